@@ -1,0 +1,120 @@
+package strided
+
+import (
+	"github.com/opkiln/opkiln/internal/memory"
+	"github.com/opkiln/opkiln/internal/simd"
+)
+
+// Copy moves the elements of one tile, of a shape that is not empty, between two
+// views of the same width that share no memory.
+func Copy(shape []int, dst, src View) {
+	views := [2]View{dst, src}
+	s := Join(shape, views[:])
+	switch dst.Width {
+	case 1:
+		copyAs[uint8](&s, &views)
+	case 2:
+		copyAs[uint16](&s, &views)
+	case 4:
+		copyAs[uint32](&s, &views)
+	case 8:
+		copyAs[[2]uint32](&s, &views) // complex64 is aligned to 4 bytes only
+	default:
+		copyAs[[2]uint64](&s, &views)
+	}
+}
+
+// A plane is the two innermost loops of a copy.
+type plane struct {
+	rows, cols     int
+	dstRow, dstCol int
+	srcRow, srcCol int
+}
+
+func copyAs[E any](s *Space, views *[2]View) {
+	dst, src := &views[0], &views[1]
+	last := s.Rank - 1
+	p := plane{rows: 1, cols: s.Shape[last], dstCol: dst.Strides[last], srcCol: src.Strides[last]}
+	outer := 0
+	if last > 0 {
+		outer = last - 1
+		// With the source's fastest dimension as its rows, a plane is a transposition.
+		if axis := fastest(s.Shape[:s.Rank], src); axis != last && !s.Ordered {
+			s.swap(axis, outer, views[:])
+		}
+		p.rows, p.dstRow, p.srcRow = s.Shape[outer], dst.Strides[outer], src.Strides[outer]
+	}
+	var index Dims
+	for more := true; more; more = Next(index[:outer], s.Shape[:outer]) {
+		to, from := memory.Cast[E](dst.From(index[:outer])), memory.Cast[E](src.From(index[:outer]))
+		if s.Ordered {
+			copyRows(to, from, p)
+		} else {
+			copyPlane(to, from, p)
+		}
+	}
+}
+
+// shortRow is the length under which a row costs more to start than to move.
+const shortRow = 8
+
+func copyPlane[E any](dst, src []E, p plane) {
+	switch {
+	case memory.SizeOf[E]() == 4 && p.dstCol == 1 && p.srcRow == 1 && p.srcCol > 1 && min(p.rows, p.cols) >= simd.TransposeBlock:
+		transpose(memory.Cast[uint32](dst), memory.Cast[uint32](src), p)
+	case p.cols < shortRow && p.rows > p.cols:
+		copyRows(dst, src, plane{p.cols, p.rows, p.dstCol, p.dstRow, p.srcCol, p.srcRow})
+	default:
+		copyRows(dst, src, p)
+	}
+}
+
+func copyRows[E any](dst, src []E, p plane) {
+	for r := range p.rows {
+		to, from := dst[r*p.dstRow:], src[r*p.srcRow:]
+		switch {
+		case p.dstCol == 1 && p.srcCol == 1:
+			copy(to[:p.cols], from)
+		case p.dstCol == 1 && p.srcCol == 0:
+			Fill(to[:p.cols], from[0])
+		default:
+			for n, i, j := p.cols, 0, 0; n > 0; n, i, j = n-1, i+p.dstCol, j+p.srcCol {
+				to[i] = from[j]
+			}
+		}
+	}
+}
+
+// transpose covers a plane with whole blocks. The last block along each side
+// overlaps its neighbour, which is cheaper than an edge of scalar moves.
+func transpose(dst, src []uint32, p plane) {
+	for _, rows := range wholeBlocks(p.rows) {
+		for _, cols := range wholeBlocks(p.cols) {
+			if rows.length > 0 && cols.length > 0 {
+				simd.Transpose32(dst[rows.start*p.dstRow+cols.start:], p.dstRow,
+					src[cols.start*p.srcCol+rows.start:], p.srcCol, cols.length, rows.length)
+			}
+		}
+	}
+}
+
+type interval struct{ start, length int }
+
+func wholeBlocks(n int) [2]interval {
+	const block = simd.TransposeBlock
+	if n%block == 0 {
+		return [2]interval{{0, n}}
+	}
+	return [2]interval{{0, n - n%block}, {n - block, block}}
+}
+
+// Fill sets every element of s to v.
+func Fill[E any](s []E, v E) {
+	const seed, longest = 16, 2048 // copies double in length while their source stays in L1
+	for i := range s[:min(len(s), seed)] {
+		s[i] = v
+	}
+	for done := seed; done < len(s); {
+		done += copy(s[done:], s[:min(done, longest)])
+	}
+}

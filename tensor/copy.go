@@ -1,0 +1,117 @@
+package tensor
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/opkiln/opkiln/compute"
+	"github.com/opkiln/opkiln/internal/memory"
+	"github.com/opkiln/opkiln/internal/scratch"
+	"github.com/opkiln/opkiln/internal/strided"
+	"github.com/opkiln/opkiln/internal/work"
+)
+
+// tileBytes is the size of one thread's unit of a copy.
+const tileBytes = 64 << 10
+
+// Copy sets the elements of dst to those of src, which has the same dtype and
+// broadcasts to dst's shape. The two may share memory. Gaps in dst are not
+// written, and where dst holds an element twice, the later index wins.
+func Copy(cx *compute.Context, dst, src *Tensor) error {
+	if dst != nil && src != nil && dst.dtype != src.dtype {
+		return fmt.Errorf("tensor: cannot copy %v to %v: dtypes differ", src, dst)
+	}
+	return Convert(cx, dst, src)
+}
+
+// Convert is Copy between any two numeric dtypes, both real or both complex.
+// Floats round to nearest, ties to even. They become integers by truncation,
+// saturating, with NaN as 0. Integers wrap into narrower ones.
+func Convert(cx *compute.Context, dst, src *Tensor) error {
+	switch {
+	case dst == nil || src == nil:
+		return errors.New("tensor: cannot copy to or from nil")
+	case !src.BroadcastsTo(dst.shape):
+		return fmt.Errorf("tensor: cannot copy %v to %v: the shape does not broadcast", src, dst)
+	case dst.dtype != src.dtype &&
+		(!dst.dtype.IsNumeric() || !src.dtype.IsNumeric() || dst.dtype.IsComplex() != src.dtype.IsComplex()):
+		return fmt.Errorf("tensor: cannot convert %v to %v", src.dtype, dst.dtype)
+	case dst.len == 0:
+		return nil
+	}
+	c := &copying{cx: cx, to: dst.dtype, from: src.dtype}
+	c.views = [2]strided.View{dst.view(dst.Rank()), src.view(dst.Rank())}
+	if memory.Overlap(dst.bytes, src.bytes) {
+		frame := work.Frame(cx)
+		defer frame.Close()
+		c.views[1].Bytes = scratch.Take[byte](&frame, len(src.bytes))
+		copy(c.views[1].Bytes, src.bytes)
+	}
+	c.space = strided.Join(dst.shape, c.views[:])
+	tiles := c.space.Cut(tileBytes/max(dst.dtype.Size(), src.dtype.Size()), c.views[:])
+	return work.For(work.SerialIf(cx, c.space.Ordered), tiles, c.tile)
+}
+
+// copying is a call of Convert in progress.
+type copying struct {
+	cx       *compute.Context
+	to, from DType
+	views    [2]strided.View
+	space    strided.Space
+}
+
+func (c *copying) tile(i int) {
+	origin, size := c.space.Tile(i)
+	shape := size[:c.space.Rank]
+	dst, src := c.views[0].At(origin[:len(shape)]), c.views[1].At(origin[:len(shape)])
+	if c.to == c.from {
+		strided.Copy(shape, dst, src)
+		return
+	}
+	frame := work.Frame(c.cx)
+	defer frame.Close()
+	in, out := src.Gather(&frame, shape), dst.Stage(&frame, shape)
+	switch to, from := c.to.Part(), c.from.Part(); {
+	case to == Float32:
+		Decode(memory.Cast[float32](out), from, in)
+	case to == Float64:
+		Decode(memory.Cast[float64](out), from, in)
+	case from == Float32:
+		Encode(out, to, memory.Cast[float32](in))
+	case from.IsFloat() || to.IsFloat():
+		recode[float64](&frame, out, to, in, from)
+	default:
+		recode[int64](&frame, out, to, in, from)
+	}
+	dst.Scatter(shape, out)
+}
+
+func recode[Via Working](frame *scratch.Frame, dst []byte, to DType, src []byte, from DType) {
+	values := scratch.Take[Via](frame, len(src)/from.Size())
+	Decode(values, from, src)
+	Encode(dst, to, values)
+}
+
+// Read converts t's values into dst, in row-major order from element start on,
+// and returns how many it wrote. A complex element counts as two values.
+func Read[T Working](dst []T, t *Tensor, start int) int {
+	if !t.dtype.IsNumeric() || start < 0 || start >= t.len {
+		return 0
+	}
+	parts := t.dtype.Size() / t.dtype.Part().Size()
+	dst = dst[:min(len(dst)/parts, t.len-start)*parts]
+	if t.IsContiguous() {
+		Decode(dst, t.dtype, t.bytes[start*t.dtype.Size():])
+		return len(dst)
+	}
+	frame := scratch.Open(nil)
+	whole := t.view(t.Rank())
+	for rest := dst; len(rest) > 0; frame.Close() {
+		origin, size := strided.Run(t.shape, start, min(len(rest)/parts, tileBytes))
+		shape := size[:t.Rank()]
+		part := whole.At(origin[:t.Rank()])
+		Decode(rest, t.dtype, part.Gather(&frame, shape))
+		start, rest = start+strided.Count(shape), rest[strided.Count(shape)*parts:]
+	}
+	return len(dst)
+}
