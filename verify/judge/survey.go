@@ -1,0 +1,97 @@
+package judge
+
+import "github.com/opkiln/opkiln/internal/simd"
+
+// A survey is what one pass over both tensors finds. Its arrays are indexed by part.
+type survey struct {
+	seen                  bool // whether the sums below hold anything
+	deviation             [2]simd.Deviation
+	balance               [2]simd.Balance
+	absolute, relative    peak
+	nonFinite, mismatched int
+	firstMismatch         int
+}
+
+// A peak is the largest difference of some kind, and the start of the first block that has it.
+type peak struct {
+	value float64
+	start int
+}
+
+func (p *peak) merge(q peak) {
+	if q.value > p.value {
+		*p = q
+	}
+}
+
+// merge takes in t, which lies after s.
+func (s *survey) merge(t *survey) {
+	if !s.seen {
+		*s = *t
+		return
+	}
+	for part := range 2 {
+		s.deviation[part].Merge(&t.deviation[part])
+		s.balance[part].Merge(&t.balance[part])
+	}
+	s.absolute.merge(t.absolute)
+	s.relative.merge(t.relative)
+	if s.mismatched == 0 {
+		s.firstMismatch = t.firstMismatch
+	}
+	s.nonFinite += t.nonFinite
+	s.mismatched += t.mismatched
+}
+
+// magnitude returns the largest |b|.
+func (s *survey) magnitude() float64 {
+	return max(s.deviation[0].MaxB, -s.deviation[0].MinB, s.deviation[1].MaxB, -s.deviation[1].MinB)
+}
+
+// survey makes one pass over both tensors, multiplied by scale.
+func (c *comparison) survey(scale float64) (*survey, error) {
+	balanced := c.criteria.has(DiffKL, SMAPE, SMAXAPE)
+	chunks, err := eachChunk(c, func(chunk *survey, k *block) {
+		s := c.surveyBlock(k, scale, balanced)
+		chunk.merge(&s)
+	})
+	if err != nil {
+		return nil, err
+	}
+	s := &chunks[0]
+	for i := 1; i < len(chunks); i++ {
+		s.merge(&chunks[i])
+	}
+	if c.parts == 1 { // even and odd positions are the same part
+		s.deviation[0].Merge(&s.deviation[1])
+		s.balance[0].Merge(&s.balance[1])
+	}
+	return s, nil
+}
+
+func (c *comparison) surveyBlock(k *block, scale float64, balanced bool) survey {
+	if scale != 1 {
+		for i := range k.b {
+			k.b[i] *= scale
+			k.r[i] *= scale
+		}
+	}
+	s := survey{seen: true, deviation: simd.Deviations(k.b, k.r, c.cutoff, c.delta)}
+	even, odd := &s.deviation[0], &s.deviation[1]
+	if !finite(even.SumD + odd.SumD) {
+		s.nonFinite, s.mismatched, s.firstMismatch = c.scrub(k)
+		s.deviation = simd.Deviations(k.b, k.r, c.cutoff, c.delta)
+	}
+	if balanced {
+		s.balance = simd.Balances(k.b, k.r, klFloor)
+	}
+	if c.rounded(s.magnitude() + max(even.MaxD, odd.MaxD)) {
+		*even, *odd = simd.NoDeviation(), simd.NoDeviation()
+		for i, d := range c.distances(k) {
+			even.Add(k.b[i], d, c.cutoff, c.delta)
+		}
+	}
+	s.absolute = peak{max(even.MaxD, odd.MaxD), k.start}
+	s.relative = peak{max(even.MaxRatio, odd.MaxRatio), k.start}
+	return s
+}
