@@ -23,7 +23,8 @@ func (t Tie) round(v float64) float64 {
 	case TieToEven:
 		return math.RoundToEven(v)
 	default:
-		return math.Round(v)
+		whole := math.Trunc(v) // math.Round, without its branches
+		return whole + math.Trunc(2*(v-whole))
 	}
 }
 
@@ -40,7 +41,12 @@ type Fixed struct {
 func (f Fixed) Quantize(x float64) float64 {
 	limit := pow2(f.Bits - 1)
 	v := float64(x*f.scale()*pow2(-f.Position)) + float64(f.Offset)
-	return f.Tie.round(min(max(v, -limit), limit-1))
+	if v < -limit { // rarely true, so cheaper than min and max
+		v = -limit
+	} else if v > limit-1 {
+		v = limit - 1
+	}
+	return f.Tie.round(v)
 }
 
 // Dequantize returns the value that code stands for.

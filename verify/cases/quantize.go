@@ -102,7 +102,9 @@ func (t *Tensor) drawCodes(cx *compute.Context, dst []byte, mode numfmt.FixedMod
 	}
 	f := t.fit(mode, codeBits(t.DType), &seen)
 	return f, draw(func(first int, values []float64) {
-		apply(values, f.Quantize)
+		for i, v := range values {
+			values[i] = f.Quantize(v)
+		}
 		if !isInt31 {
 			tensor.Encode(dst[first*t.DType.Size():], t.DType, values)
 			return

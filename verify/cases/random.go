@@ -23,14 +23,14 @@ func (t *Tensor) draw(cx *compute.Context, emit draw.Emit) error {
 // drawValues draws data of any type but those of fixed-point codes.
 func (t *Tensor) drawValues(cx *compute.Context, dst []byte) error {
 	part, recipe := t.DType.Part(), t.Message.GetRandomData()
-	round := math.Floor
+	var prepare func(float64) float64 // for the floor
 	switch {
 	case part.IsFloat():
 		return t.draw(cx, func(first int, values []float64) { tensor.Encode(dst[first*part.Size():], part, values) })
 	case part == tensor.Uint64:
-		round = func(v float64) float64 { return math.Floor(math.Abs(v)) }
+		prepare = math.Abs
 	case part == tensor.Bool && recipe.GetDistribution() != schema.RandomDistribution_GAUSSIAN:
-		round = math.Trunc
+		prepare = math.Trunc
 		if lo, hi := draw.Bounds(recipe); recipe.GetDistribution() == schema.RandomDistribution_UNIFORM && lo == 0 && hi == 1 {
 			t.warnf("booleans drawn from [0, 1) are all false; an upper bound of 2 gives both values")
 		}
@@ -38,19 +38,22 @@ func (t *Tensor) drawValues(cx *compute.Context, dst []byte) error {
 		return fmt.Errorf("random_data: %s cannot be drawn as %s", t.Message.GetDtype(), recipe.GetDistribution())
 	}
 	return t.draw(cx, func(first int, values []float64) {
+		if prepare != nil {
+			apply(values, prepare)
+		}
 		words := memory.Cast[uint64](values)
 		for i, v := range values {
-			words[i] = wrapToWord(round(v))
+			if words[i] = uint64(int64(math.Floor(v))); !(math.Abs(v) < 0x1p63) {
+				words[i] = wrapHuge(v)
+			}
 		}
 		storeWords(dst[first*part.Size():], part.Size(), words)
 	})
 }
 
-// wrapToWord returns a whole number modulo 2^64, and 0 for NaN and infinities.
-func wrapToWord(v float64) uint64 {
+// wrapHuge returns a whole number modulo 2^64, and 0 for NaN and infinities.
+func wrapHuge(v float64) uint64 {
 	switch {
-	case math.Abs(v) < 0x1p63:
-		return uint64(int64(v))
 	case math.IsNaN(v) || math.IsInf(v, 0):
 		return 0
 	case v < 0:

@@ -2,7 +2,9 @@ package cases
 
 import (
 	"bytes"
+	"encoding/binary"
 	"fmt"
+	"math/bits"
 )
 
 // Classes of bytes in the text format.
@@ -16,7 +18,7 @@ const (
 var class = func() (table [256]uint8) {
 	for c, members := range [...]string{
 		space: " \t\r\n",
-		word:  "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_+-.",
+		word:  "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_+-./",
 		quote: `"'`,
 	} {
 		for _, b := range []byte(members) {
@@ -120,14 +122,26 @@ func startsToken(b []byte, i int) bool { return i < len(b) && class[b[i]] >= wor
 
 // tokenLen returns the length of the word or the whole quoted string that b starts with, or 0.
 func tokenLen(b []byte) int {
+	if len(b) > 0 && class[b[0]] == quote {
+		return quotedLen(b)
+	}
 	i := 0
+	if len(b) >= 16 {
+		i = prefixLen(outside(binary.LittleEndian.Uint64(b), '-', '9'), outside(binary.LittleEndian.Uint64(b[8:]), '-', '9'))
+	}
 	for i < len(b) && class[b[i]] == word {
 		i++
 	}
-	if i > 0 || !startsToken(b, 0) {
-		return i
+	return i
+}
+
+func quotedLen(b []byte) int {
+	const lower = 0x20 * eachByte // moves the backslash past 'z', and no quote or newline up to '0'
+	i := 1
+	if len(b) > 16 {
+		i += prefixLen(outside(binary.LittleEndian.Uint64(b[1:])|lower, '0', 'z'), outside(binary.LittleEndian.Uint64(b[9:])|lower, '0', 'z'))
 	}
-	for i = 1; i < len(b) && b[i] != '\n'; i++ {
+	for ; i < len(b) && b[i] != '\n'; i++ {
 		switch b[i] {
 		case b[0]:
 			return i + 1
@@ -136,4 +150,19 @@ func tokenLen(b []byte) int {
 		}
 	}
 	return 0
+}
+
+// Values vary in length, so a loop over their bytes ends in a mispredicted branch.
+// outside and prefixLen measure 16 bytes without any.
+const eachByte = 0x0101010101010101
+
+// outside sets the top bit of the first byte of x that is not within lo and hi, and of none before it.
+func outside(x, lo, hi uint64) uint64 {
+	return (x | (x - lo*eachByte) | (x + (0x7f-hi)*eachByte)) & (0x80 * eachByte)
+}
+
+// prefixLen counts the bytes of two words up to the first that is marked.
+func prefixLen(first, second uint64) int {
+	n := bits.TrailingZeros64(first) >> 3
+	return n + (bits.TrailingZeros64(second)>>3)&-(n>>3)
 }

@@ -5,7 +5,9 @@ import (
 	"bytes"
 	"fmt"
 	"io"
+	"math"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -134,4 +136,19 @@ func TestLongRunsStayOutOfTheSkeleton(t *testing.T) {
 			t.Errorf("%.20s: kept %d bytes; error %v", run, s.kept, err)
 		}
 	}
+}
+
+// Decimals at or next to a midpoint between two float32 are where a quick parser goes wrong.
+func TestDecimalsRoundAsInLibrary(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		x := rapid.Float32Range(1e-6, 1e12).Draw(t, "x")
+		midpoint := (float64(x) + float64(math.Nextafter32(x, 2*x))) / 2
+		for decimals := range 24 {
+			token := strconv.FormatFloat(-midpoint, 'f', decimals, 64)
+			want, _ := strconv.ParseFloat(token, 64)
+			if got, ok := plainNumber(valueF, []byte(token)); !ok || got != floatWord(want) {
+				t.Fatalf("%s gives %v, want %v", token, wordFloat(got), float32(want))
+			}
+		}
+	})
 }

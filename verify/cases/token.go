@@ -35,38 +35,69 @@ func plainString(token []byte) ([]byte, bool) {
 		return nil, false
 	}
 	text := token[1 : len(token)-1]
+	classes := uint8(0)
 	for _, c := range text {
-		if class[c] != word {
-			return nil, false
-		}
+		classes |= class[c] ^ word
 	}
-	return text, true
+	return text, classes == 0
 }
 
-// plainNumber parses the spellings on which strconv and protobuf agree.
+// plainNumber parses the usual spellings of a number, and reports false for all others.
 func plainNumber(f field, token []byte) (uint64, bool) {
-	digits := bytes.TrimPrefix(token, []byte("-"))
+	var minus uint64 // as a number, since a branch on random signs is slow
+	if token[0] == '-' {
+		minus = 1
+	}
+	digits := token[minus:]
 	switch {
 	case len(digits) == 0:
 		return 0, false
-	case f == valueF && string(digits) == "nan": // C prints a sign, which means nothing
-		return floatWord(math.NaN()), true
-	case f == valueF && string(digits) == "inf":
-	case digits[0] < '0' || digits[0] > '9', digits[0] == '0' && len(digits) > 1 && digits[1] != '.':
+	case digits[0]-'0' > 9:
+		return nonFinite(f, digits, minus)
+	case len(digits) > 1 && digits[1] != '.' && digits[0] == '0': // octal or hexadecimal
 		return 0, false
 	}
+	magnitude, decimals, ok := decimal(digits)
 	switch f {
 	case valueF:
-		// Protobuf rounds twice, by way of float64.
+		// The quotient is within two steps of the nearest float64, by way of which protobuf rounds.
+		// That only matters next to a midpoint between two float32.
+		const dropped, midpoint = 1<<29 - 1, 1 << 28
+		if x := float64(magnitude) / math.Pow10(max(decimals, 0)); ok && math.Float64bits(x)&dropped-(midpoint-4) > 8 {
+			return floatWord(x) | minus<<31, true
+		}
 		x, err := strconv.ParseFloat(string(token), 64)
 		return floatWord(x), err == nil && bytes.IndexByte(token, '_') < 0
 	case valueI, valueL:
-		i, err := strconv.ParseInt(string(token), 10, 64)
-		return uint64(i), err == nil && f.normalize(uint64(i)) == uint64(i)
+		w := (magnitude ^ -minus) + minus
+		return w, ok && decimals < 0 && magnitude < 1<<63 && f.normalize(w) == w
 	default:
-		u, err := strconv.ParseUint(string(token), 10, 64)
-		return u, err == nil && f.normalize(u) == u
+		return magnitude, ok && decimals < 0 && minus == 0 && f.normalize(magnitude) == magnitude
 	}
+}
+
+func nonFinite(f field, name []byte, minus uint64) (uint64, bool) {
+	if string(name) == "nan" { // C prints a sign, which means nothing
+		return floatWord(math.NaN()), f == valueF
+	}
+	return floatWord(math.Inf(1)) | minus<<31, f == valueF && string(name) == "inf"
+}
+
+// decimal parses digits with at most one point. It returns them as an integer, and how many follow
+// the point, or -1 without one.
+func decimal(text []byte) (digits uint64, decimals int, ok bool) {
+	decimals = -1
+	for i, c := range text {
+		switch d := uint64(c - '0'); {
+		case d <= 9 && digits < math.MaxUint64/10:
+			digits = 10*digits + d
+		case c == '.' && decimals < 0:
+			decimals = len(text) - 1 - i
+		default:
+			return 0, 0, false
+		}
+	}
+	return digits, decimals, decimals <= 22 // higher powers of ten are inexact
 }
 
 // hexBits parses one string of value_h.
