@@ -12,11 +12,27 @@ import (
 	"strings"
 
 	"github.com/klauspost/compress/zstd"
+
+	"github.com/opkiln/opkiln/tensor"
 )
 
-// loadFile reads the file that path names into dst, and returns its length, which must be one of sizes.
-func (t *Tensor) loadFile(dst []byte, sizes ...int) (n int, err error) {
-	name := t.Message.GetPath()
+// fileSizes returns the lengths that the tensor's data file may have. An output's holds its elements
+// in order, or else is the dump of a device's buffer, with the gaps of the strides.
+func (t *Tensor) fileSizes() []int {
+	switch {
+	case t.role == input:
+		return []int{t.SpanBytes()}
+	case t.Span == t.Len || t.DType == tensor.Int31:
+		return []int{t.Len * t.DType.Size()}
+	default:
+		return []int{t.Len * t.DType.Size(), t.SpanBytes()}
+	}
+}
+
+// loadFile returns the content of the tensor's data file, in buffer if it fits. Otherwise memory
+// grows with the data that is really there, not with what the shape claims.
+func (t *Tensor) loadFile(buffer []byte) ([]byte, error) {
+	name, sizes := t.Message.GetPath(), t.fileSizes()
 	twin, compressed := strings.CutSuffix(name, ".zst")
 	if !compressed {
 		twin += ".zst"
@@ -25,21 +41,22 @@ func (t *Tensor) loadFile(dst []byte, sizes ...int) (n int, err error) {
 	if errors.Is(err, fs.ErrNotExist) {
 		name, compressed = twin, !compressed
 		if file, size, err = t.owner.openData(name); errors.Is(err, fs.ErrNotExist) {
-			return 0, fmt.Errorf("path %q: %w, with or without .zst", t.Message.GetPath(), fs.ErrNotExist)
+			return nil, fmt.Errorf("path %q: %w, with or without .zst", t.Message.GetPath(), fs.ErrNotExist)
 		}
 	}
 	if err == nil {
 		defer func() { _ = file.Close() }()
 		if compressed {
-			n, err = decompress(dst, file, sizes)
+			buffer, err = decompress(buffer, file, sizes)
 		} else if err = checkSize(size, sizes); err == nil {
-			n, err = io.ReadFull(file, dst[:size])
+			buffer = resize(buffer, int(size))
+			_, err = io.ReadFull(file, buffer)
 		}
 	}
 	if err != nil {
-		return 0, fmt.Errorf("path %q: %w", name, err)
+		return nil, fmt.Errorf("path %q: %w", name, err)
 	}
-	return n, nil
+	return buffer, nil
 }
 
 func checkSize(size int64, allowed []int) error {
@@ -53,33 +70,34 @@ func checkSize(size int64, allowed []int) error {
 	return fmt.Errorf("%d bytes of data, expected %s", size, strings.Join(expected, " or "))
 }
 
-// decompress stops just past the end of dst, however much the stream holds.
-func decompress(dst []byte, file io.Reader, sizes []int) (int, error) {
+// decompress stops at the largest of sizes, however much the stream holds.
+func decompress(buffer []byte, file io.Reader, sizes []int) ([]byte, error) {
 	const usualWindow = 128 << 20 // what the zstd command accepts unasked
-	stream, err := zstd.NewReader(file, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(uint64(max(usualWindow, len(dst)))))
+	stream, err := zstd.NewReader(file, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(uint64(max(usualWindow, len(buffer)))))
 	if err != nil {
-		return 0, err
+		return nil, err
 	}
 	defer stream.Close()
-	w := fixedWriter{rest: dst}
+	w := cappedWriter{buffer[:0], slices.Max(sizes)}
 	n, err := stream.WriteTo(&w)
-	if errors.Is(err, io.ErrShortBuffer) {
-		return 0, fmt.Errorf("more than the expected %d bytes of data", len(dst))
-	} else if err != nil {
-		return 0, err
+	if err != nil {
+		return nil, err
 	}
-	return int(n), checkSize(n, sizes)
+	return w.data, checkSize(n, sizes)
 }
 
-// A fixedWriter fills a slice, and refuses to go beyond it.
-type fixedWriter struct{ rest []byte }
+// A cappedWriter appends to data, up to a limit.
+type cappedWriter struct {
+	data  []byte
+	limit int
+}
 
-func (w *fixedWriter) Write(b []byte) (int, error) {
-	n := copy(w.rest, b)
-	if w.rest = w.rest[n:]; n < len(b) {
-		return n, io.ErrShortBuffer
+func (w *cappedWriter) Write(b []byte) (int, error) {
+	if len(b) > w.limit-len(w.data) {
+		return 0, fmt.Errorf("more than the expected %d bytes of data", w.limit)
 	}
-	return n, nil
+	w.data = append(w.data, b...)
+	return len(b), nil
 }
 
 // openData opens a regular file under the case's folder or a data folder, and returns its size.

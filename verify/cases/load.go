@@ -39,7 +39,7 @@ func (t *Tensor) load(cx *compute.Context, buffer []byte, mode numfmt.FixedMode)
 	case t.Origin == FromValues:
 		err = t.loadValues(cx, buffer)
 	case t.Origin == FromFile:
-		_, err = t.loadFile(buffer, len(buffer))
+		_, err = t.loadFile(buffer)
 	case t.Origin == FromRandom && codeBits(t.DType) > 0:
 		return t.drawCodes(cx, buffer, mode)
 	case t.Origin == FromRandom:
@@ -66,7 +66,7 @@ func (t *Tensor) loadBaseline(cx *compute.Context) (*tensor.Tensor, error) {
 	case t.Len == 0:
 		return tensor.New(t.DType, t.Shape...)
 	case t.Origin == FromFile:
-		return t.loadBaselineFile(cx)
+		return t.loadBaselineFile(cx, memory.Alloc(slices.Max(t.fileSizes())))
 	case t.Origin != FromValues:
 		return nil, errors.New("no stored values to compare with; expected a value_* field or a path")
 	}
@@ -80,21 +80,15 @@ func (t *Tensor) loadBaseline(cx *compute.Context) (*tensor.Tensor, error) {
 	return dense, t.loadValues(cx, dense.Bytes())
 }
 
-// loadBaselineFile also accepts the dump of a device's buffer, which has the gaps of the strides.
-func (t *Tensor) loadBaselineFile(cx *compute.Context) (*tensor.Tensor, error) {
-	sizes := []int{t.Len * t.DType.Size()}
-	if t.Span != t.Len && t.DType != tensor.Int31 {
-		sizes = append(sizes, t.SpanBytes())
-	}
-	buffer := memory.Alloc(slices.Max(sizes))
-	n, err := t.loadFile(buffer, sizes...)
+func (t *Tensor) loadBaselineFile(cx *compute.Context, buffer []byte) (*tensor.Tensor, error) {
+	data, err := t.loadFile(buffer)
 	if err != nil {
 		return nil, err
 	}
-	if n == sizes[0] {
-		return tensor.FromBytes(t.DType, buffer[:n], t.Shape, nil)
+	if len(data) == t.Len*t.DType.Size() {
+		return tensor.FromBytes(t.DType, data, t.Shape, nil)
 	}
-	dump, err := tensor.FromBytes(t.DType, buffer[:n], t.Shape, t.Strides)
+	dump, err := tensor.FromBytes(t.DType, data, t.Shape, t.Strides)
 	if err != nil {
 		return nil, err
 	}

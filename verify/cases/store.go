@@ -1,6 +1,7 @@
 package cases
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"slices"
@@ -27,7 +28,7 @@ func (c *Case) WithData(inputs []*tensor.Tensor, formats []numfmt.Fixed, outputs
 	stored, err := c.rewrite(func(t *Tensor, m *schema.Tensor) ([]byte, error) {
 		if t.role == input && t.position < len(formats) && formats[t.position].Bits > 0 {
 			f := formats[t.position]
-			m.Position, m.Scale, m.Offset = new(int32(f.Position)), new(f.Scale), new(int32(f.Offset))
+			m.Position, m.Scale, m.Offset = new(int32(f.Position)), new(cmp.Or(f.Scale, 1)), new(int32(f.Offset))
 		}
 		return t.bytesOf(data[t.role][t.position])
 	})
@@ -63,11 +64,9 @@ func (c *Case) Inlined(cx *compute.Context) (*Case, error) {
 			return nil, nil
 		}
 		if t.role == input {
-			data := memory.Alloc(t.SpanBytes())
-			_, err := t.loadFile(data, len(data))
-			return data, err
+			return t.loadFile(nil)
 		}
-		baseline, err := t.loadBaseline(cx)
+		baseline, err := t.loadBaselineFile(cx, nil)
 		if err != nil {
 			return nil, err
 		}

@@ -129,6 +129,9 @@ func TestPathsNeverDangle(t *testing.T) {
 			t.Errorf("got origin %d, want %d with the same data", in.Origin, origin)
 		}
 	}
+	huge, err := cases.Parse(c.Path, []byte(strings.ReplaceAll(text, "dims: 2", "dims: [32768, 32768]")), cases.Options{})
+	check(t, err)
+	wantError(t, huge.Write(filepath.Join(away, "huge.pb")), "2 bytes of data, expected 1073741824")
 	check(t, os.Remove(data))
 	wantError(t, c.Write(filepath.Join(away, "broken.pb")), "does not exist")
 }
