@@ -96,9 +96,9 @@ func cast[To, From simd.Number](dst []To, src []From) {
 	case !isFloat[To]():
 		simd.Convert(dst, src)
 	case to > from:
-		simd.WidenFloat32(memory.Cast[float64](dst), memory.Cast[float32](src))
+		simd.Best.WidenF32(memory.Cast[float64](dst), memory.Cast[float32](src))
 	default:
-		simd.NarrowFloat64(memory.Cast[float32](dst), memory.Cast[float64](src))
+		simd.Best.NarrowF64(memory.Cast[float32](dst), memory.Cast[float64](src))
 	}
 }
 

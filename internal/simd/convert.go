@@ -2,24 +2,24 @@ package simd
 
 import "github.com/opkiln/opkiln/internal/half"
 
-// A HalfFormat converts len(dst) values between float32 and a 16-bit format,
-// with the bits that package half gives.
-type HalfFormat struct {
+// HalfKernels holds the primitives of one 16-bit float format.
+type HalfKernels struct {
+	// Widen and Narrow convert len(dst) values, with the bits that package half gives.
 	Widen  func(dst []float32, src []uint16)
 	Narrow func(dst []uint16, src []float32)
+
+	// Map holds, for some formulas, Widen, the float32 Map and Narrow as one loop.
+	// The other entries are nil.
+	Map [formulaCount]Map[uint16, float32]
 }
 
-// The 16-bit formats.
-var (
-	Float16  = HalfFormat{each(half.FromFloat16), each(half.ToFloat16)}
-	BFloat16 = HalfFormat{each(half.FromBFloat16), each(half.ToBFloat16)}
-)
+func plainFloat16() HalfKernels {
+	return HalfKernels{Widen: each(half.FromFloat16), Narrow: each(half.ToFloat16)}
+}
 
-// Conversions of len(dst) values between float32 and float64.
-var (
-	WidenFloat32  = Convert[float64, float32]
-	NarrowFloat64 = Convert[float32, float64]
-)
+func plainBFloat16() HalfKernels {
+	return HalfKernels{Widen: each(half.FromBFloat16), Narrow: each(half.ToBFloat16)}
+}
 
 // Number is any type that Go converts to any other.
 type Number interface {

@@ -3,10 +3,6 @@ package simd
 // TransposeBlock is the multiple of rows and columns that Transpose32 takes.
 const TransposeBlock = 16
 
-// Transpose32 sets dst[c*dstStride+r] = src[r*srcStride+c] for r < rows and
-// c < cols, both positive multiples of TransposeBlock.
-var Transpose32 = transposeGo
-
 func transposeGo(dst []uint32, dstStride int, src []uint32, srcStride, rows, cols int) {
 	for c := range cols {
 		line := dst[c*dstStride:][:rows]

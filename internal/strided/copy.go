@@ -91,7 +91,7 @@ func transpose(dst, src []uint32, p plane) {
 	for _, rows := range wholeBlocks(p.rows) {
 		for _, cols := range wholeBlocks(p.cols) {
 			if rows.length > 0 && cols.length > 0 {
-				simd.Transpose32(dst[rows.start*p.dstRow+cols.start:], p.dstRow,
+				simd.Best.Transpose32(dst[rows.start*p.dstRow+cols.start:], p.dstRow,
 					src[cols.start*p.srcCol+rows.start:], p.srcCol, cols.length, rows.length)
 			}
 		}

@@ -40,9 +40,9 @@ func Narrow[H Half](dst []H, src []float32) {
 	formatOf[H]().Narrow(memory.Cast[uint16](dst[:n]), src)
 }
 
-func formatOf[H Half]() *simd.HalfFormat {
+func formatOf[H Half]() *simd.HalfKernels {
 	if _, ok := any(H(0)).(Float16); ok {
-		return &simd.Float16
+		return &simd.Best.F16
 	}
-	return &simd.BFloat16
+	return &simd.Best.BF16
 }

@@ -1,0 +1,39 @@
+// Package geom holds scalar geometry as plain functions over fixed-size values,
+// with no allocation, closures or interfaces.
+//
+// A product written T(a*b) must not be fused with the addition that follows it.
+package geom
+
+// Float is a type in which geometry is computed.
+type Float interface{ float32 | float64 }
+
+// A Box is upright. It is taken as given, even if X2 < X1.
+type Box[T Float] struct{ X1, Y1, X2, Y2, Area T }
+
+// NewBox returns the box with the given corners. Each side counts as longer by
+// offset, which is 1 for boxes whose coordinates are inclusive pixel numbers.
+func NewBox[T Float](x1, y1, x2, y2, offset T) Box[T] {
+	return Box[T]{x1, y1, x2, y2, T((x2 - x1 + offset) * (y2 - y1 + offset))}
+}
+
+// Intersection returns the area that a and b share.
+func (a Box[T]) Intersection(b Box[T], offset T) T {
+	width := max(min(a.X2, b.X2)-max(a.X1, b.X1)+offset, 0)
+	height := max(min(a.Y2, b.Y2)-max(a.Y1, b.Y1)+offset, 0)
+	return T(width * height)
+}
+
+// IoU returns the intersection over the union.
+func (a Box[T]) IoU(b Box[T], offset T) T {
+	common := a.Intersection(b, offset)
+	return common / (a.Area + b.Area - common)
+}
+
+// Touches reports whether a and b have a point in common, borders included.
+func (a Box[T]) Touches(b Box[T]) bool {
+	return b.X1 <= a.X2 && a.X1 <= b.X2 && b.Y1 <= a.Y2 && a.Y1 <= b.Y2
+}
+
+func abs[T Float](v T) T { return max(v, -v) }
+
+func clamp[T Float](v, lo, hi T) T { return min(max(v, lo), hi) }

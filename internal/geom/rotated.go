@@ -1,0 +1,75 @@
+package geom
+
+import "math"
+
+// A Rotated box has the corners (X + u·Cos − v·Sin, Y + u·Sin + v·Cos) for
+// u = ±HalfW and v = ±HalfH.
+type Rotated[T Float] struct{ X, Y, HalfW, HalfH, Area, Cos, Sin T }
+
+const (
+	// leastArea is the area under which a box overlaps nothing.
+	leastArea = 1e-14
+	// greatest bounds coordinates and sizes, so that products stay finite in float32.
+	greatest = 1e18
+)
+
+// NewRotated returns the box with the given centre, size, and angle in radians.
+// It overlaps nothing if its area is below 1e-14, if it has a NaN or an infinity,
+// or if a coordinate or size exceeds 1e18.
+func NewRotated[T Float](x, y, w, h, angle T) Rotated[T] {
+	sin, cos := math.Sincos(float64(angle))
+	if w*h >= leastArea && max(abs(x), abs(y), abs(w), abs(h), T(math.Abs(cos))) <= greatest {
+		return Rotated[T]{x, y, abs(w) / 2, abs(h) / 2, w * h, T(cos), T(sin)}
+	}
+	return Rotated[T]{Area: leastArea, Cos: 1}
+}
+
+// Bounds returns an upright box around r, with room for rounding errors.
+func (r Rotated[T]) Bounds() Box[T] {
+	const margin = 1 + 1e-4
+	reachX := (r.HalfW*abs(r.Cos) + r.HalfH*abs(r.Sin)) * margin
+	reachY := (r.HalfW*abs(r.Sin) + r.HalfH*abs(r.Cos)) * margin
+	return Box[T]{r.X - reachX, r.Y - reachY, r.X + reachX, r.Y + reachY, r.Area}
+}
+
+// Intersection returns the area that a and b share.
+//
+// In a's own frame, clipping b against a's four half-planes is the same as
+// clamping every point of b's outline into a. The clamped outline's area is a sum
+// over b's four edges that is continuous in every input. No crossing is ever
+// classified, so shared, collinear and nearly parallel edges are nothing special.
+func (a Rotated[T]) Intersection(b Rotated[T]) T {
+	dx, dy := b.X-a.X, b.Y-a.Y
+	x, y := dx*a.Cos+dy*a.Sin, dy*a.Cos-dx*a.Sin
+	cos := T(a.Cos*b.Cos) + T(a.Sin*b.Sin)
+	sin := T(a.Cos*b.Sin) - T(a.Sin*b.Cos) // exactly 0 for equal angles
+
+	// The sum cancels only to rounding error for boxes that are apart.
+	c, s := abs(cos), abs(sin)
+	if abs(x) >= a.HalfW+b.HalfW*c+b.HalfH*s || abs(y) >= a.HalfH+b.HalfH*c+b.HalfW*s ||
+		abs(x*cos+y*sin) >= b.HalfW+a.HalfW*c+a.HalfH*s || abs(y*cos-x*sin) >= b.HalfH+a.HalfH*c+a.HalfW*s {
+		return 0
+	}
+
+	const leastSlope = 1e-18
+	tan := max(s, leastSlope) / max(c, leastSlope)
+	if (sin < 0) != (cos < 0) {
+		tan = -tan
+	}
+	cot := 1 / tan
+	ux, uy, vx, vy := b.HalfW*cos, b.HalfW*sin, -b.HalfH*sin, b.HalfH*cos
+	x0, x1, x2, x3 := x-ux-vx, x-ux+vx, x+ux+vx, x+ux-vx
+	area := a.edgeArea(x0, y-uy-vy, x1, -cot, -tan) + a.edgeArea(x1, y-uy+vy, x2, tan, cot) +
+		a.edgeArea(x2, y+uy+vy, x3, -cot, -tan) + a.edgeArea(x3, y+uy-vy, x0, tan, cot)
+	return clamp(area, 0, min(a.Area, b.Area))
+}
+
+// edgeArea integrates y dx along an edge from (x, y) to endX, with both clamped
+// into a. slope is dy/dx and run is dx/dy. The clamped height is level, then
+// linear, then level again; that equals a step halfway along the linear part.
+func (a Rotated[T]) edgeArea(x, y, endX, slope, run T) T {
+	from, to := clamp(x, -a.HalfW, a.HalfW), clamp(endX, -a.HalfW, a.HalfW)
+	lo, hi := min(from, to), max(from, to)
+	middle := (clamp(x+(a.HalfH-y)*run, lo, hi) + clamp(x+(-a.HalfH-y)*run, lo, hi)) / 2
+	return clamp(y+(from-x)*slope, -a.HalfH, a.HalfH)*(middle-from) + clamp(y+(to-x)*slope, -a.HalfH, a.HalfH)*(to-middle)
+}

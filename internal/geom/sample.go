@@ -1,0 +1,34 @@
+package geom
+
+// A Blend is a position between two pixels of one axis: the value there is
+// (1 − Weight)·pixel[Low] + Weight·pixel[High].
+type Blend[T Float] struct {
+	Low, High int
+	Weight    T
+}
+
+// OnMap reports whether the clamping sampler reads anything at a coordinate of an
+// axis whose pixel centres are 0 to size−1. Elsewhere a sample is 0.
+func OnMap[T Float](at T, size int) bool { return at >= -1 && at <= T(size) && size > 0 }
+
+// ClampedBlend returns the blend at a coordinate that is OnMap. Coordinates
+// beyond the outermost centres read those pixels alone.
+func ClampedBlend[T Float](at T, size int) Blend[T] {
+	at = max(at, 0)
+	low := int(at)
+	if low >= size-1 {
+		return Blend[T]{size - 1, size - 1, 0}
+	}
+	return Blend[T]{low, low + 1, at - T(low)}
+}
+
+// Bins cuts one axis of a region into equal bins, each with evenly spaced samples.
+type Bins[T Float] struct {
+	Start, Size T // of the region; of a bin
+	Samples     int
+}
+
+// Sample returns the coordinate of sample k of a bin.
+func (b Bins[T]) Sample(bin, k int) T {
+	return b.Start + T(T(bin)*b.Size) + T((T(k)+0.5)*b.Size)/T(b.Samples)
+}

@@ -1,0 +1,32 @@
+package simd
+
+// GatherKernels holds the weighted gather of rows.
+type GatherKernels[T Float] struct {
+	// Gather treats dst and src as rows of width values. Row i of dst becomes the
+	// sum of weights[k]·src[rows[k]] over the next counts[i] taps k, added to its
+	// old values unless add is 0.
+	Gather func(dst, src []T, width int, counts, rows []int32, weights []T, add int)
+
+	// Stream is copy, but leaves dst out of the caches and does not read it first.
+	// dst is whole cache lines.
+	Stream func(dst, src []T)
+}
+
+func plainGather[T Float]() GatherKernels[T] {
+	return GatherKernels[T]{Gather: gatherGo[T], Stream: func(dst, src []T) { copy(dst, src) }}
+}
+
+func gatherGo[T Float](dst, src []T, width int, counts, rows []int32, weights []T, add int) {
+	for i, count := range counts {
+		sum := dst[i*width:][:width]
+		if add == 0 {
+			clear(sum)
+		}
+		for k, row := range rows[:count] {
+			for j, v := range src[int(row)*width:][:width] {
+				sum[j] += weights[k] * v
+			}
+		}
+		rows, weights = rows[count:], weights[count:]
+	}
+}

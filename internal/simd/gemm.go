@@ -1,0 +1,78 @@
+package simd
+
+const (
+	// TileRows is the height of a whole tile of a matrix product.
+	TileRows = 6
+
+	maxTileVectors = 4
+)
+
+// A Tile computes some rows and cols columns of c = alpha·a·b, and adds c's old
+// values unless add is 0. The matrices are row-major with rows ldc, lda and ldb
+// apart, and the product runs over depth. Each row of b must be readable up to a
+// whole number of vectors.
+//
+// It also prefetches what lies aheadA values after the first row of a, and aheadB
+// values after each row of b.
+type Tile[T Float] func(c []T, ldc int, a []T, lda int, b []T, ldb, depth, cols int, alpha T, add, aheadA, aheadB int)
+
+// GEMMKernels holds the pieces of a matrix product.
+type GEMMKernels[T Float] struct {
+	Lanes int // values per vector
+	Panel int // columns of a whole tile
+
+	// Tile is indexed by the number of rows and of vectors in cols, each less 1.
+	Tile [TileRows][maxTileVectors]Tile[T]
+
+	// Pack copies depth rows of cols values, stride apart, into panels of Panel
+	// columns, each row-major, one after the other. Rows are padded with zeros to a
+	// whole number of vectors.
+	Pack func(dst, src []T, stride, depth, cols int)
+}
+
+func plainGEMM[T Float]() GEMMKernels[T] {
+	k := GEMMKernels[T]{Lanes: plainLanes, Panel: maxTileVectors * plainLanes}
+	k.Pack = func(dst, src []T, stride, depth, cols int) {
+		packGo(dst, src, stride, depth, cols, plainLanes, maxTileVectors*plainLanes)
+	}
+	for i := range k.Tile {
+		tile := func(c []T, ldc int, a []T, lda int, b []T, ldb, depth, cols int, alpha T, add, _, _ int) {
+			for row := 0; row <= i; row++ {
+				tileRowGo(c[row*ldc:][:cols], a[row*lda:][:depth], b, ldb, alpha, add)
+			}
+		}
+		k.Tile[i] = [maxTileVectors]Tile[T]{tile, tile, tile, tile}
+	}
+	return k
+}
+
+// plainLanes is how many sums tileRowGo keeps in registers.
+const plainLanes = 4
+
+func tileRowGo[T Float](c, a, b []T, ldb int, alpha T, add int) {
+	for j := 0; j < len(c); j += plainLanes {
+		var s0, s1, s2, s3 T
+		for k, v := range a {
+			row := (*[plainLanes]T)(b[k*ldb+j:])
+			s0, s1, s2, s3 = s0+v*row[0], s1+v*row[1], s2+v*row[2], s3+v*row[3]
+		}
+		sums := [plainLanes]T{s0, s1, s2, s3}
+		for i, sum := range sums[:min(plainLanes, len(c)-j)] {
+			if add == 0 {
+				c[j+i] = alpha * sum
+			} else {
+				c[j+i] += alpha * sum
+			}
+		}
+	}
+}
+
+func packGo[T Float](dst, src []T, stride, depth, cols, lanes, panel int) {
+	for j := 0; j < cols; j += panel {
+		width := min(panel, cols-j)
+		for k := range depth {
+			row := dst[j*depth+k*panel:][:(width+lanes-1)/lanes*lanes]
+			clear(row[copy(row, src[k*stride+j:][:width]):])
+		}
+	}
+}

@@ -1,0 +1,69 @@
+package main
+
+import (
+	"math"
+
+	"github.com/opkiln/opkiln/internal/simd/gen/vec"
+)
+
+// gated returns v·σ(t), where e is exp(−|t|). A factor of 2 moves into the power,
+// so that no step overflows when the result does not.
+func gated(v, t vec.Vec, e exponential) vec.Vec {
+	negative := t.Less(0)
+	half := v.Mul(0.5)
+	return negative.Select(e.times(half), v).Div(e.value().Add(1)).Ldexp(negative.Select(e.power.Add(1), 0))
+}
+
+func expNegAbs(x vec.Vec) exponential { return exp(x.Abs().Min(expLimit).Neg()) }
+
+func sigmoid(x vec.Vec) vec.Vec {
+	e := expNegAbs(x).value()
+	return x.Less(0).Select(e, 1).Div(e.Add(1))
+}
+
+func silu(x vec.Vec) vec.Vec { return gated(x.Max(-expLimit), x, expNegAbs(x)) }
+
+// gate is v·σ(t), with σ taken as 0 below −expLimit.
+func gate(v, t vec.Vec) vec.Vec {
+	return gated(v.Mul(t.Less(-expLimit).Select(0, 1)), t, expNegAbs(t))
+}
+
+func logSigmoid(x vec.Vec) vec.Vec { return x.Min(0).Sub(log1pUnit(expNegAbs(x).value())) }
+
+func tanh(x vec.Vec) vec.Vec {
+	a := x.Abs().Min(10) // tanh 10 rounds to 1
+	e := expm1(a.Add(a))
+	return e.Div(e.Add(2)).Or(x.Sign())
+}
+
+// gelu is max(x, 0) − a·Φ(−a) for a = |x|, and a·Φ(−a) = w·P(w − ½)·exp(−a²/2)
+// for w = a/(a + 3). The tail keeps its relative accuracy because a² is carried
+// with its rounding error.
+func gelu(x vec.Vec) vec.Vec {
+	a := x.Abs().Min(14.5) // beyond it the tail rounds to 0
+	w := a.Div(a.Add(3))
+	// P on a ≤ 14.5: 3.7e-8.
+	g := w.Sub(0.5).Poly(0.7290837, -1.018664, 0.9200668, -0.37808698, -0.16728407, 0.222405,
+		0.06403612, -0.12418693, -0.04921821, 0.034019597).Mul(w)
+	half := a.Mul(-0.5)
+	square := half.Mul(a)
+	e := exp(square, half.MulSub(a, square))
+	return x.Max(0).Sub(e.times(g).Ldexp(e.power))
+}
+
+// geluTanh is x·σ(t) for t = x·(c₁ + c₃·x²). An error in t is a relative error
+// of the result, and |t| reaches 100, so each step carries its rounding error.
+func geluTanh(x vec.Vec) vec.Vec {
+	const limit = 10.9 // |t| is then 110
+	c1, c1Tail := split(-2*math.Sqrt(2/math.Pi), 20)
+	c3, c3Tail := split(-2*math.Sqrt(2/math.Pi)*0.044715, 24)
+	a := x.Abs().Min(limit)
+	square := a.Mul(a)
+	factor := square.MulAdd(c3, c1)
+	factorTail := square.MulAdd(c3, a.Kernel().Const(c1).Sub(factor))
+	factorTail.AddProduct(a.MulSub(a, square), c3)
+	factorTail.AddProduct(square, c3Tail)
+	t := a.Mul(factor)
+	tail := a.MulAdd(factorTail.Add(c1Tail), a.MulSub(factor, t))
+	return gated(x.Max(-limit), x, exp(t, tail))
+}

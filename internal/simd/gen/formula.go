@@ -1,0 +1,138 @@
+package main
+
+import (
+	"fmt"
+	"math"
+	"strings"
+
+	"github.com/opkiln/opkiln/internal/simd/gen/vec"
+)
+
+// operands loads what a formula asks for, at the place that a sweep has reached.
+type operands struct {
+	k      *vec.Kernel
+	load   func(input int) vec.Vec
+	params vec.Int
+}
+
+func (o operands) a() vec.Vec      { return o.load(0) }
+func (o operands) b() vec.Vec      { return o.load(1) }
+func (o operands) c() vec.Vec      { return o.load(2) }
+func (o operands) p(i int) vec.Vec { return o.k.Broadcast(o.params.At(4 * i)) }
+
+// A formula is the float32 version of the simd.Formula of the same name.
+type formula struct {
+	name string
+	body func(operands) vec.Vec
+	// light formulas cost no more than their loads, so they also get loops that read
+	// and write the half formats directly.
+	light bool
+	wide  bool // in F64 lanes
+}
+
+func unary(f func(vec.Vec) vec.Vec) func(operands) vec.Vec {
+	return func(o operands) vec.Vec { return f(o.a()) }
+}
+
+func logarithm(base float64) func(operands) vec.Vec {
+	return func(o operands) vec.Vec {
+		k, l := logParts(o.a())
+		if base != math.E {
+			l = l.Mul(1 / math.Log(base))
+		}
+		l.AddProduct(k, math.Ln2/math.Log(base))
+		return l
+	}
+}
+
+func sumOfTwo(o operands) vec.Vec     { return o.a().MulAdd(o.p(0), o.b().Mul(o.p(1))) }
+func productOfTwo(o operands) vec.Vec { return o.a().Mul(o.p(0)).Mul(o.b().Mul(o.p(1))) }
+
+var formulas = []formula{
+	{name: "Abs", light: true, body: unary(vec.Vec.Abs)},
+	{name: "Sqrt", light: true, body: unary(vec.Vec.Sqrt)},
+	{name: "Affine", light: true, body: func(o operands) vec.Vec { return o.a().MulAdd(o.p(0), o.p(1)) }},
+	{name: "Clamp", light: true, body: func(o operands) vec.Vec { return o.a().Clamp(o.p(0), o.p(1)) }},
+	{name: "Div", light: true, body: func(o operands) vec.Vec { return o.a().Div(o.b()) }},
+	{name: "Add", light: true, body: sumOfTwo},
+	{name: "Mul", light: true, body: productOfTwo},
+	{name: "AddPlus", body: func(o operands) vec.Vec { return o.c().MulAdd(o.p(2), sumOfTwo(o)) }},
+	{name: "MulPlus", body: func(o operands) vec.Vec { return o.c().MulAdd(o.p(2), productOfTwo(o)) }},
+	{name: "HalfQuotient", body: func(o operands) vec.Vec {
+		// Double the divisor unless that could overflow; halving the dividend is then harmless.
+		b := o.b()
+		huge := b.Abs().Greater(0x1p126)
+		return o.a().Mul(huge.Select(0.5, 1)).Div(huge.Select(b, b.Add(b)))
+	}},
+	{name: "Log", body: logarithm(math.E)},
+	{name: "Log2", body: logarithm(2)},
+	{name: "Log10", body: logarithm(10)},
+	{name: "Lgamma", wide: true, body: unary(lgamma)},
+	{name: "Sigmoid", body: unary(sigmoid)},
+	{name: "LogSigmoid", body: unary(logSigmoid)},
+	{name: "SiLU", body: unary(silu)},
+	{name: "Tanh", body: unary(tanh)},
+	{name: "GELU", body: unary(gelu)},
+	{name: "GELUTanh", body: unary(geluTanh)},
+	{name: "Gate", body: func(o operands) vec.Vec { return gate(o.a(), o.b()) }},
+	{name: "ELU", body: func(o operands) vec.Vec {
+		x := o.a()
+		return x.Greater(0).Select(x.Mul(o.p(0)), expm1(x.Mul(o.p(2))).Mul(o.p(1)))
+	}},
+	{name: "Leaky", body: func(o operands) vec.Vec {
+		x := o.a()
+		return x.Greater(0).Select(x.Min(o.p(1)), x.Mul(o.p(0)))
+	}},
+	{name: "MaxScaled", body: func(o operands) vec.Vec {
+		x := o.a()
+		scaled := x.Mul(o.p(0))
+		return scaled.Greater(x).Select(scaled, x)
+	}},
+	{name: "HardSigmoid", body: func(o operands) vec.Vec { return o.a().MulAdd(o.p(0), o.p(1)).Clamp(0, 1) }},
+	{name: "HardSwish", body: func(o operands) vec.Vec {
+		x := o.a().Max(-3)
+		return x.Mul(x.Add(3).Min(6).Mul(1.0 / 6))
+	}},
+	{name: "HardShrink", body: func(o operands) vec.Vec {
+		x := o.a()
+		return x.Abs().LessEqual(o.p(0)).Select(0, x)
+	}},
+	{name: "SoftShrink", body: func(o operands) vec.Vec {
+		x := o.a()
+		return x.Abs().Sub(o.p(0)).Max(0).Or(x.Sign())
+	}},
+}
+
+func formulaKernels(vec.ISA) (kernels []kernel) {
+	for _, f := range formulas {
+		kernels = append(kernels, f.kernel(vec.F32))
+		if f.light {
+			kernels = append(kernels, f.kernel(vec.F16), f.kernel(vec.BF16))
+		}
+	}
+	return kernels
+}
+
+// kernel fuses f into one loop over values stored in the given format.
+func (f formula) kernel(format vec.Type) kernel {
+	lane, unroll := vec.F32, 4
+	if f.wide {
+		lane = vec.F64
+	}
+	if f.light {
+		unroll = 2
+	}
+	return kernel{fmt.Sprintf("%v.Map[%s]", format, f.name), vec.Function{
+		Name:   "map" + f.name + format.String(),
+		Params: strings.ReplaceAll("dst, a, b, c []T, params *[3]float32", "T", format.Go()),
+		Lane:   lane,
+		Unroll: unroll,
+		Describe: func(k *vec.Kernel) {
+			dst, params, inputs := k.Arg("dst"), k.Arg("params"), []vec.Int{k.Arg("a"), k.Arg("b"), k.Arg("c")}
+			k.Sweep(k.Len("dst"), func(s vec.Span, i vec.Int) {
+				load := func(input int) vec.Vec { return s.LoadAs(format, inputs[input].Index(i, format.Size())) }
+				s.StoreAs(format, dst.Index(i, format.Size()), f.body(operands{k, load, params}))
+			})
+		},
+	}}
+}

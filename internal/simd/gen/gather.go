@@ -1,0 +1,56 @@
+package main
+
+import "github.com/opkiln/opkiln/internal/simd/gen/vec"
+
+func gatherKernels(isa vec.ISA) (kernels []kernel) {
+	var sizes []int
+	for vectors := isa.Registers() / 2; vectors > 1; vectors /= 2 {
+		sizes = append(sizes, vectors)
+	}
+	for _, lane := range lanes {
+		kernels = append(kernels,
+			generic(lane, "Gather", "gather", "dst, src []T, width int, counts, rows []int32, weights []T, add int",
+				func(k *vec.Kernel) { gather(k, sizes) }),
+			generic(lane, "Stream", "stream", "dst, src []T", stream))
+	}
+	return kernels
+}
+
+// gather keeps as much of a destination row in registers as fits, and passes over
+// that row's taps once for each such piece.
+func gather(k *vec.Kernel, sizes []int) {
+	size := k.Lane.Size()
+	dst, counts, left := k.Arg("dst"), k.Arg("counts"), k.Len("counts")
+	rows, weights, stride := k.Arg("rows"), k.Arg("weights"), k.Arg("width").Mul(size)
+	k.While(left.Is(vec.AtLeast, 1), func() {
+		k.SweepBy(k.Arg("width"), sizes, func(s vec.Span, column vec.Int) {
+			sum := s.Fill(0)
+			k.If(k.Arg("add").Is(vec.Different, 0), func() {
+				s.Each(func(one vec.Span, i, offset int) { sum.Part(i).Set(one.Load(dst.Index(column, size).Plus(offset))) })
+			})
+			src, tap, count := k.Int(column).Mul(size).Add(k.Arg("src")), k.Int(0), k.LoadInt32(counts.At(0))
+			k.While(tap.Is(vec.Below, count), func() {
+				row := k.LoadInt32(rows.Index(tap, 4)).Mul(stride).Add(src)
+				weight := k.Broadcast(weights.Index(tap, size))
+				s.Each(func(one vec.Span, i, offset int) { sum.Part(i).AddProduct(weight, one.Load(row.At(offset))) })
+				tap.Add(1)
+			})
+			s.Store(dst.Index(column, size), sum)
+		})
+		rows.Add(k.LoadInt32(counts.At(0)).Mul(4))
+		weights.Add(k.LoadInt32(counts.At(0)).Mul(size))
+		dst.Add(stride)
+		counts.Add(4)
+		left.Sub(1)
+	})
+}
+
+func stream(k *vec.Kernel) {
+	one := k.Whole(1)
+	dst, src, n, i := k.Arg("dst"), k.Arg("src"), k.Len("dst").Mul(k.Lane.Size()), k.Int(0)
+	k.While(i.Is(vec.Below, n), func() {
+		one.Stream(dst.Index(i, 1), one.Load(src.Index(i, 1)))
+		i.Add(k.Bytes())
+	})
+	k.Fence()
+}

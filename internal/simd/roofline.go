@@ -1,0 +1,31 @@
+package simd
+
+// PeakFMA does count float32 multiply-adds (2·count operations) as fast as one
+// core can. count is rounded up to a few hundred.
+func PeakFMA(count int) { Best.MulAdds(new(float32), count) }
+
+// Sum adds up src, in no particular order, as fast as one core can read it.
+func Sum(src []float32) (total float32) {
+	Best.Sum(&total, src)
+	return total
+}
+
+func mulAddsGo(total *float32, count int) {
+	var a, b, c, d, e, f, g, h float32
+	one := *total*0 + 1 // not a constant, so the products stay
+	for ; count > 0; count -= 8 {
+		a, b, c, d, e, f, g, h = a*one+one, b*one+one, c*one+one, d*one+one, e*one+one, f*one+one, g*one+one, h*one+one
+	}
+	*total = a + b + c + d + e + f + g + h
+}
+
+func sumGo(total *float32, src []float32) {
+	var a, b, c, d float32
+	for ; len(src) >= 4; src = src[4:] {
+		a, b, c, d = a+src[0], b+src[1], c+src[2], d+src[3]
+	}
+	for _, v := range src {
+		a += v
+	}
+	*total = a + b + c + d
+}

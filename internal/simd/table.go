@@ -1,0 +1,87 @@
+package simd
+
+import "github.com/opkiln/opkiln/internal/geom"
+
+// Float is a type in which kernels compute.
+type Float = geom.Float
+
+// A Table holds one version of every primitive.
+type Table struct {
+	Level string // "go", or the name of an instruction set
+
+	F32       Kernels[float32]
+	F64       Kernels[float64]
+	F16, BF16 HalfKernels
+	deviationKernels
+
+	// WidenF32 and NarrowF64 convert len(dst) values.
+	WidenF32  func(dst []float64, src []float32)
+	NarrowF64 func(dst []float32, src []float64)
+
+	// Transpose32 sets dst[c*dstStride+r] = src[r*srcStride+c] for r < rows and
+	// c < cols, both multiples of TransposeBlock.
+	Transpose32 func(dst []uint32, dstStride int, src []uint32, srcStride, rows, cols int)
+
+	// MulAdds does about count multiply-adds that touch no memory, and Sum only
+	// reads memory: they find the machine's two limits.
+	MulAdds func(total *float32, count int)
+	Sum     func(total *float32, src []float32)
+}
+
+// Kernels holds the primitives that exist for both float types.
+type Kernels[T Float] struct {
+	Map [formulaCount]Map[T, T]
+	GEMMKernels[T]
+	GatherKernels[T]
+	BoxKernels[T]
+}
+
+// Best is the fastest table that this processor can run.
+var Best = Tables()[0]
+
+// Level returns the name of the instruction set in use.
+func Level() string { return Best.Level }
+
+// For returns the best kernels for T.
+func For[T Float]() *Kernels[T] { return kernelsOf[T](Best) }
+
+func kernelsOf[T Float](t *Table) *Kernels[T] {
+	if k, ok := any(&t.F32).(*Kernels[T]); ok {
+		return k
+	}
+	k, _ := any(&t.F64).(*Kernels[T])
+	return k
+}
+
+// Tables returns every table that this processor can run, from the fastest to the
+// one in plain Go.
+func Tables() []*Table {
+	var tables []*Table
+	for _, install := range supportedSets() {
+		t := plainTable()
+		install(t)
+		tables = append(tables, t)
+	}
+	return append(tables, plainTable())
+}
+
+func plainTable() *Table {
+	return &Table{
+		Level:       "go",
+		F32:         plainKernels[float32](),
+		F64:         plainKernels[float64](),
+		F16:         plainFloat16(),
+		BF16:        plainBFloat16(),
+		WidenF32:    Convert[float64, float32],
+		NarrowF64:   Convert[float32, float64],
+		Transpose32: transposeGo,
+		MulAdds:     mulAddsGo,
+		Sum:         sumGo,
+
+		deviationKernels: plainDeviations(),
+	}
+}
+
+func plainKernels[T Float]() Kernels[T] {
+	return Kernels[T]{plainMaps[T](), plainGEMM[T](), plainGather[T](), plainBoxes[T]()}
+}
