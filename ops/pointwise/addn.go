@@ -1,0 +1,47 @@
+package pointwise
+
+import (
+	"github.com/opkiln/opkiln/compute"
+	"github.com/opkiln/opkiln/internal/simd"
+	"github.com/opkiln/opkiln/ops/internal/call"
+	"github.com/opkiln/opkiln/tensor"
+)
+
+var addNTypes = call.FloatsAnd(tensor.Int8, tensor.Int16, tensor.Int32, tensor.Int64, tensor.Uint8)
+
+// AddN sums one or more tensors of one dtype, which all broadcast to dst. Floats
+// are added in order and rounded to dst once, so the error in float32 is below
+// len(inputs)·2^−24·Σ|x|. Integers wrap.
+func AddN(cx *compute.Context, dst *tensor.Tensor, inputs ...*tensor.Tensor) (*tensor.Tensor, error) {
+	c := call.Begin(cx, "pointwise.AddN")
+	defer c.Close()
+	if call.Require(&c, len(inputs) > 0, "inputs", "at least one", 0); c.Failed() {
+		return c.Result(nil)
+	}
+	c.Input("inputs", inputs[0], addNTypes...)
+	for _, t := range inputs[1:] {
+		c.Like("inputs", t, inputs[0])
+	}
+	switch dst = broadcastOutput(&c, dst, inputs...); {
+	case c.Failed():
+	case len(inputs) == 1:
+		c.Note(tensor.Copy(cx, dst, inputs[0]))
+	case dst.DType().IsFloat():
+		apply(&c, call.NewFormula(simd.Add, 1, 1), dst, inputs...)
+	case dst.DType() == tensor.Int64:
+		addIntegers[int64](&c, dst, inputs)
+	default:
+		addIntegers[int32](&c, dst, inputs)
+	}
+	return c.Result(dst)
+}
+
+func addIntegers[T int32 | int64](c *call.Call, dst *tensor.Tensor, inputs []*tensor.Tensor) {
+	s := sweep[T]{format: working[T](), fold: true, loop: func(dst, a, b, _ []T) {
+		a, b = a[:len(dst)], b[:len(dst)]
+		for i := range dst {
+			dst[i] = a[i] + b[i]
+		}
+	}}
+	s.run(c, dst, inputs...)
+}
