@@ -1,6 +1,41 @@
 package simd
 
-import "math"
+import (
+	"math"
+
+	"github.com/opkiln/opkiln/internal/memory"
+)
+
+// deviationKernels reduce baselines b and results r, whose length is a multiple of widestF64.
+// out receives the fields of what the method of the same name gives.
+type deviationKernels struct {
+	deviations func(out, b, r, parity []float64, cutoff, delta float64)
+	balances   func(out, b, r, parity []float64, floor float64)
+	divergence func(out, b, r []float64, floor, scaleB, scaleR float64)
+}
+
+// widestF64 is the most float64 lanes of any instruction set.
+const widestF64 = 8
+
+// parity tells the even lanes from the odd ones.
+var parity = []float64{0, 1, 0, 1, 0, 1, 0, 1}
+
+func plainDeviations() deviationKernels {
+	return deviationKernels{
+		func(out, b, r, _ []float64, cutoff, delta float64) {
+			s := memory.Cast[Deviation](out)
+			s[0], s[1] = NoDeviation(), NoDeviation()
+			addDeviations(s, b, r, cutoff, delta)
+		},
+		func(out, b, r, _ []float64, floor float64) {
+			clear(out)
+			addBalances(memory.Cast[Balance](out), b, r, floor)
+		},
+		func(out, b, r []float64, floor, scaleB, scaleR float64) {
+			out[0] = divergenceGo(b, r, floor, scaleB, scaleR)
+		},
+	}
+}
 
 // Deviation sums up how far results r lie from baselines b. Below, d = |r − b|.
 type Deviation struct {
@@ -41,12 +76,16 @@ func (s *Deviation) Merge(t *Deviation) {
 
 // Deviations reduces the even and the odd positions of b and r apart, which are the two parts of
 // complex numbers. A NaN or an infinity makes SumD non-finite and leaves the other fields unspecified.
-func Deviations(b, r []float64, cutoff, delta float64) [2]Deviation {
-	s := [2]Deviation{NoDeviation(), NoDeviation()}
+func (k *deviationKernels) Deviations(out *[2]Deviation, b, r []float64, cutoff, delta float64) {
+	n := len(b) &^ (widestF64 - 1)
+	k.deviations(memory.Cast[float64](out[:]), b[:n], r[:n], parity, cutoff, delta)
+	addDeviations(out[:], b[n:], r[n:], cutoff, delta)
+}
+
+func addDeviations(s []Deviation, b, r []float64, cutoff, delta float64) {
 	for i, v := range b {
 		s[i&1].Add(v, math.Abs(r[i]-v), cutoff, delta)
 	}
-	return s
 }
 
 // Balance holds the sums that treat baselines b and results r alike.
@@ -64,18 +103,29 @@ func (s *Balance) Merge(t *Balance) {
 }
 
 // Balances reduces the even and the odd positions of b and r apart. All values must be finite.
-func Balances(b, r []float64, floor float64) (s [2]Balance) {
+func (k *deviationKernels) Balances(out *[2]Balance, b, r []float64, floor float64) {
+	n := len(b) &^ (widestF64 - 1)
+	k.balances(memory.Cast[float64](out[:]), b[:n], r[:n], parity, floor)
+	addBalances(out[:], b[n:], r[n:], floor)
+}
+
+func addBalances(s []Balance, b, r []float64, floor float64) {
 	for i, v := range b {
 		x, y := math.Abs(v), math.Abs(r[i])
 		share := math.Abs(r[i]-v) / max(x+y, math.SmallestNonzeroFloat64)
 		s[i&1].Merge(&Balance{share, share, max(x, floor), max(y, floor)})
 	}
-	return s
 }
 
-// Divergence returns Σ (p − q)·ln(p/q) for p = max(|b|, floor)·scaleB and q = max(|r|, floor)·scaleR.
+// Divergence sets out to Σ (p − q)·ln(p/q) for p = max(|b|, floor)·scaleB and q = max(|r|, floor)·scaleR.
 // All values must be finite.
-func Divergence(b, r []float64, floor, scaleB, scaleR float64) (sum float64) {
+func (k *deviationKernels) Divergence(out *[1]float64, b, r []float64, floor, scaleB, scaleR float64) {
+	n := len(b) &^ (widestF64 - 1)
+	k.divergence(out[:], b[:n], r[:n], floor, scaleB, scaleR)
+	out[0] += divergenceGo(b[n:], r[n:], floor, scaleB, scaleR)
+}
+
+func divergenceGo(b, r []float64, floor, scaleB, scaleR float64) (sum float64) {
 	for i, v := range b {
 		p, q := float64(max(math.Abs(v), floor)*scaleB), float64(max(math.Abs(r[i]), floor)*scaleR)
 		sum += (p - q) * math.Log(p/q)

@@ -16,17 +16,23 @@ const (
 
 // A block is a stretch of both tensors, widened to float64.
 type block struct {
-	start   int // in scalars
-	b, r    []float64
-	storage [2][blockLen]float64
+	start int // in scalars
+	b, r  []float64
+
+	// Room for what the vector kernels make of it, which would otherwise escape to the heap.
+	found      survey
+	divergence [1]float64
 }
 
-var blocks = sync.Pool{New: func() any { return new(block) }}
+var blocks = sync.Pool{New: func() any {
+	values := memory.Cast[float64](memory.Alloc(2 * 8 * blockLen))
+	return &block{b: values[:blockLen], r: values[blockLen:]}
+}}
 
 // load fills k with the scalars from start on.
 func (c *comparison) load(k *block, start int) {
 	n := min(blockLen, c.scalars-start)
-	k.start, k.b, k.r = start, k.storage[0][:n], k.storage[1][:n]
+	k.start, k.b, k.r = start, k.b[:n], k.r[:n]
 	tensor.Read(k.b, c.baseline, start/c.parts)
 	tensor.Read(k.r, c.result, start/c.parts)
 	if c.Mode == Upstream && c.dtype.IsInteger() && c.dtype.Size() >= 4 {

@@ -93,8 +93,8 @@ func Within(threshold float64, formulas ...Formula) []Criterion {
 	return list
 }
 
-// fallbackThreshold is the published static standard for compound operators.
-const fallbackThreshold = 3e-3
+// StaticThreshold is what the accuracy standard of MLU-OPS allows compound operators on DIFF1 and DIFF2.
+const StaticThreshold = 3e-3
 
 // criteria holds each formula at most once, in order.
 type criteria []Criterion
@@ -115,7 +115,7 @@ func settle(list []Criterion, mode Mode) (criteria, error) {
 		return nil, errors.New("no criterion to judge by")
 	}
 	if mode == Default && !set.decidesBy(Diff1, Diff2, Diff3, Diff3Abs, SMAPE, SMAXAPE, NRMSE) {
-		for _, c := range Within(fallbackThreshold, Diff1, Diff2) {
+		for _, c := range Within(StaticThreshold, Diff1, Diff2) {
 			set = set.with(c, mode)
 		}
 	}

@@ -107,7 +107,8 @@ func (c *comparison) divergence(s *survey) (float64, error) {
 		if s.nonFinite > 0 {
 			c.scrub(k)
 		}
-		*sum += simd.Divergence(k.b, k.r, klFloor, 1/mass.MassB, 1/mass.MassR)
+		simd.Best.Divergence(&k.divergence, k.b, k.r, klFloor, 1/mass.MassB, 1/mass.MassR)
+		*sum += k.divergence[0]
 	})
 	total := 0.0
 	for _, sum := range chunks {

@@ -52,8 +52,7 @@ func (s *survey) magnitude() float64 {
 func (c *comparison) survey(scale float64) (*survey, error) {
 	balanced := c.criteria.has(DiffKL, SMAPE, SMAXAPE)
 	chunks, err := eachChunk(c, func(chunk *survey, k *block) {
-		s := c.surveyBlock(k, scale, balanced)
-		chunk.merge(&s)
+		chunk.merge(c.surveyBlock(k, scale, balanced))
 	})
 	if err != nil {
 		return nil, err
@@ -69,21 +68,23 @@ func (c *comparison) survey(scale float64) (*survey, error) {
 	return s, nil
 }
 
-func (c *comparison) surveyBlock(k *block, scale float64, balanced bool) survey {
+func (c *comparison) surveyBlock(k *block, scale float64, balanced bool) *survey {
 	if scale != 1 {
 		for i := range k.b {
 			k.b[i] *= scale
 			k.r[i] *= scale
 		}
 	}
-	s := survey{seen: true, deviation: simd.Deviations(k.b, k.r, c.cutoff, c.delta)}
+	s := &k.found
+	*s = survey{seen: true}
+	simd.Best.Deviations(&s.deviation, k.b, k.r, c.cutoff, c.delta)
 	even, odd := &s.deviation[0], &s.deviation[1]
 	if !finite(even.SumD + odd.SumD) {
 		s.nonFinite, s.mismatched, s.firstMismatch = c.scrub(k)
-		s.deviation = simd.Deviations(k.b, k.r, c.cutoff, c.delta)
+		simd.Best.Deviations(&s.deviation, k.b, k.r, c.cutoff, c.delta)
 	}
 	if balanced {
-		s.balance = simd.Balances(k.b, k.r, klFloor)
+		simd.Best.Balances(&s.balance, k.b, k.r, klFloor)
 	}
 	if c.rounded(s.magnitude() + max(even.MaxD, odd.MaxD)) {
 		*even, *odd = simd.NoDeviation(), simd.NoDeviation()
