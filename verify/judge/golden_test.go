@@ -66,14 +66,14 @@ func (v *vector) tensor(t *testing.T, values []any) *tensor.Tensor {
 
 func (v *vector) criteria(t *testing.T) (list []Criterion) {
 	t.Helper()
-	imag := v.ThresholdsImag
-	if imag == nil {
-		imag = v.Thresholds
+	imaginary := v.ThresholdsImag
+	if imaginary == nil {
+		imaginary = v.Thresholds
 	}
 	for i, name := range v.Criteria {
 		f, err := ParseFormula(name)
 		check(t, err)
-		list = append(list, Criterion{Formula: f, Threshold: v.Thresholds[i], ThresholdImag: imag[i]})
+		list = append(list, Criterion{Formula: f, Threshold: v.Thresholds[i], ThresholdImag: imaginary[i]})
 	}
 	return list
 }

@@ -279,7 +279,7 @@ func BenchmarkCompare(b *testing.B) {
 	for _, dtype := range []tensor.DType{tensor.Float32, tensor.Float16} {
 		baseline, result := as(b, dtype, want), as(b, dtype, got)
 		for _, formulas := range [][]Formula{{Diff1, Diff2, Diff3, Diff3Abs}, {SMAPE}, {DiffKL}, {Diff4}} {
-			b.Run(fmt.Sprint(dtype, "/", formulas), func(b *testing.B) {
+			b.Run(fmt.Sprintf("%v/%v", dtype, formulas), func(b *testing.B) {
 				b.SetBytes(int64(2 * len(baseline.Bytes())))
 				for b.Loop() {
 					compare(b, baseline, result, Within(1, formulas...))

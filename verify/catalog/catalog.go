@@ -1,0 +1,92 @@
+// Package catalog holds one record per operator: what it is called, what it takes and gives,
+// how a case binds to the library call, what it costs and how it is judged.
+//
+// The runner, the command line and the manual know operators only through these records.
+// Shapes and parameters are checked by the library, not here.
+package catalog
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/opkiln/opkiln/compute"
+	"github.com/opkiln/opkiln/tensor"
+	"github.com/opkiln/opkiln/tensor/numfmt"
+	"github.com/opkiln/opkiln/verify/cases/schema"
+	"github.com/opkiln/opkiln/verify/judge"
+)
+
+// An Op is the record of one operator. The fields after Bind are optional.
+type Op struct {
+	Name     string // op_name in case files
+	Family   string // the package under ops/ that implements it
+	Summary  string // one line
+	Contract string // what a kernel must compute, beyond the summary
+
+	Inputs, Outputs []Operand
+	DTypes          []tensor.DType // of the main operand
+	// FLOPs counts the arithmetic that the definition calls for, whatever an algorithm saves.
+	FLOPs func(c *Call) int
+	// Bind turns a call's parameters into those of the library, once, so that the kernel is the library call alone.
+	Bind func(c *Call) (Kernel, error)
+
+	// Params names the field of schema.Node, or the extension, that holds the parameters.
+	Params string
+	// Exact marks an operator that rounds nothing, so that a case without criteria asks for equality.
+	Exact bool
+	// Decisive lists the only formulas that a case can impose outside test_param. Others become advisory.
+	Decisive []judge.Formula
+	// Traits says how the tensors of a case depart from the usual.
+	Traits func(n *schema.Node) Traits
+	// Mask erases from c's row-major outputs what the contract leaves open.
+	Mask func(c *Call)
+	// Tied reports whether c's inputs allow several right answers.
+	Tied func(c *Call) bool
+}
+
+// A Kernel makes one library call. It may run any number of times.
+type Kernel func(cx *compute.Context) error
+
+// An Operand is a place in an operator's inputs or outputs.
+type Operand struct {
+	Name     string `json:"name"`
+	Shape    string `json:"shape"` // in words or symbols, for people
+	Optional bool   `json:"optional,omitempty"`
+	Repeated bool   `json:"repeated,omitempty"` // the last operand may stand for one tensor or more
+}
+
+// Traits describe tensors that are not plain: inputs that are only read, and outputs that are wholly overwritten.
+// Tensors go by position; a position that the case does not have is ignored.
+type Traits struct {
+	Fit     []numfmt.FixedMode // how each leading input is quantised
+	Unread  []int              // inputs whose data is never read; calls hold nil there
+	Shared  map[int]int        // from an input to the earlier input whose storage it is
+	InPlace map[int]int        // from an output to the input that it overwrites
+	Rows    map[int]int        // from an output to how many leading rows are written; the rest stay as they were
+}
+
+var all = assemble(map[string][]*Op{
+	"pointwise": pointwiseOps,
+})
+
+func assemble(families map[string][]*Op) (ops []*Op) {
+	for family, members := range families {
+		for _, op := range members {
+			op.Family = family
+			ops = append(ops, op)
+		}
+	}
+	slices.SortFunc(ops, func(a, b *Op) int { return strings.Compare(a.Name, b.Name) })
+	return ops
+}
+
+// All returns every record, by name. Callers must not change them.
+func All() []*Op { return all }
+
+// Find returns the record of the operator with that name, or nil.
+func Find(name string) *Op {
+	if i, ok := slices.BinarySearchFunc(all, name, func(op *Op, name string) int { return strings.Compare(op.Name, name) }); ok {
+		return all[i]
+	}
+	return nil
+}

@@ -1,0 +1,70 @@
+package catalog
+
+import (
+	"fmt"
+
+	"github.com/opkiln/opkiln/compute"
+	"github.com/opkiln/opkiln/tensor"
+)
+
+// This file holds the shorthands in which records are written.
+
+func required(name, shape string) Operand { return Operand{Name: name, Shape: shape} }
+func optional(name, shape string) Operand { return Operand{Name: name, Shape: shape, Optional: true} }
+func repeated(name, shape string) Operand { return Operand{Name: name, Shape: shape, Repeated: true} }
+
+// floats returns the float dtypes, followed by others.
+func floats(others ...tensor.DType) []tensor.DType {
+	return append([]tensor.DType{tensor.Float16, tensor.BFloat16, tensor.Float32, tensor.Float64}, others...)
+}
+
+// perOutput is the cost of so many operations for each element of the first output.
+func perOutput(flops int) func(*Call) int {
+	return func(c *Call) int { return flops * c.Out[0].Len() }
+}
+
+// at returns a tensor, or nil if the case leaves it out.
+func at(tensors []*tensor.Tensor, i int) *tensor.Tensor {
+	if i >= len(tensors) {
+		return nil
+	}
+	return tensors[i]
+}
+
+// errOf drops the destination that a library call returns, as a case always supplies it.
+func errOf[T any](_ T, err error) error { return err }
+
+// unary binds a library call that takes one input and no parameters.
+func unary(f func(cx *compute.Context, dst, x *tensor.Tensor) (*tensor.Tensor, error)) func(*Call) (Kernel, error) {
+	return func(c *Call) (Kernel, error) {
+		return func(cx *compute.Context) error { return errOf(f(cx, c.Out[0], c.In[0])) }, nil
+	}
+}
+
+// binary is unary for two inputs.
+func binary(f func(cx *compute.Context, dst, a, b *tensor.Tensor) (*tensor.Tensor, error)) func(*Call) (Kernel, error) {
+	return func(c *Call) (Kernel, error) {
+		return func(cx *compute.Context) error { return errOf(f(cx, c.Out[0], c.In[0], c.In[1])) }, nil
+	}
+}
+
+// unaryWith makes the kernel of a library call that takes one input and parameters.
+func unaryWith[P any](c *Call, f func(cx *compute.Context, dst, x *tensor.Tensor, p P) (*tensor.Tensor, error), p P) Kernel {
+	return func(cx *compute.Context) error { return errOf(f(cx, c.Out[0], c.In[0], p)) }
+}
+
+// choose maps a parameter that counts from 0 to the library's constant.
+func choose[T any, N ~int32](name string, value N, choices ...T) (T, error) {
+	if value < 0 || int(value) >= len(choices) {
+		return choices[0], fmt.Errorf("%s is %v, expected 0 to %d", name, value, len(choices)-1)
+	}
+	return choices[value], nil
+}
+
+// widened keeps a parameter absent if it is, so that the library's default applies.
+func widened(value *float32) *float64 {
+	if value == nil {
+		return nil
+	}
+	return new(float64(*value))
+}
