@@ -1,0 +1,65 @@
+package runner
+
+import (
+	"context"
+	"errors"
+
+	"github.com/opkiln/opkiln/tensor"
+	"github.com/opkiln/opkiln/verify/cases"
+)
+
+// A Computed case holds its inputs, and the outputs that a backend made of them.
+type Computed struct {
+	Case            *cases.Case      // stores both, with the outputs as its baseline
+	Inputs, Outputs []*tensor.Tensor // nil where null
+	Warnings        []Finding
+}
+
+// Compute runs one case without judging it. A write outside the outputs is an error.
+func (r *Runner) Compute(ctx context.Context, path string) (*Computed, error) {
+	var c Computed
+	result := &Result{Path: path}
+	err := r.attempt(ctx, result, newBudget(r.MemoryBudget), func(t *trial) error {
+		l, err := t.runUnjudged()
+		if err != nil {
+			return err
+		}
+		if c.Outputs, err = l.results(t.cx); err != nil {
+			return err
+		}
+		t.mask(l, c.Outputs)
+		c.Inputs = make([]*tensor.Tensor, len(t.inputs))
+		for i, in := range t.inputs {
+			if in != nil {
+				c.Inputs[i] = in.Tensor
+			}
+		}
+		c.Case, err = t.file.WithData(c.Inputs, t.formats, c.Outputs)
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	c.Warnings = result.Warnings
+	return &c, nil
+}
+
+func (t *trial) runUnjudged() (*launch, error) {
+	if err := t.load(nil); err != nil { // unread inputs too, as a stored case must have them
+		return nil, err
+	}
+	l, err := t.prepare(t.Backend)
+	if err != nil {
+		return nil, err
+	}
+	if _, err := l.once(); err != nil {
+		return nil, err
+	}
+	if err := t.checkMemory(l); err != nil {
+		return nil, err
+	}
+	if faults := t.result.Faults; len(faults) > 0 {
+		return nil, errors.New(faults[0].Message)
+	}
+	return l, nil
+}

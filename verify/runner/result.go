@@ -1,0 +1,68 @@
+package runner
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/opkiln/opkiln/verify/judge"
+)
+
+// A Status is how a case ended.
+type Status string
+
+// The statuses.
+const (
+	Pass        Status = "pass"
+	Fail        Status = "fail"
+	Error       Status = "error"       // the case could not be read or run
+	Unsupported Status = "unsupported" // the operator is unknown, or the backend declined
+	Unjudged    Status = "unjudged"    // the case ran, but exempts all its outputs
+)
+
+// A Result is what became of one case. It holds no tensor.
+type Result struct {
+	Path, Op string
+	Status   Status
+	Err      error // the cause of an Error, or why the case is Unsupported
+	// StoredBaseline tells whether the expected values came from the case, or else from the reference.
+	StoredBaseline bool
+	Outputs        []Output
+	Faults         []Finding // failures other than wrong values
+	Warnings       []Finding
+	Elapsed        time.Duration // of the kernel's first run
+	Timing         *Timing       // only from Bench
+}
+
+// An Output is the verdict on one judged output.
+type Output struct {
+	Position int
+	ID       string // as the case gives it
+	Type     string // dtype and shape
+	*judge.Verdict
+}
+
+// A Finding is a fault or a warning.
+type Finding struct {
+	Kind    string `json:"kind"` // for programs; docs/judge.md lists the kinds
+	Message string `json:"message"`
+}
+
+// Timing is the speed of a kernel.
+type Timing struct {
+	Runs int
+	// Seconds per run. Spread is the distance between the quartiles, as a share of the median.
+	Median, Fastest, Spread float64
+	FLOPs, Bytes            float64 // per run, in theory
+	// Roofline is the share of this machine's limit that the kernel reaches, and
+	// ComputeBound whether that limit is arithmetic rather than bandwidth.
+	Roofline     float64
+	ComputeBound bool
+}
+
+func (r *Result) fault(kind, format string, args ...any) {
+	r.Faults = append(r.Faults, Finding{kind, fmt.Sprintf(format, args...)})
+}
+
+func (r *Result) warn(kind, format string, args ...any) {
+	r.Warnings = append(r.Warnings, Finding{kind, fmt.Sprintf(format, args...)})
+}

@@ -1,0 +1,124 @@
+package runner
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/opkiln/opkiln/tensor"
+	"github.com/opkiln/opkiln/verify/cases"
+	"github.com/opkiln/opkiln/verify/judge"
+)
+
+// judge checks what the kernel left in memory, and sets the result's status.
+func (t *trial) judge(l *launch, baselines []*tensor.Tensor) error {
+	if err := t.checkMemory(l); err != nil {
+		return err
+	}
+	results, err := l.results(t.cx)
+	if err != nil {
+		return err
+	}
+	t.mask(l, results)
+	for i, o := range l.outputs {
+		if t.criteria[i] == nil {
+			continue
+		}
+		verdict, err := t.compare(o, baselines[i], results[i], t.criteria[i])
+		if err != nil {
+			return fmt.Errorf("%v: %w", o.source, err)
+		}
+		t.result.Outputs = append(t.result.Outputs, Output{i, o.source.ID, o.String(), verdict})
+		for _, w := range verdict.Warnings {
+			t.result.warn(w.Kind, "%v: %s", o.source, w.Message)
+		}
+		t.checkWritten(o, baselines[i], results[i], verdict)
+	}
+
+	wrong := slices.ContainsFunc(t.result.Outputs, func(o Output) bool { return !o.Passed() })
+	if wrong && t.op.Tied != nil && t.op.Tied(l.call) {
+		t.result.warn("tie", "the inputs hold ties; the baseline resolves them by lowest index, and another order may be what differs")
+	}
+	exempt := !slices.ContainsFunc(t.file.Outputs, func(out *cases.Tensor) bool { return out.Judged })
+	switch {
+	case wrong || len(t.result.Faults) > 0:
+		t.result.Status = Fail
+	case exempt && t.Judge.Mode == judge.Default:
+		t.result.Status = Unjudged
+	default:
+		t.result.Status = Pass
+	}
+	return nil
+}
+
+// compare judges one output, given its baseline and its result in row-major order.
+func (t *trial) compare(o *output, baseline, result *tensor.Tensor, criteria []judge.Criterion) (_ *judge.Verdict, err error) {
+	wholeBuffer := t.Judge.Mode == judge.Upstream && !o.IsContiguous()
+	if wholeBuffer || o.mayOverlap() { // of elements that share a place, only the last survives
+		if baseline, err = o.scatter(t.cx, baseline); err != nil {
+			return nil, err
+		}
+	}
+	if wholeBuffer {
+		flat := func(x *tensor.Tensor) *tensor.Tensor {
+			return tensor.Must(tensor.FromBytes(x.DType(), x.Bytes(), []int{x.Span()}, nil))
+		}
+		return judge.Compare(t.cx, flat(baseline), flat(o.Tensor), criteria, t.Judge)
+	}
+	return judge.Compare(t.cx, o.written(baseline), o.written(result), criteria, t.Judge)
+}
+
+// strictly records a fault that upstream does not look for, so in its mode only a warning.
+func (t *trial) strictly(kind, format string, args ...any) {
+	if t.Judge.Mode == judge.Upstream {
+		t.result.warn(kind, format, args...)
+	} else {
+		t.result.fault(kind, format, args...)
+	}
+}
+
+// checkMemory finds writes to anything but the outputs' own elements.
+func (t *trial) checkMemory(l *launch) error {
+	guard := func(b *buffer) {
+		if breach := b.breach(); breach != "" {
+			t.result.fault("out_of_bounds", "%s", breach)
+		}
+	}
+	for i, in := range t.inputs {
+		if _, shared := t.traits.Shared[i]; in == nil || shared {
+			continue
+		}
+		guard(in)
+		if in.checksum() != t.checksums[i] {
+			t.strictly("input_changed", "%v: the kernel changed this input", in.source)
+		}
+	}
+	for _, o := range l.outputs {
+		if o == nil {
+			continue
+		}
+		guard(o.buffer)
+		at, err := o.stray(t.cx)
+		if err != nil {
+			return err
+		}
+		if at >= 0 {
+			t.strictly("gap_written", "%v: the kernel wrote at offset %d of the buffer, which it must leave alone", o.source, at)
+		}
+	}
+	return nil
+}
+
+// checkWritten finds scalars that still hold poison. They fail by value too, unless a NaN is expected there.
+func (t *trial) checkWritten(o *output, baseline, result *tensor.Tensor, verdict *judge.Verdict) {
+	size := o.DType().Part().Size()
+	if size == 1 || verdict.Passed() && verdict.NonFinite == 0 { // a single byte of poison proves nothing
+		return
+	}
+	n := countPoison(result.Bytes(), baseline.Bytes(), size)
+	passedOn := func(in *buffer) bool {
+		return in != nil && in.DType().Part() == o.DType().Part() && countPoison(in.Bytes(), nil, size) > 0
+	}
+	if n > 0 && !slices.ContainsFunc(t.inputs, passedOn) {
+		t.strictly("unwritten", "%v: %d of %d values were never written", o.source, n, len(result.Bytes())/size)
+	}
+}
