@@ -1,0 +1,74 @@
+// Package report presents the results of a run as they come: as text for people, and as JSON for programs.
+package report
+
+import (
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/opkiln/opkiln/internal/machine"
+	"github.com/opkiln/opkiln/verify/runner"
+)
+
+// A Reporter is given each result in turn, and then the summary.
+// It keeps none of the results, so a run of any length takes the same memory.
+type Reporter interface {
+	Add(*runner.Result) error
+	Close(*Summary) error
+}
+
+// A Run says how a set of cases is run.
+type Run struct {
+	Opkiln  string       `json:"opkiln"` // the program's version
+	Started time.Time    `json:"started"`
+	Backend string       `json:"backend"`
+	Judge   string       `json:"judge"`
+	Threads int          `json:"threads"`
+	Shard   string       `json:"shard,omitempty"`
+	Machine machine.Info `json:"machine"`
+	// Command runs a case again once its path is appended.
+	Command []string `json:"-"`
+}
+
+// repeat returns the shell command that runs one case again.
+func (r *Run) repeat(path string) string {
+	if strings.HasPrefix(path, "-") {
+		path = "./" + path
+	}
+	words := slices.Concat(r.Command, []string{path})
+	for i, word := range words {
+		words[i] = shellQuote(word)
+	}
+	return strings.Join(words, " ")
+}
+
+// A Summary counts the cases of a run by status.
+type Summary struct {
+	Pass        int `json:"pass"`
+	Fail        int `json:"fail"`
+	Error       int `json:"error"`
+	Unsupported int `json:"unsupported"`
+	Unjudged    int `json:"unjudged"`
+	// NotRun counts the cases that have no result, because the run was interrupted.
+	NotRun  int     `json:"not_run"`
+	Seconds float64 `json:"seconds"`
+}
+
+// Count moves one case from NotRun to its status.
+func (s *Summary) Count(status runner.Status) {
+	s.NotRun--
+	switch status {
+	case runner.Pass:
+		s.Pass++
+	case runner.Fail:
+		s.Fail++
+	case runner.Error:
+		s.Error++
+	case runner.Unsupported:
+		s.Unsupported++
+	case runner.Unjudged:
+		s.Unjudged++
+	}
+}
+
+func failed(r *runner.Result) bool { return r.Status == runner.Fail || r.Status == runner.Error }

@@ -1,0 +1,227 @@
+package report
+
+import (
+	"fmt"
+	"io"
+	"maps"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/opkiln/opkiln/verify/judge"
+	"github.com/opkiln/opkiln/verify/runner"
+)
+
+// Text is the Reporter for people: a line for each case, and the details under one that fails.
+type Text struct {
+	Out       io.Writer
+	Run       *Run
+	Colour    bool
+	Quiet     bool // only failures, errors and the summary
+	PathWidth int  // of the column of paths
+
+	headed bool // whether the heading of the timings is out
+}
+
+// indent lines details up under the path.
+const indent = "       "
+
+var labels = map[runner.Status]struct {
+	text string
+	colour
+}{
+	runner.Pass: {"PASS", green}, runner.Fail: {"FAIL", red}, runner.Error: {"ERROR", red},
+	runner.Unsupported: {"SKIP", yellow}, runner.Unjudged: {"RAN", yellow},
+}
+
+// Add prints one result.
+func (t *Text) Add(r *runner.Result) error {
+	if t.Quiet && !failed(r) {
+		return nil
+	}
+	var lines []string
+	if r.Timing != nil && !t.headed {
+		lines, t.headed = t.heading(), true
+	}
+	label := labels[r.Status]
+	lines = append(lines, t.paint(label.colour, label.text)+indent[len(label.text):]+t.row(Printable(r.Path), t.gist(r)))
+	for _, line := range t.details(r) {
+		lines = append(lines, indent+line)
+	}
+	_, err := io.WriteString(t.Out, strings.Join(lines, "\n")+"\n")
+	return err
+}
+
+func (t *Text) row(path, rest string) string {
+	if rest == "" {
+		return path
+	}
+	return fmt.Sprintf("%-*s  %s", t.PathWidth, path, rest)
+}
+
+const timingColumns = "%9s %7s %9s %8s  %s"
+
+func (t *Text) heading() []string {
+	m := t.Run.Machine
+	return []string{
+		t.paint(faint, fmt.Sprintf("%s backend, %s, on %s (%s)", t.Run.Backend, count(t.Run.Threads, "thread"), m.CPU, m.SIMD)),
+		t.paint(faint, indent+t.row("case", fmt.Sprintf(timingColumns, "median", "spread", "GFLOP/s", "GB/s", "roofline"))),
+	}
+}
+
+// gist returns what follows the path on a case's first line.
+func (t *Text) gist(r *runner.Result) string {
+	switch timing := r.Timing; {
+	case timing != nil:
+		return fmt.Sprintf(timingColumns, duration(timing.Median), fmt.Sprintf("%.1f%%", 100*timing.Spread),
+			rate(timing.FLOPs, timing.Median), rate(timing.Bytes, timing.Median), fmt.Sprintf("%3.0f%% %s", 100*timing.Roofline, bound(timing)))
+	case r.Status == runner.Unsupported:
+		return t.paint(faint, cause(r))
+	case r.Status == runner.Unjudged:
+		return t.paint(faint, "no output is judged")
+	case r.Status == runner.Pass:
+		return t.paint(faint, largestErrors(r))
+	}
+	return ""
+}
+
+// cause returns the result's message without the path, which is already on the screen.
+func cause(r *runner.Result) string { return Printable(strings.TrimPrefix(r.Err.Error(), r.Path+": ")) }
+
+// largestErrors gives each formula's largest error over all outputs.
+func largestErrors(r *runner.Result) string {
+	largest := map[judge.Formula]float64{}
+	for _, o := range r.Outputs {
+		for _, m := range o.Measures {
+			if m.Error != judge.Skipped {
+				largest[m.Formula] = max(largest[m.Formula], m.Error)
+			}
+		}
+	}
+	var cells []string
+	for _, f := range slices.Sorted(maps.Keys(largest)) {
+		cells = append(cells, fmt.Sprintf("%v %-7.2g", f, largest[f]))
+	}
+	return strings.TrimSpace(strings.Join(cells, "  "))
+}
+
+func (t *Text) details(r *runner.Result) (lines []string) {
+	if r.Status == runner.Error {
+		lines = append(lines, cause(r))
+	}
+	for _, o := range r.Outputs {
+		if !o.Passed() {
+			lines = append(lines, t.wrongOutput(o)...)
+		}
+	}
+	for _, f := range r.Faults {
+		lines = append(lines, Printable(f.Message))
+	}
+	for _, w := range r.Warnings {
+		lines = append(lines, t.paint(yellow, "warning: ")+Printable(w.Message))
+	}
+	if r.Status == runner.Fail {
+		lines = append(lines, t.paint(faint, "repeat: ")+t.Run.repeat(r.Path))
+	}
+	return lines
+}
+
+func (t *Text) wrongOutput(o runner.Output) []string {
+	why, element := "over the threshold", "worst"
+	switch o.Reason {
+	case judge.IntegerMismatch:
+		why = "indices and booleans must be equal"
+	case judge.NonFiniteMismatch:
+		why, element = "NaN or Inf differs in "+count(o.Mismatched, "place"), "first"
+	}
+	lines := []string{fmt.Sprintf("output[%d] %.60q %s: %s", o.Position, o.ID, o.Type, why)}
+	for _, m := range o.Measures {
+		lines = append(lines, fmt.Sprintf("  %-12s %s", m.Formula.String()+part(m.Imaginary), t.measure(m)))
+	}
+	w := o.Worst
+	return append(lines, fmt.Sprintf("  %-12s at %v%s: got %s, expected %s", element, w.Index, part(w.Imaginary), w.Result, w.Baseline))
+}
+
+func (t *Text) measure(m judge.Measure) string {
+	c, text := red, fmt.Sprintf("%.3e > %g", m.Error, m.Threshold)
+	switch {
+	case m.Error == judge.Skipped:
+		text = "skipped: too few values"
+	case m.Formula == judge.Diff4 && m.Error <= 1:
+		text = fmt.Sprintf("%.4g%% of the errors are low; 0%% and 100%% fail", 100*m.Error)
+	case m.Error <= m.Threshold:
+		text = fmt.Sprintf("%.3e <= %g", m.Error, m.Threshold)
+	}
+	if m.Advisory {
+		text += " (advisory)"
+	}
+	if m.Passed || m.Advisory {
+		c = faint
+	}
+	return t.paint(c, text)
+}
+
+// Close prints the summary.
+func (t *Text) Close(s *Summary) error {
+	var counts []string
+	add := func(n int, c colour, text string) {
+		if n > 0 {
+			counts = append(counts, t.paint(c, text))
+		}
+	}
+	add(s.Pass, green, fmt.Sprint(s.Pass, " passed"))
+	add(s.Fail, red, fmt.Sprint(s.Fail, " failed"))
+	add(s.Error, red, count(s.Error, "error"))
+	add(s.Unsupported, yellow, fmt.Sprint(s.Unsupported, " unsupported"))
+	add(s.Unjudged, yellow, fmt.Sprint(s.Unjudged, " not judged"))
+	add(s.NotRun, yellow, fmt.Sprint(s.NotRun, " not run"))
+	if counts == nil {
+		counts = []string{"no cases"}
+	}
+	_, err := fmt.Fprintf(t.Out, "%s in %s\n", strings.Join(counts, ", "), duration(s.Seconds))
+	return err
+}
+
+func part(imaginary bool) string {
+	if imaginary {
+		return " imag"
+	}
+	return ""
+}
+
+func bound(t *runner.Timing) string {
+	if t.ComputeBound {
+		return "compute"
+	}
+	return "memory"
+}
+
+func count(n int, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return fmt.Sprint(n, " ", noun)
+}
+
+// giga returns a count per second, in units of 10⁹.
+func giga(amount, seconds float64) float64 { return amount / seconds / 1e9 }
+
+func rate(amount, seconds float64) string {
+	if amount == 0 {
+		return "-"
+	}
+	return threeDigits(giga(amount, seconds))
+}
+
+func duration(seconds float64) string {
+	units := []string{"s", "ms", "µs", "ns"}
+	for ; seconds < 1 && len(units) > 1; units = units[1:] {
+		seconds *= 1000
+	}
+	return threeDigits(seconds) + " " + units[0]
+}
+
+// threeDigits prints x to three significant digits, without an exponent.
+func threeDigits(x float64) string {
+	return fmt.Sprintf("%.*f", 2-int(min(math.Log10(max(x, 1)), 2)), x)
+}
