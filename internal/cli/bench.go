@@ -1,0 +1,34 @@
+package cli
+
+import (
+	"iter"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/opkiln/opkiln/verify/runner"
+)
+
+func newBench() *cobra.Command {
+	var s suite
+	var duration time.Duration
+	cmd := &cobra.Command{
+		Use:   "bench PATH...",
+		Short: "Time cases",
+		Long: `Time the kernel of each case, warm and alone, and judge its last result.
+
+The spread is the distance between the quartiles, as a share of the median. The
+roofline is the share of this machine's limit that the kernel reaches: its
+measured peak of arithmetic, or its measured bandwidth for that much data.`,
+		Example: `  opkiln bench examples/matmul.prototxt
+  opkiln bench --threads 1 --time 2s --json times.json cases/`,
+		RunE: func(cmd *cobra.Command, paths []string) error {
+			return s.run(cmd, paths, func(r *runner.Runner, sources []runner.Source) iter.Seq[*runner.Result] {
+				return r.Bench(cmd.Context(), sources, duration)
+			})
+		},
+	}
+	s.declare(cmd)
+	cmd.Flags().DurationVar(&duration, "time", 500*time.Millisecond, "time each case for about `DURATION`, and at least 5 times")
+	return cmd
+}

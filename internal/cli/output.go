@@ -1,0 +1,72 @@
+package cli
+
+import (
+	"encoding/json"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+	"text/tabwriter"
+
+	"github.com/spf13/cobra"
+
+	"github.com/opkiln/opkiln/internal/atomicfile"
+	"github.com/opkiln/opkiln/verify/cases"
+	"github.com/opkiln/opkiln/verify/report"
+)
+
+// table aligns rows of any text in columns.
+func table(indent string, rows [][]string) string {
+	var aligned strings.Builder
+	w := tabwriter.NewWriter(&aligned, 0, 0, 2, ' ', 0)
+	for _, row := range rows {
+		cells := make([]string, len(row))
+		for i, cell := range row {
+			cells[i] = report.Printable(cell)
+		}
+		_, _ = fmt.Fprintln(w, strings.TrimRight(indent+strings.Join(cells, "\t"), "\t")) // a Builder cannot fail
+	}
+	_ = w.Flush()
+	return aligned.String()
+}
+
+func writeJSON(cmd *cobra.Command, path string, value any) error {
+	return writeTo(cmd, path, func(w io.Writer) error {
+		encoder := json.NewEncoder(w)
+		encoder.SetEscapeHTML(false)
+		encoder.SetIndent("", "  ")
+		return encoder.Encode(value)
+	})
+}
+
+// writeTo gives fill the file at path, which appears only once complete, or standard output for "-".
+func writeTo(cmd *cobra.Command, path string, fill func(io.Writer) error) error {
+	if path == "-" {
+		return fill(cmd.OutOrStdout())
+	}
+	return atomicfile.Write(path, fill)
+}
+
+// checkJSONPath catches "--json a.pb b.pb", where a forgotten value would cost a case.
+func checkJSONPath(path string) error {
+	if _, err := cases.FormatOf(path); err == nil {
+		return fmt.Errorf("--json takes the file to write, or -, but %s is named like a case", path)
+	}
+	if info, err := os.Stat(path); err == nil && info.IsDir() {
+		return fmt.Errorf("--json takes the file to write, or -, but %s is a folder", path)
+	}
+	return nil
+}
+
+// checkCaseOutput reports an error unless out names a case file other than in.
+func checkCaseOutput(in, out string) error {
+	if _, err := cases.FormatOf(out); err != nil {
+		return err
+	}
+	source, errIn := os.Stat(in)
+	target, errOut := os.Stat(out)
+	if errIn == nil && errOut == nil && os.SameFile(source, target) {
+		return fmt.Errorf("%s is the input; choose another name for the output", out)
+	}
+	return nil
+}
