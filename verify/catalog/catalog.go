@@ -38,10 +38,10 @@ type Op struct {
 	Decisive []judge.Formula
 	// Traits says how the tensors of a case depart from the usual.
 	Traits func(n *schema.Node) Traits
-	// Mask erases from c's row-major outputs what the contract leaves open.
+	// Mask erases from c's row-major outputs what the contract leaves open. Those not judged may be nil.
 	Mask func(c *Call)
-	// Tied reports whether c's inputs allow several right answers.
-	Tied func(c *Call) bool
+	// Tied reports whether ties may explain a failure, given which outputs are wrong.
+	Tied func(c *Call, wrong []bool) bool
 }
 
 // A Kernel makes one library call. It may run any number of times.
@@ -66,7 +66,10 @@ type Traits struct {
 }
 
 var all = assemble(map[string][]*Op{
+	"boxes":     boxOps,
+	"dense":     denseOps,
 	"pointwise": pointwiseOps,
+	"vision":    visionOps,
 })
 
 func assemble(families map[string][]*Op) (ops []*Op) {

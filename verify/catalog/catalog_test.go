@@ -55,15 +55,19 @@ func TestDTypesAreTheLibrarys(t *testing.T) {
 	}
 }
 
-// runsOnZeros reports whether c runs once its inputs and outputs of the dtype old have other dtypes.
+// runsOnZeros reports whether c runs once the dtype old has become in on its first two inputs, and out elsewhere.
 func runsOnZeros(op *Op, c *cases.Case, old, in, out tensor.DType) bool {
-	zeros := func(sources []*cases.Tensor, dtype tensor.DType) []*tensor.Tensor {
+	zeros := func(sources []*cases.Tensor, leading tensor.DType) []*tensor.Tensor {
 		tensors := make([]*tensor.Tensor, len(sources))
 		for i, s := range sources {
-			if s.DType == old {
-				tensors[i] = tensor.Must(tensor.New(dtype, s.Shape...))
-			} else if !s.Null {
+			switch {
+			case s.Null:
+			case s.DType != old:
 				tensors[i] = tensor.Must(tensor.New(s.DType, s.Shape...))
+			case i < 2:
+				tensors[i] = tensor.Must(tensor.New(leading, s.Shape...))
+			default:
+				tensors[i] = tensor.Must(tensor.New(out, s.Shape...))
 			}
 		}
 		return tensors

@@ -2,6 +2,7 @@ package catalog
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/opkiln/opkiln/compute"
 	"github.com/opkiln/opkiln/tensor"
@@ -21,6 +22,33 @@ func floats(others ...tensor.DType) []tensor.DType {
 // perOutput is the cost of so many operations for each element of the first output.
 func perOutput(flops int) func(*Call) int {
 	return func(c *Call) int { return flops * c.Out[0].Len() }
+}
+
+// uncounted is the cost of an operator whose arithmetic depends on the data.
+func uncounted(*Call) int { return 0 }
+
+// valuesOf returns the elements of a small, real tensor in row-major order.
+func valuesOf(t *tensor.Tensor) []float64 {
+	values := make([]float64, t.Len())
+	tensor.Read(values, t, 0)
+	return values
+}
+
+// flagged deals optional tensors, which a case lists without gaps, to the flags that ask for them.
+// The result has an entry for each flag, nil if that is unset. cause names the parameters behind the flags.
+func flagged(tensors []*tensor.Tensor, cause string, flags ...bool) ([]*tensor.Tensor, error) {
+	tensors = slices.DeleteFunc(slices.Clone(tensors), func(t *tensor.Tensor) bool { return t == nil })
+	dealt, wanted := make([]*tensor.Tensor, len(flags)), 0
+	for i, set := range flags {
+		if set {
+			dealt[i] = at(tensors, wanted)
+			wanted++
+		}
+	}
+	if wanted != len(tensors) {
+		return dealt, fmt.Errorf("got %d optional tensors, expected %d by %s", len(tensors), wanted, cause)
+	}
+	return dealt, nil
 }
 
 // at returns a tensor, or nil if the case leaves it out.
@@ -51,6 +79,11 @@ func binary(f func(cx *compute.Context, dst, a, b *tensor.Tensor) (*tensor.Tenso
 // unaryWith makes the kernel of a library call that takes one input and parameters.
 func unaryWith[P any](c *Call, f func(cx *compute.Context, dst, x *tensor.Tensor, p P) (*tensor.Tensor, error), p P) Kernel {
 	return func(cx *compute.Context) error { return errOf(f(cx, c.Out[0], c.In[0], p)) }
+}
+
+// binaryWith is unaryWith for two inputs.
+func binaryWith[P any](c *Call, f func(cx *compute.Context, dst, a, b *tensor.Tensor, p P) (*tensor.Tensor, error), p P) Kernel {
+	return func(cx *compute.Context) error { return errOf(f(cx, c.Out[0], c.In[0], c.In[1], p)) }
 }
 
 // choose maps a parameter that counts from 0 to the library's constant.

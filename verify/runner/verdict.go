@@ -19,6 +19,7 @@ func (t *trial) judge(l *launch, baselines []*tensor.Tensor) error {
 		return err
 	}
 	t.mask(l, results)
+	wrong := make([]bool, len(l.outputs))
 	for i, o := range l.outputs {
 		if t.criteria[i] == nil {
 			continue
@@ -27,6 +28,7 @@ func (t *trial) judge(l *launch, baselines []*tensor.Tensor) error {
 		if err != nil {
 			return fmt.Errorf("%v: %w", o.source, err)
 		}
+		wrong[i] = !verdict.Passed()
 		t.result.Outputs = append(t.result.Outputs, Output{i, o.source.ID, o.String(), verdict})
 		for _, w := range verdict.Warnings {
 			t.result.warn(w.Kind, "%v: %s", o.source, w.Message)
@@ -34,13 +36,13 @@ func (t *trial) judge(l *launch, baselines []*tensor.Tensor) error {
 		t.checkWritten(o, baselines[i], results[i], verdict)
 	}
 
-	wrong := slices.ContainsFunc(t.result.Outputs, func(o Output) bool { return !o.Passed() })
-	if wrong && t.op.Tied != nil && t.op.Tied(l.call) {
-		t.result.warn("tie", "the inputs hold ties; the baseline resolves them by lowest index, and another order may be what differs")
+	failed := slices.Contains(wrong, true)
+	if failed && t.op.Tied != nil && t.op.Tied(l.call, wrong) {
+		t.result.warn("tie", "the difference may come from a tie, which the reference gives to the lowest index")
 	}
 	exempt := !slices.ContainsFunc(t.file.Outputs, func(out *cases.Tensor) bool { return out.Judged })
 	switch {
-	case wrong || len(t.result.Faults) > 0:
+	case failed || len(t.result.Faults) > 0:
 		t.result.Status = Fail
 	case exempt && t.Judge.Mode == judge.Default:
 		t.result.Status = Unjudged
