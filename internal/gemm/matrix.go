@@ -1,0 +1,122 @@
+package gemm
+
+import (
+	"github.com/opkiln/opkiln/internal/memory"
+	"github.com/opkiln/opkiln/internal/scratch"
+	"github.com/opkiln/opkiln/internal/simd"
+	"github.com/opkiln/opkiln/internal/strided"
+	"github.com/opkiln/opkiln/tensor"
+	"github.com/opkiln/opkiln/tensor/numfmt"
+)
+
+// A Matrix is a strided operand of any real dtype.
+type Matrix struct {
+	Bytes                []byte
+	DType                tensor.DType
+	RowStride, ColStride int
+
+	// Fixed, if it has Bits, makes the values codes less their offset: floats are
+	// quantised as they are read. The caller scales the product by the step.
+	Fixed numfmt.Fixed
+}
+
+func (m *Matrix) from(row, col int) []byte {
+	return m.Bytes[(row*m.RowStride+col*m.ColStride)*m.DType.Size():]
+}
+
+func (m *Matrix) view(row, col int) strided.View {
+	return strided.View{Bytes: m.from(row, col), Width: m.DType.Size(), Strides: strided.Dims{m.RowStride, m.ColStride}}
+}
+
+// holds reports whether m's memory can be used as values of type T.
+func holds[T simd.Float](m *Matrix) bool { return m.DType == tensor.DTypeOf[T]() && m.Fixed.Bits == 0 }
+
+// A region is some rows and columns of a matrix.
+type region struct{ row, col, rows, cols int }
+
+// A block is a region's values.
+type block[T simd.Float] struct {
+	values               []T
+	rowStride, colStride int
+}
+
+func (b block[T]) view(col int) strided.View {
+	return strided.View{
+		Bytes: memory.Cast[byte](b.values[col*b.colStride:]), Width: memory.SizeOf[T](),
+		Strides: strided.Dims{b.rowStride, b.colStride},
+	}
+}
+
+// read returns a region of m: in place if possible, and else converted along
+// whichever of its rows and columns is closer together in memory.
+func read[T simd.Float](frame *scratch.Frame, m *Matrix, r region) block[T] {
+	if holds[T](m) {
+		return block[T]{memory.Cast[T](m.from(r.row, r.col)), m.RowStride, m.ColStride}
+	}
+	b := block[T]{scratch.Take[T](frame, r.rows*r.cols), r.cols, 1}
+	lines, length, src := r.rows, r.cols, m.view(r.row, r.col)
+	if m.RowStride < m.ColStride {
+		lines, length, b.rowStride, b.colStride = r.cols, r.rows, 1, r.rows
+		src.Strides[0], src.Strides[1] = m.ColStride, m.RowStride
+	}
+	if src.Strides[1] == 1 && length >= minLine {
+		for i := range lines {
+			tensor.Decode(b.values[i*length:][:length], m.DType, src.Bytes[i*src.Strides[0]*src.Width:])
+		}
+	} else {
+		tensor.Decode(b.values, m.DType, src.Gather(frame, []int{lines, length}))
+	}
+	toCodes(b.values, m)
+	return b
+}
+
+// minLine is the length from which a line is worth a conversion of its own.
+const minLine = 32
+
+func toCodes[T simd.Float](values []T, m *Matrix) {
+	offset := T(m.Fixed.Offset)
+	switch {
+	case m.Fixed.Bits > 0 && m.DType.IsFloat():
+		for i, v := range values {
+			values[i] = T(m.Fixed.Quantize(float64(v))) - offset
+		}
+	case offset != 0:
+		for i := range values {
+			values[i] -= offset
+		}
+	}
+}
+
+// readRows is read, with each row's values adjacent.
+func readRows[T simd.Float](frame *scratch.Frame, m *Matrix, r region) block[T] {
+	b := read[T](frame, m, r)
+	if b.colStride == 1 || r.cols == 1 {
+		return b
+	}
+	rows := block[T]{scratch.Take[T](frame, r.rows*r.cols), r.cols, 1}
+	strided.Copy([]int{r.rows, r.cols}, rows.view(0), b.view(0))
+	return rows
+}
+
+// write rounds dense rows into a region of m.
+func write[T simd.Float](frame *scratch.Frame, m *Matrix, r region, values []T) {
+	dst, shape := m.view(r.row, r.col), []int{r.rows, r.cols}
+	raw := dst.Stage(frame, shape)
+	tensor.Encode(raw, m.DType, values[:r.rows*r.cols])
+	dst.Scatter(shape, raw)
+}
+
+// pack lays a block out as simd.GEMMKernels.Pack does.
+func pack[T simd.Float](k *simd.GEMMKernels[T], dst []T, b block[T], depth, cols int) {
+	if b.colStride == 1 {
+		k.Pack(dst, b.values, b.rowStride, depth, cols)
+		return
+	}
+	for col := 0; col < cols; col += k.Panel {
+		panel, width := block[T]{dst[col*depth:][:depth*k.Panel], k.Panel, 1}, min(k.Panel, cols-col)
+		if width%k.Lanes != 0 {
+			clear(panel.values) // stale values in the padding could be subnormal, and slow
+		}
+		strided.Copy([]int{depth, width}, panel.view(0), b.view(col))
+	}
+}

@@ -1,0 +1,74 @@
+package gemm
+
+import (
+	"github.com/opkiln/opkiln/internal/memory"
+	"github.com/opkiln/opkiln/internal/simd"
+	"github.com/opkiln/opkiln/internal/work"
+)
+
+var (
+	// packedDepth is the deepest slice that is packed. Each slice reads and writes the
+	// result once more, and a tile's rows of a should stay in L1.
+	packedDepth = 512
+	// packedBytesPerLane sizes the packed block from the vector width: processors
+	// with wider vectors have larger L2 caches.
+	packedBytesPerVectorByte = 8 << 10
+	// streamedDepth is how many rows of b are read side by side when it is not packed.
+	streamedDepth = 16
+	// streamedRows is the most rows of a for which packing b costs more than it saves.
+	streamedRows = 3 * simd.TileRows
+	// streamedCols keeps those rows of the result in the cache.
+	streamedCols = 2048
+	// residentBytes is the size of a b that stays in L1 however it is laid out.
+	residentBytes = 16 << 10
+	// blockRows bounds a task's scratch, and keeps tasks small enough to be shared out.
+	blockRows = 1200
+	// chunkWork is the least number of multiply-adds worth giving to another thread.
+	chunkWork     = 1 << 18
+	aheadStreamed = 128
+	aheadPacked   = 8
+)
+
+// A plan is how a product is cut up.
+type plan struct {
+	inPlace              bool // b is read where it lies
+	depth                int  // of a slice
+	rowBlocks, colBlocks int
+	tasksPerChunk        int
+}
+
+func (r *run[T]) makePlan(threads int) plan {
+	size, panel := memory.SizeOf[T](), r.kernels.Panel
+	p := plan{depth: work.Chunks(r.K, max(1, work.Chunks(r.K, packedDepth))), rowBlocks: work.Chunks(r.M, blockRows)}
+	cols := r.kernels.Lanes * packedBytesPerVectorByte / max(p.depth, packedDepth/4)
+	if holds[T](&r.B) && r.B.ColStride == 1 {
+		if r.K*r.N*size <= residentBytes {
+			p.inPlace = true
+		} else if r.M <= streamedRows && r.N >= 4*panel {
+			p.inPlace, p.depth, cols = true, streamedDepth, streamedCols
+		}
+	}
+	rowUnits, colUnits := work.Chunks(r.M, simd.TileRows), work.Chunks(r.N, panel)
+	p.colBlocks = work.Chunks(colUnits, max(1, cols/panel))
+
+	// Reading an operand costs about as much as 8 multiply-adds with it.
+	itemWork := float64(r.M+8) * float64(r.N+8) * float64(r.K+8)
+	threads = int(min(float64(threads), max(1, float64(r.items)*itemWork/float64(chunkWork))))
+	// Cut further until the threads get equal shares. More row blocks mean packing b
+	// again; more column blocks mean coarser shares.
+	for {
+		tasks := r.items * p.rowBlocks * p.colBlocks
+		p.tasksPerChunk = max(1, int(float64(chunkWork)*float64(p.rowBlocks*p.colBlocks)/itemWork))
+		tall := r.M/(p.rowBlocks+1) >= min(r.N/(p.colBlocks+1), 256)
+		switch {
+		case tasks >= 16*threads || r.items*p.rowBlocks%threads == 0 || (!tall && tasks%threads == 0):
+			return p
+		case p.rowBlocks < rowUnits && (tall || p.colBlocks == colUnits):
+			p.rowBlocks++
+		case p.colBlocks < colUnits:
+			p.colBlocks++
+		default:
+			return p
+		}
+	}
+}

@@ -1,0 +1,152 @@
+// Package dense holds matrix products. Package ops states the conventions of all
+// calls. Sums are accumulated in float32, or in float64 for float64 tensors.
+package dense
+
+import (
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/opkiln/opkiln/internal/gemm"
+	"github.com/opkiln/opkiln/internal/memory"
+	"github.com/opkiln/opkiln/internal/scratch"
+	"github.com/opkiln/opkiln/internal/simd"
+	"github.com/opkiln/opkiln/internal/strided"
+	"github.com/opkiln/opkiln/ops/internal/call"
+	"github.com/opkiln/opkiln/tensor"
+	"github.com/opkiln/opkiln/tensor/numfmt"
+)
+
+// Quantization says how a product's operands stand for real numbers.
+//
+// An int8 or int16 operand holds codes of its format, whose Bits may be left 0. A
+// float operand is first rounded to its format if that has Bits, and is otherwise
+// taken as it is. When an operand holds codes, the result has the dtype of dst or
+// else float32.
+type Quantization struct{ A, B numfmt.Fixed }
+
+var operandTypes = call.FloatsAnd(tensor.Int8, tensor.Int16)
+
+// A product is the checked arguments of any operator of this package.
+type product struct {
+	a, b, c, dst   *tensor.Tensor // c is nil if it is not read
+	transA, transB bool
+	quantization   Quantization
+	alpha, beta    float64
+	m, n, k        int
+	epilogue       epilogue
+}
+
+// checkOperands finds the sizes of the product, and returns the dtype of its result.
+func (p *product) checkOperands(c *call.Call, maxRank int) tensor.DType {
+	c.Input("a", p.a, operandTypes...)
+	c.Input("b", p.b, operandTypes...)
+	if c.Failed() {
+		return tensor.Invalid
+	}
+	want := "rank 2"
+	if maxRank > 2 {
+		want = "rank 2 or more"
+	}
+	call.Require(c, p.a.Rank() >= 2 && p.a.Rank() <= maxRank, "a", want, p.a)
+	call.Require(c, p.b.Rank() >= 2 && p.b.Rank() <= maxRank, "b", want, p.b)
+	checkFormat(c, "Quantization.A", &p.quantization.A, p.a.DType())
+	checkFormat(c, "Quantization.B", &p.quantization.B, p.b.DType())
+	if c.Failed() {
+		return tensor.Invalid
+	}
+	var depth int
+	p.m, p.k = lastTwo(p.a.Shape(), p.transA)
+	if depth, p.n = lastTwo(p.b.Shape(), p.transB); depth != p.k {
+		c.Reject("b", fmt.Sprint("a depth of ", p.k, ", as in a"), fmt.Sprint(depth, " in ", p.b))
+	}
+	switch {
+	case p.quantization.A.Bits == 0 && p.quantization.B.Bits == 0:
+		c.Like("b", p.b, p.a)
+		return p.a.DType()
+	case p.dst != nil:
+		c.Input("dst", p.dst, call.Floats...)
+		return p.dst.DType()
+	case p.a.DType().IsFloat():
+		return p.a.DType()
+	default:
+		return tensor.Float32
+	}
+}
+
+// checkFormat leaves f with Bits exactly if the operand is quantised.
+func checkFormat(c *call.Call, arg string, f *numfmt.Fixed, dtype tensor.DType) {
+	if dtype.IsInteger() {
+		f.Bits = 8 * dtype.Size()
+	}
+	if f.Bits == 0 {
+		*f = numfmt.Fixed{}
+	}
+	call.Require(c, f.Bits >= 0 && f.Bits <= 16, arg, "0 to 16 bits", f.Bits)
+	call.Require(c, math.Abs(float64(f.Scale)) <= math.MaxFloat32, arg, "a finite scale", f.Scale)
+}
+
+func lastTwo(dims []int, swap bool) (rows, cols int) {
+	rows, cols = dims[len(dims)-2], dims[len(dims)-1]
+	if swap {
+		return cols, rows
+	}
+	return rows, cols
+}
+
+func (p *product) run(c *call.Call) {
+	if c.Failed() || p.dst.Len() == 0 {
+		return
+	}
+	p.alpha = call.Scalar(p.alpha, p.dst.DType()) * p.quantization.A.Step() * p.quantization.B.Step()
+	// The steps of two formats can multiply to a factor that float32 cannot hold.
+	extreme := p.alpha != 0 && (math.Abs(p.alpha) < 0x1p-126 || math.Abs(p.alpha) > math.MaxFloat32)
+	if c.Wide(p.dst.DType()) || extreme {
+		multiply[float64](c, p)
+	} else {
+		multiply[float32](c, p)
+	}
+}
+
+func multiply[T simd.Float](c *call.Call, p *product) {
+	rank, target := p.dst.Rank(), p.dst
+	if p.needsCopy() {
+		values := scratch.Take[T](&c.Frame, p.dst.Len())
+		target = tensor.Must(tensor.Of(values, p.dst.Shape()...))
+		defer call.Flush(c, p.dst, values)
+	}
+	g := gemm.Product[T]{M: p.m, N: p.n, K: p.k, Alpha: T(p.alpha), Rank: rank - 2, Finish: finisher[T](c, &p.epilogue, p.dst.DType())}
+	copy(g.Batch[:], p.dst.Shape())
+	g.D, g.Steps[0] = matrix(target, rank, false)
+	g.A, g.Steps[1] = matrix(p.a, rank, p.transA)
+	g.B, g.Steps[2] = matrix(p.b, rank, p.transB)
+	g.A.Fixed, g.B.Fixed = p.quantization.A, p.quantization.B
+	if p.c != nil {
+		g.C, g.Steps[3] = matrix(p.c, rank, false)
+		g.Beta = T(call.Scalar(p.beta, p.dst.DType()))
+	}
+	c.Note(gemm.Run(c.Context, &g))
+}
+
+// needsCopy reports whether the result cannot be written to dst as it is computed.
+func (p *product) needsCopy() bool {
+	inPlace := p.c != nil && memory.Address(p.c.Bytes()) == memory.Address(p.dst.Bytes()) && slices.Equal(p.c.Strides(), p.dst.Strides())
+	return strided.MayOverlap(p.dst.Shape(), p.dst.Strides()) || (!inPlace && call.Overlaps(p.dst, p.c)) ||
+		call.Overlaps(p.dst, p.a, p.b, p.epilogue.bias, p.epilogue.scale, p.epilogue.shift)
+}
+
+// matrix describes t's last two dimensions, and its steps along a batch of rank-2 dimensions.
+func matrix(t *tensor.Tensor, rank int, transposed bool) (gemm.Matrix, strided.Dims) {
+	m := gemm.Matrix{Bytes: t.Bytes(), DType: t.DType()}
+	m.RowStride, m.ColStride = lastTwo(t.Strides(), transposed)
+	return m, strided.Broadcast(nil, 0, t.Shape(), t.Strides(), rank).Strides
+}
+
+// addTerm makes beta·term part of the product, once dst is known.
+func (p *product) addTerm(c *call.Call, beta float64, term *tensor.Tensor) {
+	if beta != 0 && !c.Failed() {
+		c.Like("C", term, p.dst)
+		c.Shape("C", term, p.dst.Shape()...)
+		p.beta, p.c = beta, term
+	}
+}
