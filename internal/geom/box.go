@@ -34,6 +34,12 @@ func (a Box[T]) Touches(b Box[T]) bool {
 	return b.X1 <= a.X2 && a.X1 <= b.X2 && b.Y1 <= a.Y2 && a.Y1 <= b.Y2
 }
 
+// Grown returns a with each side moved out by a margin. It touches every box
+// whose Intersection with a, at that offset, is above 0.
+func (a Box[T]) Grown(margin T) Box[T] {
+	return Box[T]{a.X1 - margin, a.Y1 - margin, a.X2 + margin, a.Y2 + margin, a.Area}
+}
+
 func abs[T Float](v T) T { return max(v, -v) }
 
 func clamp[T Float](v, lo, hi T) T { return min(max(v, lo), hi) }
