@@ -32,3 +32,11 @@ type Bins[T Float] struct {
 func (b Bins[T]) Sample(bin, k int) T {
 	return b.Start + T(T(bin)*b.Size) + T((T(k)+0.5)*b.Size)/T(b.Samples)
 }
+
+// Bilinear returns the four pixels of a sample, numbered row by row in a plane of
+// the given width, and their weights.
+func Bilinear[T Float](y, x Blend[T], width int) (pixels [4]int, weights [4]T) {
+	top, bottom, u, v := y.Low*width, y.High*width, y.Weight, x.Weight
+	return [4]int{top + x.Low, top + x.High, bottom + x.Low, bottom + x.High},
+		[4]T{(1 - u) * (1 - v), (1 - u) * v, u * (1 - v), u * v}
+}

@@ -7,13 +7,17 @@ type GatherKernels[T Float] struct {
 	// old values unless add is 0.
 	Gather func(dst, src []T, width int, counts, rows []int32, weights []T, add int)
 
+	// KeepGreater sets best[i], xs[i] and ys[i] to values[i], x and y wherever
+	// values[i] > best[i].
+	KeepGreater func(best, xs, ys, values []T, x, y T)
+
 	// Stream is copy, but leaves dst out of the caches and does not read it first.
 	// dst is whole cache lines.
 	Stream func(dst, src []T)
 }
 
 func plainGather[T Float]() GatherKernels[T] {
-	return GatherKernels[T]{Gather: gatherGo[T], Stream: func(dst, src []T) { copy(dst, src) }}
+	return GatherKernels[T]{Gather: gatherGo[T], KeepGreater: keepGreaterGo[T], Stream: func(dst, src []T) { copy(dst, src) }}
 }
 
 func gatherGo[T Float](dst, src []T, width int, counts, rows []int32, weights []T, add int) {
@@ -28,5 +32,13 @@ func gatherGo[T Float](dst, src []T, width int, counts, rows []int32, weights []
 			}
 		}
 		rows, weights = rows[count:], weights[count:]
+	}
+}
+
+func keepGreaterGo[T Float](best, xs, ys, values []T, x, y T) {
+	for i, v := range values[:len(best)] {
+		if v > best[i] {
+			best[i], xs[i], ys[i] = v, x, y
+		}
 	}
 }

@@ -143,6 +143,13 @@ func testGather[T Float](tr trial) {
 			expectClose(tr, got, want, 0, "width", width, "add", add)
 		}
 	}
+	for n := range longest {
+		values, got := wholes[T](tr, n), [3][]T{wholes[T](tr, n), wholes[T](tr, n), wholes[T](tr, n)}
+		want := [3][]T{slices.Clone(got[0]), slices.Clone(got[1]), slices.Clone(got[2])}
+		k.KeepGreater(got[0], got[1], got[2], values, 20, 30)
+		plain.KeepGreater(want[0], want[1], want[2], values, 20, 30)
+		expectClose(tr, slices.Concat(got[:]...), slices.Concat(want[:]...), 0, "greater of", n)
+	}
 	for lines := range 5 {
 		n := lines * memory.CacheLine / memory.SizeOf[T]()
 		got, src := wholes[T](tr, n), wholes[T](tr, n+1)[1:]

@@ -268,6 +268,70 @@ skip1:
 	VZEROUPPER
 	RET
 
+// func keepGreaterF32AVX2(best []float32, xs []float32, ys []float32, values []float32, x float32, y float32)
+// Requires: AVX, AVX2, CMOV
+TEXT ·keepGreaterF32AVX2(SB), NOSPLIT, $0-104
+	MOVQ         best_base+0(FP), AX
+	MOVQ         xs_base+24(FP), CX
+	MOVQ         ys_base+48(FP), DX
+	MOVQ         values_base+72(FP), BX
+	VBROADCASTSS x+96(FP), Y0
+	VBROADCASTSS y+100(FP), Y1
+	MOVQ         best_len+8(FP), SI
+	MOVQ         $+0, DI
+	CMPQ         SI, $+8
+	JLT          skip1
+
+loop2:
+	VMOVUPS   (BX)(DI*4), Y2
+	VMOVUPS   (AX)(DI*4), Y3
+	VCMPPS    $0x11, Y2, Y3, Y3
+	VMOVUPS   (AX)(DI*4), Y4
+	VBLENDVPS Y3, Y2, Y4, Y2
+	VMOVUPS   Y2, (AX)(DI*4)
+	VMOVUPS   (CX)(DI*4), Y2
+	VBLENDVPS Y3, Y0, Y2, Y2
+	VMOVUPS   Y2, (CX)(DI*4)
+	VMOVUPS   (DX)(DI*4), Y2
+	VBLENDVPS Y3, Y1, Y2, Y2
+	VMOVUPS   Y2, (DX)(DI*4)
+	ADDQ      $+8, DI
+	SUBQ      $+8, SI
+	CMPQ      SI, $+8
+	JGE       loop2
+
+skip1:
+	CMPQ SI, $+1
+	JLT  skip3
+
+loop4:
+	MOVQ         $+8, R8
+	CMPQ         SI, R8
+	CMOVQLT      SI, R8
+	VMOVQ        R8, X2
+	VPBROADCASTD X2, Y2
+	VPCMPGTD     constants<>+40(SB), Y2, Y2
+	VMASKMOVPS   (BX)(DI*4), Y2, Y3
+	VMASKMOVPS   (AX)(DI*4), Y2, Y4
+	VCMPPS       $0x11, Y3, Y4, Y4
+	VMASKMOVPS   (AX)(DI*4), Y2, Y5
+	VBLENDVPS    Y4, Y3, Y5, Y3
+	VMASKMOVPS   Y3, Y2, (AX)(DI*4)
+	VMASKMOVPS   (CX)(DI*4), Y2, Y3
+	VBLENDVPS    Y4, Y0, Y3, Y3
+	VMASKMOVPS   Y3, Y2, (CX)(DI*4)
+	VMASKMOVPS   (DX)(DI*4), Y2, Y3
+	VBLENDVPS    Y4, Y1, Y3, Y3
+	VMASKMOVPS   Y3, Y2, (DX)(DI*4)
+	ADDQ         $+8, DI
+	SUBQ         $+8, SI
+	CMPQ         SI, $+1
+	JGE          loop4
+
+skip3:
+	VZEROUPPER
+	RET
+
 // func streamF32AVX2(dst []float32, src []float32)
 // Requires: AVX, MMX+
 TEXT ·streamF32AVX2(SB), NOSPLIT, $0-48
@@ -552,6 +616,70 @@ skip18:
 	JGE     loop2
 
 skip1:
+	VZEROUPPER
+	RET
+
+// func keepGreaterF64AVX2(best []float64, xs []float64, ys []float64, values []float64, x float64, y float64)
+// Requires: AVX, AVX2, CMOV
+TEXT ·keepGreaterF64AVX2(SB), NOSPLIT, $0-112
+	MOVQ         best_base+0(FP), AX
+	MOVQ         xs_base+24(FP), CX
+	MOVQ         ys_base+48(FP), DX
+	MOVQ         values_base+72(FP), BX
+	VBROADCASTSD x+96(FP), Y0
+	VBROADCASTSD y+104(FP), Y1
+	MOVQ         best_len+8(FP), SI
+	MOVQ         $+0, DI
+	CMPQ         SI, $+4
+	JLT          skip1
+
+loop2:
+	VMOVUPS   (BX)(DI*8), Y2
+	VMOVUPS   (AX)(DI*8), Y3
+	VCMPPD    $0x11, Y2, Y3, Y3
+	VMOVUPS   (AX)(DI*8), Y4
+	VBLENDVPD Y3, Y2, Y4, Y2
+	VMOVUPS   Y2, (AX)(DI*8)
+	VMOVUPS   (CX)(DI*8), Y2
+	VBLENDVPD Y3, Y0, Y2, Y2
+	VMOVUPS   Y2, (CX)(DI*8)
+	VMOVUPS   (DX)(DI*8), Y2
+	VBLENDVPD Y3, Y1, Y2, Y2
+	VMOVUPS   Y2, (DX)(DI*8)
+	ADDQ      $+4, DI
+	SUBQ      $+4, SI
+	CMPQ      SI, $+4
+	JGE       loop2
+
+skip1:
+	CMPQ SI, $+1
+	JLT  skip3
+
+loop4:
+	MOVQ         $+4, R8
+	CMPQ         SI, R8
+	CMOVQLT      SI, R8
+	VMOVQ        R8, X2
+	VPBROADCASTQ X2, Y2
+	VPCMPGTQ     constants<>+8(SB), Y2, Y2
+	VMASKMOVPD   (BX)(DI*8), Y2, Y3
+	VMASKMOVPD   (AX)(DI*8), Y2, Y4
+	VCMPPD       $0x11, Y3, Y4, Y4
+	VMASKMOVPD   (AX)(DI*8), Y2, Y5
+	VBLENDVPD    Y4, Y3, Y5, Y3
+	VMASKMOVPD   Y3, Y2, (AX)(DI*8)
+	VMASKMOVPD   (CX)(DI*8), Y2, Y3
+	VBLENDVPD    Y4, Y0, Y3, Y3
+	VMASKMOVPD   Y3, Y2, (CX)(DI*8)
+	VMASKMOVPD   (DX)(DI*8), Y2, Y3
+	VBLENDVPD    Y4, Y1, Y3, Y3
+	VMASKMOVPD   Y3, Y2, (DX)(DI*8)
+	ADDQ         $+4, DI
+	SUBQ         $+4, SI
+	CMPQ         SI, $+1
+	JGE          loop4
+
+skip3:
 	VZEROUPPER
 	RET
 

@@ -398,6 +398,70 @@ skip1:
 	VZEROUPPER
 	RET
 
+// func keepGreaterF32AVX512(best []float32, xs []float32, ys []float32, values []float32, x float32, y float32)
+// Requires: AVX, AVX512F, BMI2, CMOV
+TEXT ·keepGreaterF32AVX512(SB), NOSPLIT, $0-104
+	MOVQ         best_base+0(FP), AX
+	MOVQ         xs_base+24(FP), CX
+	MOVQ         ys_base+48(FP), DX
+	MOVQ         values_base+72(FP), BX
+	VBROADCASTSS x+96(FP), Z0
+	VBROADCASTSS y+100(FP), Z1
+	MOVQ         best_len+8(FP), SI
+	MOVQ         $+0, DI
+	CMPQ         SI, $+16
+	JLT          skip1
+
+loop2:
+	VMOVUPS   (BX)(DI*4), Z2
+	VMOVUPS   (AX)(DI*4), Z3
+	VCMPPS    $0x11, Z2, Z3, K1
+	VMOVUPS   (AX)(DI*4), Z3
+	VBLENDMPS Z2, Z3, K1, Z4
+	VMOVUPS   Z4, (AX)(DI*4)
+	VMOVUPS   (CX)(DI*4), Z2
+	VBLENDMPS Z0, Z2, K1, Z5
+	VMOVUPS   Z5, (CX)(DI*4)
+	VMOVUPS   (DX)(DI*4), Z2
+	VBLENDMPS Z1, Z2, K1, Z6
+	VMOVUPS   Z6, (DX)(DI*4)
+	ADDQ      $+16, DI
+	SUBQ      $+16, SI
+	CMPQ      SI, $+16
+	JGE       loop2
+
+skip1:
+	CMPQ SI, $+1
+	JLT  skip3
+
+loop4:
+	MOVQ      $+16, R8
+	CMPQ      SI, R8
+	CMOVQLT   SI, R8
+	MOVQ      $-1, R9
+	BZHIQ     R8, R9, R9
+	KMOVW     R9, K1
+	VMOVUPS.Z (BX)(DI*4), K1, Z2
+	VMOVUPS.Z (AX)(DI*4), K1, Z3
+	VCMPPS    $0x11, Z2, Z3, K2
+	VMOVUPS.Z (AX)(DI*4), K1, Z3
+	VBLENDMPS Z2, Z3, K2, Z7
+	VMOVUPS   Z7, K1, (AX)(DI*4)
+	VMOVUPS.Z (CX)(DI*4), K1, Z2
+	VBLENDMPS Z0, Z2, K2, Z8
+	VMOVUPS   Z8, K1, (CX)(DI*4)
+	VMOVUPS.Z (DX)(DI*4), K1, Z2
+	VBLENDMPS Z1, Z2, K2, Z9
+	VMOVUPS   Z9, K1, (DX)(DI*4)
+	ADDQ      $+16, DI
+	SUBQ      $+16, SI
+	CMPQ      SI, $+1
+	JGE       loop4
+
+skip3:
+	VZEROUPPER
+	RET
+
 // func streamF32AVX512(dst []float32, src []float32)
 // Requires: AVX, AVX512F, MMX+
 TEXT ·streamF32AVX512(SB), NOSPLIT, $0-48
@@ -812,6 +876,70 @@ skip23:
 	JGE     loop2
 
 skip1:
+	VZEROUPPER
+	RET
+
+// func keepGreaterF64AVX512(best []float64, xs []float64, ys []float64, values []float64, x float64, y float64)
+// Requires: AVX, AVX512F, BMI2, CMOV
+TEXT ·keepGreaterF64AVX512(SB), NOSPLIT, $0-112
+	MOVQ         best_base+0(FP), AX
+	MOVQ         xs_base+24(FP), CX
+	MOVQ         ys_base+48(FP), DX
+	MOVQ         values_base+72(FP), BX
+	VBROADCASTSD x+96(FP), Z0
+	VBROADCASTSD y+104(FP), Z1
+	MOVQ         best_len+8(FP), SI
+	MOVQ         $+0, DI
+	CMPQ         SI, $+8
+	JLT          skip1
+
+loop2:
+	VMOVUPS   (BX)(DI*8), Z2
+	VMOVUPS   (AX)(DI*8), Z3
+	VCMPPD    $0x11, Z2, Z3, K1
+	VMOVUPS   (AX)(DI*8), Z3
+	VBLENDMPD Z2, Z3, K1, Z4
+	VMOVUPS   Z4, (AX)(DI*8)
+	VMOVUPS   (CX)(DI*8), Z2
+	VBLENDMPD Z0, Z2, K1, Z5
+	VMOVUPS   Z5, (CX)(DI*8)
+	VMOVUPS   (DX)(DI*8), Z2
+	VBLENDMPD Z1, Z2, K1, Z6
+	VMOVUPS   Z6, (DX)(DI*8)
+	ADDQ      $+8, DI
+	SUBQ      $+8, SI
+	CMPQ      SI, $+8
+	JGE       loop2
+
+skip1:
+	CMPQ SI, $+1
+	JLT  skip3
+
+loop4:
+	MOVQ      $+8, R8
+	CMPQ      SI, R8
+	CMOVQLT   SI, R8
+	MOVQ      $-1, R9
+	BZHIQ     R8, R9, R9
+	KMOVW     R9, K1
+	VMOVUPD.Z (BX)(DI*8), K1, Z2
+	VMOVUPD.Z (AX)(DI*8), K1, Z3
+	VCMPPD    $0x11, Z2, Z3, K2
+	VMOVUPD.Z (AX)(DI*8), K1, Z3
+	VBLENDMPD Z2, Z3, K2, Z7
+	VMOVUPD   Z7, K1, (AX)(DI*8)
+	VMOVUPD.Z (CX)(DI*8), K1, Z2
+	VBLENDMPD Z0, Z2, K2, Z8
+	VMOVUPD   Z8, K1, (CX)(DI*8)
+	VMOVUPD.Z (DX)(DI*8), K1, Z2
+	VBLENDMPD Z1, Z2, K2, Z9
+	VMOVUPD   Z9, K1, (DX)(DI*8)
+	ADDQ      $+8, DI
+	SUBQ      $+8, SI
+	CMPQ      SI, $+1
+	JGE       loop4
+
+skip3:
 	VZEROUPPER
 	RET
 

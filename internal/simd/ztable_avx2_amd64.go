@@ -74,8 +74,10 @@ func installAVX2(t *Table) {
 	t.F32.Map[HardShrink] = mapHardShrinkF32AVX2
 	t.F32.Map[SoftShrink] = mapSoftShrinkF32AVX2
 	t.F32.Gather = gatherF32AVX2
+	t.F32.KeepGreater = keepGreaterF32AVX2
 	t.F32.Stream = streamF32AVX2
 	t.F64.Gather = gatherF64AVX2
+	t.F64.KeepGreater = keepGreaterF64AVX2
 	t.F64.Stream = streamF64AVX2
 	t.F32.Tile[0][0] = tile1x1F32AVX2
 	t.F32.Tile[0][1] = tile1x2F32AVX2
@@ -313,10 +315,16 @@ func mapSoftShrinkF32AVX2(dst, a, b, c []float32, params *[3]float32)
 func gatherF32AVX2(dst, src []float32, width int, counts, rows []int32, weights []float32, add int)
 
 //go:noescape
+func keepGreaterF32AVX2(best, xs, ys, values []float32, x, y float32)
+
+//go:noescape
 func streamF32AVX2(dst, src []float32)
 
 //go:noescape
 func gatherF64AVX2(dst, src []float64, width int, counts, rows []int32, weights []float64, add int)
+
+//go:noescape
+func keepGreaterF64AVX2(best, xs, ys, values []float64, x, y float64)
 
 //go:noescape
 func streamF64AVX2(dst, src []float64)

@@ -11,6 +11,7 @@ func gatherKernels(isa vec.ISA) (kernels []kernel) {
 		kernels = append(kernels,
 			generic(lane, "Gather", "gather", "dst, src []T, width int, counts, rows []int32, weights []T, add int",
 				func(k *vec.Kernel) { gather(k, sizes) }),
+			generic(lane, "KeepGreater", "keepGreater", "best, xs, ys, values []T, x, y T", keepGreater),
 			generic(lane, "Stream", "stream", "dst, src []T", stream))
 	}
 	return kernels
@@ -42,6 +43,19 @@ func gather(k *vec.Kernel, sizes []int) {
 		dst.Add(stride)
 		counts.Add(4)
 		left.Sub(1)
+	})
+}
+
+func keepGreater(k *vec.Kernel) {
+	best, xs, ys, values, x, y := k.Arg("best"), k.Arg("xs"), k.Arg("ys"), k.Arg("values"), k.FloatArg("x"), k.FloatArg("y")
+	k.Sweep(k.Len("best"), func(s vec.Span, i vec.Int) {
+		at := func(slice vec.Int) vec.Addr { return slice.Index(i, k.Lane.Size()) }
+		v := s.Load(at(values))
+		wins := v.Greater(s.Load(at(best)))
+		keep := func(slice vec.Int, winner vec.Vec) { s.Store(at(slice), wins.Select(winner, s.Load(at(slice)))) }
+		keep(best, v)
+		keep(xs, x)
+		keep(ys, y)
 	})
 }
 

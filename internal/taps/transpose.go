@@ -1,0 +1,145 @@
+package taps
+
+import (
+	"math/bits"
+
+	"github.com/opkiln/opkiln/compute"
+	"github.com/opkiln/opkiln/internal/scratch"
+	"github.com/opkiln/opkiln/internal/simd"
+	"github.com/opkiln/opkiln/internal/work"
+)
+
+const (
+	// waveTaps bounds how many taps Transpose holds at a time, unless one group has more.
+	waveTaps = 1 << 22
+	// A wave is listed in at most maxParts parts and applied in at most maxBands bands.
+	maxParts = 64
+	maxBands = 1024
+)
+
+// A tap is one term of the transposed map: to += weight·from.
+type tap[T simd.Float] struct {
+	to, from int32
+	weight   T
+}
+
+// A wave is the taps of some groups. Each part lists its own groups and sorts
+// their taps into bands of source rows; each band then collects from all parts.
+type wave[T simd.Float] struct {
+	*Map[T]
+	cx        *compute.Context
+	dst, src  []T
+	add       bool
+	bandShift int
+	bands     int
+
+	parts  []part
+	taps   []tap[T]
+	starts []int // in taps: for each part, of each band and of the end
+}
+
+type part struct{ firstGroup, endGroup, firstTap, maxTaps int }
+
+// Transpose sets dst, which has the source's shape, to the transposed map of src.
+//
+// It turns the scatter into a gather: with the taps sorted by their destination,
+// each row is summed in registers and written once, by one thread.
+func (m *Map[T]) Transpose(cx *compute.Context, dst, src []T) error {
+	w := &wave[T]{Map: m, cx: cx, dst: dst, src: src}
+	w.bandShift = bits.Len(uint(max(m.SourceRows/maxBands, chunkWork/8/m.Width)))
+	w.bands = work.Chunks(m.SourceRows, 1<<w.bandShift)
+	for group := 0; group < m.Groups || !w.add; w.add = true {
+		frame := work.Frame(cx)
+		group = w.divide(&frame, group)
+		err := work.For(cx, len(w.parts), w.sortPart)
+		if err == nil {
+			err = work.For(cx, w.bands, w.applyBand)
+		}
+		if frame.Close(); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// divide starts a wave at a group, and returns the first group that it leaves.
+func (w *wave[T]) divide(frame *scratch.Frame, group int) int {
+	const leastPartTaps = 1 << 15
+	w.parts = scratch.Take[part](frame, maxParts)[:0]
+	total, partGroups := 0, work.Chunks(w.Groups, maxParts)
+	for group < w.Groups && len(w.parts) < maxParts && total < waveTaps {
+		p := part{firstGroup: group, firstTap: total}
+		for ; group < w.Groups && p.maxTaps < waveTaps/maxParts && (p.maxTaps < leastPartTaps || group-p.firstGroup < partGroups); group++ {
+			p.maxTaps += w.MaxTaps(group)
+		}
+		p.endGroup, total = group, total+p.maxTaps
+		w.parts = append(w.parts, p)
+	}
+	w.taps, w.starts = scratch.Take[tap[T]](frame, total), scratch.Take[int](frame, len(w.parts)*(w.bands+1))
+	return group
+}
+
+func (w *wave[T]) sortPart(i int) {
+	frame := work.Frame(w.cx)
+	defer frame.Close()
+	p, shift := w.parts[i], uint(w.bandShift)&63
+	list := NewList[T](&frame, (p.endGroup-p.firstGroup)*w.GroupRows, p.maxTaps)
+	for group := p.firstGroup; group < p.endGroup; group++ {
+		list = w.List(group, list)
+	}
+	starts := w.starts[i*(w.bands+1):][:w.bands+1]
+	clear(starts)
+	next := starts[1:] // once all taps are placed, each band's end is the start of the next
+	for _, row := range list.Rows {
+		next[row>>shift]++
+	}
+	starts[0] = p.firstTap
+	runningTotals(next, p.firstTap)
+	from, rows, weights := int32(p.firstGroup*w.GroupRows), list.Rows, list.Weights
+	for _, count := range list.Counts {
+		for k, row := range rows[:count] {
+			w.taps[next[row>>shift]] = tap[T]{row, from, weights[k]}
+			next[row>>shift]++
+		}
+		from, rows, weights = from+1, rows[count:], weights[count:]
+	}
+}
+
+func (w *wave[T]) applyBand(band int) {
+	frame := work.Frame(w.cx)
+	defer frame.Close()
+	tapsOf := func(part int) []tap[T] {
+		starts := w.starts[part*(w.bands+1)+band:]
+		return w.taps[starts[0]:starts[1]]
+	}
+	first := band << w.bandShift
+	counts := scratch.Zeros[int32](&frame, min(1<<w.bandShift, w.SourceRows-first))
+	for part := range w.parts {
+		for _, t := range tapsOf(part) {
+			counts[int(t.to)-first]++
+		}
+	}
+	next := append(scratch.Take[int32](&frame, len(counts))[:0], counts...)
+	total := int(runningTotals(next, 0))
+	if total == 0 && w.add {
+		return
+	}
+	list := List[T]{counts, scratch.Take[int32](&frame, total), scratch.Take[T](&frame, total)}
+	for part := range w.parts {
+		for _, t := range tapsOf(part) {
+			at := &next[int(t.to)-first]
+			list.Rows[*at], list.Weights[*at] = t.from, t.weight
+			*at++
+		}
+	}
+	list.Apply(w.dst[first*w.Width:], w.src, w.Width, w.add)
+}
+
+// runningTotals replaces each count by base plus the counts before it, and returns
+// what would come next.
+func runningTotals[N int | int32](counts []N, base N) N {
+	for i, count := range counts {
+		counts[i], base = base, base+count
+	}
+	return base
+}

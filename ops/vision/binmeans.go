@@ -1,0 +1,95 @@
+package vision
+
+import (
+	"github.com/opkiln/opkiln/compute"
+	"github.com/opkiln/opkiln/internal/geom"
+	"github.com/opkiln/opkiln/internal/scratch"
+	"github.com/opkiln/opkiln/internal/simd"
+	"github.com/opkiln/opkiln/internal/taps"
+	"github.com/opkiln/opkiln/internal/work"
+)
+
+// binMeans lists the taps of RoIAlign, a box to a group.
+//
+// A bin's samples form a grid, so its weights are a product of weights along each
+// axis. Merging each axis first leaves one tap for each pixel that the bin covers,
+// however many samples it has.
+type binMeans[I, T simd.Float] struct {
+	cx *compute.Context
+	grid
+	regions []region[I, T]
+}
+
+func (b *binMeans[I, T]) MaxTaps(box int) int {
+	r := &b.regions[box]
+	return r.y.maxPixels(b.binRows, b.height) * r.x.maxPixels(b.binCols, b.width)
+}
+
+func (b *binMeans[I, T]) List(box int, to taps.List[T]) taps.List[T] {
+	frame := work.Frame(b.cx)
+	defer frame.Close()
+	r := &b.regions[box]
+	ys, xs := r.y.means(&frame, b.binRows, b.height), r.x.means(&frame, b.binCols, b.width)
+	for i := range ys.Rows {
+		ys.Rows[i] = (int32(r.image*b.height) + ys.Rows[i]) * int32(b.width)
+	}
+	for _, height := range ys.Counts {
+		xRows, xWeights := xs.Rows, xs.Weights
+		for _, width := range xs.Counts {
+			rows, weights := to.Row(int(height * width))
+			outer(rows, weights, ys.Rows[:height], ys.Weights, xRows[:width], xWeights)
+			xRows, xWeights = xRows[width:], xWeights[width:]
+		}
+		ys.Rows, ys.Weights = ys.Rows[height:], ys.Weights[height:]
+	}
+	return to
+}
+
+// outer writes the tap of each pair of a y tap and an x tap.
+func outer[T simd.Float](rows []int32, weights []T, yRows []int32, yWeights []T, xRows []int32, xWeights []T) {
+	weights, yWeights, xWeights = weights[:len(rows)], yWeights[:len(yRows)], xWeights[:len(xRows)]
+	at := 0
+	for i, y := range yRows {
+		weight := yWeights[i]
+		for j, x := range xRows {
+			rows[at], weights[at] = y+x, weight*xWeights[j]
+			at++
+		}
+	}
+}
+
+// maxPixels bounds the taps that means lists.
+func (s *side[I, T]) maxPixels(bins, size int) int {
+	// Samples move one way, so bins share at most the two pixels at their border.
+	return min(2*bins*s.exact.Samples, size+2*bins)
+}
+
+// means lists, for each bin, the pixels of one axis with their mean weights.
+func (s *side[I, T]) means(frame *scratch.Frame, bins, size int) taps.List[T] {
+	list := taps.NewList[T](frame, bins, s.maxPixels(bins, size))
+	share := 1 / T(s.exact.Samples)
+	for bin := range bins {
+		first := len(list.Rows)
+		add := func(pixel int, weight T) {
+			for i := len(list.Rows) - 1; i >= max(first, len(list.Rows)-2); i-- {
+				if list.Rows[i] == int32(pixel) {
+					list.Weights[i] += weight
+					return
+				}
+			}
+			list.Rows, list.Weights = append(list.Rows, int32(pixel)), append(list.Weights, weight)
+		}
+		for k := range s.exact.Samples {
+			if s.exact.Size < 0 { // visit the pixels upwards
+				k = s.exact.Samples - 1 - k
+			}
+			if geom.OnMap(s.rough.Sample(bin, k), size) {
+				blend := geom.ClampedBlend(s.exact.Sample(bin, k), size)
+				add(blend.Low, (1-blend.Weight)*share)
+				add(blend.High, blend.Weight*share)
+			}
+		}
+		list.Counts = append(list.Counts, int32(len(list.Rows)-first))
+	}
+	return list
+}

@@ -1,0 +1,105 @@
+package vision
+
+import (
+	"fmt"
+	"math"
+
+	"github.com/opkiln/opkiln/internal/geom"
+	"github.com/opkiln/opkiln/internal/radix"
+	"github.com/opkiln/opkiln/internal/scratch"
+	"github.com/opkiln/opkiln/internal/simd"
+	"github.com/opkiln/opkiln/internal/spatial"
+	"github.com/opkiln/opkiln/ops/internal/call"
+	"github.com/opkiln/opkiln/tensor"
+)
+
+// maxSamples bounds the samples along one side of a bin.
+const maxSamples = 1 << 16
+
+// A grid is the sizes of a map and of a pooled box.
+type grid struct{ height, width, binRows, binCols int }
+
+func newGrid(pooled, x *tensor.Tensor) grid {
+	return grid{x.Shape()[1], x.Shape()[2], pooled.Shape()[1], pooled.Shape()[2]}
+}
+
+// A region is a box on the map, cut into bins.
+type region[I, T simd.Float] struct {
+	image int
+	y, x  side[I, T]
+}
+
+// A side is one axis of a region. Choices with a jump, such as the number of samples
+// and whether one is on the map, are made in I, so that instances of different T agree.
+type side[I, T simd.Float] struct {
+	rough geom.Bins[I]
+	exact geom.Bins[T]
+}
+
+// regionsOf checks the boxes and places them on the map.
+func regionsOf[I, T simd.Float](c *call.Call, pooled, x, boxes *tensor.Tensor, p *RoIAlignParams) []region[I, T] {
+	scale := call.Scalar(p.SpatialScale, x.DType())
+	call.Require(c, scale > 0 && scale <= math.MaxFloat64, "SpatialScale", "a finite number above 0", p.SpatialScale)
+	call.Require(c, p.SamplingRatio <= maxSamples, "SamplingRatio", "65536 at most", p.SamplingRatio)
+	values, g := call.Values[I](c, boxes), newGrid(pooled, x)
+	regions := scratch.Take[region[I, T]](&c.Frame, boxes.Shape()[0])
+	for i := 0; i < len(regions) && !c.Failed(); i++ {
+		box, r := values[5*i:][:5], &regions[i]
+		r.image = imageOf(c, box, i, x)
+		if !r.x.cut(box[1], box[3], scale, g.binCols, p) || !r.y.cut(box[2], box[4], scale, g.binRows, p) {
+			c.Reject(fmt.Sprintf("boxes[%d]", i), "finite corners, and at most 65536 samples along a bin", box)
+		}
+	}
+	return regions
+}
+
+// imageOf checks and returns the image number of box i.
+func imageOf[I simd.Float](c *call.Call, box []I, i int, x *tensor.Tensor) int {
+	if images := x.Shape()[0]; !(box[0] > -1 && max(float64(box[0]), 0) < float64(images)) {
+		c.Reject(fmt.Sprintf("boxes[%d]", i), fmt.Sprintf("an image number in [0, %d)", images), box[0])
+		return 0
+	}
+	return int(box[0])
+}
+
+// cut sets s to the span between two box coordinates, and reports whether that is valid.
+func (s *side[I, T]) cut(from, to I, scale float64, bins int, p *RoIAlignParams) bool {
+	s.rough, s.exact = binsOf(from, to, I(scale), bins, p.Aligned), binsOf(T(from), T(to), T(scale), bins, p.Aligned)
+	samples := float64(p.SamplingRatio)
+	if samples <= 0 {
+		samples = max(math.Ceil(float64(s.rough.Size)), 0)
+	}
+	if sum := float64(s.rough.Start) + float64(s.rough.Size); math.IsNaN(sum) || math.IsInf(sum, 0) || samples > maxSamples {
+		return false
+	}
+	s.rough.Samples, s.exact.Samples = int(samples), int(samples)
+	return true
+}
+
+func binsOf[T simd.Float](from, to, scale T, bins int, aligned bool) geom.Bins[T] {
+	var shift T
+	if aligned {
+		shift = 0.5
+	}
+	start, length := T(from*scale)-shift, (to-from)*scale
+	if !aligned {
+		length = max(length, 1)
+	}
+	return geom.Bins[T]{Start: start, Size: length / T(max(bins, 1))}
+}
+
+// nearbyOrder lists regions so that those that read the same pixels follow each
+// other, and find them in the cache.
+func nearbyOrder[I, T simd.Float](frame *scratch.Frame, regions []region[I, T], mapWidth int) []radix.Item {
+	const few = 16
+	if len(regions) <= few {
+		return nil
+	}
+	places := scratch.Take[geom.Box[I]](frame, len(regions))
+	for i := range regions {
+		r := &regions[i]
+		x, y := I(r.image*mapWidth)+r.x.rough.Start, r.y.rough.Start // images lie side by side
+		places[i] = geom.Box[I]{X1: x, Y1: y, X2: x, Y2: y}
+	}
+	return spatial.CurveOrder(frame, places)
+}

@@ -1,0 +1,135 @@
+// Package vision holds operators on feature maps. Package ops states the
+// conventions of all calls.
+//
+// A map is [N, H, W, C], with pixel centres on whole numbers. For one stored as
+// NCHW, pass the view Permute(0, 2, 3, 1).
+package vision
+
+import (
+	"math"
+
+	"github.com/opkiln/opkiln/compute"
+	"github.com/opkiln/opkiln/internal/simd"
+	"github.com/opkiln/opkiln/internal/strided"
+	"github.com/opkiln/opkiln/internal/taps"
+	"github.com/opkiln/opkiln/ops/internal/call"
+	"github.com/opkiln/opkiln/tensor"
+)
+
+// RoIAlignParams are the parameters of RoIAlign and its kin.
+type RoIAlignParams struct {
+	// Each box is cut into so many bins. They may be 0 when dst is given, and the
+	// backward passes take them from the gradient.
+	PooledHeight, PooledWidth int
+
+	// SpatialScale takes box coordinates to the map's. It is above 0.
+	SpatialScale float64
+
+	// SamplingRatio is the number of samples along each side of a bin. With 0 or
+	// less, it is that side's length rounded up.
+	SamplingRatio int
+
+	// Aligned moves boxes half a pixel towards the origin. Without it, a box is at
+	// least one pixel a side.
+	Aligned bool
+}
+
+// RoIAlign pools boxes [R, 5] of (image, x1, y1, x2, y2) out of a float map x,
+// into [R, PooledHeight, PooledWidth, C]. A bin is the mean of its bilinear
+// samples. Those more than a pixel off the map count as 0.
+//
+// Boxes have x's dtype and are finite, and their image numbers, truncated, lie in
+// [0, N). An inverted box is sampled as it is.
+func RoIAlign(cx *compute.Context, dst, x, boxes *tensor.Tensor, p RoIAlignParams) (*tensor.Tensor, error) {
+	c := call.Begin(cx, "vision.RoIAlign")
+	defer c.Close()
+	dst = pooledOutput(&c, dst, x, boxes, &p)
+	average(&c, dst, x, boxes, &p, false)
+	return c.Result(dst)
+}
+
+// RoIAlignBackward is the adjoint of RoIAlign: it spreads grad [R, PH, PW, C] over
+// dst [N, H, W, C]. dst gives the size of the map, so it must not be nil.
+func RoIAlignBackward(cx *compute.Context, dst, grad, boxes *tensor.Tensor, p RoIAlignParams) (*tensor.Tensor, error) {
+	c := call.Begin(cx, "vision.RoIAlignBackward")
+	defer c.Close()
+	checkBackward(&c, dst, grad, boxes)
+	average(&c, grad, dst, boxes, &p, true)
+	return c.Result(dst)
+}
+
+func checkMap(c *call.Call, arg string, x, boxes *tensor.Tensor) {
+	c.Input(arg, x, call.Floats...)
+	c.Shape(arg, x, call.Any, call.Any, call.Any, call.Any)
+	c.Like("boxes", boxes, x)
+	c.Shape("boxes", boxes, call.Any, 5)
+	checkRows(c, arg, x)
+}
+
+// checkRows keeps the numbers of pixels and of bins within what a tap can index.
+func checkRows(c *call.Call, arg string, t *tensor.Tensor) {
+	if !c.Failed() {
+		call.Require(c, strided.Count(t.Shape()[:3]) <= math.MaxInt32, arg, "fewer than 2^31 positions", t)
+	}
+}
+
+func pooledOutput(c *call.Call, dst, x, boxes *tensor.Tensor, p *RoIAlignParams) *tensor.Tensor {
+	if checkMap(c, "x", x, boxes); c.Failed() {
+		return nil
+	}
+	height, width := p.PooledHeight, p.PooledWidth
+	if dst != nil && height == 0 && width == 0 {
+		height, width = call.Any, call.Any
+	} else {
+		call.Require(c, height > 0, "PooledHeight", "1 or more", height)
+		call.Require(c, width > 0, "PooledWidth", "1 or more", width)
+	}
+	dst = c.Output("dst", dst, x.DType(), boxes.Shape()[0], height, width, x.Shape()[3])
+	checkRows(c, "dst", dst)
+	return dst
+}
+
+func checkBackward(c *call.Call, dst, grad, boxes *tensor.Tensor) {
+	checkMap(c, "dst", dst, boxes)
+	if c.Like("grad", grad, dst); !c.Failed() {
+		c.Shape("grad", grad, boxes.Shape()[0], call.Any, call.Any, dst.Shape()[3])
+		checkRows(c, "grad", grad)
+	}
+}
+
+// average computes pooled from the map x, or backward, x from pooled.
+func average(c *call.Call, pooled, x, boxes *tensor.Tensor, p *RoIAlignParams, backward bool) {
+	switch {
+	case c.Failed():
+	case x.DType() == tensor.Float64:
+		averageAs[float64, float64](c, pooled, x, boxes, p, backward)
+	case c.Wide(x.DType()):
+		averageAs[float32, float64](c, pooled, x, boxes, p, backward)
+	default:
+		averageAs[float32, float32](c, pooled, x, boxes, p, backward)
+	}
+}
+
+// averageAs picks samples in I and weighs them in T.
+func averageAs[I, T simd.Float](c *call.Call, pooled, x, boxes *tensor.Tensor, p *RoIAlignParams, backward bool) {
+	bins := &binMeans[I, T]{c.Context, newGrid(pooled, x), regionsOf[I, T](c, pooled, x, boxes, p)}
+	dst, src := pooled, x
+	if backward {
+		dst, src = x, pooled
+	}
+	if c.Failed() || dst.Len() == 0 {
+		return
+	}
+	m := taps.Map[T]{
+		Lister: bins, Groups: len(bins.regions), GroupRows: bins.binRows * bins.binCols,
+		SourceRows: strided.Count(x.Shape()[:3]), Width: x.Shape()[3],
+	}
+	in, out := call.Values[T](c, src), call.Staging[T](c, dst, src)
+	if backward {
+		c.Note(m.Transpose(c.Context, out, in))
+	} else {
+		m.Order = nearbyOrder(&c.Frame, bins.regions, bins.width)
+		c.Note(m.Forward(c.Context, out, in))
+	}
+	call.Flush(c, dst, out)
+}

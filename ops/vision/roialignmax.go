@@ -1,0 +1,185 @@
+package vision
+
+import (
+	"math"
+
+	"github.com/opkiln/opkiln/compute"
+	"github.com/opkiln/opkiln/internal/geom"
+	"github.com/opkiln/opkiln/internal/scratch"
+	"github.com/opkiln/opkiln/internal/simd"
+	"github.com/opkiln/opkiln/internal/strided"
+	"github.com/opkiln/opkiln/internal/taps"
+	"github.com/opkiln/opkiln/internal/work"
+	"github.com/opkiln/opkiln/ops/internal/call"
+	"github.com/opkiln/opkiln/tensor"
+)
+
+// Maxima are the results of RoIAlignMax, all of one dtype and shape.
+type Maxima struct {
+	Values *tensor.Tensor
+	X, Y   *tensor.Tensor // where on the map each value was sampled, before clamping
+}
+
+// RoIAlignMax is RoIAlign with the largest sample of each bin, the first among
+// equals. A bin with no samples gives −math.MaxFloat32 at (−1, −1). Tensors of dst
+// that are nil are allocated.
+//
+// It picks an index, so it computes in float32 (float64 for float64) also under a
+// Reference context.
+func RoIAlignMax(cx *compute.Context, dst Maxima, x, boxes *tensor.Tensor, p RoIAlignParams) (Maxima, error) {
+	c := call.Begin(cx, "vision.RoIAlignMax")
+	defer c.Close()
+	if dst.Values = pooledOutput(&c, dst.Values, x, boxes, &p); !c.Failed() {
+		dst.X = c.Output("dst.X", dst.X, x.DType(), dst.Values.Shape()...)
+		dst.Y = c.Output("dst.Y", dst.Y, x.DType(), dst.Values.Shape()...)
+	}
+	switch {
+	case c.Failed():
+	case x.DType() == tensor.Float64:
+		findMaxima[float64](&c, dst, x, boxes, &p)
+	default:
+		findMaxima[float32](&c, dst, x, boxes, &p)
+	}
+	if c.Failed() {
+		return Maxima{}, c.Err()
+	}
+	return dst, nil
+}
+
+// A maxSearch is a call of RoIAlignMax in progress.
+type maxSearch[T simd.Float] struct {
+	grid
+	channels          int
+	src, best, xs, ys []T
+}
+
+func findMaxima[T simd.Float](c *call.Call, dst Maxima, x, boxes *tensor.Tensor, p *RoIAlignParams) {
+	regions, cx := regionsOf[T, T](c, dst.Values, x, boxes, p), c.Context
+	if c.Failed() || dst.Values.Len() == 0 {
+		return
+	}
+	s := &maxSearch[T]{
+		newGrid(dst.Values, x), x.Shape()[3], call.Values[T](c, x),
+		call.Staging[T](c, dst.Values, x), call.Staging[T](c, dst.X, x, dst.Values), call.Staging[T](c, dst.Y, x, dst.Values, dst.X),
+	}
+	const chunkValues = 1 << 14
+	c.Note(work.Ranges(cx, len(regions), work.Chunks(chunkValues, s.binRows*s.binCols*s.channels), func(lo, hi int) {
+		frame := work.Frame(cx)
+		for box := lo; box < hi; box++ {
+			s.searchBox(&frame, box, &regions[box])
+			frame.Close()
+		}
+	}))
+	call.Flush(c, dst.Values, s.best)
+	call.Flush(c, dst.X, s.xs)
+	call.Flush(c, dst.Y, s.ys)
+}
+
+func (s *maxSearch[T]) searchBox(frame *scratch.Frame, box int, r *region[T, T]) {
+	kernels, n := simd.For[T](), s.channels
+	ys, xs := scratch.Take[T](frame, r.y.exact.Samples), scratch.Take[T](frame, r.x.exact.Samples)
+	sample, list := scratch.Take[T](frame, n), taps.NewList[T](frame, 1, 4)
+	for bin := range s.binRows * s.binCols {
+		at := (box*s.binRows*s.binCols + bin) * n
+		best, bestX, bestY := s.best[at:][:n], s.xs[at:][:n], s.ys[at:][:n]
+		strided.Fill(best, -math.MaxFloat32)
+		strided.Fill(bestX, -1)
+		strided.Fill(bestY, -1)
+		xs = rivals(xs, r.x.exact, bin%s.binCols, s.width)
+		for _, y := range rivals(ys, r.y.exact, bin/s.binCols, s.height) {
+			for _, x := range xs {
+				corners := list
+				if rows, weights, ok := s.corners(r.image, y, x); ok {
+					listed, weighed := corners.Row(len(rows))
+					copy(listed, rows[:])
+					copy(weighed, weights[:])
+				} else {
+					corners.Row(0)
+				}
+				corners.Apply(sample, s.src, n, false)
+				kernels.KeepGreater(best, bestX, bestY, sample, x, y)
+			}
+		}
+	}
+}
+
+// rivals returns the coordinates of a bin's samples that can win: of a run that is
+// off the map, and so all 0, only the first.
+func rivals[T simd.Float](buffer []T, bins geom.Bins[T], bin, size int) []T {
+	kept, wasOff := buffer[:0], false
+	for k := range bins.Samples {
+		at := bins.Sample(bin, k)
+		off := !geom.OnMap(at, size)
+		if !off || !wasOff {
+			kept = append(kept, at)
+		}
+		wasOff = off
+	}
+	return kept
+}
+
+func (s *maxSearch[T]) corners(image int, y, x T) (rows [4]int32, weights [4]T, onMap bool) {
+	if !geom.OnMap(y, s.height) || !geom.OnMap(x, s.width) {
+		return rows, weights, false
+	}
+	pixels, weights := geom.Bilinear(geom.ClampedBlend(y, s.height), geom.ClampedBlend(x, s.width), s.width)
+	for i, pixel := range pixels {
+		rows[i] = int32(image*s.height*s.width + pixel)
+	}
+	return rows, weights, true
+}
+
+// RoIAlignMaxBackward spreads each element of grad [R, PH, PW, C] over the pixels of
+// dst [N, H, W, C] around where RoIAlignMax found it, unless that is at y = −1.
+// Of the boxes it reads the image numbers alone, and of found it reads X and Y.
+// dst gives the size of the map, so it must not be nil.
+func RoIAlignMaxBackward(cx *compute.Context, dst, grad, boxes *tensor.Tensor, found Maxima) (*tensor.Tensor, error) {
+	c := call.Begin(cx, "vision.RoIAlignMaxBackward")
+	defer c.Close()
+	if checkBackward(&c, dst, grad, boxes); c.Failed() {
+		return c.Result(nil)
+	}
+	c.Like("found.X", found.X, grad)
+	c.Like("found.Y", found.Y, grad)
+	c.Shape("found.X", found.X, grad.Shape()...)
+	switch c.Shape("found.Y", found.Y, grad.Shape()...); {
+	case c.Failed():
+	case c.Wide(dst.DType()):
+		spreadMaxima[float64](&c, dst, grad, boxes, found)
+	default:
+		spreadMaxima[float32](&c, dst, grad, boxes, found)
+	}
+	return c.Result(dst)
+}
+
+func spreadMaxima[T simd.Float](c *call.Call, dst, grad, boxes *tensor.Tensor, found Maxima) {
+	values, images := call.Values[T](c, boxes), scratch.Take[int](&c.Frame, boxes.Shape()[0])
+	for i := 0; i < len(images) && !c.Failed(); i++ {
+		images[i] = imageOf(c, values[5*i:], i, dst)
+	}
+	if c.Failed() || dst.Len() == 0 {
+		return
+	}
+	g, channels := newGrid(grad, dst), dst.Shape()[3]
+	grads, xs, ys := call.Values[T](c, grad), call.Values[T](c, found.X), call.Values[T](c, found.Y)
+	out, bins := call.Staging[T](c, dst, grad, found.X, found.Y), g.binRows*g.binCols
+	const clearChunk = 1 << 16
+	c.Note(work.Ranges(c.Context, len(out), clearChunk, func(lo, hi int) { clear(out[lo:hi]) }))
+	// Every channel has its own taps, so threads own channels: a few cache lines of each pixel.
+	const channelChunk = 64
+	c.Note(work.Ranges(c.Context, channels, channelChunk, func(lo, hi int) {
+		for bin := range len(images) * bins {
+			image := out[images[bin/bins]*g.height*g.width*channels:]
+			for channel := lo; channel < hi; channel++ {
+				at := bin*channels + channel
+				if y, x := ys[at], xs[at]; y != -1 && geom.OnMap(y, g.height) && geom.OnMap(x, g.width) {
+					pixels, weights := geom.Bilinear(geom.ClampedBlend(y, g.height), geom.ClampedBlend(x, g.width), g.width)
+					for i, pixel := range pixels {
+						image[pixel*channels+channel] += weights[i] * grads[at]
+					}
+				}
+			}
+		}
+	}))
+	call.Flush(c, dst, out)
+}
