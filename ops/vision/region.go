@@ -69,12 +69,14 @@ func (s *side[I, T]) cut(from, to I, scale float64, bins int, p *RoIAlignParams)
 	if samples <= 0 {
 		samples = max(math.Ceil(float64(s.rough.Size)), 0)
 	}
-	if sum := float64(s.rough.Start) + float64(s.rough.Size); math.IsNaN(sum) || math.IsInf(sum, 0) || samples > maxSamples {
+	if !isFinite(to) || !isFinite(s.rough.Start) || !isFinite(s.rough.Size) || samples > maxSamples {
 		return false
 	}
 	s.rough.Samples, s.exact.Samples = int(samples), int(samples)
 	return true
 }
+
+func isFinite[T simd.Float](v T) bool { return math.Abs(float64(v)) <= math.MaxFloat64 }
 
 func binsOf[T simd.Float](from, to, scale T, bins int, aligned bool) geom.Bins[T] {
 	var shift T
