@@ -6,32 +6,31 @@ import (
 	"github.com/opkiln/opkiln/internal/work"
 )
 
-var (
+const (
 	// packedDepth is the deepest slice that is packed. Each slice reads and writes the
 	// result once more, and a tile's rows of a should stay in L1.
-	packedDepth = 512
-	// packedBytesPerLane sizes the packed block from the vector width: processors
+	packedDepth = 384
+	// packedPerLane sizes the packed block, in values, by the vector width: processors
 	// with wider vectors have larger L2 caches.
-	packedBytesPerVectorByte = 8 << 10
-	// streamedDepth is how many rows of b are read side by side when it is not packed.
-	streamedDepth = 16
-	// streamedRows is the most rows of a for which packing b costs more than it saves.
-	streamedRows = 3 * simd.TileRows
-	// streamedCols keeps those rows of the result in the cache.
-	streamedCols = 2048
-	// residentBytes is the size of a b that stays in L1 however it is laid out.
+	packedPerLane = 8 << 10
+	// residentBytes is the size of a b that stays in L1 without packing.
 	residentBytes = 16 << 10
+
+	// Up to streamedRows rows of a, packing b costs more than it saves. It is then read
+	// streamedDepth rows side by side, as many as hardware prefetchers follow, and
+	// streamedCols at a time, which keeps the result in the cache.
+	streamedRows, streamedDepth, streamedCols = 4 * simd.TileRows, 32, 2048
+
 	// blockRows bounds a task's scratch, and keeps tasks small enough to be shared out.
 	blockRows = 1200
 	// chunkWork is the least number of multiply-adds worth giving to another thread.
-	chunkWork     = 1 << 18
-	aheadStreamed = 128
-	aheadPacked   = 8
+	chunkWork = 1 << 18
 )
 
 // A plan is how a product is cut up.
 type plan struct {
 	inPlace              bool // b is read where it lies
+	streamed             bool // and it is large, so each piece serves all rows before the next is read
 	depth                int  // of a slice
 	rowBlocks, colBlocks int
 	tasksPerChunk        int
@@ -40,12 +39,12 @@ type plan struct {
 func (r *run[T]) makePlan(threads int) plan {
 	size, panel := memory.SizeOf[T](), r.kernels.Panel
 	p := plan{depth: work.Chunks(r.K, max(1, work.Chunks(r.K, packedDepth))), rowBlocks: work.Chunks(r.M, blockRows)}
-	cols := r.kernels.Lanes * packedBytesPerVectorByte / max(p.depth, packedDepth/4)
+	cols := r.kernels.Lanes * packedPerLane / max(p.depth, packedDepth/4)
 	if holds[T](&r.B) && r.B.ColStride == 1 {
 		if r.K*r.N*size <= residentBytes {
 			p.inPlace = true
 		} else if r.M <= streamedRows && r.N >= 4*panel {
-			p.inPlace, p.depth, cols = true, streamedDepth, streamedCols
+			p.inPlace, p.streamed, p.depth, cols = true, true, streamedDepth, streamedCols
 		}
 	}
 	rowUnits, colUnits := work.Chunks(r.M, simd.TileRows), work.Chunks(r.N, panel)

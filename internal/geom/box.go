@@ -7,13 +7,19 @@ package geom
 // Float is a type in which geometry is computed.
 type Float interface{ float32 | float64 }
 
-// A Box is upright. It is taken as given, even if X2 < X1.
-type Box[T Float] struct{ X1, Y1, X2, Y2, Area T }
+// A Rect is upright. It is taken as given, even if X2 < X1.
+type Rect[T Float] struct{ X1, Y1, X2, Y2 T }
+
+// A Box is a Rect and its area. Nested like this, the compiler keeps it in registers.
+type Box[T Float] struct {
+	Rect[T]
+	Area T
+}
 
 // NewBox returns the box with the given corners. Each side counts as longer by
 // offset, which is 1 for boxes whose coordinates are inclusive pixel numbers.
 func NewBox[T Float](x1, y1, x2, y2, offset T) Box[T] {
-	return Box[T]{x1, y1, x2, y2, T((x2 - x1 + offset) * (y2 - y1 + offset))}
+	return Box[T]{Rect[T]{x1, y1, x2, y2}, T((x2 - x1 + offset) * (y2 - y1 + offset))}
 }
 
 // Intersection returns the area that a and b share.
@@ -34,10 +40,16 @@ func (a Box[T]) Touches(b Box[T]) bool {
 	return b.X1 <= a.X2 && a.X1 <= b.X2 && b.Y1 <= a.Y2 && a.Y1 <= b.Y2
 }
 
-// Grown returns a with each side moved out by a margin. It touches every box
-// whose Intersection with a, at that offset, is above 0.
-func (a Box[T]) Grown(margin T) Box[T] {
-	return Box[T]{a.X1 - margin, a.Y1 - margin, a.X2 + margin, a.Y2 + margin, a.Area}
+// Core returns a box that touches every upright box whose IoU with a exceeds a
+// threshold of 0 or more. Such a box covers that share of each of a's sides, so it
+// reaches that far in from both ends. The core is inverted above a threshold of ½.
+func (a Box[T]) Core(offset, threshold T) Box[T] {
+	const slack = 0.01 // for rounding, which is relative only while areas are normal numbers
+	dx, dy := -offset*(1+slack), -offset*(1+slack)
+	if share := threshold - slack; share > 0 && share < 1 && a.Area > 1e-30 && a.Area < 1e30 {
+		dx, dy = dx+share*(a.X2-a.X1+offset), dy+share*(a.Y2-a.Y1+offset)
+	}
+	return Box[T]{Rect[T]{a.X1 + dx, a.Y1 + dy, a.X2 - dx, a.Y2 - dy}, a.Area}
 }
 
 func abs[T Float](v T) T { return max(v, -v) }

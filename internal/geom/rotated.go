@@ -29,7 +29,7 @@ func (r Rotated[T]) Bounds() Box[T] {
 	const margin = 1 + 1e-4
 	reachX := (r.HalfW*abs(r.Cos) + r.HalfH*abs(r.Sin)) * margin
 	reachY := (r.HalfW*abs(r.Sin) + r.HalfH*abs(r.Cos)) * margin
-	return Box[T]{r.X - reachX, r.Y - reachY, r.X + reachX, r.Y + reachY, r.Area}
+	return Box[T]{Rect[T]{r.X - reachX, r.Y - reachY, r.X + reachX, r.Y + reachY}, r.Area}
 }
 
 // Intersection returns the area that a and b share.

@@ -2,10 +2,8 @@
 package radix
 
 import (
-	"cmp"
 	"math"
 	"math/bits"
-	"slices"
 
 	"github.com/opkiln/opkiln/internal/memory"
 	"github.com/opkiln/opkiln/internal/scratch"
@@ -23,23 +21,53 @@ func (it Item) Key() uint32 { return uint32(it >> 32) }
 // Value returns what the item carries.
 func (it Item) Value() int { return int(uint32(it)) }
 
+// fewItems is how many items are faster to sort by insertion.
+const fewItems = 32
+
 // Sort orders items by keys below 2^keyBits, keeping the order of equal ones. The
 // result is in items or in memory from frame.
 func Sort(frame *scratch.Frame, items []Item, keyBits int) []Item {
-	if len(items) <= 48 {
-		slices.SortStableFunc(items, func(a, b Item) int { return cmp.Compare(a.Key(), b.Key()) })
+	if len(items) <= fewItems {
+		insert(items, math.MaxInt)
 		return items
 	}
-	// A digit has about as many values as there are items, within what L1 can serve.
-	widest := min(11, bits.Len(uint(len(items)))+1)
-	passes := (keyBits + widest - 1) / widest
-	digitBits := (keyBits + passes - 1) / passes
+	// The leading bits decide nearly all of the order when keys are well spread, and
+	// insertion does the rest. If that proves slow, all bits are used after all.
+	low := max(0, keyBits-2*min(widestDigit, bits.Len(uint(len(items)))-2))
+	if items = byBits(frame, items, low, keyBits); low > 0 && !insert(items, 2*len(items)) {
+		items = byBits(frame, items, 0, keyBits)
+	}
+	return items
+}
+
+// widestDigit keeps the counters and the lines being written within L1.
+const widestDigit = 11
+
+// byBits sorts by the bits of the keys from low up to high.
+func byBits(frame *scratch.Frame, items []Item, low, high int) []Item {
+	widest := min(widestDigit, bits.Len(uint(len(items))))
+	passes := (high - low + widest - 1) / widest
+	digitBits := (high - low + passes - 1) / passes
 	spare, starts := scratch.Take[Item](frame, len(items)), scratch.Take[uint32](frame, 1<<digitBits)
-	for shift := 32; shift < 32+keyBits; shift += digitBits {
-		distribute(spare, items, starts, uint(shift))
+	for shift := low; shift < high; shift += digitBits {
+		distribute(spare, items, starts, uint(32+shift))
 		items, spare = spare, items
 	}
 	return items
+}
+
+// insert is insertion sort, and reports whether it finished within about so many moves.
+func insert(items []Item, moves int) bool {
+	for i := 1; i < len(items) && moves >= 0; i++ {
+		if it := items[i]; it.Key() < items[i-1].Key() {
+			at := i
+			for ; at > 0 && it.Key() < items[at-1].Key(); at-- {
+				items[at] = items[at-1]
+			}
+			items[at], moves = it, moves-(i-at)
+		}
+	}
+	return moves >= 0
 }
 
 // distribute is one counting sort, by the digit at shift. len(starts) is a power of two.
@@ -55,28 +83,42 @@ func distribute(dst, src []Item, starts []uint32, shift uint) {
 		starts[digit], total = total, total+count
 	}
 	for _, it := range src {
-		next := &starts[it>>shift&mask]
-		dst[*next] = it
-		*next++
+		at := starts[it>>shift&mask]
+		starts[it>>shift&mask], dst[at] = at+1, it
 	}
 }
 
 // SortDescending orders items by the scores that their values index, highest
 // first, keeping the order of equal ones. NaN comes last.
 func SortDescending[T float32 | float64](frame *scratch.Frame, items []Item, scores []T) []Item {
-	rekey := func(key func(T) uint32) {
-		for i, it := range items {
-			items[i] = NewItem(key(scores[it.Value()]), it.Value())
-		}
-		items = Sort(frame, items, 32)
-	}
 	if memory.SizeOf[T]() == 4 {
-		rekey(func(v T) uint32 { return uint32(descending(uint64(math.Float32bits(float32(v)+0))<<32, v != v) >> 32) })
-		return items
+		for i, it := range items {
+			v := float32(scores[it.Value()]) + 0 // −0 becomes 0
+			items[i] = NewItem(uint32(descending(uint64(math.Float32bits(v))<<32, math.IsNaN(float64(v)))>>32), it.Value())
+		}
+		return sortSpan(frame, items)
 	}
-	rekey(func(v T) uint32 { return uint32(descending(math.Float64bits(float64(v)+0), v != v)) })
-	rekey(func(v T) uint32 { return uint32(descending(math.Float64bits(float64(v)+0), v != v) >> 32) })
+	for _, shift := range [2]int{0, 32} {
+		for i, it := range items {
+			v := float64(scores[it.Value()]) + 0
+			items[i] = NewItem(uint32(descending(math.Float64bits(v), math.IsNaN(v))>>shift), it.Value())
+		}
+		items = sortSpan(frame, items)
+	}
 	return items
+}
+
+// sortSpan is Sort with the keys counted from the least, which takes fewer bits.
+func sortSpan(frame *scratch.Frame, items []Item) []Item {
+	least, greatest := Item(math.MaxUint64), Item(0)
+	for _, it := range items {
+		least, greatest = min(least, it), max(greatest, it)
+	}
+	base := NewItem(least.Key(), 0)
+	for i := range items {
+		items[i] -= base
+	}
+	return Sort(frame, items, max(1, bits.Len32(greatest.Key()-least.Key())))
 }
 
 // descending maps the left-aligned bits of floats to integers in the opposite order.

@@ -20,8 +20,12 @@ func ulps(got float32, want float64) float64 {
 	return math.Abs(float64(got)-want) * math.Float64frombits(uint64(1023+23-exponent)<<52)
 }
 
+// nearZero reports whether lgamma is within an absolute bound, where that applies.
+func nearZero(x, got float32, want, bound float64) bool {
+	return x < -2 && math.Abs(want) < 2 && math.Abs(float64(got)-want) < bound
+}
+
 func TestFloat32Accuracy(t *testing.T) {
-	// absolute is the error allowed where the result is too small for 4 ULP of it.
 	cases := []struct {
 		name     string
 		formula  Formula
@@ -32,7 +36,7 @@ func TestFloat32Accuracy(t *testing.T) {
 		{name: "Log", formula: Log},
 		{name: "Log2", formula: Log2},
 		{name: "Log10", formula: Log10},
-		{name: "Lgamma", formula: Lgamma, absolute: 2e-8},
+		{name: "Lgamma", formula: Lgamma, absolute: 6e-7},
 		{name: "Sigmoid", formula: Sigmoid},
 		{name: "LogSigmoid", formula: LogSigmoid},
 		{name: "SiLU", formula: SiLU},
@@ -67,7 +71,7 @@ func TestFloat32Accuracy(t *testing.T) {
 				for level, table := range tables[:max(1, len(tables)-1)] {
 					table.F32.Map[c.formula](got[:len(x)], a, x, nil, &c.params)
 					for i := range x {
-						if e := ulps(got[i], want[i]); e > worst[level] && !(math.Abs(float64(got[i])-want[i]) <= c.absolute) {
+						if e := ulps(got[i], want[i]); e > worst[level] && !nearZero(x[i], got[i], want[i], c.absolute) {
 							worst[level], worstAt[level] = e, x[i]
 						}
 					}

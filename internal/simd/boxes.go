@@ -1,6 +1,8 @@
 package simd
 
 import (
+	"slices"
+
 	"github.com/opkiln/opkiln/internal/geom"
 )
 
@@ -53,6 +55,10 @@ type Search[T Float] func(masks []uint16, blocks []T, ids []int32, box *[BoxFiel
 type BoxKernels[T Float] struct {
 	Upright, Rotated [3]Overlap[T] // by Pairing
 
+	// Bounds writes the corners of the least box around a block, whose own are not
+	// NaN, to the start of dst's columns, which are BlockLen apart.
+	Bounds func(dst, block []T)
+
 	Touches    Search[T] // geom.Box.Touches
 	Suppresses Search[T] // geom.Box.IoU > Threshold
 }
@@ -64,18 +70,20 @@ func PutBox[T Float](columns []T, stride int, b geom.Box[T]) {
 
 // GetBox is the reverse of PutBox.
 func GetBox[T Float](columns []T, stride int) geom.Box[T] {
-	return geom.Box[T]{X1: columns[0], Y1: columns[stride], X2: columns[2*stride], Y2: columns[3*stride], Area: columns[4*stride]}
+	return geom.Box[T]{Rect: geom.Rect[T]{X1: columns[0], Y1: columns[stride], X2: columns[2*stride], Y2: columns[3*stride]}, Area: columns[4*stride]}
 }
 
 // PutRotated writes r at the start of a panel's columns.
 func PutRotated[T Float](columns []T, r geom.Rotated[T]) {
-	PutBox(columns, PanelStride, geom.Box[T]{X1: r.X, Y1: r.Y, X2: r.HalfW, Y2: r.HalfH, Area: r.Area})
-	columns[5*PanelStride], columns[6*PanelStride] = r.Cos, r.Sin
+	const s = PanelStride
+	c := (*[(RotatedFields-1)*s + 1]T)(columns)
+	c[0], c[s], c[2*s], c[3*s], c[4*s], c[5*s], c[6*s] = r.X, r.Y, r.HalfW, r.HalfH, r.Area, r.Cos, r.Sin
 }
 
 func getRotated[T Float](columns []T) geom.Rotated[T] {
-	b := GetBox(columns, PanelStride)
-	return geom.Rotated[T]{X: b.X1, Y: b.Y1, HalfW: b.X2, HalfH: b.Y2, Area: b.Area, Cos: columns[5*PanelStride], Sin: columns[6*PanelStride]}
+	const s = PanelStride
+	c := (*[(RotatedFields-1)*s + 1]T)(columns)
+	return geom.Rotated[T]{X: c[0], Y: c[s], HalfW: c[2*s], HalfH: c[3*s], Area: c[4*s], Cos: c[5*s], Sin: c[6*s]}
 }
 
 func plainBoxes[T Float]() (k BoxKernels[T]) {
@@ -84,6 +92,11 @@ func plainBoxes[T Float]() (k BoxKernels[T]) {
 			return GetBox(a, PanelStride).Intersection(GetBox(b, PanelStride), offset)
 		})
 		k.Rotated[pairing] = overlapGo(pairing, func(a, b []T, _ T) T { return getRotated(a).Intersection(getRotated(b)) })
+	}
+	k.Bounds = func(dst, block []T) {
+		column := func(field int) []T { return block[field*BlockLen:][:BlockLen] }
+		dst[0], dst[BlockLen] = slices.Min(column(0)), slices.Min(column(1))
+		dst[2*BlockLen], dst[3*BlockLen] = slices.Max(column(2)), slices.Max(column(3))
 	}
 	k.Touches = searchGo(func(a, b geom.Box[T], _ BoxParams[T]) bool { return a.Touches(b) })
 	k.Suppresses = searchGo(func(a, b geom.Box[T], p BoxParams[T]) bool { return a.IoU(b, p.Offset) > p.Threshold })

@@ -10,14 +10,10 @@ type GatherKernels[T Float] struct {
 	// KeepGreater sets best[i], xs[i] and ys[i] to values[i], x and y wherever
 	// values[i] > best[i].
 	KeepGreater func(best, xs, ys, values []T, x, y T)
-
-	// Stream is copy, but leaves dst out of the caches and does not read it first.
-	// dst is whole cache lines.
-	Stream func(dst, src []T)
 }
 
 func plainGather[T Float]() GatherKernels[T] {
-	return GatherKernels[T]{Gather: gatherGo[T], KeepGreater: keepGreaterGo[T], Stream: func(dst, src []T) { copy(dst, src) }}
+	return GatherKernels[T]{Gather: gatherGo[T], KeepGreater: keepGreaterGo[T]}
 }
 
 func gatherGo[T Float](dst, src []T, width int, counts, rows []int32, weights []T, add int) {

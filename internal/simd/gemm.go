@@ -12,9 +12,25 @@ const (
 // apart, and the product runs over depth. Each row of b must be readable up to a
 // whole number of vectors.
 //
-// It also prefetches what lies aheadA values after the first row of a, and aheadB
-// values after each row of b.
-type Tile[T Float] func(c []T, ldc int, a []T, lda int, b []T, ldb, depth, cols int, alpha T, add, aheadA, aheadB int)
+// It also prefetches, evenly over its run, the memory that ahead describes.
+type Tile[T Float] func(c []T, ldc int, a []T, lda int, b []T, ldb, depth, cols int, alpha T, add int, ahead *Ahead)
+
+// Ahead describes two walks through memory, which need not be valid. For every two
+// of its depth, a Tile prefetches AheadBytes where each walk is, and takes a step.
+type Ahead = [5]uintptr
+
+// AheadBytes is the longest step that leaves no gaps.
+const AheadBytes = 128
+
+// NewAhead returns the walks that start at two addresses and take steps of so many
+// bytes. They fetch into L1 if near is set, and else into L2.
+func NewAhead(first, firstStep, second, secondStep uintptr, near bool) Ahead {
+	ahead := Ahead{first, firstStep, second, secondStep}
+	if near {
+		ahead[4] = 1
+	}
+	return ahead
+}
 
 // GEMMKernels holds the pieces of a matrix product.
 type GEMMKernels[T Float] struct {
@@ -36,7 +52,7 @@ func plainGEMM[T Float]() GEMMKernels[T] {
 		packGo(dst, src, stride, depth, cols, plainLanes, maxTileVectors*plainLanes)
 	}
 	for i := range k.Tile {
-		tile := func(c []T, ldc int, a []T, lda int, b []T, ldb, depth, cols int, alpha T, add, _, _ int) {
+		tile := func(c []T, ldc int, a []T, lda int, b []T, ldb, depth, cols int, alpha T, add int, _ *Ahead) {
 			for row := 0; row <= i; row++ {
 				tileRowGo(c[row*ldc:][:cols], a[row*lda:][:depth], b, ldb, alpha, add)
 			}

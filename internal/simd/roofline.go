@@ -4,12 +4,6 @@ package simd
 // core can. count is rounded up to a few hundred.
 func PeakFMA(count int) { Best.MulAdds(new(float32), count) }
 
-// Sum adds up src, in no particular order, as fast as one core can read it.
-func Sum(src []float32) (total float32) {
-	Best.Sum(&total, src)
-	return total
-}
-
 func mulAddsGo(total *float32, count int) {
 	var a, b, c, d, e, f, g, h float32
 	one := *total*0 + 1 // not a constant, so the products stay

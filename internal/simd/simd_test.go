@@ -150,12 +150,6 @@ func testGather[T Float](tr trial) {
 		plain.KeepGreater(want[0], want[1], want[2], values, 20, 30)
 		expectClose(tr, slices.Concat(got[:]...), slices.Concat(want[:]...), 0, "greater of", n)
 	}
-	for lines := range 5 {
-		n := lines * memory.CacheLine / memory.SizeOf[T]()
-		got, src := wholes[T](tr, n), wholes[T](tr, n+1)[1:]
-		k.Stream(got, src)
-		expectClose(tr, got, src, 0, "stream")
-	}
 }
 
 func TestGEMM(t *testing.T) {
@@ -179,7 +173,7 @@ func testGEMM[T Float](tr trial) {
 				}
 				want[at] = want[at]*T(add) + sum/2
 			}
-			k.Tile[rows-1][(cols-1)/k.Lanes](got, ldc, a, lda, b, ldb, depth, cols, 0.5, add, 1<<20, 1<<20)
+			k.Tile[rows-1][(cols-1)/k.Lanes](got, ldc, a, lda, b, ldb, depth, cols, 0.5, add, new(NewAhead(0, 64, 1<<20, 8, cols%2 == 0)))
 			expectClose(tr, got, want, 0, rows, "rows of", cols)
 		}
 	}
@@ -245,6 +239,13 @@ func testSearches[T Float](tr trial) {
 	const count = 4
 	k, plain := kernelsOf[T](tr.table), kernelsOf[T](tr.plain)
 	for n := range 40 {
+		block, bounds := wholes[T](tr, 4*BlockLen), wholes[T](tr, 3*BlockLen+1)
+		block[tr.IntN(len(block))] *= 10
+		want := slices.Clone(bounds)
+		k.Bounds(bounds, block)
+		plain.Bounds(want, block)
+		expectClose(tr, bounds, want, 0, "bounds")
+
 		offset, blocks := T(n%2), wholes[T](tr, count*BlockSize)
 		for i := range count * BlockLen {
 			PutBox(blocks[i/BlockLen*BlockSize+i%BlockLen:], BlockLen, randomBox(tr, offset))

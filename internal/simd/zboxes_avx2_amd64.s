@@ -2932,6 +2932,86 @@ skip4:
 	VZEROUPPER
 	RET
 
+// func boundsF32AVX2(dst []float32, block []float32)
+// Requires: AVX, AVX2, CMOV
+TEXT ·boundsF32AVX2(SB), NOSPLIT, $0-48
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         block_base+24(FP), CX
+	VMOVUPS      (CX), Y0
+	VMOVUPS      32(CX), Y1
+	VMINPS       Y0, Y1, Y0
+	VPERM2F128   $0x20, Y0, Y0, Y1
+	VPERM2F128   $0x31, Y0, Y0, Y0
+	VMINPS       Y1, Y0, Y0
+	VUNPCKHPD    Y0, Y0, Y1
+	VMINPS       Y0, Y1, Y0
+	VMOVSHDUP    Y0, Y1
+	VMINPS       Y0, Y1, Y0
+	MOVQ         $+1, DX
+	MOVQ         $+8, BX
+	CMPQ         DX, BX
+	CMOVQLT      DX, BX
+	VMOVQ        BX, X1
+	VPBROADCASTD X1, Y1
+	VPCMPGTD     constants<>+40(SB), Y1, Y1
+	VMASKMOVPS   Y0, Y1, (AX)
+	VMOVUPS      64(CX), Y0
+	VMOVUPS      96(CX), Y1
+	VMINPS       Y0, Y1, Y0
+	VPERM2F128   $0x20, Y0, Y0, Y1
+	VPERM2F128   $0x31, Y0, Y0, Y0
+	VMINPS       Y1, Y0, Y0
+	VUNPCKHPD    Y0, Y0, Y1
+	VMINPS       Y0, Y1, Y0
+	VMOVSHDUP    Y0, Y1
+	VMINPS       Y0, Y1, Y0
+	MOVQ         $+1, DX
+	MOVQ         $+8, BX
+	CMPQ         DX, BX
+	CMOVQLT      DX, BX
+	VMOVQ        BX, X1
+	VPBROADCASTD X1, Y1
+	VPCMPGTD     constants<>+40(SB), Y1, Y1
+	VMASKMOVPS   Y0, Y1, 64(AX)
+	VMOVUPS      128(CX), Y0
+	VMOVUPS      160(CX), Y1
+	VMAXPS       Y0, Y1, Y0
+	VPERM2F128   $0x20, Y0, Y0, Y1
+	VPERM2F128   $0x31, Y0, Y0, Y0
+	VMAXPS       Y1, Y0, Y0
+	VUNPCKHPD    Y0, Y0, Y1
+	VMAXPS       Y0, Y1, Y0
+	VMOVSHDUP    Y0, Y1
+	VMAXPS       Y0, Y1, Y0
+	MOVQ         $+1, DX
+	MOVQ         $+8, BX
+	CMPQ         DX, BX
+	CMOVQLT      DX, BX
+	VMOVQ        BX, X1
+	VPBROADCASTD X1, Y1
+	VPCMPGTD     constants<>+40(SB), Y1, Y1
+	VMASKMOVPS   Y0, Y1, 128(AX)
+	VMOVUPS      192(CX), Y0
+	VMOVUPS      224(CX), Y1
+	VMAXPS       Y0, Y1, Y0
+	VPERM2F128   $0x20, Y0, Y0, Y1
+	VPERM2F128   $0x31, Y0, Y0, Y0
+	VMAXPS       Y1, Y0, Y0
+	VUNPCKHPD    Y0, Y0, Y1
+	VMAXPS       Y0, Y1, Y0
+	VMOVSHDUP    Y0, Y1
+	VMAXPS       Y0, Y1, Y0
+	MOVQ         $+1, CX
+	MOVQ         $+8, DX
+	CMPQ         CX, DX
+	CMOVQLT      CX, DX
+	VMOVQ        DX, X1
+	VPBROADCASTD X1, Y1
+	VPCMPGTD     constants<>+40(SB), Y1, Y1
+	VMASKMOVPS   Y0, Y1, 192(AX)
+	VZEROUPPER
+	RET
+
 // func touchesF32AVX2(masks []uint16, blocks []float32, ids []int32, box *[5]float32, params *[4]float32)
 // Requires: AVX
 TEXT ·touchesF32AVX2(SB), NOSPLIT, $0-88
@@ -6013,6 +6093,94 @@ skip6:
 	JGE        loop5
 
 skip4:
+	VZEROUPPER
+	RET
+
+// func boundsF64AVX2(dst []float64, block []float64)
+// Requires: AVX, AVX2, CMOV
+TEXT ·boundsF64AVX2(SB), NOSPLIT, $0-48
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         block_base+24(FP), CX
+	VMOVUPS      (CX), Y0
+	VMOVUPS      32(CX), Y1
+	VMOVUPS      64(CX), Y2
+	VMOVUPS      96(CX), Y3
+	VMINPD       Y0, Y1, Y0
+	VMINPD       Y0, Y2, Y0
+	VMINPD       Y0, Y3, Y0
+	VPERM2F128   $0x20, Y0, Y0, Y1
+	VPERM2F128   $0x31, Y0, Y0, Y0
+	VMINPD       Y1, Y0, Y0
+	VUNPCKHPD    Y0, Y0, Y1
+	VMINPD       Y0, Y1, Y0
+	MOVQ         $+1, DX
+	MOVQ         $+4, BX
+	CMPQ         DX, BX
+	CMOVQLT      DX, BX
+	VMOVQ        BX, X1
+	VPBROADCASTQ X1, Y1
+	VPCMPGTQ     constants<>+8(SB), Y1, Y1
+	VMASKMOVPD   Y0, Y1, (AX)
+	VMOVUPS      128(CX), Y0
+	VMOVUPS      160(CX), Y1
+	VMOVUPS      192(CX), Y2
+	VMOVUPS      224(CX), Y3
+	VMINPD       Y0, Y1, Y0
+	VMINPD       Y0, Y2, Y0
+	VMINPD       Y0, Y3, Y0
+	VPERM2F128   $0x20, Y0, Y0, Y1
+	VPERM2F128   $0x31, Y0, Y0, Y0
+	VMINPD       Y1, Y0, Y0
+	VUNPCKHPD    Y0, Y0, Y1
+	VMINPD       Y0, Y1, Y0
+	MOVQ         $+1, DX
+	MOVQ         $+4, BX
+	CMPQ         DX, BX
+	CMOVQLT      DX, BX
+	VMOVQ        BX, X1
+	VPBROADCASTQ X1, Y1
+	VPCMPGTQ     constants<>+8(SB), Y1, Y1
+	VMASKMOVPD   Y0, Y1, 128(AX)
+	VMOVUPS      256(CX), Y0
+	VMOVUPS      288(CX), Y1
+	VMOVUPS      320(CX), Y2
+	VMOVUPS      352(CX), Y3
+	VMAXPD       Y0, Y1, Y0
+	VMAXPD       Y0, Y2, Y0
+	VMAXPD       Y0, Y3, Y0
+	VPERM2F128   $0x20, Y0, Y0, Y1
+	VPERM2F128   $0x31, Y0, Y0, Y0
+	VMAXPD       Y1, Y0, Y0
+	VUNPCKHPD    Y0, Y0, Y1
+	VMAXPD       Y0, Y1, Y0
+	MOVQ         $+1, DX
+	MOVQ         $+4, BX
+	CMPQ         DX, BX
+	CMOVQLT      DX, BX
+	VMOVQ        BX, X1
+	VPBROADCASTQ X1, Y1
+	VPCMPGTQ     constants<>+8(SB), Y1, Y1
+	VMASKMOVPD   Y0, Y1, 256(AX)
+	VMOVUPS      384(CX), Y0
+	VMOVUPS      416(CX), Y1
+	VMOVUPS      448(CX), Y2
+	VMOVUPS      480(CX), Y3
+	VMAXPD       Y0, Y1, Y0
+	VMAXPD       Y0, Y2, Y0
+	VMAXPD       Y0, Y3, Y0
+	VPERM2F128   $0x20, Y0, Y0, Y1
+	VPERM2F128   $0x31, Y0, Y0, Y0
+	VMAXPD       Y1, Y0, Y0
+	VUNPCKHPD    Y0, Y0, Y1
+	VMAXPD       Y0, Y1, Y0
+	MOVQ         $+1, CX
+	MOVQ         $+4, DX
+	CMPQ         CX, DX
+	CMOVQLT      CX, DX
+	VMOVQ        DX, X1
+	VPBROADCASTQ X1, Y1
+	VPCMPGTQ     constants<>+8(SB), Y1, Y1
+	VMASKMOVPD   Y0, Y1, 384(AX)
 	VZEROUPPER
 	RET
 

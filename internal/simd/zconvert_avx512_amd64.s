@@ -248,8 +248,8 @@ loop2:
 	VCMPPS       $0x04, Z0, Z0, K1
 	VBROADCASTSS constants<>+16(SB), Z3
 	VORPS        Z3, Z0, Z0
-	VBLENDMPS    Z0, Z2, K1, Z4
-	VPSRLD       $0x10, Z4, Z0
+	VBLENDMPS    Z0, Z2, K1, Z0
+	VPSRLD       $0x10, Z0, Z0
 	VPMOVDW      Z0, Y0
 	VMOVUPS      Y0, (AX)(BX*2)
 	VPSRLD       $0x10, Z1, Z0
@@ -261,8 +261,8 @@ loop2:
 	VCMPPS       $0x04, Z1, Z1, K1
 	VBROADCASTSS constants<>+16(SB), Z2
 	VORPS        Z2, Z1, Z1
-	VBLENDMPS    Z1, Z0, K1, Z5
-	VPSRLD       $0x10, Z5, Z0
+	VBLENDMPS    Z1, Z0, K1, Z0
+	VPSRLD       $0x10, Z0, Z0
 	VPMOVDW      Z0, Y0
 	VMOVUPS      Y0, 32(AX)(BX*2)
 	ADDQ         $+32, BX
@@ -291,8 +291,8 @@ loop4:
 	VCMPPS       $0x04, Z0, Z0, K2
 	VBROADCASTSS constants<>+16(SB), Z2
 	VORPS        Z2, Z0, Z0
-	VBLENDMPS    Z0, Z1, K2, Z6
-	VPSRLD       $0x10, Z6, Z0
+	VBLENDMPS    Z0, Z1, K2, Z0
+	VPSRLD       $0x10, Z0, Z0
 	VPMOVDW      Z0, Y0
 	VMOVDQU16    Y0, K1, (AX)(BX*2)
 	ADDQ         $+16, BX

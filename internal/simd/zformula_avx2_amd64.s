@@ -5,7 +5,7 @@
 #include "textflag.h"
 
 // func mapAbsF32AVX2(dst []float32, a []float32, b []float32, c []float32, params *[3]float32)
-// Requires: AVX, AVX2, CMOV
+// Requires: AVX, AVX2, CMOV, MMX+
 TEXT ·mapAbsF32AVX2(SB), NOSPLIT, $0-104
 	MOVQ dst_base+0(FP), AX
 	MOVQ params+96(FP), CX
@@ -18,6 +18,8 @@ TEXT ·mapAbsF32AVX2(SB), NOSPLIT, $0-104
 	JLT  skip1
 
 loop2:
+	PREFETCHT0   2048(AX)(BX*4)
+	PREFETCHT0   2048(CX)(BX*4)
 	VMOVUPS      (CX)(BX*4), Y0
 	VMOVUPS      32(CX)(BX*4), Y1
 	VBROADCASTSS constants<>+0(SB), Y2
@@ -55,7 +57,7 @@ skip3:
 	RET
 
 // func mapAbsF16AVX2(dst []uint16, a []uint16, b []uint16, c []uint16, params *[3]float32)
-// Requires: AVX, AVX2, CMOV, F16C
+// Requires: AVX, AVX2, CMOV, F16C, MMX+
 TEXT ·mapAbsF16AVX2(SB), NOSPLIT, $32-104
 	MOVQ dst_base+0(FP), AX
 	MOVQ params+96(FP), CX
@@ -68,6 +70,8 @@ TEXT ·mapAbsF16AVX2(SB), NOSPLIT, $32-104
 	JLT  skip1
 
 loop2:
+	PREFETCHT0   2048(AX)(BX*2)
+	PREFETCHT0   2048(CX)(BX*2)
 	VCVTPH2PS    (CX)(BX*2), Y0
 	VCVTPH2PS    16(CX)(BX*2), Y1
 	VBROADCASTSS constants<>+0(SB), Y2
@@ -131,7 +135,7 @@ skip3:
 	RET
 
 // func mapAbsBF16AVX2(dst []uint16, a []uint16, b []uint16, c []uint16, params *[3]float32)
-// Requires: AVX, AVX2, CMOV
+// Requires: AVX, AVX2, CMOV, MMX+
 TEXT ·mapAbsBF16AVX2(SB), NOSPLIT, $32-104
 	MOVQ dst_base+0(FP), AX
 	MOVQ params+96(FP), CX
@@ -144,6 +148,8 @@ TEXT ·mapAbsBF16AVX2(SB), NOSPLIT, $32-104
 	JLT  skip1
 
 loop2:
+	PREFETCHT0   2048(AX)(BX*2)
+	PREFETCHT0   2048(CX)(BX*2)
 	VPMOVZXWD    (CX)(BX*2), Y0
 	VPSLLD       $0x10, Y0, Y0
 	VPMOVZXWD    16(CX)(BX*2), Y1
@@ -246,7 +252,7 @@ skip3:
 	RET
 
 // func mapSqrtF32AVX2(dst []float32, a []float32, b []float32, c []float32, params *[3]float32)
-// Requires: AVX, AVX2, CMOV
+// Requires: AVX, AVX2, CMOV, MMX+
 TEXT ·mapSqrtF32AVX2(SB), NOSPLIT, $0-104
 	MOVQ dst_base+0(FP), AX
 	MOVQ params+96(FP), CX
@@ -259,16 +265,18 @@ TEXT ·mapSqrtF32AVX2(SB), NOSPLIT, $0-104
 	JLT  skip1
 
 loop2:
-	VMOVUPS (CX)(BX*4), Y0
-	VMOVUPS 32(CX)(BX*4), Y1
-	VSQRTPS Y0, Y0
-	VSQRTPS Y1, Y1
-	VMOVUPS Y0, (AX)(BX*4)
-	VMOVUPS Y1, 32(AX)(BX*4)
-	ADDQ    $+16, BX
-	SUBQ    $+16, DX
-	CMPQ    DX, $+16
-	JGE     loop2
+	PREFETCHT0 2048(AX)(BX*4)
+	PREFETCHT0 2048(CX)(BX*4)
+	VMOVUPS    (CX)(BX*4), Y0
+	VMOVUPS    32(CX)(BX*4), Y1
+	VSQRTPS    Y0, Y0
+	VSQRTPS    Y1, Y1
+	VMOVUPS    Y0, (AX)(BX*4)
+	VMOVUPS    Y1, 32(AX)(BX*4)
+	ADDQ       $+16, BX
+	SUBQ       $+16, DX
+	CMPQ       DX, $+16
+	JGE        loop2
 
 skip1:
 	CMPQ DX, $+1
@@ -294,7 +302,7 @@ skip3:
 	RET
 
 // func mapSqrtF16AVX2(dst []uint16, a []uint16, b []uint16, c []uint16, params *[3]float32)
-// Requires: AVX, AVX2, CMOV, F16C
+// Requires: AVX, AVX2, CMOV, F16C, MMX+
 TEXT ·mapSqrtF16AVX2(SB), NOSPLIT, $32-104
 	MOVQ dst_base+0(FP), AX
 	MOVQ params+96(FP), CX
@@ -307,18 +315,20 @@ TEXT ·mapSqrtF16AVX2(SB), NOSPLIT, $32-104
 	JLT  skip1
 
 loop2:
-	VCVTPH2PS (CX)(BX*2), Y0
-	VCVTPH2PS 16(CX)(BX*2), Y1
-	VSQRTPS   Y0, Y0
-	VSQRTPS   Y1, Y1
-	VCVTPS2PH $0x00, Y0, X0
-	VMOVUPS   X0, (AX)(BX*2)
-	VCVTPS2PH $0x00, Y1, X0
-	VMOVUPS   X0, 16(AX)(BX*2)
-	ADDQ      $+16, BX
-	SUBQ      $+16, DX
-	CMPQ      DX, $+16
-	JGE       loop2
+	PREFETCHT0 2048(AX)(BX*2)
+	PREFETCHT0 2048(CX)(BX*2)
+	VCVTPH2PS  (CX)(BX*2), Y0
+	VCVTPH2PS  16(CX)(BX*2), Y1
+	VSQRTPS    Y0, Y0
+	VSQRTPS    Y1, Y1
+	VCVTPS2PH  $0x00, Y0, X0
+	VMOVUPS    X0, (AX)(BX*2)
+	VCVTPS2PH  $0x00, Y1, X0
+	VMOVUPS    X0, 16(AX)(BX*2)
+	ADDQ       $+16, BX
+	SUBQ       $+16, DX
+	CMPQ       DX, $+16
+	JGE        loop2
 
 skip1:
 	CMPQ DX, $+1
@@ -368,7 +378,7 @@ skip3:
 	RET
 
 // func mapSqrtBF16AVX2(dst []uint16, a []uint16, b []uint16, c []uint16, params *[3]float32)
-// Requires: AVX, AVX2, CMOV
+// Requires: AVX, AVX2, CMOV, MMX+
 TEXT ·mapSqrtBF16AVX2(SB), NOSPLIT, $32-104
 	MOVQ dst_base+0(FP), AX
 	MOVQ params+96(FP), CX
@@ -381,6 +391,8 @@ TEXT ·mapSqrtBF16AVX2(SB), NOSPLIT, $32-104
 	JLT  skip1
 
 loop2:
+	PREFETCHT0   2048(AX)(BX*2)
+	PREFETCHT0   2048(CX)(BX*2)
 	VPMOVZXWD    (CX)(BX*2), Y0
 	VPSLLD       $0x10, Y0, Y0
 	VPMOVZXWD    16(CX)(BX*2), Y1
@@ -481,7 +493,7 @@ skip3:
 	RET
 
 // func mapAffineF32AVX2(dst []float32, a []float32, b []float32, c []float32, params *[3]float32)
-// Requires: AVX, AVX2, CMOV, FMA3
+// Requires: AVX, AVX2, CMOV, FMA3, MMX+
 TEXT ·mapAffineF32AVX2(SB), NOSPLIT, $0-104
 	MOVQ dst_base+0(FP), AX
 	MOVQ params+96(FP), CX
@@ -494,6 +506,8 @@ TEXT ·mapAffineF32AVX2(SB), NOSPLIT, $0-104
 	JLT  skip1
 
 loop2:
+	PREFETCHT0   2048(AX)(SI*4)
+	PREFETCHT0   2048(DX)(SI*4)
 	VMOVUPS      (DX)(SI*4), Y0
 	VMOVUPS      32(DX)(SI*4), Y1
 	VBROADCASTSS (CX), Y2
@@ -536,7 +550,7 @@ skip3:
 	RET
 
 // func mapAffineF16AVX2(dst []uint16, a []uint16, b []uint16, c []uint16, params *[3]float32)
-// Requires: AVX, AVX2, CMOV, F16C, FMA3
+// Requires: AVX, AVX2, CMOV, F16C, FMA3, MMX+
 TEXT ·mapAffineF16AVX2(SB), NOSPLIT, $32-104
 	MOVQ dst_base+0(FP), AX
 	MOVQ params+96(FP), CX
@@ -549,6 +563,8 @@ TEXT ·mapAffineF16AVX2(SB), NOSPLIT, $32-104
 	JLT  skip1
 
 loop2:
+	PREFETCHT0   2048(AX)(SI*2)
+	PREFETCHT0   2048(DX)(SI*2)
 	VCVTPH2PS    (DX)(SI*2), Y0
 	VCVTPH2PS    16(DX)(SI*2), Y1
 	VBROADCASTSS (CX), Y2
@@ -617,7 +633,7 @@ skip3:
 	RET
 
 // func mapAffineBF16AVX2(dst []uint16, a []uint16, b []uint16, c []uint16, params *[3]float32)
-// Requires: AVX, AVX2, CMOV, FMA3
+// Requires: AVX, AVX2, CMOV, FMA3, MMX+
 TEXT ·mapAffineBF16AVX2(SB), NOSPLIT, $32-104
 	MOVQ dst_base+0(FP), AX
 	MOVQ params+96(FP), CX
@@ -630,6 +646,8 @@ TEXT ·mapAffineBF16AVX2(SB), NOSPLIT, $32-104
 	JLT  skip1
 
 loop2:
+	PREFETCHT0   2048(AX)(SI*2)
+	PREFETCHT0   2048(DX)(SI*2)
 	VPMOVZXWD    (DX)(SI*2), Y0
 	VPSLLD       $0x10, Y0, Y0
 	VPMOVZXWD    16(DX)(SI*2), Y1
@@ -737,7 +755,7 @@ skip3:
 	RET
 
 // func mapClampF32AVX2(dst []float32, a []float32, b []float32, c []float32, params *[3]float32)
-// Requires: AVX, AVX2, CMOV
+// Requires: AVX, AVX2, CMOV, MMX+
 TEXT ·mapClampF32AVX2(SB), NOSPLIT, $0-104
 	MOVQ dst_base+0(FP), AX
 	MOVQ params+96(FP), CX
@@ -750,6 +768,8 @@ TEXT ·mapClampF32AVX2(SB), NOSPLIT, $0-104
 	JLT  skip1
 
 loop2:
+	PREFETCHT0   2048(AX)(SI*4)
+	PREFETCHT0   2048(DX)(SI*4)
 	VMOVUPS      (DX)(SI*4), Y0
 	VMOVUPS      32(DX)(SI*4), Y1
 	VBROADCASTSS (CX), Y2
@@ -792,7 +812,7 @@ skip3:
 	RET
 
 // func mapClampF16AVX2(dst []uint16, a []uint16, b []uint16, c []uint16, params *[3]float32)
-// Requires: AVX, AVX2, CMOV, F16C
+// Requires: AVX, AVX2, CMOV, F16C, MMX+
 TEXT ·mapClampF16AVX2(SB), NOSPLIT, $32-104
 	MOVQ dst_base+0(FP), AX
 	MOVQ params+96(FP), CX
@@ -805,6 +825,8 @@ TEXT ·mapClampF16AVX2(SB), NOSPLIT, $32-104
 	JLT  skip1
 
 loop2:
+	PREFETCHT0   2048(AX)(SI*2)
+	PREFETCHT0   2048(DX)(SI*2)
 	VCVTPH2PS    (DX)(SI*2), Y0
 	VCVTPH2PS    16(DX)(SI*2), Y1
 	VBROADCASTSS (CX), Y2
@@ -873,7 +895,7 @@ skip3:
 	RET
 
 // func mapClampBF16AVX2(dst []uint16, a []uint16, b []uint16, c []uint16, params *[3]float32)
-// Requires: AVX, AVX2, CMOV
+// Requires: AVX, AVX2, CMOV, MMX+
 TEXT ·mapClampBF16AVX2(SB), NOSPLIT, $32-104
 	MOVQ dst_base+0(FP), AX
 	MOVQ params+96(FP), CX
@@ -886,6 +908,8 @@ TEXT ·mapClampBF16AVX2(SB), NOSPLIT, $32-104
 	JLT  skip1
 
 loop2:
+	PREFETCHT0   2048(AX)(SI*2)
+	PREFETCHT0   2048(DX)(SI*2)
 	VPMOVZXWD    (DX)(SI*2), Y0
 	VPSLLD       $0x10, Y0, Y0
 	VPMOVZXWD    16(DX)(SI*2), Y1
@@ -993,7 +1017,7 @@ skip3:
 	RET
 
 // func mapDivF32AVX2(dst []float32, a []float32, b []float32, c []float32, params *[3]float32)
-// Requires: AVX, AVX2, CMOV
+// Requires: AVX, AVX2, CMOV, MMX+
 TEXT ·mapDivF32AVX2(SB), NOSPLIT, $0-104
 	MOVQ dst_base+0(FP), AX
 	MOVQ params+96(FP), CX
@@ -1006,18 +1030,21 @@ TEXT ·mapDivF32AVX2(SB), NOSPLIT, $0-104
 	JLT  skip1
 
 loop2:
-	VMOVUPS (CX)(SI*4), Y0
-	VMOVUPS 32(CX)(SI*4), Y1
-	VMOVUPS (DX)(SI*4), Y2
-	VMOVUPS 32(DX)(SI*4), Y3
-	VDIVPS  Y2, Y0, Y0
-	VDIVPS  Y3, Y1, Y1
-	VMOVUPS Y0, (AX)(SI*4)
-	VMOVUPS Y1, 32(AX)(SI*4)
-	ADDQ    $+16, SI
-	SUBQ    $+16, BX
-	CMPQ    BX, $+16
-	JGE     loop2
+	PREFETCHT0 2048(AX)(SI*4)
+	PREFETCHT0 2048(CX)(SI*4)
+	VMOVUPS    (CX)(SI*4), Y0
+	VMOVUPS    32(CX)(SI*4), Y1
+	PREFETCHT0 2048(DX)(SI*4)
+	VMOVUPS    (DX)(SI*4), Y2
+	VMOVUPS    32(DX)(SI*4), Y3
+	VDIVPS     Y2, Y0, Y0
+	VDIVPS     Y3, Y1, Y1
+	VMOVUPS    Y0, (AX)(SI*4)
+	VMOVUPS    Y1, 32(AX)(SI*4)
+	ADDQ       $+16, SI
+	SUBQ       $+16, BX
+	CMPQ       BX, $+16
+	JGE        loop2
 
 skip1:
 	CMPQ BX, $+1
@@ -1044,7 +1071,7 @@ skip3:
 	RET
 
 // func mapDivF16AVX2(dst []uint16, a []uint16, b []uint16, c []uint16, params *[3]float32)
-// Requires: AVX, AVX2, CMOV, F16C
+// Requires: AVX, AVX2, CMOV, F16C, MMX+
 TEXT ·mapDivF16AVX2(SB), NOSPLIT, $48-104
 	MOVQ dst_base+0(FP), AX
 	MOVQ params+96(FP), CX
@@ -1057,20 +1084,23 @@ TEXT ·mapDivF16AVX2(SB), NOSPLIT, $48-104
 	JLT  skip1
 
 loop2:
-	VCVTPH2PS (CX)(SI*2), Y0
-	VCVTPH2PS 16(CX)(SI*2), Y1
-	VCVTPH2PS (DX)(SI*2), Y2
-	VCVTPH2PS 16(DX)(SI*2), Y3
-	VDIVPS    Y2, Y0, Y0
-	VDIVPS    Y3, Y1, Y1
-	VCVTPS2PH $0x00, Y0, X0
-	VMOVUPS   X0, (AX)(SI*2)
-	VCVTPS2PH $0x00, Y1, X0
-	VMOVUPS   X0, 16(AX)(SI*2)
-	ADDQ      $+16, SI
-	SUBQ      $+16, BX
-	CMPQ      BX, $+16
-	JGE       loop2
+	PREFETCHT0 2048(AX)(SI*2)
+	PREFETCHT0 2048(CX)(SI*2)
+	VCVTPH2PS  (CX)(SI*2), Y0
+	VCVTPH2PS  16(CX)(SI*2), Y1
+	PREFETCHT0 2048(DX)(SI*2)
+	VCVTPH2PS  (DX)(SI*2), Y2
+	VCVTPH2PS  16(DX)(SI*2), Y3
+	VDIVPS     Y2, Y0, Y0
+	VDIVPS     Y3, Y1, Y1
+	VCVTPS2PH  $0x00, Y0, X0
+	VMOVUPS    X0, (AX)(SI*2)
+	VCVTPS2PH  $0x00, Y1, X0
+	VMOVUPS    X0, 16(AX)(SI*2)
+	ADDQ       $+16, SI
+	SUBQ       $+16, BX
+	CMPQ       BX, $+16
+	JGE        loop2
 
 skip1:
 	CMPQ BX, $+1
@@ -1134,7 +1164,7 @@ skip3:
 	RET
 
 // func mapDivBF16AVX2(dst []uint16, a []uint16, b []uint16, c []uint16, params *[3]float32)
-// Requires: AVX, AVX2, CMOV
+// Requires: AVX, AVX2, CMOV, MMX+
 TEXT ·mapDivBF16AVX2(SB), NOSPLIT, $48-104
 	MOVQ dst_base+0(FP), AX
 	MOVQ params+96(FP), CX
@@ -1147,10 +1177,13 @@ TEXT ·mapDivBF16AVX2(SB), NOSPLIT, $48-104
 	JLT  skip1
 
 loop2:
+	PREFETCHT0   2048(AX)(SI*2)
+	PREFETCHT0   2048(CX)(SI*2)
 	VPMOVZXWD    (CX)(SI*2), Y0
 	VPSLLD       $0x10, Y0, Y0
 	VPMOVZXWD    16(CX)(SI*2), Y1
 	VPSLLD       $0x10, Y1, Y1
+	PREFETCHT0   2048(DX)(SI*2)
 	VPMOVZXWD    (DX)(SI*2), Y2
 	VPSLLD       $0x10, Y2, Y2
 	VPMOVZXWD    16(DX)(SI*2), Y3
@@ -1266,7 +1299,7 @@ skip3:
 	RET
 
 // func mapAddF32AVX2(dst []float32, a []float32, b []float32, c []float32, params *[3]float32)
-// Requires: AVX, AVX2, CMOV, FMA3
+// Requires: AVX, AVX2, CMOV, FMA3, MMX+
 TEXT ·mapAddF32AVX2(SB), NOSPLIT, $0-104
 	MOVQ dst_base+0(FP), AX
 	MOVQ params+96(FP), CX
@@ -1279,9 +1312,12 @@ TEXT ·mapAddF32AVX2(SB), NOSPLIT, $0-104
 	JLT  skip1
 
 loop2:
+	PREFETCHT0   2048(AX)(DI*4)
+	PREFETCHT0   2048(DX)(DI*4)
 	VMOVUPS      (DX)(DI*4), Y0
 	VMOVUPS      32(DX)(DI*4), Y1
 	VBROADCASTSS (CX), Y2
+	PREFETCHT0   2048(BX)(DI*4)
 	VMOVUPS      (BX)(DI*4), Y3
 	VMOVUPS      32(BX)(DI*4), Y4
 	VBROADCASTSS 4(CX), Y5
@@ -1327,7 +1363,7 @@ skip3:
 	RET
 
 // func mapAddF16AVX2(dst []uint16, a []uint16, b []uint16, c []uint16, params *[3]float32)
-// Requires: AVX, AVX2, CMOV, F16C, FMA3
+// Requires: AVX, AVX2, CMOV, F16C, FMA3, MMX+
 TEXT ·mapAddF16AVX2(SB), NOSPLIT, $48-104
 	MOVQ dst_base+0(FP), AX
 	MOVQ params+96(FP), CX
@@ -1340,9 +1376,12 @@ TEXT ·mapAddF16AVX2(SB), NOSPLIT, $48-104
 	JLT  skip1
 
 loop2:
+	PREFETCHT0   2048(AX)(DI*2)
+	PREFETCHT0   2048(DX)(DI*2)
 	VCVTPH2PS    (DX)(DI*2), Y0
 	VCVTPH2PS    16(DX)(DI*2), Y1
 	VBROADCASTSS (CX), Y2
+	PREFETCHT0   2048(BX)(DI*2)
 	VCVTPH2PS    (BX)(DI*2), Y3
 	VCVTPH2PS    16(BX)(DI*2), Y4
 	VBROADCASTSS 4(CX), Y5
@@ -1427,7 +1466,7 @@ skip3:
 	RET
 
 // func mapAddBF16AVX2(dst []uint16, a []uint16, b []uint16, c []uint16, params *[3]float32)
-// Requires: AVX, AVX2, CMOV, FMA3
+// Requires: AVX, AVX2, CMOV, FMA3, MMX+
 TEXT ·mapAddBF16AVX2(SB), NOSPLIT, $48-104
 	MOVQ dst_base+0(FP), AX
 	MOVQ params+96(FP), CX
@@ -1440,11 +1479,14 @@ TEXT ·mapAddBF16AVX2(SB), NOSPLIT, $48-104
 	JLT  skip1
 
 loop2:
+	PREFETCHT0   2048(AX)(DI*2)
+	PREFETCHT0   2048(DX)(DI*2)
 	VPMOVZXWD    (DX)(DI*2), Y0
 	VPSLLD       $0x10, Y0, Y0
 	VPMOVZXWD    16(DX)(DI*2), Y1
 	VPSLLD       $0x10, Y1, Y1
 	VBROADCASTSS (CX), Y2
+	PREFETCHT0   2048(BX)(DI*2)
 	VPMOVZXWD    (BX)(DI*2), Y3
 	VPSLLD       $0x10, Y3, Y3
 	VPMOVZXWD    16(BX)(DI*2), Y4
@@ -1569,7 +1611,7 @@ skip3:
 	RET
 
 // func mapMulF32AVX2(dst []float32, a []float32, b []float32, c []float32, params *[3]float32)
-// Requires: AVX, AVX2, CMOV
+// Requires: AVX, AVX2, CMOV, MMX+
 TEXT ·mapMulF32AVX2(SB), NOSPLIT, $0-104
 	MOVQ dst_base+0(FP), AX
 	MOVQ params+96(FP), CX
@@ -1582,11 +1624,14 @@ TEXT ·mapMulF32AVX2(SB), NOSPLIT, $0-104
 	JLT  skip1
 
 loop2:
+	PREFETCHT0   2048(AX)(DI*4)
+	PREFETCHT0   2048(DX)(DI*4)
 	VMOVUPS      (DX)(DI*4), Y0
 	VMOVUPS      32(DX)(DI*4), Y1
 	VBROADCASTSS (CX), Y2
 	VMULPS       Y2, Y0, Y0
 	VMULPS       Y2, Y1, Y1
+	PREFETCHT0   2048(BX)(DI*4)
 	VMOVUPS      (BX)(DI*4), Y2
 	VMOVUPS      32(BX)(DI*4), Y3
 	VBROADCASTSS 4(CX), Y4
@@ -1630,7 +1675,7 @@ skip3:
 	RET
 
 // func mapMulF16AVX2(dst []uint16, a []uint16, b []uint16, c []uint16, params *[3]float32)
-// Requires: AVX, AVX2, CMOV, F16C
+// Requires: AVX, AVX2, CMOV, F16C, MMX+
 TEXT ·mapMulF16AVX2(SB), NOSPLIT, $48-104
 	MOVQ dst_base+0(FP), AX
 	MOVQ params+96(FP), CX
@@ -1643,11 +1688,14 @@ TEXT ·mapMulF16AVX2(SB), NOSPLIT, $48-104
 	JLT  skip1
 
 loop2:
+	PREFETCHT0   2048(AX)(DI*2)
+	PREFETCHT0   2048(DX)(DI*2)
 	VCVTPH2PS    (DX)(DI*2), Y0
 	VCVTPH2PS    16(DX)(DI*2), Y1
 	VBROADCASTSS (CX), Y2
 	VMULPS       Y2, Y0, Y0
 	VMULPS       Y2, Y1, Y1
+	PREFETCHT0   2048(BX)(DI*2)
 	VCVTPH2PS    (BX)(DI*2), Y2
 	VCVTPH2PS    16(BX)(DI*2), Y3
 	VBROADCASTSS 4(CX), Y4
@@ -1730,7 +1778,7 @@ skip3:
 	RET
 
 // func mapMulBF16AVX2(dst []uint16, a []uint16, b []uint16, c []uint16, params *[3]float32)
-// Requires: AVX, AVX2, CMOV
+// Requires: AVX, AVX2, CMOV, MMX+
 TEXT ·mapMulBF16AVX2(SB), NOSPLIT, $48-104
 	MOVQ dst_base+0(FP), AX
 	MOVQ params+96(FP), CX
@@ -1743,6 +1791,8 @@ TEXT ·mapMulBF16AVX2(SB), NOSPLIT, $48-104
 	JLT  skip1
 
 loop2:
+	PREFETCHT0   2048(AX)(DI*2)
+	PREFETCHT0   2048(DX)(DI*2)
 	VPMOVZXWD    (DX)(DI*2), Y0
 	VPSLLD       $0x10, Y0, Y0
 	VPMOVZXWD    16(DX)(DI*2), Y1
@@ -1750,6 +1800,7 @@ loop2:
 	VBROADCASTSS (CX), Y2
 	VMULPS       Y2, Y0, Y0
 	VMULPS       Y2, Y1, Y1
+	PREFETCHT0   2048(BX)(DI*2)
 	VPMOVZXWD    (BX)(DI*2), Y2
 	VPSLLD       $0x10, Y2, Y2
 	VPMOVZXWD    16(BX)(DI*2), Y3
@@ -1872,7 +1923,7 @@ skip3:
 	RET
 
 // func mapAddPlusF32AVX2(dst []float32, a []float32, b []float32, c []float32, params *[3]float32)
-// Requires: AVX, AVX2, CMOV, FMA3
+// Requires: AVX, AVX2, CMOV, FMA3, MMX+
 TEXT ·mapAddPlusF32AVX2(SB), NOSPLIT, $0-104
 	MOVQ dst_base+0(FP), AX
 	MOVQ params+96(FP), CX
@@ -1885,16 +1936,24 @@ TEXT ·mapAddPlusF32AVX2(SB), NOSPLIT, $0-104
 	JLT  skip1
 
 loop2:
+	PREFETCHT0   2048(AX)(R8*4)
+	PREFETCHT0   2112(AX)(R8*4)
+	PREFETCHT0   2048(SI)(R8*4)
+	PREFETCHT0   2112(SI)(R8*4)
 	VMOVUPS      (SI)(R8*4), Y0
 	VMOVUPS      32(SI)(R8*4), Y1
 	VMOVUPS      64(SI)(R8*4), Y2
 	VMOVUPS      96(SI)(R8*4), Y3
 	VBROADCASTSS 8(CX), Y4
+	PREFETCHT0   2048(DX)(R8*4)
+	PREFETCHT0   2112(DX)(R8*4)
 	VMOVUPS      (DX)(R8*4), Y5
 	VMOVUPS      32(DX)(R8*4), Y6
 	VMOVUPS      64(DX)(R8*4), Y7
 	VMOVUPS      96(DX)(R8*4), Y8
 	VBROADCASTSS (CX), Y9
+	PREFETCHT0   2048(BX)(R8*4)
+	PREFETCHT0   2112(BX)(R8*4)
 	VMOVUPS      (BX)(R8*4), Y10
 	VMOVUPS      32(BX)(R8*4), Y11
 	VMOVUPS      64(BX)(R8*4), Y12
@@ -1962,7 +2021,7 @@ skip3:
 	RET
 
 // func mapMulPlusF32AVX2(dst []float32, a []float32, b []float32, c []float32, params *[3]float32)
-// Requires: AVX, AVX2, CMOV, FMA3
+// Requires: AVX, AVX2, CMOV, FMA3, MMX+
 TEXT ·mapMulPlusF32AVX2(SB), NOSPLIT, $0-104
 	MOVQ dst_base+0(FP), AX
 	MOVQ params+96(FP), CX
@@ -1975,11 +2034,17 @@ TEXT ·mapMulPlusF32AVX2(SB), NOSPLIT, $0-104
 	JLT  skip1
 
 loop2:
+	PREFETCHT0   2048(AX)(R8*4)
+	PREFETCHT0   2112(AX)(R8*4)
+	PREFETCHT0   2048(SI)(R8*4)
+	PREFETCHT0   2112(SI)(R8*4)
 	VMOVUPS      (SI)(R8*4), Y0
 	VMOVUPS      32(SI)(R8*4), Y1
 	VMOVUPS      64(SI)(R8*4), Y2
 	VMOVUPS      96(SI)(R8*4), Y3
 	VBROADCASTSS 8(CX), Y4
+	PREFETCHT0   2048(DX)(R8*4)
+	PREFETCHT0   2112(DX)(R8*4)
 	VMOVUPS      (DX)(R8*4), Y5
 	VMOVUPS      32(DX)(R8*4), Y6
 	VMOVUPS      64(DX)(R8*4), Y7
@@ -1989,6 +2054,8 @@ loop2:
 	VMULPS       Y9, Y6, Y6
 	VMULPS       Y9, Y7, Y7
 	VMULPS       Y9, Y8, Y8
+	PREFETCHT0   2048(BX)(R8*4)
+	PREFETCHT0   2112(BX)(R8*4)
 	VMOVUPS      (BX)(R8*4), Y9
 	VMOVUPS      32(BX)(R8*4), Y10
 	VMOVUPS      64(BX)(R8*4), Y11
@@ -2052,7 +2119,7 @@ skip3:
 	RET
 
 // func mapHalfQuotientF32AVX2(dst []float32, a []float32, b []float32, c []float32, params *[3]float32)
-// Requires: AVX, AVX2, CMOV
+// Requires: AVX, AVX2, CMOV, MMX+
 TEXT ·mapHalfQuotientF32AVX2(SB), NOSPLIT, $0-104
 	MOVQ dst_base+0(FP), AX
 	MOVQ params+96(FP), CX
@@ -2065,6 +2132,10 @@ TEXT ·mapHalfQuotientF32AVX2(SB), NOSPLIT, $0-104
 	JLT  skip1
 
 loop2:
+	PREFETCHT0   2048(AX)(SI*4)
+	PREFETCHT0   2112(AX)(SI*4)
+	PREFETCHT0   2048(DX)(SI*4)
+	PREFETCHT0   2112(DX)(SI*4)
 	VMOVUPS      (DX)(SI*4), Y0
 	VMOVUPS      32(DX)(SI*4), Y1
 	VMOVUPS      64(DX)(SI*4), Y2
@@ -2076,6 +2147,8 @@ loop2:
 	VCMPPS       $0x11, Y4, Y6, Y4
 	VCMPPS       $0x11, Y5, Y6, Y5
 	VCMPPS       $0x11, Y3, Y6, Y3
+	PREFETCHT0   2048(CX)(SI*4)
+	PREFETCHT0   2112(CX)(SI*4)
 	VMOVUPS      (CX)(SI*4), Y6
 	VMOVUPS      32(CX)(SI*4), Y7
 	VMOVUPS      64(CX)(SI*4), Y8
@@ -2139,7 +2212,7 @@ skip3:
 	RET
 
 // func mapLogF32AVX2(dst []float32, a []float32, b []float32, c []float32, params *[3]float32)
-// Requires: AVX, AVX2, CMOV, FMA3
+// Requires: AVX, AVX2, CMOV, FMA3, MMX+
 TEXT ·mapLogF32AVX2(SB), NOSPLIT, $0-104
 	MOVQ dst_base+0(FP), AX
 	MOVQ params+96(FP), CX
@@ -2152,6 +2225,10 @@ TEXT ·mapLogF32AVX2(SB), NOSPLIT, $0-104
 	JLT  skip1
 
 loop2:
+	PREFETCHT0   2048(AX)(BX*4)
+	PREFETCHT0   2112(AX)(BX*4)
+	PREFETCHT0   2048(CX)(BX*4)
+	PREFETCHT0   2112(CX)(BX*4)
 	VMOVUPS      (CX)(BX*4), Y0
 	VMOVUPS      32(CX)(BX*4), Y1
 	VMOVUPS      64(CX)(BX*4), Y2
@@ -2194,77 +2271,105 @@ loop2:
 	VMOVMSKPS    Y9, SI
 	CMPQ         SI, $+0
 	JEQ          skip3
-	VBROADCASTSS constants<>+160(SB), Y5
-	VCMPPS       $0x11, Y5, Y0, Y3
-	VCMPPS       $0x11, Y5, Y1, Y4
-	VCMPPS       $0x11, Y5, Y2, Y5
+	VBROADCASTSS constants<>+160(SB), Y3
+	VCMPPS       $0x11, Y3, Y0, Y3
+	VBROADCASTSS constants<>+144(SB), Y4
+	VMULPS       Y4, Y0, Y4
+	VBLENDVPS    Y3, Y4, Y0, Y4
+	VBROADCASTSS constants<>+96(SB), Y5
+	VPADDD       Y5, Y4, Y4
+	VBROADCASTSS constants<>+128(SB), Y5
+	VANDPS       Y5, Y4, Y5
+	VBROADCASTSS constants<>+136(SB), Y6
+	VPADDD       Y6, Y5, Y5
+	VPSRLD       $0x17, Y4, Y4
 	VBROADCASTSS constants<>+144(SB), Y6
-	VMULPS       Y6, Y0, Y8
-	VMULPS       Y6, Y1, Y7
-	VMULPS       Y6, Y2, Y6
-	VBLENDVPS    Y3, Y8, Y0, Y9
-	VBLENDVPS    Y4, Y7, Y1, Y8
-	VBLENDVPS    Y5, Y6, Y2, Y6
-	VBROADCASTSS constants<>+96(SB), Y7
-	VPADDD       Y7, Y9, Y9
-	VPADDD       Y7, Y8, Y10
-	VPADDD       Y7, Y6, Y11
-	VBROADCASTSS constants<>+128(SB), Y6
-	VANDPS       Y6, Y9, Y7
-	VANDPS       Y6, Y10, Y8
-	VANDPS       Y6, Y11, Y6
-	VBROADCASTSS constants<>+136(SB), Y12
-	VPADDD       Y12, Y7, Y7
-	VPADDD       Y12, Y8, Y8
-	VPADDD       Y12, Y6, Y6
-	VPSRLD       $0x17, Y9, Y9
-	VPSRLD       $0x17, Y10, Y10
-	VPSRLD       $0x17, Y11, Y11
-	VBROADCASTSS constants<>+144(SB), Y12
-	VORPS        Y12, Y9, Y9
-	VORPS        Y12, Y10, Y10
-	VORPS        Y12, Y11, Y11
-	VBROADCASTSS constants<>+152(SB), Y12
-	VSUBPS       Y12, Y9, Y9
-	VSUBPS       Y12, Y10, Y10
-	VSUBPS       Y12, Y11, Y11
-	VMOVAPS      Y7, Y7
-	VMOVAPS      Y8, Y8
-	VMOVAPS      Y6, Y6
-	VBROADCASTSS constants<>+176(SB), Y12
-	VBROADCASTSS constants<>+72(SB), Y13
-	VBLENDVPS    Y3, Y12, Y13, Y3
-	VBLENDVPS    Y4, Y12, Y13, Y4
-	VBLENDVPS    Y5, Y12, Y13, Y5
-	VSUBPS       Y3, Y9, Y3
-	VSUBPS       Y4, Y10, Y4
-	VSUBPS       Y5, Y11, Y5
-	VBROADCASTSS constants<>+168(SB), Y9
-	VCMPPS       $0x12, Y9, Y0, Y10
-	VCMPPS       $0x12, Y9, Y1, Y11
-	VCMPPS       $0x12, Y9, Y2, Y9
-	VBLENDVPS    Y10, Y3, Y0, Y3
-	VBLENDVPS    Y11, Y4, Y1, Y4
-	VBLENDVPS    Y9, Y5, Y2, Y5
-	VBROADCASTSS constants<>+72(SB), Y9
-	VCMPPS       $0x00, Y9, Y0, Y10
-	VCMPPS       $0x00, Y9, Y1, Y11
-	VCMPPS       $0x00, Y9, Y2, Y9
-	VBROADCASTSS constants<>+184(SB), Y12
-	VBLENDVPS    Y10, Y12, Y3, Y3
-	VBLENDVPS    Y11, Y12, Y4, Y4
-	VBLENDVPS    Y9, Y12, Y5, Y5
-	VBROADCASTSS constants<>+72(SB), Y9
-	VCMPPS       $0x11, Y9, Y0, Y0
-	VCMPPS       $0x11, Y9, Y1, Y1
-	VCMPPS       $0x11, Y9, Y2, Y2
-	VBROADCASTSS constants<>+0(SB), Y9
-	VBLENDVPS    Y0, Y9, Y3, Y0
-	VBLENDVPS    Y1, Y9, Y4, Y1
-	VBLENDVPS    Y2, Y9, Y5, Y2
+	VORPS        Y6, Y4, Y4
+	VBROADCASTSS constants<>+152(SB), Y6
+	VSUBPS       Y6, Y4, Y4
+	VMOVAPS      Y5, Y7
+	VBROADCASTSS constants<>+176(SB), Y5
+	VBROADCASTSS constants<>+72(SB), Y6
+	VBLENDVPS    Y3, Y5, Y6, Y3
+	VSUBPS       Y3, Y4, Y3
+	VBROADCASTSS constants<>+168(SB), Y4
+	VCMPPS       $0x12, Y4, Y0, Y4
+	VBLENDVPS    Y4, Y3, Y0, Y3
+	VBROADCASTSS constants<>+72(SB), Y4
+	VCMPPS       $0x00, Y4, Y0, Y4
+	VBROADCASTSS constants<>+184(SB), Y5
+	VBLENDVPS    Y4, Y5, Y3, Y3
+	VBROADCASTSS constants<>+72(SB), Y4
+	VCMPPS       $0x11, Y4, Y0, Y0
+	VBROADCASTSS constants<>+0(SB), Y4
+	VBLENDVPS    Y0, Y4, Y3, Y0
 	VMOVAPS      Y0, Y4
-	VMOVAPS      Y1, Y5
-	VMOVAPS      Y2, Y3
+	VBROADCASTSS constants<>+160(SB), Y0
+	VCMPPS       $0x11, Y0, Y1, Y0
+	VBROADCASTSS constants<>+144(SB), Y3
+	VMULPS       Y3, Y1, Y3
+	VBLENDVPS    Y0, Y3, Y1, Y3
+	VBROADCASTSS constants<>+96(SB), Y5
+	VPADDD       Y5, Y3, Y3
+	VBROADCASTSS constants<>+128(SB), Y5
+	VANDPS       Y5, Y3, Y5
+	VBROADCASTSS constants<>+136(SB), Y6
+	VPADDD       Y6, Y5, Y5
+	VPSRLD       $0x17, Y3, Y3
+	VBROADCASTSS constants<>+144(SB), Y6
+	VORPS        Y6, Y3, Y3
+	VBROADCASTSS constants<>+152(SB), Y6
+	VSUBPS       Y6, Y3, Y3
+	VMOVAPS      Y5, Y8
+	VBROADCASTSS constants<>+176(SB), Y5
+	VBROADCASTSS constants<>+72(SB), Y6
+	VBLENDVPS    Y0, Y5, Y6, Y0
+	VSUBPS       Y0, Y3, Y0
+	VBROADCASTSS constants<>+168(SB), Y3
+	VCMPPS       $0x12, Y3, Y1, Y3
+	VBLENDVPS    Y3, Y0, Y1, Y0
+	VBROADCASTSS constants<>+72(SB), Y3
+	VCMPPS       $0x00, Y3, Y1, Y3
+	VBROADCASTSS constants<>+184(SB), Y5
+	VBLENDVPS    Y3, Y5, Y0, Y0
+	VBROADCASTSS constants<>+72(SB), Y3
+	VCMPPS       $0x11, Y3, Y1, Y1
+	VBROADCASTSS constants<>+0(SB), Y3
+	VBLENDVPS    Y1, Y3, Y0, Y0
+	VMOVAPS      Y0, Y5
+	VBROADCASTSS constants<>+160(SB), Y0
+	VCMPPS       $0x11, Y0, Y2, Y0
+	VBROADCASTSS constants<>+144(SB), Y1
+	VMULPS       Y1, Y2, Y1
+	VBLENDVPS    Y0, Y1, Y2, Y1
+	VBROADCASTSS constants<>+96(SB), Y3
+	VPADDD       Y3, Y1, Y1
+	VBROADCASTSS constants<>+128(SB), Y3
+	VANDPS       Y3, Y1, Y3
+	VBROADCASTSS constants<>+136(SB), Y6
+	VPADDD       Y6, Y3, Y3
+	VPSRLD       $0x17, Y1, Y1
+	VBROADCASTSS constants<>+144(SB), Y6
+	VORPS        Y6, Y1, Y1
+	VBROADCASTSS constants<>+152(SB), Y6
+	VSUBPS       Y6, Y1, Y1
+	VMOVAPS      Y3, Y6
+	VBROADCASTSS constants<>+176(SB), Y3
+	VBROADCASTSS constants<>+72(SB), Y9
+	VBLENDVPS    Y0, Y3, Y9, Y0
+	VSUBPS       Y0, Y1, Y0
+	VBROADCASTSS constants<>+168(SB), Y1
+	VCMPPS       $0x12, Y1, Y2, Y1
+	VBLENDVPS    Y1, Y0, Y2, Y0
+	VBROADCASTSS constants<>+72(SB), Y1
+	VCMPPS       $0x00, Y1, Y2, Y1
+	VBROADCASTSS constants<>+184(SB), Y3
+	VBLENDVPS    Y1, Y3, Y0, Y0
+	VBROADCASTSS constants<>+72(SB), Y1
+	VCMPPS       $0x11, Y1, Y2, Y1
+	VBROADCASTSS constants<>+0(SB), Y2
+	VBLENDVPS    Y1, Y2, Y0, Y0
+	VMOVAPS      Y0, Y3
 
 skip3:
 	VBROADCASTSS constants<>+120(SB), Y0
@@ -2424,7 +2529,7 @@ skip4:
 	RET
 
 // func mapLog2F32AVX2(dst []float32, a []float32, b []float32, c []float32, params *[3]float32)
-// Requires: AVX, AVX2, CMOV, FMA3
+// Requires: AVX, AVX2, CMOV, FMA3, MMX+
 TEXT ·mapLog2F32AVX2(SB), NOSPLIT, $0-104
 	MOVQ dst_base+0(FP), AX
 	MOVQ params+96(FP), CX
@@ -2437,6 +2542,10 @@ TEXT ·mapLog2F32AVX2(SB), NOSPLIT, $0-104
 	JLT  skip1
 
 loop2:
+	PREFETCHT0   2048(AX)(BX*4)
+	PREFETCHT0   2112(AX)(BX*4)
+	PREFETCHT0   2048(CX)(BX*4)
+	PREFETCHT0   2112(CX)(BX*4)
 	VMOVUPS      (CX)(BX*4), Y0
 	VMOVUPS      32(CX)(BX*4), Y1
 	VMOVUPS      64(CX)(BX*4), Y2
@@ -2479,77 +2588,105 @@ loop2:
 	VMOVMSKPS    Y9, SI
 	CMPQ         SI, $+0
 	JEQ          skip3
-	VBROADCASTSS constants<>+160(SB), Y5
-	VCMPPS       $0x11, Y5, Y0, Y3
-	VCMPPS       $0x11, Y5, Y1, Y4
-	VCMPPS       $0x11, Y5, Y2, Y5
+	VBROADCASTSS constants<>+160(SB), Y3
+	VCMPPS       $0x11, Y3, Y0, Y3
+	VBROADCASTSS constants<>+144(SB), Y4
+	VMULPS       Y4, Y0, Y4
+	VBLENDVPS    Y3, Y4, Y0, Y4
+	VBROADCASTSS constants<>+96(SB), Y5
+	VPADDD       Y5, Y4, Y4
+	VBROADCASTSS constants<>+128(SB), Y5
+	VANDPS       Y5, Y4, Y5
+	VBROADCASTSS constants<>+136(SB), Y6
+	VPADDD       Y6, Y5, Y5
+	VPSRLD       $0x17, Y4, Y4
 	VBROADCASTSS constants<>+144(SB), Y6
-	VMULPS       Y6, Y0, Y8
-	VMULPS       Y6, Y1, Y7
-	VMULPS       Y6, Y2, Y6
-	VBLENDVPS    Y3, Y8, Y0, Y9
-	VBLENDVPS    Y4, Y7, Y1, Y8
-	VBLENDVPS    Y5, Y6, Y2, Y6
-	VBROADCASTSS constants<>+96(SB), Y7
-	VPADDD       Y7, Y9, Y9
-	VPADDD       Y7, Y8, Y10
-	VPADDD       Y7, Y6, Y11
-	VBROADCASTSS constants<>+128(SB), Y6
-	VANDPS       Y6, Y9, Y7
-	VANDPS       Y6, Y10, Y8
-	VANDPS       Y6, Y11, Y6
-	VBROADCASTSS constants<>+136(SB), Y12
-	VPADDD       Y12, Y7, Y7
-	VPADDD       Y12, Y8, Y8
-	VPADDD       Y12, Y6, Y6
-	VPSRLD       $0x17, Y9, Y9
-	VPSRLD       $0x17, Y10, Y10
-	VPSRLD       $0x17, Y11, Y11
-	VBROADCASTSS constants<>+144(SB), Y12
-	VORPS        Y12, Y9, Y9
-	VORPS        Y12, Y10, Y10
-	VORPS        Y12, Y11, Y11
-	VBROADCASTSS constants<>+152(SB), Y12
-	VSUBPS       Y12, Y9, Y9
-	VSUBPS       Y12, Y10, Y10
-	VSUBPS       Y12, Y11, Y11
-	VMOVAPS      Y7, Y7
-	VMOVAPS      Y8, Y8
-	VMOVAPS      Y6, Y6
-	VBROADCASTSS constants<>+176(SB), Y12
-	VBROADCASTSS constants<>+72(SB), Y13
-	VBLENDVPS    Y3, Y12, Y13, Y3
-	VBLENDVPS    Y4, Y12, Y13, Y4
-	VBLENDVPS    Y5, Y12, Y13, Y5
-	VSUBPS       Y3, Y9, Y3
-	VSUBPS       Y4, Y10, Y4
-	VSUBPS       Y5, Y11, Y5
-	VBROADCASTSS constants<>+168(SB), Y9
-	VCMPPS       $0x12, Y9, Y0, Y10
-	VCMPPS       $0x12, Y9, Y1, Y11
-	VCMPPS       $0x12, Y9, Y2, Y9
-	VBLENDVPS    Y10, Y3, Y0, Y3
-	VBLENDVPS    Y11, Y4, Y1, Y4
-	VBLENDVPS    Y9, Y5, Y2, Y5
-	VBROADCASTSS constants<>+72(SB), Y9
-	VCMPPS       $0x00, Y9, Y0, Y10
-	VCMPPS       $0x00, Y9, Y1, Y11
-	VCMPPS       $0x00, Y9, Y2, Y9
-	VBROADCASTSS constants<>+184(SB), Y12
-	VBLENDVPS    Y10, Y12, Y3, Y3
-	VBLENDVPS    Y11, Y12, Y4, Y4
-	VBLENDVPS    Y9, Y12, Y5, Y5
-	VBROADCASTSS constants<>+72(SB), Y9
-	VCMPPS       $0x11, Y9, Y0, Y0
-	VCMPPS       $0x11, Y9, Y1, Y1
-	VCMPPS       $0x11, Y9, Y2, Y2
-	VBROADCASTSS constants<>+0(SB), Y9
-	VBLENDVPS    Y0, Y9, Y3, Y0
-	VBLENDVPS    Y1, Y9, Y4, Y1
-	VBLENDVPS    Y2, Y9, Y5, Y2
+	VORPS        Y6, Y4, Y4
+	VBROADCASTSS constants<>+152(SB), Y6
+	VSUBPS       Y6, Y4, Y4
+	VMOVAPS      Y5, Y7
+	VBROADCASTSS constants<>+176(SB), Y5
+	VBROADCASTSS constants<>+72(SB), Y6
+	VBLENDVPS    Y3, Y5, Y6, Y3
+	VSUBPS       Y3, Y4, Y3
+	VBROADCASTSS constants<>+168(SB), Y4
+	VCMPPS       $0x12, Y4, Y0, Y4
+	VBLENDVPS    Y4, Y3, Y0, Y3
+	VBROADCASTSS constants<>+72(SB), Y4
+	VCMPPS       $0x00, Y4, Y0, Y4
+	VBROADCASTSS constants<>+184(SB), Y5
+	VBLENDVPS    Y4, Y5, Y3, Y3
+	VBROADCASTSS constants<>+72(SB), Y4
+	VCMPPS       $0x11, Y4, Y0, Y0
+	VBROADCASTSS constants<>+0(SB), Y4
+	VBLENDVPS    Y0, Y4, Y3, Y0
 	VMOVAPS      Y0, Y4
-	VMOVAPS      Y1, Y5
-	VMOVAPS      Y2, Y3
+	VBROADCASTSS constants<>+160(SB), Y0
+	VCMPPS       $0x11, Y0, Y1, Y0
+	VBROADCASTSS constants<>+144(SB), Y3
+	VMULPS       Y3, Y1, Y3
+	VBLENDVPS    Y0, Y3, Y1, Y3
+	VBROADCASTSS constants<>+96(SB), Y5
+	VPADDD       Y5, Y3, Y3
+	VBROADCASTSS constants<>+128(SB), Y5
+	VANDPS       Y5, Y3, Y5
+	VBROADCASTSS constants<>+136(SB), Y6
+	VPADDD       Y6, Y5, Y5
+	VPSRLD       $0x17, Y3, Y3
+	VBROADCASTSS constants<>+144(SB), Y6
+	VORPS        Y6, Y3, Y3
+	VBROADCASTSS constants<>+152(SB), Y6
+	VSUBPS       Y6, Y3, Y3
+	VMOVAPS      Y5, Y8
+	VBROADCASTSS constants<>+176(SB), Y5
+	VBROADCASTSS constants<>+72(SB), Y6
+	VBLENDVPS    Y0, Y5, Y6, Y0
+	VSUBPS       Y0, Y3, Y0
+	VBROADCASTSS constants<>+168(SB), Y3
+	VCMPPS       $0x12, Y3, Y1, Y3
+	VBLENDVPS    Y3, Y0, Y1, Y0
+	VBROADCASTSS constants<>+72(SB), Y3
+	VCMPPS       $0x00, Y3, Y1, Y3
+	VBROADCASTSS constants<>+184(SB), Y5
+	VBLENDVPS    Y3, Y5, Y0, Y0
+	VBROADCASTSS constants<>+72(SB), Y3
+	VCMPPS       $0x11, Y3, Y1, Y1
+	VBROADCASTSS constants<>+0(SB), Y3
+	VBLENDVPS    Y1, Y3, Y0, Y0
+	VMOVAPS      Y0, Y5
+	VBROADCASTSS constants<>+160(SB), Y0
+	VCMPPS       $0x11, Y0, Y2, Y0
+	VBROADCASTSS constants<>+144(SB), Y1
+	VMULPS       Y1, Y2, Y1
+	VBLENDVPS    Y0, Y1, Y2, Y1
+	VBROADCASTSS constants<>+96(SB), Y3
+	VPADDD       Y3, Y1, Y1
+	VBROADCASTSS constants<>+128(SB), Y3
+	VANDPS       Y3, Y1, Y3
+	VBROADCASTSS constants<>+136(SB), Y6
+	VPADDD       Y6, Y3, Y3
+	VPSRLD       $0x17, Y1, Y1
+	VBROADCASTSS constants<>+144(SB), Y6
+	VORPS        Y6, Y1, Y1
+	VBROADCASTSS constants<>+152(SB), Y6
+	VSUBPS       Y6, Y1, Y1
+	VMOVAPS      Y3, Y6
+	VBROADCASTSS constants<>+176(SB), Y3
+	VBROADCASTSS constants<>+72(SB), Y9
+	VBLENDVPS    Y0, Y3, Y9, Y0
+	VSUBPS       Y0, Y1, Y0
+	VBROADCASTSS constants<>+168(SB), Y1
+	VCMPPS       $0x12, Y1, Y2, Y1
+	VBLENDVPS    Y1, Y0, Y2, Y0
+	VBROADCASTSS constants<>+72(SB), Y1
+	VCMPPS       $0x00, Y1, Y2, Y1
+	VBROADCASTSS constants<>+184(SB), Y3
+	VBLENDVPS    Y1, Y3, Y0, Y0
+	VBROADCASTSS constants<>+72(SB), Y1
+	VCMPPS       $0x11, Y1, Y2, Y1
+	VBROADCASTSS constants<>+0(SB), Y2
+	VBLENDVPS    Y1, Y2, Y0, Y0
+	VMOVAPS      Y0, Y3
 
 skip3:
 	VBROADCASTSS constants<>+120(SB), Y0
@@ -2715,7 +2852,7 @@ skip4:
 	RET
 
 // func mapLog10F32AVX2(dst []float32, a []float32, b []float32, c []float32, params *[3]float32)
-// Requires: AVX, AVX2, CMOV, FMA3
+// Requires: AVX, AVX2, CMOV, FMA3, MMX+
 TEXT ·mapLog10F32AVX2(SB), NOSPLIT, $0-104
 	MOVQ dst_base+0(FP), AX
 	MOVQ params+96(FP), CX
@@ -2728,6 +2865,10 @@ TEXT ·mapLog10F32AVX2(SB), NOSPLIT, $0-104
 	JLT  skip1
 
 loop2:
+	PREFETCHT0   2048(AX)(BX*4)
+	PREFETCHT0   2112(AX)(BX*4)
+	PREFETCHT0   2048(CX)(BX*4)
+	PREFETCHT0   2112(CX)(BX*4)
 	VMOVUPS      (CX)(BX*4), Y0
 	VMOVUPS      32(CX)(BX*4), Y1
 	VMOVUPS      64(CX)(BX*4), Y2
@@ -2770,77 +2911,105 @@ loop2:
 	VMOVMSKPS    Y9, SI
 	CMPQ         SI, $+0
 	JEQ          skip3
-	VBROADCASTSS constants<>+160(SB), Y5
-	VCMPPS       $0x11, Y5, Y0, Y3
-	VCMPPS       $0x11, Y5, Y1, Y4
-	VCMPPS       $0x11, Y5, Y2, Y5
+	VBROADCASTSS constants<>+160(SB), Y3
+	VCMPPS       $0x11, Y3, Y0, Y3
+	VBROADCASTSS constants<>+144(SB), Y4
+	VMULPS       Y4, Y0, Y4
+	VBLENDVPS    Y3, Y4, Y0, Y4
+	VBROADCASTSS constants<>+96(SB), Y5
+	VPADDD       Y5, Y4, Y4
+	VBROADCASTSS constants<>+128(SB), Y5
+	VANDPS       Y5, Y4, Y5
+	VBROADCASTSS constants<>+136(SB), Y6
+	VPADDD       Y6, Y5, Y5
+	VPSRLD       $0x17, Y4, Y4
 	VBROADCASTSS constants<>+144(SB), Y6
-	VMULPS       Y6, Y0, Y8
-	VMULPS       Y6, Y1, Y7
-	VMULPS       Y6, Y2, Y6
-	VBLENDVPS    Y3, Y8, Y0, Y9
-	VBLENDVPS    Y4, Y7, Y1, Y8
-	VBLENDVPS    Y5, Y6, Y2, Y6
-	VBROADCASTSS constants<>+96(SB), Y7
-	VPADDD       Y7, Y9, Y9
-	VPADDD       Y7, Y8, Y10
-	VPADDD       Y7, Y6, Y11
-	VBROADCASTSS constants<>+128(SB), Y6
-	VANDPS       Y6, Y9, Y7
-	VANDPS       Y6, Y10, Y8
-	VANDPS       Y6, Y11, Y6
-	VBROADCASTSS constants<>+136(SB), Y12
-	VPADDD       Y12, Y7, Y7
-	VPADDD       Y12, Y8, Y8
-	VPADDD       Y12, Y6, Y6
-	VPSRLD       $0x17, Y9, Y9
-	VPSRLD       $0x17, Y10, Y10
-	VPSRLD       $0x17, Y11, Y11
-	VBROADCASTSS constants<>+144(SB), Y12
-	VORPS        Y12, Y9, Y9
-	VORPS        Y12, Y10, Y10
-	VORPS        Y12, Y11, Y11
-	VBROADCASTSS constants<>+152(SB), Y12
-	VSUBPS       Y12, Y9, Y9
-	VSUBPS       Y12, Y10, Y10
-	VSUBPS       Y12, Y11, Y11
-	VMOVAPS      Y7, Y7
-	VMOVAPS      Y8, Y8
-	VMOVAPS      Y6, Y6
-	VBROADCASTSS constants<>+176(SB), Y12
-	VBROADCASTSS constants<>+72(SB), Y13
-	VBLENDVPS    Y3, Y12, Y13, Y3
-	VBLENDVPS    Y4, Y12, Y13, Y4
-	VBLENDVPS    Y5, Y12, Y13, Y5
-	VSUBPS       Y3, Y9, Y3
-	VSUBPS       Y4, Y10, Y4
-	VSUBPS       Y5, Y11, Y5
-	VBROADCASTSS constants<>+168(SB), Y9
-	VCMPPS       $0x12, Y9, Y0, Y10
-	VCMPPS       $0x12, Y9, Y1, Y11
-	VCMPPS       $0x12, Y9, Y2, Y9
-	VBLENDVPS    Y10, Y3, Y0, Y3
-	VBLENDVPS    Y11, Y4, Y1, Y4
-	VBLENDVPS    Y9, Y5, Y2, Y5
-	VBROADCASTSS constants<>+72(SB), Y9
-	VCMPPS       $0x00, Y9, Y0, Y10
-	VCMPPS       $0x00, Y9, Y1, Y11
-	VCMPPS       $0x00, Y9, Y2, Y9
-	VBROADCASTSS constants<>+184(SB), Y12
-	VBLENDVPS    Y10, Y12, Y3, Y3
-	VBLENDVPS    Y11, Y12, Y4, Y4
-	VBLENDVPS    Y9, Y12, Y5, Y5
-	VBROADCASTSS constants<>+72(SB), Y9
-	VCMPPS       $0x11, Y9, Y0, Y0
-	VCMPPS       $0x11, Y9, Y1, Y1
-	VCMPPS       $0x11, Y9, Y2, Y2
-	VBROADCASTSS constants<>+0(SB), Y9
-	VBLENDVPS    Y0, Y9, Y3, Y0
-	VBLENDVPS    Y1, Y9, Y4, Y1
-	VBLENDVPS    Y2, Y9, Y5, Y2
+	VORPS        Y6, Y4, Y4
+	VBROADCASTSS constants<>+152(SB), Y6
+	VSUBPS       Y6, Y4, Y4
+	VMOVAPS      Y5, Y7
+	VBROADCASTSS constants<>+176(SB), Y5
+	VBROADCASTSS constants<>+72(SB), Y6
+	VBLENDVPS    Y3, Y5, Y6, Y3
+	VSUBPS       Y3, Y4, Y3
+	VBROADCASTSS constants<>+168(SB), Y4
+	VCMPPS       $0x12, Y4, Y0, Y4
+	VBLENDVPS    Y4, Y3, Y0, Y3
+	VBROADCASTSS constants<>+72(SB), Y4
+	VCMPPS       $0x00, Y4, Y0, Y4
+	VBROADCASTSS constants<>+184(SB), Y5
+	VBLENDVPS    Y4, Y5, Y3, Y3
+	VBROADCASTSS constants<>+72(SB), Y4
+	VCMPPS       $0x11, Y4, Y0, Y0
+	VBROADCASTSS constants<>+0(SB), Y4
+	VBLENDVPS    Y0, Y4, Y3, Y0
 	VMOVAPS      Y0, Y4
-	VMOVAPS      Y1, Y5
-	VMOVAPS      Y2, Y3
+	VBROADCASTSS constants<>+160(SB), Y0
+	VCMPPS       $0x11, Y0, Y1, Y0
+	VBROADCASTSS constants<>+144(SB), Y3
+	VMULPS       Y3, Y1, Y3
+	VBLENDVPS    Y0, Y3, Y1, Y3
+	VBROADCASTSS constants<>+96(SB), Y5
+	VPADDD       Y5, Y3, Y3
+	VBROADCASTSS constants<>+128(SB), Y5
+	VANDPS       Y5, Y3, Y5
+	VBROADCASTSS constants<>+136(SB), Y6
+	VPADDD       Y6, Y5, Y5
+	VPSRLD       $0x17, Y3, Y3
+	VBROADCASTSS constants<>+144(SB), Y6
+	VORPS        Y6, Y3, Y3
+	VBROADCASTSS constants<>+152(SB), Y6
+	VSUBPS       Y6, Y3, Y3
+	VMOVAPS      Y5, Y8
+	VBROADCASTSS constants<>+176(SB), Y5
+	VBROADCASTSS constants<>+72(SB), Y6
+	VBLENDVPS    Y0, Y5, Y6, Y0
+	VSUBPS       Y0, Y3, Y0
+	VBROADCASTSS constants<>+168(SB), Y3
+	VCMPPS       $0x12, Y3, Y1, Y3
+	VBLENDVPS    Y3, Y0, Y1, Y0
+	VBROADCASTSS constants<>+72(SB), Y3
+	VCMPPS       $0x00, Y3, Y1, Y3
+	VBROADCASTSS constants<>+184(SB), Y5
+	VBLENDVPS    Y3, Y5, Y0, Y0
+	VBROADCASTSS constants<>+72(SB), Y3
+	VCMPPS       $0x11, Y3, Y1, Y1
+	VBROADCASTSS constants<>+0(SB), Y3
+	VBLENDVPS    Y1, Y3, Y0, Y0
+	VMOVAPS      Y0, Y5
+	VBROADCASTSS constants<>+160(SB), Y0
+	VCMPPS       $0x11, Y0, Y2, Y0
+	VBROADCASTSS constants<>+144(SB), Y1
+	VMULPS       Y1, Y2, Y1
+	VBLENDVPS    Y0, Y1, Y2, Y1
+	VBROADCASTSS constants<>+96(SB), Y3
+	VPADDD       Y3, Y1, Y1
+	VBROADCASTSS constants<>+128(SB), Y3
+	VANDPS       Y3, Y1, Y3
+	VBROADCASTSS constants<>+136(SB), Y6
+	VPADDD       Y6, Y3, Y3
+	VPSRLD       $0x17, Y1, Y1
+	VBROADCASTSS constants<>+144(SB), Y6
+	VORPS        Y6, Y1, Y1
+	VBROADCASTSS constants<>+152(SB), Y6
+	VSUBPS       Y6, Y1, Y1
+	VMOVAPS      Y3, Y6
+	VBROADCASTSS constants<>+176(SB), Y3
+	VBROADCASTSS constants<>+72(SB), Y9
+	VBLENDVPS    Y0, Y3, Y9, Y0
+	VSUBPS       Y0, Y1, Y0
+	VBROADCASTSS constants<>+168(SB), Y1
+	VCMPPS       $0x12, Y1, Y2, Y1
+	VBLENDVPS    Y1, Y0, Y2, Y0
+	VBROADCASTSS constants<>+72(SB), Y1
+	VCMPPS       $0x00, Y1, Y2, Y1
+	VBROADCASTSS constants<>+184(SB), Y3
+	VBLENDVPS    Y1, Y3, Y0, Y0
+	VBROADCASTSS constants<>+72(SB), Y1
+	VCMPPS       $0x11, Y1, Y2, Y1
+	VBROADCASTSS constants<>+0(SB), Y2
+	VBLENDVPS    Y1, Y2, Y0, Y0
+	VMOVAPS      Y0, Y3
 
 skip3:
 	VBROADCASTSS constants<>+120(SB), Y0
@@ -3006,8 +3175,8 @@ skip4:
 	RET
 
 // func mapLgammaF32AVX2(dst []float32, a []float32, b []float32, c []float32, params *[3]float32)
-// Requires: AVX, AVX2, CMOV, FMA3
-TEXT ·mapLgammaF32AVX2(SB), NOSPLIT, $32-104
+// Requires: AVX, AVX2, CMOV, FMA3, MMX+
+TEXT ·mapLgammaF32AVX2(SB), NOSPLIT, $0-104
 	MOVQ dst_base+0(FP), AX
 	MOVQ params+96(FP), CX
 	MOVQ a_base+24(FP), CX
@@ -3015,602 +3184,675 @@ TEXT ·mapLgammaF32AVX2(SB), NOSPLIT, $32-104
 	MOVQ c_base+72(FP), DX
 	MOVQ dst_len+8(FP), DX
 	MOVQ $+0, BX
-	CMPQ DX, $+8
+	CMPQ DX, $+16
 	JLT  skip1
 
 loop2:
-	VCVTPS2PD    (CX)(BX*4), Y0
-	VCVTPS2PD    16(CX)(BX*4), Y1
-	VBROADCASTSD constants<>+288(SB), Y2
-	VANDPD       Y2, Y0, Y3
-	VANDPD       Y2, Y1, Y2
-	VBROADCASTSD constants<>+296(SB), Y4
-	VMINPD       Y3, Y4, Y3
-	VMINPD       Y2, Y4, Y2
-	VBROADCASTSD constants<>+72(SB), Y4
-	VCMPPD       $0x11, Y4, Y0, Y0
-	VCMPPD       $0x11, Y4, Y1, Y1
-	VROUNDPD     $0x08, Y3, Y4
-	VROUNDPD     $0x08, Y2, Y5
-	VSUBPD       Y4, Y3, Y4
-	VSUBPD       Y5, Y2, Y5
-	VBROADCASTSD constants<>+288(SB), Y6
-	VANDPD       Y6, Y4, Y4
-	VANDPD       Y6, Y5, Y5
-	VMULPD       Y4, Y4, Y6
-	VMULPD       Y5, Y5, Y7
-	VBROADCASTSD constants<>+304(SB), Y8
-	VBROADCASTSD constants<>+312(SB), Y9
-	VMOVAPD      Y9, Y10
-	VFMADD231PD  Y8, Y6, Y10
-	VMOVAPD      Y9, Y9
-	VFMADD231PD  Y8, Y7, Y9
-	VBROADCASTSD constants<>+320(SB), Y8
-	VFMADD213PD  Y8, Y6, Y10
-	VFMADD213PD  Y8, Y7, Y9
-	VBROADCASTSD constants<>+328(SB), Y8
-	VFMADD213PD  Y8, Y6, Y10
-	VFMADD213PD  Y8, Y7, Y9
-	VBROADCASTSD constants<>+336(SB), Y8
-	VFMADD213PD  Y8, Y6, Y10
-	VFMADD213PD  Y8, Y7, Y9
-	VMULPD       Y4, Y10, Y4
-	VMULPD       Y5, Y9, Y5
-	VBROADCASTSD constants<>+344(SB), Y6
-	VBROADCASTSD constants<>+352(SB), Y7
-	VMOVAPD      Y7, Y8
-	VFMADD231PD  Y6, Y3, Y8
-	VMOVAPD      Y7, Y7
-	VFMADD231PD  Y6, Y2, Y7
-	VBROADCASTSD constants<>+360(SB), Y6
-	VFMADD213PD  Y6, Y3, Y8
-	VFMADD213PD  Y6, Y2, Y7
-	VBROADCASTSD constants<>+368(SB), Y6
-	VFMADD213PD  Y6, Y3, Y8
-	VFMADD213PD  Y6, Y2, Y7
-	VBROADCASTSD constants<>+376(SB), Y6
-	VBLENDVPD    Y0, Y4, Y6, Y4
-	VBLENDVPD    Y1, Y5, Y6, Y5
-	VMULPD       Y4, Y8, Y4
-	VMULPD       Y5, Y7, Y5
-	VBROADCASTSD constants<>+384(SB), Y6
-	VADDPD       Y6, Y3, Y7
-	VADDPD       Y6, Y2, Y6
-	VBROADCASTSD constants<>+392(SB), Y8
-	VMOVAPD      Y8, Y9
-	VFMADD231PD  Y3, Y7, Y9
-	VMOVAPD      Y8, Y7
-	VFMADD231PD  Y2, Y6, Y7
-	VBROADCASTSD constants<>+400(SB), Y6
-	VMOVAPD      Y6, Y8
-	VFMADD231PD  Y3, Y9, Y8
-	VMOVAPD      Y6, Y6
-	VFMADD231PD  Y2, Y7, Y6
-	VBROADCASTSD constants<>+376(SB), Y7
-	VBLENDVPD    Y0, Y7, Y3, Y9
-	VBLENDVPD    Y1, Y7, Y2, Y7
-	VMULPD       Y9, Y8, Y8
-	VMULPD       Y7, Y6, Y6
-	VDIVPD       Y8, Y4, Y4
-	VDIVPD       Y6, Y5, Y5
-	VBROADCASTSD constants<>+408(SB), Y6
-	VADDPD       Y6, Y3, Y7
-	VADDPD       Y6, Y2, Y6
-	VBROADCASTSD constants<>+416(SB), Y8
-	VANDPD       Y8, Y7, Y9
-	VANDPD       Y8, Y6, Y8
-	VBROADCASTSD constants<>+376(SB), Y10
-	VPADDQ       Y10, Y9, Y9
-	VPADDQ       Y10, Y8, Y8
-	VPSRLQ       $0x34, Y7, Y10
-	VPSRLQ       $0x34, Y6, Y11
-	VBROADCASTSD constants<>+424(SB), Y12
-	VORPD        Y12, Y10, Y10
-	VORPD        Y12, Y11, Y11
-	VBROADCASTSD constants<>+432(SB), Y12
-	VSUBPD       Y12, Y10, Y10
-	VSUBPD       Y12, Y11, Y11
-	VBROADCASTSD constants<>+440(SB), Y12
-	VMAXPD       Y7, Y12, Y13
-	VMAXPD       Y6, Y12, Y12
-	VBROADCASTSD constants<>+448(SB), Y14
-	VMINPD       Y13, Y14, Y13
-	VMINPD       Y12, Y14, Y12
-	VCMPPD       $0x04, Y7, Y13, Y13
-	VCMPPD       $0x04, Y6, Y12, Y12
-	VORPD        Y12, Y13, Y12
-	VMOVMSKPD    Y12, SI
+	PREFETCHT0   2048(AX)(BX*4)
+	PREFETCHT0   2048(CX)(BX*4)
+	VMOVUPS      (CX)(BX*4), Y0
+	VMOVUPS      32(CX)(BX*4), Y1
+	VBROADCASTSS constants<>+288(SB), Y2
+	VMAXPS       Y0, Y2, Y0
+	VMAXPS       Y1, Y2, Y1
+	VBROADCASTSS constants<>+168(SB), Y2
+	VMINPS       Y0, Y2, Y0
+	VMINPS       Y1, Y2, Y1
+	VBROADCASTSS constants<>+0(SB), Y2
+	VANDPS       Y2, Y0, Y0
+	VANDPS       Y2, Y1, Y1
+	VROUNDPS     $0x08, Y0, Y2
+	VROUNDPS     $0x08, Y1, Y3
+	VSUBPS       Y2, Y0, Y2
+	VSUBPS       Y3, Y1, Y3
+	VBROADCASTSS constants<>+0(SB), Y4
+	VANDPS       Y4, Y2, Y2
+	VANDPS       Y4, Y3, Y3
+	VMULPS       Y2, Y2, Y4
+	VMULPS       Y3, Y3, Y5
+	VBROADCASTSS constants<>+296(SB), Y6
+	VBROADCASTSS constants<>+304(SB), Y7
+	VMOVAPS      Y7, Y8
+	VFMADD231PS  Y6, Y4, Y8
+	VMOVAPS      Y7, Y7
+	VFMADD231PS  Y6, Y5, Y7
+	VBROADCASTSS constants<>+312(SB), Y6
+	VFMADD213PS  Y6, Y4, Y8
+	VFMADD213PS  Y6, Y5, Y7
+	VBROADCASTSS constants<>+320(SB), Y6
+	VFMADD213PS  Y6, Y4, Y8
+	VFMADD213PS  Y6, Y5, Y7
+	VBROADCASTSS constants<>+120(SB), Y6
+	VFMADD213PS  Y6, Y4, Y8
+	VFMADD213PS  Y6, Y5, Y7
+	VMULPS       Y2, Y8, Y2
+	VMULPS       Y3, Y7, Y3
+	VBROADCASTSS constants<>+112(SB), Y4
+	VCMPPS       $0x11, Y4, Y0, Y5
+	VCMPPS       $0x11, Y4, Y1, Y4
+	VBROADCASTSS constants<>+120(SB), Y6
+	VBLENDVPS    Y5, Y0, Y6, Y5
+	VBLENDVPS    Y4, Y1, Y6, Y4
+	VBROADCASTSS constants<>+112(SB), Y6
+	VCMPPS       $0x11, Y6, Y0, Y7
+	VCMPPS       $0x11, Y6, Y1, Y6
+	VMULPS       Y0, Y2, Y0
+	VMULPS       Y1, Y3, Y1
+	VBLENDVPS    Y7, Y2, Y0, Y0
+	VBLENDVPS    Y6, Y3, Y1, Y1
+	VMOVUPS      (CX)(BX*4), Y2
+	VMOVUPS      32(CX)(BX*4), Y3
+	VBROADCASTSS constants<>+72(SB), Y6
+	VCMPPS       $0x11, Y6, Y2, Y2
+	VCMPPS       $0x11, Y6, Y3, Y3
+	VBLENDVPS    Y2, Y0, Y5, Y0
+	VBLENDVPS    Y3, Y1, Y4, Y1
+	VBROADCASTSS constants<>+96(SB), Y2
+	VPADDD       Y2, Y0, Y3
+	VPADDD       Y2, Y1, Y2
+	VBROADCASTSS constants<>+128(SB), Y4
+	VANDPS       Y4, Y3, Y5
+	VANDPS       Y4, Y2, Y4
+	VBROADCASTSS constants<>+136(SB), Y6
+	VPADDD       Y6, Y5, Y5
+	VPADDD       Y6, Y4, Y4
+	VPSRLD       $0x17, Y3, Y3
+	VPSRLD       $0x17, Y2, Y2
+	VBROADCASTSS constants<>+144(SB), Y6
+	VORPS        Y6, Y3, Y3
+	VORPS        Y6, Y2, Y2
+	VBROADCASTSS constants<>+152(SB), Y6
+	VSUBPS       Y6, Y3, Y3
+	VSUBPS       Y6, Y2, Y2
+	VBROADCASTSS constants<>+160(SB), Y6
+	VMAXPS       Y0, Y6, Y7
+	VMAXPS       Y1, Y6, Y6
+	VBROADCASTSS constants<>+168(SB), Y8
+	VMINPS       Y7, Y8, Y7
+	VMINPS       Y6, Y8, Y6
+	VCMPPS       $0x04, Y0, Y7, Y7
+	VCMPPS       $0x04, Y1, Y6, Y6
+	VORPS        Y6, Y7, Y6
+	VMOVMSKPS    Y6, SI
 	CMPQ         SI, $+0
 	JEQ          skip3
-	VBROADCASTSD constants<>+440(SB), Y8
-	VCMPPD       $0x11, Y8, Y7, Y10
-	VCMPPD       $0x11, Y8, Y6, Y11
-	VBROADCASTSD constants<>+424(SB), Y8
-	VMULPD       Y8, Y7, Y9
-	VMULPD       Y8, Y6, Y8
-	VBLENDVPD    Y10, Y9, Y7, Y12
-	VBLENDVPD    Y11, Y8, Y6, Y13
-	VBROADCASTSD constants<>+416(SB), Y8
-	VANDPD       Y8, Y12, Y9
-	VANDPD       Y8, Y13, Y8
-	VBROADCASTSD constants<>+376(SB), Y14
-	VPADDQ       Y14, Y9, Y9
-	VPADDQ       Y14, Y8, Y8
-	VPSRLQ       $0x34, Y12, Y12
-	VPSRLQ       $0x34, Y13, Y13
-	VBROADCASTSD constants<>+424(SB), Y14
-	VORPD        Y14, Y12, Y12
-	VORPD        Y14, Y13, Y13
-	VBROADCASTSD constants<>+432(SB), Y14
-	VSUBPD       Y14, Y12, Y12
-	VSUBPD       Y14, Y13, Y13
-	VMOVAPD      Y9, Y9
-	VMOVAPD      Y8, Y8
-	VBROADCASTSD constants<>+456(SB), Y14
-	VBROADCASTSD constants<>+72(SB), Y15
-	VBLENDVPD    Y10, Y14, Y15, Y10
-	VBLENDVPD    Y11, Y14, Y15, Y11
-	VSUBPD       Y10, Y12, Y10
-	VSUBPD       Y11, Y13, Y11
-	VBROADCASTSD constants<>+448(SB), Y12
-	VCMPPD       $0x12, Y12, Y7, Y13
-	VCMPPD       $0x12, Y12, Y6, Y12
-	VBLENDVPD    Y13, Y10, Y7, Y10
-	VBLENDVPD    Y12, Y11, Y6, Y11
-	VBROADCASTSD constants<>+72(SB), Y12
-	VCMPPD       $0x00, Y12, Y7, Y13
-	VCMPPD       $0x00, Y12, Y6, Y12
-	VBROADCASTSD constants<>+464(SB), Y14
-	VBLENDVPD    Y13, Y14, Y10, Y10
-	VBLENDVPD    Y12, Y14, Y11, Y11
-	VBROADCASTSD constants<>+72(SB), Y12
-	VCMPPD       $0x11, Y12, Y7, Y7
-	VCMPPD       $0x11, Y12, Y6, Y6
-	VBROADCASTSD constants<>+288(SB), Y12
-	VBLENDVPD    Y7, Y12, Y10, Y7
-	VBLENDVPD    Y6, Y12, Y11, Y6
-	VMOVAPD      Y7, Y10
-	VMOVAPD      Y6, Y11
+	VBROADCASTSS constants<>+160(SB), Y2
+	VCMPPS       $0x11, Y2, Y0, Y2
+	VBROADCASTSS constants<>+144(SB), Y3
+	VMULPS       Y3, Y0, Y3
+	VBLENDVPS    Y2, Y3, Y0, Y3
+	VBROADCASTSS constants<>+96(SB), Y4
+	VPADDD       Y4, Y3, Y3
+	VBROADCASTSS constants<>+128(SB), Y4
+	VANDPS       Y4, Y3, Y4
+	VBROADCASTSS constants<>+136(SB), Y5
+	VPADDD       Y5, Y4, Y4
+	VPSRLD       $0x17, Y3, Y3
+	VBROADCASTSS constants<>+144(SB), Y5
+	VORPS        Y5, Y3, Y3
+	VBROADCASTSS constants<>+152(SB), Y5
+	VSUBPS       Y5, Y3, Y3
+	VMOVAPS      Y4, Y5
+	VBROADCASTSS constants<>+176(SB), Y4
+	VBROADCASTSS constants<>+72(SB), Y6
+	VBLENDVPS    Y2, Y4, Y6, Y2
+	VSUBPS       Y2, Y3, Y2
+	VBROADCASTSS constants<>+168(SB), Y3
+	VCMPPS       $0x12, Y3, Y0, Y3
+	VBLENDVPS    Y3, Y2, Y0, Y2
+	VBROADCASTSS constants<>+72(SB), Y3
+	VCMPPS       $0x00, Y3, Y0, Y3
+	VBROADCASTSS constants<>+184(SB), Y4
+	VBLENDVPS    Y3, Y4, Y2, Y2
+	VBROADCASTSS constants<>+72(SB), Y3
+	VCMPPS       $0x11, Y3, Y0, Y0
+	VBROADCASTSS constants<>+0(SB), Y3
+	VBLENDVPS    Y0, Y3, Y2, Y0
+	VMOVAPS      Y0, Y3
+	VBROADCASTSS constants<>+160(SB), Y0
+	VCMPPS       $0x11, Y0, Y1, Y0
+	VBROADCASTSS constants<>+144(SB), Y2
+	VMULPS       Y2, Y1, Y2
+	VBLENDVPS    Y0, Y2, Y1, Y2
+	VBROADCASTSS constants<>+96(SB), Y4
+	VPADDD       Y4, Y2, Y2
+	VBROADCASTSS constants<>+128(SB), Y4
+	VANDPS       Y4, Y2, Y4
+	VBROADCASTSS constants<>+136(SB), Y6
+	VPADDD       Y6, Y4, Y4
+	VPSRLD       $0x17, Y2, Y2
+	VBROADCASTSS constants<>+144(SB), Y6
+	VORPS        Y6, Y2, Y2
+	VBROADCASTSS constants<>+152(SB), Y6
+	VSUBPS       Y6, Y2, Y2
+	VMOVAPS      Y4, Y4
+	VBROADCASTSS constants<>+176(SB), Y6
+	VBROADCASTSS constants<>+72(SB), Y7
+	VBLENDVPS    Y0, Y6, Y7, Y0
+	VSUBPS       Y0, Y2, Y0
+	VBROADCASTSS constants<>+168(SB), Y2
+	VCMPPS       $0x12, Y2, Y1, Y2
+	VBLENDVPS    Y2, Y0, Y1, Y0
+	VBROADCASTSS constants<>+72(SB), Y2
+	VCMPPS       $0x00, Y2, Y1, Y2
+	VBROADCASTSS constants<>+184(SB), Y6
+	VBLENDVPS    Y2, Y6, Y0, Y0
+	VBROADCASTSS constants<>+72(SB), Y2
+	VCMPPS       $0x11, Y2, Y1, Y1
+	VBROADCASTSS constants<>+0(SB), Y2
+	VBLENDVPS    Y1, Y2, Y0, Y0
+	VMOVAPS      Y0, Y2
 
 skip3:
-	VBROADCASTSD constants<>+472(SB), Y6
-	VBROADCASTSD constants<>+480(SB), Y7
-	VMOVAPD      Y7, Y12
-	VFMADD231PD  Y6, Y9, Y12
-	VMOVAPD      Y7, Y7
-	VFMADD231PD  Y6, Y8, Y7
-	VBROADCASTSD constants<>+488(SB), Y6
-	VFMADD213PD  Y6, Y9, Y12
-	VFMADD213PD  Y6, Y8, Y7
-	VBROADCASTSD constants<>+496(SB), Y6
-	VFMADD213PD  Y6, Y9, Y12
-	VFMADD213PD  Y6, Y8, Y7
-	VBROADCASTSD constants<>+504(SB), Y6
-	VFMADD213PD  Y6, Y9, Y12
-	VFMADD213PD  Y6, Y8, Y7
-	VBROADCASTSD constants<>+512(SB), Y6
-	VFMADD213PD  Y6, Y9, Y12
-	VFMADD213PD  Y6, Y8, Y7
-	VBROADCASTSD constants<>+520(SB), Y6
-	VFMADD213PD  Y6, Y9, Y12
-	VFMADD213PD  Y6, Y8, Y7
-	VBROADCASTSD constants<>+528(SB), Y6
-	VFMADD213PD  Y6, Y9, Y12
-	VFMADD213PD  Y6, Y8, Y7
-	VBROADCASTSD constants<>+536(SB), Y6
-	VFMADD213PD  Y6, Y9, Y12
-	VFMADD213PD  Y6, Y8, Y7
-	VBROADCASTSD constants<>+544(SB), Y6
-	VFMADD213PD  Y6, Y9, Y12
-	VFMADD213PD  Y6, Y8, Y7
-	VBROADCASTSD constants<>+552(SB), Y6
-	VFMADD213PD  Y6, Y9, Y12
-	VFMADD213PD  Y6, Y8, Y7
-	VBROADCASTSD constants<>+560(SB), Y6
-	VFMADD231PD  Y6, Y10, Y12
-	VFMADD231PD  Y6, Y11, Y7
-	VBROADCASTSD constants<>+568(SB), Y6
-	VADDPD       Y6, Y3, Y8
-	VADDPD       Y6, Y2, Y6
-	VMOVAPD      Y3, Y3
-	VFMSUB231PD  Y8, Y12, Y3
-	VMOVAPD      Y2, Y2
-	VFMSUB231PD  Y6, Y7, Y2
-	VBROADCASTSD constants<>+416(SB), Y6
-	VANDPD       Y6, Y4, Y7
-	VANDPD       Y6, Y5, Y6
-	VBROADCASTSD constants<>+376(SB), Y8
-	VPADDQ       Y8, Y7, Y7
-	VPADDQ       Y8, Y6, Y6
-	VPSRLQ       $0x34, Y4, Y8
-	VPSRLQ       $0x34, Y5, Y9
-	VBROADCASTSD constants<>+424(SB), Y10
-	VORPD        Y10, Y8, Y8
-	VORPD        Y10, Y9, Y9
-	VBROADCASTSD constants<>+432(SB), Y10
-	VSUBPD       Y10, Y8, Y8
-	VSUBPD       Y10, Y9, Y9
-	VBROADCASTSD constants<>+440(SB), Y10
-	VMAXPD       Y4, Y10, Y11
-	VMAXPD       Y5, Y10, Y10
-	VBROADCASTSD constants<>+448(SB), Y12
-	VMINPD       Y11, Y12, Y11
-	VMINPD       Y10, Y12, Y10
-	VCMPPD       $0x04, Y4, Y11, Y11
-	VCMPPD       $0x04, Y5, Y10, Y10
-	VORPD        Y10, Y11, Y10
-	VMOVMSKPD    Y10, SI
-	CMPQ         SI, $+0
-	JEQ          skip4
-	VBROADCASTSD constants<>+440(SB), Y6
-	VCMPPD       $0x11, Y6, Y4, Y8
-	VCMPPD       $0x11, Y6, Y5, Y9
-	VBROADCASTSD constants<>+424(SB), Y6
-	VMULPD       Y6, Y4, Y7
-	VMULPD       Y6, Y5, Y6
-	VBLENDVPD    Y8, Y7, Y4, Y10
-	VBLENDVPD    Y9, Y6, Y5, Y11
-	VBROADCASTSD constants<>+416(SB), Y6
-	VANDPD       Y6, Y10, Y7
-	VANDPD       Y6, Y11, Y6
-	VBROADCASTSD constants<>+376(SB), Y12
-	VPADDQ       Y12, Y7, Y7
-	VPADDQ       Y12, Y6, Y6
-	VPSRLQ       $0x34, Y10, Y10
-	VPSRLQ       $0x34, Y11, Y11
-	VBROADCASTSD constants<>+424(SB), Y12
-	VORPD        Y12, Y10, Y10
-	VORPD        Y12, Y11, Y11
-	VBROADCASTSD constants<>+432(SB), Y12
-	VSUBPD       Y12, Y10, Y10
-	VSUBPD       Y12, Y11, Y11
-	VMOVAPD      Y7, Y7
-	VMOVAPD      Y6, Y6
-	VBROADCASTSD constants<>+456(SB), Y12
-	VBROADCASTSD constants<>+72(SB), Y13
-	VBLENDVPD    Y8, Y12, Y13, Y8
-	VBLENDVPD    Y9, Y12, Y13, Y9
-	VSUBPD       Y8, Y10, Y8
-	VSUBPD       Y9, Y11, Y9
-	VBROADCASTSD constants<>+448(SB), Y10
-	VCMPPD       $0x12, Y10, Y4, Y11
-	VCMPPD       $0x12, Y10, Y5, Y10
-	VBLENDVPD    Y11, Y8, Y4, Y8
-	VBLENDVPD    Y10, Y9, Y5, Y9
-	VBROADCASTSD constants<>+72(SB), Y10
-	VCMPPD       $0x00, Y10, Y4, Y11
-	VCMPPD       $0x00, Y10, Y5, Y10
-	VBROADCASTSD constants<>+464(SB), Y12
-	VBLENDVPD    Y11, Y12, Y8, Y8
-	VBLENDVPD    Y10, Y12, Y9, Y9
-	VBROADCASTSD constants<>+72(SB), Y10
-	VCMPPD       $0x11, Y10, Y4, Y4
-	VCMPPD       $0x11, Y10, Y5, Y5
-	VBROADCASTSD constants<>+288(SB), Y10
-	VBLENDVPD    Y4, Y10, Y8, Y4
-	VBLENDVPD    Y5, Y10, Y9, Y5
-	VMOVAPD      Y4, Y8
-	VMOVAPD      Y5, Y9
-
-skip4:
-	VBROADCASTSD constants<>+472(SB), Y4
-	VBROADCASTSD constants<>+480(SB), Y5
-	VMOVAPD      Y5, Y10
-	VFMADD231PD  Y4, Y7, Y10
-	VMOVAPD      Y5, Y5
-	VFMADD231PD  Y4, Y6, Y5
-	VBROADCASTSD constants<>+488(SB), Y4
-	VFMADD213PD  Y4, Y7, Y10
-	VFMADD213PD  Y4, Y6, Y5
-	VBROADCASTSD constants<>+496(SB), Y4
-	VFMADD213PD  Y4, Y7, Y10
-	VFMADD213PD  Y4, Y6, Y5
-	VBROADCASTSD constants<>+504(SB), Y4
-	VFMADD213PD  Y4, Y7, Y10
-	VFMADD213PD  Y4, Y6, Y5
-	VBROADCASTSD constants<>+512(SB), Y4
-	VFMADD213PD  Y4, Y7, Y10
-	VFMADD213PD  Y4, Y6, Y5
-	VBROADCASTSD constants<>+520(SB), Y4
-	VFMADD213PD  Y4, Y7, Y10
-	VFMADD213PD  Y4, Y6, Y5
-	VBROADCASTSD constants<>+528(SB), Y4
-	VFMADD213PD  Y4, Y7, Y10
-	VFMADD213PD  Y4, Y6, Y5
-	VBROADCASTSD constants<>+536(SB), Y4
-	VFMADD213PD  Y4, Y7, Y10
-	VFMADD213PD  Y4, Y6, Y5
-	VBROADCASTSD constants<>+544(SB), Y4
-	VFMADD213PD  Y4, Y7, Y10
-	VFMADD213PD  Y4, Y6, Y5
-	VBROADCASTSD constants<>+552(SB), Y4
-	VFMADD213PD  Y4, Y7, Y10
-	VFMADD213PD  Y4, Y6, Y5
-	VBROADCASTSD constants<>+560(SB), Y4
-	VFMADD231PD  Y4, Y8, Y10
-	VFMADD231PD  Y4, Y9, Y5
-	VADDPD       Y10, Y3, Y3
-	VADDPD       Y5, Y2, Y2
-	VBROADCASTSD constants<>+576(SB), Y4
-	VXORPD       Y4, Y3, Y5
-	VXORPD       Y4, Y2, Y4
-	VBLENDVPD    Y0, Y5, Y3, Y0
-	VBLENDVPD    Y1, Y4, Y2, Y1
-	VBROADCASTSD constants<>+288(SB), Y2
-	VANDPD       Y2, Y0, Y3
-	VANDPD       Y2, Y1, Y2
-	VBROADCASTSD constants<>+584(SB), Y4
-	VCMPPD       $0x11, Y4, Y3, Y3
-	VCMPPD       $0x11, Y4, Y2, Y2
-	VBROADCASTSD constants<>+72(SB), Y4
-	VBLENDVPD    Y3, Y4, Y0, Y0
-	VBLENDVPD    Y2, Y4, Y1, Y1
-	VCVTPD2PSY   Y0, X0
-	VMOVUPS      X0, (AX)(BX*4)
-	VCVTPD2PSY   Y1, X0
-	VMOVUPS      X0, 16(AX)(BX*4)
-	ADDQ         $+8, BX
-	SUBQ         $+8, DX
-	CMPQ         DX, $+8
+	VBROADCASTSS constants<>+120(SB), Y0
+	VSUBPS       Y0, Y5, Y1
+	VSUBPS       Y0, Y4, Y0
+	VBROADCASTSS constants<>+192(SB), Y4
+	VBROADCASTSS constants<>+200(SB), Y5
+	VMOVAPS      Y5, Y6
+	VFMADD231PS  Y4, Y1, Y6
+	VMOVAPS      Y5, Y5
+	VFMADD231PS  Y4, Y0, Y5
+	VBROADCASTSS constants<>+208(SB), Y4
+	VFMADD213PS  Y4, Y1, Y6
+	VFMADD213PS  Y4, Y0, Y5
+	VBROADCASTSS constants<>+216(SB), Y4
+	VFMADD213PS  Y4, Y1, Y6
+	VFMADD213PS  Y4, Y0, Y5
+	VBROADCASTSS constants<>+224(SB), Y4
+	VFMADD213PS  Y4, Y1, Y6
+	VFMADD213PS  Y4, Y0, Y5
+	VBROADCASTSS constants<>+232(SB), Y4
+	VFMADD213PS  Y4, Y1, Y6
+	VFMADD213PS  Y4, Y0, Y5
+	VBROADCASTSS constants<>+240(SB), Y4
+	VFMADD213PS  Y4, Y1, Y6
+	VFMADD213PS  Y4, Y0, Y5
+	VBROADCASTSS constants<>+248(SB), Y4
+	VFMADD213PS  Y4, Y1, Y6
+	VFMADD213PS  Y4, Y0, Y5
+	VMULPS       Y1, Y1, Y4
+	VMULPS       Y0, Y0, Y7
+	VMOVAPS      Y1, Y1
+	VFMADD231PS  Y6, Y4, Y1
+	VMOVAPS      Y0, Y0
+	VFMADD231PS  Y5, Y7, Y0
+	VMOVUPS      (CX)(BX*4), Y4
+	VMOVUPS      32(CX)(BX*4), Y5
+	VBROADCASTSS constants<>+288(SB), Y6
+	VMAXPS       Y4, Y6, Y4
+	VMAXPS       Y5, Y6, Y5
+	VBROADCASTSS constants<>+168(SB), Y6
+	VMINPS       Y4, Y6, Y4
+	VMINPS       Y5, Y6, Y5
+	VBROADCASTSS constants<>+0(SB), Y6
+	VANDPS       Y6, Y4, Y4
+	VANDPS       Y6, Y5, Y5
+	VBROADCASTSS constants<>+96(SB), Y6
+	VPADDD       Y6, Y4, Y7
+	VPADDD       Y6, Y5, Y6
+	VBROADCASTSS constants<>+128(SB), Y8
+	VANDPS       Y8, Y7, Y9
+	VANDPS       Y8, Y6, Y8
+	VBROADCASTSS constants<>+136(SB), Y10
+	VPADDD       Y10, Y9, Y9
+	VPADDD       Y10, Y8, Y8
+	VPSRLD       $0x17, Y7, Y7
+	VPSRLD       $0x17, Y6, Y6
+	VBROADCASTSS constants<>+144(SB), Y10
+	VORPS        Y10, Y7, Y7
+	VORPS        Y10, Y6, Y6
+	VBROADCASTSS constants<>+152(SB), Y10
+	VSUBPS       Y10, Y7, Y7
+	VSUBPS       Y10, Y6, Y6
+	VBROADCASTSS constants<>+120(SB), Y10
+	VSUBPS       Y10, Y9, Y9
+	VSUBPS       Y10, Y8, Y8
+	VBROADCASTSS constants<>+192(SB), Y10
+	VBROADCASTSS constants<>+200(SB), Y11
+	VMOVAPS      Y11, Y12
+	VFMADD231PS  Y10, Y9, Y12
+	VMOVAPS      Y11, Y11
+	VFMADD231PS  Y10, Y8, Y11
+	VBROADCASTSS constants<>+208(SB), Y10
+	VFMADD213PS  Y10, Y9, Y12
+	VFMADD213PS  Y10, Y8, Y11
+	VBROADCASTSS constants<>+216(SB), Y10
+	VFMADD213PS  Y10, Y9, Y12
+	VFMADD213PS  Y10, Y8, Y11
+	VBROADCASTSS constants<>+224(SB), Y10
+	VFMADD213PS  Y10, Y9, Y12
+	VFMADD213PS  Y10, Y8, Y11
+	VBROADCASTSS constants<>+232(SB), Y10
+	VFMADD213PS  Y10, Y9, Y12
+	VFMADD213PS  Y10, Y8, Y11
+	VBROADCASTSS constants<>+240(SB), Y10
+	VFMADD213PS  Y10, Y9, Y12
+	VFMADD213PS  Y10, Y8, Y11
+	VBROADCASTSS constants<>+248(SB), Y10
+	VFMADD213PS  Y10, Y9, Y12
+	VFMADD213PS  Y10, Y8, Y11
+	VMULPS       Y9, Y9, Y10
+	VMULPS       Y8, Y8, Y13
+	VMOVAPS      Y9, Y9
+	VFMADD231PS  Y12, Y10, Y9
+	VMOVAPS      Y8, Y8
+	VFMADD231PS  Y11, Y13, Y8
+	VBROADCASTSS constants<>+328(SB), Y10
+	VCMPPS       $0x12, Y4, Y10, Y11
+	VCMPPS       $0x12, Y5, Y10, Y10
+	VBROADCASTSS constants<>+112(SB), Y12
+	VSUBPS       Y12, Y4, Y13
+	VSUBPS       Y12, Y5, Y12
+	VMOVAPS      Y1, Y14
+	VFMADD231PS  Y13, Y9, Y14
+	VMOVAPS      Y0, Y9
+	VFMADD231PS  Y12, Y8, Y9
+	VBLENDVPS    Y11, Y14, Y1, Y1
+	VBLENDVPS    Y10, Y9, Y0, Y0
+	VBROADCASTSS constants<>+328(SB), Y8
+	VCMPPS       $0x12, Y4, Y8, Y9
+	VCMPPS       $0x12, Y5, Y8, Y8
+	VBROADCASTSS constants<>+112(SB), Y10
+	VCMPPS       $0x11, Y10, Y4, Y11
+	VCMPPS       $0x11, Y10, Y5, Y10
+	VORPS        Y11, Y9, Y9
+	VORPS        Y10, Y8, Y8
+	VBROADCASTSS constants<>+120(SB), Y10
+	VSUBPS       Y10, Y4, Y11
+	VSUBPS       Y10, Y5, Y10
+	VBLENDVPS    Y9, Y4, Y11, Y4
+	VBLENDVPS    Y8, Y5, Y10, Y5
+	VBROADCASTSS constants<>+328(SB), Y8
+	VCMPPS       $0x12, Y4, Y8, Y9
+	VCMPPS       $0x12, Y5, Y8, Y8
+	VBROADCASTSS constants<>+336(SB), Y10
+	VSUBPS       Y10, Y4, Y11
+	VSUBPS       Y10, Y5, Y10
+	VBROADCASTSS constants<>+120(SB), Y12
+	VBLENDVPS    Y9, Y12, Y11, Y9
+	VBLENDVPS    Y8, Y12, Y10, Y8
+	VBROADCASTSS constants<>+328(SB), Y10
+	VCMPPS       $0x12, Y4, Y10, Y11
+	VCMPPS       $0x12, Y5, Y10, Y10
+	VBROADCASTSS constants<>+344(SB), Y12
+	VADDPS       Y12, Y4, Y13
+	VADDPS       Y12, Y5, Y12
+	VBLENDVPS    Y11, Y4, Y13, Y11
+	VBLENDVPS    Y10, Y5, Y12, Y10
+	VDIVPS       Y11, Y9, Y9
+	VDIVPS       Y10, Y8, Y8
+	VMULPS       Y9, Y9, Y10
+	VMULPS       Y8, Y8, Y11
+	VBROADCASTSS constants<>+352(SB), Y12
+	VBROADCASTSS constants<>+360(SB), Y13
+	VMOVAPS      Y13, Y14
+	VFMADD231PS  Y12, Y10, Y14
+	VMOVAPS      Y13, Y13
+	VFMADD231PS  Y12, Y11, Y13
+	VBROADCASTSS constants<>+368(SB), Y12
+	VFMADD213PS  Y12, Y10, Y14
+	VFMADD213PS  Y12, Y11, Y13
+	VBROADCASTSS constants<>+376(SB), Y10
+	VMOVAPS      Y10, Y11
+	VFMADD231PS  Y9, Y14, Y11
+	VMOVAPS      Y10, Y10
+	VFMADD231PS  Y8, Y13, Y10
+	VBROADCASTSS constants<>+328(SB), Y12
+	VCMPPS       $0x12, Y4, Y12, Y13
+	VCMPPS       $0x12, Y5, Y12, Y12
+	VADDPS       Y1, Y11, Y11
+	VADDPS       Y0, Y10, Y10
+	VBLENDVPS    Y13, Y11, Y1, Y1
+	VBLENDVPS    Y12, Y10, Y0, Y0
+	VBROADCASTSS constants<>+256(SB), Y10
+	VMOVAPS      Y1, Y1
+	VFMADD231PS  Y10, Y3, Y1
+	VMOVAPS      Y0, Y0
+	VFMADD231PS  Y10, Y2, Y0
+	VBROADCASTSS constants<>+328(SB), Y2
+	VCMPPS       $0x12, Y4, Y2, Y3
+	VCMPPS       $0x12, Y5, Y2, Y2
+	VBROADCASTSS constants<>+256(SB), Y10
+	VBROADCASTSS constants<>+384(SB), Y11
+	VMOVAPS      Y11, Y12
+	VFMADD231PS  Y10, Y7, Y12
+	VMOVAPS      Y11, Y7
+	VFMADD231PS  Y10, Y6, Y7
+	VBROADCASTSS constants<>+392(SB), Y6
+	VBROADCASTSS constants<>+400(SB), Y10
+	VMOVAPS      Y10, Y11
+	VFMADD231PS  Y6, Y9, Y11
+	VMOVAPS      Y10, Y10
+	VFMADD231PS  Y6, Y8, Y10
+	VBROADCASTSS constants<>+408(SB), Y6
+	VFMADD213PS  Y6, Y9, Y11
+	VFMADD213PS  Y6, Y8, Y10
+	VBROADCASTSS constants<>+416(SB), Y6
+	VFMADD213PS  Y6, Y9, Y11
+	VFMADD213PS  Y6, Y8, Y10
+	VBROADCASTSS constants<>+424(SB), Y6
+	VFMADD213PS  Y6, Y9, Y11
+	VFMADD213PS  Y6, Y8, Y10
+	VBROADCASTSS constants<>+432(SB), Y6
+	VFMADD213PS  Y6, Y9, Y11
+	VFMADD213PS  Y6, Y8, Y10
+	VBROADCASTSS constants<>+440(SB), Y6
+	VFMADD213PS  Y6, Y9, Y11
+	VFMADD213PS  Y6, Y8, Y10
+	VBROADCASTSS constants<>+448(SB), Y6
+	VFMADD213PS  Y6, Y9, Y11
+	VFMADD213PS  Y6, Y8, Y10
+	VBROADCASTSS constants<>+456(SB), Y6
+	VFMADD213PS  Y6, Y9, Y11
+	VFMADD213PS  Y6, Y8, Y10
+	VBROADCASTSS constants<>+464(SB), Y6
+	VFMADD213PS  Y6, Y9, Y11
+	VFMADD213PS  Y6, Y8, Y10
+	VBLENDVPS    Y3, Y12, Y11, Y3
+	VBLENDVPS    Y2, Y7, Y10, Y2
+	VBROADCASTSS constants<>+328(SB), Y6
+	VCMPPS       $0x12, Y4, Y6, Y7
+	VCMPPS       $0x12, Y5, Y6, Y6
+	VBROADCASTSS constants<>+112(SB), Y8
+	VSUBPS       Y8, Y4, Y9
+	VSUBPS       Y8, Y5, Y8
+	VMOVAPS      Y4, Y10
+	VFMSUB231PS  Y4, Y4, Y10
+	VMOVAPS      Y5, Y4
+	VFMSUB231PS  Y5, Y5, Y4
+	VBLENDVPS    Y7, Y9, Y10, Y5
+	VBLENDVPS    Y6, Y8, Y4, Y4
+	VMOVUPS      (CX)(BX*4), Y6
+	VMOVUPS      32(CX)(BX*4), Y7
+	VBROADCASTSS constants<>+472(SB), Y8
+	VANDPS       Y8, Y6, Y6
+	VANDPS       Y8, Y7, Y7
+	VXORPS       Y6, Y5, Y5
+	VXORPS       Y7, Y4, Y4
+	VMOVUPS      (CX)(BX*4), Y6
+	VMOVUPS      32(CX)(BX*4), Y7
+	VBROADCASTSS constants<>+328(SB), Y8
+	VCMPPS       $0x12, Y6, Y8, Y6
+	VCMPPS       $0x12, Y7, Y8, Y7
+	VBROADCASTSS constants<>+472(SB), Y8
+	VXORPS       Y8, Y1, Y9
+	VXORPS       Y8, Y0, Y8
+	VBLENDVPS    Y6, Y9, Y1, Y1
+	VBLENDVPS    Y7, Y8, Y0, Y0
+	VMOVAPS      Y1, Y1
+	VFMSUB231PS  Y3, Y5, Y1
+	VMOVAPS      Y0, Y0
+	VFMSUB231PS  Y2, Y4, Y0
+	VMOVUPS      Y1, (AX)(BX*4)
+	VMOVUPS      Y0, 32(AX)(BX*4)
+	ADDQ         $+16, BX
+	SUBQ         $+16, DX
+	CMPQ         DX, $+16
 	JGE          loop2
 
 skip1:
 	CMPQ DX, $+1
-	JLT  skip5
+	JLT  skip4
 
-loop6:
-	MOVQ         $+4, SI
+loop5:
+	MOVQ         $+8, SI
 	CMPQ         DX, SI
 	CMOVQLT      DX, SI
 	VMOVQ        SI, X0
-	VPBROADCASTQ X0, Y0
-	VPCMPGTQ     constants<>+8(SB), Y0, Y0
-	VBROADCASTSD constants<>+72(SB), Y0
-	VMOVUPS      X0, (SP)
-	LEAQ         (SP), DI
-	LEAQ         (CX)(BX*4), R8
-	MOVQ         $+0, R9
+	VPBROADCASTD X0, Y0
+	VPCMPGTD     constants<>+40(SB), Y0, Y0
+	VMASKMOVPS   (CX)(BX*4), Y0, Y1
+	VBROADCASTSS constants<>+288(SB), Y2
+	VMAXPS       Y1, Y2, Y1
+	VBROADCASTSS constants<>+168(SB), Y2
+	VMINPS       Y1, Y2, Y1
+	VBROADCASTSS constants<>+0(SB), Y2
+	VANDPS       Y2, Y1, Y1
+	VROUNDPS     $0x08, Y1, Y2
+	VSUBPS       Y2, Y1, Y2
+	VBROADCASTSS constants<>+0(SB), Y3
+	VANDPS       Y3, Y2, Y2
+	VMULPS       Y2, Y2, Y3
+	VBROADCASTSS constants<>+296(SB), Y4
+	VBROADCASTSS constants<>+304(SB), Y5
+	VMOVAPS      Y5, Y5
+	VFMADD231PS  Y4, Y3, Y5
+	VBROADCASTSS constants<>+312(SB), Y4
+	VFMADD213PS  Y4, Y3, Y5
+	VBROADCASTSS constants<>+320(SB), Y4
+	VFMADD213PS  Y4, Y3, Y5
+	VBROADCASTSS constants<>+120(SB), Y4
+	VFMADD213PS  Y4, Y3, Y5
+	VMULPS       Y2, Y5, Y2
+	VBROADCASTSS constants<>+112(SB), Y3
+	VCMPPS       $0x11, Y3, Y1, Y3
+	VBROADCASTSS constants<>+120(SB), Y4
+	VBLENDVPS    Y3, Y1, Y4, Y3
+	VBROADCASTSS constants<>+112(SB), Y4
+	VCMPPS       $0x11, Y4, Y1, Y4
+	VMULPS       Y1, Y2, Y1
+	VBLENDVPS    Y4, Y2, Y1, Y1
+	VMASKMOVPS   (CX)(BX*4), Y0, Y2
+	VBROADCASTSS constants<>+72(SB), Y4
+	VCMPPS       $0x11, Y4, Y2, Y2
+	VBLENDVPS    Y2, Y1, Y3, Y1
+	VBROADCASTSS constants<>+96(SB), Y2
+	VPADDD       Y2, Y1, Y2
+	VBROADCASTSS constants<>+128(SB), Y3
+	VANDPS       Y3, Y2, Y3
+	VBROADCASTSS constants<>+136(SB), Y4
+	VPADDD       Y4, Y3, Y3
+	VPSRLD       $0x17, Y2, Y2
+	VBROADCASTSS constants<>+144(SB), Y4
+	VORPS        Y4, Y2, Y2
+	VBROADCASTSS constants<>+152(SB), Y4
+	VSUBPS       Y4, Y2, Y2
+	VBROADCASTSS constants<>+160(SB), Y4
+	VMAXPS       Y1, Y4, Y4
+	VBROADCASTSS constants<>+168(SB), Y5
+	VMINPS       Y4, Y5, Y4
+	VCMPPS       $0x04, Y1, Y4, Y4
+	VMOVMSKPS    Y4, SI
+	CMPQ         SI, $+0
+	JEQ          skip6
+	VBROADCASTSS constants<>+160(SB), Y2
+	VCMPPS       $0x11, Y2, Y1, Y2
+	VBROADCASTSS constants<>+144(SB), Y3
+	VMULPS       Y3, Y1, Y3
+	VBLENDVPS    Y2, Y3, Y1, Y3
+	VBROADCASTSS constants<>+96(SB), Y4
+	VPADDD       Y4, Y3, Y4
+	VBROADCASTSS constants<>+128(SB), Y3
+	VANDPS       Y3, Y4, Y3
+	VBROADCASTSS constants<>+136(SB), Y5
+	VPADDD       Y5, Y3, Y3
+	VPSRLD       $0x17, Y4, Y4
+	VBROADCASTSS constants<>+144(SB), Y5
+	VORPS        Y5, Y4, Y4
+	VBROADCASTSS constants<>+152(SB), Y5
+	VSUBPS       Y5, Y4, Y4
+	VMOVAPS      Y3, Y3
+	VBROADCASTSS constants<>+176(SB), Y5
+	VBROADCASTSS constants<>+72(SB), Y6
+	VBLENDVPS    Y2, Y5, Y6, Y2
+	VSUBPS       Y2, Y4, Y2
+	VBROADCASTSS constants<>+168(SB), Y4
+	VCMPPS       $0x12, Y4, Y1, Y4
+	VBLENDVPS    Y4, Y2, Y1, Y2
+	VBROADCASTSS constants<>+72(SB), Y4
+	VCMPPS       $0x00, Y4, Y1, Y4
+	VBROADCASTSS constants<>+184(SB), Y5
+	VBLENDVPS    Y4, Y5, Y2, Y2
+	VBROADCASTSS constants<>+72(SB), Y4
+	VCMPPS       $0x11, Y4, Y1, Y1
+	VBROADCASTSS constants<>+0(SB), Y4
+	VBLENDVPS    Y1, Y4, Y2, Y1
+	VMOVAPS      Y1, Y2
 
-value1:
-	MOVL         (R8)(R9*4), R10
-	MOVL         R10, (DI)(R9*4)
-	ADDQ         $+1, R9
-	CMPQ         R9, SI
-	JLT          value1
-	VMOVUPS      (SP), X0
-	VCVTPS2PD    X0, Y0
-	VBROADCASTSD constants<>+288(SB), Y1
-	VANDPD       Y1, Y0, Y1
-	VBROADCASTSD constants<>+296(SB), Y2
-	VMINPD       Y1, Y2, Y1
-	VBROADCASTSD constants<>+72(SB), Y2
-	VCMPPD       $0x11, Y2, Y0, Y0
-	VROUNDPD     $0x08, Y1, Y2
-	VSUBPD       Y2, Y1, Y2
-	VBROADCASTSD constants<>+288(SB), Y3
-	VANDPD       Y3, Y2, Y2
-	VMULPD       Y2, Y2, Y3
-	VBROADCASTSD constants<>+304(SB), Y4
-	VBROADCASTSD constants<>+312(SB), Y5
-	VMOVAPD      Y5, Y5
-	VFMADD231PD  Y4, Y3, Y5
-	VBROADCASTSD constants<>+320(SB), Y4
-	VFMADD213PD  Y4, Y3, Y5
-	VBROADCASTSD constants<>+328(SB), Y4
-	VFMADD213PD  Y4, Y3, Y5
-	VBROADCASTSD constants<>+336(SB), Y4
-	VFMADD213PD  Y4, Y3, Y5
-	VMULPD       Y2, Y5, Y2
-	VBROADCASTSD constants<>+344(SB), Y3
-	VBROADCASTSD constants<>+352(SB), Y4
-	VMOVAPD      Y4, Y4
-	VFMADD231PD  Y3, Y1, Y4
-	VBROADCASTSD constants<>+360(SB), Y3
-	VFMADD213PD  Y3, Y1, Y4
-	VBROADCASTSD constants<>+368(SB), Y3
-	VFMADD213PD  Y3, Y1, Y4
-	VBROADCASTSD constants<>+376(SB), Y3
-	VBLENDVPD    Y0, Y2, Y3, Y2
-	VMULPD       Y2, Y4, Y2
-	VBROADCASTSD constants<>+384(SB), Y3
-	VADDPD       Y3, Y1, Y3
-	VBROADCASTSD constants<>+392(SB), Y4
-	VMOVAPD      Y4, Y4
-	VFMADD231PD  Y1, Y3, Y4
-	VBROADCASTSD constants<>+400(SB), Y3
-	VMOVAPD      Y3, Y3
-	VFMADD231PD  Y1, Y4, Y3
-	VBROADCASTSD constants<>+376(SB), Y4
-	VBLENDVPD    Y0, Y4, Y1, Y4
-	VMULPD       Y4, Y3, Y3
-	VDIVPD       Y3, Y2, Y2
-	VBROADCASTSD constants<>+408(SB), Y3
-	VADDPD       Y3, Y1, Y3
-	VBROADCASTSD constants<>+416(SB), Y4
-	VANDPD       Y4, Y3, Y4
-	VBROADCASTSD constants<>+376(SB), Y5
-	VPADDQ       Y5, Y4, Y4
-	VPSRLQ       $0x34, Y3, Y5
-	VBROADCASTSD constants<>+424(SB), Y6
-	VORPD        Y6, Y5, Y5
-	VBROADCASTSD constants<>+432(SB), Y6
-	VSUBPD       Y6, Y5, Y5
-	VBROADCASTSD constants<>+440(SB), Y6
-	VMAXPD       Y3, Y6, Y6
-	VBROADCASTSD constants<>+448(SB), Y7
-	VMINPD       Y6, Y7, Y6
-	VCMPPD       $0x04, Y3, Y6, Y6
-	VMOVMSKPD    Y6, DI
-	CMPQ         DI, $+0
-	JEQ          skip7
-	VBROADCASTSD constants<>+440(SB), Y4
-	VCMPPD       $0x11, Y4, Y3, Y5
-	VBROADCASTSD constants<>+424(SB), Y4
-	VMULPD       Y4, Y3, Y4
-	VBLENDVPD    Y5, Y4, Y3, Y6
-	VBROADCASTSD constants<>+416(SB), Y4
-	VANDPD       Y4, Y6, Y4
-	VBROADCASTSD constants<>+376(SB), Y7
-	VPADDQ       Y7, Y4, Y4
-	VPSRLQ       $0x34, Y6, Y6
-	VBROADCASTSD constants<>+424(SB), Y7
-	VORPD        Y7, Y6, Y6
-	VBROADCASTSD constants<>+432(SB), Y7
-	VSUBPD       Y7, Y6, Y6
-	VMOVAPD      Y4, Y4
-	VBROADCASTSD constants<>+456(SB), Y7
-	VBROADCASTSD constants<>+72(SB), Y8
-	VBLENDVPD    Y5, Y7, Y8, Y5
-	VSUBPD       Y5, Y6, Y5
-	VBROADCASTSD constants<>+448(SB), Y6
-	VCMPPD       $0x12, Y6, Y3, Y6
-	VBLENDVPD    Y6, Y5, Y3, Y5
-	VBROADCASTSD constants<>+72(SB), Y6
-	VCMPPD       $0x00, Y6, Y3, Y6
-	VBROADCASTSD constants<>+464(SB), Y7
-	VBLENDVPD    Y6, Y7, Y5, Y5
-	VBROADCASTSD constants<>+72(SB), Y6
-	VCMPPD       $0x11, Y6, Y3, Y3
-	VBROADCASTSD constants<>+288(SB), Y6
-	VBLENDVPD    Y3, Y6, Y5, Y3
-	VMOVAPD      Y3, Y5
+skip6:
+	VBROADCASTSS constants<>+120(SB), Y1
+	VSUBPS       Y1, Y3, Y1
+	VBROADCASTSS constants<>+192(SB), Y3
+	VBROADCASTSS constants<>+200(SB), Y4
+	VMOVAPS      Y4, Y4
+	VFMADD231PS  Y3, Y1, Y4
+	VBROADCASTSS constants<>+208(SB), Y3
+	VFMADD213PS  Y3, Y1, Y4
+	VBROADCASTSS constants<>+216(SB), Y3
+	VFMADD213PS  Y3, Y1, Y4
+	VBROADCASTSS constants<>+224(SB), Y3
+	VFMADD213PS  Y3, Y1, Y4
+	VBROADCASTSS constants<>+232(SB), Y3
+	VFMADD213PS  Y3, Y1, Y4
+	VBROADCASTSS constants<>+240(SB), Y3
+	VFMADD213PS  Y3, Y1, Y4
+	VBROADCASTSS constants<>+248(SB), Y3
+	VFMADD213PS  Y3, Y1, Y4
+	VMULPS       Y1, Y1, Y3
+	VMOVAPS      Y1, Y1
+	VFMADD231PS  Y4, Y3, Y1
+	VMASKMOVPS   (CX)(BX*4), Y0, Y3
+	VBROADCASTSS constants<>+288(SB), Y4
+	VMAXPS       Y3, Y4, Y3
+	VBROADCASTSS constants<>+168(SB), Y4
+	VMINPS       Y3, Y4, Y3
+	VBROADCASTSS constants<>+0(SB), Y4
+	VANDPS       Y4, Y3, Y3
+	VBROADCASTSS constants<>+96(SB), Y4
+	VPADDD       Y4, Y3, Y4
+	VBROADCASTSS constants<>+128(SB), Y5
+	VANDPS       Y5, Y4, Y5
+	VBROADCASTSS constants<>+136(SB), Y6
+	VPADDD       Y6, Y5, Y5
+	VPSRLD       $0x17, Y4, Y4
+	VBROADCASTSS constants<>+144(SB), Y6
+	VORPS        Y6, Y4, Y4
+	VBROADCASTSS constants<>+152(SB), Y6
+	VSUBPS       Y6, Y4, Y4
+	VBROADCASTSS constants<>+120(SB), Y6
+	VSUBPS       Y6, Y5, Y5
+	VBROADCASTSS constants<>+192(SB), Y6
+	VBROADCASTSS constants<>+200(SB), Y7
+	VMOVAPS      Y7, Y7
+	VFMADD231PS  Y6, Y5, Y7
+	VBROADCASTSS constants<>+208(SB), Y6
+	VFMADD213PS  Y6, Y5, Y7
+	VBROADCASTSS constants<>+216(SB), Y6
+	VFMADD213PS  Y6, Y5, Y7
+	VBROADCASTSS constants<>+224(SB), Y6
+	VFMADD213PS  Y6, Y5, Y7
+	VBROADCASTSS constants<>+232(SB), Y6
+	VFMADD213PS  Y6, Y5, Y7
+	VBROADCASTSS constants<>+240(SB), Y6
+	VFMADD213PS  Y6, Y5, Y7
+	VBROADCASTSS constants<>+248(SB), Y6
+	VFMADD213PS  Y6, Y5, Y7
+	VMULPS       Y5, Y5, Y6
+	VMOVAPS      Y5, Y5
+	VFMADD231PS  Y7, Y6, Y5
+	VBROADCASTSS constants<>+328(SB), Y6
+	VCMPPS       $0x12, Y3, Y6, Y6
+	VBROADCASTSS constants<>+112(SB), Y7
+	VSUBPS       Y7, Y3, Y7
+	VMOVAPS      Y1, Y8
+	VFMADD231PS  Y7, Y5, Y8
+	VBLENDVPS    Y6, Y8, Y1, Y1
+	VBROADCASTSS constants<>+328(SB), Y5
+	VCMPPS       $0x12, Y3, Y5, Y5
+	VBROADCASTSS constants<>+112(SB), Y6
+	VCMPPS       $0x11, Y6, Y3, Y6
+	VORPS        Y6, Y5, Y5
+	VBROADCASTSS constants<>+120(SB), Y6
+	VSUBPS       Y6, Y3, Y6
+	VBLENDVPS    Y5, Y3, Y6, Y3
+	VBROADCASTSS constants<>+328(SB), Y5
+	VCMPPS       $0x12, Y3, Y5, Y5
+	VBROADCASTSS constants<>+336(SB), Y6
+	VSUBPS       Y6, Y3, Y6
+	VBROADCASTSS constants<>+120(SB), Y7
+	VBLENDVPS    Y5, Y7, Y6, Y5
+	VBROADCASTSS constants<>+328(SB), Y6
+	VCMPPS       $0x12, Y3, Y6, Y6
+	VBROADCASTSS constants<>+344(SB), Y7
+	VADDPS       Y7, Y3, Y7
+	VBLENDVPS    Y6, Y3, Y7, Y6
+	VDIVPS       Y6, Y5, Y5
+	VMULPS       Y5, Y5, Y6
+	VBROADCASTSS constants<>+352(SB), Y7
+	VBROADCASTSS constants<>+360(SB), Y8
+	VMOVAPS      Y8, Y8
+	VFMADD231PS  Y7, Y6, Y8
+	VBROADCASTSS constants<>+368(SB), Y7
+	VFMADD213PS  Y7, Y6, Y8
+	VBROADCASTSS constants<>+376(SB), Y6
+	VMOVAPS      Y6, Y6
+	VFMADD231PS  Y5, Y8, Y6
+	VBROADCASTSS constants<>+328(SB), Y7
+	VCMPPS       $0x12, Y3, Y7, Y7
+	VADDPS       Y1, Y6, Y6
+	VBLENDVPS    Y7, Y6, Y1, Y1
+	VBROADCASTSS constants<>+256(SB), Y6
+	VMOVAPS      Y1, Y1
+	VFMADD231PS  Y6, Y2, Y1
+	VBROADCASTSS constants<>+328(SB), Y2
+	VCMPPS       $0x12, Y3, Y2, Y2
+	VBROADCASTSS constants<>+256(SB), Y6
+	VBROADCASTSS constants<>+384(SB), Y7
+	VMOVAPS      Y7, Y7
+	VFMADD231PS  Y6, Y4, Y7
+	VBROADCASTSS constants<>+392(SB), Y4
+	VBROADCASTSS constants<>+400(SB), Y6
+	VMOVAPS      Y6, Y6
+	VFMADD231PS  Y4, Y5, Y6
+	VBROADCASTSS constants<>+408(SB), Y4
+	VFMADD213PS  Y4, Y5, Y6
+	VBROADCASTSS constants<>+416(SB), Y4
+	VFMADD213PS  Y4, Y5, Y6
+	VBROADCASTSS constants<>+424(SB), Y4
+	VFMADD213PS  Y4, Y5, Y6
+	VBROADCASTSS constants<>+432(SB), Y4
+	VFMADD213PS  Y4, Y5, Y6
+	VBROADCASTSS constants<>+440(SB), Y4
+	VFMADD213PS  Y4, Y5, Y6
+	VBROADCASTSS constants<>+448(SB), Y4
+	VFMADD213PS  Y4, Y5, Y6
+	VBROADCASTSS constants<>+456(SB), Y4
+	VFMADD213PS  Y4, Y5, Y6
+	VBROADCASTSS constants<>+464(SB), Y4
+	VFMADD213PS  Y4, Y5, Y6
+	VBLENDVPS    Y2, Y7, Y6, Y2
+	VBROADCASTSS constants<>+328(SB), Y4
+	VCMPPS       $0x12, Y3, Y4, Y4
+	VBROADCASTSS constants<>+112(SB), Y5
+	VSUBPS       Y5, Y3, Y5
+	VMOVAPS      Y3, Y6
+	VFMSUB231PS  Y3, Y3, Y6
+	VBLENDVPS    Y4, Y5, Y6, Y3
+	VMASKMOVPS   (CX)(BX*4), Y0, Y4
+	VBROADCASTSS constants<>+472(SB), Y5
+	VANDPS       Y5, Y4, Y4
+	VXORPS       Y4, Y3, Y3
+	VMASKMOVPS   (CX)(BX*4), Y0, Y4
+	VBROADCASTSS constants<>+328(SB), Y5
+	VCMPPS       $0x12, Y4, Y5, Y4
+	VBROADCASTSS constants<>+472(SB), Y5
+	VXORPS       Y5, Y1, Y5
+	VBLENDVPS    Y4, Y5, Y1, Y1
+	VMOVAPS      Y1, Y1
+	VFMSUB231PS  Y2, Y3, Y1
+	VMASKMOVPS   Y1, Y0, (AX)(BX*4)
+	ADDQ         $+8, BX
+	SUBQ         $+8, DX
+	CMPQ         DX, $+1
+	JGE          loop5
 
-skip7:
-	VBROADCASTSD constants<>+472(SB), Y3
-	VBROADCASTSD constants<>+480(SB), Y6
-	VMOVAPD      Y6, Y6
-	VFMADD231PD  Y3, Y4, Y6
-	VBROADCASTSD constants<>+488(SB), Y3
-	VFMADD213PD  Y3, Y4, Y6
-	VBROADCASTSD constants<>+496(SB), Y3
-	VFMADD213PD  Y3, Y4, Y6
-	VBROADCASTSD constants<>+504(SB), Y3
-	VFMADD213PD  Y3, Y4, Y6
-	VBROADCASTSD constants<>+512(SB), Y3
-	VFMADD213PD  Y3, Y4, Y6
-	VBROADCASTSD constants<>+520(SB), Y3
-	VFMADD213PD  Y3, Y4, Y6
-	VBROADCASTSD constants<>+528(SB), Y3
-	VFMADD213PD  Y3, Y4, Y6
-	VBROADCASTSD constants<>+536(SB), Y3
-	VFMADD213PD  Y3, Y4, Y6
-	VBROADCASTSD constants<>+544(SB), Y3
-	VFMADD213PD  Y3, Y4, Y6
-	VBROADCASTSD constants<>+552(SB), Y3
-	VFMADD213PD  Y3, Y4, Y6
-	VBROADCASTSD constants<>+560(SB), Y3
-	VFMADD231PD  Y3, Y5, Y6
-	VBROADCASTSD constants<>+568(SB), Y3
-	VADDPD       Y3, Y1, Y3
-	VMOVAPD      Y1, Y1
-	VFMSUB231PD  Y3, Y6, Y1
-	VBROADCASTSD constants<>+416(SB), Y3
-	VANDPD       Y3, Y2, Y3
-	VBROADCASTSD constants<>+376(SB), Y4
-	VPADDQ       Y4, Y3, Y3
-	VPSRLQ       $0x34, Y2, Y4
-	VBROADCASTSD constants<>+424(SB), Y5
-	VORPD        Y5, Y4, Y4
-	VBROADCASTSD constants<>+432(SB), Y5
-	VSUBPD       Y5, Y4, Y4
-	VBROADCASTSD constants<>+440(SB), Y5
-	VMAXPD       Y2, Y5, Y5
-	VBROADCASTSD constants<>+448(SB), Y6
-	VMINPD       Y5, Y6, Y5
-	VCMPPD       $0x04, Y2, Y5, Y5
-	VMOVMSKPD    Y5, DI
-	CMPQ         DI, $+0
-	JEQ          skip8
-	VBROADCASTSD constants<>+440(SB), Y3
-	VCMPPD       $0x11, Y3, Y2, Y4
-	VBROADCASTSD constants<>+424(SB), Y3
-	VMULPD       Y3, Y2, Y3
-	VBLENDVPD    Y4, Y3, Y2, Y5
-	VBROADCASTSD constants<>+416(SB), Y3
-	VANDPD       Y3, Y5, Y3
-	VBROADCASTSD constants<>+376(SB), Y6
-	VPADDQ       Y6, Y3, Y3
-	VPSRLQ       $0x34, Y5, Y5
-	VBROADCASTSD constants<>+424(SB), Y6
-	VORPD        Y6, Y5, Y5
-	VBROADCASTSD constants<>+432(SB), Y6
-	VSUBPD       Y6, Y5, Y5
-	VMOVAPD      Y3, Y3
-	VBROADCASTSD constants<>+456(SB), Y6
-	VBROADCASTSD constants<>+72(SB), Y7
-	VBLENDVPD    Y4, Y6, Y7, Y4
-	VSUBPD       Y4, Y5, Y4
-	VBROADCASTSD constants<>+448(SB), Y5
-	VCMPPD       $0x12, Y5, Y2, Y5
-	VBLENDVPD    Y5, Y4, Y2, Y4
-	VBROADCASTSD constants<>+72(SB), Y5
-	VCMPPD       $0x00, Y5, Y2, Y5
-	VBROADCASTSD constants<>+464(SB), Y6
-	VBLENDVPD    Y5, Y6, Y4, Y4
-	VBROADCASTSD constants<>+72(SB), Y5
-	VCMPPD       $0x11, Y5, Y2, Y2
-	VBROADCASTSD constants<>+288(SB), Y5
-	VBLENDVPD    Y2, Y5, Y4, Y2
-	VMOVAPD      Y2, Y4
-
-skip8:
-	VBROADCASTSD constants<>+472(SB), Y2
-	VBROADCASTSD constants<>+480(SB), Y5
-	VMOVAPD      Y5, Y5
-	VFMADD231PD  Y2, Y3, Y5
-	VBROADCASTSD constants<>+488(SB), Y2
-	VFMADD213PD  Y2, Y3, Y5
-	VBROADCASTSD constants<>+496(SB), Y2
-	VFMADD213PD  Y2, Y3, Y5
-	VBROADCASTSD constants<>+504(SB), Y2
-	VFMADD213PD  Y2, Y3, Y5
-	VBROADCASTSD constants<>+512(SB), Y2
-	VFMADD213PD  Y2, Y3, Y5
-	VBROADCASTSD constants<>+520(SB), Y2
-	VFMADD213PD  Y2, Y3, Y5
-	VBROADCASTSD constants<>+528(SB), Y2
-	VFMADD213PD  Y2, Y3, Y5
-	VBROADCASTSD constants<>+536(SB), Y2
-	VFMADD213PD  Y2, Y3, Y5
-	VBROADCASTSD constants<>+544(SB), Y2
-	VFMADD213PD  Y2, Y3, Y5
-	VBROADCASTSD constants<>+552(SB), Y2
-	VFMADD213PD  Y2, Y3, Y5
-	VBROADCASTSD constants<>+560(SB), Y2
-	VFMADD231PD  Y2, Y4, Y5
-	VADDPD       Y5, Y1, Y1
-	VBROADCASTSD constants<>+576(SB), Y2
-	VXORPD       Y2, Y1, Y2
-	VBLENDVPD    Y0, Y2, Y1, Y0
-	VBROADCASTSD constants<>+288(SB), Y1
-	VANDPD       Y1, Y0, Y1
-	VBROADCASTSD constants<>+584(SB), Y2
-	VCMPPD       $0x11, Y2, Y1, Y1
-	VBROADCASTSD constants<>+72(SB), Y2
-	VBLENDVPD    Y1, Y2, Y0, Y0
-	VCVTPD2PSY   Y0, X0
-	VMOVUPS      X0, 16(SP)
-	LEAQ         (AX)(BX*4), DI
-	LEAQ         16(SP), R8
-	MOVQ         $+0, R9
-
-value2:
-	MOVL (R8)(R9*4), R10
-	MOVL R10, (DI)(R9*4)
-	ADDQ $+1, R9
-	CMPQ R9, SI
-	JLT  value2
-	ADDQ $+4, BX
-	SUBQ $+4, DX
-	CMPQ DX, $+1
-	JGE  loop6
-
-skip5:
+skip4:
 	VZEROUPPER
 	RET
 
 // func mapSigmoidF32AVX2(dst []float32, a []float32, b []float32, c []float32, params *[3]float32)
-// Requires: AVX, AVX2, CMOV, FMA3
+// Requires: AVX, AVX2, CMOV, FMA3, MMX+
 TEXT ·mapSigmoidF32AVX2(SB), NOSPLIT, $0-104
 	MOVQ dst_base+0(FP), AX
 	MOVQ params+96(FP), CX
@@ -3623,64 +3865,72 @@ TEXT ·mapSigmoidF32AVX2(SB), NOSPLIT, $0-104
 	JLT  skip1
 
 loop2:
+	PREFETCHT0   2048(AX)(BX*4)
+	PREFETCHT0   2112(AX)(BX*4)
+	PREFETCHT0   2048(CX)(BX*4)
+	PREFETCHT0   2112(CX)(BX*4)
 	VMOVUPS      (CX)(BX*4), Y0
 	VMOVUPS      32(CX)(BX*4), Y1
 	VMOVUPS      64(CX)(BX*4), Y2
-	VBROADCASTSS constants<>+0(SB), Y3
-	VANDPS       Y3, Y0, Y4
-	VANDPS       Y3, Y1, Y5
-	VANDPS       Y3, Y2, Y3
-	VBROADCASTSS constants<>+592(SB), Y6
+	VBROADCASTSS constants<>+480(SB), Y3
+	VMAXPS       Y0, Y3, Y4
+	VMAXPS       Y1, Y3, Y5
+	VMAXPS       Y2, Y3, Y3
+	VBROADCASTSS constants<>+488(SB), Y6
 	VMINPS       Y4, Y6, Y4
 	VMINPS       Y5, Y6, Y5
 	VMINPS       Y3, Y6, Y3
-	VBROADCASTSS constants<>+600(SB), Y6
+	VBROADCASTSS constants<>+0(SB), Y6
+	VANDPS       Y6, Y4, Y4
+	VANDPS       Y6, Y5, Y5
+	VANDPS       Y6, Y3, Y3
+	VBROADCASTSS constants<>+472(SB), Y6
 	VXORPS       Y6, Y4, Y4
 	VXORPS       Y6, Y5, Y5
 	VXORPS       Y6, Y3, Y3
 	VBROADCASTSS constants<>+264(SB), Y6
-	VBROADCASTSS constants<>+608(SB), Y7
+	VBROADCASTSS constants<>+496(SB), Y7
 	VMOVAPS      Y7, Y8
 	VFMADD231PS  Y6, Y4, Y8
 	VMOVAPS      Y7, Y9
 	VFMADD231PS  Y6, Y5, Y9
 	VMOVAPS      Y7, Y7
 	VFMADD231PS  Y6, Y3, Y7
-	VBROADCASTSS constants<>+608(SB), Y6
+	VBROADCASTSS constants<>+496(SB), Y6
 	VSUBPS       Y6, Y8, Y8
 	VSUBPS       Y6, Y9, Y9
 	VSUBPS       Y6, Y7, Y6
-	VBROADCASTSS constants<>+616(SB), Y7
+	VBROADCASTSS constants<>+504(SB), Y7
 	VMOVAPS      Y4, Y4
 	VFNMADD231PS Y7, Y8, Y4
 	VMOVAPS      Y5, Y5
 	VFNMADD231PS Y7, Y9, Y5
 	VMOVAPS      Y3, Y3
 	VFNMADD231PS Y7, Y6, Y3
-	VBROADCASTSS constants<>+624(SB), Y7
+	VBROADCASTSS constants<>+512(SB), Y7
 	VMOVAPS      Y4, Y4
 	VFNMADD231PS Y7, Y8, Y4
 	VMOVAPS      Y5, Y5
 	VFNMADD231PS Y7, Y9, Y5
 	VMOVAPS      Y3, Y3
 	VFNMADD231PS Y7, Y6, Y3
-	VBROADCASTSS constants<>+632(SB), Y7
-	VBROADCASTSS constants<>+640(SB), Y10
+	VBROADCASTSS constants<>+520(SB), Y7
+	VBROADCASTSS constants<>+528(SB), Y10
 	VMOVAPS      Y10, Y11
 	VFMADD231PS  Y7, Y4, Y11
 	VMOVAPS      Y10, Y12
 	VFMADD231PS  Y7, Y5, Y12
 	VMOVAPS      Y10, Y10
 	VFMADD231PS  Y7, Y3, Y10
-	VBROADCASTSS constants<>+648(SB), Y7
+	VBROADCASTSS constants<>+536(SB), Y7
 	VFMADD213PS  Y7, Y4, Y11
 	VFMADD213PS  Y7, Y5, Y12
 	VFMADD213PS  Y7, Y3, Y10
-	VBROADCASTSS constants<>+656(SB), Y7
+	VBROADCASTSS constants<>+544(SB), Y7
 	VFMADD213PS  Y7, Y4, Y11
 	VFMADD213PS  Y7, Y5, Y12
 	VFMADD213PS  Y7, Y3, Y10
-	VBROADCASTSS constants<>+664(SB), Y7
+	VBROADCASTSS constants<>+552(SB), Y7
 	VFMADD213PS  Y7, Y4, Y11
 	VFMADD213PS  Y7, Y5, Y12
 	VFMADD213PS  Y7, Y3, Y10
@@ -3762,33 +4012,35 @@ loop4:
 	VPBROADCASTD X0, Y0
 	VPCMPGTD     constants<>+40(SB), Y0, Y0
 	VMASKMOVPS   (CX)(BX*4), Y0, Y1
-	VBROADCASTSS constants<>+0(SB), Y2
-	VANDPS       Y2, Y1, Y2
-	VBROADCASTSS constants<>+592(SB), Y3
+	VBROADCASTSS constants<>+480(SB), Y2
+	VMAXPS       Y1, Y2, Y2
+	VBROADCASTSS constants<>+488(SB), Y3
 	VMINPS       Y2, Y3, Y2
-	VBROADCASTSS constants<>+600(SB), Y3
+	VBROADCASTSS constants<>+0(SB), Y3
+	VANDPS       Y3, Y2, Y2
+	VBROADCASTSS constants<>+472(SB), Y3
 	VXORPS       Y3, Y2, Y2
 	VBROADCASTSS constants<>+264(SB), Y3
-	VBROADCASTSS constants<>+608(SB), Y4
+	VBROADCASTSS constants<>+496(SB), Y4
 	VMOVAPS      Y4, Y4
 	VFMADD231PS  Y3, Y2, Y4
-	VBROADCASTSS constants<>+608(SB), Y3
+	VBROADCASTSS constants<>+496(SB), Y3
 	VSUBPS       Y3, Y4, Y3
-	VBROADCASTSS constants<>+616(SB), Y4
+	VBROADCASTSS constants<>+504(SB), Y4
 	VMOVAPS      Y2, Y2
 	VFNMADD231PS Y4, Y3, Y2
-	VBROADCASTSS constants<>+624(SB), Y4
+	VBROADCASTSS constants<>+512(SB), Y4
 	VMOVAPS      Y2, Y2
 	VFNMADD231PS Y4, Y3, Y2
-	VBROADCASTSS constants<>+632(SB), Y4
-	VBROADCASTSS constants<>+640(SB), Y5
+	VBROADCASTSS constants<>+520(SB), Y4
+	VBROADCASTSS constants<>+528(SB), Y5
 	VMOVAPS      Y5, Y5
 	VFMADD231PS  Y4, Y2, Y5
-	VBROADCASTSS constants<>+648(SB), Y4
+	VBROADCASTSS constants<>+536(SB), Y4
 	VFMADD213PS  Y4, Y2, Y5
-	VBROADCASTSS constants<>+656(SB), Y4
+	VBROADCASTSS constants<>+544(SB), Y4
 	VFMADD213PS  Y4, Y2, Y5
-	VBROADCASTSS constants<>+664(SB), Y4
+	VBROADCASTSS constants<>+552(SB), Y4
 	VFMADD213PS  Y4, Y2, Y5
 	VMULPS       Y2, Y2, Y4
 	VMOVAPS      Y2, Y2
@@ -3825,7 +4077,7 @@ skip3:
 	RET
 
 // func mapLogSigmoidF32AVX2(dst []float32, a []float32, b []float32, c []float32, params *[3]float32)
-// Requires: AVX, AVX2, CMOV, FMA3
+// Requires: AVX, AVX2, CMOV, FMA3, MMX+
 TEXT ·mapLogSigmoidF32AVX2(SB), NOSPLIT, $0-104
 	MOVQ dst_base+0(FP), AX
 	MOVQ params+96(FP), CX
@@ -3838,84 +4090,88 @@ TEXT ·mapLogSigmoidF32AVX2(SB), NOSPLIT, $0-104
 	JLT  skip1
 
 loop2:
+	PREFETCHT0   2048(AX)(BX*4)
+	PREFETCHT0   2112(AX)(BX*4)
+	PREFETCHT0   2048(CX)(BX*4)
+	PREFETCHT0   2112(CX)(BX*4)
 	VMOVUPS      (CX)(BX*4), Y0
 	VMOVUPS      32(CX)(BX*4), Y1
 	VMOVUPS      64(CX)(BX*4), Y2
-	VBROADCASTSS constants<>+72(SB), Y3
-	VMINPS       Y0, Y3, Y4
-	VMINPS       Y1, Y3, Y5
-	VMINPS       Y2, Y3, Y3
+	VBROADCASTSS constants<>+560(SB), Y3
+	VMAXPS       Y0, Y3, Y4
+	VMAXPS       Y1, Y3, Y5
+	VMAXPS       Y2, Y3, Y3
+	VBROADCASTSS constants<>+568(SB), Y6
+	VMINPS       Y4, Y6, Y4
+	VMINPS       Y5, Y6, Y5
+	VMINPS       Y3, Y6, Y3
 	VBROADCASTSS constants<>+0(SB), Y6
-	VANDPS       Y6, Y0, Y0
-	VANDPS       Y6, Y1, Y1
-	VANDPS       Y6, Y2, Y2
-	VBROADCASTSS constants<>+592(SB), Y6
-	VMINPS       Y0, Y6, Y0
-	VMINPS       Y1, Y6, Y1
-	VMINPS       Y2, Y6, Y2
-	VBROADCASTSS constants<>+600(SB), Y6
-	VXORPS       Y6, Y0, Y0
-	VXORPS       Y6, Y1, Y1
-	VXORPS       Y6, Y2, Y2
+	VANDPS       Y6, Y4, Y4
+	VANDPS       Y6, Y5, Y5
+	VANDPS       Y6, Y3, Y3
+	VBROADCASTSS constants<>+472(SB), Y6
+	VXORPS       Y6, Y4, Y4
+	VXORPS       Y6, Y5, Y5
+	VXORPS       Y6, Y3, Y3
 	VBROADCASTSS constants<>+264(SB), Y6
-	VBROADCASTSS constants<>+608(SB), Y7
+	VBROADCASTSS constants<>+496(SB), Y7
 	VMOVAPS      Y7, Y8
-	VFMADD231PS  Y6, Y0, Y8
+	VFMADD231PS  Y6, Y4, Y8
 	VMOVAPS      Y7, Y9
-	VFMADD231PS  Y6, Y1, Y9
+	VFMADD231PS  Y6, Y5, Y9
 	VMOVAPS      Y7, Y7
-	VFMADD231PS  Y6, Y2, Y7
-	VBROADCASTSS constants<>+608(SB), Y6
+	VFMADD231PS  Y6, Y3, Y7
+	VBROADCASTSS constants<>+496(SB), Y6
 	VSUBPS       Y6, Y8, Y8
 	VSUBPS       Y6, Y9, Y9
 	VSUBPS       Y6, Y7, Y6
-	VBROADCASTSS constants<>+616(SB), Y7
-	VMOVAPS      Y0, Y0
-	VFNMADD231PS Y7, Y8, Y0
-	VMOVAPS      Y1, Y1
-	VFNMADD231PS Y7, Y9, Y1
-	VMOVAPS      Y2, Y2
-	VFNMADD231PS Y7, Y6, Y2
-	VBROADCASTSS constants<>+624(SB), Y7
-	VMOVAPS      Y0, Y0
-	VFNMADD231PS Y7, Y8, Y0
-	VMOVAPS      Y1, Y1
-	VFNMADD231PS Y7, Y9, Y1
-	VMOVAPS      Y2, Y2
-	VFNMADD231PS Y7, Y6, Y2
-	VBROADCASTSS constants<>+632(SB), Y7
-	VBROADCASTSS constants<>+640(SB), Y10
+	VBROADCASTSS constants<>+504(SB), Y7
+	VMOVAPS      Y4, Y4
+	VFNMADD231PS Y7, Y8, Y4
+	VMOVAPS      Y5, Y5
+	VFNMADD231PS Y7, Y9, Y5
+	VMOVAPS      Y3, Y3
+	VFNMADD231PS Y7, Y6, Y3
+	VBROADCASTSS constants<>+512(SB), Y7
+	VMOVAPS      Y4, Y4
+	VFNMADD231PS Y7, Y8, Y4
+	VMOVAPS      Y5, Y5
+	VFNMADD231PS Y7, Y9, Y5
+	VMOVAPS      Y3, Y3
+	VFNMADD231PS Y7, Y6, Y3
+	VBROADCASTSS constants<>+520(SB), Y7
+	VBROADCASTSS constants<>+528(SB), Y10
 	VMOVAPS      Y10, Y11
-	VFMADD231PS  Y7, Y0, Y11
+	VFMADD231PS  Y7, Y4, Y11
 	VMOVAPS      Y10, Y12
-	VFMADD231PS  Y7, Y1, Y12
+	VFMADD231PS  Y7, Y5, Y12
 	VMOVAPS      Y10, Y10
-	VFMADD231PS  Y7, Y2, Y10
-	VBROADCASTSS constants<>+648(SB), Y7
-	VFMADD213PS  Y7, Y0, Y11
-	VFMADD213PS  Y7, Y1, Y12
-	VFMADD213PS  Y7, Y2, Y10
-	VBROADCASTSS constants<>+656(SB), Y7
-	VFMADD213PS  Y7, Y0, Y11
-	VFMADD213PS  Y7, Y1, Y12
-	VFMADD213PS  Y7, Y2, Y10
-	VBROADCASTSS constants<>+664(SB), Y7
-	VFMADD213PS  Y7, Y0, Y11
-	VFMADD213PS  Y7, Y1, Y12
-	VFMADD213PS  Y7, Y2, Y10
-	VMULPS       Y0, Y0, Y7
-	VMULPS       Y1, Y1, Y13
-	VMULPS       Y2, Y2, Y14
-	VMOVAPS      Y0, Y0
-	VFMADD231PS  Y11, Y7, Y0
-	VMOVAPS      Y1, Y1
-	VFMADD231PS  Y12, Y13, Y1
-	VMOVAPS      Y2, Y2
-	VFMADD231PS  Y10, Y14, Y2
+	VFMADD231PS  Y7, Y3, Y10
+	VBROADCASTSS constants<>+536(SB), Y7
+	VFMADD213PS  Y7, Y4, Y11
+	VFMADD213PS  Y7, Y5, Y12
+	VFMADD213PS  Y7, Y3, Y10
+	VBROADCASTSS constants<>+544(SB), Y7
+	VFMADD213PS  Y7, Y4, Y11
+	VFMADD213PS  Y7, Y5, Y12
+	VFMADD213PS  Y7, Y3, Y10
+	VBROADCASTSS constants<>+552(SB), Y7
+	VFMADD213PS  Y7, Y4, Y11
+	VFMADD213PS  Y7, Y5, Y12
+	VFMADD213PS  Y7, Y3, Y10
+	VMULPS       Y4, Y4, Y7
+	VMULPS       Y5, Y5, Y13
+	VMULPS       Y3, Y3, Y14
+	VMOVAPS      Y4, Y4
+	VFMADD231PS  Y11, Y7, Y4
+	VMOVAPS      Y5, Y5
+	VFMADD231PS  Y12, Y13, Y5
+	VMOVAPS      Y3, Y3
+	VFMADD231PS  Y10, Y14, Y3
 	VBROADCASTSS constants<>+120(SB), Y7
-	VADDPS       Y7, Y0, Y0
-	VADDPS       Y7, Y1, Y1
-	VADDPS       Y7, Y2, Y2
+	VADDPS       Y7, Y4, Y4
+	VADDPS       Y7, Y5, Y5
+	VADDPS       Y7, Y3, Y3
 	VBROADCASTSS constants<>+112(SB), Y7
 	VMULPS       Y7, Y8, Y10
 	VMULPS       Y7, Y9, Y11
@@ -3930,9 +4186,9 @@ loop2:
 	VPSLLD       $0x17, Y13, Y13
 	VPSLLD       $0x17, Y14, Y14
 	VPSLLD       $0x17, Y12, Y12
-	VMULPS       Y13, Y0, Y0
-	VMULPS       Y14, Y1, Y1
-	VMULPS       Y12, Y2, Y2
+	VMULPS       Y13, Y4, Y4
+	VMULPS       Y14, Y5, Y5
+	VMULPS       Y12, Y3, Y3
 	VSUBPS       Y10, Y8, Y8
 	VSUBPS       Y11, Y9, Y9
 	VSUBPS       Y7, Y6, Y6
@@ -3943,57 +4199,61 @@ loop2:
 	VPSLLD       $0x17, Y8, Y7
 	VPSLLD       $0x17, Y9, Y8
 	VPSLLD       $0x17, Y6, Y6
-	VMULPS       Y7, Y0, Y0
-	VMULPS       Y8, Y1, Y1
-	VMULPS       Y6, Y2, Y2
-	VBROADCASTSS constants<>+672(SB), Y6
-	VBROADCASTSS constants<>+680(SB), Y7
+	VMULPS       Y7, Y4, Y4
+	VMULPS       Y8, Y5, Y5
+	VMULPS       Y6, Y3, Y3
+	VBROADCASTSS constants<>+72(SB), Y6
+	VMINPS       Y0, Y6, Y0
+	VMINPS       Y1, Y6, Y1
+	VMINPS       Y2, Y6, Y2
+	VBROADCASTSS constants<>+576(SB), Y6
+	VBROADCASTSS constants<>+584(SB), Y7
 	VMOVAPS      Y7, Y8
-	VFMADD231PS  Y6, Y0, Y8
+	VFMADD231PS  Y6, Y4, Y8
 	VMOVAPS      Y7, Y9
-	VFMADD231PS  Y6, Y1, Y9
+	VFMADD231PS  Y6, Y5, Y9
 	VMOVAPS      Y7, Y7
-	VFMADD231PS  Y6, Y2, Y7
-	VBROADCASTSS constants<>+688(SB), Y6
-	VFMADD213PS  Y6, Y0, Y8
-	VFMADD213PS  Y6, Y1, Y9
-	VFMADD213PS  Y6, Y2, Y7
-	VBROADCASTSS constants<>+696(SB), Y6
-	VFMADD213PS  Y6, Y0, Y8
-	VFMADD213PS  Y6, Y1, Y9
-	VFMADD213PS  Y6, Y2, Y7
-	VBROADCASTSS constants<>+704(SB), Y6
-	VFMADD213PS  Y6, Y0, Y8
-	VFMADD213PS  Y6, Y1, Y9
-	VFMADD213PS  Y6, Y2, Y7
-	VBROADCASTSS constants<>+712(SB), Y6
-	VFMADD213PS  Y6, Y0, Y8
-	VFMADD213PS  Y6, Y1, Y9
-	VFMADD213PS  Y6, Y2, Y7
-	VBROADCASTSS constants<>+720(SB), Y6
-	VFMADD213PS  Y6, Y0, Y8
-	VFMADD213PS  Y6, Y1, Y9
-	VFMADD213PS  Y6, Y2, Y7
-	VBROADCASTSS constants<>+728(SB), Y6
-	VFMADD213PS  Y6, Y0, Y8
-	VFMADD213PS  Y6, Y1, Y9
-	VFMADD213PS  Y6, Y2, Y7
-	VBROADCASTSS constants<>+736(SB), Y6
-	VFMADD213PS  Y6, Y0, Y8
-	VFMADD213PS  Y6, Y1, Y9
-	VFMADD213PS  Y6, Y2, Y7
-	VMULPS       Y0, Y0, Y6
-	VMULPS       Y1, Y1, Y10
-	VMULPS       Y2, Y2, Y11
-	VMOVAPS      Y0, Y0
-	VFMADD231PS  Y8, Y6, Y0
-	VMOVAPS      Y1, Y1
-	VFMADD231PS  Y9, Y10, Y1
-	VMOVAPS      Y2, Y2
-	VFMADD231PS  Y7, Y11, Y2
-	VSUBPS       Y0, Y4, Y0
-	VSUBPS       Y1, Y5, Y1
-	VSUBPS       Y2, Y3, Y2
+	VFMADD231PS  Y6, Y3, Y7
+	VBROADCASTSS constants<>+592(SB), Y6
+	VFMADD213PS  Y6, Y4, Y8
+	VFMADD213PS  Y6, Y5, Y9
+	VFMADD213PS  Y6, Y3, Y7
+	VBROADCASTSS constants<>+600(SB), Y6
+	VFMADD213PS  Y6, Y4, Y8
+	VFMADD213PS  Y6, Y5, Y9
+	VFMADD213PS  Y6, Y3, Y7
+	VBROADCASTSS constants<>+608(SB), Y6
+	VFMADD213PS  Y6, Y4, Y8
+	VFMADD213PS  Y6, Y5, Y9
+	VFMADD213PS  Y6, Y3, Y7
+	VBROADCASTSS constants<>+616(SB), Y6
+	VFMADD213PS  Y6, Y4, Y8
+	VFMADD213PS  Y6, Y5, Y9
+	VFMADD213PS  Y6, Y3, Y7
+	VBROADCASTSS constants<>+624(SB), Y6
+	VFMADD213PS  Y6, Y4, Y8
+	VFMADD213PS  Y6, Y5, Y9
+	VFMADD213PS  Y6, Y3, Y7
+	VBROADCASTSS constants<>+632(SB), Y6
+	VFMADD213PS  Y6, Y4, Y8
+	VFMADD213PS  Y6, Y5, Y9
+	VFMADD213PS  Y6, Y3, Y7
+	VBROADCASTSS constants<>+640(SB), Y6
+	VFMADD213PS  Y6, Y4, Y8
+	VFMADD213PS  Y6, Y5, Y9
+	VFMADD213PS  Y6, Y3, Y7
+	VMULPS       Y4, Y4, Y6
+	VMULPS       Y5, Y5, Y10
+	VMULPS       Y3, Y3, Y11
+	VMOVAPS      Y4, Y4
+	VFMADD231PS  Y8, Y6, Y4
+	VMOVAPS      Y5, Y5
+	VFMADD231PS  Y9, Y10, Y5
+	VMOVAPS      Y3, Y3
+	VFMADD231PS  Y7, Y11, Y3
+	VSUBPS       Y4, Y0, Y0
+	VSUBPS       Y5, Y1, Y1
+	VSUBPS       Y3, Y2, Y2
 	VMOVUPS      Y0, (AX)(BX*4)
 	VMOVUPS      Y1, 32(AX)(BX*4)
 	VMOVUPS      Y2, 64(AX)(BX*4)
@@ -4014,75 +4274,77 @@ loop4:
 	VPBROADCASTD X0, Y0
 	VPCMPGTD     constants<>+40(SB), Y0, Y0
 	VMASKMOVPS   (CX)(BX*4), Y0, Y1
-	VBROADCASTSS constants<>+72(SB), Y2
-	VMINPS       Y1, Y2, Y2
+	VBROADCASTSS constants<>+560(SB), Y2
+	VMAXPS       Y1, Y2, Y2
+	VBROADCASTSS constants<>+568(SB), Y3
+	VMINPS       Y2, Y3, Y2
 	VBROADCASTSS constants<>+0(SB), Y3
-	VANDPS       Y3, Y1, Y1
-	VBROADCASTSS constants<>+592(SB), Y3
-	VMINPS       Y1, Y3, Y1
-	VBROADCASTSS constants<>+600(SB), Y3
-	VXORPS       Y3, Y1, Y1
+	VANDPS       Y3, Y2, Y2
+	VBROADCASTSS constants<>+472(SB), Y3
+	VXORPS       Y3, Y2, Y2
 	VBROADCASTSS constants<>+264(SB), Y3
-	VBROADCASTSS constants<>+608(SB), Y4
+	VBROADCASTSS constants<>+496(SB), Y4
 	VMOVAPS      Y4, Y4
-	VFMADD231PS  Y3, Y1, Y4
-	VBROADCASTSS constants<>+608(SB), Y3
+	VFMADD231PS  Y3, Y2, Y4
+	VBROADCASTSS constants<>+496(SB), Y3
 	VSUBPS       Y3, Y4, Y3
-	VBROADCASTSS constants<>+616(SB), Y4
-	VMOVAPS      Y1, Y1
-	VFNMADD231PS Y4, Y3, Y1
-	VBROADCASTSS constants<>+624(SB), Y4
-	VMOVAPS      Y1, Y1
-	VFNMADD231PS Y4, Y3, Y1
-	VBROADCASTSS constants<>+632(SB), Y4
-	VBROADCASTSS constants<>+640(SB), Y5
+	VBROADCASTSS constants<>+504(SB), Y4
+	VMOVAPS      Y2, Y2
+	VFNMADD231PS Y4, Y3, Y2
+	VBROADCASTSS constants<>+512(SB), Y4
+	VMOVAPS      Y2, Y2
+	VFNMADD231PS Y4, Y3, Y2
+	VBROADCASTSS constants<>+520(SB), Y4
+	VBROADCASTSS constants<>+528(SB), Y5
 	VMOVAPS      Y5, Y5
-	VFMADD231PS  Y4, Y1, Y5
-	VBROADCASTSS constants<>+648(SB), Y4
-	VFMADD213PS  Y4, Y1, Y5
-	VBROADCASTSS constants<>+656(SB), Y4
-	VFMADD213PS  Y4, Y1, Y5
-	VBROADCASTSS constants<>+664(SB), Y4
-	VFMADD213PS  Y4, Y1, Y5
-	VMULPS       Y1, Y1, Y4
-	VMOVAPS      Y1, Y1
-	VFMADD231PS  Y5, Y4, Y1
+	VFMADD231PS  Y4, Y2, Y5
+	VBROADCASTSS constants<>+536(SB), Y4
+	VFMADD213PS  Y4, Y2, Y5
+	VBROADCASTSS constants<>+544(SB), Y4
+	VFMADD213PS  Y4, Y2, Y5
+	VBROADCASTSS constants<>+552(SB), Y4
+	VFMADD213PS  Y4, Y2, Y5
+	VMULPS       Y2, Y2, Y4
+	VMOVAPS      Y2, Y2
+	VFMADD231PS  Y5, Y4, Y2
 	VBROADCASTSS constants<>+120(SB), Y4
-	VADDPS       Y4, Y1, Y1
+	VADDPS       Y4, Y2, Y2
 	VBROADCASTSS constants<>+112(SB), Y4
 	VMULPS       Y4, Y3, Y4
 	VROUNDPS     $0x08, Y4, Y4
 	VBROADCASTSS constants<>+152(SB), Y5
 	VADDPS       Y5, Y4, Y5
 	VPSLLD       $0x17, Y5, Y5
-	VMULPS       Y5, Y1, Y1
+	VMULPS       Y5, Y2, Y2
 	VSUBPS       Y4, Y3, Y3
 	VBROADCASTSS constants<>+152(SB), Y4
 	VADDPS       Y4, Y3, Y3
 	VPSLLD       $0x17, Y3, Y3
-	VMULPS       Y3, Y1, Y1
-	VBROADCASTSS constants<>+672(SB), Y3
-	VBROADCASTSS constants<>+680(SB), Y4
+	VMULPS       Y3, Y2, Y2
+	VBROADCASTSS constants<>+72(SB), Y3
+	VMINPS       Y1, Y3, Y1
+	VBROADCASTSS constants<>+576(SB), Y3
+	VBROADCASTSS constants<>+584(SB), Y4
 	VMOVAPS      Y4, Y4
-	VFMADD231PS  Y3, Y1, Y4
-	VBROADCASTSS constants<>+688(SB), Y3
-	VFMADD213PS  Y3, Y1, Y4
-	VBROADCASTSS constants<>+696(SB), Y3
-	VFMADD213PS  Y3, Y1, Y4
-	VBROADCASTSS constants<>+704(SB), Y3
-	VFMADD213PS  Y3, Y1, Y4
-	VBROADCASTSS constants<>+712(SB), Y3
-	VFMADD213PS  Y3, Y1, Y4
-	VBROADCASTSS constants<>+720(SB), Y3
-	VFMADD213PS  Y3, Y1, Y4
-	VBROADCASTSS constants<>+728(SB), Y3
-	VFMADD213PS  Y3, Y1, Y4
-	VBROADCASTSS constants<>+736(SB), Y3
-	VFMADD213PS  Y3, Y1, Y4
-	VMULPS       Y1, Y1, Y3
-	VMOVAPS      Y1, Y1
-	VFMADD231PS  Y4, Y3, Y1
-	VSUBPS       Y1, Y2, Y1
+	VFMADD231PS  Y3, Y2, Y4
+	VBROADCASTSS constants<>+592(SB), Y3
+	VFMADD213PS  Y3, Y2, Y4
+	VBROADCASTSS constants<>+600(SB), Y3
+	VFMADD213PS  Y3, Y2, Y4
+	VBROADCASTSS constants<>+608(SB), Y3
+	VFMADD213PS  Y3, Y2, Y4
+	VBROADCASTSS constants<>+616(SB), Y3
+	VFMADD213PS  Y3, Y2, Y4
+	VBROADCASTSS constants<>+624(SB), Y3
+	VFMADD213PS  Y3, Y2, Y4
+	VBROADCASTSS constants<>+632(SB), Y3
+	VFMADD213PS  Y3, Y2, Y4
+	VBROADCASTSS constants<>+640(SB), Y3
+	VFMADD213PS  Y3, Y2, Y4
+	VMULPS       Y2, Y2, Y3
+	VMOVAPS      Y2, Y2
+	VFMADD231PS  Y4, Y3, Y2
+	VSUBPS       Y2, Y1, Y1
 	VMASKMOVPS   Y1, Y0, (AX)(BX*4)
 	ADDQ         $+8, BX
 	SUBQ         $+8, DX
@@ -4094,7 +4356,7 @@ skip3:
 	RET
 
 // func mapSiLUF32AVX2(dst []float32, a []float32, b []float32, c []float32, params *[3]float32)
-// Requires: AVX, AVX2, CMOV, FMA3
+// Requires: AVX, AVX2, CMOV, FMA3, MMX+
 TEXT ·mapSiLUF32AVX2(SB), NOSPLIT, $0-104
 	MOVQ dst_base+0(FP), AX
 	MOVQ params+96(FP), CX
@@ -4107,52 +4369,54 @@ TEXT ·mapSiLUF32AVX2(SB), NOSPLIT, $0-104
 	JLT  skip1
 
 loop2:
+	PREFETCHT0   2048(AX)(BX*4)
+	PREFETCHT0   2048(CX)(BX*4)
 	VMOVUPS      (CX)(BX*4), Y0
 	VMOVUPS      32(CX)(BX*4), Y1
-	VBROADCASTSS constants<>+744(SB), Y2
+	VBROADCASTSS constants<>+480(SB), Y2
 	VMAXPS       Y0, Y2, Y3
 	VMAXPS       Y1, Y2, Y2
 	VBROADCASTSS constants<>+0(SB), Y4
 	VANDPS       Y4, Y0, Y5
 	VANDPS       Y4, Y1, Y4
-	VBROADCASTSS constants<>+592(SB), Y6
+	VBROADCASTSS constants<>+568(SB), Y6
 	VMINPS       Y5, Y6, Y5
 	VMINPS       Y4, Y6, Y4
-	VBROADCASTSS constants<>+600(SB), Y6
+	VBROADCASTSS constants<>+472(SB), Y6
 	VXORPS       Y6, Y5, Y5
 	VXORPS       Y6, Y4, Y4
 	VBROADCASTSS constants<>+264(SB), Y6
-	VBROADCASTSS constants<>+608(SB), Y7
+	VBROADCASTSS constants<>+496(SB), Y7
 	VMOVAPS      Y7, Y8
 	VFMADD231PS  Y6, Y5, Y8
 	VMOVAPS      Y7, Y7
 	VFMADD231PS  Y6, Y4, Y7
-	VBROADCASTSS constants<>+608(SB), Y6
+	VBROADCASTSS constants<>+496(SB), Y6
 	VSUBPS       Y6, Y8, Y8
 	VSUBPS       Y6, Y7, Y6
-	VBROADCASTSS constants<>+616(SB), Y7
+	VBROADCASTSS constants<>+504(SB), Y7
 	VMOVAPS      Y5, Y5
 	VFNMADD231PS Y7, Y8, Y5
 	VMOVAPS      Y4, Y4
 	VFNMADD231PS Y7, Y6, Y4
-	VBROADCASTSS constants<>+624(SB), Y7
+	VBROADCASTSS constants<>+512(SB), Y7
 	VMOVAPS      Y5, Y5
 	VFNMADD231PS Y7, Y8, Y5
 	VMOVAPS      Y4, Y4
 	VFNMADD231PS Y7, Y6, Y4
-	VBROADCASTSS constants<>+632(SB), Y7
-	VBROADCASTSS constants<>+640(SB), Y9
+	VBROADCASTSS constants<>+520(SB), Y7
+	VBROADCASTSS constants<>+528(SB), Y9
 	VMOVAPS      Y9, Y10
 	VFMADD231PS  Y7, Y5, Y10
 	VMOVAPS      Y9, Y9
 	VFMADD231PS  Y7, Y4, Y9
-	VBROADCASTSS constants<>+648(SB), Y7
+	VBROADCASTSS constants<>+536(SB), Y7
 	VFMADD213PS  Y7, Y5, Y10
 	VFMADD213PS  Y7, Y4, Y9
-	VBROADCASTSS constants<>+656(SB), Y7
+	VBROADCASTSS constants<>+544(SB), Y7
 	VFMADD213PS  Y7, Y5, Y10
 	VFMADD213PS  Y7, Y4, Y9
-	VBROADCASTSS constants<>+664(SB), Y7
+	VBROADCASTSS constants<>+552(SB), Y7
 	VFMADD213PS  Y7, Y5, Y10
 	VFMADD213PS  Y7, Y4, Y9
 	VMULPS       Y5, Y5, Y7
@@ -4176,32 +4440,21 @@ loop2:
 	VBROADCASTSS constants<>+120(SB), Y7
 	VADDPS       Y7, Y5, Y5
 	VADDPS       Y7, Y4, Y4
-	VBROADCASTSS constants<>+112(SB), Y7
-	VMULPS       Y7, Y8, Y9
-	VMULPS       Y7, Y6, Y7
-	VROUNDPS     $0x08, Y9, Y9
-	VROUNDPS     $0x08, Y7, Y7
-	VBROADCASTSS constants<>+152(SB), Y10
-	VADDPS       Y10, Y9, Y11
-	VADDPS       Y10, Y7, Y10
-	VPSLLD       $0x17, Y11, Y11
-	VPSLLD       $0x17, Y10, Y10
-	VMULPS       Y11, Y5, Y5
-	VMULPS       Y10, Y4, Y4
-	VSUBPS       Y9, Y8, Y9
-	VSUBPS       Y7, Y6, Y7
+	VBROADCASTSS constants<>+648(SB), Y7
+	VMAXPS       Y8, Y7, Y9
+	VMAXPS       Y6, Y7, Y7
 	VBROADCASTSS constants<>+152(SB), Y10
 	VADDPS       Y10, Y9, Y9
 	VADDPS       Y10, Y7, Y7
 	VPSLLD       $0x17, Y9, Y9
 	VPSLLD       $0x17, Y7, Y7
-	VMULPS       Y9, Y5, Y5
-	VMULPS       Y7, Y4, Y4
-	VBROADCASTSS constants<>+120(SB), Y7
-	VADDPS       Y7, Y5, Y5
-	VADDPS       Y7, Y4, Y4
-	VDIVPS       Y5, Y3, Y3
-	VDIVPS       Y4, Y2, Y2
+	VBROADCASTSS constants<>+120(SB), Y10
+	VMOVAPS      Y10, Y11
+	VFMADD231PS  Y9, Y5, Y11
+	VMOVAPS      Y10, Y5
+	VFMADD231PS  Y7, Y4, Y5
+	VDIVPS       Y11, Y3, Y3
+	VDIVPS       Y5, Y2, Y2
 	VBROADCASTSS constants<>+120(SB), Y4
 	VADDPS       Y4, Y8, Y5
 	VADDPS       Y4, Y6, Y4
@@ -4248,35 +4501,35 @@ loop4:
 	VPBROADCASTD X0, Y0
 	VPCMPGTD     constants<>+40(SB), Y0, Y0
 	VMASKMOVPS   (CX)(BX*4), Y0, Y1
-	VBROADCASTSS constants<>+744(SB), Y2
+	VBROADCASTSS constants<>+480(SB), Y2
 	VMAXPS       Y1, Y2, Y2
 	VBROADCASTSS constants<>+0(SB), Y3
 	VANDPS       Y3, Y1, Y3
-	VBROADCASTSS constants<>+592(SB), Y4
+	VBROADCASTSS constants<>+568(SB), Y4
 	VMINPS       Y3, Y4, Y3
-	VBROADCASTSS constants<>+600(SB), Y4
+	VBROADCASTSS constants<>+472(SB), Y4
 	VXORPS       Y4, Y3, Y3
 	VBROADCASTSS constants<>+264(SB), Y4
-	VBROADCASTSS constants<>+608(SB), Y5
+	VBROADCASTSS constants<>+496(SB), Y5
 	VMOVAPS      Y5, Y5
 	VFMADD231PS  Y4, Y3, Y5
-	VBROADCASTSS constants<>+608(SB), Y4
+	VBROADCASTSS constants<>+496(SB), Y4
 	VSUBPS       Y4, Y5, Y4
-	VBROADCASTSS constants<>+616(SB), Y5
+	VBROADCASTSS constants<>+504(SB), Y5
 	VMOVAPS      Y3, Y3
 	VFNMADD231PS Y5, Y4, Y3
-	VBROADCASTSS constants<>+624(SB), Y5
+	VBROADCASTSS constants<>+512(SB), Y5
 	VMOVAPS      Y3, Y3
 	VFNMADD231PS Y5, Y4, Y3
-	VBROADCASTSS constants<>+632(SB), Y5
-	VBROADCASTSS constants<>+640(SB), Y6
+	VBROADCASTSS constants<>+520(SB), Y5
+	VBROADCASTSS constants<>+528(SB), Y6
 	VMOVAPS      Y6, Y6
 	VFMADD231PS  Y5, Y3, Y6
-	VBROADCASTSS constants<>+648(SB), Y5
+	VBROADCASTSS constants<>+536(SB), Y5
 	VFMADD213PS  Y5, Y3, Y6
-	VBROADCASTSS constants<>+656(SB), Y5
+	VBROADCASTSS constants<>+544(SB), Y5
 	VFMADD213PS  Y5, Y3, Y6
-	VBROADCASTSS constants<>+664(SB), Y5
+	VBROADCASTSS constants<>+552(SB), Y5
 	VFMADD213PS  Y5, Y3, Y6
 	VMULPS       Y3, Y3, Y5
 	VMOVAPS      Y3, Y3
@@ -4290,21 +4543,15 @@ loop4:
 	VBLENDVPS    Y1, Y6, Y2, Y2
 	VBROADCASTSS constants<>+120(SB), Y5
 	VADDPS       Y5, Y3, Y3
-	VBROADCASTSS constants<>+112(SB), Y5
-	VMULPS       Y5, Y4, Y5
-	VROUNDPS     $0x08, Y5, Y5
-	VBROADCASTSS constants<>+152(SB), Y6
-	VADDPS       Y6, Y5, Y6
-	VPSLLD       $0x17, Y6, Y6
-	VMULPS       Y6, Y3, Y3
-	VSUBPS       Y5, Y4, Y5
+	VBROADCASTSS constants<>+648(SB), Y5
+	VMAXPS       Y4, Y5, Y5
 	VBROADCASTSS constants<>+152(SB), Y6
 	VADDPS       Y6, Y5, Y5
 	VPSLLD       $0x17, Y5, Y5
-	VMULPS       Y5, Y3, Y3
-	VBROADCASTSS constants<>+120(SB), Y5
-	VADDPS       Y5, Y3, Y3
-	VDIVPS       Y3, Y2, Y2
+	VBROADCASTSS constants<>+120(SB), Y6
+	VMOVAPS      Y6, Y6
+	VFMADD231PS  Y5, Y3, Y6
+	VDIVPS       Y6, Y2, Y2
 	VBROADCASTSS constants<>+120(SB), Y3
 	VADDPS       Y3, Y4, Y3
 	VBROADCASTSS constants<>+72(SB), Y4
@@ -4332,7 +4579,7 @@ skip3:
 	RET
 
 // func mapTanhF32AVX2(dst []float32, a []float32, b []float32, c []float32, params *[3]float32)
-// Requires: AVX, AVX2, CMOV, FMA3
+// Requires: AVX, AVX2, CMOV, FMA3, MMX+
 TEXT ·mapTanhF32AVX2(SB), NOSPLIT, $0-104
 	MOVQ dst_base+0(FP), AX
 	MOVQ params+96(FP), CX
@@ -4345,6 +4592,10 @@ TEXT ·mapTanhF32AVX2(SB), NOSPLIT, $0-104
 	JLT  skip1
 
 loop2:
+	PREFETCHT0   2048(AX)(BX*4)
+	PREFETCHT0   2112(AX)(BX*4)
+	PREFETCHT0   2048(CX)(BX*4)
+	PREFETCHT0   2112(CX)(BX*4)
 	VMOVUPS      (CX)(BX*4), Y0
 	VMOVUPS      32(CX)(BX*4), Y1
 	VMOVUPS      64(CX)(BX*4), Y2
@@ -4352,64 +4603,64 @@ loop2:
 	VANDPS       Y3, Y0, Y4
 	VANDPS       Y3, Y1, Y5
 	VANDPS       Y3, Y2, Y3
-	VBROADCASTSS constants<>+752(SB), Y6
+	VBROADCASTSS constants<>+656(SB), Y6
 	VMINPS       Y4, Y6, Y4
 	VMINPS       Y5, Y6, Y5
 	VMINPS       Y3, Y6, Y3
 	VADDPS       Y4, Y4, Y4
 	VADDPS       Y5, Y5, Y5
 	VADDPS       Y3, Y3, Y3
-	VBROADCASTSS constants<>+760(SB), Y6
+	VBROADCASTSS constants<>+560(SB), Y6
 	VMAXPS       Y4, Y6, Y4
 	VMAXPS       Y5, Y6, Y5
 	VMAXPS       Y3, Y6, Y3
-	VBROADCASTSS constants<>+768(SB), Y6
+	VBROADCASTSS constants<>+664(SB), Y6
 	VMINPS       Y4, Y6, Y4
 	VMINPS       Y5, Y6, Y5
 	VMINPS       Y3, Y6, Y3
 	VBROADCASTSS constants<>+264(SB), Y6
-	VBROADCASTSS constants<>+608(SB), Y7
+	VBROADCASTSS constants<>+496(SB), Y7
 	VMOVAPS      Y7, Y8
 	VFMADD231PS  Y6, Y4, Y8
 	VMOVAPS      Y7, Y9
 	VFMADD231PS  Y6, Y5, Y9
 	VMOVAPS      Y7, Y7
 	VFMADD231PS  Y6, Y3, Y7
-	VBROADCASTSS constants<>+608(SB), Y6
+	VBROADCASTSS constants<>+496(SB), Y6
 	VSUBPS       Y6, Y8, Y8
 	VSUBPS       Y6, Y9, Y9
 	VSUBPS       Y6, Y7, Y6
-	VBROADCASTSS constants<>+616(SB), Y7
+	VBROADCASTSS constants<>+504(SB), Y7
 	VMOVAPS      Y4, Y4
 	VFNMADD231PS Y7, Y8, Y4
 	VMOVAPS      Y5, Y5
 	VFNMADD231PS Y7, Y9, Y5
 	VMOVAPS      Y3, Y3
 	VFNMADD231PS Y7, Y6, Y3
-	VBROADCASTSS constants<>+624(SB), Y7
+	VBROADCASTSS constants<>+512(SB), Y7
 	VMOVAPS      Y4, Y4
 	VFNMADD231PS Y7, Y8, Y4
 	VMOVAPS      Y5, Y5
 	VFNMADD231PS Y7, Y9, Y5
 	VMOVAPS      Y3, Y3
 	VFNMADD231PS Y7, Y6, Y3
-	VBROADCASTSS constants<>+632(SB), Y7
-	VBROADCASTSS constants<>+640(SB), Y10
+	VBROADCASTSS constants<>+520(SB), Y7
+	VBROADCASTSS constants<>+528(SB), Y10
 	VMOVAPS      Y10, Y11
 	VFMADD231PS  Y7, Y4, Y11
 	VMOVAPS      Y10, Y12
 	VFMADD231PS  Y7, Y5, Y12
 	VMOVAPS      Y10, Y10
 	VFMADD231PS  Y7, Y3, Y10
-	VBROADCASTSS constants<>+648(SB), Y7
+	VBROADCASTSS constants<>+536(SB), Y7
 	VFMADD213PS  Y7, Y4, Y11
 	VFMADD213PS  Y7, Y5, Y12
 	VFMADD213PS  Y7, Y3, Y10
-	VBROADCASTSS constants<>+656(SB), Y7
+	VBROADCASTSS constants<>+544(SB), Y7
 	VFMADD213PS  Y7, Y4, Y11
 	VFMADD213PS  Y7, Y5, Y12
 	VFMADD213PS  Y7, Y3, Y10
-	VBROADCASTSS constants<>+664(SB), Y7
+	VBROADCASTSS constants<>+552(SB), Y7
 	VFMADD213PS  Y7, Y4, Y11
 	VFMADD213PS  Y7, Y5, Y12
 	VFMADD213PS  Y7, Y3, Y10
@@ -4446,14 +4697,14 @@ loop2:
 	VADDPS       Y10, Y10, Y3
 	VADDPS       Y4, Y4, Y4
 	VADDPS       Y5, Y5, Y5
-	VBROADCASTSS constants<>+776(SB), Y6
+	VBROADCASTSS constants<>+672(SB), Y6
 	VADDPS       Y6, Y3, Y7
 	VADDPS       Y6, Y4, Y8
 	VADDPS       Y6, Y5, Y6
 	VDIVPS       Y7, Y3, Y3
 	VDIVPS       Y8, Y4, Y4
 	VDIVPS       Y6, Y5, Y5
-	VBROADCASTSS constants<>+600(SB), Y6
+	VBROADCASTSS constants<>+472(SB), Y6
 	VANDPS       Y6, Y0, Y0
 	VANDPS       Y6, Y1, Y1
 	VANDPS       Y6, Y2, Y2
@@ -4482,34 +4733,34 @@ loop4:
 	VMASKMOVPS   (CX)(BX*4), Y0, Y1
 	VBROADCASTSS constants<>+0(SB), Y2
 	VANDPS       Y2, Y1, Y2
-	VBROADCASTSS constants<>+752(SB), Y3
+	VBROADCASTSS constants<>+656(SB), Y3
 	VMINPS       Y2, Y3, Y2
 	VADDPS       Y2, Y2, Y2
-	VBROADCASTSS constants<>+760(SB), Y3
+	VBROADCASTSS constants<>+560(SB), Y3
 	VMAXPS       Y2, Y3, Y2
-	VBROADCASTSS constants<>+768(SB), Y3
+	VBROADCASTSS constants<>+664(SB), Y3
 	VMINPS       Y2, Y3, Y2
 	VBROADCASTSS constants<>+264(SB), Y3
-	VBROADCASTSS constants<>+608(SB), Y4
+	VBROADCASTSS constants<>+496(SB), Y4
 	VMOVAPS      Y4, Y4
 	VFMADD231PS  Y3, Y2, Y4
-	VBROADCASTSS constants<>+608(SB), Y3
+	VBROADCASTSS constants<>+496(SB), Y3
 	VSUBPS       Y3, Y4, Y3
-	VBROADCASTSS constants<>+616(SB), Y4
+	VBROADCASTSS constants<>+504(SB), Y4
 	VMOVAPS      Y2, Y2
 	VFNMADD231PS Y4, Y3, Y2
-	VBROADCASTSS constants<>+624(SB), Y4
+	VBROADCASTSS constants<>+512(SB), Y4
 	VMOVAPS      Y2, Y2
 	VFNMADD231PS Y4, Y3, Y2
-	VBROADCASTSS constants<>+632(SB), Y4
-	VBROADCASTSS constants<>+640(SB), Y5
+	VBROADCASTSS constants<>+520(SB), Y4
+	VBROADCASTSS constants<>+528(SB), Y5
 	VMOVAPS      Y5, Y5
 	VFMADD231PS  Y4, Y2, Y5
-	VBROADCASTSS constants<>+648(SB), Y4
+	VBROADCASTSS constants<>+536(SB), Y4
 	VFMADD213PS  Y4, Y2, Y5
-	VBROADCASTSS constants<>+656(SB), Y4
+	VBROADCASTSS constants<>+544(SB), Y4
 	VFMADD213PS  Y4, Y2, Y5
-	VBROADCASTSS constants<>+664(SB), Y4
+	VBROADCASTSS constants<>+552(SB), Y4
 	VFMADD213PS  Y4, Y2, Y5
 	VMULPS       Y2, Y2, Y4
 	VMOVAPS      Y2, Y2
@@ -4524,10 +4775,10 @@ loop4:
 	VMOVAPS      Y4, Y4
 	VFMADD231PS  Y2, Y3, Y4
 	VADDPS       Y4, Y4, Y2
-	VBROADCASTSS constants<>+776(SB), Y3
+	VBROADCASTSS constants<>+672(SB), Y3
 	VADDPS       Y3, Y2, Y3
 	VDIVPS       Y3, Y2, Y2
-	VBROADCASTSS constants<>+600(SB), Y3
+	VBROADCASTSS constants<>+472(SB), Y3
 	VANDPS       Y3, Y1, Y1
 	VORPS        Y1, Y2, Y1
 	VMASKMOVPS   Y1, Y0, (AX)(BX*4)
@@ -4541,7 +4792,7 @@ skip3:
 	RET
 
 // func mapGELUF32AVX2(dst []float32, a []float32, b []float32, c []float32, params *[3]float32)
-// Requires: AVX, AVX2, CMOV, FMA3
+// Requires: AVX, AVX2, CMOV, FMA3, MMX+
 TEXT ·mapGELUF32AVX2(SB), NOSPLIT, $0-104
 	MOVQ dst_base+0(FP), AX
 	MOVQ params+96(FP), CX
@@ -4554,15 +4805,20 @@ TEXT ·mapGELUF32AVX2(SB), NOSPLIT, $0-104
 	JLT  skip1
 
 loop2:
+	PREFETCHT0   2048(AX)(BX*4)
+	PREFETCHT0   2048(CX)(BX*4)
 	VMOVUPS      (CX)(BX*4), Y0
 	VMOVUPS      32(CX)(BX*4), Y1
-	VBROADCASTSS constants<>+0(SB), Y2
-	VANDPS       Y2, Y0, Y3
-	VANDPS       Y2, Y1, Y2
-	VBROADCASTSS constants<>+784(SB), Y4
+	VBROADCASTSS constants<>+680(SB), Y2
+	VMAXPS       Y0, Y2, Y3
+	VMAXPS       Y1, Y2, Y2
+	VBROADCASTSS constants<>+688(SB), Y4
 	VMINPS       Y3, Y4, Y3
 	VMINPS       Y2, Y4, Y2
-	VBROADCASTSS constants<>+792(SB), Y4
+	VBROADCASTSS constants<>+0(SB), Y4
+	VANDPS       Y4, Y3, Y3
+	VANDPS       Y4, Y2, Y2
+	VBROADCASTSS constants<>+328(SB), Y4
 	VADDPS       Y4, Y3, Y5
 	VADDPS       Y4, Y2, Y4
 	VDIVPS       Y5, Y3, Y5
@@ -4570,39 +4826,39 @@ loop2:
 	VBROADCASTSS constants<>+112(SB), Y6
 	VSUBPS       Y6, Y5, Y7
 	VSUBPS       Y6, Y4, Y6
-	VBROADCASTSS constants<>+800(SB), Y8
-	VBROADCASTSS constants<>+808(SB), Y9
+	VBROADCASTSS constants<>+696(SB), Y8
+	VBROADCASTSS constants<>+704(SB), Y9
 	VMOVAPS      Y9, Y10
 	VFMADD231PS  Y8, Y7, Y10
 	VMOVAPS      Y9, Y9
 	VFMADD231PS  Y8, Y6, Y9
-	VBROADCASTSS constants<>+816(SB), Y8
+	VBROADCASTSS constants<>+712(SB), Y8
 	VFMADD213PS  Y8, Y7, Y10
 	VFMADD213PS  Y8, Y6, Y9
-	VBROADCASTSS constants<>+824(SB), Y8
+	VBROADCASTSS constants<>+720(SB), Y8
 	VFMADD213PS  Y8, Y7, Y10
 	VFMADD213PS  Y8, Y6, Y9
-	VBROADCASTSS constants<>+832(SB), Y8
+	VBROADCASTSS constants<>+728(SB), Y8
 	VFMADD213PS  Y8, Y7, Y10
 	VFMADD213PS  Y8, Y6, Y9
-	VBROADCASTSS constants<>+840(SB), Y8
+	VBROADCASTSS constants<>+736(SB), Y8
 	VFMADD213PS  Y8, Y7, Y10
 	VFMADD213PS  Y8, Y6, Y9
-	VBROADCASTSS constants<>+848(SB), Y8
+	VBROADCASTSS constants<>+744(SB), Y8
 	VFMADD213PS  Y8, Y7, Y10
 	VFMADD213PS  Y8, Y6, Y9
-	VBROADCASTSS constants<>+856(SB), Y8
+	VBROADCASTSS constants<>+752(SB), Y8
 	VFMADD213PS  Y8, Y7, Y10
 	VFMADD213PS  Y8, Y6, Y9
-	VBROADCASTSS constants<>+864(SB), Y8
+	VBROADCASTSS constants<>+760(SB), Y8
 	VFMADD213PS  Y8, Y7, Y10
 	VFMADD213PS  Y8, Y6, Y9
-	VBROADCASTSS constants<>+872(SB), Y8
+	VBROADCASTSS constants<>+768(SB), Y8
 	VFMADD213PS  Y8, Y7, Y10
 	VFMADD213PS  Y8, Y6, Y9
 	VMULPS       Y5, Y10, Y5
 	VMULPS       Y4, Y9, Y4
-	VBROADCASTSS constants<>+880(SB), Y6
+	VBROADCASTSS constants<>+776(SB), Y6
 	VMULPS       Y6, Y3, Y7
 	VMULPS       Y6, Y2, Y6
 	VMULPS       Y3, Y7, Y8
@@ -4612,39 +4868,39 @@ loop2:
 	VMOVAPS      Y9, Y3
 	VFMSUB231PS  Y2, Y6, Y3
 	VBROADCASTSS constants<>+264(SB), Y2
-	VBROADCASTSS constants<>+608(SB), Y6
+	VBROADCASTSS constants<>+496(SB), Y6
 	VMOVAPS      Y6, Y7
 	VFMADD231PS  Y2, Y8, Y7
 	VMOVAPS      Y6, Y6
 	VFMADD231PS  Y2, Y9, Y6
-	VBROADCASTSS constants<>+608(SB), Y2
+	VBROADCASTSS constants<>+496(SB), Y2
 	VSUBPS       Y2, Y7, Y7
 	VSUBPS       Y2, Y6, Y2
-	VBROADCASTSS constants<>+616(SB), Y6
+	VBROADCASTSS constants<>+504(SB), Y6
 	VMOVAPS      Y8, Y8
 	VFNMADD231PS Y6, Y7, Y8
 	VMOVAPS      Y9, Y9
 	VFNMADD231PS Y6, Y2, Y9
-	VBROADCASTSS constants<>+624(SB), Y6
+	VBROADCASTSS constants<>+512(SB), Y6
 	VMOVAPS      Y10, Y10
 	VFNMADD231PS Y6, Y7, Y10
 	VMOVAPS      Y3, Y3
 	VFNMADD231PS Y6, Y2, Y3
 	VADDPS       Y10, Y8, Y6
 	VADDPS       Y3, Y9, Y3
-	VBROADCASTSS constants<>+632(SB), Y8
-	VBROADCASTSS constants<>+640(SB), Y9
+	VBROADCASTSS constants<>+520(SB), Y8
+	VBROADCASTSS constants<>+528(SB), Y9
 	VMOVAPS      Y9, Y10
 	VFMADD231PS  Y8, Y6, Y10
 	VMOVAPS      Y9, Y9
 	VFMADD231PS  Y8, Y3, Y9
-	VBROADCASTSS constants<>+648(SB), Y8
+	VBROADCASTSS constants<>+536(SB), Y8
 	VFMADD213PS  Y8, Y6, Y10
 	VFMADD213PS  Y8, Y3, Y9
-	VBROADCASTSS constants<>+656(SB), Y8
+	VBROADCASTSS constants<>+544(SB), Y8
 	VFMADD213PS  Y8, Y6, Y10
 	VFMADD213PS  Y8, Y3, Y9
-	VBROADCASTSS constants<>+664(SB), Y8
+	VBROADCASTSS constants<>+552(SB), Y8
 	VFMADD213PS  Y8, Y6, Y10
 	VFMADD213PS  Y8, Y3, Y9
 	VMULPS       Y6, Y6, Y8
@@ -4702,63 +4958,65 @@ loop4:
 	VPBROADCASTD X0, Y0
 	VPCMPGTD     constants<>+40(SB), Y0, Y0
 	VMASKMOVPS   (CX)(BX*4), Y0, Y1
-	VBROADCASTSS constants<>+0(SB), Y2
-	VANDPS       Y2, Y1, Y2
-	VBROADCASTSS constants<>+784(SB), Y3
+	VBROADCASTSS constants<>+680(SB), Y2
+	VMAXPS       Y1, Y2, Y2
+	VBROADCASTSS constants<>+688(SB), Y3
 	VMINPS       Y2, Y3, Y2
-	VBROADCASTSS constants<>+792(SB), Y3
+	VBROADCASTSS constants<>+0(SB), Y3
+	VANDPS       Y3, Y2, Y2
+	VBROADCASTSS constants<>+328(SB), Y3
 	VADDPS       Y3, Y2, Y3
 	VDIVPS       Y3, Y2, Y3
 	VBROADCASTSS constants<>+112(SB), Y4
 	VSUBPS       Y4, Y3, Y4
-	VBROADCASTSS constants<>+800(SB), Y5
-	VBROADCASTSS constants<>+808(SB), Y6
+	VBROADCASTSS constants<>+696(SB), Y5
+	VBROADCASTSS constants<>+704(SB), Y6
 	VMOVAPS      Y6, Y6
 	VFMADD231PS  Y5, Y4, Y6
-	VBROADCASTSS constants<>+816(SB), Y5
+	VBROADCASTSS constants<>+712(SB), Y5
 	VFMADD213PS  Y5, Y4, Y6
-	VBROADCASTSS constants<>+824(SB), Y5
+	VBROADCASTSS constants<>+720(SB), Y5
 	VFMADD213PS  Y5, Y4, Y6
-	VBROADCASTSS constants<>+832(SB), Y5
+	VBROADCASTSS constants<>+728(SB), Y5
 	VFMADD213PS  Y5, Y4, Y6
-	VBROADCASTSS constants<>+840(SB), Y5
+	VBROADCASTSS constants<>+736(SB), Y5
 	VFMADD213PS  Y5, Y4, Y6
-	VBROADCASTSS constants<>+848(SB), Y5
+	VBROADCASTSS constants<>+744(SB), Y5
 	VFMADD213PS  Y5, Y4, Y6
-	VBROADCASTSS constants<>+856(SB), Y5
+	VBROADCASTSS constants<>+752(SB), Y5
 	VFMADD213PS  Y5, Y4, Y6
-	VBROADCASTSS constants<>+864(SB), Y5
+	VBROADCASTSS constants<>+760(SB), Y5
 	VFMADD213PS  Y5, Y4, Y6
-	VBROADCASTSS constants<>+872(SB), Y5
+	VBROADCASTSS constants<>+768(SB), Y5
 	VFMADD213PS  Y5, Y4, Y6
 	VMULPS       Y3, Y6, Y3
-	VBROADCASTSS constants<>+880(SB), Y4
+	VBROADCASTSS constants<>+776(SB), Y4
 	VMULPS       Y4, Y2, Y4
 	VMULPS       Y2, Y4, Y5
 	VMOVAPS      Y5, Y6
 	VFMSUB231PS  Y2, Y4, Y6
 	VBROADCASTSS constants<>+264(SB), Y2
-	VBROADCASTSS constants<>+608(SB), Y4
+	VBROADCASTSS constants<>+496(SB), Y4
 	VMOVAPS      Y4, Y4
 	VFMADD231PS  Y2, Y5, Y4
-	VBROADCASTSS constants<>+608(SB), Y2
+	VBROADCASTSS constants<>+496(SB), Y2
 	VSUBPS       Y2, Y4, Y2
-	VBROADCASTSS constants<>+616(SB), Y4
+	VBROADCASTSS constants<>+504(SB), Y4
 	VMOVAPS      Y5, Y5
 	VFNMADD231PS Y4, Y2, Y5
-	VBROADCASTSS constants<>+624(SB), Y4
+	VBROADCASTSS constants<>+512(SB), Y4
 	VMOVAPS      Y6, Y6
 	VFNMADD231PS Y4, Y2, Y6
 	VADDPS       Y6, Y5, Y4
-	VBROADCASTSS constants<>+632(SB), Y5
-	VBROADCASTSS constants<>+640(SB), Y6
+	VBROADCASTSS constants<>+520(SB), Y5
+	VBROADCASTSS constants<>+528(SB), Y6
 	VMOVAPS      Y6, Y6
 	VFMADD231PS  Y5, Y4, Y6
-	VBROADCASTSS constants<>+648(SB), Y5
+	VBROADCASTSS constants<>+536(SB), Y5
 	VFMADD213PS  Y5, Y4, Y6
-	VBROADCASTSS constants<>+656(SB), Y5
+	VBROADCASTSS constants<>+544(SB), Y5
 	VFMADD213PS  Y5, Y4, Y6
-	VBROADCASTSS constants<>+664(SB), Y5
+	VBROADCASTSS constants<>+552(SB), Y5
 	VFMADD213PS  Y5, Y4, Y6
 	VMULPS       Y4, Y4, Y5
 	VMOVAPS      Y4, Y4
@@ -4791,7 +5049,7 @@ skip3:
 	RET
 
 // func mapGELUTanhF32AVX2(dst []float32, a []float32, b []float32, c []float32, params *[3]float32)
-// Requires: AVX, AVX2, CMOV, FMA3
+// Requires: AVX, AVX2, CMOV, FMA3, MMX+
 TEXT ·mapGELUTanhF32AVX2(SB), NOSPLIT, $0-104
 	MOVQ dst_base+0(FP), AX
 	MOVQ params+96(FP), CX
@@ -4804,26 +5062,28 @@ TEXT ·mapGELUTanhF32AVX2(SB), NOSPLIT, $0-104
 	JLT  skip1
 
 loop2:
+	PREFETCHT0   2048(AX)(BX*4)
+	PREFETCHT0   2048(CX)(BX*4)
 	VMOVUPS      (CX)(BX*4), Y0
 	VMOVUPS      32(CX)(BX*4), Y1
 	VBROADCASTSS constants<>+0(SB), Y2
 	VANDPS       Y2, Y0, Y3
 	VANDPS       Y2, Y1, Y2
-	VBROADCASTSS constants<>+888(SB), Y4
+	VBROADCASTSS constants<>+784(SB), Y4
 	VMINPS       Y3, Y4, Y3
 	VMINPS       Y2, Y4, Y2
 	VMULPS       Y3, Y3, Y4
 	VMULPS       Y2, Y2, Y5
-	VBROADCASTSS constants<>+896(SB), Y6
-	VBROADCASTSS constants<>+904(SB), Y7
+	VBROADCASTSS constants<>+792(SB), Y6
+	VBROADCASTSS constants<>+800(SB), Y7
 	VMOVAPS      Y7, Y8
 	VFMADD231PS  Y6, Y4, Y8
 	VMOVAPS      Y7, Y7
 	VFMADD231PS  Y6, Y5, Y7
-	VBROADCASTSS constants<>+904(SB), Y6
+	VBROADCASTSS constants<>+800(SB), Y6
 	VSUBPS       Y8, Y6, Y9
 	VSUBPS       Y7, Y6, Y6
-	VBROADCASTSS constants<>+896(SB), Y10
+	VBROADCASTSS constants<>+792(SB), Y10
 	VMOVAPS      Y9, Y9
 	VFMADD231PS  Y10, Y4, Y9
 	VMOVAPS      Y6, Y6
@@ -4832,15 +5092,15 @@ loop2:
 	VFMSUB231PS  Y3, Y3, Y10
 	VMOVAPS      Y5, Y11
 	VFMSUB231PS  Y2, Y2, Y11
-	VBROADCASTSS constants<>+896(SB), Y12
+	VBROADCASTSS constants<>+792(SB), Y12
 	VFMADD231PS  Y12, Y10, Y9
 	VFMADD231PS  Y12, Y11, Y6
-	VBROADCASTSS constants<>+912(SB), Y10
+	VBROADCASTSS constants<>+808(SB), Y10
 	VFMADD231PS  Y10, Y4, Y9
 	VFMADD231PS  Y10, Y5, Y6
 	VMULPS       Y8, Y3, Y4
 	VMULPS       Y7, Y2, Y5
-	VBROADCASTSS constants<>+920(SB), Y10
+	VBROADCASTSS constants<>+816(SB), Y10
 	VADDPS       Y10, Y9, Y9
 	VADDPS       Y10, Y6, Y6
 	VMOVAPS      Y4, Y10
@@ -4851,43 +5111,43 @@ loop2:
 	VFMADD231PS  Y9, Y3, Y7
 	VMOVAPS      Y8, Y3
 	VFMADD231PS  Y6, Y2, Y3
-	VBROADCASTSS constants<>+928(SB), Y2
+	VBROADCASTSS constants<>+824(SB), Y2
 	VMAXPS       Y0, Y2, Y6
 	VMAXPS       Y1, Y2, Y2
 	VBROADCASTSS constants<>+264(SB), Y8
-	VBROADCASTSS constants<>+608(SB), Y9
+	VBROADCASTSS constants<>+496(SB), Y9
 	VMOVAPS      Y9, Y10
 	VFMADD231PS  Y8, Y4, Y10
 	VMOVAPS      Y9, Y9
 	VFMADD231PS  Y8, Y5, Y9
-	VBROADCASTSS constants<>+608(SB), Y8
+	VBROADCASTSS constants<>+496(SB), Y8
 	VSUBPS       Y8, Y10, Y10
 	VSUBPS       Y8, Y9, Y8
-	VBROADCASTSS constants<>+616(SB), Y9
+	VBROADCASTSS constants<>+504(SB), Y9
 	VMOVAPS      Y4, Y4
 	VFNMADD231PS Y9, Y10, Y4
 	VMOVAPS      Y5, Y5
 	VFNMADD231PS Y9, Y8, Y5
-	VBROADCASTSS constants<>+624(SB), Y9
+	VBROADCASTSS constants<>+512(SB), Y9
 	VMOVAPS      Y7, Y7
 	VFNMADD231PS Y9, Y10, Y7
 	VMOVAPS      Y3, Y3
 	VFNMADD231PS Y9, Y8, Y3
 	VADDPS       Y7, Y4, Y4
 	VADDPS       Y3, Y5, Y3
-	VBROADCASTSS constants<>+632(SB), Y5
-	VBROADCASTSS constants<>+640(SB), Y7
+	VBROADCASTSS constants<>+520(SB), Y5
+	VBROADCASTSS constants<>+528(SB), Y7
 	VMOVAPS      Y7, Y9
 	VFMADD231PS  Y5, Y4, Y9
 	VMOVAPS      Y7, Y7
 	VFMADD231PS  Y5, Y3, Y7
-	VBROADCASTSS constants<>+648(SB), Y5
+	VBROADCASTSS constants<>+536(SB), Y5
 	VFMADD213PS  Y5, Y4, Y9
 	VFMADD213PS  Y5, Y3, Y7
-	VBROADCASTSS constants<>+656(SB), Y5
+	VBROADCASTSS constants<>+544(SB), Y5
 	VFMADD213PS  Y5, Y4, Y9
 	VFMADD213PS  Y5, Y3, Y7
-	VBROADCASTSS constants<>+664(SB), Y5
+	VBROADCASTSS constants<>+552(SB), Y5
 	VFMADD213PS  Y5, Y4, Y9
 	VFMADD213PS  Y5, Y3, Y7
 	VMULPS       Y4, Y4, Y5
@@ -4911,58 +5171,47 @@ loop2:
 	VBROADCASTSS constants<>+120(SB), Y6
 	VADDPS       Y6, Y4, Y4
 	VADDPS       Y6, Y3, Y3
-	VBROADCASTSS constants<>+112(SB), Y6
-	VMULPS       Y6, Y10, Y7
-	VMULPS       Y6, Y8, Y6
-	VROUNDPS     $0x08, Y7, Y7
-	VROUNDPS     $0x08, Y6, Y6
-	VBROADCASTSS constants<>+152(SB), Y9
-	VADDPS       Y9, Y7, Y11
-	VADDPS       Y9, Y6, Y9
-	VPSLLD       $0x17, Y11, Y11
-	VPSLLD       $0x17, Y9, Y9
-	VMULPS       Y11, Y4, Y4
-	VMULPS       Y9, Y3, Y3
-	VSUBPS       Y7, Y10, Y7
-	VSUBPS       Y6, Y8, Y6
+	VBROADCASTSS constants<>+648(SB), Y6
+	VMAXPS       Y10, Y6, Y7
+	VMAXPS       Y8, Y6, Y6
 	VBROADCASTSS constants<>+152(SB), Y9
 	VADDPS       Y9, Y7, Y7
 	VADDPS       Y9, Y6, Y6
 	VPSLLD       $0x17, Y7, Y7
 	VPSLLD       $0x17, Y6, Y6
-	VMULPS       Y7, Y4, Y4
-	VMULPS       Y6, Y3, Y3
-	VBROADCASTSS constants<>+120(SB), Y6
-	VADDPS       Y6, Y4, Y4
-	VADDPS       Y6, Y3, Y3
-	VDIVPS       Y4, Y5, Y4
-	VDIVPS       Y3, Y2, Y2
-	VBROADCASTSS constants<>+120(SB), Y3
-	VADDPS       Y3, Y10, Y5
-	VADDPS       Y3, Y8, Y3
+	VBROADCASTSS constants<>+120(SB), Y9
+	VMOVAPS      Y9, Y11
+	VFMADD231PS  Y7, Y4, Y11
+	VMOVAPS      Y9, Y4
+	VFMADD231PS  Y6, Y3, Y4
+	VDIVPS       Y11, Y5, Y3
+	VDIVPS       Y4, Y2, Y2
+	VBROADCASTSS constants<>+120(SB), Y4
+	VADDPS       Y4, Y10, Y5
+	VADDPS       Y4, Y8, Y4
 	VBROADCASTSS constants<>+72(SB), Y6
 	VBLENDVPS    Y0, Y5, Y6, Y0
-	VBLENDVPS    Y1, Y3, Y6, Y1
-	VBROADCASTSS constants<>+112(SB), Y3
-	VMULPS       Y3, Y0, Y5
-	VMULPS       Y3, Y1, Y3
+	VBLENDVPS    Y1, Y4, Y6, Y1
+	VBROADCASTSS constants<>+112(SB), Y4
+	VMULPS       Y4, Y0, Y5
+	VMULPS       Y4, Y1, Y4
 	VROUNDPS     $0x08, Y5, Y5
-	VROUNDPS     $0x08, Y3, Y3
+	VROUNDPS     $0x08, Y4, Y4
 	VBROADCASTSS constants<>+152(SB), Y6
 	VADDPS       Y6, Y5, Y7
-	VADDPS       Y6, Y3, Y6
+	VADDPS       Y6, Y4, Y6
 	VPSLLD       $0x17, Y7, Y7
 	VPSLLD       $0x17, Y6, Y6
-	VMULPS       Y7, Y4, Y4
+	VMULPS       Y7, Y3, Y3
 	VMULPS       Y6, Y2, Y2
 	VSUBPS       Y5, Y0, Y0
-	VSUBPS       Y3, Y1, Y1
-	VBROADCASTSS constants<>+152(SB), Y3
-	VADDPS       Y3, Y0, Y0
-	VADDPS       Y3, Y1, Y1
+	VSUBPS       Y4, Y1, Y1
+	VBROADCASTSS constants<>+152(SB), Y4
+	VADDPS       Y4, Y0, Y0
+	VADDPS       Y4, Y1, Y1
 	VPSLLD       $0x17, Y0, Y0
 	VPSLLD       $0x17, Y1, Y1
-	VMULPS       Y0, Y4, Y0
+	VMULPS       Y0, Y3, Y0
 	VMULPS       Y1, Y2, Y1
 	VMOVUPS      Y0, (AX)(BX*4)
 	VMOVUPS      Y1, 32(AX)(BX*4)
@@ -4985,55 +5234,55 @@ loop4:
 	VMASKMOVPS   (CX)(BX*4), Y0, Y1
 	VBROADCASTSS constants<>+0(SB), Y2
 	VANDPS       Y2, Y1, Y2
-	VBROADCASTSS constants<>+888(SB), Y3
+	VBROADCASTSS constants<>+784(SB), Y3
 	VMINPS       Y2, Y3, Y2
 	VMULPS       Y2, Y2, Y3
-	VBROADCASTSS constants<>+896(SB), Y4
-	VBROADCASTSS constants<>+904(SB), Y5
+	VBROADCASTSS constants<>+792(SB), Y4
+	VBROADCASTSS constants<>+800(SB), Y5
 	VMOVAPS      Y5, Y5
 	VFMADD231PS  Y4, Y3, Y5
-	VBROADCASTSS constants<>+904(SB), Y4
+	VBROADCASTSS constants<>+800(SB), Y4
 	VSUBPS       Y5, Y4, Y4
-	VBROADCASTSS constants<>+896(SB), Y6
+	VBROADCASTSS constants<>+792(SB), Y6
 	VMOVAPS      Y4, Y4
 	VFMADD231PS  Y6, Y3, Y4
 	VMOVAPS      Y3, Y6
 	VFMSUB231PS  Y2, Y2, Y6
-	VBROADCASTSS constants<>+896(SB), Y7
+	VBROADCASTSS constants<>+792(SB), Y7
 	VFMADD231PS  Y7, Y6, Y4
-	VBROADCASTSS constants<>+912(SB), Y6
+	VBROADCASTSS constants<>+808(SB), Y6
 	VFMADD231PS  Y6, Y3, Y4
 	VMULPS       Y5, Y2, Y3
-	VBROADCASTSS constants<>+920(SB), Y6
+	VBROADCASTSS constants<>+816(SB), Y6
 	VADDPS       Y6, Y4, Y4
 	VMOVAPS      Y3, Y6
 	VFMSUB231PS  Y5, Y2, Y6
 	VMOVAPS      Y6, Y5
 	VFMADD231PS  Y4, Y2, Y5
-	VBROADCASTSS constants<>+928(SB), Y2
+	VBROADCASTSS constants<>+824(SB), Y2
 	VMAXPS       Y1, Y2, Y2
 	VBROADCASTSS constants<>+264(SB), Y4
-	VBROADCASTSS constants<>+608(SB), Y6
+	VBROADCASTSS constants<>+496(SB), Y6
 	VMOVAPS      Y6, Y6
 	VFMADD231PS  Y4, Y3, Y6
-	VBROADCASTSS constants<>+608(SB), Y4
+	VBROADCASTSS constants<>+496(SB), Y4
 	VSUBPS       Y4, Y6, Y4
-	VBROADCASTSS constants<>+616(SB), Y6
+	VBROADCASTSS constants<>+504(SB), Y6
 	VMOVAPS      Y3, Y3
 	VFNMADD231PS Y6, Y4, Y3
-	VBROADCASTSS constants<>+624(SB), Y6
+	VBROADCASTSS constants<>+512(SB), Y6
 	VMOVAPS      Y5, Y5
 	VFNMADD231PS Y6, Y4, Y5
 	VADDPS       Y5, Y3, Y3
-	VBROADCASTSS constants<>+632(SB), Y5
-	VBROADCASTSS constants<>+640(SB), Y6
+	VBROADCASTSS constants<>+520(SB), Y5
+	VBROADCASTSS constants<>+528(SB), Y6
 	VMOVAPS      Y6, Y6
 	VFMADD231PS  Y5, Y3, Y6
-	VBROADCASTSS constants<>+648(SB), Y5
+	VBROADCASTSS constants<>+536(SB), Y5
 	VFMADD213PS  Y5, Y3, Y6
-	VBROADCASTSS constants<>+656(SB), Y5
+	VBROADCASTSS constants<>+544(SB), Y5
 	VFMADD213PS  Y5, Y3, Y6
-	VBROADCASTSS constants<>+664(SB), Y5
+	VBROADCASTSS constants<>+552(SB), Y5
 	VFMADD213PS  Y5, Y3, Y6
 	VMULPS       Y3, Y3, Y5
 	VMOVAPS      Y3, Y3
@@ -5047,21 +5296,15 @@ loop4:
 	VBLENDVPS    Y1, Y6, Y2, Y2
 	VBROADCASTSS constants<>+120(SB), Y5
 	VADDPS       Y5, Y3, Y3
-	VBROADCASTSS constants<>+112(SB), Y5
-	VMULPS       Y5, Y4, Y5
-	VROUNDPS     $0x08, Y5, Y5
-	VBROADCASTSS constants<>+152(SB), Y6
-	VADDPS       Y6, Y5, Y6
-	VPSLLD       $0x17, Y6, Y6
-	VMULPS       Y6, Y3, Y3
-	VSUBPS       Y5, Y4, Y5
+	VBROADCASTSS constants<>+648(SB), Y5
+	VMAXPS       Y4, Y5, Y5
 	VBROADCASTSS constants<>+152(SB), Y6
 	VADDPS       Y6, Y5, Y5
 	VPSLLD       $0x17, Y5, Y5
-	VMULPS       Y5, Y3, Y3
-	VBROADCASTSS constants<>+120(SB), Y5
-	VADDPS       Y5, Y3, Y3
-	VDIVPS       Y3, Y2, Y2
+	VBROADCASTSS constants<>+120(SB), Y6
+	VMOVAPS      Y6, Y6
+	VFMADD231PS  Y5, Y3, Y6
+	VDIVPS       Y6, Y2, Y2
 	VBROADCASTSS constants<>+120(SB), Y3
 	VADDPS       Y3, Y4, Y3
 	VBROADCASTSS constants<>+72(SB), Y4
@@ -5089,7 +5332,7 @@ skip3:
 	RET
 
 // func mapGateF32AVX2(dst []float32, a []float32, b []float32, c []float32, params *[3]float32)
-// Requires: AVX, AVX2, CMOV, FMA3
+// Requires: AVX, AVX2, CMOV, FMA3, MMX+
 TEXT ·mapGateF32AVX2(SB), NOSPLIT, $0-104
 	MOVQ dst_base+0(FP), AX
 	MOVQ params+96(FP), CX
@@ -5102,11 +5345,14 @@ TEXT ·mapGateF32AVX2(SB), NOSPLIT, $0-104
 	JLT  skip1
 
 loop2:
+	PREFETCHT0   2048(AX)(SI*4)
+	PREFETCHT0   2048(CX)(SI*4)
 	VMOVUPS      (CX)(SI*4), Y0
 	VMOVUPS      32(CX)(SI*4), Y1
+	PREFETCHT0   2048(DX)(SI*4)
 	VMOVUPS      (DX)(SI*4), Y2
 	VMOVUPS      32(DX)(SI*4), Y3
-	VBROADCASTSS constants<>+744(SB), Y4
+	VBROADCASTSS constants<>+480(SB), Y4
 	VCMPPS       $0x11, Y4, Y2, Y5
 	VCMPPS       $0x11, Y4, Y3, Y4
 	VBROADCASTSS constants<>+72(SB), Y6
@@ -5118,44 +5364,44 @@ loop2:
 	VBROADCASTSS constants<>+0(SB), Y4
 	VANDPS       Y4, Y2, Y5
 	VANDPS       Y4, Y3, Y4
-	VBROADCASTSS constants<>+592(SB), Y6
+	VBROADCASTSS constants<>+568(SB), Y6
 	VMINPS       Y5, Y6, Y5
 	VMINPS       Y4, Y6, Y4
-	VBROADCASTSS constants<>+600(SB), Y6
+	VBROADCASTSS constants<>+472(SB), Y6
 	VXORPS       Y6, Y5, Y5
 	VXORPS       Y6, Y4, Y4
 	VBROADCASTSS constants<>+264(SB), Y6
-	VBROADCASTSS constants<>+608(SB), Y7
+	VBROADCASTSS constants<>+496(SB), Y7
 	VMOVAPS      Y7, Y8
 	VFMADD231PS  Y6, Y5, Y8
 	VMOVAPS      Y7, Y7
 	VFMADD231PS  Y6, Y4, Y7
-	VBROADCASTSS constants<>+608(SB), Y6
+	VBROADCASTSS constants<>+496(SB), Y6
 	VSUBPS       Y6, Y8, Y8
 	VSUBPS       Y6, Y7, Y6
-	VBROADCASTSS constants<>+616(SB), Y7
+	VBROADCASTSS constants<>+504(SB), Y7
 	VMOVAPS      Y5, Y5
 	VFNMADD231PS Y7, Y8, Y5
 	VMOVAPS      Y4, Y4
 	VFNMADD231PS Y7, Y6, Y4
-	VBROADCASTSS constants<>+624(SB), Y7
+	VBROADCASTSS constants<>+512(SB), Y7
 	VMOVAPS      Y5, Y5
 	VFNMADD231PS Y7, Y8, Y5
 	VMOVAPS      Y4, Y4
 	VFNMADD231PS Y7, Y6, Y4
-	VBROADCASTSS constants<>+632(SB), Y7
-	VBROADCASTSS constants<>+640(SB), Y9
+	VBROADCASTSS constants<>+520(SB), Y7
+	VBROADCASTSS constants<>+528(SB), Y9
 	VMOVAPS      Y9, Y10
 	VFMADD231PS  Y7, Y5, Y10
 	VMOVAPS      Y9, Y9
 	VFMADD231PS  Y7, Y4, Y9
-	VBROADCASTSS constants<>+648(SB), Y7
+	VBROADCASTSS constants<>+536(SB), Y7
 	VFMADD213PS  Y7, Y5, Y10
 	VFMADD213PS  Y7, Y4, Y9
-	VBROADCASTSS constants<>+656(SB), Y7
+	VBROADCASTSS constants<>+544(SB), Y7
 	VFMADD213PS  Y7, Y5, Y10
 	VFMADD213PS  Y7, Y4, Y9
-	VBROADCASTSS constants<>+664(SB), Y7
+	VBROADCASTSS constants<>+552(SB), Y7
 	VFMADD213PS  Y7, Y5, Y10
 	VFMADD213PS  Y7, Y4, Y9
 	VMULPS       Y5, Y5, Y7
@@ -5179,32 +5425,21 @@ loop2:
 	VBROADCASTSS constants<>+120(SB), Y7
 	VADDPS       Y7, Y5, Y5
 	VADDPS       Y7, Y4, Y4
-	VBROADCASTSS constants<>+112(SB), Y7
-	VMULPS       Y7, Y8, Y9
-	VMULPS       Y7, Y6, Y7
-	VROUNDPS     $0x08, Y9, Y9
-	VROUNDPS     $0x08, Y7, Y7
-	VBROADCASTSS constants<>+152(SB), Y10
-	VADDPS       Y10, Y9, Y11
-	VADDPS       Y10, Y7, Y10
-	VPSLLD       $0x17, Y11, Y11
-	VPSLLD       $0x17, Y10, Y10
-	VMULPS       Y11, Y5, Y5
-	VMULPS       Y10, Y4, Y4
-	VSUBPS       Y9, Y8, Y9
-	VSUBPS       Y7, Y6, Y7
+	VBROADCASTSS constants<>+648(SB), Y7
+	VMAXPS       Y8, Y7, Y9
+	VMAXPS       Y6, Y7, Y7
 	VBROADCASTSS constants<>+152(SB), Y10
 	VADDPS       Y10, Y9, Y9
 	VADDPS       Y10, Y7, Y7
 	VPSLLD       $0x17, Y9, Y9
 	VPSLLD       $0x17, Y7, Y7
-	VMULPS       Y9, Y5, Y5
-	VMULPS       Y7, Y4, Y4
-	VBROADCASTSS constants<>+120(SB), Y7
-	VADDPS       Y7, Y5, Y5
-	VADDPS       Y7, Y4, Y4
-	VDIVPS       Y5, Y0, Y0
-	VDIVPS       Y4, Y1, Y1
+	VBROADCASTSS constants<>+120(SB), Y10
+	VMOVAPS      Y10, Y11
+	VFMADD231PS  Y9, Y5, Y11
+	VMOVAPS      Y10, Y5
+	VFMADD231PS  Y7, Y4, Y5
+	VDIVPS       Y11, Y0, Y0
+	VDIVPS       Y5, Y1, Y1
 	VBROADCASTSS constants<>+120(SB), Y4
 	VADDPS       Y4, Y8, Y5
 	VADDPS       Y4, Y6, Y4
@@ -5252,7 +5487,7 @@ loop4:
 	VPCMPGTD     constants<>+40(SB), Y0, Y0
 	VMASKMOVPS   (CX)(SI*4), Y0, Y1
 	VMASKMOVPS   (DX)(SI*4), Y0, Y2
-	VBROADCASTSS constants<>+744(SB), Y3
+	VBROADCASTSS constants<>+480(SB), Y3
 	VCMPPS       $0x11, Y3, Y2, Y3
 	VBROADCASTSS constants<>+72(SB), Y4
 	VBROADCASTSS constants<>+120(SB), Y5
@@ -5260,31 +5495,31 @@ loop4:
 	VMULPS       Y3, Y1, Y1
 	VBROADCASTSS constants<>+0(SB), Y3
 	VANDPS       Y3, Y2, Y3
-	VBROADCASTSS constants<>+592(SB), Y4
+	VBROADCASTSS constants<>+568(SB), Y4
 	VMINPS       Y3, Y4, Y3
-	VBROADCASTSS constants<>+600(SB), Y4
+	VBROADCASTSS constants<>+472(SB), Y4
 	VXORPS       Y4, Y3, Y3
 	VBROADCASTSS constants<>+264(SB), Y4
-	VBROADCASTSS constants<>+608(SB), Y5
+	VBROADCASTSS constants<>+496(SB), Y5
 	VMOVAPS      Y5, Y5
 	VFMADD231PS  Y4, Y3, Y5
-	VBROADCASTSS constants<>+608(SB), Y4
+	VBROADCASTSS constants<>+496(SB), Y4
 	VSUBPS       Y4, Y5, Y4
-	VBROADCASTSS constants<>+616(SB), Y5
+	VBROADCASTSS constants<>+504(SB), Y5
 	VMOVAPS      Y3, Y3
 	VFNMADD231PS Y5, Y4, Y3
-	VBROADCASTSS constants<>+624(SB), Y5
+	VBROADCASTSS constants<>+512(SB), Y5
 	VMOVAPS      Y3, Y3
 	VFNMADD231PS Y5, Y4, Y3
-	VBROADCASTSS constants<>+632(SB), Y5
-	VBROADCASTSS constants<>+640(SB), Y6
+	VBROADCASTSS constants<>+520(SB), Y5
+	VBROADCASTSS constants<>+528(SB), Y6
 	VMOVAPS      Y6, Y6
 	VFMADD231PS  Y5, Y3, Y6
-	VBROADCASTSS constants<>+648(SB), Y5
+	VBROADCASTSS constants<>+536(SB), Y5
 	VFMADD213PS  Y5, Y3, Y6
-	VBROADCASTSS constants<>+656(SB), Y5
+	VBROADCASTSS constants<>+544(SB), Y5
 	VFMADD213PS  Y5, Y3, Y6
-	VBROADCASTSS constants<>+664(SB), Y5
+	VBROADCASTSS constants<>+552(SB), Y5
 	VFMADD213PS  Y5, Y3, Y6
 	VMULPS       Y3, Y3, Y5
 	VMOVAPS      Y3, Y3
@@ -5298,21 +5533,15 @@ loop4:
 	VBLENDVPS    Y2, Y6, Y1, Y1
 	VBROADCASTSS constants<>+120(SB), Y5
 	VADDPS       Y5, Y3, Y3
-	VBROADCASTSS constants<>+112(SB), Y5
-	VMULPS       Y5, Y4, Y5
-	VROUNDPS     $0x08, Y5, Y5
-	VBROADCASTSS constants<>+152(SB), Y6
-	VADDPS       Y6, Y5, Y6
-	VPSLLD       $0x17, Y6, Y6
-	VMULPS       Y6, Y3, Y3
-	VSUBPS       Y5, Y4, Y5
+	VBROADCASTSS constants<>+648(SB), Y5
+	VMAXPS       Y4, Y5, Y5
 	VBROADCASTSS constants<>+152(SB), Y6
 	VADDPS       Y6, Y5, Y5
 	VPSLLD       $0x17, Y5, Y5
-	VMULPS       Y5, Y3, Y3
-	VBROADCASTSS constants<>+120(SB), Y5
-	VADDPS       Y5, Y3, Y3
-	VDIVPS       Y3, Y1, Y1
+	VBROADCASTSS constants<>+120(SB), Y6
+	VMOVAPS      Y6, Y6
+	VFMADD231PS  Y5, Y3, Y6
+	VDIVPS       Y6, Y1, Y1
 	VBROADCASTSS constants<>+120(SB), Y3
 	VADDPS       Y3, Y4, Y3
 	VBROADCASTSS constants<>+72(SB), Y4
@@ -5340,7 +5569,7 @@ skip3:
 	RET
 
 // func mapELUF32AVX2(dst []float32, a []float32, b []float32, c []float32, params *[3]float32)
-// Requires: AVX, AVX2, CMOV, FMA3
+// Requires: AVX, AVX2, CMOV, FMA3, MMX+
 TEXT ·mapELUF32AVX2(SB), NOSPLIT, $0-104
 	MOVQ dst_base+0(FP), AX
 	MOVQ params+96(FP), CX
@@ -5353,6 +5582,8 @@ TEXT ·mapELUF32AVX2(SB), NOSPLIT, $0-104
 	JLT  skip1
 
 loop2:
+	PREFETCHT0   2048(AX)(SI*4)
+	PREFETCHT0   2048(DX)(SI*4)
 	VMOVUPS      (DX)(SI*4), Y0
 	VMOVUPS      32(DX)(SI*4), Y1
 	VBROADCASTSS constants<>+72(SB), Y2
@@ -5364,44 +5595,44 @@ loop2:
 	VBROADCASTSS 8(CX), Y6
 	VMULPS       Y6, Y0, Y0
 	VMULPS       Y6, Y1, Y1
-	VBROADCASTSS constants<>+760(SB), Y6
+	VBROADCASTSS constants<>+560(SB), Y6
 	VMAXPS       Y0, Y6, Y0
 	VMAXPS       Y1, Y6, Y1
-	VBROADCASTSS constants<>+768(SB), Y6
+	VBROADCASTSS constants<>+664(SB), Y6
 	VMINPS       Y0, Y6, Y0
 	VMINPS       Y1, Y6, Y1
 	VBROADCASTSS constants<>+264(SB), Y6
-	VBROADCASTSS constants<>+608(SB), Y7
+	VBROADCASTSS constants<>+496(SB), Y7
 	VMOVAPS      Y7, Y8
 	VFMADD231PS  Y6, Y0, Y8
 	VMOVAPS      Y7, Y7
 	VFMADD231PS  Y6, Y1, Y7
-	VBROADCASTSS constants<>+608(SB), Y6
+	VBROADCASTSS constants<>+496(SB), Y6
 	VSUBPS       Y6, Y8, Y8
 	VSUBPS       Y6, Y7, Y6
-	VBROADCASTSS constants<>+616(SB), Y7
+	VBROADCASTSS constants<>+504(SB), Y7
 	VMOVAPS      Y0, Y0
 	VFNMADD231PS Y7, Y8, Y0
 	VMOVAPS      Y1, Y1
 	VFNMADD231PS Y7, Y6, Y1
-	VBROADCASTSS constants<>+624(SB), Y7
+	VBROADCASTSS constants<>+512(SB), Y7
 	VMOVAPS      Y0, Y0
 	VFNMADD231PS Y7, Y8, Y0
 	VMOVAPS      Y1, Y1
 	VFNMADD231PS Y7, Y6, Y1
-	VBROADCASTSS constants<>+632(SB), Y7
-	VBROADCASTSS constants<>+640(SB), Y9
+	VBROADCASTSS constants<>+520(SB), Y7
+	VBROADCASTSS constants<>+528(SB), Y9
 	VMOVAPS      Y9, Y10
 	VFMADD231PS  Y7, Y0, Y10
 	VMOVAPS      Y9, Y9
 	VFMADD231PS  Y7, Y1, Y9
-	VBROADCASTSS constants<>+648(SB), Y7
+	VBROADCASTSS constants<>+536(SB), Y7
 	VFMADD213PS  Y7, Y0, Y10
 	VFMADD213PS  Y7, Y1, Y9
-	VBROADCASTSS constants<>+656(SB), Y7
+	VBROADCASTSS constants<>+544(SB), Y7
 	VFMADD213PS  Y7, Y0, Y10
 	VFMADD213PS  Y7, Y1, Y9
-	VBROADCASTSS constants<>+664(SB), Y7
+	VBROADCASTSS constants<>+552(SB), Y7
 	VFMADD213PS  Y7, Y0, Y10
 	VFMADD213PS  Y7, Y1, Y9
 	VMULPS       Y0, Y0, Y7
@@ -5457,31 +5688,31 @@ loop4:
 	VMULPS       Y3, Y1, Y3
 	VBROADCASTSS 8(CX), Y4
 	VMULPS       Y4, Y1, Y1
-	VBROADCASTSS constants<>+760(SB), Y4
+	VBROADCASTSS constants<>+560(SB), Y4
 	VMAXPS       Y1, Y4, Y1
-	VBROADCASTSS constants<>+768(SB), Y4
+	VBROADCASTSS constants<>+664(SB), Y4
 	VMINPS       Y1, Y4, Y1
 	VBROADCASTSS constants<>+264(SB), Y4
-	VBROADCASTSS constants<>+608(SB), Y5
+	VBROADCASTSS constants<>+496(SB), Y5
 	VMOVAPS      Y5, Y5
 	VFMADD231PS  Y4, Y1, Y5
-	VBROADCASTSS constants<>+608(SB), Y4
+	VBROADCASTSS constants<>+496(SB), Y4
 	VSUBPS       Y4, Y5, Y4
-	VBROADCASTSS constants<>+616(SB), Y5
+	VBROADCASTSS constants<>+504(SB), Y5
 	VMOVAPS      Y1, Y1
 	VFNMADD231PS Y5, Y4, Y1
-	VBROADCASTSS constants<>+624(SB), Y5
+	VBROADCASTSS constants<>+512(SB), Y5
 	VMOVAPS      Y1, Y1
 	VFNMADD231PS Y5, Y4, Y1
-	VBROADCASTSS constants<>+632(SB), Y5
-	VBROADCASTSS constants<>+640(SB), Y6
+	VBROADCASTSS constants<>+520(SB), Y5
+	VBROADCASTSS constants<>+528(SB), Y6
 	VMOVAPS      Y6, Y6
 	VFMADD231PS  Y5, Y1, Y6
-	VBROADCASTSS constants<>+648(SB), Y5
+	VBROADCASTSS constants<>+536(SB), Y5
 	VFMADD213PS  Y5, Y1, Y6
-	VBROADCASTSS constants<>+656(SB), Y5
+	VBROADCASTSS constants<>+544(SB), Y5
 	VFMADD213PS  Y5, Y1, Y6
-	VBROADCASTSS constants<>+664(SB), Y5
+	VBROADCASTSS constants<>+552(SB), Y5
 	VFMADD213PS  Y5, Y1, Y6
 	VMULPS       Y1, Y1, Y5
 	VMOVAPS      Y1, Y1
@@ -5510,7 +5741,7 @@ skip3:
 	RET
 
 // func mapLeakyF32AVX2(dst []float32, a []float32, b []float32, c []float32, params *[3]float32)
-// Requires: AVX, AVX2, CMOV
+// Requires: AVX, AVX2, CMOV, MMX+
 TEXT ·mapLeakyF32AVX2(SB), NOSPLIT, $0-104
 	MOVQ dst_base+0(FP), AX
 	MOVQ params+96(FP), CX
@@ -5523,6 +5754,10 @@ TEXT ·mapLeakyF32AVX2(SB), NOSPLIT, $0-104
 	JLT  skip1
 
 loop2:
+	PREFETCHT0   2048(AX)(SI*4)
+	PREFETCHT0   2112(AX)(SI*4)
+	PREFETCHT0   2048(DX)(SI*4)
+	PREFETCHT0   2112(DX)(SI*4)
 	VMOVUPS      (DX)(SI*4), Y0
 	VMOVUPS      32(DX)(SI*4), Y1
 	VMOVUPS      64(DX)(SI*4), Y2
@@ -5585,7 +5820,7 @@ skip3:
 	RET
 
 // func mapMaxScaledF32AVX2(dst []float32, a []float32, b []float32, c []float32, params *[3]float32)
-// Requires: AVX, AVX2, CMOV
+// Requires: AVX, AVX2, CMOV, MMX+
 TEXT ·mapMaxScaledF32AVX2(SB), NOSPLIT, $0-104
 	MOVQ dst_base+0(FP), AX
 	MOVQ params+96(FP), CX
@@ -5598,6 +5833,10 @@ TEXT ·mapMaxScaledF32AVX2(SB), NOSPLIT, $0-104
 	JLT  skip1
 
 loop2:
+	PREFETCHT0   2048(AX)(SI*4)
+	PREFETCHT0   2112(AX)(SI*4)
+	PREFETCHT0   2048(DX)(SI*4)
+	PREFETCHT0   2112(DX)(SI*4)
 	VMOVUPS      (DX)(SI*4), Y0
 	VMOVUPS      32(DX)(SI*4), Y1
 	VMOVUPS      64(DX)(SI*4), Y2
@@ -5651,7 +5890,7 @@ skip3:
 	RET
 
 // func mapHardSigmoidF32AVX2(dst []float32, a []float32, b []float32, c []float32, params *[3]float32)
-// Requires: AVX, AVX2, CMOV, FMA3
+// Requires: AVX, AVX2, CMOV, FMA3, MMX+
 TEXT ·mapHardSigmoidF32AVX2(SB), NOSPLIT, $0-104
 	MOVQ dst_base+0(FP), AX
 	MOVQ params+96(FP), CX
@@ -5664,6 +5903,10 @@ TEXT ·mapHardSigmoidF32AVX2(SB), NOSPLIT, $0-104
 	JLT  skip1
 
 loop2:
+	PREFETCHT0   2048(AX)(SI*4)
+	PREFETCHT0   2112(AX)(SI*4)
+	PREFETCHT0   2048(DX)(SI*4)
+	PREFETCHT0   2112(DX)(SI*4)
 	VMOVUPS      (DX)(SI*4), Y0
 	VMOVUPS      32(DX)(SI*4), Y1
 	VMOVUPS      64(DX)(SI*4), Y2
@@ -5728,7 +5971,7 @@ skip3:
 	RET
 
 // func mapHardSwishF32AVX2(dst []float32, a []float32, b []float32, c []float32, params *[3]float32)
-// Requires: AVX, AVX2, CMOV
+// Requires: AVX, AVX2, CMOV, MMX+
 TEXT ·mapHardSwishF32AVX2(SB), NOSPLIT, $0-104
 	MOVQ dst_base+0(FP), AX
 	MOVQ params+96(FP), CX
@@ -5741,26 +5984,30 @@ TEXT ·mapHardSwishF32AVX2(SB), NOSPLIT, $0-104
 	JLT  skip1
 
 loop2:
+	PREFETCHT0   2048(AX)(BX*4)
+	PREFETCHT0   2112(AX)(BX*4)
+	PREFETCHT0   2048(CX)(BX*4)
+	PREFETCHT0   2112(CX)(BX*4)
 	VMOVUPS      (CX)(BX*4), Y0
 	VMOVUPS      32(CX)(BX*4), Y1
 	VMOVUPS      64(CX)(BX*4), Y2
 	VMOVUPS      96(CX)(BX*4), Y3
-	VBROADCASTSS constants<>+936(SB), Y4
+	VBROADCASTSS constants<>+832(SB), Y4
 	VMAXPS       Y0, Y4, Y0
 	VMAXPS       Y1, Y4, Y1
 	VMAXPS       Y2, Y4, Y2
 	VMAXPS       Y3, Y4, Y3
-	VBROADCASTSS constants<>+792(SB), Y4
+	VBROADCASTSS constants<>+328(SB), Y4
 	VADDPS       Y4, Y0, Y5
 	VADDPS       Y4, Y1, Y6
 	VADDPS       Y4, Y2, Y7
 	VADDPS       Y4, Y3, Y4
-	VBROADCASTSS constants<>+944(SB), Y8
+	VBROADCASTSS constants<>+688(SB), Y8
 	VMINPS       Y5, Y8, Y5
 	VMINPS       Y6, Y8, Y6
 	VMINPS       Y7, Y8, Y7
 	VMINPS       Y4, Y8, Y4
-	VBROADCASTSS constants<>+952(SB), Y8
+	VBROADCASTSS constants<>+840(SB), Y8
 	VMULPS       Y8, Y5, Y5
 	VMULPS       Y8, Y6, Y6
 	VMULPS       Y8, Y7, Y7
@@ -5790,13 +6037,13 @@ loop4:
 	VPBROADCASTD X0, Y0
 	VPCMPGTD     constants<>+40(SB), Y0, Y0
 	VMASKMOVPS   (CX)(BX*4), Y0, Y1
-	VBROADCASTSS constants<>+936(SB), Y2
+	VBROADCASTSS constants<>+832(SB), Y2
 	VMAXPS       Y1, Y2, Y1
-	VBROADCASTSS constants<>+792(SB), Y2
+	VBROADCASTSS constants<>+328(SB), Y2
 	VADDPS       Y2, Y1, Y2
-	VBROADCASTSS constants<>+944(SB), Y3
+	VBROADCASTSS constants<>+688(SB), Y3
 	VMINPS       Y2, Y3, Y2
-	VBROADCASTSS constants<>+952(SB), Y3
+	VBROADCASTSS constants<>+840(SB), Y3
 	VMULPS       Y3, Y2, Y2
 	VMULPS       Y2, Y1, Y1
 	VMASKMOVPS   Y1, Y0, (AX)(BX*4)
@@ -5810,7 +6057,7 @@ skip3:
 	RET
 
 // func mapHardShrinkF32AVX2(dst []float32, a []float32, b []float32, c []float32, params *[3]float32)
-// Requires: AVX, AVX2, CMOV
+// Requires: AVX, AVX2, CMOV, MMX+
 TEXT ·mapHardShrinkF32AVX2(SB), NOSPLIT, $0-104
 	MOVQ dst_base+0(FP), AX
 	MOVQ params+96(FP), CX
@@ -5823,6 +6070,10 @@ TEXT ·mapHardShrinkF32AVX2(SB), NOSPLIT, $0-104
 	JLT  skip1
 
 loop2:
+	PREFETCHT0   2048(AX)(SI*4)
+	PREFETCHT0   2112(AX)(SI*4)
+	PREFETCHT0   2048(DX)(SI*4)
+	PREFETCHT0   2112(DX)(SI*4)
 	VMOVUPS      (DX)(SI*4), Y0
 	VMOVUPS      32(DX)(SI*4), Y1
 	VMOVUPS      64(DX)(SI*4), Y2
@@ -5880,7 +6131,7 @@ skip3:
 	RET
 
 // func mapSoftShrinkF32AVX2(dst []float32, a []float32, b []float32, c []float32, params *[3]float32)
-// Requires: AVX, AVX2, CMOV
+// Requires: AVX, AVX2, CMOV, MMX+
 TEXT ·mapSoftShrinkF32AVX2(SB), NOSPLIT, $0-104
 	MOVQ dst_base+0(FP), AX
 	MOVQ params+96(FP), CX
@@ -5893,6 +6144,10 @@ TEXT ·mapSoftShrinkF32AVX2(SB), NOSPLIT, $0-104
 	JLT  skip1
 
 loop2:
+	PREFETCHT0   2048(AX)(SI*4)
+	PREFETCHT0   2112(AX)(SI*4)
+	PREFETCHT0   2048(DX)(SI*4)
+	PREFETCHT0   2112(DX)(SI*4)
 	VMOVUPS      (DX)(SI*4), Y0
 	VMOVUPS      32(DX)(SI*4), Y1
 	VMOVUPS      64(DX)(SI*4), Y2
@@ -5912,7 +6167,7 @@ loop2:
 	VMAXPS       Y6, Y8, Y6
 	VMAXPS       Y7, Y8, Y7
 	VMAXPS       Y4, Y8, Y4
-	VBROADCASTSS constants<>+600(SB), Y8
+	VBROADCASTSS constants<>+472(SB), Y8
 	VANDPS       Y8, Y0, Y0
 	VANDPS       Y8, Y1, Y1
 	VANDPS       Y8, Y2, Y2
@@ -5948,7 +6203,7 @@ loop4:
 	VSUBPS       Y3, Y2, Y2
 	VBROADCASTSS constants<>+72(SB), Y3
 	VMAXPS       Y2, Y3, Y2
-	VBROADCASTSS constants<>+600(SB), Y3
+	VBROADCASTSS constants<>+472(SB), Y3
 	VANDPS       Y3, Y1, Y1
 	VORPS        Y1, Y2, Y1
 	VMASKMOVPS   Y1, Y0, (AX)(SI*4)
@@ -5997,88 +6252,74 @@ DATA constants<>+256(SB)/8, $0x000000003f317218
 DATA constants<>+264(SB)/8, $0x000000003fb8aa3b
 DATA constants<>+272(SB)/8, $0x000000003ede5bd9
 DATA constants<>+280(SB)/8, $0x000000003e9a209b
-DATA constants<>+288(SB)/8, $0x7fffffffffffffff
-DATA constants<>+296(SB)/8, $0x47efffffe0000000
-DATA constants<>+304(SB)/8, $0x3f9947df99b1ab6d
-DATA constants<>+312(SB)/8, $0xbfc85fe447f4e22b
-DATA constants<>+320(SB)/8, $0x3fe9f98c4acda02a
-DATA constants<>+328(SB)/8, $0xbffa51a559d93855
-DATA constants<>+336(SB)/8, $0x3feffffffd25a672
-DATA constants<>+344(SB)/8, $0x3fb5f529178e7414
-DATA constants<>+352(SB)/8, $0x3febc228cd336463
-DATA constants<>+360(SB)/8, $0x400767409b8380fe
-DATA constants<>+368(SB)/8, $0x400a5261d04db144
-DATA constants<>+376(SB)/8, $0x3ff0000000000000
-DATA constants<>+384(SB)/8, $0x401816d47d7173a5
-DATA constants<>+392(SB)/8, $0x40262236d1073593
-DATA constants<>+400(SB)/8, $0x40182d99639bf261
-DATA constants<>+408(SB)/8, $0x400b000000000000
-DATA constants<>+416(SB)/8, $0x000fffffffffffff
-DATA constants<>+424(SB)/8, $0x4330000000000000
-DATA constants<>+432(SB)/8, $0x43300000000003ff
-DATA constants<>+440(SB)/8, $0x0010000000000000
-DATA constants<>+448(SB)/8, $0x7fefffffffffffff
-DATA constants<>+456(SB)/8, $0x404a000000000000
-DATA constants<>+464(SB)/8, $0xfff0000000000000
-DATA constants<>+472(SB)/8, $0xbf63773574988397
-DATA constants<>+480(SB)/8, $0x3fa42b9fca0aa4c4
-DATA constants<>+488(SB)/8, $0xbfd2f045fe3985a6
-DATA constants<>+496(SB)/8, $0x3ff54981553a1cbb
-DATA constants<>+504(SB)/8, $0xc00fdf69e5a5d552
-DATA constants<>+512(SB)/8, $0x4020bb140c06ff54
-DATA constants<>+520(SB)/8, $0xc02942f8882c6073
-DATA constants<>+528(SB)/8, $0x402bbb56cc0de126
-DATA constants<>+536(SB)/8, $0xc0265744fa69b7e2
-DATA constants<>+544(SB)/8, $0x401c4508ffaf10fa
-DATA constants<>+552(SB)/8, $0xc004ade60c3c0b6d
-DATA constants<>+560(SB)/8, $0x3fe62e42fefa39ef
-DATA constants<>+568(SB)/8, $0x3fe0000000000000
-DATA constants<>+576(SB)/8, $0x8000000000000000
-DATA constants<>+584(SB)/8, $0x3d719799812dea11
-DATA constants<>+592(SB)/8, $0x0000000042f00000
-DATA constants<>+600(SB)/8, $0x0000000080000000
-DATA constants<>+608(SB)/8, $0x000000004b400000
-DATA constants<>+616(SB)/8, $0x000000003f317200
-DATA constants<>+624(SB)/8, $0x0000000035bfbe8e
-DATA constants<>+632(SB)/8, $0x000000003ab5ce2a
-DATA constants<>+640(SB)/8, $0x000000003c0912a2
-DATA constants<>+648(SB)/8, $0x000000003d2aab79
-DATA constants<>+656(SB)/8, $0x000000003e2aaa5a
-DATA constants<>+664(SB)/8, $0x000000003effffff
-DATA constants<>+672(SB)/8, $0x00000000bb57a4e7
-DATA constants<>+680(SB)/8, $0x000000003ca48be7
-DATA constants<>+688(SB)/8, $0x00000000bd6b5846
-DATA constants<>+696(SB)/8, $0x000000003dda5704
-DATA constants<>+704(SB)/8, $0x00000000be1d21af
-DATA constants<>+712(SB)/8, $0x000000003e49a5aa
-DATA constants<>+720(SB)/8, $0x00000000be7f91f3
-DATA constants<>+728(SB)/8, $0x000000003eaaa6e8
-DATA constants<>+736(SB)/8, $0x00000000beffffe9
-DATA constants<>+744(SB)/8, $0x00000000c2f00000
-DATA constants<>+752(SB)/8, $0x0000000041200000
-DATA constants<>+760(SB)/8, $0x00000000c1a00000
-DATA constants<>+768(SB)/8, $0x0000000042b20000
-DATA constants<>+776(SB)/8, $0x0000000040000000
-DATA constants<>+784(SB)/8, $0x0000000041680000
-DATA constants<>+792(SB)/8, $0x0000000040400000
-DATA constants<>+800(SB)/8, $0x000000003d0b5822
-DATA constants<>+808(SB)/8, $0x00000000bd499909
-DATA constants<>+816(SB)/8, $0x00000000bdfe55b8
-DATA constants<>+824(SB)/8, $0x000000003d83255f
-DATA constants<>+832(SB)/8, $0x000000003e63be23
-DATA constants<>+840(SB)/8, $0x00000000be2b4c84
-DATA constants<>+848(SB)/8, $0x00000000bec1949e
-DATA constants<>+856(SB)/8, $0x000000003f6b897f
-DATA constants<>+864(SB)/8, $0x00000000bf826395
-DATA constants<>+872(SB)/8, $0x000000003f3aa53b
-DATA constants<>+880(SB)/8, $0x00000000bf000000
-DATA constants<>+888(SB)/8, $0x00000000412e6666
-DATA constants<>+896(SB)/8, $0x00000000bd922279
-DATA constants<>+904(SB)/8, $0x00000000bfcc4230
-DATA constants<>+912(SB)/8, $0x00000000b124d8b5
-DATA constants<>+920(SB)/8, $0x00000000354c2bca
-DATA constants<>+928(SB)/8, $0x00000000c12e6666
-DATA constants<>+936(SB)/8, $0x00000000c0400000
-DATA constants<>+944(SB)/8, $0x0000000040c00000
-DATA constants<>+952(SB)/8, $0x000000003e2aaaab
-GLOBL constants<>(SB), RODATA|NOPTR, $960
+DATA constants<>+288(SB)/8, $0x00000000cb000000
+DATA constants<>+296(SB)/8, $0x000000003cca77dd
+DATA constants<>+304(SB)/8, $0x00000000be430385
+DATA constants<>+312(SB)/8, $0x000000003f4fcc9c
+DATA constants<>+320(SB)/8, $0x00000000bfd28d2d
+DATA constants<>+328(SB)/8, $0x0000000040400000
+DATA constants<>+336(SB)/8, $0x000000003e800000
+DATA constants<>+344(SB)/8, $0x000000003fe00000
+DATA constants<>+352(SB)/8, $0x000000003a36c669
+DATA constants<>+360(SB)/8, $0x00000000bb35b801
+DATA constants<>+368(SB)/8, $0x000000003daaaaa2
+DATA constants<>+376(SB)/8, $0x000000003ed67f1d
+DATA constants<>+384(SB)/8, $0x00000000bf800000
+DATA constants<>+392(SB)/8, $0x00000000bbd79666
+DATA constants<>+400(SB)/8, $0x00000000bc06e0bb
+DATA constants<>+408(SB)/8, $0x00000000bc213fc2
+DATA constants<>+416(SB)/8, $0x00000000bbc47932
+DATA constants<>+424(SB)/8, $0x00000000bcaaa17e
+DATA constants<>+432(SB)/8, $0x00000000bbd22d15
+DATA constants<>+440(SB)/8, $0x00000000bd8094b6
+DATA constants<>+448(SB)/8, $0x000000003c15e247
+DATA constants<>+456(SB)/8, $0x00000000bebcfcdd
+DATA constants<>+464(SB)/8, $0x000000003f062c7f
+DATA constants<>+472(SB)/8, $0x0000000080000000
+DATA constants<>+480(SB)/8, $0x00000000c2f00000
+DATA constants<>+488(SB)/8, $0x0000000041a00000
+DATA constants<>+496(SB)/8, $0x000000004b400000
+DATA constants<>+504(SB)/8, $0x000000003f317200
+DATA constants<>+512(SB)/8, $0x0000000035bfbe8e
+DATA constants<>+520(SB)/8, $0x000000003ab5ce2a
+DATA constants<>+528(SB)/8, $0x000000003c0912a2
+DATA constants<>+536(SB)/8, $0x000000003d2aab79
+DATA constants<>+544(SB)/8, $0x000000003e2aaa5a
+DATA constants<>+552(SB)/8, $0x000000003effffff
+DATA constants<>+560(SB)/8, $0x00000000c1a00000
+DATA constants<>+568(SB)/8, $0x0000000042f00000
+DATA constants<>+576(SB)/8, $0x00000000bb57a4e7
+DATA constants<>+584(SB)/8, $0x000000003ca48be7
+DATA constants<>+592(SB)/8, $0x00000000bd6b5846
+DATA constants<>+600(SB)/8, $0x000000003dda5704
+DATA constants<>+608(SB)/8, $0x00000000be1d21af
+DATA constants<>+616(SB)/8, $0x000000003e49a5aa
+DATA constants<>+624(SB)/8, $0x00000000be7f91f3
+DATA constants<>+632(SB)/8, $0x000000003eaaa6e8
+DATA constants<>+640(SB)/8, $0x00000000beffffe9
+DATA constants<>+648(SB)/8, $0x00000000c2700000
+DATA constants<>+656(SB)/8, $0x0000000041200000
+DATA constants<>+664(SB)/8, $0x0000000042b20000
+DATA constants<>+672(SB)/8, $0x0000000040000000
+DATA constants<>+680(SB)/8, $0x00000000c1680000
+DATA constants<>+688(SB)/8, $0x0000000040c00000
+DATA constants<>+696(SB)/8, $0x000000003d0b5822
+DATA constants<>+704(SB)/8, $0x00000000bd499909
+DATA constants<>+712(SB)/8, $0x00000000bdfe55b8
+DATA constants<>+720(SB)/8, $0x000000003d83255f
+DATA constants<>+728(SB)/8, $0x000000003e63be23
+DATA constants<>+736(SB)/8, $0x00000000be2b4c84
+DATA constants<>+744(SB)/8, $0x00000000bec1949e
+DATA constants<>+752(SB)/8, $0x000000003f6b897f
+DATA constants<>+760(SB)/8, $0x00000000bf826395
+DATA constants<>+768(SB)/8, $0x000000003f3aa53b
+DATA constants<>+776(SB)/8, $0x00000000bf000000
+DATA constants<>+784(SB)/8, $0x00000000412e6666
+DATA constants<>+792(SB)/8, $0x00000000bd922279
+DATA constants<>+800(SB)/8, $0x00000000bfcc4230
+DATA constants<>+808(SB)/8, $0x00000000b124d8b5
+DATA constants<>+816(SB)/8, $0x00000000354c2bca
+DATA constants<>+824(SB)/8, $0x00000000c12e6666
+DATA constants<>+832(SB)/8, $0x00000000c0400000
+DATA constants<>+840(SB)/8, $0x000000003e2aaaab
+GLOBL constants<>(SB), RODATA|NOPTR, $848

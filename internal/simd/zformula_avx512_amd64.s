@@ -5,7 +5,7 @@
 #include "textflag.h"
 
 // func mapAbsF32AVX512(dst []float32, a []float32, b []float32, c []float32, params *[3]float32)
-// Requires: AVX, AVX512DQ, AVX512F, BMI2, CMOV
+// Requires: AVX, AVX512DQ, AVX512F, BMI2, CMOV, MMX+
 TEXT ·mapAbsF32AVX512(SB), NOSPLIT, $0-104
 	MOVQ dst_base+0(FP), AX
 	MOVQ params+96(FP), CX
@@ -18,6 +18,10 @@ TEXT ·mapAbsF32AVX512(SB), NOSPLIT, $0-104
 	JLT  skip1
 
 loop2:
+	PREFETCHT0   2048(AX)(BX*4)
+	PREFETCHT0   2112(AX)(BX*4)
+	PREFETCHT0   2048(CX)(BX*4)
+	PREFETCHT0   2112(CX)(BX*4)
 	VMOVUPS      (CX)(BX*4), Z0
 	VMOVUPS      64(CX)(BX*4), Z1
 	VBROADCASTSS constants<>+0(SB), Z2
@@ -55,7 +59,7 @@ skip3:
 	RET
 
 // func mapAbsF16AVX512(dst []uint16, a []uint16, b []uint16, c []uint16, params *[3]float32)
-// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VL, BMI2, CMOV
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VL, BMI2, CMOV, MMX+
 TEXT ·mapAbsF16AVX512(SB), NOSPLIT, $0-104
 	MOVQ dst_base+0(FP), AX
 	MOVQ params+96(FP), CX
@@ -68,6 +72,8 @@ TEXT ·mapAbsF16AVX512(SB), NOSPLIT, $0-104
 	JLT  skip1
 
 loop2:
+	PREFETCHT0   2048(AX)(BX*2)
+	PREFETCHT0   2048(CX)(BX*2)
 	VCVTPH2PS    (CX)(BX*2), Z0
 	VCVTPH2PS    32(CX)(BX*2), Z1
 	VBROADCASTSS constants<>+0(SB), Z2
@@ -109,7 +115,7 @@ skip3:
 	RET
 
 // func mapAbsBF16AVX512(dst []uint16, a []uint16, b []uint16, c []uint16, params *[3]float32)
-// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VL, BMI2, CMOV
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VL, BMI2, CMOV, MMX+
 TEXT ·mapAbsBF16AVX512(SB), NOSPLIT, $0-104
 	MOVQ dst_base+0(FP), AX
 	MOVQ params+96(FP), CX
@@ -122,37 +128,39 @@ TEXT ·mapAbsBF16AVX512(SB), NOSPLIT, $0-104
 	JLT  skip1
 
 loop2:
+	PREFETCHT0   2048(AX)(BX*2)
+	PREFETCHT0   2048(CX)(BX*2)
 	VPMOVZXWD    (CX)(BX*2), Z0
 	VPSLLD       $0x10, Z0, Z0
-	VPMOVZXWD    32(CX)(BX*2), Z4
-	VPSLLD       $0x10, Z4, Z4
-	VBROADCASTSS constants<>+0(SB), Z5
-	VANDPS       Z5, Z0, Z0
-	VANDPS       Z5, Z4, Z4
-	VPSRLD       $0x10, Z0, Z5
-	VBROADCASTSS constants<>+8(SB), Z6
-	VANDPS       Z6, Z5, Z5
-	VPADDD       Z5, Z0, Z5
-	VBROADCASTSS constants<>+16(SB), Z6
-	VPADDD       Z6, Z5, Z5
+	VPMOVZXWD    32(CX)(BX*2), Z1
+	VPSLLD       $0x10, Z1, Z1
+	VBROADCASTSS constants<>+0(SB), Z2
+	VANDPS       Z2, Z0, Z0
+	VANDPS       Z2, Z1, Z1
+	VPSRLD       $0x10, Z0, Z2
+	VBROADCASTSS constants<>+8(SB), Z3
+	VANDPS       Z3, Z2, Z2
+	VPADDD       Z2, Z0, Z2
+	VBROADCASTSS constants<>+16(SB), Z3
+	VPADDD       Z3, Z2, Z2
 	VCMPPS       $0x04, Z0, Z0, K1
-	VBROADCASTSS constants<>+24(SB), Z6
-	VORPS        Z6, Z0, Z0
-	VBLENDMPS    Z0, Z5, K1, Z1
-	VPSRLD       $0x10, Z1, Z0
+	VBROADCASTSS constants<>+24(SB), Z3
+	VORPS        Z3, Z0, Z0
+	VBLENDMPS    Z0, Z2, K1, Z0
+	VPSRLD       $0x10, Z0, Z0
 	VPMOVDW      Z0, Y0
 	VMOVUPS      Y0, (AX)(BX*2)
-	VPSRLD       $0x10, Z4, Z0
-	VBROADCASTSS constants<>+8(SB), Z5
-	VANDPS       Z5, Z0, Z0
-	VPADDD       Z0, Z4, Z0
-	VBROADCASTSS constants<>+16(SB), Z5
-	VPADDD       Z5, Z0, Z0
-	VCMPPS       $0x04, Z4, Z4, K1
-	VBROADCASTSS constants<>+24(SB), Z5
-	VORPS        Z5, Z4, Z4
-	VBLENDMPS    Z4, Z0, K1, Z2
-	VPSRLD       $0x10, Z2, Z0
+	VPSRLD       $0x10, Z1, Z0
+	VBROADCASTSS constants<>+8(SB), Z2
+	VANDPS       Z2, Z0, Z0
+	VPADDD       Z0, Z1, Z0
+	VBROADCASTSS constants<>+16(SB), Z2
+	VPADDD       Z2, Z0, Z0
+	VCMPPS       $0x04, Z1, Z1, K1
+	VBROADCASTSS constants<>+24(SB), Z2
+	VORPS        Z2, Z1, Z1
+	VBLENDMPS    Z1, Z0, K1, Z0
+	VPSRLD       $0x10, Z0, Z0
 	VPMOVDW      Z0, Y0
 	VMOVUPS      Y0, 32(AX)(BX*2)
 	ADDQ         $+32, BX
@@ -185,8 +193,8 @@ loop4:
 	VCMPPS       $0x04, Z0, Z0, K2
 	VBROADCASTSS constants<>+24(SB), Z2
 	VORPS        Z2, Z0, Z0
-	VBLENDMPS    Z0, Z1, K2, Z3
-	VPSRLD       $0x10, Z3, Z0
+	VBLENDMPS    Z0, Z1, K2, Z0
+	VPSRLD       $0x10, Z0, Z0
 	VPMOVDW      Z0, Y0
 	VMOVDQU16    Y0, K1, (AX)(BX*2)
 	ADDQ         $+16, BX
@@ -199,7 +207,7 @@ skip3:
 	RET
 
 // func mapSqrtF32AVX512(dst []float32, a []float32, b []float32, c []float32, params *[3]float32)
-// Requires: AVX, AVX512F, BMI2, CMOV
+// Requires: AVX, AVX512F, BMI2, CMOV, MMX+
 TEXT ·mapSqrtF32AVX512(SB), NOSPLIT, $0-104
 	MOVQ dst_base+0(FP), AX
 	MOVQ params+96(FP), CX
@@ -212,16 +220,20 @@ TEXT ·mapSqrtF32AVX512(SB), NOSPLIT, $0-104
 	JLT  skip1
 
 loop2:
-	VMOVUPS (CX)(BX*4), Z0
-	VMOVUPS 64(CX)(BX*4), Z1
-	VSQRTPS Z0, Z0
-	VSQRTPS Z1, Z1
-	VMOVUPS Z0, (AX)(BX*4)
-	VMOVUPS Z1, 64(AX)(BX*4)
-	ADDQ    $+32, BX
-	SUBQ    $+32, DX
-	CMPQ    DX, $+32
-	JGE     loop2
+	PREFETCHT0 2048(AX)(BX*4)
+	PREFETCHT0 2112(AX)(BX*4)
+	PREFETCHT0 2048(CX)(BX*4)
+	PREFETCHT0 2112(CX)(BX*4)
+	VMOVUPS    (CX)(BX*4), Z0
+	VMOVUPS    64(CX)(BX*4), Z1
+	VSQRTPS    Z0, Z0
+	VSQRTPS    Z1, Z1
+	VMOVUPS    Z0, (AX)(BX*4)
+	VMOVUPS    Z1, 64(AX)(BX*4)
+	ADDQ       $+32, BX
+	SUBQ       $+32, DX
+	CMPQ       DX, $+32
+	JGE        loop2
 
 skip1:
 	CMPQ DX, $+1
@@ -247,7 +259,7 @@ skip3:
 	RET
 
 // func mapSqrtF16AVX512(dst []uint16, a []uint16, b []uint16, c []uint16, params *[3]float32)
-// Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2, CMOV
+// Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2, CMOV, MMX+
 TEXT ·mapSqrtF16AVX512(SB), NOSPLIT, $0-104
 	MOVQ dst_base+0(FP), AX
 	MOVQ params+96(FP), CX
@@ -260,18 +272,20 @@ TEXT ·mapSqrtF16AVX512(SB), NOSPLIT, $0-104
 	JLT  skip1
 
 loop2:
-	VCVTPH2PS (CX)(BX*2), Z0
-	VCVTPH2PS 32(CX)(BX*2), Z1
-	VSQRTPS   Z0, Z0
-	VSQRTPS   Z1, Z1
-	VCVTPS2PH $0x00, Z0, Y0
-	VMOVUPS   Y0, (AX)(BX*2)
-	VCVTPS2PH $0x00, Z1, Y0
-	VMOVUPS   Y0, 32(AX)(BX*2)
-	ADDQ      $+32, BX
-	SUBQ      $+32, DX
-	CMPQ      DX, $+32
-	JGE       loop2
+	PREFETCHT0 2048(AX)(BX*2)
+	PREFETCHT0 2048(CX)(BX*2)
+	VCVTPH2PS  (CX)(BX*2), Z0
+	VCVTPH2PS  32(CX)(BX*2), Z1
+	VSQRTPS    Z0, Z0
+	VSQRTPS    Z1, Z1
+	VCVTPS2PH  $0x00, Z0, Y0
+	VMOVUPS    Y0, (AX)(BX*2)
+	VCVTPS2PH  $0x00, Z1, Y0
+	VMOVUPS    Y0, 32(AX)(BX*2)
+	ADDQ       $+32, BX
+	SUBQ       $+32, DX
+	CMPQ       DX, $+32
+	JGE        loop2
 
 skip1:
 	CMPQ DX, $+1
@@ -299,7 +313,7 @@ skip3:
 	RET
 
 // func mapSqrtBF16AVX512(dst []uint16, a []uint16, b []uint16, c []uint16, params *[3]float32)
-// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VL, BMI2, CMOV
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VL, BMI2, CMOV, MMX+
 TEXT ·mapSqrtBF16AVX512(SB), NOSPLIT, $0-104
 	MOVQ dst_base+0(FP), AX
 	MOVQ params+96(FP), CX
@@ -312,36 +326,38 @@ TEXT ·mapSqrtBF16AVX512(SB), NOSPLIT, $0-104
 	JLT  skip1
 
 loop2:
+	PREFETCHT0   2048(AX)(BX*2)
+	PREFETCHT0   2048(CX)(BX*2)
 	VPMOVZXWD    (CX)(BX*2), Z0
 	VPSLLD       $0x10, Z0, Z0
-	VPMOVZXWD    32(CX)(BX*2), Z4
-	VPSLLD       $0x10, Z4, Z4
+	VPMOVZXWD    32(CX)(BX*2), Z1
+	VPSLLD       $0x10, Z1, Z1
 	VSQRTPS      Z0, Z0
-	VSQRTPS      Z4, Z4
-	VPSRLD       $0x10, Z0, Z5
-	VBROADCASTSS constants<>+8(SB), Z6
-	VANDPS       Z6, Z5, Z5
-	VPADDD       Z5, Z0, Z5
-	VBROADCASTSS constants<>+16(SB), Z6
-	VPADDD       Z6, Z5, Z5
+	VSQRTPS      Z1, Z1
+	VPSRLD       $0x10, Z0, Z2
+	VBROADCASTSS constants<>+8(SB), Z3
+	VANDPS       Z3, Z2, Z2
+	VPADDD       Z2, Z0, Z2
+	VBROADCASTSS constants<>+16(SB), Z3
+	VPADDD       Z3, Z2, Z2
 	VCMPPS       $0x04, Z0, Z0, K1
-	VBROADCASTSS constants<>+24(SB), Z6
-	VORPS        Z6, Z0, Z0
-	VBLENDMPS    Z0, Z5, K1, Z1
-	VPSRLD       $0x10, Z1, Z0
+	VBROADCASTSS constants<>+24(SB), Z3
+	VORPS        Z3, Z0, Z0
+	VBLENDMPS    Z0, Z2, K1, Z0
+	VPSRLD       $0x10, Z0, Z0
 	VPMOVDW      Z0, Y0
 	VMOVUPS      Y0, (AX)(BX*2)
-	VPSRLD       $0x10, Z4, Z0
-	VBROADCASTSS constants<>+8(SB), Z5
-	VANDPS       Z5, Z0, Z0
-	VPADDD       Z0, Z4, Z0
-	VBROADCASTSS constants<>+16(SB), Z5
-	VPADDD       Z5, Z0, Z0
-	VCMPPS       $0x04, Z4, Z4, K1
-	VBROADCASTSS constants<>+24(SB), Z5
-	VORPS        Z5, Z4, Z4
-	VBLENDMPS    Z4, Z0, K1, Z2
-	VPSRLD       $0x10, Z2, Z0
+	VPSRLD       $0x10, Z1, Z0
+	VBROADCASTSS constants<>+8(SB), Z2
+	VANDPS       Z2, Z0, Z0
+	VPADDD       Z0, Z1, Z0
+	VBROADCASTSS constants<>+16(SB), Z2
+	VPADDD       Z2, Z0, Z0
+	VCMPPS       $0x04, Z1, Z1, K1
+	VBROADCASTSS constants<>+24(SB), Z2
+	VORPS        Z2, Z1, Z1
+	VBLENDMPS    Z1, Z0, K1, Z0
+	VPSRLD       $0x10, Z0, Z0
 	VPMOVDW      Z0, Y0
 	VMOVUPS      Y0, 32(AX)(BX*2)
 	ADDQ         $+32, BX
@@ -373,8 +389,8 @@ loop4:
 	VCMPPS       $0x04, Z0, Z0, K2
 	VBROADCASTSS constants<>+24(SB), Z2
 	VORPS        Z2, Z0, Z0
-	VBLENDMPS    Z0, Z1, K2, Z3
-	VPSRLD       $0x10, Z3, Z0
+	VBLENDMPS    Z0, Z1, K2, Z0
+	VPSRLD       $0x10, Z0, Z0
 	VPMOVDW      Z0, Y0
 	VMOVDQU16    Y0, K1, (AX)(BX*2)
 	ADDQ         $+16, BX
@@ -387,7 +403,7 @@ skip3:
 	RET
 
 // func mapAffineF32AVX512(dst []float32, a []float32, b []float32, c []float32, params *[3]float32)
-// Requires: AVX, AVX512F, BMI2, CMOV
+// Requires: AVX, AVX512F, BMI2, CMOV, MMX+
 TEXT ·mapAffineF32AVX512(SB), NOSPLIT, $0-104
 	MOVQ dst_base+0(FP), AX
 	MOVQ params+96(FP), CX
@@ -400,6 +416,10 @@ TEXT ·mapAffineF32AVX512(SB), NOSPLIT, $0-104
 	JLT  skip1
 
 loop2:
+	PREFETCHT0   2048(AX)(SI*4)
+	PREFETCHT0   2112(AX)(SI*4)
+	PREFETCHT0   2048(DX)(SI*4)
+	PREFETCHT0   2112(DX)(SI*4)
 	VMOVUPS      (DX)(SI*4), Z0
 	VMOVUPS      64(DX)(SI*4), Z1
 	VBROADCASTSS (CX), Z2
@@ -442,7 +462,7 @@ skip3:
 	RET
 
 // func mapAffineF16AVX512(dst []uint16, a []uint16, b []uint16, c []uint16, params *[3]float32)
-// Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2, CMOV
+// Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2, CMOV, MMX+
 TEXT ·mapAffineF16AVX512(SB), NOSPLIT, $0-104
 	MOVQ dst_base+0(FP), AX
 	MOVQ params+96(FP), CX
@@ -455,6 +475,8 @@ TEXT ·mapAffineF16AVX512(SB), NOSPLIT, $0-104
 	JLT  skip1
 
 loop2:
+	PREFETCHT0   2048(AX)(SI*2)
+	PREFETCHT0   2048(DX)(SI*2)
 	VCVTPH2PS    (DX)(SI*2), Z0
 	VCVTPH2PS    32(DX)(SI*2), Z1
 	VBROADCASTSS (CX), Z2
@@ -501,7 +523,7 @@ skip3:
 	RET
 
 // func mapAffineBF16AVX512(dst []uint16, a []uint16, b []uint16, c []uint16, params *[3]float32)
-// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VL, BMI2, CMOV
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VL, BMI2, CMOV, MMX+
 TEXT ·mapAffineBF16AVX512(SB), NOSPLIT, $0-104
 	MOVQ dst_base+0(FP), AX
 	MOVQ params+96(FP), CX
@@ -514,40 +536,42 @@ TEXT ·mapAffineBF16AVX512(SB), NOSPLIT, $0-104
 	JLT  skip1
 
 loop2:
+	PREFETCHT0   2048(AX)(SI*2)
+	PREFETCHT0   2048(DX)(SI*2)
 	VPMOVZXWD    (DX)(SI*2), Z0
 	VPSLLD       $0x10, Z0, Z0
-	VPMOVZXWD    32(DX)(SI*2), Z4
-	VPSLLD       $0x10, Z4, Z4
-	VBROADCASTSS (CX), Z5
-	VBROADCASTSS 4(CX), Z6
-	VMOVAPS      Z6, Z7
-	VFMADD231PS  Z5, Z0, Z7
-	VMOVAPS      Z6, Z0
-	VFMADD231PS  Z5, Z4, Z0
-	VPSRLD       $0x10, Z7, Z4
-	VBROADCASTSS constants<>+8(SB), Z5
-	VANDPS       Z5, Z4, Z4
-	VPADDD       Z4, Z7, Z4
-	VBROADCASTSS constants<>+16(SB), Z5
-	VPADDD       Z5, Z4, Z4
-	VCMPPS       $0x04, Z7, Z7, K1
-	VBROADCASTSS constants<>+24(SB), Z5
-	VORPS        Z5, Z7, Z5
-	VBLENDMPS    Z5, Z4, K1, Z1
-	VPSRLD       $0x10, Z1, Z4
-	VPMOVDW      Z4, Y4
-	VMOVUPS      Y4, (AX)(SI*2)
-	VPSRLD       $0x10, Z0, Z4
-	VBROADCASTSS constants<>+8(SB), Z5
-	VANDPS       Z5, Z4, Z4
-	VPADDD       Z4, Z0, Z4
-	VBROADCASTSS constants<>+16(SB), Z5
-	VPADDD       Z5, Z4, Z4
+	VPMOVZXWD    32(DX)(SI*2), Z1
+	VPSLLD       $0x10, Z1, Z1
+	VBROADCASTSS (CX), Z2
+	VBROADCASTSS 4(CX), Z3
+	VMOVAPS      Z3, Z4
+	VFMADD231PS  Z2, Z0, Z4
+	VMOVAPS      Z3, Z0
+	VFMADD231PS  Z2, Z1, Z0
+	VPSRLD       $0x10, Z4, Z1
+	VBROADCASTSS constants<>+8(SB), Z2
+	VANDPS       Z2, Z1, Z1
+	VPADDD       Z1, Z4, Z1
+	VBROADCASTSS constants<>+16(SB), Z2
+	VPADDD       Z2, Z1, Z1
+	VCMPPS       $0x04, Z4, Z4, K1
+	VBROADCASTSS constants<>+24(SB), Z2
+	VORPS        Z2, Z4, Z2
+	VBLENDMPS    Z2, Z1, K1, Z1
+	VPSRLD       $0x10, Z1, Z1
+	VPMOVDW      Z1, Y1
+	VMOVUPS      Y1, (AX)(SI*2)
+	VPSRLD       $0x10, Z0, Z1
+	VBROADCASTSS constants<>+8(SB), Z2
+	VANDPS       Z2, Z1, Z1
+	VPADDD       Z1, Z0, Z1
+	VBROADCASTSS constants<>+16(SB), Z2
+	VPADDD       Z2, Z1, Z1
 	VCMPPS       $0x04, Z0, Z0, K1
-	VBROADCASTSS constants<>+24(SB), Z5
-	VORPS        Z5, Z0, Z0
-	VBLENDMPS    Z0, Z4, K1, Z2
-	VPSRLD       $0x10, Z2, Z0
+	VBROADCASTSS constants<>+24(SB), Z2
+	VORPS        Z2, Z0, Z0
+	VBLENDMPS    Z0, Z1, K1, Z0
+	VPSRLD       $0x10, Z0, Z0
 	VPMOVDW      Z0, Y0
 	VMOVUPS      Y0, 32(AX)(SI*2)
 	ADDQ         $+32, SI
@@ -582,8 +606,8 @@ loop4:
 	VCMPPS       $0x04, Z2, Z2, K2
 	VBROADCASTSS constants<>+24(SB), Z1
 	VORPS        Z1, Z2, Z1
-	VBLENDMPS    Z1, Z0, K2, Z3
-	VPSRLD       $0x10, Z3, Z0
+	VBLENDMPS    Z1, Z0, K2, Z0
+	VPSRLD       $0x10, Z0, Z0
 	VPMOVDW      Z0, Y0
 	VMOVDQU16    Y0, K1, (AX)(SI*2)
 	ADDQ         $+16, SI
@@ -596,7 +620,7 @@ skip3:
 	RET
 
 // func mapClampF32AVX512(dst []float32, a []float32, b []float32, c []float32, params *[3]float32)
-// Requires: AVX, AVX512F, BMI2, CMOV
+// Requires: AVX, AVX512F, BMI2, CMOV, MMX+
 TEXT ·mapClampF32AVX512(SB), NOSPLIT, $0-104
 	MOVQ dst_base+0(FP), AX
 	MOVQ params+96(FP), CX
@@ -609,6 +633,10 @@ TEXT ·mapClampF32AVX512(SB), NOSPLIT, $0-104
 	JLT  skip1
 
 loop2:
+	PREFETCHT0   2048(AX)(SI*4)
+	PREFETCHT0   2112(AX)(SI*4)
+	PREFETCHT0   2048(DX)(SI*4)
+	PREFETCHT0   2112(DX)(SI*4)
 	VMOVUPS      (DX)(SI*4), Z0
 	VMOVUPS      64(DX)(SI*4), Z1
 	VBROADCASTSS (CX), Z2
@@ -651,7 +679,7 @@ skip3:
 	RET
 
 // func mapClampF16AVX512(dst []uint16, a []uint16, b []uint16, c []uint16, params *[3]float32)
-// Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2, CMOV
+// Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2, CMOV, MMX+
 TEXT ·mapClampF16AVX512(SB), NOSPLIT, $0-104
 	MOVQ dst_base+0(FP), AX
 	MOVQ params+96(FP), CX
@@ -664,6 +692,8 @@ TEXT ·mapClampF16AVX512(SB), NOSPLIT, $0-104
 	JLT  skip1
 
 loop2:
+	PREFETCHT0   2048(AX)(SI*2)
+	PREFETCHT0   2048(DX)(SI*2)
 	VCVTPH2PS    (DX)(SI*2), Z0
 	VCVTPH2PS    32(DX)(SI*2), Z1
 	VBROADCASTSS (CX), Z2
@@ -710,7 +740,7 @@ skip3:
 	RET
 
 // func mapClampBF16AVX512(dst []uint16, a []uint16, b []uint16, c []uint16, params *[3]float32)
-// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VL, BMI2, CMOV
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VL, BMI2, CMOV, MMX+
 TEXT ·mapClampBF16AVX512(SB), NOSPLIT, $0-104
 	MOVQ dst_base+0(FP), AX
 	MOVQ params+96(FP), CX
@@ -723,40 +753,42 @@ TEXT ·mapClampBF16AVX512(SB), NOSPLIT, $0-104
 	JLT  skip1
 
 loop2:
+	PREFETCHT0   2048(AX)(SI*2)
+	PREFETCHT0   2048(DX)(SI*2)
 	VPMOVZXWD    (DX)(SI*2), Z0
 	VPSLLD       $0x10, Z0, Z0
-	VPMOVZXWD    32(DX)(SI*2), Z4
-	VPSLLD       $0x10, Z4, Z4
-	VBROADCASTSS (CX), Z5
-	VBROADCASTSS 4(CX), Z6
-	VMAXPS       Z0, Z5, Z0
-	VMAXPS       Z4, Z5, Z4
-	VMINPS       Z0, Z6, Z0
-	VMINPS       Z4, Z6, Z4
-	VPSRLD       $0x10, Z0, Z5
-	VBROADCASTSS constants<>+8(SB), Z6
-	VANDPS       Z6, Z5, Z5
-	VPADDD       Z5, Z0, Z5
-	VBROADCASTSS constants<>+16(SB), Z6
-	VPADDD       Z6, Z5, Z5
+	VPMOVZXWD    32(DX)(SI*2), Z1
+	VPSLLD       $0x10, Z1, Z1
+	VBROADCASTSS (CX), Z2
+	VBROADCASTSS 4(CX), Z3
+	VMAXPS       Z0, Z2, Z0
+	VMAXPS       Z1, Z2, Z1
+	VMINPS       Z0, Z3, Z0
+	VMINPS       Z1, Z3, Z1
+	VPSRLD       $0x10, Z0, Z2
+	VBROADCASTSS constants<>+8(SB), Z3
+	VANDPS       Z3, Z2, Z2
+	VPADDD       Z2, Z0, Z2
+	VBROADCASTSS constants<>+16(SB), Z3
+	VPADDD       Z3, Z2, Z2
 	VCMPPS       $0x04, Z0, Z0, K1
-	VBROADCASTSS constants<>+24(SB), Z6
-	VORPS        Z6, Z0, Z0
-	VBLENDMPS    Z0, Z5, K1, Z1
-	VPSRLD       $0x10, Z1, Z0
+	VBROADCASTSS constants<>+24(SB), Z3
+	VORPS        Z3, Z0, Z0
+	VBLENDMPS    Z0, Z2, K1, Z0
+	VPSRLD       $0x10, Z0, Z0
 	VPMOVDW      Z0, Y0
 	VMOVUPS      Y0, (AX)(SI*2)
-	VPSRLD       $0x10, Z4, Z0
-	VBROADCASTSS constants<>+8(SB), Z5
-	VANDPS       Z5, Z0, Z0
-	VPADDD       Z0, Z4, Z0
-	VBROADCASTSS constants<>+16(SB), Z5
-	VPADDD       Z5, Z0, Z0
-	VCMPPS       $0x04, Z4, Z4, K1
-	VBROADCASTSS constants<>+24(SB), Z5
-	VORPS        Z5, Z4, Z4
-	VBLENDMPS    Z4, Z0, K1, Z2
-	VPSRLD       $0x10, Z2, Z0
+	VPSRLD       $0x10, Z1, Z0
+	VBROADCASTSS constants<>+8(SB), Z2
+	VANDPS       Z2, Z0, Z0
+	VPADDD       Z0, Z1, Z0
+	VBROADCASTSS constants<>+16(SB), Z2
+	VPADDD       Z2, Z0, Z0
+	VCMPPS       $0x04, Z1, Z1, K1
+	VBROADCASTSS constants<>+24(SB), Z2
+	VORPS        Z2, Z1, Z1
+	VBLENDMPS    Z1, Z0, K1, Z0
+	VPSRLD       $0x10, Z0, Z0
 	VPMOVDW      Z0, Y0
 	VMOVUPS      Y0, 32(AX)(SI*2)
 	ADDQ         $+32, SI
@@ -791,8 +823,8 @@ loop4:
 	VCMPPS       $0x04, Z0, Z0, K2
 	VBROADCASTSS constants<>+24(SB), Z2
 	VORPS        Z2, Z0, Z0
-	VBLENDMPS    Z0, Z1, K2, Z3
-	VPSRLD       $0x10, Z3, Z0
+	VBLENDMPS    Z0, Z1, K2, Z0
+	VPSRLD       $0x10, Z0, Z0
 	VPMOVDW      Z0, Y0
 	VMOVDQU16    Y0, K1, (AX)(SI*2)
 	ADDQ         $+16, SI
@@ -805,7 +837,7 @@ skip3:
 	RET
 
 // func mapDivF32AVX512(dst []float32, a []float32, b []float32, c []float32, params *[3]float32)
-// Requires: AVX, AVX512F, BMI2, CMOV
+// Requires: AVX, AVX512F, BMI2, CMOV, MMX+
 TEXT ·mapDivF32AVX512(SB), NOSPLIT, $0-104
 	MOVQ dst_base+0(FP), AX
 	MOVQ params+96(FP), CX
@@ -818,18 +850,24 @@ TEXT ·mapDivF32AVX512(SB), NOSPLIT, $0-104
 	JLT  skip1
 
 loop2:
-	VMOVUPS (CX)(SI*4), Z0
-	VMOVUPS 64(CX)(SI*4), Z1
-	VMOVUPS (DX)(SI*4), Z2
-	VMOVUPS 64(DX)(SI*4), Z3
-	VDIVPS  Z2, Z0, Z0
-	VDIVPS  Z3, Z1, Z1
-	VMOVUPS Z0, (AX)(SI*4)
-	VMOVUPS Z1, 64(AX)(SI*4)
-	ADDQ    $+32, SI
-	SUBQ    $+32, BX
-	CMPQ    BX, $+32
-	JGE     loop2
+	PREFETCHT0 2048(AX)(SI*4)
+	PREFETCHT0 2112(AX)(SI*4)
+	PREFETCHT0 2048(CX)(SI*4)
+	PREFETCHT0 2112(CX)(SI*4)
+	VMOVUPS    (CX)(SI*4), Z0
+	VMOVUPS    64(CX)(SI*4), Z1
+	PREFETCHT0 2048(DX)(SI*4)
+	PREFETCHT0 2112(DX)(SI*4)
+	VMOVUPS    (DX)(SI*4), Z2
+	VMOVUPS    64(DX)(SI*4), Z3
+	VDIVPS     Z2, Z0, Z0
+	VDIVPS     Z3, Z1, Z1
+	VMOVUPS    Z0, (AX)(SI*4)
+	VMOVUPS    Z1, 64(AX)(SI*4)
+	ADDQ       $+32, SI
+	SUBQ       $+32, BX
+	CMPQ       BX, $+32
+	JGE        loop2
 
 skip1:
 	CMPQ BX, $+1
@@ -856,7 +894,7 @@ skip3:
 	RET
 
 // func mapDivF16AVX512(dst []uint16, a []uint16, b []uint16, c []uint16, params *[3]float32)
-// Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2, CMOV
+// Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2, CMOV, MMX+
 TEXT ·mapDivF16AVX512(SB), NOSPLIT, $0-104
 	MOVQ dst_base+0(FP), AX
 	MOVQ params+96(FP), CX
@@ -869,20 +907,23 @@ TEXT ·mapDivF16AVX512(SB), NOSPLIT, $0-104
 	JLT  skip1
 
 loop2:
-	VCVTPH2PS (CX)(SI*2), Z0
-	VCVTPH2PS 32(CX)(SI*2), Z1
-	VCVTPH2PS (DX)(SI*2), Z2
-	VCVTPH2PS 32(DX)(SI*2), Z3
-	VDIVPS    Z2, Z0, Z0
-	VDIVPS    Z3, Z1, Z1
-	VCVTPS2PH $0x00, Z0, Y0
-	VMOVUPS   Y0, (AX)(SI*2)
-	VCVTPS2PH $0x00, Z1, Y0
-	VMOVUPS   Y0, 32(AX)(SI*2)
-	ADDQ      $+32, SI
-	SUBQ      $+32, BX
-	CMPQ      BX, $+32
-	JGE       loop2
+	PREFETCHT0 2048(AX)(SI*2)
+	PREFETCHT0 2048(CX)(SI*2)
+	VCVTPH2PS  (CX)(SI*2), Z0
+	VCVTPH2PS  32(CX)(SI*2), Z1
+	PREFETCHT0 2048(DX)(SI*2)
+	VCVTPH2PS  (DX)(SI*2), Z2
+	VCVTPH2PS  32(DX)(SI*2), Z3
+	VDIVPS     Z2, Z0, Z0
+	VDIVPS     Z3, Z1, Z1
+	VCVTPS2PH  $0x00, Z0, Y0
+	VMOVUPS    Y0, (AX)(SI*2)
+	VCVTPS2PH  $0x00, Z1, Y0
+	VMOVUPS    Y0, 32(AX)(SI*2)
+	ADDQ       $+32, SI
+	SUBQ       $+32, BX
+	CMPQ       BX, $+32
+	JGE        loop2
 
 skip1:
 	CMPQ BX, $+1
@@ -912,7 +953,7 @@ skip3:
 	RET
 
 // func mapDivBF16AVX512(dst []uint16, a []uint16, b []uint16, c []uint16, params *[3]float32)
-// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VL, BMI2, CMOV
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VL, BMI2, CMOV, MMX+
 TEXT ·mapDivBF16AVX512(SB), NOSPLIT, $0-104
 	MOVQ dst_base+0(FP), AX
 	MOVQ params+96(FP), CX
@@ -925,40 +966,43 @@ TEXT ·mapDivBF16AVX512(SB), NOSPLIT, $0-104
 	JLT  skip1
 
 loop2:
+	PREFETCHT0   2048(AX)(SI*2)
+	PREFETCHT0   2048(CX)(SI*2)
 	VPMOVZXWD    (CX)(SI*2), Z0
 	VPSLLD       $0x10, Z0, Z0
-	VPMOVZXWD    32(CX)(SI*2), Z4
-	VPSLLD       $0x10, Z4, Z4
-	VPMOVZXWD    (DX)(SI*2), Z5
-	VPSLLD       $0x10, Z5, Z5
-	VPMOVZXWD    32(DX)(SI*2), Z6
-	VPSLLD       $0x10, Z6, Z6
-	VDIVPS       Z5, Z0, Z0
-	VDIVPS       Z6, Z4, Z4
-	VPSRLD       $0x10, Z0, Z5
-	VBROADCASTSS constants<>+8(SB), Z6
-	VANDPS       Z6, Z5, Z5
-	VPADDD       Z5, Z0, Z5
-	VBROADCASTSS constants<>+16(SB), Z6
-	VPADDD       Z6, Z5, Z5
+	VPMOVZXWD    32(CX)(SI*2), Z1
+	VPSLLD       $0x10, Z1, Z1
+	PREFETCHT0   2048(DX)(SI*2)
+	VPMOVZXWD    (DX)(SI*2), Z2
+	VPSLLD       $0x10, Z2, Z2
+	VPMOVZXWD    32(DX)(SI*2), Z3
+	VPSLLD       $0x10, Z3, Z3
+	VDIVPS       Z2, Z0, Z0
+	VDIVPS       Z3, Z1, Z1
+	VPSRLD       $0x10, Z0, Z2
+	VBROADCASTSS constants<>+8(SB), Z3
+	VANDPS       Z3, Z2, Z2
+	VPADDD       Z2, Z0, Z2
+	VBROADCASTSS constants<>+16(SB), Z3
+	VPADDD       Z3, Z2, Z2
 	VCMPPS       $0x04, Z0, Z0, K1
-	VBROADCASTSS constants<>+24(SB), Z6
-	VORPS        Z6, Z0, Z0
-	VBLENDMPS    Z0, Z5, K1, Z1
-	VPSRLD       $0x10, Z1, Z0
+	VBROADCASTSS constants<>+24(SB), Z3
+	VORPS        Z3, Z0, Z0
+	VBLENDMPS    Z0, Z2, K1, Z0
+	VPSRLD       $0x10, Z0, Z0
 	VPMOVDW      Z0, Y0
 	VMOVUPS      Y0, (AX)(SI*2)
-	VPSRLD       $0x10, Z4, Z0
-	VBROADCASTSS constants<>+8(SB), Z5
-	VANDPS       Z5, Z0, Z0
-	VPADDD       Z0, Z4, Z0
-	VBROADCASTSS constants<>+16(SB), Z5
-	VPADDD       Z5, Z0, Z0
-	VCMPPS       $0x04, Z4, Z4, K1
-	VBROADCASTSS constants<>+24(SB), Z5
-	VORPS        Z5, Z4, Z4
-	VBLENDMPS    Z4, Z0, K1, Z2
-	VPSRLD       $0x10, Z2, Z0
+	VPSRLD       $0x10, Z1, Z0
+	VBROADCASTSS constants<>+8(SB), Z2
+	VANDPS       Z2, Z0, Z0
+	VPADDD       Z0, Z1, Z0
+	VBROADCASTSS constants<>+16(SB), Z2
+	VPADDD       Z2, Z0, Z0
+	VCMPPS       $0x04, Z1, Z1, K1
+	VBROADCASTSS constants<>+24(SB), Z2
+	VORPS        Z2, Z1, Z1
+	VBLENDMPS    Z1, Z0, K1, Z0
+	VPSRLD       $0x10, Z0, Z0
 	VPMOVDW      Z0, Y0
 	VMOVUPS      Y0, 32(AX)(SI*2)
 	ADDQ         $+32, SI
@@ -993,8 +1037,8 @@ loop4:
 	VCMPPS       $0x04, Z0, Z0, K2
 	VBROADCASTSS constants<>+24(SB), Z2
 	VORPS        Z2, Z0, Z0
-	VBLENDMPS    Z0, Z1, K2, Z3
-	VPSRLD       $0x10, Z3, Z0
+	VBLENDMPS    Z0, Z1, K2, Z0
+	VPSRLD       $0x10, Z0, Z0
 	VPMOVDW      Z0, Y0
 	VMOVDQU16    Y0, K1, (AX)(SI*2)
 	ADDQ         $+16, SI
@@ -1007,7 +1051,7 @@ skip3:
 	RET
 
 // func mapAddF32AVX512(dst []float32, a []float32, b []float32, c []float32, params *[3]float32)
-// Requires: AVX, AVX512F, BMI2, CMOV
+// Requires: AVX, AVX512F, BMI2, CMOV, MMX+
 TEXT ·mapAddF32AVX512(SB), NOSPLIT, $0-104
 	MOVQ dst_base+0(FP), AX
 	MOVQ params+96(FP), CX
@@ -1020,9 +1064,15 @@ TEXT ·mapAddF32AVX512(SB), NOSPLIT, $0-104
 	JLT  skip1
 
 loop2:
+	PREFETCHT0   2048(AX)(DI*4)
+	PREFETCHT0   2112(AX)(DI*4)
+	PREFETCHT0   2048(DX)(DI*4)
+	PREFETCHT0   2112(DX)(DI*4)
 	VMOVUPS      (DX)(DI*4), Z0
 	VMOVUPS      64(DX)(DI*4), Z1
 	VBROADCASTSS (CX), Z2
+	PREFETCHT0   2048(BX)(DI*4)
+	PREFETCHT0   2112(BX)(DI*4)
 	VMOVUPS      (BX)(DI*4), Z3
 	VMOVUPS      64(BX)(DI*4), Z4
 	VBROADCASTSS 4(CX), Z5
@@ -1068,7 +1118,7 @@ skip3:
 	RET
 
 // func mapAddF16AVX512(dst []uint16, a []uint16, b []uint16, c []uint16, params *[3]float32)
-// Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2, CMOV
+// Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2, CMOV, MMX+
 TEXT ·mapAddF16AVX512(SB), NOSPLIT, $0-104
 	MOVQ dst_base+0(FP), AX
 	MOVQ params+96(FP), CX
@@ -1081,9 +1131,12 @@ TEXT ·mapAddF16AVX512(SB), NOSPLIT, $0-104
 	JLT  skip1
 
 loop2:
+	PREFETCHT0   2048(AX)(DI*2)
+	PREFETCHT0   2048(DX)(DI*2)
 	VCVTPH2PS    (DX)(DI*2), Z0
 	VCVTPH2PS    32(DX)(DI*2), Z1
 	VBROADCASTSS (CX), Z2
+	PREFETCHT0   2048(BX)(DI*2)
 	VCVTPH2PS    (BX)(DI*2), Z3
 	VCVTPH2PS    32(BX)(DI*2), Z4
 	VBROADCASTSS 4(CX), Z5
@@ -1134,7 +1187,7 @@ skip3:
 	RET
 
 // func mapAddBF16AVX512(dst []uint16, a []uint16, b []uint16, c []uint16, params *[3]float32)
-// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VL, BMI2, CMOV
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VL, BMI2, CMOV, MMX+
 TEXT ·mapAddBF16AVX512(SB), NOSPLIT, $0-104
 	MOVQ dst_base+0(FP), AX
 	MOVQ params+96(FP), CX
@@ -1147,46 +1200,49 @@ TEXT ·mapAddBF16AVX512(SB), NOSPLIT, $0-104
 	JLT  skip1
 
 loop2:
+	PREFETCHT0   2048(AX)(DI*2)
+	PREFETCHT0   2048(DX)(DI*2)
 	VPMOVZXWD    (DX)(DI*2), Z0
 	VPSLLD       $0x10, Z0, Z0
-	VPMOVZXWD    32(DX)(DI*2), Z4
+	VPMOVZXWD    32(DX)(DI*2), Z1
+	VPSLLD       $0x10, Z1, Z1
+	VBROADCASTSS (CX), Z2
+	PREFETCHT0   2048(BX)(DI*2)
+	VPMOVZXWD    (BX)(DI*2), Z3
+	VPSLLD       $0x10, Z3, Z3
+	VPMOVZXWD    32(BX)(DI*2), Z4
 	VPSLLD       $0x10, Z4, Z4
-	VBROADCASTSS (CX), Z5
-	VPMOVZXWD    (BX)(DI*2), Z6
-	VPSLLD       $0x10, Z6, Z6
-	VPMOVZXWD    32(BX)(DI*2), Z7
-	VPSLLD       $0x10, Z7, Z7
-	VBROADCASTSS 4(CX), Z8
-	VMULPS       Z8, Z6, Z6
-	VMULPS       Z8, Z7, Z7
-	VMOVAPS      Z6, Z6
-	VFMADD231PS  Z5, Z0, Z6
-	VMOVAPS      Z7, Z0
-	VFMADD231PS  Z5, Z4, Z0
-	VPSRLD       $0x10, Z6, Z4
-	VBROADCASTSS constants<>+8(SB), Z5
-	VANDPS       Z5, Z4, Z4
-	VPADDD       Z4, Z6, Z4
-	VBROADCASTSS constants<>+16(SB), Z5
-	VPADDD       Z5, Z4, Z4
-	VCMPPS       $0x04, Z6, Z6, K1
-	VBROADCASTSS constants<>+24(SB), Z5
-	VORPS        Z5, Z6, Z5
-	VBLENDMPS    Z5, Z4, K1, Z1
-	VPSRLD       $0x10, Z1, Z4
-	VPMOVDW      Z4, Y4
-	VMOVUPS      Y4, (AX)(DI*2)
-	VPSRLD       $0x10, Z0, Z4
-	VBROADCASTSS constants<>+8(SB), Z5
-	VANDPS       Z5, Z4, Z4
-	VPADDD       Z4, Z0, Z4
-	VBROADCASTSS constants<>+16(SB), Z5
-	VPADDD       Z5, Z4, Z4
+	VBROADCASTSS 4(CX), Z5
+	VMULPS       Z5, Z3, Z3
+	VMULPS       Z5, Z4, Z4
+	VMOVAPS      Z3, Z3
+	VFMADD231PS  Z2, Z0, Z3
+	VMOVAPS      Z4, Z0
+	VFMADD231PS  Z2, Z1, Z0
+	VPSRLD       $0x10, Z3, Z1
+	VBROADCASTSS constants<>+8(SB), Z2
+	VANDPS       Z2, Z1, Z1
+	VPADDD       Z1, Z3, Z1
+	VBROADCASTSS constants<>+16(SB), Z2
+	VPADDD       Z2, Z1, Z1
+	VCMPPS       $0x04, Z3, Z3, K1
+	VBROADCASTSS constants<>+24(SB), Z2
+	VORPS        Z2, Z3, Z2
+	VBLENDMPS    Z2, Z1, K1, Z1
+	VPSRLD       $0x10, Z1, Z1
+	VPMOVDW      Z1, Y1
+	VMOVUPS      Y1, (AX)(DI*2)
+	VPSRLD       $0x10, Z0, Z1
+	VBROADCASTSS constants<>+8(SB), Z2
+	VANDPS       Z2, Z1, Z1
+	VPADDD       Z1, Z0, Z1
+	VBROADCASTSS constants<>+16(SB), Z2
+	VPADDD       Z2, Z1, Z1
 	VCMPPS       $0x04, Z0, Z0, K1
-	VBROADCASTSS constants<>+24(SB), Z5
-	VORPS        Z5, Z0, Z0
-	VBLENDMPS    Z0, Z4, K1, Z2
-	VPSRLD       $0x10, Z2, Z0
+	VBROADCASTSS constants<>+24(SB), Z2
+	VORPS        Z2, Z0, Z0
+	VBLENDMPS    Z0, Z1, K1, Z0
+	VPSRLD       $0x10, Z0, Z0
 	VPMOVDW      Z0, Y0
 	VMOVUPS      Y0, 32(AX)(DI*2)
 	ADDQ         $+32, DI
@@ -1212,8 +1268,8 @@ loop4:
 	VMOVDQU16.Z  (BX)(DI*2), K1, Y2
 	VPMOVZXWD    Y2, Z2
 	VPSLLD       $0x10, Z2, Z2
-	VBROADCASTSS 4(CX), Z4
-	VMULPS       Z4, Z2, Z2
+	VBROADCASTSS 4(CX), Z3
+	VMULPS       Z3, Z2, Z2
 	VMOVAPS      Z2, Z2
 	VFMADD231PS  Z1, Z0, Z2
 	VPSRLD       $0x10, Z2, Z0
@@ -1225,8 +1281,8 @@ loop4:
 	VCMPPS       $0x04, Z2, Z2, K2
 	VBROADCASTSS constants<>+24(SB), Z1
 	VORPS        Z1, Z2, Z1
-	VBLENDMPS    Z1, Z0, K2, Z3
-	VPSRLD       $0x10, Z3, Z0
+	VBLENDMPS    Z1, Z0, K2, Z0
+	VPSRLD       $0x10, Z0, Z0
 	VPMOVDW      Z0, Y0
 	VMOVDQU16    Y0, K1, (AX)(DI*2)
 	ADDQ         $+16, DI
@@ -1239,7 +1295,7 @@ skip3:
 	RET
 
 // func mapMulF32AVX512(dst []float32, a []float32, b []float32, c []float32, params *[3]float32)
-// Requires: AVX, AVX512F, BMI2, CMOV
+// Requires: AVX, AVX512F, BMI2, CMOV, MMX+
 TEXT ·mapMulF32AVX512(SB), NOSPLIT, $0-104
 	MOVQ dst_base+0(FP), AX
 	MOVQ params+96(FP), CX
@@ -1252,11 +1308,17 @@ TEXT ·mapMulF32AVX512(SB), NOSPLIT, $0-104
 	JLT  skip1
 
 loop2:
+	PREFETCHT0   2048(AX)(DI*4)
+	PREFETCHT0   2112(AX)(DI*4)
+	PREFETCHT0   2048(DX)(DI*4)
+	PREFETCHT0   2112(DX)(DI*4)
 	VMOVUPS      (DX)(DI*4), Z0
 	VMOVUPS      64(DX)(DI*4), Z1
 	VBROADCASTSS (CX), Z2
 	VMULPS       Z2, Z0, Z0
 	VMULPS       Z2, Z1, Z1
+	PREFETCHT0   2048(BX)(DI*4)
+	PREFETCHT0   2112(BX)(DI*4)
 	VMOVUPS      (BX)(DI*4), Z2
 	VMOVUPS      64(BX)(DI*4), Z3
 	VBROADCASTSS 4(CX), Z4
@@ -1300,7 +1362,7 @@ skip3:
 	RET
 
 // func mapMulF16AVX512(dst []uint16, a []uint16, b []uint16, c []uint16, params *[3]float32)
-// Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2, CMOV
+// Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2, CMOV, MMX+
 TEXT ·mapMulF16AVX512(SB), NOSPLIT, $0-104
 	MOVQ dst_base+0(FP), AX
 	MOVQ params+96(FP), CX
@@ -1313,11 +1375,14 @@ TEXT ·mapMulF16AVX512(SB), NOSPLIT, $0-104
 	JLT  skip1
 
 loop2:
+	PREFETCHT0   2048(AX)(DI*2)
+	PREFETCHT0   2048(DX)(DI*2)
 	VCVTPH2PS    (DX)(DI*2), Z0
 	VCVTPH2PS    32(DX)(DI*2), Z1
 	VBROADCASTSS (CX), Z2
 	VMULPS       Z2, Z0, Z0
 	VMULPS       Z2, Z1, Z1
+	PREFETCHT0   2048(BX)(DI*2)
 	VCVTPH2PS    (BX)(DI*2), Z2
 	VCVTPH2PS    32(BX)(DI*2), Z3
 	VBROADCASTSS 4(CX), Z4
@@ -1366,7 +1431,7 @@ skip3:
 	RET
 
 // func mapMulBF16AVX512(dst []uint16, a []uint16, b []uint16, c []uint16, params *[3]float32)
-// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VL, BMI2, CMOV
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VL, BMI2, CMOV, MMX+
 TEXT ·mapMulBF16AVX512(SB), NOSPLIT, $0-104
 	MOVQ dst_base+0(FP), AX
 	MOVQ params+96(FP), CX
@@ -1379,46 +1444,49 @@ TEXT ·mapMulBF16AVX512(SB), NOSPLIT, $0-104
 	JLT  skip1
 
 loop2:
+	PREFETCHT0   2048(AX)(DI*2)
+	PREFETCHT0   2048(DX)(DI*2)
 	VPMOVZXWD    (DX)(DI*2), Z0
 	VPSLLD       $0x10, Z0, Z0
-	VPMOVZXWD    32(DX)(DI*2), Z4
-	VPSLLD       $0x10, Z4, Z4
-	VBROADCASTSS (CX), Z5
-	VMULPS       Z5, Z0, Z0
-	VMULPS       Z5, Z4, Z4
-	VPMOVZXWD    (BX)(DI*2), Z5
-	VPSLLD       $0x10, Z5, Z5
-	VPMOVZXWD    32(BX)(DI*2), Z6
-	VPSLLD       $0x10, Z6, Z6
-	VBROADCASTSS 4(CX), Z7
-	VMULPS       Z7, Z5, Z5
-	VMULPS       Z7, Z6, Z6
-	VMULPS       Z5, Z0, Z0
-	VMULPS       Z6, Z4, Z4
-	VPSRLD       $0x10, Z0, Z5
-	VBROADCASTSS constants<>+8(SB), Z6
-	VANDPS       Z6, Z5, Z5
-	VPADDD       Z5, Z0, Z5
-	VBROADCASTSS constants<>+16(SB), Z6
-	VPADDD       Z6, Z5, Z5
+	VPMOVZXWD    32(DX)(DI*2), Z1
+	VPSLLD       $0x10, Z1, Z1
+	VBROADCASTSS (CX), Z2
+	VMULPS       Z2, Z0, Z0
+	VMULPS       Z2, Z1, Z1
+	PREFETCHT0   2048(BX)(DI*2)
+	VPMOVZXWD    (BX)(DI*2), Z2
+	VPSLLD       $0x10, Z2, Z2
+	VPMOVZXWD    32(BX)(DI*2), Z3
+	VPSLLD       $0x10, Z3, Z3
+	VBROADCASTSS 4(CX), Z4
+	VMULPS       Z4, Z2, Z2
+	VMULPS       Z4, Z3, Z3
+	VMULPS       Z2, Z0, Z0
+	VMULPS       Z3, Z1, Z1
+	VPSRLD       $0x10, Z0, Z2
+	VBROADCASTSS constants<>+8(SB), Z3
+	VANDPS       Z3, Z2, Z2
+	VPADDD       Z2, Z0, Z2
+	VBROADCASTSS constants<>+16(SB), Z3
+	VPADDD       Z3, Z2, Z2
 	VCMPPS       $0x04, Z0, Z0, K1
-	VBROADCASTSS constants<>+24(SB), Z6
-	VORPS        Z6, Z0, Z0
-	VBLENDMPS    Z0, Z5, K1, Z1
-	VPSRLD       $0x10, Z1, Z0
+	VBROADCASTSS constants<>+24(SB), Z3
+	VORPS        Z3, Z0, Z0
+	VBLENDMPS    Z0, Z2, K1, Z0
+	VPSRLD       $0x10, Z0, Z0
 	VPMOVDW      Z0, Y0
 	VMOVUPS      Y0, (AX)(DI*2)
-	VPSRLD       $0x10, Z4, Z0
-	VBROADCASTSS constants<>+8(SB), Z5
-	VANDPS       Z5, Z0, Z0
-	VPADDD       Z0, Z4, Z0
-	VBROADCASTSS constants<>+16(SB), Z5
-	VPADDD       Z5, Z0, Z0
-	VCMPPS       $0x04, Z4, Z4, K1
-	VBROADCASTSS constants<>+24(SB), Z5
-	VORPS        Z5, Z4, Z4
-	VBLENDMPS    Z4, Z0, K1, Z2
-	VPSRLD       $0x10, Z2, Z0
+	VPSRLD       $0x10, Z1, Z0
+	VBROADCASTSS constants<>+8(SB), Z2
+	VANDPS       Z2, Z0, Z0
+	VPADDD       Z0, Z1, Z0
+	VBROADCASTSS constants<>+16(SB), Z2
+	VPADDD       Z2, Z0, Z0
+	VCMPPS       $0x04, Z1, Z1, K1
+	VBROADCASTSS constants<>+24(SB), Z2
+	VORPS        Z2, Z1, Z1
+	VBLENDMPS    Z1, Z0, K1, Z0
+	VPSRLD       $0x10, Z0, Z0
 	VPMOVDW      Z0, Y0
 	VMOVUPS      Y0, 32(AX)(DI*2)
 	ADDQ         $+32, DI
@@ -1457,8 +1525,8 @@ loop4:
 	VCMPPS       $0x04, Z0, Z0, K2
 	VBROADCASTSS constants<>+24(SB), Z2
 	VORPS        Z2, Z0, Z0
-	VBLENDMPS    Z0, Z1, K2, Z3
-	VPSRLD       $0x10, Z3, Z0
+	VBLENDMPS    Z0, Z1, K2, Z0
+	VPSRLD       $0x10, Z0, Z0
 	VPMOVDW      Z0, Y0
 	VMOVDQU16    Y0, K1, (AX)(DI*2)
 	ADDQ         $+16, DI
@@ -1471,7 +1539,7 @@ skip3:
 	RET
 
 // func mapAddPlusF32AVX512(dst []float32, a []float32, b []float32, c []float32, params *[3]float32)
-// Requires: AVX, AVX512F, BMI2, CMOV
+// Requires: AVX, AVX512F, BMI2, CMOV, MMX+
 TEXT ·mapAddPlusF32AVX512(SB), NOSPLIT, $0-104
 	MOVQ dst_base+0(FP), AX
 	MOVQ params+96(FP), CX
@@ -1484,16 +1552,32 @@ TEXT ·mapAddPlusF32AVX512(SB), NOSPLIT, $0-104
 	JLT  skip1
 
 loop2:
+	PREFETCHT0   2048(AX)(R8*4)
+	PREFETCHT0   2112(AX)(R8*4)
+	PREFETCHT0   2176(AX)(R8*4)
+	PREFETCHT0   2240(AX)(R8*4)
+	PREFETCHT0   2048(SI)(R8*4)
+	PREFETCHT0   2112(SI)(R8*4)
+	PREFETCHT0   2176(SI)(R8*4)
+	PREFETCHT0   2240(SI)(R8*4)
 	VMOVUPS      (SI)(R8*4), Z0
 	VMOVUPS      64(SI)(R8*4), Z1
 	VMOVUPS      128(SI)(R8*4), Z2
 	VMOVUPS      192(SI)(R8*4), Z3
 	VBROADCASTSS 8(CX), Z4
+	PREFETCHT0   2048(DX)(R8*4)
+	PREFETCHT0   2112(DX)(R8*4)
+	PREFETCHT0   2176(DX)(R8*4)
+	PREFETCHT0   2240(DX)(R8*4)
 	VMOVUPS      (DX)(R8*4), Z5
 	VMOVUPS      64(DX)(R8*4), Z6
 	VMOVUPS      128(DX)(R8*4), Z7
 	VMOVUPS      192(DX)(R8*4), Z8
 	VBROADCASTSS (CX), Z9
+	PREFETCHT0   2048(BX)(R8*4)
+	PREFETCHT0   2112(BX)(R8*4)
+	PREFETCHT0   2176(BX)(R8*4)
+	PREFETCHT0   2240(BX)(R8*4)
 	VMOVUPS      (BX)(R8*4), Z10
 	VMOVUPS      64(BX)(R8*4), Z11
 	VMOVUPS      128(BX)(R8*4), Z12
@@ -1561,7 +1645,7 @@ skip3:
 	RET
 
 // func mapMulPlusF32AVX512(dst []float32, a []float32, b []float32, c []float32, params *[3]float32)
-// Requires: AVX, AVX512F, BMI2, CMOV
+// Requires: AVX, AVX512F, BMI2, CMOV, MMX+
 TEXT ·mapMulPlusF32AVX512(SB), NOSPLIT, $0-104
 	MOVQ dst_base+0(FP), AX
 	MOVQ params+96(FP), CX
@@ -1574,11 +1658,23 @@ TEXT ·mapMulPlusF32AVX512(SB), NOSPLIT, $0-104
 	JLT  skip1
 
 loop2:
+	PREFETCHT0   2048(AX)(R8*4)
+	PREFETCHT0   2112(AX)(R8*4)
+	PREFETCHT0   2176(AX)(R8*4)
+	PREFETCHT0   2240(AX)(R8*4)
+	PREFETCHT0   2048(SI)(R8*4)
+	PREFETCHT0   2112(SI)(R8*4)
+	PREFETCHT0   2176(SI)(R8*4)
+	PREFETCHT0   2240(SI)(R8*4)
 	VMOVUPS      (SI)(R8*4), Z0
 	VMOVUPS      64(SI)(R8*4), Z1
 	VMOVUPS      128(SI)(R8*4), Z2
 	VMOVUPS      192(SI)(R8*4), Z3
 	VBROADCASTSS 8(CX), Z4
+	PREFETCHT0   2048(DX)(R8*4)
+	PREFETCHT0   2112(DX)(R8*4)
+	PREFETCHT0   2176(DX)(R8*4)
+	PREFETCHT0   2240(DX)(R8*4)
 	VMOVUPS      (DX)(R8*4), Z5
 	VMOVUPS      64(DX)(R8*4), Z6
 	VMOVUPS      128(DX)(R8*4), Z7
@@ -1588,6 +1684,10 @@ loop2:
 	VMULPS       Z9, Z6, Z6
 	VMULPS       Z9, Z7, Z7
 	VMULPS       Z9, Z8, Z8
+	PREFETCHT0   2048(BX)(R8*4)
+	PREFETCHT0   2112(BX)(R8*4)
+	PREFETCHT0   2176(BX)(R8*4)
+	PREFETCHT0   2240(BX)(R8*4)
 	VMOVUPS      (BX)(R8*4), Z9
 	VMOVUPS      64(BX)(R8*4), Z10
 	VMOVUPS      128(BX)(R8*4), Z11
@@ -1651,7 +1751,7 @@ skip3:
 	RET
 
 // func mapHalfQuotientF32AVX512(dst []float32, a []float32, b []float32, c []float32, params *[3]float32)
-// Requires: AVX, AVX512DQ, AVX512F, BMI2, CMOV
+// Requires: AVX, AVX512DQ, AVX512F, BMI2, CMOV, MMX+
 TEXT ·mapHalfQuotientF32AVX512(SB), NOSPLIT, $0-104
 	MOVQ dst_base+0(FP), AX
 	MOVQ params+96(FP), CX
@@ -1664,6 +1764,14 @@ TEXT ·mapHalfQuotientF32AVX512(SB), NOSPLIT, $0-104
 	JLT  skip1
 
 loop2:
+	PREFETCHT0   2048(AX)(SI*4)
+	PREFETCHT0   2112(AX)(SI*4)
+	PREFETCHT0   2176(AX)(SI*4)
+	PREFETCHT0   2240(AX)(SI*4)
+	PREFETCHT0   2048(DX)(SI*4)
+	PREFETCHT0   2112(DX)(SI*4)
+	PREFETCHT0   2176(DX)(SI*4)
+	PREFETCHT0   2240(DX)(SI*4)
 	VMOVUPS      (DX)(SI*4), Z0
 	VMOVUPS      64(DX)(SI*4), Z1
 	VMOVUPS      128(DX)(SI*4), Z2
@@ -1673,37 +1781,41 @@ loop2:
 	VANDPS       Z4, Z1, Z6
 	VANDPS       Z4, Z2, Z7
 	VANDPS       Z4, Z3, Z4
-	VBROADCASTSS constants<>+32(SB), Z18
-	VCMPPS       $0x11, Z5, Z18, K1
-	VCMPPS       $0x11, Z6, Z18, K2
-	VCMPPS       $0x11, Z7, Z18, K3
-	VCMPPS       $0x11, Z4, Z18, K4
+	VBROADCASTSS constants<>+32(SB), Z8
+	VCMPPS       $0x11, Z5, Z8, K1
+	VCMPPS       $0x11, Z6, Z8, K2
+	VCMPPS       $0x11, Z7, Z8, K3
+	VCMPPS       $0x11, Z4, Z8, K4
+	PREFETCHT0   2048(CX)(SI*4)
+	PREFETCHT0   2112(CX)(SI*4)
+	PREFETCHT0   2176(CX)(SI*4)
+	PREFETCHT0   2240(CX)(SI*4)
 	VMOVUPS      (CX)(SI*4), Z4
 	VMOVUPS      64(CX)(SI*4), Z5
 	VMOVUPS      128(CX)(SI*4), Z6
 	VMOVUPS      192(CX)(SI*4), Z7
-	VBROADCASTSS constants<>+40(SB), Z18
-	VBROADCASTSS constants<>+48(SB), Z19
-	VBLENDMPS    Z18, Z19, K1, Z8
-	VBLENDMPS    Z18, Z19, K2, Z9
-	VBLENDMPS    Z18, Z19, K3, Z10
-	VBLENDMPS    Z18, Z19, K4, Z11
-	VMULPS       Z8, Z4, Z4
-	VMULPS       Z9, Z5, Z5
-	VMULPS       Z10, Z6, Z6
-	VMULPS       Z11, Z7, Z7
-	VADDPS       Z0, Z0, Z18
-	VADDPS       Z1, Z1, Z19
-	VADDPS       Z2, Z2, Z20
-	VADDPS       Z3, Z3, Z21
-	VBLENDMPS    Z0, Z18, K1, Z12
-	VBLENDMPS    Z1, Z19, K2, Z13
-	VBLENDMPS    Z2, Z20, K3, Z14
-	VBLENDMPS    Z3, Z21, K4, Z15
-	VDIVPS       Z12, Z4, Z0
-	VDIVPS       Z13, Z5, Z1
-	VDIVPS       Z14, Z6, Z2
-	VDIVPS       Z15, Z7, Z3
+	VBROADCASTSS constants<>+40(SB), Z8
+	VBROADCASTSS constants<>+48(SB), Z9
+	VBLENDMPS    Z8, Z9, K1, Z10
+	VBLENDMPS    Z8, Z9, K2, Z11
+	VBLENDMPS    Z8, Z9, K3, Z12
+	VBLENDMPS    Z8, Z9, K4, Z8
+	VMULPS       Z10, Z4, Z4
+	VMULPS       Z11, Z5, Z5
+	VMULPS       Z12, Z6, Z6
+	VMULPS       Z8, Z7, Z7
+	VADDPS       Z0, Z0, Z8
+	VADDPS       Z1, Z1, Z9
+	VADDPS       Z2, Z2, Z10
+	VADDPS       Z3, Z3, Z11
+	VBLENDMPS    Z0, Z8, K1, Z0
+	VBLENDMPS    Z1, Z9, K2, Z1
+	VBLENDMPS    Z2, Z10, K3, Z2
+	VBLENDMPS    Z3, Z11, K4, Z3
+	VDIVPS       Z0, Z4, Z0
+	VDIVPS       Z1, Z5, Z1
+	VDIVPS       Z2, Z6, Z2
+	VDIVPS       Z3, Z7, Z3
 	VMOVUPS      Z0, (AX)(SI*4)
 	VMOVUPS      Z1, 64(AX)(SI*4)
 	VMOVUPS      Z2, 128(AX)(SI*4)
@@ -1732,11 +1844,11 @@ loop4:
 	VMOVUPS.Z    (CX)(SI*4), K1, Z1
 	VBROADCASTSS constants<>+40(SB), Z2
 	VBROADCASTSS constants<>+48(SB), Z3
-	VBLENDMPS    Z2, Z3, K2, Z16
-	VMULPS       Z16, Z1, Z1
+	VBLENDMPS    Z2, Z3, K2, Z2
+	VMULPS       Z2, Z1, Z1
 	VADDPS       Z0, Z0, Z2
-	VBLENDMPS    Z0, Z2, K2, Z17
-	VDIVPS       Z17, Z1, Z0
+	VBLENDMPS    Z0, Z2, K2, Z0
+	VDIVPS       Z0, Z1, Z0
 	VMOVUPS      Z0, K1, (AX)(SI*4)
 	ADDQ         $+16, SI
 	SUBQ         $+16, BX
@@ -1748,7 +1860,7 @@ skip3:
 	RET
 
 // func mapLogF32AVX512(dst []float32, a []float32, b []float32, c []float32, params *[3]float32)
-// Requires: AVX, AVX512F, BMI2, CMOV
+// Requires: AVX, AVX512F, BMI2, CMOV, MMX+
 TEXT ·mapLogF32AVX512(SB), NOSPLIT, $0-104
 	MOVQ dst_base+0(FP), AX
 	MOVQ params+96(FP), CX
@@ -1761,6 +1873,14 @@ TEXT ·mapLogF32AVX512(SB), NOSPLIT, $0-104
 	JLT  skip1
 
 loop2:
+	PREFETCHT0   2048(AX)(BX*4)
+	PREFETCHT0   2112(AX)(BX*4)
+	PREFETCHT0   2176(AX)(BX*4)
+	PREFETCHT0   2240(AX)(BX*4)
+	PREFETCHT0   2048(CX)(BX*4)
+	PREFETCHT0   2112(CX)(BX*4)
+	PREFETCHT0   2176(CX)(BX*4)
+	PREFETCHT0   2240(CX)(BX*4)
 	VMOVUPS      (CX)(BX*4), Z0
 	VMOVUPS      64(CX)(BX*4), Z1
 	VMOVUPS      128(CX)(BX*4), Z2
@@ -1902,7 +2022,7 @@ skip3:
 	RET
 
 // func mapLog2F32AVX512(dst []float32, a []float32, b []float32, c []float32, params *[3]float32)
-// Requires: AVX, AVX512F, BMI2, CMOV
+// Requires: AVX, AVX512F, BMI2, CMOV, MMX+
 TEXT ·mapLog2F32AVX512(SB), NOSPLIT, $0-104
 	MOVQ dst_base+0(FP), AX
 	MOVQ params+96(FP), CX
@@ -1915,6 +2035,14 @@ TEXT ·mapLog2F32AVX512(SB), NOSPLIT, $0-104
 	JLT  skip1
 
 loop2:
+	PREFETCHT0   2048(AX)(BX*4)
+	PREFETCHT0   2112(AX)(BX*4)
+	PREFETCHT0   2176(AX)(BX*4)
+	PREFETCHT0   2240(AX)(BX*4)
+	PREFETCHT0   2048(CX)(BX*4)
+	PREFETCHT0   2112(CX)(BX*4)
+	PREFETCHT0   2176(CX)(BX*4)
+	PREFETCHT0   2240(CX)(BX*4)
 	VMOVUPS      (CX)(BX*4), Z0
 	VMOVUPS      64(CX)(BX*4), Z1
 	VMOVUPS      128(CX)(BX*4), Z2
@@ -2063,7 +2191,7 @@ skip3:
 	RET
 
 // func mapLog10F32AVX512(dst []float32, a []float32, b []float32, c []float32, params *[3]float32)
-// Requires: AVX, AVX512F, BMI2, CMOV
+// Requires: AVX, AVX512F, BMI2, CMOV, MMX+
 TEXT ·mapLog10F32AVX512(SB), NOSPLIT, $0-104
 	MOVQ dst_base+0(FP), AX
 	MOVQ params+96(FP), CX
@@ -2076,6 +2204,14 @@ TEXT ·mapLog10F32AVX512(SB), NOSPLIT, $0-104
 	JLT  skip1
 
 loop2:
+	PREFETCHT0   2048(AX)(BX*4)
+	PREFETCHT0   2112(AX)(BX*4)
+	PREFETCHT0   2176(AX)(BX*4)
+	PREFETCHT0   2240(AX)(BX*4)
+	PREFETCHT0   2048(CX)(BX*4)
+	PREFETCHT0   2112(CX)(BX*4)
+	PREFETCHT0   2176(CX)(BX*4)
+	PREFETCHT0   2240(CX)(BX*4)
 	VMOVUPS      (CX)(BX*4), Z0
 	VMOVUPS      64(CX)(BX*4), Z1
 	VMOVUPS      128(CX)(BX*4), Z2
@@ -2224,7 +2360,7 @@ skip3:
 	RET
 
 // func mapLgammaF32AVX512(dst []float32, a []float32, b []float32, c []float32, params *[3]float32)
-// Requires: AVX, AVX512DQ, AVX512F, AVX512VL, BMI2, CMOV
+// Requires: AVX, AVX512DQ, AVX512F, BMI2, CMOV, MMX+
 TEXT ·mapLgammaF32AVX512(SB), NOSPLIT, $0-104
 	MOVQ dst_base+0(FP), AX
 	MOVQ params+96(FP), CX
@@ -2233,265 +2369,376 @@ TEXT ·mapLgammaF32AVX512(SB), NOSPLIT, $0-104
 	MOVQ c_base+72(FP), DX
 	MOVQ dst_len+8(FP), DX
 	MOVQ $+0, BX
-	CMPQ DX, $+24
+	CMPQ DX, $+48
 	JLT  skip1
 
 loop2:
-	VCVTPS2PD    (CX)(BX*4), Z0
-	VCVTPS2PD    32(CX)(BX*4), Z1
-	VCVTPS2PD    64(CX)(BX*4), Z2
-	VBROADCASTSD constants<>+152(SB), Z3
-	VANDPD       Z3, Z0, Z4
-	VANDPD       Z3, Z1, Z5
-	VANDPD       Z3, Z2, Z3
-	VBROADCASTSD constants<>+160(SB), Z22
-	VMINPD       Z4, Z22, Z4
-	VMINPD       Z5, Z22, Z5
-	VMINPD       Z3, Z22, Z3
-	VBROADCASTSD constants<>+168(SB), Z22
-	VCMPPD       $0x11, Z22, Z0, K1
-	VCMPPD       $0x11, Z22, Z1, K2
-	VCMPPD       $0x11, Z22, Z2, K3
-	VRNDSCALEPD  $0x08, Z4, Z0
-	VRNDSCALEPD  $0x08, Z5, Z1
-	VRNDSCALEPD  $0x08, Z3, Z2
-	VSUBPD       Z0, Z4, Z0
-	VSUBPD       Z1, Z5, Z1
-	VSUBPD       Z2, Z3, Z2
-	VBROADCASTSD constants<>+152(SB), Z22
-	VANDPD       Z22, Z0, Z0
-	VANDPD       Z22, Z1, Z1
-	VANDPD       Z22, Z2, Z2
-	VMULPD       Z0, Z0, Z22
-	VMULPD       Z1, Z1, Z23
-	VMULPD       Z2, Z2, Z24
-	VBROADCASTSD constants<>+176(SB), Z25
-	VBROADCASTSD constants<>+184(SB), Z26
-	VMOVAPD      Z26, Z27
-	VFMADD231PD  Z25, Z22, Z27
-	VMOVAPD      Z26, Z28
-	VFMADD231PD  Z25, Z23, Z28
-	VMOVAPD      Z26, Z26
-	VFMADD231PD  Z25, Z24, Z26
-	VBROADCASTSD constants<>+192(SB), Z25
-	VFMADD213PD  Z25, Z22, Z27
-	VFMADD213PD  Z25, Z23, Z28
-	VFMADD213PD  Z25, Z24, Z26
-	VBROADCASTSD constants<>+200(SB), Z25
-	VFMADD213PD  Z25, Z22, Z27
-	VFMADD213PD  Z25, Z23, Z28
-	VFMADD213PD  Z25, Z24, Z26
-	VBROADCASTSD constants<>+208(SB), Z25
-	VFMADD213PD  Z25, Z22, Z27
-	VFMADD213PD  Z25, Z23, Z28
-	VFMADD213PD  Z25, Z24, Z26
-	VMULPD       Z0, Z27, Z0
-	VMULPD       Z1, Z28, Z1
-	VMULPD       Z2, Z26, Z2
-	VBROADCASTSD constants<>+216(SB), Z22
-	VBROADCASTSD constants<>+224(SB), Z23
-	VMOVAPD      Z23, Z24
-	VFMADD231PD  Z22, Z4, Z24
-	VMOVAPD      Z23, Z25
-	VFMADD231PD  Z22, Z5, Z25
-	VMOVAPD      Z23, Z23
-	VFMADD231PD  Z22, Z3, Z23
-	VBROADCASTSD constants<>+232(SB), Z22
-	VFMADD213PD  Z22, Z4, Z24
-	VFMADD213PD  Z22, Z5, Z25
-	VFMADD213PD  Z22, Z3, Z23
-	VBROADCASTSD constants<>+240(SB), Z22
-	VFMADD213PD  Z22, Z4, Z24
-	VFMADD213PD  Z22, Z5, Z25
-	VFMADD213PD  Z22, Z3, Z23
-	VBROADCASTSD constants<>+248(SB), Z22
-	VBLENDMPD    Z0, Z22, K1, Z6
-	VBLENDMPD    Z1, Z22, K2, Z7
-	VBLENDMPD    Z2, Z22, K3, Z8
-	VMULPD       Z6, Z24, Z0
-	VMULPD       Z7, Z25, Z1
-	VMULPD       Z8, Z23, Z2
-	VBROADCASTSD constants<>+256(SB), Z22
-	VADDPD       Z22, Z4, Z23
-	VADDPD       Z22, Z5, Z24
-	VADDPD       Z22, Z3, Z22
-	VBROADCASTSD constants<>+264(SB), Z25
-	VMOVAPD      Z25, Z26
-	VFMADD231PD  Z4, Z23, Z26
-	VMOVAPD      Z25, Z23
-	VFMADD231PD  Z5, Z24, Z23
-	VMOVAPD      Z25, Z24
-	VFMADD231PD  Z3, Z22, Z24
-	VBROADCASTSD constants<>+272(SB), Z22
-	VMOVAPD      Z22, Z25
-	VFMADD231PD  Z4, Z26, Z25
-	VMOVAPD      Z22, Z26
-	VFMADD231PD  Z5, Z23, Z26
-	VMOVAPD      Z22, Z22
-	VFMADD231PD  Z3, Z24, Z22
-	VBROADCASTSD constants<>+248(SB), Z23
-	VBLENDMPD    Z23, Z4, K1, Z9
-	VBLENDMPD    Z23, Z5, K2, Z10
-	VBLENDMPD    Z23, Z3, K3, Z11
-	VMULPD       Z9, Z25, Z23
-	VMULPD       Z10, Z26, Z24
-	VMULPD       Z11, Z22, Z22
-	VDIVPD       Z23, Z0, Z0
-	VDIVPD       Z24, Z1, Z1
-	VDIVPD       Z22, Z2, Z2
-	VBROADCASTSD constants<>+280(SB), Z22
-	VADDPD       Z22, Z4, Z23
-	VADDPD       Z22, Z5, Z24
-	VADDPD       Z22, Z3, Z22
-	VGETEXPPD    Z23, Z25
-	VGETMANTPD   $0x0c, Z23, Z23
-	VGETEXPPD    Z24, Z26
-	VGETMANTPD   $0x0c, Z24, Z24
-	VGETEXPPD    Z22, Z27
-	VGETMANTPD   $0x0c, Z22, Z22
-	VBROADCASTSD constants<>+288(SB), Z28
-	VBROADCASTSD constants<>+296(SB), Z29
-	VMOVAPD      Z29, Z30
-	VFMADD231PD  Z28, Z23, Z30
-	VMOVAPD      Z29, Z31
-	VFMADD231PD  Z28, Z24, Z31
-	VMOVAPD      Z29, Z29
-	VFMADD231PD  Z28, Z22, Z29
-	VBROADCASTSD constants<>+304(SB), Z28
-	VFMADD213PD  Z28, Z23, Z30
-	VFMADD213PD  Z28, Z24, Z31
-	VFMADD213PD  Z28, Z22, Z29
-	VBROADCASTSD constants<>+312(SB), Z28
-	VFMADD213PD  Z28, Z23, Z30
-	VFMADD213PD  Z28, Z24, Z31
-	VFMADD213PD  Z28, Z22, Z29
-	VBROADCASTSD constants<>+320(SB), Z28
-	VFMADD213PD  Z28, Z23, Z30
-	VFMADD213PD  Z28, Z24, Z31
-	VFMADD213PD  Z28, Z22, Z29
-	VBROADCASTSD constants<>+328(SB), Z28
-	VFMADD213PD  Z28, Z23, Z30
-	VFMADD213PD  Z28, Z24, Z31
-	VFMADD213PD  Z28, Z22, Z29
-	VBROADCASTSD constants<>+336(SB), Z28
-	VFMADD213PD  Z28, Z23, Z30
-	VFMADD213PD  Z28, Z24, Z31
-	VFMADD213PD  Z28, Z22, Z29
-	VBROADCASTSD constants<>+344(SB), Z28
-	VFMADD213PD  Z28, Z23, Z30
-	VFMADD213PD  Z28, Z24, Z31
-	VFMADD213PD  Z28, Z22, Z29
-	VBROADCASTSD constants<>+352(SB), Z28
-	VFMADD213PD  Z28, Z23, Z30
-	VFMADD213PD  Z28, Z24, Z31
-	VFMADD213PD  Z28, Z22, Z29
-	VBROADCASTSD constants<>+360(SB), Z28
-	VFMADD213PD  Z28, Z23, Z30
-	VFMADD213PD  Z28, Z24, Z31
-	VFMADD213PD  Z28, Z22, Z29
-	VBROADCASTSD constants<>+368(SB), Z28
-	VFMADD213PD  Z28, Z23, Z30
-	VFMADD213PD  Z28, Z24, Z31
-	VFMADD213PD  Z28, Z22, Z29
-	VBROADCASTSD constants<>+376(SB), Z22
-	VFMADD231PD  Z22, Z25, Z30
-	VFMADD231PD  Z22, Z26, Z31
-	VFMADD231PD  Z22, Z27, Z29
-	VBROADCASTSD constants<>+384(SB), Z22
-	VADDPD       Z22, Z4, Z23
-	VADDPD       Z22, Z5, Z24
-	VADDPD       Z22, Z3, Z22
-	VMOVAPD      Z4, Z4
-	VFMSUB231PD  Z23, Z30, Z4
-	VMOVAPD      Z5, Z5
-	VFMSUB231PD  Z24, Z31, Z5
-	VMOVAPD      Z3, Z3
-	VFMSUB231PD  Z22, Z29, Z3
-	VGETEXPPD    Z0, Z22
-	VGETMANTPD   $0x0c, Z0, Z0
-	VGETEXPPD    Z1, Z23
-	VGETMANTPD   $0x0c, Z1, Z1
-	VGETEXPPD    Z2, Z24
-	VGETMANTPD   $0x0c, Z2, Z2
-	VBROADCASTSD constants<>+288(SB), Z25
-	VBROADCASTSD constants<>+296(SB), Z26
-	VMOVAPD      Z26, Z27
-	VFMADD231PD  Z25, Z0, Z27
-	VMOVAPD      Z26, Z28
-	VFMADD231PD  Z25, Z1, Z28
-	VMOVAPD      Z26, Z26
-	VFMADD231PD  Z25, Z2, Z26
-	VBROADCASTSD constants<>+304(SB), Z25
-	VFMADD213PD  Z25, Z0, Z27
-	VFMADD213PD  Z25, Z1, Z28
-	VFMADD213PD  Z25, Z2, Z26
-	VBROADCASTSD constants<>+312(SB), Z25
-	VFMADD213PD  Z25, Z0, Z27
-	VFMADD213PD  Z25, Z1, Z28
-	VFMADD213PD  Z25, Z2, Z26
-	VBROADCASTSD constants<>+320(SB), Z25
-	VFMADD213PD  Z25, Z0, Z27
-	VFMADD213PD  Z25, Z1, Z28
-	VFMADD213PD  Z25, Z2, Z26
-	VBROADCASTSD constants<>+328(SB), Z25
-	VFMADD213PD  Z25, Z0, Z27
-	VFMADD213PD  Z25, Z1, Z28
-	VFMADD213PD  Z25, Z2, Z26
-	VBROADCASTSD constants<>+336(SB), Z25
-	VFMADD213PD  Z25, Z0, Z27
-	VFMADD213PD  Z25, Z1, Z28
-	VFMADD213PD  Z25, Z2, Z26
-	VBROADCASTSD constants<>+344(SB), Z25
-	VFMADD213PD  Z25, Z0, Z27
-	VFMADD213PD  Z25, Z1, Z28
-	VFMADD213PD  Z25, Z2, Z26
-	VBROADCASTSD constants<>+352(SB), Z25
-	VFMADD213PD  Z25, Z0, Z27
-	VFMADD213PD  Z25, Z1, Z28
-	VFMADD213PD  Z25, Z2, Z26
-	VBROADCASTSD constants<>+360(SB), Z25
-	VFMADD213PD  Z25, Z0, Z27
-	VFMADD213PD  Z25, Z1, Z28
-	VFMADD213PD  Z25, Z2, Z26
-	VBROADCASTSD constants<>+368(SB), Z25
-	VFMADD213PD  Z25, Z0, Z27
-	VFMADD213PD  Z25, Z1, Z28
-	VFMADD213PD  Z25, Z2, Z26
-	VBROADCASTSD constants<>+376(SB), Z0
-	VFMADD231PD  Z0, Z22, Z27
-	VFMADD231PD  Z0, Z23, Z28
-	VFMADD231PD  Z0, Z24, Z26
-	VADDPD       Z27, Z4, Z0
-	VADDPD       Z28, Z5, Z1
-	VADDPD       Z26, Z3, Z2
-	VBROADCASTSD constants<>+392(SB), Z3
-	VXORPD       Z3, Z0, Z4
-	VXORPD       Z3, Z1, Z5
-	VXORPD       Z3, Z2, Z3
-	VBLENDMPD    Z4, Z0, K1, Z12
-	VBLENDMPD    Z5, Z1, K2, Z13
-	VBLENDMPD    Z3, Z2, K3, Z14
-	VBROADCASTSD constants<>+152(SB), Z0
-	VANDPD       Z0, Z12, Z1
-	VANDPD       Z0, Z13, Z2
-	VANDPD       Z0, Z14, Z0
-	VBROADCASTSD constants<>+400(SB), Z3
-	VCMPPD       $0x11, Z3, Z1, K1
-	VCMPPD       $0x11, Z3, Z2, K2
-	VCMPPD       $0x11, Z3, Z0, K3
-	VBROADCASTSD constants<>+168(SB), Z0
-	VBLENDMPD    Z0, Z12, K1, Z15
-	VBLENDMPD    Z0, Z13, K2, Z16
-	VBLENDMPD    Z0, Z14, K3, Z17
-	VCVTPD2PS    Z15, Y0
-	VMOVUPS      Y0, (AX)(BX*4)
-	VCVTPD2PS    Z16, Y0
-	VMOVUPS      Y0, 32(AX)(BX*4)
-	VCVTPD2PS    Z17, Y0
-	VMOVUPS      Y0, 64(AX)(BX*4)
-	ADDQ         $+24, BX
-	SUBQ         $+24, DX
-	CMPQ         DX, $+24
+	PREFETCHT0   2048(AX)(BX*4)
+	PREFETCHT0   2112(AX)(BX*4)
+	PREFETCHT0   2176(AX)(BX*4)
+	PREFETCHT0   2048(CX)(BX*4)
+	PREFETCHT0   2112(CX)(BX*4)
+	PREFETCHT0   2176(CX)(BX*4)
+	VMOVUPS      (CX)(BX*4), Z0
+	VMOVUPS      64(CX)(BX*4), Z1
+	VMOVUPS      128(CX)(BX*4), Z2
+	VBROADCASTSS constants<>+152(SB), Z3
+	VMAXPS       Z0, Z3, Z4
+	VMAXPS       Z1, Z3, Z5
+	VMAXPS       Z2, Z3, Z3
+	VBROADCASTSS constants<>+160(SB), Z6
+	VMINPS       Z4, Z6, Z4
+	VMINPS       Z5, Z6, Z5
+	VMINPS       Z3, Z6, Z3
+	VBROADCASTSS constants<>+0(SB), Z6
+	VANDPS       Z6, Z4, Z4
+	VANDPS       Z6, Z5, Z5
+	VANDPS       Z6, Z3, Z3
+	VRNDSCALEPS  $0x08, Z4, Z6
+	VRNDSCALEPS  $0x08, Z5, Z7
+	VRNDSCALEPS  $0x08, Z3, Z8
+	VSUBPS       Z6, Z4, Z6
+	VSUBPS       Z7, Z5, Z7
+	VSUBPS       Z8, Z3, Z8
+	VBROADCASTSS constants<>+0(SB), Z9
+	VANDPS       Z9, Z6, Z6
+	VANDPS       Z9, Z7, Z7
+	VANDPS       Z9, Z8, Z8
+	VMULPS       Z6, Z6, Z9
+	VMULPS       Z7, Z7, Z10
+	VMULPS       Z8, Z8, Z11
+	VBROADCASTSS constants<>+168(SB), Z12
+	VBROADCASTSS constants<>+176(SB), Z13
+	VMOVAPS      Z13, Z14
+	VFMADD231PS  Z12, Z9, Z14
+	VMOVAPS      Z13, Z15
+	VFMADD231PS  Z12, Z10, Z15
+	VMOVAPS      Z13, Z13
+	VFMADD231PS  Z12, Z11, Z13
+	VBROADCASTSS constants<>+184(SB), Z12
+	VFMADD213PS  Z12, Z9, Z14
+	VFMADD213PS  Z12, Z10, Z15
+	VFMADD213PS  Z12, Z11, Z13
+	VBROADCASTSS constants<>+192(SB), Z12
+	VFMADD213PS  Z12, Z9, Z14
+	VFMADD213PS  Z12, Z10, Z15
+	VFMADD213PS  Z12, Z11, Z13
+	VBROADCASTSS constants<>+48(SB), Z12
+	VFMADD213PS  Z12, Z9, Z14
+	VFMADD213PS  Z12, Z10, Z15
+	VFMADD213PS  Z12, Z11, Z13
+	VMULPS       Z6, Z14, Z6
+	VMULPS       Z7, Z15, Z7
+	VMULPS       Z8, Z13, Z8
+	VBROADCASTSS constants<>+40(SB), Z9
+	VCMPPS       $0x11, Z9, Z4, K1
+	VCMPPS       $0x11, Z9, Z5, K2
+	VCMPPS       $0x11, Z9, Z3, K3
+	VBROADCASTSS constants<>+48(SB), Z9
+	VBLENDMPS    Z4, Z9, K1, Z10
+	VBLENDMPS    Z5, Z9, K2, Z11
+	VBLENDMPS    Z3, Z9, K3, Z9
+	VMULPS       Z4, Z6, Z12
+	VMULPS       Z5, Z7, Z13
+	VMULPS       Z3, Z8, Z14
+	VBLENDMPS    Z6, Z12, K1, Z6
+	VBLENDMPS    Z7, Z13, K2, Z7
+	VBLENDMPS    Z8, Z14, K3, Z8
+	VBROADCASTSS constants<>+200(SB), Z12
+	VCMPPS       $0x11, Z12, Z0, K4
+	VCMPPS       $0x11, Z12, Z1, K5
+	VCMPPS       $0x11, Z12, Z2, K6
+	VBLENDMPS    Z6, Z10, K4, Z6
+	VBLENDMPS    Z7, Z11, K5, Z7
+	VBLENDMPS    Z8, Z9, K6, Z8
+	VGETEXPPS    Z6, Z9
+	VGETMANTPS   $0x0f, Z6, Z6
+	VGETEXPPS    Z6, Z10
+	VSUBPS       Z10, Z9, Z9
+	VGETEXPPS    Z7, Z10
+	VGETMANTPS   $0x0f, Z7, Z7
+	VGETEXPPS    Z7, Z11
+	VSUBPS       Z11, Z10, Z10
+	VGETEXPPS    Z8, Z11
+	VGETMANTPS   $0x0f, Z8, Z8
+	VGETEXPPS    Z8, Z12
+	VSUBPS       Z12, Z11, Z11
+	VBROADCASTSS constants<>+48(SB), Z12
+	VSUBPS       Z12, Z6, Z6
+	VSUBPS       Z12, Z7, Z7
+	VSUBPS       Z12, Z8, Z8
+	VBROADCASTSS constants<>+56(SB), Z12
+	VBROADCASTSS constants<>+64(SB), Z13
+	VMOVAPS      Z13, Z14
+	VFMADD231PS  Z12, Z6, Z14
+	VMOVAPS      Z13, Z15
+	VFMADD231PS  Z12, Z7, Z15
+	VMOVAPS      Z13, Z13
+	VFMADD231PS  Z12, Z8, Z13
+	VBROADCASTSS constants<>+72(SB), Z12
+	VFMADD213PS  Z12, Z6, Z14
+	VFMADD213PS  Z12, Z7, Z15
+	VFMADD213PS  Z12, Z8, Z13
+	VBROADCASTSS constants<>+80(SB), Z12
+	VFMADD213PS  Z12, Z6, Z14
+	VFMADD213PS  Z12, Z7, Z15
+	VFMADD213PS  Z12, Z8, Z13
+	VBROADCASTSS constants<>+88(SB), Z12
+	VFMADD213PS  Z12, Z6, Z14
+	VFMADD213PS  Z12, Z7, Z15
+	VFMADD213PS  Z12, Z8, Z13
+	VBROADCASTSS constants<>+96(SB), Z12
+	VFMADD213PS  Z12, Z6, Z14
+	VFMADD213PS  Z12, Z7, Z15
+	VFMADD213PS  Z12, Z8, Z13
+	VBROADCASTSS constants<>+104(SB), Z12
+	VFMADD213PS  Z12, Z6, Z14
+	VFMADD213PS  Z12, Z7, Z15
+	VFMADD213PS  Z12, Z8, Z13
+	VBROADCASTSS constants<>+112(SB), Z12
+	VFMADD213PS  Z12, Z6, Z14
+	VFMADD213PS  Z12, Z7, Z15
+	VFMADD213PS  Z12, Z8, Z13
+	VMULPS       Z6, Z6, Z12
+	VMULPS       Z7, Z7, Z16
+	VMULPS       Z8, Z8, Z17
+	VMOVAPS      Z6, Z6
+	VFMADD231PS  Z14, Z12, Z6
+	VMOVAPS      Z7, Z7
+	VFMADD231PS  Z15, Z16, Z7
+	VMOVAPS      Z8, Z8
+	VFMADD231PS  Z13, Z17, Z8
+	VGETEXPPS    Z4, Z12
+	VGETMANTPS   $0x0f, Z4, Z13
+	VGETEXPPS    Z13, Z14
+	VSUBPS       Z14, Z12, Z12
+	VGETEXPPS    Z5, Z14
+	VGETMANTPS   $0x0f, Z5, Z15
+	VGETEXPPS    Z15, Z16
+	VSUBPS       Z16, Z14, Z14
+	VGETEXPPS    Z3, Z16
+	VGETMANTPS   $0x0f, Z3, Z17
+	VGETEXPPS    Z17, Z18
+	VSUBPS       Z18, Z16, Z16
+	VBROADCASTSS constants<>+48(SB), Z18
+	VSUBPS       Z18, Z13, Z13
+	VSUBPS       Z18, Z15, Z15
+	VSUBPS       Z18, Z17, Z17
+	VBROADCASTSS constants<>+56(SB), Z18
+	VBROADCASTSS constants<>+64(SB), Z19
+	VMOVAPS      Z19, Z20
+	VFMADD231PS  Z18, Z13, Z20
+	VMOVAPS      Z19, Z21
+	VFMADD231PS  Z18, Z15, Z21
+	VMOVAPS      Z19, Z19
+	VFMADD231PS  Z18, Z17, Z19
+	VBROADCASTSS constants<>+72(SB), Z18
+	VFMADD213PS  Z18, Z13, Z20
+	VFMADD213PS  Z18, Z15, Z21
+	VFMADD213PS  Z18, Z17, Z19
+	VBROADCASTSS constants<>+80(SB), Z18
+	VFMADD213PS  Z18, Z13, Z20
+	VFMADD213PS  Z18, Z15, Z21
+	VFMADD213PS  Z18, Z17, Z19
+	VBROADCASTSS constants<>+88(SB), Z18
+	VFMADD213PS  Z18, Z13, Z20
+	VFMADD213PS  Z18, Z15, Z21
+	VFMADD213PS  Z18, Z17, Z19
+	VBROADCASTSS constants<>+96(SB), Z18
+	VFMADD213PS  Z18, Z13, Z20
+	VFMADD213PS  Z18, Z15, Z21
+	VFMADD213PS  Z18, Z17, Z19
+	VBROADCASTSS constants<>+104(SB), Z18
+	VFMADD213PS  Z18, Z13, Z20
+	VFMADD213PS  Z18, Z15, Z21
+	VFMADD213PS  Z18, Z17, Z19
+	VBROADCASTSS constants<>+112(SB), Z18
+	VFMADD213PS  Z18, Z13, Z20
+	VFMADD213PS  Z18, Z15, Z21
+	VFMADD213PS  Z18, Z17, Z19
+	VMULPS       Z13, Z13, Z18
+	VMULPS       Z15, Z15, Z22
+	VMULPS       Z17, Z17, Z23
+	VMOVAPS      Z13, Z13
+	VFMADD231PS  Z20, Z18, Z13
+	VMOVAPS      Z15, Z15
+	VFMADD231PS  Z21, Z22, Z15
+	VMOVAPS      Z17, Z17
+	VFMADD231PS  Z19, Z23, Z17
+	VBROADCASTSS constants<>+208(SB), Z18
+	VCMPPS       $0x12, Z4, Z18, K4
+	VCMPPS       $0x12, Z5, Z18, K5
+	VCMPPS       $0x12, Z3, Z18, K6
+	VBROADCASTSS constants<>+40(SB), Z18
+	VSUBPS       Z18, Z4, Z19
+	VSUBPS       Z18, Z5, Z20
+	VSUBPS       Z18, Z3, Z18
+	VMOVAPS      Z6, Z21
+	VFMADD231PS  Z19, Z13, Z21
+	VMOVAPS      Z7, Z13
+	VFMADD231PS  Z20, Z15, Z13
+	VMOVAPS      Z8, Z15
+	VFMADD231PS  Z18, Z17, Z15
+	VBLENDMPS    Z21, Z6, K4, Z6
+	VBLENDMPS    Z13, Z7, K5, Z7
+	VBLENDMPS    Z15, Z8, K6, Z8
+	KORW         K4, K1, K1
+	KORW         K5, K2, K2
+	KORW         K6, K3, K3
+	VBROADCASTSS constants<>+48(SB), Z13
+	VSUBPS       Z13, Z4, Z15
+	VSUBPS       Z13, Z5, Z17
+	VSUBPS       Z13, Z3, Z13
+	VBLENDMPS    Z4, Z15, K1, Z4
+	VBLENDMPS    Z5, Z17, K2, Z5
+	VBLENDMPS    Z3, Z13, K3, Z3
+	VBROADCASTSS constants<>+216(SB), Z13
+	VSUBPS       Z13, Z4, Z15
+	VSUBPS       Z13, Z5, Z17
+	VSUBPS       Z13, Z3, Z13
+	VBROADCASTSS constants<>+48(SB), Z18
+	VBLENDMPS    Z18, Z15, K4, Z15
+	VBLENDMPS    Z18, Z17, K5, Z17
+	VBLENDMPS    Z18, Z13, K6, Z13
+	VBROADCASTSS constants<>+224(SB), Z18
+	VADDPS       Z18, Z4, Z19
+	VADDPS       Z18, Z5, Z20
+	VADDPS       Z18, Z3, Z18
+	VBLENDMPS    Z4, Z19, K4, Z19
+	VBLENDMPS    Z5, Z20, K5, Z20
+	VBLENDMPS    Z3, Z18, K6, Z18
+	VDIVPS       Z19, Z15, Z15
+	VDIVPS       Z20, Z17, Z17
+	VDIVPS       Z18, Z13, Z13
+	VMULPS       Z15, Z15, Z18
+	VMULPS       Z17, Z17, Z19
+	VMULPS       Z13, Z13, Z20
+	VBROADCASTSS constants<>+232(SB), Z21
+	VBROADCASTSS constants<>+240(SB), Z22
+	VMOVAPS      Z22, Z23
+	VFMADD231PS  Z21, Z18, Z23
+	VMOVAPS      Z22, Z24
+	VFMADD231PS  Z21, Z19, Z24
+	VMOVAPS      Z22, Z22
+	VFMADD231PS  Z21, Z20, Z22
+	VBROADCASTSS constants<>+248(SB), Z21
+	VFMADD213PS  Z21, Z18, Z23
+	VFMADD213PS  Z21, Z19, Z24
+	VFMADD213PS  Z21, Z20, Z22
+	VBROADCASTSS constants<>+256(SB), Z18
+	VMOVAPS      Z18, Z19
+	VFMADD231PS  Z15, Z23, Z19
+	VMOVAPS      Z18, Z20
+	VFMADD231PS  Z17, Z24, Z20
+	VMOVAPS      Z18, Z18
+	VFMADD231PS  Z13, Z22, Z18
+	VADDPS       Z6, Z19, Z19
+	VADDPS       Z7, Z20, Z20
+	VADDPS       Z8, Z18, Z18
+	VBLENDMPS    Z19, Z6, K4, Z6
+	VBLENDMPS    Z20, Z7, K5, Z7
+	VBLENDMPS    Z18, Z8, K6, Z8
+	VBROADCASTSS constants<>+120(SB), Z18
+	VMOVAPS      Z6, Z6
+	VFMADD231PS  Z18, Z9, Z6
+	VMOVAPS      Z7, Z7
+	VFMADD231PS  Z18, Z10, Z7
+	VMOVAPS      Z8, Z8
+	VFMADD231PS  Z18, Z11, Z8
+	VBROADCASTSS constants<>+120(SB), Z9
+	VBROADCASTSS constants<>+264(SB), Z10
+	VMOVAPS      Z10, Z11
+	VFMADD231PS  Z9, Z12, Z11
+	VMOVAPS      Z10, Z12
+	VFMADD231PS  Z9, Z14, Z12
+	VMOVAPS      Z10, Z10
+	VFMADD231PS  Z9, Z16, Z10
+	VBROADCASTSS constants<>+272(SB), Z9
+	VBROADCASTSS constants<>+280(SB), Z14
+	VMOVAPS      Z14, Z16
+	VFMADD231PS  Z9, Z15, Z16
+	VMOVAPS      Z14, Z18
+	VFMADD231PS  Z9, Z17, Z18
+	VMOVAPS      Z14, Z14
+	VFMADD231PS  Z9, Z13, Z14
+	VBROADCASTSS constants<>+288(SB), Z9
+	VFMADD213PS  Z9, Z15, Z16
+	VFMADD213PS  Z9, Z17, Z18
+	VFMADD213PS  Z9, Z13, Z14
+	VBROADCASTSS constants<>+296(SB), Z9
+	VFMADD213PS  Z9, Z15, Z16
+	VFMADD213PS  Z9, Z17, Z18
+	VFMADD213PS  Z9, Z13, Z14
+	VBROADCASTSS constants<>+304(SB), Z9
+	VFMADD213PS  Z9, Z15, Z16
+	VFMADD213PS  Z9, Z17, Z18
+	VFMADD213PS  Z9, Z13, Z14
+	VBROADCASTSS constants<>+312(SB), Z9
+	VFMADD213PS  Z9, Z15, Z16
+	VFMADD213PS  Z9, Z17, Z18
+	VFMADD213PS  Z9, Z13, Z14
+	VBROADCASTSS constants<>+320(SB), Z9
+	VFMADD213PS  Z9, Z15, Z16
+	VFMADD213PS  Z9, Z17, Z18
+	VFMADD213PS  Z9, Z13, Z14
+	VBROADCASTSS constants<>+328(SB), Z9
+	VFMADD213PS  Z9, Z15, Z16
+	VFMADD213PS  Z9, Z17, Z18
+	VFMADD213PS  Z9, Z13, Z14
+	VBROADCASTSS constants<>+336(SB), Z9
+	VFMADD213PS  Z9, Z15, Z16
+	VFMADD213PS  Z9, Z17, Z18
+	VFMADD213PS  Z9, Z13, Z14
+	VBROADCASTSS constants<>+344(SB), Z9
+	VFMADD213PS  Z9, Z15, Z16
+	VFMADD213PS  Z9, Z17, Z18
+	VFMADD213PS  Z9, Z13, Z14
+	VBLENDMPS    Z11, Z16, K4, Z9
+	VBLENDMPS    Z12, Z18, K5, Z11
+	VBLENDMPS    Z10, Z14, K6, Z10
+	VBROADCASTSS constants<>+40(SB), Z12
+	VSUBPS       Z12, Z4, Z13
+	VSUBPS       Z12, Z5, Z14
+	VSUBPS       Z12, Z3, Z12
+	VMOVAPS      Z4, Z15
+	VFMSUB231PS  Z4, Z4, Z15
+	VMOVAPS      Z5, Z4
+	VFMSUB231PS  Z5, Z5, Z4
+	VMOVAPS      Z3, Z5
+	VFMSUB231PS  Z3, Z3, Z5
+	VBLENDMPS    Z13, Z15, K4, Z3
+	VBLENDMPS    Z14, Z4, K5, Z4
+	VBLENDMPS    Z12, Z5, K6, Z5
+	VBROADCASTSS constants<>+352(SB), Z12
+	VANDPS       Z12, Z0, Z13
+	VANDPS       Z12, Z1, Z14
+	VANDPS       Z12, Z2, Z12
+	VXORPS       Z13, Z3, Z3
+	VXORPS       Z14, Z4, Z4
+	VXORPS       Z12, Z5, Z5
+	VBROADCASTSS constants<>+208(SB), Z12
+	VCMPPS       $0x12, Z0, Z12, K1
+	VCMPPS       $0x12, Z1, Z12, K2
+	VCMPPS       $0x12, Z2, Z12, K3
+	VBROADCASTSS constants<>+352(SB), Z0
+	VXORPS       Z0, Z6, Z1
+	VXORPS       Z0, Z7, Z2
+	VXORPS       Z0, Z8, Z0
+	VBLENDMPS    Z1, Z6, K1, Z1
+	VBLENDMPS    Z2, Z7, K2, Z2
+	VBLENDMPS    Z0, Z8, K3, Z0
+	VMOVAPS      Z1, Z1
+	VFMSUB231PS  Z9, Z3, Z1
+	VMOVAPS      Z2, Z2
+	VFMSUB231PS  Z11, Z4, Z2
+	VMOVAPS      Z0, Z0
+	VFMSUB231PS  Z10, Z5, Z0
+	VMOVUPS      Z1, (AX)(BX*4)
+	VMOVUPS      Z2, 64(AX)(BX*4)
+	VMOVUPS      Z0, 128(AX)(BX*4)
+	ADDQ         $+48, BX
+	SUBQ         $+48, DX
+	CMPQ         DX, $+48
 	JGE          loop2
 
 skip1:
@@ -2499,131 +2746,171 @@ skip1:
 	JLT  skip3
 
 loop4:
-	MOVQ         $+8, SI
+	MOVQ         $+16, SI
 	CMPQ         DX, SI
 	CMOVQLT      DX, SI
 	MOVQ         $-1, DI
 	BZHIQ        SI, DI, DI
 	KMOVW        DI, K1
-	VMOVUPS.Z    (CX)(BX*4), K1, Y0
-	VCVTPS2PD    Y0, Z0
-	VBROADCASTSD constants<>+152(SB), Z1
-	VANDPD       Z1, Z0, Z1
-	VBROADCASTSD constants<>+160(SB), Z2
-	VMINPD       Z1, Z2, Z1
-	VBROADCASTSD constants<>+168(SB), Z2
-	VCMPPD       $0x11, Z2, Z0, K2
-	VRNDSCALEPD  $0x08, Z1, Z0
-	VSUBPD       Z0, Z1, Z0
-	VBROADCASTSD constants<>+152(SB), Z2
-	VANDPD       Z2, Z0, Z0
-	VMULPD       Z0, Z0, Z2
-	VBROADCASTSD constants<>+176(SB), Z3
-	VBROADCASTSD constants<>+184(SB), Z4
-	VMOVAPD      Z4, Z4
-	VFMADD231PD  Z3, Z2, Z4
-	VBROADCASTSD constants<>+192(SB), Z3
-	VFMADD213PD  Z3, Z2, Z4
-	VBROADCASTSD constants<>+200(SB), Z3
-	VFMADD213PD  Z3, Z2, Z4
-	VBROADCASTSD constants<>+208(SB), Z3
-	VFMADD213PD  Z3, Z2, Z4
-	VMULPD       Z0, Z4, Z0
-	VBROADCASTSD constants<>+216(SB), Z2
-	VBROADCASTSD constants<>+224(SB), Z3
-	VMOVAPD      Z3, Z3
-	VFMADD231PD  Z2, Z1, Z3
-	VBROADCASTSD constants<>+232(SB), Z2
-	VFMADD213PD  Z2, Z1, Z3
-	VBROADCASTSD constants<>+240(SB), Z2
-	VFMADD213PD  Z2, Z1, Z3
-	VBROADCASTSD constants<>+248(SB), Z2
-	VBLENDMPD    Z0, Z2, K2, Z18
-	VMULPD       Z18, Z3, Z0
-	VBROADCASTSD constants<>+256(SB), Z2
-	VADDPD       Z2, Z1, Z2
-	VBROADCASTSD constants<>+264(SB), Z3
-	VMOVAPD      Z3, Z3
-	VFMADD231PD  Z1, Z2, Z3
-	VBROADCASTSD constants<>+272(SB), Z2
-	VMOVAPD      Z2, Z2
-	VFMADD231PD  Z1, Z3, Z2
-	VBROADCASTSD constants<>+248(SB), Z3
-	VBLENDMPD    Z3, Z1, K2, Z19
-	VMULPD       Z19, Z2, Z2
-	VDIVPD       Z2, Z0, Z0
-	VBROADCASTSD constants<>+280(SB), Z2
-	VADDPD       Z2, Z1, Z2
-	VGETEXPPD    Z2, Z3
-	VGETMANTPD   $0x0c, Z2, Z2
-	VBROADCASTSD constants<>+288(SB), Z4
-	VBROADCASTSD constants<>+296(SB), Z5
-	VMOVAPD      Z5, Z5
-	VFMADD231PD  Z4, Z2, Z5
-	VBROADCASTSD constants<>+304(SB), Z4
-	VFMADD213PD  Z4, Z2, Z5
-	VBROADCASTSD constants<>+312(SB), Z4
-	VFMADD213PD  Z4, Z2, Z5
-	VBROADCASTSD constants<>+320(SB), Z4
-	VFMADD213PD  Z4, Z2, Z5
-	VBROADCASTSD constants<>+328(SB), Z4
-	VFMADD213PD  Z4, Z2, Z5
-	VBROADCASTSD constants<>+336(SB), Z4
-	VFMADD213PD  Z4, Z2, Z5
-	VBROADCASTSD constants<>+344(SB), Z4
-	VFMADD213PD  Z4, Z2, Z5
-	VBROADCASTSD constants<>+352(SB), Z4
-	VFMADD213PD  Z4, Z2, Z5
-	VBROADCASTSD constants<>+360(SB), Z4
-	VFMADD213PD  Z4, Z2, Z5
-	VBROADCASTSD constants<>+368(SB), Z4
-	VFMADD213PD  Z4, Z2, Z5
-	VBROADCASTSD constants<>+376(SB), Z2
-	VFMADD231PD  Z2, Z3, Z5
-	VBROADCASTSD constants<>+384(SB), Z2
-	VADDPD       Z2, Z1, Z2
-	VMOVAPD      Z1, Z1
-	VFMSUB231PD  Z2, Z5, Z1
-	VGETEXPPD    Z0, Z2
-	VGETMANTPD   $0x0c, Z0, Z0
-	VBROADCASTSD constants<>+288(SB), Z3
-	VBROADCASTSD constants<>+296(SB), Z4
-	VMOVAPD      Z4, Z4
-	VFMADD231PD  Z3, Z0, Z4
-	VBROADCASTSD constants<>+304(SB), Z3
-	VFMADD213PD  Z3, Z0, Z4
-	VBROADCASTSD constants<>+312(SB), Z3
-	VFMADD213PD  Z3, Z0, Z4
-	VBROADCASTSD constants<>+320(SB), Z3
-	VFMADD213PD  Z3, Z0, Z4
-	VBROADCASTSD constants<>+328(SB), Z3
-	VFMADD213PD  Z3, Z0, Z4
-	VBROADCASTSD constants<>+336(SB), Z3
-	VFMADD213PD  Z3, Z0, Z4
-	VBROADCASTSD constants<>+344(SB), Z3
-	VFMADD213PD  Z3, Z0, Z4
-	VBROADCASTSD constants<>+352(SB), Z3
-	VFMADD213PD  Z3, Z0, Z4
-	VBROADCASTSD constants<>+360(SB), Z3
-	VFMADD213PD  Z3, Z0, Z4
-	VBROADCASTSD constants<>+368(SB), Z3
-	VFMADD213PD  Z3, Z0, Z4
-	VBROADCASTSD constants<>+376(SB), Z0
-	VFMADD231PD  Z0, Z2, Z4
-	VADDPD       Z4, Z1, Z0
-	VBROADCASTSD constants<>+392(SB), Z1
-	VXORPD       Z1, Z0, Z1
-	VBLENDMPD    Z1, Z0, K2, Z20
-	VBROADCASTSD constants<>+152(SB), Z0
-	VANDPD       Z0, Z20, Z0
-	VBROADCASTSD constants<>+400(SB), Z1
-	VCMPPD       $0x11, Z1, Z0, K2
-	VBROADCASTSD constants<>+168(SB), Z0
-	VBLENDMPD    Z0, Z20, K2, Z21
-	VCVTPD2PS    Z21, Y0
-	VMOVUPS      Y0, K1, (AX)(BX*4)
-	ADDQ         $+8, BX
-	SUBQ         $+8, DX
+	VMOVUPS.Z    (CX)(BX*4), K1, Z0
+	VBROADCASTSS constants<>+152(SB), Z1
+	VMAXPS       Z0, Z1, Z1
+	VBROADCASTSS constants<>+160(SB), Z2
+	VMINPS       Z1, Z2, Z1
+	VBROADCASTSS constants<>+0(SB), Z2
+	VANDPS       Z2, Z1, Z1
+	VRNDSCALEPS  $0x08, Z1, Z2
+	VSUBPS       Z2, Z1, Z2
+	VBROADCASTSS constants<>+0(SB), Z3
+	VANDPS       Z3, Z2, Z2
+	VMULPS       Z2, Z2, Z3
+	VBROADCASTSS constants<>+168(SB), Z4
+	VBROADCASTSS constants<>+176(SB), Z5
+	VMOVAPS      Z5, Z5
+	VFMADD231PS  Z4, Z3, Z5
+	VBROADCASTSS constants<>+184(SB), Z4
+	VFMADD213PS  Z4, Z3, Z5
+	VBROADCASTSS constants<>+192(SB), Z4
+	VFMADD213PS  Z4, Z3, Z5
+	VBROADCASTSS constants<>+48(SB), Z4
+	VFMADD213PS  Z4, Z3, Z5
+	VMULPS       Z2, Z5, Z2
+	VBROADCASTSS constants<>+40(SB), Z3
+	VCMPPS       $0x11, Z3, Z1, K2
+	VBROADCASTSS constants<>+48(SB), Z3
+	VBLENDMPS    Z1, Z3, K2, Z3
+	VMULPS       Z1, Z2, Z4
+	VBLENDMPS    Z2, Z4, K2, Z2
+	VBROADCASTSS constants<>+200(SB), Z4
+	VCMPPS       $0x11, Z4, Z0, K3
+	VBLENDMPS    Z2, Z3, K3, Z2
+	VGETEXPPS    Z2, Z3
+	VGETMANTPS   $0x0f, Z2, Z2
+	VGETEXPPS    Z2, Z4
+	VSUBPS       Z4, Z3, Z3
+	VBROADCASTSS constants<>+48(SB), Z4
+	VSUBPS       Z4, Z2, Z2
+	VBROADCASTSS constants<>+56(SB), Z4
+	VBROADCASTSS constants<>+64(SB), Z5
+	VMOVAPS      Z5, Z5
+	VFMADD231PS  Z4, Z2, Z5
+	VBROADCASTSS constants<>+72(SB), Z4
+	VFMADD213PS  Z4, Z2, Z5
+	VBROADCASTSS constants<>+80(SB), Z4
+	VFMADD213PS  Z4, Z2, Z5
+	VBROADCASTSS constants<>+88(SB), Z4
+	VFMADD213PS  Z4, Z2, Z5
+	VBROADCASTSS constants<>+96(SB), Z4
+	VFMADD213PS  Z4, Z2, Z5
+	VBROADCASTSS constants<>+104(SB), Z4
+	VFMADD213PS  Z4, Z2, Z5
+	VBROADCASTSS constants<>+112(SB), Z4
+	VFMADD213PS  Z4, Z2, Z5
+	VMULPS       Z2, Z2, Z4
+	VMOVAPS      Z2, Z2
+	VFMADD231PS  Z5, Z4, Z2
+	VGETEXPPS    Z1, Z4
+	VGETMANTPS   $0x0f, Z1, Z5
+	VGETEXPPS    Z5, Z6
+	VSUBPS       Z6, Z4, Z4
+	VBROADCASTSS constants<>+48(SB), Z6
+	VSUBPS       Z6, Z5, Z5
+	VBROADCASTSS constants<>+56(SB), Z6
+	VBROADCASTSS constants<>+64(SB), Z7
+	VMOVAPS      Z7, Z7
+	VFMADD231PS  Z6, Z5, Z7
+	VBROADCASTSS constants<>+72(SB), Z6
+	VFMADD213PS  Z6, Z5, Z7
+	VBROADCASTSS constants<>+80(SB), Z6
+	VFMADD213PS  Z6, Z5, Z7
+	VBROADCASTSS constants<>+88(SB), Z6
+	VFMADD213PS  Z6, Z5, Z7
+	VBROADCASTSS constants<>+96(SB), Z6
+	VFMADD213PS  Z6, Z5, Z7
+	VBROADCASTSS constants<>+104(SB), Z6
+	VFMADD213PS  Z6, Z5, Z7
+	VBROADCASTSS constants<>+112(SB), Z6
+	VFMADD213PS  Z6, Z5, Z7
+	VMULPS       Z5, Z5, Z6
+	VMOVAPS      Z5, Z5
+	VFMADD231PS  Z7, Z6, Z5
+	VBROADCASTSS constants<>+208(SB), Z6
+	VCMPPS       $0x12, Z1, Z6, K3
+	VBROADCASTSS constants<>+40(SB), Z6
+	VSUBPS       Z6, Z1, Z6
+	VMOVAPS      Z2, Z7
+	VFMADD231PS  Z6, Z5, Z7
+	VBLENDMPS    Z7, Z2, K3, Z2
+	KORW         K3, K2, K2
+	VBROADCASTSS constants<>+48(SB), Z5
+	VSUBPS       Z5, Z1, Z5
+	VBLENDMPS    Z1, Z5, K2, Z1
+	VBROADCASTSS constants<>+216(SB), Z5
+	VSUBPS       Z5, Z1, Z5
+	VBROADCASTSS constants<>+48(SB), Z6
+	VBLENDMPS    Z6, Z5, K3, Z5
+	VBROADCASTSS constants<>+224(SB), Z6
+	VADDPS       Z6, Z1, Z6
+	VBLENDMPS    Z1, Z6, K3, Z6
+	VDIVPS       Z6, Z5, Z5
+	VMULPS       Z5, Z5, Z6
+	VBROADCASTSS constants<>+232(SB), Z7
+	VBROADCASTSS constants<>+240(SB), Z8
+	VMOVAPS      Z8, Z8
+	VFMADD231PS  Z7, Z6, Z8
+	VBROADCASTSS constants<>+248(SB), Z7
+	VFMADD213PS  Z7, Z6, Z8
+	VBROADCASTSS constants<>+256(SB), Z6
+	VMOVAPS      Z6, Z6
+	VFMADD231PS  Z5, Z8, Z6
+	VADDPS       Z2, Z6, Z6
+	VBLENDMPS    Z6, Z2, K3, Z2
+	VBROADCASTSS constants<>+120(SB), Z6
+	VMOVAPS      Z2, Z2
+	VFMADD231PS  Z6, Z3, Z2
+	VBROADCASTSS constants<>+120(SB), Z3
+	VBROADCASTSS constants<>+264(SB), Z6
+	VMOVAPS      Z6, Z6
+	VFMADD231PS  Z3, Z4, Z6
+	VBROADCASTSS constants<>+272(SB), Z3
+	VBROADCASTSS constants<>+280(SB), Z4
+	VMOVAPS      Z4, Z4
+	VFMADD231PS  Z3, Z5, Z4
+	VBROADCASTSS constants<>+288(SB), Z3
+	VFMADD213PS  Z3, Z5, Z4
+	VBROADCASTSS constants<>+296(SB), Z3
+	VFMADD213PS  Z3, Z5, Z4
+	VBROADCASTSS constants<>+304(SB), Z3
+	VFMADD213PS  Z3, Z5, Z4
+	VBROADCASTSS constants<>+312(SB), Z3
+	VFMADD213PS  Z3, Z5, Z4
+	VBROADCASTSS constants<>+320(SB), Z3
+	VFMADD213PS  Z3, Z5, Z4
+	VBROADCASTSS constants<>+328(SB), Z3
+	VFMADD213PS  Z3, Z5, Z4
+	VBROADCASTSS constants<>+336(SB), Z3
+	VFMADD213PS  Z3, Z5, Z4
+	VBROADCASTSS constants<>+344(SB), Z3
+	VFMADD213PS  Z3, Z5, Z4
+	VBLENDMPS    Z6, Z4, K3, Z3
+	VBROADCASTSS constants<>+40(SB), Z4
+	VSUBPS       Z4, Z1, Z4
+	VMOVAPS      Z1, Z5
+	VFMSUB231PS  Z1, Z1, Z5
+	VBLENDMPS    Z4, Z5, K3, Z1
+	VBROADCASTSS constants<>+352(SB), Z4
+	VANDPS       Z4, Z0, Z4
+	VXORPS       Z4, Z1, Z1
+	VBROADCASTSS constants<>+208(SB), Z4
+	VCMPPS       $0x12, Z0, Z4, K2
+	VBROADCASTSS constants<>+352(SB), Z0
+	VXORPS       Z0, Z2, Z0
+	VBLENDMPS    Z0, Z2, K2, Z0
+	VMOVAPS      Z0, Z0
+	VFMSUB231PS  Z3, Z1, Z0
+	VMOVUPS      Z0, K1, (AX)(BX*4)
+	ADDQ         $+16, BX
+	SUBQ         $+16, DX
 	CMPQ         DX, $+1
 	JGE          loop4
 
@@ -2632,7 +2919,7 @@ skip3:
 	RET
 
 // func mapSigmoidF32AVX512(dst []float32, a []float32, b []float32, c []float32, params *[3]float32)
-// Requires: AVX, AVX512DQ, AVX512F, BMI2, CMOV
+// Requires: AVX, AVX512DQ, AVX512F, BMI2, CMOV, MMX+
 TEXT ·mapSigmoidF32AVX512(SB), NOSPLIT, $0-104
 	MOVQ dst_base+0(FP), AX
 	MOVQ params+96(FP), CX
@@ -2645,123 +2932,136 @@ TEXT ·mapSigmoidF32AVX512(SB), NOSPLIT, $0-104
 	JLT  skip1
 
 loop2:
+	PREFETCHT0   2048(AX)(BX*4)
+	PREFETCHT0   2112(AX)(BX*4)
+	PREFETCHT0   2176(AX)(BX*4)
+	PREFETCHT0   2240(AX)(BX*4)
+	PREFETCHT0   2048(CX)(BX*4)
+	PREFETCHT0   2112(CX)(BX*4)
+	PREFETCHT0   2176(CX)(BX*4)
+	PREFETCHT0   2240(CX)(BX*4)
 	VMOVUPS      (CX)(BX*4), Z0
 	VMOVUPS      64(CX)(BX*4), Z1
 	VMOVUPS      128(CX)(BX*4), Z2
 	VMOVUPS      192(CX)(BX*4), Z3
-	VBROADCASTSS constants<>+0(SB), Z4
-	VANDPS       Z4, Z0, Z5
-	VANDPS       Z4, Z1, Z6
-	VANDPS       Z4, Z2, Z7
-	VANDPS       Z4, Z3, Z4
+	VBROADCASTSS constants<>+360(SB), Z4
+	VMAXPS       Z0, Z4, Z5
+	VMAXPS       Z1, Z4, Z6
+	VMAXPS       Z2, Z4, Z7
+	VMAXPS       Z3, Z4, Z4
+	VBROADCASTSS constants<>+368(SB), Z8
+	VMINPS       Z5, Z8, Z5
+	VMINPS       Z6, Z8, Z6
+	VMINPS       Z7, Z8, Z7
+	VMINPS       Z4, Z8, Z4
+	VBROADCASTSS constants<>+0(SB), Z8
+	VANDPS       Z8, Z5, Z5
+	VANDPS       Z8, Z6, Z6
+	VANDPS       Z8, Z7, Z7
+	VANDPS       Z8, Z4, Z4
+	VBROADCASTSS constants<>+352(SB), Z8
+	VXORPS       Z8, Z5, Z5
+	VXORPS       Z8, Z6, Z6
+	VXORPS       Z8, Z7, Z7
+	VXORPS       Z8, Z4, Z4
+	VBROADCASTSS constants<>+128(SB), Z8
+	VBROADCASTSS constants<>+376(SB), Z9
+	VMOVAPS      Z9, Z10
+	VFMADD231PS  Z8, Z5, Z10
+	VMOVAPS      Z9, Z11
+	VFMADD231PS  Z8, Z6, Z11
+	VMOVAPS      Z9, Z12
+	VFMADD231PS  Z8, Z7, Z12
+	VMOVAPS      Z9, Z9
+	VFMADD231PS  Z8, Z4, Z9
+	VBROADCASTSS constants<>+376(SB), Z8
+	VSUBPS       Z8, Z10, Z10
+	VSUBPS       Z8, Z11, Z11
+	VSUBPS       Z8, Z12, Z12
+	VSUBPS       Z8, Z9, Z8
+	VBROADCASTSS constants<>+384(SB), Z9
+	VMOVAPS      Z5, Z5
+	VFNMADD231PS Z9, Z10, Z5
+	VMOVAPS      Z6, Z6
+	VFNMADD231PS Z9, Z11, Z6
+	VMOVAPS      Z7, Z7
+	VFNMADD231PS Z9, Z12, Z7
+	VMOVAPS      Z4, Z4
+	VFNMADD231PS Z9, Z8, Z4
+	VBROADCASTSS constants<>+392(SB), Z9
+	VMOVAPS      Z5, Z5
+	VFNMADD231PS Z9, Z10, Z5
+	VMOVAPS      Z6, Z6
+	VFNMADD231PS Z9, Z11, Z6
+	VMOVAPS      Z7, Z7
+	VFNMADD231PS Z9, Z12, Z7
+	VMOVAPS      Z4, Z4
+	VFNMADD231PS Z9, Z8, Z4
+	VBROADCASTSS constants<>+400(SB), Z9
 	VBROADCASTSS constants<>+408(SB), Z13
-	VMINPS       Z5, Z13, Z5
-	VMINPS       Z6, Z13, Z6
-	VMINPS       Z7, Z13, Z7
-	VMINPS       Z4, Z13, Z4
-	VBROADCASTSS constants<>+416(SB), Z13
-	VXORPS       Z13, Z5, Z5
-	VXORPS       Z13, Z6, Z6
-	VXORPS       Z13, Z7, Z7
-	VXORPS       Z13, Z4, Z4
-	VBROADCASTSS constants<>+128(SB), Z13
-	VBROADCASTSS constants<>+424(SB), Z14
-	VMOVAPS      Z14, Z15
-	VFMADD231PS  Z13, Z5, Z15
-	VMOVAPS      Z14, Z16
-	VFMADD231PS  Z13, Z6, Z16
-	VMOVAPS      Z14, Z17
-	VFMADD231PS  Z13, Z7, Z17
-	VMOVAPS      Z14, Z14
-	VFMADD231PS  Z13, Z4, Z14
-	VBROADCASTSS constants<>+424(SB), Z13
-	VSUBPS       Z13, Z15, Z15
-	VSUBPS       Z13, Z16, Z16
-	VSUBPS       Z13, Z17, Z17
-	VSUBPS       Z13, Z14, Z13
-	VBROADCASTSS constants<>+432(SB), Z14
+	VMOVAPS      Z13, Z14
+	VFMADD231PS  Z9, Z5, Z14
+	VMOVAPS      Z13, Z15
+	VFMADD231PS  Z9, Z6, Z15
+	VMOVAPS      Z13, Z16
+	VFMADD231PS  Z9, Z7, Z16
+	VMOVAPS      Z13, Z13
+	VFMADD231PS  Z9, Z4, Z13
+	VBROADCASTSS constants<>+416(SB), Z9
+	VFMADD213PS  Z9, Z5, Z14
+	VFMADD213PS  Z9, Z6, Z15
+	VFMADD213PS  Z9, Z7, Z16
+	VFMADD213PS  Z9, Z4, Z13
+	VBROADCASTSS constants<>+424(SB), Z9
+	VFMADD213PS  Z9, Z5, Z14
+	VFMADD213PS  Z9, Z6, Z15
+	VFMADD213PS  Z9, Z7, Z16
+	VFMADD213PS  Z9, Z4, Z13
+	VBROADCASTSS constants<>+432(SB), Z9
+	VFMADD213PS  Z9, Z5, Z14
+	VFMADD213PS  Z9, Z6, Z15
+	VFMADD213PS  Z9, Z7, Z16
+	VFMADD213PS  Z9, Z4, Z13
+	VMULPS       Z5, Z5, Z9
+	VMULPS       Z6, Z6, Z17
+	VMULPS       Z7, Z7, Z18
+	VMULPS       Z4, Z4, Z19
 	VMOVAPS      Z5, Z5
-	VFNMADD231PS Z14, Z15, Z5
+	VFMADD231PS  Z14, Z9, Z5
 	VMOVAPS      Z6, Z6
-	VFNMADD231PS Z14, Z16, Z6
+	VFMADD231PS  Z15, Z17, Z6
 	VMOVAPS      Z7, Z7
-	VFNMADD231PS Z14, Z17, Z7
+	VFMADD231PS  Z16, Z18, Z7
 	VMOVAPS      Z4, Z4
-	VFNMADD231PS Z14, Z13, Z4
-	VBROADCASTSS constants<>+440(SB), Z14
-	VMOVAPS      Z5, Z5
-	VFNMADD231PS Z14, Z15, Z5
-	VMOVAPS      Z6, Z6
-	VFNMADD231PS Z14, Z16, Z6
-	VMOVAPS      Z7, Z7
-	VFNMADD231PS Z14, Z17, Z7
-	VMOVAPS      Z4, Z4
-	VFNMADD231PS Z14, Z13, Z4
-	VBROADCASTSS constants<>+448(SB), Z14
-	VBROADCASTSS constants<>+456(SB), Z18
-	VMOVAPS      Z18, Z19
-	VFMADD231PS  Z14, Z5, Z19
-	VMOVAPS      Z18, Z20
-	VFMADD231PS  Z14, Z6, Z20
-	VMOVAPS      Z18, Z21
-	VFMADD231PS  Z14, Z7, Z21
-	VMOVAPS      Z18, Z18
-	VFMADD231PS  Z14, Z4, Z18
-	VBROADCASTSS constants<>+464(SB), Z14
-	VFMADD213PS  Z14, Z5, Z19
-	VFMADD213PS  Z14, Z6, Z20
-	VFMADD213PS  Z14, Z7, Z21
-	VFMADD213PS  Z14, Z4, Z18
-	VBROADCASTSS constants<>+472(SB), Z14
-	VFMADD213PS  Z14, Z5, Z19
-	VFMADD213PS  Z14, Z6, Z20
-	VFMADD213PS  Z14, Z7, Z21
-	VFMADD213PS  Z14, Z4, Z18
-	VBROADCASTSS constants<>+480(SB), Z14
-	VFMADD213PS  Z14, Z5, Z19
-	VFMADD213PS  Z14, Z6, Z20
-	VFMADD213PS  Z14, Z7, Z21
-	VFMADD213PS  Z14, Z4, Z18
-	VMULPS       Z5, Z5, Z14
-	VMULPS       Z6, Z6, Z22
-	VMULPS       Z7, Z7, Z23
-	VMULPS       Z4, Z4, Z24
-	VMOVAPS      Z5, Z5
-	VFMADD231PS  Z19, Z14, Z5
-	VMOVAPS      Z6, Z6
-	VFMADD231PS  Z20, Z22, Z6
-	VMOVAPS      Z7, Z7
-	VFMADD231PS  Z21, Z23, Z7
-	VMOVAPS      Z4, Z4
-	VFMADD231PS  Z18, Z24, Z4
-	VBROADCASTSS constants<>+48(SB), Z14
-	VADDPS       Z14, Z5, Z5
-	VADDPS       Z14, Z6, Z6
-	VADDPS       Z14, Z7, Z7
-	VADDPS       Z14, Z4, Z4
-	VSCALEFPS    Z15, Z5, Z5
-	VSCALEFPS    Z16, Z6, Z6
-	VSCALEFPS    Z17, Z7, Z7
-	VSCALEFPS    Z13, Z4, Z4
-	VBROADCASTSS constants<>+168(SB), Z13
-	VCMPPS       $0x11, Z13, Z0, K1
-	VCMPPS       $0x11, Z13, Z1, K2
-	VCMPPS       $0x11, Z13, Z2, K3
-	VCMPPS       $0x11, Z13, Z3, K4
+	VFMADD231PS  Z13, Z19, Z4
+	VBROADCASTSS constants<>+48(SB), Z9
+	VADDPS       Z9, Z5, Z5
+	VADDPS       Z9, Z6, Z6
+	VADDPS       Z9, Z7, Z7
+	VADDPS       Z9, Z4, Z4
+	VSCALEFPS    Z10, Z5, Z5
+	VSCALEFPS    Z11, Z6, Z6
+	VSCALEFPS    Z12, Z7, Z7
+	VSCALEFPS    Z8, Z4, Z4
+	VBROADCASTSS constants<>+200(SB), Z8
+	VCMPPS       $0x11, Z8, Z0, K1
+	VCMPPS       $0x11, Z8, Z1, K2
+	VCMPPS       $0x11, Z8, Z2, K3
+	VCMPPS       $0x11, Z8, Z3, K4
 	VBROADCASTSS constants<>+48(SB), Z0
-	VBLENDMPS    Z5, Z0, K1, Z8
-	VBLENDMPS    Z6, Z0, K2, Z9
-	VBLENDMPS    Z7, Z0, K3, Z10
-	VBLENDMPS    Z4, Z0, K4, Z11
-	VBROADCASTSS constants<>+48(SB), Z0
-	VADDPS       Z0, Z5, Z1
-	VADDPS       Z0, Z6, Z2
-	VADDPS       Z0, Z7, Z3
-	VADDPS       Z0, Z4, Z0
-	VDIVPS       Z1, Z8, Z1
-	VDIVPS       Z2, Z9, Z2
-	VDIVPS       Z3, Z10, Z3
-	VDIVPS       Z0, Z11, Z0
+	VBLENDMPS    Z5, Z0, K1, Z1
+	VBLENDMPS    Z6, Z0, K2, Z2
+	VBLENDMPS    Z7, Z0, K3, Z3
+	VBLENDMPS    Z4, Z0, K4, Z0
+	VBROADCASTSS constants<>+48(SB), Z8
+	VADDPS       Z8, Z5, Z5
+	VADDPS       Z8, Z6, Z6
+	VADDPS       Z8, Z7, Z7
+	VADDPS       Z8, Z4, Z4
+	VDIVPS       Z5, Z1, Z1
+	VDIVPS       Z6, Z2, Z2
+	VDIVPS       Z7, Z3, Z3
+	VDIVPS       Z4, Z0, Z0
 	VMOVUPS      Z1, (AX)(BX*4)
 	VMOVUPS      Z2, 64(AX)(BX*4)
 	VMOVUPS      Z3, 128(AX)(BX*4)
@@ -2783,33 +3083,35 @@ loop4:
 	BZHIQ        SI, DI, DI
 	KMOVW        DI, K1
 	VMOVUPS.Z    (CX)(BX*4), K1, Z0
-	VBROADCASTSS constants<>+0(SB), Z1
-	VANDPS       Z1, Z0, Z1
-	VBROADCASTSS constants<>+408(SB), Z2
+	VBROADCASTSS constants<>+360(SB), Z1
+	VMAXPS       Z0, Z1, Z1
+	VBROADCASTSS constants<>+368(SB), Z2
 	VMINPS       Z1, Z2, Z1
-	VBROADCASTSS constants<>+416(SB), Z2
+	VBROADCASTSS constants<>+0(SB), Z2
+	VANDPS       Z2, Z1, Z1
+	VBROADCASTSS constants<>+352(SB), Z2
 	VXORPS       Z2, Z1, Z1
 	VBROADCASTSS constants<>+128(SB), Z2
-	VBROADCASTSS constants<>+424(SB), Z3
+	VBROADCASTSS constants<>+376(SB), Z3
 	VMOVAPS      Z3, Z3
 	VFMADD231PS  Z2, Z1, Z3
-	VBROADCASTSS constants<>+424(SB), Z2
+	VBROADCASTSS constants<>+376(SB), Z2
 	VSUBPS       Z2, Z3, Z2
-	VBROADCASTSS constants<>+432(SB), Z3
+	VBROADCASTSS constants<>+384(SB), Z3
 	VMOVAPS      Z1, Z1
 	VFNMADD231PS Z3, Z2, Z1
-	VBROADCASTSS constants<>+440(SB), Z3
+	VBROADCASTSS constants<>+392(SB), Z3
 	VMOVAPS      Z1, Z1
 	VFNMADD231PS Z3, Z2, Z1
-	VBROADCASTSS constants<>+448(SB), Z3
-	VBROADCASTSS constants<>+456(SB), Z4
+	VBROADCASTSS constants<>+400(SB), Z3
+	VBROADCASTSS constants<>+408(SB), Z4
 	VMOVAPS      Z4, Z4
 	VFMADD231PS  Z3, Z1, Z4
-	VBROADCASTSS constants<>+464(SB), Z3
+	VBROADCASTSS constants<>+416(SB), Z3
 	VFMADD213PS  Z3, Z1, Z4
-	VBROADCASTSS constants<>+472(SB), Z3
+	VBROADCASTSS constants<>+424(SB), Z3
 	VFMADD213PS  Z3, Z1, Z4
-	VBROADCASTSS constants<>+480(SB), Z3
+	VBROADCASTSS constants<>+432(SB), Z3
 	VFMADD213PS  Z3, Z1, Z4
 	VMULPS       Z1, Z1, Z3
 	VMOVAPS      Z1, Z1
@@ -2817,13 +3119,13 @@ loop4:
 	VBROADCASTSS constants<>+48(SB), Z3
 	VADDPS       Z3, Z1, Z1
 	VSCALEFPS    Z2, Z1, Z1
-	VBROADCASTSS constants<>+168(SB), Z2
+	VBROADCASTSS constants<>+200(SB), Z2
 	VCMPPS       $0x11, Z2, Z0, K2
 	VBROADCASTSS constants<>+48(SB), Z0
-	VBLENDMPS    Z1, Z0, K2, Z12
-	VBROADCASTSS constants<>+48(SB), Z0
-	VADDPS       Z0, Z1, Z0
-	VDIVPS       Z0, Z12, Z0
+	VBLENDMPS    Z1, Z0, K2, Z0
+	VBROADCASTSS constants<>+48(SB), Z2
+	VADDPS       Z2, Z1, Z1
+	VDIVPS       Z1, Z0, Z0
 	VMOVUPS      Z0, K1, (AX)(BX*4)
 	ADDQ         $+16, BX
 	SUBQ         $+16, DX
@@ -2835,7 +3137,7 @@ skip3:
 	RET
 
 // func mapLogSigmoidF32AVX512(dst []float32, a []float32, b []float32, c []float32, params *[3]float32)
-// Requires: AVX, AVX512DQ, AVX512F, BMI2, CMOV
+// Requires: AVX, AVX512DQ, AVX512F, BMI2, CMOV, MMX+
 TEXT ·mapLogSigmoidF32AVX512(SB), NOSPLIT, $0-104
 	MOVQ dst_base+0(FP), AX
 	MOVQ params+96(FP), CX
@@ -2848,170 +3150,183 @@ TEXT ·mapLogSigmoidF32AVX512(SB), NOSPLIT, $0-104
 	JLT  skip1
 
 loop2:
+	PREFETCHT0   2048(AX)(BX*4)
+	PREFETCHT0   2112(AX)(BX*4)
+	PREFETCHT0   2176(AX)(BX*4)
+	PREFETCHT0   2240(AX)(BX*4)
+	PREFETCHT0   2048(CX)(BX*4)
+	PREFETCHT0   2112(CX)(BX*4)
+	PREFETCHT0   2176(CX)(BX*4)
+	PREFETCHT0   2240(CX)(BX*4)
 	VMOVUPS      (CX)(BX*4), Z0
 	VMOVUPS      64(CX)(BX*4), Z1
 	VMOVUPS      128(CX)(BX*4), Z2
 	VMOVUPS      192(CX)(BX*4), Z3
-	VBROADCASTSS constants<>+168(SB), Z4
-	VMINPS       Z0, Z4, Z5
-	VMINPS       Z1, Z4, Z6
-	VMINPS       Z2, Z4, Z7
-	VMINPS       Z3, Z4, Z4
+	VBROADCASTSS constants<>+440(SB), Z4
+	VMAXPS       Z0, Z4, Z5
+	VMAXPS       Z1, Z4, Z6
+	VMAXPS       Z2, Z4, Z7
+	VMAXPS       Z3, Z4, Z4
+	VBROADCASTSS constants<>+448(SB), Z8
+	VMINPS       Z5, Z8, Z5
+	VMINPS       Z6, Z8, Z6
+	VMINPS       Z7, Z8, Z7
+	VMINPS       Z4, Z8, Z4
 	VBROADCASTSS constants<>+0(SB), Z8
-	VANDPS       Z8, Z0, Z0
-	VANDPS       Z8, Z1, Z1
-	VANDPS       Z8, Z2, Z2
-	VANDPS       Z8, Z3, Z3
-	VBROADCASTSS constants<>+408(SB), Z8
-	VMINPS       Z0, Z8, Z0
-	VMINPS       Z1, Z8, Z1
-	VMINPS       Z2, Z8, Z2
-	VMINPS       Z3, Z8, Z3
-	VBROADCASTSS constants<>+416(SB), Z8
-	VXORPS       Z8, Z0, Z0
-	VXORPS       Z8, Z1, Z1
-	VXORPS       Z8, Z2, Z2
-	VXORPS       Z8, Z3, Z3
+	VANDPS       Z8, Z5, Z5
+	VANDPS       Z8, Z6, Z6
+	VANDPS       Z8, Z7, Z7
+	VANDPS       Z8, Z4, Z4
+	VBROADCASTSS constants<>+352(SB), Z8
+	VXORPS       Z8, Z5, Z5
+	VXORPS       Z8, Z6, Z6
+	VXORPS       Z8, Z7, Z7
+	VXORPS       Z8, Z4, Z4
 	VBROADCASTSS constants<>+128(SB), Z8
-	VBROADCASTSS constants<>+424(SB), Z9
+	VBROADCASTSS constants<>+376(SB), Z9
 	VMOVAPS      Z9, Z10
-	VFMADD231PS  Z8, Z0, Z10
+	VFMADD231PS  Z8, Z5, Z10
 	VMOVAPS      Z9, Z11
-	VFMADD231PS  Z8, Z1, Z11
+	VFMADD231PS  Z8, Z6, Z11
 	VMOVAPS      Z9, Z12
-	VFMADD231PS  Z8, Z2, Z12
+	VFMADD231PS  Z8, Z7, Z12
 	VMOVAPS      Z9, Z9
-	VFMADD231PS  Z8, Z3, Z9
-	VBROADCASTSS constants<>+424(SB), Z8
+	VFMADD231PS  Z8, Z4, Z9
+	VBROADCASTSS constants<>+376(SB), Z8
 	VSUBPS       Z8, Z10, Z10
 	VSUBPS       Z8, Z11, Z11
 	VSUBPS       Z8, Z12, Z12
 	VSUBPS       Z8, Z9, Z8
-	VBROADCASTSS constants<>+432(SB), Z9
-	VMOVAPS      Z0, Z0
-	VFNMADD231PS Z9, Z10, Z0
-	VMOVAPS      Z1, Z1
-	VFNMADD231PS Z9, Z11, Z1
-	VMOVAPS      Z2, Z2
-	VFNMADD231PS Z9, Z12, Z2
-	VMOVAPS      Z3, Z3
-	VFNMADD231PS Z9, Z8, Z3
-	VBROADCASTSS constants<>+440(SB), Z9
-	VMOVAPS      Z0, Z0
-	VFNMADD231PS Z9, Z10, Z0
-	VMOVAPS      Z1, Z1
-	VFNMADD231PS Z9, Z11, Z1
-	VMOVAPS      Z2, Z2
-	VFNMADD231PS Z9, Z12, Z2
-	VMOVAPS      Z3, Z3
-	VFNMADD231PS Z9, Z8, Z3
-	VBROADCASTSS constants<>+448(SB), Z9
-	VBROADCASTSS constants<>+456(SB), Z13
+	VBROADCASTSS constants<>+384(SB), Z9
+	VMOVAPS      Z5, Z5
+	VFNMADD231PS Z9, Z10, Z5
+	VMOVAPS      Z6, Z6
+	VFNMADD231PS Z9, Z11, Z6
+	VMOVAPS      Z7, Z7
+	VFNMADD231PS Z9, Z12, Z7
+	VMOVAPS      Z4, Z4
+	VFNMADD231PS Z9, Z8, Z4
+	VBROADCASTSS constants<>+392(SB), Z9
+	VMOVAPS      Z5, Z5
+	VFNMADD231PS Z9, Z10, Z5
+	VMOVAPS      Z6, Z6
+	VFNMADD231PS Z9, Z11, Z6
+	VMOVAPS      Z7, Z7
+	VFNMADD231PS Z9, Z12, Z7
+	VMOVAPS      Z4, Z4
+	VFNMADD231PS Z9, Z8, Z4
+	VBROADCASTSS constants<>+400(SB), Z9
+	VBROADCASTSS constants<>+408(SB), Z13
 	VMOVAPS      Z13, Z14
-	VFMADD231PS  Z9, Z0, Z14
+	VFMADD231PS  Z9, Z5, Z14
 	VMOVAPS      Z13, Z15
-	VFMADD231PS  Z9, Z1, Z15
+	VFMADD231PS  Z9, Z6, Z15
 	VMOVAPS      Z13, Z16
-	VFMADD231PS  Z9, Z2, Z16
+	VFMADD231PS  Z9, Z7, Z16
 	VMOVAPS      Z13, Z13
-	VFMADD231PS  Z9, Z3, Z13
-	VBROADCASTSS constants<>+464(SB), Z9
-	VFMADD213PS  Z9, Z0, Z14
-	VFMADD213PS  Z9, Z1, Z15
-	VFMADD213PS  Z9, Z2, Z16
-	VFMADD213PS  Z9, Z3, Z13
-	VBROADCASTSS constants<>+472(SB), Z9
-	VFMADD213PS  Z9, Z0, Z14
-	VFMADD213PS  Z9, Z1, Z15
-	VFMADD213PS  Z9, Z2, Z16
-	VFMADD213PS  Z9, Z3, Z13
-	VBROADCASTSS constants<>+480(SB), Z9
-	VFMADD213PS  Z9, Z0, Z14
-	VFMADD213PS  Z9, Z1, Z15
-	VFMADD213PS  Z9, Z2, Z16
-	VFMADD213PS  Z9, Z3, Z13
-	VMULPS       Z0, Z0, Z9
-	VMULPS       Z1, Z1, Z17
-	VMULPS       Z2, Z2, Z18
-	VMULPS       Z3, Z3, Z19
-	VMOVAPS      Z0, Z0
-	VFMADD231PS  Z14, Z9, Z0
-	VMOVAPS      Z1, Z1
-	VFMADD231PS  Z15, Z17, Z1
-	VMOVAPS      Z2, Z2
-	VFMADD231PS  Z16, Z18, Z2
-	VMOVAPS      Z3, Z3
-	VFMADD231PS  Z13, Z19, Z3
+	VFMADD231PS  Z9, Z4, Z13
+	VBROADCASTSS constants<>+416(SB), Z9
+	VFMADD213PS  Z9, Z5, Z14
+	VFMADD213PS  Z9, Z6, Z15
+	VFMADD213PS  Z9, Z7, Z16
+	VFMADD213PS  Z9, Z4, Z13
+	VBROADCASTSS constants<>+424(SB), Z9
+	VFMADD213PS  Z9, Z5, Z14
+	VFMADD213PS  Z9, Z6, Z15
+	VFMADD213PS  Z9, Z7, Z16
+	VFMADD213PS  Z9, Z4, Z13
+	VBROADCASTSS constants<>+432(SB), Z9
+	VFMADD213PS  Z9, Z5, Z14
+	VFMADD213PS  Z9, Z6, Z15
+	VFMADD213PS  Z9, Z7, Z16
+	VFMADD213PS  Z9, Z4, Z13
+	VMULPS       Z5, Z5, Z9
+	VMULPS       Z6, Z6, Z17
+	VMULPS       Z7, Z7, Z18
+	VMULPS       Z4, Z4, Z19
+	VMOVAPS      Z5, Z5
+	VFMADD231PS  Z14, Z9, Z5
+	VMOVAPS      Z6, Z6
+	VFMADD231PS  Z15, Z17, Z6
+	VMOVAPS      Z7, Z7
+	VFMADD231PS  Z16, Z18, Z7
+	VMOVAPS      Z4, Z4
+	VFMADD231PS  Z13, Z19, Z4
 	VBROADCASTSS constants<>+48(SB), Z9
-	VADDPS       Z9, Z0, Z0
-	VADDPS       Z9, Z1, Z1
-	VADDPS       Z9, Z2, Z2
-	VADDPS       Z9, Z3, Z3
-	VSCALEFPS    Z10, Z0, Z0
-	VSCALEFPS    Z11, Z1, Z1
-	VSCALEFPS    Z12, Z2, Z2
-	VSCALEFPS    Z8, Z3, Z3
-	VBROADCASTSS constants<>+488(SB), Z8
-	VBROADCASTSS constants<>+496(SB), Z9
+	VADDPS       Z9, Z5, Z5
+	VADDPS       Z9, Z6, Z6
+	VADDPS       Z9, Z7, Z7
+	VADDPS       Z9, Z4, Z4
+	VSCALEFPS    Z10, Z5, Z5
+	VSCALEFPS    Z11, Z6, Z6
+	VSCALEFPS    Z12, Z7, Z7
+	VSCALEFPS    Z8, Z4, Z4
+	VBROADCASTSS constants<>+200(SB), Z8
+	VMINPS       Z0, Z8, Z0
+	VMINPS       Z1, Z8, Z1
+	VMINPS       Z2, Z8, Z2
+	VMINPS       Z3, Z8, Z3
+	VBROADCASTSS constants<>+456(SB), Z8
+	VBROADCASTSS constants<>+464(SB), Z9
 	VMOVAPS      Z9, Z10
-	VFMADD231PS  Z8, Z0, Z10
+	VFMADD231PS  Z8, Z5, Z10
 	VMOVAPS      Z9, Z11
-	VFMADD231PS  Z8, Z1, Z11
+	VFMADD231PS  Z8, Z6, Z11
 	VMOVAPS      Z9, Z12
-	VFMADD231PS  Z8, Z2, Z12
+	VFMADD231PS  Z8, Z7, Z12
 	VMOVAPS      Z9, Z9
-	VFMADD231PS  Z8, Z3, Z9
+	VFMADD231PS  Z8, Z4, Z9
+	VBROADCASTSS constants<>+472(SB), Z8
+	VFMADD213PS  Z8, Z5, Z10
+	VFMADD213PS  Z8, Z6, Z11
+	VFMADD213PS  Z8, Z7, Z12
+	VFMADD213PS  Z8, Z4, Z9
+	VBROADCASTSS constants<>+480(SB), Z8
+	VFMADD213PS  Z8, Z5, Z10
+	VFMADD213PS  Z8, Z6, Z11
+	VFMADD213PS  Z8, Z7, Z12
+	VFMADD213PS  Z8, Z4, Z9
+	VBROADCASTSS constants<>+488(SB), Z8
+	VFMADD213PS  Z8, Z5, Z10
+	VFMADD213PS  Z8, Z6, Z11
+	VFMADD213PS  Z8, Z7, Z12
+	VFMADD213PS  Z8, Z4, Z9
+	VBROADCASTSS constants<>+496(SB), Z8
+	VFMADD213PS  Z8, Z5, Z10
+	VFMADD213PS  Z8, Z6, Z11
+	VFMADD213PS  Z8, Z7, Z12
+	VFMADD213PS  Z8, Z4, Z9
 	VBROADCASTSS constants<>+504(SB), Z8
-	VFMADD213PS  Z8, Z0, Z10
-	VFMADD213PS  Z8, Z1, Z11
-	VFMADD213PS  Z8, Z2, Z12
-	VFMADD213PS  Z8, Z3, Z9
+	VFMADD213PS  Z8, Z5, Z10
+	VFMADD213PS  Z8, Z6, Z11
+	VFMADD213PS  Z8, Z7, Z12
+	VFMADD213PS  Z8, Z4, Z9
 	VBROADCASTSS constants<>+512(SB), Z8
-	VFMADD213PS  Z8, Z0, Z10
-	VFMADD213PS  Z8, Z1, Z11
-	VFMADD213PS  Z8, Z2, Z12
-	VFMADD213PS  Z8, Z3, Z9
+	VFMADD213PS  Z8, Z5, Z10
+	VFMADD213PS  Z8, Z6, Z11
+	VFMADD213PS  Z8, Z7, Z12
+	VFMADD213PS  Z8, Z4, Z9
 	VBROADCASTSS constants<>+520(SB), Z8
-	VFMADD213PS  Z8, Z0, Z10
-	VFMADD213PS  Z8, Z1, Z11
-	VFMADD213PS  Z8, Z2, Z12
-	VFMADD213PS  Z8, Z3, Z9
-	VBROADCASTSS constants<>+528(SB), Z8
-	VFMADD213PS  Z8, Z0, Z10
-	VFMADD213PS  Z8, Z1, Z11
-	VFMADD213PS  Z8, Z2, Z12
-	VFMADD213PS  Z8, Z3, Z9
-	VBROADCASTSS constants<>+536(SB), Z8
-	VFMADD213PS  Z8, Z0, Z10
-	VFMADD213PS  Z8, Z1, Z11
-	VFMADD213PS  Z8, Z2, Z12
-	VFMADD213PS  Z8, Z3, Z9
-	VBROADCASTSS constants<>+544(SB), Z8
-	VFMADD213PS  Z8, Z0, Z10
-	VFMADD213PS  Z8, Z1, Z11
-	VFMADD213PS  Z8, Z2, Z12
-	VFMADD213PS  Z8, Z3, Z9
-	VBROADCASTSS constants<>+552(SB), Z8
-	VFMADD213PS  Z8, Z0, Z10
-	VFMADD213PS  Z8, Z1, Z11
-	VFMADD213PS  Z8, Z2, Z12
-	VFMADD213PS  Z8, Z3, Z9
-	VMULPS       Z0, Z0, Z8
-	VMULPS       Z1, Z1, Z13
-	VMULPS       Z2, Z2, Z14
-	VMULPS       Z3, Z3, Z15
-	VMOVAPS      Z0, Z0
-	VFMADD231PS  Z10, Z8, Z0
-	VMOVAPS      Z1, Z1
-	VFMADD231PS  Z11, Z13, Z1
-	VMOVAPS      Z2, Z2
-	VFMADD231PS  Z12, Z14, Z2
-	VMOVAPS      Z3, Z3
-	VFMADD231PS  Z9, Z15, Z3
-	VSUBPS       Z0, Z5, Z0
-	VSUBPS       Z1, Z6, Z1
-	VSUBPS       Z2, Z7, Z2
-	VSUBPS       Z3, Z4, Z3
+	VFMADD213PS  Z8, Z5, Z10
+	VFMADD213PS  Z8, Z6, Z11
+	VFMADD213PS  Z8, Z7, Z12
+	VFMADD213PS  Z8, Z4, Z9
+	VMULPS       Z5, Z5, Z8
+	VMULPS       Z6, Z6, Z13
+	VMULPS       Z7, Z7, Z14
+	VMULPS       Z4, Z4, Z15
+	VMOVAPS      Z5, Z5
+	VFMADD231PS  Z10, Z8, Z5
+	VMOVAPS      Z6, Z6
+	VFMADD231PS  Z11, Z13, Z6
+	VMOVAPS      Z7, Z7
+	VFMADD231PS  Z12, Z14, Z7
+	VMOVAPS      Z4, Z4
+	VFMADD231PS  Z9, Z15, Z4
+	VSUBPS       Z5, Z0, Z0
+	VSUBPS       Z6, Z1, Z1
+	VSUBPS       Z7, Z2, Z2
+	VSUBPS       Z4, Z3, Z3
 	VMOVUPS      Z0, (AX)(BX*4)
 	VMOVUPS      Z1, 64(AX)(BX*4)
 	VMOVUPS      Z2, 128(AX)(BX*4)
@@ -3033,64 +3348,66 @@ loop4:
 	BZHIQ        SI, DI, DI
 	KMOVW        DI, K1
 	VMOVUPS.Z    (CX)(BX*4), K1, Z0
-	VBROADCASTSS constants<>+168(SB), Z1
-	VMINPS       Z0, Z1, Z1
+	VBROADCASTSS constants<>+440(SB), Z1
+	VMAXPS       Z0, Z1, Z1
+	VBROADCASTSS constants<>+448(SB), Z2
+	VMINPS       Z1, Z2, Z1
 	VBROADCASTSS constants<>+0(SB), Z2
-	VANDPS       Z2, Z0, Z0
-	VBROADCASTSS constants<>+408(SB), Z2
-	VMINPS       Z0, Z2, Z0
-	VBROADCASTSS constants<>+416(SB), Z2
-	VXORPS       Z2, Z0, Z0
+	VANDPS       Z2, Z1, Z1
+	VBROADCASTSS constants<>+352(SB), Z2
+	VXORPS       Z2, Z1, Z1
 	VBROADCASTSS constants<>+128(SB), Z2
-	VBROADCASTSS constants<>+424(SB), Z3
+	VBROADCASTSS constants<>+376(SB), Z3
 	VMOVAPS      Z3, Z3
-	VFMADD231PS  Z2, Z0, Z3
-	VBROADCASTSS constants<>+424(SB), Z2
+	VFMADD231PS  Z2, Z1, Z3
+	VBROADCASTSS constants<>+376(SB), Z2
 	VSUBPS       Z2, Z3, Z2
-	VBROADCASTSS constants<>+432(SB), Z3
-	VMOVAPS      Z0, Z0
-	VFNMADD231PS Z3, Z2, Z0
-	VBROADCASTSS constants<>+440(SB), Z3
-	VMOVAPS      Z0, Z0
-	VFNMADD231PS Z3, Z2, Z0
-	VBROADCASTSS constants<>+448(SB), Z3
-	VBROADCASTSS constants<>+456(SB), Z4
+	VBROADCASTSS constants<>+384(SB), Z3
+	VMOVAPS      Z1, Z1
+	VFNMADD231PS Z3, Z2, Z1
+	VBROADCASTSS constants<>+392(SB), Z3
+	VMOVAPS      Z1, Z1
+	VFNMADD231PS Z3, Z2, Z1
+	VBROADCASTSS constants<>+400(SB), Z3
+	VBROADCASTSS constants<>+408(SB), Z4
 	VMOVAPS      Z4, Z4
-	VFMADD231PS  Z3, Z0, Z4
-	VBROADCASTSS constants<>+464(SB), Z3
-	VFMADD213PS  Z3, Z0, Z4
-	VBROADCASTSS constants<>+472(SB), Z3
-	VFMADD213PS  Z3, Z0, Z4
-	VBROADCASTSS constants<>+480(SB), Z3
-	VFMADD213PS  Z3, Z0, Z4
-	VMULPS       Z0, Z0, Z3
-	VMOVAPS      Z0, Z0
-	VFMADD231PS  Z4, Z3, Z0
+	VFMADD231PS  Z3, Z1, Z4
+	VBROADCASTSS constants<>+416(SB), Z3
+	VFMADD213PS  Z3, Z1, Z4
+	VBROADCASTSS constants<>+424(SB), Z3
+	VFMADD213PS  Z3, Z1, Z4
+	VBROADCASTSS constants<>+432(SB), Z3
+	VFMADD213PS  Z3, Z1, Z4
+	VMULPS       Z1, Z1, Z3
+	VMOVAPS      Z1, Z1
+	VFMADD231PS  Z4, Z3, Z1
 	VBROADCASTSS constants<>+48(SB), Z3
-	VADDPS       Z3, Z0, Z0
-	VSCALEFPS    Z2, Z0, Z0
-	VBROADCASTSS constants<>+488(SB), Z2
-	VBROADCASTSS constants<>+496(SB), Z3
+	VADDPS       Z3, Z1, Z1
+	VSCALEFPS    Z2, Z1, Z1
+	VBROADCASTSS constants<>+200(SB), Z2
+	VMINPS       Z0, Z2, Z0
+	VBROADCASTSS constants<>+456(SB), Z2
+	VBROADCASTSS constants<>+464(SB), Z3
 	VMOVAPS      Z3, Z3
-	VFMADD231PS  Z2, Z0, Z3
+	VFMADD231PS  Z2, Z1, Z3
+	VBROADCASTSS constants<>+472(SB), Z2
+	VFMADD213PS  Z2, Z1, Z3
+	VBROADCASTSS constants<>+480(SB), Z2
+	VFMADD213PS  Z2, Z1, Z3
+	VBROADCASTSS constants<>+488(SB), Z2
+	VFMADD213PS  Z2, Z1, Z3
+	VBROADCASTSS constants<>+496(SB), Z2
+	VFMADD213PS  Z2, Z1, Z3
 	VBROADCASTSS constants<>+504(SB), Z2
-	VFMADD213PS  Z2, Z0, Z3
+	VFMADD213PS  Z2, Z1, Z3
 	VBROADCASTSS constants<>+512(SB), Z2
-	VFMADD213PS  Z2, Z0, Z3
+	VFMADD213PS  Z2, Z1, Z3
 	VBROADCASTSS constants<>+520(SB), Z2
-	VFMADD213PS  Z2, Z0, Z3
-	VBROADCASTSS constants<>+528(SB), Z2
-	VFMADD213PS  Z2, Z0, Z3
-	VBROADCASTSS constants<>+536(SB), Z2
-	VFMADD213PS  Z2, Z0, Z3
-	VBROADCASTSS constants<>+544(SB), Z2
-	VFMADD213PS  Z2, Z0, Z3
-	VBROADCASTSS constants<>+552(SB), Z2
-	VFMADD213PS  Z2, Z0, Z3
-	VMULPS       Z0, Z0, Z2
-	VMOVAPS      Z0, Z0
-	VFMADD231PS  Z3, Z2, Z0
-	VSUBPS       Z0, Z1, Z0
+	VFMADD213PS  Z2, Z1, Z3
+	VMULPS       Z1, Z1, Z2
+	VMOVAPS      Z1, Z1
+	VFMADD231PS  Z3, Z2, Z1
+	VSUBPS       Z1, Z0, Z0
 	VMOVUPS      Z0, K1, (AX)(BX*4)
 	ADDQ         $+16, BX
 	SUBQ         $+16, DX
@@ -3102,7 +3419,7 @@ skip3:
 	RET
 
 // func mapSiLUF32AVX512(dst []float32, a []float32, b []float32, c []float32, params *[3]float32)
-// Requires: AVX, AVX512DQ, AVX512F, BMI2, CMOV
+// Requires: AVX, AVX512DQ, AVX512F, BMI2, CMOV, MMX+
 TEXT ·mapSiLUF32AVX512(SB), NOSPLIT, $0-104
 	MOVQ dst_base+0(FP), AX
 	MOVQ params+96(FP), CX
@@ -3111,132 +3428,187 @@ TEXT ·mapSiLUF32AVX512(SB), NOSPLIT, $0-104
 	MOVQ c_base+72(FP), DX
 	MOVQ dst_len+8(FP), DX
 	MOVQ $+0, BX
-	CMPQ DX, $+48
+	CMPQ DX, $+64
 	JLT  skip1
 
 loop2:
+	PREFETCHT0   2048(AX)(BX*4)
+	PREFETCHT0   2112(AX)(BX*4)
+	PREFETCHT0   2176(AX)(BX*4)
+	PREFETCHT0   2240(AX)(BX*4)
+	PREFETCHT0   2048(CX)(BX*4)
+	PREFETCHT0   2112(CX)(BX*4)
+	PREFETCHT0   2176(CX)(BX*4)
+	PREFETCHT0   2240(CX)(BX*4)
 	VMOVUPS      (CX)(BX*4), Z0
 	VMOVUPS      64(CX)(BX*4), Z1
 	VMOVUPS      128(CX)(BX*4), Z2
-	VBROADCASTSS constants<>+560(SB), Z3
-	VMAXPS       Z0, Z3, Z4
-	VMAXPS       Z1, Z3, Z5
-	VMAXPS       Z2, Z3, Z3
-	VBROADCASTSS constants<>+0(SB), Z14
-	VANDPS       Z14, Z0, Z15
-	VANDPS       Z14, Z1, Z16
-	VANDPS       Z14, Z2, Z14
+	VMOVUPS      192(CX)(BX*4), Z3
+	VBROADCASTSS constants<>+360(SB), Z4
+	VMAXPS       Z0, Z4, Z5
+	VMAXPS       Z1, Z4, Z6
+	VMAXPS       Z2, Z4, Z7
+	VMAXPS       Z3, Z4, Z4
+	VBROADCASTSS constants<>+0(SB), Z8
+	VANDPS       Z8, Z0, Z9
+	VANDPS       Z8, Z1, Z10
+	VANDPS       Z8, Z2, Z11
+	VANDPS       Z8, Z3, Z8
+	VBROADCASTSS constants<>+448(SB), Z12
+	VMINPS       Z9, Z12, Z9
+	VMINPS       Z10, Z12, Z10
+	VMINPS       Z11, Z12, Z11
+	VMINPS       Z8, Z12, Z8
+	VBROADCASTSS constants<>+352(SB), Z12
+	VXORPS       Z12, Z9, Z9
+	VXORPS       Z12, Z10, Z10
+	VXORPS       Z12, Z11, Z11
+	VXORPS       Z12, Z8, Z8
+	VBROADCASTSS constants<>+128(SB), Z12
+	VBROADCASTSS constants<>+376(SB), Z13
+	VMOVAPS      Z13, Z14
+	VFMADD231PS  Z12, Z9, Z14
+	VMOVAPS      Z13, Z15
+	VFMADD231PS  Z12, Z10, Z15
+	VMOVAPS      Z13, Z16
+	VFMADD231PS  Z12, Z11, Z16
+	VMOVAPS      Z13, Z13
+	VFMADD231PS  Z12, Z8, Z13
+	VBROADCASTSS constants<>+376(SB), Z12
+	VSUBPS       Z12, Z14, Z14
+	VSUBPS       Z12, Z15, Z15
+	VSUBPS       Z12, Z16, Z16
+	VSUBPS       Z12, Z13, Z12
+	VBROADCASTSS constants<>+384(SB), Z13
+	VMOVAPS      Z9, Z9
+	VFNMADD231PS Z13, Z14, Z9
+	VMOVAPS      Z10, Z10
+	VFNMADD231PS Z13, Z15, Z10
+	VMOVAPS      Z11, Z11
+	VFNMADD231PS Z13, Z16, Z11
+	VMOVAPS      Z8, Z8
+	VFNMADD231PS Z13, Z12, Z8
+	VBROADCASTSS constants<>+392(SB), Z13
+	VMOVAPS      Z9, Z9
+	VFNMADD231PS Z13, Z14, Z9
+	VMOVAPS      Z10, Z10
+	VFNMADD231PS Z13, Z15, Z10
+	VMOVAPS      Z11, Z11
+	VFNMADD231PS Z13, Z16, Z11
+	VMOVAPS      Z8, Z8
+	VFNMADD231PS Z13, Z12, Z8
+	VBROADCASTSS constants<>+400(SB), Z13
 	VBROADCASTSS constants<>+408(SB), Z17
-	VMINPS       Z15, Z17, Z15
-	VMINPS       Z16, Z17, Z16
-	VMINPS       Z14, Z17, Z14
-	VBROADCASTSS constants<>+416(SB), Z17
-	VXORPS       Z17, Z15, Z15
-	VXORPS       Z17, Z16, Z16
-	VXORPS       Z17, Z14, Z14
-	VBROADCASTSS constants<>+128(SB), Z17
-	VBROADCASTSS constants<>+424(SB), Z18
-	VMOVAPS      Z18, Z19
-	VFMADD231PS  Z17, Z15, Z19
-	VMOVAPS      Z18, Z20
-	VFMADD231PS  Z17, Z16, Z20
-	VMOVAPS      Z18, Z18
-	VFMADD231PS  Z17, Z14, Z18
-	VBROADCASTSS constants<>+424(SB), Z17
-	VSUBPS       Z17, Z19, Z19
-	VSUBPS       Z17, Z20, Z20
-	VSUBPS       Z17, Z18, Z17
-	VBROADCASTSS constants<>+432(SB), Z18
-	VMOVAPS      Z15, Z15
-	VFNMADD231PS Z18, Z19, Z15
-	VMOVAPS      Z16, Z16
-	VFNMADD231PS Z18, Z20, Z16
-	VMOVAPS      Z14, Z14
-	VFNMADD231PS Z18, Z17, Z14
-	VBROADCASTSS constants<>+440(SB), Z18
-	VMOVAPS      Z15, Z15
-	VFNMADD231PS Z18, Z19, Z15
-	VMOVAPS      Z16, Z16
-	VFNMADD231PS Z18, Z20, Z16
-	VMOVAPS      Z14, Z14
-	VFNMADD231PS Z18, Z17, Z14
-	VBROADCASTSS constants<>+448(SB), Z18
-	VBROADCASTSS constants<>+456(SB), Z21
-	VMOVAPS      Z21, Z22
-	VFMADD231PS  Z18, Z15, Z22
-	VMOVAPS      Z21, Z23
-	VFMADD231PS  Z18, Z16, Z23
-	VMOVAPS      Z21, Z21
-	VFMADD231PS  Z18, Z14, Z21
-	VBROADCASTSS constants<>+464(SB), Z18
-	VFMADD213PS  Z18, Z15, Z22
-	VFMADD213PS  Z18, Z16, Z23
-	VFMADD213PS  Z18, Z14, Z21
-	VBROADCASTSS constants<>+472(SB), Z18
-	VFMADD213PS  Z18, Z15, Z22
-	VFMADD213PS  Z18, Z16, Z23
-	VFMADD213PS  Z18, Z14, Z21
-	VBROADCASTSS constants<>+480(SB), Z18
-	VFMADD213PS  Z18, Z15, Z22
-	VFMADD213PS  Z18, Z16, Z23
-	VFMADD213PS  Z18, Z14, Z21
-	VMULPS       Z15, Z15, Z18
-	VMULPS       Z16, Z16, Z24
-	VMULPS       Z14, Z14, Z25
-	VMOVAPS      Z15, Z15
-	VFMADD231PS  Z22, Z18, Z15
-	VMOVAPS      Z16, Z16
-	VFMADD231PS  Z23, Z24, Z16
-	VMOVAPS      Z14, Z14
-	VFMADD231PS  Z21, Z25, Z14
-	VBROADCASTSS constants<>+168(SB), Z18
-	VCMPPS       $0x11, Z18, Z0, K1
-	VCMPPS       $0x11, Z18, Z1, K2
-	VCMPPS       $0x11, Z18, Z2, K3
+	VMOVAPS      Z17, Z18
+	VFMADD231PS  Z13, Z9, Z18
+	VMOVAPS      Z17, Z19
+	VFMADD231PS  Z13, Z10, Z19
+	VMOVAPS      Z17, Z20
+	VFMADD231PS  Z13, Z11, Z20
+	VMOVAPS      Z17, Z17
+	VFMADD231PS  Z13, Z8, Z17
+	VBROADCASTSS constants<>+416(SB), Z13
+	VFMADD213PS  Z13, Z9, Z18
+	VFMADD213PS  Z13, Z10, Z19
+	VFMADD213PS  Z13, Z11, Z20
+	VFMADD213PS  Z13, Z8, Z17
+	VBROADCASTSS constants<>+424(SB), Z13
+	VFMADD213PS  Z13, Z9, Z18
+	VFMADD213PS  Z13, Z10, Z19
+	VFMADD213PS  Z13, Z11, Z20
+	VFMADD213PS  Z13, Z8, Z17
+	VBROADCASTSS constants<>+432(SB), Z13
+	VFMADD213PS  Z13, Z9, Z18
+	VFMADD213PS  Z13, Z10, Z19
+	VFMADD213PS  Z13, Z11, Z20
+	VFMADD213PS  Z13, Z8, Z17
+	VMULPS       Z9, Z9, Z13
+	VMULPS       Z10, Z10, Z21
+	VMULPS       Z11, Z11, Z22
+	VMULPS       Z8, Z8, Z23
+	VMOVAPS      Z9, Z9
+	VFMADD231PS  Z18, Z13, Z9
+	VMOVAPS      Z10, Z10
+	VFMADD231PS  Z19, Z21, Z10
+	VMOVAPS      Z11, Z11
+	VFMADD231PS  Z20, Z22, Z11
+	VMOVAPS      Z8, Z8
+	VFMADD231PS  Z17, Z23, Z8
+	VBROADCASTSS constants<>+200(SB), Z13
+	VCMPPS       $0x11, Z13, Z0, K1
+	VCMPPS       $0x11, Z13, Z1, K2
+	VCMPPS       $0x11, Z13, Z2, K3
+	VCMPPS       $0x11, Z13, Z3, K4
 	VBROADCASTSS constants<>+40(SB), Z0
-	VMULPS       Z0, Z4, Z1
-	VMULPS       Z0, Z5, Z2
-	VMULPS       Z0, Z3, Z0
-	VMOVAPS      Z1, Z18
-	VFMADD231PS  Z15, Z1, Z18
+	VMULPS       Z0, Z5, Z1
+	VMULPS       Z0, Z6, Z2
+	VMULPS       Z0, Z7, Z3
+	VMULPS       Z0, Z4, Z0
+	VMOVAPS      Z1, Z13
+	VFMADD231PS  Z9, Z1, Z13
 	VMOVAPS      Z2, Z1
-	VFMADD231PS  Z16, Z2, Z1
-	VMOVAPS      Z0, Z2
-	VFMADD231PS  Z14, Z0, Z2
-	VBLENDMPS    Z18, Z4, K1, Z6
-	VBLENDMPS    Z1, Z5, K2, Z7
-	VBLENDMPS    Z2, Z3, K3, Z8
-	VBROADCASTSS constants<>+48(SB), Z0
-	VADDPS       Z0, Z15, Z1
-	VADDPS       Z0, Z16, Z2
-	VADDPS       Z0, Z14, Z0
-	VSCALEFPS    Z19, Z1, Z1
-	VSCALEFPS    Z20, Z2, Z2
-	VSCALEFPS    Z17, Z0, Z0
-	VBROADCASTSS constants<>+48(SB), Z3
-	VADDPS       Z3, Z1, Z1
-	VADDPS       Z3, Z2, Z2
-	VADDPS       Z3, Z0, Z0
-	VDIVPS       Z1, Z6, Z1
-	VDIVPS       Z2, Z7, Z2
-	VDIVPS       Z0, Z8, Z0
-	VBROADCASTSS constants<>+48(SB), Z3
-	VADDPS       Z3, Z19, Z4
-	VADDPS       Z3, Z20, Z5
-	VADDPS       Z3, Z17, Z3
-	VBROADCASTSS constants<>+168(SB), Z14
-	VBLENDMPS    Z4, Z14, K1, Z9
-	VBLENDMPS    Z5, Z14, K2, Z10
-	VBLENDMPS    Z3, Z14, K3, Z11
-	VSCALEFPS    Z9, Z1, Z1
-	VSCALEFPS    Z10, Z2, Z2
-	VSCALEFPS    Z11, Z0, Z0
-	VMOVUPS      Z1, (AX)(BX*4)
-	VMOVUPS      Z2, 64(AX)(BX*4)
-	VMOVUPS      Z0, 128(AX)(BX*4)
-	ADDQ         $+48, BX
-	SUBQ         $+48, DX
-	CMPQ         DX, $+48
+	VFMADD231PS  Z10, Z2, Z1
+	VMOVAPS      Z3, Z2
+	VFMADD231PS  Z11, Z3, Z2
+	VMOVAPS      Z0, Z3
+	VFMADD231PS  Z8, Z0, Z3
+	VBLENDMPS    Z13, Z5, K1, Z0
+	VBLENDMPS    Z1, Z6, K2, Z1
+	VBLENDMPS    Z2, Z7, K3, Z2
+	VBLENDMPS    Z3, Z4, K4, Z3
+	VBROADCASTSS constants<>+48(SB), Z4
+	VADDPS       Z4, Z9, Z5
+	VADDPS       Z4, Z10, Z6
+	VADDPS       Z4, Z11, Z7
+	VADDPS       Z4, Z8, Z4
+	VBROADCASTSS constants<>+528(SB), Z8
+	VMAXPS       Z14, Z8, Z9
+	VMAXPS       Z15, Z8, Z10
+	VMAXPS       Z16, Z8, Z11
+	VMAXPS       Z12, Z8, Z8
+	VBROADCASTSS constants<>+536(SB), Z13
+	VADDPS       Z13, Z9, Z9
+	VADDPS       Z13, Z10, Z10
+	VADDPS       Z13, Z11, Z11
+	VADDPS       Z13, Z8, Z8
+	VPSLLD       $0x17, Z9, Z9
+	VPSLLD       $0x17, Z10, Z10
+	VPSLLD       $0x17, Z11, Z11
+	VPSLLD       $0x17, Z8, Z8
+	VBROADCASTSS constants<>+48(SB), Z13
+	VMOVAPS      Z13, Z17
+	VFMADD231PS  Z9, Z5, Z17
+	VMOVAPS      Z13, Z5
+	VFMADD231PS  Z10, Z6, Z5
+	VMOVAPS      Z13, Z6
+	VFMADD231PS  Z11, Z7, Z6
+	VMOVAPS      Z13, Z7
+	VFMADD231PS  Z8, Z4, Z7
+	VDIVPS       Z17, Z0, Z0
+	VDIVPS       Z5, Z1, Z1
+	VDIVPS       Z6, Z2, Z2
+	VDIVPS       Z7, Z3, Z3
+	VBROADCASTSS constants<>+48(SB), Z4
+	VADDPS       Z4, Z14, Z5
+	VADDPS       Z4, Z15, Z6
+	VADDPS       Z4, Z16, Z7
+	VADDPS       Z4, Z12, Z4
+	VBROADCASTSS constants<>+200(SB), Z8
+	VBLENDMPS    Z5, Z8, K1, Z5
+	VBLENDMPS    Z6, Z8, K2, Z6
+	VBLENDMPS    Z7, Z8, K3, Z7
+	VBLENDMPS    Z4, Z8, K4, Z4
+	VSCALEFPS    Z5, Z0, Z0
+	VSCALEFPS    Z6, Z1, Z1
+	VSCALEFPS    Z7, Z2, Z2
+	VSCALEFPS    Z4, Z3, Z3
+	VMOVUPS      Z0, (AX)(BX*4)
+	VMOVUPS      Z1, 64(AX)(BX*4)
+	VMOVUPS      Z2, 128(AX)(BX*4)
+	VMOVUPS      Z3, 192(AX)(BX*4)
+	ADDQ         $+64, BX
+	SUBQ         $+64, DX
+	CMPQ         DX, $+64
 	JGE          loop2
 
 skip1:
@@ -3251,57 +3623,62 @@ loop4:
 	BZHIQ        SI, DI, DI
 	KMOVW        DI, K1
 	VMOVUPS.Z    (CX)(BX*4), K1, Z0
-	VBROADCASTSS constants<>+560(SB), Z1
+	VBROADCASTSS constants<>+360(SB), Z1
 	VMAXPS       Z0, Z1, Z1
 	VBROADCASTSS constants<>+0(SB), Z2
 	VANDPS       Z2, Z0, Z2
-	VBROADCASTSS constants<>+408(SB), Z3
+	VBROADCASTSS constants<>+448(SB), Z3
 	VMINPS       Z2, Z3, Z2
-	VBROADCASTSS constants<>+416(SB), Z3
+	VBROADCASTSS constants<>+352(SB), Z3
 	VXORPS       Z3, Z2, Z2
 	VBROADCASTSS constants<>+128(SB), Z3
-	VBROADCASTSS constants<>+424(SB), Z4
+	VBROADCASTSS constants<>+376(SB), Z4
 	VMOVAPS      Z4, Z4
 	VFMADD231PS  Z3, Z2, Z4
-	VBROADCASTSS constants<>+424(SB), Z3
+	VBROADCASTSS constants<>+376(SB), Z3
 	VSUBPS       Z3, Z4, Z3
-	VBROADCASTSS constants<>+432(SB), Z4
+	VBROADCASTSS constants<>+384(SB), Z4
 	VMOVAPS      Z2, Z2
 	VFNMADD231PS Z4, Z3, Z2
-	VBROADCASTSS constants<>+440(SB), Z4
+	VBROADCASTSS constants<>+392(SB), Z4
 	VMOVAPS      Z2, Z2
 	VFNMADD231PS Z4, Z3, Z2
-	VBROADCASTSS constants<>+448(SB), Z4
-	VBROADCASTSS constants<>+456(SB), Z5
+	VBROADCASTSS constants<>+400(SB), Z4
+	VBROADCASTSS constants<>+408(SB), Z5
 	VMOVAPS      Z5, Z5
 	VFMADD231PS  Z4, Z2, Z5
-	VBROADCASTSS constants<>+464(SB), Z4
+	VBROADCASTSS constants<>+416(SB), Z4
 	VFMADD213PS  Z4, Z2, Z5
-	VBROADCASTSS constants<>+472(SB), Z4
+	VBROADCASTSS constants<>+424(SB), Z4
 	VFMADD213PS  Z4, Z2, Z5
-	VBROADCASTSS constants<>+480(SB), Z4
+	VBROADCASTSS constants<>+432(SB), Z4
 	VFMADD213PS  Z4, Z2, Z5
 	VMULPS       Z2, Z2, Z4
 	VMOVAPS      Z2, Z2
 	VFMADD231PS  Z5, Z4, Z2
-	VBROADCASTSS constants<>+168(SB), Z4
+	VBROADCASTSS constants<>+200(SB), Z4
 	VCMPPS       $0x11, Z4, Z0, K2
 	VBROADCASTSS constants<>+40(SB), Z0
 	VMULPS       Z0, Z1, Z0
 	VMOVAPS      Z0, Z4
 	VFMADD231PS  Z2, Z0, Z4
-	VBLENDMPS    Z4, Z1, K2, Z12
-	VBROADCASTSS constants<>+48(SB), Z0
-	VADDPS       Z0, Z2, Z0
-	VSCALEFPS    Z3, Z0, Z0
+	VBLENDMPS    Z4, Z1, K2, Z0
 	VBROADCASTSS constants<>+48(SB), Z1
-	VADDPS       Z1, Z0, Z0
-	VDIVPS       Z0, Z12, Z0
+	VADDPS       Z1, Z2, Z1
+	VBROADCASTSS constants<>+528(SB), Z2
+	VMAXPS       Z3, Z2, Z2
+	VBROADCASTSS constants<>+536(SB), Z4
+	VADDPS       Z4, Z2, Z2
+	VPSLLD       $0x17, Z2, Z2
+	VBROADCASTSS constants<>+48(SB), Z4
+	VMOVAPS      Z4, Z4
+	VFMADD231PS  Z2, Z1, Z4
+	VDIVPS       Z4, Z0, Z0
 	VBROADCASTSS constants<>+48(SB), Z1
 	VADDPS       Z1, Z3, Z1
-	VBROADCASTSS constants<>+168(SB), Z2
-	VBLENDMPS    Z1, Z2, K2, Z13
-	VSCALEFPS    Z13, Z0, Z0
+	VBROADCASTSS constants<>+200(SB), Z2
+	VBLENDMPS    Z1, Z2, K2, Z1
+	VSCALEFPS    Z1, Z0, Z0
 	VMOVUPS      Z0, K1, (AX)(BX*4)
 	ADDQ         $+16, BX
 	SUBQ         $+16, DX
@@ -3313,7 +3690,7 @@ skip3:
 	RET
 
 // func mapTanhF32AVX512(dst []float32, a []float32, b []float32, c []float32, params *[3]float32)
-// Requires: AVX, AVX512DQ, AVX512F, BMI2, CMOV
+// Requires: AVX, AVX512DQ, AVX512F, BMI2, CMOV, MMX+
 TEXT ·mapTanhF32AVX512(SB), NOSPLIT, $0-104
 	MOVQ dst_base+0(FP), AX
 	MOVQ params+96(FP), CX
@@ -3326,6 +3703,14 @@ TEXT ·mapTanhF32AVX512(SB), NOSPLIT, $0-104
 	JLT  skip1
 
 loop2:
+	PREFETCHT0   2048(AX)(BX*4)
+	PREFETCHT0   2112(AX)(BX*4)
+	PREFETCHT0   2176(AX)(BX*4)
+	PREFETCHT0   2240(AX)(BX*4)
+	PREFETCHT0   2048(CX)(BX*4)
+	PREFETCHT0   2112(CX)(BX*4)
+	PREFETCHT0   2176(CX)(BX*4)
+	PREFETCHT0   2240(CX)(BX*4)
 	VMOVUPS      (CX)(BX*4), Z0
 	VMOVUPS      64(CX)(BX*4), Z1
 	VMOVUPS      128(CX)(BX*4), Z2
@@ -3335,7 +3720,7 @@ loop2:
 	VANDPS       Z4, Z1, Z6
 	VANDPS       Z4, Z2, Z7
 	VANDPS       Z4, Z3, Z4
-	VBROADCASTSS constants<>+568(SB), Z8
+	VBROADCASTSS constants<>+544(SB), Z8
 	VMINPS       Z5, Z8, Z5
 	VMINPS       Z6, Z8, Z6
 	VMINPS       Z7, Z8, Z7
@@ -3344,18 +3729,18 @@ loop2:
 	VADDPS       Z6, Z6, Z6
 	VADDPS       Z7, Z7, Z7
 	VADDPS       Z4, Z4, Z4
-	VBROADCASTSS constants<>+576(SB), Z8
+	VBROADCASTSS constants<>+440(SB), Z8
 	VMAXPS       Z5, Z8, Z5
 	VMAXPS       Z6, Z8, Z6
 	VMAXPS       Z7, Z8, Z7
 	VMAXPS       Z4, Z8, Z4
-	VBROADCASTSS constants<>+584(SB), Z8
+	VBROADCASTSS constants<>+552(SB), Z8
 	VMINPS       Z5, Z8, Z5
 	VMINPS       Z6, Z8, Z6
 	VMINPS       Z7, Z8, Z7
 	VMINPS       Z4, Z8, Z4
 	VBROADCASTSS constants<>+128(SB), Z8
-	VBROADCASTSS constants<>+424(SB), Z9
+	VBROADCASTSS constants<>+376(SB), Z9
 	VMOVAPS      Z9, Z10
 	VFMADD231PS  Z8, Z5, Z10
 	VMOVAPS      Z9, Z11
@@ -3364,12 +3749,12 @@ loop2:
 	VFMADD231PS  Z8, Z7, Z12
 	VMOVAPS      Z9, Z9
 	VFMADD231PS  Z8, Z4, Z9
-	VBROADCASTSS constants<>+424(SB), Z8
+	VBROADCASTSS constants<>+376(SB), Z8
 	VSUBPS       Z8, Z10, Z10
 	VSUBPS       Z8, Z11, Z11
 	VSUBPS       Z8, Z12, Z12
 	VSUBPS       Z8, Z9, Z8
-	VBROADCASTSS constants<>+432(SB), Z9
+	VBROADCASTSS constants<>+384(SB), Z9
 	VMOVAPS      Z5, Z5
 	VFNMADD231PS Z9, Z10, Z5
 	VMOVAPS      Z6, Z6
@@ -3378,7 +3763,7 @@ loop2:
 	VFNMADD231PS Z9, Z12, Z7
 	VMOVAPS      Z4, Z4
 	VFNMADD231PS Z9, Z8, Z4
-	VBROADCASTSS constants<>+440(SB), Z9
+	VBROADCASTSS constants<>+392(SB), Z9
 	VMOVAPS      Z5, Z5
 	VFNMADD231PS Z9, Z10, Z5
 	VMOVAPS      Z6, Z6
@@ -3387,8 +3772,8 @@ loop2:
 	VFNMADD231PS Z9, Z12, Z7
 	VMOVAPS      Z4, Z4
 	VFNMADD231PS Z9, Z8, Z4
-	VBROADCASTSS constants<>+448(SB), Z9
-	VBROADCASTSS constants<>+456(SB), Z13
+	VBROADCASTSS constants<>+400(SB), Z9
+	VBROADCASTSS constants<>+408(SB), Z13
 	VMOVAPS      Z13, Z14
 	VFMADD231PS  Z9, Z5, Z14
 	VMOVAPS      Z13, Z15
@@ -3397,17 +3782,17 @@ loop2:
 	VFMADD231PS  Z9, Z7, Z16
 	VMOVAPS      Z13, Z13
 	VFMADD231PS  Z9, Z4, Z13
-	VBROADCASTSS constants<>+464(SB), Z9
+	VBROADCASTSS constants<>+416(SB), Z9
 	VFMADD213PS  Z9, Z5, Z14
 	VFMADD213PS  Z9, Z6, Z15
 	VFMADD213PS  Z9, Z7, Z16
 	VFMADD213PS  Z9, Z4, Z13
-	VBROADCASTSS constants<>+472(SB), Z9
+	VBROADCASTSS constants<>+424(SB), Z9
 	VFMADD213PS  Z9, Z5, Z14
 	VFMADD213PS  Z9, Z6, Z15
 	VFMADD213PS  Z9, Z7, Z16
 	VFMADD213PS  Z9, Z4, Z13
-	VBROADCASTSS constants<>+480(SB), Z9
+	VBROADCASTSS constants<>+432(SB), Z9
 	VFMADD213PS  Z9, Z5, Z14
 	VFMADD213PS  Z9, Z6, Z15
 	VFMADD213PS  Z9, Z7, Z16
@@ -3429,7 +3814,7 @@ loop2:
 	VSUBPS       Z9, Z11, Z11
 	VSUBPS       Z9, Z12, Z12
 	VSUBPS       Z9, Z8, Z8
-	VBROADCASTSS constants<>+592(SB), Z9
+	VBROADCASTSS constants<>+536(SB), Z9
 	VADDPS       Z9, Z10, Z10
 	VADDPS       Z9, Z11, Z11
 	VADDPS       Z9, Z12, Z12
@@ -3455,7 +3840,7 @@ loop2:
 	VADDPS       Z5, Z5, Z5
 	VADDPS       Z6, Z6, Z6
 	VADDPS       Z7, Z7, Z7
-	VBROADCASTSS constants<>+600(SB), Z8
+	VBROADCASTSS constants<>+560(SB), Z8
 	VADDPS       Z8, Z4, Z9
 	VADDPS       Z8, Z5, Z10
 	VADDPS       Z8, Z6, Z11
@@ -3464,7 +3849,7 @@ loop2:
 	VDIVPS       Z10, Z5, Z5
 	VDIVPS       Z11, Z6, Z6
 	VDIVPS       Z8, Z7, Z7
-	VBROADCASTSS constants<>+416(SB), Z8
+	VBROADCASTSS constants<>+352(SB), Z8
 	VANDPS       Z8, Z0, Z0
 	VANDPS       Z8, Z1, Z1
 	VANDPS       Z8, Z2, Z2
@@ -3496,41 +3881,41 @@ loop4:
 	VMOVUPS.Z    (CX)(BX*4), K1, Z0
 	VBROADCASTSS constants<>+0(SB), Z1
 	VANDPS       Z1, Z0, Z1
-	VBROADCASTSS constants<>+568(SB), Z2
+	VBROADCASTSS constants<>+544(SB), Z2
 	VMINPS       Z1, Z2, Z1
 	VADDPS       Z1, Z1, Z1
-	VBROADCASTSS constants<>+576(SB), Z2
+	VBROADCASTSS constants<>+440(SB), Z2
 	VMAXPS       Z1, Z2, Z1
-	VBROADCASTSS constants<>+584(SB), Z2
+	VBROADCASTSS constants<>+552(SB), Z2
 	VMINPS       Z1, Z2, Z1
 	VBROADCASTSS constants<>+128(SB), Z2
-	VBROADCASTSS constants<>+424(SB), Z3
+	VBROADCASTSS constants<>+376(SB), Z3
 	VMOVAPS      Z3, Z3
 	VFMADD231PS  Z2, Z1, Z3
-	VBROADCASTSS constants<>+424(SB), Z2
+	VBROADCASTSS constants<>+376(SB), Z2
 	VSUBPS       Z2, Z3, Z2
-	VBROADCASTSS constants<>+432(SB), Z3
+	VBROADCASTSS constants<>+384(SB), Z3
 	VMOVAPS      Z1, Z1
 	VFNMADD231PS Z3, Z2, Z1
-	VBROADCASTSS constants<>+440(SB), Z3
+	VBROADCASTSS constants<>+392(SB), Z3
 	VMOVAPS      Z1, Z1
 	VFNMADD231PS Z3, Z2, Z1
-	VBROADCASTSS constants<>+448(SB), Z3
-	VBROADCASTSS constants<>+456(SB), Z4
+	VBROADCASTSS constants<>+400(SB), Z3
+	VBROADCASTSS constants<>+408(SB), Z4
 	VMOVAPS      Z4, Z4
 	VFMADD231PS  Z3, Z1, Z4
-	VBROADCASTSS constants<>+464(SB), Z3
+	VBROADCASTSS constants<>+416(SB), Z3
 	VFMADD213PS  Z3, Z1, Z4
-	VBROADCASTSS constants<>+472(SB), Z3
+	VBROADCASTSS constants<>+424(SB), Z3
 	VFMADD213PS  Z3, Z1, Z4
-	VBROADCASTSS constants<>+480(SB), Z3
+	VBROADCASTSS constants<>+432(SB), Z3
 	VFMADD213PS  Z3, Z1, Z4
 	VMULPS       Z1, Z1, Z3
 	VMOVAPS      Z1, Z1
 	VFMADD231PS  Z4, Z3, Z1
 	VBROADCASTSS constants<>+48(SB), Z3
 	VSUBPS       Z3, Z2, Z2
-	VBROADCASTSS constants<>+592(SB), Z3
+	VBROADCASTSS constants<>+536(SB), Z3
 	VADDPS       Z3, Z2, Z2
 	VPSLLD       $0x17, Z2, Z2
 	VBROADCASTSS constants<>+40(SB), Z3
@@ -3538,10 +3923,10 @@ loop4:
 	VMOVAPS      Z3, Z3
 	VFMADD231PS  Z1, Z2, Z3
 	VADDPS       Z3, Z3, Z1
-	VBROADCASTSS constants<>+600(SB), Z2
+	VBROADCASTSS constants<>+560(SB), Z2
 	VADDPS       Z2, Z1, Z2
 	VDIVPS       Z2, Z1, Z1
-	VBROADCASTSS constants<>+416(SB), Z2
+	VBROADCASTSS constants<>+352(SB), Z2
 	VANDPS       Z2, Z0, Z0
 	VORPS        Z0, Z1, Z0
 	VMOVUPS      Z0, K1, (AX)(BX*4)
@@ -3555,7 +3940,7 @@ skip3:
 	RET
 
 // func mapGELUF32AVX512(dst []float32, a []float32, b []float32, c []float32, params *[3]float32)
-// Requires: AVX, AVX512DQ, AVX512F, BMI2, CMOV
+// Requires: AVX, AVX512DQ, AVX512F, BMI2, CMOV, MMX+
 TEXT ·mapGELUF32AVX512(SB), NOSPLIT, $0-104
 	MOVQ dst_base+0(FP), AX
 	MOVQ params+96(FP), CX
@@ -3568,21 +3953,34 @@ TEXT ·mapGELUF32AVX512(SB), NOSPLIT, $0-104
 	JLT  skip1
 
 loop2:
+	PREFETCHT0   2048(AX)(BX*4)
+	PREFETCHT0   2112(AX)(BX*4)
+	PREFETCHT0   2176(AX)(BX*4)
+	PREFETCHT0   2240(AX)(BX*4)
+	PREFETCHT0   2048(CX)(BX*4)
+	PREFETCHT0   2112(CX)(BX*4)
+	PREFETCHT0   2176(CX)(BX*4)
+	PREFETCHT0   2240(CX)(BX*4)
 	VMOVUPS      (CX)(BX*4), Z0
 	VMOVUPS      64(CX)(BX*4), Z1
 	VMOVUPS      128(CX)(BX*4), Z2
 	VMOVUPS      192(CX)(BX*4), Z3
-	VBROADCASTSS constants<>+0(SB), Z4
-	VANDPS       Z4, Z0, Z5
-	VANDPS       Z4, Z1, Z6
-	VANDPS       Z4, Z2, Z7
-	VANDPS       Z4, Z3, Z4
-	VBROADCASTSS constants<>+608(SB), Z8
+	VBROADCASTSS constants<>+568(SB), Z4
+	VMAXPS       Z0, Z4, Z5
+	VMAXPS       Z1, Z4, Z6
+	VMAXPS       Z2, Z4, Z7
+	VMAXPS       Z3, Z4, Z4
+	VBROADCASTSS constants<>+576(SB), Z8
 	VMINPS       Z5, Z8, Z5
 	VMINPS       Z6, Z8, Z6
 	VMINPS       Z7, Z8, Z7
 	VMINPS       Z4, Z8, Z4
-	VBROADCASTSS constants<>+616(SB), Z8
+	VBROADCASTSS constants<>+0(SB), Z8
+	VANDPS       Z8, Z5, Z5
+	VANDPS       Z8, Z6, Z6
+	VANDPS       Z8, Z7, Z7
+	VANDPS       Z8, Z4, Z4
+	VBROADCASTSS constants<>+208(SB), Z8
 	VADDPS       Z8, Z5, Z9
 	VADDPS       Z8, Z6, Z10
 	VADDPS       Z8, Z7, Z11
@@ -3596,8 +3994,8 @@ loop2:
 	VSUBPS       Z12, Z10, Z14
 	VSUBPS       Z12, Z11, Z15
 	VSUBPS       Z12, Z8, Z12
-	VBROADCASTSS constants<>+624(SB), Z16
-	VBROADCASTSS constants<>+632(SB), Z17
+	VBROADCASTSS constants<>+584(SB), Z16
+	VBROADCASTSS constants<>+592(SB), Z17
 	VMOVAPS      Z17, Z18
 	VFMADD231PS  Z16, Z13, Z18
 	VMOVAPS      Z17, Z19
@@ -3606,6 +4004,31 @@ loop2:
 	VFMADD231PS  Z16, Z15, Z20
 	VMOVAPS      Z17, Z17
 	VFMADD231PS  Z16, Z12, Z17
+	VBROADCASTSS constants<>+600(SB), Z16
+	VFMADD213PS  Z16, Z13, Z18
+	VFMADD213PS  Z16, Z14, Z19
+	VFMADD213PS  Z16, Z15, Z20
+	VFMADD213PS  Z16, Z12, Z17
+	VBROADCASTSS constants<>+608(SB), Z16
+	VFMADD213PS  Z16, Z13, Z18
+	VFMADD213PS  Z16, Z14, Z19
+	VFMADD213PS  Z16, Z15, Z20
+	VFMADD213PS  Z16, Z12, Z17
+	VBROADCASTSS constants<>+616(SB), Z16
+	VFMADD213PS  Z16, Z13, Z18
+	VFMADD213PS  Z16, Z14, Z19
+	VFMADD213PS  Z16, Z15, Z20
+	VFMADD213PS  Z16, Z12, Z17
+	VBROADCASTSS constants<>+624(SB), Z16
+	VFMADD213PS  Z16, Z13, Z18
+	VFMADD213PS  Z16, Z14, Z19
+	VFMADD213PS  Z16, Z15, Z20
+	VFMADD213PS  Z16, Z12, Z17
+	VBROADCASTSS constants<>+632(SB), Z16
+	VFMADD213PS  Z16, Z13, Z18
+	VFMADD213PS  Z16, Z14, Z19
+	VFMADD213PS  Z16, Z15, Z20
+	VFMADD213PS  Z16, Z12, Z17
 	VBROADCASTSS constants<>+640(SB), Z16
 	VFMADD213PS  Z16, Z13, Z18
 	VFMADD213PS  Z16, Z14, Z19
@@ -3621,36 +4044,11 @@ loop2:
 	VFMADD213PS  Z16, Z14, Z19
 	VFMADD213PS  Z16, Z15, Z20
 	VFMADD213PS  Z16, Z12, Z17
-	VBROADCASTSS constants<>+664(SB), Z16
-	VFMADD213PS  Z16, Z13, Z18
-	VFMADD213PS  Z16, Z14, Z19
-	VFMADD213PS  Z16, Z15, Z20
-	VFMADD213PS  Z16, Z12, Z17
-	VBROADCASTSS constants<>+672(SB), Z16
-	VFMADD213PS  Z16, Z13, Z18
-	VFMADD213PS  Z16, Z14, Z19
-	VFMADD213PS  Z16, Z15, Z20
-	VFMADD213PS  Z16, Z12, Z17
-	VBROADCASTSS constants<>+680(SB), Z16
-	VFMADD213PS  Z16, Z13, Z18
-	VFMADD213PS  Z16, Z14, Z19
-	VFMADD213PS  Z16, Z15, Z20
-	VFMADD213PS  Z16, Z12, Z17
-	VBROADCASTSS constants<>+688(SB), Z16
-	VFMADD213PS  Z16, Z13, Z18
-	VFMADD213PS  Z16, Z14, Z19
-	VFMADD213PS  Z16, Z15, Z20
-	VFMADD213PS  Z16, Z12, Z17
-	VBROADCASTSS constants<>+696(SB), Z16
-	VFMADD213PS  Z16, Z13, Z18
-	VFMADD213PS  Z16, Z14, Z19
-	VFMADD213PS  Z16, Z15, Z20
-	VFMADD213PS  Z16, Z12, Z17
 	VMULPS       Z9, Z18, Z9
 	VMULPS       Z10, Z19, Z10
 	VMULPS       Z11, Z20, Z11
 	VMULPS       Z8, Z17, Z8
-	VBROADCASTSS constants<>+704(SB), Z12
+	VBROADCASTSS constants<>+664(SB), Z12
 	VMULPS       Z12, Z5, Z13
 	VMULPS       Z12, Z6, Z14
 	VMULPS       Z12, Z7, Z15
@@ -3668,7 +4066,7 @@ loop2:
 	VMOVAPS      Z19, Z7
 	VFMSUB231PS  Z4, Z12, Z7
 	VBROADCASTSS constants<>+128(SB), Z4
-	VBROADCASTSS constants<>+424(SB), Z12
+	VBROADCASTSS constants<>+376(SB), Z12
 	VMOVAPS      Z12, Z13
 	VFMADD231PS  Z4, Z16, Z13
 	VMOVAPS      Z12, Z14
@@ -3677,12 +4075,12 @@ loop2:
 	VFMADD231PS  Z4, Z18, Z15
 	VMOVAPS      Z12, Z12
 	VFMADD231PS  Z4, Z19, Z12
-	VBROADCASTSS constants<>+424(SB), Z4
+	VBROADCASTSS constants<>+376(SB), Z4
 	VSUBPS       Z4, Z13, Z13
 	VSUBPS       Z4, Z14, Z14
 	VSUBPS       Z4, Z15, Z15
 	VSUBPS       Z4, Z12, Z4
-	VBROADCASTSS constants<>+432(SB), Z12
+	VBROADCASTSS constants<>+384(SB), Z12
 	VMOVAPS      Z16, Z16
 	VFNMADD231PS Z12, Z13, Z16
 	VMOVAPS      Z17, Z17
@@ -3691,7 +4089,7 @@ loop2:
 	VFNMADD231PS Z12, Z15, Z18
 	VMOVAPS      Z19, Z19
 	VFNMADD231PS Z12, Z4, Z19
-	VBROADCASTSS constants<>+440(SB), Z12
+	VBROADCASTSS constants<>+392(SB), Z12
 	VMOVAPS      Z20, Z20
 	VFNMADD231PS Z12, Z13, Z20
 	VMOVAPS      Z5, Z5
@@ -3704,8 +4102,8 @@ loop2:
 	VADDPS       Z5, Z17, Z5
 	VADDPS       Z6, Z18, Z6
 	VADDPS       Z7, Z19, Z7
-	VBROADCASTSS constants<>+448(SB), Z16
-	VBROADCASTSS constants<>+456(SB), Z17
+	VBROADCASTSS constants<>+400(SB), Z16
+	VBROADCASTSS constants<>+408(SB), Z17
 	VMOVAPS      Z17, Z18
 	VFMADD231PS  Z16, Z12, Z18
 	VMOVAPS      Z17, Z19
@@ -3714,17 +4112,17 @@ loop2:
 	VFMADD231PS  Z16, Z6, Z20
 	VMOVAPS      Z17, Z17
 	VFMADD231PS  Z16, Z7, Z17
-	VBROADCASTSS constants<>+464(SB), Z16
+	VBROADCASTSS constants<>+416(SB), Z16
 	VFMADD213PS  Z16, Z12, Z18
 	VFMADD213PS  Z16, Z5, Z19
 	VFMADD213PS  Z16, Z6, Z20
 	VFMADD213PS  Z16, Z7, Z17
-	VBROADCASTSS constants<>+472(SB), Z16
+	VBROADCASTSS constants<>+424(SB), Z16
 	VFMADD213PS  Z16, Z12, Z18
 	VFMADD213PS  Z16, Z5, Z19
 	VFMADD213PS  Z16, Z6, Z20
 	VFMADD213PS  Z16, Z7, Z17
-	VBROADCASTSS constants<>+480(SB), Z16
+	VBROADCASTSS constants<>+432(SB), Z16
 	VFMADD213PS  Z16, Z12, Z18
 	VFMADD213PS  Z16, Z5, Z19
 	VFMADD213PS  Z16, Z6, Z20
@@ -3741,7 +4139,7 @@ loop2:
 	VFMADD231PS  Z20, Z22, Z6
 	VMOVAPS      Z7, Z7
 	VFMADD231PS  Z17, Z23, Z7
-	VBROADCASTSS constants<>+168(SB), Z16
+	VBROADCASTSS constants<>+200(SB), Z16
 	VMAXPS       Z0, Z16, Z0
 	VMAXPS       Z1, Z16, Z1
 	VMAXPS       Z2, Z16, Z2
@@ -3783,68 +4181,70 @@ loop4:
 	BZHIQ        SI, DI, DI
 	KMOVW        DI, K1
 	VMOVUPS.Z    (CX)(BX*4), K1, Z0
-	VBROADCASTSS constants<>+0(SB), Z1
-	VANDPS       Z1, Z0, Z1
-	VBROADCASTSS constants<>+608(SB), Z2
+	VBROADCASTSS constants<>+568(SB), Z1
+	VMAXPS       Z0, Z1, Z1
+	VBROADCASTSS constants<>+576(SB), Z2
 	VMINPS       Z1, Z2, Z1
-	VBROADCASTSS constants<>+616(SB), Z2
+	VBROADCASTSS constants<>+0(SB), Z2
+	VANDPS       Z2, Z1, Z1
+	VBROADCASTSS constants<>+208(SB), Z2
 	VADDPS       Z2, Z1, Z2
 	VDIVPS       Z2, Z1, Z2
 	VBROADCASTSS constants<>+40(SB), Z3
 	VSUBPS       Z3, Z2, Z3
-	VBROADCASTSS constants<>+624(SB), Z4
-	VBROADCASTSS constants<>+632(SB), Z5
+	VBROADCASTSS constants<>+584(SB), Z4
+	VBROADCASTSS constants<>+592(SB), Z5
 	VMOVAPS      Z5, Z5
 	VFMADD231PS  Z4, Z3, Z5
+	VBROADCASTSS constants<>+600(SB), Z4
+	VFMADD213PS  Z4, Z3, Z5
+	VBROADCASTSS constants<>+608(SB), Z4
+	VFMADD213PS  Z4, Z3, Z5
+	VBROADCASTSS constants<>+616(SB), Z4
+	VFMADD213PS  Z4, Z3, Z5
+	VBROADCASTSS constants<>+624(SB), Z4
+	VFMADD213PS  Z4, Z3, Z5
+	VBROADCASTSS constants<>+632(SB), Z4
+	VFMADD213PS  Z4, Z3, Z5
 	VBROADCASTSS constants<>+640(SB), Z4
 	VFMADD213PS  Z4, Z3, Z5
 	VBROADCASTSS constants<>+648(SB), Z4
 	VFMADD213PS  Z4, Z3, Z5
 	VBROADCASTSS constants<>+656(SB), Z4
 	VFMADD213PS  Z4, Z3, Z5
-	VBROADCASTSS constants<>+664(SB), Z4
-	VFMADD213PS  Z4, Z3, Z5
-	VBROADCASTSS constants<>+672(SB), Z4
-	VFMADD213PS  Z4, Z3, Z5
-	VBROADCASTSS constants<>+680(SB), Z4
-	VFMADD213PS  Z4, Z3, Z5
-	VBROADCASTSS constants<>+688(SB), Z4
-	VFMADD213PS  Z4, Z3, Z5
-	VBROADCASTSS constants<>+696(SB), Z4
-	VFMADD213PS  Z4, Z3, Z5
 	VMULPS       Z2, Z5, Z2
-	VBROADCASTSS constants<>+704(SB), Z3
+	VBROADCASTSS constants<>+664(SB), Z3
 	VMULPS       Z3, Z1, Z3
 	VMULPS       Z1, Z3, Z4
 	VMOVAPS      Z4, Z5
 	VFMSUB231PS  Z1, Z3, Z5
 	VBROADCASTSS constants<>+128(SB), Z1
-	VBROADCASTSS constants<>+424(SB), Z3
+	VBROADCASTSS constants<>+376(SB), Z3
 	VMOVAPS      Z3, Z3
 	VFMADD231PS  Z1, Z4, Z3
-	VBROADCASTSS constants<>+424(SB), Z1
+	VBROADCASTSS constants<>+376(SB), Z1
 	VSUBPS       Z1, Z3, Z1
-	VBROADCASTSS constants<>+432(SB), Z3
+	VBROADCASTSS constants<>+384(SB), Z3
 	VMOVAPS      Z4, Z4
 	VFNMADD231PS Z3, Z1, Z4
-	VBROADCASTSS constants<>+440(SB), Z3
+	VBROADCASTSS constants<>+392(SB), Z3
 	VMOVAPS      Z5, Z5
 	VFNMADD231PS Z3, Z1, Z5
 	VADDPS       Z5, Z4, Z3
-	VBROADCASTSS constants<>+448(SB), Z4
-	VBROADCASTSS constants<>+456(SB), Z5
+	VBROADCASTSS constants<>+400(SB), Z4
+	VBROADCASTSS constants<>+408(SB), Z5
 	VMOVAPS      Z5, Z5
 	VFMADD231PS  Z4, Z3, Z5
-	VBROADCASTSS constants<>+464(SB), Z4
+	VBROADCASTSS constants<>+416(SB), Z4
 	VFMADD213PS  Z4, Z3, Z5
-	VBROADCASTSS constants<>+472(SB), Z4
+	VBROADCASTSS constants<>+424(SB), Z4
 	VFMADD213PS  Z4, Z3, Z5
-	VBROADCASTSS constants<>+480(SB), Z4
+	VBROADCASTSS constants<>+432(SB), Z4
 	VFMADD213PS  Z4, Z3, Z5
 	VMULPS       Z3, Z3, Z4
 	VMOVAPS      Z3, Z3
 	VFMADD231PS  Z5, Z4, Z3
-	VBROADCASTSS constants<>+168(SB), Z4
+	VBROADCASTSS constants<>+200(SB), Z4
 	VMAXPS       Z0, Z4, Z0
 	VMOVAPS      Z2, Z4
 	VFMADD231PS  Z3, Z2, Z4
@@ -3861,7 +4261,7 @@ skip3:
 	RET
 
 // func mapGELUTanhF32AVX512(dst []float32, a []float32, b []float32, c []float32, params *[3]float32)
-// Requires: AVX, AVX512DQ, AVX512F, BMI2, CMOV
+// Requires: AVX, AVX512DQ, AVX512F, BMI2, CMOV, MMX+
 TEXT ·mapGELUTanhF32AVX512(SB), NOSPLIT, $0-104
 	MOVQ dst_base+0(FP), AX
 	MOVQ params+96(FP), CX
@@ -3870,186 +4270,257 @@ TEXT ·mapGELUTanhF32AVX512(SB), NOSPLIT, $0-104
 	MOVQ c_base+72(FP), DX
 	MOVQ dst_len+8(FP), DX
 	MOVQ $+0, BX
-	CMPQ DX, $+48
+	CMPQ DX, $+64
 	JLT  skip1
 
 loop2:
+	PREFETCHT0   2048(AX)(BX*4)
+	PREFETCHT0   2112(AX)(BX*4)
+	PREFETCHT0   2176(AX)(BX*4)
+	PREFETCHT0   2240(AX)(BX*4)
+	PREFETCHT0   2048(CX)(BX*4)
+	PREFETCHT0   2112(CX)(BX*4)
+	PREFETCHT0   2176(CX)(BX*4)
+	PREFETCHT0   2240(CX)(BX*4)
 	VMOVUPS      (CX)(BX*4), Z0
 	VMOVUPS      64(CX)(BX*4), Z1
 	VMOVUPS      128(CX)(BX*4), Z2
-	VBROADCASTSS constants<>+0(SB), Z3
-	VANDPS       Z3, Z0, Z4
-	VANDPS       Z3, Z1, Z5
-	VANDPS       Z3, Z2, Z3
-	VBROADCASTSS constants<>+712(SB), Z14
-	VMINPS       Z4, Z14, Z4
-	VMINPS       Z5, Z14, Z5
-	VMINPS       Z3, Z14, Z3
-	VMULPS       Z4, Z4, Z14
-	VMULPS       Z5, Z5, Z15
-	VMULPS       Z3, Z3, Z16
-	VBROADCASTSS constants<>+720(SB), Z17
-	VBROADCASTSS constants<>+728(SB), Z18
-	VMOVAPS      Z18, Z19
-	VFMADD231PS  Z17, Z14, Z19
-	VMOVAPS      Z18, Z20
-	VFMADD231PS  Z17, Z15, Z20
-	VMOVAPS      Z18, Z18
-	VFMADD231PS  Z17, Z16, Z18
-	VBROADCASTSS constants<>+728(SB), Z17
-	VSUBPS       Z19, Z17, Z21
-	VSUBPS       Z20, Z17, Z22
-	VSUBPS       Z18, Z17, Z17
-	VBROADCASTSS constants<>+720(SB), Z23
-	VMOVAPS      Z21, Z21
-	VFMADD231PS  Z23, Z14, Z21
-	VMOVAPS      Z22, Z22
-	VFMADD231PS  Z23, Z15, Z22
+	VMOVUPS      192(CX)(BX*4), Z3
+	VBROADCASTSS constants<>+0(SB), Z4
+	VANDPS       Z4, Z0, Z5
+	VANDPS       Z4, Z1, Z6
+	VANDPS       Z4, Z2, Z7
+	VANDPS       Z4, Z3, Z4
+	VBROADCASTSS constants<>+672(SB), Z8
+	VMINPS       Z5, Z8, Z5
+	VMINPS       Z6, Z8, Z6
+	VMINPS       Z7, Z8, Z7
+	VMINPS       Z4, Z8, Z4
+	VMULPS       Z5, Z5, Z8
+	VMULPS       Z6, Z6, Z9
+	VMULPS       Z7, Z7, Z10
+	VMULPS       Z4, Z4, Z11
+	VBROADCASTSS constants<>+680(SB), Z12
+	VBROADCASTSS constants<>+688(SB), Z13
+	VMOVAPS      Z13, Z14
+	VFMADD231PS  Z12, Z8, Z14
+	VMOVAPS      Z13, Z15
+	VFMADD231PS  Z12, Z9, Z15
+	VMOVAPS      Z13, Z16
+	VFMADD231PS  Z12, Z10, Z16
+	VMOVAPS      Z13, Z13
+	VFMADD231PS  Z12, Z11, Z13
+	VBROADCASTSS constants<>+688(SB), Z12
+	VSUBPS       Z14, Z12, Z17
+	VSUBPS       Z15, Z12, Z18
+	VSUBPS       Z16, Z12, Z19
+	VSUBPS       Z13, Z12, Z12
+	VBROADCASTSS constants<>+680(SB), Z20
 	VMOVAPS      Z17, Z17
-	VFMADD231PS  Z23, Z16, Z17
-	VMOVAPS      Z14, Z23
-	VFMSUB231PS  Z4, Z4, Z23
-	VMOVAPS      Z15, Z24
-	VFMSUB231PS  Z5, Z5, Z24
-	VMOVAPS      Z16, Z25
-	VFMSUB231PS  Z3, Z3, Z25
-	VBROADCASTSS constants<>+720(SB), Z26
-	VFMADD231PS  Z26, Z23, Z21
-	VFMADD231PS  Z26, Z24, Z22
-	VFMADD231PS  Z26, Z25, Z17
-	VBROADCASTSS constants<>+736(SB), Z23
-	VFMADD231PS  Z23, Z14, Z21
-	VFMADD231PS  Z23, Z15, Z22
-	VFMADD231PS  Z23, Z16, Z17
-	VMULPS       Z19, Z4, Z14
-	VMULPS       Z20, Z5, Z15
-	VMULPS       Z18, Z3, Z16
-	VBROADCASTSS constants<>+744(SB), Z23
-	VADDPS       Z23, Z21, Z21
-	VADDPS       Z23, Z22, Z22
-	VADDPS       Z23, Z17, Z17
-	VMOVAPS      Z14, Z23
-	VFMSUB231PS  Z19, Z4, Z23
-	VMOVAPS      Z15, Z19
-	VFMSUB231PS  Z20, Z5, Z19
-	VMOVAPS      Z16, Z20
-	VFMSUB231PS  Z18, Z3, Z20
-	VMOVAPS      Z23, Z18
-	VFMADD231PS  Z21, Z4, Z18
-	VMOVAPS      Z19, Z4
-	VFMADD231PS  Z22, Z5, Z4
-	VMOVAPS      Z20, Z5
-	VFMADD231PS  Z17, Z3, Z5
-	VBROADCASTSS constants<>+752(SB), Z3
-	VMAXPS       Z0, Z3, Z17
-	VMAXPS       Z1, Z3, Z19
-	VMAXPS       Z2, Z3, Z3
-	VBROADCASTSS constants<>+128(SB), Z20
-	VBROADCASTSS constants<>+424(SB), Z21
-	VMOVAPS      Z21, Z22
-	VFMADD231PS  Z20, Z14, Z22
-	VMOVAPS      Z21, Z23
-	VFMADD231PS  Z20, Z15, Z23
-	VMOVAPS      Z21, Z21
-	VFMADD231PS  Z20, Z16, Z21
-	VBROADCASTSS constants<>+424(SB), Z20
-	VSUBPS       Z20, Z22, Z22
-	VSUBPS       Z20, Z23, Z23
-	VSUBPS       Z20, Z21, Z20
-	VBROADCASTSS constants<>+432(SB), Z21
-	VMOVAPS      Z14, Z14
-	VFNMADD231PS Z21, Z22, Z14
-	VMOVAPS      Z15, Z15
-	VFNMADD231PS Z21, Z23, Z15
-	VMOVAPS      Z16, Z16
-	VFNMADD231PS Z21, Z20, Z16
-	VBROADCASTSS constants<>+440(SB), Z21
+	VFMADD231PS  Z20, Z8, Z17
 	VMOVAPS      Z18, Z18
-	VFNMADD231PS Z21, Z22, Z18
-	VMOVAPS      Z4, Z4
-	VFNMADD231PS Z21, Z23, Z4
+	VFMADD231PS  Z20, Z9, Z18
+	VMOVAPS      Z19, Z19
+	VFMADD231PS  Z20, Z10, Z19
+	VMOVAPS      Z12, Z12
+	VFMADD231PS  Z20, Z11, Z12
+	VMOVAPS      Z8, Z20
+	VFMSUB231PS  Z5, Z5, Z20
+	VMOVAPS      Z9, Z21
+	VFMSUB231PS  Z6, Z6, Z21
+	VMOVAPS      Z10, Z22
+	VFMSUB231PS  Z7, Z7, Z22
+	VMOVAPS      Z11, Z23
+	VFMSUB231PS  Z4, Z4, Z23
+	VBROADCASTSS constants<>+680(SB), Z24
+	VFMADD231PS  Z24, Z20, Z17
+	VFMADD231PS  Z24, Z21, Z18
+	VFMADD231PS  Z24, Z22, Z19
+	VFMADD231PS  Z24, Z23, Z12
+	VBROADCASTSS constants<>+696(SB), Z20
+	VFMADD231PS  Z20, Z8, Z17
+	VFMADD231PS  Z20, Z9, Z18
+	VFMADD231PS  Z20, Z10, Z19
+	VFMADD231PS  Z20, Z11, Z12
+	VMULPS       Z14, Z5, Z8
+	VMULPS       Z15, Z6, Z9
+	VMULPS       Z16, Z7, Z10
+	VMULPS       Z13, Z4, Z11
+	VBROADCASTSS constants<>+704(SB), Z20
+	VADDPS       Z20, Z17, Z17
+	VADDPS       Z20, Z18, Z18
+	VADDPS       Z20, Z19, Z19
+	VADDPS       Z20, Z12, Z12
+	VMOVAPS      Z8, Z20
+	VFMSUB231PS  Z14, Z5, Z20
+	VMOVAPS      Z9, Z14
+	VFMSUB231PS  Z15, Z6, Z14
+	VMOVAPS      Z10, Z15
+	VFMSUB231PS  Z16, Z7, Z15
+	VMOVAPS      Z11, Z16
+	VFMSUB231PS  Z13, Z4, Z16
+	VMOVAPS      Z20, Z13
+	VFMADD231PS  Z17, Z5, Z13
+	VMOVAPS      Z14, Z5
+	VFMADD231PS  Z18, Z6, Z5
+	VMOVAPS      Z15, Z6
+	VFMADD231PS  Z19, Z7, Z6
+	VMOVAPS      Z16, Z7
+	VFMADD231PS  Z12, Z4, Z7
+	VBROADCASTSS constants<>+712(SB), Z4
+	VMAXPS       Z0, Z4, Z12
+	VMAXPS       Z1, Z4, Z14
+	VMAXPS       Z2, Z4, Z15
+	VMAXPS       Z3, Z4, Z4
+	VBROADCASTSS constants<>+128(SB), Z16
+	VBROADCASTSS constants<>+376(SB), Z17
+	VMOVAPS      Z17, Z18
+	VFMADD231PS  Z16, Z8, Z18
+	VMOVAPS      Z17, Z19
+	VFMADD231PS  Z16, Z9, Z19
+	VMOVAPS      Z17, Z20
+	VFMADD231PS  Z16, Z10, Z20
+	VMOVAPS      Z17, Z17
+	VFMADD231PS  Z16, Z11, Z17
+	VBROADCASTSS constants<>+376(SB), Z16
+	VSUBPS       Z16, Z18, Z18
+	VSUBPS       Z16, Z19, Z19
+	VSUBPS       Z16, Z20, Z20
+	VSUBPS       Z16, Z17, Z16
+	VBROADCASTSS constants<>+384(SB), Z17
+	VMOVAPS      Z8, Z8
+	VFNMADD231PS Z17, Z18, Z8
+	VMOVAPS      Z9, Z9
+	VFNMADD231PS Z17, Z19, Z9
+	VMOVAPS      Z10, Z10
+	VFNMADD231PS Z17, Z20, Z10
+	VMOVAPS      Z11, Z11
+	VFNMADD231PS Z17, Z16, Z11
+	VBROADCASTSS constants<>+392(SB), Z17
+	VMOVAPS      Z13, Z13
+	VFNMADD231PS Z17, Z18, Z13
 	VMOVAPS      Z5, Z5
-	VFNMADD231PS Z21, Z20, Z5
-	VADDPS       Z18, Z14, Z14
-	VADDPS       Z4, Z15, Z4
-	VADDPS       Z5, Z16, Z5
-	VBROADCASTSS constants<>+448(SB), Z15
-	VBROADCASTSS constants<>+456(SB), Z16
-	VMOVAPS      Z16, Z18
-	VFMADD231PS  Z15, Z14, Z18
-	VMOVAPS      Z16, Z21
-	VFMADD231PS  Z15, Z4, Z21
-	VMOVAPS      Z16, Z16
-	VFMADD231PS  Z15, Z5, Z16
-	VBROADCASTSS constants<>+464(SB), Z15
-	VFMADD213PS  Z15, Z14, Z18
-	VFMADD213PS  Z15, Z4, Z21
-	VFMADD213PS  Z15, Z5, Z16
-	VBROADCASTSS constants<>+472(SB), Z15
-	VFMADD213PS  Z15, Z14, Z18
-	VFMADD213PS  Z15, Z4, Z21
-	VFMADD213PS  Z15, Z5, Z16
-	VBROADCASTSS constants<>+480(SB), Z15
-	VFMADD213PS  Z15, Z14, Z18
-	VFMADD213PS  Z15, Z4, Z21
-	VFMADD213PS  Z15, Z5, Z16
-	VMULPS       Z14, Z14, Z15
-	VMULPS       Z4, Z4, Z24
-	VMULPS       Z5, Z5, Z25
-	VMOVAPS      Z14, Z14
-	VFMADD231PS  Z18, Z15, Z14
-	VMOVAPS      Z4, Z4
-	VFMADD231PS  Z21, Z24, Z4
+	VFNMADD231PS Z17, Z19, Z5
+	VMOVAPS      Z6, Z6
+	VFNMADD231PS Z17, Z20, Z6
+	VMOVAPS      Z7, Z7
+	VFNMADD231PS Z17, Z16, Z7
+	VADDPS       Z13, Z8, Z8
+	VADDPS       Z5, Z9, Z5
+	VADDPS       Z6, Z10, Z6
+	VADDPS       Z7, Z11, Z7
+	VBROADCASTSS constants<>+400(SB), Z9
+	VBROADCASTSS constants<>+408(SB), Z10
+	VMOVAPS      Z10, Z11
+	VFMADD231PS  Z9, Z8, Z11
+	VMOVAPS      Z10, Z13
+	VFMADD231PS  Z9, Z5, Z13
+	VMOVAPS      Z10, Z17
+	VFMADD231PS  Z9, Z6, Z17
+	VMOVAPS      Z10, Z10
+	VFMADD231PS  Z9, Z7, Z10
+	VBROADCASTSS constants<>+416(SB), Z9
+	VFMADD213PS  Z9, Z8, Z11
+	VFMADD213PS  Z9, Z5, Z13
+	VFMADD213PS  Z9, Z6, Z17
+	VFMADD213PS  Z9, Z7, Z10
+	VBROADCASTSS constants<>+424(SB), Z9
+	VFMADD213PS  Z9, Z8, Z11
+	VFMADD213PS  Z9, Z5, Z13
+	VFMADD213PS  Z9, Z6, Z17
+	VFMADD213PS  Z9, Z7, Z10
+	VBROADCASTSS constants<>+432(SB), Z9
+	VFMADD213PS  Z9, Z8, Z11
+	VFMADD213PS  Z9, Z5, Z13
+	VFMADD213PS  Z9, Z6, Z17
+	VFMADD213PS  Z9, Z7, Z10
+	VMULPS       Z8, Z8, Z9
+	VMULPS       Z5, Z5, Z21
+	VMULPS       Z6, Z6, Z22
+	VMULPS       Z7, Z7, Z23
+	VMOVAPS      Z8, Z8
+	VFMADD231PS  Z11, Z9, Z8
 	VMOVAPS      Z5, Z5
-	VFMADD231PS  Z16, Z25, Z5
-	VBROADCASTSS constants<>+168(SB), Z15
-	VCMPPS       $0x11, Z15, Z0, K1
-	VCMPPS       $0x11, Z15, Z1, K2
-	VCMPPS       $0x11, Z15, Z2, K3
+	VFMADD231PS  Z13, Z21, Z5
+	VMOVAPS      Z6, Z6
+	VFMADD231PS  Z17, Z22, Z6
+	VMOVAPS      Z7, Z7
+	VFMADD231PS  Z10, Z23, Z7
+	VBROADCASTSS constants<>+200(SB), Z9
+	VCMPPS       $0x11, Z9, Z0, K1
+	VCMPPS       $0x11, Z9, Z1, K2
+	VCMPPS       $0x11, Z9, Z2, K3
+	VCMPPS       $0x11, Z9, Z3, K4
 	VBROADCASTSS constants<>+40(SB), Z0
-	VMULPS       Z0, Z17, Z1
-	VMULPS       Z0, Z19, Z2
-	VMULPS       Z0, Z3, Z0
-	VMOVAPS      Z1, Z15
-	VFMADD231PS  Z14, Z1, Z15
+	VMULPS       Z0, Z12, Z1
+	VMULPS       Z0, Z14, Z2
+	VMULPS       Z0, Z15, Z3
+	VMULPS       Z0, Z4, Z0
+	VMOVAPS      Z1, Z9
+	VFMADD231PS  Z8, Z1, Z9
 	VMOVAPS      Z2, Z1
-	VFMADD231PS  Z4, Z2, Z1
-	VMOVAPS      Z0, Z2
-	VFMADD231PS  Z5, Z0, Z2
-	VBLENDMPS    Z15, Z17, K1, Z6
-	VBLENDMPS    Z1, Z19, K2, Z7
-	VBLENDMPS    Z2, Z3, K3, Z8
-	VBROADCASTSS constants<>+48(SB), Z0
-	VADDPS       Z0, Z14, Z1
-	VADDPS       Z0, Z4, Z2
-	VADDPS       Z0, Z5, Z0
-	VSCALEFPS    Z22, Z1, Z1
-	VSCALEFPS    Z23, Z2, Z2
-	VSCALEFPS    Z20, Z0, Z0
-	VBROADCASTSS constants<>+48(SB), Z3
-	VADDPS       Z3, Z1, Z1
-	VADDPS       Z3, Z2, Z2
-	VADDPS       Z3, Z0, Z0
-	VDIVPS       Z1, Z6, Z1
-	VDIVPS       Z2, Z7, Z2
-	VDIVPS       Z0, Z8, Z0
-	VBROADCASTSS constants<>+48(SB), Z3
-	VADDPS       Z3, Z22, Z4
-	VADDPS       Z3, Z23, Z5
-	VADDPS       Z3, Z20, Z3
-	VBROADCASTSS constants<>+168(SB), Z14
-	VBLENDMPS    Z4, Z14, K1, Z9
-	VBLENDMPS    Z5, Z14, K2, Z10
-	VBLENDMPS    Z3, Z14, K3, Z11
-	VSCALEFPS    Z9, Z1, Z1
-	VSCALEFPS    Z10, Z2, Z2
-	VSCALEFPS    Z11, Z0, Z0
-	VMOVUPS      Z1, (AX)(BX*4)
-	VMOVUPS      Z2, 64(AX)(BX*4)
-	VMOVUPS      Z0, 128(AX)(BX*4)
-	ADDQ         $+48, BX
-	SUBQ         $+48, DX
-	CMPQ         DX, $+48
+	VFMADD231PS  Z5, Z2, Z1
+	VMOVAPS      Z3, Z2
+	VFMADD231PS  Z6, Z3, Z2
+	VMOVAPS      Z0, Z3
+	VFMADD231PS  Z7, Z0, Z3
+	VBLENDMPS    Z9, Z12, K1, Z0
+	VBLENDMPS    Z1, Z14, K2, Z1
+	VBLENDMPS    Z2, Z15, K3, Z2
+	VBLENDMPS    Z3, Z4, K4, Z3
+	VBROADCASTSS constants<>+48(SB), Z4
+	VADDPS       Z4, Z8, Z8
+	VADDPS       Z4, Z5, Z5
+	VADDPS       Z4, Z6, Z6
+	VADDPS       Z4, Z7, Z4
+	VBROADCASTSS constants<>+528(SB), Z7
+	VMAXPS       Z18, Z7, Z9
+	VMAXPS       Z19, Z7, Z10
+	VMAXPS       Z20, Z7, Z11
+	VMAXPS       Z16, Z7, Z7
+	VBROADCASTSS constants<>+536(SB), Z12
+	VADDPS       Z12, Z9, Z9
+	VADDPS       Z12, Z10, Z10
+	VADDPS       Z12, Z11, Z11
+	VADDPS       Z12, Z7, Z7
+	VPSLLD       $0x17, Z9, Z9
+	VPSLLD       $0x17, Z10, Z10
+	VPSLLD       $0x17, Z11, Z11
+	VPSLLD       $0x17, Z7, Z7
+	VBROADCASTSS constants<>+48(SB), Z12
+	VMOVAPS      Z12, Z13
+	VFMADD231PS  Z9, Z8, Z13
+	VMOVAPS      Z12, Z8
+	VFMADD231PS  Z10, Z5, Z8
+	VMOVAPS      Z12, Z5
+	VFMADD231PS  Z11, Z6, Z5
+	VMOVAPS      Z12, Z6
+	VFMADD231PS  Z7, Z4, Z6
+	VDIVPS       Z13, Z0, Z0
+	VDIVPS       Z8, Z1, Z1
+	VDIVPS       Z5, Z2, Z2
+	VDIVPS       Z6, Z3, Z3
+	VBROADCASTSS constants<>+48(SB), Z4
+	VADDPS       Z4, Z18, Z5
+	VADDPS       Z4, Z19, Z6
+	VADDPS       Z4, Z20, Z7
+	VADDPS       Z4, Z16, Z4
+	VBROADCASTSS constants<>+200(SB), Z8
+	VBLENDMPS    Z5, Z8, K1, Z5
+	VBLENDMPS    Z6, Z8, K2, Z6
+	VBLENDMPS    Z7, Z8, K3, Z7
+	VBLENDMPS    Z4, Z8, K4, Z4
+	VSCALEFPS    Z5, Z0, Z0
+	VSCALEFPS    Z6, Z1, Z1
+	VSCALEFPS    Z7, Z2, Z2
+	VSCALEFPS    Z4, Z3, Z3
+	VMOVUPS      Z0, (AX)(BX*4)
+	VMOVUPS      Z1, 64(AX)(BX*4)
+	VMOVUPS      Z2, 128(AX)(BX*4)
+	VMOVUPS      Z3, 192(AX)(BX*4)
+	ADDQ         $+64, BX
+	SUBQ         $+64, DX
+	CMPQ         DX, $+64
 	JGE          loop2
 
 skip1:
@@ -4066,77 +4537,82 @@ loop4:
 	VMOVUPS.Z    (CX)(BX*4), K1, Z0
 	VBROADCASTSS constants<>+0(SB), Z1
 	VANDPS       Z1, Z0, Z1
-	VBROADCASTSS constants<>+712(SB), Z2
+	VBROADCASTSS constants<>+672(SB), Z2
 	VMINPS       Z1, Z2, Z1
 	VMULPS       Z1, Z1, Z2
-	VBROADCASTSS constants<>+720(SB), Z3
-	VBROADCASTSS constants<>+728(SB), Z4
+	VBROADCASTSS constants<>+680(SB), Z3
+	VBROADCASTSS constants<>+688(SB), Z4
 	VMOVAPS      Z4, Z4
 	VFMADD231PS  Z3, Z2, Z4
-	VBROADCASTSS constants<>+728(SB), Z3
+	VBROADCASTSS constants<>+688(SB), Z3
 	VSUBPS       Z4, Z3, Z3
-	VBROADCASTSS constants<>+720(SB), Z5
+	VBROADCASTSS constants<>+680(SB), Z5
 	VMOVAPS      Z3, Z3
 	VFMADD231PS  Z5, Z2, Z3
 	VMOVAPS      Z2, Z5
 	VFMSUB231PS  Z1, Z1, Z5
-	VBROADCASTSS constants<>+720(SB), Z6
+	VBROADCASTSS constants<>+680(SB), Z6
 	VFMADD231PS  Z6, Z5, Z3
-	VBROADCASTSS constants<>+736(SB), Z5
+	VBROADCASTSS constants<>+696(SB), Z5
 	VFMADD231PS  Z5, Z2, Z3
 	VMULPS       Z4, Z1, Z2
-	VBROADCASTSS constants<>+744(SB), Z5
+	VBROADCASTSS constants<>+704(SB), Z5
 	VADDPS       Z5, Z3, Z3
 	VMOVAPS      Z2, Z5
 	VFMSUB231PS  Z4, Z1, Z5
 	VMOVAPS      Z5, Z4
 	VFMADD231PS  Z3, Z1, Z4
-	VBROADCASTSS constants<>+752(SB), Z1
+	VBROADCASTSS constants<>+712(SB), Z1
 	VMAXPS       Z0, Z1, Z1
 	VBROADCASTSS constants<>+128(SB), Z3
-	VBROADCASTSS constants<>+424(SB), Z5
+	VBROADCASTSS constants<>+376(SB), Z5
 	VMOVAPS      Z5, Z5
 	VFMADD231PS  Z3, Z2, Z5
-	VBROADCASTSS constants<>+424(SB), Z3
+	VBROADCASTSS constants<>+376(SB), Z3
 	VSUBPS       Z3, Z5, Z3
-	VBROADCASTSS constants<>+432(SB), Z5
+	VBROADCASTSS constants<>+384(SB), Z5
 	VMOVAPS      Z2, Z2
 	VFNMADD231PS Z5, Z3, Z2
-	VBROADCASTSS constants<>+440(SB), Z5
+	VBROADCASTSS constants<>+392(SB), Z5
 	VMOVAPS      Z4, Z4
 	VFNMADD231PS Z5, Z3, Z4
 	VADDPS       Z4, Z2, Z2
-	VBROADCASTSS constants<>+448(SB), Z4
-	VBROADCASTSS constants<>+456(SB), Z5
+	VBROADCASTSS constants<>+400(SB), Z4
+	VBROADCASTSS constants<>+408(SB), Z5
 	VMOVAPS      Z5, Z5
 	VFMADD231PS  Z4, Z2, Z5
-	VBROADCASTSS constants<>+464(SB), Z4
+	VBROADCASTSS constants<>+416(SB), Z4
 	VFMADD213PS  Z4, Z2, Z5
-	VBROADCASTSS constants<>+472(SB), Z4
+	VBROADCASTSS constants<>+424(SB), Z4
 	VFMADD213PS  Z4, Z2, Z5
-	VBROADCASTSS constants<>+480(SB), Z4
+	VBROADCASTSS constants<>+432(SB), Z4
 	VFMADD213PS  Z4, Z2, Z5
 	VMULPS       Z2, Z2, Z4
 	VMOVAPS      Z2, Z2
 	VFMADD231PS  Z5, Z4, Z2
-	VBROADCASTSS constants<>+168(SB), Z4
+	VBROADCASTSS constants<>+200(SB), Z4
 	VCMPPS       $0x11, Z4, Z0, K2
 	VBROADCASTSS constants<>+40(SB), Z0
 	VMULPS       Z0, Z1, Z0
 	VMOVAPS      Z0, Z4
 	VFMADD231PS  Z2, Z0, Z4
-	VBLENDMPS    Z4, Z1, K2, Z12
-	VBROADCASTSS constants<>+48(SB), Z0
-	VADDPS       Z0, Z2, Z0
-	VSCALEFPS    Z3, Z0, Z0
+	VBLENDMPS    Z4, Z1, K2, Z0
 	VBROADCASTSS constants<>+48(SB), Z1
-	VADDPS       Z1, Z0, Z0
-	VDIVPS       Z0, Z12, Z0
+	VADDPS       Z1, Z2, Z1
+	VBROADCASTSS constants<>+528(SB), Z2
+	VMAXPS       Z3, Z2, Z2
+	VBROADCASTSS constants<>+536(SB), Z4
+	VADDPS       Z4, Z2, Z2
+	VPSLLD       $0x17, Z2, Z2
+	VBROADCASTSS constants<>+48(SB), Z4
+	VMOVAPS      Z4, Z4
+	VFMADD231PS  Z2, Z1, Z4
+	VDIVPS       Z4, Z0, Z0
 	VBROADCASTSS constants<>+48(SB), Z1
 	VADDPS       Z1, Z3, Z1
-	VBROADCASTSS constants<>+168(SB), Z2
-	VBLENDMPS    Z1, Z2, K2, Z13
-	VSCALEFPS    Z13, Z0, Z0
+	VBROADCASTSS constants<>+200(SB), Z2
+	VBLENDMPS    Z1, Z2, K2, Z1
+	VSCALEFPS    Z1, Z0, Z0
 	VMOVUPS      Z0, K1, (AX)(BX*4)
 	ADDQ         $+16, BX
 	SUBQ         $+16, DX
@@ -4148,7 +4624,7 @@ skip3:
 	RET
 
 // func mapGateF32AVX512(dst []float32, a []float32, b []float32, c []float32, params *[3]float32)
-// Requires: AVX, AVX512DQ, AVX512F, BMI2, CMOV
+// Requires: AVX, AVX512DQ, AVX512F, BMI2, CMOV, MMX+
 TEXT ·mapGateF32AVX512(SB), NOSPLIT, $0-104
 	MOVQ dst_base+0(FP), AX
 	MOVQ params+96(FP), CX
@@ -4157,143 +4633,205 @@ TEXT ·mapGateF32AVX512(SB), NOSPLIT, $0-104
 	MOVQ c_base+72(FP), BX
 	MOVQ dst_len+8(FP), BX
 	MOVQ $+0, SI
-	CMPQ BX, $+48
+	CMPQ BX, $+64
 	JLT  skip1
 
 loop2:
+	PREFETCHT0   2048(AX)(SI*4)
+	PREFETCHT0   2112(AX)(SI*4)
+	PREFETCHT0   2176(AX)(SI*4)
+	PREFETCHT0   2240(AX)(SI*4)
+	PREFETCHT0   2048(CX)(SI*4)
+	PREFETCHT0   2112(CX)(SI*4)
+	PREFETCHT0   2176(CX)(SI*4)
+	PREFETCHT0   2240(CX)(SI*4)
 	VMOVUPS      (CX)(SI*4), Z0
 	VMOVUPS      64(CX)(SI*4), Z1
 	VMOVUPS      128(CX)(SI*4), Z2
-	VMOVUPS      (DX)(SI*4), Z3
-	VMOVUPS      64(DX)(SI*4), Z4
-	VMOVUPS      128(DX)(SI*4), Z5
-	VBROADCASTSS constants<>+560(SB), Z6
-	VCMPPS       $0x11, Z6, Z3, K1
-	VCMPPS       $0x11, Z6, Z4, K2
-	VCMPPS       $0x11, Z6, Z5, K3
-	VBROADCASTSS constants<>+168(SB), Z6
-	VBROADCASTSS constants<>+48(SB), Z19
-	VBLENDMPS    Z6, Z19, K1, Z7
-	VBLENDMPS    Z6, Z19, K2, Z8
-	VBLENDMPS    Z6, Z19, K3, Z9
-	VMULPS       Z7, Z0, Z0
-	VMULPS       Z8, Z1, Z1
-	VMULPS       Z9, Z2, Z2
-	VBROADCASTSS constants<>+0(SB), Z6
-	VANDPS       Z6, Z3, Z19
-	VANDPS       Z6, Z4, Z20
-	VANDPS       Z6, Z5, Z6
-	VBROADCASTSS constants<>+408(SB), Z21
-	VMINPS       Z19, Z21, Z19
-	VMINPS       Z20, Z21, Z20
-	VMINPS       Z6, Z21, Z6
-	VBROADCASTSS constants<>+416(SB), Z21
-	VXORPS       Z21, Z19, Z19
-	VXORPS       Z21, Z20, Z20
-	VXORPS       Z21, Z6, Z6
-	VBROADCASTSS constants<>+128(SB), Z21
-	VBROADCASTSS constants<>+424(SB), Z22
-	VMOVAPS      Z22, Z23
-	VFMADD231PS  Z21, Z19, Z23
-	VMOVAPS      Z22, Z24
-	VFMADD231PS  Z21, Z20, Z24
-	VMOVAPS      Z22, Z22
-	VFMADD231PS  Z21, Z6, Z22
-	VBROADCASTSS constants<>+424(SB), Z21
-	VSUBPS       Z21, Z23, Z23
-	VSUBPS       Z21, Z24, Z24
-	VSUBPS       Z21, Z22, Z21
-	VBROADCASTSS constants<>+432(SB), Z22
-	VMOVAPS      Z19, Z19
-	VFNMADD231PS Z22, Z23, Z19
-	VMOVAPS      Z20, Z20
-	VFNMADD231PS Z22, Z24, Z20
-	VMOVAPS      Z6, Z6
-	VFNMADD231PS Z22, Z21, Z6
-	VBROADCASTSS constants<>+440(SB), Z22
-	VMOVAPS      Z19, Z19
-	VFNMADD231PS Z22, Z23, Z19
-	VMOVAPS      Z20, Z20
-	VFNMADD231PS Z22, Z24, Z20
-	VMOVAPS      Z6, Z6
-	VFNMADD231PS Z22, Z21, Z6
-	VBROADCASTSS constants<>+448(SB), Z22
-	VBROADCASTSS constants<>+456(SB), Z25
-	VMOVAPS      Z25, Z26
-	VFMADD231PS  Z22, Z19, Z26
-	VMOVAPS      Z25, Z27
-	VFMADD231PS  Z22, Z20, Z27
-	VMOVAPS      Z25, Z25
-	VFMADD231PS  Z22, Z6, Z25
-	VBROADCASTSS constants<>+464(SB), Z22
-	VFMADD213PS  Z22, Z19, Z26
-	VFMADD213PS  Z22, Z20, Z27
-	VFMADD213PS  Z22, Z6, Z25
-	VBROADCASTSS constants<>+472(SB), Z22
-	VFMADD213PS  Z22, Z19, Z26
-	VFMADD213PS  Z22, Z20, Z27
-	VFMADD213PS  Z22, Z6, Z25
-	VBROADCASTSS constants<>+480(SB), Z22
-	VFMADD213PS  Z22, Z19, Z26
-	VFMADD213PS  Z22, Z20, Z27
-	VFMADD213PS  Z22, Z6, Z25
-	VMULPS       Z19, Z19, Z22
-	VMULPS       Z20, Z20, Z28
-	VMULPS       Z6, Z6, Z29
-	VMOVAPS      Z19, Z19
-	VFMADD231PS  Z26, Z22, Z19
-	VMOVAPS      Z20, Z20
-	VFMADD231PS  Z27, Z28, Z20
-	VMOVAPS      Z6, Z6
-	VFMADD231PS  Z25, Z29, Z6
-	VBROADCASTSS constants<>+168(SB), Z22
-	VCMPPS       $0x11, Z22, Z3, K1
-	VCMPPS       $0x11, Z22, Z4, K2
-	VCMPPS       $0x11, Z22, Z5, K3
-	VBROADCASTSS constants<>+40(SB), Z3
-	VMULPS       Z3, Z0, Z4
-	VMULPS       Z3, Z1, Z5
-	VMULPS       Z3, Z2, Z3
-	VMOVAPS      Z4, Z22
-	VFMADD231PS  Z19, Z4, Z22
-	VMOVAPS      Z5, Z4
-	VFMADD231PS  Z20, Z5, Z4
-	VMOVAPS      Z3, Z5
-	VFMADD231PS  Z6, Z3, Z5
-	VBLENDMPS    Z22, Z0, K1, Z10
-	VBLENDMPS    Z4, Z1, K2, Z11
-	VBLENDMPS    Z5, Z2, K3, Z12
-	VBROADCASTSS constants<>+48(SB), Z0
-	VADDPS       Z0, Z19, Z1
-	VADDPS       Z0, Z20, Z2
-	VADDPS       Z0, Z6, Z0
-	VSCALEFPS    Z23, Z1, Z1
-	VSCALEFPS    Z24, Z2, Z2
-	VSCALEFPS    Z21, Z0, Z0
-	VBROADCASTSS constants<>+48(SB), Z3
-	VADDPS       Z3, Z1, Z1
-	VADDPS       Z3, Z2, Z2
-	VADDPS       Z3, Z0, Z0
-	VDIVPS       Z1, Z10, Z1
-	VDIVPS       Z2, Z11, Z2
-	VDIVPS       Z0, Z12, Z0
-	VBROADCASTSS constants<>+48(SB), Z3
-	VADDPS       Z3, Z23, Z4
-	VADDPS       Z3, Z24, Z5
-	VADDPS       Z3, Z21, Z3
-	VBROADCASTSS constants<>+168(SB), Z6
-	VBLENDMPS    Z4, Z6, K1, Z13
-	VBLENDMPS    Z5, Z6, K2, Z14
-	VBLENDMPS    Z3, Z6, K3, Z15
-	VSCALEFPS    Z13, Z1, Z1
-	VSCALEFPS    Z14, Z2, Z2
-	VSCALEFPS    Z15, Z0, Z0
-	VMOVUPS      Z1, (AX)(SI*4)
-	VMOVUPS      Z2, 64(AX)(SI*4)
-	VMOVUPS      Z0, 128(AX)(SI*4)
-	ADDQ         $+48, SI
-	SUBQ         $+48, BX
-	CMPQ         BX, $+48
+	VMOVUPS      192(CX)(SI*4), Z3
+	PREFETCHT0   2048(DX)(SI*4)
+	PREFETCHT0   2112(DX)(SI*4)
+	PREFETCHT0   2176(DX)(SI*4)
+	PREFETCHT0   2240(DX)(SI*4)
+	VMOVUPS      (DX)(SI*4), Z4
+	VMOVUPS      64(DX)(SI*4), Z5
+	VMOVUPS      128(DX)(SI*4), Z6
+	VMOVUPS      192(DX)(SI*4), Z7
+	VBROADCASTSS constants<>+360(SB), Z8
+	VCMPPS       $0x11, Z8, Z4, K1
+	VCMPPS       $0x11, Z8, Z5, K2
+	VCMPPS       $0x11, Z8, Z6, K3
+	VCMPPS       $0x11, Z8, Z7, K4
+	VBROADCASTSS constants<>+200(SB), Z8
+	VBROADCASTSS constants<>+48(SB), Z9
+	VBLENDMPS    Z8, Z9, K1, Z10
+	VBLENDMPS    Z8, Z9, K2, Z11
+	VBLENDMPS    Z8, Z9, K3, Z12
+	VBLENDMPS    Z8, Z9, K4, Z8
+	VMULPS       Z10, Z0, Z0
+	VMULPS       Z11, Z1, Z1
+	VMULPS       Z12, Z2, Z2
+	VMULPS       Z8, Z3, Z3
+	VBROADCASTSS constants<>+0(SB), Z8
+	VANDPS       Z8, Z4, Z9
+	VANDPS       Z8, Z5, Z10
+	VANDPS       Z8, Z6, Z11
+	VANDPS       Z8, Z7, Z8
+	VBROADCASTSS constants<>+448(SB), Z12
+	VMINPS       Z9, Z12, Z9
+	VMINPS       Z10, Z12, Z10
+	VMINPS       Z11, Z12, Z11
+	VMINPS       Z8, Z12, Z8
+	VBROADCASTSS constants<>+352(SB), Z12
+	VXORPS       Z12, Z9, Z9
+	VXORPS       Z12, Z10, Z10
+	VXORPS       Z12, Z11, Z11
+	VXORPS       Z12, Z8, Z8
+	VBROADCASTSS constants<>+128(SB), Z12
+	VBROADCASTSS constants<>+376(SB), Z13
+	VMOVAPS      Z13, Z14
+	VFMADD231PS  Z12, Z9, Z14
+	VMOVAPS      Z13, Z15
+	VFMADD231PS  Z12, Z10, Z15
+	VMOVAPS      Z13, Z16
+	VFMADD231PS  Z12, Z11, Z16
+	VMOVAPS      Z13, Z13
+	VFMADD231PS  Z12, Z8, Z13
+	VBROADCASTSS constants<>+376(SB), Z12
+	VSUBPS       Z12, Z14, Z14
+	VSUBPS       Z12, Z15, Z15
+	VSUBPS       Z12, Z16, Z16
+	VSUBPS       Z12, Z13, Z12
+	VBROADCASTSS constants<>+384(SB), Z13
+	VMOVAPS      Z9, Z9
+	VFNMADD231PS Z13, Z14, Z9
+	VMOVAPS      Z10, Z10
+	VFNMADD231PS Z13, Z15, Z10
+	VMOVAPS      Z11, Z11
+	VFNMADD231PS Z13, Z16, Z11
+	VMOVAPS      Z8, Z8
+	VFNMADD231PS Z13, Z12, Z8
+	VBROADCASTSS constants<>+392(SB), Z13
+	VMOVAPS      Z9, Z9
+	VFNMADD231PS Z13, Z14, Z9
+	VMOVAPS      Z10, Z10
+	VFNMADD231PS Z13, Z15, Z10
+	VMOVAPS      Z11, Z11
+	VFNMADD231PS Z13, Z16, Z11
+	VMOVAPS      Z8, Z8
+	VFNMADD231PS Z13, Z12, Z8
+	VBROADCASTSS constants<>+400(SB), Z13
+	VBROADCASTSS constants<>+408(SB), Z17
+	VMOVAPS      Z17, Z18
+	VFMADD231PS  Z13, Z9, Z18
+	VMOVAPS      Z17, Z19
+	VFMADD231PS  Z13, Z10, Z19
+	VMOVAPS      Z17, Z20
+	VFMADD231PS  Z13, Z11, Z20
+	VMOVAPS      Z17, Z17
+	VFMADD231PS  Z13, Z8, Z17
+	VBROADCASTSS constants<>+416(SB), Z13
+	VFMADD213PS  Z13, Z9, Z18
+	VFMADD213PS  Z13, Z10, Z19
+	VFMADD213PS  Z13, Z11, Z20
+	VFMADD213PS  Z13, Z8, Z17
+	VBROADCASTSS constants<>+424(SB), Z13
+	VFMADD213PS  Z13, Z9, Z18
+	VFMADD213PS  Z13, Z10, Z19
+	VFMADD213PS  Z13, Z11, Z20
+	VFMADD213PS  Z13, Z8, Z17
+	VBROADCASTSS constants<>+432(SB), Z13
+	VFMADD213PS  Z13, Z9, Z18
+	VFMADD213PS  Z13, Z10, Z19
+	VFMADD213PS  Z13, Z11, Z20
+	VFMADD213PS  Z13, Z8, Z17
+	VMULPS       Z9, Z9, Z13
+	VMULPS       Z10, Z10, Z21
+	VMULPS       Z11, Z11, Z22
+	VMULPS       Z8, Z8, Z23
+	VMOVAPS      Z9, Z9
+	VFMADD231PS  Z18, Z13, Z9
+	VMOVAPS      Z10, Z10
+	VFMADD231PS  Z19, Z21, Z10
+	VMOVAPS      Z11, Z11
+	VFMADD231PS  Z20, Z22, Z11
+	VMOVAPS      Z8, Z8
+	VFMADD231PS  Z17, Z23, Z8
+	VBROADCASTSS constants<>+200(SB), Z13
+	VCMPPS       $0x11, Z13, Z4, K1
+	VCMPPS       $0x11, Z13, Z5, K2
+	VCMPPS       $0x11, Z13, Z6, K3
+	VCMPPS       $0x11, Z13, Z7, K4
+	VBROADCASTSS constants<>+40(SB), Z4
+	VMULPS       Z4, Z0, Z5
+	VMULPS       Z4, Z1, Z6
+	VMULPS       Z4, Z2, Z7
+	VMULPS       Z4, Z3, Z4
+	VMOVAPS      Z5, Z13
+	VFMADD231PS  Z9, Z5, Z13
+	VMOVAPS      Z6, Z5
+	VFMADD231PS  Z10, Z6, Z5
+	VMOVAPS      Z7, Z6
+	VFMADD231PS  Z11, Z7, Z6
+	VMOVAPS      Z4, Z7
+	VFMADD231PS  Z8, Z4, Z7
+	VBLENDMPS    Z13, Z0, K1, Z0
+	VBLENDMPS    Z5, Z1, K2, Z1
+	VBLENDMPS    Z6, Z2, K3, Z2
+	VBLENDMPS    Z7, Z3, K4, Z3
+	VBROADCASTSS constants<>+48(SB), Z4
+	VADDPS       Z4, Z9, Z5
+	VADDPS       Z4, Z10, Z6
+	VADDPS       Z4, Z11, Z7
+	VADDPS       Z4, Z8, Z4
+	VBROADCASTSS constants<>+528(SB), Z8
+	VMAXPS       Z14, Z8, Z9
+	VMAXPS       Z15, Z8, Z10
+	VMAXPS       Z16, Z8, Z11
+	VMAXPS       Z12, Z8, Z8
+	VBROADCASTSS constants<>+536(SB), Z13
+	VADDPS       Z13, Z9, Z9
+	VADDPS       Z13, Z10, Z10
+	VADDPS       Z13, Z11, Z11
+	VADDPS       Z13, Z8, Z8
+	VPSLLD       $0x17, Z9, Z9
+	VPSLLD       $0x17, Z10, Z10
+	VPSLLD       $0x17, Z11, Z11
+	VPSLLD       $0x17, Z8, Z8
+	VBROADCASTSS constants<>+48(SB), Z13
+	VMOVAPS      Z13, Z17
+	VFMADD231PS  Z9, Z5, Z17
+	VMOVAPS      Z13, Z5
+	VFMADD231PS  Z10, Z6, Z5
+	VMOVAPS      Z13, Z6
+	VFMADD231PS  Z11, Z7, Z6
+	VMOVAPS      Z13, Z7
+	VFMADD231PS  Z8, Z4, Z7
+	VDIVPS       Z17, Z0, Z0
+	VDIVPS       Z5, Z1, Z1
+	VDIVPS       Z6, Z2, Z2
+	VDIVPS       Z7, Z3, Z3
+	VBROADCASTSS constants<>+48(SB), Z4
+	VADDPS       Z4, Z14, Z5
+	VADDPS       Z4, Z15, Z6
+	VADDPS       Z4, Z16, Z7
+	VADDPS       Z4, Z12, Z4
+	VBROADCASTSS constants<>+200(SB), Z8
+	VBLENDMPS    Z5, Z8, K1, Z5
+	VBLENDMPS    Z6, Z8, K2, Z6
+	VBLENDMPS    Z7, Z8, K3, Z7
+	VBLENDMPS    Z4, Z8, K4, Z4
+	VSCALEFPS    Z5, Z0, Z0
+	VSCALEFPS    Z6, Z1, Z1
+	VSCALEFPS    Z7, Z2, Z2
+	VSCALEFPS    Z4, Z3, Z3
+	VMOVUPS      Z0, (AX)(SI*4)
+	VMOVUPS      Z1, 64(AX)(SI*4)
+	VMOVUPS      Z2, 128(AX)(SI*4)
+	VMOVUPS      Z3, 192(AX)(SI*4)
+	ADDQ         $+64, SI
+	SUBQ         $+64, BX
+	CMPQ         BX, $+64
 	JGE          loop2
 
 skip1:
@@ -4309,61 +4847,66 @@ loop4:
 	KMOVW        R8, K1
 	VMOVUPS.Z    (CX)(SI*4), K1, Z0
 	VMOVUPS.Z    (DX)(SI*4), K1, Z1
-	VBROADCASTSS constants<>+560(SB), Z2
+	VBROADCASTSS constants<>+360(SB), Z2
 	VCMPPS       $0x11, Z2, Z1, K2
-	VBROADCASTSS constants<>+168(SB), Z2
+	VBROADCASTSS constants<>+200(SB), Z2
 	VBROADCASTSS constants<>+48(SB), Z3
-	VBLENDMPS    Z2, Z3, K2, Z16
-	VMULPS       Z16, Z0, Z0
+	VBLENDMPS    Z2, Z3, K2, Z2
+	VMULPS       Z2, Z0, Z0
 	VBROADCASTSS constants<>+0(SB), Z2
 	VANDPS       Z2, Z1, Z2
-	VBROADCASTSS constants<>+408(SB), Z3
+	VBROADCASTSS constants<>+448(SB), Z3
 	VMINPS       Z2, Z3, Z2
-	VBROADCASTSS constants<>+416(SB), Z3
+	VBROADCASTSS constants<>+352(SB), Z3
 	VXORPS       Z3, Z2, Z2
 	VBROADCASTSS constants<>+128(SB), Z3
-	VBROADCASTSS constants<>+424(SB), Z4
+	VBROADCASTSS constants<>+376(SB), Z4
 	VMOVAPS      Z4, Z4
 	VFMADD231PS  Z3, Z2, Z4
-	VBROADCASTSS constants<>+424(SB), Z3
+	VBROADCASTSS constants<>+376(SB), Z3
 	VSUBPS       Z3, Z4, Z3
-	VBROADCASTSS constants<>+432(SB), Z4
+	VBROADCASTSS constants<>+384(SB), Z4
 	VMOVAPS      Z2, Z2
 	VFNMADD231PS Z4, Z3, Z2
-	VBROADCASTSS constants<>+440(SB), Z4
+	VBROADCASTSS constants<>+392(SB), Z4
 	VMOVAPS      Z2, Z2
 	VFNMADD231PS Z4, Z3, Z2
-	VBROADCASTSS constants<>+448(SB), Z4
-	VBROADCASTSS constants<>+456(SB), Z5
+	VBROADCASTSS constants<>+400(SB), Z4
+	VBROADCASTSS constants<>+408(SB), Z5
 	VMOVAPS      Z5, Z5
 	VFMADD231PS  Z4, Z2, Z5
-	VBROADCASTSS constants<>+464(SB), Z4
+	VBROADCASTSS constants<>+416(SB), Z4
 	VFMADD213PS  Z4, Z2, Z5
-	VBROADCASTSS constants<>+472(SB), Z4
+	VBROADCASTSS constants<>+424(SB), Z4
 	VFMADD213PS  Z4, Z2, Z5
-	VBROADCASTSS constants<>+480(SB), Z4
+	VBROADCASTSS constants<>+432(SB), Z4
 	VFMADD213PS  Z4, Z2, Z5
 	VMULPS       Z2, Z2, Z4
 	VMOVAPS      Z2, Z2
 	VFMADD231PS  Z5, Z4, Z2
-	VBROADCASTSS constants<>+168(SB), Z4
+	VBROADCASTSS constants<>+200(SB), Z4
 	VCMPPS       $0x11, Z4, Z1, K2
 	VBROADCASTSS constants<>+40(SB), Z1
 	VMULPS       Z1, Z0, Z1
 	VMOVAPS      Z1, Z4
 	VFMADD231PS  Z2, Z1, Z4
-	VBLENDMPS    Z4, Z0, K2, Z17
-	VBROADCASTSS constants<>+48(SB), Z0
-	VADDPS       Z0, Z2, Z0
-	VSCALEFPS    Z3, Z0, Z0
+	VBLENDMPS    Z4, Z0, K2, Z0
 	VBROADCASTSS constants<>+48(SB), Z1
-	VADDPS       Z1, Z0, Z0
-	VDIVPS       Z0, Z17, Z0
+	VADDPS       Z1, Z2, Z1
+	VBROADCASTSS constants<>+528(SB), Z2
+	VMAXPS       Z3, Z2, Z2
+	VBROADCASTSS constants<>+536(SB), Z4
+	VADDPS       Z4, Z2, Z2
+	VPSLLD       $0x17, Z2, Z2
+	VBROADCASTSS constants<>+48(SB), Z4
+	VMOVAPS      Z4, Z4
+	VFMADD231PS  Z2, Z1, Z4
+	VDIVPS       Z4, Z0, Z0
 	VBROADCASTSS constants<>+48(SB), Z1
 	VADDPS       Z1, Z3, Z1
-	VBROADCASTSS constants<>+168(SB), Z2
-	VBLENDMPS    Z1, Z2, K2, Z18
-	VSCALEFPS    Z18, Z0, Z0
+	VBROADCASTSS constants<>+200(SB), Z2
+	VBLENDMPS    Z1, Z2, K2, Z1
+	VSCALEFPS    Z1, Z0, Z0
 	VMOVUPS      Z0, K1, (AX)(SI*4)
 	ADDQ         $+16, SI
 	SUBQ         $+16, BX
@@ -4375,7 +4918,7 @@ skip3:
 	RET
 
 // func mapELUF32AVX512(dst []float32, a []float32, b []float32, c []float32, params *[3]float32)
-// Requires: AVX, AVX512F, BMI2, CMOV
+// Requires: AVX, AVX512F, BMI2, CMOV, MMX+
 TEXT ·mapELUF32AVX512(SB), NOSPLIT, $0-104
 	MOVQ dst_base+0(FP), AX
 	MOVQ params+96(FP), CX
@@ -4388,149 +4931,157 @@ TEXT ·mapELUF32AVX512(SB), NOSPLIT, $0-104
 	JLT  skip1
 
 loop2:
+	PREFETCHT0   2048(AX)(SI*4)
+	PREFETCHT0   2112(AX)(SI*4)
+	PREFETCHT0   2176(AX)(SI*4)
+	PREFETCHT0   2240(AX)(SI*4)
+	PREFETCHT0   2048(DX)(SI*4)
+	PREFETCHT0   2112(DX)(SI*4)
+	PREFETCHT0   2176(DX)(SI*4)
+	PREFETCHT0   2240(DX)(SI*4)
 	VMOVUPS      (DX)(SI*4), Z0
 	VMOVUPS      64(DX)(SI*4), Z1
 	VMOVUPS      128(DX)(SI*4), Z2
 	VMOVUPS      192(DX)(SI*4), Z3
-	VBROADCASTSS constants<>+168(SB), Z4
+	VBROADCASTSS constants<>+200(SB), Z4
 	VCMPPS       $0x11, Z0, Z4, K1
 	VCMPPS       $0x11, Z1, Z4, K2
 	VCMPPS       $0x11, Z2, Z4, K3
 	VCMPPS       $0x11, Z3, Z4, K4
 	VBROADCASTSS (CX), Z4
-	VMULPS       Z4, Z0, Z10
-	VMULPS       Z4, Z1, Z11
-	VMULPS       Z4, Z2, Z12
+	VMULPS       Z4, Z0, Z5
+	VMULPS       Z4, Z1, Z6
+	VMULPS       Z4, Z2, Z7
 	VMULPS       Z4, Z3, Z4
-	VBROADCASTSS 8(CX), Z13
-	VMULPS       Z13, Z0, Z0
-	VMULPS       Z13, Z1, Z1
-	VMULPS       Z13, Z2, Z2
-	VMULPS       Z13, Z3, Z3
-	VBROADCASTSS constants<>+576(SB), Z13
-	VMAXPS       Z0, Z13, Z0
-	VMAXPS       Z1, Z13, Z1
-	VMAXPS       Z2, Z13, Z2
-	VMAXPS       Z3, Z13, Z3
-	VBROADCASTSS constants<>+584(SB), Z13
-	VMINPS       Z0, Z13, Z0
-	VMINPS       Z1, Z13, Z1
-	VMINPS       Z2, Z13, Z2
-	VMINPS       Z3, Z13, Z3
-	VBROADCASTSS constants<>+128(SB), Z13
-	VBROADCASTSS constants<>+424(SB), Z14
-	VMOVAPS      Z14, Z15
-	VFMADD231PS  Z13, Z0, Z15
-	VMOVAPS      Z14, Z16
-	VFMADD231PS  Z13, Z1, Z16
-	VMOVAPS      Z14, Z17
-	VFMADD231PS  Z13, Z2, Z17
-	VMOVAPS      Z14, Z14
-	VFMADD231PS  Z13, Z3, Z14
-	VBROADCASTSS constants<>+424(SB), Z13
-	VSUBPS       Z13, Z15, Z15
-	VSUBPS       Z13, Z16, Z16
-	VSUBPS       Z13, Z17, Z17
-	VSUBPS       Z13, Z14, Z13
-	VBROADCASTSS constants<>+432(SB), Z14
+	VBROADCASTSS 8(CX), Z8
+	VMULPS       Z8, Z0, Z0
+	VMULPS       Z8, Z1, Z1
+	VMULPS       Z8, Z2, Z2
+	VMULPS       Z8, Z3, Z3
+	VBROADCASTSS constants<>+440(SB), Z8
+	VMAXPS       Z0, Z8, Z0
+	VMAXPS       Z1, Z8, Z1
+	VMAXPS       Z2, Z8, Z2
+	VMAXPS       Z3, Z8, Z3
+	VBROADCASTSS constants<>+552(SB), Z8
+	VMINPS       Z0, Z8, Z0
+	VMINPS       Z1, Z8, Z1
+	VMINPS       Z2, Z8, Z2
+	VMINPS       Z3, Z8, Z3
+	VBROADCASTSS constants<>+128(SB), Z8
+	VBROADCASTSS constants<>+376(SB), Z9
+	VMOVAPS      Z9, Z10
+	VFMADD231PS  Z8, Z0, Z10
+	VMOVAPS      Z9, Z11
+	VFMADD231PS  Z8, Z1, Z11
+	VMOVAPS      Z9, Z12
+	VFMADD231PS  Z8, Z2, Z12
+	VMOVAPS      Z9, Z9
+	VFMADD231PS  Z8, Z3, Z9
+	VBROADCASTSS constants<>+376(SB), Z8
+	VSUBPS       Z8, Z10, Z10
+	VSUBPS       Z8, Z11, Z11
+	VSUBPS       Z8, Z12, Z12
+	VSUBPS       Z8, Z9, Z8
+	VBROADCASTSS constants<>+384(SB), Z9
 	VMOVAPS      Z0, Z0
-	VFNMADD231PS Z14, Z15, Z0
+	VFNMADD231PS Z9, Z10, Z0
 	VMOVAPS      Z1, Z1
-	VFNMADD231PS Z14, Z16, Z1
+	VFNMADD231PS Z9, Z11, Z1
 	VMOVAPS      Z2, Z2
-	VFNMADD231PS Z14, Z17, Z2
+	VFNMADD231PS Z9, Z12, Z2
 	VMOVAPS      Z3, Z3
-	VFNMADD231PS Z14, Z13, Z3
-	VBROADCASTSS constants<>+440(SB), Z14
+	VFNMADD231PS Z9, Z8, Z3
+	VBROADCASTSS constants<>+392(SB), Z9
 	VMOVAPS      Z0, Z0
-	VFNMADD231PS Z14, Z15, Z0
+	VFNMADD231PS Z9, Z10, Z0
 	VMOVAPS      Z1, Z1
-	VFNMADD231PS Z14, Z16, Z1
+	VFNMADD231PS Z9, Z11, Z1
 	VMOVAPS      Z2, Z2
-	VFNMADD231PS Z14, Z17, Z2
+	VFNMADD231PS Z9, Z12, Z2
 	VMOVAPS      Z3, Z3
-	VFNMADD231PS Z14, Z13, Z3
-	VBROADCASTSS constants<>+448(SB), Z14
-	VBROADCASTSS constants<>+456(SB), Z18
-	VMOVAPS      Z18, Z19
-	VFMADD231PS  Z14, Z0, Z19
-	VMOVAPS      Z18, Z20
-	VFMADD231PS  Z14, Z1, Z20
-	VMOVAPS      Z18, Z21
-	VFMADD231PS  Z14, Z2, Z21
-	VMOVAPS      Z18, Z18
-	VFMADD231PS  Z14, Z3, Z18
-	VBROADCASTSS constants<>+464(SB), Z14
-	VFMADD213PS  Z14, Z0, Z19
-	VFMADD213PS  Z14, Z1, Z20
-	VFMADD213PS  Z14, Z2, Z21
-	VFMADD213PS  Z14, Z3, Z18
-	VBROADCASTSS constants<>+472(SB), Z14
-	VFMADD213PS  Z14, Z0, Z19
-	VFMADD213PS  Z14, Z1, Z20
-	VFMADD213PS  Z14, Z2, Z21
-	VFMADD213PS  Z14, Z3, Z18
-	VBROADCASTSS constants<>+480(SB), Z14
-	VFMADD213PS  Z14, Z0, Z19
-	VFMADD213PS  Z14, Z1, Z20
-	VFMADD213PS  Z14, Z2, Z21
-	VFMADD213PS  Z14, Z3, Z18
-	VMULPS       Z0, Z0, Z14
-	VMULPS       Z1, Z1, Z22
-	VMULPS       Z2, Z2, Z23
-	VMULPS       Z3, Z3, Z24
+	VFNMADD231PS Z9, Z8, Z3
+	VBROADCASTSS constants<>+400(SB), Z9
+	VBROADCASTSS constants<>+408(SB), Z13
+	VMOVAPS      Z13, Z14
+	VFMADD231PS  Z9, Z0, Z14
+	VMOVAPS      Z13, Z15
+	VFMADD231PS  Z9, Z1, Z15
+	VMOVAPS      Z13, Z16
+	VFMADD231PS  Z9, Z2, Z16
+	VMOVAPS      Z13, Z13
+	VFMADD231PS  Z9, Z3, Z13
+	VBROADCASTSS constants<>+416(SB), Z9
+	VFMADD213PS  Z9, Z0, Z14
+	VFMADD213PS  Z9, Z1, Z15
+	VFMADD213PS  Z9, Z2, Z16
+	VFMADD213PS  Z9, Z3, Z13
+	VBROADCASTSS constants<>+424(SB), Z9
+	VFMADD213PS  Z9, Z0, Z14
+	VFMADD213PS  Z9, Z1, Z15
+	VFMADD213PS  Z9, Z2, Z16
+	VFMADD213PS  Z9, Z3, Z13
+	VBROADCASTSS constants<>+432(SB), Z9
+	VFMADD213PS  Z9, Z0, Z14
+	VFMADD213PS  Z9, Z1, Z15
+	VFMADD213PS  Z9, Z2, Z16
+	VFMADD213PS  Z9, Z3, Z13
+	VMULPS       Z0, Z0, Z9
+	VMULPS       Z1, Z1, Z17
+	VMULPS       Z2, Z2, Z18
+	VMULPS       Z3, Z3, Z19
 	VMOVAPS      Z0, Z0
-	VFMADD231PS  Z19, Z14, Z0
+	VFMADD231PS  Z14, Z9, Z0
 	VMOVAPS      Z1, Z1
-	VFMADD231PS  Z20, Z22, Z1
+	VFMADD231PS  Z15, Z17, Z1
 	VMOVAPS      Z2, Z2
-	VFMADD231PS  Z21, Z23, Z2
+	VFMADD231PS  Z16, Z18, Z2
 	VMOVAPS      Z3, Z3
-	VFMADD231PS  Z18, Z24, Z3
-	VBROADCASTSS constants<>+48(SB), Z14
-	VSUBPS       Z14, Z15, Z15
-	VSUBPS       Z14, Z16, Z16
-	VSUBPS       Z14, Z17, Z17
-	VSUBPS       Z14, Z13, Z13
-	VBROADCASTSS constants<>+592(SB), Z14
-	VADDPS       Z14, Z15, Z15
-	VADDPS       Z14, Z16, Z16
-	VADDPS       Z14, Z17, Z17
-	VADDPS       Z14, Z13, Z13
-	VPSLLD       $0x17, Z15, Z14
-	VPSLLD       $0x17, Z16, Z15
-	VPSLLD       $0x17, Z17, Z16
-	VPSLLD       $0x17, Z13, Z13
-	VBROADCASTSS constants<>+40(SB), Z17
-	VSUBPS       Z17, Z14, Z18
-	VSUBPS       Z17, Z15, Z19
-	VSUBPS       Z17, Z16, Z20
-	VSUBPS       Z17, Z13, Z17
-	VMOVAPS      Z18, Z18
-	VFMADD231PS  Z0, Z14, Z18
-	VMOVAPS      Z19, Z0
-	VFMADD231PS  Z1, Z15, Z0
-	VMOVAPS      Z20, Z1
-	VFMADD231PS  Z2, Z16, Z1
-	VMOVAPS      Z17, Z2
-	VFMADD231PS  Z3, Z13, Z2
-	VADDPS       Z18, Z18, Z3
+	VFMADD231PS  Z13, Z19, Z3
+	VBROADCASTSS constants<>+48(SB), Z9
+	VSUBPS       Z9, Z10, Z10
+	VSUBPS       Z9, Z11, Z11
+	VSUBPS       Z9, Z12, Z12
+	VSUBPS       Z9, Z8, Z8
+	VBROADCASTSS constants<>+536(SB), Z9
+	VADDPS       Z9, Z10, Z10
+	VADDPS       Z9, Z11, Z11
+	VADDPS       Z9, Z12, Z12
+	VADDPS       Z9, Z8, Z8
+	VPSLLD       $0x17, Z10, Z9
+	VPSLLD       $0x17, Z11, Z10
+	VPSLLD       $0x17, Z12, Z11
+	VPSLLD       $0x17, Z8, Z8
+	VBROADCASTSS constants<>+40(SB), Z12
+	VSUBPS       Z12, Z9, Z13
+	VSUBPS       Z12, Z10, Z14
+	VSUBPS       Z12, Z11, Z15
+	VSUBPS       Z12, Z8, Z12
+	VMOVAPS      Z13, Z13
+	VFMADD231PS  Z0, Z9, Z13
+	VMOVAPS      Z14, Z0
+	VFMADD231PS  Z1, Z10, Z0
+	VMOVAPS      Z15, Z1
+	VFMADD231PS  Z2, Z11, Z1
+	VMOVAPS      Z12, Z2
+	VFMADD231PS  Z3, Z8, Z2
+	VADDPS       Z13, Z13, Z3
 	VADDPS       Z0, Z0, Z0
 	VADDPS       Z1, Z1, Z1
 	VADDPS       Z2, Z2, Z2
-	VBROADCASTSS 4(CX), Z13
-	VMULPS       Z13, Z3, Z3
-	VMULPS       Z13, Z0, Z0
-	VMULPS       Z13, Z1, Z1
-	VMULPS       Z13, Z2, Z2
-	VBLENDMPS    Z10, Z3, K1, Z5
-	VBLENDMPS    Z11, Z0, K2, Z6
-	VBLENDMPS    Z12, Z1, K3, Z7
-	VBLENDMPS    Z4, Z2, K4, Z8
-	VMOVUPS      Z5, (AX)(SI*4)
-	VMOVUPS      Z6, 64(AX)(SI*4)
-	VMOVUPS      Z7, 128(AX)(SI*4)
-	VMOVUPS      Z8, 192(AX)(SI*4)
+	VBROADCASTSS 4(CX), Z8
+	VMULPS       Z8, Z3, Z3
+	VMULPS       Z8, Z0, Z0
+	VMULPS       Z8, Z1, Z1
+	VMULPS       Z8, Z2, Z2
+	VBLENDMPS    Z5, Z3, K1, Z3
+	VBLENDMPS    Z6, Z0, K2, Z0
+	VBLENDMPS    Z7, Z1, K3, Z1
+	VBLENDMPS    Z4, Z2, K4, Z2
+	VMOVUPS      Z3, (AX)(SI*4)
+	VMOVUPS      Z0, 64(AX)(SI*4)
+	VMOVUPS      Z1, 128(AX)(SI*4)
+	VMOVUPS      Z2, 192(AX)(SI*4)
 	ADDQ         $+64, SI
 	SUBQ         $+64, BX
 	CMPQ         BX, $+64
@@ -4548,44 +5099,44 @@ loop4:
 	BZHIQ        DI, R8, R8
 	KMOVW        R8, K1
 	VMOVUPS.Z    (DX)(SI*4), K1, Z0
-	VBROADCASTSS constants<>+168(SB), Z1
+	VBROADCASTSS constants<>+200(SB), Z1
 	VCMPPS       $0x11, Z0, Z1, K2
 	VBROADCASTSS (CX), Z1
 	VMULPS       Z1, Z0, Z1
 	VBROADCASTSS 8(CX), Z2
 	VMULPS       Z2, Z0, Z0
-	VBROADCASTSS constants<>+576(SB), Z2
+	VBROADCASTSS constants<>+440(SB), Z2
 	VMAXPS       Z0, Z2, Z0
-	VBROADCASTSS constants<>+584(SB), Z2
+	VBROADCASTSS constants<>+552(SB), Z2
 	VMINPS       Z0, Z2, Z0
 	VBROADCASTSS constants<>+128(SB), Z2
-	VBROADCASTSS constants<>+424(SB), Z3
+	VBROADCASTSS constants<>+376(SB), Z3
 	VMOVAPS      Z3, Z3
 	VFMADD231PS  Z2, Z0, Z3
-	VBROADCASTSS constants<>+424(SB), Z2
+	VBROADCASTSS constants<>+376(SB), Z2
 	VSUBPS       Z2, Z3, Z2
-	VBROADCASTSS constants<>+432(SB), Z3
+	VBROADCASTSS constants<>+384(SB), Z3
 	VMOVAPS      Z0, Z0
 	VFNMADD231PS Z3, Z2, Z0
-	VBROADCASTSS constants<>+440(SB), Z3
+	VBROADCASTSS constants<>+392(SB), Z3
 	VMOVAPS      Z0, Z0
 	VFNMADD231PS Z3, Z2, Z0
-	VBROADCASTSS constants<>+448(SB), Z3
-	VBROADCASTSS constants<>+456(SB), Z4
+	VBROADCASTSS constants<>+400(SB), Z3
+	VBROADCASTSS constants<>+408(SB), Z4
 	VMOVAPS      Z4, Z4
 	VFMADD231PS  Z3, Z0, Z4
-	VBROADCASTSS constants<>+464(SB), Z3
+	VBROADCASTSS constants<>+416(SB), Z3
 	VFMADD213PS  Z3, Z0, Z4
-	VBROADCASTSS constants<>+472(SB), Z3
+	VBROADCASTSS constants<>+424(SB), Z3
 	VFMADD213PS  Z3, Z0, Z4
-	VBROADCASTSS constants<>+480(SB), Z3
+	VBROADCASTSS constants<>+432(SB), Z3
 	VFMADD213PS  Z3, Z0, Z4
 	VMULPS       Z0, Z0, Z3
 	VMOVAPS      Z0, Z0
 	VFMADD231PS  Z4, Z3, Z0
 	VBROADCASTSS constants<>+48(SB), Z3
 	VSUBPS       Z3, Z2, Z2
-	VBROADCASTSS constants<>+592(SB), Z3
+	VBROADCASTSS constants<>+536(SB), Z3
 	VADDPS       Z3, Z2, Z2
 	VPSLLD       $0x17, Z2, Z2
 	VBROADCASTSS constants<>+40(SB), Z3
@@ -4595,8 +5146,8 @@ loop4:
 	VADDPS       Z3, Z3, Z0
 	VBROADCASTSS 4(CX), Z2
 	VMULPS       Z2, Z0, Z0
-	VBLENDMPS    Z1, Z0, K2, Z9
-	VMOVUPS      Z9, K1, (AX)(SI*4)
+	VBLENDMPS    Z1, Z0, K2, Z0
+	VMOVUPS      Z0, K1, (AX)(SI*4)
 	ADDQ         $+16, SI
 	SUBQ         $+16, BX
 	CMPQ         BX, $+1
@@ -4607,7 +5158,7 @@ skip3:
 	RET
 
 // func mapLeakyF32AVX512(dst []float32, a []float32, b []float32, c []float32, params *[3]float32)
-// Requires: AVX, AVX512F, BMI2, CMOV
+// Requires: AVX, AVX512F, BMI2, CMOV, MMX+
 TEXT ·mapLeakyF32AVX512(SB), NOSPLIT, $0-104
 	MOVQ dst_base+0(FP), AX
 	MOVQ params+96(FP), CX
@@ -4620,33 +5171,41 @@ TEXT ·mapLeakyF32AVX512(SB), NOSPLIT, $0-104
 	JLT  skip1
 
 loop2:
+	PREFETCHT0   2048(AX)(SI*4)
+	PREFETCHT0   2112(AX)(SI*4)
+	PREFETCHT0   2176(AX)(SI*4)
+	PREFETCHT0   2240(AX)(SI*4)
+	PREFETCHT0   2048(DX)(SI*4)
+	PREFETCHT0   2112(DX)(SI*4)
+	PREFETCHT0   2176(DX)(SI*4)
+	PREFETCHT0   2240(DX)(SI*4)
 	VMOVUPS      (DX)(SI*4), Z0
 	VMOVUPS      64(DX)(SI*4), Z1
 	VMOVUPS      128(DX)(SI*4), Z2
 	VMOVUPS      192(DX)(SI*4), Z3
-	VBROADCASTSS constants<>+168(SB), Z4
+	VBROADCASTSS constants<>+200(SB), Z4
 	VCMPPS       $0x11, Z0, Z4, K1
 	VCMPPS       $0x11, Z1, Z4, K2
 	VCMPPS       $0x11, Z2, Z4, K3
 	VCMPPS       $0x11, Z3, Z4, K4
 	VBROADCASTSS 4(CX), Z4
-	VMINPS       Z0, Z4, Z10
-	VMINPS       Z1, Z4, Z11
-	VMINPS       Z2, Z4, Z12
+	VMINPS       Z0, Z4, Z5
+	VMINPS       Z1, Z4, Z6
+	VMINPS       Z2, Z4, Z7
 	VMINPS       Z3, Z4, Z4
-	VBROADCASTSS (CX), Z13
-	VMULPS       Z13, Z0, Z0
-	VMULPS       Z13, Z1, Z1
-	VMULPS       Z13, Z2, Z2
-	VMULPS       Z13, Z3, Z3
-	VBLENDMPS    Z10, Z0, K1, Z5
-	VBLENDMPS    Z11, Z1, K2, Z6
-	VBLENDMPS    Z12, Z2, K3, Z7
-	VBLENDMPS    Z4, Z3, K4, Z8
-	VMOVUPS      Z5, (AX)(SI*4)
-	VMOVUPS      Z6, 64(AX)(SI*4)
-	VMOVUPS      Z7, 128(AX)(SI*4)
-	VMOVUPS      Z8, 192(AX)(SI*4)
+	VBROADCASTSS (CX), Z8
+	VMULPS       Z8, Z0, Z0
+	VMULPS       Z8, Z1, Z1
+	VMULPS       Z8, Z2, Z2
+	VMULPS       Z8, Z3, Z3
+	VBLENDMPS    Z5, Z0, K1, Z0
+	VBLENDMPS    Z6, Z1, K2, Z1
+	VBLENDMPS    Z7, Z2, K3, Z2
+	VBLENDMPS    Z4, Z3, K4, Z3
+	VMOVUPS      Z0, (AX)(SI*4)
+	VMOVUPS      Z1, 64(AX)(SI*4)
+	VMOVUPS      Z2, 128(AX)(SI*4)
+	VMOVUPS      Z3, 192(AX)(SI*4)
 	ADDQ         $+64, SI
 	SUBQ         $+64, BX
 	CMPQ         BX, $+64
@@ -4664,14 +5223,14 @@ loop4:
 	BZHIQ        DI, R8, R8
 	KMOVW        R8, K1
 	VMOVUPS.Z    (DX)(SI*4), K1, Z0
-	VBROADCASTSS constants<>+168(SB), Z1
+	VBROADCASTSS constants<>+200(SB), Z1
 	VCMPPS       $0x11, Z0, Z1, K2
 	VBROADCASTSS 4(CX), Z1
 	VMINPS       Z0, Z1, Z1
 	VBROADCASTSS (CX), Z2
 	VMULPS       Z2, Z0, Z0
-	VBLENDMPS    Z1, Z0, K2, Z9
-	VMOVUPS      Z9, K1, (AX)(SI*4)
+	VBLENDMPS    Z1, Z0, K2, Z0
+	VMOVUPS      Z0, K1, (AX)(SI*4)
 	ADDQ         $+16, SI
 	SUBQ         $+16, BX
 	CMPQ         BX, $+1
@@ -4682,7 +5241,7 @@ skip3:
 	RET
 
 // func mapMaxScaledF32AVX512(dst []float32, a []float32, b []float32, c []float32, params *[3]float32)
-// Requires: AVX, AVX512F, BMI2, CMOV
+// Requires: AVX, AVX512F, BMI2, CMOV, MMX+
 TEXT ·mapMaxScaledF32AVX512(SB), NOSPLIT, $0-104
 	MOVQ dst_base+0(FP), AX
 	MOVQ params+96(FP), CX
@@ -4695,6 +5254,14 @@ TEXT ·mapMaxScaledF32AVX512(SB), NOSPLIT, $0-104
 	JLT  skip1
 
 loop2:
+	PREFETCHT0   2048(AX)(SI*4)
+	PREFETCHT0   2112(AX)(SI*4)
+	PREFETCHT0   2176(AX)(SI*4)
+	PREFETCHT0   2240(AX)(SI*4)
+	PREFETCHT0   2048(DX)(SI*4)
+	PREFETCHT0   2112(DX)(SI*4)
+	PREFETCHT0   2176(DX)(SI*4)
+	PREFETCHT0   2240(DX)(SI*4)
 	VMOVUPS      (DX)(SI*4), Z0
 	VMOVUPS      64(DX)(SI*4), Z1
 	VMOVUPS      128(DX)(SI*4), Z2
@@ -4708,14 +5275,14 @@ loop2:
 	VCMPPS       $0x11, Z6, Z1, K2
 	VCMPPS       $0x11, Z7, Z2, K3
 	VCMPPS       $0x11, Z4, Z3, K4
-	VBLENDMPS    Z5, Z0, K1, Z8
-	VBLENDMPS    Z6, Z1, K2, Z9
-	VBLENDMPS    Z7, Z2, K3, Z10
-	VBLENDMPS    Z4, Z3, K4, Z11
-	VMOVUPS      Z8, (AX)(SI*4)
-	VMOVUPS      Z9, 64(AX)(SI*4)
-	VMOVUPS      Z10, 128(AX)(SI*4)
-	VMOVUPS      Z11, 192(AX)(SI*4)
+	VBLENDMPS    Z5, Z0, K1, Z0
+	VBLENDMPS    Z6, Z1, K2, Z1
+	VBLENDMPS    Z7, Z2, K3, Z2
+	VBLENDMPS    Z4, Z3, K4, Z3
+	VMOVUPS      Z0, (AX)(SI*4)
+	VMOVUPS      Z1, 64(AX)(SI*4)
+	VMOVUPS      Z2, 128(AX)(SI*4)
+	VMOVUPS      Z3, 192(AX)(SI*4)
 	ADDQ         $+64, SI
 	SUBQ         $+64, BX
 	CMPQ         BX, $+64
@@ -4736,8 +5303,8 @@ loop4:
 	VBROADCASTSS (CX), Z1
 	VMULPS       Z1, Z0, Z1
 	VCMPPS       $0x11, Z1, Z0, K2
-	VBLENDMPS    Z1, Z0, K2, Z12
-	VMOVUPS      Z12, K1, (AX)(SI*4)
+	VBLENDMPS    Z1, Z0, K2, Z0
+	VMOVUPS      Z0, K1, (AX)(SI*4)
 	ADDQ         $+16, SI
 	SUBQ         $+16, BX
 	CMPQ         BX, $+1
@@ -4748,7 +5315,7 @@ skip3:
 	RET
 
 // func mapHardSigmoidF32AVX512(dst []float32, a []float32, b []float32, c []float32, params *[3]float32)
-// Requires: AVX, AVX512F, BMI2, CMOV
+// Requires: AVX, AVX512F, BMI2, CMOV, MMX+
 TEXT ·mapHardSigmoidF32AVX512(SB), NOSPLIT, $0-104
 	MOVQ dst_base+0(FP), AX
 	MOVQ params+96(FP), CX
@@ -4761,6 +5328,14 @@ TEXT ·mapHardSigmoidF32AVX512(SB), NOSPLIT, $0-104
 	JLT  skip1
 
 loop2:
+	PREFETCHT0   2048(AX)(SI*4)
+	PREFETCHT0   2112(AX)(SI*4)
+	PREFETCHT0   2176(AX)(SI*4)
+	PREFETCHT0   2240(AX)(SI*4)
+	PREFETCHT0   2048(DX)(SI*4)
+	PREFETCHT0   2112(DX)(SI*4)
+	PREFETCHT0   2176(DX)(SI*4)
+	PREFETCHT0   2240(DX)(SI*4)
 	VMOVUPS      (DX)(SI*4), Z0
 	VMOVUPS      64(DX)(SI*4), Z1
 	VMOVUPS      128(DX)(SI*4), Z2
@@ -4775,7 +5350,7 @@ loop2:
 	VFMADD231PS  Z4, Z2, Z1
 	VMOVAPS      Z5, Z2
 	VFMADD231PS  Z4, Z3, Z2
-	VBROADCASTSS constants<>+168(SB), Z3
+	VBROADCASTSS constants<>+200(SB), Z3
 	VMAXPS       Z6, Z3, Z4
 	VMAXPS       Z0, Z3, Z0
 	VMAXPS       Z1, Z3, Z1
@@ -4810,7 +5385,7 @@ loop4:
 	VBROADCASTSS 4(CX), Z2
 	VMOVAPS      Z2, Z2
 	VFMADD231PS  Z1, Z0, Z2
-	VBROADCASTSS constants<>+168(SB), Z0
+	VBROADCASTSS constants<>+200(SB), Z0
 	VMAXPS       Z2, Z0, Z0
 	VBROADCASTSS constants<>+48(SB), Z1
 	VMINPS       Z0, Z1, Z0
@@ -4825,7 +5400,7 @@ skip3:
 	RET
 
 // func mapHardSwishF32AVX512(dst []float32, a []float32, b []float32, c []float32, params *[3]float32)
-// Requires: AVX, AVX512F, BMI2, CMOV
+// Requires: AVX, AVX512F, BMI2, CMOV, MMX+
 TEXT ·mapHardSwishF32AVX512(SB), NOSPLIT, $0-104
 	MOVQ dst_base+0(FP), AX
 	MOVQ params+96(FP), CX
@@ -4838,26 +5413,34 @@ TEXT ·mapHardSwishF32AVX512(SB), NOSPLIT, $0-104
 	JLT  skip1
 
 loop2:
+	PREFETCHT0   2048(AX)(BX*4)
+	PREFETCHT0   2112(AX)(BX*4)
+	PREFETCHT0   2176(AX)(BX*4)
+	PREFETCHT0   2240(AX)(BX*4)
+	PREFETCHT0   2048(CX)(BX*4)
+	PREFETCHT0   2112(CX)(BX*4)
+	PREFETCHT0   2176(CX)(BX*4)
+	PREFETCHT0   2240(CX)(BX*4)
 	VMOVUPS      (CX)(BX*4), Z0
 	VMOVUPS      64(CX)(BX*4), Z1
 	VMOVUPS      128(CX)(BX*4), Z2
 	VMOVUPS      192(CX)(BX*4), Z3
-	VBROADCASTSS constants<>+760(SB), Z4
+	VBROADCASTSS constants<>+720(SB), Z4
 	VMAXPS       Z0, Z4, Z0
 	VMAXPS       Z1, Z4, Z1
 	VMAXPS       Z2, Z4, Z2
 	VMAXPS       Z3, Z4, Z3
-	VBROADCASTSS constants<>+616(SB), Z4
+	VBROADCASTSS constants<>+208(SB), Z4
 	VADDPS       Z4, Z0, Z5
 	VADDPS       Z4, Z1, Z6
 	VADDPS       Z4, Z2, Z7
 	VADDPS       Z4, Z3, Z4
-	VBROADCASTSS constants<>+768(SB), Z8
+	VBROADCASTSS constants<>+576(SB), Z8
 	VMINPS       Z5, Z8, Z5
 	VMINPS       Z6, Z8, Z6
 	VMINPS       Z7, Z8, Z7
 	VMINPS       Z4, Z8, Z4
-	VBROADCASTSS constants<>+776(SB), Z8
+	VBROADCASTSS constants<>+728(SB), Z8
 	VMULPS       Z8, Z5, Z5
 	VMULPS       Z8, Z6, Z6
 	VMULPS       Z8, Z7, Z7
@@ -4887,13 +5470,13 @@ loop4:
 	BZHIQ        SI, DI, DI
 	KMOVW        DI, K1
 	VMOVUPS.Z    (CX)(BX*4), K1, Z0
-	VBROADCASTSS constants<>+760(SB), Z1
+	VBROADCASTSS constants<>+720(SB), Z1
 	VMAXPS       Z0, Z1, Z0
-	VBROADCASTSS constants<>+616(SB), Z1
+	VBROADCASTSS constants<>+208(SB), Z1
 	VADDPS       Z1, Z0, Z1
-	VBROADCASTSS constants<>+768(SB), Z2
+	VBROADCASTSS constants<>+576(SB), Z2
 	VMINPS       Z1, Z2, Z1
-	VBROADCASTSS constants<>+776(SB), Z2
+	VBROADCASTSS constants<>+728(SB), Z2
 	VMULPS       Z2, Z1, Z1
 	VMULPS       Z1, Z0, Z0
 	VMOVUPS      Z0, K1, (AX)(BX*4)
@@ -4907,7 +5490,7 @@ skip3:
 	RET
 
 // func mapHardShrinkF32AVX512(dst []float32, a []float32, b []float32, c []float32, params *[3]float32)
-// Requires: AVX, AVX512DQ, AVX512F, BMI2, CMOV
+// Requires: AVX, AVX512DQ, AVX512F, BMI2, CMOV, MMX+
 TEXT ·mapHardShrinkF32AVX512(SB), NOSPLIT, $0-104
 	MOVQ dst_base+0(FP), AX
 	MOVQ params+96(FP), CX
@@ -4920,6 +5503,14 @@ TEXT ·mapHardShrinkF32AVX512(SB), NOSPLIT, $0-104
 	JLT  skip1
 
 loop2:
+	PREFETCHT0   2048(AX)(SI*4)
+	PREFETCHT0   2112(AX)(SI*4)
+	PREFETCHT0   2176(AX)(SI*4)
+	PREFETCHT0   2240(AX)(SI*4)
+	PREFETCHT0   2048(DX)(SI*4)
+	PREFETCHT0   2112(DX)(SI*4)
+	PREFETCHT0   2176(DX)(SI*4)
+	PREFETCHT0   2240(DX)(SI*4)
 	VMOVUPS      (DX)(SI*4), Z0
 	VMOVUPS      64(DX)(SI*4), Z1
 	VMOVUPS      128(DX)(SI*4), Z2
@@ -4929,20 +5520,20 @@ loop2:
 	VANDPS       Z4, Z1, Z6
 	VANDPS       Z4, Z2, Z7
 	VANDPS       Z4, Z3, Z4
-	VBROADCASTSS (CX), Z13
-	VCMPPS       $0x12, Z13, Z5, K1
-	VCMPPS       $0x12, Z13, Z6, K2
-	VCMPPS       $0x12, Z13, Z7, K3
-	VCMPPS       $0x12, Z13, Z4, K4
-	VBROADCASTSS constants<>+168(SB), Z4
-	VBLENDMPS    Z4, Z0, K1, Z8
-	VBLENDMPS    Z4, Z1, K2, Z9
-	VBLENDMPS    Z4, Z2, K3, Z10
-	VBLENDMPS    Z4, Z3, K4, Z11
-	VMOVUPS      Z8, (AX)(SI*4)
-	VMOVUPS      Z9, 64(AX)(SI*4)
-	VMOVUPS      Z10, 128(AX)(SI*4)
-	VMOVUPS      Z11, 192(AX)(SI*4)
+	VBROADCASTSS (CX), Z8
+	VCMPPS       $0x12, Z8, Z5, K1
+	VCMPPS       $0x12, Z8, Z6, K2
+	VCMPPS       $0x12, Z8, Z7, K3
+	VCMPPS       $0x12, Z8, Z4, K4
+	VBROADCASTSS constants<>+200(SB), Z4
+	VBLENDMPS    Z4, Z0, K1, Z0
+	VBLENDMPS    Z4, Z1, K2, Z1
+	VBLENDMPS    Z4, Z2, K3, Z2
+	VBLENDMPS    Z4, Z3, K4, Z3
+	VMOVUPS      Z0, (AX)(SI*4)
+	VMOVUPS      Z1, 64(AX)(SI*4)
+	VMOVUPS      Z2, 128(AX)(SI*4)
+	VMOVUPS      Z3, 192(AX)(SI*4)
 	ADDQ         $+64, SI
 	SUBQ         $+64, BX
 	CMPQ         BX, $+64
@@ -4964,9 +5555,9 @@ loop4:
 	VANDPS       Z1, Z0, Z1
 	VBROADCASTSS (CX), Z2
 	VCMPPS       $0x12, Z2, Z1, K2
-	VBROADCASTSS constants<>+168(SB), Z1
-	VBLENDMPS    Z1, Z0, K2, Z12
-	VMOVUPS      Z12, K1, (AX)(SI*4)
+	VBROADCASTSS constants<>+200(SB), Z1
+	VBLENDMPS    Z1, Z0, K2, Z0
+	VMOVUPS      Z0, K1, (AX)(SI*4)
 	ADDQ         $+16, SI
 	SUBQ         $+16, BX
 	CMPQ         BX, $+1
@@ -4977,7 +5568,7 @@ skip3:
 	RET
 
 // func mapSoftShrinkF32AVX512(dst []float32, a []float32, b []float32, c []float32, params *[3]float32)
-// Requires: AVX, AVX512DQ, AVX512F, BMI2, CMOV
+// Requires: AVX, AVX512DQ, AVX512F, BMI2, CMOV, MMX+
 TEXT ·mapSoftShrinkF32AVX512(SB), NOSPLIT, $0-104
 	MOVQ dst_base+0(FP), AX
 	MOVQ params+96(FP), CX
@@ -4990,6 +5581,14 @@ TEXT ·mapSoftShrinkF32AVX512(SB), NOSPLIT, $0-104
 	JLT  skip1
 
 loop2:
+	PREFETCHT0   2048(AX)(SI*4)
+	PREFETCHT0   2112(AX)(SI*4)
+	PREFETCHT0   2176(AX)(SI*4)
+	PREFETCHT0   2240(AX)(SI*4)
+	PREFETCHT0   2048(DX)(SI*4)
+	PREFETCHT0   2112(DX)(SI*4)
+	PREFETCHT0   2176(DX)(SI*4)
+	PREFETCHT0   2240(DX)(SI*4)
 	VMOVUPS      (DX)(SI*4), Z0
 	VMOVUPS      64(DX)(SI*4), Z1
 	VMOVUPS      128(DX)(SI*4), Z2
@@ -5004,12 +5603,12 @@ loop2:
 	VSUBPS       Z8, Z6, Z6
 	VSUBPS       Z8, Z7, Z7
 	VSUBPS       Z8, Z4, Z4
-	VBROADCASTSS constants<>+168(SB), Z8
+	VBROADCASTSS constants<>+200(SB), Z8
 	VMAXPS       Z5, Z8, Z5
 	VMAXPS       Z6, Z8, Z6
 	VMAXPS       Z7, Z8, Z7
 	VMAXPS       Z4, Z8, Z4
-	VBROADCASTSS constants<>+416(SB), Z8
+	VBROADCASTSS constants<>+352(SB), Z8
 	VANDPS       Z8, Z0, Z0
 	VANDPS       Z8, Z1, Z1
 	VANDPS       Z8, Z2, Z2
@@ -5043,9 +5642,9 @@ loop4:
 	VANDPS       Z1, Z0, Z1
 	VBROADCASTSS (CX), Z2
 	VSUBPS       Z2, Z1, Z1
-	VBROADCASTSS constants<>+168(SB), Z2
+	VBROADCASTSS constants<>+200(SB), Z2
 	VMAXPS       Z1, Z2, Z1
-	VBROADCASTSS constants<>+416(SB), Z2
+	VBROADCASTSS constants<>+352(SB), Z2
 	VANDPS       Z2, Z0, Z0
 	VORPS        Z0, Z1, Z0
 	VMOVUPS      Z0, K1, (AX)(SI*4)
@@ -5077,83 +5676,77 @@ DATA constants<>+120(SB)/8, $0x000000003f317218
 DATA constants<>+128(SB)/8, $0x000000003fb8aa3b
 DATA constants<>+136(SB)/8, $0x000000003ede5bd9
 DATA constants<>+144(SB)/8, $0x000000003e9a209b
-DATA constants<>+152(SB)/8, $0x7fffffffffffffff
-DATA constants<>+160(SB)/8, $0x47efffffe0000000
-DATA constants<>+168(SB)/8, $0x0000000000000000
-DATA constants<>+176(SB)/8, $0x3f9947df99b1ab6d
-DATA constants<>+184(SB)/8, $0xbfc85fe447f4e22b
-DATA constants<>+192(SB)/8, $0x3fe9f98c4acda02a
-DATA constants<>+200(SB)/8, $0xbffa51a559d93855
-DATA constants<>+208(SB)/8, $0x3feffffffd25a672
-DATA constants<>+216(SB)/8, $0x3fb5f529178e7414
-DATA constants<>+224(SB)/8, $0x3febc228cd336463
-DATA constants<>+232(SB)/8, $0x400767409b8380fe
-DATA constants<>+240(SB)/8, $0x400a5261d04db144
-DATA constants<>+248(SB)/8, $0x3ff0000000000000
-DATA constants<>+256(SB)/8, $0x401816d47d7173a5
-DATA constants<>+264(SB)/8, $0x40262236d1073593
-DATA constants<>+272(SB)/8, $0x40182d99639bf261
-DATA constants<>+280(SB)/8, $0x400b000000000000
-DATA constants<>+288(SB)/8, $0xbf63773574988397
-DATA constants<>+296(SB)/8, $0x3fa42b9fca0aa4c4
-DATA constants<>+304(SB)/8, $0xbfd2f045fe3985a6
-DATA constants<>+312(SB)/8, $0x3ff54981553a1cbb
-DATA constants<>+320(SB)/8, $0xc00fdf69e5a5d552
-DATA constants<>+328(SB)/8, $0x4020bb140c06ff54
-DATA constants<>+336(SB)/8, $0xc02942f8882c6073
-DATA constants<>+344(SB)/8, $0x402bbb56cc0de126
-DATA constants<>+352(SB)/8, $0xc0265744fa69b7e2
-DATA constants<>+360(SB)/8, $0x401c4508ffaf10fa
-DATA constants<>+368(SB)/8, $0xc004ade60c3c0b6d
-DATA constants<>+376(SB)/8, $0x3fe62e42fefa39ef
-DATA constants<>+384(SB)/8, $0x3fe0000000000000
-DATA constants<>+392(SB)/8, $0x8000000000000000
-DATA constants<>+400(SB)/8, $0x3d719799812dea11
-DATA constants<>+408(SB)/8, $0x0000000042f00000
-DATA constants<>+416(SB)/8, $0x0000000080000000
-DATA constants<>+424(SB)/8, $0x000000004b400000
-DATA constants<>+432(SB)/8, $0x000000003f317200
-DATA constants<>+440(SB)/8, $0x0000000035bfbe8e
-DATA constants<>+448(SB)/8, $0x000000003ab5ce2a
-DATA constants<>+456(SB)/8, $0x000000003c0912a2
-DATA constants<>+464(SB)/8, $0x000000003d2aab79
-DATA constants<>+472(SB)/8, $0x000000003e2aaa5a
-DATA constants<>+480(SB)/8, $0x000000003effffff
-DATA constants<>+488(SB)/8, $0x00000000bb57a4e7
-DATA constants<>+496(SB)/8, $0x000000003ca48be7
-DATA constants<>+504(SB)/8, $0x00000000bd6b5846
-DATA constants<>+512(SB)/8, $0x000000003dda5704
-DATA constants<>+520(SB)/8, $0x00000000be1d21af
-DATA constants<>+528(SB)/8, $0x000000003e49a5aa
-DATA constants<>+536(SB)/8, $0x00000000be7f91f3
-DATA constants<>+544(SB)/8, $0x000000003eaaa6e8
-DATA constants<>+552(SB)/8, $0x00000000beffffe9
-DATA constants<>+560(SB)/8, $0x00000000c2f00000
-DATA constants<>+568(SB)/8, $0x0000000041200000
-DATA constants<>+576(SB)/8, $0x00000000c1a00000
-DATA constants<>+584(SB)/8, $0x0000000042b20000
-DATA constants<>+592(SB)/8, $0x000000004b00007f
-DATA constants<>+600(SB)/8, $0x0000000040000000
-DATA constants<>+608(SB)/8, $0x0000000041680000
-DATA constants<>+616(SB)/8, $0x0000000040400000
-DATA constants<>+624(SB)/8, $0x000000003d0b5822
-DATA constants<>+632(SB)/8, $0x00000000bd499909
-DATA constants<>+640(SB)/8, $0x00000000bdfe55b8
-DATA constants<>+648(SB)/8, $0x000000003d83255f
-DATA constants<>+656(SB)/8, $0x000000003e63be23
-DATA constants<>+664(SB)/8, $0x00000000be2b4c84
-DATA constants<>+672(SB)/8, $0x00000000bec1949e
-DATA constants<>+680(SB)/8, $0x000000003f6b897f
-DATA constants<>+688(SB)/8, $0x00000000bf826395
-DATA constants<>+696(SB)/8, $0x000000003f3aa53b
-DATA constants<>+704(SB)/8, $0x00000000bf000000
-DATA constants<>+712(SB)/8, $0x00000000412e6666
-DATA constants<>+720(SB)/8, $0x00000000bd922279
-DATA constants<>+728(SB)/8, $0x00000000bfcc4230
-DATA constants<>+736(SB)/8, $0x00000000b124d8b5
-DATA constants<>+744(SB)/8, $0x00000000354c2bca
-DATA constants<>+752(SB)/8, $0x00000000c12e6666
-DATA constants<>+760(SB)/8, $0x00000000c0400000
-DATA constants<>+768(SB)/8, $0x0000000040c00000
-DATA constants<>+776(SB)/8, $0x000000003e2aaaab
-GLOBL constants<>(SB), RODATA|NOPTR, $784
+DATA constants<>+152(SB)/8, $0x00000000cb000000
+DATA constants<>+160(SB)/8, $0x000000007f7fffff
+DATA constants<>+168(SB)/8, $0x000000003cca77dd
+DATA constants<>+176(SB)/8, $0x00000000be430385
+DATA constants<>+184(SB)/8, $0x000000003f4fcc9c
+DATA constants<>+192(SB)/8, $0x00000000bfd28d2d
+DATA constants<>+200(SB)/8, $0x0000000000000000
+DATA constants<>+208(SB)/8, $0x0000000040400000
+DATA constants<>+216(SB)/8, $0x000000003e800000
+DATA constants<>+224(SB)/8, $0x000000003fe00000
+DATA constants<>+232(SB)/8, $0x000000003a36c669
+DATA constants<>+240(SB)/8, $0x00000000bb35b801
+DATA constants<>+248(SB)/8, $0x000000003daaaaa2
+DATA constants<>+256(SB)/8, $0x000000003ed67f1d
+DATA constants<>+264(SB)/8, $0x00000000bf800000
+DATA constants<>+272(SB)/8, $0x00000000bbd79666
+DATA constants<>+280(SB)/8, $0x00000000bc06e0bb
+DATA constants<>+288(SB)/8, $0x00000000bc213fc2
+DATA constants<>+296(SB)/8, $0x00000000bbc47932
+DATA constants<>+304(SB)/8, $0x00000000bcaaa17e
+DATA constants<>+312(SB)/8, $0x00000000bbd22d15
+DATA constants<>+320(SB)/8, $0x00000000bd8094b6
+DATA constants<>+328(SB)/8, $0x000000003c15e247
+DATA constants<>+336(SB)/8, $0x00000000bebcfcdd
+DATA constants<>+344(SB)/8, $0x000000003f062c7f
+DATA constants<>+352(SB)/8, $0x0000000080000000
+DATA constants<>+360(SB)/8, $0x00000000c2f00000
+DATA constants<>+368(SB)/8, $0x0000000041a00000
+DATA constants<>+376(SB)/8, $0x000000004b400000
+DATA constants<>+384(SB)/8, $0x000000003f317200
+DATA constants<>+392(SB)/8, $0x0000000035bfbe8e
+DATA constants<>+400(SB)/8, $0x000000003ab5ce2a
+DATA constants<>+408(SB)/8, $0x000000003c0912a2
+DATA constants<>+416(SB)/8, $0x000000003d2aab79
+DATA constants<>+424(SB)/8, $0x000000003e2aaa5a
+DATA constants<>+432(SB)/8, $0x000000003effffff
+DATA constants<>+440(SB)/8, $0x00000000c1a00000
+DATA constants<>+448(SB)/8, $0x0000000042f00000
+DATA constants<>+456(SB)/8, $0x00000000bb57a4e7
+DATA constants<>+464(SB)/8, $0x000000003ca48be7
+DATA constants<>+472(SB)/8, $0x00000000bd6b5846
+DATA constants<>+480(SB)/8, $0x000000003dda5704
+DATA constants<>+488(SB)/8, $0x00000000be1d21af
+DATA constants<>+496(SB)/8, $0x000000003e49a5aa
+DATA constants<>+504(SB)/8, $0x00000000be7f91f3
+DATA constants<>+512(SB)/8, $0x000000003eaaa6e8
+DATA constants<>+520(SB)/8, $0x00000000beffffe9
+DATA constants<>+528(SB)/8, $0x00000000c2700000
+DATA constants<>+536(SB)/8, $0x000000004b00007f
+DATA constants<>+544(SB)/8, $0x0000000041200000
+DATA constants<>+552(SB)/8, $0x0000000042b20000
+DATA constants<>+560(SB)/8, $0x0000000040000000
+DATA constants<>+568(SB)/8, $0x00000000c1680000
+DATA constants<>+576(SB)/8, $0x0000000040c00000
+DATA constants<>+584(SB)/8, $0x000000003d0b5822
+DATA constants<>+592(SB)/8, $0x00000000bd499909
+DATA constants<>+600(SB)/8, $0x00000000bdfe55b8
+DATA constants<>+608(SB)/8, $0x000000003d83255f
+DATA constants<>+616(SB)/8, $0x000000003e63be23
+DATA constants<>+624(SB)/8, $0x00000000be2b4c84
+DATA constants<>+632(SB)/8, $0x00000000bec1949e
+DATA constants<>+640(SB)/8, $0x000000003f6b897f
+DATA constants<>+648(SB)/8, $0x00000000bf826395
+DATA constants<>+656(SB)/8, $0x000000003f3aa53b
+DATA constants<>+664(SB)/8, $0x00000000bf000000
+DATA constants<>+672(SB)/8, $0x00000000412e6666
+DATA constants<>+680(SB)/8, $0x00000000bd922279
+DATA constants<>+688(SB)/8, $0x00000000bfcc4230
+DATA constants<>+696(SB)/8, $0x00000000b124d8b5
+DATA constants<>+704(SB)/8, $0x00000000354c2bca
+DATA constants<>+712(SB)/8, $0x00000000c12e6666
+DATA constants<>+720(SB)/8, $0x00000000c0400000
+DATA constants<>+728(SB)/8, $0x000000003e2aaaab
+GLOBL constants<>(SB), RODATA|NOPTR, $736

@@ -5,7 +5,7 @@
 #include "textflag.h"
 
 // func gatherF32AVX2(dst []float32, src []float32, width int, counts []int32, rows []int32, weights []float32, add int)
-// Requires: AVX, AVX2, CMOV, FMA3
+// Requires: AVX, AVX2, CMOV, FMA3, MMX+
 TEXT ·gatherF32AVX2(SB), NOSPLIT, $0-136
 	MOVQ   dst_base+0(FP), AX
 	MOVQ   counts_base+56(FP), CX
@@ -32,6 +32,10 @@ loop4:
 	VBROADCASTSS constants<>+0(SB), Y5
 	VBROADCASTSS constants<>+0(SB), Y6
 	VBROADCASTSS constants<>+0(SB), Y7
+	PREFETCHT1   2048(AX)(R9*4)
+	PREFETCHT1   2112(AX)(R9*4)
+	PREFETCHT1   2176(AX)(R9*4)
+	PREFETCHT1   2240(AX)(R9*4)
 	MOVQ         add+128(FP), R10
 	CMPQ         R10, $+0
 	JEQ          skip5
@@ -110,6 +114,8 @@ loop9:
 	VBROADCASTSS constants<>+0(SB), Y1
 	VBROADCASTSS constants<>+0(SB), Y2
 	VBROADCASTSS constants<>+0(SB), Y3
+	PREFETCHT1   2048(AX)(R9*4)
+	PREFETCHT1   2112(AX)(R9*4)
 	MOVQ         add+128(FP), R10
 	CMPQ         R10, $+0
 	JEQ          skip10
@@ -166,6 +172,7 @@ skip8:
 loop14:
 	VBROADCASTSS constants<>+0(SB), Y0
 	VBROADCASTSS constants<>+0(SB), Y1
+	PREFETCHT1   2048(AX)(R9*4)
 	MOVQ         add+128(FP), R10
 	CMPQ         R10, $+0
 	JEQ          skip15
@@ -217,6 +224,7 @@ loop19:
 	VPBROADCASTD X0, Y0
 	VPCMPGTD     constants<>+40(SB), Y0, Y0
 	VBROADCASTSS constants<>+0(SB), Y1
+	PREFETCHT1   2048(AX)(R9*4)
 	MOVQ         add+128(FP), R10
 	CMPQ         R10, $+0
 	JEQ          skip20
@@ -332,31 +340,8 @@ skip3:
 	VZEROUPPER
 	RET
 
-// func streamF32AVX2(dst []float32, src []float32)
-// Requires: AVX, MMX+
-TEXT ·streamF32AVX2(SB), NOSPLIT, $0-48
-	MOVQ   dst_base+0(FP), AX
-	MOVQ   src_base+24(FP), CX
-	MOVQ   dst_len+8(FP), DX
-	IMUL3Q $+4, DX, DX
-	MOVQ   $+0, BX
-	CMPQ   BX, DX
-	JGE    skip1
-
-loop2:
-	VMOVUPS  (CX)(BX*1), Y0
-	VMOVNTPS Y0, (AX)(BX*1)
-	ADDQ     $+32, BX
-	CMPQ     BX, DX
-	JLT      loop2
-
-skip1:
-	SFENCE
-	VZEROUPPER
-	RET
-
 // func gatherF64AVX2(dst []float64, src []float64, width int, counts []int32, rows []int32, weights []float64, add int)
-// Requires: AVX, AVX2, CMOV, FMA3
+// Requires: AVX, AVX2, CMOV, FMA3, MMX+
 TEXT ·gatherF64AVX2(SB), NOSPLIT, $0-136
 	MOVQ   dst_base+0(FP), AX
 	MOVQ   counts_base+56(FP), CX
@@ -383,6 +368,10 @@ loop4:
 	VBROADCASTSD constants<>+0(SB), Y5
 	VBROADCASTSD constants<>+0(SB), Y6
 	VBROADCASTSD constants<>+0(SB), Y7
+	PREFETCHT1   2048(AX)(R9*8)
+	PREFETCHT1   2112(AX)(R9*8)
+	PREFETCHT1   2176(AX)(R9*8)
+	PREFETCHT1   2240(AX)(R9*8)
 	MOVQ         add+128(FP), R10
 	CMPQ         R10, $+0
 	JEQ          skip5
@@ -461,6 +450,8 @@ loop9:
 	VBROADCASTSD constants<>+0(SB), Y1
 	VBROADCASTSD constants<>+0(SB), Y2
 	VBROADCASTSD constants<>+0(SB), Y3
+	PREFETCHT1   2048(AX)(R9*8)
+	PREFETCHT1   2112(AX)(R9*8)
 	MOVQ         add+128(FP), R10
 	CMPQ         R10, $+0
 	JEQ          skip10
@@ -517,6 +508,7 @@ skip8:
 loop14:
 	VBROADCASTSD constants<>+0(SB), Y0
 	VBROADCASTSD constants<>+0(SB), Y1
+	PREFETCHT1   2048(AX)(R9*8)
 	MOVQ         add+128(FP), R10
 	CMPQ         R10, $+0
 	JEQ          skip15
@@ -568,6 +560,7 @@ loop19:
 	VPBROADCASTQ X0, Y0
 	VPCMPGTQ     constants<>+8(SB), Y0, Y0
 	VBROADCASTSD constants<>+0(SB), Y1
+	PREFETCHT1   2048(AX)(R9*8)
 	MOVQ         add+128(FP), R10
 	CMPQ         R10, $+0
 	JEQ          skip20
@@ -680,29 +673,6 @@ loop4:
 	JGE          loop4
 
 skip3:
-	VZEROUPPER
-	RET
-
-// func streamF64AVX2(dst []float64, src []float64)
-// Requires: AVX, MMX+
-TEXT ·streamF64AVX2(SB), NOSPLIT, $0-48
-	MOVQ   dst_base+0(FP), AX
-	MOVQ   src_base+24(FP), CX
-	MOVQ   dst_len+8(FP), DX
-	IMUL3Q $+8, DX, DX
-	MOVQ   $+0, BX
-	CMPQ   BX, DX
-	JGE    skip1
-
-loop2:
-	VMOVUPS  (CX)(BX*1), Y0
-	VMOVNTPS Y0, (AX)(BX*1)
-	ADDQ     $+32, BX
-	CMPQ     BX, DX
-	JLT      loop2
-
-skip1:
-	SFENCE
 	VZEROUPPER
 	RET
 

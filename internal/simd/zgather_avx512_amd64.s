@@ -5,7 +5,7 @@
 #include "textflag.h"
 
 // func gatherF32AVX512(dst []float32, src []float32, width int, counts []int32, rows []int32, weights []float32, add int)
-// Requires: AVX, AVX512F, BMI2, CMOV
+// Requires: AVX, AVX512F, BMI2, CMOV, MMX+
 TEXT ·gatherF32AVX512(SB), NOSPLIT, $0-136
 	MOVQ   dst_base+0(FP), AX
 	MOVQ   counts_base+56(FP), CX
@@ -40,6 +40,22 @@ loop4:
 	VBROADCASTSS constants<>+0(SB), Z13
 	VBROADCASTSS constants<>+0(SB), Z14
 	VBROADCASTSS constants<>+0(SB), Z15
+	PREFETCHT1   2048(AX)(R9*4)
+	PREFETCHT1   2112(AX)(R9*4)
+	PREFETCHT1   2176(AX)(R9*4)
+	PREFETCHT1   2240(AX)(R9*4)
+	PREFETCHT1   2304(AX)(R9*4)
+	PREFETCHT1   2368(AX)(R9*4)
+	PREFETCHT1   2432(AX)(R9*4)
+	PREFETCHT1   2496(AX)(R9*4)
+	PREFETCHT1   2560(AX)(R9*4)
+	PREFETCHT1   2624(AX)(R9*4)
+	PREFETCHT1   2688(AX)(R9*4)
+	PREFETCHT1   2752(AX)(R9*4)
+	PREFETCHT1   2816(AX)(R9*4)
+	PREFETCHT1   2880(AX)(R9*4)
+	PREFETCHT1   2944(AX)(R9*4)
+	PREFETCHT1   3008(AX)(R9*4)
 	MOVQ         add+128(FP), R10
 	CMPQ         R10, $+0
 	JEQ          skip5
@@ -162,6 +178,14 @@ loop9:
 	VBROADCASTSS constants<>+0(SB), Z5
 	VBROADCASTSS constants<>+0(SB), Z6
 	VBROADCASTSS constants<>+0(SB), Z7
+	PREFETCHT1   2048(AX)(R9*4)
+	PREFETCHT1   2112(AX)(R9*4)
+	PREFETCHT1   2176(AX)(R9*4)
+	PREFETCHT1   2240(AX)(R9*4)
+	PREFETCHT1   2304(AX)(R9*4)
+	PREFETCHT1   2368(AX)(R9*4)
+	PREFETCHT1   2432(AX)(R9*4)
+	PREFETCHT1   2496(AX)(R9*4)
 	MOVQ         add+128(FP), R10
 	CMPQ         R10, $+0
 	JEQ          skip10
@@ -240,6 +264,10 @@ loop14:
 	VBROADCASTSS constants<>+0(SB), Z1
 	VBROADCASTSS constants<>+0(SB), Z2
 	VBROADCASTSS constants<>+0(SB), Z3
+	PREFETCHT1   2048(AX)(R9*4)
+	PREFETCHT1   2112(AX)(R9*4)
+	PREFETCHT1   2176(AX)(R9*4)
+	PREFETCHT1   2240(AX)(R9*4)
 	MOVQ         add+128(FP), R10
 	CMPQ         R10, $+0
 	JEQ          skip15
@@ -296,6 +324,8 @@ skip13:
 loop19:
 	VBROADCASTSS constants<>+0(SB), Z0
 	VBROADCASTSS constants<>+0(SB), Z1
+	PREFETCHT1   2048(AX)(R9*4)
+	PREFETCHT1   2112(AX)(R9*4)
 	MOVQ         add+128(FP), R10
 	CMPQ         R10, $+0
 	JEQ          skip20
@@ -347,6 +377,7 @@ loop24:
 	BZHIQ        R10, R11, R11
 	KMOVW        R11, K1
 	VBROADCASTSS constants<>+0(SB), Z0
+	PREFETCHT1   2048(AX)(R9*4)
 	MOVQ         add+128(FP), R10
 	CMPQ         R10, $+0
 	JEQ          skip25
@@ -417,14 +448,14 @@ loop2:
 	VMOVUPS   (AX)(DI*4), Z3
 	VCMPPS    $0x11, Z2, Z3, K1
 	VMOVUPS   (AX)(DI*4), Z3
-	VBLENDMPS Z2, Z3, K1, Z4
-	VMOVUPS   Z4, (AX)(DI*4)
+	VBLENDMPS Z2, Z3, K1, Z2
+	VMOVUPS   Z2, (AX)(DI*4)
 	VMOVUPS   (CX)(DI*4), Z2
-	VBLENDMPS Z0, Z2, K1, Z5
-	VMOVUPS   Z5, (CX)(DI*4)
+	VBLENDMPS Z0, Z2, K1, Z2
+	VMOVUPS   Z2, (CX)(DI*4)
 	VMOVUPS   (DX)(DI*4), Z2
-	VBLENDMPS Z1, Z2, K1, Z6
-	VMOVUPS   Z6, (DX)(DI*4)
+	VBLENDMPS Z1, Z2, K1, Z2
+	VMOVUPS   Z2, (DX)(DI*4)
 	ADDQ      $+16, DI
 	SUBQ      $+16, SI
 	CMPQ      SI, $+16
@@ -445,14 +476,14 @@ loop4:
 	VMOVUPS.Z (AX)(DI*4), K1, Z3
 	VCMPPS    $0x11, Z2, Z3, K2
 	VMOVUPS.Z (AX)(DI*4), K1, Z3
-	VBLENDMPS Z2, Z3, K2, Z7
-	VMOVUPS   Z7, K1, (AX)(DI*4)
+	VBLENDMPS Z2, Z3, K2, Z2
+	VMOVUPS   Z2, K1, (AX)(DI*4)
 	VMOVUPS.Z (CX)(DI*4), K1, Z2
-	VBLENDMPS Z0, Z2, K2, Z8
-	VMOVUPS   Z8, K1, (CX)(DI*4)
+	VBLENDMPS Z0, Z2, K2, Z2
+	VMOVUPS   Z2, K1, (CX)(DI*4)
 	VMOVUPS.Z (DX)(DI*4), K1, Z2
-	VBLENDMPS Z1, Z2, K2, Z9
-	VMOVUPS   Z9, K1, (DX)(DI*4)
+	VBLENDMPS Z1, Z2, K2, Z2
+	VMOVUPS   Z2, K1, (DX)(DI*4)
 	ADDQ      $+16, DI
 	SUBQ      $+16, SI
 	CMPQ      SI, $+1
@@ -462,31 +493,8 @@ skip3:
 	VZEROUPPER
 	RET
 
-// func streamF32AVX512(dst []float32, src []float32)
-// Requires: AVX, AVX512F, MMX+
-TEXT ·streamF32AVX512(SB), NOSPLIT, $0-48
-	MOVQ   dst_base+0(FP), AX
-	MOVQ   src_base+24(FP), CX
-	MOVQ   dst_len+8(FP), DX
-	IMUL3Q $+4, DX, DX
-	MOVQ   $+0, BX
-	CMPQ   BX, DX
-	JGE    skip1
-
-loop2:
-	VMOVUPS  (CX)(BX*1), Z0
-	VMOVNTPS Z0, (AX)(BX*1)
-	ADDQ     $+64, BX
-	CMPQ     BX, DX
-	JLT      loop2
-
-skip1:
-	SFENCE
-	VZEROUPPER
-	RET
-
 // func gatherF64AVX512(dst []float64, src []float64, width int, counts []int32, rows []int32, weights []float64, add int)
-// Requires: AVX, AVX512F, BMI2, CMOV
+// Requires: AVX, AVX512F, BMI2, CMOV, MMX+
 TEXT ·gatherF64AVX512(SB), NOSPLIT, $0-136
 	MOVQ   dst_base+0(FP), AX
 	MOVQ   counts_base+56(FP), CX
@@ -521,6 +529,22 @@ loop4:
 	VBROADCASTSD constants<>+0(SB), Z13
 	VBROADCASTSD constants<>+0(SB), Z14
 	VBROADCASTSD constants<>+0(SB), Z15
+	PREFETCHT1   2048(AX)(R9*8)
+	PREFETCHT1   2112(AX)(R9*8)
+	PREFETCHT1   2176(AX)(R9*8)
+	PREFETCHT1   2240(AX)(R9*8)
+	PREFETCHT1   2304(AX)(R9*8)
+	PREFETCHT1   2368(AX)(R9*8)
+	PREFETCHT1   2432(AX)(R9*8)
+	PREFETCHT1   2496(AX)(R9*8)
+	PREFETCHT1   2560(AX)(R9*8)
+	PREFETCHT1   2624(AX)(R9*8)
+	PREFETCHT1   2688(AX)(R9*8)
+	PREFETCHT1   2752(AX)(R9*8)
+	PREFETCHT1   2816(AX)(R9*8)
+	PREFETCHT1   2880(AX)(R9*8)
+	PREFETCHT1   2944(AX)(R9*8)
+	PREFETCHT1   3008(AX)(R9*8)
 	MOVQ         add+128(FP), R10
 	CMPQ         R10, $+0
 	JEQ          skip5
@@ -643,6 +667,14 @@ loop9:
 	VBROADCASTSD constants<>+0(SB), Z5
 	VBROADCASTSD constants<>+0(SB), Z6
 	VBROADCASTSD constants<>+0(SB), Z7
+	PREFETCHT1   2048(AX)(R9*8)
+	PREFETCHT1   2112(AX)(R9*8)
+	PREFETCHT1   2176(AX)(R9*8)
+	PREFETCHT1   2240(AX)(R9*8)
+	PREFETCHT1   2304(AX)(R9*8)
+	PREFETCHT1   2368(AX)(R9*8)
+	PREFETCHT1   2432(AX)(R9*8)
+	PREFETCHT1   2496(AX)(R9*8)
 	MOVQ         add+128(FP), R10
 	CMPQ         R10, $+0
 	JEQ          skip10
@@ -721,6 +753,10 @@ loop14:
 	VBROADCASTSD constants<>+0(SB), Z1
 	VBROADCASTSD constants<>+0(SB), Z2
 	VBROADCASTSD constants<>+0(SB), Z3
+	PREFETCHT1   2048(AX)(R9*8)
+	PREFETCHT1   2112(AX)(R9*8)
+	PREFETCHT1   2176(AX)(R9*8)
+	PREFETCHT1   2240(AX)(R9*8)
 	MOVQ         add+128(FP), R10
 	CMPQ         R10, $+0
 	JEQ          skip15
@@ -777,6 +813,8 @@ skip13:
 loop19:
 	VBROADCASTSD constants<>+0(SB), Z0
 	VBROADCASTSD constants<>+0(SB), Z1
+	PREFETCHT1   2048(AX)(R9*8)
+	PREFETCHT1   2112(AX)(R9*8)
 	MOVQ         add+128(FP), R10
 	CMPQ         R10, $+0
 	JEQ          skip20
@@ -828,6 +866,7 @@ loop24:
 	BZHIQ        R10, R11, R11
 	KMOVW        R11, K1
 	VBROADCASTSD constants<>+0(SB), Z0
+	PREFETCHT1   2048(AX)(R9*8)
 	MOVQ         add+128(FP), R10
 	CMPQ         R10, $+0
 	JEQ          skip25
@@ -898,14 +937,14 @@ loop2:
 	VMOVUPS   (AX)(DI*8), Z3
 	VCMPPD    $0x11, Z2, Z3, K1
 	VMOVUPS   (AX)(DI*8), Z3
-	VBLENDMPD Z2, Z3, K1, Z4
-	VMOVUPS   Z4, (AX)(DI*8)
+	VBLENDMPD Z2, Z3, K1, Z2
+	VMOVUPS   Z2, (AX)(DI*8)
 	VMOVUPS   (CX)(DI*8), Z2
-	VBLENDMPD Z0, Z2, K1, Z5
-	VMOVUPS   Z5, (CX)(DI*8)
+	VBLENDMPD Z0, Z2, K1, Z2
+	VMOVUPS   Z2, (CX)(DI*8)
 	VMOVUPS   (DX)(DI*8), Z2
-	VBLENDMPD Z1, Z2, K1, Z6
-	VMOVUPS   Z6, (DX)(DI*8)
+	VBLENDMPD Z1, Z2, K1, Z2
+	VMOVUPS   Z2, (DX)(DI*8)
 	ADDQ      $+8, DI
 	SUBQ      $+8, SI
 	CMPQ      SI, $+8
@@ -926,43 +965,20 @@ loop4:
 	VMOVUPD.Z (AX)(DI*8), K1, Z3
 	VCMPPD    $0x11, Z2, Z3, K2
 	VMOVUPD.Z (AX)(DI*8), K1, Z3
-	VBLENDMPD Z2, Z3, K2, Z7
-	VMOVUPD   Z7, K1, (AX)(DI*8)
+	VBLENDMPD Z2, Z3, K2, Z2
+	VMOVUPD   Z2, K1, (AX)(DI*8)
 	VMOVUPD.Z (CX)(DI*8), K1, Z2
-	VBLENDMPD Z0, Z2, K2, Z8
-	VMOVUPD   Z8, K1, (CX)(DI*8)
+	VBLENDMPD Z0, Z2, K2, Z2
+	VMOVUPD   Z2, K1, (CX)(DI*8)
 	VMOVUPD.Z (DX)(DI*8), K1, Z2
-	VBLENDMPD Z1, Z2, K2, Z9
-	VMOVUPD   Z9, K1, (DX)(DI*8)
+	VBLENDMPD Z1, Z2, K2, Z2
+	VMOVUPD   Z2, K1, (DX)(DI*8)
 	ADDQ      $+8, DI
 	SUBQ      $+8, SI
 	CMPQ      SI, $+1
 	JGE       loop4
 
 skip3:
-	VZEROUPPER
-	RET
-
-// func streamF64AVX512(dst []float64, src []float64)
-// Requires: AVX, AVX512F, MMX+
-TEXT ·streamF64AVX512(SB), NOSPLIT, $0-48
-	MOVQ   dst_base+0(FP), AX
-	MOVQ   src_base+24(FP), CX
-	MOVQ   dst_len+8(FP), DX
-	IMUL3Q $+8, DX, DX
-	MOVQ   $+0, BX
-	CMPQ   BX, DX
-	JGE    skip1
-
-loop2:
-	VMOVUPS  (CX)(BX*1), Z0
-	VMOVNTPS Z0, (AX)(BX*1)
-	ADDQ     $+64, BX
-	CMPQ     BX, DX
-	JLT      loop2
-
-skip1:
-	SFENCE
 	VZEROUPPER
 	RET
 

@@ -4,15 +4,10 @@
 
 #include "textflag.h"
 
-// func tile1x1F32AVX2(c []float32, ldc int, a []float32, lda int, b []float32, ldb int, depth int, cols int, alpha float32, add int, aheadA int, aheadB int)
+// func tile1x1F32AVX2(c []float32, ldc int, a []float32, lda int, b []float32, ldb int, depth int, cols int, alpha float32, add int, ahead *[5]uintptr)
 // Requires: AVX, AVX2, CMOV, FMA3, MMX+
-TEXT ·tile1x1F32AVX2(SB), NOSPLIT, $0-144
-	MOVQ         c_base+0(FP), AX
-	MOVQ         ldc+24(FP), CX
-	IMUL3Q       $+4, CX, CX
-	PREFETCHT0   (AX)
+TEXT ·tile1x1F32AVX2(SB), NOSPLIT, $0-136
 	VBROADCASTSS constants<>+0(SB), Y0
-	ADDQ         CX, AX
 	MOVQ         lda+56(FP), AX
 	IMUL3Q       $+4, AX, AX
 	MOVQ         a_base+32(FP), AX
@@ -20,24 +15,52 @@ TEXT ·tile1x1F32AVX2(SB), NOSPLIT, $0-144
 	MOVQ         ldb+88(FP), DX
 	IMUL3Q       $+4, DX, DX
 	MOVQ         depth+96(FP), BX
-	MOVQ         aheadA+128(FP), SI
-	MOVQ         aheadB+136(FP), DI
-	CMPQ         BX, $+1
+	MOVQ         ahead+128(FP), SI
+	MOVQ         (SI), SI
+	MOVQ         ahead+128(FP), DI
+	MOVQ         8(DI), DI
+	MOVQ         ahead+128(FP), R8
+	MOVQ         16(R8), R8
+	MOVQ         ahead+128(FP), R9
+	MOVQ         24(R9), R9
+	CMPQ         BX, $+2
 	JLT          skip1
 
 loop2:
-	PREFETCHT1   (AX)(SI*4)
 	VMOVUPS      (CX), Y1
-	PREFETCHT0   (CX)(DI*4)
+	PREFETCHT1   (SI)
+	PREFETCHT1   64(SI)
+	ADDQ         DI, SI
+	VBROADCASTSS (AX), Y2
+	VFMADD231PS  Y1, Y2, Y0
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Y1
+	PREFETCHT1   (R8)
+	PREFETCHT1   64(R8)
+	ADDQ         R9, R8
+	VBROADCASTSS 4(AX), Y2
+	VFMADD231PS  Y1, Y2, Y0
+	ADDQ         DX, CX
+	ADDQ         $+8, AX
+	SUBQ         $+2, BX
+	CMPQ         BX, $+2
+	JGE          loop2
+
+skip1:
+	CMPQ BX, $+1
+	JLT  skip3
+
+loop4:
+	VMOVUPS      (CX), Y1
 	VBROADCASTSS (AX), Y2
 	VFMADD231PS  Y1, Y2, Y0
 	ADDQ         DX, CX
 	ADDQ         $+4, AX
 	SUBQ         $+1, BX
 	CMPQ         BX, $+1
-	JGE          loop2
+	JGE          loop4
 
-skip1:
+skip3:
 	VBROADCASTSS alpha+112(FP), Y1
 	MOVQ         cols+104(FP), AX
 	SUBQ         $+0, AX
@@ -49,16 +72,16 @@ skip1:
 	VPCMPGTD     constants<>+40(SB), Y2, Y2
 	MOVQ         add+120(FP), AX
 	CMPQ         AX, $+0
-	JNE          skip4
+	JNE          skip6
 	MOVQ         c_base+0(FP), AX
 	MOVQ         ldc+24(FP), CX
 	IMUL3Q       $+4, CX, CX
 	VMULPS       Y1, Y0, Y0
 	VMASKMOVPS   Y0, Y2, (AX)
 	ADDQ         CX, AX
-	JMP          end3
+	JMP          end5
 
-skip4:
+skip6:
 	MOVQ        c_base+0(FP), AX
 	MOVQ        ldc+24(FP), CX
 	IMUL3Q      $+4, CX, CX
@@ -67,20 +90,15 @@ skip4:
 	VMASKMOVPS  Y3, Y2, (AX)
 	ADDQ        CX, AX
 
-end3:
+end5:
 	VZEROUPPER
 	RET
 
-// func tile1x2F32AVX2(c []float32, ldc int, a []float32, lda int, b []float32, ldb int, depth int, cols int, alpha float32, add int, aheadA int, aheadB int)
+// func tile1x2F32AVX2(c []float32, ldc int, a []float32, lda int, b []float32, ldb int, depth int, cols int, alpha float32, add int, ahead *[5]uintptr)
 // Requires: AVX, AVX2, CMOV, FMA3, MMX+
-TEXT ·tile1x2F32AVX2(SB), NOSPLIT, $0-144
-	MOVQ         c_base+0(FP), AX
-	MOVQ         ldc+24(FP), CX
-	IMUL3Q       $+4, CX, CX
-	PREFETCHT0   (AX)
+TEXT ·tile1x2F32AVX2(SB), NOSPLIT, $0-136
 	VBROADCASTSS constants<>+0(SB), Y0
 	VBROADCASTSS constants<>+0(SB), Y1
-	ADDQ         CX, AX
 	MOVQ         lda+56(FP), AX
 	IMUL3Q       $+4, AX, AX
 	MOVQ         a_base+32(FP), AX
@@ -88,16 +106,99 @@ TEXT ·tile1x2F32AVX2(SB), NOSPLIT, $0-144
 	MOVQ         ldb+88(FP), DX
 	IMUL3Q       $+4, DX, DX
 	MOVQ         depth+96(FP), BX
-	MOVQ         aheadA+128(FP), SI
-	MOVQ         aheadB+136(FP), DI
-	CMPQ         BX, $+1
-	JLT          skip1
+	MOVQ         ahead+128(FP), SI
+	MOVQ         (SI), SI
+	MOVQ         ahead+128(FP), DI
+	MOVQ         8(DI), DI
+	MOVQ         ahead+128(FP), R8
+	MOVQ         16(R8), R8
+	MOVQ         ahead+128(FP), R9
+	MOVQ         24(R9), R9
+	MOVQ         ahead+128(FP), R10
+	MOVQ         32(R10), R10
+	CMPQ         R10, $+0
+	JEQ          skip1
+	CMPQ         BX, $+2
+	JLT          skip2
 
-loop2:
-	PREFETCHT1   (AX)(SI*4)
+loop3:
 	VMOVUPS      (CX), Y2
 	VMOVUPS      32(CX), Y3
-	PREFETCHT0   (CX)(DI*4)
+	PREFETCHT0   (SI)
+	PREFETCHT0   64(SI)
+	ADDQ         DI, SI
+	VBROADCASTSS (AX), Y4
+	VFMADD231PS  Y2, Y4, Y0
+	VFMADD231PS  Y3, Y4, Y1
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Y2
+	VMOVUPS      32(CX), Y3
+	PREFETCHT0   (R8)
+	PREFETCHT0   64(R8)
+	ADDQ         R9, R8
+	VBROADCASTSS 4(AX), Y4
+	VFMADD231PS  Y2, Y4, Y0
+	VFMADD231PS  Y3, Y4, Y1
+	ADDQ         DX, CX
+	ADDQ         $+8, AX
+	SUBQ         $+2, BX
+	CMPQ         BX, $+2
+	JGE          loop3
+
+skip2:
+skip1:
+	CMPQ BX, $+4
+	JLT  skip4
+
+loop5:
+	VMOVUPS      (CX), Y2
+	VMOVUPS      32(CX), Y3
+	PREFETCHT1   (SI)
+	PREFETCHT1   64(SI)
+	ADDQ         DI, SI
+	VBROADCASTSS (AX), Y4
+	VFMADD231PS  Y2, Y4, Y0
+	VFMADD231PS  Y3, Y4, Y1
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Y2
+	VMOVUPS      32(CX), Y3
+	PREFETCHT1   (R8)
+	PREFETCHT1   64(R8)
+	ADDQ         R9, R8
+	VBROADCASTSS 4(AX), Y4
+	VFMADD231PS  Y2, Y4, Y0
+	VFMADD231PS  Y3, Y4, Y1
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Y2
+	VMOVUPS      32(CX), Y3
+	PREFETCHT1   (SI)
+	PREFETCHT1   64(SI)
+	ADDQ         DI, SI
+	VBROADCASTSS 8(AX), Y4
+	VFMADD231PS  Y2, Y4, Y0
+	VFMADD231PS  Y3, Y4, Y1
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Y2
+	VMOVUPS      32(CX), Y3
+	PREFETCHT1   (R8)
+	PREFETCHT1   64(R8)
+	ADDQ         R9, R8
+	VBROADCASTSS 12(AX), Y4
+	VFMADD231PS  Y2, Y4, Y0
+	VFMADD231PS  Y3, Y4, Y1
+	ADDQ         DX, CX
+	ADDQ         $+16, AX
+	SUBQ         $+4, BX
+	CMPQ         BX, $+4
+	JGE          loop5
+
+skip4:
+	CMPQ BX, $+1
+	JLT  skip6
+
+loop7:
+	VMOVUPS      (CX), Y2
+	VMOVUPS      32(CX), Y3
 	VBROADCASTSS (AX), Y4
 	VFMADD231PS  Y2, Y4, Y0
 	VFMADD231PS  Y3, Y4, Y1
@@ -105,9 +206,9 @@ loop2:
 	ADDQ         $+4, AX
 	SUBQ         $+1, BX
 	CMPQ         BX, $+1
-	JGE          loop2
+	JGE          loop7
 
-skip1:
+skip6:
 	VBROADCASTSS alpha+112(FP), Y2
 	MOVQ         cols+104(FP), AX
 	SUBQ         $+8, AX
@@ -119,7 +220,7 @@ skip1:
 	VPCMPGTD     constants<>+40(SB), Y3, Y3
 	MOVQ         add+120(FP), AX
 	CMPQ         AX, $+0
-	JNE          skip4
+	JNE          skip9
 	MOVQ         c_base+0(FP), AX
 	MOVQ         ldc+24(FP), CX
 	IMUL3Q       $+4, CX, CX
@@ -128,9 +229,9 @@ skip1:
 	VMULPS       Y2, Y1, Y0
 	VMASKMOVPS   Y0, Y3, 32(AX)
 	ADDQ         CX, AX
-	JMP          end3
+	JMP          end8
 
-skip4:
+skip9:
 	MOVQ        c_base+0(FP), AX
 	MOVQ        ldc+24(FP), CX
 	IMUL3Q      $+4, CX, CX
@@ -142,22 +243,15 @@ skip4:
 	VMASKMOVPS  Y0, Y3, 32(AX)
 	ADDQ        CX, AX
 
-end3:
+end8:
 	VZEROUPPER
 	RET
 
-// func tile2x1F32AVX2(c []float32, ldc int, a []float32, lda int, b []float32, ldb int, depth int, cols int, alpha float32, add int, aheadA int, aheadB int)
+// func tile2x1F32AVX2(c []float32, ldc int, a []float32, lda int, b []float32, ldb int, depth int, cols int, alpha float32, add int, ahead *[5]uintptr)
 // Requires: AVX, AVX2, CMOV, FMA3, MMX+
-TEXT ·tile2x1F32AVX2(SB), NOSPLIT, $0-144
-	MOVQ         c_base+0(FP), AX
-	MOVQ         ldc+24(FP), CX
-	IMUL3Q       $+4, CX, CX
-	PREFETCHT0   (AX)
+TEXT ·tile2x1F32AVX2(SB), NOSPLIT, $0-136
 	VBROADCASTSS constants<>+0(SB), Y0
-	ADDQ         CX, AX
-	PREFETCHT0   (AX)
 	VBROADCASTSS constants<>+0(SB), Y1
-	ADDQ         CX, AX
 	MOVQ         lda+56(FP), AX
 	IMUL3Q       $+4, AX, AX
 	MOVQ         a_base+32(FP), CX
@@ -165,15 +259,47 @@ TEXT ·tile2x1F32AVX2(SB), NOSPLIT, $0-144
 	MOVQ         ldb+88(FP), BX
 	IMUL3Q       $+4, BX, BX
 	MOVQ         depth+96(FP), SI
-	MOVQ         aheadA+128(FP), DI
-	MOVQ         aheadB+136(FP), R8
-	CMPQ         SI, $+1
+	MOVQ         ahead+128(FP), DI
+	MOVQ         (DI), DI
+	MOVQ         ahead+128(FP), R8
+	MOVQ         8(R8), R8
+	MOVQ         ahead+128(FP), R9
+	MOVQ         16(R9), R9
+	MOVQ         ahead+128(FP), R10
+	MOVQ         24(R10), R10
+	CMPQ         SI, $+2
 	JLT          skip1
 
 loop2:
-	PREFETCHT1   (CX)(DI*4)
 	VMOVUPS      (DX), Y2
-	PREFETCHT0   (DX)(R8*4)
+	PREFETCHT1   (DI)
+	PREFETCHT1   64(DI)
+	ADDQ         R8, DI
+	VBROADCASTSS (CX), Y3
+	VFMADD231PS  Y2, Y3, Y0
+	VBROADCASTSS (CX)(AX*1), Y3
+	VFMADD231PS  Y2, Y3, Y1
+	ADDQ         BX, DX
+	VMOVUPS      (DX), Y2
+	PREFETCHT1   (R9)
+	PREFETCHT1   64(R9)
+	ADDQ         R10, R9
+	VBROADCASTSS 4(CX), Y3
+	VFMADD231PS  Y2, Y3, Y0
+	VBROADCASTSS 4(CX)(AX*1), Y3
+	VFMADD231PS  Y2, Y3, Y1
+	ADDQ         BX, DX
+	ADDQ         $+8, CX
+	SUBQ         $+2, SI
+	CMPQ         SI, $+2
+	JGE          loop2
+
+skip1:
+	CMPQ SI, $+1
+	JLT  skip3
+
+loop4:
+	VMOVUPS      (DX), Y2
 	VBROADCASTSS (CX), Y3
 	VFMADD231PS  Y2, Y3, Y0
 	VBROADCASTSS (CX)(AX*1), Y3
@@ -182,9 +308,9 @@ loop2:
 	ADDQ         $+4, CX
 	SUBQ         $+1, SI
 	CMPQ         SI, $+1
-	JGE          loop2
+	JGE          loop4
 
-skip1:
+skip3:
 	VBROADCASTSS alpha+112(FP), Y2
 	MOVQ         cols+104(FP), AX
 	SUBQ         $+0, AX
@@ -196,7 +322,7 @@ skip1:
 	VPCMPGTD     constants<>+40(SB), Y3, Y3
 	MOVQ         add+120(FP), AX
 	CMPQ         AX, $+0
-	JNE          skip4
+	JNE          skip6
 	MOVQ         c_base+0(FP), AX
 	MOVQ         ldc+24(FP), CX
 	IMUL3Q       $+4, CX, CX
@@ -206,9 +332,9 @@ skip1:
 	VMULPS       Y2, Y1, Y0
 	VMASKMOVPS   Y0, Y3, (AX)
 	ADDQ         CX, AX
-	JMP          end3
+	JMP          end5
 
-skip4:
+skip6:
 	MOVQ        c_base+0(FP), AX
 	MOVQ        ldc+24(FP), CX
 	IMUL3Q      $+4, CX, CX
@@ -221,24 +347,17 @@ skip4:
 	VMASKMOVPS  Y0, Y3, (AX)
 	ADDQ        CX, AX
 
-end3:
+end5:
 	VZEROUPPER
 	RET
 
-// func tile2x2F32AVX2(c []float32, ldc int, a []float32, lda int, b []float32, ldb int, depth int, cols int, alpha float32, add int, aheadA int, aheadB int)
+// func tile2x2F32AVX2(c []float32, ldc int, a []float32, lda int, b []float32, ldb int, depth int, cols int, alpha float32, add int, ahead *[5]uintptr)
 // Requires: AVX, AVX2, CMOV, FMA3, MMX+
-TEXT ·tile2x2F32AVX2(SB), NOSPLIT, $0-144
-	MOVQ         c_base+0(FP), AX
-	MOVQ         ldc+24(FP), CX
-	IMUL3Q       $+4, CX, CX
-	PREFETCHT0   (AX)
+TEXT ·tile2x2F32AVX2(SB), NOSPLIT, $0-136
 	VBROADCASTSS constants<>+0(SB), Y0
 	VBROADCASTSS constants<>+0(SB), Y1
-	ADDQ         CX, AX
-	PREFETCHT0   (AX)
 	VBROADCASTSS constants<>+0(SB), Y2
 	VBROADCASTSS constants<>+0(SB), Y3
-	ADDQ         CX, AX
 	MOVQ         lda+56(FP), AX
 	IMUL3Q       $+4, AX, AX
 	MOVQ         a_base+32(FP), CX
@@ -246,16 +365,117 @@ TEXT ·tile2x2F32AVX2(SB), NOSPLIT, $0-144
 	MOVQ         ldb+88(FP), BX
 	IMUL3Q       $+4, BX, BX
 	MOVQ         depth+96(FP), SI
-	MOVQ         aheadA+128(FP), DI
-	MOVQ         aheadB+136(FP), R8
-	CMPQ         SI, $+1
-	JLT          skip1
+	MOVQ         ahead+128(FP), DI
+	MOVQ         (DI), DI
+	MOVQ         ahead+128(FP), R8
+	MOVQ         8(R8), R8
+	MOVQ         ahead+128(FP), R9
+	MOVQ         16(R9), R9
+	MOVQ         ahead+128(FP), R10
+	MOVQ         24(R10), R10
+	MOVQ         ahead+128(FP), R11
+	MOVQ         32(R11), R11
+	CMPQ         R11, $+0
+	JEQ          skip1
+	CMPQ         SI, $+2
+	JLT          skip2
 
-loop2:
-	PREFETCHT1   (CX)(DI*4)
+loop3:
 	VMOVUPS      (DX), Y4
 	VMOVUPS      32(DX), Y5
-	PREFETCHT0   (DX)(R8*4)
+	PREFETCHT0   (DI)
+	PREFETCHT0   64(DI)
+	ADDQ         R8, DI
+	VBROADCASTSS (CX), Y6
+	VFMADD231PS  Y4, Y6, Y0
+	VFMADD231PS  Y5, Y6, Y1
+	VBROADCASTSS (CX)(AX*1), Y6
+	VFMADD231PS  Y4, Y6, Y2
+	VFMADD231PS  Y5, Y6, Y3
+	ADDQ         BX, DX
+	VMOVUPS      (DX), Y4
+	VMOVUPS      32(DX), Y5
+	PREFETCHT0   (R9)
+	PREFETCHT0   64(R9)
+	ADDQ         R10, R9
+	VBROADCASTSS 4(CX), Y6
+	VFMADD231PS  Y4, Y6, Y0
+	VFMADD231PS  Y5, Y6, Y1
+	VBROADCASTSS 4(CX)(AX*1), Y6
+	VFMADD231PS  Y4, Y6, Y2
+	VFMADD231PS  Y5, Y6, Y3
+	ADDQ         BX, DX
+	ADDQ         $+8, CX
+	SUBQ         $+2, SI
+	CMPQ         SI, $+2
+	JGE          loop3
+
+skip2:
+skip1:
+	CMPQ SI, $+4
+	JLT  skip4
+
+loop5:
+	VMOVUPS      (DX), Y4
+	VMOVUPS      32(DX), Y5
+	PREFETCHT1   (DI)
+	PREFETCHT1   64(DI)
+	ADDQ         R8, DI
+	VBROADCASTSS (CX), Y6
+	VFMADD231PS  Y4, Y6, Y0
+	VFMADD231PS  Y5, Y6, Y1
+	VBROADCASTSS (CX)(AX*1), Y6
+	VFMADD231PS  Y4, Y6, Y2
+	VFMADD231PS  Y5, Y6, Y3
+	ADDQ         BX, DX
+	VMOVUPS      (DX), Y4
+	VMOVUPS      32(DX), Y5
+	PREFETCHT1   (R9)
+	PREFETCHT1   64(R9)
+	ADDQ         R10, R9
+	VBROADCASTSS 4(CX), Y6
+	VFMADD231PS  Y4, Y6, Y0
+	VFMADD231PS  Y5, Y6, Y1
+	VBROADCASTSS 4(CX)(AX*1), Y6
+	VFMADD231PS  Y4, Y6, Y2
+	VFMADD231PS  Y5, Y6, Y3
+	ADDQ         BX, DX
+	VMOVUPS      (DX), Y4
+	VMOVUPS      32(DX), Y5
+	PREFETCHT1   (DI)
+	PREFETCHT1   64(DI)
+	ADDQ         R8, DI
+	VBROADCASTSS 8(CX), Y6
+	VFMADD231PS  Y4, Y6, Y0
+	VFMADD231PS  Y5, Y6, Y1
+	VBROADCASTSS 8(CX)(AX*1), Y6
+	VFMADD231PS  Y4, Y6, Y2
+	VFMADD231PS  Y5, Y6, Y3
+	ADDQ         BX, DX
+	VMOVUPS      (DX), Y4
+	VMOVUPS      32(DX), Y5
+	PREFETCHT1   (R9)
+	PREFETCHT1   64(R9)
+	ADDQ         R10, R9
+	VBROADCASTSS 12(CX), Y6
+	VFMADD231PS  Y4, Y6, Y0
+	VFMADD231PS  Y5, Y6, Y1
+	VBROADCASTSS 12(CX)(AX*1), Y6
+	VFMADD231PS  Y4, Y6, Y2
+	VFMADD231PS  Y5, Y6, Y3
+	ADDQ         BX, DX
+	ADDQ         $+16, CX
+	SUBQ         $+4, SI
+	CMPQ         SI, $+4
+	JGE          loop5
+
+skip4:
+	CMPQ SI, $+1
+	JLT  skip6
+
+loop7:
+	VMOVUPS      (DX), Y4
+	VMOVUPS      32(DX), Y5
 	VBROADCASTSS (CX), Y6
 	VFMADD231PS  Y4, Y6, Y0
 	VFMADD231PS  Y5, Y6, Y1
@@ -266,9 +486,9 @@ loop2:
 	ADDQ         $+4, CX
 	SUBQ         $+1, SI
 	CMPQ         SI, $+1
-	JGE          loop2
+	JGE          loop7
 
-skip1:
+skip6:
 	VBROADCASTSS alpha+112(FP), Y4
 	MOVQ         cols+104(FP), AX
 	SUBQ         $+8, AX
@@ -280,7 +500,7 @@ skip1:
 	VPCMPGTD     constants<>+40(SB), Y5, Y5
 	MOVQ         add+120(FP), AX
 	CMPQ         AX, $+0
-	JNE          skip4
+	JNE          skip9
 	MOVQ         c_base+0(FP), AX
 	MOVQ         ldc+24(FP), CX
 	IMUL3Q       $+4, CX, CX
@@ -294,9 +514,9 @@ skip1:
 	VMULPS       Y4, Y3, Y0
 	VMASKMOVPS   Y0, Y5, 32(AX)
 	ADDQ         CX, AX
-	JMP          end3
+	JMP          end8
 
-skip4:
+skip9:
 	MOVQ        c_base+0(FP), AX
 	MOVQ        ldc+24(FP), CX
 	IMUL3Q      $+4, CX, CX
@@ -315,25 +535,16 @@ skip4:
 	VMASKMOVPS  Y0, Y5, 32(AX)
 	ADDQ        CX, AX
 
-end3:
+end8:
 	VZEROUPPER
 	RET
 
-// func tile3x1F32AVX2(c []float32, ldc int, a []float32, lda int, b []float32, ldb int, depth int, cols int, alpha float32, add int, aheadA int, aheadB int)
+// func tile3x1F32AVX2(c []float32, ldc int, a []float32, lda int, b []float32, ldb int, depth int, cols int, alpha float32, add int, ahead *[5]uintptr)
 // Requires: AVX, AVX2, CMOV, FMA3, MMX+
-TEXT ·tile3x1F32AVX2(SB), NOSPLIT, $0-144
-	MOVQ         c_base+0(FP), AX
-	MOVQ         ldc+24(FP), CX
-	IMUL3Q       $+4, CX, CX
-	PREFETCHT0   (AX)
+TEXT ·tile3x1F32AVX2(SB), NOSPLIT, $0-136
 	VBROADCASTSS constants<>+0(SB), Y0
-	ADDQ         CX, AX
-	PREFETCHT0   (AX)
 	VBROADCASTSS constants<>+0(SB), Y1
-	ADDQ         CX, AX
-	PREFETCHT0   (AX)
 	VBROADCASTSS constants<>+0(SB), Y2
-	ADDQ         CX, AX
 	MOVQ         lda+56(FP), AX
 	IMUL3Q       $+4, AX, AX
 	MOVQ         a_base+32(FP), CX
@@ -341,15 +552,51 @@ TEXT ·tile3x1F32AVX2(SB), NOSPLIT, $0-144
 	MOVQ         ldb+88(FP), BX
 	IMUL3Q       $+4, BX, BX
 	MOVQ         depth+96(FP), SI
-	MOVQ         aheadA+128(FP), DI
-	MOVQ         aheadB+136(FP), R8
-	CMPQ         SI, $+1
+	MOVQ         ahead+128(FP), DI
+	MOVQ         (DI), DI
+	MOVQ         ahead+128(FP), R8
+	MOVQ         8(R8), R8
+	MOVQ         ahead+128(FP), R9
+	MOVQ         16(R9), R9
+	MOVQ         ahead+128(FP), R10
+	MOVQ         24(R10), R10
+	CMPQ         SI, $+2
 	JLT          skip1
 
 loop2:
-	PREFETCHT1   (CX)(DI*4)
 	VMOVUPS      (DX), Y3
-	PREFETCHT0   (DX)(R8*4)
+	PREFETCHT1   (DI)
+	PREFETCHT1   64(DI)
+	ADDQ         R8, DI
+	VBROADCASTSS (CX), Y4
+	VFMADD231PS  Y3, Y4, Y0
+	VBROADCASTSS (CX)(AX*1), Y4
+	VFMADD231PS  Y3, Y4, Y1
+	VBROADCASTSS (CX)(AX*2), Y4
+	VFMADD231PS  Y3, Y4, Y2
+	ADDQ         BX, DX
+	VMOVUPS      (DX), Y3
+	PREFETCHT1   (R9)
+	PREFETCHT1   64(R9)
+	ADDQ         R10, R9
+	VBROADCASTSS 4(CX), Y4
+	VFMADD231PS  Y3, Y4, Y0
+	VBROADCASTSS 4(CX)(AX*1), Y4
+	VFMADD231PS  Y3, Y4, Y1
+	VBROADCASTSS 4(CX)(AX*2), Y4
+	VFMADD231PS  Y3, Y4, Y2
+	ADDQ         BX, DX
+	ADDQ         $+8, CX
+	SUBQ         $+2, SI
+	CMPQ         SI, $+2
+	JGE          loop2
+
+skip1:
+	CMPQ SI, $+1
+	JLT  skip3
+
+loop4:
+	VMOVUPS      (DX), Y3
 	VBROADCASTSS (CX), Y4
 	VFMADD231PS  Y3, Y4, Y0
 	VBROADCASTSS (CX)(AX*1), Y4
@@ -360,9 +607,9 @@ loop2:
 	ADDQ         $+4, CX
 	SUBQ         $+1, SI
 	CMPQ         SI, $+1
-	JGE          loop2
+	JGE          loop4
 
-skip1:
+skip3:
 	VBROADCASTSS alpha+112(FP), Y3
 	MOVQ         cols+104(FP), AX
 	SUBQ         $+0, AX
@@ -374,7 +621,7 @@ skip1:
 	VPCMPGTD     constants<>+40(SB), Y4, Y4
 	MOVQ         add+120(FP), AX
 	CMPQ         AX, $+0
-	JNE          skip4
+	JNE          skip6
 	MOVQ         c_base+0(FP), AX
 	MOVQ         ldc+24(FP), CX
 	IMUL3Q       $+4, CX, CX
@@ -387,9 +634,9 @@ skip1:
 	VMULPS       Y3, Y2, Y0
 	VMASKMOVPS   Y0, Y4, (AX)
 	ADDQ         CX, AX
-	JMP          end3
+	JMP          end5
 
-skip4:
+skip6:
 	MOVQ        c_base+0(FP), AX
 	MOVQ        ldc+24(FP), CX
 	IMUL3Q      $+4, CX, CX
@@ -406,28 +653,19 @@ skip4:
 	VMASKMOVPS  Y0, Y4, (AX)
 	ADDQ        CX, AX
 
-end3:
+end5:
 	VZEROUPPER
 	RET
 
-// func tile3x2F32AVX2(c []float32, ldc int, a []float32, lda int, b []float32, ldb int, depth int, cols int, alpha float32, add int, aheadA int, aheadB int)
+// func tile3x2F32AVX2(c []float32, ldc int, a []float32, lda int, b []float32, ldb int, depth int, cols int, alpha float32, add int, ahead *[5]uintptr)
 // Requires: AVX, AVX2, CMOV, FMA3, MMX+
-TEXT ·tile3x2F32AVX2(SB), NOSPLIT, $0-144
-	MOVQ         c_base+0(FP), AX
-	MOVQ         ldc+24(FP), CX
-	IMUL3Q       $+4, CX, CX
-	PREFETCHT0   (AX)
+TEXT ·tile3x2F32AVX2(SB), NOSPLIT, $0-136
 	VBROADCASTSS constants<>+0(SB), Y0
 	VBROADCASTSS constants<>+0(SB), Y1
-	ADDQ         CX, AX
-	PREFETCHT0   (AX)
 	VBROADCASTSS constants<>+0(SB), Y2
 	VBROADCASTSS constants<>+0(SB), Y3
-	ADDQ         CX, AX
-	PREFETCHT0   (AX)
 	VBROADCASTSS constants<>+0(SB), Y4
 	VBROADCASTSS constants<>+0(SB), Y5
-	ADDQ         CX, AX
 	MOVQ         lda+56(FP), AX
 	IMUL3Q       $+4, AX, AX
 	MOVQ         a_base+32(FP), CX
@@ -435,16 +673,135 @@ TEXT ·tile3x2F32AVX2(SB), NOSPLIT, $0-144
 	MOVQ         ldb+88(FP), BX
 	IMUL3Q       $+4, BX, BX
 	MOVQ         depth+96(FP), SI
-	MOVQ         aheadA+128(FP), DI
-	MOVQ         aheadB+136(FP), R8
-	CMPQ         SI, $+1
-	JLT          skip1
+	MOVQ         ahead+128(FP), DI
+	MOVQ         (DI), DI
+	MOVQ         ahead+128(FP), R8
+	MOVQ         8(R8), R8
+	MOVQ         ahead+128(FP), R9
+	MOVQ         16(R9), R9
+	MOVQ         ahead+128(FP), R10
+	MOVQ         24(R10), R10
+	MOVQ         ahead+128(FP), R11
+	MOVQ         32(R11), R11
+	CMPQ         R11, $+0
+	JEQ          skip1
+	CMPQ         SI, $+2
+	JLT          skip2
 
-loop2:
-	PREFETCHT1   (CX)(DI*4)
+loop3:
 	VMOVUPS      (DX), Y6
 	VMOVUPS      32(DX), Y7
-	PREFETCHT0   (DX)(R8*4)
+	PREFETCHT0   (DI)
+	PREFETCHT0   64(DI)
+	ADDQ         R8, DI
+	VBROADCASTSS (CX), Y8
+	VFMADD231PS  Y6, Y8, Y0
+	VFMADD231PS  Y7, Y8, Y1
+	VBROADCASTSS (CX)(AX*1), Y8
+	VFMADD231PS  Y6, Y8, Y2
+	VFMADD231PS  Y7, Y8, Y3
+	VBROADCASTSS (CX)(AX*2), Y8
+	VFMADD231PS  Y6, Y8, Y4
+	VFMADD231PS  Y7, Y8, Y5
+	ADDQ         BX, DX
+	VMOVUPS      (DX), Y6
+	VMOVUPS      32(DX), Y7
+	PREFETCHT0   (R9)
+	PREFETCHT0   64(R9)
+	ADDQ         R10, R9
+	VBROADCASTSS 4(CX), Y8
+	VFMADD231PS  Y6, Y8, Y0
+	VFMADD231PS  Y7, Y8, Y1
+	VBROADCASTSS 4(CX)(AX*1), Y8
+	VFMADD231PS  Y6, Y8, Y2
+	VFMADD231PS  Y7, Y8, Y3
+	VBROADCASTSS 4(CX)(AX*2), Y8
+	VFMADD231PS  Y6, Y8, Y4
+	VFMADD231PS  Y7, Y8, Y5
+	ADDQ         BX, DX
+	ADDQ         $+8, CX
+	SUBQ         $+2, SI
+	CMPQ         SI, $+2
+	JGE          loop3
+
+skip2:
+skip1:
+	CMPQ SI, $+4
+	JLT  skip4
+
+loop5:
+	VMOVUPS      (DX), Y6
+	VMOVUPS      32(DX), Y7
+	PREFETCHT1   (DI)
+	PREFETCHT1   64(DI)
+	ADDQ         R8, DI
+	VBROADCASTSS (CX), Y8
+	VFMADD231PS  Y6, Y8, Y0
+	VFMADD231PS  Y7, Y8, Y1
+	VBROADCASTSS (CX)(AX*1), Y8
+	VFMADD231PS  Y6, Y8, Y2
+	VFMADD231PS  Y7, Y8, Y3
+	VBROADCASTSS (CX)(AX*2), Y8
+	VFMADD231PS  Y6, Y8, Y4
+	VFMADD231PS  Y7, Y8, Y5
+	ADDQ         BX, DX
+	VMOVUPS      (DX), Y6
+	VMOVUPS      32(DX), Y7
+	PREFETCHT1   (R9)
+	PREFETCHT1   64(R9)
+	ADDQ         R10, R9
+	VBROADCASTSS 4(CX), Y8
+	VFMADD231PS  Y6, Y8, Y0
+	VFMADD231PS  Y7, Y8, Y1
+	VBROADCASTSS 4(CX)(AX*1), Y8
+	VFMADD231PS  Y6, Y8, Y2
+	VFMADD231PS  Y7, Y8, Y3
+	VBROADCASTSS 4(CX)(AX*2), Y8
+	VFMADD231PS  Y6, Y8, Y4
+	VFMADD231PS  Y7, Y8, Y5
+	ADDQ         BX, DX
+	VMOVUPS      (DX), Y6
+	VMOVUPS      32(DX), Y7
+	PREFETCHT1   (DI)
+	PREFETCHT1   64(DI)
+	ADDQ         R8, DI
+	VBROADCASTSS 8(CX), Y8
+	VFMADD231PS  Y6, Y8, Y0
+	VFMADD231PS  Y7, Y8, Y1
+	VBROADCASTSS 8(CX)(AX*1), Y8
+	VFMADD231PS  Y6, Y8, Y2
+	VFMADD231PS  Y7, Y8, Y3
+	VBROADCASTSS 8(CX)(AX*2), Y8
+	VFMADD231PS  Y6, Y8, Y4
+	VFMADD231PS  Y7, Y8, Y5
+	ADDQ         BX, DX
+	VMOVUPS      (DX), Y6
+	VMOVUPS      32(DX), Y7
+	PREFETCHT1   (R9)
+	PREFETCHT1   64(R9)
+	ADDQ         R10, R9
+	VBROADCASTSS 12(CX), Y8
+	VFMADD231PS  Y6, Y8, Y0
+	VFMADD231PS  Y7, Y8, Y1
+	VBROADCASTSS 12(CX)(AX*1), Y8
+	VFMADD231PS  Y6, Y8, Y2
+	VFMADD231PS  Y7, Y8, Y3
+	VBROADCASTSS 12(CX)(AX*2), Y8
+	VFMADD231PS  Y6, Y8, Y4
+	VFMADD231PS  Y7, Y8, Y5
+	ADDQ         BX, DX
+	ADDQ         $+16, CX
+	SUBQ         $+4, SI
+	CMPQ         SI, $+4
+	JGE          loop5
+
+skip4:
+	CMPQ SI, $+1
+	JLT  skip6
+
+loop7:
+	VMOVUPS      (DX), Y6
+	VMOVUPS      32(DX), Y7
 	VBROADCASTSS (CX), Y8
 	VFMADD231PS  Y6, Y8, Y0
 	VFMADD231PS  Y7, Y8, Y1
@@ -458,9 +815,9 @@ loop2:
 	ADDQ         $+4, CX
 	SUBQ         $+1, SI
 	CMPQ         SI, $+1
-	JGE          loop2
+	JGE          loop7
 
-skip1:
+skip6:
 	VBROADCASTSS alpha+112(FP), Y6
 	MOVQ         cols+104(FP), AX
 	SUBQ         $+8, AX
@@ -472,7 +829,7 @@ skip1:
 	VPCMPGTD     constants<>+40(SB), Y7, Y7
 	MOVQ         add+120(FP), AX
 	CMPQ         AX, $+0
-	JNE          skip4
+	JNE          skip9
 	MOVQ         c_base+0(FP), AX
 	MOVQ         ldc+24(FP), CX
 	IMUL3Q       $+4, CX, CX
@@ -491,9 +848,9 @@ skip1:
 	VMULPS       Y6, Y5, Y0
 	VMASKMOVPS   Y0, Y7, 32(AX)
 	ADDQ         CX, AX
-	JMP          end3
+	JMP          end8
 
-skip4:
+skip9:
 	MOVQ        c_base+0(FP), AX
 	MOVQ        ldc+24(FP), CX
 	IMUL3Q      $+4, CX, CX
@@ -519,28 +876,17 @@ skip4:
 	VMASKMOVPS  Y0, Y7, 32(AX)
 	ADDQ        CX, AX
 
-end3:
+end8:
 	VZEROUPPER
 	RET
 
-// func tile4x1F32AVX2(c []float32, ldc int, a []float32, lda int, b []float32, ldb int, depth int, cols int, alpha float32, add int, aheadA int, aheadB int)
+// func tile4x1F32AVX2(c []float32, ldc int, a []float32, lda int, b []float32, ldb int, depth int, cols int, alpha float32, add int, ahead *[5]uintptr)
 // Requires: AVX, AVX2, CMOV, FMA3, MMX+
-TEXT ·tile4x1F32AVX2(SB), NOSPLIT, $0-144
-	MOVQ         c_base+0(FP), AX
-	MOVQ         ldc+24(FP), CX
-	IMUL3Q       $+4, CX, CX
-	PREFETCHT0   (AX)
+TEXT ·tile4x1F32AVX2(SB), NOSPLIT, $0-136
 	VBROADCASTSS constants<>+0(SB), Y0
-	ADDQ         CX, AX
-	PREFETCHT0   (AX)
 	VBROADCASTSS constants<>+0(SB), Y1
-	ADDQ         CX, AX
-	PREFETCHT0   (AX)
 	VBROADCASTSS constants<>+0(SB), Y2
-	ADDQ         CX, AX
-	PREFETCHT0   (AX)
 	VBROADCASTSS constants<>+0(SB), Y3
-	ADDQ         CX, AX
 	MOVQ         lda+56(FP), AX
 	IMUL3Q       $+4, AX, AX
 	MOVQ         a_base+32(FP), CX
@@ -551,15 +897,56 @@ TEXT ·tile4x1F32AVX2(SB), NOSPLIT, $0-144
 	MOVQ         ldb+88(FP), SI
 	IMUL3Q       $+4, SI, SI
 	MOVQ         depth+96(FP), DI
-	MOVQ         aheadA+128(FP), R8
-	MOVQ         aheadB+136(FP), R9
-	CMPQ         DI, $+1
+	MOVQ         ahead+128(FP), R8
+	MOVQ         (R8), R8
+	MOVQ         ahead+128(FP), R9
+	MOVQ         8(R9), R9
+	MOVQ         ahead+128(FP), R10
+	MOVQ         16(R10), R10
+	MOVQ         ahead+128(FP), R11
+	MOVQ         24(R11), R11
+	CMPQ         DI, $+2
 	JLT          skip1
 
 loop2:
-	PREFETCHT1   (CX)(R8*4)
 	VMOVUPS      (BX), Y4
-	PREFETCHT0   (BX)(R9*4)
+	PREFETCHT1   (R8)
+	PREFETCHT1   64(R8)
+	ADDQ         R9, R8
+	VBROADCASTSS (CX), Y5
+	VFMADD231PS  Y4, Y5, Y0
+	VBROADCASTSS (CX)(AX*1), Y5
+	VFMADD231PS  Y4, Y5, Y1
+	VBROADCASTSS (CX)(AX*2), Y5
+	VFMADD231PS  Y4, Y5, Y2
+	VBROADCASTSS (DX), Y5
+	VFMADD231PS  Y4, Y5, Y3
+	ADDQ         SI, BX
+	VMOVUPS      (BX), Y4
+	PREFETCHT1   (R10)
+	PREFETCHT1   64(R10)
+	ADDQ         R11, R10
+	VBROADCASTSS 4(CX), Y5
+	VFMADD231PS  Y4, Y5, Y0
+	VBROADCASTSS 4(CX)(AX*1), Y5
+	VFMADD231PS  Y4, Y5, Y1
+	VBROADCASTSS 4(CX)(AX*2), Y5
+	VFMADD231PS  Y4, Y5, Y2
+	VBROADCASTSS 4(DX), Y5
+	VFMADD231PS  Y4, Y5, Y3
+	ADDQ         SI, BX
+	ADDQ         $+8, CX
+	ADDQ         $+8, DX
+	SUBQ         $+2, DI
+	CMPQ         DI, $+2
+	JGE          loop2
+
+skip1:
+	CMPQ DI, $+1
+	JLT  skip3
+
+loop4:
+	VMOVUPS      (BX), Y4
 	VBROADCASTSS (CX), Y5
 	VFMADD231PS  Y4, Y5, Y0
 	VBROADCASTSS (CX)(AX*1), Y5
@@ -573,9 +960,9 @@ loop2:
 	ADDQ         $+4, DX
 	SUBQ         $+1, DI
 	CMPQ         DI, $+1
-	JGE          loop2
+	JGE          loop4
 
-skip1:
+skip3:
 	VBROADCASTSS alpha+112(FP), Y4
 	MOVQ         cols+104(FP), AX
 	SUBQ         $+0, AX
@@ -587,7 +974,7 @@ skip1:
 	VPCMPGTD     constants<>+40(SB), Y5, Y5
 	MOVQ         add+120(FP), AX
 	CMPQ         AX, $+0
-	JNE          skip4
+	JNE          skip6
 	MOVQ         c_base+0(FP), AX
 	MOVQ         ldc+24(FP), CX
 	IMUL3Q       $+4, CX, CX
@@ -603,9 +990,9 @@ skip1:
 	VMULPS       Y4, Y3, Y0
 	VMASKMOVPS   Y0, Y5, (AX)
 	ADDQ         CX, AX
-	JMP          end3
+	JMP          end5
 
-skip4:
+skip6:
 	MOVQ        c_base+0(FP), AX
 	MOVQ        ldc+24(FP), CX
 	IMUL3Q      $+4, CX, CX
@@ -626,32 +1013,21 @@ skip4:
 	VMASKMOVPS  Y0, Y5, (AX)
 	ADDQ        CX, AX
 
-end3:
+end5:
 	VZEROUPPER
 	RET
 
-// func tile4x2F32AVX2(c []float32, ldc int, a []float32, lda int, b []float32, ldb int, depth int, cols int, alpha float32, add int, aheadA int, aheadB int)
+// func tile4x2F32AVX2(c []float32, ldc int, a []float32, lda int, b []float32, ldb int, depth int, cols int, alpha float32, add int, ahead *[5]uintptr)
 // Requires: AVX, AVX2, CMOV, FMA3, MMX+
-TEXT ·tile4x2F32AVX2(SB), NOSPLIT, $0-144
-	MOVQ         c_base+0(FP), AX
-	MOVQ         ldc+24(FP), CX
-	IMUL3Q       $+4, CX, CX
-	PREFETCHT0   (AX)
+TEXT ·tile4x2F32AVX2(SB), NOSPLIT, $0-136
 	VBROADCASTSS constants<>+0(SB), Y0
 	VBROADCASTSS constants<>+0(SB), Y1
-	ADDQ         CX, AX
-	PREFETCHT0   (AX)
 	VBROADCASTSS constants<>+0(SB), Y2
 	VBROADCASTSS constants<>+0(SB), Y3
-	ADDQ         CX, AX
-	PREFETCHT0   (AX)
 	VBROADCASTSS constants<>+0(SB), Y4
 	VBROADCASTSS constants<>+0(SB), Y5
-	ADDQ         CX, AX
-	PREFETCHT0   (AX)
 	VBROADCASTSS constants<>+0(SB), Y6
 	VBROADCASTSS constants<>+0(SB), Y7
-	ADDQ         CX, AX
 	MOVQ         lda+56(FP), AX
 	IMUL3Q       $+4, AX, AX
 	MOVQ         a_base+32(FP), CX
@@ -662,16 +1038,27 @@ TEXT ·tile4x2F32AVX2(SB), NOSPLIT, $0-144
 	MOVQ         ldb+88(FP), SI
 	IMUL3Q       $+4, SI, SI
 	MOVQ         depth+96(FP), DI
-	MOVQ         aheadA+128(FP), R8
-	MOVQ         aheadB+136(FP), R9
-	CMPQ         DI, $+4
-	JLT          skip1
+	MOVQ         ahead+128(FP), R8
+	MOVQ         (R8), R8
+	MOVQ         ahead+128(FP), R9
+	MOVQ         8(R9), R9
+	MOVQ         ahead+128(FP), R10
+	MOVQ         16(R10), R10
+	MOVQ         ahead+128(FP), R11
+	MOVQ         24(R11), R11
+	MOVQ         ahead+128(FP), R12
+	MOVQ         32(R12), R12
+	CMPQ         R12, $+0
+	JEQ          skip1
+	CMPQ         DI, $+2
+	JLT          skip2
 
-loop2:
-	PREFETCHT1   (CX)(R8*4)
+loop3:
 	VMOVUPS      (BX), Y8
 	VMOVUPS      32(BX), Y9
-	PREFETCHT0   (BX)(R9*4)
+	PREFETCHT0   (R8)
+	PREFETCHT0   64(R8)
+	ADDQ         R9, R8
 	VBROADCASTSS (CX), Y10
 	VFMADD231PS  Y8, Y10, Y0
 	VFMADD231PS  Y9, Y10, Y1
@@ -687,7 +1074,57 @@ loop2:
 	ADDQ         SI, BX
 	VMOVUPS      (BX), Y8
 	VMOVUPS      32(BX), Y9
-	PREFETCHT0   (BX)(R9*4)
+	PREFETCHT0   (R10)
+	PREFETCHT0   64(R10)
+	ADDQ         R11, R10
+	VBROADCASTSS 4(CX), Y10
+	VFMADD231PS  Y8, Y10, Y0
+	VFMADD231PS  Y9, Y10, Y1
+	VBROADCASTSS 4(CX)(AX*1), Y10
+	VFMADD231PS  Y8, Y10, Y2
+	VFMADD231PS  Y9, Y10, Y3
+	VBROADCASTSS 4(CX)(AX*2), Y10
+	VFMADD231PS  Y8, Y10, Y4
+	VFMADD231PS  Y9, Y10, Y5
+	VBROADCASTSS 4(DX), Y10
+	VFMADD231PS  Y8, Y10, Y6
+	VFMADD231PS  Y9, Y10, Y7
+	ADDQ         SI, BX
+	ADDQ         $+8, CX
+	ADDQ         $+8, DX
+	SUBQ         $+2, DI
+	CMPQ         DI, $+2
+	JGE          loop3
+
+skip2:
+skip1:
+	CMPQ DI, $+4
+	JLT  skip4
+
+loop5:
+	VMOVUPS      (BX), Y8
+	VMOVUPS      32(BX), Y9
+	PREFETCHT1   (R8)
+	PREFETCHT1   64(R8)
+	ADDQ         R9, R8
+	VBROADCASTSS (CX), Y10
+	VFMADD231PS  Y8, Y10, Y0
+	VFMADD231PS  Y9, Y10, Y1
+	VBROADCASTSS (CX)(AX*1), Y10
+	VFMADD231PS  Y8, Y10, Y2
+	VFMADD231PS  Y9, Y10, Y3
+	VBROADCASTSS (CX)(AX*2), Y10
+	VFMADD231PS  Y8, Y10, Y4
+	VFMADD231PS  Y9, Y10, Y5
+	VBROADCASTSS (DX), Y10
+	VFMADD231PS  Y8, Y10, Y6
+	VFMADD231PS  Y9, Y10, Y7
+	ADDQ         SI, BX
+	VMOVUPS      (BX), Y8
+	VMOVUPS      32(BX), Y9
+	PREFETCHT1   (R10)
+	PREFETCHT1   64(R10)
+	ADDQ         R11, R10
 	VBROADCASTSS 4(CX), Y10
 	VFMADD231PS  Y8, Y10, Y0
 	VFMADD231PS  Y9, Y10, Y1
@@ -703,7 +1140,9 @@ loop2:
 	ADDQ         SI, BX
 	VMOVUPS      (BX), Y8
 	VMOVUPS      32(BX), Y9
-	PREFETCHT0   (BX)(R9*4)
+	PREFETCHT1   (R8)
+	PREFETCHT1   64(R8)
+	ADDQ         R9, R8
 	VBROADCASTSS 8(CX), Y10
 	VFMADD231PS  Y8, Y10, Y0
 	VFMADD231PS  Y9, Y10, Y1
@@ -719,7 +1158,9 @@ loop2:
 	ADDQ         SI, BX
 	VMOVUPS      (BX), Y8
 	VMOVUPS      32(BX), Y9
-	PREFETCHT0   (BX)(R9*4)
+	PREFETCHT1   (R10)
+	PREFETCHT1   64(R10)
+	ADDQ         R11, R10
 	VBROADCASTSS 12(CX), Y10
 	VFMADD231PS  Y8, Y10, Y0
 	VFMADD231PS  Y9, Y10, Y1
@@ -737,17 +1178,15 @@ loop2:
 	ADDQ         $+16, DX
 	SUBQ         $+4, DI
 	CMPQ         DI, $+4
-	JGE          loop2
+	JGE          loop5
 
-skip1:
+skip4:
 	CMPQ DI, $+1
-	JLT  skip3
+	JLT  skip6
 
-loop4:
-	PREFETCHT1   (CX)(R8*4)
+loop7:
 	VMOVUPS      (BX), Y8
 	VMOVUPS      32(BX), Y9
-	PREFETCHT0   (BX)(R9*4)
 	VBROADCASTSS (CX), Y10
 	VFMADD231PS  Y8, Y10, Y0
 	VFMADD231PS  Y9, Y10, Y1
@@ -765,9 +1204,9 @@ loop4:
 	ADDQ         $+4, DX
 	SUBQ         $+1, DI
 	CMPQ         DI, $+1
-	JGE          loop4
+	JGE          loop7
 
-skip3:
+skip6:
 	VBROADCASTSS alpha+112(FP), Y8
 	MOVQ         cols+104(FP), AX
 	SUBQ         $+8, AX
@@ -779,7 +1218,7 @@ skip3:
 	VPCMPGTD     constants<>+40(SB), Y9, Y9
 	MOVQ         add+120(FP), AX
 	CMPQ         AX, $+0
-	JNE          skip6
+	JNE          skip9
 	MOVQ         c_base+0(FP), AX
 	MOVQ         ldc+24(FP), CX
 	IMUL3Q       $+4, CX, CX
@@ -803,9 +1242,9 @@ skip3:
 	VMULPS       Y8, Y7, Y0
 	VMASKMOVPS   Y0, Y9, 32(AX)
 	ADDQ         CX, AX
-	JMP          end5
+	JMP          end8
 
-skip6:
+skip9:
 	MOVQ        c_base+0(FP), AX
 	MOVQ        ldc+24(FP), CX
 	IMUL3Q      $+4, CX, CX
@@ -838,31 +1277,18 @@ skip6:
 	VMASKMOVPS  Y0, Y9, 32(AX)
 	ADDQ        CX, AX
 
-end5:
+end8:
 	VZEROUPPER
 	RET
 
-// func tile5x1F32AVX2(c []float32, ldc int, a []float32, lda int, b []float32, ldb int, depth int, cols int, alpha float32, add int, aheadA int, aheadB int)
+// func tile5x1F32AVX2(c []float32, ldc int, a []float32, lda int, b []float32, ldb int, depth int, cols int, alpha float32, add int, ahead *[5]uintptr)
 // Requires: AVX, AVX2, CMOV, FMA3, MMX+
-TEXT ·tile5x1F32AVX2(SB), NOSPLIT, $0-144
-	MOVQ         c_base+0(FP), AX
-	MOVQ         ldc+24(FP), CX
-	IMUL3Q       $+4, CX, CX
-	PREFETCHT0   (AX)
+TEXT ·tile5x1F32AVX2(SB), NOSPLIT, $0-136
 	VBROADCASTSS constants<>+0(SB), Y0
-	ADDQ         CX, AX
-	PREFETCHT0   (AX)
 	VBROADCASTSS constants<>+0(SB), Y1
-	ADDQ         CX, AX
-	PREFETCHT0   (AX)
 	VBROADCASTSS constants<>+0(SB), Y2
-	ADDQ         CX, AX
-	PREFETCHT0   (AX)
 	VBROADCASTSS constants<>+0(SB), Y3
-	ADDQ         CX, AX
-	PREFETCHT0   (AX)
 	VBROADCASTSS constants<>+0(SB), Y4
-	ADDQ         CX, AX
 	MOVQ         lda+56(FP), AX
 	IMUL3Q       $+4, AX, AX
 	MOVQ         a_base+32(FP), CX
@@ -873,15 +1299,60 @@ TEXT ·tile5x1F32AVX2(SB), NOSPLIT, $0-144
 	MOVQ         ldb+88(FP), SI
 	IMUL3Q       $+4, SI, SI
 	MOVQ         depth+96(FP), DI
-	MOVQ         aheadA+128(FP), R8
-	MOVQ         aheadB+136(FP), R9
-	CMPQ         DI, $+1
+	MOVQ         ahead+128(FP), R8
+	MOVQ         (R8), R8
+	MOVQ         ahead+128(FP), R9
+	MOVQ         8(R9), R9
+	MOVQ         ahead+128(FP), R10
+	MOVQ         16(R10), R10
+	MOVQ         ahead+128(FP), R11
+	MOVQ         24(R11), R11
+	CMPQ         DI, $+2
 	JLT          skip1
 
 loop2:
-	PREFETCHT1   (CX)(R8*4)
 	VMOVUPS      (BX), Y5
-	PREFETCHT0   (BX)(R9*4)
+	PREFETCHT1   (R8)
+	PREFETCHT1   64(R8)
+	ADDQ         R9, R8
+	VBROADCASTSS (CX), Y6
+	VFMADD231PS  Y5, Y6, Y0
+	VBROADCASTSS (CX)(AX*1), Y6
+	VFMADD231PS  Y5, Y6, Y1
+	VBROADCASTSS (CX)(AX*2), Y6
+	VFMADD231PS  Y5, Y6, Y2
+	VBROADCASTSS (DX), Y6
+	VFMADD231PS  Y5, Y6, Y3
+	VBROADCASTSS (DX)(AX*1), Y6
+	VFMADD231PS  Y5, Y6, Y4
+	ADDQ         SI, BX
+	VMOVUPS      (BX), Y5
+	PREFETCHT1   (R10)
+	PREFETCHT1   64(R10)
+	ADDQ         R11, R10
+	VBROADCASTSS 4(CX), Y6
+	VFMADD231PS  Y5, Y6, Y0
+	VBROADCASTSS 4(CX)(AX*1), Y6
+	VFMADD231PS  Y5, Y6, Y1
+	VBROADCASTSS 4(CX)(AX*2), Y6
+	VFMADD231PS  Y5, Y6, Y2
+	VBROADCASTSS 4(DX), Y6
+	VFMADD231PS  Y5, Y6, Y3
+	VBROADCASTSS 4(DX)(AX*1), Y6
+	VFMADD231PS  Y5, Y6, Y4
+	ADDQ         SI, BX
+	ADDQ         $+8, CX
+	ADDQ         $+8, DX
+	SUBQ         $+2, DI
+	CMPQ         DI, $+2
+	JGE          loop2
+
+skip1:
+	CMPQ DI, $+1
+	JLT  skip3
+
+loop4:
+	VMOVUPS      (BX), Y5
 	VBROADCASTSS (CX), Y6
 	VFMADD231PS  Y5, Y6, Y0
 	VBROADCASTSS (CX)(AX*1), Y6
@@ -897,9 +1368,9 @@ loop2:
 	ADDQ         $+4, DX
 	SUBQ         $+1, DI
 	CMPQ         DI, $+1
-	JGE          loop2
+	JGE          loop4
 
-skip1:
+skip3:
 	VBROADCASTSS alpha+112(FP), Y5
 	MOVQ         cols+104(FP), AX
 	SUBQ         $+0, AX
@@ -911,7 +1382,7 @@ skip1:
 	VPCMPGTD     constants<>+40(SB), Y6, Y6
 	MOVQ         add+120(FP), AX
 	CMPQ         AX, $+0
-	JNE          skip4
+	JNE          skip6
 	MOVQ         c_base+0(FP), AX
 	MOVQ         ldc+24(FP), CX
 	IMUL3Q       $+4, CX, CX
@@ -930,9 +1401,9 @@ skip1:
 	VMULPS       Y5, Y4, Y0
 	VMASKMOVPS   Y0, Y6, (AX)
 	ADDQ         CX, AX
-	JMP          end3
+	JMP          end5
 
-skip4:
+skip6:
 	MOVQ        c_base+0(FP), AX
 	MOVQ        ldc+24(FP), CX
 	IMUL3Q      $+4, CX, CX
@@ -957,36 +1428,23 @@ skip4:
 	VMASKMOVPS  Y0, Y6, (AX)
 	ADDQ        CX, AX
 
-end3:
+end5:
 	VZEROUPPER
 	RET
 
-// func tile5x2F32AVX2(c []float32, ldc int, a []float32, lda int, b []float32, ldb int, depth int, cols int, alpha float32, add int, aheadA int, aheadB int)
+// func tile5x2F32AVX2(c []float32, ldc int, a []float32, lda int, b []float32, ldb int, depth int, cols int, alpha float32, add int, ahead *[5]uintptr)
 // Requires: AVX, AVX2, CMOV, FMA3, MMX+
-TEXT ·tile5x2F32AVX2(SB), NOSPLIT, $0-144
-	MOVQ         c_base+0(FP), AX
-	MOVQ         ldc+24(FP), CX
-	IMUL3Q       $+4, CX, CX
-	PREFETCHT0   (AX)
+TEXT ·tile5x2F32AVX2(SB), NOSPLIT, $0-136
 	VBROADCASTSS constants<>+0(SB), Y0
 	VBROADCASTSS constants<>+0(SB), Y1
-	ADDQ         CX, AX
-	PREFETCHT0   (AX)
 	VBROADCASTSS constants<>+0(SB), Y2
 	VBROADCASTSS constants<>+0(SB), Y3
-	ADDQ         CX, AX
-	PREFETCHT0   (AX)
 	VBROADCASTSS constants<>+0(SB), Y4
 	VBROADCASTSS constants<>+0(SB), Y5
-	ADDQ         CX, AX
-	PREFETCHT0   (AX)
 	VBROADCASTSS constants<>+0(SB), Y6
 	VBROADCASTSS constants<>+0(SB), Y7
-	ADDQ         CX, AX
-	PREFETCHT0   (AX)
 	VBROADCASTSS constants<>+0(SB), Y8
 	VBROADCASTSS constants<>+0(SB), Y9
-	ADDQ         CX, AX
 	MOVQ         lda+56(FP), AX
 	IMUL3Q       $+4, AX, AX
 	MOVQ         a_base+32(FP), CX
@@ -997,16 +1455,27 @@ TEXT ·tile5x2F32AVX2(SB), NOSPLIT, $0-144
 	MOVQ         ldb+88(FP), SI
 	IMUL3Q       $+4, SI, SI
 	MOVQ         depth+96(FP), DI
-	MOVQ         aheadA+128(FP), R8
-	MOVQ         aheadB+136(FP), R9
-	CMPQ         DI, $+4
-	JLT          skip1
+	MOVQ         ahead+128(FP), R8
+	MOVQ         (R8), R8
+	MOVQ         ahead+128(FP), R9
+	MOVQ         8(R9), R9
+	MOVQ         ahead+128(FP), R10
+	MOVQ         16(R10), R10
+	MOVQ         ahead+128(FP), R11
+	MOVQ         24(R11), R11
+	MOVQ         ahead+128(FP), R12
+	MOVQ         32(R12), R12
+	CMPQ         R12, $+0
+	JEQ          skip1
+	CMPQ         DI, $+2
+	JLT          skip2
 
-loop2:
-	PREFETCHT1   (CX)(R8*4)
+loop3:
 	VMOVUPS      (BX), Y10
 	VMOVUPS      32(BX), Y11
-	PREFETCHT0   (BX)(R9*4)
+	PREFETCHT0   (R8)
+	PREFETCHT0   64(R8)
+	ADDQ         R9, R8
 	VBROADCASTSS (CX), Y12
 	VFMADD231PS  Y10, Y12, Y0
 	VFMADD231PS  Y11, Y12, Y1
@@ -1025,7 +1494,63 @@ loop2:
 	ADDQ         SI, BX
 	VMOVUPS      (BX), Y10
 	VMOVUPS      32(BX), Y11
-	PREFETCHT0   (BX)(R9*4)
+	PREFETCHT0   (R10)
+	PREFETCHT0   64(R10)
+	ADDQ         R11, R10
+	VBROADCASTSS 4(CX), Y12
+	VFMADD231PS  Y10, Y12, Y0
+	VFMADD231PS  Y11, Y12, Y1
+	VBROADCASTSS 4(CX)(AX*1), Y12
+	VFMADD231PS  Y10, Y12, Y2
+	VFMADD231PS  Y11, Y12, Y3
+	VBROADCASTSS 4(CX)(AX*2), Y12
+	VFMADD231PS  Y10, Y12, Y4
+	VFMADD231PS  Y11, Y12, Y5
+	VBROADCASTSS 4(DX), Y12
+	VFMADD231PS  Y10, Y12, Y6
+	VFMADD231PS  Y11, Y12, Y7
+	VBROADCASTSS 4(DX)(AX*1), Y12
+	VFMADD231PS  Y10, Y12, Y8
+	VFMADD231PS  Y11, Y12, Y9
+	ADDQ         SI, BX
+	ADDQ         $+8, CX
+	ADDQ         $+8, DX
+	SUBQ         $+2, DI
+	CMPQ         DI, $+2
+	JGE          loop3
+
+skip2:
+skip1:
+	CMPQ DI, $+4
+	JLT  skip4
+
+loop5:
+	VMOVUPS      (BX), Y10
+	VMOVUPS      32(BX), Y11
+	PREFETCHT1   (R8)
+	PREFETCHT1   64(R8)
+	ADDQ         R9, R8
+	VBROADCASTSS (CX), Y12
+	VFMADD231PS  Y10, Y12, Y0
+	VFMADD231PS  Y11, Y12, Y1
+	VBROADCASTSS (CX)(AX*1), Y12
+	VFMADD231PS  Y10, Y12, Y2
+	VFMADD231PS  Y11, Y12, Y3
+	VBROADCASTSS (CX)(AX*2), Y12
+	VFMADD231PS  Y10, Y12, Y4
+	VFMADD231PS  Y11, Y12, Y5
+	VBROADCASTSS (DX), Y12
+	VFMADD231PS  Y10, Y12, Y6
+	VFMADD231PS  Y11, Y12, Y7
+	VBROADCASTSS (DX)(AX*1), Y12
+	VFMADD231PS  Y10, Y12, Y8
+	VFMADD231PS  Y11, Y12, Y9
+	ADDQ         SI, BX
+	VMOVUPS      (BX), Y10
+	VMOVUPS      32(BX), Y11
+	PREFETCHT1   (R10)
+	PREFETCHT1   64(R10)
+	ADDQ         R11, R10
 	VBROADCASTSS 4(CX), Y12
 	VFMADD231PS  Y10, Y12, Y0
 	VFMADD231PS  Y11, Y12, Y1
@@ -1044,7 +1569,9 @@ loop2:
 	ADDQ         SI, BX
 	VMOVUPS      (BX), Y10
 	VMOVUPS      32(BX), Y11
-	PREFETCHT0   (BX)(R9*4)
+	PREFETCHT1   (R8)
+	PREFETCHT1   64(R8)
+	ADDQ         R9, R8
 	VBROADCASTSS 8(CX), Y12
 	VFMADD231PS  Y10, Y12, Y0
 	VFMADD231PS  Y11, Y12, Y1
@@ -1063,7 +1590,9 @@ loop2:
 	ADDQ         SI, BX
 	VMOVUPS      (BX), Y10
 	VMOVUPS      32(BX), Y11
-	PREFETCHT0   (BX)(R9*4)
+	PREFETCHT1   (R10)
+	PREFETCHT1   64(R10)
+	ADDQ         R11, R10
 	VBROADCASTSS 12(CX), Y12
 	VFMADD231PS  Y10, Y12, Y0
 	VFMADD231PS  Y11, Y12, Y1
@@ -1084,17 +1613,15 @@ loop2:
 	ADDQ         $+16, DX
 	SUBQ         $+4, DI
 	CMPQ         DI, $+4
-	JGE          loop2
+	JGE          loop5
 
-skip1:
+skip4:
 	CMPQ DI, $+1
-	JLT  skip3
+	JLT  skip6
 
-loop4:
-	PREFETCHT1   (CX)(R8*4)
+loop7:
 	VMOVUPS      (BX), Y10
 	VMOVUPS      32(BX), Y11
-	PREFETCHT0   (BX)(R9*4)
 	VBROADCASTSS (CX), Y12
 	VFMADD231PS  Y10, Y12, Y0
 	VFMADD231PS  Y11, Y12, Y1
@@ -1115,9 +1642,9 @@ loop4:
 	ADDQ         $+4, DX
 	SUBQ         $+1, DI
 	CMPQ         DI, $+1
-	JGE          loop4
+	JGE          loop7
 
-skip3:
+skip6:
 	VBROADCASTSS alpha+112(FP), Y10
 	MOVQ         cols+104(FP), AX
 	SUBQ         $+8, AX
@@ -1129,7 +1656,7 @@ skip3:
 	VPCMPGTD     constants<>+40(SB), Y11, Y11
 	MOVQ         add+120(FP), AX
 	CMPQ         AX, $+0
-	JNE          skip6
+	JNE          skip9
 	MOVQ         c_base+0(FP), AX
 	MOVQ         ldc+24(FP), CX
 	IMUL3Q       $+4, CX, CX
@@ -1158,9 +1685,9 @@ skip3:
 	VMULPS       Y10, Y9, Y0
 	VMASKMOVPS   Y0, Y11, 32(AX)
 	ADDQ         CX, AX
-	JMP          end5
+	JMP          end8
 
-skip6:
+skip9:
 	MOVQ        c_base+0(FP), AX
 	MOVQ        ldc+24(FP), CX
 	IMUL3Q      $+4, CX, CX
@@ -1200,34 +1727,19 @@ skip6:
 	VMASKMOVPS  Y0, Y11, 32(AX)
 	ADDQ        CX, AX
 
-end5:
+end8:
 	VZEROUPPER
 	RET
 
-// func tile6x1F32AVX2(c []float32, ldc int, a []float32, lda int, b []float32, ldb int, depth int, cols int, alpha float32, add int, aheadA int, aheadB int)
+// func tile6x1F32AVX2(c []float32, ldc int, a []float32, lda int, b []float32, ldb int, depth int, cols int, alpha float32, add int, ahead *[5]uintptr)
 // Requires: AVX, AVX2, CMOV, FMA3, MMX+
-TEXT ·tile6x1F32AVX2(SB), NOSPLIT, $0-144
-	MOVQ         c_base+0(FP), AX
-	MOVQ         ldc+24(FP), CX
-	IMUL3Q       $+4, CX, CX
-	PREFETCHT0   (AX)
+TEXT ·tile6x1F32AVX2(SB), NOSPLIT, $0-136
 	VBROADCASTSS constants<>+0(SB), Y0
-	ADDQ         CX, AX
-	PREFETCHT0   (AX)
 	VBROADCASTSS constants<>+0(SB), Y1
-	ADDQ         CX, AX
-	PREFETCHT0   (AX)
 	VBROADCASTSS constants<>+0(SB), Y2
-	ADDQ         CX, AX
-	PREFETCHT0   (AX)
 	VBROADCASTSS constants<>+0(SB), Y3
-	ADDQ         CX, AX
-	PREFETCHT0   (AX)
 	VBROADCASTSS constants<>+0(SB), Y4
-	ADDQ         CX, AX
-	PREFETCHT0   (AX)
 	VBROADCASTSS constants<>+0(SB), Y5
-	ADDQ         CX, AX
 	MOVQ         lda+56(FP), AX
 	IMUL3Q       $+4, AX, AX
 	MOVQ         a_base+32(FP), CX
@@ -1238,15 +1750,64 @@ TEXT ·tile6x1F32AVX2(SB), NOSPLIT, $0-144
 	MOVQ         ldb+88(FP), SI
 	IMUL3Q       $+4, SI, SI
 	MOVQ         depth+96(FP), DI
-	MOVQ         aheadA+128(FP), R8
-	MOVQ         aheadB+136(FP), R9
-	CMPQ         DI, $+1
+	MOVQ         ahead+128(FP), R8
+	MOVQ         (R8), R8
+	MOVQ         ahead+128(FP), R9
+	MOVQ         8(R9), R9
+	MOVQ         ahead+128(FP), R10
+	MOVQ         16(R10), R10
+	MOVQ         ahead+128(FP), R11
+	MOVQ         24(R11), R11
+	CMPQ         DI, $+2
 	JLT          skip1
 
 loop2:
-	PREFETCHT1   (CX)(R8*4)
 	VMOVUPS      (BX), Y6
-	PREFETCHT0   (BX)(R9*4)
+	PREFETCHT1   (R8)
+	PREFETCHT1   64(R8)
+	ADDQ         R9, R8
+	VBROADCASTSS (CX), Y7
+	VFMADD231PS  Y6, Y7, Y0
+	VBROADCASTSS (CX)(AX*1), Y7
+	VFMADD231PS  Y6, Y7, Y1
+	VBROADCASTSS (CX)(AX*2), Y7
+	VFMADD231PS  Y6, Y7, Y2
+	VBROADCASTSS (DX), Y7
+	VFMADD231PS  Y6, Y7, Y3
+	VBROADCASTSS (DX)(AX*1), Y7
+	VFMADD231PS  Y6, Y7, Y4
+	VBROADCASTSS (DX)(AX*2), Y7
+	VFMADD231PS  Y6, Y7, Y5
+	ADDQ         SI, BX
+	VMOVUPS      (BX), Y6
+	PREFETCHT1   (R10)
+	PREFETCHT1   64(R10)
+	ADDQ         R11, R10
+	VBROADCASTSS 4(CX), Y7
+	VFMADD231PS  Y6, Y7, Y0
+	VBROADCASTSS 4(CX)(AX*1), Y7
+	VFMADD231PS  Y6, Y7, Y1
+	VBROADCASTSS 4(CX)(AX*2), Y7
+	VFMADD231PS  Y6, Y7, Y2
+	VBROADCASTSS 4(DX), Y7
+	VFMADD231PS  Y6, Y7, Y3
+	VBROADCASTSS 4(DX)(AX*1), Y7
+	VFMADD231PS  Y6, Y7, Y4
+	VBROADCASTSS 4(DX)(AX*2), Y7
+	VFMADD231PS  Y6, Y7, Y5
+	ADDQ         SI, BX
+	ADDQ         $+8, CX
+	ADDQ         $+8, DX
+	SUBQ         $+2, DI
+	CMPQ         DI, $+2
+	JGE          loop2
+
+skip1:
+	CMPQ DI, $+1
+	JLT  skip3
+
+loop4:
+	VMOVUPS      (BX), Y6
 	VBROADCASTSS (CX), Y7
 	VFMADD231PS  Y6, Y7, Y0
 	VBROADCASTSS (CX)(AX*1), Y7
@@ -1264,9 +1825,9 @@ loop2:
 	ADDQ         $+4, DX
 	SUBQ         $+1, DI
 	CMPQ         DI, $+1
-	JGE          loop2
+	JGE          loop4
 
-skip1:
+skip3:
 	VBROADCASTSS alpha+112(FP), Y6
 	MOVQ         cols+104(FP), AX
 	SUBQ         $+0, AX
@@ -1278,7 +1839,7 @@ skip1:
 	VPCMPGTD     constants<>+40(SB), Y7, Y7
 	MOVQ         add+120(FP), AX
 	CMPQ         AX, $+0
-	JNE          skip4
+	JNE          skip6
 	MOVQ         c_base+0(FP), AX
 	MOVQ         ldc+24(FP), CX
 	IMUL3Q       $+4, CX, CX
@@ -1300,9 +1861,9 @@ skip1:
 	VMULPS       Y6, Y5, Y0
 	VMASKMOVPS   Y0, Y7, (AX)
 	ADDQ         CX, AX
-	JMP          end3
+	JMP          end5
 
-skip4:
+skip6:
 	MOVQ        c_base+0(FP), AX
 	MOVQ        ldc+24(FP), CX
 	IMUL3Q      $+4, CX, CX
@@ -1331,40 +1892,25 @@ skip4:
 	VMASKMOVPS  Y0, Y7, (AX)
 	ADDQ        CX, AX
 
-end3:
+end5:
 	VZEROUPPER
 	RET
 
-// func tile6x2F32AVX2(c []float32, ldc int, a []float32, lda int, b []float32, ldb int, depth int, cols int, alpha float32, add int, aheadA int, aheadB int)
+// func tile6x2F32AVX2(c []float32, ldc int, a []float32, lda int, b []float32, ldb int, depth int, cols int, alpha float32, add int, ahead *[5]uintptr)
 // Requires: AVX, AVX2, CMOV, FMA3, MMX+
-TEXT ·tile6x2F32AVX2(SB), NOSPLIT, $0-144
-	MOVQ         c_base+0(FP), AX
-	MOVQ         ldc+24(FP), CX
-	IMUL3Q       $+4, CX, CX
-	PREFETCHT0   (AX)
+TEXT ·tile6x2F32AVX2(SB), NOSPLIT, $0-136
 	VBROADCASTSS constants<>+0(SB), Y0
 	VBROADCASTSS constants<>+0(SB), Y1
-	ADDQ         CX, AX
-	PREFETCHT0   (AX)
 	VBROADCASTSS constants<>+0(SB), Y2
 	VBROADCASTSS constants<>+0(SB), Y3
-	ADDQ         CX, AX
-	PREFETCHT0   (AX)
 	VBROADCASTSS constants<>+0(SB), Y4
 	VBROADCASTSS constants<>+0(SB), Y5
-	ADDQ         CX, AX
-	PREFETCHT0   (AX)
 	VBROADCASTSS constants<>+0(SB), Y6
 	VBROADCASTSS constants<>+0(SB), Y7
-	ADDQ         CX, AX
-	PREFETCHT0   (AX)
 	VBROADCASTSS constants<>+0(SB), Y8
 	VBROADCASTSS constants<>+0(SB), Y9
-	ADDQ         CX, AX
-	PREFETCHT0   (AX)
 	VBROADCASTSS constants<>+0(SB), Y10
 	VBROADCASTSS constants<>+0(SB), Y11
-	ADDQ         CX, AX
 	MOVQ         lda+56(FP), AX
 	IMUL3Q       $+4, AX, AX
 	MOVQ         a_base+32(FP), CX
@@ -1375,16 +1921,27 @@ TEXT ·tile6x2F32AVX2(SB), NOSPLIT, $0-144
 	MOVQ         ldb+88(FP), SI
 	IMUL3Q       $+4, SI, SI
 	MOVQ         depth+96(FP), DI
-	MOVQ         aheadA+128(FP), R8
-	MOVQ         aheadB+136(FP), R9
-	CMPQ         DI, $+4
-	JLT          skip1
+	MOVQ         ahead+128(FP), R8
+	MOVQ         (R8), R8
+	MOVQ         ahead+128(FP), R9
+	MOVQ         8(R9), R9
+	MOVQ         ahead+128(FP), R10
+	MOVQ         16(R10), R10
+	MOVQ         ahead+128(FP), R11
+	MOVQ         24(R11), R11
+	MOVQ         ahead+128(FP), R12
+	MOVQ         32(R12), R12
+	CMPQ         R12, $+0
+	JEQ          skip1
+	CMPQ         DI, $+2
+	JLT          skip2
 
-loop2:
-	PREFETCHT1   (CX)(R8*4)
+loop3:
 	VMOVUPS      (BX), Y12
 	VMOVUPS      32(BX), Y13
-	PREFETCHT0   (BX)(R9*4)
+	PREFETCHT0   (R8)
+	PREFETCHT0   64(R8)
+	ADDQ         R9, R8
 	VBROADCASTSS (CX), Y14
 	VFMADD231PS  Y12, Y14, Y0
 	VFMADD231PS  Y13, Y14, Y1
@@ -1406,7 +1963,69 @@ loop2:
 	ADDQ         SI, BX
 	VMOVUPS      (BX), Y12
 	VMOVUPS      32(BX), Y13
-	PREFETCHT0   (BX)(R9*4)
+	PREFETCHT0   (R10)
+	PREFETCHT0   64(R10)
+	ADDQ         R11, R10
+	VBROADCASTSS 4(CX), Y14
+	VFMADD231PS  Y12, Y14, Y0
+	VFMADD231PS  Y13, Y14, Y1
+	VBROADCASTSS 4(CX)(AX*1), Y14
+	VFMADD231PS  Y12, Y14, Y2
+	VFMADD231PS  Y13, Y14, Y3
+	VBROADCASTSS 4(CX)(AX*2), Y14
+	VFMADD231PS  Y12, Y14, Y4
+	VFMADD231PS  Y13, Y14, Y5
+	VBROADCASTSS 4(DX), Y14
+	VFMADD231PS  Y12, Y14, Y6
+	VFMADD231PS  Y13, Y14, Y7
+	VBROADCASTSS 4(DX)(AX*1), Y14
+	VFMADD231PS  Y12, Y14, Y8
+	VFMADD231PS  Y13, Y14, Y9
+	VBROADCASTSS 4(DX)(AX*2), Y14
+	VFMADD231PS  Y12, Y14, Y10
+	VFMADD231PS  Y13, Y14, Y11
+	ADDQ         SI, BX
+	ADDQ         $+8, CX
+	ADDQ         $+8, DX
+	SUBQ         $+2, DI
+	CMPQ         DI, $+2
+	JGE          loop3
+
+skip2:
+skip1:
+	CMPQ DI, $+4
+	JLT  skip4
+
+loop5:
+	VMOVUPS      (BX), Y12
+	VMOVUPS      32(BX), Y13
+	PREFETCHT1   (R8)
+	PREFETCHT1   64(R8)
+	ADDQ         R9, R8
+	VBROADCASTSS (CX), Y14
+	VFMADD231PS  Y12, Y14, Y0
+	VFMADD231PS  Y13, Y14, Y1
+	VBROADCASTSS (CX)(AX*1), Y14
+	VFMADD231PS  Y12, Y14, Y2
+	VFMADD231PS  Y13, Y14, Y3
+	VBROADCASTSS (CX)(AX*2), Y14
+	VFMADD231PS  Y12, Y14, Y4
+	VFMADD231PS  Y13, Y14, Y5
+	VBROADCASTSS (DX), Y14
+	VFMADD231PS  Y12, Y14, Y6
+	VFMADD231PS  Y13, Y14, Y7
+	VBROADCASTSS (DX)(AX*1), Y14
+	VFMADD231PS  Y12, Y14, Y8
+	VFMADD231PS  Y13, Y14, Y9
+	VBROADCASTSS (DX)(AX*2), Y14
+	VFMADD231PS  Y12, Y14, Y10
+	VFMADD231PS  Y13, Y14, Y11
+	ADDQ         SI, BX
+	VMOVUPS      (BX), Y12
+	VMOVUPS      32(BX), Y13
+	PREFETCHT1   (R10)
+	PREFETCHT1   64(R10)
+	ADDQ         R11, R10
 	VBROADCASTSS 4(CX), Y14
 	VFMADD231PS  Y12, Y14, Y0
 	VFMADD231PS  Y13, Y14, Y1
@@ -1428,7 +2047,9 @@ loop2:
 	ADDQ         SI, BX
 	VMOVUPS      (BX), Y12
 	VMOVUPS      32(BX), Y13
-	PREFETCHT0   (BX)(R9*4)
+	PREFETCHT1   (R8)
+	PREFETCHT1   64(R8)
+	ADDQ         R9, R8
 	VBROADCASTSS 8(CX), Y14
 	VFMADD231PS  Y12, Y14, Y0
 	VFMADD231PS  Y13, Y14, Y1
@@ -1450,7 +2071,9 @@ loop2:
 	ADDQ         SI, BX
 	VMOVUPS      (BX), Y12
 	VMOVUPS      32(BX), Y13
-	PREFETCHT0   (BX)(R9*4)
+	PREFETCHT1   (R10)
+	PREFETCHT1   64(R10)
+	ADDQ         R11, R10
 	VBROADCASTSS 12(CX), Y14
 	VFMADD231PS  Y12, Y14, Y0
 	VFMADD231PS  Y13, Y14, Y1
@@ -1474,17 +2097,15 @@ loop2:
 	ADDQ         $+16, DX
 	SUBQ         $+4, DI
 	CMPQ         DI, $+4
-	JGE          loop2
+	JGE          loop5
 
-skip1:
+skip4:
 	CMPQ DI, $+1
-	JLT  skip3
+	JLT  skip6
 
-loop4:
-	PREFETCHT1   (CX)(R8*4)
+loop7:
 	VMOVUPS      (BX), Y12
 	VMOVUPS      32(BX), Y13
-	PREFETCHT0   (BX)(R9*4)
 	VBROADCASTSS (CX), Y14
 	VFMADD231PS  Y12, Y14, Y0
 	VFMADD231PS  Y13, Y14, Y1
@@ -1508,9 +2129,9 @@ loop4:
 	ADDQ         $+4, DX
 	SUBQ         $+1, DI
 	CMPQ         DI, $+1
-	JGE          loop4
+	JGE          loop7
 
-skip3:
+skip6:
 	VBROADCASTSS alpha+112(FP), Y12
 	MOVQ         cols+104(FP), AX
 	SUBQ         $+8, AX
@@ -1522,7 +2143,7 @@ skip3:
 	VPCMPGTD     constants<>+40(SB), Y13, Y13
 	MOVQ         add+120(FP), AX
 	CMPQ         AX, $+0
-	JNE          skip6
+	JNE          skip9
 	MOVQ         c_base+0(FP), AX
 	MOVQ         ldc+24(FP), CX
 	IMUL3Q       $+4, CX, CX
@@ -1556,9 +2177,9 @@ skip3:
 	VMULPS       Y12, Y11, Y0
 	VMASKMOVPS   Y0, Y13, 32(AX)
 	ADDQ         CX, AX
-	JMP          end5
+	JMP          end8
 
-skip6:
+skip9:
 	MOVQ        c_base+0(FP), AX
 	MOVQ        ldc+24(FP), CX
 	IMUL3Q      $+4, CX, CX
@@ -1605,7 +2226,7 @@ skip6:
 	VMASKMOVPS  Y0, Y13, 32(AX)
 	ADDQ        CX, AX
 
-end5:
+end8:
 	VZEROUPPER
 	RET
 
@@ -1674,15 +2295,10 @@ skip1:
 	VZEROUPPER
 	RET
 
-// func tile1x1F64AVX2(c []float64, ldc int, a []float64, lda int, b []float64, ldb int, depth int, cols int, alpha float64, add int, aheadA int, aheadB int)
+// func tile1x1F64AVX2(c []float64, ldc int, a []float64, lda int, b []float64, ldb int, depth int, cols int, alpha float64, add int, ahead *[5]uintptr)
 // Requires: AVX, AVX2, CMOV, FMA3, MMX+
-TEXT ·tile1x1F64AVX2(SB), NOSPLIT, $0-144
-	MOVQ         c_base+0(FP), AX
-	MOVQ         ldc+24(FP), CX
-	IMUL3Q       $+8, CX, CX
-	PREFETCHT0   (AX)
+TEXT ·tile1x1F64AVX2(SB), NOSPLIT, $0-136
 	VBROADCASTSD constants<>+0(SB), Y0
-	ADDQ         CX, AX
 	MOVQ         lda+56(FP), AX
 	IMUL3Q       $+8, AX, AX
 	MOVQ         a_base+32(FP), AX
@@ -1690,24 +2306,52 @@ TEXT ·tile1x1F64AVX2(SB), NOSPLIT, $0-144
 	MOVQ         ldb+88(FP), DX
 	IMUL3Q       $+8, DX, DX
 	MOVQ         depth+96(FP), BX
-	MOVQ         aheadA+128(FP), SI
-	MOVQ         aheadB+136(FP), DI
-	CMPQ         BX, $+1
+	MOVQ         ahead+128(FP), SI
+	MOVQ         (SI), SI
+	MOVQ         ahead+128(FP), DI
+	MOVQ         8(DI), DI
+	MOVQ         ahead+128(FP), R8
+	MOVQ         16(R8), R8
+	MOVQ         ahead+128(FP), R9
+	MOVQ         24(R9), R9
+	CMPQ         BX, $+2
 	JLT          skip1
 
 loop2:
-	PREFETCHT1   (AX)(SI*8)
 	VMOVUPS      (CX), Y1
-	PREFETCHT0   (CX)(DI*8)
+	PREFETCHT1   (SI)
+	PREFETCHT1   64(SI)
+	ADDQ         DI, SI
+	VBROADCASTSD (AX), Y2
+	VFMADD231PD  Y1, Y2, Y0
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Y1
+	PREFETCHT1   (R8)
+	PREFETCHT1   64(R8)
+	ADDQ         R9, R8
+	VBROADCASTSD 8(AX), Y2
+	VFMADD231PD  Y1, Y2, Y0
+	ADDQ         DX, CX
+	ADDQ         $+16, AX
+	SUBQ         $+2, BX
+	CMPQ         BX, $+2
+	JGE          loop2
+
+skip1:
+	CMPQ BX, $+1
+	JLT  skip3
+
+loop4:
+	VMOVUPS      (CX), Y1
 	VBROADCASTSD (AX), Y2
 	VFMADD231PD  Y1, Y2, Y0
 	ADDQ         DX, CX
 	ADDQ         $+8, AX
 	SUBQ         $+1, BX
 	CMPQ         BX, $+1
-	JGE          loop2
+	JGE          loop4
 
-skip1:
+skip3:
 	VBROADCASTSD alpha+112(FP), Y1
 	MOVQ         cols+104(FP), AX
 	SUBQ         $+0, AX
@@ -1719,16 +2363,16 @@ skip1:
 	VPCMPGTQ     constants<>+8(SB), Y2, Y2
 	MOVQ         add+120(FP), AX
 	CMPQ         AX, $+0
-	JNE          skip4
+	JNE          skip6
 	MOVQ         c_base+0(FP), AX
 	MOVQ         ldc+24(FP), CX
 	IMUL3Q       $+8, CX, CX
 	VMULPD       Y1, Y0, Y0
 	VMASKMOVPD   Y0, Y2, (AX)
 	ADDQ         CX, AX
-	JMP          end3
+	JMP          end5
 
-skip4:
+skip6:
 	MOVQ        c_base+0(FP), AX
 	MOVQ        ldc+24(FP), CX
 	IMUL3Q      $+8, CX, CX
@@ -1737,20 +2381,15 @@ skip4:
 	VMASKMOVPD  Y3, Y2, (AX)
 	ADDQ        CX, AX
 
-end3:
+end5:
 	VZEROUPPER
 	RET
 
-// func tile1x2F64AVX2(c []float64, ldc int, a []float64, lda int, b []float64, ldb int, depth int, cols int, alpha float64, add int, aheadA int, aheadB int)
+// func tile1x2F64AVX2(c []float64, ldc int, a []float64, lda int, b []float64, ldb int, depth int, cols int, alpha float64, add int, ahead *[5]uintptr)
 // Requires: AVX, AVX2, CMOV, FMA3, MMX+
-TEXT ·tile1x2F64AVX2(SB), NOSPLIT, $0-144
-	MOVQ         c_base+0(FP), AX
-	MOVQ         ldc+24(FP), CX
-	IMUL3Q       $+8, CX, CX
-	PREFETCHT0   (AX)
+TEXT ·tile1x2F64AVX2(SB), NOSPLIT, $0-136
 	VBROADCASTSD constants<>+0(SB), Y0
 	VBROADCASTSD constants<>+0(SB), Y1
-	ADDQ         CX, AX
 	MOVQ         lda+56(FP), AX
 	IMUL3Q       $+8, AX, AX
 	MOVQ         a_base+32(FP), AX
@@ -1758,16 +2397,99 @@ TEXT ·tile1x2F64AVX2(SB), NOSPLIT, $0-144
 	MOVQ         ldb+88(FP), DX
 	IMUL3Q       $+8, DX, DX
 	MOVQ         depth+96(FP), BX
-	MOVQ         aheadA+128(FP), SI
-	MOVQ         aheadB+136(FP), DI
-	CMPQ         BX, $+1
-	JLT          skip1
+	MOVQ         ahead+128(FP), SI
+	MOVQ         (SI), SI
+	MOVQ         ahead+128(FP), DI
+	MOVQ         8(DI), DI
+	MOVQ         ahead+128(FP), R8
+	MOVQ         16(R8), R8
+	MOVQ         ahead+128(FP), R9
+	MOVQ         24(R9), R9
+	MOVQ         ahead+128(FP), R10
+	MOVQ         32(R10), R10
+	CMPQ         R10, $+0
+	JEQ          skip1
+	CMPQ         BX, $+2
+	JLT          skip2
 
-loop2:
-	PREFETCHT1   (AX)(SI*8)
+loop3:
 	VMOVUPS      (CX), Y2
 	VMOVUPS      32(CX), Y3
-	PREFETCHT0   (CX)(DI*8)
+	PREFETCHT0   (SI)
+	PREFETCHT0   64(SI)
+	ADDQ         DI, SI
+	VBROADCASTSD (AX), Y4
+	VFMADD231PD  Y2, Y4, Y0
+	VFMADD231PD  Y3, Y4, Y1
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Y2
+	VMOVUPS      32(CX), Y3
+	PREFETCHT0   (R8)
+	PREFETCHT0   64(R8)
+	ADDQ         R9, R8
+	VBROADCASTSD 8(AX), Y4
+	VFMADD231PD  Y2, Y4, Y0
+	VFMADD231PD  Y3, Y4, Y1
+	ADDQ         DX, CX
+	ADDQ         $+16, AX
+	SUBQ         $+2, BX
+	CMPQ         BX, $+2
+	JGE          loop3
+
+skip2:
+skip1:
+	CMPQ BX, $+4
+	JLT  skip4
+
+loop5:
+	VMOVUPS      (CX), Y2
+	VMOVUPS      32(CX), Y3
+	PREFETCHT1   (SI)
+	PREFETCHT1   64(SI)
+	ADDQ         DI, SI
+	VBROADCASTSD (AX), Y4
+	VFMADD231PD  Y2, Y4, Y0
+	VFMADD231PD  Y3, Y4, Y1
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Y2
+	VMOVUPS      32(CX), Y3
+	PREFETCHT1   (R8)
+	PREFETCHT1   64(R8)
+	ADDQ         R9, R8
+	VBROADCASTSD 8(AX), Y4
+	VFMADD231PD  Y2, Y4, Y0
+	VFMADD231PD  Y3, Y4, Y1
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Y2
+	VMOVUPS      32(CX), Y3
+	PREFETCHT1   (SI)
+	PREFETCHT1   64(SI)
+	ADDQ         DI, SI
+	VBROADCASTSD 16(AX), Y4
+	VFMADD231PD  Y2, Y4, Y0
+	VFMADD231PD  Y3, Y4, Y1
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Y2
+	VMOVUPS      32(CX), Y3
+	PREFETCHT1   (R8)
+	PREFETCHT1   64(R8)
+	ADDQ         R9, R8
+	VBROADCASTSD 24(AX), Y4
+	VFMADD231PD  Y2, Y4, Y0
+	VFMADD231PD  Y3, Y4, Y1
+	ADDQ         DX, CX
+	ADDQ         $+32, AX
+	SUBQ         $+4, BX
+	CMPQ         BX, $+4
+	JGE          loop5
+
+skip4:
+	CMPQ BX, $+1
+	JLT  skip6
+
+loop7:
+	VMOVUPS      (CX), Y2
+	VMOVUPS      32(CX), Y3
 	VBROADCASTSD (AX), Y4
 	VFMADD231PD  Y2, Y4, Y0
 	VFMADD231PD  Y3, Y4, Y1
@@ -1775,9 +2497,9 @@ loop2:
 	ADDQ         $+8, AX
 	SUBQ         $+1, BX
 	CMPQ         BX, $+1
-	JGE          loop2
+	JGE          loop7
 
-skip1:
+skip6:
 	VBROADCASTSD alpha+112(FP), Y2
 	MOVQ         cols+104(FP), AX
 	SUBQ         $+4, AX
@@ -1789,7 +2511,7 @@ skip1:
 	VPCMPGTQ     constants<>+8(SB), Y3, Y3
 	MOVQ         add+120(FP), AX
 	CMPQ         AX, $+0
-	JNE          skip4
+	JNE          skip9
 	MOVQ         c_base+0(FP), AX
 	MOVQ         ldc+24(FP), CX
 	IMUL3Q       $+8, CX, CX
@@ -1798,9 +2520,9 @@ skip1:
 	VMULPD       Y2, Y1, Y0
 	VMASKMOVPD   Y0, Y3, 32(AX)
 	ADDQ         CX, AX
-	JMP          end3
+	JMP          end8
 
-skip4:
+skip9:
 	MOVQ        c_base+0(FP), AX
 	MOVQ        ldc+24(FP), CX
 	IMUL3Q      $+8, CX, CX
@@ -1812,22 +2534,15 @@ skip4:
 	VMASKMOVPD  Y0, Y3, 32(AX)
 	ADDQ        CX, AX
 
-end3:
+end8:
 	VZEROUPPER
 	RET
 
-// func tile2x1F64AVX2(c []float64, ldc int, a []float64, lda int, b []float64, ldb int, depth int, cols int, alpha float64, add int, aheadA int, aheadB int)
+// func tile2x1F64AVX2(c []float64, ldc int, a []float64, lda int, b []float64, ldb int, depth int, cols int, alpha float64, add int, ahead *[5]uintptr)
 // Requires: AVX, AVX2, CMOV, FMA3, MMX+
-TEXT ·tile2x1F64AVX2(SB), NOSPLIT, $0-144
-	MOVQ         c_base+0(FP), AX
-	MOVQ         ldc+24(FP), CX
-	IMUL3Q       $+8, CX, CX
-	PREFETCHT0   (AX)
+TEXT ·tile2x1F64AVX2(SB), NOSPLIT, $0-136
 	VBROADCASTSD constants<>+0(SB), Y0
-	ADDQ         CX, AX
-	PREFETCHT0   (AX)
 	VBROADCASTSD constants<>+0(SB), Y1
-	ADDQ         CX, AX
 	MOVQ         lda+56(FP), AX
 	IMUL3Q       $+8, AX, AX
 	MOVQ         a_base+32(FP), CX
@@ -1835,15 +2550,47 @@ TEXT ·tile2x1F64AVX2(SB), NOSPLIT, $0-144
 	MOVQ         ldb+88(FP), BX
 	IMUL3Q       $+8, BX, BX
 	MOVQ         depth+96(FP), SI
-	MOVQ         aheadA+128(FP), DI
-	MOVQ         aheadB+136(FP), R8
-	CMPQ         SI, $+1
+	MOVQ         ahead+128(FP), DI
+	MOVQ         (DI), DI
+	MOVQ         ahead+128(FP), R8
+	MOVQ         8(R8), R8
+	MOVQ         ahead+128(FP), R9
+	MOVQ         16(R9), R9
+	MOVQ         ahead+128(FP), R10
+	MOVQ         24(R10), R10
+	CMPQ         SI, $+2
 	JLT          skip1
 
 loop2:
-	PREFETCHT1   (CX)(DI*8)
 	VMOVUPS      (DX), Y2
-	PREFETCHT0   (DX)(R8*8)
+	PREFETCHT1   (DI)
+	PREFETCHT1   64(DI)
+	ADDQ         R8, DI
+	VBROADCASTSD (CX), Y3
+	VFMADD231PD  Y2, Y3, Y0
+	VBROADCASTSD (CX)(AX*1), Y3
+	VFMADD231PD  Y2, Y3, Y1
+	ADDQ         BX, DX
+	VMOVUPS      (DX), Y2
+	PREFETCHT1   (R9)
+	PREFETCHT1   64(R9)
+	ADDQ         R10, R9
+	VBROADCASTSD 8(CX), Y3
+	VFMADD231PD  Y2, Y3, Y0
+	VBROADCASTSD 8(CX)(AX*1), Y3
+	VFMADD231PD  Y2, Y3, Y1
+	ADDQ         BX, DX
+	ADDQ         $+16, CX
+	SUBQ         $+2, SI
+	CMPQ         SI, $+2
+	JGE          loop2
+
+skip1:
+	CMPQ SI, $+1
+	JLT  skip3
+
+loop4:
+	VMOVUPS      (DX), Y2
 	VBROADCASTSD (CX), Y3
 	VFMADD231PD  Y2, Y3, Y0
 	VBROADCASTSD (CX)(AX*1), Y3
@@ -1852,9 +2599,9 @@ loop2:
 	ADDQ         $+8, CX
 	SUBQ         $+1, SI
 	CMPQ         SI, $+1
-	JGE          loop2
+	JGE          loop4
 
-skip1:
+skip3:
 	VBROADCASTSD alpha+112(FP), Y2
 	MOVQ         cols+104(FP), AX
 	SUBQ         $+0, AX
@@ -1866,7 +2613,7 @@ skip1:
 	VPCMPGTQ     constants<>+8(SB), Y3, Y3
 	MOVQ         add+120(FP), AX
 	CMPQ         AX, $+0
-	JNE          skip4
+	JNE          skip6
 	MOVQ         c_base+0(FP), AX
 	MOVQ         ldc+24(FP), CX
 	IMUL3Q       $+8, CX, CX
@@ -1876,9 +2623,9 @@ skip1:
 	VMULPD       Y2, Y1, Y0
 	VMASKMOVPD   Y0, Y3, (AX)
 	ADDQ         CX, AX
-	JMP          end3
+	JMP          end5
 
-skip4:
+skip6:
 	MOVQ        c_base+0(FP), AX
 	MOVQ        ldc+24(FP), CX
 	IMUL3Q      $+8, CX, CX
@@ -1891,24 +2638,17 @@ skip4:
 	VMASKMOVPD  Y0, Y3, (AX)
 	ADDQ        CX, AX
 
-end3:
+end5:
 	VZEROUPPER
 	RET
 
-// func tile2x2F64AVX2(c []float64, ldc int, a []float64, lda int, b []float64, ldb int, depth int, cols int, alpha float64, add int, aheadA int, aheadB int)
+// func tile2x2F64AVX2(c []float64, ldc int, a []float64, lda int, b []float64, ldb int, depth int, cols int, alpha float64, add int, ahead *[5]uintptr)
 // Requires: AVX, AVX2, CMOV, FMA3, MMX+
-TEXT ·tile2x2F64AVX2(SB), NOSPLIT, $0-144
-	MOVQ         c_base+0(FP), AX
-	MOVQ         ldc+24(FP), CX
-	IMUL3Q       $+8, CX, CX
-	PREFETCHT0   (AX)
+TEXT ·tile2x2F64AVX2(SB), NOSPLIT, $0-136
 	VBROADCASTSD constants<>+0(SB), Y0
 	VBROADCASTSD constants<>+0(SB), Y1
-	ADDQ         CX, AX
-	PREFETCHT0   (AX)
 	VBROADCASTSD constants<>+0(SB), Y2
 	VBROADCASTSD constants<>+0(SB), Y3
-	ADDQ         CX, AX
 	MOVQ         lda+56(FP), AX
 	IMUL3Q       $+8, AX, AX
 	MOVQ         a_base+32(FP), CX
@@ -1916,16 +2656,117 @@ TEXT ·tile2x2F64AVX2(SB), NOSPLIT, $0-144
 	MOVQ         ldb+88(FP), BX
 	IMUL3Q       $+8, BX, BX
 	MOVQ         depth+96(FP), SI
-	MOVQ         aheadA+128(FP), DI
-	MOVQ         aheadB+136(FP), R8
-	CMPQ         SI, $+1
-	JLT          skip1
+	MOVQ         ahead+128(FP), DI
+	MOVQ         (DI), DI
+	MOVQ         ahead+128(FP), R8
+	MOVQ         8(R8), R8
+	MOVQ         ahead+128(FP), R9
+	MOVQ         16(R9), R9
+	MOVQ         ahead+128(FP), R10
+	MOVQ         24(R10), R10
+	MOVQ         ahead+128(FP), R11
+	MOVQ         32(R11), R11
+	CMPQ         R11, $+0
+	JEQ          skip1
+	CMPQ         SI, $+2
+	JLT          skip2
 
-loop2:
-	PREFETCHT1   (CX)(DI*8)
+loop3:
 	VMOVUPS      (DX), Y4
 	VMOVUPS      32(DX), Y5
-	PREFETCHT0   (DX)(R8*8)
+	PREFETCHT0   (DI)
+	PREFETCHT0   64(DI)
+	ADDQ         R8, DI
+	VBROADCASTSD (CX), Y6
+	VFMADD231PD  Y4, Y6, Y0
+	VFMADD231PD  Y5, Y6, Y1
+	VBROADCASTSD (CX)(AX*1), Y6
+	VFMADD231PD  Y4, Y6, Y2
+	VFMADD231PD  Y5, Y6, Y3
+	ADDQ         BX, DX
+	VMOVUPS      (DX), Y4
+	VMOVUPS      32(DX), Y5
+	PREFETCHT0   (R9)
+	PREFETCHT0   64(R9)
+	ADDQ         R10, R9
+	VBROADCASTSD 8(CX), Y6
+	VFMADD231PD  Y4, Y6, Y0
+	VFMADD231PD  Y5, Y6, Y1
+	VBROADCASTSD 8(CX)(AX*1), Y6
+	VFMADD231PD  Y4, Y6, Y2
+	VFMADD231PD  Y5, Y6, Y3
+	ADDQ         BX, DX
+	ADDQ         $+16, CX
+	SUBQ         $+2, SI
+	CMPQ         SI, $+2
+	JGE          loop3
+
+skip2:
+skip1:
+	CMPQ SI, $+4
+	JLT  skip4
+
+loop5:
+	VMOVUPS      (DX), Y4
+	VMOVUPS      32(DX), Y5
+	PREFETCHT1   (DI)
+	PREFETCHT1   64(DI)
+	ADDQ         R8, DI
+	VBROADCASTSD (CX), Y6
+	VFMADD231PD  Y4, Y6, Y0
+	VFMADD231PD  Y5, Y6, Y1
+	VBROADCASTSD (CX)(AX*1), Y6
+	VFMADD231PD  Y4, Y6, Y2
+	VFMADD231PD  Y5, Y6, Y3
+	ADDQ         BX, DX
+	VMOVUPS      (DX), Y4
+	VMOVUPS      32(DX), Y5
+	PREFETCHT1   (R9)
+	PREFETCHT1   64(R9)
+	ADDQ         R10, R9
+	VBROADCASTSD 8(CX), Y6
+	VFMADD231PD  Y4, Y6, Y0
+	VFMADD231PD  Y5, Y6, Y1
+	VBROADCASTSD 8(CX)(AX*1), Y6
+	VFMADD231PD  Y4, Y6, Y2
+	VFMADD231PD  Y5, Y6, Y3
+	ADDQ         BX, DX
+	VMOVUPS      (DX), Y4
+	VMOVUPS      32(DX), Y5
+	PREFETCHT1   (DI)
+	PREFETCHT1   64(DI)
+	ADDQ         R8, DI
+	VBROADCASTSD 16(CX), Y6
+	VFMADD231PD  Y4, Y6, Y0
+	VFMADD231PD  Y5, Y6, Y1
+	VBROADCASTSD 16(CX)(AX*1), Y6
+	VFMADD231PD  Y4, Y6, Y2
+	VFMADD231PD  Y5, Y6, Y3
+	ADDQ         BX, DX
+	VMOVUPS      (DX), Y4
+	VMOVUPS      32(DX), Y5
+	PREFETCHT1   (R9)
+	PREFETCHT1   64(R9)
+	ADDQ         R10, R9
+	VBROADCASTSD 24(CX), Y6
+	VFMADD231PD  Y4, Y6, Y0
+	VFMADD231PD  Y5, Y6, Y1
+	VBROADCASTSD 24(CX)(AX*1), Y6
+	VFMADD231PD  Y4, Y6, Y2
+	VFMADD231PD  Y5, Y6, Y3
+	ADDQ         BX, DX
+	ADDQ         $+32, CX
+	SUBQ         $+4, SI
+	CMPQ         SI, $+4
+	JGE          loop5
+
+skip4:
+	CMPQ SI, $+1
+	JLT  skip6
+
+loop7:
+	VMOVUPS      (DX), Y4
+	VMOVUPS      32(DX), Y5
 	VBROADCASTSD (CX), Y6
 	VFMADD231PD  Y4, Y6, Y0
 	VFMADD231PD  Y5, Y6, Y1
@@ -1936,9 +2777,9 @@ loop2:
 	ADDQ         $+8, CX
 	SUBQ         $+1, SI
 	CMPQ         SI, $+1
-	JGE          loop2
+	JGE          loop7
 
-skip1:
+skip6:
 	VBROADCASTSD alpha+112(FP), Y4
 	MOVQ         cols+104(FP), AX
 	SUBQ         $+4, AX
@@ -1950,7 +2791,7 @@ skip1:
 	VPCMPGTQ     constants<>+8(SB), Y5, Y5
 	MOVQ         add+120(FP), AX
 	CMPQ         AX, $+0
-	JNE          skip4
+	JNE          skip9
 	MOVQ         c_base+0(FP), AX
 	MOVQ         ldc+24(FP), CX
 	IMUL3Q       $+8, CX, CX
@@ -1964,9 +2805,9 @@ skip1:
 	VMULPD       Y4, Y3, Y0
 	VMASKMOVPD   Y0, Y5, 32(AX)
 	ADDQ         CX, AX
-	JMP          end3
+	JMP          end8
 
-skip4:
+skip9:
 	MOVQ        c_base+0(FP), AX
 	MOVQ        ldc+24(FP), CX
 	IMUL3Q      $+8, CX, CX
@@ -1985,25 +2826,16 @@ skip4:
 	VMASKMOVPD  Y0, Y5, 32(AX)
 	ADDQ        CX, AX
 
-end3:
+end8:
 	VZEROUPPER
 	RET
 
-// func tile3x1F64AVX2(c []float64, ldc int, a []float64, lda int, b []float64, ldb int, depth int, cols int, alpha float64, add int, aheadA int, aheadB int)
+// func tile3x1F64AVX2(c []float64, ldc int, a []float64, lda int, b []float64, ldb int, depth int, cols int, alpha float64, add int, ahead *[5]uintptr)
 // Requires: AVX, AVX2, CMOV, FMA3, MMX+
-TEXT ·tile3x1F64AVX2(SB), NOSPLIT, $0-144
-	MOVQ         c_base+0(FP), AX
-	MOVQ         ldc+24(FP), CX
-	IMUL3Q       $+8, CX, CX
-	PREFETCHT0   (AX)
+TEXT ·tile3x1F64AVX2(SB), NOSPLIT, $0-136
 	VBROADCASTSD constants<>+0(SB), Y0
-	ADDQ         CX, AX
-	PREFETCHT0   (AX)
 	VBROADCASTSD constants<>+0(SB), Y1
-	ADDQ         CX, AX
-	PREFETCHT0   (AX)
 	VBROADCASTSD constants<>+0(SB), Y2
-	ADDQ         CX, AX
 	MOVQ         lda+56(FP), AX
 	IMUL3Q       $+8, AX, AX
 	MOVQ         a_base+32(FP), CX
@@ -2011,15 +2843,51 @@ TEXT ·tile3x1F64AVX2(SB), NOSPLIT, $0-144
 	MOVQ         ldb+88(FP), BX
 	IMUL3Q       $+8, BX, BX
 	MOVQ         depth+96(FP), SI
-	MOVQ         aheadA+128(FP), DI
-	MOVQ         aheadB+136(FP), R8
-	CMPQ         SI, $+1
+	MOVQ         ahead+128(FP), DI
+	MOVQ         (DI), DI
+	MOVQ         ahead+128(FP), R8
+	MOVQ         8(R8), R8
+	MOVQ         ahead+128(FP), R9
+	MOVQ         16(R9), R9
+	MOVQ         ahead+128(FP), R10
+	MOVQ         24(R10), R10
+	CMPQ         SI, $+2
 	JLT          skip1
 
 loop2:
-	PREFETCHT1   (CX)(DI*8)
 	VMOVUPS      (DX), Y3
-	PREFETCHT0   (DX)(R8*8)
+	PREFETCHT1   (DI)
+	PREFETCHT1   64(DI)
+	ADDQ         R8, DI
+	VBROADCASTSD (CX), Y4
+	VFMADD231PD  Y3, Y4, Y0
+	VBROADCASTSD (CX)(AX*1), Y4
+	VFMADD231PD  Y3, Y4, Y1
+	VBROADCASTSD (CX)(AX*2), Y4
+	VFMADD231PD  Y3, Y4, Y2
+	ADDQ         BX, DX
+	VMOVUPS      (DX), Y3
+	PREFETCHT1   (R9)
+	PREFETCHT1   64(R9)
+	ADDQ         R10, R9
+	VBROADCASTSD 8(CX), Y4
+	VFMADD231PD  Y3, Y4, Y0
+	VBROADCASTSD 8(CX)(AX*1), Y4
+	VFMADD231PD  Y3, Y4, Y1
+	VBROADCASTSD 8(CX)(AX*2), Y4
+	VFMADD231PD  Y3, Y4, Y2
+	ADDQ         BX, DX
+	ADDQ         $+16, CX
+	SUBQ         $+2, SI
+	CMPQ         SI, $+2
+	JGE          loop2
+
+skip1:
+	CMPQ SI, $+1
+	JLT  skip3
+
+loop4:
+	VMOVUPS      (DX), Y3
 	VBROADCASTSD (CX), Y4
 	VFMADD231PD  Y3, Y4, Y0
 	VBROADCASTSD (CX)(AX*1), Y4
@@ -2030,9 +2898,9 @@ loop2:
 	ADDQ         $+8, CX
 	SUBQ         $+1, SI
 	CMPQ         SI, $+1
-	JGE          loop2
+	JGE          loop4
 
-skip1:
+skip3:
 	VBROADCASTSD alpha+112(FP), Y3
 	MOVQ         cols+104(FP), AX
 	SUBQ         $+0, AX
@@ -2044,7 +2912,7 @@ skip1:
 	VPCMPGTQ     constants<>+8(SB), Y4, Y4
 	MOVQ         add+120(FP), AX
 	CMPQ         AX, $+0
-	JNE          skip4
+	JNE          skip6
 	MOVQ         c_base+0(FP), AX
 	MOVQ         ldc+24(FP), CX
 	IMUL3Q       $+8, CX, CX
@@ -2057,9 +2925,9 @@ skip1:
 	VMULPD       Y3, Y2, Y0
 	VMASKMOVPD   Y0, Y4, (AX)
 	ADDQ         CX, AX
-	JMP          end3
+	JMP          end5
 
-skip4:
+skip6:
 	MOVQ        c_base+0(FP), AX
 	MOVQ        ldc+24(FP), CX
 	IMUL3Q      $+8, CX, CX
@@ -2076,28 +2944,19 @@ skip4:
 	VMASKMOVPD  Y0, Y4, (AX)
 	ADDQ        CX, AX
 
-end3:
+end5:
 	VZEROUPPER
 	RET
 
-// func tile3x2F64AVX2(c []float64, ldc int, a []float64, lda int, b []float64, ldb int, depth int, cols int, alpha float64, add int, aheadA int, aheadB int)
+// func tile3x2F64AVX2(c []float64, ldc int, a []float64, lda int, b []float64, ldb int, depth int, cols int, alpha float64, add int, ahead *[5]uintptr)
 // Requires: AVX, AVX2, CMOV, FMA3, MMX+
-TEXT ·tile3x2F64AVX2(SB), NOSPLIT, $0-144
-	MOVQ         c_base+0(FP), AX
-	MOVQ         ldc+24(FP), CX
-	IMUL3Q       $+8, CX, CX
-	PREFETCHT0   (AX)
+TEXT ·tile3x2F64AVX2(SB), NOSPLIT, $0-136
 	VBROADCASTSD constants<>+0(SB), Y0
 	VBROADCASTSD constants<>+0(SB), Y1
-	ADDQ         CX, AX
-	PREFETCHT0   (AX)
 	VBROADCASTSD constants<>+0(SB), Y2
 	VBROADCASTSD constants<>+0(SB), Y3
-	ADDQ         CX, AX
-	PREFETCHT0   (AX)
 	VBROADCASTSD constants<>+0(SB), Y4
 	VBROADCASTSD constants<>+0(SB), Y5
-	ADDQ         CX, AX
 	MOVQ         lda+56(FP), AX
 	IMUL3Q       $+8, AX, AX
 	MOVQ         a_base+32(FP), CX
@@ -2105,16 +2964,135 @@ TEXT ·tile3x2F64AVX2(SB), NOSPLIT, $0-144
 	MOVQ         ldb+88(FP), BX
 	IMUL3Q       $+8, BX, BX
 	MOVQ         depth+96(FP), SI
-	MOVQ         aheadA+128(FP), DI
-	MOVQ         aheadB+136(FP), R8
-	CMPQ         SI, $+1
-	JLT          skip1
+	MOVQ         ahead+128(FP), DI
+	MOVQ         (DI), DI
+	MOVQ         ahead+128(FP), R8
+	MOVQ         8(R8), R8
+	MOVQ         ahead+128(FP), R9
+	MOVQ         16(R9), R9
+	MOVQ         ahead+128(FP), R10
+	MOVQ         24(R10), R10
+	MOVQ         ahead+128(FP), R11
+	MOVQ         32(R11), R11
+	CMPQ         R11, $+0
+	JEQ          skip1
+	CMPQ         SI, $+2
+	JLT          skip2
 
-loop2:
-	PREFETCHT1   (CX)(DI*8)
+loop3:
 	VMOVUPS      (DX), Y6
 	VMOVUPS      32(DX), Y7
-	PREFETCHT0   (DX)(R8*8)
+	PREFETCHT0   (DI)
+	PREFETCHT0   64(DI)
+	ADDQ         R8, DI
+	VBROADCASTSD (CX), Y8
+	VFMADD231PD  Y6, Y8, Y0
+	VFMADD231PD  Y7, Y8, Y1
+	VBROADCASTSD (CX)(AX*1), Y8
+	VFMADD231PD  Y6, Y8, Y2
+	VFMADD231PD  Y7, Y8, Y3
+	VBROADCASTSD (CX)(AX*2), Y8
+	VFMADD231PD  Y6, Y8, Y4
+	VFMADD231PD  Y7, Y8, Y5
+	ADDQ         BX, DX
+	VMOVUPS      (DX), Y6
+	VMOVUPS      32(DX), Y7
+	PREFETCHT0   (R9)
+	PREFETCHT0   64(R9)
+	ADDQ         R10, R9
+	VBROADCASTSD 8(CX), Y8
+	VFMADD231PD  Y6, Y8, Y0
+	VFMADD231PD  Y7, Y8, Y1
+	VBROADCASTSD 8(CX)(AX*1), Y8
+	VFMADD231PD  Y6, Y8, Y2
+	VFMADD231PD  Y7, Y8, Y3
+	VBROADCASTSD 8(CX)(AX*2), Y8
+	VFMADD231PD  Y6, Y8, Y4
+	VFMADD231PD  Y7, Y8, Y5
+	ADDQ         BX, DX
+	ADDQ         $+16, CX
+	SUBQ         $+2, SI
+	CMPQ         SI, $+2
+	JGE          loop3
+
+skip2:
+skip1:
+	CMPQ SI, $+4
+	JLT  skip4
+
+loop5:
+	VMOVUPS      (DX), Y6
+	VMOVUPS      32(DX), Y7
+	PREFETCHT1   (DI)
+	PREFETCHT1   64(DI)
+	ADDQ         R8, DI
+	VBROADCASTSD (CX), Y8
+	VFMADD231PD  Y6, Y8, Y0
+	VFMADD231PD  Y7, Y8, Y1
+	VBROADCASTSD (CX)(AX*1), Y8
+	VFMADD231PD  Y6, Y8, Y2
+	VFMADD231PD  Y7, Y8, Y3
+	VBROADCASTSD (CX)(AX*2), Y8
+	VFMADD231PD  Y6, Y8, Y4
+	VFMADD231PD  Y7, Y8, Y5
+	ADDQ         BX, DX
+	VMOVUPS      (DX), Y6
+	VMOVUPS      32(DX), Y7
+	PREFETCHT1   (R9)
+	PREFETCHT1   64(R9)
+	ADDQ         R10, R9
+	VBROADCASTSD 8(CX), Y8
+	VFMADD231PD  Y6, Y8, Y0
+	VFMADD231PD  Y7, Y8, Y1
+	VBROADCASTSD 8(CX)(AX*1), Y8
+	VFMADD231PD  Y6, Y8, Y2
+	VFMADD231PD  Y7, Y8, Y3
+	VBROADCASTSD 8(CX)(AX*2), Y8
+	VFMADD231PD  Y6, Y8, Y4
+	VFMADD231PD  Y7, Y8, Y5
+	ADDQ         BX, DX
+	VMOVUPS      (DX), Y6
+	VMOVUPS      32(DX), Y7
+	PREFETCHT1   (DI)
+	PREFETCHT1   64(DI)
+	ADDQ         R8, DI
+	VBROADCASTSD 16(CX), Y8
+	VFMADD231PD  Y6, Y8, Y0
+	VFMADD231PD  Y7, Y8, Y1
+	VBROADCASTSD 16(CX)(AX*1), Y8
+	VFMADD231PD  Y6, Y8, Y2
+	VFMADD231PD  Y7, Y8, Y3
+	VBROADCASTSD 16(CX)(AX*2), Y8
+	VFMADD231PD  Y6, Y8, Y4
+	VFMADD231PD  Y7, Y8, Y5
+	ADDQ         BX, DX
+	VMOVUPS      (DX), Y6
+	VMOVUPS      32(DX), Y7
+	PREFETCHT1   (R9)
+	PREFETCHT1   64(R9)
+	ADDQ         R10, R9
+	VBROADCASTSD 24(CX), Y8
+	VFMADD231PD  Y6, Y8, Y0
+	VFMADD231PD  Y7, Y8, Y1
+	VBROADCASTSD 24(CX)(AX*1), Y8
+	VFMADD231PD  Y6, Y8, Y2
+	VFMADD231PD  Y7, Y8, Y3
+	VBROADCASTSD 24(CX)(AX*2), Y8
+	VFMADD231PD  Y6, Y8, Y4
+	VFMADD231PD  Y7, Y8, Y5
+	ADDQ         BX, DX
+	ADDQ         $+32, CX
+	SUBQ         $+4, SI
+	CMPQ         SI, $+4
+	JGE          loop5
+
+skip4:
+	CMPQ SI, $+1
+	JLT  skip6
+
+loop7:
+	VMOVUPS      (DX), Y6
+	VMOVUPS      32(DX), Y7
 	VBROADCASTSD (CX), Y8
 	VFMADD231PD  Y6, Y8, Y0
 	VFMADD231PD  Y7, Y8, Y1
@@ -2128,9 +3106,9 @@ loop2:
 	ADDQ         $+8, CX
 	SUBQ         $+1, SI
 	CMPQ         SI, $+1
-	JGE          loop2
+	JGE          loop7
 
-skip1:
+skip6:
 	VBROADCASTSD alpha+112(FP), Y6
 	MOVQ         cols+104(FP), AX
 	SUBQ         $+4, AX
@@ -2142,7 +3120,7 @@ skip1:
 	VPCMPGTQ     constants<>+8(SB), Y7, Y7
 	MOVQ         add+120(FP), AX
 	CMPQ         AX, $+0
-	JNE          skip4
+	JNE          skip9
 	MOVQ         c_base+0(FP), AX
 	MOVQ         ldc+24(FP), CX
 	IMUL3Q       $+8, CX, CX
@@ -2161,9 +3139,9 @@ skip1:
 	VMULPD       Y6, Y5, Y0
 	VMASKMOVPD   Y0, Y7, 32(AX)
 	ADDQ         CX, AX
-	JMP          end3
+	JMP          end8
 
-skip4:
+skip9:
 	MOVQ        c_base+0(FP), AX
 	MOVQ        ldc+24(FP), CX
 	IMUL3Q      $+8, CX, CX
@@ -2189,28 +3167,17 @@ skip4:
 	VMASKMOVPD  Y0, Y7, 32(AX)
 	ADDQ        CX, AX
 
-end3:
+end8:
 	VZEROUPPER
 	RET
 
-// func tile4x1F64AVX2(c []float64, ldc int, a []float64, lda int, b []float64, ldb int, depth int, cols int, alpha float64, add int, aheadA int, aheadB int)
+// func tile4x1F64AVX2(c []float64, ldc int, a []float64, lda int, b []float64, ldb int, depth int, cols int, alpha float64, add int, ahead *[5]uintptr)
 // Requires: AVX, AVX2, CMOV, FMA3, MMX+
-TEXT ·tile4x1F64AVX2(SB), NOSPLIT, $0-144
-	MOVQ         c_base+0(FP), AX
-	MOVQ         ldc+24(FP), CX
-	IMUL3Q       $+8, CX, CX
-	PREFETCHT0   (AX)
+TEXT ·tile4x1F64AVX2(SB), NOSPLIT, $0-136
 	VBROADCASTSD constants<>+0(SB), Y0
-	ADDQ         CX, AX
-	PREFETCHT0   (AX)
 	VBROADCASTSD constants<>+0(SB), Y1
-	ADDQ         CX, AX
-	PREFETCHT0   (AX)
 	VBROADCASTSD constants<>+0(SB), Y2
-	ADDQ         CX, AX
-	PREFETCHT0   (AX)
 	VBROADCASTSD constants<>+0(SB), Y3
-	ADDQ         CX, AX
 	MOVQ         lda+56(FP), AX
 	IMUL3Q       $+8, AX, AX
 	MOVQ         a_base+32(FP), CX
@@ -2221,15 +3188,56 @@ TEXT ·tile4x1F64AVX2(SB), NOSPLIT, $0-144
 	MOVQ         ldb+88(FP), SI
 	IMUL3Q       $+8, SI, SI
 	MOVQ         depth+96(FP), DI
-	MOVQ         aheadA+128(FP), R8
-	MOVQ         aheadB+136(FP), R9
-	CMPQ         DI, $+1
+	MOVQ         ahead+128(FP), R8
+	MOVQ         (R8), R8
+	MOVQ         ahead+128(FP), R9
+	MOVQ         8(R9), R9
+	MOVQ         ahead+128(FP), R10
+	MOVQ         16(R10), R10
+	MOVQ         ahead+128(FP), R11
+	MOVQ         24(R11), R11
+	CMPQ         DI, $+2
 	JLT          skip1
 
 loop2:
-	PREFETCHT1   (CX)(R8*8)
 	VMOVUPS      (BX), Y4
-	PREFETCHT0   (BX)(R9*8)
+	PREFETCHT1   (R8)
+	PREFETCHT1   64(R8)
+	ADDQ         R9, R8
+	VBROADCASTSD (CX), Y5
+	VFMADD231PD  Y4, Y5, Y0
+	VBROADCASTSD (CX)(AX*1), Y5
+	VFMADD231PD  Y4, Y5, Y1
+	VBROADCASTSD (CX)(AX*2), Y5
+	VFMADD231PD  Y4, Y5, Y2
+	VBROADCASTSD (DX), Y5
+	VFMADD231PD  Y4, Y5, Y3
+	ADDQ         SI, BX
+	VMOVUPS      (BX), Y4
+	PREFETCHT1   (R10)
+	PREFETCHT1   64(R10)
+	ADDQ         R11, R10
+	VBROADCASTSD 8(CX), Y5
+	VFMADD231PD  Y4, Y5, Y0
+	VBROADCASTSD 8(CX)(AX*1), Y5
+	VFMADD231PD  Y4, Y5, Y1
+	VBROADCASTSD 8(CX)(AX*2), Y5
+	VFMADD231PD  Y4, Y5, Y2
+	VBROADCASTSD 8(DX), Y5
+	VFMADD231PD  Y4, Y5, Y3
+	ADDQ         SI, BX
+	ADDQ         $+16, CX
+	ADDQ         $+16, DX
+	SUBQ         $+2, DI
+	CMPQ         DI, $+2
+	JGE          loop2
+
+skip1:
+	CMPQ DI, $+1
+	JLT  skip3
+
+loop4:
+	VMOVUPS      (BX), Y4
 	VBROADCASTSD (CX), Y5
 	VFMADD231PD  Y4, Y5, Y0
 	VBROADCASTSD (CX)(AX*1), Y5
@@ -2243,9 +3251,9 @@ loop2:
 	ADDQ         $+8, DX
 	SUBQ         $+1, DI
 	CMPQ         DI, $+1
-	JGE          loop2
+	JGE          loop4
 
-skip1:
+skip3:
 	VBROADCASTSD alpha+112(FP), Y4
 	MOVQ         cols+104(FP), AX
 	SUBQ         $+0, AX
@@ -2257,7 +3265,7 @@ skip1:
 	VPCMPGTQ     constants<>+8(SB), Y5, Y5
 	MOVQ         add+120(FP), AX
 	CMPQ         AX, $+0
-	JNE          skip4
+	JNE          skip6
 	MOVQ         c_base+0(FP), AX
 	MOVQ         ldc+24(FP), CX
 	IMUL3Q       $+8, CX, CX
@@ -2273,9 +3281,9 @@ skip1:
 	VMULPD       Y4, Y3, Y0
 	VMASKMOVPD   Y0, Y5, (AX)
 	ADDQ         CX, AX
-	JMP          end3
+	JMP          end5
 
-skip4:
+skip6:
 	MOVQ        c_base+0(FP), AX
 	MOVQ        ldc+24(FP), CX
 	IMUL3Q      $+8, CX, CX
@@ -2296,32 +3304,21 @@ skip4:
 	VMASKMOVPD  Y0, Y5, (AX)
 	ADDQ        CX, AX
 
-end3:
+end5:
 	VZEROUPPER
 	RET
 
-// func tile4x2F64AVX2(c []float64, ldc int, a []float64, lda int, b []float64, ldb int, depth int, cols int, alpha float64, add int, aheadA int, aheadB int)
+// func tile4x2F64AVX2(c []float64, ldc int, a []float64, lda int, b []float64, ldb int, depth int, cols int, alpha float64, add int, ahead *[5]uintptr)
 // Requires: AVX, AVX2, CMOV, FMA3, MMX+
-TEXT ·tile4x2F64AVX2(SB), NOSPLIT, $0-144
-	MOVQ         c_base+0(FP), AX
-	MOVQ         ldc+24(FP), CX
-	IMUL3Q       $+8, CX, CX
-	PREFETCHT0   (AX)
+TEXT ·tile4x2F64AVX2(SB), NOSPLIT, $0-136
 	VBROADCASTSD constants<>+0(SB), Y0
 	VBROADCASTSD constants<>+0(SB), Y1
-	ADDQ         CX, AX
-	PREFETCHT0   (AX)
 	VBROADCASTSD constants<>+0(SB), Y2
 	VBROADCASTSD constants<>+0(SB), Y3
-	ADDQ         CX, AX
-	PREFETCHT0   (AX)
 	VBROADCASTSD constants<>+0(SB), Y4
 	VBROADCASTSD constants<>+0(SB), Y5
-	ADDQ         CX, AX
-	PREFETCHT0   (AX)
 	VBROADCASTSD constants<>+0(SB), Y6
 	VBROADCASTSD constants<>+0(SB), Y7
-	ADDQ         CX, AX
 	MOVQ         lda+56(FP), AX
 	IMUL3Q       $+8, AX, AX
 	MOVQ         a_base+32(FP), CX
@@ -2332,16 +3329,27 @@ TEXT ·tile4x2F64AVX2(SB), NOSPLIT, $0-144
 	MOVQ         ldb+88(FP), SI
 	IMUL3Q       $+8, SI, SI
 	MOVQ         depth+96(FP), DI
-	MOVQ         aheadA+128(FP), R8
-	MOVQ         aheadB+136(FP), R9
-	CMPQ         DI, $+4
-	JLT          skip1
+	MOVQ         ahead+128(FP), R8
+	MOVQ         (R8), R8
+	MOVQ         ahead+128(FP), R9
+	MOVQ         8(R9), R9
+	MOVQ         ahead+128(FP), R10
+	MOVQ         16(R10), R10
+	MOVQ         ahead+128(FP), R11
+	MOVQ         24(R11), R11
+	MOVQ         ahead+128(FP), R12
+	MOVQ         32(R12), R12
+	CMPQ         R12, $+0
+	JEQ          skip1
+	CMPQ         DI, $+2
+	JLT          skip2
 
-loop2:
-	PREFETCHT1   (CX)(R8*8)
+loop3:
 	VMOVUPS      (BX), Y8
 	VMOVUPS      32(BX), Y9
-	PREFETCHT0   (BX)(R9*8)
+	PREFETCHT0   (R8)
+	PREFETCHT0   64(R8)
+	ADDQ         R9, R8
 	VBROADCASTSD (CX), Y10
 	VFMADD231PD  Y8, Y10, Y0
 	VFMADD231PD  Y9, Y10, Y1
@@ -2357,7 +3365,57 @@ loop2:
 	ADDQ         SI, BX
 	VMOVUPS      (BX), Y8
 	VMOVUPS      32(BX), Y9
-	PREFETCHT0   (BX)(R9*8)
+	PREFETCHT0   (R10)
+	PREFETCHT0   64(R10)
+	ADDQ         R11, R10
+	VBROADCASTSD 8(CX), Y10
+	VFMADD231PD  Y8, Y10, Y0
+	VFMADD231PD  Y9, Y10, Y1
+	VBROADCASTSD 8(CX)(AX*1), Y10
+	VFMADD231PD  Y8, Y10, Y2
+	VFMADD231PD  Y9, Y10, Y3
+	VBROADCASTSD 8(CX)(AX*2), Y10
+	VFMADD231PD  Y8, Y10, Y4
+	VFMADD231PD  Y9, Y10, Y5
+	VBROADCASTSD 8(DX), Y10
+	VFMADD231PD  Y8, Y10, Y6
+	VFMADD231PD  Y9, Y10, Y7
+	ADDQ         SI, BX
+	ADDQ         $+16, CX
+	ADDQ         $+16, DX
+	SUBQ         $+2, DI
+	CMPQ         DI, $+2
+	JGE          loop3
+
+skip2:
+skip1:
+	CMPQ DI, $+4
+	JLT  skip4
+
+loop5:
+	VMOVUPS      (BX), Y8
+	VMOVUPS      32(BX), Y9
+	PREFETCHT1   (R8)
+	PREFETCHT1   64(R8)
+	ADDQ         R9, R8
+	VBROADCASTSD (CX), Y10
+	VFMADD231PD  Y8, Y10, Y0
+	VFMADD231PD  Y9, Y10, Y1
+	VBROADCASTSD (CX)(AX*1), Y10
+	VFMADD231PD  Y8, Y10, Y2
+	VFMADD231PD  Y9, Y10, Y3
+	VBROADCASTSD (CX)(AX*2), Y10
+	VFMADD231PD  Y8, Y10, Y4
+	VFMADD231PD  Y9, Y10, Y5
+	VBROADCASTSD (DX), Y10
+	VFMADD231PD  Y8, Y10, Y6
+	VFMADD231PD  Y9, Y10, Y7
+	ADDQ         SI, BX
+	VMOVUPS      (BX), Y8
+	VMOVUPS      32(BX), Y9
+	PREFETCHT1   (R10)
+	PREFETCHT1   64(R10)
+	ADDQ         R11, R10
 	VBROADCASTSD 8(CX), Y10
 	VFMADD231PD  Y8, Y10, Y0
 	VFMADD231PD  Y9, Y10, Y1
@@ -2373,7 +3431,9 @@ loop2:
 	ADDQ         SI, BX
 	VMOVUPS      (BX), Y8
 	VMOVUPS      32(BX), Y9
-	PREFETCHT0   (BX)(R9*8)
+	PREFETCHT1   (R8)
+	PREFETCHT1   64(R8)
+	ADDQ         R9, R8
 	VBROADCASTSD 16(CX), Y10
 	VFMADD231PD  Y8, Y10, Y0
 	VFMADD231PD  Y9, Y10, Y1
@@ -2389,7 +3449,9 @@ loop2:
 	ADDQ         SI, BX
 	VMOVUPS      (BX), Y8
 	VMOVUPS      32(BX), Y9
-	PREFETCHT0   (BX)(R9*8)
+	PREFETCHT1   (R10)
+	PREFETCHT1   64(R10)
+	ADDQ         R11, R10
 	VBROADCASTSD 24(CX), Y10
 	VFMADD231PD  Y8, Y10, Y0
 	VFMADD231PD  Y9, Y10, Y1
@@ -2407,17 +3469,15 @@ loop2:
 	ADDQ         $+32, DX
 	SUBQ         $+4, DI
 	CMPQ         DI, $+4
-	JGE          loop2
+	JGE          loop5
 
-skip1:
+skip4:
 	CMPQ DI, $+1
-	JLT  skip3
+	JLT  skip6
 
-loop4:
-	PREFETCHT1   (CX)(R8*8)
+loop7:
 	VMOVUPS      (BX), Y8
 	VMOVUPS      32(BX), Y9
-	PREFETCHT0   (BX)(R9*8)
 	VBROADCASTSD (CX), Y10
 	VFMADD231PD  Y8, Y10, Y0
 	VFMADD231PD  Y9, Y10, Y1
@@ -2435,9 +3495,9 @@ loop4:
 	ADDQ         $+8, DX
 	SUBQ         $+1, DI
 	CMPQ         DI, $+1
-	JGE          loop4
+	JGE          loop7
 
-skip3:
+skip6:
 	VBROADCASTSD alpha+112(FP), Y8
 	MOVQ         cols+104(FP), AX
 	SUBQ         $+4, AX
@@ -2449,7 +3509,7 @@ skip3:
 	VPCMPGTQ     constants<>+8(SB), Y9, Y9
 	MOVQ         add+120(FP), AX
 	CMPQ         AX, $+0
-	JNE          skip6
+	JNE          skip9
 	MOVQ         c_base+0(FP), AX
 	MOVQ         ldc+24(FP), CX
 	IMUL3Q       $+8, CX, CX
@@ -2473,9 +3533,9 @@ skip3:
 	VMULPD       Y8, Y7, Y0
 	VMASKMOVPD   Y0, Y9, 32(AX)
 	ADDQ         CX, AX
-	JMP          end5
+	JMP          end8
 
-skip6:
+skip9:
 	MOVQ        c_base+0(FP), AX
 	MOVQ        ldc+24(FP), CX
 	IMUL3Q      $+8, CX, CX
@@ -2508,31 +3568,18 @@ skip6:
 	VMASKMOVPD  Y0, Y9, 32(AX)
 	ADDQ        CX, AX
 
-end5:
+end8:
 	VZEROUPPER
 	RET
 
-// func tile5x1F64AVX2(c []float64, ldc int, a []float64, lda int, b []float64, ldb int, depth int, cols int, alpha float64, add int, aheadA int, aheadB int)
+// func tile5x1F64AVX2(c []float64, ldc int, a []float64, lda int, b []float64, ldb int, depth int, cols int, alpha float64, add int, ahead *[5]uintptr)
 // Requires: AVX, AVX2, CMOV, FMA3, MMX+
-TEXT ·tile5x1F64AVX2(SB), NOSPLIT, $0-144
-	MOVQ         c_base+0(FP), AX
-	MOVQ         ldc+24(FP), CX
-	IMUL3Q       $+8, CX, CX
-	PREFETCHT0   (AX)
+TEXT ·tile5x1F64AVX2(SB), NOSPLIT, $0-136
 	VBROADCASTSD constants<>+0(SB), Y0
-	ADDQ         CX, AX
-	PREFETCHT0   (AX)
 	VBROADCASTSD constants<>+0(SB), Y1
-	ADDQ         CX, AX
-	PREFETCHT0   (AX)
 	VBROADCASTSD constants<>+0(SB), Y2
-	ADDQ         CX, AX
-	PREFETCHT0   (AX)
 	VBROADCASTSD constants<>+0(SB), Y3
-	ADDQ         CX, AX
-	PREFETCHT0   (AX)
 	VBROADCASTSD constants<>+0(SB), Y4
-	ADDQ         CX, AX
 	MOVQ         lda+56(FP), AX
 	IMUL3Q       $+8, AX, AX
 	MOVQ         a_base+32(FP), CX
@@ -2543,15 +3590,60 @@ TEXT ·tile5x1F64AVX2(SB), NOSPLIT, $0-144
 	MOVQ         ldb+88(FP), SI
 	IMUL3Q       $+8, SI, SI
 	MOVQ         depth+96(FP), DI
-	MOVQ         aheadA+128(FP), R8
-	MOVQ         aheadB+136(FP), R9
-	CMPQ         DI, $+1
+	MOVQ         ahead+128(FP), R8
+	MOVQ         (R8), R8
+	MOVQ         ahead+128(FP), R9
+	MOVQ         8(R9), R9
+	MOVQ         ahead+128(FP), R10
+	MOVQ         16(R10), R10
+	MOVQ         ahead+128(FP), R11
+	MOVQ         24(R11), R11
+	CMPQ         DI, $+2
 	JLT          skip1
 
 loop2:
-	PREFETCHT1   (CX)(R8*8)
 	VMOVUPS      (BX), Y5
-	PREFETCHT0   (BX)(R9*8)
+	PREFETCHT1   (R8)
+	PREFETCHT1   64(R8)
+	ADDQ         R9, R8
+	VBROADCASTSD (CX), Y6
+	VFMADD231PD  Y5, Y6, Y0
+	VBROADCASTSD (CX)(AX*1), Y6
+	VFMADD231PD  Y5, Y6, Y1
+	VBROADCASTSD (CX)(AX*2), Y6
+	VFMADD231PD  Y5, Y6, Y2
+	VBROADCASTSD (DX), Y6
+	VFMADD231PD  Y5, Y6, Y3
+	VBROADCASTSD (DX)(AX*1), Y6
+	VFMADD231PD  Y5, Y6, Y4
+	ADDQ         SI, BX
+	VMOVUPS      (BX), Y5
+	PREFETCHT1   (R10)
+	PREFETCHT1   64(R10)
+	ADDQ         R11, R10
+	VBROADCASTSD 8(CX), Y6
+	VFMADD231PD  Y5, Y6, Y0
+	VBROADCASTSD 8(CX)(AX*1), Y6
+	VFMADD231PD  Y5, Y6, Y1
+	VBROADCASTSD 8(CX)(AX*2), Y6
+	VFMADD231PD  Y5, Y6, Y2
+	VBROADCASTSD 8(DX), Y6
+	VFMADD231PD  Y5, Y6, Y3
+	VBROADCASTSD 8(DX)(AX*1), Y6
+	VFMADD231PD  Y5, Y6, Y4
+	ADDQ         SI, BX
+	ADDQ         $+16, CX
+	ADDQ         $+16, DX
+	SUBQ         $+2, DI
+	CMPQ         DI, $+2
+	JGE          loop2
+
+skip1:
+	CMPQ DI, $+1
+	JLT  skip3
+
+loop4:
+	VMOVUPS      (BX), Y5
 	VBROADCASTSD (CX), Y6
 	VFMADD231PD  Y5, Y6, Y0
 	VBROADCASTSD (CX)(AX*1), Y6
@@ -2567,9 +3659,9 @@ loop2:
 	ADDQ         $+8, DX
 	SUBQ         $+1, DI
 	CMPQ         DI, $+1
-	JGE          loop2
+	JGE          loop4
 
-skip1:
+skip3:
 	VBROADCASTSD alpha+112(FP), Y5
 	MOVQ         cols+104(FP), AX
 	SUBQ         $+0, AX
@@ -2581,7 +3673,7 @@ skip1:
 	VPCMPGTQ     constants<>+8(SB), Y6, Y6
 	MOVQ         add+120(FP), AX
 	CMPQ         AX, $+0
-	JNE          skip4
+	JNE          skip6
 	MOVQ         c_base+0(FP), AX
 	MOVQ         ldc+24(FP), CX
 	IMUL3Q       $+8, CX, CX
@@ -2600,9 +3692,9 @@ skip1:
 	VMULPD       Y5, Y4, Y0
 	VMASKMOVPD   Y0, Y6, (AX)
 	ADDQ         CX, AX
-	JMP          end3
+	JMP          end5
 
-skip4:
+skip6:
 	MOVQ        c_base+0(FP), AX
 	MOVQ        ldc+24(FP), CX
 	IMUL3Q      $+8, CX, CX
@@ -2627,36 +3719,23 @@ skip4:
 	VMASKMOVPD  Y0, Y6, (AX)
 	ADDQ        CX, AX
 
-end3:
+end5:
 	VZEROUPPER
 	RET
 
-// func tile5x2F64AVX2(c []float64, ldc int, a []float64, lda int, b []float64, ldb int, depth int, cols int, alpha float64, add int, aheadA int, aheadB int)
+// func tile5x2F64AVX2(c []float64, ldc int, a []float64, lda int, b []float64, ldb int, depth int, cols int, alpha float64, add int, ahead *[5]uintptr)
 // Requires: AVX, AVX2, CMOV, FMA3, MMX+
-TEXT ·tile5x2F64AVX2(SB), NOSPLIT, $0-144
-	MOVQ         c_base+0(FP), AX
-	MOVQ         ldc+24(FP), CX
-	IMUL3Q       $+8, CX, CX
-	PREFETCHT0   (AX)
+TEXT ·tile5x2F64AVX2(SB), NOSPLIT, $0-136
 	VBROADCASTSD constants<>+0(SB), Y0
 	VBROADCASTSD constants<>+0(SB), Y1
-	ADDQ         CX, AX
-	PREFETCHT0   (AX)
 	VBROADCASTSD constants<>+0(SB), Y2
 	VBROADCASTSD constants<>+0(SB), Y3
-	ADDQ         CX, AX
-	PREFETCHT0   (AX)
 	VBROADCASTSD constants<>+0(SB), Y4
 	VBROADCASTSD constants<>+0(SB), Y5
-	ADDQ         CX, AX
-	PREFETCHT0   (AX)
 	VBROADCASTSD constants<>+0(SB), Y6
 	VBROADCASTSD constants<>+0(SB), Y7
-	ADDQ         CX, AX
-	PREFETCHT0   (AX)
 	VBROADCASTSD constants<>+0(SB), Y8
 	VBROADCASTSD constants<>+0(SB), Y9
-	ADDQ         CX, AX
 	MOVQ         lda+56(FP), AX
 	IMUL3Q       $+8, AX, AX
 	MOVQ         a_base+32(FP), CX
@@ -2667,16 +3746,27 @@ TEXT ·tile5x2F64AVX2(SB), NOSPLIT, $0-144
 	MOVQ         ldb+88(FP), SI
 	IMUL3Q       $+8, SI, SI
 	MOVQ         depth+96(FP), DI
-	MOVQ         aheadA+128(FP), R8
-	MOVQ         aheadB+136(FP), R9
-	CMPQ         DI, $+4
-	JLT          skip1
+	MOVQ         ahead+128(FP), R8
+	MOVQ         (R8), R8
+	MOVQ         ahead+128(FP), R9
+	MOVQ         8(R9), R9
+	MOVQ         ahead+128(FP), R10
+	MOVQ         16(R10), R10
+	MOVQ         ahead+128(FP), R11
+	MOVQ         24(R11), R11
+	MOVQ         ahead+128(FP), R12
+	MOVQ         32(R12), R12
+	CMPQ         R12, $+0
+	JEQ          skip1
+	CMPQ         DI, $+2
+	JLT          skip2
 
-loop2:
-	PREFETCHT1   (CX)(R8*8)
+loop3:
 	VMOVUPS      (BX), Y10
 	VMOVUPS      32(BX), Y11
-	PREFETCHT0   (BX)(R9*8)
+	PREFETCHT0   (R8)
+	PREFETCHT0   64(R8)
+	ADDQ         R9, R8
 	VBROADCASTSD (CX), Y12
 	VFMADD231PD  Y10, Y12, Y0
 	VFMADD231PD  Y11, Y12, Y1
@@ -2695,7 +3785,63 @@ loop2:
 	ADDQ         SI, BX
 	VMOVUPS      (BX), Y10
 	VMOVUPS      32(BX), Y11
-	PREFETCHT0   (BX)(R9*8)
+	PREFETCHT0   (R10)
+	PREFETCHT0   64(R10)
+	ADDQ         R11, R10
+	VBROADCASTSD 8(CX), Y12
+	VFMADD231PD  Y10, Y12, Y0
+	VFMADD231PD  Y11, Y12, Y1
+	VBROADCASTSD 8(CX)(AX*1), Y12
+	VFMADD231PD  Y10, Y12, Y2
+	VFMADD231PD  Y11, Y12, Y3
+	VBROADCASTSD 8(CX)(AX*2), Y12
+	VFMADD231PD  Y10, Y12, Y4
+	VFMADD231PD  Y11, Y12, Y5
+	VBROADCASTSD 8(DX), Y12
+	VFMADD231PD  Y10, Y12, Y6
+	VFMADD231PD  Y11, Y12, Y7
+	VBROADCASTSD 8(DX)(AX*1), Y12
+	VFMADD231PD  Y10, Y12, Y8
+	VFMADD231PD  Y11, Y12, Y9
+	ADDQ         SI, BX
+	ADDQ         $+16, CX
+	ADDQ         $+16, DX
+	SUBQ         $+2, DI
+	CMPQ         DI, $+2
+	JGE          loop3
+
+skip2:
+skip1:
+	CMPQ DI, $+4
+	JLT  skip4
+
+loop5:
+	VMOVUPS      (BX), Y10
+	VMOVUPS      32(BX), Y11
+	PREFETCHT1   (R8)
+	PREFETCHT1   64(R8)
+	ADDQ         R9, R8
+	VBROADCASTSD (CX), Y12
+	VFMADD231PD  Y10, Y12, Y0
+	VFMADD231PD  Y11, Y12, Y1
+	VBROADCASTSD (CX)(AX*1), Y12
+	VFMADD231PD  Y10, Y12, Y2
+	VFMADD231PD  Y11, Y12, Y3
+	VBROADCASTSD (CX)(AX*2), Y12
+	VFMADD231PD  Y10, Y12, Y4
+	VFMADD231PD  Y11, Y12, Y5
+	VBROADCASTSD (DX), Y12
+	VFMADD231PD  Y10, Y12, Y6
+	VFMADD231PD  Y11, Y12, Y7
+	VBROADCASTSD (DX)(AX*1), Y12
+	VFMADD231PD  Y10, Y12, Y8
+	VFMADD231PD  Y11, Y12, Y9
+	ADDQ         SI, BX
+	VMOVUPS      (BX), Y10
+	VMOVUPS      32(BX), Y11
+	PREFETCHT1   (R10)
+	PREFETCHT1   64(R10)
+	ADDQ         R11, R10
 	VBROADCASTSD 8(CX), Y12
 	VFMADD231PD  Y10, Y12, Y0
 	VFMADD231PD  Y11, Y12, Y1
@@ -2714,7 +3860,9 @@ loop2:
 	ADDQ         SI, BX
 	VMOVUPS      (BX), Y10
 	VMOVUPS      32(BX), Y11
-	PREFETCHT0   (BX)(R9*8)
+	PREFETCHT1   (R8)
+	PREFETCHT1   64(R8)
+	ADDQ         R9, R8
 	VBROADCASTSD 16(CX), Y12
 	VFMADD231PD  Y10, Y12, Y0
 	VFMADD231PD  Y11, Y12, Y1
@@ -2733,7 +3881,9 @@ loop2:
 	ADDQ         SI, BX
 	VMOVUPS      (BX), Y10
 	VMOVUPS      32(BX), Y11
-	PREFETCHT0   (BX)(R9*8)
+	PREFETCHT1   (R10)
+	PREFETCHT1   64(R10)
+	ADDQ         R11, R10
 	VBROADCASTSD 24(CX), Y12
 	VFMADD231PD  Y10, Y12, Y0
 	VFMADD231PD  Y11, Y12, Y1
@@ -2754,17 +3904,15 @@ loop2:
 	ADDQ         $+32, DX
 	SUBQ         $+4, DI
 	CMPQ         DI, $+4
-	JGE          loop2
+	JGE          loop5
 
-skip1:
+skip4:
 	CMPQ DI, $+1
-	JLT  skip3
+	JLT  skip6
 
-loop4:
-	PREFETCHT1   (CX)(R8*8)
+loop7:
 	VMOVUPS      (BX), Y10
 	VMOVUPS      32(BX), Y11
-	PREFETCHT0   (BX)(R9*8)
 	VBROADCASTSD (CX), Y12
 	VFMADD231PD  Y10, Y12, Y0
 	VFMADD231PD  Y11, Y12, Y1
@@ -2785,9 +3933,9 @@ loop4:
 	ADDQ         $+8, DX
 	SUBQ         $+1, DI
 	CMPQ         DI, $+1
-	JGE          loop4
+	JGE          loop7
 
-skip3:
+skip6:
 	VBROADCASTSD alpha+112(FP), Y10
 	MOVQ         cols+104(FP), AX
 	SUBQ         $+4, AX
@@ -2799,7 +3947,7 @@ skip3:
 	VPCMPGTQ     constants<>+8(SB), Y11, Y11
 	MOVQ         add+120(FP), AX
 	CMPQ         AX, $+0
-	JNE          skip6
+	JNE          skip9
 	MOVQ         c_base+0(FP), AX
 	MOVQ         ldc+24(FP), CX
 	IMUL3Q       $+8, CX, CX
@@ -2828,9 +3976,9 @@ skip3:
 	VMULPD       Y10, Y9, Y0
 	VMASKMOVPD   Y0, Y11, 32(AX)
 	ADDQ         CX, AX
-	JMP          end5
+	JMP          end8
 
-skip6:
+skip9:
 	MOVQ        c_base+0(FP), AX
 	MOVQ        ldc+24(FP), CX
 	IMUL3Q      $+8, CX, CX
@@ -2870,34 +4018,19 @@ skip6:
 	VMASKMOVPD  Y0, Y11, 32(AX)
 	ADDQ        CX, AX
 
-end5:
+end8:
 	VZEROUPPER
 	RET
 
-// func tile6x1F64AVX2(c []float64, ldc int, a []float64, lda int, b []float64, ldb int, depth int, cols int, alpha float64, add int, aheadA int, aheadB int)
+// func tile6x1F64AVX2(c []float64, ldc int, a []float64, lda int, b []float64, ldb int, depth int, cols int, alpha float64, add int, ahead *[5]uintptr)
 // Requires: AVX, AVX2, CMOV, FMA3, MMX+
-TEXT ·tile6x1F64AVX2(SB), NOSPLIT, $0-144
-	MOVQ         c_base+0(FP), AX
-	MOVQ         ldc+24(FP), CX
-	IMUL3Q       $+8, CX, CX
-	PREFETCHT0   (AX)
+TEXT ·tile6x1F64AVX2(SB), NOSPLIT, $0-136
 	VBROADCASTSD constants<>+0(SB), Y0
-	ADDQ         CX, AX
-	PREFETCHT0   (AX)
 	VBROADCASTSD constants<>+0(SB), Y1
-	ADDQ         CX, AX
-	PREFETCHT0   (AX)
 	VBROADCASTSD constants<>+0(SB), Y2
-	ADDQ         CX, AX
-	PREFETCHT0   (AX)
 	VBROADCASTSD constants<>+0(SB), Y3
-	ADDQ         CX, AX
-	PREFETCHT0   (AX)
 	VBROADCASTSD constants<>+0(SB), Y4
-	ADDQ         CX, AX
-	PREFETCHT0   (AX)
 	VBROADCASTSD constants<>+0(SB), Y5
-	ADDQ         CX, AX
 	MOVQ         lda+56(FP), AX
 	IMUL3Q       $+8, AX, AX
 	MOVQ         a_base+32(FP), CX
@@ -2908,15 +4041,64 @@ TEXT ·tile6x1F64AVX2(SB), NOSPLIT, $0-144
 	MOVQ         ldb+88(FP), SI
 	IMUL3Q       $+8, SI, SI
 	MOVQ         depth+96(FP), DI
-	MOVQ         aheadA+128(FP), R8
-	MOVQ         aheadB+136(FP), R9
-	CMPQ         DI, $+1
+	MOVQ         ahead+128(FP), R8
+	MOVQ         (R8), R8
+	MOVQ         ahead+128(FP), R9
+	MOVQ         8(R9), R9
+	MOVQ         ahead+128(FP), R10
+	MOVQ         16(R10), R10
+	MOVQ         ahead+128(FP), R11
+	MOVQ         24(R11), R11
+	CMPQ         DI, $+2
 	JLT          skip1
 
 loop2:
-	PREFETCHT1   (CX)(R8*8)
 	VMOVUPS      (BX), Y6
-	PREFETCHT0   (BX)(R9*8)
+	PREFETCHT1   (R8)
+	PREFETCHT1   64(R8)
+	ADDQ         R9, R8
+	VBROADCASTSD (CX), Y7
+	VFMADD231PD  Y6, Y7, Y0
+	VBROADCASTSD (CX)(AX*1), Y7
+	VFMADD231PD  Y6, Y7, Y1
+	VBROADCASTSD (CX)(AX*2), Y7
+	VFMADD231PD  Y6, Y7, Y2
+	VBROADCASTSD (DX), Y7
+	VFMADD231PD  Y6, Y7, Y3
+	VBROADCASTSD (DX)(AX*1), Y7
+	VFMADD231PD  Y6, Y7, Y4
+	VBROADCASTSD (DX)(AX*2), Y7
+	VFMADD231PD  Y6, Y7, Y5
+	ADDQ         SI, BX
+	VMOVUPS      (BX), Y6
+	PREFETCHT1   (R10)
+	PREFETCHT1   64(R10)
+	ADDQ         R11, R10
+	VBROADCASTSD 8(CX), Y7
+	VFMADD231PD  Y6, Y7, Y0
+	VBROADCASTSD 8(CX)(AX*1), Y7
+	VFMADD231PD  Y6, Y7, Y1
+	VBROADCASTSD 8(CX)(AX*2), Y7
+	VFMADD231PD  Y6, Y7, Y2
+	VBROADCASTSD 8(DX), Y7
+	VFMADD231PD  Y6, Y7, Y3
+	VBROADCASTSD 8(DX)(AX*1), Y7
+	VFMADD231PD  Y6, Y7, Y4
+	VBROADCASTSD 8(DX)(AX*2), Y7
+	VFMADD231PD  Y6, Y7, Y5
+	ADDQ         SI, BX
+	ADDQ         $+16, CX
+	ADDQ         $+16, DX
+	SUBQ         $+2, DI
+	CMPQ         DI, $+2
+	JGE          loop2
+
+skip1:
+	CMPQ DI, $+1
+	JLT  skip3
+
+loop4:
+	VMOVUPS      (BX), Y6
 	VBROADCASTSD (CX), Y7
 	VFMADD231PD  Y6, Y7, Y0
 	VBROADCASTSD (CX)(AX*1), Y7
@@ -2934,9 +4116,9 @@ loop2:
 	ADDQ         $+8, DX
 	SUBQ         $+1, DI
 	CMPQ         DI, $+1
-	JGE          loop2
+	JGE          loop4
 
-skip1:
+skip3:
 	VBROADCASTSD alpha+112(FP), Y6
 	MOVQ         cols+104(FP), AX
 	SUBQ         $+0, AX
@@ -2948,7 +4130,7 @@ skip1:
 	VPCMPGTQ     constants<>+8(SB), Y7, Y7
 	MOVQ         add+120(FP), AX
 	CMPQ         AX, $+0
-	JNE          skip4
+	JNE          skip6
 	MOVQ         c_base+0(FP), AX
 	MOVQ         ldc+24(FP), CX
 	IMUL3Q       $+8, CX, CX
@@ -2970,9 +4152,9 @@ skip1:
 	VMULPD       Y6, Y5, Y0
 	VMASKMOVPD   Y0, Y7, (AX)
 	ADDQ         CX, AX
-	JMP          end3
+	JMP          end5
 
-skip4:
+skip6:
 	MOVQ        c_base+0(FP), AX
 	MOVQ        ldc+24(FP), CX
 	IMUL3Q      $+8, CX, CX
@@ -3001,40 +4183,25 @@ skip4:
 	VMASKMOVPD  Y0, Y7, (AX)
 	ADDQ        CX, AX
 
-end3:
+end5:
 	VZEROUPPER
 	RET
 
-// func tile6x2F64AVX2(c []float64, ldc int, a []float64, lda int, b []float64, ldb int, depth int, cols int, alpha float64, add int, aheadA int, aheadB int)
+// func tile6x2F64AVX2(c []float64, ldc int, a []float64, lda int, b []float64, ldb int, depth int, cols int, alpha float64, add int, ahead *[5]uintptr)
 // Requires: AVX, AVX2, CMOV, FMA3, MMX+
-TEXT ·tile6x2F64AVX2(SB), NOSPLIT, $0-144
-	MOVQ         c_base+0(FP), AX
-	MOVQ         ldc+24(FP), CX
-	IMUL3Q       $+8, CX, CX
-	PREFETCHT0   (AX)
+TEXT ·tile6x2F64AVX2(SB), NOSPLIT, $0-136
 	VBROADCASTSD constants<>+0(SB), Y0
 	VBROADCASTSD constants<>+0(SB), Y1
-	ADDQ         CX, AX
-	PREFETCHT0   (AX)
 	VBROADCASTSD constants<>+0(SB), Y2
 	VBROADCASTSD constants<>+0(SB), Y3
-	ADDQ         CX, AX
-	PREFETCHT0   (AX)
 	VBROADCASTSD constants<>+0(SB), Y4
 	VBROADCASTSD constants<>+0(SB), Y5
-	ADDQ         CX, AX
-	PREFETCHT0   (AX)
 	VBROADCASTSD constants<>+0(SB), Y6
 	VBROADCASTSD constants<>+0(SB), Y7
-	ADDQ         CX, AX
-	PREFETCHT0   (AX)
 	VBROADCASTSD constants<>+0(SB), Y8
 	VBROADCASTSD constants<>+0(SB), Y9
-	ADDQ         CX, AX
-	PREFETCHT0   (AX)
 	VBROADCASTSD constants<>+0(SB), Y10
 	VBROADCASTSD constants<>+0(SB), Y11
-	ADDQ         CX, AX
 	MOVQ         lda+56(FP), AX
 	IMUL3Q       $+8, AX, AX
 	MOVQ         a_base+32(FP), CX
@@ -3045,16 +4212,27 @@ TEXT ·tile6x2F64AVX2(SB), NOSPLIT, $0-144
 	MOVQ         ldb+88(FP), SI
 	IMUL3Q       $+8, SI, SI
 	MOVQ         depth+96(FP), DI
-	MOVQ         aheadA+128(FP), R8
-	MOVQ         aheadB+136(FP), R9
-	CMPQ         DI, $+4
-	JLT          skip1
+	MOVQ         ahead+128(FP), R8
+	MOVQ         (R8), R8
+	MOVQ         ahead+128(FP), R9
+	MOVQ         8(R9), R9
+	MOVQ         ahead+128(FP), R10
+	MOVQ         16(R10), R10
+	MOVQ         ahead+128(FP), R11
+	MOVQ         24(R11), R11
+	MOVQ         ahead+128(FP), R12
+	MOVQ         32(R12), R12
+	CMPQ         R12, $+0
+	JEQ          skip1
+	CMPQ         DI, $+2
+	JLT          skip2
 
-loop2:
-	PREFETCHT1   (CX)(R8*8)
+loop3:
 	VMOVUPS      (BX), Y12
 	VMOVUPS      32(BX), Y13
-	PREFETCHT0   (BX)(R9*8)
+	PREFETCHT0   (R8)
+	PREFETCHT0   64(R8)
+	ADDQ         R9, R8
 	VBROADCASTSD (CX), Y14
 	VFMADD231PD  Y12, Y14, Y0
 	VFMADD231PD  Y13, Y14, Y1
@@ -3076,7 +4254,69 @@ loop2:
 	ADDQ         SI, BX
 	VMOVUPS      (BX), Y12
 	VMOVUPS      32(BX), Y13
-	PREFETCHT0   (BX)(R9*8)
+	PREFETCHT0   (R10)
+	PREFETCHT0   64(R10)
+	ADDQ         R11, R10
+	VBROADCASTSD 8(CX), Y14
+	VFMADD231PD  Y12, Y14, Y0
+	VFMADD231PD  Y13, Y14, Y1
+	VBROADCASTSD 8(CX)(AX*1), Y14
+	VFMADD231PD  Y12, Y14, Y2
+	VFMADD231PD  Y13, Y14, Y3
+	VBROADCASTSD 8(CX)(AX*2), Y14
+	VFMADD231PD  Y12, Y14, Y4
+	VFMADD231PD  Y13, Y14, Y5
+	VBROADCASTSD 8(DX), Y14
+	VFMADD231PD  Y12, Y14, Y6
+	VFMADD231PD  Y13, Y14, Y7
+	VBROADCASTSD 8(DX)(AX*1), Y14
+	VFMADD231PD  Y12, Y14, Y8
+	VFMADD231PD  Y13, Y14, Y9
+	VBROADCASTSD 8(DX)(AX*2), Y14
+	VFMADD231PD  Y12, Y14, Y10
+	VFMADD231PD  Y13, Y14, Y11
+	ADDQ         SI, BX
+	ADDQ         $+16, CX
+	ADDQ         $+16, DX
+	SUBQ         $+2, DI
+	CMPQ         DI, $+2
+	JGE          loop3
+
+skip2:
+skip1:
+	CMPQ DI, $+4
+	JLT  skip4
+
+loop5:
+	VMOVUPS      (BX), Y12
+	VMOVUPS      32(BX), Y13
+	PREFETCHT1   (R8)
+	PREFETCHT1   64(R8)
+	ADDQ         R9, R8
+	VBROADCASTSD (CX), Y14
+	VFMADD231PD  Y12, Y14, Y0
+	VFMADD231PD  Y13, Y14, Y1
+	VBROADCASTSD (CX)(AX*1), Y14
+	VFMADD231PD  Y12, Y14, Y2
+	VFMADD231PD  Y13, Y14, Y3
+	VBROADCASTSD (CX)(AX*2), Y14
+	VFMADD231PD  Y12, Y14, Y4
+	VFMADD231PD  Y13, Y14, Y5
+	VBROADCASTSD (DX), Y14
+	VFMADD231PD  Y12, Y14, Y6
+	VFMADD231PD  Y13, Y14, Y7
+	VBROADCASTSD (DX)(AX*1), Y14
+	VFMADD231PD  Y12, Y14, Y8
+	VFMADD231PD  Y13, Y14, Y9
+	VBROADCASTSD (DX)(AX*2), Y14
+	VFMADD231PD  Y12, Y14, Y10
+	VFMADD231PD  Y13, Y14, Y11
+	ADDQ         SI, BX
+	VMOVUPS      (BX), Y12
+	VMOVUPS      32(BX), Y13
+	PREFETCHT1   (R10)
+	PREFETCHT1   64(R10)
+	ADDQ         R11, R10
 	VBROADCASTSD 8(CX), Y14
 	VFMADD231PD  Y12, Y14, Y0
 	VFMADD231PD  Y13, Y14, Y1
@@ -3098,7 +4338,9 @@ loop2:
 	ADDQ         SI, BX
 	VMOVUPS      (BX), Y12
 	VMOVUPS      32(BX), Y13
-	PREFETCHT0   (BX)(R9*8)
+	PREFETCHT1   (R8)
+	PREFETCHT1   64(R8)
+	ADDQ         R9, R8
 	VBROADCASTSD 16(CX), Y14
 	VFMADD231PD  Y12, Y14, Y0
 	VFMADD231PD  Y13, Y14, Y1
@@ -3120,7 +4362,9 @@ loop2:
 	ADDQ         SI, BX
 	VMOVUPS      (BX), Y12
 	VMOVUPS      32(BX), Y13
-	PREFETCHT0   (BX)(R9*8)
+	PREFETCHT1   (R10)
+	PREFETCHT1   64(R10)
+	ADDQ         R11, R10
 	VBROADCASTSD 24(CX), Y14
 	VFMADD231PD  Y12, Y14, Y0
 	VFMADD231PD  Y13, Y14, Y1
@@ -3144,17 +4388,15 @@ loop2:
 	ADDQ         $+32, DX
 	SUBQ         $+4, DI
 	CMPQ         DI, $+4
-	JGE          loop2
+	JGE          loop5
 
-skip1:
+skip4:
 	CMPQ DI, $+1
-	JLT  skip3
+	JLT  skip6
 
-loop4:
-	PREFETCHT1   (CX)(R8*8)
+loop7:
 	VMOVUPS      (BX), Y12
 	VMOVUPS      32(BX), Y13
-	PREFETCHT0   (BX)(R9*8)
 	VBROADCASTSD (CX), Y14
 	VFMADD231PD  Y12, Y14, Y0
 	VFMADD231PD  Y13, Y14, Y1
@@ -3178,9 +4420,9 @@ loop4:
 	ADDQ         $+8, DX
 	SUBQ         $+1, DI
 	CMPQ         DI, $+1
-	JGE          loop4
+	JGE          loop7
 
-skip3:
+skip6:
 	VBROADCASTSD alpha+112(FP), Y12
 	MOVQ         cols+104(FP), AX
 	SUBQ         $+4, AX
@@ -3192,7 +4434,7 @@ skip3:
 	VPCMPGTQ     constants<>+8(SB), Y13, Y13
 	MOVQ         add+120(FP), AX
 	CMPQ         AX, $+0
-	JNE          skip6
+	JNE          skip9
 	MOVQ         c_base+0(FP), AX
 	MOVQ         ldc+24(FP), CX
 	IMUL3Q       $+8, CX, CX
@@ -3226,9 +4468,9 @@ skip3:
 	VMULPD       Y12, Y11, Y0
 	VMASKMOVPD   Y0, Y13, 32(AX)
 	ADDQ         CX, AX
-	JMP          end5
+	JMP          end8
 
-skip6:
+skip9:
 	MOVQ        c_base+0(FP), AX
 	MOVQ        ldc+24(FP), CX
 	IMUL3Q      $+8, CX, CX
@@ -3275,7 +4517,7 @@ skip6:
 	VMASKMOVPD  Y0, Y13, 32(AX)
 	ADDQ        CX, AX
 
-end5:
+end8:
 	VZEROUPPER
 	RET
 

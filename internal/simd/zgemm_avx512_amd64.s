@@ -4,15 +4,10 @@
 
 #include "textflag.h"
 
-// func tile1x1F32AVX512(c []float32, ldc int, a []float32, lda int, b []float32, ldb int, depth int, cols int, alpha float32, add int, aheadA int, aheadB int)
+// func tile1x1F32AVX512(c []float32, ldc int, a []float32, lda int, b []float32, ldb int, depth int, cols int, alpha float32, add int, ahead *[5]uintptr)
 // Requires: AVX, AVX512F, BMI2, CMOV, MMX+
-TEXT ·tile1x1F32AVX512(SB), NOSPLIT, $0-144
-	MOVQ         c_base+0(FP), AX
-	MOVQ         ldc+24(FP), CX
-	IMUL3Q       $+4, CX, CX
-	PREFETCHT0   (AX)
+TEXT ·tile1x1F32AVX512(SB), NOSPLIT, $0-136
 	VBROADCASTSS constants<>+0(SB), Z0
-	ADDQ         CX, AX
 	MOVQ         lda+56(FP), AX
 	IMUL3Q       $+4, AX, AX
 	MOVQ         a_base+32(FP), AX
@@ -20,24 +15,52 @@ TEXT ·tile1x1F32AVX512(SB), NOSPLIT, $0-144
 	MOVQ         ldb+88(FP), DX
 	IMUL3Q       $+4, DX, DX
 	MOVQ         depth+96(FP), BX
-	MOVQ         aheadA+128(FP), SI
-	MOVQ         aheadB+136(FP), DI
-	CMPQ         BX, $+1
+	MOVQ         ahead+128(FP), SI
+	MOVQ         (SI), SI
+	MOVQ         ahead+128(FP), DI
+	MOVQ         8(DI), DI
+	MOVQ         ahead+128(FP), R8
+	MOVQ         16(R8), R8
+	MOVQ         ahead+128(FP), R9
+	MOVQ         24(R9), R9
+	CMPQ         BX, $+2
 	JLT          skip1
 
 loop2:
-	PREFETCHT1   (AX)(SI*4)
 	VMOVUPS      (CX), Z1
-	PREFETCHT0   (CX)(DI*4)
+	PREFETCHT1   (SI)
+	PREFETCHT1   64(SI)
+	ADDQ         DI, SI
+	VBROADCASTSS (AX), Z2
+	VFMADD231PS  Z1, Z2, Z0
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Z1
+	PREFETCHT1   (R8)
+	PREFETCHT1   64(R8)
+	ADDQ         R9, R8
+	VBROADCASTSS 4(AX), Z2
+	VFMADD231PS  Z1, Z2, Z0
+	ADDQ         DX, CX
+	ADDQ         $+8, AX
+	SUBQ         $+2, BX
+	CMPQ         BX, $+2
+	JGE          loop2
+
+skip1:
+	CMPQ BX, $+1
+	JLT  skip3
+
+loop4:
+	VMOVUPS      (CX), Z1
 	VBROADCASTSS (AX), Z2
 	VFMADD231PS  Z1, Z2, Z0
 	ADDQ         DX, CX
 	ADDQ         $+4, AX
 	SUBQ         $+1, BX
 	CMPQ         BX, $+1
-	JGE          loop2
+	JGE          loop4
 
-skip1:
+skip3:
 	VBROADCASTSS alpha+112(FP), Z1
 	MOVQ         cols+104(FP), AX
 	SUBQ         $+0, AX
@@ -49,16 +72,16 @@ skip1:
 	KMOVW        AX, K1
 	MOVQ         add+120(FP), AX
 	CMPQ         AX, $+0
-	JNE          skip4
+	JNE          skip6
 	MOVQ         c_base+0(FP), AX
 	MOVQ         ldc+24(FP), CX
 	IMUL3Q       $+4, CX, CX
 	VMULPS       Z1, Z0, Z0
 	VMOVUPS      Z0, K1, (AX)
 	ADDQ         CX, AX
-	JMP          end3
+	JMP          end5
 
-skip4:
+skip6:
 	MOVQ        c_base+0(FP), AX
 	MOVQ        ldc+24(FP), CX
 	IMUL3Q      $+4, CX, CX
@@ -67,21 +90,15 @@ skip4:
 	VMOVUPS     Z2, K1, (AX)
 	ADDQ        CX, AX
 
-end3:
+end5:
 	VZEROUPPER
 	RET
 
-// func tile1x2F32AVX512(c []float32, ldc int, a []float32, lda int, b []float32, ldb int, depth int, cols int, alpha float32, add int, aheadA int, aheadB int)
+// func tile1x2F32AVX512(c []float32, ldc int, a []float32, lda int, b []float32, ldb int, depth int, cols int, alpha float32, add int, ahead *[5]uintptr)
 // Requires: AVX, AVX512F, BMI2, CMOV, MMX+
-TEXT ·tile1x2F32AVX512(SB), NOSPLIT, $0-144
-	MOVQ         c_base+0(FP), AX
-	MOVQ         ldc+24(FP), CX
-	IMUL3Q       $+4, CX, CX
-	PREFETCHT0   (AX)
-	PREFETCHT0   64(AX)
+TEXT ·tile1x2F32AVX512(SB), NOSPLIT, $0-136
 	VBROADCASTSS constants<>+0(SB), Z0
 	VBROADCASTSS constants<>+0(SB), Z1
-	ADDQ         CX, AX
 	MOVQ         lda+56(FP), AX
 	IMUL3Q       $+4, AX, AX
 	MOVQ         a_base+32(FP), AX
@@ -89,17 +106,48 @@ TEXT ·tile1x2F32AVX512(SB), NOSPLIT, $0-144
 	MOVQ         ldb+88(FP), DX
 	IMUL3Q       $+4, DX, DX
 	MOVQ         depth+96(FP), BX
-	MOVQ         aheadA+128(FP), SI
-	MOVQ         aheadB+136(FP), DI
-	CMPQ         BX, $+1
+	MOVQ         ahead+128(FP), SI
+	MOVQ         (SI), SI
+	MOVQ         ahead+128(FP), DI
+	MOVQ         8(DI), DI
+	MOVQ         ahead+128(FP), R8
+	MOVQ         16(R8), R8
+	MOVQ         ahead+128(FP), R9
+	MOVQ         24(R9), R9
+	CMPQ         BX, $+2
 	JLT          skip1
 
 loop2:
-	PREFETCHT1   (AX)(SI*4)
 	VMOVUPS      (CX), Z2
 	VMOVUPS      64(CX), Z3
-	PREFETCHT0   (CX)(DI*4)
-	PREFETCHT0   64(CX)(DI*4)
+	PREFETCHT1   (SI)
+	PREFETCHT1   64(SI)
+	ADDQ         DI, SI
+	VBROADCASTSS (AX), Z4
+	VFMADD231PS  Z2, Z4, Z0
+	VFMADD231PS  Z3, Z4, Z1
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Z2
+	VMOVUPS      64(CX), Z3
+	PREFETCHT1   (R8)
+	PREFETCHT1   64(R8)
+	ADDQ         R9, R8
+	VBROADCASTSS 4(AX), Z4
+	VFMADD231PS  Z2, Z4, Z0
+	VFMADD231PS  Z3, Z4, Z1
+	ADDQ         DX, CX
+	ADDQ         $+8, AX
+	SUBQ         $+2, BX
+	CMPQ         BX, $+2
+	JGE          loop2
+
+skip1:
+	CMPQ BX, $+1
+	JLT  skip3
+
+loop4:
+	VMOVUPS      (CX), Z2
+	VMOVUPS      64(CX), Z3
 	VBROADCASTSS (AX), Z4
 	VFMADD231PS  Z2, Z4, Z0
 	VFMADD231PS  Z3, Z4, Z1
@@ -107,9 +155,9 @@ loop2:
 	ADDQ         $+4, AX
 	SUBQ         $+1, BX
 	CMPQ         BX, $+1
-	JGE          loop2
+	JGE          loop4
 
-skip1:
+skip3:
 	VBROADCASTSS alpha+112(FP), Z2
 	MOVQ         cols+104(FP), AX
 	SUBQ         $+16, AX
@@ -121,7 +169,7 @@ skip1:
 	KMOVW        AX, K1
 	MOVQ         add+120(FP), AX
 	CMPQ         AX, $+0
-	JNE          skip4
+	JNE          skip6
 	MOVQ         c_base+0(FP), AX
 	MOVQ         ldc+24(FP), CX
 	IMUL3Q       $+4, CX, CX
@@ -130,9 +178,9 @@ skip1:
 	VMULPS       Z2, Z1, Z0
 	VMOVUPS      Z0, K1, 64(AX)
 	ADDQ         CX, AX
-	JMP          end3
+	JMP          end5
 
-skip4:
+skip6:
 	MOVQ        c_base+0(FP), AX
 	MOVQ        ldc+24(FP), CX
 	IMUL3Q      $+4, CX, CX
@@ -144,23 +192,16 @@ skip4:
 	VMOVUPS     Z0, K1, 64(AX)
 	ADDQ        CX, AX
 
-end3:
+end5:
 	VZEROUPPER
 	RET
 
-// func tile1x3F32AVX512(c []float32, ldc int, a []float32, lda int, b []float32, ldb int, depth int, cols int, alpha float32, add int, aheadA int, aheadB int)
+// func tile1x3F32AVX512(c []float32, ldc int, a []float32, lda int, b []float32, ldb int, depth int, cols int, alpha float32, add int, ahead *[5]uintptr)
 // Requires: AVX, AVX512F, BMI2, CMOV, MMX+
-TEXT ·tile1x3F32AVX512(SB), NOSPLIT, $0-144
-	MOVQ         c_base+0(FP), AX
-	MOVQ         ldc+24(FP), CX
-	IMUL3Q       $+4, CX, CX
-	PREFETCHT0   (AX)
-	PREFETCHT0   64(AX)
-	PREFETCHT0   128(AX)
+TEXT ·tile1x3F32AVX512(SB), NOSPLIT, $0-136
 	VBROADCASTSS constants<>+0(SB), Z0
 	VBROADCASTSS constants<>+0(SB), Z1
 	VBROADCASTSS constants<>+0(SB), Z2
-	ADDQ         CX, AX
 	MOVQ         lda+56(FP), AX
 	IMUL3Q       $+4, AX, AX
 	MOVQ         a_base+32(FP), AX
@@ -168,19 +209,53 @@ TEXT ·tile1x3F32AVX512(SB), NOSPLIT, $0-144
 	MOVQ         ldb+88(FP), DX
 	IMUL3Q       $+4, DX, DX
 	MOVQ         depth+96(FP), BX
-	MOVQ         aheadA+128(FP), SI
-	MOVQ         aheadB+136(FP), DI
-	CMPQ         BX, $+1
+	MOVQ         ahead+128(FP), SI
+	MOVQ         (SI), SI
+	MOVQ         ahead+128(FP), DI
+	MOVQ         8(DI), DI
+	MOVQ         ahead+128(FP), R8
+	MOVQ         16(R8), R8
+	MOVQ         ahead+128(FP), R9
+	MOVQ         24(R9), R9
+	CMPQ         BX, $+2
 	JLT          skip1
 
 loop2:
-	PREFETCHT1   (AX)(SI*4)
 	VMOVUPS      (CX), Z3
 	VMOVUPS      64(CX), Z4
 	VMOVUPS      128(CX), Z5
-	PREFETCHT0   (CX)(DI*4)
-	PREFETCHT0   64(CX)(DI*4)
-	PREFETCHT0   128(CX)(DI*4)
+	PREFETCHT1   (SI)
+	PREFETCHT1   64(SI)
+	ADDQ         DI, SI
+	VBROADCASTSS (AX), Z6
+	VFMADD231PS  Z3, Z6, Z0
+	VFMADD231PS  Z4, Z6, Z1
+	VFMADD231PS  Z5, Z6, Z2
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Z3
+	VMOVUPS      64(CX), Z4
+	VMOVUPS      128(CX), Z5
+	PREFETCHT1   (R8)
+	PREFETCHT1   64(R8)
+	ADDQ         R9, R8
+	VBROADCASTSS 4(AX), Z6
+	VFMADD231PS  Z3, Z6, Z0
+	VFMADD231PS  Z4, Z6, Z1
+	VFMADD231PS  Z5, Z6, Z2
+	ADDQ         DX, CX
+	ADDQ         $+8, AX
+	SUBQ         $+2, BX
+	CMPQ         BX, $+2
+	JGE          loop2
+
+skip1:
+	CMPQ BX, $+1
+	JLT  skip3
+
+loop4:
+	VMOVUPS      (CX), Z3
+	VMOVUPS      64(CX), Z4
+	VMOVUPS      128(CX), Z5
 	VBROADCASTSS (AX), Z6
 	VFMADD231PS  Z3, Z6, Z0
 	VFMADD231PS  Z4, Z6, Z1
@@ -189,9 +264,9 @@ loop2:
 	ADDQ         $+4, AX
 	SUBQ         $+1, BX
 	CMPQ         BX, $+1
-	JGE          loop2
+	JGE          loop4
 
-skip1:
+skip3:
 	VBROADCASTSS alpha+112(FP), Z3
 	MOVQ         cols+104(FP), AX
 	SUBQ         $+32, AX
@@ -203,7 +278,7 @@ skip1:
 	KMOVW        AX, K1
 	MOVQ         add+120(FP), AX
 	CMPQ         AX, $+0
-	JNE          skip4
+	JNE          skip6
 	MOVQ         c_base+0(FP), AX
 	MOVQ         ldc+24(FP), CX
 	IMUL3Q       $+4, CX, CX
@@ -214,9 +289,9 @@ skip1:
 	VMULPS       Z3, Z2, Z0
 	VMOVUPS      Z0, K1, 128(AX)
 	ADDQ         CX, AX
-	JMP          end3
+	JMP          end5
 
-skip4:
+skip6:
 	MOVQ        c_base+0(FP), AX
 	MOVQ        ldc+24(FP), CX
 	IMUL3Q      $+4, CX, CX
@@ -231,25 +306,17 @@ skip4:
 	VMOVUPS     Z0, K1, 128(AX)
 	ADDQ        CX, AX
 
-end3:
+end5:
 	VZEROUPPER
 	RET
 
-// func tile1x4F32AVX512(c []float32, ldc int, a []float32, lda int, b []float32, ldb int, depth int, cols int, alpha float32, add int, aheadA int, aheadB int)
+// func tile1x4F32AVX512(c []float32, ldc int, a []float32, lda int, b []float32, ldb int, depth int, cols int, alpha float32, add int, ahead *[5]uintptr)
 // Requires: AVX, AVX512F, BMI2, CMOV, MMX+
-TEXT ·tile1x4F32AVX512(SB), NOSPLIT, $0-144
-	MOVQ         c_base+0(FP), AX
-	MOVQ         ldc+24(FP), CX
-	IMUL3Q       $+4, CX, CX
-	PREFETCHT0   (AX)
-	PREFETCHT0   64(AX)
-	PREFETCHT0   128(AX)
-	PREFETCHT0   192(AX)
+TEXT ·tile1x4F32AVX512(SB), NOSPLIT, $0-136
 	VBROADCASTSS constants<>+0(SB), Z0
 	VBROADCASTSS constants<>+0(SB), Z1
 	VBROADCASTSS constants<>+0(SB), Z2
 	VBROADCASTSS constants<>+0(SB), Z3
-	ADDQ         CX, AX
 	MOVQ         lda+56(FP), AX
 	IMUL3Q       $+4, AX, AX
 	MOVQ         a_base+32(FP), AX
@@ -257,21 +324,125 @@ TEXT ·tile1x4F32AVX512(SB), NOSPLIT, $0-144
 	MOVQ         ldb+88(FP), DX
 	IMUL3Q       $+4, DX, DX
 	MOVQ         depth+96(FP), BX
-	MOVQ         aheadA+128(FP), SI
-	MOVQ         aheadB+136(FP), DI
-	CMPQ         BX, $+1
-	JLT          skip1
+	MOVQ         ahead+128(FP), SI
+	MOVQ         (SI), SI
+	MOVQ         ahead+128(FP), DI
+	MOVQ         8(DI), DI
+	MOVQ         ahead+128(FP), R8
+	MOVQ         16(R8), R8
+	MOVQ         ahead+128(FP), R9
+	MOVQ         24(R9), R9
+	MOVQ         ahead+128(FP), R10
+	MOVQ         32(R10), R10
+	CMPQ         R10, $+0
+	JEQ          skip1
+	CMPQ         BX, $+2
+	JLT          skip2
 
-loop2:
-	PREFETCHT1   (AX)(SI*4)
+loop3:
 	VMOVUPS      (CX), Z4
 	VMOVUPS      64(CX), Z5
 	VMOVUPS      128(CX), Z6
 	VMOVUPS      192(CX), Z7
-	PREFETCHT0   (CX)(DI*4)
-	PREFETCHT0   64(CX)(DI*4)
-	PREFETCHT0   128(CX)(DI*4)
-	PREFETCHT0   192(CX)(DI*4)
+	PREFETCHT0   (SI)
+	PREFETCHT0   64(SI)
+	ADDQ         DI, SI
+	VBROADCASTSS (AX), Z8
+	VFMADD231PS  Z4, Z8, Z0
+	VFMADD231PS  Z5, Z8, Z1
+	VFMADD231PS  Z6, Z8, Z2
+	VFMADD231PS  Z7, Z8, Z3
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Z4
+	VMOVUPS      64(CX), Z5
+	VMOVUPS      128(CX), Z6
+	VMOVUPS      192(CX), Z7
+	PREFETCHT0   (R8)
+	PREFETCHT0   64(R8)
+	ADDQ         R9, R8
+	VBROADCASTSS 4(AX), Z8
+	VFMADD231PS  Z4, Z8, Z0
+	VFMADD231PS  Z5, Z8, Z1
+	VFMADD231PS  Z6, Z8, Z2
+	VFMADD231PS  Z7, Z8, Z3
+	ADDQ         DX, CX
+	ADDQ         $+8, AX
+	SUBQ         $+2, BX
+	CMPQ         BX, $+2
+	JGE          loop3
+
+skip2:
+skip1:
+	CMPQ BX, $+4
+	JLT  skip4
+
+loop5:
+	VMOVUPS      (CX), Z4
+	VMOVUPS      64(CX), Z5
+	VMOVUPS      128(CX), Z6
+	VMOVUPS      192(CX), Z7
+	PREFETCHT1   (SI)
+	PREFETCHT1   64(SI)
+	ADDQ         DI, SI
+	VBROADCASTSS (AX), Z8
+	VFMADD231PS  Z4, Z8, Z0
+	VFMADD231PS  Z5, Z8, Z1
+	VFMADD231PS  Z6, Z8, Z2
+	VFMADD231PS  Z7, Z8, Z3
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Z4
+	VMOVUPS      64(CX), Z5
+	VMOVUPS      128(CX), Z6
+	VMOVUPS      192(CX), Z7
+	PREFETCHT1   (R8)
+	PREFETCHT1   64(R8)
+	ADDQ         R9, R8
+	VBROADCASTSS 4(AX), Z8
+	VFMADD231PS  Z4, Z8, Z0
+	VFMADD231PS  Z5, Z8, Z1
+	VFMADD231PS  Z6, Z8, Z2
+	VFMADD231PS  Z7, Z8, Z3
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Z4
+	VMOVUPS      64(CX), Z5
+	VMOVUPS      128(CX), Z6
+	VMOVUPS      192(CX), Z7
+	PREFETCHT1   (SI)
+	PREFETCHT1   64(SI)
+	ADDQ         DI, SI
+	VBROADCASTSS 8(AX), Z8
+	VFMADD231PS  Z4, Z8, Z0
+	VFMADD231PS  Z5, Z8, Z1
+	VFMADD231PS  Z6, Z8, Z2
+	VFMADD231PS  Z7, Z8, Z3
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Z4
+	VMOVUPS      64(CX), Z5
+	VMOVUPS      128(CX), Z6
+	VMOVUPS      192(CX), Z7
+	PREFETCHT1   (R8)
+	PREFETCHT1   64(R8)
+	ADDQ         R9, R8
+	VBROADCASTSS 12(AX), Z8
+	VFMADD231PS  Z4, Z8, Z0
+	VFMADD231PS  Z5, Z8, Z1
+	VFMADD231PS  Z6, Z8, Z2
+	VFMADD231PS  Z7, Z8, Z3
+	ADDQ         DX, CX
+	ADDQ         $+16, AX
+	SUBQ         $+4, BX
+	CMPQ         BX, $+4
+	JGE          loop5
+
+skip4:
+	CMPQ BX, $+1
+	JLT  skip6
+
+loop7:
+	VMOVUPS      (CX), Z4
+	VMOVUPS      64(CX), Z5
+	VMOVUPS      128(CX), Z6
+	VMOVUPS      192(CX), Z7
 	VBROADCASTSS (AX), Z8
 	VFMADD231PS  Z4, Z8, Z0
 	VFMADD231PS  Z5, Z8, Z1
@@ -281,9 +452,9 @@ loop2:
 	ADDQ         $+4, AX
 	SUBQ         $+1, BX
 	CMPQ         BX, $+1
-	JGE          loop2
+	JGE          loop7
 
-skip1:
+skip6:
 	VBROADCASTSS alpha+112(FP), Z4
 	MOVQ         cols+104(FP), AX
 	SUBQ         $+48, AX
@@ -295,7 +466,7 @@ skip1:
 	KMOVW        AX, K1
 	MOVQ         add+120(FP), AX
 	CMPQ         AX, $+0
-	JNE          skip4
+	JNE          skip9
 	MOVQ         c_base+0(FP), AX
 	MOVQ         ldc+24(FP), CX
 	IMUL3Q       $+4, CX, CX
@@ -308,9 +479,9 @@ skip1:
 	VMULPS       Z4, Z3, Z0
 	VMOVUPS      Z0, K1, 192(AX)
 	ADDQ         CX, AX
-	JMP          end3
+	JMP          end8
 
-skip4:
+skip9:
 	MOVQ        c_base+0(FP), AX
 	MOVQ        ldc+24(FP), CX
 	IMUL3Q      $+4, CX, CX
@@ -328,22 +499,15 @@ skip4:
 	VMOVUPS     Z0, K1, 192(AX)
 	ADDQ        CX, AX
 
-end3:
+end8:
 	VZEROUPPER
 	RET
 
-// func tile2x1F32AVX512(c []float32, ldc int, a []float32, lda int, b []float32, ldb int, depth int, cols int, alpha float32, add int, aheadA int, aheadB int)
+// func tile2x1F32AVX512(c []float32, ldc int, a []float32, lda int, b []float32, ldb int, depth int, cols int, alpha float32, add int, ahead *[5]uintptr)
 // Requires: AVX, AVX512F, BMI2, CMOV, MMX+
-TEXT ·tile2x1F32AVX512(SB), NOSPLIT, $0-144
-	MOVQ         c_base+0(FP), AX
-	MOVQ         ldc+24(FP), CX
-	IMUL3Q       $+4, CX, CX
-	PREFETCHT0   (AX)
+TEXT ·tile2x1F32AVX512(SB), NOSPLIT, $0-136
 	VBROADCASTSS constants<>+0(SB), Z0
-	ADDQ         CX, AX
-	PREFETCHT0   (AX)
 	VBROADCASTSS constants<>+0(SB), Z1
-	ADDQ         CX, AX
 	MOVQ         lda+56(FP), AX
 	IMUL3Q       $+4, AX, AX
 	MOVQ         a_base+32(FP), CX
@@ -351,15 +515,47 @@ TEXT ·tile2x1F32AVX512(SB), NOSPLIT, $0-144
 	MOVQ         ldb+88(FP), BX
 	IMUL3Q       $+4, BX, BX
 	MOVQ         depth+96(FP), SI
-	MOVQ         aheadA+128(FP), DI
-	MOVQ         aheadB+136(FP), R8
-	CMPQ         SI, $+1
+	MOVQ         ahead+128(FP), DI
+	MOVQ         (DI), DI
+	MOVQ         ahead+128(FP), R8
+	MOVQ         8(R8), R8
+	MOVQ         ahead+128(FP), R9
+	MOVQ         16(R9), R9
+	MOVQ         ahead+128(FP), R10
+	MOVQ         24(R10), R10
+	CMPQ         SI, $+2
 	JLT          skip1
 
 loop2:
-	PREFETCHT1   (CX)(DI*4)
 	VMOVUPS      (DX), Z2
-	PREFETCHT0   (DX)(R8*4)
+	PREFETCHT1   (DI)
+	PREFETCHT1   64(DI)
+	ADDQ         R8, DI
+	VBROADCASTSS (CX), Z3
+	VFMADD231PS  Z2, Z3, Z0
+	VBROADCASTSS (CX)(AX*1), Z3
+	VFMADD231PS  Z2, Z3, Z1
+	ADDQ         BX, DX
+	VMOVUPS      (DX), Z2
+	PREFETCHT1   (R9)
+	PREFETCHT1   64(R9)
+	ADDQ         R10, R9
+	VBROADCASTSS 4(CX), Z3
+	VFMADD231PS  Z2, Z3, Z0
+	VBROADCASTSS 4(CX)(AX*1), Z3
+	VFMADD231PS  Z2, Z3, Z1
+	ADDQ         BX, DX
+	ADDQ         $+8, CX
+	SUBQ         $+2, SI
+	CMPQ         SI, $+2
+	JGE          loop2
+
+skip1:
+	CMPQ SI, $+1
+	JLT  skip3
+
+loop4:
+	VMOVUPS      (DX), Z2
 	VBROADCASTSS (CX), Z3
 	VFMADD231PS  Z2, Z3, Z0
 	VBROADCASTSS (CX)(AX*1), Z3
@@ -368,9 +564,9 @@ loop2:
 	ADDQ         $+4, CX
 	SUBQ         $+1, SI
 	CMPQ         SI, $+1
-	JGE          loop2
+	JGE          loop4
 
-skip1:
+skip3:
 	VBROADCASTSS alpha+112(FP), Z2
 	MOVQ         cols+104(FP), AX
 	SUBQ         $+0, AX
@@ -382,7 +578,7 @@ skip1:
 	KMOVW        AX, K1
 	MOVQ         add+120(FP), AX
 	CMPQ         AX, $+0
-	JNE          skip4
+	JNE          skip6
 	MOVQ         c_base+0(FP), AX
 	MOVQ         ldc+24(FP), CX
 	IMUL3Q       $+4, CX, CX
@@ -392,9 +588,9 @@ skip1:
 	VMULPS       Z2, Z1, Z0
 	VMOVUPS      Z0, K1, (AX)
 	ADDQ         CX, AX
-	JMP          end3
+	JMP          end5
 
-skip4:
+skip6:
 	MOVQ        c_base+0(FP), AX
 	MOVQ        ldc+24(FP), CX
 	IMUL3Q      $+4, CX, CX
@@ -407,26 +603,17 @@ skip4:
 	VMOVUPS     Z0, K1, (AX)
 	ADDQ        CX, AX
 
-end3:
+end5:
 	VZEROUPPER
 	RET
 
-// func tile2x2F32AVX512(c []float32, ldc int, a []float32, lda int, b []float32, ldb int, depth int, cols int, alpha float32, add int, aheadA int, aheadB int)
+// func tile2x2F32AVX512(c []float32, ldc int, a []float32, lda int, b []float32, ldb int, depth int, cols int, alpha float32, add int, ahead *[5]uintptr)
 // Requires: AVX, AVX512F, BMI2, CMOV, MMX+
-TEXT ·tile2x2F32AVX512(SB), NOSPLIT, $0-144
-	MOVQ         c_base+0(FP), AX
-	MOVQ         ldc+24(FP), CX
-	IMUL3Q       $+4, CX, CX
-	PREFETCHT0   (AX)
-	PREFETCHT0   64(AX)
+TEXT ·tile2x2F32AVX512(SB), NOSPLIT, $0-136
 	VBROADCASTSS constants<>+0(SB), Z0
 	VBROADCASTSS constants<>+0(SB), Z1
-	ADDQ         CX, AX
-	PREFETCHT0   (AX)
-	PREFETCHT0   64(AX)
 	VBROADCASTSS constants<>+0(SB), Z2
 	VBROADCASTSS constants<>+0(SB), Z3
-	ADDQ         CX, AX
 	MOVQ         lda+56(FP), AX
 	IMUL3Q       $+4, AX, AX
 	MOVQ         a_base+32(FP), CX
@@ -434,17 +621,54 @@ TEXT ·tile2x2F32AVX512(SB), NOSPLIT, $0-144
 	MOVQ         ldb+88(FP), BX
 	IMUL3Q       $+4, BX, BX
 	MOVQ         depth+96(FP), SI
-	MOVQ         aheadA+128(FP), DI
-	MOVQ         aheadB+136(FP), R8
-	CMPQ         SI, $+1
+	MOVQ         ahead+128(FP), DI
+	MOVQ         (DI), DI
+	MOVQ         ahead+128(FP), R8
+	MOVQ         8(R8), R8
+	MOVQ         ahead+128(FP), R9
+	MOVQ         16(R9), R9
+	MOVQ         ahead+128(FP), R10
+	MOVQ         24(R10), R10
+	CMPQ         SI, $+2
 	JLT          skip1
 
 loop2:
-	PREFETCHT1   (CX)(DI*4)
 	VMOVUPS      (DX), Z4
 	VMOVUPS      64(DX), Z5
-	PREFETCHT0   (DX)(R8*4)
-	PREFETCHT0   64(DX)(R8*4)
+	PREFETCHT1   (DI)
+	PREFETCHT1   64(DI)
+	ADDQ         R8, DI
+	VBROADCASTSS (CX), Z6
+	VFMADD231PS  Z4, Z6, Z0
+	VFMADD231PS  Z5, Z6, Z1
+	VBROADCASTSS (CX)(AX*1), Z6
+	VFMADD231PS  Z4, Z6, Z2
+	VFMADD231PS  Z5, Z6, Z3
+	ADDQ         BX, DX
+	VMOVUPS      (DX), Z4
+	VMOVUPS      64(DX), Z5
+	PREFETCHT1   (R9)
+	PREFETCHT1   64(R9)
+	ADDQ         R10, R9
+	VBROADCASTSS 4(CX), Z6
+	VFMADD231PS  Z4, Z6, Z0
+	VFMADD231PS  Z5, Z6, Z1
+	VBROADCASTSS 4(CX)(AX*1), Z6
+	VFMADD231PS  Z4, Z6, Z2
+	VFMADD231PS  Z5, Z6, Z3
+	ADDQ         BX, DX
+	ADDQ         $+8, CX
+	SUBQ         $+2, SI
+	CMPQ         SI, $+2
+	JGE          loop2
+
+skip1:
+	CMPQ SI, $+1
+	JLT  skip3
+
+loop4:
+	VMOVUPS      (DX), Z4
+	VMOVUPS      64(DX), Z5
 	VBROADCASTSS (CX), Z6
 	VFMADD231PS  Z4, Z6, Z0
 	VFMADD231PS  Z5, Z6, Z1
@@ -455,9 +679,9 @@ loop2:
 	ADDQ         $+4, CX
 	SUBQ         $+1, SI
 	CMPQ         SI, $+1
-	JGE          loop2
+	JGE          loop4
 
-skip1:
+skip3:
 	VBROADCASTSS alpha+112(FP), Z4
 	MOVQ         cols+104(FP), AX
 	SUBQ         $+16, AX
@@ -469,7 +693,7 @@ skip1:
 	KMOVW        AX, K1
 	MOVQ         add+120(FP), AX
 	CMPQ         AX, $+0
-	JNE          skip4
+	JNE          skip6
 	MOVQ         c_base+0(FP), AX
 	MOVQ         ldc+24(FP), CX
 	IMUL3Q       $+4, CX, CX
@@ -483,9 +707,9 @@ skip1:
 	VMULPS       Z4, Z3, Z0
 	VMOVUPS      Z0, K1, 64(AX)
 	ADDQ         CX, AX
-	JMP          end3
+	JMP          end5
 
-skip4:
+skip6:
 	MOVQ        c_base+0(FP), AX
 	MOVQ        ldc+24(FP), CX
 	IMUL3Q      $+4, CX, CX
@@ -504,30 +728,19 @@ skip4:
 	VMOVUPS     Z0, K1, 64(AX)
 	ADDQ        CX, AX
 
-end3:
+end5:
 	VZEROUPPER
 	RET
 
-// func tile2x3F32AVX512(c []float32, ldc int, a []float32, lda int, b []float32, ldb int, depth int, cols int, alpha float32, add int, aheadA int, aheadB int)
+// func tile2x3F32AVX512(c []float32, ldc int, a []float32, lda int, b []float32, ldb int, depth int, cols int, alpha float32, add int, ahead *[5]uintptr)
 // Requires: AVX, AVX512F, BMI2, CMOV, MMX+
-TEXT ·tile2x3F32AVX512(SB), NOSPLIT, $0-144
-	MOVQ         c_base+0(FP), AX
-	MOVQ         ldc+24(FP), CX
-	IMUL3Q       $+4, CX, CX
-	PREFETCHT0   (AX)
-	PREFETCHT0   64(AX)
-	PREFETCHT0   128(AX)
+TEXT ·tile2x3F32AVX512(SB), NOSPLIT, $0-136
 	VBROADCASTSS constants<>+0(SB), Z0
 	VBROADCASTSS constants<>+0(SB), Z1
 	VBROADCASTSS constants<>+0(SB), Z2
-	ADDQ         CX, AX
-	PREFETCHT0   (AX)
-	PREFETCHT0   64(AX)
-	PREFETCHT0   128(AX)
 	VBROADCASTSS constants<>+0(SB), Z3
 	VBROADCASTSS constants<>+0(SB), Z4
 	VBROADCASTSS constants<>+0(SB), Z5
-	ADDQ         CX, AX
 	MOVQ         lda+56(FP), AX
 	IMUL3Q       $+4, AX, AX
 	MOVQ         a_base+32(FP), CX
@@ -535,19 +748,61 @@ TEXT ·tile2x3F32AVX512(SB), NOSPLIT, $0-144
 	MOVQ         ldb+88(FP), BX
 	IMUL3Q       $+4, BX, BX
 	MOVQ         depth+96(FP), SI
-	MOVQ         aheadA+128(FP), DI
-	MOVQ         aheadB+136(FP), R8
-	CMPQ         SI, $+1
+	MOVQ         ahead+128(FP), DI
+	MOVQ         (DI), DI
+	MOVQ         ahead+128(FP), R8
+	MOVQ         8(R8), R8
+	MOVQ         ahead+128(FP), R9
+	MOVQ         16(R9), R9
+	MOVQ         ahead+128(FP), R10
+	MOVQ         24(R10), R10
+	CMPQ         SI, $+2
 	JLT          skip1
 
 loop2:
-	PREFETCHT1   (CX)(DI*4)
 	VMOVUPS      (DX), Z6
 	VMOVUPS      64(DX), Z7
 	VMOVUPS      128(DX), Z8
-	PREFETCHT0   (DX)(R8*4)
-	PREFETCHT0   64(DX)(R8*4)
-	PREFETCHT0   128(DX)(R8*4)
+	PREFETCHT1   (DI)
+	PREFETCHT1   64(DI)
+	ADDQ         R8, DI
+	VBROADCASTSS (CX), Z9
+	VFMADD231PS  Z6, Z9, Z0
+	VFMADD231PS  Z7, Z9, Z1
+	VFMADD231PS  Z8, Z9, Z2
+	VBROADCASTSS (CX)(AX*1), Z9
+	VFMADD231PS  Z6, Z9, Z3
+	VFMADD231PS  Z7, Z9, Z4
+	VFMADD231PS  Z8, Z9, Z5
+	ADDQ         BX, DX
+	VMOVUPS      (DX), Z6
+	VMOVUPS      64(DX), Z7
+	VMOVUPS      128(DX), Z8
+	PREFETCHT1   (R9)
+	PREFETCHT1   64(R9)
+	ADDQ         R10, R9
+	VBROADCASTSS 4(CX), Z9
+	VFMADD231PS  Z6, Z9, Z0
+	VFMADD231PS  Z7, Z9, Z1
+	VFMADD231PS  Z8, Z9, Z2
+	VBROADCASTSS 4(CX)(AX*1), Z9
+	VFMADD231PS  Z6, Z9, Z3
+	VFMADD231PS  Z7, Z9, Z4
+	VFMADD231PS  Z8, Z9, Z5
+	ADDQ         BX, DX
+	ADDQ         $+8, CX
+	SUBQ         $+2, SI
+	CMPQ         SI, $+2
+	JGE          loop2
+
+skip1:
+	CMPQ SI, $+1
+	JLT  skip3
+
+loop4:
+	VMOVUPS      (DX), Z6
+	VMOVUPS      64(DX), Z7
+	VMOVUPS      128(DX), Z8
 	VBROADCASTSS (CX), Z9
 	VFMADD231PS  Z6, Z9, Z0
 	VFMADD231PS  Z7, Z9, Z1
@@ -560,9 +815,9 @@ loop2:
 	ADDQ         $+4, CX
 	SUBQ         $+1, SI
 	CMPQ         SI, $+1
-	JGE          loop2
+	JGE          loop4
 
-skip1:
+skip3:
 	VBROADCASTSS alpha+112(FP), Z6
 	MOVQ         cols+104(FP), AX
 	SUBQ         $+32, AX
@@ -574,7 +829,7 @@ skip1:
 	KMOVW        AX, K1
 	MOVQ         add+120(FP), AX
 	CMPQ         AX, $+0
-	JNE          skip4
+	JNE          skip6
 	MOVQ         c_base+0(FP), AX
 	MOVQ         ldc+24(FP), CX
 	IMUL3Q       $+4, CX, CX
@@ -592,9 +847,9 @@ skip1:
 	VMULPS       Z6, Z5, Z0
 	VMOVUPS      Z0, K1, 128(AX)
 	ADDQ         CX, AX
-	JMP          end3
+	JMP          end5
 
-skip4:
+skip6:
 	MOVQ        c_base+0(FP), AX
 	MOVQ        ldc+24(FP), CX
 	IMUL3Q      $+4, CX, CX
@@ -619,34 +874,21 @@ skip4:
 	VMOVUPS     Z0, K1, 128(AX)
 	ADDQ        CX, AX
 
-end3:
+end5:
 	VZEROUPPER
 	RET
 
-// func tile2x4F32AVX512(c []float32, ldc int, a []float32, lda int, b []float32, ldb int, depth int, cols int, alpha float32, add int, aheadA int, aheadB int)
+// func tile2x4F32AVX512(c []float32, ldc int, a []float32, lda int, b []float32, ldb int, depth int, cols int, alpha float32, add int, ahead *[5]uintptr)
 // Requires: AVX, AVX512F, BMI2, CMOV, MMX+
-TEXT ·tile2x4F32AVX512(SB), NOSPLIT, $0-144
-	MOVQ         c_base+0(FP), AX
-	MOVQ         ldc+24(FP), CX
-	IMUL3Q       $+4, CX, CX
-	PREFETCHT0   (AX)
-	PREFETCHT0   64(AX)
-	PREFETCHT0   128(AX)
-	PREFETCHT0   192(AX)
+TEXT ·tile2x4F32AVX512(SB), NOSPLIT, $0-136
 	VBROADCASTSS constants<>+0(SB), Z0
 	VBROADCASTSS constants<>+0(SB), Z1
 	VBROADCASTSS constants<>+0(SB), Z2
 	VBROADCASTSS constants<>+0(SB), Z3
-	ADDQ         CX, AX
-	PREFETCHT0   (AX)
-	PREFETCHT0   64(AX)
-	PREFETCHT0   128(AX)
-	PREFETCHT0   192(AX)
 	VBROADCASTSS constants<>+0(SB), Z4
 	VBROADCASTSS constants<>+0(SB), Z5
 	VBROADCASTSS constants<>+0(SB), Z6
 	VBROADCASTSS constants<>+0(SB), Z7
-	ADDQ         CX, AX
 	MOVQ         lda+56(FP), AX
 	IMUL3Q       $+4, AX, AX
 	MOVQ         a_base+32(FP), CX
@@ -654,21 +896,155 @@ TEXT ·tile2x4F32AVX512(SB), NOSPLIT, $0-144
 	MOVQ         ldb+88(FP), BX
 	IMUL3Q       $+4, BX, BX
 	MOVQ         depth+96(FP), SI
-	MOVQ         aheadA+128(FP), DI
-	MOVQ         aheadB+136(FP), R8
-	CMPQ         SI, $+1
-	JLT          skip1
+	MOVQ         ahead+128(FP), DI
+	MOVQ         (DI), DI
+	MOVQ         ahead+128(FP), R8
+	MOVQ         8(R8), R8
+	MOVQ         ahead+128(FP), R9
+	MOVQ         16(R9), R9
+	MOVQ         ahead+128(FP), R10
+	MOVQ         24(R10), R10
+	MOVQ         ahead+128(FP), R11
+	MOVQ         32(R11), R11
+	CMPQ         R11, $+0
+	JEQ          skip1
+	CMPQ         SI, $+2
+	JLT          skip2
 
-loop2:
-	PREFETCHT1   (CX)(DI*4)
+loop3:
 	VMOVUPS      (DX), Z8
 	VMOVUPS      64(DX), Z9
 	VMOVUPS      128(DX), Z10
 	VMOVUPS      192(DX), Z11
-	PREFETCHT0   (DX)(R8*4)
-	PREFETCHT0   64(DX)(R8*4)
-	PREFETCHT0   128(DX)(R8*4)
-	PREFETCHT0   192(DX)(R8*4)
+	PREFETCHT0   (DI)
+	PREFETCHT0   64(DI)
+	ADDQ         R8, DI
+	VBROADCASTSS (CX), Z12
+	VFMADD231PS  Z8, Z12, Z0
+	VFMADD231PS  Z9, Z12, Z1
+	VFMADD231PS  Z10, Z12, Z2
+	VFMADD231PS  Z11, Z12, Z3
+	VBROADCASTSS (CX)(AX*1), Z12
+	VFMADD231PS  Z8, Z12, Z4
+	VFMADD231PS  Z9, Z12, Z5
+	VFMADD231PS  Z10, Z12, Z6
+	VFMADD231PS  Z11, Z12, Z7
+	ADDQ         BX, DX
+	VMOVUPS      (DX), Z8
+	VMOVUPS      64(DX), Z9
+	VMOVUPS      128(DX), Z10
+	VMOVUPS      192(DX), Z11
+	PREFETCHT0   (R9)
+	PREFETCHT0   64(R9)
+	ADDQ         R10, R9
+	VBROADCASTSS 4(CX), Z12
+	VFMADD231PS  Z8, Z12, Z0
+	VFMADD231PS  Z9, Z12, Z1
+	VFMADD231PS  Z10, Z12, Z2
+	VFMADD231PS  Z11, Z12, Z3
+	VBROADCASTSS 4(CX)(AX*1), Z12
+	VFMADD231PS  Z8, Z12, Z4
+	VFMADD231PS  Z9, Z12, Z5
+	VFMADD231PS  Z10, Z12, Z6
+	VFMADD231PS  Z11, Z12, Z7
+	ADDQ         BX, DX
+	ADDQ         $+8, CX
+	SUBQ         $+2, SI
+	CMPQ         SI, $+2
+	JGE          loop3
+
+skip2:
+skip1:
+	CMPQ SI, $+4
+	JLT  skip4
+
+loop5:
+	VMOVUPS      (DX), Z8
+	VMOVUPS      64(DX), Z9
+	VMOVUPS      128(DX), Z10
+	VMOVUPS      192(DX), Z11
+	PREFETCHT1   (DI)
+	PREFETCHT1   64(DI)
+	ADDQ         R8, DI
+	VBROADCASTSS (CX), Z12
+	VFMADD231PS  Z8, Z12, Z0
+	VFMADD231PS  Z9, Z12, Z1
+	VFMADD231PS  Z10, Z12, Z2
+	VFMADD231PS  Z11, Z12, Z3
+	VBROADCASTSS (CX)(AX*1), Z12
+	VFMADD231PS  Z8, Z12, Z4
+	VFMADD231PS  Z9, Z12, Z5
+	VFMADD231PS  Z10, Z12, Z6
+	VFMADD231PS  Z11, Z12, Z7
+	ADDQ         BX, DX
+	VMOVUPS      (DX), Z8
+	VMOVUPS      64(DX), Z9
+	VMOVUPS      128(DX), Z10
+	VMOVUPS      192(DX), Z11
+	PREFETCHT1   (R9)
+	PREFETCHT1   64(R9)
+	ADDQ         R10, R9
+	VBROADCASTSS 4(CX), Z12
+	VFMADD231PS  Z8, Z12, Z0
+	VFMADD231PS  Z9, Z12, Z1
+	VFMADD231PS  Z10, Z12, Z2
+	VFMADD231PS  Z11, Z12, Z3
+	VBROADCASTSS 4(CX)(AX*1), Z12
+	VFMADD231PS  Z8, Z12, Z4
+	VFMADD231PS  Z9, Z12, Z5
+	VFMADD231PS  Z10, Z12, Z6
+	VFMADD231PS  Z11, Z12, Z7
+	ADDQ         BX, DX
+	VMOVUPS      (DX), Z8
+	VMOVUPS      64(DX), Z9
+	VMOVUPS      128(DX), Z10
+	VMOVUPS      192(DX), Z11
+	PREFETCHT1   (DI)
+	PREFETCHT1   64(DI)
+	ADDQ         R8, DI
+	VBROADCASTSS 8(CX), Z12
+	VFMADD231PS  Z8, Z12, Z0
+	VFMADD231PS  Z9, Z12, Z1
+	VFMADD231PS  Z10, Z12, Z2
+	VFMADD231PS  Z11, Z12, Z3
+	VBROADCASTSS 8(CX)(AX*1), Z12
+	VFMADD231PS  Z8, Z12, Z4
+	VFMADD231PS  Z9, Z12, Z5
+	VFMADD231PS  Z10, Z12, Z6
+	VFMADD231PS  Z11, Z12, Z7
+	ADDQ         BX, DX
+	VMOVUPS      (DX), Z8
+	VMOVUPS      64(DX), Z9
+	VMOVUPS      128(DX), Z10
+	VMOVUPS      192(DX), Z11
+	PREFETCHT1   (R9)
+	PREFETCHT1   64(R9)
+	ADDQ         R10, R9
+	VBROADCASTSS 12(CX), Z12
+	VFMADD231PS  Z8, Z12, Z0
+	VFMADD231PS  Z9, Z12, Z1
+	VFMADD231PS  Z10, Z12, Z2
+	VFMADD231PS  Z11, Z12, Z3
+	VBROADCASTSS 12(CX)(AX*1), Z12
+	VFMADD231PS  Z8, Z12, Z4
+	VFMADD231PS  Z9, Z12, Z5
+	VFMADD231PS  Z10, Z12, Z6
+	VFMADD231PS  Z11, Z12, Z7
+	ADDQ         BX, DX
+	ADDQ         $+16, CX
+	SUBQ         $+4, SI
+	CMPQ         SI, $+4
+	JGE          loop5
+
+skip4:
+	CMPQ SI, $+1
+	JLT  skip6
+
+loop7:
+	VMOVUPS      (DX), Z8
+	VMOVUPS      64(DX), Z9
+	VMOVUPS      128(DX), Z10
+	VMOVUPS      192(DX), Z11
 	VBROADCASTSS (CX), Z12
 	VFMADD231PS  Z8, Z12, Z0
 	VFMADD231PS  Z9, Z12, Z1
@@ -683,9 +1059,9 @@ loop2:
 	ADDQ         $+4, CX
 	SUBQ         $+1, SI
 	CMPQ         SI, $+1
-	JGE          loop2
+	JGE          loop7
 
-skip1:
+skip6:
 	VBROADCASTSS alpha+112(FP), Z8
 	MOVQ         cols+104(FP), AX
 	SUBQ         $+48, AX
@@ -697,7 +1073,7 @@ skip1:
 	KMOVW        AX, K1
 	MOVQ         add+120(FP), AX
 	CMPQ         AX, $+0
-	JNE          skip4
+	JNE          skip9
 	MOVQ         c_base+0(FP), AX
 	MOVQ         ldc+24(FP), CX
 	IMUL3Q       $+4, CX, CX
@@ -719,9 +1095,9 @@ skip1:
 	VMULPS       Z8, Z7, Z0
 	VMOVUPS      Z0, K1, 192(AX)
 	ADDQ         CX, AX
-	JMP          end3
+	JMP          end8
 
-skip4:
+skip9:
 	MOVQ        c_base+0(FP), AX
 	MOVQ        ldc+24(FP), CX
 	IMUL3Q      $+4, CX, CX
@@ -752,25 +1128,16 @@ skip4:
 	VMOVUPS     Z0, K1, 192(AX)
 	ADDQ        CX, AX
 
-end3:
+end8:
 	VZEROUPPER
 	RET
 
-// func tile3x1F32AVX512(c []float32, ldc int, a []float32, lda int, b []float32, ldb int, depth int, cols int, alpha float32, add int, aheadA int, aheadB int)
+// func tile3x1F32AVX512(c []float32, ldc int, a []float32, lda int, b []float32, ldb int, depth int, cols int, alpha float32, add int, ahead *[5]uintptr)
 // Requires: AVX, AVX512F, BMI2, CMOV, MMX+
-TEXT ·tile3x1F32AVX512(SB), NOSPLIT, $0-144
-	MOVQ         c_base+0(FP), AX
-	MOVQ         ldc+24(FP), CX
-	IMUL3Q       $+4, CX, CX
-	PREFETCHT0   (AX)
+TEXT ·tile3x1F32AVX512(SB), NOSPLIT, $0-136
 	VBROADCASTSS constants<>+0(SB), Z0
-	ADDQ         CX, AX
-	PREFETCHT0   (AX)
 	VBROADCASTSS constants<>+0(SB), Z1
-	ADDQ         CX, AX
-	PREFETCHT0   (AX)
 	VBROADCASTSS constants<>+0(SB), Z2
-	ADDQ         CX, AX
 	MOVQ         lda+56(FP), AX
 	IMUL3Q       $+4, AX, AX
 	MOVQ         a_base+32(FP), CX
@@ -778,15 +1145,51 @@ TEXT ·tile3x1F32AVX512(SB), NOSPLIT, $0-144
 	MOVQ         ldb+88(FP), BX
 	IMUL3Q       $+4, BX, BX
 	MOVQ         depth+96(FP), SI
-	MOVQ         aheadA+128(FP), DI
-	MOVQ         aheadB+136(FP), R8
-	CMPQ         SI, $+1
+	MOVQ         ahead+128(FP), DI
+	MOVQ         (DI), DI
+	MOVQ         ahead+128(FP), R8
+	MOVQ         8(R8), R8
+	MOVQ         ahead+128(FP), R9
+	MOVQ         16(R9), R9
+	MOVQ         ahead+128(FP), R10
+	MOVQ         24(R10), R10
+	CMPQ         SI, $+2
 	JLT          skip1
 
 loop2:
-	PREFETCHT1   (CX)(DI*4)
 	VMOVUPS      (DX), Z3
-	PREFETCHT0   (DX)(R8*4)
+	PREFETCHT1   (DI)
+	PREFETCHT1   64(DI)
+	ADDQ         R8, DI
+	VBROADCASTSS (CX), Z4
+	VFMADD231PS  Z3, Z4, Z0
+	VBROADCASTSS (CX)(AX*1), Z4
+	VFMADD231PS  Z3, Z4, Z1
+	VBROADCASTSS (CX)(AX*2), Z4
+	VFMADD231PS  Z3, Z4, Z2
+	ADDQ         BX, DX
+	VMOVUPS      (DX), Z3
+	PREFETCHT1   (R9)
+	PREFETCHT1   64(R9)
+	ADDQ         R10, R9
+	VBROADCASTSS 4(CX), Z4
+	VFMADD231PS  Z3, Z4, Z0
+	VBROADCASTSS 4(CX)(AX*1), Z4
+	VFMADD231PS  Z3, Z4, Z1
+	VBROADCASTSS 4(CX)(AX*2), Z4
+	VFMADD231PS  Z3, Z4, Z2
+	ADDQ         BX, DX
+	ADDQ         $+8, CX
+	SUBQ         $+2, SI
+	CMPQ         SI, $+2
+	JGE          loop2
+
+skip1:
+	CMPQ SI, $+1
+	JLT  skip3
+
+loop4:
+	VMOVUPS      (DX), Z3
 	VBROADCASTSS (CX), Z4
 	VFMADD231PS  Z3, Z4, Z0
 	VBROADCASTSS (CX)(AX*1), Z4
@@ -797,9 +1200,9 @@ loop2:
 	ADDQ         $+4, CX
 	SUBQ         $+1, SI
 	CMPQ         SI, $+1
-	JGE          loop2
+	JGE          loop4
 
-skip1:
+skip3:
 	VBROADCASTSS alpha+112(FP), Z3
 	MOVQ         cols+104(FP), AX
 	SUBQ         $+0, AX
@@ -811,7 +1214,7 @@ skip1:
 	KMOVW        AX, K1
 	MOVQ         add+120(FP), AX
 	CMPQ         AX, $+0
-	JNE          skip4
+	JNE          skip6
 	MOVQ         c_base+0(FP), AX
 	MOVQ         ldc+24(FP), CX
 	IMUL3Q       $+4, CX, CX
@@ -824,9 +1227,9 @@ skip1:
 	VMULPS       Z3, Z2, Z0
 	VMOVUPS      Z0, K1, (AX)
 	ADDQ         CX, AX
-	JMP          end3
+	JMP          end5
 
-skip4:
+skip6:
 	MOVQ        c_base+0(FP), AX
 	MOVQ        ldc+24(FP), CX
 	IMUL3Q      $+4, CX, CX
@@ -843,31 +1246,19 @@ skip4:
 	VMOVUPS     Z0, K1, (AX)
 	ADDQ        CX, AX
 
-end3:
+end5:
 	VZEROUPPER
 	RET
 
-// func tile3x2F32AVX512(c []float32, ldc int, a []float32, lda int, b []float32, ldb int, depth int, cols int, alpha float32, add int, aheadA int, aheadB int)
+// func tile3x2F32AVX512(c []float32, ldc int, a []float32, lda int, b []float32, ldb int, depth int, cols int, alpha float32, add int, ahead *[5]uintptr)
 // Requires: AVX, AVX512F, BMI2, CMOV, MMX+
-TEXT ·tile3x2F32AVX512(SB), NOSPLIT, $0-144
-	MOVQ         c_base+0(FP), AX
-	MOVQ         ldc+24(FP), CX
-	IMUL3Q       $+4, CX, CX
-	PREFETCHT0   (AX)
-	PREFETCHT0   64(AX)
+TEXT ·tile3x2F32AVX512(SB), NOSPLIT, $0-136
 	VBROADCASTSS constants<>+0(SB), Z0
 	VBROADCASTSS constants<>+0(SB), Z1
-	ADDQ         CX, AX
-	PREFETCHT0   (AX)
-	PREFETCHT0   64(AX)
 	VBROADCASTSS constants<>+0(SB), Z2
 	VBROADCASTSS constants<>+0(SB), Z3
-	ADDQ         CX, AX
-	PREFETCHT0   (AX)
-	PREFETCHT0   64(AX)
 	VBROADCASTSS constants<>+0(SB), Z4
 	VBROADCASTSS constants<>+0(SB), Z5
-	ADDQ         CX, AX
 	MOVQ         lda+56(FP), AX
 	IMUL3Q       $+4, AX, AX
 	MOVQ         a_base+32(FP), CX
@@ -875,17 +1266,60 @@ TEXT ·tile3x2F32AVX512(SB), NOSPLIT, $0-144
 	MOVQ         ldb+88(FP), BX
 	IMUL3Q       $+4, BX, BX
 	MOVQ         depth+96(FP), SI
-	MOVQ         aheadA+128(FP), DI
-	MOVQ         aheadB+136(FP), R8
-	CMPQ         SI, $+1
+	MOVQ         ahead+128(FP), DI
+	MOVQ         (DI), DI
+	MOVQ         ahead+128(FP), R8
+	MOVQ         8(R8), R8
+	MOVQ         ahead+128(FP), R9
+	MOVQ         16(R9), R9
+	MOVQ         ahead+128(FP), R10
+	MOVQ         24(R10), R10
+	CMPQ         SI, $+2
 	JLT          skip1
 
 loop2:
-	PREFETCHT1   (CX)(DI*4)
 	VMOVUPS      (DX), Z6
 	VMOVUPS      64(DX), Z7
-	PREFETCHT0   (DX)(R8*4)
-	PREFETCHT0   64(DX)(R8*4)
+	PREFETCHT1   (DI)
+	PREFETCHT1   64(DI)
+	ADDQ         R8, DI
+	VBROADCASTSS (CX), Z8
+	VFMADD231PS  Z6, Z8, Z0
+	VFMADD231PS  Z7, Z8, Z1
+	VBROADCASTSS (CX)(AX*1), Z8
+	VFMADD231PS  Z6, Z8, Z2
+	VFMADD231PS  Z7, Z8, Z3
+	VBROADCASTSS (CX)(AX*2), Z8
+	VFMADD231PS  Z6, Z8, Z4
+	VFMADD231PS  Z7, Z8, Z5
+	ADDQ         BX, DX
+	VMOVUPS      (DX), Z6
+	VMOVUPS      64(DX), Z7
+	PREFETCHT1   (R9)
+	PREFETCHT1   64(R9)
+	ADDQ         R10, R9
+	VBROADCASTSS 4(CX), Z8
+	VFMADD231PS  Z6, Z8, Z0
+	VFMADD231PS  Z7, Z8, Z1
+	VBROADCASTSS 4(CX)(AX*1), Z8
+	VFMADD231PS  Z6, Z8, Z2
+	VFMADD231PS  Z7, Z8, Z3
+	VBROADCASTSS 4(CX)(AX*2), Z8
+	VFMADD231PS  Z6, Z8, Z4
+	VFMADD231PS  Z7, Z8, Z5
+	ADDQ         BX, DX
+	ADDQ         $+8, CX
+	SUBQ         $+2, SI
+	CMPQ         SI, $+2
+	JGE          loop2
+
+skip1:
+	CMPQ SI, $+1
+	JLT  skip3
+
+loop4:
+	VMOVUPS      (DX), Z6
+	VMOVUPS      64(DX), Z7
 	VBROADCASTSS (CX), Z8
 	VFMADD231PS  Z6, Z8, Z0
 	VFMADD231PS  Z7, Z8, Z1
@@ -899,9 +1333,9 @@ loop2:
 	ADDQ         $+4, CX
 	SUBQ         $+1, SI
 	CMPQ         SI, $+1
-	JGE          loop2
+	JGE          loop4
 
-skip1:
+skip3:
 	VBROADCASTSS alpha+112(FP), Z6
 	MOVQ         cols+104(FP), AX
 	SUBQ         $+16, AX
@@ -913,7 +1347,7 @@ skip1:
 	KMOVW        AX, K1
 	MOVQ         add+120(FP), AX
 	CMPQ         AX, $+0
-	JNE          skip4
+	JNE          skip6
 	MOVQ         c_base+0(FP), AX
 	MOVQ         ldc+24(FP), CX
 	IMUL3Q       $+4, CX, CX
@@ -932,9 +1366,9 @@ skip1:
 	VMULPS       Z6, Z5, Z0
 	VMOVUPS      Z0, K1, 64(AX)
 	ADDQ         CX, AX
-	JMP          end3
+	JMP          end5
 
-skip4:
+skip6:
 	MOVQ        c_base+0(FP), AX
 	MOVQ        ldc+24(FP), CX
 	IMUL3Q      $+4, CX, CX
@@ -960,37 +1394,22 @@ skip4:
 	VMOVUPS     Z0, K1, 64(AX)
 	ADDQ        CX, AX
 
-end3:
+end5:
 	VZEROUPPER
 	RET
 
-// func tile3x3F32AVX512(c []float32, ldc int, a []float32, lda int, b []float32, ldb int, depth int, cols int, alpha float32, add int, aheadA int, aheadB int)
+// func tile3x3F32AVX512(c []float32, ldc int, a []float32, lda int, b []float32, ldb int, depth int, cols int, alpha float32, add int, ahead *[5]uintptr)
 // Requires: AVX, AVX512F, BMI2, CMOV, MMX+
-TEXT ·tile3x3F32AVX512(SB), NOSPLIT, $0-144
-	MOVQ         c_base+0(FP), AX
-	MOVQ         ldc+24(FP), CX
-	IMUL3Q       $+4, CX, CX
-	PREFETCHT0   (AX)
-	PREFETCHT0   64(AX)
-	PREFETCHT0   128(AX)
+TEXT ·tile3x3F32AVX512(SB), NOSPLIT, $0-136
 	VBROADCASTSS constants<>+0(SB), Z0
 	VBROADCASTSS constants<>+0(SB), Z1
 	VBROADCASTSS constants<>+0(SB), Z2
-	ADDQ         CX, AX
-	PREFETCHT0   (AX)
-	PREFETCHT0   64(AX)
-	PREFETCHT0   128(AX)
 	VBROADCASTSS constants<>+0(SB), Z3
 	VBROADCASTSS constants<>+0(SB), Z4
 	VBROADCASTSS constants<>+0(SB), Z5
-	ADDQ         CX, AX
-	PREFETCHT0   (AX)
-	PREFETCHT0   64(AX)
-	PREFETCHT0   128(AX)
 	VBROADCASTSS constants<>+0(SB), Z6
 	VBROADCASTSS constants<>+0(SB), Z7
 	VBROADCASTSS constants<>+0(SB), Z8
-	ADDQ         CX, AX
 	MOVQ         lda+56(FP), AX
 	IMUL3Q       $+4, AX, AX
 	MOVQ         a_base+32(FP), CX
@@ -998,19 +1417,69 @@ TEXT ·tile3x3F32AVX512(SB), NOSPLIT, $0-144
 	MOVQ         ldb+88(FP), BX
 	IMUL3Q       $+4, BX, BX
 	MOVQ         depth+96(FP), SI
-	MOVQ         aheadA+128(FP), DI
-	MOVQ         aheadB+136(FP), R8
-	CMPQ         SI, $+1
+	MOVQ         ahead+128(FP), DI
+	MOVQ         (DI), DI
+	MOVQ         ahead+128(FP), R8
+	MOVQ         8(R8), R8
+	MOVQ         ahead+128(FP), R9
+	MOVQ         16(R9), R9
+	MOVQ         ahead+128(FP), R10
+	MOVQ         24(R10), R10
+	CMPQ         SI, $+2
 	JLT          skip1
 
 loop2:
-	PREFETCHT1   (CX)(DI*4)
 	VMOVUPS      (DX), Z9
 	VMOVUPS      64(DX), Z10
 	VMOVUPS      128(DX), Z11
-	PREFETCHT0   (DX)(R8*4)
-	PREFETCHT0   64(DX)(R8*4)
-	PREFETCHT0   128(DX)(R8*4)
+	PREFETCHT1   (DI)
+	PREFETCHT1   64(DI)
+	ADDQ         R8, DI
+	VBROADCASTSS (CX), Z12
+	VFMADD231PS  Z9, Z12, Z0
+	VFMADD231PS  Z10, Z12, Z1
+	VFMADD231PS  Z11, Z12, Z2
+	VBROADCASTSS (CX)(AX*1), Z12
+	VFMADD231PS  Z9, Z12, Z3
+	VFMADD231PS  Z10, Z12, Z4
+	VFMADD231PS  Z11, Z12, Z5
+	VBROADCASTSS (CX)(AX*2), Z12
+	VFMADD231PS  Z9, Z12, Z6
+	VFMADD231PS  Z10, Z12, Z7
+	VFMADD231PS  Z11, Z12, Z8
+	ADDQ         BX, DX
+	VMOVUPS      (DX), Z9
+	VMOVUPS      64(DX), Z10
+	VMOVUPS      128(DX), Z11
+	PREFETCHT1   (R9)
+	PREFETCHT1   64(R9)
+	ADDQ         R10, R9
+	VBROADCASTSS 4(CX), Z12
+	VFMADD231PS  Z9, Z12, Z0
+	VFMADD231PS  Z10, Z12, Z1
+	VFMADD231PS  Z11, Z12, Z2
+	VBROADCASTSS 4(CX)(AX*1), Z12
+	VFMADD231PS  Z9, Z12, Z3
+	VFMADD231PS  Z10, Z12, Z4
+	VFMADD231PS  Z11, Z12, Z5
+	VBROADCASTSS 4(CX)(AX*2), Z12
+	VFMADD231PS  Z9, Z12, Z6
+	VFMADD231PS  Z10, Z12, Z7
+	VFMADD231PS  Z11, Z12, Z8
+	ADDQ         BX, DX
+	ADDQ         $+8, CX
+	SUBQ         $+2, SI
+	CMPQ         SI, $+2
+	JGE          loop2
+
+skip1:
+	CMPQ SI, $+1
+	JLT  skip3
+
+loop4:
+	VMOVUPS      (DX), Z9
+	VMOVUPS      64(DX), Z10
+	VMOVUPS      128(DX), Z11
 	VBROADCASTSS (CX), Z12
 	VFMADD231PS  Z9, Z12, Z0
 	VFMADD231PS  Z10, Z12, Z1
@@ -1027,9 +1496,9 @@ loop2:
 	ADDQ         $+4, CX
 	SUBQ         $+1, SI
 	CMPQ         SI, $+1
-	JGE          loop2
+	JGE          loop4
 
-skip1:
+skip3:
 	VBROADCASTSS alpha+112(FP), Z9
 	MOVQ         cols+104(FP), AX
 	SUBQ         $+32, AX
@@ -1041,7 +1510,7 @@ skip1:
 	KMOVW        AX, K1
 	MOVQ         add+120(FP), AX
 	CMPQ         AX, $+0
-	JNE          skip4
+	JNE          skip6
 	MOVQ         c_base+0(FP), AX
 	MOVQ         ldc+24(FP), CX
 	IMUL3Q       $+4, CX, CX
@@ -1066,9 +1535,9 @@ skip1:
 	VMULPS       Z9, Z8, Z0
 	VMOVUPS      Z0, K1, 128(AX)
 	ADDQ         CX, AX
-	JMP          end3
+	JMP          end5
 
-skip4:
+skip6:
 	MOVQ        c_base+0(FP), AX
 	MOVQ        ldc+24(FP), CX
 	IMUL3Q      $+4, CX, CX
@@ -1103,43 +1572,25 @@ skip4:
 	VMOVUPS     Z0, K1, 128(AX)
 	ADDQ        CX, AX
 
-end3:
+end5:
 	VZEROUPPER
 	RET
 
-// func tile3x4F32AVX512(c []float32, ldc int, a []float32, lda int, b []float32, ldb int, depth int, cols int, alpha float32, add int, aheadA int, aheadB int)
+// func tile3x4F32AVX512(c []float32, ldc int, a []float32, lda int, b []float32, ldb int, depth int, cols int, alpha float32, add int, ahead *[5]uintptr)
 // Requires: AVX, AVX512F, BMI2, CMOV, MMX+
-TEXT ·tile3x4F32AVX512(SB), NOSPLIT, $0-144
-	MOVQ         c_base+0(FP), AX
-	MOVQ         ldc+24(FP), CX
-	IMUL3Q       $+4, CX, CX
-	PREFETCHT0   (AX)
-	PREFETCHT0   64(AX)
-	PREFETCHT0   128(AX)
-	PREFETCHT0   192(AX)
+TEXT ·tile3x4F32AVX512(SB), NOSPLIT, $0-136
 	VBROADCASTSS constants<>+0(SB), Z0
 	VBROADCASTSS constants<>+0(SB), Z1
 	VBROADCASTSS constants<>+0(SB), Z2
 	VBROADCASTSS constants<>+0(SB), Z3
-	ADDQ         CX, AX
-	PREFETCHT0   (AX)
-	PREFETCHT0   64(AX)
-	PREFETCHT0   128(AX)
-	PREFETCHT0   192(AX)
 	VBROADCASTSS constants<>+0(SB), Z4
 	VBROADCASTSS constants<>+0(SB), Z5
 	VBROADCASTSS constants<>+0(SB), Z6
 	VBROADCASTSS constants<>+0(SB), Z7
-	ADDQ         CX, AX
-	PREFETCHT0   (AX)
-	PREFETCHT0   64(AX)
-	PREFETCHT0   128(AX)
-	PREFETCHT0   192(AX)
 	VBROADCASTSS constants<>+0(SB), Z8
 	VBROADCASTSS constants<>+0(SB), Z9
 	VBROADCASTSS constants<>+0(SB), Z10
 	VBROADCASTSS constants<>+0(SB), Z11
-	ADDQ         CX, AX
 	MOVQ         lda+56(FP), AX
 	IMUL3Q       $+4, AX, AX
 	MOVQ         a_base+32(FP), CX
@@ -1147,21 +1598,185 @@ TEXT ·tile3x4F32AVX512(SB), NOSPLIT, $0-144
 	MOVQ         ldb+88(FP), BX
 	IMUL3Q       $+4, BX, BX
 	MOVQ         depth+96(FP), SI
-	MOVQ         aheadA+128(FP), DI
-	MOVQ         aheadB+136(FP), R8
-	CMPQ         SI, $+1
-	JLT          skip1
+	MOVQ         ahead+128(FP), DI
+	MOVQ         (DI), DI
+	MOVQ         ahead+128(FP), R8
+	MOVQ         8(R8), R8
+	MOVQ         ahead+128(FP), R9
+	MOVQ         16(R9), R9
+	MOVQ         ahead+128(FP), R10
+	MOVQ         24(R10), R10
+	MOVQ         ahead+128(FP), R11
+	MOVQ         32(R11), R11
+	CMPQ         R11, $+0
+	JEQ          skip1
+	CMPQ         SI, $+2
+	JLT          skip2
 
-loop2:
-	PREFETCHT1   (CX)(DI*4)
+loop3:
 	VMOVUPS      (DX), Z12
 	VMOVUPS      64(DX), Z13
 	VMOVUPS      128(DX), Z14
 	VMOVUPS      192(DX), Z15
-	PREFETCHT0   (DX)(R8*4)
-	PREFETCHT0   64(DX)(R8*4)
-	PREFETCHT0   128(DX)(R8*4)
-	PREFETCHT0   192(DX)(R8*4)
+	PREFETCHT0   (DI)
+	PREFETCHT0   64(DI)
+	ADDQ         R8, DI
+	VBROADCASTSS (CX), Z16
+	VFMADD231PS  Z12, Z16, Z0
+	VFMADD231PS  Z13, Z16, Z1
+	VFMADD231PS  Z14, Z16, Z2
+	VFMADD231PS  Z15, Z16, Z3
+	VBROADCASTSS (CX)(AX*1), Z16
+	VFMADD231PS  Z12, Z16, Z4
+	VFMADD231PS  Z13, Z16, Z5
+	VFMADD231PS  Z14, Z16, Z6
+	VFMADD231PS  Z15, Z16, Z7
+	VBROADCASTSS (CX)(AX*2), Z16
+	VFMADD231PS  Z12, Z16, Z8
+	VFMADD231PS  Z13, Z16, Z9
+	VFMADD231PS  Z14, Z16, Z10
+	VFMADD231PS  Z15, Z16, Z11
+	ADDQ         BX, DX
+	VMOVUPS      (DX), Z12
+	VMOVUPS      64(DX), Z13
+	VMOVUPS      128(DX), Z14
+	VMOVUPS      192(DX), Z15
+	PREFETCHT0   (R9)
+	PREFETCHT0   64(R9)
+	ADDQ         R10, R9
+	VBROADCASTSS 4(CX), Z16
+	VFMADD231PS  Z12, Z16, Z0
+	VFMADD231PS  Z13, Z16, Z1
+	VFMADD231PS  Z14, Z16, Z2
+	VFMADD231PS  Z15, Z16, Z3
+	VBROADCASTSS 4(CX)(AX*1), Z16
+	VFMADD231PS  Z12, Z16, Z4
+	VFMADD231PS  Z13, Z16, Z5
+	VFMADD231PS  Z14, Z16, Z6
+	VFMADD231PS  Z15, Z16, Z7
+	VBROADCASTSS 4(CX)(AX*2), Z16
+	VFMADD231PS  Z12, Z16, Z8
+	VFMADD231PS  Z13, Z16, Z9
+	VFMADD231PS  Z14, Z16, Z10
+	VFMADD231PS  Z15, Z16, Z11
+	ADDQ         BX, DX
+	ADDQ         $+8, CX
+	SUBQ         $+2, SI
+	CMPQ         SI, $+2
+	JGE          loop3
+
+skip2:
+skip1:
+	CMPQ SI, $+4
+	JLT  skip4
+
+loop5:
+	VMOVUPS      (DX), Z12
+	VMOVUPS      64(DX), Z13
+	VMOVUPS      128(DX), Z14
+	VMOVUPS      192(DX), Z15
+	PREFETCHT1   (DI)
+	PREFETCHT1   64(DI)
+	ADDQ         R8, DI
+	VBROADCASTSS (CX), Z16
+	VFMADD231PS  Z12, Z16, Z0
+	VFMADD231PS  Z13, Z16, Z1
+	VFMADD231PS  Z14, Z16, Z2
+	VFMADD231PS  Z15, Z16, Z3
+	VBROADCASTSS (CX)(AX*1), Z16
+	VFMADD231PS  Z12, Z16, Z4
+	VFMADD231PS  Z13, Z16, Z5
+	VFMADD231PS  Z14, Z16, Z6
+	VFMADD231PS  Z15, Z16, Z7
+	VBROADCASTSS (CX)(AX*2), Z16
+	VFMADD231PS  Z12, Z16, Z8
+	VFMADD231PS  Z13, Z16, Z9
+	VFMADD231PS  Z14, Z16, Z10
+	VFMADD231PS  Z15, Z16, Z11
+	ADDQ         BX, DX
+	VMOVUPS      (DX), Z12
+	VMOVUPS      64(DX), Z13
+	VMOVUPS      128(DX), Z14
+	VMOVUPS      192(DX), Z15
+	PREFETCHT1   (R9)
+	PREFETCHT1   64(R9)
+	ADDQ         R10, R9
+	VBROADCASTSS 4(CX), Z16
+	VFMADD231PS  Z12, Z16, Z0
+	VFMADD231PS  Z13, Z16, Z1
+	VFMADD231PS  Z14, Z16, Z2
+	VFMADD231PS  Z15, Z16, Z3
+	VBROADCASTSS 4(CX)(AX*1), Z16
+	VFMADD231PS  Z12, Z16, Z4
+	VFMADD231PS  Z13, Z16, Z5
+	VFMADD231PS  Z14, Z16, Z6
+	VFMADD231PS  Z15, Z16, Z7
+	VBROADCASTSS 4(CX)(AX*2), Z16
+	VFMADD231PS  Z12, Z16, Z8
+	VFMADD231PS  Z13, Z16, Z9
+	VFMADD231PS  Z14, Z16, Z10
+	VFMADD231PS  Z15, Z16, Z11
+	ADDQ         BX, DX
+	VMOVUPS      (DX), Z12
+	VMOVUPS      64(DX), Z13
+	VMOVUPS      128(DX), Z14
+	VMOVUPS      192(DX), Z15
+	PREFETCHT1   (DI)
+	PREFETCHT1   64(DI)
+	ADDQ         R8, DI
+	VBROADCASTSS 8(CX), Z16
+	VFMADD231PS  Z12, Z16, Z0
+	VFMADD231PS  Z13, Z16, Z1
+	VFMADD231PS  Z14, Z16, Z2
+	VFMADD231PS  Z15, Z16, Z3
+	VBROADCASTSS 8(CX)(AX*1), Z16
+	VFMADD231PS  Z12, Z16, Z4
+	VFMADD231PS  Z13, Z16, Z5
+	VFMADD231PS  Z14, Z16, Z6
+	VFMADD231PS  Z15, Z16, Z7
+	VBROADCASTSS 8(CX)(AX*2), Z16
+	VFMADD231PS  Z12, Z16, Z8
+	VFMADD231PS  Z13, Z16, Z9
+	VFMADD231PS  Z14, Z16, Z10
+	VFMADD231PS  Z15, Z16, Z11
+	ADDQ         BX, DX
+	VMOVUPS      (DX), Z12
+	VMOVUPS      64(DX), Z13
+	VMOVUPS      128(DX), Z14
+	VMOVUPS      192(DX), Z15
+	PREFETCHT1   (R9)
+	PREFETCHT1   64(R9)
+	ADDQ         R10, R9
+	VBROADCASTSS 12(CX), Z16
+	VFMADD231PS  Z12, Z16, Z0
+	VFMADD231PS  Z13, Z16, Z1
+	VFMADD231PS  Z14, Z16, Z2
+	VFMADD231PS  Z15, Z16, Z3
+	VBROADCASTSS 12(CX)(AX*1), Z16
+	VFMADD231PS  Z12, Z16, Z4
+	VFMADD231PS  Z13, Z16, Z5
+	VFMADD231PS  Z14, Z16, Z6
+	VFMADD231PS  Z15, Z16, Z7
+	VBROADCASTSS 12(CX)(AX*2), Z16
+	VFMADD231PS  Z12, Z16, Z8
+	VFMADD231PS  Z13, Z16, Z9
+	VFMADD231PS  Z14, Z16, Z10
+	VFMADD231PS  Z15, Z16, Z11
+	ADDQ         BX, DX
+	ADDQ         $+16, CX
+	SUBQ         $+4, SI
+	CMPQ         SI, $+4
+	JGE          loop5
+
+skip4:
+	CMPQ SI, $+1
+	JLT  skip6
+
+loop7:
+	VMOVUPS      (DX), Z12
+	VMOVUPS      64(DX), Z13
+	VMOVUPS      128(DX), Z14
+	VMOVUPS      192(DX), Z15
 	VBROADCASTSS (CX), Z16
 	VFMADD231PS  Z12, Z16, Z0
 	VFMADD231PS  Z13, Z16, Z1
@@ -1181,9 +1796,9 @@ loop2:
 	ADDQ         $+4, CX
 	SUBQ         $+1, SI
 	CMPQ         SI, $+1
-	JGE          loop2
+	JGE          loop7
 
-skip1:
+skip6:
 	VBROADCASTSS alpha+112(FP), Z12
 	MOVQ         cols+104(FP), AX
 	SUBQ         $+48, AX
@@ -1195,7 +1810,7 @@ skip1:
 	KMOVW        AX, K1
 	MOVQ         add+120(FP), AX
 	CMPQ         AX, $+0
-	JNE          skip4
+	JNE          skip9
 	MOVQ         c_base+0(FP), AX
 	MOVQ         ldc+24(FP), CX
 	IMUL3Q       $+4, CX, CX
@@ -1226,9 +1841,9 @@ skip1:
 	VMULPS       Z12, Z11, Z0
 	VMOVUPS      Z0, K1, 192(AX)
 	ADDQ         CX, AX
-	JMP          end3
+	JMP          end8
 
-skip4:
+skip9:
 	MOVQ        c_base+0(FP), AX
 	MOVQ        ldc+24(FP), CX
 	IMUL3Q      $+4, CX, CX
@@ -1272,28 +1887,17 @@ skip4:
 	VMOVUPS     Z0, K1, 192(AX)
 	ADDQ        CX, AX
 
-end3:
+end8:
 	VZEROUPPER
 	RET
 
-// func tile4x1F32AVX512(c []float32, ldc int, a []float32, lda int, b []float32, ldb int, depth int, cols int, alpha float32, add int, aheadA int, aheadB int)
+// func tile4x1F32AVX512(c []float32, ldc int, a []float32, lda int, b []float32, ldb int, depth int, cols int, alpha float32, add int, ahead *[5]uintptr)
 // Requires: AVX, AVX512F, BMI2, CMOV, MMX+
-TEXT ·tile4x1F32AVX512(SB), NOSPLIT, $0-144
-	MOVQ         c_base+0(FP), AX
-	MOVQ         ldc+24(FP), CX
-	IMUL3Q       $+4, CX, CX
-	PREFETCHT0   (AX)
+TEXT ·tile4x1F32AVX512(SB), NOSPLIT, $0-136
 	VBROADCASTSS constants<>+0(SB), Z0
-	ADDQ         CX, AX
-	PREFETCHT0   (AX)
 	VBROADCASTSS constants<>+0(SB), Z1
-	ADDQ         CX, AX
-	PREFETCHT0   (AX)
 	VBROADCASTSS constants<>+0(SB), Z2
-	ADDQ         CX, AX
-	PREFETCHT0   (AX)
 	VBROADCASTSS constants<>+0(SB), Z3
-	ADDQ         CX, AX
 	MOVQ         lda+56(FP), AX
 	IMUL3Q       $+4, AX, AX
 	MOVQ         a_base+32(FP), CX
@@ -1304,15 +1908,56 @@ TEXT ·tile4x1F32AVX512(SB), NOSPLIT, $0-144
 	MOVQ         ldb+88(FP), SI
 	IMUL3Q       $+4, SI, SI
 	MOVQ         depth+96(FP), DI
-	MOVQ         aheadA+128(FP), R8
-	MOVQ         aheadB+136(FP), R9
-	CMPQ         DI, $+1
+	MOVQ         ahead+128(FP), R8
+	MOVQ         (R8), R8
+	MOVQ         ahead+128(FP), R9
+	MOVQ         8(R9), R9
+	MOVQ         ahead+128(FP), R10
+	MOVQ         16(R10), R10
+	MOVQ         ahead+128(FP), R11
+	MOVQ         24(R11), R11
+	CMPQ         DI, $+2
 	JLT          skip1
 
 loop2:
-	PREFETCHT1   (CX)(R8*4)
 	VMOVUPS      (BX), Z4
-	PREFETCHT0   (BX)(R9*4)
+	PREFETCHT1   (R8)
+	PREFETCHT1   64(R8)
+	ADDQ         R9, R8
+	VBROADCASTSS (CX), Z5
+	VFMADD231PS  Z4, Z5, Z0
+	VBROADCASTSS (CX)(AX*1), Z5
+	VFMADD231PS  Z4, Z5, Z1
+	VBROADCASTSS (CX)(AX*2), Z5
+	VFMADD231PS  Z4, Z5, Z2
+	VBROADCASTSS (DX), Z5
+	VFMADD231PS  Z4, Z5, Z3
+	ADDQ         SI, BX
+	VMOVUPS      (BX), Z4
+	PREFETCHT1   (R10)
+	PREFETCHT1   64(R10)
+	ADDQ         R11, R10
+	VBROADCASTSS 4(CX), Z5
+	VFMADD231PS  Z4, Z5, Z0
+	VBROADCASTSS 4(CX)(AX*1), Z5
+	VFMADD231PS  Z4, Z5, Z1
+	VBROADCASTSS 4(CX)(AX*2), Z5
+	VFMADD231PS  Z4, Z5, Z2
+	VBROADCASTSS 4(DX), Z5
+	VFMADD231PS  Z4, Z5, Z3
+	ADDQ         SI, BX
+	ADDQ         $+8, CX
+	ADDQ         $+8, DX
+	SUBQ         $+2, DI
+	CMPQ         DI, $+2
+	JGE          loop2
+
+skip1:
+	CMPQ DI, $+1
+	JLT  skip3
+
+loop4:
+	VMOVUPS      (BX), Z4
 	VBROADCASTSS (CX), Z5
 	VFMADD231PS  Z4, Z5, Z0
 	VBROADCASTSS (CX)(AX*1), Z5
@@ -1326,9 +1971,9 @@ loop2:
 	ADDQ         $+4, DX
 	SUBQ         $+1, DI
 	CMPQ         DI, $+1
-	JGE          loop2
+	JGE          loop4
 
-skip1:
+skip3:
 	VBROADCASTSS alpha+112(FP), Z4
 	MOVQ         cols+104(FP), AX
 	SUBQ         $+0, AX
@@ -1340,7 +1985,7 @@ skip1:
 	KMOVW        AX, K1
 	MOVQ         add+120(FP), AX
 	CMPQ         AX, $+0
-	JNE          skip4
+	JNE          skip6
 	MOVQ         c_base+0(FP), AX
 	MOVQ         ldc+24(FP), CX
 	IMUL3Q       $+4, CX, CX
@@ -1356,9 +2001,9 @@ skip1:
 	VMULPS       Z4, Z3, Z0
 	VMOVUPS      Z0, K1, (AX)
 	ADDQ         CX, AX
-	JMP          end3
+	JMP          end5
 
-skip4:
+skip6:
 	MOVQ        c_base+0(FP), AX
 	MOVQ        ldc+24(FP), CX
 	IMUL3Q      $+4, CX, CX
@@ -1379,36 +2024,21 @@ skip4:
 	VMOVUPS     Z0, K1, (AX)
 	ADDQ        CX, AX
 
-end3:
+end5:
 	VZEROUPPER
 	RET
 
-// func tile4x2F32AVX512(c []float32, ldc int, a []float32, lda int, b []float32, ldb int, depth int, cols int, alpha float32, add int, aheadA int, aheadB int)
+// func tile4x2F32AVX512(c []float32, ldc int, a []float32, lda int, b []float32, ldb int, depth int, cols int, alpha float32, add int, ahead *[5]uintptr)
 // Requires: AVX, AVX512F, BMI2, CMOV, MMX+
-TEXT ·tile4x2F32AVX512(SB), NOSPLIT, $0-144
-	MOVQ         c_base+0(FP), AX
-	MOVQ         ldc+24(FP), CX
-	IMUL3Q       $+4, CX, CX
-	PREFETCHT0   (AX)
-	PREFETCHT0   64(AX)
+TEXT ·tile4x2F32AVX512(SB), NOSPLIT, $0-136
 	VBROADCASTSS constants<>+0(SB), Z0
 	VBROADCASTSS constants<>+0(SB), Z1
-	ADDQ         CX, AX
-	PREFETCHT0   (AX)
-	PREFETCHT0   64(AX)
 	VBROADCASTSS constants<>+0(SB), Z2
 	VBROADCASTSS constants<>+0(SB), Z3
-	ADDQ         CX, AX
-	PREFETCHT0   (AX)
-	PREFETCHT0   64(AX)
 	VBROADCASTSS constants<>+0(SB), Z4
 	VBROADCASTSS constants<>+0(SB), Z5
-	ADDQ         CX, AX
-	PREFETCHT0   (AX)
-	PREFETCHT0   64(AX)
 	VBROADCASTSS constants<>+0(SB), Z6
 	VBROADCASTSS constants<>+0(SB), Z7
-	ADDQ         CX, AX
 	MOVQ         lda+56(FP), AX
 	IMUL3Q       $+4, AX, AX
 	MOVQ         a_base+32(FP), CX
@@ -1419,17 +2049,67 @@ TEXT ·tile4x2F32AVX512(SB), NOSPLIT, $0-144
 	MOVQ         ldb+88(FP), SI
 	IMUL3Q       $+4, SI, SI
 	MOVQ         depth+96(FP), DI
-	MOVQ         aheadA+128(FP), R8
-	MOVQ         aheadB+136(FP), R9
-	CMPQ         DI, $+1
+	MOVQ         ahead+128(FP), R8
+	MOVQ         (R8), R8
+	MOVQ         ahead+128(FP), R9
+	MOVQ         8(R9), R9
+	MOVQ         ahead+128(FP), R10
+	MOVQ         16(R10), R10
+	MOVQ         ahead+128(FP), R11
+	MOVQ         24(R11), R11
+	CMPQ         DI, $+2
 	JLT          skip1
 
 loop2:
-	PREFETCHT1   (CX)(R8*4)
 	VMOVUPS      (BX), Z8
 	VMOVUPS      64(BX), Z9
-	PREFETCHT0   (BX)(R9*4)
-	PREFETCHT0   64(BX)(R9*4)
+	PREFETCHT1   (R8)
+	PREFETCHT1   64(R8)
+	ADDQ         R9, R8
+	VBROADCASTSS (CX), Z10
+	VFMADD231PS  Z8, Z10, Z0
+	VFMADD231PS  Z9, Z10, Z1
+	VBROADCASTSS (CX)(AX*1), Z10
+	VFMADD231PS  Z8, Z10, Z2
+	VFMADD231PS  Z9, Z10, Z3
+	VBROADCASTSS (CX)(AX*2), Z10
+	VFMADD231PS  Z8, Z10, Z4
+	VFMADD231PS  Z9, Z10, Z5
+	VBROADCASTSS (DX), Z10
+	VFMADD231PS  Z8, Z10, Z6
+	VFMADD231PS  Z9, Z10, Z7
+	ADDQ         SI, BX
+	VMOVUPS      (BX), Z8
+	VMOVUPS      64(BX), Z9
+	PREFETCHT1   (R10)
+	PREFETCHT1   64(R10)
+	ADDQ         R11, R10
+	VBROADCASTSS 4(CX), Z10
+	VFMADD231PS  Z8, Z10, Z0
+	VFMADD231PS  Z9, Z10, Z1
+	VBROADCASTSS 4(CX)(AX*1), Z10
+	VFMADD231PS  Z8, Z10, Z2
+	VFMADD231PS  Z9, Z10, Z3
+	VBROADCASTSS 4(CX)(AX*2), Z10
+	VFMADD231PS  Z8, Z10, Z4
+	VFMADD231PS  Z9, Z10, Z5
+	VBROADCASTSS 4(DX), Z10
+	VFMADD231PS  Z8, Z10, Z6
+	VFMADD231PS  Z9, Z10, Z7
+	ADDQ         SI, BX
+	ADDQ         $+8, CX
+	ADDQ         $+8, DX
+	SUBQ         $+2, DI
+	CMPQ         DI, $+2
+	JGE          loop2
+
+skip1:
+	CMPQ DI, $+1
+	JLT  skip3
+
+loop4:
+	VMOVUPS      (BX), Z8
+	VMOVUPS      64(BX), Z9
 	VBROADCASTSS (CX), Z10
 	VFMADD231PS  Z8, Z10, Z0
 	VFMADD231PS  Z9, Z10, Z1
@@ -1447,9 +2127,9 @@ loop2:
 	ADDQ         $+4, DX
 	SUBQ         $+1, DI
 	CMPQ         DI, $+1
-	JGE          loop2
+	JGE          loop4
 
-skip1:
+skip3:
 	VBROADCASTSS alpha+112(FP), Z8
 	MOVQ         cols+104(FP), AX
 	SUBQ         $+16, AX
@@ -1461,7 +2141,7 @@ skip1:
 	KMOVW        AX, K1
 	MOVQ         add+120(FP), AX
 	CMPQ         AX, $+0
-	JNE          skip4
+	JNE          skip6
 	MOVQ         c_base+0(FP), AX
 	MOVQ         ldc+24(FP), CX
 	IMUL3Q       $+4, CX, CX
@@ -1485,9 +2165,9 @@ skip1:
 	VMULPS       Z8, Z7, Z0
 	VMOVUPS      Z0, K1, 64(AX)
 	ADDQ         CX, AX
-	JMP          end3
+	JMP          end5
 
-skip4:
+skip6:
 	MOVQ        c_base+0(FP), AX
 	MOVQ        ldc+24(FP), CX
 	IMUL3Q      $+4, CX, CX
@@ -1520,44 +2200,25 @@ skip4:
 	VMOVUPS     Z0, K1, 64(AX)
 	ADDQ        CX, AX
 
-end3:
+end5:
 	VZEROUPPER
 	RET
 
-// func tile4x3F32AVX512(c []float32, ldc int, a []float32, lda int, b []float32, ldb int, depth int, cols int, alpha float32, add int, aheadA int, aheadB int)
+// func tile4x3F32AVX512(c []float32, ldc int, a []float32, lda int, b []float32, ldb int, depth int, cols int, alpha float32, add int, ahead *[5]uintptr)
 // Requires: AVX, AVX512F, BMI2, CMOV, MMX+
-TEXT ·tile4x3F32AVX512(SB), NOSPLIT, $0-144
-	MOVQ         c_base+0(FP), AX
-	MOVQ         ldc+24(FP), CX
-	IMUL3Q       $+4, CX, CX
-	PREFETCHT0   (AX)
-	PREFETCHT0   64(AX)
-	PREFETCHT0   128(AX)
+TEXT ·tile4x3F32AVX512(SB), NOSPLIT, $0-136
 	VBROADCASTSS constants<>+0(SB), Z0
 	VBROADCASTSS constants<>+0(SB), Z1
 	VBROADCASTSS constants<>+0(SB), Z2
-	ADDQ         CX, AX
-	PREFETCHT0   (AX)
-	PREFETCHT0   64(AX)
-	PREFETCHT0   128(AX)
 	VBROADCASTSS constants<>+0(SB), Z3
 	VBROADCASTSS constants<>+0(SB), Z4
 	VBROADCASTSS constants<>+0(SB), Z5
-	ADDQ         CX, AX
-	PREFETCHT0   (AX)
-	PREFETCHT0   64(AX)
-	PREFETCHT0   128(AX)
 	VBROADCASTSS constants<>+0(SB), Z6
 	VBROADCASTSS constants<>+0(SB), Z7
 	VBROADCASTSS constants<>+0(SB), Z8
-	ADDQ         CX, AX
-	PREFETCHT0   (AX)
-	PREFETCHT0   64(AX)
-	PREFETCHT0   128(AX)
 	VBROADCASTSS constants<>+0(SB), Z9
 	VBROADCASTSS constants<>+0(SB), Z10
 	VBROADCASTSS constants<>+0(SB), Z11
-	ADDQ         CX, AX
 	MOVQ         lda+56(FP), AX
 	IMUL3Q       $+4, AX, AX
 	MOVQ         a_base+32(FP), CX
@@ -1568,19 +2229,78 @@ TEXT ·tile4x3F32AVX512(SB), NOSPLIT, $0-144
 	MOVQ         ldb+88(FP), SI
 	IMUL3Q       $+4, SI, SI
 	MOVQ         depth+96(FP), DI
-	MOVQ         aheadA+128(FP), R8
-	MOVQ         aheadB+136(FP), R9
-	CMPQ         DI, $+1
+	MOVQ         ahead+128(FP), R8
+	MOVQ         (R8), R8
+	MOVQ         ahead+128(FP), R9
+	MOVQ         8(R9), R9
+	MOVQ         ahead+128(FP), R10
+	MOVQ         16(R10), R10
+	MOVQ         ahead+128(FP), R11
+	MOVQ         24(R11), R11
+	CMPQ         DI, $+2
 	JLT          skip1
 
 loop2:
-	PREFETCHT1   (CX)(R8*4)
 	VMOVUPS      (BX), Z12
 	VMOVUPS      64(BX), Z13
 	VMOVUPS      128(BX), Z14
-	PREFETCHT0   (BX)(R9*4)
-	PREFETCHT0   64(BX)(R9*4)
-	PREFETCHT0   128(BX)(R9*4)
+	PREFETCHT1   (R8)
+	PREFETCHT1   64(R8)
+	ADDQ         R9, R8
+	VBROADCASTSS (CX), Z15
+	VFMADD231PS  Z12, Z15, Z0
+	VFMADD231PS  Z13, Z15, Z1
+	VFMADD231PS  Z14, Z15, Z2
+	VBROADCASTSS (CX)(AX*1), Z15
+	VFMADD231PS  Z12, Z15, Z3
+	VFMADD231PS  Z13, Z15, Z4
+	VFMADD231PS  Z14, Z15, Z5
+	VBROADCASTSS (CX)(AX*2), Z15
+	VFMADD231PS  Z12, Z15, Z6
+	VFMADD231PS  Z13, Z15, Z7
+	VFMADD231PS  Z14, Z15, Z8
+	VBROADCASTSS (DX), Z15
+	VFMADD231PS  Z12, Z15, Z9
+	VFMADD231PS  Z13, Z15, Z10
+	VFMADD231PS  Z14, Z15, Z11
+	ADDQ         SI, BX
+	VMOVUPS      (BX), Z12
+	VMOVUPS      64(BX), Z13
+	VMOVUPS      128(BX), Z14
+	PREFETCHT1   (R10)
+	PREFETCHT1   64(R10)
+	ADDQ         R11, R10
+	VBROADCASTSS 4(CX), Z15
+	VFMADD231PS  Z12, Z15, Z0
+	VFMADD231PS  Z13, Z15, Z1
+	VFMADD231PS  Z14, Z15, Z2
+	VBROADCASTSS 4(CX)(AX*1), Z15
+	VFMADD231PS  Z12, Z15, Z3
+	VFMADD231PS  Z13, Z15, Z4
+	VFMADD231PS  Z14, Z15, Z5
+	VBROADCASTSS 4(CX)(AX*2), Z15
+	VFMADD231PS  Z12, Z15, Z6
+	VFMADD231PS  Z13, Z15, Z7
+	VFMADD231PS  Z14, Z15, Z8
+	VBROADCASTSS 4(DX), Z15
+	VFMADD231PS  Z12, Z15, Z9
+	VFMADD231PS  Z13, Z15, Z10
+	VFMADD231PS  Z14, Z15, Z11
+	ADDQ         SI, BX
+	ADDQ         $+8, CX
+	ADDQ         $+8, DX
+	SUBQ         $+2, DI
+	CMPQ         DI, $+2
+	JGE          loop2
+
+skip1:
+	CMPQ DI, $+1
+	JLT  skip3
+
+loop4:
+	VMOVUPS      (BX), Z12
+	VMOVUPS      64(BX), Z13
+	VMOVUPS      128(BX), Z14
 	VBROADCASTSS (CX), Z15
 	VFMADD231PS  Z12, Z15, Z0
 	VFMADD231PS  Z13, Z15, Z1
@@ -1602,9 +2322,9 @@ loop2:
 	ADDQ         $+4, DX
 	SUBQ         $+1, DI
 	CMPQ         DI, $+1
-	JGE          loop2
+	JGE          loop4
 
-skip1:
+skip3:
 	VBROADCASTSS alpha+112(FP), Z12
 	MOVQ         cols+104(FP), AX
 	SUBQ         $+32, AX
@@ -1616,7 +2336,7 @@ skip1:
 	KMOVW        AX, K1
 	MOVQ         add+120(FP), AX
 	CMPQ         AX, $+0
-	JNE          skip4
+	JNE          skip6
 	MOVQ         c_base+0(FP), AX
 	MOVQ         ldc+24(FP), CX
 	IMUL3Q       $+4, CX, CX
@@ -1648,9 +2368,9 @@ skip1:
 	VMULPS       Z12, Z11, Z0
 	VMOVUPS      Z0, K1, 128(AX)
 	ADDQ         CX, AX
-	JMP          end3
+	JMP          end5
 
-skip4:
+skip6:
 	MOVQ        c_base+0(FP), AX
 	MOVQ        ldc+24(FP), CX
 	IMUL3Q      $+4, CX, CX
@@ -1695,52 +2415,29 @@ skip4:
 	VMOVUPS     Z0, K1, 128(AX)
 	ADDQ        CX, AX
 
-end3:
+end5:
 	VZEROUPPER
 	RET
 
-// func tile4x4F32AVX512(c []float32, ldc int, a []float32, lda int, b []float32, ldb int, depth int, cols int, alpha float32, add int, aheadA int, aheadB int)
+// func tile4x4F32AVX512(c []float32, ldc int, a []float32, lda int, b []float32, ldb int, depth int, cols int, alpha float32, add int, ahead *[5]uintptr)
 // Requires: AVX, AVX512F, BMI2, CMOV, MMX+
-TEXT ·tile4x4F32AVX512(SB), NOSPLIT, $0-144
-	MOVQ         c_base+0(FP), AX
-	MOVQ         ldc+24(FP), CX
-	IMUL3Q       $+4, CX, CX
-	PREFETCHT0   (AX)
-	PREFETCHT0   64(AX)
-	PREFETCHT0   128(AX)
-	PREFETCHT0   192(AX)
+TEXT ·tile4x4F32AVX512(SB), NOSPLIT, $0-136
 	VBROADCASTSS constants<>+0(SB), Z0
 	VBROADCASTSS constants<>+0(SB), Z1
 	VBROADCASTSS constants<>+0(SB), Z2
 	VBROADCASTSS constants<>+0(SB), Z3
-	ADDQ         CX, AX
-	PREFETCHT0   (AX)
-	PREFETCHT0   64(AX)
-	PREFETCHT0   128(AX)
-	PREFETCHT0   192(AX)
 	VBROADCASTSS constants<>+0(SB), Z4
 	VBROADCASTSS constants<>+0(SB), Z5
 	VBROADCASTSS constants<>+0(SB), Z6
 	VBROADCASTSS constants<>+0(SB), Z7
-	ADDQ         CX, AX
-	PREFETCHT0   (AX)
-	PREFETCHT0   64(AX)
-	PREFETCHT0   128(AX)
-	PREFETCHT0   192(AX)
 	VBROADCASTSS constants<>+0(SB), Z8
 	VBROADCASTSS constants<>+0(SB), Z9
 	VBROADCASTSS constants<>+0(SB), Z10
 	VBROADCASTSS constants<>+0(SB), Z11
-	ADDQ         CX, AX
-	PREFETCHT0   (AX)
-	PREFETCHT0   64(AX)
-	PREFETCHT0   128(AX)
-	PREFETCHT0   192(AX)
 	VBROADCASTSS constants<>+0(SB), Z12
 	VBROADCASTSS constants<>+0(SB), Z13
 	VBROADCASTSS constants<>+0(SB), Z14
 	VBROADCASTSS constants<>+0(SB), Z15
-	ADDQ         CX, AX
 	MOVQ         lda+56(FP), AX
 	IMUL3Q       $+4, AX, AX
 	MOVQ         a_base+32(FP), CX
@@ -1751,21 +2448,29 @@ TEXT ·tile4x4F32AVX512(SB), NOSPLIT, $0-144
 	MOVQ         ldb+88(FP), SI
 	IMUL3Q       $+4, SI, SI
 	MOVQ         depth+96(FP), DI
-	MOVQ         aheadA+128(FP), R8
-	MOVQ         aheadB+136(FP), R9
-	CMPQ         DI, $+4
-	JLT          skip1
+	MOVQ         ahead+128(FP), R8
+	MOVQ         (R8), R8
+	MOVQ         ahead+128(FP), R9
+	MOVQ         8(R9), R9
+	MOVQ         ahead+128(FP), R10
+	MOVQ         16(R10), R10
+	MOVQ         ahead+128(FP), R11
+	MOVQ         24(R11), R11
+	MOVQ         ahead+128(FP), R12
+	MOVQ         32(R12), R12
+	CMPQ         R12, $+0
+	JEQ          skip1
+	CMPQ         DI, $+2
+	JLT          skip2
 
-loop2:
-	PREFETCHT1   (CX)(R8*4)
+loop3:
 	VMOVUPS      (BX), Z16
 	VMOVUPS      64(BX), Z17
 	VMOVUPS      128(BX), Z18
 	VMOVUPS      192(BX), Z19
-	PREFETCHT0   (BX)(R9*4)
-	PREFETCHT0   64(BX)(R9*4)
-	PREFETCHT0   128(BX)(R9*4)
-	PREFETCHT0   192(BX)(R9*4)
+	PREFETCHT0   (R8)
+	PREFETCHT0   64(R8)
+	ADDQ         R9, R8
 	VBROADCASTSS (CX), Z20
 	VFMADD231PS  Z16, Z20, Z0
 	VFMADD231PS  Z17, Z20, Z1
@@ -1791,10 +2496,77 @@ loop2:
 	VMOVUPS      64(BX), Z17
 	VMOVUPS      128(BX), Z18
 	VMOVUPS      192(BX), Z19
-	PREFETCHT0   (BX)(R9*4)
-	PREFETCHT0   64(BX)(R9*4)
-	PREFETCHT0   128(BX)(R9*4)
-	PREFETCHT0   192(BX)(R9*4)
+	PREFETCHT0   (R10)
+	PREFETCHT0   64(R10)
+	ADDQ         R11, R10
+	VBROADCASTSS 4(CX), Z20
+	VFMADD231PS  Z16, Z20, Z0
+	VFMADD231PS  Z17, Z20, Z1
+	VFMADD231PS  Z18, Z20, Z2
+	VFMADD231PS  Z19, Z20, Z3
+	VBROADCASTSS 4(CX)(AX*1), Z20
+	VFMADD231PS  Z16, Z20, Z4
+	VFMADD231PS  Z17, Z20, Z5
+	VFMADD231PS  Z18, Z20, Z6
+	VFMADD231PS  Z19, Z20, Z7
+	VBROADCASTSS 4(CX)(AX*2), Z20
+	VFMADD231PS  Z16, Z20, Z8
+	VFMADD231PS  Z17, Z20, Z9
+	VFMADD231PS  Z18, Z20, Z10
+	VFMADD231PS  Z19, Z20, Z11
+	VBROADCASTSS 4(DX), Z20
+	VFMADD231PS  Z16, Z20, Z12
+	VFMADD231PS  Z17, Z20, Z13
+	VFMADD231PS  Z18, Z20, Z14
+	VFMADD231PS  Z19, Z20, Z15
+	ADDQ         SI, BX
+	ADDQ         $+8, CX
+	ADDQ         $+8, DX
+	SUBQ         $+2, DI
+	CMPQ         DI, $+2
+	JGE          loop3
+
+skip2:
+skip1:
+	CMPQ DI, $+4
+	JLT  skip4
+
+loop5:
+	VMOVUPS      (BX), Z16
+	VMOVUPS      64(BX), Z17
+	VMOVUPS      128(BX), Z18
+	VMOVUPS      192(BX), Z19
+	PREFETCHT1   (R8)
+	PREFETCHT1   64(R8)
+	ADDQ         R9, R8
+	VBROADCASTSS (CX), Z20
+	VFMADD231PS  Z16, Z20, Z0
+	VFMADD231PS  Z17, Z20, Z1
+	VFMADD231PS  Z18, Z20, Z2
+	VFMADD231PS  Z19, Z20, Z3
+	VBROADCASTSS (CX)(AX*1), Z20
+	VFMADD231PS  Z16, Z20, Z4
+	VFMADD231PS  Z17, Z20, Z5
+	VFMADD231PS  Z18, Z20, Z6
+	VFMADD231PS  Z19, Z20, Z7
+	VBROADCASTSS (CX)(AX*2), Z20
+	VFMADD231PS  Z16, Z20, Z8
+	VFMADD231PS  Z17, Z20, Z9
+	VFMADD231PS  Z18, Z20, Z10
+	VFMADD231PS  Z19, Z20, Z11
+	VBROADCASTSS (DX), Z20
+	VFMADD231PS  Z16, Z20, Z12
+	VFMADD231PS  Z17, Z20, Z13
+	VFMADD231PS  Z18, Z20, Z14
+	VFMADD231PS  Z19, Z20, Z15
+	ADDQ         SI, BX
+	VMOVUPS      (BX), Z16
+	VMOVUPS      64(BX), Z17
+	VMOVUPS      128(BX), Z18
+	VMOVUPS      192(BX), Z19
+	PREFETCHT1   (R10)
+	PREFETCHT1   64(R10)
+	ADDQ         R11, R10
 	VBROADCASTSS 4(CX), Z20
 	VFMADD231PS  Z16, Z20, Z0
 	VFMADD231PS  Z17, Z20, Z1
@@ -1820,10 +2592,9 @@ loop2:
 	VMOVUPS      64(BX), Z17
 	VMOVUPS      128(BX), Z18
 	VMOVUPS      192(BX), Z19
-	PREFETCHT0   (BX)(R9*4)
-	PREFETCHT0   64(BX)(R9*4)
-	PREFETCHT0   128(BX)(R9*4)
-	PREFETCHT0   192(BX)(R9*4)
+	PREFETCHT1   (R8)
+	PREFETCHT1   64(R8)
+	ADDQ         R9, R8
 	VBROADCASTSS 8(CX), Z20
 	VFMADD231PS  Z16, Z20, Z0
 	VFMADD231PS  Z17, Z20, Z1
@@ -1849,10 +2620,9 @@ loop2:
 	VMOVUPS      64(BX), Z17
 	VMOVUPS      128(BX), Z18
 	VMOVUPS      192(BX), Z19
-	PREFETCHT0   (BX)(R9*4)
-	PREFETCHT0   64(BX)(R9*4)
-	PREFETCHT0   128(BX)(R9*4)
-	PREFETCHT0   192(BX)(R9*4)
+	PREFETCHT1   (R10)
+	PREFETCHT1   64(R10)
+	ADDQ         R11, R10
 	VBROADCASTSS 12(CX), Z20
 	VFMADD231PS  Z16, Z20, Z0
 	VFMADD231PS  Z17, Z20, Z1
@@ -1878,22 +2648,17 @@ loop2:
 	ADDQ         $+16, DX
 	SUBQ         $+4, DI
 	CMPQ         DI, $+4
-	JGE          loop2
+	JGE          loop5
 
-skip1:
+skip4:
 	CMPQ DI, $+1
-	JLT  skip3
+	JLT  skip6
 
-loop4:
-	PREFETCHT1   (CX)(R8*4)
+loop7:
 	VMOVUPS      (BX), Z16
 	VMOVUPS      64(BX), Z17
 	VMOVUPS      128(BX), Z18
 	VMOVUPS      192(BX), Z19
-	PREFETCHT0   (BX)(R9*4)
-	PREFETCHT0   64(BX)(R9*4)
-	PREFETCHT0   128(BX)(R9*4)
-	PREFETCHT0   192(BX)(R9*4)
 	VBROADCASTSS (CX), Z20
 	VFMADD231PS  Z16, Z20, Z0
 	VFMADD231PS  Z17, Z20, Z1
@@ -1919,9 +2684,9 @@ loop4:
 	ADDQ         $+4, DX
 	SUBQ         $+1, DI
 	CMPQ         DI, $+1
-	JGE          loop4
+	JGE          loop7
 
-skip3:
+skip6:
 	VBROADCASTSS alpha+112(FP), Z16
 	MOVQ         cols+104(FP), AX
 	SUBQ         $+48, AX
@@ -1933,7 +2698,7 @@ skip3:
 	KMOVW        AX, K1
 	MOVQ         add+120(FP), AX
 	CMPQ         AX, $+0
-	JNE          skip6
+	JNE          skip9
 	MOVQ         c_base+0(FP), AX
 	MOVQ         ldc+24(FP), CX
 	IMUL3Q       $+4, CX, CX
@@ -1973,9 +2738,9 @@ skip3:
 	VMULPS       Z16, Z15, Z0
 	VMOVUPS      Z0, K1, 192(AX)
 	ADDQ         CX, AX
-	JMP          end5
+	JMP          end8
 
-skip6:
+skip9:
 	MOVQ        c_base+0(FP), AX
 	MOVQ        ldc+24(FP), CX
 	IMUL3Q      $+4, CX, CX
@@ -2032,31 +2797,18 @@ skip6:
 	VMOVUPS     Z0, K1, 192(AX)
 	ADDQ        CX, AX
 
-end5:
+end8:
 	VZEROUPPER
 	RET
 
-// func tile5x1F32AVX512(c []float32, ldc int, a []float32, lda int, b []float32, ldb int, depth int, cols int, alpha float32, add int, aheadA int, aheadB int)
+// func tile5x1F32AVX512(c []float32, ldc int, a []float32, lda int, b []float32, ldb int, depth int, cols int, alpha float32, add int, ahead *[5]uintptr)
 // Requires: AVX, AVX512F, BMI2, CMOV, MMX+
-TEXT ·tile5x1F32AVX512(SB), NOSPLIT, $0-144
-	MOVQ         c_base+0(FP), AX
-	MOVQ         ldc+24(FP), CX
-	IMUL3Q       $+4, CX, CX
-	PREFETCHT0   (AX)
+TEXT ·tile5x1F32AVX512(SB), NOSPLIT, $0-136
 	VBROADCASTSS constants<>+0(SB), Z0
-	ADDQ         CX, AX
-	PREFETCHT0   (AX)
 	VBROADCASTSS constants<>+0(SB), Z1
-	ADDQ         CX, AX
-	PREFETCHT0   (AX)
 	VBROADCASTSS constants<>+0(SB), Z2
-	ADDQ         CX, AX
-	PREFETCHT0   (AX)
 	VBROADCASTSS constants<>+0(SB), Z3
-	ADDQ         CX, AX
-	PREFETCHT0   (AX)
 	VBROADCASTSS constants<>+0(SB), Z4
-	ADDQ         CX, AX
 	MOVQ         lda+56(FP), AX
 	IMUL3Q       $+4, AX, AX
 	MOVQ         a_base+32(FP), CX
@@ -2067,15 +2819,60 @@ TEXT ·tile5x1F32AVX512(SB), NOSPLIT, $0-144
 	MOVQ         ldb+88(FP), SI
 	IMUL3Q       $+4, SI, SI
 	MOVQ         depth+96(FP), DI
-	MOVQ         aheadA+128(FP), R8
-	MOVQ         aheadB+136(FP), R9
-	CMPQ         DI, $+1
+	MOVQ         ahead+128(FP), R8
+	MOVQ         (R8), R8
+	MOVQ         ahead+128(FP), R9
+	MOVQ         8(R9), R9
+	MOVQ         ahead+128(FP), R10
+	MOVQ         16(R10), R10
+	MOVQ         ahead+128(FP), R11
+	MOVQ         24(R11), R11
+	CMPQ         DI, $+2
 	JLT          skip1
 
 loop2:
-	PREFETCHT1   (CX)(R8*4)
 	VMOVUPS      (BX), Z5
-	PREFETCHT0   (BX)(R9*4)
+	PREFETCHT1   (R8)
+	PREFETCHT1   64(R8)
+	ADDQ         R9, R8
+	VBROADCASTSS (CX), Z6
+	VFMADD231PS  Z5, Z6, Z0
+	VBROADCASTSS (CX)(AX*1), Z6
+	VFMADD231PS  Z5, Z6, Z1
+	VBROADCASTSS (CX)(AX*2), Z6
+	VFMADD231PS  Z5, Z6, Z2
+	VBROADCASTSS (DX), Z6
+	VFMADD231PS  Z5, Z6, Z3
+	VBROADCASTSS (DX)(AX*1), Z6
+	VFMADD231PS  Z5, Z6, Z4
+	ADDQ         SI, BX
+	VMOVUPS      (BX), Z5
+	PREFETCHT1   (R10)
+	PREFETCHT1   64(R10)
+	ADDQ         R11, R10
+	VBROADCASTSS 4(CX), Z6
+	VFMADD231PS  Z5, Z6, Z0
+	VBROADCASTSS 4(CX)(AX*1), Z6
+	VFMADD231PS  Z5, Z6, Z1
+	VBROADCASTSS 4(CX)(AX*2), Z6
+	VFMADD231PS  Z5, Z6, Z2
+	VBROADCASTSS 4(DX), Z6
+	VFMADD231PS  Z5, Z6, Z3
+	VBROADCASTSS 4(DX)(AX*1), Z6
+	VFMADD231PS  Z5, Z6, Z4
+	ADDQ         SI, BX
+	ADDQ         $+8, CX
+	ADDQ         $+8, DX
+	SUBQ         $+2, DI
+	CMPQ         DI, $+2
+	JGE          loop2
+
+skip1:
+	CMPQ DI, $+1
+	JLT  skip3
+
+loop4:
+	VMOVUPS      (BX), Z5
 	VBROADCASTSS (CX), Z6
 	VFMADD231PS  Z5, Z6, Z0
 	VBROADCASTSS (CX)(AX*1), Z6
@@ -2091,9 +2888,9 @@ loop2:
 	ADDQ         $+4, DX
 	SUBQ         $+1, DI
 	CMPQ         DI, $+1
-	JGE          loop2
+	JGE          loop4
 
-skip1:
+skip3:
 	VBROADCASTSS alpha+112(FP), Z5
 	MOVQ         cols+104(FP), AX
 	SUBQ         $+0, AX
@@ -2105,7 +2902,7 @@ skip1:
 	KMOVW        AX, K1
 	MOVQ         add+120(FP), AX
 	CMPQ         AX, $+0
-	JNE          skip4
+	JNE          skip6
 	MOVQ         c_base+0(FP), AX
 	MOVQ         ldc+24(FP), CX
 	IMUL3Q       $+4, CX, CX
@@ -2124,9 +2921,9 @@ skip1:
 	VMULPS       Z5, Z4, Z0
 	VMOVUPS      Z0, K1, (AX)
 	ADDQ         CX, AX
-	JMP          end3
+	JMP          end5
 
-skip4:
+skip6:
 	MOVQ        c_base+0(FP), AX
 	MOVQ        ldc+24(FP), CX
 	IMUL3Q      $+4, CX, CX
@@ -2151,41 +2948,23 @@ skip4:
 	VMOVUPS     Z0, K1, (AX)
 	ADDQ        CX, AX
 
-end3:
+end5:
 	VZEROUPPER
 	RET
 
-// func tile5x2F32AVX512(c []float32, ldc int, a []float32, lda int, b []float32, ldb int, depth int, cols int, alpha float32, add int, aheadA int, aheadB int)
+// func tile5x2F32AVX512(c []float32, ldc int, a []float32, lda int, b []float32, ldb int, depth int, cols int, alpha float32, add int, ahead *[5]uintptr)
 // Requires: AVX, AVX512F, BMI2, CMOV, MMX+
-TEXT ·tile5x2F32AVX512(SB), NOSPLIT, $0-144
-	MOVQ         c_base+0(FP), AX
-	MOVQ         ldc+24(FP), CX
-	IMUL3Q       $+4, CX, CX
-	PREFETCHT0   (AX)
-	PREFETCHT0   64(AX)
+TEXT ·tile5x2F32AVX512(SB), NOSPLIT, $0-136
 	VBROADCASTSS constants<>+0(SB), Z0
 	VBROADCASTSS constants<>+0(SB), Z1
-	ADDQ         CX, AX
-	PREFETCHT0   (AX)
-	PREFETCHT0   64(AX)
 	VBROADCASTSS constants<>+0(SB), Z2
 	VBROADCASTSS constants<>+0(SB), Z3
-	ADDQ         CX, AX
-	PREFETCHT0   (AX)
-	PREFETCHT0   64(AX)
 	VBROADCASTSS constants<>+0(SB), Z4
 	VBROADCASTSS constants<>+0(SB), Z5
-	ADDQ         CX, AX
-	PREFETCHT0   (AX)
-	PREFETCHT0   64(AX)
 	VBROADCASTSS constants<>+0(SB), Z6
 	VBROADCASTSS constants<>+0(SB), Z7
-	ADDQ         CX, AX
-	PREFETCHT0   (AX)
-	PREFETCHT0   64(AX)
 	VBROADCASTSS constants<>+0(SB), Z8
 	VBROADCASTSS constants<>+0(SB), Z9
-	ADDQ         CX, AX
 	MOVQ         lda+56(FP), AX
 	IMUL3Q       $+4, AX, AX
 	MOVQ         a_base+32(FP), CX
@@ -2196,17 +2975,73 @@ TEXT ·tile5x2F32AVX512(SB), NOSPLIT, $0-144
 	MOVQ         ldb+88(FP), SI
 	IMUL3Q       $+4, SI, SI
 	MOVQ         depth+96(FP), DI
-	MOVQ         aheadA+128(FP), R8
-	MOVQ         aheadB+136(FP), R9
-	CMPQ         DI, $+1
+	MOVQ         ahead+128(FP), R8
+	MOVQ         (R8), R8
+	MOVQ         ahead+128(FP), R9
+	MOVQ         8(R9), R9
+	MOVQ         ahead+128(FP), R10
+	MOVQ         16(R10), R10
+	MOVQ         ahead+128(FP), R11
+	MOVQ         24(R11), R11
+	CMPQ         DI, $+2
 	JLT          skip1
 
 loop2:
-	PREFETCHT1   (CX)(R8*4)
 	VMOVUPS      (BX), Z10
 	VMOVUPS      64(BX), Z11
-	PREFETCHT0   (BX)(R9*4)
-	PREFETCHT0   64(BX)(R9*4)
+	PREFETCHT1   (R8)
+	PREFETCHT1   64(R8)
+	ADDQ         R9, R8
+	VBROADCASTSS (CX), Z12
+	VFMADD231PS  Z10, Z12, Z0
+	VFMADD231PS  Z11, Z12, Z1
+	VBROADCASTSS (CX)(AX*1), Z12
+	VFMADD231PS  Z10, Z12, Z2
+	VFMADD231PS  Z11, Z12, Z3
+	VBROADCASTSS (CX)(AX*2), Z12
+	VFMADD231PS  Z10, Z12, Z4
+	VFMADD231PS  Z11, Z12, Z5
+	VBROADCASTSS (DX), Z12
+	VFMADD231PS  Z10, Z12, Z6
+	VFMADD231PS  Z11, Z12, Z7
+	VBROADCASTSS (DX)(AX*1), Z12
+	VFMADD231PS  Z10, Z12, Z8
+	VFMADD231PS  Z11, Z12, Z9
+	ADDQ         SI, BX
+	VMOVUPS      (BX), Z10
+	VMOVUPS      64(BX), Z11
+	PREFETCHT1   (R10)
+	PREFETCHT1   64(R10)
+	ADDQ         R11, R10
+	VBROADCASTSS 4(CX), Z12
+	VFMADD231PS  Z10, Z12, Z0
+	VFMADD231PS  Z11, Z12, Z1
+	VBROADCASTSS 4(CX)(AX*1), Z12
+	VFMADD231PS  Z10, Z12, Z2
+	VFMADD231PS  Z11, Z12, Z3
+	VBROADCASTSS 4(CX)(AX*2), Z12
+	VFMADD231PS  Z10, Z12, Z4
+	VFMADD231PS  Z11, Z12, Z5
+	VBROADCASTSS 4(DX), Z12
+	VFMADD231PS  Z10, Z12, Z6
+	VFMADD231PS  Z11, Z12, Z7
+	VBROADCASTSS 4(DX)(AX*1), Z12
+	VFMADD231PS  Z10, Z12, Z8
+	VFMADD231PS  Z11, Z12, Z9
+	ADDQ         SI, BX
+	ADDQ         $+8, CX
+	ADDQ         $+8, DX
+	SUBQ         $+2, DI
+	CMPQ         DI, $+2
+	JGE          loop2
+
+skip1:
+	CMPQ DI, $+1
+	JLT  skip3
+
+loop4:
+	VMOVUPS      (BX), Z10
+	VMOVUPS      64(BX), Z11
 	VBROADCASTSS (CX), Z12
 	VFMADD231PS  Z10, Z12, Z0
 	VFMADD231PS  Z11, Z12, Z1
@@ -2227,9 +3062,9 @@ loop2:
 	ADDQ         $+4, DX
 	SUBQ         $+1, DI
 	CMPQ         DI, $+1
-	JGE          loop2
+	JGE          loop4
 
-skip1:
+skip3:
 	VBROADCASTSS alpha+112(FP), Z10
 	MOVQ         cols+104(FP), AX
 	SUBQ         $+16, AX
@@ -2241,7 +3076,7 @@ skip1:
 	KMOVW        AX, K1
 	MOVQ         add+120(FP), AX
 	CMPQ         AX, $+0
-	JNE          skip4
+	JNE          skip6
 	MOVQ         c_base+0(FP), AX
 	MOVQ         ldc+24(FP), CX
 	IMUL3Q       $+4, CX, CX
@@ -2270,9 +3105,9 @@ skip1:
 	VMULPS       Z10, Z9, Z0
 	VMOVUPS      Z0, K1, 64(AX)
 	ADDQ         CX, AX
-	JMP          end3
+	JMP          end5
 
-skip4:
+skip6:
 	MOVQ        c_base+0(FP), AX
 	MOVQ        ldc+24(FP), CX
 	IMUL3Q      $+4, CX, CX
@@ -2312,51 +3147,28 @@ skip4:
 	VMOVUPS     Z0, K1, 64(AX)
 	ADDQ        CX, AX
 
-end3:
+end5:
 	VZEROUPPER
 	RET
 
-// func tile5x3F32AVX512(c []float32, ldc int, a []float32, lda int, b []float32, ldb int, depth int, cols int, alpha float32, add int, aheadA int, aheadB int)
+// func tile5x3F32AVX512(c []float32, ldc int, a []float32, lda int, b []float32, ldb int, depth int, cols int, alpha float32, add int, ahead *[5]uintptr)
 // Requires: AVX, AVX512F, BMI2, CMOV, MMX+
-TEXT ·tile5x3F32AVX512(SB), NOSPLIT, $0-144
-	MOVQ         c_base+0(FP), AX
-	MOVQ         ldc+24(FP), CX
-	IMUL3Q       $+4, CX, CX
-	PREFETCHT0   (AX)
-	PREFETCHT0   64(AX)
-	PREFETCHT0   128(AX)
+TEXT ·tile5x3F32AVX512(SB), NOSPLIT, $0-136
 	VBROADCASTSS constants<>+0(SB), Z0
 	VBROADCASTSS constants<>+0(SB), Z1
 	VBROADCASTSS constants<>+0(SB), Z2
-	ADDQ         CX, AX
-	PREFETCHT0   (AX)
-	PREFETCHT0   64(AX)
-	PREFETCHT0   128(AX)
 	VBROADCASTSS constants<>+0(SB), Z3
 	VBROADCASTSS constants<>+0(SB), Z4
 	VBROADCASTSS constants<>+0(SB), Z5
-	ADDQ         CX, AX
-	PREFETCHT0   (AX)
-	PREFETCHT0   64(AX)
-	PREFETCHT0   128(AX)
 	VBROADCASTSS constants<>+0(SB), Z6
 	VBROADCASTSS constants<>+0(SB), Z7
 	VBROADCASTSS constants<>+0(SB), Z8
-	ADDQ         CX, AX
-	PREFETCHT0   (AX)
-	PREFETCHT0   64(AX)
-	PREFETCHT0   128(AX)
 	VBROADCASTSS constants<>+0(SB), Z9
 	VBROADCASTSS constants<>+0(SB), Z10
 	VBROADCASTSS constants<>+0(SB), Z11
-	ADDQ         CX, AX
-	PREFETCHT0   (AX)
-	PREFETCHT0   64(AX)
-	PREFETCHT0   128(AX)
 	VBROADCASTSS constants<>+0(SB), Z12
 	VBROADCASTSS constants<>+0(SB), Z13
 	VBROADCASTSS constants<>+0(SB), Z14
-	ADDQ         CX, AX
 	MOVQ         lda+56(FP), AX
 	IMUL3Q       $+4, AX, AX
 	MOVQ         a_base+32(FP), CX
@@ -2367,19 +3179,86 @@ TEXT ·tile5x3F32AVX512(SB), NOSPLIT, $0-144
 	MOVQ         ldb+88(FP), SI
 	IMUL3Q       $+4, SI, SI
 	MOVQ         depth+96(FP), DI
-	MOVQ         aheadA+128(FP), R8
-	MOVQ         aheadB+136(FP), R9
-	CMPQ         DI, $+1
+	MOVQ         ahead+128(FP), R8
+	MOVQ         (R8), R8
+	MOVQ         ahead+128(FP), R9
+	MOVQ         8(R9), R9
+	MOVQ         ahead+128(FP), R10
+	MOVQ         16(R10), R10
+	MOVQ         ahead+128(FP), R11
+	MOVQ         24(R11), R11
+	CMPQ         DI, $+2
 	JLT          skip1
 
 loop2:
-	PREFETCHT1   (CX)(R8*4)
 	VMOVUPS      (BX), Z15
 	VMOVUPS      64(BX), Z16
 	VMOVUPS      128(BX), Z17
-	PREFETCHT0   (BX)(R9*4)
-	PREFETCHT0   64(BX)(R9*4)
-	PREFETCHT0   128(BX)(R9*4)
+	PREFETCHT1   (R8)
+	PREFETCHT1   64(R8)
+	ADDQ         R9, R8
+	VBROADCASTSS (CX), Z18
+	VFMADD231PS  Z15, Z18, Z0
+	VFMADD231PS  Z16, Z18, Z1
+	VFMADD231PS  Z17, Z18, Z2
+	VBROADCASTSS (CX)(AX*1), Z18
+	VFMADD231PS  Z15, Z18, Z3
+	VFMADD231PS  Z16, Z18, Z4
+	VFMADD231PS  Z17, Z18, Z5
+	VBROADCASTSS (CX)(AX*2), Z18
+	VFMADD231PS  Z15, Z18, Z6
+	VFMADD231PS  Z16, Z18, Z7
+	VFMADD231PS  Z17, Z18, Z8
+	VBROADCASTSS (DX), Z18
+	VFMADD231PS  Z15, Z18, Z9
+	VFMADD231PS  Z16, Z18, Z10
+	VFMADD231PS  Z17, Z18, Z11
+	VBROADCASTSS (DX)(AX*1), Z18
+	VFMADD231PS  Z15, Z18, Z12
+	VFMADD231PS  Z16, Z18, Z13
+	VFMADD231PS  Z17, Z18, Z14
+	ADDQ         SI, BX
+	VMOVUPS      (BX), Z15
+	VMOVUPS      64(BX), Z16
+	VMOVUPS      128(BX), Z17
+	PREFETCHT1   (R10)
+	PREFETCHT1   64(R10)
+	ADDQ         R11, R10
+	VBROADCASTSS 4(CX), Z18
+	VFMADD231PS  Z15, Z18, Z0
+	VFMADD231PS  Z16, Z18, Z1
+	VFMADD231PS  Z17, Z18, Z2
+	VBROADCASTSS 4(CX)(AX*1), Z18
+	VFMADD231PS  Z15, Z18, Z3
+	VFMADD231PS  Z16, Z18, Z4
+	VFMADD231PS  Z17, Z18, Z5
+	VBROADCASTSS 4(CX)(AX*2), Z18
+	VFMADD231PS  Z15, Z18, Z6
+	VFMADD231PS  Z16, Z18, Z7
+	VFMADD231PS  Z17, Z18, Z8
+	VBROADCASTSS 4(DX), Z18
+	VFMADD231PS  Z15, Z18, Z9
+	VFMADD231PS  Z16, Z18, Z10
+	VFMADD231PS  Z17, Z18, Z11
+	VBROADCASTSS 4(DX)(AX*1), Z18
+	VFMADD231PS  Z15, Z18, Z12
+	VFMADD231PS  Z16, Z18, Z13
+	VFMADD231PS  Z17, Z18, Z14
+	ADDQ         SI, BX
+	ADDQ         $+8, CX
+	ADDQ         $+8, DX
+	SUBQ         $+2, DI
+	CMPQ         DI, $+2
+	JGE          loop2
+
+skip1:
+	CMPQ DI, $+1
+	JLT  skip3
+
+loop4:
+	VMOVUPS      (BX), Z15
+	VMOVUPS      64(BX), Z16
+	VMOVUPS      128(BX), Z17
 	VBROADCASTSS (CX), Z18
 	VFMADD231PS  Z15, Z18, Z0
 	VFMADD231PS  Z16, Z18, Z1
@@ -2405,9 +3284,9 @@ loop2:
 	ADDQ         $+4, DX
 	SUBQ         $+1, DI
 	CMPQ         DI, $+1
-	JGE          loop2
+	JGE          loop4
 
-skip1:
+skip3:
 	VBROADCASTSS alpha+112(FP), Z15
 	MOVQ         cols+104(FP), AX
 	SUBQ         $+32, AX
@@ -2419,7 +3298,7 @@ skip1:
 	KMOVW        AX, K1
 	MOVQ         add+120(FP), AX
 	CMPQ         AX, $+0
-	JNE          skip4
+	JNE          skip6
 	MOVQ         c_base+0(FP), AX
 	MOVQ         ldc+24(FP), CX
 	IMUL3Q       $+4, CX, CX
@@ -2458,9 +3337,9 @@ skip1:
 	VMULPS       Z15, Z14, Z0
 	VMOVUPS      Z0, K1, 128(AX)
 	ADDQ         CX, AX
-	JMP          end3
+	JMP          end5
 
-skip4:
+skip6:
 	MOVQ        c_base+0(FP), AX
 	MOVQ        ldc+24(FP), CX
 	IMUL3Q      $+4, CX, CX
@@ -2515,61 +3394,33 @@ skip4:
 	VMOVUPS     Z0, K1, 128(AX)
 	ADDQ        CX, AX
 
-end3:
+end5:
 	VZEROUPPER
 	RET
 
-// func tile5x4F32AVX512(c []float32, ldc int, a []float32, lda int, b []float32, ldb int, depth int, cols int, alpha float32, add int, aheadA int, aheadB int)
+// func tile5x4F32AVX512(c []float32, ldc int, a []float32, lda int, b []float32, ldb int, depth int, cols int, alpha float32, add int, ahead *[5]uintptr)
 // Requires: AVX, AVX512F, BMI2, CMOV, MMX+
-TEXT ·tile5x4F32AVX512(SB), NOSPLIT, $0-144
-	MOVQ         c_base+0(FP), AX
-	MOVQ         ldc+24(FP), CX
-	IMUL3Q       $+4, CX, CX
-	PREFETCHT0   (AX)
-	PREFETCHT0   64(AX)
-	PREFETCHT0   128(AX)
-	PREFETCHT0   192(AX)
+TEXT ·tile5x4F32AVX512(SB), NOSPLIT, $0-136
 	VBROADCASTSS constants<>+0(SB), Z0
 	VBROADCASTSS constants<>+0(SB), Z1
 	VBROADCASTSS constants<>+0(SB), Z2
 	VBROADCASTSS constants<>+0(SB), Z3
-	ADDQ         CX, AX
-	PREFETCHT0   (AX)
-	PREFETCHT0   64(AX)
-	PREFETCHT0   128(AX)
-	PREFETCHT0   192(AX)
 	VBROADCASTSS constants<>+0(SB), Z4
 	VBROADCASTSS constants<>+0(SB), Z5
 	VBROADCASTSS constants<>+0(SB), Z6
 	VBROADCASTSS constants<>+0(SB), Z7
-	ADDQ         CX, AX
-	PREFETCHT0   (AX)
-	PREFETCHT0   64(AX)
-	PREFETCHT0   128(AX)
-	PREFETCHT0   192(AX)
 	VBROADCASTSS constants<>+0(SB), Z8
 	VBROADCASTSS constants<>+0(SB), Z9
 	VBROADCASTSS constants<>+0(SB), Z10
 	VBROADCASTSS constants<>+0(SB), Z11
-	ADDQ         CX, AX
-	PREFETCHT0   (AX)
-	PREFETCHT0   64(AX)
-	PREFETCHT0   128(AX)
-	PREFETCHT0   192(AX)
 	VBROADCASTSS constants<>+0(SB), Z12
 	VBROADCASTSS constants<>+0(SB), Z13
 	VBROADCASTSS constants<>+0(SB), Z14
 	VBROADCASTSS constants<>+0(SB), Z15
-	ADDQ         CX, AX
-	PREFETCHT0   (AX)
-	PREFETCHT0   64(AX)
-	PREFETCHT0   128(AX)
-	PREFETCHT0   192(AX)
 	VBROADCASTSS constants<>+0(SB), Z16
 	VBROADCASTSS constants<>+0(SB), Z17
 	VBROADCASTSS constants<>+0(SB), Z18
 	VBROADCASTSS constants<>+0(SB), Z19
-	ADDQ         CX, AX
 	MOVQ         lda+56(FP), AX
 	IMUL3Q       $+4, AX, AX
 	MOVQ         a_base+32(FP), CX
@@ -2580,21 +3431,29 @@ TEXT ·tile5x4F32AVX512(SB), NOSPLIT, $0-144
 	MOVQ         ldb+88(FP), SI
 	IMUL3Q       $+4, SI, SI
 	MOVQ         depth+96(FP), DI
-	MOVQ         aheadA+128(FP), R8
-	MOVQ         aheadB+136(FP), R9
-	CMPQ         DI, $+4
-	JLT          skip1
+	MOVQ         ahead+128(FP), R8
+	MOVQ         (R8), R8
+	MOVQ         ahead+128(FP), R9
+	MOVQ         8(R9), R9
+	MOVQ         ahead+128(FP), R10
+	MOVQ         16(R10), R10
+	MOVQ         ahead+128(FP), R11
+	MOVQ         24(R11), R11
+	MOVQ         ahead+128(FP), R12
+	MOVQ         32(R12), R12
+	CMPQ         R12, $+0
+	JEQ          skip1
+	CMPQ         DI, $+2
+	JLT          skip2
 
-loop2:
-	PREFETCHT1   (CX)(R8*4)
+loop3:
 	VMOVUPS      (BX), Z20
 	VMOVUPS      64(BX), Z21
 	VMOVUPS      128(BX), Z22
 	VMOVUPS      192(BX), Z23
-	PREFETCHT0   (BX)(R9*4)
-	PREFETCHT0   64(BX)(R9*4)
-	PREFETCHT0   128(BX)(R9*4)
-	PREFETCHT0   192(BX)(R9*4)
+	PREFETCHT0   (R8)
+	PREFETCHT0   64(R8)
+	ADDQ         R9, R8
 	VBROADCASTSS (CX), Z24
 	VFMADD231PS  Z20, Z24, Z0
 	VFMADD231PS  Z21, Z24, Z1
@@ -2625,10 +3484,87 @@ loop2:
 	VMOVUPS      64(BX), Z21
 	VMOVUPS      128(BX), Z22
 	VMOVUPS      192(BX), Z23
-	PREFETCHT0   (BX)(R9*4)
-	PREFETCHT0   64(BX)(R9*4)
-	PREFETCHT0   128(BX)(R9*4)
-	PREFETCHT0   192(BX)(R9*4)
+	PREFETCHT0   (R10)
+	PREFETCHT0   64(R10)
+	ADDQ         R11, R10
+	VBROADCASTSS 4(CX), Z24
+	VFMADD231PS  Z20, Z24, Z0
+	VFMADD231PS  Z21, Z24, Z1
+	VFMADD231PS  Z22, Z24, Z2
+	VFMADD231PS  Z23, Z24, Z3
+	VBROADCASTSS 4(CX)(AX*1), Z24
+	VFMADD231PS  Z20, Z24, Z4
+	VFMADD231PS  Z21, Z24, Z5
+	VFMADD231PS  Z22, Z24, Z6
+	VFMADD231PS  Z23, Z24, Z7
+	VBROADCASTSS 4(CX)(AX*2), Z24
+	VFMADD231PS  Z20, Z24, Z8
+	VFMADD231PS  Z21, Z24, Z9
+	VFMADD231PS  Z22, Z24, Z10
+	VFMADD231PS  Z23, Z24, Z11
+	VBROADCASTSS 4(DX), Z24
+	VFMADD231PS  Z20, Z24, Z12
+	VFMADD231PS  Z21, Z24, Z13
+	VFMADD231PS  Z22, Z24, Z14
+	VFMADD231PS  Z23, Z24, Z15
+	VBROADCASTSS 4(DX)(AX*1), Z24
+	VFMADD231PS  Z20, Z24, Z16
+	VFMADD231PS  Z21, Z24, Z17
+	VFMADD231PS  Z22, Z24, Z18
+	VFMADD231PS  Z23, Z24, Z19
+	ADDQ         SI, BX
+	ADDQ         $+8, CX
+	ADDQ         $+8, DX
+	SUBQ         $+2, DI
+	CMPQ         DI, $+2
+	JGE          loop3
+
+skip2:
+skip1:
+	CMPQ DI, $+4
+	JLT  skip4
+
+loop5:
+	VMOVUPS      (BX), Z20
+	VMOVUPS      64(BX), Z21
+	VMOVUPS      128(BX), Z22
+	VMOVUPS      192(BX), Z23
+	PREFETCHT1   (R8)
+	PREFETCHT1   64(R8)
+	ADDQ         R9, R8
+	VBROADCASTSS (CX), Z24
+	VFMADD231PS  Z20, Z24, Z0
+	VFMADD231PS  Z21, Z24, Z1
+	VFMADD231PS  Z22, Z24, Z2
+	VFMADD231PS  Z23, Z24, Z3
+	VBROADCASTSS (CX)(AX*1), Z24
+	VFMADD231PS  Z20, Z24, Z4
+	VFMADD231PS  Z21, Z24, Z5
+	VFMADD231PS  Z22, Z24, Z6
+	VFMADD231PS  Z23, Z24, Z7
+	VBROADCASTSS (CX)(AX*2), Z24
+	VFMADD231PS  Z20, Z24, Z8
+	VFMADD231PS  Z21, Z24, Z9
+	VFMADD231PS  Z22, Z24, Z10
+	VFMADD231PS  Z23, Z24, Z11
+	VBROADCASTSS (DX), Z24
+	VFMADD231PS  Z20, Z24, Z12
+	VFMADD231PS  Z21, Z24, Z13
+	VFMADD231PS  Z22, Z24, Z14
+	VFMADD231PS  Z23, Z24, Z15
+	VBROADCASTSS (DX)(AX*1), Z24
+	VFMADD231PS  Z20, Z24, Z16
+	VFMADD231PS  Z21, Z24, Z17
+	VFMADD231PS  Z22, Z24, Z18
+	VFMADD231PS  Z23, Z24, Z19
+	ADDQ         SI, BX
+	VMOVUPS      (BX), Z20
+	VMOVUPS      64(BX), Z21
+	VMOVUPS      128(BX), Z22
+	VMOVUPS      192(BX), Z23
+	PREFETCHT1   (R10)
+	PREFETCHT1   64(R10)
+	ADDQ         R11, R10
 	VBROADCASTSS 4(CX), Z24
 	VFMADD231PS  Z20, Z24, Z0
 	VFMADD231PS  Z21, Z24, Z1
@@ -2659,10 +3595,9 @@ loop2:
 	VMOVUPS      64(BX), Z21
 	VMOVUPS      128(BX), Z22
 	VMOVUPS      192(BX), Z23
-	PREFETCHT0   (BX)(R9*4)
-	PREFETCHT0   64(BX)(R9*4)
-	PREFETCHT0   128(BX)(R9*4)
-	PREFETCHT0   192(BX)(R9*4)
+	PREFETCHT1   (R8)
+	PREFETCHT1   64(R8)
+	ADDQ         R9, R8
 	VBROADCASTSS 8(CX), Z24
 	VFMADD231PS  Z20, Z24, Z0
 	VFMADD231PS  Z21, Z24, Z1
@@ -2693,10 +3628,9 @@ loop2:
 	VMOVUPS      64(BX), Z21
 	VMOVUPS      128(BX), Z22
 	VMOVUPS      192(BX), Z23
-	PREFETCHT0   (BX)(R9*4)
-	PREFETCHT0   64(BX)(R9*4)
-	PREFETCHT0   128(BX)(R9*4)
-	PREFETCHT0   192(BX)(R9*4)
+	PREFETCHT1   (R10)
+	PREFETCHT1   64(R10)
+	ADDQ         R11, R10
 	VBROADCASTSS 12(CX), Z24
 	VFMADD231PS  Z20, Z24, Z0
 	VFMADD231PS  Z21, Z24, Z1
@@ -2727,22 +3661,17 @@ loop2:
 	ADDQ         $+16, DX
 	SUBQ         $+4, DI
 	CMPQ         DI, $+4
-	JGE          loop2
+	JGE          loop5
 
-skip1:
+skip4:
 	CMPQ DI, $+1
-	JLT  skip3
+	JLT  skip6
 
-loop4:
-	PREFETCHT1   (CX)(R8*4)
+loop7:
 	VMOVUPS      (BX), Z20
 	VMOVUPS      64(BX), Z21
 	VMOVUPS      128(BX), Z22
 	VMOVUPS      192(BX), Z23
-	PREFETCHT0   (BX)(R9*4)
-	PREFETCHT0   64(BX)(R9*4)
-	PREFETCHT0   128(BX)(R9*4)
-	PREFETCHT0   192(BX)(R9*4)
 	VBROADCASTSS (CX), Z24
 	VFMADD231PS  Z20, Z24, Z0
 	VFMADD231PS  Z21, Z24, Z1
@@ -2773,9 +3702,9 @@ loop4:
 	ADDQ         $+4, DX
 	SUBQ         $+1, DI
 	CMPQ         DI, $+1
-	JGE          loop4
+	JGE          loop7
 
-skip3:
+skip6:
 	VBROADCASTSS alpha+112(FP), Z20
 	MOVQ         cols+104(FP), AX
 	SUBQ         $+48, AX
@@ -2787,7 +3716,7 @@ skip3:
 	KMOVW        AX, K1
 	MOVQ         add+120(FP), AX
 	CMPQ         AX, $+0
-	JNE          skip6
+	JNE          skip9
 	MOVQ         c_base+0(FP), AX
 	MOVQ         ldc+24(FP), CX
 	IMUL3Q       $+4, CX, CX
@@ -2836,9 +3765,9 @@ skip3:
 	VMULPS       Z20, Z19, Z0
 	VMOVUPS      Z0, K1, 192(AX)
 	ADDQ         CX, AX
-	JMP          end5
+	JMP          end8
 
-skip6:
+skip9:
 	MOVQ        c_base+0(FP), AX
 	MOVQ        ldc+24(FP), CX
 	IMUL3Q      $+4, CX, CX
@@ -2908,34 +3837,19 @@ skip6:
 	VMOVUPS     Z0, K1, 192(AX)
 	ADDQ        CX, AX
 
-end5:
+end8:
 	VZEROUPPER
 	RET
 
-// func tile6x1F32AVX512(c []float32, ldc int, a []float32, lda int, b []float32, ldb int, depth int, cols int, alpha float32, add int, aheadA int, aheadB int)
+// func tile6x1F32AVX512(c []float32, ldc int, a []float32, lda int, b []float32, ldb int, depth int, cols int, alpha float32, add int, ahead *[5]uintptr)
 // Requires: AVX, AVX512F, BMI2, CMOV, MMX+
-TEXT ·tile6x1F32AVX512(SB), NOSPLIT, $0-144
-	MOVQ         c_base+0(FP), AX
-	MOVQ         ldc+24(FP), CX
-	IMUL3Q       $+4, CX, CX
-	PREFETCHT0   (AX)
+TEXT ·tile6x1F32AVX512(SB), NOSPLIT, $0-136
 	VBROADCASTSS constants<>+0(SB), Z0
-	ADDQ         CX, AX
-	PREFETCHT0   (AX)
 	VBROADCASTSS constants<>+0(SB), Z1
-	ADDQ         CX, AX
-	PREFETCHT0   (AX)
 	VBROADCASTSS constants<>+0(SB), Z2
-	ADDQ         CX, AX
-	PREFETCHT0   (AX)
 	VBROADCASTSS constants<>+0(SB), Z3
-	ADDQ         CX, AX
-	PREFETCHT0   (AX)
 	VBROADCASTSS constants<>+0(SB), Z4
-	ADDQ         CX, AX
-	PREFETCHT0   (AX)
 	VBROADCASTSS constants<>+0(SB), Z5
-	ADDQ         CX, AX
 	MOVQ         lda+56(FP), AX
 	IMUL3Q       $+4, AX, AX
 	MOVQ         a_base+32(FP), CX
@@ -2946,15 +3860,64 @@ TEXT ·tile6x1F32AVX512(SB), NOSPLIT, $0-144
 	MOVQ         ldb+88(FP), SI
 	IMUL3Q       $+4, SI, SI
 	MOVQ         depth+96(FP), DI
-	MOVQ         aheadA+128(FP), R8
-	MOVQ         aheadB+136(FP), R9
-	CMPQ         DI, $+1
+	MOVQ         ahead+128(FP), R8
+	MOVQ         (R8), R8
+	MOVQ         ahead+128(FP), R9
+	MOVQ         8(R9), R9
+	MOVQ         ahead+128(FP), R10
+	MOVQ         16(R10), R10
+	MOVQ         ahead+128(FP), R11
+	MOVQ         24(R11), R11
+	CMPQ         DI, $+2
 	JLT          skip1
 
 loop2:
-	PREFETCHT1   (CX)(R8*4)
 	VMOVUPS      (BX), Z6
-	PREFETCHT0   (BX)(R9*4)
+	PREFETCHT1   (R8)
+	PREFETCHT1   64(R8)
+	ADDQ         R9, R8
+	VBROADCASTSS (CX), Z7
+	VFMADD231PS  Z6, Z7, Z0
+	VBROADCASTSS (CX)(AX*1), Z7
+	VFMADD231PS  Z6, Z7, Z1
+	VBROADCASTSS (CX)(AX*2), Z7
+	VFMADD231PS  Z6, Z7, Z2
+	VBROADCASTSS (DX), Z7
+	VFMADD231PS  Z6, Z7, Z3
+	VBROADCASTSS (DX)(AX*1), Z7
+	VFMADD231PS  Z6, Z7, Z4
+	VBROADCASTSS (DX)(AX*2), Z7
+	VFMADD231PS  Z6, Z7, Z5
+	ADDQ         SI, BX
+	VMOVUPS      (BX), Z6
+	PREFETCHT1   (R10)
+	PREFETCHT1   64(R10)
+	ADDQ         R11, R10
+	VBROADCASTSS 4(CX), Z7
+	VFMADD231PS  Z6, Z7, Z0
+	VBROADCASTSS 4(CX)(AX*1), Z7
+	VFMADD231PS  Z6, Z7, Z1
+	VBROADCASTSS 4(CX)(AX*2), Z7
+	VFMADD231PS  Z6, Z7, Z2
+	VBROADCASTSS 4(DX), Z7
+	VFMADD231PS  Z6, Z7, Z3
+	VBROADCASTSS 4(DX)(AX*1), Z7
+	VFMADD231PS  Z6, Z7, Z4
+	VBROADCASTSS 4(DX)(AX*2), Z7
+	VFMADD231PS  Z6, Z7, Z5
+	ADDQ         SI, BX
+	ADDQ         $+8, CX
+	ADDQ         $+8, DX
+	SUBQ         $+2, DI
+	CMPQ         DI, $+2
+	JGE          loop2
+
+skip1:
+	CMPQ DI, $+1
+	JLT  skip3
+
+loop4:
+	VMOVUPS      (BX), Z6
 	VBROADCASTSS (CX), Z7
 	VFMADD231PS  Z6, Z7, Z0
 	VBROADCASTSS (CX)(AX*1), Z7
@@ -2972,9 +3935,9 @@ loop2:
 	ADDQ         $+4, DX
 	SUBQ         $+1, DI
 	CMPQ         DI, $+1
-	JGE          loop2
+	JGE          loop4
 
-skip1:
+skip3:
 	VBROADCASTSS alpha+112(FP), Z6
 	MOVQ         cols+104(FP), AX
 	SUBQ         $+0, AX
@@ -2986,7 +3949,7 @@ skip1:
 	KMOVW        AX, K1
 	MOVQ         add+120(FP), AX
 	CMPQ         AX, $+0
-	JNE          skip4
+	JNE          skip6
 	MOVQ         c_base+0(FP), AX
 	MOVQ         ldc+24(FP), CX
 	IMUL3Q       $+4, CX, CX
@@ -3008,9 +3971,9 @@ skip1:
 	VMULPS       Z6, Z5, Z0
 	VMOVUPS      Z0, K1, (AX)
 	ADDQ         CX, AX
-	JMP          end3
+	JMP          end5
 
-skip4:
+skip6:
 	MOVQ        c_base+0(FP), AX
 	MOVQ        ldc+24(FP), CX
 	IMUL3Q      $+4, CX, CX
@@ -3039,46 +4002,25 @@ skip4:
 	VMOVUPS     Z0, K1, (AX)
 	ADDQ        CX, AX
 
-end3:
+end5:
 	VZEROUPPER
 	RET
 
-// func tile6x2F32AVX512(c []float32, ldc int, a []float32, lda int, b []float32, ldb int, depth int, cols int, alpha float32, add int, aheadA int, aheadB int)
+// func tile6x2F32AVX512(c []float32, ldc int, a []float32, lda int, b []float32, ldb int, depth int, cols int, alpha float32, add int, ahead *[5]uintptr)
 // Requires: AVX, AVX512F, BMI2, CMOV, MMX+
-TEXT ·tile6x2F32AVX512(SB), NOSPLIT, $0-144
-	MOVQ         c_base+0(FP), AX
-	MOVQ         ldc+24(FP), CX
-	IMUL3Q       $+4, CX, CX
-	PREFETCHT0   (AX)
-	PREFETCHT0   64(AX)
+TEXT ·tile6x2F32AVX512(SB), NOSPLIT, $0-136
 	VBROADCASTSS constants<>+0(SB), Z0
 	VBROADCASTSS constants<>+0(SB), Z1
-	ADDQ         CX, AX
-	PREFETCHT0   (AX)
-	PREFETCHT0   64(AX)
 	VBROADCASTSS constants<>+0(SB), Z2
 	VBROADCASTSS constants<>+0(SB), Z3
-	ADDQ         CX, AX
-	PREFETCHT0   (AX)
-	PREFETCHT0   64(AX)
 	VBROADCASTSS constants<>+0(SB), Z4
 	VBROADCASTSS constants<>+0(SB), Z5
-	ADDQ         CX, AX
-	PREFETCHT0   (AX)
-	PREFETCHT0   64(AX)
 	VBROADCASTSS constants<>+0(SB), Z6
 	VBROADCASTSS constants<>+0(SB), Z7
-	ADDQ         CX, AX
-	PREFETCHT0   (AX)
-	PREFETCHT0   64(AX)
 	VBROADCASTSS constants<>+0(SB), Z8
 	VBROADCASTSS constants<>+0(SB), Z9
-	ADDQ         CX, AX
-	PREFETCHT0   (AX)
-	PREFETCHT0   64(AX)
 	VBROADCASTSS constants<>+0(SB), Z10
 	VBROADCASTSS constants<>+0(SB), Z11
-	ADDQ         CX, AX
 	MOVQ         lda+56(FP), AX
 	IMUL3Q       $+4, AX, AX
 	MOVQ         a_base+32(FP), CX
@@ -3089,17 +4031,79 @@ TEXT ·tile6x2F32AVX512(SB), NOSPLIT, $0-144
 	MOVQ         ldb+88(FP), SI
 	IMUL3Q       $+4, SI, SI
 	MOVQ         depth+96(FP), DI
-	MOVQ         aheadA+128(FP), R8
-	MOVQ         aheadB+136(FP), R9
-	CMPQ         DI, $+1
+	MOVQ         ahead+128(FP), R8
+	MOVQ         (R8), R8
+	MOVQ         ahead+128(FP), R9
+	MOVQ         8(R9), R9
+	MOVQ         ahead+128(FP), R10
+	MOVQ         16(R10), R10
+	MOVQ         ahead+128(FP), R11
+	MOVQ         24(R11), R11
+	CMPQ         DI, $+2
 	JLT          skip1
 
 loop2:
-	PREFETCHT1   (CX)(R8*4)
 	VMOVUPS      (BX), Z12
 	VMOVUPS      64(BX), Z13
-	PREFETCHT0   (BX)(R9*4)
-	PREFETCHT0   64(BX)(R9*4)
+	PREFETCHT1   (R8)
+	PREFETCHT1   64(R8)
+	ADDQ         R9, R8
+	VBROADCASTSS (CX), Z14
+	VFMADD231PS  Z12, Z14, Z0
+	VFMADD231PS  Z13, Z14, Z1
+	VBROADCASTSS (CX)(AX*1), Z14
+	VFMADD231PS  Z12, Z14, Z2
+	VFMADD231PS  Z13, Z14, Z3
+	VBROADCASTSS (CX)(AX*2), Z14
+	VFMADD231PS  Z12, Z14, Z4
+	VFMADD231PS  Z13, Z14, Z5
+	VBROADCASTSS (DX), Z14
+	VFMADD231PS  Z12, Z14, Z6
+	VFMADD231PS  Z13, Z14, Z7
+	VBROADCASTSS (DX)(AX*1), Z14
+	VFMADD231PS  Z12, Z14, Z8
+	VFMADD231PS  Z13, Z14, Z9
+	VBROADCASTSS (DX)(AX*2), Z14
+	VFMADD231PS  Z12, Z14, Z10
+	VFMADD231PS  Z13, Z14, Z11
+	ADDQ         SI, BX
+	VMOVUPS      (BX), Z12
+	VMOVUPS      64(BX), Z13
+	PREFETCHT1   (R10)
+	PREFETCHT1   64(R10)
+	ADDQ         R11, R10
+	VBROADCASTSS 4(CX), Z14
+	VFMADD231PS  Z12, Z14, Z0
+	VFMADD231PS  Z13, Z14, Z1
+	VBROADCASTSS 4(CX)(AX*1), Z14
+	VFMADD231PS  Z12, Z14, Z2
+	VFMADD231PS  Z13, Z14, Z3
+	VBROADCASTSS 4(CX)(AX*2), Z14
+	VFMADD231PS  Z12, Z14, Z4
+	VFMADD231PS  Z13, Z14, Z5
+	VBROADCASTSS 4(DX), Z14
+	VFMADD231PS  Z12, Z14, Z6
+	VFMADD231PS  Z13, Z14, Z7
+	VBROADCASTSS 4(DX)(AX*1), Z14
+	VFMADD231PS  Z12, Z14, Z8
+	VFMADD231PS  Z13, Z14, Z9
+	VBROADCASTSS 4(DX)(AX*2), Z14
+	VFMADD231PS  Z12, Z14, Z10
+	VFMADD231PS  Z13, Z14, Z11
+	ADDQ         SI, BX
+	ADDQ         $+8, CX
+	ADDQ         $+8, DX
+	SUBQ         $+2, DI
+	CMPQ         DI, $+2
+	JGE          loop2
+
+skip1:
+	CMPQ DI, $+1
+	JLT  skip3
+
+loop4:
+	VMOVUPS      (BX), Z12
+	VMOVUPS      64(BX), Z13
 	VBROADCASTSS (CX), Z14
 	VFMADD231PS  Z12, Z14, Z0
 	VFMADD231PS  Z13, Z14, Z1
@@ -3123,9 +4127,9 @@ loop2:
 	ADDQ         $+4, DX
 	SUBQ         $+1, DI
 	CMPQ         DI, $+1
-	JGE          loop2
+	JGE          loop4
 
-skip1:
+skip3:
 	VBROADCASTSS alpha+112(FP), Z12
 	MOVQ         cols+104(FP), AX
 	SUBQ         $+16, AX
@@ -3137,7 +4141,7 @@ skip1:
 	KMOVW        AX, K1
 	MOVQ         add+120(FP), AX
 	CMPQ         AX, $+0
-	JNE          skip4
+	JNE          skip6
 	MOVQ         c_base+0(FP), AX
 	MOVQ         ldc+24(FP), CX
 	IMUL3Q       $+4, CX, CX
@@ -3171,9 +4175,9 @@ skip1:
 	VMULPS       Z12, Z11, Z0
 	VMOVUPS      Z0, K1, 64(AX)
 	ADDQ         CX, AX
-	JMP          end3
+	JMP          end5
 
-skip4:
+skip6:
 	MOVQ        c_base+0(FP), AX
 	MOVQ        ldc+24(FP), CX
 	IMUL3Q      $+4, CX, CX
@@ -3220,58 +4224,31 @@ skip4:
 	VMOVUPS     Z0, K1, 64(AX)
 	ADDQ        CX, AX
 
-end3:
+end5:
 	VZEROUPPER
 	RET
 
-// func tile6x3F32AVX512(c []float32, ldc int, a []float32, lda int, b []float32, ldb int, depth int, cols int, alpha float32, add int, aheadA int, aheadB int)
+// func tile6x3F32AVX512(c []float32, ldc int, a []float32, lda int, b []float32, ldb int, depth int, cols int, alpha float32, add int, ahead *[5]uintptr)
 // Requires: AVX, AVX512F, BMI2, CMOV, MMX+
-TEXT ·tile6x3F32AVX512(SB), NOSPLIT, $0-144
-	MOVQ         c_base+0(FP), AX
-	MOVQ         ldc+24(FP), CX
-	IMUL3Q       $+4, CX, CX
-	PREFETCHT0   (AX)
-	PREFETCHT0   64(AX)
-	PREFETCHT0   128(AX)
+TEXT ·tile6x3F32AVX512(SB), NOSPLIT, $0-136
 	VBROADCASTSS constants<>+0(SB), Z0
 	VBROADCASTSS constants<>+0(SB), Z1
 	VBROADCASTSS constants<>+0(SB), Z2
-	ADDQ         CX, AX
-	PREFETCHT0   (AX)
-	PREFETCHT0   64(AX)
-	PREFETCHT0   128(AX)
 	VBROADCASTSS constants<>+0(SB), Z3
 	VBROADCASTSS constants<>+0(SB), Z4
 	VBROADCASTSS constants<>+0(SB), Z5
-	ADDQ         CX, AX
-	PREFETCHT0   (AX)
-	PREFETCHT0   64(AX)
-	PREFETCHT0   128(AX)
 	VBROADCASTSS constants<>+0(SB), Z6
 	VBROADCASTSS constants<>+0(SB), Z7
 	VBROADCASTSS constants<>+0(SB), Z8
-	ADDQ         CX, AX
-	PREFETCHT0   (AX)
-	PREFETCHT0   64(AX)
-	PREFETCHT0   128(AX)
 	VBROADCASTSS constants<>+0(SB), Z9
 	VBROADCASTSS constants<>+0(SB), Z10
 	VBROADCASTSS constants<>+0(SB), Z11
-	ADDQ         CX, AX
-	PREFETCHT0   (AX)
-	PREFETCHT0   64(AX)
-	PREFETCHT0   128(AX)
 	VBROADCASTSS constants<>+0(SB), Z12
 	VBROADCASTSS constants<>+0(SB), Z13
 	VBROADCASTSS constants<>+0(SB), Z14
-	ADDQ         CX, AX
-	PREFETCHT0   (AX)
-	PREFETCHT0   64(AX)
-	PREFETCHT0   128(AX)
 	VBROADCASTSS constants<>+0(SB), Z15
 	VBROADCASTSS constants<>+0(SB), Z16
 	VBROADCASTSS constants<>+0(SB), Z17
-	ADDQ         CX, AX
 	MOVQ         lda+56(FP), AX
 	IMUL3Q       $+4, AX, AX
 	MOVQ         a_base+32(FP), CX
@@ -3282,19 +4259,94 @@ TEXT ·tile6x3F32AVX512(SB), NOSPLIT, $0-144
 	MOVQ         ldb+88(FP), SI
 	IMUL3Q       $+4, SI, SI
 	MOVQ         depth+96(FP), DI
-	MOVQ         aheadA+128(FP), R8
-	MOVQ         aheadB+136(FP), R9
-	CMPQ         DI, $+1
+	MOVQ         ahead+128(FP), R8
+	MOVQ         (R8), R8
+	MOVQ         ahead+128(FP), R9
+	MOVQ         8(R9), R9
+	MOVQ         ahead+128(FP), R10
+	MOVQ         16(R10), R10
+	MOVQ         ahead+128(FP), R11
+	MOVQ         24(R11), R11
+	CMPQ         DI, $+2
 	JLT          skip1
 
 loop2:
-	PREFETCHT1   (CX)(R8*4)
 	VMOVUPS      (BX), Z18
 	VMOVUPS      64(BX), Z19
 	VMOVUPS      128(BX), Z20
-	PREFETCHT0   (BX)(R9*4)
-	PREFETCHT0   64(BX)(R9*4)
-	PREFETCHT0   128(BX)(R9*4)
+	PREFETCHT1   (R8)
+	PREFETCHT1   64(R8)
+	ADDQ         R9, R8
+	VBROADCASTSS (CX), Z21
+	VFMADD231PS  Z18, Z21, Z0
+	VFMADD231PS  Z19, Z21, Z1
+	VFMADD231PS  Z20, Z21, Z2
+	VBROADCASTSS (CX)(AX*1), Z21
+	VFMADD231PS  Z18, Z21, Z3
+	VFMADD231PS  Z19, Z21, Z4
+	VFMADD231PS  Z20, Z21, Z5
+	VBROADCASTSS (CX)(AX*2), Z21
+	VFMADD231PS  Z18, Z21, Z6
+	VFMADD231PS  Z19, Z21, Z7
+	VFMADD231PS  Z20, Z21, Z8
+	VBROADCASTSS (DX), Z21
+	VFMADD231PS  Z18, Z21, Z9
+	VFMADD231PS  Z19, Z21, Z10
+	VFMADD231PS  Z20, Z21, Z11
+	VBROADCASTSS (DX)(AX*1), Z21
+	VFMADD231PS  Z18, Z21, Z12
+	VFMADD231PS  Z19, Z21, Z13
+	VFMADD231PS  Z20, Z21, Z14
+	VBROADCASTSS (DX)(AX*2), Z21
+	VFMADD231PS  Z18, Z21, Z15
+	VFMADD231PS  Z19, Z21, Z16
+	VFMADD231PS  Z20, Z21, Z17
+	ADDQ         SI, BX
+	VMOVUPS      (BX), Z18
+	VMOVUPS      64(BX), Z19
+	VMOVUPS      128(BX), Z20
+	PREFETCHT1   (R10)
+	PREFETCHT1   64(R10)
+	ADDQ         R11, R10
+	VBROADCASTSS 4(CX), Z21
+	VFMADD231PS  Z18, Z21, Z0
+	VFMADD231PS  Z19, Z21, Z1
+	VFMADD231PS  Z20, Z21, Z2
+	VBROADCASTSS 4(CX)(AX*1), Z21
+	VFMADD231PS  Z18, Z21, Z3
+	VFMADD231PS  Z19, Z21, Z4
+	VFMADD231PS  Z20, Z21, Z5
+	VBROADCASTSS 4(CX)(AX*2), Z21
+	VFMADD231PS  Z18, Z21, Z6
+	VFMADD231PS  Z19, Z21, Z7
+	VFMADD231PS  Z20, Z21, Z8
+	VBROADCASTSS 4(DX), Z21
+	VFMADD231PS  Z18, Z21, Z9
+	VFMADD231PS  Z19, Z21, Z10
+	VFMADD231PS  Z20, Z21, Z11
+	VBROADCASTSS 4(DX)(AX*1), Z21
+	VFMADD231PS  Z18, Z21, Z12
+	VFMADD231PS  Z19, Z21, Z13
+	VFMADD231PS  Z20, Z21, Z14
+	VBROADCASTSS 4(DX)(AX*2), Z21
+	VFMADD231PS  Z18, Z21, Z15
+	VFMADD231PS  Z19, Z21, Z16
+	VFMADD231PS  Z20, Z21, Z17
+	ADDQ         SI, BX
+	ADDQ         $+8, CX
+	ADDQ         $+8, DX
+	SUBQ         $+2, DI
+	CMPQ         DI, $+2
+	JGE          loop2
+
+skip1:
+	CMPQ DI, $+1
+	JLT  skip3
+
+loop4:
+	VMOVUPS      (BX), Z18
+	VMOVUPS      64(BX), Z19
+	VMOVUPS      128(BX), Z20
 	VBROADCASTSS (CX), Z21
 	VFMADD231PS  Z18, Z21, Z0
 	VFMADD231PS  Z19, Z21, Z1
@@ -3324,9 +4376,9 @@ loop2:
 	ADDQ         $+4, DX
 	SUBQ         $+1, DI
 	CMPQ         DI, $+1
-	JGE          loop2
+	JGE          loop4
 
-skip1:
+skip3:
 	VBROADCASTSS alpha+112(FP), Z18
 	MOVQ         cols+104(FP), AX
 	SUBQ         $+32, AX
@@ -3338,7 +4390,7 @@ skip1:
 	KMOVW        AX, K1
 	MOVQ         add+120(FP), AX
 	CMPQ         AX, $+0
-	JNE          skip4
+	JNE          skip6
 	MOVQ         c_base+0(FP), AX
 	MOVQ         ldc+24(FP), CX
 	IMUL3Q       $+4, CX, CX
@@ -3384,9 +4436,9 @@ skip1:
 	VMULPS       Z18, Z17, Z0
 	VMOVUPS      Z0, K1, 128(AX)
 	ADDQ         CX, AX
-	JMP          end3
+	JMP          end5
 
-skip4:
+skip6:
 	MOVQ        c_base+0(FP), AX
 	MOVQ        ldc+24(FP), CX
 	IMUL3Q      $+4, CX, CX
@@ -3451,70 +4503,37 @@ skip4:
 	VMOVUPS     Z0, K1, 128(AX)
 	ADDQ        CX, AX
 
-end3:
+end5:
 	VZEROUPPER
 	RET
 
-// func tile6x4F32AVX512(c []float32, ldc int, a []float32, lda int, b []float32, ldb int, depth int, cols int, alpha float32, add int, aheadA int, aheadB int)
+// func tile6x4F32AVX512(c []float32, ldc int, a []float32, lda int, b []float32, ldb int, depth int, cols int, alpha float32, add int, ahead *[5]uintptr)
 // Requires: AVX, AVX512F, BMI2, CMOV, MMX+
-TEXT ·tile6x4F32AVX512(SB), NOSPLIT, $0-144
-	MOVQ         c_base+0(FP), AX
-	MOVQ         ldc+24(FP), CX
-	IMUL3Q       $+4, CX, CX
-	PREFETCHT0   (AX)
-	PREFETCHT0   64(AX)
-	PREFETCHT0   128(AX)
-	PREFETCHT0   192(AX)
+TEXT ·tile6x4F32AVX512(SB), NOSPLIT, $0-136
 	VBROADCASTSS constants<>+0(SB), Z0
 	VBROADCASTSS constants<>+0(SB), Z1
 	VBROADCASTSS constants<>+0(SB), Z2
 	VBROADCASTSS constants<>+0(SB), Z3
-	ADDQ         CX, AX
-	PREFETCHT0   (AX)
-	PREFETCHT0   64(AX)
-	PREFETCHT0   128(AX)
-	PREFETCHT0   192(AX)
 	VBROADCASTSS constants<>+0(SB), Z4
 	VBROADCASTSS constants<>+0(SB), Z5
 	VBROADCASTSS constants<>+0(SB), Z6
 	VBROADCASTSS constants<>+0(SB), Z7
-	ADDQ         CX, AX
-	PREFETCHT0   (AX)
-	PREFETCHT0   64(AX)
-	PREFETCHT0   128(AX)
-	PREFETCHT0   192(AX)
 	VBROADCASTSS constants<>+0(SB), Z8
 	VBROADCASTSS constants<>+0(SB), Z9
 	VBROADCASTSS constants<>+0(SB), Z10
 	VBROADCASTSS constants<>+0(SB), Z11
-	ADDQ         CX, AX
-	PREFETCHT0   (AX)
-	PREFETCHT0   64(AX)
-	PREFETCHT0   128(AX)
-	PREFETCHT0   192(AX)
 	VBROADCASTSS constants<>+0(SB), Z12
 	VBROADCASTSS constants<>+0(SB), Z13
 	VBROADCASTSS constants<>+0(SB), Z14
 	VBROADCASTSS constants<>+0(SB), Z15
-	ADDQ         CX, AX
-	PREFETCHT0   (AX)
-	PREFETCHT0   64(AX)
-	PREFETCHT0   128(AX)
-	PREFETCHT0   192(AX)
 	VBROADCASTSS constants<>+0(SB), Z16
 	VBROADCASTSS constants<>+0(SB), Z17
 	VBROADCASTSS constants<>+0(SB), Z18
 	VBROADCASTSS constants<>+0(SB), Z19
-	ADDQ         CX, AX
-	PREFETCHT0   (AX)
-	PREFETCHT0   64(AX)
-	PREFETCHT0   128(AX)
-	PREFETCHT0   192(AX)
 	VBROADCASTSS constants<>+0(SB), Z20
 	VBROADCASTSS constants<>+0(SB), Z21
 	VBROADCASTSS constants<>+0(SB), Z22
 	VBROADCASTSS constants<>+0(SB), Z23
-	ADDQ         CX, AX
 	MOVQ         lda+56(FP), AX
 	IMUL3Q       $+4, AX, AX
 	MOVQ         a_base+32(FP), CX
@@ -3525,21 +4544,29 @@ TEXT ·tile6x4F32AVX512(SB), NOSPLIT, $0-144
 	MOVQ         ldb+88(FP), SI
 	IMUL3Q       $+4, SI, SI
 	MOVQ         depth+96(FP), DI
-	MOVQ         aheadA+128(FP), R8
-	MOVQ         aheadB+136(FP), R9
-	CMPQ         DI, $+4
-	JLT          skip1
+	MOVQ         ahead+128(FP), R8
+	MOVQ         (R8), R8
+	MOVQ         ahead+128(FP), R9
+	MOVQ         8(R9), R9
+	MOVQ         ahead+128(FP), R10
+	MOVQ         16(R10), R10
+	MOVQ         ahead+128(FP), R11
+	MOVQ         24(R11), R11
+	MOVQ         ahead+128(FP), R12
+	MOVQ         32(R12), R12
+	CMPQ         R12, $+0
+	JEQ          skip1
+	CMPQ         DI, $+2
+	JLT          skip2
 
-loop2:
-	PREFETCHT1   (CX)(R8*4)
+loop3:
 	VMOVUPS      (BX), Z24
 	VMOVUPS      64(BX), Z25
 	VMOVUPS      128(BX), Z26
 	VMOVUPS      192(BX), Z27
-	PREFETCHT0   (BX)(R9*4)
-	PREFETCHT0   64(BX)(R9*4)
-	PREFETCHT0   128(BX)(R9*4)
-	PREFETCHT0   192(BX)(R9*4)
+	PREFETCHT0   (R8)
+	PREFETCHT0   64(R8)
+	ADDQ         R9, R8
 	VBROADCASTSS (CX), Z28
 	VFMADD231PS  Z24, Z28, Z0
 	VFMADD231PS  Z25, Z28, Z1
@@ -3575,10 +4602,97 @@ loop2:
 	VMOVUPS      64(BX), Z25
 	VMOVUPS      128(BX), Z26
 	VMOVUPS      192(BX), Z27
-	PREFETCHT0   (BX)(R9*4)
-	PREFETCHT0   64(BX)(R9*4)
-	PREFETCHT0   128(BX)(R9*4)
-	PREFETCHT0   192(BX)(R9*4)
+	PREFETCHT0   (R10)
+	PREFETCHT0   64(R10)
+	ADDQ         R11, R10
+	VBROADCASTSS 4(CX), Z28
+	VFMADD231PS  Z24, Z28, Z0
+	VFMADD231PS  Z25, Z28, Z1
+	VFMADD231PS  Z26, Z28, Z2
+	VFMADD231PS  Z27, Z28, Z3
+	VBROADCASTSS 4(CX)(AX*1), Z28
+	VFMADD231PS  Z24, Z28, Z4
+	VFMADD231PS  Z25, Z28, Z5
+	VFMADD231PS  Z26, Z28, Z6
+	VFMADD231PS  Z27, Z28, Z7
+	VBROADCASTSS 4(CX)(AX*2), Z28
+	VFMADD231PS  Z24, Z28, Z8
+	VFMADD231PS  Z25, Z28, Z9
+	VFMADD231PS  Z26, Z28, Z10
+	VFMADD231PS  Z27, Z28, Z11
+	VBROADCASTSS 4(DX), Z28
+	VFMADD231PS  Z24, Z28, Z12
+	VFMADD231PS  Z25, Z28, Z13
+	VFMADD231PS  Z26, Z28, Z14
+	VFMADD231PS  Z27, Z28, Z15
+	VBROADCASTSS 4(DX)(AX*1), Z28
+	VFMADD231PS  Z24, Z28, Z16
+	VFMADD231PS  Z25, Z28, Z17
+	VFMADD231PS  Z26, Z28, Z18
+	VFMADD231PS  Z27, Z28, Z19
+	VBROADCASTSS 4(DX)(AX*2), Z28
+	VFMADD231PS  Z24, Z28, Z20
+	VFMADD231PS  Z25, Z28, Z21
+	VFMADD231PS  Z26, Z28, Z22
+	VFMADD231PS  Z27, Z28, Z23
+	ADDQ         SI, BX
+	ADDQ         $+8, CX
+	ADDQ         $+8, DX
+	SUBQ         $+2, DI
+	CMPQ         DI, $+2
+	JGE          loop3
+
+skip2:
+skip1:
+	CMPQ DI, $+4
+	JLT  skip4
+
+loop5:
+	VMOVUPS      (BX), Z24
+	VMOVUPS      64(BX), Z25
+	VMOVUPS      128(BX), Z26
+	VMOVUPS      192(BX), Z27
+	PREFETCHT1   (R8)
+	PREFETCHT1   64(R8)
+	ADDQ         R9, R8
+	VBROADCASTSS (CX), Z28
+	VFMADD231PS  Z24, Z28, Z0
+	VFMADD231PS  Z25, Z28, Z1
+	VFMADD231PS  Z26, Z28, Z2
+	VFMADD231PS  Z27, Z28, Z3
+	VBROADCASTSS (CX)(AX*1), Z28
+	VFMADD231PS  Z24, Z28, Z4
+	VFMADD231PS  Z25, Z28, Z5
+	VFMADD231PS  Z26, Z28, Z6
+	VFMADD231PS  Z27, Z28, Z7
+	VBROADCASTSS (CX)(AX*2), Z28
+	VFMADD231PS  Z24, Z28, Z8
+	VFMADD231PS  Z25, Z28, Z9
+	VFMADD231PS  Z26, Z28, Z10
+	VFMADD231PS  Z27, Z28, Z11
+	VBROADCASTSS (DX), Z28
+	VFMADD231PS  Z24, Z28, Z12
+	VFMADD231PS  Z25, Z28, Z13
+	VFMADD231PS  Z26, Z28, Z14
+	VFMADD231PS  Z27, Z28, Z15
+	VBROADCASTSS (DX)(AX*1), Z28
+	VFMADD231PS  Z24, Z28, Z16
+	VFMADD231PS  Z25, Z28, Z17
+	VFMADD231PS  Z26, Z28, Z18
+	VFMADD231PS  Z27, Z28, Z19
+	VBROADCASTSS (DX)(AX*2), Z28
+	VFMADD231PS  Z24, Z28, Z20
+	VFMADD231PS  Z25, Z28, Z21
+	VFMADD231PS  Z26, Z28, Z22
+	VFMADD231PS  Z27, Z28, Z23
+	ADDQ         SI, BX
+	VMOVUPS      (BX), Z24
+	VMOVUPS      64(BX), Z25
+	VMOVUPS      128(BX), Z26
+	VMOVUPS      192(BX), Z27
+	PREFETCHT1   (R10)
+	PREFETCHT1   64(R10)
+	ADDQ         R11, R10
 	VBROADCASTSS 4(CX), Z28
 	VFMADD231PS  Z24, Z28, Z0
 	VFMADD231PS  Z25, Z28, Z1
@@ -3614,10 +4728,9 @@ loop2:
 	VMOVUPS      64(BX), Z25
 	VMOVUPS      128(BX), Z26
 	VMOVUPS      192(BX), Z27
-	PREFETCHT0   (BX)(R9*4)
-	PREFETCHT0   64(BX)(R9*4)
-	PREFETCHT0   128(BX)(R9*4)
-	PREFETCHT0   192(BX)(R9*4)
+	PREFETCHT1   (R8)
+	PREFETCHT1   64(R8)
+	ADDQ         R9, R8
 	VBROADCASTSS 8(CX), Z28
 	VFMADD231PS  Z24, Z28, Z0
 	VFMADD231PS  Z25, Z28, Z1
@@ -3653,10 +4766,9 @@ loop2:
 	VMOVUPS      64(BX), Z25
 	VMOVUPS      128(BX), Z26
 	VMOVUPS      192(BX), Z27
-	PREFETCHT0   (BX)(R9*4)
-	PREFETCHT0   64(BX)(R9*4)
-	PREFETCHT0   128(BX)(R9*4)
-	PREFETCHT0   192(BX)(R9*4)
+	PREFETCHT1   (R10)
+	PREFETCHT1   64(R10)
+	ADDQ         R11, R10
 	VBROADCASTSS 12(CX), Z28
 	VFMADD231PS  Z24, Z28, Z0
 	VFMADD231PS  Z25, Z28, Z1
@@ -3692,22 +4804,17 @@ loop2:
 	ADDQ         $+16, DX
 	SUBQ         $+4, DI
 	CMPQ         DI, $+4
-	JGE          loop2
+	JGE          loop5
 
-skip1:
+skip4:
 	CMPQ DI, $+1
-	JLT  skip3
+	JLT  skip6
 
-loop4:
-	PREFETCHT1   (CX)(R8*4)
+loop7:
 	VMOVUPS      (BX), Z24
 	VMOVUPS      64(BX), Z25
 	VMOVUPS      128(BX), Z26
 	VMOVUPS      192(BX), Z27
-	PREFETCHT0   (BX)(R9*4)
-	PREFETCHT0   64(BX)(R9*4)
-	PREFETCHT0   128(BX)(R9*4)
-	PREFETCHT0   192(BX)(R9*4)
 	VBROADCASTSS (CX), Z28
 	VFMADD231PS  Z24, Z28, Z0
 	VFMADD231PS  Z25, Z28, Z1
@@ -3743,9 +4850,9 @@ loop4:
 	ADDQ         $+4, DX
 	SUBQ         $+1, DI
 	CMPQ         DI, $+1
-	JGE          loop4
+	JGE          loop7
 
-skip3:
+skip6:
 	VBROADCASTSS alpha+112(FP), Z24
 	MOVQ         cols+104(FP), AX
 	SUBQ         $+48, AX
@@ -3757,7 +4864,7 @@ skip3:
 	KMOVW        AX, K1
 	MOVQ         add+120(FP), AX
 	CMPQ         AX, $+0
-	JNE          skip6
+	JNE          skip9
 	MOVQ         c_base+0(FP), AX
 	MOVQ         ldc+24(FP), CX
 	IMUL3Q       $+4, CX, CX
@@ -3815,9 +4922,9 @@ skip3:
 	VMULPS       Z24, Z23, Z0
 	VMOVUPS      Z0, K1, 192(AX)
 	ADDQ         CX, AX
-	JMP          end5
+	JMP          end8
 
-skip6:
+skip9:
 	MOVQ        c_base+0(FP), AX
 	MOVQ        ldc+24(FP), CX
 	IMUL3Q      $+4, CX, CX
@@ -3900,7 +5007,7 @@ skip6:
 	VMOVUPS     Z0, K1, 192(AX)
 	ADDQ        CX, AX
 
-end5:
+end8:
 	VZEROUPPER
 	RET
 
@@ -3976,15 +5083,10 @@ skip1:
 	VZEROUPPER
 	RET
 
-// func tile1x1F64AVX512(c []float64, ldc int, a []float64, lda int, b []float64, ldb int, depth int, cols int, alpha float64, add int, aheadA int, aheadB int)
+// func tile1x1F64AVX512(c []float64, ldc int, a []float64, lda int, b []float64, ldb int, depth int, cols int, alpha float64, add int, ahead *[5]uintptr)
 // Requires: AVX, AVX512F, BMI2, CMOV, MMX+
-TEXT ·tile1x1F64AVX512(SB), NOSPLIT, $0-144
-	MOVQ         c_base+0(FP), AX
-	MOVQ         ldc+24(FP), CX
-	IMUL3Q       $+8, CX, CX
-	PREFETCHT0   (AX)
+TEXT ·tile1x1F64AVX512(SB), NOSPLIT, $0-136
 	VBROADCASTSD constants<>+0(SB), Z0
-	ADDQ         CX, AX
 	MOVQ         lda+56(FP), AX
 	IMUL3Q       $+8, AX, AX
 	MOVQ         a_base+32(FP), AX
@@ -3992,24 +5094,52 @@ TEXT ·tile1x1F64AVX512(SB), NOSPLIT, $0-144
 	MOVQ         ldb+88(FP), DX
 	IMUL3Q       $+8, DX, DX
 	MOVQ         depth+96(FP), BX
-	MOVQ         aheadA+128(FP), SI
-	MOVQ         aheadB+136(FP), DI
-	CMPQ         BX, $+1
+	MOVQ         ahead+128(FP), SI
+	MOVQ         (SI), SI
+	MOVQ         ahead+128(FP), DI
+	MOVQ         8(DI), DI
+	MOVQ         ahead+128(FP), R8
+	MOVQ         16(R8), R8
+	MOVQ         ahead+128(FP), R9
+	MOVQ         24(R9), R9
+	CMPQ         BX, $+2
 	JLT          skip1
 
 loop2:
-	PREFETCHT1   (AX)(SI*8)
 	VMOVUPS      (CX), Z1
-	PREFETCHT0   (CX)(DI*8)
+	PREFETCHT1   (SI)
+	PREFETCHT1   64(SI)
+	ADDQ         DI, SI
+	VBROADCASTSD (AX), Z2
+	VFMADD231PD  Z1, Z2, Z0
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Z1
+	PREFETCHT1   (R8)
+	PREFETCHT1   64(R8)
+	ADDQ         R9, R8
+	VBROADCASTSD 8(AX), Z2
+	VFMADD231PD  Z1, Z2, Z0
+	ADDQ         DX, CX
+	ADDQ         $+16, AX
+	SUBQ         $+2, BX
+	CMPQ         BX, $+2
+	JGE          loop2
+
+skip1:
+	CMPQ BX, $+1
+	JLT  skip3
+
+loop4:
+	VMOVUPS      (CX), Z1
 	VBROADCASTSD (AX), Z2
 	VFMADD231PD  Z1, Z2, Z0
 	ADDQ         DX, CX
 	ADDQ         $+8, AX
 	SUBQ         $+1, BX
 	CMPQ         BX, $+1
-	JGE          loop2
+	JGE          loop4
 
-skip1:
+skip3:
 	VBROADCASTSD alpha+112(FP), Z1
 	MOVQ         cols+104(FP), AX
 	SUBQ         $+0, AX
@@ -4021,16 +5151,16 @@ skip1:
 	KMOVW        AX, K1
 	MOVQ         add+120(FP), AX
 	CMPQ         AX, $+0
-	JNE          skip4
+	JNE          skip6
 	MOVQ         c_base+0(FP), AX
 	MOVQ         ldc+24(FP), CX
 	IMUL3Q       $+8, CX, CX
 	VMULPD       Z1, Z0, Z0
 	VMOVUPD      Z0, K1, (AX)
 	ADDQ         CX, AX
-	JMP          end3
+	JMP          end5
 
-skip4:
+skip6:
 	MOVQ        c_base+0(FP), AX
 	MOVQ        ldc+24(FP), CX
 	IMUL3Q      $+8, CX, CX
@@ -4039,21 +5169,15 @@ skip4:
 	VMOVUPD     Z2, K1, (AX)
 	ADDQ        CX, AX
 
-end3:
+end5:
 	VZEROUPPER
 	RET
 
-// func tile1x2F64AVX512(c []float64, ldc int, a []float64, lda int, b []float64, ldb int, depth int, cols int, alpha float64, add int, aheadA int, aheadB int)
+// func tile1x2F64AVX512(c []float64, ldc int, a []float64, lda int, b []float64, ldb int, depth int, cols int, alpha float64, add int, ahead *[5]uintptr)
 // Requires: AVX, AVX512F, BMI2, CMOV, MMX+
-TEXT ·tile1x2F64AVX512(SB), NOSPLIT, $0-144
-	MOVQ         c_base+0(FP), AX
-	MOVQ         ldc+24(FP), CX
-	IMUL3Q       $+8, CX, CX
-	PREFETCHT0   (AX)
-	PREFETCHT0   64(AX)
+TEXT ·tile1x2F64AVX512(SB), NOSPLIT, $0-136
 	VBROADCASTSD constants<>+0(SB), Z0
 	VBROADCASTSD constants<>+0(SB), Z1
-	ADDQ         CX, AX
 	MOVQ         lda+56(FP), AX
 	IMUL3Q       $+8, AX, AX
 	MOVQ         a_base+32(FP), AX
@@ -4061,17 +5185,48 @@ TEXT ·tile1x2F64AVX512(SB), NOSPLIT, $0-144
 	MOVQ         ldb+88(FP), DX
 	IMUL3Q       $+8, DX, DX
 	MOVQ         depth+96(FP), BX
-	MOVQ         aheadA+128(FP), SI
-	MOVQ         aheadB+136(FP), DI
-	CMPQ         BX, $+1
+	MOVQ         ahead+128(FP), SI
+	MOVQ         (SI), SI
+	MOVQ         ahead+128(FP), DI
+	MOVQ         8(DI), DI
+	MOVQ         ahead+128(FP), R8
+	MOVQ         16(R8), R8
+	MOVQ         ahead+128(FP), R9
+	MOVQ         24(R9), R9
+	CMPQ         BX, $+2
 	JLT          skip1
 
 loop2:
-	PREFETCHT1   (AX)(SI*8)
 	VMOVUPS      (CX), Z2
 	VMOVUPS      64(CX), Z3
-	PREFETCHT0   (CX)(DI*8)
-	PREFETCHT0   64(CX)(DI*8)
+	PREFETCHT1   (SI)
+	PREFETCHT1   64(SI)
+	ADDQ         DI, SI
+	VBROADCASTSD (AX), Z4
+	VFMADD231PD  Z2, Z4, Z0
+	VFMADD231PD  Z3, Z4, Z1
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Z2
+	VMOVUPS      64(CX), Z3
+	PREFETCHT1   (R8)
+	PREFETCHT1   64(R8)
+	ADDQ         R9, R8
+	VBROADCASTSD 8(AX), Z4
+	VFMADD231PD  Z2, Z4, Z0
+	VFMADD231PD  Z3, Z4, Z1
+	ADDQ         DX, CX
+	ADDQ         $+16, AX
+	SUBQ         $+2, BX
+	CMPQ         BX, $+2
+	JGE          loop2
+
+skip1:
+	CMPQ BX, $+1
+	JLT  skip3
+
+loop4:
+	VMOVUPS      (CX), Z2
+	VMOVUPS      64(CX), Z3
 	VBROADCASTSD (AX), Z4
 	VFMADD231PD  Z2, Z4, Z0
 	VFMADD231PD  Z3, Z4, Z1
@@ -4079,9 +5234,9 @@ loop2:
 	ADDQ         $+8, AX
 	SUBQ         $+1, BX
 	CMPQ         BX, $+1
-	JGE          loop2
+	JGE          loop4
 
-skip1:
+skip3:
 	VBROADCASTSD alpha+112(FP), Z2
 	MOVQ         cols+104(FP), AX
 	SUBQ         $+8, AX
@@ -4093,7 +5248,7 @@ skip1:
 	KMOVW        AX, K1
 	MOVQ         add+120(FP), AX
 	CMPQ         AX, $+0
-	JNE          skip4
+	JNE          skip6
 	MOVQ         c_base+0(FP), AX
 	MOVQ         ldc+24(FP), CX
 	IMUL3Q       $+8, CX, CX
@@ -4102,9 +5257,9 @@ skip1:
 	VMULPD       Z2, Z1, Z0
 	VMOVUPD      Z0, K1, 64(AX)
 	ADDQ         CX, AX
-	JMP          end3
+	JMP          end5
 
-skip4:
+skip6:
 	MOVQ        c_base+0(FP), AX
 	MOVQ        ldc+24(FP), CX
 	IMUL3Q      $+8, CX, CX
@@ -4116,23 +5271,16 @@ skip4:
 	VMOVUPD     Z0, K1, 64(AX)
 	ADDQ        CX, AX
 
-end3:
+end5:
 	VZEROUPPER
 	RET
 
-// func tile1x3F64AVX512(c []float64, ldc int, a []float64, lda int, b []float64, ldb int, depth int, cols int, alpha float64, add int, aheadA int, aheadB int)
+// func tile1x3F64AVX512(c []float64, ldc int, a []float64, lda int, b []float64, ldb int, depth int, cols int, alpha float64, add int, ahead *[5]uintptr)
 // Requires: AVX, AVX512F, BMI2, CMOV, MMX+
-TEXT ·tile1x3F64AVX512(SB), NOSPLIT, $0-144
-	MOVQ         c_base+0(FP), AX
-	MOVQ         ldc+24(FP), CX
-	IMUL3Q       $+8, CX, CX
-	PREFETCHT0   (AX)
-	PREFETCHT0   64(AX)
-	PREFETCHT0   128(AX)
+TEXT ·tile1x3F64AVX512(SB), NOSPLIT, $0-136
 	VBROADCASTSD constants<>+0(SB), Z0
 	VBROADCASTSD constants<>+0(SB), Z1
 	VBROADCASTSD constants<>+0(SB), Z2
-	ADDQ         CX, AX
 	MOVQ         lda+56(FP), AX
 	IMUL3Q       $+8, AX, AX
 	MOVQ         a_base+32(FP), AX
@@ -4140,19 +5288,53 @@ TEXT ·tile1x3F64AVX512(SB), NOSPLIT, $0-144
 	MOVQ         ldb+88(FP), DX
 	IMUL3Q       $+8, DX, DX
 	MOVQ         depth+96(FP), BX
-	MOVQ         aheadA+128(FP), SI
-	MOVQ         aheadB+136(FP), DI
-	CMPQ         BX, $+1
+	MOVQ         ahead+128(FP), SI
+	MOVQ         (SI), SI
+	MOVQ         ahead+128(FP), DI
+	MOVQ         8(DI), DI
+	MOVQ         ahead+128(FP), R8
+	MOVQ         16(R8), R8
+	MOVQ         ahead+128(FP), R9
+	MOVQ         24(R9), R9
+	CMPQ         BX, $+2
 	JLT          skip1
 
 loop2:
-	PREFETCHT1   (AX)(SI*8)
 	VMOVUPS      (CX), Z3
 	VMOVUPS      64(CX), Z4
 	VMOVUPS      128(CX), Z5
-	PREFETCHT0   (CX)(DI*8)
-	PREFETCHT0   64(CX)(DI*8)
-	PREFETCHT0   128(CX)(DI*8)
+	PREFETCHT1   (SI)
+	PREFETCHT1   64(SI)
+	ADDQ         DI, SI
+	VBROADCASTSD (AX), Z6
+	VFMADD231PD  Z3, Z6, Z0
+	VFMADD231PD  Z4, Z6, Z1
+	VFMADD231PD  Z5, Z6, Z2
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Z3
+	VMOVUPS      64(CX), Z4
+	VMOVUPS      128(CX), Z5
+	PREFETCHT1   (R8)
+	PREFETCHT1   64(R8)
+	ADDQ         R9, R8
+	VBROADCASTSD 8(AX), Z6
+	VFMADD231PD  Z3, Z6, Z0
+	VFMADD231PD  Z4, Z6, Z1
+	VFMADD231PD  Z5, Z6, Z2
+	ADDQ         DX, CX
+	ADDQ         $+16, AX
+	SUBQ         $+2, BX
+	CMPQ         BX, $+2
+	JGE          loop2
+
+skip1:
+	CMPQ BX, $+1
+	JLT  skip3
+
+loop4:
+	VMOVUPS      (CX), Z3
+	VMOVUPS      64(CX), Z4
+	VMOVUPS      128(CX), Z5
 	VBROADCASTSD (AX), Z6
 	VFMADD231PD  Z3, Z6, Z0
 	VFMADD231PD  Z4, Z6, Z1
@@ -4161,9 +5343,9 @@ loop2:
 	ADDQ         $+8, AX
 	SUBQ         $+1, BX
 	CMPQ         BX, $+1
-	JGE          loop2
+	JGE          loop4
 
-skip1:
+skip3:
 	VBROADCASTSD alpha+112(FP), Z3
 	MOVQ         cols+104(FP), AX
 	SUBQ         $+16, AX
@@ -4175,7 +5357,7 @@ skip1:
 	KMOVW        AX, K1
 	MOVQ         add+120(FP), AX
 	CMPQ         AX, $+0
-	JNE          skip4
+	JNE          skip6
 	MOVQ         c_base+0(FP), AX
 	MOVQ         ldc+24(FP), CX
 	IMUL3Q       $+8, CX, CX
@@ -4186,9 +5368,9 @@ skip1:
 	VMULPD       Z3, Z2, Z0
 	VMOVUPD      Z0, K1, 128(AX)
 	ADDQ         CX, AX
-	JMP          end3
+	JMP          end5
 
-skip4:
+skip6:
 	MOVQ        c_base+0(FP), AX
 	MOVQ        ldc+24(FP), CX
 	IMUL3Q      $+8, CX, CX
@@ -4203,25 +5385,17 @@ skip4:
 	VMOVUPD     Z0, K1, 128(AX)
 	ADDQ        CX, AX
 
-end3:
+end5:
 	VZEROUPPER
 	RET
 
-// func tile1x4F64AVX512(c []float64, ldc int, a []float64, lda int, b []float64, ldb int, depth int, cols int, alpha float64, add int, aheadA int, aheadB int)
+// func tile1x4F64AVX512(c []float64, ldc int, a []float64, lda int, b []float64, ldb int, depth int, cols int, alpha float64, add int, ahead *[5]uintptr)
 // Requires: AVX, AVX512F, BMI2, CMOV, MMX+
-TEXT ·tile1x4F64AVX512(SB), NOSPLIT, $0-144
-	MOVQ         c_base+0(FP), AX
-	MOVQ         ldc+24(FP), CX
-	IMUL3Q       $+8, CX, CX
-	PREFETCHT0   (AX)
-	PREFETCHT0   64(AX)
-	PREFETCHT0   128(AX)
-	PREFETCHT0   192(AX)
+TEXT ·tile1x4F64AVX512(SB), NOSPLIT, $0-136
 	VBROADCASTSD constants<>+0(SB), Z0
 	VBROADCASTSD constants<>+0(SB), Z1
 	VBROADCASTSD constants<>+0(SB), Z2
 	VBROADCASTSD constants<>+0(SB), Z3
-	ADDQ         CX, AX
 	MOVQ         lda+56(FP), AX
 	IMUL3Q       $+8, AX, AX
 	MOVQ         a_base+32(FP), AX
@@ -4229,21 +5403,125 @@ TEXT ·tile1x4F64AVX512(SB), NOSPLIT, $0-144
 	MOVQ         ldb+88(FP), DX
 	IMUL3Q       $+8, DX, DX
 	MOVQ         depth+96(FP), BX
-	MOVQ         aheadA+128(FP), SI
-	MOVQ         aheadB+136(FP), DI
-	CMPQ         BX, $+1
-	JLT          skip1
+	MOVQ         ahead+128(FP), SI
+	MOVQ         (SI), SI
+	MOVQ         ahead+128(FP), DI
+	MOVQ         8(DI), DI
+	MOVQ         ahead+128(FP), R8
+	MOVQ         16(R8), R8
+	MOVQ         ahead+128(FP), R9
+	MOVQ         24(R9), R9
+	MOVQ         ahead+128(FP), R10
+	MOVQ         32(R10), R10
+	CMPQ         R10, $+0
+	JEQ          skip1
+	CMPQ         BX, $+2
+	JLT          skip2
 
-loop2:
-	PREFETCHT1   (AX)(SI*8)
+loop3:
 	VMOVUPS      (CX), Z4
 	VMOVUPS      64(CX), Z5
 	VMOVUPS      128(CX), Z6
 	VMOVUPS      192(CX), Z7
-	PREFETCHT0   (CX)(DI*8)
-	PREFETCHT0   64(CX)(DI*8)
-	PREFETCHT0   128(CX)(DI*8)
-	PREFETCHT0   192(CX)(DI*8)
+	PREFETCHT0   (SI)
+	PREFETCHT0   64(SI)
+	ADDQ         DI, SI
+	VBROADCASTSD (AX), Z8
+	VFMADD231PD  Z4, Z8, Z0
+	VFMADD231PD  Z5, Z8, Z1
+	VFMADD231PD  Z6, Z8, Z2
+	VFMADD231PD  Z7, Z8, Z3
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Z4
+	VMOVUPS      64(CX), Z5
+	VMOVUPS      128(CX), Z6
+	VMOVUPS      192(CX), Z7
+	PREFETCHT0   (R8)
+	PREFETCHT0   64(R8)
+	ADDQ         R9, R8
+	VBROADCASTSD 8(AX), Z8
+	VFMADD231PD  Z4, Z8, Z0
+	VFMADD231PD  Z5, Z8, Z1
+	VFMADD231PD  Z6, Z8, Z2
+	VFMADD231PD  Z7, Z8, Z3
+	ADDQ         DX, CX
+	ADDQ         $+16, AX
+	SUBQ         $+2, BX
+	CMPQ         BX, $+2
+	JGE          loop3
+
+skip2:
+skip1:
+	CMPQ BX, $+4
+	JLT  skip4
+
+loop5:
+	VMOVUPS      (CX), Z4
+	VMOVUPS      64(CX), Z5
+	VMOVUPS      128(CX), Z6
+	VMOVUPS      192(CX), Z7
+	PREFETCHT1   (SI)
+	PREFETCHT1   64(SI)
+	ADDQ         DI, SI
+	VBROADCASTSD (AX), Z8
+	VFMADD231PD  Z4, Z8, Z0
+	VFMADD231PD  Z5, Z8, Z1
+	VFMADD231PD  Z6, Z8, Z2
+	VFMADD231PD  Z7, Z8, Z3
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Z4
+	VMOVUPS      64(CX), Z5
+	VMOVUPS      128(CX), Z6
+	VMOVUPS      192(CX), Z7
+	PREFETCHT1   (R8)
+	PREFETCHT1   64(R8)
+	ADDQ         R9, R8
+	VBROADCASTSD 8(AX), Z8
+	VFMADD231PD  Z4, Z8, Z0
+	VFMADD231PD  Z5, Z8, Z1
+	VFMADD231PD  Z6, Z8, Z2
+	VFMADD231PD  Z7, Z8, Z3
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Z4
+	VMOVUPS      64(CX), Z5
+	VMOVUPS      128(CX), Z6
+	VMOVUPS      192(CX), Z7
+	PREFETCHT1   (SI)
+	PREFETCHT1   64(SI)
+	ADDQ         DI, SI
+	VBROADCASTSD 16(AX), Z8
+	VFMADD231PD  Z4, Z8, Z0
+	VFMADD231PD  Z5, Z8, Z1
+	VFMADD231PD  Z6, Z8, Z2
+	VFMADD231PD  Z7, Z8, Z3
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Z4
+	VMOVUPS      64(CX), Z5
+	VMOVUPS      128(CX), Z6
+	VMOVUPS      192(CX), Z7
+	PREFETCHT1   (R8)
+	PREFETCHT1   64(R8)
+	ADDQ         R9, R8
+	VBROADCASTSD 24(AX), Z8
+	VFMADD231PD  Z4, Z8, Z0
+	VFMADD231PD  Z5, Z8, Z1
+	VFMADD231PD  Z6, Z8, Z2
+	VFMADD231PD  Z7, Z8, Z3
+	ADDQ         DX, CX
+	ADDQ         $+32, AX
+	SUBQ         $+4, BX
+	CMPQ         BX, $+4
+	JGE          loop5
+
+skip4:
+	CMPQ BX, $+1
+	JLT  skip6
+
+loop7:
+	VMOVUPS      (CX), Z4
+	VMOVUPS      64(CX), Z5
+	VMOVUPS      128(CX), Z6
+	VMOVUPS      192(CX), Z7
 	VBROADCASTSD (AX), Z8
 	VFMADD231PD  Z4, Z8, Z0
 	VFMADD231PD  Z5, Z8, Z1
@@ -4253,9 +5531,9 @@ loop2:
 	ADDQ         $+8, AX
 	SUBQ         $+1, BX
 	CMPQ         BX, $+1
-	JGE          loop2
+	JGE          loop7
 
-skip1:
+skip6:
 	VBROADCASTSD alpha+112(FP), Z4
 	MOVQ         cols+104(FP), AX
 	SUBQ         $+24, AX
@@ -4267,7 +5545,7 @@ skip1:
 	KMOVW        AX, K1
 	MOVQ         add+120(FP), AX
 	CMPQ         AX, $+0
-	JNE          skip4
+	JNE          skip9
 	MOVQ         c_base+0(FP), AX
 	MOVQ         ldc+24(FP), CX
 	IMUL3Q       $+8, CX, CX
@@ -4280,9 +5558,9 @@ skip1:
 	VMULPD       Z4, Z3, Z0
 	VMOVUPD      Z0, K1, 192(AX)
 	ADDQ         CX, AX
-	JMP          end3
+	JMP          end8
 
-skip4:
+skip9:
 	MOVQ        c_base+0(FP), AX
 	MOVQ        ldc+24(FP), CX
 	IMUL3Q      $+8, CX, CX
@@ -4300,22 +5578,15 @@ skip4:
 	VMOVUPD     Z0, K1, 192(AX)
 	ADDQ        CX, AX
 
-end3:
+end8:
 	VZEROUPPER
 	RET
 
-// func tile2x1F64AVX512(c []float64, ldc int, a []float64, lda int, b []float64, ldb int, depth int, cols int, alpha float64, add int, aheadA int, aheadB int)
+// func tile2x1F64AVX512(c []float64, ldc int, a []float64, lda int, b []float64, ldb int, depth int, cols int, alpha float64, add int, ahead *[5]uintptr)
 // Requires: AVX, AVX512F, BMI2, CMOV, MMX+
-TEXT ·tile2x1F64AVX512(SB), NOSPLIT, $0-144
-	MOVQ         c_base+0(FP), AX
-	MOVQ         ldc+24(FP), CX
-	IMUL3Q       $+8, CX, CX
-	PREFETCHT0   (AX)
+TEXT ·tile2x1F64AVX512(SB), NOSPLIT, $0-136
 	VBROADCASTSD constants<>+0(SB), Z0
-	ADDQ         CX, AX
-	PREFETCHT0   (AX)
 	VBROADCASTSD constants<>+0(SB), Z1
-	ADDQ         CX, AX
 	MOVQ         lda+56(FP), AX
 	IMUL3Q       $+8, AX, AX
 	MOVQ         a_base+32(FP), CX
@@ -4323,15 +5594,47 @@ TEXT ·tile2x1F64AVX512(SB), NOSPLIT, $0-144
 	MOVQ         ldb+88(FP), BX
 	IMUL3Q       $+8, BX, BX
 	MOVQ         depth+96(FP), SI
-	MOVQ         aheadA+128(FP), DI
-	MOVQ         aheadB+136(FP), R8
-	CMPQ         SI, $+1
+	MOVQ         ahead+128(FP), DI
+	MOVQ         (DI), DI
+	MOVQ         ahead+128(FP), R8
+	MOVQ         8(R8), R8
+	MOVQ         ahead+128(FP), R9
+	MOVQ         16(R9), R9
+	MOVQ         ahead+128(FP), R10
+	MOVQ         24(R10), R10
+	CMPQ         SI, $+2
 	JLT          skip1
 
 loop2:
-	PREFETCHT1   (CX)(DI*8)
 	VMOVUPS      (DX), Z2
-	PREFETCHT0   (DX)(R8*8)
+	PREFETCHT1   (DI)
+	PREFETCHT1   64(DI)
+	ADDQ         R8, DI
+	VBROADCASTSD (CX), Z3
+	VFMADD231PD  Z2, Z3, Z0
+	VBROADCASTSD (CX)(AX*1), Z3
+	VFMADD231PD  Z2, Z3, Z1
+	ADDQ         BX, DX
+	VMOVUPS      (DX), Z2
+	PREFETCHT1   (R9)
+	PREFETCHT1   64(R9)
+	ADDQ         R10, R9
+	VBROADCASTSD 8(CX), Z3
+	VFMADD231PD  Z2, Z3, Z0
+	VBROADCASTSD 8(CX)(AX*1), Z3
+	VFMADD231PD  Z2, Z3, Z1
+	ADDQ         BX, DX
+	ADDQ         $+16, CX
+	SUBQ         $+2, SI
+	CMPQ         SI, $+2
+	JGE          loop2
+
+skip1:
+	CMPQ SI, $+1
+	JLT  skip3
+
+loop4:
+	VMOVUPS      (DX), Z2
 	VBROADCASTSD (CX), Z3
 	VFMADD231PD  Z2, Z3, Z0
 	VBROADCASTSD (CX)(AX*1), Z3
@@ -4340,9 +5643,9 @@ loop2:
 	ADDQ         $+8, CX
 	SUBQ         $+1, SI
 	CMPQ         SI, $+1
-	JGE          loop2
+	JGE          loop4
 
-skip1:
+skip3:
 	VBROADCASTSD alpha+112(FP), Z2
 	MOVQ         cols+104(FP), AX
 	SUBQ         $+0, AX
@@ -4354,7 +5657,7 @@ skip1:
 	KMOVW        AX, K1
 	MOVQ         add+120(FP), AX
 	CMPQ         AX, $+0
-	JNE          skip4
+	JNE          skip6
 	MOVQ         c_base+0(FP), AX
 	MOVQ         ldc+24(FP), CX
 	IMUL3Q       $+8, CX, CX
@@ -4364,9 +5667,9 @@ skip1:
 	VMULPD       Z2, Z1, Z0
 	VMOVUPD      Z0, K1, (AX)
 	ADDQ         CX, AX
-	JMP          end3
+	JMP          end5
 
-skip4:
+skip6:
 	MOVQ        c_base+0(FP), AX
 	MOVQ        ldc+24(FP), CX
 	IMUL3Q      $+8, CX, CX
@@ -4379,26 +5682,17 @@ skip4:
 	VMOVUPD     Z0, K1, (AX)
 	ADDQ        CX, AX
 
-end3:
+end5:
 	VZEROUPPER
 	RET
 
-// func tile2x2F64AVX512(c []float64, ldc int, a []float64, lda int, b []float64, ldb int, depth int, cols int, alpha float64, add int, aheadA int, aheadB int)
+// func tile2x2F64AVX512(c []float64, ldc int, a []float64, lda int, b []float64, ldb int, depth int, cols int, alpha float64, add int, ahead *[5]uintptr)
 // Requires: AVX, AVX512F, BMI2, CMOV, MMX+
-TEXT ·tile2x2F64AVX512(SB), NOSPLIT, $0-144
-	MOVQ         c_base+0(FP), AX
-	MOVQ         ldc+24(FP), CX
-	IMUL3Q       $+8, CX, CX
-	PREFETCHT0   (AX)
-	PREFETCHT0   64(AX)
+TEXT ·tile2x2F64AVX512(SB), NOSPLIT, $0-136
 	VBROADCASTSD constants<>+0(SB), Z0
 	VBROADCASTSD constants<>+0(SB), Z1
-	ADDQ         CX, AX
-	PREFETCHT0   (AX)
-	PREFETCHT0   64(AX)
 	VBROADCASTSD constants<>+0(SB), Z2
 	VBROADCASTSD constants<>+0(SB), Z3
-	ADDQ         CX, AX
 	MOVQ         lda+56(FP), AX
 	IMUL3Q       $+8, AX, AX
 	MOVQ         a_base+32(FP), CX
@@ -4406,17 +5700,54 @@ TEXT ·tile2x2F64AVX512(SB), NOSPLIT, $0-144
 	MOVQ         ldb+88(FP), BX
 	IMUL3Q       $+8, BX, BX
 	MOVQ         depth+96(FP), SI
-	MOVQ         aheadA+128(FP), DI
-	MOVQ         aheadB+136(FP), R8
-	CMPQ         SI, $+1
+	MOVQ         ahead+128(FP), DI
+	MOVQ         (DI), DI
+	MOVQ         ahead+128(FP), R8
+	MOVQ         8(R8), R8
+	MOVQ         ahead+128(FP), R9
+	MOVQ         16(R9), R9
+	MOVQ         ahead+128(FP), R10
+	MOVQ         24(R10), R10
+	CMPQ         SI, $+2
 	JLT          skip1
 
 loop2:
-	PREFETCHT1   (CX)(DI*8)
 	VMOVUPS      (DX), Z4
 	VMOVUPS      64(DX), Z5
-	PREFETCHT0   (DX)(R8*8)
-	PREFETCHT0   64(DX)(R8*8)
+	PREFETCHT1   (DI)
+	PREFETCHT1   64(DI)
+	ADDQ         R8, DI
+	VBROADCASTSD (CX), Z6
+	VFMADD231PD  Z4, Z6, Z0
+	VFMADD231PD  Z5, Z6, Z1
+	VBROADCASTSD (CX)(AX*1), Z6
+	VFMADD231PD  Z4, Z6, Z2
+	VFMADD231PD  Z5, Z6, Z3
+	ADDQ         BX, DX
+	VMOVUPS      (DX), Z4
+	VMOVUPS      64(DX), Z5
+	PREFETCHT1   (R9)
+	PREFETCHT1   64(R9)
+	ADDQ         R10, R9
+	VBROADCASTSD 8(CX), Z6
+	VFMADD231PD  Z4, Z6, Z0
+	VFMADD231PD  Z5, Z6, Z1
+	VBROADCASTSD 8(CX)(AX*1), Z6
+	VFMADD231PD  Z4, Z6, Z2
+	VFMADD231PD  Z5, Z6, Z3
+	ADDQ         BX, DX
+	ADDQ         $+16, CX
+	SUBQ         $+2, SI
+	CMPQ         SI, $+2
+	JGE          loop2
+
+skip1:
+	CMPQ SI, $+1
+	JLT  skip3
+
+loop4:
+	VMOVUPS      (DX), Z4
+	VMOVUPS      64(DX), Z5
 	VBROADCASTSD (CX), Z6
 	VFMADD231PD  Z4, Z6, Z0
 	VFMADD231PD  Z5, Z6, Z1
@@ -4427,9 +5758,9 @@ loop2:
 	ADDQ         $+8, CX
 	SUBQ         $+1, SI
 	CMPQ         SI, $+1
-	JGE          loop2
+	JGE          loop4
 
-skip1:
+skip3:
 	VBROADCASTSD alpha+112(FP), Z4
 	MOVQ         cols+104(FP), AX
 	SUBQ         $+8, AX
@@ -4441,7 +5772,7 @@ skip1:
 	KMOVW        AX, K1
 	MOVQ         add+120(FP), AX
 	CMPQ         AX, $+0
-	JNE          skip4
+	JNE          skip6
 	MOVQ         c_base+0(FP), AX
 	MOVQ         ldc+24(FP), CX
 	IMUL3Q       $+8, CX, CX
@@ -4455,9 +5786,9 @@ skip1:
 	VMULPD       Z4, Z3, Z0
 	VMOVUPD      Z0, K1, 64(AX)
 	ADDQ         CX, AX
-	JMP          end3
+	JMP          end5
 
-skip4:
+skip6:
 	MOVQ        c_base+0(FP), AX
 	MOVQ        ldc+24(FP), CX
 	IMUL3Q      $+8, CX, CX
@@ -4476,30 +5807,19 @@ skip4:
 	VMOVUPD     Z0, K1, 64(AX)
 	ADDQ        CX, AX
 
-end3:
+end5:
 	VZEROUPPER
 	RET
 
-// func tile2x3F64AVX512(c []float64, ldc int, a []float64, lda int, b []float64, ldb int, depth int, cols int, alpha float64, add int, aheadA int, aheadB int)
+// func tile2x3F64AVX512(c []float64, ldc int, a []float64, lda int, b []float64, ldb int, depth int, cols int, alpha float64, add int, ahead *[5]uintptr)
 // Requires: AVX, AVX512F, BMI2, CMOV, MMX+
-TEXT ·tile2x3F64AVX512(SB), NOSPLIT, $0-144
-	MOVQ         c_base+0(FP), AX
-	MOVQ         ldc+24(FP), CX
-	IMUL3Q       $+8, CX, CX
-	PREFETCHT0   (AX)
-	PREFETCHT0   64(AX)
-	PREFETCHT0   128(AX)
+TEXT ·tile2x3F64AVX512(SB), NOSPLIT, $0-136
 	VBROADCASTSD constants<>+0(SB), Z0
 	VBROADCASTSD constants<>+0(SB), Z1
 	VBROADCASTSD constants<>+0(SB), Z2
-	ADDQ         CX, AX
-	PREFETCHT0   (AX)
-	PREFETCHT0   64(AX)
-	PREFETCHT0   128(AX)
 	VBROADCASTSD constants<>+0(SB), Z3
 	VBROADCASTSD constants<>+0(SB), Z4
 	VBROADCASTSD constants<>+0(SB), Z5
-	ADDQ         CX, AX
 	MOVQ         lda+56(FP), AX
 	IMUL3Q       $+8, AX, AX
 	MOVQ         a_base+32(FP), CX
@@ -4507,19 +5827,61 @@ TEXT ·tile2x3F64AVX512(SB), NOSPLIT, $0-144
 	MOVQ         ldb+88(FP), BX
 	IMUL3Q       $+8, BX, BX
 	MOVQ         depth+96(FP), SI
-	MOVQ         aheadA+128(FP), DI
-	MOVQ         aheadB+136(FP), R8
-	CMPQ         SI, $+1
+	MOVQ         ahead+128(FP), DI
+	MOVQ         (DI), DI
+	MOVQ         ahead+128(FP), R8
+	MOVQ         8(R8), R8
+	MOVQ         ahead+128(FP), R9
+	MOVQ         16(R9), R9
+	MOVQ         ahead+128(FP), R10
+	MOVQ         24(R10), R10
+	CMPQ         SI, $+2
 	JLT          skip1
 
 loop2:
-	PREFETCHT1   (CX)(DI*8)
 	VMOVUPS      (DX), Z6
 	VMOVUPS      64(DX), Z7
 	VMOVUPS      128(DX), Z8
-	PREFETCHT0   (DX)(R8*8)
-	PREFETCHT0   64(DX)(R8*8)
-	PREFETCHT0   128(DX)(R8*8)
+	PREFETCHT1   (DI)
+	PREFETCHT1   64(DI)
+	ADDQ         R8, DI
+	VBROADCASTSD (CX), Z9
+	VFMADD231PD  Z6, Z9, Z0
+	VFMADD231PD  Z7, Z9, Z1
+	VFMADD231PD  Z8, Z9, Z2
+	VBROADCASTSD (CX)(AX*1), Z9
+	VFMADD231PD  Z6, Z9, Z3
+	VFMADD231PD  Z7, Z9, Z4
+	VFMADD231PD  Z8, Z9, Z5
+	ADDQ         BX, DX
+	VMOVUPS      (DX), Z6
+	VMOVUPS      64(DX), Z7
+	VMOVUPS      128(DX), Z8
+	PREFETCHT1   (R9)
+	PREFETCHT1   64(R9)
+	ADDQ         R10, R9
+	VBROADCASTSD 8(CX), Z9
+	VFMADD231PD  Z6, Z9, Z0
+	VFMADD231PD  Z7, Z9, Z1
+	VFMADD231PD  Z8, Z9, Z2
+	VBROADCASTSD 8(CX)(AX*1), Z9
+	VFMADD231PD  Z6, Z9, Z3
+	VFMADD231PD  Z7, Z9, Z4
+	VFMADD231PD  Z8, Z9, Z5
+	ADDQ         BX, DX
+	ADDQ         $+16, CX
+	SUBQ         $+2, SI
+	CMPQ         SI, $+2
+	JGE          loop2
+
+skip1:
+	CMPQ SI, $+1
+	JLT  skip3
+
+loop4:
+	VMOVUPS      (DX), Z6
+	VMOVUPS      64(DX), Z7
+	VMOVUPS      128(DX), Z8
 	VBROADCASTSD (CX), Z9
 	VFMADD231PD  Z6, Z9, Z0
 	VFMADD231PD  Z7, Z9, Z1
@@ -4532,9 +5894,9 @@ loop2:
 	ADDQ         $+8, CX
 	SUBQ         $+1, SI
 	CMPQ         SI, $+1
-	JGE          loop2
+	JGE          loop4
 
-skip1:
+skip3:
 	VBROADCASTSD alpha+112(FP), Z6
 	MOVQ         cols+104(FP), AX
 	SUBQ         $+16, AX
@@ -4546,7 +5908,7 @@ skip1:
 	KMOVW        AX, K1
 	MOVQ         add+120(FP), AX
 	CMPQ         AX, $+0
-	JNE          skip4
+	JNE          skip6
 	MOVQ         c_base+0(FP), AX
 	MOVQ         ldc+24(FP), CX
 	IMUL3Q       $+8, CX, CX
@@ -4564,9 +5926,9 @@ skip1:
 	VMULPD       Z6, Z5, Z0
 	VMOVUPD      Z0, K1, 128(AX)
 	ADDQ         CX, AX
-	JMP          end3
+	JMP          end5
 
-skip4:
+skip6:
 	MOVQ        c_base+0(FP), AX
 	MOVQ        ldc+24(FP), CX
 	IMUL3Q      $+8, CX, CX
@@ -4591,34 +5953,21 @@ skip4:
 	VMOVUPD     Z0, K1, 128(AX)
 	ADDQ        CX, AX
 
-end3:
+end5:
 	VZEROUPPER
 	RET
 
-// func tile2x4F64AVX512(c []float64, ldc int, a []float64, lda int, b []float64, ldb int, depth int, cols int, alpha float64, add int, aheadA int, aheadB int)
+// func tile2x4F64AVX512(c []float64, ldc int, a []float64, lda int, b []float64, ldb int, depth int, cols int, alpha float64, add int, ahead *[5]uintptr)
 // Requires: AVX, AVX512F, BMI2, CMOV, MMX+
-TEXT ·tile2x4F64AVX512(SB), NOSPLIT, $0-144
-	MOVQ         c_base+0(FP), AX
-	MOVQ         ldc+24(FP), CX
-	IMUL3Q       $+8, CX, CX
-	PREFETCHT0   (AX)
-	PREFETCHT0   64(AX)
-	PREFETCHT0   128(AX)
-	PREFETCHT0   192(AX)
+TEXT ·tile2x4F64AVX512(SB), NOSPLIT, $0-136
 	VBROADCASTSD constants<>+0(SB), Z0
 	VBROADCASTSD constants<>+0(SB), Z1
 	VBROADCASTSD constants<>+0(SB), Z2
 	VBROADCASTSD constants<>+0(SB), Z3
-	ADDQ         CX, AX
-	PREFETCHT0   (AX)
-	PREFETCHT0   64(AX)
-	PREFETCHT0   128(AX)
-	PREFETCHT0   192(AX)
 	VBROADCASTSD constants<>+0(SB), Z4
 	VBROADCASTSD constants<>+0(SB), Z5
 	VBROADCASTSD constants<>+0(SB), Z6
 	VBROADCASTSD constants<>+0(SB), Z7
-	ADDQ         CX, AX
 	MOVQ         lda+56(FP), AX
 	IMUL3Q       $+8, AX, AX
 	MOVQ         a_base+32(FP), CX
@@ -4626,21 +5975,155 @@ TEXT ·tile2x4F64AVX512(SB), NOSPLIT, $0-144
 	MOVQ         ldb+88(FP), BX
 	IMUL3Q       $+8, BX, BX
 	MOVQ         depth+96(FP), SI
-	MOVQ         aheadA+128(FP), DI
-	MOVQ         aheadB+136(FP), R8
-	CMPQ         SI, $+1
-	JLT          skip1
+	MOVQ         ahead+128(FP), DI
+	MOVQ         (DI), DI
+	MOVQ         ahead+128(FP), R8
+	MOVQ         8(R8), R8
+	MOVQ         ahead+128(FP), R9
+	MOVQ         16(R9), R9
+	MOVQ         ahead+128(FP), R10
+	MOVQ         24(R10), R10
+	MOVQ         ahead+128(FP), R11
+	MOVQ         32(R11), R11
+	CMPQ         R11, $+0
+	JEQ          skip1
+	CMPQ         SI, $+2
+	JLT          skip2
 
-loop2:
-	PREFETCHT1   (CX)(DI*8)
+loop3:
 	VMOVUPS      (DX), Z8
 	VMOVUPS      64(DX), Z9
 	VMOVUPS      128(DX), Z10
 	VMOVUPS      192(DX), Z11
-	PREFETCHT0   (DX)(R8*8)
-	PREFETCHT0   64(DX)(R8*8)
-	PREFETCHT0   128(DX)(R8*8)
-	PREFETCHT0   192(DX)(R8*8)
+	PREFETCHT0   (DI)
+	PREFETCHT0   64(DI)
+	ADDQ         R8, DI
+	VBROADCASTSD (CX), Z12
+	VFMADD231PD  Z8, Z12, Z0
+	VFMADD231PD  Z9, Z12, Z1
+	VFMADD231PD  Z10, Z12, Z2
+	VFMADD231PD  Z11, Z12, Z3
+	VBROADCASTSD (CX)(AX*1), Z12
+	VFMADD231PD  Z8, Z12, Z4
+	VFMADD231PD  Z9, Z12, Z5
+	VFMADD231PD  Z10, Z12, Z6
+	VFMADD231PD  Z11, Z12, Z7
+	ADDQ         BX, DX
+	VMOVUPS      (DX), Z8
+	VMOVUPS      64(DX), Z9
+	VMOVUPS      128(DX), Z10
+	VMOVUPS      192(DX), Z11
+	PREFETCHT0   (R9)
+	PREFETCHT0   64(R9)
+	ADDQ         R10, R9
+	VBROADCASTSD 8(CX), Z12
+	VFMADD231PD  Z8, Z12, Z0
+	VFMADD231PD  Z9, Z12, Z1
+	VFMADD231PD  Z10, Z12, Z2
+	VFMADD231PD  Z11, Z12, Z3
+	VBROADCASTSD 8(CX)(AX*1), Z12
+	VFMADD231PD  Z8, Z12, Z4
+	VFMADD231PD  Z9, Z12, Z5
+	VFMADD231PD  Z10, Z12, Z6
+	VFMADD231PD  Z11, Z12, Z7
+	ADDQ         BX, DX
+	ADDQ         $+16, CX
+	SUBQ         $+2, SI
+	CMPQ         SI, $+2
+	JGE          loop3
+
+skip2:
+skip1:
+	CMPQ SI, $+4
+	JLT  skip4
+
+loop5:
+	VMOVUPS      (DX), Z8
+	VMOVUPS      64(DX), Z9
+	VMOVUPS      128(DX), Z10
+	VMOVUPS      192(DX), Z11
+	PREFETCHT1   (DI)
+	PREFETCHT1   64(DI)
+	ADDQ         R8, DI
+	VBROADCASTSD (CX), Z12
+	VFMADD231PD  Z8, Z12, Z0
+	VFMADD231PD  Z9, Z12, Z1
+	VFMADD231PD  Z10, Z12, Z2
+	VFMADD231PD  Z11, Z12, Z3
+	VBROADCASTSD (CX)(AX*1), Z12
+	VFMADD231PD  Z8, Z12, Z4
+	VFMADD231PD  Z9, Z12, Z5
+	VFMADD231PD  Z10, Z12, Z6
+	VFMADD231PD  Z11, Z12, Z7
+	ADDQ         BX, DX
+	VMOVUPS      (DX), Z8
+	VMOVUPS      64(DX), Z9
+	VMOVUPS      128(DX), Z10
+	VMOVUPS      192(DX), Z11
+	PREFETCHT1   (R9)
+	PREFETCHT1   64(R9)
+	ADDQ         R10, R9
+	VBROADCASTSD 8(CX), Z12
+	VFMADD231PD  Z8, Z12, Z0
+	VFMADD231PD  Z9, Z12, Z1
+	VFMADD231PD  Z10, Z12, Z2
+	VFMADD231PD  Z11, Z12, Z3
+	VBROADCASTSD 8(CX)(AX*1), Z12
+	VFMADD231PD  Z8, Z12, Z4
+	VFMADD231PD  Z9, Z12, Z5
+	VFMADD231PD  Z10, Z12, Z6
+	VFMADD231PD  Z11, Z12, Z7
+	ADDQ         BX, DX
+	VMOVUPS      (DX), Z8
+	VMOVUPS      64(DX), Z9
+	VMOVUPS      128(DX), Z10
+	VMOVUPS      192(DX), Z11
+	PREFETCHT1   (DI)
+	PREFETCHT1   64(DI)
+	ADDQ         R8, DI
+	VBROADCASTSD 16(CX), Z12
+	VFMADD231PD  Z8, Z12, Z0
+	VFMADD231PD  Z9, Z12, Z1
+	VFMADD231PD  Z10, Z12, Z2
+	VFMADD231PD  Z11, Z12, Z3
+	VBROADCASTSD 16(CX)(AX*1), Z12
+	VFMADD231PD  Z8, Z12, Z4
+	VFMADD231PD  Z9, Z12, Z5
+	VFMADD231PD  Z10, Z12, Z6
+	VFMADD231PD  Z11, Z12, Z7
+	ADDQ         BX, DX
+	VMOVUPS      (DX), Z8
+	VMOVUPS      64(DX), Z9
+	VMOVUPS      128(DX), Z10
+	VMOVUPS      192(DX), Z11
+	PREFETCHT1   (R9)
+	PREFETCHT1   64(R9)
+	ADDQ         R10, R9
+	VBROADCASTSD 24(CX), Z12
+	VFMADD231PD  Z8, Z12, Z0
+	VFMADD231PD  Z9, Z12, Z1
+	VFMADD231PD  Z10, Z12, Z2
+	VFMADD231PD  Z11, Z12, Z3
+	VBROADCASTSD 24(CX)(AX*1), Z12
+	VFMADD231PD  Z8, Z12, Z4
+	VFMADD231PD  Z9, Z12, Z5
+	VFMADD231PD  Z10, Z12, Z6
+	VFMADD231PD  Z11, Z12, Z7
+	ADDQ         BX, DX
+	ADDQ         $+32, CX
+	SUBQ         $+4, SI
+	CMPQ         SI, $+4
+	JGE          loop5
+
+skip4:
+	CMPQ SI, $+1
+	JLT  skip6
+
+loop7:
+	VMOVUPS      (DX), Z8
+	VMOVUPS      64(DX), Z9
+	VMOVUPS      128(DX), Z10
+	VMOVUPS      192(DX), Z11
 	VBROADCASTSD (CX), Z12
 	VFMADD231PD  Z8, Z12, Z0
 	VFMADD231PD  Z9, Z12, Z1
@@ -4655,9 +6138,9 @@ loop2:
 	ADDQ         $+8, CX
 	SUBQ         $+1, SI
 	CMPQ         SI, $+1
-	JGE          loop2
+	JGE          loop7
 
-skip1:
+skip6:
 	VBROADCASTSD alpha+112(FP), Z8
 	MOVQ         cols+104(FP), AX
 	SUBQ         $+24, AX
@@ -4669,7 +6152,7 @@ skip1:
 	KMOVW        AX, K1
 	MOVQ         add+120(FP), AX
 	CMPQ         AX, $+0
-	JNE          skip4
+	JNE          skip9
 	MOVQ         c_base+0(FP), AX
 	MOVQ         ldc+24(FP), CX
 	IMUL3Q       $+8, CX, CX
@@ -4691,9 +6174,9 @@ skip1:
 	VMULPD       Z8, Z7, Z0
 	VMOVUPD      Z0, K1, 192(AX)
 	ADDQ         CX, AX
-	JMP          end3
+	JMP          end8
 
-skip4:
+skip9:
 	MOVQ        c_base+0(FP), AX
 	MOVQ        ldc+24(FP), CX
 	IMUL3Q      $+8, CX, CX
@@ -4724,25 +6207,16 @@ skip4:
 	VMOVUPD     Z0, K1, 192(AX)
 	ADDQ        CX, AX
 
-end3:
+end8:
 	VZEROUPPER
 	RET
 
-// func tile3x1F64AVX512(c []float64, ldc int, a []float64, lda int, b []float64, ldb int, depth int, cols int, alpha float64, add int, aheadA int, aheadB int)
+// func tile3x1F64AVX512(c []float64, ldc int, a []float64, lda int, b []float64, ldb int, depth int, cols int, alpha float64, add int, ahead *[5]uintptr)
 // Requires: AVX, AVX512F, BMI2, CMOV, MMX+
-TEXT ·tile3x1F64AVX512(SB), NOSPLIT, $0-144
-	MOVQ         c_base+0(FP), AX
-	MOVQ         ldc+24(FP), CX
-	IMUL3Q       $+8, CX, CX
-	PREFETCHT0   (AX)
+TEXT ·tile3x1F64AVX512(SB), NOSPLIT, $0-136
 	VBROADCASTSD constants<>+0(SB), Z0
-	ADDQ         CX, AX
-	PREFETCHT0   (AX)
 	VBROADCASTSD constants<>+0(SB), Z1
-	ADDQ         CX, AX
-	PREFETCHT0   (AX)
 	VBROADCASTSD constants<>+0(SB), Z2
-	ADDQ         CX, AX
 	MOVQ         lda+56(FP), AX
 	IMUL3Q       $+8, AX, AX
 	MOVQ         a_base+32(FP), CX
@@ -4750,15 +6224,51 @@ TEXT ·tile3x1F64AVX512(SB), NOSPLIT, $0-144
 	MOVQ         ldb+88(FP), BX
 	IMUL3Q       $+8, BX, BX
 	MOVQ         depth+96(FP), SI
-	MOVQ         aheadA+128(FP), DI
-	MOVQ         aheadB+136(FP), R8
-	CMPQ         SI, $+1
+	MOVQ         ahead+128(FP), DI
+	MOVQ         (DI), DI
+	MOVQ         ahead+128(FP), R8
+	MOVQ         8(R8), R8
+	MOVQ         ahead+128(FP), R9
+	MOVQ         16(R9), R9
+	MOVQ         ahead+128(FP), R10
+	MOVQ         24(R10), R10
+	CMPQ         SI, $+2
 	JLT          skip1
 
 loop2:
-	PREFETCHT1   (CX)(DI*8)
 	VMOVUPS      (DX), Z3
-	PREFETCHT0   (DX)(R8*8)
+	PREFETCHT1   (DI)
+	PREFETCHT1   64(DI)
+	ADDQ         R8, DI
+	VBROADCASTSD (CX), Z4
+	VFMADD231PD  Z3, Z4, Z0
+	VBROADCASTSD (CX)(AX*1), Z4
+	VFMADD231PD  Z3, Z4, Z1
+	VBROADCASTSD (CX)(AX*2), Z4
+	VFMADD231PD  Z3, Z4, Z2
+	ADDQ         BX, DX
+	VMOVUPS      (DX), Z3
+	PREFETCHT1   (R9)
+	PREFETCHT1   64(R9)
+	ADDQ         R10, R9
+	VBROADCASTSD 8(CX), Z4
+	VFMADD231PD  Z3, Z4, Z0
+	VBROADCASTSD 8(CX)(AX*1), Z4
+	VFMADD231PD  Z3, Z4, Z1
+	VBROADCASTSD 8(CX)(AX*2), Z4
+	VFMADD231PD  Z3, Z4, Z2
+	ADDQ         BX, DX
+	ADDQ         $+16, CX
+	SUBQ         $+2, SI
+	CMPQ         SI, $+2
+	JGE          loop2
+
+skip1:
+	CMPQ SI, $+1
+	JLT  skip3
+
+loop4:
+	VMOVUPS      (DX), Z3
 	VBROADCASTSD (CX), Z4
 	VFMADD231PD  Z3, Z4, Z0
 	VBROADCASTSD (CX)(AX*1), Z4
@@ -4769,9 +6279,9 @@ loop2:
 	ADDQ         $+8, CX
 	SUBQ         $+1, SI
 	CMPQ         SI, $+1
-	JGE          loop2
+	JGE          loop4
 
-skip1:
+skip3:
 	VBROADCASTSD alpha+112(FP), Z3
 	MOVQ         cols+104(FP), AX
 	SUBQ         $+0, AX
@@ -4783,7 +6293,7 @@ skip1:
 	KMOVW        AX, K1
 	MOVQ         add+120(FP), AX
 	CMPQ         AX, $+0
-	JNE          skip4
+	JNE          skip6
 	MOVQ         c_base+0(FP), AX
 	MOVQ         ldc+24(FP), CX
 	IMUL3Q       $+8, CX, CX
@@ -4796,9 +6306,9 @@ skip1:
 	VMULPD       Z3, Z2, Z0
 	VMOVUPD      Z0, K1, (AX)
 	ADDQ         CX, AX
-	JMP          end3
+	JMP          end5
 
-skip4:
+skip6:
 	MOVQ        c_base+0(FP), AX
 	MOVQ        ldc+24(FP), CX
 	IMUL3Q      $+8, CX, CX
@@ -4815,31 +6325,19 @@ skip4:
 	VMOVUPD     Z0, K1, (AX)
 	ADDQ        CX, AX
 
-end3:
+end5:
 	VZEROUPPER
 	RET
 
-// func tile3x2F64AVX512(c []float64, ldc int, a []float64, lda int, b []float64, ldb int, depth int, cols int, alpha float64, add int, aheadA int, aheadB int)
+// func tile3x2F64AVX512(c []float64, ldc int, a []float64, lda int, b []float64, ldb int, depth int, cols int, alpha float64, add int, ahead *[5]uintptr)
 // Requires: AVX, AVX512F, BMI2, CMOV, MMX+
-TEXT ·tile3x2F64AVX512(SB), NOSPLIT, $0-144
-	MOVQ         c_base+0(FP), AX
-	MOVQ         ldc+24(FP), CX
-	IMUL3Q       $+8, CX, CX
-	PREFETCHT0   (AX)
-	PREFETCHT0   64(AX)
+TEXT ·tile3x2F64AVX512(SB), NOSPLIT, $0-136
 	VBROADCASTSD constants<>+0(SB), Z0
 	VBROADCASTSD constants<>+0(SB), Z1
-	ADDQ         CX, AX
-	PREFETCHT0   (AX)
-	PREFETCHT0   64(AX)
 	VBROADCASTSD constants<>+0(SB), Z2
 	VBROADCASTSD constants<>+0(SB), Z3
-	ADDQ         CX, AX
-	PREFETCHT0   (AX)
-	PREFETCHT0   64(AX)
 	VBROADCASTSD constants<>+0(SB), Z4
 	VBROADCASTSD constants<>+0(SB), Z5
-	ADDQ         CX, AX
 	MOVQ         lda+56(FP), AX
 	IMUL3Q       $+8, AX, AX
 	MOVQ         a_base+32(FP), CX
@@ -4847,17 +6345,60 @@ TEXT ·tile3x2F64AVX512(SB), NOSPLIT, $0-144
 	MOVQ         ldb+88(FP), BX
 	IMUL3Q       $+8, BX, BX
 	MOVQ         depth+96(FP), SI
-	MOVQ         aheadA+128(FP), DI
-	MOVQ         aheadB+136(FP), R8
-	CMPQ         SI, $+1
+	MOVQ         ahead+128(FP), DI
+	MOVQ         (DI), DI
+	MOVQ         ahead+128(FP), R8
+	MOVQ         8(R8), R8
+	MOVQ         ahead+128(FP), R9
+	MOVQ         16(R9), R9
+	MOVQ         ahead+128(FP), R10
+	MOVQ         24(R10), R10
+	CMPQ         SI, $+2
 	JLT          skip1
 
 loop2:
-	PREFETCHT1   (CX)(DI*8)
 	VMOVUPS      (DX), Z6
 	VMOVUPS      64(DX), Z7
-	PREFETCHT0   (DX)(R8*8)
-	PREFETCHT0   64(DX)(R8*8)
+	PREFETCHT1   (DI)
+	PREFETCHT1   64(DI)
+	ADDQ         R8, DI
+	VBROADCASTSD (CX), Z8
+	VFMADD231PD  Z6, Z8, Z0
+	VFMADD231PD  Z7, Z8, Z1
+	VBROADCASTSD (CX)(AX*1), Z8
+	VFMADD231PD  Z6, Z8, Z2
+	VFMADD231PD  Z7, Z8, Z3
+	VBROADCASTSD (CX)(AX*2), Z8
+	VFMADD231PD  Z6, Z8, Z4
+	VFMADD231PD  Z7, Z8, Z5
+	ADDQ         BX, DX
+	VMOVUPS      (DX), Z6
+	VMOVUPS      64(DX), Z7
+	PREFETCHT1   (R9)
+	PREFETCHT1   64(R9)
+	ADDQ         R10, R9
+	VBROADCASTSD 8(CX), Z8
+	VFMADD231PD  Z6, Z8, Z0
+	VFMADD231PD  Z7, Z8, Z1
+	VBROADCASTSD 8(CX)(AX*1), Z8
+	VFMADD231PD  Z6, Z8, Z2
+	VFMADD231PD  Z7, Z8, Z3
+	VBROADCASTSD 8(CX)(AX*2), Z8
+	VFMADD231PD  Z6, Z8, Z4
+	VFMADD231PD  Z7, Z8, Z5
+	ADDQ         BX, DX
+	ADDQ         $+16, CX
+	SUBQ         $+2, SI
+	CMPQ         SI, $+2
+	JGE          loop2
+
+skip1:
+	CMPQ SI, $+1
+	JLT  skip3
+
+loop4:
+	VMOVUPS      (DX), Z6
+	VMOVUPS      64(DX), Z7
 	VBROADCASTSD (CX), Z8
 	VFMADD231PD  Z6, Z8, Z0
 	VFMADD231PD  Z7, Z8, Z1
@@ -4871,9 +6412,9 @@ loop2:
 	ADDQ         $+8, CX
 	SUBQ         $+1, SI
 	CMPQ         SI, $+1
-	JGE          loop2
+	JGE          loop4
 
-skip1:
+skip3:
 	VBROADCASTSD alpha+112(FP), Z6
 	MOVQ         cols+104(FP), AX
 	SUBQ         $+8, AX
@@ -4885,7 +6426,7 @@ skip1:
 	KMOVW        AX, K1
 	MOVQ         add+120(FP), AX
 	CMPQ         AX, $+0
-	JNE          skip4
+	JNE          skip6
 	MOVQ         c_base+0(FP), AX
 	MOVQ         ldc+24(FP), CX
 	IMUL3Q       $+8, CX, CX
@@ -4904,9 +6445,9 @@ skip1:
 	VMULPD       Z6, Z5, Z0
 	VMOVUPD      Z0, K1, 64(AX)
 	ADDQ         CX, AX
-	JMP          end3
+	JMP          end5
 
-skip4:
+skip6:
 	MOVQ        c_base+0(FP), AX
 	MOVQ        ldc+24(FP), CX
 	IMUL3Q      $+8, CX, CX
@@ -4932,37 +6473,22 @@ skip4:
 	VMOVUPD     Z0, K1, 64(AX)
 	ADDQ        CX, AX
 
-end3:
+end5:
 	VZEROUPPER
 	RET
 
-// func tile3x3F64AVX512(c []float64, ldc int, a []float64, lda int, b []float64, ldb int, depth int, cols int, alpha float64, add int, aheadA int, aheadB int)
+// func tile3x3F64AVX512(c []float64, ldc int, a []float64, lda int, b []float64, ldb int, depth int, cols int, alpha float64, add int, ahead *[5]uintptr)
 // Requires: AVX, AVX512F, BMI2, CMOV, MMX+
-TEXT ·tile3x3F64AVX512(SB), NOSPLIT, $0-144
-	MOVQ         c_base+0(FP), AX
-	MOVQ         ldc+24(FP), CX
-	IMUL3Q       $+8, CX, CX
-	PREFETCHT0   (AX)
-	PREFETCHT0   64(AX)
-	PREFETCHT0   128(AX)
+TEXT ·tile3x3F64AVX512(SB), NOSPLIT, $0-136
 	VBROADCASTSD constants<>+0(SB), Z0
 	VBROADCASTSD constants<>+0(SB), Z1
 	VBROADCASTSD constants<>+0(SB), Z2
-	ADDQ         CX, AX
-	PREFETCHT0   (AX)
-	PREFETCHT0   64(AX)
-	PREFETCHT0   128(AX)
 	VBROADCASTSD constants<>+0(SB), Z3
 	VBROADCASTSD constants<>+0(SB), Z4
 	VBROADCASTSD constants<>+0(SB), Z5
-	ADDQ         CX, AX
-	PREFETCHT0   (AX)
-	PREFETCHT0   64(AX)
-	PREFETCHT0   128(AX)
 	VBROADCASTSD constants<>+0(SB), Z6
 	VBROADCASTSD constants<>+0(SB), Z7
 	VBROADCASTSD constants<>+0(SB), Z8
-	ADDQ         CX, AX
 	MOVQ         lda+56(FP), AX
 	IMUL3Q       $+8, AX, AX
 	MOVQ         a_base+32(FP), CX
@@ -4970,19 +6496,69 @@ TEXT ·tile3x3F64AVX512(SB), NOSPLIT, $0-144
 	MOVQ         ldb+88(FP), BX
 	IMUL3Q       $+8, BX, BX
 	MOVQ         depth+96(FP), SI
-	MOVQ         aheadA+128(FP), DI
-	MOVQ         aheadB+136(FP), R8
-	CMPQ         SI, $+1
+	MOVQ         ahead+128(FP), DI
+	MOVQ         (DI), DI
+	MOVQ         ahead+128(FP), R8
+	MOVQ         8(R8), R8
+	MOVQ         ahead+128(FP), R9
+	MOVQ         16(R9), R9
+	MOVQ         ahead+128(FP), R10
+	MOVQ         24(R10), R10
+	CMPQ         SI, $+2
 	JLT          skip1
 
 loop2:
-	PREFETCHT1   (CX)(DI*8)
 	VMOVUPS      (DX), Z9
 	VMOVUPS      64(DX), Z10
 	VMOVUPS      128(DX), Z11
-	PREFETCHT0   (DX)(R8*8)
-	PREFETCHT0   64(DX)(R8*8)
-	PREFETCHT0   128(DX)(R8*8)
+	PREFETCHT1   (DI)
+	PREFETCHT1   64(DI)
+	ADDQ         R8, DI
+	VBROADCASTSD (CX), Z12
+	VFMADD231PD  Z9, Z12, Z0
+	VFMADD231PD  Z10, Z12, Z1
+	VFMADD231PD  Z11, Z12, Z2
+	VBROADCASTSD (CX)(AX*1), Z12
+	VFMADD231PD  Z9, Z12, Z3
+	VFMADD231PD  Z10, Z12, Z4
+	VFMADD231PD  Z11, Z12, Z5
+	VBROADCASTSD (CX)(AX*2), Z12
+	VFMADD231PD  Z9, Z12, Z6
+	VFMADD231PD  Z10, Z12, Z7
+	VFMADD231PD  Z11, Z12, Z8
+	ADDQ         BX, DX
+	VMOVUPS      (DX), Z9
+	VMOVUPS      64(DX), Z10
+	VMOVUPS      128(DX), Z11
+	PREFETCHT1   (R9)
+	PREFETCHT1   64(R9)
+	ADDQ         R10, R9
+	VBROADCASTSD 8(CX), Z12
+	VFMADD231PD  Z9, Z12, Z0
+	VFMADD231PD  Z10, Z12, Z1
+	VFMADD231PD  Z11, Z12, Z2
+	VBROADCASTSD 8(CX)(AX*1), Z12
+	VFMADD231PD  Z9, Z12, Z3
+	VFMADD231PD  Z10, Z12, Z4
+	VFMADD231PD  Z11, Z12, Z5
+	VBROADCASTSD 8(CX)(AX*2), Z12
+	VFMADD231PD  Z9, Z12, Z6
+	VFMADD231PD  Z10, Z12, Z7
+	VFMADD231PD  Z11, Z12, Z8
+	ADDQ         BX, DX
+	ADDQ         $+16, CX
+	SUBQ         $+2, SI
+	CMPQ         SI, $+2
+	JGE          loop2
+
+skip1:
+	CMPQ SI, $+1
+	JLT  skip3
+
+loop4:
+	VMOVUPS      (DX), Z9
+	VMOVUPS      64(DX), Z10
+	VMOVUPS      128(DX), Z11
 	VBROADCASTSD (CX), Z12
 	VFMADD231PD  Z9, Z12, Z0
 	VFMADD231PD  Z10, Z12, Z1
@@ -4999,9 +6575,9 @@ loop2:
 	ADDQ         $+8, CX
 	SUBQ         $+1, SI
 	CMPQ         SI, $+1
-	JGE          loop2
+	JGE          loop4
 
-skip1:
+skip3:
 	VBROADCASTSD alpha+112(FP), Z9
 	MOVQ         cols+104(FP), AX
 	SUBQ         $+16, AX
@@ -5013,7 +6589,7 @@ skip1:
 	KMOVW        AX, K1
 	MOVQ         add+120(FP), AX
 	CMPQ         AX, $+0
-	JNE          skip4
+	JNE          skip6
 	MOVQ         c_base+0(FP), AX
 	MOVQ         ldc+24(FP), CX
 	IMUL3Q       $+8, CX, CX
@@ -5038,9 +6614,9 @@ skip1:
 	VMULPD       Z9, Z8, Z0
 	VMOVUPD      Z0, K1, 128(AX)
 	ADDQ         CX, AX
-	JMP          end3
+	JMP          end5
 
-skip4:
+skip6:
 	MOVQ        c_base+0(FP), AX
 	MOVQ        ldc+24(FP), CX
 	IMUL3Q      $+8, CX, CX
@@ -5075,43 +6651,25 @@ skip4:
 	VMOVUPD     Z0, K1, 128(AX)
 	ADDQ        CX, AX
 
-end3:
+end5:
 	VZEROUPPER
 	RET
 
-// func tile3x4F64AVX512(c []float64, ldc int, a []float64, lda int, b []float64, ldb int, depth int, cols int, alpha float64, add int, aheadA int, aheadB int)
+// func tile3x4F64AVX512(c []float64, ldc int, a []float64, lda int, b []float64, ldb int, depth int, cols int, alpha float64, add int, ahead *[5]uintptr)
 // Requires: AVX, AVX512F, BMI2, CMOV, MMX+
-TEXT ·tile3x4F64AVX512(SB), NOSPLIT, $0-144
-	MOVQ         c_base+0(FP), AX
-	MOVQ         ldc+24(FP), CX
-	IMUL3Q       $+8, CX, CX
-	PREFETCHT0   (AX)
-	PREFETCHT0   64(AX)
-	PREFETCHT0   128(AX)
-	PREFETCHT0   192(AX)
+TEXT ·tile3x4F64AVX512(SB), NOSPLIT, $0-136
 	VBROADCASTSD constants<>+0(SB), Z0
 	VBROADCASTSD constants<>+0(SB), Z1
 	VBROADCASTSD constants<>+0(SB), Z2
 	VBROADCASTSD constants<>+0(SB), Z3
-	ADDQ         CX, AX
-	PREFETCHT0   (AX)
-	PREFETCHT0   64(AX)
-	PREFETCHT0   128(AX)
-	PREFETCHT0   192(AX)
 	VBROADCASTSD constants<>+0(SB), Z4
 	VBROADCASTSD constants<>+0(SB), Z5
 	VBROADCASTSD constants<>+0(SB), Z6
 	VBROADCASTSD constants<>+0(SB), Z7
-	ADDQ         CX, AX
-	PREFETCHT0   (AX)
-	PREFETCHT0   64(AX)
-	PREFETCHT0   128(AX)
-	PREFETCHT0   192(AX)
 	VBROADCASTSD constants<>+0(SB), Z8
 	VBROADCASTSD constants<>+0(SB), Z9
 	VBROADCASTSD constants<>+0(SB), Z10
 	VBROADCASTSD constants<>+0(SB), Z11
-	ADDQ         CX, AX
 	MOVQ         lda+56(FP), AX
 	IMUL3Q       $+8, AX, AX
 	MOVQ         a_base+32(FP), CX
@@ -5119,21 +6677,185 @@ TEXT ·tile3x4F64AVX512(SB), NOSPLIT, $0-144
 	MOVQ         ldb+88(FP), BX
 	IMUL3Q       $+8, BX, BX
 	MOVQ         depth+96(FP), SI
-	MOVQ         aheadA+128(FP), DI
-	MOVQ         aheadB+136(FP), R8
-	CMPQ         SI, $+1
-	JLT          skip1
+	MOVQ         ahead+128(FP), DI
+	MOVQ         (DI), DI
+	MOVQ         ahead+128(FP), R8
+	MOVQ         8(R8), R8
+	MOVQ         ahead+128(FP), R9
+	MOVQ         16(R9), R9
+	MOVQ         ahead+128(FP), R10
+	MOVQ         24(R10), R10
+	MOVQ         ahead+128(FP), R11
+	MOVQ         32(R11), R11
+	CMPQ         R11, $+0
+	JEQ          skip1
+	CMPQ         SI, $+2
+	JLT          skip2
 
-loop2:
-	PREFETCHT1   (CX)(DI*8)
+loop3:
 	VMOVUPS      (DX), Z12
 	VMOVUPS      64(DX), Z13
 	VMOVUPS      128(DX), Z14
 	VMOVUPS      192(DX), Z15
-	PREFETCHT0   (DX)(R8*8)
-	PREFETCHT0   64(DX)(R8*8)
-	PREFETCHT0   128(DX)(R8*8)
-	PREFETCHT0   192(DX)(R8*8)
+	PREFETCHT0   (DI)
+	PREFETCHT0   64(DI)
+	ADDQ         R8, DI
+	VBROADCASTSD (CX), Z16
+	VFMADD231PD  Z12, Z16, Z0
+	VFMADD231PD  Z13, Z16, Z1
+	VFMADD231PD  Z14, Z16, Z2
+	VFMADD231PD  Z15, Z16, Z3
+	VBROADCASTSD (CX)(AX*1), Z16
+	VFMADD231PD  Z12, Z16, Z4
+	VFMADD231PD  Z13, Z16, Z5
+	VFMADD231PD  Z14, Z16, Z6
+	VFMADD231PD  Z15, Z16, Z7
+	VBROADCASTSD (CX)(AX*2), Z16
+	VFMADD231PD  Z12, Z16, Z8
+	VFMADD231PD  Z13, Z16, Z9
+	VFMADD231PD  Z14, Z16, Z10
+	VFMADD231PD  Z15, Z16, Z11
+	ADDQ         BX, DX
+	VMOVUPS      (DX), Z12
+	VMOVUPS      64(DX), Z13
+	VMOVUPS      128(DX), Z14
+	VMOVUPS      192(DX), Z15
+	PREFETCHT0   (R9)
+	PREFETCHT0   64(R9)
+	ADDQ         R10, R9
+	VBROADCASTSD 8(CX), Z16
+	VFMADD231PD  Z12, Z16, Z0
+	VFMADD231PD  Z13, Z16, Z1
+	VFMADD231PD  Z14, Z16, Z2
+	VFMADD231PD  Z15, Z16, Z3
+	VBROADCASTSD 8(CX)(AX*1), Z16
+	VFMADD231PD  Z12, Z16, Z4
+	VFMADD231PD  Z13, Z16, Z5
+	VFMADD231PD  Z14, Z16, Z6
+	VFMADD231PD  Z15, Z16, Z7
+	VBROADCASTSD 8(CX)(AX*2), Z16
+	VFMADD231PD  Z12, Z16, Z8
+	VFMADD231PD  Z13, Z16, Z9
+	VFMADD231PD  Z14, Z16, Z10
+	VFMADD231PD  Z15, Z16, Z11
+	ADDQ         BX, DX
+	ADDQ         $+16, CX
+	SUBQ         $+2, SI
+	CMPQ         SI, $+2
+	JGE          loop3
+
+skip2:
+skip1:
+	CMPQ SI, $+4
+	JLT  skip4
+
+loop5:
+	VMOVUPS      (DX), Z12
+	VMOVUPS      64(DX), Z13
+	VMOVUPS      128(DX), Z14
+	VMOVUPS      192(DX), Z15
+	PREFETCHT1   (DI)
+	PREFETCHT1   64(DI)
+	ADDQ         R8, DI
+	VBROADCASTSD (CX), Z16
+	VFMADD231PD  Z12, Z16, Z0
+	VFMADD231PD  Z13, Z16, Z1
+	VFMADD231PD  Z14, Z16, Z2
+	VFMADD231PD  Z15, Z16, Z3
+	VBROADCASTSD (CX)(AX*1), Z16
+	VFMADD231PD  Z12, Z16, Z4
+	VFMADD231PD  Z13, Z16, Z5
+	VFMADD231PD  Z14, Z16, Z6
+	VFMADD231PD  Z15, Z16, Z7
+	VBROADCASTSD (CX)(AX*2), Z16
+	VFMADD231PD  Z12, Z16, Z8
+	VFMADD231PD  Z13, Z16, Z9
+	VFMADD231PD  Z14, Z16, Z10
+	VFMADD231PD  Z15, Z16, Z11
+	ADDQ         BX, DX
+	VMOVUPS      (DX), Z12
+	VMOVUPS      64(DX), Z13
+	VMOVUPS      128(DX), Z14
+	VMOVUPS      192(DX), Z15
+	PREFETCHT1   (R9)
+	PREFETCHT1   64(R9)
+	ADDQ         R10, R9
+	VBROADCASTSD 8(CX), Z16
+	VFMADD231PD  Z12, Z16, Z0
+	VFMADD231PD  Z13, Z16, Z1
+	VFMADD231PD  Z14, Z16, Z2
+	VFMADD231PD  Z15, Z16, Z3
+	VBROADCASTSD 8(CX)(AX*1), Z16
+	VFMADD231PD  Z12, Z16, Z4
+	VFMADD231PD  Z13, Z16, Z5
+	VFMADD231PD  Z14, Z16, Z6
+	VFMADD231PD  Z15, Z16, Z7
+	VBROADCASTSD 8(CX)(AX*2), Z16
+	VFMADD231PD  Z12, Z16, Z8
+	VFMADD231PD  Z13, Z16, Z9
+	VFMADD231PD  Z14, Z16, Z10
+	VFMADD231PD  Z15, Z16, Z11
+	ADDQ         BX, DX
+	VMOVUPS      (DX), Z12
+	VMOVUPS      64(DX), Z13
+	VMOVUPS      128(DX), Z14
+	VMOVUPS      192(DX), Z15
+	PREFETCHT1   (DI)
+	PREFETCHT1   64(DI)
+	ADDQ         R8, DI
+	VBROADCASTSD 16(CX), Z16
+	VFMADD231PD  Z12, Z16, Z0
+	VFMADD231PD  Z13, Z16, Z1
+	VFMADD231PD  Z14, Z16, Z2
+	VFMADD231PD  Z15, Z16, Z3
+	VBROADCASTSD 16(CX)(AX*1), Z16
+	VFMADD231PD  Z12, Z16, Z4
+	VFMADD231PD  Z13, Z16, Z5
+	VFMADD231PD  Z14, Z16, Z6
+	VFMADD231PD  Z15, Z16, Z7
+	VBROADCASTSD 16(CX)(AX*2), Z16
+	VFMADD231PD  Z12, Z16, Z8
+	VFMADD231PD  Z13, Z16, Z9
+	VFMADD231PD  Z14, Z16, Z10
+	VFMADD231PD  Z15, Z16, Z11
+	ADDQ         BX, DX
+	VMOVUPS      (DX), Z12
+	VMOVUPS      64(DX), Z13
+	VMOVUPS      128(DX), Z14
+	VMOVUPS      192(DX), Z15
+	PREFETCHT1   (R9)
+	PREFETCHT1   64(R9)
+	ADDQ         R10, R9
+	VBROADCASTSD 24(CX), Z16
+	VFMADD231PD  Z12, Z16, Z0
+	VFMADD231PD  Z13, Z16, Z1
+	VFMADD231PD  Z14, Z16, Z2
+	VFMADD231PD  Z15, Z16, Z3
+	VBROADCASTSD 24(CX)(AX*1), Z16
+	VFMADD231PD  Z12, Z16, Z4
+	VFMADD231PD  Z13, Z16, Z5
+	VFMADD231PD  Z14, Z16, Z6
+	VFMADD231PD  Z15, Z16, Z7
+	VBROADCASTSD 24(CX)(AX*2), Z16
+	VFMADD231PD  Z12, Z16, Z8
+	VFMADD231PD  Z13, Z16, Z9
+	VFMADD231PD  Z14, Z16, Z10
+	VFMADD231PD  Z15, Z16, Z11
+	ADDQ         BX, DX
+	ADDQ         $+32, CX
+	SUBQ         $+4, SI
+	CMPQ         SI, $+4
+	JGE          loop5
+
+skip4:
+	CMPQ SI, $+1
+	JLT  skip6
+
+loop7:
+	VMOVUPS      (DX), Z12
+	VMOVUPS      64(DX), Z13
+	VMOVUPS      128(DX), Z14
+	VMOVUPS      192(DX), Z15
 	VBROADCASTSD (CX), Z16
 	VFMADD231PD  Z12, Z16, Z0
 	VFMADD231PD  Z13, Z16, Z1
@@ -5153,9 +6875,9 @@ loop2:
 	ADDQ         $+8, CX
 	SUBQ         $+1, SI
 	CMPQ         SI, $+1
-	JGE          loop2
+	JGE          loop7
 
-skip1:
+skip6:
 	VBROADCASTSD alpha+112(FP), Z12
 	MOVQ         cols+104(FP), AX
 	SUBQ         $+24, AX
@@ -5167,7 +6889,7 @@ skip1:
 	KMOVW        AX, K1
 	MOVQ         add+120(FP), AX
 	CMPQ         AX, $+0
-	JNE          skip4
+	JNE          skip9
 	MOVQ         c_base+0(FP), AX
 	MOVQ         ldc+24(FP), CX
 	IMUL3Q       $+8, CX, CX
@@ -5198,9 +6920,9 @@ skip1:
 	VMULPD       Z12, Z11, Z0
 	VMOVUPD      Z0, K1, 192(AX)
 	ADDQ         CX, AX
-	JMP          end3
+	JMP          end8
 
-skip4:
+skip9:
 	MOVQ        c_base+0(FP), AX
 	MOVQ        ldc+24(FP), CX
 	IMUL3Q      $+8, CX, CX
@@ -5244,28 +6966,17 @@ skip4:
 	VMOVUPD     Z0, K1, 192(AX)
 	ADDQ        CX, AX
 
-end3:
+end8:
 	VZEROUPPER
 	RET
 
-// func tile4x1F64AVX512(c []float64, ldc int, a []float64, lda int, b []float64, ldb int, depth int, cols int, alpha float64, add int, aheadA int, aheadB int)
+// func tile4x1F64AVX512(c []float64, ldc int, a []float64, lda int, b []float64, ldb int, depth int, cols int, alpha float64, add int, ahead *[5]uintptr)
 // Requires: AVX, AVX512F, BMI2, CMOV, MMX+
-TEXT ·tile4x1F64AVX512(SB), NOSPLIT, $0-144
-	MOVQ         c_base+0(FP), AX
-	MOVQ         ldc+24(FP), CX
-	IMUL3Q       $+8, CX, CX
-	PREFETCHT0   (AX)
+TEXT ·tile4x1F64AVX512(SB), NOSPLIT, $0-136
 	VBROADCASTSD constants<>+0(SB), Z0
-	ADDQ         CX, AX
-	PREFETCHT0   (AX)
 	VBROADCASTSD constants<>+0(SB), Z1
-	ADDQ         CX, AX
-	PREFETCHT0   (AX)
 	VBROADCASTSD constants<>+0(SB), Z2
-	ADDQ         CX, AX
-	PREFETCHT0   (AX)
 	VBROADCASTSD constants<>+0(SB), Z3
-	ADDQ         CX, AX
 	MOVQ         lda+56(FP), AX
 	IMUL3Q       $+8, AX, AX
 	MOVQ         a_base+32(FP), CX
@@ -5276,15 +6987,56 @@ TEXT ·tile4x1F64AVX512(SB), NOSPLIT, $0-144
 	MOVQ         ldb+88(FP), SI
 	IMUL3Q       $+8, SI, SI
 	MOVQ         depth+96(FP), DI
-	MOVQ         aheadA+128(FP), R8
-	MOVQ         aheadB+136(FP), R9
-	CMPQ         DI, $+1
+	MOVQ         ahead+128(FP), R8
+	MOVQ         (R8), R8
+	MOVQ         ahead+128(FP), R9
+	MOVQ         8(R9), R9
+	MOVQ         ahead+128(FP), R10
+	MOVQ         16(R10), R10
+	MOVQ         ahead+128(FP), R11
+	MOVQ         24(R11), R11
+	CMPQ         DI, $+2
 	JLT          skip1
 
 loop2:
-	PREFETCHT1   (CX)(R8*8)
 	VMOVUPS      (BX), Z4
-	PREFETCHT0   (BX)(R9*8)
+	PREFETCHT1   (R8)
+	PREFETCHT1   64(R8)
+	ADDQ         R9, R8
+	VBROADCASTSD (CX), Z5
+	VFMADD231PD  Z4, Z5, Z0
+	VBROADCASTSD (CX)(AX*1), Z5
+	VFMADD231PD  Z4, Z5, Z1
+	VBROADCASTSD (CX)(AX*2), Z5
+	VFMADD231PD  Z4, Z5, Z2
+	VBROADCASTSD (DX), Z5
+	VFMADD231PD  Z4, Z5, Z3
+	ADDQ         SI, BX
+	VMOVUPS      (BX), Z4
+	PREFETCHT1   (R10)
+	PREFETCHT1   64(R10)
+	ADDQ         R11, R10
+	VBROADCASTSD 8(CX), Z5
+	VFMADD231PD  Z4, Z5, Z0
+	VBROADCASTSD 8(CX)(AX*1), Z5
+	VFMADD231PD  Z4, Z5, Z1
+	VBROADCASTSD 8(CX)(AX*2), Z5
+	VFMADD231PD  Z4, Z5, Z2
+	VBROADCASTSD 8(DX), Z5
+	VFMADD231PD  Z4, Z5, Z3
+	ADDQ         SI, BX
+	ADDQ         $+16, CX
+	ADDQ         $+16, DX
+	SUBQ         $+2, DI
+	CMPQ         DI, $+2
+	JGE          loop2
+
+skip1:
+	CMPQ DI, $+1
+	JLT  skip3
+
+loop4:
+	VMOVUPS      (BX), Z4
 	VBROADCASTSD (CX), Z5
 	VFMADD231PD  Z4, Z5, Z0
 	VBROADCASTSD (CX)(AX*1), Z5
@@ -5298,9 +7050,9 @@ loop2:
 	ADDQ         $+8, DX
 	SUBQ         $+1, DI
 	CMPQ         DI, $+1
-	JGE          loop2
+	JGE          loop4
 
-skip1:
+skip3:
 	VBROADCASTSD alpha+112(FP), Z4
 	MOVQ         cols+104(FP), AX
 	SUBQ         $+0, AX
@@ -5312,7 +7064,7 @@ skip1:
 	KMOVW        AX, K1
 	MOVQ         add+120(FP), AX
 	CMPQ         AX, $+0
-	JNE          skip4
+	JNE          skip6
 	MOVQ         c_base+0(FP), AX
 	MOVQ         ldc+24(FP), CX
 	IMUL3Q       $+8, CX, CX
@@ -5328,9 +7080,9 @@ skip1:
 	VMULPD       Z4, Z3, Z0
 	VMOVUPD      Z0, K1, (AX)
 	ADDQ         CX, AX
-	JMP          end3
+	JMP          end5
 
-skip4:
+skip6:
 	MOVQ        c_base+0(FP), AX
 	MOVQ        ldc+24(FP), CX
 	IMUL3Q      $+8, CX, CX
@@ -5351,36 +7103,21 @@ skip4:
 	VMOVUPD     Z0, K1, (AX)
 	ADDQ        CX, AX
 
-end3:
+end5:
 	VZEROUPPER
 	RET
 
-// func tile4x2F64AVX512(c []float64, ldc int, a []float64, lda int, b []float64, ldb int, depth int, cols int, alpha float64, add int, aheadA int, aheadB int)
+// func tile4x2F64AVX512(c []float64, ldc int, a []float64, lda int, b []float64, ldb int, depth int, cols int, alpha float64, add int, ahead *[5]uintptr)
 // Requires: AVX, AVX512F, BMI2, CMOV, MMX+
-TEXT ·tile4x2F64AVX512(SB), NOSPLIT, $0-144
-	MOVQ         c_base+0(FP), AX
-	MOVQ         ldc+24(FP), CX
-	IMUL3Q       $+8, CX, CX
-	PREFETCHT0   (AX)
-	PREFETCHT0   64(AX)
+TEXT ·tile4x2F64AVX512(SB), NOSPLIT, $0-136
 	VBROADCASTSD constants<>+0(SB), Z0
 	VBROADCASTSD constants<>+0(SB), Z1
-	ADDQ         CX, AX
-	PREFETCHT0   (AX)
-	PREFETCHT0   64(AX)
 	VBROADCASTSD constants<>+0(SB), Z2
 	VBROADCASTSD constants<>+0(SB), Z3
-	ADDQ         CX, AX
-	PREFETCHT0   (AX)
-	PREFETCHT0   64(AX)
 	VBROADCASTSD constants<>+0(SB), Z4
 	VBROADCASTSD constants<>+0(SB), Z5
-	ADDQ         CX, AX
-	PREFETCHT0   (AX)
-	PREFETCHT0   64(AX)
 	VBROADCASTSD constants<>+0(SB), Z6
 	VBROADCASTSD constants<>+0(SB), Z7
-	ADDQ         CX, AX
 	MOVQ         lda+56(FP), AX
 	IMUL3Q       $+8, AX, AX
 	MOVQ         a_base+32(FP), CX
@@ -5391,17 +7128,67 @@ TEXT ·tile4x2F64AVX512(SB), NOSPLIT, $0-144
 	MOVQ         ldb+88(FP), SI
 	IMUL3Q       $+8, SI, SI
 	MOVQ         depth+96(FP), DI
-	MOVQ         aheadA+128(FP), R8
-	MOVQ         aheadB+136(FP), R9
-	CMPQ         DI, $+1
+	MOVQ         ahead+128(FP), R8
+	MOVQ         (R8), R8
+	MOVQ         ahead+128(FP), R9
+	MOVQ         8(R9), R9
+	MOVQ         ahead+128(FP), R10
+	MOVQ         16(R10), R10
+	MOVQ         ahead+128(FP), R11
+	MOVQ         24(R11), R11
+	CMPQ         DI, $+2
 	JLT          skip1
 
 loop2:
-	PREFETCHT1   (CX)(R8*8)
 	VMOVUPS      (BX), Z8
 	VMOVUPS      64(BX), Z9
-	PREFETCHT0   (BX)(R9*8)
-	PREFETCHT0   64(BX)(R9*8)
+	PREFETCHT1   (R8)
+	PREFETCHT1   64(R8)
+	ADDQ         R9, R8
+	VBROADCASTSD (CX), Z10
+	VFMADD231PD  Z8, Z10, Z0
+	VFMADD231PD  Z9, Z10, Z1
+	VBROADCASTSD (CX)(AX*1), Z10
+	VFMADD231PD  Z8, Z10, Z2
+	VFMADD231PD  Z9, Z10, Z3
+	VBROADCASTSD (CX)(AX*2), Z10
+	VFMADD231PD  Z8, Z10, Z4
+	VFMADD231PD  Z9, Z10, Z5
+	VBROADCASTSD (DX), Z10
+	VFMADD231PD  Z8, Z10, Z6
+	VFMADD231PD  Z9, Z10, Z7
+	ADDQ         SI, BX
+	VMOVUPS      (BX), Z8
+	VMOVUPS      64(BX), Z9
+	PREFETCHT1   (R10)
+	PREFETCHT1   64(R10)
+	ADDQ         R11, R10
+	VBROADCASTSD 8(CX), Z10
+	VFMADD231PD  Z8, Z10, Z0
+	VFMADD231PD  Z9, Z10, Z1
+	VBROADCASTSD 8(CX)(AX*1), Z10
+	VFMADD231PD  Z8, Z10, Z2
+	VFMADD231PD  Z9, Z10, Z3
+	VBROADCASTSD 8(CX)(AX*2), Z10
+	VFMADD231PD  Z8, Z10, Z4
+	VFMADD231PD  Z9, Z10, Z5
+	VBROADCASTSD 8(DX), Z10
+	VFMADD231PD  Z8, Z10, Z6
+	VFMADD231PD  Z9, Z10, Z7
+	ADDQ         SI, BX
+	ADDQ         $+16, CX
+	ADDQ         $+16, DX
+	SUBQ         $+2, DI
+	CMPQ         DI, $+2
+	JGE          loop2
+
+skip1:
+	CMPQ DI, $+1
+	JLT  skip3
+
+loop4:
+	VMOVUPS      (BX), Z8
+	VMOVUPS      64(BX), Z9
 	VBROADCASTSD (CX), Z10
 	VFMADD231PD  Z8, Z10, Z0
 	VFMADD231PD  Z9, Z10, Z1
@@ -5419,9 +7206,9 @@ loop2:
 	ADDQ         $+8, DX
 	SUBQ         $+1, DI
 	CMPQ         DI, $+1
-	JGE          loop2
+	JGE          loop4
 
-skip1:
+skip3:
 	VBROADCASTSD alpha+112(FP), Z8
 	MOVQ         cols+104(FP), AX
 	SUBQ         $+8, AX
@@ -5433,7 +7220,7 @@ skip1:
 	KMOVW        AX, K1
 	MOVQ         add+120(FP), AX
 	CMPQ         AX, $+0
-	JNE          skip4
+	JNE          skip6
 	MOVQ         c_base+0(FP), AX
 	MOVQ         ldc+24(FP), CX
 	IMUL3Q       $+8, CX, CX
@@ -5457,9 +7244,9 @@ skip1:
 	VMULPD       Z8, Z7, Z0
 	VMOVUPD      Z0, K1, 64(AX)
 	ADDQ         CX, AX
-	JMP          end3
+	JMP          end5
 
-skip4:
+skip6:
 	MOVQ        c_base+0(FP), AX
 	MOVQ        ldc+24(FP), CX
 	IMUL3Q      $+8, CX, CX
@@ -5492,44 +7279,25 @@ skip4:
 	VMOVUPD     Z0, K1, 64(AX)
 	ADDQ        CX, AX
 
-end3:
+end5:
 	VZEROUPPER
 	RET
 
-// func tile4x3F64AVX512(c []float64, ldc int, a []float64, lda int, b []float64, ldb int, depth int, cols int, alpha float64, add int, aheadA int, aheadB int)
+// func tile4x3F64AVX512(c []float64, ldc int, a []float64, lda int, b []float64, ldb int, depth int, cols int, alpha float64, add int, ahead *[5]uintptr)
 // Requires: AVX, AVX512F, BMI2, CMOV, MMX+
-TEXT ·tile4x3F64AVX512(SB), NOSPLIT, $0-144
-	MOVQ         c_base+0(FP), AX
-	MOVQ         ldc+24(FP), CX
-	IMUL3Q       $+8, CX, CX
-	PREFETCHT0   (AX)
-	PREFETCHT0   64(AX)
-	PREFETCHT0   128(AX)
+TEXT ·tile4x3F64AVX512(SB), NOSPLIT, $0-136
 	VBROADCASTSD constants<>+0(SB), Z0
 	VBROADCASTSD constants<>+0(SB), Z1
 	VBROADCASTSD constants<>+0(SB), Z2
-	ADDQ         CX, AX
-	PREFETCHT0   (AX)
-	PREFETCHT0   64(AX)
-	PREFETCHT0   128(AX)
 	VBROADCASTSD constants<>+0(SB), Z3
 	VBROADCASTSD constants<>+0(SB), Z4
 	VBROADCASTSD constants<>+0(SB), Z5
-	ADDQ         CX, AX
-	PREFETCHT0   (AX)
-	PREFETCHT0   64(AX)
-	PREFETCHT0   128(AX)
 	VBROADCASTSD constants<>+0(SB), Z6
 	VBROADCASTSD constants<>+0(SB), Z7
 	VBROADCASTSD constants<>+0(SB), Z8
-	ADDQ         CX, AX
-	PREFETCHT0   (AX)
-	PREFETCHT0   64(AX)
-	PREFETCHT0   128(AX)
 	VBROADCASTSD constants<>+0(SB), Z9
 	VBROADCASTSD constants<>+0(SB), Z10
 	VBROADCASTSD constants<>+0(SB), Z11
-	ADDQ         CX, AX
 	MOVQ         lda+56(FP), AX
 	IMUL3Q       $+8, AX, AX
 	MOVQ         a_base+32(FP), CX
@@ -5540,19 +7308,78 @@ TEXT ·tile4x3F64AVX512(SB), NOSPLIT, $0-144
 	MOVQ         ldb+88(FP), SI
 	IMUL3Q       $+8, SI, SI
 	MOVQ         depth+96(FP), DI
-	MOVQ         aheadA+128(FP), R8
-	MOVQ         aheadB+136(FP), R9
-	CMPQ         DI, $+1
+	MOVQ         ahead+128(FP), R8
+	MOVQ         (R8), R8
+	MOVQ         ahead+128(FP), R9
+	MOVQ         8(R9), R9
+	MOVQ         ahead+128(FP), R10
+	MOVQ         16(R10), R10
+	MOVQ         ahead+128(FP), R11
+	MOVQ         24(R11), R11
+	CMPQ         DI, $+2
 	JLT          skip1
 
 loop2:
-	PREFETCHT1   (CX)(R8*8)
 	VMOVUPS      (BX), Z12
 	VMOVUPS      64(BX), Z13
 	VMOVUPS      128(BX), Z14
-	PREFETCHT0   (BX)(R9*8)
-	PREFETCHT0   64(BX)(R9*8)
-	PREFETCHT0   128(BX)(R9*8)
+	PREFETCHT1   (R8)
+	PREFETCHT1   64(R8)
+	ADDQ         R9, R8
+	VBROADCASTSD (CX), Z15
+	VFMADD231PD  Z12, Z15, Z0
+	VFMADD231PD  Z13, Z15, Z1
+	VFMADD231PD  Z14, Z15, Z2
+	VBROADCASTSD (CX)(AX*1), Z15
+	VFMADD231PD  Z12, Z15, Z3
+	VFMADD231PD  Z13, Z15, Z4
+	VFMADD231PD  Z14, Z15, Z5
+	VBROADCASTSD (CX)(AX*2), Z15
+	VFMADD231PD  Z12, Z15, Z6
+	VFMADD231PD  Z13, Z15, Z7
+	VFMADD231PD  Z14, Z15, Z8
+	VBROADCASTSD (DX), Z15
+	VFMADD231PD  Z12, Z15, Z9
+	VFMADD231PD  Z13, Z15, Z10
+	VFMADD231PD  Z14, Z15, Z11
+	ADDQ         SI, BX
+	VMOVUPS      (BX), Z12
+	VMOVUPS      64(BX), Z13
+	VMOVUPS      128(BX), Z14
+	PREFETCHT1   (R10)
+	PREFETCHT1   64(R10)
+	ADDQ         R11, R10
+	VBROADCASTSD 8(CX), Z15
+	VFMADD231PD  Z12, Z15, Z0
+	VFMADD231PD  Z13, Z15, Z1
+	VFMADD231PD  Z14, Z15, Z2
+	VBROADCASTSD 8(CX)(AX*1), Z15
+	VFMADD231PD  Z12, Z15, Z3
+	VFMADD231PD  Z13, Z15, Z4
+	VFMADD231PD  Z14, Z15, Z5
+	VBROADCASTSD 8(CX)(AX*2), Z15
+	VFMADD231PD  Z12, Z15, Z6
+	VFMADD231PD  Z13, Z15, Z7
+	VFMADD231PD  Z14, Z15, Z8
+	VBROADCASTSD 8(DX), Z15
+	VFMADD231PD  Z12, Z15, Z9
+	VFMADD231PD  Z13, Z15, Z10
+	VFMADD231PD  Z14, Z15, Z11
+	ADDQ         SI, BX
+	ADDQ         $+16, CX
+	ADDQ         $+16, DX
+	SUBQ         $+2, DI
+	CMPQ         DI, $+2
+	JGE          loop2
+
+skip1:
+	CMPQ DI, $+1
+	JLT  skip3
+
+loop4:
+	VMOVUPS      (BX), Z12
+	VMOVUPS      64(BX), Z13
+	VMOVUPS      128(BX), Z14
 	VBROADCASTSD (CX), Z15
 	VFMADD231PD  Z12, Z15, Z0
 	VFMADD231PD  Z13, Z15, Z1
@@ -5574,9 +7401,9 @@ loop2:
 	ADDQ         $+8, DX
 	SUBQ         $+1, DI
 	CMPQ         DI, $+1
-	JGE          loop2
+	JGE          loop4
 
-skip1:
+skip3:
 	VBROADCASTSD alpha+112(FP), Z12
 	MOVQ         cols+104(FP), AX
 	SUBQ         $+16, AX
@@ -5588,7 +7415,7 @@ skip1:
 	KMOVW        AX, K1
 	MOVQ         add+120(FP), AX
 	CMPQ         AX, $+0
-	JNE          skip4
+	JNE          skip6
 	MOVQ         c_base+0(FP), AX
 	MOVQ         ldc+24(FP), CX
 	IMUL3Q       $+8, CX, CX
@@ -5620,9 +7447,9 @@ skip1:
 	VMULPD       Z12, Z11, Z0
 	VMOVUPD      Z0, K1, 128(AX)
 	ADDQ         CX, AX
-	JMP          end3
+	JMP          end5
 
-skip4:
+skip6:
 	MOVQ        c_base+0(FP), AX
 	MOVQ        ldc+24(FP), CX
 	IMUL3Q      $+8, CX, CX
@@ -5667,52 +7494,29 @@ skip4:
 	VMOVUPD     Z0, K1, 128(AX)
 	ADDQ        CX, AX
 
-end3:
+end5:
 	VZEROUPPER
 	RET
 
-// func tile4x4F64AVX512(c []float64, ldc int, a []float64, lda int, b []float64, ldb int, depth int, cols int, alpha float64, add int, aheadA int, aheadB int)
+// func tile4x4F64AVX512(c []float64, ldc int, a []float64, lda int, b []float64, ldb int, depth int, cols int, alpha float64, add int, ahead *[5]uintptr)
 // Requires: AVX, AVX512F, BMI2, CMOV, MMX+
-TEXT ·tile4x4F64AVX512(SB), NOSPLIT, $0-144
-	MOVQ         c_base+0(FP), AX
-	MOVQ         ldc+24(FP), CX
-	IMUL3Q       $+8, CX, CX
-	PREFETCHT0   (AX)
-	PREFETCHT0   64(AX)
-	PREFETCHT0   128(AX)
-	PREFETCHT0   192(AX)
+TEXT ·tile4x4F64AVX512(SB), NOSPLIT, $0-136
 	VBROADCASTSD constants<>+0(SB), Z0
 	VBROADCASTSD constants<>+0(SB), Z1
 	VBROADCASTSD constants<>+0(SB), Z2
 	VBROADCASTSD constants<>+0(SB), Z3
-	ADDQ         CX, AX
-	PREFETCHT0   (AX)
-	PREFETCHT0   64(AX)
-	PREFETCHT0   128(AX)
-	PREFETCHT0   192(AX)
 	VBROADCASTSD constants<>+0(SB), Z4
 	VBROADCASTSD constants<>+0(SB), Z5
 	VBROADCASTSD constants<>+0(SB), Z6
 	VBROADCASTSD constants<>+0(SB), Z7
-	ADDQ         CX, AX
-	PREFETCHT0   (AX)
-	PREFETCHT0   64(AX)
-	PREFETCHT0   128(AX)
-	PREFETCHT0   192(AX)
 	VBROADCASTSD constants<>+0(SB), Z8
 	VBROADCASTSD constants<>+0(SB), Z9
 	VBROADCASTSD constants<>+0(SB), Z10
 	VBROADCASTSD constants<>+0(SB), Z11
-	ADDQ         CX, AX
-	PREFETCHT0   (AX)
-	PREFETCHT0   64(AX)
-	PREFETCHT0   128(AX)
-	PREFETCHT0   192(AX)
 	VBROADCASTSD constants<>+0(SB), Z12
 	VBROADCASTSD constants<>+0(SB), Z13
 	VBROADCASTSD constants<>+0(SB), Z14
 	VBROADCASTSD constants<>+0(SB), Z15
-	ADDQ         CX, AX
 	MOVQ         lda+56(FP), AX
 	IMUL3Q       $+8, AX, AX
 	MOVQ         a_base+32(FP), CX
@@ -5723,21 +7527,29 @@ TEXT ·tile4x4F64AVX512(SB), NOSPLIT, $0-144
 	MOVQ         ldb+88(FP), SI
 	IMUL3Q       $+8, SI, SI
 	MOVQ         depth+96(FP), DI
-	MOVQ         aheadA+128(FP), R8
-	MOVQ         aheadB+136(FP), R9
-	CMPQ         DI, $+4
-	JLT          skip1
+	MOVQ         ahead+128(FP), R8
+	MOVQ         (R8), R8
+	MOVQ         ahead+128(FP), R9
+	MOVQ         8(R9), R9
+	MOVQ         ahead+128(FP), R10
+	MOVQ         16(R10), R10
+	MOVQ         ahead+128(FP), R11
+	MOVQ         24(R11), R11
+	MOVQ         ahead+128(FP), R12
+	MOVQ         32(R12), R12
+	CMPQ         R12, $+0
+	JEQ          skip1
+	CMPQ         DI, $+2
+	JLT          skip2
 
-loop2:
-	PREFETCHT1   (CX)(R8*8)
+loop3:
 	VMOVUPS      (BX), Z16
 	VMOVUPS      64(BX), Z17
 	VMOVUPS      128(BX), Z18
 	VMOVUPS      192(BX), Z19
-	PREFETCHT0   (BX)(R9*8)
-	PREFETCHT0   64(BX)(R9*8)
-	PREFETCHT0   128(BX)(R9*8)
-	PREFETCHT0   192(BX)(R9*8)
+	PREFETCHT0   (R8)
+	PREFETCHT0   64(R8)
+	ADDQ         R9, R8
 	VBROADCASTSD (CX), Z20
 	VFMADD231PD  Z16, Z20, Z0
 	VFMADD231PD  Z17, Z20, Z1
@@ -5763,10 +7575,77 @@ loop2:
 	VMOVUPS      64(BX), Z17
 	VMOVUPS      128(BX), Z18
 	VMOVUPS      192(BX), Z19
-	PREFETCHT0   (BX)(R9*8)
-	PREFETCHT0   64(BX)(R9*8)
-	PREFETCHT0   128(BX)(R9*8)
-	PREFETCHT0   192(BX)(R9*8)
+	PREFETCHT0   (R10)
+	PREFETCHT0   64(R10)
+	ADDQ         R11, R10
+	VBROADCASTSD 8(CX), Z20
+	VFMADD231PD  Z16, Z20, Z0
+	VFMADD231PD  Z17, Z20, Z1
+	VFMADD231PD  Z18, Z20, Z2
+	VFMADD231PD  Z19, Z20, Z3
+	VBROADCASTSD 8(CX)(AX*1), Z20
+	VFMADD231PD  Z16, Z20, Z4
+	VFMADD231PD  Z17, Z20, Z5
+	VFMADD231PD  Z18, Z20, Z6
+	VFMADD231PD  Z19, Z20, Z7
+	VBROADCASTSD 8(CX)(AX*2), Z20
+	VFMADD231PD  Z16, Z20, Z8
+	VFMADD231PD  Z17, Z20, Z9
+	VFMADD231PD  Z18, Z20, Z10
+	VFMADD231PD  Z19, Z20, Z11
+	VBROADCASTSD 8(DX), Z20
+	VFMADD231PD  Z16, Z20, Z12
+	VFMADD231PD  Z17, Z20, Z13
+	VFMADD231PD  Z18, Z20, Z14
+	VFMADD231PD  Z19, Z20, Z15
+	ADDQ         SI, BX
+	ADDQ         $+16, CX
+	ADDQ         $+16, DX
+	SUBQ         $+2, DI
+	CMPQ         DI, $+2
+	JGE          loop3
+
+skip2:
+skip1:
+	CMPQ DI, $+4
+	JLT  skip4
+
+loop5:
+	VMOVUPS      (BX), Z16
+	VMOVUPS      64(BX), Z17
+	VMOVUPS      128(BX), Z18
+	VMOVUPS      192(BX), Z19
+	PREFETCHT1   (R8)
+	PREFETCHT1   64(R8)
+	ADDQ         R9, R8
+	VBROADCASTSD (CX), Z20
+	VFMADD231PD  Z16, Z20, Z0
+	VFMADD231PD  Z17, Z20, Z1
+	VFMADD231PD  Z18, Z20, Z2
+	VFMADD231PD  Z19, Z20, Z3
+	VBROADCASTSD (CX)(AX*1), Z20
+	VFMADD231PD  Z16, Z20, Z4
+	VFMADD231PD  Z17, Z20, Z5
+	VFMADD231PD  Z18, Z20, Z6
+	VFMADD231PD  Z19, Z20, Z7
+	VBROADCASTSD (CX)(AX*2), Z20
+	VFMADD231PD  Z16, Z20, Z8
+	VFMADD231PD  Z17, Z20, Z9
+	VFMADD231PD  Z18, Z20, Z10
+	VFMADD231PD  Z19, Z20, Z11
+	VBROADCASTSD (DX), Z20
+	VFMADD231PD  Z16, Z20, Z12
+	VFMADD231PD  Z17, Z20, Z13
+	VFMADD231PD  Z18, Z20, Z14
+	VFMADD231PD  Z19, Z20, Z15
+	ADDQ         SI, BX
+	VMOVUPS      (BX), Z16
+	VMOVUPS      64(BX), Z17
+	VMOVUPS      128(BX), Z18
+	VMOVUPS      192(BX), Z19
+	PREFETCHT1   (R10)
+	PREFETCHT1   64(R10)
+	ADDQ         R11, R10
 	VBROADCASTSD 8(CX), Z20
 	VFMADD231PD  Z16, Z20, Z0
 	VFMADD231PD  Z17, Z20, Z1
@@ -5792,10 +7671,9 @@ loop2:
 	VMOVUPS      64(BX), Z17
 	VMOVUPS      128(BX), Z18
 	VMOVUPS      192(BX), Z19
-	PREFETCHT0   (BX)(R9*8)
-	PREFETCHT0   64(BX)(R9*8)
-	PREFETCHT0   128(BX)(R9*8)
-	PREFETCHT0   192(BX)(R9*8)
+	PREFETCHT1   (R8)
+	PREFETCHT1   64(R8)
+	ADDQ         R9, R8
 	VBROADCASTSD 16(CX), Z20
 	VFMADD231PD  Z16, Z20, Z0
 	VFMADD231PD  Z17, Z20, Z1
@@ -5821,10 +7699,9 @@ loop2:
 	VMOVUPS      64(BX), Z17
 	VMOVUPS      128(BX), Z18
 	VMOVUPS      192(BX), Z19
-	PREFETCHT0   (BX)(R9*8)
-	PREFETCHT0   64(BX)(R9*8)
-	PREFETCHT0   128(BX)(R9*8)
-	PREFETCHT0   192(BX)(R9*8)
+	PREFETCHT1   (R10)
+	PREFETCHT1   64(R10)
+	ADDQ         R11, R10
 	VBROADCASTSD 24(CX), Z20
 	VFMADD231PD  Z16, Z20, Z0
 	VFMADD231PD  Z17, Z20, Z1
@@ -5850,22 +7727,17 @@ loop2:
 	ADDQ         $+32, DX
 	SUBQ         $+4, DI
 	CMPQ         DI, $+4
-	JGE          loop2
+	JGE          loop5
 
-skip1:
+skip4:
 	CMPQ DI, $+1
-	JLT  skip3
+	JLT  skip6
 
-loop4:
-	PREFETCHT1   (CX)(R8*8)
+loop7:
 	VMOVUPS      (BX), Z16
 	VMOVUPS      64(BX), Z17
 	VMOVUPS      128(BX), Z18
 	VMOVUPS      192(BX), Z19
-	PREFETCHT0   (BX)(R9*8)
-	PREFETCHT0   64(BX)(R9*8)
-	PREFETCHT0   128(BX)(R9*8)
-	PREFETCHT0   192(BX)(R9*8)
 	VBROADCASTSD (CX), Z20
 	VFMADD231PD  Z16, Z20, Z0
 	VFMADD231PD  Z17, Z20, Z1
@@ -5891,9 +7763,9 @@ loop4:
 	ADDQ         $+8, DX
 	SUBQ         $+1, DI
 	CMPQ         DI, $+1
-	JGE          loop4
+	JGE          loop7
 
-skip3:
+skip6:
 	VBROADCASTSD alpha+112(FP), Z16
 	MOVQ         cols+104(FP), AX
 	SUBQ         $+24, AX
@@ -5905,7 +7777,7 @@ skip3:
 	KMOVW        AX, K1
 	MOVQ         add+120(FP), AX
 	CMPQ         AX, $+0
-	JNE          skip6
+	JNE          skip9
 	MOVQ         c_base+0(FP), AX
 	MOVQ         ldc+24(FP), CX
 	IMUL3Q       $+8, CX, CX
@@ -5945,9 +7817,9 @@ skip3:
 	VMULPD       Z16, Z15, Z0
 	VMOVUPD      Z0, K1, 192(AX)
 	ADDQ         CX, AX
-	JMP          end5
+	JMP          end8
 
-skip6:
+skip9:
 	MOVQ        c_base+0(FP), AX
 	MOVQ        ldc+24(FP), CX
 	IMUL3Q      $+8, CX, CX
@@ -6004,31 +7876,18 @@ skip6:
 	VMOVUPD     Z0, K1, 192(AX)
 	ADDQ        CX, AX
 
-end5:
+end8:
 	VZEROUPPER
 	RET
 
-// func tile5x1F64AVX512(c []float64, ldc int, a []float64, lda int, b []float64, ldb int, depth int, cols int, alpha float64, add int, aheadA int, aheadB int)
+// func tile5x1F64AVX512(c []float64, ldc int, a []float64, lda int, b []float64, ldb int, depth int, cols int, alpha float64, add int, ahead *[5]uintptr)
 // Requires: AVX, AVX512F, BMI2, CMOV, MMX+
-TEXT ·tile5x1F64AVX512(SB), NOSPLIT, $0-144
-	MOVQ         c_base+0(FP), AX
-	MOVQ         ldc+24(FP), CX
-	IMUL3Q       $+8, CX, CX
-	PREFETCHT0   (AX)
+TEXT ·tile5x1F64AVX512(SB), NOSPLIT, $0-136
 	VBROADCASTSD constants<>+0(SB), Z0
-	ADDQ         CX, AX
-	PREFETCHT0   (AX)
 	VBROADCASTSD constants<>+0(SB), Z1
-	ADDQ         CX, AX
-	PREFETCHT0   (AX)
 	VBROADCASTSD constants<>+0(SB), Z2
-	ADDQ         CX, AX
-	PREFETCHT0   (AX)
 	VBROADCASTSD constants<>+0(SB), Z3
-	ADDQ         CX, AX
-	PREFETCHT0   (AX)
 	VBROADCASTSD constants<>+0(SB), Z4
-	ADDQ         CX, AX
 	MOVQ         lda+56(FP), AX
 	IMUL3Q       $+8, AX, AX
 	MOVQ         a_base+32(FP), CX
@@ -6039,15 +7898,60 @@ TEXT ·tile5x1F64AVX512(SB), NOSPLIT, $0-144
 	MOVQ         ldb+88(FP), SI
 	IMUL3Q       $+8, SI, SI
 	MOVQ         depth+96(FP), DI
-	MOVQ         aheadA+128(FP), R8
-	MOVQ         aheadB+136(FP), R9
-	CMPQ         DI, $+1
+	MOVQ         ahead+128(FP), R8
+	MOVQ         (R8), R8
+	MOVQ         ahead+128(FP), R9
+	MOVQ         8(R9), R9
+	MOVQ         ahead+128(FP), R10
+	MOVQ         16(R10), R10
+	MOVQ         ahead+128(FP), R11
+	MOVQ         24(R11), R11
+	CMPQ         DI, $+2
 	JLT          skip1
 
 loop2:
-	PREFETCHT1   (CX)(R8*8)
 	VMOVUPS      (BX), Z5
-	PREFETCHT0   (BX)(R9*8)
+	PREFETCHT1   (R8)
+	PREFETCHT1   64(R8)
+	ADDQ         R9, R8
+	VBROADCASTSD (CX), Z6
+	VFMADD231PD  Z5, Z6, Z0
+	VBROADCASTSD (CX)(AX*1), Z6
+	VFMADD231PD  Z5, Z6, Z1
+	VBROADCASTSD (CX)(AX*2), Z6
+	VFMADD231PD  Z5, Z6, Z2
+	VBROADCASTSD (DX), Z6
+	VFMADD231PD  Z5, Z6, Z3
+	VBROADCASTSD (DX)(AX*1), Z6
+	VFMADD231PD  Z5, Z6, Z4
+	ADDQ         SI, BX
+	VMOVUPS      (BX), Z5
+	PREFETCHT1   (R10)
+	PREFETCHT1   64(R10)
+	ADDQ         R11, R10
+	VBROADCASTSD 8(CX), Z6
+	VFMADD231PD  Z5, Z6, Z0
+	VBROADCASTSD 8(CX)(AX*1), Z6
+	VFMADD231PD  Z5, Z6, Z1
+	VBROADCASTSD 8(CX)(AX*2), Z6
+	VFMADD231PD  Z5, Z6, Z2
+	VBROADCASTSD 8(DX), Z6
+	VFMADD231PD  Z5, Z6, Z3
+	VBROADCASTSD 8(DX)(AX*1), Z6
+	VFMADD231PD  Z5, Z6, Z4
+	ADDQ         SI, BX
+	ADDQ         $+16, CX
+	ADDQ         $+16, DX
+	SUBQ         $+2, DI
+	CMPQ         DI, $+2
+	JGE          loop2
+
+skip1:
+	CMPQ DI, $+1
+	JLT  skip3
+
+loop4:
+	VMOVUPS      (BX), Z5
 	VBROADCASTSD (CX), Z6
 	VFMADD231PD  Z5, Z6, Z0
 	VBROADCASTSD (CX)(AX*1), Z6
@@ -6063,9 +7967,9 @@ loop2:
 	ADDQ         $+8, DX
 	SUBQ         $+1, DI
 	CMPQ         DI, $+1
-	JGE          loop2
+	JGE          loop4
 
-skip1:
+skip3:
 	VBROADCASTSD alpha+112(FP), Z5
 	MOVQ         cols+104(FP), AX
 	SUBQ         $+0, AX
@@ -6077,7 +7981,7 @@ skip1:
 	KMOVW        AX, K1
 	MOVQ         add+120(FP), AX
 	CMPQ         AX, $+0
-	JNE          skip4
+	JNE          skip6
 	MOVQ         c_base+0(FP), AX
 	MOVQ         ldc+24(FP), CX
 	IMUL3Q       $+8, CX, CX
@@ -6096,9 +8000,9 @@ skip1:
 	VMULPD       Z5, Z4, Z0
 	VMOVUPD      Z0, K1, (AX)
 	ADDQ         CX, AX
-	JMP          end3
+	JMP          end5
 
-skip4:
+skip6:
 	MOVQ        c_base+0(FP), AX
 	MOVQ        ldc+24(FP), CX
 	IMUL3Q      $+8, CX, CX
@@ -6123,41 +8027,23 @@ skip4:
 	VMOVUPD     Z0, K1, (AX)
 	ADDQ        CX, AX
 
-end3:
+end5:
 	VZEROUPPER
 	RET
 
-// func tile5x2F64AVX512(c []float64, ldc int, a []float64, lda int, b []float64, ldb int, depth int, cols int, alpha float64, add int, aheadA int, aheadB int)
+// func tile5x2F64AVX512(c []float64, ldc int, a []float64, lda int, b []float64, ldb int, depth int, cols int, alpha float64, add int, ahead *[5]uintptr)
 // Requires: AVX, AVX512F, BMI2, CMOV, MMX+
-TEXT ·tile5x2F64AVX512(SB), NOSPLIT, $0-144
-	MOVQ         c_base+0(FP), AX
-	MOVQ         ldc+24(FP), CX
-	IMUL3Q       $+8, CX, CX
-	PREFETCHT0   (AX)
-	PREFETCHT0   64(AX)
+TEXT ·tile5x2F64AVX512(SB), NOSPLIT, $0-136
 	VBROADCASTSD constants<>+0(SB), Z0
 	VBROADCASTSD constants<>+0(SB), Z1
-	ADDQ         CX, AX
-	PREFETCHT0   (AX)
-	PREFETCHT0   64(AX)
 	VBROADCASTSD constants<>+0(SB), Z2
 	VBROADCASTSD constants<>+0(SB), Z3
-	ADDQ         CX, AX
-	PREFETCHT0   (AX)
-	PREFETCHT0   64(AX)
 	VBROADCASTSD constants<>+0(SB), Z4
 	VBROADCASTSD constants<>+0(SB), Z5
-	ADDQ         CX, AX
-	PREFETCHT0   (AX)
-	PREFETCHT0   64(AX)
 	VBROADCASTSD constants<>+0(SB), Z6
 	VBROADCASTSD constants<>+0(SB), Z7
-	ADDQ         CX, AX
-	PREFETCHT0   (AX)
-	PREFETCHT0   64(AX)
 	VBROADCASTSD constants<>+0(SB), Z8
 	VBROADCASTSD constants<>+0(SB), Z9
-	ADDQ         CX, AX
 	MOVQ         lda+56(FP), AX
 	IMUL3Q       $+8, AX, AX
 	MOVQ         a_base+32(FP), CX
@@ -6168,17 +8054,73 @@ TEXT ·tile5x2F64AVX512(SB), NOSPLIT, $0-144
 	MOVQ         ldb+88(FP), SI
 	IMUL3Q       $+8, SI, SI
 	MOVQ         depth+96(FP), DI
-	MOVQ         aheadA+128(FP), R8
-	MOVQ         aheadB+136(FP), R9
-	CMPQ         DI, $+1
+	MOVQ         ahead+128(FP), R8
+	MOVQ         (R8), R8
+	MOVQ         ahead+128(FP), R9
+	MOVQ         8(R9), R9
+	MOVQ         ahead+128(FP), R10
+	MOVQ         16(R10), R10
+	MOVQ         ahead+128(FP), R11
+	MOVQ         24(R11), R11
+	CMPQ         DI, $+2
 	JLT          skip1
 
 loop2:
-	PREFETCHT1   (CX)(R8*8)
 	VMOVUPS      (BX), Z10
 	VMOVUPS      64(BX), Z11
-	PREFETCHT0   (BX)(R9*8)
-	PREFETCHT0   64(BX)(R9*8)
+	PREFETCHT1   (R8)
+	PREFETCHT1   64(R8)
+	ADDQ         R9, R8
+	VBROADCASTSD (CX), Z12
+	VFMADD231PD  Z10, Z12, Z0
+	VFMADD231PD  Z11, Z12, Z1
+	VBROADCASTSD (CX)(AX*1), Z12
+	VFMADD231PD  Z10, Z12, Z2
+	VFMADD231PD  Z11, Z12, Z3
+	VBROADCASTSD (CX)(AX*2), Z12
+	VFMADD231PD  Z10, Z12, Z4
+	VFMADD231PD  Z11, Z12, Z5
+	VBROADCASTSD (DX), Z12
+	VFMADD231PD  Z10, Z12, Z6
+	VFMADD231PD  Z11, Z12, Z7
+	VBROADCASTSD (DX)(AX*1), Z12
+	VFMADD231PD  Z10, Z12, Z8
+	VFMADD231PD  Z11, Z12, Z9
+	ADDQ         SI, BX
+	VMOVUPS      (BX), Z10
+	VMOVUPS      64(BX), Z11
+	PREFETCHT1   (R10)
+	PREFETCHT1   64(R10)
+	ADDQ         R11, R10
+	VBROADCASTSD 8(CX), Z12
+	VFMADD231PD  Z10, Z12, Z0
+	VFMADD231PD  Z11, Z12, Z1
+	VBROADCASTSD 8(CX)(AX*1), Z12
+	VFMADD231PD  Z10, Z12, Z2
+	VFMADD231PD  Z11, Z12, Z3
+	VBROADCASTSD 8(CX)(AX*2), Z12
+	VFMADD231PD  Z10, Z12, Z4
+	VFMADD231PD  Z11, Z12, Z5
+	VBROADCASTSD 8(DX), Z12
+	VFMADD231PD  Z10, Z12, Z6
+	VFMADD231PD  Z11, Z12, Z7
+	VBROADCASTSD 8(DX)(AX*1), Z12
+	VFMADD231PD  Z10, Z12, Z8
+	VFMADD231PD  Z11, Z12, Z9
+	ADDQ         SI, BX
+	ADDQ         $+16, CX
+	ADDQ         $+16, DX
+	SUBQ         $+2, DI
+	CMPQ         DI, $+2
+	JGE          loop2
+
+skip1:
+	CMPQ DI, $+1
+	JLT  skip3
+
+loop4:
+	VMOVUPS      (BX), Z10
+	VMOVUPS      64(BX), Z11
 	VBROADCASTSD (CX), Z12
 	VFMADD231PD  Z10, Z12, Z0
 	VFMADD231PD  Z11, Z12, Z1
@@ -6199,9 +8141,9 @@ loop2:
 	ADDQ         $+8, DX
 	SUBQ         $+1, DI
 	CMPQ         DI, $+1
-	JGE          loop2
+	JGE          loop4
 
-skip1:
+skip3:
 	VBROADCASTSD alpha+112(FP), Z10
 	MOVQ         cols+104(FP), AX
 	SUBQ         $+8, AX
@@ -6213,7 +8155,7 @@ skip1:
 	KMOVW        AX, K1
 	MOVQ         add+120(FP), AX
 	CMPQ         AX, $+0
-	JNE          skip4
+	JNE          skip6
 	MOVQ         c_base+0(FP), AX
 	MOVQ         ldc+24(FP), CX
 	IMUL3Q       $+8, CX, CX
@@ -6242,9 +8184,9 @@ skip1:
 	VMULPD       Z10, Z9, Z0
 	VMOVUPD      Z0, K1, 64(AX)
 	ADDQ         CX, AX
-	JMP          end3
+	JMP          end5
 
-skip4:
+skip6:
 	MOVQ        c_base+0(FP), AX
 	MOVQ        ldc+24(FP), CX
 	IMUL3Q      $+8, CX, CX
@@ -6284,51 +8226,28 @@ skip4:
 	VMOVUPD     Z0, K1, 64(AX)
 	ADDQ        CX, AX
 
-end3:
+end5:
 	VZEROUPPER
 	RET
 
-// func tile5x3F64AVX512(c []float64, ldc int, a []float64, lda int, b []float64, ldb int, depth int, cols int, alpha float64, add int, aheadA int, aheadB int)
+// func tile5x3F64AVX512(c []float64, ldc int, a []float64, lda int, b []float64, ldb int, depth int, cols int, alpha float64, add int, ahead *[5]uintptr)
 // Requires: AVX, AVX512F, BMI2, CMOV, MMX+
-TEXT ·tile5x3F64AVX512(SB), NOSPLIT, $0-144
-	MOVQ         c_base+0(FP), AX
-	MOVQ         ldc+24(FP), CX
-	IMUL3Q       $+8, CX, CX
-	PREFETCHT0   (AX)
-	PREFETCHT0   64(AX)
-	PREFETCHT0   128(AX)
+TEXT ·tile5x3F64AVX512(SB), NOSPLIT, $0-136
 	VBROADCASTSD constants<>+0(SB), Z0
 	VBROADCASTSD constants<>+0(SB), Z1
 	VBROADCASTSD constants<>+0(SB), Z2
-	ADDQ         CX, AX
-	PREFETCHT0   (AX)
-	PREFETCHT0   64(AX)
-	PREFETCHT0   128(AX)
 	VBROADCASTSD constants<>+0(SB), Z3
 	VBROADCASTSD constants<>+0(SB), Z4
 	VBROADCASTSD constants<>+0(SB), Z5
-	ADDQ         CX, AX
-	PREFETCHT0   (AX)
-	PREFETCHT0   64(AX)
-	PREFETCHT0   128(AX)
 	VBROADCASTSD constants<>+0(SB), Z6
 	VBROADCASTSD constants<>+0(SB), Z7
 	VBROADCASTSD constants<>+0(SB), Z8
-	ADDQ         CX, AX
-	PREFETCHT0   (AX)
-	PREFETCHT0   64(AX)
-	PREFETCHT0   128(AX)
 	VBROADCASTSD constants<>+0(SB), Z9
 	VBROADCASTSD constants<>+0(SB), Z10
 	VBROADCASTSD constants<>+0(SB), Z11
-	ADDQ         CX, AX
-	PREFETCHT0   (AX)
-	PREFETCHT0   64(AX)
-	PREFETCHT0   128(AX)
 	VBROADCASTSD constants<>+0(SB), Z12
 	VBROADCASTSD constants<>+0(SB), Z13
 	VBROADCASTSD constants<>+0(SB), Z14
-	ADDQ         CX, AX
 	MOVQ         lda+56(FP), AX
 	IMUL3Q       $+8, AX, AX
 	MOVQ         a_base+32(FP), CX
@@ -6339,19 +8258,86 @@ TEXT ·tile5x3F64AVX512(SB), NOSPLIT, $0-144
 	MOVQ         ldb+88(FP), SI
 	IMUL3Q       $+8, SI, SI
 	MOVQ         depth+96(FP), DI
-	MOVQ         aheadA+128(FP), R8
-	MOVQ         aheadB+136(FP), R9
-	CMPQ         DI, $+1
+	MOVQ         ahead+128(FP), R8
+	MOVQ         (R8), R8
+	MOVQ         ahead+128(FP), R9
+	MOVQ         8(R9), R9
+	MOVQ         ahead+128(FP), R10
+	MOVQ         16(R10), R10
+	MOVQ         ahead+128(FP), R11
+	MOVQ         24(R11), R11
+	CMPQ         DI, $+2
 	JLT          skip1
 
 loop2:
-	PREFETCHT1   (CX)(R8*8)
 	VMOVUPS      (BX), Z15
 	VMOVUPS      64(BX), Z16
 	VMOVUPS      128(BX), Z17
-	PREFETCHT0   (BX)(R9*8)
-	PREFETCHT0   64(BX)(R9*8)
-	PREFETCHT0   128(BX)(R9*8)
+	PREFETCHT1   (R8)
+	PREFETCHT1   64(R8)
+	ADDQ         R9, R8
+	VBROADCASTSD (CX), Z18
+	VFMADD231PD  Z15, Z18, Z0
+	VFMADD231PD  Z16, Z18, Z1
+	VFMADD231PD  Z17, Z18, Z2
+	VBROADCASTSD (CX)(AX*1), Z18
+	VFMADD231PD  Z15, Z18, Z3
+	VFMADD231PD  Z16, Z18, Z4
+	VFMADD231PD  Z17, Z18, Z5
+	VBROADCASTSD (CX)(AX*2), Z18
+	VFMADD231PD  Z15, Z18, Z6
+	VFMADD231PD  Z16, Z18, Z7
+	VFMADD231PD  Z17, Z18, Z8
+	VBROADCASTSD (DX), Z18
+	VFMADD231PD  Z15, Z18, Z9
+	VFMADD231PD  Z16, Z18, Z10
+	VFMADD231PD  Z17, Z18, Z11
+	VBROADCASTSD (DX)(AX*1), Z18
+	VFMADD231PD  Z15, Z18, Z12
+	VFMADD231PD  Z16, Z18, Z13
+	VFMADD231PD  Z17, Z18, Z14
+	ADDQ         SI, BX
+	VMOVUPS      (BX), Z15
+	VMOVUPS      64(BX), Z16
+	VMOVUPS      128(BX), Z17
+	PREFETCHT1   (R10)
+	PREFETCHT1   64(R10)
+	ADDQ         R11, R10
+	VBROADCASTSD 8(CX), Z18
+	VFMADD231PD  Z15, Z18, Z0
+	VFMADD231PD  Z16, Z18, Z1
+	VFMADD231PD  Z17, Z18, Z2
+	VBROADCASTSD 8(CX)(AX*1), Z18
+	VFMADD231PD  Z15, Z18, Z3
+	VFMADD231PD  Z16, Z18, Z4
+	VFMADD231PD  Z17, Z18, Z5
+	VBROADCASTSD 8(CX)(AX*2), Z18
+	VFMADD231PD  Z15, Z18, Z6
+	VFMADD231PD  Z16, Z18, Z7
+	VFMADD231PD  Z17, Z18, Z8
+	VBROADCASTSD 8(DX), Z18
+	VFMADD231PD  Z15, Z18, Z9
+	VFMADD231PD  Z16, Z18, Z10
+	VFMADD231PD  Z17, Z18, Z11
+	VBROADCASTSD 8(DX)(AX*1), Z18
+	VFMADD231PD  Z15, Z18, Z12
+	VFMADD231PD  Z16, Z18, Z13
+	VFMADD231PD  Z17, Z18, Z14
+	ADDQ         SI, BX
+	ADDQ         $+16, CX
+	ADDQ         $+16, DX
+	SUBQ         $+2, DI
+	CMPQ         DI, $+2
+	JGE          loop2
+
+skip1:
+	CMPQ DI, $+1
+	JLT  skip3
+
+loop4:
+	VMOVUPS      (BX), Z15
+	VMOVUPS      64(BX), Z16
+	VMOVUPS      128(BX), Z17
 	VBROADCASTSD (CX), Z18
 	VFMADD231PD  Z15, Z18, Z0
 	VFMADD231PD  Z16, Z18, Z1
@@ -6377,9 +8363,9 @@ loop2:
 	ADDQ         $+8, DX
 	SUBQ         $+1, DI
 	CMPQ         DI, $+1
-	JGE          loop2
+	JGE          loop4
 
-skip1:
+skip3:
 	VBROADCASTSD alpha+112(FP), Z15
 	MOVQ         cols+104(FP), AX
 	SUBQ         $+16, AX
@@ -6391,7 +8377,7 @@ skip1:
 	KMOVW        AX, K1
 	MOVQ         add+120(FP), AX
 	CMPQ         AX, $+0
-	JNE          skip4
+	JNE          skip6
 	MOVQ         c_base+0(FP), AX
 	MOVQ         ldc+24(FP), CX
 	IMUL3Q       $+8, CX, CX
@@ -6430,9 +8416,9 @@ skip1:
 	VMULPD       Z15, Z14, Z0
 	VMOVUPD      Z0, K1, 128(AX)
 	ADDQ         CX, AX
-	JMP          end3
+	JMP          end5
 
-skip4:
+skip6:
 	MOVQ        c_base+0(FP), AX
 	MOVQ        ldc+24(FP), CX
 	IMUL3Q      $+8, CX, CX
@@ -6487,61 +8473,33 @@ skip4:
 	VMOVUPD     Z0, K1, 128(AX)
 	ADDQ        CX, AX
 
-end3:
+end5:
 	VZEROUPPER
 	RET
 
-// func tile5x4F64AVX512(c []float64, ldc int, a []float64, lda int, b []float64, ldb int, depth int, cols int, alpha float64, add int, aheadA int, aheadB int)
+// func tile5x4F64AVX512(c []float64, ldc int, a []float64, lda int, b []float64, ldb int, depth int, cols int, alpha float64, add int, ahead *[5]uintptr)
 // Requires: AVX, AVX512F, BMI2, CMOV, MMX+
-TEXT ·tile5x4F64AVX512(SB), NOSPLIT, $0-144
-	MOVQ         c_base+0(FP), AX
-	MOVQ         ldc+24(FP), CX
-	IMUL3Q       $+8, CX, CX
-	PREFETCHT0   (AX)
-	PREFETCHT0   64(AX)
-	PREFETCHT0   128(AX)
-	PREFETCHT0   192(AX)
+TEXT ·tile5x4F64AVX512(SB), NOSPLIT, $0-136
 	VBROADCASTSD constants<>+0(SB), Z0
 	VBROADCASTSD constants<>+0(SB), Z1
 	VBROADCASTSD constants<>+0(SB), Z2
 	VBROADCASTSD constants<>+0(SB), Z3
-	ADDQ         CX, AX
-	PREFETCHT0   (AX)
-	PREFETCHT0   64(AX)
-	PREFETCHT0   128(AX)
-	PREFETCHT0   192(AX)
 	VBROADCASTSD constants<>+0(SB), Z4
 	VBROADCASTSD constants<>+0(SB), Z5
 	VBROADCASTSD constants<>+0(SB), Z6
 	VBROADCASTSD constants<>+0(SB), Z7
-	ADDQ         CX, AX
-	PREFETCHT0   (AX)
-	PREFETCHT0   64(AX)
-	PREFETCHT0   128(AX)
-	PREFETCHT0   192(AX)
 	VBROADCASTSD constants<>+0(SB), Z8
 	VBROADCASTSD constants<>+0(SB), Z9
 	VBROADCASTSD constants<>+0(SB), Z10
 	VBROADCASTSD constants<>+0(SB), Z11
-	ADDQ         CX, AX
-	PREFETCHT0   (AX)
-	PREFETCHT0   64(AX)
-	PREFETCHT0   128(AX)
-	PREFETCHT0   192(AX)
 	VBROADCASTSD constants<>+0(SB), Z12
 	VBROADCASTSD constants<>+0(SB), Z13
 	VBROADCASTSD constants<>+0(SB), Z14
 	VBROADCASTSD constants<>+0(SB), Z15
-	ADDQ         CX, AX
-	PREFETCHT0   (AX)
-	PREFETCHT0   64(AX)
-	PREFETCHT0   128(AX)
-	PREFETCHT0   192(AX)
 	VBROADCASTSD constants<>+0(SB), Z16
 	VBROADCASTSD constants<>+0(SB), Z17
 	VBROADCASTSD constants<>+0(SB), Z18
 	VBROADCASTSD constants<>+0(SB), Z19
-	ADDQ         CX, AX
 	MOVQ         lda+56(FP), AX
 	IMUL3Q       $+8, AX, AX
 	MOVQ         a_base+32(FP), CX
@@ -6552,21 +8510,29 @@ TEXT ·tile5x4F64AVX512(SB), NOSPLIT, $0-144
 	MOVQ         ldb+88(FP), SI
 	IMUL3Q       $+8, SI, SI
 	MOVQ         depth+96(FP), DI
-	MOVQ         aheadA+128(FP), R8
-	MOVQ         aheadB+136(FP), R9
-	CMPQ         DI, $+4
-	JLT          skip1
+	MOVQ         ahead+128(FP), R8
+	MOVQ         (R8), R8
+	MOVQ         ahead+128(FP), R9
+	MOVQ         8(R9), R9
+	MOVQ         ahead+128(FP), R10
+	MOVQ         16(R10), R10
+	MOVQ         ahead+128(FP), R11
+	MOVQ         24(R11), R11
+	MOVQ         ahead+128(FP), R12
+	MOVQ         32(R12), R12
+	CMPQ         R12, $+0
+	JEQ          skip1
+	CMPQ         DI, $+2
+	JLT          skip2
 
-loop2:
-	PREFETCHT1   (CX)(R8*8)
+loop3:
 	VMOVUPS      (BX), Z20
 	VMOVUPS      64(BX), Z21
 	VMOVUPS      128(BX), Z22
 	VMOVUPS      192(BX), Z23
-	PREFETCHT0   (BX)(R9*8)
-	PREFETCHT0   64(BX)(R9*8)
-	PREFETCHT0   128(BX)(R9*8)
-	PREFETCHT0   192(BX)(R9*8)
+	PREFETCHT0   (R8)
+	PREFETCHT0   64(R8)
+	ADDQ         R9, R8
 	VBROADCASTSD (CX), Z24
 	VFMADD231PD  Z20, Z24, Z0
 	VFMADD231PD  Z21, Z24, Z1
@@ -6597,10 +8563,87 @@ loop2:
 	VMOVUPS      64(BX), Z21
 	VMOVUPS      128(BX), Z22
 	VMOVUPS      192(BX), Z23
-	PREFETCHT0   (BX)(R9*8)
-	PREFETCHT0   64(BX)(R9*8)
-	PREFETCHT0   128(BX)(R9*8)
-	PREFETCHT0   192(BX)(R9*8)
+	PREFETCHT0   (R10)
+	PREFETCHT0   64(R10)
+	ADDQ         R11, R10
+	VBROADCASTSD 8(CX), Z24
+	VFMADD231PD  Z20, Z24, Z0
+	VFMADD231PD  Z21, Z24, Z1
+	VFMADD231PD  Z22, Z24, Z2
+	VFMADD231PD  Z23, Z24, Z3
+	VBROADCASTSD 8(CX)(AX*1), Z24
+	VFMADD231PD  Z20, Z24, Z4
+	VFMADD231PD  Z21, Z24, Z5
+	VFMADD231PD  Z22, Z24, Z6
+	VFMADD231PD  Z23, Z24, Z7
+	VBROADCASTSD 8(CX)(AX*2), Z24
+	VFMADD231PD  Z20, Z24, Z8
+	VFMADD231PD  Z21, Z24, Z9
+	VFMADD231PD  Z22, Z24, Z10
+	VFMADD231PD  Z23, Z24, Z11
+	VBROADCASTSD 8(DX), Z24
+	VFMADD231PD  Z20, Z24, Z12
+	VFMADD231PD  Z21, Z24, Z13
+	VFMADD231PD  Z22, Z24, Z14
+	VFMADD231PD  Z23, Z24, Z15
+	VBROADCASTSD 8(DX)(AX*1), Z24
+	VFMADD231PD  Z20, Z24, Z16
+	VFMADD231PD  Z21, Z24, Z17
+	VFMADD231PD  Z22, Z24, Z18
+	VFMADD231PD  Z23, Z24, Z19
+	ADDQ         SI, BX
+	ADDQ         $+16, CX
+	ADDQ         $+16, DX
+	SUBQ         $+2, DI
+	CMPQ         DI, $+2
+	JGE          loop3
+
+skip2:
+skip1:
+	CMPQ DI, $+4
+	JLT  skip4
+
+loop5:
+	VMOVUPS      (BX), Z20
+	VMOVUPS      64(BX), Z21
+	VMOVUPS      128(BX), Z22
+	VMOVUPS      192(BX), Z23
+	PREFETCHT1   (R8)
+	PREFETCHT1   64(R8)
+	ADDQ         R9, R8
+	VBROADCASTSD (CX), Z24
+	VFMADD231PD  Z20, Z24, Z0
+	VFMADD231PD  Z21, Z24, Z1
+	VFMADD231PD  Z22, Z24, Z2
+	VFMADD231PD  Z23, Z24, Z3
+	VBROADCASTSD (CX)(AX*1), Z24
+	VFMADD231PD  Z20, Z24, Z4
+	VFMADD231PD  Z21, Z24, Z5
+	VFMADD231PD  Z22, Z24, Z6
+	VFMADD231PD  Z23, Z24, Z7
+	VBROADCASTSD (CX)(AX*2), Z24
+	VFMADD231PD  Z20, Z24, Z8
+	VFMADD231PD  Z21, Z24, Z9
+	VFMADD231PD  Z22, Z24, Z10
+	VFMADD231PD  Z23, Z24, Z11
+	VBROADCASTSD (DX), Z24
+	VFMADD231PD  Z20, Z24, Z12
+	VFMADD231PD  Z21, Z24, Z13
+	VFMADD231PD  Z22, Z24, Z14
+	VFMADD231PD  Z23, Z24, Z15
+	VBROADCASTSD (DX)(AX*1), Z24
+	VFMADD231PD  Z20, Z24, Z16
+	VFMADD231PD  Z21, Z24, Z17
+	VFMADD231PD  Z22, Z24, Z18
+	VFMADD231PD  Z23, Z24, Z19
+	ADDQ         SI, BX
+	VMOVUPS      (BX), Z20
+	VMOVUPS      64(BX), Z21
+	VMOVUPS      128(BX), Z22
+	VMOVUPS      192(BX), Z23
+	PREFETCHT1   (R10)
+	PREFETCHT1   64(R10)
+	ADDQ         R11, R10
 	VBROADCASTSD 8(CX), Z24
 	VFMADD231PD  Z20, Z24, Z0
 	VFMADD231PD  Z21, Z24, Z1
@@ -6631,10 +8674,9 @@ loop2:
 	VMOVUPS      64(BX), Z21
 	VMOVUPS      128(BX), Z22
 	VMOVUPS      192(BX), Z23
-	PREFETCHT0   (BX)(R9*8)
-	PREFETCHT0   64(BX)(R9*8)
-	PREFETCHT0   128(BX)(R9*8)
-	PREFETCHT0   192(BX)(R9*8)
+	PREFETCHT1   (R8)
+	PREFETCHT1   64(R8)
+	ADDQ         R9, R8
 	VBROADCASTSD 16(CX), Z24
 	VFMADD231PD  Z20, Z24, Z0
 	VFMADD231PD  Z21, Z24, Z1
@@ -6665,10 +8707,9 @@ loop2:
 	VMOVUPS      64(BX), Z21
 	VMOVUPS      128(BX), Z22
 	VMOVUPS      192(BX), Z23
-	PREFETCHT0   (BX)(R9*8)
-	PREFETCHT0   64(BX)(R9*8)
-	PREFETCHT0   128(BX)(R9*8)
-	PREFETCHT0   192(BX)(R9*8)
+	PREFETCHT1   (R10)
+	PREFETCHT1   64(R10)
+	ADDQ         R11, R10
 	VBROADCASTSD 24(CX), Z24
 	VFMADD231PD  Z20, Z24, Z0
 	VFMADD231PD  Z21, Z24, Z1
@@ -6699,22 +8740,17 @@ loop2:
 	ADDQ         $+32, DX
 	SUBQ         $+4, DI
 	CMPQ         DI, $+4
-	JGE          loop2
+	JGE          loop5
 
-skip1:
+skip4:
 	CMPQ DI, $+1
-	JLT  skip3
+	JLT  skip6
 
-loop4:
-	PREFETCHT1   (CX)(R8*8)
+loop7:
 	VMOVUPS      (BX), Z20
 	VMOVUPS      64(BX), Z21
 	VMOVUPS      128(BX), Z22
 	VMOVUPS      192(BX), Z23
-	PREFETCHT0   (BX)(R9*8)
-	PREFETCHT0   64(BX)(R9*8)
-	PREFETCHT0   128(BX)(R9*8)
-	PREFETCHT0   192(BX)(R9*8)
 	VBROADCASTSD (CX), Z24
 	VFMADD231PD  Z20, Z24, Z0
 	VFMADD231PD  Z21, Z24, Z1
@@ -6745,9 +8781,9 @@ loop4:
 	ADDQ         $+8, DX
 	SUBQ         $+1, DI
 	CMPQ         DI, $+1
-	JGE          loop4
+	JGE          loop7
 
-skip3:
+skip6:
 	VBROADCASTSD alpha+112(FP), Z20
 	MOVQ         cols+104(FP), AX
 	SUBQ         $+24, AX
@@ -6759,7 +8795,7 @@ skip3:
 	KMOVW        AX, K1
 	MOVQ         add+120(FP), AX
 	CMPQ         AX, $+0
-	JNE          skip6
+	JNE          skip9
 	MOVQ         c_base+0(FP), AX
 	MOVQ         ldc+24(FP), CX
 	IMUL3Q       $+8, CX, CX
@@ -6808,9 +8844,9 @@ skip3:
 	VMULPD       Z20, Z19, Z0
 	VMOVUPD      Z0, K1, 192(AX)
 	ADDQ         CX, AX
-	JMP          end5
+	JMP          end8
 
-skip6:
+skip9:
 	MOVQ        c_base+0(FP), AX
 	MOVQ        ldc+24(FP), CX
 	IMUL3Q      $+8, CX, CX
@@ -6880,34 +8916,19 @@ skip6:
 	VMOVUPD     Z0, K1, 192(AX)
 	ADDQ        CX, AX
 
-end5:
+end8:
 	VZEROUPPER
 	RET
 
-// func tile6x1F64AVX512(c []float64, ldc int, a []float64, lda int, b []float64, ldb int, depth int, cols int, alpha float64, add int, aheadA int, aheadB int)
+// func tile6x1F64AVX512(c []float64, ldc int, a []float64, lda int, b []float64, ldb int, depth int, cols int, alpha float64, add int, ahead *[5]uintptr)
 // Requires: AVX, AVX512F, BMI2, CMOV, MMX+
-TEXT ·tile6x1F64AVX512(SB), NOSPLIT, $0-144
-	MOVQ         c_base+0(FP), AX
-	MOVQ         ldc+24(FP), CX
-	IMUL3Q       $+8, CX, CX
-	PREFETCHT0   (AX)
+TEXT ·tile6x1F64AVX512(SB), NOSPLIT, $0-136
 	VBROADCASTSD constants<>+0(SB), Z0
-	ADDQ         CX, AX
-	PREFETCHT0   (AX)
 	VBROADCASTSD constants<>+0(SB), Z1
-	ADDQ         CX, AX
-	PREFETCHT0   (AX)
 	VBROADCASTSD constants<>+0(SB), Z2
-	ADDQ         CX, AX
-	PREFETCHT0   (AX)
 	VBROADCASTSD constants<>+0(SB), Z3
-	ADDQ         CX, AX
-	PREFETCHT0   (AX)
 	VBROADCASTSD constants<>+0(SB), Z4
-	ADDQ         CX, AX
-	PREFETCHT0   (AX)
 	VBROADCASTSD constants<>+0(SB), Z5
-	ADDQ         CX, AX
 	MOVQ         lda+56(FP), AX
 	IMUL3Q       $+8, AX, AX
 	MOVQ         a_base+32(FP), CX
@@ -6918,15 +8939,64 @@ TEXT ·tile6x1F64AVX512(SB), NOSPLIT, $0-144
 	MOVQ         ldb+88(FP), SI
 	IMUL3Q       $+8, SI, SI
 	MOVQ         depth+96(FP), DI
-	MOVQ         aheadA+128(FP), R8
-	MOVQ         aheadB+136(FP), R9
-	CMPQ         DI, $+1
+	MOVQ         ahead+128(FP), R8
+	MOVQ         (R8), R8
+	MOVQ         ahead+128(FP), R9
+	MOVQ         8(R9), R9
+	MOVQ         ahead+128(FP), R10
+	MOVQ         16(R10), R10
+	MOVQ         ahead+128(FP), R11
+	MOVQ         24(R11), R11
+	CMPQ         DI, $+2
 	JLT          skip1
 
 loop2:
-	PREFETCHT1   (CX)(R8*8)
 	VMOVUPS      (BX), Z6
-	PREFETCHT0   (BX)(R9*8)
+	PREFETCHT1   (R8)
+	PREFETCHT1   64(R8)
+	ADDQ         R9, R8
+	VBROADCASTSD (CX), Z7
+	VFMADD231PD  Z6, Z7, Z0
+	VBROADCASTSD (CX)(AX*1), Z7
+	VFMADD231PD  Z6, Z7, Z1
+	VBROADCASTSD (CX)(AX*2), Z7
+	VFMADD231PD  Z6, Z7, Z2
+	VBROADCASTSD (DX), Z7
+	VFMADD231PD  Z6, Z7, Z3
+	VBROADCASTSD (DX)(AX*1), Z7
+	VFMADD231PD  Z6, Z7, Z4
+	VBROADCASTSD (DX)(AX*2), Z7
+	VFMADD231PD  Z6, Z7, Z5
+	ADDQ         SI, BX
+	VMOVUPS      (BX), Z6
+	PREFETCHT1   (R10)
+	PREFETCHT1   64(R10)
+	ADDQ         R11, R10
+	VBROADCASTSD 8(CX), Z7
+	VFMADD231PD  Z6, Z7, Z0
+	VBROADCASTSD 8(CX)(AX*1), Z7
+	VFMADD231PD  Z6, Z7, Z1
+	VBROADCASTSD 8(CX)(AX*2), Z7
+	VFMADD231PD  Z6, Z7, Z2
+	VBROADCASTSD 8(DX), Z7
+	VFMADD231PD  Z6, Z7, Z3
+	VBROADCASTSD 8(DX)(AX*1), Z7
+	VFMADD231PD  Z6, Z7, Z4
+	VBROADCASTSD 8(DX)(AX*2), Z7
+	VFMADD231PD  Z6, Z7, Z5
+	ADDQ         SI, BX
+	ADDQ         $+16, CX
+	ADDQ         $+16, DX
+	SUBQ         $+2, DI
+	CMPQ         DI, $+2
+	JGE          loop2
+
+skip1:
+	CMPQ DI, $+1
+	JLT  skip3
+
+loop4:
+	VMOVUPS      (BX), Z6
 	VBROADCASTSD (CX), Z7
 	VFMADD231PD  Z6, Z7, Z0
 	VBROADCASTSD (CX)(AX*1), Z7
@@ -6944,9 +9014,9 @@ loop2:
 	ADDQ         $+8, DX
 	SUBQ         $+1, DI
 	CMPQ         DI, $+1
-	JGE          loop2
+	JGE          loop4
 
-skip1:
+skip3:
 	VBROADCASTSD alpha+112(FP), Z6
 	MOVQ         cols+104(FP), AX
 	SUBQ         $+0, AX
@@ -6958,7 +9028,7 @@ skip1:
 	KMOVW        AX, K1
 	MOVQ         add+120(FP), AX
 	CMPQ         AX, $+0
-	JNE          skip4
+	JNE          skip6
 	MOVQ         c_base+0(FP), AX
 	MOVQ         ldc+24(FP), CX
 	IMUL3Q       $+8, CX, CX
@@ -6980,9 +9050,9 @@ skip1:
 	VMULPD       Z6, Z5, Z0
 	VMOVUPD      Z0, K1, (AX)
 	ADDQ         CX, AX
-	JMP          end3
+	JMP          end5
 
-skip4:
+skip6:
 	MOVQ        c_base+0(FP), AX
 	MOVQ        ldc+24(FP), CX
 	IMUL3Q      $+8, CX, CX
@@ -7011,46 +9081,25 @@ skip4:
 	VMOVUPD     Z0, K1, (AX)
 	ADDQ        CX, AX
 
-end3:
+end5:
 	VZEROUPPER
 	RET
 
-// func tile6x2F64AVX512(c []float64, ldc int, a []float64, lda int, b []float64, ldb int, depth int, cols int, alpha float64, add int, aheadA int, aheadB int)
+// func tile6x2F64AVX512(c []float64, ldc int, a []float64, lda int, b []float64, ldb int, depth int, cols int, alpha float64, add int, ahead *[5]uintptr)
 // Requires: AVX, AVX512F, BMI2, CMOV, MMX+
-TEXT ·tile6x2F64AVX512(SB), NOSPLIT, $0-144
-	MOVQ         c_base+0(FP), AX
-	MOVQ         ldc+24(FP), CX
-	IMUL3Q       $+8, CX, CX
-	PREFETCHT0   (AX)
-	PREFETCHT0   64(AX)
+TEXT ·tile6x2F64AVX512(SB), NOSPLIT, $0-136
 	VBROADCASTSD constants<>+0(SB), Z0
 	VBROADCASTSD constants<>+0(SB), Z1
-	ADDQ         CX, AX
-	PREFETCHT0   (AX)
-	PREFETCHT0   64(AX)
 	VBROADCASTSD constants<>+0(SB), Z2
 	VBROADCASTSD constants<>+0(SB), Z3
-	ADDQ         CX, AX
-	PREFETCHT0   (AX)
-	PREFETCHT0   64(AX)
 	VBROADCASTSD constants<>+0(SB), Z4
 	VBROADCASTSD constants<>+0(SB), Z5
-	ADDQ         CX, AX
-	PREFETCHT0   (AX)
-	PREFETCHT0   64(AX)
 	VBROADCASTSD constants<>+0(SB), Z6
 	VBROADCASTSD constants<>+0(SB), Z7
-	ADDQ         CX, AX
-	PREFETCHT0   (AX)
-	PREFETCHT0   64(AX)
 	VBROADCASTSD constants<>+0(SB), Z8
 	VBROADCASTSD constants<>+0(SB), Z9
-	ADDQ         CX, AX
-	PREFETCHT0   (AX)
-	PREFETCHT0   64(AX)
 	VBROADCASTSD constants<>+0(SB), Z10
 	VBROADCASTSD constants<>+0(SB), Z11
-	ADDQ         CX, AX
 	MOVQ         lda+56(FP), AX
 	IMUL3Q       $+8, AX, AX
 	MOVQ         a_base+32(FP), CX
@@ -7061,17 +9110,79 @@ TEXT ·tile6x2F64AVX512(SB), NOSPLIT, $0-144
 	MOVQ         ldb+88(FP), SI
 	IMUL3Q       $+8, SI, SI
 	MOVQ         depth+96(FP), DI
-	MOVQ         aheadA+128(FP), R8
-	MOVQ         aheadB+136(FP), R9
-	CMPQ         DI, $+1
+	MOVQ         ahead+128(FP), R8
+	MOVQ         (R8), R8
+	MOVQ         ahead+128(FP), R9
+	MOVQ         8(R9), R9
+	MOVQ         ahead+128(FP), R10
+	MOVQ         16(R10), R10
+	MOVQ         ahead+128(FP), R11
+	MOVQ         24(R11), R11
+	CMPQ         DI, $+2
 	JLT          skip1
 
 loop2:
-	PREFETCHT1   (CX)(R8*8)
 	VMOVUPS      (BX), Z12
 	VMOVUPS      64(BX), Z13
-	PREFETCHT0   (BX)(R9*8)
-	PREFETCHT0   64(BX)(R9*8)
+	PREFETCHT1   (R8)
+	PREFETCHT1   64(R8)
+	ADDQ         R9, R8
+	VBROADCASTSD (CX), Z14
+	VFMADD231PD  Z12, Z14, Z0
+	VFMADD231PD  Z13, Z14, Z1
+	VBROADCASTSD (CX)(AX*1), Z14
+	VFMADD231PD  Z12, Z14, Z2
+	VFMADD231PD  Z13, Z14, Z3
+	VBROADCASTSD (CX)(AX*2), Z14
+	VFMADD231PD  Z12, Z14, Z4
+	VFMADD231PD  Z13, Z14, Z5
+	VBROADCASTSD (DX), Z14
+	VFMADD231PD  Z12, Z14, Z6
+	VFMADD231PD  Z13, Z14, Z7
+	VBROADCASTSD (DX)(AX*1), Z14
+	VFMADD231PD  Z12, Z14, Z8
+	VFMADD231PD  Z13, Z14, Z9
+	VBROADCASTSD (DX)(AX*2), Z14
+	VFMADD231PD  Z12, Z14, Z10
+	VFMADD231PD  Z13, Z14, Z11
+	ADDQ         SI, BX
+	VMOVUPS      (BX), Z12
+	VMOVUPS      64(BX), Z13
+	PREFETCHT1   (R10)
+	PREFETCHT1   64(R10)
+	ADDQ         R11, R10
+	VBROADCASTSD 8(CX), Z14
+	VFMADD231PD  Z12, Z14, Z0
+	VFMADD231PD  Z13, Z14, Z1
+	VBROADCASTSD 8(CX)(AX*1), Z14
+	VFMADD231PD  Z12, Z14, Z2
+	VFMADD231PD  Z13, Z14, Z3
+	VBROADCASTSD 8(CX)(AX*2), Z14
+	VFMADD231PD  Z12, Z14, Z4
+	VFMADD231PD  Z13, Z14, Z5
+	VBROADCASTSD 8(DX), Z14
+	VFMADD231PD  Z12, Z14, Z6
+	VFMADD231PD  Z13, Z14, Z7
+	VBROADCASTSD 8(DX)(AX*1), Z14
+	VFMADD231PD  Z12, Z14, Z8
+	VFMADD231PD  Z13, Z14, Z9
+	VBROADCASTSD 8(DX)(AX*2), Z14
+	VFMADD231PD  Z12, Z14, Z10
+	VFMADD231PD  Z13, Z14, Z11
+	ADDQ         SI, BX
+	ADDQ         $+16, CX
+	ADDQ         $+16, DX
+	SUBQ         $+2, DI
+	CMPQ         DI, $+2
+	JGE          loop2
+
+skip1:
+	CMPQ DI, $+1
+	JLT  skip3
+
+loop4:
+	VMOVUPS      (BX), Z12
+	VMOVUPS      64(BX), Z13
 	VBROADCASTSD (CX), Z14
 	VFMADD231PD  Z12, Z14, Z0
 	VFMADD231PD  Z13, Z14, Z1
@@ -7095,9 +9206,9 @@ loop2:
 	ADDQ         $+8, DX
 	SUBQ         $+1, DI
 	CMPQ         DI, $+1
-	JGE          loop2
+	JGE          loop4
 
-skip1:
+skip3:
 	VBROADCASTSD alpha+112(FP), Z12
 	MOVQ         cols+104(FP), AX
 	SUBQ         $+8, AX
@@ -7109,7 +9220,7 @@ skip1:
 	KMOVW        AX, K1
 	MOVQ         add+120(FP), AX
 	CMPQ         AX, $+0
-	JNE          skip4
+	JNE          skip6
 	MOVQ         c_base+0(FP), AX
 	MOVQ         ldc+24(FP), CX
 	IMUL3Q       $+8, CX, CX
@@ -7143,9 +9254,9 @@ skip1:
 	VMULPD       Z12, Z11, Z0
 	VMOVUPD      Z0, K1, 64(AX)
 	ADDQ         CX, AX
-	JMP          end3
+	JMP          end5
 
-skip4:
+skip6:
 	MOVQ        c_base+0(FP), AX
 	MOVQ        ldc+24(FP), CX
 	IMUL3Q      $+8, CX, CX
@@ -7192,58 +9303,31 @@ skip4:
 	VMOVUPD     Z0, K1, 64(AX)
 	ADDQ        CX, AX
 
-end3:
+end5:
 	VZEROUPPER
 	RET
 
-// func tile6x3F64AVX512(c []float64, ldc int, a []float64, lda int, b []float64, ldb int, depth int, cols int, alpha float64, add int, aheadA int, aheadB int)
+// func tile6x3F64AVX512(c []float64, ldc int, a []float64, lda int, b []float64, ldb int, depth int, cols int, alpha float64, add int, ahead *[5]uintptr)
 // Requires: AVX, AVX512F, BMI2, CMOV, MMX+
-TEXT ·tile6x3F64AVX512(SB), NOSPLIT, $0-144
-	MOVQ         c_base+0(FP), AX
-	MOVQ         ldc+24(FP), CX
-	IMUL3Q       $+8, CX, CX
-	PREFETCHT0   (AX)
-	PREFETCHT0   64(AX)
-	PREFETCHT0   128(AX)
+TEXT ·tile6x3F64AVX512(SB), NOSPLIT, $0-136
 	VBROADCASTSD constants<>+0(SB), Z0
 	VBROADCASTSD constants<>+0(SB), Z1
 	VBROADCASTSD constants<>+0(SB), Z2
-	ADDQ         CX, AX
-	PREFETCHT0   (AX)
-	PREFETCHT0   64(AX)
-	PREFETCHT0   128(AX)
 	VBROADCASTSD constants<>+0(SB), Z3
 	VBROADCASTSD constants<>+0(SB), Z4
 	VBROADCASTSD constants<>+0(SB), Z5
-	ADDQ         CX, AX
-	PREFETCHT0   (AX)
-	PREFETCHT0   64(AX)
-	PREFETCHT0   128(AX)
 	VBROADCASTSD constants<>+0(SB), Z6
 	VBROADCASTSD constants<>+0(SB), Z7
 	VBROADCASTSD constants<>+0(SB), Z8
-	ADDQ         CX, AX
-	PREFETCHT0   (AX)
-	PREFETCHT0   64(AX)
-	PREFETCHT0   128(AX)
 	VBROADCASTSD constants<>+0(SB), Z9
 	VBROADCASTSD constants<>+0(SB), Z10
 	VBROADCASTSD constants<>+0(SB), Z11
-	ADDQ         CX, AX
-	PREFETCHT0   (AX)
-	PREFETCHT0   64(AX)
-	PREFETCHT0   128(AX)
 	VBROADCASTSD constants<>+0(SB), Z12
 	VBROADCASTSD constants<>+0(SB), Z13
 	VBROADCASTSD constants<>+0(SB), Z14
-	ADDQ         CX, AX
-	PREFETCHT0   (AX)
-	PREFETCHT0   64(AX)
-	PREFETCHT0   128(AX)
 	VBROADCASTSD constants<>+0(SB), Z15
 	VBROADCASTSD constants<>+0(SB), Z16
 	VBROADCASTSD constants<>+0(SB), Z17
-	ADDQ         CX, AX
 	MOVQ         lda+56(FP), AX
 	IMUL3Q       $+8, AX, AX
 	MOVQ         a_base+32(FP), CX
@@ -7254,19 +9338,94 @@ TEXT ·tile6x3F64AVX512(SB), NOSPLIT, $0-144
 	MOVQ         ldb+88(FP), SI
 	IMUL3Q       $+8, SI, SI
 	MOVQ         depth+96(FP), DI
-	MOVQ         aheadA+128(FP), R8
-	MOVQ         aheadB+136(FP), R9
-	CMPQ         DI, $+1
+	MOVQ         ahead+128(FP), R8
+	MOVQ         (R8), R8
+	MOVQ         ahead+128(FP), R9
+	MOVQ         8(R9), R9
+	MOVQ         ahead+128(FP), R10
+	MOVQ         16(R10), R10
+	MOVQ         ahead+128(FP), R11
+	MOVQ         24(R11), R11
+	CMPQ         DI, $+2
 	JLT          skip1
 
 loop2:
-	PREFETCHT1   (CX)(R8*8)
 	VMOVUPS      (BX), Z18
 	VMOVUPS      64(BX), Z19
 	VMOVUPS      128(BX), Z20
-	PREFETCHT0   (BX)(R9*8)
-	PREFETCHT0   64(BX)(R9*8)
-	PREFETCHT0   128(BX)(R9*8)
+	PREFETCHT1   (R8)
+	PREFETCHT1   64(R8)
+	ADDQ         R9, R8
+	VBROADCASTSD (CX), Z21
+	VFMADD231PD  Z18, Z21, Z0
+	VFMADD231PD  Z19, Z21, Z1
+	VFMADD231PD  Z20, Z21, Z2
+	VBROADCASTSD (CX)(AX*1), Z21
+	VFMADD231PD  Z18, Z21, Z3
+	VFMADD231PD  Z19, Z21, Z4
+	VFMADD231PD  Z20, Z21, Z5
+	VBROADCASTSD (CX)(AX*2), Z21
+	VFMADD231PD  Z18, Z21, Z6
+	VFMADD231PD  Z19, Z21, Z7
+	VFMADD231PD  Z20, Z21, Z8
+	VBROADCASTSD (DX), Z21
+	VFMADD231PD  Z18, Z21, Z9
+	VFMADD231PD  Z19, Z21, Z10
+	VFMADD231PD  Z20, Z21, Z11
+	VBROADCASTSD (DX)(AX*1), Z21
+	VFMADD231PD  Z18, Z21, Z12
+	VFMADD231PD  Z19, Z21, Z13
+	VFMADD231PD  Z20, Z21, Z14
+	VBROADCASTSD (DX)(AX*2), Z21
+	VFMADD231PD  Z18, Z21, Z15
+	VFMADD231PD  Z19, Z21, Z16
+	VFMADD231PD  Z20, Z21, Z17
+	ADDQ         SI, BX
+	VMOVUPS      (BX), Z18
+	VMOVUPS      64(BX), Z19
+	VMOVUPS      128(BX), Z20
+	PREFETCHT1   (R10)
+	PREFETCHT1   64(R10)
+	ADDQ         R11, R10
+	VBROADCASTSD 8(CX), Z21
+	VFMADD231PD  Z18, Z21, Z0
+	VFMADD231PD  Z19, Z21, Z1
+	VFMADD231PD  Z20, Z21, Z2
+	VBROADCASTSD 8(CX)(AX*1), Z21
+	VFMADD231PD  Z18, Z21, Z3
+	VFMADD231PD  Z19, Z21, Z4
+	VFMADD231PD  Z20, Z21, Z5
+	VBROADCASTSD 8(CX)(AX*2), Z21
+	VFMADD231PD  Z18, Z21, Z6
+	VFMADD231PD  Z19, Z21, Z7
+	VFMADD231PD  Z20, Z21, Z8
+	VBROADCASTSD 8(DX), Z21
+	VFMADD231PD  Z18, Z21, Z9
+	VFMADD231PD  Z19, Z21, Z10
+	VFMADD231PD  Z20, Z21, Z11
+	VBROADCASTSD 8(DX)(AX*1), Z21
+	VFMADD231PD  Z18, Z21, Z12
+	VFMADD231PD  Z19, Z21, Z13
+	VFMADD231PD  Z20, Z21, Z14
+	VBROADCASTSD 8(DX)(AX*2), Z21
+	VFMADD231PD  Z18, Z21, Z15
+	VFMADD231PD  Z19, Z21, Z16
+	VFMADD231PD  Z20, Z21, Z17
+	ADDQ         SI, BX
+	ADDQ         $+16, CX
+	ADDQ         $+16, DX
+	SUBQ         $+2, DI
+	CMPQ         DI, $+2
+	JGE          loop2
+
+skip1:
+	CMPQ DI, $+1
+	JLT  skip3
+
+loop4:
+	VMOVUPS      (BX), Z18
+	VMOVUPS      64(BX), Z19
+	VMOVUPS      128(BX), Z20
 	VBROADCASTSD (CX), Z21
 	VFMADD231PD  Z18, Z21, Z0
 	VFMADD231PD  Z19, Z21, Z1
@@ -7296,9 +9455,9 @@ loop2:
 	ADDQ         $+8, DX
 	SUBQ         $+1, DI
 	CMPQ         DI, $+1
-	JGE          loop2
+	JGE          loop4
 
-skip1:
+skip3:
 	VBROADCASTSD alpha+112(FP), Z18
 	MOVQ         cols+104(FP), AX
 	SUBQ         $+16, AX
@@ -7310,7 +9469,7 @@ skip1:
 	KMOVW        AX, K1
 	MOVQ         add+120(FP), AX
 	CMPQ         AX, $+0
-	JNE          skip4
+	JNE          skip6
 	MOVQ         c_base+0(FP), AX
 	MOVQ         ldc+24(FP), CX
 	IMUL3Q       $+8, CX, CX
@@ -7356,9 +9515,9 @@ skip1:
 	VMULPD       Z18, Z17, Z0
 	VMOVUPD      Z0, K1, 128(AX)
 	ADDQ         CX, AX
-	JMP          end3
+	JMP          end5
 
-skip4:
+skip6:
 	MOVQ        c_base+0(FP), AX
 	MOVQ        ldc+24(FP), CX
 	IMUL3Q      $+8, CX, CX
@@ -7423,70 +9582,37 @@ skip4:
 	VMOVUPD     Z0, K1, 128(AX)
 	ADDQ        CX, AX
 
-end3:
+end5:
 	VZEROUPPER
 	RET
 
-// func tile6x4F64AVX512(c []float64, ldc int, a []float64, lda int, b []float64, ldb int, depth int, cols int, alpha float64, add int, aheadA int, aheadB int)
+// func tile6x4F64AVX512(c []float64, ldc int, a []float64, lda int, b []float64, ldb int, depth int, cols int, alpha float64, add int, ahead *[5]uintptr)
 // Requires: AVX, AVX512F, BMI2, CMOV, MMX+
-TEXT ·tile6x4F64AVX512(SB), NOSPLIT, $0-144
-	MOVQ         c_base+0(FP), AX
-	MOVQ         ldc+24(FP), CX
-	IMUL3Q       $+8, CX, CX
-	PREFETCHT0   (AX)
-	PREFETCHT0   64(AX)
-	PREFETCHT0   128(AX)
-	PREFETCHT0   192(AX)
+TEXT ·tile6x4F64AVX512(SB), NOSPLIT, $0-136
 	VBROADCASTSD constants<>+0(SB), Z0
 	VBROADCASTSD constants<>+0(SB), Z1
 	VBROADCASTSD constants<>+0(SB), Z2
 	VBROADCASTSD constants<>+0(SB), Z3
-	ADDQ         CX, AX
-	PREFETCHT0   (AX)
-	PREFETCHT0   64(AX)
-	PREFETCHT0   128(AX)
-	PREFETCHT0   192(AX)
 	VBROADCASTSD constants<>+0(SB), Z4
 	VBROADCASTSD constants<>+0(SB), Z5
 	VBROADCASTSD constants<>+0(SB), Z6
 	VBROADCASTSD constants<>+0(SB), Z7
-	ADDQ         CX, AX
-	PREFETCHT0   (AX)
-	PREFETCHT0   64(AX)
-	PREFETCHT0   128(AX)
-	PREFETCHT0   192(AX)
 	VBROADCASTSD constants<>+0(SB), Z8
 	VBROADCASTSD constants<>+0(SB), Z9
 	VBROADCASTSD constants<>+0(SB), Z10
 	VBROADCASTSD constants<>+0(SB), Z11
-	ADDQ         CX, AX
-	PREFETCHT0   (AX)
-	PREFETCHT0   64(AX)
-	PREFETCHT0   128(AX)
-	PREFETCHT0   192(AX)
 	VBROADCASTSD constants<>+0(SB), Z12
 	VBROADCASTSD constants<>+0(SB), Z13
 	VBROADCASTSD constants<>+0(SB), Z14
 	VBROADCASTSD constants<>+0(SB), Z15
-	ADDQ         CX, AX
-	PREFETCHT0   (AX)
-	PREFETCHT0   64(AX)
-	PREFETCHT0   128(AX)
-	PREFETCHT0   192(AX)
 	VBROADCASTSD constants<>+0(SB), Z16
 	VBROADCASTSD constants<>+0(SB), Z17
 	VBROADCASTSD constants<>+0(SB), Z18
 	VBROADCASTSD constants<>+0(SB), Z19
-	ADDQ         CX, AX
-	PREFETCHT0   (AX)
-	PREFETCHT0   64(AX)
-	PREFETCHT0   128(AX)
-	PREFETCHT0   192(AX)
 	VBROADCASTSD constants<>+0(SB), Z20
 	VBROADCASTSD constants<>+0(SB), Z21
 	VBROADCASTSD constants<>+0(SB), Z22
 	VBROADCASTSD constants<>+0(SB), Z23
-	ADDQ         CX, AX
 	MOVQ         lda+56(FP), AX
 	IMUL3Q       $+8, AX, AX
 	MOVQ         a_base+32(FP), CX
@@ -7497,21 +9623,29 @@ TEXT ·tile6x4F64AVX512(SB), NOSPLIT, $0-144
 	MOVQ         ldb+88(FP), SI
 	IMUL3Q       $+8, SI, SI
 	MOVQ         depth+96(FP), DI
-	MOVQ         aheadA+128(FP), R8
-	MOVQ         aheadB+136(FP), R9
-	CMPQ         DI, $+4
-	JLT          skip1
+	MOVQ         ahead+128(FP), R8
+	MOVQ         (R8), R8
+	MOVQ         ahead+128(FP), R9
+	MOVQ         8(R9), R9
+	MOVQ         ahead+128(FP), R10
+	MOVQ         16(R10), R10
+	MOVQ         ahead+128(FP), R11
+	MOVQ         24(R11), R11
+	MOVQ         ahead+128(FP), R12
+	MOVQ         32(R12), R12
+	CMPQ         R12, $+0
+	JEQ          skip1
+	CMPQ         DI, $+2
+	JLT          skip2
 
-loop2:
-	PREFETCHT1   (CX)(R8*8)
+loop3:
 	VMOVUPS      (BX), Z24
 	VMOVUPS      64(BX), Z25
 	VMOVUPS      128(BX), Z26
 	VMOVUPS      192(BX), Z27
-	PREFETCHT0   (BX)(R9*8)
-	PREFETCHT0   64(BX)(R9*8)
-	PREFETCHT0   128(BX)(R9*8)
-	PREFETCHT0   192(BX)(R9*8)
+	PREFETCHT0   (R8)
+	PREFETCHT0   64(R8)
+	ADDQ         R9, R8
 	VBROADCASTSD (CX), Z28
 	VFMADD231PD  Z24, Z28, Z0
 	VFMADD231PD  Z25, Z28, Z1
@@ -7547,10 +9681,97 @@ loop2:
 	VMOVUPS      64(BX), Z25
 	VMOVUPS      128(BX), Z26
 	VMOVUPS      192(BX), Z27
-	PREFETCHT0   (BX)(R9*8)
-	PREFETCHT0   64(BX)(R9*8)
-	PREFETCHT0   128(BX)(R9*8)
-	PREFETCHT0   192(BX)(R9*8)
+	PREFETCHT0   (R10)
+	PREFETCHT0   64(R10)
+	ADDQ         R11, R10
+	VBROADCASTSD 8(CX), Z28
+	VFMADD231PD  Z24, Z28, Z0
+	VFMADD231PD  Z25, Z28, Z1
+	VFMADD231PD  Z26, Z28, Z2
+	VFMADD231PD  Z27, Z28, Z3
+	VBROADCASTSD 8(CX)(AX*1), Z28
+	VFMADD231PD  Z24, Z28, Z4
+	VFMADD231PD  Z25, Z28, Z5
+	VFMADD231PD  Z26, Z28, Z6
+	VFMADD231PD  Z27, Z28, Z7
+	VBROADCASTSD 8(CX)(AX*2), Z28
+	VFMADD231PD  Z24, Z28, Z8
+	VFMADD231PD  Z25, Z28, Z9
+	VFMADD231PD  Z26, Z28, Z10
+	VFMADD231PD  Z27, Z28, Z11
+	VBROADCASTSD 8(DX), Z28
+	VFMADD231PD  Z24, Z28, Z12
+	VFMADD231PD  Z25, Z28, Z13
+	VFMADD231PD  Z26, Z28, Z14
+	VFMADD231PD  Z27, Z28, Z15
+	VBROADCASTSD 8(DX)(AX*1), Z28
+	VFMADD231PD  Z24, Z28, Z16
+	VFMADD231PD  Z25, Z28, Z17
+	VFMADD231PD  Z26, Z28, Z18
+	VFMADD231PD  Z27, Z28, Z19
+	VBROADCASTSD 8(DX)(AX*2), Z28
+	VFMADD231PD  Z24, Z28, Z20
+	VFMADD231PD  Z25, Z28, Z21
+	VFMADD231PD  Z26, Z28, Z22
+	VFMADD231PD  Z27, Z28, Z23
+	ADDQ         SI, BX
+	ADDQ         $+16, CX
+	ADDQ         $+16, DX
+	SUBQ         $+2, DI
+	CMPQ         DI, $+2
+	JGE          loop3
+
+skip2:
+skip1:
+	CMPQ DI, $+4
+	JLT  skip4
+
+loop5:
+	VMOVUPS      (BX), Z24
+	VMOVUPS      64(BX), Z25
+	VMOVUPS      128(BX), Z26
+	VMOVUPS      192(BX), Z27
+	PREFETCHT1   (R8)
+	PREFETCHT1   64(R8)
+	ADDQ         R9, R8
+	VBROADCASTSD (CX), Z28
+	VFMADD231PD  Z24, Z28, Z0
+	VFMADD231PD  Z25, Z28, Z1
+	VFMADD231PD  Z26, Z28, Z2
+	VFMADD231PD  Z27, Z28, Z3
+	VBROADCASTSD (CX)(AX*1), Z28
+	VFMADD231PD  Z24, Z28, Z4
+	VFMADD231PD  Z25, Z28, Z5
+	VFMADD231PD  Z26, Z28, Z6
+	VFMADD231PD  Z27, Z28, Z7
+	VBROADCASTSD (CX)(AX*2), Z28
+	VFMADD231PD  Z24, Z28, Z8
+	VFMADD231PD  Z25, Z28, Z9
+	VFMADD231PD  Z26, Z28, Z10
+	VFMADD231PD  Z27, Z28, Z11
+	VBROADCASTSD (DX), Z28
+	VFMADD231PD  Z24, Z28, Z12
+	VFMADD231PD  Z25, Z28, Z13
+	VFMADD231PD  Z26, Z28, Z14
+	VFMADD231PD  Z27, Z28, Z15
+	VBROADCASTSD (DX)(AX*1), Z28
+	VFMADD231PD  Z24, Z28, Z16
+	VFMADD231PD  Z25, Z28, Z17
+	VFMADD231PD  Z26, Z28, Z18
+	VFMADD231PD  Z27, Z28, Z19
+	VBROADCASTSD (DX)(AX*2), Z28
+	VFMADD231PD  Z24, Z28, Z20
+	VFMADD231PD  Z25, Z28, Z21
+	VFMADD231PD  Z26, Z28, Z22
+	VFMADD231PD  Z27, Z28, Z23
+	ADDQ         SI, BX
+	VMOVUPS      (BX), Z24
+	VMOVUPS      64(BX), Z25
+	VMOVUPS      128(BX), Z26
+	VMOVUPS      192(BX), Z27
+	PREFETCHT1   (R10)
+	PREFETCHT1   64(R10)
+	ADDQ         R11, R10
 	VBROADCASTSD 8(CX), Z28
 	VFMADD231PD  Z24, Z28, Z0
 	VFMADD231PD  Z25, Z28, Z1
@@ -7586,10 +9807,9 @@ loop2:
 	VMOVUPS      64(BX), Z25
 	VMOVUPS      128(BX), Z26
 	VMOVUPS      192(BX), Z27
-	PREFETCHT0   (BX)(R9*8)
-	PREFETCHT0   64(BX)(R9*8)
-	PREFETCHT0   128(BX)(R9*8)
-	PREFETCHT0   192(BX)(R9*8)
+	PREFETCHT1   (R8)
+	PREFETCHT1   64(R8)
+	ADDQ         R9, R8
 	VBROADCASTSD 16(CX), Z28
 	VFMADD231PD  Z24, Z28, Z0
 	VFMADD231PD  Z25, Z28, Z1
@@ -7625,10 +9845,9 @@ loop2:
 	VMOVUPS      64(BX), Z25
 	VMOVUPS      128(BX), Z26
 	VMOVUPS      192(BX), Z27
-	PREFETCHT0   (BX)(R9*8)
-	PREFETCHT0   64(BX)(R9*8)
-	PREFETCHT0   128(BX)(R9*8)
-	PREFETCHT0   192(BX)(R9*8)
+	PREFETCHT1   (R10)
+	PREFETCHT1   64(R10)
+	ADDQ         R11, R10
 	VBROADCASTSD 24(CX), Z28
 	VFMADD231PD  Z24, Z28, Z0
 	VFMADD231PD  Z25, Z28, Z1
@@ -7664,22 +9883,17 @@ loop2:
 	ADDQ         $+32, DX
 	SUBQ         $+4, DI
 	CMPQ         DI, $+4
-	JGE          loop2
+	JGE          loop5
 
-skip1:
+skip4:
 	CMPQ DI, $+1
-	JLT  skip3
+	JLT  skip6
 
-loop4:
-	PREFETCHT1   (CX)(R8*8)
+loop7:
 	VMOVUPS      (BX), Z24
 	VMOVUPS      64(BX), Z25
 	VMOVUPS      128(BX), Z26
 	VMOVUPS      192(BX), Z27
-	PREFETCHT0   (BX)(R9*8)
-	PREFETCHT0   64(BX)(R9*8)
-	PREFETCHT0   128(BX)(R9*8)
-	PREFETCHT0   192(BX)(R9*8)
 	VBROADCASTSD (CX), Z28
 	VFMADD231PD  Z24, Z28, Z0
 	VFMADD231PD  Z25, Z28, Z1
@@ -7715,9 +9929,9 @@ loop4:
 	ADDQ         $+8, DX
 	SUBQ         $+1, DI
 	CMPQ         DI, $+1
-	JGE          loop4
+	JGE          loop7
 
-skip3:
+skip6:
 	VBROADCASTSD alpha+112(FP), Z24
 	MOVQ         cols+104(FP), AX
 	SUBQ         $+24, AX
@@ -7729,7 +9943,7 @@ skip3:
 	KMOVW        AX, K1
 	MOVQ         add+120(FP), AX
 	CMPQ         AX, $+0
-	JNE          skip6
+	JNE          skip9
 	MOVQ         c_base+0(FP), AX
 	MOVQ         ldc+24(FP), CX
 	IMUL3Q       $+8, CX, CX
@@ -7787,9 +10001,9 @@ skip3:
 	VMULPD       Z24, Z23, Z0
 	VMOVUPD      Z0, K1, 192(AX)
 	ADDQ         CX, AX
-	JMP          end5
+	JMP          end8
 
-skip6:
+skip9:
 	MOVQ        c_base+0(FP), AX
 	MOVQ        ldc+24(FP), CX
 	IMUL3Q      $+8, CX, CX
@@ -7872,7 +10086,7 @@ skip6:
 	VMOVUPD     Z0, K1, 192(AX)
 	ADDQ        CX, AX
 
-end5:
+end8:
 	VZEROUPPER
 	RET
 

@@ -12,6 +12,7 @@ func installAVX512(t *Table) {
 	t.F32.Rotated[ManyToOne] = overlapRotatedManyToOneF32AVX512
 	t.F32.Upright[Pairwise] = overlapUprightPairwiseF32AVX512
 	t.F32.Rotated[Pairwise] = overlapRotatedPairwiseF32AVX512
+	t.F32.Bounds = boundsF32AVX512
 	t.F32.Touches = touchesF32AVX512
 	t.F32.Suppresses = suppressesF32AVX512
 	t.F64.Upright[OneToMany] = overlapUprightOneToManyF64AVX512
@@ -20,6 +21,7 @@ func installAVX512(t *Table) {
 	t.F64.Rotated[ManyToOne] = overlapRotatedManyToOneF64AVX512
 	t.F64.Upright[Pairwise] = overlapUprightPairwiseF64AVX512
 	t.F64.Rotated[Pairwise] = overlapRotatedPairwiseF64AVX512
+	t.F64.Bounds = boundsF64AVX512
 	t.F64.Touches = touchesF64AVX512
 	t.F64.Suppresses = suppressesF64AVX512
 	t.WidenF32 = convertF32ToF64AVX512
@@ -75,10 +77,8 @@ func installAVX512(t *Table) {
 	t.F32.Map[SoftShrink] = mapSoftShrinkF32AVX512
 	t.F32.Gather = gatherF32AVX512
 	t.F32.KeepGreater = keepGreaterF32AVX512
-	t.F32.Stream = streamF32AVX512
 	t.F64.Gather = gatherF64AVX512
 	t.F64.KeepGreater = keepGreaterF64AVX512
-	t.F64.Stream = streamF64AVX512
 	t.F32.Tile[0][0] = tile1x1F32AVX512
 	t.F32.Tile[0][1] = tile1x2F32AVX512
 	t.F32.Tile[0][2] = tile1x3F32AVX512
@@ -153,6 +153,9 @@ func overlapUprightPairwiseF32AVX512(dst, a, b []float32, params *[4]float32)
 func overlapRotatedPairwiseF32AVX512(dst, a, b []float32, params *[4]float32)
 
 //go:noescape
+func boundsF32AVX512(dst, block []float32)
+
+//go:noescape
 func touchesF32AVX512(masks []uint16, blocks []float32, ids []int32, box *[5]float32, params *[4]float32)
 
 //go:noescape
@@ -175,6 +178,9 @@ func overlapUprightPairwiseF64AVX512(dst, a, b []float64, params *[4]float64)
 
 //go:noescape
 func overlapRotatedPairwiseF64AVX512(dst, a, b []float64, params *[4]float64)
+
+//go:noescape
+func boundsF64AVX512(dst, block []float64)
 
 //go:noescape
 func touchesF64AVX512(masks []uint16, blocks []float64, ids []int32, box *[5]float64, params *[4]float64)
@@ -342,163 +348,157 @@ func gatherF32AVX512(dst, src []float32, width int, counts, rows []int32, weight
 func keepGreaterF32AVX512(best, xs, ys, values []float32, x, y float32)
 
 //go:noescape
-func streamF32AVX512(dst, src []float32)
-
-//go:noescape
 func gatherF64AVX512(dst, src []float64, width int, counts, rows []int32, weights []float64, add int)
 
 //go:noescape
 func keepGreaterF64AVX512(best, xs, ys, values []float64, x, y float64)
 
 //go:noescape
-func streamF64AVX512(dst, src []float64)
+func tile1x1F32AVX512(c []float32, ldc int, a []float32, lda int, b []float32, ldb, depth, cols int, alpha float32, add int, ahead *[5]uintptr)
 
 //go:noescape
-func tile1x1F32AVX512(c []float32, ldc int, a []float32, lda int, b []float32, ldb, depth, cols int, alpha float32, add, aheadA, aheadB int)
+func tile1x2F32AVX512(c []float32, ldc int, a []float32, lda int, b []float32, ldb, depth, cols int, alpha float32, add int, ahead *[5]uintptr)
 
 //go:noescape
-func tile1x2F32AVX512(c []float32, ldc int, a []float32, lda int, b []float32, ldb, depth, cols int, alpha float32, add, aheadA, aheadB int)
+func tile1x3F32AVX512(c []float32, ldc int, a []float32, lda int, b []float32, ldb, depth, cols int, alpha float32, add int, ahead *[5]uintptr)
 
 //go:noescape
-func tile1x3F32AVX512(c []float32, ldc int, a []float32, lda int, b []float32, ldb, depth, cols int, alpha float32, add, aheadA, aheadB int)
+func tile1x4F32AVX512(c []float32, ldc int, a []float32, lda int, b []float32, ldb, depth, cols int, alpha float32, add int, ahead *[5]uintptr)
 
 //go:noescape
-func tile1x4F32AVX512(c []float32, ldc int, a []float32, lda int, b []float32, ldb, depth, cols int, alpha float32, add, aheadA, aheadB int)
+func tile2x1F32AVX512(c []float32, ldc int, a []float32, lda int, b []float32, ldb, depth, cols int, alpha float32, add int, ahead *[5]uintptr)
 
 //go:noescape
-func tile2x1F32AVX512(c []float32, ldc int, a []float32, lda int, b []float32, ldb, depth, cols int, alpha float32, add, aheadA, aheadB int)
+func tile2x2F32AVX512(c []float32, ldc int, a []float32, lda int, b []float32, ldb, depth, cols int, alpha float32, add int, ahead *[5]uintptr)
 
 //go:noescape
-func tile2x2F32AVX512(c []float32, ldc int, a []float32, lda int, b []float32, ldb, depth, cols int, alpha float32, add, aheadA, aheadB int)
+func tile2x3F32AVX512(c []float32, ldc int, a []float32, lda int, b []float32, ldb, depth, cols int, alpha float32, add int, ahead *[5]uintptr)
 
 //go:noescape
-func tile2x3F32AVX512(c []float32, ldc int, a []float32, lda int, b []float32, ldb, depth, cols int, alpha float32, add, aheadA, aheadB int)
+func tile2x4F32AVX512(c []float32, ldc int, a []float32, lda int, b []float32, ldb, depth, cols int, alpha float32, add int, ahead *[5]uintptr)
 
 //go:noescape
-func tile2x4F32AVX512(c []float32, ldc int, a []float32, lda int, b []float32, ldb, depth, cols int, alpha float32, add, aheadA, aheadB int)
+func tile3x1F32AVX512(c []float32, ldc int, a []float32, lda int, b []float32, ldb, depth, cols int, alpha float32, add int, ahead *[5]uintptr)
 
 //go:noescape
-func tile3x1F32AVX512(c []float32, ldc int, a []float32, lda int, b []float32, ldb, depth, cols int, alpha float32, add, aheadA, aheadB int)
+func tile3x2F32AVX512(c []float32, ldc int, a []float32, lda int, b []float32, ldb, depth, cols int, alpha float32, add int, ahead *[5]uintptr)
 
 //go:noescape
-func tile3x2F32AVX512(c []float32, ldc int, a []float32, lda int, b []float32, ldb, depth, cols int, alpha float32, add, aheadA, aheadB int)
+func tile3x3F32AVX512(c []float32, ldc int, a []float32, lda int, b []float32, ldb, depth, cols int, alpha float32, add int, ahead *[5]uintptr)
 
 //go:noescape
-func tile3x3F32AVX512(c []float32, ldc int, a []float32, lda int, b []float32, ldb, depth, cols int, alpha float32, add, aheadA, aheadB int)
+func tile3x4F32AVX512(c []float32, ldc int, a []float32, lda int, b []float32, ldb, depth, cols int, alpha float32, add int, ahead *[5]uintptr)
 
 //go:noescape
-func tile3x4F32AVX512(c []float32, ldc int, a []float32, lda int, b []float32, ldb, depth, cols int, alpha float32, add, aheadA, aheadB int)
+func tile4x1F32AVX512(c []float32, ldc int, a []float32, lda int, b []float32, ldb, depth, cols int, alpha float32, add int, ahead *[5]uintptr)
 
 //go:noescape
-func tile4x1F32AVX512(c []float32, ldc int, a []float32, lda int, b []float32, ldb, depth, cols int, alpha float32, add, aheadA, aheadB int)
+func tile4x2F32AVX512(c []float32, ldc int, a []float32, lda int, b []float32, ldb, depth, cols int, alpha float32, add int, ahead *[5]uintptr)
 
 //go:noescape
-func tile4x2F32AVX512(c []float32, ldc int, a []float32, lda int, b []float32, ldb, depth, cols int, alpha float32, add, aheadA, aheadB int)
+func tile4x3F32AVX512(c []float32, ldc int, a []float32, lda int, b []float32, ldb, depth, cols int, alpha float32, add int, ahead *[5]uintptr)
 
 //go:noescape
-func tile4x3F32AVX512(c []float32, ldc int, a []float32, lda int, b []float32, ldb, depth, cols int, alpha float32, add, aheadA, aheadB int)
+func tile4x4F32AVX512(c []float32, ldc int, a []float32, lda int, b []float32, ldb, depth, cols int, alpha float32, add int, ahead *[5]uintptr)
 
 //go:noescape
-func tile4x4F32AVX512(c []float32, ldc int, a []float32, lda int, b []float32, ldb, depth, cols int, alpha float32, add, aheadA, aheadB int)
+func tile5x1F32AVX512(c []float32, ldc int, a []float32, lda int, b []float32, ldb, depth, cols int, alpha float32, add int, ahead *[5]uintptr)
 
 //go:noescape
-func tile5x1F32AVX512(c []float32, ldc int, a []float32, lda int, b []float32, ldb, depth, cols int, alpha float32, add, aheadA, aheadB int)
+func tile5x2F32AVX512(c []float32, ldc int, a []float32, lda int, b []float32, ldb, depth, cols int, alpha float32, add int, ahead *[5]uintptr)
 
 //go:noescape
-func tile5x2F32AVX512(c []float32, ldc int, a []float32, lda int, b []float32, ldb, depth, cols int, alpha float32, add, aheadA, aheadB int)
+func tile5x3F32AVX512(c []float32, ldc int, a []float32, lda int, b []float32, ldb, depth, cols int, alpha float32, add int, ahead *[5]uintptr)
 
 //go:noescape
-func tile5x3F32AVX512(c []float32, ldc int, a []float32, lda int, b []float32, ldb, depth, cols int, alpha float32, add, aheadA, aheadB int)
+func tile5x4F32AVX512(c []float32, ldc int, a []float32, lda int, b []float32, ldb, depth, cols int, alpha float32, add int, ahead *[5]uintptr)
 
 //go:noescape
-func tile5x4F32AVX512(c []float32, ldc int, a []float32, lda int, b []float32, ldb, depth, cols int, alpha float32, add, aheadA, aheadB int)
+func tile6x1F32AVX512(c []float32, ldc int, a []float32, lda int, b []float32, ldb, depth, cols int, alpha float32, add int, ahead *[5]uintptr)
 
 //go:noescape
-func tile6x1F32AVX512(c []float32, ldc int, a []float32, lda int, b []float32, ldb, depth, cols int, alpha float32, add, aheadA, aheadB int)
+func tile6x2F32AVX512(c []float32, ldc int, a []float32, lda int, b []float32, ldb, depth, cols int, alpha float32, add int, ahead *[5]uintptr)
 
 //go:noescape
-func tile6x2F32AVX512(c []float32, ldc int, a []float32, lda int, b []float32, ldb, depth, cols int, alpha float32, add, aheadA, aheadB int)
+func tile6x3F32AVX512(c []float32, ldc int, a []float32, lda int, b []float32, ldb, depth, cols int, alpha float32, add int, ahead *[5]uintptr)
 
 //go:noescape
-func tile6x3F32AVX512(c []float32, ldc int, a []float32, lda int, b []float32, ldb, depth, cols int, alpha float32, add, aheadA, aheadB int)
-
-//go:noescape
-func tile6x4F32AVX512(c []float32, ldc int, a []float32, lda int, b []float32, ldb, depth, cols int, alpha float32, add, aheadA, aheadB int)
+func tile6x4F32AVX512(c []float32, ldc int, a []float32, lda int, b []float32, ldb, depth, cols int, alpha float32, add int, ahead *[5]uintptr)
 
 //go:noescape
 func packF32AVX512(dst, src []float32, stride, depth, cols int)
 
 //go:noescape
-func tile1x1F64AVX512(c []float64, ldc int, a []float64, lda int, b []float64, ldb, depth, cols int, alpha float64, add, aheadA, aheadB int)
+func tile1x1F64AVX512(c []float64, ldc int, a []float64, lda int, b []float64, ldb, depth, cols int, alpha float64, add int, ahead *[5]uintptr)
 
 //go:noescape
-func tile1x2F64AVX512(c []float64, ldc int, a []float64, lda int, b []float64, ldb, depth, cols int, alpha float64, add, aheadA, aheadB int)
+func tile1x2F64AVX512(c []float64, ldc int, a []float64, lda int, b []float64, ldb, depth, cols int, alpha float64, add int, ahead *[5]uintptr)
 
 //go:noescape
-func tile1x3F64AVX512(c []float64, ldc int, a []float64, lda int, b []float64, ldb, depth, cols int, alpha float64, add, aheadA, aheadB int)
+func tile1x3F64AVX512(c []float64, ldc int, a []float64, lda int, b []float64, ldb, depth, cols int, alpha float64, add int, ahead *[5]uintptr)
 
 //go:noescape
-func tile1x4F64AVX512(c []float64, ldc int, a []float64, lda int, b []float64, ldb, depth, cols int, alpha float64, add, aheadA, aheadB int)
+func tile1x4F64AVX512(c []float64, ldc int, a []float64, lda int, b []float64, ldb, depth, cols int, alpha float64, add int, ahead *[5]uintptr)
 
 //go:noescape
-func tile2x1F64AVX512(c []float64, ldc int, a []float64, lda int, b []float64, ldb, depth, cols int, alpha float64, add, aheadA, aheadB int)
+func tile2x1F64AVX512(c []float64, ldc int, a []float64, lda int, b []float64, ldb, depth, cols int, alpha float64, add int, ahead *[5]uintptr)
 
 //go:noescape
-func tile2x2F64AVX512(c []float64, ldc int, a []float64, lda int, b []float64, ldb, depth, cols int, alpha float64, add, aheadA, aheadB int)
+func tile2x2F64AVX512(c []float64, ldc int, a []float64, lda int, b []float64, ldb, depth, cols int, alpha float64, add int, ahead *[5]uintptr)
 
 //go:noescape
-func tile2x3F64AVX512(c []float64, ldc int, a []float64, lda int, b []float64, ldb, depth, cols int, alpha float64, add, aheadA, aheadB int)
+func tile2x3F64AVX512(c []float64, ldc int, a []float64, lda int, b []float64, ldb, depth, cols int, alpha float64, add int, ahead *[5]uintptr)
 
 //go:noescape
-func tile2x4F64AVX512(c []float64, ldc int, a []float64, lda int, b []float64, ldb, depth, cols int, alpha float64, add, aheadA, aheadB int)
+func tile2x4F64AVX512(c []float64, ldc int, a []float64, lda int, b []float64, ldb, depth, cols int, alpha float64, add int, ahead *[5]uintptr)
 
 //go:noescape
-func tile3x1F64AVX512(c []float64, ldc int, a []float64, lda int, b []float64, ldb, depth, cols int, alpha float64, add, aheadA, aheadB int)
+func tile3x1F64AVX512(c []float64, ldc int, a []float64, lda int, b []float64, ldb, depth, cols int, alpha float64, add int, ahead *[5]uintptr)
 
 //go:noescape
-func tile3x2F64AVX512(c []float64, ldc int, a []float64, lda int, b []float64, ldb, depth, cols int, alpha float64, add, aheadA, aheadB int)
+func tile3x2F64AVX512(c []float64, ldc int, a []float64, lda int, b []float64, ldb, depth, cols int, alpha float64, add int, ahead *[5]uintptr)
 
 //go:noescape
-func tile3x3F64AVX512(c []float64, ldc int, a []float64, lda int, b []float64, ldb, depth, cols int, alpha float64, add, aheadA, aheadB int)
+func tile3x3F64AVX512(c []float64, ldc int, a []float64, lda int, b []float64, ldb, depth, cols int, alpha float64, add int, ahead *[5]uintptr)
 
 //go:noescape
-func tile3x4F64AVX512(c []float64, ldc int, a []float64, lda int, b []float64, ldb, depth, cols int, alpha float64, add, aheadA, aheadB int)
+func tile3x4F64AVX512(c []float64, ldc int, a []float64, lda int, b []float64, ldb, depth, cols int, alpha float64, add int, ahead *[5]uintptr)
 
 //go:noescape
-func tile4x1F64AVX512(c []float64, ldc int, a []float64, lda int, b []float64, ldb, depth, cols int, alpha float64, add, aheadA, aheadB int)
+func tile4x1F64AVX512(c []float64, ldc int, a []float64, lda int, b []float64, ldb, depth, cols int, alpha float64, add int, ahead *[5]uintptr)
 
 //go:noescape
-func tile4x2F64AVX512(c []float64, ldc int, a []float64, lda int, b []float64, ldb, depth, cols int, alpha float64, add, aheadA, aheadB int)
+func tile4x2F64AVX512(c []float64, ldc int, a []float64, lda int, b []float64, ldb, depth, cols int, alpha float64, add int, ahead *[5]uintptr)
 
 //go:noescape
-func tile4x3F64AVX512(c []float64, ldc int, a []float64, lda int, b []float64, ldb, depth, cols int, alpha float64, add, aheadA, aheadB int)
+func tile4x3F64AVX512(c []float64, ldc int, a []float64, lda int, b []float64, ldb, depth, cols int, alpha float64, add int, ahead *[5]uintptr)
 
 //go:noescape
-func tile4x4F64AVX512(c []float64, ldc int, a []float64, lda int, b []float64, ldb, depth, cols int, alpha float64, add, aheadA, aheadB int)
+func tile4x4F64AVX512(c []float64, ldc int, a []float64, lda int, b []float64, ldb, depth, cols int, alpha float64, add int, ahead *[5]uintptr)
 
 //go:noescape
-func tile5x1F64AVX512(c []float64, ldc int, a []float64, lda int, b []float64, ldb, depth, cols int, alpha float64, add, aheadA, aheadB int)
+func tile5x1F64AVX512(c []float64, ldc int, a []float64, lda int, b []float64, ldb, depth, cols int, alpha float64, add int, ahead *[5]uintptr)
 
 //go:noescape
-func tile5x2F64AVX512(c []float64, ldc int, a []float64, lda int, b []float64, ldb, depth, cols int, alpha float64, add, aheadA, aheadB int)
+func tile5x2F64AVX512(c []float64, ldc int, a []float64, lda int, b []float64, ldb, depth, cols int, alpha float64, add int, ahead *[5]uintptr)
 
 //go:noescape
-func tile5x3F64AVX512(c []float64, ldc int, a []float64, lda int, b []float64, ldb, depth, cols int, alpha float64, add, aheadA, aheadB int)
+func tile5x3F64AVX512(c []float64, ldc int, a []float64, lda int, b []float64, ldb, depth, cols int, alpha float64, add int, ahead *[5]uintptr)
 
 //go:noescape
-func tile5x4F64AVX512(c []float64, ldc int, a []float64, lda int, b []float64, ldb, depth, cols int, alpha float64, add, aheadA, aheadB int)
+func tile5x4F64AVX512(c []float64, ldc int, a []float64, lda int, b []float64, ldb, depth, cols int, alpha float64, add int, ahead *[5]uintptr)
 
 //go:noescape
-func tile6x1F64AVX512(c []float64, ldc int, a []float64, lda int, b []float64, ldb, depth, cols int, alpha float64, add, aheadA, aheadB int)
+func tile6x1F64AVX512(c []float64, ldc int, a []float64, lda int, b []float64, ldb, depth, cols int, alpha float64, add int, ahead *[5]uintptr)
 
 //go:noescape
-func tile6x2F64AVX512(c []float64, ldc int, a []float64, lda int, b []float64, ldb, depth, cols int, alpha float64, add, aheadA, aheadB int)
+func tile6x2F64AVX512(c []float64, ldc int, a []float64, lda int, b []float64, ldb, depth, cols int, alpha float64, add int, ahead *[5]uintptr)
 
 //go:noescape
-func tile6x3F64AVX512(c []float64, ldc int, a []float64, lda int, b []float64, ldb, depth, cols int, alpha float64, add, aheadA, aheadB int)
+func tile6x3F64AVX512(c []float64, ldc int, a []float64, lda int, b []float64, ldb, depth, cols int, alpha float64, add int, ahead *[5]uintptr)
 
 //go:noescape
-func tile6x4F64AVX512(c []float64, ldc int, a []float64, lda int, b []float64, ldb, depth, cols int, alpha float64, add, aheadA, aheadB int)
+func tile6x4F64AVX512(c []float64, ldc int, a []float64, lda int, b []float64, ldb, depth, cols int, alpha float64, add int, ahead *[5]uintptr)
 
 //go:noescape
 func packF64AVX512(dst, src []float64, stride, depth, cols int)

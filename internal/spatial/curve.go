@@ -17,10 +17,10 @@ func CurveOrder[T geom.Float](frame *scratch.Frame, boxes []geom.Box[T]) []radix
 	if len(boxes) == 0 {
 		return items
 	}
-	// Have a few cells for each box.
-	axisBits := min(bits.Len(uint(len(boxes)))/2, 11)
-	if len(boxes) > 2048 {
-		axisBits = 11
+	// A few boxes to a cell take one pass to sort. Beyond that, finer cells cost no more.
+	axisBits := (bits.Len(uint(len(boxes))) - 1) / 2
+	if axisBits > 5 {
+		axisBits = min(axisBits+1, 11)
 	}
 	x := newAxis(boxes, axisBits, func(b *geom.Box[T]) T { return b.X1 + b.X2 })
 	y := newAxis(boxes, axisBits, func(b *geom.Box[T]) T { return b.Y1 + b.Y2 })
@@ -32,7 +32,10 @@ func CurveOrder[T geom.Float](frame *scratch.Frame, boxes []geom.Box[T]) []radix
 }
 
 // An axis cuts a range of coordinates into cells.
-type axis[T geom.Float] struct{ start, scale, last T }
+type axis[T geom.Float] struct {
+	start, scale T
+	last         int64
+}
 
 // newAxis takes the range from a sample without its extremes, so that a few
 // distant boxes do not push all others into one cell.
@@ -50,25 +53,20 @@ func newAxis[T geom.Float](boxes []geom.Box[T], cellBits int, coordinate func(*g
 		}
 	}
 	cells, margin := T(int(1)<<cellBits), (high-low)/16
-	return axis[T]{low - margin, cells / (high - low + 2*margin), cells - 1}
+	return axis[T]{low - margin, cells / (high - low + 2*margin), 1<<cellBits - 1}
 }
 
 // cell returns the number of v's cell, with its bits spread to the even positions.
-func (a *axis[T]) cell(v T) uint32 {
-	at := (v - a.start) * a.scale
-	if !(at > 0) { // NaN too
-		at = 0
-	}
-	if at > a.last {
-		at = a.last
-	}
-	n := int32(at)
-	return uint32(spread[n&0xff]) | uint32(spread[n>>8&0xff])<<16
+func (a axis[T]) cell(v T) uint32 {
+	// Whatever a conversion makes of NaN or of a value out of range, it is some cell.
+	return spread[min(max(int64((v-a.start)*a.scale), 0), a.last)&(maxCells-1)]
 }
 
-var spread = func() (table [256]uint16) {
+const maxCells = 1 << 11
+
+var spread = func() (table [maxCells]uint32) {
 	for i := range table {
-		table[i] = table[i>>1]<<2 | uint16(i&1)
+		table[i] = table[i>>1]<<2 | uint32(i&1)
 	}
 	return table
 }()

@@ -28,9 +28,9 @@ type Tree[T geom.Float] struct {
 	height     int
 	exhaustive bool
 
-	boxAt  []int32  // by slot, which is leaf·fanout + lane
-	slotOf []int32  // by box
-	live   []uint16 // by leaf, a bit for each lane
+	boxAt  []int32             // by slot, which is leaf·fanout + lane
+	slotOf []int32             // by box
+	live   [maxLevels][]uint16 // by block, a bit for each lane
 
 	ids, children []int32
 	masks         []uint16
@@ -48,97 +48,91 @@ type query[T geom.Float] struct {
 func NewTree[T geom.Float](frame *scratch.Frame, boxes []geom.Box[T], exhaustive bool) Tree[T] {
 	leaves := (len(boxes) + fanout - 1) / fanout
 	t := Tree[T]{
-		kernels: &simd.For[T]().BoxKernels, height: 1, exhaustive: exhaustive,
+		kernels: &simd.For[T]().BoxKernels, exhaustive: exhaustive,
 		boxAt: scratch.Take[int32](frame, len(boxes)), slotOf: scratch.Take[int32](frame, len(boxes)),
-		live: scratch.Take[uint16](frame, leaves), masks: scratch.Take[uint16](frame, leaves),
-		ids: scratch.Take[int32](frame, leaves), children: scratch.Take[int32](frame, leaves),
+		masks: scratch.Take[uint16](frame, leaves),
+		ids:   scratch.Take[int32](frame, leaves), children: scratch.Take[int32](frame, leaves),
 		query: &scratch.Take[query[T]](frame, 1)[0],
 	}
 	indexed := !exhaustive && leaves > flatBlocks
 	if indexed {
 		for slot, item := range CurveOrder(frame, boxes) {
-			t.boxAt[slot] = int32(item.Value())
+			t.boxAt[slot], t.slotOf[item.Value()] = int32(item.Value()), int32(slot)
 		}
 	} else {
 		for slot := range t.boxAt {
-			t.boxAt[slot] = int32(slot)
+			t.boxAt[slot], t.slotOf[slot] = int32(slot), int32(slot)
 		}
 	}
-	t.levels[0] = newLevel[T](frame, len(boxes))
-	for slot, box := range t.boxAt {
-		t.slotOf[box] = int32(slot)
-		put(t.levels[0], slot, boxes[box])
-	}
-	for leaf := range t.live {
-		t.live[leaf] = math.MaxUint16 >> max(0, (leaf+1)*fanout-len(boxes))
+	t.addLevel(frame, len(boxes))
+	for leaf := range leaves {
+		members := t.boxAt[leaf*fanout : min(len(boxes), (leaf+1)*fanout)]
+		fillLeaf((*[simd.BlockSize]T)(t.levels[0][leaf*simd.BlockSize:]), members, boxes)
 	}
 	for blocks := leaves; indexed && blocks > flatBlocks; blocks = (blocks + fanout - 1) / fanout {
-		below, level := t.levels[t.height-1], newLevel[T](frame, blocks)
+		below := t.levels[t.height-1]
+		level := t.addLevel(frame, blocks)
 		for i := range blocks {
-			put(level, i, bounds((*[simd.BlockSize]T)(below[i*simd.BlockSize:])))
+			t.kernels.Bounds(level[i/fanout*simd.BlockSize+i%fanout:], below[i*simd.BlockSize:])
 		}
-		t.levels[t.height] = level
-		t.height++
 	}
 	return t
 }
 
-// newLevel returns blocks for n boxes. The spare slots hold NaN, which passes no test.
-func newLevel[T geom.Float](frame *scratch.Frame, n int) []T {
-	level := scratch.Take[T](frame, (n+fanout-1)/fanout*simd.BlockSize)
-	if n%fanout != 0 {
-		strided.Fill(level[len(level)-simd.BlockSize:], T(math.NaN()))
+// nowhere stands in for a box with a NaN. Its IoU is NaN too, but it adds nothing to bounds.
+func nowhere[T geom.Float]() geom.Box[T] {
+	infinity := T(math.Inf(1))
+	return geom.Box[T]{Rect: geom.Rect[T]{X1: infinity, Y1: infinity, X2: -infinity, Y2: -infinity}, Area: T(math.NaN())}
+}
+
+// addLevel adds and returns blocks for n boxes, with the spare slots nowhere.
+func (t *Tree[T]) addLevel(frame *scratch.Frame, n int) []T {
+	live := scratch.Take[uint16](frame, (n+fanout-1)/fanout)
+	for block := range live {
+		live[block] = math.MaxUint16 >> max(0, (block+1)*fanout-n)
+	}
+	level, spare := scratch.Take[T](frame, len(live)*simd.BlockSize), nowhere[T]()
+	t.levels[t.height], t.live[t.height] = level, live
+	t.height++
+	for slot := n; slot%fanout != 0; slot++ {
+		simd.PutBox(level[len(level)-simd.BlockSize+slot%fanout:], fanout, spare)
 	}
 	return level
 }
 
-func put[T geom.Float](level []T, slot int, box geom.Box[T]) {
-	block := (*[simd.BlockSize]T)(level[uint(slot)/fanout*simd.BlockSize:])
-	simd.PutBox(block[uint(slot)%fanout:], fanout, box)
-}
-
-// bounds returns the least box around a block's boxes, leaving out NaN.
-func bounds[T geom.Float](block *[simd.BlockSize]T) geom.Box[T] {
-	infinity := T(math.Inf(1))
-	b := geom.Box[T]{X1: infinity, Y1: infinity, X2: -infinity, Y2: -infinity}
-	for i := range fanout {
-		if v := block[i]; v < b.X1 {
-			b.X1 = v
+// fillLeaf is simd.PutBox for each member, without its bounds checks.
+func fillLeaf[T geom.Float](leaf *[simd.BlockSize]T, members []int32, boxes []geom.Box[T]) {
+	for i, member := range members {
+		b := boxes[member]
+		if math.IsNaN(float64(b.Area)) {
+			b = nowhere[T]()
 		}
-		if v := block[fanout+i]; v < b.Y1 {
-			b.Y1 = v
-		}
-		if v := block[2*fanout+i]; v > b.X2 {
-			b.X2 = v
-		}
-		if v := block[3*fanout+i]; v > b.Y2 {
-			b.Y2 = v
-		}
+		i &= fanout - 1
+		leaf[i], leaf[fanout+i], leaf[2*fanout+i], leaf[3*fanout+i], leaf[4*fanout+i] = b.X1, b.Y1, b.X2, b.Y2, b.Area
 	}
-	return b
 }
 
 // Has reports whether a box is still in the set.
 func (t *Tree[T]) Has(box int) bool {
 	slot := uint(t.slotOf[box])
-	return t.live[slot/fanout]>>(slot%fanout)&1 != 0
+	return t.live[0][slot/fanout]>>(slot%fanout)&1 != 0
 }
 
 // Remove takes a box out of the set.
 func (t *Tree[T]) Remove(box int) {
 	slot := uint(t.slotOf[box])
-	t.live[slot/fanout] &^= 1 << (slot % fanout)
+	t.clear(slot/fanout, 1<<(slot%fanout))
 }
 
 // RemoveOverlapping takes out every box whose IoU with box exceeds a threshold.
 // Only an exhaustive tree serves a threshold below 0.
 func (t *Tree[T]) RemoveOverlapping(box geom.Box[T], offset, threshold T) {
-	ids := t.leavesNear(box.Grown(offset))
+	ids := t.leavesNear(box.Core(offset, threshold))
 	simd.PutBox(t.query.box[:], 1, box)
 	t.query.params = simd.BoxParams[T]{Offset: offset, Threshold: threshold}.Array()
 	t.kernels.Suppresses(t.masks, t.levels[0], ids, &t.query.box, &t.query.params)
 	for i, leaf := range ids {
-		t.live[leaf] &^= t.masks[i]
+		t.clear(uint(leaf), t.masks[i])
 	}
 }
 
@@ -151,15 +145,15 @@ func (t *Tree[T]) Near(found []int32, box geom.Box[T]) []int32 {
 		t.kernels.Touches(t.masks, t.levels[0], ids, &t.query.box, &t.query.params)
 	}
 	for i, leaf := range ids {
-		for mask := t.masks[i] & t.live[leaf]; mask != 0; mask &= mask - 1 {
+		for mask := t.masks[i] & t.live[0][leaf]; mask != 0; mask &= mask - 1 {
 			found = append(found, t.boxAt[int(leaf)*fanout+bits.TrailingZeros16(mask)])
 		}
 	}
 	return found
 }
 
-// leavesNear returns the leaves that are not empty and whose bounds touch box,
-// which it leaves in the query.
+// leavesNear returns the leaves that may hold a box that touches box, which it
+// leaves in the query.
 func (t *Tree[T]) leavesNear(box geom.Box[T]) []int32 {
 	simd.PutBox(t.query.box[:], 1, box)
 	ids, children := t.ids[:len(t.levels[t.height-1])/simd.BlockSize], t.children
@@ -167,20 +161,25 @@ func (t *Tree[T]) leavesNear(box geom.Box[T]) []int32 {
 		ids[i] = int32(i)
 	}
 	for level := t.height - 1; level > 0; level-- {
-		t.kernels.Touches(t.masks, t.levels[level], ids, &t.query.box, &t.query.params)
+		masks := t.masks[:len(ids)]
+		t.kernels.Touches(masks, t.levels[level], ids, &t.query.box, &t.query.params)
 		children = children[:0]
 		for i, id := range ids {
-			for mask := t.masks[i]; mask != 0; mask &= mask - 1 {
+			for mask := masks[i] & t.live[level][id]; mask != 0; mask &= mask - 1 {
 				children = append(children, id*fanout+int32(bits.TrailingZeros16(mask)))
 			}
 		}
 		ids, children = children, ids
 	}
-	n := 0
-	for _, leaf := range ids {
-		if ids[n] = leaf; t.live[leaf] != 0 {
-			n++
-		}
+	return ids
+}
+
+// clear takes some lanes of a leaf out of the set, and a leaf that is then empty
+// out of the block above it.
+func (t *Tree[T]) clear(leaf uint, lanes uint16) {
+	left := t.live[0][leaf] &^ lanes
+	if t.live[0][leaf] = left; t.height > 1 {
+		empty := uint16((uint32(left) - 1) >> 31) // 1 or 0, without a branch
+		t.live[1][leaf/fanout] &^= empty << (leaf % fanout)
 	}
-	return ids[:n]
 }

@@ -100,11 +100,13 @@ func spinUntil(done func() bool) bool {
 	if done() {
 		return true
 	}
-	for start := time.Now(); time.Since(start) < spinTime; runtime.Gosched() {
-		for range 4096 {
-			if done() {
-				return true
-			}
+	// Reading the clock paces the loop, which leaves a sibling hyperthread room to work.
+	for polls, start := 1, time.Now(); time.Since(start) < spinTime; polls++ {
+		if done() {
+			return true
+		}
+		if polls%256 == 0 {
+			runtime.Gosched()
 		}
 	}
 	return false

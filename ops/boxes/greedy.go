@@ -4,6 +4,11 @@ import (
 	"fmt"
 	"math"
 
+	"github.com/opkiln/opkiln/internal/geom"
+	"github.com/opkiln/opkiln/internal/radix"
+	"github.com/opkiln/opkiln/internal/scratch"
+	"github.com/opkiln/opkiln/internal/work"
+
 	"github.com/opkiln/opkiln/compute"
 	"github.com/opkiln/opkiln/internal/simd"
 	"github.com/opkiln/opkiln/internal/spatial"
@@ -14,18 +19,59 @@ import (
 // maxBoxes is the most boxes in one suppression: their indices are 32 bits wide.
 const maxBoxes = math.MaxInt32
 
-// greedy walks the boxes of a tree in order, and keeps each that is still in the
-// set, until it has limit of them. suppress removes what a kept box overlaps.
-func greedy[T simd.Float](cx *compute.Context, tree *spatial.Tree[T], boxes, limit int, keep, suppress func(box int)) {
-	for box, kept := 0, 0; box < boxes && kept < limit; box++ {
-		if !tree.Has(box) {
-			continue
+// A field is the boxes that compete, by rank and in space.
+type field[T simd.Float] struct {
+	order  []radix.Item // of the boxes' numbers
+	tree   spatial.Tree[T]
+	frames [2]scratch.Frame // of each
+}
+
+// newField ranks boxes by their scores, if they have any, and indexes them for a
+// threshold. If cx is cancelled, it ranks none.
+func newField[T simd.Float](cx *compute.Context, boxes []geom.Box[T], scores []T, threshold T) *field[T] {
+	const sideBySide = 512 // boxes from which the two steps are worth two threads
+	f := &field[T]{frames: [2]scratch.Frame{work.Frame(cx), work.Frame(cx)}}
+	err := work.For(work.SerialIf(cx, len(boxes) < sideBySide), 2, func(step int) {
+		if step == 0 { // below 0, boxes that are apart suppress each other too
+			f.tree = spatial.NewTree(&f.frames[0], boxes, cx.IsReference() || threshold < 0)
+		} else {
+			f.order = rank(&f.frames[1], len(boxes), scores)
 		}
-		tree.Remove(box)
-		keep(box)
-		suppress(box)
-		if kept++; kept%cancelEvery == 0 && cx.Err() != nil {
-			return
+	})
+	if err != nil {
+		f.order = nil
+	}
+	return f
+}
+
+func (f *field[T]) close() {
+	f.frames[0].Close()
+	f.frames[1].Close()
+}
+
+func rank[T simd.Float](frame *scratch.Frame, n int, scores []T) []radix.Item {
+	order := scratch.Take[radix.Item](frame, n)
+	for i := range order {
+		order[i] = radix.NewItem(0, i)
+	}
+	if scores == nil {
+		return order
+	}
+	return radix.SortDescending(frame, order, scores)
+}
+
+// greedy walks the boxes by rank, and keeps each that is still in the tree, until
+// it has limit of them. keep records a box and removes those that it suppresses.
+func (f *field[T]) greedy(cx *compute.Context, limit int, keep func(box int)) {
+	kept := 0
+	for _, item := range f.order {
+		if box := item.Value(); f.tree.Has(box) {
+			if kept == limit || (kept%cancelEvery == 0 && cx.Err() != nil) {
+				return
+			}
+			f.tree.Remove(box)
+			keep(box)
+			kept++
 		}
 	}
 }

@@ -6,10 +6,8 @@ import (
 
 	"github.com/opkiln/opkiln/compute"
 	"github.com/opkiln/opkiln/internal/geom"
-	"github.com/opkiln/opkiln/internal/radix"
 	"github.com/opkiln/opkiln/internal/scratch"
 	"github.com/opkiln/opkiln/internal/simd"
-	"github.com/opkiln/opkiln/internal/spatial"
 	"github.com/opkiln/opkiln/ops/internal/call"
 	"github.com/opkiln/opkiln/tensor"
 )
@@ -83,22 +81,20 @@ func (w *rotatedWalk) run(c *call.Call, dst *tensor.Tensor) (*tensor.Tensor, int
 
 func walkRotated[T simd.Float](c *call.Call, w *rotatedWalk) []int32 {
 	frame := &c.Frame
-	order := scratch.Take[radix.Item](frame, w.count)
-	for i := range order {
-		order[i] = radix.NewItem(0, i)
-	}
+	var scores []T
 	if w.scores != nil {
-		order = radix.SortDescending(frame, order, call.Values[T](c, w.scores))
+		scores = call.Values[T](c, w.scores)
 	}
 	coords := newList(call.Values[T](c, w.boxes), w.count, w.attributes, w.attributesFirst)
 	boxes, bounds := scratch.Take[geom.Rotated[T]](frame, w.count), scratch.Take[geom.Box[T]](frame, w.count)
-	for rank, item := range order {
-		at := func(column int) T { return coords.at(item.Value(), w.columns[column]) }
-		boxes[rank] = geom.NewRotated(at(0), at(1), at(2), at(3), at(4))
-		bounds[rank] = boxes[rank].Bounds()
+	for box := range boxes {
+		at := func(column int) T { return coords.at(box, w.columns[column]) }
+		boxes[box] = geom.NewRotated(at(0), at(1), at(2), at(3), at(4))
+		bounds[box] = boxes[box].Bounds()
 	}
 	threshold := T(w.threshold)
-	tree := spatial.NewTree(frame, bounds, c.Context.IsReference() || threshold < 0)
+	f := newField(c.Context, bounds, scores, threshold)
+	defer f.close()
 
 	kept, found := scratch.Take[int32](frame, w.count)[:0], scratch.Take[int32](frame, w.count)
 	// The kept box sits in the panel's spare slots, behind the boxes that it meets.
@@ -106,21 +102,20 @@ func walkRotated[T simd.Float](c *call.Call, w *rotatedWalk) []int32 {
 	params := &scratch.Take[[4]T](frame, 1)[0]
 	*params = simd.BoxParams[T]{Floor: T(w.leastUnion)}.Array()
 	overlap := simd.For[T]().Rotated[simd.OneToMany]
-	greedy(c.Context, &tree, w.count, w.count,
-		func(rank int) { kept = append(kept, int32(order[rank].Value())) },
-		func(rank int) {
-			simd.PutRotated(panel[simd.PanelLen:], boxes[rank])
-			for near := range slices.Chunk(tree.Near(found[:0], bounds[rank]), simd.PanelLen) {
-				for i, other := range near {
-					simd.PutRotated(panel[i:], boxes[other])
-				}
-				overlap(ious[:len(near)], panel[simd.PanelLen:], panel, params)
-				for i, other := range near {
-					if ious[i] > threshold {
-						tree.Remove(int(other))
-					}
+	f.greedy(c.Context, w.count, func(box int) {
+		kept = append(kept, int32(box))
+		simd.PutRotated(panel[simd.PanelLen:], boxes[box])
+		for near := range slices.Chunk(f.tree.Near(found[:0], bounds[box]), simd.PanelLen) {
+			for i, other := range near {
+				simd.PutRotated(panel[i:], boxes[other])
+			}
+			overlap(ious[:len(near)], panel[simd.PanelLen:], panel, params)
+			for i, other := range near {
+				if ious[i] > threshold {
+					f.tree.Remove(int(other))
 				}
 			}
-		})
+		}
+	})
 	return kept
 }

@@ -4,10 +4,8 @@ import (
 	"math"
 
 	"github.com/opkiln/opkiln/internal/geom"
-	"github.com/opkiln/opkiln/internal/radix"
 	"github.com/opkiln/opkiln/internal/scratch"
 	"github.com/opkiln/opkiln/internal/simd"
-	"github.com/opkiln/opkiln/internal/spatial"
 )
 
 // soften is suppression in which scores decay, so that the order changes as it
@@ -15,31 +13,27 @@ import (
 //
 // Scores only fall. The queue therefore keeps a stale score until its entry comes
 // to the top, and only then puts it in its place.
-func (s *suppression[T]) soften(frame *scratch.Frame, tree *spatial.Tree[T], boxes []geom.Box[T], order []radix.Item,
-	scores []T, kept []scored[T],
-) []scored[T] {
-	current, near := scratch.Take[T](frame, len(order)), scratch.Take[int32](frame, len(order))
-	waiting := queue[T](scratch.Take[entry[T]](frame, len(order)))
-	for rank, item := range order { // sorted, and so a heap already
-		current[rank] = scores[item.Value()]
-		waiting[rank] = entry[T]{scored[T]{current[rank], int32(item.Value())}, int32(rank)}
+func (s *suppression[T]) soften(frame *scratch.Frame, f *field[T], boxes []geom.Box[T], scores []T, kept []scored[T]) []scored[T] {
+	waiting, near := queue[T](scratch.Take[scored[T]](frame, len(f.order))), scratch.Take[int32](frame, len(f.order))
+	for rank, item := range f.order { // sorted, and so a heap already
+		waiting[rank] = scored[T]{scores[item.Value()], int32(item.Value())}
 	}
-	offset, least := T(s.Offset), T(s.ScoreThreshold)
+	offset, least, harmless := T(s.Offset), T(s.ScoreThreshold), T(0)
+	if s.Method == Linear {
+		harmless = T(s.IoUThreshold)
+	}
 	for len(waiting) > 0 && len(kept) < cap(kept) && s.cx.Err() == nil {
-		top := waiting[0]
-		rank := int(top.rank)
-		switch {
-		case !tree.Has(rank):
+		switch box := waiting[0].box; {
+		case !f.tree.Has(int(box)):
 			waiting.pop()
-		case top.score != current[rank]:
-			top.score = current[rank]
-			waiting.replaceTop(top)
+		case waiting[0].score != scores[box]:
+			waiting.replaceTop(scored[T]{scores[box], box})
 		default:
-			kept = append(kept, top.scored)
-			tree.Remove(rank)
-			for _, other := range tree.Near(near[:0], boxes[rank].Grown(offset)) {
-				if current[other] *= s.decay(boxes[rank].IoU(boxes[other], offset)); !(current[other] > least) {
-					tree.Remove(int(other))
+			kept = append(kept, waiting[0])
+			f.tree.Remove(int(box))
+			for _, other := range f.tree.Near(near[:0], boxes[box].Core(offset, harmless)) {
+				if scores[other] *= s.decay(boxes[box].IoU(boxes[other], offset)); !(scores[other] > least) {
+					f.tree.Remove(int(other))
 				}
 			}
 		}
@@ -59,17 +53,12 @@ func (s *suppression[T]) decay(iou T) T {
 	}
 }
 
-type entry[T simd.Float] struct {
-	scored[T]
-	rank int32
-}
-
-func (e entry[T]) before(other entry[T]) bool {
+func (e scored[T]) before(other scored[T]) bool {
 	return e.score > other.score || (e.score == other.score && e.box < other.box)
 }
 
 // A queue is a binary heap.
-type queue[T simd.Float] []entry[T]
+type queue[T simd.Float] []scored[T]
 
 func (q *queue[T]) pop() {
 	last := (*q)[len(*q)-1]
@@ -78,7 +67,7 @@ func (q *queue[T]) pop() {
 	}
 }
 
-func (q *queue[T]) replaceTop(e entry[T]) {
+func (q *queue[T]) replaceTop(e scored[T]) {
 	heap, at := *q, 0
 	for child := 1; child < len(heap); at, child = child, 2*child+1 {
 		if child+1 < len(heap) && heap[child+1].before(heap[child]) {

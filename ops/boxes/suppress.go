@@ -3,10 +3,8 @@ package boxes
 import (
 	"github.com/opkiln/opkiln/compute"
 	"github.com/opkiln/opkiln/internal/geom"
-	"github.com/opkiln/opkiln/internal/radix"
 	"github.com/opkiln/opkiln/internal/scratch"
 	"github.com/opkiln/opkiln/internal/simd"
-	"github.com/opkiln/opkiln/internal/spatial"
 	"github.com/opkiln/opkiln/internal/work"
 	"github.com/opkiln/opkiln/ops/internal/call"
 	"github.com/opkiln/opkiln/tensor"
@@ -66,21 +64,41 @@ func (s *suppression[T]) list(image int) list[T] {
 func (s *suppression[T]) run(job int) {
 	frame := work.Frame(s.cx)
 	defer frame.Close()
-	scores, least := s.scores[job*s.boxes:][:s.boxes], T(s.ScoreThreshold)
-	order, n := scratch.Take[radix.Item](&frame, len(scores)), 0
-	for i, score := range scores {
-		if order[n] = radix.NewItem(0, i); score > least {
+	// From here on, a box goes by its place among those whose score is high enough.
+	all, least := s.scores[job*s.boxes:][:s.boxes], T(s.ScoreThreshold)
+	scores, indices, n := scratch.Take[T](&frame, len(all)), scratch.Take[int32](&frame, len(all)), 0
+	for i, score := range all {
+		if scores[n], indices[n] = score, int32(i); score > least {
 			n++
 		}
 	}
-	order = radix.SortDescending(&frame, order[:n], scores)
-
-	// From here on, a box goes by its rank in the order.
-	boxes, coords := scratch.Take[geom.Box[T]](&frame, n), s.list(job/s.classes)
+	boxes := s.corners(&frame, job/s.classes, indices[:n])
 	offset, threshold := T(s.Offset), T(s.IoUThreshold)
-	for rank, item := range order {
-		i := item.Value()
-		x1, y1, x2, y2 := coords.at(i, 0), coords.at(i, 1), coords.at(i, 2), coords.at(i, 3)
+	f := newField(s.cx, boxes, scores, threshold)
+	defer f.close()
+
+	kept := s.kept[job*s.room:][:0:s.room]
+	if s.Method == Hard || (s.Method == Gaussian && T(s.Sigma) == 0) {
+		f.greedy(s.cx, s.room, func(box int) {
+			kept = append(kept, scored[T]{scores[box], int32(box)})
+			f.tree.RemoveOverlapping(boxes[box], offset, threshold)
+		})
+	} else {
+		kept = s.soften(&frame, f, boxes, scores, kept)
+	}
+	for i := range kept {
+		kept[i].box = indices[kept[i].box]
+	}
+	s.counts[job] = len(kept)
+}
+
+// corners returns some boxes of an image, with their corners in order.
+func (s *suppression[T]) corners(frame *scratch.Frame, image int, indices []int32) []geom.Box[T] {
+	boxes, coords := scratch.Take[geom.Box[T]](frame, len(indices)), s.list(image)
+	values, stride, offset := coords.values, coords.attributeStride, T(s.Offset)
+	for i, index := range indices {
+		at := int(index) * coords.boxStride
+		x1, y1, x2, y2 := values[at], values[at+stride], values[at+2*stride], values[at+3*stride]
 		if s.Centered {
 			x1, y1, x2, y2 = x1-x2/2, y1-y2/2, x1+x2/2, y1+y2/2
 		}
@@ -90,21 +108,9 @@ func (s *suppression[T]) run(job int) {
 		if y1 > y2 {
 			y1, y2 = y2, y1
 		}
-		boxes[rank] = geom.NewBox(x1, y1, x2, y2, offset)
+		boxes[i] = geom.NewBox(x1, y1, x2, y2, offset)
 	}
-	tree := spatial.NewTree(&frame, boxes, s.cx.IsReference() || threshold < 0)
-
-	kept := s.kept[job*s.room:][:0:s.room]
-	if s.Method == Hard || (s.Method == Gaussian && T(s.Sigma) == 0) {
-		greedy(s.cx, &tree, n, s.room,
-			func(rank int) {
-				kept = append(kept, scored[T]{scores[order[rank].Value()], int32(order[rank].Value())})
-			},
-			func(rank int) { tree.RemoveOverlapping(boxes[rank], offset, threshold) })
-	} else {
-		kept = s.soften(&frame, &tree, boxes, order, scores, kept)
-	}
-	s.counts[job] = len(kept)
+	return boxes
 }
 
 func (s *suppression[T]) writeIndices(values []int32) {

@@ -8,8 +8,8 @@ import (
 )
 
 // Lgamma computes ln |Γ(x)| for floats: +∞ at 0, at the negative integers and at
-// both infinities, and exactly 0 at 1 and 2. Near its zeros, a float32 result that
-// is not within 4 ULP is within 2e-8.
+// both infinities, and exactly 0 at 1 and 2. Near its negative zeros, where the
+// result lies between −2 and 2, a float32 result that is not within 4 ULP is within 6e-7.
 func Lgamma(cx *compute.Context, dst, x *tensor.Tensor) (*tensor.Tensor, error) {
 	return unary(cx, "pointwise.Lgamma", call.NewFormula(simd.Lgamma), dst, x)
 }

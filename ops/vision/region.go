@@ -101,7 +101,7 @@ func nearbyOrder[I, T simd.Float](frame *scratch.Frame, regions []region[I, T], 
 	for i := range regions {
 		r := &regions[i]
 		x, y := I(r.image*mapWidth)+r.x.rough.Start, r.y.rough.Start // images lie side by side
-		places[i] = geom.Box[I]{X1: x, Y1: y, X2: x, Y2: y}
+		places[i] = geom.Box[I]{Rect: geom.Rect[I]{X1: x, Y1: y, X2: x, Y2: y}}
 	}
 	return spatial.CurveOrder(frame, places)
 }

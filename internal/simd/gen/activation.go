@@ -11,13 +11,13 @@ import (
 func gated(v, t vec.Vec, e exponential) vec.Vec {
 	negative := t.Less(0)
 	half := v.Mul(0.5)
-	return negative.Select(e.times(half), v).Div(e.value().Add(1)).Ldexp(negative.Select(e.power.Add(1), 0))
+	return negative.Select(e.times(half), v).Div(e.plusOne()).Ldexp(negative.Select(e.power.Add(1), 0))
 }
 
 func expNegAbs(x vec.Vec) exponential { return exp(x.Abs().Min(expLimit).Neg()) }
 
 func sigmoid(x vec.Vec) vec.Vec {
-	e := expNegAbs(x).value()
+	e := exp(x.Clamp(-expLimit, 20).Abs().Neg()).value() // σ(20) rounds to 1
 	return x.Less(0).Select(e, 1).Div(e.Add(1))
 }
 
@@ -28,7 +28,10 @@ func gate(v, t vec.Vec) vec.Vec {
 	return gated(v.Mul(t.Less(-expLimit).Select(0, 1)), t, expNegAbs(t))
 }
 
-func logSigmoid(x vec.Vec) vec.Vec { return x.Min(0).Sub(log1pUnit(expNegAbs(x).value())) }
+func logSigmoid(x vec.Vec) vec.Vec {
+	e := exp(x.Clamp(-20, expLimit).Abs().Neg()).value()
+	return x.Min(0).Sub(log1pUnit(e))
+}
 
 func tanh(x vec.Vec) vec.Vec {
 	a := x.Abs().Min(10) // tanh 10 rounds to 1
@@ -40,7 +43,7 @@ func tanh(x vec.Vec) vec.Vec {
 // for w = a/(a + 3). The tail keeps its relative accuracy because a² is carried
 // with its rounding error.
 func gelu(x vec.Vec) vec.Vec {
-	a := x.Abs().Min(14.5) // beyond it the tail rounds to 0
+	a := x.Clamp(-14.5, 6).Abs() // beyond these, the tail rounds away
 	w := a.Div(a.Add(3))
 	// P on a ≤ 14.5: 3.7e-8.
 	g := w.Sub(0.5).Poly(0.7290837, -1.018664, 0.9200668, -0.37808698, -0.16728407, 0.222405,

@@ -47,6 +47,7 @@ func boxKernels(vec.ISA) (kernels []kernel) {
 			}
 		}
 		kernels = append(kernels,
+			generic(lane, "Bounds", "bounds", "dst, block []T", bounds),
 			generic(lane, "Touches", "touches", searchParams, func(k *vec.Kernel) { search(k, touches) }),
 			generic(lane, "Suppresses", "suppresses", searchParams, func(k *vec.Kernel) { search(k, suppresses) }))
 	}
@@ -85,6 +86,14 @@ func search(k *vec.Kernel, test func(a, b, params box) vec.Mask) {
 		k.StoreUint16(masks.Index(i, 2), bits)
 		i.Add(1)
 	})
+}
+
+func bounds(k *vec.Kernel) {
+	dst, block, column := k.Arg("dst"), k.Arg("block"), k.Whole(blockLen/k.Lanes())
+	for field, op := range []vec.Op{x1: vec.Min, y1: vec.Min, x2: vec.Max, y2: vec.Max} {
+		at := field * blockLen * k.Lane.Size()
+		k.StoreFolded(dst.At(at), op, column.Load(block.At(at)))
+	}
 }
 
 func touches(a, b, _ box) vec.Mask {

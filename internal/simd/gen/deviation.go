@@ -97,7 +97,7 @@ func divergence(k *vec.Kernel) {
 
 // logExact returns ln x in F64 lanes, to nearly their precision.
 func logExact(x vec.Vec) vec.Vec {
-	m, exponent := x.Frexp(0.75)
+	m, exponent := x.Frexp()
 	// ln m = 2·(z + z³/3 + z⁵/5 + …) with |z| ≤ 1/5, so eleven terms leave 2e-17.
 	z, series := m.Sub(1).Div(m.Add(1)), make([]float64, 11)
 	for i := range series {

@@ -27,7 +27,6 @@ type formula struct {
 	// light formulas cost no more than their loads, so they also get loops that read
 	// and write the half formats directly.
 	light bool
-	wide  bool // in F64 lanes
 }
 
 func unary(f func(vec.Vec) vec.Vec) func(operands) vec.Vec {
@@ -36,7 +35,7 @@ func unary(f func(vec.Vec) vec.Vec) func(operands) vec.Vec {
 
 func logarithm(base float64) func(operands) vec.Vec {
 	return func(o operands) vec.Vec {
-		k, l := logParts(o.a())
+		k, l := logParts(o.a().Frexp())
 		if base != math.E {
 			l = l.Mul(1 / math.Log(base))
 		}
@@ -67,7 +66,7 @@ var formulas = []formula{
 	{name: "Log", body: logarithm(math.E)},
 	{name: "Log2", body: logarithm(2)},
 	{name: "Log10", body: logarithm(10)},
-	{name: "Lgamma", wide: true, body: unary(lgamma)},
+	{name: "Lgamma", body: func(o operands) vec.Vec { return lgamma(o.k, o.a) }},
 	{name: "Sigmoid", body: unary(sigmoid)},
 	{name: "LogSigmoid", body: unary(logSigmoid)},
 	{name: "SiLU", body: unary(silu)},
@@ -113,25 +112,33 @@ func formulaKernels(vec.ISA) (kernels []kernel) {
 	return kernels
 }
 
+const prefetchDistance = 2048 // bytes
+
 // kernel fuses f into one loop over values stored in the given format.
 func (f formula) kernel(format vec.Type) kernel {
-	lane, unroll := vec.F32, 4
-	if f.wide {
-		lane = vec.F64
-	}
+	unroll := 4
 	if f.light {
 		unroll = 2
 	}
 	return kernel{fmt.Sprintf("%v.Map[%s]", format, f.name), vec.Function{
 		Name:   "map" + f.name + format.String(),
 		Params: strings.ReplaceAll("dst, a, b, c []T, params *[3]float32", "T", format.Go()),
-		Lane:   lane,
+		Lane:   vec.F32,
 		Unroll: unroll,
 		Describe: func(k *vec.Kernel) {
 			dst, params, inputs := k.Arg("dst"), k.Arg("params"), []vec.Int{k.Arg("a"), k.Arg("b"), k.Arg("c")}
 			k.Sweep(k.Len("dst"), func(s vec.Span, i vec.Int) {
-				load := func(input int) vec.Vec { return s.LoadAs(format, inputs[input].Index(i, format.Size())) }
-				s.StoreAs(format, dst.Index(i, format.Size()), f.body(operands{k, load, params}))
+				// Hardware prefetchers stop at each page, and leave these loops waiting.
+				fetched := map[vec.Int]bool{}
+				at := func(slice vec.Int) vec.Addr {
+					for offset := 0; !fetched[slice] && s.Len() > k.Lanes() && offset < s.Len()*format.Size(); offset += cacheLine {
+						k.Prefetch(slice.Index(i, format.Size()).Plus(prefetchDistance+offset), 1)
+					}
+					fetched[slice] = true
+					return slice.Index(i, format.Size())
+				}
+				load := func(input int) vec.Vec { return s.LoadAs(format, at(inputs[input])) }
+				s.StoreAs(format, at(dst), f.body(operands{k, load, params}))
 			})
 		},
 	}}

@@ -11,8 +11,7 @@ func gatherKernels(isa vec.ISA) (kernels []kernel) {
 		kernels = append(kernels,
 			generic(lane, "Gather", "gather", "dst, src []T, width int, counts, rows []int32, weights []T, add int",
 				func(k *vec.Kernel) { gather(k, sizes) }),
-			generic(lane, "KeepGreater", "keepGreater", "best, xs, ys, values []T, x, y T", keepGreater),
-			generic(lane, "Stream", "stream", "dst, src []T", stream))
+			generic(lane, "KeepGreater", "keepGreater", "best, xs, ys, values []T, x, y T", keepGreater))
 	}
 	return kernels
 }
@@ -26,6 +25,9 @@ func gather(k *vec.Kernel, sizes []int) {
 	k.While(left.Is(vec.AtLeast, 1), func() {
 		k.SweepBy(k.Arg("width"), sizes, func(s vec.Span, column vec.Int) {
 			sum := s.Fill(0)
+			for offset := 0; offset < s.Len()*size; offset += cacheLine { // so that the stores do not wait
+				k.Prefetch(dst.Index(column, size).Plus(prefetchDistance+offset), 2)
+			}
 			k.If(k.Arg("add").Is(vec.Different, 0), func() {
 				s.Each(func(one vec.Span, i, offset int) { sum.Part(i).Set(one.Load(dst.Index(column, size).Plus(offset))) })
 			})
@@ -57,14 +59,4 @@ func keepGreater(k *vec.Kernel) {
 		keep(xs, x)
 		keep(ys, y)
 	})
-}
-
-func stream(k *vec.Kernel) {
-	one := k.Whole(1)
-	dst, src, n, i := k.Arg("dst"), k.Arg("src"), k.Len("dst").Mul(k.Lane.Size()), k.Int(0)
-	k.While(i.Is(vec.Below, n), func() {
-		one.Stream(dst.Index(i, 1), one.Load(src.Index(i, 1)))
-		i.Add(k.Bytes())
-	})
-	k.Fence()
 }

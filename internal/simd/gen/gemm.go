@@ -16,16 +16,13 @@ const (
 func tileVectors(isa vec.ISA) int { return (isa.Registers() - 1) / (tileRows + 1) }
 
 func gemmKernels(isa vec.ISA) (kernels []kernel) {
-	const params = "c []T, ldc int, a []T, lda int, b []T, ldb, depth, cols int, alpha T, add, aheadA, aheadB int"
+	const params = "c []T, ldc int, a []T, lda int, b []T, ldb, depth, cols int, alpha T, add int, ahead *[5]uintptr"
 	for _, lane := range lanes {
 		for rows := 1; rows <= tileRows; rows++ {
 			for vectors := 1; vectors <= tileVectors(isa); vectors++ {
-				unroll := 1
-				if vectors == tileVectors(isa) && rows > tileRows/2 {
-					unroll = 4
-				}
+				whole := vectors == tileVectors(isa)
 				field, name := fmt.Sprintf("Tile[%d][%d]", rows-1, vectors-1), fmt.Sprintf("tile%dx%d", rows, vectors)
-				kernels = append(kernels, generic(lane, field, name, params, func(k *vec.Kernel) { tile(k, rows, vectors, unroll) }))
+				kernels = append(kernels, generic(lane, field, name, params, func(k *vec.Kernel) { tile(k, rows, vectors, whole) }))
 			}
 		}
 		kernels = append(kernels, generic(lane, "Pack", "pack", "dst, src []T, stride, depth, cols int",
@@ -34,25 +31,13 @@ func gemmKernels(isa vec.ISA) (kernels []kernel) {
 	return kernels
 }
 
-func tile(k *vec.Kernel, rows, vectors, unroll int) {
+// tile describes a simd.Tile. Whole ones do nearly all the work, and get more code.
+func tile(k *vec.Kernel, rows, vectors int, whole bool) {
 	size, row := k.Lane.Size(), k.Whole(vectors)
-	eachRowOfC := func(visit func(i int, c vec.Int)) {
-		c, ldc := k.Arg("c"), k.Arg("ldc").Mul(size)
-		for i := range rows {
-			visit(i, c)
-			c.Add(ldc)
-		}
-	}
-	prefetchRow := func(at vec.Addr, level int) {
-		for offset := 0; offset < vectors*k.Bytes(); offset += cacheLine {
-			k.Prefetch(at.Plus(offset), level)
-		}
-	}
 	sums := make([]vec.Vec, rows)
-	eachRowOfC(func(i int, c vec.Int) {
-		prefetchRow(c.At(0), 1)
+	for i := range sums {
 		sums[i] = row.Fill(0)
-	})
+	}
 
 	// One pointer reaches three rows of a.
 	lda := k.Arg("lda").Mul(size)
@@ -61,13 +46,18 @@ func tile(k *vec.Kernel, rows, vectors, unroll int) {
 		a = append(a, k.Int(lda).Mul(3).Add(a[0]))
 	}
 	b, ldb, depth := k.Arg("b"), k.Arg("ldb").Mul(size), k.Arg("depth")
-	aheadA, aheadB := k.Arg("aheadA"), k.Arg("aheadB")
-	steps := func(n int) {
+	ahead := func(field int) vec.Int { return k.LoadInt(k.Arg("ahead").At(8 * field)) }
+	walks := [2]struct{ at, step vec.Int }{{ahead(0), ahead(1)}, {ahead(2), ahead(3)}}
+	// steps takes the depth n at a time, and prefetches unless level is 0.
+	steps := func(n, level int) {
 		k.While(depth.Is(vec.AtLeast, n), func() {
-			k.Prefetch(a[0].Index(aheadA, size), 2)
 			for step := range n {
 				values := row.Load(b.At(0))
-				prefetchRow(b.Index(aheadB, size), 1)
+				if walk := walks[step%2]; level > 0 {
+					k.Prefetch(walk.at.At(0), level)
+					k.Prefetch(walk.at.At(cacheLine), level)
+					walk.at.Add(walk.step)
+				}
 				for i, sum := range sums {
 					at := a[i/3].At(0)
 					if i%3 > 0 {
@@ -83,19 +73,22 @@ func tile(k *vec.Kernel, rows, vectors, unroll int) {
 			depth.Sub(n)
 		})
 	}
-	if unroll > 1 {
-		steps(unroll)
+	if whole {
+		k.If(ahead(4).Is(vec.Different, 0), func() { steps(2, 1) })
+		steps(4, 2)
+	} else {
+		steps(2, 2)
 	}
-	steps(1)
+	steps(1, 0)
 
 	alpha, cut := k.FloatArg("alpha"), row.Cut(k.Arg("cols").Sub((vectors-1)*k.Lanes()))
 	finish := func(combine func(sum vec.Vec, one vec.Span, at vec.Addr) vec.Vec) func() {
 		return func() {
-			eachRowOfC(func(i int, c vec.Int) {
-				cut.Each(func(one vec.Span, j, offset int) {
-					one.Store(c.At(offset), combine(sums[i].Part(j), one, c.At(offset)))
-				})
-			})
+			c, ldc := k.Arg("c"), k.Arg("ldc").Mul(size)
+			for _, sum := range sums {
+				cut.Each(func(one vec.Span, j, offset int) { one.Store(c.At(offset), combine(sum.Part(j), one, c.At(offset))) })
+				c.Add(ldc)
+			}
 		}
 	}
 	k.IfElse(k.Arg("add").Is(vec.Same, 0),

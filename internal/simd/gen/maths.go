@@ -6,7 +6,7 @@ import (
 	"github.com/opkiln/opkiln/internal/simd/gen/vec"
 )
 
-// Polynomials are minimax fits. Each comment gives the function, the interval and
+// These functions are for F32 lanes. Polynomials are minimax fits. Each comment gives the function, the interval and
 // the largest error, relative unless it says otherwise.
 
 // split returns v as a part of at most the given number of bits, so that small
@@ -17,7 +17,7 @@ func split(v float64, bits int) (head, tail float64) {
 	return head, v - head
 }
 
-// An exponential is (1 + excess)·2^power in F32 lanes. Keeping the parts lets a
+// An exponential is (1 + excess)·2^power. Keeping the parts lets a
 // formula scale last, and so stay accurate where e^x alone would be subnormal.
 type exponential struct{ excess, power vec.Vec }
 
@@ -43,6 +43,9 @@ func exp(x vec.Vec, correction ...vec.Vec) exponential {
 
 func (e exponential) value() vec.Vec { return e.excess.Add(1).Ldexp(e.power) }
 
+// plusOne returns 1 + e without forming a subnormal, which is very slow on Intel.
+func (e exponential) plusOne() vec.Vec { return e.excess.Add(1).MulAdd(e.power.Max(-60).Exp2(), 1) }
+
 func (e exponential) times(v vec.Vec) vec.Vec { return v.MulAdd(e.excess, v) }
 
 // expm1 returns e^x − 1, which in float32 is −1 below x = −20 and infinite above 89.
@@ -53,53 +56,58 @@ func expm1(x vec.Vec) vec.Vec {
 	return half.Add(half)
 }
 
-// logParts returns k and l such that ln x = k·ln 2 + l, in F32 lanes.
-func logParts(x vec.Vec) (k, l vec.Vec) {
-	m, k := x.Frexp(0.75)
-	f := m.Sub(1)
+// logParts takes the parts of x from Frexp, and returns k and l such that ln x = k·ln 2 + l.
+func logParts(mantissa, exponent vec.Vec) (k, l vec.Vec) {
+	f := mantissa.Sub(1)
 	// ln(1+f) = f + f²·P(f) on [−1/4, 1/2]: 2.8e-8.
 	p := f.Poly(-0.5000006, 0.3333355, -0.24993494, 0.19977106, -0.16822092, 0.14983027, -0.12069934, 0.054172292)
-	return k, f.Mul(f).MulAdd(p, f)
+	return exponent, f.Mul(f).MulAdd(p, f)
 }
 
-// log1pUnit returns ln(1+f) for 0 ≤ f ≤ 1, in F32 lanes.
+// log1pUnit returns ln(1+f) for 0 ≤ f ≤ 1.
 func log1pUnit(f vec.Vec) vec.Vec {
 	// ln(1+f) = f + f²·P(f) on [0, 1]: 5.3e-9.
 	p := f.Poly(-0.4999993, 0.33330464, -0.24958019, 0.19692102, -0.1534488, 0.10661128, -0.05745723, 0.020086242, -0.0032904686)
 	return f.Mul(f).MulAdd(p, f)
 }
 
-// logWide returns ln x in F64 lanes, just accurate enough for a float32 result.
-func logWide(x vec.Vec) vec.Vec {
-	m, k := x.Frexp(1)
-	// ln m on [1, 2]: 7.1e-10, absolute.
-	sum := m.Poly(-2.584911437590043, 7.06741714006443, -11.170448136715951, 13.86589658421924, -12.630802398125729,
-		8.365387321333095, -3.9840887013657857, 1.330445607107136, -0.295915125147156, 0.03939532605483856, -0.0023761791278648736)
-	sum.AddProduct(k, math.Ln2)
-	return sum
-}
-
-// lgamma works in F64 lanes, since its terms cancel. For y = |x| and z = y + 27/8,
+// lgamma first finds ln Γ as h·t + rest, for a = |x|:
 //
-//	Γ(y+1) = z^(y+½)·e^−y·P(y)/Q(y),
+//	a ≥ 3:      Stirling's series, with h = a − ½
+//	½ ≤ a < 3:  d·(d−1)·g(d) for d = a − 1, which is exact at the zeros 1 and 2
+//	a < ½:      the same for d = a, which is ln Γ(a) + ln a
 //
-// and with t = (y+½)·ln z − y the result is t + ln(P/(Q·y)) for x ≥ 0 and, by the
-// reflection formula, −(t + ln(P·|sin πy|/(Q·π))) for x < 0.
-func lgamma(x vec.Vec) vec.Vec {
-	y := x.Abs().Min(math.MaxFloat32) // an infinity then overflows, or is a pole
-	negative := x.Less(0)
+// One more logarithm then removes that ln a and, for x < 0, applies the reflection
+// formula ln |Γ(x)| = −ln Γ(a) − ln(a·|sin πa|/π).
+//
+// The steps keep few values alive, so that two vectors fit in 16 registers.
+func lgamma(k *vec.Kernel, load func() vec.Vec) vec.Vec {
+	x := vec.Cheap(k, load)
+	// With the clamp, an infinity is a pole or overflows.
+	magnitude := vec.Cheap(k, func() vec.Vec { return x().Clamp(-0x1p23, math.MaxFloat32).Abs() })
+	a := magnitude()
+	small := vec.Cheap(k, func() vec.Mask { return a.Less(0.5) })
+	large := vec.Cheap(k, func() vec.Mask { return a.AtLeast(3) })
 
-	r := y.Sub(y.Round()).Abs()
-	// sin(πr)/(πr) in r², on [0, ½]: 5.3e-9.
-	sine := r.Mul(r).Poly(0.9999999946860056, -1.6449330815990113, 0.8117124043465129, -0.1904263831472844, 0.02468823791097512).Mul(r)
+	r := a.Sub(a.Round()).Abs()
+	// sin(πr)/π = r·P(r²) on [0, ½]: 6.3e-9.
+	sine := r.Mul(r).Poly(1, -1.6449333, 0.81171584, -0.19044311, 0.024715358).Mul(r)
+	positive, negative := small().Select(a, 1), small().Select(sine, sine.Mul(a))
+	power, rest := logParts(x().Less(0).Select(negative, positive).Frexp())
 
-	// P/Q on [0, ∞): 2.3e-10·max(1, y/12). The fit cancels the error of logWide at
-	// y = 1 and y = 2, which keeps the relative error small around those zeros.
-	p := y.Poly(3.2902256272992947, 2.925416197729759, 0.8674510963275107, 0.08577210259541374).Mul(negative.Select(sine, 1))
-	q := y.Add(6.022294960069222).MulAdd(y, 11.066824466829337).MulAdd(y, 6.044530445473897).Mul(negative.Select(1, y))
-	ratio := p.Div(q)
+	a = magnitude()
+	exponent, l := logParts(a.FrexpNormal())
+	rest = large().Select(l.MulAdd(a.Sub(0.5), rest), rest)
+	a = large().Or(small()).Select(a, a.Sub(1)) // now d, unless large
+	v := large().Select(1, a.Sub(0.25)).Div(large().Select(a, a.Add(1.75)))
+	// The series' tail in v = 1/a, on a ≥ 3: 3.2e-9, absolute.
+	tail := v.Mul(v).Poly(0.08333327, -0.0027728083, 0.00069723144).MulAdd(v, math.Log(2*math.Pi)/2-0.5)
+	rest = power.MulAdd(math.Ln2, large().Select(tail.Add(rest), rest))
+	// g in v = (d − ¼)/(d + 7/4), on −½ ≤ d ≤ 2: 3.1e-8.
+	t := large().Select(exponent.MulAdd(math.Ln2, -1), v.Poly(0.52411646, -0.3691167, 0.009148187, -0.06278364,
+		-0.0064140656, -0.020828959, -0.005995893, -0.009841861, -0.008232291, -0.006579208))
+	h := large().Select(a.Sub(0.5), a.MulSub(a, a))
 
-	sum := logWide(y.Add(3.375)).MulSub(y.Add(0.5), y).Add(logWide(ratio))
-	sum = negative.Select(sum.Neg(), sum)
-	return sum.Abs().Less(1e-12).Select(0, sum) // only rounding noise at 1 and 2 is so small
+	// The large terms, which cancel near the negative zeros, meet in the last fused step.
+	return h.Xor(x().Sign()).MulSub(t, x().AtLeast(3).Select(rest.Neg(), rest))
 }

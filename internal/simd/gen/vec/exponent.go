@@ -23,42 +23,46 @@ func (v Vec) Exp2() Vec {
 	return v.Add(math.Ldexp(1, fraction) + float64(v.k.Lane.Bias())).Shift(fraction)
 }
 
-// Frexp splits v into mantissa·2^exponent with low ≤ mantissa < 2·low, where low
-// is 0.75 or 1. Values without such a form come out as a logarithm needs them:
-// the exponent is −∞ for 0 and +∞ for +∞, and one part is NaN if v is NaN or negative.
-func (v Vec) Frexp(low float64) (mantissa, exponent Vec) {
+// Frexp splits v into mantissa·2^exponent with ¾ ≤ mantissa < 3/2. Values without
+// such a form come out as a logarithm needs them: the exponent is −∞ for 0 and +∞
+// for +∞, and one part is NaN if v is NaN or negative.
+func (v Vec) Frexp() (mantissa, exponent Vec) {
 	k := v.k
-	if native, ok := k.Machine.(Exponents); ok {
-		mantissa.k, exponent.k = k, k
-		for _, r := range v.regs {
-			m, e := native.Frexp(r, low)
-			mantissa.regs, exponent.regs = append(mantissa.regs, m), append(exponent.regs, e)
-		}
+	mantissa, exponent = v.FrexpNormal()
+	if _, native := k.Machine.(Exponents); native {
 		return mantissa, exponent
 	}
 	fraction, bias := k.Lane.FractionBits(), k.Lane.Bias()
 	least, greatest := math.Ldexp(1, 1-bias), math.Ldexp(2-math.Ldexp(1, -fraction), bias)
-	mantissa, exponent = v.frexpNormal(low)
 	k.If(v.Clamp(least, greatest).NotEqual(v).Any(), func() {
-		tiny := v.Less(least)
-		m, e := tiny.Select(v.Mul(math.Ldexp(1, fraction)), v).frexpNormal(low)
-		mantissa.Set(m)
-		e = e.Sub(tiny.Select(fraction, 0))
-		e = v.LessEqual(greatest).Select(e, v)
-		e = v.Equal(0).Select(math.Inf(-1), e)
-		exponent.Set(v.Less(0).Select(k.Bits(k.signBit()-1), e)) // a NaN
+		for i := range v.regs { // rare, so it spares registers and not time
+			v := v.Part(i)
+			tiny := v.Less(least)
+			m, e := tiny.Select(v.Mul(math.Ldexp(1, fraction)), v).FrexpNormal()
+			mantissa.Part(i).Set(m)
+			e = e.Sub(tiny.Select(fraction, 0))
+			e = v.LessEqual(greatest).Select(e, v)
+			e = v.Equal(0).Select(math.Inf(-1), e)
+			exponent.Part(i).Set(v.Less(0).Select(k.Bits(k.signBit()-1), e)) // a NaN
+		}
 	})
 	return mantissa, exponent
 }
 
-func (v Vec) frexpNormal(low float64) (mantissa, exponent Vec) {
+// FrexpNormal is Frexp, unspecified unless v is a positive normal number.
+func (v Vec) FrexpNormal() (mantissa, exponent Vec) {
 	k := v.k
-	fraction := k.Lane.FractionBits()
-	// This carries into the exponent field exactly where the mantissa reaches 2·low.
-	if low != 1 {
-		v = v.AddInt(k.Bits(k.BitsOf(1) - k.BitsOf(low)))
+	if native, ok := k.Machine.(Exponents); ok {
+		mantissa.k, exponent.k = k, k
+		for _, r := range v.regs {
+			m, e := native.Frexp(r)
+			mantissa.regs, exponent.regs = append(mantissa.regs, m), append(exponent.regs, e)
+		}
+		return mantissa, exponent
 	}
-	mantissa = v.And(k.Bits(1<<fraction - 1)).AddInt(low)
+	fraction := k.Lane.FractionBits()
+	// This carries into the exponent field exactly where the mantissa reaches 3/2.
+	v = v.AddInt(k.Bits(k.BitsOf(1) - k.BitsOf(0.75)))
 	whole := math.Ldexp(1, fraction)
-	return mantissa, v.Shift(-fraction).Or(whole).Sub(whole + float64(k.Lane.Bias()))
+	return v.And(k.Bits(1<<fraction - 1)).AddInt(0.75), v.Shift(-fraction).Or(whole).Sub(whole + float64(k.Lane.Bias()))
 }

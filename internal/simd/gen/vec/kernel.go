@@ -3,6 +3,7 @@ package vec
 import (
 	"fmt"
 	"math"
+	"sync"
 )
 
 // A Kernel is a function being described.
@@ -33,6 +34,9 @@ func (k *Kernel) Len(name string) Int { return Int{k, k.Machine.Len(name)} }
 
 // Int returns a new variable that starts as v, an Int or an int.
 func (k *Kernel) Int(v any) Int { return Int{k, k.NewScalar()}.Set(v) }
+
+// LoadInt reads an int.
+func (k *Kernel) LoadInt(from Addr) Int { return Int{k, k.Machine.LoadInt(from)} }
 
 // LoadInt32 reads a signed 32-bit integer.
 func (k *Kernel) LoadInt32(from Addr) Int { return Int{k, k.Machine.LoadInt32(from)} }
@@ -146,6 +150,15 @@ func (k *Kernel) StoreFolded(to Addr, op Op, v Vec) {
 
 // Transpose turns as many vectors as there are lanes about their diagonal.
 func (k *Kernel) Transpose(rows Vec) Vec { return Vec{k, k.Machine.Transpose(rows.regs)} }
+
+// Cheap returns a source of a value that is worked out once if registers are
+// plentiful, and else again at each use.
+func Cheap[V any](k *Kernel, value func() V) func() V {
+	if k.Registers() >= 32 {
+		return sync.OnceValue(value)
+	}
+	return value
+}
 
 // A Function is the description of one assembly function.
 type Function struct {

@@ -104,6 +104,7 @@ const (
 // operand has type any, it is a Reg or an int constant.
 type Machine interface {
 	Lanes() int
+	Registers() int // how many vectors can be live
 
 	NewScalar() Reg
 	NewVector() Reg
@@ -113,6 +114,7 @@ type Machine interface {
 	Len(name string) Reg      // of a slice
 	FloatArg(name string) Reg // in every lane
 	Scalar(op IntOp, dst Reg, src any)
+	LoadInt(from Addr) Reg
 	LoadInt32(from Addr) Reg
 	StoreUint16(to Addr, src Reg)
 
@@ -129,10 +131,6 @@ type Machine interface {
 	// is the same, F16 or BF16 for F32 lanes, or F32 for F64 lanes. limit may be nil.
 	Load(format Type, from Addr, limit Reg) Reg
 	Store(format Type, to Addr, v, limit Reg)
-	// Stream stores past the caches, to an address aligned to the vector's size.
-	// Other threads see such stores only after a Fence.
-	Stream(to Addr, v Reg)
-	Fence()
 	// Prefetch asks for a line in the cache of the given level, 1 or 2. It never faults.
 	Prefetch(at Addr, level int)
 
@@ -147,5 +145,5 @@ type Machine interface {
 // are otherwise built from integer operations.
 type Exponents interface {
 	Ldexp(v, n Reg) Reg
-	Frexp(v Reg, low float64) (mantissa, exponent Reg)
+	Frexp(v Reg) (mantissa, exponent Reg)
 }

@@ -71,13 +71,6 @@ func (s Span) StoreAs(format Type, to Addr, v Vec) {
 	}
 }
 
-// Stream is Machine.Stream for a whole span.
-func (s Span) Stream(to Addr, v Vec) {
-	for i := range s.vectors {
-		s.k.Stream(to.Plus(i*s.k.Bytes()), v.reg(i))
-	}
-}
-
 // Sweep covers the indices [0, n) with spans: Unroll vectors at a time, then the
 // rest one vector at a time. It changes n.
 func (k *Kernel) Sweep(n Int, body func(s Span, index Int)) {

@@ -153,7 +153,11 @@ func (m *machine) doEVEX(o vec.Op, dst vec.Reg, args []vec.Reg) {
 	case vec.Round:
 		m.do(pair{inst.VRNDSCALEPS, inst.VRNDSCALEPD}, toNearestQuietly, args[0], dst)
 	case vec.Select:
-		m.do(pair{inst.VBLENDMPS, inst.VBLENDMPD}, args[1], args[2], args[0], dst)
+		blend, err := pair{inst.VBLENDMPS, inst.VBLENDMPD}[m.lane](op(args[1]), op(args[2]), op(args[0]), op(dst))
+		if err == nil { // avo takes a masked destination for an input, and would keep it alive from the start
+			blend.Inputs = blend.Operands[:3]
+		}
+		m.emit(blend, err)
 	case vec.Both:
 		m.one(fixed(inst.KANDW), args[0], args[1], dst)
 	default:
@@ -185,13 +189,10 @@ func (m evexMachine) Ldexp(v, n vec.Reg) vec.Reg {
 	return m.fresh(pair{inst.VSCALEFPS, inst.VSCALEFPD}[m.lane], n, v)
 }
 
-func (m evexMachine) Frexp(v vec.Reg, low float64) (mantissa, exponent vec.Reg) {
+func (m evexMachine) Frexp(v vec.Reg) (mantissa, exponent vec.Reg) {
 	const nanIfNegative, fromThreeQuarters = 0b1100, 0b0011
 	getMant := pair{inst.VGETMANTPS, inst.VGETMANTPD}[m.lane]
 	exponent = m.fresh(getExp[m.lane], v)
-	if low == 1 {
-		return m.fresh(getMant, nanIfNegative, v), exponent
-	}
 	mantissa = m.fresh(getMant, nanIfNegative|fromThreeQuarters, v)
 	m.Do(vec.Sub, exponent, exponent, m.fresh(getExp[m.lane], mantissa))
 	return mantissa, exponent

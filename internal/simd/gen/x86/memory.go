@@ -177,10 +177,6 @@ func (m *machine) copyValues(format vec.Type, to, from operand.Mem, count vec.Re
 	m.JumpIf(index, vec.Below, count, loop)
 }
 
-func (m *machine) Stream(to vec.Addr, v vec.Reg) { m.emit(inst.VMOVNTPS(op(v), mem(to))) }
-
-func (m *machine) Fence() { m.emit(inst.SFENCE()) }
-
 func (m *machine) Prefetch(at vec.Addr, level int) {
 	if level == 1 {
 		m.emit(inst.PREFETCHT0(mem(at)))

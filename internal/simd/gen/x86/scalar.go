@@ -96,6 +96,12 @@ func (m *machine) Scalar(o vec.IntOp, dst vec.Reg, src any) {
 	}
 }
 
+func (m *machine) LoadInt(from vec.Addr) vec.Reg {
+	r := m.ctx.GP64()
+	m.emit(inst.MOVQ(mem(from), r))
+	return r
+}
+
 func (m *machine) LoadInt32(from vec.Addr) vec.Reg {
 	r := m.ctx.GP64()
 	m.emit(inst.MOVLQSX(mem(from), r))

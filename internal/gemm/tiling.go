@@ -1,0 +1,107 @@
+package gemm
+
+import (
+	"math/bits"
+
+	"github.com/opkiln/opkiln/internal/memory"
+	"github.com/opkiln/opkiln/internal/simd"
+	"github.com/opkiln/opkiln/internal/work"
+)
+
+// A tiling covers c = alpha·a·b, or its addition to c, with calls of the tile
+// kernels, and tells each what to prefetch.
+type tiling[T simd.Float] struct {
+	kernels           *simd.GEMMKernels[T]
+	rows, cols, depth int
+	a, b, c           block[T]
+	alpha             T
+	add               int
+
+	// b is read where it lies up to this column, and packed from there on.
+	packedFrom int
+	packed     []T
+
+	ahead *simd.Ahead
+}
+
+func (t *tiling[T]) prepare(b block[T], inPlace bool) {
+	if t.b = b; inPlace {
+		// Tiles read whole vectors, so a ragged last panel needs its padding.
+		if t.packedFrom = t.cols; t.cols%t.kernels.Lanes != 0 {
+			t.packedFrom -= t.cols % t.kernels.Panel
+		}
+	}
+	if t.packedFrom < t.cols {
+		b.values = b.values[t.packedFrom*b.colStride:]
+		pack(t.kernels, t.packed, b, t.depth, t.cols-t.packedFrom)
+	}
+}
+
+func (t *tiling[T]) tile(row, height, col int) {
+	k := t.kernels
+	b, ldb := t.packed[max(0, col-t.packedFrom)*t.depth:], k.Panel
+	if col < t.packedFrom {
+		b, ldb = t.b.values[col:], t.b.rowStride
+	}
+	width := min(k.Panel, t.cols-col)
+	k.Tile[height-1][uint(width-1)>>bits.TrailingZeros(uint(k.Lanes))](t.c.values[row*t.c.rowStride+col:], t.c.rowStride,
+		t.a.values[row*t.a.rowStride:], t.a.rowStride, b, ldb, t.depth, width, t.alpha, t.add, t.ahead)
+}
+
+// byRows keeps a tile's rows of a in L1 while all of b passes. Meanwhile the tiles
+// fetch the next rows of a and of c.
+func (t *tiling[T]) byRows() {
+	panels := work.Chunks(t.cols, t.kernels.Panel)
+	nextA, nextC := newLookahead(t.a, t.depth, panels, t.depth), newLookahead(t.c, t.cols, panels, t.depth)
+	for row := 0; row < t.rows; row += simd.TileRows {
+		for panel := range panels {
+			*t.ahead = simd.NewAhead(nextA.start(row, panel), nextA.step, nextC.start(row, panel), nextC.step, false)
+			t.tile(row, min(simd.TileRows, t.rows-row), panel*t.kernels.Panel)
+		}
+	}
+}
+
+// byColumns keeps a panel of b in L1 while all of a passes. Meanwhile the tiles
+// fetch a later panel, each a strip of it, so that memory is never left idle.
+func (t *tiling[T]) byColumns() {
+	const distance = 512 // bytes
+	size := memory.SizeOf[T]()
+	stride, tiles := uintptr(t.b.rowStride*size), work.Chunks(t.rows, simd.TileRows)
+	near := stride%1024 != 0 // or else the rows compete for a few sets of L1
+	for col := 0; col < t.cols; col += t.kernels.Panel {
+		strip := memory.Address(t.b.values) + uintptr(col*size+distance)
+		for left, row := tiles, 0; left > 0; left-- {
+			height := work.Chunks(t.rows-row, left)
+			*t.ahead = simd.NewAhead(strip, 2*stride, strip+stride, 2*stride, near)
+			t.tile(row, height, col)
+			if row += height; tiles-left < 1 {
+				strip += simd.AheadBytes
+			}
+		}
+	}
+}
+
+// A lookahead shares the next simd.TileRows rows of a block among a row of tiles.
+type lookahead struct {
+	base, stride, share, step uintptr
+	adjacent                  bool // the rows are one stretch of memory
+}
+
+func newLookahead[T simd.Float](b block[T], cols, tiles, depth int) lookahead {
+	stride, length := b.rowStride*memory.SizeOf[T](), cols*memory.SizeOf[T]()
+	adjacent, share := stride <= length+length/4, work.Chunks(length, max(1, tiles/simd.TileRows))
+	if adjacent {
+		share = work.Chunks(simd.TileRows*stride, tiles)
+	}
+	return lookahead{
+		memory.Address(b.values) + uintptr(simd.TileRows*stride), uintptr(stride), uintptr(share),
+		uintptr(min(simd.AheadBytes, work.Chunks(share, max(1, depth/2)))), adjacent,
+	}
+}
+
+func (l *lookahead) start(row, tile int) uintptr {
+	if l.adjacent {
+		return l.base + uintptr(row)*l.stride + uintptr(tile)*l.share
+	}
+	return l.base + uintptr(row+tile%simd.TileRows)*l.stride + uintptr(tile/simd.TileRows)*l.share
+}
