@@ -56,7 +56,8 @@ func (r *run[T]) foldBatch() {
 	for ; r.Rank > 0; r.Rank-- {
 		axis := r.Rank - 1
 		follows := func(operand int, m *Matrix) bool { return r.Steps[operand][axis] == r.M*m.RowStride }
-		if r.Batch[axis] > 1 && !(r.Steps[2][axis] == 0 && follows(0, &r.D) && follows(1, &r.A) && follows(3, &r.C)) {
+		folds := r.Steps[2][axis] == 0 && follows(0, &r.D) && follows(1, &r.A) && follows(3, &r.C)
+		if r.Batch[axis] > 1 && !folds {
 			return
 		}
 		r.M, r.items = r.M*r.Batch[axis], r.items/r.Batch[axis]

@@ -21,6 +21,10 @@ const (
 	// streamedCols at a time, which keeps the result in the cache.
 	streamedRows, streamedDepth, streamedCols = 4 * simd.TileRows, 32, 2048
 
+	// A side of up to dotRows would leave a tile nearly empty, or not repay a transposition.
+	// From a depth of leastDot on, it takes dot products instead, of dotDepth at most.
+	dotRows, leastDot, dotDepth = 2 * simd.TileRows, 256, 4096
+
 	// blockRows bounds a task's scratch, and keeps tasks small enough to be shared out.
 	blockRows = 1200
 	// chunkWork is the least number of multiply-adds worth giving to another thread.
@@ -29,6 +33,7 @@ const (
 
 // A plan is how a product is cut up.
 type plan struct {
+	dots                 bool // the result is dot products of rows of a and columns of b, not tiles
 	inPlace              bool // b is read where it lies
 	streamed             bool // and it is large, so each piece serves all rows before the next is read
 	depth                int  // of a slice
@@ -40,7 +45,9 @@ func (r *run[T]) makePlan(threads int) plan {
 	size, panel := memory.SizeOf[T](), r.kernels.Panel
 	p := plan{depth: work.Chunks(r.K, max(1, work.Chunks(r.K, packedDepth))), rowBlocks: work.Chunks(r.M, blockRows)}
 	cols := r.kernels.Lanes * packedPerLane / max(p.depth, packedDepth/4)
-	if holds[T](&r.B) && r.B.ColStride == 1 {
+	if r.K >= leastDot && ((r.M <= dotRows && r.B.RowStride == 1) || (r.N <= min(dotRows, r.kernels.Lanes/2) && r.A.ColStride == 1)) {
+		p.dots, p.depth, cols = true, work.Chunks(r.K, work.Chunks(r.K, dotDepth)), panel
+	} else if holds[T](&r.B) && r.B.ColStride == 1 {
 		if r.K*r.N*size <= residentBytes {
 			p.inPlace = true
 		} else if r.M <= streamedRows && r.N >= 4*panel {

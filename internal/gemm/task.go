@@ -33,7 +33,9 @@ func (t *task[T]) compute() {
 	if t.inPlace {
 		panels = 1
 	}
-	t.packed = scratch.Take[T](&frame, panels*t.kernels.Panel*t.depth)
+	if !t.dots {
+		t.packed = scratch.Take[T](&frame, panels*t.kernels.Panel*t.depth)
+	}
 	t.ahead = &scratch.Take[simd.Ahead](&frame, 1)[0]
 
 	for k := 0; t.cx.Err() == nil; k += t.depth {
@@ -50,7 +52,15 @@ func (t *task[T]) slice(k, depth int) {
 	if k > 0 || t.Beta != 0 {
 		tiles.add = 1
 	}
-	if depth > 0 {
+	held := work.Frame(t.cx)
+	defer held.Close()
+	switch {
+	case t.dots:
+		columns := t.b
+		columns.RowStride, columns.ColStride = t.b.ColStride, t.b.RowStride
+		tiles.b = readRows[T](&held, &columns, region{t.col, k, t.cols, depth})
+		tiles.packed = scratch.Take[T](&held, simd.TileRows*t.kernels.Panel)
+	case depth > 0:
 		tiles.prepare(read[T](&frame, &t.b, region{k, t.col, depth, t.cols}), t.inPlace)
 		frame.Close()
 	}
@@ -62,9 +72,12 @@ func (t *task[T]) slice(k, depth int) {
 		if depth > 0 {
 			tiles.a = readRows[T](&frame, &t.a, region{t.row + row, k, rows, depth})
 			tiles.c, tiles.rows = block[T]{t.sums.values[row*t.sums.rowStride:], t.sums.rowStride, 1}, rows
-			if t.streamed {
+			switch {
+			case t.dots:
+				tiles.byDots(t.M <= t.N)
+			case t.streamed:
 				tiles.byColumns()
-			} else {
+			default:
 				tiles.byRows()
 			}
 		}

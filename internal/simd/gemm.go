@@ -40,6 +40,10 @@ type GEMMKernels[T Float] struct {
 	// Tile is indexed by the number of rows and of vectors in cols, each less 1.
 	Tile [TileRows][maxTileVectors]Tile[T]
 
+	// Dots is indexed by a number of rows of a, less 1. It sets sums[i·g + j] to the
+	// dot product of row i of a and row j of b, for the g = Panel/Lanes first rows of b.
+	Dots [TileRows]func(sums, a []T, lda int, b []T, ldb, depth int)
+
 	// Pack copies depth rows of cols values, stride apart, into panels of Panel
 	// columns, each row-major, one after the other. Rows are padded with zeros to a
 	// whole number of vectors.
@@ -58,6 +62,11 @@ func plainGEMM[T Float]() GEMMKernels[T] {
 			}
 		}
 		k.Tile[i] = [maxTileVectors]Tile[T]{tile, tile, tile, tile}
+		k.Dots[i] = func(sums, a []T, lda int, b []T, ldb, depth int) {
+			for row := 0; row <= i; row++ {
+				dotsGo((*[maxTileVectors]T)(sums[row*maxTileVectors:]), a[row*lda:][:depth], b, ldb)
+			}
+		}
 	}
 	return k
 }
@@ -81,6 +90,14 @@ func tileRowGo[T Float](c, a, b []T, ldb int, alpha T, add int) {
 			}
 		}
 	}
+}
+
+func dotsGo[T Float](sums *[maxTileVectors]T, a, b []T, ldb int) {
+	var s0, s1, s2, s3 T
+	for k, v := range a {
+		s0, s1, s2, s3 = s0+v*b[k], s1+v*b[ldb+k], s2+v*b[2*ldb+k], s3+v*b[3*ldb+k]
+	}
+	*sums = [...]T{s0, s1, s2, s3}
 }
 
 func packGo[T Float](dst, src []T, stride, depth, cols, lanes, panel int) {

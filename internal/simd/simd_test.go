@@ -177,6 +177,17 @@ func testGEMM[T Float](tr trial) {
 			expectClose(tr, got, want, 0, rows, "rows of", cols)
 		}
 	}
+	for depth := 1; depth < longest; depth++ {
+		rows, group := 1+depth%TileRows, k.Panel/k.Lanes
+		a, b, got := wholes[T](tr, rows*(depth+1)-1), wholes[T](tr, group*(depth+2)-2), wholes[T](tr, rows*group)
+		want := make([]T, len(got))
+		for i := range len(want) * depth {
+			pair, d := i/depth, i%depth
+			want[pair] += a[pair/group*(depth+1)+d] * b[pair%group*(depth+2)+d]
+		}
+		k.Dots[rows-1](got, a, depth+1, b, depth+2, depth)
+		expectClose(tr, got, want, 0, "dots of depth", depth)
+	}
 	for cols := 1; cols < longest; cols++ {
 		const depth = 3
 		src, got := wholes[T](tr, depth*(cols+1)-1), wholes[T](tr, depth*padded(cols, k.Panel))

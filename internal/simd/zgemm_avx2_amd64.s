@@ -247,6 +247,99 @@ end8:
 	VZEROUPPER
 	RET
 
+// func dots1F32AVX2(sums []float32, a []float32, lda int, b []float32, ldb int, depth int)
+// Requires: AVX, AVX2, CMOV, FMA3, MMX+
+TEXT ·dots1F32AVX2(SB), NOSPLIT, $0-96
+	VBROADCASTSS constants<>+0(SB), Y0
+	VBROADCASTSS constants<>+0(SB), Y1
+	MOVQ         b_base+56(FP), AX
+	MOVQ         ldb+80(FP), CX
+	IMUL3Q       $+4, CX, CX
+	ADDQ         AX, CX
+	MOVQ         depth+88(FP), DX
+	MOVQ         $+0, BX
+	CMPQ         DX, $+8
+	JLT          skip1
+
+loop2:
+	PREFETCHT0  1024(AX)(BX*4)
+	VMOVUPS     (AX)(BX*4), Y2
+	PREFETCHT0  1024(CX)(BX*4)
+	VMOVUPS     (CX)(BX*4), Y3
+	MOVQ        a_base+24(FP), SI
+	MOVQ        lda+48(FP), DI
+	IMUL3Q      $+4, DI, DI
+	VMOVUPS     (SI)(BX*4), Y4
+	VFMADD231PS Y2, Y4, Y0
+	VFMADD231PS Y3, Y4, Y1
+	ADDQ        DI, SI
+	ADDQ        $+8, BX
+	SUBQ        $+8, DX
+	CMPQ        DX, $+8
+	JGE         loop2
+
+skip1:
+	CMPQ DX, $+1
+	JLT  skip3
+
+loop4:
+	MOVQ         $+8, SI
+	CMPQ         DX, SI
+	CMOVQLT      DX, SI
+	VMOVQ        SI, X2
+	VPBROADCASTD X2, Y2
+	VPCMPGTD     constants<>+40(SB), Y2, Y2
+	PREFETCHT0   1024(AX)(BX*4)
+	VMASKMOVPS   (AX)(BX*4), Y2, Y3
+	PREFETCHT0   1024(CX)(BX*4)
+	VMASKMOVPS   (CX)(BX*4), Y2, Y4
+	MOVQ         a_base+24(FP), SI
+	MOVQ         lda+48(FP), DI
+	IMUL3Q       $+4, DI, DI
+	VMASKMOVPS   (SI)(BX*4), Y2, Y2
+	VFMADD231PS  Y3, Y2, Y0
+	VFMADD231PS  Y4, Y2, Y1
+	ADDQ         DI, SI
+	ADDQ         $+8, BX
+	SUBQ         $+8, DX
+	CMPQ         DX, $+1
+	JGE          loop4
+
+skip3:
+	MOVQ         sums_base+0(FP), AX
+	VPERM2F128   $0x20, Y0, Y0, Y2
+	VPERM2F128   $0x31, Y0, Y0, Y0
+	VADDPS       Y0, Y2, Y0
+	VUNPCKHPD    Y0, Y0, Y2
+	VADDPS       Y2, Y0, Y0
+	VMOVSHDUP    Y0, Y2
+	VADDPS       Y2, Y0, Y0
+	MOVQ         $+1, CX
+	MOVQ         $+8, DX
+	CMPQ         CX, DX
+	CMOVQLT      CX, DX
+	VMOVQ        DX, X2
+	VPBROADCASTD X2, Y2
+	VPCMPGTD     constants<>+40(SB), Y2, Y2
+	VMASKMOVPS   Y0, Y2, (AX)
+	VPERM2F128   $0x20, Y1, Y1, Y0
+	VPERM2F128   $0x31, Y1, Y1, Y1
+	VADDPS       Y1, Y0, Y0
+	VUNPCKHPD    Y0, Y0, Y1
+	VADDPS       Y1, Y0, Y0
+	VMOVSHDUP    Y0, Y1
+	VADDPS       Y1, Y0, Y0
+	MOVQ         $+1, CX
+	MOVQ         $+8, DX
+	CMPQ         CX, DX
+	CMOVQLT      CX, DX
+	VMOVQ        DX, X1
+	VPBROADCASTD X1, Y1
+	VPCMPGTD     constants<>+40(SB), Y1, Y1
+	VMASKMOVPS   Y0, Y1, 4(AX)
+	VZEROUPPER
+	RET
+
 // func tile2x1F32AVX2(c []float32, ldc int, a []float32, lda int, b []float32, ldb int, depth int, cols int, alpha float32, add int, ahead *[5]uintptr)
 // Requires: AVX, AVX2, CMOV, FMA3, MMX+
 TEXT ·tile2x1F32AVX2(SB), NOSPLIT, $0-136
@@ -536,6 +629,139 @@ skip9:
 	ADDQ        CX, AX
 
 end8:
+	VZEROUPPER
+	RET
+
+// func dots2F32AVX2(sums []float32, a []float32, lda int, b []float32, ldb int, depth int)
+// Requires: AVX, AVX2, CMOV, FMA3, MMX+
+TEXT ·dots2F32AVX2(SB), NOSPLIT, $0-96
+	VBROADCASTSS constants<>+0(SB), Y0
+	VBROADCASTSS constants<>+0(SB), Y1
+	VBROADCASTSS constants<>+0(SB), Y2
+	VBROADCASTSS constants<>+0(SB), Y3
+	MOVQ         b_base+56(FP), AX
+	MOVQ         ldb+80(FP), CX
+	IMUL3Q       $+4, CX, CX
+	ADDQ         AX, CX
+	MOVQ         depth+88(FP), DX
+	MOVQ         $+0, BX
+	CMPQ         DX, $+8
+	JLT          skip1
+
+loop2:
+	PREFETCHT0  1024(AX)(BX*4)
+	VMOVUPS     (AX)(BX*4), Y4
+	PREFETCHT0  1024(CX)(BX*4)
+	VMOVUPS     (CX)(BX*4), Y5
+	MOVQ        a_base+24(FP), SI
+	MOVQ        lda+48(FP), DI
+	IMUL3Q      $+4, DI, DI
+	VMOVUPS     (SI)(BX*4), Y6
+	VFMADD231PS Y4, Y6, Y0
+	VFMADD231PS Y5, Y6, Y1
+	ADDQ        DI, SI
+	VMOVUPS     (SI)(BX*4), Y6
+	VFMADD231PS Y4, Y6, Y2
+	VFMADD231PS Y5, Y6, Y3
+	ADDQ        DI, SI
+	ADDQ        $+8, BX
+	SUBQ        $+8, DX
+	CMPQ        DX, $+8
+	JGE         loop2
+
+skip1:
+	CMPQ DX, $+1
+	JLT  skip3
+
+loop4:
+	MOVQ         $+8, SI
+	CMPQ         DX, SI
+	CMOVQLT      DX, SI
+	VMOVQ        SI, X4
+	VPBROADCASTD X4, Y4
+	VPCMPGTD     constants<>+40(SB), Y4, Y4
+	PREFETCHT0   1024(AX)(BX*4)
+	VMASKMOVPS   (AX)(BX*4), Y4, Y5
+	PREFETCHT0   1024(CX)(BX*4)
+	VMASKMOVPS   (CX)(BX*4), Y4, Y6
+	MOVQ         a_base+24(FP), SI
+	MOVQ         lda+48(FP), DI
+	IMUL3Q       $+4, DI, DI
+	VMASKMOVPS   (SI)(BX*4), Y4, Y7
+	VFMADD231PS  Y5, Y7, Y0
+	VFMADD231PS  Y6, Y7, Y1
+	ADDQ         DI, SI
+	VMASKMOVPS   (SI)(BX*4), Y4, Y4
+	VFMADD231PS  Y5, Y4, Y2
+	VFMADD231PS  Y6, Y4, Y3
+	ADDQ         DI, SI
+	ADDQ         $+8, BX
+	SUBQ         $+8, DX
+	CMPQ         DX, $+1
+	JGE          loop4
+
+skip3:
+	MOVQ         sums_base+0(FP), AX
+	VPERM2F128   $0x20, Y0, Y0, Y4
+	VPERM2F128   $0x31, Y0, Y0, Y0
+	VADDPS       Y0, Y4, Y0
+	VUNPCKHPD    Y0, Y0, Y4
+	VADDPS       Y4, Y0, Y0
+	VMOVSHDUP    Y0, Y4
+	VADDPS       Y4, Y0, Y0
+	MOVQ         $+1, CX
+	MOVQ         $+8, DX
+	CMPQ         CX, DX
+	CMOVQLT      CX, DX
+	VMOVQ        DX, X4
+	VPBROADCASTD X4, Y4
+	VPCMPGTD     constants<>+40(SB), Y4, Y4
+	VMASKMOVPS   Y0, Y4, (AX)
+	VPERM2F128   $0x20, Y1, Y1, Y0
+	VPERM2F128   $0x31, Y1, Y1, Y1
+	VADDPS       Y1, Y0, Y0
+	VUNPCKHPD    Y0, Y0, Y1
+	VADDPS       Y1, Y0, Y0
+	VMOVSHDUP    Y0, Y1
+	VADDPS       Y1, Y0, Y0
+	MOVQ         $+1, CX
+	MOVQ         $+8, DX
+	CMPQ         CX, DX
+	CMOVQLT      CX, DX
+	VMOVQ        DX, X1
+	VPBROADCASTD X1, Y1
+	VPCMPGTD     constants<>+40(SB), Y1, Y1
+	VMASKMOVPS   Y0, Y1, 4(AX)
+	VPERM2F128   $0x20, Y2, Y2, Y0
+	VPERM2F128   $0x31, Y2, Y2, Y1
+	VADDPS       Y1, Y0, Y0
+	VUNPCKHPD    Y0, Y0, Y1
+	VADDPS       Y1, Y0, Y0
+	VMOVSHDUP    Y0, Y1
+	VADDPS       Y1, Y0, Y0
+	MOVQ         $+1, CX
+	MOVQ         $+8, DX
+	CMPQ         CX, DX
+	CMOVQLT      CX, DX
+	VMOVQ        DX, X1
+	VPBROADCASTD X1, Y1
+	VPCMPGTD     constants<>+40(SB), Y1, Y1
+	VMASKMOVPS   Y0, Y1, 8(AX)
+	VPERM2F128   $0x20, Y3, Y3, Y0
+	VPERM2F128   $0x31, Y3, Y3, Y1
+	VADDPS       Y1, Y0, Y0
+	VUNPCKHPD    Y0, Y0, Y1
+	VADDPS       Y1, Y0, Y0
+	VMOVSHDUP    Y0, Y1
+	VADDPS       Y1, Y0, Y0
+	MOVQ         $+1, CX
+	MOVQ         $+8, DX
+	CMPQ         CX, DX
+	CMOVQLT      CX, DX
+	VMOVQ        DX, X1
+	VPBROADCASTD X1, Y1
+	VPCMPGTD     constants<>+40(SB), Y1, Y1
+	VMASKMOVPS   Y0, Y1, 12(AX)
 	VZEROUPPER
 	RET
 
@@ -877,6 +1103,179 @@ skip9:
 	ADDQ        CX, AX
 
 end8:
+	VZEROUPPER
+	RET
+
+// func dots3F32AVX2(sums []float32, a []float32, lda int, b []float32, ldb int, depth int)
+// Requires: AVX, AVX2, CMOV, FMA3, MMX+
+TEXT ·dots3F32AVX2(SB), NOSPLIT, $0-96
+	VBROADCASTSS constants<>+0(SB), Y0
+	VBROADCASTSS constants<>+0(SB), Y1
+	VBROADCASTSS constants<>+0(SB), Y2
+	VBROADCASTSS constants<>+0(SB), Y3
+	VBROADCASTSS constants<>+0(SB), Y4
+	VBROADCASTSS constants<>+0(SB), Y5
+	MOVQ         b_base+56(FP), AX
+	MOVQ         ldb+80(FP), CX
+	IMUL3Q       $+4, CX, CX
+	ADDQ         AX, CX
+	MOVQ         depth+88(FP), DX
+	MOVQ         $+0, BX
+	CMPQ         DX, $+8
+	JLT          skip1
+
+loop2:
+	PREFETCHT0  1024(AX)(BX*4)
+	VMOVUPS     (AX)(BX*4), Y6
+	PREFETCHT0  1024(CX)(BX*4)
+	VMOVUPS     (CX)(BX*4), Y7
+	MOVQ        a_base+24(FP), SI
+	MOVQ        lda+48(FP), DI
+	IMUL3Q      $+4, DI, DI
+	VMOVUPS     (SI)(BX*4), Y8
+	VFMADD231PS Y6, Y8, Y0
+	VFMADD231PS Y7, Y8, Y1
+	ADDQ        DI, SI
+	VMOVUPS     (SI)(BX*4), Y8
+	VFMADD231PS Y6, Y8, Y2
+	VFMADD231PS Y7, Y8, Y3
+	ADDQ        DI, SI
+	VMOVUPS     (SI)(BX*4), Y8
+	VFMADD231PS Y6, Y8, Y4
+	VFMADD231PS Y7, Y8, Y5
+	ADDQ        DI, SI
+	ADDQ        $+8, BX
+	SUBQ        $+8, DX
+	CMPQ        DX, $+8
+	JGE         loop2
+
+skip1:
+	CMPQ DX, $+1
+	JLT  skip3
+
+loop4:
+	MOVQ         $+8, SI
+	CMPQ         DX, SI
+	CMOVQLT      DX, SI
+	VMOVQ        SI, X6
+	VPBROADCASTD X6, Y6
+	VPCMPGTD     constants<>+40(SB), Y6, Y6
+	PREFETCHT0   1024(AX)(BX*4)
+	VMASKMOVPS   (AX)(BX*4), Y6, Y7
+	PREFETCHT0   1024(CX)(BX*4)
+	VMASKMOVPS   (CX)(BX*4), Y6, Y8
+	MOVQ         a_base+24(FP), SI
+	MOVQ         lda+48(FP), DI
+	IMUL3Q       $+4, DI, DI
+	VMASKMOVPS   (SI)(BX*4), Y6, Y9
+	VFMADD231PS  Y7, Y9, Y0
+	VFMADD231PS  Y8, Y9, Y1
+	ADDQ         DI, SI
+	VMASKMOVPS   (SI)(BX*4), Y6, Y9
+	VFMADD231PS  Y7, Y9, Y2
+	VFMADD231PS  Y8, Y9, Y3
+	ADDQ         DI, SI
+	VMASKMOVPS   (SI)(BX*4), Y6, Y6
+	VFMADD231PS  Y7, Y6, Y4
+	VFMADD231PS  Y8, Y6, Y5
+	ADDQ         DI, SI
+	ADDQ         $+8, BX
+	SUBQ         $+8, DX
+	CMPQ         DX, $+1
+	JGE          loop4
+
+skip3:
+	MOVQ         sums_base+0(FP), AX
+	VPERM2F128   $0x20, Y0, Y0, Y6
+	VPERM2F128   $0x31, Y0, Y0, Y0
+	VADDPS       Y0, Y6, Y0
+	VUNPCKHPD    Y0, Y0, Y6
+	VADDPS       Y6, Y0, Y0
+	VMOVSHDUP    Y0, Y6
+	VADDPS       Y6, Y0, Y0
+	MOVQ         $+1, CX
+	MOVQ         $+8, DX
+	CMPQ         CX, DX
+	CMOVQLT      CX, DX
+	VMOVQ        DX, X6
+	VPBROADCASTD X6, Y6
+	VPCMPGTD     constants<>+40(SB), Y6, Y6
+	VMASKMOVPS   Y0, Y6, (AX)
+	VPERM2F128   $0x20, Y1, Y1, Y0
+	VPERM2F128   $0x31, Y1, Y1, Y1
+	VADDPS       Y1, Y0, Y0
+	VUNPCKHPD    Y0, Y0, Y1
+	VADDPS       Y1, Y0, Y0
+	VMOVSHDUP    Y0, Y1
+	VADDPS       Y1, Y0, Y0
+	MOVQ         $+1, CX
+	MOVQ         $+8, DX
+	CMPQ         CX, DX
+	CMOVQLT      CX, DX
+	VMOVQ        DX, X1
+	VPBROADCASTD X1, Y1
+	VPCMPGTD     constants<>+40(SB), Y1, Y1
+	VMASKMOVPS   Y0, Y1, 4(AX)
+	VPERM2F128   $0x20, Y2, Y2, Y0
+	VPERM2F128   $0x31, Y2, Y2, Y1
+	VADDPS       Y1, Y0, Y0
+	VUNPCKHPD    Y0, Y0, Y1
+	VADDPS       Y1, Y0, Y0
+	VMOVSHDUP    Y0, Y1
+	VADDPS       Y1, Y0, Y0
+	MOVQ         $+1, CX
+	MOVQ         $+8, DX
+	CMPQ         CX, DX
+	CMOVQLT      CX, DX
+	VMOVQ        DX, X1
+	VPBROADCASTD X1, Y1
+	VPCMPGTD     constants<>+40(SB), Y1, Y1
+	VMASKMOVPS   Y0, Y1, 8(AX)
+	VPERM2F128   $0x20, Y3, Y3, Y0
+	VPERM2F128   $0x31, Y3, Y3, Y1
+	VADDPS       Y1, Y0, Y0
+	VUNPCKHPD    Y0, Y0, Y1
+	VADDPS       Y1, Y0, Y0
+	VMOVSHDUP    Y0, Y1
+	VADDPS       Y1, Y0, Y0
+	MOVQ         $+1, CX
+	MOVQ         $+8, DX
+	CMPQ         CX, DX
+	CMOVQLT      CX, DX
+	VMOVQ        DX, X1
+	VPBROADCASTD X1, Y1
+	VPCMPGTD     constants<>+40(SB), Y1, Y1
+	VMASKMOVPS   Y0, Y1, 12(AX)
+	VPERM2F128   $0x20, Y4, Y4, Y0
+	VPERM2F128   $0x31, Y4, Y4, Y1
+	VADDPS       Y1, Y0, Y0
+	VUNPCKHPD    Y0, Y0, Y1
+	VADDPS       Y1, Y0, Y0
+	VMOVSHDUP    Y0, Y1
+	VADDPS       Y1, Y0, Y0
+	MOVQ         $+1, CX
+	MOVQ         $+8, DX
+	CMPQ         CX, DX
+	CMOVQLT      CX, DX
+	VMOVQ        DX, X1
+	VPBROADCASTD X1, Y1
+	VPCMPGTD     constants<>+40(SB), Y1, Y1
+	VMASKMOVPS   Y0, Y1, 16(AX)
+	VPERM2F128   $0x20, Y5, Y5, Y0
+	VPERM2F128   $0x31, Y5, Y5, Y1
+	VADDPS       Y1, Y0, Y0
+	VUNPCKHPD    Y0, Y0, Y1
+	VADDPS       Y1, Y0, Y0
+	VMOVSHDUP    Y0, Y1
+	VADDPS       Y1, Y0, Y0
+	MOVQ         $+1, CX
+	MOVQ         $+8, DX
+	CMPQ         CX, DX
+	CMOVQLT      CX, DX
+	VMOVQ        DX, X1
+	VPBROADCASTD X1, Y1
+	VPCMPGTD     constants<>+40(SB), Y1, Y1
+	VMASKMOVPS   Y0, Y1, 20(AX)
 	VZEROUPPER
 	RET
 
@@ -1278,6 +1677,219 @@ skip9:
 	ADDQ        CX, AX
 
 end8:
+	VZEROUPPER
+	RET
+
+// func dots4F32AVX2(sums []float32, a []float32, lda int, b []float32, ldb int, depth int)
+// Requires: AVX, AVX2, CMOV, FMA3, MMX+
+TEXT ·dots4F32AVX2(SB), NOSPLIT, $0-96
+	VBROADCASTSS constants<>+0(SB), Y0
+	VBROADCASTSS constants<>+0(SB), Y1
+	VBROADCASTSS constants<>+0(SB), Y2
+	VBROADCASTSS constants<>+0(SB), Y3
+	VBROADCASTSS constants<>+0(SB), Y4
+	VBROADCASTSS constants<>+0(SB), Y5
+	VBROADCASTSS constants<>+0(SB), Y6
+	VBROADCASTSS constants<>+0(SB), Y7
+	MOVQ         b_base+56(FP), AX
+	MOVQ         ldb+80(FP), CX
+	IMUL3Q       $+4, CX, CX
+	ADDQ         AX, CX
+	MOVQ         depth+88(FP), DX
+	MOVQ         $+0, BX
+	CMPQ         DX, $+8
+	JLT          skip1
+
+loop2:
+	PREFETCHT0  1024(AX)(BX*4)
+	VMOVUPS     (AX)(BX*4), Y8
+	PREFETCHT0  1024(CX)(BX*4)
+	VMOVUPS     (CX)(BX*4), Y9
+	MOVQ        a_base+24(FP), SI
+	MOVQ        lda+48(FP), DI
+	IMUL3Q      $+4, DI, DI
+	VMOVUPS     (SI)(BX*4), Y10
+	VFMADD231PS Y8, Y10, Y0
+	VFMADD231PS Y9, Y10, Y1
+	ADDQ        DI, SI
+	VMOVUPS     (SI)(BX*4), Y10
+	VFMADD231PS Y8, Y10, Y2
+	VFMADD231PS Y9, Y10, Y3
+	ADDQ        DI, SI
+	VMOVUPS     (SI)(BX*4), Y10
+	VFMADD231PS Y8, Y10, Y4
+	VFMADD231PS Y9, Y10, Y5
+	ADDQ        DI, SI
+	VMOVUPS     (SI)(BX*4), Y10
+	VFMADD231PS Y8, Y10, Y6
+	VFMADD231PS Y9, Y10, Y7
+	ADDQ        DI, SI
+	ADDQ        $+8, BX
+	SUBQ        $+8, DX
+	CMPQ        DX, $+8
+	JGE         loop2
+
+skip1:
+	CMPQ DX, $+1
+	JLT  skip3
+
+loop4:
+	MOVQ         $+8, SI
+	CMPQ         DX, SI
+	CMOVQLT      DX, SI
+	VMOVQ        SI, X8
+	VPBROADCASTD X8, Y8
+	VPCMPGTD     constants<>+40(SB), Y8, Y8
+	PREFETCHT0   1024(AX)(BX*4)
+	VMASKMOVPS   (AX)(BX*4), Y8, Y9
+	PREFETCHT0   1024(CX)(BX*4)
+	VMASKMOVPS   (CX)(BX*4), Y8, Y10
+	MOVQ         a_base+24(FP), SI
+	MOVQ         lda+48(FP), DI
+	IMUL3Q       $+4, DI, DI
+	VMASKMOVPS   (SI)(BX*4), Y8, Y11
+	VFMADD231PS  Y9, Y11, Y0
+	VFMADD231PS  Y10, Y11, Y1
+	ADDQ         DI, SI
+	VMASKMOVPS   (SI)(BX*4), Y8, Y11
+	VFMADD231PS  Y9, Y11, Y2
+	VFMADD231PS  Y10, Y11, Y3
+	ADDQ         DI, SI
+	VMASKMOVPS   (SI)(BX*4), Y8, Y11
+	VFMADD231PS  Y9, Y11, Y4
+	VFMADD231PS  Y10, Y11, Y5
+	ADDQ         DI, SI
+	VMASKMOVPS   (SI)(BX*4), Y8, Y8
+	VFMADD231PS  Y9, Y8, Y6
+	VFMADD231PS  Y10, Y8, Y7
+	ADDQ         DI, SI
+	ADDQ         $+8, BX
+	SUBQ         $+8, DX
+	CMPQ         DX, $+1
+	JGE          loop4
+
+skip3:
+	MOVQ         sums_base+0(FP), AX
+	VPERM2F128   $0x20, Y0, Y0, Y8
+	VPERM2F128   $0x31, Y0, Y0, Y0
+	VADDPS       Y0, Y8, Y0
+	VUNPCKHPD    Y0, Y0, Y8
+	VADDPS       Y8, Y0, Y0
+	VMOVSHDUP    Y0, Y8
+	VADDPS       Y8, Y0, Y0
+	MOVQ         $+1, CX
+	MOVQ         $+8, DX
+	CMPQ         CX, DX
+	CMOVQLT      CX, DX
+	VMOVQ        DX, X8
+	VPBROADCASTD X8, Y8
+	VPCMPGTD     constants<>+40(SB), Y8, Y8
+	VMASKMOVPS   Y0, Y8, (AX)
+	VPERM2F128   $0x20, Y1, Y1, Y0
+	VPERM2F128   $0x31, Y1, Y1, Y1
+	VADDPS       Y1, Y0, Y0
+	VUNPCKHPD    Y0, Y0, Y1
+	VADDPS       Y1, Y0, Y0
+	VMOVSHDUP    Y0, Y1
+	VADDPS       Y1, Y0, Y0
+	MOVQ         $+1, CX
+	MOVQ         $+8, DX
+	CMPQ         CX, DX
+	CMOVQLT      CX, DX
+	VMOVQ        DX, X1
+	VPBROADCASTD X1, Y1
+	VPCMPGTD     constants<>+40(SB), Y1, Y1
+	VMASKMOVPS   Y0, Y1, 4(AX)
+	VPERM2F128   $0x20, Y2, Y2, Y0
+	VPERM2F128   $0x31, Y2, Y2, Y1
+	VADDPS       Y1, Y0, Y0
+	VUNPCKHPD    Y0, Y0, Y1
+	VADDPS       Y1, Y0, Y0
+	VMOVSHDUP    Y0, Y1
+	VADDPS       Y1, Y0, Y0
+	MOVQ         $+1, CX
+	MOVQ         $+8, DX
+	CMPQ         CX, DX
+	CMOVQLT      CX, DX
+	VMOVQ        DX, X1
+	VPBROADCASTD X1, Y1
+	VPCMPGTD     constants<>+40(SB), Y1, Y1
+	VMASKMOVPS   Y0, Y1, 8(AX)
+	VPERM2F128   $0x20, Y3, Y3, Y0
+	VPERM2F128   $0x31, Y3, Y3, Y1
+	VADDPS       Y1, Y0, Y0
+	VUNPCKHPD    Y0, Y0, Y1
+	VADDPS       Y1, Y0, Y0
+	VMOVSHDUP    Y0, Y1
+	VADDPS       Y1, Y0, Y0
+	MOVQ         $+1, CX
+	MOVQ         $+8, DX
+	CMPQ         CX, DX
+	CMOVQLT      CX, DX
+	VMOVQ        DX, X1
+	VPBROADCASTD X1, Y1
+	VPCMPGTD     constants<>+40(SB), Y1, Y1
+	VMASKMOVPS   Y0, Y1, 12(AX)
+	VPERM2F128   $0x20, Y4, Y4, Y0
+	VPERM2F128   $0x31, Y4, Y4, Y1
+	VADDPS       Y1, Y0, Y0
+	VUNPCKHPD    Y0, Y0, Y1
+	VADDPS       Y1, Y0, Y0
+	VMOVSHDUP    Y0, Y1
+	VADDPS       Y1, Y0, Y0
+	MOVQ         $+1, CX
+	MOVQ         $+8, DX
+	CMPQ         CX, DX
+	CMOVQLT      CX, DX
+	VMOVQ        DX, X1
+	VPBROADCASTD X1, Y1
+	VPCMPGTD     constants<>+40(SB), Y1, Y1
+	VMASKMOVPS   Y0, Y1, 16(AX)
+	VPERM2F128   $0x20, Y5, Y5, Y0
+	VPERM2F128   $0x31, Y5, Y5, Y1
+	VADDPS       Y1, Y0, Y0
+	VUNPCKHPD    Y0, Y0, Y1
+	VADDPS       Y1, Y0, Y0
+	VMOVSHDUP    Y0, Y1
+	VADDPS       Y1, Y0, Y0
+	MOVQ         $+1, CX
+	MOVQ         $+8, DX
+	CMPQ         CX, DX
+	CMOVQLT      CX, DX
+	VMOVQ        DX, X1
+	VPBROADCASTD X1, Y1
+	VPCMPGTD     constants<>+40(SB), Y1, Y1
+	VMASKMOVPS   Y0, Y1, 20(AX)
+	VPERM2F128   $0x20, Y6, Y6, Y0
+	VPERM2F128   $0x31, Y6, Y6, Y1
+	VADDPS       Y1, Y0, Y0
+	VUNPCKHPD    Y0, Y0, Y1
+	VADDPS       Y1, Y0, Y0
+	VMOVSHDUP    Y0, Y1
+	VADDPS       Y1, Y0, Y0
+	MOVQ         $+1, CX
+	MOVQ         $+8, DX
+	CMPQ         CX, DX
+	CMOVQLT      CX, DX
+	VMOVQ        DX, X1
+	VPBROADCASTD X1, Y1
+	VPCMPGTD     constants<>+40(SB), Y1, Y1
+	VMASKMOVPS   Y0, Y1, 24(AX)
+	VPERM2F128   $0x20, Y7, Y7, Y0
+	VPERM2F128   $0x31, Y7, Y7, Y1
+	VADDPS       Y1, Y0, Y0
+	VUNPCKHPD    Y0, Y0, Y1
+	VADDPS       Y1, Y0, Y0
+	VMOVSHDUP    Y0, Y1
+	VADDPS       Y1, Y0, Y0
+	MOVQ         $+1, CX
+	MOVQ         $+8, DX
+	CMPQ         CX, DX
+	CMOVQLT      CX, DX
+	VMOVQ        DX, X1
+	VPBROADCASTD X1, Y1
+	VPCMPGTD     constants<>+40(SB), Y1, Y1
+	VMASKMOVPS   Y0, Y1, 28(AX)
 	VZEROUPPER
 	RET
 
@@ -1728,6 +2340,259 @@ skip9:
 	ADDQ        CX, AX
 
 end8:
+	VZEROUPPER
+	RET
+
+// func dots5F32AVX2(sums []float32, a []float32, lda int, b []float32, ldb int, depth int)
+// Requires: AVX, AVX2, CMOV, FMA3, MMX+
+TEXT ·dots5F32AVX2(SB), NOSPLIT, $0-96
+	VBROADCASTSS constants<>+0(SB), Y0
+	VBROADCASTSS constants<>+0(SB), Y1
+	VBROADCASTSS constants<>+0(SB), Y2
+	VBROADCASTSS constants<>+0(SB), Y3
+	VBROADCASTSS constants<>+0(SB), Y4
+	VBROADCASTSS constants<>+0(SB), Y5
+	VBROADCASTSS constants<>+0(SB), Y6
+	VBROADCASTSS constants<>+0(SB), Y7
+	VBROADCASTSS constants<>+0(SB), Y8
+	VBROADCASTSS constants<>+0(SB), Y9
+	MOVQ         b_base+56(FP), AX
+	MOVQ         ldb+80(FP), CX
+	IMUL3Q       $+4, CX, CX
+	ADDQ         AX, CX
+	MOVQ         depth+88(FP), DX
+	MOVQ         $+0, BX
+	CMPQ         DX, $+8
+	JLT          skip1
+
+loop2:
+	PREFETCHT0  1024(AX)(BX*4)
+	VMOVUPS     (AX)(BX*4), Y10
+	PREFETCHT0  1024(CX)(BX*4)
+	VMOVUPS     (CX)(BX*4), Y11
+	MOVQ        a_base+24(FP), SI
+	MOVQ        lda+48(FP), DI
+	IMUL3Q      $+4, DI, DI
+	VMOVUPS     (SI)(BX*4), Y12
+	VFMADD231PS Y10, Y12, Y0
+	VFMADD231PS Y11, Y12, Y1
+	ADDQ        DI, SI
+	VMOVUPS     (SI)(BX*4), Y12
+	VFMADD231PS Y10, Y12, Y2
+	VFMADD231PS Y11, Y12, Y3
+	ADDQ        DI, SI
+	VMOVUPS     (SI)(BX*4), Y12
+	VFMADD231PS Y10, Y12, Y4
+	VFMADD231PS Y11, Y12, Y5
+	ADDQ        DI, SI
+	VMOVUPS     (SI)(BX*4), Y12
+	VFMADD231PS Y10, Y12, Y6
+	VFMADD231PS Y11, Y12, Y7
+	ADDQ        DI, SI
+	VMOVUPS     (SI)(BX*4), Y12
+	VFMADD231PS Y10, Y12, Y8
+	VFMADD231PS Y11, Y12, Y9
+	ADDQ        DI, SI
+	ADDQ        $+8, BX
+	SUBQ        $+8, DX
+	CMPQ        DX, $+8
+	JGE         loop2
+
+skip1:
+	CMPQ DX, $+1
+	JLT  skip3
+
+loop4:
+	MOVQ         $+8, SI
+	CMPQ         DX, SI
+	CMOVQLT      DX, SI
+	VMOVQ        SI, X10
+	VPBROADCASTD X10, Y10
+	VPCMPGTD     constants<>+40(SB), Y10, Y10
+	PREFETCHT0   1024(AX)(BX*4)
+	VMASKMOVPS   (AX)(BX*4), Y10, Y11
+	PREFETCHT0   1024(CX)(BX*4)
+	VMASKMOVPS   (CX)(BX*4), Y10, Y12
+	MOVQ         a_base+24(FP), SI
+	MOVQ         lda+48(FP), DI
+	IMUL3Q       $+4, DI, DI
+	VMASKMOVPS   (SI)(BX*4), Y10, Y13
+	VFMADD231PS  Y11, Y13, Y0
+	VFMADD231PS  Y12, Y13, Y1
+	ADDQ         DI, SI
+	VMASKMOVPS   (SI)(BX*4), Y10, Y13
+	VFMADD231PS  Y11, Y13, Y2
+	VFMADD231PS  Y12, Y13, Y3
+	ADDQ         DI, SI
+	VMASKMOVPS   (SI)(BX*4), Y10, Y13
+	VFMADD231PS  Y11, Y13, Y4
+	VFMADD231PS  Y12, Y13, Y5
+	ADDQ         DI, SI
+	VMASKMOVPS   (SI)(BX*4), Y10, Y13
+	VFMADD231PS  Y11, Y13, Y6
+	VFMADD231PS  Y12, Y13, Y7
+	ADDQ         DI, SI
+	VMASKMOVPS   (SI)(BX*4), Y10, Y10
+	VFMADD231PS  Y11, Y10, Y8
+	VFMADD231PS  Y12, Y10, Y9
+	ADDQ         DI, SI
+	ADDQ         $+8, BX
+	SUBQ         $+8, DX
+	CMPQ         DX, $+1
+	JGE          loop4
+
+skip3:
+	MOVQ         sums_base+0(FP), AX
+	VPERM2F128   $0x20, Y0, Y0, Y10
+	VPERM2F128   $0x31, Y0, Y0, Y0
+	VADDPS       Y0, Y10, Y0
+	VUNPCKHPD    Y0, Y0, Y10
+	VADDPS       Y10, Y0, Y0
+	VMOVSHDUP    Y0, Y10
+	VADDPS       Y10, Y0, Y0
+	MOVQ         $+1, CX
+	MOVQ         $+8, DX
+	CMPQ         CX, DX
+	CMOVQLT      CX, DX
+	VMOVQ        DX, X10
+	VPBROADCASTD X10, Y10
+	VPCMPGTD     constants<>+40(SB), Y10, Y10
+	VMASKMOVPS   Y0, Y10, (AX)
+	VPERM2F128   $0x20, Y1, Y1, Y0
+	VPERM2F128   $0x31, Y1, Y1, Y1
+	VADDPS       Y1, Y0, Y0
+	VUNPCKHPD    Y0, Y0, Y1
+	VADDPS       Y1, Y0, Y0
+	VMOVSHDUP    Y0, Y1
+	VADDPS       Y1, Y0, Y0
+	MOVQ         $+1, CX
+	MOVQ         $+8, DX
+	CMPQ         CX, DX
+	CMOVQLT      CX, DX
+	VMOVQ        DX, X1
+	VPBROADCASTD X1, Y1
+	VPCMPGTD     constants<>+40(SB), Y1, Y1
+	VMASKMOVPS   Y0, Y1, 4(AX)
+	VPERM2F128   $0x20, Y2, Y2, Y0
+	VPERM2F128   $0x31, Y2, Y2, Y1
+	VADDPS       Y1, Y0, Y0
+	VUNPCKHPD    Y0, Y0, Y1
+	VADDPS       Y1, Y0, Y0
+	VMOVSHDUP    Y0, Y1
+	VADDPS       Y1, Y0, Y0
+	MOVQ         $+1, CX
+	MOVQ         $+8, DX
+	CMPQ         CX, DX
+	CMOVQLT      CX, DX
+	VMOVQ        DX, X1
+	VPBROADCASTD X1, Y1
+	VPCMPGTD     constants<>+40(SB), Y1, Y1
+	VMASKMOVPS   Y0, Y1, 8(AX)
+	VPERM2F128   $0x20, Y3, Y3, Y0
+	VPERM2F128   $0x31, Y3, Y3, Y1
+	VADDPS       Y1, Y0, Y0
+	VUNPCKHPD    Y0, Y0, Y1
+	VADDPS       Y1, Y0, Y0
+	VMOVSHDUP    Y0, Y1
+	VADDPS       Y1, Y0, Y0
+	MOVQ         $+1, CX
+	MOVQ         $+8, DX
+	CMPQ         CX, DX
+	CMOVQLT      CX, DX
+	VMOVQ        DX, X1
+	VPBROADCASTD X1, Y1
+	VPCMPGTD     constants<>+40(SB), Y1, Y1
+	VMASKMOVPS   Y0, Y1, 12(AX)
+	VPERM2F128   $0x20, Y4, Y4, Y0
+	VPERM2F128   $0x31, Y4, Y4, Y1
+	VADDPS       Y1, Y0, Y0
+	VUNPCKHPD    Y0, Y0, Y1
+	VADDPS       Y1, Y0, Y0
+	VMOVSHDUP    Y0, Y1
+	VADDPS       Y1, Y0, Y0
+	MOVQ         $+1, CX
+	MOVQ         $+8, DX
+	CMPQ         CX, DX
+	CMOVQLT      CX, DX
+	VMOVQ        DX, X1
+	VPBROADCASTD X1, Y1
+	VPCMPGTD     constants<>+40(SB), Y1, Y1
+	VMASKMOVPS   Y0, Y1, 16(AX)
+	VPERM2F128   $0x20, Y5, Y5, Y0
+	VPERM2F128   $0x31, Y5, Y5, Y1
+	VADDPS       Y1, Y0, Y0
+	VUNPCKHPD    Y0, Y0, Y1
+	VADDPS       Y1, Y0, Y0
+	VMOVSHDUP    Y0, Y1
+	VADDPS       Y1, Y0, Y0
+	MOVQ         $+1, CX
+	MOVQ         $+8, DX
+	CMPQ         CX, DX
+	CMOVQLT      CX, DX
+	VMOVQ        DX, X1
+	VPBROADCASTD X1, Y1
+	VPCMPGTD     constants<>+40(SB), Y1, Y1
+	VMASKMOVPS   Y0, Y1, 20(AX)
+	VPERM2F128   $0x20, Y6, Y6, Y0
+	VPERM2F128   $0x31, Y6, Y6, Y1
+	VADDPS       Y1, Y0, Y0
+	VUNPCKHPD    Y0, Y0, Y1
+	VADDPS       Y1, Y0, Y0
+	VMOVSHDUP    Y0, Y1
+	VADDPS       Y1, Y0, Y0
+	MOVQ         $+1, CX
+	MOVQ         $+8, DX
+	CMPQ         CX, DX
+	CMOVQLT      CX, DX
+	VMOVQ        DX, X1
+	VPBROADCASTD X1, Y1
+	VPCMPGTD     constants<>+40(SB), Y1, Y1
+	VMASKMOVPS   Y0, Y1, 24(AX)
+	VPERM2F128   $0x20, Y7, Y7, Y0
+	VPERM2F128   $0x31, Y7, Y7, Y1
+	VADDPS       Y1, Y0, Y0
+	VUNPCKHPD    Y0, Y0, Y1
+	VADDPS       Y1, Y0, Y0
+	VMOVSHDUP    Y0, Y1
+	VADDPS       Y1, Y0, Y0
+	MOVQ         $+1, CX
+	MOVQ         $+8, DX
+	CMPQ         CX, DX
+	CMOVQLT      CX, DX
+	VMOVQ        DX, X1
+	VPBROADCASTD X1, Y1
+	VPCMPGTD     constants<>+40(SB), Y1, Y1
+	VMASKMOVPS   Y0, Y1, 28(AX)
+	VPERM2F128   $0x20, Y8, Y8, Y0
+	VPERM2F128   $0x31, Y8, Y8, Y1
+	VADDPS       Y1, Y0, Y0
+	VUNPCKHPD    Y0, Y0, Y1
+	VADDPS       Y1, Y0, Y0
+	VMOVSHDUP    Y0, Y1
+	VADDPS       Y1, Y0, Y0
+	MOVQ         $+1, CX
+	MOVQ         $+8, DX
+	CMPQ         CX, DX
+	CMOVQLT      CX, DX
+	VMOVQ        DX, X1
+	VPBROADCASTD X1, Y1
+	VPCMPGTD     constants<>+40(SB), Y1, Y1
+	VMASKMOVPS   Y0, Y1, 32(AX)
+	VPERM2F128   $0x20, Y9, Y9, Y0
+	VPERM2F128   $0x31, Y9, Y9, Y1
+	VADDPS       Y1, Y0, Y0
+	VUNPCKHPD    Y0, Y0, Y1
+	VADDPS       Y1, Y0, Y0
+	VMOVSHDUP    Y0, Y1
+	VADDPS       Y1, Y0, Y0
+	MOVQ         $+1, CX
+	MOVQ         $+8, DX
+	CMPQ         CX, DX
+	CMOVQLT      CX, DX
+	VMOVQ        DX, X1
+	VPBROADCASTD X1, Y1
+	VPCMPGTD     constants<>+40(SB), Y1, Y1
+	VMASKMOVPS   Y0, Y1, 36(AX)
 	VZEROUPPER
 	RET
 
@@ -2230,6 +3095,299 @@ end8:
 	VZEROUPPER
 	RET
 
+// func dots6F32AVX2(sums []float32, a []float32, lda int, b []float32, ldb int, depth int)
+// Requires: AVX, AVX2, CMOV, FMA3, MMX+
+TEXT ·dots6F32AVX2(SB), NOSPLIT, $0-96
+	VBROADCASTSS constants<>+0(SB), Y0
+	VBROADCASTSS constants<>+0(SB), Y1
+	VBROADCASTSS constants<>+0(SB), Y2
+	VBROADCASTSS constants<>+0(SB), Y3
+	VBROADCASTSS constants<>+0(SB), Y4
+	VBROADCASTSS constants<>+0(SB), Y5
+	VBROADCASTSS constants<>+0(SB), Y6
+	VBROADCASTSS constants<>+0(SB), Y7
+	VBROADCASTSS constants<>+0(SB), Y8
+	VBROADCASTSS constants<>+0(SB), Y9
+	VBROADCASTSS constants<>+0(SB), Y10
+	VBROADCASTSS constants<>+0(SB), Y11
+	MOVQ         b_base+56(FP), AX
+	MOVQ         ldb+80(FP), CX
+	IMUL3Q       $+4, CX, CX
+	ADDQ         AX, CX
+	MOVQ         depth+88(FP), DX
+	MOVQ         $+0, BX
+	CMPQ         DX, $+8
+	JLT          skip1
+
+loop2:
+	PREFETCHT0  1024(AX)(BX*4)
+	VMOVUPS     (AX)(BX*4), Y12
+	PREFETCHT0  1024(CX)(BX*4)
+	VMOVUPS     (CX)(BX*4), Y13
+	MOVQ        a_base+24(FP), SI
+	MOVQ        lda+48(FP), DI
+	IMUL3Q      $+4, DI, DI
+	VMOVUPS     (SI)(BX*4), Y14
+	VFMADD231PS Y12, Y14, Y0
+	VFMADD231PS Y13, Y14, Y1
+	ADDQ        DI, SI
+	VMOVUPS     (SI)(BX*4), Y14
+	VFMADD231PS Y12, Y14, Y2
+	VFMADD231PS Y13, Y14, Y3
+	ADDQ        DI, SI
+	VMOVUPS     (SI)(BX*4), Y14
+	VFMADD231PS Y12, Y14, Y4
+	VFMADD231PS Y13, Y14, Y5
+	ADDQ        DI, SI
+	VMOVUPS     (SI)(BX*4), Y14
+	VFMADD231PS Y12, Y14, Y6
+	VFMADD231PS Y13, Y14, Y7
+	ADDQ        DI, SI
+	VMOVUPS     (SI)(BX*4), Y14
+	VFMADD231PS Y12, Y14, Y8
+	VFMADD231PS Y13, Y14, Y9
+	ADDQ        DI, SI
+	VMOVUPS     (SI)(BX*4), Y14
+	VFMADD231PS Y12, Y14, Y10
+	VFMADD231PS Y13, Y14, Y11
+	ADDQ        DI, SI
+	ADDQ        $+8, BX
+	SUBQ        $+8, DX
+	CMPQ        DX, $+8
+	JGE         loop2
+
+skip1:
+	CMPQ DX, $+1
+	JLT  skip3
+
+loop4:
+	MOVQ         $+8, SI
+	CMPQ         DX, SI
+	CMOVQLT      DX, SI
+	VMOVQ        SI, X12
+	VPBROADCASTD X12, Y12
+	VPCMPGTD     constants<>+40(SB), Y12, Y12
+	PREFETCHT0   1024(AX)(BX*4)
+	VMASKMOVPS   (AX)(BX*4), Y12, Y13
+	PREFETCHT0   1024(CX)(BX*4)
+	VMASKMOVPS   (CX)(BX*4), Y12, Y14
+	MOVQ         a_base+24(FP), SI
+	MOVQ         lda+48(FP), DI
+	IMUL3Q       $+4, DI, DI
+	VMASKMOVPS   (SI)(BX*4), Y12, Y15
+	VFMADD231PS  Y13, Y15, Y0
+	VFMADD231PS  Y14, Y15, Y1
+	ADDQ         DI, SI
+	VMASKMOVPS   (SI)(BX*4), Y12, Y15
+	VFMADD231PS  Y13, Y15, Y2
+	VFMADD231PS  Y14, Y15, Y3
+	ADDQ         DI, SI
+	VMASKMOVPS   (SI)(BX*4), Y12, Y15
+	VFMADD231PS  Y13, Y15, Y4
+	VFMADD231PS  Y14, Y15, Y5
+	ADDQ         DI, SI
+	VMASKMOVPS   (SI)(BX*4), Y12, Y15
+	VFMADD231PS  Y13, Y15, Y6
+	VFMADD231PS  Y14, Y15, Y7
+	ADDQ         DI, SI
+	VMASKMOVPS   (SI)(BX*4), Y12, Y15
+	VFMADD231PS  Y13, Y15, Y8
+	VFMADD231PS  Y14, Y15, Y9
+	ADDQ         DI, SI
+	VMASKMOVPS   (SI)(BX*4), Y12, Y12
+	VFMADD231PS  Y13, Y12, Y10
+	VFMADD231PS  Y14, Y12, Y11
+	ADDQ         DI, SI
+	ADDQ         $+8, BX
+	SUBQ         $+8, DX
+	CMPQ         DX, $+1
+	JGE          loop4
+
+skip3:
+	MOVQ         sums_base+0(FP), AX
+	VPERM2F128   $0x20, Y0, Y0, Y12
+	VPERM2F128   $0x31, Y0, Y0, Y0
+	VADDPS       Y0, Y12, Y0
+	VUNPCKHPD    Y0, Y0, Y12
+	VADDPS       Y12, Y0, Y0
+	VMOVSHDUP    Y0, Y12
+	VADDPS       Y12, Y0, Y0
+	MOVQ         $+1, CX
+	MOVQ         $+8, DX
+	CMPQ         CX, DX
+	CMOVQLT      CX, DX
+	VMOVQ        DX, X12
+	VPBROADCASTD X12, Y12
+	VPCMPGTD     constants<>+40(SB), Y12, Y12
+	VMASKMOVPS   Y0, Y12, (AX)
+	VPERM2F128   $0x20, Y1, Y1, Y0
+	VPERM2F128   $0x31, Y1, Y1, Y1
+	VADDPS       Y1, Y0, Y0
+	VUNPCKHPD    Y0, Y0, Y1
+	VADDPS       Y1, Y0, Y0
+	VMOVSHDUP    Y0, Y1
+	VADDPS       Y1, Y0, Y0
+	MOVQ         $+1, CX
+	MOVQ         $+8, DX
+	CMPQ         CX, DX
+	CMOVQLT      CX, DX
+	VMOVQ        DX, X1
+	VPBROADCASTD X1, Y1
+	VPCMPGTD     constants<>+40(SB), Y1, Y1
+	VMASKMOVPS   Y0, Y1, 4(AX)
+	VPERM2F128   $0x20, Y2, Y2, Y0
+	VPERM2F128   $0x31, Y2, Y2, Y1
+	VADDPS       Y1, Y0, Y0
+	VUNPCKHPD    Y0, Y0, Y1
+	VADDPS       Y1, Y0, Y0
+	VMOVSHDUP    Y0, Y1
+	VADDPS       Y1, Y0, Y0
+	MOVQ         $+1, CX
+	MOVQ         $+8, DX
+	CMPQ         CX, DX
+	CMOVQLT      CX, DX
+	VMOVQ        DX, X1
+	VPBROADCASTD X1, Y1
+	VPCMPGTD     constants<>+40(SB), Y1, Y1
+	VMASKMOVPS   Y0, Y1, 8(AX)
+	VPERM2F128   $0x20, Y3, Y3, Y0
+	VPERM2F128   $0x31, Y3, Y3, Y1
+	VADDPS       Y1, Y0, Y0
+	VUNPCKHPD    Y0, Y0, Y1
+	VADDPS       Y1, Y0, Y0
+	VMOVSHDUP    Y0, Y1
+	VADDPS       Y1, Y0, Y0
+	MOVQ         $+1, CX
+	MOVQ         $+8, DX
+	CMPQ         CX, DX
+	CMOVQLT      CX, DX
+	VMOVQ        DX, X1
+	VPBROADCASTD X1, Y1
+	VPCMPGTD     constants<>+40(SB), Y1, Y1
+	VMASKMOVPS   Y0, Y1, 12(AX)
+	VPERM2F128   $0x20, Y4, Y4, Y0
+	VPERM2F128   $0x31, Y4, Y4, Y1
+	VADDPS       Y1, Y0, Y0
+	VUNPCKHPD    Y0, Y0, Y1
+	VADDPS       Y1, Y0, Y0
+	VMOVSHDUP    Y0, Y1
+	VADDPS       Y1, Y0, Y0
+	MOVQ         $+1, CX
+	MOVQ         $+8, DX
+	CMPQ         CX, DX
+	CMOVQLT      CX, DX
+	VMOVQ        DX, X1
+	VPBROADCASTD X1, Y1
+	VPCMPGTD     constants<>+40(SB), Y1, Y1
+	VMASKMOVPS   Y0, Y1, 16(AX)
+	VPERM2F128   $0x20, Y5, Y5, Y0
+	VPERM2F128   $0x31, Y5, Y5, Y1
+	VADDPS       Y1, Y0, Y0
+	VUNPCKHPD    Y0, Y0, Y1
+	VADDPS       Y1, Y0, Y0
+	VMOVSHDUP    Y0, Y1
+	VADDPS       Y1, Y0, Y0
+	MOVQ         $+1, CX
+	MOVQ         $+8, DX
+	CMPQ         CX, DX
+	CMOVQLT      CX, DX
+	VMOVQ        DX, X1
+	VPBROADCASTD X1, Y1
+	VPCMPGTD     constants<>+40(SB), Y1, Y1
+	VMASKMOVPS   Y0, Y1, 20(AX)
+	VPERM2F128   $0x20, Y6, Y6, Y0
+	VPERM2F128   $0x31, Y6, Y6, Y1
+	VADDPS       Y1, Y0, Y0
+	VUNPCKHPD    Y0, Y0, Y1
+	VADDPS       Y1, Y0, Y0
+	VMOVSHDUP    Y0, Y1
+	VADDPS       Y1, Y0, Y0
+	MOVQ         $+1, CX
+	MOVQ         $+8, DX
+	CMPQ         CX, DX
+	CMOVQLT      CX, DX
+	VMOVQ        DX, X1
+	VPBROADCASTD X1, Y1
+	VPCMPGTD     constants<>+40(SB), Y1, Y1
+	VMASKMOVPS   Y0, Y1, 24(AX)
+	VPERM2F128   $0x20, Y7, Y7, Y0
+	VPERM2F128   $0x31, Y7, Y7, Y1
+	VADDPS       Y1, Y0, Y0
+	VUNPCKHPD    Y0, Y0, Y1
+	VADDPS       Y1, Y0, Y0
+	VMOVSHDUP    Y0, Y1
+	VADDPS       Y1, Y0, Y0
+	MOVQ         $+1, CX
+	MOVQ         $+8, DX
+	CMPQ         CX, DX
+	CMOVQLT      CX, DX
+	VMOVQ        DX, X1
+	VPBROADCASTD X1, Y1
+	VPCMPGTD     constants<>+40(SB), Y1, Y1
+	VMASKMOVPS   Y0, Y1, 28(AX)
+	VPERM2F128   $0x20, Y8, Y8, Y0
+	VPERM2F128   $0x31, Y8, Y8, Y1
+	VADDPS       Y1, Y0, Y0
+	VUNPCKHPD    Y0, Y0, Y1
+	VADDPS       Y1, Y0, Y0
+	VMOVSHDUP    Y0, Y1
+	VADDPS       Y1, Y0, Y0
+	MOVQ         $+1, CX
+	MOVQ         $+8, DX
+	CMPQ         CX, DX
+	CMOVQLT      CX, DX
+	VMOVQ        DX, X1
+	VPBROADCASTD X1, Y1
+	VPCMPGTD     constants<>+40(SB), Y1, Y1
+	VMASKMOVPS   Y0, Y1, 32(AX)
+	VPERM2F128   $0x20, Y9, Y9, Y0
+	VPERM2F128   $0x31, Y9, Y9, Y1
+	VADDPS       Y1, Y0, Y0
+	VUNPCKHPD    Y0, Y0, Y1
+	VADDPS       Y1, Y0, Y0
+	VMOVSHDUP    Y0, Y1
+	VADDPS       Y1, Y0, Y0
+	MOVQ         $+1, CX
+	MOVQ         $+8, DX
+	CMPQ         CX, DX
+	CMOVQLT      CX, DX
+	VMOVQ        DX, X1
+	VPBROADCASTD X1, Y1
+	VPCMPGTD     constants<>+40(SB), Y1, Y1
+	VMASKMOVPS   Y0, Y1, 36(AX)
+	VPERM2F128   $0x20, Y10, Y10, Y0
+	VPERM2F128   $0x31, Y10, Y10, Y1
+	VADDPS       Y1, Y0, Y0
+	VUNPCKHPD    Y0, Y0, Y1
+	VADDPS       Y1, Y0, Y0
+	VMOVSHDUP    Y0, Y1
+	VADDPS       Y1, Y0, Y0
+	MOVQ         $+1, CX
+	MOVQ         $+8, DX
+	CMPQ         CX, DX
+	CMOVQLT      CX, DX
+	VMOVQ        DX, X1
+	VPBROADCASTD X1, Y1
+	VPCMPGTD     constants<>+40(SB), Y1, Y1
+	VMASKMOVPS   Y0, Y1, 40(AX)
+	VPERM2F128   $0x20, Y11, Y11, Y0
+	VPERM2F128   $0x31, Y11, Y11, Y1
+	VADDPS       Y1, Y0, Y0
+	VUNPCKHPD    Y0, Y0, Y1
+	VADDPS       Y1, Y0, Y0
+	VMOVSHDUP    Y0, Y1
+	VADDPS       Y1, Y0, Y0
+	MOVQ         $+1, CX
+	MOVQ         $+8, DX
+	CMPQ         CX, DX
+	CMOVQLT      CX, DX
+	VMOVQ        DX, X1
+	VPBROADCASTD X1, Y1
+	VPCMPGTD     constants<>+40(SB), Y1, Y1
+	VMASKMOVPS   Y0, Y1, 44(AX)
+	VZEROUPPER
+	RET
+
 // func packF32AVX2(dst []float32, src []float32, stride int, depth int, cols int)
 // Requires: AVX, AVX2, CMOV, MMX+
 TEXT ·packF32AVX2(SB), NOSPLIT, $0-72
@@ -2538,6 +3696,95 @@ end8:
 	VZEROUPPER
 	RET
 
+// func dots1F64AVX2(sums []float64, a []float64, lda int, b []float64, ldb int, depth int)
+// Requires: AVX, AVX2, CMOV, FMA3, MMX+
+TEXT ·dots1F64AVX2(SB), NOSPLIT, $0-96
+	VBROADCASTSD constants<>+0(SB), Y0
+	VBROADCASTSD constants<>+0(SB), Y1
+	MOVQ         b_base+56(FP), AX
+	MOVQ         ldb+80(FP), CX
+	IMUL3Q       $+8, CX, CX
+	ADDQ         AX, CX
+	MOVQ         depth+88(FP), DX
+	MOVQ         $+0, BX
+	CMPQ         DX, $+4
+	JLT          skip1
+
+loop2:
+	PREFETCHT0  1024(AX)(BX*8)
+	VMOVUPS     (AX)(BX*8), Y2
+	PREFETCHT0  1024(CX)(BX*8)
+	VMOVUPS     (CX)(BX*8), Y3
+	MOVQ        a_base+24(FP), SI
+	MOVQ        lda+48(FP), DI
+	IMUL3Q      $+8, DI, DI
+	VMOVUPS     (SI)(BX*8), Y4
+	VFMADD231PD Y2, Y4, Y0
+	VFMADD231PD Y3, Y4, Y1
+	ADDQ        DI, SI
+	ADDQ        $+4, BX
+	SUBQ        $+4, DX
+	CMPQ        DX, $+4
+	JGE         loop2
+
+skip1:
+	CMPQ DX, $+1
+	JLT  skip3
+
+loop4:
+	MOVQ         $+4, SI
+	CMPQ         DX, SI
+	CMOVQLT      DX, SI
+	VMOVQ        SI, X2
+	VPBROADCASTQ X2, Y2
+	VPCMPGTQ     constants<>+8(SB), Y2, Y2
+	PREFETCHT0   1024(AX)(BX*8)
+	VMASKMOVPD   (AX)(BX*8), Y2, Y3
+	PREFETCHT0   1024(CX)(BX*8)
+	VMASKMOVPD   (CX)(BX*8), Y2, Y4
+	MOVQ         a_base+24(FP), SI
+	MOVQ         lda+48(FP), DI
+	IMUL3Q       $+8, DI, DI
+	VMASKMOVPD   (SI)(BX*8), Y2, Y2
+	VFMADD231PD  Y3, Y2, Y0
+	VFMADD231PD  Y4, Y2, Y1
+	ADDQ         DI, SI
+	ADDQ         $+4, BX
+	SUBQ         $+4, DX
+	CMPQ         DX, $+1
+	JGE          loop4
+
+skip3:
+	MOVQ         sums_base+0(FP), AX
+	VPERM2F128   $0x20, Y0, Y0, Y2
+	VPERM2F128   $0x31, Y0, Y0, Y0
+	VADDPD       Y0, Y2, Y0
+	VUNPCKHPD    Y0, Y0, Y2
+	VADDPD       Y2, Y0, Y0
+	MOVQ         $+1, CX
+	MOVQ         $+4, DX
+	CMPQ         CX, DX
+	CMOVQLT      CX, DX
+	VMOVQ        DX, X2
+	VPBROADCASTQ X2, Y2
+	VPCMPGTQ     constants<>+8(SB), Y2, Y2
+	VMASKMOVPD   Y0, Y2, (AX)
+	VPERM2F128   $0x20, Y1, Y1, Y0
+	VPERM2F128   $0x31, Y1, Y1, Y1
+	VADDPD       Y1, Y0, Y0
+	VUNPCKHPD    Y0, Y0, Y1
+	VADDPD       Y1, Y0, Y0
+	MOVQ         $+1, CX
+	MOVQ         $+4, DX
+	CMPQ         CX, DX
+	CMOVQLT      CX, DX
+	VMOVQ        DX, X1
+	VPBROADCASTQ X1, Y1
+	VPCMPGTQ     constants<>+8(SB), Y1, Y1
+	VMASKMOVPD   Y0, Y1, 8(AX)
+	VZEROUPPER
+	RET
+
 // func tile2x1F64AVX2(c []float64, ldc int, a []float64, lda int, b []float64, ldb int, depth int, cols int, alpha float64, add int, ahead *[5]uintptr)
 // Requires: AVX, AVX2, CMOV, FMA3, MMX+
 TEXT ·tile2x1F64AVX2(SB), NOSPLIT, $0-136
@@ -2827,6 +4074,131 @@ skip9:
 	ADDQ        CX, AX
 
 end8:
+	VZEROUPPER
+	RET
+
+// func dots2F64AVX2(sums []float64, a []float64, lda int, b []float64, ldb int, depth int)
+// Requires: AVX, AVX2, CMOV, FMA3, MMX+
+TEXT ·dots2F64AVX2(SB), NOSPLIT, $0-96
+	VBROADCASTSD constants<>+0(SB), Y0
+	VBROADCASTSD constants<>+0(SB), Y1
+	VBROADCASTSD constants<>+0(SB), Y2
+	VBROADCASTSD constants<>+0(SB), Y3
+	MOVQ         b_base+56(FP), AX
+	MOVQ         ldb+80(FP), CX
+	IMUL3Q       $+8, CX, CX
+	ADDQ         AX, CX
+	MOVQ         depth+88(FP), DX
+	MOVQ         $+0, BX
+	CMPQ         DX, $+4
+	JLT          skip1
+
+loop2:
+	PREFETCHT0  1024(AX)(BX*8)
+	VMOVUPS     (AX)(BX*8), Y4
+	PREFETCHT0  1024(CX)(BX*8)
+	VMOVUPS     (CX)(BX*8), Y5
+	MOVQ        a_base+24(FP), SI
+	MOVQ        lda+48(FP), DI
+	IMUL3Q      $+8, DI, DI
+	VMOVUPS     (SI)(BX*8), Y6
+	VFMADD231PD Y4, Y6, Y0
+	VFMADD231PD Y5, Y6, Y1
+	ADDQ        DI, SI
+	VMOVUPS     (SI)(BX*8), Y6
+	VFMADD231PD Y4, Y6, Y2
+	VFMADD231PD Y5, Y6, Y3
+	ADDQ        DI, SI
+	ADDQ        $+4, BX
+	SUBQ        $+4, DX
+	CMPQ        DX, $+4
+	JGE         loop2
+
+skip1:
+	CMPQ DX, $+1
+	JLT  skip3
+
+loop4:
+	MOVQ         $+4, SI
+	CMPQ         DX, SI
+	CMOVQLT      DX, SI
+	VMOVQ        SI, X4
+	VPBROADCASTQ X4, Y4
+	VPCMPGTQ     constants<>+8(SB), Y4, Y4
+	PREFETCHT0   1024(AX)(BX*8)
+	VMASKMOVPD   (AX)(BX*8), Y4, Y5
+	PREFETCHT0   1024(CX)(BX*8)
+	VMASKMOVPD   (CX)(BX*8), Y4, Y6
+	MOVQ         a_base+24(FP), SI
+	MOVQ         lda+48(FP), DI
+	IMUL3Q       $+8, DI, DI
+	VMASKMOVPD   (SI)(BX*8), Y4, Y7
+	VFMADD231PD  Y5, Y7, Y0
+	VFMADD231PD  Y6, Y7, Y1
+	ADDQ         DI, SI
+	VMASKMOVPD   (SI)(BX*8), Y4, Y4
+	VFMADD231PD  Y5, Y4, Y2
+	VFMADD231PD  Y6, Y4, Y3
+	ADDQ         DI, SI
+	ADDQ         $+4, BX
+	SUBQ         $+4, DX
+	CMPQ         DX, $+1
+	JGE          loop4
+
+skip3:
+	MOVQ         sums_base+0(FP), AX
+	VPERM2F128   $0x20, Y0, Y0, Y4
+	VPERM2F128   $0x31, Y0, Y0, Y0
+	VADDPD       Y0, Y4, Y0
+	VUNPCKHPD    Y0, Y0, Y4
+	VADDPD       Y4, Y0, Y0
+	MOVQ         $+1, CX
+	MOVQ         $+4, DX
+	CMPQ         CX, DX
+	CMOVQLT      CX, DX
+	VMOVQ        DX, X4
+	VPBROADCASTQ X4, Y4
+	VPCMPGTQ     constants<>+8(SB), Y4, Y4
+	VMASKMOVPD   Y0, Y4, (AX)
+	VPERM2F128   $0x20, Y1, Y1, Y0
+	VPERM2F128   $0x31, Y1, Y1, Y1
+	VADDPD       Y1, Y0, Y0
+	VUNPCKHPD    Y0, Y0, Y1
+	VADDPD       Y1, Y0, Y0
+	MOVQ         $+1, CX
+	MOVQ         $+4, DX
+	CMPQ         CX, DX
+	CMOVQLT      CX, DX
+	VMOVQ        DX, X1
+	VPBROADCASTQ X1, Y1
+	VPCMPGTQ     constants<>+8(SB), Y1, Y1
+	VMASKMOVPD   Y0, Y1, 8(AX)
+	VPERM2F128   $0x20, Y2, Y2, Y0
+	VPERM2F128   $0x31, Y2, Y2, Y1
+	VADDPD       Y1, Y0, Y0
+	VUNPCKHPD    Y0, Y0, Y1
+	VADDPD       Y1, Y0, Y0
+	MOVQ         $+1, CX
+	MOVQ         $+4, DX
+	CMPQ         CX, DX
+	CMOVQLT      CX, DX
+	VMOVQ        DX, X1
+	VPBROADCASTQ X1, Y1
+	VPCMPGTQ     constants<>+8(SB), Y1, Y1
+	VMASKMOVPD   Y0, Y1, 16(AX)
+	VPERM2F128   $0x20, Y3, Y3, Y0
+	VPERM2F128   $0x31, Y3, Y3, Y1
+	VADDPD       Y1, Y0, Y0
+	VUNPCKHPD    Y0, Y0, Y1
+	VADDPD       Y1, Y0, Y0
+	MOVQ         $+1, CX
+	MOVQ         $+4, DX
+	CMPQ         CX, DX
+	CMOVQLT      CX, DX
+	VMOVQ        DX, X1
+	VPBROADCASTQ X1, Y1
+	VPCMPGTQ     constants<>+8(SB), Y1, Y1
+	VMASKMOVPD   Y0, Y1, 24(AX)
 	VZEROUPPER
 	RET
 
@@ -3168,6 +4540,167 @@ skip9:
 	ADDQ        CX, AX
 
 end8:
+	VZEROUPPER
+	RET
+
+// func dots3F64AVX2(sums []float64, a []float64, lda int, b []float64, ldb int, depth int)
+// Requires: AVX, AVX2, CMOV, FMA3, MMX+
+TEXT ·dots3F64AVX2(SB), NOSPLIT, $0-96
+	VBROADCASTSD constants<>+0(SB), Y0
+	VBROADCASTSD constants<>+0(SB), Y1
+	VBROADCASTSD constants<>+0(SB), Y2
+	VBROADCASTSD constants<>+0(SB), Y3
+	VBROADCASTSD constants<>+0(SB), Y4
+	VBROADCASTSD constants<>+0(SB), Y5
+	MOVQ         b_base+56(FP), AX
+	MOVQ         ldb+80(FP), CX
+	IMUL3Q       $+8, CX, CX
+	ADDQ         AX, CX
+	MOVQ         depth+88(FP), DX
+	MOVQ         $+0, BX
+	CMPQ         DX, $+4
+	JLT          skip1
+
+loop2:
+	PREFETCHT0  1024(AX)(BX*8)
+	VMOVUPS     (AX)(BX*8), Y6
+	PREFETCHT0  1024(CX)(BX*8)
+	VMOVUPS     (CX)(BX*8), Y7
+	MOVQ        a_base+24(FP), SI
+	MOVQ        lda+48(FP), DI
+	IMUL3Q      $+8, DI, DI
+	VMOVUPS     (SI)(BX*8), Y8
+	VFMADD231PD Y6, Y8, Y0
+	VFMADD231PD Y7, Y8, Y1
+	ADDQ        DI, SI
+	VMOVUPS     (SI)(BX*8), Y8
+	VFMADD231PD Y6, Y8, Y2
+	VFMADD231PD Y7, Y8, Y3
+	ADDQ        DI, SI
+	VMOVUPS     (SI)(BX*8), Y8
+	VFMADD231PD Y6, Y8, Y4
+	VFMADD231PD Y7, Y8, Y5
+	ADDQ        DI, SI
+	ADDQ        $+4, BX
+	SUBQ        $+4, DX
+	CMPQ        DX, $+4
+	JGE         loop2
+
+skip1:
+	CMPQ DX, $+1
+	JLT  skip3
+
+loop4:
+	MOVQ         $+4, SI
+	CMPQ         DX, SI
+	CMOVQLT      DX, SI
+	VMOVQ        SI, X6
+	VPBROADCASTQ X6, Y6
+	VPCMPGTQ     constants<>+8(SB), Y6, Y6
+	PREFETCHT0   1024(AX)(BX*8)
+	VMASKMOVPD   (AX)(BX*8), Y6, Y7
+	PREFETCHT0   1024(CX)(BX*8)
+	VMASKMOVPD   (CX)(BX*8), Y6, Y8
+	MOVQ         a_base+24(FP), SI
+	MOVQ         lda+48(FP), DI
+	IMUL3Q       $+8, DI, DI
+	VMASKMOVPD   (SI)(BX*8), Y6, Y9
+	VFMADD231PD  Y7, Y9, Y0
+	VFMADD231PD  Y8, Y9, Y1
+	ADDQ         DI, SI
+	VMASKMOVPD   (SI)(BX*8), Y6, Y9
+	VFMADD231PD  Y7, Y9, Y2
+	VFMADD231PD  Y8, Y9, Y3
+	ADDQ         DI, SI
+	VMASKMOVPD   (SI)(BX*8), Y6, Y6
+	VFMADD231PD  Y7, Y6, Y4
+	VFMADD231PD  Y8, Y6, Y5
+	ADDQ         DI, SI
+	ADDQ         $+4, BX
+	SUBQ         $+4, DX
+	CMPQ         DX, $+1
+	JGE          loop4
+
+skip3:
+	MOVQ         sums_base+0(FP), AX
+	VPERM2F128   $0x20, Y0, Y0, Y6
+	VPERM2F128   $0x31, Y0, Y0, Y0
+	VADDPD       Y0, Y6, Y0
+	VUNPCKHPD    Y0, Y0, Y6
+	VADDPD       Y6, Y0, Y0
+	MOVQ         $+1, CX
+	MOVQ         $+4, DX
+	CMPQ         CX, DX
+	CMOVQLT      CX, DX
+	VMOVQ        DX, X6
+	VPBROADCASTQ X6, Y6
+	VPCMPGTQ     constants<>+8(SB), Y6, Y6
+	VMASKMOVPD   Y0, Y6, (AX)
+	VPERM2F128   $0x20, Y1, Y1, Y0
+	VPERM2F128   $0x31, Y1, Y1, Y1
+	VADDPD       Y1, Y0, Y0
+	VUNPCKHPD    Y0, Y0, Y1
+	VADDPD       Y1, Y0, Y0
+	MOVQ         $+1, CX
+	MOVQ         $+4, DX
+	CMPQ         CX, DX
+	CMOVQLT      CX, DX
+	VMOVQ        DX, X1
+	VPBROADCASTQ X1, Y1
+	VPCMPGTQ     constants<>+8(SB), Y1, Y1
+	VMASKMOVPD   Y0, Y1, 8(AX)
+	VPERM2F128   $0x20, Y2, Y2, Y0
+	VPERM2F128   $0x31, Y2, Y2, Y1
+	VADDPD       Y1, Y0, Y0
+	VUNPCKHPD    Y0, Y0, Y1
+	VADDPD       Y1, Y0, Y0
+	MOVQ         $+1, CX
+	MOVQ         $+4, DX
+	CMPQ         CX, DX
+	CMOVQLT      CX, DX
+	VMOVQ        DX, X1
+	VPBROADCASTQ X1, Y1
+	VPCMPGTQ     constants<>+8(SB), Y1, Y1
+	VMASKMOVPD   Y0, Y1, 16(AX)
+	VPERM2F128   $0x20, Y3, Y3, Y0
+	VPERM2F128   $0x31, Y3, Y3, Y1
+	VADDPD       Y1, Y0, Y0
+	VUNPCKHPD    Y0, Y0, Y1
+	VADDPD       Y1, Y0, Y0
+	MOVQ         $+1, CX
+	MOVQ         $+4, DX
+	CMPQ         CX, DX
+	CMOVQLT      CX, DX
+	VMOVQ        DX, X1
+	VPBROADCASTQ X1, Y1
+	VPCMPGTQ     constants<>+8(SB), Y1, Y1
+	VMASKMOVPD   Y0, Y1, 24(AX)
+	VPERM2F128   $0x20, Y4, Y4, Y0
+	VPERM2F128   $0x31, Y4, Y4, Y1
+	VADDPD       Y1, Y0, Y0
+	VUNPCKHPD    Y0, Y0, Y1
+	VADDPD       Y1, Y0, Y0
+	MOVQ         $+1, CX
+	MOVQ         $+4, DX
+	CMPQ         CX, DX
+	CMOVQLT      CX, DX
+	VMOVQ        DX, X1
+	VPBROADCASTQ X1, Y1
+	VPCMPGTQ     constants<>+8(SB), Y1, Y1
+	VMASKMOVPD   Y0, Y1, 32(AX)
+	VPERM2F128   $0x20, Y5, Y5, Y0
+	VPERM2F128   $0x31, Y5, Y5, Y1
+	VADDPD       Y1, Y0, Y0
+	VUNPCKHPD    Y0, Y0, Y1
+	VADDPD       Y1, Y0, Y0
+	MOVQ         $+1, CX
+	MOVQ         $+4, DX
+	CMPQ         CX, DX
+	CMOVQLT      CX, DX
+	VMOVQ        DX, X1
+	VPBROADCASTQ X1, Y1
+	VPCMPGTQ     constants<>+8(SB), Y1, Y1
+	VMASKMOVPD   Y0, Y1, 40(AX)
 	VZEROUPPER
 	RET
 
@@ -3569,6 +5102,203 @@ skip9:
 	ADDQ        CX, AX
 
 end8:
+	VZEROUPPER
+	RET
+
+// func dots4F64AVX2(sums []float64, a []float64, lda int, b []float64, ldb int, depth int)
+// Requires: AVX, AVX2, CMOV, FMA3, MMX+
+TEXT ·dots4F64AVX2(SB), NOSPLIT, $0-96
+	VBROADCASTSD constants<>+0(SB), Y0
+	VBROADCASTSD constants<>+0(SB), Y1
+	VBROADCASTSD constants<>+0(SB), Y2
+	VBROADCASTSD constants<>+0(SB), Y3
+	VBROADCASTSD constants<>+0(SB), Y4
+	VBROADCASTSD constants<>+0(SB), Y5
+	VBROADCASTSD constants<>+0(SB), Y6
+	VBROADCASTSD constants<>+0(SB), Y7
+	MOVQ         b_base+56(FP), AX
+	MOVQ         ldb+80(FP), CX
+	IMUL3Q       $+8, CX, CX
+	ADDQ         AX, CX
+	MOVQ         depth+88(FP), DX
+	MOVQ         $+0, BX
+	CMPQ         DX, $+4
+	JLT          skip1
+
+loop2:
+	PREFETCHT0  1024(AX)(BX*8)
+	VMOVUPS     (AX)(BX*8), Y8
+	PREFETCHT0  1024(CX)(BX*8)
+	VMOVUPS     (CX)(BX*8), Y9
+	MOVQ        a_base+24(FP), SI
+	MOVQ        lda+48(FP), DI
+	IMUL3Q      $+8, DI, DI
+	VMOVUPS     (SI)(BX*8), Y10
+	VFMADD231PD Y8, Y10, Y0
+	VFMADD231PD Y9, Y10, Y1
+	ADDQ        DI, SI
+	VMOVUPS     (SI)(BX*8), Y10
+	VFMADD231PD Y8, Y10, Y2
+	VFMADD231PD Y9, Y10, Y3
+	ADDQ        DI, SI
+	VMOVUPS     (SI)(BX*8), Y10
+	VFMADD231PD Y8, Y10, Y4
+	VFMADD231PD Y9, Y10, Y5
+	ADDQ        DI, SI
+	VMOVUPS     (SI)(BX*8), Y10
+	VFMADD231PD Y8, Y10, Y6
+	VFMADD231PD Y9, Y10, Y7
+	ADDQ        DI, SI
+	ADDQ        $+4, BX
+	SUBQ        $+4, DX
+	CMPQ        DX, $+4
+	JGE         loop2
+
+skip1:
+	CMPQ DX, $+1
+	JLT  skip3
+
+loop4:
+	MOVQ         $+4, SI
+	CMPQ         DX, SI
+	CMOVQLT      DX, SI
+	VMOVQ        SI, X8
+	VPBROADCASTQ X8, Y8
+	VPCMPGTQ     constants<>+8(SB), Y8, Y8
+	PREFETCHT0   1024(AX)(BX*8)
+	VMASKMOVPD   (AX)(BX*8), Y8, Y9
+	PREFETCHT0   1024(CX)(BX*8)
+	VMASKMOVPD   (CX)(BX*8), Y8, Y10
+	MOVQ         a_base+24(FP), SI
+	MOVQ         lda+48(FP), DI
+	IMUL3Q       $+8, DI, DI
+	VMASKMOVPD   (SI)(BX*8), Y8, Y11
+	VFMADD231PD  Y9, Y11, Y0
+	VFMADD231PD  Y10, Y11, Y1
+	ADDQ         DI, SI
+	VMASKMOVPD   (SI)(BX*8), Y8, Y11
+	VFMADD231PD  Y9, Y11, Y2
+	VFMADD231PD  Y10, Y11, Y3
+	ADDQ         DI, SI
+	VMASKMOVPD   (SI)(BX*8), Y8, Y11
+	VFMADD231PD  Y9, Y11, Y4
+	VFMADD231PD  Y10, Y11, Y5
+	ADDQ         DI, SI
+	VMASKMOVPD   (SI)(BX*8), Y8, Y8
+	VFMADD231PD  Y9, Y8, Y6
+	VFMADD231PD  Y10, Y8, Y7
+	ADDQ         DI, SI
+	ADDQ         $+4, BX
+	SUBQ         $+4, DX
+	CMPQ         DX, $+1
+	JGE          loop4
+
+skip3:
+	MOVQ         sums_base+0(FP), AX
+	VPERM2F128   $0x20, Y0, Y0, Y8
+	VPERM2F128   $0x31, Y0, Y0, Y0
+	VADDPD       Y0, Y8, Y0
+	VUNPCKHPD    Y0, Y0, Y8
+	VADDPD       Y8, Y0, Y0
+	MOVQ         $+1, CX
+	MOVQ         $+4, DX
+	CMPQ         CX, DX
+	CMOVQLT      CX, DX
+	VMOVQ        DX, X8
+	VPBROADCASTQ X8, Y8
+	VPCMPGTQ     constants<>+8(SB), Y8, Y8
+	VMASKMOVPD   Y0, Y8, (AX)
+	VPERM2F128   $0x20, Y1, Y1, Y0
+	VPERM2F128   $0x31, Y1, Y1, Y1
+	VADDPD       Y1, Y0, Y0
+	VUNPCKHPD    Y0, Y0, Y1
+	VADDPD       Y1, Y0, Y0
+	MOVQ         $+1, CX
+	MOVQ         $+4, DX
+	CMPQ         CX, DX
+	CMOVQLT      CX, DX
+	VMOVQ        DX, X1
+	VPBROADCASTQ X1, Y1
+	VPCMPGTQ     constants<>+8(SB), Y1, Y1
+	VMASKMOVPD   Y0, Y1, 8(AX)
+	VPERM2F128   $0x20, Y2, Y2, Y0
+	VPERM2F128   $0x31, Y2, Y2, Y1
+	VADDPD       Y1, Y0, Y0
+	VUNPCKHPD    Y0, Y0, Y1
+	VADDPD       Y1, Y0, Y0
+	MOVQ         $+1, CX
+	MOVQ         $+4, DX
+	CMPQ         CX, DX
+	CMOVQLT      CX, DX
+	VMOVQ        DX, X1
+	VPBROADCASTQ X1, Y1
+	VPCMPGTQ     constants<>+8(SB), Y1, Y1
+	VMASKMOVPD   Y0, Y1, 16(AX)
+	VPERM2F128   $0x20, Y3, Y3, Y0
+	VPERM2F128   $0x31, Y3, Y3, Y1
+	VADDPD       Y1, Y0, Y0
+	VUNPCKHPD    Y0, Y0, Y1
+	VADDPD       Y1, Y0, Y0
+	MOVQ         $+1, CX
+	MOVQ         $+4, DX
+	CMPQ         CX, DX
+	CMOVQLT      CX, DX
+	VMOVQ        DX, X1
+	VPBROADCASTQ X1, Y1
+	VPCMPGTQ     constants<>+8(SB), Y1, Y1
+	VMASKMOVPD   Y0, Y1, 24(AX)
+	VPERM2F128   $0x20, Y4, Y4, Y0
+	VPERM2F128   $0x31, Y4, Y4, Y1
+	VADDPD       Y1, Y0, Y0
+	VUNPCKHPD    Y0, Y0, Y1
+	VADDPD       Y1, Y0, Y0
+	MOVQ         $+1, CX
+	MOVQ         $+4, DX
+	CMPQ         CX, DX
+	CMOVQLT      CX, DX
+	VMOVQ        DX, X1
+	VPBROADCASTQ X1, Y1
+	VPCMPGTQ     constants<>+8(SB), Y1, Y1
+	VMASKMOVPD   Y0, Y1, 32(AX)
+	VPERM2F128   $0x20, Y5, Y5, Y0
+	VPERM2F128   $0x31, Y5, Y5, Y1
+	VADDPD       Y1, Y0, Y0
+	VUNPCKHPD    Y0, Y0, Y1
+	VADDPD       Y1, Y0, Y0
+	MOVQ         $+1, CX
+	MOVQ         $+4, DX
+	CMPQ         CX, DX
+	CMOVQLT      CX, DX
+	VMOVQ        DX, X1
+	VPBROADCASTQ X1, Y1
+	VPCMPGTQ     constants<>+8(SB), Y1, Y1
+	VMASKMOVPD   Y0, Y1, 40(AX)
+	VPERM2F128   $0x20, Y6, Y6, Y0
+	VPERM2F128   $0x31, Y6, Y6, Y1
+	VADDPD       Y1, Y0, Y0
+	VUNPCKHPD    Y0, Y0, Y1
+	VADDPD       Y1, Y0, Y0
+	MOVQ         $+1, CX
+	MOVQ         $+4, DX
+	CMPQ         CX, DX
+	CMOVQLT      CX, DX
+	VMOVQ        DX, X1
+	VPBROADCASTQ X1, Y1
+	VPCMPGTQ     constants<>+8(SB), Y1, Y1
+	VMASKMOVPD   Y0, Y1, 48(AX)
+	VPERM2F128   $0x20, Y7, Y7, Y0
+	VPERM2F128   $0x31, Y7, Y7, Y1
+	VADDPD       Y1, Y0, Y0
+	VUNPCKHPD    Y0, Y0, Y1
+	VADDPD       Y1, Y0, Y0
+	MOVQ         $+1, CX
+	MOVQ         $+4, DX
+	CMPQ         CX, DX
+	CMOVQLT      CX, DX
+	VMOVQ        DX, X1
+	VPBROADCASTQ X1, Y1
+	VPCMPGTQ     constants<>+8(SB), Y1, Y1
+	VMASKMOVPD   Y0, Y1, 56(AX)
 	VZEROUPPER
 	RET
 
@@ -4019,6 +5749,239 @@ skip9:
 	ADDQ        CX, AX
 
 end8:
+	VZEROUPPER
+	RET
+
+// func dots5F64AVX2(sums []float64, a []float64, lda int, b []float64, ldb int, depth int)
+// Requires: AVX, AVX2, CMOV, FMA3, MMX+
+TEXT ·dots5F64AVX2(SB), NOSPLIT, $0-96
+	VBROADCASTSD constants<>+0(SB), Y0
+	VBROADCASTSD constants<>+0(SB), Y1
+	VBROADCASTSD constants<>+0(SB), Y2
+	VBROADCASTSD constants<>+0(SB), Y3
+	VBROADCASTSD constants<>+0(SB), Y4
+	VBROADCASTSD constants<>+0(SB), Y5
+	VBROADCASTSD constants<>+0(SB), Y6
+	VBROADCASTSD constants<>+0(SB), Y7
+	VBROADCASTSD constants<>+0(SB), Y8
+	VBROADCASTSD constants<>+0(SB), Y9
+	MOVQ         b_base+56(FP), AX
+	MOVQ         ldb+80(FP), CX
+	IMUL3Q       $+8, CX, CX
+	ADDQ         AX, CX
+	MOVQ         depth+88(FP), DX
+	MOVQ         $+0, BX
+	CMPQ         DX, $+4
+	JLT          skip1
+
+loop2:
+	PREFETCHT0  1024(AX)(BX*8)
+	VMOVUPS     (AX)(BX*8), Y10
+	PREFETCHT0  1024(CX)(BX*8)
+	VMOVUPS     (CX)(BX*8), Y11
+	MOVQ        a_base+24(FP), SI
+	MOVQ        lda+48(FP), DI
+	IMUL3Q      $+8, DI, DI
+	VMOVUPS     (SI)(BX*8), Y12
+	VFMADD231PD Y10, Y12, Y0
+	VFMADD231PD Y11, Y12, Y1
+	ADDQ        DI, SI
+	VMOVUPS     (SI)(BX*8), Y12
+	VFMADD231PD Y10, Y12, Y2
+	VFMADD231PD Y11, Y12, Y3
+	ADDQ        DI, SI
+	VMOVUPS     (SI)(BX*8), Y12
+	VFMADD231PD Y10, Y12, Y4
+	VFMADD231PD Y11, Y12, Y5
+	ADDQ        DI, SI
+	VMOVUPS     (SI)(BX*8), Y12
+	VFMADD231PD Y10, Y12, Y6
+	VFMADD231PD Y11, Y12, Y7
+	ADDQ        DI, SI
+	VMOVUPS     (SI)(BX*8), Y12
+	VFMADD231PD Y10, Y12, Y8
+	VFMADD231PD Y11, Y12, Y9
+	ADDQ        DI, SI
+	ADDQ        $+4, BX
+	SUBQ        $+4, DX
+	CMPQ        DX, $+4
+	JGE         loop2
+
+skip1:
+	CMPQ DX, $+1
+	JLT  skip3
+
+loop4:
+	MOVQ         $+4, SI
+	CMPQ         DX, SI
+	CMOVQLT      DX, SI
+	VMOVQ        SI, X10
+	VPBROADCASTQ X10, Y10
+	VPCMPGTQ     constants<>+8(SB), Y10, Y10
+	PREFETCHT0   1024(AX)(BX*8)
+	VMASKMOVPD   (AX)(BX*8), Y10, Y11
+	PREFETCHT0   1024(CX)(BX*8)
+	VMASKMOVPD   (CX)(BX*8), Y10, Y12
+	MOVQ         a_base+24(FP), SI
+	MOVQ         lda+48(FP), DI
+	IMUL3Q       $+8, DI, DI
+	VMASKMOVPD   (SI)(BX*8), Y10, Y13
+	VFMADD231PD  Y11, Y13, Y0
+	VFMADD231PD  Y12, Y13, Y1
+	ADDQ         DI, SI
+	VMASKMOVPD   (SI)(BX*8), Y10, Y13
+	VFMADD231PD  Y11, Y13, Y2
+	VFMADD231PD  Y12, Y13, Y3
+	ADDQ         DI, SI
+	VMASKMOVPD   (SI)(BX*8), Y10, Y13
+	VFMADD231PD  Y11, Y13, Y4
+	VFMADD231PD  Y12, Y13, Y5
+	ADDQ         DI, SI
+	VMASKMOVPD   (SI)(BX*8), Y10, Y13
+	VFMADD231PD  Y11, Y13, Y6
+	VFMADD231PD  Y12, Y13, Y7
+	ADDQ         DI, SI
+	VMASKMOVPD   (SI)(BX*8), Y10, Y10
+	VFMADD231PD  Y11, Y10, Y8
+	VFMADD231PD  Y12, Y10, Y9
+	ADDQ         DI, SI
+	ADDQ         $+4, BX
+	SUBQ         $+4, DX
+	CMPQ         DX, $+1
+	JGE          loop4
+
+skip3:
+	MOVQ         sums_base+0(FP), AX
+	VPERM2F128   $0x20, Y0, Y0, Y10
+	VPERM2F128   $0x31, Y0, Y0, Y0
+	VADDPD       Y0, Y10, Y0
+	VUNPCKHPD    Y0, Y0, Y10
+	VADDPD       Y10, Y0, Y0
+	MOVQ         $+1, CX
+	MOVQ         $+4, DX
+	CMPQ         CX, DX
+	CMOVQLT      CX, DX
+	VMOVQ        DX, X10
+	VPBROADCASTQ X10, Y10
+	VPCMPGTQ     constants<>+8(SB), Y10, Y10
+	VMASKMOVPD   Y0, Y10, (AX)
+	VPERM2F128   $0x20, Y1, Y1, Y0
+	VPERM2F128   $0x31, Y1, Y1, Y1
+	VADDPD       Y1, Y0, Y0
+	VUNPCKHPD    Y0, Y0, Y1
+	VADDPD       Y1, Y0, Y0
+	MOVQ         $+1, CX
+	MOVQ         $+4, DX
+	CMPQ         CX, DX
+	CMOVQLT      CX, DX
+	VMOVQ        DX, X1
+	VPBROADCASTQ X1, Y1
+	VPCMPGTQ     constants<>+8(SB), Y1, Y1
+	VMASKMOVPD   Y0, Y1, 8(AX)
+	VPERM2F128   $0x20, Y2, Y2, Y0
+	VPERM2F128   $0x31, Y2, Y2, Y1
+	VADDPD       Y1, Y0, Y0
+	VUNPCKHPD    Y0, Y0, Y1
+	VADDPD       Y1, Y0, Y0
+	MOVQ         $+1, CX
+	MOVQ         $+4, DX
+	CMPQ         CX, DX
+	CMOVQLT      CX, DX
+	VMOVQ        DX, X1
+	VPBROADCASTQ X1, Y1
+	VPCMPGTQ     constants<>+8(SB), Y1, Y1
+	VMASKMOVPD   Y0, Y1, 16(AX)
+	VPERM2F128   $0x20, Y3, Y3, Y0
+	VPERM2F128   $0x31, Y3, Y3, Y1
+	VADDPD       Y1, Y0, Y0
+	VUNPCKHPD    Y0, Y0, Y1
+	VADDPD       Y1, Y0, Y0
+	MOVQ         $+1, CX
+	MOVQ         $+4, DX
+	CMPQ         CX, DX
+	CMOVQLT      CX, DX
+	VMOVQ        DX, X1
+	VPBROADCASTQ X1, Y1
+	VPCMPGTQ     constants<>+8(SB), Y1, Y1
+	VMASKMOVPD   Y0, Y1, 24(AX)
+	VPERM2F128   $0x20, Y4, Y4, Y0
+	VPERM2F128   $0x31, Y4, Y4, Y1
+	VADDPD       Y1, Y0, Y0
+	VUNPCKHPD    Y0, Y0, Y1
+	VADDPD       Y1, Y0, Y0
+	MOVQ         $+1, CX
+	MOVQ         $+4, DX
+	CMPQ         CX, DX
+	CMOVQLT      CX, DX
+	VMOVQ        DX, X1
+	VPBROADCASTQ X1, Y1
+	VPCMPGTQ     constants<>+8(SB), Y1, Y1
+	VMASKMOVPD   Y0, Y1, 32(AX)
+	VPERM2F128   $0x20, Y5, Y5, Y0
+	VPERM2F128   $0x31, Y5, Y5, Y1
+	VADDPD       Y1, Y0, Y0
+	VUNPCKHPD    Y0, Y0, Y1
+	VADDPD       Y1, Y0, Y0
+	MOVQ         $+1, CX
+	MOVQ         $+4, DX
+	CMPQ         CX, DX
+	CMOVQLT      CX, DX
+	VMOVQ        DX, X1
+	VPBROADCASTQ X1, Y1
+	VPCMPGTQ     constants<>+8(SB), Y1, Y1
+	VMASKMOVPD   Y0, Y1, 40(AX)
+	VPERM2F128   $0x20, Y6, Y6, Y0
+	VPERM2F128   $0x31, Y6, Y6, Y1
+	VADDPD       Y1, Y0, Y0
+	VUNPCKHPD    Y0, Y0, Y1
+	VADDPD       Y1, Y0, Y0
+	MOVQ         $+1, CX
+	MOVQ         $+4, DX
+	CMPQ         CX, DX
+	CMOVQLT      CX, DX
+	VMOVQ        DX, X1
+	VPBROADCASTQ X1, Y1
+	VPCMPGTQ     constants<>+8(SB), Y1, Y1
+	VMASKMOVPD   Y0, Y1, 48(AX)
+	VPERM2F128   $0x20, Y7, Y7, Y0
+	VPERM2F128   $0x31, Y7, Y7, Y1
+	VADDPD       Y1, Y0, Y0
+	VUNPCKHPD    Y0, Y0, Y1
+	VADDPD       Y1, Y0, Y0
+	MOVQ         $+1, CX
+	MOVQ         $+4, DX
+	CMPQ         CX, DX
+	CMOVQLT      CX, DX
+	VMOVQ        DX, X1
+	VPBROADCASTQ X1, Y1
+	VPCMPGTQ     constants<>+8(SB), Y1, Y1
+	VMASKMOVPD   Y0, Y1, 56(AX)
+	VPERM2F128   $0x20, Y8, Y8, Y0
+	VPERM2F128   $0x31, Y8, Y8, Y1
+	VADDPD       Y1, Y0, Y0
+	VUNPCKHPD    Y0, Y0, Y1
+	VADDPD       Y1, Y0, Y0
+	MOVQ         $+1, CX
+	MOVQ         $+4, DX
+	CMPQ         CX, DX
+	CMOVQLT      CX, DX
+	VMOVQ        DX, X1
+	VPBROADCASTQ X1, Y1
+	VPCMPGTQ     constants<>+8(SB), Y1, Y1
+	VMASKMOVPD   Y0, Y1, 64(AX)
+	VPERM2F128   $0x20, Y9, Y9, Y0
+	VPERM2F128   $0x31, Y9, Y9, Y1
+	VADDPD       Y1, Y0, Y0
+	VUNPCKHPD    Y0, Y0, Y1
+	VADDPD       Y1, Y0, Y0
+	MOVQ         $+1, CX
+	MOVQ         $+4, DX
+	CMPQ         CX, DX
+	CMOVQLT      CX, DX
+	VMOVQ        DX, X1
+	VPBROADCASTQ X1, Y1
+	VPCMPGTQ     constants<>+8(SB), Y1, Y1
+	VMASKMOVPD   Y0, Y1, 72(AX)
 	VZEROUPPER
 	RET
 
@@ -4518,6 +6481,275 @@ skip9:
 	ADDQ        CX, AX
 
 end8:
+	VZEROUPPER
+	RET
+
+// func dots6F64AVX2(sums []float64, a []float64, lda int, b []float64, ldb int, depth int)
+// Requires: AVX, AVX2, CMOV, FMA3, MMX+
+TEXT ·dots6F64AVX2(SB), NOSPLIT, $0-96
+	VBROADCASTSD constants<>+0(SB), Y0
+	VBROADCASTSD constants<>+0(SB), Y1
+	VBROADCASTSD constants<>+0(SB), Y2
+	VBROADCASTSD constants<>+0(SB), Y3
+	VBROADCASTSD constants<>+0(SB), Y4
+	VBROADCASTSD constants<>+0(SB), Y5
+	VBROADCASTSD constants<>+0(SB), Y6
+	VBROADCASTSD constants<>+0(SB), Y7
+	VBROADCASTSD constants<>+0(SB), Y8
+	VBROADCASTSD constants<>+0(SB), Y9
+	VBROADCASTSD constants<>+0(SB), Y10
+	VBROADCASTSD constants<>+0(SB), Y11
+	MOVQ         b_base+56(FP), AX
+	MOVQ         ldb+80(FP), CX
+	IMUL3Q       $+8, CX, CX
+	ADDQ         AX, CX
+	MOVQ         depth+88(FP), DX
+	MOVQ         $+0, BX
+	CMPQ         DX, $+4
+	JLT          skip1
+
+loop2:
+	PREFETCHT0  1024(AX)(BX*8)
+	VMOVUPS     (AX)(BX*8), Y12
+	PREFETCHT0  1024(CX)(BX*8)
+	VMOVUPS     (CX)(BX*8), Y13
+	MOVQ        a_base+24(FP), SI
+	MOVQ        lda+48(FP), DI
+	IMUL3Q      $+8, DI, DI
+	VMOVUPS     (SI)(BX*8), Y14
+	VFMADD231PD Y12, Y14, Y0
+	VFMADD231PD Y13, Y14, Y1
+	ADDQ        DI, SI
+	VMOVUPS     (SI)(BX*8), Y14
+	VFMADD231PD Y12, Y14, Y2
+	VFMADD231PD Y13, Y14, Y3
+	ADDQ        DI, SI
+	VMOVUPS     (SI)(BX*8), Y14
+	VFMADD231PD Y12, Y14, Y4
+	VFMADD231PD Y13, Y14, Y5
+	ADDQ        DI, SI
+	VMOVUPS     (SI)(BX*8), Y14
+	VFMADD231PD Y12, Y14, Y6
+	VFMADD231PD Y13, Y14, Y7
+	ADDQ        DI, SI
+	VMOVUPS     (SI)(BX*8), Y14
+	VFMADD231PD Y12, Y14, Y8
+	VFMADD231PD Y13, Y14, Y9
+	ADDQ        DI, SI
+	VMOVUPS     (SI)(BX*8), Y14
+	VFMADD231PD Y12, Y14, Y10
+	VFMADD231PD Y13, Y14, Y11
+	ADDQ        DI, SI
+	ADDQ        $+4, BX
+	SUBQ        $+4, DX
+	CMPQ        DX, $+4
+	JGE         loop2
+
+skip1:
+	CMPQ DX, $+1
+	JLT  skip3
+
+loop4:
+	MOVQ         $+4, SI
+	CMPQ         DX, SI
+	CMOVQLT      DX, SI
+	VMOVQ        SI, X12
+	VPBROADCASTQ X12, Y12
+	VPCMPGTQ     constants<>+8(SB), Y12, Y12
+	PREFETCHT0   1024(AX)(BX*8)
+	VMASKMOVPD   (AX)(BX*8), Y12, Y13
+	PREFETCHT0   1024(CX)(BX*8)
+	VMASKMOVPD   (CX)(BX*8), Y12, Y14
+	MOVQ         a_base+24(FP), SI
+	MOVQ         lda+48(FP), DI
+	IMUL3Q       $+8, DI, DI
+	VMASKMOVPD   (SI)(BX*8), Y12, Y15
+	VFMADD231PD  Y13, Y15, Y0
+	VFMADD231PD  Y14, Y15, Y1
+	ADDQ         DI, SI
+	VMASKMOVPD   (SI)(BX*8), Y12, Y15
+	VFMADD231PD  Y13, Y15, Y2
+	VFMADD231PD  Y14, Y15, Y3
+	ADDQ         DI, SI
+	VMASKMOVPD   (SI)(BX*8), Y12, Y15
+	VFMADD231PD  Y13, Y15, Y4
+	VFMADD231PD  Y14, Y15, Y5
+	ADDQ         DI, SI
+	VMASKMOVPD   (SI)(BX*8), Y12, Y15
+	VFMADD231PD  Y13, Y15, Y6
+	VFMADD231PD  Y14, Y15, Y7
+	ADDQ         DI, SI
+	VMASKMOVPD   (SI)(BX*8), Y12, Y15
+	VFMADD231PD  Y13, Y15, Y8
+	VFMADD231PD  Y14, Y15, Y9
+	ADDQ         DI, SI
+	VMASKMOVPD   (SI)(BX*8), Y12, Y12
+	VFMADD231PD  Y13, Y12, Y10
+	VFMADD231PD  Y14, Y12, Y11
+	ADDQ         DI, SI
+	ADDQ         $+4, BX
+	SUBQ         $+4, DX
+	CMPQ         DX, $+1
+	JGE          loop4
+
+skip3:
+	MOVQ         sums_base+0(FP), AX
+	VPERM2F128   $0x20, Y0, Y0, Y12
+	VPERM2F128   $0x31, Y0, Y0, Y0
+	VADDPD       Y0, Y12, Y0
+	VUNPCKHPD    Y0, Y0, Y12
+	VADDPD       Y12, Y0, Y0
+	MOVQ         $+1, CX
+	MOVQ         $+4, DX
+	CMPQ         CX, DX
+	CMOVQLT      CX, DX
+	VMOVQ        DX, X12
+	VPBROADCASTQ X12, Y12
+	VPCMPGTQ     constants<>+8(SB), Y12, Y12
+	VMASKMOVPD   Y0, Y12, (AX)
+	VPERM2F128   $0x20, Y1, Y1, Y0
+	VPERM2F128   $0x31, Y1, Y1, Y1
+	VADDPD       Y1, Y0, Y0
+	VUNPCKHPD    Y0, Y0, Y1
+	VADDPD       Y1, Y0, Y0
+	MOVQ         $+1, CX
+	MOVQ         $+4, DX
+	CMPQ         CX, DX
+	CMOVQLT      CX, DX
+	VMOVQ        DX, X1
+	VPBROADCASTQ X1, Y1
+	VPCMPGTQ     constants<>+8(SB), Y1, Y1
+	VMASKMOVPD   Y0, Y1, 8(AX)
+	VPERM2F128   $0x20, Y2, Y2, Y0
+	VPERM2F128   $0x31, Y2, Y2, Y1
+	VADDPD       Y1, Y0, Y0
+	VUNPCKHPD    Y0, Y0, Y1
+	VADDPD       Y1, Y0, Y0
+	MOVQ         $+1, CX
+	MOVQ         $+4, DX
+	CMPQ         CX, DX
+	CMOVQLT      CX, DX
+	VMOVQ        DX, X1
+	VPBROADCASTQ X1, Y1
+	VPCMPGTQ     constants<>+8(SB), Y1, Y1
+	VMASKMOVPD   Y0, Y1, 16(AX)
+	VPERM2F128   $0x20, Y3, Y3, Y0
+	VPERM2F128   $0x31, Y3, Y3, Y1
+	VADDPD       Y1, Y0, Y0
+	VUNPCKHPD    Y0, Y0, Y1
+	VADDPD       Y1, Y0, Y0
+	MOVQ         $+1, CX
+	MOVQ         $+4, DX
+	CMPQ         CX, DX
+	CMOVQLT      CX, DX
+	VMOVQ        DX, X1
+	VPBROADCASTQ X1, Y1
+	VPCMPGTQ     constants<>+8(SB), Y1, Y1
+	VMASKMOVPD   Y0, Y1, 24(AX)
+	VPERM2F128   $0x20, Y4, Y4, Y0
+	VPERM2F128   $0x31, Y4, Y4, Y1
+	VADDPD       Y1, Y0, Y0
+	VUNPCKHPD    Y0, Y0, Y1
+	VADDPD       Y1, Y0, Y0
+	MOVQ         $+1, CX
+	MOVQ         $+4, DX
+	CMPQ         CX, DX
+	CMOVQLT      CX, DX
+	VMOVQ        DX, X1
+	VPBROADCASTQ X1, Y1
+	VPCMPGTQ     constants<>+8(SB), Y1, Y1
+	VMASKMOVPD   Y0, Y1, 32(AX)
+	VPERM2F128   $0x20, Y5, Y5, Y0
+	VPERM2F128   $0x31, Y5, Y5, Y1
+	VADDPD       Y1, Y0, Y0
+	VUNPCKHPD    Y0, Y0, Y1
+	VADDPD       Y1, Y0, Y0
+	MOVQ         $+1, CX
+	MOVQ         $+4, DX
+	CMPQ         CX, DX
+	CMOVQLT      CX, DX
+	VMOVQ        DX, X1
+	VPBROADCASTQ X1, Y1
+	VPCMPGTQ     constants<>+8(SB), Y1, Y1
+	VMASKMOVPD   Y0, Y1, 40(AX)
+	VPERM2F128   $0x20, Y6, Y6, Y0
+	VPERM2F128   $0x31, Y6, Y6, Y1
+	VADDPD       Y1, Y0, Y0
+	VUNPCKHPD    Y0, Y0, Y1
+	VADDPD       Y1, Y0, Y0
+	MOVQ         $+1, CX
+	MOVQ         $+4, DX
+	CMPQ         CX, DX
+	CMOVQLT      CX, DX
+	VMOVQ        DX, X1
+	VPBROADCASTQ X1, Y1
+	VPCMPGTQ     constants<>+8(SB), Y1, Y1
+	VMASKMOVPD   Y0, Y1, 48(AX)
+	VPERM2F128   $0x20, Y7, Y7, Y0
+	VPERM2F128   $0x31, Y7, Y7, Y1
+	VADDPD       Y1, Y0, Y0
+	VUNPCKHPD    Y0, Y0, Y1
+	VADDPD       Y1, Y0, Y0
+	MOVQ         $+1, CX
+	MOVQ         $+4, DX
+	CMPQ         CX, DX
+	CMOVQLT      CX, DX
+	VMOVQ        DX, X1
+	VPBROADCASTQ X1, Y1
+	VPCMPGTQ     constants<>+8(SB), Y1, Y1
+	VMASKMOVPD   Y0, Y1, 56(AX)
+	VPERM2F128   $0x20, Y8, Y8, Y0
+	VPERM2F128   $0x31, Y8, Y8, Y1
+	VADDPD       Y1, Y0, Y0
+	VUNPCKHPD    Y0, Y0, Y1
+	VADDPD       Y1, Y0, Y0
+	MOVQ         $+1, CX
+	MOVQ         $+4, DX
+	CMPQ         CX, DX
+	CMOVQLT      CX, DX
+	VMOVQ        DX, X1
+	VPBROADCASTQ X1, Y1
+	VPCMPGTQ     constants<>+8(SB), Y1, Y1
+	VMASKMOVPD   Y0, Y1, 64(AX)
+	VPERM2F128   $0x20, Y9, Y9, Y0
+	VPERM2F128   $0x31, Y9, Y9, Y1
+	VADDPD       Y1, Y0, Y0
+	VUNPCKHPD    Y0, Y0, Y1
+	VADDPD       Y1, Y0, Y0
+	MOVQ         $+1, CX
+	MOVQ         $+4, DX
+	CMPQ         CX, DX
+	CMOVQLT      CX, DX
+	VMOVQ        DX, X1
+	VPBROADCASTQ X1, Y1
+	VPCMPGTQ     constants<>+8(SB), Y1, Y1
+	VMASKMOVPD   Y0, Y1, 72(AX)
+	VPERM2F128   $0x20, Y10, Y10, Y0
+	VPERM2F128   $0x31, Y10, Y10, Y1
+	VADDPD       Y1, Y0, Y0
+	VUNPCKHPD    Y0, Y0, Y1
+	VADDPD       Y1, Y0, Y0
+	MOVQ         $+1, CX
+	MOVQ         $+4, DX
+	CMPQ         CX, DX
+	CMOVQLT      CX, DX
+	VMOVQ        DX, X1
+	VPBROADCASTQ X1, Y1
+	VPCMPGTQ     constants<>+8(SB), Y1, Y1
+	VMASKMOVPD   Y0, Y1, 80(AX)
+	VPERM2F128   $0x20, Y11, Y11, Y0
+	VPERM2F128   $0x31, Y11, Y11, Y1
+	VADDPD       Y1, Y0, Y0
+	VUNPCKHPD    Y0, Y0, Y1
+	VADDPD       Y1, Y0, Y0
+	MOVQ         $+1, CX
+	MOVQ         $+4, DX
+	CMPQ         CX, DX
+	CMOVQLT      CX, DX
+	VMOVQ        DX, X1
+	VPBROADCASTQ X1, Y1
+	VPCMPGTQ     constants<>+8(SB), Y1, Y1
+	VMASKMOVPD   Y0, Y1, 88(AX)
 	VZEROUPPER
 	RET
 

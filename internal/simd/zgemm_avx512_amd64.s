@@ -503,6 +503,161 @@ end8:
 	VZEROUPPER
 	RET
 
+// func dots1F32AVX512(sums []float32, a []float32, lda int, b []float32, ldb int, depth int)
+// Requires: AVX, AVX512F, BMI2, CMOV, MMX+
+TEXT ·dots1F32AVX512(SB), NOSPLIT, $0-96
+	VBROADCASTSS constants<>+0(SB), Z0
+	VBROADCASTSS constants<>+0(SB), Z1
+	VBROADCASTSS constants<>+0(SB), Z2
+	VBROADCASTSS constants<>+0(SB), Z3
+	MOVQ         b_base+56(FP), AX
+	MOVQ         ldb+80(FP), CX
+	IMUL3Q       $+4, CX, CX
+	ADDQ         AX, CX
+	MOVQ         ldb+80(FP), DX
+	IMUL3Q       $+8, DX, DX
+	ADDQ         AX, DX
+	MOVQ         ldb+80(FP), BX
+	IMUL3Q       $+12, BX, BX
+	ADDQ         AX, BX
+	MOVQ         depth+88(FP), SI
+	MOVQ         $+0, DI
+	CMPQ         SI, $+16
+	JLT          skip1
+
+loop2:
+	PREFETCHT0  1024(AX)(DI*4)
+	VMOVUPS     (AX)(DI*4), Z4
+	PREFETCHT0  1024(CX)(DI*4)
+	VMOVUPS     (CX)(DI*4), Z5
+	PREFETCHT0  1024(DX)(DI*4)
+	VMOVUPS     (DX)(DI*4), Z6
+	PREFETCHT0  1024(BX)(DI*4)
+	VMOVUPS     (BX)(DI*4), Z7
+	MOVQ        a_base+24(FP), R8
+	MOVQ        lda+48(FP), R9
+	IMUL3Q      $+4, R9, R9
+	VMOVUPS     (R8)(DI*4), Z8
+	VFMADD231PS Z4, Z8, Z0
+	VFMADD231PS Z5, Z8, Z1
+	VFMADD231PS Z6, Z8, Z2
+	VFMADD231PS Z7, Z8, Z3
+	ADDQ        R9, R8
+	ADDQ        $+16, DI
+	SUBQ        $+16, SI
+	CMPQ        SI, $+16
+	JGE         loop2
+
+skip1:
+	CMPQ SI, $+1
+	JLT  skip3
+
+loop4:
+	MOVQ        $+16, R8
+	CMPQ        SI, R8
+	CMOVQLT     SI, R8
+	MOVQ        $-1, R9
+	BZHIQ       R8, R9, R9
+	KMOVW       R9, K1
+	PREFETCHT0  1024(AX)(DI*4)
+	VMOVUPS.Z   (AX)(DI*4), K1, Z4
+	PREFETCHT0  1024(CX)(DI*4)
+	VMOVUPS.Z   (CX)(DI*4), K1, Z5
+	PREFETCHT0  1024(DX)(DI*4)
+	VMOVUPS.Z   (DX)(DI*4), K1, Z6
+	PREFETCHT0  1024(BX)(DI*4)
+	VMOVUPS.Z   (BX)(DI*4), K1, Z7
+	MOVQ        a_base+24(FP), R8
+	MOVQ        lda+48(FP), R9
+	IMUL3Q      $+4, R9, R9
+	VMOVUPS.Z   (R8)(DI*4), K1, Z8
+	VFMADD231PS Z4, Z8, Z0
+	VFMADD231PS Z5, Z8, Z1
+	VFMADD231PS Z6, Z8, Z2
+	VFMADD231PS Z7, Z8, Z3
+	ADDQ        R9, R8
+	ADDQ        $+16, DI
+	SUBQ        $+16, SI
+	CMPQ        SI, $+1
+	JGE         loop4
+
+skip3:
+	MOVQ       sums_base+0(FP), AX
+	VSHUFF32X4 $0x88, Z0, Z0, Z4
+	VSHUFF32X4 $0xdd, Z0, Z0, Z0
+	VADDPS     Z0, Z4, Z0
+	VSHUFF32X4 $0x88, Z0, Z0, Z4
+	VSHUFF32X4 $0xdd, Z0, Z0, Z0
+	VADDPS     Z0, Z4, Z0
+	VUNPCKHPD  Z0, Z0, Z4
+	VADDPS     Z4, Z0, Z0
+	VMOVSHDUP  Z0, Z4
+	VADDPS     Z4, Z0, Z0
+	MOVQ       $+1, CX
+	MOVQ       $+16, DX
+	CMPQ       CX, DX
+	CMOVQLT    CX, DX
+	MOVQ       $-1, CX
+	BZHIQ      DX, CX, CX
+	KMOVW      CX, K1
+	VMOVUPS    Z0, K1, (AX)
+	VSHUFF32X4 $0x88, Z1, Z1, Z0
+	VSHUFF32X4 $0xdd, Z1, Z1, Z1
+	VADDPS     Z1, Z0, Z0
+	VSHUFF32X4 $0x88, Z0, Z0, Z1
+	VSHUFF32X4 $0xdd, Z0, Z0, Z0
+	VADDPS     Z0, Z1, Z0
+	VUNPCKHPD  Z0, Z0, Z1
+	VADDPS     Z1, Z0, Z0
+	VMOVSHDUP  Z0, Z1
+	VADDPS     Z1, Z0, Z0
+	MOVQ       $+1, CX
+	MOVQ       $+16, DX
+	CMPQ       CX, DX
+	CMOVQLT    CX, DX
+	MOVQ       $-1, CX
+	BZHIQ      DX, CX, CX
+	KMOVW      CX, K1
+	VMOVUPS    Z0, K1, 4(AX)
+	VSHUFF32X4 $0x88, Z2, Z2, Z0
+	VSHUFF32X4 $0xdd, Z2, Z2, Z1
+	VADDPS     Z1, Z0, Z0
+	VSHUFF32X4 $0x88, Z0, Z0, Z1
+	VSHUFF32X4 $0xdd, Z0, Z0, Z0
+	VADDPS     Z0, Z1, Z0
+	VUNPCKHPD  Z0, Z0, Z1
+	VADDPS     Z1, Z0, Z0
+	VMOVSHDUP  Z0, Z1
+	VADDPS     Z1, Z0, Z0
+	MOVQ       $+1, CX
+	MOVQ       $+16, DX
+	CMPQ       CX, DX
+	CMOVQLT    CX, DX
+	MOVQ       $-1, CX
+	BZHIQ      DX, CX, CX
+	KMOVW      CX, K1
+	VMOVUPS    Z0, K1, 8(AX)
+	VSHUFF32X4 $0x88, Z3, Z3, Z0
+	VSHUFF32X4 $0xdd, Z3, Z3, Z1
+	VADDPS     Z1, Z0, Z0
+	VSHUFF32X4 $0x88, Z0, Z0, Z1
+	VSHUFF32X4 $0xdd, Z0, Z0, Z0
+	VADDPS     Z0, Z1, Z0
+	VUNPCKHPD  Z0, Z0, Z1
+	VADDPS     Z1, Z0, Z0
+	VMOVSHDUP  Z0, Z1
+	VADDPS     Z1, Z0, Z0
+	MOVQ       $+1, CX
+	MOVQ       $+16, DX
+	CMPQ       CX, DX
+	CMOVQLT    CX, DX
+	MOVQ       $-1, CX
+	BZHIQ      DX, CX, CX
+	KMOVW      CX, K1
+	VMOVUPS    Z0, K1, 12(AX)
+	VZEROUPPER
+	RET
+
 // func tile2x1F32AVX512(c []float32, ldc int, a []float32, lda int, b []float32, ldb int, depth int, cols int, alpha float32, add int, ahead *[5]uintptr)
 // Requires: AVX, AVX512F, BMI2, CMOV, MMX+
 TEXT ·tile2x1F32AVX512(SB), NOSPLIT, $0-136
@@ -1129,6 +1284,249 @@ skip9:
 	ADDQ        CX, AX
 
 end8:
+	VZEROUPPER
+	RET
+
+// func dots2F32AVX512(sums []float32, a []float32, lda int, b []float32, ldb int, depth int)
+// Requires: AVX, AVX512F, BMI2, CMOV, MMX+
+TEXT ·dots2F32AVX512(SB), NOSPLIT, $0-96
+	VBROADCASTSS constants<>+0(SB), Z0
+	VBROADCASTSS constants<>+0(SB), Z1
+	VBROADCASTSS constants<>+0(SB), Z2
+	VBROADCASTSS constants<>+0(SB), Z3
+	VBROADCASTSS constants<>+0(SB), Z4
+	VBROADCASTSS constants<>+0(SB), Z5
+	VBROADCASTSS constants<>+0(SB), Z6
+	VBROADCASTSS constants<>+0(SB), Z7
+	MOVQ         b_base+56(FP), AX
+	MOVQ         ldb+80(FP), CX
+	IMUL3Q       $+4, CX, CX
+	ADDQ         AX, CX
+	MOVQ         ldb+80(FP), DX
+	IMUL3Q       $+8, DX, DX
+	ADDQ         AX, DX
+	MOVQ         ldb+80(FP), BX
+	IMUL3Q       $+12, BX, BX
+	ADDQ         AX, BX
+	MOVQ         depth+88(FP), SI
+	MOVQ         $+0, DI
+	CMPQ         SI, $+16
+	JLT          skip1
+
+loop2:
+	PREFETCHT0  1024(AX)(DI*4)
+	VMOVUPS     (AX)(DI*4), Z8
+	PREFETCHT0  1024(CX)(DI*4)
+	VMOVUPS     (CX)(DI*4), Z9
+	PREFETCHT0  1024(DX)(DI*4)
+	VMOVUPS     (DX)(DI*4), Z10
+	PREFETCHT0  1024(BX)(DI*4)
+	VMOVUPS     (BX)(DI*4), Z11
+	MOVQ        a_base+24(FP), R8
+	MOVQ        lda+48(FP), R9
+	IMUL3Q      $+4, R9, R9
+	VMOVUPS     (R8)(DI*4), Z12
+	VFMADD231PS Z8, Z12, Z0
+	VFMADD231PS Z9, Z12, Z1
+	VFMADD231PS Z10, Z12, Z2
+	VFMADD231PS Z11, Z12, Z3
+	ADDQ        R9, R8
+	VMOVUPS     (R8)(DI*4), Z12
+	VFMADD231PS Z8, Z12, Z4
+	VFMADD231PS Z9, Z12, Z5
+	VFMADD231PS Z10, Z12, Z6
+	VFMADD231PS Z11, Z12, Z7
+	ADDQ        R9, R8
+	ADDQ        $+16, DI
+	SUBQ        $+16, SI
+	CMPQ        SI, $+16
+	JGE         loop2
+
+skip1:
+	CMPQ SI, $+1
+	JLT  skip3
+
+loop4:
+	MOVQ        $+16, R8
+	CMPQ        SI, R8
+	CMOVQLT     SI, R8
+	MOVQ        $-1, R9
+	BZHIQ       R8, R9, R9
+	KMOVW       R9, K1
+	PREFETCHT0  1024(AX)(DI*4)
+	VMOVUPS.Z   (AX)(DI*4), K1, Z8
+	PREFETCHT0  1024(CX)(DI*4)
+	VMOVUPS.Z   (CX)(DI*4), K1, Z9
+	PREFETCHT0  1024(DX)(DI*4)
+	VMOVUPS.Z   (DX)(DI*4), K1, Z10
+	PREFETCHT0  1024(BX)(DI*4)
+	VMOVUPS.Z   (BX)(DI*4), K1, Z11
+	MOVQ        a_base+24(FP), R8
+	MOVQ        lda+48(FP), R9
+	IMUL3Q      $+4, R9, R9
+	VMOVUPS.Z   (R8)(DI*4), K1, Z12
+	VFMADD231PS Z8, Z12, Z0
+	VFMADD231PS Z9, Z12, Z1
+	VFMADD231PS Z10, Z12, Z2
+	VFMADD231PS Z11, Z12, Z3
+	ADDQ        R9, R8
+	VMOVUPS.Z   (R8)(DI*4), K1, Z12
+	VFMADD231PS Z8, Z12, Z4
+	VFMADD231PS Z9, Z12, Z5
+	VFMADD231PS Z10, Z12, Z6
+	VFMADD231PS Z11, Z12, Z7
+	ADDQ        R9, R8
+	ADDQ        $+16, DI
+	SUBQ        $+16, SI
+	CMPQ        SI, $+1
+	JGE         loop4
+
+skip3:
+	MOVQ       sums_base+0(FP), AX
+	VSHUFF32X4 $0x88, Z0, Z0, Z8
+	VSHUFF32X4 $0xdd, Z0, Z0, Z0
+	VADDPS     Z0, Z8, Z0
+	VSHUFF32X4 $0x88, Z0, Z0, Z8
+	VSHUFF32X4 $0xdd, Z0, Z0, Z0
+	VADDPS     Z0, Z8, Z0
+	VUNPCKHPD  Z0, Z0, Z8
+	VADDPS     Z8, Z0, Z0
+	VMOVSHDUP  Z0, Z8
+	VADDPS     Z8, Z0, Z0
+	MOVQ       $+1, CX
+	MOVQ       $+16, DX
+	CMPQ       CX, DX
+	CMOVQLT    CX, DX
+	MOVQ       $-1, CX
+	BZHIQ      DX, CX, CX
+	KMOVW      CX, K1
+	VMOVUPS    Z0, K1, (AX)
+	VSHUFF32X4 $0x88, Z1, Z1, Z0
+	VSHUFF32X4 $0xdd, Z1, Z1, Z1
+	VADDPS     Z1, Z0, Z0
+	VSHUFF32X4 $0x88, Z0, Z0, Z1
+	VSHUFF32X4 $0xdd, Z0, Z0, Z0
+	VADDPS     Z0, Z1, Z0
+	VUNPCKHPD  Z0, Z0, Z1
+	VADDPS     Z1, Z0, Z0
+	VMOVSHDUP  Z0, Z1
+	VADDPS     Z1, Z0, Z0
+	MOVQ       $+1, CX
+	MOVQ       $+16, DX
+	CMPQ       CX, DX
+	CMOVQLT    CX, DX
+	MOVQ       $-1, CX
+	BZHIQ      DX, CX, CX
+	KMOVW      CX, K1
+	VMOVUPS    Z0, K1, 4(AX)
+	VSHUFF32X4 $0x88, Z2, Z2, Z0
+	VSHUFF32X4 $0xdd, Z2, Z2, Z1
+	VADDPS     Z1, Z0, Z0
+	VSHUFF32X4 $0x88, Z0, Z0, Z1
+	VSHUFF32X4 $0xdd, Z0, Z0, Z0
+	VADDPS     Z0, Z1, Z0
+	VUNPCKHPD  Z0, Z0, Z1
+	VADDPS     Z1, Z0, Z0
+	VMOVSHDUP  Z0, Z1
+	VADDPS     Z1, Z0, Z0
+	MOVQ       $+1, CX
+	MOVQ       $+16, DX
+	CMPQ       CX, DX
+	CMOVQLT    CX, DX
+	MOVQ       $-1, CX
+	BZHIQ      DX, CX, CX
+	KMOVW      CX, K1
+	VMOVUPS    Z0, K1, 8(AX)
+	VSHUFF32X4 $0x88, Z3, Z3, Z0
+	VSHUFF32X4 $0xdd, Z3, Z3, Z1
+	VADDPS     Z1, Z0, Z0
+	VSHUFF32X4 $0x88, Z0, Z0, Z1
+	VSHUFF32X4 $0xdd, Z0, Z0, Z0
+	VADDPS     Z0, Z1, Z0
+	VUNPCKHPD  Z0, Z0, Z1
+	VADDPS     Z1, Z0, Z0
+	VMOVSHDUP  Z0, Z1
+	VADDPS     Z1, Z0, Z0
+	MOVQ       $+1, CX
+	MOVQ       $+16, DX
+	CMPQ       CX, DX
+	CMOVQLT    CX, DX
+	MOVQ       $-1, CX
+	BZHIQ      DX, CX, CX
+	KMOVW      CX, K1
+	VMOVUPS    Z0, K1, 12(AX)
+	VSHUFF32X4 $0x88, Z4, Z4, Z0
+	VSHUFF32X4 $0xdd, Z4, Z4, Z1
+	VADDPS     Z1, Z0, Z0
+	VSHUFF32X4 $0x88, Z0, Z0, Z1
+	VSHUFF32X4 $0xdd, Z0, Z0, Z0
+	VADDPS     Z0, Z1, Z0
+	VUNPCKHPD  Z0, Z0, Z1
+	VADDPS     Z1, Z0, Z0
+	VMOVSHDUP  Z0, Z1
+	VADDPS     Z1, Z0, Z0
+	MOVQ       $+1, CX
+	MOVQ       $+16, DX
+	CMPQ       CX, DX
+	CMOVQLT    CX, DX
+	MOVQ       $-1, CX
+	BZHIQ      DX, CX, CX
+	KMOVW      CX, K1
+	VMOVUPS    Z0, K1, 16(AX)
+	VSHUFF32X4 $0x88, Z5, Z5, Z0
+	VSHUFF32X4 $0xdd, Z5, Z5, Z1
+	VADDPS     Z1, Z0, Z0
+	VSHUFF32X4 $0x88, Z0, Z0, Z1
+	VSHUFF32X4 $0xdd, Z0, Z0, Z0
+	VADDPS     Z0, Z1, Z0
+	VUNPCKHPD  Z0, Z0, Z1
+	VADDPS     Z1, Z0, Z0
+	VMOVSHDUP  Z0, Z1
+	VADDPS     Z1, Z0, Z0
+	MOVQ       $+1, CX
+	MOVQ       $+16, DX
+	CMPQ       CX, DX
+	CMOVQLT    CX, DX
+	MOVQ       $-1, CX
+	BZHIQ      DX, CX, CX
+	KMOVW      CX, K1
+	VMOVUPS    Z0, K1, 20(AX)
+	VSHUFF32X4 $0x88, Z6, Z6, Z0
+	VSHUFF32X4 $0xdd, Z6, Z6, Z1
+	VADDPS     Z1, Z0, Z0
+	VSHUFF32X4 $0x88, Z0, Z0, Z1
+	VSHUFF32X4 $0xdd, Z0, Z0, Z0
+	VADDPS     Z0, Z1, Z0
+	VUNPCKHPD  Z0, Z0, Z1
+	VADDPS     Z1, Z0, Z0
+	VMOVSHDUP  Z0, Z1
+	VADDPS     Z1, Z0, Z0
+	MOVQ       $+1, CX
+	MOVQ       $+16, DX
+	CMPQ       CX, DX
+	CMOVQLT    CX, DX
+	MOVQ       $-1, CX
+	BZHIQ      DX, CX, CX
+	KMOVW      CX, K1
+	VMOVUPS    Z0, K1, 24(AX)
+	VSHUFF32X4 $0x88, Z7, Z7, Z0
+	VSHUFF32X4 $0xdd, Z7, Z7, Z1
+	VADDPS     Z1, Z0, Z0
+	VSHUFF32X4 $0x88, Z0, Z0, Z1
+	VSHUFF32X4 $0xdd, Z0, Z0, Z0
+	VADDPS     Z0, Z1, Z0
+	VUNPCKHPD  Z0, Z0, Z1
+	VADDPS     Z1, Z0, Z0
+	VMOVSHDUP  Z0, Z1
+	VADDPS     Z1, Z0, Z0
+	MOVQ       $+1, CX
+	MOVQ       $+16, DX
+	CMPQ       CX, DX
+	CMOVQLT    CX, DX
+	MOVQ       $-1, CX
+	BZHIQ      DX, CX, CX
+	KMOVW      CX, K1
+	VMOVUPS    Z0, K1, 28(AX)
 	VZEROUPPER
 	RET
 
@@ -1888,6 +2286,337 @@ skip9:
 	ADDQ        CX, AX
 
 end8:
+	VZEROUPPER
+	RET
+
+// func dots3F32AVX512(sums []float32, a []float32, lda int, b []float32, ldb int, depth int)
+// Requires: AVX, AVX512F, BMI2, CMOV, MMX+
+TEXT ·dots3F32AVX512(SB), NOSPLIT, $0-96
+	VBROADCASTSS constants<>+0(SB), Z0
+	VBROADCASTSS constants<>+0(SB), Z1
+	VBROADCASTSS constants<>+0(SB), Z2
+	VBROADCASTSS constants<>+0(SB), Z3
+	VBROADCASTSS constants<>+0(SB), Z4
+	VBROADCASTSS constants<>+0(SB), Z5
+	VBROADCASTSS constants<>+0(SB), Z6
+	VBROADCASTSS constants<>+0(SB), Z7
+	VBROADCASTSS constants<>+0(SB), Z8
+	VBROADCASTSS constants<>+0(SB), Z9
+	VBROADCASTSS constants<>+0(SB), Z10
+	VBROADCASTSS constants<>+0(SB), Z11
+	MOVQ         b_base+56(FP), AX
+	MOVQ         ldb+80(FP), CX
+	IMUL3Q       $+4, CX, CX
+	ADDQ         AX, CX
+	MOVQ         ldb+80(FP), DX
+	IMUL3Q       $+8, DX, DX
+	ADDQ         AX, DX
+	MOVQ         ldb+80(FP), BX
+	IMUL3Q       $+12, BX, BX
+	ADDQ         AX, BX
+	MOVQ         depth+88(FP), SI
+	MOVQ         $+0, DI
+	CMPQ         SI, $+16
+	JLT          skip1
+
+loop2:
+	PREFETCHT0  1024(AX)(DI*4)
+	VMOVUPS     (AX)(DI*4), Z12
+	PREFETCHT0  1024(CX)(DI*4)
+	VMOVUPS     (CX)(DI*4), Z13
+	PREFETCHT0  1024(DX)(DI*4)
+	VMOVUPS     (DX)(DI*4), Z14
+	PREFETCHT0  1024(BX)(DI*4)
+	VMOVUPS     (BX)(DI*4), Z15
+	MOVQ        a_base+24(FP), R8
+	MOVQ        lda+48(FP), R9
+	IMUL3Q      $+4, R9, R9
+	VMOVUPS     (R8)(DI*4), Z16
+	VFMADD231PS Z12, Z16, Z0
+	VFMADD231PS Z13, Z16, Z1
+	VFMADD231PS Z14, Z16, Z2
+	VFMADD231PS Z15, Z16, Z3
+	ADDQ        R9, R8
+	VMOVUPS     (R8)(DI*4), Z16
+	VFMADD231PS Z12, Z16, Z4
+	VFMADD231PS Z13, Z16, Z5
+	VFMADD231PS Z14, Z16, Z6
+	VFMADD231PS Z15, Z16, Z7
+	ADDQ        R9, R8
+	VMOVUPS     (R8)(DI*4), Z16
+	VFMADD231PS Z12, Z16, Z8
+	VFMADD231PS Z13, Z16, Z9
+	VFMADD231PS Z14, Z16, Z10
+	VFMADD231PS Z15, Z16, Z11
+	ADDQ        R9, R8
+	ADDQ        $+16, DI
+	SUBQ        $+16, SI
+	CMPQ        SI, $+16
+	JGE         loop2
+
+skip1:
+	CMPQ SI, $+1
+	JLT  skip3
+
+loop4:
+	MOVQ        $+16, R8
+	CMPQ        SI, R8
+	CMOVQLT     SI, R8
+	MOVQ        $-1, R9
+	BZHIQ       R8, R9, R9
+	KMOVW       R9, K1
+	PREFETCHT0  1024(AX)(DI*4)
+	VMOVUPS.Z   (AX)(DI*4), K1, Z12
+	PREFETCHT0  1024(CX)(DI*4)
+	VMOVUPS.Z   (CX)(DI*4), K1, Z13
+	PREFETCHT0  1024(DX)(DI*4)
+	VMOVUPS.Z   (DX)(DI*4), K1, Z14
+	PREFETCHT0  1024(BX)(DI*4)
+	VMOVUPS.Z   (BX)(DI*4), K1, Z15
+	MOVQ        a_base+24(FP), R8
+	MOVQ        lda+48(FP), R9
+	IMUL3Q      $+4, R9, R9
+	VMOVUPS.Z   (R8)(DI*4), K1, Z16
+	VFMADD231PS Z12, Z16, Z0
+	VFMADD231PS Z13, Z16, Z1
+	VFMADD231PS Z14, Z16, Z2
+	VFMADD231PS Z15, Z16, Z3
+	ADDQ        R9, R8
+	VMOVUPS.Z   (R8)(DI*4), K1, Z16
+	VFMADD231PS Z12, Z16, Z4
+	VFMADD231PS Z13, Z16, Z5
+	VFMADD231PS Z14, Z16, Z6
+	VFMADD231PS Z15, Z16, Z7
+	ADDQ        R9, R8
+	VMOVUPS.Z   (R8)(DI*4), K1, Z16
+	VFMADD231PS Z12, Z16, Z8
+	VFMADD231PS Z13, Z16, Z9
+	VFMADD231PS Z14, Z16, Z10
+	VFMADD231PS Z15, Z16, Z11
+	ADDQ        R9, R8
+	ADDQ        $+16, DI
+	SUBQ        $+16, SI
+	CMPQ        SI, $+1
+	JGE         loop4
+
+skip3:
+	MOVQ       sums_base+0(FP), AX
+	VSHUFF32X4 $0x88, Z0, Z0, Z12
+	VSHUFF32X4 $0xdd, Z0, Z0, Z0
+	VADDPS     Z0, Z12, Z0
+	VSHUFF32X4 $0x88, Z0, Z0, Z12
+	VSHUFF32X4 $0xdd, Z0, Z0, Z0
+	VADDPS     Z0, Z12, Z0
+	VUNPCKHPD  Z0, Z0, Z12
+	VADDPS     Z12, Z0, Z0
+	VMOVSHDUP  Z0, Z12
+	VADDPS     Z12, Z0, Z0
+	MOVQ       $+1, CX
+	MOVQ       $+16, DX
+	CMPQ       CX, DX
+	CMOVQLT    CX, DX
+	MOVQ       $-1, CX
+	BZHIQ      DX, CX, CX
+	KMOVW      CX, K1
+	VMOVUPS    Z0, K1, (AX)
+	VSHUFF32X4 $0x88, Z1, Z1, Z0
+	VSHUFF32X4 $0xdd, Z1, Z1, Z1
+	VADDPS     Z1, Z0, Z0
+	VSHUFF32X4 $0x88, Z0, Z0, Z1
+	VSHUFF32X4 $0xdd, Z0, Z0, Z0
+	VADDPS     Z0, Z1, Z0
+	VUNPCKHPD  Z0, Z0, Z1
+	VADDPS     Z1, Z0, Z0
+	VMOVSHDUP  Z0, Z1
+	VADDPS     Z1, Z0, Z0
+	MOVQ       $+1, CX
+	MOVQ       $+16, DX
+	CMPQ       CX, DX
+	CMOVQLT    CX, DX
+	MOVQ       $-1, CX
+	BZHIQ      DX, CX, CX
+	KMOVW      CX, K1
+	VMOVUPS    Z0, K1, 4(AX)
+	VSHUFF32X4 $0x88, Z2, Z2, Z0
+	VSHUFF32X4 $0xdd, Z2, Z2, Z1
+	VADDPS     Z1, Z0, Z0
+	VSHUFF32X4 $0x88, Z0, Z0, Z1
+	VSHUFF32X4 $0xdd, Z0, Z0, Z0
+	VADDPS     Z0, Z1, Z0
+	VUNPCKHPD  Z0, Z0, Z1
+	VADDPS     Z1, Z0, Z0
+	VMOVSHDUP  Z0, Z1
+	VADDPS     Z1, Z0, Z0
+	MOVQ       $+1, CX
+	MOVQ       $+16, DX
+	CMPQ       CX, DX
+	CMOVQLT    CX, DX
+	MOVQ       $-1, CX
+	BZHIQ      DX, CX, CX
+	KMOVW      CX, K1
+	VMOVUPS    Z0, K1, 8(AX)
+	VSHUFF32X4 $0x88, Z3, Z3, Z0
+	VSHUFF32X4 $0xdd, Z3, Z3, Z1
+	VADDPS     Z1, Z0, Z0
+	VSHUFF32X4 $0x88, Z0, Z0, Z1
+	VSHUFF32X4 $0xdd, Z0, Z0, Z0
+	VADDPS     Z0, Z1, Z0
+	VUNPCKHPD  Z0, Z0, Z1
+	VADDPS     Z1, Z0, Z0
+	VMOVSHDUP  Z0, Z1
+	VADDPS     Z1, Z0, Z0
+	MOVQ       $+1, CX
+	MOVQ       $+16, DX
+	CMPQ       CX, DX
+	CMOVQLT    CX, DX
+	MOVQ       $-1, CX
+	BZHIQ      DX, CX, CX
+	KMOVW      CX, K1
+	VMOVUPS    Z0, K1, 12(AX)
+	VSHUFF32X4 $0x88, Z4, Z4, Z0
+	VSHUFF32X4 $0xdd, Z4, Z4, Z1
+	VADDPS     Z1, Z0, Z0
+	VSHUFF32X4 $0x88, Z0, Z0, Z1
+	VSHUFF32X4 $0xdd, Z0, Z0, Z0
+	VADDPS     Z0, Z1, Z0
+	VUNPCKHPD  Z0, Z0, Z1
+	VADDPS     Z1, Z0, Z0
+	VMOVSHDUP  Z0, Z1
+	VADDPS     Z1, Z0, Z0
+	MOVQ       $+1, CX
+	MOVQ       $+16, DX
+	CMPQ       CX, DX
+	CMOVQLT    CX, DX
+	MOVQ       $-1, CX
+	BZHIQ      DX, CX, CX
+	KMOVW      CX, K1
+	VMOVUPS    Z0, K1, 16(AX)
+	VSHUFF32X4 $0x88, Z5, Z5, Z0
+	VSHUFF32X4 $0xdd, Z5, Z5, Z1
+	VADDPS     Z1, Z0, Z0
+	VSHUFF32X4 $0x88, Z0, Z0, Z1
+	VSHUFF32X4 $0xdd, Z0, Z0, Z0
+	VADDPS     Z0, Z1, Z0
+	VUNPCKHPD  Z0, Z0, Z1
+	VADDPS     Z1, Z0, Z0
+	VMOVSHDUP  Z0, Z1
+	VADDPS     Z1, Z0, Z0
+	MOVQ       $+1, CX
+	MOVQ       $+16, DX
+	CMPQ       CX, DX
+	CMOVQLT    CX, DX
+	MOVQ       $-1, CX
+	BZHIQ      DX, CX, CX
+	KMOVW      CX, K1
+	VMOVUPS    Z0, K1, 20(AX)
+	VSHUFF32X4 $0x88, Z6, Z6, Z0
+	VSHUFF32X4 $0xdd, Z6, Z6, Z1
+	VADDPS     Z1, Z0, Z0
+	VSHUFF32X4 $0x88, Z0, Z0, Z1
+	VSHUFF32X4 $0xdd, Z0, Z0, Z0
+	VADDPS     Z0, Z1, Z0
+	VUNPCKHPD  Z0, Z0, Z1
+	VADDPS     Z1, Z0, Z0
+	VMOVSHDUP  Z0, Z1
+	VADDPS     Z1, Z0, Z0
+	MOVQ       $+1, CX
+	MOVQ       $+16, DX
+	CMPQ       CX, DX
+	CMOVQLT    CX, DX
+	MOVQ       $-1, CX
+	BZHIQ      DX, CX, CX
+	KMOVW      CX, K1
+	VMOVUPS    Z0, K1, 24(AX)
+	VSHUFF32X4 $0x88, Z7, Z7, Z0
+	VSHUFF32X4 $0xdd, Z7, Z7, Z1
+	VADDPS     Z1, Z0, Z0
+	VSHUFF32X4 $0x88, Z0, Z0, Z1
+	VSHUFF32X4 $0xdd, Z0, Z0, Z0
+	VADDPS     Z0, Z1, Z0
+	VUNPCKHPD  Z0, Z0, Z1
+	VADDPS     Z1, Z0, Z0
+	VMOVSHDUP  Z0, Z1
+	VADDPS     Z1, Z0, Z0
+	MOVQ       $+1, CX
+	MOVQ       $+16, DX
+	CMPQ       CX, DX
+	CMOVQLT    CX, DX
+	MOVQ       $-1, CX
+	BZHIQ      DX, CX, CX
+	KMOVW      CX, K1
+	VMOVUPS    Z0, K1, 28(AX)
+	VSHUFF32X4 $0x88, Z8, Z8, Z0
+	VSHUFF32X4 $0xdd, Z8, Z8, Z1
+	VADDPS     Z1, Z0, Z0
+	VSHUFF32X4 $0x88, Z0, Z0, Z1
+	VSHUFF32X4 $0xdd, Z0, Z0, Z0
+	VADDPS     Z0, Z1, Z0
+	VUNPCKHPD  Z0, Z0, Z1
+	VADDPS     Z1, Z0, Z0
+	VMOVSHDUP  Z0, Z1
+	VADDPS     Z1, Z0, Z0
+	MOVQ       $+1, CX
+	MOVQ       $+16, DX
+	CMPQ       CX, DX
+	CMOVQLT    CX, DX
+	MOVQ       $-1, CX
+	BZHIQ      DX, CX, CX
+	KMOVW      CX, K1
+	VMOVUPS    Z0, K1, 32(AX)
+	VSHUFF32X4 $0x88, Z9, Z9, Z0
+	VSHUFF32X4 $0xdd, Z9, Z9, Z1
+	VADDPS     Z1, Z0, Z0
+	VSHUFF32X4 $0x88, Z0, Z0, Z1
+	VSHUFF32X4 $0xdd, Z0, Z0, Z0
+	VADDPS     Z0, Z1, Z0
+	VUNPCKHPD  Z0, Z0, Z1
+	VADDPS     Z1, Z0, Z0
+	VMOVSHDUP  Z0, Z1
+	VADDPS     Z1, Z0, Z0
+	MOVQ       $+1, CX
+	MOVQ       $+16, DX
+	CMPQ       CX, DX
+	CMOVQLT    CX, DX
+	MOVQ       $-1, CX
+	BZHIQ      DX, CX, CX
+	KMOVW      CX, K1
+	VMOVUPS    Z0, K1, 36(AX)
+	VSHUFF32X4 $0x88, Z10, Z10, Z0
+	VSHUFF32X4 $0xdd, Z10, Z10, Z1
+	VADDPS     Z1, Z0, Z0
+	VSHUFF32X4 $0x88, Z0, Z0, Z1
+	VSHUFF32X4 $0xdd, Z0, Z0, Z0
+	VADDPS     Z0, Z1, Z0
+	VUNPCKHPD  Z0, Z0, Z1
+	VADDPS     Z1, Z0, Z0
+	VMOVSHDUP  Z0, Z1
+	VADDPS     Z1, Z0, Z0
+	MOVQ       $+1, CX
+	MOVQ       $+16, DX
+	CMPQ       CX, DX
+	CMOVQLT    CX, DX
+	MOVQ       $-1, CX
+	BZHIQ      DX, CX, CX
+	KMOVW      CX, K1
+	VMOVUPS    Z0, K1, 40(AX)
+	VSHUFF32X4 $0x88, Z11, Z11, Z0
+	VSHUFF32X4 $0xdd, Z11, Z11, Z1
+	VADDPS     Z1, Z0, Z0
+	VSHUFF32X4 $0x88, Z0, Z0, Z1
+	VSHUFF32X4 $0xdd, Z0, Z0, Z0
+	VADDPS     Z0, Z1, Z0
+	VUNPCKHPD  Z0, Z0, Z1
+	VADDPS     Z1, Z0, Z0
+	VMOVSHDUP  Z0, Z1
+	VADDPS     Z1, Z0, Z0
+	MOVQ       $+1, CX
+	MOVQ       $+16, DX
+	CMPQ       CX, DX
+	CMOVQLT    CX, DX
+	MOVQ       $-1, CX
+	BZHIQ      DX, CX, CX
+	KMOVW      CX, K1
+	VMOVUPS    Z0, K1, 44(AX)
 	VZEROUPPER
 	RET
 
@@ -2798,6 +3527,425 @@ skip9:
 	ADDQ        CX, AX
 
 end8:
+	VZEROUPPER
+	RET
+
+// func dots4F32AVX512(sums []float32, a []float32, lda int, b []float32, ldb int, depth int)
+// Requires: AVX, AVX512F, BMI2, CMOV, MMX+
+TEXT ·dots4F32AVX512(SB), NOSPLIT, $0-96
+	VBROADCASTSS constants<>+0(SB), Z0
+	VBROADCASTSS constants<>+0(SB), Z1
+	VBROADCASTSS constants<>+0(SB), Z2
+	VBROADCASTSS constants<>+0(SB), Z3
+	VBROADCASTSS constants<>+0(SB), Z4
+	VBROADCASTSS constants<>+0(SB), Z5
+	VBROADCASTSS constants<>+0(SB), Z6
+	VBROADCASTSS constants<>+0(SB), Z7
+	VBROADCASTSS constants<>+0(SB), Z8
+	VBROADCASTSS constants<>+0(SB), Z9
+	VBROADCASTSS constants<>+0(SB), Z10
+	VBROADCASTSS constants<>+0(SB), Z11
+	VBROADCASTSS constants<>+0(SB), Z12
+	VBROADCASTSS constants<>+0(SB), Z13
+	VBROADCASTSS constants<>+0(SB), Z14
+	VBROADCASTSS constants<>+0(SB), Z15
+	MOVQ         b_base+56(FP), AX
+	MOVQ         ldb+80(FP), CX
+	IMUL3Q       $+4, CX, CX
+	ADDQ         AX, CX
+	MOVQ         ldb+80(FP), DX
+	IMUL3Q       $+8, DX, DX
+	ADDQ         AX, DX
+	MOVQ         ldb+80(FP), BX
+	IMUL3Q       $+12, BX, BX
+	ADDQ         AX, BX
+	MOVQ         depth+88(FP), SI
+	MOVQ         $+0, DI
+	CMPQ         SI, $+16
+	JLT          skip1
+
+loop2:
+	PREFETCHT0  1024(AX)(DI*4)
+	VMOVUPS     (AX)(DI*4), Z16
+	PREFETCHT0  1024(CX)(DI*4)
+	VMOVUPS     (CX)(DI*4), Z17
+	PREFETCHT0  1024(DX)(DI*4)
+	VMOVUPS     (DX)(DI*4), Z18
+	PREFETCHT0  1024(BX)(DI*4)
+	VMOVUPS     (BX)(DI*4), Z19
+	MOVQ        a_base+24(FP), R8
+	MOVQ        lda+48(FP), R9
+	IMUL3Q      $+4, R9, R9
+	VMOVUPS     (R8)(DI*4), Z20
+	VFMADD231PS Z16, Z20, Z0
+	VFMADD231PS Z17, Z20, Z1
+	VFMADD231PS Z18, Z20, Z2
+	VFMADD231PS Z19, Z20, Z3
+	ADDQ        R9, R8
+	VMOVUPS     (R8)(DI*4), Z20
+	VFMADD231PS Z16, Z20, Z4
+	VFMADD231PS Z17, Z20, Z5
+	VFMADD231PS Z18, Z20, Z6
+	VFMADD231PS Z19, Z20, Z7
+	ADDQ        R9, R8
+	VMOVUPS     (R8)(DI*4), Z20
+	VFMADD231PS Z16, Z20, Z8
+	VFMADD231PS Z17, Z20, Z9
+	VFMADD231PS Z18, Z20, Z10
+	VFMADD231PS Z19, Z20, Z11
+	ADDQ        R9, R8
+	VMOVUPS     (R8)(DI*4), Z20
+	VFMADD231PS Z16, Z20, Z12
+	VFMADD231PS Z17, Z20, Z13
+	VFMADD231PS Z18, Z20, Z14
+	VFMADD231PS Z19, Z20, Z15
+	ADDQ        R9, R8
+	ADDQ        $+16, DI
+	SUBQ        $+16, SI
+	CMPQ        SI, $+16
+	JGE         loop2
+
+skip1:
+	CMPQ SI, $+1
+	JLT  skip3
+
+loop4:
+	MOVQ        $+16, R8
+	CMPQ        SI, R8
+	CMOVQLT     SI, R8
+	MOVQ        $-1, R9
+	BZHIQ       R8, R9, R9
+	KMOVW       R9, K1
+	PREFETCHT0  1024(AX)(DI*4)
+	VMOVUPS.Z   (AX)(DI*4), K1, Z16
+	PREFETCHT0  1024(CX)(DI*4)
+	VMOVUPS.Z   (CX)(DI*4), K1, Z17
+	PREFETCHT0  1024(DX)(DI*4)
+	VMOVUPS.Z   (DX)(DI*4), K1, Z18
+	PREFETCHT0  1024(BX)(DI*4)
+	VMOVUPS.Z   (BX)(DI*4), K1, Z19
+	MOVQ        a_base+24(FP), R8
+	MOVQ        lda+48(FP), R9
+	IMUL3Q      $+4, R9, R9
+	VMOVUPS.Z   (R8)(DI*4), K1, Z20
+	VFMADD231PS Z16, Z20, Z0
+	VFMADD231PS Z17, Z20, Z1
+	VFMADD231PS Z18, Z20, Z2
+	VFMADD231PS Z19, Z20, Z3
+	ADDQ        R9, R8
+	VMOVUPS.Z   (R8)(DI*4), K1, Z20
+	VFMADD231PS Z16, Z20, Z4
+	VFMADD231PS Z17, Z20, Z5
+	VFMADD231PS Z18, Z20, Z6
+	VFMADD231PS Z19, Z20, Z7
+	ADDQ        R9, R8
+	VMOVUPS.Z   (R8)(DI*4), K1, Z20
+	VFMADD231PS Z16, Z20, Z8
+	VFMADD231PS Z17, Z20, Z9
+	VFMADD231PS Z18, Z20, Z10
+	VFMADD231PS Z19, Z20, Z11
+	ADDQ        R9, R8
+	VMOVUPS.Z   (R8)(DI*4), K1, Z20
+	VFMADD231PS Z16, Z20, Z12
+	VFMADD231PS Z17, Z20, Z13
+	VFMADD231PS Z18, Z20, Z14
+	VFMADD231PS Z19, Z20, Z15
+	ADDQ        R9, R8
+	ADDQ        $+16, DI
+	SUBQ        $+16, SI
+	CMPQ        SI, $+1
+	JGE         loop4
+
+skip3:
+	MOVQ       sums_base+0(FP), AX
+	VSHUFF32X4 $0x88, Z0, Z0, Z16
+	VSHUFF32X4 $0xdd, Z0, Z0, Z0
+	VADDPS     Z0, Z16, Z0
+	VSHUFF32X4 $0x88, Z0, Z0, Z16
+	VSHUFF32X4 $0xdd, Z0, Z0, Z0
+	VADDPS     Z0, Z16, Z0
+	VUNPCKHPD  Z0, Z0, Z16
+	VADDPS     Z16, Z0, Z0
+	VMOVSHDUP  Z0, Z16
+	VADDPS     Z16, Z0, Z0
+	MOVQ       $+1, CX
+	MOVQ       $+16, DX
+	CMPQ       CX, DX
+	CMOVQLT    CX, DX
+	MOVQ       $-1, CX
+	BZHIQ      DX, CX, CX
+	KMOVW      CX, K1
+	VMOVUPS    Z0, K1, (AX)
+	VSHUFF32X4 $0x88, Z1, Z1, Z0
+	VSHUFF32X4 $0xdd, Z1, Z1, Z1
+	VADDPS     Z1, Z0, Z0
+	VSHUFF32X4 $0x88, Z0, Z0, Z1
+	VSHUFF32X4 $0xdd, Z0, Z0, Z0
+	VADDPS     Z0, Z1, Z0
+	VUNPCKHPD  Z0, Z0, Z1
+	VADDPS     Z1, Z0, Z0
+	VMOVSHDUP  Z0, Z1
+	VADDPS     Z1, Z0, Z0
+	MOVQ       $+1, CX
+	MOVQ       $+16, DX
+	CMPQ       CX, DX
+	CMOVQLT    CX, DX
+	MOVQ       $-1, CX
+	BZHIQ      DX, CX, CX
+	KMOVW      CX, K1
+	VMOVUPS    Z0, K1, 4(AX)
+	VSHUFF32X4 $0x88, Z2, Z2, Z0
+	VSHUFF32X4 $0xdd, Z2, Z2, Z1
+	VADDPS     Z1, Z0, Z0
+	VSHUFF32X4 $0x88, Z0, Z0, Z1
+	VSHUFF32X4 $0xdd, Z0, Z0, Z0
+	VADDPS     Z0, Z1, Z0
+	VUNPCKHPD  Z0, Z0, Z1
+	VADDPS     Z1, Z0, Z0
+	VMOVSHDUP  Z0, Z1
+	VADDPS     Z1, Z0, Z0
+	MOVQ       $+1, CX
+	MOVQ       $+16, DX
+	CMPQ       CX, DX
+	CMOVQLT    CX, DX
+	MOVQ       $-1, CX
+	BZHIQ      DX, CX, CX
+	KMOVW      CX, K1
+	VMOVUPS    Z0, K1, 8(AX)
+	VSHUFF32X4 $0x88, Z3, Z3, Z0
+	VSHUFF32X4 $0xdd, Z3, Z3, Z1
+	VADDPS     Z1, Z0, Z0
+	VSHUFF32X4 $0x88, Z0, Z0, Z1
+	VSHUFF32X4 $0xdd, Z0, Z0, Z0
+	VADDPS     Z0, Z1, Z0
+	VUNPCKHPD  Z0, Z0, Z1
+	VADDPS     Z1, Z0, Z0
+	VMOVSHDUP  Z0, Z1
+	VADDPS     Z1, Z0, Z0
+	MOVQ       $+1, CX
+	MOVQ       $+16, DX
+	CMPQ       CX, DX
+	CMOVQLT    CX, DX
+	MOVQ       $-1, CX
+	BZHIQ      DX, CX, CX
+	KMOVW      CX, K1
+	VMOVUPS    Z0, K1, 12(AX)
+	VSHUFF32X4 $0x88, Z4, Z4, Z0
+	VSHUFF32X4 $0xdd, Z4, Z4, Z1
+	VADDPS     Z1, Z0, Z0
+	VSHUFF32X4 $0x88, Z0, Z0, Z1
+	VSHUFF32X4 $0xdd, Z0, Z0, Z0
+	VADDPS     Z0, Z1, Z0
+	VUNPCKHPD  Z0, Z0, Z1
+	VADDPS     Z1, Z0, Z0
+	VMOVSHDUP  Z0, Z1
+	VADDPS     Z1, Z0, Z0
+	MOVQ       $+1, CX
+	MOVQ       $+16, DX
+	CMPQ       CX, DX
+	CMOVQLT    CX, DX
+	MOVQ       $-1, CX
+	BZHIQ      DX, CX, CX
+	KMOVW      CX, K1
+	VMOVUPS    Z0, K1, 16(AX)
+	VSHUFF32X4 $0x88, Z5, Z5, Z0
+	VSHUFF32X4 $0xdd, Z5, Z5, Z1
+	VADDPS     Z1, Z0, Z0
+	VSHUFF32X4 $0x88, Z0, Z0, Z1
+	VSHUFF32X4 $0xdd, Z0, Z0, Z0
+	VADDPS     Z0, Z1, Z0
+	VUNPCKHPD  Z0, Z0, Z1
+	VADDPS     Z1, Z0, Z0
+	VMOVSHDUP  Z0, Z1
+	VADDPS     Z1, Z0, Z0
+	MOVQ       $+1, CX
+	MOVQ       $+16, DX
+	CMPQ       CX, DX
+	CMOVQLT    CX, DX
+	MOVQ       $-1, CX
+	BZHIQ      DX, CX, CX
+	KMOVW      CX, K1
+	VMOVUPS    Z0, K1, 20(AX)
+	VSHUFF32X4 $0x88, Z6, Z6, Z0
+	VSHUFF32X4 $0xdd, Z6, Z6, Z1
+	VADDPS     Z1, Z0, Z0
+	VSHUFF32X4 $0x88, Z0, Z0, Z1
+	VSHUFF32X4 $0xdd, Z0, Z0, Z0
+	VADDPS     Z0, Z1, Z0
+	VUNPCKHPD  Z0, Z0, Z1
+	VADDPS     Z1, Z0, Z0
+	VMOVSHDUP  Z0, Z1
+	VADDPS     Z1, Z0, Z0
+	MOVQ       $+1, CX
+	MOVQ       $+16, DX
+	CMPQ       CX, DX
+	CMOVQLT    CX, DX
+	MOVQ       $-1, CX
+	BZHIQ      DX, CX, CX
+	KMOVW      CX, K1
+	VMOVUPS    Z0, K1, 24(AX)
+	VSHUFF32X4 $0x88, Z7, Z7, Z0
+	VSHUFF32X4 $0xdd, Z7, Z7, Z1
+	VADDPS     Z1, Z0, Z0
+	VSHUFF32X4 $0x88, Z0, Z0, Z1
+	VSHUFF32X4 $0xdd, Z0, Z0, Z0
+	VADDPS     Z0, Z1, Z0
+	VUNPCKHPD  Z0, Z0, Z1
+	VADDPS     Z1, Z0, Z0
+	VMOVSHDUP  Z0, Z1
+	VADDPS     Z1, Z0, Z0
+	MOVQ       $+1, CX
+	MOVQ       $+16, DX
+	CMPQ       CX, DX
+	CMOVQLT    CX, DX
+	MOVQ       $-1, CX
+	BZHIQ      DX, CX, CX
+	KMOVW      CX, K1
+	VMOVUPS    Z0, K1, 28(AX)
+	VSHUFF32X4 $0x88, Z8, Z8, Z0
+	VSHUFF32X4 $0xdd, Z8, Z8, Z1
+	VADDPS     Z1, Z0, Z0
+	VSHUFF32X4 $0x88, Z0, Z0, Z1
+	VSHUFF32X4 $0xdd, Z0, Z0, Z0
+	VADDPS     Z0, Z1, Z0
+	VUNPCKHPD  Z0, Z0, Z1
+	VADDPS     Z1, Z0, Z0
+	VMOVSHDUP  Z0, Z1
+	VADDPS     Z1, Z0, Z0
+	MOVQ       $+1, CX
+	MOVQ       $+16, DX
+	CMPQ       CX, DX
+	CMOVQLT    CX, DX
+	MOVQ       $-1, CX
+	BZHIQ      DX, CX, CX
+	KMOVW      CX, K1
+	VMOVUPS    Z0, K1, 32(AX)
+	VSHUFF32X4 $0x88, Z9, Z9, Z0
+	VSHUFF32X4 $0xdd, Z9, Z9, Z1
+	VADDPS     Z1, Z0, Z0
+	VSHUFF32X4 $0x88, Z0, Z0, Z1
+	VSHUFF32X4 $0xdd, Z0, Z0, Z0
+	VADDPS     Z0, Z1, Z0
+	VUNPCKHPD  Z0, Z0, Z1
+	VADDPS     Z1, Z0, Z0
+	VMOVSHDUP  Z0, Z1
+	VADDPS     Z1, Z0, Z0
+	MOVQ       $+1, CX
+	MOVQ       $+16, DX
+	CMPQ       CX, DX
+	CMOVQLT    CX, DX
+	MOVQ       $-1, CX
+	BZHIQ      DX, CX, CX
+	KMOVW      CX, K1
+	VMOVUPS    Z0, K1, 36(AX)
+	VSHUFF32X4 $0x88, Z10, Z10, Z0
+	VSHUFF32X4 $0xdd, Z10, Z10, Z1
+	VADDPS     Z1, Z0, Z0
+	VSHUFF32X4 $0x88, Z0, Z0, Z1
+	VSHUFF32X4 $0xdd, Z0, Z0, Z0
+	VADDPS     Z0, Z1, Z0
+	VUNPCKHPD  Z0, Z0, Z1
+	VADDPS     Z1, Z0, Z0
+	VMOVSHDUP  Z0, Z1
+	VADDPS     Z1, Z0, Z0
+	MOVQ       $+1, CX
+	MOVQ       $+16, DX
+	CMPQ       CX, DX
+	CMOVQLT    CX, DX
+	MOVQ       $-1, CX
+	BZHIQ      DX, CX, CX
+	KMOVW      CX, K1
+	VMOVUPS    Z0, K1, 40(AX)
+	VSHUFF32X4 $0x88, Z11, Z11, Z0
+	VSHUFF32X4 $0xdd, Z11, Z11, Z1
+	VADDPS     Z1, Z0, Z0
+	VSHUFF32X4 $0x88, Z0, Z0, Z1
+	VSHUFF32X4 $0xdd, Z0, Z0, Z0
+	VADDPS     Z0, Z1, Z0
+	VUNPCKHPD  Z0, Z0, Z1
+	VADDPS     Z1, Z0, Z0
+	VMOVSHDUP  Z0, Z1
+	VADDPS     Z1, Z0, Z0
+	MOVQ       $+1, CX
+	MOVQ       $+16, DX
+	CMPQ       CX, DX
+	CMOVQLT    CX, DX
+	MOVQ       $-1, CX
+	BZHIQ      DX, CX, CX
+	KMOVW      CX, K1
+	VMOVUPS    Z0, K1, 44(AX)
+	VSHUFF32X4 $0x88, Z12, Z12, Z0
+	VSHUFF32X4 $0xdd, Z12, Z12, Z1
+	VADDPS     Z1, Z0, Z0
+	VSHUFF32X4 $0x88, Z0, Z0, Z1
+	VSHUFF32X4 $0xdd, Z0, Z0, Z0
+	VADDPS     Z0, Z1, Z0
+	VUNPCKHPD  Z0, Z0, Z1
+	VADDPS     Z1, Z0, Z0
+	VMOVSHDUP  Z0, Z1
+	VADDPS     Z1, Z0, Z0
+	MOVQ       $+1, CX
+	MOVQ       $+16, DX
+	CMPQ       CX, DX
+	CMOVQLT    CX, DX
+	MOVQ       $-1, CX
+	BZHIQ      DX, CX, CX
+	KMOVW      CX, K1
+	VMOVUPS    Z0, K1, 48(AX)
+	VSHUFF32X4 $0x88, Z13, Z13, Z0
+	VSHUFF32X4 $0xdd, Z13, Z13, Z1
+	VADDPS     Z1, Z0, Z0
+	VSHUFF32X4 $0x88, Z0, Z0, Z1
+	VSHUFF32X4 $0xdd, Z0, Z0, Z0
+	VADDPS     Z0, Z1, Z0
+	VUNPCKHPD  Z0, Z0, Z1
+	VADDPS     Z1, Z0, Z0
+	VMOVSHDUP  Z0, Z1
+	VADDPS     Z1, Z0, Z0
+	MOVQ       $+1, CX
+	MOVQ       $+16, DX
+	CMPQ       CX, DX
+	CMOVQLT    CX, DX
+	MOVQ       $-1, CX
+	BZHIQ      DX, CX, CX
+	KMOVW      CX, K1
+	VMOVUPS    Z0, K1, 52(AX)
+	VSHUFF32X4 $0x88, Z14, Z14, Z0
+	VSHUFF32X4 $0xdd, Z14, Z14, Z1
+	VADDPS     Z1, Z0, Z0
+	VSHUFF32X4 $0x88, Z0, Z0, Z1
+	VSHUFF32X4 $0xdd, Z0, Z0, Z0
+	VADDPS     Z0, Z1, Z0
+	VUNPCKHPD  Z0, Z0, Z1
+	VADDPS     Z1, Z0, Z0
+	VMOVSHDUP  Z0, Z1
+	VADDPS     Z1, Z0, Z0
+	MOVQ       $+1, CX
+	MOVQ       $+16, DX
+	CMPQ       CX, DX
+	CMOVQLT    CX, DX
+	MOVQ       $-1, CX
+	BZHIQ      DX, CX, CX
+	KMOVW      CX, K1
+	VMOVUPS    Z0, K1, 56(AX)
+	VSHUFF32X4 $0x88, Z15, Z15, Z0
+	VSHUFF32X4 $0xdd, Z15, Z15, Z1
+	VADDPS     Z1, Z0, Z0
+	VSHUFF32X4 $0x88, Z0, Z0, Z1
+	VSHUFF32X4 $0xdd, Z0, Z0, Z0
+	VADDPS     Z0, Z1, Z0
+	VUNPCKHPD  Z0, Z0, Z1
+	VADDPS     Z1, Z0, Z0
+	VMOVSHDUP  Z0, Z1
+	VADDPS     Z1, Z0, Z0
+	MOVQ       $+1, CX
+	MOVQ       $+16, DX
+	CMPQ       CX, DX
+	CMOVQLT    CX, DX
+	MOVQ       $-1, CX
+	BZHIQ      DX, CX, CX
+	KMOVW      CX, K1
+	VMOVUPS    Z0, K1, 60(AX)
 	VZEROUPPER
 	RET
 
@@ -3838,6 +4986,513 @@ skip9:
 	ADDQ        CX, AX
 
 end8:
+	VZEROUPPER
+	RET
+
+// func dots5F32AVX512(sums []float32, a []float32, lda int, b []float32, ldb int, depth int)
+// Requires: AVX, AVX512F, BMI2, CMOV, MMX+
+TEXT ·dots5F32AVX512(SB), NOSPLIT, $0-96
+	VBROADCASTSS constants<>+0(SB), Z0
+	VBROADCASTSS constants<>+0(SB), Z1
+	VBROADCASTSS constants<>+0(SB), Z2
+	VBROADCASTSS constants<>+0(SB), Z3
+	VBROADCASTSS constants<>+0(SB), Z4
+	VBROADCASTSS constants<>+0(SB), Z5
+	VBROADCASTSS constants<>+0(SB), Z6
+	VBROADCASTSS constants<>+0(SB), Z7
+	VBROADCASTSS constants<>+0(SB), Z8
+	VBROADCASTSS constants<>+0(SB), Z9
+	VBROADCASTSS constants<>+0(SB), Z10
+	VBROADCASTSS constants<>+0(SB), Z11
+	VBROADCASTSS constants<>+0(SB), Z12
+	VBROADCASTSS constants<>+0(SB), Z13
+	VBROADCASTSS constants<>+0(SB), Z14
+	VBROADCASTSS constants<>+0(SB), Z15
+	VBROADCASTSS constants<>+0(SB), Z16
+	VBROADCASTSS constants<>+0(SB), Z17
+	VBROADCASTSS constants<>+0(SB), Z18
+	VBROADCASTSS constants<>+0(SB), Z19
+	MOVQ         b_base+56(FP), AX
+	MOVQ         ldb+80(FP), CX
+	IMUL3Q       $+4, CX, CX
+	ADDQ         AX, CX
+	MOVQ         ldb+80(FP), DX
+	IMUL3Q       $+8, DX, DX
+	ADDQ         AX, DX
+	MOVQ         ldb+80(FP), BX
+	IMUL3Q       $+12, BX, BX
+	ADDQ         AX, BX
+	MOVQ         depth+88(FP), SI
+	MOVQ         $+0, DI
+	CMPQ         SI, $+16
+	JLT          skip1
+
+loop2:
+	PREFETCHT0  1024(AX)(DI*4)
+	VMOVUPS     (AX)(DI*4), Z20
+	PREFETCHT0  1024(CX)(DI*4)
+	VMOVUPS     (CX)(DI*4), Z21
+	PREFETCHT0  1024(DX)(DI*4)
+	VMOVUPS     (DX)(DI*4), Z22
+	PREFETCHT0  1024(BX)(DI*4)
+	VMOVUPS     (BX)(DI*4), Z23
+	MOVQ        a_base+24(FP), R8
+	MOVQ        lda+48(FP), R9
+	IMUL3Q      $+4, R9, R9
+	VMOVUPS     (R8)(DI*4), Z24
+	VFMADD231PS Z20, Z24, Z0
+	VFMADD231PS Z21, Z24, Z1
+	VFMADD231PS Z22, Z24, Z2
+	VFMADD231PS Z23, Z24, Z3
+	ADDQ        R9, R8
+	VMOVUPS     (R8)(DI*4), Z24
+	VFMADD231PS Z20, Z24, Z4
+	VFMADD231PS Z21, Z24, Z5
+	VFMADD231PS Z22, Z24, Z6
+	VFMADD231PS Z23, Z24, Z7
+	ADDQ        R9, R8
+	VMOVUPS     (R8)(DI*4), Z24
+	VFMADD231PS Z20, Z24, Z8
+	VFMADD231PS Z21, Z24, Z9
+	VFMADD231PS Z22, Z24, Z10
+	VFMADD231PS Z23, Z24, Z11
+	ADDQ        R9, R8
+	VMOVUPS     (R8)(DI*4), Z24
+	VFMADD231PS Z20, Z24, Z12
+	VFMADD231PS Z21, Z24, Z13
+	VFMADD231PS Z22, Z24, Z14
+	VFMADD231PS Z23, Z24, Z15
+	ADDQ        R9, R8
+	VMOVUPS     (R8)(DI*4), Z24
+	VFMADD231PS Z20, Z24, Z16
+	VFMADD231PS Z21, Z24, Z17
+	VFMADD231PS Z22, Z24, Z18
+	VFMADD231PS Z23, Z24, Z19
+	ADDQ        R9, R8
+	ADDQ        $+16, DI
+	SUBQ        $+16, SI
+	CMPQ        SI, $+16
+	JGE         loop2
+
+skip1:
+	CMPQ SI, $+1
+	JLT  skip3
+
+loop4:
+	MOVQ        $+16, R8
+	CMPQ        SI, R8
+	CMOVQLT     SI, R8
+	MOVQ        $-1, R9
+	BZHIQ       R8, R9, R9
+	KMOVW       R9, K1
+	PREFETCHT0  1024(AX)(DI*4)
+	VMOVUPS.Z   (AX)(DI*4), K1, Z20
+	PREFETCHT0  1024(CX)(DI*4)
+	VMOVUPS.Z   (CX)(DI*4), K1, Z21
+	PREFETCHT0  1024(DX)(DI*4)
+	VMOVUPS.Z   (DX)(DI*4), K1, Z22
+	PREFETCHT0  1024(BX)(DI*4)
+	VMOVUPS.Z   (BX)(DI*4), K1, Z23
+	MOVQ        a_base+24(FP), R8
+	MOVQ        lda+48(FP), R9
+	IMUL3Q      $+4, R9, R9
+	VMOVUPS.Z   (R8)(DI*4), K1, Z24
+	VFMADD231PS Z20, Z24, Z0
+	VFMADD231PS Z21, Z24, Z1
+	VFMADD231PS Z22, Z24, Z2
+	VFMADD231PS Z23, Z24, Z3
+	ADDQ        R9, R8
+	VMOVUPS.Z   (R8)(DI*4), K1, Z24
+	VFMADD231PS Z20, Z24, Z4
+	VFMADD231PS Z21, Z24, Z5
+	VFMADD231PS Z22, Z24, Z6
+	VFMADD231PS Z23, Z24, Z7
+	ADDQ        R9, R8
+	VMOVUPS.Z   (R8)(DI*4), K1, Z24
+	VFMADD231PS Z20, Z24, Z8
+	VFMADD231PS Z21, Z24, Z9
+	VFMADD231PS Z22, Z24, Z10
+	VFMADD231PS Z23, Z24, Z11
+	ADDQ        R9, R8
+	VMOVUPS.Z   (R8)(DI*4), K1, Z24
+	VFMADD231PS Z20, Z24, Z12
+	VFMADD231PS Z21, Z24, Z13
+	VFMADD231PS Z22, Z24, Z14
+	VFMADD231PS Z23, Z24, Z15
+	ADDQ        R9, R8
+	VMOVUPS.Z   (R8)(DI*4), K1, Z24
+	VFMADD231PS Z20, Z24, Z16
+	VFMADD231PS Z21, Z24, Z17
+	VFMADD231PS Z22, Z24, Z18
+	VFMADD231PS Z23, Z24, Z19
+	ADDQ        R9, R8
+	ADDQ        $+16, DI
+	SUBQ        $+16, SI
+	CMPQ        SI, $+1
+	JGE         loop4
+
+skip3:
+	MOVQ       sums_base+0(FP), AX
+	VSHUFF32X4 $0x88, Z0, Z0, Z20
+	VSHUFF32X4 $0xdd, Z0, Z0, Z0
+	VADDPS     Z0, Z20, Z0
+	VSHUFF32X4 $0x88, Z0, Z0, Z20
+	VSHUFF32X4 $0xdd, Z0, Z0, Z0
+	VADDPS     Z0, Z20, Z0
+	VUNPCKHPD  Z0, Z0, Z20
+	VADDPS     Z20, Z0, Z0
+	VMOVSHDUP  Z0, Z20
+	VADDPS     Z20, Z0, Z0
+	MOVQ       $+1, CX
+	MOVQ       $+16, DX
+	CMPQ       CX, DX
+	CMOVQLT    CX, DX
+	MOVQ       $-1, CX
+	BZHIQ      DX, CX, CX
+	KMOVW      CX, K1
+	VMOVUPS    Z0, K1, (AX)
+	VSHUFF32X4 $0x88, Z1, Z1, Z0
+	VSHUFF32X4 $0xdd, Z1, Z1, Z1
+	VADDPS     Z1, Z0, Z0
+	VSHUFF32X4 $0x88, Z0, Z0, Z1
+	VSHUFF32X4 $0xdd, Z0, Z0, Z0
+	VADDPS     Z0, Z1, Z0
+	VUNPCKHPD  Z0, Z0, Z1
+	VADDPS     Z1, Z0, Z0
+	VMOVSHDUP  Z0, Z1
+	VADDPS     Z1, Z0, Z0
+	MOVQ       $+1, CX
+	MOVQ       $+16, DX
+	CMPQ       CX, DX
+	CMOVQLT    CX, DX
+	MOVQ       $-1, CX
+	BZHIQ      DX, CX, CX
+	KMOVW      CX, K1
+	VMOVUPS    Z0, K1, 4(AX)
+	VSHUFF32X4 $0x88, Z2, Z2, Z0
+	VSHUFF32X4 $0xdd, Z2, Z2, Z1
+	VADDPS     Z1, Z0, Z0
+	VSHUFF32X4 $0x88, Z0, Z0, Z1
+	VSHUFF32X4 $0xdd, Z0, Z0, Z0
+	VADDPS     Z0, Z1, Z0
+	VUNPCKHPD  Z0, Z0, Z1
+	VADDPS     Z1, Z0, Z0
+	VMOVSHDUP  Z0, Z1
+	VADDPS     Z1, Z0, Z0
+	MOVQ       $+1, CX
+	MOVQ       $+16, DX
+	CMPQ       CX, DX
+	CMOVQLT    CX, DX
+	MOVQ       $-1, CX
+	BZHIQ      DX, CX, CX
+	KMOVW      CX, K1
+	VMOVUPS    Z0, K1, 8(AX)
+	VSHUFF32X4 $0x88, Z3, Z3, Z0
+	VSHUFF32X4 $0xdd, Z3, Z3, Z1
+	VADDPS     Z1, Z0, Z0
+	VSHUFF32X4 $0x88, Z0, Z0, Z1
+	VSHUFF32X4 $0xdd, Z0, Z0, Z0
+	VADDPS     Z0, Z1, Z0
+	VUNPCKHPD  Z0, Z0, Z1
+	VADDPS     Z1, Z0, Z0
+	VMOVSHDUP  Z0, Z1
+	VADDPS     Z1, Z0, Z0
+	MOVQ       $+1, CX
+	MOVQ       $+16, DX
+	CMPQ       CX, DX
+	CMOVQLT    CX, DX
+	MOVQ       $-1, CX
+	BZHIQ      DX, CX, CX
+	KMOVW      CX, K1
+	VMOVUPS    Z0, K1, 12(AX)
+	VSHUFF32X4 $0x88, Z4, Z4, Z0
+	VSHUFF32X4 $0xdd, Z4, Z4, Z1
+	VADDPS     Z1, Z0, Z0
+	VSHUFF32X4 $0x88, Z0, Z0, Z1
+	VSHUFF32X4 $0xdd, Z0, Z0, Z0
+	VADDPS     Z0, Z1, Z0
+	VUNPCKHPD  Z0, Z0, Z1
+	VADDPS     Z1, Z0, Z0
+	VMOVSHDUP  Z0, Z1
+	VADDPS     Z1, Z0, Z0
+	MOVQ       $+1, CX
+	MOVQ       $+16, DX
+	CMPQ       CX, DX
+	CMOVQLT    CX, DX
+	MOVQ       $-1, CX
+	BZHIQ      DX, CX, CX
+	KMOVW      CX, K1
+	VMOVUPS    Z0, K1, 16(AX)
+	VSHUFF32X4 $0x88, Z5, Z5, Z0
+	VSHUFF32X4 $0xdd, Z5, Z5, Z1
+	VADDPS     Z1, Z0, Z0
+	VSHUFF32X4 $0x88, Z0, Z0, Z1
+	VSHUFF32X4 $0xdd, Z0, Z0, Z0
+	VADDPS     Z0, Z1, Z0
+	VUNPCKHPD  Z0, Z0, Z1
+	VADDPS     Z1, Z0, Z0
+	VMOVSHDUP  Z0, Z1
+	VADDPS     Z1, Z0, Z0
+	MOVQ       $+1, CX
+	MOVQ       $+16, DX
+	CMPQ       CX, DX
+	CMOVQLT    CX, DX
+	MOVQ       $-1, CX
+	BZHIQ      DX, CX, CX
+	KMOVW      CX, K1
+	VMOVUPS    Z0, K1, 20(AX)
+	VSHUFF32X4 $0x88, Z6, Z6, Z0
+	VSHUFF32X4 $0xdd, Z6, Z6, Z1
+	VADDPS     Z1, Z0, Z0
+	VSHUFF32X4 $0x88, Z0, Z0, Z1
+	VSHUFF32X4 $0xdd, Z0, Z0, Z0
+	VADDPS     Z0, Z1, Z0
+	VUNPCKHPD  Z0, Z0, Z1
+	VADDPS     Z1, Z0, Z0
+	VMOVSHDUP  Z0, Z1
+	VADDPS     Z1, Z0, Z0
+	MOVQ       $+1, CX
+	MOVQ       $+16, DX
+	CMPQ       CX, DX
+	CMOVQLT    CX, DX
+	MOVQ       $-1, CX
+	BZHIQ      DX, CX, CX
+	KMOVW      CX, K1
+	VMOVUPS    Z0, K1, 24(AX)
+	VSHUFF32X4 $0x88, Z7, Z7, Z0
+	VSHUFF32X4 $0xdd, Z7, Z7, Z1
+	VADDPS     Z1, Z0, Z0
+	VSHUFF32X4 $0x88, Z0, Z0, Z1
+	VSHUFF32X4 $0xdd, Z0, Z0, Z0
+	VADDPS     Z0, Z1, Z0
+	VUNPCKHPD  Z0, Z0, Z1
+	VADDPS     Z1, Z0, Z0
+	VMOVSHDUP  Z0, Z1
+	VADDPS     Z1, Z0, Z0
+	MOVQ       $+1, CX
+	MOVQ       $+16, DX
+	CMPQ       CX, DX
+	CMOVQLT    CX, DX
+	MOVQ       $-1, CX
+	BZHIQ      DX, CX, CX
+	KMOVW      CX, K1
+	VMOVUPS    Z0, K1, 28(AX)
+	VSHUFF32X4 $0x88, Z8, Z8, Z0
+	VSHUFF32X4 $0xdd, Z8, Z8, Z1
+	VADDPS     Z1, Z0, Z0
+	VSHUFF32X4 $0x88, Z0, Z0, Z1
+	VSHUFF32X4 $0xdd, Z0, Z0, Z0
+	VADDPS     Z0, Z1, Z0
+	VUNPCKHPD  Z0, Z0, Z1
+	VADDPS     Z1, Z0, Z0
+	VMOVSHDUP  Z0, Z1
+	VADDPS     Z1, Z0, Z0
+	MOVQ       $+1, CX
+	MOVQ       $+16, DX
+	CMPQ       CX, DX
+	CMOVQLT    CX, DX
+	MOVQ       $-1, CX
+	BZHIQ      DX, CX, CX
+	KMOVW      CX, K1
+	VMOVUPS    Z0, K1, 32(AX)
+	VSHUFF32X4 $0x88, Z9, Z9, Z0
+	VSHUFF32X4 $0xdd, Z9, Z9, Z1
+	VADDPS     Z1, Z0, Z0
+	VSHUFF32X4 $0x88, Z0, Z0, Z1
+	VSHUFF32X4 $0xdd, Z0, Z0, Z0
+	VADDPS     Z0, Z1, Z0
+	VUNPCKHPD  Z0, Z0, Z1
+	VADDPS     Z1, Z0, Z0
+	VMOVSHDUP  Z0, Z1
+	VADDPS     Z1, Z0, Z0
+	MOVQ       $+1, CX
+	MOVQ       $+16, DX
+	CMPQ       CX, DX
+	CMOVQLT    CX, DX
+	MOVQ       $-1, CX
+	BZHIQ      DX, CX, CX
+	KMOVW      CX, K1
+	VMOVUPS    Z0, K1, 36(AX)
+	VSHUFF32X4 $0x88, Z10, Z10, Z0
+	VSHUFF32X4 $0xdd, Z10, Z10, Z1
+	VADDPS     Z1, Z0, Z0
+	VSHUFF32X4 $0x88, Z0, Z0, Z1
+	VSHUFF32X4 $0xdd, Z0, Z0, Z0
+	VADDPS     Z0, Z1, Z0
+	VUNPCKHPD  Z0, Z0, Z1
+	VADDPS     Z1, Z0, Z0
+	VMOVSHDUP  Z0, Z1
+	VADDPS     Z1, Z0, Z0
+	MOVQ       $+1, CX
+	MOVQ       $+16, DX
+	CMPQ       CX, DX
+	CMOVQLT    CX, DX
+	MOVQ       $-1, CX
+	BZHIQ      DX, CX, CX
+	KMOVW      CX, K1
+	VMOVUPS    Z0, K1, 40(AX)
+	VSHUFF32X4 $0x88, Z11, Z11, Z0
+	VSHUFF32X4 $0xdd, Z11, Z11, Z1
+	VADDPS     Z1, Z0, Z0
+	VSHUFF32X4 $0x88, Z0, Z0, Z1
+	VSHUFF32X4 $0xdd, Z0, Z0, Z0
+	VADDPS     Z0, Z1, Z0
+	VUNPCKHPD  Z0, Z0, Z1
+	VADDPS     Z1, Z0, Z0
+	VMOVSHDUP  Z0, Z1
+	VADDPS     Z1, Z0, Z0
+	MOVQ       $+1, CX
+	MOVQ       $+16, DX
+	CMPQ       CX, DX
+	CMOVQLT    CX, DX
+	MOVQ       $-1, CX
+	BZHIQ      DX, CX, CX
+	KMOVW      CX, K1
+	VMOVUPS    Z0, K1, 44(AX)
+	VSHUFF32X4 $0x88, Z12, Z12, Z0
+	VSHUFF32X4 $0xdd, Z12, Z12, Z1
+	VADDPS     Z1, Z0, Z0
+	VSHUFF32X4 $0x88, Z0, Z0, Z1
+	VSHUFF32X4 $0xdd, Z0, Z0, Z0
+	VADDPS     Z0, Z1, Z0
+	VUNPCKHPD  Z0, Z0, Z1
+	VADDPS     Z1, Z0, Z0
+	VMOVSHDUP  Z0, Z1
+	VADDPS     Z1, Z0, Z0
+	MOVQ       $+1, CX
+	MOVQ       $+16, DX
+	CMPQ       CX, DX
+	CMOVQLT    CX, DX
+	MOVQ       $-1, CX
+	BZHIQ      DX, CX, CX
+	KMOVW      CX, K1
+	VMOVUPS    Z0, K1, 48(AX)
+	VSHUFF32X4 $0x88, Z13, Z13, Z0
+	VSHUFF32X4 $0xdd, Z13, Z13, Z1
+	VADDPS     Z1, Z0, Z0
+	VSHUFF32X4 $0x88, Z0, Z0, Z1
+	VSHUFF32X4 $0xdd, Z0, Z0, Z0
+	VADDPS     Z0, Z1, Z0
+	VUNPCKHPD  Z0, Z0, Z1
+	VADDPS     Z1, Z0, Z0
+	VMOVSHDUP  Z0, Z1
+	VADDPS     Z1, Z0, Z0
+	MOVQ       $+1, CX
+	MOVQ       $+16, DX
+	CMPQ       CX, DX
+	CMOVQLT    CX, DX
+	MOVQ       $-1, CX
+	BZHIQ      DX, CX, CX
+	KMOVW      CX, K1
+	VMOVUPS    Z0, K1, 52(AX)
+	VSHUFF32X4 $0x88, Z14, Z14, Z0
+	VSHUFF32X4 $0xdd, Z14, Z14, Z1
+	VADDPS     Z1, Z0, Z0
+	VSHUFF32X4 $0x88, Z0, Z0, Z1
+	VSHUFF32X4 $0xdd, Z0, Z0, Z0
+	VADDPS     Z0, Z1, Z0
+	VUNPCKHPD  Z0, Z0, Z1
+	VADDPS     Z1, Z0, Z0
+	VMOVSHDUP  Z0, Z1
+	VADDPS     Z1, Z0, Z0
+	MOVQ       $+1, CX
+	MOVQ       $+16, DX
+	CMPQ       CX, DX
+	CMOVQLT    CX, DX
+	MOVQ       $-1, CX
+	BZHIQ      DX, CX, CX
+	KMOVW      CX, K1
+	VMOVUPS    Z0, K1, 56(AX)
+	VSHUFF32X4 $0x88, Z15, Z15, Z0
+	VSHUFF32X4 $0xdd, Z15, Z15, Z1
+	VADDPS     Z1, Z0, Z0
+	VSHUFF32X4 $0x88, Z0, Z0, Z1
+	VSHUFF32X4 $0xdd, Z0, Z0, Z0
+	VADDPS     Z0, Z1, Z0
+	VUNPCKHPD  Z0, Z0, Z1
+	VADDPS     Z1, Z0, Z0
+	VMOVSHDUP  Z0, Z1
+	VADDPS     Z1, Z0, Z0
+	MOVQ       $+1, CX
+	MOVQ       $+16, DX
+	CMPQ       CX, DX
+	CMOVQLT    CX, DX
+	MOVQ       $-1, CX
+	BZHIQ      DX, CX, CX
+	KMOVW      CX, K1
+	VMOVUPS    Z0, K1, 60(AX)
+	VSHUFF32X4 $0x88, Z16, Z16, Z0
+	VSHUFF32X4 $0xdd, Z16, Z16, Z1
+	VADDPS     Z1, Z0, Z0
+	VSHUFF32X4 $0x88, Z0, Z0, Z1
+	VSHUFF32X4 $0xdd, Z0, Z0, Z0
+	VADDPS     Z0, Z1, Z0
+	VUNPCKHPD  Z0, Z0, Z1
+	VADDPS     Z1, Z0, Z0
+	VMOVSHDUP  Z0, Z1
+	VADDPS     Z1, Z0, Z0
+	MOVQ       $+1, CX
+	MOVQ       $+16, DX
+	CMPQ       CX, DX
+	CMOVQLT    CX, DX
+	MOVQ       $-1, CX
+	BZHIQ      DX, CX, CX
+	KMOVW      CX, K1
+	VMOVUPS    Z0, K1, 64(AX)
+	VSHUFF32X4 $0x88, Z17, Z17, Z0
+	VSHUFF32X4 $0xdd, Z17, Z17, Z1
+	VADDPS     Z1, Z0, Z0
+	VSHUFF32X4 $0x88, Z0, Z0, Z1
+	VSHUFF32X4 $0xdd, Z0, Z0, Z0
+	VADDPS     Z0, Z1, Z0
+	VUNPCKHPD  Z0, Z0, Z1
+	VADDPS     Z1, Z0, Z0
+	VMOVSHDUP  Z0, Z1
+	VADDPS     Z1, Z0, Z0
+	MOVQ       $+1, CX
+	MOVQ       $+16, DX
+	CMPQ       CX, DX
+	CMOVQLT    CX, DX
+	MOVQ       $-1, CX
+	BZHIQ      DX, CX, CX
+	KMOVW      CX, K1
+	VMOVUPS    Z0, K1, 68(AX)
+	VSHUFF32X4 $0x88, Z18, Z18, Z0
+	VSHUFF32X4 $0xdd, Z18, Z18, Z1
+	VADDPS     Z1, Z0, Z0
+	VSHUFF32X4 $0x88, Z0, Z0, Z1
+	VSHUFF32X4 $0xdd, Z0, Z0, Z0
+	VADDPS     Z0, Z1, Z0
+	VUNPCKHPD  Z0, Z0, Z1
+	VADDPS     Z1, Z0, Z0
+	VMOVSHDUP  Z0, Z1
+	VADDPS     Z1, Z0, Z0
+	MOVQ       $+1, CX
+	MOVQ       $+16, DX
+	CMPQ       CX, DX
+	CMOVQLT    CX, DX
+	MOVQ       $-1, CX
+	BZHIQ      DX, CX, CX
+	KMOVW      CX, K1
+	VMOVUPS    Z0, K1, 72(AX)
+	VSHUFF32X4 $0x88, Z19, Z19, Z0
+	VSHUFF32X4 $0xdd, Z19, Z19, Z1
+	VADDPS     Z1, Z0, Z0
+	VSHUFF32X4 $0x88, Z0, Z0, Z1
+	VSHUFF32X4 $0xdd, Z0, Z0, Z0
+	VADDPS     Z0, Z1, Z0
+	VUNPCKHPD  Z0, Z0, Z1
+	VADDPS     Z1, Z0, Z0
+	VMOVSHDUP  Z0, Z1
+	VADDPS     Z1, Z0, Z0
+	MOVQ       $+1, CX
+	MOVQ       $+16, DX
+	CMPQ       CX, DX
+	CMOVQLT    CX, DX
+	MOVQ       $-1, CX
+	BZHIQ      DX, CX, CX
+	KMOVW      CX, K1
+	VMOVUPS    Z0, K1, 76(AX)
 	VZEROUPPER
 	RET
 
@@ -5011,6 +6666,601 @@ end8:
 	VZEROUPPER
 	RET
 
+// func dots6F32AVX512(sums []float32, a []float32, lda int, b []float32, ldb int, depth int)
+// Requires: AVX, AVX512F, BMI2, CMOV, MMX+
+TEXT ·dots6F32AVX512(SB), NOSPLIT, $0-96
+	VBROADCASTSS constants<>+0(SB), Z0
+	VBROADCASTSS constants<>+0(SB), Z1
+	VBROADCASTSS constants<>+0(SB), Z2
+	VBROADCASTSS constants<>+0(SB), Z3
+	VBROADCASTSS constants<>+0(SB), Z4
+	VBROADCASTSS constants<>+0(SB), Z5
+	VBROADCASTSS constants<>+0(SB), Z6
+	VBROADCASTSS constants<>+0(SB), Z7
+	VBROADCASTSS constants<>+0(SB), Z8
+	VBROADCASTSS constants<>+0(SB), Z9
+	VBROADCASTSS constants<>+0(SB), Z10
+	VBROADCASTSS constants<>+0(SB), Z11
+	VBROADCASTSS constants<>+0(SB), Z12
+	VBROADCASTSS constants<>+0(SB), Z13
+	VBROADCASTSS constants<>+0(SB), Z14
+	VBROADCASTSS constants<>+0(SB), Z15
+	VBROADCASTSS constants<>+0(SB), Z16
+	VBROADCASTSS constants<>+0(SB), Z17
+	VBROADCASTSS constants<>+0(SB), Z18
+	VBROADCASTSS constants<>+0(SB), Z19
+	VBROADCASTSS constants<>+0(SB), Z20
+	VBROADCASTSS constants<>+0(SB), Z21
+	VBROADCASTSS constants<>+0(SB), Z22
+	VBROADCASTSS constants<>+0(SB), Z23
+	MOVQ         b_base+56(FP), AX
+	MOVQ         ldb+80(FP), CX
+	IMUL3Q       $+4, CX, CX
+	ADDQ         AX, CX
+	MOVQ         ldb+80(FP), DX
+	IMUL3Q       $+8, DX, DX
+	ADDQ         AX, DX
+	MOVQ         ldb+80(FP), BX
+	IMUL3Q       $+12, BX, BX
+	ADDQ         AX, BX
+	MOVQ         depth+88(FP), SI
+	MOVQ         $+0, DI
+	CMPQ         SI, $+16
+	JLT          skip1
+
+loop2:
+	PREFETCHT0  1024(AX)(DI*4)
+	VMOVUPS     (AX)(DI*4), Z24
+	PREFETCHT0  1024(CX)(DI*4)
+	VMOVUPS     (CX)(DI*4), Z25
+	PREFETCHT0  1024(DX)(DI*4)
+	VMOVUPS     (DX)(DI*4), Z26
+	PREFETCHT0  1024(BX)(DI*4)
+	VMOVUPS     (BX)(DI*4), Z27
+	MOVQ        a_base+24(FP), R8
+	MOVQ        lda+48(FP), R9
+	IMUL3Q      $+4, R9, R9
+	VMOVUPS     (R8)(DI*4), Z28
+	VFMADD231PS Z24, Z28, Z0
+	VFMADD231PS Z25, Z28, Z1
+	VFMADD231PS Z26, Z28, Z2
+	VFMADD231PS Z27, Z28, Z3
+	ADDQ        R9, R8
+	VMOVUPS     (R8)(DI*4), Z28
+	VFMADD231PS Z24, Z28, Z4
+	VFMADD231PS Z25, Z28, Z5
+	VFMADD231PS Z26, Z28, Z6
+	VFMADD231PS Z27, Z28, Z7
+	ADDQ        R9, R8
+	VMOVUPS     (R8)(DI*4), Z28
+	VFMADD231PS Z24, Z28, Z8
+	VFMADD231PS Z25, Z28, Z9
+	VFMADD231PS Z26, Z28, Z10
+	VFMADD231PS Z27, Z28, Z11
+	ADDQ        R9, R8
+	VMOVUPS     (R8)(DI*4), Z28
+	VFMADD231PS Z24, Z28, Z12
+	VFMADD231PS Z25, Z28, Z13
+	VFMADD231PS Z26, Z28, Z14
+	VFMADD231PS Z27, Z28, Z15
+	ADDQ        R9, R8
+	VMOVUPS     (R8)(DI*4), Z28
+	VFMADD231PS Z24, Z28, Z16
+	VFMADD231PS Z25, Z28, Z17
+	VFMADD231PS Z26, Z28, Z18
+	VFMADD231PS Z27, Z28, Z19
+	ADDQ        R9, R8
+	VMOVUPS     (R8)(DI*4), Z28
+	VFMADD231PS Z24, Z28, Z20
+	VFMADD231PS Z25, Z28, Z21
+	VFMADD231PS Z26, Z28, Z22
+	VFMADD231PS Z27, Z28, Z23
+	ADDQ        R9, R8
+	ADDQ        $+16, DI
+	SUBQ        $+16, SI
+	CMPQ        SI, $+16
+	JGE         loop2
+
+skip1:
+	CMPQ SI, $+1
+	JLT  skip3
+
+loop4:
+	MOVQ        $+16, R8
+	CMPQ        SI, R8
+	CMOVQLT     SI, R8
+	MOVQ        $-1, R9
+	BZHIQ       R8, R9, R9
+	KMOVW       R9, K1
+	PREFETCHT0  1024(AX)(DI*4)
+	VMOVUPS.Z   (AX)(DI*4), K1, Z24
+	PREFETCHT0  1024(CX)(DI*4)
+	VMOVUPS.Z   (CX)(DI*4), K1, Z25
+	PREFETCHT0  1024(DX)(DI*4)
+	VMOVUPS.Z   (DX)(DI*4), K1, Z26
+	PREFETCHT0  1024(BX)(DI*4)
+	VMOVUPS.Z   (BX)(DI*4), K1, Z27
+	MOVQ        a_base+24(FP), R8
+	MOVQ        lda+48(FP), R9
+	IMUL3Q      $+4, R9, R9
+	VMOVUPS.Z   (R8)(DI*4), K1, Z28
+	VFMADD231PS Z24, Z28, Z0
+	VFMADD231PS Z25, Z28, Z1
+	VFMADD231PS Z26, Z28, Z2
+	VFMADD231PS Z27, Z28, Z3
+	ADDQ        R9, R8
+	VMOVUPS.Z   (R8)(DI*4), K1, Z28
+	VFMADD231PS Z24, Z28, Z4
+	VFMADD231PS Z25, Z28, Z5
+	VFMADD231PS Z26, Z28, Z6
+	VFMADD231PS Z27, Z28, Z7
+	ADDQ        R9, R8
+	VMOVUPS.Z   (R8)(DI*4), K1, Z28
+	VFMADD231PS Z24, Z28, Z8
+	VFMADD231PS Z25, Z28, Z9
+	VFMADD231PS Z26, Z28, Z10
+	VFMADD231PS Z27, Z28, Z11
+	ADDQ        R9, R8
+	VMOVUPS.Z   (R8)(DI*4), K1, Z28
+	VFMADD231PS Z24, Z28, Z12
+	VFMADD231PS Z25, Z28, Z13
+	VFMADD231PS Z26, Z28, Z14
+	VFMADD231PS Z27, Z28, Z15
+	ADDQ        R9, R8
+	VMOVUPS.Z   (R8)(DI*4), K1, Z28
+	VFMADD231PS Z24, Z28, Z16
+	VFMADD231PS Z25, Z28, Z17
+	VFMADD231PS Z26, Z28, Z18
+	VFMADD231PS Z27, Z28, Z19
+	ADDQ        R9, R8
+	VMOVUPS.Z   (R8)(DI*4), K1, Z28
+	VFMADD231PS Z24, Z28, Z20
+	VFMADD231PS Z25, Z28, Z21
+	VFMADD231PS Z26, Z28, Z22
+	VFMADD231PS Z27, Z28, Z23
+	ADDQ        R9, R8
+	ADDQ        $+16, DI
+	SUBQ        $+16, SI
+	CMPQ        SI, $+1
+	JGE         loop4
+
+skip3:
+	MOVQ       sums_base+0(FP), AX
+	VSHUFF32X4 $0x88, Z0, Z0, Z24
+	VSHUFF32X4 $0xdd, Z0, Z0, Z0
+	VADDPS     Z0, Z24, Z0
+	VSHUFF32X4 $0x88, Z0, Z0, Z24
+	VSHUFF32X4 $0xdd, Z0, Z0, Z0
+	VADDPS     Z0, Z24, Z0
+	VUNPCKHPD  Z0, Z0, Z24
+	VADDPS     Z24, Z0, Z0
+	VMOVSHDUP  Z0, Z24
+	VADDPS     Z24, Z0, Z0
+	MOVQ       $+1, CX
+	MOVQ       $+16, DX
+	CMPQ       CX, DX
+	CMOVQLT    CX, DX
+	MOVQ       $-1, CX
+	BZHIQ      DX, CX, CX
+	KMOVW      CX, K1
+	VMOVUPS    Z0, K1, (AX)
+	VSHUFF32X4 $0x88, Z1, Z1, Z0
+	VSHUFF32X4 $0xdd, Z1, Z1, Z1
+	VADDPS     Z1, Z0, Z0
+	VSHUFF32X4 $0x88, Z0, Z0, Z1
+	VSHUFF32X4 $0xdd, Z0, Z0, Z0
+	VADDPS     Z0, Z1, Z0
+	VUNPCKHPD  Z0, Z0, Z1
+	VADDPS     Z1, Z0, Z0
+	VMOVSHDUP  Z0, Z1
+	VADDPS     Z1, Z0, Z0
+	MOVQ       $+1, CX
+	MOVQ       $+16, DX
+	CMPQ       CX, DX
+	CMOVQLT    CX, DX
+	MOVQ       $-1, CX
+	BZHIQ      DX, CX, CX
+	KMOVW      CX, K1
+	VMOVUPS    Z0, K1, 4(AX)
+	VSHUFF32X4 $0x88, Z2, Z2, Z0
+	VSHUFF32X4 $0xdd, Z2, Z2, Z1
+	VADDPS     Z1, Z0, Z0
+	VSHUFF32X4 $0x88, Z0, Z0, Z1
+	VSHUFF32X4 $0xdd, Z0, Z0, Z0
+	VADDPS     Z0, Z1, Z0
+	VUNPCKHPD  Z0, Z0, Z1
+	VADDPS     Z1, Z0, Z0
+	VMOVSHDUP  Z0, Z1
+	VADDPS     Z1, Z0, Z0
+	MOVQ       $+1, CX
+	MOVQ       $+16, DX
+	CMPQ       CX, DX
+	CMOVQLT    CX, DX
+	MOVQ       $-1, CX
+	BZHIQ      DX, CX, CX
+	KMOVW      CX, K1
+	VMOVUPS    Z0, K1, 8(AX)
+	VSHUFF32X4 $0x88, Z3, Z3, Z0
+	VSHUFF32X4 $0xdd, Z3, Z3, Z1
+	VADDPS     Z1, Z0, Z0
+	VSHUFF32X4 $0x88, Z0, Z0, Z1
+	VSHUFF32X4 $0xdd, Z0, Z0, Z0
+	VADDPS     Z0, Z1, Z0
+	VUNPCKHPD  Z0, Z0, Z1
+	VADDPS     Z1, Z0, Z0
+	VMOVSHDUP  Z0, Z1
+	VADDPS     Z1, Z0, Z0
+	MOVQ       $+1, CX
+	MOVQ       $+16, DX
+	CMPQ       CX, DX
+	CMOVQLT    CX, DX
+	MOVQ       $-1, CX
+	BZHIQ      DX, CX, CX
+	KMOVW      CX, K1
+	VMOVUPS    Z0, K1, 12(AX)
+	VSHUFF32X4 $0x88, Z4, Z4, Z0
+	VSHUFF32X4 $0xdd, Z4, Z4, Z1
+	VADDPS     Z1, Z0, Z0
+	VSHUFF32X4 $0x88, Z0, Z0, Z1
+	VSHUFF32X4 $0xdd, Z0, Z0, Z0
+	VADDPS     Z0, Z1, Z0
+	VUNPCKHPD  Z0, Z0, Z1
+	VADDPS     Z1, Z0, Z0
+	VMOVSHDUP  Z0, Z1
+	VADDPS     Z1, Z0, Z0
+	MOVQ       $+1, CX
+	MOVQ       $+16, DX
+	CMPQ       CX, DX
+	CMOVQLT    CX, DX
+	MOVQ       $-1, CX
+	BZHIQ      DX, CX, CX
+	KMOVW      CX, K1
+	VMOVUPS    Z0, K1, 16(AX)
+	VSHUFF32X4 $0x88, Z5, Z5, Z0
+	VSHUFF32X4 $0xdd, Z5, Z5, Z1
+	VADDPS     Z1, Z0, Z0
+	VSHUFF32X4 $0x88, Z0, Z0, Z1
+	VSHUFF32X4 $0xdd, Z0, Z0, Z0
+	VADDPS     Z0, Z1, Z0
+	VUNPCKHPD  Z0, Z0, Z1
+	VADDPS     Z1, Z0, Z0
+	VMOVSHDUP  Z0, Z1
+	VADDPS     Z1, Z0, Z0
+	MOVQ       $+1, CX
+	MOVQ       $+16, DX
+	CMPQ       CX, DX
+	CMOVQLT    CX, DX
+	MOVQ       $-1, CX
+	BZHIQ      DX, CX, CX
+	KMOVW      CX, K1
+	VMOVUPS    Z0, K1, 20(AX)
+	VSHUFF32X4 $0x88, Z6, Z6, Z0
+	VSHUFF32X4 $0xdd, Z6, Z6, Z1
+	VADDPS     Z1, Z0, Z0
+	VSHUFF32X4 $0x88, Z0, Z0, Z1
+	VSHUFF32X4 $0xdd, Z0, Z0, Z0
+	VADDPS     Z0, Z1, Z0
+	VUNPCKHPD  Z0, Z0, Z1
+	VADDPS     Z1, Z0, Z0
+	VMOVSHDUP  Z0, Z1
+	VADDPS     Z1, Z0, Z0
+	MOVQ       $+1, CX
+	MOVQ       $+16, DX
+	CMPQ       CX, DX
+	CMOVQLT    CX, DX
+	MOVQ       $-1, CX
+	BZHIQ      DX, CX, CX
+	KMOVW      CX, K1
+	VMOVUPS    Z0, K1, 24(AX)
+	VSHUFF32X4 $0x88, Z7, Z7, Z0
+	VSHUFF32X4 $0xdd, Z7, Z7, Z1
+	VADDPS     Z1, Z0, Z0
+	VSHUFF32X4 $0x88, Z0, Z0, Z1
+	VSHUFF32X4 $0xdd, Z0, Z0, Z0
+	VADDPS     Z0, Z1, Z0
+	VUNPCKHPD  Z0, Z0, Z1
+	VADDPS     Z1, Z0, Z0
+	VMOVSHDUP  Z0, Z1
+	VADDPS     Z1, Z0, Z0
+	MOVQ       $+1, CX
+	MOVQ       $+16, DX
+	CMPQ       CX, DX
+	CMOVQLT    CX, DX
+	MOVQ       $-1, CX
+	BZHIQ      DX, CX, CX
+	KMOVW      CX, K1
+	VMOVUPS    Z0, K1, 28(AX)
+	VSHUFF32X4 $0x88, Z8, Z8, Z0
+	VSHUFF32X4 $0xdd, Z8, Z8, Z1
+	VADDPS     Z1, Z0, Z0
+	VSHUFF32X4 $0x88, Z0, Z0, Z1
+	VSHUFF32X4 $0xdd, Z0, Z0, Z0
+	VADDPS     Z0, Z1, Z0
+	VUNPCKHPD  Z0, Z0, Z1
+	VADDPS     Z1, Z0, Z0
+	VMOVSHDUP  Z0, Z1
+	VADDPS     Z1, Z0, Z0
+	MOVQ       $+1, CX
+	MOVQ       $+16, DX
+	CMPQ       CX, DX
+	CMOVQLT    CX, DX
+	MOVQ       $-1, CX
+	BZHIQ      DX, CX, CX
+	KMOVW      CX, K1
+	VMOVUPS    Z0, K1, 32(AX)
+	VSHUFF32X4 $0x88, Z9, Z9, Z0
+	VSHUFF32X4 $0xdd, Z9, Z9, Z1
+	VADDPS     Z1, Z0, Z0
+	VSHUFF32X4 $0x88, Z0, Z0, Z1
+	VSHUFF32X4 $0xdd, Z0, Z0, Z0
+	VADDPS     Z0, Z1, Z0
+	VUNPCKHPD  Z0, Z0, Z1
+	VADDPS     Z1, Z0, Z0
+	VMOVSHDUP  Z0, Z1
+	VADDPS     Z1, Z0, Z0
+	MOVQ       $+1, CX
+	MOVQ       $+16, DX
+	CMPQ       CX, DX
+	CMOVQLT    CX, DX
+	MOVQ       $-1, CX
+	BZHIQ      DX, CX, CX
+	KMOVW      CX, K1
+	VMOVUPS    Z0, K1, 36(AX)
+	VSHUFF32X4 $0x88, Z10, Z10, Z0
+	VSHUFF32X4 $0xdd, Z10, Z10, Z1
+	VADDPS     Z1, Z0, Z0
+	VSHUFF32X4 $0x88, Z0, Z0, Z1
+	VSHUFF32X4 $0xdd, Z0, Z0, Z0
+	VADDPS     Z0, Z1, Z0
+	VUNPCKHPD  Z0, Z0, Z1
+	VADDPS     Z1, Z0, Z0
+	VMOVSHDUP  Z0, Z1
+	VADDPS     Z1, Z0, Z0
+	MOVQ       $+1, CX
+	MOVQ       $+16, DX
+	CMPQ       CX, DX
+	CMOVQLT    CX, DX
+	MOVQ       $-1, CX
+	BZHIQ      DX, CX, CX
+	KMOVW      CX, K1
+	VMOVUPS    Z0, K1, 40(AX)
+	VSHUFF32X4 $0x88, Z11, Z11, Z0
+	VSHUFF32X4 $0xdd, Z11, Z11, Z1
+	VADDPS     Z1, Z0, Z0
+	VSHUFF32X4 $0x88, Z0, Z0, Z1
+	VSHUFF32X4 $0xdd, Z0, Z0, Z0
+	VADDPS     Z0, Z1, Z0
+	VUNPCKHPD  Z0, Z0, Z1
+	VADDPS     Z1, Z0, Z0
+	VMOVSHDUP  Z0, Z1
+	VADDPS     Z1, Z0, Z0
+	MOVQ       $+1, CX
+	MOVQ       $+16, DX
+	CMPQ       CX, DX
+	CMOVQLT    CX, DX
+	MOVQ       $-1, CX
+	BZHIQ      DX, CX, CX
+	KMOVW      CX, K1
+	VMOVUPS    Z0, K1, 44(AX)
+	VSHUFF32X4 $0x88, Z12, Z12, Z0
+	VSHUFF32X4 $0xdd, Z12, Z12, Z1
+	VADDPS     Z1, Z0, Z0
+	VSHUFF32X4 $0x88, Z0, Z0, Z1
+	VSHUFF32X4 $0xdd, Z0, Z0, Z0
+	VADDPS     Z0, Z1, Z0
+	VUNPCKHPD  Z0, Z0, Z1
+	VADDPS     Z1, Z0, Z0
+	VMOVSHDUP  Z0, Z1
+	VADDPS     Z1, Z0, Z0
+	MOVQ       $+1, CX
+	MOVQ       $+16, DX
+	CMPQ       CX, DX
+	CMOVQLT    CX, DX
+	MOVQ       $-1, CX
+	BZHIQ      DX, CX, CX
+	KMOVW      CX, K1
+	VMOVUPS    Z0, K1, 48(AX)
+	VSHUFF32X4 $0x88, Z13, Z13, Z0
+	VSHUFF32X4 $0xdd, Z13, Z13, Z1
+	VADDPS     Z1, Z0, Z0
+	VSHUFF32X4 $0x88, Z0, Z0, Z1
+	VSHUFF32X4 $0xdd, Z0, Z0, Z0
+	VADDPS     Z0, Z1, Z0
+	VUNPCKHPD  Z0, Z0, Z1
+	VADDPS     Z1, Z0, Z0
+	VMOVSHDUP  Z0, Z1
+	VADDPS     Z1, Z0, Z0
+	MOVQ       $+1, CX
+	MOVQ       $+16, DX
+	CMPQ       CX, DX
+	CMOVQLT    CX, DX
+	MOVQ       $-1, CX
+	BZHIQ      DX, CX, CX
+	KMOVW      CX, K1
+	VMOVUPS    Z0, K1, 52(AX)
+	VSHUFF32X4 $0x88, Z14, Z14, Z0
+	VSHUFF32X4 $0xdd, Z14, Z14, Z1
+	VADDPS     Z1, Z0, Z0
+	VSHUFF32X4 $0x88, Z0, Z0, Z1
+	VSHUFF32X4 $0xdd, Z0, Z0, Z0
+	VADDPS     Z0, Z1, Z0
+	VUNPCKHPD  Z0, Z0, Z1
+	VADDPS     Z1, Z0, Z0
+	VMOVSHDUP  Z0, Z1
+	VADDPS     Z1, Z0, Z0
+	MOVQ       $+1, CX
+	MOVQ       $+16, DX
+	CMPQ       CX, DX
+	CMOVQLT    CX, DX
+	MOVQ       $-1, CX
+	BZHIQ      DX, CX, CX
+	KMOVW      CX, K1
+	VMOVUPS    Z0, K1, 56(AX)
+	VSHUFF32X4 $0x88, Z15, Z15, Z0
+	VSHUFF32X4 $0xdd, Z15, Z15, Z1
+	VADDPS     Z1, Z0, Z0
+	VSHUFF32X4 $0x88, Z0, Z0, Z1
+	VSHUFF32X4 $0xdd, Z0, Z0, Z0
+	VADDPS     Z0, Z1, Z0
+	VUNPCKHPD  Z0, Z0, Z1
+	VADDPS     Z1, Z0, Z0
+	VMOVSHDUP  Z0, Z1
+	VADDPS     Z1, Z0, Z0
+	MOVQ       $+1, CX
+	MOVQ       $+16, DX
+	CMPQ       CX, DX
+	CMOVQLT    CX, DX
+	MOVQ       $-1, CX
+	BZHIQ      DX, CX, CX
+	KMOVW      CX, K1
+	VMOVUPS    Z0, K1, 60(AX)
+	VSHUFF32X4 $0x88, Z16, Z16, Z0
+	VSHUFF32X4 $0xdd, Z16, Z16, Z1
+	VADDPS     Z1, Z0, Z0
+	VSHUFF32X4 $0x88, Z0, Z0, Z1
+	VSHUFF32X4 $0xdd, Z0, Z0, Z0
+	VADDPS     Z0, Z1, Z0
+	VUNPCKHPD  Z0, Z0, Z1
+	VADDPS     Z1, Z0, Z0
+	VMOVSHDUP  Z0, Z1
+	VADDPS     Z1, Z0, Z0
+	MOVQ       $+1, CX
+	MOVQ       $+16, DX
+	CMPQ       CX, DX
+	CMOVQLT    CX, DX
+	MOVQ       $-1, CX
+	BZHIQ      DX, CX, CX
+	KMOVW      CX, K1
+	VMOVUPS    Z0, K1, 64(AX)
+	VSHUFF32X4 $0x88, Z17, Z17, Z0
+	VSHUFF32X4 $0xdd, Z17, Z17, Z1
+	VADDPS     Z1, Z0, Z0
+	VSHUFF32X4 $0x88, Z0, Z0, Z1
+	VSHUFF32X4 $0xdd, Z0, Z0, Z0
+	VADDPS     Z0, Z1, Z0
+	VUNPCKHPD  Z0, Z0, Z1
+	VADDPS     Z1, Z0, Z0
+	VMOVSHDUP  Z0, Z1
+	VADDPS     Z1, Z0, Z0
+	MOVQ       $+1, CX
+	MOVQ       $+16, DX
+	CMPQ       CX, DX
+	CMOVQLT    CX, DX
+	MOVQ       $-1, CX
+	BZHIQ      DX, CX, CX
+	KMOVW      CX, K1
+	VMOVUPS    Z0, K1, 68(AX)
+	VSHUFF32X4 $0x88, Z18, Z18, Z0
+	VSHUFF32X4 $0xdd, Z18, Z18, Z1
+	VADDPS     Z1, Z0, Z0
+	VSHUFF32X4 $0x88, Z0, Z0, Z1
+	VSHUFF32X4 $0xdd, Z0, Z0, Z0
+	VADDPS     Z0, Z1, Z0
+	VUNPCKHPD  Z0, Z0, Z1
+	VADDPS     Z1, Z0, Z0
+	VMOVSHDUP  Z0, Z1
+	VADDPS     Z1, Z0, Z0
+	MOVQ       $+1, CX
+	MOVQ       $+16, DX
+	CMPQ       CX, DX
+	CMOVQLT    CX, DX
+	MOVQ       $-1, CX
+	BZHIQ      DX, CX, CX
+	KMOVW      CX, K1
+	VMOVUPS    Z0, K1, 72(AX)
+	VSHUFF32X4 $0x88, Z19, Z19, Z0
+	VSHUFF32X4 $0xdd, Z19, Z19, Z1
+	VADDPS     Z1, Z0, Z0
+	VSHUFF32X4 $0x88, Z0, Z0, Z1
+	VSHUFF32X4 $0xdd, Z0, Z0, Z0
+	VADDPS     Z0, Z1, Z0
+	VUNPCKHPD  Z0, Z0, Z1
+	VADDPS     Z1, Z0, Z0
+	VMOVSHDUP  Z0, Z1
+	VADDPS     Z1, Z0, Z0
+	MOVQ       $+1, CX
+	MOVQ       $+16, DX
+	CMPQ       CX, DX
+	CMOVQLT    CX, DX
+	MOVQ       $-1, CX
+	BZHIQ      DX, CX, CX
+	KMOVW      CX, K1
+	VMOVUPS    Z0, K1, 76(AX)
+	VSHUFF32X4 $0x88, Z20, Z20, Z0
+	VSHUFF32X4 $0xdd, Z20, Z20, Z1
+	VADDPS     Z1, Z0, Z0
+	VSHUFF32X4 $0x88, Z0, Z0, Z1
+	VSHUFF32X4 $0xdd, Z0, Z0, Z0
+	VADDPS     Z0, Z1, Z0
+	VUNPCKHPD  Z0, Z0, Z1
+	VADDPS     Z1, Z0, Z0
+	VMOVSHDUP  Z0, Z1
+	VADDPS     Z1, Z0, Z0
+	MOVQ       $+1, CX
+	MOVQ       $+16, DX
+	CMPQ       CX, DX
+	CMOVQLT    CX, DX
+	MOVQ       $-1, CX
+	BZHIQ      DX, CX, CX
+	KMOVW      CX, K1
+	VMOVUPS    Z0, K1, 80(AX)
+	VSHUFF32X4 $0x88, Z21, Z21, Z0
+	VSHUFF32X4 $0xdd, Z21, Z21, Z1
+	VADDPS     Z1, Z0, Z0
+	VSHUFF32X4 $0x88, Z0, Z0, Z1
+	VSHUFF32X4 $0xdd, Z0, Z0, Z0
+	VADDPS     Z0, Z1, Z0
+	VUNPCKHPD  Z0, Z0, Z1
+	VADDPS     Z1, Z0, Z0
+	VMOVSHDUP  Z0, Z1
+	VADDPS     Z1, Z0, Z0
+	MOVQ       $+1, CX
+	MOVQ       $+16, DX
+	CMPQ       CX, DX
+	CMOVQLT    CX, DX
+	MOVQ       $-1, CX
+	BZHIQ      DX, CX, CX
+	KMOVW      CX, K1
+	VMOVUPS    Z0, K1, 84(AX)
+	VSHUFF32X4 $0x88, Z22, Z22, Z0
+	VSHUFF32X4 $0xdd, Z22, Z22, Z1
+	VADDPS     Z1, Z0, Z0
+	VSHUFF32X4 $0x88, Z0, Z0, Z1
+	VSHUFF32X4 $0xdd, Z0, Z0, Z0
+	VADDPS     Z0, Z1, Z0
+	VUNPCKHPD  Z0, Z0, Z1
+	VADDPS     Z1, Z0, Z0
+	VMOVSHDUP  Z0, Z1
+	VADDPS     Z1, Z0, Z0
+	MOVQ       $+1, CX
+	MOVQ       $+16, DX
+	CMPQ       CX, DX
+	CMOVQLT    CX, DX
+	MOVQ       $-1, CX
+	BZHIQ      DX, CX, CX
+	KMOVW      CX, K1
+	VMOVUPS    Z0, K1, 88(AX)
+	VSHUFF32X4 $0x88, Z23, Z23, Z0
+	VSHUFF32X4 $0xdd, Z23, Z23, Z1
+	VADDPS     Z1, Z0, Z0
+	VSHUFF32X4 $0x88, Z0, Z0, Z1
+	VSHUFF32X4 $0xdd, Z0, Z0, Z0
+	VADDPS     Z0, Z1, Z0
+	VUNPCKHPD  Z0, Z0, Z1
+	VADDPS     Z1, Z0, Z0
+	VMOVSHDUP  Z0, Z1
+	VADDPS     Z1, Z0, Z0
+	MOVQ       $+1, CX
+	MOVQ       $+16, DX
+	CMPQ       CX, DX
+	CMOVQLT    CX, DX
+	MOVQ       $-1, CX
+	BZHIQ      DX, CX, CX
+	KMOVW      CX, K1
+	VMOVUPS    Z0, K1, 92(AX)
+	VZEROUPPER
+	RET
+
 // func packF32AVX512(dst []float32, src []float32, stride int, depth int, cols int)
 // Requires: AVX, AVX512F, BMI2, CMOV, MMX+
 TEXT ·packF32AVX512(SB), NOSPLIT, $0-72
@@ -5579,6 +7829,153 @@ skip9:
 	ADDQ        CX, AX
 
 end8:
+	VZEROUPPER
+	RET
+
+// func dots1F64AVX512(sums []float64, a []float64, lda int, b []float64, ldb int, depth int)
+// Requires: AVX, AVX512F, BMI2, CMOV, MMX+
+TEXT ·dots1F64AVX512(SB), NOSPLIT, $0-96
+	VBROADCASTSD constants<>+0(SB), Z0
+	VBROADCASTSD constants<>+0(SB), Z1
+	VBROADCASTSD constants<>+0(SB), Z2
+	VBROADCASTSD constants<>+0(SB), Z3
+	MOVQ         b_base+56(FP), AX
+	MOVQ         ldb+80(FP), CX
+	IMUL3Q       $+8, CX, CX
+	ADDQ         AX, CX
+	MOVQ         ldb+80(FP), DX
+	IMUL3Q       $+16, DX, DX
+	ADDQ         AX, DX
+	MOVQ         ldb+80(FP), BX
+	IMUL3Q       $+24, BX, BX
+	ADDQ         AX, BX
+	MOVQ         depth+88(FP), SI
+	MOVQ         $+0, DI
+	CMPQ         SI, $+8
+	JLT          skip1
+
+loop2:
+	PREFETCHT0  1024(AX)(DI*8)
+	VMOVUPS     (AX)(DI*8), Z4
+	PREFETCHT0  1024(CX)(DI*8)
+	VMOVUPS     (CX)(DI*8), Z5
+	PREFETCHT0  1024(DX)(DI*8)
+	VMOVUPS     (DX)(DI*8), Z6
+	PREFETCHT0  1024(BX)(DI*8)
+	VMOVUPS     (BX)(DI*8), Z7
+	MOVQ        a_base+24(FP), R8
+	MOVQ        lda+48(FP), R9
+	IMUL3Q      $+8, R9, R9
+	VMOVUPS     (R8)(DI*8), Z8
+	VFMADD231PD Z4, Z8, Z0
+	VFMADD231PD Z5, Z8, Z1
+	VFMADD231PD Z6, Z8, Z2
+	VFMADD231PD Z7, Z8, Z3
+	ADDQ        R9, R8
+	ADDQ        $+8, DI
+	SUBQ        $+8, SI
+	CMPQ        SI, $+8
+	JGE         loop2
+
+skip1:
+	CMPQ SI, $+1
+	JLT  skip3
+
+loop4:
+	MOVQ        $+8, R8
+	CMPQ        SI, R8
+	CMOVQLT     SI, R8
+	MOVQ        $-1, R9
+	BZHIQ       R8, R9, R9
+	KMOVW       R9, K1
+	PREFETCHT0  1024(AX)(DI*8)
+	VMOVUPD.Z   (AX)(DI*8), K1, Z4
+	PREFETCHT0  1024(CX)(DI*8)
+	VMOVUPD.Z   (CX)(DI*8), K1, Z5
+	PREFETCHT0  1024(DX)(DI*8)
+	VMOVUPD.Z   (DX)(DI*8), K1, Z6
+	PREFETCHT0  1024(BX)(DI*8)
+	VMOVUPD.Z   (BX)(DI*8), K1, Z7
+	MOVQ        a_base+24(FP), R8
+	MOVQ        lda+48(FP), R9
+	IMUL3Q      $+8, R9, R9
+	VMOVUPD.Z   (R8)(DI*8), K1, Z8
+	VFMADD231PD Z4, Z8, Z0
+	VFMADD231PD Z5, Z8, Z1
+	VFMADD231PD Z6, Z8, Z2
+	VFMADD231PD Z7, Z8, Z3
+	ADDQ        R9, R8
+	ADDQ        $+8, DI
+	SUBQ        $+8, SI
+	CMPQ        SI, $+1
+	JGE         loop4
+
+skip3:
+	MOVQ       sums_base+0(FP), AX
+	VSHUFF32X4 $0x88, Z0, Z0, Z4
+	VSHUFF32X4 $0xdd, Z0, Z0, Z0
+	VADDPD     Z0, Z4, Z0
+	VSHUFF32X4 $0x88, Z0, Z0, Z4
+	VSHUFF32X4 $0xdd, Z0, Z0, Z0
+	VADDPD     Z0, Z4, Z0
+	VUNPCKHPD  Z0, Z0, Z4
+	VADDPD     Z4, Z0, Z0
+	MOVQ       $+1, CX
+	MOVQ       $+8, DX
+	CMPQ       CX, DX
+	CMOVQLT    CX, DX
+	MOVQ       $-1, CX
+	BZHIQ      DX, CX, CX
+	KMOVW      CX, K1
+	VMOVUPD    Z0, K1, (AX)
+	VSHUFF32X4 $0x88, Z1, Z1, Z0
+	VSHUFF32X4 $0xdd, Z1, Z1, Z1
+	VADDPD     Z1, Z0, Z0
+	VSHUFF32X4 $0x88, Z0, Z0, Z1
+	VSHUFF32X4 $0xdd, Z0, Z0, Z0
+	VADDPD     Z0, Z1, Z0
+	VUNPCKHPD  Z0, Z0, Z1
+	VADDPD     Z1, Z0, Z0
+	MOVQ       $+1, CX
+	MOVQ       $+8, DX
+	CMPQ       CX, DX
+	CMOVQLT    CX, DX
+	MOVQ       $-1, CX
+	BZHIQ      DX, CX, CX
+	KMOVW      CX, K1
+	VMOVUPD    Z0, K1, 8(AX)
+	VSHUFF32X4 $0x88, Z2, Z2, Z0
+	VSHUFF32X4 $0xdd, Z2, Z2, Z1
+	VADDPD     Z1, Z0, Z0
+	VSHUFF32X4 $0x88, Z0, Z0, Z1
+	VSHUFF32X4 $0xdd, Z0, Z0, Z0
+	VADDPD     Z0, Z1, Z0
+	VUNPCKHPD  Z0, Z0, Z1
+	VADDPD     Z1, Z0, Z0
+	MOVQ       $+1, CX
+	MOVQ       $+8, DX
+	CMPQ       CX, DX
+	CMOVQLT    CX, DX
+	MOVQ       $-1, CX
+	BZHIQ      DX, CX, CX
+	KMOVW      CX, K1
+	VMOVUPD    Z0, K1, 16(AX)
+	VSHUFF32X4 $0x88, Z3, Z3, Z0
+	VSHUFF32X4 $0xdd, Z3, Z3, Z1
+	VADDPD     Z1, Z0, Z0
+	VSHUFF32X4 $0x88, Z0, Z0, Z1
+	VSHUFF32X4 $0xdd, Z0, Z0, Z0
+	VADDPD     Z0, Z1, Z0
+	VUNPCKHPD  Z0, Z0, Z1
+	VADDPD     Z1, Z0, Z0
+	MOVQ       $+1, CX
+	MOVQ       $+8, DX
+	CMPQ       CX, DX
+	CMOVQLT    CX, DX
+	MOVQ       $-1, CX
+	BZHIQ      DX, CX, CX
+	KMOVW      CX, K1
+	VMOVUPD    Z0, K1, 24(AX)
 	VZEROUPPER
 	RET
 
@@ -6208,6 +8605,233 @@ skip9:
 	ADDQ        CX, AX
 
 end8:
+	VZEROUPPER
+	RET
+
+// func dots2F64AVX512(sums []float64, a []float64, lda int, b []float64, ldb int, depth int)
+// Requires: AVX, AVX512F, BMI2, CMOV, MMX+
+TEXT ·dots2F64AVX512(SB), NOSPLIT, $0-96
+	VBROADCASTSD constants<>+0(SB), Z0
+	VBROADCASTSD constants<>+0(SB), Z1
+	VBROADCASTSD constants<>+0(SB), Z2
+	VBROADCASTSD constants<>+0(SB), Z3
+	VBROADCASTSD constants<>+0(SB), Z4
+	VBROADCASTSD constants<>+0(SB), Z5
+	VBROADCASTSD constants<>+0(SB), Z6
+	VBROADCASTSD constants<>+0(SB), Z7
+	MOVQ         b_base+56(FP), AX
+	MOVQ         ldb+80(FP), CX
+	IMUL3Q       $+8, CX, CX
+	ADDQ         AX, CX
+	MOVQ         ldb+80(FP), DX
+	IMUL3Q       $+16, DX, DX
+	ADDQ         AX, DX
+	MOVQ         ldb+80(FP), BX
+	IMUL3Q       $+24, BX, BX
+	ADDQ         AX, BX
+	MOVQ         depth+88(FP), SI
+	MOVQ         $+0, DI
+	CMPQ         SI, $+8
+	JLT          skip1
+
+loop2:
+	PREFETCHT0  1024(AX)(DI*8)
+	VMOVUPS     (AX)(DI*8), Z8
+	PREFETCHT0  1024(CX)(DI*8)
+	VMOVUPS     (CX)(DI*8), Z9
+	PREFETCHT0  1024(DX)(DI*8)
+	VMOVUPS     (DX)(DI*8), Z10
+	PREFETCHT0  1024(BX)(DI*8)
+	VMOVUPS     (BX)(DI*8), Z11
+	MOVQ        a_base+24(FP), R8
+	MOVQ        lda+48(FP), R9
+	IMUL3Q      $+8, R9, R9
+	VMOVUPS     (R8)(DI*8), Z12
+	VFMADD231PD Z8, Z12, Z0
+	VFMADD231PD Z9, Z12, Z1
+	VFMADD231PD Z10, Z12, Z2
+	VFMADD231PD Z11, Z12, Z3
+	ADDQ        R9, R8
+	VMOVUPS     (R8)(DI*8), Z12
+	VFMADD231PD Z8, Z12, Z4
+	VFMADD231PD Z9, Z12, Z5
+	VFMADD231PD Z10, Z12, Z6
+	VFMADD231PD Z11, Z12, Z7
+	ADDQ        R9, R8
+	ADDQ        $+8, DI
+	SUBQ        $+8, SI
+	CMPQ        SI, $+8
+	JGE         loop2
+
+skip1:
+	CMPQ SI, $+1
+	JLT  skip3
+
+loop4:
+	MOVQ        $+8, R8
+	CMPQ        SI, R8
+	CMOVQLT     SI, R8
+	MOVQ        $-1, R9
+	BZHIQ       R8, R9, R9
+	KMOVW       R9, K1
+	PREFETCHT0  1024(AX)(DI*8)
+	VMOVUPD.Z   (AX)(DI*8), K1, Z8
+	PREFETCHT0  1024(CX)(DI*8)
+	VMOVUPD.Z   (CX)(DI*8), K1, Z9
+	PREFETCHT0  1024(DX)(DI*8)
+	VMOVUPD.Z   (DX)(DI*8), K1, Z10
+	PREFETCHT0  1024(BX)(DI*8)
+	VMOVUPD.Z   (BX)(DI*8), K1, Z11
+	MOVQ        a_base+24(FP), R8
+	MOVQ        lda+48(FP), R9
+	IMUL3Q      $+8, R9, R9
+	VMOVUPD.Z   (R8)(DI*8), K1, Z12
+	VFMADD231PD Z8, Z12, Z0
+	VFMADD231PD Z9, Z12, Z1
+	VFMADD231PD Z10, Z12, Z2
+	VFMADD231PD Z11, Z12, Z3
+	ADDQ        R9, R8
+	VMOVUPD.Z   (R8)(DI*8), K1, Z12
+	VFMADD231PD Z8, Z12, Z4
+	VFMADD231PD Z9, Z12, Z5
+	VFMADD231PD Z10, Z12, Z6
+	VFMADD231PD Z11, Z12, Z7
+	ADDQ        R9, R8
+	ADDQ        $+8, DI
+	SUBQ        $+8, SI
+	CMPQ        SI, $+1
+	JGE         loop4
+
+skip3:
+	MOVQ       sums_base+0(FP), AX
+	VSHUFF32X4 $0x88, Z0, Z0, Z8
+	VSHUFF32X4 $0xdd, Z0, Z0, Z0
+	VADDPD     Z0, Z8, Z0
+	VSHUFF32X4 $0x88, Z0, Z0, Z8
+	VSHUFF32X4 $0xdd, Z0, Z0, Z0
+	VADDPD     Z0, Z8, Z0
+	VUNPCKHPD  Z0, Z0, Z8
+	VADDPD     Z8, Z0, Z0
+	MOVQ       $+1, CX
+	MOVQ       $+8, DX
+	CMPQ       CX, DX
+	CMOVQLT    CX, DX
+	MOVQ       $-1, CX
+	BZHIQ      DX, CX, CX
+	KMOVW      CX, K1
+	VMOVUPD    Z0, K1, (AX)
+	VSHUFF32X4 $0x88, Z1, Z1, Z0
+	VSHUFF32X4 $0xdd, Z1, Z1, Z1
+	VADDPD     Z1, Z0, Z0
+	VSHUFF32X4 $0x88, Z0, Z0, Z1
+	VSHUFF32X4 $0xdd, Z0, Z0, Z0
+	VADDPD     Z0, Z1, Z0
+	VUNPCKHPD  Z0, Z0, Z1
+	VADDPD     Z1, Z0, Z0
+	MOVQ       $+1, CX
+	MOVQ       $+8, DX
+	CMPQ       CX, DX
+	CMOVQLT    CX, DX
+	MOVQ       $-1, CX
+	BZHIQ      DX, CX, CX
+	KMOVW      CX, K1
+	VMOVUPD    Z0, K1, 8(AX)
+	VSHUFF32X4 $0x88, Z2, Z2, Z0
+	VSHUFF32X4 $0xdd, Z2, Z2, Z1
+	VADDPD     Z1, Z0, Z0
+	VSHUFF32X4 $0x88, Z0, Z0, Z1
+	VSHUFF32X4 $0xdd, Z0, Z0, Z0
+	VADDPD     Z0, Z1, Z0
+	VUNPCKHPD  Z0, Z0, Z1
+	VADDPD     Z1, Z0, Z0
+	MOVQ       $+1, CX
+	MOVQ       $+8, DX
+	CMPQ       CX, DX
+	CMOVQLT    CX, DX
+	MOVQ       $-1, CX
+	BZHIQ      DX, CX, CX
+	KMOVW      CX, K1
+	VMOVUPD    Z0, K1, 16(AX)
+	VSHUFF32X4 $0x88, Z3, Z3, Z0
+	VSHUFF32X4 $0xdd, Z3, Z3, Z1
+	VADDPD     Z1, Z0, Z0
+	VSHUFF32X4 $0x88, Z0, Z0, Z1
+	VSHUFF32X4 $0xdd, Z0, Z0, Z0
+	VADDPD     Z0, Z1, Z0
+	VUNPCKHPD  Z0, Z0, Z1
+	VADDPD     Z1, Z0, Z0
+	MOVQ       $+1, CX
+	MOVQ       $+8, DX
+	CMPQ       CX, DX
+	CMOVQLT    CX, DX
+	MOVQ       $-1, CX
+	BZHIQ      DX, CX, CX
+	KMOVW      CX, K1
+	VMOVUPD    Z0, K1, 24(AX)
+	VSHUFF32X4 $0x88, Z4, Z4, Z0
+	VSHUFF32X4 $0xdd, Z4, Z4, Z1
+	VADDPD     Z1, Z0, Z0
+	VSHUFF32X4 $0x88, Z0, Z0, Z1
+	VSHUFF32X4 $0xdd, Z0, Z0, Z0
+	VADDPD     Z0, Z1, Z0
+	VUNPCKHPD  Z0, Z0, Z1
+	VADDPD     Z1, Z0, Z0
+	MOVQ       $+1, CX
+	MOVQ       $+8, DX
+	CMPQ       CX, DX
+	CMOVQLT    CX, DX
+	MOVQ       $-1, CX
+	BZHIQ      DX, CX, CX
+	KMOVW      CX, K1
+	VMOVUPD    Z0, K1, 32(AX)
+	VSHUFF32X4 $0x88, Z5, Z5, Z0
+	VSHUFF32X4 $0xdd, Z5, Z5, Z1
+	VADDPD     Z1, Z0, Z0
+	VSHUFF32X4 $0x88, Z0, Z0, Z1
+	VSHUFF32X4 $0xdd, Z0, Z0, Z0
+	VADDPD     Z0, Z1, Z0
+	VUNPCKHPD  Z0, Z0, Z1
+	VADDPD     Z1, Z0, Z0
+	MOVQ       $+1, CX
+	MOVQ       $+8, DX
+	CMPQ       CX, DX
+	CMOVQLT    CX, DX
+	MOVQ       $-1, CX
+	BZHIQ      DX, CX, CX
+	KMOVW      CX, K1
+	VMOVUPD    Z0, K1, 40(AX)
+	VSHUFF32X4 $0x88, Z6, Z6, Z0
+	VSHUFF32X4 $0xdd, Z6, Z6, Z1
+	VADDPD     Z1, Z0, Z0
+	VSHUFF32X4 $0x88, Z0, Z0, Z1
+	VSHUFF32X4 $0xdd, Z0, Z0, Z0
+	VADDPD     Z0, Z1, Z0
+	VUNPCKHPD  Z0, Z0, Z1
+	VADDPD     Z1, Z0, Z0
+	MOVQ       $+1, CX
+	MOVQ       $+8, DX
+	CMPQ       CX, DX
+	CMOVQLT    CX, DX
+	MOVQ       $-1, CX
+	BZHIQ      DX, CX, CX
+	KMOVW      CX, K1
+	VMOVUPD    Z0, K1, 48(AX)
+	VSHUFF32X4 $0x88, Z7, Z7, Z0
+	VSHUFF32X4 $0xdd, Z7, Z7, Z1
+	VADDPD     Z1, Z0, Z0
+	VSHUFF32X4 $0x88, Z0, Z0, Z1
+	VSHUFF32X4 $0xdd, Z0, Z0, Z0
+	VADDPD     Z0, Z1, Z0
+	VUNPCKHPD  Z0, Z0, Z1
+	VADDPD     Z1, Z0, Z0
+	MOVQ       $+1, CX
+	MOVQ       $+8, DX
+	CMPQ       CX, DX
+	CMOVQLT    CX, DX
+	MOVQ       $-1, CX
+	BZHIQ      DX, CX, CX
+	KMOVW      CX, K1
+	VMOVUPD    Z0, K1, 56(AX)
 	VZEROUPPER
 	RET
 
@@ -6967,6 +9591,313 @@ skip9:
 	ADDQ        CX, AX
 
 end8:
+	VZEROUPPER
+	RET
+
+// func dots3F64AVX512(sums []float64, a []float64, lda int, b []float64, ldb int, depth int)
+// Requires: AVX, AVX512F, BMI2, CMOV, MMX+
+TEXT ·dots3F64AVX512(SB), NOSPLIT, $0-96
+	VBROADCASTSD constants<>+0(SB), Z0
+	VBROADCASTSD constants<>+0(SB), Z1
+	VBROADCASTSD constants<>+0(SB), Z2
+	VBROADCASTSD constants<>+0(SB), Z3
+	VBROADCASTSD constants<>+0(SB), Z4
+	VBROADCASTSD constants<>+0(SB), Z5
+	VBROADCASTSD constants<>+0(SB), Z6
+	VBROADCASTSD constants<>+0(SB), Z7
+	VBROADCASTSD constants<>+0(SB), Z8
+	VBROADCASTSD constants<>+0(SB), Z9
+	VBROADCASTSD constants<>+0(SB), Z10
+	VBROADCASTSD constants<>+0(SB), Z11
+	MOVQ         b_base+56(FP), AX
+	MOVQ         ldb+80(FP), CX
+	IMUL3Q       $+8, CX, CX
+	ADDQ         AX, CX
+	MOVQ         ldb+80(FP), DX
+	IMUL3Q       $+16, DX, DX
+	ADDQ         AX, DX
+	MOVQ         ldb+80(FP), BX
+	IMUL3Q       $+24, BX, BX
+	ADDQ         AX, BX
+	MOVQ         depth+88(FP), SI
+	MOVQ         $+0, DI
+	CMPQ         SI, $+8
+	JLT          skip1
+
+loop2:
+	PREFETCHT0  1024(AX)(DI*8)
+	VMOVUPS     (AX)(DI*8), Z12
+	PREFETCHT0  1024(CX)(DI*8)
+	VMOVUPS     (CX)(DI*8), Z13
+	PREFETCHT0  1024(DX)(DI*8)
+	VMOVUPS     (DX)(DI*8), Z14
+	PREFETCHT0  1024(BX)(DI*8)
+	VMOVUPS     (BX)(DI*8), Z15
+	MOVQ        a_base+24(FP), R8
+	MOVQ        lda+48(FP), R9
+	IMUL3Q      $+8, R9, R9
+	VMOVUPS     (R8)(DI*8), Z16
+	VFMADD231PD Z12, Z16, Z0
+	VFMADD231PD Z13, Z16, Z1
+	VFMADD231PD Z14, Z16, Z2
+	VFMADD231PD Z15, Z16, Z3
+	ADDQ        R9, R8
+	VMOVUPS     (R8)(DI*8), Z16
+	VFMADD231PD Z12, Z16, Z4
+	VFMADD231PD Z13, Z16, Z5
+	VFMADD231PD Z14, Z16, Z6
+	VFMADD231PD Z15, Z16, Z7
+	ADDQ        R9, R8
+	VMOVUPS     (R8)(DI*8), Z16
+	VFMADD231PD Z12, Z16, Z8
+	VFMADD231PD Z13, Z16, Z9
+	VFMADD231PD Z14, Z16, Z10
+	VFMADD231PD Z15, Z16, Z11
+	ADDQ        R9, R8
+	ADDQ        $+8, DI
+	SUBQ        $+8, SI
+	CMPQ        SI, $+8
+	JGE         loop2
+
+skip1:
+	CMPQ SI, $+1
+	JLT  skip3
+
+loop4:
+	MOVQ        $+8, R8
+	CMPQ        SI, R8
+	CMOVQLT     SI, R8
+	MOVQ        $-1, R9
+	BZHIQ       R8, R9, R9
+	KMOVW       R9, K1
+	PREFETCHT0  1024(AX)(DI*8)
+	VMOVUPD.Z   (AX)(DI*8), K1, Z12
+	PREFETCHT0  1024(CX)(DI*8)
+	VMOVUPD.Z   (CX)(DI*8), K1, Z13
+	PREFETCHT0  1024(DX)(DI*8)
+	VMOVUPD.Z   (DX)(DI*8), K1, Z14
+	PREFETCHT0  1024(BX)(DI*8)
+	VMOVUPD.Z   (BX)(DI*8), K1, Z15
+	MOVQ        a_base+24(FP), R8
+	MOVQ        lda+48(FP), R9
+	IMUL3Q      $+8, R9, R9
+	VMOVUPD.Z   (R8)(DI*8), K1, Z16
+	VFMADD231PD Z12, Z16, Z0
+	VFMADD231PD Z13, Z16, Z1
+	VFMADD231PD Z14, Z16, Z2
+	VFMADD231PD Z15, Z16, Z3
+	ADDQ        R9, R8
+	VMOVUPD.Z   (R8)(DI*8), K1, Z16
+	VFMADD231PD Z12, Z16, Z4
+	VFMADD231PD Z13, Z16, Z5
+	VFMADD231PD Z14, Z16, Z6
+	VFMADD231PD Z15, Z16, Z7
+	ADDQ        R9, R8
+	VMOVUPD.Z   (R8)(DI*8), K1, Z16
+	VFMADD231PD Z12, Z16, Z8
+	VFMADD231PD Z13, Z16, Z9
+	VFMADD231PD Z14, Z16, Z10
+	VFMADD231PD Z15, Z16, Z11
+	ADDQ        R9, R8
+	ADDQ        $+8, DI
+	SUBQ        $+8, SI
+	CMPQ        SI, $+1
+	JGE         loop4
+
+skip3:
+	MOVQ       sums_base+0(FP), AX
+	VSHUFF32X4 $0x88, Z0, Z0, Z12
+	VSHUFF32X4 $0xdd, Z0, Z0, Z0
+	VADDPD     Z0, Z12, Z0
+	VSHUFF32X4 $0x88, Z0, Z0, Z12
+	VSHUFF32X4 $0xdd, Z0, Z0, Z0
+	VADDPD     Z0, Z12, Z0
+	VUNPCKHPD  Z0, Z0, Z12
+	VADDPD     Z12, Z0, Z0
+	MOVQ       $+1, CX
+	MOVQ       $+8, DX
+	CMPQ       CX, DX
+	CMOVQLT    CX, DX
+	MOVQ       $-1, CX
+	BZHIQ      DX, CX, CX
+	KMOVW      CX, K1
+	VMOVUPD    Z0, K1, (AX)
+	VSHUFF32X4 $0x88, Z1, Z1, Z0
+	VSHUFF32X4 $0xdd, Z1, Z1, Z1
+	VADDPD     Z1, Z0, Z0
+	VSHUFF32X4 $0x88, Z0, Z0, Z1
+	VSHUFF32X4 $0xdd, Z0, Z0, Z0
+	VADDPD     Z0, Z1, Z0
+	VUNPCKHPD  Z0, Z0, Z1
+	VADDPD     Z1, Z0, Z0
+	MOVQ       $+1, CX
+	MOVQ       $+8, DX
+	CMPQ       CX, DX
+	CMOVQLT    CX, DX
+	MOVQ       $-1, CX
+	BZHIQ      DX, CX, CX
+	KMOVW      CX, K1
+	VMOVUPD    Z0, K1, 8(AX)
+	VSHUFF32X4 $0x88, Z2, Z2, Z0
+	VSHUFF32X4 $0xdd, Z2, Z2, Z1
+	VADDPD     Z1, Z0, Z0
+	VSHUFF32X4 $0x88, Z0, Z0, Z1
+	VSHUFF32X4 $0xdd, Z0, Z0, Z0
+	VADDPD     Z0, Z1, Z0
+	VUNPCKHPD  Z0, Z0, Z1
+	VADDPD     Z1, Z0, Z0
+	MOVQ       $+1, CX
+	MOVQ       $+8, DX
+	CMPQ       CX, DX
+	CMOVQLT    CX, DX
+	MOVQ       $-1, CX
+	BZHIQ      DX, CX, CX
+	KMOVW      CX, K1
+	VMOVUPD    Z0, K1, 16(AX)
+	VSHUFF32X4 $0x88, Z3, Z3, Z0
+	VSHUFF32X4 $0xdd, Z3, Z3, Z1
+	VADDPD     Z1, Z0, Z0
+	VSHUFF32X4 $0x88, Z0, Z0, Z1
+	VSHUFF32X4 $0xdd, Z0, Z0, Z0
+	VADDPD     Z0, Z1, Z0
+	VUNPCKHPD  Z0, Z0, Z1
+	VADDPD     Z1, Z0, Z0
+	MOVQ       $+1, CX
+	MOVQ       $+8, DX
+	CMPQ       CX, DX
+	CMOVQLT    CX, DX
+	MOVQ       $-1, CX
+	BZHIQ      DX, CX, CX
+	KMOVW      CX, K1
+	VMOVUPD    Z0, K1, 24(AX)
+	VSHUFF32X4 $0x88, Z4, Z4, Z0
+	VSHUFF32X4 $0xdd, Z4, Z4, Z1
+	VADDPD     Z1, Z0, Z0
+	VSHUFF32X4 $0x88, Z0, Z0, Z1
+	VSHUFF32X4 $0xdd, Z0, Z0, Z0
+	VADDPD     Z0, Z1, Z0
+	VUNPCKHPD  Z0, Z0, Z1
+	VADDPD     Z1, Z0, Z0
+	MOVQ       $+1, CX
+	MOVQ       $+8, DX
+	CMPQ       CX, DX
+	CMOVQLT    CX, DX
+	MOVQ       $-1, CX
+	BZHIQ      DX, CX, CX
+	KMOVW      CX, K1
+	VMOVUPD    Z0, K1, 32(AX)
+	VSHUFF32X4 $0x88, Z5, Z5, Z0
+	VSHUFF32X4 $0xdd, Z5, Z5, Z1
+	VADDPD     Z1, Z0, Z0
+	VSHUFF32X4 $0x88, Z0, Z0, Z1
+	VSHUFF32X4 $0xdd, Z0, Z0, Z0
+	VADDPD     Z0, Z1, Z0
+	VUNPCKHPD  Z0, Z0, Z1
+	VADDPD     Z1, Z0, Z0
+	MOVQ       $+1, CX
+	MOVQ       $+8, DX
+	CMPQ       CX, DX
+	CMOVQLT    CX, DX
+	MOVQ       $-1, CX
+	BZHIQ      DX, CX, CX
+	KMOVW      CX, K1
+	VMOVUPD    Z0, K1, 40(AX)
+	VSHUFF32X4 $0x88, Z6, Z6, Z0
+	VSHUFF32X4 $0xdd, Z6, Z6, Z1
+	VADDPD     Z1, Z0, Z0
+	VSHUFF32X4 $0x88, Z0, Z0, Z1
+	VSHUFF32X4 $0xdd, Z0, Z0, Z0
+	VADDPD     Z0, Z1, Z0
+	VUNPCKHPD  Z0, Z0, Z1
+	VADDPD     Z1, Z0, Z0
+	MOVQ       $+1, CX
+	MOVQ       $+8, DX
+	CMPQ       CX, DX
+	CMOVQLT    CX, DX
+	MOVQ       $-1, CX
+	BZHIQ      DX, CX, CX
+	KMOVW      CX, K1
+	VMOVUPD    Z0, K1, 48(AX)
+	VSHUFF32X4 $0x88, Z7, Z7, Z0
+	VSHUFF32X4 $0xdd, Z7, Z7, Z1
+	VADDPD     Z1, Z0, Z0
+	VSHUFF32X4 $0x88, Z0, Z0, Z1
+	VSHUFF32X4 $0xdd, Z0, Z0, Z0
+	VADDPD     Z0, Z1, Z0
+	VUNPCKHPD  Z0, Z0, Z1
+	VADDPD     Z1, Z0, Z0
+	MOVQ       $+1, CX
+	MOVQ       $+8, DX
+	CMPQ       CX, DX
+	CMOVQLT    CX, DX
+	MOVQ       $-1, CX
+	BZHIQ      DX, CX, CX
+	KMOVW      CX, K1
+	VMOVUPD    Z0, K1, 56(AX)
+	VSHUFF32X4 $0x88, Z8, Z8, Z0
+	VSHUFF32X4 $0xdd, Z8, Z8, Z1
+	VADDPD     Z1, Z0, Z0
+	VSHUFF32X4 $0x88, Z0, Z0, Z1
+	VSHUFF32X4 $0xdd, Z0, Z0, Z0
+	VADDPD     Z0, Z1, Z0
+	VUNPCKHPD  Z0, Z0, Z1
+	VADDPD     Z1, Z0, Z0
+	MOVQ       $+1, CX
+	MOVQ       $+8, DX
+	CMPQ       CX, DX
+	CMOVQLT    CX, DX
+	MOVQ       $-1, CX
+	BZHIQ      DX, CX, CX
+	KMOVW      CX, K1
+	VMOVUPD    Z0, K1, 64(AX)
+	VSHUFF32X4 $0x88, Z9, Z9, Z0
+	VSHUFF32X4 $0xdd, Z9, Z9, Z1
+	VADDPD     Z1, Z0, Z0
+	VSHUFF32X4 $0x88, Z0, Z0, Z1
+	VSHUFF32X4 $0xdd, Z0, Z0, Z0
+	VADDPD     Z0, Z1, Z0
+	VUNPCKHPD  Z0, Z0, Z1
+	VADDPD     Z1, Z0, Z0
+	MOVQ       $+1, CX
+	MOVQ       $+8, DX
+	CMPQ       CX, DX
+	CMOVQLT    CX, DX
+	MOVQ       $-1, CX
+	BZHIQ      DX, CX, CX
+	KMOVW      CX, K1
+	VMOVUPD    Z0, K1, 72(AX)
+	VSHUFF32X4 $0x88, Z10, Z10, Z0
+	VSHUFF32X4 $0xdd, Z10, Z10, Z1
+	VADDPD     Z1, Z0, Z0
+	VSHUFF32X4 $0x88, Z0, Z0, Z1
+	VSHUFF32X4 $0xdd, Z0, Z0, Z0
+	VADDPD     Z0, Z1, Z0
+	VUNPCKHPD  Z0, Z0, Z1
+	VADDPD     Z1, Z0, Z0
+	MOVQ       $+1, CX
+	MOVQ       $+8, DX
+	CMPQ       CX, DX
+	CMOVQLT    CX, DX
+	MOVQ       $-1, CX
+	BZHIQ      DX, CX, CX
+	KMOVW      CX, K1
+	VMOVUPD    Z0, K1, 80(AX)
+	VSHUFF32X4 $0x88, Z11, Z11, Z0
+	VSHUFF32X4 $0xdd, Z11, Z11, Z1
+	VADDPD     Z1, Z0, Z0
+	VSHUFF32X4 $0x88, Z0, Z0, Z1
+	VSHUFF32X4 $0xdd, Z0, Z0, Z0
+	VADDPD     Z0, Z1, Z0
+	VUNPCKHPD  Z0, Z0, Z1
+	VADDPD     Z1, Z0, Z0
+	MOVQ       $+1, CX
+	MOVQ       $+8, DX
+	CMPQ       CX, DX
+	CMOVQLT    CX, DX
+	MOVQ       $-1, CX
+	BZHIQ      DX, CX, CX
+	KMOVW      CX, K1
+	VMOVUPD    Z0, K1, 88(AX)
 	VZEROUPPER
 	RET
 
@@ -7877,6 +10808,393 @@ skip9:
 	ADDQ        CX, AX
 
 end8:
+	VZEROUPPER
+	RET
+
+// func dots4F64AVX512(sums []float64, a []float64, lda int, b []float64, ldb int, depth int)
+// Requires: AVX, AVX512F, BMI2, CMOV, MMX+
+TEXT ·dots4F64AVX512(SB), NOSPLIT, $0-96
+	VBROADCASTSD constants<>+0(SB), Z0
+	VBROADCASTSD constants<>+0(SB), Z1
+	VBROADCASTSD constants<>+0(SB), Z2
+	VBROADCASTSD constants<>+0(SB), Z3
+	VBROADCASTSD constants<>+0(SB), Z4
+	VBROADCASTSD constants<>+0(SB), Z5
+	VBROADCASTSD constants<>+0(SB), Z6
+	VBROADCASTSD constants<>+0(SB), Z7
+	VBROADCASTSD constants<>+0(SB), Z8
+	VBROADCASTSD constants<>+0(SB), Z9
+	VBROADCASTSD constants<>+0(SB), Z10
+	VBROADCASTSD constants<>+0(SB), Z11
+	VBROADCASTSD constants<>+0(SB), Z12
+	VBROADCASTSD constants<>+0(SB), Z13
+	VBROADCASTSD constants<>+0(SB), Z14
+	VBROADCASTSD constants<>+0(SB), Z15
+	MOVQ         b_base+56(FP), AX
+	MOVQ         ldb+80(FP), CX
+	IMUL3Q       $+8, CX, CX
+	ADDQ         AX, CX
+	MOVQ         ldb+80(FP), DX
+	IMUL3Q       $+16, DX, DX
+	ADDQ         AX, DX
+	MOVQ         ldb+80(FP), BX
+	IMUL3Q       $+24, BX, BX
+	ADDQ         AX, BX
+	MOVQ         depth+88(FP), SI
+	MOVQ         $+0, DI
+	CMPQ         SI, $+8
+	JLT          skip1
+
+loop2:
+	PREFETCHT0  1024(AX)(DI*8)
+	VMOVUPS     (AX)(DI*8), Z16
+	PREFETCHT0  1024(CX)(DI*8)
+	VMOVUPS     (CX)(DI*8), Z17
+	PREFETCHT0  1024(DX)(DI*8)
+	VMOVUPS     (DX)(DI*8), Z18
+	PREFETCHT0  1024(BX)(DI*8)
+	VMOVUPS     (BX)(DI*8), Z19
+	MOVQ        a_base+24(FP), R8
+	MOVQ        lda+48(FP), R9
+	IMUL3Q      $+8, R9, R9
+	VMOVUPS     (R8)(DI*8), Z20
+	VFMADD231PD Z16, Z20, Z0
+	VFMADD231PD Z17, Z20, Z1
+	VFMADD231PD Z18, Z20, Z2
+	VFMADD231PD Z19, Z20, Z3
+	ADDQ        R9, R8
+	VMOVUPS     (R8)(DI*8), Z20
+	VFMADD231PD Z16, Z20, Z4
+	VFMADD231PD Z17, Z20, Z5
+	VFMADD231PD Z18, Z20, Z6
+	VFMADD231PD Z19, Z20, Z7
+	ADDQ        R9, R8
+	VMOVUPS     (R8)(DI*8), Z20
+	VFMADD231PD Z16, Z20, Z8
+	VFMADD231PD Z17, Z20, Z9
+	VFMADD231PD Z18, Z20, Z10
+	VFMADD231PD Z19, Z20, Z11
+	ADDQ        R9, R8
+	VMOVUPS     (R8)(DI*8), Z20
+	VFMADD231PD Z16, Z20, Z12
+	VFMADD231PD Z17, Z20, Z13
+	VFMADD231PD Z18, Z20, Z14
+	VFMADD231PD Z19, Z20, Z15
+	ADDQ        R9, R8
+	ADDQ        $+8, DI
+	SUBQ        $+8, SI
+	CMPQ        SI, $+8
+	JGE         loop2
+
+skip1:
+	CMPQ SI, $+1
+	JLT  skip3
+
+loop4:
+	MOVQ        $+8, R8
+	CMPQ        SI, R8
+	CMOVQLT     SI, R8
+	MOVQ        $-1, R9
+	BZHIQ       R8, R9, R9
+	KMOVW       R9, K1
+	PREFETCHT0  1024(AX)(DI*8)
+	VMOVUPD.Z   (AX)(DI*8), K1, Z16
+	PREFETCHT0  1024(CX)(DI*8)
+	VMOVUPD.Z   (CX)(DI*8), K1, Z17
+	PREFETCHT0  1024(DX)(DI*8)
+	VMOVUPD.Z   (DX)(DI*8), K1, Z18
+	PREFETCHT0  1024(BX)(DI*8)
+	VMOVUPD.Z   (BX)(DI*8), K1, Z19
+	MOVQ        a_base+24(FP), R8
+	MOVQ        lda+48(FP), R9
+	IMUL3Q      $+8, R9, R9
+	VMOVUPD.Z   (R8)(DI*8), K1, Z20
+	VFMADD231PD Z16, Z20, Z0
+	VFMADD231PD Z17, Z20, Z1
+	VFMADD231PD Z18, Z20, Z2
+	VFMADD231PD Z19, Z20, Z3
+	ADDQ        R9, R8
+	VMOVUPD.Z   (R8)(DI*8), K1, Z20
+	VFMADD231PD Z16, Z20, Z4
+	VFMADD231PD Z17, Z20, Z5
+	VFMADD231PD Z18, Z20, Z6
+	VFMADD231PD Z19, Z20, Z7
+	ADDQ        R9, R8
+	VMOVUPD.Z   (R8)(DI*8), K1, Z20
+	VFMADD231PD Z16, Z20, Z8
+	VFMADD231PD Z17, Z20, Z9
+	VFMADD231PD Z18, Z20, Z10
+	VFMADD231PD Z19, Z20, Z11
+	ADDQ        R9, R8
+	VMOVUPD.Z   (R8)(DI*8), K1, Z20
+	VFMADD231PD Z16, Z20, Z12
+	VFMADD231PD Z17, Z20, Z13
+	VFMADD231PD Z18, Z20, Z14
+	VFMADD231PD Z19, Z20, Z15
+	ADDQ        R9, R8
+	ADDQ        $+8, DI
+	SUBQ        $+8, SI
+	CMPQ        SI, $+1
+	JGE         loop4
+
+skip3:
+	MOVQ       sums_base+0(FP), AX
+	VSHUFF32X4 $0x88, Z0, Z0, Z16
+	VSHUFF32X4 $0xdd, Z0, Z0, Z0
+	VADDPD     Z0, Z16, Z0
+	VSHUFF32X4 $0x88, Z0, Z0, Z16
+	VSHUFF32X4 $0xdd, Z0, Z0, Z0
+	VADDPD     Z0, Z16, Z0
+	VUNPCKHPD  Z0, Z0, Z16
+	VADDPD     Z16, Z0, Z0
+	MOVQ       $+1, CX
+	MOVQ       $+8, DX
+	CMPQ       CX, DX
+	CMOVQLT    CX, DX
+	MOVQ       $-1, CX
+	BZHIQ      DX, CX, CX
+	KMOVW      CX, K1
+	VMOVUPD    Z0, K1, (AX)
+	VSHUFF32X4 $0x88, Z1, Z1, Z0
+	VSHUFF32X4 $0xdd, Z1, Z1, Z1
+	VADDPD     Z1, Z0, Z0
+	VSHUFF32X4 $0x88, Z0, Z0, Z1
+	VSHUFF32X4 $0xdd, Z0, Z0, Z0
+	VADDPD     Z0, Z1, Z0
+	VUNPCKHPD  Z0, Z0, Z1
+	VADDPD     Z1, Z0, Z0
+	MOVQ       $+1, CX
+	MOVQ       $+8, DX
+	CMPQ       CX, DX
+	CMOVQLT    CX, DX
+	MOVQ       $-1, CX
+	BZHIQ      DX, CX, CX
+	KMOVW      CX, K1
+	VMOVUPD    Z0, K1, 8(AX)
+	VSHUFF32X4 $0x88, Z2, Z2, Z0
+	VSHUFF32X4 $0xdd, Z2, Z2, Z1
+	VADDPD     Z1, Z0, Z0
+	VSHUFF32X4 $0x88, Z0, Z0, Z1
+	VSHUFF32X4 $0xdd, Z0, Z0, Z0
+	VADDPD     Z0, Z1, Z0
+	VUNPCKHPD  Z0, Z0, Z1
+	VADDPD     Z1, Z0, Z0
+	MOVQ       $+1, CX
+	MOVQ       $+8, DX
+	CMPQ       CX, DX
+	CMOVQLT    CX, DX
+	MOVQ       $-1, CX
+	BZHIQ      DX, CX, CX
+	KMOVW      CX, K1
+	VMOVUPD    Z0, K1, 16(AX)
+	VSHUFF32X4 $0x88, Z3, Z3, Z0
+	VSHUFF32X4 $0xdd, Z3, Z3, Z1
+	VADDPD     Z1, Z0, Z0
+	VSHUFF32X4 $0x88, Z0, Z0, Z1
+	VSHUFF32X4 $0xdd, Z0, Z0, Z0
+	VADDPD     Z0, Z1, Z0
+	VUNPCKHPD  Z0, Z0, Z1
+	VADDPD     Z1, Z0, Z0
+	MOVQ       $+1, CX
+	MOVQ       $+8, DX
+	CMPQ       CX, DX
+	CMOVQLT    CX, DX
+	MOVQ       $-1, CX
+	BZHIQ      DX, CX, CX
+	KMOVW      CX, K1
+	VMOVUPD    Z0, K1, 24(AX)
+	VSHUFF32X4 $0x88, Z4, Z4, Z0
+	VSHUFF32X4 $0xdd, Z4, Z4, Z1
+	VADDPD     Z1, Z0, Z0
+	VSHUFF32X4 $0x88, Z0, Z0, Z1
+	VSHUFF32X4 $0xdd, Z0, Z0, Z0
+	VADDPD     Z0, Z1, Z0
+	VUNPCKHPD  Z0, Z0, Z1
+	VADDPD     Z1, Z0, Z0
+	MOVQ       $+1, CX
+	MOVQ       $+8, DX
+	CMPQ       CX, DX
+	CMOVQLT    CX, DX
+	MOVQ       $-1, CX
+	BZHIQ      DX, CX, CX
+	KMOVW      CX, K1
+	VMOVUPD    Z0, K1, 32(AX)
+	VSHUFF32X4 $0x88, Z5, Z5, Z0
+	VSHUFF32X4 $0xdd, Z5, Z5, Z1
+	VADDPD     Z1, Z0, Z0
+	VSHUFF32X4 $0x88, Z0, Z0, Z1
+	VSHUFF32X4 $0xdd, Z0, Z0, Z0
+	VADDPD     Z0, Z1, Z0
+	VUNPCKHPD  Z0, Z0, Z1
+	VADDPD     Z1, Z0, Z0
+	MOVQ       $+1, CX
+	MOVQ       $+8, DX
+	CMPQ       CX, DX
+	CMOVQLT    CX, DX
+	MOVQ       $-1, CX
+	BZHIQ      DX, CX, CX
+	KMOVW      CX, K1
+	VMOVUPD    Z0, K1, 40(AX)
+	VSHUFF32X4 $0x88, Z6, Z6, Z0
+	VSHUFF32X4 $0xdd, Z6, Z6, Z1
+	VADDPD     Z1, Z0, Z0
+	VSHUFF32X4 $0x88, Z0, Z0, Z1
+	VSHUFF32X4 $0xdd, Z0, Z0, Z0
+	VADDPD     Z0, Z1, Z0
+	VUNPCKHPD  Z0, Z0, Z1
+	VADDPD     Z1, Z0, Z0
+	MOVQ       $+1, CX
+	MOVQ       $+8, DX
+	CMPQ       CX, DX
+	CMOVQLT    CX, DX
+	MOVQ       $-1, CX
+	BZHIQ      DX, CX, CX
+	KMOVW      CX, K1
+	VMOVUPD    Z0, K1, 48(AX)
+	VSHUFF32X4 $0x88, Z7, Z7, Z0
+	VSHUFF32X4 $0xdd, Z7, Z7, Z1
+	VADDPD     Z1, Z0, Z0
+	VSHUFF32X4 $0x88, Z0, Z0, Z1
+	VSHUFF32X4 $0xdd, Z0, Z0, Z0
+	VADDPD     Z0, Z1, Z0
+	VUNPCKHPD  Z0, Z0, Z1
+	VADDPD     Z1, Z0, Z0
+	MOVQ       $+1, CX
+	MOVQ       $+8, DX
+	CMPQ       CX, DX
+	CMOVQLT    CX, DX
+	MOVQ       $-1, CX
+	BZHIQ      DX, CX, CX
+	KMOVW      CX, K1
+	VMOVUPD    Z0, K1, 56(AX)
+	VSHUFF32X4 $0x88, Z8, Z8, Z0
+	VSHUFF32X4 $0xdd, Z8, Z8, Z1
+	VADDPD     Z1, Z0, Z0
+	VSHUFF32X4 $0x88, Z0, Z0, Z1
+	VSHUFF32X4 $0xdd, Z0, Z0, Z0
+	VADDPD     Z0, Z1, Z0
+	VUNPCKHPD  Z0, Z0, Z1
+	VADDPD     Z1, Z0, Z0
+	MOVQ       $+1, CX
+	MOVQ       $+8, DX
+	CMPQ       CX, DX
+	CMOVQLT    CX, DX
+	MOVQ       $-1, CX
+	BZHIQ      DX, CX, CX
+	KMOVW      CX, K1
+	VMOVUPD    Z0, K1, 64(AX)
+	VSHUFF32X4 $0x88, Z9, Z9, Z0
+	VSHUFF32X4 $0xdd, Z9, Z9, Z1
+	VADDPD     Z1, Z0, Z0
+	VSHUFF32X4 $0x88, Z0, Z0, Z1
+	VSHUFF32X4 $0xdd, Z0, Z0, Z0
+	VADDPD     Z0, Z1, Z0
+	VUNPCKHPD  Z0, Z0, Z1
+	VADDPD     Z1, Z0, Z0
+	MOVQ       $+1, CX
+	MOVQ       $+8, DX
+	CMPQ       CX, DX
+	CMOVQLT    CX, DX
+	MOVQ       $-1, CX
+	BZHIQ      DX, CX, CX
+	KMOVW      CX, K1
+	VMOVUPD    Z0, K1, 72(AX)
+	VSHUFF32X4 $0x88, Z10, Z10, Z0
+	VSHUFF32X4 $0xdd, Z10, Z10, Z1
+	VADDPD     Z1, Z0, Z0
+	VSHUFF32X4 $0x88, Z0, Z0, Z1
+	VSHUFF32X4 $0xdd, Z0, Z0, Z0
+	VADDPD     Z0, Z1, Z0
+	VUNPCKHPD  Z0, Z0, Z1
+	VADDPD     Z1, Z0, Z0
+	MOVQ       $+1, CX
+	MOVQ       $+8, DX
+	CMPQ       CX, DX
+	CMOVQLT    CX, DX
+	MOVQ       $-1, CX
+	BZHIQ      DX, CX, CX
+	KMOVW      CX, K1
+	VMOVUPD    Z0, K1, 80(AX)
+	VSHUFF32X4 $0x88, Z11, Z11, Z0
+	VSHUFF32X4 $0xdd, Z11, Z11, Z1
+	VADDPD     Z1, Z0, Z0
+	VSHUFF32X4 $0x88, Z0, Z0, Z1
+	VSHUFF32X4 $0xdd, Z0, Z0, Z0
+	VADDPD     Z0, Z1, Z0
+	VUNPCKHPD  Z0, Z0, Z1
+	VADDPD     Z1, Z0, Z0
+	MOVQ       $+1, CX
+	MOVQ       $+8, DX
+	CMPQ       CX, DX
+	CMOVQLT    CX, DX
+	MOVQ       $-1, CX
+	BZHIQ      DX, CX, CX
+	KMOVW      CX, K1
+	VMOVUPD    Z0, K1, 88(AX)
+	VSHUFF32X4 $0x88, Z12, Z12, Z0
+	VSHUFF32X4 $0xdd, Z12, Z12, Z1
+	VADDPD     Z1, Z0, Z0
+	VSHUFF32X4 $0x88, Z0, Z0, Z1
+	VSHUFF32X4 $0xdd, Z0, Z0, Z0
+	VADDPD     Z0, Z1, Z0
+	VUNPCKHPD  Z0, Z0, Z1
+	VADDPD     Z1, Z0, Z0
+	MOVQ       $+1, CX
+	MOVQ       $+8, DX
+	CMPQ       CX, DX
+	CMOVQLT    CX, DX
+	MOVQ       $-1, CX
+	BZHIQ      DX, CX, CX
+	KMOVW      CX, K1
+	VMOVUPD    Z0, K1, 96(AX)
+	VSHUFF32X4 $0x88, Z13, Z13, Z0
+	VSHUFF32X4 $0xdd, Z13, Z13, Z1
+	VADDPD     Z1, Z0, Z0
+	VSHUFF32X4 $0x88, Z0, Z0, Z1
+	VSHUFF32X4 $0xdd, Z0, Z0, Z0
+	VADDPD     Z0, Z1, Z0
+	VUNPCKHPD  Z0, Z0, Z1
+	VADDPD     Z1, Z0, Z0
+	MOVQ       $+1, CX
+	MOVQ       $+8, DX
+	CMPQ       CX, DX
+	CMOVQLT    CX, DX
+	MOVQ       $-1, CX
+	BZHIQ      DX, CX, CX
+	KMOVW      CX, K1
+	VMOVUPD    Z0, K1, 104(AX)
+	VSHUFF32X4 $0x88, Z14, Z14, Z0
+	VSHUFF32X4 $0xdd, Z14, Z14, Z1
+	VADDPD     Z1, Z0, Z0
+	VSHUFF32X4 $0x88, Z0, Z0, Z1
+	VSHUFF32X4 $0xdd, Z0, Z0, Z0
+	VADDPD     Z0, Z1, Z0
+	VUNPCKHPD  Z0, Z0, Z1
+	VADDPD     Z1, Z0, Z0
+	MOVQ       $+1, CX
+	MOVQ       $+8, DX
+	CMPQ       CX, DX
+	CMOVQLT    CX, DX
+	MOVQ       $-1, CX
+	BZHIQ      DX, CX, CX
+	KMOVW      CX, K1
+	VMOVUPD    Z0, K1, 112(AX)
+	VSHUFF32X4 $0x88, Z15, Z15, Z0
+	VSHUFF32X4 $0xdd, Z15, Z15, Z1
+	VADDPD     Z1, Z0, Z0
+	VSHUFF32X4 $0x88, Z0, Z0, Z1
+	VSHUFF32X4 $0xdd, Z0, Z0, Z0
+	VADDPD     Z0, Z1, Z0
+	VUNPCKHPD  Z0, Z0, Z1
+	VADDPD     Z1, Z0, Z0
+	MOVQ       $+1, CX
+	MOVQ       $+8, DX
+	CMPQ       CX, DX
+	CMOVQLT    CX, DX
+	MOVQ       $-1, CX
+	BZHIQ      DX, CX, CX
+	KMOVW      CX, K1
+	VMOVUPD    Z0, K1, 120(AX)
 	VZEROUPPER
 	RET
 
@@ -8917,6 +12235,473 @@ skip9:
 	ADDQ        CX, AX
 
 end8:
+	VZEROUPPER
+	RET
+
+// func dots5F64AVX512(sums []float64, a []float64, lda int, b []float64, ldb int, depth int)
+// Requires: AVX, AVX512F, BMI2, CMOV, MMX+
+TEXT ·dots5F64AVX512(SB), NOSPLIT, $0-96
+	VBROADCASTSD constants<>+0(SB), Z0
+	VBROADCASTSD constants<>+0(SB), Z1
+	VBROADCASTSD constants<>+0(SB), Z2
+	VBROADCASTSD constants<>+0(SB), Z3
+	VBROADCASTSD constants<>+0(SB), Z4
+	VBROADCASTSD constants<>+0(SB), Z5
+	VBROADCASTSD constants<>+0(SB), Z6
+	VBROADCASTSD constants<>+0(SB), Z7
+	VBROADCASTSD constants<>+0(SB), Z8
+	VBROADCASTSD constants<>+0(SB), Z9
+	VBROADCASTSD constants<>+0(SB), Z10
+	VBROADCASTSD constants<>+0(SB), Z11
+	VBROADCASTSD constants<>+0(SB), Z12
+	VBROADCASTSD constants<>+0(SB), Z13
+	VBROADCASTSD constants<>+0(SB), Z14
+	VBROADCASTSD constants<>+0(SB), Z15
+	VBROADCASTSD constants<>+0(SB), Z16
+	VBROADCASTSD constants<>+0(SB), Z17
+	VBROADCASTSD constants<>+0(SB), Z18
+	VBROADCASTSD constants<>+0(SB), Z19
+	MOVQ         b_base+56(FP), AX
+	MOVQ         ldb+80(FP), CX
+	IMUL3Q       $+8, CX, CX
+	ADDQ         AX, CX
+	MOVQ         ldb+80(FP), DX
+	IMUL3Q       $+16, DX, DX
+	ADDQ         AX, DX
+	MOVQ         ldb+80(FP), BX
+	IMUL3Q       $+24, BX, BX
+	ADDQ         AX, BX
+	MOVQ         depth+88(FP), SI
+	MOVQ         $+0, DI
+	CMPQ         SI, $+8
+	JLT          skip1
+
+loop2:
+	PREFETCHT0  1024(AX)(DI*8)
+	VMOVUPS     (AX)(DI*8), Z20
+	PREFETCHT0  1024(CX)(DI*8)
+	VMOVUPS     (CX)(DI*8), Z21
+	PREFETCHT0  1024(DX)(DI*8)
+	VMOVUPS     (DX)(DI*8), Z22
+	PREFETCHT0  1024(BX)(DI*8)
+	VMOVUPS     (BX)(DI*8), Z23
+	MOVQ        a_base+24(FP), R8
+	MOVQ        lda+48(FP), R9
+	IMUL3Q      $+8, R9, R9
+	VMOVUPS     (R8)(DI*8), Z24
+	VFMADD231PD Z20, Z24, Z0
+	VFMADD231PD Z21, Z24, Z1
+	VFMADD231PD Z22, Z24, Z2
+	VFMADD231PD Z23, Z24, Z3
+	ADDQ        R9, R8
+	VMOVUPS     (R8)(DI*8), Z24
+	VFMADD231PD Z20, Z24, Z4
+	VFMADD231PD Z21, Z24, Z5
+	VFMADD231PD Z22, Z24, Z6
+	VFMADD231PD Z23, Z24, Z7
+	ADDQ        R9, R8
+	VMOVUPS     (R8)(DI*8), Z24
+	VFMADD231PD Z20, Z24, Z8
+	VFMADD231PD Z21, Z24, Z9
+	VFMADD231PD Z22, Z24, Z10
+	VFMADD231PD Z23, Z24, Z11
+	ADDQ        R9, R8
+	VMOVUPS     (R8)(DI*8), Z24
+	VFMADD231PD Z20, Z24, Z12
+	VFMADD231PD Z21, Z24, Z13
+	VFMADD231PD Z22, Z24, Z14
+	VFMADD231PD Z23, Z24, Z15
+	ADDQ        R9, R8
+	VMOVUPS     (R8)(DI*8), Z24
+	VFMADD231PD Z20, Z24, Z16
+	VFMADD231PD Z21, Z24, Z17
+	VFMADD231PD Z22, Z24, Z18
+	VFMADD231PD Z23, Z24, Z19
+	ADDQ        R9, R8
+	ADDQ        $+8, DI
+	SUBQ        $+8, SI
+	CMPQ        SI, $+8
+	JGE         loop2
+
+skip1:
+	CMPQ SI, $+1
+	JLT  skip3
+
+loop4:
+	MOVQ        $+8, R8
+	CMPQ        SI, R8
+	CMOVQLT     SI, R8
+	MOVQ        $-1, R9
+	BZHIQ       R8, R9, R9
+	KMOVW       R9, K1
+	PREFETCHT0  1024(AX)(DI*8)
+	VMOVUPD.Z   (AX)(DI*8), K1, Z20
+	PREFETCHT0  1024(CX)(DI*8)
+	VMOVUPD.Z   (CX)(DI*8), K1, Z21
+	PREFETCHT0  1024(DX)(DI*8)
+	VMOVUPD.Z   (DX)(DI*8), K1, Z22
+	PREFETCHT0  1024(BX)(DI*8)
+	VMOVUPD.Z   (BX)(DI*8), K1, Z23
+	MOVQ        a_base+24(FP), R8
+	MOVQ        lda+48(FP), R9
+	IMUL3Q      $+8, R9, R9
+	VMOVUPD.Z   (R8)(DI*8), K1, Z24
+	VFMADD231PD Z20, Z24, Z0
+	VFMADD231PD Z21, Z24, Z1
+	VFMADD231PD Z22, Z24, Z2
+	VFMADD231PD Z23, Z24, Z3
+	ADDQ        R9, R8
+	VMOVUPD.Z   (R8)(DI*8), K1, Z24
+	VFMADD231PD Z20, Z24, Z4
+	VFMADD231PD Z21, Z24, Z5
+	VFMADD231PD Z22, Z24, Z6
+	VFMADD231PD Z23, Z24, Z7
+	ADDQ        R9, R8
+	VMOVUPD.Z   (R8)(DI*8), K1, Z24
+	VFMADD231PD Z20, Z24, Z8
+	VFMADD231PD Z21, Z24, Z9
+	VFMADD231PD Z22, Z24, Z10
+	VFMADD231PD Z23, Z24, Z11
+	ADDQ        R9, R8
+	VMOVUPD.Z   (R8)(DI*8), K1, Z24
+	VFMADD231PD Z20, Z24, Z12
+	VFMADD231PD Z21, Z24, Z13
+	VFMADD231PD Z22, Z24, Z14
+	VFMADD231PD Z23, Z24, Z15
+	ADDQ        R9, R8
+	VMOVUPD.Z   (R8)(DI*8), K1, Z24
+	VFMADD231PD Z20, Z24, Z16
+	VFMADD231PD Z21, Z24, Z17
+	VFMADD231PD Z22, Z24, Z18
+	VFMADD231PD Z23, Z24, Z19
+	ADDQ        R9, R8
+	ADDQ        $+8, DI
+	SUBQ        $+8, SI
+	CMPQ        SI, $+1
+	JGE         loop4
+
+skip3:
+	MOVQ       sums_base+0(FP), AX
+	VSHUFF32X4 $0x88, Z0, Z0, Z20
+	VSHUFF32X4 $0xdd, Z0, Z0, Z0
+	VADDPD     Z0, Z20, Z0
+	VSHUFF32X4 $0x88, Z0, Z0, Z20
+	VSHUFF32X4 $0xdd, Z0, Z0, Z0
+	VADDPD     Z0, Z20, Z0
+	VUNPCKHPD  Z0, Z0, Z20
+	VADDPD     Z20, Z0, Z0
+	MOVQ       $+1, CX
+	MOVQ       $+8, DX
+	CMPQ       CX, DX
+	CMOVQLT    CX, DX
+	MOVQ       $-1, CX
+	BZHIQ      DX, CX, CX
+	KMOVW      CX, K1
+	VMOVUPD    Z0, K1, (AX)
+	VSHUFF32X4 $0x88, Z1, Z1, Z0
+	VSHUFF32X4 $0xdd, Z1, Z1, Z1
+	VADDPD     Z1, Z0, Z0
+	VSHUFF32X4 $0x88, Z0, Z0, Z1
+	VSHUFF32X4 $0xdd, Z0, Z0, Z0
+	VADDPD     Z0, Z1, Z0
+	VUNPCKHPD  Z0, Z0, Z1
+	VADDPD     Z1, Z0, Z0
+	MOVQ       $+1, CX
+	MOVQ       $+8, DX
+	CMPQ       CX, DX
+	CMOVQLT    CX, DX
+	MOVQ       $-1, CX
+	BZHIQ      DX, CX, CX
+	KMOVW      CX, K1
+	VMOVUPD    Z0, K1, 8(AX)
+	VSHUFF32X4 $0x88, Z2, Z2, Z0
+	VSHUFF32X4 $0xdd, Z2, Z2, Z1
+	VADDPD     Z1, Z0, Z0
+	VSHUFF32X4 $0x88, Z0, Z0, Z1
+	VSHUFF32X4 $0xdd, Z0, Z0, Z0
+	VADDPD     Z0, Z1, Z0
+	VUNPCKHPD  Z0, Z0, Z1
+	VADDPD     Z1, Z0, Z0
+	MOVQ       $+1, CX
+	MOVQ       $+8, DX
+	CMPQ       CX, DX
+	CMOVQLT    CX, DX
+	MOVQ       $-1, CX
+	BZHIQ      DX, CX, CX
+	KMOVW      CX, K1
+	VMOVUPD    Z0, K1, 16(AX)
+	VSHUFF32X4 $0x88, Z3, Z3, Z0
+	VSHUFF32X4 $0xdd, Z3, Z3, Z1
+	VADDPD     Z1, Z0, Z0
+	VSHUFF32X4 $0x88, Z0, Z0, Z1
+	VSHUFF32X4 $0xdd, Z0, Z0, Z0
+	VADDPD     Z0, Z1, Z0
+	VUNPCKHPD  Z0, Z0, Z1
+	VADDPD     Z1, Z0, Z0
+	MOVQ       $+1, CX
+	MOVQ       $+8, DX
+	CMPQ       CX, DX
+	CMOVQLT    CX, DX
+	MOVQ       $-1, CX
+	BZHIQ      DX, CX, CX
+	KMOVW      CX, K1
+	VMOVUPD    Z0, K1, 24(AX)
+	VSHUFF32X4 $0x88, Z4, Z4, Z0
+	VSHUFF32X4 $0xdd, Z4, Z4, Z1
+	VADDPD     Z1, Z0, Z0
+	VSHUFF32X4 $0x88, Z0, Z0, Z1
+	VSHUFF32X4 $0xdd, Z0, Z0, Z0
+	VADDPD     Z0, Z1, Z0
+	VUNPCKHPD  Z0, Z0, Z1
+	VADDPD     Z1, Z0, Z0
+	MOVQ       $+1, CX
+	MOVQ       $+8, DX
+	CMPQ       CX, DX
+	CMOVQLT    CX, DX
+	MOVQ       $-1, CX
+	BZHIQ      DX, CX, CX
+	KMOVW      CX, K1
+	VMOVUPD    Z0, K1, 32(AX)
+	VSHUFF32X4 $0x88, Z5, Z5, Z0
+	VSHUFF32X4 $0xdd, Z5, Z5, Z1
+	VADDPD     Z1, Z0, Z0
+	VSHUFF32X4 $0x88, Z0, Z0, Z1
+	VSHUFF32X4 $0xdd, Z0, Z0, Z0
+	VADDPD     Z0, Z1, Z0
+	VUNPCKHPD  Z0, Z0, Z1
+	VADDPD     Z1, Z0, Z0
+	MOVQ       $+1, CX
+	MOVQ       $+8, DX
+	CMPQ       CX, DX
+	CMOVQLT    CX, DX
+	MOVQ       $-1, CX
+	BZHIQ      DX, CX, CX
+	KMOVW      CX, K1
+	VMOVUPD    Z0, K1, 40(AX)
+	VSHUFF32X4 $0x88, Z6, Z6, Z0
+	VSHUFF32X4 $0xdd, Z6, Z6, Z1
+	VADDPD     Z1, Z0, Z0
+	VSHUFF32X4 $0x88, Z0, Z0, Z1
+	VSHUFF32X4 $0xdd, Z0, Z0, Z0
+	VADDPD     Z0, Z1, Z0
+	VUNPCKHPD  Z0, Z0, Z1
+	VADDPD     Z1, Z0, Z0
+	MOVQ       $+1, CX
+	MOVQ       $+8, DX
+	CMPQ       CX, DX
+	CMOVQLT    CX, DX
+	MOVQ       $-1, CX
+	BZHIQ      DX, CX, CX
+	KMOVW      CX, K1
+	VMOVUPD    Z0, K1, 48(AX)
+	VSHUFF32X4 $0x88, Z7, Z7, Z0
+	VSHUFF32X4 $0xdd, Z7, Z7, Z1
+	VADDPD     Z1, Z0, Z0
+	VSHUFF32X4 $0x88, Z0, Z0, Z1
+	VSHUFF32X4 $0xdd, Z0, Z0, Z0
+	VADDPD     Z0, Z1, Z0
+	VUNPCKHPD  Z0, Z0, Z1
+	VADDPD     Z1, Z0, Z0
+	MOVQ       $+1, CX
+	MOVQ       $+8, DX
+	CMPQ       CX, DX
+	CMOVQLT    CX, DX
+	MOVQ       $-1, CX
+	BZHIQ      DX, CX, CX
+	KMOVW      CX, K1
+	VMOVUPD    Z0, K1, 56(AX)
+	VSHUFF32X4 $0x88, Z8, Z8, Z0
+	VSHUFF32X4 $0xdd, Z8, Z8, Z1
+	VADDPD     Z1, Z0, Z0
+	VSHUFF32X4 $0x88, Z0, Z0, Z1
+	VSHUFF32X4 $0xdd, Z0, Z0, Z0
+	VADDPD     Z0, Z1, Z0
+	VUNPCKHPD  Z0, Z0, Z1
+	VADDPD     Z1, Z0, Z0
+	MOVQ       $+1, CX
+	MOVQ       $+8, DX
+	CMPQ       CX, DX
+	CMOVQLT    CX, DX
+	MOVQ       $-1, CX
+	BZHIQ      DX, CX, CX
+	KMOVW      CX, K1
+	VMOVUPD    Z0, K1, 64(AX)
+	VSHUFF32X4 $0x88, Z9, Z9, Z0
+	VSHUFF32X4 $0xdd, Z9, Z9, Z1
+	VADDPD     Z1, Z0, Z0
+	VSHUFF32X4 $0x88, Z0, Z0, Z1
+	VSHUFF32X4 $0xdd, Z0, Z0, Z0
+	VADDPD     Z0, Z1, Z0
+	VUNPCKHPD  Z0, Z0, Z1
+	VADDPD     Z1, Z0, Z0
+	MOVQ       $+1, CX
+	MOVQ       $+8, DX
+	CMPQ       CX, DX
+	CMOVQLT    CX, DX
+	MOVQ       $-1, CX
+	BZHIQ      DX, CX, CX
+	KMOVW      CX, K1
+	VMOVUPD    Z0, K1, 72(AX)
+	VSHUFF32X4 $0x88, Z10, Z10, Z0
+	VSHUFF32X4 $0xdd, Z10, Z10, Z1
+	VADDPD     Z1, Z0, Z0
+	VSHUFF32X4 $0x88, Z0, Z0, Z1
+	VSHUFF32X4 $0xdd, Z0, Z0, Z0
+	VADDPD     Z0, Z1, Z0
+	VUNPCKHPD  Z0, Z0, Z1
+	VADDPD     Z1, Z0, Z0
+	MOVQ       $+1, CX
+	MOVQ       $+8, DX
+	CMPQ       CX, DX
+	CMOVQLT    CX, DX
+	MOVQ       $-1, CX
+	BZHIQ      DX, CX, CX
+	KMOVW      CX, K1
+	VMOVUPD    Z0, K1, 80(AX)
+	VSHUFF32X4 $0x88, Z11, Z11, Z0
+	VSHUFF32X4 $0xdd, Z11, Z11, Z1
+	VADDPD     Z1, Z0, Z0
+	VSHUFF32X4 $0x88, Z0, Z0, Z1
+	VSHUFF32X4 $0xdd, Z0, Z0, Z0
+	VADDPD     Z0, Z1, Z0
+	VUNPCKHPD  Z0, Z0, Z1
+	VADDPD     Z1, Z0, Z0
+	MOVQ       $+1, CX
+	MOVQ       $+8, DX
+	CMPQ       CX, DX
+	CMOVQLT    CX, DX
+	MOVQ       $-1, CX
+	BZHIQ      DX, CX, CX
+	KMOVW      CX, K1
+	VMOVUPD    Z0, K1, 88(AX)
+	VSHUFF32X4 $0x88, Z12, Z12, Z0
+	VSHUFF32X4 $0xdd, Z12, Z12, Z1
+	VADDPD     Z1, Z0, Z0
+	VSHUFF32X4 $0x88, Z0, Z0, Z1
+	VSHUFF32X4 $0xdd, Z0, Z0, Z0
+	VADDPD     Z0, Z1, Z0
+	VUNPCKHPD  Z0, Z0, Z1
+	VADDPD     Z1, Z0, Z0
+	MOVQ       $+1, CX
+	MOVQ       $+8, DX
+	CMPQ       CX, DX
+	CMOVQLT    CX, DX
+	MOVQ       $-1, CX
+	BZHIQ      DX, CX, CX
+	KMOVW      CX, K1
+	VMOVUPD    Z0, K1, 96(AX)
+	VSHUFF32X4 $0x88, Z13, Z13, Z0
+	VSHUFF32X4 $0xdd, Z13, Z13, Z1
+	VADDPD     Z1, Z0, Z0
+	VSHUFF32X4 $0x88, Z0, Z0, Z1
+	VSHUFF32X4 $0xdd, Z0, Z0, Z0
+	VADDPD     Z0, Z1, Z0
+	VUNPCKHPD  Z0, Z0, Z1
+	VADDPD     Z1, Z0, Z0
+	MOVQ       $+1, CX
+	MOVQ       $+8, DX
+	CMPQ       CX, DX
+	CMOVQLT    CX, DX
+	MOVQ       $-1, CX
+	BZHIQ      DX, CX, CX
+	KMOVW      CX, K1
+	VMOVUPD    Z0, K1, 104(AX)
+	VSHUFF32X4 $0x88, Z14, Z14, Z0
+	VSHUFF32X4 $0xdd, Z14, Z14, Z1
+	VADDPD     Z1, Z0, Z0
+	VSHUFF32X4 $0x88, Z0, Z0, Z1
+	VSHUFF32X4 $0xdd, Z0, Z0, Z0
+	VADDPD     Z0, Z1, Z0
+	VUNPCKHPD  Z0, Z0, Z1
+	VADDPD     Z1, Z0, Z0
+	MOVQ       $+1, CX
+	MOVQ       $+8, DX
+	CMPQ       CX, DX
+	CMOVQLT    CX, DX
+	MOVQ       $-1, CX
+	BZHIQ      DX, CX, CX
+	KMOVW      CX, K1
+	VMOVUPD    Z0, K1, 112(AX)
+	VSHUFF32X4 $0x88, Z15, Z15, Z0
+	VSHUFF32X4 $0xdd, Z15, Z15, Z1
+	VADDPD     Z1, Z0, Z0
+	VSHUFF32X4 $0x88, Z0, Z0, Z1
+	VSHUFF32X4 $0xdd, Z0, Z0, Z0
+	VADDPD     Z0, Z1, Z0
+	VUNPCKHPD  Z0, Z0, Z1
+	VADDPD     Z1, Z0, Z0
+	MOVQ       $+1, CX
+	MOVQ       $+8, DX
+	CMPQ       CX, DX
+	CMOVQLT    CX, DX
+	MOVQ       $-1, CX
+	BZHIQ      DX, CX, CX
+	KMOVW      CX, K1
+	VMOVUPD    Z0, K1, 120(AX)
+	VSHUFF32X4 $0x88, Z16, Z16, Z0
+	VSHUFF32X4 $0xdd, Z16, Z16, Z1
+	VADDPD     Z1, Z0, Z0
+	VSHUFF32X4 $0x88, Z0, Z0, Z1
+	VSHUFF32X4 $0xdd, Z0, Z0, Z0
+	VADDPD     Z0, Z1, Z0
+	VUNPCKHPD  Z0, Z0, Z1
+	VADDPD     Z1, Z0, Z0
+	MOVQ       $+1, CX
+	MOVQ       $+8, DX
+	CMPQ       CX, DX
+	CMOVQLT    CX, DX
+	MOVQ       $-1, CX
+	BZHIQ      DX, CX, CX
+	KMOVW      CX, K1
+	VMOVUPD    Z0, K1, 128(AX)
+	VSHUFF32X4 $0x88, Z17, Z17, Z0
+	VSHUFF32X4 $0xdd, Z17, Z17, Z1
+	VADDPD     Z1, Z0, Z0
+	VSHUFF32X4 $0x88, Z0, Z0, Z1
+	VSHUFF32X4 $0xdd, Z0, Z0, Z0
+	VADDPD     Z0, Z1, Z0
+	VUNPCKHPD  Z0, Z0, Z1
+	VADDPD     Z1, Z0, Z0
+	MOVQ       $+1, CX
+	MOVQ       $+8, DX
+	CMPQ       CX, DX
+	CMOVQLT    CX, DX
+	MOVQ       $-1, CX
+	BZHIQ      DX, CX, CX
+	KMOVW      CX, K1
+	VMOVUPD    Z0, K1, 136(AX)
+	VSHUFF32X4 $0x88, Z18, Z18, Z0
+	VSHUFF32X4 $0xdd, Z18, Z18, Z1
+	VADDPD     Z1, Z0, Z0
+	VSHUFF32X4 $0x88, Z0, Z0, Z1
+	VSHUFF32X4 $0xdd, Z0, Z0, Z0
+	VADDPD     Z0, Z1, Z0
+	VUNPCKHPD  Z0, Z0, Z1
+	VADDPD     Z1, Z0, Z0
+	MOVQ       $+1, CX
+	MOVQ       $+8, DX
+	CMPQ       CX, DX
+	CMOVQLT    CX, DX
+	MOVQ       $-1, CX
+	BZHIQ      DX, CX, CX
+	KMOVW      CX, K1
+	VMOVUPD    Z0, K1, 144(AX)
+	VSHUFF32X4 $0x88, Z19, Z19, Z0
+	VSHUFF32X4 $0xdd, Z19, Z19, Z1
+	VADDPD     Z1, Z0, Z0
+	VSHUFF32X4 $0x88, Z0, Z0, Z1
+	VSHUFF32X4 $0xdd, Z0, Z0, Z0
+	VADDPD     Z0, Z1, Z0
+	VUNPCKHPD  Z0, Z0, Z1
+	VADDPD     Z1, Z0, Z0
+	MOVQ       $+1, CX
+	MOVQ       $+8, DX
+	CMPQ       CX, DX
+	CMOVQLT    CX, DX
+	MOVQ       $-1, CX
+	BZHIQ      DX, CX, CX
+	KMOVW      CX, K1
+	VMOVUPD    Z0, K1, 152(AX)
 	VZEROUPPER
 	RET
 
@@ -10087,6 +13872,553 @@ skip9:
 	ADDQ        CX, AX
 
 end8:
+	VZEROUPPER
+	RET
+
+// func dots6F64AVX512(sums []float64, a []float64, lda int, b []float64, ldb int, depth int)
+// Requires: AVX, AVX512F, BMI2, CMOV, MMX+
+TEXT ·dots6F64AVX512(SB), NOSPLIT, $0-96
+	VBROADCASTSD constants<>+0(SB), Z0
+	VBROADCASTSD constants<>+0(SB), Z1
+	VBROADCASTSD constants<>+0(SB), Z2
+	VBROADCASTSD constants<>+0(SB), Z3
+	VBROADCASTSD constants<>+0(SB), Z4
+	VBROADCASTSD constants<>+0(SB), Z5
+	VBROADCASTSD constants<>+0(SB), Z6
+	VBROADCASTSD constants<>+0(SB), Z7
+	VBROADCASTSD constants<>+0(SB), Z8
+	VBROADCASTSD constants<>+0(SB), Z9
+	VBROADCASTSD constants<>+0(SB), Z10
+	VBROADCASTSD constants<>+0(SB), Z11
+	VBROADCASTSD constants<>+0(SB), Z12
+	VBROADCASTSD constants<>+0(SB), Z13
+	VBROADCASTSD constants<>+0(SB), Z14
+	VBROADCASTSD constants<>+0(SB), Z15
+	VBROADCASTSD constants<>+0(SB), Z16
+	VBROADCASTSD constants<>+0(SB), Z17
+	VBROADCASTSD constants<>+0(SB), Z18
+	VBROADCASTSD constants<>+0(SB), Z19
+	VBROADCASTSD constants<>+0(SB), Z20
+	VBROADCASTSD constants<>+0(SB), Z21
+	VBROADCASTSD constants<>+0(SB), Z22
+	VBROADCASTSD constants<>+0(SB), Z23
+	MOVQ         b_base+56(FP), AX
+	MOVQ         ldb+80(FP), CX
+	IMUL3Q       $+8, CX, CX
+	ADDQ         AX, CX
+	MOVQ         ldb+80(FP), DX
+	IMUL3Q       $+16, DX, DX
+	ADDQ         AX, DX
+	MOVQ         ldb+80(FP), BX
+	IMUL3Q       $+24, BX, BX
+	ADDQ         AX, BX
+	MOVQ         depth+88(FP), SI
+	MOVQ         $+0, DI
+	CMPQ         SI, $+8
+	JLT          skip1
+
+loop2:
+	PREFETCHT0  1024(AX)(DI*8)
+	VMOVUPS     (AX)(DI*8), Z24
+	PREFETCHT0  1024(CX)(DI*8)
+	VMOVUPS     (CX)(DI*8), Z25
+	PREFETCHT0  1024(DX)(DI*8)
+	VMOVUPS     (DX)(DI*8), Z26
+	PREFETCHT0  1024(BX)(DI*8)
+	VMOVUPS     (BX)(DI*8), Z27
+	MOVQ        a_base+24(FP), R8
+	MOVQ        lda+48(FP), R9
+	IMUL3Q      $+8, R9, R9
+	VMOVUPS     (R8)(DI*8), Z28
+	VFMADD231PD Z24, Z28, Z0
+	VFMADD231PD Z25, Z28, Z1
+	VFMADD231PD Z26, Z28, Z2
+	VFMADD231PD Z27, Z28, Z3
+	ADDQ        R9, R8
+	VMOVUPS     (R8)(DI*8), Z28
+	VFMADD231PD Z24, Z28, Z4
+	VFMADD231PD Z25, Z28, Z5
+	VFMADD231PD Z26, Z28, Z6
+	VFMADD231PD Z27, Z28, Z7
+	ADDQ        R9, R8
+	VMOVUPS     (R8)(DI*8), Z28
+	VFMADD231PD Z24, Z28, Z8
+	VFMADD231PD Z25, Z28, Z9
+	VFMADD231PD Z26, Z28, Z10
+	VFMADD231PD Z27, Z28, Z11
+	ADDQ        R9, R8
+	VMOVUPS     (R8)(DI*8), Z28
+	VFMADD231PD Z24, Z28, Z12
+	VFMADD231PD Z25, Z28, Z13
+	VFMADD231PD Z26, Z28, Z14
+	VFMADD231PD Z27, Z28, Z15
+	ADDQ        R9, R8
+	VMOVUPS     (R8)(DI*8), Z28
+	VFMADD231PD Z24, Z28, Z16
+	VFMADD231PD Z25, Z28, Z17
+	VFMADD231PD Z26, Z28, Z18
+	VFMADD231PD Z27, Z28, Z19
+	ADDQ        R9, R8
+	VMOVUPS     (R8)(DI*8), Z28
+	VFMADD231PD Z24, Z28, Z20
+	VFMADD231PD Z25, Z28, Z21
+	VFMADD231PD Z26, Z28, Z22
+	VFMADD231PD Z27, Z28, Z23
+	ADDQ        R9, R8
+	ADDQ        $+8, DI
+	SUBQ        $+8, SI
+	CMPQ        SI, $+8
+	JGE         loop2
+
+skip1:
+	CMPQ SI, $+1
+	JLT  skip3
+
+loop4:
+	MOVQ        $+8, R8
+	CMPQ        SI, R8
+	CMOVQLT     SI, R8
+	MOVQ        $-1, R9
+	BZHIQ       R8, R9, R9
+	KMOVW       R9, K1
+	PREFETCHT0  1024(AX)(DI*8)
+	VMOVUPD.Z   (AX)(DI*8), K1, Z24
+	PREFETCHT0  1024(CX)(DI*8)
+	VMOVUPD.Z   (CX)(DI*8), K1, Z25
+	PREFETCHT0  1024(DX)(DI*8)
+	VMOVUPD.Z   (DX)(DI*8), K1, Z26
+	PREFETCHT0  1024(BX)(DI*8)
+	VMOVUPD.Z   (BX)(DI*8), K1, Z27
+	MOVQ        a_base+24(FP), R8
+	MOVQ        lda+48(FP), R9
+	IMUL3Q      $+8, R9, R9
+	VMOVUPD.Z   (R8)(DI*8), K1, Z28
+	VFMADD231PD Z24, Z28, Z0
+	VFMADD231PD Z25, Z28, Z1
+	VFMADD231PD Z26, Z28, Z2
+	VFMADD231PD Z27, Z28, Z3
+	ADDQ        R9, R8
+	VMOVUPD.Z   (R8)(DI*8), K1, Z28
+	VFMADD231PD Z24, Z28, Z4
+	VFMADD231PD Z25, Z28, Z5
+	VFMADD231PD Z26, Z28, Z6
+	VFMADD231PD Z27, Z28, Z7
+	ADDQ        R9, R8
+	VMOVUPD.Z   (R8)(DI*8), K1, Z28
+	VFMADD231PD Z24, Z28, Z8
+	VFMADD231PD Z25, Z28, Z9
+	VFMADD231PD Z26, Z28, Z10
+	VFMADD231PD Z27, Z28, Z11
+	ADDQ        R9, R8
+	VMOVUPD.Z   (R8)(DI*8), K1, Z28
+	VFMADD231PD Z24, Z28, Z12
+	VFMADD231PD Z25, Z28, Z13
+	VFMADD231PD Z26, Z28, Z14
+	VFMADD231PD Z27, Z28, Z15
+	ADDQ        R9, R8
+	VMOVUPD.Z   (R8)(DI*8), K1, Z28
+	VFMADD231PD Z24, Z28, Z16
+	VFMADD231PD Z25, Z28, Z17
+	VFMADD231PD Z26, Z28, Z18
+	VFMADD231PD Z27, Z28, Z19
+	ADDQ        R9, R8
+	VMOVUPD.Z   (R8)(DI*8), K1, Z28
+	VFMADD231PD Z24, Z28, Z20
+	VFMADD231PD Z25, Z28, Z21
+	VFMADD231PD Z26, Z28, Z22
+	VFMADD231PD Z27, Z28, Z23
+	ADDQ        R9, R8
+	ADDQ        $+8, DI
+	SUBQ        $+8, SI
+	CMPQ        SI, $+1
+	JGE         loop4
+
+skip3:
+	MOVQ       sums_base+0(FP), AX
+	VSHUFF32X4 $0x88, Z0, Z0, Z24
+	VSHUFF32X4 $0xdd, Z0, Z0, Z0
+	VADDPD     Z0, Z24, Z0
+	VSHUFF32X4 $0x88, Z0, Z0, Z24
+	VSHUFF32X4 $0xdd, Z0, Z0, Z0
+	VADDPD     Z0, Z24, Z0
+	VUNPCKHPD  Z0, Z0, Z24
+	VADDPD     Z24, Z0, Z0
+	MOVQ       $+1, CX
+	MOVQ       $+8, DX
+	CMPQ       CX, DX
+	CMOVQLT    CX, DX
+	MOVQ       $-1, CX
+	BZHIQ      DX, CX, CX
+	KMOVW      CX, K1
+	VMOVUPD    Z0, K1, (AX)
+	VSHUFF32X4 $0x88, Z1, Z1, Z0
+	VSHUFF32X4 $0xdd, Z1, Z1, Z1
+	VADDPD     Z1, Z0, Z0
+	VSHUFF32X4 $0x88, Z0, Z0, Z1
+	VSHUFF32X4 $0xdd, Z0, Z0, Z0
+	VADDPD     Z0, Z1, Z0
+	VUNPCKHPD  Z0, Z0, Z1
+	VADDPD     Z1, Z0, Z0
+	MOVQ       $+1, CX
+	MOVQ       $+8, DX
+	CMPQ       CX, DX
+	CMOVQLT    CX, DX
+	MOVQ       $-1, CX
+	BZHIQ      DX, CX, CX
+	KMOVW      CX, K1
+	VMOVUPD    Z0, K1, 8(AX)
+	VSHUFF32X4 $0x88, Z2, Z2, Z0
+	VSHUFF32X4 $0xdd, Z2, Z2, Z1
+	VADDPD     Z1, Z0, Z0
+	VSHUFF32X4 $0x88, Z0, Z0, Z1
+	VSHUFF32X4 $0xdd, Z0, Z0, Z0
+	VADDPD     Z0, Z1, Z0
+	VUNPCKHPD  Z0, Z0, Z1
+	VADDPD     Z1, Z0, Z0
+	MOVQ       $+1, CX
+	MOVQ       $+8, DX
+	CMPQ       CX, DX
+	CMOVQLT    CX, DX
+	MOVQ       $-1, CX
+	BZHIQ      DX, CX, CX
+	KMOVW      CX, K1
+	VMOVUPD    Z0, K1, 16(AX)
+	VSHUFF32X4 $0x88, Z3, Z3, Z0
+	VSHUFF32X4 $0xdd, Z3, Z3, Z1
+	VADDPD     Z1, Z0, Z0
+	VSHUFF32X4 $0x88, Z0, Z0, Z1
+	VSHUFF32X4 $0xdd, Z0, Z0, Z0
+	VADDPD     Z0, Z1, Z0
+	VUNPCKHPD  Z0, Z0, Z1
+	VADDPD     Z1, Z0, Z0
+	MOVQ       $+1, CX
+	MOVQ       $+8, DX
+	CMPQ       CX, DX
+	CMOVQLT    CX, DX
+	MOVQ       $-1, CX
+	BZHIQ      DX, CX, CX
+	KMOVW      CX, K1
+	VMOVUPD    Z0, K1, 24(AX)
+	VSHUFF32X4 $0x88, Z4, Z4, Z0
+	VSHUFF32X4 $0xdd, Z4, Z4, Z1
+	VADDPD     Z1, Z0, Z0
+	VSHUFF32X4 $0x88, Z0, Z0, Z1
+	VSHUFF32X4 $0xdd, Z0, Z0, Z0
+	VADDPD     Z0, Z1, Z0
+	VUNPCKHPD  Z0, Z0, Z1
+	VADDPD     Z1, Z0, Z0
+	MOVQ       $+1, CX
+	MOVQ       $+8, DX
+	CMPQ       CX, DX
+	CMOVQLT    CX, DX
+	MOVQ       $-1, CX
+	BZHIQ      DX, CX, CX
+	KMOVW      CX, K1
+	VMOVUPD    Z0, K1, 32(AX)
+	VSHUFF32X4 $0x88, Z5, Z5, Z0
+	VSHUFF32X4 $0xdd, Z5, Z5, Z1
+	VADDPD     Z1, Z0, Z0
+	VSHUFF32X4 $0x88, Z0, Z0, Z1
+	VSHUFF32X4 $0xdd, Z0, Z0, Z0
+	VADDPD     Z0, Z1, Z0
+	VUNPCKHPD  Z0, Z0, Z1
+	VADDPD     Z1, Z0, Z0
+	MOVQ       $+1, CX
+	MOVQ       $+8, DX
+	CMPQ       CX, DX
+	CMOVQLT    CX, DX
+	MOVQ       $-1, CX
+	BZHIQ      DX, CX, CX
+	KMOVW      CX, K1
+	VMOVUPD    Z0, K1, 40(AX)
+	VSHUFF32X4 $0x88, Z6, Z6, Z0
+	VSHUFF32X4 $0xdd, Z6, Z6, Z1
+	VADDPD     Z1, Z0, Z0
+	VSHUFF32X4 $0x88, Z0, Z0, Z1
+	VSHUFF32X4 $0xdd, Z0, Z0, Z0
+	VADDPD     Z0, Z1, Z0
+	VUNPCKHPD  Z0, Z0, Z1
+	VADDPD     Z1, Z0, Z0
+	MOVQ       $+1, CX
+	MOVQ       $+8, DX
+	CMPQ       CX, DX
+	CMOVQLT    CX, DX
+	MOVQ       $-1, CX
+	BZHIQ      DX, CX, CX
+	KMOVW      CX, K1
+	VMOVUPD    Z0, K1, 48(AX)
+	VSHUFF32X4 $0x88, Z7, Z7, Z0
+	VSHUFF32X4 $0xdd, Z7, Z7, Z1
+	VADDPD     Z1, Z0, Z0
+	VSHUFF32X4 $0x88, Z0, Z0, Z1
+	VSHUFF32X4 $0xdd, Z0, Z0, Z0
+	VADDPD     Z0, Z1, Z0
+	VUNPCKHPD  Z0, Z0, Z1
+	VADDPD     Z1, Z0, Z0
+	MOVQ       $+1, CX
+	MOVQ       $+8, DX
+	CMPQ       CX, DX
+	CMOVQLT    CX, DX
+	MOVQ       $-1, CX
+	BZHIQ      DX, CX, CX
+	KMOVW      CX, K1
+	VMOVUPD    Z0, K1, 56(AX)
+	VSHUFF32X4 $0x88, Z8, Z8, Z0
+	VSHUFF32X4 $0xdd, Z8, Z8, Z1
+	VADDPD     Z1, Z0, Z0
+	VSHUFF32X4 $0x88, Z0, Z0, Z1
+	VSHUFF32X4 $0xdd, Z0, Z0, Z0
+	VADDPD     Z0, Z1, Z0
+	VUNPCKHPD  Z0, Z0, Z1
+	VADDPD     Z1, Z0, Z0
+	MOVQ       $+1, CX
+	MOVQ       $+8, DX
+	CMPQ       CX, DX
+	CMOVQLT    CX, DX
+	MOVQ       $-1, CX
+	BZHIQ      DX, CX, CX
+	KMOVW      CX, K1
+	VMOVUPD    Z0, K1, 64(AX)
+	VSHUFF32X4 $0x88, Z9, Z9, Z0
+	VSHUFF32X4 $0xdd, Z9, Z9, Z1
+	VADDPD     Z1, Z0, Z0
+	VSHUFF32X4 $0x88, Z0, Z0, Z1
+	VSHUFF32X4 $0xdd, Z0, Z0, Z0
+	VADDPD     Z0, Z1, Z0
+	VUNPCKHPD  Z0, Z0, Z1
+	VADDPD     Z1, Z0, Z0
+	MOVQ       $+1, CX
+	MOVQ       $+8, DX
+	CMPQ       CX, DX
+	CMOVQLT    CX, DX
+	MOVQ       $-1, CX
+	BZHIQ      DX, CX, CX
+	KMOVW      CX, K1
+	VMOVUPD    Z0, K1, 72(AX)
+	VSHUFF32X4 $0x88, Z10, Z10, Z0
+	VSHUFF32X4 $0xdd, Z10, Z10, Z1
+	VADDPD     Z1, Z0, Z0
+	VSHUFF32X4 $0x88, Z0, Z0, Z1
+	VSHUFF32X4 $0xdd, Z0, Z0, Z0
+	VADDPD     Z0, Z1, Z0
+	VUNPCKHPD  Z0, Z0, Z1
+	VADDPD     Z1, Z0, Z0
+	MOVQ       $+1, CX
+	MOVQ       $+8, DX
+	CMPQ       CX, DX
+	CMOVQLT    CX, DX
+	MOVQ       $-1, CX
+	BZHIQ      DX, CX, CX
+	KMOVW      CX, K1
+	VMOVUPD    Z0, K1, 80(AX)
+	VSHUFF32X4 $0x88, Z11, Z11, Z0
+	VSHUFF32X4 $0xdd, Z11, Z11, Z1
+	VADDPD     Z1, Z0, Z0
+	VSHUFF32X4 $0x88, Z0, Z0, Z1
+	VSHUFF32X4 $0xdd, Z0, Z0, Z0
+	VADDPD     Z0, Z1, Z0
+	VUNPCKHPD  Z0, Z0, Z1
+	VADDPD     Z1, Z0, Z0
+	MOVQ       $+1, CX
+	MOVQ       $+8, DX
+	CMPQ       CX, DX
+	CMOVQLT    CX, DX
+	MOVQ       $-1, CX
+	BZHIQ      DX, CX, CX
+	KMOVW      CX, K1
+	VMOVUPD    Z0, K1, 88(AX)
+	VSHUFF32X4 $0x88, Z12, Z12, Z0
+	VSHUFF32X4 $0xdd, Z12, Z12, Z1
+	VADDPD     Z1, Z0, Z0
+	VSHUFF32X4 $0x88, Z0, Z0, Z1
+	VSHUFF32X4 $0xdd, Z0, Z0, Z0
+	VADDPD     Z0, Z1, Z0
+	VUNPCKHPD  Z0, Z0, Z1
+	VADDPD     Z1, Z0, Z0
+	MOVQ       $+1, CX
+	MOVQ       $+8, DX
+	CMPQ       CX, DX
+	CMOVQLT    CX, DX
+	MOVQ       $-1, CX
+	BZHIQ      DX, CX, CX
+	KMOVW      CX, K1
+	VMOVUPD    Z0, K1, 96(AX)
+	VSHUFF32X4 $0x88, Z13, Z13, Z0
+	VSHUFF32X4 $0xdd, Z13, Z13, Z1
+	VADDPD     Z1, Z0, Z0
+	VSHUFF32X4 $0x88, Z0, Z0, Z1
+	VSHUFF32X4 $0xdd, Z0, Z0, Z0
+	VADDPD     Z0, Z1, Z0
+	VUNPCKHPD  Z0, Z0, Z1
+	VADDPD     Z1, Z0, Z0
+	MOVQ       $+1, CX
+	MOVQ       $+8, DX
+	CMPQ       CX, DX
+	CMOVQLT    CX, DX
+	MOVQ       $-1, CX
+	BZHIQ      DX, CX, CX
+	KMOVW      CX, K1
+	VMOVUPD    Z0, K1, 104(AX)
+	VSHUFF32X4 $0x88, Z14, Z14, Z0
+	VSHUFF32X4 $0xdd, Z14, Z14, Z1
+	VADDPD     Z1, Z0, Z0
+	VSHUFF32X4 $0x88, Z0, Z0, Z1
+	VSHUFF32X4 $0xdd, Z0, Z0, Z0
+	VADDPD     Z0, Z1, Z0
+	VUNPCKHPD  Z0, Z0, Z1
+	VADDPD     Z1, Z0, Z0
+	MOVQ       $+1, CX
+	MOVQ       $+8, DX
+	CMPQ       CX, DX
+	CMOVQLT    CX, DX
+	MOVQ       $-1, CX
+	BZHIQ      DX, CX, CX
+	KMOVW      CX, K1
+	VMOVUPD    Z0, K1, 112(AX)
+	VSHUFF32X4 $0x88, Z15, Z15, Z0
+	VSHUFF32X4 $0xdd, Z15, Z15, Z1
+	VADDPD     Z1, Z0, Z0
+	VSHUFF32X4 $0x88, Z0, Z0, Z1
+	VSHUFF32X4 $0xdd, Z0, Z0, Z0
+	VADDPD     Z0, Z1, Z0
+	VUNPCKHPD  Z0, Z0, Z1
+	VADDPD     Z1, Z0, Z0
+	MOVQ       $+1, CX
+	MOVQ       $+8, DX
+	CMPQ       CX, DX
+	CMOVQLT    CX, DX
+	MOVQ       $-1, CX
+	BZHIQ      DX, CX, CX
+	KMOVW      CX, K1
+	VMOVUPD    Z0, K1, 120(AX)
+	VSHUFF32X4 $0x88, Z16, Z16, Z0
+	VSHUFF32X4 $0xdd, Z16, Z16, Z1
+	VADDPD     Z1, Z0, Z0
+	VSHUFF32X4 $0x88, Z0, Z0, Z1
+	VSHUFF32X4 $0xdd, Z0, Z0, Z0
+	VADDPD     Z0, Z1, Z0
+	VUNPCKHPD  Z0, Z0, Z1
+	VADDPD     Z1, Z0, Z0
+	MOVQ       $+1, CX
+	MOVQ       $+8, DX
+	CMPQ       CX, DX
+	CMOVQLT    CX, DX
+	MOVQ       $-1, CX
+	BZHIQ      DX, CX, CX
+	KMOVW      CX, K1
+	VMOVUPD    Z0, K1, 128(AX)
+	VSHUFF32X4 $0x88, Z17, Z17, Z0
+	VSHUFF32X4 $0xdd, Z17, Z17, Z1
+	VADDPD     Z1, Z0, Z0
+	VSHUFF32X4 $0x88, Z0, Z0, Z1
+	VSHUFF32X4 $0xdd, Z0, Z0, Z0
+	VADDPD     Z0, Z1, Z0
+	VUNPCKHPD  Z0, Z0, Z1
+	VADDPD     Z1, Z0, Z0
+	MOVQ       $+1, CX
+	MOVQ       $+8, DX
+	CMPQ       CX, DX
+	CMOVQLT    CX, DX
+	MOVQ       $-1, CX
+	BZHIQ      DX, CX, CX
+	KMOVW      CX, K1
+	VMOVUPD    Z0, K1, 136(AX)
+	VSHUFF32X4 $0x88, Z18, Z18, Z0
+	VSHUFF32X4 $0xdd, Z18, Z18, Z1
+	VADDPD     Z1, Z0, Z0
+	VSHUFF32X4 $0x88, Z0, Z0, Z1
+	VSHUFF32X4 $0xdd, Z0, Z0, Z0
+	VADDPD     Z0, Z1, Z0
+	VUNPCKHPD  Z0, Z0, Z1
+	VADDPD     Z1, Z0, Z0
+	MOVQ       $+1, CX
+	MOVQ       $+8, DX
+	CMPQ       CX, DX
+	CMOVQLT    CX, DX
+	MOVQ       $-1, CX
+	BZHIQ      DX, CX, CX
+	KMOVW      CX, K1
+	VMOVUPD    Z0, K1, 144(AX)
+	VSHUFF32X4 $0x88, Z19, Z19, Z0
+	VSHUFF32X4 $0xdd, Z19, Z19, Z1
+	VADDPD     Z1, Z0, Z0
+	VSHUFF32X4 $0x88, Z0, Z0, Z1
+	VSHUFF32X4 $0xdd, Z0, Z0, Z0
+	VADDPD     Z0, Z1, Z0
+	VUNPCKHPD  Z0, Z0, Z1
+	VADDPD     Z1, Z0, Z0
+	MOVQ       $+1, CX
+	MOVQ       $+8, DX
+	CMPQ       CX, DX
+	CMOVQLT    CX, DX
+	MOVQ       $-1, CX
+	BZHIQ      DX, CX, CX
+	KMOVW      CX, K1
+	VMOVUPD    Z0, K1, 152(AX)
+	VSHUFF32X4 $0x88, Z20, Z20, Z0
+	VSHUFF32X4 $0xdd, Z20, Z20, Z1
+	VADDPD     Z1, Z0, Z0
+	VSHUFF32X4 $0x88, Z0, Z0, Z1
+	VSHUFF32X4 $0xdd, Z0, Z0, Z0
+	VADDPD     Z0, Z1, Z0
+	VUNPCKHPD  Z0, Z0, Z1
+	VADDPD     Z1, Z0, Z0
+	MOVQ       $+1, CX
+	MOVQ       $+8, DX
+	CMPQ       CX, DX
+	CMOVQLT    CX, DX
+	MOVQ       $-1, CX
+	BZHIQ      DX, CX, CX
+	KMOVW      CX, K1
+	VMOVUPD    Z0, K1, 160(AX)
+	VSHUFF32X4 $0x88, Z21, Z21, Z0
+	VSHUFF32X4 $0xdd, Z21, Z21, Z1
+	VADDPD     Z1, Z0, Z0
+	VSHUFF32X4 $0x88, Z0, Z0, Z1
+	VSHUFF32X4 $0xdd, Z0, Z0, Z0
+	VADDPD     Z0, Z1, Z0
+	VUNPCKHPD  Z0, Z0, Z1
+	VADDPD     Z1, Z0, Z0
+	MOVQ       $+1, CX
+	MOVQ       $+8, DX
+	CMPQ       CX, DX
+	CMOVQLT    CX, DX
+	MOVQ       $-1, CX
+	BZHIQ      DX, CX, CX
+	KMOVW      CX, K1
+	VMOVUPD    Z0, K1, 168(AX)
+	VSHUFF32X4 $0x88, Z22, Z22, Z0
+	VSHUFF32X4 $0xdd, Z22, Z22, Z1
+	VADDPD     Z1, Z0, Z0
+	VSHUFF32X4 $0x88, Z0, Z0, Z1
+	VSHUFF32X4 $0xdd, Z0, Z0, Z0
+	VADDPD     Z0, Z1, Z0
+	VUNPCKHPD  Z0, Z0, Z1
+	VADDPD     Z1, Z0, Z0
+	MOVQ       $+1, CX
+	MOVQ       $+8, DX
+	CMPQ       CX, DX
+	CMOVQLT    CX, DX
+	MOVQ       $-1, CX
+	BZHIQ      DX, CX, CX
+	KMOVW      CX, K1
+	VMOVUPD    Z0, K1, 176(AX)
+	VSHUFF32X4 $0x88, Z23, Z23, Z0
+	VSHUFF32X4 $0xdd, Z23, Z23, Z1
+	VADDPD     Z1, Z0, Z0
+	VSHUFF32X4 $0x88, Z0, Z0, Z1
+	VSHUFF32X4 $0xdd, Z0, Z0, Z0
+	VADDPD     Z0, Z1, Z0
+	VUNPCKHPD  Z0, Z0, Z1
+	VADDPD     Z1, Z0, Z0
+	MOVQ       $+1, CX
+	MOVQ       $+8, DX
+	CMPQ       CX, DX
+	CMOVQLT    CX, DX
+	MOVQ       $-1, CX
+	BZHIQ      DX, CX, CX
+	KMOVW      CX, K1
+	VMOVUPD    Z0, K1, 184(AX)
 	VZEROUPPER
 	RET
 

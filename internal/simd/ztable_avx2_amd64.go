@@ -81,29 +81,41 @@ func installAVX2(t *Table) {
 	t.F64.KeepGreater = keepGreaterF64AVX2
 	t.F32.Tile[0][0] = tile1x1F32AVX2
 	t.F32.Tile[0][1] = tile1x2F32AVX2
+	t.F32.Dots[0] = dots1F32AVX2
 	t.F32.Tile[1][0] = tile2x1F32AVX2
 	t.F32.Tile[1][1] = tile2x2F32AVX2
+	t.F32.Dots[1] = dots2F32AVX2
 	t.F32.Tile[2][0] = tile3x1F32AVX2
 	t.F32.Tile[2][1] = tile3x2F32AVX2
+	t.F32.Dots[2] = dots3F32AVX2
 	t.F32.Tile[3][0] = tile4x1F32AVX2
 	t.F32.Tile[3][1] = tile4x2F32AVX2
+	t.F32.Dots[3] = dots4F32AVX2
 	t.F32.Tile[4][0] = tile5x1F32AVX2
 	t.F32.Tile[4][1] = tile5x2F32AVX2
+	t.F32.Dots[4] = dots5F32AVX2
 	t.F32.Tile[5][0] = tile6x1F32AVX2
 	t.F32.Tile[5][1] = tile6x2F32AVX2
+	t.F32.Dots[5] = dots6F32AVX2
 	t.F32.Pack = packF32AVX2
 	t.F64.Tile[0][0] = tile1x1F64AVX2
 	t.F64.Tile[0][1] = tile1x2F64AVX2
+	t.F64.Dots[0] = dots1F64AVX2
 	t.F64.Tile[1][0] = tile2x1F64AVX2
 	t.F64.Tile[1][1] = tile2x2F64AVX2
+	t.F64.Dots[1] = dots2F64AVX2
 	t.F64.Tile[2][0] = tile3x1F64AVX2
 	t.F64.Tile[2][1] = tile3x2F64AVX2
+	t.F64.Dots[2] = dots3F64AVX2
 	t.F64.Tile[3][0] = tile4x1F64AVX2
 	t.F64.Tile[3][1] = tile4x2F64AVX2
+	t.F64.Dots[3] = dots4F64AVX2
 	t.F64.Tile[4][0] = tile5x1F64AVX2
 	t.F64.Tile[4][1] = tile5x2F64AVX2
+	t.F64.Dots[4] = dots5F64AVX2
 	t.F64.Tile[5][0] = tile6x1F64AVX2
 	t.F64.Tile[5][1] = tile6x2F64AVX2
+	t.F64.Dots[5] = dots6F64AVX2
 	t.F64.Pack = packF64AVX2
 	t.MulAdds = mulAddsAVX2
 	t.Sum = sumAVX2
@@ -336,10 +348,16 @@ func tile1x1F32AVX2(c []float32, ldc int, a []float32, lda int, b []float32, ldb
 func tile1x2F32AVX2(c []float32, ldc int, a []float32, lda int, b []float32, ldb, depth, cols int, alpha float32, add int, ahead *[5]uintptr)
 
 //go:noescape
+func dots1F32AVX2(sums, a []float32, lda int, b []float32, ldb, depth int)
+
+//go:noescape
 func tile2x1F32AVX2(c []float32, ldc int, a []float32, lda int, b []float32, ldb, depth, cols int, alpha float32, add int, ahead *[5]uintptr)
 
 //go:noescape
 func tile2x2F32AVX2(c []float32, ldc int, a []float32, lda int, b []float32, ldb, depth, cols int, alpha float32, add int, ahead *[5]uintptr)
+
+//go:noescape
+func dots2F32AVX2(sums, a []float32, lda int, b []float32, ldb, depth int)
 
 //go:noescape
 func tile3x1F32AVX2(c []float32, ldc int, a []float32, lda int, b []float32, ldb, depth, cols int, alpha float32, add int, ahead *[5]uintptr)
@@ -348,10 +366,16 @@ func tile3x1F32AVX2(c []float32, ldc int, a []float32, lda int, b []float32, ldb
 func tile3x2F32AVX2(c []float32, ldc int, a []float32, lda int, b []float32, ldb, depth, cols int, alpha float32, add int, ahead *[5]uintptr)
 
 //go:noescape
+func dots3F32AVX2(sums, a []float32, lda int, b []float32, ldb, depth int)
+
+//go:noescape
 func tile4x1F32AVX2(c []float32, ldc int, a []float32, lda int, b []float32, ldb, depth, cols int, alpha float32, add int, ahead *[5]uintptr)
 
 //go:noescape
 func tile4x2F32AVX2(c []float32, ldc int, a []float32, lda int, b []float32, ldb, depth, cols int, alpha float32, add int, ahead *[5]uintptr)
+
+//go:noescape
+func dots4F32AVX2(sums, a []float32, lda int, b []float32, ldb, depth int)
 
 //go:noescape
 func tile5x1F32AVX2(c []float32, ldc int, a []float32, lda int, b []float32, ldb, depth, cols int, alpha float32, add int, ahead *[5]uintptr)
@@ -360,10 +384,16 @@ func tile5x1F32AVX2(c []float32, ldc int, a []float32, lda int, b []float32, ldb
 func tile5x2F32AVX2(c []float32, ldc int, a []float32, lda int, b []float32, ldb, depth, cols int, alpha float32, add int, ahead *[5]uintptr)
 
 //go:noescape
+func dots5F32AVX2(sums, a []float32, lda int, b []float32, ldb, depth int)
+
+//go:noescape
 func tile6x1F32AVX2(c []float32, ldc int, a []float32, lda int, b []float32, ldb, depth, cols int, alpha float32, add int, ahead *[5]uintptr)
 
 //go:noescape
 func tile6x2F32AVX2(c []float32, ldc int, a []float32, lda int, b []float32, ldb, depth, cols int, alpha float32, add int, ahead *[5]uintptr)
+
+//go:noescape
+func dots6F32AVX2(sums, a []float32, lda int, b []float32, ldb, depth int)
 
 //go:noescape
 func packF32AVX2(dst, src []float32, stride, depth, cols int)
@@ -375,10 +405,16 @@ func tile1x1F64AVX2(c []float64, ldc int, a []float64, lda int, b []float64, ldb
 func tile1x2F64AVX2(c []float64, ldc int, a []float64, lda int, b []float64, ldb, depth, cols int, alpha float64, add int, ahead *[5]uintptr)
 
 //go:noescape
+func dots1F64AVX2(sums, a []float64, lda int, b []float64, ldb, depth int)
+
+//go:noescape
 func tile2x1F64AVX2(c []float64, ldc int, a []float64, lda int, b []float64, ldb, depth, cols int, alpha float64, add int, ahead *[5]uintptr)
 
 //go:noescape
 func tile2x2F64AVX2(c []float64, ldc int, a []float64, lda int, b []float64, ldb, depth, cols int, alpha float64, add int, ahead *[5]uintptr)
+
+//go:noescape
+func dots2F64AVX2(sums, a []float64, lda int, b []float64, ldb, depth int)
 
 //go:noescape
 func tile3x1F64AVX2(c []float64, ldc int, a []float64, lda int, b []float64, ldb, depth, cols int, alpha float64, add int, ahead *[5]uintptr)
@@ -387,10 +423,16 @@ func tile3x1F64AVX2(c []float64, ldc int, a []float64, lda int, b []float64, ldb
 func tile3x2F64AVX2(c []float64, ldc int, a []float64, lda int, b []float64, ldb, depth, cols int, alpha float64, add int, ahead *[5]uintptr)
 
 //go:noescape
+func dots3F64AVX2(sums, a []float64, lda int, b []float64, ldb, depth int)
+
+//go:noescape
 func tile4x1F64AVX2(c []float64, ldc int, a []float64, lda int, b []float64, ldb, depth, cols int, alpha float64, add int, ahead *[5]uintptr)
 
 //go:noescape
 func tile4x2F64AVX2(c []float64, ldc int, a []float64, lda int, b []float64, ldb, depth, cols int, alpha float64, add int, ahead *[5]uintptr)
+
+//go:noescape
+func dots4F64AVX2(sums, a []float64, lda int, b []float64, ldb, depth int)
 
 //go:noescape
 func tile5x1F64AVX2(c []float64, ldc int, a []float64, lda int, b []float64, ldb, depth, cols int, alpha float64, add int, ahead *[5]uintptr)
@@ -399,10 +441,16 @@ func tile5x1F64AVX2(c []float64, ldc int, a []float64, lda int, b []float64, ldb
 func tile5x2F64AVX2(c []float64, ldc int, a []float64, lda int, b []float64, ldb, depth, cols int, alpha float64, add int, ahead *[5]uintptr)
 
 //go:noescape
+func dots5F64AVX2(sums, a []float64, lda int, b []float64, ldb, depth int)
+
+//go:noescape
 func tile6x1F64AVX2(c []float64, ldc int, a []float64, lda int, b []float64, ldb, depth, cols int, alpha float64, add int, ahead *[5]uintptr)
 
 //go:noescape
 func tile6x2F64AVX2(c []float64, ldc int, a []float64, lda int, b []float64, ldb, depth, cols int, alpha float64, add int, ahead *[5]uintptr)
+
+//go:noescape
+func dots6F64AVX2(sums, a []float64, lda int, b []float64, ldb, depth int)
 
 //go:noescape
 func packF64AVX2(dst, src []float64, stride, depth, cols int)

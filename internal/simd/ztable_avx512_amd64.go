@@ -83,51 +83,63 @@ func installAVX512(t *Table) {
 	t.F32.Tile[0][1] = tile1x2F32AVX512
 	t.F32.Tile[0][2] = tile1x3F32AVX512
 	t.F32.Tile[0][3] = tile1x4F32AVX512
+	t.F32.Dots[0] = dots1F32AVX512
 	t.F32.Tile[1][0] = tile2x1F32AVX512
 	t.F32.Tile[1][1] = tile2x2F32AVX512
 	t.F32.Tile[1][2] = tile2x3F32AVX512
 	t.F32.Tile[1][3] = tile2x4F32AVX512
+	t.F32.Dots[1] = dots2F32AVX512
 	t.F32.Tile[2][0] = tile3x1F32AVX512
 	t.F32.Tile[2][1] = tile3x2F32AVX512
 	t.F32.Tile[2][2] = tile3x3F32AVX512
 	t.F32.Tile[2][3] = tile3x4F32AVX512
+	t.F32.Dots[2] = dots3F32AVX512
 	t.F32.Tile[3][0] = tile4x1F32AVX512
 	t.F32.Tile[3][1] = tile4x2F32AVX512
 	t.F32.Tile[3][2] = tile4x3F32AVX512
 	t.F32.Tile[3][3] = tile4x4F32AVX512
+	t.F32.Dots[3] = dots4F32AVX512
 	t.F32.Tile[4][0] = tile5x1F32AVX512
 	t.F32.Tile[4][1] = tile5x2F32AVX512
 	t.F32.Tile[4][2] = tile5x3F32AVX512
 	t.F32.Tile[4][3] = tile5x4F32AVX512
+	t.F32.Dots[4] = dots5F32AVX512
 	t.F32.Tile[5][0] = tile6x1F32AVX512
 	t.F32.Tile[5][1] = tile6x2F32AVX512
 	t.F32.Tile[5][2] = tile6x3F32AVX512
 	t.F32.Tile[5][3] = tile6x4F32AVX512
+	t.F32.Dots[5] = dots6F32AVX512
 	t.F32.Pack = packF32AVX512
 	t.F64.Tile[0][0] = tile1x1F64AVX512
 	t.F64.Tile[0][1] = tile1x2F64AVX512
 	t.F64.Tile[0][2] = tile1x3F64AVX512
 	t.F64.Tile[0][3] = tile1x4F64AVX512
+	t.F64.Dots[0] = dots1F64AVX512
 	t.F64.Tile[1][0] = tile2x1F64AVX512
 	t.F64.Tile[1][1] = tile2x2F64AVX512
 	t.F64.Tile[1][2] = tile2x3F64AVX512
 	t.F64.Tile[1][3] = tile2x4F64AVX512
+	t.F64.Dots[1] = dots2F64AVX512
 	t.F64.Tile[2][0] = tile3x1F64AVX512
 	t.F64.Tile[2][1] = tile3x2F64AVX512
 	t.F64.Tile[2][2] = tile3x3F64AVX512
 	t.F64.Tile[2][3] = tile3x4F64AVX512
+	t.F64.Dots[2] = dots3F64AVX512
 	t.F64.Tile[3][0] = tile4x1F64AVX512
 	t.F64.Tile[3][1] = tile4x2F64AVX512
 	t.F64.Tile[3][2] = tile4x3F64AVX512
 	t.F64.Tile[3][3] = tile4x4F64AVX512
+	t.F64.Dots[3] = dots4F64AVX512
 	t.F64.Tile[4][0] = tile5x1F64AVX512
 	t.F64.Tile[4][1] = tile5x2F64AVX512
 	t.F64.Tile[4][2] = tile5x3F64AVX512
 	t.F64.Tile[4][3] = tile5x4F64AVX512
+	t.F64.Dots[4] = dots5F64AVX512
 	t.F64.Tile[5][0] = tile6x1F64AVX512
 	t.F64.Tile[5][1] = tile6x2F64AVX512
 	t.F64.Tile[5][2] = tile6x3F64AVX512
 	t.F64.Tile[5][3] = tile6x4F64AVX512
+	t.F64.Dots[5] = dots6F64AVX512
 	t.F64.Pack = packF64AVX512
 	t.MulAdds = mulAddsAVX512
 	t.Sum = sumAVX512
@@ -366,6 +378,9 @@ func tile1x3F32AVX512(c []float32, ldc int, a []float32, lda int, b []float32, l
 func tile1x4F32AVX512(c []float32, ldc int, a []float32, lda int, b []float32, ldb, depth, cols int, alpha float32, add int, ahead *[5]uintptr)
 
 //go:noescape
+func dots1F32AVX512(sums, a []float32, lda int, b []float32, ldb, depth int)
+
+//go:noescape
 func tile2x1F32AVX512(c []float32, ldc int, a []float32, lda int, b []float32, ldb, depth, cols int, alpha float32, add int, ahead *[5]uintptr)
 
 //go:noescape
@@ -376,6 +391,9 @@ func tile2x3F32AVX512(c []float32, ldc int, a []float32, lda int, b []float32, l
 
 //go:noescape
 func tile2x4F32AVX512(c []float32, ldc int, a []float32, lda int, b []float32, ldb, depth, cols int, alpha float32, add int, ahead *[5]uintptr)
+
+//go:noescape
+func dots2F32AVX512(sums, a []float32, lda int, b []float32, ldb, depth int)
 
 //go:noescape
 func tile3x1F32AVX512(c []float32, ldc int, a []float32, lda int, b []float32, ldb, depth, cols int, alpha float32, add int, ahead *[5]uintptr)
@@ -390,6 +408,9 @@ func tile3x3F32AVX512(c []float32, ldc int, a []float32, lda int, b []float32, l
 func tile3x4F32AVX512(c []float32, ldc int, a []float32, lda int, b []float32, ldb, depth, cols int, alpha float32, add int, ahead *[5]uintptr)
 
 //go:noescape
+func dots3F32AVX512(sums, a []float32, lda int, b []float32, ldb, depth int)
+
+//go:noescape
 func tile4x1F32AVX512(c []float32, ldc int, a []float32, lda int, b []float32, ldb, depth, cols int, alpha float32, add int, ahead *[5]uintptr)
 
 //go:noescape
@@ -400,6 +421,9 @@ func tile4x3F32AVX512(c []float32, ldc int, a []float32, lda int, b []float32, l
 
 //go:noescape
 func tile4x4F32AVX512(c []float32, ldc int, a []float32, lda int, b []float32, ldb, depth, cols int, alpha float32, add int, ahead *[5]uintptr)
+
+//go:noescape
+func dots4F32AVX512(sums, a []float32, lda int, b []float32, ldb, depth int)
 
 //go:noescape
 func tile5x1F32AVX512(c []float32, ldc int, a []float32, lda int, b []float32, ldb, depth, cols int, alpha float32, add int, ahead *[5]uintptr)
@@ -414,6 +438,9 @@ func tile5x3F32AVX512(c []float32, ldc int, a []float32, lda int, b []float32, l
 func tile5x4F32AVX512(c []float32, ldc int, a []float32, lda int, b []float32, ldb, depth, cols int, alpha float32, add int, ahead *[5]uintptr)
 
 //go:noescape
+func dots5F32AVX512(sums, a []float32, lda int, b []float32, ldb, depth int)
+
+//go:noescape
 func tile6x1F32AVX512(c []float32, ldc int, a []float32, lda int, b []float32, ldb, depth, cols int, alpha float32, add int, ahead *[5]uintptr)
 
 //go:noescape
@@ -424,6 +451,9 @@ func tile6x3F32AVX512(c []float32, ldc int, a []float32, lda int, b []float32, l
 
 //go:noescape
 func tile6x4F32AVX512(c []float32, ldc int, a []float32, lda int, b []float32, ldb, depth, cols int, alpha float32, add int, ahead *[5]uintptr)
+
+//go:noescape
+func dots6F32AVX512(sums, a []float32, lda int, b []float32, ldb, depth int)
 
 //go:noescape
 func packF32AVX512(dst, src []float32, stride, depth, cols int)
@@ -441,6 +471,9 @@ func tile1x3F64AVX512(c []float64, ldc int, a []float64, lda int, b []float64, l
 func tile1x4F64AVX512(c []float64, ldc int, a []float64, lda int, b []float64, ldb, depth, cols int, alpha float64, add int, ahead *[5]uintptr)
 
 //go:noescape
+func dots1F64AVX512(sums, a []float64, lda int, b []float64, ldb, depth int)
+
+//go:noescape
 func tile2x1F64AVX512(c []float64, ldc int, a []float64, lda int, b []float64, ldb, depth, cols int, alpha float64, add int, ahead *[5]uintptr)
 
 //go:noescape
@@ -451,6 +484,9 @@ func tile2x3F64AVX512(c []float64, ldc int, a []float64, lda int, b []float64, l
 
 //go:noescape
 func tile2x4F64AVX512(c []float64, ldc int, a []float64, lda int, b []float64, ldb, depth, cols int, alpha float64, add int, ahead *[5]uintptr)
+
+//go:noescape
+func dots2F64AVX512(sums, a []float64, lda int, b []float64, ldb, depth int)
 
 //go:noescape
 func tile3x1F64AVX512(c []float64, ldc int, a []float64, lda int, b []float64, ldb, depth, cols int, alpha float64, add int, ahead *[5]uintptr)
@@ -465,6 +501,9 @@ func tile3x3F64AVX512(c []float64, ldc int, a []float64, lda int, b []float64, l
 func tile3x4F64AVX512(c []float64, ldc int, a []float64, lda int, b []float64, ldb, depth, cols int, alpha float64, add int, ahead *[5]uintptr)
 
 //go:noescape
+func dots3F64AVX512(sums, a []float64, lda int, b []float64, ldb, depth int)
+
+//go:noescape
 func tile4x1F64AVX512(c []float64, ldc int, a []float64, lda int, b []float64, ldb, depth, cols int, alpha float64, add int, ahead *[5]uintptr)
 
 //go:noescape
@@ -475,6 +514,9 @@ func tile4x3F64AVX512(c []float64, ldc int, a []float64, lda int, b []float64, l
 
 //go:noescape
 func tile4x4F64AVX512(c []float64, ldc int, a []float64, lda int, b []float64, ldb, depth, cols int, alpha float64, add int, ahead *[5]uintptr)
+
+//go:noescape
+func dots4F64AVX512(sums, a []float64, lda int, b []float64, ldb, depth int)
 
 //go:noescape
 func tile5x1F64AVX512(c []float64, ldc int, a []float64, lda int, b []float64, ldb, depth, cols int, alpha float64, add int, ahead *[5]uintptr)
@@ -489,6 +531,9 @@ func tile5x3F64AVX512(c []float64, ldc int, a []float64, lda int, b []float64, l
 func tile5x4F64AVX512(c []float64, ldc int, a []float64, lda int, b []float64, ldb, depth, cols int, alpha float64, add int, ahead *[5]uintptr)
 
 //go:noescape
+func dots5F64AVX512(sums, a []float64, lda int, b []float64, ldb, depth int)
+
+//go:noescape
 func tile6x1F64AVX512(c []float64, ldc int, a []float64, lda int, b []float64, ldb, depth, cols int, alpha float64, add int, ahead *[5]uintptr)
 
 //go:noescape
@@ -499,6 +544,9 @@ func tile6x3F64AVX512(c []float64, ldc int, a []float64, lda int, b []float64, l
 
 //go:noescape
 func tile6x4F64AVX512(c []float64, ldc int, a []float64, lda int, b []float64, ldb, depth, cols int, alpha float64, add int, ahead *[5]uintptr)
+
+//go:noescape
+func dots6F64AVX512(sums, a []float64, lda int, b []float64, ldb, depth int)
 
 //go:noescape
 func packF64AVX512(dst, src []float64, stride, depth, cols int)

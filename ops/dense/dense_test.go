@@ -41,7 +41,7 @@ func operand(r tensortest.Rand, dtype tensor.DType, transposed bool, shape ...in
 }
 
 func TestMatMulAgainstPlainLoops(t *testing.T) {
-	tensortest.Seeds(t, 300, func(t *testing.T, r tensortest.Rand) {
+	tensortest.Seeds(t, 400, func(t *testing.T, r tensortest.Rand) {
 		size := []int{r.IntN(21), r.IntN(70), r.IntN(40)}
 		for range r.IntN(3) { // past every block size
 			size[r.IntN(3)] = tensortest.Pick(r, 1, 50+r.IntN(50), 256+r.IntN(300))
@@ -49,6 +49,10 @@ func TestMatMulAgainstPlainLoops(t *testing.T) {
 		if long := r.IntN(12); long < 3 {
 			size = []int{1 + r.IntN(20), 1 + r.IntN(20), 1 + r.IntN(30)}
 			size[long] = 2100 + r.IntN(900)
+		}
+		if r.IntN(6) == 0 { // dot products
+			size = []int{1 + r.IntN(14), 1 + r.IntN(80), tensortest.Pick(r, 256, 301, 4100)}
+			r.Shuffle(2, func(i, j int) { size[i], size[j] = size[j], size[i] })
 		}
 		m, n, k, dtype := size[0], size[1], size[2], tensortest.Pick(r, append(tensortest.Floats[:4:4], tensor.Float32, tensor.Float32)...)
 		p := dense.MatMulParams{TransA: r.Coin(), TransB: r.Coin(), Alpha: new(0.5), Beta: tensortest.Pick(r, 0, 2.0)}
@@ -136,8 +140,8 @@ func TestResultMayOverwriteAnOperand(t *testing.T) {
 }
 
 func TestThreadsDoNotChangeBits(t *testing.T) {
-	tensortest.Seeds(t, 8, func(t *testing.T, r tensortest.Rand) {
-		a, b := r.Uniform(tensor.Float32, -1, 1, tensortest.Pick(r, 5, 25, 130), 600), r.Uniform(tensor.Float32, -1, 1, 600, 333)
+	tensortest.Seeds(t, 20, func(t *testing.T, r tensortest.Rand) {
+		a, b := r.Uniform(tensor.Float32, -1, 1, tensortest.Pick(r, 5, 25, 130, 700), 600), r.Uniform(tensor.Float32, -1, 1, 600, tensortest.Pick(r, 3, 333))
 		tensortest.SameOnAnyThreads(t, func(cx *compute.Context) (*tensor.Tensor, error) {
 			return dense.MatMul(cx, nil, a, b, dense.MatMulParams{})
 		})

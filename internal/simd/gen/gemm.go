@@ -24,6 +24,8 @@ func gemmKernels(isa vec.ISA) (kernels []kernel) {
 				field, name := fmt.Sprintf("Tile[%d][%d]", rows-1, vectors-1), fmt.Sprintf("tile%dx%d", rows, vectors)
 				kernels = append(kernels, generic(lane, field, name, params, func(k *vec.Kernel) { tile(k, rows, vectors, whole) }))
 			}
+			kernels = append(kernels, generic(lane, fmt.Sprintf("Dots[%d]", rows-1), fmt.Sprint("dots", rows),
+				"sums, a []T, lda int, b []T, ldb, depth int", func(k *vec.Kernel) { dots(k, rows, tileVectors(isa)) }))
 		}
 		kernels = append(kernels, generic(lane, "Pack", "pack", "dst, src []T, stride, depth, cols int",
 			func(k *vec.Kernel) { pack(k, tileVectors(isa)) }))
@@ -98,6 +100,37 @@ func tile(k *vec.Kernel, rows, vectors int, whole bool) {
 			old.AddProduct(sum, alpha)
 			return old
 		}))
+}
+
+// dots keeps a vector of partial sums for each pair of rows.
+func dots(k *vec.Kernel, rows, group int) {
+	size := k.Lane.Size()
+	sums := make([]vec.Vec, rows)
+	for i := range sums {
+		sums[i] = k.Whole(group).Fill(0)
+	}
+	b := []vec.Int{k.Arg("b")}
+	for j := 1; j < group; j++ {
+		b = append(b, k.Arg("ldb").Mul(j*size).Add(b[0]))
+	}
+	k.Sweep(k.Arg("depth"), func(s vec.Span, at vec.Int) {
+		values := make([]vec.Vec, group)
+		for j, row := range b {
+			k.Prefetch(row.Index(at, size).Plus(prefetchDistance/2), 1)
+			values[j] = s.Load(row.Index(at, size))
+		}
+		a, lda := k.Arg("a"), k.Arg("lda").Mul(size)
+		for _, sum := range sums {
+			sum.AddProduct(s.Load(a.Index(at, size)), vec.Join(values...))
+			a.Add(lda)
+		}
+	})
+	out := k.Arg("sums")
+	for i, sum := range sums {
+		for j := range group {
+			k.StoreFolded(out.At((i*group+j)*size), vec.Add, sum.Part(j))
+		}
+	}
 }
 
 // pack reads the source row by row, which the hardware prefetchers follow.
