@@ -36,6 +36,9 @@ func New(dtype DType, shape ...int) (*Tensor, error) {
 	if err != nil {
 		return nil, err
 	}
+	if size := n * dtype.Size(); !memory.Fits(size) {
+		return nil, fmt.Errorf("tensor: shape %v of %v takes %d bytes, more than this machine has", shape, dtype, size)
+	}
 	return FromBytes(dtype, memory.Alloc(n*dtype.Size()), shape, nil)
 }
 

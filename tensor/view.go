@@ -61,7 +61,8 @@ func (t *Tensor) BroadcastsTo(shape []int) bool {
 // BroadcastShape appends to buffer[:0] the least shape to which both a and b
 // broadcast, and reports whether there is one. a may be buffer itself.
 func BroadcastShape(buffer, a, b []int) ([]int, bool) {
-	shape := append(buffer[:0], a...)
+	shape := buffer[:0]
+	shape = append(shape, a...)
 	for len(shape) < len(b) {
 		shape = slices.Insert(shape, 0, 1)
 	}

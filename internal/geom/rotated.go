@@ -24,12 +24,12 @@ func NewRotated[T Float](x, y, w, h, angle T) Rotated[T] {
 	return Rotated[T]{Area: leastArea, Cos: 1}
 }
 
-// Bounds returns an upright box around r, with room for rounding errors.
-func (r Rotated[T]) Bounds() Box[T] {
+// Bounds returns an upright box around a, with room for rounding errors.
+func (a Rotated[T]) Bounds() Box[T] {
 	const margin = 1 + 1e-4
-	reachX := (r.HalfW*abs(r.Cos) + r.HalfH*abs(r.Sin)) * margin
-	reachY := (r.HalfW*abs(r.Sin) + r.HalfH*abs(r.Cos)) * margin
-	return Box[T]{Rect[T]{r.X - reachX, r.Y - reachY, r.X + reachX, r.Y + reachY}, r.Area}
+	reachX := (a.HalfW*abs(a.Cos) + a.HalfH*abs(a.Sin)) * margin
+	reachY := (a.HalfW*abs(a.Sin) + a.HalfH*abs(a.Cos)) * margin
+	return Box[T]{Rect[T]{a.X - reachX, a.Y - reachY, a.X + reachX, a.Y + reachY}, a.Area}
 }
 
 // Intersection returns the area that a and b share.

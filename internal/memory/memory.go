@@ -22,6 +22,10 @@ func Alloc(size int) []byte {
 	return raw[skip : skip+size : skip+size]
 }
 
+// Fits reports whether a buffer could fit the machine's memory. The runtime ends
+// the process when an allocation fails, so a size from outside is checked first.
+func Fits(size int) bool { return size < 1<<28 || uint64(size) < installed() }
+
 // Cast views the memory of s as elements of type To, dropping a partial last
 // one. Neither type may hold pointers.
 func Cast[To, From any](s []From) []To {

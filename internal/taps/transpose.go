@@ -119,7 +119,8 @@ func (w *wave[T]) applyBand(band int) {
 			counts[int(t.to)-first]++
 		}
 	}
-	next := append(scratch.Take[int32](&frame, len(counts))[:0], counts...)
+	next := scratch.Take[int32](&frame, len(counts))
+	copy(next, counts)
 	total := int(runningTotals(next, 0))
 	if total == 0 && w.add {
 		return

@@ -32,7 +32,8 @@ func (s *suppression[T]) soften(frame *scratch.Frame, f *field[T], boxes []geom.
 			kept = append(kept, waiting[0])
 			f.tree.Remove(int(box))
 			for _, other := range f.tree.Near(near[:0], boxes[box].Core(offset, harmless)) {
-				if scores[other] *= s.decay(boxes[box].IoU(boxes[other], offset)); !(scores[other] > least) {
+				scores[other] *= s.decay(boxes[box].IoU(boxes[other], offset))
+				if stays := scores[other] > least; !stays { // a NaN goes too
 					f.tree.Remove(int(other))
 				}
 			}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"math"
+	"runtime"
 	"slices"
 	"testing"
 
@@ -205,6 +206,9 @@ func TestBadArguments(t *testing.T) {
 	refused("even")(pointwise.Activate(nil, nil, x, ops.Activation{Mode: ops.GLU}))
 	refused("Axis")(pointwise.Activate(nil, nil, x, ops.Activation{Mode: ops.GLU, Axis: new(2)}))
 	refused("mode(21)")(pointwise.Activate(nil, nil, x, ops.Activation{Mode: ops.ModeCount}))
+	if runtime.GOOS == "linux" {
+		refused("repeats")(pointwise.Abs(nil, nil, tensor.Must(tensor.Strided([]float32{1}, []int{1 << 21, 1 << 21}, []int{0, 0}))))
+	}
 	refused("dst")(pointwise.Fill(nil, nil, 1))
 	refused("one element")(pointwise.FillWith(nil, x, row))
 	refused("3 elements")(pointwise.Logspace(nil, row, pointwise.LogspaceParams{Steps: 3}))

@@ -34,6 +34,8 @@ type Op struct {
 	Params string
 	// Exact marks an operator that rounds nothing, so that a case without criteria asks for equality.
 	Exact bool
+	// Staged marks an operator whose reference holds a float64 copy of each whole tensor.
+	Staged bool
 	// Decisive lists the only formulas that a case can impose outside test_param. Others become advisory.
 	Decisive []judge.Formula
 	// Traits says how the tensors of a case depart from the usual.

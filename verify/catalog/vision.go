@@ -25,6 +25,7 @@ among equals, and where that lies; a bin with no samples has -3.4028235e38 at -1
 		required("output", "[R, PH, PW, C]"), optional("argmax_x", "as output, in pool_mode 0"), optional("argmax_y", "as argmax_x"),
 	},
 	DTypes: floats(),
+	Staged: true,
 	Params: "roialign_param",
 	Tied:   func(_ *Call, wrong []bool) bool { return !wrong[0] }, // the same maxima, found elsewhere
 	FLOPs:  func(c *Call) int { return samplingFLOPs(c.Out[0], c.In[1], roiAlignParams(c.Node.GetRoialignParam())) },
@@ -49,6 +50,7 @@ overwritten, not added to.`,
 	},
 	Outputs: []Operand{required("grads_image", "[N, H, W, C]")},
 	DTypes:  floats(),
+	Staged:  true,
 	Params:  "roi_align_backward_param",
 	FLOPs: func(c *Call) int {
 		if len(c.In) > 2 {

@@ -65,6 +65,11 @@ func (t *trial) footprint() (bytes int64) {
 	for _, in := range t.file.Inputs {
 		bytes += int64(in.SpanBytes())
 	}
+	if t.op.Staged {
+		for _, staged := range slices.Concat(t.file.Inputs, t.file.Outputs) {
+			bytes += 8 * int64(staged.Len)
+		}
+	}
 	for i, out := range t.file.Outputs {
 		bytes += 2 * int64(out.SpanBytes()) // the result and the baseline
 		if out.Strides != nil {             // both in row-major order too, and one scattered again

@@ -12,10 +12,12 @@ package call
 
 import (
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 
 	"github.com/opkiln/opkiln/compute"
+	"github.com/opkiln/opkiln/internal/memory"
 	"github.com/opkiln/opkiln/internal/scratch"
 	"github.com/opkiln/opkiln/internal/work"
 	"github.com/opkiln/opkiln/ops"
@@ -82,14 +84,17 @@ func Require[V any](c *Call, ok bool, arg, want string, got V) {
 
 // Input requires a tensor of one of the dtypes.
 func (c *Call) Input(arg string, t *tensor.Tensor, dtypes ...tensor.DType) {
-	if t == nil {
+	switch {
+	case t == nil:
 		c.Reject(arg, "a tensor", "nil")
-	} else if !slices.Contains(dtypes, t.DType()) {
+	case !slices.Contains(dtypes, t.DType()):
 		names := make([]string, len(dtypes))
 		for i, dtype := range dtypes {
 			names[i] = dtype.String()
 		}
 		c.Reject(arg, "dtype "+strings.Join(names, " or "), t.DType())
+	case t.Len() > t.Span() && (t.Len() > math.MaxInt/8 || !memory.Fits(8*t.Len())):
+		c.Reject(arg, "a view that repeats no more elements than memory can hold", t)
 	}
 }
 

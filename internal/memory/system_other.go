@@ -2,4 +2,8 @@
 
 package memory
 
+import "math"
+
 func adviseHugePages([]byte) {}
+
+func installed() uint64 { return math.MaxUint64 }
