@@ -1,0 +1,12 @@
+# The libraries that race.py times opkiln against:
+#   micromamba create -y -p DIR -f bench/peers.yml
+channels: [conda-forge]
+dependencies:
+  - python=3.11
+  - pytorch=2.10=cpu_mkl*
+  - torchvision=*=cpu*
+  - mmcv=2.2.0=cpu*
+  - onnxruntime=*=*cpu
+  - onnx
+  - py-opencv
+  - numpy
