@@ -46,8 +46,11 @@ func gelu(x vec.Vec) vec.Vec {
 	a := x.Clamp(-14.5, 6).Abs() // beyond these, the tail rounds away
 	w := a.Div(a.Add(3))
 	// P on a ≤ 14.5: 3.7e-8.
-	g := w.Sub(0.5).Poly(0.7290837, -1.018664, 0.9200668, -0.37808698, -0.16728407, 0.222405,
-		0.06403612, -0.12418693, -0.04921821, 0.034019597).Mul(w)
+	p := w.Sub(0.5).Poly(0.7290837, -1.018664, 0.9200668, -0.37808698, -0.16728407, 0.222405,
+		0.06403612, -0.12418693, -0.04921821, 0.034019597)
+	// Take back most of w's rounding error. The factor roughly follows d(w·P)/dw / (a + 3).
+	residual := a.SubProduct(w, 3).SubProduct(w, a)
+	g := p.MulAdd(w, residual.Mul(p.MulAdd(0.4, -0.2)))
 	half := a.Mul(-0.5)
 	square := half.Mul(a)
 	e := exp(square, half.MulSub(a, square))
