@@ -67,9 +67,9 @@ type powers struct {
 
 func (s powers) at(i int) float64 {
 	if i == 0 {
-		return math.Pow(s.base, s.start)
+		return pow(s.base, s.start)
 	}
-	return math.Pow(s.base, s.start+float64(i)*(s.end-s.start)/float64(s.steps-1))
+	return pow(s.base, s.start+float64(i)*(s.end-s.start)/float64(s.steps-1))
 }
 
 // staysInRange reports whether every term, and every ratio of two, is a normal float64.
@@ -89,7 +89,7 @@ func (s powers) fill(dst []float64, first int, byProducts bool) {
 		dst[i] = s.at(first + i)
 	}
 	if direct < len(dst) {
-		ratio := math.Pow(s.base, run*(s.end-s.start)/float64(s.steps-1))
+		ratio := pow(s.base, run*(s.end-s.start)/float64(s.steps-1))
 		for i := run; i < len(dst); i++ {
 			dst[i] = dst[i-run] * ratio
 		}

@@ -29,7 +29,7 @@ var opTensorTypes = call.FloatsAnd(tensor.Int32)
 // broadcast to dst. c has dst's shape; if it is nil or Beta is 0, it is not read.
 //
 // For int32 the factors are truncated and results wrap. In float32 the error is
-// within 4 ULP of the largest term.
+// within 4 ULP of the largest term, if no step overflows or is subnormal.
 func OpTensor(cx *compute.Context, dst, a, b, c *tensor.Tensor, p OpTensorParams) (*tensor.Tensor, error) {
 	k := call.Begin(cx, "pointwise.OpTensor")
 	defer k.Close()

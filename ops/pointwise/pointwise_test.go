@@ -173,8 +173,27 @@ func TestLogspaceFollowsPowAndKeepsTheTail(t *testing.T) {
 		for i := range p.Steps {
 			want[i] = math.Pow(p.Base, p.Start+float64(i)*(p.End-p.Start)/float64(max(1, p.Steps-1)))
 		}
-		tensortest.Close(t, tensor.Must(pointwise.Logspace(r.Context(), dst, p)), want, 0)
+		// math.Pow is itself some ULP off, on results of up to 317.
+		tensortest.Close(t, tensor.Must(pointwise.Logspace(r.Context(), dst, p)), want, 4*317*0x1p-52)
 	})
+}
+
+func TestLogspaceHitsExactPowers(t *testing.T) {
+	for root := 2.0; root < 200; root++ {
+		for _, dtype := range []tensor.DType{tensor.Int32, tensor.Float64} {
+			got := tensor.Must(pointwise.Logspace(nil, tensor.Must(tensor.New(dtype, 5)), pointwise.LogspaceParams{End: 2, Base: root * root, Steps: 5}))
+			if want := []float64{1, root, root * root, root * root * root, root * root * root * root}; !slices.Equal(tensortest.Values(got), want) {
+				t.Fatalf("got %v, want %v", tensortest.Values(got), want)
+			}
+		}
+	}
+	// A third rounds down, by enough to show in 1000^⅓ but not in 8^⅓.
+	for base, want := range map[float64]int32{8: 2, 1000: 9} {
+		got := tensor.Must(pointwise.Logspace(nil, tensor.Must(tensor.New(tensor.Int32, 4)), pointwise.LogspaceParams{End: 1, Base: base, Steps: 4}))
+		if root := tensor.Data[int32](got)[1]; root != want {
+			t.Errorf("the cube root of %v is %d, want %d", base, root, want)
+		}
+	}
 }
 
 func TestThreadsDoNotChangeBits(t *testing.T) {
