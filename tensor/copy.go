@@ -95,7 +95,7 @@ func recode[Via Working](frame *scratch.Frame, dst []byte, to DType, src []byte,
 // Read converts t's values into dst, in row-major order from element start on,
 // and returns how many it wrote. A complex element counts as two values.
 func Read[T Working](dst []T, t *Tensor, start int) int {
-	if !t.dtype.IsNumeric() || start < 0 || start >= t.len {
+	if t == nil || !t.dtype.IsNumeric() || start < 0 || start >= t.len {
 		return 0
 	}
 	parts := t.dtype.Size() / t.dtype.Part().Size()

@@ -8,8 +8,9 @@ import (
 	"github.com/opkiln/opkiln/internal/memory"
 )
 
-// Blocks come in powers of two, from 64 KiB up; a class is the exponent.
-const minClass = 16
+// A block's class is the exponent of the next power of two. Small blocks have that
+// size, so that they serve any request of their class; large ones are no larger than asked.
+const minClass, largeClass = 16, 26
 
 type block struct {
 	bytes []byte
@@ -26,7 +27,11 @@ type Store struct {
 
 var shared [bits.UintSize]sync.Pool
 
-func (s *Store) get(class int) *block {
+func (s *Store) get(size int) *block {
+	class := max(minClass, bits.Len(uint(size-1)))
+	if class < largeClass {
+		size = 1 << class
+	}
 	var b *block
 	if s == nil {
 		b, _ = shared[class].Get().(*block)
@@ -37,8 +42,8 @@ func (s *Store) get(class int) *block {
 		}
 		s.mu.Unlock()
 	}
-	if b == nil {
-		b = &block{bytes: memory.Alloc(1 << class), class: class}
+	if b == nil || len(b.bytes) < size {
+		b = &block{bytes: memory.Alloc(size), class: class}
 	}
 	return b
 }
@@ -82,7 +87,7 @@ func Take[T any](f *Frame, n int) []T {
 	if size <= len(source) {
 		f.rest = source[size:]
 	} else {
-		b := f.store.get(max(minClass, bits.Len(uint(size-1))))
+		b := f.store.get(size)
 		b.next, f.held = f.held, b
 		if source = b.bytes; len(source)-size > len(f.rest) {
 			f.rest = source[size:]

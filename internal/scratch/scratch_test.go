@@ -24,6 +24,16 @@ func TestTakenMemoryIsAlignedAndDistinct(t *testing.T) {
 	}
 }
 
+func TestLargeBlocksGrowWithinTheirClass(t *testing.T) {
+	frame := scratch.Open(new(scratch.Store))
+	for _, n := range []int{33 << 20, 40 << 20, 35 << 20} {
+		if s := scratch.Take[byte](&frame, n); len(s) != n {
+			t.Errorf("took %d bytes, want %d", len(s), n)
+		}
+		frame.Close()
+	}
+}
+
 func TestStoreKeepsItsMemory(t *testing.T) {
 	frame := scratch.Open(new(scratch.Store))
 	first := scratch.Take[float32](&frame, 1<<20)

@@ -53,7 +53,8 @@ type RotatedOverlapParams struct {
 
 // RotatedOverlaps computes the overlap of each rotated box of a [M, 5] with each of
 // b [N, 5], as [M, N], or as [M] if aligned. Results lie in [0, 1] and are exactly
-// 0 for boxes that are apart. Shared and nearly parallel edges lose no accuracy.
+// 0 for boxes that are apart. Shared and nearly parallel edges are no special case:
+// the error is a few ULP of 1, times the ratio of a box's length to its width.
 func RotatedOverlaps(cx *compute.Context, dst, a, b *tensor.Tensor, p RotatedOverlapParams) (*tensor.Tensor, error) {
 	c := call.Begin(cx, "boxes.RotatedOverlaps")
 	defer c.Close()

@@ -60,8 +60,9 @@ func outer[T simd.Float](rows []int32, weights []T, yRows []int32, yWeights []T,
 
 // maxPixels bounds the taps that means lists.
 func (s *side[I, T]) maxPixels(bins, size int) int {
-	// Samples move one way, so bins share at most the two pixels at their border.
-	return min(2*bins*s.exact.Samples, size+2*bins)
+	// Samples move one way, so bins share at most the two pixels at their border. A
+	// pixel has a second tap if it also has a weight of 0.
+	return min(2*bins*s.exact.Samples, 2*(size+2*bins))
 }
 
 // means lists, for each bin, the pixels of one axis with their mean weights.
@@ -71,8 +72,9 @@ func (s *side[I, T]) means(frame *scratch.Frame, bins, size int) taps.List[T] {
 	for bin := range bins {
 		first := len(list.Rows)
 		add := func(pixel int, weight T) {
-			for i := len(list.Rows) - 1; i >= max(first, len(list.Rows)-2); i-- {
-				if list.Rows[i] == int32(pixel) {
+			for i := len(list.Rows) - 1; i >= max(first, len(list.Rows)-4); i-- {
+				// A weight of 0 stays apart, so that an infinite pixel gives NaN as in the formula.
+				if list.Rows[i] == int32(pixel) && (list.Weights[i] == 0) == (weight == 0) {
 					list.Weights[i] += weight
 					return
 				}

@@ -170,6 +170,13 @@ func TestManyTapsOnAnyThreads(t *testing.T) {
 	tensortest.SameOnAnyThreads(t, backward)
 }
 
+func TestInfinitePixelUnderAWeightOfZero(t *testing.T) {
+	x := tensor.Must(tensor.Of([]float32{1, float32(math.Inf(1)), 1, 1, 1, 1}, 1, 3, 2, 1))
+	boxes := tensor.Must(tensor.Of([]float32{0, 0.5, 0, 1.5, 1}, 1, 5)) // x is sampled at 0.75 and 1.25
+	p := vision.RoIAlignParams{PooledHeight: 1, PooledWidth: 1, SpatialScale: 1, SamplingRatio: 2}
+	tensortest.Close(t, tensor.Must(vision.RoIAlign(nil, nil, x, boxes, p)), []float64{math.NaN()}, 0)
+}
+
 func TestBadArguments(t *testing.T) {
 	x := tensor.Must(tensor.New(tensor.Float32, 2, 4, 4, 3))
 	p := vision.RoIAlignParams{PooledHeight: 2, PooledWidth: 2, SpatialScale: 1}

@@ -48,6 +48,7 @@ func RoIAlignMax(cx *compute.Context, dst Maxima, x, boxes *tensor.Tensor, p RoI
 
 // A maxSearch is a call of RoIAlignMax in progress.
 type maxSearch[T simd.Float] struct {
+	cx *compute.Context
 	grid
 	channels          int
 	src, best, xs, ys []T
@@ -59,7 +60,7 @@ func findMaxima[T simd.Float](c *call.Call, dst Maxima, x, boxes *tensor.Tensor,
 		return
 	}
 	s := &maxSearch[T]{
-		newGrid(dst.Values, x), x.Shape()[3], call.Values[T](c, x),
+		cx, newGrid(dst.Values, x), x.Shape()[3], call.Values[T](c, x),
 		call.Staging[T](c, dst.Values, x), call.Staging[T](c, dst.X, x, dst.Values), call.Staging[T](c, dst.Y, x, dst.Values, dst.X),
 	}
 	const chunkValues = 1 << 14
@@ -87,6 +88,9 @@ func (s *maxSearch[T]) searchBox(frame *scratch.Frame, box int, r *region[T, T])
 		strided.Fill(bestY, -1)
 		xs = rivals(xs, r.x.exact, bin%s.binCols, s.width)
 		for _, y := range rivals(ys, r.y.exact, bin/s.binCols, s.height) {
+			if s.cx.Err() != nil { // one bin can have billions of samples
+				return
+			}
 			for _, x := range xs {
 				corners := list
 				if rows, weights, ok := s.corners(r.image, y, x); ok {

@@ -82,6 +82,9 @@ func Require[V any](c *Call, ok bool, arg, want string, got V) {
 	}
 }
 
+// stagedBytes allows for a call to stage four tensors of one length as float64.
+const stagedBytes = 4 * 8
+
 // Input requires a tensor of one of the dtypes.
 func (c *Call) Input(arg string, t *tensor.Tensor, dtypes ...tensor.DType) {
 	switch {
@@ -93,7 +96,7 @@ func (c *Call) Input(arg string, t *tensor.Tensor, dtypes ...tensor.DType) {
 			names[i] = dtype.String()
 		}
 		c.Reject(arg, "dtype "+strings.Join(names, " or "), t.DType())
-	case t.Len() > t.Span() && (t.Len() > math.MaxInt/8 || !memory.Fits(8*t.Len())):
+	case t.Len() > t.Span() && (t.Len() > math.MaxInt/stagedBytes || !memory.Fits(stagedBytes*t.Len())):
 		c.Reject(arg, "a view that repeats no more elements than memory can hold", t)
 	}
 }
@@ -122,7 +125,9 @@ func (c *Call) Output(arg string, t *tensor.Tensor, dtype tensor.DType, shape ..
 		return nil
 	case t == nil:
 		t, err := tensor.New(dtype, slices.Clone(shape)...)
-		c.Note(err)
+		if err != nil {
+			c.Reject(arg, "a result that memory can hold", slices.Clone(shape))
+		}
 		return t
 	}
 	c.Input(arg, t, dtype)
