@@ -13,9 +13,14 @@ import (
 )
 
 // Write gives fill a buffered writer, and moves what it wrote to path if all went well.
-// Otherwise whatever was at path stays. A device or a pipe, such as /dev/stdout, is written in place.
+// Otherwise whatever was at path stays. A device, a pipe, or the process's own output is written in place.
 func Write(path string, fill func(io.Writer) error) error {
 	old, err := os.Stat(path)
+	for _, stream := range []*os.File{os.Stdout, os.Stderr} {
+		if own, errOwn := stream.Stat(); err == nil && errOwn == nil && os.SameFile(old, own) {
+			return buffered(stream, fill)
+		}
+	}
 	if err == nil && !old.Mode().IsRegular() {
 		return write(path, 0, 0, fill)
 	}
@@ -45,9 +50,16 @@ func write(path string, flags int, perm fs.FileMode, fill func(io.Writer) error)
 	if err != nil {
 		return err
 	}
-	w := bufio.NewWriterSize(file, 64<<10)
-	if err = fill(w); err == nil {
-		err = w.Flush()
+	if err = buffered(file, fill); err == nil && flags&os.O_CREATE != 0 {
+		err = file.Sync() // or a crash could leave the new name on an empty file
 	}
 	return errors.Join(err, file.Close())
+}
+
+func buffered(file *os.File, fill func(io.Writer) error) error {
+	w := bufio.NewWriterSize(file, 64<<10)
+	if err := fill(w); err != nil {
+		return err
+	}
+	return w.Flush()
 }

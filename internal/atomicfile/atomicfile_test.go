@@ -55,3 +55,20 @@ func TestErrorNamesTheDestination(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 }
+
+func TestOwnOutputIsNotReplaced(t *testing.T) {
+	log, err := os.Create(filepath.Join(t.TempDir(), "log"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer func(saved *os.File) { os.Stderr, _ = saved, log.Close() }(os.Stderr)
+	os.Stderr = log
+	for _, text := range []string{"first ", "second"} {
+		if err := atomicfile.Write(log.Name(), func(w io.Writer) error { _, err := io.WriteString(w, text); return err }); err != nil {
+			t.Fatal(err)
+		}
+	}
+	if got, _ := os.ReadFile(log.Name()); string(got) != "first second" {
+		t.Errorf("the log holds %q", got)
+	}
+}

@@ -12,6 +12,7 @@ import (
 
 	"github.com/opkiln/opkiln/internal/atomicfile"
 	"github.com/opkiln/opkiln/verify/cases"
+	"github.com/opkiln/opkiln/verify/catalog"
 	"github.com/opkiln/opkiln/verify/report"
 )
 
@@ -52,6 +53,9 @@ func checkJSONPath(path string) error {
 	if _, err := cases.FormatOf(path); err == nil {
 		return fmt.Errorf("--json takes the file to write, or -, but %s is named like a case", path)
 	}
+	if (strings.HasPrefix(path, "-") && path != "-") || catalog.Find(path) != nil {
+		return fmt.Errorf("--json takes the file to write, or -, but %s is named like a flag or an operator", path)
+	}
 	if info, err := os.Stat(path); err == nil && info.IsDir() {
 		return fmt.Errorf("--json takes the file to write, or -, but %s is a folder", path)
 	}
@@ -69,4 +73,12 @@ func checkCaseOutput(in, out string) error {
 		return fmt.Errorf("%s is the input; choose another name for the output", out)
 	}
 	return nil
+}
+
+// unfailing drops what it cannot write.
+type unfailing struct{ io.Writer }
+
+func (u unfailing) Write(p []byte) (int, error) {
+	_, _ = u.Writer.Write(p)
+	return len(p), nil
 }

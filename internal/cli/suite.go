@@ -3,11 +3,15 @@ package cli
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"io"
 	"iter"
+	"os"
+	"os/signal"
 	"runtime"
 	"slices"
 	"strings"
+	"syscall"
 	"time"
 	"unicode/utf8"
 
@@ -54,6 +58,7 @@ func (s *suite) run(cmd *cobra.Command, paths []string, start func(*runner.Runne
 	for _, what := range skipped {
 		complain(cmd, "skipped "+what)
 	}
+	found := len(sources)
 	sources = s.shard.Of(sources)
 
 	run, summary := s.describe(cmd), &report.Summary{NotRun: len(sources)}
@@ -61,6 +66,9 @@ func (s *suite) run(cmd *cobra.Command, paths []string, start func(*runner.Runne
 	if s.json == "" {
 		err = relay(cmd, start(r, sources), summary, text)
 	} else {
+		// The report is what the user keeps, so it outlives a reader of the text that leaves, as head does.
+		signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
+		text.Out = unfailing{text.Out}
 		err = writeTo(cmd, s.json, func(w io.Writer) error {
 			return relay(cmd, start(r, sources), summary, text, &report.JSON{Out: w, Run: run})
 		})
@@ -70,6 +78,8 @@ func (s *suite) run(cmd *cobra.Command, paths []string, start func(*runner.Runne
 		return failure(err)
 	case summary.Fail+summary.Error+summary.NotRun > 0:
 		return &exit{status: exitFailed}
+	case len(sources) == 0 && found > 0:
+		return &exit{exitUsage, fmt.Errorf("shard %v of %d cases is empty", s.shard.String(), found)}
 	case len(sources) == 0:
 		return &exit{exitUsage, errors.New("found no .prototxt or .pb file to run")}
 	case summary.Pass == 0:
