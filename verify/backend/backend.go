@@ -69,7 +69,7 @@ func (l library) Load(ctx context.Context, call *catalog.Call) (Kernel, error) {
 		start := time.Now()
 		for range runs {
 			if err := kernel(&cx); err != nil {
-				return 0, err
+				return 0, call.Op.Explain(err)
 			}
 		}
 		return time.Since(start), nil

@@ -7,6 +7,7 @@ import (
 	"io"
 	"math"
 	"slices"
+	"strings"
 
 	"github.com/opkiln/opkiln/compute"
 	"github.com/opkiln/opkiln/internal/memory"
@@ -85,7 +86,10 @@ func (t *Tensor) loadBaselineFile(cx *compute.Context, buffer []byte) (*tensor.T
 	if err != nil {
 		return nil, err
 	}
-	if len(data) == t.Len*t.DType.Size() {
+	// Without gaps, a dump is as long as the row-major form. MLU-OPS names its dumps so, in cases for the CPU.
+	name := strings.TrimSuffix(t.Message.GetPath(), ".zst")
+	namedDump := !t.owner.StoredBaseline() && strings.HasSuffix(name, "_output") && len(data) == t.SpanBytes()
+	if len(data) == t.Len*t.DType.Size() && !namedDump {
 		return tensor.FromBytes(t.DType, data, t.Shape, nil)
 	}
 	dump, err := tensor.FromBytes(t.DType, data, t.Shape, t.Strides)

@@ -189,3 +189,18 @@ func TestBaselineOfAStridedOutputIsDense(t *testing.T) {
 		}
 	}
 }
+
+func TestDumpWithoutGapsGoesByItsName(t *testing.T) {
+	dir := t.TempDir()
+	for name, want := range map[string][]byte{"dense": {1, 2, 3, 4}, "c_data1_output": {1, 3, 2, 4}} {
+		writeFile(t, dir, name, []byte{1, 2, 3, 4})
+		text := "op_name: 'op' " + tensorText("output", "INT8", "dims: [2, 2] dim_stride: [1, 2]", "path: '"+name+"'")
+		c, err := cases.Read(writeFile(t, dir, "c.prototxt", []byte(text)), cases.Options{})
+		check(t, err)
+		got, err := c.Outputs[0].LoadBaseline(nil)
+		check(t, err)
+		if !bytes.Equal(got.Bytes(), want) {
+			t.Errorf("%s: got %v, want %v", name, got.Bytes(), want)
+		}
+	}
+}

@@ -33,7 +33,7 @@ aligned pairs a[i] with b[i] only. Inverted boxes are taken as they are; 0/0 is 
 	Summary: "Overlap of rotated boxes",
 	Contract: `The intersection of a[i] and b[j] over their union (mode 0) or over a[i]'s area
 (mode 1); 0 if either area is below 1e-14. aligned pairs a[i] with b[i] only.
-Shared and nearly parallel edges must lose no accuracy.`,
+Shared and nearly parallel edges must come out right.`,
 	Inputs:  []Operand{required("a", "[M, 5]: cx, cy, w, h, angle in radians"), required("b", "[N, 5]")},
 	Outputs: []Operand{required("overlaps", "[M, N], or [M] if aligned")},
 	DTypes:  floats(),
@@ -73,6 +73,9 @@ input_layout then count, scores is never read, and the result is [N] indices.`,
 	DTypes:  floats(),
 	Staged:  true,
 	Params:  "nms_param",
+	Fields: map[string]string{
+		"IoUThreshold": "iou_threshold", "ScoreThreshold": "confidence_threshold", "MaxOutput": "max_output_boxes", "Sigma": "soft_nms_sigma",
+	},
 	Traits: func(n *schema.Node) (t Traits) {
 		if isNMS3D(n) {
 			t.Unread = []int{1}
@@ -94,6 +97,7 @@ indices is filled from the front, and the rest with 0.`,
 	DTypes:  floats(),
 	Staged:  true,
 	Params:  "nms_rotated_param",
+	Fields:  map[string]string{"IoUThreshold": "iou_threshold"},
 	Exact:   true,
 	Tied:    tiedScores,
 	FLOPs:   uncounted,

@@ -1,9 +1,14 @@
 package catalog
 
 import (
+	"cmp"
+	"errors"
 	"fmt"
+	"regexp"
 	"slices"
+	"strings"
 
+	"github.com/opkiln/opkiln/ops"
 	"github.com/opkiln/opkiln/tensor"
 	"github.com/opkiln/opkiln/tensor/numfmt"
 	"github.com/opkiln/opkiln/verify/cases"
@@ -20,15 +25,18 @@ type Call struct {
 	Formats []numfmt.Fixed
 }
 
-// Check reports whether c has as many tensors as op takes, and returns their traits.
-func (op *Op) Check(c *cases.Case) (Traits, error) {
-	if err := checkCount("inputs", op.Inputs, c.Inputs); err != nil {
+// Check reports whether c has the tensors that op takes, and returns their traits.
+// A dtype that opkiln only stores gives an error that matches errors.ErrUnsupported.
+func (op *Op) Check(c *cases.Case) (traits Traits, err error) {
+	err = cmp.Or(checkCount("inputs", op.Inputs, c.Inputs), checkCount("outputs", op.Outputs, c.Outputs))
+	if err == nil {
+		traits = op.traits(c.Node)
+		err = cmp.Or(checkTensors("inputs", op.Inputs, c.Inputs, traits.Unread), checkTensors("outputs", op.Outputs, c.Outputs, nil))
+	}
+	if err != nil {
 		return Traits{}, fmt.Errorf("%s: %w", op.Name, err)
 	}
-	if err := checkCount("outputs", op.Outputs, c.Outputs); err != nil {
-		return Traits{}, fmt.Errorf("%s: %w", op.Name, err)
-	}
-	return op.traits(c.Node), nil
+	return traits, nil
 }
 
 func (op *Op) traits(n *schema.Node) Traits {
@@ -39,16 +47,50 @@ func (op *Op) traits(n *schema.Node) Traits {
 }
 
 func checkCount(role string, operands []Operand, tensors []*cases.Tensor) error {
-	for i, o := range operands {
-		if !o.Optional && (i >= len(tensors) || tensors[i].Null) {
-			return fmt.Errorf("%s[%d] (%s) is missing; expected %s", role, i, o.Name, signature(operands))
-		}
+	if i := len(tensors); i < len(operands) && !operands[i].Optional {
+		return missing(role, operands, i)
 	}
 	if len(tensors) > len(operands) && !slices.ContainsFunc(operands, func(o Operand) bool { return o.Repeated }) {
 		return fmt.Errorf("got %d %s, expected %s", len(tensors), role, signature(operands))
 	}
 	return nil
 }
+
+func checkTensors(role string, operands []Operand, tensors []*cases.Tensor, unread []int) error {
+	for i, t := range tensors {
+		switch {
+		case slices.Contains(unread, i):
+		case t.Null && i < len(operands) && !operands[i].Optional:
+			return missing(role, operands, i)
+		case !t.Null && (!t.DType.IsNumeric() || t.OnChip == tensor.Int31):
+			return fmt.Errorf("%v: %w: nothing computes in %v", t, errors.ErrUnsupported, max(t.DType, t.OnChip))
+		}
+	}
+	return nil
+}
+
+func missing(role string, operands []Operand, i int) error {
+	return fmt.Errorf("%s[%d] (%s) is missing; expected %s", role, i, operands[i].Name, signature(operands))
+}
+
+// Explain words an error of the library in the terms of a case file.
+func (op *Op) Explain(err error) error {
+	bad, ok := errors.AsType[*ops.ArgumentError](err)
+	if !ok {
+		return err
+	}
+	name, renamed := op.Fields[bad.Arg]
+	switch {
+	case renamed:
+	case bad.Arg == "dst":
+		name = "output " + op.Outputs[0].Name
+	default:
+		name = strings.ToLower(wordStart.ReplaceAllString(bad.Arg, "${1}_$2"))
+	}
+	return &ops.ArgumentError{Op: op.Name, Arg: name, Want: bad.Want, Got: bad.Got}
+}
+
+var wordStart = regexp.MustCompile(`([a-z])([A-Z])`)
 
 // Cost returns the floating-point operations and the bytes of traffic that c needs in theory.
 // Figures that the case states win. c must be a call that the library has accepted.

@@ -32,6 +32,8 @@ type Op struct {
 
 	// Params names the field of schema.Node, or the extension, that holds the parameters.
 	Params string
+	// Fields gives the names, in a case, of the library's arguments that are not simply in snake case there.
+	Fields map[string]string
 	// Exact marks an operator that rounds nothing, so that a case without criteria asks for equality.
 	Exact bool
 	// Staged marks an operator whose reference holds a float64 copy of each whole tensor.

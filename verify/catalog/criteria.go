@@ -2,6 +2,7 @@ package catalog
 
 import (
 	"errors"
+	"fmt"
 	"slices"
 
 	"github.com/opkiln/opkiln/verify/cases"
@@ -36,6 +37,10 @@ func (op *Op) Criteria(c *cases.Case, mode judge.Mode) (outputs [][]judge.Criter
 			formula, err := judge.ParseFormula(limit.Criterion.String())
 			if err != nil {
 				return nil, false, err
+			}
+			// These two take a negative threshold as "off". No result could meet it in any other.
+			if usable := limit.Real >= 0 || formula == judge.Diff4 || formula == judge.DiffKL; !usable && mode == judge.Default {
+				return nil, false, fmt.Errorf("%v: the threshold of %v is %v, expected 0 or more", c.Outputs[i], limit.Criterion, limit.Real)
 			}
 			outputs[i] = append(outputs[i], judge.Criterion{
 				Formula: formula, Threshold: limit.Real, ThresholdImag: limit.Imag,

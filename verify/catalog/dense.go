@@ -2,6 +2,7 @@ package catalog
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 
 	"github.com/opkiln/opkiln/ops/dense"
@@ -30,6 +31,7 @@ gaps. With beta 0, c is not read. act has its default coefficients, and is not G
 	Outputs: []Operand{required("d", "[M, N]")},
 	DTypes:  floats(tensor.Int8, tensor.Int16),
 	Params:  "matmul_param",
+	Fields:  map[string]string{"Scale": "scale_alpha", "Shift": "scale_beta", "Activation": "activation_mode"},
 	Traits:  func(n *schema.Node) Traits { return Traits{Fit: operandFits(n.GetMatmulParam().GetQuantMode())} },
 	FLOPs:   func(c *Call) int { return productFLOPs(c, c.Node.GetMatmulParam().GetIsTransA()) },
 	Bind: func(c *Call) (Kernel, error) {
@@ -46,7 +48,7 @@ gaps. With beta 0, c is not read. act has its default coefficients, and is not G
 		if p.GetHasActivation() {
 			params.Activation.Mode = activationMode(p.GetActivationMode())
 		}
-		return binaryWith(c, dense.MatMul, params), err
+		return binaryWith(c, dense.MatMul, params), cmp.Or(err, floatResult(c))
 	},
 }, {
 	Name:    "batch_matmul_bcast",
@@ -78,9 +80,17 @@ of quant_mode, and the ONLINE modes are invalid.` + quantizedOperands,
 			TransA: p.GetIsTransa() && !p.GetUseStride(), TransB: p.GetIsTransb() && !p.GetUseStride(),
 			Alpha: new(float64(p.GetAlpha())), Beta: float64(p.GetBeta()), C: terms[0],
 			Quantization: dense.Quantization{A: c.Formats[0], B: c.Formats[1]},
-		}), cmp.Or(errMode, errTerms)
+		}), cmp.Or(errMode, errTerms, floatResult(c))
 	},
 }}
+
+// floatResult declines the quantised results that MLU-OPS allows but does not define.
+func floatResult(c *Call) error {
+	if dtype := c.Out[0].DType(); dtype == tensor.Int8 || dtype == tensor.Int16 {
+		return fmt.Errorf("%w: a result in %v", errors.ErrUnsupported, dtype)
+	}
+	return nil
+}
 
 // productFLOPs counts a multiplication and an addition for each of the K terms of each result.
 func productFLOPs(c *Call, transA bool) int {

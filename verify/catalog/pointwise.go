@@ -58,6 +58,7 @@ This operator extends the format: MLU-OPS has no activation of its own.`,
 	Inputs: anyX, Outputs: []Operand{required("y", "as x; GLU halves dim")},
 	DTypes: floats(),
 	Params: "[opkiln.activation_param]",
+	Fields: map[string]string{"Axis": "dim"},
 	FLOPs:  perOutput(1),
 	Bind: func(c *Call) (Kernel, error) {
 		p, _ := proto.GetExtension(c.Node, schema.E_ActivationParam).(*schema.ActivationParam)

@@ -36,11 +36,12 @@ func (t *trial) baselines(l *launch) ([]*tensor.Tensor, error) {
 	return expected, nil
 }
 
-// stored loads the judged outputs that are wanted, and masks them.
+// stored loads the outputs that are wanted and that judging needs, and masks them.
 func (t *trial) stored(l *launch, wanted func(*cases.Tensor) bool) (values []*tensor.Tensor, err error) {
 	values = make([]*tensor.Tensor, len(t.file.Outputs))
 	for i, source := range t.file.Outputs {
-		if t.criteria[i] != nil && wanted(source) {
+		needed := t.criteria[i] != nil || (t.op.Mask != nil && !source.Null && source.Stored()) // a mask may depend on any output
+		if needed && wanted(source) {
 			if values[i], err = source.LoadBaseline(t.cx); err != nil {
 				return nil, err
 			}
@@ -54,7 +55,7 @@ func (t *trial) stored(l *launch, wanted func(*cases.Tensor) bool) (values []*te
 func (t *trial) checkIgnored(l *launch, expected []*tensor.Tensor) error {
 	ignored, err := t.stored(l, (*cases.Tensor).Stored)
 	for i, values := range ignored {
-		if values == nil {
+		if values == nil || t.criteria[i] == nil {
 			continue
 		}
 		o := l.outputs[i]

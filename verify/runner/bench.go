@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"iter"
+	"runtime"
 	"runtime/debug"
 	"slices"
 	"time"
@@ -15,12 +16,14 @@ const (
 	minSamples = 5
 	// minSample is the least time between two readings of the clock. Faster kernels run in batches.
 	minSample = 50 * time.Microsecond
+	// runsPerCollection bounds the garbage of a kernel that allocates a little on each run.
+	runsPerCollection = 1 << 12
 	// warmShare is the part of a case's time that its untimed runs get, to settle caches, threads and clock rate.
 	warmShare = 10
 )
 
 // Bench times cases one after another, each for about the given duration, and judges the last run of each.
-// Nothing else runs meanwhile: it pauses the process's garbage collector, and yields between cases.
+// Nothing else runs meanwhile: it keeps the process's garbage collector off the clock, and yields between cases.
 func (r *Runner) Bench(ctx context.Context, sources []Source, duration time.Duration) iter.Seq[*Result] {
 	return func(yield func(*Result) bool) {
 		memory, roofline := newBudget(r.MemoryBudget), machine.NewRoofline(r.Threads)
@@ -79,6 +82,7 @@ type sampler struct {
 	inPlace []*output // restored before every run, which rules out batches
 	batch   int
 	runs    int // behind the latest samples
+	unswept int // runs since the last collection
 }
 
 // collect returns samples of the seconds per run: at least count, and as many as the duration allows.
@@ -94,6 +98,10 @@ func (s *sampler) collect(ctx context.Context, duration time.Duration, count int
 		}
 		seconds = append(seconds, elapsed.Seconds()/float64(s.batch))
 		s.runs += s.batch
+		if s.unswept += s.batch; s.unswept >= runsPerCollection {
+			runtime.GC()
+			s.unswept = 0
+		}
 		if elapsed < minSample && s.inPlace == nil {
 			s.batch = min(2*s.batch, 1<<20)
 		}

@@ -69,13 +69,9 @@ func (b *buffer) breach() string {
 
 func (b *buffer) checksum() uint32 { return crc32.ChecksumIEEE(b.Bytes()) }
 
-// canBe reports an error unless t describes the same elements in the same places as b.
-func (b *buffer) canBe(t *cases.Tensor) error {
-	if other, err := tensor.FromBytes(t.DType, b.Bytes(), t.Shape, t.Strides); err != nil ||
-		t.DType != b.DType() || !slices.Equal(t.Shape, b.Shape()) || !slices.Equal(other.Strides(), b.Strides()) {
-		return fmt.Errorf("%v shares the storage of %v, so it must be %v with strides %v too", t, b.source, b.Tensor, b.Strides())
-	}
-	return nil
+// isLike reports whether two buffers hold the same elements in the same places.
+func (b *buffer) isLike(other *buffer) bool {
+	return b.DType() == other.DType() && slices.Equal(b.Shape(), other.Shape()) && slices.Equal(b.Strides(), other.Strides())
 }
 
 // firstDifference returns where two slices of one length first differ, or -1.

@@ -172,12 +172,15 @@ func TestOutcomes(t *testing.T) {
 
 func TestErrorsNameTheFileAndTheCause(t *testing.T) {
 	for cause, text := range map[string]string{
-		"inputs[0] (x) is missing": `op_name: "abs"` + y4 + `}` + criteria,
-		"got 2 inputs":             absCase + x4,
-		"shares the storage":       `op_name: "lgamma" lgamma_param { inplace: true }` + x4 + strided4 + criteria,
-		"got [5]":                  `op_name: "abs"` + x4 + strings.Replace(y4, "4", "5", 1) + `}` + criteria,
-		"GiB of memory":            `op_name: "abs"` + x4 + strings.Replace(y4, "4", "[2000000, 2000000]", 1) + `}` + criteria,
-		"nonsense":                 "nonsense: 1",
+		"inputs[0] (x) is missing":   `op_name: "abs"` + y4 + `}` + criteria,
+		"got 2 inputs":               absCase + x4,
+		"shares the storage":         `op_name: "op_tensor" op_tensor_param { input_same_addr: true }` + x4 + strings.Replace(x4, "DTYPE_FLOAT", "DTYPE_HALF", 1) + strided4 + criteria,
+		"got [5]":                    `op_name: "abs"` + x4 + strings.Replace(y4, "4", "5", 1) + `}` + criteria,
+		"GiB of memory":              `op_name: "abs"` + x4 + strings.Replace(y4, "4", "[2000000, 2000000]", 1) + `}` + criteria,
+		"abs: output y: want":        `op_name: "abs"` + x4 + strings.Replace(y4, "FLOAT", "HALF", 1) + `}` + criteria,
+		"threshold of DIFF1 is NaN":  strings.Replace(absCase, "1e-5", "nan", 1),
+		"nms: confidence_threshold:": nmsCase("confidence_threshold: -1", "", ""),
+		"nonsense":                   "nonsense: 1",
 	} {
 		sources := write(t, text, absCase)
 		got := slices.Collect((&Runner{Backend: backend.CPU(0)}).Test(t.Context(), sources))
@@ -186,6 +189,33 @@ func TestErrorsNameTheFileAndTheCause(t *testing.T) {
 		}
 		if got[1].Status != Pass {
 			t.Errorf("after %q, the next case gave %+v", cause, got[1])
+		}
+	}
+}
+
+// nmsCase has one box and one score, and room for two triples.
+func nmsCase(params, result, count string) string {
+	return fmt.Sprintf(`op_name: "nms" nms_param { run_mode: 0 max_output_boxes: 2 mode: NMS_BATCH_AND_CLASS %s }
+		input { id: "boxes" shape { dims: [1, 4] } value_f: [0, 0, 1, 1] } input { id: "scores" shape { dims: 1 } value_f: 1 }
+		output { id: "result" shape { dims: [2, 3] } dtype: DTYPE_INT32 %s }
+		output { id: "count" shape { dims: 1 } dtype: DTYPE_INT32 %s }`, params, result, count) + criteria
+}
+
+func TestUnusualCases(t *testing.T) {
+	stridedX := strings.Replace(x4, "dims: 4", "dims: 4 dim_stride: 0", 1)
+	stridedX = strings.Replace(stridedX, "[1, -4, 9, -16]", "2", 1)
+	for name, c := range map[string]struct {
+		text string
+		want Status
+	}{
+		"shared input, other strides": {`op_name: "op_tensor" op_tensor_param { input_same_addr: true }` + x4 + stridedX + y4 + `}` + criteria, Pass},
+		"in place, other strides":     {`op_name: "op_tensor"` + x4 + x4 + x4 + strided4 + criteria, Pass},
+		"mask by an unjudged count":   {`device: GPU ` + nmsCase("", "value_i: [0, 0, 0, 7, 7, 7]", "value_i: 1 threshold_use: 0"), Pass},
+		"null input that is not read": {`op_name: "fill" input { id: "NULL" shape {} }` + y4 + `}` + criteria, Pass},
+		"dtype that is only stored":   {`op_name: "abs" input { id: "x" shape { dims: 4 } dtype: DTYPE_INT31 }` + y4 + `}` + criteria, Unsupported},
+	} {
+		if got := slices.Collect((&Runner{Backend: backend.CPU(0)}).Test(t.Context(), write(t, c.text)))[0]; got.Status != c.want {
+			t.Errorf("%s: got %+v, want %s", name, got, c.want)
 		}
 	}
 }

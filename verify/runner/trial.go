@@ -2,6 +2,7 @@ package runner
 
 import (
 	"context"
+	"fmt"
 	"slices"
 	"time"
 
@@ -92,7 +93,9 @@ func (t *trial) load(except []int) (err error) {
 		}
 		if owner, shared := t.traits.Shared[i]; shared {
 			t.inputs[i], t.formats[i], t.checksums[i] = t.inputs[owner], t.formats[owner], t.checksums[owner]
-			err = t.inputs[owner].canBe(source)
+			if b := t.inputs[owner]; source.DType != b.DType() || !slices.Equal(source.Shape, b.Shape()) {
+				err = fmt.Errorf("%v shares the storage of %v, so it must be %v too", source, b.source, b.Tensor)
+			}
 		} else {
 			err = t.loadInput(i, source)
 		}
@@ -146,10 +149,8 @@ func (t *trial) prepare(b backend.Backend) (l *launch, err error) {
 		if rows, partial := t.traits.Rows[i]; partial {
 			o.rows = max(rows, 0)
 		}
-		if k, inPlace := t.traits.InPlace[i]; inPlace && k < len(call.In) && call.In[k] != nil {
-			if err := t.inputs[k].canBe(source); err != nil {
-				return nil, err
-			}
+		// An input laid out differently cannot be the output's storage, and stays an input.
+		if k, inPlace := t.traits.InPlace[i]; inPlace && k < len(call.In) && call.In[k] != nil && t.inputs[k].isLike(o.buffer) {
 			o.initial, call.In[k] = t.inputs[k], o.Tensor
 		}
 		l.outputs[i], call.Out[i] = o, o.Tensor
