@@ -9,6 +9,7 @@ package gemm
 
 import (
 	"github.com/opkiln/opkiln/compute"
+	"github.com/opkiln/opkiln/internal/scratch"
 	"github.com/opkiln/opkiln/internal/simd"
 	"github.com/opkiln/opkiln/internal/strided"
 	"github.com/opkiln/opkiln/internal/work"
@@ -67,20 +68,74 @@ func (r *run[T]) foldBatch() {
 func (r *run[T]) tasks() int { return r.items * r.rowBlocks * r.colBlocks }
 
 func (r *run[T]) chunk(i int) {
-	for n := i * r.tasksPerChunk; n < min(r.tasks(), (i+1)*r.tasksPerChunk); n++ {
+	first, end := i*r.tasksPerChunk, min(r.tasks(), (i+1)*r.tasksPerChunk)
+	if r.isPlain() {
+		r.plainItems(first, end)
+		return
+	}
+	for n := first; n < end; n++ {
 		t := task[T]{run: r, a: r.A, b: r.B, c: r.C, d: r.D}
 		t.col, t.cols = share(r.N, r.kernels.Panel, r.colBlocks, n%r.colBlocks)
 		t.row, t.rows = share(r.M, simd.TileRows, r.rowBlocks, n/r.colBlocks%r.rowBlocks)
-		item := n / r.colBlocks / r.rowBlocks
-		for axis := r.Rank - 1; axis >= 0; axis-- {
-			for operand, m := range [...]*Matrix{&t.d, &t.a, &t.b, &t.c} {
-				if len(m.Bytes) > 0 {
-					m.Bytes = m.Bytes[item%r.Batch[axis]*r.Steps[operand][axis]*m.DType.Size():]
-				}
+		index := r.item(n / r.colBlocks / r.rowBlocks)
+		for operand, m := range [...]*Matrix{&t.d, &t.a, &t.b, &t.c} {
+			if len(m.Bytes) > 0 {
+				m.Bytes = m.Bytes[r.offset(operand, &index)*m.DType.Size():]
 			}
-			item /= r.Batch[axis]
 		}
 		t.compute()
+	}
+}
+
+// item returns the index of item n of the batch.
+func (r *run[T]) item(n int) strided.Dims {
+	index, _ := strided.Run(r.Batch[:r.Rank], n, 1)
+	return index
+}
+
+// offset returns how many elements into an operand of Steps an item starts.
+func (r *run[T]) offset(operand int, index *strided.Dims) (elements int) {
+	for axis, i := range index[:r.Rank] {
+		elements += i * r.Steps[operand][axis]
+	}
+	return elements
+}
+
+// isPlain reports whether each item is one tiling of the operands as they lie.
+func (r *run[T]) isPlain() bool {
+	return r.rowBlocks*r.colBlocks == 1 && r.depth == r.K && r.K > 0 && !r.dots && !r.streamed && r.Beta == 0 && r.Finish == nil &&
+		holds[T](&r.A) && holds[T](&r.B) && holds[T](&r.D) && r.A.ColStride == 1 && r.D.ColStride == 1
+}
+
+// plainItems spares small items the setting up of a task, which can cost more than their product.
+func (r *run[T]) plainItems(first, end int) {
+	frame := work.Frame(r.cx)
+	defer frame.Close()
+	t := r.newTiling(&frame, r.N)
+	a, b, d := read[T](&frame, &r.A, region{}), read[T](&frame, &r.B, region{}), read[T](&frame, &r.D, region{})
+	t.rows, t.depth, t.a, t.c = r.M, r.K, a, d
+	t.aim()
+	for n, index := first, r.item(first); n < end; n++ {
+		t.c.values, t.a.values = d.values[r.offset(0, &index):], a.values[r.offset(1, &index):]
+		t.prepare(b.values[r.offset(2, &index):], b.rowStride, b.colStride, r.inPlace)
+		t.byRows()
+		strided.Next(index[:r.Rank], r.Batch[:r.Rank])
+	}
+}
+
+// newTiling returns a tiling of so many columns, with its scratch memory.
+func (r *run[T]) newTiling(frame *scratch.Frame, cols int) tiling[T] {
+	panel := r.kernels.Panel
+	packed := work.Chunks(cols, panel) * panel * r.depth
+	switch {
+	case r.dots:
+		packed = simd.TileRows * panel
+	case r.inPlace:
+		packed = panel * r.depth
+	}
+	return tiling[T]{
+		kernels: &r.kernels.GEMMKernels, cols: cols, alpha: r.Alpha,
+		packed: scratch.Take[T](frame, packed), ahead: &scratch.Take[simd.Ahead](frame, 1)[0],
 	}
 }
 

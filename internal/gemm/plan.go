@@ -46,7 +46,11 @@ func (r *run[T]) makePlan(threads int) plan {
 	p := plan{depth: work.Chunks(r.K, max(1, work.Chunks(r.K, packedDepth))), rowBlocks: work.Chunks(r.M, blockRows)}
 	cols := r.kernels.Lanes * packedPerLane / max(p.depth, packedDepth/4)
 	if r.K >= leastDot && ((r.M <= dotRows && r.B.RowStride == 1) || (r.N <= min(dotRows, r.kernels.Lanes/2) && r.A.ColStride == 1)) {
-		p.dots, p.depth, cols = true, work.Chunks(r.K, work.Chunks(r.K, dotDepth)), panel
+		p.dots, p.depth, cols = true, dotDepth, panel
+		if !holds[T](&r.A) || !holds[T](&r.B) { // converted rows have to stay in the cache
+			p.depth /= 4
+		}
+		p.depth = work.Chunks(r.K, work.Chunks(r.K, p.depth))
 	} else if holds[T](&r.B) && r.B.ColStride == 1 {
 		if r.K*r.N*size <= residentBytes {
 			p.inPlace = true

@@ -17,8 +17,7 @@ type task[T simd.Float] struct {
 
 	sums   block[T] // d itself, if it can hold them
 	staged bool
-	packed []T
-	ahead  *simd.Ahead
+	tiles  tiling[T]
 }
 
 func (t *task[T]) compute() {
@@ -29,15 +28,7 @@ func (t *task[T]) compute() {
 	} else {
 		t.sums = read[T](&frame, &t.d, t.region)
 	}
-	panels := work.Chunks(t.cols, t.kernels.Panel)
-	if t.inPlace {
-		panels = 1
-	}
-	if !t.dots {
-		t.packed = scratch.Take[T](&frame, panels*t.kernels.Panel*t.depth)
-	}
-	t.ahead = &scratch.Take[simd.Ahead](&frame, 1)[0]
-
+	t.tiles = t.newTiling(&frame, t.cols)
 	for k := 0; t.cx.Err() == nil; k += t.depth {
 		if t.slice(k, min(t.depth, t.K-k)); k+t.depth >= t.K {
 			return
@@ -48,7 +39,8 @@ func (t *task[T]) compute() {
 // slice adds the products of one slice of the depth, which is empty only if K is 0.
 func (t *task[T]) slice(k, depth int) {
 	frame := work.Frame(t.cx)
-	tiles := tiling[T]{kernels: &t.kernels.GEMMKernels, cols: t.cols, depth: depth, alpha: t.Alpha, packed: t.packed, ahead: t.ahead}
+	tiles := &t.tiles
+	tiles.depth, tiles.add = depth, 0
 	if k > 0 || t.Beta != 0 {
 		tiles.add = 1
 	}
@@ -59,9 +51,9 @@ func (t *task[T]) slice(k, depth int) {
 		columns := t.b
 		columns.RowStride, columns.ColStride = t.b.ColStride, t.b.RowStride
 		tiles.b = readRows[T](&held, &columns, region{t.col, k, t.cols, depth})
-		tiles.packed = scratch.Take[T](&held, simd.TileRows*t.kernels.Panel)
 	case depth > 0:
-		tiles.prepare(read[T](&frame, &t.b, region{k, t.col, depth, t.cols}), t.inPlace)
+		b := read[T](&frame, &t.b, region{k, t.col, depth, t.cols})
+		tiles.prepare(b.values, b.rowStride, b.colStride, t.inPlace)
 		frame.Close()
 	}
 	for row := 0; row < t.rows; row += stagedRows {
@@ -78,6 +70,7 @@ func (t *task[T]) slice(k, depth int) {
 			case t.streamed:
 				tiles.byColumns()
 			default:
+				tiles.aim()
 				tiles.byRows()
 			}
 		}

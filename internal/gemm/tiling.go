@@ -21,19 +21,20 @@ type tiling[T simd.Float] struct {
 	packedFrom int
 	packed     []T
 
-	ahead *simd.Ahead
+	ahead        *simd.Ahead
+	nextA, nextC lookahead
 }
 
-func (t *tiling[T]) prepare(b block[T], inPlace bool) {
-	if t.b = b; inPlace {
+// prepare sets b, and packs as much of it as is not read in place.
+func (t *tiling[T]) prepare(b []T, rowStride, colStride int, inPlace bool) {
+	if t.b.values, t.b.rowStride = b, rowStride; inPlace {
 		// Tiles read whole vectors, so a ragged last panel needs its padding.
-		if t.packedFrom = t.cols; t.cols%t.kernels.Lanes != 0 {
-			t.packedFrom -= t.cols % t.kernels.Panel
+		if t.packedFrom = t.cols; t.cols&(t.kernels.Lanes-1) != 0 {
+			t.packedFrom &^= t.kernels.Panel - 1
 		}
 	}
 	if t.packedFrom < t.cols {
-		b.values = b.values[t.packedFrom*b.colStride:]
-		pack(t.kernels, t.packed, b, t.depth, t.cols-t.packedFrom)
+		pack(t.kernels, t.packed, block[T]{b[t.packedFrom*colStride:], rowStride, colStride}, t.depth, t.cols-t.packedFrom)
 	}
 }
 
@@ -45,18 +46,23 @@ func (t *tiling[T]) tile(row, height, col int) {
 	}
 	width := min(k.Panel, t.cols-col)
 	k.Tile[height-1][uint(width-1)>>bits.TrailingZeros(uint(k.Lanes))](t.c.values[row*t.c.rowStride+col:], t.c.rowStride,
-		t.a.values[row*t.a.rowStride:], t.a.rowStride, b, ldb, t.depth, width, t.alpha, t.add, t.ahead)
+		t.a.values[row*t.a.rowStride:], t.a.rowStride, b, ldb, t.depth, width, t.alpha, t.add, (*[5]uintptr)(t.ahead))
+}
+
+// aim prepares byRows for the present sizes and strides.
+func (t *tiling[T]) aim() {
+	panels := work.Chunks(t.cols, t.kernels.Panel)
+	t.nextA, t.nextC = newLookahead(t.a, t.depth, panels, t.depth), newLookahead(t.c, t.cols, panels, t.depth)
 }
 
 // byRows keeps a tile's rows of a in L1 while all of b passes. Meanwhile the tiles
 // fetch the next rows of a and of c.
 func (t *tiling[T]) byRows() {
-	panels := work.Chunks(t.cols, t.kernels.Panel)
-	nextA, nextC := newLookahead(t.a, t.depth, panels, t.depth), newLookahead(t.c, t.cols, panels, t.depth)
+	a, c := memory.Address(t.a.values), memory.Address(t.c.values)
 	for row := 0; row < t.rows; row += simd.TileRows {
-		for panel := range panels {
-			*t.ahead = simd.NewAhead(nextA.start(row, panel), nextA.step, nextC.start(row, panel), nextC.step, false)
-			t.tile(row, min(simd.TileRows, t.rows-row), panel*t.kernels.Panel)
+		for col, n := 0, 0; col < t.cols; col, n = col+t.kernels.Panel, n+1 {
+			t.ahead.Set(a+t.nextA.offset(row, n), t.nextA.step, c+t.nextC.offset(row, n), t.nextC.step, false)
+			t.tile(row, min(simd.TileRows, t.rows-row), col)
 		}
 	}
 }
@@ -72,7 +78,7 @@ func (t *tiling[T]) byColumns() {
 		strip := memory.Address(t.b.values) + uintptr(col*size+distance)
 		for left, row := tiles, 0; left > 0; left-- {
 			height := work.Chunks(t.rows-row, left)
-			*t.ahead = simd.NewAhead(strip, 2*stride, strip+stride, 2*stride, near)
+			t.ahead.Set(strip, 2*stride, strip+stride, 2*stride, near)
 			t.tile(row, height, col)
 			if row += height; tiles-left < 1 {
 				strip += simd.AheadBytes
@@ -83,8 +89,8 @@ func (t *tiling[T]) byColumns() {
 
 // A lookahead shares the next simd.TileRows rows of a block among a row of tiles.
 type lookahead struct {
-	base, stride, share, step uintptr
-	adjacent                  bool // the rows are one stretch of memory
+	stride, share, step uintptr
+	adjacent            bool // the rows are one stretch of memory
 }
 
 func newLookahead[T simd.Float](b block[T], cols, tiles, depth int) lookahead {
@@ -94,14 +100,16 @@ func newLookahead[T simd.Float](b block[T], cols, tiles, depth int) lookahead {
 		share = work.Chunks(simd.TileRows*stride, tiles)
 	}
 	return lookahead{
-		memory.Address(b.values) + uintptr(simd.TileRows*stride), uintptr(stride), uintptr(share),
+		uintptr(stride), uintptr(share),
 		uintptr(min(simd.AheadBytes, work.Chunks(share, max(1, depth/2)))), adjacent,
 	}
 }
 
-func (l *lookahead) start(row, tile int) uintptr {
+// offset returns where a tile of the given row starts to fetch, in bytes from the block's start.
+func (l *lookahead) offset(row, tile int) uintptr {
+	row += simd.TileRows
 	if l.adjacent {
-		return l.base + uintptr(row)*l.stride + uintptr(tile)*l.share
+		return uintptr(row)*l.stride + uintptr(tile)*l.share
 	}
-	return l.base + uintptr(row+tile%simd.TileRows)*l.stride + uintptr(tile/simd.TileRows)*l.share
+	return uintptr(row+tile%simd.TileRows)*l.stride + uintptr(tile/simd.TileRows)*l.share
 }

@@ -12,30 +12,29 @@ const (
 // apart, and the product runs over depth. Each row of b must be readable up to a
 // whole number of vectors.
 //
-// It also prefetches, evenly over its run, the memory that ahead describes.
-type Tile[T Float] func(c []T, ldc int, a []T, lda int, b []T, ldb, depth, cols int, alpha T, add int, ahead *Ahead)
+// It also prefetches, evenly over its run, the memory that an Ahead describes.
+type Tile[T Float] func(c []T, ldc int, a []T, lda int, b []T, ldb, depth, cols int, alpha T, add int, ahead *[5]uintptr)
 
 // Ahead describes two walks through memory, which need not be valid. For every two
 // of its depth, a Tile prefetches AheadBytes where each walk is, and takes a step.
-type Ahead = [5]uintptr
+type Ahead [5]uintptr
 
 // AheadBytes is the longest step that leaves no gaps.
 const AheadBytes = 128
 
-// NewAhead returns the walks that start at two addresses and take steps of so many
-// bytes. They fetch into L1 if near is set, and else into L2.
-func NewAhead(first, firstStep, second, secondStep uintptr, near bool) Ahead {
-	ahead := Ahead{first, firstStep, second, secondStep}
+// Set starts the walks at two addresses, with steps of so many bytes. They fetch into
+// L1 if near is set, and else into L2.
+func (a *Ahead) Set(first, firstStep, second, secondStep uintptr, near bool) {
+	a[0], a[1], a[2], a[3], a[4] = first, firstStep, second, secondStep, 0
 	if near {
-		ahead[4] = 1
+		a[4] = 1
 	}
-	return ahead
 }
 
 // GEMMKernels holds the pieces of a matrix product.
 type GEMMKernels[T Float] struct {
 	Lanes int // values per vector
-	Panel int // columns of a whole tile
+	Panel int // columns of a whole tile; both are powers of two
 
 	// Tile is indexed by the number of rows and of vectors in cols, each less 1.
 	Tile [TileRows][maxTileVectors]Tile[T]
@@ -56,7 +55,7 @@ func plainGEMM[T Float]() GEMMKernels[T] {
 		packGo(dst, src, stride, depth, cols, plainLanes, maxTileVectors*plainLanes)
 	}
 	for i := range k.Tile {
-		tile := func(c []T, ldc int, a []T, lda int, b []T, ldb, depth, cols int, alpha T, add int, _ *Ahead) {
+		tile := func(c []T, ldc int, a []T, lda int, b []T, ldb, depth, cols int, alpha T, add int, _ *[5]uintptr) {
 			for row := 0; row <= i; row++ {
 				tileRowGo(c[row*ldc:][:cols], a[row*lda:][:depth], b, ldb, alpha, add)
 			}

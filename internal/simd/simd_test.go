@@ -109,6 +109,26 @@ func TestTranspose(t *testing.T) {
 	})
 }
 
+func TestWords(t *testing.T) {
+	eachTable(t, func(tr trial) {
+		for n := range 3 * longest {
+			octet := func() byte { return byte(tr.Uint32()) }
+			a, b, got := draw(tr, n, octet), draw(tr, n, octet), draw(tr, n, octet)
+			want := slices.Clone(got)
+			for i := range n &^ 7 {
+				want[i] = a[i] + b[i]
+			}
+			if tr.table.AddPacked(got, a, b, Repeat(0x80, 1)); !slices.Equal(got, want) {
+				tr.Fatalf("the sums of %d bytes differ", n)
+			}
+			copy(want, slices.Repeat([]byte{1, 2}, n/8*4))
+			if tr.table.Fill(got, Repeat(0xff0201, 2)); !slices.Equal(got, want) {
+				tr.Fatalf("filling %d bytes gave %v", n, got)
+			}
+		}
+	})
+}
+
 func TestRooflineProbes(t *testing.T) {
 	eachTable(t, func(tr trial) {
 		var got, want float32
@@ -173,7 +193,7 @@ func testGEMM[T Float](tr trial) {
 				}
 				want[at] = want[at]*T(add) + sum/2
 			}
-			k.Tile[rows-1][(cols-1)/k.Lanes](got, ldc, a, lda, b, ldb, depth, cols, 0.5, add, new(NewAhead(0, 64, 1<<20, 8, cols%2 == 0)))
+			k.Tile[rows-1][(cols-1)/k.Lanes](got, ldc, a, lda, b, ldb, depth, cols, 0.5, add, &[5]uintptr{0, 64, 1 << 20, 8, uintptr(cols % 2)})
 			expectClose(tr, got, want, 0, rows, "rows of", cols)
 		}
 	}

@@ -12,6 +12,7 @@ type Table struct {
 	F32       Kernels[float32]
 	F64       Kernels[float64]
 	F16, BF16 HalfKernels
+	WordKernels
 	deviationKernels
 
 	// WidenF32 and NarrowF64 convert len(dst) values.
@@ -72,6 +73,7 @@ func plainTable() *Table {
 		F64:         plainKernels[float64](),
 		F16:         plainFloat16(),
 		BF16:        plainBFloat16(),
+		WordKernels: plainWords(),
 		WidenF32:    Convert[float64, float32],
 		NarrowF64:   Convert[float32, float64],
 		Transpose32: transposeGo,

@@ -224,7 +224,6 @@ loop19:
 	VPBROADCASTD X0, Y0
 	VPCMPGTD     constants<>+40(SB), Y0, Y0
 	VBROADCASTSS constants<>+0(SB), Y1
-	PREFETCHT1   2048(AX)(R9*4)
 	MOVQ         add+128(FP), R10
 	CMPQ         R10, $+0
 	JEQ          skip20
@@ -560,7 +559,6 @@ loop19:
 	VPBROADCASTQ X0, Y0
 	VPCMPGTQ     constants<>+8(SB), Y0, Y0
 	VBROADCASTSD constants<>+0(SB), Y1
-	PREFETCHT1   2048(AX)(R9*8)
 	MOVQ         add+128(FP), R10
 	CMPQ         R10, $+0
 	JEQ          skip20

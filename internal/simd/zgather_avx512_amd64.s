@@ -377,7 +377,6 @@ loop24:
 	BZHIQ        R10, R11, R11
 	KMOVW        R11, K1
 	VBROADCASTSS constants<>+0(SB), Z0
-	PREFETCHT1   2048(AX)(R9*4)
 	MOVQ         add+128(FP), R10
 	CMPQ         R10, $+0
 	JEQ          skip25
@@ -866,7 +865,6 @@ loop24:
 	BZHIQ        R10, R11, R11
 	KMOVW        R11, K1
 	VBROADCASTSD constants<>+0(SB), Z0
-	PREFETCHT1   2048(AX)(R9*8)
 	MOVQ         add+128(FP), R10
 	CMPQ         R10, $+0
 	JEQ          skip25

@@ -3433,7 +3433,6 @@ loop6:
 	VMOVQ        R11, X0
 	VPBROADCASTD X0, Y0
 	VPCMPGTD     constants<>+40(SB), Y0, Y0
-	PREFETCHT1   (R9)(DI*1)
 	VMASKMOVPS   (R9), Y0, Y0
 	VMOVUPS      Y0, (R8)
 	ADDQ         $+32, R8
@@ -6798,7 +6797,6 @@ loop6:
 	VMOVQ        R11, X0
 	VPBROADCASTQ X0, Y0
 	VPCMPGTQ     constants<>+8(SB), Y0, Y0
-	PREFETCHT1   (R9)(DI*1)
 	VMASKMOVPD   (R9), Y0, Y0
 	VMOVUPS      Y0, (R8)
 	ADDQ         $+32, R8

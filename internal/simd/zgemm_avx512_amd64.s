@@ -7307,20 +7307,19 @@ skip3:
 	JLT  skip5
 
 loop6:
-	MOVQ       $+16, R11
-	CMPQ       R10, R11
-	CMOVQLT    R10, R11
-	MOVQ       $-1, R12
-	BZHIQ      R11, R12, R12
-	KMOVW      R12, K1
-	PREFETCHT1 (R9)(DI*1)
-	VMOVUPS.Z  (R9), K1, Z0
-	VMOVUPS    Z0, (R8)
-	ADDQ       $+64, R8
-	ADDQ       $+64, R9
-	SUBQ       $+16, R10
-	CMPQ       R10, $+1
-	JGE        loop6
+	MOVQ      $+16, R11
+	CMPQ      R10, R11
+	CMOVQLT   R10, R11
+	MOVQ      $-1, R12
+	BZHIQ     R11, R12, R12
+	KMOVW     R12, K1
+	VMOVUPS.Z (R9), K1, Z0
+	VMOVUPS   Z0, (R8)
+	ADDQ      $+64, R8
+	ADDQ      $+64, R9
+	SUBQ      $+16, R10
+	CMPQ      R10, $+1
+	JGE       loop6
 
 skip5:
 	ADDQ $+256, AX
@@ -14468,20 +14467,19 @@ skip3:
 	JLT  skip5
 
 loop6:
-	MOVQ       $+8, R11
-	CMPQ       R10, R11
-	CMOVQLT    R10, R11
-	MOVQ       $-1, R12
-	BZHIQ      R11, R12, R12
-	KMOVW      R12, K1
-	PREFETCHT1 (R9)(DI*1)
-	VMOVUPD.Z  (R9), K1, Z0
-	VMOVUPS    Z0, (R8)
-	ADDQ       $+64, R8
-	ADDQ       $+64, R9
-	SUBQ       $+8, R10
-	CMPQ       R10, $+1
-	JGE        loop6
+	MOVQ      $+8, R11
+	CMPQ      R10, R11
+	CMOVQLT   R10, R11
+	MOVQ      $-1, R12
+	BZHIQ     R11, R12, R12
+	KMOVW     R12, K1
+	VMOVUPD.Z (R9), K1, Z0
+	VMOVUPS   Z0, (R8)
+	ADDQ      $+64, R8
+	ADDQ      $+64, R9
+	SUBQ      $+8, R10
+	CMPQ      R10, $+1
+	JGE       loop6
 
 skip5:
 	ADDQ $+256, AX

@@ -120,6 +120,8 @@ func installAVX2(t *Table) {
 	t.MulAdds = mulAddsAVX2
 	t.Sum = sumAVX2
 	t.Transpose32 = transpose32AVX2
+	t.Fill = fillAVX2
+	t.AddPacked = addPackedAVX2
 }
 
 //go:noescape
@@ -463,3 +465,9 @@ func sumAVX2(total *float32, src []float32)
 
 //go:noescape
 func transpose32AVX2(dst []uint32, dstStride int, src []uint32, srcStride, rows, cols int)
+
+//go:noescape
+func fillAVX2(dst []byte, pattern uint64)
+
+//go:noescape
+func addPackedAVX2(dst, a, b []byte, tops uint64)

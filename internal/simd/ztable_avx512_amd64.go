@@ -144,6 +144,8 @@ func installAVX512(t *Table) {
 	t.MulAdds = mulAddsAVX512
 	t.Sum = sumAVX512
 	t.Transpose32 = transpose32AVX512
+	t.Fill = fillAVX512
+	t.AddPacked = addPackedAVX512
 }
 
 //go:noescape
@@ -559,3 +561,9 @@ func sumAVX512(total *float32, src []float32)
 
 //go:noescape
 func transpose32AVX512(dst []uint32, dstStride int, src []uint32, srcStride, rows, cols int)
+
+//go:noescape
+func fillAVX512(dst []byte, pattern uint64)
+
+//go:noescape
+func addPackedAVX512(dst, a, b []byte, tops uint64)

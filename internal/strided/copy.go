@@ -1,6 +1,8 @@
 package strided
 
 import (
+	"encoding/binary"
+
 	"github.com/opkiln/opkiln/internal/memory"
 	"github.com/opkiln/opkiln/internal/simd"
 )
@@ -108,13 +110,16 @@ func wholeBlocks(n int) [2]interval {
 	return [2]interval{{0, n - n%block}, {n - block, block}}
 }
 
-// Fill sets every element of s to v.
+// Fill sets every element of s to v. The size of E is a power of two.
 func Fill[E any](s []E, v E) {
-	const seed, longest = 16, 2048 // copies double in length while their source stays in L1
-	for i := range s[:min(len(s), seed)] {
-		s[i] = v
+	done := 0
+	if size := memory.SizeOf[E](); size <= 8 && len(s) >= shortRow*2 {
+		s[0] = v
+		bytes := memory.Cast[byte](s)
+		simd.Best.Fill(bytes, simd.Repeat(binary.LittleEndian.Uint64(bytes), size))
+		done = len(bytes) &^ 7 / size
 	}
-	for done := seed; done < len(s); {
-		done += copy(s[done:], s[:min(done, longest)])
+	for i := done; i < len(s); i++ {
+		s[i] = v
 	}
 }

@@ -66,6 +66,9 @@ type Map[T simd.Float] struct {
 
 	// Order, if not nil, lists the groups so that neighbours read the same rows.
 	Order []radix.Item
+	// Excerpt, if not nil, takes the place of Forward's source. It returns the source
+	// rows that one group needs, and changes that group's row numbers to match.
+	Excerpt func(frame *scratch.Frame, rows []int32) []T
 }
 
 // chunkWork is about how many multiply-adds one thread takes at a time.
@@ -84,7 +87,11 @@ func (m *Map[T]) Forward(cx *compute.Context, dst, src []T) error {
 				group = m.Order[i].Value()
 			}
 			list := m.List(group, NewList[T](&frame, m.GroupRows, m.MaxTaps(group)))
-			list.Apply(dst[group*m.GroupRows*m.Width:], src, m.Width, false)
+			from := src
+			if m.Excerpt != nil {
+				from = m.Excerpt(&frame, list.Rows)
+			}
+			list.Apply(dst[group*m.GroupRows*m.Width:], from, m.Width, false)
 			frame.Close()
 		}
 	})

@@ -61,11 +61,11 @@ func plainNMS(attributes, given []float64, p boxes.NMSParams) (kept [][2]float64
 }
 
 func TestNMSEqualsBruteForce(t *testing.T) {
-	tensortest.Seeds(t, 120, func(t *testing.T, r tensortest.Rand) {
+	tensortest.Seeds(t, 200, func(t *testing.T, r tensortest.Rand) {
 		n := tensortest.Pick(r, 0, 1, 17, 129, 400, 400, 2300)
 		attributes, scores := detections(r, n)
 		p := boxes.NMSParams{
-			IoUThreshold: tensortest.Pick(r, 0, 0.25, 0.5, 0.5, 1, -0.5), ScoreThreshold: tensortest.Pick(r, 0, 0.125), MaxOutput: new(tensortest.Pick(r, 3, 500)),
+			IoUThreshold: tensortest.Pick(r, 0, 0.25, 0.5, 0.5, 1, -0.5), ScoreThreshold: tensortest.Pick(r, 0, 0.125), MaxOutput: new(tensortest.Pick(r, 3, 25, 500)),
 			Method: boxes.Method(r.IntN(5) % 3), Sigma: 0.3, Centered: true, AttributesFirst: r.Coin(), Offset: float64(r.IntN(2)), Result: boxes.Result(r.IntN(3)),
 		}
 		list := tensor.Must(r.Holding(tensor.Float32, attributes, n, 5).Slice(1, 0, 4))

@@ -13,12 +13,12 @@ import (
 //
 // Scores only fall. The queue therefore keeps a stale score until its entry comes
 // to the top, and only then puts it in its place.
-func (s *suppression[T]) soften(frame *scratch.Frame, f *field[T], boxes []geom.Box[T], scores []T, kept []scored[T]) []scored[T] {
+func (s *suppression[T]) soften(frame *scratch.Frame, f *field[T], boxes []geom.Box[T], scores []T, least T, kept []scored[T]) []scored[T] {
 	waiting, near := queue[T](scratch.Take[scored[T]](frame, len(f.order))), scratch.Take[int32](frame, len(f.order))
 	for rank, item := range f.order { // sorted, and so a heap already
 		waiting[rank] = scored[T]{scores[item.Value()], int32(item.Value())}
 	}
-	offset, least, harmless := T(s.Offset), T(s.ScoreThreshold), T(0)
+	offset, harmless := T(s.Offset), T(0)
 	if s.Method == Linear {
 		harmless = T(s.IoUThreshold)
 	}

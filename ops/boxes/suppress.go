@@ -61,11 +61,43 @@ func (s *suppression[T]) list(image int) list[T] {
 	return newList(s.coords[image*4*s.boxes:], s.boxes, 4, s.AttributesFirst)
 }
 
+// run tries a small limit on the highest scores alone. No box affects one that is
+// kept before it, so if those fill the limit, the others do not matter.
 func (s *suppression[T]) run(job int) {
+	const spare, growth = 16, 8 // boxes for each one kept; from one try to the next
+	scores, least := s.scores[job*s.boxes:][:s.boxes], T(s.ScoreThreshold)
+	for want := spare * s.room; want < s.boxes/4 && !s.cx.IsReference(); want *= growth {
+		cut := scoreAtRank(scores, want)
+		if cut <= least {
+			break
+		}
+		if s.runAbove(job, scores, cut); s.counts[job] == s.room {
+			return
+		}
+	}
+	s.runAbove(job, scores, least)
+}
+
+// scoreAtRank estimates, from a sample, the score that so many others exceed.
+func scoreAtRank[T simd.Float](scores []T, rank int) T {
+	const above = 16     // in the sample
+	var top [above + 1]T // the highest so far, lowest first
+	for i := 0; i < len(scores); i += max(1, rank/above) {
+		if v := scores[i]; v > top[0] {
+			at := 0
+			for ; at < above && top[at+1] < v; at++ {
+				top[at] = top[at+1]
+			}
+			top[at] = v
+		}
+	}
+	return top[0]
+}
+
+func (s *suppression[T]) runAbove(job int, all []T, least T) {
 	frame := work.Frame(s.cx)
 	defer frame.Close()
 	// From here on, a box goes by its place among those whose score is high enough.
-	all, least := s.scores[job*s.boxes:][:s.boxes], T(s.ScoreThreshold)
 	scores, indices, n := scratch.Take[T](&frame, len(all)), scratch.Take[int32](&frame, len(all)), 0
 	for i, score := range all {
 		if scores[n], indices[n] = score, int32(i); score > least {
@@ -84,7 +116,7 @@ func (s *suppression[T]) run(job int) {
 			f.tree.RemoveOverlapping(boxes[box], offset, threshold)
 		})
 	} else {
-		kept = s.soften(&frame, f, boxes, scores, kept)
+		kept = s.soften(&frame, f, boxes, scores, least, kept)
 	}
 	for i := range kept {
 		kept[i].box = indices[kept[i].box]

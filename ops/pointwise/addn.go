@@ -28,20 +28,23 @@ func AddN(cx *compute.Context, dst *tensor.Tensor, inputs ...*tensor.Tensor) (*t
 		c.Note(tensor.Copy(cx, dst, inputs[0]))
 	case dst.DType().IsFloat():
 		apply(&c, call.NewFormula(simd.Add, 1, 1), dst, inputs...)
-	case dst.DType() == tensor.Int64:
-		addIntegers[int64](&c, dst, inputs)
 	default:
-		addIntegers[int32](&c, dst, inputs)
+		s := sweep[byte]{format: format[byte]{dtype: dst.DType()}, fold: len(inputs) > 2, loop: addIntegers(dst.DType().Size())}
+		s.run(&c, dst, inputs...)
 	}
 	return c.Result(dst)
 }
 
-func addIntegers[T int32 | int64](c *call.Call, dst *tensor.Tensor, inputs []*tensor.Tensor) {
-	s := sweep[T]{format: working[T](), fold: true, loop: func(dst, a, b, _ []T) {
-		a, b = a[:len(dst)], b[:len(dst)]
-		for i := range dst {
-			dst[i] = a[i] + b[i]
+func addIntegers(size int) loop[byte] {
+	tops := simd.Repeat(1<<(8*size-1), size)
+	return func(dst, a, b, _ []byte) {
+		simd.Best.AddPacked(dst, a, b, tops)
+		if done := len(dst) &^ 7; done < len(dst) {
+			last := make([]byte, 16)
+			copy(last[:8], a[done:])
+			copy(last[8:], b[done:])
+			simd.Best.AddPacked(last[:8], last, last[8:], tops)
+			copy(dst[done:], last)
 		}
-	}}
-	s.run(c, dst, inputs...)
+	}
 }

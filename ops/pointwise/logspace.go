@@ -46,7 +46,7 @@ func Logspace(cx *compute.Context, dst *tensor.Tensor, p LogspaceParams) (*tenso
 	// Products are a few float64 ULP off, which would show in float64 and when truncated.
 	byProducts := !c.Wide(dtype) && dtype.IsFloat() && series.staysInRange()
 	serial := work.SerialIf(cx, dst.Strides()[0] == 0)
-	c.Note(work.Ranges(serial, p.Steps, chunkLen/4, func(lo, hi int) {
+	c.Note(work.Ranges(serial, p.Steps, chunkLen/2, func(lo, hi int) {
 		frame := work.Frame(cx)
 		defer frame.Close()
 		values := scratch.Take[float64](&frame, hi-lo)

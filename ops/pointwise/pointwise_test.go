@@ -161,8 +161,28 @@ func TestExtremeValues(t *testing.T) {
 	tensortest.Close(t, tensor.Must(pointwise.Abs(nil, nil, tensor.Must(tensor.Of([]int32{math.MinInt32, -5})))), []float64{math.MinInt32, 5}, 0)
 	tensortest.Close(t, tensor.Must(pointwise.Lgamma(nil, nil, of(1, 2))), []float64{0, 0}, 0)
 	tensortest.Close(t, tensor.Must(logarithm(pointwise.Base2)(nil, nil, of(1, 8, tiny))), []float64{0, 3, -149}, 0)
-	bytes := tensor.Must(tensor.Of([]int8{100, -100}))
-	tensortest.Close(t, tensor.Must(pointwise.AddN(nil, nil, bytes, bytes, bytes)), []float64{44, -44}, 0)
+}
+
+func TestIntegerSumsWrap(t *testing.T) {
+	tensortest.Seeds(t, 20, testWrapping[int8])
+	tensortest.Seeds(t, 20, testWrapping[int16])
+	tensortest.Seeds(t, 20, testWrapping[int32])
+	tensortest.Seeds(t, 20, testWrapping[int64])
+}
+
+func testWrapping[T int8 | int16 | int32 | int64](t *testing.T, r tensortest.Rand) {
+	want, inputs := make([]T, r.IntN(40)), make([]*tensor.Tensor, 2+r.IntN(2))
+	for k := range inputs {
+		values := make([]T, len(want))
+		for i := range values {
+			values[i] = T(r.Uint64())
+			want[i] += values[i]
+		}
+		inputs[k] = tensor.Must(tensor.Of(values))
+	}
+	if got := tensor.Data[T](tensor.Must(pointwise.AddN(nil, nil, inputs...))); !slices.Equal(got, want) {
+		t.Errorf("got %v, want %v", got, want)
+	}
 }
 
 func TestLogspaceFollowsPowAndKeepsTheTail(t *testing.T) {

@@ -16,7 +16,7 @@ const (
 	// stagedTile is how many elements are converted at a time; a few such buffers fit in L1.
 	stagedTile = 2048
 	// chunkLen is one thread's unit of work. Shorter calls stay on the caller's thread.
-	chunkLen = 32 << 10
+	chunkLen = 16 << 10
 )
 
 // A loop computes dst from up to three inputs, all dense. A complex element is two values.
@@ -67,12 +67,33 @@ func (s *sweep[S]) run(c *call.Call, dst *tensor.Tensor, inputs ...*tensor.Tenso
 	s.space = strided.Join(dst.Shape(), s.views)
 	s.protectInputs(c)
 
-	tile := chunkLen
-	if s.space.Rank > 1 || s.fold || slices.ContainsFunc(s.dtypes, func(d tensor.DType) bool { return d.Part() != s.dtype }) {
-		tile = stagedTile
+	tile := s.tileLen()
+	s.tiles = s.space.Cut(tile, s.views)
+	chunks := work.Chunks(s.tiles, chunkLen/tile)
+	s.batch = work.Chunks(s.tiles, chunks)
+	c.Note(work.For(work.SerialIf(s.cx, s.space.Ordered), chunks, s.chunk))
+}
+
+// tileLen keeps a tile within one row if rows are long enough, as it then needs no
+// staging for a broadcast between rows.
+func (s *sweep[S]) tileLen() int {
+	const longRow = 256
+	last, limit := s.space.Rank-1, chunkLen
+	for i := range s.views {
+		stride := s.views[i].Strides[last]
+		if stride > 1 && last > 0 { // a transposition, which wants tiles of many rows
+			return 2 * stagedTile
+		}
+		if stride != 1 || s.fold || s.dtypes[i].Part() != s.dtype {
+			limit = stagedTile
+		}
 	}
-	s.tiles, s.batch = s.space.Cut(tile, s.views), chunkLen/tile
-	c.Note(work.For(work.SerialIf(s.cx, s.space.Ordered), work.Chunks(s.tiles, s.batch), s.chunk))
+	row := s.space.Shape[last]
+	if row < longRow {
+		return stagedTile
+	}
+	const line = 32 // elements, so that tiles start on cache lines if rows do
+	return min(row, work.Chunks(work.Chunks(row, work.Chunks(row, limit)), line)*line)
 }
 
 // protectInputs copies each input that writing dst could change before it is read.

@@ -1,6 +1,8 @@
 package vision
 
 import (
+	"math"
+
 	"github.com/opkiln/opkiln/compute"
 	"github.com/opkiln/opkiln/internal/geom"
 	"github.com/opkiln/opkiln/internal/scratch"
@@ -23,6 +25,17 @@ type binMeans[I, T simd.Float] struct {
 func (b *binMeans[I, T]) MaxTaps(box int) int {
 	r := &b.regions[box]
 	return r.y.maxPixels(b.binRows, b.height) * r.x.maxPixels(b.binCols, b.width)
+}
+
+// coverage returns about how many pixels the boxes enclose, with repeats.
+func (b *binMeans[I, T]) coverage() (pixels float64) {
+	span := func(s *side[I, T], bins, size int) float64 {
+		return min(math.Abs(float64(s.rough.Size))*float64(bins)+2, float64(size))
+	}
+	for i := range b.regions {
+		pixels += span(&b.regions[i].y, b.binRows, b.height) * span(&b.regions[i].x, b.binCols, b.width)
+	}
+	return pixels
 }
 
 func (b *binMeans[I, T]) List(box int, to taps.List[T]) taps.List[T] {

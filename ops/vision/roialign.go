@@ -124,7 +124,13 @@ func averageAs[I, T simd.Float](c *call.Call, pooled, x, boxes *tensor.Tensor, p
 		Lister: bins, Groups: len(bins.regions), GroupRows: bins.binRows * bins.binCols,
 		SourceRows: strided.Count(x.Shape()[:3]), Width: x.Shape()[3],
 	}
-	in, out := call.Values[T](c, src), call.Staging[T](c, dst, src)
+	var in []T
+	if !backward && !call.IsDense[T](x) && bins.coverage() < float64(m.SourceRows) {
+		m.Excerpt = excerpts[T](x) // converting the whole map would cost more than the boxes do
+	} else {
+		in = call.Values[T](c, src)
+	}
+	out := call.Staging[T](c, dst, src)
 	if backward {
 		c.Note(m.Transpose(c.Context, out, in))
 	} else {

@@ -81,7 +81,7 @@ func search(k *vec.Kernel, test func(a, b, params box) vec.Mask) {
 		block, bits := k.LoadInt32(ids.Index(i, 4)).Mul(blockFields*blockLen*size).Add(blocks), k.Int(0)
 		for lane := 0; lane < blockLen; lane += k.Lanes() {
 			members := func(field int) vec.Vec { return one.Load(block.At((field*blockLen + lane) * size)) }
-			bits.Or(test(query, members, params).Bits().ShiftLeft(lane))
+			bits.Or(test(query, members, params).Bits().Shift(lane))
 		}
 		k.StoreUint16(masks.Index(i, 2), bits)
 		i.Add(1)

@@ -112,8 +112,6 @@ func formulaKernels(vec.ISA) (kernels []kernel) {
 	return kernels
 }
 
-const prefetchDistance = 2048 // bytes
-
 // kernel fuses f into one loop over values stored in the given format.
 func (f formula) kernel(format vec.Type) kernel {
 	unroll := 4
@@ -128,11 +126,10 @@ func (f formula) kernel(format vec.Type) kernel {
 		Describe: func(k *vec.Kernel) {
 			dst, params, inputs := k.Arg("dst"), k.Arg("params"), []vec.Int{k.Arg("a"), k.Arg("b"), k.Arg("c")}
 			k.Sweep(k.Len("dst"), func(s vec.Span, i vec.Int) {
-				// Hardware prefetchers stop at each page, and leave these loops waiting.
 				fetched := map[vec.Int]bool{}
 				at := func(slice vec.Int) vec.Addr {
-					for offset := 0; !fetched[slice] && s.Len() > k.Lanes() && offset < s.Len()*format.Size(); offset += cacheLine {
-						k.Prefetch(slice.Index(i, format.Size()).Plus(prefetchDistance+offset), 1)
+					if !fetched[slice] {
+						s.Prefetch(format, slice.Index(i, format.Size()).Plus(prefetchDistance), 1)
 					}
 					fetched[slice] = true
 					return slice.Index(i, format.Size())

@@ -25,9 +25,7 @@ func gather(k *vec.Kernel, sizes []int) {
 	k.While(left.Is(vec.AtLeast, 1), func() {
 		k.SweepBy(k.Arg("width"), sizes, func(s vec.Span, column vec.Int) {
 			sum := s.Fill(0)
-			for offset := 0; offset < s.Len()*size; offset += cacheLine { // so that the stores do not wait
-				k.Prefetch(dst.Index(column, size).Plus(prefetchDistance+offset), 2)
-			}
+			s.Prefetch(k.Lane, dst.Index(column, size).Plus(prefetchDistance), 2) // so that the stores do not wait
 			k.If(k.Arg("add").Is(vec.Different, 0), func() {
 				s.Each(func(one vec.Span, i, offset int) { sum.Part(i).Set(one.Load(dst.Index(column, size).Plus(offset))) })
 			})

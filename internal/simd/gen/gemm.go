@@ -6,10 +6,7 @@ import (
 	"github.com/opkiln/opkiln/internal/simd/gen/vec"
 )
 
-const (
-	tileRows  = 6 // as simd.TileRows
-	cacheLine = 64
-)
+const tileRows = 6 // as simd.TileRows
 
 // tileVectors is the widest tile whose sums, one row of b and one value of a all
 // stay in registers.
@@ -57,7 +54,7 @@ func tile(k *vec.Kernel, rows, vectors int, whole bool) {
 				values := row.Load(b.At(0))
 				if walk := walks[step%2]; level > 0 {
 					k.Prefetch(walk.at.At(0), level)
-					k.Prefetch(walk.at.At(cacheLine), level)
+					k.Prefetch(walk.at.At(vec.CacheLine), level)
 					walk.at.Add(walk.step)
 				}
 				for i, sum := range sums {
@@ -142,9 +139,7 @@ func pack(k *vec.Kernel, vectors int) {
 	k.While(rows.Is(vec.AtLeast, 1), func() {
 		to, from, cols := k.Int(dst), k.Int(src), k.Arg("cols")
 		move := func(s vec.Span, toStep any) {
-			for offset := 0; offset < s.Len()*size; offset += cacheLine {
-				k.Prefetch(from.Index(ahead, 1).Plus(offset), 2)
-			}
+			s.Prefetch(k.Lane, from.Index(ahead, 1), 2)
 			k.Whole(s.Len()/k.Lanes()).Store(to.At(0), s.Load(from.At(0)))
 			to.Add(toStep)
 			from.Add(s.Len() * size)

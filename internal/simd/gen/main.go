@@ -31,6 +31,7 @@ var families = []struct {
 	{"gemm", gemmKernels},
 	{"roofline", rooflineKernels},
 	{"transpose", transposeKernels},
+	{"words", wordKernels},
 }
 
 // A kernel is a function and the field of simd.Table that it fills.
@@ -38,6 +39,10 @@ type kernel struct {
 	field string
 	vec.Function
 }
+
+// prefetchDistance is how many bytes ahead streaming loops prefetch. Hardware
+// prefetchers stop at each page, and would leave them waiting.
+const prefetchDistance = 2048
 
 // lanes lists the types in which generic kernels are emitted.
 var lanes = []vec.Type{vec.F32, vec.F64}

@@ -90,21 +90,23 @@ func lgamma(k *vec.Kernel, load func() vec.Vec) vec.Vec {
 	large := vec.Cheap(k, func() vec.Mask { return a.AtLeast(3) })
 
 	r := a.Sub(a.Round()).Abs()
-	// sin(πr)/π = r·P(r²) on [0, ½]: 6.3e-9.
-	sine := r.Mul(r).Poly(1, -1.6449333, 0.81171584, -0.19044311, 0.024715358).Mul(r)
+	square := r.Mul(r)
+	// sin(πr)/π = r + r³·P(r²) on [0, ½]: 6.3e-9.
+	sine := square.Poly(-1.6449333, 0.81171584, -0.19044311, 0.024715358).MulAdd(square.Mul(r), r)
 	positive, negative := small().Select(a, 1), small().Select(sine, sine.Mul(a))
 	power, rest := logParts(x().Less(0).Select(negative, positive).Frexp())
 
 	a = magnitude()
-	exponent, l := logParts(a.FrexpNormal())
-	rest = large().Select(l.MulAdd(a.Sub(0.5), rest), rest)
 	a = large().Or(small()).Select(a, a.Sub(1)) // now d, unless large
-	v := large().Select(1, a.Sub(0.25)).Div(large().Select(a, a.Add(1.75)))
+	variable := vec.Cheap(k, func() vec.Vec { return large().Select(1, a.Sub(0.25)).Div(large().Select(a, a.Add(1.75))) })
+	v := variable()
 	// The series' tail in v = 1/a, on a ≥ 3: 3.2e-9, absolute.
 	tail := v.Mul(v).Poly(0.08333327, -0.0027728083, 0.00069723144).MulAdd(v, math.Log(2*math.Pi)/2-0.5)
+	exponent, l := logParts(a.FrexpNormal())
+	tail.AddProduct(l, a.Sub(0.5))
 	rest = power.MulAdd(math.Ln2, large().Select(tail.Add(rest), rest))
 	// g in v = (d − ¼)/(d + 7/4), on −½ ≤ d ≤ 2: 3.1e-8.
-	t := large().Select(exponent.MulAdd(math.Ln2, -1), v.Poly(0.52411646, -0.3691167, 0.009148187, -0.06278364,
+	t := large().Select(exponent.MulAdd(math.Ln2, -1), variable().Poly(0.52411646, -0.3691167, 0.009148187, -0.06278364,
 		-0.0064140656, -0.020828959, -0.005995893, -0.009841861, -0.008232291, -0.006579208))
 	h := large().Select(a.Sub(0.5), a.MulSub(a, a))
 

@@ -12,7 +12,7 @@ const smallTensor = 1 << 14
 // Values returns t's elements as row-major values of type T. They are t's own
 // memory if that needs no conversion, so they are only to be read.
 func Values[T tensor.Working](c *Call, t *tensor.Tensor) []T {
-	if isDense[T](t) {
+	if IsDense[T](t) {
 		return tensor.Data[T](t)
 	}
 	values := scratch.Take[T](&c.Frame, t.Len())
@@ -27,7 +27,7 @@ func Values[T tensor.Working](c *Call, t *tensor.Tensor) []T {
 // Staging returns row-major memory in which to compute dst, for Flush. It is dst's
 // own unless that needs a conversion or shares memory with one of the inputs.
 func Staging[T tensor.Working](c *Call, dst *tensor.Tensor, inputs ...*tensor.Tensor) []T {
-	if isDense[T](dst) && !Overlaps(dst, inputs...) {
+	if IsDense[T](dst) && !Overlaps(dst, inputs...) {
 		return tensor.Data[T](dst)
 	}
 	return scratch.Take[T](&c.Frame, dst.Len())
@@ -54,7 +54,8 @@ func Overlaps(dst *tensor.Tensor, inputs ...*tensor.Tensor) bool {
 	return false
 }
 
-func isDense[T tensor.Working](t *tensor.Tensor) bool {
+// IsDense reports whether t is row-major values of type T already.
+func IsDense[T tensor.Working](t *tensor.Tensor) bool {
 	return t.DType() == tensor.DTypeOf[T]() && t.IsContiguous()
 }
 

@@ -56,13 +56,13 @@ func (i Int) update(op IntOp, v any) Int {
 	return i
 }
 
-// Set changes i in place and returns it, as do Add, Sub, Mul, Or and ShiftLeft.
-func (i Int) Set(v any) Int       { return i.update(IntSet, v) }
-func (i Int) Add(v any) Int       { return i.update(IntAdd, v) }
-func (i Int) Sub(v any) Int       { return i.update(IntSub, v) }
-func (i Int) Mul(v any) Int       { return i.update(IntMul, v) }
-func (i Int) Or(v any) Int        { return i.update(IntOr, v) }
-func (i Int) ShiftLeft(n int) Int { return i.update(IntShiftLeft, n) }
+// Set changes i in place and returns it, as do Add, Sub, Mul, Or and Shift.
+func (i Int) Set(v any) Int   { return i.update(IntSet, v) }
+func (i Int) Add(v any) Int   { return i.update(IntAdd, v) }
+func (i Int) Sub(v any) Int   { return i.update(IntSub, v) }
+func (i Int) Mul(v any) Int   { return i.update(IntMul, v) }
+func (i Int) Or(v any) Int    { return i.update(IntOr, v) }
+func (i Int) Shift(n int) Int { return i.update(IntShift, n) }
 
 // At returns the address offset bytes after the pointer i.
 func (i Int) At(offset int) Addr { return Addr{Base: i.reg, Offset: offset} }

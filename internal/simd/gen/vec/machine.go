@@ -86,7 +86,7 @@ const (
 	IntSub
 	IntMul
 	IntOr
-	IntShiftLeft // by a constant
+	IntShift // left by a constant; right if that is negative
 )
 
 // A Cond compares two signed scalars.

@@ -71,6 +71,17 @@ func (s Span) StoreAs(format Type, to Addr, v Vec) {
 	}
 }
 
+// CacheLine is the bytes that one prefetch brings.
+const CacheLine = 64
+
+// Prefetch is Machine.Prefetch for as many values of a format as s covers. It does
+// nothing for a span that is cut.
+func (s Span) Prefetch(format Type, at Addr, level int) {
+	for offset := 0; s.limit == nil && offset < s.Len()*format.Size(); offset += CacheLine {
+		s.k.Prefetch(at.Plus(offset), level)
+	}
+}
+
 // Sweep covers the indices [0, n) with spans: Unroll vectors at a time, then the
 // rest one vector at a time. It changes n.
 func (k *Kernel) Sweep(n Int, body func(s Span, index Int)) {

@@ -157,7 +157,7 @@ func (m Mask) Select(yes, no any) Vec { return Vec(m).apply(Select, m, yes, no) 
 func (m Mask) Bits() Int {
 	bits := Int{m.k, m.k.MaskBits(m.regs[0])}
 	for i, r := range m.regs[1:] {
-		bits.Or(Int{m.k, m.k.MaskBits(r)}.ShiftLeft((i + 1) * m.k.Lanes()))
+		bits.Or(Int{m.k, m.k.MaskBits(r)}.Shift((i + 1) * m.k.Lanes()))
 	}
 	return bits
 }

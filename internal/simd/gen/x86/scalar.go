@@ -85,8 +85,12 @@ func (m *machine) Scalar(o vec.IntOp, dst vec.Reg, src any) {
 		m.emit(inst.SUBQ(s, d))
 	case vec.IntOr:
 		m.emit(inst.ORQ(s, d))
-	case vec.IntShiftLeft:
-		m.emit(inst.SHLQ(operand.U8(as[int](src)), d))
+	case vec.IntShift:
+		if left := as[int](src); left < 0 {
+			m.emit(inst.SHRQ(operand.U8(-left), d))
+		} else {
+			m.emit(inst.SHLQ(operand.U8(left), d))
+		}
 	case vec.IntMul:
 		if operand.IsIMM32(s) {
 			m.emit(inst.IMUL3Q(s, d, d))
