@@ -82,7 +82,7 @@ input_layout then count, scores is never read, and the result is [N] indices.`,
 		}
 		return t
 	},
-	Mask:  maskUnusedTriples,
+	Mask:  maskUnused,
 	Tied:  tiedScores,
 	FLOPs: uncounted,
 	Bind:  bindNMS,
@@ -165,14 +165,36 @@ func counting(count *tensor.Tensor, call func(*compute.Context) (*tensor.Tensor,
 	}, nil
 }
 
-// maskUnusedTriples zeroes the rows after the count, where a device may leave anything.
-func maskUnusedTriples(c *Call) {
-	p, triples, count := c.Node.GetNmsParam(), c.Out[0], c.Out[1]
-	if p.GetMode() != schema.NmsOutputMode_NMS_BATCH_AND_CLASS || p.GetPadToMaxOutputSize() || isNMS3D(c.Node) || triples == nil || !isCount(count) {
+// maskUnused zeroes the slots after the count. A stored baseline may hold anything there,
+// and so may a device's triples unless it was asked to pad them.
+func maskUnused(c *Call, baseline bool) {
+	p, result, count := c.Node.GetNmsParam(), c.Out[0], c.Out[1]
+	mode := p.GetMode()
+	if isNMS3D(c.Node) {
+		mode = schema.NmsOutputMode_NMS_INDICES
+	}
+	open := mode == schema.NmsOutputMode_NMS_BATCH_AND_CLASS && !p.GetPadToMaxOutputSize()
+	if (!baseline && !open) || result == nil || !isCount(count) {
 		return
 	}
-	used := int(min(max(3*valuesOf(count)[0], 0), float64(triples.Len())))
-	clear(triples.Bytes()[used*triples.DType().Size():])
+	erase := func(from, to int) {
+		place := func(i int) int { return min(max(i, 0), result.Len()) * result.DType().Size() }
+		clear(result.Bytes()[place(min(from, to)):place(to)])
+	}
+	kept, limit := int(min(max(valuesOf(count)[0], 0), float64(result.Len()))), int(p.GetMaxOutputBoxes())
+	switch mode {
+	case schema.NmsOutputMode_NMS_CONFIDENCE_AND_POS_1:
+		erase(5*kept, result.Len())
+	case schema.NmsOutputMode_NMS_CONFIDENCE_AND_POS_2:
+		for plane := range 4 {
+			erase(plane*limit+kept, (plane+1)*limit)
+		}
+		erase(4*limit+kept, result.Len())
+	case schema.NmsOutputMode_NMS_BATCH_AND_CLASS:
+		erase(3*kept, result.Len())
+	default:
+		erase(kept, result.Len())
+	}
 }
 
 // tiedScores reports whether any one list of scores has a value twice.

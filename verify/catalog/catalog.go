@@ -43,7 +43,7 @@ type Op struct {
 	// Traits says how the tensors of a case depart from the usual.
 	Traits func(n *schema.Node) Traits
 	// Mask erases from c's row-major outputs what the contract leaves open. Those not judged may be nil.
-	Mask func(c *Call)
+	Mask func(c *Call, baseline bool)
 	// Tied reports whether ties may explain a failure, given which outputs are wrong.
 	Tied func(c *Call, wrong []bool) bool
 }

@@ -29,7 +29,7 @@ func (t *trial) baselines(l *launch) ([]*tensor.Tensor, error) {
 	if err != nil {
 		return nil, err
 	}
-	t.mask(l, expected)
+	t.mask(l, expected, true)
 	if err := t.checkIgnored(l, expected); err != nil {
 		t.result.warn("stored_output", "the case stores outputs that cannot be checked: %v", err)
 	}
@@ -47,7 +47,7 @@ func (t *trial) stored(l *launch, wanted func(*cases.Tensor) bool) (values []*te
 			}
 		}
 	}
-	t.mask(l, values)
+	t.mask(l, values, true)
 	return values, nil
 }
 
@@ -72,10 +72,10 @@ func (t *trial) checkIgnored(l *launch, expected []*tensor.Tensor) error {
 }
 
 // mask erases from outputs what the operator leaves open.
-func (t *trial) mask(l *launch, outputs []*tensor.Tensor) {
+func (t *trial) mask(l *launch, outputs []*tensor.Tensor, baseline bool) {
 	if t.op.Mask != nil {
 		call := *l.call
 		call.Out = outputs
-		t.op.Mask(&call)
+		t.op.Mask(&call, baseline)
 	}
 }

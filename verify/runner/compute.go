@@ -27,7 +27,7 @@ func (r *Runner) Compute(ctx context.Context, path string) (*Computed, error) {
 		if c.Outputs, err = l.results(t.cx); err != nil {
 			return err
 		}
-		t.mask(l, c.Outputs)
+		t.mask(l, c.Outputs, true)
 		c.Inputs = make([]*tensor.Tensor, len(t.inputs))
 		for i, in := range t.inputs {
 			if in != nil {

@@ -211,6 +211,7 @@ func TestUnusualCases(t *testing.T) {
 		"shared input, other strides": {`op_name: "op_tensor" op_tensor_param { input_same_addr: true }` + x4 + stridedX + y4 + `}` + criteria, Pass},
 		"in place, other strides":     {`op_name: "op_tensor"` + x4 + x4 + x4 + strided4 + criteria, Pass},
 		"mask by an unjudged count":   {`device: GPU ` + nmsCase("", "value_i: [0, 0, 0, 7, 7, 7]", "value_i: 1 threshold_use: 0"), Pass},
+		"baseline with a tail":        {`device: GPU ` + strings.Replace(nmsCase("", "value_i: [0, -1, -1, -1, -1, -1]", "value_i: 1"), "NMS_BATCH_AND_CLASS", "NMS_INDICES", 1), Pass},
 		"null input that is not read": {`op_name: "fill" input { id: "NULL" shape {} }` + y4 + `}` + criteria, Pass},
 		"dtype that is only stored":   {`op_name: "abs" input { id: "x" shape { dims: 4 } dtype: DTYPE_INT31 }` + y4 + `}` + criteria, Unsupported},
 	} {

@@ -18,7 +18,7 @@ func (t *trial) judge(l *launch, baselines []*tensor.Tensor) error {
 	if err != nil {
 		return err
 	}
-	t.mask(l, results)
+	t.mask(l, results, false)
 	wrong := make([]bool, len(l.outputs))
 	for i, o := range l.outputs {
 		if t.criteria[i] == nil {
