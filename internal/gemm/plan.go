@@ -9,10 +9,10 @@ import (
 const (
 	// packedDepth is the deepest slice that is packed. Each slice reads and writes the
 	// result once more, and a tile's rows of a should stay in L1.
-	packedDepth = 384
+	packedDepth = 512
 	// packedPerLane sizes the packed block, in values, by the vector width: processors
 	// with wider vectors have larger L2 caches.
-	packedPerLane = 8 << 10
+	packedPerLane = 12 << 10
 	// residentBytes is the size of a b that stays in L1 without packing.
 	residentBytes = 16 << 10
 
