@@ -59,9 +59,13 @@ func (t *tiling[T]) aim() {
 // fetch the next rows of a and of c.
 func (t *tiling[T]) byRows() {
 	a, c := memory.Address(t.a.values), memory.Address(t.c.values)
+	pace := simd.Far
+	if t.packedFrom == 0 && max(t.nextA.step, t.nextC.step) <= simd.SlowBytes {
+		pace = simd.Slow
+	}
 	for row := 0; row < t.rows; row += simd.TileRows {
 		for col, n := 0, 0; col < t.cols; col, n = col+t.kernels.Panel, n+1 {
-			t.ahead.Set(a+t.nextA.offset(row, n), t.nextA.step, c+t.nextC.offset(row, n), t.nextC.step, false)
+			t.ahead.Set(a+t.nextA.offset(row, n), t.nextA.step, c+t.nextC.offset(row, n), t.nextC.step, pace)
 			t.tile(row, min(simd.TileRows, t.rows-row), col)
 		}
 	}
@@ -73,14 +77,18 @@ func (t *tiling[T]) byColumns() {
 	const distance = 512 // bytes
 	size := memory.SizeOf[T]()
 	stride, tiles := uintptr(t.b.rowStride*size), work.Chunks(t.rows, simd.TileRows)
-	near := stride%1024 != 0 // or else the rows compete for a few sets of L1
+	pace := simd.Near
+	if stride%1024 == 0 { // the rows would compete for a few sets of L1
+		pace = simd.Far
+	}
 	for col := 0; col < t.cols; col += t.kernels.Panel {
 		strip := memory.Address(t.b.values) + uintptr(col*size+distance)
 		for left, row := tiles, 0; left > 0; left-- {
 			height := work.Chunks(t.rows-row, left)
-			t.ahead.Set(strip, 2*stride, strip+stride, 2*stride, near)
+			t.ahead.Set(strip, 2*stride, strip+stride, 2*stride, pace)
 			t.tile(row, height, col)
-			if row += height; tiles-left < 1 {
+			row += height
+			if left == tiles { // two strips cover the widest panel
 				strip += simd.AheadBytes
 			}
 		}

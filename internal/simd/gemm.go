@@ -22,13 +22,22 @@ type Ahead [5]uintptr
 // AheadBytes is the longest step that leaves no gaps.
 const AheadBytes = 128
 
-// Set starts the walks at two addresses, with steps of so many bytes. They fetch into
-// L1 if near is set, and else into L2.
-func (a *Ahead) Set(first, firstStep, second, secondStep uintptr, near bool) {
-	a[0], a[1], a[2], a[3], a[4] = first, firstStep, second, secondStep, 0
-	if near {
-		a[4] = 1
-	}
+// A Pace is how a Tile follows its walks.
+type Pace uintptr
+
+// The paces.
+const (
+	Far  Pace = iota // into L2
+	Near             // into L1
+	Slow             // into L2 with fewer instructions, for steps up to SlowBytes; a packed b comes into L1
+)
+
+// SlowBytes is the longest step that leaves no gaps at the Slow pace.
+const SlowBytes = AheadBytes / 4
+
+// Set starts the walks at two addresses, with steps of so many bytes.
+func (a *Ahead) Set(first, firstStep, second, secondStep uintptr, pace Pace) {
+	a[0], a[1], a[2], a[3], a[4] = first, firstStep, second, secondStep, uintptr(pace)
 }
 
 // GEMMKernels holds the pieces of a matrix product.

@@ -193,7 +193,7 @@ func testGEMM[T Float](tr trial) {
 				}
 				want[at] = want[at]*T(add) + sum/2
 			}
-			k.Tile[rows-1][(cols-1)/k.Lanes](got, ldc, a, lda, b, ldb, depth, cols, 0.5, add, &[5]uintptr{0, 64, 1 << 20, 8, uintptr(cols % 2)})
+			k.Tile[rows-1][(cols-1)/k.Lanes](got, ldc, a, lda, b, ldb, depth, cols, 0.5, add, &[5]uintptr{0, 64, 1 << 20, 8, uintptr(cols % 3)})
 			expectClose(tr, got, want, 0, rows, "rows of", cols)
 		}
 	}

@@ -61,23 +61,23 @@ loop4:
 	JGE          loop4
 
 skip3:
-	VBROADCASTSS alpha+112(FP), Y1
 	MOVQ         cols+104(FP), AX
 	SUBQ         $+0, AX
 	MOVQ         $+8, CX
 	CMPQ         AX, CX
 	CMOVQLT      AX, CX
-	VMOVQ        CX, X2
-	VPBROADCASTD X2, Y2
-	VPCMPGTD     constants<>+40(SB), Y2, Y2
+	VMOVQ        CX, X1
+	VPBROADCASTD X1, Y1
+	VPCMPGTD     constants<>+40(SB), Y1, Y1
+	VBROADCASTSS alpha+112(FP), Y2
 	MOVQ         add+120(FP), AX
 	CMPQ         AX, $+0
 	JNE          skip6
 	MOVQ         c_base+0(FP), AX
 	MOVQ         ldc+24(FP), CX
 	IMUL3Q       $+4, CX, CX
-	VMULPS       Y1, Y0, Y0
-	VMASKMOVPS   Y0, Y2, (AX)
+	VMULPS       Y2, Y0, Y0
+	VMASKMOVPS   Y0, Y1, (AX)
 	ADDQ         CX, AX
 	JMP          end5
 
@@ -85,9 +85,9 @@ skip6:
 	MOVQ        c_base+0(FP), AX
 	MOVQ        ldc+24(FP), CX
 	IMUL3Q      $+4, CX, CX
-	VMASKMOVPS  (AX), Y2, Y3
-	VFMADD231PS Y1, Y0, Y3
-	VMASKMOVPS  Y3, Y2, (AX)
+	VMASKMOVPS  (AX), Y1, Y3
+	VFMADD231PS Y2, Y0, Y3
+	VMASKMOVPS  Y3, Y1, (AX)
 	ADDQ        CX, AX
 
 end5:
@@ -116,8 +116,8 @@ TEXT ·tile1x2F32AVX2(SB), NOSPLIT, $0-136
 	MOVQ         24(R9), R9
 	MOVQ         ahead+128(FP), R10
 	MOVQ         32(R10), R10
-	CMPQ         R10, $+0
-	JEQ          skip1
+	CMPQ         R10, $+1
+	JNE          skip1
 	CMPQ         BX, $+2
 	JLT          skip2
 
@@ -147,10 +147,59 @@ loop3:
 
 skip2:
 skip1:
+	MOVQ ahead+128(FP), R10
+	MOVQ 32(R10), R10
+	CMPQ R10, $+2
+	JNE  skip4
 	CMPQ BX, $+4
-	JLT  skip4
+	JLT  skip5
 
-loop5:
+loop6:
+	VMOVUPS      (CX), Y2
+	VMOVUPS      32(CX), Y3
+	PREFETCHT0   768(CX)
+	PREFETCHT1   (SI)
+	ADDQ         DI, SI
+	ADDQ         DI, SI
+	VBROADCASTSS (AX), Y4
+	VFMADD231PS  Y2, Y4, Y0
+	VFMADD231PS  Y3, Y4, Y1
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Y2
+	VMOVUPS      32(CX), Y3
+	PREFETCHT0   768(CX)
+	PREFETCHT1   (R8)
+	ADDQ         R9, R8
+	ADDQ         R9, R8
+	VBROADCASTSS 4(AX), Y4
+	VFMADD231PS  Y2, Y4, Y0
+	VFMADD231PS  Y3, Y4, Y1
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Y2
+	VMOVUPS      32(CX), Y3
+	PREFETCHT0   768(CX)
+	VBROADCASTSS 8(AX), Y4
+	VFMADD231PS  Y2, Y4, Y0
+	VFMADD231PS  Y3, Y4, Y1
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Y2
+	VMOVUPS      32(CX), Y3
+	PREFETCHT0   768(CX)
+	VBROADCASTSS 12(AX), Y4
+	VFMADD231PS  Y2, Y4, Y0
+	VFMADD231PS  Y3, Y4, Y1
+	ADDQ         DX, CX
+	ADDQ         $+16, AX
+	SUBQ         $+4, BX
+	CMPQ         BX, $+4
+	JGE          loop6
+
+skip5:
+skip4:
+	CMPQ BX, $+4
+	JLT  skip7
+
+loop8:
 	VMOVUPS      (CX), Y2
 	VMOVUPS      32(CX), Y3
 	PREFETCHT1   (SI)
@@ -190,13 +239,13 @@ loop5:
 	ADDQ         $+16, AX
 	SUBQ         $+4, BX
 	CMPQ         BX, $+4
-	JGE          loop5
+	JGE          loop8
 
-skip4:
+skip7:
 	CMPQ BX, $+1
-	JLT  skip6
+	JLT  skip9
 
-loop7:
+loop10:
 	VMOVUPS      (CX), Y2
 	VMOVUPS      32(CX), Y3
 	VBROADCASTSS (AX), Y4
@@ -206,44 +255,77 @@ loop7:
 	ADDQ         $+4, AX
 	SUBQ         $+1, BX
 	CMPQ         BX, $+1
-	JGE          loop7
+	JGE          loop10
 
-skip6:
-	VBROADCASTSS alpha+112(FP), Y2
+skip9:
 	MOVQ         cols+104(FP), AX
-	SUBQ         $+8, AX
-	MOVQ         $+8, CX
-	CMPQ         AX, CX
-	CMOVQLT      AX, CX
-	VMOVQ        CX, X3
-	VPBROADCASTD X3, Y3
-	VPCMPGTD     constants<>+40(SB), Y3, Y3
+	CMPQ         AX, $+16
+	JNE          skip12
+	VBROADCASTSS alpha+112(FP), Y2
 	MOVQ         add+120(FP), AX
 	CMPQ         AX, $+0
-	JNE          skip9
+	JNE          skip14
 	MOVQ         c_base+0(FP), AX
 	MOVQ         ldc+24(FP), CX
 	IMUL3Q       $+4, CX, CX
 	VMULPS       Y2, Y0, Y0
 	VMOVUPS      Y0, (AX)
 	VMULPS       Y2, Y1, Y0
-	VMASKMOVPS   Y0, Y3, 32(AX)
+	VMOVUPS      Y0, 32(AX)
 	ADDQ         CX, AX
-	JMP          end8
+	JMP          end13
 
-skip9:
+skip14:
+	MOVQ        c_base+0(FP), AX
+	MOVQ        ldc+24(FP), CX
+	IMUL3Q      $+4, CX, CX
+	VMOVUPS     (AX), Y3
+	VFMADD231PS Y2, Y0, Y3
+	VMOVUPS     Y3, (AX)
+	VMOVUPS     32(AX), Y0
+	VFMADD231PS Y2, Y1, Y0
+	VMOVUPS     Y0, 32(AX)
+	ADDQ        CX, AX
+
+end13:
+	JMP end11
+
+skip12:
+	SUBQ         $+8, AX
+	MOVQ         $+8, CX
+	CMPQ         AX, CX
+	CMOVQLT      AX, CX
+	VMOVQ        CX, X2
+	VPBROADCASTD X2, Y2
+	VPCMPGTD     constants<>+40(SB), Y2, Y2
+	VBROADCASTSS alpha+112(FP), Y3
+	MOVQ         add+120(FP), AX
+	CMPQ         AX, $+0
+	JNE          skip16
+	MOVQ         c_base+0(FP), AX
+	MOVQ         ldc+24(FP), CX
+	IMUL3Q       $+4, CX, CX
+	VMULPS       Y3, Y0, Y0
+	VMOVUPS      Y0, (AX)
+	VMULPS       Y3, Y1, Y0
+	VMASKMOVPS   Y0, Y2, 32(AX)
+	ADDQ         CX, AX
+	JMP          end15
+
+skip16:
 	MOVQ        c_base+0(FP), AX
 	MOVQ        ldc+24(FP), CX
 	IMUL3Q      $+4, CX, CX
 	VMOVUPS     (AX), Y4
-	VFMADD231PS Y2, Y0, Y4
+	VFMADD231PS Y3, Y0, Y4
 	VMOVUPS     Y4, (AX)
-	VMASKMOVPS  32(AX), Y3, Y0
-	VFMADD231PS Y2, Y1, Y0
-	VMASKMOVPS  Y0, Y3, 32(AX)
+	VMASKMOVPS  32(AX), Y2, Y0
+	VFMADD231PS Y3, Y1, Y0
+	VMASKMOVPS  Y0, Y2, 32(AX)
 	ADDQ        CX, AX
 
-end8:
+end15:
+end11:
 	VZEROUPPER
 	RET
 
@@ -404,26 +486,26 @@ loop4:
 	JGE          loop4
 
 skip3:
-	VBROADCASTSS alpha+112(FP), Y2
 	MOVQ         cols+104(FP), AX
 	SUBQ         $+0, AX
 	MOVQ         $+8, CX
 	CMPQ         AX, CX
 	CMOVQLT      AX, CX
-	VMOVQ        CX, X3
-	VPBROADCASTD X3, Y3
-	VPCMPGTD     constants<>+40(SB), Y3, Y3
+	VMOVQ        CX, X2
+	VPBROADCASTD X2, Y2
+	VPCMPGTD     constants<>+40(SB), Y2, Y2
+	VBROADCASTSS alpha+112(FP), Y3
 	MOVQ         add+120(FP), AX
 	CMPQ         AX, $+0
 	JNE          skip6
 	MOVQ         c_base+0(FP), AX
 	MOVQ         ldc+24(FP), CX
 	IMUL3Q       $+4, CX, CX
-	VMULPS       Y2, Y0, Y0
-	VMASKMOVPS   Y0, Y3, (AX)
+	VMULPS       Y3, Y0, Y0
+	VMASKMOVPS   Y0, Y2, (AX)
 	ADDQ         CX, AX
-	VMULPS       Y2, Y1, Y0
-	VMASKMOVPS   Y0, Y3, (AX)
+	VMULPS       Y3, Y1, Y0
+	VMASKMOVPS   Y0, Y2, (AX)
 	ADDQ         CX, AX
 	JMP          end5
 
@@ -431,13 +513,13 @@ skip6:
 	MOVQ        c_base+0(FP), AX
 	MOVQ        ldc+24(FP), CX
 	IMUL3Q      $+4, CX, CX
-	VMASKMOVPS  (AX), Y3, Y4
-	VFMADD231PS Y2, Y0, Y4
-	VMASKMOVPS  Y4, Y3, (AX)
+	VMASKMOVPS  (AX), Y2, Y4
+	VFMADD231PS Y3, Y0, Y4
+	VMASKMOVPS  Y4, Y2, (AX)
 	ADDQ        CX, AX
-	VMASKMOVPS  (AX), Y3, Y0
-	VFMADD231PS Y2, Y1, Y0
-	VMASKMOVPS  Y0, Y3, (AX)
+	VMASKMOVPS  (AX), Y2, Y0
+	VFMADD231PS Y3, Y1, Y0
+	VMASKMOVPS  Y0, Y2, (AX)
 	ADDQ        CX, AX
 
 end5:
@@ -468,8 +550,8 @@ TEXT ·tile2x2F32AVX2(SB), NOSPLIT, $0-136
 	MOVQ         24(R10), R10
 	MOVQ         ahead+128(FP), R11
 	MOVQ         32(R11), R11
-	CMPQ         R11, $+0
-	JEQ          skip1
+	CMPQ         R11, $+1
+	JNE          skip1
 	CMPQ         SI, $+2
 	JLT          skip2
 
@@ -505,10 +587,71 @@ loop3:
 
 skip2:
 skip1:
+	MOVQ ahead+128(FP), R11
+	MOVQ 32(R11), R11
+	CMPQ R11, $+2
+	JNE  skip4
 	CMPQ SI, $+4
-	JLT  skip4
+	JLT  skip5
 
-loop5:
+loop6:
+	VMOVUPS      (DX), Y4
+	VMOVUPS      32(DX), Y5
+	PREFETCHT0   768(DX)
+	PREFETCHT1   (DI)
+	ADDQ         R8, DI
+	ADDQ         R8, DI
+	VBROADCASTSS (CX), Y6
+	VFMADD231PS  Y4, Y6, Y0
+	VFMADD231PS  Y5, Y6, Y1
+	VBROADCASTSS (CX)(AX*1), Y6
+	VFMADD231PS  Y4, Y6, Y2
+	VFMADD231PS  Y5, Y6, Y3
+	ADDQ         BX, DX
+	VMOVUPS      (DX), Y4
+	VMOVUPS      32(DX), Y5
+	PREFETCHT0   768(DX)
+	PREFETCHT1   (R9)
+	ADDQ         R10, R9
+	ADDQ         R10, R9
+	VBROADCASTSS 4(CX), Y6
+	VFMADD231PS  Y4, Y6, Y0
+	VFMADD231PS  Y5, Y6, Y1
+	VBROADCASTSS 4(CX)(AX*1), Y6
+	VFMADD231PS  Y4, Y6, Y2
+	VFMADD231PS  Y5, Y6, Y3
+	ADDQ         BX, DX
+	VMOVUPS      (DX), Y4
+	VMOVUPS      32(DX), Y5
+	PREFETCHT0   768(DX)
+	VBROADCASTSS 8(CX), Y6
+	VFMADD231PS  Y4, Y6, Y0
+	VFMADD231PS  Y5, Y6, Y1
+	VBROADCASTSS 8(CX)(AX*1), Y6
+	VFMADD231PS  Y4, Y6, Y2
+	VFMADD231PS  Y5, Y6, Y3
+	ADDQ         BX, DX
+	VMOVUPS      (DX), Y4
+	VMOVUPS      32(DX), Y5
+	PREFETCHT0   768(DX)
+	VBROADCASTSS 12(CX), Y6
+	VFMADD231PS  Y4, Y6, Y0
+	VFMADD231PS  Y5, Y6, Y1
+	VBROADCASTSS 12(CX)(AX*1), Y6
+	VFMADD231PS  Y4, Y6, Y2
+	VFMADD231PS  Y5, Y6, Y3
+	ADDQ         BX, DX
+	ADDQ         $+16, CX
+	SUBQ         $+4, SI
+	CMPQ         SI, $+4
+	JGE          loop6
+
+skip5:
+skip4:
+	CMPQ SI, $+4
+	JLT  skip7
+
+loop8:
 	VMOVUPS      (DX), Y4
 	VMOVUPS      32(DX), Y5
 	PREFETCHT1   (DI)
@@ -560,13 +703,13 @@ loop5:
 	ADDQ         $+16, CX
 	SUBQ         $+4, SI
 	CMPQ         SI, $+4
-	JGE          loop5
+	JGE          loop8
 
-skip4:
+skip7:
 	CMPQ SI, $+1
-	JLT  skip6
+	JLT  skip9
 
-loop7:
+loop10:
 	VMOVUPS      (DX), Y4
 	VMOVUPS      32(DX), Y5
 	VBROADCASTSS (CX), Y6
@@ -579,56 +722,101 @@ loop7:
 	ADDQ         $+4, CX
 	SUBQ         $+1, SI
 	CMPQ         SI, $+1
-	JGE          loop7
+	JGE          loop10
 
-skip6:
-	VBROADCASTSS alpha+112(FP), Y4
+skip9:
 	MOVQ         cols+104(FP), AX
-	SUBQ         $+8, AX
-	MOVQ         $+8, CX
-	CMPQ         AX, CX
-	CMOVQLT      AX, CX
-	VMOVQ        CX, X5
-	VPBROADCASTD X5, Y5
-	VPCMPGTD     constants<>+40(SB), Y5, Y5
+	CMPQ         AX, $+16
+	JNE          skip12
+	VBROADCASTSS alpha+112(FP), Y4
 	MOVQ         add+120(FP), AX
 	CMPQ         AX, $+0
-	JNE          skip9
+	JNE          skip14
 	MOVQ         c_base+0(FP), AX
 	MOVQ         ldc+24(FP), CX
 	IMUL3Q       $+4, CX, CX
 	VMULPS       Y4, Y0, Y0
 	VMOVUPS      Y0, (AX)
 	VMULPS       Y4, Y1, Y0
-	VMASKMOVPS   Y0, Y5, 32(AX)
+	VMOVUPS      Y0, 32(AX)
 	ADDQ         CX, AX
 	VMULPS       Y4, Y2, Y0
 	VMOVUPS      Y0, (AX)
 	VMULPS       Y4, Y3, Y0
-	VMASKMOVPS   Y0, Y5, 32(AX)
+	VMOVUPS      Y0, 32(AX)
 	ADDQ         CX, AX
-	JMP          end8
+	JMP          end13
 
-skip9:
+skip14:
 	MOVQ        c_base+0(FP), AX
 	MOVQ        ldc+24(FP), CX
 	IMUL3Q      $+4, CX, CX
-	VMOVUPS     (AX), Y6
-	VFMADD231PS Y4, Y0, Y6
-	VMOVUPS     Y6, (AX)
-	VMASKMOVPS  32(AX), Y5, Y0
+	VMOVUPS     (AX), Y5
+	VFMADD231PS Y4, Y0, Y5
+	VMOVUPS     Y5, (AX)
+	VMOVUPS     32(AX), Y0
 	VFMADD231PS Y4, Y1, Y0
-	VMASKMOVPS  Y0, Y5, 32(AX)
+	VMOVUPS     Y0, 32(AX)
 	ADDQ        CX, AX
 	VMOVUPS     (AX), Y0
 	VFMADD231PS Y4, Y2, Y0
 	VMOVUPS     Y0, (AX)
-	VMASKMOVPS  32(AX), Y5, Y0
+	VMOVUPS     32(AX), Y0
 	VFMADD231PS Y4, Y3, Y0
-	VMASKMOVPS  Y0, Y5, 32(AX)
+	VMOVUPS     Y0, 32(AX)
 	ADDQ        CX, AX
 
-end8:
+end13:
+	JMP end11
+
+skip12:
+	SUBQ         $+8, AX
+	MOVQ         $+8, CX
+	CMPQ         AX, CX
+	CMOVQLT      AX, CX
+	VMOVQ        CX, X4
+	VPBROADCASTD X4, Y4
+	VPCMPGTD     constants<>+40(SB), Y4, Y4
+	VBROADCASTSS alpha+112(FP), Y5
+	MOVQ         add+120(FP), AX
+	CMPQ         AX, $+0
+	JNE          skip16
+	MOVQ         c_base+0(FP), AX
+	MOVQ         ldc+24(FP), CX
+	IMUL3Q       $+4, CX, CX
+	VMULPS       Y5, Y0, Y0
+	VMOVUPS      Y0, (AX)
+	VMULPS       Y5, Y1, Y0
+	VMASKMOVPS   Y0, Y4, 32(AX)
+	ADDQ         CX, AX
+	VMULPS       Y5, Y2, Y0
+	VMOVUPS      Y0, (AX)
+	VMULPS       Y5, Y3, Y0
+	VMASKMOVPS   Y0, Y4, 32(AX)
+	ADDQ         CX, AX
+	JMP          end15
+
+skip16:
+	MOVQ        c_base+0(FP), AX
+	MOVQ        ldc+24(FP), CX
+	IMUL3Q      $+4, CX, CX
+	VMOVUPS     (AX), Y6
+	VFMADD231PS Y5, Y0, Y6
+	VMOVUPS     Y6, (AX)
+	VMASKMOVPS  32(AX), Y4, Y0
+	VFMADD231PS Y5, Y1, Y0
+	VMASKMOVPS  Y0, Y4, 32(AX)
+	ADDQ        CX, AX
+	VMOVUPS     (AX), Y0
+	VFMADD231PS Y5, Y2, Y0
+	VMOVUPS     Y0, (AX)
+	VMASKMOVPS  32(AX), Y4, Y0
+	VFMADD231PS Y5, Y3, Y0
+	VMASKMOVPS  Y0, Y4, 32(AX)
+	ADDQ        CX, AX
+
+end15:
+end11:
 	VZEROUPPER
 	RET
 
@@ -836,29 +1024,29 @@ loop4:
 	JGE          loop4
 
 skip3:
-	VBROADCASTSS alpha+112(FP), Y3
 	MOVQ         cols+104(FP), AX
 	SUBQ         $+0, AX
 	MOVQ         $+8, CX
 	CMPQ         AX, CX
 	CMOVQLT      AX, CX
-	VMOVQ        CX, X4
-	VPBROADCASTD X4, Y4
-	VPCMPGTD     constants<>+40(SB), Y4, Y4
+	VMOVQ        CX, X3
+	VPBROADCASTD X3, Y3
+	VPCMPGTD     constants<>+40(SB), Y3, Y3
+	VBROADCASTSS alpha+112(FP), Y4
 	MOVQ         add+120(FP), AX
 	CMPQ         AX, $+0
 	JNE          skip6
 	MOVQ         c_base+0(FP), AX
 	MOVQ         ldc+24(FP), CX
 	IMUL3Q       $+4, CX, CX
-	VMULPS       Y3, Y0, Y0
-	VMASKMOVPS   Y0, Y4, (AX)
+	VMULPS       Y4, Y0, Y0
+	VMASKMOVPS   Y0, Y3, (AX)
 	ADDQ         CX, AX
-	VMULPS       Y3, Y1, Y0
-	VMASKMOVPS   Y0, Y4, (AX)
+	VMULPS       Y4, Y1, Y0
+	VMASKMOVPS   Y0, Y3, (AX)
 	ADDQ         CX, AX
-	VMULPS       Y3, Y2, Y0
-	VMASKMOVPS   Y0, Y4, (AX)
+	VMULPS       Y4, Y2, Y0
+	VMASKMOVPS   Y0, Y3, (AX)
 	ADDQ         CX, AX
 	JMP          end5
 
@@ -866,17 +1054,17 @@ skip6:
 	MOVQ        c_base+0(FP), AX
 	MOVQ        ldc+24(FP), CX
 	IMUL3Q      $+4, CX, CX
-	VMASKMOVPS  (AX), Y4, Y5
-	VFMADD231PS Y3, Y0, Y5
-	VMASKMOVPS  Y5, Y4, (AX)
+	VMASKMOVPS  (AX), Y3, Y5
+	VFMADD231PS Y4, Y0, Y5
+	VMASKMOVPS  Y5, Y3, (AX)
 	ADDQ        CX, AX
-	VMASKMOVPS  (AX), Y4, Y0
-	VFMADD231PS Y3, Y1, Y0
-	VMASKMOVPS  Y0, Y4, (AX)
+	VMASKMOVPS  (AX), Y3, Y0
+	VFMADD231PS Y4, Y1, Y0
+	VMASKMOVPS  Y0, Y3, (AX)
 	ADDQ        CX, AX
-	VMASKMOVPS  (AX), Y4, Y0
-	VFMADD231PS Y3, Y2, Y0
-	VMASKMOVPS  Y0, Y4, (AX)
+	VMASKMOVPS  (AX), Y3, Y0
+	VFMADD231PS Y4, Y2, Y0
+	VMASKMOVPS  Y0, Y3, (AX)
 	ADDQ        CX, AX
 
 end5:
@@ -909,8 +1097,8 @@ TEXT ·tile3x2F32AVX2(SB), NOSPLIT, $0-136
 	MOVQ         24(R10), R10
 	MOVQ         ahead+128(FP), R11
 	MOVQ         32(R11), R11
-	CMPQ         R11, $+0
-	JEQ          skip1
+	CMPQ         R11, $+1
+	JNE          skip1
 	CMPQ         SI, $+2
 	JLT          skip2
 
@@ -952,10 +1140,83 @@ loop3:
 
 skip2:
 skip1:
+	MOVQ ahead+128(FP), R11
+	MOVQ 32(R11), R11
+	CMPQ R11, $+2
+	JNE  skip4
 	CMPQ SI, $+4
-	JLT  skip4
+	JLT  skip5
 
-loop5:
+loop6:
+	VMOVUPS      (DX), Y6
+	VMOVUPS      32(DX), Y7
+	PREFETCHT0   768(DX)
+	PREFETCHT1   (DI)
+	ADDQ         R8, DI
+	ADDQ         R8, DI
+	VBROADCASTSS (CX), Y8
+	VFMADD231PS  Y6, Y8, Y0
+	VFMADD231PS  Y7, Y8, Y1
+	VBROADCASTSS (CX)(AX*1), Y8
+	VFMADD231PS  Y6, Y8, Y2
+	VFMADD231PS  Y7, Y8, Y3
+	VBROADCASTSS (CX)(AX*2), Y8
+	VFMADD231PS  Y6, Y8, Y4
+	VFMADD231PS  Y7, Y8, Y5
+	ADDQ         BX, DX
+	VMOVUPS      (DX), Y6
+	VMOVUPS      32(DX), Y7
+	PREFETCHT0   768(DX)
+	PREFETCHT1   (R9)
+	ADDQ         R10, R9
+	ADDQ         R10, R9
+	VBROADCASTSS 4(CX), Y8
+	VFMADD231PS  Y6, Y8, Y0
+	VFMADD231PS  Y7, Y8, Y1
+	VBROADCASTSS 4(CX)(AX*1), Y8
+	VFMADD231PS  Y6, Y8, Y2
+	VFMADD231PS  Y7, Y8, Y3
+	VBROADCASTSS 4(CX)(AX*2), Y8
+	VFMADD231PS  Y6, Y8, Y4
+	VFMADD231PS  Y7, Y8, Y5
+	ADDQ         BX, DX
+	VMOVUPS      (DX), Y6
+	VMOVUPS      32(DX), Y7
+	PREFETCHT0   768(DX)
+	VBROADCASTSS 8(CX), Y8
+	VFMADD231PS  Y6, Y8, Y0
+	VFMADD231PS  Y7, Y8, Y1
+	VBROADCASTSS 8(CX)(AX*1), Y8
+	VFMADD231PS  Y6, Y8, Y2
+	VFMADD231PS  Y7, Y8, Y3
+	VBROADCASTSS 8(CX)(AX*2), Y8
+	VFMADD231PS  Y6, Y8, Y4
+	VFMADD231PS  Y7, Y8, Y5
+	ADDQ         BX, DX
+	VMOVUPS      (DX), Y6
+	VMOVUPS      32(DX), Y7
+	PREFETCHT0   768(DX)
+	VBROADCASTSS 12(CX), Y8
+	VFMADD231PS  Y6, Y8, Y0
+	VFMADD231PS  Y7, Y8, Y1
+	VBROADCASTSS 12(CX)(AX*1), Y8
+	VFMADD231PS  Y6, Y8, Y2
+	VFMADD231PS  Y7, Y8, Y3
+	VBROADCASTSS 12(CX)(AX*2), Y8
+	VFMADD231PS  Y6, Y8, Y4
+	VFMADD231PS  Y7, Y8, Y5
+	ADDQ         BX, DX
+	ADDQ         $+16, CX
+	SUBQ         $+4, SI
+	CMPQ         SI, $+4
+	JGE          loop6
+
+skip5:
+skip4:
+	CMPQ SI, $+4
+	JLT  skip7
+
+loop8:
 	VMOVUPS      (DX), Y6
 	VMOVUPS      32(DX), Y7
 	PREFETCHT1   (DI)
@@ -1019,13 +1280,13 @@ loop5:
 	ADDQ         $+16, CX
 	SUBQ         $+4, SI
 	CMPQ         SI, $+4
-	JGE          loop5
+	JGE          loop8
 
-skip4:
+skip7:
 	CMPQ SI, $+1
-	JLT  skip6
+	JLT  skip9
 
-loop7:
+loop10:
 	VMOVUPS      (DX), Y6
 	VMOVUPS      32(DX), Y7
 	VBROADCASTSS (CX), Y8
@@ -1041,68 +1302,125 @@ loop7:
 	ADDQ         $+4, CX
 	SUBQ         $+1, SI
 	CMPQ         SI, $+1
-	JGE          loop7
+	JGE          loop10
 
-skip6:
-	VBROADCASTSS alpha+112(FP), Y6
+skip9:
 	MOVQ         cols+104(FP), AX
-	SUBQ         $+8, AX
-	MOVQ         $+8, CX
-	CMPQ         AX, CX
-	CMOVQLT      AX, CX
-	VMOVQ        CX, X7
-	VPBROADCASTD X7, Y7
-	VPCMPGTD     constants<>+40(SB), Y7, Y7
+	CMPQ         AX, $+16
+	JNE          skip12
+	VBROADCASTSS alpha+112(FP), Y6
 	MOVQ         add+120(FP), AX
 	CMPQ         AX, $+0
-	JNE          skip9
+	JNE          skip14
 	MOVQ         c_base+0(FP), AX
 	MOVQ         ldc+24(FP), CX
 	IMUL3Q       $+4, CX, CX
 	VMULPS       Y6, Y0, Y0
 	VMOVUPS      Y0, (AX)
 	VMULPS       Y6, Y1, Y0
-	VMASKMOVPS   Y0, Y7, 32(AX)
+	VMOVUPS      Y0, 32(AX)
 	ADDQ         CX, AX
 	VMULPS       Y6, Y2, Y0
 	VMOVUPS      Y0, (AX)
 	VMULPS       Y6, Y3, Y0
-	VMASKMOVPS   Y0, Y7, 32(AX)
+	VMOVUPS      Y0, 32(AX)
 	ADDQ         CX, AX
 	VMULPS       Y6, Y4, Y0
 	VMOVUPS      Y0, (AX)
 	VMULPS       Y6, Y5, Y0
-	VMASKMOVPS   Y0, Y7, 32(AX)
+	VMOVUPS      Y0, 32(AX)
 	ADDQ         CX, AX
-	JMP          end8
+	JMP          end13
 
-skip9:
+skip14:
 	MOVQ        c_base+0(FP), AX
 	MOVQ        ldc+24(FP), CX
 	IMUL3Q      $+4, CX, CX
-	VMOVUPS     (AX), Y8
-	VFMADD231PS Y6, Y0, Y8
-	VMOVUPS     Y8, (AX)
-	VMASKMOVPS  32(AX), Y7, Y0
+	VMOVUPS     (AX), Y7
+	VFMADD231PS Y6, Y0, Y7
+	VMOVUPS     Y7, (AX)
+	VMOVUPS     32(AX), Y0
 	VFMADD231PS Y6, Y1, Y0
-	VMASKMOVPS  Y0, Y7, 32(AX)
+	VMOVUPS     Y0, 32(AX)
 	ADDQ        CX, AX
 	VMOVUPS     (AX), Y0
 	VFMADD231PS Y6, Y2, Y0
 	VMOVUPS     Y0, (AX)
-	VMASKMOVPS  32(AX), Y7, Y0
+	VMOVUPS     32(AX), Y0
 	VFMADD231PS Y6, Y3, Y0
-	VMASKMOVPS  Y0, Y7, 32(AX)
+	VMOVUPS     Y0, 32(AX)
 	ADDQ        CX, AX
 	VMOVUPS     (AX), Y0
 	VFMADD231PS Y6, Y4, Y0
 	VMOVUPS     Y0, (AX)
-	VMASKMOVPS  32(AX), Y7, Y0
+	VMOVUPS     32(AX), Y0
 	VFMADD231PS Y6, Y5, Y0
-	VMASKMOVPS  Y0, Y7, 32(AX)
+	VMOVUPS     Y0, 32(AX)
 	ADDQ        CX, AX
 
-end8:
+end13:
+	JMP end11
+
+skip12:
+	SUBQ         $+8, AX
+	MOVQ         $+8, CX
+	CMPQ         AX, CX
+	CMOVQLT      AX, CX
+	VMOVQ        CX, X6
+	VPBROADCASTD X6, Y6
+	VPCMPGTD     constants<>+40(SB), Y6, Y6
+	VBROADCASTSS alpha+112(FP), Y7
+	MOVQ         add+120(FP), AX
+	CMPQ         AX, $+0
+	JNE          skip16
+	MOVQ         c_base+0(FP), AX
+	MOVQ         ldc+24(FP), CX
+	IMUL3Q       $+4, CX, CX
+	VMULPS       Y7, Y0, Y0
+	VMOVUPS      Y0, (AX)
+	VMULPS       Y7, Y1, Y0
+	VMASKMOVPS   Y0, Y6, 32(AX)
+	ADDQ         CX, AX
+	VMULPS       Y7, Y2, Y0
+	VMOVUPS      Y0, (AX)
+	VMULPS       Y7, Y3, Y0
+	VMASKMOVPS   Y0, Y6, 32(AX)
+	ADDQ         CX, AX
+	VMULPS       Y7, Y4, Y0
+	VMOVUPS      Y0, (AX)
+	VMULPS       Y7, Y5, Y0
+	VMASKMOVPS   Y0, Y6, 32(AX)
+	ADDQ         CX, AX
+	JMP          end15
+
+skip16:
+	MOVQ        c_base+0(FP), AX
+	MOVQ        ldc+24(FP), CX
+	IMUL3Q      $+4, CX, CX
+	VMOVUPS     (AX), Y8
+	VFMADD231PS Y7, Y0, Y8
+	VMOVUPS     Y8, (AX)
+	VMASKMOVPS  32(AX), Y6, Y0
+	VFMADD231PS Y7, Y1, Y0
+	VMASKMOVPS  Y0, Y6, 32(AX)
+	ADDQ        CX, AX
+	VMOVUPS     (AX), Y0
+	VFMADD231PS Y7, Y2, Y0
+	VMOVUPS     Y0, (AX)
+	VMASKMOVPS  32(AX), Y6, Y0
+	VFMADD231PS Y7, Y3, Y0
+	VMASKMOVPS  Y0, Y6, 32(AX)
+	ADDQ        CX, AX
+	VMOVUPS     (AX), Y0
+	VFMADD231PS Y7, Y4, Y0
+	VMOVUPS     Y0, (AX)
+	VMASKMOVPS  32(AX), Y6, Y0
+	VFMADD231PS Y7, Y5, Y0
+	VMASKMOVPS  Y0, Y6, 32(AX)
+	ADDQ        CX, AX
+
+end15:
+end11:
 	VZEROUPPER
 	RET
 
@@ -1362,32 +1680,32 @@ loop4:
 	JGE          loop4
 
 skip3:
-	VBROADCASTSS alpha+112(FP), Y4
 	MOVQ         cols+104(FP), AX
 	SUBQ         $+0, AX
 	MOVQ         $+8, CX
 	CMPQ         AX, CX
 	CMOVQLT      AX, CX
-	VMOVQ        CX, X5
-	VPBROADCASTD X5, Y5
-	VPCMPGTD     constants<>+40(SB), Y5, Y5
+	VMOVQ        CX, X4
+	VPBROADCASTD X4, Y4
+	VPCMPGTD     constants<>+40(SB), Y4, Y4
+	VBROADCASTSS alpha+112(FP), Y5
 	MOVQ         add+120(FP), AX
 	CMPQ         AX, $+0
 	JNE          skip6
 	MOVQ         c_base+0(FP), AX
 	MOVQ         ldc+24(FP), CX
 	IMUL3Q       $+4, CX, CX
-	VMULPS       Y4, Y0, Y0
-	VMASKMOVPS   Y0, Y5, (AX)
+	VMULPS       Y5, Y0, Y0
+	VMASKMOVPS   Y0, Y4, (AX)
 	ADDQ         CX, AX
-	VMULPS       Y4, Y1, Y0
-	VMASKMOVPS   Y0, Y5, (AX)
+	VMULPS       Y5, Y1, Y0
+	VMASKMOVPS   Y0, Y4, (AX)
 	ADDQ         CX, AX
-	VMULPS       Y4, Y2, Y0
-	VMASKMOVPS   Y0, Y5, (AX)
+	VMULPS       Y5, Y2, Y0
+	VMASKMOVPS   Y0, Y4, (AX)
 	ADDQ         CX, AX
-	VMULPS       Y4, Y3, Y0
-	VMASKMOVPS   Y0, Y5, (AX)
+	VMULPS       Y5, Y3, Y0
+	VMASKMOVPS   Y0, Y4, (AX)
 	ADDQ         CX, AX
 	JMP          end5
 
@@ -1395,21 +1713,21 @@ skip6:
 	MOVQ        c_base+0(FP), AX
 	MOVQ        ldc+24(FP), CX
 	IMUL3Q      $+4, CX, CX
-	VMASKMOVPS  (AX), Y5, Y6
-	VFMADD231PS Y4, Y0, Y6
-	VMASKMOVPS  Y6, Y5, (AX)
+	VMASKMOVPS  (AX), Y4, Y6
+	VFMADD231PS Y5, Y0, Y6
+	VMASKMOVPS  Y6, Y4, (AX)
 	ADDQ        CX, AX
-	VMASKMOVPS  (AX), Y5, Y0
-	VFMADD231PS Y4, Y1, Y0
-	VMASKMOVPS  Y0, Y5, (AX)
+	VMASKMOVPS  (AX), Y4, Y0
+	VFMADD231PS Y5, Y1, Y0
+	VMASKMOVPS  Y0, Y4, (AX)
 	ADDQ        CX, AX
-	VMASKMOVPS  (AX), Y5, Y0
-	VFMADD231PS Y4, Y2, Y0
-	VMASKMOVPS  Y0, Y5, (AX)
+	VMASKMOVPS  (AX), Y4, Y0
+	VFMADD231PS Y5, Y2, Y0
+	VMASKMOVPS  Y0, Y4, (AX)
 	ADDQ        CX, AX
-	VMASKMOVPS  (AX), Y5, Y0
-	VFMADD231PS Y4, Y3, Y0
-	VMASKMOVPS  Y0, Y5, (AX)
+	VMASKMOVPS  (AX), Y4, Y0
+	VFMADD231PS Y5, Y3, Y0
+	VMASKMOVPS  Y0, Y4, (AX)
 	ADDQ        CX, AX
 
 end5:
@@ -1447,8 +1765,8 @@ TEXT ·tile4x2F32AVX2(SB), NOSPLIT, $0-136
 	MOVQ         24(R11), R11
 	MOVQ         ahead+128(FP), R12
 	MOVQ         32(R12), R12
-	CMPQ         R12, $+0
-	JEQ          skip1
+	CMPQ         R12, $+1
+	JNE          skip1
 	CMPQ         DI, $+2
 	JLT          skip2
 
@@ -1497,10 +1815,96 @@ loop3:
 
 skip2:
 skip1:
+	MOVQ ahead+128(FP), R12
+	MOVQ 32(R12), R12
+	CMPQ R12, $+2
+	JNE  skip4
 	CMPQ DI, $+4
-	JLT  skip4
+	JLT  skip5
 
-loop5:
+loop6:
+	VMOVUPS      (BX), Y8
+	VMOVUPS      32(BX), Y9
+	PREFETCHT0   768(BX)
+	PREFETCHT1   (R8)
+	ADDQ         R9, R8
+	ADDQ         R9, R8
+	VBROADCASTSS (CX), Y10
+	VFMADD231PS  Y8, Y10, Y0
+	VFMADD231PS  Y9, Y10, Y1
+	VBROADCASTSS (CX)(AX*1), Y10
+	VFMADD231PS  Y8, Y10, Y2
+	VFMADD231PS  Y9, Y10, Y3
+	VBROADCASTSS (CX)(AX*2), Y10
+	VFMADD231PS  Y8, Y10, Y4
+	VFMADD231PS  Y9, Y10, Y5
+	VBROADCASTSS (DX), Y10
+	VFMADD231PS  Y8, Y10, Y6
+	VFMADD231PS  Y9, Y10, Y7
+	ADDQ         SI, BX
+	VMOVUPS      (BX), Y8
+	VMOVUPS      32(BX), Y9
+	PREFETCHT0   768(BX)
+	PREFETCHT1   (R10)
+	ADDQ         R11, R10
+	ADDQ         R11, R10
+	VBROADCASTSS 4(CX), Y10
+	VFMADD231PS  Y8, Y10, Y0
+	VFMADD231PS  Y9, Y10, Y1
+	VBROADCASTSS 4(CX)(AX*1), Y10
+	VFMADD231PS  Y8, Y10, Y2
+	VFMADD231PS  Y9, Y10, Y3
+	VBROADCASTSS 4(CX)(AX*2), Y10
+	VFMADD231PS  Y8, Y10, Y4
+	VFMADD231PS  Y9, Y10, Y5
+	VBROADCASTSS 4(DX), Y10
+	VFMADD231PS  Y8, Y10, Y6
+	VFMADD231PS  Y9, Y10, Y7
+	ADDQ         SI, BX
+	VMOVUPS      (BX), Y8
+	VMOVUPS      32(BX), Y9
+	PREFETCHT0   768(BX)
+	VBROADCASTSS 8(CX), Y10
+	VFMADD231PS  Y8, Y10, Y0
+	VFMADD231PS  Y9, Y10, Y1
+	VBROADCASTSS 8(CX)(AX*1), Y10
+	VFMADD231PS  Y8, Y10, Y2
+	VFMADD231PS  Y9, Y10, Y3
+	VBROADCASTSS 8(CX)(AX*2), Y10
+	VFMADD231PS  Y8, Y10, Y4
+	VFMADD231PS  Y9, Y10, Y5
+	VBROADCASTSS 8(DX), Y10
+	VFMADD231PS  Y8, Y10, Y6
+	VFMADD231PS  Y9, Y10, Y7
+	ADDQ         SI, BX
+	VMOVUPS      (BX), Y8
+	VMOVUPS      32(BX), Y9
+	PREFETCHT0   768(BX)
+	VBROADCASTSS 12(CX), Y10
+	VFMADD231PS  Y8, Y10, Y0
+	VFMADD231PS  Y9, Y10, Y1
+	VBROADCASTSS 12(CX)(AX*1), Y10
+	VFMADD231PS  Y8, Y10, Y2
+	VFMADD231PS  Y9, Y10, Y3
+	VBROADCASTSS 12(CX)(AX*2), Y10
+	VFMADD231PS  Y8, Y10, Y4
+	VFMADD231PS  Y9, Y10, Y5
+	VBROADCASTSS 12(DX), Y10
+	VFMADD231PS  Y8, Y10, Y6
+	VFMADD231PS  Y9, Y10, Y7
+	ADDQ         SI, BX
+	ADDQ         $+16, CX
+	ADDQ         $+16, DX
+	SUBQ         $+4, DI
+	CMPQ         DI, $+4
+	JGE          loop6
+
+skip5:
+skip4:
+	CMPQ DI, $+4
+	JLT  skip7
+
+loop8:
 	VMOVUPS      (BX), Y8
 	VMOVUPS      32(BX), Y9
 	PREFETCHT1   (R8)
@@ -1577,13 +1981,13 @@ loop5:
 	ADDQ         $+16, DX
 	SUBQ         $+4, DI
 	CMPQ         DI, $+4
-	JGE          loop5
+	JGE          loop8
 
-skip4:
+skip7:
 	CMPQ DI, $+1
-	JLT  skip6
+	JLT  skip9
 
-loop7:
+loop10:
 	VMOVUPS      (BX), Y8
 	VMOVUPS      32(BX), Y9
 	VBROADCASTSS (CX), Y10
@@ -1603,80 +2007,149 @@ loop7:
 	ADDQ         $+4, DX
 	SUBQ         $+1, DI
 	CMPQ         DI, $+1
-	JGE          loop7
+	JGE          loop10
 
-skip6:
-	VBROADCASTSS alpha+112(FP), Y8
+skip9:
 	MOVQ         cols+104(FP), AX
-	SUBQ         $+8, AX
-	MOVQ         $+8, CX
-	CMPQ         AX, CX
-	CMOVQLT      AX, CX
-	VMOVQ        CX, X9
-	VPBROADCASTD X9, Y9
-	VPCMPGTD     constants<>+40(SB), Y9, Y9
+	CMPQ         AX, $+16
+	JNE          skip12
+	VBROADCASTSS alpha+112(FP), Y8
 	MOVQ         add+120(FP), AX
 	CMPQ         AX, $+0
-	JNE          skip9
+	JNE          skip14
 	MOVQ         c_base+0(FP), AX
 	MOVQ         ldc+24(FP), CX
 	IMUL3Q       $+4, CX, CX
 	VMULPS       Y8, Y0, Y0
 	VMOVUPS      Y0, (AX)
 	VMULPS       Y8, Y1, Y0
-	VMASKMOVPS   Y0, Y9, 32(AX)
+	VMOVUPS      Y0, 32(AX)
 	ADDQ         CX, AX
 	VMULPS       Y8, Y2, Y0
 	VMOVUPS      Y0, (AX)
 	VMULPS       Y8, Y3, Y0
-	VMASKMOVPS   Y0, Y9, 32(AX)
+	VMOVUPS      Y0, 32(AX)
 	ADDQ         CX, AX
 	VMULPS       Y8, Y4, Y0
 	VMOVUPS      Y0, (AX)
 	VMULPS       Y8, Y5, Y0
-	VMASKMOVPS   Y0, Y9, 32(AX)
+	VMOVUPS      Y0, 32(AX)
 	ADDQ         CX, AX
 	VMULPS       Y8, Y6, Y0
 	VMOVUPS      Y0, (AX)
 	VMULPS       Y8, Y7, Y0
-	VMASKMOVPS   Y0, Y9, 32(AX)
+	VMOVUPS      Y0, 32(AX)
 	ADDQ         CX, AX
-	JMP          end8
+	JMP          end13
 
-skip9:
+skip14:
 	MOVQ        c_base+0(FP), AX
 	MOVQ        ldc+24(FP), CX
 	IMUL3Q      $+4, CX, CX
-	VMOVUPS     (AX), Y10
-	VFMADD231PS Y8, Y0, Y10
-	VMOVUPS     Y10, (AX)
-	VMASKMOVPS  32(AX), Y9, Y0
+	VMOVUPS     (AX), Y9
+	VFMADD231PS Y8, Y0, Y9
+	VMOVUPS     Y9, (AX)
+	VMOVUPS     32(AX), Y0
 	VFMADD231PS Y8, Y1, Y0
-	VMASKMOVPS  Y0, Y9, 32(AX)
+	VMOVUPS     Y0, 32(AX)
 	ADDQ        CX, AX
 	VMOVUPS     (AX), Y0
 	VFMADD231PS Y8, Y2, Y0
 	VMOVUPS     Y0, (AX)
-	VMASKMOVPS  32(AX), Y9, Y0
+	VMOVUPS     32(AX), Y0
 	VFMADD231PS Y8, Y3, Y0
-	VMASKMOVPS  Y0, Y9, 32(AX)
+	VMOVUPS     Y0, 32(AX)
 	ADDQ        CX, AX
 	VMOVUPS     (AX), Y0
 	VFMADD231PS Y8, Y4, Y0
 	VMOVUPS     Y0, (AX)
-	VMASKMOVPS  32(AX), Y9, Y0
+	VMOVUPS     32(AX), Y0
 	VFMADD231PS Y8, Y5, Y0
-	VMASKMOVPS  Y0, Y9, 32(AX)
+	VMOVUPS     Y0, 32(AX)
 	ADDQ        CX, AX
 	VMOVUPS     (AX), Y0
 	VFMADD231PS Y8, Y6, Y0
 	VMOVUPS     Y0, (AX)
-	VMASKMOVPS  32(AX), Y9, Y0
+	VMOVUPS     32(AX), Y0
 	VFMADD231PS Y8, Y7, Y0
-	VMASKMOVPS  Y0, Y9, 32(AX)
+	VMOVUPS     Y0, 32(AX)
 	ADDQ        CX, AX
 
-end8:
+end13:
+	JMP end11
+
+skip12:
+	SUBQ         $+8, AX
+	MOVQ         $+8, CX
+	CMPQ         AX, CX
+	CMOVQLT      AX, CX
+	VMOVQ        CX, X8
+	VPBROADCASTD X8, Y8
+	VPCMPGTD     constants<>+40(SB), Y8, Y8
+	VBROADCASTSS alpha+112(FP), Y9
+	MOVQ         add+120(FP), AX
+	CMPQ         AX, $+0
+	JNE          skip16
+	MOVQ         c_base+0(FP), AX
+	MOVQ         ldc+24(FP), CX
+	IMUL3Q       $+4, CX, CX
+	VMULPS       Y9, Y0, Y0
+	VMOVUPS      Y0, (AX)
+	VMULPS       Y9, Y1, Y0
+	VMASKMOVPS   Y0, Y8, 32(AX)
+	ADDQ         CX, AX
+	VMULPS       Y9, Y2, Y0
+	VMOVUPS      Y0, (AX)
+	VMULPS       Y9, Y3, Y0
+	VMASKMOVPS   Y0, Y8, 32(AX)
+	ADDQ         CX, AX
+	VMULPS       Y9, Y4, Y0
+	VMOVUPS      Y0, (AX)
+	VMULPS       Y9, Y5, Y0
+	VMASKMOVPS   Y0, Y8, 32(AX)
+	ADDQ         CX, AX
+	VMULPS       Y9, Y6, Y0
+	VMOVUPS      Y0, (AX)
+	VMULPS       Y9, Y7, Y0
+	VMASKMOVPS   Y0, Y8, 32(AX)
+	ADDQ         CX, AX
+	JMP          end15
+
+skip16:
+	MOVQ        c_base+0(FP), AX
+	MOVQ        ldc+24(FP), CX
+	IMUL3Q      $+4, CX, CX
+	VMOVUPS     (AX), Y10
+	VFMADD231PS Y9, Y0, Y10
+	VMOVUPS     Y10, (AX)
+	VMASKMOVPS  32(AX), Y8, Y0
+	VFMADD231PS Y9, Y1, Y0
+	VMASKMOVPS  Y0, Y8, 32(AX)
+	ADDQ        CX, AX
+	VMOVUPS     (AX), Y0
+	VFMADD231PS Y9, Y2, Y0
+	VMOVUPS     Y0, (AX)
+	VMASKMOVPS  32(AX), Y8, Y0
+	VFMADD231PS Y9, Y3, Y0
+	VMASKMOVPS  Y0, Y8, 32(AX)
+	ADDQ        CX, AX
+	VMOVUPS     (AX), Y0
+	VFMADD231PS Y9, Y4, Y0
+	VMOVUPS     Y0, (AX)
+	VMASKMOVPS  32(AX), Y8, Y0
+	VFMADD231PS Y9, Y5, Y0
+	VMASKMOVPS  Y0, Y8, 32(AX)
+	ADDQ        CX, AX
+	VMOVUPS     (AX), Y0
+	VFMADD231PS Y9, Y6, Y0
+	VMOVUPS     Y0, (AX)
+	VMASKMOVPS  32(AX), Y8, Y0
+	VFMADD231PS Y9, Y7, Y0
+	VMASKMOVPS  Y0, Y8, 32(AX)
+	ADDQ        CX, AX
+
+end15:
+end11:
 	VZEROUPPER
 	RET
 
@@ -1983,35 +2456,35 @@ loop4:
 	JGE          loop4
 
 skip3:
-	VBROADCASTSS alpha+112(FP), Y5
 	MOVQ         cols+104(FP), AX
 	SUBQ         $+0, AX
 	MOVQ         $+8, CX
 	CMPQ         AX, CX
 	CMOVQLT      AX, CX
-	VMOVQ        CX, X6
-	VPBROADCASTD X6, Y6
-	VPCMPGTD     constants<>+40(SB), Y6, Y6
+	VMOVQ        CX, X5
+	VPBROADCASTD X5, Y5
+	VPCMPGTD     constants<>+40(SB), Y5, Y5
+	VBROADCASTSS alpha+112(FP), Y6
 	MOVQ         add+120(FP), AX
 	CMPQ         AX, $+0
 	JNE          skip6
 	MOVQ         c_base+0(FP), AX
 	MOVQ         ldc+24(FP), CX
 	IMUL3Q       $+4, CX, CX
-	VMULPS       Y5, Y0, Y0
-	VMASKMOVPS   Y0, Y6, (AX)
+	VMULPS       Y6, Y0, Y0
+	VMASKMOVPS   Y0, Y5, (AX)
 	ADDQ         CX, AX
-	VMULPS       Y5, Y1, Y0
-	VMASKMOVPS   Y0, Y6, (AX)
+	VMULPS       Y6, Y1, Y0
+	VMASKMOVPS   Y0, Y5, (AX)
 	ADDQ         CX, AX
-	VMULPS       Y5, Y2, Y0
-	VMASKMOVPS   Y0, Y6, (AX)
+	VMULPS       Y6, Y2, Y0
+	VMASKMOVPS   Y0, Y5, (AX)
 	ADDQ         CX, AX
-	VMULPS       Y5, Y3, Y0
-	VMASKMOVPS   Y0, Y6, (AX)
+	VMULPS       Y6, Y3, Y0
+	VMASKMOVPS   Y0, Y5, (AX)
 	ADDQ         CX, AX
-	VMULPS       Y5, Y4, Y0
-	VMASKMOVPS   Y0, Y6, (AX)
+	VMULPS       Y6, Y4, Y0
+	VMASKMOVPS   Y0, Y5, (AX)
 	ADDQ         CX, AX
 	JMP          end5
 
@@ -2019,25 +2492,25 @@ skip6:
 	MOVQ        c_base+0(FP), AX
 	MOVQ        ldc+24(FP), CX
 	IMUL3Q      $+4, CX, CX
-	VMASKMOVPS  (AX), Y6, Y7
-	VFMADD231PS Y5, Y0, Y7
-	VMASKMOVPS  Y7, Y6, (AX)
+	VMASKMOVPS  (AX), Y5, Y7
+	VFMADD231PS Y6, Y0, Y7
+	VMASKMOVPS  Y7, Y5, (AX)
 	ADDQ        CX, AX
-	VMASKMOVPS  (AX), Y6, Y0
-	VFMADD231PS Y5, Y1, Y0
-	VMASKMOVPS  Y0, Y6, (AX)
+	VMASKMOVPS  (AX), Y5, Y0
+	VFMADD231PS Y6, Y1, Y0
+	VMASKMOVPS  Y0, Y5, (AX)
 	ADDQ        CX, AX
-	VMASKMOVPS  (AX), Y6, Y0
-	VFMADD231PS Y5, Y2, Y0
-	VMASKMOVPS  Y0, Y6, (AX)
+	VMASKMOVPS  (AX), Y5, Y0
+	VFMADD231PS Y6, Y2, Y0
+	VMASKMOVPS  Y0, Y5, (AX)
 	ADDQ        CX, AX
-	VMASKMOVPS  (AX), Y6, Y0
-	VFMADD231PS Y5, Y3, Y0
-	VMASKMOVPS  Y0, Y6, (AX)
+	VMASKMOVPS  (AX), Y5, Y0
+	VFMADD231PS Y6, Y3, Y0
+	VMASKMOVPS  Y0, Y5, (AX)
 	ADDQ        CX, AX
-	VMASKMOVPS  (AX), Y6, Y0
-	VFMADD231PS Y5, Y4, Y0
-	VMASKMOVPS  Y0, Y6, (AX)
+	VMASKMOVPS  (AX), Y5, Y0
+	VFMADD231PS Y6, Y4, Y0
+	VMASKMOVPS  Y0, Y5, (AX)
 	ADDQ        CX, AX
 
 end5:
@@ -2077,8 +2550,8 @@ TEXT ·tile5x2F32AVX2(SB), NOSPLIT, $0-136
 	MOVQ         24(R11), R11
 	MOVQ         ahead+128(FP), R12
 	MOVQ         32(R12), R12
-	CMPQ         R12, $+0
-	JEQ          skip1
+	CMPQ         R12, $+1
+	JNE          skip1
 	CMPQ         DI, $+2
 	JLT          skip2
 
@@ -2133,10 +2606,108 @@ loop3:
 
 skip2:
 skip1:
+	MOVQ ahead+128(FP), R12
+	MOVQ 32(R12), R12
+	CMPQ R12, $+2
+	JNE  skip4
 	CMPQ DI, $+4
-	JLT  skip4
+	JLT  skip5
 
-loop5:
+loop6:
+	VMOVUPS      (BX), Y10
+	VMOVUPS      32(BX), Y11
+	PREFETCHT0   768(BX)
+	PREFETCHT1   (R8)
+	ADDQ         R9, R8
+	ADDQ         R9, R8
+	VBROADCASTSS (CX), Y12
+	VFMADD231PS  Y10, Y12, Y0
+	VFMADD231PS  Y11, Y12, Y1
+	VBROADCASTSS (CX)(AX*1), Y12
+	VFMADD231PS  Y10, Y12, Y2
+	VFMADD231PS  Y11, Y12, Y3
+	VBROADCASTSS (CX)(AX*2), Y12
+	VFMADD231PS  Y10, Y12, Y4
+	VFMADD231PS  Y11, Y12, Y5
+	VBROADCASTSS (DX), Y12
+	VFMADD231PS  Y10, Y12, Y6
+	VFMADD231PS  Y11, Y12, Y7
+	VBROADCASTSS (DX)(AX*1), Y12
+	VFMADD231PS  Y10, Y12, Y8
+	VFMADD231PS  Y11, Y12, Y9
+	ADDQ         SI, BX
+	VMOVUPS      (BX), Y10
+	VMOVUPS      32(BX), Y11
+	PREFETCHT0   768(BX)
+	PREFETCHT1   (R10)
+	ADDQ         R11, R10
+	ADDQ         R11, R10
+	VBROADCASTSS 4(CX), Y12
+	VFMADD231PS  Y10, Y12, Y0
+	VFMADD231PS  Y11, Y12, Y1
+	VBROADCASTSS 4(CX)(AX*1), Y12
+	VFMADD231PS  Y10, Y12, Y2
+	VFMADD231PS  Y11, Y12, Y3
+	VBROADCASTSS 4(CX)(AX*2), Y12
+	VFMADD231PS  Y10, Y12, Y4
+	VFMADD231PS  Y11, Y12, Y5
+	VBROADCASTSS 4(DX), Y12
+	VFMADD231PS  Y10, Y12, Y6
+	VFMADD231PS  Y11, Y12, Y7
+	VBROADCASTSS 4(DX)(AX*1), Y12
+	VFMADD231PS  Y10, Y12, Y8
+	VFMADD231PS  Y11, Y12, Y9
+	ADDQ         SI, BX
+	VMOVUPS      (BX), Y10
+	VMOVUPS      32(BX), Y11
+	PREFETCHT0   768(BX)
+	VBROADCASTSS 8(CX), Y12
+	VFMADD231PS  Y10, Y12, Y0
+	VFMADD231PS  Y11, Y12, Y1
+	VBROADCASTSS 8(CX)(AX*1), Y12
+	VFMADD231PS  Y10, Y12, Y2
+	VFMADD231PS  Y11, Y12, Y3
+	VBROADCASTSS 8(CX)(AX*2), Y12
+	VFMADD231PS  Y10, Y12, Y4
+	VFMADD231PS  Y11, Y12, Y5
+	VBROADCASTSS 8(DX), Y12
+	VFMADD231PS  Y10, Y12, Y6
+	VFMADD231PS  Y11, Y12, Y7
+	VBROADCASTSS 8(DX)(AX*1), Y12
+	VFMADD231PS  Y10, Y12, Y8
+	VFMADD231PS  Y11, Y12, Y9
+	ADDQ         SI, BX
+	VMOVUPS      (BX), Y10
+	VMOVUPS      32(BX), Y11
+	PREFETCHT0   768(BX)
+	VBROADCASTSS 12(CX), Y12
+	VFMADD231PS  Y10, Y12, Y0
+	VFMADD231PS  Y11, Y12, Y1
+	VBROADCASTSS 12(CX)(AX*1), Y12
+	VFMADD231PS  Y10, Y12, Y2
+	VFMADD231PS  Y11, Y12, Y3
+	VBROADCASTSS 12(CX)(AX*2), Y12
+	VFMADD231PS  Y10, Y12, Y4
+	VFMADD231PS  Y11, Y12, Y5
+	VBROADCASTSS 12(DX), Y12
+	VFMADD231PS  Y10, Y12, Y6
+	VFMADD231PS  Y11, Y12, Y7
+	VBROADCASTSS 12(DX)(AX*1), Y12
+	VFMADD231PS  Y10, Y12, Y8
+	VFMADD231PS  Y11, Y12, Y9
+	ADDQ         SI, BX
+	ADDQ         $+16, CX
+	ADDQ         $+16, DX
+	SUBQ         $+4, DI
+	CMPQ         DI, $+4
+	JGE          loop6
+
+skip5:
+skip4:
+	CMPQ DI, $+4
+	JLT  skip7
+
+loop8:
 	VMOVUPS      (BX), Y10
 	VMOVUPS      32(BX), Y11
 	PREFETCHT1   (R8)
@@ -2225,13 +2796,13 @@ loop5:
 	ADDQ         $+16, DX
 	SUBQ         $+4, DI
 	CMPQ         DI, $+4
-	JGE          loop5
+	JGE          loop8
 
-skip4:
+skip7:
 	CMPQ DI, $+1
-	JLT  skip6
+	JLT  skip9
 
-loop7:
+loop10:
 	VMOVUPS      (BX), Y10
 	VMOVUPS      32(BX), Y11
 	VBROADCASTSS (CX), Y12
@@ -2254,92 +2825,173 @@ loop7:
 	ADDQ         $+4, DX
 	SUBQ         $+1, DI
 	CMPQ         DI, $+1
-	JGE          loop7
+	JGE          loop10
 
-skip6:
-	VBROADCASTSS alpha+112(FP), Y10
+skip9:
 	MOVQ         cols+104(FP), AX
-	SUBQ         $+8, AX
-	MOVQ         $+8, CX
-	CMPQ         AX, CX
-	CMOVQLT      AX, CX
-	VMOVQ        CX, X11
-	VPBROADCASTD X11, Y11
-	VPCMPGTD     constants<>+40(SB), Y11, Y11
+	CMPQ         AX, $+16
+	JNE          skip12
+	VBROADCASTSS alpha+112(FP), Y10
 	MOVQ         add+120(FP), AX
 	CMPQ         AX, $+0
-	JNE          skip9
+	JNE          skip14
 	MOVQ         c_base+0(FP), AX
 	MOVQ         ldc+24(FP), CX
 	IMUL3Q       $+4, CX, CX
 	VMULPS       Y10, Y0, Y0
 	VMOVUPS      Y0, (AX)
 	VMULPS       Y10, Y1, Y0
-	VMASKMOVPS   Y0, Y11, 32(AX)
+	VMOVUPS      Y0, 32(AX)
 	ADDQ         CX, AX
 	VMULPS       Y10, Y2, Y0
 	VMOVUPS      Y0, (AX)
 	VMULPS       Y10, Y3, Y0
-	VMASKMOVPS   Y0, Y11, 32(AX)
+	VMOVUPS      Y0, 32(AX)
 	ADDQ         CX, AX
 	VMULPS       Y10, Y4, Y0
 	VMOVUPS      Y0, (AX)
 	VMULPS       Y10, Y5, Y0
-	VMASKMOVPS   Y0, Y11, 32(AX)
+	VMOVUPS      Y0, 32(AX)
 	ADDQ         CX, AX
 	VMULPS       Y10, Y6, Y0
 	VMOVUPS      Y0, (AX)
 	VMULPS       Y10, Y7, Y0
-	VMASKMOVPS   Y0, Y11, 32(AX)
+	VMOVUPS      Y0, 32(AX)
 	ADDQ         CX, AX
 	VMULPS       Y10, Y8, Y0
 	VMOVUPS      Y0, (AX)
 	VMULPS       Y10, Y9, Y0
-	VMASKMOVPS   Y0, Y11, 32(AX)
+	VMOVUPS      Y0, 32(AX)
 	ADDQ         CX, AX
-	JMP          end8
+	JMP          end13
 
-skip9:
+skip14:
 	MOVQ        c_base+0(FP), AX
 	MOVQ        ldc+24(FP), CX
 	IMUL3Q      $+4, CX, CX
-	VMOVUPS     (AX), Y12
-	VFMADD231PS Y10, Y0, Y12
-	VMOVUPS     Y12, (AX)
-	VMASKMOVPS  32(AX), Y11, Y0
+	VMOVUPS     (AX), Y11
+	VFMADD231PS Y10, Y0, Y11
+	VMOVUPS     Y11, (AX)
+	VMOVUPS     32(AX), Y0
 	VFMADD231PS Y10, Y1, Y0
-	VMASKMOVPS  Y0, Y11, 32(AX)
+	VMOVUPS     Y0, 32(AX)
 	ADDQ        CX, AX
 	VMOVUPS     (AX), Y0
 	VFMADD231PS Y10, Y2, Y0
 	VMOVUPS     Y0, (AX)
-	VMASKMOVPS  32(AX), Y11, Y0
+	VMOVUPS     32(AX), Y0
 	VFMADD231PS Y10, Y3, Y0
-	VMASKMOVPS  Y0, Y11, 32(AX)
+	VMOVUPS     Y0, 32(AX)
 	ADDQ        CX, AX
 	VMOVUPS     (AX), Y0
 	VFMADD231PS Y10, Y4, Y0
 	VMOVUPS     Y0, (AX)
-	VMASKMOVPS  32(AX), Y11, Y0
+	VMOVUPS     32(AX), Y0
 	VFMADD231PS Y10, Y5, Y0
-	VMASKMOVPS  Y0, Y11, 32(AX)
+	VMOVUPS     Y0, 32(AX)
 	ADDQ        CX, AX
 	VMOVUPS     (AX), Y0
 	VFMADD231PS Y10, Y6, Y0
 	VMOVUPS     Y0, (AX)
-	VMASKMOVPS  32(AX), Y11, Y0
+	VMOVUPS     32(AX), Y0
 	VFMADD231PS Y10, Y7, Y0
-	VMASKMOVPS  Y0, Y11, 32(AX)
+	VMOVUPS     Y0, 32(AX)
 	ADDQ        CX, AX
 	VMOVUPS     (AX), Y0
 	VFMADD231PS Y10, Y8, Y0
 	VMOVUPS     Y0, (AX)
-	VMASKMOVPS  32(AX), Y11, Y0
+	VMOVUPS     32(AX), Y0
 	VFMADD231PS Y10, Y9, Y0
-	VMASKMOVPS  Y0, Y11, 32(AX)
+	VMOVUPS     Y0, 32(AX)
 	ADDQ        CX, AX
 
-end8:
+end13:
+	JMP end11
+
+skip12:
+	SUBQ         $+8, AX
+	MOVQ         $+8, CX
+	CMPQ         AX, CX
+	CMOVQLT      AX, CX
+	VMOVQ        CX, X10
+	VPBROADCASTD X10, Y10
+	VPCMPGTD     constants<>+40(SB), Y10, Y10
+	VBROADCASTSS alpha+112(FP), Y11
+	MOVQ         add+120(FP), AX
+	CMPQ         AX, $+0
+	JNE          skip16
+	MOVQ         c_base+0(FP), AX
+	MOVQ         ldc+24(FP), CX
+	IMUL3Q       $+4, CX, CX
+	VMULPS       Y11, Y0, Y0
+	VMOVUPS      Y0, (AX)
+	VMULPS       Y11, Y1, Y0
+	VMASKMOVPS   Y0, Y10, 32(AX)
+	ADDQ         CX, AX
+	VMULPS       Y11, Y2, Y0
+	VMOVUPS      Y0, (AX)
+	VMULPS       Y11, Y3, Y0
+	VMASKMOVPS   Y0, Y10, 32(AX)
+	ADDQ         CX, AX
+	VMULPS       Y11, Y4, Y0
+	VMOVUPS      Y0, (AX)
+	VMULPS       Y11, Y5, Y0
+	VMASKMOVPS   Y0, Y10, 32(AX)
+	ADDQ         CX, AX
+	VMULPS       Y11, Y6, Y0
+	VMOVUPS      Y0, (AX)
+	VMULPS       Y11, Y7, Y0
+	VMASKMOVPS   Y0, Y10, 32(AX)
+	ADDQ         CX, AX
+	VMULPS       Y11, Y8, Y0
+	VMOVUPS      Y0, (AX)
+	VMULPS       Y11, Y9, Y0
+	VMASKMOVPS   Y0, Y10, 32(AX)
+	ADDQ         CX, AX
+	JMP          end15
+
+skip16:
+	MOVQ        c_base+0(FP), AX
+	MOVQ        ldc+24(FP), CX
+	IMUL3Q      $+4, CX, CX
+	VMOVUPS     (AX), Y12
+	VFMADD231PS Y11, Y0, Y12
+	VMOVUPS     Y12, (AX)
+	VMASKMOVPS  32(AX), Y10, Y0
+	VFMADD231PS Y11, Y1, Y0
+	VMASKMOVPS  Y0, Y10, 32(AX)
+	ADDQ        CX, AX
+	VMOVUPS     (AX), Y0
+	VFMADD231PS Y11, Y2, Y0
+	VMOVUPS     Y0, (AX)
+	VMASKMOVPS  32(AX), Y10, Y0
+	VFMADD231PS Y11, Y3, Y0
+	VMASKMOVPS  Y0, Y10, 32(AX)
+	ADDQ        CX, AX
+	VMOVUPS     (AX), Y0
+	VFMADD231PS Y11, Y4, Y0
+	VMOVUPS     Y0, (AX)
+	VMASKMOVPS  32(AX), Y10, Y0
+	VFMADD231PS Y11, Y5, Y0
+	VMASKMOVPS  Y0, Y10, 32(AX)
+	ADDQ        CX, AX
+	VMOVUPS     (AX), Y0
+	VFMADD231PS Y11, Y6, Y0
+	VMOVUPS     Y0, (AX)
+	VMASKMOVPS  32(AX), Y10, Y0
+	VFMADD231PS Y11, Y7, Y0
+	VMASKMOVPS  Y0, Y10, 32(AX)
+	ADDQ        CX, AX
+	VMOVUPS     (AX), Y0
+	VFMADD231PS Y11, Y8, Y0
+	VMOVUPS     Y0, (AX)
+	VMASKMOVPS  32(AX), Y10, Y0
+	VFMADD231PS Y11, Y9, Y0
+	VMASKMOVPS  Y0, Y10, 32(AX)
+	ADDQ        CX, AX
+
+end15:
+end11:
 	VZEROUPPER
 	RET
 
@@ -2693,38 +3345,38 @@ loop4:
 	JGE          loop4
 
 skip3:
-	VBROADCASTSS alpha+112(FP), Y6
 	MOVQ         cols+104(FP), AX
 	SUBQ         $+0, AX
 	MOVQ         $+8, CX
 	CMPQ         AX, CX
 	CMOVQLT      AX, CX
-	VMOVQ        CX, X7
-	VPBROADCASTD X7, Y7
-	VPCMPGTD     constants<>+40(SB), Y7, Y7
+	VMOVQ        CX, X6
+	VPBROADCASTD X6, Y6
+	VPCMPGTD     constants<>+40(SB), Y6, Y6
+	VBROADCASTSS alpha+112(FP), Y7
 	MOVQ         add+120(FP), AX
 	CMPQ         AX, $+0
 	JNE          skip6
 	MOVQ         c_base+0(FP), AX
 	MOVQ         ldc+24(FP), CX
 	IMUL3Q       $+4, CX, CX
-	VMULPS       Y6, Y0, Y0
-	VMASKMOVPS   Y0, Y7, (AX)
+	VMULPS       Y7, Y0, Y0
+	VMASKMOVPS   Y0, Y6, (AX)
 	ADDQ         CX, AX
-	VMULPS       Y6, Y1, Y0
-	VMASKMOVPS   Y0, Y7, (AX)
+	VMULPS       Y7, Y1, Y0
+	VMASKMOVPS   Y0, Y6, (AX)
 	ADDQ         CX, AX
-	VMULPS       Y6, Y2, Y0
-	VMASKMOVPS   Y0, Y7, (AX)
+	VMULPS       Y7, Y2, Y0
+	VMASKMOVPS   Y0, Y6, (AX)
 	ADDQ         CX, AX
-	VMULPS       Y6, Y3, Y0
-	VMASKMOVPS   Y0, Y7, (AX)
+	VMULPS       Y7, Y3, Y0
+	VMASKMOVPS   Y0, Y6, (AX)
 	ADDQ         CX, AX
-	VMULPS       Y6, Y4, Y0
-	VMASKMOVPS   Y0, Y7, (AX)
+	VMULPS       Y7, Y4, Y0
+	VMASKMOVPS   Y0, Y6, (AX)
 	ADDQ         CX, AX
-	VMULPS       Y6, Y5, Y0
-	VMASKMOVPS   Y0, Y7, (AX)
+	VMULPS       Y7, Y5, Y0
+	VMASKMOVPS   Y0, Y6, (AX)
 	ADDQ         CX, AX
 	JMP          end5
 
@@ -2732,29 +3384,29 @@ skip6:
 	MOVQ        c_base+0(FP), AX
 	MOVQ        ldc+24(FP), CX
 	IMUL3Q      $+4, CX, CX
-	VMASKMOVPS  (AX), Y7, Y8
-	VFMADD231PS Y6, Y0, Y8
-	VMASKMOVPS  Y8, Y7, (AX)
+	VMASKMOVPS  (AX), Y6, Y8
+	VFMADD231PS Y7, Y0, Y8
+	VMASKMOVPS  Y8, Y6, (AX)
 	ADDQ        CX, AX
-	VMASKMOVPS  (AX), Y7, Y0
-	VFMADD231PS Y6, Y1, Y0
-	VMASKMOVPS  Y0, Y7, (AX)
+	VMASKMOVPS  (AX), Y6, Y0
+	VFMADD231PS Y7, Y1, Y0
+	VMASKMOVPS  Y0, Y6, (AX)
 	ADDQ        CX, AX
-	VMASKMOVPS  (AX), Y7, Y0
-	VFMADD231PS Y6, Y2, Y0
-	VMASKMOVPS  Y0, Y7, (AX)
+	VMASKMOVPS  (AX), Y6, Y0
+	VFMADD231PS Y7, Y2, Y0
+	VMASKMOVPS  Y0, Y6, (AX)
 	ADDQ        CX, AX
-	VMASKMOVPS  (AX), Y7, Y0
-	VFMADD231PS Y6, Y3, Y0
-	VMASKMOVPS  Y0, Y7, (AX)
+	VMASKMOVPS  (AX), Y6, Y0
+	VFMADD231PS Y7, Y3, Y0
+	VMASKMOVPS  Y0, Y6, (AX)
 	ADDQ        CX, AX
-	VMASKMOVPS  (AX), Y7, Y0
-	VFMADD231PS Y6, Y4, Y0
-	VMASKMOVPS  Y0, Y7, (AX)
+	VMASKMOVPS  (AX), Y6, Y0
+	VFMADD231PS Y7, Y4, Y0
+	VMASKMOVPS  Y0, Y6, (AX)
 	ADDQ        CX, AX
-	VMASKMOVPS  (AX), Y7, Y0
-	VFMADD231PS Y6, Y5, Y0
-	VMASKMOVPS  Y0, Y7, (AX)
+	VMASKMOVPS  (AX), Y6, Y0
+	VFMADD231PS Y7, Y5, Y0
+	VMASKMOVPS  Y0, Y6, (AX)
 	ADDQ        CX, AX
 
 end5:
@@ -2796,8 +3448,8 @@ TEXT ·tile6x2F32AVX2(SB), NOSPLIT, $0-136
 	MOVQ         24(R11), R11
 	MOVQ         ahead+128(FP), R12
 	MOVQ         32(R12), R12
-	CMPQ         R12, $+0
-	JEQ          skip1
+	CMPQ         R12, $+1
+	JNE          skip1
 	CMPQ         DI, $+2
 	JLT          skip2
 
@@ -2858,10 +3510,120 @@ loop3:
 
 skip2:
 skip1:
+	MOVQ ahead+128(FP), R12
+	MOVQ 32(R12), R12
+	CMPQ R12, $+2
+	JNE  skip4
 	CMPQ DI, $+4
-	JLT  skip4
+	JLT  skip5
 
-loop5:
+loop6:
+	VMOVUPS      (BX), Y12
+	VMOVUPS      32(BX), Y13
+	PREFETCHT0   768(BX)
+	PREFETCHT1   (R8)
+	ADDQ         R9, R8
+	ADDQ         R9, R8
+	VBROADCASTSS (CX), Y14
+	VFMADD231PS  Y12, Y14, Y0
+	VFMADD231PS  Y13, Y14, Y1
+	VBROADCASTSS (CX)(AX*1), Y14
+	VFMADD231PS  Y12, Y14, Y2
+	VFMADD231PS  Y13, Y14, Y3
+	VBROADCASTSS (CX)(AX*2), Y14
+	VFMADD231PS  Y12, Y14, Y4
+	VFMADD231PS  Y13, Y14, Y5
+	VBROADCASTSS (DX), Y14
+	VFMADD231PS  Y12, Y14, Y6
+	VFMADD231PS  Y13, Y14, Y7
+	VBROADCASTSS (DX)(AX*1), Y14
+	VFMADD231PS  Y12, Y14, Y8
+	VFMADD231PS  Y13, Y14, Y9
+	VBROADCASTSS (DX)(AX*2), Y14
+	VFMADD231PS  Y12, Y14, Y10
+	VFMADD231PS  Y13, Y14, Y11
+	ADDQ         SI, BX
+	VMOVUPS      (BX), Y12
+	VMOVUPS      32(BX), Y13
+	PREFETCHT0   768(BX)
+	PREFETCHT1   (R10)
+	ADDQ         R11, R10
+	ADDQ         R11, R10
+	VBROADCASTSS 4(CX), Y14
+	VFMADD231PS  Y12, Y14, Y0
+	VFMADD231PS  Y13, Y14, Y1
+	VBROADCASTSS 4(CX)(AX*1), Y14
+	VFMADD231PS  Y12, Y14, Y2
+	VFMADD231PS  Y13, Y14, Y3
+	VBROADCASTSS 4(CX)(AX*2), Y14
+	VFMADD231PS  Y12, Y14, Y4
+	VFMADD231PS  Y13, Y14, Y5
+	VBROADCASTSS 4(DX), Y14
+	VFMADD231PS  Y12, Y14, Y6
+	VFMADD231PS  Y13, Y14, Y7
+	VBROADCASTSS 4(DX)(AX*1), Y14
+	VFMADD231PS  Y12, Y14, Y8
+	VFMADD231PS  Y13, Y14, Y9
+	VBROADCASTSS 4(DX)(AX*2), Y14
+	VFMADD231PS  Y12, Y14, Y10
+	VFMADD231PS  Y13, Y14, Y11
+	ADDQ         SI, BX
+	VMOVUPS      (BX), Y12
+	VMOVUPS      32(BX), Y13
+	PREFETCHT0   768(BX)
+	VBROADCASTSS 8(CX), Y14
+	VFMADD231PS  Y12, Y14, Y0
+	VFMADD231PS  Y13, Y14, Y1
+	VBROADCASTSS 8(CX)(AX*1), Y14
+	VFMADD231PS  Y12, Y14, Y2
+	VFMADD231PS  Y13, Y14, Y3
+	VBROADCASTSS 8(CX)(AX*2), Y14
+	VFMADD231PS  Y12, Y14, Y4
+	VFMADD231PS  Y13, Y14, Y5
+	VBROADCASTSS 8(DX), Y14
+	VFMADD231PS  Y12, Y14, Y6
+	VFMADD231PS  Y13, Y14, Y7
+	VBROADCASTSS 8(DX)(AX*1), Y14
+	VFMADD231PS  Y12, Y14, Y8
+	VFMADD231PS  Y13, Y14, Y9
+	VBROADCASTSS 8(DX)(AX*2), Y14
+	VFMADD231PS  Y12, Y14, Y10
+	VFMADD231PS  Y13, Y14, Y11
+	ADDQ         SI, BX
+	VMOVUPS      (BX), Y12
+	VMOVUPS      32(BX), Y13
+	PREFETCHT0   768(BX)
+	VBROADCASTSS 12(CX), Y14
+	VFMADD231PS  Y12, Y14, Y0
+	VFMADD231PS  Y13, Y14, Y1
+	VBROADCASTSS 12(CX)(AX*1), Y14
+	VFMADD231PS  Y12, Y14, Y2
+	VFMADD231PS  Y13, Y14, Y3
+	VBROADCASTSS 12(CX)(AX*2), Y14
+	VFMADD231PS  Y12, Y14, Y4
+	VFMADD231PS  Y13, Y14, Y5
+	VBROADCASTSS 12(DX), Y14
+	VFMADD231PS  Y12, Y14, Y6
+	VFMADD231PS  Y13, Y14, Y7
+	VBROADCASTSS 12(DX)(AX*1), Y14
+	VFMADD231PS  Y12, Y14, Y8
+	VFMADD231PS  Y13, Y14, Y9
+	VBROADCASTSS 12(DX)(AX*2), Y14
+	VFMADD231PS  Y12, Y14, Y10
+	VFMADD231PS  Y13, Y14, Y11
+	ADDQ         SI, BX
+	ADDQ         $+16, CX
+	ADDQ         $+16, DX
+	SUBQ         $+4, DI
+	CMPQ         DI, $+4
+	JGE          loop6
+
+skip5:
+skip4:
+	CMPQ DI, $+4
+	JLT  skip7
+
+loop8:
 	VMOVUPS      (BX), Y12
 	VMOVUPS      32(BX), Y13
 	PREFETCHT1   (R8)
@@ -2962,13 +3724,13 @@ loop5:
 	ADDQ         $+16, DX
 	SUBQ         $+4, DI
 	CMPQ         DI, $+4
-	JGE          loop5
+	JGE          loop8
 
-skip4:
+skip7:
 	CMPQ DI, $+1
-	JLT  skip6
+	JLT  skip9
 
-loop7:
+loop10:
 	VMOVUPS      (BX), Y12
 	VMOVUPS      32(BX), Y13
 	VBROADCASTSS (CX), Y14
@@ -2994,104 +3756,197 @@ loop7:
 	ADDQ         $+4, DX
 	SUBQ         $+1, DI
 	CMPQ         DI, $+1
-	JGE          loop7
+	JGE          loop10
 
-skip6:
-	VBROADCASTSS alpha+112(FP), Y12
+skip9:
 	MOVQ         cols+104(FP), AX
-	SUBQ         $+8, AX
-	MOVQ         $+8, CX
-	CMPQ         AX, CX
-	CMOVQLT      AX, CX
-	VMOVQ        CX, X13
-	VPBROADCASTD X13, Y13
-	VPCMPGTD     constants<>+40(SB), Y13, Y13
+	CMPQ         AX, $+16
+	JNE          skip12
+	VBROADCASTSS alpha+112(FP), Y12
 	MOVQ         add+120(FP), AX
 	CMPQ         AX, $+0
-	JNE          skip9
+	JNE          skip14
 	MOVQ         c_base+0(FP), AX
 	MOVQ         ldc+24(FP), CX
 	IMUL3Q       $+4, CX, CX
 	VMULPS       Y12, Y0, Y0
 	VMOVUPS      Y0, (AX)
 	VMULPS       Y12, Y1, Y0
-	VMASKMOVPS   Y0, Y13, 32(AX)
+	VMOVUPS      Y0, 32(AX)
 	ADDQ         CX, AX
 	VMULPS       Y12, Y2, Y0
 	VMOVUPS      Y0, (AX)
 	VMULPS       Y12, Y3, Y0
-	VMASKMOVPS   Y0, Y13, 32(AX)
+	VMOVUPS      Y0, 32(AX)
 	ADDQ         CX, AX
 	VMULPS       Y12, Y4, Y0
 	VMOVUPS      Y0, (AX)
 	VMULPS       Y12, Y5, Y0
-	VMASKMOVPS   Y0, Y13, 32(AX)
+	VMOVUPS      Y0, 32(AX)
 	ADDQ         CX, AX
 	VMULPS       Y12, Y6, Y0
 	VMOVUPS      Y0, (AX)
 	VMULPS       Y12, Y7, Y0
-	VMASKMOVPS   Y0, Y13, 32(AX)
+	VMOVUPS      Y0, 32(AX)
 	ADDQ         CX, AX
 	VMULPS       Y12, Y8, Y0
 	VMOVUPS      Y0, (AX)
 	VMULPS       Y12, Y9, Y0
-	VMASKMOVPS   Y0, Y13, 32(AX)
+	VMOVUPS      Y0, 32(AX)
 	ADDQ         CX, AX
 	VMULPS       Y12, Y10, Y0
 	VMOVUPS      Y0, (AX)
 	VMULPS       Y12, Y11, Y0
-	VMASKMOVPS   Y0, Y13, 32(AX)
+	VMOVUPS      Y0, 32(AX)
 	ADDQ         CX, AX
-	JMP          end8
+	JMP          end13
 
-skip9:
+skip14:
 	MOVQ        c_base+0(FP), AX
 	MOVQ        ldc+24(FP), CX
 	IMUL3Q      $+4, CX, CX
-	VMOVUPS     (AX), Y14
-	VFMADD231PS Y12, Y0, Y14
-	VMOVUPS     Y14, (AX)
-	VMASKMOVPS  32(AX), Y13, Y0
+	VMOVUPS     (AX), Y13
+	VFMADD231PS Y12, Y0, Y13
+	VMOVUPS     Y13, (AX)
+	VMOVUPS     32(AX), Y0
 	VFMADD231PS Y12, Y1, Y0
-	VMASKMOVPS  Y0, Y13, 32(AX)
+	VMOVUPS     Y0, 32(AX)
 	ADDQ        CX, AX
 	VMOVUPS     (AX), Y0
 	VFMADD231PS Y12, Y2, Y0
 	VMOVUPS     Y0, (AX)
-	VMASKMOVPS  32(AX), Y13, Y0
+	VMOVUPS     32(AX), Y0
 	VFMADD231PS Y12, Y3, Y0
-	VMASKMOVPS  Y0, Y13, 32(AX)
+	VMOVUPS     Y0, 32(AX)
 	ADDQ        CX, AX
 	VMOVUPS     (AX), Y0
 	VFMADD231PS Y12, Y4, Y0
 	VMOVUPS     Y0, (AX)
-	VMASKMOVPS  32(AX), Y13, Y0
+	VMOVUPS     32(AX), Y0
 	VFMADD231PS Y12, Y5, Y0
-	VMASKMOVPS  Y0, Y13, 32(AX)
+	VMOVUPS     Y0, 32(AX)
 	ADDQ        CX, AX
 	VMOVUPS     (AX), Y0
 	VFMADD231PS Y12, Y6, Y0
 	VMOVUPS     Y0, (AX)
-	VMASKMOVPS  32(AX), Y13, Y0
+	VMOVUPS     32(AX), Y0
 	VFMADD231PS Y12, Y7, Y0
-	VMASKMOVPS  Y0, Y13, 32(AX)
+	VMOVUPS     Y0, 32(AX)
 	ADDQ        CX, AX
 	VMOVUPS     (AX), Y0
 	VFMADD231PS Y12, Y8, Y0
 	VMOVUPS     Y0, (AX)
-	VMASKMOVPS  32(AX), Y13, Y0
+	VMOVUPS     32(AX), Y0
 	VFMADD231PS Y12, Y9, Y0
-	VMASKMOVPS  Y0, Y13, 32(AX)
+	VMOVUPS     Y0, 32(AX)
 	ADDQ        CX, AX
 	VMOVUPS     (AX), Y0
 	VFMADD231PS Y12, Y10, Y0
 	VMOVUPS     Y0, (AX)
-	VMASKMOVPS  32(AX), Y13, Y0
+	VMOVUPS     32(AX), Y0
 	VFMADD231PS Y12, Y11, Y0
-	VMASKMOVPS  Y0, Y13, 32(AX)
+	VMOVUPS     Y0, 32(AX)
 	ADDQ        CX, AX
 
-end8:
+end13:
+	JMP end11
+
+skip12:
+	SUBQ         $+8, AX
+	MOVQ         $+8, CX
+	CMPQ         AX, CX
+	CMOVQLT      AX, CX
+	VMOVQ        CX, X12
+	VPBROADCASTD X12, Y12
+	VPCMPGTD     constants<>+40(SB), Y12, Y12
+	VBROADCASTSS alpha+112(FP), Y13
+	MOVQ         add+120(FP), AX
+	CMPQ         AX, $+0
+	JNE          skip16
+	MOVQ         c_base+0(FP), AX
+	MOVQ         ldc+24(FP), CX
+	IMUL3Q       $+4, CX, CX
+	VMULPS       Y13, Y0, Y0
+	VMOVUPS      Y0, (AX)
+	VMULPS       Y13, Y1, Y0
+	VMASKMOVPS   Y0, Y12, 32(AX)
+	ADDQ         CX, AX
+	VMULPS       Y13, Y2, Y0
+	VMOVUPS      Y0, (AX)
+	VMULPS       Y13, Y3, Y0
+	VMASKMOVPS   Y0, Y12, 32(AX)
+	ADDQ         CX, AX
+	VMULPS       Y13, Y4, Y0
+	VMOVUPS      Y0, (AX)
+	VMULPS       Y13, Y5, Y0
+	VMASKMOVPS   Y0, Y12, 32(AX)
+	ADDQ         CX, AX
+	VMULPS       Y13, Y6, Y0
+	VMOVUPS      Y0, (AX)
+	VMULPS       Y13, Y7, Y0
+	VMASKMOVPS   Y0, Y12, 32(AX)
+	ADDQ         CX, AX
+	VMULPS       Y13, Y8, Y0
+	VMOVUPS      Y0, (AX)
+	VMULPS       Y13, Y9, Y0
+	VMASKMOVPS   Y0, Y12, 32(AX)
+	ADDQ         CX, AX
+	VMULPS       Y13, Y10, Y0
+	VMOVUPS      Y0, (AX)
+	VMULPS       Y13, Y11, Y0
+	VMASKMOVPS   Y0, Y12, 32(AX)
+	ADDQ         CX, AX
+	JMP          end15
+
+skip16:
+	MOVQ        c_base+0(FP), AX
+	MOVQ        ldc+24(FP), CX
+	IMUL3Q      $+4, CX, CX
+	VMOVUPS     (AX), Y14
+	VFMADD231PS Y13, Y0, Y14
+	VMOVUPS     Y14, (AX)
+	VMASKMOVPS  32(AX), Y12, Y0
+	VFMADD231PS Y13, Y1, Y0
+	VMASKMOVPS  Y0, Y12, 32(AX)
+	ADDQ        CX, AX
+	VMOVUPS     (AX), Y0
+	VFMADD231PS Y13, Y2, Y0
+	VMOVUPS     Y0, (AX)
+	VMASKMOVPS  32(AX), Y12, Y0
+	VFMADD231PS Y13, Y3, Y0
+	VMASKMOVPS  Y0, Y12, 32(AX)
+	ADDQ        CX, AX
+	VMOVUPS     (AX), Y0
+	VFMADD231PS Y13, Y4, Y0
+	VMOVUPS     Y0, (AX)
+	VMASKMOVPS  32(AX), Y12, Y0
+	VFMADD231PS Y13, Y5, Y0
+	VMASKMOVPS  Y0, Y12, 32(AX)
+	ADDQ        CX, AX
+	VMOVUPS     (AX), Y0
+	VFMADD231PS Y13, Y6, Y0
+	VMOVUPS     Y0, (AX)
+	VMASKMOVPS  32(AX), Y12, Y0
+	VFMADD231PS Y13, Y7, Y0
+	VMASKMOVPS  Y0, Y12, 32(AX)
+	ADDQ        CX, AX
+	VMOVUPS     (AX), Y0
+	VFMADD231PS Y13, Y8, Y0
+	VMOVUPS     Y0, (AX)
+	VMASKMOVPS  32(AX), Y12, Y0
+	VFMADD231PS Y13, Y9, Y0
+	VMASKMOVPS  Y0, Y12, 32(AX)
+	ADDQ        CX, AX
+	VMOVUPS     (AX), Y0
+	VFMADD231PS Y13, Y10, Y0
+	VMOVUPS     Y0, (AX)
+	VMASKMOVPS  32(AX), Y12, Y0
+	VFMADD231PS Y13, Y11, Y0
+	VMASKMOVPS  Y0, Y12, 32(AX)
+	ADDQ        CX, AX
+
+end15:
+end11:
 	VZEROUPPER
 	RET
 
@@ -3509,23 +4364,23 @@ loop4:
 	JGE          loop4
 
 skip3:
-	VBROADCASTSD alpha+112(FP), Y1
 	MOVQ         cols+104(FP), AX
 	SUBQ         $+0, AX
 	MOVQ         $+4, CX
 	CMPQ         AX, CX
 	CMOVQLT      AX, CX
-	VMOVQ        CX, X2
-	VPBROADCASTQ X2, Y2
-	VPCMPGTQ     constants<>+8(SB), Y2, Y2
+	VMOVQ        CX, X1
+	VPBROADCASTQ X1, Y1
+	VPCMPGTQ     constants<>+8(SB), Y1, Y1
+	VBROADCASTSD alpha+112(FP), Y2
 	MOVQ         add+120(FP), AX
 	CMPQ         AX, $+0
 	JNE          skip6
 	MOVQ         c_base+0(FP), AX
 	MOVQ         ldc+24(FP), CX
 	IMUL3Q       $+8, CX, CX
-	VMULPD       Y1, Y0, Y0
-	VMASKMOVPD   Y0, Y2, (AX)
+	VMULPD       Y2, Y0, Y0
+	VMASKMOVPD   Y0, Y1, (AX)
 	ADDQ         CX, AX
 	JMP          end5
 
@@ -3533,9 +4388,9 @@ skip6:
 	MOVQ        c_base+0(FP), AX
 	MOVQ        ldc+24(FP), CX
 	IMUL3Q      $+8, CX, CX
-	VMASKMOVPD  (AX), Y2, Y3
-	VFMADD231PD Y1, Y0, Y3
-	VMASKMOVPD  Y3, Y2, (AX)
+	VMASKMOVPD  (AX), Y1, Y3
+	VFMADD231PD Y2, Y0, Y3
+	VMASKMOVPD  Y3, Y1, (AX)
 	ADDQ        CX, AX
 
 end5:
@@ -3564,8 +4419,8 @@ TEXT ·tile1x2F64AVX2(SB), NOSPLIT, $0-136
 	MOVQ         24(R9), R9
 	MOVQ         ahead+128(FP), R10
 	MOVQ         32(R10), R10
-	CMPQ         R10, $+0
-	JEQ          skip1
+	CMPQ         R10, $+1
+	JNE          skip1
 	CMPQ         BX, $+2
 	JLT          skip2
 
@@ -3595,10 +4450,59 @@ loop3:
 
 skip2:
 skip1:
+	MOVQ ahead+128(FP), R10
+	MOVQ 32(R10), R10
+	CMPQ R10, $+2
+	JNE  skip4
 	CMPQ BX, $+4
-	JLT  skip4
+	JLT  skip5
 
-loop5:
+loop6:
+	VMOVUPS      (CX), Y2
+	VMOVUPS      32(CX), Y3
+	PREFETCHT0   768(CX)
+	PREFETCHT1   (SI)
+	ADDQ         DI, SI
+	ADDQ         DI, SI
+	VBROADCASTSD (AX), Y4
+	VFMADD231PD  Y2, Y4, Y0
+	VFMADD231PD  Y3, Y4, Y1
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Y2
+	VMOVUPS      32(CX), Y3
+	PREFETCHT0   768(CX)
+	PREFETCHT1   (R8)
+	ADDQ         R9, R8
+	ADDQ         R9, R8
+	VBROADCASTSD 8(AX), Y4
+	VFMADD231PD  Y2, Y4, Y0
+	VFMADD231PD  Y3, Y4, Y1
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Y2
+	VMOVUPS      32(CX), Y3
+	PREFETCHT0   768(CX)
+	VBROADCASTSD 16(AX), Y4
+	VFMADD231PD  Y2, Y4, Y0
+	VFMADD231PD  Y3, Y4, Y1
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Y2
+	VMOVUPS      32(CX), Y3
+	PREFETCHT0   768(CX)
+	VBROADCASTSD 24(AX), Y4
+	VFMADD231PD  Y2, Y4, Y0
+	VFMADD231PD  Y3, Y4, Y1
+	ADDQ         DX, CX
+	ADDQ         $+32, AX
+	SUBQ         $+4, BX
+	CMPQ         BX, $+4
+	JGE          loop6
+
+skip5:
+skip4:
+	CMPQ BX, $+4
+	JLT  skip7
+
+loop8:
 	VMOVUPS      (CX), Y2
 	VMOVUPS      32(CX), Y3
 	PREFETCHT1   (SI)
@@ -3638,13 +4542,13 @@ loop5:
 	ADDQ         $+32, AX
 	SUBQ         $+4, BX
 	CMPQ         BX, $+4
-	JGE          loop5
+	JGE          loop8
 
-skip4:
+skip7:
 	CMPQ BX, $+1
-	JLT  skip6
+	JLT  skip9
 
-loop7:
+loop10:
 	VMOVUPS      (CX), Y2
 	VMOVUPS      32(CX), Y3
 	VBROADCASTSD (AX), Y4
@@ -3654,44 +4558,77 @@ loop7:
 	ADDQ         $+8, AX
 	SUBQ         $+1, BX
 	CMPQ         BX, $+1
-	JGE          loop7
+	JGE          loop10
 
-skip6:
-	VBROADCASTSD alpha+112(FP), Y2
+skip9:
 	MOVQ         cols+104(FP), AX
-	SUBQ         $+4, AX
-	MOVQ         $+4, CX
-	CMPQ         AX, CX
-	CMOVQLT      AX, CX
-	VMOVQ        CX, X3
-	VPBROADCASTQ X3, Y3
-	VPCMPGTQ     constants<>+8(SB), Y3, Y3
+	CMPQ         AX, $+8
+	JNE          skip12
+	VBROADCASTSD alpha+112(FP), Y2
 	MOVQ         add+120(FP), AX
 	CMPQ         AX, $+0
-	JNE          skip9
+	JNE          skip14
 	MOVQ         c_base+0(FP), AX
 	MOVQ         ldc+24(FP), CX
 	IMUL3Q       $+8, CX, CX
 	VMULPD       Y2, Y0, Y0
 	VMOVUPS      Y0, (AX)
 	VMULPD       Y2, Y1, Y0
-	VMASKMOVPD   Y0, Y3, 32(AX)
+	VMOVUPS      Y0, 32(AX)
 	ADDQ         CX, AX
-	JMP          end8
+	JMP          end13
 
-skip9:
+skip14:
+	MOVQ        c_base+0(FP), AX
+	MOVQ        ldc+24(FP), CX
+	IMUL3Q      $+8, CX, CX
+	VMOVUPS     (AX), Y3
+	VFMADD231PD Y2, Y0, Y3
+	VMOVUPS     Y3, (AX)
+	VMOVUPS     32(AX), Y0
+	VFMADD231PD Y2, Y1, Y0
+	VMOVUPS     Y0, 32(AX)
+	ADDQ        CX, AX
+
+end13:
+	JMP end11
+
+skip12:
+	SUBQ         $+4, AX
+	MOVQ         $+4, CX
+	CMPQ         AX, CX
+	CMOVQLT      AX, CX
+	VMOVQ        CX, X2
+	VPBROADCASTQ X2, Y2
+	VPCMPGTQ     constants<>+8(SB), Y2, Y2
+	VBROADCASTSD alpha+112(FP), Y3
+	MOVQ         add+120(FP), AX
+	CMPQ         AX, $+0
+	JNE          skip16
+	MOVQ         c_base+0(FP), AX
+	MOVQ         ldc+24(FP), CX
+	IMUL3Q       $+8, CX, CX
+	VMULPD       Y3, Y0, Y0
+	VMOVUPS      Y0, (AX)
+	VMULPD       Y3, Y1, Y0
+	VMASKMOVPD   Y0, Y2, 32(AX)
+	ADDQ         CX, AX
+	JMP          end15
+
+skip16:
 	MOVQ        c_base+0(FP), AX
 	MOVQ        ldc+24(FP), CX
 	IMUL3Q      $+8, CX, CX
 	VMOVUPS     (AX), Y4
-	VFMADD231PD Y2, Y0, Y4
+	VFMADD231PD Y3, Y0, Y4
 	VMOVUPS     Y4, (AX)
-	VMASKMOVPD  32(AX), Y3, Y0
-	VFMADD231PD Y2, Y1, Y0
-	VMASKMOVPD  Y0, Y3, 32(AX)
+	VMASKMOVPD  32(AX), Y2, Y0
+	VFMADD231PD Y3, Y1, Y0
+	VMASKMOVPD  Y0, Y2, 32(AX)
 	ADDQ        CX, AX
 
-end8:
+end15:
+end11:
 	VZEROUPPER
 	RET
 
@@ -3848,26 +4785,26 @@ loop4:
 	JGE          loop4
 
 skip3:
-	VBROADCASTSD alpha+112(FP), Y2
 	MOVQ         cols+104(FP), AX
 	SUBQ         $+0, AX
 	MOVQ         $+4, CX
 	CMPQ         AX, CX
 	CMOVQLT      AX, CX
-	VMOVQ        CX, X3
-	VPBROADCASTQ X3, Y3
-	VPCMPGTQ     constants<>+8(SB), Y3, Y3
+	VMOVQ        CX, X2
+	VPBROADCASTQ X2, Y2
+	VPCMPGTQ     constants<>+8(SB), Y2, Y2
+	VBROADCASTSD alpha+112(FP), Y3
 	MOVQ         add+120(FP), AX
 	CMPQ         AX, $+0
 	JNE          skip6
 	MOVQ         c_base+0(FP), AX
 	MOVQ         ldc+24(FP), CX
 	IMUL3Q       $+8, CX, CX
-	VMULPD       Y2, Y0, Y0
-	VMASKMOVPD   Y0, Y3, (AX)
+	VMULPD       Y3, Y0, Y0
+	VMASKMOVPD   Y0, Y2, (AX)
 	ADDQ         CX, AX
-	VMULPD       Y2, Y1, Y0
-	VMASKMOVPD   Y0, Y3, (AX)
+	VMULPD       Y3, Y1, Y0
+	VMASKMOVPD   Y0, Y2, (AX)
 	ADDQ         CX, AX
 	JMP          end5
 
@@ -3875,13 +4812,13 @@ skip6:
 	MOVQ        c_base+0(FP), AX
 	MOVQ        ldc+24(FP), CX
 	IMUL3Q      $+8, CX, CX
-	VMASKMOVPD  (AX), Y3, Y4
-	VFMADD231PD Y2, Y0, Y4
-	VMASKMOVPD  Y4, Y3, (AX)
+	VMASKMOVPD  (AX), Y2, Y4
+	VFMADD231PD Y3, Y0, Y4
+	VMASKMOVPD  Y4, Y2, (AX)
 	ADDQ        CX, AX
-	VMASKMOVPD  (AX), Y3, Y0
-	VFMADD231PD Y2, Y1, Y0
-	VMASKMOVPD  Y0, Y3, (AX)
+	VMASKMOVPD  (AX), Y2, Y0
+	VFMADD231PD Y3, Y1, Y0
+	VMASKMOVPD  Y0, Y2, (AX)
 	ADDQ        CX, AX
 
 end5:
@@ -3912,8 +4849,8 @@ TEXT ·tile2x2F64AVX2(SB), NOSPLIT, $0-136
 	MOVQ         24(R10), R10
 	MOVQ         ahead+128(FP), R11
 	MOVQ         32(R11), R11
-	CMPQ         R11, $+0
-	JEQ          skip1
+	CMPQ         R11, $+1
+	JNE          skip1
 	CMPQ         SI, $+2
 	JLT          skip2
 
@@ -3949,10 +4886,71 @@ loop3:
 
 skip2:
 skip1:
+	MOVQ ahead+128(FP), R11
+	MOVQ 32(R11), R11
+	CMPQ R11, $+2
+	JNE  skip4
 	CMPQ SI, $+4
-	JLT  skip4
+	JLT  skip5
 
-loop5:
+loop6:
+	VMOVUPS      (DX), Y4
+	VMOVUPS      32(DX), Y5
+	PREFETCHT0   768(DX)
+	PREFETCHT1   (DI)
+	ADDQ         R8, DI
+	ADDQ         R8, DI
+	VBROADCASTSD (CX), Y6
+	VFMADD231PD  Y4, Y6, Y0
+	VFMADD231PD  Y5, Y6, Y1
+	VBROADCASTSD (CX)(AX*1), Y6
+	VFMADD231PD  Y4, Y6, Y2
+	VFMADD231PD  Y5, Y6, Y3
+	ADDQ         BX, DX
+	VMOVUPS      (DX), Y4
+	VMOVUPS      32(DX), Y5
+	PREFETCHT0   768(DX)
+	PREFETCHT1   (R9)
+	ADDQ         R10, R9
+	ADDQ         R10, R9
+	VBROADCASTSD 8(CX), Y6
+	VFMADD231PD  Y4, Y6, Y0
+	VFMADD231PD  Y5, Y6, Y1
+	VBROADCASTSD 8(CX)(AX*1), Y6
+	VFMADD231PD  Y4, Y6, Y2
+	VFMADD231PD  Y5, Y6, Y3
+	ADDQ         BX, DX
+	VMOVUPS      (DX), Y4
+	VMOVUPS      32(DX), Y5
+	PREFETCHT0   768(DX)
+	VBROADCASTSD 16(CX), Y6
+	VFMADD231PD  Y4, Y6, Y0
+	VFMADD231PD  Y5, Y6, Y1
+	VBROADCASTSD 16(CX)(AX*1), Y6
+	VFMADD231PD  Y4, Y6, Y2
+	VFMADD231PD  Y5, Y6, Y3
+	ADDQ         BX, DX
+	VMOVUPS      (DX), Y4
+	VMOVUPS      32(DX), Y5
+	PREFETCHT0   768(DX)
+	VBROADCASTSD 24(CX), Y6
+	VFMADD231PD  Y4, Y6, Y0
+	VFMADD231PD  Y5, Y6, Y1
+	VBROADCASTSD 24(CX)(AX*1), Y6
+	VFMADD231PD  Y4, Y6, Y2
+	VFMADD231PD  Y5, Y6, Y3
+	ADDQ         BX, DX
+	ADDQ         $+32, CX
+	SUBQ         $+4, SI
+	CMPQ         SI, $+4
+	JGE          loop6
+
+skip5:
+skip4:
+	CMPQ SI, $+4
+	JLT  skip7
+
+loop8:
 	VMOVUPS      (DX), Y4
 	VMOVUPS      32(DX), Y5
 	PREFETCHT1   (DI)
@@ -4004,13 +5002,13 @@ loop5:
 	ADDQ         $+32, CX
 	SUBQ         $+4, SI
 	CMPQ         SI, $+4
-	JGE          loop5
+	JGE          loop8
 
-skip4:
+skip7:
 	CMPQ SI, $+1
-	JLT  skip6
+	JLT  skip9
 
-loop7:
+loop10:
 	VMOVUPS      (DX), Y4
 	VMOVUPS      32(DX), Y5
 	VBROADCASTSD (CX), Y6
@@ -4023,56 +5021,101 @@ loop7:
 	ADDQ         $+8, CX
 	SUBQ         $+1, SI
 	CMPQ         SI, $+1
-	JGE          loop7
+	JGE          loop10
 
-skip6:
-	VBROADCASTSD alpha+112(FP), Y4
+skip9:
 	MOVQ         cols+104(FP), AX
-	SUBQ         $+4, AX
-	MOVQ         $+4, CX
-	CMPQ         AX, CX
-	CMOVQLT      AX, CX
-	VMOVQ        CX, X5
-	VPBROADCASTQ X5, Y5
-	VPCMPGTQ     constants<>+8(SB), Y5, Y5
+	CMPQ         AX, $+8
+	JNE          skip12
+	VBROADCASTSD alpha+112(FP), Y4
 	MOVQ         add+120(FP), AX
 	CMPQ         AX, $+0
-	JNE          skip9
+	JNE          skip14
 	MOVQ         c_base+0(FP), AX
 	MOVQ         ldc+24(FP), CX
 	IMUL3Q       $+8, CX, CX
 	VMULPD       Y4, Y0, Y0
 	VMOVUPS      Y0, (AX)
 	VMULPD       Y4, Y1, Y0
-	VMASKMOVPD   Y0, Y5, 32(AX)
+	VMOVUPS      Y0, 32(AX)
 	ADDQ         CX, AX
 	VMULPD       Y4, Y2, Y0
 	VMOVUPS      Y0, (AX)
 	VMULPD       Y4, Y3, Y0
-	VMASKMOVPD   Y0, Y5, 32(AX)
+	VMOVUPS      Y0, 32(AX)
 	ADDQ         CX, AX
-	JMP          end8
+	JMP          end13
 
-skip9:
+skip14:
 	MOVQ        c_base+0(FP), AX
 	MOVQ        ldc+24(FP), CX
 	IMUL3Q      $+8, CX, CX
-	VMOVUPS     (AX), Y6
-	VFMADD231PD Y4, Y0, Y6
-	VMOVUPS     Y6, (AX)
-	VMASKMOVPD  32(AX), Y5, Y0
+	VMOVUPS     (AX), Y5
+	VFMADD231PD Y4, Y0, Y5
+	VMOVUPS     Y5, (AX)
+	VMOVUPS     32(AX), Y0
 	VFMADD231PD Y4, Y1, Y0
-	VMASKMOVPD  Y0, Y5, 32(AX)
+	VMOVUPS     Y0, 32(AX)
 	ADDQ        CX, AX
 	VMOVUPS     (AX), Y0
 	VFMADD231PD Y4, Y2, Y0
 	VMOVUPS     Y0, (AX)
-	VMASKMOVPD  32(AX), Y5, Y0
+	VMOVUPS     32(AX), Y0
 	VFMADD231PD Y4, Y3, Y0
-	VMASKMOVPD  Y0, Y5, 32(AX)
+	VMOVUPS     Y0, 32(AX)
 	ADDQ        CX, AX
 
-end8:
+end13:
+	JMP end11
+
+skip12:
+	SUBQ         $+4, AX
+	MOVQ         $+4, CX
+	CMPQ         AX, CX
+	CMOVQLT      AX, CX
+	VMOVQ        CX, X4
+	VPBROADCASTQ X4, Y4
+	VPCMPGTQ     constants<>+8(SB), Y4, Y4
+	VBROADCASTSD alpha+112(FP), Y5
+	MOVQ         add+120(FP), AX
+	CMPQ         AX, $+0
+	JNE          skip16
+	MOVQ         c_base+0(FP), AX
+	MOVQ         ldc+24(FP), CX
+	IMUL3Q       $+8, CX, CX
+	VMULPD       Y5, Y0, Y0
+	VMOVUPS      Y0, (AX)
+	VMULPD       Y5, Y1, Y0
+	VMASKMOVPD   Y0, Y4, 32(AX)
+	ADDQ         CX, AX
+	VMULPD       Y5, Y2, Y0
+	VMOVUPS      Y0, (AX)
+	VMULPD       Y5, Y3, Y0
+	VMASKMOVPD   Y0, Y4, 32(AX)
+	ADDQ         CX, AX
+	JMP          end15
+
+skip16:
+	MOVQ        c_base+0(FP), AX
+	MOVQ        ldc+24(FP), CX
+	IMUL3Q      $+8, CX, CX
+	VMOVUPS     (AX), Y6
+	VFMADD231PD Y5, Y0, Y6
+	VMOVUPS     Y6, (AX)
+	VMASKMOVPD  32(AX), Y4, Y0
+	VFMADD231PD Y5, Y1, Y0
+	VMASKMOVPD  Y0, Y4, 32(AX)
+	ADDQ        CX, AX
+	VMOVUPS     (AX), Y0
+	VFMADD231PD Y5, Y2, Y0
+	VMOVUPS     Y0, (AX)
+	VMASKMOVPD  32(AX), Y4, Y0
+	VFMADD231PD Y5, Y3, Y0
+	VMASKMOVPD  Y0, Y4, 32(AX)
+	ADDQ        CX, AX
+
+end15:
+end11:
 	VZEROUPPER
 	RET
 
@@ -4272,29 +5315,29 @@ loop4:
 	JGE          loop4
 
 skip3:
-	VBROADCASTSD alpha+112(FP), Y3
 	MOVQ         cols+104(FP), AX
 	SUBQ         $+0, AX
 	MOVQ         $+4, CX
 	CMPQ         AX, CX
 	CMOVQLT      AX, CX
-	VMOVQ        CX, X4
-	VPBROADCASTQ X4, Y4
-	VPCMPGTQ     constants<>+8(SB), Y4, Y4
+	VMOVQ        CX, X3
+	VPBROADCASTQ X3, Y3
+	VPCMPGTQ     constants<>+8(SB), Y3, Y3
+	VBROADCASTSD alpha+112(FP), Y4
 	MOVQ         add+120(FP), AX
 	CMPQ         AX, $+0
 	JNE          skip6
 	MOVQ         c_base+0(FP), AX
 	MOVQ         ldc+24(FP), CX
 	IMUL3Q       $+8, CX, CX
-	VMULPD       Y3, Y0, Y0
-	VMASKMOVPD   Y0, Y4, (AX)
+	VMULPD       Y4, Y0, Y0
+	VMASKMOVPD   Y0, Y3, (AX)
 	ADDQ         CX, AX
-	VMULPD       Y3, Y1, Y0
-	VMASKMOVPD   Y0, Y4, (AX)
+	VMULPD       Y4, Y1, Y0
+	VMASKMOVPD   Y0, Y3, (AX)
 	ADDQ         CX, AX
-	VMULPD       Y3, Y2, Y0
-	VMASKMOVPD   Y0, Y4, (AX)
+	VMULPD       Y4, Y2, Y0
+	VMASKMOVPD   Y0, Y3, (AX)
 	ADDQ         CX, AX
 	JMP          end5
 
@@ -4302,17 +5345,17 @@ skip6:
 	MOVQ        c_base+0(FP), AX
 	MOVQ        ldc+24(FP), CX
 	IMUL3Q      $+8, CX, CX
-	VMASKMOVPD  (AX), Y4, Y5
-	VFMADD231PD Y3, Y0, Y5
-	VMASKMOVPD  Y5, Y4, (AX)
+	VMASKMOVPD  (AX), Y3, Y5
+	VFMADD231PD Y4, Y0, Y5
+	VMASKMOVPD  Y5, Y3, (AX)
 	ADDQ        CX, AX
-	VMASKMOVPD  (AX), Y4, Y0
-	VFMADD231PD Y3, Y1, Y0
-	VMASKMOVPD  Y0, Y4, (AX)
+	VMASKMOVPD  (AX), Y3, Y0
+	VFMADD231PD Y4, Y1, Y0
+	VMASKMOVPD  Y0, Y3, (AX)
 	ADDQ        CX, AX
-	VMASKMOVPD  (AX), Y4, Y0
-	VFMADD231PD Y3, Y2, Y0
-	VMASKMOVPD  Y0, Y4, (AX)
+	VMASKMOVPD  (AX), Y3, Y0
+	VFMADD231PD Y4, Y2, Y0
+	VMASKMOVPD  Y0, Y3, (AX)
 	ADDQ        CX, AX
 
 end5:
@@ -4345,8 +5388,8 @@ TEXT ·tile3x2F64AVX2(SB), NOSPLIT, $0-136
 	MOVQ         24(R10), R10
 	MOVQ         ahead+128(FP), R11
 	MOVQ         32(R11), R11
-	CMPQ         R11, $+0
-	JEQ          skip1
+	CMPQ         R11, $+1
+	JNE          skip1
 	CMPQ         SI, $+2
 	JLT          skip2
 
@@ -4388,10 +5431,83 @@ loop3:
 
 skip2:
 skip1:
+	MOVQ ahead+128(FP), R11
+	MOVQ 32(R11), R11
+	CMPQ R11, $+2
+	JNE  skip4
 	CMPQ SI, $+4
-	JLT  skip4
+	JLT  skip5
 
-loop5:
+loop6:
+	VMOVUPS      (DX), Y6
+	VMOVUPS      32(DX), Y7
+	PREFETCHT0   768(DX)
+	PREFETCHT1   (DI)
+	ADDQ         R8, DI
+	ADDQ         R8, DI
+	VBROADCASTSD (CX), Y8
+	VFMADD231PD  Y6, Y8, Y0
+	VFMADD231PD  Y7, Y8, Y1
+	VBROADCASTSD (CX)(AX*1), Y8
+	VFMADD231PD  Y6, Y8, Y2
+	VFMADD231PD  Y7, Y8, Y3
+	VBROADCASTSD (CX)(AX*2), Y8
+	VFMADD231PD  Y6, Y8, Y4
+	VFMADD231PD  Y7, Y8, Y5
+	ADDQ         BX, DX
+	VMOVUPS      (DX), Y6
+	VMOVUPS      32(DX), Y7
+	PREFETCHT0   768(DX)
+	PREFETCHT1   (R9)
+	ADDQ         R10, R9
+	ADDQ         R10, R9
+	VBROADCASTSD 8(CX), Y8
+	VFMADD231PD  Y6, Y8, Y0
+	VFMADD231PD  Y7, Y8, Y1
+	VBROADCASTSD 8(CX)(AX*1), Y8
+	VFMADD231PD  Y6, Y8, Y2
+	VFMADD231PD  Y7, Y8, Y3
+	VBROADCASTSD 8(CX)(AX*2), Y8
+	VFMADD231PD  Y6, Y8, Y4
+	VFMADD231PD  Y7, Y8, Y5
+	ADDQ         BX, DX
+	VMOVUPS      (DX), Y6
+	VMOVUPS      32(DX), Y7
+	PREFETCHT0   768(DX)
+	VBROADCASTSD 16(CX), Y8
+	VFMADD231PD  Y6, Y8, Y0
+	VFMADD231PD  Y7, Y8, Y1
+	VBROADCASTSD 16(CX)(AX*1), Y8
+	VFMADD231PD  Y6, Y8, Y2
+	VFMADD231PD  Y7, Y8, Y3
+	VBROADCASTSD 16(CX)(AX*2), Y8
+	VFMADD231PD  Y6, Y8, Y4
+	VFMADD231PD  Y7, Y8, Y5
+	ADDQ         BX, DX
+	VMOVUPS      (DX), Y6
+	VMOVUPS      32(DX), Y7
+	PREFETCHT0   768(DX)
+	VBROADCASTSD 24(CX), Y8
+	VFMADD231PD  Y6, Y8, Y0
+	VFMADD231PD  Y7, Y8, Y1
+	VBROADCASTSD 24(CX)(AX*1), Y8
+	VFMADD231PD  Y6, Y8, Y2
+	VFMADD231PD  Y7, Y8, Y3
+	VBROADCASTSD 24(CX)(AX*2), Y8
+	VFMADD231PD  Y6, Y8, Y4
+	VFMADD231PD  Y7, Y8, Y5
+	ADDQ         BX, DX
+	ADDQ         $+32, CX
+	SUBQ         $+4, SI
+	CMPQ         SI, $+4
+	JGE          loop6
+
+skip5:
+skip4:
+	CMPQ SI, $+4
+	JLT  skip7
+
+loop8:
 	VMOVUPS      (DX), Y6
 	VMOVUPS      32(DX), Y7
 	PREFETCHT1   (DI)
@@ -4455,13 +5571,13 @@ loop5:
 	ADDQ         $+32, CX
 	SUBQ         $+4, SI
 	CMPQ         SI, $+4
-	JGE          loop5
+	JGE          loop8
 
-skip4:
+skip7:
 	CMPQ SI, $+1
-	JLT  skip6
+	JLT  skip9
 
-loop7:
+loop10:
 	VMOVUPS      (DX), Y6
 	VMOVUPS      32(DX), Y7
 	VBROADCASTSD (CX), Y8
@@ -4477,68 +5593,125 @@ loop7:
 	ADDQ         $+8, CX
 	SUBQ         $+1, SI
 	CMPQ         SI, $+1
-	JGE          loop7
+	JGE          loop10
 
-skip6:
-	VBROADCASTSD alpha+112(FP), Y6
+skip9:
 	MOVQ         cols+104(FP), AX
-	SUBQ         $+4, AX
-	MOVQ         $+4, CX
-	CMPQ         AX, CX
-	CMOVQLT      AX, CX
-	VMOVQ        CX, X7
-	VPBROADCASTQ X7, Y7
-	VPCMPGTQ     constants<>+8(SB), Y7, Y7
+	CMPQ         AX, $+8
+	JNE          skip12
+	VBROADCASTSD alpha+112(FP), Y6
 	MOVQ         add+120(FP), AX
 	CMPQ         AX, $+0
-	JNE          skip9
+	JNE          skip14
 	MOVQ         c_base+0(FP), AX
 	MOVQ         ldc+24(FP), CX
 	IMUL3Q       $+8, CX, CX
 	VMULPD       Y6, Y0, Y0
 	VMOVUPS      Y0, (AX)
 	VMULPD       Y6, Y1, Y0
-	VMASKMOVPD   Y0, Y7, 32(AX)
+	VMOVUPS      Y0, 32(AX)
 	ADDQ         CX, AX
 	VMULPD       Y6, Y2, Y0
 	VMOVUPS      Y0, (AX)
 	VMULPD       Y6, Y3, Y0
-	VMASKMOVPD   Y0, Y7, 32(AX)
+	VMOVUPS      Y0, 32(AX)
 	ADDQ         CX, AX
 	VMULPD       Y6, Y4, Y0
 	VMOVUPS      Y0, (AX)
 	VMULPD       Y6, Y5, Y0
-	VMASKMOVPD   Y0, Y7, 32(AX)
+	VMOVUPS      Y0, 32(AX)
 	ADDQ         CX, AX
-	JMP          end8
+	JMP          end13
 
-skip9:
+skip14:
 	MOVQ        c_base+0(FP), AX
 	MOVQ        ldc+24(FP), CX
 	IMUL3Q      $+8, CX, CX
-	VMOVUPS     (AX), Y8
-	VFMADD231PD Y6, Y0, Y8
-	VMOVUPS     Y8, (AX)
-	VMASKMOVPD  32(AX), Y7, Y0
+	VMOVUPS     (AX), Y7
+	VFMADD231PD Y6, Y0, Y7
+	VMOVUPS     Y7, (AX)
+	VMOVUPS     32(AX), Y0
 	VFMADD231PD Y6, Y1, Y0
-	VMASKMOVPD  Y0, Y7, 32(AX)
+	VMOVUPS     Y0, 32(AX)
 	ADDQ        CX, AX
 	VMOVUPS     (AX), Y0
 	VFMADD231PD Y6, Y2, Y0
 	VMOVUPS     Y0, (AX)
-	VMASKMOVPD  32(AX), Y7, Y0
+	VMOVUPS     32(AX), Y0
 	VFMADD231PD Y6, Y3, Y0
-	VMASKMOVPD  Y0, Y7, 32(AX)
+	VMOVUPS     Y0, 32(AX)
 	ADDQ        CX, AX
 	VMOVUPS     (AX), Y0
 	VFMADD231PD Y6, Y4, Y0
 	VMOVUPS     Y0, (AX)
-	VMASKMOVPD  32(AX), Y7, Y0
+	VMOVUPS     32(AX), Y0
 	VFMADD231PD Y6, Y5, Y0
-	VMASKMOVPD  Y0, Y7, 32(AX)
+	VMOVUPS     Y0, 32(AX)
 	ADDQ        CX, AX
 
-end8:
+end13:
+	JMP end11
+
+skip12:
+	SUBQ         $+4, AX
+	MOVQ         $+4, CX
+	CMPQ         AX, CX
+	CMOVQLT      AX, CX
+	VMOVQ        CX, X6
+	VPBROADCASTQ X6, Y6
+	VPCMPGTQ     constants<>+8(SB), Y6, Y6
+	VBROADCASTSD alpha+112(FP), Y7
+	MOVQ         add+120(FP), AX
+	CMPQ         AX, $+0
+	JNE          skip16
+	MOVQ         c_base+0(FP), AX
+	MOVQ         ldc+24(FP), CX
+	IMUL3Q       $+8, CX, CX
+	VMULPD       Y7, Y0, Y0
+	VMOVUPS      Y0, (AX)
+	VMULPD       Y7, Y1, Y0
+	VMASKMOVPD   Y0, Y6, 32(AX)
+	ADDQ         CX, AX
+	VMULPD       Y7, Y2, Y0
+	VMOVUPS      Y0, (AX)
+	VMULPD       Y7, Y3, Y0
+	VMASKMOVPD   Y0, Y6, 32(AX)
+	ADDQ         CX, AX
+	VMULPD       Y7, Y4, Y0
+	VMOVUPS      Y0, (AX)
+	VMULPD       Y7, Y5, Y0
+	VMASKMOVPD   Y0, Y6, 32(AX)
+	ADDQ         CX, AX
+	JMP          end15
+
+skip16:
+	MOVQ        c_base+0(FP), AX
+	MOVQ        ldc+24(FP), CX
+	IMUL3Q      $+8, CX, CX
+	VMOVUPS     (AX), Y8
+	VFMADD231PD Y7, Y0, Y8
+	VMOVUPS     Y8, (AX)
+	VMASKMOVPD  32(AX), Y6, Y0
+	VFMADD231PD Y7, Y1, Y0
+	VMASKMOVPD  Y0, Y6, 32(AX)
+	ADDQ        CX, AX
+	VMOVUPS     (AX), Y0
+	VFMADD231PD Y7, Y2, Y0
+	VMOVUPS     Y0, (AX)
+	VMASKMOVPD  32(AX), Y6, Y0
+	VFMADD231PD Y7, Y3, Y0
+	VMASKMOVPD  Y0, Y6, 32(AX)
+	ADDQ        CX, AX
+	VMOVUPS     (AX), Y0
+	VFMADD231PD Y7, Y4, Y0
+	VMOVUPS     Y0, (AX)
+	VMASKMOVPD  32(AX), Y6, Y0
+	VFMADD231PD Y7, Y5, Y0
+	VMASKMOVPD  Y0, Y6, 32(AX)
+	ADDQ        CX, AX
+
+end15:
+end11:
 	VZEROUPPER
 	RET
 
@@ -4786,32 +5959,32 @@ loop4:
 	JGE          loop4
 
 skip3:
-	VBROADCASTSD alpha+112(FP), Y4
 	MOVQ         cols+104(FP), AX
 	SUBQ         $+0, AX
 	MOVQ         $+4, CX
 	CMPQ         AX, CX
 	CMOVQLT      AX, CX
-	VMOVQ        CX, X5
-	VPBROADCASTQ X5, Y5
-	VPCMPGTQ     constants<>+8(SB), Y5, Y5
+	VMOVQ        CX, X4
+	VPBROADCASTQ X4, Y4
+	VPCMPGTQ     constants<>+8(SB), Y4, Y4
+	VBROADCASTSD alpha+112(FP), Y5
 	MOVQ         add+120(FP), AX
 	CMPQ         AX, $+0
 	JNE          skip6
 	MOVQ         c_base+0(FP), AX
 	MOVQ         ldc+24(FP), CX
 	IMUL3Q       $+8, CX, CX
-	VMULPD       Y4, Y0, Y0
-	VMASKMOVPD   Y0, Y5, (AX)
+	VMULPD       Y5, Y0, Y0
+	VMASKMOVPD   Y0, Y4, (AX)
 	ADDQ         CX, AX
-	VMULPD       Y4, Y1, Y0
-	VMASKMOVPD   Y0, Y5, (AX)
+	VMULPD       Y5, Y1, Y0
+	VMASKMOVPD   Y0, Y4, (AX)
 	ADDQ         CX, AX
-	VMULPD       Y4, Y2, Y0
-	VMASKMOVPD   Y0, Y5, (AX)
+	VMULPD       Y5, Y2, Y0
+	VMASKMOVPD   Y0, Y4, (AX)
 	ADDQ         CX, AX
-	VMULPD       Y4, Y3, Y0
-	VMASKMOVPD   Y0, Y5, (AX)
+	VMULPD       Y5, Y3, Y0
+	VMASKMOVPD   Y0, Y4, (AX)
 	ADDQ         CX, AX
 	JMP          end5
 
@@ -4819,21 +5992,21 @@ skip6:
 	MOVQ        c_base+0(FP), AX
 	MOVQ        ldc+24(FP), CX
 	IMUL3Q      $+8, CX, CX
-	VMASKMOVPD  (AX), Y5, Y6
-	VFMADD231PD Y4, Y0, Y6
-	VMASKMOVPD  Y6, Y5, (AX)
+	VMASKMOVPD  (AX), Y4, Y6
+	VFMADD231PD Y5, Y0, Y6
+	VMASKMOVPD  Y6, Y4, (AX)
 	ADDQ        CX, AX
-	VMASKMOVPD  (AX), Y5, Y0
-	VFMADD231PD Y4, Y1, Y0
-	VMASKMOVPD  Y0, Y5, (AX)
+	VMASKMOVPD  (AX), Y4, Y0
+	VFMADD231PD Y5, Y1, Y0
+	VMASKMOVPD  Y0, Y4, (AX)
 	ADDQ        CX, AX
-	VMASKMOVPD  (AX), Y5, Y0
-	VFMADD231PD Y4, Y2, Y0
-	VMASKMOVPD  Y0, Y5, (AX)
+	VMASKMOVPD  (AX), Y4, Y0
+	VFMADD231PD Y5, Y2, Y0
+	VMASKMOVPD  Y0, Y4, (AX)
 	ADDQ        CX, AX
-	VMASKMOVPD  (AX), Y5, Y0
-	VFMADD231PD Y4, Y3, Y0
-	VMASKMOVPD  Y0, Y5, (AX)
+	VMASKMOVPD  (AX), Y4, Y0
+	VFMADD231PD Y5, Y3, Y0
+	VMASKMOVPD  Y0, Y4, (AX)
 	ADDQ        CX, AX
 
 end5:
@@ -4871,8 +6044,8 @@ TEXT ·tile4x2F64AVX2(SB), NOSPLIT, $0-136
 	MOVQ         24(R11), R11
 	MOVQ         ahead+128(FP), R12
 	MOVQ         32(R12), R12
-	CMPQ         R12, $+0
-	JEQ          skip1
+	CMPQ         R12, $+1
+	JNE          skip1
 	CMPQ         DI, $+2
 	JLT          skip2
 
@@ -4921,10 +6094,96 @@ loop3:
 
 skip2:
 skip1:
+	MOVQ ahead+128(FP), R12
+	MOVQ 32(R12), R12
+	CMPQ R12, $+2
+	JNE  skip4
 	CMPQ DI, $+4
-	JLT  skip4
+	JLT  skip5
 
-loop5:
+loop6:
+	VMOVUPS      (BX), Y8
+	VMOVUPS      32(BX), Y9
+	PREFETCHT0   768(BX)
+	PREFETCHT1   (R8)
+	ADDQ         R9, R8
+	ADDQ         R9, R8
+	VBROADCASTSD (CX), Y10
+	VFMADD231PD  Y8, Y10, Y0
+	VFMADD231PD  Y9, Y10, Y1
+	VBROADCASTSD (CX)(AX*1), Y10
+	VFMADD231PD  Y8, Y10, Y2
+	VFMADD231PD  Y9, Y10, Y3
+	VBROADCASTSD (CX)(AX*2), Y10
+	VFMADD231PD  Y8, Y10, Y4
+	VFMADD231PD  Y9, Y10, Y5
+	VBROADCASTSD (DX), Y10
+	VFMADD231PD  Y8, Y10, Y6
+	VFMADD231PD  Y9, Y10, Y7
+	ADDQ         SI, BX
+	VMOVUPS      (BX), Y8
+	VMOVUPS      32(BX), Y9
+	PREFETCHT0   768(BX)
+	PREFETCHT1   (R10)
+	ADDQ         R11, R10
+	ADDQ         R11, R10
+	VBROADCASTSD 8(CX), Y10
+	VFMADD231PD  Y8, Y10, Y0
+	VFMADD231PD  Y9, Y10, Y1
+	VBROADCASTSD 8(CX)(AX*1), Y10
+	VFMADD231PD  Y8, Y10, Y2
+	VFMADD231PD  Y9, Y10, Y3
+	VBROADCASTSD 8(CX)(AX*2), Y10
+	VFMADD231PD  Y8, Y10, Y4
+	VFMADD231PD  Y9, Y10, Y5
+	VBROADCASTSD 8(DX), Y10
+	VFMADD231PD  Y8, Y10, Y6
+	VFMADD231PD  Y9, Y10, Y7
+	ADDQ         SI, BX
+	VMOVUPS      (BX), Y8
+	VMOVUPS      32(BX), Y9
+	PREFETCHT0   768(BX)
+	VBROADCASTSD 16(CX), Y10
+	VFMADD231PD  Y8, Y10, Y0
+	VFMADD231PD  Y9, Y10, Y1
+	VBROADCASTSD 16(CX)(AX*1), Y10
+	VFMADD231PD  Y8, Y10, Y2
+	VFMADD231PD  Y9, Y10, Y3
+	VBROADCASTSD 16(CX)(AX*2), Y10
+	VFMADD231PD  Y8, Y10, Y4
+	VFMADD231PD  Y9, Y10, Y5
+	VBROADCASTSD 16(DX), Y10
+	VFMADD231PD  Y8, Y10, Y6
+	VFMADD231PD  Y9, Y10, Y7
+	ADDQ         SI, BX
+	VMOVUPS      (BX), Y8
+	VMOVUPS      32(BX), Y9
+	PREFETCHT0   768(BX)
+	VBROADCASTSD 24(CX), Y10
+	VFMADD231PD  Y8, Y10, Y0
+	VFMADD231PD  Y9, Y10, Y1
+	VBROADCASTSD 24(CX)(AX*1), Y10
+	VFMADD231PD  Y8, Y10, Y2
+	VFMADD231PD  Y9, Y10, Y3
+	VBROADCASTSD 24(CX)(AX*2), Y10
+	VFMADD231PD  Y8, Y10, Y4
+	VFMADD231PD  Y9, Y10, Y5
+	VBROADCASTSD 24(DX), Y10
+	VFMADD231PD  Y8, Y10, Y6
+	VFMADD231PD  Y9, Y10, Y7
+	ADDQ         SI, BX
+	ADDQ         $+32, CX
+	ADDQ         $+32, DX
+	SUBQ         $+4, DI
+	CMPQ         DI, $+4
+	JGE          loop6
+
+skip5:
+skip4:
+	CMPQ DI, $+4
+	JLT  skip7
+
+loop8:
 	VMOVUPS      (BX), Y8
 	VMOVUPS      32(BX), Y9
 	PREFETCHT1   (R8)
@@ -5001,13 +6260,13 @@ loop5:
 	ADDQ         $+32, DX
 	SUBQ         $+4, DI
 	CMPQ         DI, $+4
-	JGE          loop5
+	JGE          loop8
 
-skip4:
+skip7:
 	CMPQ DI, $+1
-	JLT  skip6
+	JLT  skip9
 
-loop7:
+loop10:
 	VMOVUPS      (BX), Y8
 	VMOVUPS      32(BX), Y9
 	VBROADCASTSD (CX), Y10
@@ -5027,80 +6286,149 @@ loop7:
 	ADDQ         $+8, DX
 	SUBQ         $+1, DI
 	CMPQ         DI, $+1
-	JGE          loop7
+	JGE          loop10
 
-skip6:
-	VBROADCASTSD alpha+112(FP), Y8
+skip9:
 	MOVQ         cols+104(FP), AX
-	SUBQ         $+4, AX
-	MOVQ         $+4, CX
-	CMPQ         AX, CX
-	CMOVQLT      AX, CX
-	VMOVQ        CX, X9
-	VPBROADCASTQ X9, Y9
-	VPCMPGTQ     constants<>+8(SB), Y9, Y9
+	CMPQ         AX, $+8
+	JNE          skip12
+	VBROADCASTSD alpha+112(FP), Y8
 	MOVQ         add+120(FP), AX
 	CMPQ         AX, $+0
-	JNE          skip9
+	JNE          skip14
 	MOVQ         c_base+0(FP), AX
 	MOVQ         ldc+24(FP), CX
 	IMUL3Q       $+8, CX, CX
 	VMULPD       Y8, Y0, Y0
 	VMOVUPS      Y0, (AX)
 	VMULPD       Y8, Y1, Y0
-	VMASKMOVPD   Y0, Y9, 32(AX)
+	VMOVUPS      Y0, 32(AX)
 	ADDQ         CX, AX
 	VMULPD       Y8, Y2, Y0
 	VMOVUPS      Y0, (AX)
 	VMULPD       Y8, Y3, Y0
-	VMASKMOVPD   Y0, Y9, 32(AX)
+	VMOVUPS      Y0, 32(AX)
 	ADDQ         CX, AX
 	VMULPD       Y8, Y4, Y0
 	VMOVUPS      Y0, (AX)
 	VMULPD       Y8, Y5, Y0
-	VMASKMOVPD   Y0, Y9, 32(AX)
+	VMOVUPS      Y0, 32(AX)
 	ADDQ         CX, AX
 	VMULPD       Y8, Y6, Y0
 	VMOVUPS      Y0, (AX)
 	VMULPD       Y8, Y7, Y0
-	VMASKMOVPD   Y0, Y9, 32(AX)
+	VMOVUPS      Y0, 32(AX)
 	ADDQ         CX, AX
-	JMP          end8
+	JMP          end13
 
-skip9:
+skip14:
 	MOVQ        c_base+0(FP), AX
 	MOVQ        ldc+24(FP), CX
 	IMUL3Q      $+8, CX, CX
-	VMOVUPS     (AX), Y10
-	VFMADD231PD Y8, Y0, Y10
-	VMOVUPS     Y10, (AX)
-	VMASKMOVPD  32(AX), Y9, Y0
+	VMOVUPS     (AX), Y9
+	VFMADD231PD Y8, Y0, Y9
+	VMOVUPS     Y9, (AX)
+	VMOVUPS     32(AX), Y0
 	VFMADD231PD Y8, Y1, Y0
-	VMASKMOVPD  Y0, Y9, 32(AX)
+	VMOVUPS     Y0, 32(AX)
 	ADDQ        CX, AX
 	VMOVUPS     (AX), Y0
 	VFMADD231PD Y8, Y2, Y0
 	VMOVUPS     Y0, (AX)
-	VMASKMOVPD  32(AX), Y9, Y0
+	VMOVUPS     32(AX), Y0
 	VFMADD231PD Y8, Y3, Y0
-	VMASKMOVPD  Y0, Y9, 32(AX)
+	VMOVUPS     Y0, 32(AX)
 	ADDQ        CX, AX
 	VMOVUPS     (AX), Y0
 	VFMADD231PD Y8, Y4, Y0
 	VMOVUPS     Y0, (AX)
-	VMASKMOVPD  32(AX), Y9, Y0
+	VMOVUPS     32(AX), Y0
 	VFMADD231PD Y8, Y5, Y0
-	VMASKMOVPD  Y0, Y9, 32(AX)
+	VMOVUPS     Y0, 32(AX)
 	ADDQ        CX, AX
 	VMOVUPS     (AX), Y0
 	VFMADD231PD Y8, Y6, Y0
 	VMOVUPS     Y0, (AX)
-	VMASKMOVPD  32(AX), Y9, Y0
+	VMOVUPS     32(AX), Y0
 	VFMADD231PD Y8, Y7, Y0
-	VMASKMOVPD  Y0, Y9, 32(AX)
+	VMOVUPS     Y0, 32(AX)
 	ADDQ        CX, AX
 
-end8:
+end13:
+	JMP end11
+
+skip12:
+	SUBQ         $+4, AX
+	MOVQ         $+4, CX
+	CMPQ         AX, CX
+	CMOVQLT      AX, CX
+	VMOVQ        CX, X8
+	VPBROADCASTQ X8, Y8
+	VPCMPGTQ     constants<>+8(SB), Y8, Y8
+	VBROADCASTSD alpha+112(FP), Y9
+	MOVQ         add+120(FP), AX
+	CMPQ         AX, $+0
+	JNE          skip16
+	MOVQ         c_base+0(FP), AX
+	MOVQ         ldc+24(FP), CX
+	IMUL3Q       $+8, CX, CX
+	VMULPD       Y9, Y0, Y0
+	VMOVUPS      Y0, (AX)
+	VMULPD       Y9, Y1, Y0
+	VMASKMOVPD   Y0, Y8, 32(AX)
+	ADDQ         CX, AX
+	VMULPD       Y9, Y2, Y0
+	VMOVUPS      Y0, (AX)
+	VMULPD       Y9, Y3, Y0
+	VMASKMOVPD   Y0, Y8, 32(AX)
+	ADDQ         CX, AX
+	VMULPD       Y9, Y4, Y0
+	VMOVUPS      Y0, (AX)
+	VMULPD       Y9, Y5, Y0
+	VMASKMOVPD   Y0, Y8, 32(AX)
+	ADDQ         CX, AX
+	VMULPD       Y9, Y6, Y0
+	VMOVUPS      Y0, (AX)
+	VMULPD       Y9, Y7, Y0
+	VMASKMOVPD   Y0, Y8, 32(AX)
+	ADDQ         CX, AX
+	JMP          end15
+
+skip16:
+	MOVQ        c_base+0(FP), AX
+	MOVQ        ldc+24(FP), CX
+	IMUL3Q      $+8, CX, CX
+	VMOVUPS     (AX), Y10
+	VFMADD231PD Y9, Y0, Y10
+	VMOVUPS     Y10, (AX)
+	VMASKMOVPD  32(AX), Y8, Y0
+	VFMADD231PD Y9, Y1, Y0
+	VMASKMOVPD  Y0, Y8, 32(AX)
+	ADDQ        CX, AX
+	VMOVUPS     (AX), Y0
+	VFMADD231PD Y9, Y2, Y0
+	VMOVUPS     Y0, (AX)
+	VMASKMOVPD  32(AX), Y8, Y0
+	VFMADD231PD Y9, Y3, Y0
+	VMASKMOVPD  Y0, Y8, 32(AX)
+	ADDQ        CX, AX
+	VMOVUPS     (AX), Y0
+	VFMADD231PD Y9, Y4, Y0
+	VMOVUPS     Y0, (AX)
+	VMASKMOVPD  32(AX), Y8, Y0
+	VFMADD231PD Y9, Y5, Y0
+	VMASKMOVPD  Y0, Y8, 32(AX)
+	ADDQ        CX, AX
+	VMOVUPS     (AX), Y0
+	VFMADD231PD Y9, Y6, Y0
+	VMOVUPS     Y0, (AX)
+	VMASKMOVPD  32(AX), Y8, Y0
+	VFMADD231PD Y9, Y7, Y0
+	VMASKMOVPD  Y0, Y8, 32(AX)
+	ADDQ        CX, AX
+
+end15:
+end11:
 	VZEROUPPER
 	RET
 
@@ -5391,35 +6719,35 @@ loop4:
 	JGE          loop4
 
 skip3:
-	VBROADCASTSD alpha+112(FP), Y5
 	MOVQ         cols+104(FP), AX
 	SUBQ         $+0, AX
 	MOVQ         $+4, CX
 	CMPQ         AX, CX
 	CMOVQLT      AX, CX
-	VMOVQ        CX, X6
-	VPBROADCASTQ X6, Y6
-	VPCMPGTQ     constants<>+8(SB), Y6, Y6
+	VMOVQ        CX, X5
+	VPBROADCASTQ X5, Y5
+	VPCMPGTQ     constants<>+8(SB), Y5, Y5
+	VBROADCASTSD alpha+112(FP), Y6
 	MOVQ         add+120(FP), AX
 	CMPQ         AX, $+0
 	JNE          skip6
 	MOVQ         c_base+0(FP), AX
 	MOVQ         ldc+24(FP), CX
 	IMUL3Q       $+8, CX, CX
-	VMULPD       Y5, Y0, Y0
-	VMASKMOVPD   Y0, Y6, (AX)
+	VMULPD       Y6, Y0, Y0
+	VMASKMOVPD   Y0, Y5, (AX)
 	ADDQ         CX, AX
-	VMULPD       Y5, Y1, Y0
-	VMASKMOVPD   Y0, Y6, (AX)
+	VMULPD       Y6, Y1, Y0
+	VMASKMOVPD   Y0, Y5, (AX)
 	ADDQ         CX, AX
-	VMULPD       Y5, Y2, Y0
-	VMASKMOVPD   Y0, Y6, (AX)
+	VMULPD       Y6, Y2, Y0
+	VMASKMOVPD   Y0, Y5, (AX)
 	ADDQ         CX, AX
-	VMULPD       Y5, Y3, Y0
-	VMASKMOVPD   Y0, Y6, (AX)
+	VMULPD       Y6, Y3, Y0
+	VMASKMOVPD   Y0, Y5, (AX)
 	ADDQ         CX, AX
-	VMULPD       Y5, Y4, Y0
-	VMASKMOVPD   Y0, Y6, (AX)
+	VMULPD       Y6, Y4, Y0
+	VMASKMOVPD   Y0, Y5, (AX)
 	ADDQ         CX, AX
 	JMP          end5
 
@@ -5427,25 +6755,25 @@ skip6:
 	MOVQ        c_base+0(FP), AX
 	MOVQ        ldc+24(FP), CX
 	IMUL3Q      $+8, CX, CX
-	VMASKMOVPD  (AX), Y6, Y7
-	VFMADD231PD Y5, Y0, Y7
-	VMASKMOVPD  Y7, Y6, (AX)
+	VMASKMOVPD  (AX), Y5, Y7
+	VFMADD231PD Y6, Y0, Y7
+	VMASKMOVPD  Y7, Y5, (AX)
 	ADDQ        CX, AX
-	VMASKMOVPD  (AX), Y6, Y0
-	VFMADD231PD Y5, Y1, Y0
-	VMASKMOVPD  Y0, Y6, (AX)
+	VMASKMOVPD  (AX), Y5, Y0
+	VFMADD231PD Y6, Y1, Y0
+	VMASKMOVPD  Y0, Y5, (AX)
 	ADDQ        CX, AX
-	VMASKMOVPD  (AX), Y6, Y0
-	VFMADD231PD Y5, Y2, Y0
-	VMASKMOVPD  Y0, Y6, (AX)
+	VMASKMOVPD  (AX), Y5, Y0
+	VFMADD231PD Y6, Y2, Y0
+	VMASKMOVPD  Y0, Y5, (AX)
 	ADDQ        CX, AX
-	VMASKMOVPD  (AX), Y6, Y0
-	VFMADD231PD Y5, Y3, Y0
-	VMASKMOVPD  Y0, Y6, (AX)
+	VMASKMOVPD  (AX), Y5, Y0
+	VFMADD231PD Y6, Y3, Y0
+	VMASKMOVPD  Y0, Y5, (AX)
 	ADDQ        CX, AX
-	VMASKMOVPD  (AX), Y6, Y0
-	VFMADD231PD Y5, Y4, Y0
-	VMASKMOVPD  Y0, Y6, (AX)
+	VMASKMOVPD  (AX), Y5, Y0
+	VFMADD231PD Y6, Y4, Y0
+	VMASKMOVPD  Y0, Y5, (AX)
 	ADDQ        CX, AX
 
 end5:
@@ -5485,8 +6813,8 @@ TEXT ·tile5x2F64AVX2(SB), NOSPLIT, $0-136
 	MOVQ         24(R11), R11
 	MOVQ         ahead+128(FP), R12
 	MOVQ         32(R12), R12
-	CMPQ         R12, $+0
-	JEQ          skip1
+	CMPQ         R12, $+1
+	JNE          skip1
 	CMPQ         DI, $+2
 	JLT          skip2
 
@@ -5541,10 +6869,108 @@ loop3:
 
 skip2:
 skip1:
+	MOVQ ahead+128(FP), R12
+	MOVQ 32(R12), R12
+	CMPQ R12, $+2
+	JNE  skip4
 	CMPQ DI, $+4
-	JLT  skip4
+	JLT  skip5
 
-loop5:
+loop6:
+	VMOVUPS      (BX), Y10
+	VMOVUPS      32(BX), Y11
+	PREFETCHT0   768(BX)
+	PREFETCHT1   (R8)
+	ADDQ         R9, R8
+	ADDQ         R9, R8
+	VBROADCASTSD (CX), Y12
+	VFMADD231PD  Y10, Y12, Y0
+	VFMADD231PD  Y11, Y12, Y1
+	VBROADCASTSD (CX)(AX*1), Y12
+	VFMADD231PD  Y10, Y12, Y2
+	VFMADD231PD  Y11, Y12, Y3
+	VBROADCASTSD (CX)(AX*2), Y12
+	VFMADD231PD  Y10, Y12, Y4
+	VFMADD231PD  Y11, Y12, Y5
+	VBROADCASTSD (DX), Y12
+	VFMADD231PD  Y10, Y12, Y6
+	VFMADD231PD  Y11, Y12, Y7
+	VBROADCASTSD (DX)(AX*1), Y12
+	VFMADD231PD  Y10, Y12, Y8
+	VFMADD231PD  Y11, Y12, Y9
+	ADDQ         SI, BX
+	VMOVUPS      (BX), Y10
+	VMOVUPS      32(BX), Y11
+	PREFETCHT0   768(BX)
+	PREFETCHT1   (R10)
+	ADDQ         R11, R10
+	ADDQ         R11, R10
+	VBROADCASTSD 8(CX), Y12
+	VFMADD231PD  Y10, Y12, Y0
+	VFMADD231PD  Y11, Y12, Y1
+	VBROADCASTSD 8(CX)(AX*1), Y12
+	VFMADD231PD  Y10, Y12, Y2
+	VFMADD231PD  Y11, Y12, Y3
+	VBROADCASTSD 8(CX)(AX*2), Y12
+	VFMADD231PD  Y10, Y12, Y4
+	VFMADD231PD  Y11, Y12, Y5
+	VBROADCASTSD 8(DX), Y12
+	VFMADD231PD  Y10, Y12, Y6
+	VFMADD231PD  Y11, Y12, Y7
+	VBROADCASTSD 8(DX)(AX*1), Y12
+	VFMADD231PD  Y10, Y12, Y8
+	VFMADD231PD  Y11, Y12, Y9
+	ADDQ         SI, BX
+	VMOVUPS      (BX), Y10
+	VMOVUPS      32(BX), Y11
+	PREFETCHT0   768(BX)
+	VBROADCASTSD 16(CX), Y12
+	VFMADD231PD  Y10, Y12, Y0
+	VFMADD231PD  Y11, Y12, Y1
+	VBROADCASTSD 16(CX)(AX*1), Y12
+	VFMADD231PD  Y10, Y12, Y2
+	VFMADD231PD  Y11, Y12, Y3
+	VBROADCASTSD 16(CX)(AX*2), Y12
+	VFMADD231PD  Y10, Y12, Y4
+	VFMADD231PD  Y11, Y12, Y5
+	VBROADCASTSD 16(DX), Y12
+	VFMADD231PD  Y10, Y12, Y6
+	VFMADD231PD  Y11, Y12, Y7
+	VBROADCASTSD 16(DX)(AX*1), Y12
+	VFMADD231PD  Y10, Y12, Y8
+	VFMADD231PD  Y11, Y12, Y9
+	ADDQ         SI, BX
+	VMOVUPS      (BX), Y10
+	VMOVUPS      32(BX), Y11
+	PREFETCHT0   768(BX)
+	VBROADCASTSD 24(CX), Y12
+	VFMADD231PD  Y10, Y12, Y0
+	VFMADD231PD  Y11, Y12, Y1
+	VBROADCASTSD 24(CX)(AX*1), Y12
+	VFMADD231PD  Y10, Y12, Y2
+	VFMADD231PD  Y11, Y12, Y3
+	VBROADCASTSD 24(CX)(AX*2), Y12
+	VFMADD231PD  Y10, Y12, Y4
+	VFMADD231PD  Y11, Y12, Y5
+	VBROADCASTSD 24(DX), Y12
+	VFMADD231PD  Y10, Y12, Y6
+	VFMADD231PD  Y11, Y12, Y7
+	VBROADCASTSD 24(DX)(AX*1), Y12
+	VFMADD231PD  Y10, Y12, Y8
+	VFMADD231PD  Y11, Y12, Y9
+	ADDQ         SI, BX
+	ADDQ         $+32, CX
+	ADDQ         $+32, DX
+	SUBQ         $+4, DI
+	CMPQ         DI, $+4
+	JGE          loop6
+
+skip5:
+skip4:
+	CMPQ DI, $+4
+	JLT  skip7
+
+loop8:
 	VMOVUPS      (BX), Y10
 	VMOVUPS      32(BX), Y11
 	PREFETCHT1   (R8)
@@ -5633,13 +7059,13 @@ loop5:
 	ADDQ         $+32, DX
 	SUBQ         $+4, DI
 	CMPQ         DI, $+4
-	JGE          loop5
+	JGE          loop8
 
-skip4:
+skip7:
 	CMPQ DI, $+1
-	JLT  skip6
+	JLT  skip9
 
-loop7:
+loop10:
 	VMOVUPS      (BX), Y10
 	VMOVUPS      32(BX), Y11
 	VBROADCASTSD (CX), Y12
@@ -5662,92 +7088,173 @@ loop7:
 	ADDQ         $+8, DX
 	SUBQ         $+1, DI
 	CMPQ         DI, $+1
-	JGE          loop7
+	JGE          loop10
 
-skip6:
-	VBROADCASTSD alpha+112(FP), Y10
+skip9:
 	MOVQ         cols+104(FP), AX
-	SUBQ         $+4, AX
-	MOVQ         $+4, CX
-	CMPQ         AX, CX
-	CMOVQLT      AX, CX
-	VMOVQ        CX, X11
-	VPBROADCASTQ X11, Y11
-	VPCMPGTQ     constants<>+8(SB), Y11, Y11
+	CMPQ         AX, $+8
+	JNE          skip12
+	VBROADCASTSD alpha+112(FP), Y10
 	MOVQ         add+120(FP), AX
 	CMPQ         AX, $+0
-	JNE          skip9
+	JNE          skip14
 	MOVQ         c_base+0(FP), AX
 	MOVQ         ldc+24(FP), CX
 	IMUL3Q       $+8, CX, CX
 	VMULPD       Y10, Y0, Y0
 	VMOVUPS      Y0, (AX)
 	VMULPD       Y10, Y1, Y0
-	VMASKMOVPD   Y0, Y11, 32(AX)
+	VMOVUPS      Y0, 32(AX)
 	ADDQ         CX, AX
 	VMULPD       Y10, Y2, Y0
 	VMOVUPS      Y0, (AX)
 	VMULPD       Y10, Y3, Y0
-	VMASKMOVPD   Y0, Y11, 32(AX)
+	VMOVUPS      Y0, 32(AX)
 	ADDQ         CX, AX
 	VMULPD       Y10, Y4, Y0
 	VMOVUPS      Y0, (AX)
 	VMULPD       Y10, Y5, Y0
-	VMASKMOVPD   Y0, Y11, 32(AX)
+	VMOVUPS      Y0, 32(AX)
 	ADDQ         CX, AX
 	VMULPD       Y10, Y6, Y0
 	VMOVUPS      Y0, (AX)
 	VMULPD       Y10, Y7, Y0
-	VMASKMOVPD   Y0, Y11, 32(AX)
+	VMOVUPS      Y0, 32(AX)
 	ADDQ         CX, AX
 	VMULPD       Y10, Y8, Y0
 	VMOVUPS      Y0, (AX)
 	VMULPD       Y10, Y9, Y0
-	VMASKMOVPD   Y0, Y11, 32(AX)
+	VMOVUPS      Y0, 32(AX)
 	ADDQ         CX, AX
-	JMP          end8
+	JMP          end13
 
-skip9:
+skip14:
 	MOVQ        c_base+0(FP), AX
 	MOVQ        ldc+24(FP), CX
 	IMUL3Q      $+8, CX, CX
-	VMOVUPS     (AX), Y12
-	VFMADD231PD Y10, Y0, Y12
-	VMOVUPS     Y12, (AX)
-	VMASKMOVPD  32(AX), Y11, Y0
+	VMOVUPS     (AX), Y11
+	VFMADD231PD Y10, Y0, Y11
+	VMOVUPS     Y11, (AX)
+	VMOVUPS     32(AX), Y0
 	VFMADD231PD Y10, Y1, Y0
-	VMASKMOVPD  Y0, Y11, 32(AX)
+	VMOVUPS     Y0, 32(AX)
 	ADDQ        CX, AX
 	VMOVUPS     (AX), Y0
 	VFMADD231PD Y10, Y2, Y0
 	VMOVUPS     Y0, (AX)
-	VMASKMOVPD  32(AX), Y11, Y0
+	VMOVUPS     32(AX), Y0
 	VFMADD231PD Y10, Y3, Y0
-	VMASKMOVPD  Y0, Y11, 32(AX)
+	VMOVUPS     Y0, 32(AX)
 	ADDQ        CX, AX
 	VMOVUPS     (AX), Y0
 	VFMADD231PD Y10, Y4, Y0
 	VMOVUPS     Y0, (AX)
-	VMASKMOVPD  32(AX), Y11, Y0
+	VMOVUPS     32(AX), Y0
 	VFMADD231PD Y10, Y5, Y0
-	VMASKMOVPD  Y0, Y11, 32(AX)
+	VMOVUPS     Y0, 32(AX)
 	ADDQ        CX, AX
 	VMOVUPS     (AX), Y0
 	VFMADD231PD Y10, Y6, Y0
 	VMOVUPS     Y0, (AX)
-	VMASKMOVPD  32(AX), Y11, Y0
+	VMOVUPS     32(AX), Y0
 	VFMADD231PD Y10, Y7, Y0
-	VMASKMOVPD  Y0, Y11, 32(AX)
+	VMOVUPS     Y0, 32(AX)
 	ADDQ        CX, AX
 	VMOVUPS     (AX), Y0
 	VFMADD231PD Y10, Y8, Y0
 	VMOVUPS     Y0, (AX)
-	VMASKMOVPD  32(AX), Y11, Y0
+	VMOVUPS     32(AX), Y0
 	VFMADD231PD Y10, Y9, Y0
-	VMASKMOVPD  Y0, Y11, 32(AX)
+	VMOVUPS     Y0, 32(AX)
 	ADDQ        CX, AX
 
-end8:
+end13:
+	JMP end11
+
+skip12:
+	SUBQ         $+4, AX
+	MOVQ         $+4, CX
+	CMPQ         AX, CX
+	CMOVQLT      AX, CX
+	VMOVQ        CX, X10
+	VPBROADCASTQ X10, Y10
+	VPCMPGTQ     constants<>+8(SB), Y10, Y10
+	VBROADCASTSD alpha+112(FP), Y11
+	MOVQ         add+120(FP), AX
+	CMPQ         AX, $+0
+	JNE          skip16
+	MOVQ         c_base+0(FP), AX
+	MOVQ         ldc+24(FP), CX
+	IMUL3Q       $+8, CX, CX
+	VMULPD       Y11, Y0, Y0
+	VMOVUPS      Y0, (AX)
+	VMULPD       Y11, Y1, Y0
+	VMASKMOVPD   Y0, Y10, 32(AX)
+	ADDQ         CX, AX
+	VMULPD       Y11, Y2, Y0
+	VMOVUPS      Y0, (AX)
+	VMULPD       Y11, Y3, Y0
+	VMASKMOVPD   Y0, Y10, 32(AX)
+	ADDQ         CX, AX
+	VMULPD       Y11, Y4, Y0
+	VMOVUPS      Y0, (AX)
+	VMULPD       Y11, Y5, Y0
+	VMASKMOVPD   Y0, Y10, 32(AX)
+	ADDQ         CX, AX
+	VMULPD       Y11, Y6, Y0
+	VMOVUPS      Y0, (AX)
+	VMULPD       Y11, Y7, Y0
+	VMASKMOVPD   Y0, Y10, 32(AX)
+	ADDQ         CX, AX
+	VMULPD       Y11, Y8, Y0
+	VMOVUPS      Y0, (AX)
+	VMULPD       Y11, Y9, Y0
+	VMASKMOVPD   Y0, Y10, 32(AX)
+	ADDQ         CX, AX
+	JMP          end15
+
+skip16:
+	MOVQ        c_base+0(FP), AX
+	MOVQ        ldc+24(FP), CX
+	IMUL3Q      $+8, CX, CX
+	VMOVUPS     (AX), Y12
+	VFMADD231PD Y11, Y0, Y12
+	VMOVUPS     Y12, (AX)
+	VMASKMOVPD  32(AX), Y10, Y0
+	VFMADD231PD Y11, Y1, Y0
+	VMASKMOVPD  Y0, Y10, 32(AX)
+	ADDQ        CX, AX
+	VMOVUPS     (AX), Y0
+	VFMADD231PD Y11, Y2, Y0
+	VMOVUPS     Y0, (AX)
+	VMASKMOVPD  32(AX), Y10, Y0
+	VFMADD231PD Y11, Y3, Y0
+	VMASKMOVPD  Y0, Y10, 32(AX)
+	ADDQ        CX, AX
+	VMOVUPS     (AX), Y0
+	VFMADD231PD Y11, Y4, Y0
+	VMOVUPS     Y0, (AX)
+	VMASKMOVPD  32(AX), Y10, Y0
+	VFMADD231PD Y11, Y5, Y0
+	VMASKMOVPD  Y0, Y10, 32(AX)
+	ADDQ        CX, AX
+	VMOVUPS     (AX), Y0
+	VFMADD231PD Y11, Y6, Y0
+	VMOVUPS     Y0, (AX)
+	VMASKMOVPD  32(AX), Y10, Y0
+	VFMADD231PD Y11, Y7, Y0
+	VMASKMOVPD  Y0, Y10, 32(AX)
+	ADDQ        CX, AX
+	VMOVUPS     (AX), Y0
+	VFMADD231PD Y11, Y8, Y0
+	VMOVUPS     Y0, (AX)
+	VMASKMOVPD  32(AX), Y10, Y0
+	VFMADD231PD Y11, Y9, Y0
+	VMASKMOVPD  Y0, Y10, 32(AX)
+	ADDQ        CX, AX
+
+end15:
+end11:
 	VZEROUPPER
 	RET
 
@@ -6081,38 +7588,38 @@ loop4:
 	JGE          loop4
 
 skip3:
-	VBROADCASTSD alpha+112(FP), Y6
 	MOVQ         cols+104(FP), AX
 	SUBQ         $+0, AX
 	MOVQ         $+4, CX
 	CMPQ         AX, CX
 	CMOVQLT      AX, CX
-	VMOVQ        CX, X7
-	VPBROADCASTQ X7, Y7
-	VPCMPGTQ     constants<>+8(SB), Y7, Y7
+	VMOVQ        CX, X6
+	VPBROADCASTQ X6, Y6
+	VPCMPGTQ     constants<>+8(SB), Y6, Y6
+	VBROADCASTSD alpha+112(FP), Y7
 	MOVQ         add+120(FP), AX
 	CMPQ         AX, $+0
 	JNE          skip6
 	MOVQ         c_base+0(FP), AX
 	MOVQ         ldc+24(FP), CX
 	IMUL3Q       $+8, CX, CX
-	VMULPD       Y6, Y0, Y0
-	VMASKMOVPD   Y0, Y7, (AX)
+	VMULPD       Y7, Y0, Y0
+	VMASKMOVPD   Y0, Y6, (AX)
 	ADDQ         CX, AX
-	VMULPD       Y6, Y1, Y0
-	VMASKMOVPD   Y0, Y7, (AX)
+	VMULPD       Y7, Y1, Y0
+	VMASKMOVPD   Y0, Y6, (AX)
 	ADDQ         CX, AX
-	VMULPD       Y6, Y2, Y0
-	VMASKMOVPD   Y0, Y7, (AX)
+	VMULPD       Y7, Y2, Y0
+	VMASKMOVPD   Y0, Y6, (AX)
 	ADDQ         CX, AX
-	VMULPD       Y6, Y3, Y0
-	VMASKMOVPD   Y0, Y7, (AX)
+	VMULPD       Y7, Y3, Y0
+	VMASKMOVPD   Y0, Y6, (AX)
 	ADDQ         CX, AX
-	VMULPD       Y6, Y4, Y0
-	VMASKMOVPD   Y0, Y7, (AX)
+	VMULPD       Y7, Y4, Y0
+	VMASKMOVPD   Y0, Y6, (AX)
 	ADDQ         CX, AX
-	VMULPD       Y6, Y5, Y0
-	VMASKMOVPD   Y0, Y7, (AX)
+	VMULPD       Y7, Y5, Y0
+	VMASKMOVPD   Y0, Y6, (AX)
 	ADDQ         CX, AX
 	JMP          end5
 
@@ -6120,29 +7627,29 @@ skip6:
 	MOVQ        c_base+0(FP), AX
 	MOVQ        ldc+24(FP), CX
 	IMUL3Q      $+8, CX, CX
-	VMASKMOVPD  (AX), Y7, Y8
-	VFMADD231PD Y6, Y0, Y8
-	VMASKMOVPD  Y8, Y7, (AX)
+	VMASKMOVPD  (AX), Y6, Y8
+	VFMADD231PD Y7, Y0, Y8
+	VMASKMOVPD  Y8, Y6, (AX)
 	ADDQ        CX, AX
-	VMASKMOVPD  (AX), Y7, Y0
-	VFMADD231PD Y6, Y1, Y0
-	VMASKMOVPD  Y0, Y7, (AX)
+	VMASKMOVPD  (AX), Y6, Y0
+	VFMADD231PD Y7, Y1, Y0
+	VMASKMOVPD  Y0, Y6, (AX)
 	ADDQ        CX, AX
-	VMASKMOVPD  (AX), Y7, Y0
-	VFMADD231PD Y6, Y2, Y0
-	VMASKMOVPD  Y0, Y7, (AX)
+	VMASKMOVPD  (AX), Y6, Y0
+	VFMADD231PD Y7, Y2, Y0
+	VMASKMOVPD  Y0, Y6, (AX)
 	ADDQ        CX, AX
-	VMASKMOVPD  (AX), Y7, Y0
-	VFMADD231PD Y6, Y3, Y0
-	VMASKMOVPD  Y0, Y7, (AX)
+	VMASKMOVPD  (AX), Y6, Y0
+	VFMADD231PD Y7, Y3, Y0
+	VMASKMOVPD  Y0, Y6, (AX)
 	ADDQ        CX, AX
-	VMASKMOVPD  (AX), Y7, Y0
-	VFMADD231PD Y6, Y4, Y0
-	VMASKMOVPD  Y0, Y7, (AX)
+	VMASKMOVPD  (AX), Y6, Y0
+	VFMADD231PD Y7, Y4, Y0
+	VMASKMOVPD  Y0, Y6, (AX)
 	ADDQ        CX, AX
-	VMASKMOVPD  (AX), Y7, Y0
-	VFMADD231PD Y6, Y5, Y0
-	VMASKMOVPD  Y0, Y7, (AX)
+	VMASKMOVPD  (AX), Y6, Y0
+	VFMADD231PD Y7, Y5, Y0
+	VMASKMOVPD  Y0, Y6, (AX)
 	ADDQ        CX, AX
 
 end5:
@@ -6184,8 +7691,8 @@ TEXT ·tile6x2F64AVX2(SB), NOSPLIT, $0-136
 	MOVQ         24(R11), R11
 	MOVQ         ahead+128(FP), R12
 	MOVQ         32(R12), R12
-	CMPQ         R12, $+0
-	JEQ          skip1
+	CMPQ         R12, $+1
+	JNE          skip1
 	CMPQ         DI, $+2
 	JLT          skip2
 
@@ -6246,10 +7753,120 @@ loop3:
 
 skip2:
 skip1:
+	MOVQ ahead+128(FP), R12
+	MOVQ 32(R12), R12
+	CMPQ R12, $+2
+	JNE  skip4
 	CMPQ DI, $+4
-	JLT  skip4
+	JLT  skip5
 
-loop5:
+loop6:
+	VMOVUPS      (BX), Y12
+	VMOVUPS      32(BX), Y13
+	PREFETCHT0   768(BX)
+	PREFETCHT1   (R8)
+	ADDQ         R9, R8
+	ADDQ         R9, R8
+	VBROADCASTSD (CX), Y14
+	VFMADD231PD  Y12, Y14, Y0
+	VFMADD231PD  Y13, Y14, Y1
+	VBROADCASTSD (CX)(AX*1), Y14
+	VFMADD231PD  Y12, Y14, Y2
+	VFMADD231PD  Y13, Y14, Y3
+	VBROADCASTSD (CX)(AX*2), Y14
+	VFMADD231PD  Y12, Y14, Y4
+	VFMADD231PD  Y13, Y14, Y5
+	VBROADCASTSD (DX), Y14
+	VFMADD231PD  Y12, Y14, Y6
+	VFMADD231PD  Y13, Y14, Y7
+	VBROADCASTSD (DX)(AX*1), Y14
+	VFMADD231PD  Y12, Y14, Y8
+	VFMADD231PD  Y13, Y14, Y9
+	VBROADCASTSD (DX)(AX*2), Y14
+	VFMADD231PD  Y12, Y14, Y10
+	VFMADD231PD  Y13, Y14, Y11
+	ADDQ         SI, BX
+	VMOVUPS      (BX), Y12
+	VMOVUPS      32(BX), Y13
+	PREFETCHT0   768(BX)
+	PREFETCHT1   (R10)
+	ADDQ         R11, R10
+	ADDQ         R11, R10
+	VBROADCASTSD 8(CX), Y14
+	VFMADD231PD  Y12, Y14, Y0
+	VFMADD231PD  Y13, Y14, Y1
+	VBROADCASTSD 8(CX)(AX*1), Y14
+	VFMADD231PD  Y12, Y14, Y2
+	VFMADD231PD  Y13, Y14, Y3
+	VBROADCASTSD 8(CX)(AX*2), Y14
+	VFMADD231PD  Y12, Y14, Y4
+	VFMADD231PD  Y13, Y14, Y5
+	VBROADCASTSD 8(DX), Y14
+	VFMADD231PD  Y12, Y14, Y6
+	VFMADD231PD  Y13, Y14, Y7
+	VBROADCASTSD 8(DX)(AX*1), Y14
+	VFMADD231PD  Y12, Y14, Y8
+	VFMADD231PD  Y13, Y14, Y9
+	VBROADCASTSD 8(DX)(AX*2), Y14
+	VFMADD231PD  Y12, Y14, Y10
+	VFMADD231PD  Y13, Y14, Y11
+	ADDQ         SI, BX
+	VMOVUPS      (BX), Y12
+	VMOVUPS      32(BX), Y13
+	PREFETCHT0   768(BX)
+	VBROADCASTSD 16(CX), Y14
+	VFMADD231PD  Y12, Y14, Y0
+	VFMADD231PD  Y13, Y14, Y1
+	VBROADCASTSD 16(CX)(AX*1), Y14
+	VFMADD231PD  Y12, Y14, Y2
+	VFMADD231PD  Y13, Y14, Y3
+	VBROADCASTSD 16(CX)(AX*2), Y14
+	VFMADD231PD  Y12, Y14, Y4
+	VFMADD231PD  Y13, Y14, Y5
+	VBROADCASTSD 16(DX), Y14
+	VFMADD231PD  Y12, Y14, Y6
+	VFMADD231PD  Y13, Y14, Y7
+	VBROADCASTSD 16(DX)(AX*1), Y14
+	VFMADD231PD  Y12, Y14, Y8
+	VFMADD231PD  Y13, Y14, Y9
+	VBROADCASTSD 16(DX)(AX*2), Y14
+	VFMADD231PD  Y12, Y14, Y10
+	VFMADD231PD  Y13, Y14, Y11
+	ADDQ         SI, BX
+	VMOVUPS      (BX), Y12
+	VMOVUPS      32(BX), Y13
+	PREFETCHT0   768(BX)
+	VBROADCASTSD 24(CX), Y14
+	VFMADD231PD  Y12, Y14, Y0
+	VFMADD231PD  Y13, Y14, Y1
+	VBROADCASTSD 24(CX)(AX*1), Y14
+	VFMADD231PD  Y12, Y14, Y2
+	VFMADD231PD  Y13, Y14, Y3
+	VBROADCASTSD 24(CX)(AX*2), Y14
+	VFMADD231PD  Y12, Y14, Y4
+	VFMADD231PD  Y13, Y14, Y5
+	VBROADCASTSD 24(DX), Y14
+	VFMADD231PD  Y12, Y14, Y6
+	VFMADD231PD  Y13, Y14, Y7
+	VBROADCASTSD 24(DX)(AX*1), Y14
+	VFMADD231PD  Y12, Y14, Y8
+	VFMADD231PD  Y13, Y14, Y9
+	VBROADCASTSD 24(DX)(AX*2), Y14
+	VFMADD231PD  Y12, Y14, Y10
+	VFMADD231PD  Y13, Y14, Y11
+	ADDQ         SI, BX
+	ADDQ         $+32, CX
+	ADDQ         $+32, DX
+	SUBQ         $+4, DI
+	CMPQ         DI, $+4
+	JGE          loop6
+
+skip5:
+skip4:
+	CMPQ DI, $+4
+	JLT  skip7
+
+loop8:
 	VMOVUPS      (BX), Y12
 	VMOVUPS      32(BX), Y13
 	PREFETCHT1   (R8)
@@ -6350,13 +7967,13 @@ loop5:
 	ADDQ         $+32, DX
 	SUBQ         $+4, DI
 	CMPQ         DI, $+4
-	JGE          loop5
+	JGE          loop8
 
-skip4:
+skip7:
 	CMPQ DI, $+1
-	JLT  skip6
+	JLT  skip9
 
-loop7:
+loop10:
 	VMOVUPS      (BX), Y12
 	VMOVUPS      32(BX), Y13
 	VBROADCASTSD (CX), Y14
@@ -6382,104 +7999,197 @@ loop7:
 	ADDQ         $+8, DX
 	SUBQ         $+1, DI
 	CMPQ         DI, $+1
-	JGE          loop7
+	JGE          loop10
 
-skip6:
-	VBROADCASTSD alpha+112(FP), Y12
+skip9:
 	MOVQ         cols+104(FP), AX
-	SUBQ         $+4, AX
-	MOVQ         $+4, CX
-	CMPQ         AX, CX
-	CMOVQLT      AX, CX
-	VMOVQ        CX, X13
-	VPBROADCASTQ X13, Y13
-	VPCMPGTQ     constants<>+8(SB), Y13, Y13
+	CMPQ         AX, $+8
+	JNE          skip12
+	VBROADCASTSD alpha+112(FP), Y12
 	MOVQ         add+120(FP), AX
 	CMPQ         AX, $+0
-	JNE          skip9
+	JNE          skip14
 	MOVQ         c_base+0(FP), AX
 	MOVQ         ldc+24(FP), CX
 	IMUL3Q       $+8, CX, CX
 	VMULPD       Y12, Y0, Y0
 	VMOVUPS      Y0, (AX)
 	VMULPD       Y12, Y1, Y0
-	VMASKMOVPD   Y0, Y13, 32(AX)
+	VMOVUPS      Y0, 32(AX)
 	ADDQ         CX, AX
 	VMULPD       Y12, Y2, Y0
 	VMOVUPS      Y0, (AX)
 	VMULPD       Y12, Y3, Y0
-	VMASKMOVPD   Y0, Y13, 32(AX)
+	VMOVUPS      Y0, 32(AX)
 	ADDQ         CX, AX
 	VMULPD       Y12, Y4, Y0
 	VMOVUPS      Y0, (AX)
 	VMULPD       Y12, Y5, Y0
-	VMASKMOVPD   Y0, Y13, 32(AX)
+	VMOVUPS      Y0, 32(AX)
 	ADDQ         CX, AX
 	VMULPD       Y12, Y6, Y0
 	VMOVUPS      Y0, (AX)
 	VMULPD       Y12, Y7, Y0
-	VMASKMOVPD   Y0, Y13, 32(AX)
+	VMOVUPS      Y0, 32(AX)
 	ADDQ         CX, AX
 	VMULPD       Y12, Y8, Y0
 	VMOVUPS      Y0, (AX)
 	VMULPD       Y12, Y9, Y0
-	VMASKMOVPD   Y0, Y13, 32(AX)
+	VMOVUPS      Y0, 32(AX)
 	ADDQ         CX, AX
 	VMULPD       Y12, Y10, Y0
 	VMOVUPS      Y0, (AX)
 	VMULPD       Y12, Y11, Y0
-	VMASKMOVPD   Y0, Y13, 32(AX)
+	VMOVUPS      Y0, 32(AX)
 	ADDQ         CX, AX
-	JMP          end8
+	JMP          end13
 
-skip9:
+skip14:
 	MOVQ        c_base+0(FP), AX
 	MOVQ        ldc+24(FP), CX
 	IMUL3Q      $+8, CX, CX
-	VMOVUPS     (AX), Y14
-	VFMADD231PD Y12, Y0, Y14
-	VMOVUPS     Y14, (AX)
-	VMASKMOVPD  32(AX), Y13, Y0
+	VMOVUPS     (AX), Y13
+	VFMADD231PD Y12, Y0, Y13
+	VMOVUPS     Y13, (AX)
+	VMOVUPS     32(AX), Y0
 	VFMADD231PD Y12, Y1, Y0
-	VMASKMOVPD  Y0, Y13, 32(AX)
+	VMOVUPS     Y0, 32(AX)
 	ADDQ        CX, AX
 	VMOVUPS     (AX), Y0
 	VFMADD231PD Y12, Y2, Y0
 	VMOVUPS     Y0, (AX)
-	VMASKMOVPD  32(AX), Y13, Y0
+	VMOVUPS     32(AX), Y0
 	VFMADD231PD Y12, Y3, Y0
-	VMASKMOVPD  Y0, Y13, 32(AX)
+	VMOVUPS     Y0, 32(AX)
 	ADDQ        CX, AX
 	VMOVUPS     (AX), Y0
 	VFMADD231PD Y12, Y4, Y0
 	VMOVUPS     Y0, (AX)
-	VMASKMOVPD  32(AX), Y13, Y0
+	VMOVUPS     32(AX), Y0
 	VFMADD231PD Y12, Y5, Y0
-	VMASKMOVPD  Y0, Y13, 32(AX)
+	VMOVUPS     Y0, 32(AX)
 	ADDQ        CX, AX
 	VMOVUPS     (AX), Y0
 	VFMADD231PD Y12, Y6, Y0
 	VMOVUPS     Y0, (AX)
-	VMASKMOVPD  32(AX), Y13, Y0
+	VMOVUPS     32(AX), Y0
 	VFMADD231PD Y12, Y7, Y0
-	VMASKMOVPD  Y0, Y13, 32(AX)
+	VMOVUPS     Y0, 32(AX)
 	ADDQ        CX, AX
 	VMOVUPS     (AX), Y0
 	VFMADD231PD Y12, Y8, Y0
 	VMOVUPS     Y0, (AX)
-	VMASKMOVPD  32(AX), Y13, Y0
+	VMOVUPS     32(AX), Y0
 	VFMADD231PD Y12, Y9, Y0
-	VMASKMOVPD  Y0, Y13, 32(AX)
+	VMOVUPS     Y0, 32(AX)
 	ADDQ        CX, AX
 	VMOVUPS     (AX), Y0
 	VFMADD231PD Y12, Y10, Y0
 	VMOVUPS     Y0, (AX)
-	VMASKMOVPD  32(AX), Y13, Y0
+	VMOVUPS     32(AX), Y0
 	VFMADD231PD Y12, Y11, Y0
-	VMASKMOVPD  Y0, Y13, 32(AX)
+	VMOVUPS     Y0, 32(AX)
 	ADDQ        CX, AX
 
-end8:
+end13:
+	JMP end11
+
+skip12:
+	SUBQ         $+4, AX
+	MOVQ         $+4, CX
+	CMPQ         AX, CX
+	CMOVQLT      AX, CX
+	VMOVQ        CX, X12
+	VPBROADCASTQ X12, Y12
+	VPCMPGTQ     constants<>+8(SB), Y12, Y12
+	VBROADCASTSD alpha+112(FP), Y13
+	MOVQ         add+120(FP), AX
+	CMPQ         AX, $+0
+	JNE          skip16
+	MOVQ         c_base+0(FP), AX
+	MOVQ         ldc+24(FP), CX
+	IMUL3Q       $+8, CX, CX
+	VMULPD       Y13, Y0, Y0
+	VMOVUPS      Y0, (AX)
+	VMULPD       Y13, Y1, Y0
+	VMASKMOVPD   Y0, Y12, 32(AX)
+	ADDQ         CX, AX
+	VMULPD       Y13, Y2, Y0
+	VMOVUPS      Y0, (AX)
+	VMULPD       Y13, Y3, Y0
+	VMASKMOVPD   Y0, Y12, 32(AX)
+	ADDQ         CX, AX
+	VMULPD       Y13, Y4, Y0
+	VMOVUPS      Y0, (AX)
+	VMULPD       Y13, Y5, Y0
+	VMASKMOVPD   Y0, Y12, 32(AX)
+	ADDQ         CX, AX
+	VMULPD       Y13, Y6, Y0
+	VMOVUPS      Y0, (AX)
+	VMULPD       Y13, Y7, Y0
+	VMASKMOVPD   Y0, Y12, 32(AX)
+	ADDQ         CX, AX
+	VMULPD       Y13, Y8, Y0
+	VMOVUPS      Y0, (AX)
+	VMULPD       Y13, Y9, Y0
+	VMASKMOVPD   Y0, Y12, 32(AX)
+	ADDQ         CX, AX
+	VMULPD       Y13, Y10, Y0
+	VMOVUPS      Y0, (AX)
+	VMULPD       Y13, Y11, Y0
+	VMASKMOVPD   Y0, Y12, 32(AX)
+	ADDQ         CX, AX
+	JMP          end15
+
+skip16:
+	MOVQ        c_base+0(FP), AX
+	MOVQ        ldc+24(FP), CX
+	IMUL3Q      $+8, CX, CX
+	VMOVUPS     (AX), Y14
+	VFMADD231PD Y13, Y0, Y14
+	VMOVUPS     Y14, (AX)
+	VMASKMOVPD  32(AX), Y12, Y0
+	VFMADD231PD Y13, Y1, Y0
+	VMASKMOVPD  Y0, Y12, 32(AX)
+	ADDQ        CX, AX
+	VMOVUPS     (AX), Y0
+	VFMADD231PD Y13, Y2, Y0
+	VMOVUPS     Y0, (AX)
+	VMASKMOVPD  32(AX), Y12, Y0
+	VFMADD231PD Y13, Y3, Y0
+	VMASKMOVPD  Y0, Y12, 32(AX)
+	ADDQ        CX, AX
+	VMOVUPS     (AX), Y0
+	VFMADD231PD Y13, Y4, Y0
+	VMOVUPS     Y0, (AX)
+	VMASKMOVPD  32(AX), Y12, Y0
+	VFMADD231PD Y13, Y5, Y0
+	VMASKMOVPD  Y0, Y12, 32(AX)
+	ADDQ        CX, AX
+	VMOVUPS     (AX), Y0
+	VFMADD231PD Y13, Y6, Y0
+	VMOVUPS     Y0, (AX)
+	VMASKMOVPD  32(AX), Y12, Y0
+	VFMADD231PD Y13, Y7, Y0
+	VMASKMOVPD  Y0, Y12, 32(AX)
+	ADDQ        CX, AX
+	VMOVUPS     (AX), Y0
+	VFMADD231PD Y13, Y8, Y0
+	VMOVUPS     Y0, (AX)
+	VMASKMOVPD  32(AX), Y12, Y0
+	VFMADD231PD Y13, Y9, Y0
+	VMASKMOVPD  Y0, Y12, 32(AX)
+	ADDQ        CX, AX
+	VMOVUPS     (AX), Y0
+	VFMADD231PD Y13, Y10, Y0
+	VMOVUPS     Y0, (AX)
+	VMASKMOVPD  32(AX), Y12, Y0
+	VFMADD231PD Y13, Y11, Y0
+	VMASKMOVPD  Y0, Y12, 32(AX)
+	ADDQ        CX, AX
+
+end15:
+end11:
 	VZEROUPPER
 	RET
 

@@ -61,7 +61,6 @@ loop4:
 	JGE          loop4
 
 skip3:
-	VBROADCASTSS alpha+112(FP), Z1
 	MOVQ         cols+104(FP), AX
 	SUBQ         $+0, AX
 	MOVQ         $+16, CX
@@ -70,6 +69,7 @@ skip3:
 	MOVQ         $-1, AX
 	BZHIQ        CX, AX, AX
 	KMOVW        AX, K1
+	VBROADCASTSS alpha+112(FP), Z1
 	MOVQ         add+120(FP), AX
 	CMPQ         AX, $+0
 	JNE          skip6
@@ -158,7 +158,6 @@ loop4:
 	JGE          loop4
 
 skip3:
-	VBROADCASTSS alpha+112(FP), Z2
 	MOVQ         cols+104(FP), AX
 	SUBQ         $+16, AX
 	MOVQ         $+16, CX
@@ -167,6 +166,7 @@ skip3:
 	MOVQ         $-1, AX
 	BZHIQ        CX, AX, AX
 	KMOVW        AX, K1
+	VBROADCASTSS alpha+112(FP), Z2
 	MOVQ         add+120(FP), AX
 	CMPQ         AX, $+0
 	JNE          skip6
@@ -267,7 +267,6 @@ loop4:
 	JGE          loop4
 
 skip3:
-	VBROADCASTSS alpha+112(FP), Z3
 	MOVQ         cols+104(FP), AX
 	SUBQ         $+32, AX
 	MOVQ         $+16, CX
@@ -276,6 +275,7 @@ skip3:
 	MOVQ         $-1, AX
 	BZHIQ        CX, AX, AX
 	KMOVW        AX, K1
+	VBROADCASTSS alpha+112(FP), Z3
 	MOVQ         add+120(FP), AX
 	CMPQ         AX, $+0
 	JNE          skip6
@@ -334,8 +334,8 @@ TEXT ·tile1x4F32AVX512(SB), NOSPLIT, $0-136
 	MOVQ         24(R9), R9
 	MOVQ         ahead+128(FP), R10
 	MOVQ         32(R10), R10
-	CMPQ         R10, $+0
-	JEQ          skip1
+	CMPQ         R10, $+1
+	JNE          skip1
 	CMPQ         BX, $+2
 	JLT          skip2
 
@@ -373,10 +373,87 @@ loop3:
 
 skip2:
 skip1:
+	MOVQ ahead+128(FP), R10
+	MOVQ 32(R10), R10
+	CMPQ R10, $+2
+	JNE  skip4
 	CMPQ BX, $+4
-	JLT  skip4
+	JLT  skip5
 
-loop5:
+loop6:
+	VMOVUPS      (CX), Z4
+	VMOVUPS      64(CX), Z5
+	VMOVUPS      128(CX), Z6
+	VMOVUPS      192(CX), Z7
+	PREFETCHT0   768(CX)
+	PREFETCHT0   832(CX)
+	PREFETCHT0   896(CX)
+	PREFETCHT0   960(CX)
+	PREFETCHT1   (SI)
+	ADDQ         DI, SI
+	ADDQ         DI, SI
+	VBROADCASTSS (AX), Z8
+	VFMADD231PS  Z4, Z8, Z0
+	VFMADD231PS  Z5, Z8, Z1
+	VFMADD231PS  Z6, Z8, Z2
+	VFMADD231PS  Z7, Z8, Z3
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Z4
+	VMOVUPS      64(CX), Z5
+	VMOVUPS      128(CX), Z6
+	VMOVUPS      192(CX), Z7
+	PREFETCHT0   768(CX)
+	PREFETCHT0   832(CX)
+	PREFETCHT0   896(CX)
+	PREFETCHT0   960(CX)
+	PREFETCHT1   (R8)
+	ADDQ         R9, R8
+	ADDQ         R9, R8
+	VBROADCASTSS 4(AX), Z8
+	VFMADD231PS  Z4, Z8, Z0
+	VFMADD231PS  Z5, Z8, Z1
+	VFMADD231PS  Z6, Z8, Z2
+	VFMADD231PS  Z7, Z8, Z3
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Z4
+	VMOVUPS      64(CX), Z5
+	VMOVUPS      128(CX), Z6
+	VMOVUPS      192(CX), Z7
+	PREFETCHT0   768(CX)
+	PREFETCHT0   832(CX)
+	PREFETCHT0   896(CX)
+	PREFETCHT0   960(CX)
+	VBROADCASTSS 8(AX), Z8
+	VFMADD231PS  Z4, Z8, Z0
+	VFMADD231PS  Z5, Z8, Z1
+	VFMADD231PS  Z6, Z8, Z2
+	VFMADD231PS  Z7, Z8, Z3
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Z4
+	VMOVUPS      64(CX), Z5
+	VMOVUPS      128(CX), Z6
+	VMOVUPS      192(CX), Z7
+	PREFETCHT0   768(CX)
+	PREFETCHT0   832(CX)
+	PREFETCHT0   896(CX)
+	PREFETCHT0   960(CX)
+	VBROADCASTSS 12(AX), Z8
+	VFMADD231PS  Z4, Z8, Z0
+	VFMADD231PS  Z5, Z8, Z1
+	VFMADD231PS  Z6, Z8, Z2
+	VFMADD231PS  Z7, Z8, Z3
+	ADDQ         DX, CX
+	ADDQ         $+16, AX
+	SUBQ         $+4, BX
+	CMPQ         BX, $+4
+	JGE          loop6
+
+skip5:
+skip4:
+	CMPQ BX, $+4
+	JLT  skip7
+
+loop8:
 	VMOVUPS      (CX), Z4
 	VMOVUPS      64(CX), Z5
 	VMOVUPS      128(CX), Z6
@@ -432,13 +509,13 @@ loop5:
 	ADDQ         $+16, AX
 	SUBQ         $+4, BX
 	CMPQ         BX, $+4
-	JGE          loop5
+	JGE          loop8
 
-skip4:
+skip7:
 	CMPQ BX, $+1
-	JLT  skip6
+	JLT  skip9
 
-loop7:
+loop10:
 	VMOVUPS      (CX), Z4
 	VMOVUPS      64(CX), Z5
 	VMOVUPS      128(CX), Z6
@@ -452,11 +529,52 @@ loop7:
 	ADDQ         $+4, AX
 	SUBQ         $+1, BX
 	CMPQ         BX, $+1
-	JGE          loop7
+	JGE          loop10
 
-skip6:
-	VBROADCASTSS alpha+112(FP), Z4
+skip9:
 	MOVQ         cols+104(FP), AX
+	CMPQ         AX, $+64
+	JNE          skip12
+	VBROADCASTSS alpha+112(FP), Z4
+	MOVQ         add+120(FP), AX
+	CMPQ         AX, $+0
+	JNE          skip14
+	MOVQ         c_base+0(FP), AX
+	MOVQ         ldc+24(FP), CX
+	IMUL3Q       $+4, CX, CX
+	VMULPS       Z4, Z0, Z0
+	VMOVUPS      Z0, (AX)
+	VMULPS       Z4, Z1, Z0
+	VMOVUPS      Z0, 64(AX)
+	VMULPS       Z4, Z2, Z0
+	VMOVUPS      Z0, 128(AX)
+	VMULPS       Z4, Z3, Z0
+	VMOVUPS      Z0, 192(AX)
+	ADDQ         CX, AX
+	JMP          end13
+
+skip14:
+	MOVQ        c_base+0(FP), AX
+	MOVQ        ldc+24(FP), CX
+	IMUL3Q      $+4, CX, CX
+	VMOVUPS     (AX), Z5
+	VFMADD231PS Z4, Z0, Z5
+	VMOVUPS     Z5, (AX)
+	VMOVUPS     64(AX), Z0
+	VFMADD231PS Z4, Z1, Z0
+	VMOVUPS     Z0, 64(AX)
+	VMOVUPS     128(AX), Z0
+	VFMADD231PS Z4, Z2, Z0
+	VMOVUPS     Z0, 128(AX)
+	VMOVUPS     192(AX), Z0
+	VFMADD231PS Z4, Z3, Z0
+	VMOVUPS     Z0, 192(AX)
+	ADDQ        CX, AX
+
+end13:
+	JMP end11
+
+skip12:
 	SUBQ         $+48, AX
 	MOVQ         $+16, CX
 	CMPQ         AX, CX
@@ -464,9 +582,10 @@ skip6:
 	MOVQ         $-1, AX
 	BZHIQ        CX, AX, AX
 	KMOVW        AX, K1
+	VBROADCASTSS alpha+112(FP), Z4
 	MOVQ         add+120(FP), AX
 	CMPQ         AX, $+0
-	JNE          skip9
+	JNE          skip16
 	MOVQ         c_base+0(FP), AX
 	MOVQ         ldc+24(FP), CX
 	IMUL3Q       $+4, CX, CX
@@ -479,9 +598,9 @@ skip6:
 	VMULPS       Z4, Z3, Z0
 	VMOVUPS      Z0, K1, 192(AX)
 	ADDQ         CX, AX
-	JMP          end8
+	JMP          end15
 
-skip9:
+skip16:
 	MOVQ        c_base+0(FP), AX
 	MOVQ        ldc+24(FP), CX
 	IMUL3Q      $+4, CX, CX
@@ -499,7 +618,8 @@ skip9:
 	VMOVUPS     Z0, K1, 192(AX)
 	ADDQ        CX, AX
 
-end8:
+end15:
+end11:
 	VZEROUPPER
 	RET
 
@@ -722,7 +842,6 @@ loop4:
 	JGE          loop4
 
 skip3:
-	VBROADCASTSS alpha+112(FP), Z2
 	MOVQ         cols+104(FP), AX
 	SUBQ         $+0, AX
 	MOVQ         $+16, CX
@@ -731,6 +850,7 @@ skip3:
 	MOVQ         $-1, AX
 	BZHIQ        CX, AX, AX
 	KMOVW        AX, K1
+	VBROADCASTSS alpha+112(FP), Z2
 	MOVQ         add+120(FP), AX
 	CMPQ         AX, $+0
 	JNE          skip6
@@ -837,7 +957,6 @@ loop4:
 	JGE          loop4
 
 skip3:
-	VBROADCASTSS alpha+112(FP), Z4
 	MOVQ         cols+104(FP), AX
 	SUBQ         $+16, AX
 	MOVQ         $+16, CX
@@ -846,6 +965,7 @@ skip3:
 	MOVQ         $-1, AX
 	BZHIQ        CX, AX, AX
 	KMOVW        AX, K1
+	VBROADCASTSS alpha+112(FP), Z4
 	MOVQ         add+120(FP), AX
 	CMPQ         AX, $+0
 	JNE          skip6
@@ -973,7 +1093,6 @@ loop4:
 	JGE          loop4
 
 skip3:
-	VBROADCASTSS alpha+112(FP), Z6
 	MOVQ         cols+104(FP), AX
 	SUBQ         $+32, AX
 	MOVQ         $+16, CX
@@ -982,6 +1101,7 @@ skip3:
 	MOVQ         $-1, AX
 	BZHIQ        CX, AX, AX
 	KMOVW        AX, K1
+	VBROADCASTSS alpha+112(FP), Z6
 	MOVQ         add+120(FP), AX
 	CMPQ         AX, $+0
 	JNE          skip6
@@ -1061,8 +1181,8 @@ TEXT ·tile2x4F32AVX512(SB), NOSPLIT, $0-136
 	MOVQ         24(R10), R10
 	MOVQ         ahead+128(FP), R11
 	MOVQ         32(R11), R11
-	CMPQ         R11, $+0
-	JEQ          skip1
+	CMPQ         R11, $+1
+	JNE          skip1
 	CMPQ         SI, $+2
 	JLT          skip2
 
@@ -1110,10 +1230,107 @@ loop3:
 
 skip2:
 skip1:
+	MOVQ ahead+128(FP), R11
+	MOVQ 32(R11), R11
+	CMPQ R11, $+2
+	JNE  skip4
 	CMPQ SI, $+4
-	JLT  skip4
+	JLT  skip5
 
-loop5:
+loop6:
+	VMOVUPS      (DX), Z8
+	VMOVUPS      64(DX), Z9
+	VMOVUPS      128(DX), Z10
+	VMOVUPS      192(DX), Z11
+	PREFETCHT0   768(DX)
+	PREFETCHT0   832(DX)
+	PREFETCHT0   896(DX)
+	PREFETCHT0   960(DX)
+	PREFETCHT1   (DI)
+	ADDQ         R8, DI
+	ADDQ         R8, DI
+	VBROADCASTSS (CX), Z12
+	VFMADD231PS  Z8, Z12, Z0
+	VFMADD231PS  Z9, Z12, Z1
+	VFMADD231PS  Z10, Z12, Z2
+	VFMADD231PS  Z11, Z12, Z3
+	VBROADCASTSS (CX)(AX*1), Z12
+	VFMADD231PS  Z8, Z12, Z4
+	VFMADD231PS  Z9, Z12, Z5
+	VFMADD231PS  Z10, Z12, Z6
+	VFMADD231PS  Z11, Z12, Z7
+	ADDQ         BX, DX
+	VMOVUPS      (DX), Z8
+	VMOVUPS      64(DX), Z9
+	VMOVUPS      128(DX), Z10
+	VMOVUPS      192(DX), Z11
+	PREFETCHT0   768(DX)
+	PREFETCHT0   832(DX)
+	PREFETCHT0   896(DX)
+	PREFETCHT0   960(DX)
+	PREFETCHT1   (R9)
+	ADDQ         R10, R9
+	ADDQ         R10, R9
+	VBROADCASTSS 4(CX), Z12
+	VFMADD231PS  Z8, Z12, Z0
+	VFMADD231PS  Z9, Z12, Z1
+	VFMADD231PS  Z10, Z12, Z2
+	VFMADD231PS  Z11, Z12, Z3
+	VBROADCASTSS 4(CX)(AX*1), Z12
+	VFMADD231PS  Z8, Z12, Z4
+	VFMADD231PS  Z9, Z12, Z5
+	VFMADD231PS  Z10, Z12, Z6
+	VFMADD231PS  Z11, Z12, Z7
+	ADDQ         BX, DX
+	VMOVUPS      (DX), Z8
+	VMOVUPS      64(DX), Z9
+	VMOVUPS      128(DX), Z10
+	VMOVUPS      192(DX), Z11
+	PREFETCHT0   768(DX)
+	PREFETCHT0   832(DX)
+	PREFETCHT0   896(DX)
+	PREFETCHT0   960(DX)
+	VBROADCASTSS 8(CX), Z12
+	VFMADD231PS  Z8, Z12, Z0
+	VFMADD231PS  Z9, Z12, Z1
+	VFMADD231PS  Z10, Z12, Z2
+	VFMADD231PS  Z11, Z12, Z3
+	VBROADCASTSS 8(CX)(AX*1), Z12
+	VFMADD231PS  Z8, Z12, Z4
+	VFMADD231PS  Z9, Z12, Z5
+	VFMADD231PS  Z10, Z12, Z6
+	VFMADD231PS  Z11, Z12, Z7
+	ADDQ         BX, DX
+	VMOVUPS      (DX), Z8
+	VMOVUPS      64(DX), Z9
+	VMOVUPS      128(DX), Z10
+	VMOVUPS      192(DX), Z11
+	PREFETCHT0   768(DX)
+	PREFETCHT0   832(DX)
+	PREFETCHT0   896(DX)
+	PREFETCHT0   960(DX)
+	VBROADCASTSS 12(CX), Z12
+	VFMADD231PS  Z8, Z12, Z0
+	VFMADD231PS  Z9, Z12, Z1
+	VFMADD231PS  Z10, Z12, Z2
+	VFMADD231PS  Z11, Z12, Z3
+	VBROADCASTSS 12(CX)(AX*1), Z12
+	VFMADD231PS  Z8, Z12, Z4
+	VFMADD231PS  Z9, Z12, Z5
+	VFMADD231PS  Z10, Z12, Z6
+	VFMADD231PS  Z11, Z12, Z7
+	ADDQ         BX, DX
+	ADDQ         $+16, CX
+	SUBQ         $+4, SI
+	CMPQ         SI, $+4
+	JGE          loop6
+
+skip5:
+skip4:
+	CMPQ SI, $+4
+	JLT  skip7
+
+loop8:
 	VMOVUPS      (DX), Z8
 	VMOVUPS      64(DX), Z9
 	VMOVUPS      128(DX), Z10
@@ -1189,13 +1406,13 @@ loop5:
 	ADDQ         $+16, CX
 	SUBQ         $+4, SI
 	CMPQ         SI, $+4
-	JGE          loop5
+	JGE          loop8
 
-skip4:
+skip7:
 	CMPQ SI, $+1
-	JLT  skip6
+	JLT  skip9
 
-loop7:
+loop10:
 	VMOVUPS      (DX), Z8
 	VMOVUPS      64(DX), Z9
 	VMOVUPS      128(DX), Z10
@@ -1214,11 +1431,74 @@ loop7:
 	ADDQ         $+4, CX
 	SUBQ         $+1, SI
 	CMPQ         SI, $+1
-	JGE          loop7
+	JGE          loop10
 
-skip6:
-	VBROADCASTSS alpha+112(FP), Z8
+skip9:
 	MOVQ         cols+104(FP), AX
+	CMPQ         AX, $+64
+	JNE          skip12
+	VBROADCASTSS alpha+112(FP), Z8
+	MOVQ         add+120(FP), AX
+	CMPQ         AX, $+0
+	JNE          skip14
+	MOVQ         c_base+0(FP), AX
+	MOVQ         ldc+24(FP), CX
+	IMUL3Q       $+4, CX, CX
+	VMULPS       Z8, Z0, Z0
+	VMOVUPS      Z0, (AX)
+	VMULPS       Z8, Z1, Z0
+	VMOVUPS      Z0, 64(AX)
+	VMULPS       Z8, Z2, Z0
+	VMOVUPS      Z0, 128(AX)
+	VMULPS       Z8, Z3, Z0
+	VMOVUPS      Z0, 192(AX)
+	ADDQ         CX, AX
+	VMULPS       Z8, Z4, Z0
+	VMOVUPS      Z0, (AX)
+	VMULPS       Z8, Z5, Z0
+	VMOVUPS      Z0, 64(AX)
+	VMULPS       Z8, Z6, Z0
+	VMOVUPS      Z0, 128(AX)
+	VMULPS       Z8, Z7, Z0
+	VMOVUPS      Z0, 192(AX)
+	ADDQ         CX, AX
+	JMP          end13
+
+skip14:
+	MOVQ        c_base+0(FP), AX
+	MOVQ        ldc+24(FP), CX
+	IMUL3Q      $+4, CX, CX
+	VMOVUPS     (AX), Z9
+	VFMADD231PS Z8, Z0, Z9
+	VMOVUPS     Z9, (AX)
+	VMOVUPS     64(AX), Z0
+	VFMADD231PS Z8, Z1, Z0
+	VMOVUPS     Z0, 64(AX)
+	VMOVUPS     128(AX), Z0
+	VFMADD231PS Z8, Z2, Z0
+	VMOVUPS     Z0, 128(AX)
+	VMOVUPS     192(AX), Z0
+	VFMADD231PS Z8, Z3, Z0
+	VMOVUPS     Z0, 192(AX)
+	ADDQ        CX, AX
+	VMOVUPS     (AX), Z0
+	VFMADD231PS Z8, Z4, Z0
+	VMOVUPS     Z0, (AX)
+	VMOVUPS     64(AX), Z0
+	VFMADD231PS Z8, Z5, Z0
+	VMOVUPS     Z0, 64(AX)
+	VMOVUPS     128(AX), Z0
+	VFMADD231PS Z8, Z6, Z0
+	VMOVUPS     Z0, 128(AX)
+	VMOVUPS     192(AX), Z0
+	VFMADD231PS Z8, Z7, Z0
+	VMOVUPS     Z0, 192(AX)
+	ADDQ        CX, AX
+
+end13:
+	JMP end11
+
+skip12:
 	SUBQ         $+48, AX
 	MOVQ         $+16, CX
 	CMPQ         AX, CX
@@ -1226,9 +1506,10 @@ skip6:
 	MOVQ         $-1, AX
 	BZHIQ        CX, AX, AX
 	KMOVW        AX, K1
+	VBROADCASTSS alpha+112(FP), Z8
 	MOVQ         add+120(FP), AX
 	CMPQ         AX, $+0
-	JNE          skip9
+	JNE          skip16
 	MOVQ         c_base+0(FP), AX
 	MOVQ         ldc+24(FP), CX
 	IMUL3Q       $+4, CX, CX
@@ -1250,9 +1531,9 @@ skip6:
 	VMULPS       Z8, Z7, Z0
 	VMOVUPS      Z0, K1, 192(AX)
 	ADDQ         CX, AX
-	JMP          end8
+	JMP          end15
 
-skip9:
+skip16:
 	MOVQ        c_base+0(FP), AX
 	MOVQ        ldc+24(FP), CX
 	IMUL3Q      $+4, CX, CX
@@ -1283,7 +1564,8 @@ skip9:
 	VMOVUPS     Z0, K1, 192(AX)
 	ADDQ        CX, AX
 
-end8:
+end15:
+end11:
 	VZEROUPPER
 	RET
 
@@ -1601,7 +1883,6 @@ loop4:
 	JGE          loop4
 
 skip3:
-	VBROADCASTSS alpha+112(FP), Z3
 	MOVQ         cols+104(FP), AX
 	SUBQ         $+0, AX
 	MOVQ         $+16, CX
@@ -1610,6 +1891,7 @@ skip3:
 	MOVQ         $-1, AX
 	BZHIQ        CX, AX, AX
 	KMOVW        AX, K1
+	VBROADCASTSS alpha+112(FP), Z3
 	MOVQ         add+120(FP), AX
 	CMPQ         AX, $+0
 	JNE          skip6
@@ -1734,7 +2016,6 @@ loop4:
 	JGE          loop4
 
 skip3:
-	VBROADCASTSS alpha+112(FP), Z6
 	MOVQ         cols+104(FP), AX
 	SUBQ         $+16, AX
 	MOVQ         $+16, CX
@@ -1743,6 +2024,7 @@ skip3:
 	MOVQ         $-1, AX
 	BZHIQ        CX, AX, AX
 	KMOVW        AX, K1
+	VBROADCASTSS alpha+112(FP), Z6
 	MOVQ         add+120(FP), AX
 	CMPQ         AX, $+0
 	JNE          skip6
@@ -1897,7 +2179,6 @@ loop4:
 	JGE          loop4
 
 skip3:
-	VBROADCASTSS alpha+112(FP), Z9
 	MOVQ         cols+104(FP), AX
 	SUBQ         $+32, AX
 	MOVQ         $+16, CX
@@ -1906,6 +2187,7 @@ skip3:
 	MOVQ         $-1, AX
 	BZHIQ        CX, AX, AX
 	KMOVW        AX, K1
+	VBROADCASTSS alpha+112(FP), Z9
 	MOVQ         add+120(FP), AX
 	CMPQ         AX, $+0
 	JNE          skip6
@@ -2006,8 +2288,8 @@ TEXT ·tile3x4F32AVX512(SB), NOSPLIT, $0-136
 	MOVQ         24(R10), R10
 	MOVQ         ahead+128(FP), R11
 	MOVQ         32(R11), R11
-	CMPQ         R11, $+0
-	JEQ          skip1
+	CMPQ         R11, $+1
+	JNE          skip1
 	CMPQ         SI, $+2
 	JLT          skip2
 
@@ -2065,10 +2347,127 @@ loop3:
 
 skip2:
 skip1:
+	MOVQ ahead+128(FP), R11
+	MOVQ 32(R11), R11
+	CMPQ R11, $+2
+	JNE  skip4
 	CMPQ SI, $+4
-	JLT  skip4
+	JLT  skip5
 
-loop5:
+loop6:
+	VMOVUPS      (DX), Z12
+	VMOVUPS      64(DX), Z13
+	VMOVUPS      128(DX), Z14
+	VMOVUPS      192(DX), Z15
+	PREFETCHT0   768(DX)
+	PREFETCHT0   832(DX)
+	PREFETCHT0   896(DX)
+	PREFETCHT0   960(DX)
+	PREFETCHT1   (DI)
+	ADDQ         R8, DI
+	ADDQ         R8, DI
+	VBROADCASTSS (CX), Z16
+	VFMADD231PS  Z12, Z16, Z0
+	VFMADD231PS  Z13, Z16, Z1
+	VFMADD231PS  Z14, Z16, Z2
+	VFMADD231PS  Z15, Z16, Z3
+	VBROADCASTSS (CX)(AX*1), Z16
+	VFMADD231PS  Z12, Z16, Z4
+	VFMADD231PS  Z13, Z16, Z5
+	VFMADD231PS  Z14, Z16, Z6
+	VFMADD231PS  Z15, Z16, Z7
+	VBROADCASTSS (CX)(AX*2), Z16
+	VFMADD231PS  Z12, Z16, Z8
+	VFMADD231PS  Z13, Z16, Z9
+	VFMADD231PS  Z14, Z16, Z10
+	VFMADD231PS  Z15, Z16, Z11
+	ADDQ         BX, DX
+	VMOVUPS      (DX), Z12
+	VMOVUPS      64(DX), Z13
+	VMOVUPS      128(DX), Z14
+	VMOVUPS      192(DX), Z15
+	PREFETCHT0   768(DX)
+	PREFETCHT0   832(DX)
+	PREFETCHT0   896(DX)
+	PREFETCHT0   960(DX)
+	PREFETCHT1   (R9)
+	ADDQ         R10, R9
+	ADDQ         R10, R9
+	VBROADCASTSS 4(CX), Z16
+	VFMADD231PS  Z12, Z16, Z0
+	VFMADD231PS  Z13, Z16, Z1
+	VFMADD231PS  Z14, Z16, Z2
+	VFMADD231PS  Z15, Z16, Z3
+	VBROADCASTSS 4(CX)(AX*1), Z16
+	VFMADD231PS  Z12, Z16, Z4
+	VFMADD231PS  Z13, Z16, Z5
+	VFMADD231PS  Z14, Z16, Z6
+	VFMADD231PS  Z15, Z16, Z7
+	VBROADCASTSS 4(CX)(AX*2), Z16
+	VFMADD231PS  Z12, Z16, Z8
+	VFMADD231PS  Z13, Z16, Z9
+	VFMADD231PS  Z14, Z16, Z10
+	VFMADD231PS  Z15, Z16, Z11
+	ADDQ         BX, DX
+	VMOVUPS      (DX), Z12
+	VMOVUPS      64(DX), Z13
+	VMOVUPS      128(DX), Z14
+	VMOVUPS      192(DX), Z15
+	PREFETCHT0   768(DX)
+	PREFETCHT0   832(DX)
+	PREFETCHT0   896(DX)
+	PREFETCHT0   960(DX)
+	VBROADCASTSS 8(CX), Z16
+	VFMADD231PS  Z12, Z16, Z0
+	VFMADD231PS  Z13, Z16, Z1
+	VFMADD231PS  Z14, Z16, Z2
+	VFMADD231PS  Z15, Z16, Z3
+	VBROADCASTSS 8(CX)(AX*1), Z16
+	VFMADD231PS  Z12, Z16, Z4
+	VFMADD231PS  Z13, Z16, Z5
+	VFMADD231PS  Z14, Z16, Z6
+	VFMADD231PS  Z15, Z16, Z7
+	VBROADCASTSS 8(CX)(AX*2), Z16
+	VFMADD231PS  Z12, Z16, Z8
+	VFMADD231PS  Z13, Z16, Z9
+	VFMADD231PS  Z14, Z16, Z10
+	VFMADD231PS  Z15, Z16, Z11
+	ADDQ         BX, DX
+	VMOVUPS      (DX), Z12
+	VMOVUPS      64(DX), Z13
+	VMOVUPS      128(DX), Z14
+	VMOVUPS      192(DX), Z15
+	PREFETCHT0   768(DX)
+	PREFETCHT0   832(DX)
+	PREFETCHT0   896(DX)
+	PREFETCHT0   960(DX)
+	VBROADCASTSS 12(CX), Z16
+	VFMADD231PS  Z12, Z16, Z0
+	VFMADD231PS  Z13, Z16, Z1
+	VFMADD231PS  Z14, Z16, Z2
+	VFMADD231PS  Z15, Z16, Z3
+	VBROADCASTSS 12(CX)(AX*1), Z16
+	VFMADD231PS  Z12, Z16, Z4
+	VFMADD231PS  Z13, Z16, Z5
+	VFMADD231PS  Z14, Z16, Z6
+	VFMADD231PS  Z15, Z16, Z7
+	VBROADCASTSS 12(CX)(AX*2), Z16
+	VFMADD231PS  Z12, Z16, Z8
+	VFMADD231PS  Z13, Z16, Z9
+	VFMADD231PS  Z14, Z16, Z10
+	VFMADD231PS  Z15, Z16, Z11
+	ADDQ         BX, DX
+	ADDQ         $+16, CX
+	SUBQ         $+4, SI
+	CMPQ         SI, $+4
+	JGE          loop6
+
+skip5:
+skip4:
+	CMPQ SI, $+4
+	JLT  skip7
+
+loop8:
 	VMOVUPS      (DX), Z12
 	VMOVUPS      64(DX), Z13
 	VMOVUPS      128(DX), Z14
@@ -2164,13 +2563,13 @@ loop5:
 	ADDQ         $+16, CX
 	SUBQ         $+4, SI
 	CMPQ         SI, $+4
-	JGE          loop5
+	JGE          loop8
 
-skip4:
+skip7:
 	CMPQ SI, $+1
-	JLT  skip6
+	JLT  skip9
 
-loop7:
+loop10:
 	VMOVUPS      (DX), Z12
 	VMOVUPS      64(DX), Z13
 	VMOVUPS      128(DX), Z14
@@ -2194,11 +2593,96 @@ loop7:
 	ADDQ         $+4, CX
 	SUBQ         $+1, SI
 	CMPQ         SI, $+1
-	JGE          loop7
+	JGE          loop10
 
-skip6:
-	VBROADCASTSS alpha+112(FP), Z12
+skip9:
 	MOVQ         cols+104(FP), AX
+	CMPQ         AX, $+64
+	JNE          skip12
+	VBROADCASTSS alpha+112(FP), Z12
+	MOVQ         add+120(FP), AX
+	CMPQ         AX, $+0
+	JNE          skip14
+	MOVQ         c_base+0(FP), AX
+	MOVQ         ldc+24(FP), CX
+	IMUL3Q       $+4, CX, CX
+	VMULPS       Z12, Z0, Z0
+	VMOVUPS      Z0, (AX)
+	VMULPS       Z12, Z1, Z0
+	VMOVUPS      Z0, 64(AX)
+	VMULPS       Z12, Z2, Z0
+	VMOVUPS      Z0, 128(AX)
+	VMULPS       Z12, Z3, Z0
+	VMOVUPS      Z0, 192(AX)
+	ADDQ         CX, AX
+	VMULPS       Z12, Z4, Z0
+	VMOVUPS      Z0, (AX)
+	VMULPS       Z12, Z5, Z0
+	VMOVUPS      Z0, 64(AX)
+	VMULPS       Z12, Z6, Z0
+	VMOVUPS      Z0, 128(AX)
+	VMULPS       Z12, Z7, Z0
+	VMOVUPS      Z0, 192(AX)
+	ADDQ         CX, AX
+	VMULPS       Z12, Z8, Z0
+	VMOVUPS      Z0, (AX)
+	VMULPS       Z12, Z9, Z0
+	VMOVUPS      Z0, 64(AX)
+	VMULPS       Z12, Z10, Z0
+	VMOVUPS      Z0, 128(AX)
+	VMULPS       Z12, Z11, Z0
+	VMOVUPS      Z0, 192(AX)
+	ADDQ         CX, AX
+	JMP          end13
+
+skip14:
+	MOVQ        c_base+0(FP), AX
+	MOVQ        ldc+24(FP), CX
+	IMUL3Q      $+4, CX, CX
+	VMOVUPS     (AX), Z13
+	VFMADD231PS Z12, Z0, Z13
+	VMOVUPS     Z13, (AX)
+	VMOVUPS     64(AX), Z0
+	VFMADD231PS Z12, Z1, Z0
+	VMOVUPS     Z0, 64(AX)
+	VMOVUPS     128(AX), Z0
+	VFMADD231PS Z12, Z2, Z0
+	VMOVUPS     Z0, 128(AX)
+	VMOVUPS     192(AX), Z0
+	VFMADD231PS Z12, Z3, Z0
+	VMOVUPS     Z0, 192(AX)
+	ADDQ        CX, AX
+	VMOVUPS     (AX), Z0
+	VFMADD231PS Z12, Z4, Z0
+	VMOVUPS     Z0, (AX)
+	VMOVUPS     64(AX), Z0
+	VFMADD231PS Z12, Z5, Z0
+	VMOVUPS     Z0, 64(AX)
+	VMOVUPS     128(AX), Z0
+	VFMADD231PS Z12, Z6, Z0
+	VMOVUPS     Z0, 128(AX)
+	VMOVUPS     192(AX), Z0
+	VFMADD231PS Z12, Z7, Z0
+	VMOVUPS     Z0, 192(AX)
+	ADDQ        CX, AX
+	VMOVUPS     (AX), Z0
+	VFMADD231PS Z12, Z8, Z0
+	VMOVUPS     Z0, (AX)
+	VMOVUPS     64(AX), Z0
+	VFMADD231PS Z12, Z9, Z0
+	VMOVUPS     Z0, 64(AX)
+	VMOVUPS     128(AX), Z0
+	VFMADD231PS Z12, Z10, Z0
+	VMOVUPS     Z0, 128(AX)
+	VMOVUPS     192(AX), Z0
+	VFMADD231PS Z12, Z11, Z0
+	VMOVUPS     Z0, 192(AX)
+	ADDQ        CX, AX
+
+end13:
+	JMP end11
+
+skip12:
 	SUBQ         $+48, AX
 	MOVQ         $+16, CX
 	CMPQ         AX, CX
@@ -2206,9 +2690,10 @@ skip6:
 	MOVQ         $-1, AX
 	BZHIQ        CX, AX, AX
 	KMOVW        AX, K1
+	VBROADCASTSS alpha+112(FP), Z12
 	MOVQ         add+120(FP), AX
 	CMPQ         AX, $+0
-	JNE          skip9
+	JNE          skip16
 	MOVQ         c_base+0(FP), AX
 	MOVQ         ldc+24(FP), CX
 	IMUL3Q       $+4, CX, CX
@@ -2239,9 +2724,9 @@ skip6:
 	VMULPS       Z12, Z11, Z0
 	VMOVUPS      Z0, K1, 192(AX)
 	ADDQ         CX, AX
-	JMP          end8
+	JMP          end15
 
-skip9:
+skip16:
 	MOVQ        c_base+0(FP), AX
 	MOVQ        ldc+24(FP), CX
 	IMUL3Q      $+4, CX, CX
@@ -2285,7 +2770,8 @@ skip9:
 	VMOVUPS     Z0, K1, 192(AX)
 	ADDQ        CX, AX
 
-end8:
+end15:
+end11:
 	VZEROUPPER
 	RET
 
@@ -2703,7 +3189,6 @@ loop4:
 	JGE          loop4
 
 skip3:
-	VBROADCASTSS alpha+112(FP), Z4
 	MOVQ         cols+104(FP), AX
 	SUBQ         $+0, AX
 	MOVQ         $+16, CX
@@ -2712,6 +3197,7 @@ skip3:
 	MOVQ         $-1, AX
 	BZHIQ        CX, AX, AX
 	KMOVW        AX, K1
+	VBROADCASTSS alpha+112(FP), Z4
 	MOVQ         add+120(FP), AX
 	CMPQ         AX, $+0
 	JNE          skip6
@@ -2859,7 +3345,6 @@ loop4:
 	JGE          loop4
 
 skip3:
-	VBROADCASTSS alpha+112(FP), Z8
 	MOVQ         cols+104(FP), AX
 	SUBQ         $+16, AX
 	MOVQ         $+16, CX
@@ -2868,6 +3353,7 @@ skip3:
 	MOVQ         $-1, AX
 	BZHIQ        CX, AX, AX
 	KMOVW        AX, K1
+	VBROADCASTSS alpha+112(FP), Z8
 	MOVQ         add+120(FP), AX
 	CMPQ         AX, $+0
 	JNE          skip6
@@ -3054,7 +3540,6 @@ loop4:
 	JGE          loop4
 
 skip3:
-	VBROADCASTSS alpha+112(FP), Z12
 	MOVQ         cols+104(FP), AX
 	SUBQ         $+32, AX
 	MOVQ         $+16, CX
@@ -3063,6 +3548,7 @@ skip3:
 	MOVQ         $-1, AX
 	BZHIQ        CX, AX, AX
 	KMOVW        AX, K1
+	VBROADCASTSS alpha+112(FP), Z12
 	MOVQ         add+120(FP), AX
 	CMPQ         AX, $+0
 	JNE          skip6
@@ -3187,8 +3673,8 @@ TEXT ·tile4x4F32AVX512(SB), NOSPLIT, $0-136
 	MOVQ         24(R11), R11
 	MOVQ         ahead+128(FP), R12
 	MOVQ         32(R12), R12
-	CMPQ         R12, $+0
-	JEQ          skip1
+	CMPQ         R12, $+1
+	JNE          skip1
 	CMPQ         DI, $+2
 	JLT          skip2
 
@@ -3257,10 +3743,148 @@ loop3:
 
 skip2:
 skip1:
+	MOVQ ahead+128(FP), R12
+	MOVQ 32(R12), R12
+	CMPQ R12, $+2
+	JNE  skip4
 	CMPQ DI, $+4
-	JLT  skip4
+	JLT  skip5
 
-loop5:
+loop6:
+	VMOVUPS      (BX), Z16
+	VMOVUPS      64(BX), Z17
+	VMOVUPS      128(BX), Z18
+	VMOVUPS      192(BX), Z19
+	PREFETCHT0   768(BX)
+	PREFETCHT0   832(BX)
+	PREFETCHT0   896(BX)
+	PREFETCHT0   960(BX)
+	PREFETCHT1   (R8)
+	ADDQ         R9, R8
+	ADDQ         R9, R8
+	VBROADCASTSS (CX), Z20
+	VFMADD231PS  Z16, Z20, Z0
+	VFMADD231PS  Z17, Z20, Z1
+	VFMADD231PS  Z18, Z20, Z2
+	VFMADD231PS  Z19, Z20, Z3
+	VBROADCASTSS (CX)(AX*1), Z20
+	VFMADD231PS  Z16, Z20, Z4
+	VFMADD231PS  Z17, Z20, Z5
+	VFMADD231PS  Z18, Z20, Z6
+	VFMADD231PS  Z19, Z20, Z7
+	VBROADCASTSS (CX)(AX*2), Z20
+	VFMADD231PS  Z16, Z20, Z8
+	VFMADD231PS  Z17, Z20, Z9
+	VFMADD231PS  Z18, Z20, Z10
+	VFMADD231PS  Z19, Z20, Z11
+	VBROADCASTSS (DX), Z20
+	VFMADD231PS  Z16, Z20, Z12
+	VFMADD231PS  Z17, Z20, Z13
+	VFMADD231PS  Z18, Z20, Z14
+	VFMADD231PS  Z19, Z20, Z15
+	ADDQ         SI, BX
+	VMOVUPS      (BX), Z16
+	VMOVUPS      64(BX), Z17
+	VMOVUPS      128(BX), Z18
+	VMOVUPS      192(BX), Z19
+	PREFETCHT0   768(BX)
+	PREFETCHT0   832(BX)
+	PREFETCHT0   896(BX)
+	PREFETCHT0   960(BX)
+	PREFETCHT1   (R10)
+	ADDQ         R11, R10
+	ADDQ         R11, R10
+	VBROADCASTSS 4(CX), Z20
+	VFMADD231PS  Z16, Z20, Z0
+	VFMADD231PS  Z17, Z20, Z1
+	VFMADD231PS  Z18, Z20, Z2
+	VFMADD231PS  Z19, Z20, Z3
+	VBROADCASTSS 4(CX)(AX*1), Z20
+	VFMADD231PS  Z16, Z20, Z4
+	VFMADD231PS  Z17, Z20, Z5
+	VFMADD231PS  Z18, Z20, Z6
+	VFMADD231PS  Z19, Z20, Z7
+	VBROADCASTSS 4(CX)(AX*2), Z20
+	VFMADD231PS  Z16, Z20, Z8
+	VFMADD231PS  Z17, Z20, Z9
+	VFMADD231PS  Z18, Z20, Z10
+	VFMADD231PS  Z19, Z20, Z11
+	VBROADCASTSS 4(DX), Z20
+	VFMADD231PS  Z16, Z20, Z12
+	VFMADD231PS  Z17, Z20, Z13
+	VFMADD231PS  Z18, Z20, Z14
+	VFMADD231PS  Z19, Z20, Z15
+	ADDQ         SI, BX
+	VMOVUPS      (BX), Z16
+	VMOVUPS      64(BX), Z17
+	VMOVUPS      128(BX), Z18
+	VMOVUPS      192(BX), Z19
+	PREFETCHT0   768(BX)
+	PREFETCHT0   832(BX)
+	PREFETCHT0   896(BX)
+	PREFETCHT0   960(BX)
+	VBROADCASTSS 8(CX), Z20
+	VFMADD231PS  Z16, Z20, Z0
+	VFMADD231PS  Z17, Z20, Z1
+	VFMADD231PS  Z18, Z20, Z2
+	VFMADD231PS  Z19, Z20, Z3
+	VBROADCASTSS 8(CX)(AX*1), Z20
+	VFMADD231PS  Z16, Z20, Z4
+	VFMADD231PS  Z17, Z20, Z5
+	VFMADD231PS  Z18, Z20, Z6
+	VFMADD231PS  Z19, Z20, Z7
+	VBROADCASTSS 8(CX)(AX*2), Z20
+	VFMADD231PS  Z16, Z20, Z8
+	VFMADD231PS  Z17, Z20, Z9
+	VFMADD231PS  Z18, Z20, Z10
+	VFMADD231PS  Z19, Z20, Z11
+	VBROADCASTSS 8(DX), Z20
+	VFMADD231PS  Z16, Z20, Z12
+	VFMADD231PS  Z17, Z20, Z13
+	VFMADD231PS  Z18, Z20, Z14
+	VFMADD231PS  Z19, Z20, Z15
+	ADDQ         SI, BX
+	VMOVUPS      (BX), Z16
+	VMOVUPS      64(BX), Z17
+	VMOVUPS      128(BX), Z18
+	VMOVUPS      192(BX), Z19
+	PREFETCHT0   768(BX)
+	PREFETCHT0   832(BX)
+	PREFETCHT0   896(BX)
+	PREFETCHT0   960(BX)
+	VBROADCASTSS 12(CX), Z20
+	VFMADD231PS  Z16, Z20, Z0
+	VFMADD231PS  Z17, Z20, Z1
+	VFMADD231PS  Z18, Z20, Z2
+	VFMADD231PS  Z19, Z20, Z3
+	VBROADCASTSS 12(CX)(AX*1), Z20
+	VFMADD231PS  Z16, Z20, Z4
+	VFMADD231PS  Z17, Z20, Z5
+	VFMADD231PS  Z18, Z20, Z6
+	VFMADD231PS  Z19, Z20, Z7
+	VBROADCASTSS 12(CX)(AX*2), Z20
+	VFMADD231PS  Z16, Z20, Z8
+	VFMADD231PS  Z17, Z20, Z9
+	VFMADD231PS  Z18, Z20, Z10
+	VFMADD231PS  Z19, Z20, Z11
+	VBROADCASTSS 12(DX), Z20
+	VFMADD231PS  Z16, Z20, Z12
+	VFMADD231PS  Z17, Z20, Z13
+	VFMADD231PS  Z18, Z20, Z14
+	VFMADD231PS  Z19, Z20, Z15
+	ADDQ         SI, BX
+	ADDQ         $+16, CX
+	ADDQ         $+16, DX
+	SUBQ         $+4, DI
+	CMPQ         DI, $+4
+	JGE          loop6
+
+skip5:
+skip4:
+	CMPQ DI, $+4
+	JLT  skip7
+
+loop8:
 	VMOVUPS      (BX), Z16
 	VMOVUPS      64(BX), Z17
 	VMOVUPS      128(BX), Z18
@@ -3377,13 +4001,13 @@ loop5:
 	ADDQ         $+16, DX
 	SUBQ         $+4, DI
 	CMPQ         DI, $+4
-	JGE          loop5
+	JGE          loop8
 
-skip4:
+skip7:
 	CMPQ DI, $+1
-	JLT  skip6
+	JLT  skip9
 
-loop7:
+loop10:
 	VMOVUPS      (BX), Z16
 	VMOVUPS      64(BX), Z17
 	VMOVUPS      128(BX), Z18
@@ -3413,11 +4037,118 @@ loop7:
 	ADDQ         $+4, DX
 	SUBQ         $+1, DI
 	CMPQ         DI, $+1
-	JGE          loop7
+	JGE          loop10
 
-skip6:
-	VBROADCASTSS alpha+112(FP), Z16
+skip9:
 	MOVQ         cols+104(FP), AX
+	CMPQ         AX, $+64
+	JNE          skip12
+	VBROADCASTSS alpha+112(FP), Z16
+	MOVQ         add+120(FP), AX
+	CMPQ         AX, $+0
+	JNE          skip14
+	MOVQ         c_base+0(FP), AX
+	MOVQ         ldc+24(FP), CX
+	IMUL3Q       $+4, CX, CX
+	VMULPS       Z16, Z0, Z0
+	VMOVUPS      Z0, (AX)
+	VMULPS       Z16, Z1, Z0
+	VMOVUPS      Z0, 64(AX)
+	VMULPS       Z16, Z2, Z0
+	VMOVUPS      Z0, 128(AX)
+	VMULPS       Z16, Z3, Z0
+	VMOVUPS      Z0, 192(AX)
+	ADDQ         CX, AX
+	VMULPS       Z16, Z4, Z0
+	VMOVUPS      Z0, (AX)
+	VMULPS       Z16, Z5, Z0
+	VMOVUPS      Z0, 64(AX)
+	VMULPS       Z16, Z6, Z0
+	VMOVUPS      Z0, 128(AX)
+	VMULPS       Z16, Z7, Z0
+	VMOVUPS      Z0, 192(AX)
+	ADDQ         CX, AX
+	VMULPS       Z16, Z8, Z0
+	VMOVUPS      Z0, (AX)
+	VMULPS       Z16, Z9, Z0
+	VMOVUPS      Z0, 64(AX)
+	VMULPS       Z16, Z10, Z0
+	VMOVUPS      Z0, 128(AX)
+	VMULPS       Z16, Z11, Z0
+	VMOVUPS      Z0, 192(AX)
+	ADDQ         CX, AX
+	VMULPS       Z16, Z12, Z0
+	VMOVUPS      Z0, (AX)
+	VMULPS       Z16, Z13, Z0
+	VMOVUPS      Z0, 64(AX)
+	VMULPS       Z16, Z14, Z0
+	VMOVUPS      Z0, 128(AX)
+	VMULPS       Z16, Z15, Z0
+	VMOVUPS      Z0, 192(AX)
+	ADDQ         CX, AX
+	JMP          end13
+
+skip14:
+	MOVQ        c_base+0(FP), AX
+	MOVQ        ldc+24(FP), CX
+	IMUL3Q      $+4, CX, CX
+	VMOVUPS     (AX), Z17
+	VFMADD231PS Z16, Z0, Z17
+	VMOVUPS     Z17, (AX)
+	VMOVUPS     64(AX), Z0
+	VFMADD231PS Z16, Z1, Z0
+	VMOVUPS     Z0, 64(AX)
+	VMOVUPS     128(AX), Z0
+	VFMADD231PS Z16, Z2, Z0
+	VMOVUPS     Z0, 128(AX)
+	VMOVUPS     192(AX), Z0
+	VFMADD231PS Z16, Z3, Z0
+	VMOVUPS     Z0, 192(AX)
+	ADDQ        CX, AX
+	VMOVUPS     (AX), Z0
+	VFMADD231PS Z16, Z4, Z0
+	VMOVUPS     Z0, (AX)
+	VMOVUPS     64(AX), Z0
+	VFMADD231PS Z16, Z5, Z0
+	VMOVUPS     Z0, 64(AX)
+	VMOVUPS     128(AX), Z0
+	VFMADD231PS Z16, Z6, Z0
+	VMOVUPS     Z0, 128(AX)
+	VMOVUPS     192(AX), Z0
+	VFMADD231PS Z16, Z7, Z0
+	VMOVUPS     Z0, 192(AX)
+	ADDQ        CX, AX
+	VMOVUPS     (AX), Z0
+	VFMADD231PS Z16, Z8, Z0
+	VMOVUPS     Z0, (AX)
+	VMOVUPS     64(AX), Z0
+	VFMADD231PS Z16, Z9, Z0
+	VMOVUPS     Z0, 64(AX)
+	VMOVUPS     128(AX), Z0
+	VFMADD231PS Z16, Z10, Z0
+	VMOVUPS     Z0, 128(AX)
+	VMOVUPS     192(AX), Z0
+	VFMADD231PS Z16, Z11, Z0
+	VMOVUPS     Z0, 192(AX)
+	ADDQ        CX, AX
+	VMOVUPS     (AX), Z0
+	VFMADD231PS Z16, Z12, Z0
+	VMOVUPS     Z0, (AX)
+	VMOVUPS     64(AX), Z0
+	VFMADD231PS Z16, Z13, Z0
+	VMOVUPS     Z0, 64(AX)
+	VMOVUPS     128(AX), Z0
+	VFMADD231PS Z16, Z14, Z0
+	VMOVUPS     Z0, 128(AX)
+	VMOVUPS     192(AX), Z0
+	VFMADD231PS Z16, Z15, Z0
+	VMOVUPS     Z0, 192(AX)
+	ADDQ        CX, AX
+
+end13:
+	JMP end11
+
+skip12:
 	SUBQ         $+48, AX
 	MOVQ         $+16, CX
 	CMPQ         AX, CX
@@ -3425,9 +4156,10 @@ skip6:
 	MOVQ         $-1, AX
 	BZHIQ        CX, AX, AX
 	KMOVW        AX, K1
+	VBROADCASTSS alpha+112(FP), Z16
 	MOVQ         add+120(FP), AX
 	CMPQ         AX, $+0
-	JNE          skip9
+	JNE          skip16
 	MOVQ         c_base+0(FP), AX
 	MOVQ         ldc+24(FP), CX
 	IMUL3Q       $+4, CX, CX
@@ -3467,9 +4199,9 @@ skip6:
 	VMULPS       Z16, Z15, Z0
 	VMOVUPS      Z0, K1, 192(AX)
 	ADDQ         CX, AX
-	JMP          end8
+	JMP          end15
 
-skip9:
+skip16:
 	MOVQ        c_base+0(FP), AX
 	MOVQ        ldc+24(FP), CX
 	IMUL3Q      $+4, CX, CX
@@ -3526,7 +4258,8 @@ skip9:
 	VMOVUPS     Z0, K1, 192(AX)
 	ADDQ        CX, AX
 
-end8:
+end15:
+end11:
 	VZEROUPPER
 	RET
 
@@ -4039,7 +4772,6 @@ loop4:
 	JGE          loop4
 
 skip3:
-	VBROADCASTSS alpha+112(FP), Z5
 	MOVQ         cols+104(FP), AX
 	SUBQ         $+0, AX
 	MOVQ         $+16, CX
@@ -4048,6 +4780,7 @@ skip3:
 	MOVQ         $-1, AX
 	BZHIQ        CX, AX, AX
 	KMOVW        AX, K1
+	VBROADCASTSS alpha+112(FP), Z5
 	MOVQ         add+120(FP), AX
 	CMPQ         AX, $+0
 	JNE          skip6
@@ -4213,7 +4946,6 @@ loop4:
 	JGE          loop4
 
 skip3:
-	VBROADCASTSS alpha+112(FP), Z10
 	MOVQ         cols+104(FP), AX
 	SUBQ         $+16, AX
 	MOVQ         $+16, CX
@@ -4222,6 +4954,7 @@ skip3:
 	MOVQ         $-1, AX
 	BZHIQ        CX, AX, AX
 	KMOVW        AX, K1
+	VBROADCASTSS alpha+112(FP), Z10
 	MOVQ         add+120(FP), AX
 	CMPQ         AX, $+0
 	JNE          skip6
@@ -4435,7 +5168,6 @@ loop4:
 	JGE          loop4
 
 skip3:
-	VBROADCASTSS alpha+112(FP), Z15
 	MOVQ         cols+104(FP), AX
 	SUBQ         $+32, AX
 	MOVQ         $+16, CX
@@ -4444,6 +5176,7 @@ skip3:
 	MOVQ         $-1, AX
 	BZHIQ        CX, AX, AX
 	KMOVW        AX, K1
+	VBROADCASTSS alpha+112(FP), Z15
 	MOVQ         add+120(FP), AX
 	CMPQ         AX, $+0
 	JNE          skip6
@@ -4589,8 +5322,8 @@ TEXT ·tile5x4F32AVX512(SB), NOSPLIT, $0-136
 	MOVQ         24(R11), R11
 	MOVQ         ahead+128(FP), R12
 	MOVQ         32(R12), R12
-	CMPQ         R12, $+0
-	JEQ          skip1
+	CMPQ         R12, $+1
+	JNE          skip1
 	CMPQ         DI, $+2
 	JLT          skip2
 
@@ -4669,10 +5402,168 @@ loop3:
 
 skip2:
 skip1:
+	MOVQ ahead+128(FP), R12
+	MOVQ 32(R12), R12
+	CMPQ R12, $+2
+	JNE  skip4
 	CMPQ DI, $+4
-	JLT  skip4
+	JLT  skip5
 
-loop5:
+loop6:
+	VMOVUPS      (BX), Z20
+	VMOVUPS      64(BX), Z21
+	VMOVUPS      128(BX), Z22
+	VMOVUPS      192(BX), Z23
+	PREFETCHT0   768(BX)
+	PREFETCHT0   832(BX)
+	PREFETCHT0   896(BX)
+	PREFETCHT0   960(BX)
+	PREFETCHT1   (R8)
+	ADDQ         R9, R8
+	ADDQ         R9, R8
+	VBROADCASTSS (CX), Z24
+	VFMADD231PS  Z20, Z24, Z0
+	VFMADD231PS  Z21, Z24, Z1
+	VFMADD231PS  Z22, Z24, Z2
+	VFMADD231PS  Z23, Z24, Z3
+	VBROADCASTSS (CX)(AX*1), Z24
+	VFMADD231PS  Z20, Z24, Z4
+	VFMADD231PS  Z21, Z24, Z5
+	VFMADD231PS  Z22, Z24, Z6
+	VFMADD231PS  Z23, Z24, Z7
+	VBROADCASTSS (CX)(AX*2), Z24
+	VFMADD231PS  Z20, Z24, Z8
+	VFMADD231PS  Z21, Z24, Z9
+	VFMADD231PS  Z22, Z24, Z10
+	VFMADD231PS  Z23, Z24, Z11
+	VBROADCASTSS (DX), Z24
+	VFMADD231PS  Z20, Z24, Z12
+	VFMADD231PS  Z21, Z24, Z13
+	VFMADD231PS  Z22, Z24, Z14
+	VFMADD231PS  Z23, Z24, Z15
+	VBROADCASTSS (DX)(AX*1), Z24
+	VFMADD231PS  Z20, Z24, Z16
+	VFMADD231PS  Z21, Z24, Z17
+	VFMADD231PS  Z22, Z24, Z18
+	VFMADD231PS  Z23, Z24, Z19
+	ADDQ         SI, BX
+	VMOVUPS      (BX), Z20
+	VMOVUPS      64(BX), Z21
+	VMOVUPS      128(BX), Z22
+	VMOVUPS      192(BX), Z23
+	PREFETCHT0   768(BX)
+	PREFETCHT0   832(BX)
+	PREFETCHT0   896(BX)
+	PREFETCHT0   960(BX)
+	PREFETCHT1   (R10)
+	ADDQ         R11, R10
+	ADDQ         R11, R10
+	VBROADCASTSS 4(CX), Z24
+	VFMADD231PS  Z20, Z24, Z0
+	VFMADD231PS  Z21, Z24, Z1
+	VFMADD231PS  Z22, Z24, Z2
+	VFMADD231PS  Z23, Z24, Z3
+	VBROADCASTSS 4(CX)(AX*1), Z24
+	VFMADD231PS  Z20, Z24, Z4
+	VFMADD231PS  Z21, Z24, Z5
+	VFMADD231PS  Z22, Z24, Z6
+	VFMADD231PS  Z23, Z24, Z7
+	VBROADCASTSS 4(CX)(AX*2), Z24
+	VFMADD231PS  Z20, Z24, Z8
+	VFMADD231PS  Z21, Z24, Z9
+	VFMADD231PS  Z22, Z24, Z10
+	VFMADD231PS  Z23, Z24, Z11
+	VBROADCASTSS 4(DX), Z24
+	VFMADD231PS  Z20, Z24, Z12
+	VFMADD231PS  Z21, Z24, Z13
+	VFMADD231PS  Z22, Z24, Z14
+	VFMADD231PS  Z23, Z24, Z15
+	VBROADCASTSS 4(DX)(AX*1), Z24
+	VFMADD231PS  Z20, Z24, Z16
+	VFMADD231PS  Z21, Z24, Z17
+	VFMADD231PS  Z22, Z24, Z18
+	VFMADD231PS  Z23, Z24, Z19
+	ADDQ         SI, BX
+	VMOVUPS      (BX), Z20
+	VMOVUPS      64(BX), Z21
+	VMOVUPS      128(BX), Z22
+	VMOVUPS      192(BX), Z23
+	PREFETCHT0   768(BX)
+	PREFETCHT0   832(BX)
+	PREFETCHT0   896(BX)
+	PREFETCHT0   960(BX)
+	VBROADCASTSS 8(CX), Z24
+	VFMADD231PS  Z20, Z24, Z0
+	VFMADD231PS  Z21, Z24, Z1
+	VFMADD231PS  Z22, Z24, Z2
+	VFMADD231PS  Z23, Z24, Z3
+	VBROADCASTSS 8(CX)(AX*1), Z24
+	VFMADD231PS  Z20, Z24, Z4
+	VFMADD231PS  Z21, Z24, Z5
+	VFMADD231PS  Z22, Z24, Z6
+	VFMADD231PS  Z23, Z24, Z7
+	VBROADCASTSS 8(CX)(AX*2), Z24
+	VFMADD231PS  Z20, Z24, Z8
+	VFMADD231PS  Z21, Z24, Z9
+	VFMADD231PS  Z22, Z24, Z10
+	VFMADD231PS  Z23, Z24, Z11
+	VBROADCASTSS 8(DX), Z24
+	VFMADD231PS  Z20, Z24, Z12
+	VFMADD231PS  Z21, Z24, Z13
+	VFMADD231PS  Z22, Z24, Z14
+	VFMADD231PS  Z23, Z24, Z15
+	VBROADCASTSS 8(DX)(AX*1), Z24
+	VFMADD231PS  Z20, Z24, Z16
+	VFMADD231PS  Z21, Z24, Z17
+	VFMADD231PS  Z22, Z24, Z18
+	VFMADD231PS  Z23, Z24, Z19
+	ADDQ         SI, BX
+	VMOVUPS      (BX), Z20
+	VMOVUPS      64(BX), Z21
+	VMOVUPS      128(BX), Z22
+	VMOVUPS      192(BX), Z23
+	PREFETCHT0   768(BX)
+	PREFETCHT0   832(BX)
+	PREFETCHT0   896(BX)
+	PREFETCHT0   960(BX)
+	VBROADCASTSS 12(CX), Z24
+	VFMADD231PS  Z20, Z24, Z0
+	VFMADD231PS  Z21, Z24, Z1
+	VFMADD231PS  Z22, Z24, Z2
+	VFMADD231PS  Z23, Z24, Z3
+	VBROADCASTSS 12(CX)(AX*1), Z24
+	VFMADD231PS  Z20, Z24, Z4
+	VFMADD231PS  Z21, Z24, Z5
+	VFMADD231PS  Z22, Z24, Z6
+	VFMADD231PS  Z23, Z24, Z7
+	VBROADCASTSS 12(CX)(AX*2), Z24
+	VFMADD231PS  Z20, Z24, Z8
+	VFMADD231PS  Z21, Z24, Z9
+	VFMADD231PS  Z22, Z24, Z10
+	VFMADD231PS  Z23, Z24, Z11
+	VBROADCASTSS 12(DX), Z24
+	VFMADD231PS  Z20, Z24, Z12
+	VFMADD231PS  Z21, Z24, Z13
+	VFMADD231PS  Z22, Z24, Z14
+	VFMADD231PS  Z23, Z24, Z15
+	VBROADCASTSS 12(DX)(AX*1), Z24
+	VFMADD231PS  Z20, Z24, Z16
+	VFMADD231PS  Z21, Z24, Z17
+	VFMADD231PS  Z22, Z24, Z18
+	VFMADD231PS  Z23, Z24, Z19
+	ADDQ         SI, BX
+	ADDQ         $+16, CX
+	ADDQ         $+16, DX
+	SUBQ         $+4, DI
+	CMPQ         DI, $+4
+	JGE          loop6
+
+skip5:
+skip4:
+	CMPQ DI, $+4
+	JLT  skip7
+
+loop8:
 	VMOVUPS      (BX), Z20
 	VMOVUPS      64(BX), Z21
 	VMOVUPS      128(BX), Z22
@@ -4809,13 +5700,13 @@ loop5:
 	ADDQ         $+16, DX
 	SUBQ         $+4, DI
 	CMPQ         DI, $+4
-	JGE          loop5
+	JGE          loop8
 
-skip4:
+skip7:
 	CMPQ DI, $+1
-	JLT  skip6
+	JLT  skip9
 
-loop7:
+loop10:
 	VMOVUPS      (BX), Z20
 	VMOVUPS      64(BX), Z21
 	VMOVUPS      128(BX), Z22
@@ -4850,11 +5741,140 @@ loop7:
 	ADDQ         $+4, DX
 	SUBQ         $+1, DI
 	CMPQ         DI, $+1
-	JGE          loop7
+	JGE          loop10
 
-skip6:
-	VBROADCASTSS alpha+112(FP), Z20
+skip9:
 	MOVQ         cols+104(FP), AX
+	CMPQ         AX, $+64
+	JNE          skip12
+	VBROADCASTSS alpha+112(FP), Z20
+	MOVQ         add+120(FP), AX
+	CMPQ         AX, $+0
+	JNE          skip14
+	MOVQ         c_base+0(FP), AX
+	MOVQ         ldc+24(FP), CX
+	IMUL3Q       $+4, CX, CX
+	VMULPS       Z20, Z0, Z0
+	VMOVUPS      Z0, (AX)
+	VMULPS       Z20, Z1, Z0
+	VMOVUPS      Z0, 64(AX)
+	VMULPS       Z20, Z2, Z0
+	VMOVUPS      Z0, 128(AX)
+	VMULPS       Z20, Z3, Z0
+	VMOVUPS      Z0, 192(AX)
+	ADDQ         CX, AX
+	VMULPS       Z20, Z4, Z0
+	VMOVUPS      Z0, (AX)
+	VMULPS       Z20, Z5, Z0
+	VMOVUPS      Z0, 64(AX)
+	VMULPS       Z20, Z6, Z0
+	VMOVUPS      Z0, 128(AX)
+	VMULPS       Z20, Z7, Z0
+	VMOVUPS      Z0, 192(AX)
+	ADDQ         CX, AX
+	VMULPS       Z20, Z8, Z0
+	VMOVUPS      Z0, (AX)
+	VMULPS       Z20, Z9, Z0
+	VMOVUPS      Z0, 64(AX)
+	VMULPS       Z20, Z10, Z0
+	VMOVUPS      Z0, 128(AX)
+	VMULPS       Z20, Z11, Z0
+	VMOVUPS      Z0, 192(AX)
+	ADDQ         CX, AX
+	VMULPS       Z20, Z12, Z0
+	VMOVUPS      Z0, (AX)
+	VMULPS       Z20, Z13, Z0
+	VMOVUPS      Z0, 64(AX)
+	VMULPS       Z20, Z14, Z0
+	VMOVUPS      Z0, 128(AX)
+	VMULPS       Z20, Z15, Z0
+	VMOVUPS      Z0, 192(AX)
+	ADDQ         CX, AX
+	VMULPS       Z20, Z16, Z0
+	VMOVUPS      Z0, (AX)
+	VMULPS       Z20, Z17, Z0
+	VMOVUPS      Z0, 64(AX)
+	VMULPS       Z20, Z18, Z0
+	VMOVUPS      Z0, 128(AX)
+	VMULPS       Z20, Z19, Z0
+	VMOVUPS      Z0, 192(AX)
+	ADDQ         CX, AX
+	JMP          end13
+
+skip14:
+	MOVQ        c_base+0(FP), AX
+	MOVQ        ldc+24(FP), CX
+	IMUL3Q      $+4, CX, CX
+	VMOVUPS     (AX), Z21
+	VFMADD231PS Z20, Z0, Z21
+	VMOVUPS     Z21, (AX)
+	VMOVUPS     64(AX), Z0
+	VFMADD231PS Z20, Z1, Z0
+	VMOVUPS     Z0, 64(AX)
+	VMOVUPS     128(AX), Z0
+	VFMADD231PS Z20, Z2, Z0
+	VMOVUPS     Z0, 128(AX)
+	VMOVUPS     192(AX), Z0
+	VFMADD231PS Z20, Z3, Z0
+	VMOVUPS     Z0, 192(AX)
+	ADDQ        CX, AX
+	VMOVUPS     (AX), Z0
+	VFMADD231PS Z20, Z4, Z0
+	VMOVUPS     Z0, (AX)
+	VMOVUPS     64(AX), Z0
+	VFMADD231PS Z20, Z5, Z0
+	VMOVUPS     Z0, 64(AX)
+	VMOVUPS     128(AX), Z0
+	VFMADD231PS Z20, Z6, Z0
+	VMOVUPS     Z0, 128(AX)
+	VMOVUPS     192(AX), Z0
+	VFMADD231PS Z20, Z7, Z0
+	VMOVUPS     Z0, 192(AX)
+	ADDQ        CX, AX
+	VMOVUPS     (AX), Z0
+	VFMADD231PS Z20, Z8, Z0
+	VMOVUPS     Z0, (AX)
+	VMOVUPS     64(AX), Z0
+	VFMADD231PS Z20, Z9, Z0
+	VMOVUPS     Z0, 64(AX)
+	VMOVUPS     128(AX), Z0
+	VFMADD231PS Z20, Z10, Z0
+	VMOVUPS     Z0, 128(AX)
+	VMOVUPS     192(AX), Z0
+	VFMADD231PS Z20, Z11, Z0
+	VMOVUPS     Z0, 192(AX)
+	ADDQ        CX, AX
+	VMOVUPS     (AX), Z0
+	VFMADD231PS Z20, Z12, Z0
+	VMOVUPS     Z0, (AX)
+	VMOVUPS     64(AX), Z0
+	VFMADD231PS Z20, Z13, Z0
+	VMOVUPS     Z0, 64(AX)
+	VMOVUPS     128(AX), Z0
+	VFMADD231PS Z20, Z14, Z0
+	VMOVUPS     Z0, 128(AX)
+	VMOVUPS     192(AX), Z0
+	VFMADD231PS Z20, Z15, Z0
+	VMOVUPS     Z0, 192(AX)
+	ADDQ        CX, AX
+	VMOVUPS     (AX), Z0
+	VFMADD231PS Z20, Z16, Z0
+	VMOVUPS     Z0, (AX)
+	VMOVUPS     64(AX), Z0
+	VFMADD231PS Z20, Z17, Z0
+	VMOVUPS     Z0, 64(AX)
+	VMOVUPS     128(AX), Z0
+	VFMADD231PS Z20, Z18, Z0
+	VMOVUPS     Z0, 128(AX)
+	VMOVUPS     192(AX), Z0
+	VFMADD231PS Z20, Z19, Z0
+	VMOVUPS     Z0, 192(AX)
+	ADDQ        CX, AX
+
+end13:
+	JMP end11
+
+skip12:
 	SUBQ         $+48, AX
 	MOVQ         $+16, CX
 	CMPQ         AX, CX
@@ -4862,9 +5882,10 @@ skip6:
 	MOVQ         $-1, AX
 	BZHIQ        CX, AX, AX
 	KMOVW        AX, K1
+	VBROADCASTSS alpha+112(FP), Z20
 	MOVQ         add+120(FP), AX
 	CMPQ         AX, $+0
-	JNE          skip9
+	JNE          skip16
 	MOVQ         c_base+0(FP), AX
 	MOVQ         ldc+24(FP), CX
 	IMUL3Q       $+4, CX, CX
@@ -4913,9 +5934,9 @@ skip6:
 	VMULPS       Z20, Z19, Z0
 	VMOVUPS      Z0, K1, 192(AX)
 	ADDQ         CX, AX
-	JMP          end8
+	JMP          end15
 
-skip9:
+skip16:
 	MOVQ        c_base+0(FP), AX
 	MOVQ        ldc+24(FP), CX
 	IMUL3Q      $+4, CX, CX
@@ -4985,7 +6006,8 @@ skip9:
 	VMOVUPS     Z0, K1, 192(AX)
 	ADDQ        CX, AX
 
-end8:
+end15:
+end11:
 	VZEROUPPER
 	RET
 
@@ -5593,7 +6615,6 @@ loop4:
 	JGE          loop4
 
 skip3:
-	VBROADCASTSS alpha+112(FP), Z6
 	MOVQ         cols+104(FP), AX
 	SUBQ         $+0, AX
 	MOVQ         $+16, CX
@@ -5602,6 +6623,7 @@ skip3:
 	MOVQ         $-1, AX
 	BZHIQ        CX, AX, AX
 	KMOVW        AX, K1
+	VBROADCASTSS alpha+112(FP), Z6
 	MOVQ         add+120(FP), AX
 	CMPQ         AX, $+0
 	JNE          skip6
@@ -5785,7 +6807,6 @@ loop4:
 	JGE          loop4
 
 skip3:
-	VBROADCASTSS alpha+112(FP), Z12
 	MOVQ         cols+104(FP), AX
 	SUBQ         $+16, AX
 	MOVQ         $+16, CX
@@ -5794,6 +6815,7 @@ skip3:
 	MOVQ         $-1, AX
 	BZHIQ        CX, AX, AX
 	KMOVW        AX, K1
+	VBROADCASTSS alpha+112(FP), Z12
 	MOVQ         add+120(FP), AX
 	CMPQ         AX, $+0
 	JNE          skip6
@@ -6034,7 +7056,6 @@ loop4:
 	JGE          loop4
 
 skip3:
-	VBROADCASTSS alpha+112(FP), Z18
 	MOVQ         cols+104(FP), AX
 	SUBQ         $+32, AX
 	MOVQ         $+16, CX
@@ -6043,6 +7064,7 @@ skip3:
 	MOVQ         $-1, AX
 	BZHIQ        CX, AX, AX
 	KMOVW        AX, K1
+	VBROADCASTSS alpha+112(FP), Z18
 	MOVQ         add+120(FP), AX
 	CMPQ         AX, $+0
 	JNE          skip6
@@ -6209,8 +7231,8 @@ TEXT ·tile6x4F32AVX512(SB), NOSPLIT, $0-136
 	MOVQ         24(R11), R11
 	MOVQ         ahead+128(FP), R12
 	MOVQ         32(R12), R12
-	CMPQ         R12, $+0
-	JEQ          skip1
+	CMPQ         R12, $+1
+	JNE          skip1
 	CMPQ         DI, $+2
 	JLT          skip2
 
@@ -6299,10 +7321,188 @@ loop3:
 
 skip2:
 skip1:
+	MOVQ ahead+128(FP), R12
+	MOVQ 32(R12), R12
+	CMPQ R12, $+2
+	JNE  skip4
 	CMPQ DI, $+4
-	JLT  skip4
+	JLT  skip5
 
-loop5:
+loop6:
+	VMOVUPS      (BX), Z24
+	VMOVUPS      64(BX), Z25
+	VMOVUPS      128(BX), Z26
+	VMOVUPS      192(BX), Z27
+	PREFETCHT0   768(BX)
+	PREFETCHT0   832(BX)
+	PREFETCHT0   896(BX)
+	PREFETCHT0   960(BX)
+	PREFETCHT1   (R8)
+	ADDQ         R9, R8
+	ADDQ         R9, R8
+	VBROADCASTSS (CX), Z28
+	VFMADD231PS  Z24, Z28, Z0
+	VFMADD231PS  Z25, Z28, Z1
+	VFMADD231PS  Z26, Z28, Z2
+	VFMADD231PS  Z27, Z28, Z3
+	VBROADCASTSS (CX)(AX*1), Z28
+	VFMADD231PS  Z24, Z28, Z4
+	VFMADD231PS  Z25, Z28, Z5
+	VFMADD231PS  Z26, Z28, Z6
+	VFMADD231PS  Z27, Z28, Z7
+	VBROADCASTSS (CX)(AX*2), Z28
+	VFMADD231PS  Z24, Z28, Z8
+	VFMADD231PS  Z25, Z28, Z9
+	VFMADD231PS  Z26, Z28, Z10
+	VFMADD231PS  Z27, Z28, Z11
+	VBROADCASTSS (DX), Z28
+	VFMADD231PS  Z24, Z28, Z12
+	VFMADD231PS  Z25, Z28, Z13
+	VFMADD231PS  Z26, Z28, Z14
+	VFMADD231PS  Z27, Z28, Z15
+	VBROADCASTSS (DX)(AX*1), Z28
+	VFMADD231PS  Z24, Z28, Z16
+	VFMADD231PS  Z25, Z28, Z17
+	VFMADD231PS  Z26, Z28, Z18
+	VFMADD231PS  Z27, Z28, Z19
+	VBROADCASTSS (DX)(AX*2), Z28
+	VFMADD231PS  Z24, Z28, Z20
+	VFMADD231PS  Z25, Z28, Z21
+	VFMADD231PS  Z26, Z28, Z22
+	VFMADD231PS  Z27, Z28, Z23
+	ADDQ         SI, BX
+	VMOVUPS      (BX), Z24
+	VMOVUPS      64(BX), Z25
+	VMOVUPS      128(BX), Z26
+	VMOVUPS      192(BX), Z27
+	PREFETCHT0   768(BX)
+	PREFETCHT0   832(BX)
+	PREFETCHT0   896(BX)
+	PREFETCHT0   960(BX)
+	PREFETCHT1   (R10)
+	ADDQ         R11, R10
+	ADDQ         R11, R10
+	VBROADCASTSS 4(CX), Z28
+	VFMADD231PS  Z24, Z28, Z0
+	VFMADD231PS  Z25, Z28, Z1
+	VFMADD231PS  Z26, Z28, Z2
+	VFMADD231PS  Z27, Z28, Z3
+	VBROADCASTSS 4(CX)(AX*1), Z28
+	VFMADD231PS  Z24, Z28, Z4
+	VFMADD231PS  Z25, Z28, Z5
+	VFMADD231PS  Z26, Z28, Z6
+	VFMADD231PS  Z27, Z28, Z7
+	VBROADCASTSS 4(CX)(AX*2), Z28
+	VFMADD231PS  Z24, Z28, Z8
+	VFMADD231PS  Z25, Z28, Z9
+	VFMADD231PS  Z26, Z28, Z10
+	VFMADD231PS  Z27, Z28, Z11
+	VBROADCASTSS 4(DX), Z28
+	VFMADD231PS  Z24, Z28, Z12
+	VFMADD231PS  Z25, Z28, Z13
+	VFMADD231PS  Z26, Z28, Z14
+	VFMADD231PS  Z27, Z28, Z15
+	VBROADCASTSS 4(DX)(AX*1), Z28
+	VFMADD231PS  Z24, Z28, Z16
+	VFMADD231PS  Z25, Z28, Z17
+	VFMADD231PS  Z26, Z28, Z18
+	VFMADD231PS  Z27, Z28, Z19
+	VBROADCASTSS 4(DX)(AX*2), Z28
+	VFMADD231PS  Z24, Z28, Z20
+	VFMADD231PS  Z25, Z28, Z21
+	VFMADD231PS  Z26, Z28, Z22
+	VFMADD231PS  Z27, Z28, Z23
+	ADDQ         SI, BX
+	VMOVUPS      (BX), Z24
+	VMOVUPS      64(BX), Z25
+	VMOVUPS      128(BX), Z26
+	VMOVUPS      192(BX), Z27
+	PREFETCHT0   768(BX)
+	PREFETCHT0   832(BX)
+	PREFETCHT0   896(BX)
+	PREFETCHT0   960(BX)
+	VBROADCASTSS 8(CX), Z28
+	VFMADD231PS  Z24, Z28, Z0
+	VFMADD231PS  Z25, Z28, Z1
+	VFMADD231PS  Z26, Z28, Z2
+	VFMADD231PS  Z27, Z28, Z3
+	VBROADCASTSS 8(CX)(AX*1), Z28
+	VFMADD231PS  Z24, Z28, Z4
+	VFMADD231PS  Z25, Z28, Z5
+	VFMADD231PS  Z26, Z28, Z6
+	VFMADD231PS  Z27, Z28, Z7
+	VBROADCASTSS 8(CX)(AX*2), Z28
+	VFMADD231PS  Z24, Z28, Z8
+	VFMADD231PS  Z25, Z28, Z9
+	VFMADD231PS  Z26, Z28, Z10
+	VFMADD231PS  Z27, Z28, Z11
+	VBROADCASTSS 8(DX), Z28
+	VFMADD231PS  Z24, Z28, Z12
+	VFMADD231PS  Z25, Z28, Z13
+	VFMADD231PS  Z26, Z28, Z14
+	VFMADD231PS  Z27, Z28, Z15
+	VBROADCASTSS 8(DX)(AX*1), Z28
+	VFMADD231PS  Z24, Z28, Z16
+	VFMADD231PS  Z25, Z28, Z17
+	VFMADD231PS  Z26, Z28, Z18
+	VFMADD231PS  Z27, Z28, Z19
+	VBROADCASTSS 8(DX)(AX*2), Z28
+	VFMADD231PS  Z24, Z28, Z20
+	VFMADD231PS  Z25, Z28, Z21
+	VFMADD231PS  Z26, Z28, Z22
+	VFMADD231PS  Z27, Z28, Z23
+	ADDQ         SI, BX
+	VMOVUPS      (BX), Z24
+	VMOVUPS      64(BX), Z25
+	VMOVUPS      128(BX), Z26
+	VMOVUPS      192(BX), Z27
+	PREFETCHT0   768(BX)
+	PREFETCHT0   832(BX)
+	PREFETCHT0   896(BX)
+	PREFETCHT0   960(BX)
+	VBROADCASTSS 12(CX), Z28
+	VFMADD231PS  Z24, Z28, Z0
+	VFMADD231PS  Z25, Z28, Z1
+	VFMADD231PS  Z26, Z28, Z2
+	VFMADD231PS  Z27, Z28, Z3
+	VBROADCASTSS 12(CX)(AX*1), Z28
+	VFMADD231PS  Z24, Z28, Z4
+	VFMADD231PS  Z25, Z28, Z5
+	VFMADD231PS  Z26, Z28, Z6
+	VFMADD231PS  Z27, Z28, Z7
+	VBROADCASTSS 12(CX)(AX*2), Z28
+	VFMADD231PS  Z24, Z28, Z8
+	VFMADD231PS  Z25, Z28, Z9
+	VFMADD231PS  Z26, Z28, Z10
+	VFMADD231PS  Z27, Z28, Z11
+	VBROADCASTSS 12(DX), Z28
+	VFMADD231PS  Z24, Z28, Z12
+	VFMADD231PS  Z25, Z28, Z13
+	VFMADD231PS  Z26, Z28, Z14
+	VFMADD231PS  Z27, Z28, Z15
+	VBROADCASTSS 12(DX)(AX*1), Z28
+	VFMADD231PS  Z24, Z28, Z16
+	VFMADD231PS  Z25, Z28, Z17
+	VFMADD231PS  Z26, Z28, Z18
+	VFMADD231PS  Z27, Z28, Z19
+	VBROADCASTSS 12(DX)(AX*2), Z28
+	VFMADD231PS  Z24, Z28, Z20
+	VFMADD231PS  Z25, Z28, Z21
+	VFMADD231PS  Z26, Z28, Z22
+	VFMADD231PS  Z27, Z28, Z23
+	ADDQ         SI, BX
+	ADDQ         $+16, CX
+	ADDQ         $+16, DX
+	SUBQ         $+4, DI
+	CMPQ         DI, $+4
+	JGE          loop6
+
+skip5:
+skip4:
+	CMPQ DI, $+4
+	JLT  skip7
+
+loop8:
 	VMOVUPS      (BX), Z24
 	VMOVUPS      64(BX), Z25
 	VMOVUPS      128(BX), Z26
@@ -6459,13 +7659,13 @@ loop5:
 	ADDQ         $+16, DX
 	SUBQ         $+4, DI
 	CMPQ         DI, $+4
-	JGE          loop5
+	JGE          loop8
 
-skip4:
+skip7:
 	CMPQ DI, $+1
-	JLT  skip6
+	JLT  skip9
 
-loop7:
+loop10:
 	VMOVUPS      (BX), Z24
 	VMOVUPS      64(BX), Z25
 	VMOVUPS      128(BX), Z26
@@ -6505,11 +7705,162 @@ loop7:
 	ADDQ         $+4, DX
 	SUBQ         $+1, DI
 	CMPQ         DI, $+1
-	JGE          loop7
+	JGE          loop10
 
-skip6:
-	VBROADCASTSS alpha+112(FP), Z24
+skip9:
 	MOVQ         cols+104(FP), AX
+	CMPQ         AX, $+64
+	JNE          skip12
+	VBROADCASTSS alpha+112(FP), Z24
+	MOVQ         add+120(FP), AX
+	CMPQ         AX, $+0
+	JNE          skip14
+	MOVQ         c_base+0(FP), AX
+	MOVQ         ldc+24(FP), CX
+	IMUL3Q       $+4, CX, CX
+	VMULPS       Z24, Z0, Z0
+	VMOVUPS      Z0, (AX)
+	VMULPS       Z24, Z1, Z0
+	VMOVUPS      Z0, 64(AX)
+	VMULPS       Z24, Z2, Z0
+	VMOVUPS      Z0, 128(AX)
+	VMULPS       Z24, Z3, Z0
+	VMOVUPS      Z0, 192(AX)
+	ADDQ         CX, AX
+	VMULPS       Z24, Z4, Z0
+	VMOVUPS      Z0, (AX)
+	VMULPS       Z24, Z5, Z0
+	VMOVUPS      Z0, 64(AX)
+	VMULPS       Z24, Z6, Z0
+	VMOVUPS      Z0, 128(AX)
+	VMULPS       Z24, Z7, Z0
+	VMOVUPS      Z0, 192(AX)
+	ADDQ         CX, AX
+	VMULPS       Z24, Z8, Z0
+	VMOVUPS      Z0, (AX)
+	VMULPS       Z24, Z9, Z0
+	VMOVUPS      Z0, 64(AX)
+	VMULPS       Z24, Z10, Z0
+	VMOVUPS      Z0, 128(AX)
+	VMULPS       Z24, Z11, Z0
+	VMOVUPS      Z0, 192(AX)
+	ADDQ         CX, AX
+	VMULPS       Z24, Z12, Z0
+	VMOVUPS      Z0, (AX)
+	VMULPS       Z24, Z13, Z0
+	VMOVUPS      Z0, 64(AX)
+	VMULPS       Z24, Z14, Z0
+	VMOVUPS      Z0, 128(AX)
+	VMULPS       Z24, Z15, Z0
+	VMOVUPS      Z0, 192(AX)
+	ADDQ         CX, AX
+	VMULPS       Z24, Z16, Z0
+	VMOVUPS      Z0, (AX)
+	VMULPS       Z24, Z17, Z0
+	VMOVUPS      Z0, 64(AX)
+	VMULPS       Z24, Z18, Z0
+	VMOVUPS      Z0, 128(AX)
+	VMULPS       Z24, Z19, Z0
+	VMOVUPS      Z0, 192(AX)
+	ADDQ         CX, AX
+	VMULPS       Z24, Z20, Z0
+	VMOVUPS      Z0, (AX)
+	VMULPS       Z24, Z21, Z0
+	VMOVUPS      Z0, 64(AX)
+	VMULPS       Z24, Z22, Z0
+	VMOVUPS      Z0, 128(AX)
+	VMULPS       Z24, Z23, Z0
+	VMOVUPS      Z0, 192(AX)
+	ADDQ         CX, AX
+	JMP          end13
+
+skip14:
+	MOVQ        c_base+0(FP), AX
+	MOVQ        ldc+24(FP), CX
+	IMUL3Q      $+4, CX, CX
+	VMOVUPS     (AX), Z25
+	VFMADD231PS Z24, Z0, Z25
+	VMOVUPS     Z25, (AX)
+	VMOVUPS     64(AX), Z0
+	VFMADD231PS Z24, Z1, Z0
+	VMOVUPS     Z0, 64(AX)
+	VMOVUPS     128(AX), Z0
+	VFMADD231PS Z24, Z2, Z0
+	VMOVUPS     Z0, 128(AX)
+	VMOVUPS     192(AX), Z0
+	VFMADD231PS Z24, Z3, Z0
+	VMOVUPS     Z0, 192(AX)
+	ADDQ        CX, AX
+	VMOVUPS     (AX), Z0
+	VFMADD231PS Z24, Z4, Z0
+	VMOVUPS     Z0, (AX)
+	VMOVUPS     64(AX), Z0
+	VFMADD231PS Z24, Z5, Z0
+	VMOVUPS     Z0, 64(AX)
+	VMOVUPS     128(AX), Z0
+	VFMADD231PS Z24, Z6, Z0
+	VMOVUPS     Z0, 128(AX)
+	VMOVUPS     192(AX), Z0
+	VFMADD231PS Z24, Z7, Z0
+	VMOVUPS     Z0, 192(AX)
+	ADDQ        CX, AX
+	VMOVUPS     (AX), Z0
+	VFMADD231PS Z24, Z8, Z0
+	VMOVUPS     Z0, (AX)
+	VMOVUPS     64(AX), Z0
+	VFMADD231PS Z24, Z9, Z0
+	VMOVUPS     Z0, 64(AX)
+	VMOVUPS     128(AX), Z0
+	VFMADD231PS Z24, Z10, Z0
+	VMOVUPS     Z0, 128(AX)
+	VMOVUPS     192(AX), Z0
+	VFMADD231PS Z24, Z11, Z0
+	VMOVUPS     Z0, 192(AX)
+	ADDQ        CX, AX
+	VMOVUPS     (AX), Z0
+	VFMADD231PS Z24, Z12, Z0
+	VMOVUPS     Z0, (AX)
+	VMOVUPS     64(AX), Z0
+	VFMADD231PS Z24, Z13, Z0
+	VMOVUPS     Z0, 64(AX)
+	VMOVUPS     128(AX), Z0
+	VFMADD231PS Z24, Z14, Z0
+	VMOVUPS     Z0, 128(AX)
+	VMOVUPS     192(AX), Z0
+	VFMADD231PS Z24, Z15, Z0
+	VMOVUPS     Z0, 192(AX)
+	ADDQ        CX, AX
+	VMOVUPS     (AX), Z0
+	VFMADD231PS Z24, Z16, Z0
+	VMOVUPS     Z0, (AX)
+	VMOVUPS     64(AX), Z0
+	VFMADD231PS Z24, Z17, Z0
+	VMOVUPS     Z0, 64(AX)
+	VMOVUPS     128(AX), Z0
+	VFMADD231PS Z24, Z18, Z0
+	VMOVUPS     Z0, 128(AX)
+	VMOVUPS     192(AX), Z0
+	VFMADD231PS Z24, Z19, Z0
+	VMOVUPS     Z0, 192(AX)
+	ADDQ        CX, AX
+	VMOVUPS     (AX), Z0
+	VFMADD231PS Z24, Z20, Z0
+	VMOVUPS     Z0, (AX)
+	VMOVUPS     64(AX), Z0
+	VFMADD231PS Z24, Z21, Z0
+	VMOVUPS     Z0, 64(AX)
+	VMOVUPS     128(AX), Z0
+	VFMADD231PS Z24, Z22, Z0
+	VMOVUPS     Z0, 128(AX)
+	VMOVUPS     192(AX), Z0
+	VFMADD231PS Z24, Z23, Z0
+	VMOVUPS     Z0, 192(AX)
+	ADDQ        CX, AX
+
+end13:
+	JMP end11
+
+skip12:
 	SUBQ         $+48, AX
 	MOVQ         $+16, CX
 	CMPQ         AX, CX
@@ -6517,9 +7868,10 @@ skip6:
 	MOVQ         $-1, AX
 	BZHIQ        CX, AX, AX
 	KMOVW        AX, K1
+	VBROADCASTSS alpha+112(FP), Z24
 	MOVQ         add+120(FP), AX
 	CMPQ         AX, $+0
-	JNE          skip9
+	JNE          skip16
 	MOVQ         c_base+0(FP), AX
 	MOVQ         ldc+24(FP), CX
 	IMUL3Q       $+4, CX, CX
@@ -6577,9 +7929,9 @@ skip6:
 	VMULPS       Z24, Z23, Z0
 	VMOVUPS      Z0, K1, 192(AX)
 	ADDQ         CX, AX
-	JMP          end8
+	JMP          end15
 
-skip9:
+skip16:
 	MOVQ        c_base+0(FP), AX
 	MOVQ        ldc+24(FP), CX
 	IMUL3Q      $+4, CX, CX
@@ -6662,7 +8014,8 @@ skip9:
 	VMOVUPS     Z0, K1, 192(AX)
 	ADDQ        CX, AX
 
-end8:
+end15:
+end11:
 	VZEROUPPER
 	RET
 
@@ -7389,7 +8742,6 @@ loop4:
 	JGE          loop4
 
 skip3:
-	VBROADCASTSD alpha+112(FP), Z1
 	MOVQ         cols+104(FP), AX
 	SUBQ         $+0, AX
 	MOVQ         $+8, CX
@@ -7398,6 +8750,7 @@ skip3:
 	MOVQ         $-1, AX
 	BZHIQ        CX, AX, AX
 	KMOVW        AX, K1
+	VBROADCASTSD alpha+112(FP), Z1
 	MOVQ         add+120(FP), AX
 	CMPQ         AX, $+0
 	JNE          skip6
@@ -7486,7 +8839,6 @@ loop4:
 	JGE          loop4
 
 skip3:
-	VBROADCASTSD alpha+112(FP), Z2
 	MOVQ         cols+104(FP), AX
 	SUBQ         $+8, AX
 	MOVQ         $+8, CX
@@ -7495,6 +8847,7 @@ skip3:
 	MOVQ         $-1, AX
 	BZHIQ        CX, AX, AX
 	KMOVW        AX, K1
+	VBROADCASTSD alpha+112(FP), Z2
 	MOVQ         add+120(FP), AX
 	CMPQ         AX, $+0
 	JNE          skip6
@@ -7595,7 +8948,6 @@ loop4:
 	JGE          loop4
 
 skip3:
-	VBROADCASTSD alpha+112(FP), Z3
 	MOVQ         cols+104(FP), AX
 	SUBQ         $+16, AX
 	MOVQ         $+8, CX
@@ -7604,6 +8956,7 @@ skip3:
 	MOVQ         $-1, AX
 	BZHIQ        CX, AX, AX
 	KMOVW        AX, K1
+	VBROADCASTSD alpha+112(FP), Z3
 	MOVQ         add+120(FP), AX
 	CMPQ         AX, $+0
 	JNE          skip6
@@ -7662,8 +9015,8 @@ TEXT ·tile1x4F64AVX512(SB), NOSPLIT, $0-136
 	MOVQ         24(R9), R9
 	MOVQ         ahead+128(FP), R10
 	MOVQ         32(R10), R10
-	CMPQ         R10, $+0
-	JEQ          skip1
+	CMPQ         R10, $+1
+	JNE          skip1
 	CMPQ         BX, $+2
 	JLT          skip2
 
@@ -7701,10 +9054,87 @@ loop3:
 
 skip2:
 skip1:
+	MOVQ ahead+128(FP), R10
+	MOVQ 32(R10), R10
+	CMPQ R10, $+2
+	JNE  skip4
 	CMPQ BX, $+4
-	JLT  skip4
+	JLT  skip5
 
-loop5:
+loop6:
+	VMOVUPS      (CX), Z4
+	VMOVUPS      64(CX), Z5
+	VMOVUPS      128(CX), Z6
+	VMOVUPS      192(CX), Z7
+	PREFETCHT0   768(CX)
+	PREFETCHT0   832(CX)
+	PREFETCHT0   896(CX)
+	PREFETCHT0   960(CX)
+	PREFETCHT1   (SI)
+	ADDQ         DI, SI
+	ADDQ         DI, SI
+	VBROADCASTSD (AX), Z8
+	VFMADD231PD  Z4, Z8, Z0
+	VFMADD231PD  Z5, Z8, Z1
+	VFMADD231PD  Z6, Z8, Z2
+	VFMADD231PD  Z7, Z8, Z3
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Z4
+	VMOVUPS      64(CX), Z5
+	VMOVUPS      128(CX), Z6
+	VMOVUPS      192(CX), Z7
+	PREFETCHT0   768(CX)
+	PREFETCHT0   832(CX)
+	PREFETCHT0   896(CX)
+	PREFETCHT0   960(CX)
+	PREFETCHT1   (R8)
+	ADDQ         R9, R8
+	ADDQ         R9, R8
+	VBROADCASTSD 8(AX), Z8
+	VFMADD231PD  Z4, Z8, Z0
+	VFMADD231PD  Z5, Z8, Z1
+	VFMADD231PD  Z6, Z8, Z2
+	VFMADD231PD  Z7, Z8, Z3
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Z4
+	VMOVUPS      64(CX), Z5
+	VMOVUPS      128(CX), Z6
+	VMOVUPS      192(CX), Z7
+	PREFETCHT0   768(CX)
+	PREFETCHT0   832(CX)
+	PREFETCHT0   896(CX)
+	PREFETCHT0   960(CX)
+	VBROADCASTSD 16(AX), Z8
+	VFMADD231PD  Z4, Z8, Z0
+	VFMADD231PD  Z5, Z8, Z1
+	VFMADD231PD  Z6, Z8, Z2
+	VFMADD231PD  Z7, Z8, Z3
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Z4
+	VMOVUPS      64(CX), Z5
+	VMOVUPS      128(CX), Z6
+	VMOVUPS      192(CX), Z7
+	PREFETCHT0   768(CX)
+	PREFETCHT0   832(CX)
+	PREFETCHT0   896(CX)
+	PREFETCHT0   960(CX)
+	VBROADCASTSD 24(AX), Z8
+	VFMADD231PD  Z4, Z8, Z0
+	VFMADD231PD  Z5, Z8, Z1
+	VFMADD231PD  Z6, Z8, Z2
+	VFMADD231PD  Z7, Z8, Z3
+	ADDQ         DX, CX
+	ADDQ         $+32, AX
+	SUBQ         $+4, BX
+	CMPQ         BX, $+4
+	JGE          loop6
+
+skip5:
+skip4:
+	CMPQ BX, $+4
+	JLT  skip7
+
+loop8:
 	VMOVUPS      (CX), Z4
 	VMOVUPS      64(CX), Z5
 	VMOVUPS      128(CX), Z6
@@ -7760,13 +9190,13 @@ loop5:
 	ADDQ         $+32, AX
 	SUBQ         $+4, BX
 	CMPQ         BX, $+4
-	JGE          loop5
+	JGE          loop8
 
-skip4:
+skip7:
 	CMPQ BX, $+1
-	JLT  skip6
+	JLT  skip9
 
-loop7:
+loop10:
 	VMOVUPS      (CX), Z4
 	VMOVUPS      64(CX), Z5
 	VMOVUPS      128(CX), Z6
@@ -7780,11 +9210,52 @@ loop7:
 	ADDQ         $+8, AX
 	SUBQ         $+1, BX
 	CMPQ         BX, $+1
-	JGE          loop7
+	JGE          loop10
 
-skip6:
-	VBROADCASTSD alpha+112(FP), Z4
+skip9:
 	MOVQ         cols+104(FP), AX
+	CMPQ         AX, $+32
+	JNE          skip12
+	VBROADCASTSD alpha+112(FP), Z4
+	MOVQ         add+120(FP), AX
+	CMPQ         AX, $+0
+	JNE          skip14
+	MOVQ         c_base+0(FP), AX
+	MOVQ         ldc+24(FP), CX
+	IMUL3Q       $+8, CX, CX
+	VMULPD       Z4, Z0, Z0
+	VMOVUPS      Z0, (AX)
+	VMULPD       Z4, Z1, Z0
+	VMOVUPS      Z0, 64(AX)
+	VMULPD       Z4, Z2, Z0
+	VMOVUPS      Z0, 128(AX)
+	VMULPD       Z4, Z3, Z0
+	VMOVUPS      Z0, 192(AX)
+	ADDQ         CX, AX
+	JMP          end13
+
+skip14:
+	MOVQ        c_base+0(FP), AX
+	MOVQ        ldc+24(FP), CX
+	IMUL3Q      $+8, CX, CX
+	VMOVUPS     (AX), Z5
+	VFMADD231PD Z4, Z0, Z5
+	VMOVUPS     Z5, (AX)
+	VMOVUPS     64(AX), Z0
+	VFMADD231PD Z4, Z1, Z0
+	VMOVUPS     Z0, 64(AX)
+	VMOVUPS     128(AX), Z0
+	VFMADD231PD Z4, Z2, Z0
+	VMOVUPS     Z0, 128(AX)
+	VMOVUPS     192(AX), Z0
+	VFMADD231PD Z4, Z3, Z0
+	VMOVUPS     Z0, 192(AX)
+	ADDQ        CX, AX
+
+end13:
+	JMP end11
+
+skip12:
 	SUBQ         $+24, AX
 	MOVQ         $+8, CX
 	CMPQ         AX, CX
@@ -7792,9 +9263,10 @@ skip6:
 	MOVQ         $-1, AX
 	BZHIQ        CX, AX, AX
 	KMOVW        AX, K1
+	VBROADCASTSD alpha+112(FP), Z4
 	MOVQ         add+120(FP), AX
 	CMPQ         AX, $+0
-	JNE          skip9
+	JNE          skip16
 	MOVQ         c_base+0(FP), AX
 	MOVQ         ldc+24(FP), CX
 	IMUL3Q       $+8, CX, CX
@@ -7807,9 +9279,9 @@ skip6:
 	VMULPD       Z4, Z3, Z0
 	VMOVUPD      Z0, K1, 192(AX)
 	ADDQ         CX, AX
-	JMP          end8
+	JMP          end15
 
-skip9:
+skip16:
 	MOVQ        c_base+0(FP), AX
 	MOVQ        ldc+24(FP), CX
 	IMUL3Q      $+8, CX, CX
@@ -7827,7 +9299,8 @@ skip9:
 	VMOVUPD     Z0, K1, 192(AX)
 	ADDQ        CX, AX
 
-end8:
+end15:
+end11:
 	VZEROUPPER
 	RET
 
@@ -8042,7 +9515,6 @@ loop4:
 	JGE          loop4
 
 skip3:
-	VBROADCASTSD alpha+112(FP), Z2
 	MOVQ         cols+104(FP), AX
 	SUBQ         $+0, AX
 	MOVQ         $+8, CX
@@ -8051,6 +9523,7 @@ skip3:
 	MOVQ         $-1, AX
 	BZHIQ        CX, AX, AX
 	KMOVW        AX, K1
+	VBROADCASTSD alpha+112(FP), Z2
 	MOVQ         add+120(FP), AX
 	CMPQ         AX, $+0
 	JNE          skip6
@@ -8157,7 +9630,6 @@ loop4:
 	JGE          loop4
 
 skip3:
-	VBROADCASTSD alpha+112(FP), Z4
 	MOVQ         cols+104(FP), AX
 	SUBQ         $+8, AX
 	MOVQ         $+8, CX
@@ -8166,6 +9638,7 @@ skip3:
 	MOVQ         $-1, AX
 	BZHIQ        CX, AX, AX
 	KMOVW        AX, K1
+	VBROADCASTSD alpha+112(FP), Z4
 	MOVQ         add+120(FP), AX
 	CMPQ         AX, $+0
 	JNE          skip6
@@ -8293,7 +9766,6 @@ loop4:
 	JGE          loop4
 
 skip3:
-	VBROADCASTSD alpha+112(FP), Z6
 	MOVQ         cols+104(FP), AX
 	SUBQ         $+16, AX
 	MOVQ         $+8, CX
@@ -8302,6 +9774,7 @@ skip3:
 	MOVQ         $-1, AX
 	BZHIQ        CX, AX, AX
 	KMOVW        AX, K1
+	VBROADCASTSD alpha+112(FP), Z6
 	MOVQ         add+120(FP), AX
 	CMPQ         AX, $+0
 	JNE          skip6
@@ -8381,8 +9854,8 @@ TEXT ·tile2x4F64AVX512(SB), NOSPLIT, $0-136
 	MOVQ         24(R10), R10
 	MOVQ         ahead+128(FP), R11
 	MOVQ         32(R11), R11
-	CMPQ         R11, $+0
-	JEQ          skip1
+	CMPQ         R11, $+1
+	JNE          skip1
 	CMPQ         SI, $+2
 	JLT          skip2
 
@@ -8430,10 +9903,107 @@ loop3:
 
 skip2:
 skip1:
+	MOVQ ahead+128(FP), R11
+	MOVQ 32(R11), R11
+	CMPQ R11, $+2
+	JNE  skip4
 	CMPQ SI, $+4
-	JLT  skip4
+	JLT  skip5
 
-loop5:
+loop6:
+	VMOVUPS      (DX), Z8
+	VMOVUPS      64(DX), Z9
+	VMOVUPS      128(DX), Z10
+	VMOVUPS      192(DX), Z11
+	PREFETCHT0   768(DX)
+	PREFETCHT0   832(DX)
+	PREFETCHT0   896(DX)
+	PREFETCHT0   960(DX)
+	PREFETCHT1   (DI)
+	ADDQ         R8, DI
+	ADDQ         R8, DI
+	VBROADCASTSD (CX), Z12
+	VFMADD231PD  Z8, Z12, Z0
+	VFMADD231PD  Z9, Z12, Z1
+	VFMADD231PD  Z10, Z12, Z2
+	VFMADD231PD  Z11, Z12, Z3
+	VBROADCASTSD (CX)(AX*1), Z12
+	VFMADD231PD  Z8, Z12, Z4
+	VFMADD231PD  Z9, Z12, Z5
+	VFMADD231PD  Z10, Z12, Z6
+	VFMADD231PD  Z11, Z12, Z7
+	ADDQ         BX, DX
+	VMOVUPS      (DX), Z8
+	VMOVUPS      64(DX), Z9
+	VMOVUPS      128(DX), Z10
+	VMOVUPS      192(DX), Z11
+	PREFETCHT0   768(DX)
+	PREFETCHT0   832(DX)
+	PREFETCHT0   896(DX)
+	PREFETCHT0   960(DX)
+	PREFETCHT1   (R9)
+	ADDQ         R10, R9
+	ADDQ         R10, R9
+	VBROADCASTSD 8(CX), Z12
+	VFMADD231PD  Z8, Z12, Z0
+	VFMADD231PD  Z9, Z12, Z1
+	VFMADD231PD  Z10, Z12, Z2
+	VFMADD231PD  Z11, Z12, Z3
+	VBROADCASTSD 8(CX)(AX*1), Z12
+	VFMADD231PD  Z8, Z12, Z4
+	VFMADD231PD  Z9, Z12, Z5
+	VFMADD231PD  Z10, Z12, Z6
+	VFMADD231PD  Z11, Z12, Z7
+	ADDQ         BX, DX
+	VMOVUPS      (DX), Z8
+	VMOVUPS      64(DX), Z9
+	VMOVUPS      128(DX), Z10
+	VMOVUPS      192(DX), Z11
+	PREFETCHT0   768(DX)
+	PREFETCHT0   832(DX)
+	PREFETCHT0   896(DX)
+	PREFETCHT0   960(DX)
+	VBROADCASTSD 16(CX), Z12
+	VFMADD231PD  Z8, Z12, Z0
+	VFMADD231PD  Z9, Z12, Z1
+	VFMADD231PD  Z10, Z12, Z2
+	VFMADD231PD  Z11, Z12, Z3
+	VBROADCASTSD 16(CX)(AX*1), Z12
+	VFMADD231PD  Z8, Z12, Z4
+	VFMADD231PD  Z9, Z12, Z5
+	VFMADD231PD  Z10, Z12, Z6
+	VFMADD231PD  Z11, Z12, Z7
+	ADDQ         BX, DX
+	VMOVUPS      (DX), Z8
+	VMOVUPS      64(DX), Z9
+	VMOVUPS      128(DX), Z10
+	VMOVUPS      192(DX), Z11
+	PREFETCHT0   768(DX)
+	PREFETCHT0   832(DX)
+	PREFETCHT0   896(DX)
+	PREFETCHT0   960(DX)
+	VBROADCASTSD 24(CX), Z12
+	VFMADD231PD  Z8, Z12, Z0
+	VFMADD231PD  Z9, Z12, Z1
+	VFMADD231PD  Z10, Z12, Z2
+	VFMADD231PD  Z11, Z12, Z3
+	VBROADCASTSD 24(CX)(AX*1), Z12
+	VFMADD231PD  Z8, Z12, Z4
+	VFMADD231PD  Z9, Z12, Z5
+	VFMADD231PD  Z10, Z12, Z6
+	VFMADD231PD  Z11, Z12, Z7
+	ADDQ         BX, DX
+	ADDQ         $+32, CX
+	SUBQ         $+4, SI
+	CMPQ         SI, $+4
+	JGE          loop6
+
+skip5:
+skip4:
+	CMPQ SI, $+4
+	JLT  skip7
+
+loop8:
 	VMOVUPS      (DX), Z8
 	VMOVUPS      64(DX), Z9
 	VMOVUPS      128(DX), Z10
@@ -8509,13 +10079,13 @@ loop5:
 	ADDQ         $+32, CX
 	SUBQ         $+4, SI
 	CMPQ         SI, $+4
-	JGE          loop5
+	JGE          loop8
 
-skip4:
+skip7:
 	CMPQ SI, $+1
-	JLT  skip6
+	JLT  skip9
 
-loop7:
+loop10:
 	VMOVUPS      (DX), Z8
 	VMOVUPS      64(DX), Z9
 	VMOVUPS      128(DX), Z10
@@ -8534,11 +10104,74 @@ loop7:
 	ADDQ         $+8, CX
 	SUBQ         $+1, SI
 	CMPQ         SI, $+1
-	JGE          loop7
+	JGE          loop10
 
-skip6:
-	VBROADCASTSD alpha+112(FP), Z8
+skip9:
 	MOVQ         cols+104(FP), AX
+	CMPQ         AX, $+32
+	JNE          skip12
+	VBROADCASTSD alpha+112(FP), Z8
+	MOVQ         add+120(FP), AX
+	CMPQ         AX, $+0
+	JNE          skip14
+	MOVQ         c_base+0(FP), AX
+	MOVQ         ldc+24(FP), CX
+	IMUL3Q       $+8, CX, CX
+	VMULPD       Z8, Z0, Z0
+	VMOVUPS      Z0, (AX)
+	VMULPD       Z8, Z1, Z0
+	VMOVUPS      Z0, 64(AX)
+	VMULPD       Z8, Z2, Z0
+	VMOVUPS      Z0, 128(AX)
+	VMULPD       Z8, Z3, Z0
+	VMOVUPS      Z0, 192(AX)
+	ADDQ         CX, AX
+	VMULPD       Z8, Z4, Z0
+	VMOVUPS      Z0, (AX)
+	VMULPD       Z8, Z5, Z0
+	VMOVUPS      Z0, 64(AX)
+	VMULPD       Z8, Z6, Z0
+	VMOVUPS      Z0, 128(AX)
+	VMULPD       Z8, Z7, Z0
+	VMOVUPS      Z0, 192(AX)
+	ADDQ         CX, AX
+	JMP          end13
+
+skip14:
+	MOVQ        c_base+0(FP), AX
+	MOVQ        ldc+24(FP), CX
+	IMUL3Q      $+8, CX, CX
+	VMOVUPS     (AX), Z9
+	VFMADD231PD Z8, Z0, Z9
+	VMOVUPS     Z9, (AX)
+	VMOVUPS     64(AX), Z0
+	VFMADD231PD Z8, Z1, Z0
+	VMOVUPS     Z0, 64(AX)
+	VMOVUPS     128(AX), Z0
+	VFMADD231PD Z8, Z2, Z0
+	VMOVUPS     Z0, 128(AX)
+	VMOVUPS     192(AX), Z0
+	VFMADD231PD Z8, Z3, Z0
+	VMOVUPS     Z0, 192(AX)
+	ADDQ        CX, AX
+	VMOVUPS     (AX), Z0
+	VFMADD231PD Z8, Z4, Z0
+	VMOVUPS     Z0, (AX)
+	VMOVUPS     64(AX), Z0
+	VFMADD231PD Z8, Z5, Z0
+	VMOVUPS     Z0, 64(AX)
+	VMOVUPS     128(AX), Z0
+	VFMADD231PD Z8, Z6, Z0
+	VMOVUPS     Z0, 128(AX)
+	VMOVUPS     192(AX), Z0
+	VFMADD231PD Z8, Z7, Z0
+	VMOVUPS     Z0, 192(AX)
+	ADDQ        CX, AX
+
+end13:
+	JMP end11
+
+skip12:
 	SUBQ         $+24, AX
 	MOVQ         $+8, CX
 	CMPQ         AX, CX
@@ -8546,9 +10179,10 @@ skip6:
 	MOVQ         $-1, AX
 	BZHIQ        CX, AX, AX
 	KMOVW        AX, K1
+	VBROADCASTSD alpha+112(FP), Z8
 	MOVQ         add+120(FP), AX
 	CMPQ         AX, $+0
-	JNE          skip9
+	JNE          skip16
 	MOVQ         c_base+0(FP), AX
 	MOVQ         ldc+24(FP), CX
 	IMUL3Q       $+8, CX, CX
@@ -8570,9 +10204,9 @@ skip6:
 	VMULPD       Z8, Z7, Z0
 	VMOVUPD      Z0, K1, 192(AX)
 	ADDQ         CX, AX
-	JMP          end8
+	JMP          end15
 
-skip9:
+skip16:
 	MOVQ        c_base+0(FP), AX
 	MOVQ        ldc+24(FP), CX
 	IMUL3Q      $+8, CX, CX
@@ -8603,7 +10237,8 @@ skip9:
 	VMOVUPD     Z0, K1, 192(AX)
 	ADDQ        CX, AX
 
-end8:
+end15:
+end11:
 	VZEROUPPER
 	RET
 
@@ -8905,7 +10540,6 @@ loop4:
 	JGE          loop4
 
 skip3:
-	VBROADCASTSD alpha+112(FP), Z3
 	MOVQ         cols+104(FP), AX
 	SUBQ         $+0, AX
 	MOVQ         $+8, CX
@@ -8914,6 +10548,7 @@ skip3:
 	MOVQ         $-1, AX
 	BZHIQ        CX, AX, AX
 	KMOVW        AX, K1
+	VBROADCASTSD alpha+112(FP), Z3
 	MOVQ         add+120(FP), AX
 	CMPQ         AX, $+0
 	JNE          skip6
@@ -9038,7 +10673,6 @@ loop4:
 	JGE          loop4
 
 skip3:
-	VBROADCASTSD alpha+112(FP), Z6
 	MOVQ         cols+104(FP), AX
 	SUBQ         $+8, AX
 	MOVQ         $+8, CX
@@ -9047,6 +10681,7 @@ skip3:
 	MOVQ         $-1, AX
 	BZHIQ        CX, AX, AX
 	KMOVW        AX, K1
+	VBROADCASTSD alpha+112(FP), Z6
 	MOVQ         add+120(FP), AX
 	CMPQ         AX, $+0
 	JNE          skip6
@@ -9201,7 +10836,6 @@ loop4:
 	JGE          loop4
 
 skip3:
-	VBROADCASTSD alpha+112(FP), Z9
 	MOVQ         cols+104(FP), AX
 	SUBQ         $+16, AX
 	MOVQ         $+8, CX
@@ -9210,6 +10844,7 @@ skip3:
 	MOVQ         $-1, AX
 	BZHIQ        CX, AX, AX
 	KMOVW        AX, K1
+	VBROADCASTSD alpha+112(FP), Z9
 	MOVQ         add+120(FP), AX
 	CMPQ         AX, $+0
 	JNE          skip6
@@ -9310,8 +10945,8 @@ TEXT ·tile3x4F64AVX512(SB), NOSPLIT, $0-136
 	MOVQ         24(R10), R10
 	MOVQ         ahead+128(FP), R11
 	MOVQ         32(R11), R11
-	CMPQ         R11, $+0
-	JEQ          skip1
+	CMPQ         R11, $+1
+	JNE          skip1
 	CMPQ         SI, $+2
 	JLT          skip2
 
@@ -9369,10 +11004,127 @@ loop3:
 
 skip2:
 skip1:
+	MOVQ ahead+128(FP), R11
+	MOVQ 32(R11), R11
+	CMPQ R11, $+2
+	JNE  skip4
 	CMPQ SI, $+4
-	JLT  skip4
+	JLT  skip5
 
-loop5:
+loop6:
+	VMOVUPS      (DX), Z12
+	VMOVUPS      64(DX), Z13
+	VMOVUPS      128(DX), Z14
+	VMOVUPS      192(DX), Z15
+	PREFETCHT0   768(DX)
+	PREFETCHT0   832(DX)
+	PREFETCHT0   896(DX)
+	PREFETCHT0   960(DX)
+	PREFETCHT1   (DI)
+	ADDQ         R8, DI
+	ADDQ         R8, DI
+	VBROADCASTSD (CX), Z16
+	VFMADD231PD  Z12, Z16, Z0
+	VFMADD231PD  Z13, Z16, Z1
+	VFMADD231PD  Z14, Z16, Z2
+	VFMADD231PD  Z15, Z16, Z3
+	VBROADCASTSD (CX)(AX*1), Z16
+	VFMADD231PD  Z12, Z16, Z4
+	VFMADD231PD  Z13, Z16, Z5
+	VFMADD231PD  Z14, Z16, Z6
+	VFMADD231PD  Z15, Z16, Z7
+	VBROADCASTSD (CX)(AX*2), Z16
+	VFMADD231PD  Z12, Z16, Z8
+	VFMADD231PD  Z13, Z16, Z9
+	VFMADD231PD  Z14, Z16, Z10
+	VFMADD231PD  Z15, Z16, Z11
+	ADDQ         BX, DX
+	VMOVUPS      (DX), Z12
+	VMOVUPS      64(DX), Z13
+	VMOVUPS      128(DX), Z14
+	VMOVUPS      192(DX), Z15
+	PREFETCHT0   768(DX)
+	PREFETCHT0   832(DX)
+	PREFETCHT0   896(DX)
+	PREFETCHT0   960(DX)
+	PREFETCHT1   (R9)
+	ADDQ         R10, R9
+	ADDQ         R10, R9
+	VBROADCASTSD 8(CX), Z16
+	VFMADD231PD  Z12, Z16, Z0
+	VFMADD231PD  Z13, Z16, Z1
+	VFMADD231PD  Z14, Z16, Z2
+	VFMADD231PD  Z15, Z16, Z3
+	VBROADCASTSD 8(CX)(AX*1), Z16
+	VFMADD231PD  Z12, Z16, Z4
+	VFMADD231PD  Z13, Z16, Z5
+	VFMADD231PD  Z14, Z16, Z6
+	VFMADD231PD  Z15, Z16, Z7
+	VBROADCASTSD 8(CX)(AX*2), Z16
+	VFMADD231PD  Z12, Z16, Z8
+	VFMADD231PD  Z13, Z16, Z9
+	VFMADD231PD  Z14, Z16, Z10
+	VFMADD231PD  Z15, Z16, Z11
+	ADDQ         BX, DX
+	VMOVUPS      (DX), Z12
+	VMOVUPS      64(DX), Z13
+	VMOVUPS      128(DX), Z14
+	VMOVUPS      192(DX), Z15
+	PREFETCHT0   768(DX)
+	PREFETCHT0   832(DX)
+	PREFETCHT0   896(DX)
+	PREFETCHT0   960(DX)
+	VBROADCASTSD 16(CX), Z16
+	VFMADD231PD  Z12, Z16, Z0
+	VFMADD231PD  Z13, Z16, Z1
+	VFMADD231PD  Z14, Z16, Z2
+	VFMADD231PD  Z15, Z16, Z3
+	VBROADCASTSD 16(CX)(AX*1), Z16
+	VFMADD231PD  Z12, Z16, Z4
+	VFMADD231PD  Z13, Z16, Z5
+	VFMADD231PD  Z14, Z16, Z6
+	VFMADD231PD  Z15, Z16, Z7
+	VBROADCASTSD 16(CX)(AX*2), Z16
+	VFMADD231PD  Z12, Z16, Z8
+	VFMADD231PD  Z13, Z16, Z9
+	VFMADD231PD  Z14, Z16, Z10
+	VFMADD231PD  Z15, Z16, Z11
+	ADDQ         BX, DX
+	VMOVUPS      (DX), Z12
+	VMOVUPS      64(DX), Z13
+	VMOVUPS      128(DX), Z14
+	VMOVUPS      192(DX), Z15
+	PREFETCHT0   768(DX)
+	PREFETCHT0   832(DX)
+	PREFETCHT0   896(DX)
+	PREFETCHT0   960(DX)
+	VBROADCASTSD 24(CX), Z16
+	VFMADD231PD  Z12, Z16, Z0
+	VFMADD231PD  Z13, Z16, Z1
+	VFMADD231PD  Z14, Z16, Z2
+	VFMADD231PD  Z15, Z16, Z3
+	VBROADCASTSD 24(CX)(AX*1), Z16
+	VFMADD231PD  Z12, Z16, Z4
+	VFMADD231PD  Z13, Z16, Z5
+	VFMADD231PD  Z14, Z16, Z6
+	VFMADD231PD  Z15, Z16, Z7
+	VBROADCASTSD 24(CX)(AX*2), Z16
+	VFMADD231PD  Z12, Z16, Z8
+	VFMADD231PD  Z13, Z16, Z9
+	VFMADD231PD  Z14, Z16, Z10
+	VFMADD231PD  Z15, Z16, Z11
+	ADDQ         BX, DX
+	ADDQ         $+32, CX
+	SUBQ         $+4, SI
+	CMPQ         SI, $+4
+	JGE          loop6
+
+skip5:
+skip4:
+	CMPQ SI, $+4
+	JLT  skip7
+
+loop8:
 	VMOVUPS      (DX), Z12
 	VMOVUPS      64(DX), Z13
 	VMOVUPS      128(DX), Z14
@@ -9468,13 +11220,13 @@ loop5:
 	ADDQ         $+32, CX
 	SUBQ         $+4, SI
 	CMPQ         SI, $+4
-	JGE          loop5
+	JGE          loop8
 
-skip4:
+skip7:
 	CMPQ SI, $+1
-	JLT  skip6
+	JLT  skip9
 
-loop7:
+loop10:
 	VMOVUPS      (DX), Z12
 	VMOVUPS      64(DX), Z13
 	VMOVUPS      128(DX), Z14
@@ -9498,11 +11250,96 @@ loop7:
 	ADDQ         $+8, CX
 	SUBQ         $+1, SI
 	CMPQ         SI, $+1
-	JGE          loop7
+	JGE          loop10
 
-skip6:
-	VBROADCASTSD alpha+112(FP), Z12
+skip9:
 	MOVQ         cols+104(FP), AX
+	CMPQ         AX, $+32
+	JNE          skip12
+	VBROADCASTSD alpha+112(FP), Z12
+	MOVQ         add+120(FP), AX
+	CMPQ         AX, $+0
+	JNE          skip14
+	MOVQ         c_base+0(FP), AX
+	MOVQ         ldc+24(FP), CX
+	IMUL3Q       $+8, CX, CX
+	VMULPD       Z12, Z0, Z0
+	VMOVUPS      Z0, (AX)
+	VMULPD       Z12, Z1, Z0
+	VMOVUPS      Z0, 64(AX)
+	VMULPD       Z12, Z2, Z0
+	VMOVUPS      Z0, 128(AX)
+	VMULPD       Z12, Z3, Z0
+	VMOVUPS      Z0, 192(AX)
+	ADDQ         CX, AX
+	VMULPD       Z12, Z4, Z0
+	VMOVUPS      Z0, (AX)
+	VMULPD       Z12, Z5, Z0
+	VMOVUPS      Z0, 64(AX)
+	VMULPD       Z12, Z6, Z0
+	VMOVUPS      Z0, 128(AX)
+	VMULPD       Z12, Z7, Z0
+	VMOVUPS      Z0, 192(AX)
+	ADDQ         CX, AX
+	VMULPD       Z12, Z8, Z0
+	VMOVUPS      Z0, (AX)
+	VMULPD       Z12, Z9, Z0
+	VMOVUPS      Z0, 64(AX)
+	VMULPD       Z12, Z10, Z0
+	VMOVUPS      Z0, 128(AX)
+	VMULPD       Z12, Z11, Z0
+	VMOVUPS      Z0, 192(AX)
+	ADDQ         CX, AX
+	JMP          end13
+
+skip14:
+	MOVQ        c_base+0(FP), AX
+	MOVQ        ldc+24(FP), CX
+	IMUL3Q      $+8, CX, CX
+	VMOVUPS     (AX), Z13
+	VFMADD231PD Z12, Z0, Z13
+	VMOVUPS     Z13, (AX)
+	VMOVUPS     64(AX), Z0
+	VFMADD231PD Z12, Z1, Z0
+	VMOVUPS     Z0, 64(AX)
+	VMOVUPS     128(AX), Z0
+	VFMADD231PD Z12, Z2, Z0
+	VMOVUPS     Z0, 128(AX)
+	VMOVUPS     192(AX), Z0
+	VFMADD231PD Z12, Z3, Z0
+	VMOVUPS     Z0, 192(AX)
+	ADDQ        CX, AX
+	VMOVUPS     (AX), Z0
+	VFMADD231PD Z12, Z4, Z0
+	VMOVUPS     Z0, (AX)
+	VMOVUPS     64(AX), Z0
+	VFMADD231PD Z12, Z5, Z0
+	VMOVUPS     Z0, 64(AX)
+	VMOVUPS     128(AX), Z0
+	VFMADD231PD Z12, Z6, Z0
+	VMOVUPS     Z0, 128(AX)
+	VMOVUPS     192(AX), Z0
+	VFMADD231PD Z12, Z7, Z0
+	VMOVUPS     Z0, 192(AX)
+	ADDQ        CX, AX
+	VMOVUPS     (AX), Z0
+	VFMADD231PD Z12, Z8, Z0
+	VMOVUPS     Z0, (AX)
+	VMOVUPS     64(AX), Z0
+	VFMADD231PD Z12, Z9, Z0
+	VMOVUPS     Z0, 64(AX)
+	VMOVUPS     128(AX), Z0
+	VFMADD231PD Z12, Z10, Z0
+	VMOVUPS     Z0, 128(AX)
+	VMOVUPS     192(AX), Z0
+	VFMADD231PD Z12, Z11, Z0
+	VMOVUPS     Z0, 192(AX)
+	ADDQ        CX, AX
+
+end13:
+	JMP end11
+
+skip12:
 	SUBQ         $+24, AX
 	MOVQ         $+8, CX
 	CMPQ         AX, CX
@@ -9510,9 +11347,10 @@ skip6:
 	MOVQ         $-1, AX
 	BZHIQ        CX, AX, AX
 	KMOVW        AX, K1
+	VBROADCASTSD alpha+112(FP), Z12
 	MOVQ         add+120(FP), AX
 	CMPQ         AX, $+0
-	JNE          skip9
+	JNE          skip16
 	MOVQ         c_base+0(FP), AX
 	MOVQ         ldc+24(FP), CX
 	IMUL3Q       $+8, CX, CX
@@ -9543,9 +11381,9 @@ skip6:
 	VMULPD       Z12, Z11, Z0
 	VMOVUPD      Z0, K1, 192(AX)
 	ADDQ         CX, AX
-	JMP          end8
+	JMP          end15
 
-skip9:
+skip16:
 	MOVQ        c_base+0(FP), AX
 	MOVQ        ldc+24(FP), CX
 	IMUL3Q      $+8, CX, CX
@@ -9589,7 +11427,8 @@ skip9:
 	VMOVUPD     Z0, K1, 192(AX)
 	ADDQ        CX, AX
 
-end8:
+end15:
+end11:
 	VZEROUPPER
 	RET
 
@@ -9983,7 +11822,6 @@ loop4:
 	JGE          loop4
 
 skip3:
-	VBROADCASTSD alpha+112(FP), Z4
 	MOVQ         cols+104(FP), AX
 	SUBQ         $+0, AX
 	MOVQ         $+8, CX
@@ -9992,6 +11830,7 @@ skip3:
 	MOVQ         $-1, AX
 	BZHIQ        CX, AX, AX
 	KMOVW        AX, K1
+	VBROADCASTSD alpha+112(FP), Z4
 	MOVQ         add+120(FP), AX
 	CMPQ         AX, $+0
 	JNE          skip6
@@ -10139,7 +11978,6 @@ loop4:
 	JGE          loop4
 
 skip3:
-	VBROADCASTSD alpha+112(FP), Z8
 	MOVQ         cols+104(FP), AX
 	SUBQ         $+8, AX
 	MOVQ         $+8, CX
@@ -10148,6 +11986,7 @@ skip3:
 	MOVQ         $-1, AX
 	BZHIQ        CX, AX, AX
 	KMOVW        AX, K1
+	VBROADCASTSD alpha+112(FP), Z8
 	MOVQ         add+120(FP), AX
 	CMPQ         AX, $+0
 	JNE          skip6
@@ -10334,7 +12173,6 @@ loop4:
 	JGE          loop4
 
 skip3:
-	VBROADCASTSD alpha+112(FP), Z12
 	MOVQ         cols+104(FP), AX
 	SUBQ         $+16, AX
 	MOVQ         $+8, CX
@@ -10343,6 +12181,7 @@ skip3:
 	MOVQ         $-1, AX
 	BZHIQ        CX, AX, AX
 	KMOVW        AX, K1
+	VBROADCASTSD alpha+112(FP), Z12
 	MOVQ         add+120(FP), AX
 	CMPQ         AX, $+0
 	JNE          skip6
@@ -10467,8 +12306,8 @@ TEXT ·tile4x4F64AVX512(SB), NOSPLIT, $0-136
 	MOVQ         24(R11), R11
 	MOVQ         ahead+128(FP), R12
 	MOVQ         32(R12), R12
-	CMPQ         R12, $+0
-	JEQ          skip1
+	CMPQ         R12, $+1
+	JNE          skip1
 	CMPQ         DI, $+2
 	JLT          skip2
 
@@ -10537,10 +12376,148 @@ loop3:
 
 skip2:
 skip1:
+	MOVQ ahead+128(FP), R12
+	MOVQ 32(R12), R12
+	CMPQ R12, $+2
+	JNE  skip4
 	CMPQ DI, $+4
-	JLT  skip4
+	JLT  skip5
 
-loop5:
+loop6:
+	VMOVUPS      (BX), Z16
+	VMOVUPS      64(BX), Z17
+	VMOVUPS      128(BX), Z18
+	VMOVUPS      192(BX), Z19
+	PREFETCHT0   768(BX)
+	PREFETCHT0   832(BX)
+	PREFETCHT0   896(BX)
+	PREFETCHT0   960(BX)
+	PREFETCHT1   (R8)
+	ADDQ         R9, R8
+	ADDQ         R9, R8
+	VBROADCASTSD (CX), Z20
+	VFMADD231PD  Z16, Z20, Z0
+	VFMADD231PD  Z17, Z20, Z1
+	VFMADD231PD  Z18, Z20, Z2
+	VFMADD231PD  Z19, Z20, Z3
+	VBROADCASTSD (CX)(AX*1), Z20
+	VFMADD231PD  Z16, Z20, Z4
+	VFMADD231PD  Z17, Z20, Z5
+	VFMADD231PD  Z18, Z20, Z6
+	VFMADD231PD  Z19, Z20, Z7
+	VBROADCASTSD (CX)(AX*2), Z20
+	VFMADD231PD  Z16, Z20, Z8
+	VFMADD231PD  Z17, Z20, Z9
+	VFMADD231PD  Z18, Z20, Z10
+	VFMADD231PD  Z19, Z20, Z11
+	VBROADCASTSD (DX), Z20
+	VFMADD231PD  Z16, Z20, Z12
+	VFMADD231PD  Z17, Z20, Z13
+	VFMADD231PD  Z18, Z20, Z14
+	VFMADD231PD  Z19, Z20, Z15
+	ADDQ         SI, BX
+	VMOVUPS      (BX), Z16
+	VMOVUPS      64(BX), Z17
+	VMOVUPS      128(BX), Z18
+	VMOVUPS      192(BX), Z19
+	PREFETCHT0   768(BX)
+	PREFETCHT0   832(BX)
+	PREFETCHT0   896(BX)
+	PREFETCHT0   960(BX)
+	PREFETCHT1   (R10)
+	ADDQ         R11, R10
+	ADDQ         R11, R10
+	VBROADCASTSD 8(CX), Z20
+	VFMADD231PD  Z16, Z20, Z0
+	VFMADD231PD  Z17, Z20, Z1
+	VFMADD231PD  Z18, Z20, Z2
+	VFMADD231PD  Z19, Z20, Z3
+	VBROADCASTSD 8(CX)(AX*1), Z20
+	VFMADD231PD  Z16, Z20, Z4
+	VFMADD231PD  Z17, Z20, Z5
+	VFMADD231PD  Z18, Z20, Z6
+	VFMADD231PD  Z19, Z20, Z7
+	VBROADCASTSD 8(CX)(AX*2), Z20
+	VFMADD231PD  Z16, Z20, Z8
+	VFMADD231PD  Z17, Z20, Z9
+	VFMADD231PD  Z18, Z20, Z10
+	VFMADD231PD  Z19, Z20, Z11
+	VBROADCASTSD 8(DX), Z20
+	VFMADD231PD  Z16, Z20, Z12
+	VFMADD231PD  Z17, Z20, Z13
+	VFMADD231PD  Z18, Z20, Z14
+	VFMADD231PD  Z19, Z20, Z15
+	ADDQ         SI, BX
+	VMOVUPS      (BX), Z16
+	VMOVUPS      64(BX), Z17
+	VMOVUPS      128(BX), Z18
+	VMOVUPS      192(BX), Z19
+	PREFETCHT0   768(BX)
+	PREFETCHT0   832(BX)
+	PREFETCHT0   896(BX)
+	PREFETCHT0   960(BX)
+	VBROADCASTSD 16(CX), Z20
+	VFMADD231PD  Z16, Z20, Z0
+	VFMADD231PD  Z17, Z20, Z1
+	VFMADD231PD  Z18, Z20, Z2
+	VFMADD231PD  Z19, Z20, Z3
+	VBROADCASTSD 16(CX)(AX*1), Z20
+	VFMADD231PD  Z16, Z20, Z4
+	VFMADD231PD  Z17, Z20, Z5
+	VFMADD231PD  Z18, Z20, Z6
+	VFMADD231PD  Z19, Z20, Z7
+	VBROADCASTSD 16(CX)(AX*2), Z20
+	VFMADD231PD  Z16, Z20, Z8
+	VFMADD231PD  Z17, Z20, Z9
+	VFMADD231PD  Z18, Z20, Z10
+	VFMADD231PD  Z19, Z20, Z11
+	VBROADCASTSD 16(DX), Z20
+	VFMADD231PD  Z16, Z20, Z12
+	VFMADD231PD  Z17, Z20, Z13
+	VFMADD231PD  Z18, Z20, Z14
+	VFMADD231PD  Z19, Z20, Z15
+	ADDQ         SI, BX
+	VMOVUPS      (BX), Z16
+	VMOVUPS      64(BX), Z17
+	VMOVUPS      128(BX), Z18
+	VMOVUPS      192(BX), Z19
+	PREFETCHT0   768(BX)
+	PREFETCHT0   832(BX)
+	PREFETCHT0   896(BX)
+	PREFETCHT0   960(BX)
+	VBROADCASTSD 24(CX), Z20
+	VFMADD231PD  Z16, Z20, Z0
+	VFMADD231PD  Z17, Z20, Z1
+	VFMADD231PD  Z18, Z20, Z2
+	VFMADD231PD  Z19, Z20, Z3
+	VBROADCASTSD 24(CX)(AX*1), Z20
+	VFMADD231PD  Z16, Z20, Z4
+	VFMADD231PD  Z17, Z20, Z5
+	VFMADD231PD  Z18, Z20, Z6
+	VFMADD231PD  Z19, Z20, Z7
+	VBROADCASTSD 24(CX)(AX*2), Z20
+	VFMADD231PD  Z16, Z20, Z8
+	VFMADD231PD  Z17, Z20, Z9
+	VFMADD231PD  Z18, Z20, Z10
+	VFMADD231PD  Z19, Z20, Z11
+	VBROADCASTSD 24(DX), Z20
+	VFMADD231PD  Z16, Z20, Z12
+	VFMADD231PD  Z17, Z20, Z13
+	VFMADD231PD  Z18, Z20, Z14
+	VFMADD231PD  Z19, Z20, Z15
+	ADDQ         SI, BX
+	ADDQ         $+32, CX
+	ADDQ         $+32, DX
+	SUBQ         $+4, DI
+	CMPQ         DI, $+4
+	JGE          loop6
+
+skip5:
+skip4:
+	CMPQ DI, $+4
+	JLT  skip7
+
+loop8:
 	VMOVUPS      (BX), Z16
 	VMOVUPS      64(BX), Z17
 	VMOVUPS      128(BX), Z18
@@ -10657,13 +12634,13 @@ loop5:
 	ADDQ         $+32, DX
 	SUBQ         $+4, DI
 	CMPQ         DI, $+4
-	JGE          loop5
+	JGE          loop8
 
-skip4:
+skip7:
 	CMPQ DI, $+1
-	JLT  skip6
+	JLT  skip9
 
-loop7:
+loop10:
 	VMOVUPS      (BX), Z16
 	VMOVUPS      64(BX), Z17
 	VMOVUPS      128(BX), Z18
@@ -10693,11 +12670,118 @@ loop7:
 	ADDQ         $+8, DX
 	SUBQ         $+1, DI
 	CMPQ         DI, $+1
-	JGE          loop7
+	JGE          loop10
 
-skip6:
-	VBROADCASTSD alpha+112(FP), Z16
+skip9:
 	MOVQ         cols+104(FP), AX
+	CMPQ         AX, $+32
+	JNE          skip12
+	VBROADCASTSD alpha+112(FP), Z16
+	MOVQ         add+120(FP), AX
+	CMPQ         AX, $+0
+	JNE          skip14
+	MOVQ         c_base+0(FP), AX
+	MOVQ         ldc+24(FP), CX
+	IMUL3Q       $+8, CX, CX
+	VMULPD       Z16, Z0, Z0
+	VMOVUPS      Z0, (AX)
+	VMULPD       Z16, Z1, Z0
+	VMOVUPS      Z0, 64(AX)
+	VMULPD       Z16, Z2, Z0
+	VMOVUPS      Z0, 128(AX)
+	VMULPD       Z16, Z3, Z0
+	VMOVUPS      Z0, 192(AX)
+	ADDQ         CX, AX
+	VMULPD       Z16, Z4, Z0
+	VMOVUPS      Z0, (AX)
+	VMULPD       Z16, Z5, Z0
+	VMOVUPS      Z0, 64(AX)
+	VMULPD       Z16, Z6, Z0
+	VMOVUPS      Z0, 128(AX)
+	VMULPD       Z16, Z7, Z0
+	VMOVUPS      Z0, 192(AX)
+	ADDQ         CX, AX
+	VMULPD       Z16, Z8, Z0
+	VMOVUPS      Z0, (AX)
+	VMULPD       Z16, Z9, Z0
+	VMOVUPS      Z0, 64(AX)
+	VMULPD       Z16, Z10, Z0
+	VMOVUPS      Z0, 128(AX)
+	VMULPD       Z16, Z11, Z0
+	VMOVUPS      Z0, 192(AX)
+	ADDQ         CX, AX
+	VMULPD       Z16, Z12, Z0
+	VMOVUPS      Z0, (AX)
+	VMULPD       Z16, Z13, Z0
+	VMOVUPS      Z0, 64(AX)
+	VMULPD       Z16, Z14, Z0
+	VMOVUPS      Z0, 128(AX)
+	VMULPD       Z16, Z15, Z0
+	VMOVUPS      Z0, 192(AX)
+	ADDQ         CX, AX
+	JMP          end13
+
+skip14:
+	MOVQ        c_base+0(FP), AX
+	MOVQ        ldc+24(FP), CX
+	IMUL3Q      $+8, CX, CX
+	VMOVUPS     (AX), Z17
+	VFMADD231PD Z16, Z0, Z17
+	VMOVUPS     Z17, (AX)
+	VMOVUPS     64(AX), Z0
+	VFMADD231PD Z16, Z1, Z0
+	VMOVUPS     Z0, 64(AX)
+	VMOVUPS     128(AX), Z0
+	VFMADD231PD Z16, Z2, Z0
+	VMOVUPS     Z0, 128(AX)
+	VMOVUPS     192(AX), Z0
+	VFMADD231PD Z16, Z3, Z0
+	VMOVUPS     Z0, 192(AX)
+	ADDQ        CX, AX
+	VMOVUPS     (AX), Z0
+	VFMADD231PD Z16, Z4, Z0
+	VMOVUPS     Z0, (AX)
+	VMOVUPS     64(AX), Z0
+	VFMADD231PD Z16, Z5, Z0
+	VMOVUPS     Z0, 64(AX)
+	VMOVUPS     128(AX), Z0
+	VFMADD231PD Z16, Z6, Z0
+	VMOVUPS     Z0, 128(AX)
+	VMOVUPS     192(AX), Z0
+	VFMADD231PD Z16, Z7, Z0
+	VMOVUPS     Z0, 192(AX)
+	ADDQ        CX, AX
+	VMOVUPS     (AX), Z0
+	VFMADD231PD Z16, Z8, Z0
+	VMOVUPS     Z0, (AX)
+	VMOVUPS     64(AX), Z0
+	VFMADD231PD Z16, Z9, Z0
+	VMOVUPS     Z0, 64(AX)
+	VMOVUPS     128(AX), Z0
+	VFMADD231PD Z16, Z10, Z0
+	VMOVUPS     Z0, 128(AX)
+	VMOVUPS     192(AX), Z0
+	VFMADD231PD Z16, Z11, Z0
+	VMOVUPS     Z0, 192(AX)
+	ADDQ        CX, AX
+	VMOVUPS     (AX), Z0
+	VFMADD231PD Z16, Z12, Z0
+	VMOVUPS     Z0, (AX)
+	VMOVUPS     64(AX), Z0
+	VFMADD231PD Z16, Z13, Z0
+	VMOVUPS     Z0, 64(AX)
+	VMOVUPS     128(AX), Z0
+	VFMADD231PD Z16, Z14, Z0
+	VMOVUPS     Z0, 128(AX)
+	VMOVUPS     192(AX), Z0
+	VFMADD231PD Z16, Z15, Z0
+	VMOVUPS     Z0, 192(AX)
+	ADDQ        CX, AX
+
+end13:
+	JMP end11
+
+skip12:
 	SUBQ         $+24, AX
 	MOVQ         $+8, CX
 	CMPQ         AX, CX
@@ -10705,9 +12789,10 @@ skip6:
 	MOVQ         $-1, AX
 	BZHIQ        CX, AX, AX
 	KMOVW        AX, K1
+	VBROADCASTSD alpha+112(FP), Z16
 	MOVQ         add+120(FP), AX
 	CMPQ         AX, $+0
-	JNE          skip9
+	JNE          skip16
 	MOVQ         c_base+0(FP), AX
 	MOVQ         ldc+24(FP), CX
 	IMUL3Q       $+8, CX, CX
@@ -10747,9 +12832,9 @@ skip6:
 	VMULPD       Z16, Z15, Z0
 	VMOVUPD      Z0, K1, 192(AX)
 	ADDQ         CX, AX
-	JMP          end8
+	JMP          end15
 
-skip9:
+skip16:
 	MOVQ        c_base+0(FP), AX
 	MOVQ        ldc+24(FP), CX
 	IMUL3Q      $+8, CX, CX
@@ -10806,7 +12891,8 @@ skip9:
 	VMOVUPD     Z0, K1, 192(AX)
 	ADDQ        CX, AX
 
-end8:
+end15:
+end11:
 	VZEROUPPER
 	RET
 
@@ -11287,7 +13373,6 @@ loop4:
 	JGE          loop4
 
 skip3:
-	VBROADCASTSD alpha+112(FP), Z5
 	MOVQ         cols+104(FP), AX
 	SUBQ         $+0, AX
 	MOVQ         $+8, CX
@@ -11296,6 +13381,7 @@ skip3:
 	MOVQ         $-1, AX
 	BZHIQ        CX, AX, AX
 	KMOVW        AX, K1
+	VBROADCASTSD alpha+112(FP), Z5
 	MOVQ         add+120(FP), AX
 	CMPQ         AX, $+0
 	JNE          skip6
@@ -11461,7 +13547,6 @@ loop4:
 	JGE          loop4
 
 skip3:
-	VBROADCASTSD alpha+112(FP), Z10
 	MOVQ         cols+104(FP), AX
 	SUBQ         $+8, AX
 	MOVQ         $+8, CX
@@ -11470,6 +13555,7 @@ skip3:
 	MOVQ         $-1, AX
 	BZHIQ        CX, AX, AX
 	KMOVW        AX, K1
+	VBROADCASTSD alpha+112(FP), Z10
 	MOVQ         add+120(FP), AX
 	CMPQ         AX, $+0
 	JNE          skip6
@@ -11683,7 +13769,6 @@ loop4:
 	JGE          loop4
 
 skip3:
-	VBROADCASTSD alpha+112(FP), Z15
 	MOVQ         cols+104(FP), AX
 	SUBQ         $+16, AX
 	MOVQ         $+8, CX
@@ -11692,6 +13777,7 @@ skip3:
 	MOVQ         $-1, AX
 	BZHIQ        CX, AX, AX
 	KMOVW        AX, K1
+	VBROADCASTSD alpha+112(FP), Z15
 	MOVQ         add+120(FP), AX
 	CMPQ         AX, $+0
 	JNE          skip6
@@ -11837,8 +13923,8 @@ TEXT ·tile5x4F64AVX512(SB), NOSPLIT, $0-136
 	MOVQ         24(R11), R11
 	MOVQ         ahead+128(FP), R12
 	MOVQ         32(R12), R12
-	CMPQ         R12, $+0
-	JEQ          skip1
+	CMPQ         R12, $+1
+	JNE          skip1
 	CMPQ         DI, $+2
 	JLT          skip2
 
@@ -11917,10 +14003,168 @@ loop3:
 
 skip2:
 skip1:
+	MOVQ ahead+128(FP), R12
+	MOVQ 32(R12), R12
+	CMPQ R12, $+2
+	JNE  skip4
 	CMPQ DI, $+4
-	JLT  skip4
+	JLT  skip5
 
-loop5:
+loop6:
+	VMOVUPS      (BX), Z20
+	VMOVUPS      64(BX), Z21
+	VMOVUPS      128(BX), Z22
+	VMOVUPS      192(BX), Z23
+	PREFETCHT0   768(BX)
+	PREFETCHT0   832(BX)
+	PREFETCHT0   896(BX)
+	PREFETCHT0   960(BX)
+	PREFETCHT1   (R8)
+	ADDQ         R9, R8
+	ADDQ         R9, R8
+	VBROADCASTSD (CX), Z24
+	VFMADD231PD  Z20, Z24, Z0
+	VFMADD231PD  Z21, Z24, Z1
+	VFMADD231PD  Z22, Z24, Z2
+	VFMADD231PD  Z23, Z24, Z3
+	VBROADCASTSD (CX)(AX*1), Z24
+	VFMADD231PD  Z20, Z24, Z4
+	VFMADD231PD  Z21, Z24, Z5
+	VFMADD231PD  Z22, Z24, Z6
+	VFMADD231PD  Z23, Z24, Z7
+	VBROADCASTSD (CX)(AX*2), Z24
+	VFMADD231PD  Z20, Z24, Z8
+	VFMADD231PD  Z21, Z24, Z9
+	VFMADD231PD  Z22, Z24, Z10
+	VFMADD231PD  Z23, Z24, Z11
+	VBROADCASTSD (DX), Z24
+	VFMADD231PD  Z20, Z24, Z12
+	VFMADD231PD  Z21, Z24, Z13
+	VFMADD231PD  Z22, Z24, Z14
+	VFMADD231PD  Z23, Z24, Z15
+	VBROADCASTSD (DX)(AX*1), Z24
+	VFMADD231PD  Z20, Z24, Z16
+	VFMADD231PD  Z21, Z24, Z17
+	VFMADD231PD  Z22, Z24, Z18
+	VFMADD231PD  Z23, Z24, Z19
+	ADDQ         SI, BX
+	VMOVUPS      (BX), Z20
+	VMOVUPS      64(BX), Z21
+	VMOVUPS      128(BX), Z22
+	VMOVUPS      192(BX), Z23
+	PREFETCHT0   768(BX)
+	PREFETCHT0   832(BX)
+	PREFETCHT0   896(BX)
+	PREFETCHT0   960(BX)
+	PREFETCHT1   (R10)
+	ADDQ         R11, R10
+	ADDQ         R11, R10
+	VBROADCASTSD 8(CX), Z24
+	VFMADD231PD  Z20, Z24, Z0
+	VFMADD231PD  Z21, Z24, Z1
+	VFMADD231PD  Z22, Z24, Z2
+	VFMADD231PD  Z23, Z24, Z3
+	VBROADCASTSD 8(CX)(AX*1), Z24
+	VFMADD231PD  Z20, Z24, Z4
+	VFMADD231PD  Z21, Z24, Z5
+	VFMADD231PD  Z22, Z24, Z6
+	VFMADD231PD  Z23, Z24, Z7
+	VBROADCASTSD 8(CX)(AX*2), Z24
+	VFMADD231PD  Z20, Z24, Z8
+	VFMADD231PD  Z21, Z24, Z9
+	VFMADD231PD  Z22, Z24, Z10
+	VFMADD231PD  Z23, Z24, Z11
+	VBROADCASTSD 8(DX), Z24
+	VFMADD231PD  Z20, Z24, Z12
+	VFMADD231PD  Z21, Z24, Z13
+	VFMADD231PD  Z22, Z24, Z14
+	VFMADD231PD  Z23, Z24, Z15
+	VBROADCASTSD 8(DX)(AX*1), Z24
+	VFMADD231PD  Z20, Z24, Z16
+	VFMADD231PD  Z21, Z24, Z17
+	VFMADD231PD  Z22, Z24, Z18
+	VFMADD231PD  Z23, Z24, Z19
+	ADDQ         SI, BX
+	VMOVUPS      (BX), Z20
+	VMOVUPS      64(BX), Z21
+	VMOVUPS      128(BX), Z22
+	VMOVUPS      192(BX), Z23
+	PREFETCHT0   768(BX)
+	PREFETCHT0   832(BX)
+	PREFETCHT0   896(BX)
+	PREFETCHT0   960(BX)
+	VBROADCASTSD 16(CX), Z24
+	VFMADD231PD  Z20, Z24, Z0
+	VFMADD231PD  Z21, Z24, Z1
+	VFMADD231PD  Z22, Z24, Z2
+	VFMADD231PD  Z23, Z24, Z3
+	VBROADCASTSD 16(CX)(AX*1), Z24
+	VFMADD231PD  Z20, Z24, Z4
+	VFMADD231PD  Z21, Z24, Z5
+	VFMADD231PD  Z22, Z24, Z6
+	VFMADD231PD  Z23, Z24, Z7
+	VBROADCASTSD 16(CX)(AX*2), Z24
+	VFMADD231PD  Z20, Z24, Z8
+	VFMADD231PD  Z21, Z24, Z9
+	VFMADD231PD  Z22, Z24, Z10
+	VFMADD231PD  Z23, Z24, Z11
+	VBROADCASTSD 16(DX), Z24
+	VFMADD231PD  Z20, Z24, Z12
+	VFMADD231PD  Z21, Z24, Z13
+	VFMADD231PD  Z22, Z24, Z14
+	VFMADD231PD  Z23, Z24, Z15
+	VBROADCASTSD 16(DX)(AX*1), Z24
+	VFMADD231PD  Z20, Z24, Z16
+	VFMADD231PD  Z21, Z24, Z17
+	VFMADD231PD  Z22, Z24, Z18
+	VFMADD231PD  Z23, Z24, Z19
+	ADDQ         SI, BX
+	VMOVUPS      (BX), Z20
+	VMOVUPS      64(BX), Z21
+	VMOVUPS      128(BX), Z22
+	VMOVUPS      192(BX), Z23
+	PREFETCHT0   768(BX)
+	PREFETCHT0   832(BX)
+	PREFETCHT0   896(BX)
+	PREFETCHT0   960(BX)
+	VBROADCASTSD 24(CX), Z24
+	VFMADD231PD  Z20, Z24, Z0
+	VFMADD231PD  Z21, Z24, Z1
+	VFMADD231PD  Z22, Z24, Z2
+	VFMADD231PD  Z23, Z24, Z3
+	VBROADCASTSD 24(CX)(AX*1), Z24
+	VFMADD231PD  Z20, Z24, Z4
+	VFMADD231PD  Z21, Z24, Z5
+	VFMADD231PD  Z22, Z24, Z6
+	VFMADD231PD  Z23, Z24, Z7
+	VBROADCASTSD 24(CX)(AX*2), Z24
+	VFMADD231PD  Z20, Z24, Z8
+	VFMADD231PD  Z21, Z24, Z9
+	VFMADD231PD  Z22, Z24, Z10
+	VFMADD231PD  Z23, Z24, Z11
+	VBROADCASTSD 24(DX), Z24
+	VFMADD231PD  Z20, Z24, Z12
+	VFMADD231PD  Z21, Z24, Z13
+	VFMADD231PD  Z22, Z24, Z14
+	VFMADD231PD  Z23, Z24, Z15
+	VBROADCASTSD 24(DX)(AX*1), Z24
+	VFMADD231PD  Z20, Z24, Z16
+	VFMADD231PD  Z21, Z24, Z17
+	VFMADD231PD  Z22, Z24, Z18
+	VFMADD231PD  Z23, Z24, Z19
+	ADDQ         SI, BX
+	ADDQ         $+32, CX
+	ADDQ         $+32, DX
+	SUBQ         $+4, DI
+	CMPQ         DI, $+4
+	JGE          loop6
+
+skip5:
+skip4:
+	CMPQ DI, $+4
+	JLT  skip7
+
+loop8:
 	VMOVUPS      (BX), Z20
 	VMOVUPS      64(BX), Z21
 	VMOVUPS      128(BX), Z22
@@ -12057,13 +14301,13 @@ loop5:
 	ADDQ         $+32, DX
 	SUBQ         $+4, DI
 	CMPQ         DI, $+4
-	JGE          loop5
+	JGE          loop8
 
-skip4:
+skip7:
 	CMPQ DI, $+1
-	JLT  skip6
+	JLT  skip9
 
-loop7:
+loop10:
 	VMOVUPS      (BX), Z20
 	VMOVUPS      64(BX), Z21
 	VMOVUPS      128(BX), Z22
@@ -12098,11 +14342,140 @@ loop7:
 	ADDQ         $+8, DX
 	SUBQ         $+1, DI
 	CMPQ         DI, $+1
-	JGE          loop7
+	JGE          loop10
 
-skip6:
-	VBROADCASTSD alpha+112(FP), Z20
+skip9:
 	MOVQ         cols+104(FP), AX
+	CMPQ         AX, $+32
+	JNE          skip12
+	VBROADCASTSD alpha+112(FP), Z20
+	MOVQ         add+120(FP), AX
+	CMPQ         AX, $+0
+	JNE          skip14
+	MOVQ         c_base+0(FP), AX
+	MOVQ         ldc+24(FP), CX
+	IMUL3Q       $+8, CX, CX
+	VMULPD       Z20, Z0, Z0
+	VMOVUPS      Z0, (AX)
+	VMULPD       Z20, Z1, Z0
+	VMOVUPS      Z0, 64(AX)
+	VMULPD       Z20, Z2, Z0
+	VMOVUPS      Z0, 128(AX)
+	VMULPD       Z20, Z3, Z0
+	VMOVUPS      Z0, 192(AX)
+	ADDQ         CX, AX
+	VMULPD       Z20, Z4, Z0
+	VMOVUPS      Z0, (AX)
+	VMULPD       Z20, Z5, Z0
+	VMOVUPS      Z0, 64(AX)
+	VMULPD       Z20, Z6, Z0
+	VMOVUPS      Z0, 128(AX)
+	VMULPD       Z20, Z7, Z0
+	VMOVUPS      Z0, 192(AX)
+	ADDQ         CX, AX
+	VMULPD       Z20, Z8, Z0
+	VMOVUPS      Z0, (AX)
+	VMULPD       Z20, Z9, Z0
+	VMOVUPS      Z0, 64(AX)
+	VMULPD       Z20, Z10, Z0
+	VMOVUPS      Z0, 128(AX)
+	VMULPD       Z20, Z11, Z0
+	VMOVUPS      Z0, 192(AX)
+	ADDQ         CX, AX
+	VMULPD       Z20, Z12, Z0
+	VMOVUPS      Z0, (AX)
+	VMULPD       Z20, Z13, Z0
+	VMOVUPS      Z0, 64(AX)
+	VMULPD       Z20, Z14, Z0
+	VMOVUPS      Z0, 128(AX)
+	VMULPD       Z20, Z15, Z0
+	VMOVUPS      Z0, 192(AX)
+	ADDQ         CX, AX
+	VMULPD       Z20, Z16, Z0
+	VMOVUPS      Z0, (AX)
+	VMULPD       Z20, Z17, Z0
+	VMOVUPS      Z0, 64(AX)
+	VMULPD       Z20, Z18, Z0
+	VMOVUPS      Z0, 128(AX)
+	VMULPD       Z20, Z19, Z0
+	VMOVUPS      Z0, 192(AX)
+	ADDQ         CX, AX
+	JMP          end13
+
+skip14:
+	MOVQ        c_base+0(FP), AX
+	MOVQ        ldc+24(FP), CX
+	IMUL3Q      $+8, CX, CX
+	VMOVUPS     (AX), Z21
+	VFMADD231PD Z20, Z0, Z21
+	VMOVUPS     Z21, (AX)
+	VMOVUPS     64(AX), Z0
+	VFMADD231PD Z20, Z1, Z0
+	VMOVUPS     Z0, 64(AX)
+	VMOVUPS     128(AX), Z0
+	VFMADD231PD Z20, Z2, Z0
+	VMOVUPS     Z0, 128(AX)
+	VMOVUPS     192(AX), Z0
+	VFMADD231PD Z20, Z3, Z0
+	VMOVUPS     Z0, 192(AX)
+	ADDQ        CX, AX
+	VMOVUPS     (AX), Z0
+	VFMADD231PD Z20, Z4, Z0
+	VMOVUPS     Z0, (AX)
+	VMOVUPS     64(AX), Z0
+	VFMADD231PD Z20, Z5, Z0
+	VMOVUPS     Z0, 64(AX)
+	VMOVUPS     128(AX), Z0
+	VFMADD231PD Z20, Z6, Z0
+	VMOVUPS     Z0, 128(AX)
+	VMOVUPS     192(AX), Z0
+	VFMADD231PD Z20, Z7, Z0
+	VMOVUPS     Z0, 192(AX)
+	ADDQ        CX, AX
+	VMOVUPS     (AX), Z0
+	VFMADD231PD Z20, Z8, Z0
+	VMOVUPS     Z0, (AX)
+	VMOVUPS     64(AX), Z0
+	VFMADD231PD Z20, Z9, Z0
+	VMOVUPS     Z0, 64(AX)
+	VMOVUPS     128(AX), Z0
+	VFMADD231PD Z20, Z10, Z0
+	VMOVUPS     Z0, 128(AX)
+	VMOVUPS     192(AX), Z0
+	VFMADD231PD Z20, Z11, Z0
+	VMOVUPS     Z0, 192(AX)
+	ADDQ        CX, AX
+	VMOVUPS     (AX), Z0
+	VFMADD231PD Z20, Z12, Z0
+	VMOVUPS     Z0, (AX)
+	VMOVUPS     64(AX), Z0
+	VFMADD231PD Z20, Z13, Z0
+	VMOVUPS     Z0, 64(AX)
+	VMOVUPS     128(AX), Z0
+	VFMADD231PD Z20, Z14, Z0
+	VMOVUPS     Z0, 128(AX)
+	VMOVUPS     192(AX), Z0
+	VFMADD231PD Z20, Z15, Z0
+	VMOVUPS     Z0, 192(AX)
+	ADDQ        CX, AX
+	VMOVUPS     (AX), Z0
+	VFMADD231PD Z20, Z16, Z0
+	VMOVUPS     Z0, (AX)
+	VMOVUPS     64(AX), Z0
+	VFMADD231PD Z20, Z17, Z0
+	VMOVUPS     Z0, 64(AX)
+	VMOVUPS     128(AX), Z0
+	VFMADD231PD Z20, Z18, Z0
+	VMOVUPS     Z0, 128(AX)
+	VMOVUPS     192(AX), Z0
+	VFMADD231PD Z20, Z19, Z0
+	VMOVUPS     Z0, 192(AX)
+	ADDQ        CX, AX
+
+end13:
+	JMP end11
+
+skip12:
 	SUBQ         $+24, AX
 	MOVQ         $+8, CX
 	CMPQ         AX, CX
@@ -12110,9 +14483,10 @@ skip6:
 	MOVQ         $-1, AX
 	BZHIQ        CX, AX, AX
 	KMOVW        AX, K1
+	VBROADCASTSD alpha+112(FP), Z20
 	MOVQ         add+120(FP), AX
 	CMPQ         AX, $+0
-	JNE          skip9
+	JNE          skip16
 	MOVQ         c_base+0(FP), AX
 	MOVQ         ldc+24(FP), CX
 	IMUL3Q       $+8, CX, CX
@@ -12161,9 +14535,9 @@ skip6:
 	VMULPD       Z20, Z19, Z0
 	VMOVUPD      Z0, K1, 192(AX)
 	ADDQ         CX, AX
-	JMP          end8
+	JMP          end15
 
-skip9:
+skip16:
 	MOVQ        c_base+0(FP), AX
 	MOVQ        ldc+24(FP), CX
 	IMUL3Q      $+8, CX, CX
@@ -12233,7 +14607,8 @@ skip9:
 	VMOVUPD     Z0, K1, 192(AX)
 	ADDQ        CX, AX
 
-end8:
+end15:
+end11:
 	VZEROUPPER
 	RET
 
@@ -12801,7 +15176,6 @@ loop4:
 	JGE          loop4
 
 skip3:
-	VBROADCASTSD alpha+112(FP), Z6
 	MOVQ         cols+104(FP), AX
 	SUBQ         $+0, AX
 	MOVQ         $+8, CX
@@ -12810,6 +15184,7 @@ skip3:
 	MOVQ         $-1, AX
 	BZHIQ        CX, AX, AX
 	KMOVW        AX, K1
+	VBROADCASTSD alpha+112(FP), Z6
 	MOVQ         add+120(FP), AX
 	CMPQ         AX, $+0
 	JNE          skip6
@@ -12993,7 +15368,6 @@ loop4:
 	JGE          loop4
 
 skip3:
-	VBROADCASTSD alpha+112(FP), Z12
 	MOVQ         cols+104(FP), AX
 	SUBQ         $+8, AX
 	MOVQ         $+8, CX
@@ -13002,6 +15376,7 @@ skip3:
 	MOVQ         $-1, AX
 	BZHIQ        CX, AX, AX
 	KMOVW        AX, K1
+	VBROADCASTSD alpha+112(FP), Z12
 	MOVQ         add+120(FP), AX
 	CMPQ         AX, $+0
 	JNE          skip6
@@ -13242,7 +15617,6 @@ loop4:
 	JGE          loop4
 
 skip3:
-	VBROADCASTSD alpha+112(FP), Z18
 	MOVQ         cols+104(FP), AX
 	SUBQ         $+16, AX
 	MOVQ         $+8, CX
@@ -13251,6 +15625,7 @@ skip3:
 	MOVQ         $-1, AX
 	BZHIQ        CX, AX, AX
 	KMOVW        AX, K1
+	VBROADCASTSD alpha+112(FP), Z18
 	MOVQ         add+120(FP), AX
 	CMPQ         AX, $+0
 	JNE          skip6
@@ -13417,8 +15792,8 @@ TEXT ·tile6x4F64AVX512(SB), NOSPLIT, $0-136
 	MOVQ         24(R11), R11
 	MOVQ         ahead+128(FP), R12
 	MOVQ         32(R12), R12
-	CMPQ         R12, $+0
-	JEQ          skip1
+	CMPQ         R12, $+1
+	JNE          skip1
 	CMPQ         DI, $+2
 	JLT          skip2
 
@@ -13507,10 +15882,188 @@ loop3:
 
 skip2:
 skip1:
+	MOVQ ahead+128(FP), R12
+	MOVQ 32(R12), R12
+	CMPQ R12, $+2
+	JNE  skip4
 	CMPQ DI, $+4
-	JLT  skip4
+	JLT  skip5
 
-loop5:
+loop6:
+	VMOVUPS      (BX), Z24
+	VMOVUPS      64(BX), Z25
+	VMOVUPS      128(BX), Z26
+	VMOVUPS      192(BX), Z27
+	PREFETCHT0   768(BX)
+	PREFETCHT0   832(BX)
+	PREFETCHT0   896(BX)
+	PREFETCHT0   960(BX)
+	PREFETCHT1   (R8)
+	ADDQ         R9, R8
+	ADDQ         R9, R8
+	VBROADCASTSD (CX), Z28
+	VFMADD231PD  Z24, Z28, Z0
+	VFMADD231PD  Z25, Z28, Z1
+	VFMADD231PD  Z26, Z28, Z2
+	VFMADD231PD  Z27, Z28, Z3
+	VBROADCASTSD (CX)(AX*1), Z28
+	VFMADD231PD  Z24, Z28, Z4
+	VFMADD231PD  Z25, Z28, Z5
+	VFMADD231PD  Z26, Z28, Z6
+	VFMADD231PD  Z27, Z28, Z7
+	VBROADCASTSD (CX)(AX*2), Z28
+	VFMADD231PD  Z24, Z28, Z8
+	VFMADD231PD  Z25, Z28, Z9
+	VFMADD231PD  Z26, Z28, Z10
+	VFMADD231PD  Z27, Z28, Z11
+	VBROADCASTSD (DX), Z28
+	VFMADD231PD  Z24, Z28, Z12
+	VFMADD231PD  Z25, Z28, Z13
+	VFMADD231PD  Z26, Z28, Z14
+	VFMADD231PD  Z27, Z28, Z15
+	VBROADCASTSD (DX)(AX*1), Z28
+	VFMADD231PD  Z24, Z28, Z16
+	VFMADD231PD  Z25, Z28, Z17
+	VFMADD231PD  Z26, Z28, Z18
+	VFMADD231PD  Z27, Z28, Z19
+	VBROADCASTSD (DX)(AX*2), Z28
+	VFMADD231PD  Z24, Z28, Z20
+	VFMADD231PD  Z25, Z28, Z21
+	VFMADD231PD  Z26, Z28, Z22
+	VFMADD231PD  Z27, Z28, Z23
+	ADDQ         SI, BX
+	VMOVUPS      (BX), Z24
+	VMOVUPS      64(BX), Z25
+	VMOVUPS      128(BX), Z26
+	VMOVUPS      192(BX), Z27
+	PREFETCHT0   768(BX)
+	PREFETCHT0   832(BX)
+	PREFETCHT0   896(BX)
+	PREFETCHT0   960(BX)
+	PREFETCHT1   (R10)
+	ADDQ         R11, R10
+	ADDQ         R11, R10
+	VBROADCASTSD 8(CX), Z28
+	VFMADD231PD  Z24, Z28, Z0
+	VFMADD231PD  Z25, Z28, Z1
+	VFMADD231PD  Z26, Z28, Z2
+	VFMADD231PD  Z27, Z28, Z3
+	VBROADCASTSD 8(CX)(AX*1), Z28
+	VFMADD231PD  Z24, Z28, Z4
+	VFMADD231PD  Z25, Z28, Z5
+	VFMADD231PD  Z26, Z28, Z6
+	VFMADD231PD  Z27, Z28, Z7
+	VBROADCASTSD 8(CX)(AX*2), Z28
+	VFMADD231PD  Z24, Z28, Z8
+	VFMADD231PD  Z25, Z28, Z9
+	VFMADD231PD  Z26, Z28, Z10
+	VFMADD231PD  Z27, Z28, Z11
+	VBROADCASTSD 8(DX), Z28
+	VFMADD231PD  Z24, Z28, Z12
+	VFMADD231PD  Z25, Z28, Z13
+	VFMADD231PD  Z26, Z28, Z14
+	VFMADD231PD  Z27, Z28, Z15
+	VBROADCASTSD 8(DX)(AX*1), Z28
+	VFMADD231PD  Z24, Z28, Z16
+	VFMADD231PD  Z25, Z28, Z17
+	VFMADD231PD  Z26, Z28, Z18
+	VFMADD231PD  Z27, Z28, Z19
+	VBROADCASTSD 8(DX)(AX*2), Z28
+	VFMADD231PD  Z24, Z28, Z20
+	VFMADD231PD  Z25, Z28, Z21
+	VFMADD231PD  Z26, Z28, Z22
+	VFMADD231PD  Z27, Z28, Z23
+	ADDQ         SI, BX
+	VMOVUPS      (BX), Z24
+	VMOVUPS      64(BX), Z25
+	VMOVUPS      128(BX), Z26
+	VMOVUPS      192(BX), Z27
+	PREFETCHT0   768(BX)
+	PREFETCHT0   832(BX)
+	PREFETCHT0   896(BX)
+	PREFETCHT0   960(BX)
+	VBROADCASTSD 16(CX), Z28
+	VFMADD231PD  Z24, Z28, Z0
+	VFMADD231PD  Z25, Z28, Z1
+	VFMADD231PD  Z26, Z28, Z2
+	VFMADD231PD  Z27, Z28, Z3
+	VBROADCASTSD 16(CX)(AX*1), Z28
+	VFMADD231PD  Z24, Z28, Z4
+	VFMADD231PD  Z25, Z28, Z5
+	VFMADD231PD  Z26, Z28, Z6
+	VFMADD231PD  Z27, Z28, Z7
+	VBROADCASTSD 16(CX)(AX*2), Z28
+	VFMADD231PD  Z24, Z28, Z8
+	VFMADD231PD  Z25, Z28, Z9
+	VFMADD231PD  Z26, Z28, Z10
+	VFMADD231PD  Z27, Z28, Z11
+	VBROADCASTSD 16(DX), Z28
+	VFMADD231PD  Z24, Z28, Z12
+	VFMADD231PD  Z25, Z28, Z13
+	VFMADD231PD  Z26, Z28, Z14
+	VFMADD231PD  Z27, Z28, Z15
+	VBROADCASTSD 16(DX)(AX*1), Z28
+	VFMADD231PD  Z24, Z28, Z16
+	VFMADD231PD  Z25, Z28, Z17
+	VFMADD231PD  Z26, Z28, Z18
+	VFMADD231PD  Z27, Z28, Z19
+	VBROADCASTSD 16(DX)(AX*2), Z28
+	VFMADD231PD  Z24, Z28, Z20
+	VFMADD231PD  Z25, Z28, Z21
+	VFMADD231PD  Z26, Z28, Z22
+	VFMADD231PD  Z27, Z28, Z23
+	ADDQ         SI, BX
+	VMOVUPS      (BX), Z24
+	VMOVUPS      64(BX), Z25
+	VMOVUPS      128(BX), Z26
+	VMOVUPS      192(BX), Z27
+	PREFETCHT0   768(BX)
+	PREFETCHT0   832(BX)
+	PREFETCHT0   896(BX)
+	PREFETCHT0   960(BX)
+	VBROADCASTSD 24(CX), Z28
+	VFMADD231PD  Z24, Z28, Z0
+	VFMADD231PD  Z25, Z28, Z1
+	VFMADD231PD  Z26, Z28, Z2
+	VFMADD231PD  Z27, Z28, Z3
+	VBROADCASTSD 24(CX)(AX*1), Z28
+	VFMADD231PD  Z24, Z28, Z4
+	VFMADD231PD  Z25, Z28, Z5
+	VFMADD231PD  Z26, Z28, Z6
+	VFMADD231PD  Z27, Z28, Z7
+	VBROADCASTSD 24(CX)(AX*2), Z28
+	VFMADD231PD  Z24, Z28, Z8
+	VFMADD231PD  Z25, Z28, Z9
+	VFMADD231PD  Z26, Z28, Z10
+	VFMADD231PD  Z27, Z28, Z11
+	VBROADCASTSD 24(DX), Z28
+	VFMADD231PD  Z24, Z28, Z12
+	VFMADD231PD  Z25, Z28, Z13
+	VFMADD231PD  Z26, Z28, Z14
+	VFMADD231PD  Z27, Z28, Z15
+	VBROADCASTSD 24(DX)(AX*1), Z28
+	VFMADD231PD  Z24, Z28, Z16
+	VFMADD231PD  Z25, Z28, Z17
+	VFMADD231PD  Z26, Z28, Z18
+	VFMADD231PD  Z27, Z28, Z19
+	VBROADCASTSD 24(DX)(AX*2), Z28
+	VFMADD231PD  Z24, Z28, Z20
+	VFMADD231PD  Z25, Z28, Z21
+	VFMADD231PD  Z26, Z28, Z22
+	VFMADD231PD  Z27, Z28, Z23
+	ADDQ         SI, BX
+	ADDQ         $+32, CX
+	ADDQ         $+32, DX
+	SUBQ         $+4, DI
+	CMPQ         DI, $+4
+	JGE          loop6
+
+skip5:
+skip4:
+	CMPQ DI, $+4
+	JLT  skip7
+
+loop8:
 	VMOVUPS      (BX), Z24
 	VMOVUPS      64(BX), Z25
 	VMOVUPS      128(BX), Z26
@@ -13667,13 +16220,13 @@ loop5:
 	ADDQ         $+32, DX
 	SUBQ         $+4, DI
 	CMPQ         DI, $+4
-	JGE          loop5
+	JGE          loop8
 
-skip4:
+skip7:
 	CMPQ DI, $+1
-	JLT  skip6
+	JLT  skip9
 
-loop7:
+loop10:
 	VMOVUPS      (BX), Z24
 	VMOVUPS      64(BX), Z25
 	VMOVUPS      128(BX), Z26
@@ -13713,11 +16266,162 @@ loop7:
 	ADDQ         $+8, DX
 	SUBQ         $+1, DI
 	CMPQ         DI, $+1
-	JGE          loop7
+	JGE          loop10
 
-skip6:
-	VBROADCASTSD alpha+112(FP), Z24
+skip9:
 	MOVQ         cols+104(FP), AX
+	CMPQ         AX, $+32
+	JNE          skip12
+	VBROADCASTSD alpha+112(FP), Z24
+	MOVQ         add+120(FP), AX
+	CMPQ         AX, $+0
+	JNE          skip14
+	MOVQ         c_base+0(FP), AX
+	MOVQ         ldc+24(FP), CX
+	IMUL3Q       $+8, CX, CX
+	VMULPD       Z24, Z0, Z0
+	VMOVUPS      Z0, (AX)
+	VMULPD       Z24, Z1, Z0
+	VMOVUPS      Z0, 64(AX)
+	VMULPD       Z24, Z2, Z0
+	VMOVUPS      Z0, 128(AX)
+	VMULPD       Z24, Z3, Z0
+	VMOVUPS      Z0, 192(AX)
+	ADDQ         CX, AX
+	VMULPD       Z24, Z4, Z0
+	VMOVUPS      Z0, (AX)
+	VMULPD       Z24, Z5, Z0
+	VMOVUPS      Z0, 64(AX)
+	VMULPD       Z24, Z6, Z0
+	VMOVUPS      Z0, 128(AX)
+	VMULPD       Z24, Z7, Z0
+	VMOVUPS      Z0, 192(AX)
+	ADDQ         CX, AX
+	VMULPD       Z24, Z8, Z0
+	VMOVUPS      Z0, (AX)
+	VMULPD       Z24, Z9, Z0
+	VMOVUPS      Z0, 64(AX)
+	VMULPD       Z24, Z10, Z0
+	VMOVUPS      Z0, 128(AX)
+	VMULPD       Z24, Z11, Z0
+	VMOVUPS      Z0, 192(AX)
+	ADDQ         CX, AX
+	VMULPD       Z24, Z12, Z0
+	VMOVUPS      Z0, (AX)
+	VMULPD       Z24, Z13, Z0
+	VMOVUPS      Z0, 64(AX)
+	VMULPD       Z24, Z14, Z0
+	VMOVUPS      Z0, 128(AX)
+	VMULPD       Z24, Z15, Z0
+	VMOVUPS      Z0, 192(AX)
+	ADDQ         CX, AX
+	VMULPD       Z24, Z16, Z0
+	VMOVUPS      Z0, (AX)
+	VMULPD       Z24, Z17, Z0
+	VMOVUPS      Z0, 64(AX)
+	VMULPD       Z24, Z18, Z0
+	VMOVUPS      Z0, 128(AX)
+	VMULPD       Z24, Z19, Z0
+	VMOVUPS      Z0, 192(AX)
+	ADDQ         CX, AX
+	VMULPD       Z24, Z20, Z0
+	VMOVUPS      Z0, (AX)
+	VMULPD       Z24, Z21, Z0
+	VMOVUPS      Z0, 64(AX)
+	VMULPD       Z24, Z22, Z0
+	VMOVUPS      Z0, 128(AX)
+	VMULPD       Z24, Z23, Z0
+	VMOVUPS      Z0, 192(AX)
+	ADDQ         CX, AX
+	JMP          end13
+
+skip14:
+	MOVQ        c_base+0(FP), AX
+	MOVQ        ldc+24(FP), CX
+	IMUL3Q      $+8, CX, CX
+	VMOVUPS     (AX), Z25
+	VFMADD231PD Z24, Z0, Z25
+	VMOVUPS     Z25, (AX)
+	VMOVUPS     64(AX), Z0
+	VFMADD231PD Z24, Z1, Z0
+	VMOVUPS     Z0, 64(AX)
+	VMOVUPS     128(AX), Z0
+	VFMADD231PD Z24, Z2, Z0
+	VMOVUPS     Z0, 128(AX)
+	VMOVUPS     192(AX), Z0
+	VFMADD231PD Z24, Z3, Z0
+	VMOVUPS     Z0, 192(AX)
+	ADDQ        CX, AX
+	VMOVUPS     (AX), Z0
+	VFMADD231PD Z24, Z4, Z0
+	VMOVUPS     Z0, (AX)
+	VMOVUPS     64(AX), Z0
+	VFMADD231PD Z24, Z5, Z0
+	VMOVUPS     Z0, 64(AX)
+	VMOVUPS     128(AX), Z0
+	VFMADD231PD Z24, Z6, Z0
+	VMOVUPS     Z0, 128(AX)
+	VMOVUPS     192(AX), Z0
+	VFMADD231PD Z24, Z7, Z0
+	VMOVUPS     Z0, 192(AX)
+	ADDQ        CX, AX
+	VMOVUPS     (AX), Z0
+	VFMADD231PD Z24, Z8, Z0
+	VMOVUPS     Z0, (AX)
+	VMOVUPS     64(AX), Z0
+	VFMADD231PD Z24, Z9, Z0
+	VMOVUPS     Z0, 64(AX)
+	VMOVUPS     128(AX), Z0
+	VFMADD231PD Z24, Z10, Z0
+	VMOVUPS     Z0, 128(AX)
+	VMOVUPS     192(AX), Z0
+	VFMADD231PD Z24, Z11, Z0
+	VMOVUPS     Z0, 192(AX)
+	ADDQ        CX, AX
+	VMOVUPS     (AX), Z0
+	VFMADD231PD Z24, Z12, Z0
+	VMOVUPS     Z0, (AX)
+	VMOVUPS     64(AX), Z0
+	VFMADD231PD Z24, Z13, Z0
+	VMOVUPS     Z0, 64(AX)
+	VMOVUPS     128(AX), Z0
+	VFMADD231PD Z24, Z14, Z0
+	VMOVUPS     Z0, 128(AX)
+	VMOVUPS     192(AX), Z0
+	VFMADD231PD Z24, Z15, Z0
+	VMOVUPS     Z0, 192(AX)
+	ADDQ        CX, AX
+	VMOVUPS     (AX), Z0
+	VFMADD231PD Z24, Z16, Z0
+	VMOVUPS     Z0, (AX)
+	VMOVUPS     64(AX), Z0
+	VFMADD231PD Z24, Z17, Z0
+	VMOVUPS     Z0, 64(AX)
+	VMOVUPS     128(AX), Z0
+	VFMADD231PD Z24, Z18, Z0
+	VMOVUPS     Z0, 128(AX)
+	VMOVUPS     192(AX), Z0
+	VFMADD231PD Z24, Z19, Z0
+	VMOVUPS     Z0, 192(AX)
+	ADDQ        CX, AX
+	VMOVUPS     (AX), Z0
+	VFMADD231PD Z24, Z20, Z0
+	VMOVUPS     Z0, (AX)
+	VMOVUPS     64(AX), Z0
+	VFMADD231PD Z24, Z21, Z0
+	VMOVUPS     Z0, 64(AX)
+	VMOVUPS     128(AX), Z0
+	VFMADD231PD Z24, Z22, Z0
+	VMOVUPS     Z0, 128(AX)
+	VMOVUPS     192(AX), Z0
+	VFMADD231PD Z24, Z23, Z0
+	VMOVUPS     Z0, 192(AX)
+	ADDQ        CX, AX
+
+end13:
+	JMP end11
+
+skip12:
 	SUBQ         $+24, AX
 	MOVQ         $+8, CX
 	CMPQ         AX, CX
@@ -13725,9 +16429,10 @@ skip6:
 	MOVQ         $-1, AX
 	BZHIQ        CX, AX, AX
 	KMOVW        AX, K1
+	VBROADCASTSD alpha+112(FP), Z24
 	MOVQ         add+120(FP), AX
 	CMPQ         AX, $+0
-	JNE          skip9
+	JNE          skip16
 	MOVQ         c_base+0(FP), AX
 	MOVQ         ldc+24(FP), CX
 	IMUL3Q       $+8, CX, CX
@@ -13785,9 +16490,9 @@ skip6:
 	VMULPD       Z24, Z23, Z0
 	VMOVUPD      Z0, K1, 192(AX)
 	ADDQ         CX, AX
-	JMP          end8
+	JMP          end15
 
-skip9:
+skip16:
 	MOVQ        c_base+0(FP), AX
 	MOVQ        ldc+24(FP), CX
 	IMUL3Q      $+8, CX, CX
@@ -13870,7 +16575,8 @@ skip9:
 	VMOVUPD     Z0, K1, 192(AX)
 	ADDQ        CX, AX
 
-end8:
+end15:
+end11:
 	VZEROUPPER
 	RET
 

@@ -6,7 +6,11 @@ import (
 	"github.com/opkiln/opkiln/internal/simd/gen/vec"
 )
 
-const tileRows = 6 // as simd.TileRows
+// As in package simd.
+const (
+	tileRows           = 6
+	paceNear, paceSlow = 1, 2
+)
 
 // tileVectors is the widest tile whose sums, one row of b and one value of a all
 // stay in registers.
@@ -47,16 +51,27 @@ func tile(k *vec.Kernel, rows, vectors int, whole bool) {
 	b, ldb, depth := k.Arg("b"), k.Arg("ldb").Mul(size), k.Arg("depth")
 	ahead := func(field int) vec.Int { return k.LoadInt(k.Arg("ahead").At(8 * field)) }
 	walks := [2]struct{ at, step vec.Int }{{ahead(0), ahead(1)}, {ahead(2), ahead(3)}}
-	// steps takes the depth n at a time, and prefetches unless level is 0.
-	steps := func(n, level int) {
+	brisk := func(level int) func(int) {
+		return func(step int) {
+			walk := walks[step%2]
+			k.Prefetch(walk.at.At(0), level)
+			k.Prefetch(walk.at.At(vec.CacheLine), level)
+			walk.at.Add(walk.step)
+		}
+	}
+	leisurely := func(step int) {
+		const distance = 768
+		if row.Prefetch(k.Lane, b.At(distance), 1); step < len(walks) {
+			k.Prefetch(walks[step].at.At(0), 2)
+			walks[step].at.Add(walks[step].step).Add(walks[step].step)
+		}
+	}
+	// steps takes the depth n at a time.
+	steps := func(n int, prefetch func(step int)) {
 		k.While(depth.Is(vec.AtLeast, n), func() {
 			for step := range n {
 				values := row.Load(b.At(0))
-				if walk := walks[step%2]; level > 0 {
-					k.Prefetch(walk.at.At(0), level)
-					k.Prefetch(walk.at.At(vec.CacheLine), level)
-					walk.at.Add(walk.step)
-				}
+				prefetch(step)
 				for i, sum := range sums {
 					at := a[i/3].At(0)
 					if i%3 > 0 {
@@ -73,30 +88,41 @@ func tile(k *vec.Kernel, rows, vectors int, whole bool) {
 		})
 	}
 	if whole {
-		k.If(ahead(4).Is(vec.Different, 0), func() { steps(2, 1) })
-		steps(4, 2)
+		k.If(ahead(4).Is(vec.Same, paceNear), func() { steps(2, brisk(1)) })
+		k.If(ahead(4).Is(vec.Same, paceSlow), func() { steps(4, leisurely) })
+		steps(4, brisk(2))
 	} else {
-		steps(2, 2)
+		steps(2, brisk(2))
 	}
-	steps(1, 0)
+	steps(1, func(int) {})
 
-	alpha, cut := k.FloatArg("alpha"), row.Cut(k.Arg("cols").Sub((vectors-1)*k.Lanes()))
-	finish := func(combine func(sum vec.Vec, one vec.Span, at vec.Addr) vec.Vec) func() {
-		return func() {
-			c, ldc := k.Arg("c"), k.Arg("ldc").Mul(size)
-			for _, sum := range sums {
-				cut.Each(func(one vec.Span, j, offset int) { one.Store(c.At(offset), combine(sum.Part(j), one, c.At(offset))) })
-				c.Add(ldc)
-			}
+	if cols := k.Arg("cols"); whole { // masked stores are slow on some processors
+		k.IfElse(cols.Is(vec.Same, row.Len()),
+			func() { storeTile(k, sums, row) },
+			func() { storeTile(k, sums, row.Cut(cols.Sub(row.Len()-k.Lanes()))) })
+	} else {
+		storeTile(k, sums, row.Cut(cols.Sub(row.Len()-k.Lanes())))
+	}
+}
+
+func storeTile(k *vec.Kernel, sums []vec.Vec, row vec.Span) {
+	alpha := k.FloatArg("alpha")
+	store := func(add bool) {
+		c, ldc := k.Arg("c"), k.Arg("ldc").Mul(k.Lane.Size())
+		for _, sum := range sums {
+			row.Each(func(one vec.Span, j, offset int) {
+				if add {
+					old := one.Load(c.At(offset))
+					old.AddProduct(sum.Part(j), alpha)
+					one.Store(c.At(offset), old)
+				} else {
+					one.Store(c.At(offset), sum.Part(j).Mul(alpha))
+				}
+			})
+			c.Add(ldc)
 		}
 	}
-	k.IfElse(k.Arg("add").Is(vec.Same, 0),
-		finish(func(sum vec.Vec, _ vec.Span, _ vec.Addr) vec.Vec { return sum.Mul(alpha) }),
-		finish(func(sum vec.Vec, one vec.Span, at vec.Addr) vec.Vec {
-			old := one.Load(at)
-			old.AddProduct(sum, alpha)
-			return old
-		}))
+	k.IfElse(k.Arg("add").Is(vec.Same, 0), func() { store(false) }, func() { store(true) })
 }
 
 // dots keeps a vector of partial sums for each pair of rows.
