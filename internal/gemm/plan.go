@@ -26,7 +26,7 @@ const (
 	dotRows, leastDot, dotDepth = 2 * simd.TileRows, 256, 4096
 
 	// blockRows bounds a task's scratch, and keeps tasks small enough to be shared out.
-	blockRows = 1200
+	blockRows = 2400
 	// chunkWork is the least number of multiply-adds worth giving to another thread.
 	chunkWork = 1 << 18
 )
@@ -65,11 +65,11 @@ func (r *run[T]) makePlan(threads int) plan {
 	itemWork := float64(r.M+8) * float64(r.N+8) * float64(r.K+8)
 	threads = int(min(float64(threads), max(1, float64(r.items)*itemWork/float64(chunkWork))))
 	// Cut further until the threads get equal shares. More row blocks mean packing b
-	// again; more column blocks mean coarser shares.
+	// again; more column blocks mean uneven shares, unless the panels divide exactly.
 	for {
 		tasks := r.items * p.rowBlocks * p.colBlocks
 		p.tasksPerChunk = max(1, int(float64(chunkWork)*float64(p.rowBlocks*p.colBlocks)/itemWork))
-		tall := r.M/(p.rowBlocks+1) >= min(r.N/(p.colBlocks+1), 256)
+		tall := r.N%(threads*panel) != 0 && r.M/(p.rowBlocks+1) >= min(r.N/(p.colBlocks+1), 256)
 		switch {
 		case tasks >= 16*threads || r.items*p.rowBlocks%threads == 0 || (!tall && tasks%threads == 0):
 			return p
