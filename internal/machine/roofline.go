@@ -36,8 +36,9 @@ func (r *Roofline) peakFLOPs() float64 {
 	const calls, perCall = 32, 1 << 20 // short calls, as assembly cannot be preempted
 	if r.flops == 0 {
 		r.flops = r.fastest(2*calls*perCall, func(int) {
+			var total float32
 			for range calls {
-				simd.PeakFMA(perCall)
+				simd.Best.MulAdds(&total, perCall)
 			}
 		})
 	}

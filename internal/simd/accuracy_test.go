@@ -49,7 +49,7 @@ func TestFloat32Accuracy(t *testing.T) {
 		{name: "ELUv2", formula: ELU, params: [3]float32{2, 0.7, 0.3}},
 		{name: "HardSwish", formula: HardSwish},
 	}
-	tables := Tables()
+	tables := allTables()
 	for _, c := range cases {
 		t.Run(c.name, func(t *testing.T) {
 			t.Parallel()

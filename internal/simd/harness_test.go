@@ -15,9 +15,19 @@ type trial struct {
 	atEnd        bool
 }
 
+// allTables returns every table that this processor can run, from the fastest to
+// the one in plain Go.
+func allTables() (tables []*Table) {
+	sets := supportedSets()
+	for i := range len(sets) + 1 {
+		tables = append(tables, newTable(sets[i:]))
+	}
+	return tables
+}
+
 // eachTable runs test for every table, with buffers flush against either guard page.
 func eachTable(t *testing.T, test func(trial)) {
-	tables := Tables()
+	tables := allTables()
 	for _, table := range tables {
 		for _, atEnd := range []bool{false, true} {
 			t.Run(fmt.Sprintf("%s/atEnd=%v", table.Level, atEnd), func(t *testing.T) {

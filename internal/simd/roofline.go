@@ -1,9 +1,5 @@
 package simd
 
-// PeakFMA does count float32 multiply-adds (2·count operations) as fast as one
-// core can. count is rounded up to a few hundred.
-func PeakFMA(count int) { Best.MulAdds(new(float32), count) }
-
 func mulAddsGo(total *float32, count int) {
 	var a, b, c, d, e, f, g, h float32
 	one := *total*0 + 1 // not a constant, so the products stay

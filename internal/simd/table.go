@@ -38,7 +38,7 @@ type Kernels[T Float] struct {
 }
 
 // Best is the fastest table that this processor can run.
-var Best = Tables()[0]
+var Best = newTable(supportedSets())
 
 // Level returns the name of the instruction set in use.
 func Level() string { return Best.Level }
@@ -54,16 +54,14 @@ func kernelsOf[T Float](t *Table) *Kernels[T] {
 	return k
 }
 
-// Tables returns every table that this processor can run, from the fastest to the
-// one in plain Go.
-func Tables() []*Table {
-	var tables []*Table
-	for _, install := range supportedSets() {
-		t := plainTable()
-		install(t)
-		tables = append(tables, t)
+// newTable returns the table of the first of some instruction sets, or the plain
+// one if there are none.
+func newTable(installers []func(*Table)) *Table {
+	t := plainTable()
+	if len(installers) > 0 {
+		installers[0](t)
 	}
-	return append(tables, plainTable())
+	return t
 }
 
 func plainTable() *Table {

@@ -63,8 +63,7 @@ const (
 	And    // of the bits, as are the next two
 	Or
 	Xor
-	AddInt // of the bits as integers, as is the next
-	SubInt
+	AddInt // of the bits as integers
 	Select // b where the mask a is set, else c
 
 	// Operations that give a mask. Comparisons with NaN are false, NotEqual aside.

@@ -34,7 +34,6 @@ var (
 		vec.Or:     {inst.VORPS, inst.VORPD},
 		vec.Xor:    {inst.VXORPS, inst.VXORPD},
 		vec.AddInt: {inst.VPADDD, inst.VPADDQ},
-		vec.SubInt: {inst.VPSUBD, inst.VPSUBQ},
 	}
 
 	// fused lists the forms that overwrite the first factor, then the addend.
