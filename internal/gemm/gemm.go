@@ -22,11 +22,9 @@ type Product[T simd.Float] struct {
 	A, B, C, D  Matrix // C is read only if Beta is not 0
 	Alpha, Beta T
 
-	// The batch has Rank dimensions. Steps holds the strides along them, in
-	// elements, of D, A, B and C.
+	// The batch has Rank dimensions.
 	Rank  int
 	Batch strided.Dims
-	Steps [4]strided.Dims
 
 	// Finish, if not nil, changes a piece of a row of the result, which starts at
 	// column col, while it is in the cache.
@@ -56,8 +54,8 @@ type run[T simd.Float] struct {
 func (r *run[T]) foldBatch() {
 	for ; r.Rank > 0; r.Rank-- {
 		axis := r.Rank - 1
-		follows := func(operand int, m *Matrix) bool { return r.Steps[operand][axis] == r.M*m.RowStride }
-		folds := r.Steps[2][axis] == 0 && follows(0, &r.D) && follows(1, &r.A) && follows(3, &r.C)
+		follows := func(m *Matrix) bool { return m.Steps[axis] == r.M*m.RowStride }
+		folds := r.B.Steps[axis] == 0 && follows(&r.A) && follows(&r.C) && follows(&r.D)
 		if r.Batch[axis] > 1 && !folds {
 			return
 		}
@@ -78,9 +76,9 @@ func (r *run[T]) chunk(i int) {
 		t.col, t.cols = share(r.N, r.kernels.Panel, r.colBlocks, n%r.colBlocks)
 		t.row, t.rows = share(r.M, simd.TileRows, r.rowBlocks, n/r.colBlocks%r.rowBlocks)
 		index := r.item(n / r.colBlocks / r.rowBlocks)
-		for operand, m := range [...]*Matrix{&t.d, &t.a, &t.b, &t.c} {
+		for _, m := range [...]*Matrix{&t.a, &t.b, &t.c, &t.d} {
 			if len(m.Bytes) > 0 {
-				m.Bytes = m.Bytes[r.offset(operand, &index)*m.DType.Size():]
+				m.Bytes = m.Bytes[m.offset(index[:r.Rank])*m.DType.Size():]
 			}
 		}
 		t.compute()
@@ -91,14 +89,6 @@ func (r *run[T]) chunk(i int) {
 func (r *run[T]) item(n int) strided.Dims {
 	index, _ := strided.Run(r.Batch[:r.Rank], n, 1)
 	return index
-}
-
-// offset returns how many elements into an operand of Steps an item starts.
-func (r *run[T]) offset(operand int, index *strided.Dims) (elements int) {
-	for axis, i := range index[:r.Rank] {
-		elements += i * r.Steps[operand][axis]
-	}
-	return elements
 }
 
 // isPlain reports whether each item is one tiling of the operands as they lie.
@@ -116,10 +106,11 @@ func (r *run[T]) plainItems(first, end int) {
 	t.rows, t.depth, t.a, t.c = r.M, r.K, a, d
 	t.aim()
 	for n, index := first, r.item(first); n < end; n++ {
-		t.c.values, t.a.values = d.values[r.offset(0, &index):], a.values[r.offset(1, &index):]
-		t.prepare(b.values[r.offset(2, &index):], b.rowStride, b.colStride, r.inPlace)
+		at := index[:r.Rank]
+		t.c.values, t.a.values = d.values[r.D.offset(at):], a.values[r.A.offset(at):]
+		t.prepare(b.values[r.B.offset(at):], b.rowStride, b.colStride, r.inPlace)
 		t.byRows()
-		strided.Next(index[:r.Rank], r.Batch[:r.Rank])
+		strided.Next(at, r.Batch[:r.Rank])
 	}
 }
 

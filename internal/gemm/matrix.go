@@ -14,10 +14,19 @@ type Matrix struct {
 	Bytes                []byte
 	DType                tensor.DType
 	RowStride, ColStride int
+	Steps                strided.Dims // along the dimensions of the batch, in elements
 
 	// Fixed, if it has Bits, makes the values codes less their offset: floats are
 	// quantised as they are read. The caller scales the product by the step.
 	Fixed numfmt.Fixed
+}
+
+// offset returns how many elements on the batch item with an index starts.
+func (m *Matrix) offset(index []int) (elements int) {
+	for axis, i := range index {
+		elements += i * m.Steps[axis]
+	}
+	return elements
 }
 
 func (m *Matrix) from(row, col int) []byte {

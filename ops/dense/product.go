@@ -117,12 +117,10 @@ func multiply[T simd.Float](c *call.Call, p *product) {
 	}
 	g := gemm.Product[T]{M: p.m, N: p.n, K: p.k, Alpha: T(p.alpha), Rank: rank - 2, Finish: finisher[T](c, &p.epilogue, p.dst.DType())}
 	copy(g.Batch[:], p.dst.Shape())
-	g.D, g.Steps[0] = matrix(target, rank, false)
-	g.A, g.Steps[1] = matrix(p.a, rank, p.transA)
-	g.B, g.Steps[2] = matrix(p.b, rank, p.transB)
+	g.A, g.B, g.D = matrix(p.a, rank, p.transA), matrix(p.b, rank, p.transB), matrix(target, rank, false)
 	g.A.Fixed, g.B.Fixed = p.quantization.A, p.quantization.B
 	if p.c != nil {
-		g.C, g.Steps[3] = matrix(p.c, rank, false)
+		g.C = matrix(p.c, rank, false)
 		g.Beta = T(call.Scalar(p.beta, p.dst.DType()))
 	}
 	c.Note(gemm.Run(c.Context, &g))
@@ -136,10 +134,10 @@ func (p *product) needsCopy() bool {
 }
 
 // matrix describes t's last two dimensions, and its steps along a batch of rank-2 dimensions.
-func matrix(t *tensor.Tensor, rank int, transposed bool) (gemm.Matrix, strided.Dims) {
-	m := gemm.Matrix{Bytes: t.Bytes(), DType: t.DType()}
+func matrix(t *tensor.Tensor, rank int, transposed bool) gemm.Matrix {
+	m := gemm.Matrix{Bytes: t.Bytes(), DType: t.DType(), Steps: strided.Broadcast(nil, 0, t.Shape(), t.Strides(), rank).Strides}
 	m.RowStride, m.ColStride = lastTwo(t.Strides(), transposed)
-	return m, strided.Broadcast(nil, 0, t.Shape(), t.Strides(), rank).Strides
+	return m
 }
 
 // addTerm makes beta·term part of the product, once dst is known.
