@@ -81,6 +81,8 @@ func explain(err error) error {
 	return err
 }
 
+var commands = []func() *cobra.Command{newTest, newBench, newRun, newCase, newOps}
+
 func newRoot() *cobra.Command {
 	root := &cobra.Command{
 		Use:   "opkiln",
@@ -99,7 +101,9 @@ run; 2 for bad usage, or if no case was judged; 130 if interrupted.`,
 		SilenceUsage:  true,
 	}
 	root.SetVersionTemplate("opkiln {{.Version}}\n")
-	root.AddCommand(newTest(), newBench(), newRun(), newCase(), newOps())
+	for _, command := range commands {
+		root.AddCommand(command())
+	}
 	return root
 }
 

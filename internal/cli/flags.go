@@ -10,31 +10,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/opkiln/opkiln/verify/backend"
 	"github.com/opkiln/opkiln/verify/cases"
 	"github.com/opkiln/opkiln/verify/judge"
-	"github.com/opkiln/opkiln/verify/runner"
 )
-
-// backendFlags say how to read and run a case.
-type backendFlags struct {
-	name    string
-	threads uint16
-	read    cases.Options
-}
-
-func (f *backendFlags) declare(cmd *cobra.Command, fallback string) {
-	cmd.Flags().StringVarP(&f.name, "backend", "b", fallback, "run cases on backend `B`: cpu (working precision) or ref (float64)")
-	cmd.Flags().Uint16Var(&f.threads, "threads", 0, "use at most `N` threads (default: one per core)")
-	declareDataFolders(cmd, &f.read)
-	suggest(cmd, "backend", "cpu", "ref")
-	cmd.ValidArgsFunction = completeCases
-}
-
-func (f *backendFlags) runner() (*runner.Runner, error) {
-	b, err := backend.Open(f.name, int(f.threads))
-	return &runner.Runner{Backend: b, Read: f.read, Threads: int(f.threads)}, err
-}
 
 func declareDataFolders(cmd *cobra.Command, read *cases.Options) {
 	cmd.Flags().StringArrayVar(&read.DataFolders, "data-folder", nil, "let cases read data files under `FOLDER` too, not only under their own")

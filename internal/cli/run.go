@@ -28,6 +28,7 @@ If OUT is a folder, or ends in a slash, it gets input0.npy, output0.npy and so o
 		Args: takes("CASE"),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			r, err := flags.runner()
+			defer flags.close()
 			if err == nil && !isFolder(out) {
 				err = checkCaseOutput(args[0], out)
 			}

@@ -47,6 +47,7 @@ func (s *suite) declare(cmd *cobra.Command) {
 // run reports the results that start yields for the cases under paths, and returns how the program ends.
 func (s *suite) run(cmd *cobra.Command, paths []string, start func(*runner.Runner, []runner.Source) iter.Seq[*runner.Result]) error {
 	r, err := s.runner()
+	defer s.close()
 	if err := cmp.Or(err, checkJSONPath(s.json)); err != nil {
 		return err
 	}

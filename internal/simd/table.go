@@ -35,6 +35,9 @@ type Kernels[T Float] struct {
 	GEMMKernels[T]
 	GatherKernels[T]
 	BoxKernels[T]
+	SamplingKernels[T]
+	ConvKernels[T]
+	FFTKernels[T]
 }
 
 // Best is the fastest table that this processor can run.
@@ -83,5 +86,5 @@ func plainTable() *Table {
 }
 
 func plainKernels[T Float]() Kernels[T] {
-	return Kernels[T]{plainMaps[T](), plainGEMM[T](), plainGather[T](), plainBoxes[T]()}
+	return Kernels[T]{plainMaps[T](), plainGEMM[T](), plainGather[T](), plainBoxes[T](), plainSampling[T](), plainConv[T](), plainFFT[T]()}
 }

@@ -23,6 +23,8 @@ type Call struct {
 	In, Out []*tensor.Tensor
 	// Formats gives the fixed-point format of each input. Its Bits are 0 for data that has none.
 	Formats []numfmt.Fixed
+	// Algorithm, if set, is the ID of the one to run, in place of the case's or the backend's choice.
+	Algorithm string
 }
 
 // Check reports whether c has the tensors that op takes, and returns their traits.

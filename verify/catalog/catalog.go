@@ -44,6 +44,8 @@ type Op struct {
 	Traits func(n *schema.Node) Traits
 	// Mask erases from c's row-major outputs what the contract leaves open. Those not judged may be nil.
 	Mask func(c *Call, baseline bool)
+	// Algorithms lists the ways to run c, if there is a choice.
+	Algorithms func(c *Call) ([]Algorithm, error)
 	// Tied reports whether ties may explain a failure, given which outputs are wrong.
 	Tied func(c *Call, wrong []bool) bool
 }
@@ -71,9 +73,10 @@ type Traits struct {
 
 var all = assemble(map[string][]*Op{
 	"boxes":     boxOps,
-	"dense":     denseOps,
+	"dense":     slices.Concat(denseOps, convOps, fftOps),
+	"points":    pointOps,
 	"pointwise": pointwiseOps,
-	"vision":    visionOps,
+	"vision":    slices.Concat(visionOps, samplingOps),
 })
 
 func assemble(families map[string][]*Op) (ops []*Op) {

@@ -72,7 +72,7 @@ func runsOnZeros(op *Op, c *cases.Case, old, in, out tensor.DType) bool {
 		}
 		return tensors
 	}
-	kernel, err := op.Bind(&Call{op, c.Node, zeros(c.Inputs, in), zeros(c.Outputs, out), make([]numfmt.Fixed, len(c.Inputs))})
+	kernel, err := op.Bind(&Call{op, c.Node, zeros(c.Inputs, in), zeros(c.Outputs, out), make([]numfmt.Fixed, len(c.Inputs)), ""})
 	return err == nil && kernel(nil) == nil
 }
 

@@ -19,7 +19,7 @@ type Computed struct {
 func (r *Runner) Compute(ctx context.Context, path string) (*Computed, error) {
 	var c Computed
 	result := &Result{Path: path}
-	err := r.attempt(ctx, result, newBudget(r.MemoryBudget), func(t *trial) error {
+	err := r.attempt(ctx, nil, result, newBudget(r.MemoryBudget), func(t *trial) error {
 		l, err := t.runUnjudged()
 		if err != nil {
 			return err

@@ -17,6 +17,7 @@ import (
 type Source struct {
 	Path string
 	Err  error
+	Case *cases.Case // if set, it is run in place of the file
 }
 
 // Discover lists the named files, and the case files at any depth under the named folders, in path order.
@@ -53,7 +54,7 @@ type search struct {
 func (s *search) enter(dir string) {
 	entries, err := s.list(dir)
 	if err != nil {
-		s.sources = append(s.sources, Source{dir, err})
+		s.sources = append(s.sources, Source{Path: dir, Err: err})
 	}
 	for _, entry := range entries {
 		s.visit(filepath.Join(dir, entry.Name()), entry.Type())
@@ -88,7 +89,7 @@ func (s *search) visit(path string, mode fs.FileMode) {
 			s.skipped = append(s.skipped, path+": a broken link")
 			return
 		case err != nil:
-			s.sources = append(s.sources, Source{path, err})
+			s.sources = append(s.sources, Source{Path: path, Err: err})
 			return
 		case target.IsDir():
 			s.links = append(s.links, path)

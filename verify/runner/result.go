@@ -29,6 +29,7 @@ type Result struct {
 	Outputs        []Output
 	Faults         []Finding // failures other than wrong values
 	Warnings       []Finding
+	Diagnosis      []Finding     // the patterns in a failure, the best supported first
 	Elapsed        time.Duration // of the kernel's first run
 	Timing         *Timing       // only from Bench
 }
@@ -39,6 +40,17 @@ type Output struct {
 	ID       string // as the case gives it
 	Type     string // dtype and shape
 	*judge.Verdict
+	Picture *Picture // only of a wrong output, and only if the runner was asked
+}
+
+// A Picture shows where the errors of an output lie, and how large they are.
+type Picture struct {
+	// Wrong has Rows by Columns cells, each the share of its elements that are wrong, from 0 to 255.
+	Rows, Columns       int
+	Wrong               []byte
+	RowAxes, ColumnAxes string // what each direction runs over, for people
+	// ULPs[0] counts exact values, and ULPs[k] those off by 2^(k-1) to 2^k-1 units in the last place.
+	ULPs []int
 }
 
 // A Finding is a fault or a warning.

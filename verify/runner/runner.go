@@ -25,6 +25,8 @@ type Runner struct {
 	Backend backend.Backend
 	Judge   judge.Options
 	Read    cases.Options
+	// Pictures asks for a Picture of each wrong output.
+	Pictures bool
 	// Threads limits how many cases run at once, and the threads that load, check and compute the
 	// baseline of each. Zero means GOMAXPROCS.
 	Threads int
@@ -80,7 +82,7 @@ func (r *Runner) run(ctx context.Context, source Source, memory *budget, steps f
 	result := &Result{Path: source.Path}
 	err := cmp.Or(ctx.Err(), source.Err)
 	if err == nil {
-		err = r.attempt(ctx, result, memory, steps)
+		err = r.attempt(ctx, source.Case, result, memory, steps)
 	}
 	switch {
 	case err == nil:
@@ -94,7 +96,7 @@ func (r *Runner) run(ctx context.Context, source Source, memory *budget, steps f
 	return result
 }
 
-func (r *Runner) attempt(ctx context.Context, result *Result, memory *budget, steps func(*trial) error) (err error) {
+func (r *Runner) attempt(ctx context.Context, file *cases.Case, result *Result, memory *budget, steps func(*trial) error) (err error) {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	defer func() {
@@ -105,7 +107,7 @@ func (r *Runner) attempt(ctx context.Context, result *Result, memory *budget, st
 			err = fmt.Errorf("%s: %w", result.Path, err)
 		}
 	}()
-	t, err := r.open(ctx, result)
+	t, err := r.open(ctx, file, result)
 	if err != nil {
 		return err
 	}

@@ -247,7 +247,7 @@ func TestResultsKeepTheirOrder(t *testing.T) {
 	})}
 	var got []Source
 	for result := range r.Test(t.Context(), sources) {
-		got = append(got, Source{result.Path, result.Err})
+		got = append(got, Source{Path: result.Path, Err: result.Err})
 	}
 	if !slices.Equal(got, sources) {
 		t.Errorf("got %v, want %v", got, sources)

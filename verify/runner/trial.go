@@ -31,11 +31,12 @@ type trial struct {
 	checksums []uint32
 }
 
-// open reads all of a case but its data.
-func (r *Runner) open(ctx context.Context, result *Result) (*trial, error) {
-	file, err := cases.Read(result.Path, r.Read)
-	if err != nil {
-		return nil, err
+// open reads all of a case but its data, unless it is given.
+func (r *Runner) open(ctx context.Context, file *cases.Case, result *Result) (_ *trial, err error) {
+	if file == nil {
+		if file, err = cases.Read(result.Path, r.Read); err != nil {
+			return nil, err
+		}
 	}
 	result.Op, result.StoredBaseline = file.OpName(), file.StoredBaseline()
 	t := &trial{Runner: r, cx: &compute.Context{Threads: r.Threads, Cancel: ctx}, result: result, file: file}

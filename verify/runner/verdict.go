@@ -29,7 +29,7 @@ func (t *trial) judge(l *launch, baselines []*tensor.Tensor) error {
 			return fmt.Errorf("%v: %w", o.source, err)
 		}
 		wrong[i] = !verdict.Passed()
-		t.result.Outputs = append(t.result.Outputs, Output{i, o.source.ID, o.String(), verdict})
+		t.result.Outputs = append(t.result.Outputs, Output{i, o.source.ID, o.String(), verdict, nil})
 		for _, w := range verdict.Warnings {
 			t.result.warn(w.Kind, "%v: %s", o.source, w.Message)
 		}

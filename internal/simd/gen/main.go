@@ -24,12 +24,15 @@ var families = []struct {
 	kernels func(vec.ISA) []kernel
 }{
 	{"boxes", boxKernels},
+	{"conv", convKernels},
 	{"convert", convertKernels},
 	{"deviation", deviationKernels},
+	{"fft", fftKernels},
 	{"formula", formulaKernels},
 	{"gather", gatherKernels},
 	{"gemm", gemmKernels},
 	{"roofline", rooflineKernels},
+	{"sampling", samplingKernels},
 	{"transpose", transposeKernels},
 	{"words", wordKernels},
 }
