@@ -34,6 +34,10 @@ func (c *comparison) load(k *block, start int) {
 	n := min(blockLen, c.scalars-start)
 	k.start, k.b, k.r = start, k.b[:n], k.r[:n]
 	tensor.Read(k.b, c.baseline, start/c.parts)
+	if c.forged != nil {
+		c.forged(k)
+		return
+	}
 	tensor.Read(k.r, c.result, start/c.parts)
 	if c.Mode == Upstream && c.dtype.IsInteger() && c.dtype.Size() >= 4 {
 		for i := range k.b {
@@ -95,7 +99,7 @@ func (c *comparison) matches(b, r float64) bool {
 
 // rounded reports whether widening to float64 may have rounded values of this magnitude.
 func (c *comparison) rounded(magnitude float64) bool {
-	return c.Mode == Default && c.dtype.IsInteger() && magnitude >= 1<<52
+	return c.Mode == Default && c.forged == nil && c.dtype.IsInteger() && magnitude >= 1<<52
 }
 
 // distances overwrites k.r with |r − b|, subtracting as integers if the dtype is one.

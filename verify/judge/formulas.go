@@ -24,18 +24,9 @@ func (c *comparison) evaluate(s *survey) (*errorTable, error) {
 		return nil, err
 	}
 	e := new(errorTable)
-	n := float64(c.scalars / c.parts)
-	for part := range c.parts {
-		d := &sums.deviation[part]
-		sumB, sumB2 := c.denominators(sums, part)
-		e[Diff1][part] = d.SumD / sumB
-		e[Diff2][part] = math.Sqrt(d.SumD2 / sumB2)
-		e[Diff3][part] = s.deviation[part].MaxRatio
-		e[Diff3Abs][part] = s.deviation[part].MaxD
-		e[SMAPE][part] = 2 * s.balance[part].SumShare / n
-		e[SMAXAPE][part] = 2 * s.balance[part].MaxShare
-		e[NRMSE][part] = math.Sqrt(d.SumD2/n) / spread(d)
-		if c.criteria.has(Diff4) {
+	c.tabulate(e, s, sums)
+	if c.criteria.has(Diff4) {
+		for part := range c.parts {
 			if e[Diff4][part], err = c.bias(s, part); err != nil {
 				return nil, err
 			}
@@ -55,6 +46,22 @@ func (c *comparison) evaluate(s *survey) (*errorTable, error) {
 		}
 	}
 	return e, nil
+}
+
+// tabulate computes the formulas that are not statistical. The baseline's scale and the sums come from sums.
+func (c *comparison) tabulate(e *errorTable, s, sums *survey) {
+	n := float64(c.scalars / c.parts)
+	for part := range c.parts {
+		d := &sums.deviation[part]
+		sumB, sumB2 := c.denominators(sums, part)
+		e[Diff1][part] = d.SumD / sumB
+		e[Diff2][part] = math.Sqrt(d.SumD2 / sumB2)
+		e[Diff3][part] = s.deviation[part].MaxRatio
+		e[Diff3Abs][part] = s.deviation[part].MaxD
+		e[SMAPE][part] = 2 * s.balance[part].SumShare / n
+		e[SMAXAPE][part] = 2 * s.balance[part].MaxShare
+		e[NRMSE][part] = math.Sqrt(d.SumD2/n) / spread(d)
+	}
 }
 
 // summable returns s, or a survey in other units if float64 squares overflow or vanish in s.

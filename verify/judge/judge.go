@@ -83,15 +83,9 @@ func (v *Verdict) Passed() bool { return v.Reason == "" }
 // Compare judges result against baseline, which must have the same dtype and shape.
 // An empty tensor passes.
 func Compare(cx *compute.Context, baseline, result *tensor.Tensor, list []Criterion, opts Options) (*Verdict, error) {
-	pair, err := newComparison(cx, baseline, result, opts)
+	pair, err := newComparison(cx, baseline, result, list, opts)
 	if err != nil {
 		return nil, fmt.Errorf("judge: %w", err)
-	}
-	if pair.criteria, err = settle(list, opts.Mode); err != nil {
-		return nil, fmt.Errorf("judge: %w", err)
-	}
-	if pair.scalars == 0 {
-		return &Verdict{}, nil
 	}
 	return pair.judge()
 }
@@ -105,14 +99,16 @@ type comparison struct {
 	dtype            tensor.DType // of one scalar
 	parts            int          // scalars per element: 2 if complex, else 1
 	scalars          int
-	cutoff           float64 // DIFF3 is absolute below it
-	delta            float64 // added to every denominator
+	cutoff           float64        // DIFF3 is absolute below it
+	delta            float64        // added to every denominator
+	surveyed         *survey        // what judge found
+	forged           func(k *block) // if set, it fills in the result's side of each block
 }
 
 // upstreamDelta is what upstream adds to denominators.
 const upstreamDelta = 1e-9
 
-func newComparison(cx *compute.Context, baseline, result *tensor.Tensor, opts Options) (*comparison, error) {
+func newComparison(cx *compute.Context, baseline, result *tensor.Tensor, list []Criterion, opts Options) (_ *comparison, err error) {
 	if baseline == nil || result == nil {
 		return nil, fmt.Errorf("a baseline and a result are needed, got %v and %v", baseline, result)
 	}
@@ -142,14 +138,19 @@ func newComparison(cx *compute.Context, baseline, result *tensor.Tensor, opts Op
 			c.cutoff = 0
 		}
 	}
-	return c, nil
+	c.criteria, err = settle(list, opts.Mode)
+	return c, err
 }
 
 func (c *comparison) judge() (*Verdict, error) {
+	if c.scalars == 0 {
+		return &Verdict{}, nil
+	}
 	s, err := c.survey(1)
 	if err != nil {
 		return nil, err
 	}
+	c.surveyed = s
 	v := &Verdict{NonFinite: s.nonFinite, Mismatched: s.mismatched}
 	switch {
 	case s.mismatched > 0 && c.Mode == Default:
@@ -204,6 +205,11 @@ func (v *Verdict) failed(f Formula) bool {
 	return slices.ContainsFunc(v.Measures, func(m Measure) bool { return m.Formula == f && !m.Passed && !m.Advisory })
 }
 
+// Discrete reports whether a dtype holds indices, counts or flags, which the default mode requires to be equal.
+func Discrete(dtype tensor.DType) bool {
+	return dtype == tensor.Bool || dtype.IsInteger() && dtype.Size() >= 4
+}
+
 // outlierShare is the difference, as a share of the largest baseline, that no rounding explains.
 const outlierShare = 0.1
 
@@ -212,7 +218,7 @@ func (c *comparison) scrutinize(v *Verdict, s *survey) {
 	maxD, maxB := s.absolute.value, s.magnitude()
 	switch {
 	case maxD == 0:
-	case c.dtype == tensor.Bool || c.dtype.IsInteger() && c.dtype.Size() >= 4:
+	case Discrete(c.dtype):
 		v.Reason = IntegerMismatch
 	case maxB == 0 && c.criteria.has(Diff1, Diff2):
 		v.Warnings = append(v.Warnings, Warning{"zero_baseline", fmt.Sprintf(

@@ -48,9 +48,12 @@ func (s *survey) magnitude() float64 {
 	return max(s.deviation[0].MaxB, -s.deviation[0].MinB, s.deviation[1].MaxB, -s.deviation[1].MinB)
 }
 
+// balanced reports whether a survey needs its balances.
+func (c *comparison) balanced() bool { return c.criteria.has(DiffKL, SMAPE, SMAXAPE) }
+
 // survey makes one pass over both tensors, multiplied by scale.
 func (c *comparison) survey(scale float64) (*survey, error) {
-	balanced := c.criteria.has(DiffKL, SMAPE, SMAXAPE)
+	balanced := c.balanced()
 	chunks, err := eachChunk(c, func(chunk *survey, k *block) {
 		chunk.merge(c.surveyBlock(k, scale, balanced))
 	})
@@ -61,11 +64,16 @@ func (c *comparison) survey(scale float64) (*survey, error) {
 	for i := 1; i < len(chunks); i++ {
 		s.merge(&chunks[i])
 	}
-	if c.parts == 1 { // even and odd positions are the same part
+	c.fold(s)
+	return s, nil
+}
+
+// fold finishes a survey. In a real tensor, even and odd positions are the same part.
+func (c *comparison) fold(s *survey) {
+	if c.parts == 1 {
 		s.deviation[0].Merge(&s.deviation[1])
 		s.balance[0].Merge(&s.balance[1])
 	}
-	return s, nil
 }
 
 func (c *comparison) surveyBlock(k *block, scale float64, balanced bool) *survey {

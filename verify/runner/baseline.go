@@ -18,14 +18,7 @@ func (t *trial) baselines(l *launch) ([]*tensor.Tensor, error) {
 	if t.file.StoredBaseline() {
 		return t.stored(l, func(*cases.Tensor) bool { return true })
 	}
-	reference, err := t.prepare(backend.Reference(t.Threads))
-	if err != nil {
-		return nil, err
-	}
-	if _, err := reference.once(); err != nil {
-		return nil, err
-	}
-	expected, err := reference.results(t.cx)
+	expected, err := t.reference()
 	if err != nil {
 		return nil, err
 	}
@@ -34,6 +27,18 @@ func (t *trial) baselines(l *launch) ([]*tensor.Tensor, error) {
 		t.result.warn("stored_output", "the case stores outputs that cannot be checked: %v", err)
 	}
 	return expected, nil
+}
+
+// reference returns what the ref backend makes of the inputs, in row-major order.
+func (t *trial) reference() ([]*tensor.Tensor, error) {
+	l, err := t.prepare(backend.Reference(t.Threads))
+	if err != nil {
+		return nil, err
+	}
+	if _, err := l.once(); err != nil {
+		return nil, err
+	}
+	return l.results(t.cx)
 }
 
 // stored loads the outputs that are wanted and that judging needs, and masks them.

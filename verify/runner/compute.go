@@ -28,12 +28,7 @@ func (r *Runner) Compute(ctx context.Context, path string) (*Computed, error) {
 			return err
 		}
 		t.mask(l, c.Outputs, true)
-		c.Inputs = make([]*tensor.Tensor, len(t.inputs))
-		for i, in := range t.inputs {
-			if in != nil {
-				c.Inputs[i] = in.Tensor
-			}
-		}
+		c.Inputs = t.inputTensors()
 		c.Case, err = t.file.WithData(c.Inputs, t.formats, c.Outputs)
 		return err
 	})

@@ -234,6 +234,32 @@ func TestABackendMayDecline(t *testing.T) {
 	}
 }
 
+// faulting is a backend whose kernel reports a fault after each run.
+type faulting struct {
+	backend.Backend
+	kind string
+}
+
+func (f faulting) Load(ctx context.Context, c *catalog.Call) (backend.Kernel, error) {
+	kernel, err := f.Backend.Load(ctx, c)
+	return func(runs int) (time.Duration, error) {
+		elapsed, err := kernel(runs)
+		return elapsed, cmp.Or(err, fmt.Errorf("device: %w", &backend.Fault{Kind: f.kind, Message: "seen on the device"}))
+	}, err
+}
+
+func TestABackendMayReportAFault(t *testing.T) {
+	for want, b := range map[string]faulting{
+		"fail out_of_bounds":                {backend.CPU(1), backend.OutOfBounds},
+		"fail over_threshold input_changed": {after(func(c *catalog.Call) { *at(c.Out[0], 1) = 7 }), backend.InputChanged},
+	} {
+		got := slices.Collect((&Runner{Backend: b}).Test(t.Context(), write(t, absCase)))[0]
+		if outcome(got) != want || got.Faults[0].Message != "seen on the device" {
+			t.Errorf("got %q, want %q: %+v", outcome(got), want, got)
+		}
+	}
+}
+
 func TestResultsKeepTheirOrder(t *testing.T) {
 	sources := write(t, sqrtCase, absCase, absCase, absCase)
 	var others sync.WaitGroup

@@ -1,7 +1,9 @@
 package runner
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"time"
@@ -25,6 +27,7 @@ type trial struct {
 	op       *catalog.Op
 	traits   catalog.Traits
 	criteria [][]judge.Criterion // by output
+	thorough bool                // whether to look for weakness in a case that passes
 
 	inputs    []*buffer // nil where null or unread
 	formats   []numfmt.Fixed
@@ -120,11 +123,23 @@ func (t *trial) loadInput(i int, source *cases.Tensor) (err error) {
 	return err
 }
 
+// inputTensors returns the inputs as loaded, with nil for those that are not.
+func (t *trial) inputTensors() []*tensor.Tensor {
+	tensors := make([]*tensor.Tensor, len(t.inputs))
+	for i, in := range t.inputs {
+		if in != nil {
+			tensors[i] = in.Tensor
+		}
+	}
+	return tensors
+}
+
 // A launch is a case made ready on one backend, with outputs of its own.
 type launch struct {
-	call    *catalog.Call
-	outputs []*output // nil where null
-	kernel  backend.Kernel
+	call     *catalog.Call
+	outputs  []*output // nil where null
+	kernel   backend.Kernel
+	reported *backend.Fault // the first that the kernel told of
 }
 
 // prepare allocates outputs and hands the call to a backend. An input that is updated in place is
@@ -156,7 +171,14 @@ func (t *trial) prepare(b backend.Backend) (l *launch, err error) {
 		}
 		l.outputs[i], call.Out[i] = o, o.Tensor
 	}
-	l.kernel, err = b.Load(t.cx.Cancel, call)
+	kernel, err := b.Load(t.cx.Cancel, call)
+	l.kernel = func(runs int) (time.Duration, error) {
+		elapsed, err := kernel(runs)
+		if fault, ok := errors.AsType[*backend.Fault](err); ok { // the outputs can still be judged
+			l.reported, err = cmp.Or(l.reported, fault), nil
+		}
+		return elapsed, err
+	}
 	return l, err
 }
 
@@ -185,7 +207,10 @@ func (l *launch) results(cx *compute.Context) (dense []*tensor.Tensor, err error
 }
 
 // test runs the case once, and judges it.
-func (t *trial) test() error { return t.testAfter(func(*launch) error { return nil }) }
+func (t *trial) test() error {
+	t.thorough = true
+	return t.testAfter(func(*launch) error { return nil })
+}
 
 // testAfter is test, with more runs after the first. It judges the last.
 func (t *trial) testAfter(more func(*launch) error) error {

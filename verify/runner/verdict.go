@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/opkiln/opkiln/tensor"
+	"github.com/opkiln/opkiln/verify/backend"
 	"github.com/opkiln/opkiln/verify/cases"
 	"github.com/opkiln/opkiln/verify/judge"
 )
@@ -19,12 +20,12 @@ func (t *trial) judge(l *launch, baselines []*tensor.Tensor) error {
 		return err
 	}
 	t.mask(l, results, false)
-	wrong := make([]bool, len(l.outputs))
+	wrong, strengths := make([]bool, len(l.outputs)), make([]judge.Strength, len(l.outputs))
 	for i, o := range l.outputs {
 		if t.criteria[i] == nil {
 			continue
 		}
-		verdict, err := t.compare(o, baselines[i], results[i], t.criteria[i])
+		verdict, err := t.compare(o, baselines[i], results[i], t.criteria[i], &strengths[i])
 		if err != nil {
 			return fmt.Errorf("%v: %w", o.source, err)
 		}
@@ -48,12 +49,13 @@ func (t *trial) judge(l *launch, baselines []*tensor.Tensor) error {
 		t.result.Status = Unjudged
 	default:
 		t.result.Status = Pass
+		t.warnIfWeak(l, strengths)
 	}
 	return nil
 }
 
 // compare judges one output, given its baseline and its result in row-major order.
-func (t *trial) compare(o *output, baseline, result *tensor.Tensor, criteria []judge.Criterion) (_ *judge.Verdict, err error) {
+func (t *trial) compare(o *output, baseline, result *tensor.Tensor, criteria []judge.Criterion, strength *judge.Strength) (verdict *judge.Verdict, err error) {
 	wholeBuffer := t.Judge.Mode == judge.Upstream && !o.IsContiguous()
 	if wholeBuffer || o.mayOverlap() { // of elements that share a place, only the last survives
 		if baseline, err = o.scatter(t.cx, baseline); err != nil {
@@ -66,7 +68,11 @@ func (t *trial) compare(o *output, baseline, result *tensor.Tensor, criteria []j
 		}
 		return judge.Compare(t.cx, flat(baseline), flat(o.Tensor), criteria, t.Judge)
 	}
-	return judge.Compare(t.cx, o.written(baseline), o.written(result), criteria, t.Judge)
+	if !t.probesStrength() {
+		return judge.Compare(t.cx, o.written(baseline), o.written(result), criteria, t.Judge)
+	}
+	verdict, *strength, err = judge.Probe(t.cx, o.written(baseline), o.written(result), t.inputTensors(), criteria, t.Judge)
+	return verdict, err
 }
 
 // strictly records a fault that upstream does not look for, so in its mode only a warning.
@@ -80,9 +86,16 @@ func (t *trial) strictly(kind, format string, args ...any) {
 
 // checkMemory finds writes to anything but the outputs' own elements.
 func (t *trial) checkMemory(l *launch) error {
+	switch fault := l.reported; {
+	case fault == nil:
+	case fault.Kind == backend.InputChanged:
+		t.strictly(fault.Kind, "%s", fault.Message)
+	default:
+		t.result.fault(fault.Kind, "%s", fault.Message)
+	}
 	guard := func(b *buffer) {
 		if breach := b.breach(); breach != "" {
-			t.result.fault("out_of_bounds", "%s", breach)
+			t.result.fault(backend.OutOfBounds, "%s", breach)
 		}
 	}
 	for i, in := range t.inputs {
@@ -91,7 +104,7 @@ func (t *trial) checkMemory(l *launch) error {
 		}
 		guard(in)
 		if in.checksum() != t.checksums[i] {
-			t.strictly("input_changed", "%v: the kernel changed this input", in.source)
+			t.strictly(backend.InputChanged, "%v: the kernel changed this input", in.source)
 		}
 	}
 	for _, o := range l.outputs {
