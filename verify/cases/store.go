@@ -42,6 +42,21 @@ func (c *Case) WithData(inputs []*tensor.Tensor, formats []numfmt.Fixed, outputs
 	return stored, nil
 }
 
+// WithInputs returns a copy of c that stores the given inputs, laid out as c describes them.
+// It refers to the tensors' memory rather than copy it. An input whose entry is nil stays as it is.
+func (c *Case) WithInputs(inputs []*tensor.Tensor) (*Case, error) {
+	if len(inputs) != len(c.Inputs) {
+		return nil, c.wrap(fmt.Errorf("got %d inputs to store, expected %d", len(inputs), len(c.Inputs)))
+	}
+	return c.rewrite(func(t *Tensor, m *schema.Tensor) ([]byte, error) {
+		if t.role == output || inputs[t.position] == nil {
+			m.Path = t.Message.Path
+			return nil, nil
+		}
+		return t.bytesOf(inputs[t.position])
+	})
+}
+
 // bytesOf returns what a case stores of data: an input's span, or an output's elements in order.
 func (t *Tensor) bytesOf(data *tensor.Tensor) ([]byte, error) {
 	if data == nil || data.DType() != t.DType || !slices.Equal(data.Shape(), t.Shape) || t.role == input && data.Span() != t.Span {

@@ -7,6 +7,7 @@ import (
 
 	"github.com/opkiln/opkiln/compute"
 	"github.com/opkiln/opkiln/ops/boxes"
+	"github.com/opkiln/opkiln/ops/pointwise"
 	"github.com/opkiln/opkiln/tensor"
 	"github.com/opkiln/opkiln/verify/cases/schema"
 )
@@ -156,12 +157,12 @@ func counting(count *tensor.Tensor, call func(*compute.Context) (*tensor.Tensor,
 	if !isCount(count) {
 		return nil, fmt.Errorf("count is %v, expected one integer of 32 or 64 bits", count)
 	}
-	value := make([]int64, 1)
 	return func(cx *compute.Context) error {
 		_, n, err := call(cx)
-		value[0] = int64(n)
-		tensor.Encode(count.Bytes(), count.DType(), value)
-		return err
+		if err != nil {
+			return err
+		}
+		return errOf(pointwise.Fill(cx, count, float64(n)))
 	}, nil
 }
 

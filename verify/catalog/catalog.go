@@ -13,6 +13,7 @@ import (
 	"github.com/opkiln/opkiln/tensor"
 	"github.com/opkiln/opkiln/tensor/numfmt"
 	"github.com/opkiln/opkiln/verify/cases/schema"
+	"github.com/opkiln/opkiln/verify/draft"
 	"github.com/opkiln/opkiln/verify/judge"
 )
 
@@ -30,12 +31,16 @@ type Op struct {
 	// Bind turns a call's parameters into those of the library, once, so that the kernel is the library call alone.
 	Bind func(c *Call) (Kernel, error)
 
+	// Generate draws a valid case, for gen and hunt. Package draft says how.
+	Generate func(g *draft.Case)
 	// Params names the field of schema.Node, or the extension, that holds the parameters.
 	Params string
 	// Fields gives the names, in a case, of the library's arguments that are not simply in snake case there.
 	Fields map[string]string
 	// Exact marks an operator that rounds nothing, so that a case without criteria asks for equality.
 	Exact bool
+	// Tolerance is the float32 threshold of generated cases, if the operator cannot be held to the usual 1e-5.
+	Tolerance float64
 	// Staged marks an operator whose reference holds a float64 copy of each whole tensor.
 	Staged bool
 	// Decisive lists the only formulas that a case can impose outside test_param. Others become advisory.

@@ -95,6 +95,7 @@ This operator extends the format: MLU-OPS has no activation of its own.`,
 	Params:   "div_param",
 	FLOPs:    perOutput(1),
 	Bind:     binary(pointwise.Div),
+	Generate: generateDiv,
 }, {
 	Name:    "fill",
 	Summary: "One value in every element",

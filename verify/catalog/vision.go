@@ -24,11 +24,12 @@ among equals, and where that lies; a bin with no samples has -3.4028235e38 at -1
 	Outputs: []Operand{
 		required("output", "[R, PH, PW, C]"), optional("argmax_x", "as output, in pool_mode 0"), optional("argmax_y", "as argmax_x"),
 	},
-	DTypes: floats(),
-	Staged: true,
-	Params: "roialign_param",
-	Tied:   func(_ *Call, wrong []bool) bool { return !wrong[0] }, // the same maxima, found elsewhere
-	FLOPs:  func(c *Call) int { return samplingFLOPs(c.Out[0], c.In[1], roiAlignParams(c.Node.GetRoialignParam())) },
+	DTypes:   floats(),
+	Staged:   true,
+	Params:   "roialign_param",
+	Generate: generateRoIAlign,
+	Tied:     func(_ *Call, wrong []bool) bool { return !wrong[0] }, // the same maxima, found elsewhere
+	FLOPs:    func(c *Call) int { return samplingFLOPs(c.Out[0], c.In[1], roiAlignParams(c.Node.GetRoialignParam())) },
 	Bind: func(c *Call) (Kernel, error) {
 		p := c.Node.GetRoialignParam()
 		found, isMax, err := maxima(p.GetPoolMode(), c.Out[0], c.Out[1:])
@@ -48,10 +49,11 @@ overwritten, not added to.`,
 		required("grads", "[R, PH, PW, C]"), required("boxes", "[R, 5]: image, x1, y1, x2, y2"),
 		optional("argmax_x", "as grads, in pool_mode 0"), optional("argmax_y", "as argmax_x"),
 	},
-	Outputs: []Operand{required("grads_image", "[N, H, W, C]")},
-	DTypes:  floats(),
-	Staged:  true,
-	Params:  "roi_align_backward_param",
+	Outputs:  []Operand{required("grads_image", "[N, H, W, C]")},
+	DTypes:   floats(),
+	Staged:   true,
+	Params:   "roi_align_backward_param",
+	Generate: generateRoIAlignBackward,
 	FLOPs: func(c *Call) int {
 		if len(c.In) > 2 {
 			return bilinearFLOPs * c.In[0].Len()
