@@ -2,6 +2,7 @@ package cli
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -19,6 +20,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/opkiln/opkiln/internal/machine"
+	"github.com/opkiln/opkiln/verify/backend"
 	"github.com/opkiln/opkiln/verify/judge"
 	"github.com/opkiln/opkiln/verify/report"
 	"github.com/opkiln/opkiln/verify/runner"
@@ -31,6 +33,8 @@ type suite struct {
 	shard runner.Shard
 	json  string
 	quiet bool
+	vs    string          // the name of the rival
+	rival backend.Backend // or nil
 }
 
 func (s *suite) declare(cmd *cobra.Command) {
@@ -51,6 +55,11 @@ func (s *suite) run(cmd *cobra.Command, paths []string, start func(*runner.Runne
 	if err := cmp.Or(err, checkJSONPath(s.json)); err != nil {
 		return err
 	}
+	if s.vs != "" {
+		if s.rival, err = s.open(s.vs); err != nil {
+			return fmt.Errorf("--vs: %w", err)
+		}
+	}
 	r.Judge = s.judge
 	sources, skipped, err := runner.Discover(paths)
 	if err != nil {
@@ -62,7 +71,7 @@ func (s *suite) run(cmd *cobra.Command, paths []string, start func(*runner.Runne
 	found := len(sources)
 	sources = s.shard.Of(sources)
 
-	run, summary := s.describe(cmd), &report.Summary{NotRun: len(sources)}
+	run, summary := s.describe(cmd, r), &report.Summary{NotRun: len(sources)}
 	text := s.text(cmd, run, sources)
 	if s.json == "" {
 		err = relay(cmd, start(r, sources), summary, text)
@@ -89,11 +98,12 @@ func (s *suite) run(cmd *cobra.Command, paths []string, start func(*runner.Runne
 	return nil
 }
 
-func (s *suite) describe(cmd *cobra.Command) *report.Run {
+func (s *suite) describe(cmd *cobra.Command, r *runner.Runner) *report.Run {
 	run := &report.Run{
 		Opkiln: version(), Started: time.Now().UTC().Truncate(time.Second), Backend: s.name, Judge: s.judge.Mode.String(),
 		Threads: min(cmp.Or(int(s.threads), runtime.GOMAXPROCS(0)), runtime.GOMAXPROCS(0)), Shard: s.shard.String(), Machine: machine.Describe(),
 		Command: strings.Fields(cmd.CommandPath()),
+		Device:  device(cmd.Context(), r.Backend), Vs: s.vs, VsDevice: device(cmd.Context(), s.rival),
 	}
 	cmd.Flags().Visit(func(f *pflag.Flag) {
 		if slices.Contains([]string{"json", "memory", "quiet", "shard"}, f.Name) { // they concern the run as a whole
@@ -108,6 +118,19 @@ func (s *suite) describe(cmd *cobra.Command) *report.Run {
 		}
 	})
 	return run
+}
+
+// device names the hardware of a backend, or is empty for this machine's processor.
+func device(ctx context.Context, b backend.Backend) string {
+	remote, ok := b.(backend.Remote)
+	if !ok {
+		return ""
+	}
+	name, err := remote.Device(ctx)
+	if err != nil { // each case will tell of it
+		return "an unknown device"
+	}
+	return name
 }
 
 func (s *suite) text(cmd *cobra.Command, run *report.Run, sources []runner.Source) *report.Text {
@@ -130,7 +153,7 @@ func relay(cmd *cobra.Command, results iter.Seq[*runner.Result], summary *report
 	for result := range results {
 		bar.erase()
 		result.Err = explain(result.Err)
-		summary.Count(result.Status)
+		summary.Add(result)
 		for _, r := range reporters {
 			if err := r.Add(result); err != nil {
 				return err

@@ -25,11 +25,9 @@ func NewRoofline(threads int) *Roofline {
 	return &Roofline{cx: &compute.Context{Threads: threads}, bandwidth: map[int]float64{}}
 }
 
-// Least returns the fewest seconds in which the machine can do the operations and move the bytes,
-// and whether it is the operations that decide.
-func (r *Roofline) Least(flops, bytes float64) (seconds float64, computeBound bool) {
-	computing, moving := flops/r.peakFLOPs(), bytes/r.peakBandwidth(bytes)
-	return max(computing, moving), computing > moving
+// Peaks returns the operations per second, and the bytes per second for a kernel that moves so many.
+func (r *Roofline) Peaks(bytes float64) (flops, bandwidth float64) {
+	return r.peakFLOPs(), r.peakBandwidth(bytes)
 }
 
 func (r *Roofline) peakFLOPs() float64 {

@@ -5,18 +5,15 @@ import (
 	"testing"
 )
 
-func TestTheSlowerLimitDecides(t *testing.T) {
+func TestPeaksAreMeasuredOnce(t *testing.T) {
 	r := NewRoofline(1)
-	for _, c := range []struct {
-		flops, bytes float64
-		computeBound bool
-	}{{1e15, 100, true}, {1, 1e6, false}} {
-		seconds, computeBound := r.Least(c.flops, c.bytes)
-		if computeBound != c.computeBound || seconds <= 0 || math.IsInf(seconds, 0) {
-			t.Errorf("%+v: got %v s, compute bound = %v", c, seconds, computeBound)
+	for _, bytes := range []float64{0, 100, 1e6} {
+		flops, bandwidth := r.Peaks(bytes)
+		if both := flops * bandwidth; !(both > 0) || math.IsInf(both, 0) {
+			t.Errorf("%g bytes: got %g FLOP/s and %g B/s", bytes, flops, bandwidth)
 		}
-		if again, _ := r.Least(c.flops, c.bytes); again != seconds {
-			t.Errorf("%+v: measured again, as %v s after %v s", c, again, seconds)
+		if f, b := r.Peaks(bytes); f != flops || b != bandwidth {
+			t.Errorf("%g bytes: measured again, as %g and %g after %g and %g", bytes, f, b, flops, bandwidth)
 		}
 	}
 }

@@ -27,7 +27,7 @@ func (j *JSON) Add(r *runner.Result) error {
 	if !j.begun {
 		before, j.begun = `{"version":1,"cases":[`+"\n", true
 	}
-	return j.write(before, j.entry(r), "")
+	return j.write(before, j.Run.entry(r), "")
 }
 
 // Close ends the list of cases, and adds the run and its summary.
@@ -69,23 +69,28 @@ type caseEntry struct {
 	Baseline string        `json:"baseline,omitempty"`
 	KernelMS number        `json:"kernel_ms,omitempty"`
 	*timingEntry
-	Outputs  []outputEntry    `json:"outputs,omitempty"`
-	Faults   []runner.Finding `json:"faults,omitempty"`
-	Warnings []runner.Finding `json:"warnings,omitempty"`
-	Repeat   string           `json:"repeat,omitempty"`
+	Outputs   []outputEntry    `json:"outputs,omitempty"`
+	Faults    []runner.Finding `json:"faults,omitempty"`
+	Warnings  []runner.Finding `json:"warnings,omitempty"`
+	Diagnosis []runner.Finding `json:"diagnosis,omitempty"`
+	Repeat    string           `json:"repeat,omitempty"`
+	Vs        *caseEntry       `json:"vs,omitempty"`
+	Speedup   number           `json:"speedup,omitempty"`
 }
 
 type timingEntry struct {
-	MedianMS number `json:"median_ms"`
-	MinMS    number `json:"min_ms"`
-	Spread   number `json:"spread"`
-	Runs     int    `json:"runs"`
-	FLOPs    number `json:"flops"`
-	Bytes    number `json:"bytes"`
-	GFLOPS   number `json:"gflop_per_s"`
-	GBS      number `json:"gb_per_s"`
-	Roofline number `json:"roofline"`
-	Bound    string `json:"bound"`
+	MedianMS   number `json:"median_ms"`
+	MinMS      number `json:"min_ms"`
+	Spread     number `json:"spread"`
+	Runs       int    `json:"runs"`
+	FLOPs      number `json:"flops"`
+	Bytes      number `json:"bytes"`
+	GFLOPS     number `json:"gflop_per_s"`
+	GBS        number `json:"gb_per_s"`
+	Roofline   number `json:"roofline,omitempty"`
+	Bound      string `json:"bound,omitempty"`
+	PeakGFLOPS number `json:"peak_gflop_per_s,omitempty"`
+	PeakGBS    number `json:"peak_gb_per_s,omitempty"`
 }
 
 type outputEntry struct {
@@ -116,21 +121,27 @@ type elementEntry struct {
 	Result    string `json:"result"`
 }
 
-func (j *JSON) entry(r *runner.Result) *caseEntry {
+func (r *Run) entry(result *runner.Result) *caseEntry {
+	e := newEntry(result)
+	if failed(result) {
+		e.Repeat = r.repeat(result.Path)
+	}
+	return e
+}
+
+func newEntry(r *runner.Result) *caseEntry {
 	e := &caseEntry{
-		Path: r.Path, Op: r.Op, Status: r.Status,
-		KernelMS: number(1e3 * r.Elapsed.Seconds()), Faults: r.Faults, Warnings: r.Warnings,
-	}
-	if r.Err != nil {
-		e.Message = r.Err.Error()
-	}
-	if failed(r) {
-		e.Repeat = j.Run.repeat(r.Path)
+		Path: r.Path, Op: r.Op, Status: r.Status, Message: message(r), KernelMS: number(1e3 * r.Elapsed.Seconds()),
+		Faults: r.Faults, Warnings: r.Warnings, Diagnosis: r.Diagnosis, Speedup: number(r.Speedup()),
 	}
 	if t := r.Timing; t != nil {
 		e.timingEntry = &timingEntry{
 			number(1e3 * t.Median), number(1e3 * t.Fastest), number(t.Spread), t.Runs, number(t.FLOPs), number(t.Bytes),
 			number(giga(t.FLOPs, t.Median)), number(giga(t.Bytes, t.Median)), number(t.Roofline), bound(t),
+			number(t.PeakFLOPs / 1e9), number(t.PeakBandwidth / 1e9),
+		}
+		if t.Rival != nil {
+			e.Vs = newEntry(t.Rival)
 		}
 	}
 	for _, o := range r.Outputs {

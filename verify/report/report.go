@@ -2,6 +2,7 @@
 package report
 
 import (
+	"math"
 	"slices"
 	"strings"
 	"time"
@@ -19,13 +20,16 @@ type Reporter interface {
 
 // A Run says how a set of cases is run.
 type Run struct {
-	Opkiln  string       `json:"opkiln"` // the program's version
-	Started time.Time    `json:"started"`
-	Backend string       `json:"backend"`
-	Judge   string       `json:"judge"`
-	Threads int          `json:"threads"`
-	Shard   string       `json:"shard,omitempty"`
-	Machine machine.Info `json:"machine"`
+	Opkiln   string       `json:"opkiln"` // the program's version
+	Started  time.Time    `json:"started"`
+	Backend  string       `json:"backend"`
+	Device   string       `json:"device,omitempty"` // empty for this machine's processor
+	Vs       string       `json:"vs,omitempty"`     // the rival backend
+	VsDevice string       `json:"vs_device,omitempty"`
+	Judge    string       `json:"judge"`
+	Threads  int          `json:"threads"`
+	Shard    string       `json:"shard,omitempty"`
+	Machine  machine.Info `json:"machine"`
 	// Command runs a case again once its path is appended.
 	Command []string `json:"-"`
 }
@@ -50,8 +54,30 @@ type Summary struct {
 	Unsupported int `json:"unsupported"`
 	Unjudged    int `json:"unjudged"`
 	// NotRun counts the cases that have no result, because the run was interrupted.
-	NotRun  int     `json:"not_run"`
-	Seconds float64 `json:"seconds"`
+	NotRun  int         `json:"not_run"`
+	Seconds float64     `json:"seconds"`
+	Vs      *Comparison `json:"vs,omitempty"`
+}
+
+// A Comparison sums up the cases that have a speedup over a rival backend.
+type Comparison struct {
+	Compared int     `json:"compared"`
+	Speedup  float64 `json:"speedup,omitempty"` // the geometric mean
+
+	logSum float64
+}
+
+// Add counts a result, and its speedup if it had a rival.
+func (s *Summary) Add(r *runner.Result) {
+	s.Count(r.Status)
+	if r.Timing != nil && r.Timing.Rival != nil && s.Vs == nil {
+		s.Vs = &Comparison{}
+	}
+	if ratio := r.Speedup(); ratio > 0 {
+		s.Vs.Compared++
+		s.Vs.logSum += math.Log(ratio)
+		s.Vs.Speedup = math.Exp(s.Vs.logSum / float64(s.Vs.Compared))
+	}
 }
 
 // Count moves one case from NotRun to its status.
@@ -72,3 +98,10 @@ func (s *Summary) Count(status runner.Status) {
 }
 
 func failed(r *runner.Result) bool { return r.Status == runner.Fail || r.Status == runner.Error }
+
+func message(r *runner.Result) string {
+	if r.Err == nil {
+		return ""
+	}
+	return r.Err.Error()
+}

@@ -53,6 +53,7 @@ const (
 	green  colour = "32"
 	red    colour = "1;31"
 	yellow colour = "33"
+	cyan   colour = "36"
 	faint  colour = "2"
 )
 

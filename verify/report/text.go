@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"io"
 	"maps"
-	"math"
 	"slices"
 	"strings"
 
@@ -59,24 +58,13 @@ func (t *Text) row(path, rest string) string {
 	return fmt.Sprintf("%-*s  %s", t.PathWidth, path, rest)
 }
 
-const timingColumns = "%9s %7s %9s %8s  %s"
-
-func (t *Text) heading() []string {
-	m := t.Run.Machine
-	return []string{
-		t.paint(faint, fmt.Sprintf("%s backend, %s, on %s (%s)", t.Run.Backend, count(t.Run.Threads, "thread"), m.CPU, m.SIMD)),
-		t.paint(faint, indent+t.row("case", fmt.Sprintf(timingColumns, "median", "spread", "GFLOP/s", "GB/s", "roofline"))),
-	}
-}
-
 // gist returns what follows the path on a case's first line.
 func (t *Text) gist(r *runner.Result) string {
-	switch timing := r.Timing; {
-	case timing != nil:
-		return fmt.Sprintf(timingColumns, duration(timing.Median), fmt.Sprintf("%.1f%%", 100*timing.Spread),
-			rate(timing.FLOPs, timing.Median), rate(timing.Bytes, timing.Median), fmt.Sprintf("%3.0f%% %s", 100*timing.Roofline, bound(timing)))
+	switch {
+	case r.Timing != nil:
+		return timingRow(r)
 	case r.Status == runner.Unsupported:
-		return t.paint(faint, cause(r))
+		return t.paint(faint, strings.Join(cause(r), " "))
 	case r.Status == runner.Unjudged:
 		return t.paint(faint, "no output is judged")
 	case r.Status == runner.Pass:
@@ -85,8 +73,18 @@ func (t *Text) gist(r *runner.Result) string {
 	return ""
 }
 
-// cause returns the result's message without the path, which is already on the screen.
-func cause(r *runner.Result) string { return Printable(strings.TrimPrefix(r.Err.Error(), r.Path+": ")) }
+// cause returns the lines of the result's message, without the path, which is already on the screen.
+func cause(r *runner.Result) []string {
+	return printableLines(strings.TrimPrefix(message(r), r.Path+": "))
+}
+
+// printableLines keeps the lines of a message apart, as it may quote a backend's standard error.
+func printableLines(text string) (lines []string) {
+	for line := range strings.Lines(text) {
+		lines = append(lines, Printable(strings.ReplaceAll(strings.TrimRight(line, "\r\n"), "\t", "    ")))
+	}
+	return lines
+}
 
 // largestErrors gives each formula's largest error over all outputs.
 func largestErrors(r *runner.Result) string {
@@ -105,9 +103,21 @@ func largestErrors(r *runner.Result) string {
 	return strings.TrimSpace(strings.Join(cells, "  "))
 }
 
-func (t *Text) details(r *runner.Result) (lines []string) {
+func (t *Text) details(r *runner.Result) []string {
+	lines := t.problems(r)
+	for _, w := range r.Warnings {
+		lines = append(lines, t.paint(yellow, "warning: ")+Printable(w.Message))
+	}
+	if r.Status == runner.Fail {
+		lines = append(lines, t.paint(faint, "repeat: ")+t.Run.repeat(r.Path))
+	}
+	return append(lines, t.rivalDetails(r)...)
+}
+
+// problems says why a case did not pass.
+func (t *Text) problems(r *runner.Result) (lines []string) {
 	if r.Status == runner.Error {
-		lines = append(lines, cause(r))
+		lines = cause(r)
 	}
 	for _, o := range r.Outputs {
 		if !o.Passed() {
@@ -115,13 +125,10 @@ func (t *Text) details(r *runner.Result) (lines []string) {
 		}
 	}
 	for _, f := range r.Faults {
-		lines = append(lines, Printable(f.Message))
+		lines = append(lines, printableLines(f.Message)...)
 	}
-	for _, w := range r.Warnings {
-		lines = append(lines, t.paint(yellow, "warning: ")+Printable(w.Message))
-	}
-	if r.Status == runner.Fail {
-		lines = append(lines, t.paint(faint, "repeat: ")+t.Run.repeat(r.Path))
+	for _, d := range r.Diagnosis {
+		lines = append(lines, t.paint(cyan, "diagnosis: ")+Printable(d.Message))
 	}
 	return lines
 }
@@ -178,7 +185,11 @@ func (t *Text) Close(s *Summary) error {
 	if counts == nil {
 		counts = []string{"no cases"}
 	}
-	_, err := fmt.Fprintf(t.Out, "%s in %s\n", strings.Join(counts, ", "), duration(s.Seconds))
+	text := fmt.Sprintf("%s in %s\n", strings.Join(counts, ", "), duration(s.Seconds))
+	if s.Vs != nil {
+		text += s.Vs.describe(t.Run) + "\n"
+	}
+	_, err := io.WriteString(t.Out, text)
 	return err
 }
 
@@ -189,39 +200,9 @@ func part(imaginary bool) string {
 	return ""
 }
 
-func bound(t *runner.Timing) string {
-	if t.ComputeBound {
-		return "compute"
-	}
-	return "memory"
-}
-
 func count(n int, noun string) string {
 	if n != 1 {
 		noun += "s"
 	}
 	return fmt.Sprint(n, " ", noun)
-}
-
-// giga returns a count per second, in units of 10⁹.
-func giga(amount, seconds float64) float64 { return amount / seconds / 1e9 }
-
-func rate(amount, seconds float64) string {
-	if amount == 0 {
-		return "-"
-	}
-	return threeDigits(giga(amount, seconds))
-}
-
-func duration(seconds float64) string {
-	units := []string{"s", "ms", "µs", "ns"}
-	for ; seconds < 1 && len(units) > 1; units = units[1:] {
-		seconds *= 1000
-	}
-	return threeDigits(seconds) + " " + units[0]
-}
-
-// threeDigits prints x to three significant digits, without an exponent.
-func threeDigits(x float64) string {
-	return fmt.Sprintf("%.*f", 2-int(min(math.Log10(max(x, 1)), 2)), x)
 }

@@ -1,45 +1,43 @@
 package runner
 
 import (
-	"cmp"
 	"context"
 	"iter"
-	"runtime"
-	"runtime/debug"
-	"slices"
 	"time"
 
 	"github.com/opkiln/opkiln/internal/machine"
-)
-
-const (
-	minSamples = 5
-	// minSample is the least time between two readings of the clock. Faster kernels run in batches.
-	minSample = 50 * time.Microsecond
-	// runsPerCollection bounds the garbage of a kernel that allocates a little on each run.
-	runsPerCollection = 1 << 12
-	// warmShare is the part of a case's time that its untimed runs get, to settle caches, threads and clock rate.
-	warmShare = 10
+	"github.com/opkiln/opkiln/verify/backend"
 )
 
 // Bench times cases one after another, each for about the given duration, and judges the last run of each.
 // Nothing else runs meanwhile: it keeps the process's garbage collector off the clock, and yields between cases.
 func (r *Runner) Bench(ctx context.Context, sources []Source, duration time.Duration) iter.Seq[*Result] {
+	return r.BenchAgainst(ctx, nil, sources, duration)
+}
+
+// BenchAgainst is Bench with a rival backend, if that is not nil. The two take turns within the duration,
+// each on its own copy of the inputs. What becomes of the rival is in Timing.Rival, and changes nothing else.
+func (r *Runner) BenchAgainst(ctx context.Context, rival backend.Backend, sources []Source, duration time.Duration) iter.Seq[*Result] {
 	return func(yield func(*Result) bool) {
-		memory, roofline := newBudget(r.MemoryBudget), machine.NewRoofline(r.Threads)
+		roofline := machine.NewRoofline(r.Threads)
+		ours, theirs := r.contender(ctx, r.Backend), r.contender(ctx, rival)
 		for _, source := range sources {
-			result := r.run(ctx, source, memory, func(t *trial) error {
-				return t.testAfter(func(l *launch) (err error) {
-					t.result.Timing, err = l.time(ctx, duration)
-					return err
-				})
+			var rivalResult *Result
+			result := ours.bench(ctx, source, func(own *sampler) {
+				if rival != nil {
+					rivalResult = theirs.bench(ctx, source, func(other *sampler) { race(ctx, duration, own, other) })
+				}
+				if !own.done() { // there is no rival, or it never came to run
+					race(ctx, duration, own)
+				}
 			})
-			if result == nil {
+			if result == nil || ctx.Err() != nil {
 				return
 			}
-			if timing := result.Timing; timing != nil {
-				least, computeBound := roofline.Least(timing.FLOPs, timing.Bytes)
-				timing.Roofline, timing.ComputeBound = least/timing.Median, computeBound
+			ours.rate(result, roofline)
+			if result.Timing != nil && rivalResult != nil {
+				theirs.rate(rivalResult, roofline)
+				result.Timing.Rival = rivalResult
 			}
 			if !yield(result) {
 				return
@@ -48,71 +46,41 @@ func (r *Runner) Bench(ctx context.Context, sources []Source, duration time.Dura
 	}
 }
 
-// time runs a kernel that has run once before. The last run starts from fresh outputs, so that it can be judged.
-func (l *launch) time(ctx context.Context, duration time.Duration) (*Timing, error) {
-	debug.FreeOSMemory() // now, so that the runtime does not do it in the background
-	defer debug.SetGCPercent(debug.SetGCPercent(-1))
-
-	s := sampler{launch: l, batch: 1}
-	for _, o := range l.outputs {
-		if o != nil && o.initial != nil {
-			s.inPlace = append(s.inPlace, o)
-		}
-	}
-	if _, err := s.collect(ctx, duration/warmShare, 0); err != nil {
-		return nil, err
-	}
-	seconds, err := s.collect(ctx, duration, minSamples-1)
-	if err != nil {
-		return nil, err
-	}
-	last, err := l.once()
-	seconds = append(seconds, last.Seconds())
-	slices.Sort(seconds)
-
-	// A clock too coarse for the kernel can read 0.
-	t := &Timing{Runs: s.runs + 1, Median: cmp.Or(quantile(seconds, 0.5), time.Nanosecond.Seconds()), Fastest: seconds[0]}
-	t.Spread = (quantile(seconds, 0.75) - quantile(seconds, 0.25)) / t.Median
-	t.FLOPs, t.Bytes = l.call.Cost()
-	return t, err
+// A contender is a runner whose backend is being timed.
+type contender struct {
+	Runner
+	memory *budget
+	remote bool // each call of a kernel has a round trip, which the time that it returns leaves out
+	device bool // the kernels do not run on this machine's processor
 }
 
-type sampler struct {
-	*launch
-	inPlace []*output // restored before every run, which rules out batches
-	batch   int
-	runs    int // behind the latest samples
-	unswept int // runs since the last collection
-}
-
-// collect returns samples of the seconds per run: at least count, and as many as the duration allows.
-func (s *sampler) collect(ctx context.Context, duration time.Duration, count int) (seconds []float64, err error) {
-	s.runs = 0
-	for start := time.Now(); len(seconds) < count || time.Since(start) < duration; {
-		for _, o := range s.inPlace {
-			o.reset()
-		}
-		elapsed, err := s.kernel(s.batch)
-		if err := cmp.Or(err, ctx.Err()); err != nil {
-			return nil, err
-		}
-		seconds = append(seconds, elapsed.Seconds()/float64(s.batch))
-		s.runs += s.batch
-		if s.unswept += s.batch; s.unswept >= runsPerCollection {
-			runtime.GC()
-			s.unswept = 0
-		}
-		if elapsed < minSample && s.inPlace == nil {
-			s.batch = min(2*s.batch, 1<<20)
-		}
+func (r *Runner) contender(ctx context.Context, b backend.Backend) *contender {
+	c := &contender{Runner: *r, memory: newBudget(r.MemoryBudget)}
+	c.Backend = b
+	if remote, ok := b.(backend.Remote); ok {
+		device, err := remote.Device(ctx)
+		c.remote, c.device = true, device != "" || err != nil
 	}
-	return seconds, nil
+	return c
 }
 
-// quantile interpolates in sorted values.
-func quantile(sorted []float64, q float64) float64 {
-	at := q * float64(len(sorted)-1)
-	below := int(at)
-	above := min(below+1, len(sorted)-1)
-	return sorted[below] + (at-float64(below))*(sorted[above]-sorted[below])
+// bench tests a case, and between its first run and its verdict lets measure race it.
+func (c *contender) bench(ctx context.Context, source Source, measure func(*sampler)) *Result {
+	return c.run(ctx, source, c.memory, func(t *trial) error {
+		return t.testAfter(func(l *launch) error {
+			s := newSampler(l, c)
+			measure(s)
+			t.result.Timing = s.timing
+			return s.err
+		})
+	})
+}
+
+// rate holds a result against the limits of this machine, if that is where it ran.
+func (c *contender) rate(result *Result, roofline *machine.Roofline) {
+	if t := result.Timing; t != nil && !c.device {
+		t.PeakFLOPs, t.PeakBandwidth = roofline.Peaks(t.Bytes)
+		computing, moving := t.FLOPs/t.PeakFLOPs, t.Bytes/t.PeakBandwidth
+		t.Roofline, t.ComputeBound = max(computing, moving)/t.Median, computing > moving
+	}
 }
