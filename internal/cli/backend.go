@@ -1,7 +1,9 @@
 package cli
 
 import (
+	"errors"
 	"io"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -14,15 +16,17 @@ import (
 type backendFlags struct {
 	name    string
 	threads uint16
+	timeout time.Duration
 	read    cases.Options
 	opened  []backend.Backend
 }
 
 func (f *backendFlags) declare(cmd *cobra.Command, fallback string) {
-	cmd.Flags().StringVarP(&f.name, "backend", "b", fallback, "run cases on backend `B`: cpu (working precision) or ref (float64)")
+	cmd.Flags().StringVarP(&f.name, "backend", "b", fallback, "run cases on backend `B`: cpu (working precision), ref (float64), cuda, or exec:COMMAND")
+	cmd.Flags().DurationVar(&f.timeout, "timeout", backend.DefaultTimeout, "restart a backend's process that takes over `DURATION` to answer; 0 for no limit")
 	cmd.Flags().Uint16Var(&f.threads, "threads", 0, "use at most `N` threads (default: one per core)")
 	declareDataFolders(cmd, &f.read)
-	suggest(cmd, "backend", "cpu", "ref")
+	suggest(cmd, "backend", "cpu", "ref", "cuda", "exec:")
 	cmd.ValidArgsFunction = completeCases
 }
 
@@ -33,7 +37,13 @@ func (f *backendFlags) runner() (*runner.Runner, error) {
 
 // open starts a backend, which lives until close.
 func (f *backendFlags) open(name string) (backend.Backend, error) {
+	if f.timeout < 0 {
+		return nil, errors.New("--timeout must not be negative")
+	}
 	b, err := backend.Open(name, int(f.threads))
+	if program, ok := b.(*backend.Program); ok {
+		program.Timeout = f.timeout
+	}
 	if err == nil {
 		f.opened = append(f.opened, b)
 	}

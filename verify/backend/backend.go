@@ -5,6 +5,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
 	"time"
 
 	"github.com/opkiln/opkiln/compute"
@@ -21,6 +25,7 @@ type Backend interface {
 
 // A Kernel runs its call so many times in a row, leaves the results in the call's outputs,
 // and says how long the runs took in all, without any transfers.
+// Between calls the inputs stay as they are, and the outputs are either left alone or all refilled.
 type Kernel func(runs int) (time.Duration, error)
 
 type declined string
@@ -32,15 +37,39 @@ func (declined) Unwrap() error   { return errors.ErrUnsupported }
 // It matches errors.ErrUnsupported.
 func Decline(format string, args ...any) error { return declined(fmt.Sprintf(format, args...)) }
 
-// Open returns the backend of that name. threads limits those of one call; 0 means all.
+// Open returns the backend of that name: cpu, ref, cuda or exec:COMMAND. The last two are a *Program, which the
+// caller must close. threads limits those of one call; 0 means all.
 func Open(name string, threads int) (Backend, error) {
+	if command, ok := strings.CutPrefix(name, "exec:"); ok && strings.TrimSpace(command) != "" {
+		return Exec(command, threads), nil
+	}
 	switch name {
+	case "cuda":
+		path, err := findCompanion("opkiln-cuda")
+		if err != nil {
+			return nil, err
+		}
+		return newProgram(name, threads, func() *exec.Cmd { return exec.Command(path) }), nil
 	case "cpu":
 		return CPU(threads), nil
 	case "ref":
 		return Reference(threads), nil
 	}
-	return nil, fmt.Errorf("unknown backend %q; expected cpu or ref", name)
+	return nil, fmt.Errorf("unknown backend %q; expected cpu, ref, cuda or exec:COMMAND", name)
+}
+
+// findCompanion looks for another of this module's programs.
+func findCompanion(name string) (string, error) {
+	if self, err := os.Executable(); err == nil {
+		if path, err := exec.LookPath(filepath.Join(filepath.Dir(self), name)); err == nil {
+			return path, nil
+		}
+	}
+	path, err := exec.LookPath(name)
+	if err != nil {
+		return "", fmt.Errorf("%s is neither next to this program nor on PATH; install it with: go install github.com/opkiln/opkiln/cmd/%[1]s@latest", name)
+	}
+	return path, nil
 }
 
 // CPU returns the backend that runs the library at working precision.
