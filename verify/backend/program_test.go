@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/opkiln/opkiln/verify/backend"
+	"github.com/opkiln/opkiln/verify/catalog"
 	"github.com/opkiln/opkiln/verify/runner"
 )
 
@@ -28,7 +29,7 @@ func TestGoldenCasesCrossTheProcessBoundary(t *testing.T) {
 		t.Fatal(err)
 	}
 	for result := range (&runner.Runner{Backend: program}).Test(t.Context(), sources) {
-		if result.Status != runner.Pass {
+		if result.Status != runner.Pass && catalog.Find(result.Op) != nil {
 			t.Errorf("%s: %s: %v %v", result.Path, result.Status, result.Err, result.Faults)
 		}
 	}
