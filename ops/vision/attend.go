@@ -1,0 +1,202 @@
+package vision
+
+import (
+	"fmt"
+
+	"github.com/opkiln/opkiln/compute"
+	"github.com/opkiln/opkiln/internal/geom"
+	"github.com/opkiln/opkiln/internal/scratch"
+	"github.com/opkiln/opkiln/internal/simd"
+	"github.com/opkiln/opkiln/internal/work"
+	"github.com/opkiln/opkiln/ops/internal/call"
+	"github.com/opkiln/opkiln/tensor"
+)
+
+func attend(c *call.Call, dst *tensor.Tensor, in *Attention) {
+	switch {
+	case c.Failed():
+	case c.Wide(dst.DType()):
+		attendAs[float64](c, dst, in)
+	default:
+		attendAs[float32](c, dst, in)
+	}
+}
+
+func attendBackward(c *call.Call, dst *AttentionGrads, grad *tensor.Tensor, in *Attention) {
+	switch {
+	case c.Failed():
+	case c.Wide(grad.DType()):
+		attendBackwardAs[float64](c, dst, grad, in)
+	default:
+		attendBackwardAs[float32](c, dst, grad, in)
+	}
+}
+
+func attendAs[T simd.Float](c *call.Call, dst *tensor.Tensor, in *Attention) {
+	a := newAttending[T](c, in)
+	if c.Failed() {
+		return
+	}
+	out := call.Staging[T](c, dst, in.Value, in.Locations, in.Weights)
+	if a.isEmpty {
+		clear(out)
+	} else {
+		c.Note(a.byQueries(func(b *headBatch[T]) { b.apply(a.kernels.GatherPadded, out, a.value) }))
+	}
+	call.Flush(c, dst, out)
+}
+
+func attendBackwardAs[T simd.Float](c *call.Call, dst *AttentionGrads, grad *tensor.Tensor, in *Attention) {
+	a := newAttending[T](c, in)
+	if c.Failed() {
+		return
+	}
+	grads := call.Values[T](c, grad)
+	value := call.Staging[T](c, dst.Value, grad, in.Value, in.Locations, in.Weights)
+	locations := call.Staging[T](c, dst.Locations, grad, in.Value, in.Locations, in.Weights, dst.Value)
+	weights := call.Staging[T](c, dst.Weights, grad, in.Value, in.Locations, in.Weights, dst.Value, dst.Locations)
+	const clearValues = 1 << 16
+	c.Note(work.Ranges(c.Context, len(value), clearValues, func(lo, hi int) { clear(value[lo:hi]) }))
+	if a.isEmpty {
+		clear(locations)
+		clear(weights)
+	} else {
+		c.Note(a.byHeads(func(b *headBatch[T]) { b.apply(a.kernels.ScatterPadded, grads, value) }))
+		c.Note(a.byQueries(func(b *headBatch[T]) {
+			b.apply(a.kernels.DotPadded, grads, a.value)
+			b.storeSlopes(locations, weights)
+		}))
+	}
+	call.Flush(c, dst.Value, value)
+	call.Flush(c, dst.Locations, locations)
+	call.Flush(c, dst.Weights, weights)
+}
+
+// attending is a call of DeformableAttention, or of its backward pass, in progress.
+type attending[T simd.Float] struct {
+	cx      *compute.Context
+	kernels *simd.SamplingKernels[T]
+	locate  func(rows []int32, weights, xs, ys, attention []T, levels []int32)
+
+	images, pixels, queries, heads, channels int
+	samples                                  int  // of one query and head
+	batchQueries                             int  // how many are listed at a time
+	isEmpty                                  bool // no value is sampled
+
+	levels                      []int32 // as simd.Locate takes them
+	value, locations, attention []T
+}
+
+func newAttending[T simd.Float](c *call.Call, in *Attention) *attending[T] {
+	shapes, starts := call.Values[int32](c, in.SpatialShapes), call.Values[int32](c, in.LevelStarts)
+	value, points := in.Value.Shape(), in.Weights.Shape()[4]
+	if checkLevels(c, shapes, starts, value[1]); c.Failed() || in.Value.Len() == 0 || in.Weights.Len() == 0 {
+		return &attending[T]{isEmpty: true}
+	}
+	a := &attending[T]{
+		cx: c.Context, kernels: &simd.For[T]().SamplingKernels, locate: simd.For[T]().Locate,
+		images: value[0], pixels: value[1], queries: in.Weights.Shape()[1], heads: value[2], channels: value[3], samples: len(starts) * points,
+		value: call.Values[T](c, in.Value), locations: call.Values[T](c, in.Locations), attention: call.Values[T](c, in.Weights),
+	}
+	const batchSamples, batchValues = 256, 1 << 16 // the taps stay in L1, and a call into assembly is short
+	a.batchQueries = work.Chunks(min(batchSamples, work.Chunks(batchValues, a.channels)), a.samples)
+	if in.Value.DType() != tensor.Float64 && (c.Context.IsReference() || a.pixels > simd.MaxLocated) {
+		a.locate = simd.Locate[float32, T]
+	}
+	a.levels = scratch.Zeros[int32](&c.Frame, 3*a.samples)
+	for k := range a.samples {
+		if l := k / points; shapes[2*l] > 0 && shapes[2*l+1] > 0 {
+			a.levels[k], a.levels[a.samples+k], a.levels[2*a.samples+k] = shapes[2*l], shapes[2*l+1], starts[l]
+		}
+	}
+	return a
+}
+
+// checkLevels requires the levels to lie one after another within so many pixels.
+func checkLevels(c *call.Call, shapes, starts []int32, pixels int) {
+	for l, next := 0, 0; l < len(starts) && !c.Failed(); l++ {
+		level := geom.Level{Height: int(shapes[2*l]), Width: int(shapes[2*l+1]), Start: int(starts[l])}
+		switch {
+		case level.Follows(next, pixels):
+			next += level.Height * level.Width
+		case level.Start != next:
+			c.Reject("LevelStarts", fmt.Sprintf("%d at [%d], the number of pixels before that level", next, l), level.Start)
+		default:
+			c.Reject("SpatialShapes", fmt.Sprintf("a size at [%d] that fits the remaining %d pixels", l, pixels-next), shapes[2*l:][:2])
+		}
+	}
+}
+
+// byQueries visits every batch. A thread takes all heads of some queries, which read the same pages.
+func (a *attending[T]) byQueries(visit func(*headBatch[T])) error {
+	const chunkBatches = 8
+	size := chunkBatches * a.batchQueries
+	chunks := work.Chunks(a.queries, size)
+	return work.For(a.cx, a.images*chunks, func(i int) {
+		a.walk(i/chunks, i%chunks*size, min(a.queries, (i%chunks+1)*size), 0, a.heads, visit)
+	})
+}
+
+// byHeads visits every batch. A thread takes all queries of one image and head, so no
+// other touches the same values.
+func (a *attending[T]) byHeads(visit func(*headBatch[T])) error {
+	return work.For(a.cx, a.images*a.heads, func(i int) {
+		a.walk(i/a.heads, 0, a.queries, i%a.heads, i%a.heads+1, visit)
+	})
+}
+
+// A headBatch is the taps of one head for some consecutive queries.
+type headBatch[T simd.Float] struct {
+	*attending[T]
+	result, source int // the first row of each, counted in heads
+	count          int // of samples
+
+	xs, ys, shares, weights, padding []T
+	rows                             []int32
+}
+
+func (a *attending[T]) walk(image, firstQuery, endQuery, firstHead, endHead int, visit func(*headBatch[T])) {
+	frame, n := work.Frame(a.cx), a.batchQueries*a.samples
+	defer frame.Close()
+	b := &headBatch[T]{
+		attending: a, xs: scratch.Take[T](&frame, n), ys: scratch.Take[T](&frame, n), shares: scratch.Take[T](&frame, n),
+		weights: scratch.Take[T](&frame, 4*n), rows: scratch.Take[int32](&frame, 4*n), padding: scratch.Zeros[T](&frame, a.channels),
+	}
+	for query := firstQuery; query < endQuery && a.cx.Err() == nil; query += a.batchQueries {
+		b.count = min(a.batchQueries, endQuery-query) * a.samples
+		for head := firstHead; head < endHead; head++ {
+			b.result, b.source = (image*a.queries+query)*a.heads+head, image*a.pixels*a.heads+head
+			b.list()
+			visit(b)
+		}
+	}
+}
+
+func (b *headBatch[T]) list() {
+	n := b.samples
+	for at, from := 0, b.result*n; at < b.count; at, from = at+n, from+b.heads*n {
+		pairs, xs, ys := b.locations[2*from:][:2*n], b.xs[at:][:n], b.ys[at:][:n]
+		for k := range xs {
+			xs[k], ys[k] = pairs[2*k], pairs[2*k+1]
+		}
+		copy(b.shares[at:at+n], b.attention[from:])
+	}
+	b.locate(b.rows, b.weights, b.xs[:b.count], b.ys, b.shares, b.levels)
+}
+
+func (b *headBatch[T]) apply(kernel simd.PaddedKernel[T], results, source []T) {
+	kernel(results[b.result*b.channels:], source[b.source*b.channels:], b.heads*b.channels, b.padding, 4*b.samples, b.rows[:4*b.count], b.weights)
+}
+
+// storeSlopes writes the batch's part of two gradients, once its weights are dot products.
+func (b *headBatch[T]) storeSlopes(locations, attention []T) {
+	n := b.samples
+	b.kernels.Slopes(b.weights, b.xs[:b.count], b.ys, b.shares, b.levels)
+	for at, to := 0, b.result*n; at < b.count; at, to = at+n, to+b.heads*n {
+		pairs, xs, ys := locations[2*to:][:2*n], b.xs[at:][:n], b.ys[at:][:n]
+		for k := range xs {
+			pairs[2*k], pairs[2*k+1] = xs[k], ys[k]
+		}
+		copy(attention[to:], b.shares[at:at+n])
+	}
+}

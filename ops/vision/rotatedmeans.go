@@ -1,0 +1,157 @@
+package vision
+
+import (
+	"fmt"
+
+	"github.com/opkiln/opkiln/internal/geom"
+	"github.com/opkiln/opkiln/internal/radix"
+	"github.com/opkiln/opkiln/internal/scratch"
+	"github.com/opkiln/opkiln/internal/simd"
+	"github.com/opkiln/opkiln/internal/spatial"
+	"github.com/opkiln/opkiln/internal/strided"
+	"github.com/opkiln/opkiln/internal/taps"
+	"github.com/opkiln/opkiln/ops/internal/call"
+	"github.com/opkiln/opkiln/tensor"
+)
+
+// averageRotated computes pooled from the map x, or backward, x from pooled.
+func averageRotated(c *call.Call, pooled, x, boxes *tensor.Tensor, p *RoIAlignRotatedParams, backward bool) {
+	switch {
+	case c.Failed():
+	case x.DType() == tensor.Float64:
+		averageRotatedAs[float64, float64](c, pooled, x, boxes, p, backward)
+	case c.Wide(x.DType()):
+		averageRotatedAs[float32, float64](c, pooled, x, boxes, p, backward)
+	default:
+		averageRotatedAs[float32, float32](c, pooled, x, boxes, p, backward)
+	}
+}
+
+// averageRotatedAs picks samples in I and weighs them in T.
+func averageRotatedAs[I, T simd.Float](c *call.Call, pooled, x, boxes *tensor.Tensor, p *RoIAlignRotatedParams, backward bool) {
+	bins := newRotatedMeans[I, T](c, pooled, x, boxes, p)
+	dst, src := pooled, x
+	if backward {
+		dst, src = x, pooled
+	}
+	if c.Failed() || dst.Len() == 0 {
+		return
+	}
+	m := taps.Map[T]{
+		Lister: bins, Groups: strided.Count(pooled.Shape()[:3]) / bins.groupBins, GroupRows: bins.groupBins,
+		SourceRows: strided.Count(x.Shape()[:3]), Width: x.Shape()[3],
+	}
+	if !backward && m.Groups == len(bins.regions) {
+		m.Order = bins.nearbyOrder(&c.Frame)
+	}
+	applyTaps(c, &m, dst, src, bins.coverage(), backward)
+}
+
+// applyTaps sets dst to the map of src, or backward to the transposed map. covered
+// is about how many pixels the rectangles around the groups' taps hold.
+func applyTaps[T simd.Float](c *call.Call, m *taps.Map[T], dst, src *tensor.Tensor, covered float64, backward bool) {
+	var in []T
+	if !backward && !call.IsDense[T](src) && covered < float64(m.SourceRows) {
+		m.Excerpt = excerpts[T](src) // converting the whole map would cost more than the boxes do
+	} else {
+		in = call.Values[T](c, src)
+	}
+	out := call.Staging[T](c, dst, src)
+	if backward {
+		c.Note(m.Transpose(c.Context, out, in))
+	} else {
+		c.Note(m.Forward(c.Context, out, in))
+	}
+	call.Flush(c, dst, out)
+}
+
+// rotatedMeans lists the taps of RoIAlignRotated. A group is a box, or just a bin if
+// some box has too many samples to list at once.
+type rotatedMeans[I, T simd.Float] struct {
+	grid
+	groupBins int
+	regions   []tilted[I, T]
+}
+
+// A tilted region makes its choices in I, as a side does.
+type tilted[I, T simd.Float] struct {
+	image int
+	rough geom.Tilted[I]
+	exact geom.Tilted[T]
+}
+
+func (r *tilted[I, T]) binSamples() int { return r.rough.Rows.Samples * r.rough.Cols.Samples }
+
+// newRotatedMeans checks the boxes and places them on the map.
+func newRotatedMeans[I, T simd.Float](c *call.Call, pooled, x, boxes *tensor.Tensor, p *RoIAlignRotatedParams) *rotatedMeans[I, T] {
+	m := &rotatedMeans[I, T]{grid: newGrid(pooled, x), regions: scratch.Take[tilted[I, T]](&c.Frame, boxes.Shape()[0])}
+	m.groupBins = max(m.binRows*m.binCols, 1)
+	values, rough, exact := call.Values[I](c, boxes), tiltingOf[I](pooled, p), tiltingOf[T](pooled, p)
+	for i := 0; i < len(m.regions) && !c.Failed(); i++ {
+		box, r, valid := values[6*i:][:6], &m.regions[i], false
+		r.image = imageOf(c, box, i, x)
+		if r.rough, valid = rough.Region(box[1], box[2], box[3], box[4], box[5]); !valid {
+			c.Reject(fmt.Sprintf("boxes[%d]", i), "finite numbers, no negative size if aligned, and at most 2^20 samples in a bin", box)
+		}
+		r.exact, _ = exact.Region(T(box[1]), T(box[2]), T(box[3]), T(box[4]), T(box[5]))
+		r.exact.Rows.Samples, r.exact.Cols.Samples = r.rough.Rows.Samples, r.rough.Cols.Samples
+		if r.binSamples() > geom.MaxTiltedSamples/m.groupBins {
+			m.groupBins = 1
+		}
+	}
+	return m
+}
+
+// start returns the box of a group, and its first bin.
+func (m *rotatedMeans[I, T]) start(group int) (r *tilted[I, T], bin int) {
+	first, bins := group*m.groupBins, m.binRows*m.binCols
+	return &m.regions[first/bins], first % bins
+}
+
+func (m *rotatedMeans[I, T]) MaxTaps(group int) int {
+	r, _ := m.start(group)
+	return 4 * m.groupBins * r.binSamples()
+}
+
+func (m *rotatedMeans[I, T]) List(group int, to taps.List[T]) taps.List[T] {
+	r, first := m.start(group)
+	image, share := r.image*m.height*m.width, r.exact.Share()
+	for bin := first; bin < first+m.groupBins; bin++ {
+		i, j, before := bin/m.binCols, bin%m.binCols, len(to.Rows)
+		for a := range r.rough.Rows.Samples {
+			roughRow, row := r.rough.Rows.Sample(i, a), r.exact.Rows.Sample(i, a)
+			for e := range r.rough.Cols.Samples {
+				if y, x := r.rough.At(roughRow, r.rough.Cols.Sample(j, e)); !geom.OnMap(y, m.height) || !geom.OnMap(x, m.width) {
+					continue
+				}
+				y, x := r.exact.At(row, r.exact.Cols.Sample(j, e))
+				pixels, weights := geom.Bilinear(geom.ClampedBlend(y, m.height), geom.ClampedBlend(x, m.width), m.width)
+				to.Rows = append(to.Rows, int32(image+pixels[0]), int32(image+pixels[1]), int32(image+pixels[2]), int32(image+pixels[3]))
+				to.Weights = append(to.Weights, share*weights[0], share*weights[1], share*weights[2], share*weights[3])
+			}
+		}
+		to.Counts = append(to.Counts, int32(len(to.Rows)-before))
+	}
+	return to
+}
+
+// coverage returns about how many pixels the upright rectangles around the boxes hold, with repeats.
+func (m *rotatedMeans[I, T]) coverage() (pixels float64) {
+	for i := range m.regions {
+		r := &m.regions[i].rough
+		b := geom.Rotated[I]{HalfW: -r.Cols.Start, HalfH: -r.Rows.Start, Cos: r.Cos, Sin: r.Sin}.Bounds()
+		pixels += min(float64(b.Y2-b.Y1)+2, float64(m.height)) * min(float64(b.X2-b.X1)+2, float64(m.width))
+	}
+	return pixels
+}
+
+// nearbyOrder lists the boxes so that those that read the same pixels follow each other.
+func (m *rotatedMeans[I, T]) nearbyOrder(frame *scratch.Frame) []radix.Item {
+	centres := scratch.Take[geom.Box[I]](frame, len(m.regions))
+	for i := range m.regions {
+		r := &m.regions[i]
+		x := I(r.image*m.width) + r.rough.X // images lie side by side
+		centres[i] = geom.NewBox(x, r.rough.Y, x, r.rough.Y, 0)
+	}
+	return spatial.CurveOrder(frame, centres)
+}
