@@ -1,7 +1,6 @@
 package backend
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -59,13 +58,13 @@ func (p *Program) Close() error {
 	return nil
 }
 
-// Device returns the program's description of its device, or else its name.
+// Device returns the program's description of its device, which is empty for this machine's processor.
 func (p *Program) Device(ctx context.Context) (device string, err error) {
 	err = p.converse(ctx, func(c *conversation) (err error) {
 		device, err = c.device()
 		return err
 	})
-	return cmp.Or(device, p.name), err
+	return device, err
 }
 
 // Algorithms asks the program for its ways to run a call.

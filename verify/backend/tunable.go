@@ -14,10 +14,11 @@ type Tunable interface {
 	Algorithms(ctx context.Context, call *catalog.Call) ([]catalog.Algorithm, error)
 }
 
-// A Remote backend runs on something other than this machine's processor.
+// A Remote backend runs outside this process, or on something other than its processor.
 type Remote interface {
 	Backend
 	// Device describes the hardware and the libraries on which times and choices of algorithm depend.
+	// It is empty for this machine's processor.
 	Device(ctx context.Context) (string, error)
 }
 

@@ -1,0 +1,1 @@
+"""The operators of opkiln in PyTorch, torchvision and mmcv."""
