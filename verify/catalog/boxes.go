@@ -18,12 +18,13 @@ var boxOps = []*Op{{
 	Contract: `The intersection of a[i] and b[j] over their union (mode 0) or over a[i]'s area
 (mode 1). offset, 0 or 1, is added to every side and is the least denominator.
 aligned pairs a[i] with b[i] only. Inverted boxes are taken as they are; 0/0 is NaN.`,
-	Inputs:  []Operand{required("a", "[M, 4]: x1, y1, x2, y2"), required("b", "[N, 4]")},
-	Outputs: []Operand{required("overlaps", "[M, N], or [M] if aligned")},
-	DTypes:  floats(),
-	Staged:  true,
-	Params:  "bbox_overlaps_param",
-	FLOPs:   perOutput(13),
+	Inputs:   []Operand{required("a", "[M, 4]: x1, y1, x2, y2"), required("b", "[N, 4]")},
+	Outputs:  []Operand{required("overlaps", "[M, N], or [M] if aligned")},
+	Generate: generateOverlaps,
+	DTypes:   floats(),
+	Staged:   true,
+	Params:   "bbox_overlaps_param",
+	FLOPs:    perOutput(13),
 	Bind: func(c *Call) (Kernel, error) {
 		p := c.Node.GetBboxOverlapsParam()
 		ratio, err := choose("mode", p.GetMode(), boxes.IoU, boxes.IoF)
@@ -35,12 +36,14 @@ aligned pairs a[i] with b[i] only. Inverted boxes are taken as they are; 0/0 is 
 	Contract: `The intersection of a[i] and b[j] over their union (mode 0) or over a[i]'s area
 (mode 1); 0 if either area is below 1e-14. aligned pairs a[i] with b[i] only.
 Shared and nearly parallel edges must come out right.`,
-	Inputs:  []Operand{required("a", "[M, 5]: cx, cy, w, h, angle in radians"), required("b", "[N, 5]")},
-	Outputs: []Operand{required("overlaps", "[M, N], or [M] if aligned")},
-	DTypes:  floats(),
-	Staged:  true,
-	Params:  "box_iou_rotated_param",
-	FLOPs:   uncounted,
+	Inputs:    []Operand{required("a", "[M, 5]: cx, cy, w, h, angle in radians"), required("b", "[N, 5]")},
+	Outputs:   []Operand{required("overlaps", "[M, N], or [M] if aligned")},
+	Generate:  generateRotatedOverlaps,
+	Tolerance: 1e-4, // clipping nearly parallel edges loses digits
+	DTypes:    floats(),
+	Staged:    true,
+	Params:    "box_iou_rotated_param",
+	FLOPs:     uncounted,
 	Bind: func(c *Call) (Kernel, error) {
 		p := c.Node.GetBoxIouRotatedParam()
 		ratio, err := choose("mode", p.GetMode(), boxes.IoU, boxes.IoF)
@@ -69,11 +72,12 @@ The result is filled from the front, and the rest with 0:
 Boxes of rank 2 with 7 attributes (x, y, z, dx, dy, dz, heading) are already sorted,
 and suppress each other as rotated boxes seen from above. Only iou_threshold and
 input_layout then count, scores is never read, and the result is [N] indices.`,
-	Inputs:  []Operand{required("boxes", "[N, 4], [B, N, 4] or [N, 7]; input_layout may swap the last two"), required("scores", "[N] or [B, C, N]")},
-	Outputs: []Operand{required("result", "by mode"), required("count", "[1], integer")},
-	DTypes:  floats(),
-	Staged:  true,
-	Params:  "nms_param",
+	Inputs:   []Operand{required("boxes", "[N, 4], [B, N, 4] or [N, 7]; input_layout may swap the last two"), required("scores", "[N] or [B, C, N]")},
+	Outputs:  []Operand{required("result", "by mode"), required("count", "[1], integer")},
+	Generate: generateNMS,
+	DTypes:   floats(),
+	Staged:   true,
+	Params:   "nms_param",
 	Fields: map[string]string{
 		"IoUThreshold": "iou_threshold", "ScoreThreshold": "confidence_threshold", "MaxOutput": "max_output_boxes", "Sigma": "soft_nms_sigma",
 	},
@@ -93,15 +97,16 @@ input_layout then count, scores is never read, and the result is [N] indices.`,
 	Contract: `Walk the boxes by descending score, the first among equals, and keep each unless its
 IoU with a kept box exceeds iou_threshold. A sixth column, a label, is ignored.
 indices is filled from the front, and the rest with 0.`,
-	Inputs:  []Operand{required("boxes", "[N, 5] or [N, 6]: cx, cy, w, h, angle in radians"), required("scores", "[N]")},
-	Outputs: []Operand{required("indices", "[N], integer"), required("count", "[1], integer")},
-	DTypes:  floats(),
-	Staged:  true,
-	Params:  "nms_rotated_param",
-	Fields:  map[string]string{"IoUThreshold": "iou_threshold"},
-	Exact:   true,
-	Tied:    tiedScores,
-	FLOPs:   uncounted,
+	Inputs:   []Operand{required("boxes", "[N, 5] or [N, 6]: cx, cy, w, h, angle in radians"), required("scores", "[N]")},
+	Outputs:  []Operand{required("indices", "[N], integer"), required("count", "[1], integer")},
+	Generate: generateRotatedNMS,
+	DTypes:   floats(),
+	Staged:   true,
+	Params:   "nms_rotated_param",
+	Fields:   map[string]string{"IoUThreshold": "iou_threshold"},
+	Exact:    true,
+	Tied:     tiedScores,
+	FLOPs:    uncounted,
 	Bind: func(c *Call) (Kernel, error) {
 		params := boxes.RotatedNMSParams{IoUThreshold: float64(c.Node.GetNmsRotatedParam().GetIouThreshold())}
 		return counting(c.Out[1], func(cx *compute.Context) (*tensor.Tensor, int, error) {
@@ -112,6 +117,13 @@ indices is filled from the front, and the rest with 0.`,
 
 func attributesFirst(p *schema.NmsParam) bool {
 	return p.GetInputLayout() == schema.NmsInputLayout_NMS_INPUT_LAYOUT_ATTR_NUM
+}
+
+func nmsOffset(p *schema.NmsParam, batched bool) float64 {
+	if batched || p.GetAlgo() == schema.NmsAlgo_NMS_ALGO_INCLUDE_BOUNDARY {
+		return float64(p.GetOffset())
+	}
+	return 0
 }
 
 func isNMS3D(n *schema.Node) bool {
@@ -139,9 +151,7 @@ func bindNMS(c *Call) (Kernel, error) {
 		IoUThreshold: float64(p.GetIouThreshold()), ScoreThreshold: float64(p.GetConfidenceThreshold()),
 		MaxOutput: new(int(p.GetMaxOutputBoxes())), Method: method, Sigma: float64(p.GetSoftNmsSigma()), Result: result,
 		Centered: p.GetBoxMode() == schema.NmsBoxMode_NMS_BOX_CENTER, AttributesFirst: attributesFirst(p),
-	}
-	if p.GetAlgo() == schema.NmsAlgo_NMS_ALGO_INCLUDE_BOUNDARY || c.In[0].Rank() == 3 {
-		params.Offset = float64(p.GetOffset())
+		Offset: nmsOffset(p, c.In[0].Rank() == 3),
 	}
 	return counting(c.Out[1], func(cx *compute.Context) (*tensor.Tensor, int, error) {
 		return boxes.NMS(cx, c.Out[0], c.In[0], c.In[1], params)

@@ -28,12 +28,13 @@ gaps. With beta 0, c is not read. act has its default coefficients, and is not G
 		required("a", "[M, K], or [K, M] if is_trans_a"), required("b", "[K, N], or [N, K] if is_trans_b"),
 		optional("c", "[M, N]"), optional("bias", "N elements"), optional("scale_alpha", "N elements"), optional("scale_beta", "N elements"),
 	},
-	Outputs: []Operand{required("d", "[M, N]")},
-	DTypes:  floats(tensor.Int8, tensor.Int16),
-	Params:  "matmul_param",
-	Fields:  map[string]string{"Scale": "scale_alpha", "Shift": "scale_beta", "Activation": "activation_mode"},
-	Traits:  func(n *schema.Node) Traits { return Traits{Fit: operandFits(n.GetMatmulParam().GetQuantMode())} },
-	FLOPs:   func(c *Call) int { return productFLOPs(c, c.Node.GetMatmulParam().GetIsTransA()) },
+	Outputs:  []Operand{required("d", "[M, N]")},
+	Generate: generateMatMul,
+	DTypes:   floats(tensor.Int8, tensor.Int16),
+	Params:   "matmul_param",
+	Fields:   map[string]string{"Scale": "scale_alpha", "Shift": "scale_beta", "Activation": "activation_mode"},
+	Traits:   func(n *schema.Node) Traits { return Traits{Fit: operandFits(n.GetMatmulParam().GetQuantMode())} },
+	FLOPs:    func(c *Call) int { return productFLOPs(c, c.Node.GetMatmulParam().GetIsTransA()) },
 	Bind: func(c *Call) (Kernel, error) {
 		p := c.Node.GetMatmulParam()
 		terms, err := flagged(c.In[2:], "use_beta and has_*", p.GetUseBeta(), p.GetHasBias(), p.GetHasScaleAlpha(), p.GetHasScaleBeta())
@@ -61,9 +62,10 @@ of quant_mode, and the ONLINE modes are invalid.` + quantizedOperands,
 		required("a", "[..., M, K], or [..., K, M] if is_transa"), required("b", "[..., K, N], or [..., N, K] if is_transb"),
 		optional("c", "as d"),
 	},
-	Outputs: []Operand{required("d", "[..., M, N]")},
-	DTypes:  floats(tensor.Int8, tensor.Int16),
-	Params:  "batch_matmul_bcast_param",
+	Outputs:  []Operand{required("d", "[..., M, N]")},
+	Generate: generateBatchMatMul,
+	DTypes:   floats(tensor.Int8, tensor.Int16),
+	Params:   "batch_matmul_bcast_param",
 	Traits: func(n *schema.Node) Traits {
 		fits, _ := batchFits(n.GetBatchMatmulBcastParam()) // Bind reports an invalid mode
 		return Traits{Fit: fits, InPlace: map[int]int{0: 2}}

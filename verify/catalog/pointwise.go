@@ -24,9 +24,10 @@ var pointwiseOps = []*Op{{
 	Contract: `y = |x|. The modulus of a complex number has the dtype of its parts, and no step
 of it overflows. The least int32 stays as it is.`,
 	Inputs: anyX, Outputs: yLikeX,
-	DTypes: floats(tensor.Int32, tensor.Complex32, tensor.Complex64, tensor.Complex128),
-	FLOPs:  perOutput(1),
-	Bind:   unary(pointwise.Abs),
+	Generate: generateAbs,
+	DTypes:   floats(tensor.Int32, tensor.Complex32, tensor.Complex64, tensor.Complex128),
+	FLOPs:    perOutput(1),
+	Bind:     unary(pointwise.Abs),
 }, {
 	Name:    "activation",
 	Summary: "One of 21 activation functions",
@@ -56,10 +57,11 @@ s(x) is 1/(1 + e^-x). NaN gives NaN in every mode.
 
 This operator extends the format: MLU-OPS has no activation of its own.`,
 	Inputs: anyX, Outputs: []Operand{required("y", "as x; GLU halves dim")},
-	DTypes: floats(),
-	Params: "[opkiln.activation_param]",
-	Fields: map[string]string{"Axis": "dim"},
-	FLOPs:  perOutput(1),
+	Generate: generateActivation,
+	DTypes:   floats(),
+	Params:   "[opkiln.activation_param]",
+	Fields:   map[string]string{"Axis": "dim"},
+	FLOPs:    perOutput(1),
 	Bind: func(c *Call) (Kernel, error) {
 		p, _ := proto.GetExtension(c.Node, schema.E_ActivationParam).(*schema.ActivationParam)
 		if p == nil {
@@ -76,6 +78,7 @@ This operator extends the format: MLU-OPS has no activation of its own.`,
 	Contract: `y is the sum of the num inputs. Floats are rounded to y once; integers wrap.`,
 	Inputs:   []Operand{repeated("x", "broadcasts to y")},
 	Outputs:  []Operand{required("y", "any")},
+	Generate: generateAddN,
 	DTypes:   floats(tensor.Int8, tensor.Int16, tensor.Int32, tensor.Int64, tensor.Uint8),
 	Params:   "addn_param",
 	FLOPs:    func(c *Call) int { return (len(c.In) - 1) * c.Out[0].Len() },
@@ -103,8 +106,9 @@ This operator extends the format: MLU-OPS has no activation of its own.`,
 parameter value: rounded for floats, truncated for integers, "not 0" for bool.
 With version 3 and a value of 0, the low bits of value_hex are the element.
 Complex dtypes take only the second input or value_hex.`,
-	Inputs:  []Operand{required("x", "as y; never read"), optional("value", "[1]")},
-	Outputs: []Operand{required("y", "any; strides may overlap")},
+	Inputs:   []Operand{required("x", "as y; never read"), optional("value", "[1]")},
+	Outputs:  []Operand{required("y", "any; strides may overlap")},
+	Generate: generateFill,
 	DTypes: floats(tensor.Bool, tensor.Int8, tensor.Int16, tensor.Int32, tensor.Int64,
 		tensor.Uint8, tensor.Uint16, tensor.Uint32, tensor.Uint64, tensor.Complex32, tensor.Complex64, tensor.Complex128),
 	Params: "fill_param",
@@ -128,8 +132,9 @@ Complex dtypes take only the second input or value_hex.`,
 	Contract: `y = ln |Gamma(x)|: +Inf at 0, at the negative integers and at both infinities.
 With inplace, y overwrites x.`,
 	Inputs: anyX, Outputs: yLikeX,
-	DTypes: floats(),
-	Params: "lgamma_param",
+	Generate: generateLgamma,
+	DTypes:   floats(),
+	Params:   "lgamma_param",
 	Traits: func(n *schema.Node) (t Traits) {
 		if n.GetLgammaParam().GetInplace() {
 			t.InPlace = map[int]int{0: 0}
@@ -143,9 +148,10 @@ With inplace, y overwrites x.`,
 	Summary:  "Logarithm to base e, 2 or 10",
 	Contract: `y = log x, to log_base: -Inf at 0, and NaN below.`,
 	Inputs:   anyX, Outputs: yLikeX,
-	DTypes: floats(),
-	Params: "log_param",
-	FLOPs:  perOutput(1),
+	Generate: generateLog,
+	DTypes:   floats(),
+	Params:   "log_param",
+	FLOPs:    perOutput(1),
 	Bind: func(c *Call) (Kernel, error) {
 		base, err := choose("log_base", c.Node.GetLogParam().GetLogBase(), pointwise.BaseE, pointwise.Base2, pointwise.Base10)
 		return unaryWith(c, pointwise.Log, pointwise.LogParams{Base: base}), err
@@ -156,10 +162,11 @@ With inplace, y overwrites x.`,
 	Contract: `y[i] = base^(start + i*(end - start)/(steps - 1)) for i < steps, as C's pow
 defines it; one step gives base^start. int32 truncates. Later elements of y are
 left alone.`,
-	Inputs:  []Operand{optional("placeholder", "by custom null; never read")},
-	Outputs: []Operand{required("y", "[steps], or longer")},
-	DTypes:  floats(tensor.Int32),
-	Params:  "logspace_param",
+	Inputs:   []Operand{optional("placeholder", "by custom null; never read")},
+	Outputs:  []Operand{required("y", "[steps], or longer")},
+	Generate: generateLogspace,
+	DTypes:   floats(tensor.Int32),
+	Params:   "logspace_param",
 	Traits: func(n *schema.Node) Traits {
 		return Traits{Unread: []int{0}, Rows: map[int]int{0: int(n.GetLogspaceParam().GetSteps())}}
 	},
@@ -177,10 +184,11 @@ left alone.`,
 	Contract: `y = op(alpha1*a, alpha2*b) + beta*c. y overwrites c. Without c, or with beta 0,
 the last term is dropped. For int32 the factors are truncated and results wrap.
 With input_same_addr, b is a's storage, and its own data is ignored.`,
-	Inputs:  []Operand{required("a", "broadcasts to y"), required("b", "broadcasts to y"), optional("c", "as y")},
-	Outputs: []Operand{required("y", "any")},
-	DTypes:  floats(tensor.Int32),
-	Params:  "op_tensor_param",
+	Inputs:   []Operand{required("a", "broadcasts to y"), required("b", "broadcasts to y"), optional("c", "as y")},
+	Outputs:  []Operand{required("y", "any")},
+	Generate: generateOpTensor,
+	DTypes:   floats(tensor.Int32),
+	Params:   "op_tensor_param",
 	Traits: func(n *schema.Node) Traits {
 		t := Traits{InPlace: map[int]int{0: 2}}
 		if n.GetOpTensorParam().GetInputSameAddr() {
@@ -204,16 +212,18 @@ With input_same_addr, b is a's storage, and its own data is ignored.`,
 	Summary:  "Square root",
 	Contract: `y = sqrt x: NaN below -0. int32 gives float32.`,
 	Inputs:   anyX, Outputs: yLikeX,
-	DTypes: floats(tensor.Int32),
-	Params: "sqrt_param",
-	FLOPs:  perOutput(1),
-	Bind:   unary(pointwise.Sqrt),
+	Generate: generateSqrt,
+	DTypes:   floats(tensor.Int32),
+	Params:   "sqrt_param",
+	FLOPs:    perOutput(1),
+	Bind:     unary(pointwise.Sqrt),
 }, {
 	Name:     "sqrt_backward",
 	Summary:  "Gradient of the square root",
 	Contract: `diff_x = diff_y / (2*y), where y is the result of the forward operator.`,
 	Inputs:   []Operand{required("y", "any"), required("diff_y", "as y")},
 	Outputs:  []Operand{required("diff_x", "as y")},
+	Generate: generateSqrtBackward,
 	DTypes:   floats(),
 	FLOPs:    perOutput(2),
 	Bind:     binary(pointwise.SqrtBackward),
@@ -223,9 +233,10 @@ With input_same_addr, b is a's storage, and its own data is ignored.`,
 	Contract: `y = alpha*x + beta. Only complex dtypes use alpha_imag and beta_imag, which also
 default to 1. For int32 both are truncated and results wrap.`,
 	Inputs: anyX, Outputs: yLikeX,
-	DTypes: floats(tensor.Int32, tensor.Complex64, tensor.Complex128),
-	Params: "transform_param",
-	FLOPs:  perOutput(2),
+	Generate: generateTransform,
+	DTypes:   floats(tensor.Int32, tensor.Complex64, tensor.Complex128),
+	Params:   "transform_param",
+	FLOPs:    perOutput(2),
 	Bind: func(c *Call) (Kernel, error) {
 		p := c.Node.GetTransformParam()
 		return unaryWith(c, pointwise.Transform, pointwise.TransformParams{

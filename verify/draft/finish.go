@@ -38,7 +38,10 @@ func (g *Case) Finish(inPlace, shared map[int]int) (*Drawn, error) {
 	d := &Drawn{}
 	for i, t := range g.outputs {
 		if k, ok := inPlace[i]; ok && k < len(g.inputs) && slices.Equal(g.inputs[k].shape, t.shape) {
-			t.setStrides(g.inputs[k].strides)
+			t.model = g.inputs[k]
+		}
+		if t.model != nil {
+			t.setStrides(t.model.strides)
 		} else {
 			g.layOut(t)
 		}

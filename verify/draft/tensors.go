@@ -18,7 +18,8 @@ type Tensor struct {
 
 	dtype          tensor.DType // Invalid if null
 	shape, strides []int
-	repeats        int // the axis along which the values repeat, or -1
+	repeats        int     // the axis along which the values repeat, or -1
+	model          *Tensor // whose strides it takes
 	contiguous     bool
 	exact          bool
 }
@@ -79,6 +80,12 @@ func (t *Tensor) NHWC() *Tensor { return t.As(schema.TensorLayout_LAYOUT_NHWC) }
 // Contiguous keeps the tensor from getting strides.
 func (t *Tensor) Contiguous() *Tensor {
 	t.contiguous = true
+	return t
+}
+
+// LaidOutAs gives an output the strides of an input of its shape. They may be 0.
+func (t *Tensor) LaidOutAs(input *Tensor) *Tensor {
+	t.model = input
 	return t
 }
 

@@ -4,6 +4,7 @@ import (
 	"hash/fnv"
 	"math"
 	"math/rand/v2"
+	"slices"
 
 	"github.com/opkiln/opkiln/tensor"
 )
@@ -38,6 +39,7 @@ func (r *Rand) Perm(n int) []int { return r.source.Perm(n) }
 type Values struct {
 	draw     func(r *Rand) float64
 	specials []float64
+	few      bool
 }
 
 // Specials are the values that most formulas of elements must take.
@@ -75,19 +77,32 @@ func Any(dtype tensor.DType) Values {
 
 // Signed negates half of the values.
 func (v Values) Signed() Values {
-	return Values{func(r *Rand) float64 { return math.Copysign(v.draw(r), r.Uniform(-1, 1)) }, v.specials}
+	unsigned := v.draw
+	v.draw = func(r *Rand) float64 { return math.Copysign(unsigned(r), r.Uniform(-1, 1)) }
+	return v
 }
 
 // Or adds special values. One case in five has them, sprinkled among the others.
 func (v Values) Or(specials ...float64) Values {
-	return Values{v.draw, append(specials[:len(specials):len(specials)], v.specials...)}
+	v.specials = slices.Concat(v.specials, specials)
+	return v
+}
+
+// OrAFew is Or for a tensor whose elements are summed, where one NaN spoils many results: it gets about one.
+func (v Values) OrAFew(specials ...float64) Values {
+	v.few = true
+	return v.Or(specials...)
 }
 
 // Draw returns n values, rounded to dtype, without adding a tensor to the case.
 func (g *Case) Draw(name string, dtype tensor.DType, n int, v Values) []float64 {
 	r, values := g.Rand(name), make([]float64, n)
+	share := 0.125
+	if v.few {
+		share = min(share, 1/float64(n))
+	}
 	for i := range values {
-		if values[i] = v.draw(r); g.specials && len(v.specials) > 0 && r.Chance(0.125) {
+		if values[i] = v.draw(r); g.specials && len(v.specials) > 0 && r.Chance(share) {
 			values[i] = v.specials[r.Int(0, len(v.specials)-1)]
 		}
 	}
