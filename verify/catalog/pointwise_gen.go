@@ -41,7 +41,7 @@ func generateActivation(g *draft.Case) {
 	// Coefficients are exact in every dtype, as some are compared with x.
 	coefficient := func(name string) *float32 { return draft.Pick(g, name, nil, new(float32(0.25)), new(float32(1.5))) }
 	result := g.Shape("y")
-	shape := slices.Clone(result)
+	shape, farBelow := slices.Clone(result), -100.0 // where e^-x overflows float32
 	switch p.GetMode() {
 	case schema.ActivationMode_ACTIVATION_GELU:
 		p.Approximate = new(g.Flag("approximate"))
@@ -51,12 +51,13 @@ func generateActivation(g *draft.Case) {
 		}
 		axis := len(shape) - 1 - g.Int("dim", 0, len(shape)-1)
 		shape[axis] *= 2
+		farBelow = -80 // lower, a gate may round to 0 or not, which decides what an infinity gives
 		p.Dim = new(int32(draft.Pick(g, "dim counts back", axis, axis-len(shape))))
 	default:
 		p.Coef, p.Gamma, p.Scale = coefficient("coef"), coefficient("gamma"), coefficient("scale")
 	}
 	reach := draft.Pick(g, "reach", 2.0, 8, 8)
-	g.Input("x", g.DType(), shape, draft.Uniform(-reach, reach).Or(draft.Specials...).Or(-3, 3, 6, 0.5, -0.5, 100, -100))
+	g.Input("x", g.DType(), shape, draft.Uniform(-reach, reach).Or(draft.Specials...).Or(-3, 3, 6, 0.5, -0.5, 100, farBelow))
 	g.Output("y", g.DType(), result)
 }
 

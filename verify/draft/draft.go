@@ -21,6 +21,7 @@ package draft
 import (
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/opkiln/opkiln/tensor"
 	"github.com/opkiln/opkiln/verify/cases/schema"
@@ -33,6 +34,10 @@ type Recipe struct {
 	Deal int
 	// Set overrules choices by name. A value out of range counts as the nearest in range.
 	Set map[string]int
+	// Simplest makes the choices that Set leaves open 0, where they would be drawn.
+	Simplest bool
+	// DTypes, if not empty, are those of the operator's to choose from.
+	DTypes []tensor.DType
 }
 
 // A Choice is one decision that went into a case.
@@ -43,7 +48,7 @@ type Choice struct {
 
 // Names of the choices that every case makes.
 const (
-	DTypeChoice   = "dtype"    // a position in the operator's dtypes
+	DTypeChoice   = "dtype"    // a position in the operator's dtypes, with float32 put first
 	StridedChoice = "strided"  // 0 keeps all tensors contiguous
 	SpecialChoice = "specials" // 0 leaves out special values
 )
@@ -69,11 +74,16 @@ type Case struct {
 // New starts a case of an operator whose main operand has one of the given dtypes.
 func New(op string, dtypes []tensor.DType, r Recipe) *Case {
 	g := &Case{Node: &schema.Node{OpName: &op}, recipe: r, room: defaultRoom, uses: map[string]int{}}
+	if len(r.DTypes) > 0 {
+		dtypes = r.DTypes
+	}
+	// Every kernel has float32, so it is the simplest and gets a larger share.
+	if i := slices.Index(dtypes, tensor.Float32); i > 0 {
+		dtypes = slices.Concat(dtypes[i:i+1], dtypes[:i], dtypes[i+1:])
+	}
 	g.dtype = dtypes[g.choose(DTypeChoice, len(dtypes), func(r *Rand) int {
-		for i, dtype := range dtypes { // the one that every kernel has gets a larger share
-			if dtype == tensor.Float32 && r.Chance(0.25) {
-				return i
-			}
+		if r.Chance(0.25) {
+			return 0
 		}
 		return r.Int(0, len(dtypes)-1)
 	})]
@@ -111,7 +121,7 @@ func (g *Case) unique(name string) string {
 func (g *Case) choose(name string, n int, draw func(*Rand) int) int {
 	name = g.unique(name)
 	value, set := g.recipe.Set[name]
-	if !set {
+	if !set && !g.recipe.Simplest {
 		value = draw(NewRand(g.recipe.Seed, name))
 	}
 	value = max(min(value, n-1), 0)

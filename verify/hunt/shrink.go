@@ -1,0 +1,117 @@
+package hunt
+
+import (
+	"context"
+	"maps"
+	"slices"
+
+	"github.com/opkiln/opkiln/verify/catalog"
+	"github.com/opkiln/opkiln/verify/draft"
+	"github.com/opkiln/opkiln/verify/gen"
+	"github.com/opkiln/opkiln/verify/runner"
+)
+
+const (
+	// maxTests bounds the cases that shrinking one failure runs.
+	maxTests = 1500
+	// errorCost is what a test that ends in an error counts as, for it may cost a restart or a time limit.
+	errorCost = 40
+)
+
+// shrinkGroup replaces the failures of a group by the distinct ones to which they shrink.
+func (h *Hunter) shrinkGroup(ctx context.Context, op *catalog.Op, g *Group) {
+	if g.Minimal[0].Result.Status == runner.Error {
+		g.Minimal = g.Minimal[:1]
+	}
+	var minimal []Failure
+	for f := range gen.InOrder(context.WithoutCancel(ctx), len(g.Minimal), h.Runner.Threads, func(i int) (Failure, error) {
+		s := shrinker{Hunter: h, op: op, cause: g.Cause, best: g.Minimal[i], budget: maxTests}
+		s.shrink(ctx)
+		return s.best, nil
+	}) {
+		if !slices.ContainsFunc(minimal, func(kept Failure) bool { return slices.Equal(kept.Case.Choices, f.Case.Choices) }) {
+			minimal = append(minimal, f)
+		}
+	}
+	slices.SortStableFunc(minimal, bySize)
+	g.Minimal = minimal
+}
+
+// A shrinker lowers the choices of a case, one at a time, while it fails for the same cause.
+// Every step lowers their sum, so it ends.
+type shrinker struct {
+	*Hunter
+	op     *catalog.Op
+	cause  string
+	best   Failure
+	budget int
+}
+
+// shrink first keeps the values. A failure may need some value that a smaller case then lacks,
+// so it goes on with other deals.
+func (s *shrinker) shrink(ctx context.Context) {
+	for _, deals := range []int{1, 5} {
+		for before := -1; before != complexity(s.best.Case); {
+			before = complexity(s.best.Case)
+			largestFirst := slices.SortedStableFunc(slices.Values(s.best.Case.Choices), func(a, b draft.Choice) int { return b.Value - a.Value })
+			for _, choice := range largestFirst {
+				s.lower(ctx, choice.Name, deals)
+			}
+		}
+	}
+}
+
+// lower moves one choice to the first of the lower values that keeps the failure.
+func (s *shrinker) lower(ctx context.Context, name string, deals int) {
+	set := map[string]int{}
+	for _, choice := range s.best.Case.Choices {
+		set[choice.Name] = choice.Value
+	}
+	for _, value := range below(set[name]) {
+		recipe := s.best.Case.Recipe
+		recipe.Set, recipe.Simplest = maps.Clone(set), true
+		recipe.Set[name] = value
+		for range deals {
+			if s.budget <= 0 || ctx.Err() != nil || s.try(ctx, recipe) {
+				return
+			}
+			recipe.Deal++
+		}
+	}
+}
+
+// below lists values to try in place of v, upwards. Failures come and go with a size, so halving
+// would miss most: these are the least values, those at and after each power of two, and steps towards v.
+func below(v int) []int {
+	values := []int{0, 1, 2, 3, 4, 5}
+	for power := 8; power <= v; power *= 2 {
+		values = append(values, power-1, power) // a size is its choice plus 1
+	}
+	for step := v / 2; step > 0; step /= 2 {
+		values = append(values, v-step)
+	}
+	slices.Sort(values)
+	return slices.DeleteFunc(slices.Compact(values), func(x int) bool { return x >= v })
+}
+
+// try makes the case of a recipe the best, if it is fair and fails for the cause.
+func (s *shrinker) try(ctx context.Context, recipe draft.Recipe) bool {
+	s.budget--
+	c, err := s.Cases.Build(ctx, s.op, recipe)
+	if err != nil {
+		return false
+	}
+	c.Path = s.best.Case.Path
+	result := s.Runner.TestCase(ctx, c.Case)
+	if result == nil {
+		return false
+	}
+	if result.Status == runner.Error {
+		s.budget -= errorCost
+	}
+	if causeOf(result) != s.cause {
+		return false
+	}
+	s.best = Failure{c, result}
+	return true
+}
