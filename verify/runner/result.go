@@ -2,8 +2,10 @@ package runner
 
 import (
 	"fmt"
+	"slices"
 	"time"
 
+	"github.com/opkiln/opkiln/verify/diagnose"
 	"github.com/opkiln/opkiln/verify/judge"
 )
 
@@ -29,7 +31,7 @@ type Result struct {
 	Outputs        []Output
 	Faults         []Finding // failures other than wrong values
 	Warnings       []Finding
-	Diagnosis      []Finding     // the patterns in a failure, the best supported first
+	Diagnosis      []Finding     // of every failure: its faults and patterns, the likeliest cause first
 	Elapsed        time.Duration // of the kernel's first run
 	Timing         *Timing       // only from Bench
 }
@@ -44,25 +46,27 @@ type Output struct {
 }
 
 // A Picture shows where the errors of an output lie, and how large they are.
-type Picture struct {
-	// Wrong has Rows by Columns cells, each the share of its elements that are wrong, from 0 to 255.
-	Rows, Columns       int
-	Wrong               []byte
-	RowAxes, ColumnAxes string // what each direction runs over, for people
-	// ULPs[0] counts exact values, and ULPs[k] those off by 2^(k-1) to 2^k-1 units in the last place.
-	ULPs []int
-}
+type Picture = diagnose.Picture
 
-// A Finding is a fault or a warning.
+// A Finding is a fault, a warning or a diagnosis.
 type Finding struct {
-	Kind    string `json:"kind"` // for programs; docs/judge.md lists the kinds
+	Kind    string `json:"kind"` // for programs; docs/judge.md and docs/diagnosis.md list the kinds
 	Message string `json:"message"`
 }
 
+func findingf(kind, format string, args ...any) *Finding {
+	return &Finding{kind, fmt.Sprintf(format, args...)}
+}
+
+// found reports whether the case has a fault of that kind.
+func (r *Result) found(kind string) bool {
+	return slices.ContainsFunc(r.Faults, func(f Finding) bool { return f.Kind == kind })
+}
+
 func (r *Result) fault(kind, format string, args ...any) {
-	r.Faults = append(r.Faults, Finding{kind, fmt.Sprintf(format, args...)})
+	r.Faults = append(r.Faults, *findingf(kind, format, args...))
 }
 
 func (r *Result) warn(kind, format string, args ...any) {
-	r.Warnings = append(r.Warnings, Finding{kind, fmt.Sprintf(format, args...)})
+	r.Warnings = append(r.Warnings, *findingf(kind, format, args...))
 }

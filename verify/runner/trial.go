@@ -27,7 +27,7 @@ type trial struct {
 	op       *catalog.Op
 	traits   catalog.Traits
 	criteria [][]judge.Criterion // by output
-	thorough bool                // whether to look for weakness in a case that passes
+	thorough bool                // whether to look for weakness in a pass, and to experiment on a failure
 
 	inputs    []*buffer // nil where null or unread
 	formats   []numfmt.Fixed
@@ -140,6 +140,7 @@ type launch struct {
 	outputs  []*output // nil where null
 	kernel   backend.Kernel
 	reported *backend.Fault // the first that the kernel told of
+	release  func()         // gives the kernel up before the trial ends
 }
 
 // prepare allocates outputs and hands the call to a backend. An input that is updated in place is
@@ -171,7 +172,9 @@ func (t *trial) prepare(b backend.Backend) (l *launch, err error) {
 		}
 		l.outputs[i], call.Out[i] = o, o.Tensor
 	}
-	kernel, err := b.Load(t.cx.Cancel, call)
+	ctx, release := context.WithCancel(t.cx.Cancel)
+	l.release = release
+	kernel, err := b.Load(ctx, call)
 	l.kernel = func(runs int) (time.Duration, error) {
 		elapsed, err := kernel(runs)
 		if fault, ok := errors.AsType[*backend.Fault](err); ok { // the outputs can still be judged

@@ -7,6 +7,7 @@ import (
 	"github.com/opkiln/opkiln/tensor"
 	"github.com/opkiln/opkiln/verify/backend"
 	"github.com/opkiln/opkiln/verify/cases"
+	"github.com/opkiln/opkiln/verify/diagnose"
 	"github.com/opkiln/opkiln/verify/judge"
 )
 
@@ -38,13 +39,15 @@ func (t *trial) judge(l *launch, baselines []*tensor.Tensor) error {
 	}
 
 	failed := slices.Contains(wrong, true)
-	if failed && t.op.Tied != nil && t.op.Tied(l.call, wrong) {
+	mayBeTied := failed && t.op.Tied != nil && t.op.Tied(l.call, wrong)
+	if mayBeTied {
 		t.result.warn("tie", "the difference may come from a tie, which the reference gives to the lowest index")
 	}
 	exempt := !slices.ContainsFunc(t.file.Outputs, func(out *cases.Tensor) bool { return out.Judged })
 	switch {
 	case failed || len(t.result.Faults) > 0:
 		t.result.Status = Fail
+		return t.diagnose(l, baselines, results, mayBeTied)
 	case exempt && t.Judge.Mode == judge.Default:
 		t.result.Status = Unjudged
 	default:
@@ -134,6 +137,6 @@ func (t *trial) checkWritten(o *output, baseline, result *tensor.Tensor, verdict
 		return in != nil && in.DType().Part() == o.DType().Part() && countPoison(in.Bytes(), nil, size) > 0
 	}
 	if n > 0 && !slices.ContainsFunc(t.inputs, passedOn) {
-		t.strictly("unwritten", "%v: %d of %d values were never written", o.source, n, len(result.Bytes())/size)
+		t.strictly(diagnose.Unwritten, "%v: %d of %d values were never written", o.source, n, len(result.Bytes())/size)
 	}
 }

@@ -1,0 +1,37 @@
+package diagnose
+
+import (
+	"iter"
+	"math/bits"
+)
+
+// A bitmap is a set of element numbers.
+type bitmap []uint64
+
+func newBitmap(n int) bitmap { return make(bitmap, (n+63)/64) }
+
+func (b bitmap) set(i int)      { b[i/64] |= 1 << (i % 64) }
+func (b bitmap) has(i int) bool { return b[i/64]>>(i%64)&1 != 0 }
+
+// all yields the members in order.
+func (b bitmap) all() iter.Seq[int] {
+	return func(yield func(int) bool) {
+		for at, word := range b {
+			for ; word != 0; word &= word - 1 {
+				if !yield(64*at + bits.TrailingZeros64(word)) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// count returns how many members lie in [lo, hi).
+func (b bitmap) count(lo, hi int) (n int) {
+	for lo < hi {
+		width := min(64-lo%64, hi-lo)
+		n += bits.OnesCount64(b[lo/64] >> (lo % 64) << (64 - width))
+		lo += width
+	}
+	return n
+}
