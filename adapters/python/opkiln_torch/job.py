@@ -1,0 +1,96 @@
+"""What the operators are written in terms of."""
+
+from __future__ import annotations
+
+import functools
+import importlib
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from opkiln import Call, Decline
+
+
+@dataclass
+class Plan:
+    """A call, with its inputs in the layout that PyTorch likes best. Only run is timed."""
+
+    run: Callable[[], Any]
+    # Makes of what run returned a tensor, or one for each output, with the elements in the case's order.
+    finish: Callable[[Any], Any] = lambda results: results
+    # The tensors that run reads in place of the differentiable inputs.
+    staged: Sequence[Tensor] = ()
+
+
+@dataclass
+class Job:
+    """A call with its tensors on the device."""
+
+    call: Call
+    inputs: list[Tensor]
+    outputs: list[Tensor]
+    use_mmcv: bool
+
+    def __getitem__(self, param: str) -> Any:
+        return self.call.params[param]
+
+    def widened(self) -> list[Tensor]:
+        """The inputs with halves as float32, as autocast has them for operators that compute coordinates."""
+        return [t.float() if t is not None and t.dtype in (torch.float16, torch.bfloat16) else t for t in self.inputs]
+
+    def mmcv_or(self, native: Callable[[Any], Plan], composite: Callable[[], Plan] | None = None) -> Plan:
+        """Plans with mmcv if that is installed and has a kernel for this device and dtype."""
+        if self.use_mmcv and (mmcv := installed("mmcv.ops")):
+            try:
+                plan = native(mmcv)
+                plan.run()
+                return plan
+            except RuntimeError as error:
+                if not re.search("for device .* not found|not implemented|not compiled|expected scalar type", str(error)):
+                    raise
+        if composite is None:
+            raise Decline("only mmcv has this, and it is missing or has no kernel for the device")
+        return composite()
+
+
+Operator = Callable[[Job], Plan]
+
+
+@functools.cache
+def installed(module: str) -> Any:
+    """The module, or None."""
+    try:
+        return importlib.import_module(module)
+    except ImportError:
+        return None
+
+
+def torchvision_ops() -> Any:
+    if ops := installed("torchvision.ops"):
+        return ops
+    raise Decline("torchvision is not installed")
+
+
+def channels_first(t: Tensor) -> Tensor:
+    return t.movedim(-1, 1)
+
+
+def channels_last(t: Tensor) -> Tensor:
+    return t.movedim(1, -1)
+
+
+def backward(forward: Callable[..., Plan], inputs: Sequence[Tensor], gradient: Tensor) -> Plan:
+    """Plans the gradients of forward(*inputs). Autograd also changes the layouts, off the clock, as does the forward pass."""
+    inputs = [t.detach().requires_grad_() for t in inputs]
+    plan = forward(*inputs)
+    result = plan.run()
+    (seed,) = torch.autograd.grad(plan.finish(result).reshape(gradient.shape), result, gradient)
+    seed = seed.contiguous()
+    return Plan(
+        lambda: torch.autograd.grad(result, plan.staged, seed, retain_graph=True),
+        lambda gradients: torch.autograd.grad(plan.staged, inputs, gradients, retain_graph=True),
+    )

@@ -1,0 +1,28 @@
+"""The PyTorch backend: opkiln test --backend 'exec:python torch_backend.py --device cuda' CASES"""
+
+from __future__ import annotations
+
+import argparse
+import importlib
+
+import opkiln
+from opkiln_torch import boxes, dense, points, pointwise, vision
+from opkiln_torch.device import Device
+
+OPERATORS = {**pointwise.OPERATORS, **dense.OPERATORS, **vision.OPERATORS, **boxes.OPERATORS, **points.OPERATORS}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--device", default="cpu", help="cpu, cuda, npu or mlu, with a number if need be, as in cuda:1")
+    parser.add_argument("--no-mmcv", action="store_true", help="use PyTorch's composites even where mmcv has a kernel")
+    args = parser.parse_args()
+    kind = args.device.partition(":")[0]
+    if kind in ("npu", "mlu"):
+        importlib.import_module(f"torch_{kind}")  # which teaches torch the device
+    device = Device(args.device, OPERATORS, use_mmcv=not args.no_mmcv)
+    opkiln.serve(device.load, device.describe())
+
+
+if __name__ == "__main__":
+    main()
