@@ -33,7 +33,7 @@ type Library struct {
 // A Func is a C function whose parameters and result are all integers or pointers.
 //
 // A type is i8, i16, i32 or i64 for an integer or enumeration of either sign, or ptr for a handle or untyped memory.
-// With a leading * it is a pointer to one of those, or to an f32.
+// With a leading * it is a pointer to one of those, or to an f32. A result may be void.
 type Func struct {
 	Name   string
 	Params []string

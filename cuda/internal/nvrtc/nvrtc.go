@@ -16,7 +16,7 @@ var Library = &dynlib.Library{
 	Sonames:    []string{"libnvrtc.so.13", "libnvrtc.so.12"},
 	Headers:    []string{"nvrtc.h"},
 	Remedy:     "install the CUDA toolkit, PyTorch for CUDA or conda-forge's cuda-nvrtc",
-	Companions: []string{"libnvrtc-builtins.so.1[23].*"},
+	Companions: []string{"libnvrtc-builtins.so.13.*", "libnvrtc-builtins.so.12.*"},
 }
 
 var (
