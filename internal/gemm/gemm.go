@@ -8,6 +8,8 @@
 package gemm
 
 import (
+	"math"
+
 	"github.com/opkiln/opkiln/compute"
 	"github.com/opkiln/opkiln/internal/scratch"
 	"github.com/opkiln/opkiln/internal/simd"
@@ -33,10 +35,16 @@ type Product[T simd.Float] struct {
 
 // Run computes p, whose result is not empty.
 func Run[T simd.Float](cx *compute.Context, p *Product[T]) error {
-	r := &run[T]{Product: *p, cx: cx, kernels: simd.For[T](), items: strided.Count(p.Batch[:p.Rank]), scaleC: [3]T{p.Beta}}
-	r.foldBatch()
+	r := &run[T]{Product: *p, cx: cx, kernels: simd.For[T](), scaleC: [3]T{p.Beta}}
+	r.FoldBatch()
+	r.items = strided.Count(r.Batch[:r.Rank])
 	r.plan = r.makePlan(work.Threads(cx))
 	return work.For(cx, work.Chunks(r.tasks(), r.tasksPerChunk), r.chunk)
+}
+
+// IsExtreme reports whether float32 cannot hold a factor, as can happen to the steps of two quantised operands.
+func IsExtreme(alpha float64) bool {
+	return alpha != 0 && (math.Abs(alpha) < 0x1p-126 || math.Abs(alpha) > math.MaxFloat32)
 }
 
 // A run is a Product in progress.
@@ -49,17 +57,20 @@ type run[T simd.Float] struct {
 	scaleC  [3]T
 }
 
-// foldBatch turns batch dimensions that share one b into more rows, so that b is
-// packed once for all of them.
-func (r *run[T]) foldBatch() {
-	for ; r.Rank > 0; r.Rank-- {
-		axis := r.Rank - 1
-		follows := func(m *Matrix) bool { return m.Steps[axis] == r.M*m.RowStride }
-		folds := r.B.Steps[axis] == 0 && follows(&r.A) && follows(&r.C) && follows(&r.D)
-		if r.Batch[axis] > 1 && !folds {
+// FoldBatch turns batch dimensions that share one b into more rows, so that b is
+// packed once for all of them. Run does so itself.
+func (p *Product[T]) FoldBatch() {
+	for ; p.Rank > 0; p.Rank-- {
+		axis := p.Rank - 1
+		if p.M == 1 && p.Batch[axis] > 1 && p.B.Steps[axis] == 0 { // one row has no stride of its own
+			p.A.RowStride, p.C.RowStride, p.D.RowStride = p.A.Steps[axis], p.C.Steps[axis], p.D.Steps[axis]
+		}
+		follows := func(m *Matrix) bool { return m.Steps[axis] == p.M*m.RowStride }
+		folds := p.B.Steps[axis] == 0 && follows(&p.A) && follows(&p.C) && follows(&p.D)
+		if p.Batch[axis] > 1 && !folds {
 			return
 		}
-		r.M, r.items = r.M*r.Batch[axis], r.items/r.Batch[axis]
+		p.M *= p.Batch[axis]
 	}
 }
 
@@ -73,8 +84,8 @@ func (r *run[T]) chunk(i int) {
 	}
 	for n := first; n < end; n++ {
 		t := task[T]{run: r, a: r.A, b: r.B, c: r.C, d: r.D}
-		t.col, t.cols = share(r.N, r.kernels.Panel, r.colBlocks, n%r.colBlocks)
-		t.row, t.rows = share(r.M, simd.TileRows, r.rowBlocks, n/r.colBlocks%r.rowBlocks)
+		t.col, t.cols = Share(r.N, r.kernels.Panel, r.colBlocks, n%r.colBlocks)
+		t.row, t.rows = Share(r.M, simd.TileRows, r.rowBlocks, n/r.colBlocks%r.rowBlocks)
 		index := r.item(n / r.colBlocks / r.rowBlocks)
 		for _, m := range [...]*Matrix{&t.a, &t.b, &t.c, &t.d} {
 			if len(m.Bytes) > 0 {
@@ -130,8 +141,8 @@ func (r *run[T]) newTiling(frame *scratch.Frame, cols int) tiling[T] {
 	}
 }
 
-// share returns piece i of n values, cut as evenly as whole units allow.
-func share(n, unit, pieces, i int) (start, length int) {
+// Share returns piece i of n values, cut as evenly as whole units allow.
+func Share(n, unit, pieces, i int) (start, length int) {
 	units := work.Chunks(n, unit)
 	start = units * i / pieces * unit
 	return start, min(n, units*(i+1)/pieces*unit) - start

@@ -75,19 +75,20 @@ func read[T simd.Float](frame *scratch.Frame, m *Matrix, r region) block[T] {
 	} else {
 		tensor.Decode(b.values, m.DType, src.Gather(frame, []int{lines, length}))
 	}
-	toCodes(b.values, m)
+	ToCodes(b.values, m.DType, &m.Fixed)
 	return b
 }
 
 // minLine is the length from which a line is worth a conversion of its own.
 const minLine = 32
 
-func toCodes[T simd.Float](values []T, m *Matrix) {
-	offset := T(m.Fixed.Offset)
+// ToCodes turns values that were read from a dtype into the codes of a format, less its offset.
+func ToCodes[T simd.Float](values []T, dtype tensor.DType, format *numfmt.Fixed) {
+	offset := T(format.Offset)
 	switch {
-	case m.Fixed.Bits > 0 && m.DType.IsFloat():
+	case format.Bits > 0 && dtype.IsFloat():
 		for i, v := range values {
-			values[i] = T(m.Fixed.Quantize(float64(v))) - offset
+			values[i] = T(format.Quantize(float64(v))) - offset
 		}
 	case offset != 0:
 		for i := range values {

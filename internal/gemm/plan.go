@@ -82,3 +82,11 @@ func (r *run[T]) makePlan(threads int) plan {
 		}
 	}
 }
+
+// Scratch returns about the most values that one thread borrows for a product, with vectors of so many lanes.
+func Scratch(m, n, k, lanes int) int {
+	depth := min(k, packedDepth)
+	cols := min(work.Chunks(n, lanes)*lanes, lanes*packedPerLane/max(depth, packedDepth/4))
+	// Both operands may be converted and then packed or transposed, and the sums may be staged.
+	return 2*depth*(cols+stagedRows) + min(m, blockRows)*cols
+}

@@ -3,3 +3,11010 @@
 //go:build amd64 && !purego
 
 #include "textflag.h"
+
+// func indirect1x1F32AVX2(c []float32, ldc int, a []float32, zeros []float32, offsets []int, run int, b []float32, cols int, scale float32, init []float32, ldInit int, bounds *[2]float32, ahead *[4]uintptr)
+// Requires: AVX, AVX2, CMOV, FMA3, MMX+
+TEXT ·indirect1x1F32AVX2(SB), NOSPLIT, $0-200
+	MOVQ         c_base+0(FP), AX
+	MOVQ         ldc+24(FP), CX
+	IMUL3Q       $+4, CX, CX
+	VBROADCASTSS constants<>+0(SB), Y0
+	PREFETCHT1   (AX)
+	ADDQ         CX, AX
+	MOVQ         ahead+192(FP), AX
+	MOVQ         (AX), AX
+	MOVQ         ahead+192(FP), CX
+	MOVQ         8(CX), CX
+	MOVQ         ahead+192(FP), DX
+	MOVQ         16(DX), DX
+	MOVQ         ahead+192(FP), BX
+	MOVQ         24(BX), BX
+	MOVQ         b_base+112(FP), SI
+	MOVQ         offsets_base+80(FP), DI
+	MOVQ         offsets_len+88(FP), R8
+	IMUL3Q       $+8, R8, R8
+	ADDQ         DI, R8
+	CMPQ         DI, R8
+	JGE          skip1
+
+loop2:
+	MOVQ   $+0, R9
+	MOVQ   run+104(FP), R10
+	IMUL3Q $+4, R10, R10
+	SUBQ   R10, R9
+	MOVQ   (DI), R10
+	CMPQ   R10, $+0
+	JGE    skip4
+	MOVQ   zeros_base+56(FP), R10
+	JMP    end3
+
+skip4:
+	IMUL3Q $+4, R10, R10
+	MOVQ   a_base+32(FP), R11
+	ADDQ   R11, R10
+
+end3:
+	SUBQ R9, R10
+	CMPQ R9, $-12
+	JGE  skip5
+
+loop6:
+	VMOVUPS      (SI), Y1
+	PREFETCHT0   768(SI)
+	VBROADCASTSS (R10)(R9*1), Y2
+	VFMADD231PS  Y1, Y2, Y0
+	VMOVUPS      32(SI), Y1
+	VBROADCASTSS 4(R10)(R9*1), Y2
+	VFMADD231PS  Y1, Y2, Y0
+	VMOVUPS      64(SI), Y1
+	PREFETCHT0   832(SI)
+	VBROADCASTSS 8(R10)(R9*1), Y2
+	VFMADD231PS  Y1, Y2, Y0
+	VMOVUPS      96(SI), Y1
+	VBROADCASTSS 12(R10)(R9*1), Y2
+	VFMADD231PS  Y1, Y2, Y0
+	ADDQ         $+128, SI
+	ADDQ         $+16, R9
+	CMPQ         AX, CX
+	JGE          skip7
+	PREFETCHT1   (AX)
+	PREFETCHT1   64(AX)
+	PREFETCHT1   128(AX)
+	ADDQ         $+192, AX
+
+skip7:
+	CMPQ       DX, BX
+	JGE        skip8
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	ADDQ       $+128, DX
+
+skip8:
+	CMPQ R9, $-12
+	JLT  loop6
+
+skip5:
+	CMPQ R9, $+0
+	JGE  skip9
+
+loop10:
+	VMOVUPS      (SI), Y1
+	PREFETCHT0   768(SI)
+	VBROADCASTSS (R10)(R9*1), Y2
+	VFMADD231PS  Y1, Y2, Y0
+	ADDQ         $+32, SI
+	ADDQ         $+4, R9
+	CMPQ         R9, $+0
+	JLT          loop10
+
+skip9:
+	ADDQ $+48, DI
+	CMPQ DI, R8
+	JLT  loop2
+
+skip1:
+	MOVQ         cols+136(FP), AX
+	SUBQ         $+0, AX
+	MOVQ         $+8, CX
+	CMPQ         AX, CX
+	CMOVQLT      AX, CX
+	VMOVQ        CX, X1
+	VPBROADCASTD X1, Y1
+	VPCMPGTD     constants<>+40(SB), Y1, Y1
+	VBROADCASTSS scale+144(FP), Y2
+	MOVQ         init_base+152(FP), AX
+	MOVQ         ldInit+176(FP), CX
+	IMUL3Q       $+4, CX, CX
+	VMASKMOVPS   (AX), Y1, Y3
+	VFMADD231PS  Y2, Y0, Y3
+	VMOVAPS      Y3, Y0
+	ADDQ         CX, AX
+	MOVQ         bounds+184(FP), AX
+	CMPQ         AX, $+0
+	JEQ          skip11
+	MOVQ         bounds+184(FP), AX
+	VBROADCASTSS (AX), Y2
+	VMAXPS       Y0, Y2, Y0
+	MOVQ         bounds+184(FP), AX
+	VBROADCASTSS 4(AX), Y2
+	VMINPS       Y0, Y2, Y0
+
+skip11:
+	MOVQ       c_base+0(FP), AX
+	MOVQ       ldc+24(FP), CX
+	IMUL3Q     $+4, CX, CX
+	VMASKMOVPS Y0, Y1, (AX)
+	ADDQ       CX, AX
+	VZEROUPPER
+	RET
+
+// func indirect1x2F32AVX2(c []float32, ldc int, a []float32, zeros []float32, offsets []int, run int, b []float32, cols int, scale float32, init []float32, ldInit int, bounds *[2]float32, ahead *[4]uintptr)
+// Requires: AVX, AVX2, CMOV, FMA3, MMX+
+TEXT ·indirect1x2F32AVX2(SB), NOSPLIT, $0-200
+	MOVQ         c_base+0(FP), AX
+	MOVQ         ldc+24(FP), CX
+	IMUL3Q       $+4, CX, CX
+	VBROADCASTSS constants<>+0(SB), Y0
+	VBROADCASTSS constants<>+0(SB), Y1
+	PREFETCHT1   (AX)
+	ADDQ         CX, AX
+	MOVQ         ahead+192(FP), AX
+	MOVQ         (AX), AX
+	MOVQ         ahead+192(FP), CX
+	MOVQ         8(CX), CX
+	MOVQ         ahead+192(FP), DX
+	MOVQ         16(DX), DX
+	MOVQ         ahead+192(FP), BX
+	MOVQ         24(BX), BX
+	MOVQ         b_base+112(FP), SI
+	MOVQ         offsets_base+80(FP), DI
+	MOVQ         offsets_len+88(FP), R8
+	IMUL3Q       $+8, R8, R8
+	ADDQ         DI, R8
+	CMPQ         DI, R8
+	JGE          skip1
+
+loop2:
+	MOVQ   $+0, R9
+	MOVQ   run+104(FP), R10
+	IMUL3Q $+4, R10, R10
+	SUBQ   R10, R9
+	MOVQ   (DI), R10
+	CMPQ   R10, $+0
+	JGE    skip4
+	MOVQ   zeros_base+56(FP), R10
+	JMP    end3
+
+skip4:
+	IMUL3Q $+4, R10, R10
+	MOVQ   a_base+32(FP), R11
+	ADDQ   R11, R10
+
+end3:
+	SUBQ R9, R10
+	CMPQ R9, $-12
+	JGE  skip5
+
+loop6:
+	VMOVUPS      (SI), Y2
+	VMOVUPS      32(SI), Y3
+	PREFETCHT0   768(SI)
+	VBROADCASTSS (R10)(R9*1), Y4
+	VFMADD231PS  Y2, Y4, Y0
+	VFMADD231PS  Y3, Y4, Y1
+	VMOVUPS      64(SI), Y2
+	VMOVUPS      96(SI), Y3
+	PREFETCHT0   832(SI)
+	VBROADCASTSS 4(R10)(R9*1), Y4
+	VFMADD231PS  Y2, Y4, Y0
+	VFMADD231PS  Y3, Y4, Y1
+	VMOVUPS      128(SI), Y2
+	VMOVUPS      160(SI), Y3
+	PREFETCHT0   896(SI)
+	VBROADCASTSS 8(R10)(R9*1), Y4
+	VFMADD231PS  Y2, Y4, Y0
+	VFMADD231PS  Y3, Y4, Y1
+	VMOVUPS      192(SI), Y2
+	VMOVUPS      224(SI), Y3
+	PREFETCHT0   960(SI)
+	VBROADCASTSS 12(R10)(R9*1), Y4
+	VFMADD231PS  Y2, Y4, Y0
+	VFMADD231PS  Y3, Y4, Y1
+	ADDQ         $+256, SI
+	ADDQ         $+16, R9
+	CMPQ         AX, CX
+	JGE          skip7
+	PREFETCHT1   (AX)
+	PREFETCHT1   64(AX)
+	PREFETCHT1   128(AX)
+	ADDQ         $+192, AX
+
+skip7:
+	CMPQ       DX, BX
+	JGE        skip8
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	ADDQ       $+128, DX
+
+skip8:
+	CMPQ R9, $-12
+	JLT  loop6
+
+skip5:
+	CMPQ R9, $+0
+	JGE  skip9
+
+loop10:
+	VMOVUPS      (SI), Y2
+	VMOVUPS      32(SI), Y3
+	PREFETCHT0   768(SI)
+	VBROADCASTSS (R10)(R9*1), Y4
+	VFMADD231PS  Y2, Y4, Y0
+	VFMADD231PS  Y3, Y4, Y1
+	ADDQ         $+64, SI
+	ADDQ         $+4, R9
+	CMPQ         R9, $+0
+	JLT          loop10
+
+skip9:
+	ADDQ $+48, DI
+	CMPQ DI, R8
+	JLT  loop2
+
+skip1:
+	MOVQ         cols+136(FP), AX
+	SUBQ         $+8, AX
+	MOVQ         $+8, CX
+	CMPQ         AX, CX
+	CMOVQLT      AX, CX
+	VMOVQ        CX, X2
+	VPBROADCASTD X2, Y2
+	VPCMPGTD     constants<>+40(SB), Y2, Y2
+	VBROADCASTSS scale+144(FP), Y3
+	MOVQ         init_base+152(FP), AX
+	MOVQ         ldInit+176(FP), CX
+	IMUL3Q       $+4, CX, CX
+	VMOVUPS      (AX), Y4
+	VFMADD231PS  Y3, Y0, Y4
+	VMOVAPS      Y4, Y0
+	VMASKMOVPS   32(AX), Y2, Y4
+	VFMADD231PS  Y3, Y1, Y4
+	VMOVAPS      Y4, Y1
+	ADDQ         CX, AX
+	MOVQ         bounds+184(FP), AX
+	CMPQ         AX, $+0
+	JEQ          skip11
+	MOVQ         bounds+184(FP), AX
+	VBROADCASTSS (AX), Y3
+	VMAXPS       Y0, Y3, Y0
+	VMAXPS       Y1, Y3, Y1
+	MOVQ         bounds+184(FP), AX
+	VBROADCASTSS 4(AX), Y3
+	VMINPS       Y0, Y3, Y0
+	VMINPS       Y1, Y3, Y1
+
+skip11:
+	MOVQ       c_base+0(FP), AX
+	MOVQ       ldc+24(FP), CX
+	IMUL3Q     $+4, CX, CX
+	VMOVUPS    Y0, (AX)
+	VMASKMOVPS Y1, Y2, 32(AX)
+	ADDQ       CX, AX
+	VZEROUPPER
+	RET
+
+// func indirect2x1F32AVX2(c []float32, ldc int, a []float32, zeros []float32, offsets []int, run int, b []float32, cols int, scale float32, init []float32, ldInit int, bounds *[2]float32, ahead *[4]uintptr)
+// Requires: AVX, AVX2, CMOV, FMA3, MMX+
+TEXT ·indirect2x1F32AVX2(SB), NOSPLIT, $0-200
+	MOVQ         c_base+0(FP), AX
+	MOVQ         ldc+24(FP), CX
+	IMUL3Q       $+4, CX, CX
+	VBROADCASTSS constants<>+0(SB), Y0
+	PREFETCHT1   (AX)
+	ADDQ         CX, AX
+	VBROADCASTSS constants<>+0(SB), Y1
+	PREFETCHT1   (AX)
+	ADDQ         CX, AX
+	MOVQ         ahead+192(FP), AX
+	MOVQ         (AX), AX
+	MOVQ         ahead+192(FP), CX
+	MOVQ         8(CX), CX
+	MOVQ         ahead+192(FP), DX
+	MOVQ         16(DX), DX
+	MOVQ         ahead+192(FP), BX
+	MOVQ         24(BX), BX
+	MOVQ         b_base+112(FP), SI
+	MOVQ         offsets_base+80(FP), DI
+	MOVQ         offsets_len+88(FP), R8
+	IMUL3Q       $+8, R8, R8
+	ADDQ         DI, R8
+	CMPQ         DI, R8
+	JGE          skip1
+
+loop2:
+	MOVQ   $+0, R9
+	MOVQ   run+104(FP), R10
+	IMUL3Q $+4, R10, R10
+	SUBQ   R10, R9
+	MOVQ   (DI), R10
+	CMPQ   R10, $+0
+	JGE    skip4
+	MOVQ   zeros_base+56(FP), R10
+	JMP    end3
+
+skip4:
+	IMUL3Q $+4, R10, R10
+	MOVQ   a_base+32(FP), R11
+	ADDQ   R11, R10
+
+end3:
+	SUBQ R9, R10
+	MOVQ 8(DI), R11
+	CMPQ R11, $+0
+	JGE  skip6
+	MOVQ zeros_base+56(FP), R11
+	JMP  end5
+
+skip6:
+	IMUL3Q $+4, R11, R11
+	MOVQ   a_base+32(FP), R12
+	ADDQ   R12, R11
+
+end5:
+	SUBQ R9, R11
+	CMPQ R9, $-12
+	JGE  skip7
+
+loop8:
+	VMOVUPS      (SI), Y2
+	PREFETCHT0   768(SI)
+	VBROADCASTSS (R10)(R9*1), Y3
+	VFMADD231PS  Y2, Y3, Y0
+	VBROADCASTSS (R11)(R9*1), Y3
+	VFMADD231PS  Y2, Y3, Y1
+	VMOVUPS      32(SI), Y2
+	VBROADCASTSS 4(R10)(R9*1), Y3
+	VFMADD231PS  Y2, Y3, Y0
+	VBROADCASTSS 4(R11)(R9*1), Y3
+	VFMADD231PS  Y2, Y3, Y1
+	VMOVUPS      64(SI), Y2
+	PREFETCHT0   832(SI)
+	VBROADCASTSS 8(R10)(R9*1), Y3
+	VFMADD231PS  Y2, Y3, Y0
+	VBROADCASTSS 8(R11)(R9*1), Y3
+	VFMADD231PS  Y2, Y3, Y1
+	VMOVUPS      96(SI), Y2
+	VBROADCASTSS 12(R10)(R9*1), Y3
+	VFMADD231PS  Y2, Y3, Y0
+	VBROADCASTSS 12(R11)(R9*1), Y3
+	VFMADD231PS  Y2, Y3, Y1
+	ADDQ         $+128, SI
+	ADDQ         $+16, R9
+	CMPQ         AX, CX
+	JGE          skip9
+	PREFETCHT1   (AX)
+	PREFETCHT1   64(AX)
+	PREFETCHT1   128(AX)
+	ADDQ         $+192, AX
+
+skip9:
+	CMPQ       DX, BX
+	JGE        skip10
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	ADDQ       $+128, DX
+
+skip10:
+	CMPQ R9, $-12
+	JLT  loop8
+
+skip7:
+	CMPQ R9, $+0
+	JGE  skip11
+
+loop12:
+	VMOVUPS      (SI), Y2
+	PREFETCHT0   768(SI)
+	VBROADCASTSS (R10)(R9*1), Y3
+	VFMADD231PS  Y2, Y3, Y0
+	VBROADCASTSS (R11)(R9*1), Y3
+	VFMADD231PS  Y2, Y3, Y1
+	ADDQ         $+32, SI
+	ADDQ         $+4, R9
+	CMPQ         R9, $+0
+	JLT          loop12
+
+skip11:
+	ADDQ $+48, DI
+	CMPQ DI, R8
+	JLT  loop2
+
+skip1:
+	MOVQ         cols+136(FP), AX
+	SUBQ         $+0, AX
+	MOVQ         $+8, CX
+	CMPQ         AX, CX
+	CMOVQLT      AX, CX
+	VMOVQ        CX, X2
+	VPBROADCASTD X2, Y2
+	VPCMPGTD     constants<>+40(SB), Y2, Y2
+	VBROADCASTSS scale+144(FP), Y3
+	MOVQ         init_base+152(FP), AX
+	MOVQ         ldInit+176(FP), CX
+	IMUL3Q       $+4, CX, CX
+	VMASKMOVPS   (AX), Y2, Y4
+	VFMADD231PS  Y3, Y0, Y4
+	VMOVAPS      Y4, Y0
+	ADDQ         CX, AX
+	VMASKMOVPS   (AX), Y2, Y4
+	VFMADD231PS  Y3, Y1, Y4
+	VMOVAPS      Y4, Y1
+	ADDQ         CX, AX
+	MOVQ         bounds+184(FP), AX
+	CMPQ         AX, $+0
+	JEQ          skip13
+	MOVQ         bounds+184(FP), AX
+	VBROADCASTSS (AX), Y3
+	VMAXPS       Y0, Y3, Y0
+	VMAXPS       Y1, Y3, Y1
+	MOVQ         bounds+184(FP), AX
+	VBROADCASTSS 4(AX), Y3
+	VMINPS       Y0, Y3, Y0
+	VMINPS       Y1, Y3, Y1
+
+skip13:
+	MOVQ       c_base+0(FP), AX
+	MOVQ       ldc+24(FP), CX
+	IMUL3Q     $+4, CX, CX
+	VMASKMOVPS Y0, Y2, (AX)
+	ADDQ       CX, AX
+	VMASKMOVPS Y1, Y2, (AX)
+	ADDQ       CX, AX
+	VZEROUPPER
+	RET
+
+// func indirect2x2F32AVX2(c []float32, ldc int, a []float32, zeros []float32, offsets []int, run int, b []float32, cols int, scale float32, init []float32, ldInit int, bounds *[2]float32, ahead *[4]uintptr)
+// Requires: AVX, AVX2, CMOV, FMA3, MMX+
+TEXT ·indirect2x2F32AVX2(SB), NOSPLIT, $0-200
+	MOVQ         c_base+0(FP), AX
+	MOVQ         ldc+24(FP), CX
+	IMUL3Q       $+4, CX, CX
+	VBROADCASTSS constants<>+0(SB), Y0
+	VBROADCASTSS constants<>+0(SB), Y1
+	PREFETCHT1   (AX)
+	ADDQ         CX, AX
+	VBROADCASTSS constants<>+0(SB), Y2
+	VBROADCASTSS constants<>+0(SB), Y3
+	PREFETCHT1   (AX)
+	ADDQ         CX, AX
+	MOVQ         ahead+192(FP), AX
+	MOVQ         (AX), AX
+	MOVQ         ahead+192(FP), CX
+	MOVQ         8(CX), CX
+	MOVQ         ahead+192(FP), DX
+	MOVQ         16(DX), DX
+	MOVQ         ahead+192(FP), BX
+	MOVQ         24(BX), BX
+	MOVQ         b_base+112(FP), SI
+	MOVQ         offsets_base+80(FP), DI
+	MOVQ         offsets_len+88(FP), R8
+	IMUL3Q       $+8, R8, R8
+	ADDQ         DI, R8
+	CMPQ         DI, R8
+	JGE          skip1
+
+loop2:
+	MOVQ   $+0, R9
+	MOVQ   run+104(FP), R10
+	IMUL3Q $+4, R10, R10
+	SUBQ   R10, R9
+	MOVQ   (DI), R10
+	CMPQ   R10, $+0
+	JGE    skip4
+	MOVQ   zeros_base+56(FP), R10
+	JMP    end3
+
+skip4:
+	IMUL3Q $+4, R10, R10
+	MOVQ   a_base+32(FP), R11
+	ADDQ   R11, R10
+
+end3:
+	SUBQ R9, R10
+	MOVQ 8(DI), R11
+	CMPQ R11, $+0
+	JGE  skip6
+	MOVQ zeros_base+56(FP), R11
+	JMP  end5
+
+skip6:
+	IMUL3Q $+4, R11, R11
+	MOVQ   a_base+32(FP), R12
+	ADDQ   R12, R11
+
+end5:
+	SUBQ R9, R11
+	CMPQ R9, $-12
+	JGE  skip7
+
+loop8:
+	VMOVUPS      (SI), Y4
+	VMOVUPS      32(SI), Y5
+	PREFETCHT0   768(SI)
+	VBROADCASTSS (R10)(R9*1), Y6
+	VFMADD231PS  Y4, Y6, Y0
+	VFMADD231PS  Y5, Y6, Y1
+	VBROADCASTSS (R11)(R9*1), Y6
+	VFMADD231PS  Y4, Y6, Y2
+	VFMADD231PS  Y5, Y6, Y3
+	VMOVUPS      64(SI), Y4
+	VMOVUPS      96(SI), Y5
+	PREFETCHT0   832(SI)
+	VBROADCASTSS 4(R10)(R9*1), Y6
+	VFMADD231PS  Y4, Y6, Y0
+	VFMADD231PS  Y5, Y6, Y1
+	VBROADCASTSS 4(R11)(R9*1), Y6
+	VFMADD231PS  Y4, Y6, Y2
+	VFMADD231PS  Y5, Y6, Y3
+	VMOVUPS      128(SI), Y4
+	VMOVUPS      160(SI), Y5
+	PREFETCHT0   896(SI)
+	VBROADCASTSS 8(R10)(R9*1), Y6
+	VFMADD231PS  Y4, Y6, Y0
+	VFMADD231PS  Y5, Y6, Y1
+	VBROADCASTSS 8(R11)(R9*1), Y6
+	VFMADD231PS  Y4, Y6, Y2
+	VFMADD231PS  Y5, Y6, Y3
+	VMOVUPS      192(SI), Y4
+	VMOVUPS      224(SI), Y5
+	PREFETCHT0   960(SI)
+	VBROADCASTSS 12(R10)(R9*1), Y6
+	VFMADD231PS  Y4, Y6, Y0
+	VFMADD231PS  Y5, Y6, Y1
+	VBROADCASTSS 12(R11)(R9*1), Y6
+	VFMADD231PS  Y4, Y6, Y2
+	VFMADD231PS  Y5, Y6, Y3
+	ADDQ         $+256, SI
+	ADDQ         $+16, R9
+	CMPQ         AX, CX
+	JGE          skip9
+	PREFETCHT1   (AX)
+	PREFETCHT1   64(AX)
+	PREFETCHT1   128(AX)
+	ADDQ         $+192, AX
+
+skip9:
+	CMPQ       DX, BX
+	JGE        skip10
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	ADDQ       $+128, DX
+
+skip10:
+	CMPQ R9, $-12
+	JLT  loop8
+
+skip7:
+	CMPQ R9, $+0
+	JGE  skip11
+
+loop12:
+	VMOVUPS      (SI), Y4
+	VMOVUPS      32(SI), Y5
+	PREFETCHT0   768(SI)
+	VBROADCASTSS (R10)(R9*1), Y6
+	VFMADD231PS  Y4, Y6, Y0
+	VFMADD231PS  Y5, Y6, Y1
+	VBROADCASTSS (R11)(R9*1), Y6
+	VFMADD231PS  Y4, Y6, Y2
+	VFMADD231PS  Y5, Y6, Y3
+	ADDQ         $+64, SI
+	ADDQ         $+4, R9
+	CMPQ         R9, $+0
+	JLT          loop12
+
+skip11:
+	ADDQ $+48, DI
+	CMPQ DI, R8
+	JLT  loop2
+
+skip1:
+	MOVQ         cols+136(FP), AX
+	SUBQ         $+8, AX
+	MOVQ         $+8, CX
+	CMPQ         AX, CX
+	CMOVQLT      AX, CX
+	VMOVQ        CX, X4
+	VPBROADCASTD X4, Y4
+	VPCMPGTD     constants<>+40(SB), Y4, Y4
+	VBROADCASTSS scale+144(FP), Y5
+	MOVQ         init_base+152(FP), AX
+	MOVQ         ldInit+176(FP), CX
+	IMUL3Q       $+4, CX, CX
+	VMOVUPS      (AX), Y6
+	VFMADD231PS  Y5, Y0, Y6
+	VMOVAPS      Y6, Y0
+	VMASKMOVPS   32(AX), Y4, Y6
+	VFMADD231PS  Y5, Y1, Y6
+	VMOVAPS      Y6, Y1
+	ADDQ         CX, AX
+	VMOVUPS      (AX), Y6
+	VFMADD231PS  Y5, Y2, Y6
+	VMOVAPS      Y6, Y2
+	VMASKMOVPS   32(AX), Y4, Y6
+	VFMADD231PS  Y5, Y3, Y6
+	VMOVAPS      Y6, Y3
+	ADDQ         CX, AX
+	MOVQ         bounds+184(FP), AX
+	CMPQ         AX, $+0
+	JEQ          skip13
+	MOVQ         bounds+184(FP), AX
+	VBROADCASTSS (AX), Y5
+	VMAXPS       Y0, Y5, Y0
+	VMAXPS       Y1, Y5, Y1
+	VMAXPS       Y2, Y5, Y2
+	VMAXPS       Y3, Y5, Y3
+	MOVQ         bounds+184(FP), AX
+	VBROADCASTSS 4(AX), Y5
+	VMINPS       Y0, Y5, Y0
+	VMINPS       Y1, Y5, Y1
+	VMINPS       Y2, Y5, Y2
+	VMINPS       Y3, Y5, Y3
+
+skip13:
+	MOVQ       c_base+0(FP), AX
+	MOVQ       ldc+24(FP), CX
+	IMUL3Q     $+4, CX, CX
+	VMOVUPS    Y0, (AX)
+	VMASKMOVPS Y1, Y4, 32(AX)
+	ADDQ       CX, AX
+	VMOVUPS    Y2, (AX)
+	VMASKMOVPS Y3, Y4, 32(AX)
+	ADDQ       CX, AX
+	VZEROUPPER
+	RET
+
+// func indirect3x1F32AVX2(c []float32, ldc int, a []float32, zeros []float32, offsets []int, run int, b []float32, cols int, scale float32, init []float32, ldInit int, bounds *[2]float32, ahead *[4]uintptr)
+// Requires: AVX, AVX2, CMOV, FMA3, MMX+
+TEXT ·indirect3x1F32AVX2(SB), NOSPLIT, $0-200
+	MOVQ         c_base+0(FP), AX
+	MOVQ         ldc+24(FP), CX
+	IMUL3Q       $+4, CX, CX
+	VBROADCASTSS constants<>+0(SB), Y0
+	PREFETCHT1   (AX)
+	ADDQ         CX, AX
+	VBROADCASTSS constants<>+0(SB), Y1
+	PREFETCHT1   (AX)
+	ADDQ         CX, AX
+	VBROADCASTSS constants<>+0(SB), Y2
+	PREFETCHT1   (AX)
+	ADDQ         CX, AX
+	MOVQ         ahead+192(FP), AX
+	MOVQ         (AX), AX
+	MOVQ         ahead+192(FP), CX
+	MOVQ         8(CX), CX
+	MOVQ         ahead+192(FP), DX
+	MOVQ         16(DX), DX
+	MOVQ         ahead+192(FP), BX
+	MOVQ         24(BX), BX
+	MOVQ         b_base+112(FP), SI
+	MOVQ         offsets_base+80(FP), DI
+	MOVQ         offsets_len+88(FP), R8
+	IMUL3Q       $+8, R8, R8
+	ADDQ         DI, R8
+	CMPQ         DI, R8
+	JGE          skip1
+
+loop2:
+	MOVQ   $+0, R9
+	MOVQ   run+104(FP), R10
+	IMUL3Q $+4, R10, R10
+	SUBQ   R10, R9
+	MOVQ   (DI), R10
+	CMPQ   R10, $+0
+	JGE    skip4
+	MOVQ   zeros_base+56(FP), R10
+	JMP    end3
+
+skip4:
+	IMUL3Q $+4, R10, R10
+	MOVQ   a_base+32(FP), R11
+	ADDQ   R11, R10
+
+end3:
+	SUBQ R9, R10
+	MOVQ 8(DI), R11
+	CMPQ R11, $+0
+	JGE  skip6
+	MOVQ zeros_base+56(FP), R11
+	JMP  end5
+
+skip6:
+	IMUL3Q $+4, R11, R11
+	MOVQ   a_base+32(FP), R12
+	ADDQ   R12, R11
+
+end5:
+	SUBQ R9, R11
+	MOVQ 16(DI), R12
+	CMPQ R12, $+0
+	JGE  skip8
+	MOVQ zeros_base+56(FP), R12
+	JMP  end7
+
+skip8:
+	IMUL3Q $+4, R12, R12
+	MOVQ   a_base+32(FP), R13
+	ADDQ   R13, R12
+
+end7:
+	SUBQ R9, R12
+	CMPQ R9, $-12
+	JGE  skip9
+
+loop10:
+	VMOVUPS      (SI), Y3
+	PREFETCHT0   768(SI)
+	VBROADCASTSS (R10)(R9*1), Y4
+	VFMADD231PS  Y3, Y4, Y0
+	VBROADCASTSS (R11)(R9*1), Y4
+	VFMADD231PS  Y3, Y4, Y1
+	VBROADCASTSS (R12)(R9*1), Y4
+	VFMADD231PS  Y3, Y4, Y2
+	VMOVUPS      32(SI), Y3
+	VBROADCASTSS 4(R10)(R9*1), Y4
+	VFMADD231PS  Y3, Y4, Y0
+	VBROADCASTSS 4(R11)(R9*1), Y4
+	VFMADD231PS  Y3, Y4, Y1
+	VBROADCASTSS 4(R12)(R9*1), Y4
+	VFMADD231PS  Y3, Y4, Y2
+	VMOVUPS      64(SI), Y3
+	PREFETCHT0   832(SI)
+	VBROADCASTSS 8(R10)(R9*1), Y4
+	VFMADD231PS  Y3, Y4, Y0
+	VBROADCASTSS 8(R11)(R9*1), Y4
+	VFMADD231PS  Y3, Y4, Y1
+	VBROADCASTSS 8(R12)(R9*1), Y4
+	VFMADD231PS  Y3, Y4, Y2
+	VMOVUPS      96(SI), Y3
+	VBROADCASTSS 12(R10)(R9*1), Y4
+	VFMADD231PS  Y3, Y4, Y0
+	VBROADCASTSS 12(R11)(R9*1), Y4
+	VFMADD231PS  Y3, Y4, Y1
+	VBROADCASTSS 12(R12)(R9*1), Y4
+	VFMADD231PS  Y3, Y4, Y2
+	ADDQ         $+128, SI
+	ADDQ         $+16, R9
+	CMPQ         AX, CX
+	JGE          skip11
+	PREFETCHT1   (AX)
+	PREFETCHT1   64(AX)
+	PREFETCHT1   128(AX)
+	ADDQ         $+192, AX
+
+skip11:
+	CMPQ       DX, BX
+	JGE        skip12
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	ADDQ       $+128, DX
+
+skip12:
+	CMPQ R9, $-12
+	JLT  loop10
+
+skip9:
+	CMPQ R9, $+0
+	JGE  skip13
+
+loop14:
+	VMOVUPS      (SI), Y3
+	PREFETCHT0   768(SI)
+	VBROADCASTSS (R10)(R9*1), Y4
+	VFMADD231PS  Y3, Y4, Y0
+	VBROADCASTSS (R11)(R9*1), Y4
+	VFMADD231PS  Y3, Y4, Y1
+	VBROADCASTSS (R12)(R9*1), Y4
+	VFMADD231PS  Y3, Y4, Y2
+	ADDQ         $+32, SI
+	ADDQ         $+4, R9
+	CMPQ         R9, $+0
+	JLT          loop14
+
+skip13:
+	ADDQ $+48, DI
+	CMPQ DI, R8
+	JLT  loop2
+
+skip1:
+	MOVQ         cols+136(FP), AX
+	SUBQ         $+0, AX
+	MOVQ         $+8, CX
+	CMPQ         AX, CX
+	CMOVQLT      AX, CX
+	VMOVQ        CX, X3
+	VPBROADCASTD X3, Y3
+	VPCMPGTD     constants<>+40(SB), Y3, Y3
+	VBROADCASTSS scale+144(FP), Y4
+	MOVQ         init_base+152(FP), AX
+	MOVQ         ldInit+176(FP), CX
+	IMUL3Q       $+4, CX, CX
+	VMASKMOVPS   (AX), Y3, Y5
+	VFMADD231PS  Y4, Y0, Y5
+	VMOVAPS      Y5, Y0
+	ADDQ         CX, AX
+	VMASKMOVPS   (AX), Y3, Y5
+	VFMADD231PS  Y4, Y1, Y5
+	VMOVAPS      Y5, Y1
+	ADDQ         CX, AX
+	VMASKMOVPS   (AX), Y3, Y5
+	VFMADD231PS  Y4, Y2, Y5
+	VMOVAPS      Y5, Y2
+	ADDQ         CX, AX
+	MOVQ         bounds+184(FP), AX
+	CMPQ         AX, $+0
+	JEQ          skip15
+	MOVQ         bounds+184(FP), AX
+	VBROADCASTSS (AX), Y4
+	VMAXPS       Y0, Y4, Y0
+	VMAXPS       Y1, Y4, Y1
+	VMAXPS       Y2, Y4, Y2
+	MOVQ         bounds+184(FP), AX
+	VBROADCASTSS 4(AX), Y4
+	VMINPS       Y0, Y4, Y0
+	VMINPS       Y1, Y4, Y1
+	VMINPS       Y2, Y4, Y2
+
+skip15:
+	MOVQ       c_base+0(FP), AX
+	MOVQ       ldc+24(FP), CX
+	IMUL3Q     $+4, CX, CX
+	VMASKMOVPS Y0, Y3, (AX)
+	ADDQ       CX, AX
+	VMASKMOVPS Y1, Y3, (AX)
+	ADDQ       CX, AX
+	VMASKMOVPS Y2, Y3, (AX)
+	ADDQ       CX, AX
+	VZEROUPPER
+	RET
+
+// func indirect3x2F32AVX2(c []float32, ldc int, a []float32, zeros []float32, offsets []int, run int, b []float32, cols int, scale float32, init []float32, ldInit int, bounds *[2]float32, ahead *[4]uintptr)
+// Requires: AVX, AVX2, CMOV, FMA3, MMX+
+TEXT ·indirect3x2F32AVX2(SB), NOSPLIT, $0-200
+	MOVQ         c_base+0(FP), AX
+	MOVQ         ldc+24(FP), CX
+	IMUL3Q       $+4, CX, CX
+	VBROADCASTSS constants<>+0(SB), Y0
+	VBROADCASTSS constants<>+0(SB), Y1
+	PREFETCHT1   (AX)
+	ADDQ         CX, AX
+	VBROADCASTSS constants<>+0(SB), Y2
+	VBROADCASTSS constants<>+0(SB), Y3
+	PREFETCHT1   (AX)
+	ADDQ         CX, AX
+	VBROADCASTSS constants<>+0(SB), Y4
+	VBROADCASTSS constants<>+0(SB), Y5
+	PREFETCHT1   (AX)
+	ADDQ         CX, AX
+	MOVQ         ahead+192(FP), AX
+	MOVQ         (AX), AX
+	MOVQ         ahead+192(FP), CX
+	MOVQ         8(CX), CX
+	MOVQ         ahead+192(FP), DX
+	MOVQ         16(DX), DX
+	MOVQ         ahead+192(FP), BX
+	MOVQ         24(BX), BX
+	MOVQ         b_base+112(FP), SI
+	MOVQ         offsets_base+80(FP), DI
+	MOVQ         offsets_len+88(FP), R8
+	IMUL3Q       $+8, R8, R8
+	ADDQ         DI, R8
+	CMPQ         DI, R8
+	JGE          skip1
+
+loop2:
+	MOVQ   $+0, R9
+	MOVQ   run+104(FP), R10
+	IMUL3Q $+4, R10, R10
+	SUBQ   R10, R9
+	MOVQ   (DI), R10
+	CMPQ   R10, $+0
+	JGE    skip4
+	MOVQ   zeros_base+56(FP), R10
+	JMP    end3
+
+skip4:
+	IMUL3Q $+4, R10, R10
+	MOVQ   a_base+32(FP), R11
+	ADDQ   R11, R10
+
+end3:
+	SUBQ R9, R10
+	MOVQ 8(DI), R11
+	CMPQ R11, $+0
+	JGE  skip6
+	MOVQ zeros_base+56(FP), R11
+	JMP  end5
+
+skip6:
+	IMUL3Q $+4, R11, R11
+	MOVQ   a_base+32(FP), R12
+	ADDQ   R12, R11
+
+end5:
+	SUBQ R9, R11
+	MOVQ 16(DI), R12
+	CMPQ R12, $+0
+	JGE  skip8
+	MOVQ zeros_base+56(FP), R12
+	JMP  end7
+
+skip8:
+	IMUL3Q $+4, R12, R12
+	MOVQ   a_base+32(FP), R13
+	ADDQ   R13, R12
+
+end7:
+	SUBQ R9, R12
+	CMPQ R9, $-12
+	JGE  skip9
+
+loop10:
+	VMOVUPS      (SI), Y6
+	VMOVUPS      32(SI), Y7
+	PREFETCHT0   768(SI)
+	VBROADCASTSS (R10)(R9*1), Y8
+	VFMADD231PS  Y6, Y8, Y0
+	VFMADD231PS  Y7, Y8, Y1
+	VBROADCASTSS (R11)(R9*1), Y8
+	VFMADD231PS  Y6, Y8, Y2
+	VFMADD231PS  Y7, Y8, Y3
+	VBROADCASTSS (R12)(R9*1), Y8
+	VFMADD231PS  Y6, Y8, Y4
+	VFMADD231PS  Y7, Y8, Y5
+	VMOVUPS      64(SI), Y6
+	VMOVUPS      96(SI), Y7
+	PREFETCHT0   832(SI)
+	VBROADCASTSS 4(R10)(R9*1), Y8
+	VFMADD231PS  Y6, Y8, Y0
+	VFMADD231PS  Y7, Y8, Y1
+	VBROADCASTSS 4(R11)(R9*1), Y8
+	VFMADD231PS  Y6, Y8, Y2
+	VFMADD231PS  Y7, Y8, Y3
+	VBROADCASTSS 4(R12)(R9*1), Y8
+	VFMADD231PS  Y6, Y8, Y4
+	VFMADD231PS  Y7, Y8, Y5
+	VMOVUPS      128(SI), Y6
+	VMOVUPS      160(SI), Y7
+	PREFETCHT0   896(SI)
+	VBROADCASTSS 8(R10)(R9*1), Y8
+	VFMADD231PS  Y6, Y8, Y0
+	VFMADD231PS  Y7, Y8, Y1
+	VBROADCASTSS 8(R11)(R9*1), Y8
+	VFMADD231PS  Y6, Y8, Y2
+	VFMADD231PS  Y7, Y8, Y3
+	VBROADCASTSS 8(R12)(R9*1), Y8
+	VFMADD231PS  Y6, Y8, Y4
+	VFMADD231PS  Y7, Y8, Y5
+	VMOVUPS      192(SI), Y6
+	VMOVUPS      224(SI), Y7
+	PREFETCHT0   960(SI)
+	VBROADCASTSS 12(R10)(R9*1), Y8
+	VFMADD231PS  Y6, Y8, Y0
+	VFMADD231PS  Y7, Y8, Y1
+	VBROADCASTSS 12(R11)(R9*1), Y8
+	VFMADD231PS  Y6, Y8, Y2
+	VFMADD231PS  Y7, Y8, Y3
+	VBROADCASTSS 12(R12)(R9*1), Y8
+	VFMADD231PS  Y6, Y8, Y4
+	VFMADD231PS  Y7, Y8, Y5
+	ADDQ         $+256, SI
+	ADDQ         $+16, R9
+	CMPQ         AX, CX
+	JGE          skip11
+	PREFETCHT1   (AX)
+	PREFETCHT1   64(AX)
+	PREFETCHT1   128(AX)
+	ADDQ         $+192, AX
+
+skip11:
+	CMPQ       DX, BX
+	JGE        skip12
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	ADDQ       $+128, DX
+
+skip12:
+	CMPQ R9, $-12
+	JLT  loop10
+
+skip9:
+	CMPQ R9, $+0
+	JGE  skip13
+
+loop14:
+	VMOVUPS      (SI), Y6
+	VMOVUPS      32(SI), Y7
+	PREFETCHT0   768(SI)
+	VBROADCASTSS (R10)(R9*1), Y8
+	VFMADD231PS  Y6, Y8, Y0
+	VFMADD231PS  Y7, Y8, Y1
+	VBROADCASTSS (R11)(R9*1), Y8
+	VFMADD231PS  Y6, Y8, Y2
+	VFMADD231PS  Y7, Y8, Y3
+	VBROADCASTSS (R12)(R9*1), Y8
+	VFMADD231PS  Y6, Y8, Y4
+	VFMADD231PS  Y7, Y8, Y5
+	ADDQ         $+64, SI
+	ADDQ         $+4, R9
+	CMPQ         R9, $+0
+	JLT          loop14
+
+skip13:
+	ADDQ $+48, DI
+	CMPQ DI, R8
+	JLT  loop2
+
+skip1:
+	MOVQ         cols+136(FP), AX
+	SUBQ         $+8, AX
+	MOVQ         $+8, CX
+	CMPQ         AX, CX
+	CMOVQLT      AX, CX
+	VMOVQ        CX, X6
+	VPBROADCASTD X6, Y6
+	VPCMPGTD     constants<>+40(SB), Y6, Y6
+	VBROADCASTSS scale+144(FP), Y7
+	MOVQ         init_base+152(FP), AX
+	MOVQ         ldInit+176(FP), CX
+	IMUL3Q       $+4, CX, CX
+	VMOVUPS      (AX), Y8
+	VFMADD231PS  Y7, Y0, Y8
+	VMOVAPS      Y8, Y0
+	VMASKMOVPS   32(AX), Y6, Y8
+	VFMADD231PS  Y7, Y1, Y8
+	VMOVAPS      Y8, Y1
+	ADDQ         CX, AX
+	VMOVUPS      (AX), Y8
+	VFMADD231PS  Y7, Y2, Y8
+	VMOVAPS      Y8, Y2
+	VMASKMOVPS   32(AX), Y6, Y8
+	VFMADD231PS  Y7, Y3, Y8
+	VMOVAPS      Y8, Y3
+	ADDQ         CX, AX
+	VMOVUPS      (AX), Y8
+	VFMADD231PS  Y7, Y4, Y8
+	VMOVAPS      Y8, Y4
+	VMASKMOVPS   32(AX), Y6, Y8
+	VFMADD231PS  Y7, Y5, Y8
+	VMOVAPS      Y8, Y5
+	ADDQ         CX, AX
+	MOVQ         bounds+184(FP), AX
+	CMPQ         AX, $+0
+	JEQ          skip15
+	MOVQ         bounds+184(FP), AX
+	VBROADCASTSS (AX), Y7
+	VMAXPS       Y0, Y7, Y0
+	VMAXPS       Y1, Y7, Y1
+	VMAXPS       Y2, Y7, Y2
+	VMAXPS       Y3, Y7, Y3
+	VMAXPS       Y4, Y7, Y4
+	VMAXPS       Y5, Y7, Y5
+	MOVQ         bounds+184(FP), AX
+	VBROADCASTSS 4(AX), Y7
+	VMINPS       Y0, Y7, Y0
+	VMINPS       Y1, Y7, Y1
+	VMINPS       Y2, Y7, Y2
+	VMINPS       Y3, Y7, Y3
+	VMINPS       Y4, Y7, Y4
+	VMINPS       Y5, Y7, Y5
+
+skip15:
+	MOVQ       c_base+0(FP), AX
+	MOVQ       ldc+24(FP), CX
+	IMUL3Q     $+4, CX, CX
+	VMOVUPS    Y0, (AX)
+	VMASKMOVPS Y1, Y6, 32(AX)
+	ADDQ       CX, AX
+	VMOVUPS    Y2, (AX)
+	VMASKMOVPS Y3, Y6, 32(AX)
+	ADDQ       CX, AX
+	VMOVUPS    Y4, (AX)
+	VMASKMOVPS Y5, Y6, 32(AX)
+	ADDQ       CX, AX
+	VZEROUPPER
+	RET
+
+// func indirect4x1F32AVX2(c []float32, ldc int, a []float32, zeros []float32, offsets []int, run int, b []float32, cols int, scale float32, init []float32, ldInit int, bounds *[2]float32, ahead *[4]uintptr)
+// Requires: AVX, AVX2, CMOV, FMA3, MMX+
+TEXT ·indirect4x1F32AVX2(SB), NOSPLIT, $0-200
+	MOVQ         c_base+0(FP), AX
+	MOVQ         ldc+24(FP), CX
+	IMUL3Q       $+4, CX, CX
+	VBROADCASTSS constants<>+0(SB), Y0
+	PREFETCHT1   (AX)
+	ADDQ         CX, AX
+	VBROADCASTSS constants<>+0(SB), Y1
+	PREFETCHT1   (AX)
+	ADDQ         CX, AX
+	VBROADCASTSS constants<>+0(SB), Y2
+	PREFETCHT1   (AX)
+	ADDQ         CX, AX
+	VBROADCASTSS constants<>+0(SB), Y3
+	PREFETCHT1   (AX)
+	ADDQ         CX, AX
+	MOVQ         ahead+192(FP), AX
+	MOVQ         (AX), AX
+	MOVQ         ahead+192(FP), CX
+	MOVQ         8(CX), CX
+	MOVQ         ahead+192(FP), DX
+	MOVQ         16(DX), DX
+	MOVQ         ahead+192(FP), BX
+	MOVQ         24(BX), BX
+	MOVQ         b_base+112(FP), SI
+	MOVQ         offsets_base+80(FP), DI
+	MOVQ         offsets_len+88(FP), R8
+	IMUL3Q       $+8, R8, R8
+	ADDQ         DI, R8
+	CMPQ         DI, R8
+	JGE          skip1
+
+loop2:
+	MOVQ   $+0, R9
+	MOVQ   run+104(FP), R10
+	IMUL3Q $+4, R10, R10
+	SUBQ   R10, R9
+	MOVQ   (DI), R10
+	CMPQ   R10, $+0
+	JGE    skip4
+	MOVQ   zeros_base+56(FP), R10
+	JMP    end3
+
+skip4:
+	IMUL3Q $+4, R10, R10
+	MOVQ   a_base+32(FP), R11
+	ADDQ   R11, R10
+
+end3:
+	SUBQ R9, R10
+	MOVQ 8(DI), R11
+	CMPQ R11, $+0
+	JGE  skip6
+	MOVQ zeros_base+56(FP), R11
+	JMP  end5
+
+skip6:
+	IMUL3Q $+4, R11, R11
+	MOVQ   a_base+32(FP), R12
+	ADDQ   R12, R11
+
+end5:
+	SUBQ R9, R11
+	MOVQ 16(DI), R12
+	CMPQ R12, $+0
+	JGE  skip8
+	MOVQ zeros_base+56(FP), R12
+	JMP  end7
+
+skip8:
+	IMUL3Q $+4, R12, R12
+	MOVQ   a_base+32(FP), R13
+	ADDQ   R13, R12
+
+end7:
+	SUBQ R9, R12
+	MOVQ 24(DI), R13
+	CMPQ R13, $+0
+	JGE  skip10
+	MOVQ zeros_base+56(FP), R13
+	JMP  end9
+
+skip10:
+	IMUL3Q $+4, R13, R13
+	MOVQ   a_base+32(FP), R14
+	ADDQ   R14, R13
+
+end9:
+	SUBQ R9, R13
+	CMPQ R9, $-12
+	JGE  skip11
+
+loop12:
+	VMOVUPS      (SI), Y4
+	PREFETCHT0   768(SI)
+	VBROADCASTSS (R10)(R9*1), Y5
+	VFMADD231PS  Y4, Y5, Y0
+	VBROADCASTSS (R11)(R9*1), Y5
+	VFMADD231PS  Y4, Y5, Y1
+	VBROADCASTSS (R12)(R9*1), Y5
+	VFMADD231PS  Y4, Y5, Y2
+	VBROADCASTSS (R13)(R9*1), Y5
+	VFMADD231PS  Y4, Y5, Y3
+	VMOVUPS      32(SI), Y4
+	VBROADCASTSS 4(R10)(R9*1), Y5
+	VFMADD231PS  Y4, Y5, Y0
+	VBROADCASTSS 4(R11)(R9*1), Y5
+	VFMADD231PS  Y4, Y5, Y1
+	VBROADCASTSS 4(R12)(R9*1), Y5
+	VFMADD231PS  Y4, Y5, Y2
+	VBROADCASTSS 4(R13)(R9*1), Y5
+	VFMADD231PS  Y4, Y5, Y3
+	VMOVUPS      64(SI), Y4
+	PREFETCHT0   832(SI)
+	VBROADCASTSS 8(R10)(R9*1), Y5
+	VFMADD231PS  Y4, Y5, Y0
+	VBROADCASTSS 8(R11)(R9*1), Y5
+	VFMADD231PS  Y4, Y5, Y1
+	VBROADCASTSS 8(R12)(R9*1), Y5
+	VFMADD231PS  Y4, Y5, Y2
+	VBROADCASTSS 8(R13)(R9*1), Y5
+	VFMADD231PS  Y4, Y5, Y3
+	VMOVUPS      96(SI), Y4
+	VBROADCASTSS 12(R10)(R9*1), Y5
+	VFMADD231PS  Y4, Y5, Y0
+	VBROADCASTSS 12(R11)(R9*1), Y5
+	VFMADD231PS  Y4, Y5, Y1
+	VBROADCASTSS 12(R12)(R9*1), Y5
+	VFMADD231PS  Y4, Y5, Y2
+	VBROADCASTSS 12(R13)(R9*1), Y5
+	VFMADD231PS  Y4, Y5, Y3
+	ADDQ         $+128, SI
+	ADDQ         $+16, R9
+	CMPQ         AX, CX
+	JGE          skip13
+	PREFETCHT1   (AX)
+	PREFETCHT1   64(AX)
+	PREFETCHT1   128(AX)
+	ADDQ         $+192, AX
+
+skip13:
+	CMPQ       DX, BX
+	JGE        skip14
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	ADDQ       $+128, DX
+
+skip14:
+	CMPQ R9, $-12
+	JLT  loop12
+
+skip11:
+	CMPQ R9, $+0
+	JGE  skip15
+
+loop16:
+	VMOVUPS      (SI), Y4
+	PREFETCHT0   768(SI)
+	VBROADCASTSS (R10)(R9*1), Y5
+	VFMADD231PS  Y4, Y5, Y0
+	VBROADCASTSS (R11)(R9*1), Y5
+	VFMADD231PS  Y4, Y5, Y1
+	VBROADCASTSS (R12)(R9*1), Y5
+	VFMADD231PS  Y4, Y5, Y2
+	VBROADCASTSS (R13)(R9*1), Y5
+	VFMADD231PS  Y4, Y5, Y3
+	ADDQ         $+32, SI
+	ADDQ         $+4, R9
+	CMPQ         R9, $+0
+	JLT          loop16
+
+skip15:
+	ADDQ $+48, DI
+	CMPQ DI, R8
+	JLT  loop2
+
+skip1:
+	MOVQ         cols+136(FP), AX
+	SUBQ         $+0, AX
+	MOVQ         $+8, CX
+	CMPQ         AX, CX
+	CMOVQLT      AX, CX
+	VMOVQ        CX, X4
+	VPBROADCASTD X4, Y4
+	VPCMPGTD     constants<>+40(SB), Y4, Y4
+	VBROADCASTSS scale+144(FP), Y5
+	MOVQ         init_base+152(FP), AX
+	MOVQ         ldInit+176(FP), CX
+	IMUL3Q       $+4, CX, CX
+	VMASKMOVPS   (AX), Y4, Y6
+	VFMADD231PS  Y5, Y0, Y6
+	VMOVAPS      Y6, Y0
+	ADDQ         CX, AX
+	VMASKMOVPS   (AX), Y4, Y6
+	VFMADD231PS  Y5, Y1, Y6
+	VMOVAPS      Y6, Y1
+	ADDQ         CX, AX
+	VMASKMOVPS   (AX), Y4, Y6
+	VFMADD231PS  Y5, Y2, Y6
+	VMOVAPS      Y6, Y2
+	ADDQ         CX, AX
+	VMASKMOVPS   (AX), Y4, Y6
+	VFMADD231PS  Y5, Y3, Y6
+	VMOVAPS      Y6, Y3
+	ADDQ         CX, AX
+	MOVQ         bounds+184(FP), AX
+	CMPQ         AX, $+0
+	JEQ          skip17
+	MOVQ         bounds+184(FP), AX
+	VBROADCASTSS (AX), Y5
+	VMAXPS       Y0, Y5, Y0
+	VMAXPS       Y1, Y5, Y1
+	VMAXPS       Y2, Y5, Y2
+	VMAXPS       Y3, Y5, Y3
+	MOVQ         bounds+184(FP), AX
+	VBROADCASTSS 4(AX), Y5
+	VMINPS       Y0, Y5, Y0
+	VMINPS       Y1, Y5, Y1
+	VMINPS       Y2, Y5, Y2
+	VMINPS       Y3, Y5, Y3
+
+skip17:
+	MOVQ       c_base+0(FP), AX
+	MOVQ       ldc+24(FP), CX
+	IMUL3Q     $+4, CX, CX
+	VMASKMOVPS Y0, Y4, (AX)
+	ADDQ       CX, AX
+	VMASKMOVPS Y1, Y4, (AX)
+	ADDQ       CX, AX
+	VMASKMOVPS Y2, Y4, (AX)
+	ADDQ       CX, AX
+	VMASKMOVPS Y3, Y4, (AX)
+	ADDQ       CX, AX
+	VZEROUPPER
+	RET
+
+// func indirect4x2F32AVX2(c []float32, ldc int, a []float32, zeros []float32, offsets []int, run int, b []float32, cols int, scale float32, init []float32, ldInit int, bounds *[2]float32, ahead *[4]uintptr)
+// Requires: AVX, AVX2, CMOV, FMA3, MMX+
+TEXT ·indirect4x2F32AVX2(SB), NOSPLIT, $0-200
+	MOVQ         c_base+0(FP), AX
+	MOVQ         ldc+24(FP), CX
+	IMUL3Q       $+4, CX, CX
+	VBROADCASTSS constants<>+0(SB), Y0
+	VBROADCASTSS constants<>+0(SB), Y1
+	PREFETCHT1   (AX)
+	ADDQ         CX, AX
+	VBROADCASTSS constants<>+0(SB), Y2
+	VBROADCASTSS constants<>+0(SB), Y3
+	PREFETCHT1   (AX)
+	ADDQ         CX, AX
+	VBROADCASTSS constants<>+0(SB), Y4
+	VBROADCASTSS constants<>+0(SB), Y5
+	PREFETCHT1   (AX)
+	ADDQ         CX, AX
+	VBROADCASTSS constants<>+0(SB), Y6
+	VBROADCASTSS constants<>+0(SB), Y7
+	PREFETCHT1   (AX)
+	ADDQ         CX, AX
+	MOVQ         ahead+192(FP), AX
+	MOVQ         (AX), AX
+	MOVQ         ahead+192(FP), CX
+	MOVQ         8(CX), CX
+	MOVQ         ahead+192(FP), DX
+	MOVQ         16(DX), DX
+	MOVQ         ahead+192(FP), BX
+	MOVQ         24(BX), BX
+	MOVQ         b_base+112(FP), SI
+	MOVQ         offsets_base+80(FP), DI
+	MOVQ         offsets_len+88(FP), R8
+	IMUL3Q       $+8, R8, R8
+	ADDQ         DI, R8
+	CMPQ         DI, R8
+	JGE          skip1
+
+loop2:
+	MOVQ   $+0, R9
+	MOVQ   run+104(FP), R10
+	IMUL3Q $+4, R10, R10
+	SUBQ   R10, R9
+	MOVQ   (DI), R10
+	CMPQ   R10, $+0
+	JGE    skip4
+	MOVQ   zeros_base+56(FP), R10
+	JMP    end3
+
+skip4:
+	IMUL3Q $+4, R10, R10
+	MOVQ   a_base+32(FP), R11
+	ADDQ   R11, R10
+
+end3:
+	SUBQ R9, R10
+	MOVQ 8(DI), R11
+	CMPQ R11, $+0
+	JGE  skip6
+	MOVQ zeros_base+56(FP), R11
+	JMP  end5
+
+skip6:
+	IMUL3Q $+4, R11, R11
+	MOVQ   a_base+32(FP), R12
+	ADDQ   R12, R11
+
+end5:
+	SUBQ R9, R11
+	MOVQ 16(DI), R12
+	CMPQ R12, $+0
+	JGE  skip8
+	MOVQ zeros_base+56(FP), R12
+	JMP  end7
+
+skip8:
+	IMUL3Q $+4, R12, R12
+	MOVQ   a_base+32(FP), R13
+	ADDQ   R13, R12
+
+end7:
+	SUBQ R9, R12
+	MOVQ 24(DI), R13
+	CMPQ R13, $+0
+	JGE  skip10
+	MOVQ zeros_base+56(FP), R13
+	JMP  end9
+
+skip10:
+	IMUL3Q $+4, R13, R13
+	MOVQ   a_base+32(FP), R14
+	ADDQ   R14, R13
+
+end9:
+	SUBQ R9, R13
+	CMPQ R9, $-12
+	JGE  skip11
+
+loop12:
+	VMOVUPS      (SI), Y8
+	VMOVUPS      32(SI), Y9
+	PREFETCHT0   768(SI)
+	VBROADCASTSS (R10)(R9*1), Y10
+	VFMADD231PS  Y8, Y10, Y0
+	VFMADD231PS  Y9, Y10, Y1
+	VBROADCASTSS (R11)(R9*1), Y10
+	VFMADD231PS  Y8, Y10, Y2
+	VFMADD231PS  Y9, Y10, Y3
+	VBROADCASTSS (R12)(R9*1), Y10
+	VFMADD231PS  Y8, Y10, Y4
+	VFMADD231PS  Y9, Y10, Y5
+	VBROADCASTSS (R13)(R9*1), Y10
+	VFMADD231PS  Y8, Y10, Y6
+	VFMADD231PS  Y9, Y10, Y7
+	VMOVUPS      64(SI), Y8
+	VMOVUPS      96(SI), Y9
+	PREFETCHT0   832(SI)
+	VBROADCASTSS 4(R10)(R9*1), Y10
+	VFMADD231PS  Y8, Y10, Y0
+	VFMADD231PS  Y9, Y10, Y1
+	VBROADCASTSS 4(R11)(R9*1), Y10
+	VFMADD231PS  Y8, Y10, Y2
+	VFMADD231PS  Y9, Y10, Y3
+	VBROADCASTSS 4(R12)(R9*1), Y10
+	VFMADD231PS  Y8, Y10, Y4
+	VFMADD231PS  Y9, Y10, Y5
+	VBROADCASTSS 4(R13)(R9*1), Y10
+	VFMADD231PS  Y8, Y10, Y6
+	VFMADD231PS  Y9, Y10, Y7
+	VMOVUPS      128(SI), Y8
+	VMOVUPS      160(SI), Y9
+	PREFETCHT0   896(SI)
+	VBROADCASTSS 8(R10)(R9*1), Y10
+	VFMADD231PS  Y8, Y10, Y0
+	VFMADD231PS  Y9, Y10, Y1
+	VBROADCASTSS 8(R11)(R9*1), Y10
+	VFMADD231PS  Y8, Y10, Y2
+	VFMADD231PS  Y9, Y10, Y3
+	VBROADCASTSS 8(R12)(R9*1), Y10
+	VFMADD231PS  Y8, Y10, Y4
+	VFMADD231PS  Y9, Y10, Y5
+	VBROADCASTSS 8(R13)(R9*1), Y10
+	VFMADD231PS  Y8, Y10, Y6
+	VFMADD231PS  Y9, Y10, Y7
+	VMOVUPS      192(SI), Y8
+	VMOVUPS      224(SI), Y9
+	PREFETCHT0   960(SI)
+	VBROADCASTSS 12(R10)(R9*1), Y10
+	VFMADD231PS  Y8, Y10, Y0
+	VFMADD231PS  Y9, Y10, Y1
+	VBROADCASTSS 12(R11)(R9*1), Y10
+	VFMADD231PS  Y8, Y10, Y2
+	VFMADD231PS  Y9, Y10, Y3
+	VBROADCASTSS 12(R12)(R9*1), Y10
+	VFMADD231PS  Y8, Y10, Y4
+	VFMADD231PS  Y9, Y10, Y5
+	VBROADCASTSS 12(R13)(R9*1), Y10
+	VFMADD231PS  Y8, Y10, Y6
+	VFMADD231PS  Y9, Y10, Y7
+	ADDQ         $+256, SI
+	ADDQ         $+16, R9
+	CMPQ         AX, CX
+	JGE          skip13
+	PREFETCHT1   (AX)
+	PREFETCHT1   64(AX)
+	PREFETCHT1   128(AX)
+	ADDQ         $+192, AX
+
+skip13:
+	CMPQ       DX, BX
+	JGE        skip14
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	ADDQ       $+128, DX
+
+skip14:
+	CMPQ R9, $-12
+	JLT  loop12
+
+skip11:
+	CMPQ R9, $+0
+	JGE  skip15
+
+loop16:
+	VMOVUPS      (SI), Y8
+	VMOVUPS      32(SI), Y9
+	PREFETCHT0   768(SI)
+	VBROADCASTSS (R10)(R9*1), Y10
+	VFMADD231PS  Y8, Y10, Y0
+	VFMADD231PS  Y9, Y10, Y1
+	VBROADCASTSS (R11)(R9*1), Y10
+	VFMADD231PS  Y8, Y10, Y2
+	VFMADD231PS  Y9, Y10, Y3
+	VBROADCASTSS (R12)(R9*1), Y10
+	VFMADD231PS  Y8, Y10, Y4
+	VFMADD231PS  Y9, Y10, Y5
+	VBROADCASTSS (R13)(R9*1), Y10
+	VFMADD231PS  Y8, Y10, Y6
+	VFMADD231PS  Y9, Y10, Y7
+	ADDQ         $+64, SI
+	ADDQ         $+4, R9
+	CMPQ         R9, $+0
+	JLT          loop16
+
+skip15:
+	ADDQ $+48, DI
+	CMPQ DI, R8
+	JLT  loop2
+
+skip1:
+	MOVQ         cols+136(FP), AX
+	SUBQ         $+8, AX
+	MOVQ         $+8, CX
+	CMPQ         AX, CX
+	CMOVQLT      AX, CX
+	VMOVQ        CX, X8
+	VPBROADCASTD X8, Y8
+	VPCMPGTD     constants<>+40(SB), Y8, Y8
+	VBROADCASTSS scale+144(FP), Y9
+	MOVQ         init_base+152(FP), AX
+	MOVQ         ldInit+176(FP), CX
+	IMUL3Q       $+4, CX, CX
+	VMOVUPS      (AX), Y10
+	VFMADD231PS  Y9, Y0, Y10
+	VMOVAPS      Y10, Y0
+	VMASKMOVPS   32(AX), Y8, Y10
+	VFMADD231PS  Y9, Y1, Y10
+	VMOVAPS      Y10, Y1
+	ADDQ         CX, AX
+	VMOVUPS      (AX), Y10
+	VFMADD231PS  Y9, Y2, Y10
+	VMOVAPS      Y10, Y2
+	VMASKMOVPS   32(AX), Y8, Y10
+	VFMADD231PS  Y9, Y3, Y10
+	VMOVAPS      Y10, Y3
+	ADDQ         CX, AX
+	VMOVUPS      (AX), Y10
+	VFMADD231PS  Y9, Y4, Y10
+	VMOVAPS      Y10, Y4
+	VMASKMOVPS   32(AX), Y8, Y10
+	VFMADD231PS  Y9, Y5, Y10
+	VMOVAPS      Y10, Y5
+	ADDQ         CX, AX
+	VMOVUPS      (AX), Y10
+	VFMADD231PS  Y9, Y6, Y10
+	VMOVAPS      Y10, Y6
+	VMASKMOVPS   32(AX), Y8, Y10
+	VFMADD231PS  Y9, Y7, Y10
+	VMOVAPS      Y10, Y7
+	ADDQ         CX, AX
+	MOVQ         bounds+184(FP), AX
+	CMPQ         AX, $+0
+	JEQ          skip17
+	MOVQ         bounds+184(FP), AX
+	VBROADCASTSS (AX), Y9
+	VMAXPS       Y0, Y9, Y0
+	VMAXPS       Y1, Y9, Y1
+	VMAXPS       Y2, Y9, Y2
+	VMAXPS       Y3, Y9, Y3
+	VMAXPS       Y4, Y9, Y4
+	VMAXPS       Y5, Y9, Y5
+	VMAXPS       Y6, Y9, Y6
+	VMAXPS       Y7, Y9, Y7
+	MOVQ         bounds+184(FP), AX
+	VBROADCASTSS 4(AX), Y9
+	VMINPS       Y0, Y9, Y0
+	VMINPS       Y1, Y9, Y1
+	VMINPS       Y2, Y9, Y2
+	VMINPS       Y3, Y9, Y3
+	VMINPS       Y4, Y9, Y4
+	VMINPS       Y5, Y9, Y5
+	VMINPS       Y6, Y9, Y6
+	VMINPS       Y7, Y9, Y7
+
+skip17:
+	MOVQ       c_base+0(FP), AX
+	MOVQ       ldc+24(FP), CX
+	IMUL3Q     $+4, CX, CX
+	VMOVUPS    Y0, (AX)
+	VMASKMOVPS Y1, Y8, 32(AX)
+	ADDQ       CX, AX
+	VMOVUPS    Y2, (AX)
+	VMASKMOVPS Y3, Y8, 32(AX)
+	ADDQ       CX, AX
+	VMOVUPS    Y4, (AX)
+	VMASKMOVPS Y5, Y8, 32(AX)
+	ADDQ       CX, AX
+	VMOVUPS    Y6, (AX)
+	VMASKMOVPS Y7, Y8, 32(AX)
+	ADDQ       CX, AX
+	VZEROUPPER
+	RET
+
+// func indirect5x1F32AVX2(c []float32, ldc int, a []float32, zeros []float32, offsets []int, run int, b []float32, cols int, scale float32, init []float32, ldInit int, bounds *[2]float32, ahead *[4]uintptr)
+// Requires: AVX, AVX2, CMOV, FMA3, MMX+
+TEXT ·indirect5x1F32AVX2(SB), NOSPLIT, $0-200
+	MOVQ         c_base+0(FP), AX
+	MOVQ         ldc+24(FP), CX
+	IMUL3Q       $+4, CX, CX
+	VBROADCASTSS constants<>+0(SB), Y0
+	PREFETCHT1   (AX)
+	ADDQ         CX, AX
+	VBROADCASTSS constants<>+0(SB), Y1
+	PREFETCHT1   (AX)
+	ADDQ         CX, AX
+	VBROADCASTSS constants<>+0(SB), Y2
+	PREFETCHT1   (AX)
+	ADDQ         CX, AX
+	VBROADCASTSS constants<>+0(SB), Y3
+	PREFETCHT1   (AX)
+	ADDQ         CX, AX
+	VBROADCASTSS constants<>+0(SB), Y4
+	PREFETCHT1   (AX)
+	ADDQ         CX, AX
+	MOVQ         ahead+192(FP), AX
+	MOVQ         (AX), AX
+	MOVQ         ahead+192(FP), CX
+	MOVQ         8(CX), CX
+	MOVQ         ahead+192(FP), DX
+	MOVQ         16(DX), DX
+	MOVQ         ahead+192(FP), BX
+	MOVQ         24(BX), BX
+	MOVQ         b_base+112(FP), SI
+	MOVQ         offsets_base+80(FP), DI
+	MOVQ         offsets_len+88(FP), R8
+	IMUL3Q       $+8, R8, R8
+	ADDQ         DI, R8
+	CMPQ         DI, R8
+	JGE          skip1
+
+loop2:
+	MOVQ   $+0, R9
+	MOVQ   run+104(FP), R10
+	IMUL3Q $+4, R10, R10
+	SUBQ   R10, R9
+	MOVQ   (DI), R10
+	CMPQ   R10, $+0
+	JGE    skip4
+	MOVQ   zeros_base+56(FP), R10
+	JMP    end3
+
+skip4:
+	IMUL3Q $+4, R10, R10
+	MOVQ   a_base+32(FP), R11
+	ADDQ   R11, R10
+
+end3:
+	SUBQ R9, R10
+	MOVQ 8(DI), R11
+	CMPQ R11, $+0
+	JGE  skip6
+	MOVQ zeros_base+56(FP), R11
+	JMP  end5
+
+skip6:
+	IMUL3Q $+4, R11, R11
+	MOVQ   a_base+32(FP), R12
+	ADDQ   R12, R11
+
+end5:
+	SUBQ R9, R11
+	MOVQ 16(DI), R12
+	CMPQ R12, $+0
+	JGE  skip8
+	MOVQ zeros_base+56(FP), R12
+	JMP  end7
+
+skip8:
+	IMUL3Q $+4, R12, R12
+	MOVQ   a_base+32(FP), R13
+	ADDQ   R13, R12
+
+end7:
+	SUBQ R9, R12
+	MOVQ 24(DI), R13
+	CMPQ R13, $+0
+	JGE  skip10
+	MOVQ zeros_base+56(FP), R13
+	JMP  end9
+
+skip10:
+	IMUL3Q $+4, R13, R13
+	MOVQ   a_base+32(FP), R14
+	ADDQ   R14, R13
+
+end9:
+	SUBQ R9, R13
+	MOVQ 32(DI), R14
+	CMPQ R14, $+0
+	JGE  skip12
+	MOVQ zeros_base+56(FP), R14
+	JMP  end11
+
+skip12:
+	IMUL3Q $+4, R14, R14
+	MOVQ   a_base+32(FP), R15
+	ADDQ   R15, R14
+
+end11:
+	SUBQ R9, R14
+	CMPQ R9, $-12
+	JGE  skip13
+
+loop14:
+	VMOVUPS      (SI), Y5
+	PREFETCHT0   768(SI)
+	VBROADCASTSS (R10)(R9*1), Y6
+	VFMADD231PS  Y5, Y6, Y0
+	VBROADCASTSS (R11)(R9*1), Y6
+	VFMADD231PS  Y5, Y6, Y1
+	VBROADCASTSS (R12)(R9*1), Y6
+	VFMADD231PS  Y5, Y6, Y2
+	VBROADCASTSS (R13)(R9*1), Y6
+	VFMADD231PS  Y5, Y6, Y3
+	VBROADCASTSS (R14)(R9*1), Y6
+	VFMADD231PS  Y5, Y6, Y4
+	VMOVUPS      32(SI), Y5
+	VBROADCASTSS 4(R10)(R9*1), Y6
+	VFMADD231PS  Y5, Y6, Y0
+	VBROADCASTSS 4(R11)(R9*1), Y6
+	VFMADD231PS  Y5, Y6, Y1
+	VBROADCASTSS 4(R12)(R9*1), Y6
+	VFMADD231PS  Y5, Y6, Y2
+	VBROADCASTSS 4(R13)(R9*1), Y6
+	VFMADD231PS  Y5, Y6, Y3
+	VBROADCASTSS 4(R14)(R9*1), Y6
+	VFMADD231PS  Y5, Y6, Y4
+	VMOVUPS      64(SI), Y5
+	PREFETCHT0   832(SI)
+	VBROADCASTSS 8(R10)(R9*1), Y6
+	VFMADD231PS  Y5, Y6, Y0
+	VBROADCASTSS 8(R11)(R9*1), Y6
+	VFMADD231PS  Y5, Y6, Y1
+	VBROADCASTSS 8(R12)(R9*1), Y6
+	VFMADD231PS  Y5, Y6, Y2
+	VBROADCASTSS 8(R13)(R9*1), Y6
+	VFMADD231PS  Y5, Y6, Y3
+	VBROADCASTSS 8(R14)(R9*1), Y6
+	VFMADD231PS  Y5, Y6, Y4
+	VMOVUPS      96(SI), Y5
+	VBROADCASTSS 12(R10)(R9*1), Y6
+	VFMADD231PS  Y5, Y6, Y0
+	VBROADCASTSS 12(R11)(R9*1), Y6
+	VFMADD231PS  Y5, Y6, Y1
+	VBROADCASTSS 12(R12)(R9*1), Y6
+	VFMADD231PS  Y5, Y6, Y2
+	VBROADCASTSS 12(R13)(R9*1), Y6
+	VFMADD231PS  Y5, Y6, Y3
+	VBROADCASTSS 12(R14)(R9*1), Y6
+	VFMADD231PS  Y5, Y6, Y4
+	ADDQ         $+128, SI
+	ADDQ         $+16, R9
+	CMPQ         AX, CX
+	JGE          skip15
+	PREFETCHT1   (AX)
+	PREFETCHT1   64(AX)
+	PREFETCHT1   128(AX)
+	ADDQ         $+192, AX
+
+skip15:
+	CMPQ       DX, BX
+	JGE        skip16
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	ADDQ       $+128, DX
+
+skip16:
+	CMPQ R9, $-12
+	JLT  loop14
+
+skip13:
+	CMPQ R9, $+0
+	JGE  skip17
+
+loop18:
+	VMOVUPS      (SI), Y5
+	PREFETCHT0   768(SI)
+	VBROADCASTSS (R10)(R9*1), Y6
+	VFMADD231PS  Y5, Y6, Y0
+	VBROADCASTSS (R11)(R9*1), Y6
+	VFMADD231PS  Y5, Y6, Y1
+	VBROADCASTSS (R12)(R9*1), Y6
+	VFMADD231PS  Y5, Y6, Y2
+	VBROADCASTSS (R13)(R9*1), Y6
+	VFMADD231PS  Y5, Y6, Y3
+	VBROADCASTSS (R14)(R9*1), Y6
+	VFMADD231PS  Y5, Y6, Y4
+	ADDQ         $+32, SI
+	ADDQ         $+4, R9
+	CMPQ         R9, $+0
+	JLT          loop18
+
+skip17:
+	ADDQ $+48, DI
+	CMPQ DI, R8
+	JLT  loop2
+
+skip1:
+	MOVQ         cols+136(FP), AX
+	SUBQ         $+0, AX
+	MOVQ         $+8, CX
+	CMPQ         AX, CX
+	CMOVQLT      AX, CX
+	VMOVQ        CX, X5
+	VPBROADCASTD X5, Y5
+	VPCMPGTD     constants<>+40(SB), Y5, Y5
+	VBROADCASTSS scale+144(FP), Y6
+	MOVQ         init_base+152(FP), AX
+	MOVQ         ldInit+176(FP), CX
+	IMUL3Q       $+4, CX, CX
+	VMASKMOVPS   (AX), Y5, Y7
+	VFMADD231PS  Y6, Y0, Y7
+	VMOVAPS      Y7, Y0
+	ADDQ         CX, AX
+	VMASKMOVPS   (AX), Y5, Y7
+	VFMADD231PS  Y6, Y1, Y7
+	VMOVAPS      Y7, Y1
+	ADDQ         CX, AX
+	VMASKMOVPS   (AX), Y5, Y7
+	VFMADD231PS  Y6, Y2, Y7
+	VMOVAPS      Y7, Y2
+	ADDQ         CX, AX
+	VMASKMOVPS   (AX), Y5, Y7
+	VFMADD231PS  Y6, Y3, Y7
+	VMOVAPS      Y7, Y3
+	ADDQ         CX, AX
+	VMASKMOVPS   (AX), Y5, Y7
+	VFMADD231PS  Y6, Y4, Y7
+	VMOVAPS      Y7, Y4
+	ADDQ         CX, AX
+	MOVQ         bounds+184(FP), AX
+	CMPQ         AX, $+0
+	JEQ          skip19
+	MOVQ         bounds+184(FP), AX
+	VBROADCASTSS (AX), Y6
+	VMAXPS       Y0, Y6, Y0
+	VMAXPS       Y1, Y6, Y1
+	VMAXPS       Y2, Y6, Y2
+	VMAXPS       Y3, Y6, Y3
+	VMAXPS       Y4, Y6, Y4
+	MOVQ         bounds+184(FP), AX
+	VBROADCASTSS 4(AX), Y6
+	VMINPS       Y0, Y6, Y0
+	VMINPS       Y1, Y6, Y1
+	VMINPS       Y2, Y6, Y2
+	VMINPS       Y3, Y6, Y3
+	VMINPS       Y4, Y6, Y4
+
+skip19:
+	MOVQ       c_base+0(FP), AX
+	MOVQ       ldc+24(FP), CX
+	IMUL3Q     $+4, CX, CX
+	VMASKMOVPS Y0, Y5, (AX)
+	ADDQ       CX, AX
+	VMASKMOVPS Y1, Y5, (AX)
+	ADDQ       CX, AX
+	VMASKMOVPS Y2, Y5, (AX)
+	ADDQ       CX, AX
+	VMASKMOVPS Y3, Y5, (AX)
+	ADDQ       CX, AX
+	VMASKMOVPS Y4, Y5, (AX)
+	ADDQ       CX, AX
+	VZEROUPPER
+	RET
+
+// func indirect5x2F32AVX2(c []float32, ldc int, a []float32, zeros []float32, offsets []int, run int, b []float32, cols int, scale float32, init []float32, ldInit int, bounds *[2]float32, ahead *[4]uintptr)
+// Requires: AVX, AVX2, CMOV, FMA3, MMX+
+TEXT ·indirect5x2F32AVX2(SB), NOSPLIT, $0-200
+	MOVQ         c_base+0(FP), AX
+	MOVQ         ldc+24(FP), CX
+	IMUL3Q       $+4, CX, CX
+	VBROADCASTSS constants<>+0(SB), Y0
+	VBROADCASTSS constants<>+0(SB), Y1
+	PREFETCHT1   (AX)
+	ADDQ         CX, AX
+	VBROADCASTSS constants<>+0(SB), Y2
+	VBROADCASTSS constants<>+0(SB), Y3
+	PREFETCHT1   (AX)
+	ADDQ         CX, AX
+	VBROADCASTSS constants<>+0(SB), Y4
+	VBROADCASTSS constants<>+0(SB), Y5
+	PREFETCHT1   (AX)
+	ADDQ         CX, AX
+	VBROADCASTSS constants<>+0(SB), Y6
+	VBROADCASTSS constants<>+0(SB), Y7
+	PREFETCHT1   (AX)
+	ADDQ         CX, AX
+	VBROADCASTSS constants<>+0(SB), Y8
+	VBROADCASTSS constants<>+0(SB), Y9
+	PREFETCHT1   (AX)
+	ADDQ         CX, AX
+	MOVQ         ahead+192(FP), AX
+	MOVQ         (AX), AX
+	MOVQ         ahead+192(FP), CX
+	MOVQ         8(CX), CX
+	MOVQ         ahead+192(FP), DX
+	MOVQ         16(DX), DX
+	MOVQ         ahead+192(FP), BX
+	MOVQ         24(BX), BX
+	MOVQ         b_base+112(FP), SI
+	MOVQ         offsets_base+80(FP), DI
+	MOVQ         offsets_len+88(FP), R8
+	IMUL3Q       $+8, R8, R8
+	ADDQ         DI, R8
+	CMPQ         DI, R8
+	JGE          skip1
+
+loop2:
+	MOVQ   $+0, R9
+	MOVQ   run+104(FP), R10
+	IMUL3Q $+4, R10, R10
+	SUBQ   R10, R9
+	MOVQ   (DI), R10
+	CMPQ   R10, $+0
+	JGE    skip4
+	MOVQ   zeros_base+56(FP), R10
+	JMP    end3
+
+skip4:
+	IMUL3Q $+4, R10, R10
+	MOVQ   a_base+32(FP), R11
+	ADDQ   R11, R10
+
+end3:
+	SUBQ R9, R10
+	MOVQ 8(DI), R11
+	CMPQ R11, $+0
+	JGE  skip6
+	MOVQ zeros_base+56(FP), R11
+	JMP  end5
+
+skip6:
+	IMUL3Q $+4, R11, R11
+	MOVQ   a_base+32(FP), R12
+	ADDQ   R12, R11
+
+end5:
+	SUBQ R9, R11
+	MOVQ 16(DI), R12
+	CMPQ R12, $+0
+	JGE  skip8
+	MOVQ zeros_base+56(FP), R12
+	JMP  end7
+
+skip8:
+	IMUL3Q $+4, R12, R12
+	MOVQ   a_base+32(FP), R13
+	ADDQ   R13, R12
+
+end7:
+	SUBQ R9, R12
+	MOVQ 24(DI), R13
+	CMPQ R13, $+0
+	JGE  skip10
+	MOVQ zeros_base+56(FP), R13
+	JMP  end9
+
+skip10:
+	IMUL3Q $+4, R13, R13
+	MOVQ   a_base+32(FP), R14
+	ADDQ   R14, R13
+
+end9:
+	SUBQ R9, R13
+	MOVQ 32(DI), R14
+	CMPQ R14, $+0
+	JGE  skip12
+	MOVQ zeros_base+56(FP), R14
+	JMP  end11
+
+skip12:
+	IMUL3Q $+4, R14, R14
+	MOVQ   a_base+32(FP), R15
+	ADDQ   R15, R14
+
+end11:
+	SUBQ R9, R14
+	CMPQ R9, $-12
+	JGE  skip13
+
+loop14:
+	VMOVUPS      (SI), Y10
+	VMOVUPS      32(SI), Y11
+	PREFETCHT0   768(SI)
+	VBROADCASTSS (R10)(R9*1), Y12
+	VFMADD231PS  Y10, Y12, Y0
+	VFMADD231PS  Y11, Y12, Y1
+	VBROADCASTSS (R11)(R9*1), Y12
+	VFMADD231PS  Y10, Y12, Y2
+	VFMADD231PS  Y11, Y12, Y3
+	VBROADCASTSS (R12)(R9*1), Y12
+	VFMADD231PS  Y10, Y12, Y4
+	VFMADD231PS  Y11, Y12, Y5
+	VBROADCASTSS (R13)(R9*1), Y12
+	VFMADD231PS  Y10, Y12, Y6
+	VFMADD231PS  Y11, Y12, Y7
+	VBROADCASTSS (R14)(R9*1), Y12
+	VFMADD231PS  Y10, Y12, Y8
+	VFMADD231PS  Y11, Y12, Y9
+	VMOVUPS      64(SI), Y10
+	VMOVUPS      96(SI), Y11
+	PREFETCHT0   832(SI)
+	VBROADCASTSS 4(R10)(R9*1), Y12
+	VFMADD231PS  Y10, Y12, Y0
+	VFMADD231PS  Y11, Y12, Y1
+	VBROADCASTSS 4(R11)(R9*1), Y12
+	VFMADD231PS  Y10, Y12, Y2
+	VFMADD231PS  Y11, Y12, Y3
+	VBROADCASTSS 4(R12)(R9*1), Y12
+	VFMADD231PS  Y10, Y12, Y4
+	VFMADD231PS  Y11, Y12, Y5
+	VBROADCASTSS 4(R13)(R9*1), Y12
+	VFMADD231PS  Y10, Y12, Y6
+	VFMADD231PS  Y11, Y12, Y7
+	VBROADCASTSS 4(R14)(R9*1), Y12
+	VFMADD231PS  Y10, Y12, Y8
+	VFMADD231PS  Y11, Y12, Y9
+	VMOVUPS      128(SI), Y10
+	VMOVUPS      160(SI), Y11
+	PREFETCHT0   896(SI)
+	VBROADCASTSS 8(R10)(R9*1), Y12
+	VFMADD231PS  Y10, Y12, Y0
+	VFMADD231PS  Y11, Y12, Y1
+	VBROADCASTSS 8(R11)(R9*1), Y12
+	VFMADD231PS  Y10, Y12, Y2
+	VFMADD231PS  Y11, Y12, Y3
+	VBROADCASTSS 8(R12)(R9*1), Y12
+	VFMADD231PS  Y10, Y12, Y4
+	VFMADD231PS  Y11, Y12, Y5
+	VBROADCASTSS 8(R13)(R9*1), Y12
+	VFMADD231PS  Y10, Y12, Y6
+	VFMADD231PS  Y11, Y12, Y7
+	VBROADCASTSS 8(R14)(R9*1), Y12
+	VFMADD231PS  Y10, Y12, Y8
+	VFMADD231PS  Y11, Y12, Y9
+	VMOVUPS      192(SI), Y10
+	VMOVUPS      224(SI), Y11
+	PREFETCHT0   960(SI)
+	VBROADCASTSS 12(R10)(R9*1), Y12
+	VFMADD231PS  Y10, Y12, Y0
+	VFMADD231PS  Y11, Y12, Y1
+	VBROADCASTSS 12(R11)(R9*1), Y12
+	VFMADD231PS  Y10, Y12, Y2
+	VFMADD231PS  Y11, Y12, Y3
+	VBROADCASTSS 12(R12)(R9*1), Y12
+	VFMADD231PS  Y10, Y12, Y4
+	VFMADD231PS  Y11, Y12, Y5
+	VBROADCASTSS 12(R13)(R9*1), Y12
+	VFMADD231PS  Y10, Y12, Y6
+	VFMADD231PS  Y11, Y12, Y7
+	VBROADCASTSS 12(R14)(R9*1), Y12
+	VFMADD231PS  Y10, Y12, Y8
+	VFMADD231PS  Y11, Y12, Y9
+	ADDQ         $+256, SI
+	ADDQ         $+16, R9
+	CMPQ         AX, CX
+	JGE          skip15
+	PREFETCHT1   (AX)
+	PREFETCHT1   64(AX)
+	PREFETCHT1   128(AX)
+	ADDQ         $+192, AX
+
+skip15:
+	CMPQ       DX, BX
+	JGE        skip16
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	ADDQ       $+128, DX
+
+skip16:
+	CMPQ R9, $-12
+	JLT  loop14
+
+skip13:
+	CMPQ R9, $+0
+	JGE  skip17
+
+loop18:
+	VMOVUPS      (SI), Y10
+	VMOVUPS      32(SI), Y11
+	PREFETCHT0   768(SI)
+	VBROADCASTSS (R10)(R9*1), Y12
+	VFMADD231PS  Y10, Y12, Y0
+	VFMADD231PS  Y11, Y12, Y1
+	VBROADCASTSS (R11)(R9*1), Y12
+	VFMADD231PS  Y10, Y12, Y2
+	VFMADD231PS  Y11, Y12, Y3
+	VBROADCASTSS (R12)(R9*1), Y12
+	VFMADD231PS  Y10, Y12, Y4
+	VFMADD231PS  Y11, Y12, Y5
+	VBROADCASTSS (R13)(R9*1), Y12
+	VFMADD231PS  Y10, Y12, Y6
+	VFMADD231PS  Y11, Y12, Y7
+	VBROADCASTSS (R14)(R9*1), Y12
+	VFMADD231PS  Y10, Y12, Y8
+	VFMADD231PS  Y11, Y12, Y9
+	ADDQ         $+64, SI
+	ADDQ         $+4, R9
+	CMPQ         R9, $+0
+	JLT          loop18
+
+skip17:
+	ADDQ $+48, DI
+	CMPQ DI, R8
+	JLT  loop2
+
+skip1:
+	MOVQ         cols+136(FP), AX
+	SUBQ         $+8, AX
+	MOVQ         $+8, CX
+	CMPQ         AX, CX
+	CMOVQLT      AX, CX
+	VMOVQ        CX, X10
+	VPBROADCASTD X10, Y10
+	VPCMPGTD     constants<>+40(SB), Y10, Y10
+	VBROADCASTSS scale+144(FP), Y11
+	MOVQ         init_base+152(FP), AX
+	MOVQ         ldInit+176(FP), CX
+	IMUL3Q       $+4, CX, CX
+	VMOVUPS      (AX), Y12
+	VFMADD231PS  Y11, Y0, Y12
+	VMOVAPS      Y12, Y0
+	VMASKMOVPS   32(AX), Y10, Y12
+	VFMADD231PS  Y11, Y1, Y12
+	VMOVAPS      Y12, Y1
+	ADDQ         CX, AX
+	VMOVUPS      (AX), Y12
+	VFMADD231PS  Y11, Y2, Y12
+	VMOVAPS      Y12, Y2
+	VMASKMOVPS   32(AX), Y10, Y12
+	VFMADD231PS  Y11, Y3, Y12
+	VMOVAPS      Y12, Y3
+	ADDQ         CX, AX
+	VMOVUPS      (AX), Y12
+	VFMADD231PS  Y11, Y4, Y12
+	VMOVAPS      Y12, Y4
+	VMASKMOVPS   32(AX), Y10, Y12
+	VFMADD231PS  Y11, Y5, Y12
+	VMOVAPS      Y12, Y5
+	ADDQ         CX, AX
+	VMOVUPS      (AX), Y12
+	VFMADD231PS  Y11, Y6, Y12
+	VMOVAPS      Y12, Y6
+	VMASKMOVPS   32(AX), Y10, Y12
+	VFMADD231PS  Y11, Y7, Y12
+	VMOVAPS      Y12, Y7
+	ADDQ         CX, AX
+	VMOVUPS      (AX), Y12
+	VFMADD231PS  Y11, Y8, Y12
+	VMOVAPS      Y12, Y8
+	VMASKMOVPS   32(AX), Y10, Y12
+	VFMADD231PS  Y11, Y9, Y12
+	VMOVAPS      Y12, Y9
+	ADDQ         CX, AX
+	MOVQ         bounds+184(FP), AX
+	CMPQ         AX, $+0
+	JEQ          skip19
+	MOVQ         bounds+184(FP), AX
+	VBROADCASTSS (AX), Y11
+	VMAXPS       Y0, Y11, Y0
+	VMAXPS       Y1, Y11, Y1
+	VMAXPS       Y2, Y11, Y2
+	VMAXPS       Y3, Y11, Y3
+	VMAXPS       Y4, Y11, Y4
+	VMAXPS       Y5, Y11, Y5
+	VMAXPS       Y6, Y11, Y6
+	VMAXPS       Y7, Y11, Y7
+	VMAXPS       Y8, Y11, Y8
+	VMAXPS       Y9, Y11, Y9
+	MOVQ         bounds+184(FP), AX
+	VBROADCASTSS 4(AX), Y11
+	VMINPS       Y0, Y11, Y0
+	VMINPS       Y1, Y11, Y1
+	VMINPS       Y2, Y11, Y2
+	VMINPS       Y3, Y11, Y3
+	VMINPS       Y4, Y11, Y4
+	VMINPS       Y5, Y11, Y5
+	VMINPS       Y6, Y11, Y6
+	VMINPS       Y7, Y11, Y7
+	VMINPS       Y8, Y11, Y8
+	VMINPS       Y9, Y11, Y9
+
+skip19:
+	MOVQ       c_base+0(FP), AX
+	MOVQ       ldc+24(FP), CX
+	IMUL3Q     $+4, CX, CX
+	VMOVUPS    Y0, (AX)
+	VMASKMOVPS Y1, Y10, 32(AX)
+	ADDQ       CX, AX
+	VMOVUPS    Y2, (AX)
+	VMASKMOVPS Y3, Y10, 32(AX)
+	ADDQ       CX, AX
+	VMOVUPS    Y4, (AX)
+	VMASKMOVPS Y5, Y10, 32(AX)
+	ADDQ       CX, AX
+	VMOVUPS    Y6, (AX)
+	VMASKMOVPS Y7, Y10, 32(AX)
+	ADDQ       CX, AX
+	VMOVUPS    Y8, (AX)
+	VMASKMOVPS Y9, Y10, 32(AX)
+	ADDQ       CX, AX
+	VZEROUPPER
+	RET
+
+// func indirect6x1F32AVX2(c []float32, ldc int, a []float32, zeros []float32, offsets []int, run int, b []float32, cols int, scale float32, init []float32, ldInit int, bounds *[2]float32, ahead *[4]uintptr)
+// Requires: AVX, AVX2, CMOV, FMA3, MMX+
+TEXT ·indirect6x1F32AVX2(SB), NOSPLIT, $8-200
+	MOVQ         c_base+0(FP), AX
+	MOVQ         ldc+24(FP), CX
+	IMUL3Q       $+4, CX, CX
+	VBROADCASTSS constants<>+0(SB), Y0
+	PREFETCHT1   (AX)
+	ADDQ         CX, AX
+	VBROADCASTSS constants<>+0(SB), Y1
+	PREFETCHT1   (AX)
+	ADDQ         CX, AX
+	VBROADCASTSS constants<>+0(SB), Y2
+	PREFETCHT1   (AX)
+	ADDQ         CX, AX
+	VBROADCASTSS constants<>+0(SB), Y3
+	PREFETCHT1   (AX)
+	ADDQ         CX, AX
+	VBROADCASTSS constants<>+0(SB), Y4
+	PREFETCHT1   (AX)
+	ADDQ         CX, AX
+	VBROADCASTSS constants<>+0(SB), Y5
+	PREFETCHT1   (AX)
+	ADDQ         CX, AX
+	MOVQ         ahead+192(FP), AX
+	MOVQ         (AX), AX
+	MOVQ         ahead+192(FP), CX
+	MOVQ         8(CX), CX
+	MOVQ         ahead+192(FP), DX
+	MOVQ         16(DX), DX
+	MOVQ         ahead+192(FP), BX
+	MOVQ         24(BX), BX
+	MOVQ         b_base+112(FP), SI
+	MOVQ         offsets_base+80(FP), DI
+	MOVQ         offsets_len+88(FP), R8
+	IMUL3Q       $+8, R8, R8
+	ADDQ         DI, R8
+	CMPQ         DI, R8
+	JGE          skip1
+
+loop2:
+	MOVQ   $+0, R9
+	MOVQ   run+104(FP), R10
+	IMUL3Q $+4, R10, R10
+	SUBQ   R10, R9
+	MOVQ   (DI), R10
+	CMPQ   R10, $+0
+	JGE    skip4
+	MOVQ   zeros_base+56(FP), R10
+	JMP    end3
+
+skip4:
+	IMUL3Q $+4, R10, R10
+	MOVQ   a_base+32(FP), R11
+	ADDQ   R11, R10
+
+end3:
+	SUBQ R9, R10
+	MOVQ 8(DI), R11
+	CMPQ R11, $+0
+	JGE  skip6
+	MOVQ zeros_base+56(FP), R11
+	JMP  end5
+
+skip6:
+	IMUL3Q $+4, R11, R11
+	MOVQ   a_base+32(FP), R12
+	ADDQ   R12, R11
+
+end5:
+	SUBQ R9, R11
+	MOVQ 16(DI), R12
+	CMPQ R12, $+0
+	JGE  skip8
+	MOVQ zeros_base+56(FP), R12
+	JMP  end7
+
+skip8:
+	IMUL3Q $+4, R12, R12
+	MOVQ   a_base+32(FP), R13
+	ADDQ   R13, R12
+
+end7:
+	SUBQ R9, R12
+	MOVQ 24(DI), R13
+	CMPQ R13, $+0
+	JGE  skip10
+	MOVQ zeros_base+56(FP), R13
+	JMP  end9
+
+skip10:
+	IMUL3Q $+4, R13, R13
+	MOVQ   a_base+32(FP), R14
+	ADDQ   R14, R13
+
+end9:
+	SUBQ R9, R13
+	MOVQ 32(DI), R14
+	CMPQ R14, $+0
+	JGE  skip12
+	MOVQ zeros_base+56(FP), R14
+	JMP  end11
+
+skip12:
+	IMUL3Q $+4, R14, R14
+	MOVQ   a_base+32(FP), R15
+	ADDQ   R15, R14
+
+end11:
+	SUBQ R9, R14
+	MOVQ 40(DI), R15
+	CMPQ R15, $+0
+	JGE  skip14
+	MOVQ zeros_base+56(FP), R15
+	JMP  end13
+
+skip14:
+	IMUL3Q $+4, R15, R15
+	MOVQ   a_base+32(FP), BP
+	ADDQ   BP, R15
+
+end13:
+	SUBQ R9, R15
+	CMPQ R9, $-12
+	JGE  skip15
+
+loop16:
+	VMOVUPS      (SI), Y6
+	PREFETCHT0   768(SI)
+	VBROADCASTSS (R10)(R9*1), Y7
+	VFMADD231PS  Y6, Y7, Y0
+	VBROADCASTSS (R11)(R9*1), Y7
+	VFMADD231PS  Y6, Y7, Y1
+	VBROADCASTSS (R12)(R9*1), Y7
+	VFMADD231PS  Y6, Y7, Y2
+	VBROADCASTSS (R13)(R9*1), Y7
+	VFMADD231PS  Y6, Y7, Y3
+	VBROADCASTSS (R14)(R9*1), Y7
+	VFMADD231PS  Y6, Y7, Y4
+	VBROADCASTSS (R15)(R9*1), Y7
+	VFMADD231PS  Y6, Y7, Y5
+	VMOVUPS      32(SI), Y6
+	VBROADCASTSS 4(R10)(R9*1), Y7
+	VFMADD231PS  Y6, Y7, Y0
+	VBROADCASTSS 4(R11)(R9*1), Y7
+	VFMADD231PS  Y6, Y7, Y1
+	VBROADCASTSS 4(R12)(R9*1), Y7
+	VFMADD231PS  Y6, Y7, Y2
+	VBROADCASTSS 4(R13)(R9*1), Y7
+	VFMADD231PS  Y6, Y7, Y3
+	VBROADCASTSS 4(R14)(R9*1), Y7
+	VFMADD231PS  Y6, Y7, Y4
+	VBROADCASTSS 4(R15)(R9*1), Y7
+	VFMADD231PS  Y6, Y7, Y5
+	VMOVUPS      64(SI), Y6
+	PREFETCHT0   832(SI)
+	VBROADCASTSS 8(R10)(R9*1), Y7
+	VFMADD231PS  Y6, Y7, Y0
+	VBROADCASTSS 8(R11)(R9*1), Y7
+	VFMADD231PS  Y6, Y7, Y1
+	VBROADCASTSS 8(R12)(R9*1), Y7
+	VFMADD231PS  Y6, Y7, Y2
+	VBROADCASTSS 8(R13)(R9*1), Y7
+	VFMADD231PS  Y6, Y7, Y3
+	VBROADCASTSS 8(R14)(R9*1), Y7
+	VFMADD231PS  Y6, Y7, Y4
+	VBROADCASTSS 8(R15)(R9*1), Y7
+	VFMADD231PS  Y6, Y7, Y5
+	VMOVUPS      96(SI), Y6
+	VBROADCASTSS 12(R10)(R9*1), Y7
+	VFMADD231PS  Y6, Y7, Y0
+	VBROADCASTSS 12(R11)(R9*1), Y7
+	VFMADD231PS  Y6, Y7, Y1
+	VBROADCASTSS 12(R12)(R9*1), Y7
+	VFMADD231PS  Y6, Y7, Y2
+	VBROADCASTSS 12(R13)(R9*1), Y7
+	VFMADD231PS  Y6, Y7, Y3
+	VBROADCASTSS 12(R14)(R9*1), Y7
+	VFMADD231PS  Y6, Y7, Y4
+	VBROADCASTSS 12(R15)(R9*1), Y7
+	VFMADD231PS  Y6, Y7, Y5
+	ADDQ         $+128, SI
+	ADDQ         $+16, R9
+	CMPQ         AX, CX
+	JGE          skip17
+	PREFETCHT1   (AX)
+	PREFETCHT1   64(AX)
+	PREFETCHT1   128(AX)
+	ADDQ         $+192, AX
+
+skip17:
+	CMPQ       DX, BX
+	JGE        skip18
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	ADDQ       $+128, DX
+
+skip18:
+	CMPQ R9, $-12
+	JLT  loop16
+
+skip15:
+	CMPQ R9, $+0
+	JGE  skip19
+
+loop20:
+	VMOVUPS      (SI), Y6
+	PREFETCHT0   768(SI)
+	VBROADCASTSS (R10)(R9*1), Y7
+	VFMADD231PS  Y6, Y7, Y0
+	VBROADCASTSS (R11)(R9*1), Y7
+	VFMADD231PS  Y6, Y7, Y1
+	VBROADCASTSS (R12)(R9*1), Y7
+	VFMADD231PS  Y6, Y7, Y2
+	VBROADCASTSS (R13)(R9*1), Y7
+	VFMADD231PS  Y6, Y7, Y3
+	VBROADCASTSS (R14)(R9*1), Y7
+	VFMADD231PS  Y6, Y7, Y4
+	VBROADCASTSS (R15)(R9*1), Y7
+	VFMADD231PS  Y6, Y7, Y5
+	ADDQ         $+32, SI
+	ADDQ         $+4, R9
+	CMPQ         R9, $+0
+	JLT          loop20
+
+skip19:
+	ADDQ $+48, DI
+	CMPQ DI, R8
+	JLT  loop2
+
+skip1:
+	MOVQ         cols+136(FP), AX
+	CMPQ         AX, $+8
+	JNE          skip22
+	VBROADCASTSS scale+144(FP), Y6
+	MOVQ         init_base+152(FP), AX
+	MOVQ         ldInit+176(FP), CX
+	IMUL3Q       $+4, CX, CX
+	VMOVUPS      (AX), Y7
+	VFMADD231PS  Y6, Y0, Y7
+	VMOVAPS      Y7, Y0
+	ADDQ         CX, AX
+	VMOVUPS      (AX), Y7
+	VFMADD231PS  Y6, Y1, Y7
+	VMOVAPS      Y7, Y1
+	ADDQ         CX, AX
+	VMOVUPS      (AX), Y7
+	VFMADD231PS  Y6, Y2, Y7
+	VMOVAPS      Y7, Y2
+	ADDQ         CX, AX
+	VMOVUPS      (AX), Y7
+	VFMADD231PS  Y6, Y3, Y7
+	VMOVAPS      Y7, Y3
+	ADDQ         CX, AX
+	VMOVUPS      (AX), Y7
+	VFMADD231PS  Y6, Y4, Y7
+	VMOVAPS      Y7, Y4
+	ADDQ         CX, AX
+	VMOVUPS      (AX), Y7
+	VFMADD231PS  Y6, Y5, Y7
+	VMOVAPS      Y7, Y5
+	ADDQ         CX, AX
+	MOVQ         bounds+184(FP), AX
+	CMPQ         AX, $+0
+	JEQ          skip23
+	MOVQ         bounds+184(FP), AX
+	VBROADCASTSS (AX), Y6
+	VMAXPS       Y0, Y6, Y0
+	VMAXPS       Y1, Y6, Y1
+	VMAXPS       Y2, Y6, Y2
+	VMAXPS       Y3, Y6, Y3
+	VMAXPS       Y4, Y6, Y4
+	VMAXPS       Y5, Y6, Y5
+	MOVQ         bounds+184(FP), AX
+	VBROADCASTSS 4(AX), Y6
+	VMINPS       Y0, Y6, Y0
+	VMINPS       Y1, Y6, Y1
+	VMINPS       Y2, Y6, Y2
+	VMINPS       Y3, Y6, Y3
+	VMINPS       Y4, Y6, Y4
+	VMINPS       Y5, Y6, Y5
+
+skip23:
+	MOVQ    c_base+0(FP), AX
+	MOVQ    ldc+24(FP), CX
+	IMUL3Q  $+4, CX, CX
+	VMOVUPS Y0, (AX)
+	ADDQ    CX, AX
+	VMOVUPS Y1, (AX)
+	ADDQ    CX, AX
+	VMOVUPS Y2, (AX)
+	ADDQ    CX, AX
+	VMOVUPS Y3, (AX)
+	ADDQ    CX, AX
+	VMOVUPS Y4, (AX)
+	ADDQ    CX, AX
+	VMOVUPS Y5, (AX)
+	ADDQ    CX, AX
+	JMP     end21
+
+skip22:
+	SUBQ         $+0, AX
+	MOVQ         $+8, CX
+	CMPQ         AX, CX
+	CMOVQLT      AX, CX
+	VMOVQ        CX, X6
+	VPBROADCASTD X6, Y6
+	VPCMPGTD     constants<>+40(SB), Y6, Y6
+	VBROADCASTSS scale+144(FP), Y7
+	MOVQ         init_base+152(FP), AX
+	MOVQ         ldInit+176(FP), CX
+	IMUL3Q       $+4, CX, CX
+	VMASKMOVPS   (AX), Y6, Y8
+	VFMADD231PS  Y7, Y0, Y8
+	VMOVAPS      Y8, Y0
+	ADDQ         CX, AX
+	VMASKMOVPS   (AX), Y6, Y8
+	VFMADD231PS  Y7, Y1, Y8
+	VMOVAPS      Y8, Y1
+	ADDQ         CX, AX
+	VMASKMOVPS   (AX), Y6, Y8
+	VFMADD231PS  Y7, Y2, Y8
+	VMOVAPS      Y8, Y2
+	ADDQ         CX, AX
+	VMASKMOVPS   (AX), Y6, Y8
+	VFMADD231PS  Y7, Y3, Y8
+	VMOVAPS      Y8, Y3
+	ADDQ         CX, AX
+	VMASKMOVPS   (AX), Y6, Y8
+	VFMADD231PS  Y7, Y4, Y8
+	VMOVAPS      Y8, Y4
+	ADDQ         CX, AX
+	VMASKMOVPS   (AX), Y6, Y8
+	VFMADD231PS  Y7, Y5, Y8
+	VMOVAPS      Y8, Y5
+	ADDQ         CX, AX
+	MOVQ         bounds+184(FP), AX
+	CMPQ         AX, $+0
+	JEQ          skip24
+	MOVQ         bounds+184(FP), AX
+	VBROADCASTSS (AX), Y7
+	VMAXPS       Y0, Y7, Y0
+	VMAXPS       Y1, Y7, Y1
+	VMAXPS       Y2, Y7, Y2
+	VMAXPS       Y3, Y7, Y3
+	VMAXPS       Y4, Y7, Y4
+	VMAXPS       Y5, Y7, Y5
+	MOVQ         bounds+184(FP), AX
+	VBROADCASTSS 4(AX), Y7
+	VMINPS       Y0, Y7, Y0
+	VMINPS       Y1, Y7, Y1
+	VMINPS       Y2, Y7, Y2
+	VMINPS       Y3, Y7, Y3
+	VMINPS       Y4, Y7, Y4
+	VMINPS       Y5, Y7, Y5
+
+skip24:
+	MOVQ       c_base+0(FP), AX
+	MOVQ       ldc+24(FP), CX
+	IMUL3Q     $+4, CX, CX
+	VMASKMOVPS Y0, Y6, (AX)
+	ADDQ       CX, AX
+	VMASKMOVPS Y1, Y6, (AX)
+	ADDQ       CX, AX
+	VMASKMOVPS Y2, Y6, (AX)
+	ADDQ       CX, AX
+	VMASKMOVPS Y3, Y6, (AX)
+	ADDQ       CX, AX
+	VMASKMOVPS Y4, Y6, (AX)
+	ADDQ       CX, AX
+	VMASKMOVPS Y5, Y6, (AX)
+	ADDQ       CX, AX
+
+end21:
+	VZEROUPPER
+	RET
+
+// func indirect6x2F32AVX2(c []float32, ldc int, a []float32, zeros []float32, offsets []int, run int, b []float32, cols int, scale float32, init []float32, ldInit int, bounds *[2]float32, ahead *[4]uintptr)
+// Requires: AVX, AVX2, CMOV, FMA3, MMX+
+TEXT ·indirect6x2F32AVX2(SB), NOSPLIT, $8-200
+	MOVQ         c_base+0(FP), AX
+	MOVQ         ldc+24(FP), CX
+	IMUL3Q       $+4, CX, CX
+	VBROADCASTSS constants<>+0(SB), Y0
+	VBROADCASTSS constants<>+0(SB), Y1
+	PREFETCHT1   (AX)
+	ADDQ         CX, AX
+	VBROADCASTSS constants<>+0(SB), Y2
+	VBROADCASTSS constants<>+0(SB), Y3
+	PREFETCHT1   (AX)
+	ADDQ         CX, AX
+	VBROADCASTSS constants<>+0(SB), Y4
+	VBROADCASTSS constants<>+0(SB), Y5
+	PREFETCHT1   (AX)
+	ADDQ         CX, AX
+	VBROADCASTSS constants<>+0(SB), Y6
+	VBROADCASTSS constants<>+0(SB), Y7
+	PREFETCHT1   (AX)
+	ADDQ         CX, AX
+	VBROADCASTSS constants<>+0(SB), Y8
+	VBROADCASTSS constants<>+0(SB), Y9
+	PREFETCHT1   (AX)
+	ADDQ         CX, AX
+	VBROADCASTSS constants<>+0(SB), Y10
+	VBROADCASTSS constants<>+0(SB), Y11
+	PREFETCHT1   (AX)
+	ADDQ         CX, AX
+	MOVQ         ahead+192(FP), AX
+	MOVQ         (AX), AX
+	MOVQ         ahead+192(FP), CX
+	MOVQ         8(CX), CX
+	MOVQ         ahead+192(FP), DX
+	MOVQ         16(DX), DX
+	MOVQ         ahead+192(FP), BX
+	MOVQ         24(BX), BX
+	MOVQ         b_base+112(FP), SI
+	MOVQ         offsets_base+80(FP), DI
+	MOVQ         offsets_len+88(FP), R8
+	IMUL3Q       $+8, R8, R8
+	ADDQ         DI, R8
+	CMPQ         DI, R8
+	JGE          skip1
+
+loop2:
+	MOVQ   $+0, R9
+	MOVQ   run+104(FP), R10
+	IMUL3Q $+4, R10, R10
+	SUBQ   R10, R9
+	MOVQ   (DI), R10
+	CMPQ   R10, $+0
+	JGE    skip4
+	MOVQ   zeros_base+56(FP), R10
+	JMP    end3
+
+skip4:
+	IMUL3Q $+4, R10, R10
+	MOVQ   a_base+32(FP), R11
+	ADDQ   R11, R10
+
+end3:
+	SUBQ R9, R10
+	MOVQ 8(DI), R11
+	CMPQ R11, $+0
+	JGE  skip6
+	MOVQ zeros_base+56(FP), R11
+	JMP  end5
+
+skip6:
+	IMUL3Q $+4, R11, R11
+	MOVQ   a_base+32(FP), R12
+	ADDQ   R12, R11
+
+end5:
+	SUBQ R9, R11
+	MOVQ 16(DI), R12
+	CMPQ R12, $+0
+	JGE  skip8
+	MOVQ zeros_base+56(FP), R12
+	JMP  end7
+
+skip8:
+	IMUL3Q $+4, R12, R12
+	MOVQ   a_base+32(FP), R13
+	ADDQ   R13, R12
+
+end7:
+	SUBQ R9, R12
+	MOVQ 24(DI), R13
+	CMPQ R13, $+0
+	JGE  skip10
+	MOVQ zeros_base+56(FP), R13
+	JMP  end9
+
+skip10:
+	IMUL3Q $+4, R13, R13
+	MOVQ   a_base+32(FP), R14
+	ADDQ   R14, R13
+
+end9:
+	SUBQ R9, R13
+	MOVQ 32(DI), R14
+	CMPQ R14, $+0
+	JGE  skip12
+	MOVQ zeros_base+56(FP), R14
+	JMP  end11
+
+skip12:
+	IMUL3Q $+4, R14, R14
+	MOVQ   a_base+32(FP), R15
+	ADDQ   R15, R14
+
+end11:
+	SUBQ R9, R14
+	MOVQ 40(DI), R15
+	CMPQ R15, $+0
+	JGE  skip14
+	MOVQ zeros_base+56(FP), R15
+	JMP  end13
+
+skip14:
+	IMUL3Q $+4, R15, R15
+	MOVQ   a_base+32(FP), BP
+	ADDQ   BP, R15
+
+end13:
+	SUBQ R9, R15
+	CMPQ R9, $-12
+	JGE  skip15
+
+loop16:
+	VMOVUPS      (SI), Y12
+	VMOVUPS      32(SI), Y13
+	PREFETCHT0   768(SI)
+	VBROADCASTSS (R10)(R9*1), Y14
+	VFMADD231PS  Y12, Y14, Y0
+	VFMADD231PS  Y13, Y14, Y1
+	VBROADCASTSS (R11)(R9*1), Y14
+	VFMADD231PS  Y12, Y14, Y2
+	VFMADD231PS  Y13, Y14, Y3
+	VBROADCASTSS (R12)(R9*1), Y14
+	VFMADD231PS  Y12, Y14, Y4
+	VFMADD231PS  Y13, Y14, Y5
+	VBROADCASTSS (R13)(R9*1), Y14
+	VFMADD231PS  Y12, Y14, Y6
+	VFMADD231PS  Y13, Y14, Y7
+	VBROADCASTSS (R14)(R9*1), Y14
+	VFMADD231PS  Y12, Y14, Y8
+	VFMADD231PS  Y13, Y14, Y9
+	VBROADCASTSS (R15)(R9*1), Y14
+	VFMADD231PS  Y12, Y14, Y10
+	VFMADD231PS  Y13, Y14, Y11
+	VMOVUPS      64(SI), Y12
+	VMOVUPS      96(SI), Y13
+	PREFETCHT0   832(SI)
+	VBROADCASTSS 4(R10)(R9*1), Y14
+	VFMADD231PS  Y12, Y14, Y0
+	VFMADD231PS  Y13, Y14, Y1
+	VBROADCASTSS 4(R11)(R9*1), Y14
+	VFMADD231PS  Y12, Y14, Y2
+	VFMADD231PS  Y13, Y14, Y3
+	VBROADCASTSS 4(R12)(R9*1), Y14
+	VFMADD231PS  Y12, Y14, Y4
+	VFMADD231PS  Y13, Y14, Y5
+	VBROADCASTSS 4(R13)(R9*1), Y14
+	VFMADD231PS  Y12, Y14, Y6
+	VFMADD231PS  Y13, Y14, Y7
+	VBROADCASTSS 4(R14)(R9*1), Y14
+	VFMADD231PS  Y12, Y14, Y8
+	VFMADD231PS  Y13, Y14, Y9
+	VBROADCASTSS 4(R15)(R9*1), Y14
+	VFMADD231PS  Y12, Y14, Y10
+	VFMADD231PS  Y13, Y14, Y11
+	VMOVUPS      128(SI), Y12
+	VMOVUPS      160(SI), Y13
+	PREFETCHT0   896(SI)
+	VBROADCASTSS 8(R10)(R9*1), Y14
+	VFMADD231PS  Y12, Y14, Y0
+	VFMADD231PS  Y13, Y14, Y1
+	VBROADCASTSS 8(R11)(R9*1), Y14
+	VFMADD231PS  Y12, Y14, Y2
+	VFMADD231PS  Y13, Y14, Y3
+	VBROADCASTSS 8(R12)(R9*1), Y14
+	VFMADD231PS  Y12, Y14, Y4
+	VFMADD231PS  Y13, Y14, Y5
+	VBROADCASTSS 8(R13)(R9*1), Y14
+	VFMADD231PS  Y12, Y14, Y6
+	VFMADD231PS  Y13, Y14, Y7
+	VBROADCASTSS 8(R14)(R9*1), Y14
+	VFMADD231PS  Y12, Y14, Y8
+	VFMADD231PS  Y13, Y14, Y9
+	VBROADCASTSS 8(R15)(R9*1), Y14
+	VFMADD231PS  Y12, Y14, Y10
+	VFMADD231PS  Y13, Y14, Y11
+	VMOVUPS      192(SI), Y12
+	VMOVUPS      224(SI), Y13
+	PREFETCHT0   960(SI)
+	VBROADCASTSS 12(R10)(R9*1), Y14
+	VFMADD231PS  Y12, Y14, Y0
+	VFMADD231PS  Y13, Y14, Y1
+	VBROADCASTSS 12(R11)(R9*1), Y14
+	VFMADD231PS  Y12, Y14, Y2
+	VFMADD231PS  Y13, Y14, Y3
+	VBROADCASTSS 12(R12)(R9*1), Y14
+	VFMADD231PS  Y12, Y14, Y4
+	VFMADD231PS  Y13, Y14, Y5
+	VBROADCASTSS 12(R13)(R9*1), Y14
+	VFMADD231PS  Y12, Y14, Y6
+	VFMADD231PS  Y13, Y14, Y7
+	VBROADCASTSS 12(R14)(R9*1), Y14
+	VFMADD231PS  Y12, Y14, Y8
+	VFMADD231PS  Y13, Y14, Y9
+	VBROADCASTSS 12(R15)(R9*1), Y14
+	VFMADD231PS  Y12, Y14, Y10
+	VFMADD231PS  Y13, Y14, Y11
+	ADDQ         $+256, SI
+	ADDQ         $+16, R9
+	CMPQ         AX, CX
+	JGE          skip17
+	PREFETCHT1   (AX)
+	PREFETCHT1   64(AX)
+	PREFETCHT1   128(AX)
+	ADDQ         $+192, AX
+
+skip17:
+	CMPQ       DX, BX
+	JGE        skip18
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	ADDQ       $+128, DX
+
+skip18:
+	CMPQ R9, $-12
+	JLT  loop16
+
+skip15:
+	CMPQ R9, $+0
+	JGE  skip19
+
+loop20:
+	VMOVUPS      (SI), Y12
+	VMOVUPS      32(SI), Y13
+	PREFETCHT0   768(SI)
+	VBROADCASTSS (R10)(R9*1), Y14
+	VFMADD231PS  Y12, Y14, Y0
+	VFMADD231PS  Y13, Y14, Y1
+	VBROADCASTSS (R11)(R9*1), Y14
+	VFMADD231PS  Y12, Y14, Y2
+	VFMADD231PS  Y13, Y14, Y3
+	VBROADCASTSS (R12)(R9*1), Y14
+	VFMADD231PS  Y12, Y14, Y4
+	VFMADD231PS  Y13, Y14, Y5
+	VBROADCASTSS (R13)(R9*1), Y14
+	VFMADD231PS  Y12, Y14, Y6
+	VFMADD231PS  Y13, Y14, Y7
+	VBROADCASTSS (R14)(R9*1), Y14
+	VFMADD231PS  Y12, Y14, Y8
+	VFMADD231PS  Y13, Y14, Y9
+	VBROADCASTSS (R15)(R9*1), Y14
+	VFMADD231PS  Y12, Y14, Y10
+	VFMADD231PS  Y13, Y14, Y11
+	ADDQ         $+64, SI
+	ADDQ         $+4, R9
+	CMPQ         R9, $+0
+	JLT          loop20
+
+skip19:
+	ADDQ $+48, DI
+	CMPQ DI, R8
+	JLT  loop2
+
+skip1:
+	MOVQ         cols+136(FP), AX
+	CMPQ         AX, $+16
+	JNE          skip22
+	VBROADCASTSS scale+144(FP), Y12
+	MOVQ         init_base+152(FP), AX
+	MOVQ         ldInit+176(FP), CX
+	IMUL3Q       $+4, CX, CX
+	VMOVUPS      (AX), Y13
+	VFMADD231PS  Y12, Y0, Y13
+	VMOVAPS      Y13, Y0
+	VMOVUPS      32(AX), Y13
+	VFMADD231PS  Y12, Y1, Y13
+	VMOVAPS      Y13, Y1
+	ADDQ         CX, AX
+	VMOVUPS      (AX), Y13
+	VFMADD231PS  Y12, Y2, Y13
+	VMOVAPS      Y13, Y2
+	VMOVUPS      32(AX), Y13
+	VFMADD231PS  Y12, Y3, Y13
+	VMOVAPS      Y13, Y3
+	ADDQ         CX, AX
+	VMOVUPS      (AX), Y13
+	VFMADD231PS  Y12, Y4, Y13
+	VMOVAPS      Y13, Y4
+	VMOVUPS      32(AX), Y13
+	VFMADD231PS  Y12, Y5, Y13
+	VMOVAPS      Y13, Y5
+	ADDQ         CX, AX
+	VMOVUPS      (AX), Y13
+	VFMADD231PS  Y12, Y6, Y13
+	VMOVAPS      Y13, Y6
+	VMOVUPS      32(AX), Y13
+	VFMADD231PS  Y12, Y7, Y13
+	VMOVAPS      Y13, Y7
+	ADDQ         CX, AX
+	VMOVUPS      (AX), Y13
+	VFMADD231PS  Y12, Y8, Y13
+	VMOVAPS      Y13, Y8
+	VMOVUPS      32(AX), Y13
+	VFMADD231PS  Y12, Y9, Y13
+	VMOVAPS      Y13, Y9
+	ADDQ         CX, AX
+	VMOVUPS      (AX), Y13
+	VFMADD231PS  Y12, Y10, Y13
+	VMOVAPS      Y13, Y10
+	VMOVUPS      32(AX), Y13
+	VFMADD231PS  Y12, Y11, Y13
+	VMOVAPS      Y13, Y11
+	ADDQ         CX, AX
+	MOVQ         bounds+184(FP), AX
+	CMPQ         AX, $+0
+	JEQ          skip23
+	MOVQ         bounds+184(FP), AX
+	VBROADCASTSS (AX), Y12
+	VMAXPS       Y0, Y12, Y0
+	VMAXPS       Y1, Y12, Y1
+	VMAXPS       Y2, Y12, Y2
+	VMAXPS       Y3, Y12, Y3
+	VMAXPS       Y4, Y12, Y4
+	VMAXPS       Y5, Y12, Y5
+	VMAXPS       Y6, Y12, Y6
+	VMAXPS       Y7, Y12, Y7
+	VMAXPS       Y8, Y12, Y8
+	VMAXPS       Y9, Y12, Y9
+	VMAXPS       Y10, Y12, Y10
+	VMAXPS       Y11, Y12, Y11
+	MOVQ         bounds+184(FP), AX
+	VBROADCASTSS 4(AX), Y12
+	VMINPS       Y0, Y12, Y0
+	VMINPS       Y1, Y12, Y1
+	VMINPS       Y2, Y12, Y2
+	VMINPS       Y3, Y12, Y3
+	VMINPS       Y4, Y12, Y4
+	VMINPS       Y5, Y12, Y5
+	VMINPS       Y6, Y12, Y6
+	VMINPS       Y7, Y12, Y7
+	VMINPS       Y8, Y12, Y8
+	VMINPS       Y9, Y12, Y9
+	VMINPS       Y10, Y12, Y10
+	VMINPS       Y11, Y12, Y11
+
+skip23:
+	MOVQ    c_base+0(FP), AX
+	MOVQ    ldc+24(FP), CX
+	IMUL3Q  $+4, CX, CX
+	VMOVUPS Y0, (AX)
+	VMOVUPS Y1, 32(AX)
+	ADDQ    CX, AX
+	VMOVUPS Y2, (AX)
+	VMOVUPS Y3, 32(AX)
+	ADDQ    CX, AX
+	VMOVUPS Y4, (AX)
+	VMOVUPS Y5, 32(AX)
+	ADDQ    CX, AX
+	VMOVUPS Y6, (AX)
+	VMOVUPS Y7, 32(AX)
+	ADDQ    CX, AX
+	VMOVUPS Y8, (AX)
+	VMOVUPS Y9, 32(AX)
+	ADDQ    CX, AX
+	VMOVUPS Y10, (AX)
+	VMOVUPS Y11, 32(AX)
+	ADDQ    CX, AX
+	JMP     end21
+
+skip22:
+	SUBQ         $+8, AX
+	MOVQ         $+8, CX
+	CMPQ         AX, CX
+	CMOVQLT      AX, CX
+	VMOVQ        CX, X12
+	VPBROADCASTD X12, Y12
+	VPCMPGTD     constants<>+40(SB), Y12, Y12
+	VBROADCASTSS scale+144(FP), Y13
+	MOVQ         init_base+152(FP), AX
+	MOVQ         ldInit+176(FP), CX
+	IMUL3Q       $+4, CX, CX
+	VMOVUPS      (AX), Y14
+	VFMADD231PS  Y13, Y0, Y14
+	VMOVAPS      Y14, Y0
+	VMASKMOVPS   32(AX), Y12, Y14
+	VFMADD231PS  Y13, Y1, Y14
+	VMOVAPS      Y14, Y1
+	ADDQ         CX, AX
+	VMOVUPS      (AX), Y14
+	VFMADD231PS  Y13, Y2, Y14
+	VMOVAPS      Y14, Y2
+	VMASKMOVPS   32(AX), Y12, Y14
+	VFMADD231PS  Y13, Y3, Y14
+	VMOVAPS      Y14, Y3
+	ADDQ         CX, AX
+	VMOVUPS      (AX), Y14
+	VFMADD231PS  Y13, Y4, Y14
+	VMOVAPS      Y14, Y4
+	VMASKMOVPS   32(AX), Y12, Y14
+	VFMADD231PS  Y13, Y5, Y14
+	VMOVAPS      Y14, Y5
+	ADDQ         CX, AX
+	VMOVUPS      (AX), Y14
+	VFMADD231PS  Y13, Y6, Y14
+	VMOVAPS      Y14, Y6
+	VMASKMOVPS   32(AX), Y12, Y14
+	VFMADD231PS  Y13, Y7, Y14
+	VMOVAPS      Y14, Y7
+	ADDQ         CX, AX
+	VMOVUPS      (AX), Y14
+	VFMADD231PS  Y13, Y8, Y14
+	VMOVAPS      Y14, Y8
+	VMASKMOVPS   32(AX), Y12, Y14
+	VFMADD231PS  Y13, Y9, Y14
+	VMOVAPS      Y14, Y9
+	ADDQ         CX, AX
+	VMOVUPS      (AX), Y14
+	VFMADD231PS  Y13, Y10, Y14
+	VMOVAPS      Y14, Y10
+	VMASKMOVPS   32(AX), Y12, Y14
+	VFMADD231PS  Y13, Y11, Y14
+	VMOVAPS      Y14, Y11
+	ADDQ         CX, AX
+	MOVQ         bounds+184(FP), AX
+	CMPQ         AX, $+0
+	JEQ          skip24
+	MOVQ         bounds+184(FP), AX
+	VBROADCASTSS (AX), Y13
+	VMAXPS       Y0, Y13, Y0
+	VMAXPS       Y1, Y13, Y1
+	VMAXPS       Y2, Y13, Y2
+	VMAXPS       Y3, Y13, Y3
+	VMAXPS       Y4, Y13, Y4
+	VMAXPS       Y5, Y13, Y5
+	VMAXPS       Y6, Y13, Y6
+	VMAXPS       Y7, Y13, Y7
+	VMAXPS       Y8, Y13, Y8
+	VMAXPS       Y9, Y13, Y9
+	VMAXPS       Y10, Y13, Y10
+	VMAXPS       Y11, Y13, Y11
+	MOVQ         bounds+184(FP), AX
+	VBROADCASTSS 4(AX), Y13
+	VMINPS       Y0, Y13, Y0
+	VMINPS       Y1, Y13, Y1
+	VMINPS       Y2, Y13, Y2
+	VMINPS       Y3, Y13, Y3
+	VMINPS       Y4, Y13, Y4
+	VMINPS       Y5, Y13, Y5
+	VMINPS       Y6, Y13, Y6
+	VMINPS       Y7, Y13, Y7
+	VMINPS       Y8, Y13, Y8
+	VMINPS       Y9, Y13, Y9
+	VMINPS       Y10, Y13, Y10
+	VMINPS       Y11, Y13, Y11
+
+skip24:
+	MOVQ       c_base+0(FP), AX
+	MOVQ       ldc+24(FP), CX
+	IMUL3Q     $+4, CX, CX
+	VMOVUPS    Y0, (AX)
+	VMASKMOVPS Y1, Y12, 32(AX)
+	ADDQ       CX, AX
+	VMOVUPS    Y2, (AX)
+	VMASKMOVPS Y3, Y12, 32(AX)
+	ADDQ       CX, AX
+	VMOVUPS    Y4, (AX)
+	VMASKMOVPS Y5, Y12, 32(AX)
+	ADDQ       CX, AX
+	VMOVUPS    Y6, (AX)
+	VMASKMOVPS Y7, Y12, 32(AX)
+	ADDQ       CX, AX
+	VMOVUPS    Y8, (AX)
+	VMASKMOVPS Y9, Y12, 32(AX)
+	ADDQ       CX, AX
+	VMOVUPS    Y10, (AX)
+	VMASKMOVPS Y11, Y12, 32(AX)
+	ADDQ       CX, AX
+
+end21:
+	VZEROUPPER
+	RET
+
+// func depthwiseF32AVX2(c []float32, a []float32, offsets []int, step int, b []float32, ld int, rows int, cols int, scale float32, init []float32, bounds *[2]float32)
+// Requires: AVX, AVX2, CMOV, FMA3, MMX+
+TEXT ·depthwiseF32AVX2(SB), NOSPLIT, $0-168
+	MOVQ   c_base+0(FP), AX
+	MOVQ   a_base+24(FP), CX
+	MOVQ   rows+112(FP), DX
+	MOVQ   step+72(FP), BX
+	IMUL3Q $+4, BX, BX
+	MOVQ   ld+104(FP), SI
+	IMUL3Q $+4, SI, SI
+	CMPQ   DX, $+4
+	JLT    skip1
+
+loop2:
+	MOVQ cols+120(FP), DI
+	MOVQ $+0, R8
+	CMPQ DI, $+16
+	JLT  skip3
+
+loop4:
+	VBROADCASTSS constants<>+0(SB), Y0
+	VBROADCASTSS constants<>+0(SB), Y1
+	VBROADCASTSS constants<>+0(SB), Y2
+	VBROADCASTSS constants<>+0(SB), Y3
+	VBROADCASTSS constants<>+0(SB), Y4
+	VBROADCASTSS constants<>+0(SB), Y5
+	VBROADCASTSS constants<>+0(SB), Y6
+	VBROADCASTSS constants<>+0(SB), Y7
+	MOVQ         offsets_base+48(FP), R9
+	MOVQ         offsets_len+56(FP), R10
+	MOVQ         b_base+80(FP), R11
+	MOVQ         $+0, R12
+	CMPQ         R10, $+1
+	JLT          skip5
+
+loop6:
+	VMOVUPS      (R11)(R8*4), Y8
+	VMOVUPS      32(R11)(R8*4), Y9
+	MOVQ         (R9), R12
+	CMPQ         R12, $+0
+	JGE          skip8
+	VBROADCASTSS constants<>+0(SB), Y10
+	VFMADD231PS  Y10, Y8, Y0
+	VFMADD231PS  Y10, Y9, Y1
+	VBROADCASTSS constants<>+0(SB), Y10
+	VFMADD231PS  Y10, Y8, Y2
+	VFMADD231PS  Y10, Y9, Y3
+	VBROADCASTSS constants<>+0(SB), Y10
+	VFMADD231PS  Y10, Y8, Y4
+	VFMADD231PS  Y10, Y9, Y5
+	VBROADCASTSS constants<>+0(SB), Y10
+	VFMADD231PS  Y10, Y8, Y6
+	VFMADD231PS  Y10, Y9, Y7
+	JMP          end7
+
+skip8:
+	ADDQ        R8, R12
+	IMUL3Q      $+4, R12, R12
+	ADDQ        CX, R12
+	VMOVUPS     (R12), Y10
+	VFMADD231PS Y10, Y8, Y0
+	VMOVUPS     32(R12), Y10
+	VFMADD231PS Y10, Y9, Y1
+	ADDQ        BX, R12
+	VMOVUPS     (R12), Y10
+	VFMADD231PS Y10, Y8, Y2
+	VMOVUPS     32(R12), Y10
+	VFMADD231PS Y10, Y9, Y3
+	ADDQ        BX, R12
+	VMOVUPS     (R12), Y10
+	VFMADD231PS Y10, Y8, Y4
+	VMOVUPS     32(R12), Y10
+	VFMADD231PS Y10, Y9, Y5
+	ADDQ        BX, R12
+	VMOVUPS     (R12), Y10
+	VFMADD231PS Y10, Y8, Y6
+	VMOVUPS     32(R12), Y8
+	VFMADD231PS Y8, Y9, Y7
+	ADDQ        BX, R12
+
+end7:
+	ADDQ $+8, R9
+	ADDQ SI, R11
+	SUBQ $+1, R10
+	CMPQ R10, $+1
+	JGE  loop6
+
+skip5:
+	MOVQ         AX, R9
+	MOVQ         init_base+136(FP), R10
+	PREFETCHT1   2048(R12)
+	PREFETCHT1   4096(R9)(R8*4)
+	VMOVUPS      (R10)(R8*4), Y8
+	VBROADCASTSS scale+128(FP), Y9
+	VFMADD231PS  Y9, Y0, Y8
+	MOVQ         bounds+160(FP), R11
+	VBROADCASTSS (R11), Y0
+	VMAXPS       Y8, Y0, Y0
+	MOVQ         bounds+160(FP), R11
+	VBROADCASTSS 4(R11), Y8
+	VMINPS       Y0, Y8, Y0
+	VMOVUPS      Y0, (R9)(R8*4)
+	VMOVUPS      32(R10)(R8*4), Y0
+	VBROADCASTSS scale+128(FP), Y8
+	VFMADD231PS  Y8, Y1, Y0
+	MOVQ         bounds+160(FP), R11
+	VBROADCASTSS (R11), Y1
+	VMAXPS       Y0, Y1, Y0
+	MOVQ         bounds+160(FP), R11
+	VBROADCASTSS 4(R11), Y1
+	VMINPS       Y0, Y1, Y0
+	VMOVUPS      Y0, 32(R9)(R8*4)
+	ADDQ         BX, R12
+	ADDQ         SI, R9
+	PREFETCHT1   2048(R12)
+	PREFETCHT1   4096(R9)(R8*4)
+	VMOVUPS      (R10)(R8*4), Y0
+	VBROADCASTSS scale+128(FP), Y1
+	VFMADD231PS  Y1, Y2, Y0
+	MOVQ         bounds+160(FP), R11
+	VBROADCASTSS (R11), Y1
+	VMAXPS       Y0, Y1, Y0
+	MOVQ         bounds+160(FP), R11
+	VBROADCASTSS 4(R11), Y1
+	VMINPS       Y0, Y1, Y0
+	VMOVUPS      Y0, (R9)(R8*4)
+	VMOVUPS      32(R10)(R8*4), Y0
+	VBROADCASTSS scale+128(FP), Y1
+	VFMADD231PS  Y1, Y3, Y0
+	MOVQ         bounds+160(FP), R11
+	VBROADCASTSS (R11), Y1
+	VMAXPS       Y0, Y1, Y0
+	MOVQ         bounds+160(FP), R11
+	VBROADCASTSS 4(R11), Y1
+	VMINPS       Y0, Y1, Y0
+	VMOVUPS      Y0, 32(R9)(R8*4)
+	ADDQ         BX, R12
+	ADDQ         SI, R9
+	PREFETCHT1   2048(R12)
+	PREFETCHT1   4096(R9)(R8*4)
+	VMOVUPS      (R10)(R8*4), Y0
+	VBROADCASTSS scale+128(FP), Y1
+	VFMADD231PS  Y1, Y4, Y0
+	MOVQ         bounds+160(FP), R11
+	VBROADCASTSS (R11), Y1
+	VMAXPS       Y0, Y1, Y0
+	MOVQ         bounds+160(FP), R11
+	VBROADCASTSS 4(R11), Y1
+	VMINPS       Y0, Y1, Y0
+	VMOVUPS      Y0, (R9)(R8*4)
+	VMOVUPS      32(R10)(R8*4), Y0
+	VBROADCASTSS scale+128(FP), Y1
+	VFMADD231PS  Y1, Y5, Y0
+	MOVQ         bounds+160(FP), R11
+	VBROADCASTSS (R11), Y1
+	VMAXPS       Y0, Y1, Y0
+	MOVQ         bounds+160(FP), R11
+	VBROADCASTSS 4(R11), Y1
+	VMINPS       Y0, Y1, Y0
+	VMOVUPS      Y0, 32(R9)(R8*4)
+	ADDQ         BX, R12
+	ADDQ         SI, R9
+	PREFETCHT1   2048(R12)
+	PREFETCHT1   4096(R9)(R8*4)
+	VMOVUPS      (R10)(R8*4), Y0
+	VBROADCASTSS scale+128(FP), Y1
+	VFMADD231PS  Y1, Y6, Y0
+	MOVQ         bounds+160(FP), R11
+	VBROADCASTSS (R11), Y1
+	VMAXPS       Y0, Y1, Y0
+	MOVQ         bounds+160(FP), R11
+	VBROADCASTSS 4(R11), Y1
+	VMINPS       Y0, Y1, Y0
+	VMOVUPS      Y0, (R9)(R8*4)
+	VMOVUPS      32(R10)(R8*4), Y0
+	VBROADCASTSS scale+128(FP), Y1
+	VFMADD231PS  Y1, Y7, Y0
+	MOVQ         bounds+160(FP), R10
+	VBROADCASTSS (R10), Y1
+	VMAXPS       Y0, Y1, Y0
+	MOVQ         bounds+160(FP), R10
+	VBROADCASTSS 4(R10), Y1
+	VMINPS       Y0, Y1, Y0
+	VMOVUPS      Y0, 32(R9)(R8*4)
+	ADDQ         BX, R12
+	ADDQ         SI, R9
+	ADDQ         $+16, R8
+	SUBQ         $+16, DI
+	CMPQ         DI, $+16
+	JGE          loop4
+
+skip3:
+	CMPQ DI, $+1
+	JLT  skip9
+
+loop10:
+	MOVQ         $+8, R9
+	CMPQ         DI, R9
+	CMOVQLT      DI, R9
+	VMOVQ        R9, X0
+	VPBROADCASTD X0, Y0
+	VPCMPGTD     constants<>+40(SB), Y0, Y0
+	VBROADCASTSS constants<>+0(SB), Y1
+	VBROADCASTSS constants<>+0(SB), Y2
+	VBROADCASTSS constants<>+0(SB), Y3
+	VBROADCASTSS constants<>+0(SB), Y4
+	MOVQ         offsets_base+48(FP), R9
+	MOVQ         offsets_len+56(FP), R10
+	MOVQ         b_base+80(FP), R11
+	MOVQ         $+0, R12
+	CMPQ         R10, $+1
+	JLT          skip11
+
+loop12:
+	VMASKMOVPS   (R11)(R8*4), Y0, Y5
+	MOVQ         (R9), R12
+	CMPQ         R12, $+0
+	JGE          skip14
+	VBROADCASTSS constants<>+0(SB), Y6
+	VFMADD231PS  Y6, Y5, Y1
+	VBROADCASTSS constants<>+0(SB), Y6
+	VFMADD231PS  Y6, Y5, Y2
+	VBROADCASTSS constants<>+0(SB), Y6
+	VFMADD231PS  Y6, Y5, Y3
+	VBROADCASTSS constants<>+0(SB), Y6
+	VFMADD231PS  Y6, Y5, Y4
+	JMP          end13
+
+skip14:
+	ADDQ        R8, R12
+	IMUL3Q      $+4, R12, R12
+	ADDQ        CX, R12
+	VMASKMOVPS  (R12), Y0, Y6
+	VFMADD231PS Y6, Y5, Y1
+	ADDQ        BX, R12
+	VMASKMOVPS  (R12), Y0, Y6
+	VFMADD231PS Y6, Y5, Y2
+	ADDQ        BX, R12
+	VMASKMOVPS  (R12), Y0, Y6
+	VFMADD231PS Y6, Y5, Y3
+	ADDQ        BX, R12
+	VMASKMOVPS  (R12), Y0, Y6
+	VFMADD231PS Y6, Y5, Y4
+	ADDQ        BX, R12
+
+end13:
+	ADDQ $+8, R9
+	ADDQ SI, R11
+	SUBQ $+1, R10
+	CMPQ R10, $+1
+	JGE  loop12
+
+skip11:
+	MOVQ         AX, R9
+	MOVQ         init_base+136(FP), R10
+	VMASKMOVPS   (R10)(R8*4), Y0, Y5
+	VBROADCASTSS scale+128(FP), Y6
+	VFMADD231PS  Y6, Y1, Y5
+	MOVQ         bounds+160(FP), R11
+	VBROADCASTSS (R11), Y1
+	VMAXPS       Y5, Y1, Y1
+	MOVQ         bounds+160(FP), R11
+	VBROADCASTSS 4(R11), Y5
+	VMINPS       Y1, Y5, Y1
+	VMASKMOVPS   Y1, Y0, (R9)(R8*4)
+	ADDQ         BX, R12
+	ADDQ         SI, R9
+	VMASKMOVPS   (R10)(R8*4), Y0, Y1
+	VBROADCASTSS scale+128(FP), Y5
+	VFMADD231PS  Y5, Y2, Y1
+	MOVQ         bounds+160(FP), R11
+	VBROADCASTSS (R11), Y2
+	VMAXPS       Y1, Y2, Y1
+	MOVQ         bounds+160(FP), R11
+	VBROADCASTSS 4(R11), Y2
+	VMINPS       Y1, Y2, Y1
+	VMASKMOVPS   Y1, Y0, (R9)(R8*4)
+	ADDQ         BX, R12
+	ADDQ         SI, R9
+	VMASKMOVPS   (R10)(R8*4), Y0, Y1
+	VBROADCASTSS scale+128(FP), Y2
+	VFMADD231PS  Y2, Y3, Y1
+	MOVQ         bounds+160(FP), R11
+	VBROADCASTSS (R11), Y2
+	VMAXPS       Y1, Y2, Y1
+	MOVQ         bounds+160(FP), R11
+	VBROADCASTSS 4(R11), Y2
+	VMINPS       Y1, Y2, Y1
+	VMASKMOVPS   Y1, Y0, (R9)(R8*4)
+	ADDQ         BX, R12
+	ADDQ         SI, R9
+	VMASKMOVPS   (R10)(R8*4), Y0, Y1
+	VBROADCASTSS scale+128(FP), Y2
+	VFMADD231PS  Y2, Y4, Y1
+	MOVQ         bounds+160(FP), R10
+	VBROADCASTSS (R10), Y2
+	VMAXPS       Y1, Y2, Y1
+	MOVQ         bounds+160(FP), R10
+	VBROADCASTSS 4(R10), Y2
+	VMINPS       Y1, Y2, Y1
+	VMASKMOVPS   Y1, Y0, (R9)(R8*4)
+	ADDQ         BX, R12
+	ADDQ         SI, R9
+	ADDQ         $+8, R8
+	SUBQ         $+8, DI
+	CMPQ         DI, $+1
+	JGE          loop10
+
+skip9:
+	MOVQ   BX, DI
+	IMUL3Q $+4, DI, DI
+	ADDQ   DI, CX
+	MOVQ   SI, DI
+	IMUL3Q $+4, DI, DI
+	ADDQ   DI, AX
+	SUBQ   $+4, DX
+	CMPQ   DX, $+4
+	JGE    loop2
+
+skip1:
+	CMPQ DX, $+1
+	JLT  skip15
+
+loop16:
+	MOVQ cols+120(FP), DI
+	MOVQ $+0, R8
+	CMPQ DI, $+16
+	JLT  skip17
+
+loop18:
+	VBROADCASTSS constants<>+0(SB), Y0
+	VBROADCASTSS constants<>+0(SB), Y1
+	MOVQ         offsets_base+48(FP), R9
+	MOVQ         offsets_len+56(FP), R10
+	MOVQ         b_base+80(FP), R11
+	MOVQ         $+0, R12
+	CMPQ         R10, $+1
+	JLT          skip19
+
+loop20:
+	VMOVUPS      (R11)(R8*4), Y2
+	VMOVUPS      32(R11)(R8*4), Y3
+	MOVQ         (R9), R12
+	CMPQ         R12, $+0
+	JGE          skip22
+	VBROADCASTSS constants<>+0(SB), Y4
+	VFMADD231PS  Y4, Y2, Y0
+	VFMADD231PS  Y4, Y3, Y1
+	JMP          end21
+
+skip22:
+	ADDQ        R8, R12
+	IMUL3Q      $+4, R12, R12
+	ADDQ        CX, R12
+	VMOVUPS     (R12), Y4
+	VFMADD231PS Y4, Y2, Y0
+	VMOVUPS     32(R12), Y2
+	VFMADD231PS Y2, Y3, Y1
+	ADDQ        BX, R12
+
+end21:
+	ADDQ $+8, R9
+	ADDQ SI, R11
+	SUBQ $+1, R10
+	CMPQ R10, $+1
+	JGE  loop20
+
+skip19:
+	MOVQ         AX, R9
+	MOVQ         init_base+136(FP), R10
+	PREFETCHT1   2048(R12)
+	PREFETCHT1   4096(R9)(R8*4)
+	VMOVUPS      (R10)(R8*4), Y2
+	VBROADCASTSS scale+128(FP), Y3
+	VFMADD231PS  Y3, Y0, Y2
+	MOVQ         bounds+160(FP), R11
+	VBROADCASTSS (R11), Y0
+	VMAXPS       Y2, Y0, Y0
+	MOVQ         bounds+160(FP), R11
+	VBROADCASTSS 4(R11), Y2
+	VMINPS       Y0, Y2, Y0
+	VMOVUPS      Y0, (R9)(R8*4)
+	VMOVUPS      32(R10)(R8*4), Y0
+	VBROADCASTSS scale+128(FP), Y2
+	VFMADD231PS  Y2, Y1, Y0
+	MOVQ         bounds+160(FP), R10
+	VBROADCASTSS (R10), Y1
+	VMAXPS       Y0, Y1, Y0
+	MOVQ         bounds+160(FP), R10
+	VBROADCASTSS 4(R10), Y1
+	VMINPS       Y0, Y1, Y0
+	VMOVUPS      Y0, 32(R9)(R8*4)
+	ADDQ         BX, R12
+	ADDQ         SI, R9
+	ADDQ         $+16, R8
+	SUBQ         $+16, DI
+	CMPQ         DI, $+16
+	JGE          loop18
+
+skip17:
+	CMPQ DI, $+1
+	JLT  skip23
+
+loop24:
+	MOVQ         $+8, R9
+	CMPQ         DI, R9
+	CMOVQLT      DI, R9
+	VMOVQ        R9, X0
+	VPBROADCASTD X0, Y0
+	VPCMPGTD     constants<>+40(SB), Y0, Y0
+	VBROADCASTSS constants<>+0(SB), Y1
+	MOVQ         offsets_base+48(FP), R9
+	MOVQ         offsets_len+56(FP), R10
+	MOVQ         b_base+80(FP), R11
+	MOVQ         $+0, R12
+	CMPQ         R10, $+1
+	JLT          skip25
+
+loop26:
+	VMASKMOVPS   (R11)(R8*4), Y0, Y2
+	MOVQ         (R9), R12
+	CMPQ         R12, $+0
+	JGE          skip28
+	VBROADCASTSS constants<>+0(SB), Y3
+	VFMADD231PS  Y3, Y2, Y1
+	JMP          end27
+
+skip28:
+	ADDQ        R8, R12
+	IMUL3Q      $+4, R12, R12
+	ADDQ        CX, R12
+	VMASKMOVPS  (R12), Y0, Y3
+	VFMADD231PS Y3, Y2, Y1
+	ADDQ        BX, R12
+
+end27:
+	ADDQ $+8, R9
+	ADDQ SI, R11
+	SUBQ $+1, R10
+	CMPQ R10, $+1
+	JGE  loop26
+
+skip25:
+	MOVQ         AX, R9
+	MOVQ         init_base+136(FP), R10
+	VMASKMOVPS   (R10)(R8*4), Y0, Y2
+	VBROADCASTSS scale+128(FP), Y3
+	VFMADD231PS  Y3, Y1, Y2
+	MOVQ         bounds+160(FP), R10
+	VBROADCASTSS (R10), Y1
+	VMAXPS       Y2, Y1, Y1
+	MOVQ         bounds+160(FP), R10
+	VBROADCASTSS 4(R10), Y2
+	VMINPS       Y1, Y2, Y1
+	VMASKMOVPS   Y1, Y0, (R9)(R8*4)
+	ADDQ         BX, R12
+	ADDQ         SI, R9
+	ADDQ         $+8, R8
+	SUBQ         $+8, DI
+	CMPQ         DI, $+1
+	JGE          loop24
+
+skip23:
+	MOVQ   BX, DI
+	IMUL3Q $+1, DI, DI
+	ADDQ   DI, CX
+	MOVQ   SI, DI
+	IMUL3Q $+1, DI, DI
+	ADDQ   DI, AX
+	SUBQ   $+1, DX
+	CMPQ   DX, $+1
+	JGE    loop16
+
+skip15:
+	VZEROUPPER
+	RET
+
+// func winograd2InputF32AVX2(dst []float32, to []int, src []float32, from []int, zeros []float32, spare []float32, n int, srcAhead int, dstAhead int)
+// Requires: AVX, AVX2, CMOV, MMX+
+TEXT ·winograd2InputF32AVX2(SB), NOSPLIT, $0-168
+	MOVQ from_base+72(FP), AX
+	MOVQ spare_base+120(FP), CX
+	MOVQ $+4, DX
+	CMPQ DX, $+1
+	JLT  skip1
+
+loop2:
+	MOVQ (AX), BX
+	CMPQ BX, $+0
+	JGE  skip4
+	MOVQ zeros_base+96(FP), BX
+	JMP  end3
+
+skip4:
+	IMUL3Q $+4, BX, BX
+	MOVQ   src_base+48(FP), SI
+	ADDQ   SI, BX
+
+end3:
+	MOVQ 8(AX), SI
+	CMPQ SI, $+0
+	JGE  skip6
+	MOVQ zeros_base+96(FP), SI
+	JMP  end5
+
+skip6:
+	IMUL3Q $+4, SI, SI
+	MOVQ   src_base+48(FP), DI
+	ADDQ   DI, SI
+
+end5:
+	MOVQ 16(AX), DI
+	CMPQ DI, $+0
+	JGE  skip8
+	MOVQ zeros_base+96(FP), DI
+	JMP  end7
+
+skip8:
+	IMUL3Q $+4, DI, DI
+	MOVQ   src_base+48(FP), R8
+	ADDQ   R8, DI
+
+end7:
+	MOVQ 24(AX), R8
+	CMPQ R8, $+0
+	JGE  skip10
+	MOVQ zeros_base+96(FP), R8
+	JMP  end9
+
+skip10:
+	IMUL3Q $+4, R8, R8
+	MOVQ   src_base+48(FP), R9
+	ADDQ   R9, R8
+
+end9:
+	MOVQ n+144(FP), R9
+	MOVQ $+0, R10
+	CMPQ R9, $+8
+	JLT  skip11
+
+loop12:
+	MOVQ       srcAhead+152(FP), R11
+	ADDQ       R10, R11
+	VMOVUPS    (BX)(R10*4), Y0
+	PREFETCHT1 (BX)(R11*4)
+	VMOVUPS    (SI)(R10*4), Y1
+	PREFETCHT1 (SI)(R11*4)
+	VMOVUPS    (DI)(R10*4), Y2
+	PREFETCHT1 (DI)(R11*4)
+	VMOVUPS    (R8)(R10*4), Y3
+	PREFETCHT1 (R8)(R11*4)
+	VSUBPS     Y0, Y2, Y0
+	VMOVUPS    Y0, (CX)(R10*4)
+	VADDPS     Y1, Y2, Y0
+	VMOVUPS    Y0, 512(CX)(R10*4)
+	VSUBPS     Y1, Y2, Y0
+	VMOVUPS    Y0, 1024(CX)(R10*4)
+	VSUBPS     Y1, Y3, Y0
+	VMOVUPS    Y0, 1536(CX)(R10*4)
+	ADDQ       $+8, R10
+	SUBQ       $+8, R9
+	CMPQ       R9, $+8
+	JGE        loop12
+
+skip11:
+	CMPQ R9, $+1
+	JLT  skip13
+
+loop14:
+	MOVQ         $+8, R11
+	CMPQ         R9, R11
+	CMOVQLT      R9, R11
+	VMOVQ        R11, X0
+	VPBROADCASTD X0, Y0
+	VPCMPGTD     constants<>+40(SB), Y0, Y0
+	MOVQ         srcAhead+152(FP), R11
+	ADDQ         R10, R11
+	VMASKMOVPS   (BX)(R10*4), Y0, Y1
+	VMASKMOVPS   (SI)(R10*4), Y0, Y2
+	VMASKMOVPS   (DI)(R10*4), Y0, Y3
+	VMASKMOVPS   (R8)(R10*4), Y0, Y0
+	VSUBPS       Y1, Y3, Y1
+	VMOVUPS      Y1, (CX)(R10*4)
+	VADDPS       Y2, Y3, Y1
+	VMOVUPS      Y1, 512(CX)(R10*4)
+	VSUBPS       Y2, Y3, Y1
+	VMOVUPS      Y1, 1024(CX)(R10*4)
+	VSUBPS       Y2, Y0, Y0
+	VMOVUPS      Y0, 1536(CX)(R10*4)
+	ADDQ         $+8, R10
+	SUBQ         $+8, R9
+	CMPQ         R9, $+1
+	JGE          loop14
+
+skip13:
+	ADDQ $+32, AX
+	ADDQ $+2048, CX
+	SUBQ $+1, DX
+	CMPQ DX, $+1
+	JGE  loop2
+
+skip1:
+	MOVQ to_base+24(FP), AX
+	MOVQ spare_base+120(FP), CX
+	MOVQ $+4, DX
+	CMPQ DX, $+1
+	JLT  skip15
+
+loop16:
+	MOVQ   (AX), BX
+	IMUL3Q $+4, BX, BX
+	MOVQ   dst_base+0(FP), SI
+	ADDQ   SI, BX
+	MOVQ   32(AX), SI
+	IMUL3Q $+4, SI, SI
+	MOVQ   dst_base+0(FP), DI
+	ADDQ   DI, SI
+	MOVQ   64(AX), DI
+	IMUL3Q $+4, DI, DI
+	MOVQ   dst_base+0(FP), R8
+	ADDQ   R8, DI
+	MOVQ   96(AX), R8
+	IMUL3Q $+4, R8, R8
+	MOVQ   dst_base+0(FP), R9
+	ADDQ   R9, R8
+	MOVQ   n+144(FP), R9
+	MOVQ   $+0, R10
+	CMPQ   R9, $+8
+	JLT    skip17
+
+loop18:
+	MOVQ       dstAhead+160(FP), R11
+	ADDQ       R10, R11
+	VMOVUPS    (CX)(R10*4), Y0
+	VMOVUPS    2048(CX)(R10*4), Y1
+	VMOVUPS    4096(CX)(R10*4), Y2
+	VMOVUPS    6144(CX)(R10*4), Y3
+	PREFETCHT1 (BX)(R11*4)
+	PREFETCHT1 (SI)(R11*4)
+	PREFETCHT1 (DI)(R11*4)
+	PREFETCHT1 (R8)(R11*4)
+	VSUBPS     Y0, Y2, Y0
+	VMOVUPS    Y0, (BX)(R10*4)
+	VADDPS     Y1, Y2, Y0
+	VMOVUPS    Y0, (SI)(R10*4)
+	VSUBPS     Y1, Y2, Y0
+	VMOVUPS    Y0, (DI)(R10*4)
+	VSUBPS     Y1, Y3, Y0
+	VMOVUPS    Y0, (R8)(R10*4)
+	ADDQ       $+8, R10
+	SUBQ       $+8, R9
+	CMPQ       R9, $+8
+	JGE        loop18
+
+skip17:
+	CMPQ R9, $+1
+	JLT  skip19
+
+loop20:
+	MOVQ         $+8, R11
+	CMPQ         R9, R11
+	CMOVQLT      R9, R11
+	VMOVQ        R11, X0
+	VPBROADCASTD X0, Y0
+	VPCMPGTD     constants<>+40(SB), Y0, Y0
+	MOVQ         dstAhead+160(FP), R11
+	ADDQ         R10, R11
+	VMOVUPS      (CX)(R10*4), Y1
+	VMOVUPS      2048(CX)(R10*4), Y2
+	VMOVUPS      4096(CX)(R10*4), Y3
+	VMOVUPS      6144(CX)(R10*4), Y4
+	VSUBPS       Y1, Y3, Y1
+	VMASKMOVPS   Y1, Y0, (BX)(R10*4)
+	VADDPS       Y2, Y3, Y1
+	VMASKMOVPS   Y1, Y0, (SI)(R10*4)
+	VSUBPS       Y2, Y3, Y1
+	VMASKMOVPS   Y1, Y0, (DI)(R10*4)
+	VSUBPS       Y2, Y4, Y1
+	VMASKMOVPS   Y1, Y0, (R8)(R10*4)
+	ADDQ         $+8, R10
+	SUBQ         $+8, R9
+	CMPQ         R9, $+1
+	JGE          loop20
+
+skip19:
+	ADDQ $+8, AX
+	ADDQ $+512, CX
+	SUBQ $+1, DX
+	CMPQ DX, $+1
+	JGE  loop16
+
+skip15:
+	VZEROUPPER
+	RET
+
+// func winograd2FilterF32AVX2(dst []float32, to []int, src []float32, from []int, zeros []float32, spare []float32, n int, srcAhead int, dstAhead int)
+// Requires: AVX, AVX2, CMOV, FMA3, MMX+
+TEXT ·winograd2FilterF32AVX2(SB), NOSPLIT, $0-168
+	MOVQ from_base+72(FP), AX
+	MOVQ spare_base+120(FP), CX
+	MOVQ $+3, DX
+	CMPQ DX, $+1
+	JLT  skip1
+
+loop2:
+	MOVQ (AX), BX
+	CMPQ BX, $+0
+	JGE  skip4
+	MOVQ zeros_base+96(FP), BX
+	JMP  end3
+
+skip4:
+	IMUL3Q $+4, BX, BX
+	MOVQ   src_base+48(FP), SI
+	ADDQ   SI, BX
+
+end3:
+	MOVQ 8(AX), SI
+	CMPQ SI, $+0
+	JGE  skip6
+	MOVQ zeros_base+96(FP), SI
+	JMP  end5
+
+skip6:
+	IMUL3Q $+4, SI, SI
+	MOVQ   src_base+48(FP), DI
+	ADDQ   DI, SI
+
+end5:
+	MOVQ 16(AX), DI
+	CMPQ DI, $+0
+	JGE  skip8
+	MOVQ zeros_base+96(FP), DI
+	JMP  end7
+
+skip8:
+	IMUL3Q $+4, DI, DI
+	MOVQ   src_base+48(FP), R8
+	ADDQ   R8, DI
+
+end7:
+	MOVQ n+144(FP), R8
+	MOVQ $+0, R9
+	CMPQ R8, $+8
+	JLT  skip9
+
+loop10:
+	MOVQ         srcAhead+152(FP), R10
+	ADDQ         R9, R10
+	VMOVUPS      (BX)(R9*4), Y0
+	PREFETCHT1   (BX)(R10*4)
+	VMOVUPS      (SI)(R9*4), Y1
+	PREFETCHT1   (SI)(R10*4)
+	VMOVUPS      (DI)(R9*4), Y2
+	PREFETCHT1   (DI)(R10*4)
+	VBROADCASTSS constants<>+72(SB), Y3
+	VXORPS       Y3, Y0, Y3
+	VMOVUPS      Y3, (CX)(R9*4)
+	VADDPS       Y2, Y0, Y0
+	VBROADCASTSS constants<>+80(SB), Y3
+	VMULPS       Y3, Y0, Y0
+	VBROADCASTSS constants<>+80(SB), Y3
+	VMOVAPS      Y0, Y4
+	VFMADD231PS  Y3, Y1, Y4
+	VMOVUPS      Y4, 512(CX)(R9*4)
+	VMOVAPS      Y0, Y0
+	VFNMADD231PS Y3, Y1, Y0
+	VMOVUPS      Y0, 1024(CX)(R9*4)
+	VMOVUPS      Y2, 1536(CX)(R9*4)
+	ADDQ         $+8, R9
+	SUBQ         $+8, R8
+	CMPQ         R8, $+8
+	JGE          loop10
+
+skip9:
+	CMPQ R8, $+1
+	JLT  skip11
+
+loop12:
+	MOVQ         $+8, R10
+	CMPQ         R8, R10
+	CMOVQLT      R8, R10
+	VMOVQ        R10, X0
+	VPBROADCASTD X0, Y0
+	VPCMPGTD     constants<>+40(SB), Y0, Y0
+	MOVQ         srcAhead+152(FP), R10
+	ADDQ         R9, R10
+	VMASKMOVPS   (BX)(R9*4), Y0, Y1
+	VMASKMOVPS   (SI)(R9*4), Y0, Y2
+	VMASKMOVPS   (DI)(R9*4), Y0, Y0
+	VBROADCASTSS constants<>+72(SB), Y3
+	VXORPS       Y3, Y1, Y3
+	VMOVUPS      Y3, (CX)(R9*4)
+	VADDPS       Y0, Y1, Y1
+	VBROADCASTSS constants<>+80(SB), Y3
+	VMULPS       Y3, Y1, Y1
+	VBROADCASTSS constants<>+80(SB), Y3
+	VMOVAPS      Y1, Y4
+	VFMADD231PS  Y3, Y2, Y4
+	VMOVUPS      Y4, 512(CX)(R9*4)
+	VMOVAPS      Y1, Y1
+	VFNMADD231PS Y3, Y2, Y1
+	VMOVUPS      Y1, 1024(CX)(R9*4)
+	VMOVUPS      Y0, 1536(CX)(R9*4)
+	ADDQ         $+8, R9
+	SUBQ         $+8, R8
+	CMPQ         R8, $+1
+	JGE          loop12
+
+skip11:
+	ADDQ $+24, AX
+	ADDQ $+2048, CX
+	SUBQ $+1, DX
+	CMPQ DX, $+1
+	JGE  loop2
+
+skip1:
+	MOVQ to_base+24(FP), AX
+	MOVQ spare_base+120(FP), CX
+	MOVQ $+4, DX
+	CMPQ DX, $+1
+	JLT  skip13
+
+loop14:
+	MOVQ   (AX), BX
+	IMUL3Q $+4, BX, BX
+	MOVQ   dst_base+0(FP), SI
+	ADDQ   SI, BX
+	MOVQ   32(AX), SI
+	IMUL3Q $+4, SI, SI
+	MOVQ   dst_base+0(FP), DI
+	ADDQ   DI, SI
+	MOVQ   64(AX), DI
+	IMUL3Q $+4, DI, DI
+	MOVQ   dst_base+0(FP), R8
+	ADDQ   R8, DI
+	MOVQ   96(AX), R8
+	IMUL3Q $+4, R8, R8
+	MOVQ   dst_base+0(FP), R9
+	ADDQ   R9, R8
+	MOVQ   n+144(FP), R9
+	MOVQ   $+0, R10
+	CMPQ   R9, $+8
+	JLT    skip15
+
+loop16:
+	MOVQ         dstAhead+160(FP), R11
+	ADDQ         R10, R11
+	VMOVUPS      (CX)(R10*4), Y0
+	VMOVUPS      2048(CX)(R10*4), Y1
+	VMOVUPS      4096(CX)(R10*4), Y2
+	PREFETCHT1   (BX)(R11*4)
+	PREFETCHT1   (SI)(R11*4)
+	PREFETCHT1   (DI)(R11*4)
+	PREFETCHT1   (R8)(R11*4)
+	VBROADCASTSS constants<>+72(SB), Y3
+	VXORPS       Y3, Y0, Y3
+	VMOVUPS      Y3, (BX)(R10*4)
+	VADDPS       Y2, Y0, Y0
+	VBROADCASTSS constants<>+80(SB), Y3
+	VMULPS       Y3, Y0, Y0
+	VBROADCASTSS constants<>+80(SB), Y3
+	VMOVAPS      Y0, Y4
+	VFMADD231PS  Y3, Y1, Y4
+	VMOVUPS      Y4, (SI)(R10*4)
+	VMOVAPS      Y0, Y0
+	VFNMADD231PS Y3, Y1, Y0
+	VMOVUPS      Y0, (DI)(R10*4)
+	VMOVUPS      Y2, (R8)(R10*4)
+	ADDQ         $+8, R10
+	SUBQ         $+8, R9
+	CMPQ         R9, $+8
+	JGE          loop16
+
+skip15:
+	CMPQ R9, $+1
+	JLT  skip17
+
+loop18:
+	MOVQ         $+8, R11
+	CMPQ         R9, R11
+	CMOVQLT      R9, R11
+	VMOVQ        R11, X0
+	VPBROADCASTD X0, Y0
+	VPCMPGTD     constants<>+40(SB), Y0, Y0
+	MOVQ         dstAhead+160(FP), R11
+	ADDQ         R10, R11
+	VMOVUPS      (CX)(R10*4), Y1
+	VMOVUPS      2048(CX)(R10*4), Y2
+	VMOVUPS      4096(CX)(R10*4), Y3
+	VBROADCASTSS constants<>+72(SB), Y4
+	VXORPS       Y4, Y1, Y4
+	VMASKMOVPS   Y4, Y0, (BX)(R10*4)
+	VADDPS       Y3, Y1, Y1
+	VBROADCASTSS constants<>+80(SB), Y4
+	VMULPS       Y4, Y1, Y1
+	VBROADCASTSS constants<>+80(SB), Y4
+	VMOVAPS      Y1, Y5
+	VFMADD231PS  Y4, Y2, Y5
+	VMASKMOVPS   Y5, Y0, (SI)(R10*4)
+	VMOVAPS      Y1, Y1
+	VFNMADD231PS Y4, Y2, Y1
+	VMASKMOVPS   Y1, Y0, (DI)(R10*4)
+	VMASKMOVPS   Y3, Y0, (R8)(R10*4)
+	ADDQ         $+8, R10
+	SUBQ         $+8, R9
+	CMPQ         R9, $+1
+	JGE          loop18
+
+skip17:
+	ADDQ $+8, AX
+	ADDQ $+512, CX
+	SUBQ $+1, DX
+	CMPQ DX, $+1
+	JGE  loop14
+
+skip13:
+	VZEROUPPER
+	RET
+
+// func winograd2OutputF32AVX2(dst []float32, to []int, src []float32, from []int, bias []float32, spare []float32, n int, srcAhead int, dstAhead int, scale float32, bounds *[2]float32)
+// Requires: AVX, AVX2, CMOV, FMA3, MMX+
+TEXT ·winograd2OutputF32AVX2(SB), NOSPLIT, $0-184
+	VBROADCASTSS constants<>+0(SB), Y0
+	VBROADCASTSS constants<>+0(SB), Y1
+	MOVQ         from_base+72(FP), AX
+	MOVQ         spare_base+120(FP), CX
+	MOVQ         $+4, DX
+	CMPQ         DX, $+1
+	JLT          skip1
+
+loop2:
+	MOVQ   (AX), BX
+	IMUL3Q $+4, BX, BX
+	MOVQ   src_base+48(FP), SI
+	ADDQ   SI, BX
+	MOVQ   8(AX), SI
+	IMUL3Q $+4, SI, SI
+	MOVQ   src_base+48(FP), DI
+	ADDQ   DI, SI
+	MOVQ   16(AX), DI
+	IMUL3Q $+4, DI, DI
+	MOVQ   src_base+48(FP), R8
+	ADDQ   R8, DI
+	MOVQ   24(AX), R8
+	IMUL3Q $+4, R8, R8
+	MOVQ   src_base+48(FP), R9
+	ADDQ   R9, R8
+	MOVQ   n+144(FP), R9
+	MOVQ   $+0, R10
+	CMPQ   R9, $+8
+	JLT    skip3
+
+loop4:
+	MOVQ        srcAhead+152(FP), R11
+	ADDQ        R10, R11
+	VMOVUPS     (BX)(R10*4), Y2
+	PREFETCHT1  (BX)(R11*4)
+	VFMADD231PS Y2, Y2, Y1
+	VMOVUPS     (SI)(R10*4), Y3
+	PREFETCHT1  (SI)(R11*4)
+	VFMADD231PS Y3, Y3, Y0
+	VMOVUPS     (DI)(R10*4), Y4
+	PREFETCHT1  (DI)(R11*4)
+	VFMADD231PS Y4, Y4, Y1
+	VMOVUPS     (R8)(R10*4), Y5
+	PREFETCHT1  (R8)(R11*4)
+	VFMADD231PS Y5, Y5, Y0
+	VADDPS      Y4, Y3, Y6
+	VADDPS      Y2, Y6, Y2
+	VMOVUPS     Y2, (CX)(R10*4)
+	VSUBPS      Y4, Y3, Y2
+	VADDPS      Y5, Y2, Y2
+	VMOVUPS     Y2, 512(CX)(R10*4)
+	ADDQ        $+8, R10
+	SUBQ        $+8, R9
+	CMPQ        R9, $+8
+	JGE         loop4
+
+skip3:
+	CMPQ R9, $+1
+	JLT  skip5
+
+loop6:
+	MOVQ         $+8, R11
+	CMPQ         R9, R11
+	CMOVQLT      R9, R11
+	VMOVQ        R11, X2
+	VPBROADCASTD X2, Y2
+	VPCMPGTD     constants<>+40(SB), Y2, Y2
+	MOVQ         srcAhead+152(FP), R11
+	ADDQ         R10, R11
+	VMASKMOVPS   (BX)(R10*4), Y2, Y3
+	VFMADD231PS  Y3, Y3, Y1
+	VMASKMOVPS   (SI)(R10*4), Y2, Y4
+	VFMADD231PS  Y4, Y4, Y0
+	VMASKMOVPS   (DI)(R10*4), Y2, Y5
+	VFMADD231PS  Y5, Y5, Y1
+	VMASKMOVPS   (R8)(R10*4), Y2, Y2
+	VFMADD231PS  Y2, Y2, Y0
+	VADDPS       Y5, Y4, Y6
+	VADDPS       Y3, Y6, Y3
+	VMOVUPS      Y3, (CX)(R10*4)
+	VSUBPS       Y5, Y4, Y3
+	VADDPS       Y2, Y3, Y2
+	VMOVUPS      Y2, 512(CX)(R10*4)
+	ADDQ         $+8, R10
+	SUBQ         $+8, R9
+	CMPQ         R9, $+1
+	JGE          loop6
+
+skip5:
+	ADDQ $+32, AX
+	ADDQ $+1024, CX
+	SUBQ $+1, DX
+	CMPQ DX, $+1
+	JGE  loop2
+
+skip1:
+	VADDPS       Y1, Y0, Y0
+	VBROADCASTSS constants<>+0(SB), Y1
+	MOVQ         to_base+24(FP), AX
+	MOVQ         spare_base+120(FP), CX
+	MOVQ         $+2, DX
+	CMPQ         DX, $+1
+	JLT          skip7
+
+loop8:
+	MOVQ (AX), BX
+	CMPQ BX, $+0
+	JGE  skip10
+	MOVQ $+0, BX
+	JMP  end9
+
+skip10:
+	IMUL3Q $+4, BX, BX
+	MOVQ   dst_base+0(FP), SI
+	ADDQ   SI, BX
+
+end9:
+	MOVQ 16(AX), SI
+	CMPQ SI, $+0
+	JGE  skip12
+	MOVQ $+0, SI
+	JMP  end11
+
+skip12:
+	IMUL3Q $+4, SI, SI
+	MOVQ   dst_base+0(FP), DI
+	ADDQ   DI, SI
+
+end11:
+	MOVQ n+144(FP), DI
+	MOVQ $+0, R8
+	CMPQ DI, $+8
+	JLT  skip13
+
+loop14:
+	MOVQ         dstAhead+160(FP), R9
+	ADDQ         R8, R9
+	VMOVUPS      (CX)(R8*4), Y2
+	VMOVUPS      1024(CX)(R8*4), Y3
+	VMOVUPS      2048(CX)(R8*4), Y4
+	VMOVUPS      3072(CX)(R8*4), Y5
+	PREFETCHT1   (BX)(R9*4)
+	PREFETCHT1   (SI)(R9*4)
+	VADDPS       Y4, Y3, Y6
+	VADDPS       Y2, Y6, Y2
+	CMPQ         BX, $+0
+	JEQ          skip15
+	VFMADD231PS  Y2, Y2, Y1
+	MOVQ         bias_base+96(FP), R9
+	VMOVUPS      (R9)(R8*4), Y6
+	VBROADCASTSS scale+168(FP), Y7
+	VFMADD231PS  Y7, Y2, Y6
+	MOVQ         bounds+176(FP), R9
+	VBROADCASTSS (R9), Y2
+	VMAXPS       Y6, Y2, Y2
+	MOVQ         bounds+176(FP), R9
+	VBROADCASTSS 4(R9), Y6
+	VMINPS       Y2, Y6, Y2
+	VMOVUPS      Y2, (BX)(R8*4)
+
+skip15:
+	VSUBPS       Y4, Y3, Y2
+	VADDPS       Y5, Y2, Y2
+	CMPQ         SI, $+0
+	JEQ          skip16
+	VFMADD231PS  Y2, Y2, Y1
+	MOVQ         bias_base+96(FP), R9
+	VMOVUPS      (R9)(R8*4), Y3
+	VBROADCASTSS scale+168(FP), Y4
+	VFMADD231PS  Y4, Y2, Y3
+	MOVQ         bounds+176(FP), R9
+	VBROADCASTSS (R9), Y2
+	VMAXPS       Y3, Y2, Y2
+	MOVQ         bounds+176(FP), R9
+	VBROADCASTSS 4(R9), Y3
+	VMINPS       Y2, Y3, Y2
+	VMOVUPS      Y2, (SI)(R8*4)
+
+skip16:
+	ADDQ $+8, R8
+	SUBQ $+8, DI
+	CMPQ DI, $+8
+	JGE  loop14
+
+skip13:
+	CMPQ DI, $+1
+	JLT  skip17
+
+loop18:
+	MOVQ         $+8, R9
+	CMPQ         DI, R9
+	CMOVQLT      DI, R9
+	VMOVQ        R9, X2
+	VPBROADCASTD X2, Y2
+	VPCMPGTD     constants<>+40(SB), Y2, Y2
+	MOVQ         dstAhead+160(FP), R9
+	ADDQ         R8, R9
+	VMOVUPS      (CX)(R8*4), Y3
+	VMOVUPS      1024(CX)(R8*4), Y4
+	VMOVUPS      2048(CX)(R8*4), Y5
+	VMOVUPS      3072(CX)(R8*4), Y6
+	VADDPS       Y5, Y4, Y7
+	VADDPS       Y3, Y7, Y3
+	CMPQ         BX, $+0
+	JEQ          skip19
+	VFMADD231PS  Y3, Y3, Y1
+	MOVQ         bias_base+96(FP), R9
+	VMASKMOVPS   (R9)(R8*4), Y2, Y7
+	VBROADCASTSS scale+168(FP), Y8
+	VFMADD231PS  Y8, Y3, Y7
+	MOVQ         bounds+176(FP), R9
+	VBROADCASTSS (R9), Y3
+	VMAXPS       Y7, Y3, Y3
+	MOVQ         bounds+176(FP), R9
+	VBROADCASTSS 4(R9), Y7
+	VMINPS       Y3, Y7, Y3
+	VMASKMOVPS   Y3, Y2, (BX)(R8*4)
+
+skip19:
+	VSUBPS       Y5, Y4, Y3
+	VADDPS       Y6, Y3, Y3
+	CMPQ         SI, $+0
+	JEQ          skip20
+	VFMADD231PS  Y3, Y3, Y1
+	MOVQ         bias_base+96(FP), R9
+	VMASKMOVPS   (R9)(R8*4), Y2, Y4
+	VBROADCASTSS scale+168(FP), Y5
+	VFMADD231PS  Y5, Y3, Y4
+	MOVQ         bounds+176(FP), R9
+	VBROADCASTSS (R9), Y3
+	VMAXPS       Y4, Y3, Y3
+	MOVQ         bounds+176(FP), R9
+	VBROADCASTSS 4(R9), Y4
+	VMINPS       Y3, Y4, Y3
+	VMASKMOVPS   Y3, Y2, (SI)(R8*4)
+
+skip20:
+	ADDQ $+8, R8
+	SUBQ $+8, DI
+	CMPQ DI, $+1
+	JGE  loop18
+
+skip17:
+	ADDQ $+8, AX
+	ADDQ $+512, CX
+	SUBQ $+1, DX
+	CMPQ DX, $+1
+	JGE  loop8
+
+skip7:
+	MOVQ         spare_base+120(FP), AX
+	VPERM2F128   $0x20, Y0, Y0, Y2
+	VPERM2F128   $0x31, Y0, Y0, Y0
+	VADDPS       Y0, Y2, Y0
+	VUNPCKHPD    Y0, Y0, Y2
+	VADDPS       Y2, Y0, Y0
+	VMOVSHDUP    Y0, Y2
+	VADDPS       Y2, Y0, Y0
+	MOVQ         $+1, CX
+	MOVQ         $+8, DX
+	CMPQ         CX, DX
+	CMOVQLT      CX, DX
+	VMOVQ        DX, X2
+	VPBROADCASTD X2, Y2
+	VPCMPGTD     constants<>+40(SB), Y2, Y2
+	VMASKMOVPS   Y0, Y2, (AX)
+	MOVQ         spare_base+120(FP), AX
+	VPERM2F128   $0x20, Y1, Y1, Y0
+	VPERM2F128   $0x31, Y1, Y1, Y1
+	VADDPS       Y1, Y0, Y0
+	VUNPCKHPD    Y0, Y0, Y1
+	VADDPS       Y1, Y0, Y0
+	VMOVSHDUP    Y0, Y1
+	VADDPS       Y1, Y0, Y0
+	MOVQ         $+1, CX
+	MOVQ         $+8, DX
+	CMPQ         CX, DX
+	CMOVQLT      CX, DX
+	VMOVQ        DX, X1
+	VPBROADCASTD X1, Y1
+	VPCMPGTD     constants<>+40(SB), Y1, Y1
+	VMASKMOVPS   Y0, Y1, 4(AX)
+	VZEROUPPER
+	RET
+
+// func winograd4InputF32AVX2(dst []float32, to []int, src []float32, from []int, zeros []float32, spare []float32, n int, srcAhead int, dstAhead int)
+// Requires: AVX, AVX2, CMOV, FMA3, MMX+
+TEXT ·winograd4InputF32AVX2(SB), NOSPLIT, $0-168
+	MOVQ from_base+72(FP), AX
+	MOVQ spare_base+120(FP), CX
+	MOVQ $+6, DX
+	CMPQ DX, $+1
+	JLT  skip1
+
+loop2:
+	MOVQ (AX), BX
+	CMPQ BX, $+0
+	JGE  skip4
+	MOVQ zeros_base+96(FP), BX
+	JMP  end3
+
+skip4:
+	IMUL3Q $+4, BX, BX
+	MOVQ   src_base+48(FP), SI
+	ADDQ   SI, BX
+
+end3:
+	MOVQ 8(AX), SI
+	CMPQ SI, $+0
+	JGE  skip6
+	MOVQ zeros_base+96(FP), SI
+	JMP  end5
+
+skip6:
+	IMUL3Q $+4, SI, SI
+	MOVQ   src_base+48(FP), DI
+	ADDQ   DI, SI
+
+end5:
+	MOVQ 16(AX), DI
+	CMPQ DI, $+0
+	JGE  skip8
+	MOVQ zeros_base+96(FP), DI
+	JMP  end7
+
+skip8:
+	IMUL3Q $+4, DI, DI
+	MOVQ   src_base+48(FP), R8
+	ADDQ   R8, DI
+
+end7:
+	MOVQ 24(AX), R8
+	CMPQ R8, $+0
+	JGE  skip10
+	MOVQ zeros_base+96(FP), R8
+	JMP  end9
+
+skip10:
+	IMUL3Q $+4, R8, R8
+	MOVQ   src_base+48(FP), R9
+	ADDQ   R9, R8
+
+end9:
+	MOVQ 32(AX), R9
+	CMPQ R9, $+0
+	JGE  skip12
+	MOVQ zeros_base+96(FP), R9
+	JMP  end11
+
+skip12:
+	IMUL3Q $+4, R9, R9
+	MOVQ   src_base+48(FP), R10
+	ADDQ   R10, R9
+
+end11:
+	MOVQ 40(AX), R10
+	CMPQ R10, $+0
+	JGE  skip14
+	MOVQ zeros_base+96(FP), R10
+	JMP  end13
+
+skip14:
+	IMUL3Q $+4, R10, R10
+	MOVQ   src_base+48(FP), R11
+	ADDQ   R11, R10
+
+end13:
+	MOVQ n+144(FP), R11
+	MOVQ $+0, R12
+	CMPQ R11, $+8
+	JLT  skip15
+
+loop16:
+	MOVQ         srcAhead+152(FP), R13
+	ADDQ         R12, R13
+	VMOVUPS      (BX)(R12*4), Y0
+	PREFETCHT1   (BX)(R13*4)
+	VMOVUPS      (SI)(R12*4), Y1
+	PREFETCHT1   (SI)(R13*4)
+	VMOVUPS      (DI)(R12*4), Y2
+	PREFETCHT1   (DI)(R13*4)
+	VMOVUPS      (R8)(R12*4), Y3
+	PREFETCHT1   (R8)(R13*4)
+	VMOVUPS      (R9)(R12*4), Y4
+	PREFETCHT1   (R9)(R13*4)
+	VMOVUPS      (R10)(R12*4), Y5
+	PREFETCHT1   (R10)(R13*4)
+	VBROADCASTSS constants<>+88(SB), Y6
+	VMOVAPS      Y4, Y7
+	VFNMADD231PS Y6, Y2, Y7
+	VBROADCASTSS constants<>+88(SB), Y6
+	VMOVAPS      Y3, Y8
+	VFNMADD231PS Y6, Y1, Y8
+	VBROADCASTSS constants<>+88(SB), Y6
+	VMOVAPS      Y2, Y9
+	VFNMADD231PS Y6, Y0, Y9
+	VBROADCASTSS constants<>+96(SB), Y0
+	VMOVAPS      Y7, Y6
+	VFNMADD231PS Y0, Y9, Y6
+	VMOVUPS      Y6, (CX)(R12*4)
+	VBROADCASTSS constants<>+88(SB), Y0
+	VMOVAPS      Y5, Y5
+	VFNMADD231PS Y0, Y3, Y5
+	VBROADCASTSS constants<>+96(SB), Y0
+	VMOVAPS      Y5, Y5
+	VFNMADD231PS Y0, Y8, Y5
+	VMOVUPS      Y5, 2560(CX)(R12*4)
+	VBROADCASTSS constants<>+104(SB), Y0
+	VMOVAPS      Y7, Y5
+	VFMADD231PS  Y0, Y8, Y5
+	VMOVUPS      Y5, 512(CX)(R12*4)
+	VMOVAPS      Y7, Y5
+	VFNMADD231PS Y0, Y8, Y5
+	VMOVUPS      Y5, 1024(CX)(R12*4)
+	VBROADCASTSS constants<>+96(SB), Y0
+	VMOVAPS      Y4, Y4
+	VFNMADD231PS Y0, Y2, Y4
+	VBROADCASTSS constants<>+96(SB), Y0
+	VMOVAPS      Y3, Y2
+	VFNMADD231PS Y0, Y1, Y2
+	VBROADCASTSS constants<>+112(SB), Y0
+	VMOVAPS      Y4, Y1
+	VFMADD231PS  Y0, Y2, Y1
+	VMOVUPS      Y1, 1536(CX)(R12*4)
+	VMOVAPS      Y4, Y1
+	VFNMADD231PS Y0, Y2, Y1
+	VMOVUPS      Y1, 2048(CX)(R12*4)
+	ADDQ         $+8, R12
+	SUBQ         $+8, R11
+	CMPQ         R11, $+8
+	JGE          loop16
+
+skip15:
+	CMPQ R11, $+1
+	JLT  skip17
+
+loop18:
+	MOVQ         $+8, R13
+	CMPQ         R11, R13
+	CMOVQLT      R11, R13
+	VMOVQ        R13, X0
+	VPBROADCASTD X0, Y0
+	VPCMPGTD     constants<>+40(SB), Y0, Y0
+	MOVQ         srcAhead+152(FP), R13
+	ADDQ         R12, R13
+	VMASKMOVPS   (BX)(R12*4), Y0, Y1
+	VMASKMOVPS   (SI)(R12*4), Y0, Y2
+	VMASKMOVPS   (DI)(R12*4), Y0, Y3
+	VMASKMOVPS   (R8)(R12*4), Y0, Y4
+	VMASKMOVPS   (R9)(R12*4), Y0, Y5
+	VMASKMOVPS   (R10)(R12*4), Y0, Y0
+	VBROADCASTSS constants<>+88(SB), Y6
+	VMOVAPS      Y5, Y7
+	VFNMADD231PS Y6, Y3, Y7
+	VBROADCASTSS constants<>+88(SB), Y6
+	VMOVAPS      Y4, Y8
+	VFNMADD231PS Y6, Y2, Y8
+	VBROADCASTSS constants<>+88(SB), Y6
+	VMOVAPS      Y3, Y9
+	VFNMADD231PS Y6, Y1, Y9
+	VBROADCASTSS constants<>+96(SB), Y1
+	VMOVAPS      Y7, Y6
+	VFNMADD231PS Y1, Y9, Y6
+	VMOVUPS      Y6, (CX)(R12*4)
+	VBROADCASTSS constants<>+88(SB), Y1
+	VMOVAPS      Y0, Y0
+	VFNMADD231PS Y1, Y4, Y0
+	VBROADCASTSS constants<>+96(SB), Y1
+	VMOVAPS      Y0, Y0
+	VFNMADD231PS Y1, Y8, Y0
+	VMOVUPS      Y0, 2560(CX)(R12*4)
+	VBROADCASTSS constants<>+104(SB), Y0
+	VMOVAPS      Y7, Y1
+	VFMADD231PS  Y0, Y8, Y1
+	VMOVUPS      Y1, 512(CX)(R12*4)
+	VMOVAPS      Y7, Y1
+	VFNMADD231PS Y0, Y8, Y1
+	VMOVUPS      Y1, 1024(CX)(R12*4)
+	VBROADCASTSS constants<>+96(SB), Y0
+	VMOVAPS      Y5, Y1
+	VFNMADD231PS Y0, Y3, Y1
+	VBROADCASTSS constants<>+96(SB), Y0
+	VMOVAPS      Y4, Y3
+	VFNMADD231PS Y0, Y2, Y3
+	VBROADCASTSS constants<>+112(SB), Y0
+	VMOVAPS      Y1, Y2
+	VFMADD231PS  Y0, Y3, Y2
+	VMOVUPS      Y2, 1536(CX)(R12*4)
+	VMOVAPS      Y1, Y1
+	VFNMADD231PS Y0, Y3, Y1
+	VMOVUPS      Y1, 2048(CX)(R12*4)
+	ADDQ         $+8, R12
+	SUBQ         $+8, R11
+	CMPQ         R11, $+1
+	JGE          loop18
+
+skip17:
+	ADDQ $+48, AX
+	ADDQ $+3072, CX
+	SUBQ $+1, DX
+	CMPQ DX, $+1
+	JGE  loop2
+
+skip1:
+	MOVQ to_base+24(FP), AX
+	MOVQ spare_base+120(FP), CX
+	MOVQ $+6, DX
+	CMPQ DX, $+1
+	JLT  skip19
+
+loop20:
+	MOVQ   (AX), BX
+	IMUL3Q $+4, BX, BX
+	MOVQ   dst_base+0(FP), SI
+	ADDQ   SI, BX
+	MOVQ   48(AX), SI
+	IMUL3Q $+4, SI, SI
+	MOVQ   dst_base+0(FP), DI
+	ADDQ   DI, SI
+	MOVQ   96(AX), DI
+	IMUL3Q $+4, DI, DI
+	MOVQ   dst_base+0(FP), R8
+	ADDQ   R8, DI
+	MOVQ   144(AX), R8
+	IMUL3Q $+4, R8, R8
+	MOVQ   dst_base+0(FP), R9
+	ADDQ   R9, R8
+	MOVQ   192(AX), R9
+	IMUL3Q $+4, R9, R9
+	MOVQ   dst_base+0(FP), R10
+	ADDQ   R10, R9
+	MOVQ   240(AX), R10
+	IMUL3Q $+4, R10, R10
+	MOVQ   dst_base+0(FP), R11
+	ADDQ   R11, R10
+	MOVQ   n+144(FP), R11
+	MOVQ   $+0, R12
+	CMPQ   R11, $+8
+	JLT    skip21
+
+loop22:
+	MOVQ         dstAhead+160(FP), R13
+	ADDQ         R12, R13
+	VMOVUPS      (CX)(R12*4), Y0
+	VMOVUPS      3072(CX)(R12*4), Y1
+	VMOVUPS      6144(CX)(R12*4), Y2
+	VMOVUPS      9216(CX)(R12*4), Y3
+	VMOVUPS      12288(CX)(R12*4), Y4
+	VMOVUPS      15360(CX)(R12*4), Y5
+	PREFETCHT1   (BX)(R13*4)
+	PREFETCHT1   (SI)(R13*4)
+	PREFETCHT1   (DI)(R13*4)
+	PREFETCHT1   (R8)(R13*4)
+	PREFETCHT1   (R9)(R13*4)
+	PREFETCHT1   (R10)(R13*4)
+	VBROADCASTSS constants<>+88(SB), Y6
+	VMOVAPS      Y4, Y7
+	VFNMADD231PS Y6, Y2, Y7
+	VBROADCASTSS constants<>+88(SB), Y6
+	VMOVAPS      Y3, Y8
+	VFNMADD231PS Y6, Y1, Y8
+	VBROADCASTSS constants<>+88(SB), Y6
+	VMOVAPS      Y2, Y9
+	VFNMADD231PS Y6, Y0, Y9
+	VBROADCASTSS constants<>+96(SB), Y0
+	VMOVAPS      Y7, Y6
+	VFNMADD231PS Y0, Y9, Y6
+	VMOVUPS      Y6, (BX)(R12*4)
+	VBROADCASTSS constants<>+88(SB), Y0
+	VMOVAPS      Y5, Y5
+	VFNMADD231PS Y0, Y3, Y5
+	VBROADCASTSS constants<>+96(SB), Y0
+	VMOVAPS      Y5, Y5
+	VFNMADD231PS Y0, Y8, Y5
+	VMOVUPS      Y5, (R10)(R12*4)
+	VBROADCASTSS constants<>+104(SB), Y0
+	VMOVAPS      Y7, Y5
+	VFMADD231PS  Y0, Y8, Y5
+	VMOVUPS      Y5, (SI)(R12*4)
+	VMOVAPS      Y7, Y5
+	VFNMADD231PS Y0, Y8, Y5
+	VMOVUPS      Y5, (DI)(R12*4)
+	VBROADCASTSS constants<>+96(SB), Y0
+	VMOVAPS      Y4, Y4
+	VFNMADD231PS Y0, Y2, Y4
+	VBROADCASTSS constants<>+96(SB), Y0
+	VMOVAPS      Y3, Y2
+	VFNMADD231PS Y0, Y1, Y2
+	VBROADCASTSS constants<>+112(SB), Y0
+	VMOVAPS      Y4, Y1
+	VFMADD231PS  Y0, Y2, Y1
+	VMOVUPS      Y1, (R8)(R12*4)
+	VMOVAPS      Y4, Y1
+	VFNMADD231PS Y0, Y2, Y1
+	VMOVUPS      Y1, (R9)(R12*4)
+	ADDQ         $+8, R12
+	SUBQ         $+8, R11
+	CMPQ         R11, $+8
+	JGE          loop22
+
+skip21:
+	CMPQ R11, $+1
+	JLT  skip23
+
+loop24:
+	MOVQ         $+8, R13
+	CMPQ         R11, R13
+	CMOVQLT      R11, R13
+	VMOVQ        R13, X0
+	VPBROADCASTD X0, Y0
+	VPCMPGTD     constants<>+40(SB), Y0, Y0
+	MOVQ         dstAhead+160(FP), R13
+	ADDQ         R12, R13
+	VMOVUPS      (CX)(R12*4), Y1
+	VMOVUPS      3072(CX)(R12*4), Y2
+	VMOVUPS      6144(CX)(R12*4), Y3
+	VMOVUPS      9216(CX)(R12*4), Y4
+	VMOVUPS      12288(CX)(R12*4), Y5
+	VMOVUPS      15360(CX)(R12*4), Y6
+	VBROADCASTSS constants<>+88(SB), Y7
+	VMOVAPS      Y5, Y8
+	VFNMADD231PS Y7, Y3, Y8
+	VBROADCASTSS constants<>+88(SB), Y7
+	VMOVAPS      Y4, Y9
+	VFNMADD231PS Y7, Y2, Y9
+	VBROADCASTSS constants<>+88(SB), Y7
+	VMOVAPS      Y3, Y10
+	VFNMADD231PS Y7, Y1, Y10
+	VBROADCASTSS constants<>+96(SB), Y1
+	VMOVAPS      Y8, Y7
+	VFNMADD231PS Y1, Y10, Y7
+	VMASKMOVPS   Y7, Y0, (BX)(R12*4)
+	VBROADCASTSS constants<>+88(SB), Y1
+	VMOVAPS      Y6, Y6
+	VFNMADD231PS Y1, Y4, Y6
+	VBROADCASTSS constants<>+96(SB), Y1
+	VMOVAPS      Y6, Y6
+	VFNMADD231PS Y1, Y9, Y6
+	VMASKMOVPS   Y6, Y0, (R10)(R12*4)
+	VBROADCASTSS constants<>+104(SB), Y1
+	VMOVAPS      Y8, Y6
+	VFMADD231PS  Y1, Y9, Y6
+	VMASKMOVPS   Y6, Y0, (SI)(R12*4)
+	VMOVAPS      Y8, Y6
+	VFNMADD231PS Y1, Y9, Y6
+	VMASKMOVPS   Y6, Y0, (DI)(R12*4)
+	VBROADCASTSS constants<>+96(SB), Y1
+	VMOVAPS      Y5, Y5
+	VFNMADD231PS Y1, Y3, Y5
+	VBROADCASTSS constants<>+96(SB), Y1
+	VMOVAPS      Y4, Y3
+	VFNMADD231PS Y1, Y2, Y3
+	VBROADCASTSS constants<>+112(SB), Y1
+	VMOVAPS      Y5, Y2
+	VFMADD231PS  Y1, Y3, Y2
+	VMASKMOVPS   Y2, Y0, (R8)(R12*4)
+	VMOVAPS      Y5, Y2
+	VFNMADD231PS Y1, Y3, Y2
+	VMASKMOVPS   Y2, Y0, (R9)(R12*4)
+	ADDQ         $+8, R12
+	SUBQ         $+8, R11
+	CMPQ         R11, $+1
+	JGE          loop24
+
+skip23:
+	ADDQ $+8, AX
+	ADDQ $+512, CX
+	SUBQ $+1, DX
+	CMPQ DX, $+1
+	JGE  loop20
+
+skip19:
+	VZEROUPPER
+	RET
+
+// func winograd4FilterF32AVX2(dst []float32, to []int, src []float32, from []int, zeros []float32, spare []float32, n int, srcAhead int, dstAhead int)
+// Requires: AVX, AVX2, CMOV, FMA3, MMX+
+TEXT ·winograd4FilterF32AVX2(SB), NOSPLIT, $0-168
+	MOVQ from_base+72(FP), AX
+	MOVQ spare_base+120(FP), CX
+	MOVQ $+3, DX
+	CMPQ DX, $+1
+	JLT  skip1
+
+loop2:
+	MOVQ (AX), BX
+	CMPQ BX, $+0
+	JGE  skip4
+	MOVQ zeros_base+96(FP), BX
+	JMP  end3
+
+skip4:
+	IMUL3Q $+4, BX, BX
+	MOVQ   src_base+48(FP), SI
+	ADDQ   SI, BX
+
+end3:
+	MOVQ 8(AX), SI
+	CMPQ SI, $+0
+	JGE  skip6
+	MOVQ zeros_base+96(FP), SI
+	JMP  end5
+
+skip6:
+	IMUL3Q $+4, SI, SI
+	MOVQ   src_base+48(FP), DI
+	ADDQ   DI, SI
+
+end5:
+	MOVQ 16(AX), DI
+	CMPQ DI, $+0
+	JGE  skip8
+	MOVQ zeros_base+96(FP), DI
+	JMP  end7
+
+skip8:
+	IMUL3Q $+4, DI, DI
+	MOVQ   src_base+48(FP), R8
+	ADDQ   R8, DI
+
+end7:
+	MOVQ n+144(FP), R8
+	MOVQ $+0, R9
+	CMPQ R8, $+8
+	JLT  skip9
+
+loop10:
+	MOVQ         srcAhead+152(FP), R10
+	ADDQ         R9, R10
+	VMOVUPS      (BX)(R9*4), Y0
+	PREFETCHT1   (BX)(R10*4)
+	VMOVUPS      (SI)(R9*4), Y1
+	PREFETCHT1   (SI)(R10*4)
+	VMOVUPS      (DI)(R9*4), Y2
+	PREFETCHT1   (DI)(R10*4)
+	VBROADCASTSS constants<>+120(SB), Y3
+	VMULPS       Y3, Y0, Y3
+	VMOVUPS      Y3, (CX)(R9*4)
+	VBROADCASTSS constants<>+96(SB), Y3
+	VMOVAPS      Y0, Y4
+	VFMADD231PS  Y3, Y2, Y4
+	VBROADCASTSS constants<>+128(SB), Y3
+	VMULPS       Y3, Y4, Y3
+	VBROADCASTSS constants<>+136(SB), Y4
+	VMOVAPS      Y3, Y5
+	VFMADD231PS  Y4, Y1, Y5
+	VMOVUPS      Y5, 512(CX)(R9*4)
+	VMOVAPS      Y3, Y3
+	VFNMADD231PS Y4, Y1, Y3
+	VMOVUPS      Y3, 1024(CX)(R9*4)
+	VBROADCASTSS constants<>+88(SB), Y3
+	VMOVAPS      Y0, Y0
+	VFMADD231PS  Y3, Y2, Y0
+	VBROADCASTSS constants<>+144(SB), Y3
+	VMULPS       Y3, Y0, Y0
+	VBROADCASTSS constants<>+152(SB), Y3
+	VMOVAPS      Y0, Y4
+	VFMADD231PS  Y3, Y1, Y4
+	VMOVUPS      Y4, 1536(CX)(R9*4)
+	VMOVAPS      Y0, Y0
+	VFNMADD231PS Y3, Y1, Y0
+	VMOVUPS      Y0, 2048(CX)(R9*4)
+	VMOVUPS      Y2, 2560(CX)(R9*4)
+	ADDQ         $+8, R9
+	SUBQ         $+8, R8
+	CMPQ         R8, $+8
+	JGE          loop10
+
+skip9:
+	CMPQ R8, $+1
+	JLT  skip11
+
+loop12:
+	MOVQ         $+8, R10
+	CMPQ         R8, R10
+	CMOVQLT      R8, R10
+	VMOVQ        R10, X0
+	VPBROADCASTD X0, Y0
+	VPCMPGTD     constants<>+40(SB), Y0, Y0
+	MOVQ         srcAhead+152(FP), R10
+	ADDQ         R9, R10
+	VMASKMOVPS   (BX)(R9*4), Y0, Y1
+	VMASKMOVPS   (SI)(R9*4), Y0, Y2
+	VMASKMOVPS   (DI)(R9*4), Y0, Y0
+	VBROADCASTSS constants<>+120(SB), Y3
+	VMULPS       Y3, Y1, Y3
+	VMOVUPS      Y3, (CX)(R9*4)
+	VBROADCASTSS constants<>+96(SB), Y3
+	VMOVAPS      Y1, Y4
+	VFMADD231PS  Y3, Y0, Y4
+	VBROADCASTSS constants<>+128(SB), Y3
+	VMULPS       Y3, Y4, Y3
+	VBROADCASTSS constants<>+136(SB), Y4
+	VMOVAPS      Y3, Y5
+	VFMADD231PS  Y4, Y2, Y5
+	VMOVUPS      Y5, 512(CX)(R9*4)
+	VMOVAPS      Y3, Y3
+	VFNMADD231PS Y4, Y2, Y3
+	VMOVUPS      Y3, 1024(CX)(R9*4)
+	VBROADCASTSS constants<>+88(SB), Y3
+	VMOVAPS      Y1, Y1
+	VFMADD231PS  Y3, Y0, Y1
+	VBROADCASTSS constants<>+144(SB), Y3
+	VMULPS       Y3, Y1, Y1
+	VBROADCASTSS constants<>+152(SB), Y3
+	VMOVAPS      Y1, Y4
+	VFMADD231PS  Y3, Y2, Y4
+	VMOVUPS      Y4, 1536(CX)(R9*4)
+	VMOVAPS      Y1, Y1
+	VFNMADD231PS Y3, Y2, Y1
+	VMOVUPS      Y1, 2048(CX)(R9*4)
+	VMOVUPS      Y0, 2560(CX)(R9*4)
+	ADDQ         $+8, R9
+	SUBQ         $+8, R8
+	CMPQ         R8, $+1
+	JGE          loop12
+
+skip11:
+	ADDQ $+24, AX
+	ADDQ $+3072, CX
+	SUBQ $+1, DX
+	CMPQ DX, $+1
+	JGE  loop2
+
+skip1:
+	MOVQ to_base+24(FP), AX
+	MOVQ spare_base+120(FP), CX
+	MOVQ $+6, DX
+	CMPQ DX, $+1
+	JLT  skip13
+
+loop14:
+	MOVQ   (AX), BX
+	IMUL3Q $+4, BX, BX
+	MOVQ   dst_base+0(FP), SI
+	ADDQ   SI, BX
+	MOVQ   48(AX), SI
+	IMUL3Q $+4, SI, SI
+	MOVQ   dst_base+0(FP), DI
+	ADDQ   DI, SI
+	MOVQ   96(AX), DI
+	IMUL3Q $+4, DI, DI
+	MOVQ   dst_base+0(FP), R8
+	ADDQ   R8, DI
+	MOVQ   144(AX), R8
+	IMUL3Q $+4, R8, R8
+	MOVQ   dst_base+0(FP), R9
+	ADDQ   R9, R8
+	MOVQ   192(AX), R9
+	IMUL3Q $+4, R9, R9
+	MOVQ   dst_base+0(FP), R10
+	ADDQ   R10, R9
+	MOVQ   240(AX), R10
+	IMUL3Q $+4, R10, R10
+	MOVQ   dst_base+0(FP), R11
+	ADDQ   R11, R10
+	MOVQ   n+144(FP), R11
+	MOVQ   $+0, R12
+	CMPQ   R11, $+8
+	JLT    skip15
+
+loop16:
+	MOVQ         dstAhead+160(FP), R13
+	ADDQ         R12, R13
+	VMOVUPS      (CX)(R12*4), Y0
+	VMOVUPS      3072(CX)(R12*4), Y1
+	VMOVUPS      6144(CX)(R12*4), Y2
+	PREFETCHT1   (BX)(R13*4)
+	PREFETCHT1   (SI)(R13*4)
+	PREFETCHT1   (DI)(R13*4)
+	PREFETCHT1   (R8)(R13*4)
+	PREFETCHT1   (R9)(R13*4)
+	PREFETCHT1   (R10)(R13*4)
+	VBROADCASTSS constants<>+120(SB), Y3
+	VMULPS       Y3, Y0, Y3
+	VMOVUPS      Y3, (BX)(R12*4)
+	VBROADCASTSS constants<>+96(SB), Y3
+	VMOVAPS      Y0, Y4
+	VFMADD231PS  Y3, Y2, Y4
+	VBROADCASTSS constants<>+128(SB), Y3
+	VMULPS       Y3, Y4, Y3
+	VBROADCASTSS constants<>+136(SB), Y4
+	VMOVAPS      Y3, Y5
+	VFMADD231PS  Y4, Y1, Y5
+	VMOVUPS      Y5, (SI)(R12*4)
+	VMOVAPS      Y3, Y3
+	VFNMADD231PS Y4, Y1, Y3
+	VMOVUPS      Y3, (DI)(R12*4)
+	VBROADCASTSS constants<>+88(SB), Y3
+	VMOVAPS      Y0, Y0
+	VFMADD231PS  Y3, Y2, Y0
+	VBROADCASTSS constants<>+144(SB), Y3
+	VMULPS       Y3, Y0, Y0
+	VBROADCASTSS constants<>+152(SB), Y3
+	VMOVAPS      Y0, Y4
+	VFMADD231PS  Y3, Y1, Y4
+	VMOVUPS      Y4, (R8)(R12*4)
+	VMOVAPS      Y0, Y0
+	VFNMADD231PS Y3, Y1, Y0
+	VMOVUPS      Y0, (R9)(R12*4)
+	VMOVUPS      Y2, (R10)(R12*4)
+	ADDQ         $+8, R12
+	SUBQ         $+8, R11
+	CMPQ         R11, $+8
+	JGE          loop16
+
+skip15:
+	CMPQ R11, $+1
+	JLT  skip17
+
+loop18:
+	MOVQ         $+8, R13
+	CMPQ         R11, R13
+	CMOVQLT      R11, R13
+	VMOVQ        R13, X0
+	VPBROADCASTD X0, Y0
+	VPCMPGTD     constants<>+40(SB), Y0, Y0
+	MOVQ         dstAhead+160(FP), R13
+	ADDQ         R12, R13
+	VMOVUPS      (CX)(R12*4), Y1
+	VMOVUPS      3072(CX)(R12*4), Y2
+	VMOVUPS      6144(CX)(R12*4), Y3
+	VBROADCASTSS constants<>+120(SB), Y4
+	VMULPS       Y4, Y1, Y4
+	VMASKMOVPS   Y4, Y0, (BX)(R12*4)
+	VBROADCASTSS constants<>+96(SB), Y4
+	VMOVAPS      Y1, Y5
+	VFMADD231PS  Y4, Y3, Y5
+	VBROADCASTSS constants<>+128(SB), Y4
+	VMULPS       Y4, Y5, Y4
+	VBROADCASTSS constants<>+136(SB), Y5
+	VMOVAPS      Y4, Y6
+	VFMADD231PS  Y5, Y2, Y6
+	VMASKMOVPS   Y6, Y0, (SI)(R12*4)
+	VMOVAPS      Y4, Y4
+	VFNMADD231PS Y5, Y2, Y4
+	VMASKMOVPS   Y4, Y0, (DI)(R12*4)
+	VBROADCASTSS constants<>+88(SB), Y4
+	VMOVAPS      Y1, Y1
+	VFMADD231PS  Y4, Y3, Y1
+	VBROADCASTSS constants<>+144(SB), Y4
+	VMULPS       Y4, Y1, Y1
+	VBROADCASTSS constants<>+152(SB), Y4
+	VMOVAPS      Y1, Y5
+	VFMADD231PS  Y4, Y2, Y5
+	VMASKMOVPS   Y5, Y0, (R8)(R12*4)
+	VMOVAPS      Y1, Y1
+	VFNMADD231PS Y4, Y2, Y1
+	VMASKMOVPS   Y1, Y0, (R9)(R12*4)
+	VMASKMOVPS   Y3, Y0, (R10)(R12*4)
+	ADDQ         $+8, R12
+	SUBQ         $+8, R11
+	CMPQ         R11, $+1
+	JGE          loop18
+
+skip17:
+	ADDQ $+8, AX
+	ADDQ $+512, CX
+	SUBQ $+1, DX
+	CMPQ DX, $+1
+	JGE  loop14
+
+skip13:
+	VZEROUPPER
+	RET
+
+// func winograd4OutputF32AVX2(dst []float32, to []int, src []float32, from []int, bias []float32, spare []float32, n int, srcAhead int, dstAhead int, scale float32, bounds *[2]float32)
+// Requires: AVX, AVX2, CMOV, FMA3, MMX+
+TEXT ·winograd4OutputF32AVX2(SB), NOSPLIT, $0-184
+	VBROADCASTSS constants<>+0(SB), Y0
+	VBROADCASTSS constants<>+0(SB), Y1
+	MOVQ         from_base+72(FP), AX
+	MOVQ         spare_base+120(FP), CX
+	MOVQ         $+6, DX
+	CMPQ         DX, $+1
+	JLT          skip1
+
+loop2:
+	MOVQ   (AX), BX
+	IMUL3Q $+4, BX, BX
+	MOVQ   src_base+48(FP), SI
+	ADDQ   SI, BX
+	MOVQ   8(AX), SI
+	IMUL3Q $+4, SI, SI
+	MOVQ   src_base+48(FP), DI
+	ADDQ   DI, SI
+	MOVQ   16(AX), DI
+	IMUL3Q $+4, DI, DI
+	MOVQ   src_base+48(FP), R8
+	ADDQ   R8, DI
+	MOVQ   24(AX), R8
+	IMUL3Q $+4, R8, R8
+	MOVQ   src_base+48(FP), R9
+	ADDQ   R9, R8
+	MOVQ   32(AX), R9
+	IMUL3Q $+4, R9, R9
+	MOVQ   src_base+48(FP), R10
+	ADDQ   R10, R9
+	MOVQ   40(AX), R10
+	IMUL3Q $+4, R10, R10
+	MOVQ   src_base+48(FP), R11
+	ADDQ   R11, R10
+	MOVQ   n+144(FP), R11
+	MOVQ   $+0, R12
+	CMPQ   R11, $+8
+	JLT    skip3
+
+loop4:
+	MOVQ         srcAhead+152(FP), R13
+	ADDQ         R12, R13
+	VMOVUPS      (BX)(R12*4), Y2
+	PREFETCHT1   (BX)(R13*4)
+	VFMADD231PS  Y2, Y2, Y1
+	VMOVUPS      (SI)(R12*4), Y3
+	PREFETCHT1   (SI)(R13*4)
+	VFMADD231PS  Y3, Y3, Y0
+	VMOVUPS      (DI)(R12*4), Y4
+	PREFETCHT1   (DI)(R13*4)
+	VFMADD231PS  Y4, Y4, Y1
+	VMOVUPS      (R8)(R12*4), Y5
+	PREFETCHT1   (R8)(R13*4)
+	VFMADD231PS  Y5, Y5, Y0
+	VMOVUPS      (R9)(R12*4), Y6
+	PREFETCHT1   (R9)(R13*4)
+	VFMADD231PS  Y6, Y6, Y1
+	VMOVUPS      (R10)(R12*4), Y7
+	PREFETCHT1   (R10)(R13*4)
+	VFMADD231PS  Y7, Y7, Y0
+	VADDPS       Y4, Y3, Y8
+	VSUBPS       Y4, Y3, Y3
+	VADDPS       Y6, Y5, Y4
+	VSUBPS       Y6, Y5, Y5
+	VADDPS       Y4, Y8, Y6
+	VADDPS       Y2, Y6, Y2
+	VMOVUPS      Y2, (CX)(R12*4)
+	VBROADCASTSS constants<>+112(SB), Y2
+	VMULPS       Y2, Y5, Y2
+	VBROADCASTSS constants<>+104(SB), Y6
+	VMOVAPS      Y2, Y2
+	VFMADD231PS  Y6, Y3, Y2
+	VMOVUPS      Y2, 512(CX)(R12*4)
+	VBROADCASTSS constants<>+88(SB), Y2
+	VMULPS       Y2, Y4, Y2
+	VBROADCASTSS constants<>+96(SB), Y4
+	VMOVAPS      Y2, Y2
+	VFMADD231PS  Y4, Y8, Y2
+	VMOVUPS      Y2, 1024(CX)(R12*4)
+	VBROADCASTSS constants<>+160(SB), Y2
+	VMOVAPS      Y7, Y4
+	VFMADD231PS  Y2, Y5, Y4
+	VBROADCASTSS constants<>+168(SB), Y2
+	VMOVAPS      Y4, Y4
+	VFMADD231PS  Y2, Y3, Y4
+	VMOVUPS      Y4, 1536(CX)(R12*4)
+	ADDQ         $+8, R12
+	SUBQ         $+8, R11
+	CMPQ         R11, $+8
+	JGE          loop4
+
+skip3:
+	CMPQ R11, $+1
+	JLT  skip5
+
+loop6:
+	MOVQ         $+8, R13
+	CMPQ         R11, R13
+	CMOVQLT      R11, R13
+	VMOVQ        R13, X2
+	VPBROADCASTD X2, Y2
+	VPCMPGTD     constants<>+40(SB), Y2, Y2
+	MOVQ         srcAhead+152(FP), R13
+	ADDQ         R12, R13
+	VMASKMOVPS   (BX)(R12*4), Y2, Y3
+	VFMADD231PS  Y3, Y3, Y1
+	VMASKMOVPS   (SI)(R12*4), Y2, Y4
+	VFMADD231PS  Y4, Y4, Y0
+	VMASKMOVPS   (DI)(R12*4), Y2, Y5
+	VFMADD231PS  Y5, Y5, Y1
+	VMASKMOVPS   (R8)(R12*4), Y2, Y6
+	VFMADD231PS  Y6, Y6, Y0
+	VMASKMOVPS   (R9)(R12*4), Y2, Y7
+	VFMADD231PS  Y7, Y7, Y1
+	VMASKMOVPS   (R10)(R12*4), Y2, Y2
+	VFMADD231PS  Y2, Y2, Y0
+	VADDPS       Y5, Y4, Y8
+	VSUBPS       Y5, Y4, Y4
+	VADDPS       Y7, Y6, Y5
+	VSUBPS       Y7, Y6, Y6
+	VADDPS       Y5, Y8, Y7
+	VADDPS       Y3, Y7, Y3
+	VMOVUPS      Y3, (CX)(R12*4)
+	VBROADCASTSS constants<>+112(SB), Y3
+	VMULPS       Y3, Y6, Y3
+	VBROADCASTSS constants<>+104(SB), Y7
+	VMOVAPS      Y3, Y3
+	VFMADD231PS  Y7, Y4, Y3
+	VMOVUPS      Y3, 512(CX)(R12*4)
+	VBROADCASTSS constants<>+88(SB), Y3
+	VMULPS       Y3, Y5, Y3
+	VBROADCASTSS constants<>+96(SB), Y5
+	VMOVAPS      Y3, Y3
+	VFMADD231PS  Y5, Y8, Y3
+	VMOVUPS      Y3, 1024(CX)(R12*4)
+	VBROADCASTSS constants<>+160(SB), Y3
+	VMOVAPS      Y2, Y2
+	VFMADD231PS  Y3, Y6, Y2
+	VBROADCASTSS constants<>+168(SB), Y3
+	VMOVAPS      Y2, Y2
+	VFMADD231PS  Y3, Y4, Y2
+	VMOVUPS      Y2, 1536(CX)(R12*4)
+	ADDQ         $+8, R12
+	SUBQ         $+8, R11
+	CMPQ         R11, $+1
+	JGE          loop6
+
+skip5:
+	ADDQ $+48, AX
+	ADDQ $+2048, CX
+	SUBQ $+1, DX
+	CMPQ DX, $+1
+	JGE  loop2
+
+skip1:
+	VADDPS       Y1, Y0, Y0
+	VBROADCASTSS constants<>+0(SB), Y1
+	MOVQ         to_base+24(FP), AX
+	MOVQ         spare_base+120(FP), CX
+	MOVQ         $+4, DX
+	CMPQ         DX, $+1
+	JLT          skip7
+
+loop8:
+	MOVQ (AX), BX
+	CMPQ BX, $+0
+	JGE  skip10
+	MOVQ $+0, BX
+	JMP  end9
+
+skip10:
+	IMUL3Q $+4, BX, BX
+	MOVQ   dst_base+0(FP), SI
+	ADDQ   SI, BX
+
+end9:
+	MOVQ 32(AX), SI
+	CMPQ SI, $+0
+	JGE  skip12
+	MOVQ $+0, SI
+	JMP  end11
+
+skip12:
+	IMUL3Q $+4, SI, SI
+	MOVQ   dst_base+0(FP), DI
+	ADDQ   DI, SI
+
+end11:
+	MOVQ 64(AX), DI
+	CMPQ DI, $+0
+	JGE  skip14
+	MOVQ $+0, DI
+	JMP  end13
+
+skip14:
+	IMUL3Q $+4, DI, DI
+	MOVQ   dst_base+0(FP), R8
+	ADDQ   R8, DI
+
+end13:
+	MOVQ 96(AX), R8
+	CMPQ R8, $+0
+	JGE  skip16
+	MOVQ $+0, R8
+	JMP  end15
+
+skip16:
+	IMUL3Q $+4, R8, R8
+	MOVQ   dst_base+0(FP), R9
+	ADDQ   R9, R8
+
+end15:
+	MOVQ n+144(FP), R9
+	MOVQ $+0, R10
+	CMPQ R9, $+8
+	JLT  skip17
+
+loop18:
+	MOVQ         dstAhead+160(FP), R11
+	ADDQ         R10, R11
+	VMOVUPS      (CX)(R10*4), Y2
+	VMOVUPS      2048(CX)(R10*4), Y3
+	VMOVUPS      4096(CX)(R10*4), Y4
+	VMOVUPS      6144(CX)(R10*4), Y5
+	VMOVUPS      8192(CX)(R10*4), Y6
+	VMOVUPS      10240(CX)(R10*4), Y7
+	PREFETCHT1   (BX)(R11*4)
+	PREFETCHT1   (SI)(R11*4)
+	PREFETCHT1   (DI)(R11*4)
+	PREFETCHT1   (R8)(R11*4)
+	VADDPS       Y4, Y3, Y8
+	VSUBPS       Y4, Y3, Y3
+	VADDPS       Y6, Y5, Y4
+	VSUBPS       Y6, Y5, Y5
+	VADDPS       Y4, Y8, Y6
+	VADDPS       Y2, Y6, Y2
+	CMPQ         BX, $+0
+	JEQ          skip19
+	VFMADD231PS  Y2, Y2, Y1
+	MOVQ         bias_base+96(FP), R11
+	VMOVUPS      (R11)(R10*4), Y6
+	VBROADCASTSS scale+168(FP), Y9
+	VFMADD231PS  Y9, Y2, Y6
+	MOVQ         bounds+176(FP), R11
+	VBROADCASTSS (R11), Y2
+	VMAXPS       Y6, Y2, Y2
+	MOVQ         bounds+176(FP), R11
+	VBROADCASTSS 4(R11), Y6
+	VMINPS       Y2, Y6, Y2
+	VMOVUPS      Y2, (BX)(R10*4)
+
+skip19:
+	VBROADCASTSS constants<>+112(SB), Y2
+	VMULPS       Y2, Y5, Y2
+	VBROADCASTSS constants<>+104(SB), Y6
+	VMOVAPS      Y2, Y2
+	VFMADD231PS  Y6, Y3, Y2
+	CMPQ         SI, $+0
+	JEQ          skip20
+	VFMADD231PS  Y2, Y2, Y1
+	MOVQ         bias_base+96(FP), R11
+	VMOVUPS      (R11)(R10*4), Y6
+	VBROADCASTSS scale+168(FP), Y9
+	VFMADD231PS  Y9, Y2, Y6
+	MOVQ         bounds+176(FP), R11
+	VBROADCASTSS (R11), Y2
+	VMAXPS       Y6, Y2, Y2
+	MOVQ         bounds+176(FP), R11
+	VBROADCASTSS 4(R11), Y6
+	VMINPS       Y2, Y6, Y2
+	VMOVUPS      Y2, (SI)(R10*4)
+
+skip20:
+	VBROADCASTSS constants<>+88(SB), Y2
+	VMULPS       Y2, Y4, Y2
+	VBROADCASTSS constants<>+96(SB), Y4
+	VMOVAPS      Y2, Y2
+	VFMADD231PS  Y4, Y8, Y2
+	CMPQ         DI, $+0
+	JEQ          skip21
+	VFMADD231PS  Y2, Y2, Y1
+	MOVQ         bias_base+96(FP), R11
+	VMOVUPS      (R11)(R10*4), Y4
+	VBROADCASTSS scale+168(FP), Y6
+	VFMADD231PS  Y6, Y2, Y4
+	MOVQ         bounds+176(FP), R11
+	VBROADCASTSS (R11), Y2
+	VMAXPS       Y4, Y2, Y2
+	MOVQ         bounds+176(FP), R11
+	VBROADCASTSS 4(R11), Y4
+	VMINPS       Y2, Y4, Y2
+	VMOVUPS      Y2, (DI)(R10*4)
+
+skip21:
+	VBROADCASTSS constants<>+160(SB), Y2
+	VMOVAPS      Y7, Y4
+	VFMADD231PS  Y2, Y5, Y4
+	VBROADCASTSS constants<>+168(SB), Y2
+	VMOVAPS      Y4, Y4
+	VFMADD231PS  Y2, Y3, Y4
+	CMPQ         R8, $+0
+	JEQ          skip22
+	VFMADD231PS  Y4, Y4, Y1
+	MOVQ         bias_base+96(FP), R11
+	VMOVUPS      (R11)(R10*4), Y2
+	VBROADCASTSS scale+168(FP), Y3
+	VFMADD231PS  Y3, Y4, Y2
+	MOVQ         bounds+176(FP), R11
+	VBROADCASTSS (R11), Y3
+	VMAXPS       Y2, Y3, Y2
+	MOVQ         bounds+176(FP), R11
+	VBROADCASTSS 4(R11), Y3
+	VMINPS       Y2, Y3, Y2
+	VMOVUPS      Y2, (R8)(R10*4)
+
+skip22:
+	ADDQ $+8, R10
+	SUBQ $+8, R9
+	CMPQ R9, $+8
+	JGE  loop18
+
+skip17:
+	CMPQ R9, $+1
+	JLT  skip23
+
+loop24:
+	MOVQ         $+8, R11
+	CMPQ         R9, R11
+	CMOVQLT      R9, R11
+	VMOVQ        R11, X2
+	VPBROADCASTD X2, Y2
+	VPCMPGTD     constants<>+40(SB), Y2, Y2
+	MOVQ         dstAhead+160(FP), R11
+	ADDQ         R10, R11
+	VMOVUPS      (CX)(R10*4), Y3
+	VMOVUPS      2048(CX)(R10*4), Y4
+	VMOVUPS      4096(CX)(R10*4), Y5
+	VMOVUPS      6144(CX)(R10*4), Y6
+	VMOVUPS      8192(CX)(R10*4), Y7
+	VMOVUPS      10240(CX)(R10*4), Y8
+	VADDPS       Y5, Y4, Y9
+	VSUBPS       Y5, Y4, Y4
+	VADDPS       Y7, Y6, Y5
+	VSUBPS       Y7, Y6, Y6
+	VADDPS       Y5, Y9, Y7
+	VADDPS       Y3, Y7, Y3
+	CMPQ         BX, $+0
+	JEQ          skip25
+	VFMADD231PS  Y3, Y3, Y1
+	MOVQ         bias_base+96(FP), R11
+	VMASKMOVPS   (R11)(R10*4), Y2, Y7
+	VBROADCASTSS scale+168(FP), Y10
+	VFMADD231PS  Y10, Y3, Y7
+	MOVQ         bounds+176(FP), R11
+	VBROADCASTSS (R11), Y3
+	VMAXPS       Y7, Y3, Y3
+	MOVQ         bounds+176(FP), R11
+	VBROADCASTSS 4(R11), Y7
+	VMINPS       Y3, Y7, Y3
+	VMASKMOVPS   Y3, Y2, (BX)(R10*4)
+
+skip25:
+	VBROADCASTSS constants<>+112(SB), Y3
+	VMULPS       Y3, Y6, Y3
+	VBROADCASTSS constants<>+104(SB), Y7
+	VMOVAPS      Y3, Y3
+	VFMADD231PS  Y7, Y4, Y3
+	CMPQ         SI, $+0
+	JEQ          skip26
+	VFMADD231PS  Y3, Y3, Y1
+	MOVQ         bias_base+96(FP), R11
+	VMASKMOVPS   (R11)(R10*4), Y2, Y7
+	VBROADCASTSS scale+168(FP), Y10
+	VFMADD231PS  Y10, Y3, Y7
+	MOVQ         bounds+176(FP), R11
+	VBROADCASTSS (R11), Y3
+	VMAXPS       Y7, Y3, Y3
+	MOVQ         bounds+176(FP), R11
+	VBROADCASTSS 4(R11), Y7
+	VMINPS       Y3, Y7, Y3
+	VMASKMOVPS   Y3, Y2, (SI)(R10*4)
+
+skip26:
+	VBROADCASTSS constants<>+88(SB), Y3
+	VMULPS       Y3, Y5, Y3
+	VBROADCASTSS constants<>+96(SB), Y5
+	VMOVAPS      Y3, Y3
+	VFMADD231PS  Y5, Y9, Y3
+	CMPQ         DI, $+0
+	JEQ          skip27
+	VFMADD231PS  Y3, Y3, Y1
+	MOVQ         bias_base+96(FP), R11
+	VMASKMOVPS   (R11)(R10*4), Y2, Y5
+	VBROADCASTSS scale+168(FP), Y7
+	VFMADD231PS  Y7, Y3, Y5
+	MOVQ         bounds+176(FP), R11
+	VBROADCASTSS (R11), Y3
+	VMAXPS       Y5, Y3, Y3
+	MOVQ         bounds+176(FP), R11
+	VBROADCASTSS 4(R11), Y5
+	VMINPS       Y3, Y5, Y3
+	VMASKMOVPS   Y3, Y2, (DI)(R10*4)
+
+skip27:
+	VBROADCASTSS constants<>+160(SB), Y3
+	VMOVAPS      Y8, Y5
+	VFMADD231PS  Y3, Y6, Y5
+	VBROADCASTSS constants<>+168(SB), Y3
+	VMOVAPS      Y5, Y5
+	VFMADD231PS  Y3, Y4, Y5
+	CMPQ         R8, $+0
+	JEQ          skip28
+	VFMADD231PS  Y5, Y5, Y1
+	MOVQ         bias_base+96(FP), R11
+	VMASKMOVPS   (R11)(R10*4), Y2, Y3
+	VBROADCASTSS scale+168(FP), Y4
+	VFMADD231PS  Y4, Y5, Y3
+	MOVQ         bounds+176(FP), R11
+	VBROADCASTSS (R11), Y4
+	VMAXPS       Y3, Y4, Y3
+	MOVQ         bounds+176(FP), R11
+	VBROADCASTSS 4(R11), Y4
+	VMINPS       Y3, Y4, Y3
+	VMASKMOVPS   Y3, Y2, (R8)(R10*4)
+
+skip28:
+	ADDQ $+8, R10
+	SUBQ $+8, R9
+	CMPQ R9, $+1
+	JGE  loop24
+
+skip23:
+	ADDQ $+8, AX
+	ADDQ $+512, CX
+	SUBQ $+1, DX
+	CMPQ DX, $+1
+	JGE  loop8
+
+skip7:
+	MOVQ         spare_base+120(FP), AX
+	VPERM2F128   $0x20, Y0, Y0, Y2
+	VPERM2F128   $0x31, Y0, Y0, Y0
+	VADDPS       Y0, Y2, Y0
+	VUNPCKHPD    Y0, Y0, Y2
+	VADDPS       Y2, Y0, Y0
+	VMOVSHDUP    Y0, Y2
+	VADDPS       Y2, Y0, Y0
+	MOVQ         $+1, CX
+	MOVQ         $+8, DX
+	CMPQ         CX, DX
+	CMOVQLT      CX, DX
+	VMOVQ        DX, X2
+	VPBROADCASTD X2, Y2
+	VPCMPGTD     constants<>+40(SB), Y2, Y2
+	VMASKMOVPS   Y0, Y2, (AX)
+	MOVQ         spare_base+120(FP), AX
+	VPERM2F128   $0x20, Y1, Y1, Y0
+	VPERM2F128   $0x31, Y1, Y1, Y1
+	VADDPS       Y1, Y0, Y0
+	VUNPCKHPD    Y0, Y0, Y1
+	VADDPS       Y1, Y0, Y0
+	VMOVSHDUP    Y0, Y1
+	VADDPS       Y1, Y0, Y0
+	MOVQ         $+1, CX
+	MOVQ         $+8, DX
+	CMPQ         CX, DX
+	CMOVQLT      CX, DX
+	VMOVQ        DX, X1
+	VPBROADCASTD X1, Y1
+	VPCMPGTD     constants<>+40(SB), Y1, Y1
+	VMASKMOVPS   Y0, Y1, 4(AX)
+	VZEROUPPER
+	RET
+
+// func indirect1x1F64AVX2(c []float64, ldc int, a []float64, zeros []float64, offsets []int, run int, b []float64, cols int, scale float64, init []float64, ldInit int, bounds *[2]float64, ahead *[4]uintptr)
+// Requires: AVX, AVX2, CMOV, FMA3, MMX+
+TEXT ·indirect1x1F64AVX2(SB), NOSPLIT, $0-200
+	MOVQ         c_base+0(FP), AX
+	MOVQ         ldc+24(FP), CX
+	IMUL3Q       $+8, CX, CX
+	VBROADCASTSD constants<>+0(SB), Y0
+	PREFETCHT1   (AX)
+	ADDQ         CX, AX
+	MOVQ         ahead+192(FP), AX
+	MOVQ         (AX), AX
+	MOVQ         ahead+192(FP), CX
+	MOVQ         8(CX), CX
+	MOVQ         ahead+192(FP), DX
+	MOVQ         16(DX), DX
+	MOVQ         ahead+192(FP), BX
+	MOVQ         24(BX), BX
+	MOVQ         b_base+112(FP), SI
+	MOVQ         offsets_base+80(FP), DI
+	MOVQ         offsets_len+88(FP), R8
+	IMUL3Q       $+8, R8, R8
+	ADDQ         DI, R8
+	CMPQ         DI, R8
+	JGE          skip1
+
+loop2:
+	MOVQ   $+0, R9
+	MOVQ   run+104(FP), R10
+	IMUL3Q $+8, R10, R10
+	SUBQ   R10, R9
+	MOVQ   (DI), R10
+	CMPQ   R10, $+0
+	JGE    skip4
+	MOVQ   zeros_base+56(FP), R10
+	JMP    end3
+
+skip4:
+	IMUL3Q $+8, R10, R10
+	MOVQ   a_base+32(FP), R11
+	ADDQ   R11, R10
+
+end3:
+	SUBQ R9, R10
+	CMPQ R9, $-24
+	JGE  skip5
+
+loop6:
+	VMOVUPS      (SI), Y1
+	PREFETCHT0   768(SI)
+	VBROADCASTSD (R10)(R9*1), Y2
+	VFMADD231PD  Y1, Y2, Y0
+	VMOVUPS      32(SI), Y1
+	VBROADCASTSD 8(R10)(R9*1), Y2
+	VFMADD231PD  Y1, Y2, Y0
+	VMOVUPS      64(SI), Y1
+	PREFETCHT0   832(SI)
+	VBROADCASTSD 16(R10)(R9*1), Y2
+	VFMADD231PD  Y1, Y2, Y0
+	VMOVUPS      96(SI), Y1
+	VBROADCASTSD 24(R10)(R9*1), Y2
+	VFMADD231PD  Y1, Y2, Y0
+	ADDQ         $+128, SI
+	ADDQ         $+32, R9
+	CMPQ         AX, CX
+	JGE          skip7
+	PREFETCHT1   (AX)
+	PREFETCHT1   64(AX)
+	PREFETCHT1   128(AX)
+	ADDQ         $+192, AX
+
+skip7:
+	CMPQ       DX, BX
+	JGE        skip8
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	ADDQ       $+128, DX
+
+skip8:
+	CMPQ R9, $-24
+	JLT  loop6
+
+skip5:
+	CMPQ R9, $+0
+	JGE  skip9
+
+loop10:
+	VMOVUPS      (SI), Y1
+	PREFETCHT0   768(SI)
+	VBROADCASTSD (R10)(R9*1), Y2
+	VFMADD231PD  Y1, Y2, Y0
+	ADDQ         $+32, SI
+	ADDQ         $+8, R9
+	CMPQ         R9, $+0
+	JLT          loop10
+
+skip9:
+	ADDQ $+48, DI
+	CMPQ DI, R8
+	JLT  loop2
+
+skip1:
+	MOVQ         cols+136(FP), AX
+	SUBQ         $+0, AX
+	MOVQ         $+4, CX
+	CMPQ         AX, CX
+	CMOVQLT      AX, CX
+	VMOVQ        CX, X1
+	VPBROADCASTQ X1, Y1
+	VPCMPGTQ     constants<>+8(SB), Y1, Y1
+	VBROADCASTSD scale+144(FP), Y2
+	MOVQ         init_base+152(FP), AX
+	MOVQ         ldInit+176(FP), CX
+	IMUL3Q       $+8, CX, CX
+	VMASKMOVPD   (AX), Y1, Y3
+	VFMADD231PD  Y2, Y0, Y3
+	VMOVAPD      Y3, Y0
+	ADDQ         CX, AX
+	MOVQ         bounds+184(FP), AX
+	CMPQ         AX, $+0
+	JEQ          skip11
+	MOVQ         bounds+184(FP), AX
+	VBROADCASTSD (AX), Y2
+	VMAXPD       Y0, Y2, Y0
+	MOVQ         bounds+184(FP), AX
+	VBROADCASTSD 8(AX), Y2
+	VMINPD       Y0, Y2, Y0
+
+skip11:
+	MOVQ       c_base+0(FP), AX
+	MOVQ       ldc+24(FP), CX
+	IMUL3Q     $+8, CX, CX
+	VMASKMOVPD Y0, Y1, (AX)
+	ADDQ       CX, AX
+	VZEROUPPER
+	RET
+
+// func indirect1x2F64AVX2(c []float64, ldc int, a []float64, zeros []float64, offsets []int, run int, b []float64, cols int, scale float64, init []float64, ldInit int, bounds *[2]float64, ahead *[4]uintptr)
+// Requires: AVX, AVX2, CMOV, FMA3, MMX+
+TEXT ·indirect1x2F64AVX2(SB), NOSPLIT, $0-200
+	MOVQ         c_base+0(FP), AX
+	MOVQ         ldc+24(FP), CX
+	IMUL3Q       $+8, CX, CX
+	VBROADCASTSD constants<>+0(SB), Y0
+	VBROADCASTSD constants<>+0(SB), Y1
+	PREFETCHT1   (AX)
+	ADDQ         CX, AX
+	MOVQ         ahead+192(FP), AX
+	MOVQ         (AX), AX
+	MOVQ         ahead+192(FP), CX
+	MOVQ         8(CX), CX
+	MOVQ         ahead+192(FP), DX
+	MOVQ         16(DX), DX
+	MOVQ         ahead+192(FP), BX
+	MOVQ         24(BX), BX
+	MOVQ         b_base+112(FP), SI
+	MOVQ         offsets_base+80(FP), DI
+	MOVQ         offsets_len+88(FP), R8
+	IMUL3Q       $+8, R8, R8
+	ADDQ         DI, R8
+	CMPQ         DI, R8
+	JGE          skip1
+
+loop2:
+	MOVQ   $+0, R9
+	MOVQ   run+104(FP), R10
+	IMUL3Q $+8, R10, R10
+	SUBQ   R10, R9
+	MOVQ   (DI), R10
+	CMPQ   R10, $+0
+	JGE    skip4
+	MOVQ   zeros_base+56(FP), R10
+	JMP    end3
+
+skip4:
+	IMUL3Q $+8, R10, R10
+	MOVQ   a_base+32(FP), R11
+	ADDQ   R11, R10
+
+end3:
+	SUBQ R9, R10
+	CMPQ R9, $-24
+	JGE  skip5
+
+loop6:
+	VMOVUPS      (SI), Y2
+	VMOVUPS      32(SI), Y3
+	PREFETCHT0   768(SI)
+	VBROADCASTSD (R10)(R9*1), Y4
+	VFMADD231PD  Y2, Y4, Y0
+	VFMADD231PD  Y3, Y4, Y1
+	VMOVUPS      64(SI), Y2
+	VMOVUPS      96(SI), Y3
+	PREFETCHT0   832(SI)
+	VBROADCASTSD 8(R10)(R9*1), Y4
+	VFMADD231PD  Y2, Y4, Y0
+	VFMADD231PD  Y3, Y4, Y1
+	VMOVUPS      128(SI), Y2
+	VMOVUPS      160(SI), Y3
+	PREFETCHT0   896(SI)
+	VBROADCASTSD 16(R10)(R9*1), Y4
+	VFMADD231PD  Y2, Y4, Y0
+	VFMADD231PD  Y3, Y4, Y1
+	VMOVUPS      192(SI), Y2
+	VMOVUPS      224(SI), Y3
+	PREFETCHT0   960(SI)
+	VBROADCASTSD 24(R10)(R9*1), Y4
+	VFMADD231PD  Y2, Y4, Y0
+	VFMADD231PD  Y3, Y4, Y1
+	ADDQ         $+256, SI
+	ADDQ         $+32, R9
+	CMPQ         AX, CX
+	JGE          skip7
+	PREFETCHT1   (AX)
+	PREFETCHT1   64(AX)
+	PREFETCHT1   128(AX)
+	ADDQ         $+192, AX
+
+skip7:
+	CMPQ       DX, BX
+	JGE        skip8
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	ADDQ       $+128, DX
+
+skip8:
+	CMPQ R9, $-24
+	JLT  loop6
+
+skip5:
+	CMPQ R9, $+0
+	JGE  skip9
+
+loop10:
+	VMOVUPS      (SI), Y2
+	VMOVUPS      32(SI), Y3
+	PREFETCHT0   768(SI)
+	VBROADCASTSD (R10)(R9*1), Y4
+	VFMADD231PD  Y2, Y4, Y0
+	VFMADD231PD  Y3, Y4, Y1
+	ADDQ         $+64, SI
+	ADDQ         $+8, R9
+	CMPQ         R9, $+0
+	JLT          loop10
+
+skip9:
+	ADDQ $+48, DI
+	CMPQ DI, R8
+	JLT  loop2
+
+skip1:
+	MOVQ         cols+136(FP), AX
+	SUBQ         $+4, AX
+	MOVQ         $+4, CX
+	CMPQ         AX, CX
+	CMOVQLT      AX, CX
+	VMOVQ        CX, X2
+	VPBROADCASTQ X2, Y2
+	VPCMPGTQ     constants<>+8(SB), Y2, Y2
+	VBROADCASTSD scale+144(FP), Y3
+	MOVQ         init_base+152(FP), AX
+	MOVQ         ldInit+176(FP), CX
+	IMUL3Q       $+8, CX, CX
+	VMOVUPS      (AX), Y4
+	VFMADD231PD  Y3, Y0, Y4
+	VMOVAPD      Y4, Y0
+	VMASKMOVPD   32(AX), Y2, Y4
+	VFMADD231PD  Y3, Y1, Y4
+	VMOVAPD      Y4, Y1
+	ADDQ         CX, AX
+	MOVQ         bounds+184(FP), AX
+	CMPQ         AX, $+0
+	JEQ          skip11
+	MOVQ         bounds+184(FP), AX
+	VBROADCASTSD (AX), Y3
+	VMAXPD       Y0, Y3, Y0
+	VMAXPD       Y1, Y3, Y1
+	MOVQ         bounds+184(FP), AX
+	VBROADCASTSD 8(AX), Y3
+	VMINPD       Y0, Y3, Y0
+	VMINPD       Y1, Y3, Y1
+
+skip11:
+	MOVQ       c_base+0(FP), AX
+	MOVQ       ldc+24(FP), CX
+	IMUL3Q     $+8, CX, CX
+	VMOVUPS    Y0, (AX)
+	VMASKMOVPD Y1, Y2, 32(AX)
+	ADDQ       CX, AX
+	VZEROUPPER
+	RET
+
+// func indirect2x1F64AVX2(c []float64, ldc int, a []float64, zeros []float64, offsets []int, run int, b []float64, cols int, scale float64, init []float64, ldInit int, bounds *[2]float64, ahead *[4]uintptr)
+// Requires: AVX, AVX2, CMOV, FMA3, MMX+
+TEXT ·indirect2x1F64AVX2(SB), NOSPLIT, $0-200
+	MOVQ         c_base+0(FP), AX
+	MOVQ         ldc+24(FP), CX
+	IMUL3Q       $+8, CX, CX
+	VBROADCASTSD constants<>+0(SB), Y0
+	PREFETCHT1   (AX)
+	ADDQ         CX, AX
+	VBROADCASTSD constants<>+0(SB), Y1
+	PREFETCHT1   (AX)
+	ADDQ         CX, AX
+	MOVQ         ahead+192(FP), AX
+	MOVQ         (AX), AX
+	MOVQ         ahead+192(FP), CX
+	MOVQ         8(CX), CX
+	MOVQ         ahead+192(FP), DX
+	MOVQ         16(DX), DX
+	MOVQ         ahead+192(FP), BX
+	MOVQ         24(BX), BX
+	MOVQ         b_base+112(FP), SI
+	MOVQ         offsets_base+80(FP), DI
+	MOVQ         offsets_len+88(FP), R8
+	IMUL3Q       $+8, R8, R8
+	ADDQ         DI, R8
+	CMPQ         DI, R8
+	JGE          skip1
+
+loop2:
+	MOVQ   $+0, R9
+	MOVQ   run+104(FP), R10
+	IMUL3Q $+8, R10, R10
+	SUBQ   R10, R9
+	MOVQ   (DI), R10
+	CMPQ   R10, $+0
+	JGE    skip4
+	MOVQ   zeros_base+56(FP), R10
+	JMP    end3
+
+skip4:
+	IMUL3Q $+8, R10, R10
+	MOVQ   a_base+32(FP), R11
+	ADDQ   R11, R10
+
+end3:
+	SUBQ R9, R10
+	MOVQ 8(DI), R11
+	CMPQ R11, $+0
+	JGE  skip6
+	MOVQ zeros_base+56(FP), R11
+	JMP  end5
+
+skip6:
+	IMUL3Q $+8, R11, R11
+	MOVQ   a_base+32(FP), R12
+	ADDQ   R12, R11
+
+end5:
+	SUBQ R9, R11
+	CMPQ R9, $-24
+	JGE  skip7
+
+loop8:
+	VMOVUPS      (SI), Y2
+	PREFETCHT0   768(SI)
+	VBROADCASTSD (R10)(R9*1), Y3
+	VFMADD231PD  Y2, Y3, Y0
+	VBROADCASTSD (R11)(R9*1), Y3
+	VFMADD231PD  Y2, Y3, Y1
+	VMOVUPS      32(SI), Y2
+	VBROADCASTSD 8(R10)(R9*1), Y3
+	VFMADD231PD  Y2, Y3, Y0
+	VBROADCASTSD 8(R11)(R9*1), Y3
+	VFMADD231PD  Y2, Y3, Y1
+	VMOVUPS      64(SI), Y2
+	PREFETCHT0   832(SI)
+	VBROADCASTSD 16(R10)(R9*1), Y3
+	VFMADD231PD  Y2, Y3, Y0
+	VBROADCASTSD 16(R11)(R9*1), Y3
+	VFMADD231PD  Y2, Y3, Y1
+	VMOVUPS      96(SI), Y2
+	VBROADCASTSD 24(R10)(R9*1), Y3
+	VFMADD231PD  Y2, Y3, Y0
+	VBROADCASTSD 24(R11)(R9*1), Y3
+	VFMADD231PD  Y2, Y3, Y1
+	ADDQ         $+128, SI
+	ADDQ         $+32, R9
+	CMPQ         AX, CX
+	JGE          skip9
+	PREFETCHT1   (AX)
+	PREFETCHT1   64(AX)
+	PREFETCHT1   128(AX)
+	ADDQ         $+192, AX
+
+skip9:
+	CMPQ       DX, BX
+	JGE        skip10
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	ADDQ       $+128, DX
+
+skip10:
+	CMPQ R9, $-24
+	JLT  loop8
+
+skip7:
+	CMPQ R9, $+0
+	JGE  skip11
+
+loop12:
+	VMOVUPS      (SI), Y2
+	PREFETCHT0   768(SI)
+	VBROADCASTSD (R10)(R9*1), Y3
+	VFMADD231PD  Y2, Y3, Y0
+	VBROADCASTSD (R11)(R9*1), Y3
+	VFMADD231PD  Y2, Y3, Y1
+	ADDQ         $+32, SI
+	ADDQ         $+8, R9
+	CMPQ         R9, $+0
+	JLT          loop12
+
+skip11:
+	ADDQ $+48, DI
+	CMPQ DI, R8
+	JLT  loop2
+
+skip1:
+	MOVQ         cols+136(FP), AX
+	SUBQ         $+0, AX
+	MOVQ         $+4, CX
+	CMPQ         AX, CX
+	CMOVQLT      AX, CX
+	VMOVQ        CX, X2
+	VPBROADCASTQ X2, Y2
+	VPCMPGTQ     constants<>+8(SB), Y2, Y2
+	VBROADCASTSD scale+144(FP), Y3
+	MOVQ         init_base+152(FP), AX
+	MOVQ         ldInit+176(FP), CX
+	IMUL3Q       $+8, CX, CX
+	VMASKMOVPD   (AX), Y2, Y4
+	VFMADD231PD  Y3, Y0, Y4
+	VMOVAPD      Y4, Y0
+	ADDQ         CX, AX
+	VMASKMOVPD   (AX), Y2, Y4
+	VFMADD231PD  Y3, Y1, Y4
+	VMOVAPD      Y4, Y1
+	ADDQ         CX, AX
+	MOVQ         bounds+184(FP), AX
+	CMPQ         AX, $+0
+	JEQ          skip13
+	MOVQ         bounds+184(FP), AX
+	VBROADCASTSD (AX), Y3
+	VMAXPD       Y0, Y3, Y0
+	VMAXPD       Y1, Y3, Y1
+	MOVQ         bounds+184(FP), AX
+	VBROADCASTSD 8(AX), Y3
+	VMINPD       Y0, Y3, Y0
+	VMINPD       Y1, Y3, Y1
+
+skip13:
+	MOVQ       c_base+0(FP), AX
+	MOVQ       ldc+24(FP), CX
+	IMUL3Q     $+8, CX, CX
+	VMASKMOVPD Y0, Y2, (AX)
+	ADDQ       CX, AX
+	VMASKMOVPD Y1, Y2, (AX)
+	ADDQ       CX, AX
+	VZEROUPPER
+	RET
+
+// func indirect2x2F64AVX2(c []float64, ldc int, a []float64, zeros []float64, offsets []int, run int, b []float64, cols int, scale float64, init []float64, ldInit int, bounds *[2]float64, ahead *[4]uintptr)
+// Requires: AVX, AVX2, CMOV, FMA3, MMX+
+TEXT ·indirect2x2F64AVX2(SB), NOSPLIT, $0-200
+	MOVQ         c_base+0(FP), AX
+	MOVQ         ldc+24(FP), CX
+	IMUL3Q       $+8, CX, CX
+	VBROADCASTSD constants<>+0(SB), Y0
+	VBROADCASTSD constants<>+0(SB), Y1
+	PREFETCHT1   (AX)
+	ADDQ         CX, AX
+	VBROADCASTSD constants<>+0(SB), Y2
+	VBROADCASTSD constants<>+0(SB), Y3
+	PREFETCHT1   (AX)
+	ADDQ         CX, AX
+	MOVQ         ahead+192(FP), AX
+	MOVQ         (AX), AX
+	MOVQ         ahead+192(FP), CX
+	MOVQ         8(CX), CX
+	MOVQ         ahead+192(FP), DX
+	MOVQ         16(DX), DX
+	MOVQ         ahead+192(FP), BX
+	MOVQ         24(BX), BX
+	MOVQ         b_base+112(FP), SI
+	MOVQ         offsets_base+80(FP), DI
+	MOVQ         offsets_len+88(FP), R8
+	IMUL3Q       $+8, R8, R8
+	ADDQ         DI, R8
+	CMPQ         DI, R8
+	JGE          skip1
+
+loop2:
+	MOVQ   $+0, R9
+	MOVQ   run+104(FP), R10
+	IMUL3Q $+8, R10, R10
+	SUBQ   R10, R9
+	MOVQ   (DI), R10
+	CMPQ   R10, $+0
+	JGE    skip4
+	MOVQ   zeros_base+56(FP), R10
+	JMP    end3
+
+skip4:
+	IMUL3Q $+8, R10, R10
+	MOVQ   a_base+32(FP), R11
+	ADDQ   R11, R10
+
+end3:
+	SUBQ R9, R10
+	MOVQ 8(DI), R11
+	CMPQ R11, $+0
+	JGE  skip6
+	MOVQ zeros_base+56(FP), R11
+	JMP  end5
+
+skip6:
+	IMUL3Q $+8, R11, R11
+	MOVQ   a_base+32(FP), R12
+	ADDQ   R12, R11
+
+end5:
+	SUBQ R9, R11
+	CMPQ R9, $-24
+	JGE  skip7
+
+loop8:
+	VMOVUPS      (SI), Y4
+	VMOVUPS      32(SI), Y5
+	PREFETCHT0   768(SI)
+	VBROADCASTSD (R10)(R9*1), Y6
+	VFMADD231PD  Y4, Y6, Y0
+	VFMADD231PD  Y5, Y6, Y1
+	VBROADCASTSD (R11)(R9*1), Y6
+	VFMADD231PD  Y4, Y6, Y2
+	VFMADD231PD  Y5, Y6, Y3
+	VMOVUPS      64(SI), Y4
+	VMOVUPS      96(SI), Y5
+	PREFETCHT0   832(SI)
+	VBROADCASTSD 8(R10)(R9*1), Y6
+	VFMADD231PD  Y4, Y6, Y0
+	VFMADD231PD  Y5, Y6, Y1
+	VBROADCASTSD 8(R11)(R9*1), Y6
+	VFMADD231PD  Y4, Y6, Y2
+	VFMADD231PD  Y5, Y6, Y3
+	VMOVUPS      128(SI), Y4
+	VMOVUPS      160(SI), Y5
+	PREFETCHT0   896(SI)
+	VBROADCASTSD 16(R10)(R9*1), Y6
+	VFMADD231PD  Y4, Y6, Y0
+	VFMADD231PD  Y5, Y6, Y1
+	VBROADCASTSD 16(R11)(R9*1), Y6
+	VFMADD231PD  Y4, Y6, Y2
+	VFMADD231PD  Y5, Y6, Y3
+	VMOVUPS      192(SI), Y4
+	VMOVUPS      224(SI), Y5
+	PREFETCHT0   960(SI)
+	VBROADCASTSD 24(R10)(R9*1), Y6
+	VFMADD231PD  Y4, Y6, Y0
+	VFMADD231PD  Y5, Y6, Y1
+	VBROADCASTSD 24(R11)(R9*1), Y6
+	VFMADD231PD  Y4, Y6, Y2
+	VFMADD231PD  Y5, Y6, Y3
+	ADDQ         $+256, SI
+	ADDQ         $+32, R9
+	CMPQ         AX, CX
+	JGE          skip9
+	PREFETCHT1   (AX)
+	PREFETCHT1   64(AX)
+	PREFETCHT1   128(AX)
+	ADDQ         $+192, AX
+
+skip9:
+	CMPQ       DX, BX
+	JGE        skip10
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	ADDQ       $+128, DX
+
+skip10:
+	CMPQ R9, $-24
+	JLT  loop8
+
+skip7:
+	CMPQ R9, $+0
+	JGE  skip11
+
+loop12:
+	VMOVUPS      (SI), Y4
+	VMOVUPS      32(SI), Y5
+	PREFETCHT0   768(SI)
+	VBROADCASTSD (R10)(R9*1), Y6
+	VFMADD231PD  Y4, Y6, Y0
+	VFMADD231PD  Y5, Y6, Y1
+	VBROADCASTSD (R11)(R9*1), Y6
+	VFMADD231PD  Y4, Y6, Y2
+	VFMADD231PD  Y5, Y6, Y3
+	ADDQ         $+64, SI
+	ADDQ         $+8, R9
+	CMPQ         R9, $+0
+	JLT          loop12
+
+skip11:
+	ADDQ $+48, DI
+	CMPQ DI, R8
+	JLT  loop2
+
+skip1:
+	MOVQ         cols+136(FP), AX
+	SUBQ         $+4, AX
+	MOVQ         $+4, CX
+	CMPQ         AX, CX
+	CMOVQLT      AX, CX
+	VMOVQ        CX, X4
+	VPBROADCASTQ X4, Y4
+	VPCMPGTQ     constants<>+8(SB), Y4, Y4
+	VBROADCASTSD scale+144(FP), Y5
+	MOVQ         init_base+152(FP), AX
+	MOVQ         ldInit+176(FP), CX
+	IMUL3Q       $+8, CX, CX
+	VMOVUPS      (AX), Y6
+	VFMADD231PD  Y5, Y0, Y6
+	VMOVAPD      Y6, Y0
+	VMASKMOVPD   32(AX), Y4, Y6
+	VFMADD231PD  Y5, Y1, Y6
+	VMOVAPD      Y6, Y1
+	ADDQ         CX, AX
+	VMOVUPS      (AX), Y6
+	VFMADD231PD  Y5, Y2, Y6
+	VMOVAPD      Y6, Y2
+	VMASKMOVPD   32(AX), Y4, Y6
+	VFMADD231PD  Y5, Y3, Y6
+	VMOVAPD      Y6, Y3
+	ADDQ         CX, AX
+	MOVQ         bounds+184(FP), AX
+	CMPQ         AX, $+0
+	JEQ          skip13
+	MOVQ         bounds+184(FP), AX
+	VBROADCASTSD (AX), Y5
+	VMAXPD       Y0, Y5, Y0
+	VMAXPD       Y1, Y5, Y1
+	VMAXPD       Y2, Y5, Y2
+	VMAXPD       Y3, Y5, Y3
+	MOVQ         bounds+184(FP), AX
+	VBROADCASTSD 8(AX), Y5
+	VMINPD       Y0, Y5, Y0
+	VMINPD       Y1, Y5, Y1
+	VMINPD       Y2, Y5, Y2
+	VMINPD       Y3, Y5, Y3
+
+skip13:
+	MOVQ       c_base+0(FP), AX
+	MOVQ       ldc+24(FP), CX
+	IMUL3Q     $+8, CX, CX
+	VMOVUPS    Y0, (AX)
+	VMASKMOVPD Y1, Y4, 32(AX)
+	ADDQ       CX, AX
+	VMOVUPS    Y2, (AX)
+	VMASKMOVPD Y3, Y4, 32(AX)
+	ADDQ       CX, AX
+	VZEROUPPER
+	RET
+
+// func indirect3x1F64AVX2(c []float64, ldc int, a []float64, zeros []float64, offsets []int, run int, b []float64, cols int, scale float64, init []float64, ldInit int, bounds *[2]float64, ahead *[4]uintptr)
+// Requires: AVX, AVX2, CMOV, FMA3, MMX+
+TEXT ·indirect3x1F64AVX2(SB), NOSPLIT, $0-200
+	MOVQ         c_base+0(FP), AX
+	MOVQ         ldc+24(FP), CX
+	IMUL3Q       $+8, CX, CX
+	VBROADCASTSD constants<>+0(SB), Y0
+	PREFETCHT1   (AX)
+	ADDQ         CX, AX
+	VBROADCASTSD constants<>+0(SB), Y1
+	PREFETCHT1   (AX)
+	ADDQ         CX, AX
+	VBROADCASTSD constants<>+0(SB), Y2
+	PREFETCHT1   (AX)
+	ADDQ         CX, AX
+	MOVQ         ahead+192(FP), AX
+	MOVQ         (AX), AX
+	MOVQ         ahead+192(FP), CX
+	MOVQ         8(CX), CX
+	MOVQ         ahead+192(FP), DX
+	MOVQ         16(DX), DX
+	MOVQ         ahead+192(FP), BX
+	MOVQ         24(BX), BX
+	MOVQ         b_base+112(FP), SI
+	MOVQ         offsets_base+80(FP), DI
+	MOVQ         offsets_len+88(FP), R8
+	IMUL3Q       $+8, R8, R8
+	ADDQ         DI, R8
+	CMPQ         DI, R8
+	JGE          skip1
+
+loop2:
+	MOVQ   $+0, R9
+	MOVQ   run+104(FP), R10
+	IMUL3Q $+8, R10, R10
+	SUBQ   R10, R9
+	MOVQ   (DI), R10
+	CMPQ   R10, $+0
+	JGE    skip4
+	MOVQ   zeros_base+56(FP), R10
+	JMP    end3
+
+skip4:
+	IMUL3Q $+8, R10, R10
+	MOVQ   a_base+32(FP), R11
+	ADDQ   R11, R10
+
+end3:
+	SUBQ R9, R10
+	MOVQ 8(DI), R11
+	CMPQ R11, $+0
+	JGE  skip6
+	MOVQ zeros_base+56(FP), R11
+	JMP  end5
+
+skip6:
+	IMUL3Q $+8, R11, R11
+	MOVQ   a_base+32(FP), R12
+	ADDQ   R12, R11
+
+end5:
+	SUBQ R9, R11
+	MOVQ 16(DI), R12
+	CMPQ R12, $+0
+	JGE  skip8
+	MOVQ zeros_base+56(FP), R12
+	JMP  end7
+
+skip8:
+	IMUL3Q $+8, R12, R12
+	MOVQ   a_base+32(FP), R13
+	ADDQ   R13, R12
+
+end7:
+	SUBQ R9, R12
+	CMPQ R9, $-24
+	JGE  skip9
+
+loop10:
+	VMOVUPS      (SI), Y3
+	PREFETCHT0   768(SI)
+	VBROADCASTSD (R10)(R9*1), Y4
+	VFMADD231PD  Y3, Y4, Y0
+	VBROADCASTSD (R11)(R9*1), Y4
+	VFMADD231PD  Y3, Y4, Y1
+	VBROADCASTSD (R12)(R9*1), Y4
+	VFMADD231PD  Y3, Y4, Y2
+	VMOVUPS      32(SI), Y3
+	VBROADCASTSD 8(R10)(R9*1), Y4
+	VFMADD231PD  Y3, Y4, Y0
+	VBROADCASTSD 8(R11)(R9*1), Y4
+	VFMADD231PD  Y3, Y4, Y1
+	VBROADCASTSD 8(R12)(R9*1), Y4
+	VFMADD231PD  Y3, Y4, Y2
+	VMOVUPS      64(SI), Y3
+	PREFETCHT0   832(SI)
+	VBROADCASTSD 16(R10)(R9*1), Y4
+	VFMADD231PD  Y3, Y4, Y0
+	VBROADCASTSD 16(R11)(R9*1), Y4
+	VFMADD231PD  Y3, Y4, Y1
+	VBROADCASTSD 16(R12)(R9*1), Y4
+	VFMADD231PD  Y3, Y4, Y2
+	VMOVUPS      96(SI), Y3
+	VBROADCASTSD 24(R10)(R9*1), Y4
+	VFMADD231PD  Y3, Y4, Y0
+	VBROADCASTSD 24(R11)(R9*1), Y4
+	VFMADD231PD  Y3, Y4, Y1
+	VBROADCASTSD 24(R12)(R9*1), Y4
+	VFMADD231PD  Y3, Y4, Y2
+	ADDQ         $+128, SI
+	ADDQ         $+32, R9
+	CMPQ         AX, CX
+	JGE          skip11
+	PREFETCHT1   (AX)
+	PREFETCHT1   64(AX)
+	PREFETCHT1   128(AX)
+	ADDQ         $+192, AX
+
+skip11:
+	CMPQ       DX, BX
+	JGE        skip12
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	ADDQ       $+128, DX
+
+skip12:
+	CMPQ R9, $-24
+	JLT  loop10
+
+skip9:
+	CMPQ R9, $+0
+	JGE  skip13
+
+loop14:
+	VMOVUPS      (SI), Y3
+	PREFETCHT0   768(SI)
+	VBROADCASTSD (R10)(R9*1), Y4
+	VFMADD231PD  Y3, Y4, Y0
+	VBROADCASTSD (R11)(R9*1), Y4
+	VFMADD231PD  Y3, Y4, Y1
+	VBROADCASTSD (R12)(R9*1), Y4
+	VFMADD231PD  Y3, Y4, Y2
+	ADDQ         $+32, SI
+	ADDQ         $+8, R9
+	CMPQ         R9, $+0
+	JLT          loop14
+
+skip13:
+	ADDQ $+48, DI
+	CMPQ DI, R8
+	JLT  loop2
+
+skip1:
+	MOVQ         cols+136(FP), AX
+	SUBQ         $+0, AX
+	MOVQ         $+4, CX
+	CMPQ         AX, CX
+	CMOVQLT      AX, CX
+	VMOVQ        CX, X3
+	VPBROADCASTQ X3, Y3
+	VPCMPGTQ     constants<>+8(SB), Y3, Y3
+	VBROADCASTSD scale+144(FP), Y4
+	MOVQ         init_base+152(FP), AX
+	MOVQ         ldInit+176(FP), CX
+	IMUL3Q       $+8, CX, CX
+	VMASKMOVPD   (AX), Y3, Y5
+	VFMADD231PD  Y4, Y0, Y5
+	VMOVAPD      Y5, Y0
+	ADDQ         CX, AX
+	VMASKMOVPD   (AX), Y3, Y5
+	VFMADD231PD  Y4, Y1, Y5
+	VMOVAPD      Y5, Y1
+	ADDQ         CX, AX
+	VMASKMOVPD   (AX), Y3, Y5
+	VFMADD231PD  Y4, Y2, Y5
+	VMOVAPD      Y5, Y2
+	ADDQ         CX, AX
+	MOVQ         bounds+184(FP), AX
+	CMPQ         AX, $+0
+	JEQ          skip15
+	MOVQ         bounds+184(FP), AX
+	VBROADCASTSD (AX), Y4
+	VMAXPD       Y0, Y4, Y0
+	VMAXPD       Y1, Y4, Y1
+	VMAXPD       Y2, Y4, Y2
+	MOVQ         bounds+184(FP), AX
+	VBROADCASTSD 8(AX), Y4
+	VMINPD       Y0, Y4, Y0
+	VMINPD       Y1, Y4, Y1
+	VMINPD       Y2, Y4, Y2
+
+skip15:
+	MOVQ       c_base+0(FP), AX
+	MOVQ       ldc+24(FP), CX
+	IMUL3Q     $+8, CX, CX
+	VMASKMOVPD Y0, Y3, (AX)
+	ADDQ       CX, AX
+	VMASKMOVPD Y1, Y3, (AX)
+	ADDQ       CX, AX
+	VMASKMOVPD Y2, Y3, (AX)
+	ADDQ       CX, AX
+	VZEROUPPER
+	RET
+
+// func indirect3x2F64AVX2(c []float64, ldc int, a []float64, zeros []float64, offsets []int, run int, b []float64, cols int, scale float64, init []float64, ldInit int, bounds *[2]float64, ahead *[4]uintptr)
+// Requires: AVX, AVX2, CMOV, FMA3, MMX+
+TEXT ·indirect3x2F64AVX2(SB), NOSPLIT, $0-200
+	MOVQ         c_base+0(FP), AX
+	MOVQ         ldc+24(FP), CX
+	IMUL3Q       $+8, CX, CX
+	VBROADCASTSD constants<>+0(SB), Y0
+	VBROADCASTSD constants<>+0(SB), Y1
+	PREFETCHT1   (AX)
+	ADDQ         CX, AX
+	VBROADCASTSD constants<>+0(SB), Y2
+	VBROADCASTSD constants<>+0(SB), Y3
+	PREFETCHT1   (AX)
+	ADDQ         CX, AX
+	VBROADCASTSD constants<>+0(SB), Y4
+	VBROADCASTSD constants<>+0(SB), Y5
+	PREFETCHT1   (AX)
+	ADDQ         CX, AX
+	MOVQ         ahead+192(FP), AX
+	MOVQ         (AX), AX
+	MOVQ         ahead+192(FP), CX
+	MOVQ         8(CX), CX
+	MOVQ         ahead+192(FP), DX
+	MOVQ         16(DX), DX
+	MOVQ         ahead+192(FP), BX
+	MOVQ         24(BX), BX
+	MOVQ         b_base+112(FP), SI
+	MOVQ         offsets_base+80(FP), DI
+	MOVQ         offsets_len+88(FP), R8
+	IMUL3Q       $+8, R8, R8
+	ADDQ         DI, R8
+	CMPQ         DI, R8
+	JGE          skip1
+
+loop2:
+	MOVQ   $+0, R9
+	MOVQ   run+104(FP), R10
+	IMUL3Q $+8, R10, R10
+	SUBQ   R10, R9
+	MOVQ   (DI), R10
+	CMPQ   R10, $+0
+	JGE    skip4
+	MOVQ   zeros_base+56(FP), R10
+	JMP    end3
+
+skip4:
+	IMUL3Q $+8, R10, R10
+	MOVQ   a_base+32(FP), R11
+	ADDQ   R11, R10
+
+end3:
+	SUBQ R9, R10
+	MOVQ 8(DI), R11
+	CMPQ R11, $+0
+	JGE  skip6
+	MOVQ zeros_base+56(FP), R11
+	JMP  end5
+
+skip6:
+	IMUL3Q $+8, R11, R11
+	MOVQ   a_base+32(FP), R12
+	ADDQ   R12, R11
+
+end5:
+	SUBQ R9, R11
+	MOVQ 16(DI), R12
+	CMPQ R12, $+0
+	JGE  skip8
+	MOVQ zeros_base+56(FP), R12
+	JMP  end7
+
+skip8:
+	IMUL3Q $+8, R12, R12
+	MOVQ   a_base+32(FP), R13
+	ADDQ   R13, R12
+
+end7:
+	SUBQ R9, R12
+	CMPQ R9, $-24
+	JGE  skip9
+
+loop10:
+	VMOVUPS      (SI), Y6
+	VMOVUPS      32(SI), Y7
+	PREFETCHT0   768(SI)
+	VBROADCASTSD (R10)(R9*1), Y8
+	VFMADD231PD  Y6, Y8, Y0
+	VFMADD231PD  Y7, Y8, Y1
+	VBROADCASTSD (R11)(R9*1), Y8
+	VFMADD231PD  Y6, Y8, Y2
+	VFMADD231PD  Y7, Y8, Y3
+	VBROADCASTSD (R12)(R9*1), Y8
+	VFMADD231PD  Y6, Y8, Y4
+	VFMADD231PD  Y7, Y8, Y5
+	VMOVUPS      64(SI), Y6
+	VMOVUPS      96(SI), Y7
+	PREFETCHT0   832(SI)
+	VBROADCASTSD 8(R10)(R9*1), Y8
+	VFMADD231PD  Y6, Y8, Y0
+	VFMADD231PD  Y7, Y8, Y1
+	VBROADCASTSD 8(R11)(R9*1), Y8
+	VFMADD231PD  Y6, Y8, Y2
+	VFMADD231PD  Y7, Y8, Y3
+	VBROADCASTSD 8(R12)(R9*1), Y8
+	VFMADD231PD  Y6, Y8, Y4
+	VFMADD231PD  Y7, Y8, Y5
+	VMOVUPS      128(SI), Y6
+	VMOVUPS      160(SI), Y7
+	PREFETCHT0   896(SI)
+	VBROADCASTSD 16(R10)(R9*1), Y8
+	VFMADD231PD  Y6, Y8, Y0
+	VFMADD231PD  Y7, Y8, Y1
+	VBROADCASTSD 16(R11)(R9*1), Y8
+	VFMADD231PD  Y6, Y8, Y2
+	VFMADD231PD  Y7, Y8, Y3
+	VBROADCASTSD 16(R12)(R9*1), Y8
+	VFMADD231PD  Y6, Y8, Y4
+	VFMADD231PD  Y7, Y8, Y5
+	VMOVUPS      192(SI), Y6
+	VMOVUPS      224(SI), Y7
+	PREFETCHT0   960(SI)
+	VBROADCASTSD 24(R10)(R9*1), Y8
+	VFMADD231PD  Y6, Y8, Y0
+	VFMADD231PD  Y7, Y8, Y1
+	VBROADCASTSD 24(R11)(R9*1), Y8
+	VFMADD231PD  Y6, Y8, Y2
+	VFMADD231PD  Y7, Y8, Y3
+	VBROADCASTSD 24(R12)(R9*1), Y8
+	VFMADD231PD  Y6, Y8, Y4
+	VFMADD231PD  Y7, Y8, Y5
+	ADDQ         $+256, SI
+	ADDQ         $+32, R9
+	CMPQ         AX, CX
+	JGE          skip11
+	PREFETCHT1   (AX)
+	PREFETCHT1   64(AX)
+	PREFETCHT1   128(AX)
+	ADDQ         $+192, AX
+
+skip11:
+	CMPQ       DX, BX
+	JGE        skip12
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	ADDQ       $+128, DX
+
+skip12:
+	CMPQ R9, $-24
+	JLT  loop10
+
+skip9:
+	CMPQ R9, $+0
+	JGE  skip13
+
+loop14:
+	VMOVUPS      (SI), Y6
+	VMOVUPS      32(SI), Y7
+	PREFETCHT0   768(SI)
+	VBROADCASTSD (R10)(R9*1), Y8
+	VFMADD231PD  Y6, Y8, Y0
+	VFMADD231PD  Y7, Y8, Y1
+	VBROADCASTSD (R11)(R9*1), Y8
+	VFMADD231PD  Y6, Y8, Y2
+	VFMADD231PD  Y7, Y8, Y3
+	VBROADCASTSD (R12)(R9*1), Y8
+	VFMADD231PD  Y6, Y8, Y4
+	VFMADD231PD  Y7, Y8, Y5
+	ADDQ         $+64, SI
+	ADDQ         $+8, R9
+	CMPQ         R9, $+0
+	JLT          loop14
+
+skip13:
+	ADDQ $+48, DI
+	CMPQ DI, R8
+	JLT  loop2
+
+skip1:
+	MOVQ         cols+136(FP), AX
+	SUBQ         $+4, AX
+	MOVQ         $+4, CX
+	CMPQ         AX, CX
+	CMOVQLT      AX, CX
+	VMOVQ        CX, X6
+	VPBROADCASTQ X6, Y6
+	VPCMPGTQ     constants<>+8(SB), Y6, Y6
+	VBROADCASTSD scale+144(FP), Y7
+	MOVQ         init_base+152(FP), AX
+	MOVQ         ldInit+176(FP), CX
+	IMUL3Q       $+8, CX, CX
+	VMOVUPS      (AX), Y8
+	VFMADD231PD  Y7, Y0, Y8
+	VMOVAPD      Y8, Y0
+	VMASKMOVPD   32(AX), Y6, Y8
+	VFMADD231PD  Y7, Y1, Y8
+	VMOVAPD      Y8, Y1
+	ADDQ         CX, AX
+	VMOVUPS      (AX), Y8
+	VFMADD231PD  Y7, Y2, Y8
+	VMOVAPD      Y8, Y2
+	VMASKMOVPD   32(AX), Y6, Y8
+	VFMADD231PD  Y7, Y3, Y8
+	VMOVAPD      Y8, Y3
+	ADDQ         CX, AX
+	VMOVUPS      (AX), Y8
+	VFMADD231PD  Y7, Y4, Y8
+	VMOVAPD      Y8, Y4
+	VMASKMOVPD   32(AX), Y6, Y8
+	VFMADD231PD  Y7, Y5, Y8
+	VMOVAPD      Y8, Y5
+	ADDQ         CX, AX
+	MOVQ         bounds+184(FP), AX
+	CMPQ         AX, $+0
+	JEQ          skip15
+	MOVQ         bounds+184(FP), AX
+	VBROADCASTSD (AX), Y7
+	VMAXPD       Y0, Y7, Y0
+	VMAXPD       Y1, Y7, Y1
+	VMAXPD       Y2, Y7, Y2
+	VMAXPD       Y3, Y7, Y3
+	VMAXPD       Y4, Y7, Y4
+	VMAXPD       Y5, Y7, Y5
+	MOVQ         bounds+184(FP), AX
+	VBROADCASTSD 8(AX), Y7
+	VMINPD       Y0, Y7, Y0
+	VMINPD       Y1, Y7, Y1
+	VMINPD       Y2, Y7, Y2
+	VMINPD       Y3, Y7, Y3
+	VMINPD       Y4, Y7, Y4
+	VMINPD       Y5, Y7, Y5
+
+skip15:
+	MOVQ       c_base+0(FP), AX
+	MOVQ       ldc+24(FP), CX
+	IMUL3Q     $+8, CX, CX
+	VMOVUPS    Y0, (AX)
+	VMASKMOVPD Y1, Y6, 32(AX)
+	ADDQ       CX, AX
+	VMOVUPS    Y2, (AX)
+	VMASKMOVPD Y3, Y6, 32(AX)
+	ADDQ       CX, AX
+	VMOVUPS    Y4, (AX)
+	VMASKMOVPD Y5, Y6, 32(AX)
+	ADDQ       CX, AX
+	VZEROUPPER
+	RET
+
+// func indirect4x1F64AVX2(c []float64, ldc int, a []float64, zeros []float64, offsets []int, run int, b []float64, cols int, scale float64, init []float64, ldInit int, bounds *[2]float64, ahead *[4]uintptr)
+// Requires: AVX, AVX2, CMOV, FMA3, MMX+
+TEXT ·indirect4x1F64AVX2(SB), NOSPLIT, $0-200
+	MOVQ         c_base+0(FP), AX
+	MOVQ         ldc+24(FP), CX
+	IMUL3Q       $+8, CX, CX
+	VBROADCASTSD constants<>+0(SB), Y0
+	PREFETCHT1   (AX)
+	ADDQ         CX, AX
+	VBROADCASTSD constants<>+0(SB), Y1
+	PREFETCHT1   (AX)
+	ADDQ         CX, AX
+	VBROADCASTSD constants<>+0(SB), Y2
+	PREFETCHT1   (AX)
+	ADDQ         CX, AX
+	VBROADCASTSD constants<>+0(SB), Y3
+	PREFETCHT1   (AX)
+	ADDQ         CX, AX
+	MOVQ         ahead+192(FP), AX
+	MOVQ         (AX), AX
+	MOVQ         ahead+192(FP), CX
+	MOVQ         8(CX), CX
+	MOVQ         ahead+192(FP), DX
+	MOVQ         16(DX), DX
+	MOVQ         ahead+192(FP), BX
+	MOVQ         24(BX), BX
+	MOVQ         b_base+112(FP), SI
+	MOVQ         offsets_base+80(FP), DI
+	MOVQ         offsets_len+88(FP), R8
+	IMUL3Q       $+8, R8, R8
+	ADDQ         DI, R8
+	CMPQ         DI, R8
+	JGE          skip1
+
+loop2:
+	MOVQ   $+0, R9
+	MOVQ   run+104(FP), R10
+	IMUL3Q $+8, R10, R10
+	SUBQ   R10, R9
+	MOVQ   (DI), R10
+	CMPQ   R10, $+0
+	JGE    skip4
+	MOVQ   zeros_base+56(FP), R10
+	JMP    end3
+
+skip4:
+	IMUL3Q $+8, R10, R10
+	MOVQ   a_base+32(FP), R11
+	ADDQ   R11, R10
+
+end3:
+	SUBQ R9, R10
+	MOVQ 8(DI), R11
+	CMPQ R11, $+0
+	JGE  skip6
+	MOVQ zeros_base+56(FP), R11
+	JMP  end5
+
+skip6:
+	IMUL3Q $+8, R11, R11
+	MOVQ   a_base+32(FP), R12
+	ADDQ   R12, R11
+
+end5:
+	SUBQ R9, R11
+	MOVQ 16(DI), R12
+	CMPQ R12, $+0
+	JGE  skip8
+	MOVQ zeros_base+56(FP), R12
+	JMP  end7
+
+skip8:
+	IMUL3Q $+8, R12, R12
+	MOVQ   a_base+32(FP), R13
+	ADDQ   R13, R12
+
+end7:
+	SUBQ R9, R12
+	MOVQ 24(DI), R13
+	CMPQ R13, $+0
+	JGE  skip10
+	MOVQ zeros_base+56(FP), R13
+	JMP  end9
+
+skip10:
+	IMUL3Q $+8, R13, R13
+	MOVQ   a_base+32(FP), R14
+	ADDQ   R14, R13
+
+end9:
+	SUBQ R9, R13
+	CMPQ R9, $-24
+	JGE  skip11
+
+loop12:
+	VMOVUPS      (SI), Y4
+	PREFETCHT0   768(SI)
+	VBROADCASTSD (R10)(R9*1), Y5
+	VFMADD231PD  Y4, Y5, Y0
+	VBROADCASTSD (R11)(R9*1), Y5
+	VFMADD231PD  Y4, Y5, Y1
+	VBROADCASTSD (R12)(R9*1), Y5
+	VFMADD231PD  Y4, Y5, Y2
+	VBROADCASTSD (R13)(R9*1), Y5
+	VFMADD231PD  Y4, Y5, Y3
+	VMOVUPS      32(SI), Y4
+	VBROADCASTSD 8(R10)(R9*1), Y5
+	VFMADD231PD  Y4, Y5, Y0
+	VBROADCASTSD 8(R11)(R9*1), Y5
+	VFMADD231PD  Y4, Y5, Y1
+	VBROADCASTSD 8(R12)(R9*1), Y5
+	VFMADD231PD  Y4, Y5, Y2
+	VBROADCASTSD 8(R13)(R9*1), Y5
+	VFMADD231PD  Y4, Y5, Y3
+	VMOVUPS      64(SI), Y4
+	PREFETCHT0   832(SI)
+	VBROADCASTSD 16(R10)(R9*1), Y5
+	VFMADD231PD  Y4, Y5, Y0
+	VBROADCASTSD 16(R11)(R9*1), Y5
+	VFMADD231PD  Y4, Y5, Y1
+	VBROADCASTSD 16(R12)(R9*1), Y5
+	VFMADD231PD  Y4, Y5, Y2
+	VBROADCASTSD 16(R13)(R9*1), Y5
+	VFMADD231PD  Y4, Y5, Y3
+	VMOVUPS      96(SI), Y4
+	VBROADCASTSD 24(R10)(R9*1), Y5
+	VFMADD231PD  Y4, Y5, Y0
+	VBROADCASTSD 24(R11)(R9*1), Y5
+	VFMADD231PD  Y4, Y5, Y1
+	VBROADCASTSD 24(R12)(R9*1), Y5
+	VFMADD231PD  Y4, Y5, Y2
+	VBROADCASTSD 24(R13)(R9*1), Y5
+	VFMADD231PD  Y4, Y5, Y3
+	ADDQ         $+128, SI
+	ADDQ         $+32, R9
+	CMPQ         AX, CX
+	JGE          skip13
+	PREFETCHT1   (AX)
+	PREFETCHT1   64(AX)
+	PREFETCHT1   128(AX)
+	ADDQ         $+192, AX
+
+skip13:
+	CMPQ       DX, BX
+	JGE        skip14
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	ADDQ       $+128, DX
+
+skip14:
+	CMPQ R9, $-24
+	JLT  loop12
+
+skip11:
+	CMPQ R9, $+0
+	JGE  skip15
+
+loop16:
+	VMOVUPS      (SI), Y4
+	PREFETCHT0   768(SI)
+	VBROADCASTSD (R10)(R9*1), Y5
+	VFMADD231PD  Y4, Y5, Y0
+	VBROADCASTSD (R11)(R9*1), Y5
+	VFMADD231PD  Y4, Y5, Y1
+	VBROADCASTSD (R12)(R9*1), Y5
+	VFMADD231PD  Y4, Y5, Y2
+	VBROADCASTSD (R13)(R9*1), Y5
+	VFMADD231PD  Y4, Y5, Y3
+	ADDQ         $+32, SI
+	ADDQ         $+8, R9
+	CMPQ         R9, $+0
+	JLT          loop16
+
+skip15:
+	ADDQ $+48, DI
+	CMPQ DI, R8
+	JLT  loop2
+
+skip1:
+	MOVQ         cols+136(FP), AX
+	SUBQ         $+0, AX
+	MOVQ         $+4, CX
+	CMPQ         AX, CX
+	CMOVQLT      AX, CX
+	VMOVQ        CX, X4
+	VPBROADCASTQ X4, Y4
+	VPCMPGTQ     constants<>+8(SB), Y4, Y4
+	VBROADCASTSD scale+144(FP), Y5
+	MOVQ         init_base+152(FP), AX
+	MOVQ         ldInit+176(FP), CX
+	IMUL3Q       $+8, CX, CX
+	VMASKMOVPD   (AX), Y4, Y6
+	VFMADD231PD  Y5, Y0, Y6
+	VMOVAPD      Y6, Y0
+	ADDQ         CX, AX
+	VMASKMOVPD   (AX), Y4, Y6
+	VFMADD231PD  Y5, Y1, Y6
+	VMOVAPD      Y6, Y1
+	ADDQ         CX, AX
+	VMASKMOVPD   (AX), Y4, Y6
+	VFMADD231PD  Y5, Y2, Y6
+	VMOVAPD      Y6, Y2
+	ADDQ         CX, AX
+	VMASKMOVPD   (AX), Y4, Y6
+	VFMADD231PD  Y5, Y3, Y6
+	VMOVAPD      Y6, Y3
+	ADDQ         CX, AX
+	MOVQ         bounds+184(FP), AX
+	CMPQ         AX, $+0
+	JEQ          skip17
+	MOVQ         bounds+184(FP), AX
+	VBROADCASTSD (AX), Y5
+	VMAXPD       Y0, Y5, Y0
+	VMAXPD       Y1, Y5, Y1
+	VMAXPD       Y2, Y5, Y2
+	VMAXPD       Y3, Y5, Y3
+	MOVQ         bounds+184(FP), AX
+	VBROADCASTSD 8(AX), Y5
+	VMINPD       Y0, Y5, Y0
+	VMINPD       Y1, Y5, Y1
+	VMINPD       Y2, Y5, Y2
+	VMINPD       Y3, Y5, Y3
+
+skip17:
+	MOVQ       c_base+0(FP), AX
+	MOVQ       ldc+24(FP), CX
+	IMUL3Q     $+8, CX, CX
+	VMASKMOVPD Y0, Y4, (AX)
+	ADDQ       CX, AX
+	VMASKMOVPD Y1, Y4, (AX)
+	ADDQ       CX, AX
+	VMASKMOVPD Y2, Y4, (AX)
+	ADDQ       CX, AX
+	VMASKMOVPD Y3, Y4, (AX)
+	ADDQ       CX, AX
+	VZEROUPPER
+	RET
+
+// func indirect4x2F64AVX2(c []float64, ldc int, a []float64, zeros []float64, offsets []int, run int, b []float64, cols int, scale float64, init []float64, ldInit int, bounds *[2]float64, ahead *[4]uintptr)
+// Requires: AVX, AVX2, CMOV, FMA3, MMX+
+TEXT ·indirect4x2F64AVX2(SB), NOSPLIT, $0-200
+	MOVQ         c_base+0(FP), AX
+	MOVQ         ldc+24(FP), CX
+	IMUL3Q       $+8, CX, CX
+	VBROADCASTSD constants<>+0(SB), Y0
+	VBROADCASTSD constants<>+0(SB), Y1
+	PREFETCHT1   (AX)
+	ADDQ         CX, AX
+	VBROADCASTSD constants<>+0(SB), Y2
+	VBROADCASTSD constants<>+0(SB), Y3
+	PREFETCHT1   (AX)
+	ADDQ         CX, AX
+	VBROADCASTSD constants<>+0(SB), Y4
+	VBROADCASTSD constants<>+0(SB), Y5
+	PREFETCHT1   (AX)
+	ADDQ         CX, AX
+	VBROADCASTSD constants<>+0(SB), Y6
+	VBROADCASTSD constants<>+0(SB), Y7
+	PREFETCHT1   (AX)
+	ADDQ         CX, AX
+	MOVQ         ahead+192(FP), AX
+	MOVQ         (AX), AX
+	MOVQ         ahead+192(FP), CX
+	MOVQ         8(CX), CX
+	MOVQ         ahead+192(FP), DX
+	MOVQ         16(DX), DX
+	MOVQ         ahead+192(FP), BX
+	MOVQ         24(BX), BX
+	MOVQ         b_base+112(FP), SI
+	MOVQ         offsets_base+80(FP), DI
+	MOVQ         offsets_len+88(FP), R8
+	IMUL3Q       $+8, R8, R8
+	ADDQ         DI, R8
+	CMPQ         DI, R8
+	JGE          skip1
+
+loop2:
+	MOVQ   $+0, R9
+	MOVQ   run+104(FP), R10
+	IMUL3Q $+8, R10, R10
+	SUBQ   R10, R9
+	MOVQ   (DI), R10
+	CMPQ   R10, $+0
+	JGE    skip4
+	MOVQ   zeros_base+56(FP), R10
+	JMP    end3
+
+skip4:
+	IMUL3Q $+8, R10, R10
+	MOVQ   a_base+32(FP), R11
+	ADDQ   R11, R10
+
+end3:
+	SUBQ R9, R10
+	MOVQ 8(DI), R11
+	CMPQ R11, $+0
+	JGE  skip6
+	MOVQ zeros_base+56(FP), R11
+	JMP  end5
+
+skip6:
+	IMUL3Q $+8, R11, R11
+	MOVQ   a_base+32(FP), R12
+	ADDQ   R12, R11
+
+end5:
+	SUBQ R9, R11
+	MOVQ 16(DI), R12
+	CMPQ R12, $+0
+	JGE  skip8
+	MOVQ zeros_base+56(FP), R12
+	JMP  end7
+
+skip8:
+	IMUL3Q $+8, R12, R12
+	MOVQ   a_base+32(FP), R13
+	ADDQ   R13, R12
+
+end7:
+	SUBQ R9, R12
+	MOVQ 24(DI), R13
+	CMPQ R13, $+0
+	JGE  skip10
+	MOVQ zeros_base+56(FP), R13
+	JMP  end9
+
+skip10:
+	IMUL3Q $+8, R13, R13
+	MOVQ   a_base+32(FP), R14
+	ADDQ   R14, R13
+
+end9:
+	SUBQ R9, R13
+	CMPQ R9, $-24
+	JGE  skip11
+
+loop12:
+	VMOVUPS      (SI), Y8
+	VMOVUPS      32(SI), Y9
+	PREFETCHT0   768(SI)
+	VBROADCASTSD (R10)(R9*1), Y10
+	VFMADD231PD  Y8, Y10, Y0
+	VFMADD231PD  Y9, Y10, Y1
+	VBROADCASTSD (R11)(R9*1), Y10
+	VFMADD231PD  Y8, Y10, Y2
+	VFMADD231PD  Y9, Y10, Y3
+	VBROADCASTSD (R12)(R9*1), Y10
+	VFMADD231PD  Y8, Y10, Y4
+	VFMADD231PD  Y9, Y10, Y5
+	VBROADCASTSD (R13)(R9*1), Y10
+	VFMADD231PD  Y8, Y10, Y6
+	VFMADD231PD  Y9, Y10, Y7
+	VMOVUPS      64(SI), Y8
+	VMOVUPS      96(SI), Y9
+	PREFETCHT0   832(SI)
+	VBROADCASTSD 8(R10)(R9*1), Y10
+	VFMADD231PD  Y8, Y10, Y0
+	VFMADD231PD  Y9, Y10, Y1
+	VBROADCASTSD 8(R11)(R9*1), Y10
+	VFMADD231PD  Y8, Y10, Y2
+	VFMADD231PD  Y9, Y10, Y3
+	VBROADCASTSD 8(R12)(R9*1), Y10
+	VFMADD231PD  Y8, Y10, Y4
+	VFMADD231PD  Y9, Y10, Y5
+	VBROADCASTSD 8(R13)(R9*1), Y10
+	VFMADD231PD  Y8, Y10, Y6
+	VFMADD231PD  Y9, Y10, Y7
+	VMOVUPS      128(SI), Y8
+	VMOVUPS      160(SI), Y9
+	PREFETCHT0   896(SI)
+	VBROADCASTSD 16(R10)(R9*1), Y10
+	VFMADD231PD  Y8, Y10, Y0
+	VFMADD231PD  Y9, Y10, Y1
+	VBROADCASTSD 16(R11)(R9*1), Y10
+	VFMADD231PD  Y8, Y10, Y2
+	VFMADD231PD  Y9, Y10, Y3
+	VBROADCASTSD 16(R12)(R9*1), Y10
+	VFMADD231PD  Y8, Y10, Y4
+	VFMADD231PD  Y9, Y10, Y5
+	VBROADCASTSD 16(R13)(R9*1), Y10
+	VFMADD231PD  Y8, Y10, Y6
+	VFMADD231PD  Y9, Y10, Y7
+	VMOVUPS      192(SI), Y8
+	VMOVUPS      224(SI), Y9
+	PREFETCHT0   960(SI)
+	VBROADCASTSD 24(R10)(R9*1), Y10
+	VFMADD231PD  Y8, Y10, Y0
+	VFMADD231PD  Y9, Y10, Y1
+	VBROADCASTSD 24(R11)(R9*1), Y10
+	VFMADD231PD  Y8, Y10, Y2
+	VFMADD231PD  Y9, Y10, Y3
+	VBROADCASTSD 24(R12)(R9*1), Y10
+	VFMADD231PD  Y8, Y10, Y4
+	VFMADD231PD  Y9, Y10, Y5
+	VBROADCASTSD 24(R13)(R9*1), Y10
+	VFMADD231PD  Y8, Y10, Y6
+	VFMADD231PD  Y9, Y10, Y7
+	ADDQ         $+256, SI
+	ADDQ         $+32, R9
+	CMPQ         AX, CX
+	JGE          skip13
+	PREFETCHT1   (AX)
+	PREFETCHT1   64(AX)
+	PREFETCHT1   128(AX)
+	ADDQ         $+192, AX
+
+skip13:
+	CMPQ       DX, BX
+	JGE        skip14
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	ADDQ       $+128, DX
+
+skip14:
+	CMPQ R9, $-24
+	JLT  loop12
+
+skip11:
+	CMPQ R9, $+0
+	JGE  skip15
+
+loop16:
+	VMOVUPS      (SI), Y8
+	VMOVUPS      32(SI), Y9
+	PREFETCHT0   768(SI)
+	VBROADCASTSD (R10)(R9*1), Y10
+	VFMADD231PD  Y8, Y10, Y0
+	VFMADD231PD  Y9, Y10, Y1
+	VBROADCASTSD (R11)(R9*1), Y10
+	VFMADD231PD  Y8, Y10, Y2
+	VFMADD231PD  Y9, Y10, Y3
+	VBROADCASTSD (R12)(R9*1), Y10
+	VFMADD231PD  Y8, Y10, Y4
+	VFMADD231PD  Y9, Y10, Y5
+	VBROADCASTSD (R13)(R9*1), Y10
+	VFMADD231PD  Y8, Y10, Y6
+	VFMADD231PD  Y9, Y10, Y7
+	ADDQ         $+64, SI
+	ADDQ         $+8, R9
+	CMPQ         R9, $+0
+	JLT          loop16
+
+skip15:
+	ADDQ $+48, DI
+	CMPQ DI, R8
+	JLT  loop2
+
+skip1:
+	MOVQ         cols+136(FP), AX
+	SUBQ         $+4, AX
+	MOVQ         $+4, CX
+	CMPQ         AX, CX
+	CMOVQLT      AX, CX
+	VMOVQ        CX, X8
+	VPBROADCASTQ X8, Y8
+	VPCMPGTQ     constants<>+8(SB), Y8, Y8
+	VBROADCASTSD scale+144(FP), Y9
+	MOVQ         init_base+152(FP), AX
+	MOVQ         ldInit+176(FP), CX
+	IMUL3Q       $+8, CX, CX
+	VMOVUPS      (AX), Y10
+	VFMADD231PD  Y9, Y0, Y10
+	VMOVAPD      Y10, Y0
+	VMASKMOVPD   32(AX), Y8, Y10
+	VFMADD231PD  Y9, Y1, Y10
+	VMOVAPD      Y10, Y1
+	ADDQ         CX, AX
+	VMOVUPS      (AX), Y10
+	VFMADD231PD  Y9, Y2, Y10
+	VMOVAPD      Y10, Y2
+	VMASKMOVPD   32(AX), Y8, Y10
+	VFMADD231PD  Y9, Y3, Y10
+	VMOVAPD      Y10, Y3
+	ADDQ         CX, AX
+	VMOVUPS      (AX), Y10
+	VFMADD231PD  Y9, Y4, Y10
+	VMOVAPD      Y10, Y4
+	VMASKMOVPD   32(AX), Y8, Y10
+	VFMADD231PD  Y9, Y5, Y10
+	VMOVAPD      Y10, Y5
+	ADDQ         CX, AX
+	VMOVUPS      (AX), Y10
+	VFMADD231PD  Y9, Y6, Y10
+	VMOVAPD      Y10, Y6
+	VMASKMOVPD   32(AX), Y8, Y10
+	VFMADD231PD  Y9, Y7, Y10
+	VMOVAPD      Y10, Y7
+	ADDQ         CX, AX
+	MOVQ         bounds+184(FP), AX
+	CMPQ         AX, $+0
+	JEQ          skip17
+	MOVQ         bounds+184(FP), AX
+	VBROADCASTSD (AX), Y9
+	VMAXPD       Y0, Y9, Y0
+	VMAXPD       Y1, Y9, Y1
+	VMAXPD       Y2, Y9, Y2
+	VMAXPD       Y3, Y9, Y3
+	VMAXPD       Y4, Y9, Y4
+	VMAXPD       Y5, Y9, Y5
+	VMAXPD       Y6, Y9, Y6
+	VMAXPD       Y7, Y9, Y7
+	MOVQ         bounds+184(FP), AX
+	VBROADCASTSD 8(AX), Y9
+	VMINPD       Y0, Y9, Y0
+	VMINPD       Y1, Y9, Y1
+	VMINPD       Y2, Y9, Y2
+	VMINPD       Y3, Y9, Y3
+	VMINPD       Y4, Y9, Y4
+	VMINPD       Y5, Y9, Y5
+	VMINPD       Y6, Y9, Y6
+	VMINPD       Y7, Y9, Y7
+
+skip17:
+	MOVQ       c_base+0(FP), AX
+	MOVQ       ldc+24(FP), CX
+	IMUL3Q     $+8, CX, CX
+	VMOVUPS    Y0, (AX)
+	VMASKMOVPD Y1, Y8, 32(AX)
+	ADDQ       CX, AX
+	VMOVUPS    Y2, (AX)
+	VMASKMOVPD Y3, Y8, 32(AX)
+	ADDQ       CX, AX
+	VMOVUPS    Y4, (AX)
+	VMASKMOVPD Y5, Y8, 32(AX)
+	ADDQ       CX, AX
+	VMOVUPS    Y6, (AX)
+	VMASKMOVPD Y7, Y8, 32(AX)
+	ADDQ       CX, AX
+	VZEROUPPER
+	RET
+
+// func indirect5x1F64AVX2(c []float64, ldc int, a []float64, zeros []float64, offsets []int, run int, b []float64, cols int, scale float64, init []float64, ldInit int, bounds *[2]float64, ahead *[4]uintptr)
+// Requires: AVX, AVX2, CMOV, FMA3, MMX+
+TEXT ·indirect5x1F64AVX2(SB), NOSPLIT, $0-200
+	MOVQ         c_base+0(FP), AX
+	MOVQ         ldc+24(FP), CX
+	IMUL3Q       $+8, CX, CX
+	VBROADCASTSD constants<>+0(SB), Y0
+	PREFETCHT1   (AX)
+	ADDQ         CX, AX
+	VBROADCASTSD constants<>+0(SB), Y1
+	PREFETCHT1   (AX)
+	ADDQ         CX, AX
+	VBROADCASTSD constants<>+0(SB), Y2
+	PREFETCHT1   (AX)
+	ADDQ         CX, AX
+	VBROADCASTSD constants<>+0(SB), Y3
+	PREFETCHT1   (AX)
+	ADDQ         CX, AX
+	VBROADCASTSD constants<>+0(SB), Y4
+	PREFETCHT1   (AX)
+	ADDQ         CX, AX
+	MOVQ         ahead+192(FP), AX
+	MOVQ         (AX), AX
+	MOVQ         ahead+192(FP), CX
+	MOVQ         8(CX), CX
+	MOVQ         ahead+192(FP), DX
+	MOVQ         16(DX), DX
+	MOVQ         ahead+192(FP), BX
+	MOVQ         24(BX), BX
+	MOVQ         b_base+112(FP), SI
+	MOVQ         offsets_base+80(FP), DI
+	MOVQ         offsets_len+88(FP), R8
+	IMUL3Q       $+8, R8, R8
+	ADDQ         DI, R8
+	CMPQ         DI, R8
+	JGE          skip1
+
+loop2:
+	MOVQ   $+0, R9
+	MOVQ   run+104(FP), R10
+	IMUL3Q $+8, R10, R10
+	SUBQ   R10, R9
+	MOVQ   (DI), R10
+	CMPQ   R10, $+0
+	JGE    skip4
+	MOVQ   zeros_base+56(FP), R10
+	JMP    end3
+
+skip4:
+	IMUL3Q $+8, R10, R10
+	MOVQ   a_base+32(FP), R11
+	ADDQ   R11, R10
+
+end3:
+	SUBQ R9, R10
+	MOVQ 8(DI), R11
+	CMPQ R11, $+0
+	JGE  skip6
+	MOVQ zeros_base+56(FP), R11
+	JMP  end5
+
+skip6:
+	IMUL3Q $+8, R11, R11
+	MOVQ   a_base+32(FP), R12
+	ADDQ   R12, R11
+
+end5:
+	SUBQ R9, R11
+	MOVQ 16(DI), R12
+	CMPQ R12, $+0
+	JGE  skip8
+	MOVQ zeros_base+56(FP), R12
+	JMP  end7
+
+skip8:
+	IMUL3Q $+8, R12, R12
+	MOVQ   a_base+32(FP), R13
+	ADDQ   R13, R12
+
+end7:
+	SUBQ R9, R12
+	MOVQ 24(DI), R13
+	CMPQ R13, $+0
+	JGE  skip10
+	MOVQ zeros_base+56(FP), R13
+	JMP  end9
+
+skip10:
+	IMUL3Q $+8, R13, R13
+	MOVQ   a_base+32(FP), R14
+	ADDQ   R14, R13
+
+end9:
+	SUBQ R9, R13
+	MOVQ 32(DI), R14
+	CMPQ R14, $+0
+	JGE  skip12
+	MOVQ zeros_base+56(FP), R14
+	JMP  end11
+
+skip12:
+	IMUL3Q $+8, R14, R14
+	MOVQ   a_base+32(FP), R15
+	ADDQ   R15, R14
+
+end11:
+	SUBQ R9, R14
+	CMPQ R9, $-24
+	JGE  skip13
+
+loop14:
+	VMOVUPS      (SI), Y5
+	PREFETCHT0   768(SI)
+	VBROADCASTSD (R10)(R9*1), Y6
+	VFMADD231PD  Y5, Y6, Y0
+	VBROADCASTSD (R11)(R9*1), Y6
+	VFMADD231PD  Y5, Y6, Y1
+	VBROADCASTSD (R12)(R9*1), Y6
+	VFMADD231PD  Y5, Y6, Y2
+	VBROADCASTSD (R13)(R9*1), Y6
+	VFMADD231PD  Y5, Y6, Y3
+	VBROADCASTSD (R14)(R9*1), Y6
+	VFMADD231PD  Y5, Y6, Y4
+	VMOVUPS      32(SI), Y5
+	VBROADCASTSD 8(R10)(R9*1), Y6
+	VFMADD231PD  Y5, Y6, Y0
+	VBROADCASTSD 8(R11)(R9*1), Y6
+	VFMADD231PD  Y5, Y6, Y1
+	VBROADCASTSD 8(R12)(R9*1), Y6
+	VFMADD231PD  Y5, Y6, Y2
+	VBROADCASTSD 8(R13)(R9*1), Y6
+	VFMADD231PD  Y5, Y6, Y3
+	VBROADCASTSD 8(R14)(R9*1), Y6
+	VFMADD231PD  Y5, Y6, Y4
+	VMOVUPS      64(SI), Y5
+	PREFETCHT0   832(SI)
+	VBROADCASTSD 16(R10)(R9*1), Y6
+	VFMADD231PD  Y5, Y6, Y0
+	VBROADCASTSD 16(R11)(R9*1), Y6
+	VFMADD231PD  Y5, Y6, Y1
+	VBROADCASTSD 16(R12)(R9*1), Y6
+	VFMADD231PD  Y5, Y6, Y2
+	VBROADCASTSD 16(R13)(R9*1), Y6
+	VFMADD231PD  Y5, Y6, Y3
+	VBROADCASTSD 16(R14)(R9*1), Y6
+	VFMADD231PD  Y5, Y6, Y4
+	VMOVUPS      96(SI), Y5
+	VBROADCASTSD 24(R10)(R9*1), Y6
+	VFMADD231PD  Y5, Y6, Y0
+	VBROADCASTSD 24(R11)(R9*1), Y6
+	VFMADD231PD  Y5, Y6, Y1
+	VBROADCASTSD 24(R12)(R9*1), Y6
+	VFMADD231PD  Y5, Y6, Y2
+	VBROADCASTSD 24(R13)(R9*1), Y6
+	VFMADD231PD  Y5, Y6, Y3
+	VBROADCASTSD 24(R14)(R9*1), Y6
+	VFMADD231PD  Y5, Y6, Y4
+	ADDQ         $+128, SI
+	ADDQ         $+32, R9
+	CMPQ         AX, CX
+	JGE          skip15
+	PREFETCHT1   (AX)
+	PREFETCHT1   64(AX)
+	PREFETCHT1   128(AX)
+	ADDQ         $+192, AX
+
+skip15:
+	CMPQ       DX, BX
+	JGE        skip16
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	ADDQ       $+128, DX
+
+skip16:
+	CMPQ R9, $-24
+	JLT  loop14
+
+skip13:
+	CMPQ R9, $+0
+	JGE  skip17
+
+loop18:
+	VMOVUPS      (SI), Y5
+	PREFETCHT0   768(SI)
+	VBROADCASTSD (R10)(R9*1), Y6
+	VFMADD231PD  Y5, Y6, Y0
+	VBROADCASTSD (R11)(R9*1), Y6
+	VFMADD231PD  Y5, Y6, Y1
+	VBROADCASTSD (R12)(R9*1), Y6
+	VFMADD231PD  Y5, Y6, Y2
+	VBROADCASTSD (R13)(R9*1), Y6
+	VFMADD231PD  Y5, Y6, Y3
+	VBROADCASTSD (R14)(R9*1), Y6
+	VFMADD231PD  Y5, Y6, Y4
+	ADDQ         $+32, SI
+	ADDQ         $+8, R9
+	CMPQ         R9, $+0
+	JLT          loop18
+
+skip17:
+	ADDQ $+48, DI
+	CMPQ DI, R8
+	JLT  loop2
+
+skip1:
+	MOVQ         cols+136(FP), AX
+	SUBQ         $+0, AX
+	MOVQ         $+4, CX
+	CMPQ         AX, CX
+	CMOVQLT      AX, CX
+	VMOVQ        CX, X5
+	VPBROADCASTQ X5, Y5
+	VPCMPGTQ     constants<>+8(SB), Y5, Y5
+	VBROADCASTSD scale+144(FP), Y6
+	MOVQ         init_base+152(FP), AX
+	MOVQ         ldInit+176(FP), CX
+	IMUL3Q       $+8, CX, CX
+	VMASKMOVPD   (AX), Y5, Y7
+	VFMADD231PD  Y6, Y0, Y7
+	VMOVAPD      Y7, Y0
+	ADDQ         CX, AX
+	VMASKMOVPD   (AX), Y5, Y7
+	VFMADD231PD  Y6, Y1, Y7
+	VMOVAPD      Y7, Y1
+	ADDQ         CX, AX
+	VMASKMOVPD   (AX), Y5, Y7
+	VFMADD231PD  Y6, Y2, Y7
+	VMOVAPD      Y7, Y2
+	ADDQ         CX, AX
+	VMASKMOVPD   (AX), Y5, Y7
+	VFMADD231PD  Y6, Y3, Y7
+	VMOVAPD      Y7, Y3
+	ADDQ         CX, AX
+	VMASKMOVPD   (AX), Y5, Y7
+	VFMADD231PD  Y6, Y4, Y7
+	VMOVAPD      Y7, Y4
+	ADDQ         CX, AX
+	MOVQ         bounds+184(FP), AX
+	CMPQ         AX, $+0
+	JEQ          skip19
+	MOVQ         bounds+184(FP), AX
+	VBROADCASTSD (AX), Y6
+	VMAXPD       Y0, Y6, Y0
+	VMAXPD       Y1, Y6, Y1
+	VMAXPD       Y2, Y6, Y2
+	VMAXPD       Y3, Y6, Y3
+	VMAXPD       Y4, Y6, Y4
+	MOVQ         bounds+184(FP), AX
+	VBROADCASTSD 8(AX), Y6
+	VMINPD       Y0, Y6, Y0
+	VMINPD       Y1, Y6, Y1
+	VMINPD       Y2, Y6, Y2
+	VMINPD       Y3, Y6, Y3
+	VMINPD       Y4, Y6, Y4
+
+skip19:
+	MOVQ       c_base+0(FP), AX
+	MOVQ       ldc+24(FP), CX
+	IMUL3Q     $+8, CX, CX
+	VMASKMOVPD Y0, Y5, (AX)
+	ADDQ       CX, AX
+	VMASKMOVPD Y1, Y5, (AX)
+	ADDQ       CX, AX
+	VMASKMOVPD Y2, Y5, (AX)
+	ADDQ       CX, AX
+	VMASKMOVPD Y3, Y5, (AX)
+	ADDQ       CX, AX
+	VMASKMOVPD Y4, Y5, (AX)
+	ADDQ       CX, AX
+	VZEROUPPER
+	RET
+
+// func indirect5x2F64AVX2(c []float64, ldc int, a []float64, zeros []float64, offsets []int, run int, b []float64, cols int, scale float64, init []float64, ldInit int, bounds *[2]float64, ahead *[4]uintptr)
+// Requires: AVX, AVX2, CMOV, FMA3, MMX+
+TEXT ·indirect5x2F64AVX2(SB), NOSPLIT, $0-200
+	MOVQ         c_base+0(FP), AX
+	MOVQ         ldc+24(FP), CX
+	IMUL3Q       $+8, CX, CX
+	VBROADCASTSD constants<>+0(SB), Y0
+	VBROADCASTSD constants<>+0(SB), Y1
+	PREFETCHT1   (AX)
+	ADDQ         CX, AX
+	VBROADCASTSD constants<>+0(SB), Y2
+	VBROADCASTSD constants<>+0(SB), Y3
+	PREFETCHT1   (AX)
+	ADDQ         CX, AX
+	VBROADCASTSD constants<>+0(SB), Y4
+	VBROADCASTSD constants<>+0(SB), Y5
+	PREFETCHT1   (AX)
+	ADDQ         CX, AX
+	VBROADCASTSD constants<>+0(SB), Y6
+	VBROADCASTSD constants<>+0(SB), Y7
+	PREFETCHT1   (AX)
+	ADDQ         CX, AX
+	VBROADCASTSD constants<>+0(SB), Y8
+	VBROADCASTSD constants<>+0(SB), Y9
+	PREFETCHT1   (AX)
+	ADDQ         CX, AX
+	MOVQ         ahead+192(FP), AX
+	MOVQ         (AX), AX
+	MOVQ         ahead+192(FP), CX
+	MOVQ         8(CX), CX
+	MOVQ         ahead+192(FP), DX
+	MOVQ         16(DX), DX
+	MOVQ         ahead+192(FP), BX
+	MOVQ         24(BX), BX
+	MOVQ         b_base+112(FP), SI
+	MOVQ         offsets_base+80(FP), DI
+	MOVQ         offsets_len+88(FP), R8
+	IMUL3Q       $+8, R8, R8
+	ADDQ         DI, R8
+	CMPQ         DI, R8
+	JGE          skip1
+
+loop2:
+	MOVQ   $+0, R9
+	MOVQ   run+104(FP), R10
+	IMUL3Q $+8, R10, R10
+	SUBQ   R10, R9
+	MOVQ   (DI), R10
+	CMPQ   R10, $+0
+	JGE    skip4
+	MOVQ   zeros_base+56(FP), R10
+	JMP    end3
+
+skip4:
+	IMUL3Q $+8, R10, R10
+	MOVQ   a_base+32(FP), R11
+	ADDQ   R11, R10
+
+end3:
+	SUBQ R9, R10
+	MOVQ 8(DI), R11
+	CMPQ R11, $+0
+	JGE  skip6
+	MOVQ zeros_base+56(FP), R11
+	JMP  end5
+
+skip6:
+	IMUL3Q $+8, R11, R11
+	MOVQ   a_base+32(FP), R12
+	ADDQ   R12, R11
+
+end5:
+	SUBQ R9, R11
+	MOVQ 16(DI), R12
+	CMPQ R12, $+0
+	JGE  skip8
+	MOVQ zeros_base+56(FP), R12
+	JMP  end7
+
+skip8:
+	IMUL3Q $+8, R12, R12
+	MOVQ   a_base+32(FP), R13
+	ADDQ   R13, R12
+
+end7:
+	SUBQ R9, R12
+	MOVQ 24(DI), R13
+	CMPQ R13, $+0
+	JGE  skip10
+	MOVQ zeros_base+56(FP), R13
+	JMP  end9
+
+skip10:
+	IMUL3Q $+8, R13, R13
+	MOVQ   a_base+32(FP), R14
+	ADDQ   R14, R13
+
+end9:
+	SUBQ R9, R13
+	MOVQ 32(DI), R14
+	CMPQ R14, $+0
+	JGE  skip12
+	MOVQ zeros_base+56(FP), R14
+	JMP  end11
+
+skip12:
+	IMUL3Q $+8, R14, R14
+	MOVQ   a_base+32(FP), R15
+	ADDQ   R15, R14
+
+end11:
+	SUBQ R9, R14
+	CMPQ R9, $-24
+	JGE  skip13
+
+loop14:
+	VMOVUPS      (SI), Y10
+	VMOVUPS      32(SI), Y11
+	PREFETCHT0   768(SI)
+	VBROADCASTSD (R10)(R9*1), Y12
+	VFMADD231PD  Y10, Y12, Y0
+	VFMADD231PD  Y11, Y12, Y1
+	VBROADCASTSD (R11)(R9*1), Y12
+	VFMADD231PD  Y10, Y12, Y2
+	VFMADD231PD  Y11, Y12, Y3
+	VBROADCASTSD (R12)(R9*1), Y12
+	VFMADD231PD  Y10, Y12, Y4
+	VFMADD231PD  Y11, Y12, Y5
+	VBROADCASTSD (R13)(R9*1), Y12
+	VFMADD231PD  Y10, Y12, Y6
+	VFMADD231PD  Y11, Y12, Y7
+	VBROADCASTSD (R14)(R9*1), Y12
+	VFMADD231PD  Y10, Y12, Y8
+	VFMADD231PD  Y11, Y12, Y9
+	VMOVUPS      64(SI), Y10
+	VMOVUPS      96(SI), Y11
+	PREFETCHT0   832(SI)
+	VBROADCASTSD 8(R10)(R9*1), Y12
+	VFMADD231PD  Y10, Y12, Y0
+	VFMADD231PD  Y11, Y12, Y1
+	VBROADCASTSD 8(R11)(R9*1), Y12
+	VFMADD231PD  Y10, Y12, Y2
+	VFMADD231PD  Y11, Y12, Y3
+	VBROADCASTSD 8(R12)(R9*1), Y12
+	VFMADD231PD  Y10, Y12, Y4
+	VFMADD231PD  Y11, Y12, Y5
+	VBROADCASTSD 8(R13)(R9*1), Y12
+	VFMADD231PD  Y10, Y12, Y6
+	VFMADD231PD  Y11, Y12, Y7
+	VBROADCASTSD 8(R14)(R9*1), Y12
+	VFMADD231PD  Y10, Y12, Y8
+	VFMADD231PD  Y11, Y12, Y9
+	VMOVUPS      128(SI), Y10
+	VMOVUPS      160(SI), Y11
+	PREFETCHT0   896(SI)
+	VBROADCASTSD 16(R10)(R9*1), Y12
+	VFMADD231PD  Y10, Y12, Y0
+	VFMADD231PD  Y11, Y12, Y1
+	VBROADCASTSD 16(R11)(R9*1), Y12
+	VFMADD231PD  Y10, Y12, Y2
+	VFMADD231PD  Y11, Y12, Y3
+	VBROADCASTSD 16(R12)(R9*1), Y12
+	VFMADD231PD  Y10, Y12, Y4
+	VFMADD231PD  Y11, Y12, Y5
+	VBROADCASTSD 16(R13)(R9*1), Y12
+	VFMADD231PD  Y10, Y12, Y6
+	VFMADD231PD  Y11, Y12, Y7
+	VBROADCASTSD 16(R14)(R9*1), Y12
+	VFMADD231PD  Y10, Y12, Y8
+	VFMADD231PD  Y11, Y12, Y9
+	VMOVUPS      192(SI), Y10
+	VMOVUPS      224(SI), Y11
+	PREFETCHT0   960(SI)
+	VBROADCASTSD 24(R10)(R9*1), Y12
+	VFMADD231PD  Y10, Y12, Y0
+	VFMADD231PD  Y11, Y12, Y1
+	VBROADCASTSD 24(R11)(R9*1), Y12
+	VFMADD231PD  Y10, Y12, Y2
+	VFMADD231PD  Y11, Y12, Y3
+	VBROADCASTSD 24(R12)(R9*1), Y12
+	VFMADD231PD  Y10, Y12, Y4
+	VFMADD231PD  Y11, Y12, Y5
+	VBROADCASTSD 24(R13)(R9*1), Y12
+	VFMADD231PD  Y10, Y12, Y6
+	VFMADD231PD  Y11, Y12, Y7
+	VBROADCASTSD 24(R14)(R9*1), Y12
+	VFMADD231PD  Y10, Y12, Y8
+	VFMADD231PD  Y11, Y12, Y9
+	ADDQ         $+256, SI
+	ADDQ         $+32, R9
+	CMPQ         AX, CX
+	JGE          skip15
+	PREFETCHT1   (AX)
+	PREFETCHT1   64(AX)
+	PREFETCHT1   128(AX)
+	ADDQ         $+192, AX
+
+skip15:
+	CMPQ       DX, BX
+	JGE        skip16
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	ADDQ       $+128, DX
+
+skip16:
+	CMPQ R9, $-24
+	JLT  loop14
+
+skip13:
+	CMPQ R9, $+0
+	JGE  skip17
+
+loop18:
+	VMOVUPS      (SI), Y10
+	VMOVUPS      32(SI), Y11
+	PREFETCHT0   768(SI)
+	VBROADCASTSD (R10)(R9*1), Y12
+	VFMADD231PD  Y10, Y12, Y0
+	VFMADD231PD  Y11, Y12, Y1
+	VBROADCASTSD (R11)(R9*1), Y12
+	VFMADD231PD  Y10, Y12, Y2
+	VFMADD231PD  Y11, Y12, Y3
+	VBROADCASTSD (R12)(R9*1), Y12
+	VFMADD231PD  Y10, Y12, Y4
+	VFMADD231PD  Y11, Y12, Y5
+	VBROADCASTSD (R13)(R9*1), Y12
+	VFMADD231PD  Y10, Y12, Y6
+	VFMADD231PD  Y11, Y12, Y7
+	VBROADCASTSD (R14)(R9*1), Y12
+	VFMADD231PD  Y10, Y12, Y8
+	VFMADD231PD  Y11, Y12, Y9
+	ADDQ         $+64, SI
+	ADDQ         $+8, R9
+	CMPQ         R9, $+0
+	JLT          loop18
+
+skip17:
+	ADDQ $+48, DI
+	CMPQ DI, R8
+	JLT  loop2
+
+skip1:
+	MOVQ         cols+136(FP), AX
+	SUBQ         $+4, AX
+	MOVQ         $+4, CX
+	CMPQ         AX, CX
+	CMOVQLT      AX, CX
+	VMOVQ        CX, X10
+	VPBROADCASTQ X10, Y10
+	VPCMPGTQ     constants<>+8(SB), Y10, Y10
+	VBROADCASTSD scale+144(FP), Y11
+	MOVQ         init_base+152(FP), AX
+	MOVQ         ldInit+176(FP), CX
+	IMUL3Q       $+8, CX, CX
+	VMOVUPS      (AX), Y12
+	VFMADD231PD  Y11, Y0, Y12
+	VMOVAPD      Y12, Y0
+	VMASKMOVPD   32(AX), Y10, Y12
+	VFMADD231PD  Y11, Y1, Y12
+	VMOVAPD      Y12, Y1
+	ADDQ         CX, AX
+	VMOVUPS      (AX), Y12
+	VFMADD231PD  Y11, Y2, Y12
+	VMOVAPD      Y12, Y2
+	VMASKMOVPD   32(AX), Y10, Y12
+	VFMADD231PD  Y11, Y3, Y12
+	VMOVAPD      Y12, Y3
+	ADDQ         CX, AX
+	VMOVUPS      (AX), Y12
+	VFMADD231PD  Y11, Y4, Y12
+	VMOVAPD      Y12, Y4
+	VMASKMOVPD   32(AX), Y10, Y12
+	VFMADD231PD  Y11, Y5, Y12
+	VMOVAPD      Y12, Y5
+	ADDQ         CX, AX
+	VMOVUPS      (AX), Y12
+	VFMADD231PD  Y11, Y6, Y12
+	VMOVAPD      Y12, Y6
+	VMASKMOVPD   32(AX), Y10, Y12
+	VFMADD231PD  Y11, Y7, Y12
+	VMOVAPD      Y12, Y7
+	ADDQ         CX, AX
+	VMOVUPS      (AX), Y12
+	VFMADD231PD  Y11, Y8, Y12
+	VMOVAPD      Y12, Y8
+	VMASKMOVPD   32(AX), Y10, Y12
+	VFMADD231PD  Y11, Y9, Y12
+	VMOVAPD      Y12, Y9
+	ADDQ         CX, AX
+	MOVQ         bounds+184(FP), AX
+	CMPQ         AX, $+0
+	JEQ          skip19
+	MOVQ         bounds+184(FP), AX
+	VBROADCASTSD (AX), Y11
+	VMAXPD       Y0, Y11, Y0
+	VMAXPD       Y1, Y11, Y1
+	VMAXPD       Y2, Y11, Y2
+	VMAXPD       Y3, Y11, Y3
+	VMAXPD       Y4, Y11, Y4
+	VMAXPD       Y5, Y11, Y5
+	VMAXPD       Y6, Y11, Y6
+	VMAXPD       Y7, Y11, Y7
+	VMAXPD       Y8, Y11, Y8
+	VMAXPD       Y9, Y11, Y9
+	MOVQ         bounds+184(FP), AX
+	VBROADCASTSD 8(AX), Y11
+	VMINPD       Y0, Y11, Y0
+	VMINPD       Y1, Y11, Y1
+	VMINPD       Y2, Y11, Y2
+	VMINPD       Y3, Y11, Y3
+	VMINPD       Y4, Y11, Y4
+	VMINPD       Y5, Y11, Y5
+	VMINPD       Y6, Y11, Y6
+	VMINPD       Y7, Y11, Y7
+	VMINPD       Y8, Y11, Y8
+	VMINPD       Y9, Y11, Y9
+
+skip19:
+	MOVQ       c_base+0(FP), AX
+	MOVQ       ldc+24(FP), CX
+	IMUL3Q     $+8, CX, CX
+	VMOVUPS    Y0, (AX)
+	VMASKMOVPD Y1, Y10, 32(AX)
+	ADDQ       CX, AX
+	VMOVUPS    Y2, (AX)
+	VMASKMOVPD Y3, Y10, 32(AX)
+	ADDQ       CX, AX
+	VMOVUPS    Y4, (AX)
+	VMASKMOVPD Y5, Y10, 32(AX)
+	ADDQ       CX, AX
+	VMOVUPS    Y6, (AX)
+	VMASKMOVPD Y7, Y10, 32(AX)
+	ADDQ       CX, AX
+	VMOVUPS    Y8, (AX)
+	VMASKMOVPD Y9, Y10, 32(AX)
+	ADDQ       CX, AX
+	VZEROUPPER
+	RET
+
+// func indirect6x1F64AVX2(c []float64, ldc int, a []float64, zeros []float64, offsets []int, run int, b []float64, cols int, scale float64, init []float64, ldInit int, bounds *[2]float64, ahead *[4]uintptr)
+// Requires: AVX, AVX2, CMOV, FMA3, MMX+
+TEXT ·indirect6x1F64AVX2(SB), NOSPLIT, $8-200
+	MOVQ         c_base+0(FP), AX
+	MOVQ         ldc+24(FP), CX
+	IMUL3Q       $+8, CX, CX
+	VBROADCASTSD constants<>+0(SB), Y0
+	PREFETCHT1   (AX)
+	ADDQ         CX, AX
+	VBROADCASTSD constants<>+0(SB), Y1
+	PREFETCHT1   (AX)
+	ADDQ         CX, AX
+	VBROADCASTSD constants<>+0(SB), Y2
+	PREFETCHT1   (AX)
+	ADDQ         CX, AX
+	VBROADCASTSD constants<>+0(SB), Y3
+	PREFETCHT1   (AX)
+	ADDQ         CX, AX
+	VBROADCASTSD constants<>+0(SB), Y4
+	PREFETCHT1   (AX)
+	ADDQ         CX, AX
+	VBROADCASTSD constants<>+0(SB), Y5
+	PREFETCHT1   (AX)
+	ADDQ         CX, AX
+	MOVQ         ahead+192(FP), AX
+	MOVQ         (AX), AX
+	MOVQ         ahead+192(FP), CX
+	MOVQ         8(CX), CX
+	MOVQ         ahead+192(FP), DX
+	MOVQ         16(DX), DX
+	MOVQ         ahead+192(FP), BX
+	MOVQ         24(BX), BX
+	MOVQ         b_base+112(FP), SI
+	MOVQ         offsets_base+80(FP), DI
+	MOVQ         offsets_len+88(FP), R8
+	IMUL3Q       $+8, R8, R8
+	ADDQ         DI, R8
+	CMPQ         DI, R8
+	JGE          skip1
+
+loop2:
+	MOVQ   $+0, R9
+	MOVQ   run+104(FP), R10
+	IMUL3Q $+8, R10, R10
+	SUBQ   R10, R9
+	MOVQ   (DI), R10
+	CMPQ   R10, $+0
+	JGE    skip4
+	MOVQ   zeros_base+56(FP), R10
+	JMP    end3
+
+skip4:
+	IMUL3Q $+8, R10, R10
+	MOVQ   a_base+32(FP), R11
+	ADDQ   R11, R10
+
+end3:
+	SUBQ R9, R10
+	MOVQ 8(DI), R11
+	CMPQ R11, $+0
+	JGE  skip6
+	MOVQ zeros_base+56(FP), R11
+	JMP  end5
+
+skip6:
+	IMUL3Q $+8, R11, R11
+	MOVQ   a_base+32(FP), R12
+	ADDQ   R12, R11
+
+end5:
+	SUBQ R9, R11
+	MOVQ 16(DI), R12
+	CMPQ R12, $+0
+	JGE  skip8
+	MOVQ zeros_base+56(FP), R12
+	JMP  end7
+
+skip8:
+	IMUL3Q $+8, R12, R12
+	MOVQ   a_base+32(FP), R13
+	ADDQ   R13, R12
+
+end7:
+	SUBQ R9, R12
+	MOVQ 24(DI), R13
+	CMPQ R13, $+0
+	JGE  skip10
+	MOVQ zeros_base+56(FP), R13
+	JMP  end9
+
+skip10:
+	IMUL3Q $+8, R13, R13
+	MOVQ   a_base+32(FP), R14
+	ADDQ   R14, R13
+
+end9:
+	SUBQ R9, R13
+	MOVQ 32(DI), R14
+	CMPQ R14, $+0
+	JGE  skip12
+	MOVQ zeros_base+56(FP), R14
+	JMP  end11
+
+skip12:
+	IMUL3Q $+8, R14, R14
+	MOVQ   a_base+32(FP), R15
+	ADDQ   R15, R14
+
+end11:
+	SUBQ R9, R14
+	MOVQ 40(DI), R15
+	CMPQ R15, $+0
+	JGE  skip14
+	MOVQ zeros_base+56(FP), R15
+	JMP  end13
+
+skip14:
+	IMUL3Q $+8, R15, R15
+	MOVQ   a_base+32(FP), BP
+	ADDQ   BP, R15
+
+end13:
+	SUBQ R9, R15
+	CMPQ R9, $-24
+	JGE  skip15
+
+loop16:
+	VMOVUPS      (SI), Y6
+	PREFETCHT0   768(SI)
+	VBROADCASTSD (R10)(R9*1), Y7
+	VFMADD231PD  Y6, Y7, Y0
+	VBROADCASTSD (R11)(R9*1), Y7
+	VFMADD231PD  Y6, Y7, Y1
+	VBROADCASTSD (R12)(R9*1), Y7
+	VFMADD231PD  Y6, Y7, Y2
+	VBROADCASTSD (R13)(R9*1), Y7
+	VFMADD231PD  Y6, Y7, Y3
+	VBROADCASTSD (R14)(R9*1), Y7
+	VFMADD231PD  Y6, Y7, Y4
+	VBROADCASTSD (R15)(R9*1), Y7
+	VFMADD231PD  Y6, Y7, Y5
+	VMOVUPS      32(SI), Y6
+	VBROADCASTSD 8(R10)(R9*1), Y7
+	VFMADD231PD  Y6, Y7, Y0
+	VBROADCASTSD 8(R11)(R9*1), Y7
+	VFMADD231PD  Y6, Y7, Y1
+	VBROADCASTSD 8(R12)(R9*1), Y7
+	VFMADD231PD  Y6, Y7, Y2
+	VBROADCASTSD 8(R13)(R9*1), Y7
+	VFMADD231PD  Y6, Y7, Y3
+	VBROADCASTSD 8(R14)(R9*1), Y7
+	VFMADD231PD  Y6, Y7, Y4
+	VBROADCASTSD 8(R15)(R9*1), Y7
+	VFMADD231PD  Y6, Y7, Y5
+	VMOVUPS      64(SI), Y6
+	PREFETCHT0   832(SI)
+	VBROADCASTSD 16(R10)(R9*1), Y7
+	VFMADD231PD  Y6, Y7, Y0
+	VBROADCASTSD 16(R11)(R9*1), Y7
+	VFMADD231PD  Y6, Y7, Y1
+	VBROADCASTSD 16(R12)(R9*1), Y7
+	VFMADD231PD  Y6, Y7, Y2
+	VBROADCASTSD 16(R13)(R9*1), Y7
+	VFMADD231PD  Y6, Y7, Y3
+	VBROADCASTSD 16(R14)(R9*1), Y7
+	VFMADD231PD  Y6, Y7, Y4
+	VBROADCASTSD 16(R15)(R9*1), Y7
+	VFMADD231PD  Y6, Y7, Y5
+	VMOVUPS      96(SI), Y6
+	VBROADCASTSD 24(R10)(R9*1), Y7
+	VFMADD231PD  Y6, Y7, Y0
+	VBROADCASTSD 24(R11)(R9*1), Y7
+	VFMADD231PD  Y6, Y7, Y1
+	VBROADCASTSD 24(R12)(R9*1), Y7
+	VFMADD231PD  Y6, Y7, Y2
+	VBROADCASTSD 24(R13)(R9*1), Y7
+	VFMADD231PD  Y6, Y7, Y3
+	VBROADCASTSD 24(R14)(R9*1), Y7
+	VFMADD231PD  Y6, Y7, Y4
+	VBROADCASTSD 24(R15)(R9*1), Y7
+	VFMADD231PD  Y6, Y7, Y5
+	ADDQ         $+128, SI
+	ADDQ         $+32, R9
+	CMPQ         AX, CX
+	JGE          skip17
+	PREFETCHT1   (AX)
+	PREFETCHT1   64(AX)
+	PREFETCHT1   128(AX)
+	ADDQ         $+192, AX
+
+skip17:
+	CMPQ       DX, BX
+	JGE        skip18
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	ADDQ       $+128, DX
+
+skip18:
+	CMPQ R9, $-24
+	JLT  loop16
+
+skip15:
+	CMPQ R9, $+0
+	JGE  skip19
+
+loop20:
+	VMOVUPS      (SI), Y6
+	PREFETCHT0   768(SI)
+	VBROADCASTSD (R10)(R9*1), Y7
+	VFMADD231PD  Y6, Y7, Y0
+	VBROADCASTSD (R11)(R9*1), Y7
+	VFMADD231PD  Y6, Y7, Y1
+	VBROADCASTSD (R12)(R9*1), Y7
+	VFMADD231PD  Y6, Y7, Y2
+	VBROADCASTSD (R13)(R9*1), Y7
+	VFMADD231PD  Y6, Y7, Y3
+	VBROADCASTSD (R14)(R9*1), Y7
+	VFMADD231PD  Y6, Y7, Y4
+	VBROADCASTSD (R15)(R9*1), Y7
+	VFMADD231PD  Y6, Y7, Y5
+	ADDQ         $+32, SI
+	ADDQ         $+8, R9
+	CMPQ         R9, $+0
+	JLT          loop20
+
+skip19:
+	ADDQ $+48, DI
+	CMPQ DI, R8
+	JLT  loop2
+
+skip1:
+	MOVQ         cols+136(FP), AX
+	CMPQ         AX, $+4
+	JNE          skip22
+	VBROADCASTSD scale+144(FP), Y6
+	MOVQ         init_base+152(FP), AX
+	MOVQ         ldInit+176(FP), CX
+	IMUL3Q       $+8, CX, CX
+	VMOVUPS      (AX), Y7
+	VFMADD231PD  Y6, Y0, Y7
+	VMOVAPD      Y7, Y0
+	ADDQ         CX, AX
+	VMOVUPS      (AX), Y7
+	VFMADD231PD  Y6, Y1, Y7
+	VMOVAPD      Y7, Y1
+	ADDQ         CX, AX
+	VMOVUPS      (AX), Y7
+	VFMADD231PD  Y6, Y2, Y7
+	VMOVAPD      Y7, Y2
+	ADDQ         CX, AX
+	VMOVUPS      (AX), Y7
+	VFMADD231PD  Y6, Y3, Y7
+	VMOVAPD      Y7, Y3
+	ADDQ         CX, AX
+	VMOVUPS      (AX), Y7
+	VFMADD231PD  Y6, Y4, Y7
+	VMOVAPD      Y7, Y4
+	ADDQ         CX, AX
+	VMOVUPS      (AX), Y7
+	VFMADD231PD  Y6, Y5, Y7
+	VMOVAPD      Y7, Y5
+	ADDQ         CX, AX
+	MOVQ         bounds+184(FP), AX
+	CMPQ         AX, $+0
+	JEQ          skip23
+	MOVQ         bounds+184(FP), AX
+	VBROADCASTSD (AX), Y6
+	VMAXPD       Y0, Y6, Y0
+	VMAXPD       Y1, Y6, Y1
+	VMAXPD       Y2, Y6, Y2
+	VMAXPD       Y3, Y6, Y3
+	VMAXPD       Y4, Y6, Y4
+	VMAXPD       Y5, Y6, Y5
+	MOVQ         bounds+184(FP), AX
+	VBROADCASTSD 8(AX), Y6
+	VMINPD       Y0, Y6, Y0
+	VMINPD       Y1, Y6, Y1
+	VMINPD       Y2, Y6, Y2
+	VMINPD       Y3, Y6, Y3
+	VMINPD       Y4, Y6, Y4
+	VMINPD       Y5, Y6, Y5
+
+skip23:
+	MOVQ    c_base+0(FP), AX
+	MOVQ    ldc+24(FP), CX
+	IMUL3Q  $+8, CX, CX
+	VMOVUPS Y0, (AX)
+	ADDQ    CX, AX
+	VMOVUPS Y1, (AX)
+	ADDQ    CX, AX
+	VMOVUPS Y2, (AX)
+	ADDQ    CX, AX
+	VMOVUPS Y3, (AX)
+	ADDQ    CX, AX
+	VMOVUPS Y4, (AX)
+	ADDQ    CX, AX
+	VMOVUPS Y5, (AX)
+	ADDQ    CX, AX
+	JMP     end21
+
+skip22:
+	SUBQ         $+0, AX
+	MOVQ         $+4, CX
+	CMPQ         AX, CX
+	CMOVQLT      AX, CX
+	VMOVQ        CX, X6
+	VPBROADCASTQ X6, Y6
+	VPCMPGTQ     constants<>+8(SB), Y6, Y6
+	VBROADCASTSD scale+144(FP), Y7
+	MOVQ         init_base+152(FP), AX
+	MOVQ         ldInit+176(FP), CX
+	IMUL3Q       $+8, CX, CX
+	VMASKMOVPD   (AX), Y6, Y8
+	VFMADD231PD  Y7, Y0, Y8
+	VMOVAPD      Y8, Y0
+	ADDQ         CX, AX
+	VMASKMOVPD   (AX), Y6, Y8
+	VFMADD231PD  Y7, Y1, Y8
+	VMOVAPD      Y8, Y1
+	ADDQ         CX, AX
+	VMASKMOVPD   (AX), Y6, Y8
+	VFMADD231PD  Y7, Y2, Y8
+	VMOVAPD      Y8, Y2
+	ADDQ         CX, AX
+	VMASKMOVPD   (AX), Y6, Y8
+	VFMADD231PD  Y7, Y3, Y8
+	VMOVAPD      Y8, Y3
+	ADDQ         CX, AX
+	VMASKMOVPD   (AX), Y6, Y8
+	VFMADD231PD  Y7, Y4, Y8
+	VMOVAPD      Y8, Y4
+	ADDQ         CX, AX
+	VMASKMOVPD   (AX), Y6, Y8
+	VFMADD231PD  Y7, Y5, Y8
+	VMOVAPD      Y8, Y5
+	ADDQ         CX, AX
+	MOVQ         bounds+184(FP), AX
+	CMPQ         AX, $+0
+	JEQ          skip24
+	MOVQ         bounds+184(FP), AX
+	VBROADCASTSD (AX), Y7
+	VMAXPD       Y0, Y7, Y0
+	VMAXPD       Y1, Y7, Y1
+	VMAXPD       Y2, Y7, Y2
+	VMAXPD       Y3, Y7, Y3
+	VMAXPD       Y4, Y7, Y4
+	VMAXPD       Y5, Y7, Y5
+	MOVQ         bounds+184(FP), AX
+	VBROADCASTSD 8(AX), Y7
+	VMINPD       Y0, Y7, Y0
+	VMINPD       Y1, Y7, Y1
+	VMINPD       Y2, Y7, Y2
+	VMINPD       Y3, Y7, Y3
+	VMINPD       Y4, Y7, Y4
+	VMINPD       Y5, Y7, Y5
+
+skip24:
+	MOVQ       c_base+0(FP), AX
+	MOVQ       ldc+24(FP), CX
+	IMUL3Q     $+8, CX, CX
+	VMASKMOVPD Y0, Y6, (AX)
+	ADDQ       CX, AX
+	VMASKMOVPD Y1, Y6, (AX)
+	ADDQ       CX, AX
+	VMASKMOVPD Y2, Y6, (AX)
+	ADDQ       CX, AX
+	VMASKMOVPD Y3, Y6, (AX)
+	ADDQ       CX, AX
+	VMASKMOVPD Y4, Y6, (AX)
+	ADDQ       CX, AX
+	VMASKMOVPD Y5, Y6, (AX)
+	ADDQ       CX, AX
+
+end21:
+	VZEROUPPER
+	RET
+
+// func indirect6x2F64AVX2(c []float64, ldc int, a []float64, zeros []float64, offsets []int, run int, b []float64, cols int, scale float64, init []float64, ldInit int, bounds *[2]float64, ahead *[4]uintptr)
+// Requires: AVX, AVX2, CMOV, FMA3, MMX+
+TEXT ·indirect6x2F64AVX2(SB), NOSPLIT, $8-200
+	MOVQ         c_base+0(FP), AX
+	MOVQ         ldc+24(FP), CX
+	IMUL3Q       $+8, CX, CX
+	VBROADCASTSD constants<>+0(SB), Y0
+	VBROADCASTSD constants<>+0(SB), Y1
+	PREFETCHT1   (AX)
+	ADDQ         CX, AX
+	VBROADCASTSD constants<>+0(SB), Y2
+	VBROADCASTSD constants<>+0(SB), Y3
+	PREFETCHT1   (AX)
+	ADDQ         CX, AX
+	VBROADCASTSD constants<>+0(SB), Y4
+	VBROADCASTSD constants<>+0(SB), Y5
+	PREFETCHT1   (AX)
+	ADDQ         CX, AX
+	VBROADCASTSD constants<>+0(SB), Y6
+	VBROADCASTSD constants<>+0(SB), Y7
+	PREFETCHT1   (AX)
+	ADDQ         CX, AX
+	VBROADCASTSD constants<>+0(SB), Y8
+	VBROADCASTSD constants<>+0(SB), Y9
+	PREFETCHT1   (AX)
+	ADDQ         CX, AX
+	VBROADCASTSD constants<>+0(SB), Y10
+	VBROADCASTSD constants<>+0(SB), Y11
+	PREFETCHT1   (AX)
+	ADDQ         CX, AX
+	MOVQ         ahead+192(FP), AX
+	MOVQ         (AX), AX
+	MOVQ         ahead+192(FP), CX
+	MOVQ         8(CX), CX
+	MOVQ         ahead+192(FP), DX
+	MOVQ         16(DX), DX
+	MOVQ         ahead+192(FP), BX
+	MOVQ         24(BX), BX
+	MOVQ         b_base+112(FP), SI
+	MOVQ         offsets_base+80(FP), DI
+	MOVQ         offsets_len+88(FP), R8
+	IMUL3Q       $+8, R8, R8
+	ADDQ         DI, R8
+	CMPQ         DI, R8
+	JGE          skip1
+
+loop2:
+	MOVQ   $+0, R9
+	MOVQ   run+104(FP), R10
+	IMUL3Q $+8, R10, R10
+	SUBQ   R10, R9
+	MOVQ   (DI), R10
+	CMPQ   R10, $+0
+	JGE    skip4
+	MOVQ   zeros_base+56(FP), R10
+	JMP    end3
+
+skip4:
+	IMUL3Q $+8, R10, R10
+	MOVQ   a_base+32(FP), R11
+	ADDQ   R11, R10
+
+end3:
+	SUBQ R9, R10
+	MOVQ 8(DI), R11
+	CMPQ R11, $+0
+	JGE  skip6
+	MOVQ zeros_base+56(FP), R11
+	JMP  end5
+
+skip6:
+	IMUL3Q $+8, R11, R11
+	MOVQ   a_base+32(FP), R12
+	ADDQ   R12, R11
+
+end5:
+	SUBQ R9, R11
+	MOVQ 16(DI), R12
+	CMPQ R12, $+0
+	JGE  skip8
+	MOVQ zeros_base+56(FP), R12
+	JMP  end7
+
+skip8:
+	IMUL3Q $+8, R12, R12
+	MOVQ   a_base+32(FP), R13
+	ADDQ   R13, R12
+
+end7:
+	SUBQ R9, R12
+	MOVQ 24(DI), R13
+	CMPQ R13, $+0
+	JGE  skip10
+	MOVQ zeros_base+56(FP), R13
+	JMP  end9
+
+skip10:
+	IMUL3Q $+8, R13, R13
+	MOVQ   a_base+32(FP), R14
+	ADDQ   R14, R13
+
+end9:
+	SUBQ R9, R13
+	MOVQ 32(DI), R14
+	CMPQ R14, $+0
+	JGE  skip12
+	MOVQ zeros_base+56(FP), R14
+	JMP  end11
+
+skip12:
+	IMUL3Q $+8, R14, R14
+	MOVQ   a_base+32(FP), R15
+	ADDQ   R15, R14
+
+end11:
+	SUBQ R9, R14
+	MOVQ 40(DI), R15
+	CMPQ R15, $+0
+	JGE  skip14
+	MOVQ zeros_base+56(FP), R15
+	JMP  end13
+
+skip14:
+	IMUL3Q $+8, R15, R15
+	MOVQ   a_base+32(FP), BP
+	ADDQ   BP, R15
+
+end13:
+	SUBQ R9, R15
+	CMPQ R9, $-24
+	JGE  skip15
+
+loop16:
+	VMOVUPS      (SI), Y12
+	VMOVUPS      32(SI), Y13
+	PREFETCHT0   768(SI)
+	VBROADCASTSD (R10)(R9*1), Y14
+	VFMADD231PD  Y12, Y14, Y0
+	VFMADD231PD  Y13, Y14, Y1
+	VBROADCASTSD (R11)(R9*1), Y14
+	VFMADD231PD  Y12, Y14, Y2
+	VFMADD231PD  Y13, Y14, Y3
+	VBROADCASTSD (R12)(R9*1), Y14
+	VFMADD231PD  Y12, Y14, Y4
+	VFMADD231PD  Y13, Y14, Y5
+	VBROADCASTSD (R13)(R9*1), Y14
+	VFMADD231PD  Y12, Y14, Y6
+	VFMADD231PD  Y13, Y14, Y7
+	VBROADCASTSD (R14)(R9*1), Y14
+	VFMADD231PD  Y12, Y14, Y8
+	VFMADD231PD  Y13, Y14, Y9
+	VBROADCASTSD (R15)(R9*1), Y14
+	VFMADD231PD  Y12, Y14, Y10
+	VFMADD231PD  Y13, Y14, Y11
+	VMOVUPS      64(SI), Y12
+	VMOVUPS      96(SI), Y13
+	PREFETCHT0   832(SI)
+	VBROADCASTSD 8(R10)(R9*1), Y14
+	VFMADD231PD  Y12, Y14, Y0
+	VFMADD231PD  Y13, Y14, Y1
+	VBROADCASTSD 8(R11)(R9*1), Y14
+	VFMADD231PD  Y12, Y14, Y2
+	VFMADD231PD  Y13, Y14, Y3
+	VBROADCASTSD 8(R12)(R9*1), Y14
+	VFMADD231PD  Y12, Y14, Y4
+	VFMADD231PD  Y13, Y14, Y5
+	VBROADCASTSD 8(R13)(R9*1), Y14
+	VFMADD231PD  Y12, Y14, Y6
+	VFMADD231PD  Y13, Y14, Y7
+	VBROADCASTSD 8(R14)(R9*1), Y14
+	VFMADD231PD  Y12, Y14, Y8
+	VFMADD231PD  Y13, Y14, Y9
+	VBROADCASTSD 8(R15)(R9*1), Y14
+	VFMADD231PD  Y12, Y14, Y10
+	VFMADD231PD  Y13, Y14, Y11
+	VMOVUPS      128(SI), Y12
+	VMOVUPS      160(SI), Y13
+	PREFETCHT0   896(SI)
+	VBROADCASTSD 16(R10)(R9*1), Y14
+	VFMADD231PD  Y12, Y14, Y0
+	VFMADD231PD  Y13, Y14, Y1
+	VBROADCASTSD 16(R11)(R9*1), Y14
+	VFMADD231PD  Y12, Y14, Y2
+	VFMADD231PD  Y13, Y14, Y3
+	VBROADCASTSD 16(R12)(R9*1), Y14
+	VFMADD231PD  Y12, Y14, Y4
+	VFMADD231PD  Y13, Y14, Y5
+	VBROADCASTSD 16(R13)(R9*1), Y14
+	VFMADD231PD  Y12, Y14, Y6
+	VFMADD231PD  Y13, Y14, Y7
+	VBROADCASTSD 16(R14)(R9*1), Y14
+	VFMADD231PD  Y12, Y14, Y8
+	VFMADD231PD  Y13, Y14, Y9
+	VBROADCASTSD 16(R15)(R9*1), Y14
+	VFMADD231PD  Y12, Y14, Y10
+	VFMADD231PD  Y13, Y14, Y11
+	VMOVUPS      192(SI), Y12
+	VMOVUPS      224(SI), Y13
+	PREFETCHT0   960(SI)
+	VBROADCASTSD 24(R10)(R9*1), Y14
+	VFMADD231PD  Y12, Y14, Y0
+	VFMADD231PD  Y13, Y14, Y1
+	VBROADCASTSD 24(R11)(R9*1), Y14
+	VFMADD231PD  Y12, Y14, Y2
+	VFMADD231PD  Y13, Y14, Y3
+	VBROADCASTSD 24(R12)(R9*1), Y14
+	VFMADD231PD  Y12, Y14, Y4
+	VFMADD231PD  Y13, Y14, Y5
+	VBROADCASTSD 24(R13)(R9*1), Y14
+	VFMADD231PD  Y12, Y14, Y6
+	VFMADD231PD  Y13, Y14, Y7
+	VBROADCASTSD 24(R14)(R9*1), Y14
+	VFMADD231PD  Y12, Y14, Y8
+	VFMADD231PD  Y13, Y14, Y9
+	VBROADCASTSD 24(R15)(R9*1), Y14
+	VFMADD231PD  Y12, Y14, Y10
+	VFMADD231PD  Y13, Y14, Y11
+	ADDQ         $+256, SI
+	ADDQ         $+32, R9
+	CMPQ         AX, CX
+	JGE          skip17
+	PREFETCHT1   (AX)
+	PREFETCHT1   64(AX)
+	PREFETCHT1   128(AX)
+	ADDQ         $+192, AX
+
+skip17:
+	CMPQ       DX, BX
+	JGE        skip18
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	ADDQ       $+128, DX
+
+skip18:
+	CMPQ R9, $-24
+	JLT  loop16
+
+skip15:
+	CMPQ R9, $+0
+	JGE  skip19
+
+loop20:
+	VMOVUPS      (SI), Y12
+	VMOVUPS      32(SI), Y13
+	PREFETCHT0   768(SI)
+	VBROADCASTSD (R10)(R9*1), Y14
+	VFMADD231PD  Y12, Y14, Y0
+	VFMADD231PD  Y13, Y14, Y1
+	VBROADCASTSD (R11)(R9*1), Y14
+	VFMADD231PD  Y12, Y14, Y2
+	VFMADD231PD  Y13, Y14, Y3
+	VBROADCASTSD (R12)(R9*1), Y14
+	VFMADD231PD  Y12, Y14, Y4
+	VFMADD231PD  Y13, Y14, Y5
+	VBROADCASTSD (R13)(R9*1), Y14
+	VFMADD231PD  Y12, Y14, Y6
+	VFMADD231PD  Y13, Y14, Y7
+	VBROADCASTSD (R14)(R9*1), Y14
+	VFMADD231PD  Y12, Y14, Y8
+	VFMADD231PD  Y13, Y14, Y9
+	VBROADCASTSD (R15)(R9*1), Y14
+	VFMADD231PD  Y12, Y14, Y10
+	VFMADD231PD  Y13, Y14, Y11
+	ADDQ         $+64, SI
+	ADDQ         $+8, R9
+	CMPQ         R9, $+0
+	JLT          loop20
+
+skip19:
+	ADDQ $+48, DI
+	CMPQ DI, R8
+	JLT  loop2
+
+skip1:
+	MOVQ         cols+136(FP), AX
+	CMPQ         AX, $+8
+	JNE          skip22
+	VBROADCASTSD scale+144(FP), Y12
+	MOVQ         init_base+152(FP), AX
+	MOVQ         ldInit+176(FP), CX
+	IMUL3Q       $+8, CX, CX
+	VMOVUPS      (AX), Y13
+	VFMADD231PD  Y12, Y0, Y13
+	VMOVAPD      Y13, Y0
+	VMOVUPS      32(AX), Y13
+	VFMADD231PD  Y12, Y1, Y13
+	VMOVAPD      Y13, Y1
+	ADDQ         CX, AX
+	VMOVUPS      (AX), Y13
+	VFMADD231PD  Y12, Y2, Y13
+	VMOVAPD      Y13, Y2
+	VMOVUPS      32(AX), Y13
+	VFMADD231PD  Y12, Y3, Y13
+	VMOVAPD      Y13, Y3
+	ADDQ         CX, AX
+	VMOVUPS      (AX), Y13
+	VFMADD231PD  Y12, Y4, Y13
+	VMOVAPD      Y13, Y4
+	VMOVUPS      32(AX), Y13
+	VFMADD231PD  Y12, Y5, Y13
+	VMOVAPD      Y13, Y5
+	ADDQ         CX, AX
+	VMOVUPS      (AX), Y13
+	VFMADD231PD  Y12, Y6, Y13
+	VMOVAPD      Y13, Y6
+	VMOVUPS      32(AX), Y13
+	VFMADD231PD  Y12, Y7, Y13
+	VMOVAPD      Y13, Y7
+	ADDQ         CX, AX
+	VMOVUPS      (AX), Y13
+	VFMADD231PD  Y12, Y8, Y13
+	VMOVAPD      Y13, Y8
+	VMOVUPS      32(AX), Y13
+	VFMADD231PD  Y12, Y9, Y13
+	VMOVAPD      Y13, Y9
+	ADDQ         CX, AX
+	VMOVUPS      (AX), Y13
+	VFMADD231PD  Y12, Y10, Y13
+	VMOVAPD      Y13, Y10
+	VMOVUPS      32(AX), Y13
+	VFMADD231PD  Y12, Y11, Y13
+	VMOVAPD      Y13, Y11
+	ADDQ         CX, AX
+	MOVQ         bounds+184(FP), AX
+	CMPQ         AX, $+0
+	JEQ          skip23
+	MOVQ         bounds+184(FP), AX
+	VBROADCASTSD (AX), Y12
+	VMAXPD       Y0, Y12, Y0
+	VMAXPD       Y1, Y12, Y1
+	VMAXPD       Y2, Y12, Y2
+	VMAXPD       Y3, Y12, Y3
+	VMAXPD       Y4, Y12, Y4
+	VMAXPD       Y5, Y12, Y5
+	VMAXPD       Y6, Y12, Y6
+	VMAXPD       Y7, Y12, Y7
+	VMAXPD       Y8, Y12, Y8
+	VMAXPD       Y9, Y12, Y9
+	VMAXPD       Y10, Y12, Y10
+	VMAXPD       Y11, Y12, Y11
+	MOVQ         bounds+184(FP), AX
+	VBROADCASTSD 8(AX), Y12
+	VMINPD       Y0, Y12, Y0
+	VMINPD       Y1, Y12, Y1
+	VMINPD       Y2, Y12, Y2
+	VMINPD       Y3, Y12, Y3
+	VMINPD       Y4, Y12, Y4
+	VMINPD       Y5, Y12, Y5
+	VMINPD       Y6, Y12, Y6
+	VMINPD       Y7, Y12, Y7
+	VMINPD       Y8, Y12, Y8
+	VMINPD       Y9, Y12, Y9
+	VMINPD       Y10, Y12, Y10
+	VMINPD       Y11, Y12, Y11
+
+skip23:
+	MOVQ    c_base+0(FP), AX
+	MOVQ    ldc+24(FP), CX
+	IMUL3Q  $+8, CX, CX
+	VMOVUPS Y0, (AX)
+	VMOVUPS Y1, 32(AX)
+	ADDQ    CX, AX
+	VMOVUPS Y2, (AX)
+	VMOVUPS Y3, 32(AX)
+	ADDQ    CX, AX
+	VMOVUPS Y4, (AX)
+	VMOVUPS Y5, 32(AX)
+	ADDQ    CX, AX
+	VMOVUPS Y6, (AX)
+	VMOVUPS Y7, 32(AX)
+	ADDQ    CX, AX
+	VMOVUPS Y8, (AX)
+	VMOVUPS Y9, 32(AX)
+	ADDQ    CX, AX
+	VMOVUPS Y10, (AX)
+	VMOVUPS Y11, 32(AX)
+	ADDQ    CX, AX
+	JMP     end21
+
+skip22:
+	SUBQ         $+4, AX
+	MOVQ         $+4, CX
+	CMPQ         AX, CX
+	CMOVQLT      AX, CX
+	VMOVQ        CX, X12
+	VPBROADCASTQ X12, Y12
+	VPCMPGTQ     constants<>+8(SB), Y12, Y12
+	VBROADCASTSD scale+144(FP), Y13
+	MOVQ         init_base+152(FP), AX
+	MOVQ         ldInit+176(FP), CX
+	IMUL3Q       $+8, CX, CX
+	VMOVUPS      (AX), Y14
+	VFMADD231PD  Y13, Y0, Y14
+	VMOVAPD      Y14, Y0
+	VMASKMOVPD   32(AX), Y12, Y14
+	VFMADD231PD  Y13, Y1, Y14
+	VMOVAPD      Y14, Y1
+	ADDQ         CX, AX
+	VMOVUPS      (AX), Y14
+	VFMADD231PD  Y13, Y2, Y14
+	VMOVAPD      Y14, Y2
+	VMASKMOVPD   32(AX), Y12, Y14
+	VFMADD231PD  Y13, Y3, Y14
+	VMOVAPD      Y14, Y3
+	ADDQ         CX, AX
+	VMOVUPS      (AX), Y14
+	VFMADD231PD  Y13, Y4, Y14
+	VMOVAPD      Y14, Y4
+	VMASKMOVPD   32(AX), Y12, Y14
+	VFMADD231PD  Y13, Y5, Y14
+	VMOVAPD      Y14, Y5
+	ADDQ         CX, AX
+	VMOVUPS      (AX), Y14
+	VFMADD231PD  Y13, Y6, Y14
+	VMOVAPD      Y14, Y6
+	VMASKMOVPD   32(AX), Y12, Y14
+	VFMADD231PD  Y13, Y7, Y14
+	VMOVAPD      Y14, Y7
+	ADDQ         CX, AX
+	VMOVUPS      (AX), Y14
+	VFMADD231PD  Y13, Y8, Y14
+	VMOVAPD      Y14, Y8
+	VMASKMOVPD   32(AX), Y12, Y14
+	VFMADD231PD  Y13, Y9, Y14
+	VMOVAPD      Y14, Y9
+	ADDQ         CX, AX
+	VMOVUPS      (AX), Y14
+	VFMADD231PD  Y13, Y10, Y14
+	VMOVAPD      Y14, Y10
+	VMASKMOVPD   32(AX), Y12, Y14
+	VFMADD231PD  Y13, Y11, Y14
+	VMOVAPD      Y14, Y11
+	ADDQ         CX, AX
+	MOVQ         bounds+184(FP), AX
+	CMPQ         AX, $+0
+	JEQ          skip24
+	MOVQ         bounds+184(FP), AX
+	VBROADCASTSD (AX), Y13
+	VMAXPD       Y0, Y13, Y0
+	VMAXPD       Y1, Y13, Y1
+	VMAXPD       Y2, Y13, Y2
+	VMAXPD       Y3, Y13, Y3
+	VMAXPD       Y4, Y13, Y4
+	VMAXPD       Y5, Y13, Y5
+	VMAXPD       Y6, Y13, Y6
+	VMAXPD       Y7, Y13, Y7
+	VMAXPD       Y8, Y13, Y8
+	VMAXPD       Y9, Y13, Y9
+	VMAXPD       Y10, Y13, Y10
+	VMAXPD       Y11, Y13, Y11
+	MOVQ         bounds+184(FP), AX
+	VBROADCASTSD 8(AX), Y13
+	VMINPD       Y0, Y13, Y0
+	VMINPD       Y1, Y13, Y1
+	VMINPD       Y2, Y13, Y2
+	VMINPD       Y3, Y13, Y3
+	VMINPD       Y4, Y13, Y4
+	VMINPD       Y5, Y13, Y5
+	VMINPD       Y6, Y13, Y6
+	VMINPD       Y7, Y13, Y7
+	VMINPD       Y8, Y13, Y8
+	VMINPD       Y9, Y13, Y9
+	VMINPD       Y10, Y13, Y10
+	VMINPD       Y11, Y13, Y11
+
+skip24:
+	MOVQ       c_base+0(FP), AX
+	MOVQ       ldc+24(FP), CX
+	IMUL3Q     $+8, CX, CX
+	VMOVUPS    Y0, (AX)
+	VMASKMOVPD Y1, Y12, 32(AX)
+	ADDQ       CX, AX
+	VMOVUPS    Y2, (AX)
+	VMASKMOVPD Y3, Y12, 32(AX)
+	ADDQ       CX, AX
+	VMOVUPS    Y4, (AX)
+	VMASKMOVPD Y5, Y12, 32(AX)
+	ADDQ       CX, AX
+	VMOVUPS    Y6, (AX)
+	VMASKMOVPD Y7, Y12, 32(AX)
+	ADDQ       CX, AX
+	VMOVUPS    Y8, (AX)
+	VMASKMOVPD Y9, Y12, 32(AX)
+	ADDQ       CX, AX
+	VMOVUPS    Y10, (AX)
+	VMASKMOVPD Y11, Y12, 32(AX)
+	ADDQ       CX, AX
+
+end21:
+	VZEROUPPER
+	RET
+
+// func depthwiseF64AVX2(c []float64, a []float64, offsets []int, step int, b []float64, ld int, rows int, cols int, scale float64, init []float64, bounds *[2]float64)
+// Requires: AVX, AVX2, CMOV, FMA3, MMX+
+TEXT ·depthwiseF64AVX2(SB), NOSPLIT, $0-168
+	MOVQ   c_base+0(FP), AX
+	MOVQ   a_base+24(FP), CX
+	MOVQ   rows+112(FP), DX
+	MOVQ   step+72(FP), BX
+	IMUL3Q $+8, BX, BX
+	MOVQ   ld+104(FP), SI
+	IMUL3Q $+8, SI, SI
+	CMPQ   DX, $+4
+	JLT    skip1
+
+loop2:
+	MOVQ cols+120(FP), DI
+	MOVQ $+0, R8
+	CMPQ DI, $+8
+	JLT  skip3
+
+loop4:
+	VBROADCASTSD constants<>+0(SB), Y0
+	VBROADCASTSD constants<>+0(SB), Y1
+	VBROADCASTSD constants<>+0(SB), Y2
+	VBROADCASTSD constants<>+0(SB), Y3
+	VBROADCASTSD constants<>+0(SB), Y4
+	VBROADCASTSD constants<>+0(SB), Y5
+	VBROADCASTSD constants<>+0(SB), Y6
+	VBROADCASTSD constants<>+0(SB), Y7
+	MOVQ         offsets_base+48(FP), R9
+	MOVQ         offsets_len+56(FP), R10
+	MOVQ         b_base+80(FP), R11
+	MOVQ         $+0, R12
+	CMPQ         R10, $+1
+	JLT          skip5
+
+loop6:
+	VMOVUPS      (R11)(R8*8), Y8
+	VMOVUPS      32(R11)(R8*8), Y9
+	MOVQ         (R9), R12
+	CMPQ         R12, $+0
+	JGE          skip8
+	VBROADCASTSD constants<>+0(SB), Y10
+	VFMADD231PD  Y10, Y8, Y0
+	VFMADD231PD  Y10, Y9, Y1
+	VBROADCASTSD constants<>+0(SB), Y10
+	VFMADD231PD  Y10, Y8, Y2
+	VFMADD231PD  Y10, Y9, Y3
+	VBROADCASTSD constants<>+0(SB), Y10
+	VFMADD231PD  Y10, Y8, Y4
+	VFMADD231PD  Y10, Y9, Y5
+	VBROADCASTSD constants<>+0(SB), Y10
+	VFMADD231PD  Y10, Y8, Y6
+	VFMADD231PD  Y10, Y9, Y7
+	JMP          end7
+
+skip8:
+	ADDQ        R8, R12
+	IMUL3Q      $+8, R12, R12
+	ADDQ        CX, R12
+	VMOVUPS     (R12), Y10
+	VFMADD231PD Y10, Y8, Y0
+	VMOVUPS     32(R12), Y10
+	VFMADD231PD Y10, Y9, Y1
+	ADDQ        BX, R12
+	VMOVUPS     (R12), Y10
+	VFMADD231PD Y10, Y8, Y2
+	VMOVUPS     32(R12), Y10
+	VFMADD231PD Y10, Y9, Y3
+	ADDQ        BX, R12
+	VMOVUPS     (R12), Y10
+	VFMADD231PD Y10, Y8, Y4
+	VMOVUPS     32(R12), Y10
+	VFMADD231PD Y10, Y9, Y5
+	ADDQ        BX, R12
+	VMOVUPS     (R12), Y10
+	VFMADD231PD Y10, Y8, Y6
+	VMOVUPS     32(R12), Y8
+	VFMADD231PD Y8, Y9, Y7
+	ADDQ        BX, R12
+
+end7:
+	ADDQ $+8, R9
+	ADDQ SI, R11
+	SUBQ $+1, R10
+	CMPQ R10, $+1
+	JGE  loop6
+
+skip5:
+	MOVQ         AX, R9
+	MOVQ         init_base+136(FP), R10
+	PREFETCHT1   2048(R12)
+	PREFETCHT1   4096(R9)(R8*8)
+	VMOVUPS      (R10)(R8*8), Y8
+	VBROADCASTSD scale+128(FP), Y9
+	VFMADD231PD  Y9, Y0, Y8
+	MOVQ         bounds+160(FP), R11
+	VBROADCASTSD (R11), Y0
+	VMAXPD       Y8, Y0, Y0
+	MOVQ         bounds+160(FP), R11
+	VBROADCASTSD 8(R11), Y8
+	VMINPD       Y0, Y8, Y0
+	VMOVUPS      Y0, (R9)(R8*8)
+	VMOVUPS      32(R10)(R8*8), Y0
+	VBROADCASTSD scale+128(FP), Y8
+	VFMADD231PD  Y8, Y1, Y0
+	MOVQ         bounds+160(FP), R11
+	VBROADCASTSD (R11), Y1
+	VMAXPD       Y0, Y1, Y0
+	MOVQ         bounds+160(FP), R11
+	VBROADCASTSD 8(R11), Y1
+	VMINPD       Y0, Y1, Y0
+	VMOVUPS      Y0, 32(R9)(R8*8)
+	ADDQ         BX, R12
+	ADDQ         SI, R9
+	PREFETCHT1   2048(R12)
+	PREFETCHT1   4096(R9)(R8*8)
+	VMOVUPS      (R10)(R8*8), Y0
+	VBROADCASTSD scale+128(FP), Y1
+	VFMADD231PD  Y1, Y2, Y0
+	MOVQ         bounds+160(FP), R11
+	VBROADCASTSD (R11), Y1
+	VMAXPD       Y0, Y1, Y0
+	MOVQ         bounds+160(FP), R11
+	VBROADCASTSD 8(R11), Y1
+	VMINPD       Y0, Y1, Y0
+	VMOVUPS      Y0, (R9)(R8*8)
+	VMOVUPS      32(R10)(R8*8), Y0
+	VBROADCASTSD scale+128(FP), Y1
+	VFMADD231PD  Y1, Y3, Y0
+	MOVQ         bounds+160(FP), R11
+	VBROADCASTSD (R11), Y1
+	VMAXPD       Y0, Y1, Y0
+	MOVQ         bounds+160(FP), R11
+	VBROADCASTSD 8(R11), Y1
+	VMINPD       Y0, Y1, Y0
+	VMOVUPS      Y0, 32(R9)(R8*8)
+	ADDQ         BX, R12
+	ADDQ         SI, R9
+	PREFETCHT1   2048(R12)
+	PREFETCHT1   4096(R9)(R8*8)
+	VMOVUPS      (R10)(R8*8), Y0
+	VBROADCASTSD scale+128(FP), Y1
+	VFMADD231PD  Y1, Y4, Y0
+	MOVQ         bounds+160(FP), R11
+	VBROADCASTSD (R11), Y1
+	VMAXPD       Y0, Y1, Y0
+	MOVQ         bounds+160(FP), R11
+	VBROADCASTSD 8(R11), Y1
+	VMINPD       Y0, Y1, Y0
+	VMOVUPS      Y0, (R9)(R8*8)
+	VMOVUPS      32(R10)(R8*8), Y0
+	VBROADCASTSD scale+128(FP), Y1
+	VFMADD231PD  Y1, Y5, Y0
+	MOVQ         bounds+160(FP), R11
+	VBROADCASTSD (R11), Y1
+	VMAXPD       Y0, Y1, Y0
+	MOVQ         bounds+160(FP), R11
+	VBROADCASTSD 8(R11), Y1
+	VMINPD       Y0, Y1, Y0
+	VMOVUPS      Y0, 32(R9)(R8*8)
+	ADDQ         BX, R12
+	ADDQ         SI, R9
+	PREFETCHT1   2048(R12)
+	PREFETCHT1   4096(R9)(R8*8)
+	VMOVUPS      (R10)(R8*8), Y0
+	VBROADCASTSD scale+128(FP), Y1
+	VFMADD231PD  Y1, Y6, Y0
+	MOVQ         bounds+160(FP), R11
+	VBROADCASTSD (R11), Y1
+	VMAXPD       Y0, Y1, Y0
+	MOVQ         bounds+160(FP), R11
+	VBROADCASTSD 8(R11), Y1
+	VMINPD       Y0, Y1, Y0
+	VMOVUPS      Y0, (R9)(R8*8)
+	VMOVUPS      32(R10)(R8*8), Y0
+	VBROADCASTSD scale+128(FP), Y1
+	VFMADD231PD  Y1, Y7, Y0
+	MOVQ         bounds+160(FP), R10
+	VBROADCASTSD (R10), Y1
+	VMAXPD       Y0, Y1, Y0
+	MOVQ         bounds+160(FP), R10
+	VBROADCASTSD 8(R10), Y1
+	VMINPD       Y0, Y1, Y0
+	VMOVUPS      Y0, 32(R9)(R8*8)
+	ADDQ         BX, R12
+	ADDQ         SI, R9
+	ADDQ         $+8, R8
+	SUBQ         $+8, DI
+	CMPQ         DI, $+8
+	JGE          loop4
+
+skip3:
+	CMPQ DI, $+1
+	JLT  skip9
+
+loop10:
+	MOVQ         $+4, R9
+	CMPQ         DI, R9
+	CMOVQLT      DI, R9
+	VMOVQ        R9, X0
+	VPBROADCASTQ X0, Y0
+	VPCMPGTQ     constants<>+8(SB), Y0, Y0
+	VBROADCASTSD constants<>+0(SB), Y1
+	VBROADCASTSD constants<>+0(SB), Y2
+	VBROADCASTSD constants<>+0(SB), Y3
+	VBROADCASTSD constants<>+0(SB), Y4
+	MOVQ         offsets_base+48(FP), R9
+	MOVQ         offsets_len+56(FP), R10
+	MOVQ         b_base+80(FP), R11
+	MOVQ         $+0, R12
+	CMPQ         R10, $+1
+	JLT          skip11
+
+loop12:
+	VMASKMOVPD   (R11)(R8*8), Y0, Y5
+	MOVQ         (R9), R12
+	CMPQ         R12, $+0
+	JGE          skip14
+	VBROADCASTSD constants<>+0(SB), Y6
+	VFMADD231PD  Y6, Y5, Y1
+	VBROADCASTSD constants<>+0(SB), Y6
+	VFMADD231PD  Y6, Y5, Y2
+	VBROADCASTSD constants<>+0(SB), Y6
+	VFMADD231PD  Y6, Y5, Y3
+	VBROADCASTSD constants<>+0(SB), Y6
+	VFMADD231PD  Y6, Y5, Y4
+	JMP          end13
+
+skip14:
+	ADDQ        R8, R12
+	IMUL3Q      $+8, R12, R12
+	ADDQ        CX, R12
+	VMASKMOVPD  (R12), Y0, Y6
+	VFMADD231PD Y6, Y5, Y1
+	ADDQ        BX, R12
+	VMASKMOVPD  (R12), Y0, Y6
+	VFMADD231PD Y6, Y5, Y2
+	ADDQ        BX, R12
+	VMASKMOVPD  (R12), Y0, Y6
+	VFMADD231PD Y6, Y5, Y3
+	ADDQ        BX, R12
+	VMASKMOVPD  (R12), Y0, Y6
+	VFMADD231PD Y6, Y5, Y4
+	ADDQ        BX, R12
+
+end13:
+	ADDQ $+8, R9
+	ADDQ SI, R11
+	SUBQ $+1, R10
+	CMPQ R10, $+1
+	JGE  loop12
+
+skip11:
+	MOVQ         AX, R9
+	MOVQ         init_base+136(FP), R10
+	VMASKMOVPD   (R10)(R8*8), Y0, Y5
+	VBROADCASTSD scale+128(FP), Y6
+	VFMADD231PD  Y6, Y1, Y5
+	MOVQ         bounds+160(FP), R11
+	VBROADCASTSD (R11), Y1
+	VMAXPD       Y5, Y1, Y1
+	MOVQ         bounds+160(FP), R11
+	VBROADCASTSD 8(R11), Y5
+	VMINPD       Y1, Y5, Y1
+	VMASKMOVPD   Y1, Y0, (R9)(R8*8)
+	ADDQ         BX, R12
+	ADDQ         SI, R9
+	VMASKMOVPD   (R10)(R8*8), Y0, Y1
+	VBROADCASTSD scale+128(FP), Y5
+	VFMADD231PD  Y5, Y2, Y1
+	MOVQ         bounds+160(FP), R11
+	VBROADCASTSD (R11), Y2
+	VMAXPD       Y1, Y2, Y1
+	MOVQ         bounds+160(FP), R11
+	VBROADCASTSD 8(R11), Y2
+	VMINPD       Y1, Y2, Y1
+	VMASKMOVPD   Y1, Y0, (R9)(R8*8)
+	ADDQ         BX, R12
+	ADDQ         SI, R9
+	VMASKMOVPD   (R10)(R8*8), Y0, Y1
+	VBROADCASTSD scale+128(FP), Y2
+	VFMADD231PD  Y2, Y3, Y1
+	MOVQ         bounds+160(FP), R11
+	VBROADCASTSD (R11), Y2
+	VMAXPD       Y1, Y2, Y1
+	MOVQ         bounds+160(FP), R11
+	VBROADCASTSD 8(R11), Y2
+	VMINPD       Y1, Y2, Y1
+	VMASKMOVPD   Y1, Y0, (R9)(R8*8)
+	ADDQ         BX, R12
+	ADDQ         SI, R9
+	VMASKMOVPD   (R10)(R8*8), Y0, Y1
+	VBROADCASTSD scale+128(FP), Y2
+	VFMADD231PD  Y2, Y4, Y1
+	MOVQ         bounds+160(FP), R10
+	VBROADCASTSD (R10), Y2
+	VMAXPD       Y1, Y2, Y1
+	MOVQ         bounds+160(FP), R10
+	VBROADCASTSD 8(R10), Y2
+	VMINPD       Y1, Y2, Y1
+	VMASKMOVPD   Y1, Y0, (R9)(R8*8)
+	ADDQ         BX, R12
+	ADDQ         SI, R9
+	ADDQ         $+4, R8
+	SUBQ         $+4, DI
+	CMPQ         DI, $+1
+	JGE          loop10
+
+skip9:
+	MOVQ   BX, DI
+	IMUL3Q $+4, DI, DI
+	ADDQ   DI, CX
+	MOVQ   SI, DI
+	IMUL3Q $+4, DI, DI
+	ADDQ   DI, AX
+	SUBQ   $+4, DX
+	CMPQ   DX, $+4
+	JGE    loop2
+
+skip1:
+	CMPQ DX, $+1
+	JLT  skip15
+
+loop16:
+	MOVQ cols+120(FP), DI
+	MOVQ $+0, R8
+	CMPQ DI, $+8
+	JLT  skip17
+
+loop18:
+	VBROADCASTSD constants<>+0(SB), Y0
+	VBROADCASTSD constants<>+0(SB), Y1
+	MOVQ         offsets_base+48(FP), R9
+	MOVQ         offsets_len+56(FP), R10
+	MOVQ         b_base+80(FP), R11
+	MOVQ         $+0, R12
+	CMPQ         R10, $+1
+	JLT          skip19
+
+loop20:
+	VMOVUPS      (R11)(R8*8), Y2
+	VMOVUPS      32(R11)(R8*8), Y3
+	MOVQ         (R9), R12
+	CMPQ         R12, $+0
+	JGE          skip22
+	VBROADCASTSD constants<>+0(SB), Y4
+	VFMADD231PD  Y4, Y2, Y0
+	VFMADD231PD  Y4, Y3, Y1
+	JMP          end21
+
+skip22:
+	ADDQ        R8, R12
+	IMUL3Q      $+8, R12, R12
+	ADDQ        CX, R12
+	VMOVUPS     (R12), Y4
+	VFMADD231PD Y4, Y2, Y0
+	VMOVUPS     32(R12), Y2
+	VFMADD231PD Y2, Y3, Y1
+	ADDQ        BX, R12
+
+end21:
+	ADDQ $+8, R9
+	ADDQ SI, R11
+	SUBQ $+1, R10
+	CMPQ R10, $+1
+	JGE  loop20
+
+skip19:
+	MOVQ         AX, R9
+	MOVQ         init_base+136(FP), R10
+	PREFETCHT1   2048(R12)
+	PREFETCHT1   4096(R9)(R8*8)
+	VMOVUPS      (R10)(R8*8), Y2
+	VBROADCASTSD scale+128(FP), Y3
+	VFMADD231PD  Y3, Y0, Y2
+	MOVQ         bounds+160(FP), R11
+	VBROADCASTSD (R11), Y0
+	VMAXPD       Y2, Y0, Y0
+	MOVQ         bounds+160(FP), R11
+	VBROADCASTSD 8(R11), Y2
+	VMINPD       Y0, Y2, Y0
+	VMOVUPS      Y0, (R9)(R8*8)
+	VMOVUPS      32(R10)(R8*8), Y0
+	VBROADCASTSD scale+128(FP), Y2
+	VFMADD231PD  Y2, Y1, Y0
+	MOVQ         bounds+160(FP), R10
+	VBROADCASTSD (R10), Y1
+	VMAXPD       Y0, Y1, Y0
+	MOVQ         bounds+160(FP), R10
+	VBROADCASTSD 8(R10), Y1
+	VMINPD       Y0, Y1, Y0
+	VMOVUPS      Y0, 32(R9)(R8*8)
+	ADDQ         BX, R12
+	ADDQ         SI, R9
+	ADDQ         $+8, R8
+	SUBQ         $+8, DI
+	CMPQ         DI, $+8
+	JGE          loop18
+
+skip17:
+	CMPQ DI, $+1
+	JLT  skip23
+
+loop24:
+	MOVQ         $+4, R9
+	CMPQ         DI, R9
+	CMOVQLT      DI, R9
+	VMOVQ        R9, X0
+	VPBROADCASTQ X0, Y0
+	VPCMPGTQ     constants<>+8(SB), Y0, Y0
+	VBROADCASTSD constants<>+0(SB), Y1
+	MOVQ         offsets_base+48(FP), R9
+	MOVQ         offsets_len+56(FP), R10
+	MOVQ         b_base+80(FP), R11
+	MOVQ         $+0, R12
+	CMPQ         R10, $+1
+	JLT          skip25
+
+loop26:
+	VMASKMOVPD   (R11)(R8*8), Y0, Y2
+	MOVQ         (R9), R12
+	CMPQ         R12, $+0
+	JGE          skip28
+	VBROADCASTSD constants<>+0(SB), Y3
+	VFMADD231PD  Y3, Y2, Y1
+	JMP          end27
+
+skip28:
+	ADDQ        R8, R12
+	IMUL3Q      $+8, R12, R12
+	ADDQ        CX, R12
+	VMASKMOVPD  (R12), Y0, Y3
+	VFMADD231PD Y3, Y2, Y1
+	ADDQ        BX, R12
+
+end27:
+	ADDQ $+8, R9
+	ADDQ SI, R11
+	SUBQ $+1, R10
+	CMPQ R10, $+1
+	JGE  loop26
+
+skip25:
+	MOVQ         AX, R9
+	MOVQ         init_base+136(FP), R10
+	VMASKMOVPD   (R10)(R8*8), Y0, Y2
+	VBROADCASTSD scale+128(FP), Y3
+	VFMADD231PD  Y3, Y1, Y2
+	MOVQ         bounds+160(FP), R10
+	VBROADCASTSD (R10), Y1
+	VMAXPD       Y2, Y1, Y1
+	MOVQ         bounds+160(FP), R10
+	VBROADCASTSD 8(R10), Y2
+	VMINPD       Y1, Y2, Y1
+	VMASKMOVPD   Y1, Y0, (R9)(R8*8)
+	ADDQ         BX, R12
+	ADDQ         SI, R9
+	ADDQ         $+4, R8
+	SUBQ         $+4, DI
+	CMPQ         DI, $+1
+	JGE          loop24
+
+skip23:
+	MOVQ   BX, DI
+	IMUL3Q $+1, DI, DI
+	ADDQ   DI, CX
+	MOVQ   SI, DI
+	IMUL3Q $+1, DI, DI
+	ADDQ   DI, AX
+	SUBQ   $+1, DX
+	CMPQ   DX, $+1
+	JGE    loop16
+
+skip15:
+	VZEROUPPER
+	RET
+
+// func winograd2InputF64AVX2(dst []float64, to []int, src []float64, from []int, zeros []float64, spare []float64, n int, srcAhead int, dstAhead int)
+// Requires: AVX, AVX2, CMOV, MMX+
+TEXT ·winograd2InputF64AVX2(SB), NOSPLIT, $0-168
+	MOVQ from_base+72(FP), AX
+	MOVQ spare_base+120(FP), CX
+	MOVQ $+4, DX
+	CMPQ DX, $+1
+	JLT  skip1
+
+loop2:
+	MOVQ (AX), BX
+	CMPQ BX, $+0
+	JGE  skip4
+	MOVQ zeros_base+96(FP), BX
+	JMP  end3
+
+skip4:
+	IMUL3Q $+8, BX, BX
+	MOVQ   src_base+48(FP), SI
+	ADDQ   SI, BX
+
+end3:
+	MOVQ 8(AX), SI
+	CMPQ SI, $+0
+	JGE  skip6
+	MOVQ zeros_base+96(FP), SI
+	JMP  end5
+
+skip6:
+	IMUL3Q $+8, SI, SI
+	MOVQ   src_base+48(FP), DI
+	ADDQ   DI, SI
+
+end5:
+	MOVQ 16(AX), DI
+	CMPQ DI, $+0
+	JGE  skip8
+	MOVQ zeros_base+96(FP), DI
+	JMP  end7
+
+skip8:
+	IMUL3Q $+8, DI, DI
+	MOVQ   src_base+48(FP), R8
+	ADDQ   R8, DI
+
+end7:
+	MOVQ 24(AX), R8
+	CMPQ R8, $+0
+	JGE  skip10
+	MOVQ zeros_base+96(FP), R8
+	JMP  end9
+
+skip10:
+	IMUL3Q $+8, R8, R8
+	MOVQ   src_base+48(FP), R9
+	ADDQ   R9, R8
+
+end9:
+	MOVQ n+144(FP), R9
+	MOVQ $+0, R10
+	CMPQ R9, $+4
+	JLT  skip11
+
+loop12:
+	MOVQ       srcAhead+152(FP), R11
+	ADDQ       R10, R11
+	VMOVUPS    (BX)(R10*8), Y0
+	PREFETCHT1 (BX)(R11*8)
+	VMOVUPS    (SI)(R10*8), Y1
+	PREFETCHT1 (SI)(R11*8)
+	VMOVUPS    (DI)(R10*8), Y2
+	PREFETCHT1 (DI)(R11*8)
+	VMOVUPS    (R8)(R10*8), Y3
+	PREFETCHT1 (R8)(R11*8)
+	VSUBPD     Y0, Y2, Y0
+	VMOVUPS    Y0, (CX)(R10*8)
+	VADDPD     Y1, Y2, Y0
+	VMOVUPS    Y0, 1024(CX)(R10*8)
+	VSUBPD     Y1, Y2, Y0
+	VMOVUPS    Y0, 2048(CX)(R10*8)
+	VSUBPD     Y1, Y3, Y0
+	VMOVUPS    Y0, 3072(CX)(R10*8)
+	ADDQ       $+4, R10
+	SUBQ       $+4, R9
+	CMPQ       R9, $+4
+	JGE        loop12
+
+skip11:
+	CMPQ R9, $+1
+	JLT  skip13
+
+loop14:
+	MOVQ         $+4, R11
+	CMPQ         R9, R11
+	CMOVQLT      R9, R11
+	VMOVQ        R11, X0
+	VPBROADCASTQ X0, Y0
+	VPCMPGTQ     constants<>+8(SB), Y0, Y0
+	MOVQ         srcAhead+152(FP), R11
+	ADDQ         R10, R11
+	VMASKMOVPD   (BX)(R10*8), Y0, Y1
+	VMASKMOVPD   (SI)(R10*8), Y0, Y2
+	VMASKMOVPD   (DI)(R10*8), Y0, Y3
+	VMASKMOVPD   (R8)(R10*8), Y0, Y0
+	VSUBPD       Y1, Y3, Y1
+	VMOVUPS      Y1, (CX)(R10*8)
+	VADDPD       Y2, Y3, Y1
+	VMOVUPS      Y1, 1024(CX)(R10*8)
+	VSUBPD       Y2, Y3, Y1
+	VMOVUPS      Y1, 2048(CX)(R10*8)
+	VSUBPD       Y2, Y0, Y0
+	VMOVUPS      Y0, 3072(CX)(R10*8)
+	ADDQ         $+4, R10
+	SUBQ         $+4, R9
+	CMPQ         R9, $+1
+	JGE          loop14
+
+skip13:
+	ADDQ $+32, AX
+	ADDQ $+4096, CX
+	SUBQ $+1, DX
+	CMPQ DX, $+1
+	JGE  loop2
+
+skip1:
+	MOVQ to_base+24(FP), AX
+	MOVQ spare_base+120(FP), CX
+	MOVQ $+4, DX
+	CMPQ DX, $+1
+	JLT  skip15
+
+loop16:
+	MOVQ   (AX), BX
+	IMUL3Q $+8, BX, BX
+	MOVQ   dst_base+0(FP), SI
+	ADDQ   SI, BX
+	MOVQ   32(AX), SI
+	IMUL3Q $+8, SI, SI
+	MOVQ   dst_base+0(FP), DI
+	ADDQ   DI, SI
+	MOVQ   64(AX), DI
+	IMUL3Q $+8, DI, DI
+	MOVQ   dst_base+0(FP), R8
+	ADDQ   R8, DI
+	MOVQ   96(AX), R8
+	IMUL3Q $+8, R8, R8
+	MOVQ   dst_base+0(FP), R9
+	ADDQ   R9, R8
+	MOVQ   n+144(FP), R9
+	MOVQ   $+0, R10
+	CMPQ   R9, $+4
+	JLT    skip17
+
+loop18:
+	MOVQ       dstAhead+160(FP), R11
+	ADDQ       R10, R11
+	VMOVUPS    (CX)(R10*8), Y0
+	VMOVUPS    4096(CX)(R10*8), Y1
+	VMOVUPS    8192(CX)(R10*8), Y2
+	VMOVUPS    12288(CX)(R10*8), Y3
+	PREFETCHT1 (BX)(R11*8)
+	PREFETCHT1 (SI)(R11*8)
+	PREFETCHT1 (DI)(R11*8)
+	PREFETCHT1 (R8)(R11*8)
+	VSUBPD     Y0, Y2, Y0
+	VMOVUPS    Y0, (BX)(R10*8)
+	VADDPD     Y1, Y2, Y0
+	VMOVUPS    Y0, (SI)(R10*8)
+	VSUBPD     Y1, Y2, Y0
+	VMOVUPS    Y0, (DI)(R10*8)
+	VSUBPD     Y1, Y3, Y0
+	VMOVUPS    Y0, (R8)(R10*8)
+	ADDQ       $+4, R10
+	SUBQ       $+4, R9
+	CMPQ       R9, $+4
+	JGE        loop18
+
+skip17:
+	CMPQ R9, $+1
+	JLT  skip19
+
+loop20:
+	MOVQ         $+4, R11
+	CMPQ         R9, R11
+	CMOVQLT      R9, R11
+	VMOVQ        R11, X0
+	VPBROADCASTQ X0, Y0
+	VPCMPGTQ     constants<>+8(SB), Y0, Y0
+	MOVQ         dstAhead+160(FP), R11
+	ADDQ         R10, R11
+	VMOVUPS      (CX)(R10*8), Y1
+	VMOVUPS      4096(CX)(R10*8), Y2
+	VMOVUPS      8192(CX)(R10*8), Y3
+	VMOVUPS      12288(CX)(R10*8), Y4
+	VSUBPD       Y1, Y3, Y1
+	VMASKMOVPD   Y1, Y0, (BX)(R10*8)
+	VADDPD       Y2, Y3, Y1
+	VMASKMOVPD   Y1, Y0, (SI)(R10*8)
+	VSUBPD       Y2, Y3, Y1
+	VMASKMOVPD   Y1, Y0, (DI)(R10*8)
+	VSUBPD       Y2, Y4, Y1
+	VMASKMOVPD   Y1, Y0, (R8)(R10*8)
+	ADDQ         $+4, R10
+	SUBQ         $+4, R9
+	CMPQ         R9, $+1
+	JGE          loop20
+
+skip19:
+	ADDQ $+8, AX
+	ADDQ $+1024, CX
+	SUBQ $+1, DX
+	CMPQ DX, $+1
+	JGE  loop16
+
+skip15:
+	VZEROUPPER
+	RET
+
+// func winograd2FilterF64AVX2(dst []float64, to []int, src []float64, from []int, zeros []float64, spare []float64, n int, srcAhead int, dstAhead int)
+// Requires: AVX, AVX2, CMOV, FMA3, MMX+
+TEXT ·winograd2FilterF64AVX2(SB), NOSPLIT, $0-168
+	MOVQ from_base+72(FP), AX
+	MOVQ spare_base+120(FP), CX
+	MOVQ $+3, DX
+	CMPQ DX, $+1
+	JLT  skip1
+
+loop2:
+	MOVQ (AX), BX
+	CMPQ BX, $+0
+	JGE  skip4
+	MOVQ zeros_base+96(FP), BX
+	JMP  end3
+
+skip4:
+	IMUL3Q $+8, BX, BX
+	MOVQ   src_base+48(FP), SI
+	ADDQ   SI, BX
+
+end3:
+	MOVQ 8(AX), SI
+	CMPQ SI, $+0
+	JGE  skip6
+	MOVQ zeros_base+96(FP), SI
+	JMP  end5
+
+skip6:
+	IMUL3Q $+8, SI, SI
+	MOVQ   src_base+48(FP), DI
+	ADDQ   DI, SI
+
+end5:
+	MOVQ 16(AX), DI
+	CMPQ DI, $+0
+	JGE  skip8
+	MOVQ zeros_base+96(FP), DI
+	JMP  end7
+
+skip8:
+	IMUL3Q $+8, DI, DI
+	MOVQ   src_base+48(FP), R8
+	ADDQ   R8, DI
+
+end7:
+	MOVQ n+144(FP), R8
+	MOVQ $+0, R9
+	CMPQ R8, $+4
+	JLT  skip9
+
+loop10:
+	MOVQ         srcAhead+152(FP), R10
+	ADDQ         R9, R10
+	VMOVUPS      (BX)(R9*8), Y0
+	PREFETCHT1   (BX)(R10*8)
+	VMOVUPS      (SI)(R9*8), Y1
+	PREFETCHT1   (SI)(R10*8)
+	VMOVUPS      (DI)(R9*8), Y2
+	PREFETCHT1   (DI)(R10*8)
+	VBROADCASTSD constants<>+176(SB), Y3
+	VXORPD       Y3, Y0, Y3
+	VMOVUPS      Y3, (CX)(R9*8)
+	VADDPD       Y2, Y0, Y0
+	VBROADCASTSD constants<>+184(SB), Y3
+	VMULPD       Y3, Y0, Y0
+	VBROADCASTSD constants<>+184(SB), Y3
+	VMOVAPD      Y0, Y4
+	VFMADD231PD  Y3, Y1, Y4
+	VMOVUPS      Y4, 1024(CX)(R9*8)
+	VMOVAPD      Y0, Y0
+	VFNMADD231PD Y3, Y1, Y0
+	VMOVUPS      Y0, 2048(CX)(R9*8)
+	VMOVUPS      Y2, 3072(CX)(R9*8)
+	ADDQ         $+4, R9
+	SUBQ         $+4, R8
+	CMPQ         R8, $+4
+	JGE          loop10
+
+skip9:
+	CMPQ R8, $+1
+	JLT  skip11
+
+loop12:
+	MOVQ         $+4, R10
+	CMPQ         R8, R10
+	CMOVQLT      R8, R10
+	VMOVQ        R10, X0
+	VPBROADCASTQ X0, Y0
+	VPCMPGTQ     constants<>+8(SB), Y0, Y0
+	MOVQ         srcAhead+152(FP), R10
+	ADDQ         R9, R10
+	VMASKMOVPD   (BX)(R9*8), Y0, Y1
+	VMASKMOVPD   (SI)(R9*8), Y0, Y2
+	VMASKMOVPD   (DI)(R9*8), Y0, Y0
+	VBROADCASTSD constants<>+176(SB), Y3
+	VXORPD       Y3, Y1, Y3
+	VMOVUPS      Y3, (CX)(R9*8)
+	VADDPD       Y0, Y1, Y1
+	VBROADCASTSD constants<>+184(SB), Y3
+	VMULPD       Y3, Y1, Y1
+	VBROADCASTSD constants<>+184(SB), Y3
+	VMOVAPD      Y1, Y4
+	VFMADD231PD  Y3, Y2, Y4
+	VMOVUPS      Y4, 1024(CX)(R9*8)
+	VMOVAPD      Y1, Y1
+	VFNMADD231PD Y3, Y2, Y1
+	VMOVUPS      Y1, 2048(CX)(R9*8)
+	VMOVUPS      Y0, 3072(CX)(R9*8)
+	ADDQ         $+4, R9
+	SUBQ         $+4, R8
+	CMPQ         R8, $+1
+	JGE          loop12
+
+skip11:
+	ADDQ $+24, AX
+	ADDQ $+4096, CX
+	SUBQ $+1, DX
+	CMPQ DX, $+1
+	JGE  loop2
+
+skip1:
+	MOVQ to_base+24(FP), AX
+	MOVQ spare_base+120(FP), CX
+	MOVQ $+4, DX
+	CMPQ DX, $+1
+	JLT  skip13
+
+loop14:
+	MOVQ   (AX), BX
+	IMUL3Q $+8, BX, BX
+	MOVQ   dst_base+0(FP), SI
+	ADDQ   SI, BX
+	MOVQ   32(AX), SI
+	IMUL3Q $+8, SI, SI
+	MOVQ   dst_base+0(FP), DI
+	ADDQ   DI, SI
+	MOVQ   64(AX), DI
+	IMUL3Q $+8, DI, DI
+	MOVQ   dst_base+0(FP), R8
+	ADDQ   R8, DI
+	MOVQ   96(AX), R8
+	IMUL3Q $+8, R8, R8
+	MOVQ   dst_base+0(FP), R9
+	ADDQ   R9, R8
+	MOVQ   n+144(FP), R9
+	MOVQ   $+0, R10
+	CMPQ   R9, $+4
+	JLT    skip15
+
+loop16:
+	MOVQ         dstAhead+160(FP), R11
+	ADDQ         R10, R11
+	VMOVUPS      (CX)(R10*8), Y0
+	VMOVUPS      4096(CX)(R10*8), Y1
+	VMOVUPS      8192(CX)(R10*8), Y2
+	PREFETCHT1   (BX)(R11*8)
+	PREFETCHT1   (SI)(R11*8)
+	PREFETCHT1   (DI)(R11*8)
+	PREFETCHT1   (R8)(R11*8)
+	VBROADCASTSD constants<>+176(SB), Y3
+	VXORPD       Y3, Y0, Y3
+	VMOVUPS      Y3, (BX)(R10*8)
+	VADDPD       Y2, Y0, Y0
+	VBROADCASTSD constants<>+184(SB), Y3
+	VMULPD       Y3, Y0, Y0
+	VBROADCASTSD constants<>+184(SB), Y3
+	VMOVAPD      Y0, Y4
+	VFMADD231PD  Y3, Y1, Y4
+	VMOVUPS      Y4, (SI)(R10*8)
+	VMOVAPD      Y0, Y0
+	VFNMADD231PD Y3, Y1, Y0
+	VMOVUPS      Y0, (DI)(R10*8)
+	VMOVUPS      Y2, (R8)(R10*8)
+	ADDQ         $+4, R10
+	SUBQ         $+4, R9
+	CMPQ         R9, $+4
+	JGE          loop16
+
+skip15:
+	CMPQ R9, $+1
+	JLT  skip17
+
+loop18:
+	MOVQ         $+4, R11
+	CMPQ         R9, R11
+	CMOVQLT      R9, R11
+	VMOVQ        R11, X0
+	VPBROADCASTQ X0, Y0
+	VPCMPGTQ     constants<>+8(SB), Y0, Y0
+	MOVQ         dstAhead+160(FP), R11
+	ADDQ         R10, R11
+	VMOVUPS      (CX)(R10*8), Y1
+	VMOVUPS      4096(CX)(R10*8), Y2
+	VMOVUPS      8192(CX)(R10*8), Y3
+	VBROADCASTSD constants<>+176(SB), Y4
+	VXORPD       Y4, Y1, Y4
+	VMASKMOVPD   Y4, Y0, (BX)(R10*8)
+	VADDPD       Y3, Y1, Y1
+	VBROADCASTSD constants<>+184(SB), Y4
+	VMULPD       Y4, Y1, Y1
+	VBROADCASTSD constants<>+184(SB), Y4
+	VMOVAPD      Y1, Y5
+	VFMADD231PD  Y4, Y2, Y5
+	VMASKMOVPD   Y5, Y0, (SI)(R10*8)
+	VMOVAPD      Y1, Y1
+	VFNMADD231PD Y4, Y2, Y1
+	VMASKMOVPD   Y1, Y0, (DI)(R10*8)
+	VMASKMOVPD   Y3, Y0, (R8)(R10*8)
+	ADDQ         $+4, R10
+	SUBQ         $+4, R9
+	CMPQ         R9, $+1
+	JGE          loop18
+
+skip17:
+	ADDQ $+8, AX
+	ADDQ $+1024, CX
+	SUBQ $+1, DX
+	CMPQ DX, $+1
+	JGE  loop14
+
+skip13:
+	VZEROUPPER
+	RET
+
+// func winograd2OutputF64AVX2(dst []float64, to []int, src []float64, from []int, bias []float64, spare []float64, n int, srcAhead int, dstAhead int, scale float64, bounds *[2]float64)
+// Requires: AVX, AVX2, CMOV, FMA3, MMX+
+TEXT ·winograd2OutputF64AVX2(SB), NOSPLIT, $0-184
+	VBROADCASTSD constants<>+0(SB), Y0
+	VBROADCASTSD constants<>+0(SB), Y1
+	MOVQ         from_base+72(FP), AX
+	MOVQ         spare_base+120(FP), CX
+	MOVQ         $+4, DX
+	CMPQ         DX, $+1
+	JLT          skip1
+
+loop2:
+	MOVQ   (AX), BX
+	IMUL3Q $+8, BX, BX
+	MOVQ   src_base+48(FP), SI
+	ADDQ   SI, BX
+	MOVQ   8(AX), SI
+	IMUL3Q $+8, SI, SI
+	MOVQ   src_base+48(FP), DI
+	ADDQ   DI, SI
+	MOVQ   16(AX), DI
+	IMUL3Q $+8, DI, DI
+	MOVQ   src_base+48(FP), R8
+	ADDQ   R8, DI
+	MOVQ   24(AX), R8
+	IMUL3Q $+8, R8, R8
+	MOVQ   src_base+48(FP), R9
+	ADDQ   R9, R8
+	MOVQ   n+144(FP), R9
+	MOVQ   $+0, R10
+	CMPQ   R9, $+4
+	JLT    skip3
+
+loop4:
+	MOVQ        srcAhead+152(FP), R11
+	ADDQ        R10, R11
+	VMOVUPS     (BX)(R10*8), Y2
+	PREFETCHT1  (BX)(R11*8)
+	VFMADD231PD Y2, Y2, Y1
+	VMOVUPS     (SI)(R10*8), Y3
+	PREFETCHT1  (SI)(R11*8)
+	VFMADD231PD Y3, Y3, Y0
+	VMOVUPS     (DI)(R10*8), Y4
+	PREFETCHT1  (DI)(R11*8)
+	VFMADD231PD Y4, Y4, Y1
+	VMOVUPS     (R8)(R10*8), Y5
+	PREFETCHT1  (R8)(R11*8)
+	VFMADD231PD Y5, Y5, Y0
+	VADDPD      Y4, Y3, Y6
+	VADDPD      Y2, Y6, Y2
+	VMOVUPS     Y2, (CX)(R10*8)
+	VSUBPD      Y4, Y3, Y2
+	VADDPD      Y5, Y2, Y2
+	VMOVUPS     Y2, 1024(CX)(R10*8)
+	ADDQ        $+4, R10
+	SUBQ        $+4, R9
+	CMPQ        R9, $+4
+	JGE         loop4
+
+skip3:
+	CMPQ R9, $+1
+	JLT  skip5
+
+loop6:
+	MOVQ         $+4, R11
+	CMPQ         R9, R11
+	CMOVQLT      R9, R11
+	VMOVQ        R11, X2
+	VPBROADCASTQ X2, Y2
+	VPCMPGTQ     constants<>+8(SB), Y2, Y2
+	MOVQ         srcAhead+152(FP), R11
+	ADDQ         R10, R11
+	VMASKMOVPD   (BX)(R10*8), Y2, Y3
+	VFMADD231PD  Y3, Y3, Y1
+	VMASKMOVPD   (SI)(R10*8), Y2, Y4
+	VFMADD231PD  Y4, Y4, Y0
+	VMASKMOVPD   (DI)(R10*8), Y2, Y5
+	VFMADD231PD  Y5, Y5, Y1
+	VMASKMOVPD   (R8)(R10*8), Y2, Y2
+	VFMADD231PD  Y2, Y2, Y0
+	VADDPD       Y5, Y4, Y6
+	VADDPD       Y3, Y6, Y3
+	VMOVUPS      Y3, (CX)(R10*8)
+	VSUBPD       Y5, Y4, Y3
+	VADDPD       Y2, Y3, Y2
+	VMOVUPS      Y2, 1024(CX)(R10*8)
+	ADDQ         $+4, R10
+	SUBQ         $+4, R9
+	CMPQ         R9, $+1
+	JGE          loop6
+
+skip5:
+	ADDQ $+32, AX
+	ADDQ $+2048, CX
+	SUBQ $+1, DX
+	CMPQ DX, $+1
+	JGE  loop2
+
+skip1:
+	VADDPD       Y1, Y0, Y0
+	VBROADCASTSD constants<>+0(SB), Y1
+	MOVQ         to_base+24(FP), AX
+	MOVQ         spare_base+120(FP), CX
+	MOVQ         $+2, DX
+	CMPQ         DX, $+1
+	JLT          skip7
+
+loop8:
+	MOVQ (AX), BX
+	CMPQ BX, $+0
+	JGE  skip10
+	MOVQ $+0, BX
+	JMP  end9
+
+skip10:
+	IMUL3Q $+8, BX, BX
+	MOVQ   dst_base+0(FP), SI
+	ADDQ   SI, BX
+
+end9:
+	MOVQ 16(AX), SI
+	CMPQ SI, $+0
+	JGE  skip12
+	MOVQ $+0, SI
+	JMP  end11
+
+skip12:
+	IMUL3Q $+8, SI, SI
+	MOVQ   dst_base+0(FP), DI
+	ADDQ   DI, SI
+
+end11:
+	MOVQ n+144(FP), DI
+	MOVQ $+0, R8
+	CMPQ DI, $+4
+	JLT  skip13
+
+loop14:
+	MOVQ         dstAhead+160(FP), R9
+	ADDQ         R8, R9
+	VMOVUPS      (CX)(R8*8), Y2
+	VMOVUPS      2048(CX)(R8*8), Y3
+	VMOVUPS      4096(CX)(R8*8), Y4
+	VMOVUPS      6144(CX)(R8*8), Y5
+	PREFETCHT1   (BX)(R9*8)
+	PREFETCHT1   (SI)(R9*8)
+	VADDPD       Y4, Y3, Y6
+	VADDPD       Y2, Y6, Y2
+	CMPQ         BX, $+0
+	JEQ          skip15
+	VFMADD231PD  Y2, Y2, Y1
+	MOVQ         bias_base+96(FP), R9
+	VMOVUPS      (R9)(R8*8), Y6
+	VBROADCASTSD scale+168(FP), Y7
+	VFMADD231PD  Y7, Y2, Y6
+	MOVQ         bounds+176(FP), R9
+	VBROADCASTSD (R9), Y2
+	VMAXPD       Y6, Y2, Y2
+	MOVQ         bounds+176(FP), R9
+	VBROADCASTSD 8(R9), Y6
+	VMINPD       Y2, Y6, Y2
+	VMOVUPS      Y2, (BX)(R8*8)
+
+skip15:
+	VSUBPD       Y4, Y3, Y2
+	VADDPD       Y5, Y2, Y2
+	CMPQ         SI, $+0
+	JEQ          skip16
+	VFMADD231PD  Y2, Y2, Y1
+	MOVQ         bias_base+96(FP), R9
+	VMOVUPS      (R9)(R8*8), Y3
+	VBROADCASTSD scale+168(FP), Y4
+	VFMADD231PD  Y4, Y2, Y3
+	MOVQ         bounds+176(FP), R9
+	VBROADCASTSD (R9), Y2
+	VMAXPD       Y3, Y2, Y2
+	MOVQ         bounds+176(FP), R9
+	VBROADCASTSD 8(R9), Y3
+	VMINPD       Y2, Y3, Y2
+	VMOVUPS      Y2, (SI)(R8*8)
+
+skip16:
+	ADDQ $+4, R8
+	SUBQ $+4, DI
+	CMPQ DI, $+4
+	JGE  loop14
+
+skip13:
+	CMPQ DI, $+1
+	JLT  skip17
+
+loop18:
+	MOVQ         $+4, R9
+	CMPQ         DI, R9
+	CMOVQLT      DI, R9
+	VMOVQ        R9, X2
+	VPBROADCASTQ X2, Y2
+	VPCMPGTQ     constants<>+8(SB), Y2, Y2
+	MOVQ         dstAhead+160(FP), R9
+	ADDQ         R8, R9
+	VMOVUPS      (CX)(R8*8), Y3
+	VMOVUPS      2048(CX)(R8*8), Y4
+	VMOVUPS      4096(CX)(R8*8), Y5
+	VMOVUPS      6144(CX)(R8*8), Y6
+	VADDPD       Y5, Y4, Y7
+	VADDPD       Y3, Y7, Y3
+	CMPQ         BX, $+0
+	JEQ          skip19
+	VFMADD231PD  Y3, Y3, Y1
+	MOVQ         bias_base+96(FP), R9
+	VMASKMOVPD   (R9)(R8*8), Y2, Y7
+	VBROADCASTSD scale+168(FP), Y8
+	VFMADD231PD  Y8, Y3, Y7
+	MOVQ         bounds+176(FP), R9
+	VBROADCASTSD (R9), Y3
+	VMAXPD       Y7, Y3, Y3
+	MOVQ         bounds+176(FP), R9
+	VBROADCASTSD 8(R9), Y7
+	VMINPD       Y3, Y7, Y3
+	VMASKMOVPD   Y3, Y2, (BX)(R8*8)
+
+skip19:
+	VSUBPD       Y5, Y4, Y3
+	VADDPD       Y6, Y3, Y3
+	CMPQ         SI, $+0
+	JEQ          skip20
+	VFMADD231PD  Y3, Y3, Y1
+	MOVQ         bias_base+96(FP), R9
+	VMASKMOVPD   (R9)(R8*8), Y2, Y4
+	VBROADCASTSD scale+168(FP), Y5
+	VFMADD231PD  Y5, Y3, Y4
+	MOVQ         bounds+176(FP), R9
+	VBROADCASTSD (R9), Y3
+	VMAXPD       Y4, Y3, Y3
+	MOVQ         bounds+176(FP), R9
+	VBROADCASTSD 8(R9), Y4
+	VMINPD       Y3, Y4, Y3
+	VMASKMOVPD   Y3, Y2, (SI)(R8*8)
+
+skip20:
+	ADDQ $+4, R8
+	SUBQ $+4, DI
+	CMPQ DI, $+1
+	JGE  loop18
+
+skip17:
+	ADDQ $+8, AX
+	ADDQ $+1024, CX
+	SUBQ $+1, DX
+	CMPQ DX, $+1
+	JGE  loop8
+
+skip7:
+	MOVQ         spare_base+120(FP), AX
+	VPERM2F128   $0x20, Y0, Y0, Y2
+	VPERM2F128   $0x31, Y0, Y0, Y0
+	VADDPD       Y0, Y2, Y0
+	VUNPCKHPD    Y0, Y0, Y2
+	VADDPD       Y2, Y0, Y0
+	MOVQ         $+1, CX
+	MOVQ         $+4, DX
+	CMPQ         CX, DX
+	CMOVQLT      CX, DX
+	VMOVQ        DX, X2
+	VPBROADCASTQ X2, Y2
+	VPCMPGTQ     constants<>+8(SB), Y2, Y2
+	VMASKMOVPD   Y0, Y2, (AX)
+	MOVQ         spare_base+120(FP), AX
+	VPERM2F128   $0x20, Y1, Y1, Y0
+	VPERM2F128   $0x31, Y1, Y1, Y1
+	VADDPD       Y1, Y0, Y0
+	VUNPCKHPD    Y0, Y0, Y1
+	VADDPD       Y1, Y0, Y0
+	MOVQ         $+1, CX
+	MOVQ         $+4, DX
+	CMPQ         CX, DX
+	CMOVQLT      CX, DX
+	VMOVQ        DX, X1
+	VPBROADCASTQ X1, Y1
+	VPCMPGTQ     constants<>+8(SB), Y1, Y1
+	VMASKMOVPD   Y0, Y1, 8(AX)
+	VZEROUPPER
+	RET
+
+// func winograd4InputF64AVX2(dst []float64, to []int, src []float64, from []int, zeros []float64, spare []float64, n int, srcAhead int, dstAhead int)
+// Requires: AVX, AVX2, CMOV, FMA3, MMX+
+TEXT ·winograd4InputF64AVX2(SB), NOSPLIT, $0-168
+	MOVQ from_base+72(FP), AX
+	MOVQ spare_base+120(FP), CX
+	MOVQ $+6, DX
+	CMPQ DX, $+1
+	JLT  skip1
+
+loop2:
+	MOVQ (AX), BX
+	CMPQ BX, $+0
+	JGE  skip4
+	MOVQ zeros_base+96(FP), BX
+	JMP  end3
+
+skip4:
+	IMUL3Q $+8, BX, BX
+	MOVQ   src_base+48(FP), SI
+	ADDQ   SI, BX
+
+end3:
+	MOVQ 8(AX), SI
+	CMPQ SI, $+0
+	JGE  skip6
+	MOVQ zeros_base+96(FP), SI
+	JMP  end5
+
+skip6:
+	IMUL3Q $+8, SI, SI
+	MOVQ   src_base+48(FP), DI
+	ADDQ   DI, SI
+
+end5:
+	MOVQ 16(AX), DI
+	CMPQ DI, $+0
+	JGE  skip8
+	MOVQ zeros_base+96(FP), DI
+	JMP  end7
+
+skip8:
+	IMUL3Q $+8, DI, DI
+	MOVQ   src_base+48(FP), R8
+	ADDQ   R8, DI
+
+end7:
+	MOVQ 24(AX), R8
+	CMPQ R8, $+0
+	JGE  skip10
+	MOVQ zeros_base+96(FP), R8
+	JMP  end9
+
+skip10:
+	IMUL3Q $+8, R8, R8
+	MOVQ   src_base+48(FP), R9
+	ADDQ   R9, R8
+
+end9:
+	MOVQ 32(AX), R9
+	CMPQ R9, $+0
+	JGE  skip12
+	MOVQ zeros_base+96(FP), R9
+	JMP  end11
+
+skip12:
+	IMUL3Q $+8, R9, R9
+	MOVQ   src_base+48(FP), R10
+	ADDQ   R10, R9
+
+end11:
+	MOVQ 40(AX), R10
+	CMPQ R10, $+0
+	JGE  skip14
+	MOVQ zeros_base+96(FP), R10
+	JMP  end13
+
+skip14:
+	IMUL3Q $+8, R10, R10
+	MOVQ   src_base+48(FP), R11
+	ADDQ   R11, R10
+
+end13:
+	MOVQ n+144(FP), R11
+	MOVQ $+0, R12
+	CMPQ R11, $+4
+	JLT  skip15
+
+loop16:
+	MOVQ         srcAhead+152(FP), R13
+	ADDQ         R12, R13
+	VMOVUPS      (BX)(R12*8), Y0
+	PREFETCHT1   (BX)(R13*8)
+	VMOVUPS      (SI)(R12*8), Y1
+	PREFETCHT1   (SI)(R13*8)
+	VMOVUPS      (DI)(R12*8), Y2
+	PREFETCHT1   (DI)(R13*8)
+	VMOVUPS      (R8)(R12*8), Y3
+	PREFETCHT1   (R8)(R13*8)
+	VMOVUPS      (R9)(R12*8), Y4
+	PREFETCHT1   (R9)(R13*8)
+	VMOVUPS      (R10)(R12*8), Y5
+	PREFETCHT1   (R10)(R13*8)
+	VBROADCASTSD constants<>+192(SB), Y6
+	VMOVAPD      Y4, Y7
+	VFNMADD231PD Y6, Y2, Y7
+	VBROADCASTSD constants<>+192(SB), Y6
+	VMOVAPD      Y3, Y8
+	VFNMADD231PD Y6, Y1, Y8
+	VBROADCASTSD constants<>+192(SB), Y6
+	VMOVAPD      Y2, Y9
+	VFNMADD231PD Y6, Y0, Y9
+	VBROADCASTSD constants<>+200(SB), Y0
+	VMOVAPD      Y7, Y6
+	VFNMADD231PD Y0, Y9, Y6
+	VMOVUPS      Y6, (CX)(R12*8)
+	VBROADCASTSD constants<>+192(SB), Y0
+	VMOVAPD      Y5, Y5
+	VFNMADD231PD Y0, Y3, Y5
+	VBROADCASTSD constants<>+200(SB), Y0
+	VMOVAPD      Y5, Y5
+	VFNMADD231PD Y0, Y8, Y5
+	VMOVUPS      Y5, 5120(CX)(R12*8)
+	VBROADCASTSD constants<>+208(SB), Y0
+	VMOVAPD      Y7, Y5
+	VFMADD231PD  Y0, Y8, Y5
+	VMOVUPS      Y5, 1024(CX)(R12*8)
+	VMOVAPD      Y7, Y5
+	VFNMADD231PD Y0, Y8, Y5
+	VMOVUPS      Y5, 2048(CX)(R12*8)
+	VBROADCASTSD constants<>+200(SB), Y0
+	VMOVAPD      Y4, Y4
+	VFNMADD231PD Y0, Y2, Y4
+	VBROADCASTSD constants<>+200(SB), Y0
+	VMOVAPD      Y3, Y2
+	VFNMADD231PD Y0, Y1, Y2
+	VBROADCASTSD constants<>+216(SB), Y0
+	VMOVAPD      Y4, Y1
+	VFMADD231PD  Y0, Y2, Y1
+	VMOVUPS      Y1, 3072(CX)(R12*8)
+	VMOVAPD      Y4, Y1
+	VFNMADD231PD Y0, Y2, Y1
+	VMOVUPS      Y1, 4096(CX)(R12*8)
+	ADDQ         $+4, R12
+	SUBQ         $+4, R11
+	CMPQ         R11, $+4
+	JGE          loop16
+
+skip15:
+	CMPQ R11, $+1
+	JLT  skip17
+
+loop18:
+	MOVQ         $+4, R13
+	CMPQ         R11, R13
+	CMOVQLT      R11, R13
+	VMOVQ        R13, X0
+	VPBROADCASTQ X0, Y0
+	VPCMPGTQ     constants<>+8(SB), Y0, Y0
+	MOVQ         srcAhead+152(FP), R13
+	ADDQ         R12, R13
+	VMASKMOVPD   (BX)(R12*8), Y0, Y1
+	VMASKMOVPD   (SI)(R12*8), Y0, Y2
+	VMASKMOVPD   (DI)(R12*8), Y0, Y3
+	VMASKMOVPD   (R8)(R12*8), Y0, Y4
+	VMASKMOVPD   (R9)(R12*8), Y0, Y5
+	VMASKMOVPD   (R10)(R12*8), Y0, Y0
+	VBROADCASTSD constants<>+192(SB), Y6
+	VMOVAPD      Y5, Y7
+	VFNMADD231PD Y6, Y3, Y7
+	VBROADCASTSD constants<>+192(SB), Y6
+	VMOVAPD      Y4, Y8
+	VFNMADD231PD Y6, Y2, Y8
+	VBROADCASTSD constants<>+192(SB), Y6
+	VMOVAPD      Y3, Y9
+	VFNMADD231PD Y6, Y1, Y9
+	VBROADCASTSD constants<>+200(SB), Y1
+	VMOVAPD      Y7, Y6
+	VFNMADD231PD Y1, Y9, Y6
+	VMOVUPS      Y6, (CX)(R12*8)
+	VBROADCASTSD constants<>+192(SB), Y1
+	VMOVAPD      Y0, Y0
+	VFNMADD231PD Y1, Y4, Y0
+	VBROADCASTSD constants<>+200(SB), Y1
+	VMOVAPD      Y0, Y0
+	VFNMADD231PD Y1, Y8, Y0
+	VMOVUPS      Y0, 5120(CX)(R12*8)
+	VBROADCASTSD constants<>+208(SB), Y0
+	VMOVAPD      Y7, Y1
+	VFMADD231PD  Y0, Y8, Y1
+	VMOVUPS      Y1, 1024(CX)(R12*8)
+	VMOVAPD      Y7, Y1
+	VFNMADD231PD Y0, Y8, Y1
+	VMOVUPS      Y1, 2048(CX)(R12*8)
+	VBROADCASTSD constants<>+200(SB), Y0
+	VMOVAPD      Y5, Y1
+	VFNMADD231PD Y0, Y3, Y1
+	VBROADCASTSD constants<>+200(SB), Y0
+	VMOVAPD      Y4, Y3
+	VFNMADD231PD Y0, Y2, Y3
+	VBROADCASTSD constants<>+216(SB), Y0
+	VMOVAPD      Y1, Y2
+	VFMADD231PD  Y0, Y3, Y2
+	VMOVUPS      Y2, 3072(CX)(R12*8)
+	VMOVAPD      Y1, Y1
+	VFNMADD231PD Y0, Y3, Y1
+	VMOVUPS      Y1, 4096(CX)(R12*8)
+	ADDQ         $+4, R12
+	SUBQ         $+4, R11
+	CMPQ         R11, $+1
+	JGE          loop18
+
+skip17:
+	ADDQ $+48, AX
+	ADDQ $+6144, CX
+	SUBQ $+1, DX
+	CMPQ DX, $+1
+	JGE  loop2
+
+skip1:
+	MOVQ to_base+24(FP), AX
+	MOVQ spare_base+120(FP), CX
+	MOVQ $+6, DX
+	CMPQ DX, $+1
+	JLT  skip19
+
+loop20:
+	MOVQ   (AX), BX
+	IMUL3Q $+8, BX, BX
+	MOVQ   dst_base+0(FP), SI
+	ADDQ   SI, BX
+	MOVQ   48(AX), SI
+	IMUL3Q $+8, SI, SI
+	MOVQ   dst_base+0(FP), DI
+	ADDQ   DI, SI
+	MOVQ   96(AX), DI
+	IMUL3Q $+8, DI, DI
+	MOVQ   dst_base+0(FP), R8
+	ADDQ   R8, DI
+	MOVQ   144(AX), R8
+	IMUL3Q $+8, R8, R8
+	MOVQ   dst_base+0(FP), R9
+	ADDQ   R9, R8
+	MOVQ   192(AX), R9
+	IMUL3Q $+8, R9, R9
+	MOVQ   dst_base+0(FP), R10
+	ADDQ   R10, R9
+	MOVQ   240(AX), R10
+	IMUL3Q $+8, R10, R10
+	MOVQ   dst_base+0(FP), R11
+	ADDQ   R11, R10
+	MOVQ   n+144(FP), R11
+	MOVQ   $+0, R12
+	CMPQ   R11, $+4
+	JLT    skip21
+
+loop22:
+	MOVQ         dstAhead+160(FP), R13
+	ADDQ         R12, R13
+	VMOVUPS      (CX)(R12*8), Y0
+	VMOVUPS      6144(CX)(R12*8), Y1
+	VMOVUPS      12288(CX)(R12*8), Y2
+	VMOVUPS      18432(CX)(R12*8), Y3
+	VMOVUPS      24576(CX)(R12*8), Y4
+	VMOVUPS      30720(CX)(R12*8), Y5
+	PREFETCHT1   (BX)(R13*8)
+	PREFETCHT1   (SI)(R13*8)
+	PREFETCHT1   (DI)(R13*8)
+	PREFETCHT1   (R8)(R13*8)
+	PREFETCHT1   (R9)(R13*8)
+	PREFETCHT1   (R10)(R13*8)
+	VBROADCASTSD constants<>+192(SB), Y6
+	VMOVAPD      Y4, Y7
+	VFNMADD231PD Y6, Y2, Y7
+	VBROADCASTSD constants<>+192(SB), Y6
+	VMOVAPD      Y3, Y8
+	VFNMADD231PD Y6, Y1, Y8
+	VBROADCASTSD constants<>+192(SB), Y6
+	VMOVAPD      Y2, Y9
+	VFNMADD231PD Y6, Y0, Y9
+	VBROADCASTSD constants<>+200(SB), Y0
+	VMOVAPD      Y7, Y6
+	VFNMADD231PD Y0, Y9, Y6
+	VMOVUPS      Y6, (BX)(R12*8)
+	VBROADCASTSD constants<>+192(SB), Y0
+	VMOVAPD      Y5, Y5
+	VFNMADD231PD Y0, Y3, Y5
+	VBROADCASTSD constants<>+200(SB), Y0
+	VMOVAPD      Y5, Y5
+	VFNMADD231PD Y0, Y8, Y5
+	VMOVUPS      Y5, (R10)(R12*8)
+	VBROADCASTSD constants<>+208(SB), Y0
+	VMOVAPD      Y7, Y5
+	VFMADD231PD  Y0, Y8, Y5
+	VMOVUPS      Y5, (SI)(R12*8)
+	VMOVAPD      Y7, Y5
+	VFNMADD231PD Y0, Y8, Y5
+	VMOVUPS      Y5, (DI)(R12*8)
+	VBROADCASTSD constants<>+200(SB), Y0
+	VMOVAPD      Y4, Y4
+	VFNMADD231PD Y0, Y2, Y4
+	VBROADCASTSD constants<>+200(SB), Y0
+	VMOVAPD      Y3, Y2
+	VFNMADD231PD Y0, Y1, Y2
+	VBROADCASTSD constants<>+216(SB), Y0
+	VMOVAPD      Y4, Y1
+	VFMADD231PD  Y0, Y2, Y1
+	VMOVUPS      Y1, (R8)(R12*8)
+	VMOVAPD      Y4, Y1
+	VFNMADD231PD Y0, Y2, Y1
+	VMOVUPS      Y1, (R9)(R12*8)
+	ADDQ         $+4, R12
+	SUBQ         $+4, R11
+	CMPQ         R11, $+4
+	JGE          loop22
+
+skip21:
+	CMPQ R11, $+1
+	JLT  skip23
+
+loop24:
+	MOVQ         $+4, R13
+	CMPQ         R11, R13
+	CMOVQLT      R11, R13
+	VMOVQ        R13, X0
+	VPBROADCASTQ X0, Y0
+	VPCMPGTQ     constants<>+8(SB), Y0, Y0
+	MOVQ         dstAhead+160(FP), R13
+	ADDQ         R12, R13
+	VMOVUPS      (CX)(R12*8), Y1
+	VMOVUPS      6144(CX)(R12*8), Y2
+	VMOVUPS      12288(CX)(R12*8), Y3
+	VMOVUPS      18432(CX)(R12*8), Y4
+	VMOVUPS      24576(CX)(R12*8), Y5
+	VMOVUPS      30720(CX)(R12*8), Y6
+	VBROADCASTSD constants<>+192(SB), Y7
+	VMOVAPD      Y5, Y8
+	VFNMADD231PD Y7, Y3, Y8
+	VBROADCASTSD constants<>+192(SB), Y7
+	VMOVAPD      Y4, Y9
+	VFNMADD231PD Y7, Y2, Y9
+	VBROADCASTSD constants<>+192(SB), Y7
+	VMOVAPD      Y3, Y10
+	VFNMADD231PD Y7, Y1, Y10
+	VBROADCASTSD constants<>+200(SB), Y1
+	VMOVAPD      Y8, Y7
+	VFNMADD231PD Y1, Y10, Y7
+	VMASKMOVPD   Y7, Y0, (BX)(R12*8)
+	VBROADCASTSD constants<>+192(SB), Y1
+	VMOVAPD      Y6, Y6
+	VFNMADD231PD Y1, Y4, Y6
+	VBROADCASTSD constants<>+200(SB), Y1
+	VMOVAPD      Y6, Y6
+	VFNMADD231PD Y1, Y9, Y6
+	VMASKMOVPD   Y6, Y0, (R10)(R12*8)
+	VBROADCASTSD constants<>+208(SB), Y1
+	VMOVAPD      Y8, Y6
+	VFMADD231PD  Y1, Y9, Y6
+	VMASKMOVPD   Y6, Y0, (SI)(R12*8)
+	VMOVAPD      Y8, Y6
+	VFNMADD231PD Y1, Y9, Y6
+	VMASKMOVPD   Y6, Y0, (DI)(R12*8)
+	VBROADCASTSD constants<>+200(SB), Y1
+	VMOVAPD      Y5, Y5
+	VFNMADD231PD Y1, Y3, Y5
+	VBROADCASTSD constants<>+200(SB), Y1
+	VMOVAPD      Y4, Y3
+	VFNMADD231PD Y1, Y2, Y3
+	VBROADCASTSD constants<>+216(SB), Y1
+	VMOVAPD      Y5, Y2
+	VFMADD231PD  Y1, Y3, Y2
+	VMASKMOVPD   Y2, Y0, (R8)(R12*8)
+	VMOVAPD      Y5, Y2
+	VFNMADD231PD Y1, Y3, Y2
+	VMASKMOVPD   Y2, Y0, (R9)(R12*8)
+	ADDQ         $+4, R12
+	SUBQ         $+4, R11
+	CMPQ         R11, $+1
+	JGE          loop24
+
+skip23:
+	ADDQ $+8, AX
+	ADDQ $+1024, CX
+	SUBQ $+1, DX
+	CMPQ DX, $+1
+	JGE  loop20
+
+skip19:
+	VZEROUPPER
+	RET
+
+// func winograd4FilterF64AVX2(dst []float64, to []int, src []float64, from []int, zeros []float64, spare []float64, n int, srcAhead int, dstAhead int)
+// Requires: AVX, AVX2, CMOV, FMA3, MMX+
+TEXT ·winograd4FilterF64AVX2(SB), NOSPLIT, $0-168
+	MOVQ from_base+72(FP), AX
+	MOVQ spare_base+120(FP), CX
+	MOVQ $+3, DX
+	CMPQ DX, $+1
+	JLT  skip1
+
+loop2:
+	MOVQ (AX), BX
+	CMPQ BX, $+0
+	JGE  skip4
+	MOVQ zeros_base+96(FP), BX
+	JMP  end3
+
+skip4:
+	IMUL3Q $+8, BX, BX
+	MOVQ   src_base+48(FP), SI
+	ADDQ   SI, BX
+
+end3:
+	MOVQ 8(AX), SI
+	CMPQ SI, $+0
+	JGE  skip6
+	MOVQ zeros_base+96(FP), SI
+	JMP  end5
+
+skip6:
+	IMUL3Q $+8, SI, SI
+	MOVQ   src_base+48(FP), DI
+	ADDQ   DI, SI
+
+end5:
+	MOVQ 16(AX), DI
+	CMPQ DI, $+0
+	JGE  skip8
+	MOVQ zeros_base+96(FP), DI
+	JMP  end7
+
+skip8:
+	IMUL3Q $+8, DI, DI
+	MOVQ   src_base+48(FP), R8
+	ADDQ   R8, DI
+
+end7:
+	MOVQ n+144(FP), R8
+	MOVQ $+0, R9
+	CMPQ R8, $+4
+	JLT  skip9
+
+loop10:
+	MOVQ         srcAhead+152(FP), R10
+	ADDQ         R9, R10
+	VMOVUPS      (BX)(R9*8), Y0
+	PREFETCHT1   (BX)(R10*8)
+	VMOVUPS      (SI)(R9*8), Y1
+	PREFETCHT1   (SI)(R10*8)
+	VMOVUPS      (DI)(R9*8), Y2
+	PREFETCHT1   (DI)(R10*8)
+	VBROADCASTSD constants<>+224(SB), Y3
+	VMULPD       Y3, Y0, Y3
+	VMOVUPS      Y3, (CX)(R9*8)
+	VBROADCASTSD constants<>+200(SB), Y3
+	VMOVAPD      Y0, Y4
+	VFMADD231PD  Y3, Y2, Y4
+	VBROADCASTSD constants<>+232(SB), Y3
+	VMULPD       Y3, Y4, Y3
+	VBROADCASTSD constants<>+240(SB), Y4
+	VMOVAPD      Y3, Y5
+	VFMADD231PD  Y4, Y1, Y5
+	VMOVUPS      Y5, 1024(CX)(R9*8)
+	VMOVAPD      Y3, Y3
+	VFNMADD231PD Y4, Y1, Y3
+	VMOVUPS      Y3, 2048(CX)(R9*8)
+	VBROADCASTSD constants<>+192(SB), Y3
+	VMOVAPD      Y0, Y0
+	VFMADD231PD  Y3, Y2, Y0
+	VBROADCASTSD constants<>+248(SB), Y3
+	VMULPD       Y3, Y0, Y0
+	VBROADCASTSD constants<>+256(SB), Y3
+	VMOVAPD      Y0, Y4
+	VFMADD231PD  Y3, Y1, Y4
+	VMOVUPS      Y4, 3072(CX)(R9*8)
+	VMOVAPD      Y0, Y0
+	VFNMADD231PD Y3, Y1, Y0
+	VMOVUPS      Y0, 4096(CX)(R9*8)
+	VMOVUPS      Y2, 5120(CX)(R9*8)
+	ADDQ         $+4, R9
+	SUBQ         $+4, R8
+	CMPQ         R8, $+4
+	JGE          loop10
+
+skip9:
+	CMPQ R8, $+1
+	JLT  skip11
+
+loop12:
+	MOVQ         $+4, R10
+	CMPQ         R8, R10
+	CMOVQLT      R8, R10
+	VMOVQ        R10, X0
+	VPBROADCASTQ X0, Y0
+	VPCMPGTQ     constants<>+8(SB), Y0, Y0
+	MOVQ         srcAhead+152(FP), R10
+	ADDQ         R9, R10
+	VMASKMOVPD   (BX)(R9*8), Y0, Y1
+	VMASKMOVPD   (SI)(R9*8), Y0, Y2
+	VMASKMOVPD   (DI)(R9*8), Y0, Y0
+	VBROADCASTSD constants<>+224(SB), Y3
+	VMULPD       Y3, Y1, Y3
+	VMOVUPS      Y3, (CX)(R9*8)
+	VBROADCASTSD constants<>+200(SB), Y3
+	VMOVAPD      Y1, Y4
+	VFMADD231PD  Y3, Y0, Y4
+	VBROADCASTSD constants<>+232(SB), Y3
+	VMULPD       Y3, Y4, Y3
+	VBROADCASTSD constants<>+240(SB), Y4
+	VMOVAPD      Y3, Y5
+	VFMADD231PD  Y4, Y2, Y5
+	VMOVUPS      Y5, 1024(CX)(R9*8)
+	VMOVAPD      Y3, Y3
+	VFNMADD231PD Y4, Y2, Y3
+	VMOVUPS      Y3, 2048(CX)(R9*8)
+	VBROADCASTSD constants<>+192(SB), Y3
+	VMOVAPD      Y1, Y1
+	VFMADD231PD  Y3, Y0, Y1
+	VBROADCASTSD constants<>+248(SB), Y3
+	VMULPD       Y3, Y1, Y1
+	VBROADCASTSD constants<>+256(SB), Y3
+	VMOVAPD      Y1, Y4
+	VFMADD231PD  Y3, Y2, Y4
+	VMOVUPS      Y4, 3072(CX)(R9*8)
+	VMOVAPD      Y1, Y1
+	VFNMADD231PD Y3, Y2, Y1
+	VMOVUPS      Y1, 4096(CX)(R9*8)
+	VMOVUPS      Y0, 5120(CX)(R9*8)
+	ADDQ         $+4, R9
+	SUBQ         $+4, R8
+	CMPQ         R8, $+1
+	JGE          loop12
+
+skip11:
+	ADDQ $+24, AX
+	ADDQ $+6144, CX
+	SUBQ $+1, DX
+	CMPQ DX, $+1
+	JGE  loop2
+
+skip1:
+	MOVQ to_base+24(FP), AX
+	MOVQ spare_base+120(FP), CX
+	MOVQ $+6, DX
+	CMPQ DX, $+1
+	JLT  skip13
+
+loop14:
+	MOVQ   (AX), BX
+	IMUL3Q $+8, BX, BX
+	MOVQ   dst_base+0(FP), SI
+	ADDQ   SI, BX
+	MOVQ   48(AX), SI
+	IMUL3Q $+8, SI, SI
+	MOVQ   dst_base+0(FP), DI
+	ADDQ   DI, SI
+	MOVQ   96(AX), DI
+	IMUL3Q $+8, DI, DI
+	MOVQ   dst_base+0(FP), R8
+	ADDQ   R8, DI
+	MOVQ   144(AX), R8
+	IMUL3Q $+8, R8, R8
+	MOVQ   dst_base+0(FP), R9
+	ADDQ   R9, R8
+	MOVQ   192(AX), R9
+	IMUL3Q $+8, R9, R9
+	MOVQ   dst_base+0(FP), R10
+	ADDQ   R10, R9
+	MOVQ   240(AX), R10
+	IMUL3Q $+8, R10, R10
+	MOVQ   dst_base+0(FP), R11
+	ADDQ   R11, R10
+	MOVQ   n+144(FP), R11
+	MOVQ   $+0, R12
+	CMPQ   R11, $+4
+	JLT    skip15
+
+loop16:
+	MOVQ         dstAhead+160(FP), R13
+	ADDQ         R12, R13
+	VMOVUPS      (CX)(R12*8), Y0
+	VMOVUPS      6144(CX)(R12*8), Y1
+	VMOVUPS      12288(CX)(R12*8), Y2
+	PREFETCHT1   (BX)(R13*8)
+	PREFETCHT1   (SI)(R13*8)
+	PREFETCHT1   (DI)(R13*8)
+	PREFETCHT1   (R8)(R13*8)
+	PREFETCHT1   (R9)(R13*8)
+	PREFETCHT1   (R10)(R13*8)
+	VBROADCASTSD constants<>+224(SB), Y3
+	VMULPD       Y3, Y0, Y3
+	VMOVUPS      Y3, (BX)(R12*8)
+	VBROADCASTSD constants<>+200(SB), Y3
+	VMOVAPD      Y0, Y4
+	VFMADD231PD  Y3, Y2, Y4
+	VBROADCASTSD constants<>+232(SB), Y3
+	VMULPD       Y3, Y4, Y3
+	VBROADCASTSD constants<>+240(SB), Y4
+	VMOVAPD      Y3, Y5
+	VFMADD231PD  Y4, Y1, Y5
+	VMOVUPS      Y5, (SI)(R12*8)
+	VMOVAPD      Y3, Y3
+	VFNMADD231PD Y4, Y1, Y3
+	VMOVUPS      Y3, (DI)(R12*8)
+	VBROADCASTSD constants<>+192(SB), Y3
+	VMOVAPD      Y0, Y0
+	VFMADD231PD  Y3, Y2, Y0
+	VBROADCASTSD constants<>+248(SB), Y3
+	VMULPD       Y3, Y0, Y0
+	VBROADCASTSD constants<>+256(SB), Y3
+	VMOVAPD      Y0, Y4
+	VFMADD231PD  Y3, Y1, Y4
+	VMOVUPS      Y4, (R8)(R12*8)
+	VMOVAPD      Y0, Y0
+	VFNMADD231PD Y3, Y1, Y0
+	VMOVUPS      Y0, (R9)(R12*8)
+	VMOVUPS      Y2, (R10)(R12*8)
+	ADDQ         $+4, R12
+	SUBQ         $+4, R11
+	CMPQ         R11, $+4
+	JGE          loop16
+
+skip15:
+	CMPQ R11, $+1
+	JLT  skip17
+
+loop18:
+	MOVQ         $+4, R13
+	CMPQ         R11, R13
+	CMOVQLT      R11, R13
+	VMOVQ        R13, X0
+	VPBROADCASTQ X0, Y0
+	VPCMPGTQ     constants<>+8(SB), Y0, Y0
+	MOVQ         dstAhead+160(FP), R13
+	ADDQ         R12, R13
+	VMOVUPS      (CX)(R12*8), Y1
+	VMOVUPS      6144(CX)(R12*8), Y2
+	VMOVUPS      12288(CX)(R12*8), Y3
+	VBROADCASTSD constants<>+224(SB), Y4
+	VMULPD       Y4, Y1, Y4
+	VMASKMOVPD   Y4, Y0, (BX)(R12*8)
+	VBROADCASTSD constants<>+200(SB), Y4
+	VMOVAPD      Y1, Y5
+	VFMADD231PD  Y4, Y3, Y5
+	VBROADCASTSD constants<>+232(SB), Y4
+	VMULPD       Y4, Y5, Y4
+	VBROADCASTSD constants<>+240(SB), Y5
+	VMOVAPD      Y4, Y6
+	VFMADD231PD  Y5, Y2, Y6
+	VMASKMOVPD   Y6, Y0, (SI)(R12*8)
+	VMOVAPD      Y4, Y4
+	VFNMADD231PD Y5, Y2, Y4
+	VMASKMOVPD   Y4, Y0, (DI)(R12*8)
+	VBROADCASTSD constants<>+192(SB), Y4
+	VMOVAPD      Y1, Y1
+	VFMADD231PD  Y4, Y3, Y1
+	VBROADCASTSD constants<>+248(SB), Y4
+	VMULPD       Y4, Y1, Y1
+	VBROADCASTSD constants<>+256(SB), Y4
+	VMOVAPD      Y1, Y5
+	VFMADD231PD  Y4, Y2, Y5
+	VMASKMOVPD   Y5, Y0, (R8)(R12*8)
+	VMOVAPD      Y1, Y1
+	VFNMADD231PD Y4, Y2, Y1
+	VMASKMOVPD   Y1, Y0, (R9)(R12*8)
+	VMASKMOVPD   Y3, Y0, (R10)(R12*8)
+	ADDQ         $+4, R12
+	SUBQ         $+4, R11
+	CMPQ         R11, $+1
+	JGE          loop18
+
+skip17:
+	ADDQ $+8, AX
+	ADDQ $+1024, CX
+	SUBQ $+1, DX
+	CMPQ DX, $+1
+	JGE  loop14
+
+skip13:
+	VZEROUPPER
+	RET
+
+// func winograd4OutputF64AVX2(dst []float64, to []int, src []float64, from []int, bias []float64, spare []float64, n int, srcAhead int, dstAhead int, scale float64, bounds *[2]float64)
+// Requires: AVX, AVX2, CMOV, FMA3, MMX+
+TEXT ·winograd4OutputF64AVX2(SB), NOSPLIT, $0-184
+	VBROADCASTSD constants<>+0(SB), Y0
+	VBROADCASTSD constants<>+0(SB), Y1
+	MOVQ         from_base+72(FP), AX
+	MOVQ         spare_base+120(FP), CX
+	MOVQ         $+6, DX
+	CMPQ         DX, $+1
+	JLT          skip1
+
+loop2:
+	MOVQ   (AX), BX
+	IMUL3Q $+8, BX, BX
+	MOVQ   src_base+48(FP), SI
+	ADDQ   SI, BX
+	MOVQ   8(AX), SI
+	IMUL3Q $+8, SI, SI
+	MOVQ   src_base+48(FP), DI
+	ADDQ   DI, SI
+	MOVQ   16(AX), DI
+	IMUL3Q $+8, DI, DI
+	MOVQ   src_base+48(FP), R8
+	ADDQ   R8, DI
+	MOVQ   24(AX), R8
+	IMUL3Q $+8, R8, R8
+	MOVQ   src_base+48(FP), R9
+	ADDQ   R9, R8
+	MOVQ   32(AX), R9
+	IMUL3Q $+8, R9, R9
+	MOVQ   src_base+48(FP), R10
+	ADDQ   R10, R9
+	MOVQ   40(AX), R10
+	IMUL3Q $+8, R10, R10
+	MOVQ   src_base+48(FP), R11
+	ADDQ   R11, R10
+	MOVQ   n+144(FP), R11
+	MOVQ   $+0, R12
+	CMPQ   R11, $+4
+	JLT    skip3
+
+loop4:
+	MOVQ         srcAhead+152(FP), R13
+	ADDQ         R12, R13
+	VMOVUPS      (BX)(R12*8), Y2
+	PREFETCHT1   (BX)(R13*8)
+	VFMADD231PD  Y2, Y2, Y1
+	VMOVUPS      (SI)(R12*8), Y3
+	PREFETCHT1   (SI)(R13*8)
+	VFMADD231PD  Y3, Y3, Y0
+	VMOVUPS      (DI)(R12*8), Y4
+	PREFETCHT1   (DI)(R13*8)
+	VFMADD231PD  Y4, Y4, Y1
+	VMOVUPS      (R8)(R12*8), Y5
+	PREFETCHT1   (R8)(R13*8)
+	VFMADD231PD  Y5, Y5, Y0
+	VMOVUPS      (R9)(R12*8), Y6
+	PREFETCHT1   (R9)(R13*8)
+	VFMADD231PD  Y6, Y6, Y1
+	VMOVUPS      (R10)(R12*8), Y7
+	PREFETCHT1   (R10)(R13*8)
+	VFMADD231PD  Y7, Y7, Y0
+	VADDPD       Y4, Y3, Y8
+	VSUBPD       Y4, Y3, Y3
+	VADDPD       Y6, Y5, Y4
+	VSUBPD       Y6, Y5, Y5
+	VADDPD       Y4, Y8, Y6
+	VADDPD       Y2, Y6, Y2
+	VMOVUPS      Y2, (CX)(R12*8)
+	VBROADCASTSD constants<>+216(SB), Y2
+	VMULPD       Y2, Y5, Y2
+	VBROADCASTSD constants<>+208(SB), Y6
+	VMOVAPD      Y2, Y2
+	VFMADD231PD  Y6, Y3, Y2
+	VMOVUPS      Y2, 1024(CX)(R12*8)
+	VBROADCASTSD constants<>+192(SB), Y2
+	VMULPD       Y2, Y4, Y2
+	VBROADCASTSD constants<>+200(SB), Y4
+	VMOVAPD      Y2, Y2
+	VFMADD231PD  Y4, Y8, Y2
+	VMOVUPS      Y2, 2048(CX)(R12*8)
+	VBROADCASTSD constants<>+264(SB), Y2
+	VMOVAPD      Y7, Y4
+	VFMADD231PD  Y2, Y5, Y4
+	VBROADCASTSD constants<>+272(SB), Y2
+	VMOVAPD      Y4, Y4
+	VFMADD231PD  Y2, Y3, Y4
+	VMOVUPS      Y4, 3072(CX)(R12*8)
+	ADDQ         $+4, R12
+	SUBQ         $+4, R11
+	CMPQ         R11, $+4
+	JGE          loop4
+
+skip3:
+	CMPQ R11, $+1
+	JLT  skip5
+
+loop6:
+	MOVQ         $+4, R13
+	CMPQ         R11, R13
+	CMOVQLT      R11, R13
+	VMOVQ        R13, X2
+	VPBROADCASTQ X2, Y2
+	VPCMPGTQ     constants<>+8(SB), Y2, Y2
+	MOVQ         srcAhead+152(FP), R13
+	ADDQ         R12, R13
+	VMASKMOVPD   (BX)(R12*8), Y2, Y3
+	VFMADD231PD  Y3, Y3, Y1
+	VMASKMOVPD   (SI)(R12*8), Y2, Y4
+	VFMADD231PD  Y4, Y4, Y0
+	VMASKMOVPD   (DI)(R12*8), Y2, Y5
+	VFMADD231PD  Y5, Y5, Y1
+	VMASKMOVPD   (R8)(R12*8), Y2, Y6
+	VFMADD231PD  Y6, Y6, Y0
+	VMASKMOVPD   (R9)(R12*8), Y2, Y7
+	VFMADD231PD  Y7, Y7, Y1
+	VMASKMOVPD   (R10)(R12*8), Y2, Y2
+	VFMADD231PD  Y2, Y2, Y0
+	VADDPD       Y5, Y4, Y8
+	VSUBPD       Y5, Y4, Y4
+	VADDPD       Y7, Y6, Y5
+	VSUBPD       Y7, Y6, Y6
+	VADDPD       Y5, Y8, Y7
+	VADDPD       Y3, Y7, Y3
+	VMOVUPS      Y3, (CX)(R12*8)
+	VBROADCASTSD constants<>+216(SB), Y3
+	VMULPD       Y3, Y6, Y3
+	VBROADCASTSD constants<>+208(SB), Y7
+	VMOVAPD      Y3, Y3
+	VFMADD231PD  Y7, Y4, Y3
+	VMOVUPS      Y3, 1024(CX)(R12*8)
+	VBROADCASTSD constants<>+192(SB), Y3
+	VMULPD       Y3, Y5, Y3
+	VBROADCASTSD constants<>+200(SB), Y5
+	VMOVAPD      Y3, Y3
+	VFMADD231PD  Y5, Y8, Y3
+	VMOVUPS      Y3, 2048(CX)(R12*8)
+	VBROADCASTSD constants<>+264(SB), Y3
+	VMOVAPD      Y2, Y2
+	VFMADD231PD  Y3, Y6, Y2
+	VBROADCASTSD constants<>+272(SB), Y3
+	VMOVAPD      Y2, Y2
+	VFMADD231PD  Y3, Y4, Y2
+	VMOVUPS      Y2, 3072(CX)(R12*8)
+	ADDQ         $+4, R12
+	SUBQ         $+4, R11
+	CMPQ         R11, $+1
+	JGE          loop6
+
+skip5:
+	ADDQ $+48, AX
+	ADDQ $+4096, CX
+	SUBQ $+1, DX
+	CMPQ DX, $+1
+	JGE  loop2
+
+skip1:
+	VADDPD       Y1, Y0, Y0
+	VBROADCASTSD constants<>+0(SB), Y1
+	MOVQ         to_base+24(FP), AX
+	MOVQ         spare_base+120(FP), CX
+	MOVQ         $+4, DX
+	CMPQ         DX, $+1
+	JLT          skip7
+
+loop8:
+	MOVQ (AX), BX
+	CMPQ BX, $+0
+	JGE  skip10
+	MOVQ $+0, BX
+	JMP  end9
+
+skip10:
+	IMUL3Q $+8, BX, BX
+	MOVQ   dst_base+0(FP), SI
+	ADDQ   SI, BX
+
+end9:
+	MOVQ 32(AX), SI
+	CMPQ SI, $+0
+	JGE  skip12
+	MOVQ $+0, SI
+	JMP  end11
+
+skip12:
+	IMUL3Q $+8, SI, SI
+	MOVQ   dst_base+0(FP), DI
+	ADDQ   DI, SI
+
+end11:
+	MOVQ 64(AX), DI
+	CMPQ DI, $+0
+	JGE  skip14
+	MOVQ $+0, DI
+	JMP  end13
+
+skip14:
+	IMUL3Q $+8, DI, DI
+	MOVQ   dst_base+0(FP), R8
+	ADDQ   R8, DI
+
+end13:
+	MOVQ 96(AX), R8
+	CMPQ R8, $+0
+	JGE  skip16
+	MOVQ $+0, R8
+	JMP  end15
+
+skip16:
+	IMUL3Q $+8, R8, R8
+	MOVQ   dst_base+0(FP), R9
+	ADDQ   R9, R8
+
+end15:
+	MOVQ n+144(FP), R9
+	MOVQ $+0, R10
+	CMPQ R9, $+4
+	JLT  skip17
+
+loop18:
+	MOVQ         dstAhead+160(FP), R11
+	ADDQ         R10, R11
+	VMOVUPS      (CX)(R10*8), Y2
+	VMOVUPS      4096(CX)(R10*8), Y3
+	VMOVUPS      8192(CX)(R10*8), Y4
+	VMOVUPS      12288(CX)(R10*8), Y5
+	VMOVUPS      16384(CX)(R10*8), Y6
+	VMOVUPS      20480(CX)(R10*8), Y7
+	PREFETCHT1   (BX)(R11*8)
+	PREFETCHT1   (SI)(R11*8)
+	PREFETCHT1   (DI)(R11*8)
+	PREFETCHT1   (R8)(R11*8)
+	VADDPD       Y4, Y3, Y8
+	VSUBPD       Y4, Y3, Y3
+	VADDPD       Y6, Y5, Y4
+	VSUBPD       Y6, Y5, Y5
+	VADDPD       Y4, Y8, Y6
+	VADDPD       Y2, Y6, Y2
+	CMPQ         BX, $+0
+	JEQ          skip19
+	VFMADD231PD  Y2, Y2, Y1
+	MOVQ         bias_base+96(FP), R11
+	VMOVUPS      (R11)(R10*8), Y6
+	VBROADCASTSD scale+168(FP), Y9
+	VFMADD231PD  Y9, Y2, Y6
+	MOVQ         bounds+176(FP), R11
+	VBROADCASTSD (R11), Y2
+	VMAXPD       Y6, Y2, Y2
+	MOVQ         bounds+176(FP), R11
+	VBROADCASTSD 8(R11), Y6
+	VMINPD       Y2, Y6, Y2
+	VMOVUPS      Y2, (BX)(R10*8)
+
+skip19:
+	VBROADCASTSD constants<>+216(SB), Y2
+	VMULPD       Y2, Y5, Y2
+	VBROADCASTSD constants<>+208(SB), Y6
+	VMOVAPD      Y2, Y2
+	VFMADD231PD  Y6, Y3, Y2
+	CMPQ         SI, $+0
+	JEQ          skip20
+	VFMADD231PD  Y2, Y2, Y1
+	MOVQ         bias_base+96(FP), R11
+	VMOVUPS      (R11)(R10*8), Y6
+	VBROADCASTSD scale+168(FP), Y9
+	VFMADD231PD  Y9, Y2, Y6
+	MOVQ         bounds+176(FP), R11
+	VBROADCASTSD (R11), Y2
+	VMAXPD       Y6, Y2, Y2
+	MOVQ         bounds+176(FP), R11
+	VBROADCASTSD 8(R11), Y6
+	VMINPD       Y2, Y6, Y2
+	VMOVUPS      Y2, (SI)(R10*8)
+
+skip20:
+	VBROADCASTSD constants<>+192(SB), Y2
+	VMULPD       Y2, Y4, Y2
+	VBROADCASTSD constants<>+200(SB), Y4
+	VMOVAPD      Y2, Y2
+	VFMADD231PD  Y4, Y8, Y2
+	CMPQ         DI, $+0
+	JEQ          skip21
+	VFMADD231PD  Y2, Y2, Y1
+	MOVQ         bias_base+96(FP), R11
+	VMOVUPS      (R11)(R10*8), Y4
+	VBROADCASTSD scale+168(FP), Y6
+	VFMADD231PD  Y6, Y2, Y4
+	MOVQ         bounds+176(FP), R11
+	VBROADCASTSD (R11), Y2
+	VMAXPD       Y4, Y2, Y2
+	MOVQ         bounds+176(FP), R11
+	VBROADCASTSD 8(R11), Y4
+	VMINPD       Y2, Y4, Y2
+	VMOVUPS      Y2, (DI)(R10*8)
+
+skip21:
+	VBROADCASTSD constants<>+264(SB), Y2
+	VMOVAPD      Y7, Y4
+	VFMADD231PD  Y2, Y5, Y4
+	VBROADCASTSD constants<>+272(SB), Y2
+	VMOVAPD      Y4, Y4
+	VFMADD231PD  Y2, Y3, Y4
+	CMPQ         R8, $+0
+	JEQ          skip22
+	VFMADD231PD  Y4, Y4, Y1
+	MOVQ         bias_base+96(FP), R11
+	VMOVUPS      (R11)(R10*8), Y2
+	VBROADCASTSD scale+168(FP), Y3
+	VFMADD231PD  Y3, Y4, Y2
+	MOVQ         bounds+176(FP), R11
+	VBROADCASTSD (R11), Y3
+	VMAXPD       Y2, Y3, Y2
+	MOVQ         bounds+176(FP), R11
+	VBROADCASTSD 8(R11), Y3
+	VMINPD       Y2, Y3, Y2
+	VMOVUPS      Y2, (R8)(R10*8)
+
+skip22:
+	ADDQ $+4, R10
+	SUBQ $+4, R9
+	CMPQ R9, $+4
+	JGE  loop18
+
+skip17:
+	CMPQ R9, $+1
+	JLT  skip23
+
+loop24:
+	MOVQ         $+4, R11
+	CMPQ         R9, R11
+	CMOVQLT      R9, R11
+	VMOVQ        R11, X2
+	VPBROADCASTQ X2, Y2
+	VPCMPGTQ     constants<>+8(SB), Y2, Y2
+	MOVQ         dstAhead+160(FP), R11
+	ADDQ         R10, R11
+	VMOVUPS      (CX)(R10*8), Y3
+	VMOVUPS      4096(CX)(R10*8), Y4
+	VMOVUPS      8192(CX)(R10*8), Y5
+	VMOVUPS      12288(CX)(R10*8), Y6
+	VMOVUPS      16384(CX)(R10*8), Y7
+	VMOVUPS      20480(CX)(R10*8), Y8
+	VADDPD       Y5, Y4, Y9
+	VSUBPD       Y5, Y4, Y4
+	VADDPD       Y7, Y6, Y5
+	VSUBPD       Y7, Y6, Y6
+	VADDPD       Y5, Y9, Y7
+	VADDPD       Y3, Y7, Y3
+	CMPQ         BX, $+0
+	JEQ          skip25
+	VFMADD231PD  Y3, Y3, Y1
+	MOVQ         bias_base+96(FP), R11
+	VMASKMOVPD   (R11)(R10*8), Y2, Y7
+	VBROADCASTSD scale+168(FP), Y10
+	VFMADD231PD  Y10, Y3, Y7
+	MOVQ         bounds+176(FP), R11
+	VBROADCASTSD (R11), Y3
+	VMAXPD       Y7, Y3, Y3
+	MOVQ         bounds+176(FP), R11
+	VBROADCASTSD 8(R11), Y7
+	VMINPD       Y3, Y7, Y3
+	VMASKMOVPD   Y3, Y2, (BX)(R10*8)
+
+skip25:
+	VBROADCASTSD constants<>+216(SB), Y3
+	VMULPD       Y3, Y6, Y3
+	VBROADCASTSD constants<>+208(SB), Y7
+	VMOVAPD      Y3, Y3
+	VFMADD231PD  Y7, Y4, Y3
+	CMPQ         SI, $+0
+	JEQ          skip26
+	VFMADD231PD  Y3, Y3, Y1
+	MOVQ         bias_base+96(FP), R11
+	VMASKMOVPD   (R11)(R10*8), Y2, Y7
+	VBROADCASTSD scale+168(FP), Y10
+	VFMADD231PD  Y10, Y3, Y7
+	MOVQ         bounds+176(FP), R11
+	VBROADCASTSD (R11), Y3
+	VMAXPD       Y7, Y3, Y3
+	MOVQ         bounds+176(FP), R11
+	VBROADCASTSD 8(R11), Y7
+	VMINPD       Y3, Y7, Y3
+	VMASKMOVPD   Y3, Y2, (SI)(R10*8)
+
+skip26:
+	VBROADCASTSD constants<>+192(SB), Y3
+	VMULPD       Y3, Y5, Y3
+	VBROADCASTSD constants<>+200(SB), Y5
+	VMOVAPD      Y3, Y3
+	VFMADD231PD  Y5, Y9, Y3
+	CMPQ         DI, $+0
+	JEQ          skip27
+	VFMADD231PD  Y3, Y3, Y1
+	MOVQ         bias_base+96(FP), R11
+	VMASKMOVPD   (R11)(R10*8), Y2, Y5
+	VBROADCASTSD scale+168(FP), Y7
+	VFMADD231PD  Y7, Y3, Y5
+	MOVQ         bounds+176(FP), R11
+	VBROADCASTSD (R11), Y3
+	VMAXPD       Y5, Y3, Y3
+	MOVQ         bounds+176(FP), R11
+	VBROADCASTSD 8(R11), Y5
+	VMINPD       Y3, Y5, Y3
+	VMASKMOVPD   Y3, Y2, (DI)(R10*8)
+
+skip27:
+	VBROADCASTSD constants<>+264(SB), Y3
+	VMOVAPD      Y8, Y5
+	VFMADD231PD  Y3, Y6, Y5
+	VBROADCASTSD constants<>+272(SB), Y3
+	VMOVAPD      Y5, Y5
+	VFMADD231PD  Y3, Y4, Y5
+	CMPQ         R8, $+0
+	JEQ          skip28
+	VFMADD231PD  Y5, Y5, Y1
+	MOVQ         bias_base+96(FP), R11
+	VMASKMOVPD   (R11)(R10*8), Y2, Y3
+	VBROADCASTSD scale+168(FP), Y4
+	VFMADD231PD  Y4, Y5, Y3
+	MOVQ         bounds+176(FP), R11
+	VBROADCASTSD (R11), Y4
+	VMAXPD       Y3, Y4, Y3
+	MOVQ         bounds+176(FP), R11
+	VBROADCASTSD 8(R11), Y4
+	VMINPD       Y3, Y4, Y3
+	VMASKMOVPD   Y3, Y2, (R8)(R10*8)
+
+skip28:
+	ADDQ $+4, R10
+	SUBQ $+4, R9
+	CMPQ R9, $+1
+	JGE  loop24
+
+skip23:
+	ADDQ $+8, AX
+	ADDQ $+1024, CX
+	SUBQ $+1, DX
+	CMPQ DX, $+1
+	JGE  loop8
+
+skip7:
+	MOVQ         spare_base+120(FP), AX
+	VPERM2F128   $0x20, Y0, Y0, Y2
+	VPERM2F128   $0x31, Y0, Y0, Y0
+	VADDPD       Y0, Y2, Y0
+	VUNPCKHPD    Y0, Y0, Y2
+	VADDPD       Y2, Y0, Y0
+	MOVQ         $+1, CX
+	MOVQ         $+4, DX
+	CMPQ         CX, DX
+	CMOVQLT      CX, DX
+	VMOVQ        DX, X2
+	VPBROADCASTQ X2, Y2
+	VPCMPGTQ     constants<>+8(SB), Y2, Y2
+	VMASKMOVPD   Y0, Y2, (AX)
+	MOVQ         spare_base+120(FP), AX
+	VPERM2F128   $0x20, Y1, Y1, Y0
+	VPERM2F128   $0x31, Y1, Y1, Y1
+	VADDPD       Y1, Y0, Y0
+	VUNPCKHPD    Y0, Y0, Y1
+	VADDPD       Y1, Y0, Y0
+	MOVQ         $+1, CX
+	MOVQ         $+4, DX
+	CMPQ         CX, DX
+	CMOVQLT      CX, DX
+	VMOVQ        DX, X1
+	VPBROADCASTQ X1, Y1
+	VPCMPGTQ     constants<>+8(SB), Y1, Y1
+	VMASKMOVPD   Y0, Y1, 8(AX)
+	VZEROUPPER
+	RET
+
+DATA constants<>+0(SB)/8, $0x0000000000000000
+DATA constants<>+8(SB)/8, $0x0000000000000000
+DATA constants<>+16(SB)/8, $0x0000000000000001
+DATA constants<>+24(SB)/8, $0x0000000000000002
+DATA constants<>+32(SB)/8, $0x0000000000000003
+DATA constants<>+40(SB)/8, $0x0000000100000000
+DATA constants<>+48(SB)/8, $0x0000000300000002
+DATA constants<>+56(SB)/8, $0x0000000500000004
+DATA constants<>+64(SB)/8, $0x0000000700000006
+DATA constants<>+72(SB)/8, $0x0000000080000000
+DATA constants<>+80(SB)/8, $0x000000003f000000
+DATA constants<>+88(SB)/8, $0x0000000040100000
+DATA constants<>+96(SB)/8, $0x000000003ec80000
+DATA constants<>+104(SB)/8, $0x000000003f200000
+DATA constants<>+112(SB)/8, $0x000000003fc00000
+DATA constants<>+120(SB)/8, $0x000000003f91a2b4
+DATA constants<>+128(SB)/8, $0x00000000bf303b34
+DATA constants<>+136(SB)/8, $0x00000000bedc4a01
+DATA constants<>+144(SB)/8, $0x000000003df4c401
+DATA constants<>+152(SB)/8, $0x000000003e379301
+DATA constants<>+160(SB)/8, $0x0000000040580000
+DATA constants<>+168(SB)/8, $0x000000003e7a0000
+DATA constants<>+176(SB)/8, $0x8000000000000000
+DATA constants<>+184(SB)/8, $0x3fe0000000000000
+DATA constants<>+192(SB)/8, $0x4002000000000000
+DATA constants<>+200(SB)/8, $0x3fd9000000000000
+DATA constants<>+208(SB)/8, $0x3fe4000000000000
+DATA constants<>+216(SB)/8, $0x3ff8000000000000
+DATA constants<>+224(SB)/8, $0x3ff23456789abcdf
+DATA constants<>+232(SB)/8, $0xbfe607667c6dcce3
+DATA constants<>+240(SB)/8, $0xbfdb89401b89401c
+DATA constants<>+248(SB)/8, $0x3fbe98801e98801f
+DATA constants<>+256(SB)/8, $0x3fc6f26016f26017
+DATA constants<>+264(SB)/8, $0x400b000000000000
+DATA constants<>+272(SB)/8, $0x3fcf400000000000
+GLOBL constants<>(SB), RODATA|NOPTR, $280

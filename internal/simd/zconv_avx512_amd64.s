@@ -3,3 +3,20826 @@
 //go:build amd64 && !purego
 
 #include "textflag.h"
+
+// func indirect1x1F32AVX512(c []float32, ldc int, a []float32, zeros []float32, offsets []int, run int, b []float32, cols int, scale float32, init []float32, ldInit int, bounds *[2]float32, ahead *[4]uintptr)
+// Requires: AVX, AVX512F, BMI2, CMOV, MMX+
+TEXT ·indirect1x1F32AVX512(SB), NOSPLIT, $0-200
+	MOVQ         c_base+0(FP), AX
+	MOVQ         ldc+24(FP), CX
+	IMUL3Q       $+4, CX, CX
+	VBROADCASTSS constants<>+0(SB), Z0
+	PREFETCHT1   (AX)
+	ADDQ         CX, AX
+	MOVQ         ahead+192(FP), AX
+	MOVQ         (AX), AX
+	MOVQ         ahead+192(FP), CX
+	MOVQ         8(CX), CX
+	MOVQ         ahead+192(FP), DX
+	MOVQ         16(DX), DX
+	MOVQ         ahead+192(FP), BX
+	MOVQ         24(BX), BX
+	MOVQ         b_base+112(FP), SI
+	MOVQ         offsets_base+80(FP), DI
+	MOVQ         offsets_len+88(FP), R8
+	IMUL3Q       $+8, R8, R8
+	ADDQ         DI, R8
+	CMPQ         DI, R8
+	JGE          skip1
+
+loop2:
+	MOVQ   $+0, R9
+	MOVQ   run+104(FP), R10
+	IMUL3Q $+4, R10, R10
+	SUBQ   R10, R9
+	MOVQ   (DI), R10
+	CMPQ   R10, $+0
+	JGE    skip4
+	MOVQ   zeros_base+56(FP), R10
+	JMP    end3
+
+skip4:
+	IMUL3Q $+4, R10, R10
+	MOVQ   a_base+32(FP), R11
+	ADDQ   R11, R10
+
+end3:
+	SUBQ R9, R10
+	CMPQ R9, $-12
+	JGE  skip5
+
+loop6:
+	VMOVUPS      (SI), Z1
+	PREFETCHT0   768(SI)
+	VBROADCASTSS (R10)(R9*1), Z2
+	VFMADD231PS  Z1, Z2, Z0
+	VMOVUPS      64(SI), Z1
+	PREFETCHT0   832(SI)
+	VBROADCASTSS 4(R10)(R9*1), Z2
+	VFMADD231PS  Z1, Z2, Z0
+	VMOVUPS      128(SI), Z1
+	PREFETCHT0   896(SI)
+	VBROADCASTSS 8(R10)(R9*1), Z2
+	VFMADD231PS  Z1, Z2, Z0
+	VMOVUPS      192(SI), Z1
+	PREFETCHT0   960(SI)
+	VBROADCASTSS 12(R10)(R9*1), Z2
+	VFMADD231PS  Z1, Z2, Z0
+	ADDQ         $+256, SI
+	ADDQ         $+16, R9
+	CMPQ         AX, CX
+	JGE          skip7
+	PREFETCHT1   (AX)
+	PREFETCHT1   64(AX)
+	PREFETCHT1   128(AX)
+	ADDQ         $+192, AX
+
+skip7:
+	CMPQ       DX, BX
+	JGE        skip8
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	ADDQ       $+128, DX
+
+skip8:
+	CMPQ R9, $-12
+	JLT  loop6
+
+skip5:
+	CMPQ R9, $+0
+	JGE  skip9
+
+loop10:
+	VMOVUPS      (SI), Z1
+	PREFETCHT0   768(SI)
+	VBROADCASTSS (R10)(R9*1), Z2
+	VFMADD231PS  Z1, Z2, Z0
+	ADDQ         $+64, SI
+	ADDQ         $+4, R9
+	CMPQ         R9, $+0
+	JLT          loop10
+
+skip9:
+	ADDQ $+48, DI
+	CMPQ DI, R8
+	JLT  loop2
+
+skip1:
+	MOVQ         cols+136(FP), AX
+	SUBQ         $+0, AX
+	MOVQ         $+16, CX
+	CMPQ         AX, CX
+	CMOVQLT      AX, CX
+	MOVQ         $-1, AX
+	BZHIQ        CX, AX, AX
+	KMOVW        AX, K1
+	VBROADCASTSS scale+144(FP), Z1
+	MOVQ         init_base+152(FP), AX
+	MOVQ         ldInit+176(FP), CX
+	IMUL3Q       $+4, CX, CX
+	VMOVUPS.Z    (AX), K1, Z2
+	VFMADD231PS  Z1, Z0, Z2
+	VMOVAPS      Z2, Z0
+	ADDQ         CX, AX
+	MOVQ         bounds+184(FP), AX
+	CMPQ         AX, $+0
+	JEQ          skip11
+	MOVQ         bounds+184(FP), AX
+	VBROADCASTSS (AX), Z1
+	VMAXPS       Z0, Z1, Z0
+	MOVQ         bounds+184(FP), AX
+	VBROADCASTSS 4(AX), Z1
+	VMINPS       Z0, Z1, Z0
+
+skip11:
+	MOVQ    c_base+0(FP), AX
+	MOVQ    ldc+24(FP), CX
+	IMUL3Q  $+4, CX, CX
+	VMOVUPS Z0, K1, (AX)
+	ADDQ    CX, AX
+	VZEROUPPER
+	RET
+
+// func indirect1x2F32AVX512(c []float32, ldc int, a []float32, zeros []float32, offsets []int, run int, b []float32, cols int, scale float32, init []float32, ldInit int, bounds *[2]float32, ahead *[4]uintptr)
+// Requires: AVX, AVX512F, BMI2, CMOV, MMX+
+TEXT ·indirect1x2F32AVX512(SB), NOSPLIT, $0-200
+	MOVQ         c_base+0(FP), AX
+	MOVQ         ldc+24(FP), CX
+	IMUL3Q       $+4, CX, CX
+	VBROADCASTSS constants<>+0(SB), Z0
+	VBROADCASTSS constants<>+0(SB), Z1
+	PREFETCHT1   (AX)
+	PREFETCHT1   64(AX)
+	ADDQ         CX, AX
+	MOVQ         ahead+192(FP), AX
+	MOVQ         (AX), AX
+	MOVQ         ahead+192(FP), CX
+	MOVQ         8(CX), CX
+	MOVQ         ahead+192(FP), DX
+	MOVQ         16(DX), DX
+	MOVQ         ahead+192(FP), BX
+	MOVQ         24(BX), BX
+	MOVQ         b_base+112(FP), SI
+	MOVQ         offsets_base+80(FP), DI
+	MOVQ         offsets_len+88(FP), R8
+	IMUL3Q       $+8, R8, R8
+	ADDQ         DI, R8
+	CMPQ         DI, R8
+	JGE          skip1
+
+loop2:
+	MOVQ   $+0, R9
+	MOVQ   run+104(FP), R10
+	IMUL3Q $+4, R10, R10
+	SUBQ   R10, R9
+	MOVQ   (DI), R10
+	CMPQ   R10, $+0
+	JGE    skip4
+	MOVQ   zeros_base+56(FP), R10
+	JMP    end3
+
+skip4:
+	IMUL3Q $+4, R10, R10
+	MOVQ   a_base+32(FP), R11
+	ADDQ   R11, R10
+
+end3:
+	SUBQ R9, R10
+	CMPQ R9, $-12
+	JGE  skip5
+
+loop6:
+	VMOVUPS      (SI), Z2
+	VMOVUPS      64(SI), Z3
+	PREFETCHT0   768(SI)
+	PREFETCHT0   832(SI)
+	VBROADCASTSS (R10)(R9*1), Z4
+	VFMADD231PS  Z2, Z4, Z0
+	VFMADD231PS  Z3, Z4, Z1
+	VMOVUPS      128(SI), Z2
+	VMOVUPS      192(SI), Z3
+	PREFETCHT0   896(SI)
+	PREFETCHT0   960(SI)
+	VBROADCASTSS 4(R10)(R9*1), Z4
+	VFMADD231PS  Z2, Z4, Z0
+	VFMADD231PS  Z3, Z4, Z1
+	VMOVUPS      256(SI), Z2
+	VMOVUPS      320(SI), Z3
+	PREFETCHT0   1024(SI)
+	PREFETCHT0   1088(SI)
+	VBROADCASTSS 8(R10)(R9*1), Z4
+	VFMADD231PS  Z2, Z4, Z0
+	VFMADD231PS  Z3, Z4, Z1
+	VMOVUPS      384(SI), Z2
+	VMOVUPS      448(SI), Z3
+	PREFETCHT0   1152(SI)
+	PREFETCHT0   1216(SI)
+	VBROADCASTSS 12(R10)(R9*1), Z4
+	VFMADD231PS  Z2, Z4, Z0
+	VFMADD231PS  Z3, Z4, Z1
+	ADDQ         $+512, SI
+	ADDQ         $+16, R9
+	CMPQ         AX, CX
+	JGE          skip7
+	PREFETCHT1   (AX)
+	PREFETCHT1   64(AX)
+	PREFETCHT1   128(AX)
+	ADDQ         $+192, AX
+
+skip7:
+	CMPQ       DX, BX
+	JGE        skip8
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	ADDQ       $+128, DX
+
+skip8:
+	CMPQ R9, $-12
+	JLT  loop6
+
+skip5:
+	CMPQ R9, $+0
+	JGE  skip9
+
+loop10:
+	VMOVUPS      (SI), Z2
+	VMOVUPS      64(SI), Z3
+	PREFETCHT0   768(SI)
+	PREFETCHT0   832(SI)
+	VBROADCASTSS (R10)(R9*1), Z4
+	VFMADD231PS  Z2, Z4, Z0
+	VFMADD231PS  Z3, Z4, Z1
+	ADDQ         $+128, SI
+	ADDQ         $+4, R9
+	CMPQ         R9, $+0
+	JLT          loop10
+
+skip9:
+	ADDQ $+48, DI
+	CMPQ DI, R8
+	JLT  loop2
+
+skip1:
+	MOVQ         cols+136(FP), AX
+	SUBQ         $+16, AX
+	MOVQ         $+16, CX
+	CMPQ         AX, CX
+	CMOVQLT      AX, CX
+	MOVQ         $-1, AX
+	BZHIQ        CX, AX, AX
+	KMOVW        AX, K1
+	VBROADCASTSS scale+144(FP), Z2
+	MOVQ         init_base+152(FP), AX
+	MOVQ         ldInit+176(FP), CX
+	IMUL3Q       $+4, CX, CX
+	VMOVUPS      (AX), Z3
+	VFMADD231PS  Z2, Z0, Z3
+	VMOVAPS      Z3, Z0
+	VMOVUPS.Z    64(AX), K1, Z3
+	VFMADD231PS  Z2, Z1, Z3
+	VMOVAPS      Z3, Z1
+	ADDQ         CX, AX
+	MOVQ         bounds+184(FP), AX
+	CMPQ         AX, $+0
+	JEQ          skip11
+	MOVQ         bounds+184(FP), AX
+	VBROADCASTSS (AX), Z2
+	VMAXPS       Z0, Z2, Z0
+	VMAXPS       Z1, Z2, Z1
+	MOVQ         bounds+184(FP), AX
+	VBROADCASTSS 4(AX), Z2
+	VMINPS       Z0, Z2, Z0
+	VMINPS       Z1, Z2, Z1
+
+skip11:
+	MOVQ    c_base+0(FP), AX
+	MOVQ    ldc+24(FP), CX
+	IMUL3Q  $+4, CX, CX
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, K1, 64(AX)
+	ADDQ    CX, AX
+	VZEROUPPER
+	RET
+
+// func indirect1x3F32AVX512(c []float32, ldc int, a []float32, zeros []float32, offsets []int, run int, b []float32, cols int, scale float32, init []float32, ldInit int, bounds *[2]float32, ahead *[4]uintptr)
+// Requires: AVX, AVX512F, BMI2, CMOV, MMX+
+TEXT ·indirect1x3F32AVX512(SB), NOSPLIT, $0-200
+	MOVQ         c_base+0(FP), AX
+	MOVQ         ldc+24(FP), CX
+	IMUL3Q       $+4, CX, CX
+	VBROADCASTSS constants<>+0(SB), Z0
+	VBROADCASTSS constants<>+0(SB), Z1
+	VBROADCASTSS constants<>+0(SB), Z2
+	PREFETCHT1   (AX)
+	PREFETCHT1   64(AX)
+	PREFETCHT1   128(AX)
+	ADDQ         CX, AX
+	MOVQ         ahead+192(FP), AX
+	MOVQ         (AX), AX
+	MOVQ         ahead+192(FP), CX
+	MOVQ         8(CX), CX
+	MOVQ         ahead+192(FP), DX
+	MOVQ         16(DX), DX
+	MOVQ         ahead+192(FP), BX
+	MOVQ         24(BX), BX
+	MOVQ         b_base+112(FP), SI
+	MOVQ         offsets_base+80(FP), DI
+	MOVQ         offsets_len+88(FP), R8
+	IMUL3Q       $+8, R8, R8
+	ADDQ         DI, R8
+	CMPQ         DI, R8
+	JGE          skip1
+
+loop2:
+	MOVQ   $+0, R9
+	MOVQ   run+104(FP), R10
+	IMUL3Q $+4, R10, R10
+	SUBQ   R10, R9
+	MOVQ   (DI), R10
+	CMPQ   R10, $+0
+	JGE    skip4
+	MOVQ   zeros_base+56(FP), R10
+	JMP    end3
+
+skip4:
+	IMUL3Q $+4, R10, R10
+	MOVQ   a_base+32(FP), R11
+	ADDQ   R11, R10
+
+end3:
+	SUBQ R9, R10
+	CMPQ R9, $-12
+	JGE  skip5
+
+loop6:
+	VMOVUPS      (SI), Z3
+	VMOVUPS      64(SI), Z4
+	VMOVUPS      128(SI), Z5
+	PREFETCHT0   768(SI)
+	PREFETCHT0   832(SI)
+	PREFETCHT0   896(SI)
+	VBROADCASTSS (R10)(R9*1), Z6
+	VFMADD231PS  Z3, Z6, Z0
+	VFMADD231PS  Z4, Z6, Z1
+	VFMADD231PS  Z5, Z6, Z2
+	VMOVUPS      192(SI), Z3
+	VMOVUPS      256(SI), Z4
+	VMOVUPS      320(SI), Z5
+	PREFETCHT0   960(SI)
+	PREFETCHT0   1024(SI)
+	PREFETCHT0   1088(SI)
+	VBROADCASTSS 4(R10)(R9*1), Z6
+	VFMADD231PS  Z3, Z6, Z0
+	VFMADD231PS  Z4, Z6, Z1
+	VFMADD231PS  Z5, Z6, Z2
+	VMOVUPS      384(SI), Z3
+	VMOVUPS      448(SI), Z4
+	VMOVUPS      512(SI), Z5
+	PREFETCHT0   1152(SI)
+	PREFETCHT0   1216(SI)
+	PREFETCHT0   1280(SI)
+	VBROADCASTSS 8(R10)(R9*1), Z6
+	VFMADD231PS  Z3, Z6, Z0
+	VFMADD231PS  Z4, Z6, Z1
+	VFMADD231PS  Z5, Z6, Z2
+	VMOVUPS      576(SI), Z3
+	VMOVUPS      640(SI), Z4
+	VMOVUPS      704(SI), Z5
+	PREFETCHT0   1344(SI)
+	PREFETCHT0   1408(SI)
+	PREFETCHT0   1472(SI)
+	VBROADCASTSS 12(R10)(R9*1), Z6
+	VFMADD231PS  Z3, Z6, Z0
+	VFMADD231PS  Z4, Z6, Z1
+	VFMADD231PS  Z5, Z6, Z2
+	ADDQ         $+768, SI
+	ADDQ         $+16, R9
+	CMPQ         AX, CX
+	JGE          skip7
+	PREFETCHT1   (AX)
+	PREFETCHT1   64(AX)
+	PREFETCHT1   128(AX)
+	ADDQ         $+192, AX
+
+skip7:
+	CMPQ       DX, BX
+	JGE        skip8
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	ADDQ       $+128, DX
+
+skip8:
+	CMPQ R9, $-12
+	JLT  loop6
+
+skip5:
+	CMPQ R9, $+0
+	JGE  skip9
+
+loop10:
+	VMOVUPS      (SI), Z3
+	VMOVUPS      64(SI), Z4
+	VMOVUPS      128(SI), Z5
+	PREFETCHT0   768(SI)
+	PREFETCHT0   832(SI)
+	PREFETCHT0   896(SI)
+	VBROADCASTSS (R10)(R9*1), Z6
+	VFMADD231PS  Z3, Z6, Z0
+	VFMADD231PS  Z4, Z6, Z1
+	VFMADD231PS  Z5, Z6, Z2
+	ADDQ         $+192, SI
+	ADDQ         $+4, R9
+	CMPQ         R9, $+0
+	JLT          loop10
+
+skip9:
+	ADDQ $+48, DI
+	CMPQ DI, R8
+	JLT  loop2
+
+skip1:
+	MOVQ         cols+136(FP), AX
+	SUBQ         $+32, AX
+	MOVQ         $+16, CX
+	CMPQ         AX, CX
+	CMOVQLT      AX, CX
+	MOVQ         $-1, AX
+	BZHIQ        CX, AX, AX
+	KMOVW        AX, K1
+	VBROADCASTSS scale+144(FP), Z3
+	MOVQ         init_base+152(FP), AX
+	MOVQ         ldInit+176(FP), CX
+	IMUL3Q       $+4, CX, CX
+	VMOVUPS      (AX), Z4
+	VFMADD231PS  Z3, Z0, Z4
+	VMOVAPS      Z4, Z0
+	VMOVUPS      64(AX), Z4
+	VFMADD231PS  Z3, Z1, Z4
+	VMOVAPS      Z4, Z1
+	VMOVUPS.Z    128(AX), K1, Z4
+	VFMADD231PS  Z3, Z2, Z4
+	VMOVAPS      Z4, Z2
+	ADDQ         CX, AX
+	MOVQ         bounds+184(FP), AX
+	CMPQ         AX, $+0
+	JEQ          skip11
+	MOVQ         bounds+184(FP), AX
+	VBROADCASTSS (AX), Z3
+	VMAXPS       Z0, Z3, Z0
+	VMAXPS       Z1, Z3, Z1
+	VMAXPS       Z2, Z3, Z2
+	MOVQ         bounds+184(FP), AX
+	VBROADCASTSS 4(AX), Z3
+	VMINPS       Z0, Z3, Z0
+	VMINPS       Z1, Z3, Z1
+	VMINPS       Z2, Z3, Z2
+
+skip11:
+	MOVQ    c_base+0(FP), AX
+	MOVQ    ldc+24(FP), CX
+	IMUL3Q  $+4, CX, CX
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, 64(AX)
+	VMOVUPS Z2, K1, 128(AX)
+	ADDQ    CX, AX
+	VZEROUPPER
+	RET
+
+// func indirect1x4F32AVX512(c []float32, ldc int, a []float32, zeros []float32, offsets []int, run int, b []float32, cols int, scale float32, init []float32, ldInit int, bounds *[2]float32, ahead *[4]uintptr)
+// Requires: AVX, AVX512F, BMI2, CMOV, MMX+
+TEXT ·indirect1x4F32AVX512(SB), NOSPLIT, $0-200
+	MOVQ         c_base+0(FP), AX
+	MOVQ         ldc+24(FP), CX
+	IMUL3Q       $+4, CX, CX
+	VBROADCASTSS constants<>+0(SB), Z0
+	VBROADCASTSS constants<>+0(SB), Z1
+	VBROADCASTSS constants<>+0(SB), Z2
+	VBROADCASTSS constants<>+0(SB), Z3
+	PREFETCHT1   (AX)
+	PREFETCHT1   64(AX)
+	PREFETCHT1   128(AX)
+	PREFETCHT1   192(AX)
+	ADDQ         CX, AX
+	MOVQ         ahead+192(FP), AX
+	MOVQ         (AX), AX
+	MOVQ         ahead+192(FP), CX
+	MOVQ         8(CX), CX
+	MOVQ         ahead+192(FP), DX
+	MOVQ         16(DX), DX
+	MOVQ         ahead+192(FP), BX
+	MOVQ         24(BX), BX
+	MOVQ         b_base+112(FP), SI
+	MOVQ         offsets_base+80(FP), DI
+	MOVQ         offsets_len+88(FP), R8
+	IMUL3Q       $+8, R8, R8
+	ADDQ         DI, R8
+	CMPQ         DI, R8
+	JGE          skip1
+
+loop2:
+	MOVQ   $+0, R9
+	MOVQ   run+104(FP), R10
+	IMUL3Q $+4, R10, R10
+	SUBQ   R10, R9
+	MOVQ   (DI), R10
+	CMPQ   R10, $+0
+	JGE    skip4
+	MOVQ   zeros_base+56(FP), R10
+	JMP    end3
+
+skip4:
+	IMUL3Q $+4, R10, R10
+	MOVQ   a_base+32(FP), R11
+	ADDQ   R11, R10
+
+end3:
+	SUBQ R9, R10
+	CMPQ R9, $-12
+	JGE  skip5
+
+loop6:
+	VMOVUPS      (SI), Z4
+	VMOVUPS      64(SI), Z5
+	VMOVUPS      128(SI), Z6
+	VMOVUPS      192(SI), Z7
+	PREFETCHT0   768(SI)
+	PREFETCHT0   832(SI)
+	PREFETCHT0   896(SI)
+	PREFETCHT0   960(SI)
+	VBROADCASTSS (R10)(R9*1), Z8
+	VFMADD231PS  Z4, Z8, Z0
+	VFMADD231PS  Z5, Z8, Z1
+	VFMADD231PS  Z6, Z8, Z2
+	VFMADD231PS  Z7, Z8, Z3
+	VMOVUPS      256(SI), Z4
+	VMOVUPS      320(SI), Z5
+	VMOVUPS      384(SI), Z6
+	VMOVUPS      448(SI), Z7
+	PREFETCHT0   1024(SI)
+	PREFETCHT0   1088(SI)
+	PREFETCHT0   1152(SI)
+	PREFETCHT0   1216(SI)
+	VBROADCASTSS 4(R10)(R9*1), Z8
+	VFMADD231PS  Z4, Z8, Z0
+	VFMADD231PS  Z5, Z8, Z1
+	VFMADD231PS  Z6, Z8, Z2
+	VFMADD231PS  Z7, Z8, Z3
+	VMOVUPS      512(SI), Z4
+	VMOVUPS      576(SI), Z5
+	VMOVUPS      640(SI), Z6
+	VMOVUPS      704(SI), Z7
+	PREFETCHT0   1280(SI)
+	PREFETCHT0   1344(SI)
+	PREFETCHT0   1408(SI)
+	PREFETCHT0   1472(SI)
+	VBROADCASTSS 8(R10)(R9*1), Z8
+	VFMADD231PS  Z4, Z8, Z0
+	VFMADD231PS  Z5, Z8, Z1
+	VFMADD231PS  Z6, Z8, Z2
+	VFMADD231PS  Z7, Z8, Z3
+	VMOVUPS      768(SI), Z4
+	VMOVUPS      832(SI), Z5
+	VMOVUPS      896(SI), Z6
+	VMOVUPS      960(SI), Z7
+	PREFETCHT0   1536(SI)
+	PREFETCHT0   1600(SI)
+	PREFETCHT0   1664(SI)
+	PREFETCHT0   1728(SI)
+	VBROADCASTSS 12(R10)(R9*1), Z8
+	VFMADD231PS  Z4, Z8, Z0
+	VFMADD231PS  Z5, Z8, Z1
+	VFMADD231PS  Z6, Z8, Z2
+	VFMADD231PS  Z7, Z8, Z3
+	ADDQ         $+1024, SI
+	ADDQ         $+16, R9
+	CMPQ         AX, CX
+	JGE          skip7
+	PREFETCHT1   (AX)
+	PREFETCHT1   64(AX)
+	PREFETCHT1   128(AX)
+	ADDQ         $+192, AX
+
+skip7:
+	CMPQ       DX, BX
+	JGE        skip8
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	ADDQ       $+128, DX
+
+skip8:
+	CMPQ R9, $-12
+	JLT  loop6
+
+skip5:
+	CMPQ R9, $+0
+	JGE  skip9
+
+loop10:
+	VMOVUPS      (SI), Z4
+	VMOVUPS      64(SI), Z5
+	VMOVUPS      128(SI), Z6
+	VMOVUPS      192(SI), Z7
+	PREFETCHT0   768(SI)
+	PREFETCHT0   832(SI)
+	PREFETCHT0   896(SI)
+	PREFETCHT0   960(SI)
+	VBROADCASTSS (R10)(R9*1), Z8
+	VFMADD231PS  Z4, Z8, Z0
+	VFMADD231PS  Z5, Z8, Z1
+	VFMADD231PS  Z6, Z8, Z2
+	VFMADD231PS  Z7, Z8, Z3
+	ADDQ         $+256, SI
+	ADDQ         $+4, R9
+	CMPQ         R9, $+0
+	JLT          loop10
+
+skip9:
+	ADDQ $+48, DI
+	CMPQ DI, R8
+	JLT  loop2
+
+skip1:
+	MOVQ         cols+136(FP), AX
+	SUBQ         $+48, AX
+	MOVQ         $+16, CX
+	CMPQ         AX, CX
+	CMOVQLT      AX, CX
+	MOVQ         $-1, AX
+	BZHIQ        CX, AX, AX
+	KMOVW        AX, K1
+	VBROADCASTSS scale+144(FP), Z4
+	MOVQ         init_base+152(FP), AX
+	MOVQ         ldInit+176(FP), CX
+	IMUL3Q       $+4, CX, CX
+	VMOVUPS      (AX), Z5
+	VFMADD231PS  Z4, Z0, Z5
+	VMOVAPS      Z5, Z0
+	VMOVUPS      64(AX), Z5
+	VFMADD231PS  Z4, Z1, Z5
+	VMOVAPS      Z5, Z1
+	VMOVUPS      128(AX), Z5
+	VFMADD231PS  Z4, Z2, Z5
+	VMOVAPS      Z5, Z2
+	VMOVUPS.Z    192(AX), K1, Z5
+	VFMADD231PS  Z4, Z3, Z5
+	VMOVAPS      Z5, Z3
+	ADDQ         CX, AX
+	MOVQ         bounds+184(FP), AX
+	CMPQ         AX, $+0
+	JEQ          skip11
+	MOVQ         bounds+184(FP), AX
+	VBROADCASTSS (AX), Z4
+	VMAXPS       Z0, Z4, Z0
+	VMAXPS       Z1, Z4, Z1
+	VMAXPS       Z2, Z4, Z2
+	VMAXPS       Z3, Z4, Z3
+	MOVQ         bounds+184(FP), AX
+	VBROADCASTSS 4(AX), Z4
+	VMINPS       Z0, Z4, Z0
+	VMINPS       Z1, Z4, Z1
+	VMINPS       Z2, Z4, Z2
+	VMINPS       Z3, Z4, Z3
+
+skip11:
+	MOVQ    c_base+0(FP), AX
+	MOVQ    ldc+24(FP), CX
+	IMUL3Q  $+4, CX, CX
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, 64(AX)
+	VMOVUPS Z2, 128(AX)
+	VMOVUPS Z3, K1, 192(AX)
+	ADDQ    CX, AX
+	VZEROUPPER
+	RET
+
+// func indirect2x1F32AVX512(c []float32, ldc int, a []float32, zeros []float32, offsets []int, run int, b []float32, cols int, scale float32, init []float32, ldInit int, bounds *[2]float32, ahead *[4]uintptr)
+// Requires: AVX, AVX512F, BMI2, CMOV, MMX+
+TEXT ·indirect2x1F32AVX512(SB), NOSPLIT, $0-200
+	MOVQ         c_base+0(FP), AX
+	MOVQ         ldc+24(FP), CX
+	IMUL3Q       $+4, CX, CX
+	VBROADCASTSS constants<>+0(SB), Z0
+	PREFETCHT1   (AX)
+	ADDQ         CX, AX
+	VBROADCASTSS constants<>+0(SB), Z1
+	PREFETCHT1   (AX)
+	ADDQ         CX, AX
+	MOVQ         ahead+192(FP), AX
+	MOVQ         (AX), AX
+	MOVQ         ahead+192(FP), CX
+	MOVQ         8(CX), CX
+	MOVQ         ahead+192(FP), DX
+	MOVQ         16(DX), DX
+	MOVQ         ahead+192(FP), BX
+	MOVQ         24(BX), BX
+	MOVQ         b_base+112(FP), SI
+	MOVQ         offsets_base+80(FP), DI
+	MOVQ         offsets_len+88(FP), R8
+	IMUL3Q       $+8, R8, R8
+	ADDQ         DI, R8
+	CMPQ         DI, R8
+	JGE          skip1
+
+loop2:
+	MOVQ   $+0, R9
+	MOVQ   run+104(FP), R10
+	IMUL3Q $+4, R10, R10
+	SUBQ   R10, R9
+	MOVQ   (DI), R10
+	CMPQ   R10, $+0
+	JGE    skip4
+	MOVQ   zeros_base+56(FP), R10
+	JMP    end3
+
+skip4:
+	IMUL3Q $+4, R10, R10
+	MOVQ   a_base+32(FP), R11
+	ADDQ   R11, R10
+
+end3:
+	SUBQ R9, R10
+	MOVQ 8(DI), R11
+	CMPQ R11, $+0
+	JGE  skip6
+	MOVQ zeros_base+56(FP), R11
+	JMP  end5
+
+skip6:
+	IMUL3Q $+4, R11, R11
+	MOVQ   a_base+32(FP), R12
+	ADDQ   R12, R11
+
+end5:
+	SUBQ R9, R11
+	CMPQ R9, $-12
+	JGE  skip7
+
+loop8:
+	VMOVUPS      (SI), Z2
+	PREFETCHT0   768(SI)
+	VBROADCASTSS (R10)(R9*1), Z3
+	VFMADD231PS  Z2, Z3, Z0
+	VBROADCASTSS (R11)(R9*1), Z3
+	VFMADD231PS  Z2, Z3, Z1
+	VMOVUPS      64(SI), Z2
+	PREFETCHT0   832(SI)
+	VBROADCASTSS 4(R10)(R9*1), Z3
+	VFMADD231PS  Z2, Z3, Z0
+	VBROADCASTSS 4(R11)(R9*1), Z3
+	VFMADD231PS  Z2, Z3, Z1
+	VMOVUPS      128(SI), Z2
+	PREFETCHT0   896(SI)
+	VBROADCASTSS 8(R10)(R9*1), Z3
+	VFMADD231PS  Z2, Z3, Z0
+	VBROADCASTSS 8(R11)(R9*1), Z3
+	VFMADD231PS  Z2, Z3, Z1
+	VMOVUPS      192(SI), Z2
+	PREFETCHT0   960(SI)
+	VBROADCASTSS 12(R10)(R9*1), Z3
+	VFMADD231PS  Z2, Z3, Z0
+	VBROADCASTSS 12(R11)(R9*1), Z3
+	VFMADD231PS  Z2, Z3, Z1
+	ADDQ         $+256, SI
+	ADDQ         $+16, R9
+	CMPQ         AX, CX
+	JGE          skip9
+	PREFETCHT1   (AX)
+	PREFETCHT1   64(AX)
+	PREFETCHT1   128(AX)
+	ADDQ         $+192, AX
+
+skip9:
+	CMPQ       DX, BX
+	JGE        skip10
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	ADDQ       $+128, DX
+
+skip10:
+	CMPQ R9, $-12
+	JLT  loop8
+
+skip7:
+	CMPQ R9, $+0
+	JGE  skip11
+
+loop12:
+	VMOVUPS      (SI), Z2
+	PREFETCHT0   768(SI)
+	VBROADCASTSS (R10)(R9*1), Z3
+	VFMADD231PS  Z2, Z3, Z0
+	VBROADCASTSS (R11)(R9*1), Z3
+	VFMADD231PS  Z2, Z3, Z1
+	ADDQ         $+64, SI
+	ADDQ         $+4, R9
+	CMPQ         R9, $+0
+	JLT          loop12
+
+skip11:
+	ADDQ $+48, DI
+	CMPQ DI, R8
+	JLT  loop2
+
+skip1:
+	MOVQ         cols+136(FP), AX
+	SUBQ         $+0, AX
+	MOVQ         $+16, CX
+	CMPQ         AX, CX
+	CMOVQLT      AX, CX
+	MOVQ         $-1, AX
+	BZHIQ        CX, AX, AX
+	KMOVW        AX, K1
+	VBROADCASTSS scale+144(FP), Z2
+	MOVQ         init_base+152(FP), AX
+	MOVQ         ldInit+176(FP), CX
+	IMUL3Q       $+4, CX, CX
+	VMOVUPS.Z    (AX), K1, Z3
+	VFMADD231PS  Z2, Z0, Z3
+	VMOVAPS      Z3, Z0
+	ADDQ         CX, AX
+	VMOVUPS.Z    (AX), K1, Z3
+	VFMADD231PS  Z2, Z1, Z3
+	VMOVAPS      Z3, Z1
+	ADDQ         CX, AX
+	MOVQ         bounds+184(FP), AX
+	CMPQ         AX, $+0
+	JEQ          skip13
+	MOVQ         bounds+184(FP), AX
+	VBROADCASTSS (AX), Z2
+	VMAXPS       Z0, Z2, Z0
+	VMAXPS       Z1, Z2, Z1
+	MOVQ         bounds+184(FP), AX
+	VBROADCASTSS 4(AX), Z2
+	VMINPS       Z0, Z2, Z0
+	VMINPS       Z1, Z2, Z1
+
+skip13:
+	MOVQ    c_base+0(FP), AX
+	MOVQ    ldc+24(FP), CX
+	IMUL3Q  $+4, CX, CX
+	VMOVUPS Z0, K1, (AX)
+	ADDQ    CX, AX
+	VMOVUPS Z1, K1, (AX)
+	ADDQ    CX, AX
+	VZEROUPPER
+	RET
+
+// func indirect2x2F32AVX512(c []float32, ldc int, a []float32, zeros []float32, offsets []int, run int, b []float32, cols int, scale float32, init []float32, ldInit int, bounds *[2]float32, ahead *[4]uintptr)
+// Requires: AVX, AVX512F, BMI2, CMOV, MMX+
+TEXT ·indirect2x2F32AVX512(SB), NOSPLIT, $0-200
+	MOVQ         c_base+0(FP), AX
+	MOVQ         ldc+24(FP), CX
+	IMUL3Q       $+4, CX, CX
+	VBROADCASTSS constants<>+0(SB), Z0
+	VBROADCASTSS constants<>+0(SB), Z1
+	PREFETCHT1   (AX)
+	PREFETCHT1   64(AX)
+	ADDQ         CX, AX
+	VBROADCASTSS constants<>+0(SB), Z2
+	VBROADCASTSS constants<>+0(SB), Z3
+	PREFETCHT1   (AX)
+	PREFETCHT1   64(AX)
+	ADDQ         CX, AX
+	MOVQ         ahead+192(FP), AX
+	MOVQ         (AX), AX
+	MOVQ         ahead+192(FP), CX
+	MOVQ         8(CX), CX
+	MOVQ         ahead+192(FP), DX
+	MOVQ         16(DX), DX
+	MOVQ         ahead+192(FP), BX
+	MOVQ         24(BX), BX
+	MOVQ         b_base+112(FP), SI
+	MOVQ         offsets_base+80(FP), DI
+	MOVQ         offsets_len+88(FP), R8
+	IMUL3Q       $+8, R8, R8
+	ADDQ         DI, R8
+	CMPQ         DI, R8
+	JGE          skip1
+
+loop2:
+	MOVQ   $+0, R9
+	MOVQ   run+104(FP), R10
+	IMUL3Q $+4, R10, R10
+	SUBQ   R10, R9
+	MOVQ   (DI), R10
+	CMPQ   R10, $+0
+	JGE    skip4
+	MOVQ   zeros_base+56(FP), R10
+	JMP    end3
+
+skip4:
+	IMUL3Q $+4, R10, R10
+	MOVQ   a_base+32(FP), R11
+	ADDQ   R11, R10
+
+end3:
+	SUBQ R9, R10
+	MOVQ 8(DI), R11
+	CMPQ R11, $+0
+	JGE  skip6
+	MOVQ zeros_base+56(FP), R11
+	JMP  end5
+
+skip6:
+	IMUL3Q $+4, R11, R11
+	MOVQ   a_base+32(FP), R12
+	ADDQ   R12, R11
+
+end5:
+	SUBQ R9, R11
+	CMPQ R9, $-12
+	JGE  skip7
+
+loop8:
+	VMOVUPS      (SI), Z4
+	VMOVUPS      64(SI), Z5
+	PREFETCHT0   768(SI)
+	PREFETCHT0   832(SI)
+	VBROADCASTSS (R10)(R9*1), Z6
+	VFMADD231PS  Z4, Z6, Z0
+	VFMADD231PS  Z5, Z6, Z1
+	VBROADCASTSS (R11)(R9*1), Z6
+	VFMADD231PS  Z4, Z6, Z2
+	VFMADD231PS  Z5, Z6, Z3
+	VMOVUPS      128(SI), Z4
+	VMOVUPS      192(SI), Z5
+	PREFETCHT0   896(SI)
+	PREFETCHT0   960(SI)
+	VBROADCASTSS 4(R10)(R9*1), Z6
+	VFMADD231PS  Z4, Z6, Z0
+	VFMADD231PS  Z5, Z6, Z1
+	VBROADCASTSS 4(R11)(R9*1), Z6
+	VFMADD231PS  Z4, Z6, Z2
+	VFMADD231PS  Z5, Z6, Z3
+	VMOVUPS      256(SI), Z4
+	VMOVUPS      320(SI), Z5
+	PREFETCHT0   1024(SI)
+	PREFETCHT0   1088(SI)
+	VBROADCASTSS 8(R10)(R9*1), Z6
+	VFMADD231PS  Z4, Z6, Z0
+	VFMADD231PS  Z5, Z6, Z1
+	VBROADCASTSS 8(R11)(R9*1), Z6
+	VFMADD231PS  Z4, Z6, Z2
+	VFMADD231PS  Z5, Z6, Z3
+	VMOVUPS      384(SI), Z4
+	VMOVUPS      448(SI), Z5
+	PREFETCHT0   1152(SI)
+	PREFETCHT0   1216(SI)
+	VBROADCASTSS 12(R10)(R9*1), Z6
+	VFMADD231PS  Z4, Z6, Z0
+	VFMADD231PS  Z5, Z6, Z1
+	VBROADCASTSS 12(R11)(R9*1), Z6
+	VFMADD231PS  Z4, Z6, Z2
+	VFMADD231PS  Z5, Z6, Z3
+	ADDQ         $+512, SI
+	ADDQ         $+16, R9
+	CMPQ         AX, CX
+	JGE          skip9
+	PREFETCHT1   (AX)
+	PREFETCHT1   64(AX)
+	PREFETCHT1   128(AX)
+	ADDQ         $+192, AX
+
+skip9:
+	CMPQ       DX, BX
+	JGE        skip10
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	ADDQ       $+128, DX
+
+skip10:
+	CMPQ R9, $-12
+	JLT  loop8
+
+skip7:
+	CMPQ R9, $+0
+	JGE  skip11
+
+loop12:
+	VMOVUPS      (SI), Z4
+	VMOVUPS      64(SI), Z5
+	PREFETCHT0   768(SI)
+	PREFETCHT0   832(SI)
+	VBROADCASTSS (R10)(R9*1), Z6
+	VFMADD231PS  Z4, Z6, Z0
+	VFMADD231PS  Z5, Z6, Z1
+	VBROADCASTSS (R11)(R9*1), Z6
+	VFMADD231PS  Z4, Z6, Z2
+	VFMADD231PS  Z5, Z6, Z3
+	ADDQ         $+128, SI
+	ADDQ         $+4, R9
+	CMPQ         R9, $+0
+	JLT          loop12
+
+skip11:
+	ADDQ $+48, DI
+	CMPQ DI, R8
+	JLT  loop2
+
+skip1:
+	MOVQ         cols+136(FP), AX
+	SUBQ         $+16, AX
+	MOVQ         $+16, CX
+	CMPQ         AX, CX
+	CMOVQLT      AX, CX
+	MOVQ         $-1, AX
+	BZHIQ        CX, AX, AX
+	KMOVW        AX, K1
+	VBROADCASTSS scale+144(FP), Z4
+	MOVQ         init_base+152(FP), AX
+	MOVQ         ldInit+176(FP), CX
+	IMUL3Q       $+4, CX, CX
+	VMOVUPS      (AX), Z5
+	VFMADD231PS  Z4, Z0, Z5
+	VMOVAPS      Z5, Z0
+	VMOVUPS.Z    64(AX), K1, Z5
+	VFMADD231PS  Z4, Z1, Z5
+	VMOVAPS      Z5, Z1
+	ADDQ         CX, AX
+	VMOVUPS      (AX), Z5
+	VFMADD231PS  Z4, Z2, Z5
+	VMOVAPS      Z5, Z2
+	VMOVUPS.Z    64(AX), K1, Z5
+	VFMADD231PS  Z4, Z3, Z5
+	VMOVAPS      Z5, Z3
+	ADDQ         CX, AX
+	MOVQ         bounds+184(FP), AX
+	CMPQ         AX, $+0
+	JEQ          skip13
+	MOVQ         bounds+184(FP), AX
+	VBROADCASTSS (AX), Z4
+	VMAXPS       Z0, Z4, Z0
+	VMAXPS       Z1, Z4, Z1
+	VMAXPS       Z2, Z4, Z2
+	VMAXPS       Z3, Z4, Z3
+	MOVQ         bounds+184(FP), AX
+	VBROADCASTSS 4(AX), Z4
+	VMINPS       Z0, Z4, Z0
+	VMINPS       Z1, Z4, Z1
+	VMINPS       Z2, Z4, Z2
+	VMINPS       Z3, Z4, Z3
+
+skip13:
+	MOVQ    c_base+0(FP), AX
+	MOVQ    ldc+24(FP), CX
+	IMUL3Q  $+4, CX, CX
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, K1, 64(AX)
+	ADDQ    CX, AX
+	VMOVUPS Z2, (AX)
+	VMOVUPS Z3, K1, 64(AX)
+	ADDQ    CX, AX
+	VZEROUPPER
+	RET
+
+// func indirect2x3F32AVX512(c []float32, ldc int, a []float32, zeros []float32, offsets []int, run int, b []float32, cols int, scale float32, init []float32, ldInit int, bounds *[2]float32, ahead *[4]uintptr)
+// Requires: AVX, AVX512F, BMI2, CMOV, MMX+
+TEXT ·indirect2x3F32AVX512(SB), NOSPLIT, $0-200
+	MOVQ         c_base+0(FP), AX
+	MOVQ         ldc+24(FP), CX
+	IMUL3Q       $+4, CX, CX
+	VBROADCASTSS constants<>+0(SB), Z0
+	VBROADCASTSS constants<>+0(SB), Z1
+	VBROADCASTSS constants<>+0(SB), Z2
+	PREFETCHT1   (AX)
+	PREFETCHT1   64(AX)
+	PREFETCHT1   128(AX)
+	ADDQ         CX, AX
+	VBROADCASTSS constants<>+0(SB), Z3
+	VBROADCASTSS constants<>+0(SB), Z4
+	VBROADCASTSS constants<>+0(SB), Z5
+	PREFETCHT1   (AX)
+	PREFETCHT1   64(AX)
+	PREFETCHT1   128(AX)
+	ADDQ         CX, AX
+	MOVQ         ahead+192(FP), AX
+	MOVQ         (AX), AX
+	MOVQ         ahead+192(FP), CX
+	MOVQ         8(CX), CX
+	MOVQ         ahead+192(FP), DX
+	MOVQ         16(DX), DX
+	MOVQ         ahead+192(FP), BX
+	MOVQ         24(BX), BX
+	MOVQ         b_base+112(FP), SI
+	MOVQ         offsets_base+80(FP), DI
+	MOVQ         offsets_len+88(FP), R8
+	IMUL3Q       $+8, R8, R8
+	ADDQ         DI, R8
+	CMPQ         DI, R8
+	JGE          skip1
+
+loop2:
+	MOVQ   $+0, R9
+	MOVQ   run+104(FP), R10
+	IMUL3Q $+4, R10, R10
+	SUBQ   R10, R9
+	MOVQ   (DI), R10
+	CMPQ   R10, $+0
+	JGE    skip4
+	MOVQ   zeros_base+56(FP), R10
+	JMP    end3
+
+skip4:
+	IMUL3Q $+4, R10, R10
+	MOVQ   a_base+32(FP), R11
+	ADDQ   R11, R10
+
+end3:
+	SUBQ R9, R10
+	MOVQ 8(DI), R11
+	CMPQ R11, $+0
+	JGE  skip6
+	MOVQ zeros_base+56(FP), R11
+	JMP  end5
+
+skip6:
+	IMUL3Q $+4, R11, R11
+	MOVQ   a_base+32(FP), R12
+	ADDQ   R12, R11
+
+end5:
+	SUBQ R9, R11
+	CMPQ R9, $-12
+	JGE  skip7
+
+loop8:
+	VMOVUPS      (SI), Z6
+	VMOVUPS      64(SI), Z7
+	VMOVUPS      128(SI), Z8
+	PREFETCHT0   768(SI)
+	PREFETCHT0   832(SI)
+	PREFETCHT0   896(SI)
+	VBROADCASTSS (R10)(R9*1), Z9
+	VFMADD231PS  Z6, Z9, Z0
+	VFMADD231PS  Z7, Z9, Z1
+	VFMADD231PS  Z8, Z9, Z2
+	VBROADCASTSS (R11)(R9*1), Z9
+	VFMADD231PS  Z6, Z9, Z3
+	VFMADD231PS  Z7, Z9, Z4
+	VFMADD231PS  Z8, Z9, Z5
+	VMOVUPS      192(SI), Z6
+	VMOVUPS      256(SI), Z7
+	VMOVUPS      320(SI), Z8
+	PREFETCHT0   960(SI)
+	PREFETCHT0   1024(SI)
+	PREFETCHT0   1088(SI)
+	VBROADCASTSS 4(R10)(R9*1), Z9
+	VFMADD231PS  Z6, Z9, Z0
+	VFMADD231PS  Z7, Z9, Z1
+	VFMADD231PS  Z8, Z9, Z2
+	VBROADCASTSS 4(R11)(R9*1), Z9
+	VFMADD231PS  Z6, Z9, Z3
+	VFMADD231PS  Z7, Z9, Z4
+	VFMADD231PS  Z8, Z9, Z5
+	VMOVUPS      384(SI), Z6
+	VMOVUPS      448(SI), Z7
+	VMOVUPS      512(SI), Z8
+	PREFETCHT0   1152(SI)
+	PREFETCHT0   1216(SI)
+	PREFETCHT0   1280(SI)
+	VBROADCASTSS 8(R10)(R9*1), Z9
+	VFMADD231PS  Z6, Z9, Z0
+	VFMADD231PS  Z7, Z9, Z1
+	VFMADD231PS  Z8, Z9, Z2
+	VBROADCASTSS 8(R11)(R9*1), Z9
+	VFMADD231PS  Z6, Z9, Z3
+	VFMADD231PS  Z7, Z9, Z4
+	VFMADD231PS  Z8, Z9, Z5
+	VMOVUPS      576(SI), Z6
+	VMOVUPS      640(SI), Z7
+	VMOVUPS      704(SI), Z8
+	PREFETCHT0   1344(SI)
+	PREFETCHT0   1408(SI)
+	PREFETCHT0   1472(SI)
+	VBROADCASTSS 12(R10)(R9*1), Z9
+	VFMADD231PS  Z6, Z9, Z0
+	VFMADD231PS  Z7, Z9, Z1
+	VFMADD231PS  Z8, Z9, Z2
+	VBROADCASTSS 12(R11)(R9*1), Z9
+	VFMADD231PS  Z6, Z9, Z3
+	VFMADD231PS  Z7, Z9, Z4
+	VFMADD231PS  Z8, Z9, Z5
+	ADDQ         $+768, SI
+	ADDQ         $+16, R9
+	CMPQ         AX, CX
+	JGE          skip9
+	PREFETCHT1   (AX)
+	PREFETCHT1   64(AX)
+	PREFETCHT1   128(AX)
+	ADDQ         $+192, AX
+
+skip9:
+	CMPQ       DX, BX
+	JGE        skip10
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	ADDQ       $+128, DX
+
+skip10:
+	CMPQ R9, $-12
+	JLT  loop8
+
+skip7:
+	CMPQ R9, $+0
+	JGE  skip11
+
+loop12:
+	VMOVUPS      (SI), Z6
+	VMOVUPS      64(SI), Z7
+	VMOVUPS      128(SI), Z8
+	PREFETCHT0   768(SI)
+	PREFETCHT0   832(SI)
+	PREFETCHT0   896(SI)
+	VBROADCASTSS (R10)(R9*1), Z9
+	VFMADD231PS  Z6, Z9, Z0
+	VFMADD231PS  Z7, Z9, Z1
+	VFMADD231PS  Z8, Z9, Z2
+	VBROADCASTSS (R11)(R9*1), Z9
+	VFMADD231PS  Z6, Z9, Z3
+	VFMADD231PS  Z7, Z9, Z4
+	VFMADD231PS  Z8, Z9, Z5
+	ADDQ         $+192, SI
+	ADDQ         $+4, R9
+	CMPQ         R9, $+0
+	JLT          loop12
+
+skip11:
+	ADDQ $+48, DI
+	CMPQ DI, R8
+	JLT  loop2
+
+skip1:
+	MOVQ         cols+136(FP), AX
+	SUBQ         $+32, AX
+	MOVQ         $+16, CX
+	CMPQ         AX, CX
+	CMOVQLT      AX, CX
+	MOVQ         $-1, AX
+	BZHIQ        CX, AX, AX
+	KMOVW        AX, K1
+	VBROADCASTSS scale+144(FP), Z6
+	MOVQ         init_base+152(FP), AX
+	MOVQ         ldInit+176(FP), CX
+	IMUL3Q       $+4, CX, CX
+	VMOVUPS      (AX), Z7
+	VFMADD231PS  Z6, Z0, Z7
+	VMOVAPS      Z7, Z0
+	VMOVUPS      64(AX), Z7
+	VFMADD231PS  Z6, Z1, Z7
+	VMOVAPS      Z7, Z1
+	VMOVUPS.Z    128(AX), K1, Z7
+	VFMADD231PS  Z6, Z2, Z7
+	VMOVAPS      Z7, Z2
+	ADDQ         CX, AX
+	VMOVUPS      (AX), Z7
+	VFMADD231PS  Z6, Z3, Z7
+	VMOVAPS      Z7, Z3
+	VMOVUPS      64(AX), Z7
+	VFMADD231PS  Z6, Z4, Z7
+	VMOVAPS      Z7, Z4
+	VMOVUPS.Z    128(AX), K1, Z7
+	VFMADD231PS  Z6, Z5, Z7
+	VMOVAPS      Z7, Z5
+	ADDQ         CX, AX
+	MOVQ         bounds+184(FP), AX
+	CMPQ         AX, $+0
+	JEQ          skip13
+	MOVQ         bounds+184(FP), AX
+	VBROADCASTSS (AX), Z6
+	VMAXPS       Z0, Z6, Z0
+	VMAXPS       Z1, Z6, Z1
+	VMAXPS       Z2, Z6, Z2
+	VMAXPS       Z3, Z6, Z3
+	VMAXPS       Z4, Z6, Z4
+	VMAXPS       Z5, Z6, Z5
+	MOVQ         bounds+184(FP), AX
+	VBROADCASTSS 4(AX), Z6
+	VMINPS       Z0, Z6, Z0
+	VMINPS       Z1, Z6, Z1
+	VMINPS       Z2, Z6, Z2
+	VMINPS       Z3, Z6, Z3
+	VMINPS       Z4, Z6, Z4
+	VMINPS       Z5, Z6, Z5
+
+skip13:
+	MOVQ    c_base+0(FP), AX
+	MOVQ    ldc+24(FP), CX
+	IMUL3Q  $+4, CX, CX
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, 64(AX)
+	VMOVUPS Z2, K1, 128(AX)
+	ADDQ    CX, AX
+	VMOVUPS Z3, (AX)
+	VMOVUPS Z4, 64(AX)
+	VMOVUPS Z5, K1, 128(AX)
+	ADDQ    CX, AX
+	VZEROUPPER
+	RET
+
+// func indirect2x4F32AVX512(c []float32, ldc int, a []float32, zeros []float32, offsets []int, run int, b []float32, cols int, scale float32, init []float32, ldInit int, bounds *[2]float32, ahead *[4]uintptr)
+// Requires: AVX, AVX512F, BMI2, CMOV, MMX+
+TEXT ·indirect2x4F32AVX512(SB), NOSPLIT, $0-200
+	MOVQ         c_base+0(FP), AX
+	MOVQ         ldc+24(FP), CX
+	IMUL3Q       $+4, CX, CX
+	VBROADCASTSS constants<>+0(SB), Z0
+	VBROADCASTSS constants<>+0(SB), Z1
+	VBROADCASTSS constants<>+0(SB), Z2
+	VBROADCASTSS constants<>+0(SB), Z3
+	PREFETCHT1   (AX)
+	PREFETCHT1   64(AX)
+	PREFETCHT1   128(AX)
+	PREFETCHT1   192(AX)
+	ADDQ         CX, AX
+	VBROADCASTSS constants<>+0(SB), Z4
+	VBROADCASTSS constants<>+0(SB), Z5
+	VBROADCASTSS constants<>+0(SB), Z6
+	VBROADCASTSS constants<>+0(SB), Z7
+	PREFETCHT1   (AX)
+	PREFETCHT1   64(AX)
+	PREFETCHT1   128(AX)
+	PREFETCHT1   192(AX)
+	ADDQ         CX, AX
+	MOVQ         ahead+192(FP), AX
+	MOVQ         (AX), AX
+	MOVQ         ahead+192(FP), CX
+	MOVQ         8(CX), CX
+	MOVQ         ahead+192(FP), DX
+	MOVQ         16(DX), DX
+	MOVQ         ahead+192(FP), BX
+	MOVQ         24(BX), BX
+	MOVQ         b_base+112(FP), SI
+	MOVQ         offsets_base+80(FP), DI
+	MOVQ         offsets_len+88(FP), R8
+	IMUL3Q       $+8, R8, R8
+	ADDQ         DI, R8
+	CMPQ         DI, R8
+	JGE          skip1
+
+loop2:
+	MOVQ   $+0, R9
+	MOVQ   run+104(FP), R10
+	IMUL3Q $+4, R10, R10
+	SUBQ   R10, R9
+	MOVQ   (DI), R10
+	CMPQ   R10, $+0
+	JGE    skip4
+	MOVQ   zeros_base+56(FP), R10
+	JMP    end3
+
+skip4:
+	IMUL3Q $+4, R10, R10
+	MOVQ   a_base+32(FP), R11
+	ADDQ   R11, R10
+
+end3:
+	SUBQ R9, R10
+	MOVQ 8(DI), R11
+	CMPQ R11, $+0
+	JGE  skip6
+	MOVQ zeros_base+56(FP), R11
+	JMP  end5
+
+skip6:
+	IMUL3Q $+4, R11, R11
+	MOVQ   a_base+32(FP), R12
+	ADDQ   R12, R11
+
+end5:
+	SUBQ R9, R11
+	CMPQ R9, $-12
+	JGE  skip7
+
+loop8:
+	VMOVUPS      (SI), Z8
+	VMOVUPS      64(SI), Z9
+	VMOVUPS      128(SI), Z10
+	VMOVUPS      192(SI), Z11
+	PREFETCHT0   768(SI)
+	PREFETCHT0   832(SI)
+	PREFETCHT0   896(SI)
+	PREFETCHT0   960(SI)
+	VBROADCASTSS (R10)(R9*1), Z12
+	VFMADD231PS  Z8, Z12, Z0
+	VFMADD231PS  Z9, Z12, Z1
+	VFMADD231PS  Z10, Z12, Z2
+	VFMADD231PS  Z11, Z12, Z3
+	VBROADCASTSS (R11)(R9*1), Z12
+	VFMADD231PS  Z8, Z12, Z4
+	VFMADD231PS  Z9, Z12, Z5
+	VFMADD231PS  Z10, Z12, Z6
+	VFMADD231PS  Z11, Z12, Z7
+	VMOVUPS      256(SI), Z8
+	VMOVUPS      320(SI), Z9
+	VMOVUPS      384(SI), Z10
+	VMOVUPS      448(SI), Z11
+	PREFETCHT0   1024(SI)
+	PREFETCHT0   1088(SI)
+	PREFETCHT0   1152(SI)
+	PREFETCHT0   1216(SI)
+	VBROADCASTSS 4(R10)(R9*1), Z12
+	VFMADD231PS  Z8, Z12, Z0
+	VFMADD231PS  Z9, Z12, Z1
+	VFMADD231PS  Z10, Z12, Z2
+	VFMADD231PS  Z11, Z12, Z3
+	VBROADCASTSS 4(R11)(R9*1), Z12
+	VFMADD231PS  Z8, Z12, Z4
+	VFMADD231PS  Z9, Z12, Z5
+	VFMADD231PS  Z10, Z12, Z6
+	VFMADD231PS  Z11, Z12, Z7
+	VMOVUPS      512(SI), Z8
+	VMOVUPS      576(SI), Z9
+	VMOVUPS      640(SI), Z10
+	VMOVUPS      704(SI), Z11
+	PREFETCHT0   1280(SI)
+	PREFETCHT0   1344(SI)
+	PREFETCHT0   1408(SI)
+	PREFETCHT0   1472(SI)
+	VBROADCASTSS 8(R10)(R9*1), Z12
+	VFMADD231PS  Z8, Z12, Z0
+	VFMADD231PS  Z9, Z12, Z1
+	VFMADD231PS  Z10, Z12, Z2
+	VFMADD231PS  Z11, Z12, Z3
+	VBROADCASTSS 8(R11)(R9*1), Z12
+	VFMADD231PS  Z8, Z12, Z4
+	VFMADD231PS  Z9, Z12, Z5
+	VFMADD231PS  Z10, Z12, Z6
+	VFMADD231PS  Z11, Z12, Z7
+	VMOVUPS      768(SI), Z8
+	VMOVUPS      832(SI), Z9
+	VMOVUPS      896(SI), Z10
+	VMOVUPS      960(SI), Z11
+	PREFETCHT0   1536(SI)
+	PREFETCHT0   1600(SI)
+	PREFETCHT0   1664(SI)
+	PREFETCHT0   1728(SI)
+	VBROADCASTSS 12(R10)(R9*1), Z12
+	VFMADD231PS  Z8, Z12, Z0
+	VFMADD231PS  Z9, Z12, Z1
+	VFMADD231PS  Z10, Z12, Z2
+	VFMADD231PS  Z11, Z12, Z3
+	VBROADCASTSS 12(R11)(R9*1), Z12
+	VFMADD231PS  Z8, Z12, Z4
+	VFMADD231PS  Z9, Z12, Z5
+	VFMADD231PS  Z10, Z12, Z6
+	VFMADD231PS  Z11, Z12, Z7
+	ADDQ         $+1024, SI
+	ADDQ         $+16, R9
+	CMPQ         AX, CX
+	JGE          skip9
+	PREFETCHT1   (AX)
+	PREFETCHT1   64(AX)
+	PREFETCHT1   128(AX)
+	ADDQ         $+192, AX
+
+skip9:
+	CMPQ       DX, BX
+	JGE        skip10
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	ADDQ       $+128, DX
+
+skip10:
+	CMPQ R9, $-12
+	JLT  loop8
+
+skip7:
+	CMPQ R9, $+0
+	JGE  skip11
+
+loop12:
+	VMOVUPS      (SI), Z8
+	VMOVUPS      64(SI), Z9
+	VMOVUPS      128(SI), Z10
+	VMOVUPS      192(SI), Z11
+	PREFETCHT0   768(SI)
+	PREFETCHT0   832(SI)
+	PREFETCHT0   896(SI)
+	PREFETCHT0   960(SI)
+	VBROADCASTSS (R10)(R9*1), Z12
+	VFMADD231PS  Z8, Z12, Z0
+	VFMADD231PS  Z9, Z12, Z1
+	VFMADD231PS  Z10, Z12, Z2
+	VFMADD231PS  Z11, Z12, Z3
+	VBROADCASTSS (R11)(R9*1), Z12
+	VFMADD231PS  Z8, Z12, Z4
+	VFMADD231PS  Z9, Z12, Z5
+	VFMADD231PS  Z10, Z12, Z6
+	VFMADD231PS  Z11, Z12, Z7
+	ADDQ         $+256, SI
+	ADDQ         $+4, R9
+	CMPQ         R9, $+0
+	JLT          loop12
+
+skip11:
+	ADDQ $+48, DI
+	CMPQ DI, R8
+	JLT  loop2
+
+skip1:
+	MOVQ         cols+136(FP), AX
+	SUBQ         $+48, AX
+	MOVQ         $+16, CX
+	CMPQ         AX, CX
+	CMOVQLT      AX, CX
+	MOVQ         $-1, AX
+	BZHIQ        CX, AX, AX
+	KMOVW        AX, K1
+	VBROADCASTSS scale+144(FP), Z8
+	MOVQ         init_base+152(FP), AX
+	MOVQ         ldInit+176(FP), CX
+	IMUL3Q       $+4, CX, CX
+	VMOVUPS      (AX), Z9
+	VFMADD231PS  Z8, Z0, Z9
+	VMOVAPS      Z9, Z0
+	VMOVUPS      64(AX), Z9
+	VFMADD231PS  Z8, Z1, Z9
+	VMOVAPS      Z9, Z1
+	VMOVUPS      128(AX), Z9
+	VFMADD231PS  Z8, Z2, Z9
+	VMOVAPS      Z9, Z2
+	VMOVUPS.Z    192(AX), K1, Z9
+	VFMADD231PS  Z8, Z3, Z9
+	VMOVAPS      Z9, Z3
+	ADDQ         CX, AX
+	VMOVUPS      (AX), Z9
+	VFMADD231PS  Z8, Z4, Z9
+	VMOVAPS      Z9, Z4
+	VMOVUPS      64(AX), Z9
+	VFMADD231PS  Z8, Z5, Z9
+	VMOVAPS      Z9, Z5
+	VMOVUPS      128(AX), Z9
+	VFMADD231PS  Z8, Z6, Z9
+	VMOVAPS      Z9, Z6
+	VMOVUPS.Z    192(AX), K1, Z9
+	VFMADD231PS  Z8, Z7, Z9
+	VMOVAPS      Z9, Z7
+	ADDQ         CX, AX
+	MOVQ         bounds+184(FP), AX
+	CMPQ         AX, $+0
+	JEQ          skip13
+	MOVQ         bounds+184(FP), AX
+	VBROADCASTSS (AX), Z8
+	VMAXPS       Z0, Z8, Z0
+	VMAXPS       Z1, Z8, Z1
+	VMAXPS       Z2, Z8, Z2
+	VMAXPS       Z3, Z8, Z3
+	VMAXPS       Z4, Z8, Z4
+	VMAXPS       Z5, Z8, Z5
+	VMAXPS       Z6, Z8, Z6
+	VMAXPS       Z7, Z8, Z7
+	MOVQ         bounds+184(FP), AX
+	VBROADCASTSS 4(AX), Z8
+	VMINPS       Z0, Z8, Z0
+	VMINPS       Z1, Z8, Z1
+	VMINPS       Z2, Z8, Z2
+	VMINPS       Z3, Z8, Z3
+	VMINPS       Z4, Z8, Z4
+	VMINPS       Z5, Z8, Z5
+	VMINPS       Z6, Z8, Z6
+	VMINPS       Z7, Z8, Z7
+
+skip13:
+	MOVQ    c_base+0(FP), AX
+	MOVQ    ldc+24(FP), CX
+	IMUL3Q  $+4, CX, CX
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, 64(AX)
+	VMOVUPS Z2, 128(AX)
+	VMOVUPS Z3, K1, 192(AX)
+	ADDQ    CX, AX
+	VMOVUPS Z4, (AX)
+	VMOVUPS Z5, 64(AX)
+	VMOVUPS Z6, 128(AX)
+	VMOVUPS Z7, K1, 192(AX)
+	ADDQ    CX, AX
+	VZEROUPPER
+	RET
+
+// func indirect3x1F32AVX512(c []float32, ldc int, a []float32, zeros []float32, offsets []int, run int, b []float32, cols int, scale float32, init []float32, ldInit int, bounds *[2]float32, ahead *[4]uintptr)
+// Requires: AVX, AVX512F, BMI2, CMOV, MMX+
+TEXT ·indirect3x1F32AVX512(SB), NOSPLIT, $0-200
+	MOVQ         c_base+0(FP), AX
+	MOVQ         ldc+24(FP), CX
+	IMUL3Q       $+4, CX, CX
+	VBROADCASTSS constants<>+0(SB), Z0
+	PREFETCHT1   (AX)
+	ADDQ         CX, AX
+	VBROADCASTSS constants<>+0(SB), Z1
+	PREFETCHT1   (AX)
+	ADDQ         CX, AX
+	VBROADCASTSS constants<>+0(SB), Z2
+	PREFETCHT1   (AX)
+	ADDQ         CX, AX
+	MOVQ         ahead+192(FP), AX
+	MOVQ         (AX), AX
+	MOVQ         ahead+192(FP), CX
+	MOVQ         8(CX), CX
+	MOVQ         ahead+192(FP), DX
+	MOVQ         16(DX), DX
+	MOVQ         ahead+192(FP), BX
+	MOVQ         24(BX), BX
+	MOVQ         b_base+112(FP), SI
+	MOVQ         offsets_base+80(FP), DI
+	MOVQ         offsets_len+88(FP), R8
+	IMUL3Q       $+8, R8, R8
+	ADDQ         DI, R8
+	CMPQ         DI, R8
+	JGE          skip1
+
+loop2:
+	MOVQ   $+0, R9
+	MOVQ   run+104(FP), R10
+	IMUL3Q $+4, R10, R10
+	SUBQ   R10, R9
+	MOVQ   (DI), R10
+	CMPQ   R10, $+0
+	JGE    skip4
+	MOVQ   zeros_base+56(FP), R10
+	JMP    end3
+
+skip4:
+	IMUL3Q $+4, R10, R10
+	MOVQ   a_base+32(FP), R11
+	ADDQ   R11, R10
+
+end3:
+	SUBQ R9, R10
+	MOVQ 8(DI), R11
+	CMPQ R11, $+0
+	JGE  skip6
+	MOVQ zeros_base+56(FP), R11
+	JMP  end5
+
+skip6:
+	IMUL3Q $+4, R11, R11
+	MOVQ   a_base+32(FP), R12
+	ADDQ   R12, R11
+
+end5:
+	SUBQ R9, R11
+	MOVQ 16(DI), R12
+	CMPQ R12, $+0
+	JGE  skip8
+	MOVQ zeros_base+56(FP), R12
+	JMP  end7
+
+skip8:
+	IMUL3Q $+4, R12, R12
+	MOVQ   a_base+32(FP), R13
+	ADDQ   R13, R12
+
+end7:
+	SUBQ R9, R12
+	CMPQ R9, $-12
+	JGE  skip9
+
+loop10:
+	VMOVUPS      (SI), Z3
+	PREFETCHT0   768(SI)
+	VBROADCASTSS (R10)(R9*1), Z4
+	VFMADD231PS  Z3, Z4, Z0
+	VBROADCASTSS (R11)(R9*1), Z4
+	VFMADD231PS  Z3, Z4, Z1
+	VBROADCASTSS (R12)(R9*1), Z4
+	VFMADD231PS  Z3, Z4, Z2
+	VMOVUPS      64(SI), Z3
+	PREFETCHT0   832(SI)
+	VBROADCASTSS 4(R10)(R9*1), Z4
+	VFMADD231PS  Z3, Z4, Z0
+	VBROADCASTSS 4(R11)(R9*1), Z4
+	VFMADD231PS  Z3, Z4, Z1
+	VBROADCASTSS 4(R12)(R9*1), Z4
+	VFMADD231PS  Z3, Z4, Z2
+	VMOVUPS      128(SI), Z3
+	PREFETCHT0   896(SI)
+	VBROADCASTSS 8(R10)(R9*1), Z4
+	VFMADD231PS  Z3, Z4, Z0
+	VBROADCASTSS 8(R11)(R9*1), Z4
+	VFMADD231PS  Z3, Z4, Z1
+	VBROADCASTSS 8(R12)(R9*1), Z4
+	VFMADD231PS  Z3, Z4, Z2
+	VMOVUPS      192(SI), Z3
+	PREFETCHT0   960(SI)
+	VBROADCASTSS 12(R10)(R9*1), Z4
+	VFMADD231PS  Z3, Z4, Z0
+	VBROADCASTSS 12(R11)(R9*1), Z4
+	VFMADD231PS  Z3, Z4, Z1
+	VBROADCASTSS 12(R12)(R9*1), Z4
+	VFMADD231PS  Z3, Z4, Z2
+	ADDQ         $+256, SI
+	ADDQ         $+16, R9
+	CMPQ         AX, CX
+	JGE          skip11
+	PREFETCHT1   (AX)
+	PREFETCHT1   64(AX)
+	PREFETCHT1   128(AX)
+	ADDQ         $+192, AX
+
+skip11:
+	CMPQ       DX, BX
+	JGE        skip12
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	ADDQ       $+128, DX
+
+skip12:
+	CMPQ R9, $-12
+	JLT  loop10
+
+skip9:
+	CMPQ R9, $+0
+	JGE  skip13
+
+loop14:
+	VMOVUPS      (SI), Z3
+	PREFETCHT0   768(SI)
+	VBROADCASTSS (R10)(R9*1), Z4
+	VFMADD231PS  Z3, Z4, Z0
+	VBROADCASTSS (R11)(R9*1), Z4
+	VFMADD231PS  Z3, Z4, Z1
+	VBROADCASTSS (R12)(R9*1), Z4
+	VFMADD231PS  Z3, Z4, Z2
+	ADDQ         $+64, SI
+	ADDQ         $+4, R9
+	CMPQ         R9, $+0
+	JLT          loop14
+
+skip13:
+	ADDQ $+48, DI
+	CMPQ DI, R8
+	JLT  loop2
+
+skip1:
+	MOVQ         cols+136(FP), AX
+	SUBQ         $+0, AX
+	MOVQ         $+16, CX
+	CMPQ         AX, CX
+	CMOVQLT      AX, CX
+	MOVQ         $-1, AX
+	BZHIQ        CX, AX, AX
+	KMOVW        AX, K1
+	VBROADCASTSS scale+144(FP), Z3
+	MOVQ         init_base+152(FP), AX
+	MOVQ         ldInit+176(FP), CX
+	IMUL3Q       $+4, CX, CX
+	VMOVUPS.Z    (AX), K1, Z4
+	VFMADD231PS  Z3, Z0, Z4
+	VMOVAPS      Z4, Z0
+	ADDQ         CX, AX
+	VMOVUPS.Z    (AX), K1, Z4
+	VFMADD231PS  Z3, Z1, Z4
+	VMOVAPS      Z4, Z1
+	ADDQ         CX, AX
+	VMOVUPS.Z    (AX), K1, Z4
+	VFMADD231PS  Z3, Z2, Z4
+	VMOVAPS      Z4, Z2
+	ADDQ         CX, AX
+	MOVQ         bounds+184(FP), AX
+	CMPQ         AX, $+0
+	JEQ          skip15
+	MOVQ         bounds+184(FP), AX
+	VBROADCASTSS (AX), Z3
+	VMAXPS       Z0, Z3, Z0
+	VMAXPS       Z1, Z3, Z1
+	VMAXPS       Z2, Z3, Z2
+	MOVQ         bounds+184(FP), AX
+	VBROADCASTSS 4(AX), Z3
+	VMINPS       Z0, Z3, Z0
+	VMINPS       Z1, Z3, Z1
+	VMINPS       Z2, Z3, Z2
+
+skip15:
+	MOVQ    c_base+0(FP), AX
+	MOVQ    ldc+24(FP), CX
+	IMUL3Q  $+4, CX, CX
+	VMOVUPS Z0, K1, (AX)
+	ADDQ    CX, AX
+	VMOVUPS Z1, K1, (AX)
+	ADDQ    CX, AX
+	VMOVUPS Z2, K1, (AX)
+	ADDQ    CX, AX
+	VZEROUPPER
+	RET
+
+// func indirect3x2F32AVX512(c []float32, ldc int, a []float32, zeros []float32, offsets []int, run int, b []float32, cols int, scale float32, init []float32, ldInit int, bounds *[2]float32, ahead *[4]uintptr)
+// Requires: AVX, AVX512F, BMI2, CMOV, MMX+
+TEXT ·indirect3x2F32AVX512(SB), NOSPLIT, $0-200
+	MOVQ         c_base+0(FP), AX
+	MOVQ         ldc+24(FP), CX
+	IMUL3Q       $+4, CX, CX
+	VBROADCASTSS constants<>+0(SB), Z0
+	VBROADCASTSS constants<>+0(SB), Z1
+	PREFETCHT1   (AX)
+	PREFETCHT1   64(AX)
+	ADDQ         CX, AX
+	VBROADCASTSS constants<>+0(SB), Z2
+	VBROADCASTSS constants<>+0(SB), Z3
+	PREFETCHT1   (AX)
+	PREFETCHT1   64(AX)
+	ADDQ         CX, AX
+	VBROADCASTSS constants<>+0(SB), Z4
+	VBROADCASTSS constants<>+0(SB), Z5
+	PREFETCHT1   (AX)
+	PREFETCHT1   64(AX)
+	ADDQ         CX, AX
+	MOVQ         ahead+192(FP), AX
+	MOVQ         (AX), AX
+	MOVQ         ahead+192(FP), CX
+	MOVQ         8(CX), CX
+	MOVQ         ahead+192(FP), DX
+	MOVQ         16(DX), DX
+	MOVQ         ahead+192(FP), BX
+	MOVQ         24(BX), BX
+	MOVQ         b_base+112(FP), SI
+	MOVQ         offsets_base+80(FP), DI
+	MOVQ         offsets_len+88(FP), R8
+	IMUL3Q       $+8, R8, R8
+	ADDQ         DI, R8
+	CMPQ         DI, R8
+	JGE          skip1
+
+loop2:
+	MOVQ   $+0, R9
+	MOVQ   run+104(FP), R10
+	IMUL3Q $+4, R10, R10
+	SUBQ   R10, R9
+	MOVQ   (DI), R10
+	CMPQ   R10, $+0
+	JGE    skip4
+	MOVQ   zeros_base+56(FP), R10
+	JMP    end3
+
+skip4:
+	IMUL3Q $+4, R10, R10
+	MOVQ   a_base+32(FP), R11
+	ADDQ   R11, R10
+
+end3:
+	SUBQ R9, R10
+	MOVQ 8(DI), R11
+	CMPQ R11, $+0
+	JGE  skip6
+	MOVQ zeros_base+56(FP), R11
+	JMP  end5
+
+skip6:
+	IMUL3Q $+4, R11, R11
+	MOVQ   a_base+32(FP), R12
+	ADDQ   R12, R11
+
+end5:
+	SUBQ R9, R11
+	MOVQ 16(DI), R12
+	CMPQ R12, $+0
+	JGE  skip8
+	MOVQ zeros_base+56(FP), R12
+	JMP  end7
+
+skip8:
+	IMUL3Q $+4, R12, R12
+	MOVQ   a_base+32(FP), R13
+	ADDQ   R13, R12
+
+end7:
+	SUBQ R9, R12
+	CMPQ R9, $-12
+	JGE  skip9
+
+loop10:
+	VMOVUPS      (SI), Z6
+	VMOVUPS      64(SI), Z7
+	PREFETCHT0   768(SI)
+	PREFETCHT0   832(SI)
+	VBROADCASTSS (R10)(R9*1), Z8
+	VFMADD231PS  Z6, Z8, Z0
+	VFMADD231PS  Z7, Z8, Z1
+	VBROADCASTSS (R11)(R9*1), Z8
+	VFMADD231PS  Z6, Z8, Z2
+	VFMADD231PS  Z7, Z8, Z3
+	VBROADCASTSS (R12)(R9*1), Z8
+	VFMADD231PS  Z6, Z8, Z4
+	VFMADD231PS  Z7, Z8, Z5
+	VMOVUPS      128(SI), Z6
+	VMOVUPS      192(SI), Z7
+	PREFETCHT0   896(SI)
+	PREFETCHT0   960(SI)
+	VBROADCASTSS 4(R10)(R9*1), Z8
+	VFMADD231PS  Z6, Z8, Z0
+	VFMADD231PS  Z7, Z8, Z1
+	VBROADCASTSS 4(R11)(R9*1), Z8
+	VFMADD231PS  Z6, Z8, Z2
+	VFMADD231PS  Z7, Z8, Z3
+	VBROADCASTSS 4(R12)(R9*1), Z8
+	VFMADD231PS  Z6, Z8, Z4
+	VFMADD231PS  Z7, Z8, Z5
+	VMOVUPS      256(SI), Z6
+	VMOVUPS      320(SI), Z7
+	PREFETCHT0   1024(SI)
+	PREFETCHT0   1088(SI)
+	VBROADCASTSS 8(R10)(R9*1), Z8
+	VFMADD231PS  Z6, Z8, Z0
+	VFMADD231PS  Z7, Z8, Z1
+	VBROADCASTSS 8(R11)(R9*1), Z8
+	VFMADD231PS  Z6, Z8, Z2
+	VFMADD231PS  Z7, Z8, Z3
+	VBROADCASTSS 8(R12)(R9*1), Z8
+	VFMADD231PS  Z6, Z8, Z4
+	VFMADD231PS  Z7, Z8, Z5
+	VMOVUPS      384(SI), Z6
+	VMOVUPS      448(SI), Z7
+	PREFETCHT0   1152(SI)
+	PREFETCHT0   1216(SI)
+	VBROADCASTSS 12(R10)(R9*1), Z8
+	VFMADD231PS  Z6, Z8, Z0
+	VFMADD231PS  Z7, Z8, Z1
+	VBROADCASTSS 12(R11)(R9*1), Z8
+	VFMADD231PS  Z6, Z8, Z2
+	VFMADD231PS  Z7, Z8, Z3
+	VBROADCASTSS 12(R12)(R9*1), Z8
+	VFMADD231PS  Z6, Z8, Z4
+	VFMADD231PS  Z7, Z8, Z5
+	ADDQ         $+512, SI
+	ADDQ         $+16, R9
+	CMPQ         AX, CX
+	JGE          skip11
+	PREFETCHT1   (AX)
+	PREFETCHT1   64(AX)
+	PREFETCHT1   128(AX)
+	ADDQ         $+192, AX
+
+skip11:
+	CMPQ       DX, BX
+	JGE        skip12
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	ADDQ       $+128, DX
+
+skip12:
+	CMPQ R9, $-12
+	JLT  loop10
+
+skip9:
+	CMPQ R9, $+0
+	JGE  skip13
+
+loop14:
+	VMOVUPS      (SI), Z6
+	VMOVUPS      64(SI), Z7
+	PREFETCHT0   768(SI)
+	PREFETCHT0   832(SI)
+	VBROADCASTSS (R10)(R9*1), Z8
+	VFMADD231PS  Z6, Z8, Z0
+	VFMADD231PS  Z7, Z8, Z1
+	VBROADCASTSS (R11)(R9*1), Z8
+	VFMADD231PS  Z6, Z8, Z2
+	VFMADD231PS  Z7, Z8, Z3
+	VBROADCASTSS (R12)(R9*1), Z8
+	VFMADD231PS  Z6, Z8, Z4
+	VFMADD231PS  Z7, Z8, Z5
+	ADDQ         $+128, SI
+	ADDQ         $+4, R9
+	CMPQ         R9, $+0
+	JLT          loop14
+
+skip13:
+	ADDQ $+48, DI
+	CMPQ DI, R8
+	JLT  loop2
+
+skip1:
+	MOVQ         cols+136(FP), AX
+	SUBQ         $+16, AX
+	MOVQ         $+16, CX
+	CMPQ         AX, CX
+	CMOVQLT      AX, CX
+	MOVQ         $-1, AX
+	BZHIQ        CX, AX, AX
+	KMOVW        AX, K1
+	VBROADCASTSS scale+144(FP), Z6
+	MOVQ         init_base+152(FP), AX
+	MOVQ         ldInit+176(FP), CX
+	IMUL3Q       $+4, CX, CX
+	VMOVUPS      (AX), Z7
+	VFMADD231PS  Z6, Z0, Z7
+	VMOVAPS      Z7, Z0
+	VMOVUPS.Z    64(AX), K1, Z7
+	VFMADD231PS  Z6, Z1, Z7
+	VMOVAPS      Z7, Z1
+	ADDQ         CX, AX
+	VMOVUPS      (AX), Z7
+	VFMADD231PS  Z6, Z2, Z7
+	VMOVAPS      Z7, Z2
+	VMOVUPS.Z    64(AX), K1, Z7
+	VFMADD231PS  Z6, Z3, Z7
+	VMOVAPS      Z7, Z3
+	ADDQ         CX, AX
+	VMOVUPS      (AX), Z7
+	VFMADD231PS  Z6, Z4, Z7
+	VMOVAPS      Z7, Z4
+	VMOVUPS.Z    64(AX), K1, Z7
+	VFMADD231PS  Z6, Z5, Z7
+	VMOVAPS      Z7, Z5
+	ADDQ         CX, AX
+	MOVQ         bounds+184(FP), AX
+	CMPQ         AX, $+0
+	JEQ          skip15
+	MOVQ         bounds+184(FP), AX
+	VBROADCASTSS (AX), Z6
+	VMAXPS       Z0, Z6, Z0
+	VMAXPS       Z1, Z6, Z1
+	VMAXPS       Z2, Z6, Z2
+	VMAXPS       Z3, Z6, Z3
+	VMAXPS       Z4, Z6, Z4
+	VMAXPS       Z5, Z6, Z5
+	MOVQ         bounds+184(FP), AX
+	VBROADCASTSS 4(AX), Z6
+	VMINPS       Z0, Z6, Z0
+	VMINPS       Z1, Z6, Z1
+	VMINPS       Z2, Z6, Z2
+	VMINPS       Z3, Z6, Z3
+	VMINPS       Z4, Z6, Z4
+	VMINPS       Z5, Z6, Z5
+
+skip15:
+	MOVQ    c_base+0(FP), AX
+	MOVQ    ldc+24(FP), CX
+	IMUL3Q  $+4, CX, CX
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, K1, 64(AX)
+	ADDQ    CX, AX
+	VMOVUPS Z2, (AX)
+	VMOVUPS Z3, K1, 64(AX)
+	ADDQ    CX, AX
+	VMOVUPS Z4, (AX)
+	VMOVUPS Z5, K1, 64(AX)
+	ADDQ    CX, AX
+	VZEROUPPER
+	RET
+
+// func indirect3x3F32AVX512(c []float32, ldc int, a []float32, zeros []float32, offsets []int, run int, b []float32, cols int, scale float32, init []float32, ldInit int, bounds *[2]float32, ahead *[4]uintptr)
+// Requires: AVX, AVX512F, BMI2, CMOV, MMX+
+TEXT ·indirect3x3F32AVX512(SB), NOSPLIT, $0-200
+	MOVQ         c_base+0(FP), AX
+	MOVQ         ldc+24(FP), CX
+	IMUL3Q       $+4, CX, CX
+	VBROADCASTSS constants<>+0(SB), Z0
+	VBROADCASTSS constants<>+0(SB), Z1
+	VBROADCASTSS constants<>+0(SB), Z2
+	PREFETCHT1   (AX)
+	PREFETCHT1   64(AX)
+	PREFETCHT1   128(AX)
+	ADDQ         CX, AX
+	VBROADCASTSS constants<>+0(SB), Z3
+	VBROADCASTSS constants<>+0(SB), Z4
+	VBROADCASTSS constants<>+0(SB), Z5
+	PREFETCHT1   (AX)
+	PREFETCHT1   64(AX)
+	PREFETCHT1   128(AX)
+	ADDQ         CX, AX
+	VBROADCASTSS constants<>+0(SB), Z6
+	VBROADCASTSS constants<>+0(SB), Z7
+	VBROADCASTSS constants<>+0(SB), Z8
+	PREFETCHT1   (AX)
+	PREFETCHT1   64(AX)
+	PREFETCHT1   128(AX)
+	ADDQ         CX, AX
+	MOVQ         ahead+192(FP), AX
+	MOVQ         (AX), AX
+	MOVQ         ahead+192(FP), CX
+	MOVQ         8(CX), CX
+	MOVQ         ahead+192(FP), DX
+	MOVQ         16(DX), DX
+	MOVQ         ahead+192(FP), BX
+	MOVQ         24(BX), BX
+	MOVQ         b_base+112(FP), SI
+	MOVQ         offsets_base+80(FP), DI
+	MOVQ         offsets_len+88(FP), R8
+	IMUL3Q       $+8, R8, R8
+	ADDQ         DI, R8
+	CMPQ         DI, R8
+	JGE          skip1
+
+loop2:
+	MOVQ   $+0, R9
+	MOVQ   run+104(FP), R10
+	IMUL3Q $+4, R10, R10
+	SUBQ   R10, R9
+	MOVQ   (DI), R10
+	CMPQ   R10, $+0
+	JGE    skip4
+	MOVQ   zeros_base+56(FP), R10
+	JMP    end3
+
+skip4:
+	IMUL3Q $+4, R10, R10
+	MOVQ   a_base+32(FP), R11
+	ADDQ   R11, R10
+
+end3:
+	SUBQ R9, R10
+	MOVQ 8(DI), R11
+	CMPQ R11, $+0
+	JGE  skip6
+	MOVQ zeros_base+56(FP), R11
+	JMP  end5
+
+skip6:
+	IMUL3Q $+4, R11, R11
+	MOVQ   a_base+32(FP), R12
+	ADDQ   R12, R11
+
+end5:
+	SUBQ R9, R11
+	MOVQ 16(DI), R12
+	CMPQ R12, $+0
+	JGE  skip8
+	MOVQ zeros_base+56(FP), R12
+	JMP  end7
+
+skip8:
+	IMUL3Q $+4, R12, R12
+	MOVQ   a_base+32(FP), R13
+	ADDQ   R13, R12
+
+end7:
+	SUBQ R9, R12
+	CMPQ R9, $-12
+	JGE  skip9
+
+loop10:
+	VMOVUPS      (SI), Z9
+	VMOVUPS      64(SI), Z10
+	VMOVUPS      128(SI), Z11
+	PREFETCHT0   768(SI)
+	PREFETCHT0   832(SI)
+	PREFETCHT0   896(SI)
+	VBROADCASTSS (R10)(R9*1), Z12
+	VFMADD231PS  Z9, Z12, Z0
+	VFMADD231PS  Z10, Z12, Z1
+	VFMADD231PS  Z11, Z12, Z2
+	VBROADCASTSS (R11)(R9*1), Z12
+	VFMADD231PS  Z9, Z12, Z3
+	VFMADD231PS  Z10, Z12, Z4
+	VFMADD231PS  Z11, Z12, Z5
+	VBROADCASTSS (R12)(R9*1), Z12
+	VFMADD231PS  Z9, Z12, Z6
+	VFMADD231PS  Z10, Z12, Z7
+	VFMADD231PS  Z11, Z12, Z8
+	VMOVUPS      192(SI), Z9
+	VMOVUPS      256(SI), Z10
+	VMOVUPS      320(SI), Z11
+	PREFETCHT0   960(SI)
+	PREFETCHT0   1024(SI)
+	PREFETCHT0   1088(SI)
+	VBROADCASTSS 4(R10)(R9*1), Z12
+	VFMADD231PS  Z9, Z12, Z0
+	VFMADD231PS  Z10, Z12, Z1
+	VFMADD231PS  Z11, Z12, Z2
+	VBROADCASTSS 4(R11)(R9*1), Z12
+	VFMADD231PS  Z9, Z12, Z3
+	VFMADD231PS  Z10, Z12, Z4
+	VFMADD231PS  Z11, Z12, Z5
+	VBROADCASTSS 4(R12)(R9*1), Z12
+	VFMADD231PS  Z9, Z12, Z6
+	VFMADD231PS  Z10, Z12, Z7
+	VFMADD231PS  Z11, Z12, Z8
+	VMOVUPS      384(SI), Z9
+	VMOVUPS      448(SI), Z10
+	VMOVUPS      512(SI), Z11
+	PREFETCHT0   1152(SI)
+	PREFETCHT0   1216(SI)
+	PREFETCHT0   1280(SI)
+	VBROADCASTSS 8(R10)(R9*1), Z12
+	VFMADD231PS  Z9, Z12, Z0
+	VFMADD231PS  Z10, Z12, Z1
+	VFMADD231PS  Z11, Z12, Z2
+	VBROADCASTSS 8(R11)(R9*1), Z12
+	VFMADD231PS  Z9, Z12, Z3
+	VFMADD231PS  Z10, Z12, Z4
+	VFMADD231PS  Z11, Z12, Z5
+	VBROADCASTSS 8(R12)(R9*1), Z12
+	VFMADD231PS  Z9, Z12, Z6
+	VFMADD231PS  Z10, Z12, Z7
+	VFMADD231PS  Z11, Z12, Z8
+	VMOVUPS      576(SI), Z9
+	VMOVUPS      640(SI), Z10
+	VMOVUPS      704(SI), Z11
+	PREFETCHT0   1344(SI)
+	PREFETCHT0   1408(SI)
+	PREFETCHT0   1472(SI)
+	VBROADCASTSS 12(R10)(R9*1), Z12
+	VFMADD231PS  Z9, Z12, Z0
+	VFMADD231PS  Z10, Z12, Z1
+	VFMADD231PS  Z11, Z12, Z2
+	VBROADCASTSS 12(R11)(R9*1), Z12
+	VFMADD231PS  Z9, Z12, Z3
+	VFMADD231PS  Z10, Z12, Z4
+	VFMADD231PS  Z11, Z12, Z5
+	VBROADCASTSS 12(R12)(R9*1), Z12
+	VFMADD231PS  Z9, Z12, Z6
+	VFMADD231PS  Z10, Z12, Z7
+	VFMADD231PS  Z11, Z12, Z8
+	ADDQ         $+768, SI
+	ADDQ         $+16, R9
+	CMPQ         AX, CX
+	JGE          skip11
+	PREFETCHT1   (AX)
+	PREFETCHT1   64(AX)
+	PREFETCHT1   128(AX)
+	ADDQ         $+192, AX
+
+skip11:
+	CMPQ       DX, BX
+	JGE        skip12
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	ADDQ       $+128, DX
+
+skip12:
+	CMPQ R9, $-12
+	JLT  loop10
+
+skip9:
+	CMPQ R9, $+0
+	JGE  skip13
+
+loop14:
+	VMOVUPS      (SI), Z9
+	VMOVUPS      64(SI), Z10
+	VMOVUPS      128(SI), Z11
+	PREFETCHT0   768(SI)
+	PREFETCHT0   832(SI)
+	PREFETCHT0   896(SI)
+	VBROADCASTSS (R10)(R9*1), Z12
+	VFMADD231PS  Z9, Z12, Z0
+	VFMADD231PS  Z10, Z12, Z1
+	VFMADD231PS  Z11, Z12, Z2
+	VBROADCASTSS (R11)(R9*1), Z12
+	VFMADD231PS  Z9, Z12, Z3
+	VFMADD231PS  Z10, Z12, Z4
+	VFMADD231PS  Z11, Z12, Z5
+	VBROADCASTSS (R12)(R9*1), Z12
+	VFMADD231PS  Z9, Z12, Z6
+	VFMADD231PS  Z10, Z12, Z7
+	VFMADD231PS  Z11, Z12, Z8
+	ADDQ         $+192, SI
+	ADDQ         $+4, R9
+	CMPQ         R9, $+0
+	JLT          loop14
+
+skip13:
+	ADDQ $+48, DI
+	CMPQ DI, R8
+	JLT  loop2
+
+skip1:
+	MOVQ         cols+136(FP), AX
+	SUBQ         $+32, AX
+	MOVQ         $+16, CX
+	CMPQ         AX, CX
+	CMOVQLT      AX, CX
+	MOVQ         $-1, AX
+	BZHIQ        CX, AX, AX
+	KMOVW        AX, K1
+	VBROADCASTSS scale+144(FP), Z9
+	MOVQ         init_base+152(FP), AX
+	MOVQ         ldInit+176(FP), CX
+	IMUL3Q       $+4, CX, CX
+	VMOVUPS      (AX), Z10
+	VFMADD231PS  Z9, Z0, Z10
+	VMOVAPS      Z10, Z0
+	VMOVUPS      64(AX), Z10
+	VFMADD231PS  Z9, Z1, Z10
+	VMOVAPS      Z10, Z1
+	VMOVUPS.Z    128(AX), K1, Z10
+	VFMADD231PS  Z9, Z2, Z10
+	VMOVAPS      Z10, Z2
+	ADDQ         CX, AX
+	VMOVUPS      (AX), Z10
+	VFMADD231PS  Z9, Z3, Z10
+	VMOVAPS      Z10, Z3
+	VMOVUPS      64(AX), Z10
+	VFMADD231PS  Z9, Z4, Z10
+	VMOVAPS      Z10, Z4
+	VMOVUPS.Z    128(AX), K1, Z10
+	VFMADD231PS  Z9, Z5, Z10
+	VMOVAPS      Z10, Z5
+	ADDQ         CX, AX
+	VMOVUPS      (AX), Z10
+	VFMADD231PS  Z9, Z6, Z10
+	VMOVAPS      Z10, Z6
+	VMOVUPS      64(AX), Z10
+	VFMADD231PS  Z9, Z7, Z10
+	VMOVAPS      Z10, Z7
+	VMOVUPS.Z    128(AX), K1, Z10
+	VFMADD231PS  Z9, Z8, Z10
+	VMOVAPS      Z10, Z8
+	ADDQ         CX, AX
+	MOVQ         bounds+184(FP), AX
+	CMPQ         AX, $+0
+	JEQ          skip15
+	MOVQ         bounds+184(FP), AX
+	VBROADCASTSS (AX), Z9
+	VMAXPS       Z0, Z9, Z0
+	VMAXPS       Z1, Z9, Z1
+	VMAXPS       Z2, Z9, Z2
+	VMAXPS       Z3, Z9, Z3
+	VMAXPS       Z4, Z9, Z4
+	VMAXPS       Z5, Z9, Z5
+	VMAXPS       Z6, Z9, Z6
+	VMAXPS       Z7, Z9, Z7
+	VMAXPS       Z8, Z9, Z8
+	MOVQ         bounds+184(FP), AX
+	VBROADCASTSS 4(AX), Z9
+	VMINPS       Z0, Z9, Z0
+	VMINPS       Z1, Z9, Z1
+	VMINPS       Z2, Z9, Z2
+	VMINPS       Z3, Z9, Z3
+	VMINPS       Z4, Z9, Z4
+	VMINPS       Z5, Z9, Z5
+	VMINPS       Z6, Z9, Z6
+	VMINPS       Z7, Z9, Z7
+	VMINPS       Z8, Z9, Z8
+
+skip15:
+	MOVQ    c_base+0(FP), AX
+	MOVQ    ldc+24(FP), CX
+	IMUL3Q  $+4, CX, CX
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, 64(AX)
+	VMOVUPS Z2, K1, 128(AX)
+	ADDQ    CX, AX
+	VMOVUPS Z3, (AX)
+	VMOVUPS Z4, 64(AX)
+	VMOVUPS Z5, K1, 128(AX)
+	ADDQ    CX, AX
+	VMOVUPS Z6, (AX)
+	VMOVUPS Z7, 64(AX)
+	VMOVUPS Z8, K1, 128(AX)
+	ADDQ    CX, AX
+	VZEROUPPER
+	RET
+
+// func indirect3x4F32AVX512(c []float32, ldc int, a []float32, zeros []float32, offsets []int, run int, b []float32, cols int, scale float32, init []float32, ldInit int, bounds *[2]float32, ahead *[4]uintptr)
+// Requires: AVX, AVX512F, BMI2, CMOV, MMX+
+TEXT ·indirect3x4F32AVX512(SB), NOSPLIT, $0-200
+	MOVQ         c_base+0(FP), AX
+	MOVQ         ldc+24(FP), CX
+	IMUL3Q       $+4, CX, CX
+	VBROADCASTSS constants<>+0(SB), Z0
+	VBROADCASTSS constants<>+0(SB), Z1
+	VBROADCASTSS constants<>+0(SB), Z2
+	VBROADCASTSS constants<>+0(SB), Z3
+	PREFETCHT1   (AX)
+	PREFETCHT1   64(AX)
+	PREFETCHT1   128(AX)
+	PREFETCHT1   192(AX)
+	ADDQ         CX, AX
+	VBROADCASTSS constants<>+0(SB), Z4
+	VBROADCASTSS constants<>+0(SB), Z5
+	VBROADCASTSS constants<>+0(SB), Z6
+	VBROADCASTSS constants<>+0(SB), Z7
+	PREFETCHT1   (AX)
+	PREFETCHT1   64(AX)
+	PREFETCHT1   128(AX)
+	PREFETCHT1   192(AX)
+	ADDQ         CX, AX
+	VBROADCASTSS constants<>+0(SB), Z8
+	VBROADCASTSS constants<>+0(SB), Z9
+	VBROADCASTSS constants<>+0(SB), Z10
+	VBROADCASTSS constants<>+0(SB), Z11
+	PREFETCHT1   (AX)
+	PREFETCHT1   64(AX)
+	PREFETCHT1   128(AX)
+	PREFETCHT1   192(AX)
+	ADDQ         CX, AX
+	MOVQ         ahead+192(FP), AX
+	MOVQ         (AX), AX
+	MOVQ         ahead+192(FP), CX
+	MOVQ         8(CX), CX
+	MOVQ         ahead+192(FP), DX
+	MOVQ         16(DX), DX
+	MOVQ         ahead+192(FP), BX
+	MOVQ         24(BX), BX
+	MOVQ         b_base+112(FP), SI
+	MOVQ         offsets_base+80(FP), DI
+	MOVQ         offsets_len+88(FP), R8
+	IMUL3Q       $+8, R8, R8
+	ADDQ         DI, R8
+	CMPQ         DI, R8
+	JGE          skip1
+
+loop2:
+	MOVQ   $+0, R9
+	MOVQ   run+104(FP), R10
+	IMUL3Q $+4, R10, R10
+	SUBQ   R10, R9
+	MOVQ   (DI), R10
+	CMPQ   R10, $+0
+	JGE    skip4
+	MOVQ   zeros_base+56(FP), R10
+	JMP    end3
+
+skip4:
+	IMUL3Q $+4, R10, R10
+	MOVQ   a_base+32(FP), R11
+	ADDQ   R11, R10
+
+end3:
+	SUBQ R9, R10
+	MOVQ 8(DI), R11
+	CMPQ R11, $+0
+	JGE  skip6
+	MOVQ zeros_base+56(FP), R11
+	JMP  end5
+
+skip6:
+	IMUL3Q $+4, R11, R11
+	MOVQ   a_base+32(FP), R12
+	ADDQ   R12, R11
+
+end5:
+	SUBQ R9, R11
+	MOVQ 16(DI), R12
+	CMPQ R12, $+0
+	JGE  skip8
+	MOVQ zeros_base+56(FP), R12
+	JMP  end7
+
+skip8:
+	IMUL3Q $+4, R12, R12
+	MOVQ   a_base+32(FP), R13
+	ADDQ   R13, R12
+
+end7:
+	SUBQ R9, R12
+	CMPQ R9, $-12
+	JGE  skip9
+
+loop10:
+	VMOVUPS      (SI), Z12
+	VMOVUPS      64(SI), Z13
+	VMOVUPS      128(SI), Z14
+	VMOVUPS      192(SI), Z15
+	PREFETCHT0   768(SI)
+	PREFETCHT0   832(SI)
+	PREFETCHT0   896(SI)
+	PREFETCHT0   960(SI)
+	VBROADCASTSS (R10)(R9*1), Z16
+	VFMADD231PS  Z12, Z16, Z0
+	VFMADD231PS  Z13, Z16, Z1
+	VFMADD231PS  Z14, Z16, Z2
+	VFMADD231PS  Z15, Z16, Z3
+	VBROADCASTSS (R11)(R9*1), Z16
+	VFMADD231PS  Z12, Z16, Z4
+	VFMADD231PS  Z13, Z16, Z5
+	VFMADD231PS  Z14, Z16, Z6
+	VFMADD231PS  Z15, Z16, Z7
+	VBROADCASTSS (R12)(R9*1), Z16
+	VFMADD231PS  Z12, Z16, Z8
+	VFMADD231PS  Z13, Z16, Z9
+	VFMADD231PS  Z14, Z16, Z10
+	VFMADD231PS  Z15, Z16, Z11
+	VMOVUPS      256(SI), Z12
+	VMOVUPS      320(SI), Z13
+	VMOVUPS      384(SI), Z14
+	VMOVUPS      448(SI), Z15
+	PREFETCHT0   1024(SI)
+	PREFETCHT0   1088(SI)
+	PREFETCHT0   1152(SI)
+	PREFETCHT0   1216(SI)
+	VBROADCASTSS 4(R10)(R9*1), Z16
+	VFMADD231PS  Z12, Z16, Z0
+	VFMADD231PS  Z13, Z16, Z1
+	VFMADD231PS  Z14, Z16, Z2
+	VFMADD231PS  Z15, Z16, Z3
+	VBROADCASTSS 4(R11)(R9*1), Z16
+	VFMADD231PS  Z12, Z16, Z4
+	VFMADD231PS  Z13, Z16, Z5
+	VFMADD231PS  Z14, Z16, Z6
+	VFMADD231PS  Z15, Z16, Z7
+	VBROADCASTSS 4(R12)(R9*1), Z16
+	VFMADD231PS  Z12, Z16, Z8
+	VFMADD231PS  Z13, Z16, Z9
+	VFMADD231PS  Z14, Z16, Z10
+	VFMADD231PS  Z15, Z16, Z11
+	VMOVUPS      512(SI), Z12
+	VMOVUPS      576(SI), Z13
+	VMOVUPS      640(SI), Z14
+	VMOVUPS      704(SI), Z15
+	PREFETCHT0   1280(SI)
+	PREFETCHT0   1344(SI)
+	PREFETCHT0   1408(SI)
+	PREFETCHT0   1472(SI)
+	VBROADCASTSS 8(R10)(R9*1), Z16
+	VFMADD231PS  Z12, Z16, Z0
+	VFMADD231PS  Z13, Z16, Z1
+	VFMADD231PS  Z14, Z16, Z2
+	VFMADD231PS  Z15, Z16, Z3
+	VBROADCASTSS 8(R11)(R9*1), Z16
+	VFMADD231PS  Z12, Z16, Z4
+	VFMADD231PS  Z13, Z16, Z5
+	VFMADD231PS  Z14, Z16, Z6
+	VFMADD231PS  Z15, Z16, Z7
+	VBROADCASTSS 8(R12)(R9*1), Z16
+	VFMADD231PS  Z12, Z16, Z8
+	VFMADD231PS  Z13, Z16, Z9
+	VFMADD231PS  Z14, Z16, Z10
+	VFMADD231PS  Z15, Z16, Z11
+	VMOVUPS      768(SI), Z12
+	VMOVUPS      832(SI), Z13
+	VMOVUPS      896(SI), Z14
+	VMOVUPS      960(SI), Z15
+	PREFETCHT0   1536(SI)
+	PREFETCHT0   1600(SI)
+	PREFETCHT0   1664(SI)
+	PREFETCHT0   1728(SI)
+	VBROADCASTSS 12(R10)(R9*1), Z16
+	VFMADD231PS  Z12, Z16, Z0
+	VFMADD231PS  Z13, Z16, Z1
+	VFMADD231PS  Z14, Z16, Z2
+	VFMADD231PS  Z15, Z16, Z3
+	VBROADCASTSS 12(R11)(R9*1), Z16
+	VFMADD231PS  Z12, Z16, Z4
+	VFMADD231PS  Z13, Z16, Z5
+	VFMADD231PS  Z14, Z16, Z6
+	VFMADD231PS  Z15, Z16, Z7
+	VBROADCASTSS 12(R12)(R9*1), Z16
+	VFMADD231PS  Z12, Z16, Z8
+	VFMADD231PS  Z13, Z16, Z9
+	VFMADD231PS  Z14, Z16, Z10
+	VFMADD231PS  Z15, Z16, Z11
+	ADDQ         $+1024, SI
+	ADDQ         $+16, R9
+	CMPQ         AX, CX
+	JGE          skip11
+	PREFETCHT1   (AX)
+	PREFETCHT1   64(AX)
+	PREFETCHT1   128(AX)
+	ADDQ         $+192, AX
+
+skip11:
+	CMPQ       DX, BX
+	JGE        skip12
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	ADDQ       $+128, DX
+
+skip12:
+	CMPQ R9, $-12
+	JLT  loop10
+
+skip9:
+	CMPQ R9, $+0
+	JGE  skip13
+
+loop14:
+	VMOVUPS      (SI), Z12
+	VMOVUPS      64(SI), Z13
+	VMOVUPS      128(SI), Z14
+	VMOVUPS      192(SI), Z15
+	PREFETCHT0   768(SI)
+	PREFETCHT0   832(SI)
+	PREFETCHT0   896(SI)
+	PREFETCHT0   960(SI)
+	VBROADCASTSS (R10)(R9*1), Z16
+	VFMADD231PS  Z12, Z16, Z0
+	VFMADD231PS  Z13, Z16, Z1
+	VFMADD231PS  Z14, Z16, Z2
+	VFMADD231PS  Z15, Z16, Z3
+	VBROADCASTSS (R11)(R9*1), Z16
+	VFMADD231PS  Z12, Z16, Z4
+	VFMADD231PS  Z13, Z16, Z5
+	VFMADD231PS  Z14, Z16, Z6
+	VFMADD231PS  Z15, Z16, Z7
+	VBROADCASTSS (R12)(R9*1), Z16
+	VFMADD231PS  Z12, Z16, Z8
+	VFMADD231PS  Z13, Z16, Z9
+	VFMADD231PS  Z14, Z16, Z10
+	VFMADD231PS  Z15, Z16, Z11
+	ADDQ         $+256, SI
+	ADDQ         $+4, R9
+	CMPQ         R9, $+0
+	JLT          loop14
+
+skip13:
+	ADDQ $+48, DI
+	CMPQ DI, R8
+	JLT  loop2
+
+skip1:
+	MOVQ         cols+136(FP), AX
+	SUBQ         $+48, AX
+	MOVQ         $+16, CX
+	CMPQ         AX, CX
+	CMOVQLT      AX, CX
+	MOVQ         $-1, AX
+	BZHIQ        CX, AX, AX
+	KMOVW        AX, K1
+	VBROADCASTSS scale+144(FP), Z12
+	MOVQ         init_base+152(FP), AX
+	MOVQ         ldInit+176(FP), CX
+	IMUL3Q       $+4, CX, CX
+	VMOVUPS      (AX), Z13
+	VFMADD231PS  Z12, Z0, Z13
+	VMOVAPS      Z13, Z0
+	VMOVUPS      64(AX), Z13
+	VFMADD231PS  Z12, Z1, Z13
+	VMOVAPS      Z13, Z1
+	VMOVUPS      128(AX), Z13
+	VFMADD231PS  Z12, Z2, Z13
+	VMOVAPS      Z13, Z2
+	VMOVUPS.Z    192(AX), K1, Z13
+	VFMADD231PS  Z12, Z3, Z13
+	VMOVAPS      Z13, Z3
+	ADDQ         CX, AX
+	VMOVUPS      (AX), Z13
+	VFMADD231PS  Z12, Z4, Z13
+	VMOVAPS      Z13, Z4
+	VMOVUPS      64(AX), Z13
+	VFMADD231PS  Z12, Z5, Z13
+	VMOVAPS      Z13, Z5
+	VMOVUPS      128(AX), Z13
+	VFMADD231PS  Z12, Z6, Z13
+	VMOVAPS      Z13, Z6
+	VMOVUPS.Z    192(AX), K1, Z13
+	VFMADD231PS  Z12, Z7, Z13
+	VMOVAPS      Z13, Z7
+	ADDQ         CX, AX
+	VMOVUPS      (AX), Z13
+	VFMADD231PS  Z12, Z8, Z13
+	VMOVAPS      Z13, Z8
+	VMOVUPS      64(AX), Z13
+	VFMADD231PS  Z12, Z9, Z13
+	VMOVAPS      Z13, Z9
+	VMOVUPS      128(AX), Z13
+	VFMADD231PS  Z12, Z10, Z13
+	VMOVAPS      Z13, Z10
+	VMOVUPS.Z    192(AX), K1, Z13
+	VFMADD231PS  Z12, Z11, Z13
+	VMOVAPS      Z13, Z11
+	ADDQ         CX, AX
+	MOVQ         bounds+184(FP), AX
+	CMPQ         AX, $+0
+	JEQ          skip15
+	MOVQ         bounds+184(FP), AX
+	VBROADCASTSS (AX), Z12
+	VMAXPS       Z0, Z12, Z0
+	VMAXPS       Z1, Z12, Z1
+	VMAXPS       Z2, Z12, Z2
+	VMAXPS       Z3, Z12, Z3
+	VMAXPS       Z4, Z12, Z4
+	VMAXPS       Z5, Z12, Z5
+	VMAXPS       Z6, Z12, Z6
+	VMAXPS       Z7, Z12, Z7
+	VMAXPS       Z8, Z12, Z8
+	VMAXPS       Z9, Z12, Z9
+	VMAXPS       Z10, Z12, Z10
+	VMAXPS       Z11, Z12, Z11
+	MOVQ         bounds+184(FP), AX
+	VBROADCASTSS 4(AX), Z12
+	VMINPS       Z0, Z12, Z0
+	VMINPS       Z1, Z12, Z1
+	VMINPS       Z2, Z12, Z2
+	VMINPS       Z3, Z12, Z3
+	VMINPS       Z4, Z12, Z4
+	VMINPS       Z5, Z12, Z5
+	VMINPS       Z6, Z12, Z6
+	VMINPS       Z7, Z12, Z7
+	VMINPS       Z8, Z12, Z8
+	VMINPS       Z9, Z12, Z9
+	VMINPS       Z10, Z12, Z10
+	VMINPS       Z11, Z12, Z11
+
+skip15:
+	MOVQ    c_base+0(FP), AX
+	MOVQ    ldc+24(FP), CX
+	IMUL3Q  $+4, CX, CX
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, 64(AX)
+	VMOVUPS Z2, 128(AX)
+	VMOVUPS Z3, K1, 192(AX)
+	ADDQ    CX, AX
+	VMOVUPS Z4, (AX)
+	VMOVUPS Z5, 64(AX)
+	VMOVUPS Z6, 128(AX)
+	VMOVUPS Z7, K1, 192(AX)
+	ADDQ    CX, AX
+	VMOVUPS Z8, (AX)
+	VMOVUPS Z9, 64(AX)
+	VMOVUPS Z10, 128(AX)
+	VMOVUPS Z11, K1, 192(AX)
+	ADDQ    CX, AX
+	VZEROUPPER
+	RET
+
+// func indirect4x1F32AVX512(c []float32, ldc int, a []float32, zeros []float32, offsets []int, run int, b []float32, cols int, scale float32, init []float32, ldInit int, bounds *[2]float32, ahead *[4]uintptr)
+// Requires: AVX, AVX512F, BMI2, CMOV, MMX+
+TEXT ·indirect4x1F32AVX512(SB), NOSPLIT, $0-200
+	MOVQ         c_base+0(FP), AX
+	MOVQ         ldc+24(FP), CX
+	IMUL3Q       $+4, CX, CX
+	VBROADCASTSS constants<>+0(SB), Z0
+	PREFETCHT1   (AX)
+	ADDQ         CX, AX
+	VBROADCASTSS constants<>+0(SB), Z1
+	PREFETCHT1   (AX)
+	ADDQ         CX, AX
+	VBROADCASTSS constants<>+0(SB), Z2
+	PREFETCHT1   (AX)
+	ADDQ         CX, AX
+	VBROADCASTSS constants<>+0(SB), Z3
+	PREFETCHT1   (AX)
+	ADDQ         CX, AX
+	MOVQ         ahead+192(FP), AX
+	MOVQ         (AX), AX
+	MOVQ         ahead+192(FP), CX
+	MOVQ         8(CX), CX
+	MOVQ         ahead+192(FP), DX
+	MOVQ         16(DX), DX
+	MOVQ         ahead+192(FP), BX
+	MOVQ         24(BX), BX
+	MOVQ         b_base+112(FP), SI
+	MOVQ         offsets_base+80(FP), DI
+	MOVQ         offsets_len+88(FP), R8
+	IMUL3Q       $+8, R8, R8
+	ADDQ         DI, R8
+	CMPQ         DI, R8
+	JGE          skip1
+
+loop2:
+	MOVQ   $+0, R9
+	MOVQ   run+104(FP), R10
+	IMUL3Q $+4, R10, R10
+	SUBQ   R10, R9
+	MOVQ   (DI), R10
+	CMPQ   R10, $+0
+	JGE    skip4
+	MOVQ   zeros_base+56(FP), R10
+	JMP    end3
+
+skip4:
+	IMUL3Q $+4, R10, R10
+	MOVQ   a_base+32(FP), R11
+	ADDQ   R11, R10
+
+end3:
+	SUBQ R9, R10
+	MOVQ 8(DI), R11
+	CMPQ R11, $+0
+	JGE  skip6
+	MOVQ zeros_base+56(FP), R11
+	JMP  end5
+
+skip6:
+	IMUL3Q $+4, R11, R11
+	MOVQ   a_base+32(FP), R12
+	ADDQ   R12, R11
+
+end5:
+	SUBQ R9, R11
+	MOVQ 16(DI), R12
+	CMPQ R12, $+0
+	JGE  skip8
+	MOVQ zeros_base+56(FP), R12
+	JMP  end7
+
+skip8:
+	IMUL3Q $+4, R12, R12
+	MOVQ   a_base+32(FP), R13
+	ADDQ   R13, R12
+
+end7:
+	SUBQ R9, R12
+	MOVQ 24(DI), R13
+	CMPQ R13, $+0
+	JGE  skip10
+	MOVQ zeros_base+56(FP), R13
+	JMP  end9
+
+skip10:
+	IMUL3Q $+4, R13, R13
+	MOVQ   a_base+32(FP), R14
+	ADDQ   R14, R13
+
+end9:
+	SUBQ R9, R13
+	CMPQ R9, $-12
+	JGE  skip11
+
+loop12:
+	VMOVUPS      (SI), Z4
+	PREFETCHT0   768(SI)
+	VBROADCASTSS (R10)(R9*1), Z5
+	VFMADD231PS  Z4, Z5, Z0
+	VBROADCASTSS (R11)(R9*1), Z5
+	VFMADD231PS  Z4, Z5, Z1
+	VBROADCASTSS (R12)(R9*1), Z5
+	VFMADD231PS  Z4, Z5, Z2
+	VBROADCASTSS (R13)(R9*1), Z5
+	VFMADD231PS  Z4, Z5, Z3
+	VMOVUPS      64(SI), Z4
+	PREFETCHT0   832(SI)
+	VBROADCASTSS 4(R10)(R9*1), Z5
+	VFMADD231PS  Z4, Z5, Z0
+	VBROADCASTSS 4(R11)(R9*1), Z5
+	VFMADD231PS  Z4, Z5, Z1
+	VBROADCASTSS 4(R12)(R9*1), Z5
+	VFMADD231PS  Z4, Z5, Z2
+	VBROADCASTSS 4(R13)(R9*1), Z5
+	VFMADD231PS  Z4, Z5, Z3
+	VMOVUPS      128(SI), Z4
+	PREFETCHT0   896(SI)
+	VBROADCASTSS 8(R10)(R9*1), Z5
+	VFMADD231PS  Z4, Z5, Z0
+	VBROADCASTSS 8(R11)(R9*1), Z5
+	VFMADD231PS  Z4, Z5, Z1
+	VBROADCASTSS 8(R12)(R9*1), Z5
+	VFMADD231PS  Z4, Z5, Z2
+	VBROADCASTSS 8(R13)(R9*1), Z5
+	VFMADD231PS  Z4, Z5, Z3
+	VMOVUPS      192(SI), Z4
+	PREFETCHT0   960(SI)
+	VBROADCASTSS 12(R10)(R9*1), Z5
+	VFMADD231PS  Z4, Z5, Z0
+	VBROADCASTSS 12(R11)(R9*1), Z5
+	VFMADD231PS  Z4, Z5, Z1
+	VBROADCASTSS 12(R12)(R9*1), Z5
+	VFMADD231PS  Z4, Z5, Z2
+	VBROADCASTSS 12(R13)(R9*1), Z5
+	VFMADD231PS  Z4, Z5, Z3
+	ADDQ         $+256, SI
+	ADDQ         $+16, R9
+	CMPQ         AX, CX
+	JGE          skip13
+	PREFETCHT1   (AX)
+	PREFETCHT1   64(AX)
+	PREFETCHT1   128(AX)
+	ADDQ         $+192, AX
+
+skip13:
+	CMPQ       DX, BX
+	JGE        skip14
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	ADDQ       $+128, DX
+
+skip14:
+	CMPQ R9, $-12
+	JLT  loop12
+
+skip11:
+	CMPQ R9, $+0
+	JGE  skip15
+
+loop16:
+	VMOVUPS      (SI), Z4
+	PREFETCHT0   768(SI)
+	VBROADCASTSS (R10)(R9*1), Z5
+	VFMADD231PS  Z4, Z5, Z0
+	VBROADCASTSS (R11)(R9*1), Z5
+	VFMADD231PS  Z4, Z5, Z1
+	VBROADCASTSS (R12)(R9*1), Z5
+	VFMADD231PS  Z4, Z5, Z2
+	VBROADCASTSS (R13)(R9*1), Z5
+	VFMADD231PS  Z4, Z5, Z3
+	ADDQ         $+64, SI
+	ADDQ         $+4, R9
+	CMPQ         R9, $+0
+	JLT          loop16
+
+skip15:
+	ADDQ $+48, DI
+	CMPQ DI, R8
+	JLT  loop2
+
+skip1:
+	MOVQ         cols+136(FP), AX
+	SUBQ         $+0, AX
+	MOVQ         $+16, CX
+	CMPQ         AX, CX
+	CMOVQLT      AX, CX
+	MOVQ         $-1, AX
+	BZHIQ        CX, AX, AX
+	KMOVW        AX, K1
+	VBROADCASTSS scale+144(FP), Z4
+	MOVQ         init_base+152(FP), AX
+	MOVQ         ldInit+176(FP), CX
+	IMUL3Q       $+4, CX, CX
+	VMOVUPS.Z    (AX), K1, Z5
+	VFMADD231PS  Z4, Z0, Z5
+	VMOVAPS      Z5, Z0
+	ADDQ         CX, AX
+	VMOVUPS.Z    (AX), K1, Z5
+	VFMADD231PS  Z4, Z1, Z5
+	VMOVAPS      Z5, Z1
+	ADDQ         CX, AX
+	VMOVUPS.Z    (AX), K1, Z5
+	VFMADD231PS  Z4, Z2, Z5
+	VMOVAPS      Z5, Z2
+	ADDQ         CX, AX
+	VMOVUPS.Z    (AX), K1, Z5
+	VFMADD231PS  Z4, Z3, Z5
+	VMOVAPS      Z5, Z3
+	ADDQ         CX, AX
+	MOVQ         bounds+184(FP), AX
+	CMPQ         AX, $+0
+	JEQ          skip17
+	MOVQ         bounds+184(FP), AX
+	VBROADCASTSS (AX), Z4
+	VMAXPS       Z0, Z4, Z0
+	VMAXPS       Z1, Z4, Z1
+	VMAXPS       Z2, Z4, Z2
+	VMAXPS       Z3, Z4, Z3
+	MOVQ         bounds+184(FP), AX
+	VBROADCASTSS 4(AX), Z4
+	VMINPS       Z0, Z4, Z0
+	VMINPS       Z1, Z4, Z1
+	VMINPS       Z2, Z4, Z2
+	VMINPS       Z3, Z4, Z3
+
+skip17:
+	MOVQ    c_base+0(FP), AX
+	MOVQ    ldc+24(FP), CX
+	IMUL3Q  $+4, CX, CX
+	VMOVUPS Z0, K1, (AX)
+	ADDQ    CX, AX
+	VMOVUPS Z1, K1, (AX)
+	ADDQ    CX, AX
+	VMOVUPS Z2, K1, (AX)
+	ADDQ    CX, AX
+	VMOVUPS Z3, K1, (AX)
+	ADDQ    CX, AX
+	VZEROUPPER
+	RET
+
+// func indirect4x2F32AVX512(c []float32, ldc int, a []float32, zeros []float32, offsets []int, run int, b []float32, cols int, scale float32, init []float32, ldInit int, bounds *[2]float32, ahead *[4]uintptr)
+// Requires: AVX, AVX512F, BMI2, CMOV, MMX+
+TEXT ·indirect4x2F32AVX512(SB), NOSPLIT, $0-200
+	MOVQ         c_base+0(FP), AX
+	MOVQ         ldc+24(FP), CX
+	IMUL3Q       $+4, CX, CX
+	VBROADCASTSS constants<>+0(SB), Z0
+	VBROADCASTSS constants<>+0(SB), Z1
+	PREFETCHT1   (AX)
+	PREFETCHT1   64(AX)
+	ADDQ         CX, AX
+	VBROADCASTSS constants<>+0(SB), Z2
+	VBROADCASTSS constants<>+0(SB), Z3
+	PREFETCHT1   (AX)
+	PREFETCHT1   64(AX)
+	ADDQ         CX, AX
+	VBROADCASTSS constants<>+0(SB), Z4
+	VBROADCASTSS constants<>+0(SB), Z5
+	PREFETCHT1   (AX)
+	PREFETCHT1   64(AX)
+	ADDQ         CX, AX
+	VBROADCASTSS constants<>+0(SB), Z6
+	VBROADCASTSS constants<>+0(SB), Z7
+	PREFETCHT1   (AX)
+	PREFETCHT1   64(AX)
+	ADDQ         CX, AX
+	MOVQ         ahead+192(FP), AX
+	MOVQ         (AX), AX
+	MOVQ         ahead+192(FP), CX
+	MOVQ         8(CX), CX
+	MOVQ         ahead+192(FP), DX
+	MOVQ         16(DX), DX
+	MOVQ         ahead+192(FP), BX
+	MOVQ         24(BX), BX
+	MOVQ         b_base+112(FP), SI
+	MOVQ         offsets_base+80(FP), DI
+	MOVQ         offsets_len+88(FP), R8
+	IMUL3Q       $+8, R8, R8
+	ADDQ         DI, R8
+	CMPQ         DI, R8
+	JGE          skip1
+
+loop2:
+	MOVQ   $+0, R9
+	MOVQ   run+104(FP), R10
+	IMUL3Q $+4, R10, R10
+	SUBQ   R10, R9
+	MOVQ   (DI), R10
+	CMPQ   R10, $+0
+	JGE    skip4
+	MOVQ   zeros_base+56(FP), R10
+	JMP    end3
+
+skip4:
+	IMUL3Q $+4, R10, R10
+	MOVQ   a_base+32(FP), R11
+	ADDQ   R11, R10
+
+end3:
+	SUBQ R9, R10
+	MOVQ 8(DI), R11
+	CMPQ R11, $+0
+	JGE  skip6
+	MOVQ zeros_base+56(FP), R11
+	JMP  end5
+
+skip6:
+	IMUL3Q $+4, R11, R11
+	MOVQ   a_base+32(FP), R12
+	ADDQ   R12, R11
+
+end5:
+	SUBQ R9, R11
+	MOVQ 16(DI), R12
+	CMPQ R12, $+0
+	JGE  skip8
+	MOVQ zeros_base+56(FP), R12
+	JMP  end7
+
+skip8:
+	IMUL3Q $+4, R12, R12
+	MOVQ   a_base+32(FP), R13
+	ADDQ   R13, R12
+
+end7:
+	SUBQ R9, R12
+	MOVQ 24(DI), R13
+	CMPQ R13, $+0
+	JGE  skip10
+	MOVQ zeros_base+56(FP), R13
+	JMP  end9
+
+skip10:
+	IMUL3Q $+4, R13, R13
+	MOVQ   a_base+32(FP), R14
+	ADDQ   R14, R13
+
+end9:
+	SUBQ R9, R13
+	CMPQ R9, $-12
+	JGE  skip11
+
+loop12:
+	VMOVUPS      (SI), Z8
+	VMOVUPS      64(SI), Z9
+	PREFETCHT0   768(SI)
+	PREFETCHT0   832(SI)
+	VBROADCASTSS (R10)(R9*1), Z10
+	VFMADD231PS  Z8, Z10, Z0
+	VFMADD231PS  Z9, Z10, Z1
+	VBROADCASTSS (R11)(R9*1), Z10
+	VFMADD231PS  Z8, Z10, Z2
+	VFMADD231PS  Z9, Z10, Z3
+	VBROADCASTSS (R12)(R9*1), Z10
+	VFMADD231PS  Z8, Z10, Z4
+	VFMADD231PS  Z9, Z10, Z5
+	VBROADCASTSS (R13)(R9*1), Z10
+	VFMADD231PS  Z8, Z10, Z6
+	VFMADD231PS  Z9, Z10, Z7
+	VMOVUPS      128(SI), Z8
+	VMOVUPS      192(SI), Z9
+	PREFETCHT0   896(SI)
+	PREFETCHT0   960(SI)
+	VBROADCASTSS 4(R10)(R9*1), Z10
+	VFMADD231PS  Z8, Z10, Z0
+	VFMADD231PS  Z9, Z10, Z1
+	VBROADCASTSS 4(R11)(R9*1), Z10
+	VFMADD231PS  Z8, Z10, Z2
+	VFMADD231PS  Z9, Z10, Z3
+	VBROADCASTSS 4(R12)(R9*1), Z10
+	VFMADD231PS  Z8, Z10, Z4
+	VFMADD231PS  Z9, Z10, Z5
+	VBROADCASTSS 4(R13)(R9*1), Z10
+	VFMADD231PS  Z8, Z10, Z6
+	VFMADD231PS  Z9, Z10, Z7
+	VMOVUPS      256(SI), Z8
+	VMOVUPS      320(SI), Z9
+	PREFETCHT0   1024(SI)
+	PREFETCHT0   1088(SI)
+	VBROADCASTSS 8(R10)(R9*1), Z10
+	VFMADD231PS  Z8, Z10, Z0
+	VFMADD231PS  Z9, Z10, Z1
+	VBROADCASTSS 8(R11)(R9*1), Z10
+	VFMADD231PS  Z8, Z10, Z2
+	VFMADD231PS  Z9, Z10, Z3
+	VBROADCASTSS 8(R12)(R9*1), Z10
+	VFMADD231PS  Z8, Z10, Z4
+	VFMADD231PS  Z9, Z10, Z5
+	VBROADCASTSS 8(R13)(R9*1), Z10
+	VFMADD231PS  Z8, Z10, Z6
+	VFMADD231PS  Z9, Z10, Z7
+	VMOVUPS      384(SI), Z8
+	VMOVUPS      448(SI), Z9
+	PREFETCHT0   1152(SI)
+	PREFETCHT0   1216(SI)
+	VBROADCASTSS 12(R10)(R9*1), Z10
+	VFMADD231PS  Z8, Z10, Z0
+	VFMADD231PS  Z9, Z10, Z1
+	VBROADCASTSS 12(R11)(R9*1), Z10
+	VFMADD231PS  Z8, Z10, Z2
+	VFMADD231PS  Z9, Z10, Z3
+	VBROADCASTSS 12(R12)(R9*1), Z10
+	VFMADD231PS  Z8, Z10, Z4
+	VFMADD231PS  Z9, Z10, Z5
+	VBROADCASTSS 12(R13)(R9*1), Z10
+	VFMADD231PS  Z8, Z10, Z6
+	VFMADD231PS  Z9, Z10, Z7
+	ADDQ         $+512, SI
+	ADDQ         $+16, R9
+	CMPQ         AX, CX
+	JGE          skip13
+	PREFETCHT1   (AX)
+	PREFETCHT1   64(AX)
+	PREFETCHT1   128(AX)
+	ADDQ         $+192, AX
+
+skip13:
+	CMPQ       DX, BX
+	JGE        skip14
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	ADDQ       $+128, DX
+
+skip14:
+	CMPQ R9, $-12
+	JLT  loop12
+
+skip11:
+	CMPQ R9, $+0
+	JGE  skip15
+
+loop16:
+	VMOVUPS      (SI), Z8
+	VMOVUPS      64(SI), Z9
+	PREFETCHT0   768(SI)
+	PREFETCHT0   832(SI)
+	VBROADCASTSS (R10)(R9*1), Z10
+	VFMADD231PS  Z8, Z10, Z0
+	VFMADD231PS  Z9, Z10, Z1
+	VBROADCASTSS (R11)(R9*1), Z10
+	VFMADD231PS  Z8, Z10, Z2
+	VFMADD231PS  Z9, Z10, Z3
+	VBROADCASTSS (R12)(R9*1), Z10
+	VFMADD231PS  Z8, Z10, Z4
+	VFMADD231PS  Z9, Z10, Z5
+	VBROADCASTSS (R13)(R9*1), Z10
+	VFMADD231PS  Z8, Z10, Z6
+	VFMADD231PS  Z9, Z10, Z7
+	ADDQ         $+128, SI
+	ADDQ         $+4, R9
+	CMPQ         R9, $+0
+	JLT          loop16
+
+skip15:
+	ADDQ $+48, DI
+	CMPQ DI, R8
+	JLT  loop2
+
+skip1:
+	MOVQ         cols+136(FP), AX
+	SUBQ         $+16, AX
+	MOVQ         $+16, CX
+	CMPQ         AX, CX
+	CMOVQLT      AX, CX
+	MOVQ         $-1, AX
+	BZHIQ        CX, AX, AX
+	KMOVW        AX, K1
+	VBROADCASTSS scale+144(FP), Z8
+	MOVQ         init_base+152(FP), AX
+	MOVQ         ldInit+176(FP), CX
+	IMUL3Q       $+4, CX, CX
+	VMOVUPS      (AX), Z9
+	VFMADD231PS  Z8, Z0, Z9
+	VMOVAPS      Z9, Z0
+	VMOVUPS.Z    64(AX), K1, Z9
+	VFMADD231PS  Z8, Z1, Z9
+	VMOVAPS      Z9, Z1
+	ADDQ         CX, AX
+	VMOVUPS      (AX), Z9
+	VFMADD231PS  Z8, Z2, Z9
+	VMOVAPS      Z9, Z2
+	VMOVUPS.Z    64(AX), K1, Z9
+	VFMADD231PS  Z8, Z3, Z9
+	VMOVAPS      Z9, Z3
+	ADDQ         CX, AX
+	VMOVUPS      (AX), Z9
+	VFMADD231PS  Z8, Z4, Z9
+	VMOVAPS      Z9, Z4
+	VMOVUPS.Z    64(AX), K1, Z9
+	VFMADD231PS  Z8, Z5, Z9
+	VMOVAPS      Z9, Z5
+	ADDQ         CX, AX
+	VMOVUPS      (AX), Z9
+	VFMADD231PS  Z8, Z6, Z9
+	VMOVAPS      Z9, Z6
+	VMOVUPS.Z    64(AX), K1, Z9
+	VFMADD231PS  Z8, Z7, Z9
+	VMOVAPS      Z9, Z7
+	ADDQ         CX, AX
+	MOVQ         bounds+184(FP), AX
+	CMPQ         AX, $+0
+	JEQ          skip17
+	MOVQ         bounds+184(FP), AX
+	VBROADCASTSS (AX), Z8
+	VMAXPS       Z0, Z8, Z0
+	VMAXPS       Z1, Z8, Z1
+	VMAXPS       Z2, Z8, Z2
+	VMAXPS       Z3, Z8, Z3
+	VMAXPS       Z4, Z8, Z4
+	VMAXPS       Z5, Z8, Z5
+	VMAXPS       Z6, Z8, Z6
+	VMAXPS       Z7, Z8, Z7
+	MOVQ         bounds+184(FP), AX
+	VBROADCASTSS 4(AX), Z8
+	VMINPS       Z0, Z8, Z0
+	VMINPS       Z1, Z8, Z1
+	VMINPS       Z2, Z8, Z2
+	VMINPS       Z3, Z8, Z3
+	VMINPS       Z4, Z8, Z4
+	VMINPS       Z5, Z8, Z5
+	VMINPS       Z6, Z8, Z6
+	VMINPS       Z7, Z8, Z7
+
+skip17:
+	MOVQ    c_base+0(FP), AX
+	MOVQ    ldc+24(FP), CX
+	IMUL3Q  $+4, CX, CX
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, K1, 64(AX)
+	ADDQ    CX, AX
+	VMOVUPS Z2, (AX)
+	VMOVUPS Z3, K1, 64(AX)
+	ADDQ    CX, AX
+	VMOVUPS Z4, (AX)
+	VMOVUPS Z5, K1, 64(AX)
+	ADDQ    CX, AX
+	VMOVUPS Z6, (AX)
+	VMOVUPS Z7, K1, 64(AX)
+	ADDQ    CX, AX
+	VZEROUPPER
+	RET
+
+// func indirect4x3F32AVX512(c []float32, ldc int, a []float32, zeros []float32, offsets []int, run int, b []float32, cols int, scale float32, init []float32, ldInit int, bounds *[2]float32, ahead *[4]uintptr)
+// Requires: AVX, AVX512F, BMI2, CMOV, MMX+
+TEXT ·indirect4x3F32AVX512(SB), NOSPLIT, $0-200
+	MOVQ         c_base+0(FP), AX
+	MOVQ         ldc+24(FP), CX
+	IMUL3Q       $+4, CX, CX
+	VBROADCASTSS constants<>+0(SB), Z0
+	VBROADCASTSS constants<>+0(SB), Z1
+	VBROADCASTSS constants<>+0(SB), Z2
+	PREFETCHT1   (AX)
+	PREFETCHT1   64(AX)
+	PREFETCHT1   128(AX)
+	ADDQ         CX, AX
+	VBROADCASTSS constants<>+0(SB), Z3
+	VBROADCASTSS constants<>+0(SB), Z4
+	VBROADCASTSS constants<>+0(SB), Z5
+	PREFETCHT1   (AX)
+	PREFETCHT1   64(AX)
+	PREFETCHT1   128(AX)
+	ADDQ         CX, AX
+	VBROADCASTSS constants<>+0(SB), Z6
+	VBROADCASTSS constants<>+0(SB), Z7
+	VBROADCASTSS constants<>+0(SB), Z8
+	PREFETCHT1   (AX)
+	PREFETCHT1   64(AX)
+	PREFETCHT1   128(AX)
+	ADDQ         CX, AX
+	VBROADCASTSS constants<>+0(SB), Z9
+	VBROADCASTSS constants<>+0(SB), Z10
+	VBROADCASTSS constants<>+0(SB), Z11
+	PREFETCHT1   (AX)
+	PREFETCHT1   64(AX)
+	PREFETCHT1   128(AX)
+	ADDQ         CX, AX
+	MOVQ         ahead+192(FP), AX
+	MOVQ         (AX), AX
+	MOVQ         ahead+192(FP), CX
+	MOVQ         8(CX), CX
+	MOVQ         ahead+192(FP), DX
+	MOVQ         16(DX), DX
+	MOVQ         ahead+192(FP), BX
+	MOVQ         24(BX), BX
+	MOVQ         b_base+112(FP), SI
+	MOVQ         offsets_base+80(FP), DI
+	MOVQ         offsets_len+88(FP), R8
+	IMUL3Q       $+8, R8, R8
+	ADDQ         DI, R8
+	CMPQ         DI, R8
+	JGE          skip1
+
+loop2:
+	MOVQ   $+0, R9
+	MOVQ   run+104(FP), R10
+	IMUL3Q $+4, R10, R10
+	SUBQ   R10, R9
+	MOVQ   (DI), R10
+	CMPQ   R10, $+0
+	JGE    skip4
+	MOVQ   zeros_base+56(FP), R10
+	JMP    end3
+
+skip4:
+	IMUL3Q $+4, R10, R10
+	MOVQ   a_base+32(FP), R11
+	ADDQ   R11, R10
+
+end3:
+	SUBQ R9, R10
+	MOVQ 8(DI), R11
+	CMPQ R11, $+0
+	JGE  skip6
+	MOVQ zeros_base+56(FP), R11
+	JMP  end5
+
+skip6:
+	IMUL3Q $+4, R11, R11
+	MOVQ   a_base+32(FP), R12
+	ADDQ   R12, R11
+
+end5:
+	SUBQ R9, R11
+	MOVQ 16(DI), R12
+	CMPQ R12, $+0
+	JGE  skip8
+	MOVQ zeros_base+56(FP), R12
+	JMP  end7
+
+skip8:
+	IMUL3Q $+4, R12, R12
+	MOVQ   a_base+32(FP), R13
+	ADDQ   R13, R12
+
+end7:
+	SUBQ R9, R12
+	MOVQ 24(DI), R13
+	CMPQ R13, $+0
+	JGE  skip10
+	MOVQ zeros_base+56(FP), R13
+	JMP  end9
+
+skip10:
+	IMUL3Q $+4, R13, R13
+	MOVQ   a_base+32(FP), R14
+	ADDQ   R14, R13
+
+end9:
+	SUBQ R9, R13
+	CMPQ R9, $-12
+	JGE  skip11
+
+loop12:
+	VMOVUPS      (SI), Z12
+	VMOVUPS      64(SI), Z13
+	VMOVUPS      128(SI), Z14
+	PREFETCHT0   768(SI)
+	PREFETCHT0   832(SI)
+	PREFETCHT0   896(SI)
+	VBROADCASTSS (R10)(R9*1), Z15
+	VFMADD231PS  Z12, Z15, Z0
+	VFMADD231PS  Z13, Z15, Z1
+	VFMADD231PS  Z14, Z15, Z2
+	VBROADCASTSS (R11)(R9*1), Z15
+	VFMADD231PS  Z12, Z15, Z3
+	VFMADD231PS  Z13, Z15, Z4
+	VFMADD231PS  Z14, Z15, Z5
+	VBROADCASTSS (R12)(R9*1), Z15
+	VFMADD231PS  Z12, Z15, Z6
+	VFMADD231PS  Z13, Z15, Z7
+	VFMADD231PS  Z14, Z15, Z8
+	VBROADCASTSS (R13)(R9*1), Z15
+	VFMADD231PS  Z12, Z15, Z9
+	VFMADD231PS  Z13, Z15, Z10
+	VFMADD231PS  Z14, Z15, Z11
+	VMOVUPS      192(SI), Z12
+	VMOVUPS      256(SI), Z13
+	VMOVUPS      320(SI), Z14
+	PREFETCHT0   960(SI)
+	PREFETCHT0   1024(SI)
+	PREFETCHT0   1088(SI)
+	VBROADCASTSS 4(R10)(R9*1), Z15
+	VFMADD231PS  Z12, Z15, Z0
+	VFMADD231PS  Z13, Z15, Z1
+	VFMADD231PS  Z14, Z15, Z2
+	VBROADCASTSS 4(R11)(R9*1), Z15
+	VFMADD231PS  Z12, Z15, Z3
+	VFMADD231PS  Z13, Z15, Z4
+	VFMADD231PS  Z14, Z15, Z5
+	VBROADCASTSS 4(R12)(R9*1), Z15
+	VFMADD231PS  Z12, Z15, Z6
+	VFMADD231PS  Z13, Z15, Z7
+	VFMADD231PS  Z14, Z15, Z8
+	VBROADCASTSS 4(R13)(R9*1), Z15
+	VFMADD231PS  Z12, Z15, Z9
+	VFMADD231PS  Z13, Z15, Z10
+	VFMADD231PS  Z14, Z15, Z11
+	VMOVUPS      384(SI), Z12
+	VMOVUPS      448(SI), Z13
+	VMOVUPS      512(SI), Z14
+	PREFETCHT0   1152(SI)
+	PREFETCHT0   1216(SI)
+	PREFETCHT0   1280(SI)
+	VBROADCASTSS 8(R10)(R9*1), Z15
+	VFMADD231PS  Z12, Z15, Z0
+	VFMADD231PS  Z13, Z15, Z1
+	VFMADD231PS  Z14, Z15, Z2
+	VBROADCASTSS 8(R11)(R9*1), Z15
+	VFMADD231PS  Z12, Z15, Z3
+	VFMADD231PS  Z13, Z15, Z4
+	VFMADD231PS  Z14, Z15, Z5
+	VBROADCASTSS 8(R12)(R9*1), Z15
+	VFMADD231PS  Z12, Z15, Z6
+	VFMADD231PS  Z13, Z15, Z7
+	VFMADD231PS  Z14, Z15, Z8
+	VBROADCASTSS 8(R13)(R9*1), Z15
+	VFMADD231PS  Z12, Z15, Z9
+	VFMADD231PS  Z13, Z15, Z10
+	VFMADD231PS  Z14, Z15, Z11
+	VMOVUPS      576(SI), Z12
+	VMOVUPS      640(SI), Z13
+	VMOVUPS      704(SI), Z14
+	PREFETCHT0   1344(SI)
+	PREFETCHT0   1408(SI)
+	PREFETCHT0   1472(SI)
+	VBROADCASTSS 12(R10)(R9*1), Z15
+	VFMADD231PS  Z12, Z15, Z0
+	VFMADD231PS  Z13, Z15, Z1
+	VFMADD231PS  Z14, Z15, Z2
+	VBROADCASTSS 12(R11)(R9*1), Z15
+	VFMADD231PS  Z12, Z15, Z3
+	VFMADD231PS  Z13, Z15, Z4
+	VFMADD231PS  Z14, Z15, Z5
+	VBROADCASTSS 12(R12)(R9*1), Z15
+	VFMADD231PS  Z12, Z15, Z6
+	VFMADD231PS  Z13, Z15, Z7
+	VFMADD231PS  Z14, Z15, Z8
+	VBROADCASTSS 12(R13)(R9*1), Z15
+	VFMADD231PS  Z12, Z15, Z9
+	VFMADD231PS  Z13, Z15, Z10
+	VFMADD231PS  Z14, Z15, Z11
+	ADDQ         $+768, SI
+	ADDQ         $+16, R9
+	CMPQ         AX, CX
+	JGE          skip13
+	PREFETCHT1   (AX)
+	PREFETCHT1   64(AX)
+	PREFETCHT1   128(AX)
+	ADDQ         $+192, AX
+
+skip13:
+	CMPQ       DX, BX
+	JGE        skip14
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	ADDQ       $+128, DX
+
+skip14:
+	CMPQ R9, $-12
+	JLT  loop12
+
+skip11:
+	CMPQ R9, $+0
+	JGE  skip15
+
+loop16:
+	VMOVUPS      (SI), Z12
+	VMOVUPS      64(SI), Z13
+	VMOVUPS      128(SI), Z14
+	PREFETCHT0   768(SI)
+	PREFETCHT0   832(SI)
+	PREFETCHT0   896(SI)
+	VBROADCASTSS (R10)(R9*1), Z15
+	VFMADD231PS  Z12, Z15, Z0
+	VFMADD231PS  Z13, Z15, Z1
+	VFMADD231PS  Z14, Z15, Z2
+	VBROADCASTSS (R11)(R9*1), Z15
+	VFMADD231PS  Z12, Z15, Z3
+	VFMADD231PS  Z13, Z15, Z4
+	VFMADD231PS  Z14, Z15, Z5
+	VBROADCASTSS (R12)(R9*1), Z15
+	VFMADD231PS  Z12, Z15, Z6
+	VFMADD231PS  Z13, Z15, Z7
+	VFMADD231PS  Z14, Z15, Z8
+	VBROADCASTSS (R13)(R9*1), Z15
+	VFMADD231PS  Z12, Z15, Z9
+	VFMADD231PS  Z13, Z15, Z10
+	VFMADD231PS  Z14, Z15, Z11
+	ADDQ         $+192, SI
+	ADDQ         $+4, R9
+	CMPQ         R9, $+0
+	JLT          loop16
+
+skip15:
+	ADDQ $+48, DI
+	CMPQ DI, R8
+	JLT  loop2
+
+skip1:
+	MOVQ         cols+136(FP), AX
+	SUBQ         $+32, AX
+	MOVQ         $+16, CX
+	CMPQ         AX, CX
+	CMOVQLT      AX, CX
+	MOVQ         $-1, AX
+	BZHIQ        CX, AX, AX
+	KMOVW        AX, K1
+	VBROADCASTSS scale+144(FP), Z12
+	MOVQ         init_base+152(FP), AX
+	MOVQ         ldInit+176(FP), CX
+	IMUL3Q       $+4, CX, CX
+	VMOVUPS      (AX), Z13
+	VFMADD231PS  Z12, Z0, Z13
+	VMOVAPS      Z13, Z0
+	VMOVUPS      64(AX), Z13
+	VFMADD231PS  Z12, Z1, Z13
+	VMOVAPS      Z13, Z1
+	VMOVUPS.Z    128(AX), K1, Z13
+	VFMADD231PS  Z12, Z2, Z13
+	VMOVAPS      Z13, Z2
+	ADDQ         CX, AX
+	VMOVUPS      (AX), Z13
+	VFMADD231PS  Z12, Z3, Z13
+	VMOVAPS      Z13, Z3
+	VMOVUPS      64(AX), Z13
+	VFMADD231PS  Z12, Z4, Z13
+	VMOVAPS      Z13, Z4
+	VMOVUPS.Z    128(AX), K1, Z13
+	VFMADD231PS  Z12, Z5, Z13
+	VMOVAPS      Z13, Z5
+	ADDQ         CX, AX
+	VMOVUPS      (AX), Z13
+	VFMADD231PS  Z12, Z6, Z13
+	VMOVAPS      Z13, Z6
+	VMOVUPS      64(AX), Z13
+	VFMADD231PS  Z12, Z7, Z13
+	VMOVAPS      Z13, Z7
+	VMOVUPS.Z    128(AX), K1, Z13
+	VFMADD231PS  Z12, Z8, Z13
+	VMOVAPS      Z13, Z8
+	ADDQ         CX, AX
+	VMOVUPS      (AX), Z13
+	VFMADD231PS  Z12, Z9, Z13
+	VMOVAPS      Z13, Z9
+	VMOVUPS      64(AX), Z13
+	VFMADD231PS  Z12, Z10, Z13
+	VMOVAPS      Z13, Z10
+	VMOVUPS.Z    128(AX), K1, Z13
+	VFMADD231PS  Z12, Z11, Z13
+	VMOVAPS      Z13, Z11
+	ADDQ         CX, AX
+	MOVQ         bounds+184(FP), AX
+	CMPQ         AX, $+0
+	JEQ          skip17
+	MOVQ         bounds+184(FP), AX
+	VBROADCASTSS (AX), Z12
+	VMAXPS       Z0, Z12, Z0
+	VMAXPS       Z1, Z12, Z1
+	VMAXPS       Z2, Z12, Z2
+	VMAXPS       Z3, Z12, Z3
+	VMAXPS       Z4, Z12, Z4
+	VMAXPS       Z5, Z12, Z5
+	VMAXPS       Z6, Z12, Z6
+	VMAXPS       Z7, Z12, Z7
+	VMAXPS       Z8, Z12, Z8
+	VMAXPS       Z9, Z12, Z9
+	VMAXPS       Z10, Z12, Z10
+	VMAXPS       Z11, Z12, Z11
+	MOVQ         bounds+184(FP), AX
+	VBROADCASTSS 4(AX), Z12
+	VMINPS       Z0, Z12, Z0
+	VMINPS       Z1, Z12, Z1
+	VMINPS       Z2, Z12, Z2
+	VMINPS       Z3, Z12, Z3
+	VMINPS       Z4, Z12, Z4
+	VMINPS       Z5, Z12, Z5
+	VMINPS       Z6, Z12, Z6
+	VMINPS       Z7, Z12, Z7
+	VMINPS       Z8, Z12, Z8
+	VMINPS       Z9, Z12, Z9
+	VMINPS       Z10, Z12, Z10
+	VMINPS       Z11, Z12, Z11
+
+skip17:
+	MOVQ    c_base+0(FP), AX
+	MOVQ    ldc+24(FP), CX
+	IMUL3Q  $+4, CX, CX
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, 64(AX)
+	VMOVUPS Z2, K1, 128(AX)
+	ADDQ    CX, AX
+	VMOVUPS Z3, (AX)
+	VMOVUPS Z4, 64(AX)
+	VMOVUPS Z5, K1, 128(AX)
+	ADDQ    CX, AX
+	VMOVUPS Z6, (AX)
+	VMOVUPS Z7, 64(AX)
+	VMOVUPS Z8, K1, 128(AX)
+	ADDQ    CX, AX
+	VMOVUPS Z9, (AX)
+	VMOVUPS Z10, 64(AX)
+	VMOVUPS Z11, K1, 128(AX)
+	ADDQ    CX, AX
+	VZEROUPPER
+	RET
+
+// func indirect4x4F32AVX512(c []float32, ldc int, a []float32, zeros []float32, offsets []int, run int, b []float32, cols int, scale float32, init []float32, ldInit int, bounds *[2]float32, ahead *[4]uintptr)
+// Requires: AVX, AVX512F, BMI2, CMOV, MMX+
+TEXT ·indirect4x4F32AVX512(SB), NOSPLIT, $0-200
+	MOVQ         c_base+0(FP), AX
+	MOVQ         ldc+24(FP), CX
+	IMUL3Q       $+4, CX, CX
+	VBROADCASTSS constants<>+0(SB), Z0
+	VBROADCASTSS constants<>+0(SB), Z1
+	VBROADCASTSS constants<>+0(SB), Z2
+	VBROADCASTSS constants<>+0(SB), Z3
+	PREFETCHT1   (AX)
+	PREFETCHT1   64(AX)
+	PREFETCHT1   128(AX)
+	PREFETCHT1   192(AX)
+	ADDQ         CX, AX
+	VBROADCASTSS constants<>+0(SB), Z4
+	VBROADCASTSS constants<>+0(SB), Z5
+	VBROADCASTSS constants<>+0(SB), Z6
+	VBROADCASTSS constants<>+0(SB), Z7
+	PREFETCHT1   (AX)
+	PREFETCHT1   64(AX)
+	PREFETCHT1   128(AX)
+	PREFETCHT1   192(AX)
+	ADDQ         CX, AX
+	VBROADCASTSS constants<>+0(SB), Z8
+	VBROADCASTSS constants<>+0(SB), Z9
+	VBROADCASTSS constants<>+0(SB), Z10
+	VBROADCASTSS constants<>+0(SB), Z11
+	PREFETCHT1   (AX)
+	PREFETCHT1   64(AX)
+	PREFETCHT1   128(AX)
+	PREFETCHT1   192(AX)
+	ADDQ         CX, AX
+	VBROADCASTSS constants<>+0(SB), Z12
+	VBROADCASTSS constants<>+0(SB), Z13
+	VBROADCASTSS constants<>+0(SB), Z14
+	VBROADCASTSS constants<>+0(SB), Z15
+	PREFETCHT1   (AX)
+	PREFETCHT1   64(AX)
+	PREFETCHT1   128(AX)
+	PREFETCHT1   192(AX)
+	ADDQ         CX, AX
+	MOVQ         ahead+192(FP), AX
+	MOVQ         (AX), AX
+	MOVQ         ahead+192(FP), CX
+	MOVQ         8(CX), CX
+	MOVQ         ahead+192(FP), DX
+	MOVQ         16(DX), DX
+	MOVQ         ahead+192(FP), BX
+	MOVQ         24(BX), BX
+	MOVQ         b_base+112(FP), SI
+	MOVQ         offsets_base+80(FP), DI
+	MOVQ         offsets_len+88(FP), R8
+	IMUL3Q       $+8, R8, R8
+	ADDQ         DI, R8
+	CMPQ         DI, R8
+	JGE          skip1
+
+loop2:
+	MOVQ   $+0, R9
+	MOVQ   run+104(FP), R10
+	IMUL3Q $+4, R10, R10
+	SUBQ   R10, R9
+	MOVQ   (DI), R10
+	CMPQ   R10, $+0
+	JGE    skip4
+	MOVQ   zeros_base+56(FP), R10
+	JMP    end3
+
+skip4:
+	IMUL3Q $+4, R10, R10
+	MOVQ   a_base+32(FP), R11
+	ADDQ   R11, R10
+
+end3:
+	SUBQ R9, R10
+	MOVQ 8(DI), R11
+	CMPQ R11, $+0
+	JGE  skip6
+	MOVQ zeros_base+56(FP), R11
+	JMP  end5
+
+skip6:
+	IMUL3Q $+4, R11, R11
+	MOVQ   a_base+32(FP), R12
+	ADDQ   R12, R11
+
+end5:
+	SUBQ R9, R11
+	MOVQ 16(DI), R12
+	CMPQ R12, $+0
+	JGE  skip8
+	MOVQ zeros_base+56(FP), R12
+	JMP  end7
+
+skip8:
+	IMUL3Q $+4, R12, R12
+	MOVQ   a_base+32(FP), R13
+	ADDQ   R13, R12
+
+end7:
+	SUBQ R9, R12
+	MOVQ 24(DI), R13
+	CMPQ R13, $+0
+	JGE  skip10
+	MOVQ zeros_base+56(FP), R13
+	JMP  end9
+
+skip10:
+	IMUL3Q $+4, R13, R13
+	MOVQ   a_base+32(FP), R14
+	ADDQ   R14, R13
+
+end9:
+	SUBQ R9, R13
+	CMPQ R9, $-12
+	JGE  skip11
+
+loop12:
+	VMOVUPS      (SI), Z16
+	VMOVUPS      64(SI), Z17
+	VMOVUPS      128(SI), Z18
+	VMOVUPS      192(SI), Z19
+	PREFETCHT0   768(SI)
+	PREFETCHT0   832(SI)
+	PREFETCHT0   896(SI)
+	PREFETCHT0   960(SI)
+	VBROADCASTSS (R10)(R9*1), Z20
+	VFMADD231PS  Z16, Z20, Z0
+	VFMADD231PS  Z17, Z20, Z1
+	VFMADD231PS  Z18, Z20, Z2
+	VFMADD231PS  Z19, Z20, Z3
+	VBROADCASTSS (R11)(R9*1), Z20
+	VFMADD231PS  Z16, Z20, Z4
+	VFMADD231PS  Z17, Z20, Z5
+	VFMADD231PS  Z18, Z20, Z6
+	VFMADD231PS  Z19, Z20, Z7
+	VBROADCASTSS (R12)(R9*1), Z20
+	VFMADD231PS  Z16, Z20, Z8
+	VFMADD231PS  Z17, Z20, Z9
+	VFMADD231PS  Z18, Z20, Z10
+	VFMADD231PS  Z19, Z20, Z11
+	VBROADCASTSS (R13)(R9*1), Z20
+	VFMADD231PS  Z16, Z20, Z12
+	VFMADD231PS  Z17, Z20, Z13
+	VFMADD231PS  Z18, Z20, Z14
+	VFMADD231PS  Z19, Z20, Z15
+	VMOVUPS      256(SI), Z16
+	VMOVUPS      320(SI), Z17
+	VMOVUPS      384(SI), Z18
+	VMOVUPS      448(SI), Z19
+	PREFETCHT0   1024(SI)
+	PREFETCHT0   1088(SI)
+	PREFETCHT0   1152(SI)
+	PREFETCHT0   1216(SI)
+	VBROADCASTSS 4(R10)(R9*1), Z20
+	VFMADD231PS  Z16, Z20, Z0
+	VFMADD231PS  Z17, Z20, Z1
+	VFMADD231PS  Z18, Z20, Z2
+	VFMADD231PS  Z19, Z20, Z3
+	VBROADCASTSS 4(R11)(R9*1), Z20
+	VFMADD231PS  Z16, Z20, Z4
+	VFMADD231PS  Z17, Z20, Z5
+	VFMADD231PS  Z18, Z20, Z6
+	VFMADD231PS  Z19, Z20, Z7
+	VBROADCASTSS 4(R12)(R9*1), Z20
+	VFMADD231PS  Z16, Z20, Z8
+	VFMADD231PS  Z17, Z20, Z9
+	VFMADD231PS  Z18, Z20, Z10
+	VFMADD231PS  Z19, Z20, Z11
+	VBROADCASTSS 4(R13)(R9*1), Z20
+	VFMADD231PS  Z16, Z20, Z12
+	VFMADD231PS  Z17, Z20, Z13
+	VFMADD231PS  Z18, Z20, Z14
+	VFMADD231PS  Z19, Z20, Z15
+	VMOVUPS      512(SI), Z16
+	VMOVUPS      576(SI), Z17
+	VMOVUPS      640(SI), Z18
+	VMOVUPS      704(SI), Z19
+	PREFETCHT0   1280(SI)
+	PREFETCHT0   1344(SI)
+	PREFETCHT0   1408(SI)
+	PREFETCHT0   1472(SI)
+	VBROADCASTSS 8(R10)(R9*1), Z20
+	VFMADD231PS  Z16, Z20, Z0
+	VFMADD231PS  Z17, Z20, Z1
+	VFMADD231PS  Z18, Z20, Z2
+	VFMADD231PS  Z19, Z20, Z3
+	VBROADCASTSS 8(R11)(R9*1), Z20
+	VFMADD231PS  Z16, Z20, Z4
+	VFMADD231PS  Z17, Z20, Z5
+	VFMADD231PS  Z18, Z20, Z6
+	VFMADD231PS  Z19, Z20, Z7
+	VBROADCASTSS 8(R12)(R9*1), Z20
+	VFMADD231PS  Z16, Z20, Z8
+	VFMADD231PS  Z17, Z20, Z9
+	VFMADD231PS  Z18, Z20, Z10
+	VFMADD231PS  Z19, Z20, Z11
+	VBROADCASTSS 8(R13)(R9*1), Z20
+	VFMADD231PS  Z16, Z20, Z12
+	VFMADD231PS  Z17, Z20, Z13
+	VFMADD231PS  Z18, Z20, Z14
+	VFMADD231PS  Z19, Z20, Z15
+	VMOVUPS      768(SI), Z16
+	VMOVUPS      832(SI), Z17
+	VMOVUPS      896(SI), Z18
+	VMOVUPS      960(SI), Z19
+	PREFETCHT0   1536(SI)
+	PREFETCHT0   1600(SI)
+	PREFETCHT0   1664(SI)
+	PREFETCHT0   1728(SI)
+	VBROADCASTSS 12(R10)(R9*1), Z20
+	VFMADD231PS  Z16, Z20, Z0
+	VFMADD231PS  Z17, Z20, Z1
+	VFMADD231PS  Z18, Z20, Z2
+	VFMADD231PS  Z19, Z20, Z3
+	VBROADCASTSS 12(R11)(R9*1), Z20
+	VFMADD231PS  Z16, Z20, Z4
+	VFMADD231PS  Z17, Z20, Z5
+	VFMADD231PS  Z18, Z20, Z6
+	VFMADD231PS  Z19, Z20, Z7
+	VBROADCASTSS 12(R12)(R9*1), Z20
+	VFMADD231PS  Z16, Z20, Z8
+	VFMADD231PS  Z17, Z20, Z9
+	VFMADD231PS  Z18, Z20, Z10
+	VFMADD231PS  Z19, Z20, Z11
+	VBROADCASTSS 12(R13)(R9*1), Z20
+	VFMADD231PS  Z16, Z20, Z12
+	VFMADD231PS  Z17, Z20, Z13
+	VFMADD231PS  Z18, Z20, Z14
+	VFMADD231PS  Z19, Z20, Z15
+	ADDQ         $+1024, SI
+	ADDQ         $+16, R9
+	CMPQ         AX, CX
+	JGE          skip13
+	PREFETCHT1   (AX)
+	PREFETCHT1   64(AX)
+	PREFETCHT1   128(AX)
+	ADDQ         $+192, AX
+
+skip13:
+	CMPQ       DX, BX
+	JGE        skip14
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	ADDQ       $+128, DX
+
+skip14:
+	CMPQ R9, $-12
+	JLT  loop12
+
+skip11:
+	CMPQ R9, $+0
+	JGE  skip15
+
+loop16:
+	VMOVUPS      (SI), Z16
+	VMOVUPS      64(SI), Z17
+	VMOVUPS      128(SI), Z18
+	VMOVUPS      192(SI), Z19
+	PREFETCHT0   768(SI)
+	PREFETCHT0   832(SI)
+	PREFETCHT0   896(SI)
+	PREFETCHT0   960(SI)
+	VBROADCASTSS (R10)(R9*1), Z20
+	VFMADD231PS  Z16, Z20, Z0
+	VFMADD231PS  Z17, Z20, Z1
+	VFMADD231PS  Z18, Z20, Z2
+	VFMADD231PS  Z19, Z20, Z3
+	VBROADCASTSS (R11)(R9*1), Z20
+	VFMADD231PS  Z16, Z20, Z4
+	VFMADD231PS  Z17, Z20, Z5
+	VFMADD231PS  Z18, Z20, Z6
+	VFMADD231PS  Z19, Z20, Z7
+	VBROADCASTSS (R12)(R9*1), Z20
+	VFMADD231PS  Z16, Z20, Z8
+	VFMADD231PS  Z17, Z20, Z9
+	VFMADD231PS  Z18, Z20, Z10
+	VFMADD231PS  Z19, Z20, Z11
+	VBROADCASTSS (R13)(R9*1), Z20
+	VFMADD231PS  Z16, Z20, Z12
+	VFMADD231PS  Z17, Z20, Z13
+	VFMADD231PS  Z18, Z20, Z14
+	VFMADD231PS  Z19, Z20, Z15
+	ADDQ         $+256, SI
+	ADDQ         $+4, R9
+	CMPQ         R9, $+0
+	JLT          loop16
+
+skip15:
+	ADDQ $+48, DI
+	CMPQ DI, R8
+	JLT  loop2
+
+skip1:
+	MOVQ         cols+136(FP), AX
+	SUBQ         $+48, AX
+	MOVQ         $+16, CX
+	CMPQ         AX, CX
+	CMOVQLT      AX, CX
+	MOVQ         $-1, AX
+	BZHIQ        CX, AX, AX
+	KMOVW        AX, K1
+	VBROADCASTSS scale+144(FP), Z16
+	MOVQ         init_base+152(FP), AX
+	MOVQ         ldInit+176(FP), CX
+	IMUL3Q       $+4, CX, CX
+	VMOVUPS      (AX), Z17
+	VFMADD231PS  Z16, Z0, Z17
+	VMOVAPS      Z17, Z0
+	VMOVUPS      64(AX), Z17
+	VFMADD231PS  Z16, Z1, Z17
+	VMOVAPS      Z17, Z1
+	VMOVUPS      128(AX), Z17
+	VFMADD231PS  Z16, Z2, Z17
+	VMOVAPS      Z17, Z2
+	VMOVUPS.Z    192(AX), K1, Z17
+	VFMADD231PS  Z16, Z3, Z17
+	VMOVAPS      Z17, Z3
+	ADDQ         CX, AX
+	VMOVUPS      (AX), Z17
+	VFMADD231PS  Z16, Z4, Z17
+	VMOVAPS      Z17, Z4
+	VMOVUPS      64(AX), Z17
+	VFMADD231PS  Z16, Z5, Z17
+	VMOVAPS      Z17, Z5
+	VMOVUPS      128(AX), Z17
+	VFMADD231PS  Z16, Z6, Z17
+	VMOVAPS      Z17, Z6
+	VMOVUPS.Z    192(AX), K1, Z17
+	VFMADD231PS  Z16, Z7, Z17
+	VMOVAPS      Z17, Z7
+	ADDQ         CX, AX
+	VMOVUPS      (AX), Z17
+	VFMADD231PS  Z16, Z8, Z17
+	VMOVAPS      Z17, Z8
+	VMOVUPS      64(AX), Z17
+	VFMADD231PS  Z16, Z9, Z17
+	VMOVAPS      Z17, Z9
+	VMOVUPS      128(AX), Z17
+	VFMADD231PS  Z16, Z10, Z17
+	VMOVAPS      Z17, Z10
+	VMOVUPS.Z    192(AX), K1, Z17
+	VFMADD231PS  Z16, Z11, Z17
+	VMOVAPS      Z17, Z11
+	ADDQ         CX, AX
+	VMOVUPS      (AX), Z17
+	VFMADD231PS  Z16, Z12, Z17
+	VMOVAPS      Z17, Z12
+	VMOVUPS      64(AX), Z17
+	VFMADD231PS  Z16, Z13, Z17
+	VMOVAPS      Z17, Z13
+	VMOVUPS      128(AX), Z17
+	VFMADD231PS  Z16, Z14, Z17
+	VMOVAPS      Z17, Z14
+	VMOVUPS.Z    192(AX), K1, Z17
+	VFMADD231PS  Z16, Z15, Z17
+	VMOVAPS      Z17, Z15
+	ADDQ         CX, AX
+	MOVQ         bounds+184(FP), AX
+	CMPQ         AX, $+0
+	JEQ          skip17
+	MOVQ         bounds+184(FP), AX
+	VBROADCASTSS (AX), Z16
+	VMAXPS       Z0, Z16, Z0
+	VMAXPS       Z1, Z16, Z1
+	VMAXPS       Z2, Z16, Z2
+	VMAXPS       Z3, Z16, Z3
+	VMAXPS       Z4, Z16, Z4
+	VMAXPS       Z5, Z16, Z5
+	VMAXPS       Z6, Z16, Z6
+	VMAXPS       Z7, Z16, Z7
+	VMAXPS       Z8, Z16, Z8
+	VMAXPS       Z9, Z16, Z9
+	VMAXPS       Z10, Z16, Z10
+	VMAXPS       Z11, Z16, Z11
+	VMAXPS       Z12, Z16, Z12
+	VMAXPS       Z13, Z16, Z13
+	VMAXPS       Z14, Z16, Z14
+	VMAXPS       Z15, Z16, Z15
+	MOVQ         bounds+184(FP), AX
+	VBROADCASTSS 4(AX), Z16
+	VMINPS       Z0, Z16, Z0
+	VMINPS       Z1, Z16, Z1
+	VMINPS       Z2, Z16, Z2
+	VMINPS       Z3, Z16, Z3
+	VMINPS       Z4, Z16, Z4
+	VMINPS       Z5, Z16, Z5
+	VMINPS       Z6, Z16, Z6
+	VMINPS       Z7, Z16, Z7
+	VMINPS       Z8, Z16, Z8
+	VMINPS       Z9, Z16, Z9
+	VMINPS       Z10, Z16, Z10
+	VMINPS       Z11, Z16, Z11
+	VMINPS       Z12, Z16, Z12
+	VMINPS       Z13, Z16, Z13
+	VMINPS       Z14, Z16, Z14
+	VMINPS       Z15, Z16, Z15
+
+skip17:
+	MOVQ    c_base+0(FP), AX
+	MOVQ    ldc+24(FP), CX
+	IMUL3Q  $+4, CX, CX
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, 64(AX)
+	VMOVUPS Z2, 128(AX)
+	VMOVUPS Z3, K1, 192(AX)
+	ADDQ    CX, AX
+	VMOVUPS Z4, (AX)
+	VMOVUPS Z5, 64(AX)
+	VMOVUPS Z6, 128(AX)
+	VMOVUPS Z7, K1, 192(AX)
+	ADDQ    CX, AX
+	VMOVUPS Z8, (AX)
+	VMOVUPS Z9, 64(AX)
+	VMOVUPS Z10, 128(AX)
+	VMOVUPS Z11, K1, 192(AX)
+	ADDQ    CX, AX
+	VMOVUPS Z12, (AX)
+	VMOVUPS Z13, 64(AX)
+	VMOVUPS Z14, 128(AX)
+	VMOVUPS Z15, K1, 192(AX)
+	ADDQ    CX, AX
+	VZEROUPPER
+	RET
+
+// func indirect5x1F32AVX512(c []float32, ldc int, a []float32, zeros []float32, offsets []int, run int, b []float32, cols int, scale float32, init []float32, ldInit int, bounds *[2]float32, ahead *[4]uintptr)
+// Requires: AVX, AVX512F, BMI2, CMOV, MMX+
+TEXT ·indirect5x1F32AVX512(SB), NOSPLIT, $0-200
+	MOVQ         c_base+0(FP), AX
+	MOVQ         ldc+24(FP), CX
+	IMUL3Q       $+4, CX, CX
+	VBROADCASTSS constants<>+0(SB), Z0
+	PREFETCHT1   (AX)
+	ADDQ         CX, AX
+	VBROADCASTSS constants<>+0(SB), Z1
+	PREFETCHT1   (AX)
+	ADDQ         CX, AX
+	VBROADCASTSS constants<>+0(SB), Z2
+	PREFETCHT1   (AX)
+	ADDQ         CX, AX
+	VBROADCASTSS constants<>+0(SB), Z3
+	PREFETCHT1   (AX)
+	ADDQ         CX, AX
+	VBROADCASTSS constants<>+0(SB), Z4
+	PREFETCHT1   (AX)
+	ADDQ         CX, AX
+	MOVQ         ahead+192(FP), AX
+	MOVQ         (AX), AX
+	MOVQ         ahead+192(FP), CX
+	MOVQ         8(CX), CX
+	MOVQ         ahead+192(FP), DX
+	MOVQ         16(DX), DX
+	MOVQ         ahead+192(FP), BX
+	MOVQ         24(BX), BX
+	MOVQ         b_base+112(FP), SI
+	MOVQ         offsets_base+80(FP), DI
+	MOVQ         offsets_len+88(FP), R8
+	IMUL3Q       $+8, R8, R8
+	ADDQ         DI, R8
+	CMPQ         DI, R8
+	JGE          skip1
+
+loop2:
+	MOVQ   $+0, R9
+	MOVQ   run+104(FP), R10
+	IMUL3Q $+4, R10, R10
+	SUBQ   R10, R9
+	MOVQ   (DI), R10
+	CMPQ   R10, $+0
+	JGE    skip4
+	MOVQ   zeros_base+56(FP), R10
+	JMP    end3
+
+skip4:
+	IMUL3Q $+4, R10, R10
+	MOVQ   a_base+32(FP), R11
+	ADDQ   R11, R10
+
+end3:
+	SUBQ R9, R10
+	MOVQ 8(DI), R11
+	CMPQ R11, $+0
+	JGE  skip6
+	MOVQ zeros_base+56(FP), R11
+	JMP  end5
+
+skip6:
+	IMUL3Q $+4, R11, R11
+	MOVQ   a_base+32(FP), R12
+	ADDQ   R12, R11
+
+end5:
+	SUBQ R9, R11
+	MOVQ 16(DI), R12
+	CMPQ R12, $+0
+	JGE  skip8
+	MOVQ zeros_base+56(FP), R12
+	JMP  end7
+
+skip8:
+	IMUL3Q $+4, R12, R12
+	MOVQ   a_base+32(FP), R13
+	ADDQ   R13, R12
+
+end7:
+	SUBQ R9, R12
+	MOVQ 24(DI), R13
+	CMPQ R13, $+0
+	JGE  skip10
+	MOVQ zeros_base+56(FP), R13
+	JMP  end9
+
+skip10:
+	IMUL3Q $+4, R13, R13
+	MOVQ   a_base+32(FP), R14
+	ADDQ   R14, R13
+
+end9:
+	SUBQ R9, R13
+	MOVQ 32(DI), R14
+	CMPQ R14, $+0
+	JGE  skip12
+	MOVQ zeros_base+56(FP), R14
+	JMP  end11
+
+skip12:
+	IMUL3Q $+4, R14, R14
+	MOVQ   a_base+32(FP), R15
+	ADDQ   R15, R14
+
+end11:
+	SUBQ R9, R14
+	CMPQ R9, $-12
+	JGE  skip13
+
+loop14:
+	VMOVUPS      (SI), Z5
+	PREFETCHT0   768(SI)
+	VBROADCASTSS (R10)(R9*1), Z6
+	VFMADD231PS  Z5, Z6, Z0
+	VBROADCASTSS (R11)(R9*1), Z6
+	VFMADD231PS  Z5, Z6, Z1
+	VBROADCASTSS (R12)(R9*1), Z6
+	VFMADD231PS  Z5, Z6, Z2
+	VBROADCASTSS (R13)(R9*1), Z6
+	VFMADD231PS  Z5, Z6, Z3
+	VBROADCASTSS (R14)(R9*1), Z6
+	VFMADD231PS  Z5, Z6, Z4
+	VMOVUPS      64(SI), Z5
+	PREFETCHT0   832(SI)
+	VBROADCASTSS 4(R10)(R9*1), Z6
+	VFMADD231PS  Z5, Z6, Z0
+	VBROADCASTSS 4(R11)(R9*1), Z6
+	VFMADD231PS  Z5, Z6, Z1
+	VBROADCASTSS 4(R12)(R9*1), Z6
+	VFMADD231PS  Z5, Z6, Z2
+	VBROADCASTSS 4(R13)(R9*1), Z6
+	VFMADD231PS  Z5, Z6, Z3
+	VBROADCASTSS 4(R14)(R9*1), Z6
+	VFMADD231PS  Z5, Z6, Z4
+	VMOVUPS      128(SI), Z5
+	PREFETCHT0   896(SI)
+	VBROADCASTSS 8(R10)(R9*1), Z6
+	VFMADD231PS  Z5, Z6, Z0
+	VBROADCASTSS 8(R11)(R9*1), Z6
+	VFMADD231PS  Z5, Z6, Z1
+	VBROADCASTSS 8(R12)(R9*1), Z6
+	VFMADD231PS  Z5, Z6, Z2
+	VBROADCASTSS 8(R13)(R9*1), Z6
+	VFMADD231PS  Z5, Z6, Z3
+	VBROADCASTSS 8(R14)(R9*1), Z6
+	VFMADD231PS  Z5, Z6, Z4
+	VMOVUPS      192(SI), Z5
+	PREFETCHT0   960(SI)
+	VBROADCASTSS 12(R10)(R9*1), Z6
+	VFMADD231PS  Z5, Z6, Z0
+	VBROADCASTSS 12(R11)(R9*1), Z6
+	VFMADD231PS  Z5, Z6, Z1
+	VBROADCASTSS 12(R12)(R9*1), Z6
+	VFMADD231PS  Z5, Z6, Z2
+	VBROADCASTSS 12(R13)(R9*1), Z6
+	VFMADD231PS  Z5, Z6, Z3
+	VBROADCASTSS 12(R14)(R9*1), Z6
+	VFMADD231PS  Z5, Z6, Z4
+	ADDQ         $+256, SI
+	ADDQ         $+16, R9
+	CMPQ         AX, CX
+	JGE          skip15
+	PREFETCHT1   (AX)
+	PREFETCHT1   64(AX)
+	PREFETCHT1   128(AX)
+	ADDQ         $+192, AX
+
+skip15:
+	CMPQ       DX, BX
+	JGE        skip16
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	ADDQ       $+128, DX
+
+skip16:
+	CMPQ R9, $-12
+	JLT  loop14
+
+skip13:
+	CMPQ R9, $+0
+	JGE  skip17
+
+loop18:
+	VMOVUPS      (SI), Z5
+	PREFETCHT0   768(SI)
+	VBROADCASTSS (R10)(R9*1), Z6
+	VFMADD231PS  Z5, Z6, Z0
+	VBROADCASTSS (R11)(R9*1), Z6
+	VFMADD231PS  Z5, Z6, Z1
+	VBROADCASTSS (R12)(R9*1), Z6
+	VFMADD231PS  Z5, Z6, Z2
+	VBROADCASTSS (R13)(R9*1), Z6
+	VFMADD231PS  Z5, Z6, Z3
+	VBROADCASTSS (R14)(R9*1), Z6
+	VFMADD231PS  Z5, Z6, Z4
+	ADDQ         $+64, SI
+	ADDQ         $+4, R9
+	CMPQ         R9, $+0
+	JLT          loop18
+
+skip17:
+	ADDQ $+48, DI
+	CMPQ DI, R8
+	JLT  loop2
+
+skip1:
+	MOVQ         cols+136(FP), AX
+	SUBQ         $+0, AX
+	MOVQ         $+16, CX
+	CMPQ         AX, CX
+	CMOVQLT      AX, CX
+	MOVQ         $-1, AX
+	BZHIQ        CX, AX, AX
+	KMOVW        AX, K1
+	VBROADCASTSS scale+144(FP), Z5
+	MOVQ         init_base+152(FP), AX
+	MOVQ         ldInit+176(FP), CX
+	IMUL3Q       $+4, CX, CX
+	VMOVUPS.Z    (AX), K1, Z6
+	VFMADD231PS  Z5, Z0, Z6
+	VMOVAPS      Z6, Z0
+	ADDQ         CX, AX
+	VMOVUPS.Z    (AX), K1, Z6
+	VFMADD231PS  Z5, Z1, Z6
+	VMOVAPS      Z6, Z1
+	ADDQ         CX, AX
+	VMOVUPS.Z    (AX), K1, Z6
+	VFMADD231PS  Z5, Z2, Z6
+	VMOVAPS      Z6, Z2
+	ADDQ         CX, AX
+	VMOVUPS.Z    (AX), K1, Z6
+	VFMADD231PS  Z5, Z3, Z6
+	VMOVAPS      Z6, Z3
+	ADDQ         CX, AX
+	VMOVUPS.Z    (AX), K1, Z6
+	VFMADD231PS  Z5, Z4, Z6
+	VMOVAPS      Z6, Z4
+	ADDQ         CX, AX
+	MOVQ         bounds+184(FP), AX
+	CMPQ         AX, $+0
+	JEQ          skip19
+	MOVQ         bounds+184(FP), AX
+	VBROADCASTSS (AX), Z5
+	VMAXPS       Z0, Z5, Z0
+	VMAXPS       Z1, Z5, Z1
+	VMAXPS       Z2, Z5, Z2
+	VMAXPS       Z3, Z5, Z3
+	VMAXPS       Z4, Z5, Z4
+	MOVQ         bounds+184(FP), AX
+	VBROADCASTSS 4(AX), Z5
+	VMINPS       Z0, Z5, Z0
+	VMINPS       Z1, Z5, Z1
+	VMINPS       Z2, Z5, Z2
+	VMINPS       Z3, Z5, Z3
+	VMINPS       Z4, Z5, Z4
+
+skip19:
+	MOVQ    c_base+0(FP), AX
+	MOVQ    ldc+24(FP), CX
+	IMUL3Q  $+4, CX, CX
+	VMOVUPS Z0, K1, (AX)
+	ADDQ    CX, AX
+	VMOVUPS Z1, K1, (AX)
+	ADDQ    CX, AX
+	VMOVUPS Z2, K1, (AX)
+	ADDQ    CX, AX
+	VMOVUPS Z3, K1, (AX)
+	ADDQ    CX, AX
+	VMOVUPS Z4, K1, (AX)
+	ADDQ    CX, AX
+	VZEROUPPER
+	RET
+
+// func indirect5x2F32AVX512(c []float32, ldc int, a []float32, zeros []float32, offsets []int, run int, b []float32, cols int, scale float32, init []float32, ldInit int, bounds *[2]float32, ahead *[4]uintptr)
+// Requires: AVX, AVX512F, BMI2, CMOV, MMX+
+TEXT ·indirect5x2F32AVX512(SB), NOSPLIT, $0-200
+	MOVQ         c_base+0(FP), AX
+	MOVQ         ldc+24(FP), CX
+	IMUL3Q       $+4, CX, CX
+	VBROADCASTSS constants<>+0(SB), Z0
+	VBROADCASTSS constants<>+0(SB), Z1
+	PREFETCHT1   (AX)
+	PREFETCHT1   64(AX)
+	ADDQ         CX, AX
+	VBROADCASTSS constants<>+0(SB), Z2
+	VBROADCASTSS constants<>+0(SB), Z3
+	PREFETCHT1   (AX)
+	PREFETCHT1   64(AX)
+	ADDQ         CX, AX
+	VBROADCASTSS constants<>+0(SB), Z4
+	VBROADCASTSS constants<>+0(SB), Z5
+	PREFETCHT1   (AX)
+	PREFETCHT1   64(AX)
+	ADDQ         CX, AX
+	VBROADCASTSS constants<>+0(SB), Z6
+	VBROADCASTSS constants<>+0(SB), Z7
+	PREFETCHT1   (AX)
+	PREFETCHT1   64(AX)
+	ADDQ         CX, AX
+	VBROADCASTSS constants<>+0(SB), Z8
+	VBROADCASTSS constants<>+0(SB), Z9
+	PREFETCHT1   (AX)
+	PREFETCHT1   64(AX)
+	ADDQ         CX, AX
+	MOVQ         ahead+192(FP), AX
+	MOVQ         (AX), AX
+	MOVQ         ahead+192(FP), CX
+	MOVQ         8(CX), CX
+	MOVQ         ahead+192(FP), DX
+	MOVQ         16(DX), DX
+	MOVQ         ahead+192(FP), BX
+	MOVQ         24(BX), BX
+	MOVQ         b_base+112(FP), SI
+	MOVQ         offsets_base+80(FP), DI
+	MOVQ         offsets_len+88(FP), R8
+	IMUL3Q       $+8, R8, R8
+	ADDQ         DI, R8
+	CMPQ         DI, R8
+	JGE          skip1
+
+loop2:
+	MOVQ   $+0, R9
+	MOVQ   run+104(FP), R10
+	IMUL3Q $+4, R10, R10
+	SUBQ   R10, R9
+	MOVQ   (DI), R10
+	CMPQ   R10, $+0
+	JGE    skip4
+	MOVQ   zeros_base+56(FP), R10
+	JMP    end3
+
+skip4:
+	IMUL3Q $+4, R10, R10
+	MOVQ   a_base+32(FP), R11
+	ADDQ   R11, R10
+
+end3:
+	SUBQ R9, R10
+	MOVQ 8(DI), R11
+	CMPQ R11, $+0
+	JGE  skip6
+	MOVQ zeros_base+56(FP), R11
+	JMP  end5
+
+skip6:
+	IMUL3Q $+4, R11, R11
+	MOVQ   a_base+32(FP), R12
+	ADDQ   R12, R11
+
+end5:
+	SUBQ R9, R11
+	MOVQ 16(DI), R12
+	CMPQ R12, $+0
+	JGE  skip8
+	MOVQ zeros_base+56(FP), R12
+	JMP  end7
+
+skip8:
+	IMUL3Q $+4, R12, R12
+	MOVQ   a_base+32(FP), R13
+	ADDQ   R13, R12
+
+end7:
+	SUBQ R9, R12
+	MOVQ 24(DI), R13
+	CMPQ R13, $+0
+	JGE  skip10
+	MOVQ zeros_base+56(FP), R13
+	JMP  end9
+
+skip10:
+	IMUL3Q $+4, R13, R13
+	MOVQ   a_base+32(FP), R14
+	ADDQ   R14, R13
+
+end9:
+	SUBQ R9, R13
+	MOVQ 32(DI), R14
+	CMPQ R14, $+0
+	JGE  skip12
+	MOVQ zeros_base+56(FP), R14
+	JMP  end11
+
+skip12:
+	IMUL3Q $+4, R14, R14
+	MOVQ   a_base+32(FP), R15
+	ADDQ   R15, R14
+
+end11:
+	SUBQ R9, R14
+	CMPQ R9, $-12
+	JGE  skip13
+
+loop14:
+	VMOVUPS      (SI), Z10
+	VMOVUPS      64(SI), Z11
+	PREFETCHT0   768(SI)
+	PREFETCHT0   832(SI)
+	VBROADCASTSS (R10)(R9*1), Z12
+	VFMADD231PS  Z10, Z12, Z0
+	VFMADD231PS  Z11, Z12, Z1
+	VBROADCASTSS (R11)(R9*1), Z12
+	VFMADD231PS  Z10, Z12, Z2
+	VFMADD231PS  Z11, Z12, Z3
+	VBROADCASTSS (R12)(R9*1), Z12
+	VFMADD231PS  Z10, Z12, Z4
+	VFMADD231PS  Z11, Z12, Z5
+	VBROADCASTSS (R13)(R9*1), Z12
+	VFMADD231PS  Z10, Z12, Z6
+	VFMADD231PS  Z11, Z12, Z7
+	VBROADCASTSS (R14)(R9*1), Z12
+	VFMADD231PS  Z10, Z12, Z8
+	VFMADD231PS  Z11, Z12, Z9
+	VMOVUPS      128(SI), Z10
+	VMOVUPS      192(SI), Z11
+	PREFETCHT0   896(SI)
+	PREFETCHT0   960(SI)
+	VBROADCASTSS 4(R10)(R9*1), Z12
+	VFMADD231PS  Z10, Z12, Z0
+	VFMADD231PS  Z11, Z12, Z1
+	VBROADCASTSS 4(R11)(R9*1), Z12
+	VFMADD231PS  Z10, Z12, Z2
+	VFMADD231PS  Z11, Z12, Z3
+	VBROADCASTSS 4(R12)(R9*1), Z12
+	VFMADD231PS  Z10, Z12, Z4
+	VFMADD231PS  Z11, Z12, Z5
+	VBROADCASTSS 4(R13)(R9*1), Z12
+	VFMADD231PS  Z10, Z12, Z6
+	VFMADD231PS  Z11, Z12, Z7
+	VBROADCASTSS 4(R14)(R9*1), Z12
+	VFMADD231PS  Z10, Z12, Z8
+	VFMADD231PS  Z11, Z12, Z9
+	VMOVUPS      256(SI), Z10
+	VMOVUPS      320(SI), Z11
+	PREFETCHT0   1024(SI)
+	PREFETCHT0   1088(SI)
+	VBROADCASTSS 8(R10)(R9*1), Z12
+	VFMADD231PS  Z10, Z12, Z0
+	VFMADD231PS  Z11, Z12, Z1
+	VBROADCASTSS 8(R11)(R9*1), Z12
+	VFMADD231PS  Z10, Z12, Z2
+	VFMADD231PS  Z11, Z12, Z3
+	VBROADCASTSS 8(R12)(R9*1), Z12
+	VFMADD231PS  Z10, Z12, Z4
+	VFMADD231PS  Z11, Z12, Z5
+	VBROADCASTSS 8(R13)(R9*1), Z12
+	VFMADD231PS  Z10, Z12, Z6
+	VFMADD231PS  Z11, Z12, Z7
+	VBROADCASTSS 8(R14)(R9*1), Z12
+	VFMADD231PS  Z10, Z12, Z8
+	VFMADD231PS  Z11, Z12, Z9
+	VMOVUPS      384(SI), Z10
+	VMOVUPS      448(SI), Z11
+	PREFETCHT0   1152(SI)
+	PREFETCHT0   1216(SI)
+	VBROADCASTSS 12(R10)(R9*1), Z12
+	VFMADD231PS  Z10, Z12, Z0
+	VFMADD231PS  Z11, Z12, Z1
+	VBROADCASTSS 12(R11)(R9*1), Z12
+	VFMADD231PS  Z10, Z12, Z2
+	VFMADD231PS  Z11, Z12, Z3
+	VBROADCASTSS 12(R12)(R9*1), Z12
+	VFMADD231PS  Z10, Z12, Z4
+	VFMADD231PS  Z11, Z12, Z5
+	VBROADCASTSS 12(R13)(R9*1), Z12
+	VFMADD231PS  Z10, Z12, Z6
+	VFMADD231PS  Z11, Z12, Z7
+	VBROADCASTSS 12(R14)(R9*1), Z12
+	VFMADD231PS  Z10, Z12, Z8
+	VFMADD231PS  Z11, Z12, Z9
+	ADDQ         $+512, SI
+	ADDQ         $+16, R9
+	CMPQ         AX, CX
+	JGE          skip15
+	PREFETCHT1   (AX)
+	PREFETCHT1   64(AX)
+	PREFETCHT1   128(AX)
+	ADDQ         $+192, AX
+
+skip15:
+	CMPQ       DX, BX
+	JGE        skip16
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	ADDQ       $+128, DX
+
+skip16:
+	CMPQ R9, $-12
+	JLT  loop14
+
+skip13:
+	CMPQ R9, $+0
+	JGE  skip17
+
+loop18:
+	VMOVUPS      (SI), Z10
+	VMOVUPS      64(SI), Z11
+	PREFETCHT0   768(SI)
+	PREFETCHT0   832(SI)
+	VBROADCASTSS (R10)(R9*1), Z12
+	VFMADD231PS  Z10, Z12, Z0
+	VFMADD231PS  Z11, Z12, Z1
+	VBROADCASTSS (R11)(R9*1), Z12
+	VFMADD231PS  Z10, Z12, Z2
+	VFMADD231PS  Z11, Z12, Z3
+	VBROADCASTSS (R12)(R9*1), Z12
+	VFMADD231PS  Z10, Z12, Z4
+	VFMADD231PS  Z11, Z12, Z5
+	VBROADCASTSS (R13)(R9*1), Z12
+	VFMADD231PS  Z10, Z12, Z6
+	VFMADD231PS  Z11, Z12, Z7
+	VBROADCASTSS (R14)(R9*1), Z12
+	VFMADD231PS  Z10, Z12, Z8
+	VFMADD231PS  Z11, Z12, Z9
+	ADDQ         $+128, SI
+	ADDQ         $+4, R9
+	CMPQ         R9, $+0
+	JLT          loop18
+
+skip17:
+	ADDQ $+48, DI
+	CMPQ DI, R8
+	JLT  loop2
+
+skip1:
+	MOVQ         cols+136(FP), AX
+	SUBQ         $+16, AX
+	MOVQ         $+16, CX
+	CMPQ         AX, CX
+	CMOVQLT      AX, CX
+	MOVQ         $-1, AX
+	BZHIQ        CX, AX, AX
+	KMOVW        AX, K1
+	VBROADCASTSS scale+144(FP), Z10
+	MOVQ         init_base+152(FP), AX
+	MOVQ         ldInit+176(FP), CX
+	IMUL3Q       $+4, CX, CX
+	VMOVUPS      (AX), Z11
+	VFMADD231PS  Z10, Z0, Z11
+	VMOVAPS      Z11, Z0
+	VMOVUPS.Z    64(AX), K1, Z11
+	VFMADD231PS  Z10, Z1, Z11
+	VMOVAPS      Z11, Z1
+	ADDQ         CX, AX
+	VMOVUPS      (AX), Z11
+	VFMADD231PS  Z10, Z2, Z11
+	VMOVAPS      Z11, Z2
+	VMOVUPS.Z    64(AX), K1, Z11
+	VFMADD231PS  Z10, Z3, Z11
+	VMOVAPS      Z11, Z3
+	ADDQ         CX, AX
+	VMOVUPS      (AX), Z11
+	VFMADD231PS  Z10, Z4, Z11
+	VMOVAPS      Z11, Z4
+	VMOVUPS.Z    64(AX), K1, Z11
+	VFMADD231PS  Z10, Z5, Z11
+	VMOVAPS      Z11, Z5
+	ADDQ         CX, AX
+	VMOVUPS      (AX), Z11
+	VFMADD231PS  Z10, Z6, Z11
+	VMOVAPS      Z11, Z6
+	VMOVUPS.Z    64(AX), K1, Z11
+	VFMADD231PS  Z10, Z7, Z11
+	VMOVAPS      Z11, Z7
+	ADDQ         CX, AX
+	VMOVUPS      (AX), Z11
+	VFMADD231PS  Z10, Z8, Z11
+	VMOVAPS      Z11, Z8
+	VMOVUPS.Z    64(AX), K1, Z11
+	VFMADD231PS  Z10, Z9, Z11
+	VMOVAPS      Z11, Z9
+	ADDQ         CX, AX
+	MOVQ         bounds+184(FP), AX
+	CMPQ         AX, $+0
+	JEQ          skip19
+	MOVQ         bounds+184(FP), AX
+	VBROADCASTSS (AX), Z10
+	VMAXPS       Z0, Z10, Z0
+	VMAXPS       Z1, Z10, Z1
+	VMAXPS       Z2, Z10, Z2
+	VMAXPS       Z3, Z10, Z3
+	VMAXPS       Z4, Z10, Z4
+	VMAXPS       Z5, Z10, Z5
+	VMAXPS       Z6, Z10, Z6
+	VMAXPS       Z7, Z10, Z7
+	VMAXPS       Z8, Z10, Z8
+	VMAXPS       Z9, Z10, Z9
+	MOVQ         bounds+184(FP), AX
+	VBROADCASTSS 4(AX), Z10
+	VMINPS       Z0, Z10, Z0
+	VMINPS       Z1, Z10, Z1
+	VMINPS       Z2, Z10, Z2
+	VMINPS       Z3, Z10, Z3
+	VMINPS       Z4, Z10, Z4
+	VMINPS       Z5, Z10, Z5
+	VMINPS       Z6, Z10, Z6
+	VMINPS       Z7, Z10, Z7
+	VMINPS       Z8, Z10, Z8
+	VMINPS       Z9, Z10, Z9
+
+skip19:
+	MOVQ    c_base+0(FP), AX
+	MOVQ    ldc+24(FP), CX
+	IMUL3Q  $+4, CX, CX
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, K1, 64(AX)
+	ADDQ    CX, AX
+	VMOVUPS Z2, (AX)
+	VMOVUPS Z3, K1, 64(AX)
+	ADDQ    CX, AX
+	VMOVUPS Z4, (AX)
+	VMOVUPS Z5, K1, 64(AX)
+	ADDQ    CX, AX
+	VMOVUPS Z6, (AX)
+	VMOVUPS Z7, K1, 64(AX)
+	ADDQ    CX, AX
+	VMOVUPS Z8, (AX)
+	VMOVUPS Z9, K1, 64(AX)
+	ADDQ    CX, AX
+	VZEROUPPER
+	RET
+
+// func indirect5x3F32AVX512(c []float32, ldc int, a []float32, zeros []float32, offsets []int, run int, b []float32, cols int, scale float32, init []float32, ldInit int, bounds *[2]float32, ahead *[4]uintptr)
+// Requires: AVX, AVX512F, BMI2, CMOV, MMX+
+TEXT ·indirect5x3F32AVX512(SB), NOSPLIT, $0-200
+	MOVQ         c_base+0(FP), AX
+	MOVQ         ldc+24(FP), CX
+	IMUL3Q       $+4, CX, CX
+	VBROADCASTSS constants<>+0(SB), Z0
+	VBROADCASTSS constants<>+0(SB), Z1
+	VBROADCASTSS constants<>+0(SB), Z2
+	PREFETCHT1   (AX)
+	PREFETCHT1   64(AX)
+	PREFETCHT1   128(AX)
+	ADDQ         CX, AX
+	VBROADCASTSS constants<>+0(SB), Z3
+	VBROADCASTSS constants<>+0(SB), Z4
+	VBROADCASTSS constants<>+0(SB), Z5
+	PREFETCHT1   (AX)
+	PREFETCHT1   64(AX)
+	PREFETCHT1   128(AX)
+	ADDQ         CX, AX
+	VBROADCASTSS constants<>+0(SB), Z6
+	VBROADCASTSS constants<>+0(SB), Z7
+	VBROADCASTSS constants<>+0(SB), Z8
+	PREFETCHT1   (AX)
+	PREFETCHT1   64(AX)
+	PREFETCHT1   128(AX)
+	ADDQ         CX, AX
+	VBROADCASTSS constants<>+0(SB), Z9
+	VBROADCASTSS constants<>+0(SB), Z10
+	VBROADCASTSS constants<>+0(SB), Z11
+	PREFETCHT1   (AX)
+	PREFETCHT1   64(AX)
+	PREFETCHT1   128(AX)
+	ADDQ         CX, AX
+	VBROADCASTSS constants<>+0(SB), Z12
+	VBROADCASTSS constants<>+0(SB), Z13
+	VBROADCASTSS constants<>+0(SB), Z14
+	PREFETCHT1   (AX)
+	PREFETCHT1   64(AX)
+	PREFETCHT1   128(AX)
+	ADDQ         CX, AX
+	MOVQ         ahead+192(FP), AX
+	MOVQ         (AX), AX
+	MOVQ         ahead+192(FP), CX
+	MOVQ         8(CX), CX
+	MOVQ         ahead+192(FP), DX
+	MOVQ         16(DX), DX
+	MOVQ         ahead+192(FP), BX
+	MOVQ         24(BX), BX
+	MOVQ         b_base+112(FP), SI
+	MOVQ         offsets_base+80(FP), DI
+	MOVQ         offsets_len+88(FP), R8
+	IMUL3Q       $+8, R8, R8
+	ADDQ         DI, R8
+	CMPQ         DI, R8
+	JGE          skip1
+
+loop2:
+	MOVQ   $+0, R9
+	MOVQ   run+104(FP), R10
+	IMUL3Q $+4, R10, R10
+	SUBQ   R10, R9
+	MOVQ   (DI), R10
+	CMPQ   R10, $+0
+	JGE    skip4
+	MOVQ   zeros_base+56(FP), R10
+	JMP    end3
+
+skip4:
+	IMUL3Q $+4, R10, R10
+	MOVQ   a_base+32(FP), R11
+	ADDQ   R11, R10
+
+end3:
+	SUBQ R9, R10
+	MOVQ 8(DI), R11
+	CMPQ R11, $+0
+	JGE  skip6
+	MOVQ zeros_base+56(FP), R11
+	JMP  end5
+
+skip6:
+	IMUL3Q $+4, R11, R11
+	MOVQ   a_base+32(FP), R12
+	ADDQ   R12, R11
+
+end5:
+	SUBQ R9, R11
+	MOVQ 16(DI), R12
+	CMPQ R12, $+0
+	JGE  skip8
+	MOVQ zeros_base+56(FP), R12
+	JMP  end7
+
+skip8:
+	IMUL3Q $+4, R12, R12
+	MOVQ   a_base+32(FP), R13
+	ADDQ   R13, R12
+
+end7:
+	SUBQ R9, R12
+	MOVQ 24(DI), R13
+	CMPQ R13, $+0
+	JGE  skip10
+	MOVQ zeros_base+56(FP), R13
+	JMP  end9
+
+skip10:
+	IMUL3Q $+4, R13, R13
+	MOVQ   a_base+32(FP), R14
+	ADDQ   R14, R13
+
+end9:
+	SUBQ R9, R13
+	MOVQ 32(DI), R14
+	CMPQ R14, $+0
+	JGE  skip12
+	MOVQ zeros_base+56(FP), R14
+	JMP  end11
+
+skip12:
+	IMUL3Q $+4, R14, R14
+	MOVQ   a_base+32(FP), R15
+	ADDQ   R15, R14
+
+end11:
+	SUBQ R9, R14
+	CMPQ R9, $-12
+	JGE  skip13
+
+loop14:
+	VMOVUPS      (SI), Z15
+	VMOVUPS      64(SI), Z16
+	VMOVUPS      128(SI), Z17
+	PREFETCHT0   768(SI)
+	PREFETCHT0   832(SI)
+	PREFETCHT0   896(SI)
+	VBROADCASTSS (R10)(R9*1), Z18
+	VFMADD231PS  Z15, Z18, Z0
+	VFMADD231PS  Z16, Z18, Z1
+	VFMADD231PS  Z17, Z18, Z2
+	VBROADCASTSS (R11)(R9*1), Z18
+	VFMADD231PS  Z15, Z18, Z3
+	VFMADD231PS  Z16, Z18, Z4
+	VFMADD231PS  Z17, Z18, Z5
+	VBROADCASTSS (R12)(R9*1), Z18
+	VFMADD231PS  Z15, Z18, Z6
+	VFMADD231PS  Z16, Z18, Z7
+	VFMADD231PS  Z17, Z18, Z8
+	VBROADCASTSS (R13)(R9*1), Z18
+	VFMADD231PS  Z15, Z18, Z9
+	VFMADD231PS  Z16, Z18, Z10
+	VFMADD231PS  Z17, Z18, Z11
+	VBROADCASTSS (R14)(R9*1), Z18
+	VFMADD231PS  Z15, Z18, Z12
+	VFMADD231PS  Z16, Z18, Z13
+	VFMADD231PS  Z17, Z18, Z14
+	VMOVUPS      192(SI), Z15
+	VMOVUPS      256(SI), Z16
+	VMOVUPS      320(SI), Z17
+	PREFETCHT0   960(SI)
+	PREFETCHT0   1024(SI)
+	PREFETCHT0   1088(SI)
+	VBROADCASTSS 4(R10)(R9*1), Z18
+	VFMADD231PS  Z15, Z18, Z0
+	VFMADD231PS  Z16, Z18, Z1
+	VFMADD231PS  Z17, Z18, Z2
+	VBROADCASTSS 4(R11)(R9*1), Z18
+	VFMADD231PS  Z15, Z18, Z3
+	VFMADD231PS  Z16, Z18, Z4
+	VFMADD231PS  Z17, Z18, Z5
+	VBROADCASTSS 4(R12)(R9*1), Z18
+	VFMADD231PS  Z15, Z18, Z6
+	VFMADD231PS  Z16, Z18, Z7
+	VFMADD231PS  Z17, Z18, Z8
+	VBROADCASTSS 4(R13)(R9*1), Z18
+	VFMADD231PS  Z15, Z18, Z9
+	VFMADD231PS  Z16, Z18, Z10
+	VFMADD231PS  Z17, Z18, Z11
+	VBROADCASTSS 4(R14)(R9*1), Z18
+	VFMADD231PS  Z15, Z18, Z12
+	VFMADD231PS  Z16, Z18, Z13
+	VFMADD231PS  Z17, Z18, Z14
+	VMOVUPS      384(SI), Z15
+	VMOVUPS      448(SI), Z16
+	VMOVUPS      512(SI), Z17
+	PREFETCHT0   1152(SI)
+	PREFETCHT0   1216(SI)
+	PREFETCHT0   1280(SI)
+	VBROADCASTSS 8(R10)(R9*1), Z18
+	VFMADD231PS  Z15, Z18, Z0
+	VFMADD231PS  Z16, Z18, Z1
+	VFMADD231PS  Z17, Z18, Z2
+	VBROADCASTSS 8(R11)(R9*1), Z18
+	VFMADD231PS  Z15, Z18, Z3
+	VFMADD231PS  Z16, Z18, Z4
+	VFMADD231PS  Z17, Z18, Z5
+	VBROADCASTSS 8(R12)(R9*1), Z18
+	VFMADD231PS  Z15, Z18, Z6
+	VFMADD231PS  Z16, Z18, Z7
+	VFMADD231PS  Z17, Z18, Z8
+	VBROADCASTSS 8(R13)(R9*1), Z18
+	VFMADD231PS  Z15, Z18, Z9
+	VFMADD231PS  Z16, Z18, Z10
+	VFMADD231PS  Z17, Z18, Z11
+	VBROADCASTSS 8(R14)(R9*1), Z18
+	VFMADD231PS  Z15, Z18, Z12
+	VFMADD231PS  Z16, Z18, Z13
+	VFMADD231PS  Z17, Z18, Z14
+	VMOVUPS      576(SI), Z15
+	VMOVUPS      640(SI), Z16
+	VMOVUPS      704(SI), Z17
+	PREFETCHT0   1344(SI)
+	PREFETCHT0   1408(SI)
+	PREFETCHT0   1472(SI)
+	VBROADCASTSS 12(R10)(R9*1), Z18
+	VFMADD231PS  Z15, Z18, Z0
+	VFMADD231PS  Z16, Z18, Z1
+	VFMADD231PS  Z17, Z18, Z2
+	VBROADCASTSS 12(R11)(R9*1), Z18
+	VFMADD231PS  Z15, Z18, Z3
+	VFMADD231PS  Z16, Z18, Z4
+	VFMADD231PS  Z17, Z18, Z5
+	VBROADCASTSS 12(R12)(R9*1), Z18
+	VFMADD231PS  Z15, Z18, Z6
+	VFMADD231PS  Z16, Z18, Z7
+	VFMADD231PS  Z17, Z18, Z8
+	VBROADCASTSS 12(R13)(R9*1), Z18
+	VFMADD231PS  Z15, Z18, Z9
+	VFMADD231PS  Z16, Z18, Z10
+	VFMADD231PS  Z17, Z18, Z11
+	VBROADCASTSS 12(R14)(R9*1), Z18
+	VFMADD231PS  Z15, Z18, Z12
+	VFMADD231PS  Z16, Z18, Z13
+	VFMADD231PS  Z17, Z18, Z14
+	ADDQ         $+768, SI
+	ADDQ         $+16, R9
+	CMPQ         AX, CX
+	JGE          skip15
+	PREFETCHT1   (AX)
+	PREFETCHT1   64(AX)
+	PREFETCHT1   128(AX)
+	ADDQ         $+192, AX
+
+skip15:
+	CMPQ       DX, BX
+	JGE        skip16
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	ADDQ       $+128, DX
+
+skip16:
+	CMPQ R9, $-12
+	JLT  loop14
+
+skip13:
+	CMPQ R9, $+0
+	JGE  skip17
+
+loop18:
+	VMOVUPS      (SI), Z15
+	VMOVUPS      64(SI), Z16
+	VMOVUPS      128(SI), Z17
+	PREFETCHT0   768(SI)
+	PREFETCHT0   832(SI)
+	PREFETCHT0   896(SI)
+	VBROADCASTSS (R10)(R9*1), Z18
+	VFMADD231PS  Z15, Z18, Z0
+	VFMADD231PS  Z16, Z18, Z1
+	VFMADD231PS  Z17, Z18, Z2
+	VBROADCASTSS (R11)(R9*1), Z18
+	VFMADD231PS  Z15, Z18, Z3
+	VFMADD231PS  Z16, Z18, Z4
+	VFMADD231PS  Z17, Z18, Z5
+	VBROADCASTSS (R12)(R9*1), Z18
+	VFMADD231PS  Z15, Z18, Z6
+	VFMADD231PS  Z16, Z18, Z7
+	VFMADD231PS  Z17, Z18, Z8
+	VBROADCASTSS (R13)(R9*1), Z18
+	VFMADD231PS  Z15, Z18, Z9
+	VFMADD231PS  Z16, Z18, Z10
+	VFMADD231PS  Z17, Z18, Z11
+	VBROADCASTSS (R14)(R9*1), Z18
+	VFMADD231PS  Z15, Z18, Z12
+	VFMADD231PS  Z16, Z18, Z13
+	VFMADD231PS  Z17, Z18, Z14
+	ADDQ         $+192, SI
+	ADDQ         $+4, R9
+	CMPQ         R9, $+0
+	JLT          loop18
+
+skip17:
+	ADDQ $+48, DI
+	CMPQ DI, R8
+	JLT  loop2
+
+skip1:
+	MOVQ         cols+136(FP), AX
+	SUBQ         $+32, AX
+	MOVQ         $+16, CX
+	CMPQ         AX, CX
+	CMOVQLT      AX, CX
+	MOVQ         $-1, AX
+	BZHIQ        CX, AX, AX
+	KMOVW        AX, K1
+	VBROADCASTSS scale+144(FP), Z15
+	MOVQ         init_base+152(FP), AX
+	MOVQ         ldInit+176(FP), CX
+	IMUL3Q       $+4, CX, CX
+	VMOVUPS      (AX), Z16
+	VFMADD231PS  Z15, Z0, Z16
+	VMOVAPS      Z16, Z0
+	VMOVUPS      64(AX), Z16
+	VFMADD231PS  Z15, Z1, Z16
+	VMOVAPS      Z16, Z1
+	VMOVUPS.Z    128(AX), K1, Z16
+	VFMADD231PS  Z15, Z2, Z16
+	VMOVAPS      Z16, Z2
+	ADDQ         CX, AX
+	VMOVUPS      (AX), Z16
+	VFMADD231PS  Z15, Z3, Z16
+	VMOVAPS      Z16, Z3
+	VMOVUPS      64(AX), Z16
+	VFMADD231PS  Z15, Z4, Z16
+	VMOVAPS      Z16, Z4
+	VMOVUPS.Z    128(AX), K1, Z16
+	VFMADD231PS  Z15, Z5, Z16
+	VMOVAPS      Z16, Z5
+	ADDQ         CX, AX
+	VMOVUPS      (AX), Z16
+	VFMADD231PS  Z15, Z6, Z16
+	VMOVAPS      Z16, Z6
+	VMOVUPS      64(AX), Z16
+	VFMADD231PS  Z15, Z7, Z16
+	VMOVAPS      Z16, Z7
+	VMOVUPS.Z    128(AX), K1, Z16
+	VFMADD231PS  Z15, Z8, Z16
+	VMOVAPS      Z16, Z8
+	ADDQ         CX, AX
+	VMOVUPS      (AX), Z16
+	VFMADD231PS  Z15, Z9, Z16
+	VMOVAPS      Z16, Z9
+	VMOVUPS      64(AX), Z16
+	VFMADD231PS  Z15, Z10, Z16
+	VMOVAPS      Z16, Z10
+	VMOVUPS.Z    128(AX), K1, Z16
+	VFMADD231PS  Z15, Z11, Z16
+	VMOVAPS      Z16, Z11
+	ADDQ         CX, AX
+	VMOVUPS      (AX), Z16
+	VFMADD231PS  Z15, Z12, Z16
+	VMOVAPS      Z16, Z12
+	VMOVUPS      64(AX), Z16
+	VFMADD231PS  Z15, Z13, Z16
+	VMOVAPS      Z16, Z13
+	VMOVUPS.Z    128(AX), K1, Z16
+	VFMADD231PS  Z15, Z14, Z16
+	VMOVAPS      Z16, Z14
+	ADDQ         CX, AX
+	MOVQ         bounds+184(FP), AX
+	CMPQ         AX, $+0
+	JEQ          skip19
+	MOVQ         bounds+184(FP), AX
+	VBROADCASTSS (AX), Z15
+	VMAXPS       Z0, Z15, Z0
+	VMAXPS       Z1, Z15, Z1
+	VMAXPS       Z2, Z15, Z2
+	VMAXPS       Z3, Z15, Z3
+	VMAXPS       Z4, Z15, Z4
+	VMAXPS       Z5, Z15, Z5
+	VMAXPS       Z6, Z15, Z6
+	VMAXPS       Z7, Z15, Z7
+	VMAXPS       Z8, Z15, Z8
+	VMAXPS       Z9, Z15, Z9
+	VMAXPS       Z10, Z15, Z10
+	VMAXPS       Z11, Z15, Z11
+	VMAXPS       Z12, Z15, Z12
+	VMAXPS       Z13, Z15, Z13
+	VMAXPS       Z14, Z15, Z14
+	MOVQ         bounds+184(FP), AX
+	VBROADCASTSS 4(AX), Z15
+	VMINPS       Z0, Z15, Z0
+	VMINPS       Z1, Z15, Z1
+	VMINPS       Z2, Z15, Z2
+	VMINPS       Z3, Z15, Z3
+	VMINPS       Z4, Z15, Z4
+	VMINPS       Z5, Z15, Z5
+	VMINPS       Z6, Z15, Z6
+	VMINPS       Z7, Z15, Z7
+	VMINPS       Z8, Z15, Z8
+	VMINPS       Z9, Z15, Z9
+	VMINPS       Z10, Z15, Z10
+	VMINPS       Z11, Z15, Z11
+	VMINPS       Z12, Z15, Z12
+	VMINPS       Z13, Z15, Z13
+	VMINPS       Z14, Z15, Z14
+
+skip19:
+	MOVQ    c_base+0(FP), AX
+	MOVQ    ldc+24(FP), CX
+	IMUL3Q  $+4, CX, CX
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, 64(AX)
+	VMOVUPS Z2, K1, 128(AX)
+	ADDQ    CX, AX
+	VMOVUPS Z3, (AX)
+	VMOVUPS Z4, 64(AX)
+	VMOVUPS Z5, K1, 128(AX)
+	ADDQ    CX, AX
+	VMOVUPS Z6, (AX)
+	VMOVUPS Z7, 64(AX)
+	VMOVUPS Z8, K1, 128(AX)
+	ADDQ    CX, AX
+	VMOVUPS Z9, (AX)
+	VMOVUPS Z10, 64(AX)
+	VMOVUPS Z11, K1, 128(AX)
+	ADDQ    CX, AX
+	VMOVUPS Z12, (AX)
+	VMOVUPS Z13, 64(AX)
+	VMOVUPS Z14, K1, 128(AX)
+	ADDQ    CX, AX
+	VZEROUPPER
+	RET
+
+// func indirect5x4F32AVX512(c []float32, ldc int, a []float32, zeros []float32, offsets []int, run int, b []float32, cols int, scale float32, init []float32, ldInit int, bounds *[2]float32, ahead *[4]uintptr)
+// Requires: AVX, AVX512F, BMI2, CMOV, MMX+
+TEXT ·indirect5x4F32AVX512(SB), NOSPLIT, $0-200
+	MOVQ         c_base+0(FP), AX
+	MOVQ         ldc+24(FP), CX
+	IMUL3Q       $+4, CX, CX
+	VBROADCASTSS constants<>+0(SB), Z0
+	VBROADCASTSS constants<>+0(SB), Z1
+	VBROADCASTSS constants<>+0(SB), Z2
+	VBROADCASTSS constants<>+0(SB), Z3
+	PREFETCHT1   (AX)
+	PREFETCHT1   64(AX)
+	PREFETCHT1   128(AX)
+	PREFETCHT1   192(AX)
+	ADDQ         CX, AX
+	VBROADCASTSS constants<>+0(SB), Z4
+	VBROADCASTSS constants<>+0(SB), Z5
+	VBROADCASTSS constants<>+0(SB), Z6
+	VBROADCASTSS constants<>+0(SB), Z7
+	PREFETCHT1   (AX)
+	PREFETCHT1   64(AX)
+	PREFETCHT1   128(AX)
+	PREFETCHT1   192(AX)
+	ADDQ         CX, AX
+	VBROADCASTSS constants<>+0(SB), Z8
+	VBROADCASTSS constants<>+0(SB), Z9
+	VBROADCASTSS constants<>+0(SB), Z10
+	VBROADCASTSS constants<>+0(SB), Z11
+	PREFETCHT1   (AX)
+	PREFETCHT1   64(AX)
+	PREFETCHT1   128(AX)
+	PREFETCHT1   192(AX)
+	ADDQ         CX, AX
+	VBROADCASTSS constants<>+0(SB), Z12
+	VBROADCASTSS constants<>+0(SB), Z13
+	VBROADCASTSS constants<>+0(SB), Z14
+	VBROADCASTSS constants<>+0(SB), Z15
+	PREFETCHT1   (AX)
+	PREFETCHT1   64(AX)
+	PREFETCHT1   128(AX)
+	PREFETCHT1   192(AX)
+	ADDQ         CX, AX
+	VBROADCASTSS constants<>+0(SB), Z16
+	VBROADCASTSS constants<>+0(SB), Z17
+	VBROADCASTSS constants<>+0(SB), Z18
+	VBROADCASTSS constants<>+0(SB), Z19
+	PREFETCHT1   (AX)
+	PREFETCHT1   64(AX)
+	PREFETCHT1   128(AX)
+	PREFETCHT1   192(AX)
+	ADDQ         CX, AX
+	MOVQ         ahead+192(FP), AX
+	MOVQ         (AX), AX
+	MOVQ         ahead+192(FP), CX
+	MOVQ         8(CX), CX
+	MOVQ         ahead+192(FP), DX
+	MOVQ         16(DX), DX
+	MOVQ         ahead+192(FP), BX
+	MOVQ         24(BX), BX
+	MOVQ         b_base+112(FP), SI
+	MOVQ         offsets_base+80(FP), DI
+	MOVQ         offsets_len+88(FP), R8
+	IMUL3Q       $+8, R8, R8
+	ADDQ         DI, R8
+	CMPQ         DI, R8
+	JGE          skip1
+
+loop2:
+	MOVQ   $+0, R9
+	MOVQ   run+104(FP), R10
+	IMUL3Q $+4, R10, R10
+	SUBQ   R10, R9
+	MOVQ   (DI), R10
+	CMPQ   R10, $+0
+	JGE    skip4
+	MOVQ   zeros_base+56(FP), R10
+	JMP    end3
+
+skip4:
+	IMUL3Q $+4, R10, R10
+	MOVQ   a_base+32(FP), R11
+	ADDQ   R11, R10
+
+end3:
+	SUBQ R9, R10
+	MOVQ 8(DI), R11
+	CMPQ R11, $+0
+	JGE  skip6
+	MOVQ zeros_base+56(FP), R11
+	JMP  end5
+
+skip6:
+	IMUL3Q $+4, R11, R11
+	MOVQ   a_base+32(FP), R12
+	ADDQ   R12, R11
+
+end5:
+	SUBQ R9, R11
+	MOVQ 16(DI), R12
+	CMPQ R12, $+0
+	JGE  skip8
+	MOVQ zeros_base+56(FP), R12
+	JMP  end7
+
+skip8:
+	IMUL3Q $+4, R12, R12
+	MOVQ   a_base+32(FP), R13
+	ADDQ   R13, R12
+
+end7:
+	SUBQ R9, R12
+	MOVQ 24(DI), R13
+	CMPQ R13, $+0
+	JGE  skip10
+	MOVQ zeros_base+56(FP), R13
+	JMP  end9
+
+skip10:
+	IMUL3Q $+4, R13, R13
+	MOVQ   a_base+32(FP), R14
+	ADDQ   R14, R13
+
+end9:
+	SUBQ R9, R13
+	MOVQ 32(DI), R14
+	CMPQ R14, $+0
+	JGE  skip12
+	MOVQ zeros_base+56(FP), R14
+	JMP  end11
+
+skip12:
+	IMUL3Q $+4, R14, R14
+	MOVQ   a_base+32(FP), R15
+	ADDQ   R15, R14
+
+end11:
+	SUBQ R9, R14
+	CMPQ R9, $-12
+	JGE  skip13
+
+loop14:
+	VMOVUPS      (SI), Z20
+	VMOVUPS      64(SI), Z21
+	VMOVUPS      128(SI), Z22
+	VMOVUPS      192(SI), Z23
+	PREFETCHT0   768(SI)
+	PREFETCHT0   832(SI)
+	PREFETCHT0   896(SI)
+	PREFETCHT0   960(SI)
+	VBROADCASTSS (R10)(R9*1), Z24
+	VFMADD231PS  Z20, Z24, Z0
+	VFMADD231PS  Z21, Z24, Z1
+	VFMADD231PS  Z22, Z24, Z2
+	VFMADD231PS  Z23, Z24, Z3
+	VBROADCASTSS (R11)(R9*1), Z24
+	VFMADD231PS  Z20, Z24, Z4
+	VFMADD231PS  Z21, Z24, Z5
+	VFMADD231PS  Z22, Z24, Z6
+	VFMADD231PS  Z23, Z24, Z7
+	VBROADCASTSS (R12)(R9*1), Z24
+	VFMADD231PS  Z20, Z24, Z8
+	VFMADD231PS  Z21, Z24, Z9
+	VFMADD231PS  Z22, Z24, Z10
+	VFMADD231PS  Z23, Z24, Z11
+	VBROADCASTSS (R13)(R9*1), Z24
+	VFMADD231PS  Z20, Z24, Z12
+	VFMADD231PS  Z21, Z24, Z13
+	VFMADD231PS  Z22, Z24, Z14
+	VFMADD231PS  Z23, Z24, Z15
+	VBROADCASTSS (R14)(R9*1), Z24
+	VFMADD231PS  Z20, Z24, Z16
+	VFMADD231PS  Z21, Z24, Z17
+	VFMADD231PS  Z22, Z24, Z18
+	VFMADD231PS  Z23, Z24, Z19
+	VMOVUPS      256(SI), Z20
+	VMOVUPS      320(SI), Z21
+	VMOVUPS      384(SI), Z22
+	VMOVUPS      448(SI), Z23
+	PREFETCHT0   1024(SI)
+	PREFETCHT0   1088(SI)
+	PREFETCHT0   1152(SI)
+	PREFETCHT0   1216(SI)
+	VBROADCASTSS 4(R10)(R9*1), Z24
+	VFMADD231PS  Z20, Z24, Z0
+	VFMADD231PS  Z21, Z24, Z1
+	VFMADD231PS  Z22, Z24, Z2
+	VFMADD231PS  Z23, Z24, Z3
+	VBROADCASTSS 4(R11)(R9*1), Z24
+	VFMADD231PS  Z20, Z24, Z4
+	VFMADD231PS  Z21, Z24, Z5
+	VFMADD231PS  Z22, Z24, Z6
+	VFMADD231PS  Z23, Z24, Z7
+	VBROADCASTSS 4(R12)(R9*1), Z24
+	VFMADD231PS  Z20, Z24, Z8
+	VFMADD231PS  Z21, Z24, Z9
+	VFMADD231PS  Z22, Z24, Z10
+	VFMADD231PS  Z23, Z24, Z11
+	VBROADCASTSS 4(R13)(R9*1), Z24
+	VFMADD231PS  Z20, Z24, Z12
+	VFMADD231PS  Z21, Z24, Z13
+	VFMADD231PS  Z22, Z24, Z14
+	VFMADD231PS  Z23, Z24, Z15
+	VBROADCASTSS 4(R14)(R9*1), Z24
+	VFMADD231PS  Z20, Z24, Z16
+	VFMADD231PS  Z21, Z24, Z17
+	VFMADD231PS  Z22, Z24, Z18
+	VFMADD231PS  Z23, Z24, Z19
+	VMOVUPS      512(SI), Z20
+	VMOVUPS      576(SI), Z21
+	VMOVUPS      640(SI), Z22
+	VMOVUPS      704(SI), Z23
+	PREFETCHT0   1280(SI)
+	PREFETCHT0   1344(SI)
+	PREFETCHT0   1408(SI)
+	PREFETCHT0   1472(SI)
+	VBROADCASTSS 8(R10)(R9*1), Z24
+	VFMADD231PS  Z20, Z24, Z0
+	VFMADD231PS  Z21, Z24, Z1
+	VFMADD231PS  Z22, Z24, Z2
+	VFMADD231PS  Z23, Z24, Z3
+	VBROADCASTSS 8(R11)(R9*1), Z24
+	VFMADD231PS  Z20, Z24, Z4
+	VFMADD231PS  Z21, Z24, Z5
+	VFMADD231PS  Z22, Z24, Z6
+	VFMADD231PS  Z23, Z24, Z7
+	VBROADCASTSS 8(R12)(R9*1), Z24
+	VFMADD231PS  Z20, Z24, Z8
+	VFMADD231PS  Z21, Z24, Z9
+	VFMADD231PS  Z22, Z24, Z10
+	VFMADD231PS  Z23, Z24, Z11
+	VBROADCASTSS 8(R13)(R9*1), Z24
+	VFMADD231PS  Z20, Z24, Z12
+	VFMADD231PS  Z21, Z24, Z13
+	VFMADD231PS  Z22, Z24, Z14
+	VFMADD231PS  Z23, Z24, Z15
+	VBROADCASTSS 8(R14)(R9*1), Z24
+	VFMADD231PS  Z20, Z24, Z16
+	VFMADD231PS  Z21, Z24, Z17
+	VFMADD231PS  Z22, Z24, Z18
+	VFMADD231PS  Z23, Z24, Z19
+	VMOVUPS      768(SI), Z20
+	VMOVUPS      832(SI), Z21
+	VMOVUPS      896(SI), Z22
+	VMOVUPS      960(SI), Z23
+	PREFETCHT0   1536(SI)
+	PREFETCHT0   1600(SI)
+	PREFETCHT0   1664(SI)
+	PREFETCHT0   1728(SI)
+	VBROADCASTSS 12(R10)(R9*1), Z24
+	VFMADD231PS  Z20, Z24, Z0
+	VFMADD231PS  Z21, Z24, Z1
+	VFMADD231PS  Z22, Z24, Z2
+	VFMADD231PS  Z23, Z24, Z3
+	VBROADCASTSS 12(R11)(R9*1), Z24
+	VFMADD231PS  Z20, Z24, Z4
+	VFMADD231PS  Z21, Z24, Z5
+	VFMADD231PS  Z22, Z24, Z6
+	VFMADD231PS  Z23, Z24, Z7
+	VBROADCASTSS 12(R12)(R9*1), Z24
+	VFMADD231PS  Z20, Z24, Z8
+	VFMADD231PS  Z21, Z24, Z9
+	VFMADD231PS  Z22, Z24, Z10
+	VFMADD231PS  Z23, Z24, Z11
+	VBROADCASTSS 12(R13)(R9*1), Z24
+	VFMADD231PS  Z20, Z24, Z12
+	VFMADD231PS  Z21, Z24, Z13
+	VFMADD231PS  Z22, Z24, Z14
+	VFMADD231PS  Z23, Z24, Z15
+	VBROADCASTSS 12(R14)(R9*1), Z24
+	VFMADD231PS  Z20, Z24, Z16
+	VFMADD231PS  Z21, Z24, Z17
+	VFMADD231PS  Z22, Z24, Z18
+	VFMADD231PS  Z23, Z24, Z19
+	ADDQ         $+1024, SI
+	ADDQ         $+16, R9
+	CMPQ         AX, CX
+	JGE          skip15
+	PREFETCHT1   (AX)
+	PREFETCHT1   64(AX)
+	PREFETCHT1   128(AX)
+	ADDQ         $+192, AX
+
+skip15:
+	CMPQ       DX, BX
+	JGE        skip16
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	ADDQ       $+128, DX
+
+skip16:
+	CMPQ R9, $-12
+	JLT  loop14
+
+skip13:
+	CMPQ R9, $+0
+	JGE  skip17
+
+loop18:
+	VMOVUPS      (SI), Z20
+	VMOVUPS      64(SI), Z21
+	VMOVUPS      128(SI), Z22
+	VMOVUPS      192(SI), Z23
+	PREFETCHT0   768(SI)
+	PREFETCHT0   832(SI)
+	PREFETCHT0   896(SI)
+	PREFETCHT0   960(SI)
+	VBROADCASTSS (R10)(R9*1), Z24
+	VFMADD231PS  Z20, Z24, Z0
+	VFMADD231PS  Z21, Z24, Z1
+	VFMADD231PS  Z22, Z24, Z2
+	VFMADD231PS  Z23, Z24, Z3
+	VBROADCASTSS (R11)(R9*1), Z24
+	VFMADD231PS  Z20, Z24, Z4
+	VFMADD231PS  Z21, Z24, Z5
+	VFMADD231PS  Z22, Z24, Z6
+	VFMADD231PS  Z23, Z24, Z7
+	VBROADCASTSS (R12)(R9*1), Z24
+	VFMADD231PS  Z20, Z24, Z8
+	VFMADD231PS  Z21, Z24, Z9
+	VFMADD231PS  Z22, Z24, Z10
+	VFMADD231PS  Z23, Z24, Z11
+	VBROADCASTSS (R13)(R9*1), Z24
+	VFMADD231PS  Z20, Z24, Z12
+	VFMADD231PS  Z21, Z24, Z13
+	VFMADD231PS  Z22, Z24, Z14
+	VFMADD231PS  Z23, Z24, Z15
+	VBROADCASTSS (R14)(R9*1), Z24
+	VFMADD231PS  Z20, Z24, Z16
+	VFMADD231PS  Z21, Z24, Z17
+	VFMADD231PS  Z22, Z24, Z18
+	VFMADD231PS  Z23, Z24, Z19
+	ADDQ         $+256, SI
+	ADDQ         $+4, R9
+	CMPQ         R9, $+0
+	JLT          loop18
+
+skip17:
+	ADDQ $+48, DI
+	CMPQ DI, R8
+	JLT  loop2
+
+skip1:
+	MOVQ         cols+136(FP), AX
+	SUBQ         $+48, AX
+	MOVQ         $+16, CX
+	CMPQ         AX, CX
+	CMOVQLT      AX, CX
+	MOVQ         $-1, AX
+	BZHIQ        CX, AX, AX
+	KMOVW        AX, K1
+	VBROADCASTSS scale+144(FP), Z20
+	MOVQ         init_base+152(FP), AX
+	MOVQ         ldInit+176(FP), CX
+	IMUL3Q       $+4, CX, CX
+	VMOVUPS      (AX), Z21
+	VFMADD231PS  Z20, Z0, Z21
+	VMOVAPS      Z21, Z0
+	VMOVUPS      64(AX), Z21
+	VFMADD231PS  Z20, Z1, Z21
+	VMOVAPS      Z21, Z1
+	VMOVUPS      128(AX), Z21
+	VFMADD231PS  Z20, Z2, Z21
+	VMOVAPS      Z21, Z2
+	VMOVUPS.Z    192(AX), K1, Z21
+	VFMADD231PS  Z20, Z3, Z21
+	VMOVAPS      Z21, Z3
+	ADDQ         CX, AX
+	VMOVUPS      (AX), Z21
+	VFMADD231PS  Z20, Z4, Z21
+	VMOVAPS      Z21, Z4
+	VMOVUPS      64(AX), Z21
+	VFMADD231PS  Z20, Z5, Z21
+	VMOVAPS      Z21, Z5
+	VMOVUPS      128(AX), Z21
+	VFMADD231PS  Z20, Z6, Z21
+	VMOVAPS      Z21, Z6
+	VMOVUPS.Z    192(AX), K1, Z21
+	VFMADD231PS  Z20, Z7, Z21
+	VMOVAPS      Z21, Z7
+	ADDQ         CX, AX
+	VMOVUPS      (AX), Z21
+	VFMADD231PS  Z20, Z8, Z21
+	VMOVAPS      Z21, Z8
+	VMOVUPS      64(AX), Z21
+	VFMADD231PS  Z20, Z9, Z21
+	VMOVAPS      Z21, Z9
+	VMOVUPS      128(AX), Z21
+	VFMADD231PS  Z20, Z10, Z21
+	VMOVAPS      Z21, Z10
+	VMOVUPS.Z    192(AX), K1, Z21
+	VFMADD231PS  Z20, Z11, Z21
+	VMOVAPS      Z21, Z11
+	ADDQ         CX, AX
+	VMOVUPS      (AX), Z21
+	VFMADD231PS  Z20, Z12, Z21
+	VMOVAPS      Z21, Z12
+	VMOVUPS      64(AX), Z21
+	VFMADD231PS  Z20, Z13, Z21
+	VMOVAPS      Z21, Z13
+	VMOVUPS      128(AX), Z21
+	VFMADD231PS  Z20, Z14, Z21
+	VMOVAPS      Z21, Z14
+	VMOVUPS.Z    192(AX), K1, Z21
+	VFMADD231PS  Z20, Z15, Z21
+	VMOVAPS      Z21, Z15
+	ADDQ         CX, AX
+	VMOVUPS      (AX), Z21
+	VFMADD231PS  Z20, Z16, Z21
+	VMOVAPS      Z21, Z16
+	VMOVUPS      64(AX), Z21
+	VFMADD231PS  Z20, Z17, Z21
+	VMOVAPS      Z21, Z17
+	VMOVUPS      128(AX), Z21
+	VFMADD231PS  Z20, Z18, Z21
+	VMOVAPS      Z21, Z18
+	VMOVUPS.Z    192(AX), K1, Z21
+	VFMADD231PS  Z20, Z19, Z21
+	VMOVAPS      Z21, Z19
+	ADDQ         CX, AX
+	MOVQ         bounds+184(FP), AX
+	CMPQ         AX, $+0
+	JEQ          skip19
+	MOVQ         bounds+184(FP), AX
+	VBROADCASTSS (AX), Z20
+	VMAXPS       Z0, Z20, Z0
+	VMAXPS       Z1, Z20, Z1
+	VMAXPS       Z2, Z20, Z2
+	VMAXPS       Z3, Z20, Z3
+	VMAXPS       Z4, Z20, Z4
+	VMAXPS       Z5, Z20, Z5
+	VMAXPS       Z6, Z20, Z6
+	VMAXPS       Z7, Z20, Z7
+	VMAXPS       Z8, Z20, Z8
+	VMAXPS       Z9, Z20, Z9
+	VMAXPS       Z10, Z20, Z10
+	VMAXPS       Z11, Z20, Z11
+	VMAXPS       Z12, Z20, Z12
+	VMAXPS       Z13, Z20, Z13
+	VMAXPS       Z14, Z20, Z14
+	VMAXPS       Z15, Z20, Z15
+	VMAXPS       Z16, Z20, Z16
+	VMAXPS       Z17, Z20, Z17
+	VMAXPS       Z18, Z20, Z18
+	VMAXPS       Z19, Z20, Z19
+	MOVQ         bounds+184(FP), AX
+	VBROADCASTSS 4(AX), Z20
+	VMINPS       Z0, Z20, Z0
+	VMINPS       Z1, Z20, Z1
+	VMINPS       Z2, Z20, Z2
+	VMINPS       Z3, Z20, Z3
+	VMINPS       Z4, Z20, Z4
+	VMINPS       Z5, Z20, Z5
+	VMINPS       Z6, Z20, Z6
+	VMINPS       Z7, Z20, Z7
+	VMINPS       Z8, Z20, Z8
+	VMINPS       Z9, Z20, Z9
+	VMINPS       Z10, Z20, Z10
+	VMINPS       Z11, Z20, Z11
+	VMINPS       Z12, Z20, Z12
+	VMINPS       Z13, Z20, Z13
+	VMINPS       Z14, Z20, Z14
+	VMINPS       Z15, Z20, Z15
+	VMINPS       Z16, Z20, Z16
+	VMINPS       Z17, Z20, Z17
+	VMINPS       Z18, Z20, Z18
+	VMINPS       Z19, Z20, Z19
+
+skip19:
+	MOVQ    c_base+0(FP), AX
+	MOVQ    ldc+24(FP), CX
+	IMUL3Q  $+4, CX, CX
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, 64(AX)
+	VMOVUPS Z2, 128(AX)
+	VMOVUPS Z3, K1, 192(AX)
+	ADDQ    CX, AX
+	VMOVUPS Z4, (AX)
+	VMOVUPS Z5, 64(AX)
+	VMOVUPS Z6, 128(AX)
+	VMOVUPS Z7, K1, 192(AX)
+	ADDQ    CX, AX
+	VMOVUPS Z8, (AX)
+	VMOVUPS Z9, 64(AX)
+	VMOVUPS Z10, 128(AX)
+	VMOVUPS Z11, K1, 192(AX)
+	ADDQ    CX, AX
+	VMOVUPS Z12, (AX)
+	VMOVUPS Z13, 64(AX)
+	VMOVUPS Z14, 128(AX)
+	VMOVUPS Z15, K1, 192(AX)
+	ADDQ    CX, AX
+	VMOVUPS Z16, (AX)
+	VMOVUPS Z17, 64(AX)
+	VMOVUPS Z18, 128(AX)
+	VMOVUPS Z19, K1, 192(AX)
+	ADDQ    CX, AX
+	VZEROUPPER
+	RET
+
+// func indirect6x1F32AVX512(c []float32, ldc int, a []float32, zeros []float32, offsets []int, run int, b []float32, cols int, scale float32, init []float32, ldInit int, bounds *[2]float32, ahead *[4]uintptr)
+// Requires: AVX, AVX512F, BMI2, CMOV, MMX+
+TEXT ·indirect6x1F32AVX512(SB), NOSPLIT, $8-200
+	MOVQ         c_base+0(FP), AX
+	MOVQ         ldc+24(FP), CX
+	IMUL3Q       $+4, CX, CX
+	VBROADCASTSS constants<>+0(SB), Z0
+	PREFETCHT1   (AX)
+	ADDQ         CX, AX
+	VBROADCASTSS constants<>+0(SB), Z1
+	PREFETCHT1   (AX)
+	ADDQ         CX, AX
+	VBROADCASTSS constants<>+0(SB), Z2
+	PREFETCHT1   (AX)
+	ADDQ         CX, AX
+	VBROADCASTSS constants<>+0(SB), Z3
+	PREFETCHT1   (AX)
+	ADDQ         CX, AX
+	VBROADCASTSS constants<>+0(SB), Z4
+	PREFETCHT1   (AX)
+	ADDQ         CX, AX
+	VBROADCASTSS constants<>+0(SB), Z5
+	PREFETCHT1   (AX)
+	ADDQ         CX, AX
+	MOVQ         ahead+192(FP), AX
+	MOVQ         (AX), AX
+	MOVQ         ahead+192(FP), CX
+	MOVQ         8(CX), CX
+	MOVQ         ahead+192(FP), DX
+	MOVQ         16(DX), DX
+	MOVQ         ahead+192(FP), BX
+	MOVQ         24(BX), BX
+	MOVQ         b_base+112(FP), SI
+	MOVQ         offsets_base+80(FP), DI
+	MOVQ         offsets_len+88(FP), R8
+	IMUL3Q       $+8, R8, R8
+	ADDQ         DI, R8
+	CMPQ         DI, R8
+	JGE          skip1
+
+loop2:
+	MOVQ   $+0, R9
+	MOVQ   run+104(FP), R10
+	IMUL3Q $+4, R10, R10
+	SUBQ   R10, R9
+	MOVQ   (DI), R10
+	CMPQ   R10, $+0
+	JGE    skip4
+	MOVQ   zeros_base+56(FP), R10
+	JMP    end3
+
+skip4:
+	IMUL3Q $+4, R10, R10
+	MOVQ   a_base+32(FP), R11
+	ADDQ   R11, R10
+
+end3:
+	SUBQ R9, R10
+	MOVQ 8(DI), R11
+	CMPQ R11, $+0
+	JGE  skip6
+	MOVQ zeros_base+56(FP), R11
+	JMP  end5
+
+skip6:
+	IMUL3Q $+4, R11, R11
+	MOVQ   a_base+32(FP), R12
+	ADDQ   R12, R11
+
+end5:
+	SUBQ R9, R11
+	MOVQ 16(DI), R12
+	CMPQ R12, $+0
+	JGE  skip8
+	MOVQ zeros_base+56(FP), R12
+	JMP  end7
+
+skip8:
+	IMUL3Q $+4, R12, R12
+	MOVQ   a_base+32(FP), R13
+	ADDQ   R13, R12
+
+end7:
+	SUBQ R9, R12
+	MOVQ 24(DI), R13
+	CMPQ R13, $+0
+	JGE  skip10
+	MOVQ zeros_base+56(FP), R13
+	JMP  end9
+
+skip10:
+	IMUL3Q $+4, R13, R13
+	MOVQ   a_base+32(FP), R14
+	ADDQ   R14, R13
+
+end9:
+	SUBQ R9, R13
+	MOVQ 32(DI), R14
+	CMPQ R14, $+0
+	JGE  skip12
+	MOVQ zeros_base+56(FP), R14
+	JMP  end11
+
+skip12:
+	IMUL3Q $+4, R14, R14
+	MOVQ   a_base+32(FP), R15
+	ADDQ   R15, R14
+
+end11:
+	SUBQ R9, R14
+	MOVQ 40(DI), R15
+	CMPQ R15, $+0
+	JGE  skip14
+	MOVQ zeros_base+56(FP), R15
+	JMP  end13
+
+skip14:
+	IMUL3Q $+4, R15, R15
+	MOVQ   a_base+32(FP), BP
+	ADDQ   BP, R15
+
+end13:
+	SUBQ R9, R15
+	CMPQ R9, $-12
+	JGE  skip15
+
+loop16:
+	VMOVUPS      (SI), Z6
+	PREFETCHT0   768(SI)
+	VBROADCASTSS (R10)(R9*1), Z7
+	VFMADD231PS  Z6, Z7, Z0
+	VBROADCASTSS (R11)(R9*1), Z7
+	VFMADD231PS  Z6, Z7, Z1
+	VBROADCASTSS (R12)(R9*1), Z7
+	VFMADD231PS  Z6, Z7, Z2
+	VBROADCASTSS (R13)(R9*1), Z7
+	VFMADD231PS  Z6, Z7, Z3
+	VBROADCASTSS (R14)(R9*1), Z7
+	VFMADD231PS  Z6, Z7, Z4
+	VBROADCASTSS (R15)(R9*1), Z7
+	VFMADD231PS  Z6, Z7, Z5
+	VMOVUPS      64(SI), Z6
+	PREFETCHT0   832(SI)
+	VBROADCASTSS 4(R10)(R9*1), Z7
+	VFMADD231PS  Z6, Z7, Z0
+	VBROADCASTSS 4(R11)(R9*1), Z7
+	VFMADD231PS  Z6, Z7, Z1
+	VBROADCASTSS 4(R12)(R9*1), Z7
+	VFMADD231PS  Z6, Z7, Z2
+	VBROADCASTSS 4(R13)(R9*1), Z7
+	VFMADD231PS  Z6, Z7, Z3
+	VBROADCASTSS 4(R14)(R9*1), Z7
+	VFMADD231PS  Z6, Z7, Z4
+	VBROADCASTSS 4(R15)(R9*1), Z7
+	VFMADD231PS  Z6, Z7, Z5
+	VMOVUPS      128(SI), Z6
+	PREFETCHT0   896(SI)
+	VBROADCASTSS 8(R10)(R9*1), Z7
+	VFMADD231PS  Z6, Z7, Z0
+	VBROADCASTSS 8(R11)(R9*1), Z7
+	VFMADD231PS  Z6, Z7, Z1
+	VBROADCASTSS 8(R12)(R9*1), Z7
+	VFMADD231PS  Z6, Z7, Z2
+	VBROADCASTSS 8(R13)(R9*1), Z7
+	VFMADD231PS  Z6, Z7, Z3
+	VBROADCASTSS 8(R14)(R9*1), Z7
+	VFMADD231PS  Z6, Z7, Z4
+	VBROADCASTSS 8(R15)(R9*1), Z7
+	VFMADD231PS  Z6, Z7, Z5
+	VMOVUPS      192(SI), Z6
+	PREFETCHT0   960(SI)
+	VBROADCASTSS 12(R10)(R9*1), Z7
+	VFMADD231PS  Z6, Z7, Z0
+	VBROADCASTSS 12(R11)(R9*1), Z7
+	VFMADD231PS  Z6, Z7, Z1
+	VBROADCASTSS 12(R12)(R9*1), Z7
+	VFMADD231PS  Z6, Z7, Z2
+	VBROADCASTSS 12(R13)(R9*1), Z7
+	VFMADD231PS  Z6, Z7, Z3
+	VBROADCASTSS 12(R14)(R9*1), Z7
+	VFMADD231PS  Z6, Z7, Z4
+	VBROADCASTSS 12(R15)(R9*1), Z7
+	VFMADD231PS  Z6, Z7, Z5
+	ADDQ         $+256, SI
+	ADDQ         $+16, R9
+	CMPQ         AX, CX
+	JGE          skip17
+	PREFETCHT1   (AX)
+	PREFETCHT1   64(AX)
+	PREFETCHT1   128(AX)
+	ADDQ         $+192, AX
+
+skip17:
+	CMPQ       DX, BX
+	JGE        skip18
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	ADDQ       $+128, DX
+
+skip18:
+	CMPQ R9, $-12
+	JLT  loop16
+
+skip15:
+	CMPQ R9, $+0
+	JGE  skip19
+
+loop20:
+	VMOVUPS      (SI), Z6
+	PREFETCHT0   768(SI)
+	VBROADCASTSS (R10)(R9*1), Z7
+	VFMADD231PS  Z6, Z7, Z0
+	VBROADCASTSS (R11)(R9*1), Z7
+	VFMADD231PS  Z6, Z7, Z1
+	VBROADCASTSS (R12)(R9*1), Z7
+	VFMADD231PS  Z6, Z7, Z2
+	VBROADCASTSS (R13)(R9*1), Z7
+	VFMADD231PS  Z6, Z7, Z3
+	VBROADCASTSS (R14)(R9*1), Z7
+	VFMADD231PS  Z6, Z7, Z4
+	VBROADCASTSS (R15)(R9*1), Z7
+	VFMADD231PS  Z6, Z7, Z5
+	ADDQ         $+64, SI
+	ADDQ         $+4, R9
+	CMPQ         R9, $+0
+	JLT          loop20
+
+skip19:
+	ADDQ $+48, DI
+	CMPQ DI, R8
+	JLT  loop2
+
+skip1:
+	MOVQ         cols+136(FP), AX
+	CMPQ         AX, $+16
+	JNE          skip22
+	VBROADCASTSS scale+144(FP), Z6
+	MOVQ         init_base+152(FP), AX
+	MOVQ         ldInit+176(FP), CX
+	IMUL3Q       $+4, CX, CX
+	VMOVUPS      (AX), Z7
+	VFMADD231PS  Z6, Z0, Z7
+	VMOVAPS      Z7, Z0
+	ADDQ         CX, AX
+	VMOVUPS      (AX), Z7
+	VFMADD231PS  Z6, Z1, Z7
+	VMOVAPS      Z7, Z1
+	ADDQ         CX, AX
+	VMOVUPS      (AX), Z7
+	VFMADD231PS  Z6, Z2, Z7
+	VMOVAPS      Z7, Z2
+	ADDQ         CX, AX
+	VMOVUPS      (AX), Z7
+	VFMADD231PS  Z6, Z3, Z7
+	VMOVAPS      Z7, Z3
+	ADDQ         CX, AX
+	VMOVUPS      (AX), Z7
+	VFMADD231PS  Z6, Z4, Z7
+	VMOVAPS      Z7, Z4
+	ADDQ         CX, AX
+	VMOVUPS      (AX), Z7
+	VFMADD231PS  Z6, Z5, Z7
+	VMOVAPS      Z7, Z5
+	ADDQ         CX, AX
+	MOVQ         bounds+184(FP), AX
+	CMPQ         AX, $+0
+	JEQ          skip23
+	MOVQ         bounds+184(FP), AX
+	VBROADCASTSS (AX), Z6
+	VMAXPS       Z0, Z6, Z0
+	VMAXPS       Z1, Z6, Z1
+	VMAXPS       Z2, Z6, Z2
+	VMAXPS       Z3, Z6, Z3
+	VMAXPS       Z4, Z6, Z4
+	VMAXPS       Z5, Z6, Z5
+	MOVQ         bounds+184(FP), AX
+	VBROADCASTSS 4(AX), Z6
+	VMINPS       Z0, Z6, Z0
+	VMINPS       Z1, Z6, Z1
+	VMINPS       Z2, Z6, Z2
+	VMINPS       Z3, Z6, Z3
+	VMINPS       Z4, Z6, Z4
+	VMINPS       Z5, Z6, Z5
+
+skip23:
+	MOVQ    c_base+0(FP), AX
+	MOVQ    ldc+24(FP), CX
+	IMUL3Q  $+4, CX, CX
+	VMOVUPS Z0, (AX)
+	ADDQ    CX, AX
+	VMOVUPS Z1, (AX)
+	ADDQ    CX, AX
+	VMOVUPS Z2, (AX)
+	ADDQ    CX, AX
+	VMOVUPS Z3, (AX)
+	ADDQ    CX, AX
+	VMOVUPS Z4, (AX)
+	ADDQ    CX, AX
+	VMOVUPS Z5, (AX)
+	ADDQ    CX, AX
+	JMP     end21
+
+skip22:
+	SUBQ         $+0, AX
+	MOVQ         $+16, CX
+	CMPQ         AX, CX
+	CMOVQLT      AX, CX
+	MOVQ         $-1, AX
+	BZHIQ        CX, AX, AX
+	KMOVW        AX, K1
+	VBROADCASTSS scale+144(FP), Z6
+	MOVQ         init_base+152(FP), AX
+	MOVQ         ldInit+176(FP), CX
+	IMUL3Q       $+4, CX, CX
+	VMOVUPS.Z    (AX), K1, Z7
+	VFMADD231PS  Z6, Z0, Z7
+	VMOVAPS      Z7, Z0
+	ADDQ         CX, AX
+	VMOVUPS.Z    (AX), K1, Z7
+	VFMADD231PS  Z6, Z1, Z7
+	VMOVAPS      Z7, Z1
+	ADDQ         CX, AX
+	VMOVUPS.Z    (AX), K1, Z7
+	VFMADD231PS  Z6, Z2, Z7
+	VMOVAPS      Z7, Z2
+	ADDQ         CX, AX
+	VMOVUPS.Z    (AX), K1, Z7
+	VFMADD231PS  Z6, Z3, Z7
+	VMOVAPS      Z7, Z3
+	ADDQ         CX, AX
+	VMOVUPS.Z    (AX), K1, Z7
+	VFMADD231PS  Z6, Z4, Z7
+	VMOVAPS      Z7, Z4
+	ADDQ         CX, AX
+	VMOVUPS.Z    (AX), K1, Z7
+	VFMADD231PS  Z6, Z5, Z7
+	VMOVAPS      Z7, Z5
+	ADDQ         CX, AX
+	MOVQ         bounds+184(FP), AX
+	CMPQ         AX, $+0
+	JEQ          skip24
+	MOVQ         bounds+184(FP), AX
+	VBROADCASTSS (AX), Z6
+	VMAXPS       Z0, Z6, Z0
+	VMAXPS       Z1, Z6, Z1
+	VMAXPS       Z2, Z6, Z2
+	VMAXPS       Z3, Z6, Z3
+	VMAXPS       Z4, Z6, Z4
+	VMAXPS       Z5, Z6, Z5
+	MOVQ         bounds+184(FP), AX
+	VBROADCASTSS 4(AX), Z6
+	VMINPS       Z0, Z6, Z0
+	VMINPS       Z1, Z6, Z1
+	VMINPS       Z2, Z6, Z2
+	VMINPS       Z3, Z6, Z3
+	VMINPS       Z4, Z6, Z4
+	VMINPS       Z5, Z6, Z5
+
+skip24:
+	MOVQ    c_base+0(FP), AX
+	MOVQ    ldc+24(FP), CX
+	IMUL3Q  $+4, CX, CX
+	VMOVUPS Z0, K1, (AX)
+	ADDQ    CX, AX
+	VMOVUPS Z1, K1, (AX)
+	ADDQ    CX, AX
+	VMOVUPS Z2, K1, (AX)
+	ADDQ    CX, AX
+	VMOVUPS Z3, K1, (AX)
+	ADDQ    CX, AX
+	VMOVUPS Z4, K1, (AX)
+	ADDQ    CX, AX
+	VMOVUPS Z5, K1, (AX)
+	ADDQ    CX, AX
+
+end21:
+	VZEROUPPER
+	RET
+
+// func indirect6x2F32AVX512(c []float32, ldc int, a []float32, zeros []float32, offsets []int, run int, b []float32, cols int, scale float32, init []float32, ldInit int, bounds *[2]float32, ahead *[4]uintptr)
+// Requires: AVX, AVX512F, BMI2, CMOV, MMX+
+TEXT ·indirect6x2F32AVX512(SB), NOSPLIT, $8-200
+	MOVQ         c_base+0(FP), AX
+	MOVQ         ldc+24(FP), CX
+	IMUL3Q       $+4, CX, CX
+	VBROADCASTSS constants<>+0(SB), Z0
+	VBROADCASTSS constants<>+0(SB), Z1
+	PREFETCHT1   (AX)
+	PREFETCHT1   64(AX)
+	ADDQ         CX, AX
+	VBROADCASTSS constants<>+0(SB), Z2
+	VBROADCASTSS constants<>+0(SB), Z3
+	PREFETCHT1   (AX)
+	PREFETCHT1   64(AX)
+	ADDQ         CX, AX
+	VBROADCASTSS constants<>+0(SB), Z4
+	VBROADCASTSS constants<>+0(SB), Z5
+	PREFETCHT1   (AX)
+	PREFETCHT1   64(AX)
+	ADDQ         CX, AX
+	VBROADCASTSS constants<>+0(SB), Z6
+	VBROADCASTSS constants<>+0(SB), Z7
+	PREFETCHT1   (AX)
+	PREFETCHT1   64(AX)
+	ADDQ         CX, AX
+	VBROADCASTSS constants<>+0(SB), Z8
+	VBROADCASTSS constants<>+0(SB), Z9
+	PREFETCHT1   (AX)
+	PREFETCHT1   64(AX)
+	ADDQ         CX, AX
+	VBROADCASTSS constants<>+0(SB), Z10
+	VBROADCASTSS constants<>+0(SB), Z11
+	PREFETCHT1   (AX)
+	PREFETCHT1   64(AX)
+	ADDQ         CX, AX
+	MOVQ         ahead+192(FP), AX
+	MOVQ         (AX), AX
+	MOVQ         ahead+192(FP), CX
+	MOVQ         8(CX), CX
+	MOVQ         ahead+192(FP), DX
+	MOVQ         16(DX), DX
+	MOVQ         ahead+192(FP), BX
+	MOVQ         24(BX), BX
+	MOVQ         b_base+112(FP), SI
+	MOVQ         offsets_base+80(FP), DI
+	MOVQ         offsets_len+88(FP), R8
+	IMUL3Q       $+8, R8, R8
+	ADDQ         DI, R8
+	CMPQ         DI, R8
+	JGE          skip1
+
+loop2:
+	MOVQ   $+0, R9
+	MOVQ   run+104(FP), R10
+	IMUL3Q $+4, R10, R10
+	SUBQ   R10, R9
+	MOVQ   (DI), R10
+	CMPQ   R10, $+0
+	JGE    skip4
+	MOVQ   zeros_base+56(FP), R10
+	JMP    end3
+
+skip4:
+	IMUL3Q $+4, R10, R10
+	MOVQ   a_base+32(FP), R11
+	ADDQ   R11, R10
+
+end3:
+	SUBQ R9, R10
+	MOVQ 8(DI), R11
+	CMPQ R11, $+0
+	JGE  skip6
+	MOVQ zeros_base+56(FP), R11
+	JMP  end5
+
+skip6:
+	IMUL3Q $+4, R11, R11
+	MOVQ   a_base+32(FP), R12
+	ADDQ   R12, R11
+
+end5:
+	SUBQ R9, R11
+	MOVQ 16(DI), R12
+	CMPQ R12, $+0
+	JGE  skip8
+	MOVQ zeros_base+56(FP), R12
+	JMP  end7
+
+skip8:
+	IMUL3Q $+4, R12, R12
+	MOVQ   a_base+32(FP), R13
+	ADDQ   R13, R12
+
+end7:
+	SUBQ R9, R12
+	MOVQ 24(DI), R13
+	CMPQ R13, $+0
+	JGE  skip10
+	MOVQ zeros_base+56(FP), R13
+	JMP  end9
+
+skip10:
+	IMUL3Q $+4, R13, R13
+	MOVQ   a_base+32(FP), R14
+	ADDQ   R14, R13
+
+end9:
+	SUBQ R9, R13
+	MOVQ 32(DI), R14
+	CMPQ R14, $+0
+	JGE  skip12
+	MOVQ zeros_base+56(FP), R14
+	JMP  end11
+
+skip12:
+	IMUL3Q $+4, R14, R14
+	MOVQ   a_base+32(FP), R15
+	ADDQ   R15, R14
+
+end11:
+	SUBQ R9, R14
+	MOVQ 40(DI), R15
+	CMPQ R15, $+0
+	JGE  skip14
+	MOVQ zeros_base+56(FP), R15
+	JMP  end13
+
+skip14:
+	IMUL3Q $+4, R15, R15
+	MOVQ   a_base+32(FP), BP
+	ADDQ   BP, R15
+
+end13:
+	SUBQ R9, R15
+	CMPQ R9, $-12
+	JGE  skip15
+
+loop16:
+	VMOVUPS      (SI), Z12
+	VMOVUPS      64(SI), Z13
+	PREFETCHT0   768(SI)
+	PREFETCHT0   832(SI)
+	VBROADCASTSS (R10)(R9*1), Z14
+	VFMADD231PS  Z12, Z14, Z0
+	VFMADD231PS  Z13, Z14, Z1
+	VBROADCASTSS (R11)(R9*1), Z14
+	VFMADD231PS  Z12, Z14, Z2
+	VFMADD231PS  Z13, Z14, Z3
+	VBROADCASTSS (R12)(R9*1), Z14
+	VFMADD231PS  Z12, Z14, Z4
+	VFMADD231PS  Z13, Z14, Z5
+	VBROADCASTSS (R13)(R9*1), Z14
+	VFMADD231PS  Z12, Z14, Z6
+	VFMADD231PS  Z13, Z14, Z7
+	VBROADCASTSS (R14)(R9*1), Z14
+	VFMADD231PS  Z12, Z14, Z8
+	VFMADD231PS  Z13, Z14, Z9
+	VBROADCASTSS (R15)(R9*1), Z14
+	VFMADD231PS  Z12, Z14, Z10
+	VFMADD231PS  Z13, Z14, Z11
+	VMOVUPS      128(SI), Z12
+	VMOVUPS      192(SI), Z13
+	PREFETCHT0   896(SI)
+	PREFETCHT0   960(SI)
+	VBROADCASTSS 4(R10)(R9*1), Z14
+	VFMADD231PS  Z12, Z14, Z0
+	VFMADD231PS  Z13, Z14, Z1
+	VBROADCASTSS 4(R11)(R9*1), Z14
+	VFMADD231PS  Z12, Z14, Z2
+	VFMADD231PS  Z13, Z14, Z3
+	VBROADCASTSS 4(R12)(R9*1), Z14
+	VFMADD231PS  Z12, Z14, Z4
+	VFMADD231PS  Z13, Z14, Z5
+	VBROADCASTSS 4(R13)(R9*1), Z14
+	VFMADD231PS  Z12, Z14, Z6
+	VFMADD231PS  Z13, Z14, Z7
+	VBROADCASTSS 4(R14)(R9*1), Z14
+	VFMADD231PS  Z12, Z14, Z8
+	VFMADD231PS  Z13, Z14, Z9
+	VBROADCASTSS 4(R15)(R9*1), Z14
+	VFMADD231PS  Z12, Z14, Z10
+	VFMADD231PS  Z13, Z14, Z11
+	VMOVUPS      256(SI), Z12
+	VMOVUPS      320(SI), Z13
+	PREFETCHT0   1024(SI)
+	PREFETCHT0   1088(SI)
+	VBROADCASTSS 8(R10)(R9*1), Z14
+	VFMADD231PS  Z12, Z14, Z0
+	VFMADD231PS  Z13, Z14, Z1
+	VBROADCASTSS 8(R11)(R9*1), Z14
+	VFMADD231PS  Z12, Z14, Z2
+	VFMADD231PS  Z13, Z14, Z3
+	VBROADCASTSS 8(R12)(R9*1), Z14
+	VFMADD231PS  Z12, Z14, Z4
+	VFMADD231PS  Z13, Z14, Z5
+	VBROADCASTSS 8(R13)(R9*1), Z14
+	VFMADD231PS  Z12, Z14, Z6
+	VFMADD231PS  Z13, Z14, Z7
+	VBROADCASTSS 8(R14)(R9*1), Z14
+	VFMADD231PS  Z12, Z14, Z8
+	VFMADD231PS  Z13, Z14, Z9
+	VBROADCASTSS 8(R15)(R9*1), Z14
+	VFMADD231PS  Z12, Z14, Z10
+	VFMADD231PS  Z13, Z14, Z11
+	VMOVUPS      384(SI), Z12
+	VMOVUPS      448(SI), Z13
+	PREFETCHT0   1152(SI)
+	PREFETCHT0   1216(SI)
+	VBROADCASTSS 12(R10)(R9*1), Z14
+	VFMADD231PS  Z12, Z14, Z0
+	VFMADD231PS  Z13, Z14, Z1
+	VBROADCASTSS 12(R11)(R9*1), Z14
+	VFMADD231PS  Z12, Z14, Z2
+	VFMADD231PS  Z13, Z14, Z3
+	VBROADCASTSS 12(R12)(R9*1), Z14
+	VFMADD231PS  Z12, Z14, Z4
+	VFMADD231PS  Z13, Z14, Z5
+	VBROADCASTSS 12(R13)(R9*1), Z14
+	VFMADD231PS  Z12, Z14, Z6
+	VFMADD231PS  Z13, Z14, Z7
+	VBROADCASTSS 12(R14)(R9*1), Z14
+	VFMADD231PS  Z12, Z14, Z8
+	VFMADD231PS  Z13, Z14, Z9
+	VBROADCASTSS 12(R15)(R9*1), Z14
+	VFMADD231PS  Z12, Z14, Z10
+	VFMADD231PS  Z13, Z14, Z11
+	ADDQ         $+512, SI
+	ADDQ         $+16, R9
+	CMPQ         AX, CX
+	JGE          skip17
+	PREFETCHT1   (AX)
+	PREFETCHT1   64(AX)
+	PREFETCHT1   128(AX)
+	ADDQ         $+192, AX
+
+skip17:
+	CMPQ       DX, BX
+	JGE        skip18
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	ADDQ       $+128, DX
+
+skip18:
+	CMPQ R9, $-12
+	JLT  loop16
+
+skip15:
+	CMPQ R9, $+0
+	JGE  skip19
+
+loop20:
+	VMOVUPS      (SI), Z12
+	VMOVUPS      64(SI), Z13
+	PREFETCHT0   768(SI)
+	PREFETCHT0   832(SI)
+	VBROADCASTSS (R10)(R9*1), Z14
+	VFMADD231PS  Z12, Z14, Z0
+	VFMADD231PS  Z13, Z14, Z1
+	VBROADCASTSS (R11)(R9*1), Z14
+	VFMADD231PS  Z12, Z14, Z2
+	VFMADD231PS  Z13, Z14, Z3
+	VBROADCASTSS (R12)(R9*1), Z14
+	VFMADD231PS  Z12, Z14, Z4
+	VFMADD231PS  Z13, Z14, Z5
+	VBROADCASTSS (R13)(R9*1), Z14
+	VFMADD231PS  Z12, Z14, Z6
+	VFMADD231PS  Z13, Z14, Z7
+	VBROADCASTSS (R14)(R9*1), Z14
+	VFMADD231PS  Z12, Z14, Z8
+	VFMADD231PS  Z13, Z14, Z9
+	VBROADCASTSS (R15)(R9*1), Z14
+	VFMADD231PS  Z12, Z14, Z10
+	VFMADD231PS  Z13, Z14, Z11
+	ADDQ         $+128, SI
+	ADDQ         $+4, R9
+	CMPQ         R9, $+0
+	JLT          loop20
+
+skip19:
+	ADDQ $+48, DI
+	CMPQ DI, R8
+	JLT  loop2
+
+skip1:
+	MOVQ         cols+136(FP), AX
+	CMPQ         AX, $+32
+	JNE          skip22
+	VBROADCASTSS scale+144(FP), Z12
+	MOVQ         init_base+152(FP), AX
+	MOVQ         ldInit+176(FP), CX
+	IMUL3Q       $+4, CX, CX
+	VMOVUPS      (AX), Z13
+	VFMADD231PS  Z12, Z0, Z13
+	VMOVAPS      Z13, Z0
+	VMOVUPS      64(AX), Z13
+	VFMADD231PS  Z12, Z1, Z13
+	VMOVAPS      Z13, Z1
+	ADDQ         CX, AX
+	VMOVUPS      (AX), Z13
+	VFMADD231PS  Z12, Z2, Z13
+	VMOVAPS      Z13, Z2
+	VMOVUPS      64(AX), Z13
+	VFMADD231PS  Z12, Z3, Z13
+	VMOVAPS      Z13, Z3
+	ADDQ         CX, AX
+	VMOVUPS      (AX), Z13
+	VFMADD231PS  Z12, Z4, Z13
+	VMOVAPS      Z13, Z4
+	VMOVUPS      64(AX), Z13
+	VFMADD231PS  Z12, Z5, Z13
+	VMOVAPS      Z13, Z5
+	ADDQ         CX, AX
+	VMOVUPS      (AX), Z13
+	VFMADD231PS  Z12, Z6, Z13
+	VMOVAPS      Z13, Z6
+	VMOVUPS      64(AX), Z13
+	VFMADD231PS  Z12, Z7, Z13
+	VMOVAPS      Z13, Z7
+	ADDQ         CX, AX
+	VMOVUPS      (AX), Z13
+	VFMADD231PS  Z12, Z8, Z13
+	VMOVAPS      Z13, Z8
+	VMOVUPS      64(AX), Z13
+	VFMADD231PS  Z12, Z9, Z13
+	VMOVAPS      Z13, Z9
+	ADDQ         CX, AX
+	VMOVUPS      (AX), Z13
+	VFMADD231PS  Z12, Z10, Z13
+	VMOVAPS      Z13, Z10
+	VMOVUPS      64(AX), Z13
+	VFMADD231PS  Z12, Z11, Z13
+	VMOVAPS      Z13, Z11
+	ADDQ         CX, AX
+	MOVQ         bounds+184(FP), AX
+	CMPQ         AX, $+0
+	JEQ          skip23
+	MOVQ         bounds+184(FP), AX
+	VBROADCASTSS (AX), Z12
+	VMAXPS       Z0, Z12, Z0
+	VMAXPS       Z1, Z12, Z1
+	VMAXPS       Z2, Z12, Z2
+	VMAXPS       Z3, Z12, Z3
+	VMAXPS       Z4, Z12, Z4
+	VMAXPS       Z5, Z12, Z5
+	VMAXPS       Z6, Z12, Z6
+	VMAXPS       Z7, Z12, Z7
+	VMAXPS       Z8, Z12, Z8
+	VMAXPS       Z9, Z12, Z9
+	VMAXPS       Z10, Z12, Z10
+	VMAXPS       Z11, Z12, Z11
+	MOVQ         bounds+184(FP), AX
+	VBROADCASTSS 4(AX), Z12
+	VMINPS       Z0, Z12, Z0
+	VMINPS       Z1, Z12, Z1
+	VMINPS       Z2, Z12, Z2
+	VMINPS       Z3, Z12, Z3
+	VMINPS       Z4, Z12, Z4
+	VMINPS       Z5, Z12, Z5
+	VMINPS       Z6, Z12, Z6
+	VMINPS       Z7, Z12, Z7
+	VMINPS       Z8, Z12, Z8
+	VMINPS       Z9, Z12, Z9
+	VMINPS       Z10, Z12, Z10
+	VMINPS       Z11, Z12, Z11
+
+skip23:
+	MOVQ    c_base+0(FP), AX
+	MOVQ    ldc+24(FP), CX
+	IMUL3Q  $+4, CX, CX
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, 64(AX)
+	ADDQ    CX, AX
+	VMOVUPS Z2, (AX)
+	VMOVUPS Z3, 64(AX)
+	ADDQ    CX, AX
+	VMOVUPS Z4, (AX)
+	VMOVUPS Z5, 64(AX)
+	ADDQ    CX, AX
+	VMOVUPS Z6, (AX)
+	VMOVUPS Z7, 64(AX)
+	ADDQ    CX, AX
+	VMOVUPS Z8, (AX)
+	VMOVUPS Z9, 64(AX)
+	ADDQ    CX, AX
+	VMOVUPS Z10, (AX)
+	VMOVUPS Z11, 64(AX)
+	ADDQ    CX, AX
+	JMP     end21
+
+skip22:
+	SUBQ         $+16, AX
+	MOVQ         $+16, CX
+	CMPQ         AX, CX
+	CMOVQLT      AX, CX
+	MOVQ         $-1, AX
+	BZHIQ        CX, AX, AX
+	KMOVW        AX, K1
+	VBROADCASTSS scale+144(FP), Z12
+	MOVQ         init_base+152(FP), AX
+	MOVQ         ldInit+176(FP), CX
+	IMUL3Q       $+4, CX, CX
+	VMOVUPS      (AX), Z13
+	VFMADD231PS  Z12, Z0, Z13
+	VMOVAPS      Z13, Z0
+	VMOVUPS.Z    64(AX), K1, Z13
+	VFMADD231PS  Z12, Z1, Z13
+	VMOVAPS      Z13, Z1
+	ADDQ         CX, AX
+	VMOVUPS      (AX), Z13
+	VFMADD231PS  Z12, Z2, Z13
+	VMOVAPS      Z13, Z2
+	VMOVUPS.Z    64(AX), K1, Z13
+	VFMADD231PS  Z12, Z3, Z13
+	VMOVAPS      Z13, Z3
+	ADDQ         CX, AX
+	VMOVUPS      (AX), Z13
+	VFMADD231PS  Z12, Z4, Z13
+	VMOVAPS      Z13, Z4
+	VMOVUPS.Z    64(AX), K1, Z13
+	VFMADD231PS  Z12, Z5, Z13
+	VMOVAPS      Z13, Z5
+	ADDQ         CX, AX
+	VMOVUPS      (AX), Z13
+	VFMADD231PS  Z12, Z6, Z13
+	VMOVAPS      Z13, Z6
+	VMOVUPS.Z    64(AX), K1, Z13
+	VFMADD231PS  Z12, Z7, Z13
+	VMOVAPS      Z13, Z7
+	ADDQ         CX, AX
+	VMOVUPS      (AX), Z13
+	VFMADD231PS  Z12, Z8, Z13
+	VMOVAPS      Z13, Z8
+	VMOVUPS.Z    64(AX), K1, Z13
+	VFMADD231PS  Z12, Z9, Z13
+	VMOVAPS      Z13, Z9
+	ADDQ         CX, AX
+	VMOVUPS      (AX), Z13
+	VFMADD231PS  Z12, Z10, Z13
+	VMOVAPS      Z13, Z10
+	VMOVUPS.Z    64(AX), K1, Z13
+	VFMADD231PS  Z12, Z11, Z13
+	VMOVAPS      Z13, Z11
+	ADDQ         CX, AX
+	MOVQ         bounds+184(FP), AX
+	CMPQ         AX, $+0
+	JEQ          skip24
+	MOVQ         bounds+184(FP), AX
+	VBROADCASTSS (AX), Z12
+	VMAXPS       Z0, Z12, Z0
+	VMAXPS       Z1, Z12, Z1
+	VMAXPS       Z2, Z12, Z2
+	VMAXPS       Z3, Z12, Z3
+	VMAXPS       Z4, Z12, Z4
+	VMAXPS       Z5, Z12, Z5
+	VMAXPS       Z6, Z12, Z6
+	VMAXPS       Z7, Z12, Z7
+	VMAXPS       Z8, Z12, Z8
+	VMAXPS       Z9, Z12, Z9
+	VMAXPS       Z10, Z12, Z10
+	VMAXPS       Z11, Z12, Z11
+	MOVQ         bounds+184(FP), AX
+	VBROADCASTSS 4(AX), Z12
+	VMINPS       Z0, Z12, Z0
+	VMINPS       Z1, Z12, Z1
+	VMINPS       Z2, Z12, Z2
+	VMINPS       Z3, Z12, Z3
+	VMINPS       Z4, Z12, Z4
+	VMINPS       Z5, Z12, Z5
+	VMINPS       Z6, Z12, Z6
+	VMINPS       Z7, Z12, Z7
+	VMINPS       Z8, Z12, Z8
+	VMINPS       Z9, Z12, Z9
+	VMINPS       Z10, Z12, Z10
+	VMINPS       Z11, Z12, Z11
+
+skip24:
+	MOVQ    c_base+0(FP), AX
+	MOVQ    ldc+24(FP), CX
+	IMUL3Q  $+4, CX, CX
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, K1, 64(AX)
+	ADDQ    CX, AX
+	VMOVUPS Z2, (AX)
+	VMOVUPS Z3, K1, 64(AX)
+	ADDQ    CX, AX
+	VMOVUPS Z4, (AX)
+	VMOVUPS Z5, K1, 64(AX)
+	ADDQ    CX, AX
+	VMOVUPS Z6, (AX)
+	VMOVUPS Z7, K1, 64(AX)
+	ADDQ    CX, AX
+	VMOVUPS Z8, (AX)
+	VMOVUPS Z9, K1, 64(AX)
+	ADDQ    CX, AX
+	VMOVUPS Z10, (AX)
+	VMOVUPS Z11, K1, 64(AX)
+	ADDQ    CX, AX
+
+end21:
+	VZEROUPPER
+	RET
+
+// func indirect6x3F32AVX512(c []float32, ldc int, a []float32, zeros []float32, offsets []int, run int, b []float32, cols int, scale float32, init []float32, ldInit int, bounds *[2]float32, ahead *[4]uintptr)
+// Requires: AVX, AVX512F, BMI2, CMOV, MMX+
+TEXT ·indirect6x3F32AVX512(SB), NOSPLIT, $8-200
+	MOVQ         c_base+0(FP), AX
+	MOVQ         ldc+24(FP), CX
+	IMUL3Q       $+4, CX, CX
+	VBROADCASTSS constants<>+0(SB), Z0
+	VBROADCASTSS constants<>+0(SB), Z1
+	VBROADCASTSS constants<>+0(SB), Z2
+	PREFETCHT1   (AX)
+	PREFETCHT1   64(AX)
+	PREFETCHT1   128(AX)
+	ADDQ         CX, AX
+	VBROADCASTSS constants<>+0(SB), Z3
+	VBROADCASTSS constants<>+0(SB), Z4
+	VBROADCASTSS constants<>+0(SB), Z5
+	PREFETCHT1   (AX)
+	PREFETCHT1   64(AX)
+	PREFETCHT1   128(AX)
+	ADDQ         CX, AX
+	VBROADCASTSS constants<>+0(SB), Z6
+	VBROADCASTSS constants<>+0(SB), Z7
+	VBROADCASTSS constants<>+0(SB), Z8
+	PREFETCHT1   (AX)
+	PREFETCHT1   64(AX)
+	PREFETCHT1   128(AX)
+	ADDQ         CX, AX
+	VBROADCASTSS constants<>+0(SB), Z9
+	VBROADCASTSS constants<>+0(SB), Z10
+	VBROADCASTSS constants<>+0(SB), Z11
+	PREFETCHT1   (AX)
+	PREFETCHT1   64(AX)
+	PREFETCHT1   128(AX)
+	ADDQ         CX, AX
+	VBROADCASTSS constants<>+0(SB), Z12
+	VBROADCASTSS constants<>+0(SB), Z13
+	VBROADCASTSS constants<>+0(SB), Z14
+	PREFETCHT1   (AX)
+	PREFETCHT1   64(AX)
+	PREFETCHT1   128(AX)
+	ADDQ         CX, AX
+	VBROADCASTSS constants<>+0(SB), Z15
+	VBROADCASTSS constants<>+0(SB), Z16
+	VBROADCASTSS constants<>+0(SB), Z17
+	PREFETCHT1   (AX)
+	PREFETCHT1   64(AX)
+	PREFETCHT1   128(AX)
+	ADDQ         CX, AX
+	MOVQ         ahead+192(FP), AX
+	MOVQ         (AX), AX
+	MOVQ         ahead+192(FP), CX
+	MOVQ         8(CX), CX
+	MOVQ         ahead+192(FP), DX
+	MOVQ         16(DX), DX
+	MOVQ         ahead+192(FP), BX
+	MOVQ         24(BX), BX
+	MOVQ         b_base+112(FP), SI
+	MOVQ         offsets_base+80(FP), DI
+	MOVQ         offsets_len+88(FP), R8
+	IMUL3Q       $+8, R8, R8
+	ADDQ         DI, R8
+	CMPQ         DI, R8
+	JGE          skip1
+
+loop2:
+	MOVQ   $+0, R9
+	MOVQ   run+104(FP), R10
+	IMUL3Q $+4, R10, R10
+	SUBQ   R10, R9
+	MOVQ   (DI), R10
+	CMPQ   R10, $+0
+	JGE    skip4
+	MOVQ   zeros_base+56(FP), R10
+	JMP    end3
+
+skip4:
+	IMUL3Q $+4, R10, R10
+	MOVQ   a_base+32(FP), R11
+	ADDQ   R11, R10
+
+end3:
+	SUBQ R9, R10
+	MOVQ 8(DI), R11
+	CMPQ R11, $+0
+	JGE  skip6
+	MOVQ zeros_base+56(FP), R11
+	JMP  end5
+
+skip6:
+	IMUL3Q $+4, R11, R11
+	MOVQ   a_base+32(FP), R12
+	ADDQ   R12, R11
+
+end5:
+	SUBQ R9, R11
+	MOVQ 16(DI), R12
+	CMPQ R12, $+0
+	JGE  skip8
+	MOVQ zeros_base+56(FP), R12
+	JMP  end7
+
+skip8:
+	IMUL3Q $+4, R12, R12
+	MOVQ   a_base+32(FP), R13
+	ADDQ   R13, R12
+
+end7:
+	SUBQ R9, R12
+	MOVQ 24(DI), R13
+	CMPQ R13, $+0
+	JGE  skip10
+	MOVQ zeros_base+56(FP), R13
+	JMP  end9
+
+skip10:
+	IMUL3Q $+4, R13, R13
+	MOVQ   a_base+32(FP), R14
+	ADDQ   R14, R13
+
+end9:
+	SUBQ R9, R13
+	MOVQ 32(DI), R14
+	CMPQ R14, $+0
+	JGE  skip12
+	MOVQ zeros_base+56(FP), R14
+	JMP  end11
+
+skip12:
+	IMUL3Q $+4, R14, R14
+	MOVQ   a_base+32(FP), R15
+	ADDQ   R15, R14
+
+end11:
+	SUBQ R9, R14
+	MOVQ 40(DI), R15
+	CMPQ R15, $+0
+	JGE  skip14
+	MOVQ zeros_base+56(FP), R15
+	JMP  end13
+
+skip14:
+	IMUL3Q $+4, R15, R15
+	MOVQ   a_base+32(FP), BP
+	ADDQ   BP, R15
+
+end13:
+	SUBQ R9, R15
+	CMPQ R9, $-12
+	JGE  skip15
+
+loop16:
+	VMOVUPS      (SI), Z18
+	VMOVUPS      64(SI), Z19
+	VMOVUPS      128(SI), Z20
+	PREFETCHT0   768(SI)
+	PREFETCHT0   832(SI)
+	PREFETCHT0   896(SI)
+	VBROADCASTSS (R10)(R9*1), Z21
+	VFMADD231PS  Z18, Z21, Z0
+	VFMADD231PS  Z19, Z21, Z1
+	VFMADD231PS  Z20, Z21, Z2
+	VBROADCASTSS (R11)(R9*1), Z21
+	VFMADD231PS  Z18, Z21, Z3
+	VFMADD231PS  Z19, Z21, Z4
+	VFMADD231PS  Z20, Z21, Z5
+	VBROADCASTSS (R12)(R9*1), Z21
+	VFMADD231PS  Z18, Z21, Z6
+	VFMADD231PS  Z19, Z21, Z7
+	VFMADD231PS  Z20, Z21, Z8
+	VBROADCASTSS (R13)(R9*1), Z21
+	VFMADD231PS  Z18, Z21, Z9
+	VFMADD231PS  Z19, Z21, Z10
+	VFMADD231PS  Z20, Z21, Z11
+	VBROADCASTSS (R14)(R9*1), Z21
+	VFMADD231PS  Z18, Z21, Z12
+	VFMADD231PS  Z19, Z21, Z13
+	VFMADD231PS  Z20, Z21, Z14
+	VBROADCASTSS (R15)(R9*1), Z21
+	VFMADD231PS  Z18, Z21, Z15
+	VFMADD231PS  Z19, Z21, Z16
+	VFMADD231PS  Z20, Z21, Z17
+	VMOVUPS      192(SI), Z18
+	VMOVUPS      256(SI), Z19
+	VMOVUPS      320(SI), Z20
+	PREFETCHT0   960(SI)
+	PREFETCHT0   1024(SI)
+	PREFETCHT0   1088(SI)
+	VBROADCASTSS 4(R10)(R9*1), Z21
+	VFMADD231PS  Z18, Z21, Z0
+	VFMADD231PS  Z19, Z21, Z1
+	VFMADD231PS  Z20, Z21, Z2
+	VBROADCASTSS 4(R11)(R9*1), Z21
+	VFMADD231PS  Z18, Z21, Z3
+	VFMADD231PS  Z19, Z21, Z4
+	VFMADD231PS  Z20, Z21, Z5
+	VBROADCASTSS 4(R12)(R9*1), Z21
+	VFMADD231PS  Z18, Z21, Z6
+	VFMADD231PS  Z19, Z21, Z7
+	VFMADD231PS  Z20, Z21, Z8
+	VBROADCASTSS 4(R13)(R9*1), Z21
+	VFMADD231PS  Z18, Z21, Z9
+	VFMADD231PS  Z19, Z21, Z10
+	VFMADD231PS  Z20, Z21, Z11
+	VBROADCASTSS 4(R14)(R9*1), Z21
+	VFMADD231PS  Z18, Z21, Z12
+	VFMADD231PS  Z19, Z21, Z13
+	VFMADD231PS  Z20, Z21, Z14
+	VBROADCASTSS 4(R15)(R9*1), Z21
+	VFMADD231PS  Z18, Z21, Z15
+	VFMADD231PS  Z19, Z21, Z16
+	VFMADD231PS  Z20, Z21, Z17
+	VMOVUPS      384(SI), Z18
+	VMOVUPS      448(SI), Z19
+	VMOVUPS      512(SI), Z20
+	PREFETCHT0   1152(SI)
+	PREFETCHT0   1216(SI)
+	PREFETCHT0   1280(SI)
+	VBROADCASTSS 8(R10)(R9*1), Z21
+	VFMADD231PS  Z18, Z21, Z0
+	VFMADD231PS  Z19, Z21, Z1
+	VFMADD231PS  Z20, Z21, Z2
+	VBROADCASTSS 8(R11)(R9*1), Z21
+	VFMADD231PS  Z18, Z21, Z3
+	VFMADD231PS  Z19, Z21, Z4
+	VFMADD231PS  Z20, Z21, Z5
+	VBROADCASTSS 8(R12)(R9*1), Z21
+	VFMADD231PS  Z18, Z21, Z6
+	VFMADD231PS  Z19, Z21, Z7
+	VFMADD231PS  Z20, Z21, Z8
+	VBROADCASTSS 8(R13)(R9*1), Z21
+	VFMADD231PS  Z18, Z21, Z9
+	VFMADD231PS  Z19, Z21, Z10
+	VFMADD231PS  Z20, Z21, Z11
+	VBROADCASTSS 8(R14)(R9*1), Z21
+	VFMADD231PS  Z18, Z21, Z12
+	VFMADD231PS  Z19, Z21, Z13
+	VFMADD231PS  Z20, Z21, Z14
+	VBROADCASTSS 8(R15)(R9*1), Z21
+	VFMADD231PS  Z18, Z21, Z15
+	VFMADD231PS  Z19, Z21, Z16
+	VFMADD231PS  Z20, Z21, Z17
+	VMOVUPS      576(SI), Z18
+	VMOVUPS      640(SI), Z19
+	VMOVUPS      704(SI), Z20
+	PREFETCHT0   1344(SI)
+	PREFETCHT0   1408(SI)
+	PREFETCHT0   1472(SI)
+	VBROADCASTSS 12(R10)(R9*1), Z21
+	VFMADD231PS  Z18, Z21, Z0
+	VFMADD231PS  Z19, Z21, Z1
+	VFMADD231PS  Z20, Z21, Z2
+	VBROADCASTSS 12(R11)(R9*1), Z21
+	VFMADD231PS  Z18, Z21, Z3
+	VFMADD231PS  Z19, Z21, Z4
+	VFMADD231PS  Z20, Z21, Z5
+	VBROADCASTSS 12(R12)(R9*1), Z21
+	VFMADD231PS  Z18, Z21, Z6
+	VFMADD231PS  Z19, Z21, Z7
+	VFMADD231PS  Z20, Z21, Z8
+	VBROADCASTSS 12(R13)(R9*1), Z21
+	VFMADD231PS  Z18, Z21, Z9
+	VFMADD231PS  Z19, Z21, Z10
+	VFMADD231PS  Z20, Z21, Z11
+	VBROADCASTSS 12(R14)(R9*1), Z21
+	VFMADD231PS  Z18, Z21, Z12
+	VFMADD231PS  Z19, Z21, Z13
+	VFMADD231PS  Z20, Z21, Z14
+	VBROADCASTSS 12(R15)(R9*1), Z21
+	VFMADD231PS  Z18, Z21, Z15
+	VFMADD231PS  Z19, Z21, Z16
+	VFMADD231PS  Z20, Z21, Z17
+	ADDQ         $+768, SI
+	ADDQ         $+16, R9
+	CMPQ         AX, CX
+	JGE          skip17
+	PREFETCHT1   (AX)
+	PREFETCHT1   64(AX)
+	PREFETCHT1   128(AX)
+	ADDQ         $+192, AX
+
+skip17:
+	CMPQ       DX, BX
+	JGE        skip18
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	ADDQ       $+128, DX
+
+skip18:
+	CMPQ R9, $-12
+	JLT  loop16
+
+skip15:
+	CMPQ R9, $+0
+	JGE  skip19
+
+loop20:
+	VMOVUPS      (SI), Z18
+	VMOVUPS      64(SI), Z19
+	VMOVUPS      128(SI), Z20
+	PREFETCHT0   768(SI)
+	PREFETCHT0   832(SI)
+	PREFETCHT0   896(SI)
+	VBROADCASTSS (R10)(R9*1), Z21
+	VFMADD231PS  Z18, Z21, Z0
+	VFMADD231PS  Z19, Z21, Z1
+	VFMADD231PS  Z20, Z21, Z2
+	VBROADCASTSS (R11)(R9*1), Z21
+	VFMADD231PS  Z18, Z21, Z3
+	VFMADD231PS  Z19, Z21, Z4
+	VFMADD231PS  Z20, Z21, Z5
+	VBROADCASTSS (R12)(R9*1), Z21
+	VFMADD231PS  Z18, Z21, Z6
+	VFMADD231PS  Z19, Z21, Z7
+	VFMADD231PS  Z20, Z21, Z8
+	VBROADCASTSS (R13)(R9*1), Z21
+	VFMADD231PS  Z18, Z21, Z9
+	VFMADD231PS  Z19, Z21, Z10
+	VFMADD231PS  Z20, Z21, Z11
+	VBROADCASTSS (R14)(R9*1), Z21
+	VFMADD231PS  Z18, Z21, Z12
+	VFMADD231PS  Z19, Z21, Z13
+	VFMADD231PS  Z20, Z21, Z14
+	VBROADCASTSS (R15)(R9*1), Z21
+	VFMADD231PS  Z18, Z21, Z15
+	VFMADD231PS  Z19, Z21, Z16
+	VFMADD231PS  Z20, Z21, Z17
+	ADDQ         $+192, SI
+	ADDQ         $+4, R9
+	CMPQ         R9, $+0
+	JLT          loop20
+
+skip19:
+	ADDQ $+48, DI
+	CMPQ DI, R8
+	JLT  loop2
+
+skip1:
+	MOVQ         cols+136(FP), AX
+	CMPQ         AX, $+48
+	JNE          skip22
+	VBROADCASTSS scale+144(FP), Z18
+	MOVQ         init_base+152(FP), AX
+	MOVQ         ldInit+176(FP), CX
+	IMUL3Q       $+4, CX, CX
+	VMOVUPS      (AX), Z19
+	VFMADD231PS  Z18, Z0, Z19
+	VMOVAPS      Z19, Z0
+	VMOVUPS      64(AX), Z19
+	VFMADD231PS  Z18, Z1, Z19
+	VMOVAPS      Z19, Z1
+	VMOVUPS      128(AX), Z19
+	VFMADD231PS  Z18, Z2, Z19
+	VMOVAPS      Z19, Z2
+	ADDQ         CX, AX
+	VMOVUPS      (AX), Z19
+	VFMADD231PS  Z18, Z3, Z19
+	VMOVAPS      Z19, Z3
+	VMOVUPS      64(AX), Z19
+	VFMADD231PS  Z18, Z4, Z19
+	VMOVAPS      Z19, Z4
+	VMOVUPS      128(AX), Z19
+	VFMADD231PS  Z18, Z5, Z19
+	VMOVAPS      Z19, Z5
+	ADDQ         CX, AX
+	VMOVUPS      (AX), Z19
+	VFMADD231PS  Z18, Z6, Z19
+	VMOVAPS      Z19, Z6
+	VMOVUPS      64(AX), Z19
+	VFMADD231PS  Z18, Z7, Z19
+	VMOVAPS      Z19, Z7
+	VMOVUPS      128(AX), Z19
+	VFMADD231PS  Z18, Z8, Z19
+	VMOVAPS      Z19, Z8
+	ADDQ         CX, AX
+	VMOVUPS      (AX), Z19
+	VFMADD231PS  Z18, Z9, Z19
+	VMOVAPS      Z19, Z9
+	VMOVUPS      64(AX), Z19
+	VFMADD231PS  Z18, Z10, Z19
+	VMOVAPS      Z19, Z10
+	VMOVUPS      128(AX), Z19
+	VFMADD231PS  Z18, Z11, Z19
+	VMOVAPS      Z19, Z11
+	ADDQ         CX, AX
+	VMOVUPS      (AX), Z19
+	VFMADD231PS  Z18, Z12, Z19
+	VMOVAPS      Z19, Z12
+	VMOVUPS      64(AX), Z19
+	VFMADD231PS  Z18, Z13, Z19
+	VMOVAPS      Z19, Z13
+	VMOVUPS      128(AX), Z19
+	VFMADD231PS  Z18, Z14, Z19
+	VMOVAPS      Z19, Z14
+	ADDQ         CX, AX
+	VMOVUPS      (AX), Z19
+	VFMADD231PS  Z18, Z15, Z19
+	VMOVAPS      Z19, Z15
+	VMOVUPS      64(AX), Z19
+	VFMADD231PS  Z18, Z16, Z19
+	VMOVAPS      Z19, Z16
+	VMOVUPS      128(AX), Z19
+	VFMADD231PS  Z18, Z17, Z19
+	VMOVAPS      Z19, Z17
+	ADDQ         CX, AX
+	MOVQ         bounds+184(FP), AX
+	CMPQ         AX, $+0
+	JEQ          skip23
+	MOVQ         bounds+184(FP), AX
+	VBROADCASTSS (AX), Z18
+	VMAXPS       Z0, Z18, Z0
+	VMAXPS       Z1, Z18, Z1
+	VMAXPS       Z2, Z18, Z2
+	VMAXPS       Z3, Z18, Z3
+	VMAXPS       Z4, Z18, Z4
+	VMAXPS       Z5, Z18, Z5
+	VMAXPS       Z6, Z18, Z6
+	VMAXPS       Z7, Z18, Z7
+	VMAXPS       Z8, Z18, Z8
+	VMAXPS       Z9, Z18, Z9
+	VMAXPS       Z10, Z18, Z10
+	VMAXPS       Z11, Z18, Z11
+	VMAXPS       Z12, Z18, Z12
+	VMAXPS       Z13, Z18, Z13
+	VMAXPS       Z14, Z18, Z14
+	VMAXPS       Z15, Z18, Z15
+	VMAXPS       Z16, Z18, Z16
+	VMAXPS       Z17, Z18, Z17
+	MOVQ         bounds+184(FP), AX
+	VBROADCASTSS 4(AX), Z18
+	VMINPS       Z0, Z18, Z0
+	VMINPS       Z1, Z18, Z1
+	VMINPS       Z2, Z18, Z2
+	VMINPS       Z3, Z18, Z3
+	VMINPS       Z4, Z18, Z4
+	VMINPS       Z5, Z18, Z5
+	VMINPS       Z6, Z18, Z6
+	VMINPS       Z7, Z18, Z7
+	VMINPS       Z8, Z18, Z8
+	VMINPS       Z9, Z18, Z9
+	VMINPS       Z10, Z18, Z10
+	VMINPS       Z11, Z18, Z11
+	VMINPS       Z12, Z18, Z12
+	VMINPS       Z13, Z18, Z13
+	VMINPS       Z14, Z18, Z14
+	VMINPS       Z15, Z18, Z15
+	VMINPS       Z16, Z18, Z16
+	VMINPS       Z17, Z18, Z17
+
+skip23:
+	MOVQ    c_base+0(FP), AX
+	MOVQ    ldc+24(FP), CX
+	IMUL3Q  $+4, CX, CX
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, 64(AX)
+	VMOVUPS Z2, 128(AX)
+	ADDQ    CX, AX
+	VMOVUPS Z3, (AX)
+	VMOVUPS Z4, 64(AX)
+	VMOVUPS Z5, 128(AX)
+	ADDQ    CX, AX
+	VMOVUPS Z6, (AX)
+	VMOVUPS Z7, 64(AX)
+	VMOVUPS Z8, 128(AX)
+	ADDQ    CX, AX
+	VMOVUPS Z9, (AX)
+	VMOVUPS Z10, 64(AX)
+	VMOVUPS Z11, 128(AX)
+	ADDQ    CX, AX
+	VMOVUPS Z12, (AX)
+	VMOVUPS Z13, 64(AX)
+	VMOVUPS Z14, 128(AX)
+	ADDQ    CX, AX
+	VMOVUPS Z15, (AX)
+	VMOVUPS Z16, 64(AX)
+	VMOVUPS Z17, 128(AX)
+	ADDQ    CX, AX
+	JMP     end21
+
+skip22:
+	SUBQ         $+32, AX
+	MOVQ         $+16, CX
+	CMPQ         AX, CX
+	CMOVQLT      AX, CX
+	MOVQ         $-1, AX
+	BZHIQ        CX, AX, AX
+	KMOVW        AX, K1
+	VBROADCASTSS scale+144(FP), Z18
+	MOVQ         init_base+152(FP), AX
+	MOVQ         ldInit+176(FP), CX
+	IMUL3Q       $+4, CX, CX
+	VMOVUPS      (AX), Z19
+	VFMADD231PS  Z18, Z0, Z19
+	VMOVAPS      Z19, Z0
+	VMOVUPS      64(AX), Z19
+	VFMADD231PS  Z18, Z1, Z19
+	VMOVAPS      Z19, Z1
+	VMOVUPS.Z    128(AX), K1, Z19
+	VFMADD231PS  Z18, Z2, Z19
+	VMOVAPS      Z19, Z2
+	ADDQ         CX, AX
+	VMOVUPS      (AX), Z19
+	VFMADD231PS  Z18, Z3, Z19
+	VMOVAPS      Z19, Z3
+	VMOVUPS      64(AX), Z19
+	VFMADD231PS  Z18, Z4, Z19
+	VMOVAPS      Z19, Z4
+	VMOVUPS.Z    128(AX), K1, Z19
+	VFMADD231PS  Z18, Z5, Z19
+	VMOVAPS      Z19, Z5
+	ADDQ         CX, AX
+	VMOVUPS      (AX), Z19
+	VFMADD231PS  Z18, Z6, Z19
+	VMOVAPS      Z19, Z6
+	VMOVUPS      64(AX), Z19
+	VFMADD231PS  Z18, Z7, Z19
+	VMOVAPS      Z19, Z7
+	VMOVUPS.Z    128(AX), K1, Z19
+	VFMADD231PS  Z18, Z8, Z19
+	VMOVAPS      Z19, Z8
+	ADDQ         CX, AX
+	VMOVUPS      (AX), Z19
+	VFMADD231PS  Z18, Z9, Z19
+	VMOVAPS      Z19, Z9
+	VMOVUPS      64(AX), Z19
+	VFMADD231PS  Z18, Z10, Z19
+	VMOVAPS      Z19, Z10
+	VMOVUPS.Z    128(AX), K1, Z19
+	VFMADD231PS  Z18, Z11, Z19
+	VMOVAPS      Z19, Z11
+	ADDQ         CX, AX
+	VMOVUPS      (AX), Z19
+	VFMADD231PS  Z18, Z12, Z19
+	VMOVAPS      Z19, Z12
+	VMOVUPS      64(AX), Z19
+	VFMADD231PS  Z18, Z13, Z19
+	VMOVAPS      Z19, Z13
+	VMOVUPS.Z    128(AX), K1, Z19
+	VFMADD231PS  Z18, Z14, Z19
+	VMOVAPS      Z19, Z14
+	ADDQ         CX, AX
+	VMOVUPS      (AX), Z19
+	VFMADD231PS  Z18, Z15, Z19
+	VMOVAPS      Z19, Z15
+	VMOVUPS      64(AX), Z19
+	VFMADD231PS  Z18, Z16, Z19
+	VMOVAPS      Z19, Z16
+	VMOVUPS.Z    128(AX), K1, Z19
+	VFMADD231PS  Z18, Z17, Z19
+	VMOVAPS      Z19, Z17
+	ADDQ         CX, AX
+	MOVQ         bounds+184(FP), AX
+	CMPQ         AX, $+0
+	JEQ          skip24
+	MOVQ         bounds+184(FP), AX
+	VBROADCASTSS (AX), Z18
+	VMAXPS       Z0, Z18, Z0
+	VMAXPS       Z1, Z18, Z1
+	VMAXPS       Z2, Z18, Z2
+	VMAXPS       Z3, Z18, Z3
+	VMAXPS       Z4, Z18, Z4
+	VMAXPS       Z5, Z18, Z5
+	VMAXPS       Z6, Z18, Z6
+	VMAXPS       Z7, Z18, Z7
+	VMAXPS       Z8, Z18, Z8
+	VMAXPS       Z9, Z18, Z9
+	VMAXPS       Z10, Z18, Z10
+	VMAXPS       Z11, Z18, Z11
+	VMAXPS       Z12, Z18, Z12
+	VMAXPS       Z13, Z18, Z13
+	VMAXPS       Z14, Z18, Z14
+	VMAXPS       Z15, Z18, Z15
+	VMAXPS       Z16, Z18, Z16
+	VMAXPS       Z17, Z18, Z17
+	MOVQ         bounds+184(FP), AX
+	VBROADCASTSS 4(AX), Z18
+	VMINPS       Z0, Z18, Z0
+	VMINPS       Z1, Z18, Z1
+	VMINPS       Z2, Z18, Z2
+	VMINPS       Z3, Z18, Z3
+	VMINPS       Z4, Z18, Z4
+	VMINPS       Z5, Z18, Z5
+	VMINPS       Z6, Z18, Z6
+	VMINPS       Z7, Z18, Z7
+	VMINPS       Z8, Z18, Z8
+	VMINPS       Z9, Z18, Z9
+	VMINPS       Z10, Z18, Z10
+	VMINPS       Z11, Z18, Z11
+	VMINPS       Z12, Z18, Z12
+	VMINPS       Z13, Z18, Z13
+	VMINPS       Z14, Z18, Z14
+	VMINPS       Z15, Z18, Z15
+	VMINPS       Z16, Z18, Z16
+	VMINPS       Z17, Z18, Z17
+
+skip24:
+	MOVQ    c_base+0(FP), AX
+	MOVQ    ldc+24(FP), CX
+	IMUL3Q  $+4, CX, CX
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, 64(AX)
+	VMOVUPS Z2, K1, 128(AX)
+	ADDQ    CX, AX
+	VMOVUPS Z3, (AX)
+	VMOVUPS Z4, 64(AX)
+	VMOVUPS Z5, K1, 128(AX)
+	ADDQ    CX, AX
+	VMOVUPS Z6, (AX)
+	VMOVUPS Z7, 64(AX)
+	VMOVUPS Z8, K1, 128(AX)
+	ADDQ    CX, AX
+	VMOVUPS Z9, (AX)
+	VMOVUPS Z10, 64(AX)
+	VMOVUPS Z11, K1, 128(AX)
+	ADDQ    CX, AX
+	VMOVUPS Z12, (AX)
+	VMOVUPS Z13, 64(AX)
+	VMOVUPS Z14, K1, 128(AX)
+	ADDQ    CX, AX
+	VMOVUPS Z15, (AX)
+	VMOVUPS Z16, 64(AX)
+	VMOVUPS Z17, K1, 128(AX)
+	ADDQ    CX, AX
+
+end21:
+	VZEROUPPER
+	RET
+
+// func indirect6x4F32AVX512(c []float32, ldc int, a []float32, zeros []float32, offsets []int, run int, b []float32, cols int, scale float32, init []float32, ldInit int, bounds *[2]float32, ahead *[4]uintptr)
+// Requires: AVX, AVX512F, BMI2, CMOV, MMX+
+TEXT ·indirect6x4F32AVX512(SB), NOSPLIT, $8-200
+	MOVQ         c_base+0(FP), AX
+	MOVQ         ldc+24(FP), CX
+	IMUL3Q       $+4, CX, CX
+	VBROADCASTSS constants<>+0(SB), Z0
+	VBROADCASTSS constants<>+0(SB), Z1
+	VBROADCASTSS constants<>+0(SB), Z2
+	VBROADCASTSS constants<>+0(SB), Z3
+	PREFETCHT1   (AX)
+	PREFETCHT1   64(AX)
+	PREFETCHT1   128(AX)
+	PREFETCHT1   192(AX)
+	ADDQ         CX, AX
+	VBROADCASTSS constants<>+0(SB), Z4
+	VBROADCASTSS constants<>+0(SB), Z5
+	VBROADCASTSS constants<>+0(SB), Z6
+	VBROADCASTSS constants<>+0(SB), Z7
+	PREFETCHT1   (AX)
+	PREFETCHT1   64(AX)
+	PREFETCHT1   128(AX)
+	PREFETCHT1   192(AX)
+	ADDQ         CX, AX
+	VBROADCASTSS constants<>+0(SB), Z8
+	VBROADCASTSS constants<>+0(SB), Z9
+	VBROADCASTSS constants<>+0(SB), Z10
+	VBROADCASTSS constants<>+0(SB), Z11
+	PREFETCHT1   (AX)
+	PREFETCHT1   64(AX)
+	PREFETCHT1   128(AX)
+	PREFETCHT1   192(AX)
+	ADDQ         CX, AX
+	VBROADCASTSS constants<>+0(SB), Z12
+	VBROADCASTSS constants<>+0(SB), Z13
+	VBROADCASTSS constants<>+0(SB), Z14
+	VBROADCASTSS constants<>+0(SB), Z15
+	PREFETCHT1   (AX)
+	PREFETCHT1   64(AX)
+	PREFETCHT1   128(AX)
+	PREFETCHT1   192(AX)
+	ADDQ         CX, AX
+	VBROADCASTSS constants<>+0(SB), Z16
+	VBROADCASTSS constants<>+0(SB), Z17
+	VBROADCASTSS constants<>+0(SB), Z18
+	VBROADCASTSS constants<>+0(SB), Z19
+	PREFETCHT1   (AX)
+	PREFETCHT1   64(AX)
+	PREFETCHT1   128(AX)
+	PREFETCHT1   192(AX)
+	ADDQ         CX, AX
+	VBROADCASTSS constants<>+0(SB), Z20
+	VBROADCASTSS constants<>+0(SB), Z21
+	VBROADCASTSS constants<>+0(SB), Z22
+	VBROADCASTSS constants<>+0(SB), Z23
+	PREFETCHT1   (AX)
+	PREFETCHT1   64(AX)
+	PREFETCHT1   128(AX)
+	PREFETCHT1   192(AX)
+	ADDQ         CX, AX
+	MOVQ         ahead+192(FP), AX
+	MOVQ         (AX), AX
+	MOVQ         ahead+192(FP), CX
+	MOVQ         8(CX), CX
+	MOVQ         ahead+192(FP), DX
+	MOVQ         16(DX), DX
+	MOVQ         ahead+192(FP), BX
+	MOVQ         24(BX), BX
+	MOVQ         b_base+112(FP), SI
+	MOVQ         offsets_base+80(FP), DI
+	MOVQ         offsets_len+88(FP), R8
+	IMUL3Q       $+8, R8, R8
+	ADDQ         DI, R8
+	CMPQ         DI, R8
+	JGE          skip1
+
+loop2:
+	MOVQ   $+0, R9
+	MOVQ   run+104(FP), R10
+	IMUL3Q $+4, R10, R10
+	SUBQ   R10, R9
+	MOVQ   (DI), R10
+	CMPQ   R10, $+0
+	JGE    skip4
+	MOVQ   zeros_base+56(FP), R10
+	JMP    end3
+
+skip4:
+	IMUL3Q $+4, R10, R10
+	MOVQ   a_base+32(FP), R11
+	ADDQ   R11, R10
+
+end3:
+	SUBQ R9, R10
+	MOVQ 8(DI), R11
+	CMPQ R11, $+0
+	JGE  skip6
+	MOVQ zeros_base+56(FP), R11
+	JMP  end5
+
+skip6:
+	IMUL3Q $+4, R11, R11
+	MOVQ   a_base+32(FP), R12
+	ADDQ   R12, R11
+
+end5:
+	SUBQ R9, R11
+	MOVQ 16(DI), R12
+	CMPQ R12, $+0
+	JGE  skip8
+	MOVQ zeros_base+56(FP), R12
+	JMP  end7
+
+skip8:
+	IMUL3Q $+4, R12, R12
+	MOVQ   a_base+32(FP), R13
+	ADDQ   R13, R12
+
+end7:
+	SUBQ R9, R12
+	MOVQ 24(DI), R13
+	CMPQ R13, $+0
+	JGE  skip10
+	MOVQ zeros_base+56(FP), R13
+	JMP  end9
+
+skip10:
+	IMUL3Q $+4, R13, R13
+	MOVQ   a_base+32(FP), R14
+	ADDQ   R14, R13
+
+end9:
+	SUBQ R9, R13
+	MOVQ 32(DI), R14
+	CMPQ R14, $+0
+	JGE  skip12
+	MOVQ zeros_base+56(FP), R14
+	JMP  end11
+
+skip12:
+	IMUL3Q $+4, R14, R14
+	MOVQ   a_base+32(FP), R15
+	ADDQ   R15, R14
+
+end11:
+	SUBQ R9, R14
+	MOVQ 40(DI), R15
+	CMPQ R15, $+0
+	JGE  skip14
+	MOVQ zeros_base+56(FP), R15
+	JMP  end13
+
+skip14:
+	IMUL3Q $+4, R15, R15
+	MOVQ   a_base+32(FP), BP
+	ADDQ   BP, R15
+
+end13:
+	SUBQ R9, R15
+	CMPQ R9, $-12
+	JGE  skip15
+
+loop16:
+	VMOVUPS      (SI), Z24
+	VMOVUPS      64(SI), Z25
+	VMOVUPS      128(SI), Z26
+	VMOVUPS      192(SI), Z27
+	PREFETCHT0   768(SI)
+	PREFETCHT0   832(SI)
+	PREFETCHT0   896(SI)
+	PREFETCHT0   960(SI)
+	VBROADCASTSS (R10)(R9*1), Z28
+	VFMADD231PS  Z24, Z28, Z0
+	VFMADD231PS  Z25, Z28, Z1
+	VFMADD231PS  Z26, Z28, Z2
+	VFMADD231PS  Z27, Z28, Z3
+	VBROADCASTSS (R11)(R9*1), Z28
+	VFMADD231PS  Z24, Z28, Z4
+	VFMADD231PS  Z25, Z28, Z5
+	VFMADD231PS  Z26, Z28, Z6
+	VFMADD231PS  Z27, Z28, Z7
+	VBROADCASTSS (R12)(R9*1), Z28
+	VFMADD231PS  Z24, Z28, Z8
+	VFMADD231PS  Z25, Z28, Z9
+	VFMADD231PS  Z26, Z28, Z10
+	VFMADD231PS  Z27, Z28, Z11
+	VBROADCASTSS (R13)(R9*1), Z28
+	VFMADD231PS  Z24, Z28, Z12
+	VFMADD231PS  Z25, Z28, Z13
+	VFMADD231PS  Z26, Z28, Z14
+	VFMADD231PS  Z27, Z28, Z15
+	VBROADCASTSS (R14)(R9*1), Z28
+	VFMADD231PS  Z24, Z28, Z16
+	VFMADD231PS  Z25, Z28, Z17
+	VFMADD231PS  Z26, Z28, Z18
+	VFMADD231PS  Z27, Z28, Z19
+	VBROADCASTSS (R15)(R9*1), Z28
+	VFMADD231PS  Z24, Z28, Z20
+	VFMADD231PS  Z25, Z28, Z21
+	VFMADD231PS  Z26, Z28, Z22
+	VFMADD231PS  Z27, Z28, Z23
+	VMOVUPS      256(SI), Z24
+	VMOVUPS      320(SI), Z25
+	VMOVUPS      384(SI), Z26
+	VMOVUPS      448(SI), Z27
+	PREFETCHT0   1024(SI)
+	PREFETCHT0   1088(SI)
+	PREFETCHT0   1152(SI)
+	PREFETCHT0   1216(SI)
+	VBROADCASTSS 4(R10)(R9*1), Z28
+	VFMADD231PS  Z24, Z28, Z0
+	VFMADD231PS  Z25, Z28, Z1
+	VFMADD231PS  Z26, Z28, Z2
+	VFMADD231PS  Z27, Z28, Z3
+	VBROADCASTSS 4(R11)(R9*1), Z28
+	VFMADD231PS  Z24, Z28, Z4
+	VFMADD231PS  Z25, Z28, Z5
+	VFMADD231PS  Z26, Z28, Z6
+	VFMADD231PS  Z27, Z28, Z7
+	VBROADCASTSS 4(R12)(R9*1), Z28
+	VFMADD231PS  Z24, Z28, Z8
+	VFMADD231PS  Z25, Z28, Z9
+	VFMADD231PS  Z26, Z28, Z10
+	VFMADD231PS  Z27, Z28, Z11
+	VBROADCASTSS 4(R13)(R9*1), Z28
+	VFMADD231PS  Z24, Z28, Z12
+	VFMADD231PS  Z25, Z28, Z13
+	VFMADD231PS  Z26, Z28, Z14
+	VFMADD231PS  Z27, Z28, Z15
+	VBROADCASTSS 4(R14)(R9*1), Z28
+	VFMADD231PS  Z24, Z28, Z16
+	VFMADD231PS  Z25, Z28, Z17
+	VFMADD231PS  Z26, Z28, Z18
+	VFMADD231PS  Z27, Z28, Z19
+	VBROADCASTSS 4(R15)(R9*1), Z28
+	VFMADD231PS  Z24, Z28, Z20
+	VFMADD231PS  Z25, Z28, Z21
+	VFMADD231PS  Z26, Z28, Z22
+	VFMADD231PS  Z27, Z28, Z23
+	VMOVUPS      512(SI), Z24
+	VMOVUPS      576(SI), Z25
+	VMOVUPS      640(SI), Z26
+	VMOVUPS      704(SI), Z27
+	PREFETCHT0   1280(SI)
+	PREFETCHT0   1344(SI)
+	PREFETCHT0   1408(SI)
+	PREFETCHT0   1472(SI)
+	VBROADCASTSS 8(R10)(R9*1), Z28
+	VFMADD231PS  Z24, Z28, Z0
+	VFMADD231PS  Z25, Z28, Z1
+	VFMADD231PS  Z26, Z28, Z2
+	VFMADD231PS  Z27, Z28, Z3
+	VBROADCASTSS 8(R11)(R9*1), Z28
+	VFMADD231PS  Z24, Z28, Z4
+	VFMADD231PS  Z25, Z28, Z5
+	VFMADD231PS  Z26, Z28, Z6
+	VFMADD231PS  Z27, Z28, Z7
+	VBROADCASTSS 8(R12)(R9*1), Z28
+	VFMADD231PS  Z24, Z28, Z8
+	VFMADD231PS  Z25, Z28, Z9
+	VFMADD231PS  Z26, Z28, Z10
+	VFMADD231PS  Z27, Z28, Z11
+	VBROADCASTSS 8(R13)(R9*1), Z28
+	VFMADD231PS  Z24, Z28, Z12
+	VFMADD231PS  Z25, Z28, Z13
+	VFMADD231PS  Z26, Z28, Z14
+	VFMADD231PS  Z27, Z28, Z15
+	VBROADCASTSS 8(R14)(R9*1), Z28
+	VFMADD231PS  Z24, Z28, Z16
+	VFMADD231PS  Z25, Z28, Z17
+	VFMADD231PS  Z26, Z28, Z18
+	VFMADD231PS  Z27, Z28, Z19
+	VBROADCASTSS 8(R15)(R9*1), Z28
+	VFMADD231PS  Z24, Z28, Z20
+	VFMADD231PS  Z25, Z28, Z21
+	VFMADD231PS  Z26, Z28, Z22
+	VFMADD231PS  Z27, Z28, Z23
+	VMOVUPS      768(SI), Z24
+	VMOVUPS      832(SI), Z25
+	VMOVUPS      896(SI), Z26
+	VMOVUPS      960(SI), Z27
+	PREFETCHT0   1536(SI)
+	PREFETCHT0   1600(SI)
+	PREFETCHT0   1664(SI)
+	PREFETCHT0   1728(SI)
+	VBROADCASTSS 12(R10)(R9*1), Z28
+	VFMADD231PS  Z24, Z28, Z0
+	VFMADD231PS  Z25, Z28, Z1
+	VFMADD231PS  Z26, Z28, Z2
+	VFMADD231PS  Z27, Z28, Z3
+	VBROADCASTSS 12(R11)(R9*1), Z28
+	VFMADD231PS  Z24, Z28, Z4
+	VFMADD231PS  Z25, Z28, Z5
+	VFMADD231PS  Z26, Z28, Z6
+	VFMADD231PS  Z27, Z28, Z7
+	VBROADCASTSS 12(R12)(R9*1), Z28
+	VFMADD231PS  Z24, Z28, Z8
+	VFMADD231PS  Z25, Z28, Z9
+	VFMADD231PS  Z26, Z28, Z10
+	VFMADD231PS  Z27, Z28, Z11
+	VBROADCASTSS 12(R13)(R9*1), Z28
+	VFMADD231PS  Z24, Z28, Z12
+	VFMADD231PS  Z25, Z28, Z13
+	VFMADD231PS  Z26, Z28, Z14
+	VFMADD231PS  Z27, Z28, Z15
+	VBROADCASTSS 12(R14)(R9*1), Z28
+	VFMADD231PS  Z24, Z28, Z16
+	VFMADD231PS  Z25, Z28, Z17
+	VFMADD231PS  Z26, Z28, Z18
+	VFMADD231PS  Z27, Z28, Z19
+	VBROADCASTSS 12(R15)(R9*1), Z28
+	VFMADD231PS  Z24, Z28, Z20
+	VFMADD231PS  Z25, Z28, Z21
+	VFMADD231PS  Z26, Z28, Z22
+	VFMADD231PS  Z27, Z28, Z23
+	ADDQ         $+1024, SI
+	ADDQ         $+16, R9
+	CMPQ         AX, CX
+	JGE          skip17
+	PREFETCHT1   (AX)
+	PREFETCHT1   64(AX)
+	PREFETCHT1   128(AX)
+	ADDQ         $+192, AX
+
+skip17:
+	CMPQ       DX, BX
+	JGE        skip18
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	ADDQ       $+128, DX
+
+skip18:
+	CMPQ R9, $-12
+	JLT  loop16
+
+skip15:
+	CMPQ R9, $+0
+	JGE  skip19
+
+loop20:
+	VMOVUPS      (SI), Z24
+	VMOVUPS      64(SI), Z25
+	VMOVUPS      128(SI), Z26
+	VMOVUPS      192(SI), Z27
+	PREFETCHT0   768(SI)
+	PREFETCHT0   832(SI)
+	PREFETCHT0   896(SI)
+	PREFETCHT0   960(SI)
+	VBROADCASTSS (R10)(R9*1), Z28
+	VFMADD231PS  Z24, Z28, Z0
+	VFMADD231PS  Z25, Z28, Z1
+	VFMADD231PS  Z26, Z28, Z2
+	VFMADD231PS  Z27, Z28, Z3
+	VBROADCASTSS (R11)(R9*1), Z28
+	VFMADD231PS  Z24, Z28, Z4
+	VFMADD231PS  Z25, Z28, Z5
+	VFMADD231PS  Z26, Z28, Z6
+	VFMADD231PS  Z27, Z28, Z7
+	VBROADCASTSS (R12)(R9*1), Z28
+	VFMADD231PS  Z24, Z28, Z8
+	VFMADD231PS  Z25, Z28, Z9
+	VFMADD231PS  Z26, Z28, Z10
+	VFMADD231PS  Z27, Z28, Z11
+	VBROADCASTSS (R13)(R9*1), Z28
+	VFMADD231PS  Z24, Z28, Z12
+	VFMADD231PS  Z25, Z28, Z13
+	VFMADD231PS  Z26, Z28, Z14
+	VFMADD231PS  Z27, Z28, Z15
+	VBROADCASTSS (R14)(R9*1), Z28
+	VFMADD231PS  Z24, Z28, Z16
+	VFMADD231PS  Z25, Z28, Z17
+	VFMADD231PS  Z26, Z28, Z18
+	VFMADD231PS  Z27, Z28, Z19
+	VBROADCASTSS (R15)(R9*1), Z28
+	VFMADD231PS  Z24, Z28, Z20
+	VFMADD231PS  Z25, Z28, Z21
+	VFMADD231PS  Z26, Z28, Z22
+	VFMADD231PS  Z27, Z28, Z23
+	ADDQ         $+256, SI
+	ADDQ         $+4, R9
+	CMPQ         R9, $+0
+	JLT          loop20
+
+skip19:
+	ADDQ $+48, DI
+	CMPQ DI, R8
+	JLT  loop2
+
+skip1:
+	MOVQ         cols+136(FP), AX
+	CMPQ         AX, $+64
+	JNE          skip22
+	VBROADCASTSS scale+144(FP), Z24
+	MOVQ         init_base+152(FP), AX
+	MOVQ         ldInit+176(FP), CX
+	IMUL3Q       $+4, CX, CX
+	VMOVUPS      (AX), Z25
+	VFMADD231PS  Z24, Z0, Z25
+	VMOVAPS      Z25, Z0
+	VMOVUPS      64(AX), Z25
+	VFMADD231PS  Z24, Z1, Z25
+	VMOVAPS      Z25, Z1
+	VMOVUPS      128(AX), Z25
+	VFMADD231PS  Z24, Z2, Z25
+	VMOVAPS      Z25, Z2
+	VMOVUPS      192(AX), Z25
+	VFMADD231PS  Z24, Z3, Z25
+	VMOVAPS      Z25, Z3
+	ADDQ         CX, AX
+	VMOVUPS      (AX), Z25
+	VFMADD231PS  Z24, Z4, Z25
+	VMOVAPS      Z25, Z4
+	VMOVUPS      64(AX), Z25
+	VFMADD231PS  Z24, Z5, Z25
+	VMOVAPS      Z25, Z5
+	VMOVUPS      128(AX), Z25
+	VFMADD231PS  Z24, Z6, Z25
+	VMOVAPS      Z25, Z6
+	VMOVUPS      192(AX), Z25
+	VFMADD231PS  Z24, Z7, Z25
+	VMOVAPS      Z25, Z7
+	ADDQ         CX, AX
+	VMOVUPS      (AX), Z25
+	VFMADD231PS  Z24, Z8, Z25
+	VMOVAPS      Z25, Z8
+	VMOVUPS      64(AX), Z25
+	VFMADD231PS  Z24, Z9, Z25
+	VMOVAPS      Z25, Z9
+	VMOVUPS      128(AX), Z25
+	VFMADD231PS  Z24, Z10, Z25
+	VMOVAPS      Z25, Z10
+	VMOVUPS      192(AX), Z25
+	VFMADD231PS  Z24, Z11, Z25
+	VMOVAPS      Z25, Z11
+	ADDQ         CX, AX
+	VMOVUPS      (AX), Z25
+	VFMADD231PS  Z24, Z12, Z25
+	VMOVAPS      Z25, Z12
+	VMOVUPS      64(AX), Z25
+	VFMADD231PS  Z24, Z13, Z25
+	VMOVAPS      Z25, Z13
+	VMOVUPS      128(AX), Z25
+	VFMADD231PS  Z24, Z14, Z25
+	VMOVAPS      Z25, Z14
+	VMOVUPS      192(AX), Z25
+	VFMADD231PS  Z24, Z15, Z25
+	VMOVAPS      Z25, Z15
+	ADDQ         CX, AX
+	VMOVUPS      (AX), Z25
+	VFMADD231PS  Z24, Z16, Z25
+	VMOVAPS      Z25, Z16
+	VMOVUPS      64(AX), Z25
+	VFMADD231PS  Z24, Z17, Z25
+	VMOVAPS      Z25, Z17
+	VMOVUPS      128(AX), Z25
+	VFMADD231PS  Z24, Z18, Z25
+	VMOVAPS      Z25, Z18
+	VMOVUPS      192(AX), Z25
+	VFMADD231PS  Z24, Z19, Z25
+	VMOVAPS      Z25, Z19
+	ADDQ         CX, AX
+	VMOVUPS      (AX), Z25
+	VFMADD231PS  Z24, Z20, Z25
+	VMOVAPS      Z25, Z20
+	VMOVUPS      64(AX), Z25
+	VFMADD231PS  Z24, Z21, Z25
+	VMOVAPS      Z25, Z21
+	VMOVUPS      128(AX), Z25
+	VFMADD231PS  Z24, Z22, Z25
+	VMOVAPS      Z25, Z22
+	VMOVUPS      192(AX), Z25
+	VFMADD231PS  Z24, Z23, Z25
+	VMOVAPS      Z25, Z23
+	ADDQ         CX, AX
+	MOVQ         bounds+184(FP), AX
+	CMPQ         AX, $+0
+	JEQ          skip23
+	MOVQ         bounds+184(FP), AX
+	VBROADCASTSS (AX), Z24
+	VMAXPS       Z0, Z24, Z0
+	VMAXPS       Z1, Z24, Z1
+	VMAXPS       Z2, Z24, Z2
+	VMAXPS       Z3, Z24, Z3
+	VMAXPS       Z4, Z24, Z4
+	VMAXPS       Z5, Z24, Z5
+	VMAXPS       Z6, Z24, Z6
+	VMAXPS       Z7, Z24, Z7
+	VMAXPS       Z8, Z24, Z8
+	VMAXPS       Z9, Z24, Z9
+	VMAXPS       Z10, Z24, Z10
+	VMAXPS       Z11, Z24, Z11
+	VMAXPS       Z12, Z24, Z12
+	VMAXPS       Z13, Z24, Z13
+	VMAXPS       Z14, Z24, Z14
+	VMAXPS       Z15, Z24, Z15
+	VMAXPS       Z16, Z24, Z16
+	VMAXPS       Z17, Z24, Z17
+	VMAXPS       Z18, Z24, Z18
+	VMAXPS       Z19, Z24, Z19
+	VMAXPS       Z20, Z24, Z20
+	VMAXPS       Z21, Z24, Z21
+	VMAXPS       Z22, Z24, Z22
+	VMAXPS       Z23, Z24, Z23
+	MOVQ         bounds+184(FP), AX
+	VBROADCASTSS 4(AX), Z24
+	VMINPS       Z0, Z24, Z0
+	VMINPS       Z1, Z24, Z1
+	VMINPS       Z2, Z24, Z2
+	VMINPS       Z3, Z24, Z3
+	VMINPS       Z4, Z24, Z4
+	VMINPS       Z5, Z24, Z5
+	VMINPS       Z6, Z24, Z6
+	VMINPS       Z7, Z24, Z7
+	VMINPS       Z8, Z24, Z8
+	VMINPS       Z9, Z24, Z9
+	VMINPS       Z10, Z24, Z10
+	VMINPS       Z11, Z24, Z11
+	VMINPS       Z12, Z24, Z12
+	VMINPS       Z13, Z24, Z13
+	VMINPS       Z14, Z24, Z14
+	VMINPS       Z15, Z24, Z15
+	VMINPS       Z16, Z24, Z16
+	VMINPS       Z17, Z24, Z17
+	VMINPS       Z18, Z24, Z18
+	VMINPS       Z19, Z24, Z19
+	VMINPS       Z20, Z24, Z20
+	VMINPS       Z21, Z24, Z21
+	VMINPS       Z22, Z24, Z22
+	VMINPS       Z23, Z24, Z23
+
+skip23:
+	MOVQ    c_base+0(FP), AX
+	MOVQ    ldc+24(FP), CX
+	IMUL3Q  $+4, CX, CX
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, 64(AX)
+	VMOVUPS Z2, 128(AX)
+	VMOVUPS Z3, 192(AX)
+	ADDQ    CX, AX
+	VMOVUPS Z4, (AX)
+	VMOVUPS Z5, 64(AX)
+	VMOVUPS Z6, 128(AX)
+	VMOVUPS Z7, 192(AX)
+	ADDQ    CX, AX
+	VMOVUPS Z8, (AX)
+	VMOVUPS Z9, 64(AX)
+	VMOVUPS Z10, 128(AX)
+	VMOVUPS Z11, 192(AX)
+	ADDQ    CX, AX
+	VMOVUPS Z12, (AX)
+	VMOVUPS Z13, 64(AX)
+	VMOVUPS Z14, 128(AX)
+	VMOVUPS Z15, 192(AX)
+	ADDQ    CX, AX
+	VMOVUPS Z16, (AX)
+	VMOVUPS Z17, 64(AX)
+	VMOVUPS Z18, 128(AX)
+	VMOVUPS Z19, 192(AX)
+	ADDQ    CX, AX
+	VMOVUPS Z20, (AX)
+	VMOVUPS Z21, 64(AX)
+	VMOVUPS Z22, 128(AX)
+	VMOVUPS Z23, 192(AX)
+	ADDQ    CX, AX
+	JMP     end21
+
+skip22:
+	SUBQ         $+48, AX
+	MOVQ         $+16, CX
+	CMPQ         AX, CX
+	CMOVQLT      AX, CX
+	MOVQ         $-1, AX
+	BZHIQ        CX, AX, AX
+	KMOVW        AX, K1
+	VBROADCASTSS scale+144(FP), Z24
+	MOVQ         init_base+152(FP), AX
+	MOVQ         ldInit+176(FP), CX
+	IMUL3Q       $+4, CX, CX
+	VMOVUPS      (AX), Z25
+	VFMADD231PS  Z24, Z0, Z25
+	VMOVAPS      Z25, Z0
+	VMOVUPS      64(AX), Z25
+	VFMADD231PS  Z24, Z1, Z25
+	VMOVAPS      Z25, Z1
+	VMOVUPS      128(AX), Z25
+	VFMADD231PS  Z24, Z2, Z25
+	VMOVAPS      Z25, Z2
+	VMOVUPS.Z    192(AX), K1, Z25
+	VFMADD231PS  Z24, Z3, Z25
+	VMOVAPS      Z25, Z3
+	ADDQ         CX, AX
+	VMOVUPS      (AX), Z25
+	VFMADD231PS  Z24, Z4, Z25
+	VMOVAPS      Z25, Z4
+	VMOVUPS      64(AX), Z25
+	VFMADD231PS  Z24, Z5, Z25
+	VMOVAPS      Z25, Z5
+	VMOVUPS      128(AX), Z25
+	VFMADD231PS  Z24, Z6, Z25
+	VMOVAPS      Z25, Z6
+	VMOVUPS.Z    192(AX), K1, Z25
+	VFMADD231PS  Z24, Z7, Z25
+	VMOVAPS      Z25, Z7
+	ADDQ         CX, AX
+	VMOVUPS      (AX), Z25
+	VFMADD231PS  Z24, Z8, Z25
+	VMOVAPS      Z25, Z8
+	VMOVUPS      64(AX), Z25
+	VFMADD231PS  Z24, Z9, Z25
+	VMOVAPS      Z25, Z9
+	VMOVUPS      128(AX), Z25
+	VFMADD231PS  Z24, Z10, Z25
+	VMOVAPS      Z25, Z10
+	VMOVUPS.Z    192(AX), K1, Z25
+	VFMADD231PS  Z24, Z11, Z25
+	VMOVAPS      Z25, Z11
+	ADDQ         CX, AX
+	VMOVUPS      (AX), Z25
+	VFMADD231PS  Z24, Z12, Z25
+	VMOVAPS      Z25, Z12
+	VMOVUPS      64(AX), Z25
+	VFMADD231PS  Z24, Z13, Z25
+	VMOVAPS      Z25, Z13
+	VMOVUPS      128(AX), Z25
+	VFMADD231PS  Z24, Z14, Z25
+	VMOVAPS      Z25, Z14
+	VMOVUPS.Z    192(AX), K1, Z25
+	VFMADD231PS  Z24, Z15, Z25
+	VMOVAPS      Z25, Z15
+	ADDQ         CX, AX
+	VMOVUPS      (AX), Z25
+	VFMADD231PS  Z24, Z16, Z25
+	VMOVAPS      Z25, Z16
+	VMOVUPS      64(AX), Z25
+	VFMADD231PS  Z24, Z17, Z25
+	VMOVAPS      Z25, Z17
+	VMOVUPS      128(AX), Z25
+	VFMADD231PS  Z24, Z18, Z25
+	VMOVAPS      Z25, Z18
+	VMOVUPS.Z    192(AX), K1, Z25
+	VFMADD231PS  Z24, Z19, Z25
+	VMOVAPS      Z25, Z19
+	ADDQ         CX, AX
+	VMOVUPS      (AX), Z25
+	VFMADD231PS  Z24, Z20, Z25
+	VMOVAPS      Z25, Z20
+	VMOVUPS      64(AX), Z25
+	VFMADD231PS  Z24, Z21, Z25
+	VMOVAPS      Z25, Z21
+	VMOVUPS      128(AX), Z25
+	VFMADD231PS  Z24, Z22, Z25
+	VMOVAPS      Z25, Z22
+	VMOVUPS.Z    192(AX), K1, Z25
+	VFMADD231PS  Z24, Z23, Z25
+	VMOVAPS      Z25, Z23
+	ADDQ         CX, AX
+	MOVQ         bounds+184(FP), AX
+	CMPQ         AX, $+0
+	JEQ          skip24
+	MOVQ         bounds+184(FP), AX
+	VBROADCASTSS (AX), Z24
+	VMAXPS       Z0, Z24, Z0
+	VMAXPS       Z1, Z24, Z1
+	VMAXPS       Z2, Z24, Z2
+	VMAXPS       Z3, Z24, Z3
+	VMAXPS       Z4, Z24, Z4
+	VMAXPS       Z5, Z24, Z5
+	VMAXPS       Z6, Z24, Z6
+	VMAXPS       Z7, Z24, Z7
+	VMAXPS       Z8, Z24, Z8
+	VMAXPS       Z9, Z24, Z9
+	VMAXPS       Z10, Z24, Z10
+	VMAXPS       Z11, Z24, Z11
+	VMAXPS       Z12, Z24, Z12
+	VMAXPS       Z13, Z24, Z13
+	VMAXPS       Z14, Z24, Z14
+	VMAXPS       Z15, Z24, Z15
+	VMAXPS       Z16, Z24, Z16
+	VMAXPS       Z17, Z24, Z17
+	VMAXPS       Z18, Z24, Z18
+	VMAXPS       Z19, Z24, Z19
+	VMAXPS       Z20, Z24, Z20
+	VMAXPS       Z21, Z24, Z21
+	VMAXPS       Z22, Z24, Z22
+	VMAXPS       Z23, Z24, Z23
+	MOVQ         bounds+184(FP), AX
+	VBROADCASTSS 4(AX), Z24
+	VMINPS       Z0, Z24, Z0
+	VMINPS       Z1, Z24, Z1
+	VMINPS       Z2, Z24, Z2
+	VMINPS       Z3, Z24, Z3
+	VMINPS       Z4, Z24, Z4
+	VMINPS       Z5, Z24, Z5
+	VMINPS       Z6, Z24, Z6
+	VMINPS       Z7, Z24, Z7
+	VMINPS       Z8, Z24, Z8
+	VMINPS       Z9, Z24, Z9
+	VMINPS       Z10, Z24, Z10
+	VMINPS       Z11, Z24, Z11
+	VMINPS       Z12, Z24, Z12
+	VMINPS       Z13, Z24, Z13
+	VMINPS       Z14, Z24, Z14
+	VMINPS       Z15, Z24, Z15
+	VMINPS       Z16, Z24, Z16
+	VMINPS       Z17, Z24, Z17
+	VMINPS       Z18, Z24, Z18
+	VMINPS       Z19, Z24, Z19
+	VMINPS       Z20, Z24, Z20
+	VMINPS       Z21, Z24, Z21
+	VMINPS       Z22, Z24, Z22
+	VMINPS       Z23, Z24, Z23
+
+skip24:
+	MOVQ    c_base+0(FP), AX
+	MOVQ    ldc+24(FP), CX
+	IMUL3Q  $+4, CX, CX
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, 64(AX)
+	VMOVUPS Z2, 128(AX)
+	VMOVUPS Z3, K1, 192(AX)
+	ADDQ    CX, AX
+	VMOVUPS Z4, (AX)
+	VMOVUPS Z5, 64(AX)
+	VMOVUPS Z6, 128(AX)
+	VMOVUPS Z7, K1, 192(AX)
+	ADDQ    CX, AX
+	VMOVUPS Z8, (AX)
+	VMOVUPS Z9, 64(AX)
+	VMOVUPS Z10, 128(AX)
+	VMOVUPS Z11, K1, 192(AX)
+	ADDQ    CX, AX
+	VMOVUPS Z12, (AX)
+	VMOVUPS Z13, 64(AX)
+	VMOVUPS Z14, 128(AX)
+	VMOVUPS Z15, K1, 192(AX)
+	ADDQ    CX, AX
+	VMOVUPS Z16, (AX)
+	VMOVUPS Z17, 64(AX)
+	VMOVUPS Z18, 128(AX)
+	VMOVUPS Z19, K1, 192(AX)
+	ADDQ    CX, AX
+	VMOVUPS Z20, (AX)
+	VMOVUPS Z21, 64(AX)
+	VMOVUPS Z22, 128(AX)
+	VMOVUPS Z23, K1, 192(AX)
+	ADDQ    CX, AX
+
+end21:
+	VZEROUPPER
+	RET
+
+// func depthwiseF32AVX512(c []float32, a []float32, offsets []int, step int, b []float32, ld int, rows int, cols int, scale float32, init []float32, bounds *[2]float32)
+// Requires: AVX, AVX512F, BMI2, CMOV, MMX+
+TEXT ·depthwiseF32AVX512(SB), NOSPLIT, $0-168
+	MOVQ   c_base+0(FP), AX
+	MOVQ   a_base+24(FP), CX
+	MOVQ   rows+112(FP), DX
+	MOVQ   step+72(FP), BX
+	IMUL3Q $+4, BX, BX
+	MOVQ   ld+104(FP), SI
+	IMUL3Q $+4, SI, SI
+	CMPQ   DX, $+4
+	JLT    skip1
+
+loop2:
+	MOVQ cols+120(FP), DI
+	MOVQ $+0, R8
+	CMPQ DI, $+64
+	JLT  skip3
+
+loop4:
+	VBROADCASTSS constants<>+0(SB), Z0
+	VBROADCASTSS constants<>+0(SB), Z1
+	VBROADCASTSS constants<>+0(SB), Z2
+	VBROADCASTSS constants<>+0(SB), Z3
+	VBROADCASTSS constants<>+0(SB), Z4
+	VBROADCASTSS constants<>+0(SB), Z5
+	VBROADCASTSS constants<>+0(SB), Z6
+	VBROADCASTSS constants<>+0(SB), Z7
+	VBROADCASTSS constants<>+0(SB), Z8
+	VBROADCASTSS constants<>+0(SB), Z9
+	VBROADCASTSS constants<>+0(SB), Z10
+	VBROADCASTSS constants<>+0(SB), Z11
+	VBROADCASTSS constants<>+0(SB), Z12
+	VBROADCASTSS constants<>+0(SB), Z13
+	VBROADCASTSS constants<>+0(SB), Z14
+	VBROADCASTSS constants<>+0(SB), Z15
+	MOVQ         offsets_base+48(FP), R9
+	MOVQ         offsets_len+56(FP), R10
+	MOVQ         b_base+80(FP), R11
+	MOVQ         $+0, R12
+	CMPQ         R10, $+1
+	JLT          skip5
+
+loop6:
+	VMOVUPS      (R11)(R8*4), Z16
+	VMOVUPS      64(R11)(R8*4), Z17
+	VMOVUPS      128(R11)(R8*4), Z18
+	VMOVUPS      192(R11)(R8*4), Z19
+	MOVQ         (R9), R12
+	CMPQ         R12, $+0
+	JGE          skip8
+	VBROADCASTSS constants<>+0(SB), Z20
+	VFMADD231PS  Z20, Z16, Z0
+	VFMADD231PS  Z20, Z17, Z1
+	VFMADD231PS  Z20, Z18, Z2
+	VFMADD231PS  Z20, Z19, Z3
+	VBROADCASTSS constants<>+0(SB), Z20
+	VFMADD231PS  Z20, Z16, Z4
+	VFMADD231PS  Z20, Z17, Z5
+	VFMADD231PS  Z20, Z18, Z6
+	VFMADD231PS  Z20, Z19, Z7
+	VBROADCASTSS constants<>+0(SB), Z20
+	VFMADD231PS  Z20, Z16, Z8
+	VFMADD231PS  Z20, Z17, Z9
+	VFMADD231PS  Z20, Z18, Z10
+	VFMADD231PS  Z20, Z19, Z11
+	VBROADCASTSS constants<>+0(SB), Z20
+	VFMADD231PS  Z20, Z16, Z12
+	VFMADD231PS  Z20, Z17, Z13
+	VFMADD231PS  Z20, Z18, Z14
+	VFMADD231PS  Z20, Z19, Z15
+	JMP          end7
+
+skip8:
+	ADDQ        R8, R12
+	IMUL3Q      $+4, R12, R12
+	ADDQ        CX, R12
+	VMOVUPS     (R12), Z20
+	VFMADD231PS Z20, Z16, Z0
+	VMOVUPS     64(R12), Z20
+	VFMADD231PS Z20, Z17, Z1
+	VMOVUPS     128(R12), Z20
+	VFMADD231PS Z20, Z18, Z2
+	VMOVUPS     192(R12), Z20
+	VFMADD231PS Z20, Z19, Z3
+	ADDQ        BX, R12
+	VMOVUPS     (R12), Z20
+	VFMADD231PS Z20, Z16, Z4
+	VMOVUPS     64(R12), Z20
+	VFMADD231PS Z20, Z17, Z5
+	VMOVUPS     128(R12), Z20
+	VFMADD231PS Z20, Z18, Z6
+	VMOVUPS     192(R12), Z20
+	VFMADD231PS Z20, Z19, Z7
+	ADDQ        BX, R12
+	VMOVUPS     (R12), Z20
+	VFMADD231PS Z20, Z16, Z8
+	VMOVUPS     64(R12), Z20
+	VFMADD231PS Z20, Z17, Z9
+	VMOVUPS     128(R12), Z20
+	VFMADD231PS Z20, Z18, Z10
+	VMOVUPS     192(R12), Z20
+	VFMADD231PS Z20, Z19, Z11
+	ADDQ        BX, R12
+	VMOVUPS     (R12), Z20
+	VFMADD231PS Z20, Z16, Z12
+	VMOVUPS     64(R12), Z16
+	VFMADD231PS Z16, Z17, Z13
+	VMOVUPS     128(R12), Z16
+	VFMADD231PS Z16, Z18, Z14
+	VMOVUPS     192(R12), Z16
+	VFMADD231PS Z16, Z19, Z15
+	ADDQ        BX, R12
+
+end7:
+	ADDQ $+8, R9
+	ADDQ SI, R11
+	SUBQ $+1, R10
+	CMPQ R10, $+1
+	JGE  loop6
+
+skip5:
+	MOVQ         AX, R9
+	MOVQ         init_base+136(FP), R10
+	PREFETCHT1   2048(R12)
+	PREFETCHT1   2112(R12)
+	PREFETCHT1   2176(R12)
+	PREFETCHT1   2240(R12)
+	PREFETCHT1   4096(R9)(R8*4)
+	PREFETCHT1   4160(R9)(R8*4)
+	PREFETCHT1   4224(R9)(R8*4)
+	PREFETCHT1   4288(R9)(R8*4)
+	VMOVUPS      (R10)(R8*4), Z16
+	VBROADCASTSS scale+128(FP), Z17
+	VFMADD231PS  Z17, Z0, Z16
+	MOVQ         bounds+160(FP), R11
+	VBROADCASTSS (R11), Z0
+	VMAXPS       Z16, Z0, Z0
+	MOVQ         bounds+160(FP), R11
+	VBROADCASTSS 4(R11), Z16
+	VMINPS       Z0, Z16, Z0
+	VMOVUPS      Z0, (R9)(R8*4)
+	VMOVUPS      64(R10)(R8*4), Z0
+	VBROADCASTSS scale+128(FP), Z16
+	VFMADD231PS  Z16, Z1, Z0
+	MOVQ         bounds+160(FP), R11
+	VBROADCASTSS (R11), Z1
+	VMAXPS       Z0, Z1, Z0
+	MOVQ         bounds+160(FP), R11
+	VBROADCASTSS 4(R11), Z1
+	VMINPS       Z0, Z1, Z0
+	VMOVUPS      Z0, 64(R9)(R8*4)
+	VMOVUPS      128(R10)(R8*4), Z0
+	VBROADCASTSS scale+128(FP), Z1
+	VFMADD231PS  Z1, Z2, Z0
+	MOVQ         bounds+160(FP), R11
+	VBROADCASTSS (R11), Z1
+	VMAXPS       Z0, Z1, Z0
+	MOVQ         bounds+160(FP), R11
+	VBROADCASTSS 4(R11), Z1
+	VMINPS       Z0, Z1, Z0
+	VMOVUPS      Z0, 128(R9)(R8*4)
+	VMOVUPS      192(R10)(R8*4), Z0
+	VBROADCASTSS scale+128(FP), Z1
+	VFMADD231PS  Z1, Z3, Z0
+	MOVQ         bounds+160(FP), R11
+	VBROADCASTSS (R11), Z1
+	VMAXPS       Z0, Z1, Z0
+	MOVQ         bounds+160(FP), R11
+	VBROADCASTSS 4(R11), Z1
+	VMINPS       Z0, Z1, Z0
+	VMOVUPS      Z0, 192(R9)(R8*4)
+	ADDQ         BX, R12
+	ADDQ         SI, R9
+	PREFETCHT1   2048(R12)
+	PREFETCHT1   2112(R12)
+	PREFETCHT1   2176(R12)
+	PREFETCHT1   2240(R12)
+	PREFETCHT1   4096(R9)(R8*4)
+	PREFETCHT1   4160(R9)(R8*4)
+	PREFETCHT1   4224(R9)(R8*4)
+	PREFETCHT1   4288(R9)(R8*4)
+	VMOVUPS      (R10)(R8*4), Z0
+	VBROADCASTSS scale+128(FP), Z1
+	VFMADD231PS  Z1, Z4, Z0
+	MOVQ         bounds+160(FP), R11
+	VBROADCASTSS (R11), Z1
+	VMAXPS       Z0, Z1, Z0
+	MOVQ         bounds+160(FP), R11
+	VBROADCASTSS 4(R11), Z1
+	VMINPS       Z0, Z1, Z0
+	VMOVUPS      Z0, (R9)(R8*4)
+	VMOVUPS      64(R10)(R8*4), Z0
+	VBROADCASTSS scale+128(FP), Z1
+	VFMADD231PS  Z1, Z5, Z0
+	MOVQ         bounds+160(FP), R11
+	VBROADCASTSS (R11), Z1
+	VMAXPS       Z0, Z1, Z0
+	MOVQ         bounds+160(FP), R11
+	VBROADCASTSS 4(R11), Z1
+	VMINPS       Z0, Z1, Z0
+	VMOVUPS      Z0, 64(R9)(R8*4)
+	VMOVUPS      128(R10)(R8*4), Z0
+	VBROADCASTSS scale+128(FP), Z1
+	VFMADD231PS  Z1, Z6, Z0
+	MOVQ         bounds+160(FP), R11
+	VBROADCASTSS (R11), Z1
+	VMAXPS       Z0, Z1, Z0
+	MOVQ         bounds+160(FP), R11
+	VBROADCASTSS 4(R11), Z1
+	VMINPS       Z0, Z1, Z0
+	VMOVUPS      Z0, 128(R9)(R8*4)
+	VMOVUPS      192(R10)(R8*4), Z0
+	VBROADCASTSS scale+128(FP), Z1
+	VFMADD231PS  Z1, Z7, Z0
+	MOVQ         bounds+160(FP), R11
+	VBROADCASTSS (R11), Z1
+	VMAXPS       Z0, Z1, Z0
+	MOVQ         bounds+160(FP), R11
+	VBROADCASTSS 4(R11), Z1
+	VMINPS       Z0, Z1, Z0
+	VMOVUPS      Z0, 192(R9)(R8*4)
+	ADDQ         BX, R12
+	ADDQ         SI, R9
+	PREFETCHT1   2048(R12)
+	PREFETCHT1   2112(R12)
+	PREFETCHT1   2176(R12)
+	PREFETCHT1   2240(R12)
+	PREFETCHT1   4096(R9)(R8*4)
+	PREFETCHT1   4160(R9)(R8*4)
+	PREFETCHT1   4224(R9)(R8*4)
+	PREFETCHT1   4288(R9)(R8*4)
+	VMOVUPS      (R10)(R8*4), Z0
+	VBROADCASTSS scale+128(FP), Z1
+	VFMADD231PS  Z1, Z8, Z0
+	MOVQ         bounds+160(FP), R11
+	VBROADCASTSS (R11), Z1
+	VMAXPS       Z0, Z1, Z0
+	MOVQ         bounds+160(FP), R11
+	VBROADCASTSS 4(R11), Z1
+	VMINPS       Z0, Z1, Z0
+	VMOVUPS      Z0, (R9)(R8*4)
+	VMOVUPS      64(R10)(R8*4), Z0
+	VBROADCASTSS scale+128(FP), Z1
+	VFMADD231PS  Z1, Z9, Z0
+	MOVQ         bounds+160(FP), R11
+	VBROADCASTSS (R11), Z1
+	VMAXPS       Z0, Z1, Z0
+	MOVQ         bounds+160(FP), R11
+	VBROADCASTSS 4(R11), Z1
+	VMINPS       Z0, Z1, Z0
+	VMOVUPS      Z0, 64(R9)(R8*4)
+	VMOVUPS      128(R10)(R8*4), Z0
+	VBROADCASTSS scale+128(FP), Z1
+	VFMADD231PS  Z1, Z10, Z0
+	MOVQ         bounds+160(FP), R11
+	VBROADCASTSS (R11), Z1
+	VMAXPS       Z0, Z1, Z0
+	MOVQ         bounds+160(FP), R11
+	VBROADCASTSS 4(R11), Z1
+	VMINPS       Z0, Z1, Z0
+	VMOVUPS      Z0, 128(R9)(R8*4)
+	VMOVUPS      192(R10)(R8*4), Z0
+	VBROADCASTSS scale+128(FP), Z1
+	VFMADD231PS  Z1, Z11, Z0
+	MOVQ         bounds+160(FP), R11
+	VBROADCASTSS (R11), Z1
+	VMAXPS       Z0, Z1, Z0
+	MOVQ         bounds+160(FP), R11
+	VBROADCASTSS 4(R11), Z1
+	VMINPS       Z0, Z1, Z0
+	VMOVUPS      Z0, 192(R9)(R8*4)
+	ADDQ         BX, R12
+	ADDQ         SI, R9
+	PREFETCHT1   2048(R12)
+	PREFETCHT1   2112(R12)
+	PREFETCHT1   2176(R12)
+	PREFETCHT1   2240(R12)
+	PREFETCHT1   4096(R9)(R8*4)
+	PREFETCHT1   4160(R9)(R8*4)
+	PREFETCHT1   4224(R9)(R8*4)
+	PREFETCHT1   4288(R9)(R8*4)
+	VMOVUPS      (R10)(R8*4), Z0
+	VBROADCASTSS scale+128(FP), Z1
+	VFMADD231PS  Z1, Z12, Z0
+	MOVQ         bounds+160(FP), R11
+	VBROADCASTSS (R11), Z1
+	VMAXPS       Z0, Z1, Z0
+	MOVQ         bounds+160(FP), R11
+	VBROADCASTSS 4(R11), Z1
+	VMINPS       Z0, Z1, Z0
+	VMOVUPS      Z0, (R9)(R8*4)
+	VMOVUPS      64(R10)(R8*4), Z0
+	VBROADCASTSS scale+128(FP), Z1
+	VFMADD231PS  Z1, Z13, Z0
+	MOVQ         bounds+160(FP), R11
+	VBROADCASTSS (R11), Z1
+	VMAXPS       Z0, Z1, Z0
+	MOVQ         bounds+160(FP), R11
+	VBROADCASTSS 4(R11), Z1
+	VMINPS       Z0, Z1, Z0
+	VMOVUPS      Z0, 64(R9)(R8*4)
+	VMOVUPS      128(R10)(R8*4), Z0
+	VBROADCASTSS scale+128(FP), Z1
+	VFMADD231PS  Z1, Z14, Z0
+	MOVQ         bounds+160(FP), R11
+	VBROADCASTSS (R11), Z1
+	VMAXPS       Z0, Z1, Z0
+	MOVQ         bounds+160(FP), R11
+	VBROADCASTSS 4(R11), Z1
+	VMINPS       Z0, Z1, Z0
+	VMOVUPS      Z0, 128(R9)(R8*4)
+	VMOVUPS      192(R10)(R8*4), Z0
+	VBROADCASTSS scale+128(FP), Z1
+	VFMADD231PS  Z1, Z15, Z0
+	MOVQ         bounds+160(FP), R10
+	VBROADCASTSS (R10), Z1
+	VMAXPS       Z0, Z1, Z0
+	MOVQ         bounds+160(FP), R10
+	VBROADCASTSS 4(R10), Z1
+	VMINPS       Z0, Z1, Z0
+	VMOVUPS      Z0, 192(R9)(R8*4)
+	ADDQ         BX, R12
+	ADDQ         SI, R9
+	ADDQ         $+64, R8
+	SUBQ         $+64, DI
+	CMPQ         DI, $+64
+	JGE          loop4
+
+skip3:
+	CMPQ DI, $+1
+	JLT  skip9
+
+loop10:
+	MOVQ         $+16, R9
+	CMPQ         DI, R9
+	CMOVQLT      DI, R9
+	MOVQ         $-1, R10
+	BZHIQ        R9, R10, R10
+	KMOVW        R10, K1
+	VBROADCASTSS constants<>+0(SB), Z0
+	VBROADCASTSS constants<>+0(SB), Z1
+	VBROADCASTSS constants<>+0(SB), Z2
+	VBROADCASTSS constants<>+0(SB), Z3
+	MOVQ         offsets_base+48(FP), R9
+	MOVQ         offsets_len+56(FP), R10
+	MOVQ         b_base+80(FP), R11
+	MOVQ         $+0, R12
+	CMPQ         R10, $+1
+	JLT          skip11
+
+loop12:
+	VMOVUPS.Z    (R11)(R8*4), K1, Z4
+	MOVQ         (R9), R12
+	CMPQ         R12, $+0
+	JGE          skip14
+	VBROADCASTSS constants<>+0(SB), Z5
+	VFMADD231PS  Z5, Z4, Z0
+	VBROADCASTSS constants<>+0(SB), Z5
+	VFMADD231PS  Z5, Z4, Z1
+	VBROADCASTSS constants<>+0(SB), Z5
+	VFMADD231PS  Z5, Z4, Z2
+	VBROADCASTSS constants<>+0(SB), Z5
+	VFMADD231PS  Z5, Z4, Z3
+	JMP          end13
+
+skip14:
+	ADDQ        R8, R12
+	IMUL3Q      $+4, R12, R12
+	ADDQ        CX, R12
+	VMOVUPS.Z   (R12), K1, Z5
+	VFMADD231PS Z5, Z4, Z0
+	ADDQ        BX, R12
+	VMOVUPS.Z   (R12), K1, Z5
+	VFMADD231PS Z5, Z4, Z1
+	ADDQ        BX, R12
+	VMOVUPS.Z   (R12), K1, Z5
+	VFMADD231PS Z5, Z4, Z2
+	ADDQ        BX, R12
+	VMOVUPS.Z   (R12), K1, Z5
+	VFMADD231PS Z5, Z4, Z3
+	ADDQ        BX, R12
+
+end13:
+	ADDQ $+8, R9
+	ADDQ SI, R11
+	SUBQ $+1, R10
+	CMPQ R10, $+1
+	JGE  loop12
+
+skip11:
+	MOVQ         AX, R9
+	MOVQ         init_base+136(FP), R10
+	VMOVUPS.Z    (R10)(R8*4), K1, Z4
+	VBROADCASTSS scale+128(FP), Z5
+	VFMADD231PS  Z5, Z0, Z4
+	MOVQ         bounds+160(FP), R11
+	VBROADCASTSS (R11), Z0
+	VMAXPS       Z4, Z0, Z0
+	MOVQ         bounds+160(FP), R11
+	VBROADCASTSS 4(R11), Z4
+	VMINPS       Z0, Z4, Z0
+	VMOVUPS      Z0, K1, (R9)(R8*4)
+	ADDQ         BX, R12
+	ADDQ         SI, R9
+	VMOVUPS.Z    (R10)(R8*4), K1, Z0
+	VBROADCASTSS scale+128(FP), Z4
+	VFMADD231PS  Z4, Z1, Z0
+	MOVQ         bounds+160(FP), R11
+	VBROADCASTSS (R11), Z1
+	VMAXPS       Z0, Z1, Z0
+	MOVQ         bounds+160(FP), R11
+	VBROADCASTSS 4(R11), Z1
+	VMINPS       Z0, Z1, Z0
+	VMOVUPS      Z0, K1, (R9)(R8*4)
+	ADDQ         BX, R12
+	ADDQ         SI, R9
+	VMOVUPS.Z    (R10)(R8*4), K1, Z0
+	VBROADCASTSS scale+128(FP), Z1
+	VFMADD231PS  Z1, Z2, Z0
+	MOVQ         bounds+160(FP), R11
+	VBROADCASTSS (R11), Z1
+	VMAXPS       Z0, Z1, Z0
+	MOVQ         bounds+160(FP), R11
+	VBROADCASTSS 4(R11), Z1
+	VMINPS       Z0, Z1, Z0
+	VMOVUPS      Z0, K1, (R9)(R8*4)
+	ADDQ         BX, R12
+	ADDQ         SI, R9
+	VMOVUPS.Z    (R10)(R8*4), K1, Z0
+	VBROADCASTSS scale+128(FP), Z1
+	VFMADD231PS  Z1, Z3, Z0
+	MOVQ         bounds+160(FP), R10
+	VBROADCASTSS (R10), Z1
+	VMAXPS       Z0, Z1, Z0
+	MOVQ         bounds+160(FP), R10
+	VBROADCASTSS 4(R10), Z1
+	VMINPS       Z0, Z1, Z0
+	VMOVUPS      Z0, K1, (R9)(R8*4)
+	ADDQ         BX, R12
+	ADDQ         SI, R9
+	ADDQ         $+16, R8
+	SUBQ         $+16, DI
+	CMPQ         DI, $+1
+	JGE          loop10
+
+skip9:
+	MOVQ   BX, DI
+	IMUL3Q $+4, DI, DI
+	ADDQ   DI, CX
+	MOVQ   SI, DI
+	IMUL3Q $+4, DI, DI
+	ADDQ   DI, AX
+	SUBQ   $+4, DX
+	CMPQ   DX, $+4
+	JGE    loop2
+
+skip1:
+	CMPQ DX, $+1
+	JLT  skip15
+
+loop16:
+	MOVQ cols+120(FP), DI
+	MOVQ $+0, R8
+	CMPQ DI, $+64
+	JLT  skip17
+
+loop18:
+	VBROADCASTSS constants<>+0(SB), Z0
+	VBROADCASTSS constants<>+0(SB), Z1
+	VBROADCASTSS constants<>+0(SB), Z2
+	VBROADCASTSS constants<>+0(SB), Z3
+	MOVQ         offsets_base+48(FP), R9
+	MOVQ         offsets_len+56(FP), R10
+	MOVQ         b_base+80(FP), R11
+	MOVQ         $+0, R12
+	CMPQ         R10, $+1
+	JLT          skip19
+
+loop20:
+	VMOVUPS      (R11)(R8*4), Z4
+	VMOVUPS      64(R11)(R8*4), Z5
+	VMOVUPS      128(R11)(R8*4), Z6
+	VMOVUPS      192(R11)(R8*4), Z7
+	MOVQ         (R9), R12
+	CMPQ         R12, $+0
+	JGE          skip22
+	VBROADCASTSS constants<>+0(SB), Z8
+	VFMADD231PS  Z8, Z4, Z0
+	VFMADD231PS  Z8, Z5, Z1
+	VFMADD231PS  Z8, Z6, Z2
+	VFMADD231PS  Z8, Z7, Z3
+	JMP          end21
+
+skip22:
+	ADDQ        R8, R12
+	IMUL3Q      $+4, R12, R12
+	ADDQ        CX, R12
+	VMOVUPS     (R12), Z8
+	VFMADD231PS Z8, Z4, Z0
+	VMOVUPS     64(R12), Z4
+	VFMADD231PS Z4, Z5, Z1
+	VMOVUPS     128(R12), Z4
+	VFMADD231PS Z4, Z6, Z2
+	VMOVUPS     192(R12), Z4
+	VFMADD231PS Z4, Z7, Z3
+	ADDQ        BX, R12
+
+end21:
+	ADDQ $+8, R9
+	ADDQ SI, R11
+	SUBQ $+1, R10
+	CMPQ R10, $+1
+	JGE  loop20
+
+skip19:
+	MOVQ         AX, R9
+	MOVQ         init_base+136(FP), R10
+	PREFETCHT1   2048(R12)
+	PREFETCHT1   2112(R12)
+	PREFETCHT1   2176(R12)
+	PREFETCHT1   2240(R12)
+	PREFETCHT1   4096(R9)(R8*4)
+	PREFETCHT1   4160(R9)(R8*4)
+	PREFETCHT1   4224(R9)(R8*4)
+	PREFETCHT1   4288(R9)(R8*4)
+	VMOVUPS      (R10)(R8*4), Z4
+	VBROADCASTSS scale+128(FP), Z5
+	VFMADD231PS  Z5, Z0, Z4
+	MOVQ         bounds+160(FP), R11
+	VBROADCASTSS (R11), Z0
+	VMAXPS       Z4, Z0, Z0
+	MOVQ         bounds+160(FP), R11
+	VBROADCASTSS 4(R11), Z4
+	VMINPS       Z0, Z4, Z0
+	VMOVUPS      Z0, (R9)(R8*4)
+	VMOVUPS      64(R10)(R8*4), Z0
+	VBROADCASTSS scale+128(FP), Z4
+	VFMADD231PS  Z4, Z1, Z0
+	MOVQ         bounds+160(FP), R11
+	VBROADCASTSS (R11), Z1
+	VMAXPS       Z0, Z1, Z0
+	MOVQ         bounds+160(FP), R11
+	VBROADCASTSS 4(R11), Z1
+	VMINPS       Z0, Z1, Z0
+	VMOVUPS      Z0, 64(R9)(R8*4)
+	VMOVUPS      128(R10)(R8*4), Z0
+	VBROADCASTSS scale+128(FP), Z1
+	VFMADD231PS  Z1, Z2, Z0
+	MOVQ         bounds+160(FP), R11
+	VBROADCASTSS (R11), Z1
+	VMAXPS       Z0, Z1, Z0
+	MOVQ         bounds+160(FP), R11
+	VBROADCASTSS 4(R11), Z1
+	VMINPS       Z0, Z1, Z0
+	VMOVUPS      Z0, 128(R9)(R8*4)
+	VMOVUPS      192(R10)(R8*4), Z0
+	VBROADCASTSS scale+128(FP), Z1
+	VFMADD231PS  Z1, Z3, Z0
+	MOVQ         bounds+160(FP), R10
+	VBROADCASTSS (R10), Z1
+	VMAXPS       Z0, Z1, Z0
+	MOVQ         bounds+160(FP), R10
+	VBROADCASTSS 4(R10), Z1
+	VMINPS       Z0, Z1, Z0
+	VMOVUPS      Z0, 192(R9)(R8*4)
+	ADDQ         BX, R12
+	ADDQ         SI, R9
+	ADDQ         $+64, R8
+	SUBQ         $+64, DI
+	CMPQ         DI, $+64
+	JGE          loop18
+
+skip17:
+	CMPQ DI, $+1
+	JLT  skip23
+
+loop24:
+	MOVQ         $+16, R9
+	CMPQ         DI, R9
+	CMOVQLT      DI, R9
+	MOVQ         $-1, R10
+	BZHIQ        R9, R10, R10
+	KMOVW        R10, K1
+	VBROADCASTSS constants<>+0(SB), Z0
+	MOVQ         offsets_base+48(FP), R9
+	MOVQ         offsets_len+56(FP), R10
+	MOVQ         b_base+80(FP), R11
+	MOVQ         $+0, R12
+	CMPQ         R10, $+1
+	JLT          skip25
+
+loop26:
+	VMOVUPS.Z    (R11)(R8*4), K1, Z1
+	MOVQ         (R9), R12
+	CMPQ         R12, $+0
+	JGE          skip28
+	VBROADCASTSS constants<>+0(SB), Z2
+	VFMADD231PS  Z2, Z1, Z0
+	JMP          end27
+
+skip28:
+	ADDQ        R8, R12
+	IMUL3Q      $+4, R12, R12
+	ADDQ        CX, R12
+	VMOVUPS.Z   (R12), K1, Z2
+	VFMADD231PS Z2, Z1, Z0
+	ADDQ        BX, R12
+
+end27:
+	ADDQ $+8, R9
+	ADDQ SI, R11
+	SUBQ $+1, R10
+	CMPQ R10, $+1
+	JGE  loop26
+
+skip25:
+	MOVQ         AX, R9
+	MOVQ         init_base+136(FP), R10
+	VMOVUPS.Z    (R10)(R8*4), K1, Z1
+	VBROADCASTSS scale+128(FP), Z2
+	VFMADD231PS  Z2, Z0, Z1
+	MOVQ         bounds+160(FP), R10
+	VBROADCASTSS (R10), Z0
+	VMAXPS       Z1, Z0, Z0
+	MOVQ         bounds+160(FP), R10
+	VBROADCASTSS 4(R10), Z1
+	VMINPS       Z0, Z1, Z0
+	VMOVUPS      Z0, K1, (R9)(R8*4)
+	ADDQ         BX, R12
+	ADDQ         SI, R9
+	ADDQ         $+16, R8
+	SUBQ         $+16, DI
+	CMPQ         DI, $+1
+	JGE          loop24
+
+skip23:
+	MOVQ   BX, DI
+	IMUL3Q $+1, DI, DI
+	ADDQ   DI, CX
+	MOVQ   SI, DI
+	IMUL3Q $+1, DI, DI
+	ADDQ   DI, AX
+	SUBQ   $+1, DX
+	CMPQ   DX, $+1
+	JGE    loop16
+
+skip15:
+	VZEROUPPER
+	RET
+
+// func winograd2InputF32AVX512(dst []float32, to []int, src []float32, from []int, zeros []float32, spare []float32, n int, srcAhead int, dstAhead int)
+// Requires: AVX, AVX512F, BMI2, CMOV, MMX+
+TEXT ·winograd2InputF32AVX512(SB), NOSPLIT, $0-168
+	MOVQ from_base+72(FP), AX
+	MOVQ spare_base+120(FP), CX
+	MOVQ $+4, DX
+	CMPQ DX, $+1
+	JLT  skip1
+
+loop2:
+	MOVQ (AX), BX
+	CMPQ BX, $+0
+	JGE  skip4
+	MOVQ zeros_base+96(FP), BX
+	JMP  end3
+
+skip4:
+	IMUL3Q $+4, BX, BX
+	MOVQ   src_base+48(FP), SI
+	ADDQ   SI, BX
+
+end3:
+	MOVQ 8(AX), SI
+	CMPQ SI, $+0
+	JGE  skip6
+	MOVQ zeros_base+96(FP), SI
+	JMP  end5
+
+skip6:
+	IMUL3Q $+4, SI, SI
+	MOVQ   src_base+48(FP), DI
+	ADDQ   DI, SI
+
+end5:
+	MOVQ 16(AX), DI
+	CMPQ DI, $+0
+	JGE  skip8
+	MOVQ zeros_base+96(FP), DI
+	JMP  end7
+
+skip8:
+	IMUL3Q $+4, DI, DI
+	MOVQ   src_base+48(FP), R8
+	ADDQ   R8, DI
+
+end7:
+	MOVQ 24(AX), R8
+	CMPQ R8, $+0
+	JGE  skip10
+	MOVQ zeros_base+96(FP), R8
+	JMP  end9
+
+skip10:
+	IMUL3Q $+4, R8, R8
+	MOVQ   src_base+48(FP), R9
+	ADDQ   R9, R8
+
+end9:
+	MOVQ n+144(FP), R9
+	MOVQ $+0, R10
+	CMPQ R9, $+16
+	JLT  skip11
+
+loop12:
+	MOVQ       srcAhead+152(FP), R11
+	ADDQ       R10, R11
+	VMOVUPS    (BX)(R10*4), Z0
+	PREFETCHT1 (BX)(R11*4)
+	VMOVUPS    (SI)(R10*4), Z1
+	PREFETCHT1 (SI)(R11*4)
+	VMOVUPS    (DI)(R10*4), Z2
+	PREFETCHT1 (DI)(R11*4)
+	VMOVUPS    (R8)(R10*4), Z3
+	PREFETCHT1 (R8)(R11*4)
+	VSUBPS     Z0, Z2, Z0
+	VMOVUPS    Z0, (CX)(R10*4)
+	VADDPS     Z1, Z2, Z0
+	VMOVUPS    Z0, 512(CX)(R10*4)
+	VSUBPS     Z1, Z2, Z0
+	VMOVUPS    Z0, 1024(CX)(R10*4)
+	VSUBPS     Z1, Z3, Z0
+	VMOVUPS    Z0, 1536(CX)(R10*4)
+	ADDQ       $+16, R10
+	SUBQ       $+16, R9
+	CMPQ       R9, $+16
+	JGE        loop12
+
+skip11:
+	CMPQ R9, $+1
+	JLT  skip13
+
+loop14:
+	MOVQ      $+16, R11
+	CMPQ      R9, R11
+	CMOVQLT   R9, R11
+	MOVQ      $-1, R12
+	BZHIQ     R11, R12, R12
+	KMOVW     R12, K1
+	MOVQ      srcAhead+152(FP), R11
+	ADDQ      R10, R11
+	VMOVUPS.Z (BX)(R10*4), K1, Z0
+	VMOVUPS.Z (SI)(R10*4), K1, Z1
+	VMOVUPS.Z (DI)(R10*4), K1, Z2
+	VMOVUPS.Z (R8)(R10*4), K1, Z3
+	VSUBPS    Z0, Z2, Z0
+	VMOVUPS   Z0, (CX)(R10*4)
+	VADDPS    Z1, Z2, Z0
+	VMOVUPS   Z0, 512(CX)(R10*4)
+	VSUBPS    Z1, Z2, Z0
+	VMOVUPS   Z0, 1024(CX)(R10*4)
+	VSUBPS    Z1, Z3, Z0
+	VMOVUPS   Z0, 1536(CX)(R10*4)
+	ADDQ      $+16, R10
+	SUBQ      $+16, R9
+	CMPQ      R9, $+1
+	JGE       loop14
+
+skip13:
+	ADDQ $+32, AX
+	ADDQ $+2048, CX
+	SUBQ $+1, DX
+	CMPQ DX, $+1
+	JGE  loop2
+
+skip1:
+	MOVQ to_base+24(FP), AX
+	MOVQ spare_base+120(FP), CX
+	MOVQ $+4, DX
+	CMPQ DX, $+1
+	JLT  skip15
+
+loop16:
+	MOVQ   (AX), BX
+	IMUL3Q $+4, BX, BX
+	MOVQ   dst_base+0(FP), SI
+	ADDQ   SI, BX
+	MOVQ   32(AX), SI
+	IMUL3Q $+4, SI, SI
+	MOVQ   dst_base+0(FP), DI
+	ADDQ   DI, SI
+	MOVQ   64(AX), DI
+	IMUL3Q $+4, DI, DI
+	MOVQ   dst_base+0(FP), R8
+	ADDQ   R8, DI
+	MOVQ   96(AX), R8
+	IMUL3Q $+4, R8, R8
+	MOVQ   dst_base+0(FP), R9
+	ADDQ   R9, R8
+	MOVQ   n+144(FP), R9
+	MOVQ   $+0, R10
+	CMPQ   R9, $+16
+	JLT    skip17
+
+loop18:
+	MOVQ       dstAhead+160(FP), R11
+	ADDQ       R10, R11
+	VMOVUPS    (CX)(R10*4), Z0
+	VMOVUPS    2048(CX)(R10*4), Z1
+	VMOVUPS    4096(CX)(R10*4), Z2
+	VMOVUPS    6144(CX)(R10*4), Z3
+	PREFETCHT1 (BX)(R11*4)
+	PREFETCHT1 (SI)(R11*4)
+	PREFETCHT1 (DI)(R11*4)
+	PREFETCHT1 (R8)(R11*4)
+	VSUBPS     Z0, Z2, Z0
+	VMOVUPS    Z0, (BX)(R10*4)
+	VADDPS     Z1, Z2, Z0
+	VMOVUPS    Z0, (SI)(R10*4)
+	VSUBPS     Z1, Z2, Z0
+	VMOVUPS    Z0, (DI)(R10*4)
+	VSUBPS     Z1, Z3, Z0
+	VMOVUPS    Z0, (R8)(R10*4)
+	ADDQ       $+16, R10
+	SUBQ       $+16, R9
+	CMPQ       R9, $+16
+	JGE        loop18
+
+skip17:
+	CMPQ R9, $+1
+	JLT  skip19
+
+loop20:
+	MOVQ    $+16, R11
+	CMPQ    R9, R11
+	CMOVQLT R9, R11
+	MOVQ    $-1, R12
+	BZHIQ   R11, R12, R12
+	KMOVW   R12, K1
+	MOVQ    dstAhead+160(FP), R11
+	ADDQ    R10, R11
+	VMOVUPS (CX)(R10*4), Z0
+	VMOVUPS 2048(CX)(R10*4), Z1
+	VMOVUPS 4096(CX)(R10*4), Z2
+	VMOVUPS 6144(CX)(R10*4), Z3
+	VSUBPS  Z0, Z2, Z0
+	VMOVUPS Z0, K1, (BX)(R10*4)
+	VADDPS  Z1, Z2, Z0
+	VMOVUPS Z0, K1, (SI)(R10*4)
+	VSUBPS  Z1, Z2, Z0
+	VMOVUPS Z0, K1, (DI)(R10*4)
+	VSUBPS  Z1, Z3, Z0
+	VMOVUPS Z0, K1, (R8)(R10*4)
+	ADDQ    $+16, R10
+	SUBQ    $+16, R9
+	CMPQ    R9, $+1
+	JGE     loop20
+
+skip19:
+	ADDQ $+8, AX
+	ADDQ $+512, CX
+	SUBQ $+1, DX
+	CMPQ DX, $+1
+	JGE  loop16
+
+skip15:
+	VZEROUPPER
+	RET
+
+// func winograd2FilterF32AVX512(dst []float32, to []int, src []float32, from []int, zeros []float32, spare []float32, n int, srcAhead int, dstAhead int)
+// Requires: AVX, AVX512DQ, AVX512F, BMI2, CMOV, MMX+
+TEXT ·winograd2FilterF32AVX512(SB), NOSPLIT, $0-168
+	MOVQ from_base+72(FP), AX
+	MOVQ spare_base+120(FP), CX
+	MOVQ $+3, DX
+	CMPQ DX, $+1
+	JLT  skip1
+
+loop2:
+	MOVQ (AX), BX
+	CMPQ BX, $+0
+	JGE  skip4
+	MOVQ zeros_base+96(FP), BX
+	JMP  end3
+
+skip4:
+	IMUL3Q $+4, BX, BX
+	MOVQ   src_base+48(FP), SI
+	ADDQ   SI, BX
+
+end3:
+	MOVQ 8(AX), SI
+	CMPQ SI, $+0
+	JGE  skip6
+	MOVQ zeros_base+96(FP), SI
+	JMP  end5
+
+skip6:
+	IMUL3Q $+4, SI, SI
+	MOVQ   src_base+48(FP), DI
+	ADDQ   DI, SI
+
+end5:
+	MOVQ 16(AX), DI
+	CMPQ DI, $+0
+	JGE  skip8
+	MOVQ zeros_base+96(FP), DI
+	JMP  end7
+
+skip8:
+	IMUL3Q $+4, DI, DI
+	MOVQ   src_base+48(FP), R8
+	ADDQ   R8, DI
+
+end7:
+	MOVQ n+144(FP), R8
+	MOVQ $+0, R9
+	CMPQ R8, $+16
+	JLT  skip9
+
+loop10:
+	MOVQ         srcAhead+152(FP), R10
+	ADDQ         R9, R10
+	VMOVUPS      (BX)(R9*4), Z0
+	PREFETCHT1   (BX)(R10*4)
+	VMOVUPS      (SI)(R9*4), Z1
+	PREFETCHT1   (SI)(R10*4)
+	VMOVUPS      (DI)(R9*4), Z2
+	PREFETCHT1   (DI)(R10*4)
+	VBROADCASTSS constants<>+8(SB), Z3
+	VXORPS       Z3, Z0, Z3
+	VMOVUPS      Z3, (CX)(R9*4)
+	VADDPS       Z2, Z0, Z0
+	VBROADCASTSS constants<>+16(SB), Z3
+	VMULPS       Z3, Z0, Z0
+	VBROADCASTSS constants<>+16(SB), Z3
+	VMOVAPS      Z0, Z4
+	VFMADD231PS  Z3, Z1, Z4
+	VMOVUPS      Z4, 512(CX)(R9*4)
+	VMOVAPS      Z0, Z0
+	VFNMADD231PS Z3, Z1, Z0
+	VMOVUPS      Z0, 1024(CX)(R9*4)
+	VMOVUPS      Z2, 1536(CX)(R9*4)
+	ADDQ         $+16, R9
+	SUBQ         $+16, R8
+	CMPQ         R8, $+16
+	JGE          loop10
+
+skip9:
+	CMPQ R8, $+1
+	JLT  skip11
+
+loop12:
+	MOVQ         $+16, R10
+	CMPQ         R8, R10
+	CMOVQLT      R8, R10
+	MOVQ         $-1, R11
+	BZHIQ        R10, R11, R11
+	KMOVW        R11, K1
+	MOVQ         srcAhead+152(FP), R10
+	ADDQ         R9, R10
+	VMOVUPS.Z    (BX)(R9*4), K1, Z0
+	VMOVUPS.Z    (SI)(R9*4), K1, Z1
+	VMOVUPS.Z    (DI)(R9*4), K1, Z2
+	VBROADCASTSS constants<>+8(SB), Z3
+	VXORPS       Z3, Z0, Z3
+	VMOVUPS      Z3, (CX)(R9*4)
+	VADDPS       Z2, Z0, Z0
+	VBROADCASTSS constants<>+16(SB), Z3
+	VMULPS       Z3, Z0, Z0
+	VBROADCASTSS constants<>+16(SB), Z3
+	VMOVAPS      Z0, Z4
+	VFMADD231PS  Z3, Z1, Z4
+	VMOVUPS      Z4, 512(CX)(R9*4)
+	VMOVAPS      Z0, Z0
+	VFNMADD231PS Z3, Z1, Z0
+	VMOVUPS      Z0, 1024(CX)(R9*4)
+	VMOVUPS      Z2, 1536(CX)(R9*4)
+	ADDQ         $+16, R9
+	SUBQ         $+16, R8
+	CMPQ         R8, $+1
+	JGE          loop12
+
+skip11:
+	ADDQ $+24, AX
+	ADDQ $+2048, CX
+	SUBQ $+1, DX
+	CMPQ DX, $+1
+	JGE  loop2
+
+skip1:
+	MOVQ to_base+24(FP), AX
+	MOVQ spare_base+120(FP), CX
+	MOVQ $+4, DX
+	CMPQ DX, $+1
+	JLT  skip13
+
+loop14:
+	MOVQ   (AX), BX
+	IMUL3Q $+4, BX, BX
+	MOVQ   dst_base+0(FP), SI
+	ADDQ   SI, BX
+	MOVQ   32(AX), SI
+	IMUL3Q $+4, SI, SI
+	MOVQ   dst_base+0(FP), DI
+	ADDQ   DI, SI
+	MOVQ   64(AX), DI
+	IMUL3Q $+4, DI, DI
+	MOVQ   dst_base+0(FP), R8
+	ADDQ   R8, DI
+	MOVQ   96(AX), R8
+	IMUL3Q $+4, R8, R8
+	MOVQ   dst_base+0(FP), R9
+	ADDQ   R9, R8
+	MOVQ   n+144(FP), R9
+	MOVQ   $+0, R10
+	CMPQ   R9, $+16
+	JLT    skip15
+
+loop16:
+	MOVQ         dstAhead+160(FP), R11
+	ADDQ         R10, R11
+	VMOVUPS      (CX)(R10*4), Z0
+	VMOVUPS      2048(CX)(R10*4), Z1
+	VMOVUPS      4096(CX)(R10*4), Z2
+	PREFETCHT1   (BX)(R11*4)
+	PREFETCHT1   (SI)(R11*4)
+	PREFETCHT1   (DI)(R11*4)
+	PREFETCHT1   (R8)(R11*4)
+	VBROADCASTSS constants<>+8(SB), Z3
+	VXORPS       Z3, Z0, Z3
+	VMOVUPS      Z3, (BX)(R10*4)
+	VADDPS       Z2, Z0, Z0
+	VBROADCASTSS constants<>+16(SB), Z3
+	VMULPS       Z3, Z0, Z0
+	VBROADCASTSS constants<>+16(SB), Z3
+	VMOVAPS      Z0, Z4
+	VFMADD231PS  Z3, Z1, Z4
+	VMOVUPS      Z4, (SI)(R10*4)
+	VMOVAPS      Z0, Z0
+	VFNMADD231PS Z3, Z1, Z0
+	VMOVUPS      Z0, (DI)(R10*4)
+	VMOVUPS      Z2, (R8)(R10*4)
+	ADDQ         $+16, R10
+	SUBQ         $+16, R9
+	CMPQ         R9, $+16
+	JGE          loop16
+
+skip15:
+	CMPQ R9, $+1
+	JLT  skip17
+
+loop18:
+	MOVQ         $+16, R11
+	CMPQ         R9, R11
+	CMOVQLT      R9, R11
+	MOVQ         $-1, R12
+	BZHIQ        R11, R12, R12
+	KMOVW        R12, K1
+	MOVQ         dstAhead+160(FP), R11
+	ADDQ         R10, R11
+	VMOVUPS      (CX)(R10*4), Z0
+	VMOVUPS      2048(CX)(R10*4), Z1
+	VMOVUPS      4096(CX)(R10*4), Z2
+	VBROADCASTSS constants<>+8(SB), Z3
+	VXORPS       Z3, Z0, Z3
+	VMOVUPS      Z3, K1, (BX)(R10*4)
+	VADDPS       Z2, Z0, Z0
+	VBROADCASTSS constants<>+16(SB), Z3
+	VMULPS       Z3, Z0, Z0
+	VBROADCASTSS constants<>+16(SB), Z3
+	VMOVAPS      Z0, Z4
+	VFMADD231PS  Z3, Z1, Z4
+	VMOVUPS      Z4, K1, (SI)(R10*4)
+	VMOVAPS      Z0, Z0
+	VFNMADD231PS Z3, Z1, Z0
+	VMOVUPS      Z0, K1, (DI)(R10*4)
+	VMOVUPS      Z2, K1, (R8)(R10*4)
+	ADDQ         $+16, R10
+	SUBQ         $+16, R9
+	CMPQ         R9, $+1
+	JGE          loop18
+
+skip17:
+	ADDQ $+8, AX
+	ADDQ $+512, CX
+	SUBQ $+1, DX
+	CMPQ DX, $+1
+	JGE  loop14
+
+skip13:
+	VZEROUPPER
+	RET
+
+// func winograd2OutputF32AVX512(dst []float32, to []int, src []float32, from []int, bias []float32, spare []float32, n int, srcAhead int, dstAhead int, scale float32, bounds *[2]float32)
+// Requires: AVX, AVX512F, BMI2, CMOV, MMX+
+TEXT ·winograd2OutputF32AVX512(SB), NOSPLIT, $0-184
+	VBROADCASTSS constants<>+0(SB), Z0
+	VBROADCASTSS constants<>+0(SB), Z1
+	MOVQ         from_base+72(FP), AX
+	MOVQ         spare_base+120(FP), CX
+	MOVQ         $+4, DX
+	CMPQ         DX, $+1
+	JLT          skip1
+
+loop2:
+	MOVQ   (AX), BX
+	IMUL3Q $+4, BX, BX
+	MOVQ   src_base+48(FP), SI
+	ADDQ   SI, BX
+	MOVQ   8(AX), SI
+	IMUL3Q $+4, SI, SI
+	MOVQ   src_base+48(FP), DI
+	ADDQ   DI, SI
+	MOVQ   16(AX), DI
+	IMUL3Q $+4, DI, DI
+	MOVQ   src_base+48(FP), R8
+	ADDQ   R8, DI
+	MOVQ   24(AX), R8
+	IMUL3Q $+4, R8, R8
+	MOVQ   src_base+48(FP), R9
+	ADDQ   R9, R8
+	MOVQ   n+144(FP), R9
+	MOVQ   $+0, R10
+	CMPQ   R9, $+16
+	JLT    skip3
+
+loop4:
+	MOVQ        srcAhead+152(FP), R11
+	ADDQ        R10, R11
+	VMOVUPS     (BX)(R10*4), Z2
+	PREFETCHT1  (BX)(R11*4)
+	VFMADD231PS Z2, Z2, Z1
+	VMOVUPS     (SI)(R10*4), Z3
+	PREFETCHT1  (SI)(R11*4)
+	VFMADD231PS Z3, Z3, Z0
+	VMOVUPS     (DI)(R10*4), Z4
+	PREFETCHT1  (DI)(R11*4)
+	VFMADD231PS Z4, Z4, Z1
+	VMOVUPS     (R8)(R10*4), Z5
+	PREFETCHT1  (R8)(R11*4)
+	VFMADD231PS Z5, Z5, Z0
+	VADDPS      Z4, Z3, Z6
+	VADDPS      Z2, Z6, Z2
+	VMOVUPS     Z2, (CX)(R10*4)
+	VSUBPS      Z4, Z3, Z2
+	VADDPS      Z5, Z2, Z2
+	VMOVUPS     Z2, 512(CX)(R10*4)
+	ADDQ        $+16, R10
+	SUBQ        $+16, R9
+	CMPQ        R9, $+16
+	JGE         loop4
+
+skip3:
+	CMPQ R9, $+1
+	JLT  skip5
+
+loop6:
+	MOVQ        $+16, R11
+	CMPQ        R9, R11
+	CMOVQLT     R9, R11
+	MOVQ        $-1, R12
+	BZHIQ       R11, R12, R12
+	KMOVW       R12, K1
+	MOVQ        srcAhead+152(FP), R11
+	ADDQ        R10, R11
+	VMOVUPS.Z   (BX)(R10*4), K1, Z2
+	VFMADD231PS Z2, Z2, Z1
+	VMOVUPS.Z   (SI)(R10*4), K1, Z3
+	VFMADD231PS Z3, Z3, Z0
+	VMOVUPS.Z   (DI)(R10*4), K1, Z4
+	VFMADD231PS Z4, Z4, Z1
+	VMOVUPS.Z   (R8)(R10*4), K1, Z5
+	VFMADD231PS Z5, Z5, Z0
+	VADDPS      Z4, Z3, Z6
+	VADDPS      Z2, Z6, Z2
+	VMOVUPS     Z2, (CX)(R10*4)
+	VSUBPS      Z4, Z3, Z2
+	VADDPS      Z5, Z2, Z2
+	VMOVUPS     Z2, 512(CX)(R10*4)
+	ADDQ        $+16, R10
+	SUBQ        $+16, R9
+	CMPQ        R9, $+1
+	JGE         loop6
+
+skip5:
+	ADDQ $+32, AX
+	ADDQ $+1024, CX
+	SUBQ $+1, DX
+	CMPQ DX, $+1
+	JGE  loop2
+
+skip1:
+	VADDPS       Z1, Z0, Z0
+	VBROADCASTSS constants<>+0(SB), Z1
+	MOVQ         to_base+24(FP), AX
+	MOVQ         spare_base+120(FP), CX
+	MOVQ         $+2, DX
+	CMPQ         DX, $+1
+	JLT          skip7
+
+loop8:
+	MOVQ (AX), BX
+	CMPQ BX, $+0
+	JGE  skip10
+	MOVQ $+0, BX
+	JMP  end9
+
+skip10:
+	IMUL3Q $+4, BX, BX
+	MOVQ   dst_base+0(FP), SI
+	ADDQ   SI, BX
+
+end9:
+	MOVQ 16(AX), SI
+	CMPQ SI, $+0
+	JGE  skip12
+	MOVQ $+0, SI
+	JMP  end11
+
+skip12:
+	IMUL3Q $+4, SI, SI
+	MOVQ   dst_base+0(FP), DI
+	ADDQ   DI, SI
+
+end11:
+	MOVQ n+144(FP), DI
+	MOVQ $+0, R8
+	CMPQ DI, $+16
+	JLT  skip13
+
+loop14:
+	MOVQ         dstAhead+160(FP), R9
+	ADDQ         R8, R9
+	VMOVUPS      (CX)(R8*4), Z2
+	VMOVUPS      1024(CX)(R8*4), Z3
+	VMOVUPS      2048(CX)(R8*4), Z4
+	VMOVUPS      3072(CX)(R8*4), Z5
+	PREFETCHT1   (BX)(R9*4)
+	PREFETCHT1   (SI)(R9*4)
+	VADDPS       Z4, Z3, Z6
+	VADDPS       Z2, Z6, Z2
+	CMPQ         BX, $+0
+	JEQ          skip15
+	VFMADD231PS  Z2, Z2, Z1
+	MOVQ         bias_base+96(FP), R9
+	VMOVUPS      (R9)(R8*4), Z6
+	VBROADCASTSS scale+168(FP), Z7
+	VFMADD231PS  Z7, Z2, Z6
+	MOVQ         bounds+176(FP), R9
+	VBROADCASTSS (R9), Z2
+	VMAXPS       Z6, Z2, Z2
+	MOVQ         bounds+176(FP), R9
+	VBROADCASTSS 4(R9), Z6
+	VMINPS       Z2, Z6, Z2
+	VMOVUPS      Z2, (BX)(R8*4)
+
+skip15:
+	VSUBPS       Z4, Z3, Z2
+	VADDPS       Z5, Z2, Z2
+	CMPQ         SI, $+0
+	JEQ          skip16
+	VFMADD231PS  Z2, Z2, Z1
+	MOVQ         bias_base+96(FP), R9
+	VMOVUPS      (R9)(R8*4), Z3
+	VBROADCASTSS scale+168(FP), Z4
+	VFMADD231PS  Z4, Z2, Z3
+	MOVQ         bounds+176(FP), R9
+	VBROADCASTSS (R9), Z2
+	VMAXPS       Z3, Z2, Z2
+	MOVQ         bounds+176(FP), R9
+	VBROADCASTSS 4(R9), Z3
+	VMINPS       Z2, Z3, Z2
+	VMOVUPS      Z2, (SI)(R8*4)
+
+skip16:
+	ADDQ $+16, R8
+	SUBQ $+16, DI
+	CMPQ DI, $+16
+	JGE  loop14
+
+skip13:
+	CMPQ DI, $+1
+	JLT  skip17
+
+loop18:
+	MOVQ         $+16, R9
+	CMPQ         DI, R9
+	CMOVQLT      DI, R9
+	MOVQ         $-1, R10
+	BZHIQ        R9, R10, R10
+	KMOVW        R10, K1
+	MOVQ         dstAhead+160(FP), R9
+	ADDQ         R8, R9
+	VMOVUPS      (CX)(R8*4), Z2
+	VMOVUPS      1024(CX)(R8*4), Z3
+	VMOVUPS      2048(CX)(R8*4), Z4
+	VMOVUPS      3072(CX)(R8*4), Z5
+	VADDPS       Z4, Z3, Z6
+	VADDPS       Z2, Z6, Z2
+	CMPQ         BX, $+0
+	JEQ          skip19
+	VFMADD231PS  Z2, Z2, Z1
+	MOVQ         bias_base+96(FP), R9
+	VMOVUPS.Z    (R9)(R8*4), K1, Z6
+	VBROADCASTSS scale+168(FP), Z7
+	VFMADD231PS  Z7, Z2, Z6
+	MOVQ         bounds+176(FP), R9
+	VBROADCASTSS (R9), Z2
+	VMAXPS       Z6, Z2, Z2
+	MOVQ         bounds+176(FP), R9
+	VBROADCASTSS 4(R9), Z6
+	VMINPS       Z2, Z6, Z2
+	VMOVUPS      Z2, K1, (BX)(R8*4)
+
+skip19:
+	VSUBPS       Z4, Z3, Z2
+	VADDPS       Z5, Z2, Z2
+	CMPQ         SI, $+0
+	JEQ          skip20
+	VFMADD231PS  Z2, Z2, Z1
+	MOVQ         bias_base+96(FP), R9
+	VMOVUPS.Z    (R9)(R8*4), K1, Z3
+	VBROADCASTSS scale+168(FP), Z4
+	VFMADD231PS  Z4, Z2, Z3
+	MOVQ         bounds+176(FP), R9
+	VBROADCASTSS (R9), Z2
+	VMAXPS       Z3, Z2, Z2
+	MOVQ         bounds+176(FP), R9
+	VBROADCASTSS 4(R9), Z3
+	VMINPS       Z2, Z3, Z2
+	VMOVUPS      Z2, K1, (SI)(R8*4)
+
+skip20:
+	ADDQ $+16, R8
+	SUBQ $+16, DI
+	CMPQ DI, $+1
+	JGE  loop18
+
+skip17:
+	ADDQ $+8, AX
+	ADDQ $+512, CX
+	SUBQ $+1, DX
+	CMPQ DX, $+1
+	JGE  loop8
+
+skip7:
+	MOVQ       spare_base+120(FP), AX
+	VSHUFF32X4 $0x88, Z0, Z0, Z2
+	VSHUFF32X4 $0xdd, Z0, Z0, Z0
+	VADDPS     Z0, Z2, Z0
+	VSHUFF32X4 $0x88, Z0, Z0, Z2
+	VSHUFF32X4 $0xdd, Z0, Z0, Z0
+	VADDPS     Z0, Z2, Z0
+	VUNPCKHPD  Z0, Z0, Z2
+	VADDPS     Z2, Z0, Z0
+	VMOVSHDUP  Z0, Z2
+	VADDPS     Z2, Z0, Z0
+	MOVQ       $+1, CX
+	MOVQ       $+16, DX
+	CMPQ       CX, DX
+	CMOVQLT    CX, DX
+	MOVQ       $-1, CX
+	BZHIQ      DX, CX, CX
+	KMOVW      CX, K1
+	VMOVUPS    Z0, K1, (AX)
+	MOVQ       spare_base+120(FP), AX
+	VSHUFF32X4 $0x88, Z1, Z1, Z0
+	VSHUFF32X4 $0xdd, Z1, Z1, Z1
+	VADDPS     Z1, Z0, Z0
+	VSHUFF32X4 $0x88, Z0, Z0, Z1
+	VSHUFF32X4 $0xdd, Z0, Z0, Z0
+	VADDPS     Z0, Z1, Z0
+	VUNPCKHPD  Z0, Z0, Z1
+	VADDPS     Z1, Z0, Z0
+	VMOVSHDUP  Z0, Z1
+	VADDPS     Z1, Z0, Z0
+	MOVQ       $+1, CX
+	MOVQ       $+16, DX
+	CMPQ       CX, DX
+	CMOVQLT    CX, DX
+	MOVQ       $-1, CX
+	BZHIQ      DX, CX, CX
+	KMOVW      CX, K1
+	VMOVUPS    Z0, K1, 4(AX)
+	VZEROUPPER
+	RET
+
+// func winograd4InputF32AVX512(dst []float32, to []int, src []float32, from []int, zeros []float32, spare []float32, n int, srcAhead int, dstAhead int)
+// Requires: AVX, AVX512F, BMI2, CMOV, MMX+
+TEXT ·winograd4InputF32AVX512(SB), NOSPLIT, $0-168
+	MOVQ from_base+72(FP), AX
+	MOVQ spare_base+120(FP), CX
+	MOVQ $+6, DX
+	CMPQ DX, $+1
+	JLT  skip1
+
+loop2:
+	MOVQ (AX), BX
+	CMPQ BX, $+0
+	JGE  skip4
+	MOVQ zeros_base+96(FP), BX
+	JMP  end3
+
+skip4:
+	IMUL3Q $+4, BX, BX
+	MOVQ   src_base+48(FP), SI
+	ADDQ   SI, BX
+
+end3:
+	MOVQ 8(AX), SI
+	CMPQ SI, $+0
+	JGE  skip6
+	MOVQ zeros_base+96(FP), SI
+	JMP  end5
+
+skip6:
+	IMUL3Q $+4, SI, SI
+	MOVQ   src_base+48(FP), DI
+	ADDQ   DI, SI
+
+end5:
+	MOVQ 16(AX), DI
+	CMPQ DI, $+0
+	JGE  skip8
+	MOVQ zeros_base+96(FP), DI
+	JMP  end7
+
+skip8:
+	IMUL3Q $+4, DI, DI
+	MOVQ   src_base+48(FP), R8
+	ADDQ   R8, DI
+
+end7:
+	MOVQ 24(AX), R8
+	CMPQ R8, $+0
+	JGE  skip10
+	MOVQ zeros_base+96(FP), R8
+	JMP  end9
+
+skip10:
+	IMUL3Q $+4, R8, R8
+	MOVQ   src_base+48(FP), R9
+	ADDQ   R9, R8
+
+end9:
+	MOVQ 32(AX), R9
+	CMPQ R9, $+0
+	JGE  skip12
+	MOVQ zeros_base+96(FP), R9
+	JMP  end11
+
+skip12:
+	IMUL3Q $+4, R9, R9
+	MOVQ   src_base+48(FP), R10
+	ADDQ   R10, R9
+
+end11:
+	MOVQ 40(AX), R10
+	CMPQ R10, $+0
+	JGE  skip14
+	MOVQ zeros_base+96(FP), R10
+	JMP  end13
+
+skip14:
+	IMUL3Q $+4, R10, R10
+	MOVQ   src_base+48(FP), R11
+	ADDQ   R11, R10
+
+end13:
+	MOVQ n+144(FP), R11
+	MOVQ $+0, R12
+	CMPQ R11, $+16
+	JLT  skip15
+
+loop16:
+	MOVQ         srcAhead+152(FP), R13
+	ADDQ         R12, R13
+	VMOVUPS      (BX)(R12*4), Z0
+	PREFETCHT1   (BX)(R13*4)
+	VMOVUPS      (SI)(R12*4), Z1
+	PREFETCHT1   (SI)(R13*4)
+	VMOVUPS      (DI)(R12*4), Z2
+	PREFETCHT1   (DI)(R13*4)
+	VMOVUPS      (R8)(R12*4), Z3
+	PREFETCHT1   (R8)(R13*4)
+	VMOVUPS      (R9)(R12*4), Z4
+	PREFETCHT1   (R9)(R13*4)
+	VMOVUPS      (R10)(R12*4), Z5
+	PREFETCHT1   (R10)(R13*4)
+	VBROADCASTSS constants<>+24(SB), Z6
+	VMOVAPS      Z4, Z7
+	VFNMADD231PS Z6, Z2, Z7
+	VBROADCASTSS constants<>+24(SB), Z6
+	VMOVAPS      Z3, Z8
+	VFNMADD231PS Z6, Z1, Z8
+	VBROADCASTSS constants<>+24(SB), Z6
+	VMOVAPS      Z2, Z9
+	VFNMADD231PS Z6, Z0, Z9
+	VBROADCASTSS constants<>+32(SB), Z0
+	VMOVAPS      Z7, Z6
+	VFNMADD231PS Z0, Z9, Z6
+	VMOVUPS      Z6, (CX)(R12*4)
+	VBROADCASTSS constants<>+24(SB), Z0
+	VMOVAPS      Z5, Z5
+	VFNMADD231PS Z0, Z3, Z5
+	VBROADCASTSS constants<>+32(SB), Z0
+	VMOVAPS      Z5, Z5
+	VFNMADD231PS Z0, Z8, Z5
+	VMOVUPS      Z5, 2560(CX)(R12*4)
+	VBROADCASTSS constants<>+40(SB), Z0
+	VMOVAPS      Z7, Z5
+	VFMADD231PS  Z0, Z8, Z5
+	VMOVUPS      Z5, 512(CX)(R12*4)
+	VMOVAPS      Z7, Z5
+	VFNMADD231PS Z0, Z8, Z5
+	VMOVUPS      Z5, 1024(CX)(R12*4)
+	VBROADCASTSS constants<>+32(SB), Z0
+	VMOVAPS      Z4, Z4
+	VFNMADD231PS Z0, Z2, Z4
+	VBROADCASTSS constants<>+32(SB), Z0
+	VMOVAPS      Z3, Z2
+	VFNMADD231PS Z0, Z1, Z2
+	VBROADCASTSS constants<>+48(SB), Z0
+	VMOVAPS      Z4, Z1
+	VFMADD231PS  Z0, Z2, Z1
+	VMOVUPS      Z1, 1536(CX)(R12*4)
+	VMOVAPS      Z4, Z1
+	VFNMADD231PS Z0, Z2, Z1
+	VMOVUPS      Z1, 2048(CX)(R12*4)
+	ADDQ         $+16, R12
+	SUBQ         $+16, R11
+	CMPQ         R11, $+16
+	JGE          loop16
+
+skip15:
+	CMPQ R11, $+1
+	JLT  skip17
+
+loop18:
+	MOVQ         $+16, R13
+	CMPQ         R11, R13
+	CMOVQLT      R11, R13
+	MOVQ         $-1, R14
+	BZHIQ        R13, R14, R14
+	KMOVW        R14, K1
+	MOVQ         srcAhead+152(FP), R13
+	ADDQ         R12, R13
+	VMOVUPS.Z    (BX)(R12*4), K1, Z0
+	VMOVUPS.Z    (SI)(R12*4), K1, Z1
+	VMOVUPS.Z    (DI)(R12*4), K1, Z2
+	VMOVUPS.Z    (R8)(R12*4), K1, Z3
+	VMOVUPS.Z    (R9)(R12*4), K1, Z4
+	VMOVUPS.Z    (R10)(R12*4), K1, Z5
+	VBROADCASTSS constants<>+24(SB), Z6
+	VMOVAPS      Z4, Z7
+	VFNMADD231PS Z6, Z2, Z7
+	VBROADCASTSS constants<>+24(SB), Z6
+	VMOVAPS      Z3, Z8
+	VFNMADD231PS Z6, Z1, Z8
+	VBROADCASTSS constants<>+24(SB), Z6
+	VMOVAPS      Z2, Z9
+	VFNMADD231PS Z6, Z0, Z9
+	VBROADCASTSS constants<>+32(SB), Z0
+	VMOVAPS      Z7, Z6
+	VFNMADD231PS Z0, Z9, Z6
+	VMOVUPS      Z6, (CX)(R12*4)
+	VBROADCASTSS constants<>+24(SB), Z0
+	VMOVAPS      Z5, Z5
+	VFNMADD231PS Z0, Z3, Z5
+	VBROADCASTSS constants<>+32(SB), Z0
+	VMOVAPS      Z5, Z5
+	VFNMADD231PS Z0, Z8, Z5
+	VMOVUPS      Z5, 2560(CX)(R12*4)
+	VBROADCASTSS constants<>+40(SB), Z0
+	VMOVAPS      Z7, Z5
+	VFMADD231PS  Z0, Z8, Z5
+	VMOVUPS      Z5, 512(CX)(R12*4)
+	VMOVAPS      Z7, Z5
+	VFNMADD231PS Z0, Z8, Z5
+	VMOVUPS      Z5, 1024(CX)(R12*4)
+	VBROADCASTSS constants<>+32(SB), Z0
+	VMOVAPS      Z4, Z4
+	VFNMADD231PS Z0, Z2, Z4
+	VBROADCASTSS constants<>+32(SB), Z0
+	VMOVAPS      Z3, Z2
+	VFNMADD231PS Z0, Z1, Z2
+	VBROADCASTSS constants<>+48(SB), Z0
+	VMOVAPS      Z4, Z1
+	VFMADD231PS  Z0, Z2, Z1
+	VMOVUPS      Z1, 1536(CX)(R12*4)
+	VMOVAPS      Z4, Z1
+	VFNMADD231PS Z0, Z2, Z1
+	VMOVUPS      Z1, 2048(CX)(R12*4)
+	ADDQ         $+16, R12
+	SUBQ         $+16, R11
+	CMPQ         R11, $+1
+	JGE          loop18
+
+skip17:
+	ADDQ $+48, AX
+	ADDQ $+3072, CX
+	SUBQ $+1, DX
+	CMPQ DX, $+1
+	JGE  loop2
+
+skip1:
+	MOVQ to_base+24(FP), AX
+	MOVQ spare_base+120(FP), CX
+	MOVQ $+6, DX
+	CMPQ DX, $+1
+	JLT  skip19
+
+loop20:
+	MOVQ   (AX), BX
+	IMUL3Q $+4, BX, BX
+	MOVQ   dst_base+0(FP), SI
+	ADDQ   SI, BX
+	MOVQ   48(AX), SI
+	IMUL3Q $+4, SI, SI
+	MOVQ   dst_base+0(FP), DI
+	ADDQ   DI, SI
+	MOVQ   96(AX), DI
+	IMUL3Q $+4, DI, DI
+	MOVQ   dst_base+0(FP), R8
+	ADDQ   R8, DI
+	MOVQ   144(AX), R8
+	IMUL3Q $+4, R8, R8
+	MOVQ   dst_base+0(FP), R9
+	ADDQ   R9, R8
+	MOVQ   192(AX), R9
+	IMUL3Q $+4, R9, R9
+	MOVQ   dst_base+0(FP), R10
+	ADDQ   R10, R9
+	MOVQ   240(AX), R10
+	IMUL3Q $+4, R10, R10
+	MOVQ   dst_base+0(FP), R11
+	ADDQ   R11, R10
+	MOVQ   n+144(FP), R11
+	MOVQ   $+0, R12
+	CMPQ   R11, $+16
+	JLT    skip21
+
+loop22:
+	MOVQ         dstAhead+160(FP), R13
+	ADDQ         R12, R13
+	VMOVUPS      (CX)(R12*4), Z0
+	VMOVUPS      3072(CX)(R12*4), Z1
+	VMOVUPS      6144(CX)(R12*4), Z2
+	VMOVUPS      9216(CX)(R12*4), Z3
+	VMOVUPS      12288(CX)(R12*4), Z4
+	VMOVUPS      15360(CX)(R12*4), Z5
+	PREFETCHT1   (BX)(R13*4)
+	PREFETCHT1   (SI)(R13*4)
+	PREFETCHT1   (DI)(R13*4)
+	PREFETCHT1   (R8)(R13*4)
+	PREFETCHT1   (R9)(R13*4)
+	PREFETCHT1   (R10)(R13*4)
+	VBROADCASTSS constants<>+24(SB), Z6
+	VMOVAPS      Z4, Z7
+	VFNMADD231PS Z6, Z2, Z7
+	VBROADCASTSS constants<>+24(SB), Z6
+	VMOVAPS      Z3, Z8
+	VFNMADD231PS Z6, Z1, Z8
+	VBROADCASTSS constants<>+24(SB), Z6
+	VMOVAPS      Z2, Z9
+	VFNMADD231PS Z6, Z0, Z9
+	VBROADCASTSS constants<>+32(SB), Z0
+	VMOVAPS      Z7, Z6
+	VFNMADD231PS Z0, Z9, Z6
+	VMOVUPS      Z6, (BX)(R12*4)
+	VBROADCASTSS constants<>+24(SB), Z0
+	VMOVAPS      Z5, Z5
+	VFNMADD231PS Z0, Z3, Z5
+	VBROADCASTSS constants<>+32(SB), Z0
+	VMOVAPS      Z5, Z5
+	VFNMADD231PS Z0, Z8, Z5
+	VMOVUPS      Z5, (R10)(R12*4)
+	VBROADCASTSS constants<>+40(SB), Z0
+	VMOVAPS      Z7, Z5
+	VFMADD231PS  Z0, Z8, Z5
+	VMOVUPS      Z5, (SI)(R12*4)
+	VMOVAPS      Z7, Z5
+	VFNMADD231PS Z0, Z8, Z5
+	VMOVUPS      Z5, (DI)(R12*4)
+	VBROADCASTSS constants<>+32(SB), Z0
+	VMOVAPS      Z4, Z4
+	VFNMADD231PS Z0, Z2, Z4
+	VBROADCASTSS constants<>+32(SB), Z0
+	VMOVAPS      Z3, Z2
+	VFNMADD231PS Z0, Z1, Z2
+	VBROADCASTSS constants<>+48(SB), Z0
+	VMOVAPS      Z4, Z1
+	VFMADD231PS  Z0, Z2, Z1
+	VMOVUPS      Z1, (R8)(R12*4)
+	VMOVAPS      Z4, Z1
+	VFNMADD231PS Z0, Z2, Z1
+	VMOVUPS      Z1, (R9)(R12*4)
+	ADDQ         $+16, R12
+	SUBQ         $+16, R11
+	CMPQ         R11, $+16
+	JGE          loop22
+
+skip21:
+	CMPQ R11, $+1
+	JLT  skip23
+
+loop24:
+	MOVQ         $+16, R13
+	CMPQ         R11, R13
+	CMOVQLT      R11, R13
+	MOVQ         $-1, R14
+	BZHIQ        R13, R14, R14
+	KMOVW        R14, K1
+	MOVQ         dstAhead+160(FP), R13
+	ADDQ         R12, R13
+	VMOVUPS      (CX)(R12*4), Z0
+	VMOVUPS      3072(CX)(R12*4), Z1
+	VMOVUPS      6144(CX)(R12*4), Z2
+	VMOVUPS      9216(CX)(R12*4), Z3
+	VMOVUPS      12288(CX)(R12*4), Z4
+	VMOVUPS      15360(CX)(R12*4), Z5
+	VBROADCASTSS constants<>+24(SB), Z6
+	VMOVAPS      Z4, Z7
+	VFNMADD231PS Z6, Z2, Z7
+	VBROADCASTSS constants<>+24(SB), Z6
+	VMOVAPS      Z3, Z8
+	VFNMADD231PS Z6, Z1, Z8
+	VBROADCASTSS constants<>+24(SB), Z6
+	VMOVAPS      Z2, Z9
+	VFNMADD231PS Z6, Z0, Z9
+	VBROADCASTSS constants<>+32(SB), Z0
+	VMOVAPS      Z7, Z6
+	VFNMADD231PS Z0, Z9, Z6
+	VMOVUPS      Z6, K1, (BX)(R12*4)
+	VBROADCASTSS constants<>+24(SB), Z0
+	VMOVAPS      Z5, Z5
+	VFNMADD231PS Z0, Z3, Z5
+	VBROADCASTSS constants<>+32(SB), Z0
+	VMOVAPS      Z5, Z5
+	VFNMADD231PS Z0, Z8, Z5
+	VMOVUPS      Z5, K1, (R10)(R12*4)
+	VBROADCASTSS constants<>+40(SB), Z0
+	VMOVAPS      Z7, Z5
+	VFMADD231PS  Z0, Z8, Z5
+	VMOVUPS      Z5, K1, (SI)(R12*4)
+	VMOVAPS      Z7, Z5
+	VFNMADD231PS Z0, Z8, Z5
+	VMOVUPS      Z5, K1, (DI)(R12*4)
+	VBROADCASTSS constants<>+32(SB), Z0
+	VMOVAPS      Z4, Z4
+	VFNMADD231PS Z0, Z2, Z4
+	VBROADCASTSS constants<>+32(SB), Z0
+	VMOVAPS      Z3, Z2
+	VFNMADD231PS Z0, Z1, Z2
+	VBROADCASTSS constants<>+48(SB), Z0
+	VMOVAPS      Z4, Z1
+	VFMADD231PS  Z0, Z2, Z1
+	VMOVUPS      Z1, K1, (R8)(R12*4)
+	VMOVAPS      Z4, Z1
+	VFNMADD231PS Z0, Z2, Z1
+	VMOVUPS      Z1, K1, (R9)(R12*4)
+	ADDQ         $+16, R12
+	SUBQ         $+16, R11
+	CMPQ         R11, $+1
+	JGE          loop24
+
+skip23:
+	ADDQ $+8, AX
+	ADDQ $+512, CX
+	SUBQ $+1, DX
+	CMPQ DX, $+1
+	JGE  loop20
+
+skip19:
+	VZEROUPPER
+	RET
+
+// func winograd4FilterF32AVX512(dst []float32, to []int, src []float32, from []int, zeros []float32, spare []float32, n int, srcAhead int, dstAhead int)
+// Requires: AVX, AVX512F, BMI2, CMOV, MMX+
+TEXT ·winograd4FilterF32AVX512(SB), NOSPLIT, $0-168
+	MOVQ from_base+72(FP), AX
+	MOVQ spare_base+120(FP), CX
+	MOVQ $+3, DX
+	CMPQ DX, $+1
+	JLT  skip1
+
+loop2:
+	MOVQ (AX), BX
+	CMPQ BX, $+0
+	JGE  skip4
+	MOVQ zeros_base+96(FP), BX
+	JMP  end3
+
+skip4:
+	IMUL3Q $+4, BX, BX
+	MOVQ   src_base+48(FP), SI
+	ADDQ   SI, BX
+
+end3:
+	MOVQ 8(AX), SI
+	CMPQ SI, $+0
+	JGE  skip6
+	MOVQ zeros_base+96(FP), SI
+	JMP  end5
+
+skip6:
+	IMUL3Q $+4, SI, SI
+	MOVQ   src_base+48(FP), DI
+	ADDQ   DI, SI
+
+end5:
+	MOVQ 16(AX), DI
+	CMPQ DI, $+0
+	JGE  skip8
+	MOVQ zeros_base+96(FP), DI
+	JMP  end7
+
+skip8:
+	IMUL3Q $+4, DI, DI
+	MOVQ   src_base+48(FP), R8
+	ADDQ   R8, DI
+
+end7:
+	MOVQ n+144(FP), R8
+	MOVQ $+0, R9
+	CMPQ R8, $+16
+	JLT  skip9
+
+loop10:
+	MOVQ         srcAhead+152(FP), R10
+	ADDQ         R9, R10
+	VMOVUPS      (BX)(R9*4), Z0
+	PREFETCHT1   (BX)(R10*4)
+	VMOVUPS      (SI)(R9*4), Z1
+	PREFETCHT1   (SI)(R10*4)
+	VMOVUPS      (DI)(R9*4), Z2
+	PREFETCHT1   (DI)(R10*4)
+	VBROADCASTSS constants<>+56(SB), Z3
+	VMULPS       Z3, Z0, Z3
+	VMOVUPS      Z3, (CX)(R9*4)
+	VBROADCASTSS constants<>+32(SB), Z3
+	VMOVAPS      Z0, Z4
+	VFMADD231PS  Z3, Z2, Z4
+	VBROADCASTSS constants<>+64(SB), Z3
+	VMULPS       Z3, Z4, Z3
+	VBROADCASTSS constants<>+72(SB), Z4
+	VMOVAPS      Z3, Z5
+	VFMADD231PS  Z4, Z1, Z5
+	VMOVUPS      Z5, 512(CX)(R9*4)
+	VMOVAPS      Z3, Z3
+	VFNMADD231PS Z4, Z1, Z3
+	VMOVUPS      Z3, 1024(CX)(R9*4)
+	VBROADCASTSS constants<>+24(SB), Z3
+	VMOVAPS      Z0, Z0
+	VFMADD231PS  Z3, Z2, Z0
+	VBROADCASTSS constants<>+80(SB), Z3
+	VMULPS       Z3, Z0, Z0
+	VBROADCASTSS constants<>+88(SB), Z3
+	VMOVAPS      Z0, Z4
+	VFMADD231PS  Z3, Z1, Z4
+	VMOVUPS      Z4, 1536(CX)(R9*4)
+	VMOVAPS      Z0, Z0
+	VFNMADD231PS Z3, Z1, Z0
+	VMOVUPS      Z0, 2048(CX)(R9*4)
+	VMOVUPS      Z2, 2560(CX)(R9*4)
+	ADDQ         $+16, R9
+	SUBQ         $+16, R8
+	CMPQ         R8, $+16
+	JGE          loop10
+
+skip9:
+	CMPQ R8, $+1
+	JLT  skip11
+
+loop12:
+	MOVQ         $+16, R10
+	CMPQ         R8, R10
+	CMOVQLT      R8, R10
+	MOVQ         $-1, R11
+	BZHIQ        R10, R11, R11
+	KMOVW        R11, K1
+	MOVQ         srcAhead+152(FP), R10
+	ADDQ         R9, R10
+	VMOVUPS.Z    (BX)(R9*4), K1, Z0
+	VMOVUPS.Z    (SI)(R9*4), K1, Z1
+	VMOVUPS.Z    (DI)(R9*4), K1, Z2
+	VBROADCASTSS constants<>+56(SB), Z3
+	VMULPS       Z3, Z0, Z3
+	VMOVUPS      Z3, (CX)(R9*4)
+	VBROADCASTSS constants<>+32(SB), Z3
+	VMOVAPS      Z0, Z4
+	VFMADD231PS  Z3, Z2, Z4
+	VBROADCASTSS constants<>+64(SB), Z3
+	VMULPS       Z3, Z4, Z3
+	VBROADCASTSS constants<>+72(SB), Z4
+	VMOVAPS      Z3, Z5
+	VFMADD231PS  Z4, Z1, Z5
+	VMOVUPS      Z5, 512(CX)(R9*4)
+	VMOVAPS      Z3, Z3
+	VFNMADD231PS Z4, Z1, Z3
+	VMOVUPS      Z3, 1024(CX)(R9*4)
+	VBROADCASTSS constants<>+24(SB), Z3
+	VMOVAPS      Z0, Z0
+	VFMADD231PS  Z3, Z2, Z0
+	VBROADCASTSS constants<>+80(SB), Z3
+	VMULPS       Z3, Z0, Z0
+	VBROADCASTSS constants<>+88(SB), Z3
+	VMOVAPS      Z0, Z4
+	VFMADD231PS  Z3, Z1, Z4
+	VMOVUPS      Z4, 1536(CX)(R9*4)
+	VMOVAPS      Z0, Z0
+	VFNMADD231PS Z3, Z1, Z0
+	VMOVUPS      Z0, 2048(CX)(R9*4)
+	VMOVUPS      Z2, 2560(CX)(R9*4)
+	ADDQ         $+16, R9
+	SUBQ         $+16, R8
+	CMPQ         R8, $+1
+	JGE          loop12
+
+skip11:
+	ADDQ $+24, AX
+	ADDQ $+3072, CX
+	SUBQ $+1, DX
+	CMPQ DX, $+1
+	JGE  loop2
+
+skip1:
+	MOVQ to_base+24(FP), AX
+	MOVQ spare_base+120(FP), CX
+	MOVQ $+6, DX
+	CMPQ DX, $+1
+	JLT  skip13
+
+loop14:
+	MOVQ   (AX), BX
+	IMUL3Q $+4, BX, BX
+	MOVQ   dst_base+0(FP), SI
+	ADDQ   SI, BX
+	MOVQ   48(AX), SI
+	IMUL3Q $+4, SI, SI
+	MOVQ   dst_base+0(FP), DI
+	ADDQ   DI, SI
+	MOVQ   96(AX), DI
+	IMUL3Q $+4, DI, DI
+	MOVQ   dst_base+0(FP), R8
+	ADDQ   R8, DI
+	MOVQ   144(AX), R8
+	IMUL3Q $+4, R8, R8
+	MOVQ   dst_base+0(FP), R9
+	ADDQ   R9, R8
+	MOVQ   192(AX), R9
+	IMUL3Q $+4, R9, R9
+	MOVQ   dst_base+0(FP), R10
+	ADDQ   R10, R9
+	MOVQ   240(AX), R10
+	IMUL3Q $+4, R10, R10
+	MOVQ   dst_base+0(FP), R11
+	ADDQ   R11, R10
+	MOVQ   n+144(FP), R11
+	MOVQ   $+0, R12
+	CMPQ   R11, $+16
+	JLT    skip15
+
+loop16:
+	MOVQ         dstAhead+160(FP), R13
+	ADDQ         R12, R13
+	VMOVUPS      (CX)(R12*4), Z0
+	VMOVUPS      3072(CX)(R12*4), Z1
+	VMOVUPS      6144(CX)(R12*4), Z2
+	PREFETCHT1   (BX)(R13*4)
+	PREFETCHT1   (SI)(R13*4)
+	PREFETCHT1   (DI)(R13*4)
+	PREFETCHT1   (R8)(R13*4)
+	PREFETCHT1   (R9)(R13*4)
+	PREFETCHT1   (R10)(R13*4)
+	VBROADCASTSS constants<>+56(SB), Z3
+	VMULPS       Z3, Z0, Z3
+	VMOVUPS      Z3, (BX)(R12*4)
+	VBROADCASTSS constants<>+32(SB), Z3
+	VMOVAPS      Z0, Z4
+	VFMADD231PS  Z3, Z2, Z4
+	VBROADCASTSS constants<>+64(SB), Z3
+	VMULPS       Z3, Z4, Z3
+	VBROADCASTSS constants<>+72(SB), Z4
+	VMOVAPS      Z3, Z5
+	VFMADD231PS  Z4, Z1, Z5
+	VMOVUPS      Z5, (SI)(R12*4)
+	VMOVAPS      Z3, Z3
+	VFNMADD231PS Z4, Z1, Z3
+	VMOVUPS      Z3, (DI)(R12*4)
+	VBROADCASTSS constants<>+24(SB), Z3
+	VMOVAPS      Z0, Z0
+	VFMADD231PS  Z3, Z2, Z0
+	VBROADCASTSS constants<>+80(SB), Z3
+	VMULPS       Z3, Z0, Z0
+	VBROADCASTSS constants<>+88(SB), Z3
+	VMOVAPS      Z0, Z4
+	VFMADD231PS  Z3, Z1, Z4
+	VMOVUPS      Z4, (R8)(R12*4)
+	VMOVAPS      Z0, Z0
+	VFNMADD231PS Z3, Z1, Z0
+	VMOVUPS      Z0, (R9)(R12*4)
+	VMOVUPS      Z2, (R10)(R12*4)
+	ADDQ         $+16, R12
+	SUBQ         $+16, R11
+	CMPQ         R11, $+16
+	JGE          loop16
+
+skip15:
+	CMPQ R11, $+1
+	JLT  skip17
+
+loop18:
+	MOVQ         $+16, R13
+	CMPQ         R11, R13
+	CMOVQLT      R11, R13
+	MOVQ         $-1, R14
+	BZHIQ        R13, R14, R14
+	KMOVW        R14, K1
+	MOVQ         dstAhead+160(FP), R13
+	ADDQ         R12, R13
+	VMOVUPS      (CX)(R12*4), Z0
+	VMOVUPS      3072(CX)(R12*4), Z1
+	VMOVUPS      6144(CX)(R12*4), Z2
+	VBROADCASTSS constants<>+56(SB), Z3
+	VMULPS       Z3, Z0, Z3
+	VMOVUPS      Z3, K1, (BX)(R12*4)
+	VBROADCASTSS constants<>+32(SB), Z3
+	VMOVAPS      Z0, Z4
+	VFMADD231PS  Z3, Z2, Z4
+	VBROADCASTSS constants<>+64(SB), Z3
+	VMULPS       Z3, Z4, Z3
+	VBROADCASTSS constants<>+72(SB), Z4
+	VMOVAPS      Z3, Z5
+	VFMADD231PS  Z4, Z1, Z5
+	VMOVUPS      Z5, K1, (SI)(R12*4)
+	VMOVAPS      Z3, Z3
+	VFNMADD231PS Z4, Z1, Z3
+	VMOVUPS      Z3, K1, (DI)(R12*4)
+	VBROADCASTSS constants<>+24(SB), Z3
+	VMOVAPS      Z0, Z0
+	VFMADD231PS  Z3, Z2, Z0
+	VBROADCASTSS constants<>+80(SB), Z3
+	VMULPS       Z3, Z0, Z0
+	VBROADCASTSS constants<>+88(SB), Z3
+	VMOVAPS      Z0, Z4
+	VFMADD231PS  Z3, Z1, Z4
+	VMOVUPS      Z4, K1, (R8)(R12*4)
+	VMOVAPS      Z0, Z0
+	VFNMADD231PS Z3, Z1, Z0
+	VMOVUPS      Z0, K1, (R9)(R12*4)
+	VMOVUPS      Z2, K1, (R10)(R12*4)
+	ADDQ         $+16, R12
+	SUBQ         $+16, R11
+	CMPQ         R11, $+1
+	JGE          loop18
+
+skip17:
+	ADDQ $+8, AX
+	ADDQ $+512, CX
+	SUBQ $+1, DX
+	CMPQ DX, $+1
+	JGE  loop14
+
+skip13:
+	VZEROUPPER
+	RET
+
+// func winograd4OutputF32AVX512(dst []float32, to []int, src []float32, from []int, bias []float32, spare []float32, n int, srcAhead int, dstAhead int, scale float32, bounds *[2]float32)
+// Requires: AVX, AVX512F, BMI2, CMOV, MMX+
+TEXT ·winograd4OutputF32AVX512(SB), NOSPLIT, $0-184
+	VBROADCASTSS constants<>+0(SB), Z0
+	VBROADCASTSS constants<>+0(SB), Z1
+	MOVQ         from_base+72(FP), AX
+	MOVQ         spare_base+120(FP), CX
+	MOVQ         $+6, DX
+	CMPQ         DX, $+1
+	JLT          skip1
+
+loop2:
+	MOVQ   (AX), BX
+	IMUL3Q $+4, BX, BX
+	MOVQ   src_base+48(FP), SI
+	ADDQ   SI, BX
+	MOVQ   8(AX), SI
+	IMUL3Q $+4, SI, SI
+	MOVQ   src_base+48(FP), DI
+	ADDQ   DI, SI
+	MOVQ   16(AX), DI
+	IMUL3Q $+4, DI, DI
+	MOVQ   src_base+48(FP), R8
+	ADDQ   R8, DI
+	MOVQ   24(AX), R8
+	IMUL3Q $+4, R8, R8
+	MOVQ   src_base+48(FP), R9
+	ADDQ   R9, R8
+	MOVQ   32(AX), R9
+	IMUL3Q $+4, R9, R9
+	MOVQ   src_base+48(FP), R10
+	ADDQ   R10, R9
+	MOVQ   40(AX), R10
+	IMUL3Q $+4, R10, R10
+	MOVQ   src_base+48(FP), R11
+	ADDQ   R11, R10
+	MOVQ   n+144(FP), R11
+	MOVQ   $+0, R12
+	CMPQ   R11, $+16
+	JLT    skip3
+
+loop4:
+	MOVQ         srcAhead+152(FP), R13
+	ADDQ         R12, R13
+	VMOVUPS      (BX)(R12*4), Z2
+	PREFETCHT1   (BX)(R13*4)
+	VFMADD231PS  Z2, Z2, Z1
+	VMOVUPS      (SI)(R12*4), Z3
+	PREFETCHT1   (SI)(R13*4)
+	VFMADD231PS  Z3, Z3, Z0
+	VMOVUPS      (DI)(R12*4), Z4
+	PREFETCHT1   (DI)(R13*4)
+	VFMADD231PS  Z4, Z4, Z1
+	VMOVUPS      (R8)(R12*4), Z5
+	PREFETCHT1   (R8)(R13*4)
+	VFMADD231PS  Z5, Z5, Z0
+	VMOVUPS      (R9)(R12*4), Z6
+	PREFETCHT1   (R9)(R13*4)
+	VFMADD231PS  Z6, Z6, Z1
+	VMOVUPS      (R10)(R12*4), Z7
+	PREFETCHT1   (R10)(R13*4)
+	VFMADD231PS  Z7, Z7, Z0
+	VADDPS       Z4, Z3, Z8
+	VSUBPS       Z4, Z3, Z3
+	VADDPS       Z6, Z5, Z4
+	VSUBPS       Z6, Z5, Z5
+	VADDPS       Z4, Z8, Z6
+	VADDPS       Z2, Z6, Z2
+	VMOVUPS      Z2, (CX)(R12*4)
+	VBROADCASTSS constants<>+48(SB), Z2
+	VMULPS       Z2, Z5, Z2
+	VBROADCASTSS constants<>+40(SB), Z6
+	VMOVAPS      Z2, Z2
+	VFMADD231PS  Z6, Z3, Z2
+	VMOVUPS      Z2, 512(CX)(R12*4)
+	VBROADCASTSS constants<>+24(SB), Z2
+	VMULPS       Z2, Z4, Z2
+	VBROADCASTSS constants<>+32(SB), Z4
+	VMOVAPS      Z2, Z2
+	VFMADD231PS  Z4, Z8, Z2
+	VMOVUPS      Z2, 1024(CX)(R12*4)
+	VBROADCASTSS constants<>+96(SB), Z2
+	VMOVAPS      Z7, Z4
+	VFMADD231PS  Z2, Z5, Z4
+	VBROADCASTSS constants<>+104(SB), Z2
+	VMOVAPS      Z4, Z4
+	VFMADD231PS  Z2, Z3, Z4
+	VMOVUPS      Z4, 1536(CX)(R12*4)
+	ADDQ         $+16, R12
+	SUBQ         $+16, R11
+	CMPQ         R11, $+16
+	JGE          loop4
+
+skip3:
+	CMPQ R11, $+1
+	JLT  skip5
+
+loop6:
+	MOVQ         $+16, R13
+	CMPQ         R11, R13
+	CMOVQLT      R11, R13
+	MOVQ         $-1, R14
+	BZHIQ        R13, R14, R14
+	KMOVW        R14, K1
+	MOVQ         srcAhead+152(FP), R13
+	ADDQ         R12, R13
+	VMOVUPS.Z    (BX)(R12*4), K1, Z2
+	VFMADD231PS  Z2, Z2, Z1
+	VMOVUPS.Z    (SI)(R12*4), K1, Z3
+	VFMADD231PS  Z3, Z3, Z0
+	VMOVUPS.Z    (DI)(R12*4), K1, Z4
+	VFMADD231PS  Z4, Z4, Z1
+	VMOVUPS.Z    (R8)(R12*4), K1, Z5
+	VFMADD231PS  Z5, Z5, Z0
+	VMOVUPS.Z    (R9)(R12*4), K1, Z6
+	VFMADD231PS  Z6, Z6, Z1
+	VMOVUPS.Z    (R10)(R12*4), K1, Z7
+	VFMADD231PS  Z7, Z7, Z0
+	VADDPS       Z4, Z3, Z8
+	VSUBPS       Z4, Z3, Z3
+	VADDPS       Z6, Z5, Z4
+	VSUBPS       Z6, Z5, Z5
+	VADDPS       Z4, Z8, Z6
+	VADDPS       Z2, Z6, Z2
+	VMOVUPS      Z2, (CX)(R12*4)
+	VBROADCASTSS constants<>+48(SB), Z2
+	VMULPS       Z2, Z5, Z2
+	VBROADCASTSS constants<>+40(SB), Z6
+	VMOVAPS      Z2, Z2
+	VFMADD231PS  Z6, Z3, Z2
+	VMOVUPS      Z2, 512(CX)(R12*4)
+	VBROADCASTSS constants<>+24(SB), Z2
+	VMULPS       Z2, Z4, Z2
+	VBROADCASTSS constants<>+32(SB), Z4
+	VMOVAPS      Z2, Z2
+	VFMADD231PS  Z4, Z8, Z2
+	VMOVUPS      Z2, 1024(CX)(R12*4)
+	VBROADCASTSS constants<>+96(SB), Z2
+	VMOVAPS      Z7, Z4
+	VFMADD231PS  Z2, Z5, Z4
+	VBROADCASTSS constants<>+104(SB), Z2
+	VMOVAPS      Z4, Z4
+	VFMADD231PS  Z2, Z3, Z4
+	VMOVUPS      Z4, 1536(CX)(R12*4)
+	ADDQ         $+16, R12
+	SUBQ         $+16, R11
+	CMPQ         R11, $+1
+	JGE          loop6
+
+skip5:
+	ADDQ $+48, AX
+	ADDQ $+2048, CX
+	SUBQ $+1, DX
+	CMPQ DX, $+1
+	JGE  loop2
+
+skip1:
+	VADDPS       Z1, Z0, Z0
+	VBROADCASTSS constants<>+0(SB), Z1
+	MOVQ         to_base+24(FP), AX
+	MOVQ         spare_base+120(FP), CX
+	MOVQ         $+4, DX
+	CMPQ         DX, $+1
+	JLT          skip7
+
+loop8:
+	MOVQ (AX), BX
+	CMPQ BX, $+0
+	JGE  skip10
+	MOVQ $+0, BX
+	JMP  end9
+
+skip10:
+	IMUL3Q $+4, BX, BX
+	MOVQ   dst_base+0(FP), SI
+	ADDQ   SI, BX
+
+end9:
+	MOVQ 32(AX), SI
+	CMPQ SI, $+0
+	JGE  skip12
+	MOVQ $+0, SI
+	JMP  end11
+
+skip12:
+	IMUL3Q $+4, SI, SI
+	MOVQ   dst_base+0(FP), DI
+	ADDQ   DI, SI
+
+end11:
+	MOVQ 64(AX), DI
+	CMPQ DI, $+0
+	JGE  skip14
+	MOVQ $+0, DI
+	JMP  end13
+
+skip14:
+	IMUL3Q $+4, DI, DI
+	MOVQ   dst_base+0(FP), R8
+	ADDQ   R8, DI
+
+end13:
+	MOVQ 96(AX), R8
+	CMPQ R8, $+0
+	JGE  skip16
+	MOVQ $+0, R8
+	JMP  end15
+
+skip16:
+	IMUL3Q $+4, R8, R8
+	MOVQ   dst_base+0(FP), R9
+	ADDQ   R9, R8
+
+end15:
+	MOVQ n+144(FP), R9
+	MOVQ $+0, R10
+	CMPQ R9, $+16
+	JLT  skip17
+
+loop18:
+	MOVQ         dstAhead+160(FP), R11
+	ADDQ         R10, R11
+	VMOVUPS      (CX)(R10*4), Z2
+	VMOVUPS      2048(CX)(R10*4), Z3
+	VMOVUPS      4096(CX)(R10*4), Z4
+	VMOVUPS      6144(CX)(R10*4), Z5
+	VMOVUPS      8192(CX)(R10*4), Z6
+	VMOVUPS      10240(CX)(R10*4), Z7
+	PREFETCHT1   (BX)(R11*4)
+	PREFETCHT1   (SI)(R11*4)
+	PREFETCHT1   (DI)(R11*4)
+	PREFETCHT1   (R8)(R11*4)
+	VADDPS       Z4, Z3, Z8
+	VSUBPS       Z4, Z3, Z3
+	VADDPS       Z6, Z5, Z4
+	VSUBPS       Z6, Z5, Z5
+	VADDPS       Z4, Z8, Z6
+	VADDPS       Z2, Z6, Z2
+	CMPQ         BX, $+0
+	JEQ          skip19
+	VFMADD231PS  Z2, Z2, Z1
+	MOVQ         bias_base+96(FP), R11
+	VMOVUPS      (R11)(R10*4), Z6
+	VBROADCASTSS scale+168(FP), Z9
+	VFMADD231PS  Z9, Z2, Z6
+	MOVQ         bounds+176(FP), R11
+	VBROADCASTSS (R11), Z2
+	VMAXPS       Z6, Z2, Z2
+	MOVQ         bounds+176(FP), R11
+	VBROADCASTSS 4(R11), Z6
+	VMINPS       Z2, Z6, Z2
+	VMOVUPS      Z2, (BX)(R10*4)
+
+skip19:
+	VBROADCASTSS constants<>+48(SB), Z2
+	VMULPS       Z2, Z5, Z2
+	VBROADCASTSS constants<>+40(SB), Z6
+	VMOVAPS      Z2, Z2
+	VFMADD231PS  Z6, Z3, Z2
+	CMPQ         SI, $+0
+	JEQ          skip20
+	VFMADD231PS  Z2, Z2, Z1
+	MOVQ         bias_base+96(FP), R11
+	VMOVUPS      (R11)(R10*4), Z6
+	VBROADCASTSS scale+168(FP), Z9
+	VFMADD231PS  Z9, Z2, Z6
+	MOVQ         bounds+176(FP), R11
+	VBROADCASTSS (R11), Z2
+	VMAXPS       Z6, Z2, Z2
+	MOVQ         bounds+176(FP), R11
+	VBROADCASTSS 4(R11), Z6
+	VMINPS       Z2, Z6, Z2
+	VMOVUPS      Z2, (SI)(R10*4)
+
+skip20:
+	VBROADCASTSS constants<>+24(SB), Z2
+	VMULPS       Z2, Z4, Z2
+	VBROADCASTSS constants<>+32(SB), Z4
+	VMOVAPS      Z2, Z2
+	VFMADD231PS  Z4, Z8, Z2
+	CMPQ         DI, $+0
+	JEQ          skip21
+	VFMADD231PS  Z2, Z2, Z1
+	MOVQ         bias_base+96(FP), R11
+	VMOVUPS      (R11)(R10*4), Z4
+	VBROADCASTSS scale+168(FP), Z6
+	VFMADD231PS  Z6, Z2, Z4
+	MOVQ         bounds+176(FP), R11
+	VBROADCASTSS (R11), Z2
+	VMAXPS       Z4, Z2, Z2
+	MOVQ         bounds+176(FP), R11
+	VBROADCASTSS 4(R11), Z4
+	VMINPS       Z2, Z4, Z2
+	VMOVUPS      Z2, (DI)(R10*4)
+
+skip21:
+	VBROADCASTSS constants<>+96(SB), Z2
+	VMOVAPS      Z7, Z4
+	VFMADD231PS  Z2, Z5, Z4
+	VBROADCASTSS constants<>+104(SB), Z2
+	VMOVAPS      Z4, Z4
+	VFMADD231PS  Z2, Z3, Z4
+	CMPQ         R8, $+0
+	JEQ          skip22
+	VFMADD231PS  Z4, Z4, Z1
+	MOVQ         bias_base+96(FP), R11
+	VMOVUPS      (R11)(R10*4), Z2
+	VBROADCASTSS scale+168(FP), Z3
+	VFMADD231PS  Z3, Z4, Z2
+	MOVQ         bounds+176(FP), R11
+	VBROADCASTSS (R11), Z3
+	VMAXPS       Z2, Z3, Z2
+	MOVQ         bounds+176(FP), R11
+	VBROADCASTSS 4(R11), Z3
+	VMINPS       Z2, Z3, Z2
+	VMOVUPS      Z2, (R8)(R10*4)
+
+skip22:
+	ADDQ $+16, R10
+	SUBQ $+16, R9
+	CMPQ R9, $+16
+	JGE  loop18
+
+skip17:
+	CMPQ R9, $+1
+	JLT  skip23
+
+loop24:
+	MOVQ         $+16, R11
+	CMPQ         R9, R11
+	CMOVQLT      R9, R11
+	MOVQ         $-1, R12
+	BZHIQ        R11, R12, R12
+	KMOVW        R12, K1
+	MOVQ         dstAhead+160(FP), R11
+	ADDQ         R10, R11
+	VMOVUPS      (CX)(R10*4), Z2
+	VMOVUPS      2048(CX)(R10*4), Z3
+	VMOVUPS      4096(CX)(R10*4), Z4
+	VMOVUPS      6144(CX)(R10*4), Z5
+	VMOVUPS      8192(CX)(R10*4), Z6
+	VMOVUPS      10240(CX)(R10*4), Z7
+	VADDPS       Z4, Z3, Z8
+	VSUBPS       Z4, Z3, Z3
+	VADDPS       Z6, Z5, Z4
+	VSUBPS       Z6, Z5, Z5
+	VADDPS       Z4, Z8, Z6
+	VADDPS       Z2, Z6, Z2
+	CMPQ         BX, $+0
+	JEQ          skip25
+	VFMADD231PS  Z2, Z2, Z1
+	MOVQ         bias_base+96(FP), R11
+	VMOVUPS.Z    (R11)(R10*4), K1, Z6
+	VBROADCASTSS scale+168(FP), Z9
+	VFMADD231PS  Z9, Z2, Z6
+	MOVQ         bounds+176(FP), R11
+	VBROADCASTSS (R11), Z2
+	VMAXPS       Z6, Z2, Z2
+	MOVQ         bounds+176(FP), R11
+	VBROADCASTSS 4(R11), Z6
+	VMINPS       Z2, Z6, Z2
+	VMOVUPS      Z2, K1, (BX)(R10*4)
+
+skip25:
+	VBROADCASTSS constants<>+48(SB), Z2
+	VMULPS       Z2, Z5, Z2
+	VBROADCASTSS constants<>+40(SB), Z6
+	VMOVAPS      Z2, Z2
+	VFMADD231PS  Z6, Z3, Z2
+	CMPQ         SI, $+0
+	JEQ          skip26
+	VFMADD231PS  Z2, Z2, Z1
+	MOVQ         bias_base+96(FP), R11
+	VMOVUPS.Z    (R11)(R10*4), K1, Z6
+	VBROADCASTSS scale+168(FP), Z9
+	VFMADD231PS  Z9, Z2, Z6
+	MOVQ         bounds+176(FP), R11
+	VBROADCASTSS (R11), Z2
+	VMAXPS       Z6, Z2, Z2
+	MOVQ         bounds+176(FP), R11
+	VBROADCASTSS 4(R11), Z6
+	VMINPS       Z2, Z6, Z2
+	VMOVUPS      Z2, K1, (SI)(R10*4)
+
+skip26:
+	VBROADCASTSS constants<>+24(SB), Z2
+	VMULPS       Z2, Z4, Z2
+	VBROADCASTSS constants<>+32(SB), Z4
+	VMOVAPS      Z2, Z2
+	VFMADD231PS  Z4, Z8, Z2
+	CMPQ         DI, $+0
+	JEQ          skip27
+	VFMADD231PS  Z2, Z2, Z1
+	MOVQ         bias_base+96(FP), R11
+	VMOVUPS.Z    (R11)(R10*4), K1, Z4
+	VBROADCASTSS scale+168(FP), Z6
+	VFMADD231PS  Z6, Z2, Z4
+	MOVQ         bounds+176(FP), R11
+	VBROADCASTSS (R11), Z2
+	VMAXPS       Z4, Z2, Z2
+	MOVQ         bounds+176(FP), R11
+	VBROADCASTSS 4(R11), Z4
+	VMINPS       Z2, Z4, Z2
+	VMOVUPS      Z2, K1, (DI)(R10*4)
+
+skip27:
+	VBROADCASTSS constants<>+96(SB), Z2
+	VMOVAPS      Z7, Z4
+	VFMADD231PS  Z2, Z5, Z4
+	VBROADCASTSS constants<>+104(SB), Z2
+	VMOVAPS      Z4, Z4
+	VFMADD231PS  Z2, Z3, Z4
+	CMPQ         R8, $+0
+	JEQ          skip28
+	VFMADD231PS  Z4, Z4, Z1
+	MOVQ         bias_base+96(FP), R11
+	VMOVUPS.Z    (R11)(R10*4), K1, Z2
+	VBROADCASTSS scale+168(FP), Z3
+	VFMADD231PS  Z3, Z4, Z2
+	MOVQ         bounds+176(FP), R11
+	VBROADCASTSS (R11), Z3
+	VMAXPS       Z2, Z3, Z2
+	MOVQ         bounds+176(FP), R11
+	VBROADCASTSS 4(R11), Z3
+	VMINPS       Z2, Z3, Z2
+	VMOVUPS      Z2, K1, (R8)(R10*4)
+
+skip28:
+	ADDQ $+16, R10
+	SUBQ $+16, R9
+	CMPQ R9, $+1
+	JGE  loop24
+
+skip23:
+	ADDQ $+8, AX
+	ADDQ $+512, CX
+	SUBQ $+1, DX
+	CMPQ DX, $+1
+	JGE  loop8
+
+skip7:
+	MOVQ       spare_base+120(FP), AX
+	VSHUFF32X4 $0x88, Z0, Z0, Z2
+	VSHUFF32X4 $0xdd, Z0, Z0, Z0
+	VADDPS     Z0, Z2, Z0
+	VSHUFF32X4 $0x88, Z0, Z0, Z2
+	VSHUFF32X4 $0xdd, Z0, Z0, Z0
+	VADDPS     Z0, Z2, Z0
+	VUNPCKHPD  Z0, Z0, Z2
+	VADDPS     Z2, Z0, Z0
+	VMOVSHDUP  Z0, Z2
+	VADDPS     Z2, Z0, Z0
+	MOVQ       $+1, CX
+	MOVQ       $+16, DX
+	CMPQ       CX, DX
+	CMOVQLT    CX, DX
+	MOVQ       $-1, CX
+	BZHIQ      DX, CX, CX
+	KMOVW      CX, K1
+	VMOVUPS    Z0, K1, (AX)
+	MOVQ       spare_base+120(FP), AX
+	VSHUFF32X4 $0x88, Z1, Z1, Z0
+	VSHUFF32X4 $0xdd, Z1, Z1, Z1
+	VADDPS     Z1, Z0, Z0
+	VSHUFF32X4 $0x88, Z0, Z0, Z1
+	VSHUFF32X4 $0xdd, Z0, Z0, Z0
+	VADDPS     Z0, Z1, Z0
+	VUNPCKHPD  Z0, Z0, Z1
+	VADDPS     Z1, Z0, Z0
+	VMOVSHDUP  Z0, Z1
+	VADDPS     Z1, Z0, Z0
+	MOVQ       $+1, CX
+	MOVQ       $+16, DX
+	CMPQ       CX, DX
+	CMOVQLT    CX, DX
+	MOVQ       $-1, CX
+	BZHIQ      DX, CX, CX
+	KMOVW      CX, K1
+	VMOVUPS    Z0, K1, 4(AX)
+	VZEROUPPER
+	RET
+
+// func indirect1x1F64AVX512(c []float64, ldc int, a []float64, zeros []float64, offsets []int, run int, b []float64, cols int, scale float64, init []float64, ldInit int, bounds *[2]float64, ahead *[4]uintptr)
+// Requires: AVX, AVX512F, BMI2, CMOV, MMX+
+TEXT ·indirect1x1F64AVX512(SB), NOSPLIT, $0-200
+	MOVQ         c_base+0(FP), AX
+	MOVQ         ldc+24(FP), CX
+	IMUL3Q       $+8, CX, CX
+	VBROADCASTSD constants<>+0(SB), Z0
+	PREFETCHT1   (AX)
+	ADDQ         CX, AX
+	MOVQ         ahead+192(FP), AX
+	MOVQ         (AX), AX
+	MOVQ         ahead+192(FP), CX
+	MOVQ         8(CX), CX
+	MOVQ         ahead+192(FP), DX
+	MOVQ         16(DX), DX
+	MOVQ         ahead+192(FP), BX
+	MOVQ         24(BX), BX
+	MOVQ         b_base+112(FP), SI
+	MOVQ         offsets_base+80(FP), DI
+	MOVQ         offsets_len+88(FP), R8
+	IMUL3Q       $+8, R8, R8
+	ADDQ         DI, R8
+	CMPQ         DI, R8
+	JGE          skip1
+
+loop2:
+	MOVQ   $+0, R9
+	MOVQ   run+104(FP), R10
+	IMUL3Q $+8, R10, R10
+	SUBQ   R10, R9
+	MOVQ   (DI), R10
+	CMPQ   R10, $+0
+	JGE    skip4
+	MOVQ   zeros_base+56(FP), R10
+	JMP    end3
+
+skip4:
+	IMUL3Q $+8, R10, R10
+	MOVQ   a_base+32(FP), R11
+	ADDQ   R11, R10
+
+end3:
+	SUBQ R9, R10
+	CMPQ R9, $-24
+	JGE  skip5
+
+loop6:
+	VMOVUPS      (SI), Z1
+	PREFETCHT0   768(SI)
+	VBROADCASTSD (R10)(R9*1), Z2
+	VFMADD231PD  Z1, Z2, Z0
+	VMOVUPS      64(SI), Z1
+	PREFETCHT0   832(SI)
+	VBROADCASTSD 8(R10)(R9*1), Z2
+	VFMADD231PD  Z1, Z2, Z0
+	VMOVUPS      128(SI), Z1
+	PREFETCHT0   896(SI)
+	VBROADCASTSD 16(R10)(R9*1), Z2
+	VFMADD231PD  Z1, Z2, Z0
+	VMOVUPS      192(SI), Z1
+	PREFETCHT0   960(SI)
+	VBROADCASTSD 24(R10)(R9*1), Z2
+	VFMADD231PD  Z1, Z2, Z0
+	ADDQ         $+256, SI
+	ADDQ         $+32, R9
+	CMPQ         AX, CX
+	JGE          skip7
+	PREFETCHT1   (AX)
+	PREFETCHT1   64(AX)
+	PREFETCHT1   128(AX)
+	ADDQ         $+192, AX
+
+skip7:
+	CMPQ       DX, BX
+	JGE        skip8
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	ADDQ       $+128, DX
+
+skip8:
+	CMPQ R9, $-24
+	JLT  loop6
+
+skip5:
+	CMPQ R9, $+0
+	JGE  skip9
+
+loop10:
+	VMOVUPS      (SI), Z1
+	PREFETCHT0   768(SI)
+	VBROADCASTSD (R10)(R9*1), Z2
+	VFMADD231PD  Z1, Z2, Z0
+	ADDQ         $+64, SI
+	ADDQ         $+8, R9
+	CMPQ         R9, $+0
+	JLT          loop10
+
+skip9:
+	ADDQ $+48, DI
+	CMPQ DI, R8
+	JLT  loop2
+
+skip1:
+	MOVQ         cols+136(FP), AX
+	SUBQ         $+0, AX
+	MOVQ         $+8, CX
+	CMPQ         AX, CX
+	CMOVQLT      AX, CX
+	MOVQ         $-1, AX
+	BZHIQ        CX, AX, AX
+	KMOVW        AX, K1
+	VBROADCASTSD scale+144(FP), Z1
+	MOVQ         init_base+152(FP), AX
+	MOVQ         ldInit+176(FP), CX
+	IMUL3Q       $+8, CX, CX
+	VMOVUPD.Z    (AX), K1, Z2
+	VFMADD231PD  Z1, Z0, Z2
+	VMOVAPD      Z2, Z0
+	ADDQ         CX, AX
+	MOVQ         bounds+184(FP), AX
+	CMPQ         AX, $+0
+	JEQ          skip11
+	MOVQ         bounds+184(FP), AX
+	VBROADCASTSD (AX), Z1
+	VMAXPD       Z0, Z1, Z0
+	MOVQ         bounds+184(FP), AX
+	VBROADCASTSD 8(AX), Z1
+	VMINPD       Z0, Z1, Z0
+
+skip11:
+	MOVQ    c_base+0(FP), AX
+	MOVQ    ldc+24(FP), CX
+	IMUL3Q  $+8, CX, CX
+	VMOVUPD Z0, K1, (AX)
+	ADDQ    CX, AX
+	VZEROUPPER
+	RET
+
+// func indirect1x2F64AVX512(c []float64, ldc int, a []float64, zeros []float64, offsets []int, run int, b []float64, cols int, scale float64, init []float64, ldInit int, bounds *[2]float64, ahead *[4]uintptr)
+// Requires: AVX, AVX512F, BMI2, CMOV, MMX+
+TEXT ·indirect1x2F64AVX512(SB), NOSPLIT, $0-200
+	MOVQ         c_base+0(FP), AX
+	MOVQ         ldc+24(FP), CX
+	IMUL3Q       $+8, CX, CX
+	VBROADCASTSD constants<>+0(SB), Z0
+	VBROADCASTSD constants<>+0(SB), Z1
+	PREFETCHT1   (AX)
+	PREFETCHT1   64(AX)
+	ADDQ         CX, AX
+	MOVQ         ahead+192(FP), AX
+	MOVQ         (AX), AX
+	MOVQ         ahead+192(FP), CX
+	MOVQ         8(CX), CX
+	MOVQ         ahead+192(FP), DX
+	MOVQ         16(DX), DX
+	MOVQ         ahead+192(FP), BX
+	MOVQ         24(BX), BX
+	MOVQ         b_base+112(FP), SI
+	MOVQ         offsets_base+80(FP), DI
+	MOVQ         offsets_len+88(FP), R8
+	IMUL3Q       $+8, R8, R8
+	ADDQ         DI, R8
+	CMPQ         DI, R8
+	JGE          skip1
+
+loop2:
+	MOVQ   $+0, R9
+	MOVQ   run+104(FP), R10
+	IMUL3Q $+8, R10, R10
+	SUBQ   R10, R9
+	MOVQ   (DI), R10
+	CMPQ   R10, $+0
+	JGE    skip4
+	MOVQ   zeros_base+56(FP), R10
+	JMP    end3
+
+skip4:
+	IMUL3Q $+8, R10, R10
+	MOVQ   a_base+32(FP), R11
+	ADDQ   R11, R10
+
+end3:
+	SUBQ R9, R10
+	CMPQ R9, $-24
+	JGE  skip5
+
+loop6:
+	VMOVUPS      (SI), Z2
+	VMOVUPS      64(SI), Z3
+	PREFETCHT0   768(SI)
+	PREFETCHT0   832(SI)
+	VBROADCASTSD (R10)(R9*1), Z4
+	VFMADD231PD  Z2, Z4, Z0
+	VFMADD231PD  Z3, Z4, Z1
+	VMOVUPS      128(SI), Z2
+	VMOVUPS      192(SI), Z3
+	PREFETCHT0   896(SI)
+	PREFETCHT0   960(SI)
+	VBROADCASTSD 8(R10)(R9*1), Z4
+	VFMADD231PD  Z2, Z4, Z0
+	VFMADD231PD  Z3, Z4, Z1
+	VMOVUPS      256(SI), Z2
+	VMOVUPS      320(SI), Z3
+	PREFETCHT0   1024(SI)
+	PREFETCHT0   1088(SI)
+	VBROADCASTSD 16(R10)(R9*1), Z4
+	VFMADD231PD  Z2, Z4, Z0
+	VFMADD231PD  Z3, Z4, Z1
+	VMOVUPS      384(SI), Z2
+	VMOVUPS      448(SI), Z3
+	PREFETCHT0   1152(SI)
+	PREFETCHT0   1216(SI)
+	VBROADCASTSD 24(R10)(R9*1), Z4
+	VFMADD231PD  Z2, Z4, Z0
+	VFMADD231PD  Z3, Z4, Z1
+	ADDQ         $+512, SI
+	ADDQ         $+32, R9
+	CMPQ         AX, CX
+	JGE          skip7
+	PREFETCHT1   (AX)
+	PREFETCHT1   64(AX)
+	PREFETCHT1   128(AX)
+	ADDQ         $+192, AX
+
+skip7:
+	CMPQ       DX, BX
+	JGE        skip8
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	ADDQ       $+128, DX
+
+skip8:
+	CMPQ R9, $-24
+	JLT  loop6
+
+skip5:
+	CMPQ R9, $+0
+	JGE  skip9
+
+loop10:
+	VMOVUPS      (SI), Z2
+	VMOVUPS      64(SI), Z3
+	PREFETCHT0   768(SI)
+	PREFETCHT0   832(SI)
+	VBROADCASTSD (R10)(R9*1), Z4
+	VFMADD231PD  Z2, Z4, Z0
+	VFMADD231PD  Z3, Z4, Z1
+	ADDQ         $+128, SI
+	ADDQ         $+8, R9
+	CMPQ         R9, $+0
+	JLT          loop10
+
+skip9:
+	ADDQ $+48, DI
+	CMPQ DI, R8
+	JLT  loop2
+
+skip1:
+	MOVQ         cols+136(FP), AX
+	SUBQ         $+8, AX
+	MOVQ         $+8, CX
+	CMPQ         AX, CX
+	CMOVQLT      AX, CX
+	MOVQ         $-1, AX
+	BZHIQ        CX, AX, AX
+	KMOVW        AX, K1
+	VBROADCASTSD scale+144(FP), Z2
+	MOVQ         init_base+152(FP), AX
+	MOVQ         ldInit+176(FP), CX
+	IMUL3Q       $+8, CX, CX
+	VMOVUPS      (AX), Z3
+	VFMADD231PD  Z2, Z0, Z3
+	VMOVAPD      Z3, Z0
+	VMOVUPD.Z    64(AX), K1, Z3
+	VFMADD231PD  Z2, Z1, Z3
+	VMOVAPD      Z3, Z1
+	ADDQ         CX, AX
+	MOVQ         bounds+184(FP), AX
+	CMPQ         AX, $+0
+	JEQ          skip11
+	MOVQ         bounds+184(FP), AX
+	VBROADCASTSD (AX), Z2
+	VMAXPD       Z0, Z2, Z0
+	VMAXPD       Z1, Z2, Z1
+	MOVQ         bounds+184(FP), AX
+	VBROADCASTSD 8(AX), Z2
+	VMINPD       Z0, Z2, Z0
+	VMINPD       Z1, Z2, Z1
+
+skip11:
+	MOVQ    c_base+0(FP), AX
+	MOVQ    ldc+24(FP), CX
+	IMUL3Q  $+8, CX, CX
+	VMOVUPS Z0, (AX)
+	VMOVUPD Z1, K1, 64(AX)
+	ADDQ    CX, AX
+	VZEROUPPER
+	RET
+
+// func indirect1x3F64AVX512(c []float64, ldc int, a []float64, zeros []float64, offsets []int, run int, b []float64, cols int, scale float64, init []float64, ldInit int, bounds *[2]float64, ahead *[4]uintptr)
+// Requires: AVX, AVX512F, BMI2, CMOV, MMX+
+TEXT ·indirect1x3F64AVX512(SB), NOSPLIT, $0-200
+	MOVQ         c_base+0(FP), AX
+	MOVQ         ldc+24(FP), CX
+	IMUL3Q       $+8, CX, CX
+	VBROADCASTSD constants<>+0(SB), Z0
+	VBROADCASTSD constants<>+0(SB), Z1
+	VBROADCASTSD constants<>+0(SB), Z2
+	PREFETCHT1   (AX)
+	PREFETCHT1   64(AX)
+	PREFETCHT1   128(AX)
+	ADDQ         CX, AX
+	MOVQ         ahead+192(FP), AX
+	MOVQ         (AX), AX
+	MOVQ         ahead+192(FP), CX
+	MOVQ         8(CX), CX
+	MOVQ         ahead+192(FP), DX
+	MOVQ         16(DX), DX
+	MOVQ         ahead+192(FP), BX
+	MOVQ         24(BX), BX
+	MOVQ         b_base+112(FP), SI
+	MOVQ         offsets_base+80(FP), DI
+	MOVQ         offsets_len+88(FP), R8
+	IMUL3Q       $+8, R8, R8
+	ADDQ         DI, R8
+	CMPQ         DI, R8
+	JGE          skip1
+
+loop2:
+	MOVQ   $+0, R9
+	MOVQ   run+104(FP), R10
+	IMUL3Q $+8, R10, R10
+	SUBQ   R10, R9
+	MOVQ   (DI), R10
+	CMPQ   R10, $+0
+	JGE    skip4
+	MOVQ   zeros_base+56(FP), R10
+	JMP    end3
+
+skip4:
+	IMUL3Q $+8, R10, R10
+	MOVQ   a_base+32(FP), R11
+	ADDQ   R11, R10
+
+end3:
+	SUBQ R9, R10
+	CMPQ R9, $-24
+	JGE  skip5
+
+loop6:
+	VMOVUPS      (SI), Z3
+	VMOVUPS      64(SI), Z4
+	VMOVUPS      128(SI), Z5
+	PREFETCHT0   768(SI)
+	PREFETCHT0   832(SI)
+	PREFETCHT0   896(SI)
+	VBROADCASTSD (R10)(R9*1), Z6
+	VFMADD231PD  Z3, Z6, Z0
+	VFMADD231PD  Z4, Z6, Z1
+	VFMADD231PD  Z5, Z6, Z2
+	VMOVUPS      192(SI), Z3
+	VMOVUPS      256(SI), Z4
+	VMOVUPS      320(SI), Z5
+	PREFETCHT0   960(SI)
+	PREFETCHT0   1024(SI)
+	PREFETCHT0   1088(SI)
+	VBROADCASTSD 8(R10)(R9*1), Z6
+	VFMADD231PD  Z3, Z6, Z0
+	VFMADD231PD  Z4, Z6, Z1
+	VFMADD231PD  Z5, Z6, Z2
+	VMOVUPS      384(SI), Z3
+	VMOVUPS      448(SI), Z4
+	VMOVUPS      512(SI), Z5
+	PREFETCHT0   1152(SI)
+	PREFETCHT0   1216(SI)
+	PREFETCHT0   1280(SI)
+	VBROADCASTSD 16(R10)(R9*1), Z6
+	VFMADD231PD  Z3, Z6, Z0
+	VFMADD231PD  Z4, Z6, Z1
+	VFMADD231PD  Z5, Z6, Z2
+	VMOVUPS      576(SI), Z3
+	VMOVUPS      640(SI), Z4
+	VMOVUPS      704(SI), Z5
+	PREFETCHT0   1344(SI)
+	PREFETCHT0   1408(SI)
+	PREFETCHT0   1472(SI)
+	VBROADCASTSD 24(R10)(R9*1), Z6
+	VFMADD231PD  Z3, Z6, Z0
+	VFMADD231PD  Z4, Z6, Z1
+	VFMADD231PD  Z5, Z6, Z2
+	ADDQ         $+768, SI
+	ADDQ         $+32, R9
+	CMPQ         AX, CX
+	JGE          skip7
+	PREFETCHT1   (AX)
+	PREFETCHT1   64(AX)
+	PREFETCHT1   128(AX)
+	ADDQ         $+192, AX
+
+skip7:
+	CMPQ       DX, BX
+	JGE        skip8
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	ADDQ       $+128, DX
+
+skip8:
+	CMPQ R9, $-24
+	JLT  loop6
+
+skip5:
+	CMPQ R9, $+0
+	JGE  skip9
+
+loop10:
+	VMOVUPS      (SI), Z3
+	VMOVUPS      64(SI), Z4
+	VMOVUPS      128(SI), Z5
+	PREFETCHT0   768(SI)
+	PREFETCHT0   832(SI)
+	PREFETCHT0   896(SI)
+	VBROADCASTSD (R10)(R9*1), Z6
+	VFMADD231PD  Z3, Z6, Z0
+	VFMADD231PD  Z4, Z6, Z1
+	VFMADD231PD  Z5, Z6, Z2
+	ADDQ         $+192, SI
+	ADDQ         $+8, R9
+	CMPQ         R9, $+0
+	JLT          loop10
+
+skip9:
+	ADDQ $+48, DI
+	CMPQ DI, R8
+	JLT  loop2
+
+skip1:
+	MOVQ         cols+136(FP), AX
+	SUBQ         $+16, AX
+	MOVQ         $+8, CX
+	CMPQ         AX, CX
+	CMOVQLT      AX, CX
+	MOVQ         $-1, AX
+	BZHIQ        CX, AX, AX
+	KMOVW        AX, K1
+	VBROADCASTSD scale+144(FP), Z3
+	MOVQ         init_base+152(FP), AX
+	MOVQ         ldInit+176(FP), CX
+	IMUL3Q       $+8, CX, CX
+	VMOVUPS      (AX), Z4
+	VFMADD231PD  Z3, Z0, Z4
+	VMOVAPD      Z4, Z0
+	VMOVUPS      64(AX), Z4
+	VFMADD231PD  Z3, Z1, Z4
+	VMOVAPD      Z4, Z1
+	VMOVUPD.Z    128(AX), K1, Z4
+	VFMADD231PD  Z3, Z2, Z4
+	VMOVAPD      Z4, Z2
+	ADDQ         CX, AX
+	MOVQ         bounds+184(FP), AX
+	CMPQ         AX, $+0
+	JEQ          skip11
+	MOVQ         bounds+184(FP), AX
+	VBROADCASTSD (AX), Z3
+	VMAXPD       Z0, Z3, Z0
+	VMAXPD       Z1, Z3, Z1
+	VMAXPD       Z2, Z3, Z2
+	MOVQ         bounds+184(FP), AX
+	VBROADCASTSD 8(AX), Z3
+	VMINPD       Z0, Z3, Z0
+	VMINPD       Z1, Z3, Z1
+	VMINPD       Z2, Z3, Z2
+
+skip11:
+	MOVQ    c_base+0(FP), AX
+	MOVQ    ldc+24(FP), CX
+	IMUL3Q  $+8, CX, CX
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, 64(AX)
+	VMOVUPD Z2, K1, 128(AX)
+	ADDQ    CX, AX
+	VZEROUPPER
+	RET
+
+// func indirect1x4F64AVX512(c []float64, ldc int, a []float64, zeros []float64, offsets []int, run int, b []float64, cols int, scale float64, init []float64, ldInit int, bounds *[2]float64, ahead *[4]uintptr)
+// Requires: AVX, AVX512F, BMI2, CMOV, MMX+
+TEXT ·indirect1x4F64AVX512(SB), NOSPLIT, $0-200
+	MOVQ         c_base+0(FP), AX
+	MOVQ         ldc+24(FP), CX
+	IMUL3Q       $+8, CX, CX
+	VBROADCASTSD constants<>+0(SB), Z0
+	VBROADCASTSD constants<>+0(SB), Z1
+	VBROADCASTSD constants<>+0(SB), Z2
+	VBROADCASTSD constants<>+0(SB), Z3
+	PREFETCHT1   (AX)
+	PREFETCHT1   64(AX)
+	PREFETCHT1   128(AX)
+	PREFETCHT1   192(AX)
+	ADDQ         CX, AX
+	MOVQ         ahead+192(FP), AX
+	MOVQ         (AX), AX
+	MOVQ         ahead+192(FP), CX
+	MOVQ         8(CX), CX
+	MOVQ         ahead+192(FP), DX
+	MOVQ         16(DX), DX
+	MOVQ         ahead+192(FP), BX
+	MOVQ         24(BX), BX
+	MOVQ         b_base+112(FP), SI
+	MOVQ         offsets_base+80(FP), DI
+	MOVQ         offsets_len+88(FP), R8
+	IMUL3Q       $+8, R8, R8
+	ADDQ         DI, R8
+	CMPQ         DI, R8
+	JGE          skip1
+
+loop2:
+	MOVQ   $+0, R9
+	MOVQ   run+104(FP), R10
+	IMUL3Q $+8, R10, R10
+	SUBQ   R10, R9
+	MOVQ   (DI), R10
+	CMPQ   R10, $+0
+	JGE    skip4
+	MOVQ   zeros_base+56(FP), R10
+	JMP    end3
+
+skip4:
+	IMUL3Q $+8, R10, R10
+	MOVQ   a_base+32(FP), R11
+	ADDQ   R11, R10
+
+end3:
+	SUBQ R9, R10
+	CMPQ R9, $-24
+	JGE  skip5
+
+loop6:
+	VMOVUPS      (SI), Z4
+	VMOVUPS      64(SI), Z5
+	VMOVUPS      128(SI), Z6
+	VMOVUPS      192(SI), Z7
+	PREFETCHT0   768(SI)
+	PREFETCHT0   832(SI)
+	PREFETCHT0   896(SI)
+	PREFETCHT0   960(SI)
+	VBROADCASTSD (R10)(R9*1), Z8
+	VFMADD231PD  Z4, Z8, Z0
+	VFMADD231PD  Z5, Z8, Z1
+	VFMADD231PD  Z6, Z8, Z2
+	VFMADD231PD  Z7, Z8, Z3
+	VMOVUPS      256(SI), Z4
+	VMOVUPS      320(SI), Z5
+	VMOVUPS      384(SI), Z6
+	VMOVUPS      448(SI), Z7
+	PREFETCHT0   1024(SI)
+	PREFETCHT0   1088(SI)
+	PREFETCHT0   1152(SI)
+	PREFETCHT0   1216(SI)
+	VBROADCASTSD 8(R10)(R9*1), Z8
+	VFMADD231PD  Z4, Z8, Z0
+	VFMADD231PD  Z5, Z8, Z1
+	VFMADD231PD  Z6, Z8, Z2
+	VFMADD231PD  Z7, Z8, Z3
+	VMOVUPS      512(SI), Z4
+	VMOVUPS      576(SI), Z5
+	VMOVUPS      640(SI), Z6
+	VMOVUPS      704(SI), Z7
+	PREFETCHT0   1280(SI)
+	PREFETCHT0   1344(SI)
+	PREFETCHT0   1408(SI)
+	PREFETCHT0   1472(SI)
+	VBROADCASTSD 16(R10)(R9*1), Z8
+	VFMADD231PD  Z4, Z8, Z0
+	VFMADD231PD  Z5, Z8, Z1
+	VFMADD231PD  Z6, Z8, Z2
+	VFMADD231PD  Z7, Z8, Z3
+	VMOVUPS      768(SI), Z4
+	VMOVUPS      832(SI), Z5
+	VMOVUPS      896(SI), Z6
+	VMOVUPS      960(SI), Z7
+	PREFETCHT0   1536(SI)
+	PREFETCHT0   1600(SI)
+	PREFETCHT0   1664(SI)
+	PREFETCHT0   1728(SI)
+	VBROADCASTSD 24(R10)(R9*1), Z8
+	VFMADD231PD  Z4, Z8, Z0
+	VFMADD231PD  Z5, Z8, Z1
+	VFMADD231PD  Z6, Z8, Z2
+	VFMADD231PD  Z7, Z8, Z3
+	ADDQ         $+1024, SI
+	ADDQ         $+32, R9
+	CMPQ         AX, CX
+	JGE          skip7
+	PREFETCHT1   (AX)
+	PREFETCHT1   64(AX)
+	PREFETCHT1   128(AX)
+	ADDQ         $+192, AX
+
+skip7:
+	CMPQ       DX, BX
+	JGE        skip8
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	ADDQ       $+128, DX
+
+skip8:
+	CMPQ R9, $-24
+	JLT  loop6
+
+skip5:
+	CMPQ R9, $+0
+	JGE  skip9
+
+loop10:
+	VMOVUPS      (SI), Z4
+	VMOVUPS      64(SI), Z5
+	VMOVUPS      128(SI), Z6
+	VMOVUPS      192(SI), Z7
+	PREFETCHT0   768(SI)
+	PREFETCHT0   832(SI)
+	PREFETCHT0   896(SI)
+	PREFETCHT0   960(SI)
+	VBROADCASTSD (R10)(R9*1), Z8
+	VFMADD231PD  Z4, Z8, Z0
+	VFMADD231PD  Z5, Z8, Z1
+	VFMADD231PD  Z6, Z8, Z2
+	VFMADD231PD  Z7, Z8, Z3
+	ADDQ         $+256, SI
+	ADDQ         $+8, R9
+	CMPQ         R9, $+0
+	JLT          loop10
+
+skip9:
+	ADDQ $+48, DI
+	CMPQ DI, R8
+	JLT  loop2
+
+skip1:
+	MOVQ         cols+136(FP), AX
+	SUBQ         $+24, AX
+	MOVQ         $+8, CX
+	CMPQ         AX, CX
+	CMOVQLT      AX, CX
+	MOVQ         $-1, AX
+	BZHIQ        CX, AX, AX
+	KMOVW        AX, K1
+	VBROADCASTSD scale+144(FP), Z4
+	MOVQ         init_base+152(FP), AX
+	MOVQ         ldInit+176(FP), CX
+	IMUL3Q       $+8, CX, CX
+	VMOVUPS      (AX), Z5
+	VFMADD231PD  Z4, Z0, Z5
+	VMOVAPD      Z5, Z0
+	VMOVUPS      64(AX), Z5
+	VFMADD231PD  Z4, Z1, Z5
+	VMOVAPD      Z5, Z1
+	VMOVUPS      128(AX), Z5
+	VFMADD231PD  Z4, Z2, Z5
+	VMOVAPD      Z5, Z2
+	VMOVUPD.Z    192(AX), K1, Z5
+	VFMADD231PD  Z4, Z3, Z5
+	VMOVAPD      Z5, Z3
+	ADDQ         CX, AX
+	MOVQ         bounds+184(FP), AX
+	CMPQ         AX, $+0
+	JEQ          skip11
+	MOVQ         bounds+184(FP), AX
+	VBROADCASTSD (AX), Z4
+	VMAXPD       Z0, Z4, Z0
+	VMAXPD       Z1, Z4, Z1
+	VMAXPD       Z2, Z4, Z2
+	VMAXPD       Z3, Z4, Z3
+	MOVQ         bounds+184(FP), AX
+	VBROADCASTSD 8(AX), Z4
+	VMINPD       Z0, Z4, Z0
+	VMINPD       Z1, Z4, Z1
+	VMINPD       Z2, Z4, Z2
+	VMINPD       Z3, Z4, Z3
+
+skip11:
+	MOVQ    c_base+0(FP), AX
+	MOVQ    ldc+24(FP), CX
+	IMUL3Q  $+8, CX, CX
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, 64(AX)
+	VMOVUPS Z2, 128(AX)
+	VMOVUPD Z3, K1, 192(AX)
+	ADDQ    CX, AX
+	VZEROUPPER
+	RET
+
+// func indirect2x1F64AVX512(c []float64, ldc int, a []float64, zeros []float64, offsets []int, run int, b []float64, cols int, scale float64, init []float64, ldInit int, bounds *[2]float64, ahead *[4]uintptr)
+// Requires: AVX, AVX512F, BMI2, CMOV, MMX+
+TEXT ·indirect2x1F64AVX512(SB), NOSPLIT, $0-200
+	MOVQ         c_base+0(FP), AX
+	MOVQ         ldc+24(FP), CX
+	IMUL3Q       $+8, CX, CX
+	VBROADCASTSD constants<>+0(SB), Z0
+	PREFETCHT1   (AX)
+	ADDQ         CX, AX
+	VBROADCASTSD constants<>+0(SB), Z1
+	PREFETCHT1   (AX)
+	ADDQ         CX, AX
+	MOVQ         ahead+192(FP), AX
+	MOVQ         (AX), AX
+	MOVQ         ahead+192(FP), CX
+	MOVQ         8(CX), CX
+	MOVQ         ahead+192(FP), DX
+	MOVQ         16(DX), DX
+	MOVQ         ahead+192(FP), BX
+	MOVQ         24(BX), BX
+	MOVQ         b_base+112(FP), SI
+	MOVQ         offsets_base+80(FP), DI
+	MOVQ         offsets_len+88(FP), R8
+	IMUL3Q       $+8, R8, R8
+	ADDQ         DI, R8
+	CMPQ         DI, R8
+	JGE          skip1
+
+loop2:
+	MOVQ   $+0, R9
+	MOVQ   run+104(FP), R10
+	IMUL3Q $+8, R10, R10
+	SUBQ   R10, R9
+	MOVQ   (DI), R10
+	CMPQ   R10, $+0
+	JGE    skip4
+	MOVQ   zeros_base+56(FP), R10
+	JMP    end3
+
+skip4:
+	IMUL3Q $+8, R10, R10
+	MOVQ   a_base+32(FP), R11
+	ADDQ   R11, R10
+
+end3:
+	SUBQ R9, R10
+	MOVQ 8(DI), R11
+	CMPQ R11, $+0
+	JGE  skip6
+	MOVQ zeros_base+56(FP), R11
+	JMP  end5
+
+skip6:
+	IMUL3Q $+8, R11, R11
+	MOVQ   a_base+32(FP), R12
+	ADDQ   R12, R11
+
+end5:
+	SUBQ R9, R11
+	CMPQ R9, $-24
+	JGE  skip7
+
+loop8:
+	VMOVUPS      (SI), Z2
+	PREFETCHT0   768(SI)
+	VBROADCASTSD (R10)(R9*1), Z3
+	VFMADD231PD  Z2, Z3, Z0
+	VBROADCASTSD (R11)(R9*1), Z3
+	VFMADD231PD  Z2, Z3, Z1
+	VMOVUPS      64(SI), Z2
+	PREFETCHT0   832(SI)
+	VBROADCASTSD 8(R10)(R9*1), Z3
+	VFMADD231PD  Z2, Z3, Z0
+	VBROADCASTSD 8(R11)(R9*1), Z3
+	VFMADD231PD  Z2, Z3, Z1
+	VMOVUPS      128(SI), Z2
+	PREFETCHT0   896(SI)
+	VBROADCASTSD 16(R10)(R9*1), Z3
+	VFMADD231PD  Z2, Z3, Z0
+	VBROADCASTSD 16(R11)(R9*1), Z3
+	VFMADD231PD  Z2, Z3, Z1
+	VMOVUPS      192(SI), Z2
+	PREFETCHT0   960(SI)
+	VBROADCASTSD 24(R10)(R9*1), Z3
+	VFMADD231PD  Z2, Z3, Z0
+	VBROADCASTSD 24(R11)(R9*1), Z3
+	VFMADD231PD  Z2, Z3, Z1
+	ADDQ         $+256, SI
+	ADDQ         $+32, R9
+	CMPQ         AX, CX
+	JGE          skip9
+	PREFETCHT1   (AX)
+	PREFETCHT1   64(AX)
+	PREFETCHT1   128(AX)
+	ADDQ         $+192, AX
+
+skip9:
+	CMPQ       DX, BX
+	JGE        skip10
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	ADDQ       $+128, DX
+
+skip10:
+	CMPQ R9, $-24
+	JLT  loop8
+
+skip7:
+	CMPQ R9, $+0
+	JGE  skip11
+
+loop12:
+	VMOVUPS      (SI), Z2
+	PREFETCHT0   768(SI)
+	VBROADCASTSD (R10)(R9*1), Z3
+	VFMADD231PD  Z2, Z3, Z0
+	VBROADCASTSD (R11)(R9*1), Z3
+	VFMADD231PD  Z2, Z3, Z1
+	ADDQ         $+64, SI
+	ADDQ         $+8, R9
+	CMPQ         R9, $+0
+	JLT          loop12
+
+skip11:
+	ADDQ $+48, DI
+	CMPQ DI, R8
+	JLT  loop2
+
+skip1:
+	MOVQ         cols+136(FP), AX
+	SUBQ         $+0, AX
+	MOVQ         $+8, CX
+	CMPQ         AX, CX
+	CMOVQLT      AX, CX
+	MOVQ         $-1, AX
+	BZHIQ        CX, AX, AX
+	KMOVW        AX, K1
+	VBROADCASTSD scale+144(FP), Z2
+	MOVQ         init_base+152(FP), AX
+	MOVQ         ldInit+176(FP), CX
+	IMUL3Q       $+8, CX, CX
+	VMOVUPD.Z    (AX), K1, Z3
+	VFMADD231PD  Z2, Z0, Z3
+	VMOVAPD      Z3, Z0
+	ADDQ         CX, AX
+	VMOVUPD.Z    (AX), K1, Z3
+	VFMADD231PD  Z2, Z1, Z3
+	VMOVAPD      Z3, Z1
+	ADDQ         CX, AX
+	MOVQ         bounds+184(FP), AX
+	CMPQ         AX, $+0
+	JEQ          skip13
+	MOVQ         bounds+184(FP), AX
+	VBROADCASTSD (AX), Z2
+	VMAXPD       Z0, Z2, Z0
+	VMAXPD       Z1, Z2, Z1
+	MOVQ         bounds+184(FP), AX
+	VBROADCASTSD 8(AX), Z2
+	VMINPD       Z0, Z2, Z0
+	VMINPD       Z1, Z2, Z1
+
+skip13:
+	MOVQ    c_base+0(FP), AX
+	MOVQ    ldc+24(FP), CX
+	IMUL3Q  $+8, CX, CX
+	VMOVUPD Z0, K1, (AX)
+	ADDQ    CX, AX
+	VMOVUPD Z1, K1, (AX)
+	ADDQ    CX, AX
+	VZEROUPPER
+	RET
+
+// func indirect2x2F64AVX512(c []float64, ldc int, a []float64, zeros []float64, offsets []int, run int, b []float64, cols int, scale float64, init []float64, ldInit int, bounds *[2]float64, ahead *[4]uintptr)
+// Requires: AVX, AVX512F, BMI2, CMOV, MMX+
+TEXT ·indirect2x2F64AVX512(SB), NOSPLIT, $0-200
+	MOVQ         c_base+0(FP), AX
+	MOVQ         ldc+24(FP), CX
+	IMUL3Q       $+8, CX, CX
+	VBROADCASTSD constants<>+0(SB), Z0
+	VBROADCASTSD constants<>+0(SB), Z1
+	PREFETCHT1   (AX)
+	PREFETCHT1   64(AX)
+	ADDQ         CX, AX
+	VBROADCASTSD constants<>+0(SB), Z2
+	VBROADCASTSD constants<>+0(SB), Z3
+	PREFETCHT1   (AX)
+	PREFETCHT1   64(AX)
+	ADDQ         CX, AX
+	MOVQ         ahead+192(FP), AX
+	MOVQ         (AX), AX
+	MOVQ         ahead+192(FP), CX
+	MOVQ         8(CX), CX
+	MOVQ         ahead+192(FP), DX
+	MOVQ         16(DX), DX
+	MOVQ         ahead+192(FP), BX
+	MOVQ         24(BX), BX
+	MOVQ         b_base+112(FP), SI
+	MOVQ         offsets_base+80(FP), DI
+	MOVQ         offsets_len+88(FP), R8
+	IMUL3Q       $+8, R8, R8
+	ADDQ         DI, R8
+	CMPQ         DI, R8
+	JGE          skip1
+
+loop2:
+	MOVQ   $+0, R9
+	MOVQ   run+104(FP), R10
+	IMUL3Q $+8, R10, R10
+	SUBQ   R10, R9
+	MOVQ   (DI), R10
+	CMPQ   R10, $+0
+	JGE    skip4
+	MOVQ   zeros_base+56(FP), R10
+	JMP    end3
+
+skip4:
+	IMUL3Q $+8, R10, R10
+	MOVQ   a_base+32(FP), R11
+	ADDQ   R11, R10
+
+end3:
+	SUBQ R9, R10
+	MOVQ 8(DI), R11
+	CMPQ R11, $+0
+	JGE  skip6
+	MOVQ zeros_base+56(FP), R11
+	JMP  end5
+
+skip6:
+	IMUL3Q $+8, R11, R11
+	MOVQ   a_base+32(FP), R12
+	ADDQ   R12, R11
+
+end5:
+	SUBQ R9, R11
+	CMPQ R9, $-24
+	JGE  skip7
+
+loop8:
+	VMOVUPS      (SI), Z4
+	VMOVUPS      64(SI), Z5
+	PREFETCHT0   768(SI)
+	PREFETCHT0   832(SI)
+	VBROADCASTSD (R10)(R9*1), Z6
+	VFMADD231PD  Z4, Z6, Z0
+	VFMADD231PD  Z5, Z6, Z1
+	VBROADCASTSD (R11)(R9*1), Z6
+	VFMADD231PD  Z4, Z6, Z2
+	VFMADD231PD  Z5, Z6, Z3
+	VMOVUPS      128(SI), Z4
+	VMOVUPS      192(SI), Z5
+	PREFETCHT0   896(SI)
+	PREFETCHT0   960(SI)
+	VBROADCASTSD 8(R10)(R9*1), Z6
+	VFMADD231PD  Z4, Z6, Z0
+	VFMADD231PD  Z5, Z6, Z1
+	VBROADCASTSD 8(R11)(R9*1), Z6
+	VFMADD231PD  Z4, Z6, Z2
+	VFMADD231PD  Z5, Z6, Z3
+	VMOVUPS      256(SI), Z4
+	VMOVUPS      320(SI), Z5
+	PREFETCHT0   1024(SI)
+	PREFETCHT0   1088(SI)
+	VBROADCASTSD 16(R10)(R9*1), Z6
+	VFMADD231PD  Z4, Z6, Z0
+	VFMADD231PD  Z5, Z6, Z1
+	VBROADCASTSD 16(R11)(R9*1), Z6
+	VFMADD231PD  Z4, Z6, Z2
+	VFMADD231PD  Z5, Z6, Z3
+	VMOVUPS      384(SI), Z4
+	VMOVUPS      448(SI), Z5
+	PREFETCHT0   1152(SI)
+	PREFETCHT0   1216(SI)
+	VBROADCASTSD 24(R10)(R9*1), Z6
+	VFMADD231PD  Z4, Z6, Z0
+	VFMADD231PD  Z5, Z6, Z1
+	VBROADCASTSD 24(R11)(R9*1), Z6
+	VFMADD231PD  Z4, Z6, Z2
+	VFMADD231PD  Z5, Z6, Z3
+	ADDQ         $+512, SI
+	ADDQ         $+32, R9
+	CMPQ         AX, CX
+	JGE          skip9
+	PREFETCHT1   (AX)
+	PREFETCHT1   64(AX)
+	PREFETCHT1   128(AX)
+	ADDQ         $+192, AX
+
+skip9:
+	CMPQ       DX, BX
+	JGE        skip10
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	ADDQ       $+128, DX
+
+skip10:
+	CMPQ R9, $-24
+	JLT  loop8
+
+skip7:
+	CMPQ R9, $+0
+	JGE  skip11
+
+loop12:
+	VMOVUPS      (SI), Z4
+	VMOVUPS      64(SI), Z5
+	PREFETCHT0   768(SI)
+	PREFETCHT0   832(SI)
+	VBROADCASTSD (R10)(R9*1), Z6
+	VFMADD231PD  Z4, Z6, Z0
+	VFMADD231PD  Z5, Z6, Z1
+	VBROADCASTSD (R11)(R9*1), Z6
+	VFMADD231PD  Z4, Z6, Z2
+	VFMADD231PD  Z5, Z6, Z3
+	ADDQ         $+128, SI
+	ADDQ         $+8, R9
+	CMPQ         R9, $+0
+	JLT          loop12
+
+skip11:
+	ADDQ $+48, DI
+	CMPQ DI, R8
+	JLT  loop2
+
+skip1:
+	MOVQ         cols+136(FP), AX
+	SUBQ         $+8, AX
+	MOVQ         $+8, CX
+	CMPQ         AX, CX
+	CMOVQLT      AX, CX
+	MOVQ         $-1, AX
+	BZHIQ        CX, AX, AX
+	KMOVW        AX, K1
+	VBROADCASTSD scale+144(FP), Z4
+	MOVQ         init_base+152(FP), AX
+	MOVQ         ldInit+176(FP), CX
+	IMUL3Q       $+8, CX, CX
+	VMOVUPS      (AX), Z5
+	VFMADD231PD  Z4, Z0, Z5
+	VMOVAPD      Z5, Z0
+	VMOVUPD.Z    64(AX), K1, Z5
+	VFMADD231PD  Z4, Z1, Z5
+	VMOVAPD      Z5, Z1
+	ADDQ         CX, AX
+	VMOVUPS      (AX), Z5
+	VFMADD231PD  Z4, Z2, Z5
+	VMOVAPD      Z5, Z2
+	VMOVUPD.Z    64(AX), K1, Z5
+	VFMADD231PD  Z4, Z3, Z5
+	VMOVAPD      Z5, Z3
+	ADDQ         CX, AX
+	MOVQ         bounds+184(FP), AX
+	CMPQ         AX, $+0
+	JEQ          skip13
+	MOVQ         bounds+184(FP), AX
+	VBROADCASTSD (AX), Z4
+	VMAXPD       Z0, Z4, Z0
+	VMAXPD       Z1, Z4, Z1
+	VMAXPD       Z2, Z4, Z2
+	VMAXPD       Z3, Z4, Z3
+	MOVQ         bounds+184(FP), AX
+	VBROADCASTSD 8(AX), Z4
+	VMINPD       Z0, Z4, Z0
+	VMINPD       Z1, Z4, Z1
+	VMINPD       Z2, Z4, Z2
+	VMINPD       Z3, Z4, Z3
+
+skip13:
+	MOVQ    c_base+0(FP), AX
+	MOVQ    ldc+24(FP), CX
+	IMUL3Q  $+8, CX, CX
+	VMOVUPS Z0, (AX)
+	VMOVUPD Z1, K1, 64(AX)
+	ADDQ    CX, AX
+	VMOVUPS Z2, (AX)
+	VMOVUPD Z3, K1, 64(AX)
+	ADDQ    CX, AX
+	VZEROUPPER
+	RET
+
+// func indirect2x3F64AVX512(c []float64, ldc int, a []float64, zeros []float64, offsets []int, run int, b []float64, cols int, scale float64, init []float64, ldInit int, bounds *[2]float64, ahead *[4]uintptr)
+// Requires: AVX, AVX512F, BMI2, CMOV, MMX+
+TEXT ·indirect2x3F64AVX512(SB), NOSPLIT, $0-200
+	MOVQ         c_base+0(FP), AX
+	MOVQ         ldc+24(FP), CX
+	IMUL3Q       $+8, CX, CX
+	VBROADCASTSD constants<>+0(SB), Z0
+	VBROADCASTSD constants<>+0(SB), Z1
+	VBROADCASTSD constants<>+0(SB), Z2
+	PREFETCHT1   (AX)
+	PREFETCHT1   64(AX)
+	PREFETCHT1   128(AX)
+	ADDQ         CX, AX
+	VBROADCASTSD constants<>+0(SB), Z3
+	VBROADCASTSD constants<>+0(SB), Z4
+	VBROADCASTSD constants<>+0(SB), Z5
+	PREFETCHT1   (AX)
+	PREFETCHT1   64(AX)
+	PREFETCHT1   128(AX)
+	ADDQ         CX, AX
+	MOVQ         ahead+192(FP), AX
+	MOVQ         (AX), AX
+	MOVQ         ahead+192(FP), CX
+	MOVQ         8(CX), CX
+	MOVQ         ahead+192(FP), DX
+	MOVQ         16(DX), DX
+	MOVQ         ahead+192(FP), BX
+	MOVQ         24(BX), BX
+	MOVQ         b_base+112(FP), SI
+	MOVQ         offsets_base+80(FP), DI
+	MOVQ         offsets_len+88(FP), R8
+	IMUL3Q       $+8, R8, R8
+	ADDQ         DI, R8
+	CMPQ         DI, R8
+	JGE          skip1
+
+loop2:
+	MOVQ   $+0, R9
+	MOVQ   run+104(FP), R10
+	IMUL3Q $+8, R10, R10
+	SUBQ   R10, R9
+	MOVQ   (DI), R10
+	CMPQ   R10, $+0
+	JGE    skip4
+	MOVQ   zeros_base+56(FP), R10
+	JMP    end3
+
+skip4:
+	IMUL3Q $+8, R10, R10
+	MOVQ   a_base+32(FP), R11
+	ADDQ   R11, R10
+
+end3:
+	SUBQ R9, R10
+	MOVQ 8(DI), R11
+	CMPQ R11, $+0
+	JGE  skip6
+	MOVQ zeros_base+56(FP), R11
+	JMP  end5
+
+skip6:
+	IMUL3Q $+8, R11, R11
+	MOVQ   a_base+32(FP), R12
+	ADDQ   R12, R11
+
+end5:
+	SUBQ R9, R11
+	CMPQ R9, $-24
+	JGE  skip7
+
+loop8:
+	VMOVUPS      (SI), Z6
+	VMOVUPS      64(SI), Z7
+	VMOVUPS      128(SI), Z8
+	PREFETCHT0   768(SI)
+	PREFETCHT0   832(SI)
+	PREFETCHT0   896(SI)
+	VBROADCASTSD (R10)(R9*1), Z9
+	VFMADD231PD  Z6, Z9, Z0
+	VFMADD231PD  Z7, Z9, Z1
+	VFMADD231PD  Z8, Z9, Z2
+	VBROADCASTSD (R11)(R9*1), Z9
+	VFMADD231PD  Z6, Z9, Z3
+	VFMADD231PD  Z7, Z9, Z4
+	VFMADD231PD  Z8, Z9, Z5
+	VMOVUPS      192(SI), Z6
+	VMOVUPS      256(SI), Z7
+	VMOVUPS      320(SI), Z8
+	PREFETCHT0   960(SI)
+	PREFETCHT0   1024(SI)
+	PREFETCHT0   1088(SI)
+	VBROADCASTSD 8(R10)(R9*1), Z9
+	VFMADD231PD  Z6, Z9, Z0
+	VFMADD231PD  Z7, Z9, Z1
+	VFMADD231PD  Z8, Z9, Z2
+	VBROADCASTSD 8(R11)(R9*1), Z9
+	VFMADD231PD  Z6, Z9, Z3
+	VFMADD231PD  Z7, Z9, Z4
+	VFMADD231PD  Z8, Z9, Z5
+	VMOVUPS      384(SI), Z6
+	VMOVUPS      448(SI), Z7
+	VMOVUPS      512(SI), Z8
+	PREFETCHT0   1152(SI)
+	PREFETCHT0   1216(SI)
+	PREFETCHT0   1280(SI)
+	VBROADCASTSD 16(R10)(R9*1), Z9
+	VFMADD231PD  Z6, Z9, Z0
+	VFMADD231PD  Z7, Z9, Z1
+	VFMADD231PD  Z8, Z9, Z2
+	VBROADCASTSD 16(R11)(R9*1), Z9
+	VFMADD231PD  Z6, Z9, Z3
+	VFMADD231PD  Z7, Z9, Z4
+	VFMADD231PD  Z8, Z9, Z5
+	VMOVUPS      576(SI), Z6
+	VMOVUPS      640(SI), Z7
+	VMOVUPS      704(SI), Z8
+	PREFETCHT0   1344(SI)
+	PREFETCHT0   1408(SI)
+	PREFETCHT0   1472(SI)
+	VBROADCASTSD 24(R10)(R9*1), Z9
+	VFMADD231PD  Z6, Z9, Z0
+	VFMADD231PD  Z7, Z9, Z1
+	VFMADD231PD  Z8, Z9, Z2
+	VBROADCASTSD 24(R11)(R9*1), Z9
+	VFMADD231PD  Z6, Z9, Z3
+	VFMADD231PD  Z7, Z9, Z4
+	VFMADD231PD  Z8, Z9, Z5
+	ADDQ         $+768, SI
+	ADDQ         $+32, R9
+	CMPQ         AX, CX
+	JGE          skip9
+	PREFETCHT1   (AX)
+	PREFETCHT1   64(AX)
+	PREFETCHT1   128(AX)
+	ADDQ         $+192, AX
+
+skip9:
+	CMPQ       DX, BX
+	JGE        skip10
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	ADDQ       $+128, DX
+
+skip10:
+	CMPQ R9, $-24
+	JLT  loop8
+
+skip7:
+	CMPQ R9, $+0
+	JGE  skip11
+
+loop12:
+	VMOVUPS      (SI), Z6
+	VMOVUPS      64(SI), Z7
+	VMOVUPS      128(SI), Z8
+	PREFETCHT0   768(SI)
+	PREFETCHT0   832(SI)
+	PREFETCHT0   896(SI)
+	VBROADCASTSD (R10)(R9*1), Z9
+	VFMADD231PD  Z6, Z9, Z0
+	VFMADD231PD  Z7, Z9, Z1
+	VFMADD231PD  Z8, Z9, Z2
+	VBROADCASTSD (R11)(R9*1), Z9
+	VFMADD231PD  Z6, Z9, Z3
+	VFMADD231PD  Z7, Z9, Z4
+	VFMADD231PD  Z8, Z9, Z5
+	ADDQ         $+192, SI
+	ADDQ         $+8, R9
+	CMPQ         R9, $+0
+	JLT          loop12
+
+skip11:
+	ADDQ $+48, DI
+	CMPQ DI, R8
+	JLT  loop2
+
+skip1:
+	MOVQ         cols+136(FP), AX
+	SUBQ         $+16, AX
+	MOVQ         $+8, CX
+	CMPQ         AX, CX
+	CMOVQLT      AX, CX
+	MOVQ         $-1, AX
+	BZHIQ        CX, AX, AX
+	KMOVW        AX, K1
+	VBROADCASTSD scale+144(FP), Z6
+	MOVQ         init_base+152(FP), AX
+	MOVQ         ldInit+176(FP), CX
+	IMUL3Q       $+8, CX, CX
+	VMOVUPS      (AX), Z7
+	VFMADD231PD  Z6, Z0, Z7
+	VMOVAPD      Z7, Z0
+	VMOVUPS      64(AX), Z7
+	VFMADD231PD  Z6, Z1, Z7
+	VMOVAPD      Z7, Z1
+	VMOVUPD.Z    128(AX), K1, Z7
+	VFMADD231PD  Z6, Z2, Z7
+	VMOVAPD      Z7, Z2
+	ADDQ         CX, AX
+	VMOVUPS      (AX), Z7
+	VFMADD231PD  Z6, Z3, Z7
+	VMOVAPD      Z7, Z3
+	VMOVUPS      64(AX), Z7
+	VFMADD231PD  Z6, Z4, Z7
+	VMOVAPD      Z7, Z4
+	VMOVUPD.Z    128(AX), K1, Z7
+	VFMADD231PD  Z6, Z5, Z7
+	VMOVAPD      Z7, Z5
+	ADDQ         CX, AX
+	MOVQ         bounds+184(FP), AX
+	CMPQ         AX, $+0
+	JEQ          skip13
+	MOVQ         bounds+184(FP), AX
+	VBROADCASTSD (AX), Z6
+	VMAXPD       Z0, Z6, Z0
+	VMAXPD       Z1, Z6, Z1
+	VMAXPD       Z2, Z6, Z2
+	VMAXPD       Z3, Z6, Z3
+	VMAXPD       Z4, Z6, Z4
+	VMAXPD       Z5, Z6, Z5
+	MOVQ         bounds+184(FP), AX
+	VBROADCASTSD 8(AX), Z6
+	VMINPD       Z0, Z6, Z0
+	VMINPD       Z1, Z6, Z1
+	VMINPD       Z2, Z6, Z2
+	VMINPD       Z3, Z6, Z3
+	VMINPD       Z4, Z6, Z4
+	VMINPD       Z5, Z6, Z5
+
+skip13:
+	MOVQ    c_base+0(FP), AX
+	MOVQ    ldc+24(FP), CX
+	IMUL3Q  $+8, CX, CX
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, 64(AX)
+	VMOVUPD Z2, K1, 128(AX)
+	ADDQ    CX, AX
+	VMOVUPS Z3, (AX)
+	VMOVUPS Z4, 64(AX)
+	VMOVUPD Z5, K1, 128(AX)
+	ADDQ    CX, AX
+	VZEROUPPER
+	RET
+
+// func indirect2x4F64AVX512(c []float64, ldc int, a []float64, zeros []float64, offsets []int, run int, b []float64, cols int, scale float64, init []float64, ldInit int, bounds *[2]float64, ahead *[4]uintptr)
+// Requires: AVX, AVX512F, BMI2, CMOV, MMX+
+TEXT ·indirect2x4F64AVX512(SB), NOSPLIT, $0-200
+	MOVQ         c_base+0(FP), AX
+	MOVQ         ldc+24(FP), CX
+	IMUL3Q       $+8, CX, CX
+	VBROADCASTSD constants<>+0(SB), Z0
+	VBROADCASTSD constants<>+0(SB), Z1
+	VBROADCASTSD constants<>+0(SB), Z2
+	VBROADCASTSD constants<>+0(SB), Z3
+	PREFETCHT1   (AX)
+	PREFETCHT1   64(AX)
+	PREFETCHT1   128(AX)
+	PREFETCHT1   192(AX)
+	ADDQ         CX, AX
+	VBROADCASTSD constants<>+0(SB), Z4
+	VBROADCASTSD constants<>+0(SB), Z5
+	VBROADCASTSD constants<>+0(SB), Z6
+	VBROADCASTSD constants<>+0(SB), Z7
+	PREFETCHT1   (AX)
+	PREFETCHT1   64(AX)
+	PREFETCHT1   128(AX)
+	PREFETCHT1   192(AX)
+	ADDQ         CX, AX
+	MOVQ         ahead+192(FP), AX
+	MOVQ         (AX), AX
+	MOVQ         ahead+192(FP), CX
+	MOVQ         8(CX), CX
+	MOVQ         ahead+192(FP), DX
+	MOVQ         16(DX), DX
+	MOVQ         ahead+192(FP), BX
+	MOVQ         24(BX), BX
+	MOVQ         b_base+112(FP), SI
+	MOVQ         offsets_base+80(FP), DI
+	MOVQ         offsets_len+88(FP), R8
+	IMUL3Q       $+8, R8, R8
+	ADDQ         DI, R8
+	CMPQ         DI, R8
+	JGE          skip1
+
+loop2:
+	MOVQ   $+0, R9
+	MOVQ   run+104(FP), R10
+	IMUL3Q $+8, R10, R10
+	SUBQ   R10, R9
+	MOVQ   (DI), R10
+	CMPQ   R10, $+0
+	JGE    skip4
+	MOVQ   zeros_base+56(FP), R10
+	JMP    end3
+
+skip4:
+	IMUL3Q $+8, R10, R10
+	MOVQ   a_base+32(FP), R11
+	ADDQ   R11, R10
+
+end3:
+	SUBQ R9, R10
+	MOVQ 8(DI), R11
+	CMPQ R11, $+0
+	JGE  skip6
+	MOVQ zeros_base+56(FP), R11
+	JMP  end5
+
+skip6:
+	IMUL3Q $+8, R11, R11
+	MOVQ   a_base+32(FP), R12
+	ADDQ   R12, R11
+
+end5:
+	SUBQ R9, R11
+	CMPQ R9, $-24
+	JGE  skip7
+
+loop8:
+	VMOVUPS      (SI), Z8
+	VMOVUPS      64(SI), Z9
+	VMOVUPS      128(SI), Z10
+	VMOVUPS      192(SI), Z11
+	PREFETCHT0   768(SI)
+	PREFETCHT0   832(SI)
+	PREFETCHT0   896(SI)
+	PREFETCHT0   960(SI)
+	VBROADCASTSD (R10)(R9*1), Z12
+	VFMADD231PD  Z8, Z12, Z0
+	VFMADD231PD  Z9, Z12, Z1
+	VFMADD231PD  Z10, Z12, Z2
+	VFMADD231PD  Z11, Z12, Z3
+	VBROADCASTSD (R11)(R9*1), Z12
+	VFMADD231PD  Z8, Z12, Z4
+	VFMADD231PD  Z9, Z12, Z5
+	VFMADD231PD  Z10, Z12, Z6
+	VFMADD231PD  Z11, Z12, Z7
+	VMOVUPS      256(SI), Z8
+	VMOVUPS      320(SI), Z9
+	VMOVUPS      384(SI), Z10
+	VMOVUPS      448(SI), Z11
+	PREFETCHT0   1024(SI)
+	PREFETCHT0   1088(SI)
+	PREFETCHT0   1152(SI)
+	PREFETCHT0   1216(SI)
+	VBROADCASTSD 8(R10)(R9*1), Z12
+	VFMADD231PD  Z8, Z12, Z0
+	VFMADD231PD  Z9, Z12, Z1
+	VFMADD231PD  Z10, Z12, Z2
+	VFMADD231PD  Z11, Z12, Z3
+	VBROADCASTSD 8(R11)(R9*1), Z12
+	VFMADD231PD  Z8, Z12, Z4
+	VFMADD231PD  Z9, Z12, Z5
+	VFMADD231PD  Z10, Z12, Z6
+	VFMADD231PD  Z11, Z12, Z7
+	VMOVUPS      512(SI), Z8
+	VMOVUPS      576(SI), Z9
+	VMOVUPS      640(SI), Z10
+	VMOVUPS      704(SI), Z11
+	PREFETCHT0   1280(SI)
+	PREFETCHT0   1344(SI)
+	PREFETCHT0   1408(SI)
+	PREFETCHT0   1472(SI)
+	VBROADCASTSD 16(R10)(R9*1), Z12
+	VFMADD231PD  Z8, Z12, Z0
+	VFMADD231PD  Z9, Z12, Z1
+	VFMADD231PD  Z10, Z12, Z2
+	VFMADD231PD  Z11, Z12, Z3
+	VBROADCASTSD 16(R11)(R9*1), Z12
+	VFMADD231PD  Z8, Z12, Z4
+	VFMADD231PD  Z9, Z12, Z5
+	VFMADD231PD  Z10, Z12, Z6
+	VFMADD231PD  Z11, Z12, Z7
+	VMOVUPS      768(SI), Z8
+	VMOVUPS      832(SI), Z9
+	VMOVUPS      896(SI), Z10
+	VMOVUPS      960(SI), Z11
+	PREFETCHT0   1536(SI)
+	PREFETCHT0   1600(SI)
+	PREFETCHT0   1664(SI)
+	PREFETCHT0   1728(SI)
+	VBROADCASTSD 24(R10)(R9*1), Z12
+	VFMADD231PD  Z8, Z12, Z0
+	VFMADD231PD  Z9, Z12, Z1
+	VFMADD231PD  Z10, Z12, Z2
+	VFMADD231PD  Z11, Z12, Z3
+	VBROADCASTSD 24(R11)(R9*1), Z12
+	VFMADD231PD  Z8, Z12, Z4
+	VFMADD231PD  Z9, Z12, Z5
+	VFMADD231PD  Z10, Z12, Z6
+	VFMADD231PD  Z11, Z12, Z7
+	ADDQ         $+1024, SI
+	ADDQ         $+32, R9
+	CMPQ         AX, CX
+	JGE          skip9
+	PREFETCHT1   (AX)
+	PREFETCHT1   64(AX)
+	PREFETCHT1   128(AX)
+	ADDQ         $+192, AX
+
+skip9:
+	CMPQ       DX, BX
+	JGE        skip10
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	ADDQ       $+128, DX
+
+skip10:
+	CMPQ R9, $-24
+	JLT  loop8
+
+skip7:
+	CMPQ R9, $+0
+	JGE  skip11
+
+loop12:
+	VMOVUPS      (SI), Z8
+	VMOVUPS      64(SI), Z9
+	VMOVUPS      128(SI), Z10
+	VMOVUPS      192(SI), Z11
+	PREFETCHT0   768(SI)
+	PREFETCHT0   832(SI)
+	PREFETCHT0   896(SI)
+	PREFETCHT0   960(SI)
+	VBROADCASTSD (R10)(R9*1), Z12
+	VFMADD231PD  Z8, Z12, Z0
+	VFMADD231PD  Z9, Z12, Z1
+	VFMADD231PD  Z10, Z12, Z2
+	VFMADD231PD  Z11, Z12, Z3
+	VBROADCASTSD (R11)(R9*1), Z12
+	VFMADD231PD  Z8, Z12, Z4
+	VFMADD231PD  Z9, Z12, Z5
+	VFMADD231PD  Z10, Z12, Z6
+	VFMADD231PD  Z11, Z12, Z7
+	ADDQ         $+256, SI
+	ADDQ         $+8, R9
+	CMPQ         R9, $+0
+	JLT          loop12
+
+skip11:
+	ADDQ $+48, DI
+	CMPQ DI, R8
+	JLT  loop2
+
+skip1:
+	MOVQ         cols+136(FP), AX
+	SUBQ         $+24, AX
+	MOVQ         $+8, CX
+	CMPQ         AX, CX
+	CMOVQLT      AX, CX
+	MOVQ         $-1, AX
+	BZHIQ        CX, AX, AX
+	KMOVW        AX, K1
+	VBROADCASTSD scale+144(FP), Z8
+	MOVQ         init_base+152(FP), AX
+	MOVQ         ldInit+176(FP), CX
+	IMUL3Q       $+8, CX, CX
+	VMOVUPS      (AX), Z9
+	VFMADD231PD  Z8, Z0, Z9
+	VMOVAPD      Z9, Z0
+	VMOVUPS      64(AX), Z9
+	VFMADD231PD  Z8, Z1, Z9
+	VMOVAPD      Z9, Z1
+	VMOVUPS      128(AX), Z9
+	VFMADD231PD  Z8, Z2, Z9
+	VMOVAPD      Z9, Z2
+	VMOVUPD.Z    192(AX), K1, Z9
+	VFMADD231PD  Z8, Z3, Z9
+	VMOVAPD      Z9, Z3
+	ADDQ         CX, AX
+	VMOVUPS      (AX), Z9
+	VFMADD231PD  Z8, Z4, Z9
+	VMOVAPD      Z9, Z4
+	VMOVUPS      64(AX), Z9
+	VFMADD231PD  Z8, Z5, Z9
+	VMOVAPD      Z9, Z5
+	VMOVUPS      128(AX), Z9
+	VFMADD231PD  Z8, Z6, Z9
+	VMOVAPD      Z9, Z6
+	VMOVUPD.Z    192(AX), K1, Z9
+	VFMADD231PD  Z8, Z7, Z9
+	VMOVAPD      Z9, Z7
+	ADDQ         CX, AX
+	MOVQ         bounds+184(FP), AX
+	CMPQ         AX, $+0
+	JEQ          skip13
+	MOVQ         bounds+184(FP), AX
+	VBROADCASTSD (AX), Z8
+	VMAXPD       Z0, Z8, Z0
+	VMAXPD       Z1, Z8, Z1
+	VMAXPD       Z2, Z8, Z2
+	VMAXPD       Z3, Z8, Z3
+	VMAXPD       Z4, Z8, Z4
+	VMAXPD       Z5, Z8, Z5
+	VMAXPD       Z6, Z8, Z6
+	VMAXPD       Z7, Z8, Z7
+	MOVQ         bounds+184(FP), AX
+	VBROADCASTSD 8(AX), Z8
+	VMINPD       Z0, Z8, Z0
+	VMINPD       Z1, Z8, Z1
+	VMINPD       Z2, Z8, Z2
+	VMINPD       Z3, Z8, Z3
+	VMINPD       Z4, Z8, Z4
+	VMINPD       Z5, Z8, Z5
+	VMINPD       Z6, Z8, Z6
+	VMINPD       Z7, Z8, Z7
+
+skip13:
+	MOVQ    c_base+0(FP), AX
+	MOVQ    ldc+24(FP), CX
+	IMUL3Q  $+8, CX, CX
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, 64(AX)
+	VMOVUPS Z2, 128(AX)
+	VMOVUPD Z3, K1, 192(AX)
+	ADDQ    CX, AX
+	VMOVUPS Z4, (AX)
+	VMOVUPS Z5, 64(AX)
+	VMOVUPS Z6, 128(AX)
+	VMOVUPD Z7, K1, 192(AX)
+	ADDQ    CX, AX
+	VZEROUPPER
+	RET
+
+// func indirect3x1F64AVX512(c []float64, ldc int, a []float64, zeros []float64, offsets []int, run int, b []float64, cols int, scale float64, init []float64, ldInit int, bounds *[2]float64, ahead *[4]uintptr)
+// Requires: AVX, AVX512F, BMI2, CMOV, MMX+
+TEXT ·indirect3x1F64AVX512(SB), NOSPLIT, $0-200
+	MOVQ         c_base+0(FP), AX
+	MOVQ         ldc+24(FP), CX
+	IMUL3Q       $+8, CX, CX
+	VBROADCASTSD constants<>+0(SB), Z0
+	PREFETCHT1   (AX)
+	ADDQ         CX, AX
+	VBROADCASTSD constants<>+0(SB), Z1
+	PREFETCHT1   (AX)
+	ADDQ         CX, AX
+	VBROADCASTSD constants<>+0(SB), Z2
+	PREFETCHT1   (AX)
+	ADDQ         CX, AX
+	MOVQ         ahead+192(FP), AX
+	MOVQ         (AX), AX
+	MOVQ         ahead+192(FP), CX
+	MOVQ         8(CX), CX
+	MOVQ         ahead+192(FP), DX
+	MOVQ         16(DX), DX
+	MOVQ         ahead+192(FP), BX
+	MOVQ         24(BX), BX
+	MOVQ         b_base+112(FP), SI
+	MOVQ         offsets_base+80(FP), DI
+	MOVQ         offsets_len+88(FP), R8
+	IMUL3Q       $+8, R8, R8
+	ADDQ         DI, R8
+	CMPQ         DI, R8
+	JGE          skip1
+
+loop2:
+	MOVQ   $+0, R9
+	MOVQ   run+104(FP), R10
+	IMUL3Q $+8, R10, R10
+	SUBQ   R10, R9
+	MOVQ   (DI), R10
+	CMPQ   R10, $+0
+	JGE    skip4
+	MOVQ   zeros_base+56(FP), R10
+	JMP    end3
+
+skip4:
+	IMUL3Q $+8, R10, R10
+	MOVQ   a_base+32(FP), R11
+	ADDQ   R11, R10
+
+end3:
+	SUBQ R9, R10
+	MOVQ 8(DI), R11
+	CMPQ R11, $+0
+	JGE  skip6
+	MOVQ zeros_base+56(FP), R11
+	JMP  end5
+
+skip6:
+	IMUL3Q $+8, R11, R11
+	MOVQ   a_base+32(FP), R12
+	ADDQ   R12, R11
+
+end5:
+	SUBQ R9, R11
+	MOVQ 16(DI), R12
+	CMPQ R12, $+0
+	JGE  skip8
+	MOVQ zeros_base+56(FP), R12
+	JMP  end7
+
+skip8:
+	IMUL3Q $+8, R12, R12
+	MOVQ   a_base+32(FP), R13
+	ADDQ   R13, R12
+
+end7:
+	SUBQ R9, R12
+	CMPQ R9, $-24
+	JGE  skip9
+
+loop10:
+	VMOVUPS      (SI), Z3
+	PREFETCHT0   768(SI)
+	VBROADCASTSD (R10)(R9*1), Z4
+	VFMADD231PD  Z3, Z4, Z0
+	VBROADCASTSD (R11)(R9*1), Z4
+	VFMADD231PD  Z3, Z4, Z1
+	VBROADCASTSD (R12)(R9*1), Z4
+	VFMADD231PD  Z3, Z4, Z2
+	VMOVUPS      64(SI), Z3
+	PREFETCHT0   832(SI)
+	VBROADCASTSD 8(R10)(R9*1), Z4
+	VFMADD231PD  Z3, Z4, Z0
+	VBROADCASTSD 8(R11)(R9*1), Z4
+	VFMADD231PD  Z3, Z4, Z1
+	VBROADCASTSD 8(R12)(R9*1), Z4
+	VFMADD231PD  Z3, Z4, Z2
+	VMOVUPS      128(SI), Z3
+	PREFETCHT0   896(SI)
+	VBROADCASTSD 16(R10)(R9*1), Z4
+	VFMADD231PD  Z3, Z4, Z0
+	VBROADCASTSD 16(R11)(R9*1), Z4
+	VFMADD231PD  Z3, Z4, Z1
+	VBROADCASTSD 16(R12)(R9*1), Z4
+	VFMADD231PD  Z3, Z4, Z2
+	VMOVUPS      192(SI), Z3
+	PREFETCHT0   960(SI)
+	VBROADCASTSD 24(R10)(R9*1), Z4
+	VFMADD231PD  Z3, Z4, Z0
+	VBROADCASTSD 24(R11)(R9*1), Z4
+	VFMADD231PD  Z3, Z4, Z1
+	VBROADCASTSD 24(R12)(R9*1), Z4
+	VFMADD231PD  Z3, Z4, Z2
+	ADDQ         $+256, SI
+	ADDQ         $+32, R9
+	CMPQ         AX, CX
+	JGE          skip11
+	PREFETCHT1   (AX)
+	PREFETCHT1   64(AX)
+	PREFETCHT1   128(AX)
+	ADDQ         $+192, AX
+
+skip11:
+	CMPQ       DX, BX
+	JGE        skip12
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	ADDQ       $+128, DX
+
+skip12:
+	CMPQ R9, $-24
+	JLT  loop10
+
+skip9:
+	CMPQ R9, $+0
+	JGE  skip13
+
+loop14:
+	VMOVUPS      (SI), Z3
+	PREFETCHT0   768(SI)
+	VBROADCASTSD (R10)(R9*1), Z4
+	VFMADD231PD  Z3, Z4, Z0
+	VBROADCASTSD (R11)(R9*1), Z4
+	VFMADD231PD  Z3, Z4, Z1
+	VBROADCASTSD (R12)(R9*1), Z4
+	VFMADD231PD  Z3, Z4, Z2
+	ADDQ         $+64, SI
+	ADDQ         $+8, R9
+	CMPQ         R9, $+0
+	JLT          loop14
+
+skip13:
+	ADDQ $+48, DI
+	CMPQ DI, R8
+	JLT  loop2
+
+skip1:
+	MOVQ         cols+136(FP), AX
+	SUBQ         $+0, AX
+	MOVQ         $+8, CX
+	CMPQ         AX, CX
+	CMOVQLT      AX, CX
+	MOVQ         $-1, AX
+	BZHIQ        CX, AX, AX
+	KMOVW        AX, K1
+	VBROADCASTSD scale+144(FP), Z3
+	MOVQ         init_base+152(FP), AX
+	MOVQ         ldInit+176(FP), CX
+	IMUL3Q       $+8, CX, CX
+	VMOVUPD.Z    (AX), K1, Z4
+	VFMADD231PD  Z3, Z0, Z4
+	VMOVAPD      Z4, Z0
+	ADDQ         CX, AX
+	VMOVUPD.Z    (AX), K1, Z4
+	VFMADD231PD  Z3, Z1, Z4
+	VMOVAPD      Z4, Z1
+	ADDQ         CX, AX
+	VMOVUPD.Z    (AX), K1, Z4
+	VFMADD231PD  Z3, Z2, Z4
+	VMOVAPD      Z4, Z2
+	ADDQ         CX, AX
+	MOVQ         bounds+184(FP), AX
+	CMPQ         AX, $+0
+	JEQ          skip15
+	MOVQ         bounds+184(FP), AX
+	VBROADCASTSD (AX), Z3
+	VMAXPD       Z0, Z3, Z0
+	VMAXPD       Z1, Z3, Z1
+	VMAXPD       Z2, Z3, Z2
+	MOVQ         bounds+184(FP), AX
+	VBROADCASTSD 8(AX), Z3
+	VMINPD       Z0, Z3, Z0
+	VMINPD       Z1, Z3, Z1
+	VMINPD       Z2, Z3, Z2
+
+skip15:
+	MOVQ    c_base+0(FP), AX
+	MOVQ    ldc+24(FP), CX
+	IMUL3Q  $+8, CX, CX
+	VMOVUPD Z0, K1, (AX)
+	ADDQ    CX, AX
+	VMOVUPD Z1, K1, (AX)
+	ADDQ    CX, AX
+	VMOVUPD Z2, K1, (AX)
+	ADDQ    CX, AX
+	VZEROUPPER
+	RET
+
+// func indirect3x2F64AVX512(c []float64, ldc int, a []float64, zeros []float64, offsets []int, run int, b []float64, cols int, scale float64, init []float64, ldInit int, bounds *[2]float64, ahead *[4]uintptr)
+// Requires: AVX, AVX512F, BMI2, CMOV, MMX+
+TEXT ·indirect3x2F64AVX512(SB), NOSPLIT, $0-200
+	MOVQ         c_base+0(FP), AX
+	MOVQ         ldc+24(FP), CX
+	IMUL3Q       $+8, CX, CX
+	VBROADCASTSD constants<>+0(SB), Z0
+	VBROADCASTSD constants<>+0(SB), Z1
+	PREFETCHT1   (AX)
+	PREFETCHT1   64(AX)
+	ADDQ         CX, AX
+	VBROADCASTSD constants<>+0(SB), Z2
+	VBROADCASTSD constants<>+0(SB), Z3
+	PREFETCHT1   (AX)
+	PREFETCHT1   64(AX)
+	ADDQ         CX, AX
+	VBROADCASTSD constants<>+0(SB), Z4
+	VBROADCASTSD constants<>+0(SB), Z5
+	PREFETCHT1   (AX)
+	PREFETCHT1   64(AX)
+	ADDQ         CX, AX
+	MOVQ         ahead+192(FP), AX
+	MOVQ         (AX), AX
+	MOVQ         ahead+192(FP), CX
+	MOVQ         8(CX), CX
+	MOVQ         ahead+192(FP), DX
+	MOVQ         16(DX), DX
+	MOVQ         ahead+192(FP), BX
+	MOVQ         24(BX), BX
+	MOVQ         b_base+112(FP), SI
+	MOVQ         offsets_base+80(FP), DI
+	MOVQ         offsets_len+88(FP), R8
+	IMUL3Q       $+8, R8, R8
+	ADDQ         DI, R8
+	CMPQ         DI, R8
+	JGE          skip1
+
+loop2:
+	MOVQ   $+0, R9
+	MOVQ   run+104(FP), R10
+	IMUL3Q $+8, R10, R10
+	SUBQ   R10, R9
+	MOVQ   (DI), R10
+	CMPQ   R10, $+0
+	JGE    skip4
+	MOVQ   zeros_base+56(FP), R10
+	JMP    end3
+
+skip4:
+	IMUL3Q $+8, R10, R10
+	MOVQ   a_base+32(FP), R11
+	ADDQ   R11, R10
+
+end3:
+	SUBQ R9, R10
+	MOVQ 8(DI), R11
+	CMPQ R11, $+0
+	JGE  skip6
+	MOVQ zeros_base+56(FP), R11
+	JMP  end5
+
+skip6:
+	IMUL3Q $+8, R11, R11
+	MOVQ   a_base+32(FP), R12
+	ADDQ   R12, R11
+
+end5:
+	SUBQ R9, R11
+	MOVQ 16(DI), R12
+	CMPQ R12, $+0
+	JGE  skip8
+	MOVQ zeros_base+56(FP), R12
+	JMP  end7
+
+skip8:
+	IMUL3Q $+8, R12, R12
+	MOVQ   a_base+32(FP), R13
+	ADDQ   R13, R12
+
+end7:
+	SUBQ R9, R12
+	CMPQ R9, $-24
+	JGE  skip9
+
+loop10:
+	VMOVUPS      (SI), Z6
+	VMOVUPS      64(SI), Z7
+	PREFETCHT0   768(SI)
+	PREFETCHT0   832(SI)
+	VBROADCASTSD (R10)(R9*1), Z8
+	VFMADD231PD  Z6, Z8, Z0
+	VFMADD231PD  Z7, Z8, Z1
+	VBROADCASTSD (R11)(R9*1), Z8
+	VFMADD231PD  Z6, Z8, Z2
+	VFMADD231PD  Z7, Z8, Z3
+	VBROADCASTSD (R12)(R9*1), Z8
+	VFMADD231PD  Z6, Z8, Z4
+	VFMADD231PD  Z7, Z8, Z5
+	VMOVUPS      128(SI), Z6
+	VMOVUPS      192(SI), Z7
+	PREFETCHT0   896(SI)
+	PREFETCHT0   960(SI)
+	VBROADCASTSD 8(R10)(R9*1), Z8
+	VFMADD231PD  Z6, Z8, Z0
+	VFMADD231PD  Z7, Z8, Z1
+	VBROADCASTSD 8(R11)(R9*1), Z8
+	VFMADD231PD  Z6, Z8, Z2
+	VFMADD231PD  Z7, Z8, Z3
+	VBROADCASTSD 8(R12)(R9*1), Z8
+	VFMADD231PD  Z6, Z8, Z4
+	VFMADD231PD  Z7, Z8, Z5
+	VMOVUPS      256(SI), Z6
+	VMOVUPS      320(SI), Z7
+	PREFETCHT0   1024(SI)
+	PREFETCHT0   1088(SI)
+	VBROADCASTSD 16(R10)(R9*1), Z8
+	VFMADD231PD  Z6, Z8, Z0
+	VFMADD231PD  Z7, Z8, Z1
+	VBROADCASTSD 16(R11)(R9*1), Z8
+	VFMADD231PD  Z6, Z8, Z2
+	VFMADD231PD  Z7, Z8, Z3
+	VBROADCASTSD 16(R12)(R9*1), Z8
+	VFMADD231PD  Z6, Z8, Z4
+	VFMADD231PD  Z7, Z8, Z5
+	VMOVUPS      384(SI), Z6
+	VMOVUPS      448(SI), Z7
+	PREFETCHT0   1152(SI)
+	PREFETCHT0   1216(SI)
+	VBROADCASTSD 24(R10)(R9*1), Z8
+	VFMADD231PD  Z6, Z8, Z0
+	VFMADD231PD  Z7, Z8, Z1
+	VBROADCASTSD 24(R11)(R9*1), Z8
+	VFMADD231PD  Z6, Z8, Z2
+	VFMADD231PD  Z7, Z8, Z3
+	VBROADCASTSD 24(R12)(R9*1), Z8
+	VFMADD231PD  Z6, Z8, Z4
+	VFMADD231PD  Z7, Z8, Z5
+	ADDQ         $+512, SI
+	ADDQ         $+32, R9
+	CMPQ         AX, CX
+	JGE          skip11
+	PREFETCHT1   (AX)
+	PREFETCHT1   64(AX)
+	PREFETCHT1   128(AX)
+	ADDQ         $+192, AX
+
+skip11:
+	CMPQ       DX, BX
+	JGE        skip12
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	ADDQ       $+128, DX
+
+skip12:
+	CMPQ R9, $-24
+	JLT  loop10
+
+skip9:
+	CMPQ R9, $+0
+	JGE  skip13
+
+loop14:
+	VMOVUPS      (SI), Z6
+	VMOVUPS      64(SI), Z7
+	PREFETCHT0   768(SI)
+	PREFETCHT0   832(SI)
+	VBROADCASTSD (R10)(R9*1), Z8
+	VFMADD231PD  Z6, Z8, Z0
+	VFMADD231PD  Z7, Z8, Z1
+	VBROADCASTSD (R11)(R9*1), Z8
+	VFMADD231PD  Z6, Z8, Z2
+	VFMADD231PD  Z7, Z8, Z3
+	VBROADCASTSD (R12)(R9*1), Z8
+	VFMADD231PD  Z6, Z8, Z4
+	VFMADD231PD  Z7, Z8, Z5
+	ADDQ         $+128, SI
+	ADDQ         $+8, R9
+	CMPQ         R9, $+0
+	JLT          loop14
+
+skip13:
+	ADDQ $+48, DI
+	CMPQ DI, R8
+	JLT  loop2
+
+skip1:
+	MOVQ         cols+136(FP), AX
+	SUBQ         $+8, AX
+	MOVQ         $+8, CX
+	CMPQ         AX, CX
+	CMOVQLT      AX, CX
+	MOVQ         $-1, AX
+	BZHIQ        CX, AX, AX
+	KMOVW        AX, K1
+	VBROADCASTSD scale+144(FP), Z6
+	MOVQ         init_base+152(FP), AX
+	MOVQ         ldInit+176(FP), CX
+	IMUL3Q       $+8, CX, CX
+	VMOVUPS      (AX), Z7
+	VFMADD231PD  Z6, Z0, Z7
+	VMOVAPD      Z7, Z0
+	VMOVUPD.Z    64(AX), K1, Z7
+	VFMADD231PD  Z6, Z1, Z7
+	VMOVAPD      Z7, Z1
+	ADDQ         CX, AX
+	VMOVUPS      (AX), Z7
+	VFMADD231PD  Z6, Z2, Z7
+	VMOVAPD      Z7, Z2
+	VMOVUPD.Z    64(AX), K1, Z7
+	VFMADD231PD  Z6, Z3, Z7
+	VMOVAPD      Z7, Z3
+	ADDQ         CX, AX
+	VMOVUPS      (AX), Z7
+	VFMADD231PD  Z6, Z4, Z7
+	VMOVAPD      Z7, Z4
+	VMOVUPD.Z    64(AX), K1, Z7
+	VFMADD231PD  Z6, Z5, Z7
+	VMOVAPD      Z7, Z5
+	ADDQ         CX, AX
+	MOVQ         bounds+184(FP), AX
+	CMPQ         AX, $+0
+	JEQ          skip15
+	MOVQ         bounds+184(FP), AX
+	VBROADCASTSD (AX), Z6
+	VMAXPD       Z0, Z6, Z0
+	VMAXPD       Z1, Z6, Z1
+	VMAXPD       Z2, Z6, Z2
+	VMAXPD       Z3, Z6, Z3
+	VMAXPD       Z4, Z6, Z4
+	VMAXPD       Z5, Z6, Z5
+	MOVQ         bounds+184(FP), AX
+	VBROADCASTSD 8(AX), Z6
+	VMINPD       Z0, Z6, Z0
+	VMINPD       Z1, Z6, Z1
+	VMINPD       Z2, Z6, Z2
+	VMINPD       Z3, Z6, Z3
+	VMINPD       Z4, Z6, Z4
+	VMINPD       Z5, Z6, Z5
+
+skip15:
+	MOVQ    c_base+0(FP), AX
+	MOVQ    ldc+24(FP), CX
+	IMUL3Q  $+8, CX, CX
+	VMOVUPS Z0, (AX)
+	VMOVUPD Z1, K1, 64(AX)
+	ADDQ    CX, AX
+	VMOVUPS Z2, (AX)
+	VMOVUPD Z3, K1, 64(AX)
+	ADDQ    CX, AX
+	VMOVUPS Z4, (AX)
+	VMOVUPD Z5, K1, 64(AX)
+	ADDQ    CX, AX
+	VZEROUPPER
+	RET
+
+// func indirect3x3F64AVX512(c []float64, ldc int, a []float64, zeros []float64, offsets []int, run int, b []float64, cols int, scale float64, init []float64, ldInit int, bounds *[2]float64, ahead *[4]uintptr)
+// Requires: AVX, AVX512F, BMI2, CMOV, MMX+
+TEXT ·indirect3x3F64AVX512(SB), NOSPLIT, $0-200
+	MOVQ         c_base+0(FP), AX
+	MOVQ         ldc+24(FP), CX
+	IMUL3Q       $+8, CX, CX
+	VBROADCASTSD constants<>+0(SB), Z0
+	VBROADCASTSD constants<>+0(SB), Z1
+	VBROADCASTSD constants<>+0(SB), Z2
+	PREFETCHT1   (AX)
+	PREFETCHT1   64(AX)
+	PREFETCHT1   128(AX)
+	ADDQ         CX, AX
+	VBROADCASTSD constants<>+0(SB), Z3
+	VBROADCASTSD constants<>+0(SB), Z4
+	VBROADCASTSD constants<>+0(SB), Z5
+	PREFETCHT1   (AX)
+	PREFETCHT1   64(AX)
+	PREFETCHT1   128(AX)
+	ADDQ         CX, AX
+	VBROADCASTSD constants<>+0(SB), Z6
+	VBROADCASTSD constants<>+0(SB), Z7
+	VBROADCASTSD constants<>+0(SB), Z8
+	PREFETCHT1   (AX)
+	PREFETCHT1   64(AX)
+	PREFETCHT1   128(AX)
+	ADDQ         CX, AX
+	MOVQ         ahead+192(FP), AX
+	MOVQ         (AX), AX
+	MOVQ         ahead+192(FP), CX
+	MOVQ         8(CX), CX
+	MOVQ         ahead+192(FP), DX
+	MOVQ         16(DX), DX
+	MOVQ         ahead+192(FP), BX
+	MOVQ         24(BX), BX
+	MOVQ         b_base+112(FP), SI
+	MOVQ         offsets_base+80(FP), DI
+	MOVQ         offsets_len+88(FP), R8
+	IMUL3Q       $+8, R8, R8
+	ADDQ         DI, R8
+	CMPQ         DI, R8
+	JGE          skip1
+
+loop2:
+	MOVQ   $+0, R9
+	MOVQ   run+104(FP), R10
+	IMUL3Q $+8, R10, R10
+	SUBQ   R10, R9
+	MOVQ   (DI), R10
+	CMPQ   R10, $+0
+	JGE    skip4
+	MOVQ   zeros_base+56(FP), R10
+	JMP    end3
+
+skip4:
+	IMUL3Q $+8, R10, R10
+	MOVQ   a_base+32(FP), R11
+	ADDQ   R11, R10
+
+end3:
+	SUBQ R9, R10
+	MOVQ 8(DI), R11
+	CMPQ R11, $+0
+	JGE  skip6
+	MOVQ zeros_base+56(FP), R11
+	JMP  end5
+
+skip6:
+	IMUL3Q $+8, R11, R11
+	MOVQ   a_base+32(FP), R12
+	ADDQ   R12, R11
+
+end5:
+	SUBQ R9, R11
+	MOVQ 16(DI), R12
+	CMPQ R12, $+0
+	JGE  skip8
+	MOVQ zeros_base+56(FP), R12
+	JMP  end7
+
+skip8:
+	IMUL3Q $+8, R12, R12
+	MOVQ   a_base+32(FP), R13
+	ADDQ   R13, R12
+
+end7:
+	SUBQ R9, R12
+	CMPQ R9, $-24
+	JGE  skip9
+
+loop10:
+	VMOVUPS      (SI), Z9
+	VMOVUPS      64(SI), Z10
+	VMOVUPS      128(SI), Z11
+	PREFETCHT0   768(SI)
+	PREFETCHT0   832(SI)
+	PREFETCHT0   896(SI)
+	VBROADCASTSD (R10)(R9*1), Z12
+	VFMADD231PD  Z9, Z12, Z0
+	VFMADD231PD  Z10, Z12, Z1
+	VFMADD231PD  Z11, Z12, Z2
+	VBROADCASTSD (R11)(R9*1), Z12
+	VFMADD231PD  Z9, Z12, Z3
+	VFMADD231PD  Z10, Z12, Z4
+	VFMADD231PD  Z11, Z12, Z5
+	VBROADCASTSD (R12)(R9*1), Z12
+	VFMADD231PD  Z9, Z12, Z6
+	VFMADD231PD  Z10, Z12, Z7
+	VFMADD231PD  Z11, Z12, Z8
+	VMOVUPS      192(SI), Z9
+	VMOVUPS      256(SI), Z10
+	VMOVUPS      320(SI), Z11
+	PREFETCHT0   960(SI)
+	PREFETCHT0   1024(SI)
+	PREFETCHT0   1088(SI)
+	VBROADCASTSD 8(R10)(R9*1), Z12
+	VFMADD231PD  Z9, Z12, Z0
+	VFMADD231PD  Z10, Z12, Z1
+	VFMADD231PD  Z11, Z12, Z2
+	VBROADCASTSD 8(R11)(R9*1), Z12
+	VFMADD231PD  Z9, Z12, Z3
+	VFMADD231PD  Z10, Z12, Z4
+	VFMADD231PD  Z11, Z12, Z5
+	VBROADCASTSD 8(R12)(R9*1), Z12
+	VFMADD231PD  Z9, Z12, Z6
+	VFMADD231PD  Z10, Z12, Z7
+	VFMADD231PD  Z11, Z12, Z8
+	VMOVUPS      384(SI), Z9
+	VMOVUPS      448(SI), Z10
+	VMOVUPS      512(SI), Z11
+	PREFETCHT0   1152(SI)
+	PREFETCHT0   1216(SI)
+	PREFETCHT0   1280(SI)
+	VBROADCASTSD 16(R10)(R9*1), Z12
+	VFMADD231PD  Z9, Z12, Z0
+	VFMADD231PD  Z10, Z12, Z1
+	VFMADD231PD  Z11, Z12, Z2
+	VBROADCASTSD 16(R11)(R9*1), Z12
+	VFMADD231PD  Z9, Z12, Z3
+	VFMADD231PD  Z10, Z12, Z4
+	VFMADD231PD  Z11, Z12, Z5
+	VBROADCASTSD 16(R12)(R9*1), Z12
+	VFMADD231PD  Z9, Z12, Z6
+	VFMADD231PD  Z10, Z12, Z7
+	VFMADD231PD  Z11, Z12, Z8
+	VMOVUPS      576(SI), Z9
+	VMOVUPS      640(SI), Z10
+	VMOVUPS      704(SI), Z11
+	PREFETCHT0   1344(SI)
+	PREFETCHT0   1408(SI)
+	PREFETCHT0   1472(SI)
+	VBROADCASTSD 24(R10)(R9*1), Z12
+	VFMADD231PD  Z9, Z12, Z0
+	VFMADD231PD  Z10, Z12, Z1
+	VFMADD231PD  Z11, Z12, Z2
+	VBROADCASTSD 24(R11)(R9*1), Z12
+	VFMADD231PD  Z9, Z12, Z3
+	VFMADD231PD  Z10, Z12, Z4
+	VFMADD231PD  Z11, Z12, Z5
+	VBROADCASTSD 24(R12)(R9*1), Z12
+	VFMADD231PD  Z9, Z12, Z6
+	VFMADD231PD  Z10, Z12, Z7
+	VFMADD231PD  Z11, Z12, Z8
+	ADDQ         $+768, SI
+	ADDQ         $+32, R9
+	CMPQ         AX, CX
+	JGE          skip11
+	PREFETCHT1   (AX)
+	PREFETCHT1   64(AX)
+	PREFETCHT1   128(AX)
+	ADDQ         $+192, AX
+
+skip11:
+	CMPQ       DX, BX
+	JGE        skip12
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	ADDQ       $+128, DX
+
+skip12:
+	CMPQ R9, $-24
+	JLT  loop10
+
+skip9:
+	CMPQ R9, $+0
+	JGE  skip13
+
+loop14:
+	VMOVUPS      (SI), Z9
+	VMOVUPS      64(SI), Z10
+	VMOVUPS      128(SI), Z11
+	PREFETCHT0   768(SI)
+	PREFETCHT0   832(SI)
+	PREFETCHT0   896(SI)
+	VBROADCASTSD (R10)(R9*1), Z12
+	VFMADD231PD  Z9, Z12, Z0
+	VFMADD231PD  Z10, Z12, Z1
+	VFMADD231PD  Z11, Z12, Z2
+	VBROADCASTSD (R11)(R9*1), Z12
+	VFMADD231PD  Z9, Z12, Z3
+	VFMADD231PD  Z10, Z12, Z4
+	VFMADD231PD  Z11, Z12, Z5
+	VBROADCASTSD (R12)(R9*1), Z12
+	VFMADD231PD  Z9, Z12, Z6
+	VFMADD231PD  Z10, Z12, Z7
+	VFMADD231PD  Z11, Z12, Z8
+	ADDQ         $+192, SI
+	ADDQ         $+8, R9
+	CMPQ         R9, $+0
+	JLT          loop14
+
+skip13:
+	ADDQ $+48, DI
+	CMPQ DI, R8
+	JLT  loop2
+
+skip1:
+	MOVQ         cols+136(FP), AX
+	SUBQ         $+16, AX
+	MOVQ         $+8, CX
+	CMPQ         AX, CX
+	CMOVQLT      AX, CX
+	MOVQ         $-1, AX
+	BZHIQ        CX, AX, AX
+	KMOVW        AX, K1
+	VBROADCASTSD scale+144(FP), Z9
+	MOVQ         init_base+152(FP), AX
+	MOVQ         ldInit+176(FP), CX
+	IMUL3Q       $+8, CX, CX
+	VMOVUPS      (AX), Z10
+	VFMADD231PD  Z9, Z0, Z10
+	VMOVAPD      Z10, Z0
+	VMOVUPS      64(AX), Z10
+	VFMADD231PD  Z9, Z1, Z10
+	VMOVAPD      Z10, Z1
+	VMOVUPD.Z    128(AX), K1, Z10
+	VFMADD231PD  Z9, Z2, Z10
+	VMOVAPD      Z10, Z2
+	ADDQ         CX, AX
+	VMOVUPS      (AX), Z10
+	VFMADD231PD  Z9, Z3, Z10
+	VMOVAPD      Z10, Z3
+	VMOVUPS      64(AX), Z10
+	VFMADD231PD  Z9, Z4, Z10
+	VMOVAPD      Z10, Z4
+	VMOVUPD.Z    128(AX), K1, Z10
+	VFMADD231PD  Z9, Z5, Z10
+	VMOVAPD      Z10, Z5
+	ADDQ         CX, AX
+	VMOVUPS      (AX), Z10
+	VFMADD231PD  Z9, Z6, Z10
+	VMOVAPD      Z10, Z6
+	VMOVUPS      64(AX), Z10
+	VFMADD231PD  Z9, Z7, Z10
+	VMOVAPD      Z10, Z7
+	VMOVUPD.Z    128(AX), K1, Z10
+	VFMADD231PD  Z9, Z8, Z10
+	VMOVAPD      Z10, Z8
+	ADDQ         CX, AX
+	MOVQ         bounds+184(FP), AX
+	CMPQ         AX, $+0
+	JEQ          skip15
+	MOVQ         bounds+184(FP), AX
+	VBROADCASTSD (AX), Z9
+	VMAXPD       Z0, Z9, Z0
+	VMAXPD       Z1, Z9, Z1
+	VMAXPD       Z2, Z9, Z2
+	VMAXPD       Z3, Z9, Z3
+	VMAXPD       Z4, Z9, Z4
+	VMAXPD       Z5, Z9, Z5
+	VMAXPD       Z6, Z9, Z6
+	VMAXPD       Z7, Z9, Z7
+	VMAXPD       Z8, Z9, Z8
+	MOVQ         bounds+184(FP), AX
+	VBROADCASTSD 8(AX), Z9
+	VMINPD       Z0, Z9, Z0
+	VMINPD       Z1, Z9, Z1
+	VMINPD       Z2, Z9, Z2
+	VMINPD       Z3, Z9, Z3
+	VMINPD       Z4, Z9, Z4
+	VMINPD       Z5, Z9, Z5
+	VMINPD       Z6, Z9, Z6
+	VMINPD       Z7, Z9, Z7
+	VMINPD       Z8, Z9, Z8
+
+skip15:
+	MOVQ    c_base+0(FP), AX
+	MOVQ    ldc+24(FP), CX
+	IMUL3Q  $+8, CX, CX
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, 64(AX)
+	VMOVUPD Z2, K1, 128(AX)
+	ADDQ    CX, AX
+	VMOVUPS Z3, (AX)
+	VMOVUPS Z4, 64(AX)
+	VMOVUPD Z5, K1, 128(AX)
+	ADDQ    CX, AX
+	VMOVUPS Z6, (AX)
+	VMOVUPS Z7, 64(AX)
+	VMOVUPD Z8, K1, 128(AX)
+	ADDQ    CX, AX
+	VZEROUPPER
+	RET
+
+// func indirect3x4F64AVX512(c []float64, ldc int, a []float64, zeros []float64, offsets []int, run int, b []float64, cols int, scale float64, init []float64, ldInit int, bounds *[2]float64, ahead *[4]uintptr)
+// Requires: AVX, AVX512F, BMI2, CMOV, MMX+
+TEXT ·indirect3x4F64AVX512(SB), NOSPLIT, $0-200
+	MOVQ         c_base+0(FP), AX
+	MOVQ         ldc+24(FP), CX
+	IMUL3Q       $+8, CX, CX
+	VBROADCASTSD constants<>+0(SB), Z0
+	VBROADCASTSD constants<>+0(SB), Z1
+	VBROADCASTSD constants<>+0(SB), Z2
+	VBROADCASTSD constants<>+0(SB), Z3
+	PREFETCHT1   (AX)
+	PREFETCHT1   64(AX)
+	PREFETCHT1   128(AX)
+	PREFETCHT1   192(AX)
+	ADDQ         CX, AX
+	VBROADCASTSD constants<>+0(SB), Z4
+	VBROADCASTSD constants<>+0(SB), Z5
+	VBROADCASTSD constants<>+0(SB), Z6
+	VBROADCASTSD constants<>+0(SB), Z7
+	PREFETCHT1   (AX)
+	PREFETCHT1   64(AX)
+	PREFETCHT1   128(AX)
+	PREFETCHT1   192(AX)
+	ADDQ         CX, AX
+	VBROADCASTSD constants<>+0(SB), Z8
+	VBROADCASTSD constants<>+0(SB), Z9
+	VBROADCASTSD constants<>+0(SB), Z10
+	VBROADCASTSD constants<>+0(SB), Z11
+	PREFETCHT1   (AX)
+	PREFETCHT1   64(AX)
+	PREFETCHT1   128(AX)
+	PREFETCHT1   192(AX)
+	ADDQ         CX, AX
+	MOVQ         ahead+192(FP), AX
+	MOVQ         (AX), AX
+	MOVQ         ahead+192(FP), CX
+	MOVQ         8(CX), CX
+	MOVQ         ahead+192(FP), DX
+	MOVQ         16(DX), DX
+	MOVQ         ahead+192(FP), BX
+	MOVQ         24(BX), BX
+	MOVQ         b_base+112(FP), SI
+	MOVQ         offsets_base+80(FP), DI
+	MOVQ         offsets_len+88(FP), R8
+	IMUL3Q       $+8, R8, R8
+	ADDQ         DI, R8
+	CMPQ         DI, R8
+	JGE          skip1
+
+loop2:
+	MOVQ   $+0, R9
+	MOVQ   run+104(FP), R10
+	IMUL3Q $+8, R10, R10
+	SUBQ   R10, R9
+	MOVQ   (DI), R10
+	CMPQ   R10, $+0
+	JGE    skip4
+	MOVQ   zeros_base+56(FP), R10
+	JMP    end3
+
+skip4:
+	IMUL3Q $+8, R10, R10
+	MOVQ   a_base+32(FP), R11
+	ADDQ   R11, R10
+
+end3:
+	SUBQ R9, R10
+	MOVQ 8(DI), R11
+	CMPQ R11, $+0
+	JGE  skip6
+	MOVQ zeros_base+56(FP), R11
+	JMP  end5
+
+skip6:
+	IMUL3Q $+8, R11, R11
+	MOVQ   a_base+32(FP), R12
+	ADDQ   R12, R11
+
+end5:
+	SUBQ R9, R11
+	MOVQ 16(DI), R12
+	CMPQ R12, $+0
+	JGE  skip8
+	MOVQ zeros_base+56(FP), R12
+	JMP  end7
+
+skip8:
+	IMUL3Q $+8, R12, R12
+	MOVQ   a_base+32(FP), R13
+	ADDQ   R13, R12
+
+end7:
+	SUBQ R9, R12
+	CMPQ R9, $-24
+	JGE  skip9
+
+loop10:
+	VMOVUPS      (SI), Z12
+	VMOVUPS      64(SI), Z13
+	VMOVUPS      128(SI), Z14
+	VMOVUPS      192(SI), Z15
+	PREFETCHT0   768(SI)
+	PREFETCHT0   832(SI)
+	PREFETCHT0   896(SI)
+	PREFETCHT0   960(SI)
+	VBROADCASTSD (R10)(R9*1), Z16
+	VFMADD231PD  Z12, Z16, Z0
+	VFMADD231PD  Z13, Z16, Z1
+	VFMADD231PD  Z14, Z16, Z2
+	VFMADD231PD  Z15, Z16, Z3
+	VBROADCASTSD (R11)(R9*1), Z16
+	VFMADD231PD  Z12, Z16, Z4
+	VFMADD231PD  Z13, Z16, Z5
+	VFMADD231PD  Z14, Z16, Z6
+	VFMADD231PD  Z15, Z16, Z7
+	VBROADCASTSD (R12)(R9*1), Z16
+	VFMADD231PD  Z12, Z16, Z8
+	VFMADD231PD  Z13, Z16, Z9
+	VFMADD231PD  Z14, Z16, Z10
+	VFMADD231PD  Z15, Z16, Z11
+	VMOVUPS      256(SI), Z12
+	VMOVUPS      320(SI), Z13
+	VMOVUPS      384(SI), Z14
+	VMOVUPS      448(SI), Z15
+	PREFETCHT0   1024(SI)
+	PREFETCHT0   1088(SI)
+	PREFETCHT0   1152(SI)
+	PREFETCHT0   1216(SI)
+	VBROADCASTSD 8(R10)(R9*1), Z16
+	VFMADD231PD  Z12, Z16, Z0
+	VFMADD231PD  Z13, Z16, Z1
+	VFMADD231PD  Z14, Z16, Z2
+	VFMADD231PD  Z15, Z16, Z3
+	VBROADCASTSD 8(R11)(R9*1), Z16
+	VFMADD231PD  Z12, Z16, Z4
+	VFMADD231PD  Z13, Z16, Z5
+	VFMADD231PD  Z14, Z16, Z6
+	VFMADD231PD  Z15, Z16, Z7
+	VBROADCASTSD 8(R12)(R9*1), Z16
+	VFMADD231PD  Z12, Z16, Z8
+	VFMADD231PD  Z13, Z16, Z9
+	VFMADD231PD  Z14, Z16, Z10
+	VFMADD231PD  Z15, Z16, Z11
+	VMOVUPS      512(SI), Z12
+	VMOVUPS      576(SI), Z13
+	VMOVUPS      640(SI), Z14
+	VMOVUPS      704(SI), Z15
+	PREFETCHT0   1280(SI)
+	PREFETCHT0   1344(SI)
+	PREFETCHT0   1408(SI)
+	PREFETCHT0   1472(SI)
+	VBROADCASTSD 16(R10)(R9*1), Z16
+	VFMADD231PD  Z12, Z16, Z0
+	VFMADD231PD  Z13, Z16, Z1
+	VFMADD231PD  Z14, Z16, Z2
+	VFMADD231PD  Z15, Z16, Z3
+	VBROADCASTSD 16(R11)(R9*1), Z16
+	VFMADD231PD  Z12, Z16, Z4
+	VFMADD231PD  Z13, Z16, Z5
+	VFMADD231PD  Z14, Z16, Z6
+	VFMADD231PD  Z15, Z16, Z7
+	VBROADCASTSD 16(R12)(R9*1), Z16
+	VFMADD231PD  Z12, Z16, Z8
+	VFMADD231PD  Z13, Z16, Z9
+	VFMADD231PD  Z14, Z16, Z10
+	VFMADD231PD  Z15, Z16, Z11
+	VMOVUPS      768(SI), Z12
+	VMOVUPS      832(SI), Z13
+	VMOVUPS      896(SI), Z14
+	VMOVUPS      960(SI), Z15
+	PREFETCHT0   1536(SI)
+	PREFETCHT0   1600(SI)
+	PREFETCHT0   1664(SI)
+	PREFETCHT0   1728(SI)
+	VBROADCASTSD 24(R10)(R9*1), Z16
+	VFMADD231PD  Z12, Z16, Z0
+	VFMADD231PD  Z13, Z16, Z1
+	VFMADD231PD  Z14, Z16, Z2
+	VFMADD231PD  Z15, Z16, Z3
+	VBROADCASTSD 24(R11)(R9*1), Z16
+	VFMADD231PD  Z12, Z16, Z4
+	VFMADD231PD  Z13, Z16, Z5
+	VFMADD231PD  Z14, Z16, Z6
+	VFMADD231PD  Z15, Z16, Z7
+	VBROADCASTSD 24(R12)(R9*1), Z16
+	VFMADD231PD  Z12, Z16, Z8
+	VFMADD231PD  Z13, Z16, Z9
+	VFMADD231PD  Z14, Z16, Z10
+	VFMADD231PD  Z15, Z16, Z11
+	ADDQ         $+1024, SI
+	ADDQ         $+32, R9
+	CMPQ         AX, CX
+	JGE          skip11
+	PREFETCHT1   (AX)
+	PREFETCHT1   64(AX)
+	PREFETCHT1   128(AX)
+	ADDQ         $+192, AX
+
+skip11:
+	CMPQ       DX, BX
+	JGE        skip12
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	ADDQ       $+128, DX
+
+skip12:
+	CMPQ R9, $-24
+	JLT  loop10
+
+skip9:
+	CMPQ R9, $+0
+	JGE  skip13
+
+loop14:
+	VMOVUPS      (SI), Z12
+	VMOVUPS      64(SI), Z13
+	VMOVUPS      128(SI), Z14
+	VMOVUPS      192(SI), Z15
+	PREFETCHT0   768(SI)
+	PREFETCHT0   832(SI)
+	PREFETCHT0   896(SI)
+	PREFETCHT0   960(SI)
+	VBROADCASTSD (R10)(R9*1), Z16
+	VFMADD231PD  Z12, Z16, Z0
+	VFMADD231PD  Z13, Z16, Z1
+	VFMADD231PD  Z14, Z16, Z2
+	VFMADD231PD  Z15, Z16, Z3
+	VBROADCASTSD (R11)(R9*1), Z16
+	VFMADD231PD  Z12, Z16, Z4
+	VFMADD231PD  Z13, Z16, Z5
+	VFMADD231PD  Z14, Z16, Z6
+	VFMADD231PD  Z15, Z16, Z7
+	VBROADCASTSD (R12)(R9*1), Z16
+	VFMADD231PD  Z12, Z16, Z8
+	VFMADD231PD  Z13, Z16, Z9
+	VFMADD231PD  Z14, Z16, Z10
+	VFMADD231PD  Z15, Z16, Z11
+	ADDQ         $+256, SI
+	ADDQ         $+8, R9
+	CMPQ         R9, $+0
+	JLT          loop14
+
+skip13:
+	ADDQ $+48, DI
+	CMPQ DI, R8
+	JLT  loop2
+
+skip1:
+	MOVQ         cols+136(FP), AX
+	SUBQ         $+24, AX
+	MOVQ         $+8, CX
+	CMPQ         AX, CX
+	CMOVQLT      AX, CX
+	MOVQ         $-1, AX
+	BZHIQ        CX, AX, AX
+	KMOVW        AX, K1
+	VBROADCASTSD scale+144(FP), Z12
+	MOVQ         init_base+152(FP), AX
+	MOVQ         ldInit+176(FP), CX
+	IMUL3Q       $+8, CX, CX
+	VMOVUPS      (AX), Z13
+	VFMADD231PD  Z12, Z0, Z13
+	VMOVAPD      Z13, Z0
+	VMOVUPS      64(AX), Z13
+	VFMADD231PD  Z12, Z1, Z13
+	VMOVAPD      Z13, Z1
+	VMOVUPS      128(AX), Z13
+	VFMADD231PD  Z12, Z2, Z13
+	VMOVAPD      Z13, Z2
+	VMOVUPD.Z    192(AX), K1, Z13
+	VFMADD231PD  Z12, Z3, Z13
+	VMOVAPD      Z13, Z3
+	ADDQ         CX, AX
+	VMOVUPS      (AX), Z13
+	VFMADD231PD  Z12, Z4, Z13
+	VMOVAPD      Z13, Z4
+	VMOVUPS      64(AX), Z13
+	VFMADD231PD  Z12, Z5, Z13
+	VMOVAPD      Z13, Z5
+	VMOVUPS      128(AX), Z13
+	VFMADD231PD  Z12, Z6, Z13
+	VMOVAPD      Z13, Z6
+	VMOVUPD.Z    192(AX), K1, Z13
+	VFMADD231PD  Z12, Z7, Z13
+	VMOVAPD      Z13, Z7
+	ADDQ         CX, AX
+	VMOVUPS      (AX), Z13
+	VFMADD231PD  Z12, Z8, Z13
+	VMOVAPD      Z13, Z8
+	VMOVUPS      64(AX), Z13
+	VFMADD231PD  Z12, Z9, Z13
+	VMOVAPD      Z13, Z9
+	VMOVUPS      128(AX), Z13
+	VFMADD231PD  Z12, Z10, Z13
+	VMOVAPD      Z13, Z10
+	VMOVUPD.Z    192(AX), K1, Z13
+	VFMADD231PD  Z12, Z11, Z13
+	VMOVAPD      Z13, Z11
+	ADDQ         CX, AX
+	MOVQ         bounds+184(FP), AX
+	CMPQ         AX, $+0
+	JEQ          skip15
+	MOVQ         bounds+184(FP), AX
+	VBROADCASTSD (AX), Z12
+	VMAXPD       Z0, Z12, Z0
+	VMAXPD       Z1, Z12, Z1
+	VMAXPD       Z2, Z12, Z2
+	VMAXPD       Z3, Z12, Z3
+	VMAXPD       Z4, Z12, Z4
+	VMAXPD       Z5, Z12, Z5
+	VMAXPD       Z6, Z12, Z6
+	VMAXPD       Z7, Z12, Z7
+	VMAXPD       Z8, Z12, Z8
+	VMAXPD       Z9, Z12, Z9
+	VMAXPD       Z10, Z12, Z10
+	VMAXPD       Z11, Z12, Z11
+	MOVQ         bounds+184(FP), AX
+	VBROADCASTSD 8(AX), Z12
+	VMINPD       Z0, Z12, Z0
+	VMINPD       Z1, Z12, Z1
+	VMINPD       Z2, Z12, Z2
+	VMINPD       Z3, Z12, Z3
+	VMINPD       Z4, Z12, Z4
+	VMINPD       Z5, Z12, Z5
+	VMINPD       Z6, Z12, Z6
+	VMINPD       Z7, Z12, Z7
+	VMINPD       Z8, Z12, Z8
+	VMINPD       Z9, Z12, Z9
+	VMINPD       Z10, Z12, Z10
+	VMINPD       Z11, Z12, Z11
+
+skip15:
+	MOVQ    c_base+0(FP), AX
+	MOVQ    ldc+24(FP), CX
+	IMUL3Q  $+8, CX, CX
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, 64(AX)
+	VMOVUPS Z2, 128(AX)
+	VMOVUPD Z3, K1, 192(AX)
+	ADDQ    CX, AX
+	VMOVUPS Z4, (AX)
+	VMOVUPS Z5, 64(AX)
+	VMOVUPS Z6, 128(AX)
+	VMOVUPD Z7, K1, 192(AX)
+	ADDQ    CX, AX
+	VMOVUPS Z8, (AX)
+	VMOVUPS Z9, 64(AX)
+	VMOVUPS Z10, 128(AX)
+	VMOVUPD Z11, K1, 192(AX)
+	ADDQ    CX, AX
+	VZEROUPPER
+	RET
+
+// func indirect4x1F64AVX512(c []float64, ldc int, a []float64, zeros []float64, offsets []int, run int, b []float64, cols int, scale float64, init []float64, ldInit int, bounds *[2]float64, ahead *[4]uintptr)
+// Requires: AVX, AVX512F, BMI2, CMOV, MMX+
+TEXT ·indirect4x1F64AVX512(SB), NOSPLIT, $0-200
+	MOVQ         c_base+0(FP), AX
+	MOVQ         ldc+24(FP), CX
+	IMUL3Q       $+8, CX, CX
+	VBROADCASTSD constants<>+0(SB), Z0
+	PREFETCHT1   (AX)
+	ADDQ         CX, AX
+	VBROADCASTSD constants<>+0(SB), Z1
+	PREFETCHT1   (AX)
+	ADDQ         CX, AX
+	VBROADCASTSD constants<>+0(SB), Z2
+	PREFETCHT1   (AX)
+	ADDQ         CX, AX
+	VBROADCASTSD constants<>+0(SB), Z3
+	PREFETCHT1   (AX)
+	ADDQ         CX, AX
+	MOVQ         ahead+192(FP), AX
+	MOVQ         (AX), AX
+	MOVQ         ahead+192(FP), CX
+	MOVQ         8(CX), CX
+	MOVQ         ahead+192(FP), DX
+	MOVQ         16(DX), DX
+	MOVQ         ahead+192(FP), BX
+	MOVQ         24(BX), BX
+	MOVQ         b_base+112(FP), SI
+	MOVQ         offsets_base+80(FP), DI
+	MOVQ         offsets_len+88(FP), R8
+	IMUL3Q       $+8, R8, R8
+	ADDQ         DI, R8
+	CMPQ         DI, R8
+	JGE          skip1
+
+loop2:
+	MOVQ   $+0, R9
+	MOVQ   run+104(FP), R10
+	IMUL3Q $+8, R10, R10
+	SUBQ   R10, R9
+	MOVQ   (DI), R10
+	CMPQ   R10, $+0
+	JGE    skip4
+	MOVQ   zeros_base+56(FP), R10
+	JMP    end3
+
+skip4:
+	IMUL3Q $+8, R10, R10
+	MOVQ   a_base+32(FP), R11
+	ADDQ   R11, R10
+
+end3:
+	SUBQ R9, R10
+	MOVQ 8(DI), R11
+	CMPQ R11, $+0
+	JGE  skip6
+	MOVQ zeros_base+56(FP), R11
+	JMP  end5
+
+skip6:
+	IMUL3Q $+8, R11, R11
+	MOVQ   a_base+32(FP), R12
+	ADDQ   R12, R11
+
+end5:
+	SUBQ R9, R11
+	MOVQ 16(DI), R12
+	CMPQ R12, $+0
+	JGE  skip8
+	MOVQ zeros_base+56(FP), R12
+	JMP  end7
+
+skip8:
+	IMUL3Q $+8, R12, R12
+	MOVQ   a_base+32(FP), R13
+	ADDQ   R13, R12
+
+end7:
+	SUBQ R9, R12
+	MOVQ 24(DI), R13
+	CMPQ R13, $+0
+	JGE  skip10
+	MOVQ zeros_base+56(FP), R13
+	JMP  end9
+
+skip10:
+	IMUL3Q $+8, R13, R13
+	MOVQ   a_base+32(FP), R14
+	ADDQ   R14, R13
+
+end9:
+	SUBQ R9, R13
+	CMPQ R9, $-24
+	JGE  skip11
+
+loop12:
+	VMOVUPS      (SI), Z4
+	PREFETCHT0   768(SI)
+	VBROADCASTSD (R10)(R9*1), Z5
+	VFMADD231PD  Z4, Z5, Z0
+	VBROADCASTSD (R11)(R9*1), Z5
+	VFMADD231PD  Z4, Z5, Z1
+	VBROADCASTSD (R12)(R9*1), Z5
+	VFMADD231PD  Z4, Z5, Z2
+	VBROADCASTSD (R13)(R9*1), Z5
+	VFMADD231PD  Z4, Z5, Z3
+	VMOVUPS      64(SI), Z4
+	PREFETCHT0   832(SI)
+	VBROADCASTSD 8(R10)(R9*1), Z5
+	VFMADD231PD  Z4, Z5, Z0
+	VBROADCASTSD 8(R11)(R9*1), Z5
+	VFMADD231PD  Z4, Z5, Z1
+	VBROADCASTSD 8(R12)(R9*1), Z5
+	VFMADD231PD  Z4, Z5, Z2
+	VBROADCASTSD 8(R13)(R9*1), Z5
+	VFMADD231PD  Z4, Z5, Z3
+	VMOVUPS      128(SI), Z4
+	PREFETCHT0   896(SI)
+	VBROADCASTSD 16(R10)(R9*1), Z5
+	VFMADD231PD  Z4, Z5, Z0
+	VBROADCASTSD 16(R11)(R9*1), Z5
+	VFMADD231PD  Z4, Z5, Z1
+	VBROADCASTSD 16(R12)(R9*1), Z5
+	VFMADD231PD  Z4, Z5, Z2
+	VBROADCASTSD 16(R13)(R9*1), Z5
+	VFMADD231PD  Z4, Z5, Z3
+	VMOVUPS      192(SI), Z4
+	PREFETCHT0   960(SI)
+	VBROADCASTSD 24(R10)(R9*1), Z5
+	VFMADD231PD  Z4, Z5, Z0
+	VBROADCASTSD 24(R11)(R9*1), Z5
+	VFMADD231PD  Z4, Z5, Z1
+	VBROADCASTSD 24(R12)(R9*1), Z5
+	VFMADD231PD  Z4, Z5, Z2
+	VBROADCASTSD 24(R13)(R9*1), Z5
+	VFMADD231PD  Z4, Z5, Z3
+	ADDQ         $+256, SI
+	ADDQ         $+32, R9
+	CMPQ         AX, CX
+	JGE          skip13
+	PREFETCHT1   (AX)
+	PREFETCHT1   64(AX)
+	PREFETCHT1   128(AX)
+	ADDQ         $+192, AX
+
+skip13:
+	CMPQ       DX, BX
+	JGE        skip14
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	ADDQ       $+128, DX
+
+skip14:
+	CMPQ R9, $-24
+	JLT  loop12
+
+skip11:
+	CMPQ R9, $+0
+	JGE  skip15
+
+loop16:
+	VMOVUPS      (SI), Z4
+	PREFETCHT0   768(SI)
+	VBROADCASTSD (R10)(R9*1), Z5
+	VFMADD231PD  Z4, Z5, Z0
+	VBROADCASTSD (R11)(R9*1), Z5
+	VFMADD231PD  Z4, Z5, Z1
+	VBROADCASTSD (R12)(R9*1), Z5
+	VFMADD231PD  Z4, Z5, Z2
+	VBROADCASTSD (R13)(R9*1), Z5
+	VFMADD231PD  Z4, Z5, Z3
+	ADDQ         $+64, SI
+	ADDQ         $+8, R9
+	CMPQ         R9, $+0
+	JLT          loop16
+
+skip15:
+	ADDQ $+48, DI
+	CMPQ DI, R8
+	JLT  loop2
+
+skip1:
+	MOVQ         cols+136(FP), AX
+	SUBQ         $+0, AX
+	MOVQ         $+8, CX
+	CMPQ         AX, CX
+	CMOVQLT      AX, CX
+	MOVQ         $-1, AX
+	BZHIQ        CX, AX, AX
+	KMOVW        AX, K1
+	VBROADCASTSD scale+144(FP), Z4
+	MOVQ         init_base+152(FP), AX
+	MOVQ         ldInit+176(FP), CX
+	IMUL3Q       $+8, CX, CX
+	VMOVUPD.Z    (AX), K1, Z5
+	VFMADD231PD  Z4, Z0, Z5
+	VMOVAPD      Z5, Z0
+	ADDQ         CX, AX
+	VMOVUPD.Z    (AX), K1, Z5
+	VFMADD231PD  Z4, Z1, Z5
+	VMOVAPD      Z5, Z1
+	ADDQ         CX, AX
+	VMOVUPD.Z    (AX), K1, Z5
+	VFMADD231PD  Z4, Z2, Z5
+	VMOVAPD      Z5, Z2
+	ADDQ         CX, AX
+	VMOVUPD.Z    (AX), K1, Z5
+	VFMADD231PD  Z4, Z3, Z5
+	VMOVAPD      Z5, Z3
+	ADDQ         CX, AX
+	MOVQ         bounds+184(FP), AX
+	CMPQ         AX, $+0
+	JEQ          skip17
+	MOVQ         bounds+184(FP), AX
+	VBROADCASTSD (AX), Z4
+	VMAXPD       Z0, Z4, Z0
+	VMAXPD       Z1, Z4, Z1
+	VMAXPD       Z2, Z4, Z2
+	VMAXPD       Z3, Z4, Z3
+	MOVQ         bounds+184(FP), AX
+	VBROADCASTSD 8(AX), Z4
+	VMINPD       Z0, Z4, Z0
+	VMINPD       Z1, Z4, Z1
+	VMINPD       Z2, Z4, Z2
+	VMINPD       Z3, Z4, Z3
+
+skip17:
+	MOVQ    c_base+0(FP), AX
+	MOVQ    ldc+24(FP), CX
+	IMUL3Q  $+8, CX, CX
+	VMOVUPD Z0, K1, (AX)
+	ADDQ    CX, AX
+	VMOVUPD Z1, K1, (AX)
+	ADDQ    CX, AX
+	VMOVUPD Z2, K1, (AX)
+	ADDQ    CX, AX
+	VMOVUPD Z3, K1, (AX)
+	ADDQ    CX, AX
+	VZEROUPPER
+	RET
+
+// func indirect4x2F64AVX512(c []float64, ldc int, a []float64, zeros []float64, offsets []int, run int, b []float64, cols int, scale float64, init []float64, ldInit int, bounds *[2]float64, ahead *[4]uintptr)
+// Requires: AVX, AVX512F, BMI2, CMOV, MMX+
+TEXT ·indirect4x2F64AVX512(SB), NOSPLIT, $0-200
+	MOVQ         c_base+0(FP), AX
+	MOVQ         ldc+24(FP), CX
+	IMUL3Q       $+8, CX, CX
+	VBROADCASTSD constants<>+0(SB), Z0
+	VBROADCASTSD constants<>+0(SB), Z1
+	PREFETCHT1   (AX)
+	PREFETCHT1   64(AX)
+	ADDQ         CX, AX
+	VBROADCASTSD constants<>+0(SB), Z2
+	VBROADCASTSD constants<>+0(SB), Z3
+	PREFETCHT1   (AX)
+	PREFETCHT1   64(AX)
+	ADDQ         CX, AX
+	VBROADCASTSD constants<>+0(SB), Z4
+	VBROADCASTSD constants<>+0(SB), Z5
+	PREFETCHT1   (AX)
+	PREFETCHT1   64(AX)
+	ADDQ         CX, AX
+	VBROADCASTSD constants<>+0(SB), Z6
+	VBROADCASTSD constants<>+0(SB), Z7
+	PREFETCHT1   (AX)
+	PREFETCHT1   64(AX)
+	ADDQ         CX, AX
+	MOVQ         ahead+192(FP), AX
+	MOVQ         (AX), AX
+	MOVQ         ahead+192(FP), CX
+	MOVQ         8(CX), CX
+	MOVQ         ahead+192(FP), DX
+	MOVQ         16(DX), DX
+	MOVQ         ahead+192(FP), BX
+	MOVQ         24(BX), BX
+	MOVQ         b_base+112(FP), SI
+	MOVQ         offsets_base+80(FP), DI
+	MOVQ         offsets_len+88(FP), R8
+	IMUL3Q       $+8, R8, R8
+	ADDQ         DI, R8
+	CMPQ         DI, R8
+	JGE          skip1
+
+loop2:
+	MOVQ   $+0, R9
+	MOVQ   run+104(FP), R10
+	IMUL3Q $+8, R10, R10
+	SUBQ   R10, R9
+	MOVQ   (DI), R10
+	CMPQ   R10, $+0
+	JGE    skip4
+	MOVQ   zeros_base+56(FP), R10
+	JMP    end3
+
+skip4:
+	IMUL3Q $+8, R10, R10
+	MOVQ   a_base+32(FP), R11
+	ADDQ   R11, R10
+
+end3:
+	SUBQ R9, R10
+	MOVQ 8(DI), R11
+	CMPQ R11, $+0
+	JGE  skip6
+	MOVQ zeros_base+56(FP), R11
+	JMP  end5
+
+skip6:
+	IMUL3Q $+8, R11, R11
+	MOVQ   a_base+32(FP), R12
+	ADDQ   R12, R11
+
+end5:
+	SUBQ R9, R11
+	MOVQ 16(DI), R12
+	CMPQ R12, $+0
+	JGE  skip8
+	MOVQ zeros_base+56(FP), R12
+	JMP  end7
+
+skip8:
+	IMUL3Q $+8, R12, R12
+	MOVQ   a_base+32(FP), R13
+	ADDQ   R13, R12
+
+end7:
+	SUBQ R9, R12
+	MOVQ 24(DI), R13
+	CMPQ R13, $+0
+	JGE  skip10
+	MOVQ zeros_base+56(FP), R13
+	JMP  end9
+
+skip10:
+	IMUL3Q $+8, R13, R13
+	MOVQ   a_base+32(FP), R14
+	ADDQ   R14, R13
+
+end9:
+	SUBQ R9, R13
+	CMPQ R9, $-24
+	JGE  skip11
+
+loop12:
+	VMOVUPS      (SI), Z8
+	VMOVUPS      64(SI), Z9
+	PREFETCHT0   768(SI)
+	PREFETCHT0   832(SI)
+	VBROADCASTSD (R10)(R9*1), Z10
+	VFMADD231PD  Z8, Z10, Z0
+	VFMADD231PD  Z9, Z10, Z1
+	VBROADCASTSD (R11)(R9*1), Z10
+	VFMADD231PD  Z8, Z10, Z2
+	VFMADD231PD  Z9, Z10, Z3
+	VBROADCASTSD (R12)(R9*1), Z10
+	VFMADD231PD  Z8, Z10, Z4
+	VFMADD231PD  Z9, Z10, Z5
+	VBROADCASTSD (R13)(R9*1), Z10
+	VFMADD231PD  Z8, Z10, Z6
+	VFMADD231PD  Z9, Z10, Z7
+	VMOVUPS      128(SI), Z8
+	VMOVUPS      192(SI), Z9
+	PREFETCHT0   896(SI)
+	PREFETCHT0   960(SI)
+	VBROADCASTSD 8(R10)(R9*1), Z10
+	VFMADD231PD  Z8, Z10, Z0
+	VFMADD231PD  Z9, Z10, Z1
+	VBROADCASTSD 8(R11)(R9*1), Z10
+	VFMADD231PD  Z8, Z10, Z2
+	VFMADD231PD  Z9, Z10, Z3
+	VBROADCASTSD 8(R12)(R9*1), Z10
+	VFMADD231PD  Z8, Z10, Z4
+	VFMADD231PD  Z9, Z10, Z5
+	VBROADCASTSD 8(R13)(R9*1), Z10
+	VFMADD231PD  Z8, Z10, Z6
+	VFMADD231PD  Z9, Z10, Z7
+	VMOVUPS      256(SI), Z8
+	VMOVUPS      320(SI), Z9
+	PREFETCHT0   1024(SI)
+	PREFETCHT0   1088(SI)
+	VBROADCASTSD 16(R10)(R9*1), Z10
+	VFMADD231PD  Z8, Z10, Z0
+	VFMADD231PD  Z9, Z10, Z1
+	VBROADCASTSD 16(R11)(R9*1), Z10
+	VFMADD231PD  Z8, Z10, Z2
+	VFMADD231PD  Z9, Z10, Z3
+	VBROADCASTSD 16(R12)(R9*1), Z10
+	VFMADD231PD  Z8, Z10, Z4
+	VFMADD231PD  Z9, Z10, Z5
+	VBROADCASTSD 16(R13)(R9*1), Z10
+	VFMADD231PD  Z8, Z10, Z6
+	VFMADD231PD  Z9, Z10, Z7
+	VMOVUPS      384(SI), Z8
+	VMOVUPS      448(SI), Z9
+	PREFETCHT0   1152(SI)
+	PREFETCHT0   1216(SI)
+	VBROADCASTSD 24(R10)(R9*1), Z10
+	VFMADD231PD  Z8, Z10, Z0
+	VFMADD231PD  Z9, Z10, Z1
+	VBROADCASTSD 24(R11)(R9*1), Z10
+	VFMADD231PD  Z8, Z10, Z2
+	VFMADD231PD  Z9, Z10, Z3
+	VBROADCASTSD 24(R12)(R9*1), Z10
+	VFMADD231PD  Z8, Z10, Z4
+	VFMADD231PD  Z9, Z10, Z5
+	VBROADCASTSD 24(R13)(R9*1), Z10
+	VFMADD231PD  Z8, Z10, Z6
+	VFMADD231PD  Z9, Z10, Z7
+	ADDQ         $+512, SI
+	ADDQ         $+32, R9
+	CMPQ         AX, CX
+	JGE          skip13
+	PREFETCHT1   (AX)
+	PREFETCHT1   64(AX)
+	PREFETCHT1   128(AX)
+	ADDQ         $+192, AX
+
+skip13:
+	CMPQ       DX, BX
+	JGE        skip14
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	ADDQ       $+128, DX
+
+skip14:
+	CMPQ R9, $-24
+	JLT  loop12
+
+skip11:
+	CMPQ R9, $+0
+	JGE  skip15
+
+loop16:
+	VMOVUPS      (SI), Z8
+	VMOVUPS      64(SI), Z9
+	PREFETCHT0   768(SI)
+	PREFETCHT0   832(SI)
+	VBROADCASTSD (R10)(R9*1), Z10
+	VFMADD231PD  Z8, Z10, Z0
+	VFMADD231PD  Z9, Z10, Z1
+	VBROADCASTSD (R11)(R9*1), Z10
+	VFMADD231PD  Z8, Z10, Z2
+	VFMADD231PD  Z9, Z10, Z3
+	VBROADCASTSD (R12)(R9*1), Z10
+	VFMADD231PD  Z8, Z10, Z4
+	VFMADD231PD  Z9, Z10, Z5
+	VBROADCASTSD (R13)(R9*1), Z10
+	VFMADD231PD  Z8, Z10, Z6
+	VFMADD231PD  Z9, Z10, Z7
+	ADDQ         $+128, SI
+	ADDQ         $+8, R9
+	CMPQ         R9, $+0
+	JLT          loop16
+
+skip15:
+	ADDQ $+48, DI
+	CMPQ DI, R8
+	JLT  loop2
+
+skip1:
+	MOVQ         cols+136(FP), AX
+	SUBQ         $+8, AX
+	MOVQ         $+8, CX
+	CMPQ         AX, CX
+	CMOVQLT      AX, CX
+	MOVQ         $-1, AX
+	BZHIQ        CX, AX, AX
+	KMOVW        AX, K1
+	VBROADCASTSD scale+144(FP), Z8
+	MOVQ         init_base+152(FP), AX
+	MOVQ         ldInit+176(FP), CX
+	IMUL3Q       $+8, CX, CX
+	VMOVUPS      (AX), Z9
+	VFMADD231PD  Z8, Z0, Z9
+	VMOVAPD      Z9, Z0
+	VMOVUPD.Z    64(AX), K1, Z9
+	VFMADD231PD  Z8, Z1, Z9
+	VMOVAPD      Z9, Z1
+	ADDQ         CX, AX
+	VMOVUPS      (AX), Z9
+	VFMADD231PD  Z8, Z2, Z9
+	VMOVAPD      Z9, Z2
+	VMOVUPD.Z    64(AX), K1, Z9
+	VFMADD231PD  Z8, Z3, Z9
+	VMOVAPD      Z9, Z3
+	ADDQ         CX, AX
+	VMOVUPS      (AX), Z9
+	VFMADD231PD  Z8, Z4, Z9
+	VMOVAPD      Z9, Z4
+	VMOVUPD.Z    64(AX), K1, Z9
+	VFMADD231PD  Z8, Z5, Z9
+	VMOVAPD      Z9, Z5
+	ADDQ         CX, AX
+	VMOVUPS      (AX), Z9
+	VFMADD231PD  Z8, Z6, Z9
+	VMOVAPD      Z9, Z6
+	VMOVUPD.Z    64(AX), K1, Z9
+	VFMADD231PD  Z8, Z7, Z9
+	VMOVAPD      Z9, Z7
+	ADDQ         CX, AX
+	MOVQ         bounds+184(FP), AX
+	CMPQ         AX, $+0
+	JEQ          skip17
+	MOVQ         bounds+184(FP), AX
+	VBROADCASTSD (AX), Z8
+	VMAXPD       Z0, Z8, Z0
+	VMAXPD       Z1, Z8, Z1
+	VMAXPD       Z2, Z8, Z2
+	VMAXPD       Z3, Z8, Z3
+	VMAXPD       Z4, Z8, Z4
+	VMAXPD       Z5, Z8, Z5
+	VMAXPD       Z6, Z8, Z6
+	VMAXPD       Z7, Z8, Z7
+	MOVQ         bounds+184(FP), AX
+	VBROADCASTSD 8(AX), Z8
+	VMINPD       Z0, Z8, Z0
+	VMINPD       Z1, Z8, Z1
+	VMINPD       Z2, Z8, Z2
+	VMINPD       Z3, Z8, Z3
+	VMINPD       Z4, Z8, Z4
+	VMINPD       Z5, Z8, Z5
+	VMINPD       Z6, Z8, Z6
+	VMINPD       Z7, Z8, Z7
+
+skip17:
+	MOVQ    c_base+0(FP), AX
+	MOVQ    ldc+24(FP), CX
+	IMUL3Q  $+8, CX, CX
+	VMOVUPS Z0, (AX)
+	VMOVUPD Z1, K1, 64(AX)
+	ADDQ    CX, AX
+	VMOVUPS Z2, (AX)
+	VMOVUPD Z3, K1, 64(AX)
+	ADDQ    CX, AX
+	VMOVUPS Z4, (AX)
+	VMOVUPD Z5, K1, 64(AX)
+	ADDQ    CX, AX
+	VMOVUPS Z6, (AX)
+	VMOVUPD Z7, K1, 64(AX)
+	ADDQ    CX, AX
+	VZEROUPPER
+	RET
+
+// func indirect4x3F64AVX512(c []float64, ldc int, a []float64, zeros []float64, offsets []int, run int, b []float64, cols int, scale float64, init []float64, ldInit int, bounds *[2]float64, ahead *[4]uintptr)
+// Requires: AVX, AVX512F, BMI2, CMOV, MMX+
+TEXT ·indirect4x3F64AVX512(SB), NOSPLIT, $0-200
+	MOVQ         c_base+0(FP), AX
+	MOVQ         ldc+24(FP), CX
+	IMUL3Q       $+8, CX, CX
+	VBROADCASTSD constants<>+0(SB), Z0
+	VBROADCASTSD constants<>+0(SB), Z1
+	VBROADCASTSD constants<>+0(SB), Z2
+	PREFETCHT1   (AX)
+	PREFETCHT1   64(AX)
+	PREFETCHT1   128(AX)
+	ADDQ         CX, AX
+	VBROADCASTSD constants<>+0(SB), Z3
+	VBROADCASTSD constants<>+0(SB), Z4
+	VBROADCASTSD constants<>+0(SB), Z5
+	PREFETCHT1   (AX)
+	PREFETCHT1   64(AX)
+	PREFETCHT1   128(AX)
+	ADDQ         CX, AX
+	VBROADCASTSD constants<>+0(SB), Z6
+	VBROADCASTSD constants<>+0(SB), Z7
+	VBROADCASTSD constants<>+0(SB), Z8
+	PREFETCHT1   (AX)
+	PREFETCHT1   64(AX)
+	PREFETCHT1   128(AX)
+	ADDQ         CX, AX
+	VBROADCASTSD constants<>+0(SB), Z9
+	VBROADCASTSD constants<>+0(SB), Z10
+	VBROADCASTSD constants<>+0(SB), Z11
+	PREFETCHT1   (AX)
+	PREFETCHT1   64(AX)
+	PREFETCHT1   128(AX)
+	ADDQ         CX, AX
+	MOVQ         ahead+192(FP), AX
+	MOVQ         (AX), AX
+	MOVQ         ahead+192(FP), CX
+	MOVQ         8(CX), CX
+	MOVQ         ahead+192(FP), DX
+	MOVQ         16(DX), DX
+	MOVQ         ahead+192(FP), BX
+	MOVQ         24(BX), BX
+	MOVQ         b_base+112(FP), SI
+	MOVQ         offsets_base+80(FP), DI
+	MOVQ         offsets_len+88(FP), R8
+	IMUL3Q       $+8, R8, R8
+	ADDQ         DI, R8
+	CMPQ         DI, R8
+	JGE          skip1
+
+loop2:
+	MOVQ   $+0, R9
+	MOVQ   run+104(FP), R10
+	IMUL3Q $+8, R10, R10
+	SUBQ   R10, R9
+	MOVQ   (DI), R10
+	CMPQ   R10, $+0
+	JGE    skip4
+	MOVQ   zeros_base+56(FP), R10
+	JMP    end3
+
+skip4:
+	IMUL3Q $+8, R10, R10
+	MOVQ   a_base+32(FP), R11
+	ADDQ   R11, R10
+
+end3:
+	SUBQ R9, R10
+	MOVQ 8(DI), R11
+	CMPQ R11, $+0
+	JGE  skip6
+	MOVQ zeros_base+56(FP), R11
+	JMP  end5
+
+skip6:
+	IMUL3Q $+8, R11, R11
+	MOVQ   a_base+32(FP), R12
+	ADDQ   R12, R11
+
+end5:
+	SUBQ R9, R11
+	MOVQ 16(DI), R12
+	CMPQ R12, $+0
+	JGE  skip8
+	MOVQ zeros_base+56(FP), R12
+	JMP  end7
+
+skip8:
+	IMUL3Q $+8, R12, R12
+	MOVQ   a_base+32(FP), R13
+	ADDQ   R13, R12
+
+end7:
+	SUBQ R9, R12
+	MOVQ 24(DI), R13
+	CMPQ R13, $+0
+	JGE  skip10
+	MOVQ zeros_base+56(FP), R13
+	JMP  end9
+
+skip10:
+	IMUL3Q $+8, R13, R13
+	MOVQ   a_base+32(FP), R14
+	ADDQ   R14, R13
+
+end9:
+	SUBQ R9, R13
+	CMPQ R9, $-24
+	JGE  skip11
+
+loop12:
+	VMOVUPS      (SI), Z12
+	VMOVUPS      64(SI), Z13
+	VMOVUPS      128(SI), Z14
+	PREFETCHT0   768(SI)
+	PREFETCHT0   832(SI)
+	PREFETCHT0   896(SI)
+	VBROADCASTSD (R10)(R9*1), Z15
+	VFMADD231PD  Z12, Z15, Z0
+	VFMADD231PD  Z13, Z15, Z1
+	VFMADD231PD  Z14, Z15, Z2
+	VBROADCASTSD (R11)(R9*1), Z15
+	VFMADD231PD  Z12, Z15, Z3
+	VFMADD231PD  Z13, Z15, Z4
+	VFMADD231PD  Z14, Z15, Z5
+	VBROADCASTSD (R12)(R9*1), Z15
+	VFMADD231PD  Z12, Z15, Z6
+	VFMADD231PD  Z13, Z15, Z7
+	VFMADD231PD  Z14, Z15, Z8
+	VBROADCASTSD (R13)(R9*1), Z15
+	VFMADD231PD  Z12, Z15, Z9
+	VFMADD231PD  Z13, Z15, Z10
+	VFMADD231PD  Z14, Z15, Z11
+	VMOVUPS      192(SI), Z12
+	VMOVUPS      256(SI), Z13
+	VMOVUPS      320(SI), Z14
+	PREFETCHT0   960(SI)
+	PREFETCHT0   1024(SI)
+	PREFETCHT0   1088(SI)
+	VBROADCASTSD 8(R10)(R9*1), Z15
+	VFMADD231PD  Z12, Z15, Z0
+	VFMADD231PD  Z13, Z15, Z1
+	VFMADD231PD  Z14, Z15, Z2
+	VBROADCASTSD 8(R11)(R9*1), Z15
+	VFMADD231PD  Z12, Z15, Z3
+	VFMADD231PD  Z13, Z15, Z4
+	VFMADD231PD  Z14, Z15, Z5
+	VBROADCASTSD 8(R12)(R9*1), Z15
+	VFMADD231PD  Z12, Z15, Z6
+	VFMADD231PD  Z13, Z15, Z7
+	VFMADD231PD  Z14, Z15, Z8
+	VBROADCASTSD 8(R13)(R9*1), Z15
+	VFMADD231PD  Z12, Z15, Z9
+	VFMADD231PD  Z13, Z15, Z10
+	VFMADD231PD  Z14, Z15, Z11
+	VMOVUPS      384(SI), Z12
+	VMOVUPS      448(SI), Z13
+	VMOVUPS      512(SI), Z14
+	PREFETCHT0   1152(SI)
+	PREFETCHT0   1216(SI)
+	PREFETCHT0   1280(SI)
+	VBROADCASTSD 16(R10)(R9*1), Z15
+	VFMADD231PD  Z12, Z15, Z0
+	VFMADD231PD  Z13, Z15, Z1
+	VFMADD231PD  Z14, Z15, Z2
+	VBROADCASTSD 16(R11)(R9*1), Z15
+	VFMADD231PD  Z12, Z15, Z3
+	VFMADD231PD  Z13, Z15, Z4
+	VFMADD231PD  Z14, Z15, Z5
+	VBROADCASTSD 16(R12)(R9*1), Z15
+	VFMADD231PD  Z12, Z15, Z6
+	VFMADD231PD  Z13, Z15, Z7
+	VFMADD231PD  Z14, Z15, Z8
+	VBROADCASTSD 16(R13)(R9*1), Z15
+	VFMADD231PD  Z12, Z15, Z9
+	VFMADD231PD  Z13, Z15, Z10
+	VFMADD231PD  Z14, Z15, Z11
+	VMOVUPS      576(SI), Z12
+	VMOVUPS      640(SI), Z13
+	VMOVUPS      704(SI), Z14
+	PREFETCHT0   1344(SI)
+	PREFETCHT0   1408(SI)
+	PREFETCHT0   1472(SI)
+	VBROADCASTSD 24(R10)(R9*1), Z15
+	VFMADD231PD  Z12, Z15, Z0
+	VFMADD231PD  Z13, Z15, Z1
+	VFMADD231PD  Z14, Z15, Z2
+	VBROADCASTSD 24(R11)(R9*1), Z15
+	VFMADD231PD  Z12, Z15, Z3
+	VFMADD231PD  Z13, Z15, Z4
+	VFMADD231PD  Z14, Z15, Z5
+	VBROADCASTSD 24(R12)(R9*1), Z15
+	VFMADD231PD  Z12, Z15, Z6
+	VFMADD231PD  Z13, Z15, Z7
+	VFMADD231PD  Z14, Z15, Z8
+	VBROADCASTSD 24(R13)(R9*1), Z15
+	VFMADD231PD  Z12, Z15, Z9
+	VFMADD231PD  Z13, Z15, Z10
+	VFMADD231PD  Z14, Z15, Z11
+	ADDQ         $+768, SI
+	ADDQ         $+32, R9
+	CMPQ         AX, CX
+	JGE          skip13
+	PREFETCHT1   (AX)
+	PREFETCHT1   64(AX)
+	PREFETCHT1   128(AX)
+	ADDQ         $+192, AX
+
+skip13:
+	CMPQ       DX, BX
+	JGE        skip14
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	ADDQ       $+128, DX
+
+skip14:
+	CMPQ R9, $-24
+	JLT  loop12
+
+skip11:
+	CMPQ R9, $+0
+	JGE  skip15
+
+loop16:
+	VMOVUPS      (SI), Z12
+	VMOVUPS      64(SI), Z13
+	VMOVUPS      128(SI), Z14
+	PREFETCHT0   768(SI)
+	PREFETCHT0   832(SI)
+	PREFETCHT0   896(SI)
+	VBROADCASTSD (R10)(R9*1), Z15
+	VFMADD231PD  Z12, Z15, Z0
+	VFMADD231PD  Z13, Z15, Z1
+	VFMADD231PD  Z14, Z15, Z2
+	VBROADCASTSD (R11)(R9*1), Z15
+	VFMADD231PD  Z12, Z15, Z3
+	VFMADD231PD  Z13, Z15, Z4
+	VFMADD231PD  Z14, Z15, Z5
+	VBROADCASTSD (R12)(R9*1), Z15
+	VFMADD231PD  Z12, Z15, Z6
+	VFMADD231PD  Z13, Z15, Z7
+	VFMADD231PD  Z14, Z15, Z8
+	VBROADCASTSD (R13)(R9*1), Z15
+	VFMADD231PD  Z12, Z15, Z9
+	VFMADD231PD  Z13, Z15, Z10
+	VFMADD231PD  Z14, Z15, Z11
+	ADDQ         $+192, SI
+	ADDQ         $+8, R9
+	CMPQ         R9, $+0
+	JLT          loop16
+
+skip15:
+	ADDQ $+48, DI
+	CMPQ DI, R8
+	JLT  loop2
+
+skip1:
+	MOVQ         cols+136(FP), AX
+	SUBQ         $+16, AX
+	MOVQ         $+8, CX
+	CMPQ         AX, CX
+	CMOVQLT      AX, CX
+	MOVQ         $-1, AX
+	BZHIQ        CX, AX, AX
+	KMOVW        AX, K1
+	VBROADCASTSD scale+144(FP), Z12
+	MOVQ         init_base+152(FP), AX
+	MOVQ         ldInit+176(FP), CX
+	IMUL3Q       $+8, CX, CX
+	VMOVUPS      (AX), Z13
+	VFMADD231PD  Z12, Z0, Z13
+	VMOVAPD      Z13, Z0
+	VMOVUPS      64(AX), Z13
+	VFMADD231PD  Z12, Z1, Z13
+	VMOVAPD      Z13, Z1
+	VMOVUPD.Z    128(AX), K1, Z13
+	VFMADD231PD  Z12, Z2, Z13
+	VMOVAPD      Z13, Z2
+	ADDQ         CX, AX
+	VMOVUPS      (AX), Z13
+	VFMADD231PD  Z12, Z3, Z13
+	VMOVAPD      Z13, Z3
+	VMOVUPS      64(AX), Z13
+	VFMADD231PD  Z12, Z4, Z13
+	VMOVAPD      Z13, Z4
+	VMOVUPD.Z    128(AX), K1, Z13
+	VFMADD231PD  Z12, Z5, Z13
+	VMOVAPD      Z13, Z5
+	ADDQ         CX, AX
+	VMOVUPS      (AX), Z13
+	VFMADD231PD  Z12, Z6, Z13
+	VMOVAPD      Z13, Z6
+	VMOVUPS      64(AX), Z13
+	VFMADD231PD  Z12, Z7, Z13
+	VMOVAPD      Z13, Z7
+	VMOVUPD.Z    128(AX), K1, Z13
+	VFMADD231PD  Z12, Z8, Z13
+	VMOVAPD      Z13, Z8
+	ADDQ         CX, AX
+	VMOVUPS      (AX), Z13
+	VFMADD231PD  Z12, Z9, Z13
+	VMOVAPD      Z13, Z9
+	VMOVUPS      64(AX), Z13
+	VFMADD231PD  Z12, Z10, Z13
+	VMOVAPD      Z13, Z10
+	VMOVUPD.Z    128(AX), K1, Z13
+	VFMADD231PD  Z12, Z11, Z13
+	VMOVAPD      Z13, Z11
+	ADDQ         CX, AX
+	MOVQ         bounds+184(FP), AX
+	CMPQ         AX, $+0
+	JEQ          skip17
+	MOVQ         bounds+184(FP), AX
+	VBROADCASTSD (AX), Z12
+	VMAXPD       Z0, Z12, Z0
+	VMAXPD       Z1, Z12, Z1
+	VMAXPD       Z2, Z12, Z2
+	VMAXPD       Z3, Z12, Z3
+	VMAXPD       Z4, Z12, Z4
+	VMAXPD       Z5, Z12, Z5
+	VMAXPD       Z6, Z12, Z6
+	VMAXPD       Z7, Z12, Z7
+	VMAXPD       Z8, Z12, Z8
+	VMAXPD       Z9, Z12, Z9
+	VMAXPD       Z10, Z12, Z10
+	VMAXPD       Z11, Z12, Z11
+	MOVQ         bounds+184(FP), AX
+	VBROADCASTSD 8(AX), Z12
+	VMINPD       Z0, Z12, Z0
+	VMINPD       Z1, Z12, Z1
+	VMINPD       Z2, Z12, Z2
+	VMINPD       Z3, Z12, Z3
+	VMINPD       Z4, Z12, Z4
+	VMINPD       Z5, Z12, Z5
+	VMINPD       Z6, Z12, Z6
+	VMINPD       Z7, Z12, Z7
+	VMINPD       Z8, Z12, Z8
+	VMINPD       Z9, Z12, Z9
+	VMINPD       Z10, Z12, Z10
+	VMINPD       Z11, Z12, Z11
+
+skip17:
+	MOVQ    c_base+0(FP), AX
+	MOVQ    ldc+24(FP), CX
+	IMUL3Q  $+8, CX, CX
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, 64(AX)
+	VMOVUPD Z2, K1, 128(AX)
+	ADDQ    CX, AX
+	VMOVUPS Z3, (AX)
+	VMOVUPS Z4, 64(AX)
+	VMOVUPD Z5, K1, 128(AX)
+	ADDQ    CX, AX
+	VMOVUPS Z6, (AX)
+	VMOVUPS Z7, 64(AX)
+	VMOVUPD Z8, K1, 128(AX)
+	ADDQ    CX, AX
+	VMOVUPS Z9, (AX)
+	VMOVUPS Z10, 64(AX)
+	VMOVUPD Z11, K1, 128(AX)
+	ADDQ    CX, AX
+	VZEROUPPER
+	RET
+
+// func indirect4x4F64AVX512(c []float64, ldc int, a []float64, zeros []float64, offsets []int, run int, b []float64, cols int, scale float64, init []float64, ldInit int, bounds *[2]float64, ahead *[4]uintptr)
+// Requires: AVX, AVX512F, BMI2, CMOV, MMX+
+TEXT ·indirect4x4F64AVX512(SB), NOSPLIT, $0-200
+	MOVQ         c_base+0(FP), AX
+	MOVQ         ldc+24(FP), CX
+	IMUL3Q       $+8, CX, CX
+	VBROADCASTSD constants<>+0(SB), Z0
+	VBROADCASTSD constants<>+0(SB), Z1
+	VBROADCASTSD constants<>+0(SB), Z2
+	VBROADCASTSD constants<>+0(SB), Z3
+	PREFETCHT1   (AX)
+	PREFETCHT1   64(AX)
+	PREFETCHT1   128(AX)
+	PREFETCHT1   192(AX)
+	ADDQ         CX, AX
+	VBROADCASTSD constants<>+0(SB), Z4
+	VBROADCASTSD constants<>+0(SB), Z5
+	VBROADCASTSD constants<>+0(SB), Z6
+	VBROADCASTSD constants<>+0(SB), Z7
+	PREFETCHT1   (AX)
+	PREFETCHT1   64(AX)
+	PREFETCHT1   128(AX)
+	PREFETCHT1   192(AX)
+	ADDQ         CX, AX
+	VBROADCASTSD constants<>+0(SB), Z8
+	VBROADCASTSD constants<>+0(SB), Z9
+	VBROADCASTSD constants<>+0(SB), Z10
+	VBROADCASTSD constants<>+0(SB), Z11
+	PREFETCHT1   (AX)
+	PREFETCHT1   64(AX)
+	PREFETCHT1   128(AX)
+	PREFETCHT1   192(AX)
+	ADDQ         CX, AX
+	VBROADCASTSD constants<>+0(SB), Z12
+	VBROADCASTSD constants<>+0(SB), Z13
+	VBROADCASTSD constants<>+0(SB), Z14
+	VBROADCASTSD constants<>+0(SB), Z15
+	PREFETCHT1   (AX)
+	PREFETCHT1   64(AX)
+	PREFETCHT1   128(AX)
+	PREFETCHT1   192(AX)
+	ADDQ         CX, AX
+	MOVQ         ahead+192(FP), AX
+	MOVQ         (AX), AX
+	MOVQ         ahead+192(FP), CX
+	MOVQ         8(CX), CX
+	MOVQ         ahead+192(FP), DX
+	MOVQ         16(DX), DX
+	MOVQ         ahead+192(FP), BX
+	MOVQ         24(BX), BX
+	MOVQ         b_base+112(FP), SI
+	MOVQ         offsets_base+80(FP), DI
+	MOVQ         offsets_len+88(FP), R8
+	IMUL3Q       $+8, R8, R8
+	ADDQ         DI, R8
+	CMPQ         DI, R8
+	JGE          skip1
+
+loop2:
+	MOVQ   $+0, R9
+	MOVQ   run+104(FP), R10
+	IMUL3Q $+8, R10, R10
+	SUBQ   R10, R9
+	MOVQ   (DI), R10
+	CMPQ   R10, $+0
+	JGE    skip4
+	MOVQ   zeros_base+56(FP), R10
+	JMP    end3
+
+skip4:
+	IMUL3Q $+8, R10, R10
+	MOVQ   a_base+32(FP), R11
+	ADDQ   R11, R10
+
+end3:
+	SUBQ R9, R10
+	MOVQ 8(DI), R11
+	CMPQ R11, $+0
+	JGE  skip6
+	MOVQ zeros_base+56(FP), R11
+	JMP  end5
+
+skip6:
+	IMUL3Q $+8, R11, R11
+	MOVQ   a_base+32(FP), R12
+	ADDQ   R12, R11
+
+end5:
+	SUBQ R9, R11
+	MOVQ 16(DI), R12
+	CMPQ R12, $+0
+	JGE  skip8
+	MOVQ zeros_base+56(FP), R12
+	JMP  end7
+
+skip8:
+	IMUL3Q $+8, R12, R12
+	MOVQ   a_base+32(FP), R13
+	ADDQ   R13, R12
+
+end7:
+	SUBQ R9, R12
+	MOVQ 24(DI), R13
+	CMPQ R13, $+0
+	JGE  skip10
+	MOVQ zeros_base+56(FP), R13
+	JMP  end9
+
+skip10:
+	IMUL3Q $+8, R13, R13
+	MOVQ   a_base+32(FP), R14
+	ADDQ   R14, R13
+
+end9:
+	SUBQ R9, R13
+	CMPQ R9, $-24
+	JGE  skip11
+
+loop12:
+	VMOVUPS      (SI), Z16
+	VMOVUPS      64(SI), Z17
+	VMOVUPS      128(SI), Z18
+	VMOVUPS      192(SI), Z19
+	PREFETCHT0   768(SI)
+	PREFETCHT0   832(SI)
+	PREFETCHT0   896(SI)
+	PREFETCHT0   960(SI)
+	VBROADCASTSD (R10)(R9*1), Z20
+	VFMADD231PD  Z16, Z20, Z0
+	VFMADD231PD  Z17, Z20, Z1
+	VFMADD231PD  Z18, Z20, Z2
+	VFMADD231PD  Z19, Z20, Z3
+	VBROADCASTSD (R11)(R9*1), Z20
+	VFMADD231PD  Z16, Z20, Z4
+	VFMADD231PD  Z17, Z20, Z5
+	VFMADD231PD  Z18, Z20, Z6
+	VFMADD231PD  Z19, Z20, Z7
+	VBROADCASTSD (R12)(R9*1), Z20
+	VFMADD231PD  Z16, Z20, Z8
+	VFMADD231PD  Z17, Z20, Z9
+	VFMADD231PD  Z18, Z20, Z10
+	VFMADD231PD  Z19, Z20, Z11
+	VBROADCASTSD (R13)(R9*1), Z20
+	VFMADD231PD  Z16, Z20, Z12
+	VFMADD231PD  Z17, Z20, Z13
+	VFMADD231PD  Z18, Z20, Z14
+	VFMADD231PD  Z19, Z20, Z15
+	VMOVUPS      256(SI), Z16
+	VMOVUPS      320(SI), Z17
+	VMOVUPS      384(SI), Z18
+	VMOVUPS      448(SI), Z19
+	PREFETCHT0   1024(SI)
+	PREFETCHT0   1088(SI)
+	PREFETCHT0   1152(SI)
+	PREFETCHT0   1216(SI)
+	VBROADCASTSD 8(R10)(R9*1), Z20
+	VFMADD231PD  Z16, Z20, Z0
+	VFMADD231PD  Z17, Z20, Z1
+	VFMADD231PD  Z18, Z20, Z2
+	VFMADD231PD  Z19, Z20, Z3
+	VBROADCASTSD 8(R11)(R9*1), Z20
+	VFMADD231PD  Z16, Z20, Z4
+	VFMADD231PD  Z17, Z20, Z5
+	VFMADD231PD  Z18, Z20, Z6
+	VFMADD231PD  Z19, Z20, Z7
+	VBROADCASTSD 8(R12)(R9*1), Z20
+	VFMADD231PD  Z16, Z20, Z8
+	VFMADD231PD  Z17, Z20, Z9
+	VFMADD231PD  Z18, Z20, Z10
+	VFMADD231PD  Z19, Z20, Z11
+	VBROADCASTSD 8(R13)(R9*1), Z20
+	VFMADD231PD  Z16, Z20, Z12
+	VFMADD231PD  Z17, Z20, Z13
+	VFMADD231PD  Z18, Z20, Z14
+	VFMADD231PD  Z19, Z20, Z15
+	VMOVUPS      512(SI), Z16
+	VMOVUPS      576(SI), Z17
+	VMOVUPS      640(SI), Z18
+	VMOVUPS      704(SI), Z19
+	PREFETCHT0   1280(SI)
+	PREFETCHT0   1344(SI)
+	PREFETCHT0   1408(SI)
+	PREFETCHT0   1472(SI)
+	VBROADCASTSD 16(R10)(R9*1), Z20
+	VFMADD231PD  Z16, Z20, Z0
+	VFMADD231PD  Z17, Z20, Z1
+	VFMADD231PD  Z18, Z20, Z2
+	VFMADD231PD  Z19, Z20, Z3
+	VBROADCASTSD 16(R11)(R9*1), Z20
+	VFMADD231PD  Z16, Z20, Z4
+	VFMADD231PD  Z17, Z20, Z5
+	VFMADD231PD  Z18, Z20, Z6
+	VFMADD231PD  Z19, Z20, Z7
+	VBROADCASTSD 16(R12)(R9*1), Z20
+	VFMADD231PD  Z16, Z20, Z8
+	VFMADD231PD  Z17, Z20, Z9
+	VFMADD231PD  Z18, Z20, Z10
+	VFMADD231PD  Z19, Z20, Z11
+	VBROADCASTSD 16(R13)(R9*1), Z20
+	VFMADD231PD  Z16, Z20, Z12
+	VFMADD231PD  Z17, Z20, Z13
+	VFMADD231PD  Z18, Z20, Z14
+	VFMADD231PD  Z19, Z20, Z15
+	VMOVUPS      768(SI), Z16
+	VMOVUPS      832(SI), Z17
+	VMOVUPS      896(SI), Z18
+	VMOVUPS      960(SI), Z19
+	PREFETCHT0   1536(SI)
+	PREFETCHT0   1600(SI)
+	PREFETCHT0   1664(SI)
+	PREFETCHT0   1728(SI)
+	VBROADCASTSD 24(R10)(R9*1), Z20
+	VFMADD231PD  Z16, Z20, Z0
+	VFMADD231PD  Z17, Z20, Z1
+	VFMADD231PD  Z18, Z20, Z2
+	VFMADD231PD  Z19, Z20, Z3
+	VBROADCASTSD 24(R11)(R9*1), Z20
+	VFMADD231PD  Z16, Z20, Z4
+	VFMADD231PD  Z17, Z20, Z5
+	VFMADD231PD  Z18, Z20, Z6
+	VFMADD231PD  Z19, Z20, Z7
+	VBROADCASTSD 24(R12)(R9*1), Z20
+	VFMADD231PD  Z16, Z20, Z8
+	VFMADD231PD  Z17, Z20, Z9
+	VFMADD231PD  Z18, Z20, Z10
+	VFMADD231PD  Z19, Z20, Z11
+	VBROADCASTSD 24(R13)(R9*1), Z20
+	VFMADD231PD  Z16, Z20, Z12
+	VFMADD231PD  Z17, Z20, Z13
+	VFMADD231PD  Z18, Z20, Z14
+	VFMADD231PD  Z19, Z20, Z15
+	ADDQ         $+1024, SI
+	ADDQ         $+32, R9
+	CMPQ         AX, CX
+	JGE          skip13
+	PREFETCHT1   (AX)
+	PREFETCHT1   64(AX)
+	PREFETCHT1   128(AX)
+	ADDQ         $+192, AX
+
+skip13:
+	CMPQ       DX, BX
+	JGE        skip14
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	ADDQ       $+128, DX
+
+skip14:
+	CMPQ R9, $-24
+	JLT  loop12
+
+skip11:
+	CMPQ R9, $+0
+	JGE  skip15
+
+loop16:
+	VMOVUPS      (SI), Z16
+	VMOVUPS      64(SI), Z17
+	VMOVUPS      128(SI), Z18
+	VMOVUPS      192(SI), Z19
+	PREFETCHT0   768(SI)
+	PREFETCHT0   832(SI)
+	PREFETCHT0   896(SI)
+	PREFETCHT0   960(SI)
+	VBROADCASTSD (R10)(R9*1), Z20
+	VFMADD231PD  Z16, Z20, Z0
+	VFMADD231PD  Z17, Z20, Z1
+	VFMADD231PD  Z18, Z20, Z2
+	VFMADD231PD  Z19, Z20, Z3
+	VBROADCASTSD (R11)(R9*1), Z20
+	VFMADD231PD  Z16, Z20, Z4
+	VFMADD231PD  Z17, Z20, Z5
+	VFMADD231PD  Z18, Z20, Z6
+	VFMADD231PD  Z19, Z20, Z7
+	VBROADCASTSD (R12)(R9*1), Z20
+	VFMADD231PD  Z16, Z20, Z8
+	VFMADD231PD  Z17, Z20, Z9
+	VFMADD231PD  Z18, Z20, Z10
+	VFMADD231PD  Z19, Z20, Z11
+	VBROADCASTSD (R13)(R9*1), Z20
+	VFMADD231PD  Z16, Z20, Z12
+	VFMADD231PD  Z17, Z20, Z13
+	VFMADD231PD  Z18, Z20, Z14
+	VFMADD231PD  Z19, Z20, Z15
+	ADDQ         $+256, SI
+	ADDQ         $+8, R9
+	CMPQ         R9, $+0
+	JLT          loop16
+
+skip15:
+	ADDQ $+48, DI
+	CMPQ DI, R8
+	JLT  loop2
+
+skip1:
+	MOVQ         cols+136(FP), AX
+	SUBQ         $+24, AX
+	MOVQ         $+8, CX
+	CMPQ         AX, CX
+	CMOVQLT      AX, CX
+	MOVQ         $-1, AX
+	BZHIQ        CX, AX, AX
+	KMOVW        AX, K1
+	VBROADCASTSD scale+144(FP), Z16
+	MOVQ         init_base+152(FP), AX
+	MOVQ         ldInit+176(FP), CX
+	IMUL3Q       $+8, CX, CX
+	VMOVUPS      (AX), Z17
+	VFMADD231PD  Z16, Z0, Z17
+	VMOVAPD      Z17, Z0
+	VMOVUPS      64(AX), Z17
+	VFMADD231PD  Z16, Z1, Z17
+	VMOVAPD      Z17, Z1
+	VMOVUPS      128(AX), Z17
+	VFMADD231PD  Z16, Z2, Z17
+	VMOVAPD      Z17, Z2
+	VMOVUPD.Z    192(AX), K1, Z17
+	VFMADD231PD  Z16, Z3, Z17
+	VMOVAPD      Z17, Z3
+	ADDQ         CX, AX
+	VMOVUPS      (AX), Z17
+	VFMADD231PD  Z16, Z4, Z17
+	VMOVAPD      Z17, Z4
+	VMOVUPS      64(AX), Z17
+	VFMADD231PD  Z16, Z5, Z17
+	VMOVAPD      Z17, Z5
+	VMOVUPS      128(AX), Z17
+	VFMADD231PD  Z16, Z6, Z17
+	VMOVAPD      Z17, Z6
+	VMOVUPD.Z    192(AX), K1, Z17
+	VFMADD231PD  Z16, Z7, Z17
+	VMOVAPD      Z17, Z7
+	ADDQ         CX, AX
+	VMOVUPS      (AX), Z17
+	VFMADD231PD  Z16, Z8, Z17
+	VMOVAPD      Z17, Z8
+	VMOVUPS      64(AX), Z17
+	VFMADD231PD  Z16, Z9, Z17
+	VMOVAPD      Z17, Z9
+	VMOVUPS      128(AX), Z17
+	VFMADD231PD  Z16, Z10, Z17
+	VMOVAPD      Z17, Z10
+	VMOVUPD.Z    192(AX), K1, Z17
+	VFMADD231PD  Z16, Z11, Z17
+	VMOVAPD      Z17, Z11
+	ADDQ         CX, AX
+	VMOVUPS      (AX), Z17
+	VFMADD231PD  Z16, Z12, Z17
+	VMOVAPD      Z17, Z12
+	VMOVUPS      64(AX), Z17
+	VFMADD231PD  Z16, Z13, Z17
+	VMOVAPD      Z17, Z13
+	VMOVUPS      128(AX), Z17
+	VFMADD231PD  Z16, Z14, Z17
+	VMOVAPD      Z17, Z14
+	VMOVUPD.Z    192(AX), K1, Z17
+	VFMADD231PD  Z16, Z15, Z17
+	VMOVAPD      Z17, Z15
+	ADDQ         CX, AX
+	MOVQ         bounds+184(FP), AX
+	CMPQ         AX, $+0
+	JEQ          skip17
+	MOVQ         bounds+184(FP), AX
+	VBROADCASTSD (AX), Z16
+	VMAXPD       Z0, Z16, Z0
+	VMAXPD       Z1, Z16, Z1
+	VMAXPD       Z2, Z16, Z2
+	VMAXPD       Z3, Z16, Z3
+	VMAXPD       Z4, Z16, Z4
+	VMAXPD       Z5, Z16, Z5
+	VMAXPD       Z6, Z16, Z6
+	VMAXPD       Z7, Z16, Z7
+	VMAXPD       Z8, Z16, Z8
+	VMAXPD       Z9, Z16, Z9
+	VMAXPD       Z10, Z16, Z10
+	VMAXPD       Z11, Z16, Z11
+	VMAXPD       Z12, Z16, Z12
+	VMAXPD       Z13, Z16, Z13
+	VMAXPD       Z14, Z16, Z14
+	VMAXPD       Z15, Z16, Z15
+	MOVQ         bounds+184(FP), AX
+	VBROADCASTSD 8(AX), Z16
+	VMINPD       Z0, Z16, Z0
+	VMINPD       Z1, Z16, Z1
+	VMINPD       Z2, Z16, Z2
+	VMINPD       Z3, Z16, Z3
+	VMINPD       Z4, Z16, Z4
+	VMINPD       Z5, Z16, Z5
+	VMINPD       Z6, Z16, Z6
+	VMINPD       Z7, Z16, Z7
+	VMINPD       Z8, Z16, Z8
+	VMINPD       Z9, Z16, Z9
+	VMINPD       Z10, Z16, Z10
+	VMINPD       Z11, Z16, Z11
+	VMINPD       Z12, Z16, Z12
+	VMINPD       Z13, Z16, Z13
+	VMINPD       Z14, Z16, Z14
+	VMINPD       Z15, Z16, Z15
+
+skip17:
+	MOVQ    c_base+0(FP), AX
+	MOVQ    ldc+24(FP), CX
+	IMUL3Q  $+8, CX, CX
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, 64(AX)
+	VMOVUPS Z2, 128(AX)
+	VMOVUPD Z3, K1, 192(AX)
+	ADDQ    CX, AX
+	VMOVUPS Z4, (AX)
+	VMOVUPS Z5, 64(AX)
+	VMOVUPS Z6, 128(AX)
+	VMOVUPD Z7, K1, 192(AX)
+	ADDQ    CX, AX
+	VMOVUPS Z8, (AX)
+	VMOVUPS Z9, 64(AX)
+	VMOVUPS Z10, 128(AX)
+	VMOVUPD Z11, K1, 192(AX)
+	ADDQ    CX, AX
+	VMOVUPS Z12, (AX)
+	VMOVUPS Z13, 64(AX)
+	VMOVUPS Z14, 128(AX)
+	VMOVUPD Z15, K1, 192(AX)
+	ADDQ    CX, AX
+	VZEROUPPER
+	RET
+
+// func indirect5x1F64AVX512(c []float64, ldc int, a []float64, zeros []float64, offsets []int, run int, b []float64, cols int, scale float64, init []float64, ldInit int, bounds *[2]float64, ahead *[4]uintptr)
+// Requires: AVX, AVX512F, BMI2, CMOV, MMX+
+TEXT ·indirect5x1F64AVX512(SB), NOSPLIT, $0-200
+	MOVQ         c_base+0(FP), AX
+	MOVQ         ldc+24(FP), CX
+	IMUL3Q       $+8, CX, CX
+	VBROADCASTSD constants<>+0(SB), Z0
+	PREFETCHT1   (AX)
+	ADDQ         CX, AX
+	VBROADCASTSD constants<>+0(SB), Z1
+	PREFETCHT1   (AX)
+	ADDQ         CX, AX
+	VBROADCASTSD constants<>+0(SB), Z2
+	PREFETCHT1   (AX)
+	ADDQ         CX, AX
+	VBROADCASTSD constants<>+0(SB), Z3
+	PREFETCHT1   (AX)
+	ADDQ         CX, AX
+	VBROADCASTSD constants<>+0(SB), Z4
+	PREFETCHT1   (AX)
+	ADDQ         CX, AX
+	MOVQ         ahead+192(FP), AX
+	MOVQ         (AX), AX
+	MOVQ         ahead+192(FP), CX
+	MOVQ         8(CX), CX
+	MOVQ         ahead+192(FP), DX
+	MOVQ         16(DX), DX
+	MOVQ         ahead+192(FP), BX
+	MOVQ         24(BX), BX
+	MOVQ         b_base+112(FP), SI
+	MOVQ         offsets_base+80(FP), DI
+	MOVQ         offsets_len+88(FP), R8
+	IMUL3Q       $+8, R8, R8
+	ADDQ         DI, R8
+	CMPQ         DI, R8
+	JGE          skip1
+
+loop2:
+	MOVQ   $+0, R9
+	MOVQ   run+104(FP), R10
+	IMUL3Q $+8, R10, R10
+	SUBQ   R10, R9
+	MOVQ   (DI), R10
+	CMPQ   R10, $+0
+	JGE    skip4
+	MOVQ   zeros_base+56(FP), R10
+	JMP    end3
+
+skip4:
+	IMUL3Q $+8, R10, R10
+	MOVQ   a_base+32(FP), R11
+	ADDQ   R11, R10
+
+end3:
+	SUBQ R9, R10
+	MOVQ 8(DI), R11
+	CMPQ R11, $+0
+	JGE  skip6
+	MOVQ zeros_base+56(FP), R11
+	JMP  end5
+
+skip6:
+	IMUL3Q $+8, R11, R11
+	MOVQ   a_base+32(FP), R12
+	ADDQ   R12, R11
+
+end5:
+	SUBQ R9, R11
+	MOVQ 16(DI), R12
+	CMPQ R12, $+0
+	JGE  skip8
+	MOVQ zeros_base+56(FP), R12
+	JMP  end7
+
+skip8:
+	IMUL3Q $+8, R12, R12
+	MOVQ   a_base+32(FP), R13
+	ADDQ   R13, R12
+
+end7:
+	SUBQ R9, R12
+	MOVQ 24(DI), R13
+	CMPQ R13, $+0
+	JGE  skip10
+	MOVQ zeros_base+56(FP), R13
+	JMP  end9
+
+skip10:
+	IMUL3Q $+8, R13, R13
+	MOVQ   a_base+32(FP), R14
+	ADDQ   R14, R13
+
+end9:
+	SUBQ R9, R13
+	MOVQ 32(DI), R14
+	CMPQ R14, $+0
+	JGE  skip12
+	MOVQ zeros_base+56(FP), R14
+	JMP  end11
+
+skip12:
+	IMUL3Q $+8, R14, R14
+	MOVQ   a_base+32(FP), R15
+	ADDQ   R15, R14
+
+end11:
+	SUBQ R9, R14
+	CMPQ R9, $-24
+	JGE  skip13
+
+loop14:
+	VMOVUPS      (SI), Z5
+	PREFETCHT0   768(SI)
+	VBROADCASTSD (R10)(R9*1), Z6
+	VFMADD231PD  Z5, Z6, Z0
+	VBROADCASTSD (R11)(R9*1), Z6
+	VFMADD231PD  Z5, Z6, Z1
+	VBROADCASTSD (R12)(R9*1), Z6
+	VFMADD231PD  Z5, Z6, Z2
+	VBROADCASTSD (R13)(R9*1), Z6
+	VFMADD231PD  Z5, Z6, Z3
+	VBROADCASTSD (R14)(R9*1), Z6
+	VFMADD231PD  Z5, Z6, Z4
+	VMOVUPS      64(SI), Z5
+	PREFETCHT0   832(SI)
+	VBROADCASTSD 8(R10)(R9*1), Z6
+	VFMADD231PD  Z5, Z6, Z0
+	VBROADCASTSD 8(R11)(R9*1), Z6
+	VFMADD231PD  Z5, Z6, Z1
+	VBROADCASTSD 8(R12)(R9*1), Z6
+	VFMADD231PD  Z5, Z6, Z2
+	VBROADCASTSD 8(R13)(R9*1), Z6
+	VFMADD231PD  Z5, Z6, Z3
+	VBROADCASTSD 8(R14)(R9*1), Z6
+	VFMADD231PD  Z5, Z6, Z4
+	VMOVUPS      128(SI), Z5
+	PREFETCHT0   896(SI)
+	VBROADCASTSD 16(R10)(R9*1), Z6
+	VFMADD231PD  Z5, Z6, Z0
+	VBROADCASTSD 16(R11)(R9*1), Z6
+	VFMADD231PD  Z5, Z6, Z1
+	VBROADCASTSD 16(R12)(R9*1), Z6
+	VFMADD231PD  Z5, Z6, Z2
+	VBROADCASTSD 16(R13)(R9*1), Z6
+	VFMADD231PD  Z5, Z6, Z3
+	VBROADCASTSD 16(R14)(R9*1), Z6
+	VFMADD231PD  Z5, Z6, Z4
+	VMOVUPS      192(SI), Z5
+	PREFETCHT0   960(SI)
+	VBROADCASTSD 24(R10)(R9*1), Z6
+	VFMADD231PD  Z5, Z6, Z0
+	VBROADCASTSD 24(R11)(R9*1), Z6
+	VFMADD231PD  Z5, Z6, Z1
+	VBROADCASTSD 24(R12)(R9*1), Z6
+	VFMADD231PD  Z5, Z6, Z2
+	VBROADCASTSD 24(R13)(R9*1), Z6
+	VFMADD231PD  Z5, Z6, Z3
+	VBROADCASTSD 24(R14)(R9*1), Z6
+	VFMADD231PD  Z5, Z6, Z4
+	ADDQ         $+256, SI
+	ADDQ         $+32, R9
+	CMPQ         AX, CX
+	JGE          skip15
+	PREFETCHT1   (AX)
+	PREFETCHT1   64(AX)
+	PREFETCHT1   128(AX)
+	ADDQ         $+192, AX
+
+skip15:
+	CMPQ       DX, BX
+	JGE        skip16
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	ADDQ       $+128, DX
+
+skip16:
+	CMPQ R9, $-24
+	JLT  loop14
+
+skip13:
+	CMPQ R9, $+0
+	JGE  skip17
+
+loop18:
+	VMOVUPS      (SI), Z5
+	PREFETCHT0   768(SI)
+	VBROADCASTSD (R10)(R9*1), Z6
+	VFMADD231PD  Z5, Z6, Z0
+	VBROADCASTSD (R11)(R9*1), Z6
+	VFMADD231PD  Z5, Z6, Z1
+	VBROADCASTSD (R12)(R9*1), Z6
+	VFMADD231PD  Z5, Z6, Z2
+	VBROADCASTSD (R13)(R9*1), Z6
+	VFMADD231PD  Z5, Z6, Z3
+	VBROADCASTSD (R14)(R9*1), Z6
+	VFMADD231PD  Z5, Z6, Z4
+	ADDQ         $+64, SI
+	ADDQ         $+8, R9
+	CMPQ         R9, $+0
+	JLT          loop18
+
+skip17:
+	ADDQ $+48, DI
+	CMPQ DI, R8
+	JLT  loop2
+
+skip1:
+	MOVQ         cols+136(FP), AX
+	SUBQ         $+0, AX
+	MOVQ         $+8, CX
+	CMPQ         AX, CX
+	CMOVQLT      AX, CX
+	MOVQ         $-1, AX
+	BZHIQ        CX, AX, AX
+	KMOVW        AX, K1
+	VBROADCASTSD scale+144(FP), Z5
+	MOVQ         init_base+152(FP), AX
+	MOVQ         ldInit+176(FP), CX
+	IMUL3Q       $+8, CX, CX
+	VMOVUPD.Z    (AX), K1, Z6
+	VFMADD231PD  Z5, Z0, Z6
+	VMOVAPD      Z6, Z0
+	ADDQ         CX, AX
+	VMOVUPD.Z    (AX), K1, Z6
+	VFMADD231PD  Z5, Z1, Z6
+	VMOVAPD      Z6, Z1
+	ADDQ         CX, AX
+	VMOVUPD.Z    (AX), K1, Z6
+	VFMADD231PD  Z5, Z2, Z6
+	VMOVAPD      Z6, Z2
+	ADDQ         CX, AX
+	VMOVUPD.Z    (AX), K1, Z6
+	VFMADD231PD  Z5, Z3, Z6
+	VMOVAPD      Z6, Z3
+	ADDQ         CX, AX
+	VMOVUPD.Z    (AX), K1, Z6
+	VFMADD231PD  Z5, Z4, Z6
+	VMOVAPD      Z6, Z4
+	ADDQ         CX, AX
+	MOVQ         bounds+184(FP), AX
+	CMPQ         AX, $+0
+	JEQ          skip19
+	MOVQ         bounds+184(FP), AX
+	VBROADCASTSD (AX), Z5
+	VMAXPD       Z0, Z5, Z0
+	VMAXPD       Z1, Z5, Z1
+	VMAXPD       Z2, Z5, Z2
+	VMAXPD       Z3, Z5, Z3
+	VMAXPD       Z4, Z5, Z4
+	MOVQ         bounds+184(FP), AX
+	VBROADCASTSD 8(AX), Z5
+	VMINPD       Z0, Z5, Z0
+	VMINPD       Z1, Z5, Z1
+	VMINPD       Z2, Z5, Z2
+	VMINPD       Z3, Z5, Z3
+	VMINPD       Z4, Z5, Z4
+
+skip19:
+	MOVQ    c_base+0(FP), AX
+	MOVQ    ldc+24(FP), CX
+	IMUL3Q  $+8, CX, CX
+	VMOVUPD Z0, K1, (AX)
+	ADDQ    CX, AX
+	VMOVUPD Z1, K1, (AX)
+	ADDQ    CX, AX
+	VMOVUPD Z2, K1, (AX)
+	ADDQ    CX, AX
+	VMOVUPD Z3, K1, (AX)
+	ADDQ    CX, AX
+	VMOVUPD Z4, K1, (AX)
+	ADDQ    CX, AX
+	VZEROUPPER
+	RET
+
+// func indirect5x2F64AVX512(c []float64, ldc int, a []float64, zeros []float64, offsets []int, run int, b []float64, cols int, scale float64, init []float64, ldInit int, bounds *[2]float64, ahead *[4]uintptr)
+// Requires: AVX, AVX512F, BMI2, CMOV, MMX+
+TEXT ·indirect5x2F64AVX512(SB), NOSPLIT, $0-200
+	MOVQ         c_base+0(FP), AX
+	MOVQ         ldc+24(FP), CX
+	IMUL3Q       $+8, CX, CX
+	VBROADCASTSD constants<>+0(SB), Z0
+	VBROADCASTSD constants<>+0(SB), Z1
+	PREFETCHT1   (AX)
+	PREFETCHT1   64(AX)
+	ADDQ         CX, AX
+	VBROADCASTSD constants<>+0(SB), Z2
+	VBROADCASTSD constants<>+0(SB), Z3
+	PREFETCHT1   (AX)
+	PREFETCHT1   64(AX)
+	ADDQ         CX, AX
+	VBROADCASTSD constants<>+0(SB), Z4
+	VBROADCASTSD constants<>+0(SB), Z5
+	PREFETCHT1   (AX)
+	PREFETCHT1   64(AX)
+	ADDQ         CX, AX
+	VBROADCASTSD constants<>+0(SB), Z6
+	VBROADCASTSD constants<>+0(SB), Z7
+	PREFETCHT1   (AX)
+	PREFETCHT1   64(AX)
+	ADDQ         CX, AX
+	VBROADCASTSD constants<>+0(SB), Z8
+	VBROADCASTSD constants<>+0(SB), Z9
+	PREFETCHT1   (AX)
+	PREFETCHT1   64(AX)
+	ADDQ         CX, AX
+	MOVQ         ahead+192(FP), AX
+	MOVQ         (AX), AX
+	MOVQ         ahead+192(FP), CX
+	MOVQ         8(CX), CX
+	MOVQ         ahead+192(FP), DX
+	MOVQ         16(DX), DX
+	MOVQ         ahead+192(FP), BX
+	MOVQ         24(BX), BX
+	MOVQ         b_base+112(FP), SI
+	MOVQ         offsets_base+80(FP), DI
+	MOVQ         offsets_len+88(FP), R8
+	IMUL3Q       $+8, R8, R8
+	ADDQ         DI, R8
+	CMPQ         DI, R8
+	JGE          skip1
+
+loop2:
+	MOVQ   $+0, R9
+	MOVQ   run+104(FP), R10
+	IMUL3Q $+8, R10, R10
+	SUBQ   R10, R9
+	MOVQ   (DI), R10
+	CMPQ   R10, $+0
+	JGE    skip4
+	MOVQ   zeros_base+56(FP), R10
+	JMP    end3
+
+skip4:
+	IMUL3Q $+8, R10, R10
+	MOVQ   a_base+32(FP), R11
+	ADDQ   R11, R10
+
+end3:
+	SUBQ R9, R10
+	MOVQ 8(DI), R11
+	CMPQ R11, $+0
+	JGE  skip6
+	MOVQ zeros_base+56(FP), R11
+	JMP  end5
+
+skip6:
+	IMUL3Q $+8, R11, R11
+	MOVQ   a_base+32(FP), R12
+	ADDQ   R12, R11
+
+end5:
+	SUBQ R9, R11
+	MOVQ 16(DI), R12
+	CMPQ R12, $+0
+	JGE  skip8
+	MOVQ zeros_base+56(FP), R12
+	JMP  end7
+
+skip8:
+	IMUL3Q $+8, R12, R12
+	MOVQ   a_base+32(FP), R13
+	ADDQ   R13, R12
+
+end7:
+	SUBQ R9, R12
+	MOVQ 24(DI), R13
+	CMPQ R13, $+0
+	JGE  skip10
+	MOVQ zeros_base+56(FP), R13
+	JMP  end9
+
+skip10:
+	IMUL3Q $+8, R13, R13
+	MOVQ   a_base+32(FP), R14
+	ADDQ   R14, R13
+
+end9:
+	SUBQ R9, R13
+	MOVQ 32(DI), R14
+	CMPQ R14, $+0
+	JGE  skip12
+	MOVQ zeros_base+56(FP), R14
+	JMP  end11
+
+skip12:
+	IMUL3Q $+8, R14, R14
+	MOVQ   a_base+32(FP), R15
+	ADDQ   R15, R14
+
+end11:
+	SUBQ R9, R14
+	CMPQ R9, $-24
+	JGE  skip13
+
+loop14:
+	VMOVUPS      (SI), Z10
+	VMOVUPS      64(SI), Z11
+	PREFETCHT0   768(SI)
+	PREFETCHT0   832(SI)
+	VBROADCASTSD (R10)(R9*1), Z12
+	VFMADD231PD  Z10, Z12, Z0
+	VFMADD231PD  Z11, Z12, Z1
+	VBROADCASTSD (R11)(R9*1), Z12
+	VFMADD231PD  Z10, Z12, Z2
+	VFMADD231PD  Z11, Z12, Z3
+	VBROADCASTSD (R12)(R9*1), Z12
+	VFMADD231PD  Z10, Z12, Z4
+	VFMADD231PD  Z11, Z12, Z5
+	VBROADCASTSD (R13)(R9*1), Z12
+	VFMADD231PD  Z10, Z12, Z6
+	VFMADD231PD  Z11, Z12, Z7
+	VBROADCASTSD (R14)(R9*1), Z12
+	VFMADD231PD  Z10, Z12, Z8
+	VFMADD231PD  Z11, Z12, Z9
+	VMOVUPS      128(SI), Z10
+	VMOVUPS      192(SI), Z11
+	PREFETCHT0   896(SI)
+	PREFETCHT0   960(SI)
+	VBROADCASTSD 8(R10)(R9*1), Z12
+	VFMADD231PD  Z10, Z12, Z0
+	VFMADD231PD  Z11, Z12, Z1
+	VBROADCASTSD 8(R11)(R9*1), Z12
+	VFMADD231PD  Z10, Z12, Z2
+	VFMADD231PD  Z11, Z12, Z3
+	VBROADCASTSD 8(R12)(R9*1), Z12
+	VFMADD231PD  Z10, Z12, Z4
+	VFMADD231PD  Z11, Z12, Z5
+	VBROADCASTSD 8(R13)(R9*1), Z12
+	VFMADD231PD  Z10, Z12, Z6
+	VFMADD231PD  Z11, Z12, Z7
+	VBROADCASTSD 8(R14)(R9*1), Z12
+	VFMADD231PD  Z10, Z12, Z8
+	VFMADD231PD  Z11, Z12, Z9
+	VMOVUPS      256(SI), Z10
+	VMOVUPS      320(SI), Z11
+	PREFETCHT0   1024(SI)
+	PREFETCHT0   1088(SI)
+	VBROADCASTSD 16(R10)(R9*1), Z12
+	VFMADD231PD  Z10, Z12, Z0
+	VFMADD231PD  Z11, Z12, Z1
+	VBROADCASTSD 16(R11)(R9*1), Z12
+	VFMADD231PD  Z10, Z12, Z2
+	VFMADD231PD  Z11, Z12, Z3
+	VBROADCASTSD 16(R12)(R9*1), Z12
+	VFMADD231PD  Z10, Z12, Z4
+	VFMADD231PD  Z11, Z12, Z5
+	VBROADCASTSD 16(R13)(R9*1), Z12
+	VFMADD231PD  Z10, Z12, Z6
+	VFMADD231PD  Z11, Z12, Z7
+	VBROADCASTSD 16(R14)(R9*1), Z12
+	VFMADD231PD  Z10, Z12, Z8
+	VFMADD231PD  Z11, Z12, Z9
+	VMOVUPS      384(SI), Z10
+	VMOVUPS      448(SI), Z11
+	PREFETCHT0   1152(SI)
+	PREFETCHT0   1216(SI)
+	VBROADCASTSD 24(R10)(R9*1), Z12
+	VFMADD231PD  Z10, Z12, Z0
+	VFMADD231PD  Z11, Z12, Z1
+	VBROADCASTSD 24(R11)(R9*1), Z12
+	VFMADD231PD  Z10, Z12, Z2
+	VFMADD231PD  Z11, Z12, Z3
+	VBROADCASTSD 24(R12)(R9*1), Z12
+	VFMADD231PD  Z10, Z12, Z4
+	VFMADD231PD  Z11, Z12, Z5
+	VBROADCASTSD 24(R13)(R9*1), Z12
+	VFMADD231PD  Z10, Z12, Z6
+	VFMADD231PD  Z11, Z12, Z7
+	VBROADCASTSD 24(R14)(R9*1), Z12
+	VFMADD231PD  Z10, Z12, Z8
+	VFMADD231PD  Z11, Z12, Z9
+	ADDQ         $+512, SI
+	ADDQ         $+32, R9
+	CMPQ         AX, CX
+	JGE          skip15
+	PREFETCHT1   (AX)
+	PREFETCHT1   64(AX)
+	PREFETCHT1   128(AX)
+	ADDQ         $+192, AX
+
+skip15:
+	CMPQ       DX, BX
+	JGE        skip16
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	ADDQ       $+128, DX
+
+skip16:
+	CMPQ R9, $-24
+	JLT  loop14
+
+skip13:
+	CMPQ R9, $+0
+	JGE  skip17
+
+loop18:
+	VMOVUPS      (SI), Z10
+	VMOVUPS      64(SI), Z11
+	PREFETCHT0   768(SI)
+	PREFETCHT0   832(SI)
+	VBROADCASTSD (R10)(R9*1), Z12
+	VFMADD231PD  Z10, Z12, Z0
+	VFMADD231PD  Z11, Z12, Z1
+	VBROADCASTSD (R11)(R9*1), Z12
+	VFMADD231PD  Z10, Z12, Z2
+	VFMADD231PD  Z11, Z12, Z3
+	VBROADCASTSD (R12)(R9*1), Z12
+	VFMADD231PD  Z10, Z12, Z4
+	VFMADD231PD  Z11, Z12, Z5
+	VBROADCASTSD (R13)(R9*1), Z12
+	VFMADD231PD  Z10, Z12, Z6
+	VFMADD231PD  Z11, Z12, Z7
+	VBROADCASTSD (R14)(R9*1), Z12
+	VFMADD231PD  Z10, Z12, Z8
+	VFMADD231PD  Z11, Z12, Z9
+	ADDQ         $+128, SI
+	ADDQ         $+8, R9
+	CMPQ         R9, $+0
+	JLT          loop18
+
+skip17:
+	ADDQ $+48, DI
+	CMPQ DI, R8
+	JLT  loop2
+
+skip1:
+	MOVQ         cols+136(FP), AX
+	SUBQ         $+8, AX
+	MOVQ         $+8, CX
+	CMPQ         AX, CX
+	CMOVQLT      AX, CX
+	MOVQ         $-1, AX
+	BZHIQ        CX, AX, AX
+	KMOVW        AX, K1
+	VBROADCASTSD scale+144(FP), Z10
+	MOVQ         init_base+152(FP), AX
+	MOVQ         ldInit+176(FP), CX
+	IMUL3Q       $+8, CX, CX
+	VMOVUPS      (AX), Z11
+	VFMADD231PD  Z10, Z0, Z11
+	VMOVAPD      Z11, Z0
+	VMOVUPD.Z    64(AX), K1, Z11
+	VFMADD231PD  Z10, Z1, Z11
+	VMOVAPD      Z11, Z1
+	ADDQ         CX, AX
+	VMOVUPS      (AX), Z11
+	VFMADD231PD  Z10, Z2, Z11
+	VMOVAPD      Z11, Z2
+	VMOVUPD.Z    64(AX), K1, Z11
+	VFMADD231PD  Z10, Z3, Z11
+	VMOVAPD      Z11, Z3
+	ADDQ         CX, AX
+	VMOVUPS      (AX), Z11
+	VFMADD231PD  Z10, Z4, Z11
+	VMOVAPD      Z11, Z4
+	VMOVUPD.Z    64(AX), K1, Z11
+	VFMADD231PD  Z10, Z5, Z11
+	VMOVAPD      Z11, Z5
+	ADDQ         CX, AX
+	VMOVUPS      (AX), Z11
+	VFMADD231PD  Z10, Z6, Z11
+	VMOVAPD      Z11, Z6
+	VMOVUPD.Z    64(AX), K1, Z11
+	VFMADD231PD  Z10, Z7, Z11
+	VMOVAPD      Z11, Z7
+	ADDQ         CX, AX
+	VMOVUPS      (AX), Z11
+	VFMADD231PD  Z10, Z8, Z11
+	VMOVAPD      Z11, Z8
+	VMOVUPD.Z    64(AX), K1, Z11
+	VFMADD231PD  Z10, Z9, Z11
+	VMOVAPD      Z11, Z9
+	ADDQ         CX, AX
+	MOVQ         bounds+184(FP), AX
+	CMPQ         AX, $+0
+	JEQ          skip19
+	MOVQ         bounds+184(FP), AX
+	VBROADCASTSD (AX), Z10
+	VMAXPD       Z0, Z10, Z0
+	VMAXPD       Z1, Z10, Z1
+	VMAXPD       Z2, Z10, Z2
+	VMAXPD       Z3, Z10, Z3
+	VMAXPD       Z4, Z10, Z4
+	VMAXPD       Z5, Z10, Z5
+	VMAXPD       Z6, Z10, Z6
+	VMAXPD       Z7, Z10, Z7
+	VMAXPD       Z8, Z10, Z8
+	VMAXPD       Z9, Z10, Z9
+	MOVQ         bounds+184(FP), AX
+	VBROADCASTSD 8(AX), Z10
+	VMINPD       Z0, Z10, Z0
+	VMINPD       Z1, Z10, Z1
+	VMINPD       Z2, Z10, Z2
+	VMINPD       Z3, Z10, Z3
+	VMINPD       Z4, Z10, Z4
+	VMINPD       Z5, Z10, Z5
+	VMINPD       Z6, Z10, Z6
+	VMINPD       Z7, Z10, Z7
+	VMINPD       Z8, Z10, Z8
+	VMINPD       Z9, Z10, Z9
+
+skip19:
+	MOVQ    c_base+0(FP), AX
+	MOVQ    ldc+24(FP), CX
+	IMUL3Q  $+8, CX, CX
+	VMOVUPS Z0, (AX)
+	VMOVUPD Z1, K1, 64(AX)
+	ADDQ    CX, AX
+	VMOVUPS Z2, (AX)
+	VMOVUPD Z3, K1, 64(AX)
+	ADDQ    CX, AX
+	VMOVUPS Z4, (AX)
+	VMOVUPD Z5, K1, 64(AX)
+	ADDQ    CX, AX
+	VMOVUPS Z6, (AX)
+	VMOVUPD Z7, K1, 64(AX)
+	ADDQ    CX, AX
+	VMOVUPS Z8, (AX)
+	VMOVUPD Z9, K1, 64(AX)
+	ADDQ    CX, AX
+	VZEROUPPER
+	RET
+
+// func indirect5x3F64AVX512(c []float64, ldc int, a []float64, zeros []float64, offsets []int, run int, b []float64, cols int, scale float64, init []float64, ldInit int, bounds *[2]float64, ahead *[4]uintptr)
+// Requires: AVX, AVX512F, BMI2, CMOV, MMX+
+TEXT ·indirect5x3F64AVX512(SB), NOSPLIT, $0-200
+	MOVQ         c_base+0(FP), AX
+	MOVQ         ldc+24(FP), CX
+	IMUL3Q       $+8, CX, CX
+	VBROADCASTSD constants<>+0(SB), Z0
+	VBROADCASTSD constants<>+0(SB), Z1
+	VBROADCASTSD constants<>+0(SB), Z2
+	PREFETCHT1   (AX)
+	PREFETCHT1   64(AX)
+	PREFETCHT1   128(AX)
+	ADDQ         CX, AX
+	VBROADCASTSD constants<>+0(SB), Z3
+	VBROADCASTSD constants<>+0(SB), Z4
+	VBROADCASTSD constants<>+0(SB), Z5
+	PREFETCHT1   (AX)
+	PREFETCHT1   64(AX)
+	PREFETCHT1   128(AX)
+	ADDQ         CX, AX
+	VBROADCASTSD constants<>+0(SB), Z6
+	VBROADCASTSD constants<>+0(SB), Z7
+	VBROADCASTSD constants<>+0(SB), Z8
+	PREFETCHT1   (AX)
+	PREFETCHT1   64(AX)
+	PREFETCHT1   128(AX)
+	ADDQ         CX, AX
+	VBROADCASTSD constants<>+0(SB), Z9
+	VBROADCASTSD constants<>+0(SB), Z10
+	VBROADCASTSD constants<>+0(SB), Z11
+	PREFETCHT1   (AX)
+	PREFETCHT1   64(AX)
+	PREFETCHT1   128(AX)
+	ADDQ         CX, AX
+	VBROADCASTSD constants<>+0(SB), Z12
+	VBROADCASTSD constants<>+0(SB), Z13
+	VBROADCASTSD constants<>+0(SB), Z14
+	PREFETCHT1   (AX)
+	PREFETCHT1   64(AX)
+	PREFETCHT1   128(AX)
+	ADDQ         CX, AX
+	MOVQ         ahead+192(FP), AX
+	MOVQ         (AX), AX
+	MOVQ         ahead+192(FP), CX
+	MOVQ         8(CX), CX
+	MOVQ         ahead+192(FP), DX
+	MOVQ         16(DX), DX
+	MOVQ         ahead+192(FP), BX
+	MOVQ         24(BX), BX
+	MOVQ         b_base+112(FP), SI
+	MOVQ         offsets_base+80(FP), DI
+	MOVQ         offsets_len+88(FP), R8
+	IMUL3Q       $+8, R8, R8
+	ADDQ         DI, R8
+	CMPQ         DI, R8
+	JGE          skip1
+
+loop2:
+	MOVQ   $+0, R9
+	MOVQ   run+104(FP), R10
+	IMUL3Q $+8, R10, R10
+	SUBQ   R10, R9
+	MOVQ   (DI), R10
+	CMPQ   R10, $+0
+	JGE    skip4
+	MOVQ   zeros_base+56(FP), R10
+	JMP    end3
+
+skip4:
+	IMUL3Q $+8, R10, R10
+	MOVQ   a_base+32(FP), R11
+	ADDQ   R11, R10
+
+end3:
+	SUBQ R9, R10
+	MOVQ 8(DI), R11
+	CMPQ R11, $+0
+	JGE  skip6
+	MOVQ zeros_base+56(FP), R11
+	JMP  end5
+
+skip6:
+	IMUL3Q $+8, R11, R11
+	MOVQ   a_base+32(FP), R12
+	ADDQ   R12, R11
+
+end5:
+	SUBQ R9, R11
+	MOVQ 16(DI), R12
+	CMPQ R12, $+0
+	JGE  skip8
+	MOVQ zeros_base+56(FP), R12
+	JMP  end7
+
+skip8:
+	IMUL3Q $+8, R12, R12
+	MOVQ   a_base+32(FP), R13
+	ADDQ   R13, R12
+
+end7:
+	SUBQ R9, R12
+	MOVQ 24(DI), R13
+	CMPQ R13, $+0
+	JGE  skip10
+	MOVQ zeros_base+56(FP), R13
+	JMP  end9
+
+skip10:
+	IMUL3Q $+8, R13, R13
+	MOVQ   a_base+32(FP), R14
+	ADDQ   R14, R13
+
+end9:
+	SUBQ R9, R13
+	MOVQ 32(DI), R14
+	CMPQ R14, $+0
+	JGE  skip12
+	MOVQ zeros_base+56(FP), R14
+	JMP  end11
+
+skip12:
+	IMUL3Q $+8, R14, R14
+	MOVQ   a_base+32(FP), R15
+	ADDQ   R15, R14
+
+end11:
+	SUBQ R9, R14
+	CMPQ R9, $-24
+	JGE  skip13
+
+loop14:
+	VMOVUPS      (SI), Z15
+	VMOVUPS      64(SI), Z16
+	VMOVUPS      128(SI), Z17
+	PREFETCHT0   768(SI)
+	PREFETCHT0   832(SI)
+	PREFETCHT0   896(SI)
+	VBROADCASTSD (R10)(R9*1), Z18
+	VFMADD231PD  Z15, Z18, Z0
+	VFMADD231PD  Z16, Z18, Z1
+	VFMADD231PD  Z17, Z18, Z2
+	VBROADCASTSD (R11)(R9*1), Z18
+	VFMADD231PD  Z15, Z18, Z3
+	VFMADD231PD  Z16, Z18, Z4
+	VFMADD231PD  Z17, Z18, Z5
+	VBROADCASTSD (R12)(R9*1), Z18
+	VFMADD231PD  Z15, Z18, Z6
+	VFMADD231PD  Z16, Z18, Z7
+	VFMADD231PD  Z17, Z18, Z8
+	VBROADCASTSD (R13)(R9*1), Z18
+	VFMADD231PD  Z15, Z18, Z9
+	VFMADD231PD  Z16, Z18, Z10
+	VFMADD231PD  Z17, Z18, Z11
+	VBROADCASTSD (R14)(R9*1), Z18
+	VFMADD231PD  Z15, Z18, Z12
+	VFMADD231PD  Z16, Z18, Z13
+	VFMADD231PD  Z17, Z18, Z14
+	VMOVUPS      192(SI), Z15
+	VMOVUPS      256(SI), Z16
+	VMOVUPS      320(SI), Z17
+	PREFETCHT0   960(SI)
+	PREFETCHT0   1024(SI)
+	PREFETCHT0   1088(SI)
+	VBROADCASTSD 8(R10)(R9*1), Z18
+	VFMADD231PD  Z15, Z18, Z0
+	VFMADD231PD  Z16, Z18, Z1
+	VFMADD231PD  Z17, Z18, Z2
+	VBROADCASTSD 8(R11)(R9*1), Z18
+	VFMADD231PD  Z15, Z18, Z3
+	VFMADD231PD  Z16, Z18, Z4
+	VFMADD231PD  Z17, Z18, Z5
+	VBROADCASTSD 8(R12)(R9*1), Z18
+	VFMADD231PD  Z15, Z18, Z6
+	VFMADD231PD  Z16, Z18, Z7
+	VFMADD231PD  Z17, Z18, Z8
+	VBROADCASTSD 8(R13)(R9*1), Z18
+	VFMADD231PD  Z15, Z18, Z9
+	VFMADD231PD  Z16, Z18, Z10
+	VFMADD231PD  Z17, Z18, Z11
+	VBROADCASTSD 8(R14)(R9*1), Z18
+	VFMADD231PD  Z15, Z18, Z12
+	VFMADD231PD  Z16, Z18, Z13
+	VFMADD231PD  Z17, Z18, Z14
+	VMOVUPS      384(SI), Z15
+	VMOVUPS      448(SI), Z16
+	VMOVUPS      512(SI), Z17
+	PREFETCHT0   1152(SI)
+	PREFETCHT0   1216(SI)
+	PREFETCHT0   1280(SI)
+	VBROADCASTSD 16(R10)(R9*1), Z18
+	VFMADD231PD  Z15, Z18, Z0
+	VFMADD231PD  Z16, Z18, Z1
+	VFMADD231PD  Z17, Z18, Z2
+	VBROADCASTSD 16(R11)(R9*1), Z18
+	VFMADD231PD  Z15, Z18, Z3
+	VFMADD231PD  Z16, Z18, Z4
+	VFMADD231PD  Z17, Z18, Z5
+	VBROADCASTSD 16(R12)(R9*1), Z18
+	VFMADD231PD  Z15, Z18, Z6
+	VFMADD231PD  Z16, Z18, Z7
+	VFMADD231PD  Z17, Z18, Z8
+	VBROADCASTSD 16(R13)(R9*1), Z18
+	VFMADD231PD  Z15, Z18, Z9
+	VFMADD231PD  Z16, Z18, Z10
+	VFMADD231PD  Z17, Z18, Z11
+	VBROADCASTSD 16(R14)(R9*1), Z18
+	VFMADD231PD  Z15, Z18, Z12
+	VFMADD231PD  Z16, Z18, Z13
+	VFMADD231PD  Z17, Z18, Z14
+	VMOVUPS      576(SI), Z15
+	VMOVUPS      640(SI), Z16
+	VMOVUPS      704(SI), Z17
+	PREFETCHT0   1344(SI)
+	PREFETCHT0   1408(SI)
+	PREFETCHT0   1472(SI)
+	VBROADCASTSD 24(R10)(R9*1), Z18
+	VFMADD231PD  Z15, Z18, Z0
+	VFMADD231PD  Z16, Z18, Z1
+	VFMADD231PD  Z17, Z18, Z2
+	VBROADCASTSD 24(R11)(R9*1), Z18
+	VFMADD231PD  Z15, Z18, Z3
+	VFMADD231PD  Z16, Z18, Z4
+	VFMADD231PD  Z17, Z18, Z5
+	VBROADCASTSD 24(R12)(R9*1), Z18
+	VFMADD231PD  Z15, Z18, Z6
+	VFMADD231PD  Z16, Z18, Z7
+	VFMADD231PD  Z17, Z18, Z8
+	VBROADCASTSD 24(R13)(R9*1), Z18
+	VFMADD231PD  Z15, Z18, Z9
+	VFMADD231PD  Z16, Z18, Z10
+	VFMADD231PD  Z17, Z18, Z11
+	VBROADCASTSD 24(R14)(R9*1), Z18
+	VFMADD231PD  Z15, Z18, Z12
+	VFMADD231PD  Z16, Z18, Z13
+	VFMADD231PD  Z17, Z18, Z14
+	ADDQ         $+768, SI
+	ADDQ         $+32, R9
+	CMPQ         AX, CX
+	JGE          skip15
+	PREFETCHT1   (AX)
+	PREFETCHT1   64(AX)
+	PREFETCHT1   128(AX)
+	ADDQ         $+192, AX
+
+skip15:
+	CMPQ       DX, BX
+	JGE        skip16
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	ADDQ       $+128, DX
+
+skip16:
+	CMPQ R9, $-24
+	JLT  loop14
+
+skip13:
+	CMPQ R9, $+0
+	JGE  skip17
+
+loop18:
+	VMOVUPS      (SI), Z15
+	VMOVUPS      64(SI), Z16
+	VMOVUPS      128(SI), Z17
+	PREFETCHT0   768(SI)
+	PREFETCHT0   832(SI)
+	PREFETCHT0   896(SI)
+	VBROADCASTSD (R10)(R9*1), Z18
+	VFMADD231PD  Z15, Z18, Z0
+	VFMADD231PD  Z16, Z18, Z1
+	VFMADD231PD  Z17, Z18, Z2
+	VBROADCASTSD (R11)(R9*1), Z18
+	VFMADD231PD  Z15, Z18, Z3
+	VFMADD231PD  Z16, Z18, Z4
+	VFMADD231PD  Z17, Z18, Z5
+	VBROADCASTSD (R12)(R9*1), Z18
+	VFMADD231PD  Z15, Z18, Z6
+	VFMADD231PD  Z16, Z18, Z7
+	VFMADD231PD  Z17, Z18, Z8
+	VBROADCASTSD (R13)(R9*1), Z18
+	VFMADD231PD  Z15, Z18, Z9
+	VFMADD231PD  Z16, Z18, Z10
+	VFMADD231PD  Z17, Z18, Z11
+	VBROADCASTSD (R14)(R9*1), Z18
+	VFMADD231PD  Z15, Z18, Z12
+	VFMADD231PD  Z16, Z18, Z13
+	VFMADD231PD  Z17, Z18, Z14
+	ADDQ         $+192, SI
+	ADDQ         $+8, R9
+	CMPQ         R9, $+0
+	JLT          loop18
+
+skip17:
+	ADDQ $+48, DI
+	CMPQ DI, R8
+	JLT  loop2
+
+skip1:
+	MOVQ         cols+136(FP), AX
+	SUBQ         $+16, AX
+	MOVQ         $+8, CX
+	CMPQ         AX, CX
+	CMOVQLT      AX, CX
+	MOVQ         $-1, AX
+	BZHIQ        CX, AX, AX
+	KMOVW        AX, K1
+	VBROADCASTSD scale+144(FP), Z15
+	MOVQ         init_base+152(FP), AX
+	MOVQ         ldInit+176(FP), CX
+	IMUL3Q       $+8, CX, CX
+	VMOVUPS      (AX), Z16
+	VFMADD231PD  Z15, Z0, Z16
+	VMOVAPD      Z16, Z0
+	VMOVUPS      64(AX), Z16
+	VFMADD231PD  Z15, Z1, Z16
+	VMOVAPD      Z16, Z1
+	VMOVUPD.Z    128(AX), K1, Z16
+	VFMADD231PD  Z15, Z2, Z16
+	VMOVAPD      Z16, Z2
+	ADDQ         CX, AX
+	VMOVUPS      (AX), Z16
+	VFMADD231PD  Z15, Z3, Z16
+	VMOVAPD      Z16, Z3
+	VMOVUPS      64(AX), Z16
+	VFMADD231PD  Z15, Z4, Z16
+	VMOVAPD      Z16, Z4
+	VMOVUPD.Z    128(AX), K1, Z16
+	VFMADD231PD  Z15, Z5, Z16
+	VMOVAPD      Z16, Z5
+	ADDQ         CX, AX
+	VMOVUPS      (AX), Z16
+	VFMADD231PD  Z15, Z6, Z16
+	VMOVAPD      Z16, Z6
+	VMOVUPS      64(AX), Z16
+	VFMADD231PD  Z15, Z7, Z16
+	VMOVAPD      Z16, Z7
+	VMOVUPD.Z    128(AX), K1, Z16
+	VFMADD231PD  Z15, Z8, Z16
+	VMOVAPD      Z16, Z8
+	ADDQ         CX, AX
+	VMOVUPS      (AX), Z16
+	VFMADD231PD  Z15, Z9, Z16
+	VMOVAPD      Z16, Z9
+	VMOVUPS      64(AX), Z16
+	VFMADD231PD  Z15, Z10, Z16
+	VMOVAPD      Z16, Z10
+	VMOVUPD.Z    128(AX), K1, Z16
+	VFMADD231PD  Z15, Z11, Z16
+	VMOVAPD      Z16, Z11
+	ADDQ         CX, AX
+	VMOVUPS      (AX), Z16
+	VFMADD231PD  Z15, Z12, Z16
+	VMOVAPD      Z16, Z12
+	VMOVUPS      64(AX), Z16
+	VFMADD231PD  Z15, Z13, Z16
+	VMOVAPD      Z16, Z13
+	VMOVUPD.Z    128(AX), K1, Z16
+	VFMADD231PD  Z15, Z14, Z16
+	VMOVAPD      Z16, Z14
+	ADDQ         CX, AX
+	MOVQ         bounds+184(FP), AX
+	CMPQ         AX, $+0
+	JEQ          skip19
+	MOVQ         bounds+184(FP), AX
+	VBROADCASTSD (AX), Z15
+	VMAXPD       Z0, Z15, Z0
+	VMAXPD       Z1, Z15, Z1
+	VMAXPD       Z2, Z15, Z2
+	VMAXPD       Z3, Z15, Z3
+	VMAXPD       Z4, Z15, Z4
+	VMAXPD       Z5, Z15, Z5
+	VMAXPD       Z6, Z15, Z6
+	VMAXPD       Z7, Z15, Z7
+	VMAXPD       Z8, Z15, Z8
+	VMAXPD       Z9, Z15, Z9
+	VMAXPD       Z10, Z15, Z10
+	VMAXPD       Z11, Z15, Z11
+	VMAXPD       Z12, Z15, Z12
+	VMAXPD       Z13, Z15, Z13
+	VMAXPD       Z14, Z15, Z14
+	MOVQ         bounds+184(FP), AX
+	VBROADCASTSD 8(AX), Z15
+	VMINPD       Z0, Z15, Z0
+	VMINPD       Z1, Z15, Z1
+	VMINPD       Z2, Z15, Z2
+	VMINPD       Z3, Z15, Z3
+	VMINPD       Z4, Z15, Z4
+	VMINPD       Z5, Z15, Z5
+	VMINPD       Z6, Z15, Z6
+	VMINPD       Z7, Z15, Z7
+	VMINPD       Z8, Z15, Z8
+	VMINPD       Z9, Z15, Z9
+	VMINPD       Z10, Z15, Z10
+	VMINPD       Z11, Z15, Z11
+	VMINPD       Z12, Z15, Z12
+	VMINPD       Z13, Z15, Z13
+	VMINPD       Z14, Z15, Z14
+
+skip19:
+	MOVQ    c_base+0(FP), AX
+	MOVQ    ldc+24(FP), CX
+	IMUL3Q  $+8, CX, CX
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, 64(AX)
+	VMOVUPD Z2, K1, 128(AX)
+	ADDQ    CX, AX
+	VMOVUPS Z3, (AX)
+	VMOVUPS Z4, 64(AX)
+	VMOVUPD Z5, K1, 128(AX)
+	ADDQ    CX, AX
+	VMOVUPS Z6, (AX)
+	VMOVUPS Z7, 64(AX)
+	VMOVUPD Z8, K1, 128(AX)
+	ADDQ    CX, AX
+	VMOVUPS Z9, (AX)
+	VMOVUPS Z10, 64(AX)
+	VMOVUPD Z11, K1, 128(AX)
+	ADDQ    CX, AX
+	VMOVUPS Z12, (AX)
+	VMOVUPS Z13, 64(AX)
+	VMOVUPD Z14, K1, 128(AX)
+	ADDQ    CX, AX
+	VZEROUPPER
+	RET
+
+// func indirect5x4F64AVX512(c []float64, ldc int, a []float64, zeros []float64, offsets []int, run int, b []float64, cols int, scale float64, init []float64, ldInit int, bounds *[2]float64, ahead *[4]uintptr)
+// Requires: AVX, AVX512F, BMI2, CMOV, MMX+
+TEXT ·indirect5x4F64AVX512(SB), NOSPLIT, $0-200
+	MOVQ         c_base+0(FP), AX
+	MOVQ         ldc+24(FP), CX
+	IMUL3Q       $+8, CX, CX
+	VBROADCASTSD constants<>+0(SB), Z0
+	VBROADCASTSD constants<>+0(SB), Z1
+	VBROADCASTSD constants<>+0(SB), Z2
+	VBROADCASTSD constants<>+0(SB), Z3
+	PREFETCHT1   (AX)
+	PREFETCHT1   64(AX)
+	PREFETCHT1   128(AX)
+	PREFETCHT1   192(AX)
+	ADDQ         CX, AX
+	VBROADCASTSD constants<>+0(SB), Z4
+	VBROADCASTSD constants<>+0(SB), Z5
+	VBROADCASTSD constants<>+0(SB), Z6
+	VBROADCASTSD constants<>+0(SB), Z7
+	PREFETCHT1   (AX)
+	PREFETCHT1   64(AX)
+	PREFETCHT1   128(AX)
+	PREFETCHT1   192(AX)
+	ADDQ         CX, AX
+	VBROADCASTSD constants<>+0(SB), Z8
+	VBROADCASTSD constants<>+0(SB), Z9
+	VBROADCASTSD constants<>+0(SB), Z10
+	VBROADCASTSD constants<>+0(SB), Z11
+	PREFETCHT1   (AX)
+	PREFETCHT1   64(AX)
+	PREFETCHT1   128(AX)
+	PREFETCHT1   192(AX)
+	ADDQ         CX, AX
+	VBROADCASTSD constants<>+0(SB), Z12
+	VBROADCASTSD constants<>+0(SB), Z13
+	VBROADCASTSD constants<>+0(SB), Z14
+	VBROADCASTSD constants<>+0(SB), Z15
+	PREFETCHT1   (AX)
+	PREFETCHT1   64(AX)
+	PREFETCHT1   128(AX)
+	PREFETCHT1   192(AX)
+	ADDQ         CX, AX
+	VBROADCASTSD constants<>+0(SB), Z16
+	VBROADCASTSD constants<>+0(SB), Z17
+	VBROADCASTSD constants<>+0(SB), Z18
+	VBROADCASTSD constants<>+0(SB), Z19
+	PREFETCHT1   (AX)
+	PREFETCHT1   64(AX)
+	PREFETCHT1   128(AX)
+	PREFETCHT1   192(AX)
+	ADDQ         CX, AX
+	MOVQ         ahead+192(FP), AX
+	MOVQ         (AX), AX
+	MOVQ         ahead+192(FP), CX
+	MOVQ         8(CX), CX
+	MOVQ         ahead+192(FP), DX
+	MOVQ         16(DX), DX
+	MOVQ         ahead+192(FP), BX
+	MOVQ         24(BX), BX
+	MOVQ         b_base+112(FP), SI
+	MOVQ         offsets_base+80(FP), DI
+	MOVQ         offsets_len+88(FP), R8
+	IMUL3Q       $+8, R8, R8
+	ADDQ         DI, R8
+	CMPQ         DI, R8
+	JGE          skip1
+
+loop2:
+	MOVQ   $+0, R9
+	MOVQ   run+104(FP), R10
+	IMUL3Q $+8, R10, R10
+	SUBQ   R10, R9
+	MOVQ   (DI), R10
+	CMPQ   R10, $+0
+	JGE    skip4
+	MOVQ   zeros_base+56(FP), R10
+	JMP    end3
+
+skip4:
+	IMUL3Q $+8, R10, R10
+	MOVQ   a_base+32(FP), R11
+	ADDQ   R11, R10
+
+end3:
+	SUBQ R9, R10
+	MOVQ 8(DI), R11
+	CMPQ R11, $+0
+	JGE  skip6
+	MOVQ zeros_base+56(FP), R11
+	JMP  end5
+
+skip6:
+	IMUL3Q $+8, R11, R11
+	MOVQ   a_base+32(FP), R12
+	ADDQ   R12, R11
+
+end5:
+	SUBQ R9, R11
+	MOVQ 16(DI), R12
+	CMPQ R12, $+0
+	JGE  skip8
+	MOVQ zeros_base+56(FP), R12
+	JMP  end7
+
+skip8:
+	IMUL3Q $+8, R12, R12
+	MOVQ   a_base+32(FP), R13
+	ADDQ   R13, R12
+
+end7:
+	SUBQ R9, R12
+	MOVQ 24(DI), R13
+	CMPQ R13, $+0
+	JGE  skip10
+	MOVQ zeros_base+56(FP), R13
+	JMP  end9
+
+skip10:
+	IMUL3Q $+8, R13, R13
+	MOVQ   a_base+32(FP), R14
+	ADDQ   R14, R13
+
+end9:
+	SUBQ R9, R13
+	MOVQ 32(DI), R14
+	CMPQ R14, $+0
+	JGE  skip12
+	MOVQ zeros_base+56(FP), R14
+	JMP  end11
+
+skip12:
+	IMUL3Q $+8, R14, R14
+	MOVQ   a_base+32(FP), R15
+	ADDQ   R15, R14
+
+end11:
+	SUBQ R9, R14
+	CMPQ R9, $-24
+	JGE  skip13
+
+loop14:
+	VMOVUPS      (SI), Z20
+	VMOVUPS      64(SI), Z21
+	VMOVUPS      128(SI), Z22
+	VMOVUPS      192(SI), Z23
+	PREFETCHT0   768(SI)
+	PREFETCHT0   832(SI)
+	PREFETCHT0   896(SI)
+	PREFETCHT0   960(SI)
+	VBROADCASTSD (R10)(R9*1), Z24
+	VFMADD231PD  Z20, Z24, Z0
+	VFMADD231PD  Z21, Z24, Z1
+	VFMADD231PD  Z22, Z24, Z2
+	VFMADD231PD  Z23, Z24, Z3
+	VBROADCASTSD (R11)(R9*1), Z24
+	VFMADD231PD  Z20, Z24, Z4
+	VFMADD231PD  Z21, Z24, Z5
+	VFMADD231PD  Z22, Z24, Z6
+	VFMADD231PD  Z23, Z24, Z7
+	VBROADCASTSD (R12)(R9*1), Z24
+	VFMADD231PD  Z20, Z24, Z8
+	VFMADD231PD  Z21, Z24, Z9
+	VFMADD231PD  Z22, Z24, Z10
+	VFMADD231PD  Z23, Z24, Z11
+	VBROADCASTSD (R13)(R9*1), Z24
+	VFMADD231PD  Z20, Z24, Z12
+	VFMADD231PD  Z21, Z24, Z13
+	VFMADD231PD  Z22, Z24, Z14
+	VFMADD231PD  Z23, Z24, Z15
+	VBROADCASTSD (R14)(R9*1), Z24
+	VFMADD231PD  Z20, Z24, Z16
+	VFMADD231PD  Z21, Z24, Z17
+	VFMADD231PD  Z22, Z24, Z18
+	VFMADD231PD  Z23, Z24, Z19
+	VMOVUPS      256(SI), Z20
+	VMOVUPS      320(SI), Z21
+	VMOVUPS      384(SI), Z22
+	VMOVUPS      448(SI), Z23
+	PREFETCHT0   1024(SI)
+	PREFETCHT0   1088(SI)
+	PREFETCHT0   1152(SI)
+	PREFETCHT0   1216(SI)
+	VBROADCASTSD 8(R10)(R9*1), Z24
+	VFMADD231PD  Z20, Z24, Z0
+	VFMADD231PD  Z21, Z24, Z1
+	VFMADD231PD  Z22, Z24, Z2
+	VFMADD231PD  Z23, Z24, Z3
+	VBROADCASTSD 8(R11)(R9*1), Z24
+	VFMADD231PD  Z20, Z24, Z4
+	VFMADD231PD  Z21, Z24, Z5
+	VFMADD231PD  Z22, Z24, Z6
+	VFMADD231PD  Z23, Z24, Z7
+	VBROADCASTSD 8(R12)(R9*1), Z24
+	VFMADD231PD  Z20, Z24, Z8
+	VFMADD231PD  Z21, Z24, Z9
+	VFMADD231PD  Z22, Z24, Z10
+	VFMADD231PD  Z23, Z24, Z11
+	VBROADCASTSD 8(R13)(R9*1), Z24
+	VFMADD231PD  Z20, Z24, Z12
+	VFMADD231PD  Z21, Z24, Z13
+	VFMADD231PD  Z22, Z24, Z14
+	VFMADD231PD  Z23, Z24, Z15
+	VBROADCASTSD 8(R14)(R9*1), Z24
+	VFMADD231PD  Z20, Z24, Z16
+	VFMADD231PD  Z21, Z24, Z17
+	VFMADD231PD  Z22, Z24, Z18
+	VFMADD231PD  Z23, Z24, Z19
+	VMOVUPS      512(SI), Z20
+	VMOVUPS      576(SI), Z21
+	VMOVUPS      640(SI), Z22
+	VMOVUPS      704(SI), Z23
+	PREFETCHT0   1280(SI)
+	PREFETCHT0   1344(SI)
+	PREFETCHT0   1408(SI)
+	PREFETCHT0   1472(SI)
+	VBROADCASTSD 16(R10)(R9*1), Z24
+	VFMADD231PD  Z20, Z24, Z0
+	VFMADD231PD  Z21, Z24, Z1
+	VFMADD231PD  Z22, Z24, Z2
+	VFMADD231PD  Z23, Z24, Z3
+	VBROADCASTSD 16(R11)(R9*1), Z24
+	VFMADD231PD  Z20, Z24, Z4
+	VFMADD231PD  Z21, Z24, Z5
+	VFMADD231PD  Z22, Z24, Z6
+	VFMADD231PD  Z23, Z24, Z7
+	VBROADCASTSD 16(R12)(R9*1), Z24
+	VFMADD231PD  Z20, Z24, Z8
+	VFMADD231PD  Z21, Z24, Z9
+	VFMADD231PD  Z22, Z24, Z10
+	VFMADD231PD  Z23, Z24, Z11
+	VBROADCASTSD 16(R13)(R9*1), Z24
+	VFMADD231PD  Z20, Z24, Z12
+	VFMADD231PD  Z21, Z24, Z13
+	VFMADD231PD  Z22, Z24, Z14
+	VFMADD231PD  Z23, Z24, Z15
+	VBROADCASTSD 16(R14)(R9*1), Z24
+	VFMADD231PD  Z20, Z24, Z16
+	VFMADD231PD  Z21, Z24, Z17
+	VFMADD231PD  Z22, Z24, Z18
+	VFMADD231PD  Z23, Z24, Z19
+	VMOVUPS      768(SI), Z20
+	VMOVUPS      832(SI), Z21
+	VMOVUPS      896(SI), Z22
+	VMOVUPS      960(SI), Z23
+	PREFETCHT0   1536(SI)
+	PREFETCHT0   1600(SI)
+	PREFETCHT0   1664(SI)
+	PREFETCHT0   1728(SI)
+	VBROADCASTSD 24(R10)(R9*1), Z24
+	VFMADD231PD  Z20, Z24, Z0
+	VFMADD231PD  Z21, Z24, Z1
+	VFMADD231PD  Z22, Z24, Z2
+	VFMADD231PD  Z23, Z24, Z3
+	VBROADCASTSD 24(R11)(R9*1), Z24
+	VFMADD231PD  Z20, Z24, Z4
+	VFMADD231PD  Z21, Z24, Z5
+	VFMADD231PD  Z22, Z24, Z6
+	VFMADD231PD  Z23, Z24, Z7
+	VBROADCASTSD 24(R12)(R9*1), Z24
+	VFMADD231PD  Z20, Z24, Z8
+	VFMADD231PD  Z21, Z24, Z9
+	VFMADD231PD  Z22, Z24, Z10
+	VFMADD231PD  Z23, Z24, Z11
+	VBROADCASTSD 24(R13)(R9*1), Z24
+	VFMADD231PD  Z20, Z24, Z12
+	VFMADD231PD  Z21, Z24, Z13
+	VFMADD231PD  Z22, Z24, Z14
+	VFMADD231PD  Z23, Z24, Z15
+	VBROADCASTSD 24(R14)(R9*1), Z24
+	VFMADD231PD  Z20, Z24, Z16
+	VFMADD231PD  Z21, Z24, Z17
+	VFMADD231PD  Z22, Z24, Z18
+	VFMADD231PD  Z23, Z24, Z19
+	ADDQ         $+1024, SI
+	ADDQ         $+32, R9
+	CMPQ         AX, CX
+	JGE          skip15
+	PREFETCHT1   (AX)
+	PREFETCHT1   64(AX)
+	PREFETCHT1   128(AX)
+	ADDQ         $+192, AX
+
+skip15:
+	CMPQ       DX, BX
+	JGE        skip16
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	ADDQ       $+128, DX
+
+skip16:
+	CMPQ R9, $-24
+	JLT  loop14
+
+skip13:
+	CMPQ R9, $+0
+	JGE  skip17
+
+loop18:
+	VMOVUPS      (SI), Z20
+	VMOVUPS      64(SI), Z21
+	VMOVUPS      128(SI), Z22
+	VMOVUPS      192(SI), Z23
+	PREFETCHT0   768(SI)
+	PREFETCHT0   832(SI)
+	PREFETCHT0   896(SI)
+	PREFETCHT0   960(SI)
+	VBROADCASTSD (R10)(R9*1), Z24
+	VFMADD231PD  Z20, Z24, Z0
+	VFMADD231PD  Z21, Z24, Z1
+	VFMADD231PD  Z22, Z24, Z2
+	VFMADD231PD  Z23, Z24, Z3
+	VBROADCASTSD (R11)(R9*1), Z24
+	VFMADD231PD  Z20, Z24, Z4
+	VFMADD231PD  Z21, Z24, Z5
+	VFMADD231PD  Z22, Z24, Z6
+	VFMADD231PD  Z23, Z24, Z7
+	VBROADCASTSD (R12)(R9*1), Z24
+	VFMADD231PD  Z20, Z24, Z8
+	VFMADD231PD  Z21, Z24, Z9
+	VFMADD231PD  Z22, Z24, Z10
+	VFMADD231PD  Z23, Z24, Z11
+	VBROADCASTSD (R13)(R9*1), Z24
+	VFMADD231PD  Z20, Z24, Z12
+	VFMADD231PD  Z21, Z24, Z13
+	VFMADD231PD  Z22, Z24, Z14
+	VFMADD231PD  Z23, Z24, Z15
+	VBROADCASTSD (R14)(R9*1), Z24
+	VFMADD231PD  Z20, Z24, Z16
+	VFMADD231PD  Z21, Z24, Z17
+	VFMADD231PD  Z22, Z24, Z18
+	VFMADD231PD  Z23, Z24, Z19
+	ADDQ         $+256, SI
+	ADDQ         $+8, R9
+	CMPQ         R9, $+0
+	JLT          loop18
+
+skip17:
+	ADDQ $+48, DI
+	CMPQ DI, R8
+	JLT  loop2
+
+skip1:
+	MOVQ         cols+136(FP), AX
+	SUBQ         $+24, AX
+	MOVQ         $+8, CX
+	CMPQ         AX, CX
+	CMOVQLT      AX, CX
+	MOVQ         $-1, AX
+	BZHIQ        CX, AX, AX
+	KMOVW        AX, K1
+	VBROADCASTSD scale+144(FP), Z20
+	MOVQ         init_base+152(FP), AX
+	MOVQ         ldInit+176(FP), CX
+	IMUL3Q       $+8, CX, CX
+	VMOVUPS      (AX), Z21
+	VFMADD231PD  Z20, Z0, Z21
+	VMOVAPD      Z21, Z0
+	VMOVUPS      64(AX), Z21
+	VFMADD231PD  Z20, Z1, Z21
+	VMOVAPD      Z21, Z1
+	VMOVUPS      128(AX), Z21
+	VFMADD231PD  Z20, Z2, Z21
+	VMOVAPD      Z21, Z2
+	VMOVUPD.Z    192(AX), K1, Z21
+	VFMADD231PD  Z20, Z3, Z21
+	VMOVAPD      Z21, Z3
+	ADDQ         CX, AX
+	VMOVUPS      (AX), Z21
+	VFMADD231PD  Z20, Z4, Z21
+	VMOVAPD      Z21, Z4
+	VMOVUPS      64(AX), Z21
+	VFMADD231PD  Z20, Z5, Z21
+	VMOVAPD      Z21, Z5
+	VMOVUPS      128(AX), Z21
+	VFMADD231PD  Z20, Z6, Z21
+	VMOVAPD      Z21, Z6
+	VMOVUPD.Z    192(AX), K1, Z21
+	VFMADD231PD  Z20, Z7, Z21
+	VMOVAPD      Z21, Z7
+	ADDQ         CX, AX
+	VMOVUPS      (AX), Z21
+	VFMADD231PD  Z20, Z8, Z21
+	VMOVAPD      Z21, Z8
+	VMOVUPS      64(AX), Z21
+	VFMADD231PD  Z20, Z9, Z21
+	VMOVAPD      Z21, Z9
+	VMOVUPS      128(AX), Z21
+	VFMADD231PD  Z20, Z10, Z21
+	VMOVAPD      Z21, Z10
+	VMOVUPD.Z    192(AX), K1, Z21
+	VFMADD231PD  Z20, Z11, Z21
+	VMOVAPD      Z21, Z11
+	ADDQ         CX, AX
+	VMOVUPS      (AX), Z21
+	VFMADD231PD  Z20, Z12, Z21
+	VMOVAPD      Z21, Z12
+	VMOVUPS      64(AX), Z21
+	VFMADD231PD  Z20, Z13, Z21
+	VMOVAPD      Z21, Z13
+	VMOVUPS      128(AX), Z21
+	VFMADD231PD  Z20, Z14, Z21
+	VMOVAPD      Z21, Z14
+	VMOVUPD.Z    192(AX), K1, Z21
+	VFMADD231PD  Z20, Z15, Z21
+	VMOVAPD      Z21, Z15
+	ADDQ         CX, AX
+	VMOVUPS      (AX), Z21
+	VFMADD231PD  Z20, Z16, Z21
+	VMOVAPD      Z21, Z16
+	VMOVUPS      64(AX), Z21
+	VFMADD231PD  Z20, Z17, Z21
+	VMOVAPD      Z21, Z17
+	VMOVUPS      128(AX), Z21
+	VFMADD231PD  Z20, Z18, Z21
+	VMOVAPD      Z21, Z18
+	VMOVUPD.Z    192(AX), K1, Z21
+	VFMADD231PD  Z20, Z19, Z21
+	VMOVAPD      Z21, Z19
+	ADDQ         CX, AX
+	MOVQ         bounds+184(FP), AX
+	CMPQ         AX, $+0
+	JEQ          skip19
+	MOVQ         bounds+184(FP), AX
+	VBROADCASTSD (AX), Z20
+	VMAXPD       Z0, Z20, Z0
+	VMAXPD       Z1, Z20, Z1
+	VMAXPD       Z2, Z20, Z2
+	VMAXPD       Z3, Z20, Z3
+	VMAXPD       Z4, Z20, Z4
+	VMAXPD       Z5, Z20, Z5
+	VMAXPD       Z6, Z20, Z6
+	VMAXPD       Z7, Z20, Z7
+	VMAXPD       Z8, Z20, Z8
+	VMAXPD       Z9, Z20, Z9
+	VMAXPD       Z10, Z20, Z10
+	VMAXPD       Z11, Z20, Z11
+	VMAXPD       Z12, Z20, Z12
+	VMAXPD       Z13, Z20, Z13
+	VMAXPD       Z14, Z20, Z14
+	VMAXPD       Z15, Z20, Z15
+	VMAXPD       Z16, Z20, Z16
+	VMAXPD       Z17, Z20, Z17
+	VMAXPD       Z18, Z20, Z18
+	VMAXPD       Z19, Z20, Z19
+	MOVQ         bounds+184(FP), AX
+	VBROADCASTSD 8(AX), Z20
+	VMINPD       Z0, Z20, Z0
+	VMINPD       Z1, Z20, Z1
+	VMINPD       Z2, Z20, Z2
+	VMINPD       Z3, Z20, Z3
+	VMINPD       Z4, Z20, Z4
+	VMINPD       Z5, Z20, Z5
+	VMINPD       Z6, Z20, Z6
+	VMINPD       Z7, Z20, Z7
+	VMINPD       Z8, Z20, Z8
+	VMINPD       Z9, Z20, Z9
+	VMINPD       Z10, Z20, Z10
+	VMINPD       Z11, Z20, Z11
+	VMINPD       Z12, Z20, Z12
+	VMINPD       Z13, Z20, Z13
+	VMINPD       Z14, Z20, Z14
+	VMINPD       Z15, Z20, Z15
+	VMINPD       Z16, Z20, Z16
+	VMINPD       Z17, Z20, Z17
+	VMINPD       Z18, Z20, Z18
+	VMINPD       Z19, Z20, Z19
+
+skip19:
+	MOVQ    c_base+0(FP), AX
+	MOVQ    ldc+24(FP), CX
+	IMUL3Q  $+8, CX, CX
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, 64(AX)
+	VMOVUPS Z2, 128(AX)
+	VMOVUPD Z3, K1, 192(AX)
+	ADDQ    CX, AX
+	VMOVUPS Z4, (AX)
+	VMOVUPS Z5, 64(AX)
+	VMOVUPS Z6, 128(AX)
+	VMOVUPD Z7, K1, 192(AX)
+	ADDQ    CX, AX
+	VMOVUPS Z8, (AX)
+	VMOVUPS Z9, 64(AX)
+	VMOVUPS Z10, 128(AX)
+	VMOVUPD Z11, K1, 192(AX)
+	ADDQ    CX, AX
+	VMOVUPS Z12, (AX)
+	VMOVUPS Z13, 64(AX)
+	VMOVUPS Z14, 128(AX)
+	VMOVUPD Z15, K1, 192(AX)
+	ADDQ    CX, AX
+	VMOVUPS Z16, (AX)
+	VMOVUPS Z17, 64(AX)
+	VMOVUPS Z18, 128(AX)
+	VMOVUPD Z19, K1, 192(AX)
+	ADDQ    CX, AX
+	VZEROUPPER
+	RET
+
+// func indirect6x1F64AVX512(c []float64, ldc int, a []float64, zeros []float64, offsets []int, run int, b []float64, cols int, scale float64, init []float64, ldInit int, bounds *[2]float64, ahead *[4]uintptr)
+// Requires: AVX, AVX512F, BMI2, CMOV, MMX+
+TEXT ·indirect6x1F64AVX512(SB), NOSPLIT, $8-200
+	MOVQ         c_base+0(FP), AX
+	MOVQ         ldc+24(FP), CX
+	IMUL3Q       $+8, CX, CX
+	VBROADCASTSD constants<>+0(SB), Z0
+	PREFETCHT1   (AX)
+	ADDQ         CX, AX
+	VBROADCASTSD constants<>+0(SB), Z1
+	PREFETCHT1   (AX)
+	ADDQ         CX, AX
+	VBROADCASTSD constants<>+0(SB), Z2
+	PREFETCHT1   (AX)
+	ADDQ         CX, AX
+	VBROADCASTSD constants<>+0(SB), Z3
+	PREFETCHT1   (AX)
+	ADDQ         CX, AX
+	VBROADCASTSD constants<>+0(SB), Z4
+	PREFETCHT1   (AX)
+	ADDQ         CX, AX
+	VBROADCASTSD constants<>+0(SB), Z5
+	PREFETCHT1   (AX)
+	ADDQ         CX, AX
+	MOVQ         ahead+192(FP), AX
+	MOVQ         (AX), AX
+	MOVQ         ahead+192(FP), CX
+	MOVQ         8(CX), CX
+	MOVQ         ahead+192(FP), DX
+	MOVQ         16(DX), DX
+	MOVQ         ahead+192(FP), BX
+	MOVQ         24(BX), BX
+	MOVQ         b_base+112(FP), SI
+	MOVQ         offsets_base+80(FP), DI
+	MOVQ         offsets_len+88(FP), R8
+	IMUL3Q       $+8, R8, R8
+	ADDQ         DI, R8
+	CMPQ         DI, R8
+	JGE          skip1
+
+loop2:
+	MOVQ   $+0, R9
+	MOVQ   run+104(FP), R10
+	IMUL3Q $+8, R10, R10
+	SUBQ   R10, R9
+	MOVQ   (DI), R10
+	CMPQ   R10, $+0
+	JGE    skip4
+	MOVQ   zeros_base+56(FP), R10
+	JMP    end3
+
+skip4:
+	IMUL3Q $+8, R10, R10
+	MOVQ   a_base+32(FP), R11
+	ADDQ   R11, R10
+
+end3:
+	SUBQ R9, R10
+	MOVQ 8(DI), R11
+	CMPQ R11, $+0
+	JGE  skip6
+	MOVQ zeros_base+56(FP), R11
+	JMP  end5
+
+skip6:
+	IMUL3Q $+8, R11, R11
+	MOVQ   a_base+32(FP), R12
+	ADDQ   R12, R11
+
+end5:
+	SUBQ R9, R11
+	MOVQ 16(DI), R12
+	CMPQ R12, $+0
+	JGE  skip8
+	MOVQ zeros_base+56(FP), R12
+	JMP  end7
+
+skip8:
+	IMUL3Q $+8, R12, R12
+	MOVQ   a_base+32(FP), R13
+	ADDQ   R13, R12
+
+end7:
+	SUBQ R9, R12
+	MOVQ 24(DI), R13
+	CMPQ R13, $+0
+	JGE  skip10
+	MOVQ zeros_base+56(FP), R13
+	JMP  end9
+
+skip10:
+	IMUL3Q $+8, R13, R13
+	MOVQ   a_base+32(FP), R14
+	ADDQ   R14, R13
+
+end9:
+	SUBQ R9, R13
+	MOVQ 32(DI), R14
+	CMPQ R14, $+0
+	JGE  skip12
+	MOVQ zeros_base+56(FP), R14
+	JMP  end11
+
+skip12:
+	IMUL3Q $+8, R14, R14
+	MOVQ   a_base+32(FP), R15
+	ADDQ   R15, R14
+
+end11:
+	SUBQ R9, R14
+	MOVQ 40(DI), R15
+	CMPQ R15, $+0
+	JGE  skip14
+	MOVQ zeros_base+56(FP), R15
+	JMP  end13
+
+skip14:
+	IMUL3Q $+8, R15, R15
+	MOVQ   a_base+32(FP), BP
+	ADDQ   BP, R15
+
+end13:
+	SUBQ R9, R15
+	CMPQ R9, $-24
+	JGE  skip15
+
+loop16:
+	VMOVUPS      (SI), Z6
+	PREFETCHT0   768(SI)
+	VBROADCASTSD (R10)(R9*1), Z7
+	VFMADD231PD  Z6, Z7, Z0
+	VBROADCASTSD (R11)(R9*1), Z7
+	VFMADD231PD  Z6, Z7, Z1
+	VBROADCASTSD (R12)(R9*1), Z7
+	VFMADD231PD  Z6, Z7, Z2
+	VBROADCASTSD (R13)(R9*1), Z7
+	VFMADD231PD  Z6, Z7, Z3
+	VBROADCASTSD (R14)(R9*1), Z7
+	VFMADD231PD  Z6, Z7, Z4
+	VBROADCASTSD (R15)(R9*1), Z7
+	VFMADD231PD  Z6, Z7, Z5
+	VMOVUPS      64(SI), Z6
+	PREFETCHT0   832(SI)
+	VBROADCASTSD 8(R10)(R9*1), Z7
+	VFMADD231PD  Z6, Z7, Z0
+	VBROADCASTSD 8(R11)(R9*1), Z7
+	VFMADD231PD  Z6, Z7, Z1
+	VBROADCASTSD 8(R12)(R9*1), Z7
+	VFMADD231PD  Z6, Z7, Z2
+	VBROADCASTSD 8(R13)(R9*1), Z7
+	VFMADD231PD  Z6, Z7, Z3
+	VBROADCASTSD 8(R14)(R9*1), Z7
+	VFMADD231PD  Z6, Z7, Z4
+	VBROADCASTSD 8(R15)(R9*1), Z7
+	VFMADD231PD  Z6, Z7, Z5
+	VMOVUPS      128(SI), Z6
+	PREFETCHT0   896(SI)
+	VBROADCASTSD 16(R10)(R9*1), Z7
+	VFMADD231PD  Z6, Z7, Z0
+	VBROADCASTSD 16(R11)(R9*1), Z7
+	VFMADD231PD  Z6, Z7, Z1
+	VBROADCASTSD 16(R12)(R9*1), Z7
+	VFMADD231PD  Z6, Z7, Z2
+	VBROADCASTSD 16(R13)(R9*1), Z7
+	VFMADD231PD  Z6, Z7, Z3
+	VBROADCASTSD 16(R14)(R9*1), Z7
+	VFMADD231PD  Z6, Z7, Z4
+	VBROADCASTSD 16(R15)(R9*1), Z7
+	VFMADD231PD  Z6, Z7, Z5
+	VMOVUPS      192(SI), Z6
+	PREFETCHT0   960(SI)
+	VBROADCASTSD 24(R10)(R9*1), Z7
+	VFMADD231PD  Z6, Z7, Z0
+	VBROADCASTSD 24(R11)(R9*1), Z7
+	VFMADD231PD  Z6, Z7, Z1
+	VBROADCASTSD 24(R12)(R9*1), Z7
+	VFMADD231PD  Z6, Z7, Z2
+	VBROADCASTSD 24(R13)(R9*1), Z7
+	VFMADD231PD  Z6, Z7, Z3
+	VBROADCASTSD 24(R14)(R9*1), Z7
+	VFMADD231PD  Z6, Z7, Z4
+	VBROADCASTSD 24(R15)(R9*1), Z7
+	VFMADD231PD  Z6, Z7, Z5
+	ADDQ         $+256, SI
+	ADDQ         $+32, R9
+	CMPQ         AX, CX
+	JGE          skip17
+	PREFETCHT1   (AX)
+	PREFETCHT1   64(AX)
+	PREFETCHT1   128(AX)
+	ADDQ         $+192, AX
+
+skip17:
+	CMPQ       DX, BX
+	JGE        skip18
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	ADDQ       $+128, DX
+
+skip18:
+	CMPQ R9, $-24
+	JLT  loop16
+
+skip15:
+	CMPQ R9, $+0
+	JGE  skip19
+
+loop20:
+	VMOVUPS      (SI), Z6
+	PREFETCHT0   768(SI)
+	VBROADCASTSD (R10)(R9*1), Z7
+	VFMADD231PD  Z6, Z7, Z0
+	VBROADCASTSD (R11)(R9*1), Z7
+	VFMADD231PD  Z6, Z7, Z1
+	VBROADCASTSD (R12)(R9*1), Z7
+	VFMADD231PD  Z6, Z7, Z2
+	VBROADCASTSD (R13)(R9*1), Z7
+	VFMADD231PD  Z6, Z7, Z3
+	VBROADCASTSD (R14)(R9*1), Z7
+	VFMADD231PD  Z6, Z7, Z4
+	VBROADCASTSD (R15)(R9*1), Z7
+	VFMADD231PD  Z6, Z7, Z5
+	ADDQ         $+64, SI
+	ADDQ         $+8, R9
+	CMPQ         R9, $+0
+	JLT          loop20
+
+skip19:
+	ADDQ $+48, DI
+	CMPQ DI, R8
+	JLT  loop2
+
+skip1:
+	MOVQ         cols+136(FP), AX
+	CMPQ         AX, $+8
+	JNE          skip22
+	VBROADCASTSD scale+144(FP), Z6
+	MOVQ         init_base+152(FP), AX
+	MOVQ         ldInit+176(FP), CX
+	IMUL3Q       $+8, CX, CX
+	VMOVUPS      (AX), Z7
+	VFMADD231PD  Z6, Z0, Z7
+	VMOVAPD      Z7, Z0
+	ADDQ         CX, AX
+	VMOVUPS      (AX), Z7
+	VFMADD231PD  Z6, Z1, Z7
+	VMOVAPD      Z7, Z1
+	ADDQ         CX, AX
+	VMOVUPS      (AX), Z7
+	VFMADD231PD  Z6, Z2, Z7
+	VMOVAPD      Z7, Z2
+	ADDQ         CX, AX
+	VMOVUPS      (AX), Z7
+	VFMADD231PD  Z6, Z3, Z7
+	VMOVAPD      Z7, Z3
+	ADDQ         CX, AX
+	VMOVUPS      (AX), Z7
+	VFMADD231PD  Z6, Z4, Z7
+	VMOVAPD      Z7, Z4
+	ADDQ         CX, AX
+	VMOVUPS      (AX), Z7
+	VFMADD231PD  Z6, Z5, Z7
+	VMOVAPD      Z7, Z5
+	ADDQ         CX, AX
+	MOVQ         bounds+184(FP), AX
+	CMPQ         AX, $+0
+	JEQ          skip23
+	MOVQ         bounds+184(FP), AX
+	VBROADCASTSD (AX), Z6
+	VMAXPD       Z0, Z6, Z0
+	VMAXPD       Z1, Z6, Z1
+	VMAXPD       Z2, Z6, Z2
+	VMAXPD       Z3, Z6, Z3
+	VMAXPD       Z4, Z6, Z4
+	VMAXPD       Z5, Z6, Z5
+	MOVQ         bounds+184(FP), AX
+	VBROADCASTSD 8(AX), Z6
+	VMINPD       Z0, Z6, Z0
+	VMINPD       Z1, Z6, Z1
+	VMINPD       Z2, Z6, Z2
+	VMINPD       Z3, Z6, Z3
+	VMINPD       Z4, Z6, Z4
+	VMINPD       Z5, Z6, Z5
+
+skip23:
+	MOVQ    c_base+0(FP), AX
+	MOVQ    ldc+24(FP), CX
+	IMUL3Q  $+8, CX, CX
+	VMOVUPS Z0, (AX)
+	ADDQ    CX, AX
+	VMOVUPS Z1, (AX)
+	ADDQ    CX, AX
+	VMOVUPS Z2, (AX)
+	ADDQ    CX, AX
+	VMOVUPS Z3, (AX)
+	ADDQ    CX, AX
+	VMOVUPS Z4, (AX)
+	ADDQ    CX, AX
+	VMOVUPS Z5, (AX)
+	ADDQ    CX, AX
+	JMP     end21
+
+skip22:
+	SUBQ         $+0, AX
+	MOVQ         $+8, CX
+	CMPQ         AX, CX
+	CMOVQLT      AX, CX
+	MOVQ         $-1, AX
+	BZHIQ        CX, AX, AX
+	KMOVW        AX, K1
+	VBROADCASTSD scale+144(FP), Z6
+	MOVQ         init_base+152(FP), AX
+	MOVQ         ldInit+176(FP), CX
+	IMUL3Q       $+8, CX, CX
+	VMOVUPD.Z    (AX), K1, Z7
+	VFMADD231PD  Z6, Z0, Z7
+	VMOVAPD      Z7, Z0
+	ADDQ         CX, AX
+	VMOVUPD.Z    (AX), K1, Z7
+	VFMADD231PD  Z6, Z1, Z7
+	VMOVAPD      Z7, Z1
+	ADDQ         CX, AX
+	VMOVUPD.Z    (AX), K1, Z7
+	VFMADD231PD  Z6, Z2, Z7
+	VMOVAPD      Z7, Z2
+	ADDQ         CX, AX
+	VMOVUPD.Z    (AX), K1, Z7
+	VFMADD231PD  Z6, Z3, Z7
+	VMOVAPD      Z7, Z3
+	ADDQ         CX, AX
+	VMOVUPD.Z    (AX), K1, Z7
+	VFMADD231PD  Z6, Z4, Z7
+	VMOVAPD      Z7, Z4
+	ADDQ         CX, AX
+	VMOVUPD.Z    (AX), K1, Z7
+	VFMADD231PD  Z6, Z5, Z7
+	VMOVAPD      Z7, Z5
+	ADDQ         CX, AX
+	MOVQ         bounds+184(FP), AX
+	CMPQ         AX, $+0
+	JEQ          skip24
+	MOVQ         bounds+184(FP), AX
+	VBROADCASTSD (AX), Z6
+	VMAXPD       Z0, Z6, Z0
+	VMAXPD       Z1, Z6, Z1
+	VMAXPD       Z2, Z6, Z2
+	VMAXPD       Z3, Z6, Z3
+	VMAXPD       Z4, Z6, Z4
+	VMAXPD       Z5, Z6, Z5
+	MOVQ         bounds+184(FP), AX
+	VBROADCASTSD 8(AX), Z6
+	VMINPD       Z0, Z6, Z0
+	VMINPD       Z1, Z6, Z1
+	VMINPD       Z2, Z6, Z2
+	VMINPD       Z3, Z6, Z3
+	VMINPD       Z4, Z6, Z4
+	VMINPD       Z5, Z6, Z5
+
+skip24:
+	MOVQ    c_base+0(FP), AX
+	MOVQ    ldc+24(FP), CX
+	IMUL3Q  $+8, CX, CX
+	VMOVUPD Z0, K1, (AX)
+	ADDQ    CX, AX
+	VMOVUPD Z1, K1, (AX)
+	ADDQ    CX, AX
+	VMOVUPD Z2, K1, (AX)
+	ADDQ    CX, AX
+	VMOVUPD Z3, K1, (AX)
+	ADDQ    CX, AX
+	VMOVUPD Z4, K1, (AX)
+	ADDQ    CX, AX
+	VMOVUPD Z5, K1, (AX)
+	ADDQ    CX, AX
+
+end21:
+	VZEROUPPER
+	RET
+
+// func indirect6x2F64AVX512(c []float64, ldc int, a []float64, zeros []float64, offsets []int, run int, b []float64, cols int, scale float64, init []float64, ldInit int, bounds *[2]float64, ahead *[4]uintptr)
+// Requires: AVX, AVX512F, BMI2, CMOV, MMX+
+TEXT ·indirect6x2F64AVX512(SB), NOSPLIT, $8-200
+	MOVQ         c_base+0(FP), AX
+	MOVQ         ldc+24(FP), CX
+	IMUL3Q       $+8, CX, CX
+	VBROADCASTSD constants<>+0(SB), Z0
+	VBROADCASTSD constants<>+0(SB), Z1
+	PREFETCHT1   (AX)
+	PREFETCHT1   64(AX)
+	ADDQ         CX, AX
+	VBROADCASTSD constants<>+0(SB), Z2
+	VBROADCASTSD constants<>+0(SB), Z3
+	PREFETCHT1   (AX)
+	PREFETCHT1   64(AX)
+	ADDQ         CX, AX
+	VBROADCASTSD constants<>+0(SB), Z4
+	VBROADCASTSD constants<>+0(SB), Z5
+	PREFETCHT1   (AX)
+	PREFETCHT1   64(AX)
+	ADDQ         CX, AX
+	VBROADCASTSD constants<>+0(SB), Z6
+	VBROADCASTSD constants<>+0(SB), Z7
+	PREFETCHT1   (AX)
+	PREFETCHT1   64(AX)
+	ADDQ         CX, AX
+	VBROADCASTSD constants<>+0(SB), Z8
+	VBROADCASTSD constants<>+0(SB), Z9
+	PREFETCHT1   (AX)
+	PREFETCHT1   64(AX)
+	ADDQ         CX, AX
+	VBROADCASTSD constants<>+0(SB), Z10
+	VBROADCASTSD constants<>+0(SB), Z11
+	PREFETCHT1   (AX)
+	PREFETCHT1   64(AX)
+	ADDQ         CX, AX
+	MOVQ         ahead+192(FP), AX
+	MOVQ         (AX), AX
+	MOVQ         ahead+192(FP), CX
+	MOVQ         8(CX), CX
+	MOVQ         ahead+192(FP), DX
+	MOVQ         16(DX), DX
+	MOVQ         ahead+192(FP), BX
+	MOVQ         24(BX), BX
+	MOVQ         b_base+112(FP), SI
+	MOVQ         offsets_base+80(FP), DI
+	MOVQ         offsets_len+88(FP), R8
+	IMUL3Q       $+8, R8, R8
+	ADDQ         DI, R8
+	CMPQ         DI, R8
+	JGE          skip1
+
+loop2:
+	MOVQ   $+0, R9
+	MOVQ   run+104(FP), R10
+	IMUL3Q $+8, R10, R10
+	SUBQ   R10, R9
+	MOVQ   (DI), R10
+	CMPQ   R10, $+0
+	JGE    skip4
+	MOVQ   zeros_base+56(FP), R10
+	JMP    end3
+
+skip4:
+	IMUL3Q $+8, R10, R10
+	MOVQ   a_base+32(FP), R11
+	ADDQ   R11, R10
+
+end3:
+	SUBQ R9, R10
+	MOVQ 8(DI), R11
+	CMPQ R11, $+0
+	JGE  skip6
+	MOVQ zeros_base+56(FP), R11
+	JMP  end5
+
+skip6:
+	IMUL3Q $+8, R11, R11
+	MOVQ   a_base+32(FP), R12
+	ADDQ   R12, R11
+
+end5:
+	SUBQ R9, R11
+	MOVQ 16(DI), R12
+	CMPQ R12, $+0
+	JGE  skip8
+	MOVQ zeros_base+56(FP), R12
+	JMP  end7
+
+skip8:
+	IMUL3Q $+8, R12, R12
+	MOVQ   a_base+32(FP), R13
+	ADDQ   R13, R12
+
+end7:
+	SUBQ R9, R12
+	MOVQ 24(DI), R13
+	CMPQ R13, $+0
+	JGE  skip10
+	MOVQ zeros_base+56(FP), R13
+	JMP  end9
+
+skip10:
+	IMUL3Q $+8, R13, R13
+	MOVQ   a_base+32(FP), R14
+	ADDQ   R14, R13
+
+end9:
+	SUBQ R9, R13
+	MOVQ 32(DI), R14
+	CMPQ R14, $+0
+	JGE  skip12
+	MOVQ zeros_base+56(FP), R14
+	JMP  end11
+
+skip12:
+	IMUL3Q $+8, R14, R14
+	MOVQ   a_base+32(FP), R15
+	ADDQ   R15, R14
+
+end11:
+	SUBQ R9, R14
+	MOVQ 40(DI), R15
+	CMPQ R15, $+0
+	JGE  skip14
+	MOVQ zeros_base+56(FP), R15
+	JMP  end13
+
+skip14:
+	IMUL3Q $+8, R15, R15
+	MOVQ   a_base+32(FP), BP
+	ADDQ   BP, R15
+
+end13:
+	SUBQ R9, R15
+	CMPQ R9, $-24
+	JGE  skip15
+
+loop16:
+	VMOVUPS      (SI), Z12
+	VMOVUPS      64(SI), Z13
+	PREFETCHT0   768(SI)
+	PREFETCHT0   832(SI)
+	VBROADCASTSD (R10)(R9*1), Z14
+	VFMADD231PD  Z12, Z14, Z0
+	VFMADD231PD  Z13, Z14, Z1
+	VBROADCASTSD (R11)(R9*1), Z14
+	VFMADD231PD  Z12, Z14, Z2
+	VFMADD231PD  Z13, Z14, Z3
+	VBROADCASTSD (R12)(R9*1), Z14
+	VFMADD231PD  Z12, Z14, Z4
+	VFMADD231PD  Z13, Z14, Z5
+	VBROADCASTSD (R13)(R9*1), Z14
+	VFMADD231PD  Z12, Z14, Z6
+	VFMADD231PD  Z13, Z14, Z7
+	VBROADCASTSD (R14)(R9*1), Z14
+	VFMADD231PD  Z12, Z14, Z8
+	VFMADD231PD  Z13, Z14, Z9
+	VBROADCASTSD (R15)(R9*1), Z14
+	VFMADD231PD  Z12, Z14, Z10
+	VFMADD231PD  Z13, Z14, Z11
+	VMOVUPS      128(SI), Z12
+	VMOVUPS      192(SI), Z13
+	PREFETCHT0   896(SI)
+	PREFETCHT0   960(SI)
+	VBROADCASTSD 8(R10)(R9*1), Z14
+	VFMADD231PD  Z12, Z14, Z0
+	VFMADD231PD  Z13, Z14, Z1
+	VBROADCASTSD 8(R11)(R9*1), Z14
+	VFMADD231PD  Z12, Z14, Z2
+	VFMADD231PD  Z13, Z14, Z3
+	VBROADCASTSD 8(R12)(R9*1), Z14
+	VFMADD231PD  Z12, Z14, Z4
+	VFMADD231PD  Z13, Z14, Z5
+	VBROADCASTSD 8(R13)(R9*1), Z14
+	VFMADD231PD  Z12, Z14, Z6
+	VFMADD231PD  Z13, Z14, Z7
+	VBROADCASTSD 8(R14)(R9*1), Z14
+	VFMADD231PD  Z12, Z14, Z8
+	VFMADD231PD  Z13, Z14, Z9
+	VBROADCASTSD 8(R15)(R9*1), Z14
+	VFMADD231PD  Z12, Z14, Z10
+	VFMADD231PD  Z13, Z14, Z11
+	VMOVUPS      256(SI), Z12
+	VMOVUPS      320(SI), Z13
+	PREFETCHT0   1024(SI)
+	PREFETCHT0   1088(SI)
+	VBROADCASTSD 16(R10)(R9*1), Z14
+	VFMADD231PD  Z12, Z14, Z0
+	VFMADD231PD  Z13, Z14, Z1
+	VBROADCASTSD 16(R11)(R9*1), Z14
+	VFMADD231PD  Z12, Z14, Z2
+	VFMADD231PD  Z13, Z14, Z3
+	VBROADCASTSD 16(R12)(R9*1), Z14
+	VFMADD231PD  Z12, Z14, Z4
+	VFMADD231PD  Z13, Z14, Z5
+	VBROADCASTSD 16(R13)(R9*1), Z14
+	VFMADD231PD  Z12, Z14, Z6
+	VFMADD231PD  Z13, Z14, Z7
+	VBROADCASTSD 16(R14)(R9*1), Z14
+	VFMADD231PD  Z12, Z14, Z8
+	VFMADD231PD  Z13, Z14, Z9
+	VBROADCASTSD 16(R15)(R9*1), Z14
+	VFMADD231PD  Z12, Z14, Z10
+	VFMADD231PD  Z13, Z14, Z11
+	VMOVUPS      384(SI), Z12
+	VMOVUPS      448(SI), Z13
+	PREFETCHT0   1152(SI)
+	PREFETCHT0   1216(SI)
+	VBROADCASTSD 24(R10)(R9*1), Z14
+	VFMADD231PD  Z12, Z14, Z0
+	VFMADD231PD  Z13, Z14, Z1
+	VBROADCASTSD 24(R11)(R9*1), Z14
+	VFMADD231PD  Z12, Z14, Z2
+	VFMADD231PD  Z13, Z14, Z3
+	VBROADCASTSD 24(R12)(R9*1), Z14
+	VFMADD231PD  Z12, Z14, Z4
+	VFMADD231PD  Z13, Z14, Z5
+	VBROADCASTSD 24(R13)(R9*1), Z14
+	VFMADD231PD  Z12, Z14, Z6
+	VFMADD231PD  Z13, Z14, Z7
+	VBROADCASTSD 24(R14)(R9*1), Z14
+	VFMADD231PD  Z12, Z14, Z8
+	VFMADD231PD  Z13, Z14, Z9
+	VBROADCASTSD 24(R15)(R9*1), Z14
+	VFMADD231PD  Z12, Z14, Z10
+	VFMADD231PD  Z13, Z14, Z11
+	ADDQ         $+512, SI
+	ADDQ         $+32, R9
+	CMPQ         AX, CX
+	JGE          skip17
+	PREFETCHT1   (AX)
+	PREFETCHT1   64(AX)
+	PREFETCHT1   128(AX)
+	ADDQ         $+192, AX
+
+skip17:
+	CMPQ       DX, BX
+	JGE        skip18
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	ADDQ       $+128, DX
+
+skip18:
+	CMPQ R9, $-24
+	JLT  loop16
+
+skip15:
+	CMPQ R9, $+0
+	JGE  skip19
+
+loop20:
+	VMOVUPS      (SI), Z12
+	VMOVUPS      64(SI), Z13
+	PREFETCHT0   768(SI)
+	PREFETCHT0   832(SI)
+	VBROADCASTSD (R10)(R9*1), Z14
+	VFMADD231PD  Z12, Z14, Z0
+	VFMADD231PD  Z13, Z14, Z1
+	VBROADCASTSD (R11)(R9*1), Z14
+	VFMADD231PD  Z12, Z14, Z2
+	VFMADD231PD  Z13, Z14, Z3
+	VBROADCASTSD (R12)(R9*1), Z14
+	VFMADD231PD  Z12, Z14, Z4
+	VFMADD231PD  Z13, Z14, Z5
+	VBROADCASTSD (R13)(R9*1), Z14
+	VFMADD231PD  Z12, Z14, Z6
+	VFMADD231PD  Z13, Z14, Z7
+	VBROADCASTSD (R14)(R9*1), Z14
+	VFMADD231PD  Z12, Z14, Z8
+	VFMADD231PD  Z13, Z14, Z9
+	VBROADCASTSD (R15)(R9*1), Z14
+	VFMADD231PD  Z12, Z14, Z10
+	VFMADD231PD  Z13, Z14, Z11
+	ADDQ         $+128, SI
+	ADDQ         $+8, R9
+	CMPQ         R9, $+0
+	JLT          loop20
+
+skip19:
+	ADDQ $+48, DI
+	CMPQ DI, R8
+	JLT  loop2
+
+skip1:
+	MOVQ         cols+136(FP), AX
+	CMPQ         AX, $+16
+	JNE          skip22
+	VBROADCASTSD scale+144(FP), Z12
+	MOVQ         init_base+152(FP), AX
+	MOVQ         ldInit+176(FP), CX
+	IMUL3Q       $+8, CX, CX
+	VMOVUPS      (AX), Z13
+	VFMADD231PD  Z12, Z0, Z13
+	VMOVAPD      Z13, Z0
+	VMOVUPS      64(AX), Z13
+	VFMADD231PD  Z12, Z1, Z13
+	VMOVAPD      Z13, Z1
+	ADDQ         CX, AX
+	VMOVUPS      (AX), Z13
+	VFMADD231PD  Z12, Z2, Z13
+	VMOVAPD      Z13, Z2
+	VMOVUPS      64(AX), Z13
+	VFMADD231PD  Z12, Z3, Z13
+	VMOVAPD      Z13, Z3
+	ADDQ         CX, AX
+	VMOVUPS      (AX), Z13
+	VFMADD231PD  Z12, Z4, Z13
+	VMOVAPD      Z13, Z4
+	VMOVUPS      64(AX), Z13
+	VFMADD231PD  Z12, Z5, Z13
+	VMOVAPD      Z13, Z5
+	ADDQ         CX, AX
+	VMOVUPS      (AX), Z13
+	VFMADD231PD  Z12, Z6, Z13
+	VMOVAPD      Z13, Z6
+	VMOVUPS      64(AX), Z13
+	VFMADD231PD  Z12, Z7, Z13
+	VMOVAPD      Z13, Z7
+	ADDQ         CX, AX
+	VMOVUPS      (AX), Z13
+	VFMADD231PD  Z12, Z8, Z13
+	VMOVAPD      Z13, Z8
+	VMOVUPS      64(AX), Z13
+	VFMADD231PD  Z12, Z9, Z13
+	VMOVAPD      Z13, Z9
+	ADDQ         CX, AX
+	VMOVUPS      (AX), Z13
+	VFMADD231PD  Z12, Z10, Z13
+	VMOVAPD      Z13, Z10
+	VMOVUPS      64(AX), Z13
+	VFMADD231PD  Z12, Z11, Z13
+	VMOVAPD      Z13, Z11
+	ADDQ         CX, AX
+	MOVQ         bounds+184(FP), AX
+	CMPQ         AX, $+0
+	JEQ          skip23
+	MOVQ         bounds+184(FP), AX
+	VBROADCASTSD (AX), Z12
+	VMAXPD       Z0, Z12, Z0
+	VMAXPD       Z1, Z12, Z1
+	VMAXPD       Z2, Z12, Z2
+	VMAXPD       Z3, Z12, Z3
+	VMAXPD       Z4, Z12, Z4
+	VMAXPD       Z5, Z12, Z5
+	VMAXPD       Z6, Z12, Z6
+	VMAXPD       Z7, Z12, Z7
+	VMAXPD       Z8, Z12, Z8
+	VMAXPD       Z9, Z12, Z9
+	VMAXPD       Z10, Z12, Z10
+	VMAXPD       Z11, Z12, Z11
+	MOVQ         bounds+184(FP), AX
+	VBROADCASTSD 8(AX), Z12
+	VMINPD       Z0, Z12, Z0
+	VMINPD       Z1, Z12, Z1
+	VMINPD       Z2, Z12, Z2
+	VMINPD       Z3, Z12, Z3
+	VMINPD       Z4, Z12, Z4
+	VMINPD       Z5, Z12, Z5
+	VMINPD       Z6, Z12, Z6
+	VMINPD       Z7, Z12, Z7
+	VMINPD       Z8, Z12, Z8
+	VMINPD       Z9, Z12, Z9
+	VMINPD       Z10, Z12, Z10
+	VMINPD       Z11, Z12, Z11
+
+skip23:
+	MOVQ    c_base+0(FP), AX
+	MOVQ    ldc+24(FP), CX
+	IMUL3Q  $+8, CX, CX
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, 64(AX)
+	ADDQ    CX, AX
+	VMOVUPS Z2, (AX)
+	VMOVUPS Z3, 64(AX)
+	ADDQ    CX, AX
+	VMOVUPS Z4, (AX)
+	VMOVUPS Z5, 64(AX)
+	ADDQ    CX, AX
+	VMOVUPS Z6, (AX)
+	VMOVUPS Z7, 64(AX)
+	ADDQ    CX, AX
+	VMOVUPS Z8, (AX)
+	VMOVUPS Z9, 64(AX)
+	ADDQ    CX, AX
+	VMOVUPS Z10, (AX)
+	VMOVUPS Z11, 64(AX)
+	ADDQ    CX, AX
+	JMP     end21
+
+skip22:
+	SUBQ         $+8, AX
+	MOVQ         $+8, CX
+	CMPQ         AX, CX
+	CMOVQLT      AX, CX
+	MOVQ         $-1, AX
+	BZHIQ        CX, AX, AX
+	KMOVW        AX, K1
+	VBROADCASTSD scale+144(FP), Z12
+	MOVQ         init_base+152(FP), AX
+	MOVQ         ldInit+176(FP), CX
+	IMUL3Q       $+8, CX, CX
+	VMOVUPS      (AX), Z13
+	VFMADD231PD  Z12, Z0, Z13
+	VMOVAPD      Z13, Z0
+	VMOVUPD.Z    64(AX), K1, Z13
+	VFMADD231PD  Z12, Z1, Z13
+	VMOVAPD      Z13, Z1
+	ADDQ         CX, AX
+	VMOVUPS      (AX), Z13
+	VFMADD231PD  Z12, Z2, Z13
+	VMOVAPD      Z13, Z2
+	VMOVUPD.Z    64(AX), K1, Z13
+	VFMADD231PD  Z12, Z3, Z13
+	VMOVAPD      Z13, Z3
+	ADDQ         CX, AX
+	VMOVUPS      (AX), Z13
+	VFMADD231PD  Z12, Z4, Z13
+	VMOVAPD      Z13, Z4
+	VMOVUPD.Z    64(AX), K1, Z13
+	VFMADD231PD  Z12, Z5, Z13
+	VMOVAPD      Z13, Z5
+	ADDQ         CX, AX
+	VMOVUPS      (AX), Z13
+	VFMADD231PD  Z12, Z6, Z13
+	VMOVAPD      Z13, Z6
+	VMOVUPD.Z    64(AX), K1, Z13
+	VFMADD231PD  Z12, Z7, Z13
+	VMOVAPD      Z13, Z7
+	ADDQ         CX, AX
+	VMOVUPS      (AX), Z13
+	VFMADD231PD  Z12, Z8, Z13
+	VMOVAPD      Z13, Z8
+	VMOVUPD.Z    64(AX), K1, Z13
+	VFMADD231PD  Z12, Z9, Z13
+	VMOVAPD      Z13, Z9
+	ADDQ         CX, AX
+	VMOVUPS      (AX), Z13
+	VFMADD231PD  Z12, Z10, Z13
+	VMOVAPD      Z13, Z10
+	VMOVUPD.Z    64(AX), K1, Z13
+	VFMADD231PD  Z12, Z11, Z13
+	VMOVAPD      Z13, Z11
+	ADDQ         CX, AX
+	MOVQ         bounds+184(FP), AX
+	CMPQ         AX, $+0
+	JEQ          skip24
+	MOVQ         bounds+184(FP), AX
+	VBROADCASTSD (AX), Z12
+	VMAXPD       Z0, Z12, Z0
+	VMAXPD       Z1, Z12, Z1
+	VMAXPD       Z2, Z12, Z2
+	VMAXPD       Z3, Z12, Z3
+	VMAXPD       Z4, Z12, Z4
+	VMAXPD       Z5, Z12, Z5
+	VMAXPD       Z6, Z12, Z6
+	VMAXPD       Z7, Z12, Z7
+	VMAXPD       Z8, Z12, Z8
+	VMAXPD       Z9, Z12, Z9
+	VMAXPD       Z10, Z12, Z10
+	VMAXPD       Z11, Z12, Z11
+	MOVQ         bounds+184(FP), AX
+	VBROADCASTSD 8(AX), Z12
+	VMINPD       Z0, Z12, Z0
+	VMINPD       Z1, Z12, Z1
+	VMINPD       Z2, Z12, Z2
+	VMINPD       Z3, Z12, Z3
+	VMINPD       Z4, Z12, Z4
+	VMINPD       Z5, Z12, Z5
+	VMINPD       Z6, Z12, Z6
+	VMINPD       Z7, Z12, Z7
+	VMINPD       Z8, Z12, Z8
+	VMINPD       Z9, Z12, Z9
+	VMINPD       Z10, Z12, Z10
+	VMINPD       Z11, Z12, Z11
+
+skip24:
+	MOVQ    c_base+0(FP), AX
+	MOVQ    ldc+24(FP), CX
+	IMUL3Q  $+8, CX, CX
+	VMOVUPS Z0, (AX)
+	VMOVUPD Z1, K1, 64(AX)
+	ADDQ    CX, AX
+	VMOVUPS Z2, (AX)
+	VMOVUPD Z3, K1, 64(AX)
+	ADDQ    CX, AX
+	VMOVUPS Z4, (AX)
+	VMOVUPD Z5, K1, 64(AX)
+	ADDQ    CX, AX
+	VMOVUPS Z6, (AX)
+	VMOVUPD Z7, K1, 64(AX)
+	ADDQ    CX, AX
+	VMOVUPS Z8, (AX)
+	VMOVUPD Z9, K1, 64(AX)
+	ADDQ    CX, AX
+	VMOVUPS Z10, (AX)
+	VMOVUPD Z11, K1, 64(AX)
+	ADDQ    CX, AX
+
+end21:
+	VZEROUPPER
+	RET
+
+// func indirect6x3F64AVX512(c []float64, ldc int, a []float64, zeros []float64, offsets []int, run int, b []float64, cols int, scale float64, init []float64, ldInit int, bounds *[2]float64, ahead *[4]uintptr)
+// Requires: AVX, AVX512F, BMI2, CMOV, MMX+
+TEXT ·indirect6x3F64AVX512(SB), NOSPLIT, $8-200
+	MOVQ         c_base+0(FP), AX
+	MOVQ         ldc+24(FP), CX
+	IMUL3Q       $+8, CX, CX
+	VBROADCASTSD constants<>+0(SB), Z0
+	VBROADCASTSD constants<>+0(SB), Z1
+	VBROADCASTSD constants<>+0(SB), Z2
+	PREFETCHT1   (AX)
+	PREFETCHT1   64(AX)
+	PREFETCHT1   128(AX)
+	ADDQ         CX, AX
+	VBROADCASTSD constants<>+0(SB), Z3
+	VBROADCASTSD constants<>+0(SB), Z4
+	VBROADCASTSD constants<>+0(SB), Z5
+	PREFETCHT1   (AX)
+	PREFETCHT1   64(AX)
+	PREFETCHT1   128(AX)
+	ADDQ         CX, AX
+	VBROADCASTSD constants<>+0(SB), Z6
+	VBROADCASTSD constants<>+0(SB), Z7
+	VBROADCASTSD constants<>+0(SB), Z8
+	PREFETCHT1   (AX)
+	PREFETCHT1   64(AX)
+	PREFETCHT1   128(AX)
+	ADDQ         CX, AX
+	VBROADCASTSD constants<>+0(SB), Z9
+	VBROADCASTSD constants<>+0(SB), Z10
+	VBROADCASTSD constants<>+0(SB), Z11
+	PREFETCHT1   (AX)
+	PREFETCHT1   64(AX)
+	PREFETCHT1   128(AX)
+	ADDQ         CX, AX
+	VBROADCASTSD constants<>+0(SB), Z12
+	VBROADCASTSD constants<>+0(SB), Z13
+	VBROADCASTSD constants<>+0(SB), Z14
+	PREFETCHT1   (AX)
+	PREFETCHT1   64(AX)
+	PREFETCHT1   128(AX)
+	ADDQ         CX, AX
+	VBROADCASTSD constants<>+0(SB), Z15
+	VBROADCASTSD constants<>+0(SB), Z16
+	VBROADCASTSD constants<>+0(SB), Z17
+	PREFETCHT1   (AX)
+	PREFETCHT1   64(AX)
+	PREFETCHT1   128(AX)
+	ADDQ         CX, AX
+	MOVQ         ahead+192(FP), AX
+	MOVQ         (AX), AX
+	MOVQ         ahead+192(FP), CX
+	MOVQ         8(CX), CX
+	MOVQ         ahead+192(FP), DX
+	MOVQ         16(DX), DX
+	MOVQ         ahead+192(FP), BX
+	MOVQ         24(BX), BX
+	MOVQ         b_base+112(FP), SI
+	MOVQ         offsets_base+80(FP), DI
+	MOVQ         offsets_len+88(FP), R8
+	IMUL3Q       $+8, R8, R8
+	ADDQ         DI, R8
+	CMPQ         DI, R8
+	JGE          skip1
+
+loop2:
+	MOVQ   $+0, R9
+	MOVQ   run+104(FP), R10
+	IMUL3Q $+8, R10, R10
+	SUBQ   R10, R9
+	MOVQ   (DI), R10
+	CMPQ   R10, $+0
+	JGE    skip4
+	MOVQ   zeros_base+56(FP), R10
+	JMP    end3
+
+skip4:
+	IMUL3Q $+8, R10, R10
+	MOVQ   a_base+32(FP), R11
+	ADDQ   R11, R10
+
+end3:
+	SUBQ R9, R10
+	MOVQ 8(DI), R11
+	CMPQ R11, $+0
+	JGE  skip6
+	MOVQ zeros_base+56(FP), R11
+	JMP  end5
+
+skip6:
+	IMUL3Q $+8, R11, R11
+	MOVQ   a_base+32(FP), R12
+	ADDQ   R12, R11
+
+end5:
+	SUBQ R9, R11
+	MOVQ 16(DI), R12
+	CMPQ R12, $+0
+	JGE  skip8
+	MOVQ zeros_base+56(FP), R12
+	JMP  end7
+
+skip8:
+	IMUL3Q $+8, R12, R12
+	MOVQ   a_base+32(FP), R13
+	ADDQ   R13, R12
+
+end7:
+	SUBQ R9, R12
+	MOVQ 24(DI), R13
+	CMPQ R13, $+0
+	JGE  skip10
+	MOVQ zeros_base+56(FP), R13
+	JMP  end9
+
+skip10:
+	IMUL3Q $+8, R13, R13
+	MOVQ   a_base+32(FP), R14
+	ADDQ   R14, R13
+
+end9:
+	SUBQ R9, R13
+	MOVQ 32(DI), R14
+	CMPQ R14, $+0
+	JGE  skip12
+	MOVQ zeros_base+56(FP), R14
+	JMP  end11
+
+skip12:
+	IMUL3Q $+8, R14, R14
+	MOVQ   a_base+32(FP), R15
+	ADDQ   R15, R14
+
+end11:
+	SUBQ R9, R14
+	MOVQ 40(DI), R15
+	CMPQ R15, $+0
+	JGE  skip14
+	MOVQ zeros_base+56(FP), R15
+	JMP  end13
+
+skip14:
+	IMUL3Q $+8, R15, R15
+	MOVQ   a_base+32(FP), BP
+	ADDQ   BP, R15
+
+end13:
+	SUBQ R9, R15
+	CMPQ R9, $-24
+	JGE  skip15
+
+loop16:
+	VMOVUPS      (SI), Z18
+	VMOVUPS      64(SI), Z19
+	VMOVUPS      128(SI), Z20
+	PREFETCHT0   768(SI)
+	PREFETCHT0   832(SI)
+	PREFETCHT0   896(SI)
+	VBROADCASTSD (R10)(R9*1), Z21
+	VFMADD231PD  Z18, Z21, Z0
+	VFMADD231PD  Z19, Z21, Z1
+	VFMADD231PD  Z20, Z21, Z2
+	VBROADCASTSD (R11)(R9*1), Z21
+	VFMADD231PD  Z18, Z21, Z3
+	VFMADD231PD  Z19, Z21, Z4
+	VFMADD231PD  Z20, Z21, Z5
+	VBROADCASTSD (R12)(R9*1), Z21
+	VFMADD231PD  Z18, Z21, Z6
+	VFMADD231PD  Z19, Z21, Z7
+	VFMADD231PD  Z20, Z21, Z8
+	VBROADCASTSD (R13)(R9*1), Z21
+	VFMADD231PD  Z18, Z21, Z9
+	VFMADD231PD  Z19, Z21, Z10
+	VFMADD231PD  Z20, Z21, Z11
+	VBROADCASTSD (R14)(R9*1), Z21
+	VFMADD231PD  Z18, Z21, Z12
+	VFMADD231PD  Z19, Z21, Z13
+	VFMADD231PD  Z20, Z21, Z14
+	VBROADCASTSD (R15)(R9*1), Z21
+	VFMADD231PD  Z18, Z21, Z15
+	VFMADD231PD  Z19, Z21, Z16
+	VFMADD231PD  Z20, Z21, Z17
+	VMOVUPS      192(SI), Z18
+	VMOVUPS      256(SI), Z19
+	VMOVUPS      320(SI), Z20
+	PREFETCHT0   960(SI)
+	PREFETCHT0   1024(SI)
+	PREFETCHT0   1088(SI)
+	VBROADCASTSD 8(R10)(R9*1), Z21
+	VFMADD231PD  Z18, Z21, Z0
+	VFMADD231PD  Z19, Z21, Z1
+	VFMADD231PD  Z20, Z21, Z2
+	VBROADCASTSD 8(R11)(R9*1), Z21
+	VFMADD231PD  Z18, Z21, Z3
+	VFMADD231PD  Z19, Z21, Z4
+	VFMADD231PD  Z20, Z21, Z5
+	VBROADCASTSD 8(R12)(R9*1), Z21
+	VFMADD231PD  Z18, Z21, Z6
+	VFMADD231PD  Z19, Z21, Z7
+	VFMADD231PD  Z20, Z21, Z8
+	VBROADCASTSD 8(R13)(R9*1), Z21
+	VFMADD231PD  Z18, Z21, Z9
+	VFMADD231PD  Z19, Z21, Z10
+	VFMADD231PD  Z20, Z21, Z11
+	VBROADCASTSD 8(R14)(R9*1), Z21
+	VFMADD231PD  Z18, Z21, Z12
+	VFMADD231PD  Z19, Z21, Z13
+	VFMADD231PD  Z20, Z21, Z14
+	VBROADCASTSD 8(R15)(R9*1), Z21
+	VFMADD231PD  Z18, Z21, Z15
+	VFMADD231PD  Z19, Z21, Z16
+	VFMADD231PD  Z20, Z21, Z17
+	VMOVUPS      384(SI), Z18
+	VMOVUPS      448(SI), Z19
+	VMOVUPS      512(SI), Z20
+	PREFETCHT0   1152(SI)
+	PREFETCHT0   1216(SI)
+	PREFETCHT0   1280(SI)
+	VBROADCASTSD 16(R10)(R9*1), Z21
+	VFMADD231PD  Z18, Z21, Z0
+	VFMADD231PD  Z19, Z21, Z1
+	VFMADD231PD  Z20, Z21, Z2
+	VBROADCASTSD 16(R11)(R9*1), Z21
+	VFMADD231PD  Z18, Z21, Z3
+	VFMADD231PD  Z19, Z21, Z4
+	VFMADD231PD  Z20, Z21, Z5
+	VBROADCASTSD 16(R12)(R9*1), Z21
+	VFMADD231PD  Z18, Z21, Z6
+	VFMADD231PD  Z19, Z21, Z7
+	VFMADD231PD  Z20, Z21, Z8
+	VBROADCASTSD 16(R13)(R9*1), Z21
+	VFMADD231PD  Z18, Z21, Z9
+	VFMADD231PD  Z19, Z21, Z10
+	VFMADD231PD  Z20, Z21, Z11
+	VBROADCASTSD 16(R14)(R9*1), Z21
+	VFMADD231PD  Z18, Z21, Z12
+	VFMADD231PD  Z19, Z21, Z13
+	VFMADD231PD  Z20, Z21, Z14
+	VBROADCASTSD 16(R15)(R9*1), Z21
+	VFMADD231PD  Z18, Z21, Z15
+	VFMADD231PD  Z19, Z21, Z16
+	VFMADD231PD  Z20, Z21, Z17
+	VMOVUPS      576(SI), Z18
+	VMOVUPS      640(SI), Z19
+	VMOVUPS      704(SI), Z20
+	PREFETCHT0   1344(SI)
+	PREFETCHT0   1408(SI)
+	PREFETCHT0   1472(SI)
+	VBROADCASTSD 24(R10)(R9*1), Z21
+	VFMADD231PD  Z18, Z21, Z0
+	VFMADD231PD  Z19, Z21, Z1
+	VFMADD231PD  Z20, Z21, Z2
+	VBROADCASTSD 24(R11)(R9*1), Z21
+	VFMADD231PD  Z18, Z21, Z3
+	VFMADD231PD  Z19, Z21, Z4
+	VFMADD231PD  Z20, Z21, Z5
+	VBROADCASTSD 24(R12)(R9*1), Z21
+	VFMADD231PD  Z18, Z21, Z6
+	VFMADD231PD  Z19, Z21, Z7
+	VFMADD231PD  Z20, Z21, Z8
+	VBROADCASTSD 24(R13)(R9*1), Z21
+	VFMADD231PD  Z18, Z21, Z9
+	VFMADD231PD  Z19, Z21, Z10
+	VFMADD231PD  Z20, Z21, Z11
+	VBROADCASTSD 24(R14)(R9*1), Z21
+	VFMADD231PD  Z18, Z21, Z12
+	VFMADD231PD  Z19, Z21, Z13
+	VFMADD231PD  Z20, Z21, Z14
+	VBROADCASTSD 24(R15)(R9*1), Z21
+	VFMADD231PD  Z18, Z21, Z15
+	VFMADD231PD  Z19, Z21, Z16
+	VFMADD231PD  Z20, Z21, Z17
+	ADDQ         $+768, SI
+	ADDQ         $+32, R9
+	CMPQ         AX, CX
+	JGE          skip17
+	PREFETCHT1   (AX)
+	PREFETCHT1   64(AX)
+	PREFETCHT1   128(AX)
+	ADDQ         $+192, AX
+
+skip17:
+	CMPQ       DX, BX
+	JGE        skip18
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	ADDQ       $+128, DX
+
+skip18:
+	CMPQ R9, $-24
+	JLT  loop16
+
+skip15:
+	CMPQ R9, $+0
+	JGE  skip19
+
+loop20:
+	VMOVUPS      (SI), Z18
+	VMOVUPS      64(SI), Z19
+	VMOVUPS      128(SI), Z20
+	PREFETCHT0   768(SI)
+	PREFETCHT0   832(SI)
+	PREFETCHT0   896(SI)
+	VBROADCASTSD (R10)(R9*1), Z21
+	VFMADD231PD  Z18, Z21, Z0
+	VFMADD231PD  Z19, Z21, Z1
+	VFMADD231PD  Z20, Z21, Z2
+	VBROADCASTSD (R11)(R9*1), Z21
+	VFMADD231PD  Z18, Z21, Z3
+	VFMADD231PD  Z19, Z21, Z4
+	VFMADD231PD  Z20, Z21, Z5
+	VBROADCASTSD (R12)(R9*1), Z21
+	VFMADD231PD  Z18, Z21, Z6
+	VFMADD231PD  Z19, Z21, Z7
+	VFMADD231PD  Z20, Z21, Z8
+	VBROADCASTSD (R13)(R9*1), Z21
+	VFMADD231PD  Z18, Z21, Z9
+	VFMADD231PD  Z19, Z21, Z10
+	VFMADD231PD  Z20, Z21, Z11
+	VBROADCASTSD (R14)(R9*1), Z21
+	VFMADD231PD  Z18, Z21, Z12
+	VFMADD231PD  Z19, Z21, Z13
+	VFMADD231PD  Z20, Z21, Z14
+	VBROADCASTSD (R15)(R9*1), Z21
+	VFMADD231PD  Z18, Z21, Z15
+	VFMADD231PD  Z19, Z21, Z16
+	VFMADD231PD  Z20, Z21, Z17
+	ADDQ         $+192, SI
+	ADDQ         $+8, R9
+	CMPQ         R9, $+0
+	JLT          loop20
+
+skip19:
+	ADDQ $+48, DI
+	CMPQ DI, R8
+	JLT  loop2
+
+skip1:
+	MOVQ         cols+136(FP), AX
+	CMPQ         AX, $+24
+	JNE          skip22
+	VBROADCASTSD scale+144(FP), Z18
+	MOVQ         init_base+152(FP), AX
+	MOVQ         ldInit+176(FP), CX
+	IMUL3Q       $+8, CX, CX
+	VMOVUPS      (AX), Z19
+	VFMADD231PD  Z18, Z0, Z19
+	VMOVAPD      Z19, Z0
+	VMOVUPS      64(AX), Z19
+	VFMADD231PD  Z18, Z1, Z19
+	VMOVAPD      Z19, Z1
+	VMOVUPS      128(AX), Z19
+	VFMADD231PD  Z18, Z2, Z19
+	VMOVAPD      Z19, Z2
+	ADDQ         CX, AX
+	VMOVUPS      (AX), Z19
+	VFMADD231PD  Z18, Z3, Z19
+	VMOVAPD      Z19, Z3
+	VMOVUPS      64(AX), Z19
+	VFMADD231PD  Z18, Z4, Z19
+	VMOVAPD      Z19, Z4
+	VMOVUPS      128(AX), Z19
+	VFMADD231PD  Z18, Z5, Z19
+	VMOVAPD      Z19, Z5
+	ADDQ         CX, AX
+	VMOVUPS      (AX), Z19
+	VFMADD231PD  Z18, Z6, Z19
+	VMOVAPD      Z19, Z6
+	VMOVUPS      64(AX), Z19
+	VFMADD231PD  Z18, Z7, Z19
+	VMOVAPD      Z19, Z7
+	VMOVUPS      128(AX), Z19
+	VFMADD231PD  Z18, Z8, Z19
+	VMOVAPD      Z19, Z8
+	ADDQ         CX, AX
+	VMOVUPS      (AX), Z19
+	VFMADD231PD  Z18, Z9, Z19
+	VMOVAPD      Z19, Z9
+	VMOVUPS      64(AX), Z19
+	VFMADD231PD  Z18, Z10, Z19
+	VMOVAPD      Z19, Z10
+	VMOVUPS      128(AX), Z19
+	VFMADD231PD  Z18, Z11, Z19
+	VMOVAPD      Z19, Z11
+	ADDQ         CX, AX
+	VMOVUPS      (AX), Z19
+	VFMADD231PD  Z18, Z12, Z19
+	VMOVAPD      Z19, Z12
+	VMOVUPS      64(AX), Z19
+	VFMADD231PD  Z18, Z13, Z19
+	VMOVAPD      Z19, Z13
+	VMOVUPS      128(AX), Z19
+	VFMADD231PD  Z18, Z14, Z19
+	VMOVAPD      Z19, Z14
+	ADDQ         CX, AX
+	VMOVUPS      (AX), Z19
+	VFMADD231PD  Z18, Z15, Z19
+	VMOVAPD      Z19, Z15
+	VMOVUPS      64(AX), Z19
+	VFMADD231PD  Z18, Z16, Z19
+	VMOVAPD      Z19, Z16
+	VMOVUPS      128(AX), Z19
+	VFMADD231PD  Z18, Z17, Z19
+	VMOVAPD      Z19, Z17
+	ADDQ         CX, AX
+	MOVQ         bounds+184(FP), AX
+	CMPQ         AX, $+0
+	JEQ          skip23
+	MOVQ         bounds+184(FP), AX
+	VBROADCASTSD (AX), Z18
+	VMAXPD       Z0, Z18, Z0
+	VMAXPD       Z1, Z18, Z1
+	VMAXPD       Z2, Z18, Z2
+	VMAXPD       Z3, Z18, Z3
+	VMAXPD       Z4, Z18, Z4
+	VMAXPD       Z5, Z18, Z5
+	VMAXPD       Z6, Z18, Z6
+	VMAXPD       Z7, Z18, Z7
+	VMAXPD       Z8, Z18, Z8
+	VMAXPD       Z9, Z18, Z9
+	VMAXPD       Z10, Z18, Z10
+	VMAXPD       Z11, Z18, Z11
+	VMAXPD       Z12, Z18, Z12
+	VMAXPD       Z13, Z18, Z13
+	VMAXPD       Z14, Z18, Z14
+	VMAXPD       Z15, Z18, Z15
+	VMAXPD       Z16, Z18, Z16
+	VMAXPD       Z17, Z18, Z17
+	MOVQ         bounds+184(FP), AX
+	VBROADCASTSD 8(AX), Z18
+	VMINPD       Z0, Z18, Z0
+	VMINPD       Z1, Z18, Z1
+	VMINPD       Z2, Z18, Z2
+	VMINPD       Z3, Z18, Z3
+	VMINPD       Z4, Z18, Z4
+	VMINPD       Z5, Z18, Z5
+	VMINPD       Z6, Z18, Z6
+	VMINPD       Z7, Z18, Z7
+	VMINPD       Z8, Z18, Z8
+	VMINPD       Z9, Z18, Z9
+	VMINPD       Z10, Z18, Z10
+	VMINPD       Z11, Z18, Z11
+	VMINPD       Z12, Z18, Z12
+	VMINPD       Z13, Z18, Z13
+	VMINPD       Z14, Z18, Z14
+	VMINPD       Z15, Z18, Z15
+	VMINPD       Z16, Z18, Z16
+	VMINPD       Z17, Z18, Z17
+
+skip23:
+	MOVQ    c_base+0(FP), AX
+	MOVQ    ldc+24(FP), CX
+	IMUL3Q  $+8, CX, CX
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, 64(AX)
+	VMOVUPS Z2, 128(AX)
+	ADDQ    CX, AX
+	VMOVUPS Z3, (AX)
+	VMOVUPS Z4, 64(AX)
+	VMOVUPS Z5, 128(AX)
+	ADDQ    CX, AX
+	VMOVUPS Z6, (AX)
+	VMOVUPS Z7, 64(AX)
+	VMOVUPS Z8, 128(AX)
+	ADDQ    CX, AX
+	VMOVUPS Z9, (AX)
+	VMOVUPS Z10, 64(AX)
+	VMOVUPS Z11, 128(AX)
+	ADDQ    CX, AX
+	VMOVUPS Z12, (AX)
+	VMOVUPS Z13, 64(AX)
+	VMOVUPS Z14, 128(AX)
+	ADDQ    CX, AX
+	VMOVUPS Z15, (AX)
+	VMOVUPS Z16, 64(AX)
+	VMOVUPS Z17, 128(AX)
+	ADDQ    CX, AX
+	JMP     end21
+
+skip22:
+	SUBQ         $+16, AX
+	MOVQ         $+8, CX
+	CMPQ         AX, CX
+	CMOVQLT      AX, CX
+	MOVQ         $-1, AX
+	BZHIQ        CX, AX, AX
+	KMOVW        AX, K1
+	VBROADCASTSD scale+144(FP), Z18
+	MOVQ         init_base+152(FP), AX
+	MOVQ         ldInit+176(FP), CX
+	IMUL3Q       $+8, CX, CX
+	VMOVUPS      (AX), Z19
+	VFMADD231PD  Z18, Z0, Z19
+	VMOVAPD      Z19, Z0
+	VMOVUPS      64(AX), Z19
+	VFMADD231PD  Z18, Z1, Z19
+	VMOVAPD      Z19, Z1
+	VMOVUPD.Z    128(AX), K1, Z19
+	VFMADD231PD  Z18, Z2, Z19
+	VMOVAPD      Z19, Z2
+	ADDQ         CX, AX
+	VMOVUPS      (AX), Z19
+	VFMADD231PD  Z18, Z3, Z19
+	VMOVAPD      Z19, Z3
+	VMOVUPS      64(AX), Z19
+	VFMADD231PD  Z18, Z4, Z19
+	VMOVAPD      Z19, Z4
+	VMOVUPD.Z    128(AX), K1, Z19
+	VFMADD231PD  Z18, Z5, Z19
+	VMOVAPD      Z19, Z5
+	ADDQ         CX, AX
+	VMOVUPS      (AX), Z19
+	VFMADD231PD  Z18, Z6, Z19
+	VMOVAPD      Z19, Z6
+	VMOVUPS      64(AX), Z19
+	VFMADD231PD  Z18, Z7, Z19
+	VMOVAPD      Z19, Z7
+	VMOVUPD.Z    128(AX), K1, Z19
+	VFMADD231PD  Z18, Z8, Z19
+	VMOVAPD      Z19, Z8
+	ADDQ         CX, AX
+	VMOVUPS      (AX), Z19
+	VFMADD231PD  Z18, Z9, Z19
+	VMOVAPD      Z19, Z9
+	VMOVUPS      64(AX), Z19
+	VFMADD231PD  Z18, Z10, Z19
+	VMOVAPD      Z19, Z10
+	VMOVUPD.Z    128(AX), K1, Z19
+	VFMADD231PD  Z18, Z11, Z19
+	VMOVAPD      Z19, Z11
+	ADDQ         CX, AX
+	VMOVUPS      (AX), Z19
+	VFMADD231PD  Z18, Z12, Z19
+	VMOVAPD      Z19, Z12
+	VMOVUPS      64(AX), Z19
+	VFMADD231PD  Z18, Z13, Z19
+	VMOVAPD      Z19, Z13
+	VMOVUPD.Z    128(AX), K1, Z19
+	VFMADD231PD  Z18, Z14, Z19
+	VMOVAPD      Z19, Z14
+	ADDQ         CX, AX
+	VMOVUPS      (AX), Z19
+	VFMADD231PD  Z18, Z15, Z19
+	VMOVAPD      Z19, Z15
+	VMOVUPS      64(AX), Z19
+	VFMADD231PD  Z18, Z16, Z19
+	VMOVAPD      Z19, Z16
+	VMOVUPD.Z    128(AX), K1, Z19
+	VFMADD231PD  Z18, Z17, Z19
+	VMOVAPD      Z19, Z17
+	ADDQ         CX, AX
+	MOVQ         bounds+184(FP), AX
+	CMPQ         AX, $+0
+	JEQ          skip24
+	MOVQ         bounds+184(FP), AX
+	VBROADCASTSD (AX), Z18
+	VMAXPD       Z0, Z18, Z0
+	VMAXPD       Z1, Z18, Z1
+	VMAXPD       Z2, Z18, Z2
+	VMAXPD       Z3, Z18, Z3
+	VMAXPD       Z4, Z18, Z4
+	VMAXPD       Z5, Z18, Z5
+	VMAXPD       Z6, Z18, Z6
+	VMAXPD       Z7, Z18, Z7
+	VMAXPD       Z8, Z18, Z8
+	VMAXPD       Z9, Z18, Z9
+	VMAXPD       Z10, Z18, Z10
+	VMAXPD       Z11, Z18, Z11
+	VMAXPD       Z12, Z18, Z12
+	VMAXPD       Z13, Z18, Z13
+	VMAXPD       Z14, Z18, Z14
+	VMAXPD       Z15, Z18, Z15
+	VMAXPD       Z16, Z18, Z16
+	VMAXPD       Z17, Z18, Z17
+	MOVQ         bounds+184(FP), AX
+	VBROADCASTSD 8(AX), Z18
+	VMINPD       Z0, Z18, Z0
+	VMINPD       Z1, Z18, Z1
+	VMINPD       Z2, Z18, Z2
+	VMINPD       Z3, Z18, Z3
+	VMINPD       Z4, Z18, Z4
+	VMINPD       Z5, Z18, Z5
+	VMINPD       Z6, Z18, Z6
+	VMINPD       Z7, Z18, Z7
+	VMINPD       Z8, Z18, Z8
+	VMINPD       Z9, Z18, Z9
+	VMINPD       Z10, Z18, Z10
+	VMINPD       Z11, Z18, Z11
+	VMINPD       Z12, Z18, Z12
+	VMINPD       Z13, Z18, Z13
+	VMINPD       Z14, Z18, Z14
+	VMINPD       Z15, Z18, Z15
+	VMINPD       Z16, Z18, Z16
+	VMINPD       Z17, Z18, Z17
+
+skip24:
+	MOVQ    c_base+0(FP), AX
+	MOVQ    ldc+24(FP), CX
+	IMUL3Q  $+8, CX, CX
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, 64(AX)
+	VMOVUPD Z2, K1, 128(AX)
+	ADDQ    CX, AX
+	VMOVUPS Z3, (AX)
+	VMOVUPS Z4, 64(AX)
+	VMOVUPD Z5, K1, 128(AX)
+	ADDQ    CX, AX
+	VMOVUPS Z6, (AX)
+	VMOVUPS Z7, 64(AX)
+	VMOVUPD Z8, K1, 128(AX)
+	ADDQ    CX, AX
+	VMOVUPS Z9, (AX)
+	VMOVUPS Z10, 64(AX)
+	VMOVUPD Z11, K1, 128(AX)
+	ADDQ    CX, AX
+	VMOVUPS Z12, (AX)
+	VMOVUPS Z13, 64(AX)
+	VMOVUPD Z14, K1, 128(AX)
+	ADDQ    CX, AX
+	VMOVUPS Z15, (AX)
+	VMOVUPS Z16, 64(AX)
+	VMOVUPD Z17, K1, 128(AX)
+	ADDQ    CX, AX
+
+end21:
+	VZEROUPPER
+	RET
+
+// func indirect6x4F64AVX512(c []float64, ldc int, a []float64, zeros []float64, offsets []int, run int, b []float64, cols int, scale float64, init []float64, ldInit int, bounds *[2]float64, ahead *[4]uintptr)
+// Requires: AVX, AVX512F, BMI2, CMOV, MMX+
+TEXT ·indirect6x4F64AVX512(SB), NOSPLIT, $8-200
+	MOVQ         c_base+0(FP), AX
+	MOVQ         ldc+24(FP), CX
+	IMUL3Q       $+8, CX, CX
+	VBROADCASTSD constants<>+0(SB), Z0
+	VBROADCASTSD constants<>+0(SB), Z1
+	VBROADCASTSD constants<>+0(SB), Z2
+	VBROADCASTSD constants<>+0(SB), Z3
+	PREFETCHT1   (AX)
+	PREFETCHT1   64(AX)
+	PREFETCHT1   128(AX)
+	PREFETCHT1   192(AX)
+	ADDQ         CX, AX
+	VBROADCASTSD constants<>+0(SB), Z4
+	VBROADCASTSD constants<>+0(SB), Z5
+	VBROADCASTSD constants<>+0(SB), Z6
+	VBROADCASTSD constants<>+0(SB), Z7
+	PREFETCHT1   (AX)
+	PREFETCHT1   64(AX)
+	PREFETCHT1   128(AX)
+	PREFETCHT1   192(AX)
+	ADDQ         CX, AX
+	VBROADCASTSD constants<>+0(SB), Z8
+	VBROADCASTSD constants<>+0(SB), Z9
+	VBROADCASTSD constants<>+0(SB), Z10
+	VBROADCASTSD constants<>+0(SB), Z11
+	PREFETCHT1   (AX)
+	PREFETCHT1   64(AX)
+	PREFETCHT1   128(AX)
+	PREFETCHT1   192(AX)
+	ADDQ         CX, AX
+	VBROADCASTSD constants<>+0(SB), Z12
+	VBROADCASTSD constants<>+0(SB), Z13
+	VBROADCASTSD constants<>+0(SB), Z14
+	VBROADCASTSD constants<>+0(SB), Z15
+	PREFETCHT1   (AX)
+	PREFETCHT1   64(AX)
+	PREFETCHT1   128(AX)
+	PREFETCHT1   192(AX)
+	ADDQ         CX, AX
+	VBROADCASTSD constants<>+0(SB), Z16
+	VBROADCASTSD constants<>+0(SB), Z17
+	VBROADCASTSD constants<>+0(SB), Z18
+	VBROADCASTSD constants<>+0(SB), Z19
+	PREFETCHT1   (AX)
+	PREFETCHT1   64(AX)
+	PREFETCHT1   128(AX)
+	PREFETCHT1   192(AX)
+	ADDQ         CX, AX
+	VBROADCASTSD constants<>+0(SB), Z20
+	VBROADCASTSD constants<>+0(SB), Z21
+	VBROADCASTSD constants<>+0(SB), Z22
+	VBROADCASTSD constants<>+0(SB), Z23
+	PREFETCHT1   (AX)
+	PREFETCHT1   64(AX)
+	PREFETCHT1   128(AX)
+	PREFETCHT1   192(AX)
+	ADDQ         CX, AX
+	MOVQ         ahead+192(FP), AX
+	MOVQ         (AX), AX
+	MOVQ         ahead+192(FP), CX
+	MOVQ         8(CX), CX
+	MOVQ         ahead+192(FP), DX
+	MOVQ         16(DX), DX
+	MOVQ         ahead+192(FP), BX
+	MOVQ         24(BX), BX
+	MOVQ         b_base+112(FP), SI
+	MOVQ         offsets_base+80(FP), DI
+	MOVQ         offsets_len+88(FP), R8
+	IMUL3Q       $+8, R8, R8
+	ADDQ         DI, R8
+	CMPQ         DI, R8
+	JGE          skip1
+
+loop2:
+	MOVQ   $+0, R9
+	MOVQ   run+104(FP), R10
+	IMUL3Q $+8, R10, R10
+	SUBQ   R10, R9
+	MOVQ   (DI), R10
+	CMPQ   R10, $+0
+	JGE    skip4
+	MOVQ   zeros_base+56(FP), R10
+	JMP    end3
+
+skip4:
+	IMUL3Q $+8, R10, R10
+	MOVQ   a_base+32(FP), R11
+	ADDQ   R11, R10
+
+end3:
+	SUBQ R9, R10
+	MOVQ 8(DI), R11
+	CMPQ R11, $+0
+	JGE  skip6
+	MOVQ zeros_base+56(FP), R11
+	JMP  end5
+
+skip6:
+	IMUL3Q $+8, R11, R11
+	MOVQ   a_base+32(FP), R12
+	ADDQ   R12, R11
+
+end5:
+	SUBQ R9, R11
+	MOVQ 16(DI), R12
+	CMPQ R12, $+0
+	JGE  skip8
+	MOVQ zeros_base+56(FP), R12
+	JMP  end7
+
+skip8:
+	IMUL3Q $+8, R12, R12
+	MOVQ   a_base+32(FP), R13
+	ADDQ   R13, R12
+
+end7:
+	SUBQ R9, R12
+	MOVQ 24(DI), R13
+	CMPQ R13, $+0
+	JGE  skip10
+	MOVQ zeros_base+56(FP), R13
+	JMP  end9
+
+skip10:
+	IMUL3Q $+8, R13, R13
+	MOVQ   a_base+32(FP), R14
+	ADDQ   R14, R13
+
+end9:
+	SUBQ R9, R13
+	MOVQ 32(DI), R14
+	CMPQ R14, $+0
+	JGE  skip12
+	MOVQ zeros_base+56(FP), R14
+	JMP  end11
+
+skip12:
+	IMUL3Q $+8, R14, R14
+	MOVQ   a_base+32(FP), R15
+	ADDQ   R15, R14
+
+end11:
+	SUBQ R9, R14
+	MOVQ 40(DI), R15
+	CMPQ R15, $+0
+	JGE  skip14
+	MOVQ zeros_base+56(FP), R15
+	JMP  end13
+
+skip14:
+	IMUL3Q $+8, R15, R15
+	MOVQ   a_base+32(FP), BP
+	ADDQ   BP, R15
+
+end13:
+	SUBQ R9, R15
+	CMPQ R9, $-24
+	JGE  skip15
+
+loop16:
+	VMOVUPS      (SI), Z24
+	VMOVUPS      64(SI), Z25
+	VMOVUPS      128(SI), Z26
+	VMOVUPS      192(SI), Z27
+	PREFETCHT0   768(SI)
+	PREFETCHT0   832(SI)
+	PREFETCHT0   896(SI)
+	PREFETCHT0   960(SI)
+	VBROADCASTSD (R10)(R9*1), Z28
+	VFMADD231PD  Z24, Z28, Z0
+	VFMADD231PD  Z25, Z28, Z1
+	VFMADD231PD  Z26, Z28, Z2
+	VFMADD231PD  Z27, Z28, Z3
+	VBROADCASTSD (R11)(R9*1), Z28
+	VFMADD231PD  Z24, Z28, Z4
+	VFMADD231PD  Z25, Z28, Z5
+	VFMADD231PD  Z26, Z28, Z6
+	VFMADD231PD  Z27, Z28, Z7
+	VBROADCASTSD (R12)(R9*1), Z28
+	VFMADD231PD  Z24, Z28, Z8
+	VFMADD231PD  Z25, Z28, Z9
+	VFMADD231PD  Z26, Z28, Z10
+	VFMADD231PD  Z27, Z28, Z11
+	VBROADCASTSD (R13)(R9*1), Z28
+	VFMADD231PD  Z24, Z28, Z12
+	VFMADD231PD  Z25, Z28, Z13
+	VFMADD231PD  Z26, Z28, Z14
+	VFMADD231PD  Z27, Z28, Z15
+	VBROADCASTSD (R14)(R9*1), Z28
+	VFMADD231PD  Z24, Z28, Z16
+	VFMADD231PD  Z25, Z28, Z17
+	VFMADD231PD  Z26, Z28, Z18
+	VFMADD231PD  Z27, Z28, Z19
+	VBROADCASTSD (R15)(R9*1), Z28
+	VFMADD231PD  Z24, Z28, Z20
+	VFMADD231PD  Z25, Z28, Z21
+	VFMADD231PD  Z26, Z28, Z22
+	VFMADD231PD  Z27, Z28, Z23
+	VMOVUPS      256(SI), Z24
+	VMOVUPS      320(SI), Z25
+	VMOVUPS      384(SI), Z26
+	VMOVUPS      448(SI), Z27
+	PREFETCHT0   1024(SI)
+	PREFETCHT0   1088(SI)
+	PREFETCHT0   1152(SI)
+	PREFETCHT0   1216(SI)
+	VBROADCASTSD 8(R10)(R9*1), Z28
+	VFMADD231PD  Z24, Z28, Z0
+	VFMADD231PD  Z25, Z28, Z1
+	VFMADD231PD  Z26, Z28, Z2
+	VFMADD231PD  Z27, Z28, Z3
+	VBROADCASTSD 8(R11)(R9*1), Z28
+	VFMADD231PD  Z24, Z28, Z4
+	VFMADD231PD  Z25, Z28, Z5
+	VFMADD231PD  Z26, Z28, Z6
+	VFMADD231PD  Z27, Z28, Z7
+	VBROADCASTSD 8(R12)(R9*1), Z28
+	VFMADD231PD  Z24, Z28, Z8
+	VFMADD231PD  Z25, Z28, Z9
+	VFMADD231PD  Z26, Z28, Z10
+	VFMADD231PD  Z27, Z28, Z11
+	VBROADCASTSD 8(R13)(R9*1), Z28
+	VFMADD231PD  Z24, Z28, Z12
+	VFMADD231PD  Z25, Z28, Z13
+	VFMADD231PD  Z26, Z28, Z14
+	VFMADD231PD  Z27, Z28, Z15
+	VBROADCASTSD 8(R14)(R9*1), Z28
+	VFMADD231PD  Z24, Z28, Z16
+	VFMADD231PD  Z25, Z28, Z17
+	VFMADD231PD  Z26, Z28, Z18
+	VFMADD231PD  Z27, Z28, Z19
+	VBROADCASTSD 8(R15)(R9*1), Z28
+	VFMADD231PD  Z24, Z28, Z20
+	VFMADD231PD  Z25, Z28, Z21
+	VFMADD231PD  Z26, Z28, Z22
+	VFMADD231PD  Z27, Z28, Z23
+	VMOVUPS      512(SI), Z24
+	VMOVUPS      576(SI), Z25
+	VMOVUPS      640(SI), Z26
+	VMOVUPS      704(SI), Z27
+	PREFETCHT0   1280(SI)
+	PREFETCHT0   1344(SI)
+	PREFETCHT0   1408(SI)
+	PREFETCHT0   1472(SI)
+	VBROADCASTSD 16(R10)(R9*1), Z28
+	VFMADD231PD  Z24, Z28, Z0
+	VFMADD231PD  Z25, Z28, Z1
+	VFMADD231PD  Z26, Z28, Z2
+	VFMADD231PD  Z27, Z28, Z3
+	VBROADCASTSD 16(R11)(R9*1), Z28
+	VFMADD231PD  Z24, Z28, Z4
+	VFMADD231PD  Z25, Z28, Z5
+	VFMADD231PD  Z26, Z28, Z6
+	VFMADD231PD  Z27, Z28, Z7
+	VBROADCASTSD 16(R12)(R9*1), Z28
+	VFMADD231PD  Z24, Z28, Z8
+	VFMADD231PD  Z25, Z28, Z9
+	VFMADD231PD  Z26, Z28, Z10
+	VFMADD231PD  Z27, Z28, Z11
+	VBROADCASTSD 16(R13)(R9*1), Z28
+	VFMADD231PD  Z24, Z28, Z12
+	VFMADD231PD  Z25, Z28, Z13
+	VFMADD231PD  Z26, Z28, Z14
+	VFMADD231PD  Z27, Z28, Z15
+	VBROADCASTSD 16(R14)(R9*1), Z28
+	VFMADD231PD  Z24, Z28, Z16
+	VFMADD231PD  Z25, Z28, Z17
+	VFMADD231PD  Z26, Z28, Z18
+	VFMADD231PD  Z27, Z28, Z19
+	VBROADCASTSD 16(R15)(R9*1), Z28
+	VFMADD231PD  Z24, Z28, Z20
+	VFMADD231PD  Z25, Z28, Z21
+	VFMADD231PD  Z26, Z28, Z22
+	VFMADD231PD  Z27, Z28, Z23
+	VMOVUPS      768(SI), Z24
+	VMOVUPS      832(SI), Z25
+	VMOVUPS      896(SI), Z26
+	VMOVUPS      960(SI), Z27
+	PREFETCHT0   1536(SI)
+	PREFETCHT0   1600(SI)
+	PREFETCHT0   1664(SI)
+	PREFETCHT0   1728(SI)
+	VBROADCASTSD 24(R10)(R9*1), Z28
+	VFMADD231PD  Z24, Z28, Z0
+	VFMADD231PD  Z25, Z28, Z1
+	VFMADD231PD  Z26, Z28, Z2
+	VFMADD231PD  Z27, Z28, Z3
+	VBROADCASTSD 24(R11)(R9*1), Z28
+	VFMADD231PD  Z24, Z28, Z4
+	VFMADD231PD  Z25, Z28, Z5
+	VFMADD231PD  Z26, Z28, Z6
+	VFMADD231PD  Z27, Z28, Z7
+	VBROADCASTSD 24(R12)(R9*1), Z28
+	VFMADD231PD  Z24, Z28, Z8
+	VFMADD231PD  Z25, Z28, Z9
+	VFMADD231PD  Z26, Z28, Z10
+	VFMADD231PD  Z27, Z28, Z11
+	VBROADCASTSD 24(R13)(R9*1), Z28
+	VFMADD231PD  Z24, Z28, Z12
+	VFMADD231PD  Z25, Z28, Z13
+	VFMADD231PD  Z26, Z28, Z14
+	VFMADD231PD  Z27, Z28, Z15
+	VBROADCASTSD 24(R14)(R9*1), Z28
+	VFMADD231PD  Z24, Z28, Z16
+	VFMADD231PD  Z25, Z28, Z17
+	VFMADD231PD  Z26, Z28, Z18
+	VFMADD231PD  Z27, Z28, Z19
+	VBROADCASTSD 24(R15)(R9*1), Z28
+	VFMADD231PD  Z24, Z28, Z20
+	VFMADD231PD  Z25, Z28, Z21
+	VFMADD231PD  Z26, Z28, Z22
+	VFMADD231PD  Z27, Z28, Z23
+	ADDQ         $+1024, SI
+	ADDQ         $+32, R9
+	CMPQ         AX, CX
+	JGE          skip17
+	PREFETCHT1   (AX)
+	PREFETCHT1   64(AX)
+	PREFETCHT1   128(AX)
+	ADDQ         $+192, AX
+
+skip17:
+	CMPQ       DX, BX
+	JGE        skip18
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	ADDQ       $+128, DX
+
+skip18:
+	CMPQ R9, $-24
+	JLT  loop16
+
+skip15:
+	CMPQ R9, $+0
+	JGE  skip19
+
+loop20:
+	VMOVUPS      (SI), Z24
+	VMOVUPS      64(SI), Z25
+	VMOVUPS      128(SI), Z26
+	VMOVUPS      192(SI), Z27
+	PREFETCHT0   768(SI)
+	PREFETCHT0   832(SI)
+	PREFETCHT0   896(SI)
+	PREFETCHT0   960(SI)
+	VBROADCASTSD (R10)(R9*1), Z28
+	VFMADD231PD  Z24, Z28, Z0
+	VFMADD231PD  Z25, Z28, Z1
+	VFMADD231PD  Z26, Z28, Z2
+	VFMADD231PD  Z27, Z28, Z3
+	VBROADCASTSD (R11)(R9*1), Z28
+	VFMADD231PD  Z24, Z28, Z4
+	VFMADD231PD  Z25, Z28, Z5
+	VFMADD231PD  Z26, Z28, Z6
+	VFMADD231PD  Z27, Z28, Z7
+	VBROADCASTSD (R12)(R9*1), Z28
+	VFMADD231PD  Z24, Z28, Z8
+	VFMADD231PD  Z25, Z28, Z9
+	VFMADD231PD  Z26, Z28, Z10
+	VFMADD231PD  Z27, Z28, Z11
+	VBROADCASTSD (R13)(R9*1), Z28
+	VFMADD231PD  Z24, Z28, Z12
+	VFMADD231PD  Z25, Z28, Z13
+	VFMADD231PD  Z26, Z28, Z14
+	VFMADD231PD  Z27, Z28, Z15
+	VBROADCASTSD (R14)(R9*1), Z28
+	VFMADD231PD  Z24, Z28, Z16
+	VFMADD231PD  Z25, Z28, Z17
+	VFMADD231PD  Z26, Z28, Z18
+	VFMADD231PD  Z27, Z28, Z19
+	VBROADCASTSD (R15)(R9*1), Z28
+	VFMADD231PD  Z24, Z28, Z20
+	VFMADD231PD  Z25, Z28, Z21
+	VFMADD231PD  Z26, Z28, Z22
+	VFMADD231PD  Z27, Z28, Z23
+	ADDQ         $+256, SI
+	ADDQ         $+8, R9
+	CMPQ         R9, $+0
+	JLT          loop20
+
+skip19:
+	ADDQ $+48, DI
+	CMPQ DI, R8
+	JLT  loop2
+
+skip1:
+	MOVQ         cols+136(FP), AX
+	CMPQ         AX, $+32
+	JNE          skip22
+	VBROADCASTSD scale+144(FP), Z24
+	MOVQ         init_base+152(FP), AX
+	MOVQ         ldInit+176(FP), CX
+	IMUL3Q       $+8, CX, CX
+	VMOVUPS      (AX), Z25
+	VFMADD231PD  Z24, Z0, Z25
+	VMOVAPD      Z25, Z0
+	VMOVUPS      64(AX), Z25
+	VFMADD231PD  Z24, Z1, Z25
+	VMOVAPD      Z25, Z1
+	VMOVUPS      128(AX), Z25
+	VFMADD231PD  Z24, Z2, Z25
+	VMOVAPD      Z25, Z2
+	VMOVUPS      192(AX), Z25
+	VFMADD231PD  Z24, Z3, Z25
+	VMOVAPD      Z25, Z3
+	ADDQ         CX, AX
+	VMOVUPS      (AX), Z25
+	VFMADD231PD  Z24, Z4, Z25
+	VMOVAPD      Z25, Z4
+	VMOVUPS      64(AX), Z25
+	VFMADD231PD  Z24, Z5, Z25
+	VMOVAPD      Z25, Z5
+	VMOVUPS      128(AX), Z25
+	VFMADD231PD  Z24, Z6, Z25
+	VMOVAPD      Z25, Z6
+	VMOVUPS      192(AX), Z25
+	VFMADD231PD  Z24, Z7, Z25
+	VMOVAPD      Z25, Z7
+	ADDQ         CX, AX
+	VMOVUPS      (AX), Z25
+	VFMADD231PD  Z24, Z8, Z25
+	VMOVAPD      Z25, Z8
+	VMOVUPS      64(AX), Z25
+	VFMADD231PD  Z24, Z9, Z25
+	VMOVAPD      Z25, Z9
+	VMOVUPS      128(AX), Z25
+	VFMADD231PD  Z24, Z10, Z25
+	VMOVAPD      Z25, Z10
+	VMOVUPS      192(AX), Z25
+	VFMADD231PD  Z24, Z11, Z25
+	VMOVAPD      Z25, Z11
+	ADDQ         CX, AX
+	VMOVUPS      (AX), Z25
+	VFMADD231PD  Z24, Z12, Z25
+	VMOVAPD      Z25, Z12
+	VMOVUPS      64(AX), Z25
+	VFMADD231PD  Z24, Z13, Z25
+	VMOVAPD      Z25, Z13
+	VMOVUPS      128(AX), Z25
+	VFMADD231PD  Z24, Z14, Z25
+	VMOVAPD      Z25, Z14
+	VMOVUPS      192(AX), Z25
+	VFMADD231PD  Z24, Z15, Z25
+	VMOVAPD      Z25, Z15
+	ADDQ         CX, AX
+	VMOVUPS      (AX), Z25
+	VFMADD231PD  Z24, Z16, Z25
+	VMOVAPD      Z25, Z16
+	VMOVUPS      64(AX), Z25
+	VFMADD231PD  Z24, Z17, Z25
+	VMOVAPD      Z25, Z17
+	VMOVUPS      128(AX), Z25
+	VFMADD231PD  Z24, Z18, Z25
+	VMOVAPD      Z25, Z18
+	VMOVUPS      192(AX), Z25
+	VFMADD231PD  Z24, Z19, Z25
+	VMOVAPD      Z25, Z19
+	ADDQ         CX, AX
+	VMOVUPS      (AX), Z25
+	VFMADD231PD  Z24, Z20, Z25
+	VMOVAPD      Z25, Z20
+	VMOVUPS      64(AX), Z25
+	VFMADD231PD  Z24, Z21, Z25
+	VMOVAPD      Z25, Z21
+	VMOVUPS      128(AX), Z25
+	VFMADD231PD  Z24, Z22, Z25
+	VMOVAPD      Z25, Z22
+	VMOVUPS      192(AX), Z25
+	VFMADD231PD  Z24, Z23, Z25
+	VMOVAPD      Z25, Z23
+	ADDQ         CX, AX
+	MOVQ         bounds+184(FP), AX
+	CMPQ         AX, $+0
+	JEQ          skip23
+	MOVQ         bounds+184(FP), AX
+	VBROADCASTSD (AX), Z24
+	VMAXPD       Z0, Z24, Z0
+	VMAXPD       Z1, Z24, Z1
+	VMAXPD       Z2, Z24, Z2
+	VMAXPD       Z3, Z24, Z3
+	VMAXPD       Z4, Z24, Z4
+	VMAXPD       Z5, Z24, Z5
+	VMAXPD       Z6, Z24, Z6
+	VMAXPD       Z7, Z24, Z7
+	VMAXPD       Z8, Z24, Z8
+	VMAXPD       Z9, Z24, Z9
+	VMAXPD       Z10, Z24, Z10
+	VMAXPD       Z11, Z24, Z11
+	VMAXPD       Z12, Z24, Z12
+	VMAXPD       Z13, Z24, Z13
+	VMAXPD       Z14, Z24, Z14
+	VMAXPD       Z15, Z24, Z15
+	VMAXPD       Z16, Z24, Z16
+	VMAXPD       Z17, Z24, Z17
+	VMAXPD       Z18, Z24, Z18
+	VMAXPD       Z19, Z24, Z19
+	VMAXPD       Z20, Z24, Z20
+	VMAXPD       Z21, Z24, Z21
+	VMAXPD       Z22, Z24, Z22
+	VMAXPD       Z23, Z24, Z23
+	MOVQ         bounds+184(FP), AX
+	VBROADCASTSD 8(AX), Z24
+	VMINPD       Z0, Z24, Z0
+	VMINPD       Z1, Z24, Z1
+	VMINPD       Z2, Z24, Z2
+	VMINPD       Z3, Z24, Z3
+	VMINPD       Z4, Z24, Z4
+	VMINPD       Z5, Z24, Z5
+	VMINPD       Z6, Z24, Z6
+	VMINPD       Z7, Z24, Z7
+	VMINPD       Z8, Z24, Z8
+	VMINPD       Z9, Z24, Z9
+	VMINPD       Z10, Z24, Z10
+	VMINPD       Z11, Z24, Z11
+	VMINPD       Z12, Z24, Z12
+	VMINPD       Z13, Z24, Z13
+	VMINPD       Z14, Z24, Z14
+	VMINPD       Z15, Z24, Z15
+	VMINPD       Z16, Z24, Z16
+	VMINPD       Z17, Z24, Z17
+	VMINPD       Z18, Z24, Z18
+	VMINPD       Z19, Z24, Z19
+	VMINPD       Z20, Z24, Z20
+	VMINPD       Z21, Z24, Z21
+	VMINPD       Z22, Z24, Z22
+	VMINPD       Z23, Z24, Z23
+
+skip23:
+	MOVQ    c_base+0(FP), AX
+	MOVQ    ldc+24(FP), CX
+	IMUL3Q  $+8, CX, CX
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, 64(AX)
+	VMOVUPS Z2, 128(AX)
+	VMOVUPS Z3, 192(AX)
+	ADDQ    CX, AX
+	VMOVUPS Z4, (AX)
+	VMOVUPS Z5, 64(AX)
+	VMOVUPS Z6, 128(AX)
+	VMOVUPS Z7, 192(AX)
+	ADDQ    CX, AX
+	VMOVUPS Z8, (AX)
+	VMOVUPS Z9, 64(AX)
+	VMOVUPS Z10, 128(AX)
+	VMOVUPS Z11, 192(AX)
+	ADDQ    CX, AX
+	VMOVUPS Z12, (AX)
+	VMOVUPS Z13, 64(AX)
+	VMOVUPS Z14, 128(AX)
+	VMOVUPS Z15, 192(AX)
+	ADDQ    CX, AX
+	VMOVUPS Z16, (AX)
+	VMOVUPS Z17, 64(AX)
+	VMOVUPS Z18, 128(AX)
+	VMOVUPS Z19, 192(AX)
+	ADDQ    CX, AX
+	VMOVUPS Z20, (AX)
+	VMOVUPS Z21, 64(AX)
+	VMOVUPS Z22, 128(AX)
+	VMOVUPS Z23, 192(AX)
+	ADDQ    CX, AX
+	JMP     end21
+
+skip22:
+	SUBQ         $+24, AX
+	MOVQ         $+8, CX
+	CMPQ         AX, CX
+	CMOVQLT      AX, CX
+	MOVQ         $-1, AX
+	BZHIQ        CX, AX, AX
+	KMOVW        AX, K1
+	VBROADCASTSD scale+144(FP), Z24
+	MOVQ         init_base+152(FP), AX
+	MOVQ         ldInit+176(FP), CX
+	IMUL3Q       $+8, CX, CX
+	VMOVUPS      (AX), Z25
+	VFMADD231PD  Z24, Z0, Z25
+	VMOVAPD      Z25, Z0
+	VMOVUPS      64(AX), Z25
+	VFMADD231PD  Z24, Z1, Z25
+	VMOVAPD      Z25, Z1
+	VMOVUPS      128(AX), Z25
+	VFMADD231PD  Z24, Z2, Z25
+	VMOVAPD      Z25, Z2
+	VMOVUPD.Z    192(AX), K1, Z25
+	VFMADD231PD  Z24, Z3, Z25
+	VMOVAPD      Z25, Z3
+	ADDQ         CX, AX
+	VMOVUPS      (AX), Z25
+	VFMADD231PD  Z24, Z4, Z25
+	VMOVAPD      Z25, Z4
+	VMOVUPS      64(AX), Z25
+	VFMADD231PD  Z24, Z5, Z25
+	VMOVAPD      Z25, Z5
+	VMOVUPS      128(AX), Z25
+	VFMADD231PD  Z24, Z6, Z25
+	VMOVAPD      Z25, Z6
+	VMOVUPD.Z    192(AX), K1, Z25
+	VFMADD231PD  Z24, Z7, Z25
+	VMOVAPD      Z25, Z7
+	ADDQ         CX, AX
+	VMOVUPS      (AX), Z25
+	VFMADD231PD  Z24, Z8, Z25
+	VMOVAPD      Z25, Z8
+	VMOVUPS      64(AX), Z25
+	VFMADD231PD  Z24, Z9, Z25
+	VMOVAPD      Z25, Z9
+	VMOVUPS      128(AX), Z25
+	VFMADD231PD  Z24, Z10, Z25
+	VMOVAPD      Z25, Z10
+	VMOVUPD.Z    192(AX), K1, Z25
+	VFMADD231PD  Z24, Z11, Z25
+	VMOVAPD      Z25, Z11
+	ADDQ         CX, AX
+	VMOVUPS      (AX), Z25
+	VFMADD231PD  Z24, Z12, Z25
+	VMOVAPD      Z25, Z12
+	VMOVUPS      64(AX), Z25
+	VFMADD231PD  Z24, Z13, Z25
+	VMOVAPD      Z25, Z13
+	VMOVUPS      128(AX), Z25
+	VFMADD231PD  Z24, Z14, Z25
+	VMOVAPD      Z25, Z14
+	VMOVUPD.Z    192(AX), K1, Z25
+	VFMADD231PD  Z24, Z15, Z25
+	VMOVAPD      Z25, Z15
+	ADDQ         CX, AX
+	VMOVUPS      (AX), Z25
+	VFMADD231PD  Z24, Z16, Z25
+	VMOVAPD      Z25, Z16
+	VMOVUPS      64(AX), Z25
+	VFMADD231PD  Z24, Z17, Z25
+	VMOVAPD      Z25, Z17
+	VMOVUPS      128(AX), Z25
+	VFMADD231PD  Z24, Z18, Z25
+	VMOVAPD      Z25, Z18
+	VMOVUPD.Z    192(AX), K1, Z25
+	VFMADD231PD  Z24, Z19, Z25
+	VMOVAPD      Z25, Z19
+	ADDQ         CX, AX
+	VMOVUPS      (AX), Z25
+	VFMADD231PD  Z24, Z20, Z25
+	VMOVAPD      Z25, Z20
+	VMOVUPS      64(AX), Z25
+	VFMADD231PD  Z24, Z21, Z25
+	VMOVAPD      Z25, Z21
+	VMOVUPS      128(AX), Z25
+	VFMADD231PD  Z24, Z22, Z25
+	VMOVAPD      Z25, Z22
+	VMOVUPD.Z    192(AX), K1, Z25
+	VFMADD231PD  Z24, Z23, Z25
+	VMOVAPD      Z25, Z23
+	ADDQ         CX, AX
+	MOVQ         bounds+184(FP), AX
+	CMPQ         AX, $+0
+	JEQ          skip24
+	MOVQ         bounds+184(FP), AX
+	VBROADCASTSD (AX), Z24
+	VMAXPD       Z0, Z24, Z0
+	VMAXPD       Z1, Z24, Z1
+	VMAXPD       Z2, Z24, Z2
+	VMAXPD       Z3, Z24, Z3
+	VMAXPD       Z4, Z24, Z4
+	VMAXPD       Z5, Z24, Z5
+	VMAXPD       Z6, Z24, Z6
+	VMAXPD       Z7, Z24, Z7
+	VMAXPD       Z8, Z24, Z8
+	VMAXPD       Z9, Z24, Z9
+	VMAXPD       Z10, Z24, Z10
+	VMAXPD       Z11, Z24, Z11
+	VMAXPD       Z12, Z24, Z12
+	VMAXPD       Z13, Z24, Z13
+	VMAXPD       Z14, Z24, Z14
+	VMAXPD       Z15, Z24, Z15
+	VMAXPD       Z16, Z24, Z16
+	VMAXPD       Z17, Z24, Z17
+	VMAXPD       Z18, Z24, Z18
+	VMAXPD       Z19, Z24, Z19
+	VMAXPD       Z20, Z24, Z20
+	VMAXPD       Z21, Z24, Z21
+	VMAXPD       Z22, Z24, Z22
+	VMAXPD       Z23, Z24, Z23
+	MOVQ         bounds+184(FP), AX
+	VBROADCASTSD 8(AX), Z24
+	VMINPD       Z0, Z24, Z0
+	VMINPD       Z1, Z24, Z1
+	VMINPD       Z2, Z24, Z2
+	VMINPD       Z3, Z24, Z3
+	VMINPD       Z4, Z24, Z4
+	VMINPD       Z5, Z24, Z5
+	VMINPD       Z6, Z24, Z6
+	VMINPD       Z7, Z24, Z7
+	VMINPD       Z8, Z24, Z8
+	VMINPD       Z9, Z24, Z9
+	VMINPD       Z10, Z24, Z10
+	VMINPD       Z11, Z24, Z11
+	VMINPD       Z12, Z24, Z12
+	VMINPD       Z13, Z24, Z13
+	VMINPD       Z14, Z24, Z14
+	VMINPD       Z15, Z24, Z15
+	VMINPD       Z16, Z24, Z16
+	VMINPD       Z17, Z24, Z17
+	VMINPD       Z18, Z24, Z18
+	VMINPD       Z19, Z24, Z19
+	VMINPD       Z20, Z24, Z20
+	VMINPD       Z21, Z24, Z21
+	VMINPD       Z22, Z24, Z22
+	VMINPD       Z23, Z24, Z23
+
+skip24:
+	MOVQ    c_base+0(FP), AX
+	MOVQ    ldc+24(FP), CX
+	IMUL3Q  $+8, CX, CX
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, 64(AX)
+	VMOVUPS Z2, 128(AX)
+	VMOVUPD Z3, K1, 192(AX)
+	ADDQ    CX, AX
+	VMOVUPS Z4, (AX)
+	VMOVUPS Z5, 64(AX)
+	VMOVUPS Z6, 128(AX)
+	VMOVUPD Z7, K1, 192(AX)
+	ADDQ    CX, AX
+	VMOVUPS Z8, (AX)
+	VMOVUPS Z9, 64(AX)
+	VMOVUPS Z10, 128(AX)
+	VMOVUPD Z11, K1, 192(AX)
+	ADDQ    CX, AX
+	VMOVUPS Z12, (AX)
+	VMOVUPS Z13, 64(AX)
+	VMOVUPS Z14, 128(AX)
+	VMOVUPD Z15, K1, 192(AX)
+	ADDQ    CX, AX
+	VMOVUPS Z16, (AX)
+	VMOVUPS Z17, 64(AX)
+	VMOVUPS Z18, 128(AX)
+	VMOVUPD Z19, K1, 192(AX)
+	ADDQ    CX, AX
+	VMOVUPS Z20, (AX)
+	VMOVUPS Z21, 64(AX)
+	VMOVUPS Z22, 128(AX)
+	VMOVUPD Z23, K1, 192(AX)
+	ADDQ    CX, AX
+
+end21:
+	VZEROUPPER
+	RET
+
+// func depthwiseF64AVX512(c []float64, a []float64, offsets []int, step int, b []float64, ld int, rows int, cols int, scale float64, init []float64, bounds *[2]float64)
+// Requires: AVX, AVX512F, BMI2, CMOV, MMX+
+TEXT ·depthwiseF64AVX512(SB), NOSPLIT, $0-168
+	MOVQ   c_base+0(FP), AX
+	MOVQ   a_base+24(FP), CX
+	MOVQ   rows+112(FP), DX
+	MOVQ   step+72(FP), BX
+	IMUL3Q $+8, BX, BX
+	MOVQ   ld+104(FP), SI
+	IMUL3Q $+8, SI, SI
+	CMPQ   DX, $+4
+	JLT    skip1
+
+loop2:
+	MOVQ cols+120(FP), DI
+	MOVQ $+0, R8
+	CMPQ DI, $+32
+	JLT  skip3
+
+loop4:
+	VBROADCASTSD constants<>+0(SB), Z0
+	VBROADCASTSD constants<>+0(SB), Z1
+	VBROADCASTSD constants<>+0(SB), Z2
+	VBROADCASTSD constants<>+0(SB), Z3
+	VBROADCASTSD constants<>+0(SB), Z4
+	VBROADCASTSD constants<>+0(SB), Z5
+	VBROADCASTSD constants<>+0(SB), Z6
+	VBROADCASTSD constants<>+0(SB), Z7
+	VBROADCASTSD constants<>+0(SB), Z8
+	VBROADCASTSD constants<>+0(SB), Z9
+	VBROADCASTSD constants<>+0(SB), Z10
+	VBROADCASTSD constants<>+0(SB), Z11
+	VBROADCASTSD constants<>+0(SB), Z12
+	VBROADCASTSD constants<>+0(SB), Z13
+	VBROADCASTSD constants<>+0(SB), Z14
+	VBROADCASTSD constants<>+0(SB), Z15
+	MOVQ         offsets_base+48(FP), R9
+	MOVQ         offsets_len+56(FP), R10
+	MOVQ         b_base+80(FP), R11
+	MOVQ         $+0, R12
+	CMPQ         R10, $+1
+	JLT          skip5
+
+loop6:
+	VMOVUPS      (R11)(R8*8), Z16
+	VMOVUPS      64(R11)(R8*8), Z17
+	VMOVUPS      128(R11)(R8*8), Z18
+	VMOVUPS      192(R11)(R8*8), Z19
+	MOVQ         (R9), R12
+	CMPQ         R12, $+0
+	JGE          skip8
+	VBROADCASTSD constants<>+0(SB), Z20
+	VFMADD231PD  Z20, Z16, Z0
+	VFMADD231PD  Z20, Z17, Z1
+	VFMADD231PD  Z20, Z18, Z2
+	VFMADD231PD  Z20, Z19, Z3
+	VBROADCASTSD constants<>+0(SB), Z20
+	VFMADD231PD  Z20, Z16, Z4
+	VFMADD231PD  Z20, Z17, Z5
+	VFMADD231PD  Z20, Z18, Z6
+	VFMADD231PD  Z20, Z19, Z7
+	VBROADCASTSD constants<>+0(SB), Z20
+	VFMADD231PD  Z20, Z16, Z8
+	VFMADD231PD  Z20, Z17, Z9
+	VFMADD231PD  Z20, Z18, Z10
+	VFMADD231PD  Z20, Z19, Z11
+	VBROADCASTSD constants<>+0(SB), Z20
+	VFMADD231PD  Z20, Z16, Z12
+	VFMADD231PD  Z20, Z17, Z13
+	VFMADD231PD  Z20, Z18, Z14
+	VFMADD231PD  Z20, Z19, Z15
+	JMP          end7
+
+skip8:
+	ADDQ        R8, R12
+	IMUL3Q      $+8, R12, R12
+	ADDQ        CX, R12
+	VMOVUPS     (R12), Z20
+	VFMADD231PD Z20, Z16, Z0
+	VMOVUPS     64(R12), Z20
+	VFMADD231PD Z20, Z17, Z1
+	VMOVUPS     128(R12), Z20
+	VFMADD231PD Z20, Z18, Z2
+	VMOVUPS     192(R12), Z20
+	VFMADD231PD Z20, Z19, Z3
+	ADDQ        BX, R12
+	VMOVUPS     (R12), Z20
+	VFMADD231PD Z20, Z16, Z4
+	VMOVUPS     64(R12), Z20
+	VFMADD231PD Z20, Z17, Z5
+	VMOVUPS     128(R12), Z20
+	VFMADD231PD Z20, Z18, Z6
+	VMOVUPS     192(R12), Z20
+	VFMADD231PD Z20, Z19, Z7
+	ADDQ        BX, R12
+	VMOVUPS     (R12), Z20
+	VFMADD231PD Z20, Z16, Z8
+	VMOVUPS     64(R12), Z20
+	VFMADD231PD Z20, Z17, Z9
+	VMOVUPS     128(R12), Z20
+	VFMADD231PD Z20, Z18, Z10
+	VMOVUPS     192(R12), Z20
+	VFMADD231PD Z20, Z19, Z11
+	ADDQ        BX, R12
+	VMOVUPS     (R12), Z20
+	VFMADD231PD Z20, Z16, Z12
+	VMOVUPS     64(R12), Z16
+	VFMADD231PD Z16, Z17, Z13
+	VMOVUPS     128(R12), Z16
+	VFMADD231PD Z16, Z18, Z14
+	VMOVUPS     192(R12), Z16
+	VFMADD231PD Z16, Z19, Z15
+	ADDQ        BX, R12
+
+end7:
+	ADDQ $+8, R9
+	ADDQ SI, R11
+	SUBQ $+1, R10
+	CMPQ R10, $+1
+	JGE  loop6
+
+skip5:
+	MOVQ         AX, R9
+	MOVQ         init_base+136(FP), R10
+	PREFETCHT1   2048(R12)
+	PREFETCHT1   2112(R12)
+	PREFETCHT1   2176(R12)
+	PREFETCHT1   2240(R12)
+	PREFETCHT1   4096(R9)(R8*8)
+	PREFETCHT1   4160(R9)(R8*8)
+	PREFETCHT1   4224(R9)(R8*8)
+	PREFETCHT1   4288(R9)(R8*8)
+	VMOVUPS      (R10)(R8*8), Z16
+	VBROADCASTSD scale+128(FP), Z17
+	VFMADD231PD  Z17, Z0, Z16
+	MOVQ         bounds+160(FP), R11
+	VBROADCASTSD (R11), Z0
+	VMAXPD       Z16, Z0, Z0
+	MOVQ         bounds+160(FP), R11
+	VBROADCASTSD 8(R11), Z16
+	VMINPD       Z0, Z16, Z0
+	VMOVUPS      Z0, (R9)(R8*8)
+	VMOVUPS      64(R10)(R8*8), Z0
+	VBROADCASTSD scale+128(FP), Z16
+	VFMADD231PD  Z16, Z1, Z0
+	MOVQ         bounds+160(FP), R11
+	VBROADCASTSD (R11), Z1
+	VMAXPD       Z0, Z1, Z0
+	MOVQ         bounds+160(FP), R11
+	VBROADCASTSD 8(R11), Z1
+	VMINPD       Z0, Z1, Z0
+	VMOVUPS      Z0, 64(R9)(R8*8)
+	VMOVUPS      128(R10)(R8*8), Z0
+	VBROADCASTSD scale+128(FP), Z1
+	VFMADD231PD  Z1, Z2, Z0
+	MOVQ         bounds+160(FP), R11
+	VBROADCASTSD (R11), Z1
+	VMAXPD       Z0, Z1, Z0
+	MOVQ         bounds+160(FP), R11
+	VBROADCASTSD 8(R11), Z1
+	VMINPD       Z0, Z1, Z0
+	VMOVUPS      Z0, 128(R9)(R8*8)
+	VMOVUPS      192(R10)(R8*8), Z0
+	VBROADCASTSD scale+128(FP), Z1
+	VFMADD231PD  Z1, Z3, Z0
+	MOVQ         bounds+160(FP), R11
+	VBROADCASTSD (R11), Z1
+	VMAXPD       Z0, Z1, Z0
+	MOVQ         bounds+160(FP), R11
+	VBROADCASTSD 8(R11), Z1
+	VMINPD       Z0, Z1, Z0
+	VMOVUPS      Z0, 192(R9)(R8*8)
+	ADDQ         BX, R12
+	ADDQ         SI, R9
+	PREFETCHT1   2048(R12)
+	PREFETCHT1   2112(R12)
+	PREFETCHT1   2176(R12)
+	PREFETCHT1   2240(R12)
+	PREFETCHT1   4096(R9)(R8*8)
+	PREFETCHT1   4160(R9)(R8*8)
+	PREFETCHT1   4224(R9)(R8*8)
+	PREFETCHT1   4288(R9)(R8*8)
+	VMOVUPS      (R10)(R8*8), Z0
+	VBROADCASTSD scale+128(FP), Z1
+	VFMADD231PD  Z1, Z4, Z0
+	MOVQ         bounds+160(FP), R11
+	VBROADCASTSD (R11), Z1
+	VMAXPD       Z0, Z1, Z0
+	MOVQ         bounds+160(FP), R11
+	VBROADCASTSD 8(R11), Z1
+	VMINPD       Z0, Z1, Z0
+	VMOVUPS      Z0, (R9)(R8*8)
+	VMOVUPS      64(R10)(R8*8), Z0
+	VBROADCASTSD scale+128(FP), Z1
+	VFMADD231PD  Z1, Z5, Z0
+	MOVQ         bounds+160(FP), R11
+	VBROADCASTSD (R11), Z1
+	VMAXPD       Z0, Z1, Z0
+	MOVQ         bounds+160(FP), R11
+	VBROADCASTSD 8(R11), Z1
+	VMINPD       Z0, Z1, Z0
+	VMOVUPS      Z0, 64(R9)(R8*8)
+	VMOVUPS      128(R10)(R8*8), Z0
+	VBROADCASTSD scale+128(FP), Z1
+	VFMADD231PD  Z1, Z6, Z0
+	MOVQ         bounds+160(FP), R11
+	VBROADCASTSD (R11), Z1
+	VMAXPD       Z0, Z1, Z0
+	MOVQ         bounds+160(FP), R11
+	VBROADCASTSD 8(R11), Z1
+	VMINPD       Z0, Z1, Z0
+	VMOVUPS      Z0, 128(R9)(R8*8)
+	VMOVUPS      192(R10)(R8*8), Z0
+	VBROADCASTSD scale+128(FP), Z1
+	VFMADD231PD  Z1, Z7, Z0
+	MOVQ         bounds+160(FP), R11
+	VBROADCASTSD (R11), Z1
+	VMAXPD       Z0, Z1, Z0
+	MOVQ         bounds+160(FP), R11
+	VBROADCASTSD 8(R11), Z1
+	VMINPD       Z0, Z1, Z0
+	VMOVUPS      Z0, 192(R9)(R8*8)
+	ADDQ         BX, R12
+	ADDQ         SI, R9
+	PREFETCHT1   2048(R12)
+	PREFETCHT1   2112(R12)
+	PREFETCHT1   2176(R12)
+	PREFETCHT1   2240(R12)
+	PREFETCHT1   4096(R9)(R8*8)
+	PREFETCHT1   4160(R9)(R8*8)
+	PREFETCHT1   4224(R9)(R8*8)
+	PREFETCHT1   4288(R9)(R8*8)
+	VMOVUPS      (R10)(R8*8), Z0
+	VBROADCASTSD scale+128(FP), Z1
+	VFMADD231PD  Z1, Z8, Z0
+	MOVQ         bounds+160(FP), R11
+	VBROADCASTSD (R11), Z1
+	VMAXPD       Z0, Z1, Z0
+	MOVQ         bounds+160(FP), R11
+	VBROADCASTSD 8(R11), Z1
+	VMINPD       Z0, Z1, Z0
+	VMOVUPS      Z0, (R9)(R8*8)
+	VMOVUPS      64(R10)(R8*8), Z0
+	VBROADCASTSD scale+128(FP), Z1
+	VFMADD231PD  Z1, Z9, Z0
+	MOVQ         bounds+160(FP), R11
+	VBROADCASTSD (R11), Z1
+	VMAXPD       Z0, Z1, Z0
+	MOVQ         bounds+160(FP), R11
+	VBROADCASTSD 8(R11), Z1
+	VMINPD       Z0, Z1, Z0
+	VMOVUPS      Z0, 64(R9)(R8*8)
+	VMOVUPS      128(R10)(R8*8), Z0
+	VBROADCASTSD scale+128(FP), Z1
+	VFMADD231PD  Z1, Z10, Z0
+	MOVQ         bounds+160(FP), R11
+	VBROADCASTSD (R11), Z1
+	VMAXPD       Z0, Z1, Z0
+	MOVQ         bounds+160(FP), R11
+	VBROADCASTSD 8(R11), Z1
+	VMINPD       Z0, Z1, Z0
+	VMOVUPS      Z0, 128(R9)(R8*8)
+	VMOVUPS      192(R10)(R8*8), Z0
+	VBROADCASTSD scale+128(FP), Z1
+	VFMADD231PD  Z1, Z11, Z0
+	MOVQ         bounds+160(FP), R11
+	VBROADCASTSD (R11), Z1
+	VMAXPD       Z0, Z1, Z0
+	MOVQ         bounds+160(FP), R11
+	VBROADCASTSD 8(R11), Z1
+	VMINPD       Z0, Z1, Z0
+	VMOVUPS      Z0, 192(R9)(R8*8)
+	ADDQ         BX, R12
+	ADDQ         SI, R9
+	PREFETCHT1   2048(R12)
+	PREFETCHT1   2112(R12)
+	PREFETCHT1   2176(R12)
+	PREFETCHT1   2240(R12)
+	PREFETCHT1   4096(R9)(R8*8)
+	PREFETCHT1   4160(R9)(R8*8)
+	PREFETCHT1   4224(R9)(R8*8)
+	PREFETCHT1   4288(R9)(R8*8)
+	VMOVUPS      (R10)(R8*8), Z0
+	VBROADCASTSD scale+128(FP), Z1
+	VFMADD231PD  Z1, Z12, Z0
+	MOVQ         bounds+160(FP), R11
+	VBROADCASTSD (R11), Z1
+	VMAXPD       Z0, Z1, Z0
+	MOVQ         bounds+160(FP), R11
+	VBROADCASTSD 8(R11), Z1
+	VMINPD       Z0, Z1, Z0
+	VMOVUPS      Z0, (R9)(R8*8)
+	VMOVUPS      64(R10)(R8*8), Z0
+	VBROADCASTSD scale+128(FP), Z1
+	VFMADD231PD  Z1, Z13, Z0
+	MOVQ         bounds+160(FP), R11
+	VBROADCASTSD (R11), Z1
+	VMAXPD       Z0, Z1, Z0
+	MOVQ         bounds+160(FP), R11
+	VBROADCASTSD 8(R11), Z1
+	VMINPD       Z0, Z1, Z0
+	VMOVUPS      Z0, 64(R9)(R8*8)
+	VMOVUPS      128(R10)(R8*8), Z0
+	VBROADCASTSD scale+128(FP), Z1
+	VFMADD231PD  Z1, Z14, Z0
+	MOVQ         bounds+160(FP), R11
+	VBROADCASTSD (R11), Z1
+	VMAXPD       Z0, Z1, Z0
+	MOVQ         bounds+160(FP), R11
+	VBROADCASTSD 8(R11), Z1
+	VMINPD       Z0, Z1, Z0
+	VMOVUPS      Z0, 128(R9)(R8*8)
+	VMOVUPS      192(R10)(R8*8), Z0
+	VBROADCASTSD scale+128(FP), Z1
+	VFMADD231PD  Z1, Z15, Z0
+	MOVQ         bounds+160(FP), R10
+	VBROADCASTSD (R10), Z1
+	VMAXPD       Z0, Z1, Z0
+	MOVQ         bounds+160(FP), R10
+	VBROADCASTSD 8(R10), Z1
+	VMINPD       Z0, Z1, Z0
+	VMOVUPS      Z0, 192(R9)(R8*8)
+	ADDQ         BX, R12
+	ADDQ         SI, R9
+	ADDQ         $+32, R8
+	SUBQ         $+32, DI
+	CMPQ         DI, $+32
+	JGE          loop4
+
+skip3:
+	CMPQ DI, $+1
+	JLT  skip9
+
+loop10:
+	MOVQ         $+8, R9
+	CMPQ         DI, R9
+	CMOVQLT      DI, R9
+	MOVQ         $-1, R10
+	BZHIQ        R9, R10, R10
+	KMOVW        R10, K1
+	VBROADCASTSD constants<>+0(SB), Z0
+	VBROADCASTSD constants<>+0(SB), Z1
+	VBROADCASTSD constants<>+0(SB), Z2
+	VBROADCASTSD constants<>+0(SB), Z3
+	MOVQ         offsets_base+48(FP), R9
+	MOVQ         offsets_len+56(FP), R10
+	MOVQ         b_base+80(FP), R11
+	MOVQ         $+0, R12
+	CMPQ         R10, $+1
+	JLT          skip11
+
+loop12:
+	VMOVUPD.Z    (R11)(R8*8), K1, Z4
+	MOVQ         (R9), R12
+	CMPQ         R12, $+0
+	JGE          skip14
+	VBROADCASTSD constants<>+0(SB), Z5
+	VFMADD231PD  Z5, Z4, Z0
+	VBROADCASTSD constants<>+0(SB), Z5
+	VFMADD231PD  Z5, Z4, Z1
+	VBROADCASTSD constants<>+0(SB), Z5
+	VFMADD231PD  Z5, Z4, Z2
+	VBROADCASTSD constants<>+0(SB), Z5
+	VFMADD231PD  Z5, Z4, Z3
+	JMP          end13
+
+skip14:
+	ADDQ        R8, R12
+	IMUL3Q      $+8, R12, R12
+	ADDQ        CX, R12
+	VMOVUPD.Z   (R12), K1, Z5
+	VFMADD231PD Z5, Z4, Z0
+	ADDQ        BX, R12
+	VMOVUPD.Z   (R12), K1, Z5
+	VFMADD231PD Z5, Z4, Z1
+	ADDQ        BX, R12
+	VMOVUPD.Z   (R12), K1, Z5
+	VFMADD231PD Z5, Z4, Z2
+	ADDQ        BX, R12
+	VMOVUPD.Z   (R12), K1, Z5
+	VFMADD231PD Z5, Z4, Z3
+	ADDQ        BX, R12
+
+end13:
+	ADDQ $+8, R9
+	ADDQ SI, R11
+	SUBQ $+1, R10
+	CMPQ R10, $+1
+	JGE  loop12
+
+skip11:
+	MOVQ         AX, R9
+	MOVQ         init_base+136(FP), R10
+	VMOVUPD.Z    (R10)(R8*8), K1, Z4
+	VBROADCASTSD scale+128(FP), Z5
+	VFMADD231PD  Z5, Z0, Z4
+	MOVQ         bounds+160(FP), R11
+	VBROADCASTSD (R11), Z0
+	VMAXPD       Z4, Z0, Z0
+	MOVQ         bounds+160(FP), R11
+	VBROADCASTSD 8(R11), Z4
+	VMINPD       Z0, Z4, Z0
+	VMOVUPD      Z0, K1, (R9)(R8*8)
+	ADDQ         BX, R12
+	ADDQ         SI, R9
+	VMOVUPD.Z    (R10)(R8*8), K1, Z0
+	VBROADCASTSD scale+128(FP), Z4
+	VFMADD231PD  Z4, Z1, Z0
+	MOVQ         bounds+160(FP), R11
+	VBROADCASTSD (R11), Z1
+	VMAXPD       Z0, Z1, Z0
+	MOVQ         bounds+160(FP), R11
+	VBROADCASTSD 8(R11), Z1
+	VMINPD       Z0, Z1, Z0
+	VMOVUPD      Z0, K1, (R9)(R8*8)
+	ADDQ         BX, R12
+	ADDQ         SI, R9
+	VMOVUPD.Z    (R10)(R8*8), K1, Z0
+	VBROADCASTSD scale+128(FP), Z1
+	VFMADD231PD  Z1, Z2, Z0
+	MOVQ         bounds+160(FP), R11
+	VBROADCASTSD (R11), Z1
+	VMAXPD       Z0, Z1, Z0
+	MOVQ         bounds+160(FP), R11
+	VBROADCASTSD 8(R11), Z1
+	VMINPD       Z0, Z1, Z0
+	VMOVUPD      Z0, K1, (R9)(R8*8)
+	ADDQ         BX, R12
+	ADDQ         SI, R9
+	VMOVUPD.Z    (R10)(R8*8), K1, Z0
+	VBROADCASTSD scale+128(FP), Z1
+	VFMADD231PD  Z1, Z3, Z0
+	MOVQ         bounds+160(FP), R10
+	VBROADCASTSD (R10), Z1
+	VMAXPD       Z0, Z1, Z0
+	MOVQ         bounds+160(FP), R10
+	VBROADCASTSD 8(R10), Z1
+	VMINPD       Z0, Z1, Z0
+	VMOVUPD      Z0, K1, (R9)(R8*8)
+	ADDQ         BX, R12
+	ADDQ         SI, R9
+	ADDQ         $+8, R8
+	SUBQ         $+8, DI
+	CMPQ         DI, $+1
+	JGE          loop10
+
+skip9:
+	MOVQ   BX, DI
+	IMUL3Q $+4, DI, DI
+	ADDQ   DI, CX
+	MOVQ   SI, DI
+	IMUL3Q $+4, DI, DI
+	ADDQ   DI, AX
+	SUBQ   $+4, DX
+	CMPQ   DX, $+4
+	JGE    loop2
+
+skip1:
+	CMPQ DX, $+1
+	JLT  skip15
+
+loop16:
+	MOVQ cols+120(FP), DI
+	MOVQ $+0, R8
+	CMPQ DI, $+32
+	JLT  skip17
+
+loop18:
+	VBROADCASTSD constants<>+0(SB), Z0
+	VBROADCASTSD constants<>+0(SB), Z1
+	VBROADCASTSD constants<>+0(SB), Z2
+	VBROADCASTSD constants<>+0(SB), Z3
+	MOVQ         offsets_base+48(FP), R9
+	MOVQ         offsets_len+56(FP), R10
+	MOVQ         b_base+80(FP), R11
+	MOVQ         $+0, R12
+	CMPQ         R10, $+1
+	JLT          skip19
+
+loop20:
+	VMOVUPS      (R11)(R8*8), Z4
+	VMOVUPS      64(R11)(R8*8), Z5
+	VMOVUPS      128(R11)(R8*8), Z6
+	VMOVUPS      192(R11)(R8*8), Z7
+	MOVQ         (R9), R12
+	CMPQ         R12, $+0
+	JGE          skip22
+	VBROADCASTSD constants<>+0(SB), Z8
+	VFMADD231PD  Z8, Z4, Z0
+	VFMADD231PD  Z8, Z5, Z1
+	VFMADD231PD  Z8, Z6, Z2
+	VFMADD231PD  Z8, Z7, Z3
+	JMP          end21
+
+skip22:
+	ADDQ        R8, R12
+	IMUL3Q      $+8, R12, R12
+	ADDQ        CX, R12
+	VMOVUPS     (R12), Z8
+	VFMADD231PD Z8, Z4, Z0
+	VMOVUPS     64(R12), Z4
+	VFMADD231PD Z4, Z5, Z1
+	VMOVUPS     128(R12), Z4
+	VFMADD231PD Z4, Z6, Z2
+	VMOVUPS     192(R12), Z4
+	VFMADD231PD Z4, Z7, Z3
+	ADDQ        BX, R12
+
+end21:
+	ADDQ $+8, R9
+	ADDQ SI, R11
+	SUBQ $+1, R10
+	CMPQ R10, $+1
+	JGE  loop20
+
+skip19:
+	MOVQ         AX, R9
+	MOVQ         init_base+136(FP), R10
+	PREFETCHT1   2048(R12)
+	PREFETCHT1   2112(R12)
+	PREFETCHT1   2176(R12)
+	PREFETCHT1   2240(R12)
+	PREFETCHT1   4096(R9)(R8*8)
+	PREFETCHT1   4160(R9)(R8*8)
+	PREFETCHT1   4224(R9)(R8*8)
+	PREFETCHT1   4288(R9)(R8*8)
+	VMOVUPS      (R10)(R8*8), Z4
+	VBROADCASTSD scale+128(FP), Z5
+	VFMADD231PD  Z5, Z0, Z4
+	MOVQ         bounds+160(FP), R11
+	VBROADCASTSD (R11), Z0
+	VMAXPD       Z4, Z0, Z0
+	MOVQ         bounds+160(FP), R11
+	VBROADCASTSD 8(R11), Z4
+	VMINPD       Z0, Z4, Z0
+	VMOVUPS      Z0, (R9)(R8*8)
+	VMOVUPS      64(R10)(R8*8), Z0
+	VBROADCASTSD scale+128(FP), Z4
+	VFMADD231PD  Z4, Z1, Z0
+	MOVQ         bounds+160(FP), R11
+	VBROADCASTSD (R11), Z1
+	VMAXPD       Z0, Z1, Z0
+	MOVQ         bounds+160(FP), R11
+	VBROADCASTSD 8(R11), Z1
+	VMINPD       Z0, Z1, Z0
+	VMOVUPS      Z0, 64(R9)(R8*8)
+	VMOVUPS      128(R10)(R8*8), Z0
+	VBROADCASTSD scale+128(FP), Z1
+	VFMADD231PD  Z1, Z2, Z0
+	MOVQ         bounds+160(FP), R11
+	VBROADCASTSD (R11), Z1
+	VMAXPD       Z0, Z1, Z0
+	MOVQ         bounds+160(FP), R11
+	VBROADCASTSD 8(R11), Z1
+	VMINPD       Z0, Z1, Z0
+	VMOVUPS      Z0, 128(R9)(R8*8)
+	VMOVUPS      192(R10)(R8*8), Z0
+	VBROADCASTSD scale+128(FP), Z1
+	VFMADD231PD  Z1, Z3, Z0
+	MOVQ         bounds+160(FP), R10
+	VBROADCASTSD (R10), Z1
+	VMAXPD       Z0, Z1, Z0
+	MOVQ         bounds+160(FP), R10
+	VBROADCASTSD 8(R10), Z1
+	VMINPD       Z0, Z1, Z0
+	VMOVUPS      Z0, 192(R9)(R8*8)
+	ADDQ         BX, R12
+	ADDQ         SI, R9
+	ADDQ         $+32, R8
+	SUBQ         $+32, DI
+	CMPQ         DI, $+32
+	JGE          loop18
+
+skip17:
+	CMPQ DI, $+1
+	JLT  skip23
+
+loop24:
+	MOVQ         $+8, R9
+	CMPQ         DI, R9
+	CMOVQLT      DI, R9
+	MOVQ         $-1, R10
+	BZHIQ        R9, R10, R10
+	KMOVW        R10, K1
+	VBROADCASTSD constants<>+0(SB), Z0
+	MOVQ         offsets_base+48(FP), R9
+	MOVQ         offsets_len+56(FP), R10
+	MOVQ         b_base+80(FP), R11
+	MOVQ         $+0, R12
+	CMPQ         R10, $+1
+	JLT          skip25
+
+loop26:
+	VMOVUPD.Z    (R11)(R8*8), K1, Z1
+	MOVQ         (R9), R12
+	CMPQ         R12, $+0
+	JGE          skip28
+	VBROADCASTSD constants<>+0(SB), Z2
+	VFMADD231PD  Z2, Z1, Z0
+	JMP          end27
+
+skip28:
+	ADDQ        R8, R12
+	IMUL3Q      $+8, R12, R12
+	ADDQ        CX, R12
+	VMOVUPD.Z   (R12), K1, Z2
+	VFMADD231PD Z2, Z1, Z0
+	ADDQ        BX, R12
+
+end27:
+	ADDQ $+8, R9
+	ADDQ SI, R11
+	SUBQ $+1, R10
+	CMPQ R10, $+1
+	JGE  loop26
+
+skip25:
+	MOVQ         AX, R9
+	MOVQ         init_base+136(FP), R10
+	VMOVUPD.Z    (R10)(R8*8), K1, Z1
+	VBROADCASTSD scale+128(FP), Z2
+	VFMADD231PD  Z2, Z0, Z1
+	MOVQ         bounds+160(FP), R10
+	VBROADCASTSD (R10), Z0
+	VMAXPD       Z1, Z0, Z0
+	MOVQ         bounds+160(FP), R10
+	VBROADCASTSD 8(R10), Z1
+	VMINPD       Z0, Z1, Z0
+	VMOVUPD      Z0, K1, (R9)(R8*8)
+	ADDQ         BX, R12
+	ADDQ         SI, R9
+	ADDQ         $+8, R8
+	SUBQ         $+8, DI
+	CMPQ         DI, $+1
+	JGE          loop24
+
+skip23:
+	MOVQ   BX, DI
+	IMUL3Q $+1, DI, DI
+	ADDQ   DI, CX
+	MOVQ   SI, DI
+	IMUL3Q $+1, DI, DI
+	ADDQ   DI, AX
+	SUBQ   $+1, DX
+	CMPQ   DX, $+1
+	JGE    loop16
+
+skip15:
+	VZEROUPPER
+	RET
+
+// func winograd2InputF64AVX512(dst []float64, to []int, src []float64, from []int, zeros []float64, spare []float64, n int, srcAhead int, dstAhead int)
+// Requires: AVX, AVX512F, BMI2, CMOV, MMX+
+TEXT ·winograd2InputF64AVX512(SB), NOSPLIT, $0-168
+	MOVQ from_base+72(FP), AX
+	MOVQ spare_base+120(FP), CX
+	MOVQ $+4, DX
+	CMPQ DX, $+1
+	JLT  skip1
+
+loop2:
+	MOVQ (AX), BX
+	CMPQ BX, $+0
+	JGE  skip4
+	MOVQ zeros_base+96(FP), BX
+	JMP  end3
+
+skip4:
+	IMUL3Q $+8, BX, BX
+	MOVQ   src_base+48(FP), SI
+	ADDQ   SI, BX
+
+end3:
+	MOVQ 8(AX), SI
+	CMPQ SI, $+0
+	JGE  skip6
+	MOVQ zeros_base+96(FP), SI
+	JMP  end5
+
+skip6:
+	IMUL3Q $+8, SI, SI
+	MOVQ   src_base+48(FP), DI
+	ADDQ   DI, SI
+
+end5:
+	MOVQ 16(AX), DI
+	CMPQ DI, $+0
+	JGE  skip8
+	MOVQ zeros_base+96(FP), DI
+	JMP  end7
+
+skip8:
+	IMUL3Q $+8, DI, DI
+	MOVQ   src_base+48(FP), R8
+	ADDQ   R8, DI
+
+end7:
+	MOVQ 24(AX), R8
+	CMPQ R8, $+0
+	JGE  skip10
+	MOVQ zeros_base+96(FP), R8
+	JMP  end9
+
+skip10:
+	IMUL3Q $+8, R8, R8
+	MOVQ   src_base+48(FP), R9
+	ADDQ   R9, R8
+
+end9:
+	MOVQ n+144(FP), R9
+	MOVQ $+0, R10
+	CMPQ R9, $+8
+	JLT  skip11
+
+loop12:
+	MOVQ       srcAhead+152(FP), R11
+	ADDQ       R10, R11
+	VMOVUPS    (BX)(R10*8), Z0
+	PREFETCHT1 (BX)(R11*8)
+	VMOVUPS    (SI)(R10*8), Z1
+	PREFETCHT1 (SI)(R11*8)
+	VMOVUPS    (DI)(R10*8), Z2
+	PREFETCHT1 (DI)(R11*8)
+	VMOVUPS    (R8)(R10*8), Z3
+	PREFETCHT1 (R8)(R11*8)
+	VSUBPD     Z0, Z2, Z0
+	VMOVUPS    Z0, (CX)(R10*8)
+	VADDPD     Z1, Z2, Z0
+	VMOVUPS    Z0, 1024(CX)(R10*8)
+	VSUBPD     Z1, Z2, Z0
+	VMOVUPS    Z0, 2048(CX)(R10*8)
+	VSUBPD     Z1, Z3, Z0
+	VMOVUPS    Z0, 3072(CX)(R10*8)
+	ADDQ       $+8, R10
+	SUBQ       $+8, R9
+	CMPQ       R9, $+8
+	JGE        loop12
+
+skip11:
+	CMPQ R9, $+1
+	JLT  skip13
+
+loop14:
+	MOVQ      $+8, R11
+	CMPQ      R9, R11
+	CMOVQLT   R9, R11
+	MOVQ      $-1, R12
+	BZHIQ     R11, R12, R12
+	KMOVW     R12, K1
+	MOVQ      srcAhead+152(FP), R11
+	ADDQ      R10, R11
+	VMOVUPD.Z (BX)(R10*8), K1, Z0
+	VMOVUPD.Z (SI)(R10*8), K1, Z1
+	VMOVUPD.Z (DI)(R10*8), K1, Z2
+	VMOVUPD.Z (R8)(R10*8), K1, Z3
+	VSUBPD    Z0, Z2, Z0
+	VMOVUPS   Z0, (CX)(R10*8)
+	VADDPD    Z1, Z2, Z0
+	VMOVUPS   Z0, 1024(CX)(R10*8)
+	VSUBPD    Z1, Z2, Z0
+	VMOVUPS   Z0, 2048(CX)(R10*8)
+	VSUBPD    Z1, Z3, Z0
+	VMOVUPS   Z0, 3072(CX)(R10*8)
+	ADDQ      $+8, R10
+	SUBQ      $+8, R9
+	CMPQ      R9, $+1
+	JGE       loop14
+
+skip13:
+	ADDQ $+32, AX
+	ADDQ $+4096, CX
+	SUBQ $+1, DX
+	CMPQ DX, $+1
+	JGE  loop2
+
+skip1:
+	MOVQ to_base+24(FP), AX
+	MOVQ spare_base+120(FP), CX
+	MOVQ $+4, DX
+	CMPQ DX, $+1
+	JLT  skip15
+
+loop16:
+	MOVQ   (AX), BX
+	IMUL3Q $+8, BX, BX
+	MOVQ   dst_base+0(FP), SI
+	ADDQ   SI, BX
+	MOVQ   32(AX), SI
+	IMUL3Q $+8, SI, SI
+	MOVQ   dst_base+0(FP), DI
+	ADDQ   DI, SI
+	MOVQ   64(AX), DI
+	IMUL3Q $+8, DI, DI
+	MOVQ   dst_base+0(FP), R8
+	ADDQ   R8, DI
+	MOVQ   96(AX), R8
+	IMUL3Q $+8, R8, R8
+	MOVQ   dst_base+0(FP), R9
+	ADDQ   R9, R8
+	MOVQ   n+144(FP), R9
+	MOVQ   $+0, R10
+	CMPQ   R9, $+8
+	JLT    skip17
+
+loop18:
+	MOVQ       dstAhead+160(FP), R11
+	ADDQ       R10, R11
+	VMOVUPS    (CX)(R10*8), Z0
+	VMOVUPS    4096(CX)(R10*8), Z1
+	VMOVUPS    8192(CX)(R10*8), Z2
+	VMOVUPS    12288(CX)(R10*8), Z3
+	PREFETCHT1 (BX)(R11*8)
+	PREFETCHT1 (SI)(R11*8)
+	PREFETCHT1 (DI)(R11*8)
+	PREFETCHT1 (R8)(R11*8)
+	VSUBPD     Z0, Z2, Z0
+	VMOVUPS    Z0, (BX)(R10*8)
+	VADDPD     Z1, Z2, Z0
+	VMOVUPS    Z0, (SI)(R10*8)
+	VSUBPD     Z1, Z2, Z0
+	VMOVUPS    Z0, (DI)(R10*8)
+	VSUBPD     Z1, Z3, Z0
+	VMOVUPS    Z0, (R8)(R10*8)
+	ADDQ       $+8, R10
+	SUBQ       $+8, R9
+	CMPQ       R9, $+8
+	JGE        loop18
+
+skip17:
+	CMPQ R9, $+1
+	JLT  skip19
+
+loop20:
+	MOVQ    $+8, R11
+	CMPQ    R9, R11
+	CMOVQLT R9, R11
+	MOVQ    $-1, R12
+	BZHIQ   R11, R12, R12
+	KMOVW   R12, K1
+	MOVQ    dstAhead+160(FP), R11
+	ADDQ    R10, R11
+	VMOVUPS (CX)(R10*8), Z0
+	VMOVUPS 4096(CX)(R10*8), Z1
+	VMOVUPS 8192(CX)(R10*8), Z2
+	VMOVUPS 12288(CX)(R10*8), Z3
+	VSUBPD  Z0, Z2, Z0
+	VMOVUPD Z0, K1, (BX)(R10*8)
+	VADDPD  Z1, Z2, Z0
+	VMOVUPD Z0, K1, (SI)(R10*8)
+	VSUBPD  Z1, Z2, Z0
+	VMOVUPD Z0, K1, (DI)(R10*8)
+	VSUBPD  Z1, Z3, Z0
+	VMOVUPD Z0, K1, (R8)(R10*8)
+	ADDQ    $+8, R10
+	SUBQ    $+8, R9
+	CMPQ    R9, $+1
+	JGE     loop20
+
+skip19:
+	ADDQ $+8, AX
+	ADDQ $+1024, CX
+	SUBQ $+1, DX
+	CMPQ DX, $+1
+	JGE  loop16
+
+skip15:
+	VZEROUPPER
+	RET
+
+// func winograd2FilterF64AVX512(dst []float64, to []int, src []float64, from []int, zeros []float64, spare []float64, n int, srcAhead int, dstAhead int)
+// Requires: AVX, AVX512DQ, AVX512F, BMI2, CMOV, MMX+
+TEXT ·winograd2FilterF64AVX512(SB), NOSPLIT, $0-168
+	MOVQ from_base+72(FP), AX
+	MOVQ spare_base+120(FP), CX
+	MOVQ $+3, DX
+	CMPQ DX, $+1
+	JLT  skip1
+
+loop2:
+	MOVQ (AX), BX
+	CMPQ BX, $+0
+	JGE  skip4
+	MOVQ zeros_base+96(FP), BX
+	JMP  end3
+
+skip4:
+	IMUL3Q $+8, BX, BX
+	MOVQ   src_base+48(FP), SI
+	ADDQ   SI, BX
+
+end3:
+	MOVQ 8(AX), SI
+	CMPQ SI, $+0
+	JGE  skip6
+	MOVQ zeros_base+96(FP), SI
+	JMP  end5
+
+skip6:
+	IMUL3Q $+8, SI, SI
+	MOVQ   src_base+48(FP), DI
+	ADDQ   DI, SI
+
+end5:
+	MOVQ 16(AX), DI
+	CMPQ DI, $+0
+	JGE  skip8
+	MOVQ zeros_base+96(FP), DI
+	JMP  end7
+
+skip8:
+	IMUL3Q $+8, DI, DI
+	MOVQ   src_base+48(FP), R8
+	ADDQ   R8, DI
+
+end7:
+	MOVQ n+144(FP), R8
+	MOVQ $+0, R9
+	CMPQ R8, $+8
+	JLT  skip9
+
+loop10:
+	MOVQ         srcAhead+152(FP), R10
+	ADDQ         R9, R10
+	VMOVUPS      (BX)(R9*8), Z0
+	PREFETCHT1   (BX)(R10*8)
+	VMOVUPS      (SI)(R9*8), Z1
+	PREFETCHT1   (SI)(R10*8)
+	VMOVUPS      (DI)(R9*8), Z2
+	PREFETCHT1   (DI)(R10*8)
+	VBROADCASTSD constants<>+112(SB), Z3
+	VXORPD       Z3, Z0, Z3
+	VMOVUPS      Z3, (CX)(R9*8)
+	VADDPD       Z2, Z0, Z0
+	VBROADCASTSD constants<>+120(SB), Z3
+	VMULPD       Z3, Z0, Z0
+	VBROADCASTSD constants<>+120(SB), Z3
+	VMOVAPD      Z0, Z4
+	VFMADD231PD  Z3, Z1, Z4
+	VMOVUPS      Z4, 1024(CX)(R9*8)
+	VMOVAPD      Z0, Z0
+	VFNMADD231PD Z3, Z1, Z0
+	VMOVUPS      Z0, 2048(CX)(R9*8)
+	VMOVUPS      Z2, 3072(CX)(R9*8)
+	ADDQ         $+8, R9
+	SUBQ         $+8, R8
+	CMPQ         R8, $+8
+	JGE          loop10
+
+skip9:
+	CMPQ R8, $+1
+	JLT  skip11
+
+loop12:
+	MOVQ         $+8, R10
+	CMPQ         R8, R10
+	CMOVQLT      R8, R10
+	MOVQ         $-1, R11
+	BZHIQ        R10, R11, R11
+	KMOVW        R11, K1
+	MOVQ         srcAhead+152(FP), R10
+	ADDQ         R9, R10
+	VMOVUPD.Z    (BX)(R9*8), K1, Z0
+	VMOVUPD.Z    (SI)(R9*8), K1, Z1
+	VMOVUPD.Z    (DI)(R9*8), K1, Z2
+	VBROADCASTSD constants<>+112(SB), Z3
+	VXORPD       Z3, Z0, Z3
+	VMOVUPS      Z3, (CX)(R9*8)
+	VADDPD       Z2, Z0, Z0
+	VBROADCASTSD constants<>+120(SB), Z3
+	VMULPD       Z3, Z0, Z0
+	VBROADCASTSD constants<>+120(SB), Z3
+	VMOVAPD      Z0, Z4
+	VFMADD231PD  Z3, Z1, Z4
+	VMOVUPS      Z4, 1024(CX)(R9*8)
+	VMOVAPD      Z0, Z0
+	VFNMADD231PD Z3, Z1, Z0
+	VMOVUPS      Z0, 2048(CX)(R9*8)
+	VMOVUPS      Z2, 3072(CX)(R9*8)
+	ADDQ         $+8, R9
+	SUBQ         $+8, R8
+	CMPQ         R8, $+1
+	JGE          loop12
+
+skip11:
+	ADDQ $+24, AX
+	ADDQ $+4096, CX
+	SUBQ $+1, DX
+	CMPQ DX, $+1
+	JGE  loop2
+
+skip1:
+	MOVQ to_base+24(FP), AX
+	MOVQ spare_base+120(FP), CX
+	MOVQ $+4, DX
+	CMPQ DX, $+1
+	JLT  skip13
+
+loop14:
+	MOVQ   (AX), BX
+	IMUL3Q $+8, BX, BX
+	MOVQ   dst_base+0(FP), SI
+	ADDQ   SI, BX
+	MOVQ   32(AX), SI
+	IMUL3Q $+8, SI, SI
+	MOVQ   dst_base+0(FP), DI
+	ADDQ   DI, SI
+	MOVQ   64(AX), DI
+	IMUL3Q $+8, DI, DI
+	MOVQ   dst_base+0(FP), R8
+	ADDQ   R8, DI
+	MOVQ   96(AX), R8
+	IMUL3Q $+8, R8, R8
+	MOVQ   dst_base+0(FP), R9
+	ADDQ   R9, R8
+	MOVQ   n+144(FP), R9
+	MOVQ   $+0, R10
+	CMPQ   R9, $+8
+	JLT    skip15
+
+loop16:
+	MOVQ         dstAhead+160(FP), R11
+	ADDQ         R10, R11
+	VMOVUPS      (CX)(R10*8), Z0
+	VMOVUPS      4096(CX)(R10*8), Z1
+	VMOVUPS      8192(CX)(R10*8), Z2
+	PREFETCHT1   (BX)(R11*8)
+	PREFETCHT1   (SI)(R11*8)
+	PREFETCHT1   (DI)(R11*8)
+	PREFETCHT1   (R8)(R11*8)
+	VBROADCASTSD constants<>+112(SB), Z3
+	VXORPD       Z3, Z0, Z3
+	VMOVUPS      Z3, (BX)(R10*8)
+	VADDPD       Z2, Z0, Z0
+	VBROADCASTSD constants<>+120(SB), Z3
+	VMULPD       Z3, Z0, Z0
+	VBROADCASTSD constants<>+120(SB), Z3
+	VMOVAPD      Z0, Z4
+	VFMADD231PD  Z3, Z1, Z4
+	VMOVUPS      Z4, (SI)(R10*8)
+	VMOVAPD      Z0, Z0
+	VFNMADD231PD Z3, Z1, Z0
+	VMOVUPS      Z0, (DI)(R10*8)
+	VMOVUPS      Z2, (R8)(R10*8)
+	ADDQ         $+8, R10
+	SUBQ         $+8, R9
+	CMPQ         R9, $+8
+	JGE          loop16
+
+skip15:
+	CMPQ R9, $+1
+	JLT  skip17
+
+loop18:
+	MOVQ         $+8, R11
+	CMPQ         R9, R11
+	CMOVQLT      R9, R11
+	MOVQ         $-1, R12
+	BZHIQ        R11, R12, R12
+	KMOVW        R12, K1
+	MOVQ         dstAhead+160(FP), R11
+	ADDQ         R10, R11
+	VMOVUPS      (CX)(R10*8), Z0
+	VMOVUPS      4096(CX)(R10*8), Z1
+	VMOVUPS      8192(CX)(R10*8), Z2
+	VBROADCASTSD constants<>+112(SB), Z3
+	VXORPD       Z3, Z0, Z3
+	VMOVUPD      Z3, K1, (BX)(R10*8)
+	VADDPD       Z2, Z0, Z0
+	VBROADCASTSD constants<>+120(SB), Z3
+	VMULPD       Z3, Z0, Z0
+	VBROADCASTSD constants<>+120(SB), Z3
+	VMOVAPD      Z0, Z4
+	VFMADD231PD  Z3, Z1, Z4
+	VMOVUPD      Z4, K1, (SI)(R10*8)
+	VMOVAPD      Z0, Z0
+	VFNMADD231PD Z3, Z1, Z0
+	VMOVUPD      Z0, K1, (DI)(R10*8)
+	VMOVUPD      Z2, K1, (R8)(R10*8)
+	ADDQ         $+8, R10
+	SUBQ         $+8, R9
+	CMPQ         R9, $+1
+	JGE          loop18
+
+skip17:
+	ADDQ $+8, AX
+	ADDQ $+1024, CX
+	SUBQ $+1, DX
+	CMPQ DX, $+1
+	JGE  loop14
+
+skip13:
+	VZEROUPPER
+	RET
+
+// func winograd2OutputF64AVX512(dst []float64, to []int, src []float64, from []int, bias []float64, spare []float64, n int, srcAhead int, dstAhead int, scale float64, bounds *[2]float64)
+// Requires: AVX, AVX512F, BMI2, CMOV, MMX+
+TEXT ·winograd2OutputF64AVX512(SB), NOSPLIT, $0-184
+	VBROADCASTSD constants<>+0(SB), Z0
+	VBROADCASTSD constants<>+0(SB), Z1
+	MOVQ         from_base+72(FP), AX
+	MOVQ         spare_base+120(FP), CX
+	MOVQ         $+4, DX
+	CMPQ         DX, $+1
+	JLT          skip1
+
+loop2:
+	MOVQ   (AX), BX
+	IMUL3Q $+8, BX, BX
+	MOVQ   src_base+48(FP), SI
+	ADDQ   SI, BX
+	MOVQ   8(AX), SI
+	IMUL3Q $+8, SI, SI
+	MOVQ   src_base+48(FP), DI
+	ADDQ   DI, SI
+	MOVQ   16(AX), DI
+	IMUL3Q $+8, DI, DI
+	MOVQ   src_base+48(FP), R8
+	ADDQ   R8, DI
+	MOVQ   24(AX), R8
+	IMUL3Q $+8, R8, R8
+	MOVQ   src_base+48(FP), R9
+	ADDQ   R9, R8
+	MOVQ   n+144(FP), R9
+	MOVQ   $+0, R10
+	CMPQ   R9, $+8
+	JLT    skip3
+
+loop4:
+	MOVQ        srcAhead+152(FP), R11
+	ADDQ        R10, R11
+	VMOVUPS     (BX)(R10*8), Z2
+	PREFETCHT1  (BX)(R11*8)
+	VFMADD231PD Z2, Z2, Z1
+	VMOVUPS     (SI)(R10*8), Z3
+	PREFETCHT1  (SI)(R11*8)
+	VFMADD231PD Z3, Z3, Z0
+	VMOVUPS     (DI)(R10*8), Z4
+	PREFETCHT1  (DI)(R11*8)
+	VFMADD231PD Z4, Z4, Z1
+	VMOVUPS     (R8)(R10*8), Z5
+	PREFETCHT1  (R8)(R11*8)
+	VFMADD231PD Z5, Z5, Z0
+	VADDPD      Z4, Z3, Z6
+	VADDPD      Z2, Z6, Z2
+	VMOVUPS     Z2, (CX)(R10*8)
+	VSUBPD      Z4, Z3, Z2
+	VADDPD      Z5, Z2, Z2
+	VMOVUPS     Z2, 1024(CX)(R10*8)
+	ADDQ        $+8, R10
+	SUBQ        $+8, R9
+	CMPQ        R9, $+8
+	JGE         loop4
+
+skip3:
+	CMPQ R9, $+1
+	JLT  skip5
+
+loop6:
+	MOVQ        $+8, R11
+	CMPQ        R9, R11
+	CMOVQLT     R9, R11
+	MOVQ        $-1, R12
+	BZHIQ       R11, R12, R12
+	KMOVW       R12, K1
+	MOVQ        srcAhead+152(FP), R11
+	ADDQ        R10, R11
+	VMOVUPD.Z   (BX)(R10*8), K1, Z2
+	VFMADD231PD Z2, Z2, Z1
+	VMOVUPD.Z   (SI)(R10*8), K1, Z3
+	VFMADD231PD Z3, Z3, Z0
+	VMOVUPD.Z   (DI)(R10*8), K1, Z4
+	VFMADD231PD Z4, Z4, Z1
+	VMOVUPD.Z   (R8)(R10*8), K1, Z5
+	VFMADD231PD Z5, Z5, Z0
+	VADDPD      Z4, Z3, Z6
+	VADDPD      Z2, Z6, Z2
+	VMOVUPS     Z2, (CX)(R10*8)
+	VSUBPD      Z4, Z3, Z2
+	VADDPD      Z5, Z2, Z2
+	VMOVUPS     Z2, 1024(CX)(R10*8)
+	ADDQ        $+8, R10
+	SUBQ        $+8, R9
+	CMPQ        R9, $+1
+	JGE         loop6
+
+skip5:
+	ADDQ $+32, AX
+	ADDQ $+2048, CX
+	SUBQ $+1, DX
+	CMPQ DX, $+1
+	JGE  loop2
+
+skip1:
+	VADDPD       Z1, Z0, Z0
+	VBROADCASTSD constants<>+0(SB), Z1
+	MOVQ         to_base+24(FP), AX
+	MOVQ         spare_base+120(FP), CX
+	MOVQ         $+2, DX
+	CMPQ         DX, $+1
+	JLT          skip7
+
+loop8:
+	MOVQ (AX), BX
+	CMPQ BX, $+0
+	JGE  skip10
+	MOVQ $+0, BX
+	JMP  end9
+
+skip10:
+	IMUL3Q $+8, BX, BX
+	MOVQ   dst_base+0(FP), SI
+	ADDQ   SI, BX
+
+end9:
+	MOVQ 16(AX), SI
+	CMPQ SI, $+0
+	JGE  skip12
+	MOVQ $+0, SI
+	JMP  end11
+
+skip12:
+	IMUL3Q $+8, SI, SI
+	MOVQ   dst_base+0(FP), DI
+	ADDQ   DI, SI
+
+end11:
+	MOVQ n+144(FP), DI
+	MOVQ $+0, R8
+	CMPQ DI, $+8
+	JLT  skip13
+
+loop14:
+	MOVQ         dstAhead+160(FP), R9
+	ADDQ         R8, R9
+	VMOVUPS      (CX)(R8*8), Z2
+	VMOVUPS      2048(CX)(R8*8), Z3
+	VMOVUPS      4096(CX)(R8*8), Z4
+	VMOVUPS      6144(CX)(R8*8), Z5
+	PREFETCHT1   (BX)(R9*8)
+	PREFETCHT1   (SI)(R9*8)
+	VADDPD       Z4, Z3, Z6
+	VADDPD       Z2, Z6, Z2
+	CMPQ         BX, $+0
+	JEQ          skip15
+	VFMADD231PD  Z2, Z2, Z1
+	MOVQ         bias_base+96(FP), R9
+	VMOVUPS      (R9)(R8*8), Z6
+	VBROADCASTSD scale+168(FP), Z7
+	VFMADD231PD  Z7, Z2, Z6
+	MOVQ         bounds+176(FP), R9
+	VBROADCASTSD (R9), Z2
+	VMAXPD       Z6, Z2, Z2
+	MOVQ         bounds+176(FP), R9
+	VBROADCASTSD 8(R9), Z6
+	VMINPD       Z2, Z6, Z2
+	VMOVUPS      Z2, (BX)(R8*8)
+
+skip15:
+	VSUBPD       Z4, Z3, Z2
+	VADDPD       Z5, Z2, Z2
+	CMPQ         SI, $+0
+	JEQ          skip16
+	VFMADD231PD  Z2, Z2, Z1
+	MOVQ         bias_base+96(FP), R9
+	VMOVUPS      (R9)(R8*8), Z3
+	VBROADCASTSD scale+168(FP), Z4
+	VFMADD231PD  Z4, Z2, Z3
+	MOVQ         bounds+176(FP), R9
+	VBROADCASTSD (R9), Z2
+	VMAXPD       Z3, Z2, Z2
+	MOVQ         bounds+176(FP), R9
+	VBROADCASTSD 8(R9), Z3
+	VMINPD       Z2, Z3, Z2
+	VMOVUPS      Z2, (SI)(R8*8)
+
+skip16:
+	ADDQ $+8, R8
+	SUBQ $+8, DI
+	CMPQ DI, $+8
+	JGE  loop14
+
+skip13:
+	CMPQ DI, $+1
+	JLT  skip17
+
+loop18:
+	MOVQ         $+8, R9
+	CMPQ         DI, R9
+	CMOVQLT      DI, R9
+	MOVQ         $-1, R10
+	BZHIQ        R9, R10, R10
+	KMOVW        R10, K1
+	MOVQ         dstAhead+160(FP), R9
+	ADDQ         R8, R9
+	VMOVUPS      (CX)(R8*8), Z2
+	VMOVUPS      2048(CX)(R8*8), Z3
+	VMOVUPS      4096(CX)(R8*8), Z4
+	VMOVUPS      6144(CX)(R8*8), Z5
+	VADDPD       Z4, Z3, Z6
+	VADDPD       Z2, Z6, Z2
+	CMPQ         BX, $+0
+	JEQ          skip19
+	VFMADD231PD  Z2, Z2, Z1
+	MOVQ         bias_base+96(FP), R9
+	VMOVUPD.Z    (R9)(R8*8), K1, Z6
+	VBROADCASTSD scale+168(FP), Z7
+	VFMADD231PD  Z7, Z2, Z6
+	MOVQ         bounds+176(FP), R9
+	VBROADCASTSD (R9), Z2
+	VMAXPD       Z6, Z2, Z2
+	MOVQ         bounds+176(FP), R9
+	VBROADCASTSD 8(R9), Z6
+	VMINPD       Z2, Z6, Z2
+	VMOVUPD      Z2, K1, (BX)(R8*8)
+
+skip19:
+	VSUBPD       Z4, Z3, Z2
+	VADDPD       Z5, Z2, Z2
+	CMPQ         SI, $+0
+	JEQ          skip20
+	VFMADD231PD  Z2, Z2, Z1
+	MOVQ         bias_base+96(FP), R9
+	VMOVUPD.Z    (R9)(R8*8), K1, Z3
+	VBROADCASTSD scale+168(FP), Z4
+	VFMADD231PD  Z4, Z2, Z3
+	MOVQ         bounds+176(FP), R9
+	VBROADCASTSD (R9), Z2
+	VMAXPD       Z3, Z2, Z2
+	MOVQ         bounds+176(FP), R9
+	VBROADCASTSD 8(R9), Z3
+	VMINPD       Z2, Z3, Z2
+	VMOVUPD      Z2, K1, (SI)(R8*8)
+
+skip20:
+	ADDQ $+8, R8
+	SUBQ $+8, DI
+	CMPQ DI, $+1
+	JGE  loop18
+
+skip17:
+	ADDQ $+8, AX
+	ADDQ $+1024, CX
+	SUBQ $+1, DX
+	CMPQ DX, $+1
+	JGE  loop8
+
+skip7:
+	MOVQ       spare_base+120(FP), AX
+	VSHUFF32X4 $0x88, Z0, Z0, Z2
+	VSHUFF32X4 $0xdd, Z0, Z0, Z0
+	VADDPD     Z0, Z2, Z0
+	VSHUFF32X4 $0x88, Z0, Z0, Z2
+	VSHUFF32X4 $0xdd, Z0, Z0, Z0
+	VADDPD     Z0, Z2, Z0
+	VUNPCKHPD  Z0, Z0, Z2
+	VADDPD     Z2, Z0, Z0
+	MOVQ       $+1, CX
+	MOVQ       $+8, DX
+	CMPQ       CX, DX
+	CMOVQLT    CX, DX
+	MOVQ       $-1, CX
+	BZHIQ      DX, CX, CX
+	KMOVW      CX, K1
+	VMOVUPD    Z0, K1, (AX)
+	MOVQ       spare_base+120(FP), AX
+	VSHUFF32X4 $0x88, Z1, Z1, Z0
+	VSHUFF32X4 $0xdd, Z1, Z1, Z1
+	VADDPD     Z1, Z0, Z0
+	VSHUFF32X4 $0x88, Z0, Z0, Z1
+	VSHUFF32X4 $0xdd, Z0, Z0, Z0
+	VADDPD     Z0, Z1, Z0
+	VUNPCKHPD  Z0, Z0, Z1
+	VADDPD     Z1, Z0, Z0
+	MOVQ       $+1, CX
+	MOVQ       $+8, DX
+	CMPQ       CX, DX
+	CMOVQLT    CX, DX
+	MOVQ       $-1, CX
+	BZHIQ      DX, CX, CX
+	KMOVW      CX, K1
+	VMOVUPD    Z0, K1, 8(AX)
+	VZEROUPPER
+	RET
+
+// func winograd4InputF64AVX512(dst []float64, to []int, src []float64, from []int, zeros []float64, spare []float64, n int, srcAhead int, dstAhead int)
+// Requires: AVX, AVX512F, BMI2, CMOV, MMX+
+TEXT ·winograd4InputF64AVX512(SB), NOSPLIT, $0-168
+	MOVQ from_base+72(FP), AX
+	MOVQ spare_base+120(FP), CX
+	MOVQ $+6, DX
+	CMPQ DX, $+1
+	JLT  skip1
+
+loop2:
+	MOVQ (AX), BX
+	CMPQ BX, $+0
+	JGE  skip4
+	MOVQ zeros_base+96(FP), BX
+	JMP  end3
+
+skip4:
+	IMUL3Q $+8, BX, BX
+	MOVQ   src_base+48(FP), SI
+	ADDQ   SI, BX
+
+end3:
+	MOVQ 8(AX), SI
+	CMPQ SI, $+0
+	JGE  skip6
+	MOVQ zeros_base+96(FP), SI
+	JMP  end5
+
+skip6:
+	IMUL3Q $+8, SI, SI
+	MOVQ   src_base+48(FP), DI
+	ADDQ   DI, SI
+
+end5:
+	MOVQ 16(AX), DI
+	CMPQ DI, $+0
+	JGE  skip8
+	MOVQ zeros_base+96(FP), DI
+	JMP  end7
+
+skip8:
+	IMUL3Q $+8, DI, DI
+	MOVQ   src_base+48(FP), R8
+	ADDQ   R8, DI
+
+end7:
+	MOVQ 24(AX), R8
+	CMPQ R8, $+0
+	JGE  skip10
+	MOVQ zeros_base+96(FP), R8
+	JMP  end9
+
+skip10:
+	IMUL3Q $+8, R8, R8
+	MOVQ   src_base+48(FP), R9
+	ADDQ   R9, R8
+
+end9:
+	MOVQ 32(AX), R9
+	CMPQ R9, $+0
+	JGE  skip12
+	MOVQ zeros_base+96(FP), R9
+	JMP  end11
+
+skip12:
+	IMUL3Q $+8, R9, R9
+	MOVQ   src_base+48(FP), R10
+	ADDQ   R10, R9
+
+end11:
+	MOVQ 40(AX), R10
+	CMPQ R10, $+0
+	JGE  skip14
+	MOVQ zeros_base+96(FP), R10
+	JMP  end13
+
+skip14:
+	IMUL3Q $+8, R10, R10
+	MOVQ   src_base+48(FP), R11
+	ADDQ   R11, R10
+
+end13:
+	MOVQ n+144(FP), R11
+	MOVQ $+0, R12
+	CMPQ R11, $+8
+	JLT  skip15
+
+loop16:
+	MOVQ         srcAhead+152(FP), R13
+	ADDQ         R12, R13
+	VMOVUPS      (BX)(R12*8), Z0
+	PREFETCHT1   (BX)(R13*8)
+	VMOVUPS      (SI)(R12*8), Z1
+	PREFETCHT1   (SI)(R13*8)
+	VMOVUPS      (DI)(R12*8), Z2
+	PREFETCHT1   (DI)(R13*8)
+	VMOVUPS      (R8)(R12*8), Z3
+	PREFETCHT1   (R8)(R13*8)
+	VMOVUPS      (R9)(R12*8), Z4
+	PREFETCHT1   (R9)(R13*8)
+	VMOVUPS      (R10)(R12*8), Z5
+	PREFETCHT1   (R10)(R13*8)
+	VBROADCASTSD constants<>+128(SB), Z6
+	VMOVAPD      Z4, Z7
+	VFNMADD231PD Z6, Z2, Z7
+	VBROADCASTSD constants<>+128(SB), Z6
+	VMOVAPD      Z3, Z8
+	VFNMADD231PD Z6, Z1, Z8
+	VBROADCASTSD constants<>+128(SB), Z6
+	VMOVAPD      Z2, Z9
+	VFNMADD231PD Z6, Z0, Z9
+	VBROADCASTSD constants<>+136(SB), Z0
+	VMOVAPD      Z7, Z6
+	VFNMADD231PD Z0, Z9, Z6
+	VMOVUPS      Z6, (CX)(R12*8)
+	VBROADCASTSD constants<>+128(SB), Z0
+	VMOVAPD      Z5, Z5
+	VFNMADD231PD Z0, Z3, Z5
+	VBROADCASTSD constants<>+136(SB), Z0
+	VMOVAPD      Z5, Z5
+	VFNMADD231PD Z0, Z8, Z5
+	VMOVUPS      Z5, 5120(CX)(R12*8)
+	VBROADCASTSD constants<>+144(SB), Z0
+	VMOVAPD      Z7, Z5
+	VFMADD231PD  Z0, Z8, Z5
+	VMOVUPS      Z5, 1024(CX)(R12*8)
+	VMOVAPD      Z7, Z5
+	VFNMADD231PD Z0, Z8, Z5
+	VMOVUPS      Z5, 2048(CX)(R12*8)
+	VBROADCASTSD constants<>+136(SB), Z0
+	VMOVAPD      Z4, Z4
+	VFNMADD231PD Z0, Z2, Z4
+	VBROADCASTSD constants<>+136(SB), Z0
+	VMOVAPD      Z3, Z2
+	VFNMADD231PD Z0, Z1, Z2
+	VBROADCASTSD constants<>+152(SB), Z0
+	VMOVAPD      Z4, Z1
+	VFMADD231PD  Z0, Z2, Z1
+	VMOVUPS      Z1, 3072(CX)(R12*8)
+	VMOVAPD      Z4, Z1
+	VFNMADD231PD Z0, Z2, Z1
+	VMOVUPS      Z1, 4096(CX)(R12*8)
+	ADDQ         $+8, R12
+	SUBQ         $+8, R11
+	CMPQ         R11, $+8
+	JGE          loop16
+
+skip15:
+	CMPQ R11, $+1
+	JLT  skip17
+
+loop18:
+	MOVQ         $+8, R13
+	CMPQ         R11, R13
+	CMOVQLT      R11, R13
+	MOVQ         $-1, R14
+	BZHIQ        R13, R14, R14
+	KMOVW        R14, K1
+	MOVQ         srcAhead+152(FP), R13
+	ADDQ         R12, R13
+	VMOVUPD.Z    (BX)(R12*8), K1, Z0
+	VMOVUPD.Z    (SI)(R12*8), K1, Z1
+	VMOVUPD.Z    (DI)(R12*8), K1, Z2
+	VMOVUPD.Z    (R8)(R12*8), K1, Z3
+	VMOVUPD.Z    (R9)(R12*8), K1, Z4
+	VMOVUPD.Z    (R10)(R12*8), K1, Z5
+	VBROADCASTSD constants<>+128(SB), Z6
+	VMOVAPD      Z4, Z7
+	VFNMADD231PD Z6, Z2, Z7
+	VBROADCASTSD constants<>+128(SB), Z6
+	VMOVAPD      Z3, Z8
+	VFNMADD231PD Z6, Z1, Z8
+	VBROADCASTSD constants<>+128(SB), Z6
+	VMOVAPD      Z2, Z9
+	VFNMADD231PD Z6, Z0, Z9
+	VBROADCASTSD constants<>+136(SB), Z0
+	VMOVAPD      Z7, Z6
+	VFNMADD231PD Z0, Z9, Z6
+	VMOVUPS      Z6, (CX)(R12*8)
+	VBROADCASTSD constants<>+128(SB), Z0
+	VMOVAPD      Z5, Z5
+	VFNMADD231PD Z0, Z3, Z5
+	VBROADCASTSD constants<>+136(SB), Z0
+	VMOVAPD      Z5, Z5
+	VFNMADD231PD Z0, Z8, Z5
+	VMOVUPS      Z5, 5120(CX)(R12*8)
+	VBROADCASTSD constants<>+144(SB), Z0
+	VMOVAPD      Z7, Z5
+	VFMADD231PD  Z0, Z8, Z5
+	VMOVUPS      Z5, 1024(CX)(R12*8)
+	VMOVAPD      Z7, Z5
+	VFNMADD231PD Z0, Z8, Z5
+	VMOVUPS      Z5, 2048(CX)(R12*8)
+	VBROADCASTSD constants<>+136(SB), Z0
+	VMOVAPD      Z4, Z4
+	VFNMADD231PD Z0, Z2, Z4
+	VBROADCASTSD constants<>+136(SB), Z0
+	VMOVAPD      Z3, Z2
+	VFNMADD231PD Z0, Z1, Z2
+	VBROADCASTSD constants<>+152(SB), Z0
+	VMOVAPD      Z4, Z1
+	VFMADD231PD  Z0, Z2, Z1
+	VMOVUPS      Z1, 3072(CX)(R12*8)
+	VMOVAPD      Z4, Z1
+	VFNMADD231PD Z0, Z2, Z1
+	VMOVUPS      Z1, 4096(CX)(R12*8)
+	ADDQ         $+8, R12
+	SUBQ         $+8, R11
+	CMPQ         R11, $+1
+	JGE          loop18
+
+skip17:
+	ADDQ $+48, AX
+	ADDQ $+6144, CX
+	SUBQ $+1, DX
+	CMPQ DX, $+1
+	JGE  loop2
+
+skip1:
+	MOVQ to_base+24(FP), AX
+	MOVQ spare_base+120(FP), CX
+	MOVQ $+6, DX
+	CMPQ DX, $+1
+	JLT  skip19
+
+loop20:
+	MOVQ   (AX), BX
+	IMUL3Q $+8, BX, BX
+	MOVQ   dst_base+0(FP), SI
+	ADDQ   SI, BX
+	MOVQ   48(AX), SI
+	IMUL3Q $+8, SI, SI
+	MOVQ   dst_base+0(FP), DI
+	ADDQ   DI, SI
+	MOVQ   96(AX), DI
+	IMUL3Q $+8, DI, DI
+	MOVQ   dst_base+0(FP), R8
+	ADDQ   R8, DI
+	MOVQ   144(AX), R8
+	IMUL3Q $+8, R8, R8
+	MOVQ   dst_base+0(FP), R9
+	ADDQ   R9, R8
+	MOVQ   192(AX), R9
+	IMUL3Q $+8, R9, R9
+	MOVQ   dst_base+0(FP), R10
+	ADDQ   R10, R9
+	MOVQ   240(AX), R10
+	IMUL3Q $+8, R10, R10
+	MOVQ   dst_base+0(FP), R11
+	ADDQ   R11, R10
+	MOVQ   n+144(FP), R11
+	MOVQ   $+0, R12
+	CMPQ   R11, $+8
+	JLT    skip21
+
+loop22:
+	MOVQ         dstAhead+160(FP), R13
+	ADDQ         R12, R13
+	VMOVUPS      (CX)(R12*8), Z0
+	VMOVUPS      6144(CX)(R12*8), Z1
+	VMOVUPS      12288(CX)(R12*8), Z2
+	VMOVUPS      18432(CX)(R12*8), Z3
+	VMOVUPS      24576(CX)(R12*8), Z4
+	VMOVUPS      30720(CX)(R12*8), Z5
+	PREFETCHT1   (BX)(R13*8)
+	PREFETCHT1   (SI)(R13*8)
+	PREFETCHT1   (DI)(R13*8)
+	PREFETCHT1   (R8)(R13*8)
+	PREFETCHT1   (R9)(R13*8)
+	PREFETCHT1   (R10)(R13*8)
+	VBROADCASTSD constants<>+128(SB), Z6
+	VMOVAPD      Z4, Z7
+	VFNMADD231PD Z6, Z2, Z7
+	VBROADCASTSD constants<>+128(SB), Z6
+	VMOVAPD      Z3, Z8
+	VFNMADD231PD Z6, Z1, Z8
+	VBROADCASTSD constants<>+128(SB), Z6
+	VMOVAPD      Z2, Z9
+	VFNMADD231PD Z6, Z0, Z9
+	VBROADCASTSD constants<>+136(SB), Z0
+	VMOVAPD      Z7, Z6
+	VFNMADD231PD Z0, Z9, Z6
+	VMOVUPS      Z6, (BX)(R12*8)
+	VBROADCASTSD constants<>+128(SB), Z0
+	VMOVAPD      Z5, Z5
+	VFNMADD231PD Z0, Z3, Z5
+	VBROADCASTSD constants<>+136(SB), Z0
+	VMOVAPD      Z5, Z5
+	VFNMADD231PD Z0, Z8, Z5
+	VMOVUPS      Z5, (R10)(R12*8)
+	VBROADCASTSD constants<>+144(SB), Z0
+	VMOVAPD      Z7, Z5
+	VFMADD231PD  Z0, Z8, Z5
+	VMOVUPS      Z5, (SI)(R12*8)
+	VMOVAPD      Z7, Z5
+	VFNMADD231PD Z0, Z8, Z5
+	VMOVUPS      Z5, (DI)(R12*8)
+	VBROADCASTSD constants<>+136(SB), Z0
+	VMOVAPD      Z4, Z4
+	VFNMADD231PD Z0, Z2, Z4
+	VBROADCASTSD constants<>+136(SB), Z0
+	VMOVAPD      Z3, Z2
+	VFNMADD231PD Z0, Z1, Z2
+	VBROADCASTSD constants<>+152(SB), Z0
+	VMOVAPD      Z4, Z1
+	VFMADD231PD  Z0, Z2, Z1
+	VMOVUPS      Z1, (R8)(R12*8)
+	VMOVAPD      Z4, Z1
+	VFNMADD231PD Z0, Z2, Z1
+	VMOVUPS      Z1, (R9)(R12*8)
+	ADDQ         $+8, R12
+	SUBQ         $+8, R11
+	CMPQ         R11, $+8
+	JGE          loop22
+
+skip21:
+	CMPQ R11, $+1
+	JLT  skip23
+
+loop24:
+	MOVQ         $+8, R13
+	CMPQ         R11, R13
+	CMOVQLT      R11, R13
+	MOVQ         $-1, R14
+	BZHIQ        R13, R14, R14
+	KMOVW        R14, K1
+	MOVQ         dstAhead+160(FP), R13
+	ADDQ         R12, R13
+	VMOVUPS      (CX)(R12*8), Z0
+	VMOVUPS      6144(CX)(R12*8), Z1
+	VMOVUPS      12288(CX)(R12*8), Z2
+	VMOVUPS      18432(CX)(R12*8), Z3
+	VMOVUPS      24576(CX)(R12*8), Z4
+	VMOVUPS      30720(CX)(R12*8), Z5
+	VBROADCASTSD constants<>+128(SB), Z6
+	VMOVAPD      Z4, Z7
+	VFNMADD231PD Z6, Z2, Z7
+	VBROADCASTSD constants<>+128(SB), Z6
+	VMOVAPD      Z3, Z8
+	VFNMADD231PD Z6, Z1, Z8
+	VBROADCASTSD constants<>+128(SB), Z6
+	VMOVAPD      Z2, Z9
+	VFNMADD231PD Z6, Z0, Z9
+	VBROADCASTSD constants<>+136(SB), Z0
+	VMOVAPD      Z7, Z6
+	VFNMADD231PD Z0, Z9, Z6
+	VMOVUPD      Z6, K1, (BX)(R12*8)
+	VBROADCASTSD constants<>+128(SB), Z0
+	VMOVAPD      Z5, Z5
+	VFNMADD231PD Z0, Z3, Z5
+	VBROADCASTSD constants<>+136(SB), Z0
+	VMOVAPD      Z5, Z5
+	VFNMADD231PD Z0, Z8, Z5
+	VMOVUPD      Z5, K1, (R10)(R12*8)
+	VBROADCASTSD constants<>+144(SB), Z0
+	VMOVAPD      Z7, Z5
+	VFMADD231PD  Z0, Z8, Z5
+	VMOVUPD      Z5, K1, (SI)(R12*8)
+	VMOVAPD      Z7, Z5
+	VFNMADD231PD Z0, Z8, Z5
+	VMOVUPD      Z5, K1, (DI)(R12*8)
+	VBROADCASTSD constants<>+136(SB), Z0
+	VMOVAPD      Z4, Z4
+	VFNMADD231PD Z0, Z2, Z4
+	VBROADCASTSD constants<>+136(SB), Z0
+	VMOVAPD      Z3, Z2
+	VFNMADD231PD Z0, Z1, Z2
+	VBROADCASTSD constants<>+152(SB), Z0
+	VMOVAPD      Z4, Z1
+	VFMADD231PD  Z0, Z2, Z1
+	VMOVUPD      Z1, K1, (R8)(R12*8)
+	VMOVAPD      Z4, Z1
+	VFNMADD231PD Z0, Z2, Z1
+	VMOVUPD      Z1, K1, (R9)(R12*8)
+	ADDQ         $+8, R12
+	SUBQ         $+8, R11
+	CMPQ         R11, $+1
+	JGE          loop24
+
+skip23:
+	ADDQ $+8, AX
+	ADDQ $+1024, CX
+	SUBQ $+1, DX
+	CMPQ DX, $+1
+	JGE  loop20
+
+skip19:
+	VZEROUPPER
+	RET
+
+// func winograd4FilterF64AVX512(dst []float64, to []int, src []float64, from []int, zeros []float64, spare []float64, n int, srcAhead int, dstAhead int)
+// Requires: AVX, AVX512F, BMI2, CMOV, MMX+
+TEXT ·winograd4FilterF64AVX512(SB), NOSPLIT, $0-168
+	MOVQ from_base+72(FP), AX
+	MOVQ spare_base+120(FP), CX
+	MOVQ $+3, DX
+	CMPQ DX, $+1
+	JLT  skip1
+
+loop2:
+	MOVQ (AX), BX
+	CMPQ BX, $+0
+	JGE  skip4
+	MOVQ zeros_base+96(FP), BX
+	JMP  end3
+
+skip4:
+	IMUL3Q $+8, BX, BX
+	MOVQ   src_base+48(FP), SI
+	ADDQ   SI, BX
+
+end3:
+	MOVQ 8(AX), SI
+	CMPQ SI, $+0
+	JGE  skip6
+	MOVQ zeros_base+96(FP), SI
+	JMP  end5
+
+skip6:
+	IMUL3Q $+8, SI, SI
+	MOVQ   src_base+48(FP), DI
+	ADDQ   DI, SI
+
+end5:
+	MOVQ 16(AX), DI
+	CMPQ DI, $+0
+	JGE  skip8
+	MOVQ zeros_base+96(FP), DI
+	JMP  end7
+
+skip8:
+	IMUL3Q $+8, DI, DI
+	MOVQ   src_base+48(FP), R8
+	ADDQ   R8, DI
+
+end7:
+	MOVQ n+144(FP), R8
+	MOVQ $+0, R9
+	CMPQ R8, $+8
+	JLT  skip9
+
+loop10:
+	MOVQ         srcAhead+152(FP), R10
+	ADDQ         R9, R10
+	VMOVUPS      (BX)(R9*8), Z0
+	PREFETCHT1   (BX)(R10*8)
+	VMOVUPS      (SI)(R9*8), Z1
+	PREFETCHT1   (SI)(R10*8)
+	VMOVUPS      (DI)(R9*8), Z2
+	PREFETCHT1   (DI)(R10*8)
+	VBROADCASTSD constants<>+160(SB), Z3
+	VMULPD       Z3, Z0, Z3
+	VMOVUPS      Z3, (CX)(R9*8)
+	VBROADCASTSD constants<>+136(SB), Z3
+	VMOVAPD      Z0, Z4
+	VFMADD231PD  Z3, Z2, Z4
+	VBROADCASTSD constants<>+168(SB), Z3
+	VMULPD       Z3, Z4, Z3
+	VBROADCASTSD constants<>+176(SB), Z4
+	VMOVAPD      Z3, Z5
+	VFMADD231PD  Z4, Z1, Z5
+	VMOVUPS      Z5, 1024(CX)(R9*8)
+	VMOVAPD      Z3, Z3
+	VFNMADD231PD Z4, Z1, Z3
+	VMOVUPS      Z3, 2048(CX)(R9*8)
+	VBROADCASTSD constants<>+128(SB), Z3
+	VMOVAPD      Z0, Z0
+	VFMADD231PD  Z3, Z2, Z0
+	VBROADCASTSD constants<>+184(SB), Z3
+	VMULPD       Z3, Z0, Z0
+	VBROADCASTSD constants<>+192(SB), Z3
+	VMOVAPD      Z0, Z4
+	VFMADD231PD  Z3, Z1, Z4
+	VMOVUPS      Z4, 3072(CX)(R9*8)
+	VMOVAPD      Z0, Z0
+	VFNMADD231PD Z3, Z1, Z0
+	VMOVUPS      Z0, 4096(CX)(R9*8)
+	VMOVUPS      Z2, 5120(CX)(R9*8)
+	ADDQ         $+8, R9
+	SUBQ         $+8, R8
+	CMPQ         R8, $+8
+	JGE          loop10
+
+skip9:
+	CMPQ R8, $+1
+	JLT  skip11
+
+loop12:
+	MOVQ         $+8, R10
+	CMPQ         R8, R10
+	CMOVQLT      R8, R10
+	MOVQ         $-1, R11
+	BZHIQ        R10, R11, R11
+	KMOVW        R11, K1
+	MOVQ         srcAhead+152(FP), R10
+	ADDQ         R9, R10
+	VMOVUPD.Z    (BX)(R9*8), K1, Z0
+	VMOVUPD.Z    (SI)(R9*8), K1, Z1
+	VMOVUPD.Z    (DI)(R9*8), K1, Z2
+	VBROADCASTSD constants<>+160(SB), Z3
+	VMULPD       Z3, Z0, Z3
+	VMOVUPS      Z3, (CX)(R9*8)
+	VBROADCASTSD constants<>+136(SB), Z3
+	VMOVAPD      Z0, Z4
+	VFMADD231PD  Z3, Z2, Z4
+	VBROADCASTSD constants<>+168(SB), Z3
+	VMULPD       Z3, Z4, Z3
+	VBROADCASTSD constants<>+176(SB), Z4
+	VMOVAPD      Z3, Z5
+	VFMADD231PD  Z4, Z1, Z5
+	VMOVUPS      Z5, 1024(CX)(R9*8)
+	VMOVAPD      Z3, Z3
+	VFNMADD231PD Z4, Z1, Z3
+	VMOVUPS      Z3, 2048(CX)(R9*8)
+	VBROADCASTSD constants<>+128(SB), Z3
+	VMOVAPD      Z0, Z0
+	VFMADD231PD  Z3, Z2, Z0
+	VBROADCASTSD constants<>+184(SB), Z3
+	VMULPD       Z3, Z0, Z0
+	VBROADCASTSD constants<>+192(SB), Z3
+	VMOVAPD      Z0, Z4
+	VFMADD231PD  Z3, Z1, Z4
+	VMOVUPS      Z4, 3072(CX)(R9*8)
+	VMOVAPD      Z0, Z0
+	VFNMADD231PD Z3, Z1, Z0
+	VMOVUPS      Z0, 4096(CX)(R9*8)
+	VMOVUPS      Z2, 5120(CX)(R9*8)
+	ADDQ         $+8, R9
+	SUBQ         $+8, R8
+	CMPQ         R8, $+1
+	JGE          loop12
+
+skip11:
+	ADDQ $+24, AX
+	ADDQ $+6144, CX
+	SUBQ $+1, DX
+	CMPQ DX, $+1
+	JGE  loop2
+
+skip1:
+	MOVQ to_base+24(FP), AX
+	MOVQ spare_base+120(FP), CX
+	MOVQ $+6, DX
+	CMPQ DX, $+1
+	JLT  skip13
+
+loop14:
+	MOVQ   (AX), BX
+	IMUL3Q $+8, BX, BX
+	MOVQ   dst_base+0(FP), SI
+	ADDQ   SI, BX
+	MOVQ   48(AX), SI
+	IMUL3Q $+8, SI, SI
+	MOVQ   dst_base+0(FP), DI
+	ADDQ   DI, SI
+	MOVQ   96(AX), DI
+	IMUL3Q $+8, DI, DI
+	MOVQ   dst_base+0(FP), R8
+	ADDQ   R8, DI
+	MOVQ   144(AX), R8
+	IMUL3Q $+8, R8, R8
+	MOVQ   dst_base+0(FP), R9
+	ADDQ   R9, R8
+	MOVQ   192(AX), R9
+	IMUL3Q $+8, R9, R9
+	MOVQ   dst_base+0(FP), R10
+	ADDQ   R10, R9
+	MOVQ   240(AX), R10
+	IMUL3Q $+8, R10, R10
+	MOVQ   dst_base+0(FP), R11
+	ADDQ   R11, R10
+	MOVQ   n+144(FP), R11
+	MOVQ   $+0, R12
+	CMPQ   R11, $+8
+	JLT    skip15
+
+loop16:
+	MOVQ         dstAhead+160(FP), R13
+	ADDQ         R12, R13
+	VMOVUPS      (CX)(R12*8), Z0
+	VMOVUPS      6144(CX)(R12*8), Z1
+	VMOVUPS      12288(CX)(R12*8), Z2
+	PREFETCHT1   (BX)(R13*8)
+	PREFETCHT1   (SI)(R13*8)
+	PREFETCHT1   (DI)(R13*8)
+	PREFETCHT1   (R8)(R13*8)
+	PREFETCHT1   (R9)(R13*8)
+	PREFETCHT1   (R10)(R13*8)
+	VBROADCASTSD constants<>+160(SB), Z3
+	VMULPD       Z3, Z0, Z3
+	VMOVUPS      Z3, (BX)(R12*8)
+	VBROADCASTSD constants<>+136(SB), Z3
+	VMOVAPD      Z0, Z4
+	VFMADD231PD  Z3, Z2, Z4
+	VBROADCASTSD constants<>+168(SB), Z3
+	VMULPD       Z3, Z4, Z3
+	VBROADCASTSD constants<>+176(SB), Z4
+	VMOVAPD      Z3, Z5
+	VFMADD231PD  Z4, Z1, Z5
+	VMOVUPS      Z5, (SI)(R12*8)
+	VMOVAPD      Z3, Z3
+	VFNMADD231PD Z4, Z1, Z3
+	VMOVUPS      Z3, (DI)(R12*8)
+	VBROADCASTSD constants<>+128(SB), Z3
+	VMOVAPD      Z0, Z0
+	VFMADD231PD  Z3, Z2, Z0
+	VBROADCASTSD constants<>+184(SB), Z3
+	VMULPD       Z3, Z0, Z0
+	VBROADCASTSD constants<>+192(SB), Z3
+	VMOVAPD      Z0, Z4
+	VFMADD231PD  Z3, Z1, Z4
+	VMOVUPS      Z4, (R8)(R12*8)
+	VMOVAPD      Z0, Z0
+	VFNMADD231PD Z3, Z1, Z0
+	VMOVUPS      Z0, (R9)(R12*8)
+	VMOVUPS      Z2, (R10)(R12*8)
+	ADDQ         $+8, R12
+	SUBQ         $+8, R11
+	CMPQ         R11, $+8
+	JGE          loop16
+
+skip15:
+	CMPQ R11, $+1
+	JLT  skip17
+
+loop18:
+	MOVQ         $+8, R13
+	CMPQ         R11, R13
+	CMOVQLT      R11, R13
+	MOVQ         $-1, R14
+	BZHIQ        R13, R14, R14
+	KMOVW        R14, K1
+	MOVQ         dstAhead+160(FP), R13
+	ADDQ         R12, R13
+	VMOVUPS      (CX)(R12*8), Z0
+	VMOVUPS      6144(CX)(R12*8), Z1
+	VMOVUPS      12288(CX)(R12*8), Z2
+	VBROADCASTSD constants<>+160(SB), Z3
+	VMULPD       Z3, Z0, Z3
+	VMOVUPD      Z3, K1, (BX)(R12*8)
+	VBROADCASTSD constants<>+136(SB), Z3
+	VMOVAPD      Z0, Z4
+	VFMADD231PD  Z3, Z2, Z4
+	VBROADCASTSD constants<>+168(SB), Z3
+	VMULPD       Z3, Z4, Z3
+	VBROADCASTSD constants<>+176(SB), Z4
+	VMOVAPD      Z3, Z5
+	VFMADD231PD  Z4, Z1, Z5
+	VMOVUPD      Z5, K1, (SI)(R12*8)
+	VMOVAPD      Z3, Z3
+	VFNMADD231PD Z4, Z1, Z3
+	VMOVUPD      Z3, K1, (DI)(R12*8)
+	VBROADCASTSD constants<>+128(SB), Z3
+	VMOVAPD      Z0, Z0
+	VFMADD231PD  Z3, Z2, Z0
+	VBROADCASTSD constants<>+184(SB), Z3
+	VMULPD       Z3, Z0, Z0
+	VBROADCASTSD constants<>+192(SB), Z3
+	VMOVAPD      Z0, Z4
+	VFMADD231PD  Z3, Z1, Z4
+	VMOVUPD      Z4, K1, (R8)(R12*8)
+	VMOVAPD      Z0, Z0
+	VFNMADD231PD Z3, Z1, Z0
+	VMOVUPD      Z0, K1, (R9)(R12*8)
+	VMOVUPD      Z2, K1, (R10)(R12*8)
+	ADDQ         $+8, R12
+	SUBQ         $+8, R11
+	CMPQ         R11, $+1
+	JGE          loop18
+
+skip17:
+	ADDQ $+8, AX
+	ADDQ $+1024, CX
+	SUBQ $+1, DX
+	CMPQ DX, $+1
+	JGE  loop14
+
+skip13:
+	VZEROUPPER
+	RET
+
+// func winograd4OutputF64AVX512(dst []float64, to []int, src []float64, from []int, bias []float64, spare []float64, n int, srcAhead int, dstAhead int, scale float64, bounds *[2]float64)
+// Requires: AVX, AVX512F, BMI2, CMOV, MMX+
+TEXT ·winograd4OutputF64AVX512(SB), NOSPLIT, $0-184
+	VBROADCASTSD constants<>+0(SB), Z0
+	VBROADCASTSD constants<>+0(SB), Z1
+	MOVQ         from_base+72(FP), AX
+	MOVQ         spare_base+120(FP), CX
+	MOVQ         $+6, DX
+	CMPQ         DX, $+1
+	JLT          skip1
+
+loop2:
+	MOVQ   (AX), BX
+	IMUL3Q $+8, BX, BX
+	MOVQ   src_base+48(FP), SI
+	ADDQ   SI, BX
+	MOVQ   8(AX), SI
+	IMUL3Q $+8, SI, SI
+	MOVQ   src_base+48(FP), DI
+	ADDQ   DI, SI
+	MOVQ   16(AX), DI
+	IMUL3Q $+8, DI, DI
+	MOVQ   src_base+48(FP), R8
+	ADDQ   R8, DI
+	MOVQ   24(AX), R8
+	IMUL3Q $+8, R8, R8
+	MOVQ   src_base+48(FP), R9
+	ADDQ   R9, R8
+	MOVQ   32(AX), R9
+	IMUL3Q $+8, R9, R9
+	MOVQ   src_base+48(FP), R10
+	ADDQ   R10, R9
+	MOVQ   40(AX), R10
+	IMUL3Q $+8, R10, R10
+	MOVQ   src_base+48(FP), R11
+	ADDQ   R11, R10
+	MOVQ   n+144(FP), R11
+	MOVQ   $+0, R12
+	CMPQ   R11, $+8
+	JLT    skip3
+
+loop4:
+	MOVQ         srcAhead+152(FP), R13
+	ADDQ         R12, R13
+	VMOVUPS      (BX)(R12*8), Z2
+	PREFETCHT1   (BX)(R13*8)
+	VFMADD231PD  Z2, Z2, Z1
+	VMOVUPS      (SI)(R12*8), Z3
+	PREFETCHT1   (SI)(R13*8)
+	VFMADD231PD  Z3, Z3, Z0
+	VMOVUPS      (DI)(R12*8), Z4
+	PREFETCHT1   (DI)(R13*8)
+	VFMADD231PD  Z4, Z4, Z1
+	VMOVUPS      (R8)(R12*8), Z5
+	PREFETCHT1   (R8)(R13*8)
+	VFMADD231PD  Z5, Z5, Z0
+	VMOVUPS      (R9)(R12*8), Z6
+	PREFETCHT1   (R9)(R13*8)
+	VFMADD231PD  Z6, Z6, Z1
+	VMOVUPS      (R10)(R12*8), Z7
+	PREFETCHT1   (R10)(R13*8)
+	VFMADD231PD  Z7, Z7, Z0
+	VADDPD       Z4, Z3, Z8
+	VSUBPD       Z4, Z3, Z3
+	VADDPD       Z6, Z5, Z4
+	VSUBPD       Z6, Z5, Z5
+	VADDPD       Z4, Z8, Z6
+	VADDPD       Z2, Z6, Z2
+	VMOVUPS      Z2, (CX)(R12*8)
+	VBROADCASTSD constants<>+152(SB), Z2
+	VMULPD       Z2, Z5, Z2
+	VBROADCASTSD constants<>+144(SB), Z6
+	VMOVAPD      Z2, Z2
+	VFMADD231PD  Z6, Z3, Z2
+	VMOVUPS      Z2, 1024(CX)(R12*8)
+	VBROADCASTSD constants<>+128(SB), Z2
+	VMULPD       Z2, Z4, Z2
+	VBROADCASTSD constants<>+136(SB), Z4
+	VMOVAPD      Z2, Z2
+	VFMADD231PD  Z4, Z8, Z2
+	VMOVUPS      Z2, 2048(CX)(R12*8)
+	VBROADCASTSD constants<>+200(SB), Z2
+	VMOVAPD      Z7, Z4
+	VFMADD231PD  Z2, Z5, Z4
+	VBROADCASTSD constants<>+208(SB), Z2
+	VMOVAPD      Z4, Z4
+	VFMADD231PD  Z2, Z3, Z4
+	VMOVUPS      Z4, 3072(CX)(R12*8)
+	ADDQ         $+8, R12
+	SUBQ         $+8, R11
+	CMPQ         R11, $+8
+	JGE          loop4
+
+skip3:
+	CMPQ R11, $+1
+	JLT  skip5
+
+loop6:
+	MOVQ         $+8, R13
+	CMPQ         R11, R13
+	CMOVQLT      R11, R13
+	MOVQ         $-1, R14
+	BZHIQ        R13, R14, R14
+	KMOVW        R14, K1
+	MOVQ         srcAhead+152(FP), R13
+	ADDQ         R12, R13
+	VMOVUPD.Z    (BX)(R12*8), K1, Z2
+	VFMADD231PD  Z2, Z2, Z1
+	VMOVUPD.Z    (SI)(R12*8), K1, Z3
+	VFMADD231PD  Z3, Z3, Z0
+	VMOVUPD.Z    (DI)(R12*8), K1, Z4
+	VFMADD231PD  Z4, Z4, Z1
+	VMOVUPD.Z    (R8)(R12*8), K1, Z5
+	VFMADD231PD  Z5, Z5, Z0
+	VMOVUPD.Z    (R9)(R12*8), K1, Z6
+	VFMADD231PD  Z6, Z6, Z1
+	VMOVUPD.Z    (R10)(R12*8), K1, Z7
+	VFMADD231PD  Z7, Z7, Z0
+	VADDPD       Z4, Z3, Z8
+	VSUBPD       Z4, Z3, Z3
+	VADDPD       Z6, Z5, Z4
+	VSUBPD       Z6, Z5, Z5
+	VADDPD       Z4, Z8, Z6
+	VADDPD       Z2, Z6, Z2
+	VMOVUPS      Z2, (CX)(R12*8)
+	VBROADCASTSD constants<>+152(SB), Z2
+	VMULPD       Z2, Z5, Z2
+	VBROADCASTSD constants<>+144(SB), Z6
+	VMOVAPD      Z2, Z2
+	VFMADD231PD  Z6, Z3, Z2
+	VMOVUPS      Z2, 1024(CX)(R12*8)
+	VBROADCASTSD constants<>+128(SB), Z2
+	VMULPD       Z2, Z4, Z2
+	VBROADCASTSD constants<>+136(SB), Z4
+	VMOVAPD      Z2, Z2
+	VFMADD231PD  Z4, Z8, Z2
+	VMOVUPS      Z2, 2048(CX)(R12*8)
+	VBROADCASTSD constants<>+200(SB), Z2
+	VMOVAPD      Z7, Z4
+	VFMADD231PD  Z2, Z5, Z4
+	VBROADCASTSD constants<>+208(SB), Z2
+	VMOVAPD      Z4, Z4
+	VFMADD231PD  Z2, Z3, Z4
+	VMOVUPS      Z4, 3072(CX)(R12*8)
+	ADDQ         $+8, R12
+	SUBQ         $+8, R11
+	CMPQ         R11, $+1
+	JGE          loop6
+
+skip5:
+	ADDQ $+48, AX
+	ADDQ $+4096, CX
+	SUBQ $+1, DX
+	CMPQ DX, $+1
+	JGE  loop2
+
+skip1:
+	VADDPD       Z1, Z0, Z0
+	VBROADCASTSD constants<>+0(SB), Z1
+	MOVQ         to_base+24(FP), AX
+	MOVQ         spare_base+120(FP), CX
+	MOVQ         $+4, DX
+	CMPQ         DX, $+1
+	JLT          skip7
+
+loop8:
+	MOVQ (AX), BX
+	CMPQ BX, $+0
+	JGE  skip10
+	MOVQ $+0, BX
+	JMP  end9
+
+skip10:
+	IMUL3Q $+8, BX, BX
+	MOVQ   dst_base+0(FP), SI
+	ADDQ   SI, BX
+
+end9:
+	MOVQ 32(AX), SI
+	CMPQ SI, $+0
+	JGE  skip12
+	MOVQ $+0, SI
+	JMP  end11
+
+skip12:
+	IMUL3Q $+8, SI, SI
+	MOVQ   dst_base+0(FP), DI
+	ADDQ   DI, SI
+
+end11:
+	MOVQ 64(AX), DI
+	CMPQ DI, $+0
+	JGE  skip14
+	MOVQ $+0, DI
+	JMP  end13
+
+skip14:
+	IMUL3Q $+8, DI, DI
+	MOVQ   dst_base+0(FP), R8
+	ADDQ   R8, DI
+
+end13:
+	MOVQ 96(AX), R8
+	CMPQ R8, $+0
+	JGE  skip16
+	MOVQ $+0, R8
+	JMP  end15
+
+skip16:
+	IMUL3Q $+8, R8, R8
+	MOVQ   dst_base+0(FP), R9
+	ADDQ   R9, R8
+
+end15:
+	MOVQ n+144(FP), R9
+	MOVQ $+0, R10
+	CMPQ R9, $+8
+	JLT  skip17
+
+loop18:
+	MOVQ         dstAhead+160(FP), R11
+	ADDQ         R10, R11
+	VMOVUPS      (CX)(R10*8), Z2
+	VMOVUPS      4096(CX)(R10*8), Z3
+	VMOVUPS      8192(CX)(R10*8), Z4
+	VMOVUPS      12288(CX)(R10*8), Z5
+	VMOVUPS      16384(CX)(R10*8), Z6
+	VMOVUPS      20480(CX)(R10*8), Z7
+	PREFETCHT1   (BX)(R11*8)
+	PREFETCHT1   (SI)(R11*8)
+	PREFETCHT1   (DI)(R11*8)
+	PREFETCHT1   (R8)(R11*8)
+	VADDPD       Z4, Z3, Z8
+	VSUBPD       Z4, Z3, Z3
+	VADDPD       Z6, Z5, Z4
+	VSUBPD       Z6, Z5, Z5
+	VADDPD       Z4, Z8, Z6
+	VADDPD       Z2, Z6, Z2
+	CMPQ         BX, $+0
+	JEQ          skip19
+	VFMADD231PD  Z2, Z2, Z1
+	MOVQ         bias_base+96(FP), R11
+	VMOVUPS      (R11)(R10*8), Z6
+	VBROADCASTSD scale+168(FP), Z9
+	VFMADD231PD  Z9, Z2, Z6
+	MOVQ         bounds+176(FP), R11
+	VBROADCASTSD (R11), Z2
+	VMAXPD       Z6, Z2, Z2
+	MOVQ         bounds+176(FP), R11
+	VBROADCASTSD 8(R11), Z6
+	VMINPD       Z2, Z6, Z2
+	VMOVUPS      Z2, (BX)(R10*8)
+
+skip19:
+	VBROADCASTSD constants<>+152(SB), Z2
+	VMULPD       Z2, Z5, Z2
+	VBROADCASTSD constants<>+144(SB), Z6
+	VMOVAPD      Z2, Z2
+	VFMADD231PD  Z6, Z3, Z2
+	CMPQ         SI, $+0
+	JEQ          skip20
+	VFMADD231PD  Z2, Z2, Z1
+	MOVQ         bias_base+96(FP), R11
+	VMOVUPS      (R11)(R10*8), Z6
+	VBROADCASTSD scale+168(FP), Z9
+	VFMADD231PD  Z9, Z2, Z6
+	MOVQ         bounds+176(FP), R11
+	VBROADCASTSD (R11), Z2
+	VMAXPD       Z6, Z2, Z2
+	MOVQ         bounds+176(FP), R11
+	VBROADCASTSD 8(R11), Z6
+	VMINPD       Z2, Z6, Z2
+	VMOVUPS      Z2, (SI)(R10*8)
+
+skip20:
+	VBROADCASTSD constants<>+128(SB), Z2
+	VMULPD       Z2, Z4, Z2
+	VBROADCASTSD constants<>+136(SB), Z4
+	VMOVAPD      Z2, Z2
+	VFMADD231PD  Z4, Z8, Z2
+	CMPQ         DI, $+0
+	JEQ          skip21
+	VFMADD231PD  Z2, Z2, Z1
+	MOVQ         bias_base+96(FP), R11
+	VMOVUPS      (R11)(R10*8), Z4
+	VBROADCASTSD scale+168(FP), Z6
+	VFMADD231PD  Z6, Z2, Z4
+	MOVQ         bounds+176(FP), R11
+	VBROADCASTSD (R11), Z2
+	VMAXPD       Z4, Z2, Z2
+	MOVQ         bounds+176(FP), R11
+	VBROADCASTSD 8(R11), Z4
+	VMINPD       Z2, Z4, Z2
+	VMOVUPS      Z2, (DI)(R10*8)
+
+skip21:
+	VBROADCASTSD constants<>+200(SB), Z2
+	VMOVAPD      Z7, Z4
+	VFMADD231PD  Z2, Z5, Z4
+	VBROADCASTSD constants<>+208(SB), Z2
+	VMOVAPD      Z4, Z4
+	VFMADD231PD  Z2, Z3, Z4
+	CMPQ         R8, $+0
+	JEQ          skip22
+	VFMADD231PD  Z4, Z4, Z1
+	MOVQ         bias_base+96(FP), R11
+	VMOVUPS      (R11)(R10*8), Z2
+	VBROADCASTSD scale+168(FP), Z3
+	VFMADD231PD  Z3, Z4, Z2
+	MOVQ         bounds+176(FP), R11
+	VBROADCASTSD (R11), Z3
+	VMAXPD       Z2, Z3, Z2
+	MOVQ         bounds+176(FP), R11
+	VBROADCASTSD 8(R11), Z3
+	VMINPD       Z2, Z3, Z2
+	VMOVUPS      Z2, (R8)(R10*8)
+
+skip22:
+	ADDQ $+8, R10
+	SUBQ $+8, R9
+	CMPQ R9, $+8
+	JGE  loop18
+
+skip17:
+	CMPQ R9, $+1
+	JLT  skip23
+
+loop24:
+	MOVQ         $+8, R11
+	CMPQ         R9, R11
+	CMOVQLT      R9, R11
+	MOVQ         $-1, R12
+	BZHIQ        R11, R12, R12
+	KMOVW        R12, K1
+	MOVQ         dstAhead+160(FP), R11
+	ADDQ         R10, R11
+	VMOVUPS      (CX)(R10*8), Z2
+	VMOVUPS      4096(CX)(R10*8), Z3
+	VMOVUPS      8192(CX)(R10*8), Z4
+	VMOVUPS      12288(CX)(R10*8), Z5
+	VMOVUPS      16384(CX)(R10*8), Z6
+	VMOVUPS      20480(CX)(R10*8), Z7
+	VADDPD       Z4, Z3, Z8
+	VSUBPD       Z4, Z3, Z3
+	VADDPD       Z6, Z5, Z4
+	VSUBPD       Z6, Z5, Z5
+	VADDPD       Z4, Z8, Z6
+	VADDPD       Z2, Z6, Z2
+	CMPQ         BX, $+0
+	JEQ          skip25
+	VFMADD231PD  Z2, Z2, Z1
+	MOVQ         bias_base+96(FP), R11
+	VMOVUPD.Z    (R11)(R10*8), K1, Z6
+	VBROADCASTSD scale+168(FP), Z9
+	VFMADD231PD  Z9, Z2, Z6
+	MOVQ         bounds+176(FP), R11
+	VBROADCASTSD (R11), Z2
+	VMAXPD       Z6, Z2, Z2
+	MOVQ         bounds+176(FP), R11
+	VBROADCASTSD 8(R11), Z6
+	VMINPD       Z2, Z6, Z2
+	VMOVUPD      Z2, K1, (BX)(R10*8)
+
+skip25:
+	VBROADCASTSD constants<>+152(SB), Z2
+	VMULPD       Z2, Z5, Z2
+	VBROADCASTSD constants<>+144(SB), Z6
+	VMOVAPD      Z2, Z2
+	VFMADD231PD  Z6, Z3, Z2
+	CMPQ         SI, $+0
+	JEQ          skip26
+	VFMADD231PD  Z2, Z2, Z1
+	MOVQ         bias_base+96(FP), R11
+	VMOVUPD.Z    (R11)(R10*8), K1, Z6
+	VBROADCASTSD scale+168(FP), Z9
+	VFMADD231PD  Z9, Z2, Z6
+	MOVQ         bounds+176(FP), R11
+	VBROADCASTSD (R11), Z2
+	VMAXPD       Z6, Z2, Z2
+	MOVQ         bounds+176(FP), R11
+	VBROADCASTSD 8(R11), Z6
+	VMINPD       Z2, Z6, Z2
+	VMOVUPD      Z2, K1, (SI)(R10*8)
+
+skip26:
+	VBROADCASTSD constants<>+128(SB), Z2
+	VMULPD       Z2, Z4, Z2
+	VBROADCASTSD constants<>+136(SB), Z4
+	VMOVAPD      Z2, Z2
+	VFMADD231PD  Z4, Z8, Z2
+	CMPQ         DI, $+0
+	JEQ          skip27
+	VFMADD231PD  Z2, Z2, Z1
+	MOVQ         bias_base+96(FP), R11
+	VMOVUPD.Z    (R11)(R10*8), K1, Z4
+	VBROADCASTSD scale+168(FP), Z6
+	VFMADD231PD  Z6, Z2, Z4
+	MOVQ         bounds+176(FP), R11
+	VBROADCASTSD (R11), Z2
+	VMAXPD       Z4, Z2, Z2
+	MOVQ         bounds+176(FP), R11
+	VBROADCASTSD 8(R11), Z4
+	VMINPD       Z2, Z4, Z2
+	VMOVUPD      Z2, K1, (DI)(R10*8)
+
+skip27:
+	VBROADCASTSD constants<>+200(SB), Z2
+	VMOVAPD      Z7, Z4
+	VFMADD231PD  Z2, Z5, Z4
+	VBROADCASTSD constants<>+208(SB), Z2
+	VMOVAPD      Z4, Z4
+	VFMADD231PD  Z2, Z3, Z4
+	CMPQ         R8, $+0
+	JEQ          skip28
+	VFMADD231PD  Z4, Z4, Z1
+	MOVQ         bias_base+96(FP), R11
+	VMOVUPD.Z    (R11)(R10*8), K1, Z2
+	VBROADCASTSD scale+168(FP), Z3
+	VFMADD231PD  Z3, Z4, Z2
+	MOVQ         bounds+176(FP), R11
+	VBROADCASTSD (R11), Z3
+	VMAXPD       Z2, Z3, Z2
+	MOVQ         bounds+176(FP), R11
+	VBROADCASTSD 8(R11), Z3
+	VMINPD       Z2, Z3, Z2
+	VMOVUPD      Z2, K1, (R8)(R10*8)
+
+skip28:
+	ADDQ $+8, R10
+	SUBQ $+8, R9
+	CMPQ R9, $+1
+	JGE  loop24
+
+skip23:
+	ADDQ $+8, AX
+	ADDQ $+1024, CX
+	SUBQ $+1, DX
+	CMPQ DX, $+1
+	JGE  loop8
+
+skip7:
+	MOVQ       spare_base+120(FP), AX
+	VSHUFF32X4 $0x88, Z0, Z0, Z2
+	VSHUFF32X4 $0xdd, Z0, Z0, Z0
+	VADDPD     Z0, Z2, Z0
+	VSHUFF32X4 $0x88, Z0, Z0, Z2
+	VSHUFF32X4 $0xdd, Z0, Z0, Z0
+	VADDPD     Z0, Z2, Z0
+	VUNPCKHPD  Z0, Z0, Z2
+	VADDPD     Z2, Z0, Z0
+	MOVQ       $+1, CX
+	MOVQ       $+8, DX
+	CMPQ       CX, DX
+	CMOVQLT    CX, DX
+	MOVQ       $-1, CX
+	BZHIQ      DX, CX, CX
+	KMOVW      CX, K1
+	VMOVUPD    Z0, K1, (AX)
+	MOVQ       spare_base+120(FP), AX
+	VSHUFF32X4 $0x88, Z1, Z1, Z0
+	VSHUFF32X4 $0xdd, Z1, Z1, Z1
+	VADDPD     Z1, Z0, Z0
+	VSHUFF32X4 $0x88, Z0, Z0, Z1
+	VSHUFF32X4 $0xdd, Z0, Z0, Z0
+	VADDPD     Z0, Z1, Z0
+	VUNPCKHPD  Z0, Z0, Z1
+	VADDPD     Z1, Z0, Z0
+	MOVQ       $+1, CX
+	MOVQ       $+8, DX
+	CMPQ       CX, DX
+	CMOVQLT    CX, DX
+	MOVQ       $-1, CX
+	BZHIQ      DX, CX, CX
+	KMOVW      CX, K1
+	VMOVUPD    Z0, K1, 8(AX)
+	VZEROUPPER
+	RET
+
+DATA constants<>+0(SB)/8, $0x0000000000000000
+DATA constants<>+8(SB)/8, $0x0000000080000000
+DATA constants<>+16(SB)/8, $0x000000003f000000
+DATA constants<>+24(SB)/8, $0x0000000040100000
+DATA constants<>+32(SB)/8, $0x000000003ec80000
+DATA constants<>+40(SB)/8, $0x000000003f200000
+DATA constants<>+48(SB)/8, $0x000000003fc00000
+DATA constants<>+56(SB)/8, $0x000000003f91a2b4
+DATA constants<>+64(SB)/8, $0x00000000bf303b34
+DATA constants<>+72(SB)/8, $0x00000000bedc4a01
+DATA constants<>+80(SB)/8, $0x000000003df4c401
+DATA constants<>+88(SB)/8, $0x000000003e379301
+DATA constants<>+96(SB)/8, $0x0000000040580000
+DATA constants<>+104(SB)/8, $0x000000003e7a0000
+DATA constants<>+112(SB)/8, $0x8000000000000000
+DATA constants<>+120(SB)/8, $0x3fe0000000000000
+DATA constants<>+128(SB)/8, $0x4002000000000000
+DATA constants<>+136(SB)/8, $0x3fd9000000000000
+DATA constants<>+144(SB)/8, $0x3fe4000000000000
+DATA constants<>+152(SB)/8, $0x3ff8000000000000
+DATA constants<>+160(SB)/8, $0x3ff23456789abcdf
+DATA constants<>+168(SB)/8, $0xbfe607667c6dcce3
+DATA constants<>+176(SB)/8, $0xbfdb89401b89401c
+DATA constants<>+184(SB)/8, $0x3fbe98801e98801f
+DATA constants<>+192(SB)/8, $0x3fc6f26016f26017
+DATA constants<>+200(SB)/8, $0x400b000000000000
+DATA constants<>+208(SB)/8, $0x3fcf400000000000
+GLOBL constants<>(SB), RODATA|NOPTR, $216

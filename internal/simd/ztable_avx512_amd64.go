@@ -24,6 +24,68 @@ func installAVX512(t *Table) {
 	t.F64.Bounds = boundsF64AVX512
 	t.F64.Touches = touchesF64AVX512
 	t.F64.Suppresses = suppressesF64AVX512
+	t.F32.Indirect[0][0] = indirect1x1F32AVX512
+	t.F32.Indirect[0][1] = indirect1x2F32AVX512
+	t.F32.Indirect[0][2] = indirect1x3F32AVX512
+	t.F32.Indirect[0][3] = indirect1x4F32AVX512
+	t.F32.Indirect[1][0] = indirect2x1F32AVX512
+	t.F32.Indirect[1][1] = indirect2x2F32AVX512
+	t.F32.Indirect[1][2] = indirect2x3F32AVX512
+	t.F32.Indirect[1][3] = indirect2x4F32AVX512
+	t.F32.Indirect[2][0] = indirect3x1F32AVX512
+	t.F32.Indirect[2][1] = indirect3x2F32AVX512
+	t.F32.Indirect[2][2] = indirect3x3F32AVX512
+	t.F32.Indirect[2][3] = indirect3x4F32AVX512
+	t.F32.Indirect[3][0] = indirect4x1F32AVX512
+	t.F32.Indirect[3][1] = indirect4x2F32AVX512
+	t.F32.Indirect[3][2] = indirect4x3F32AVX512
+	t.F32.Indirect[3][3] = indirect4x4F32AVX512
+	t.F32.Indirect[4][0] = indirect5x1F32AVX512
+	t.F32.Indirect[4][1] = indirect5x2F32AVX512
+	t.F32.Indirect[4][2] = indirect5x3F32AVX512
+	t.F32.Indirect[4][3] = indirect5x4F32AVX512
+	t.F32.Indirect[5][0] = indirect6x1F32AVX512
+	t.F32.Indirect[5][1] = indirect6x2F32AVX512
+	t.F32.Indirect[5][2] = indirect6x3F32AVX512
+	t.F32.Indirect[5][3] = indirect6x4F32AVX512
+	t.F32.Depthwise = depthwiseF32AVX512
+	t.F32.Winograd[0].Input = winograd2InputF32AVX512
+	t.F32.Winograd[0].Filter = winograd2FilterF32AVX512
+	t.F32.Winograd[0].Output = winograd2OutputF32AVX512
+	t.F32.Winograd[1].Input = winograd4InputF32AVX512
+	t.F32.Winograd[1].Filter = winograd4FilterF32AVX512
+	t.F32.Winograd[1].Output = winograd4OutputF32AVX512
+	t.F64.Indirect[0][0] = indirect1x1F64AVX512
+	t.F64.Indirect[0][1] = indirect1x2F64AVX512
+	t.F64.Indirect[0][2] = indirect1x3F64AVX512
+	t.F64.Indirect[0][3] = indirect1x4F64AVX512
+	t.F64.Indirect[1][0] = indirect2x1F64AVX512
+	t.F64.Indirect[1][1] = indirect2x2F64AVX512
+	t.F64.Indirect[1][2] = indirect2x3F64AVX512
+	t.F64.Indirect[1][3] = indirect2x4F64AVX512
+	t.F64.Indirect[2][0] = indirect3x1F64AVX512
+	t.F64.Indirect[2][1] = indirect3x2F64AVX512
+	t.F64.Indirect[2][2] = indirect3x3F64AVX512
+	t.F64.Indirect[2][3] = indirect3x4F64AVX512
+	t.F64.Indirect[3][0] = indirect4x1F64AVX512
+	t.F64.Indirect[3][1] = indirect4x2F64AVX512
+	t.F64.Indirect[3][2] = indirect4x3F64AVX512
+	t.F64.Indirect[3][3] = indirect4x4F64AVX512
+	t.F64.Indirect[4][0] = indirect5x1F64AVX512
+	t.F64.Indirect[4][1] = indirect5x2F64AVX512
+	t.F64.Indirect[4][2] = indirect5x3F64AVX512
+	t.F64.Indirect[4][3] = indirect5x4F64AVX512
+	t.F64.Indirect[5][0] = indirect6x1F64AVX512
+	t.F64.Indirect[5][1] = indirect6x2F64AVX512
+	t.F64.Indirect[5][2] = indirect6x3F64AVX512
+	t.F64.Indirect[5][3] = indirect6x4F64AVX512
+	t.F64.Depthwise = depthwiseF64AVX512
+	t.F64.Winograd[0].Input = winograd2InputF64AVX512
+	t.F64.Winograd[0].Filter = winograd2FilterF64AVX512
+	t.F64.Winograd[0].Output = winograd2OutputF64AVX512
+	t.F64.Winograd[1].Input = winograd4InputF64AVX512
+	t.F64.Winograd[1].Filter = winograd4FilterF64AVX512
+	t.F64.Winograd[1].Output = winograd4OutputF64AVX512
 	t.WidenF32 = convertF32ToF64AVX512
 	t.NarrowF64 = convertF64ToF32AVX512
 	t.F16.Widen = convertF16ToF32AVX512
@@ -201,6 +263,192 @@ func touchesF64AVX512(masks []uint16, blocks []float64, ids []int32, box *[5]flo
 
 //go:noescape
 func suppressesF64AVX512(masks []uint16, blocks []float64, ids []int32, box *[5]float64, params *[4]float64)
+
+//go:noescape
+func indirect1x1F32AVX512(c []float32, ldc int, a, zeros []float32, offsets []int, run int, b []float32, cols int, scale float32, init []float32, ldInit int, bounds *[2]float32, ahead *[4]uintptr)
+
+//go:noescape
+func indirect1x2F32AVX512(c []float32, ldc int, a, zeros []float32, offsets []int, run int, b []float32, cols int, scale float32, init []float32, ldInit int, bounds *[2]float32, ahead *[4]uintptr)
+
+//go:noescape
+func indirect1x3F32AVX512(c []float32, ldc int, a, zeros []float32, offsets []int, run int, b []float32, cols int, scale float32, init []float32, ldInit int, bounds *[2]float32, ahead *[4]uintptr)
+
+//go:noescape
+func indirect1x4F32AVX512(c []float32, ldc int, a, zeros []float32, offsets []int, run int, b []float32, cols int, scale float32, init []float32, ldInit int, bounds *[2]float32, ahead *[4]uintptr)
+
+//go:noescape
+func indirect2x1F32AVX512(c []float32, ldc int, a, zeros []float32, offsets []int, run int, b []float32, cols int, scale float32, init []float32, ldInit int, bounds *[2]float32, ahead *[4]uintptr)
+
+//go:noescape
+func indirect2x2F32AVX512(c []float32, ldc int, a, zeros []float32, offsets []int, run int, b []float32, cols int, scale float32, init []float32, ldInit int, bounds *[2]float32, ahead *[4]uintptr)
+
+//go:noescape
+func indirect2x3F32AVX512(c []float32, ldc int, a, zeros []float32, offsets []int, run int, b []float32, cols int, scale float32, init []float32, ldInit int, bounds *[2]float32, ahead *[4]uintptr)
+
+//go:noescape
+func indirect2x4F32AVX512(c []float32, ldc int, a, zeros []float32, offsets []int, run int, b []float32, cols int, scale float32, init []float32, ldInit int, bounds *[2]float32, ahead *[4]uintptr)
+
+//go:noescape
+func indirect3x1F32AVX512(c []float32, ldc int, a, zeros []float32, offsets []int, run int, b []float32, cols int, scale float32, init []float32, ldInit int, bounds *[2]float32, ahead *[4]uintptr)
+
+//go:noescape
+func indirect3x2F32AVX512(c []float32, ldc int, a, zeros []float32, offsets []int, run int, b []float32, cols int, scale float32, init []float32, ldInit int, bounds *[2]float32, ahead *[4]uintptr)
+
+//go:noescape
+func indirect3x3F32AVX512(c []float32, ldc int, a, zeros []float32, offsets []int, run int, b []float32, cols int, scale float32, init []float32, ldInit int, bounds *[2]float32, ahead *[4]uintptr)
+
+//go:noescape
+func indirect3x4F32AVX512(c []float32, ldc int, a, zeros []float32, offsets []int, run int, b []float32, cols int, scale float32, init []float32, ldInit int, bounds *[2]float32, ahead *[4]uintptr)
+
+//go:noescape
+func indirect4x1F32AVX512(c []float32, ldc int, a, zeros []float32, offsets []int, run int, b []float32, cols int, scale float32, init []float32, ldInit int, bounds *[2]float32, ahead *[4]uintptr)
+
+//go:noescape
+func indirect4x2F32AVX512(c []float32, ldc int, a, zeros []float32, offsets []int, run int, b []float32, cols int, scale float32, init []float32, ldInit int, bounds *[2]float32, ahead *[4]uintptr)
+
+//go:noescape
+func indirect4x3F32AVX512(c []float32, ldc int, a, zeros []float32, offsets []int, run int, b []float32, cols int, scale float32, init []float32, ldInit int, bounds *[2]float32, ahead *[4]uintptr)
+
+//go:noescape
+func indirect4x4F32AVX512(c []float32, ldc int, a, zeros []float32, offsets []int, run int, b []float32, cols int, scale float32, init []float32, ldInit int, bounds *[2]float32, ahead *[4]uintptr)
+
+//go:noescape
+func indirect5x1F32AVX512(c []float32, ldc int, a, zeros []float32, offsets []int, run int, b []float32, cols int, scale float32, init []float32, ldInit int, bounds *[2]float32, ahead *[4]uintptr)
+
+//go:noescape
+func indirect5x2F32AVX512(c []float32, ldc int, a, zeros []float32, offsets []int, run int, b []float32, cols int, scale float32, init []float32, ldInit int, bounds *[2]float32, ahead *[4]uintptr)
+
+//go:noescape
+func indirect5x3F32AVX512(c []float32, ldc int, a, zeros []float32, offsets []int, run int, b []float32, cols int, scale float32, init []float32, ldInit int, bounds *[2]float32, ahead *[4]uintptr)
+
+//go:noescape
+func indirect5x4F32AVX512(c []float32, ldc int, a, zeros []float32, offsets []int, run int, b []float32, cols int, scale float32, init []float32, ldInit int, bounds *[2]float32, ahead *[4]uintptr)
+
+//go:noescape
+func indirect6x1F32AVX512(c []float32, ldc int, a, zeros []float32, offsets []int, run int, b []float32, cols int, scale float32, init []float32, ldInit int, bounds *[2]float32, ahead *[4]uintptr)
+
+//go:noescape
+func indirect6x2F32AVX512(c []float32, ldc int, a, zeros []float32, offsets []int, run int, b []float32, cols int, scale float32, init []float32, ldInit int, bounds *[2]float32, ahead *[4]uintptr)
+
+//go:noescape
+func indirect6x3F32AVX512(c []float32, ldc int, a, zeros []float32, offsets []int, run int, b []float32, cols int, scale float32, init []float32, ldInit int, bounds *[2]float32, ahead *[4]uintptr)
+
+//go:noescape
+func indirect6x4F32AVX512(c []float32, ldc int, a, zeros []float32, offsets []int, run int, b []float32, cols int, scale float32, init []float32, ldInit int, bounds *[2]float32, ahead *[4]uintptr)
+
+//go:noescape
+func depthwiseF32AVX512(c, a []float32, offsets []int, step int, b []float32, ld, rows, cols int, scale float32, init []float32, bounds *[2]float32)
+
+//go:noescape
+func winograd2InputF32AVX512(dst []float32, to []int, src []float32, from []int, zeros, spare []float32, n, srcAhead, dstAhead int)
+
+//go:noescape
+func winograd2FilterF32AVX512(dst []float32, to []int, src []float32, from []int, zeros, spare []float32, n, srcAhead, dstAhead int)
+
+//go:noescape
+func winograd2OutputF32AVX512(dst []float32, to []int, src []float32, from []int, bias, spare []float32, n, srcAhead, dstAhead int, scale float32, bounds *[2]float32)
+
+//go:noescape
+func winograd4InputF32AVX512(dst []float32, to []int, src []float32, from []int, zeros, spare []float32, n, srcAhead, dstAhead int)
+
+//go:noescape
+func winograd4FilterF32AVX512(dst []float32, to []int, src []float32, from []int, zeros, spare []float32, n, srcAhead, dstAhead int)
+
+//go:noescape
+func winograd4OutputF32AVX512(dst []float32, to []int, src []float32, from []int, bias, spare []float32, n, srcAhead, dstAhead int, scale float32, bounds *[2]float32)
+
+//go:noescape
+func indirect1x1F64AVX512(c []float64, ldc int, a, zeros []float64, offsets []int, run int, b []float64, cols int, scale float64, init []float64, ldInit int, bounds *[2]float64, ahead *[4]uintptr)
+
+//go:noescape
+func indirect1x2F64AVX512(c []float64, ldc int, a, zeros []float64, offsets []int, run int, b []float64, cols int, scale float64, init []float64, ldInit int, bounds *[2]float64, ahead *[4]uintptr)
+
+//go:noescape
+func indirect1x3F64AVX512(c []float64, ldc int, a, zeros []float64, offsets []int, run int, b []float64, cols int, scale float64, init []float64, ldInit int, bounds *[2]float64, ahead *[4]uintptr)
+
+//go:noescape
+func indirect1x4F64AVX512(c []float64, ldc int, a, zeros []float64, offsets []int, run int, b []float64, cols int, scale float64, init []float64, ldInit int, bounds *[2]float64, ahead *[4]uintptr)
+
+//go:noescape
+func indirect2x1F64AVX512(c []float64, ldc int, a, zeros []float64, offsets []int, run int, b []float64, cols int, scale float64, init []float64, ldInit int, bounds *[2]float64, ahead *[4]uintptr)
+
+//go:noescape
+func indirect2x2F64AVX512(c []float64, ldc int, a, zeros []float64, offsets []int, run int, b []float64, cols int, scale float64, init []float64, ldInit int, bounds *[2]float64, ahead *[4]uintptr)
+
+//go:noescape
+func indirect2x3F64AVX512(c []float64, ldc int, a, zeros []float64, offsets []int, run int, b []float64, cols int, scale float64, init []float64, ldInit int, bounds *[2]float64, ahead *[4]uintptr)
+
+//go:noescape
+func indirect2x4F64AVX512(c []float64, ldc int, a, zeros []float64, offsets []int, run int, b []float64, cols int, scale float64, init []float64, ldInit int, bounds *[2]float64, ahead *[4]uintptr)
+
+//go:noescape
+func indirect3x1F64AVX512(c []float64, ldc int, a, zeros []float64, offsets []int, run int, b []float64, cols int, scale float64, init []float64, ldInit int, bounds *[2]float64, ahead *[4]uintptr)
+
+//go:noescape
+func indirect3x2F64AVX512(c []float64, ldc int, a, zeros []float64, offsets []int, run int, b []float64, cols int, scale float64, init []float64, ldInit int, bounds *[2]float64, ahead *[4]uintptr)
+
+//go:noescape
+func indirect3x3F64AVX512(c []float64, ldc int, a, zeros []float64, offsets []int, run int, b []float64, cols int, scale float64, init []float64, ldInit int, bounds *[2]float64, ahead *[4]uintptr)
+
+//go:noescape
+func indirect3x4F64AVX512(c []float64, ldc int, a, zeros []float64, offsets []int, run int, b []float64, cols int, scale float64, init []float64, ldInit int, bounds *[2]float64, ahead *[4]uintptr)
+
+//go:noescape
+func indirect4x1F64AVX512(c []float64, ldc int, a, zeros []float64, offsets []int, run int, b []float64, cols int, scale float64, init []float64, ldInit int, bounds *[2]float64, ahead *[4]uintptr)
+
+//go:noescape
+func indirect4x2F64AVX512(c []float64, ldc int, a, zeros []float64, offsets []int, run int, b []float64, cols int, scale float64, init []float64, ldInit int, bounds *[2]float64, ahead *[4]uintptr)
+
+//go:noescape
+func indirect4x3F64AVX512(c []float64, ldc int, a, zeros []float64, offsets []int, run int, b []float64, cols int, scale float64, init []float64, ldInit int, bounds *[2]float64, ahead *[4]uintptr)
+
+//go:noescape
+func indirect4x4F64AVX512(c []float64, ldc int, a, zeros []float64, offsets []int, run int, b []float64, cols int, scale float64, init []float64, ldInit int, bounds *[2]float64, ahead *[4]uintptr)
+
+//go:noescape
+func indirect5x1F64AVX512(c []float64, ldc int, a, zeros []float64, offsets []int, run int, b []float64, cols int, scale float64, init []float64, ldInit int, bounds *[2]float64, ahead *[4]uintptr)
+
+//go:noescape
+func indirect5x2F64AVX512(c []float64, ldc int, a, zeros []float64, offsets []int, run int, b []float64, cols int, scale float64, init []float64, ldInit int, bounds *[2]float64, ahead *[4]uintptr)
+
+//go:noescape
+func indirect5x3F64AVX512(c []float64, ldc int, a, zeros []float64, offsets []int, run int, b []float64, cols int, scale float64, init []float64, ldInit int, bounds *[2]float64, ahead *[4]uintptr)
+
+//go:noescape
+func indirect5x4F64AVX512(c []float64, ldc int, a, zeros []float64, offsets []int, run int, b []float64, cols int, scale float64, init []float64, ldInit int, bounds *[2]float64, ahead *[4]uintptr)
+
+//go:noescape
+func indirect6x1F64AVX512(c []float64, ldc int, a, zeros []float64, offsets []int, run int, b []float64, cols int, scale float64, init []float64, ldInit int, bounds *[2]float64, ahead *[4]uintptr)
+
+//go:noescape
+func indirect6x2F64AVX512(c []float64, ldc int, a, zeros []float64, offsets []int, run int, b []float64, cols int, scale float64, init []float64, ldInit int, bounds *[2]float64, ahead *[4]uintptr)
+
+//go:noescape
+func indirect6x3F64AVX512(c []float64, ldc int, a, zeros []float64, offsets []int, run int, b []float64, cols int, scale float64, init []float64, ldInit int, bounds *[2]float64, ahead *[4]uintptr)
+
+//go:noescape
+func indirect6x4F64AVX512(c []float64, ldc int, a, zeros []float64, offsets []int, run int, b []float64, cols int, scale float64, init []float64, ldInit int, bounds *[2]float64, ahead *[4]uintptr)
+
+//go:noescape
+func depthwiseF64AVX512(c, a []float64, offsets []int, step int, b []float64, ld, rows, cols int, scale float64, init []float64, bounds *[2]float64)
+
+//go:noescape
+func winograd2InputF64AVX512(dst []float64, to []int, src []float64, from []int, zeros, spare []float64, n, srcAhead, dstAhead int)
+
+//go:noescape
+func winograd2FilterF64AVX512(dst []float64, to []int, src []float64, from []int, zeros, spare []float64, n, srcAhead, dstAhead int)
+
+//go:noescape
+func winograd2OutputF64AVX512(dst []float64, to []int, src []float64, from []int, bias, spare []float64, n, srcAhead, dstAhead int, scale float64, bounds *[2]float64)
+
+//go:noescape
+func winograd4InputF64AVX512(dst []float64, to []int, src []float64, from []int, zeros, spare []float64, n, srcAhead, dstAhead int)
+
+//go:noescape
+func winograd4FilterF64AVX512(dst []float64, to []int, src []float64, from []int, zeros, spare []float64, n, srcAhead, dstAhead int)
+
+//go:noescape
+func winograd4OutputF64AVX512(dst []float64, to []int, src []float64, from []int, bias, spare []float64, n, srcAhead, dstAhead int, scale float64, bounds *[2]float64)
 
 //go:noescape
 func convertF32ToF64AVX512(dst []float64, src []float32)

@@ -23,6 +23,84 @@ const (
 	_ = protoimpl.EnforceVersion(protoimpl.MaxVersion - 20)
 )
 
+// Numbered as in MLIR.
+type ConvolutionParam_Activation int32
+
+const (
+	ConvolutionParam_NONE       ConvolutionParam_Activation = 0
+	ConvolutionParam_SIGMOID    ConvolutionParam_Activation = 1
+	ConvolutionParam_TANH       ConvolutionParam_Activation = 2
+	ConvolutionParam_RELU       ConvolutionParam_Activation = 3
+	ConvolutionParam_RELU6      ConvolutionParam_Activation = 4
+	ConvolutionParam_RELU_X     ConvolutionParam_Activation = 5
+	ConvolutionParam_BAND_PASS  ConvolutionParam_Activation = 6
+	ConvolutionParam_ELU        ConvolutionParam_Activation = 7
+	ConvolutionParam_LEAKY_RELU ConvolutionParam_Activation = 8
+)
+
+// Enum value maps for ConvolutionParam_Activation.
+var (
+	ConvolutionParam_Activation_name = map[int32]string{
+		0: "NONE",
+		1: "SIGMOID",
+		2: "TANH",
+		3: "RELU",
+		4: "RELU6",
+		5: "RELU_X",
+		6: "BAND_PASS",
+		7: "ELU",
+		8: "LEAKY_RELU",
+	}
+	ConvolutionParam_Activation_value = map[string]int32{
+		"NONE":       0,
+		"SIGMOID":    1,
+		"TANH":       2,
+		"RELU":       3,
+		"RELU6":      4,
+		"RELU_X":     5,
+		"BAND_PASS":  6,
+		"ELU":        7,
+		"LEAKY_RELU": 8,
+	}
+)
+
+func (x ConvolutionParam_Activation) Enum() *ConvolutionParam_Activation {
+	p := new(ConvolutionParam_Activation)
+	*p = x
+	return p
+}
+
+func (x ConvolutionParam_Activation) String() string {
+	return protoimpl.X.EnumStringOf(x.Descriptor(), protoreflect.EnumNumber(x))
+}
+
+func (ConvolutionParam_Activation) Descriptor() protoreflect.EnumDescriptor {
+	return file_opkiln_extensions_proto_enumTypes[0].Descriptor()
+}
+
+func (ConvolutionParam_Activation) Type() protoreflect.EnumType {
+	return &file_opkiln_extensions_proto_enumTypes[0]
+}
+
+func (x ConvolutionParam_Activation) Number() protoreflect.EnumNumber {
+	return protoreflect.EnumNumber(x)
+}
+
+// Deprecated: Do not use.
+func (x *ConvolutionParam_Activation) UnmarshalJSON(b []byte) error {
+	num, err := protoimpl.X.UnmarshalJSONEnum(x.Descriptor(), b)
+	if err != nil {
+		return err
+	}
+	*x = ConvolutionParam_Activation(num)
+	return nil
+}
+
+// Deprecated: Use ConvolutionParam_Activation.Descriptor instead.
+func (ConvolutionParam_Activation) EnumDescriptor() ([]byte, []int) {
+	return file_opkiln_extensions_proto_rawDescGZIP(), []int{1, 0}
+}
+
 // A stand-alone activation. An absent coefficient takes the default of the mode.
 type ActivationParam struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -115,6 +193,92 @@ func (x *ActivationParam) GetDim() int32 {
 	return Default_ActivationParam_Dim
 }
 
+// What a convolution has beyond convolution_forward_param, which gives the backward operators
+// their geometry and allow_tf32 too. The result is
+// activation(result_scale*convolution + side_input_scale*z + bias).
+type ConvolutionParam struct {
+	state          protoimpl.MessageState       `protogen:"open.v1"`
+	ResultScale    *float64                     `protobuf:"fixed64,1,opt,name=result_scale,json=resultScale,def=1" json:"result_scale,omitempty"`
+	SideInputScale *float64                     `protobuf:"fixed64,2,opt,name=side_input_scale,json=sideInputScale" json:"side_input_scale,omitempty"`
+	Activation     *ConvolutionParam_Activation `protobuf:"varint,3,opt,name=activation,enum=opkiln.ConvolutionParam_Activation" json:"activation,omitempty"`
+	// The bound of RELU_X and BAND_PASS, or the slope of LEAKY_RELU. They need it.
+	ActivationX *float64 `protobuf:"fixed64,4,opt,name=activation_x,json=activationX" json:"activation_x,omitempty"`
+	// The algorithm to run, as eng28{k2=3}, as the MLIR attribute or as XLA's JSON.
+	BackendConfig *string `protobuf:"bytes,5,opt,name=backend_config,json=backendConfig" json:"backend_config,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+// Default values for ConvolutionParam fields.
+const (
+	Default_ConvolutionParam_ResultScale = float64(1)
+)
+
+func (x *ConvolutionParam) Reset() {
+	*x = ConvolutionParam{}
+	mi := &file_opkiln_extensions_proto_msgTypes[1]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ConvolutionParam) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ConvolutionParam) ProtoMessage() {}
+
+func (x *ConvolutionParam) ProtoReflect() protoreflect.Message {
+	mi := &file_opkiln_extensions_proto_msgTypes[1]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ConvolutionParam.ProtoReflect.Descriptor instead.
+func (*ConvolutionParam) Descriptor() ([]byte, []int) {
+	return file_opkiln_extensions_proto_rawDescGZIP(), []int{1}
+}
+
+func (x *ConvolutionParam) GetResultScale() float64 {
+	if x != nil && x.ResultScale != nil {
+		return *x.ResultScale
+	}
+	return Default_ConvolutionParam_ResultScale
+}
+
+func (x *ConvolutionParam) GetSideInputScale() float64 {
+	if x != nil && x.SideInputScale != nil {
+		return *x.SideInputScale
+	}
+	return 0
+}
+
+func (x *ConvolutionParam) GetActivation() ConvolutionParam_Activation {
+	if x != nil && x.Activation != nil {
+		return *x.Activation
+	}
+	return ConvolutionParam_NONE
+}
+
+func (x *ConvolutionParam) GetActivationX() float64 {
+	if x != nil && x.ActivationX != nil {
+		return *x.ActivationX
+	}
+	return 0
+}
+
+func (x *ConvolutionParam) GetBackendConfig() string {
+	if x != nil && x.BackendConfig != nil {
+		return *x.BackendConfig
+	}
+	return ""
+}
+
 var file_opkiln_extensions_proto_extTypes = []protoimpl.ExtensionInfo{
 	{
 		ExtendedType:  (*Node)(nil),
@@ -124,12 +288,22 @@ var file_opkiln_extensions_proto_extTypes = []protoimpl.ExtensionInfo{
 		Tag:           "bytes,3000,opt,name=activation_param",
 		Filename:      "opkiln/extensions.proto",
 	},
+	{
+		ExtendedType:  (*Node)(nil),
+		ExtensionType: (*ConvolutionParam)(nil),
+		Field:         3001,
+		Name:          "opkiln.convolution_param",
+		Tag:           "bytes,3001,opt,name=convolution_param",
+		Filename:      "opkiln/extensions.proto",
+	},
 }
 
 // Extension fields to Node.
 var (
 	// optional opkiln.ActivationParam activation_param = 3000;
 	E_ActivationParam = &file_opkiln_extensions_proto_extTypes[0]
+	// optional opkiln.ConvolutionParam convolution_param = 3001;
+	E_ConvolutionParam = &file_opkiln_extensions_proto_extTypes[1]
 )
 
 var File_opkiln_extensions_proto protoreflect.FileDescriptor
@@ -143,8 +317,30 @@ const file_opkiln_extensions_proto_rawDesc = "" +
 	"\x05gamma\x18\x03 \x01(\x02R\x05gamma\x12\x14\n" +
 	"\x05scale\x18\x04 \x01(\x02R\x05scale\x12 \n" +
 	"\vapproximate\x18\x05 \x01(\bR\vapproximate\x12\x14\n" +
-	"\x03dim\x18\x06 \x01(\x05:\x02-1R\x03dim:T\n" +
-	"\x10activation_param\x12\x0f.mluoptest.Node\x18\xb8\x17 \x01(\v2\x17.opkiln.ActivationParamR\x0factivationParam"
+	"\x03dim\x18\x06 \x01(\x05:\x02-1R\x03dim\"\xe9\x02\n" +
+	"\x10ConvolutionParam\x12$\n" +
+	"\fresult_scale\x18\x01 \x01(\x01:\x011R\vresultScale\x12(\n" +
+	"\x10side_input_scale\x18\x02 \x01(\x01R\x0esideInputScale\x12C\n" +
+	"\n" +
+	"activation\x18\x03 \x01(\x0e2#.opkiln.ConvolutionParam.ActivationR\n" +
+	"activation\x12!\n" +
+	"\factivation_x\x18\x04 \x01(\x01R\vactivationX\x12%\n" +
+	"\x0ebackend_config\x18\x05 \x01(\tR\rbackendConfig\"v\n" +
+	"\n" +
+	"Activation\x12\b\n" +
+	"\x04NONE\x10\x00\x12\v\n" +
+	"\aSIGMOID\x10\x01\x12\b\n" +
+	"\x04TANH\x10\x02\x12\b\n" +
+	"\x04RELU\x10\x03\x12\t\n" +
+	"\x05RELU6\x10\x04\x12\n" +
+	"\n" +
+	"\x06RELU_X\x10\x05\x12\r\n" +
+	"\tBAND_PASS\x10\x06\x12\a\n" +
+	"\x03ELU\x10\a\x12\x0e\n" +
+	"\n" +
+	"LEAKY_RELU\x10\b:T\n" +
+	"\x10activation_param\x12\x0f.mluoptest.Node\x18\xb8\x17 \x01(\v2\x17.opkiln.ActivationParamR\x0factivationParam:W\n" +
+	"\x11convolution_param\x12\x0f.mluoptest.Node\x18\xb9\x17 \x01(\v2\x18.opkiln.ConvolutionParamR\x10convolutionParam"
 
 var (
 	file_opkiln_extensions_proto_rawDescOnce sync.Once
@@ -158,21 +354,27 @@ func file_opkiln_extensions_proto_rawDescGZIP() []byte {
 	return file_opkiln_extensions_proto_rawDescData
 }
 
-var file_opkiln_extensions_proto_msgTypes = make([]protoimpl.MessageInfo, 1)
+var file_opkiln_extensions_proto_enumTypes = make([]protoimpl.EnumInfo, 1)
+var file_opkiln_extensions_proto_msgTypes = make([]protoimpl.MessageInfo, 2)
 var file_opkiln_extensions_proto_goTypes = []any{
-	(*ActivationParam)(nil), // 0: opkiln.ActivationParam
-	(ActivationMode)(0),     // 1: mluoptest.ActivationMode
-	(*Node)(nil),            // 2: mluoptest.Node
+	(ConvolutionParam_Activation)(0), // 0: opkiln.ConvolutionParam.Activation
+	(*ActivationParam)(nil),          // 1: opkiln.ActivationParam
+	(*ConvolutionParam)(nil),         // 2: opkiln.ConvolutionParam
+	(ActivationMode)(0),              // 3: mluoptest.ActivationMode
+	(*Node)(nil),                     // 4: mluoptest.Node
 }
 var file_opkiln_extensions_proto_depIdxs = []int32{
-	1, // 0: opkiln.ActivationParam.mode:type_name -> mluoptest.ActivationMode
-	2, // 1: opkiln.activation_param:extendee -> mluoptest.Node
-	0, // 2: opkiln.activation_param:type_name -> opkiln.ActivationParam
-	3, // [3:3] is the sub-list for method output_type
-	3, // [3:3] is the sub-list for method input_type
-	2, // [2:3] is the sub-list for extension type_name
-	1, // [1:2] is the sub-list for extension extendee
-	0, // [0:1] is the sub-list for field type_name
+	3, // 0: opkiln.ActivationParam.mode:type_name -> mluoptest.ActivationMode
+	0, // 1: opkiln.ConvolutionParam.activation:type_name -> opkiln.ConvolutionParam.Activation
+	4, // 2: opkiln.activation_param:extendee -> mluoptest.Node
+	4, // 3: opkiln.convolution_param:extendee -> mluoptest.Node
+	1, // 4: opkiln.activation_param:type_name -> opkiln.ActivationParam
+	2, // 5: opkiln.convolution_param:type_name -> opkiln.ConvolutionParam
+	6, // [6:6] is the sub-list for method output_type
+	6, // [6:6] is the sub-list for method input_type
+	4, // [4:6] is the sub-list for extension type_name
+	2, // [2:4] is the sub-list for extension extendee
+	0, // [0:2] is the sub-list for field type_name
 }
 
 func init() { file_opkiln_extensions_proto_init() }
@@ -187,13 +389,14 @@ func file_opkiln_extensions_proto_init() {
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_opkiln_extensions_proto_rawDesc), len(file_opkiln_extensions_proto_rawDesc)),
-			NumEnums:      0,
-			NumMessages:   1,
-			NumExtensions: 1,
+			NumEnums:      1,
+			NumMessages:   2,
+			NumExtensions: 2,
 			NumServices:   0,
 		},
 		GoTypes:           file_opkiln_extensions_proto_goTypes,
 		DependencyIndexes: file_opkiln_extensions_proto_depIdxs,
+		EnumInfos:         file_opkiln_extensions_proto_enumTypes,
 		MessageInfos:      file_opkiln_extensions_proto_msgTypes,
 		ExtensionInfos:    file_opkiln_extensions_proto_extTypes,
 	}.Build()

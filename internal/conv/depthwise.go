@@ -1,0 +1,119 @@
+package conv
+
+import (
+	"github.com/opkiln/opkiln/internal/gemm"
+	"github.com/opkiln/opkiln/internal/scratch"
+	"github.com/opkiln/opkiln/internal/simd"
+	"github.com/opkiln/opkiln/internal/strided"
+	"github.com/opkiln/opkiln/internal/work"
+)
+
+var depthwiseKnobs = []knob{{"channels", []int{1024, 64, 256}}}
+
+const (
+	// mostTaps bounds the length of a sum, which is not sliced, and so its rounding error.
+	mostTaps = 4096
+	// callWork is about the multiply-adds of one call of the kernel, and of one task.
+	callWork = 1 << 18
+
+	// The filter's gradient is summed over summedPixels at a time, into mostPartials arrays at most.
+	summedPixels, mostPartials = 128, 32
+)
+
+func declinesDepthwise(p *Problem, _ knobs) string {
+	switch s := p.forward(); {
+	case s.ci != 1:
+		return "needs one input channel in each group"
+	case s.co != 1 && p.Kind == BackwardInput:
+		return "needs one output channel in each group for the input's gradient"
+	case s.taps() > mostTaps:
+		return "takes filters of up to 4096 taps"
+	}
+	return ""
+}
+
+// depthwiseNeeds allows for the filter's gradient, whose partial sums take the place of the packed filter.
+func depthwiseNeeds(m *machine, p *Problem, s *pass, _ knobs) (shared, perThread int) {
+	if p.Kind == BackwardFilter {
+		return partials(s) * p.W.Len(), m.ints(summedPixels * s.taps())
+	}
+	return s.taps() * s.groups * s.co, m.ints(s.taps())
+}
+
+// copies returns how many times the first operand's channels are repeated as it is staged.
+// The depthwise kernel wants an input channel for each output channel.
+func (p *Problem) copies(how method) int {
+	if how.algorithm != depthwise {
+		return 1
+	}
+	return p.W.Shape()[0] / p.Groups
+}
+
+// depthwise runs its vectors along the channels. A row of the result is cut into stretches
+// that meet padding at the same taps, and so share a table.
+func (r *run[T]) depthwise(s pass, y, x []T) {
+	channels, taps, w := r.channels, s.taps(), &s.axes[2]
+	weights := r.packed(depthwise, &s, taps*channels, func(dst []T, f *filter[T]) {
+		for i, tap := range f.taps {
+			strided.Copy([]int{s.groups, s.co}, view(dst[i*channels:], s.co, 1), view(f.values[tap:], f.group, f.out))
+		}
+	})
+	s.ci = s.co // as x is staged
+	lo, hi := w.interior()
+	widest := min(channels, r.knobs[0])
+	longest := max(1, callWork/(taps*r.padded(widest)))
+	units := grid{s.pixels(), work.Chunks(channels, r.lanes)}
+	g := r.cut(units, grid{longest, work.Chunks(widest, r.lanes)}, false, 4*float64(s.pixels())*float64(len(weights)))
+	r.each(g.tasks(), func(n int) {
+		frame := work.Frame(r.cx)
+		defer frame.Close()
+		offsets := scratch.Take[int](&frame, taps)
+		first, left := gemm.Share(units.rows, 1, g.rows, n%g.rows)
+		col, cols := gemm.Share(channels, r.lanes, g.cols, n/g.rows)
+		for p, at := s.pixel(first), first*channels+col; left > 0; {
+			pixels := 1
+			if p.w >= lo && p.w < hi {
+				pixels = min(left, hi-p.w)
+			}
+			s.locate(offsets, 1, p)
+			r.kernels.Depthwise(y[at:], x[col:], offsets, w.stride*channels, weights[col:], channels, pixels, cols, r.scale, r.bias[col:], &r.bounds)
+			r.finish(y, at, pixels, cols)
+			s.advance(&p, pixels)
+			left, at = left-pixels, at+pixels*channels
+		}
+	})
+}
+
+func partials(s *pass) int { return min(mostPartials, work.Chunks(s.pixels(), 4*summedPixels)) }
+
+// depthwiseFilter gives the kernel pixels in the place of taps, and the gradient of y in that of the weights.
+func (r *run[T]) depthwiseFilter(dw []T) {
+	s, x, dy := r.forward(), r.operand(0), r.operand(1)
+	s.ci = s.co // as x is staged
+	channels, taps := s.groups*s.co, s.taps()
+	g := grid{partials(&s), work.Chunks(channels, r.knobs[0])}
+	sums := scratch.Zeros[T](&r.frame, g.rows*len(dw))
+	r.each(g.tasks(), func(n int) {
+		frame := work.Frame(r.cx)
+		defer frame.Close()
+		offsets := scratch.Take[int](&frame, taps*summedPixels)
+		first, left := gemm.Share(s.pixels(), 1, g.rows, n%g.rows)
+		col, cols := gemm.Share(channels, r.lanes, g.cols, n/g.rows)
+		for p := s.pixel(first); left > 0 && r.cx.Err() == nil; first, left = first+summedPixels, left-summedPixels {
+			pixels := min(left, summedPixels)
+			for i := range pixels {
+				s.locate(offsets[i:], pixels, p)
+				s.advance(&p, 1)
+			}
+			for tap := range taps {
+				sum := sums[n%g.rows*len(dw)+tap*channels+col:]
+				r.kernels.Depthwise(sum, x[col:], offsets[tap*pixels:][:pixels], 0, dy[first*channels+col:], channels, 1, cols, r.scale, sum, &r.bounds)
+			}
+		}
+	})
+	total, ones := sums[:len(dw)], &[3]T{1, 1}
+	for part := 1; part < g.rows; part++ {
+		r.kernels.Map[simd.Add](total, total, sums[part*len(dw):], nil, ones)
+	}
+	strided.Copy([]int{channels, taps}, view(dw, taps, 1), view(total, 1, channels))
+}

@@ -1,0 +1,82 @@
+package conv
+
+import (
+	"math"
+
+	"github.com/opkiln/opkiln/internal/scratch"
+	"github.com/opkiln/opkiln/internal/simd"
+	"github.com/opkiln/opkiln/internal/work"
+)
+
+// An epilogue is what turns sums into results. The kernels scale, add the bias and clamp
+// while the sums are in registers. Anything else is left to finish.
+type epilogue[T simd.Float] struct {
+	scale    T
+	bias     []T // for each channel of the result
+	bounds   [2]T
+	channels int
+
+	side       []T // like the result, or nil
+	add        simd.Map[T, T]
+	addition   [3]T
+	activate   simd.Map[T, T] // nil if the bounds do its work
+	activation [3]T
+}
+
+func (r *run[T]) newEpilogue() epilogue[T] {
+	infinity, x := T(math.Inf(1)), T(r.Coef)
+	e := epilogue[T]{
+		scale: T(r.alpha()), bounds: [2]T{-infinity, infinity}, channels: r.Result().Shape()[r.Rank()+1],
+		add: r.kernels.Map[simd.Add], addition: [3]T{1, T(r.SideScale)},
+	}
+	if r.Bias != nil {
+		e.bias = r.values(r.Bias, nil)
+	} else {
+		e.bias = scratch.Zeros[T](&r.frame, e.channels)
+	}
+	f := [...]struct {
+		formula simd.Formula
+		params  [3]T
+	}{
+		None: {simd.Clamp, [3]T{-infinity, infinity}}, Sigmoid: {formula: simd.Sigmoid}, Tanh: {formula: simd.Tanh},
+		Relu: {simd.Clamp, [3]T{0, infinity}}, Relu6: {simd.Clamp, [3]T{0, 6}}, ReluX: {simd.Clamp, [3]T{0, x}},
+		BandPass: {simd.Clamp, [3]T{-x, x}}, Elu: {simd.ELU, [3]T{1, 1, 1}}, LeakyRelu: {simd.Leaky, [3]T{x, infinity}},
+	}[r.Activation]
+	switch {
+	case r.Activation == None:
+	case f.formula == simd.Clamp && r.Side == nil && r.algorithm != pointwiseGEMM && !r.isTrivial():
+		e.bounds = [2]T(f.params[:])
+	default:
+		e.activate, e.activation = r.kernels.Map[f.formula], f.params
+	}
+	return e
+}
+
+// finish completes cols channels of some adjacent pixels of y, from an offset on.
+func (e *epilogue[T]) finish(y []T, offset, pixels, cols int) {
+	if e.side == nil && e.activate == nil {
+		return
+	}
+	if cols == e.channels {
+		pixels, cols = 1, pixels*cols
+	}
+	for ; pixels > 0; pixels, offset = pixels-1, offset+e.channels {
+		values := y[offset:][:cols]
+		if e.side != nil {
+			e.add(values, values, e.side[offset:], nil, &e.addition)
+		}
+		if e.activate != nil {
+			e.activate(values, values, nil, nil, &e.activation)
+		}
+	}
+}
+
+// withoutProducts sets y to the results of empty sums.
+func (r *run[T]) withoutProducts(y []T) {
+	_ = work.Ranges(r.cx, len(y)/r.channels, work.Chunks(stretch, r.channels), func(lo, hi int) {
+		for pixel := lo; pixel < hi; pixel++ {
+			copy(y[pixel*r.channels:], r.bias)
+		}
+		r.finish(y, lo*r.channels, hi-lo, r.channels)
+	})
+}

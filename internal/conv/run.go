@@ -1,0 +1,139 @@
+package conv
+
+import (
+	"fmt"
+
+	"github.com/opkiln/opkiln/compute"
+	"github.com/opkiln/opkiln/internal/memory"
+	"github.com/opkiln/opkiln/internal/scratch"
+	"github.com/opkiln/opkiln/internal/simd"
+	"github.com/opkiln/opkiln/internal/work"
+	"github.com/opkiln/opkiln/tensor"
+)
+
+// Run computes p. If its Choice cannot, the error matches errors.ErrUnsupported.
+func Run(cx *compute.Context, p *Problem) error {
+	m := machineFor(cx, p)
+	how, err := m.resolve(p)
+	if err != nil || p.Result().Len() == 0 {
+		return err
+	}
+	if size := m.workspace(p, how); !memory.Fits(int(size)) {
+		return fmt.Errorf("%s needs %d bytes of workspace, more than this machine has", algorithms[how.algorithm].name, size)
+	}
+	if m.dtype == tensor.Float64 {
+		solve[float64](cx, p, &m, how)
+	} else {
+		solve[float32](cx, p, &m, how)
+	}
+	return cx.Err()
+}
+
+// A run is a Problem in progress. Its steps can fail only by being cancelled, after which the
+// later ones do nothing.
+type run[T simd.Float] struct {
+	*Problem
+	machine
+	method
+	epilogue[T]
+	cx      *compute.Context
+	kernels *simd.Kernels[T]
+	// frame lasts for the whole run, and passFrame for one pass.
+	frame, passFrame scratch.Frame
+	weights          []T // W, once it is staged
+}
+
+func solve[T simd.Float](cx *compute.Context, p *Problem, m *machine, how method) {
+	r := &run[T]{Problem: p, machine: *m, method: how, cx: cx, kernels: simd.For[T](), frame: work.Frame(cx), passFrame: work.Frame(cx)}
+	defer r.frame.Close()
+	defer r.passFrame.Close()
+	r.epilogue = r.newEpilogue()
+	if how.algorithm == pointwiseGEMM && !p.isTrivial() {
+		r.pointwise()
+		return
+	}
+	result := r.staging()
+	if p.Side != nil {
+		r.side = r.values(p.Side, nil)
+	}
+	switch {
+	case p.isTrivial():
+		r.withoutProducts(result)
+	case p.Kind == Forward:
+		r.pass(p.forward(), result, r.operand(0))
+	case p.Kind == BackwardInput:
+		r.backwardInput(result)
+	case how.algorithm == depthwise:
+		r.depthwiseFilter(result)
+	default:
+		r.patches(result)
+	}
+	r.flush(result)
+}
+
+// isTrivial reports whether there is nothing to multiply.
+func (p *Problem) isTrivial() bool { return p.X.Len() == 0 || p.W.Len() == 0 || p.Y.Len() == 0 }
+
+// each is work.For.
+func (r *run[T]) each(n int, chunk func(i int)) { _ = work.For(r.cx, n, chunk) }
+
+// operand returns one of the Operands as the algorithm reads it.
+func (r *run[T]) operand(i int) []T {
+	t, second := r.Operands()
+	if i == 1 {
+		t = second
+	} else if copies := r.copies(r.method); copies > 1 {
+		t = repeatChannels(t, copies)
+	}
+	return r.values(t, &r.Formats[i])
+}
+
+func (r *run[T]) pass(s pass, y, x []T) {
+	defer r.passFrame.Close()
+	switch r.algorithm {
+	case depthwise:
+		r.depthwise(s, y, x)
+	case winograd2:
+		r.winograd(s, y, x, 2)
+	case winograd4:
+		r.winograd(s, y, x, 4)
+	default:
+		r.indirect(s, y, x, r.knobs, nil)
+	}
+}
+
+func (r *run[T]) backwardInput(dx []T) {
+	// Zero times a weight that is not finite would spoil gradients that do not depend on it.
+	exact := !r.filterIsFinite()
+	if exact && r.algorithm != depthwise {
+		r.method = withDefaults(indirectGEMM)
+	}
+	passes, dy := r.passes(exact), r.operand(0)
+	if len(passes) == 1 && r.fills(&passes[0]) {
+		r.pass(passes[0], dx, dy)
+		return
+	}
+	covered, largest := 0, 0
+	for _, s := range passes {
+		size := s.pixels() * s.groups * s.co
+		covered, largest = covered+size, max(largest, size)
+	}
+	if covered < len(dx) {
+		r.withoutProducts(dx)
+	}
+	part, whole := scratch.Take[T](&r.frame, largest), r.forward()
+	for _, s := range passes {
+		channels := s.groups * s.co
+		shape, strides, start := []int{s.batch, 0, 0, 0, channels}, []int{channels, 0, 0, 0, 1}, 0
+		for i := MaxRank - 1; i >= 0; i-- {
+			a := &s.axes[i]
+			shape[i+1], strides[i+1] = a.out, min(a.step, whole.axes[i].in)*strides[0]
+			start, strides[0] = start+a.first*strides[0], strides[0]*whole.axes[i].in
+		}
+		r.pass(s, part, dy)
+		r.convert(tensor.Must(tensor.Strided(dx[start:], shape, strides)), tensor.Must(tensor.Strided(part, shape, nil)))
+	}
+}
+
+// fills reports whether a pass computes all of the input's gradient.
+func (p *Problem) fills(s *pass) bool { return s.pixels()*s.groups*s.co == p.X.Len() }

@@ -1,0 +1,117 @@
+package conv
+
+import (
+	"slices"
+
+	"github.com/opkiln/opkiln/compute"
+	"github.com/opkiln/opkiln/internal/gemm"
+	"github.com/opkiln/opkiln/internal/memory"
+	"github.com/opkiln/opkiln/internal/scratch"
+	"github.com/opkiln/opkiln/internal/simd"
+	"github.com/opkiln/opkiln/internal/strided"
+	"github.com/opkiln/opkiln/internal/work"
+	"github.com/opkiln/opkiln/tensor"
+	"github.com/opkiln/opkiln/tensor/numfmt"
+)
+
+// stretch is how many values one thread takes at a time in a plain sweep.
+const stretch = 1 << 14
+
+// A machine is what a problem runs on.
+type machine struct {
+	dtype        tensor.DType // in which it computes
+	lanes, panel int          // as in simd.GEMMKernels
+	threads      int
+	reference    bool
+}
+
+func machineFor(cx *compute.Context, p *Problem) machine {
+	m := machine{tensor.Float32, simd.Best.F32.Lanes, simd.Best.F32.Panel, work.Threads(cx), cx.IsReference()}
+	if m.reference || p.Result().DType() == tensor.Float64 || gemm.IsExtreme(p.alpha()) {
+		m.dtype, m.lanes, m.panel = tensor.Float64, simd.Best.F64.Lanes, simd.Best.F64.Panel
+	}
+	return m
+}
+
+// padded rounds n up to whole vectors.
+func (m *machine) padded(n int) int { return work.Chunks(n, m.lanes) * m.lanes }
+
+// holds reports whether t's own memory is dense values of the machine's type. format may be nil.
+func (m *machine) holds(t *tensor.Tensor, format *numfmt.Fixed) bool {
+	return t.DType() == m.dtype && t.IsContiguous() && (format == nil || format.Bits == 0)
+}
+
+// inPlace reports whether the result can be written to its tensor as it is computed.
+func (m *machine) inPlace(p *Problem, how method) bool {
+	result := p.Result()
+	a, b := p.Operands()
+	for _, t := range [...]*tensor.Tensor{a, b, p.Side, p.Bias} {
+		if t != nil && memory.Overlap(result.Bytes(), t.Bytes()) {
+			return false
+		}
+	}
+	if how.algorithm == pointwiseGEMM && !p.isTrivial() {
+		return !strided.MayOverlap(result.Shape(), result.Strides())
+	}
+	return m.holds(result, nil)
+}
+
+// staged returns how many values the copies of whole tensors take.
+func (m *machine) staged(p *Problem, how method) (values int) {
+	if !m.inPlace(p, how) {
+		values = p.Result().Len()
+	}
+	if how.algorithm == pointwiseGEMM {
+		return values
+	}
+	a, b := p.Operands()
+	if copies := p.copies(how); copies > 1 || !m.holds(a, &p.Formats[0]) {
+		values += copies * a.Len()
+	}
+	if !m.holds(b, &p.Formats[1]) {
+		values += b.Len()
+	}
+	if p.Side != nil && !m.holds(p.Side, nil) {
+		values += p.Side.Len()
+	}
+	return values
+}
+
+// values returns t's elements in row-major order, to be read only. Those of a quantised
+// tensor are its codes less their offset.
+func (r *run[T]) values(t *tensor.Tensor, format *numfmt.Fixed) []T {
+	if r.holds(t, format) {
+		return tensor.Data[T](t)
+	}
+	values := scratch.Take[T](&r.frame, t.Len())
+	r.convert(wrap(values, t), t)
+	if format != nil && format.Bits > 0 {
+		_ = work.Ranges(r.cx, len(values), stretch, func(lo, hi int) { gemm.ToCodes(values[lo:hi], t.DType(), format) })
+	}
+	return values
+}
+
+// staging returns row-major memory in which to compute the result, for flush.
+func (r *run[T]) staging() []T {
+	if r.inPlace(r.Problem, r.method) {
+		return tensor.Data[T](r.Result())
+	}
+	return scratch.Take[T](&r.frame, r.Result().Len())
+}
+
+func (r *run[T]) flush(values []T) {
+	if result := r.Result(); memory.Address(values) != memory.Address(result.Bytes()) {
+		r.convert(result, wrap(values, result))
+	}
+}
+
+func (r *run[T]) convert(dst, src *tensor.Tensor) { _ = tensor.Convert(r.cx, dst, src) }
+
+func wrap[T simd.Float](values []T, like *tensor.Tensor) *tensor.Tensor {
+	return tensor.Must(tensor.Strided(values, like.Shape(), nil))
+}
+
+// repeatChannels returns a view in which each element of t comes so many times.
+func repeatChannels(t *tensor.Tensor, copies int) *tensor.Tensor {
+	return tensor.Must(tensor.FromBytes(t.DType(), t.Bytes(), append(slices.Clone(t.Shape()), copies), append(slices.Clone(t.Strides()), 0)))
+}
