@@ -8,7 +8,8 @@ type SamplingKernels[T Float] struct {
 	GatherPadded PaddedKernel[T]
 	// ScatterPadded is the adjoint: it adds each result, weighted, to its taps' rows.
 	ScatterPadded PaddedKernel[T]
-	// DotPadded sets each tap's weight to the dot product of its result and its row.
+	// DotPadded sets each tap's weight to the dot product of its result and its row,
+	// which are not empty.
 	DotPadded PaddedKernel[T]
 
 	// GatherShared is GatherPadded for SharedResults results with the same rows. at
@@ -16,10 +17,12 @@ type SamplingKernels[T Float] struct {
 	GatherShared func(results, source []T, stride int, padding []T, at *[2 * SharedResults]int, rows []int32, weights []T)
 
 	// Locate is the function of that name, for levels that end within MaxLocated pixels.
-	Locate func(rows []int32, weights, xs, ys, attention []T, levels []int32)
+	Locate func(rows []int32, weights, xs, ys, attention []T, levels []int32, n int)
 	// Slopes follows Locate. From the values at the corners, it replaces xs, ys and
 	// attention by the derivatives of the weighted samples in each.
-	Slopes func(corners, xs, ys, attention []T, levels []int32)
+	Slopes func(corners, xs, ys, attention []T, levels []int32, n int)
+
+	NeighbourKernels[T]
 }
 
 // A PaddedKernel works on results that have count ≥ 1 taps each. Results, and rows of
@@ -37,6 +40,7 @@ func plainSampling[T Float]() SamplingKernels[T] {
 	return SamplingKernels[T]{
 		GatherPadded: gatherPaddedGo[T], ScatterPadded: scatterPaddedGo[T], DotPadded: dotPaddedGo[T],
 		GatherShared: gatherSharedGo[T], Locate: Locate[T, T], Slopes: slopesGo[T],
+		NeighbourKernels: plainNeighbours[T](),
 	}
 }
 
@@ -91,8 +95,7 @@ func gatherSharedGo[T Float](results, source []T, stride int, padding []T, at *[
 // widths and the n starts of the samples' planes. A result's 4n taps go corner by corner.
 //
 // It picks the corners in I, and leaves each sample's V and U in xs and ys.
-func Locate[I, T Float](rows []int32, weights, xs, ys, attention []T, levels []int32) {
-	n := len(levels) / 3
+func Locate[I, T Float](rows []int32, weights, xs, ys, attention []T, levels []int32, n int) {
 	for first := 0; first < len(xs); first += n {
 		for k := range n {
 			i, height, width := first+k, int(levels[k]), int(levels[n+k])
@@ -113,8 +116,7 @@ func Locate[I, T Float](rows []int32, weights, xs, ys, attention []T, levels []i
 	}
 }
 
-func slopesGo[T Float](corners, xs, ys, attention []T, levels []int32) {
-	n := len(levels) / 3
+func slopesGo[T Float](corners, xs, ys, attention []T, levels []int32, n int) {
 	for first := 0; first < len(xs); first += n {
 		for k := range n {
 			i, at := first+k, corners[4*first+k:]

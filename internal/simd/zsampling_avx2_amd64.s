@@ -3,3 +3,3680 @@
 //go:build amd64 && !purego
 
 #include "textflag.h"
+
+// func gatherPaddedF32AVX2(results []float32, source []float32, stride int, padding []float32, count int, rows []int32, weights []float32)
+// Requires: AVX, AVX2, CMOV, FMA3, MMX+
+TEXT ·gatherPaddedF32AVX2(SB), NOSPLIT, $0-136
+	MOVQ   stride+48(FP), AX
+	IMUL3Q $+4, AX, AX
+	MOVQ   padding_base+56(FP), CX
+	MOVQ   source_base+24(FP), DX
+	SUBQ   DX, CX
+	ADDQ   AX, CX
+	MOVQ   results_base+0(FP), DX
+	MOVQ   count+80(FP), BX
+	MOVQ   rows_base+88(FP), SI
+	MOVQ   weights_base+112(FP), DI
+	MOVQ   rows_len+96(FP), R8
+	CMPQ   R8, BX
+	JLT    skip1
+
+loop2:
+	MOVQ padding_len+64(FP), R9
+	MOVQ $+0, R10
+	CMPQ R9, $+64
+	JLT  skip3
+
+loop4:
+	VBROADCASTSS constants<>+0(SB), Y0
+	VBROADCASTSS constants<>+0(SB), Y1
+	VBROADCASTSS constants<>+0(SB), Y2
+	VBROADCASTSS constants<>+0(SB), Y3
+	VBROADCASTSS constants<>+0(SB), Y4
+	VBROADCASTSS constants<>+0(SB), Y5
+	VBROADCASTSS constants<>+0(SB), Y6
+	VBROADCASTSS constants<>+0(SB), Y7
+	PREFETCHT0   (DX)(R10*4)
+	PREFETCHT0   64(DX)(R10*4)
+	PREFETCHT0   128(DX)(R10*4)
+	PREFETCHT0   192(DX)(R10*4)
+	MOVQ         R10, R11
+	IMUL3Q       $+4, R11, R11
+	MOVQ         source_base+24(FP), R12
+	ADDQ         R12, R11
+	MOVQ         $+0, R12
+	CMPQ         R12, BX
+	JGE          skip5
+
+loop6:
+	MOVLQSX      (SI)(R12*4), R13
+	MOVQ         R13, R14
+	SHRQ         $0x3f, R14
+	IMULQ        CX, R14
+	IMULQ        AX, R13
+	ADDQ         R11, R13
+	ADDQ         R14, R13
+	VBROADCASTSS (DI)(R12*4), Y8
+	VMOVUPS      (R13), Y9
+	VFMADD231PS  Y9, Y8, Y0
+	VMOVUPS      32(R13), Y9
+	VFMADD231PS  Y9, Y8, Y1
+	VMOVUPS      64(R13), Y9
+	VFMADD231PS  Y9, Y8, Y2
+	VMOVUPS      96(R13), Y9
+	VFMADD231PS  Y9, Y8, Y3
+	VMOVUPS      128(R13), Y9
+	VFMADD231PS  Y9, Y8, Y4
+	VMOVUPS      160(R13), Y9
+	VFMADD231PS  Y9, Y8, Y5
+	VMOVUPS      192(R13), Y9
+	VFMADD231PS  Y9, Y8, Y6
+	VMOVUPS      224(R13), Y9
+	VFMADD231PS  Y9, Y8, Y7
+	ADDQ         $+1, R12
+	CMPQ         R12, BX
+	JLT          loop6
+
+skip5:
+	VMOVUPS Y0, (DX)(R10*4)
+	VMOVUPS Y1, 32(DX)(R10*4)
+	VMOVUPS Y2, 64(DX)(R10*4)
+	VMOVUPS Y3, 96(DX)(R10*4)
+	VMOVUPS Y4, 128(DX)(R10*4)
+	VMOVUPS Y5, 160(DX)(R10*4)
+	VMOVUPS Y6, 192(DX)(R10*4)
+	VMOVUPS Y7, 224(DX)(R10*4)
+	ADDQ    $+64, R10
+	SUBQ    $+64, R9
+	CMPQ    R9, $+64
+	JGE     loop4
+
+skip3:
+	CMPQ R9, $+32
+	JLT  skip7
+
+loop8:
+	VBROADCASTSS constants<>+0(SB), Y0
+	VBROADCASTSS constants<>+0(SB), Y1
+	VBROADCASTSS constants<>+0(SB), Y2
+	VBROADCASTSS constants<>+0(SB), Y3
+	PREFETCHT0   (DX)(R10*4)
+	PREFETCHT0   64(DX)(R10*4)
+	MOVQ         R10, R11
+	IMUL3Q       $+4, R11, R11
+	MOVQ         source_base+24(FP), R12
+	ADDQ         R12, R11
+	MOVQ         $+0, R12
+	CMPQ         R12, BX
+	JGE          skip9
+
+loop10:
+	MOVLQSX      (SI)(R12*4), R13
+	MOVQ         R13, R14
+	SHRQ         $0x3f, R14
+	IMULQ        CX, R14
+	IMULQ        AX, R13
+	ADDQ         R11, R13
+	ADDQ         R14, R13
+	VBROADCASTSS (DI)(R12*4), Y4
+	VMOVUPS      (R13), Y5
+	VFMADD231PS  Y5, Y4, Y0
+	VMOVUPS      32(R13), Y5
+	VFMADD231PS  Y5, Y4, Y1
+	VMOVUPS      64(R13), Y5
+	VFMADD231PS  Y5, Y4, Y2
+	VMOVUPS      96(R13), Y5
+	VFMADD231PS  Y5, Y4, Y3
+	ADDQ         $+1, R12
+	CMPQ         R12, BX
+	JLT          loop10
+
+skip9:
+	VMOVUPS Y0, (DX)(R10*4)
+	VMOVUPS Y1, 32(DX)(R10*4)
+	VMOVUPS Y2, 64(DX)(R10*4)
+	VMOVUPS Y3, 96(DX)(R10*4)
+	ADDQ    $+32, R10
+	SUBQ    $+32, R9
+	CMPQ    R9, $+32
+	JGE     loop8
+
+skip7:
+	CMPQ R9, $+16
+	JLT  skip11
+
+loop12:
+	VBROADCASTSS constants<>+0(SB), Y0
+	VBROADCASTSS constants<>+0(SB), Y1
+	PREFETCHT0   (DX)(R10*4)
+	MOVQ         R10, R11
+	IMUL3Q       $+4, R11, R11
+	MOVQ         source_base+24(FP), R12
+	ADDQ         R12, R11
+	MOVQ         $+0, R12
+	CMPQ         R12, BX
+	JGE          skip13
+
+loop14:
+	MOVLQSX      (SI)(R12*4), R13
+	MOVQ         R13, R14
+	SHRQ         $0x3f, R14
+	IMULQ        CX, R14
+	IMULQ        AX, R13
+	ADDQ         R11, R13
+	ADDQ         R14, R13
+	VBROADCASTSS (DI)(R12*4), Y2
+	VMOVUPS      (R13), Y3
+	VFMADD231PS  Y3, Y2, Y0
+	VMOVUPS      32(R13), Y3
+	VFMADD231PS  Y3, Y2, Y1
+	ADDQ         $+1, R12
+	CMPQ         R12, BX
+	JLT          loop14
+
+skip13:
+	VMOVUPS Y0, (DX)(R10*4)
+	VMOVUPS Y1, 32(DX)(R10*4)
+	ADDQ    $+16, R10
+	SUBQ    $+16, R9
+	CMPQ    R9, $+16
+	JGE     loop12
+
+skip11:
+	CMPQ R9, $+1
+	JLT  skip15
+
+loop16:
+	MOVQ         $+8, R11
+	CMPQ         R9, R11
+	CMOVQLT      R9, R11
+	VMOVQ        R11, X0
+	VPBROADCASTD X0, Y0
+	VPCMPGTD     constants<>+40(SB), Y0, Y0
+	VBROADCASTSS constants<>+0(SB), Y1
+	MOVQ         R10, R11
+	IMUL3Q       $+4, R11, R11
+	MOVQ         source_base+24(FP), R12
+	ADDQ         R12, R11
+	MOVQ         $+0, R12
+	CMPQ         R12, BX
+	JGE          skip17
+
+loop18:
+	MOVLQSX      (SI)(R12*4), R13
+	MOVQ         R13, R14
+	SHRQ         $0x3f, R14
+	IMULQ        CX, R14
+	IMULQ        AX, R13
+	ADDQ         R11, R13
+	ADDQ         R14, R13
+	VBROADCASTSS (DI)(R12*4), Y2
+	VMASKMOVPS   (R13), Y0, Y3
+	VFMADD231PS  Y3, Y2, Y1
+	ADDQ         $+1, R12
+	CMPQ         R12, BX
+	JLT          loop18
+
+skip17:
+	VMASKMOVPS Y1, Y0, (DX)(R10*4)
+	ADDQ       $+8, R10
+	SUBQ       $+8, R9
+	CMPQ       R9, $+1
+	JGE        loop16
+
+skip15:
+	ADDQ   AX, DX
+	MOVQ   BX, R9
+	IMUL3Q $+4, R9, R9
+	ADDQ   R9, SI
+	MOVQ   BX, R9
+	IMUL3Q $+4, R9, R9
+	ADDQ   R9, DI
+	SUBQ   BX, R8
+	CMPQ   R8, BX
+	JGE    loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
+// func scatterPaddedF32AVX2(results []float32, source []float32, stride int, padding []float32, count int, rows []int32, weights []float32)
+// Requires: AVX, AVX2, CMOV, FMA3
+TEXT ·scatterPaddedF32AVX2(SB), NOSPLIT, $0-136
+	MOVQ   stride+48(FP), AX
+	IMUL3Q $+4, AX, AX
+	MOVQ   padding_base+56(FP), CX
+	MOVQ   source_base+24(FP), DX
+	SUBQ   DX, CX
+	ADDQ   AX, CX
+	MOVQ   results_base+0(FP), DX
+	MOVQ   count+80(FP), BX
+	MOVQ   rows_base+88(FP), SI
+	MOVQ   weights_base+112(FP), DI
+	MOVQ   rows_len+96(FP), R8
+	CMPQ   R8, BX
+	JLT    skip1
+
+loop2:
+	MOVQ padding_len+64(FP), R9
+	MOVQ $+0, R10
+	CMPQ R9, $+64
+	JLT  skip3
+
+loop4:
+	VMOVUPS (DX)(R10*4), Y0
+	VMOVUPS 32(DX)(R10*4), Y1
+	VMOVUPS 64(DX)(R10*4), Y2
+	VMOVUPS 96(DX)(R10*4), Y3
+	VMOVUPS 128(DX)(R10*4), Y4
+	VMOVUPS 160(DX)(R10*4), Y5
+	VMOVUPS 192(DX)(R10*4), Y6
+	VMOVUPS 224(DX)(R10*4), Y7
+	MOVQ    R10, R11
+	IMUL3Q  $+4, R11, R11
+	MOVQ    source_base+24(FP), R12
+	ADDQ    R12, R11
+	MOVQ    $+0, R12
+	CMPQ    R12, BX
+	JGE     skip5
+
+loop6:
+	MOVLQSX      (SI)(R12*4), R13
+	MOVQ         R13, R14
+	SHRQ         $0x3f, R14
+	IMULQ        CX, R14
+	IMULQ        AX, R13
+	ADDQ         R11, R13
+	ADDQ         R14, R13
+	VBROADCASTSS (DI)(R12*4), Y8
+	VMOVUPS      (R13), Y9
+	VFMADD231PS  Y0, Y8, Y9
+	VMOVUPS      Y9, (R13)
+	VMOVUPS      32(R13), Y9
+	VFMADD231PS  Y1, Y8, Y9
+	VMOVUPS      Y9, 32(R13)
+	VMOVUPS      64(R13), Y9
+	VFMADD231PS  Y2, Y8, Y9
+	VMOVUPS      Y9, 64(R13)
+	VMOVUPS      96(R13), Y9
+	VFMADD231PS  Y3, Y8, Y9
+	VMOVUPS      Y9, 96(R13)
+	VMOVUPS      128(R13), Y9
+	VFMADD231PS  Y4, Y8, Y9
+	VMOVUPS      Y9, 128(R13)
+	VMOVUPS      160(R13), Y9
+	VFMADD231PS  Y5, Y8, Y9
+	VMOVUPS      Y9, 160(R13)
+	VMOVUPS      192(R13), Y9
+	VFMADD231PS  Y6, Y8, Y9
+	VMOVUPS      Y9, 192(R13)
+	VMOVUPS      224(R13), Y9
+	VFMADD231PS  Y7, Y8, Y9
+	VMOVUPS      Y9, 224(R13)
+	ADDQ         $+1, R12
+	CMPQ         R12, BX
+	JLT          loop6
+
+skip5:
+	ADDQ $+64, R10
+	SUBQ $+64, R9
+	CMPQ R9, $+64
+	JGE  loop4
+
+skip3:
+	CMPQ R9, $+32
+	JLT  skip7
+
+loop8:
+	VMOVUPS (DX)(R10*4), Y0
+	VMOVUPS 32(DX)(R10*4), Y1
+	VMOVUPS 64(DX)(R10*4), Y2
+	VMOVUPS 96(DX)(R10*4), Y3
+	MOVQ    R10, R11
+	IMUL3Q  $+4, R11, R11
+	MOVQ    source_base+24(FP), R12
+	ADDQ    R12, R11
+	MOVQ    $+0, R12
+	CMPQ    R12, BX
+	JGE     skip9
+
+loop10:
+	MOVLQSX      (SI)(R12*4), R13
+	MOVQ         R13, R14
+	SHRQ         $0x3f, R14
+	IMULQ        CX, R14
+	IMULQ        AX, R13
+	ADDQ         R11, R13
+	ADDQ         R14, R13
+	VBROADCASTSS (DI)(R12*4), Y4
+	VMOVUPS      (R13), Y5
+	VFMADD231PS  Y0, Y4, Y5
+	VMOVUPS      Y5, (R13)
+	VMOVUPS      32(R13), Y5
+	VFMADD231PS  Y1, Y4, Y5
+	VMOVUPS      Y5, 32(R13)
+	VMOVUPS      64(R13), Y5
+	VFMADD231PS  Y2, Y4, Y5
+	VMOVUPS      Y5, 64(R13)
+	VMOVUPS      96(R13), Y5
+	VFMADD231PS  Y3, Y4, Y5
+	VMOVUPS      Y5, 96(R13)
+	ADDQ         $+1, R12
+	CMPQ         R12, BX
+	JLT          loop10
+
+skip9:
+	ADDQ $+32, R10
+	SUBQ $+32, R9
+	CMPQ R9, $+32
+	JGE  loop8
+
+skip7:
+	CMPQ R9, $+16
+	JLT  skip11
+
+loop12:
+	VMOVUPS (DX)(R10*4), Y0
+	VMOVUPS 32(DX)(R10*4), Y1
+	MOVQ    R10, R11
+	IMUL3Q  $+4, R11, R11
+	MOVQ    source_base+24(FP), R12
+	ADDQ    R12, R11
+	MOVQ    $+0, R12
+	CMPQ    R12, BX
+	JGE     skip13
+
+loop14:
+	MOVLQSX      (SI)(R12*4), R13
+	MOVQ         R13, R14
+	SHRQ         $0x3f, R14
+	IMULQ        CX, R14
+	IMULQ        AX, R13
+	ADDQ         R11, R13
+	ADDQ         R14, R13
+	VBROADCASTSS (DI)(R12*4), Y2
+	VMOVUPS      (R13), Y3
+	VFMADD231PS  Y0, Y2, Y3
+	VMOVUPS      Y3, (R13)
+	VMOVUPS      32(R13), Y3
+	VFMADD231PS  Y1, Y2, Y3
+	VMOVUPS      Y3, 32(R13)
+	ADDQ         $+1, R12
+	CMPQ         R12, BX
+	JLT          loop14
+
+skip13:
+	ADDQ $+16, R10
+	SUBQ $+16, R9
+	CMPQ R9, $+16
+	JGE  loop12
+
+skip11:
+	CMPQ R9, $+1
+	JLT  skip15
+
+loop16:
+	MOVQ         $+8, R11
+	CMPQ         R9, R11
+	CMOVQLT      R9, R11
+	VMOVQ        R11, X0
+	VPBROADCASTD X0, Y0
+	VPCMPGTD     constants<>+40(SB), Y0, Y0
+	VMASKMOVPS   (DX)(R10*4), Y0, Y1
+	MOVQ         R10, R11
+	IMUL3Q       $+4, R11, R11
+	MOVQ         source_base+24(FP), R12
+	ADDQ         R12, R11
+	MOVQ         $+0, R12
+	CMPQ         R12, BX
+	JGE          skip17
+
+loop18:
+	MOVLQSX      (SI)(R12*4), R13
+	MOVQ         R13, R14
+	SHRQ         $0x3f, R14
+	IMULQ        CX, R14
+	IMULQ        AX, R13
+	ADDQ         R11, R13
+	ADDQ         R14, R13
+	VBROADCASTSS (DI)(R12*4), Y2
+	VMASKMOVPS   (R13), Y0, Y3
+	VFMADD231PS  Y1, Y2, Y3
+	VMASKMOVPS   Y3, Y0, (R13)
+	ADDQ         $+1, R12
+	CMPQ         R12, BX
+	JLT          loop18
+
+skip17:
+	ADDQ $+8, R10
+	SUBQ $+8, R9
+	CMPQ R9, $+1
+	JGE  loop16
+
+skip15:
+	ADDQ   AX, DX
+	MOVQ   BX, R9
+	IMUL3Q $+4, R9, R9
+	ADDQ   R9, SI
+	MOVQ   BX, R9
+	IMUL3Q $+4, R9, R9
+	ADDQ   R9, DI
+	SUBQ   BX, R8
+	CMPQ   R8, BX
+	JGE    loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
+// func dotPaddedF32AVX2(results []float32, source []float32, stride int, padding []float32, count int, rows []int32, weights []float32)
+// Requires: AVX, AVX2, CMOV, FMA3
+TEXT ·dotPaddedF32AVX2(SB), NOSPLIT, $0-136
+	MOVQ   stride+48(FP), AX
+	IMUL3Q $+4, AX, AX
+	MOVQ   padding_base+56(FP), CX
+	MOVQ   source_base+24(FP), DX
+	SUBQ   DX, CX
+	ADDQ   AX, CX
+	MOVQ   results_base+0(FP), DX
+	MOVQ   count+80(FP), BX
+	MOVQ   rows_base+88(FP), SI
+	MOVQ   weights_base+112(FP), DI
+	MOVQ   rows_len+96(FP), R8
+	CMPQ   R8, BX
+	JLT    skip1
+
+loop2:
+	MOVQ padding_len+64(FP), R9
+	MOVQ $+0, R10
+	CMPQ R9, $+64
+	JLT  skip3
+
+loop4:
+	VMOVUPS (DX)(R10*4), Y0
+	VMOVUPS 32(DX)(R10*4), Y1
+	VMOVUPS 64(DX)(R10*4), Y2
+	VMOVUPS 96(DX)(R10*4), Y3
+	VMOVUPS 128(DX)(R10*4), Y4
+	VMOVUPS 160(DX)(R10*4), Y5
+	VMOVUPS 192(DX)(R10*4), Y6
+	VMOVUPS 224(DX)(R10*4), Y7
+	MOVQ    R10, R11
+	IMUL3Q  $+4, R11, R11
+	MOVQ    source_base+24(FP), R12
+	ADDQ    R12, R11
+	MOVQ    $+0, R12
+	CMPQ    R12, BX
+	JGE     skip5
+
+loop6:
+	MOVLQSX      (SI)(R12*4), R13
+	MOVQ         R13, R14
+	SHRQ         $0x3f, R14
+	IMULQ        CX, R14
+	IMULQ        AX, R13
+	ADDQ         R11, R13
+	ADDQ         R14, R13
+	VMOVUPS      (R13), Y8
+	VMULPS       Y0, Y8, Y8
+	VMOVUPS      32(R13), Y9
+	VFMADD231PS  Y1, Y9, Y8
+	VMOVUPS      64(R13), Y9
+	VFMADD231PS  Y2, Y9, Y8
+	VMOVUPS      96(R13), Y9
+	VFMADD231PS  Y3, Y9, Y8
+	VMOVUPS      128(R13), Y9
+	VMULPS       Y4, Y9, Y9
+	VMOVUPS      160(R13), Y10
+	VFMADD231PS  Y5, Y10, Y9
+	VMOVUPS      192(R13), Y10
+	VFMADD231PS  Y6, Y10, Y9
+	VMOVUPS      224(R13), Y10
+	VFMADD231PS  Y7, Y10, Y9
+	CMPQ         R10, $+0
+	JEQ          skip7
+	MOVQ         $+1, R13
+	MOVQ         $+8, R14
+	CMPQ         R13, R14
+	CMOVQLT      R13, R14
+	VMOVQ        R14, X10
+	VPBROADCASTD X10, Y10
+	VPCMPGTD     constants<>+40(SB), Y10, Y10
+	VMASKMOVPS   (DI)(R12*4), Y10, Y10
+	VADDPS       Y10, Y8, Y8
+
+skip7:
+	VADDPS       Y9, Y8, Y8
+	VPERM2F128   $0x20, Y8, Y8, Y9
+	VPERM2F128   $0x31, Y8, Y8, Y8
+	VADDPS       Y8, Y9, Y8
+	VUNPCKHPD    Y8, Y8, Y9
+	VADDPS       Y9, Y8, Y8
+	VMOVSHDUP    Y8, Y9
+	VADDPS       Y9, Y8, Y8
+	MOVQ         $+1, R13
+	MOVQ         $+8, R14
+	CMPQ         R13, R14
+	CMOVQLT      R13, R14
+	VMOVQ        R14, X9
+	VPBROADCASTD X9, Y9
+	VPCMPGTD     constants<>+40(SB), Y9, Y9
+	VMASKMOVPS   Y8, Y9, (DI)(R12*4)
+	ADDQ         $+1, R12
+	CMPQ         R12, BX
+	JLT          loop6
+
+skip5:
+	ADDQ $+64, R10
+	SUBQ $+64, R9
+	CMPQ R9, $+64
+	JGE  loop4
+
+skip3:
+	CMPQ R9, $+32
+	JLT  skip8
+
+loop9:
+	VMOVUPS (DX)(R10*4), Y0
+	VMOVUPS 32(DX)(R10*4), Y1
+	VMOVUPS 64(DX)(R10*4), Y2
+	VMOVUPS 96(DX)(R10*4), Y3
+	MOVQ    R10, R11
+	IMUL3Q  $+4, R11, R11
+	MOVQ    source_base+24(FP), R12
+	ADDQ    R12, R11
+	MOVQ    $+0, R12
+	CMPQ    R12, BX
+	JGE     skip10
+
+loop11:
+	MOVLQSX      (SI)(R12*4), R13
+	MOVQ         R13, R14
+	SHRQ         $0x3f, R14
+	IMULQ        CX, R14
+	IMULQ        AX, R13
+	ADDQ         R11, R13
+	ADDQ         R14, R13
+	VMOVUPS      (R13), Y4
+	VMULPS       Y0, Y4, Y4
+	VMOVUPS      32(R13), Y5
+	VFMADD231PS  Y1, Y5, Y4
+	VMOVUPS      64(R13), Y5
+	VFMADD231PS  Y2, Y5, Y4
+	VMOVUPS      96(R13), Y5
+	VFMADD231PS  Y3, Y5, Y4
+	CMPQ         R10, $+0
+	JEQ          skip12
+	MOVQ         $+1, R13
+	MOVQ         $+8, R14
+	CMPQ         R13, R14
+	CMOVQLT      R13, R14
+	VMOVQ        R14, X5
+	VPBROADCASTD X5, Y5
+	VPCMPGTD     constants<>+40(SB), Y5, Y5
+	VMASKMOVPS   (DI)(R12*4), Y5, Y5
+	VADDPS       Y5, Y4, Y4
+
+skip12:
+	VPERM2F128   $0x20, Y4, Y4, Y5
+	VPERM2F128   $0x31, Y4, Y4, Y4
+	VADDPS       Y4, Y5, Y4
+	VUNPCKHPD    Y4, Y4, Y5
+	VADDPS       Y5, Y4, Y4
+	VMOVSHDUP    Y4, Y5
+	VADDPS       Y5, Y4, Y4
+	MOVQ         $+1, R13
+	MOVQ         $+8, R14
+	CMPQ         R13, R14
+	CMOVQLT      R13, R14
+	VMOVQ        R14, X5
+	VPBROADCASTD X5, Y5
+	VPCMPGTD     constants<>+40(SB), Y5, Y5
+	VMASKMOVPS   Y4, Y5, (DI)(R12*4)
+	ADDQ         $+1, R12
+	CMPQ         R12, BX
+	JLT          loop11
+
+skip10:
+	ADDQ $+32, R10
+	SUBQ $+32, R9
+	CMPQ R9, $+32
+	JGE  loop9
+
+skip8:
+	CMPQ R9, $+16
+	JLT  skip13
+
+loop14:
+	VMOVUPS (DX)(R10*4), Y0
+	VMOVUPS 32(DX)(R10*4), Y1
+	MOVQ    R10, R11
+	IMUL3Q  $+4, R11, R11
+	MOVQ    source_base+24(FP), R12
+	ADDQ    R12, R11
+	MOVQ    $+0, R12
+	CMPQ    R12, BX
+	JGE     skip15
+
+loop16:
+	MOVLQSX      (SI)(R12*4), R13
+	MOVQ         R13, R14
+	SHRQ         $0x3f, R14
+	IMULQ        CX, R14
+	IMULQ        AX, R13
+	ADDQ         R11, R13
+	ADDQ         R14, R13
+	VMOVUPS      (R13), Y2
+	VMULPS       Y0, Y2, Y2
+	VMOVUPS      32(R13), Y3
+	VFMADD231PS  Y1, Y3, Y2
+	CMPQ         R10, $+0
+	JEQ          skip17
+	MOVQ         $+1, R13
+	MOVQ         $+8, R14
+	CMPQ         R13, R14
+	CMOVQLT      R13, R14
+	VMOVQ        R14, X3
+	VPBROADCASTD X3, Y3
+	VPCMPGTD     constants<>+40(SB), Y3, Y3
+	VMASKMOVPS   (DI)(R12*4), Y3, Y3
+	VADDPS       Y3, Y2, Y2
+
+skip17:
+	VPERM2F128   $0x20, Y2, Y2, Y3
+	VPERM2F128   $0x31, Y2, Y2, Y2
+	VADDPS       Y2, Y3, Y2
+	VUNPCKHPD    Y2, Y2, Y3
+	VADDPS       Y3, Y2, Y2
+	VMOVSHDUP    Y2, Y3
+	VADDPS       Y3, Y2, Y2
+	MOVQ         $+1, R13
+	MOVQ         $+8, R14
+	CMPQ         R13, R14
+	CMOVQLT      R13, R14
+	VMOVQ        R14, X3
+	VPBROADCASTD X3, Y3
+	VPCMPGTD     constants<>+40(SB), Y3, Y3
+	VMASKMOVPS   Y2, Y3, (DI)(R12*4)
+	ADDQ         $+1, R12
+	CMPQ         R12, BX
+	JLT          loop16
+
+skip15:
+	ADDQ $+16, R10
+	SUBQ $+16, R9
+	CMPQ R9, $+16
+	JGE  loop14
+
+skip13:
+	CMPQ R9, $+1
+	JLT  skip18
+
+loop19:
+	MOVQ         $+8, R11
+	CMPQ         R9, R11
+	CMOVQLT      R9, R11
+	VMOVQ        R11, X0
+	VPBROADCASTD X0, Y0
+	VPCMPGTD     constants<>+40(SB), Y0, Y0
+	VMASKMOVPS   (DX)(R10*4), Y0, Y1
+	MOVQ         R10, R11
+	IMUL3Q       $+4, R11, R11
+	MOVQ         source_base+24(FP), R12
+	ADDQ         R12, R11
+	MOVQ         $+0, R12
+	CMPQ         R12, BX
+	JGE          skip20
+
+loop21:
+	MOVLQSX      (SI)(R12*4), R13
+	MOVQ         R13, R14
+	SHRQ         $0x3f, R14
+	IMULQ        CX, R14
+	IMULQ        AX, R13
+	ADDQ         R11, R13
+	ADDQ         R14, R13
+	VMASKMOVPS   (R13), Y0, Y2
+	VMULPS       Y1, Y2, Y2
+	CMPQ         R10, $+0
+	JEQ          skip22
+	MOVQ         $+1, R13
+	MOVQ         $+8, R14
+	CMPQ         R13, R14
+	CMOVQLT      R13, R14
+	VMOVQ        R14, X3
+	VPBROADCASTD X3, Y3
+	VPCMPGTD     constants<>+40(SB), Y3, Y3
+	VMASKMOVPS   (DI)(R12*4), Y3, Y3
+	VADDPS       Y3, Y2, Y2
+
+skip22:
+	VPERM2F128   $0x20, Y2, Y2, Y3
+	VPERM2F128   $0x31, Y2, Y2, Y2
+	VADDPS       Y2, Y3, Y2
+	VUNPCKHPD    Y2, Y2, Y3
+	VADDPS       Y3, Y2, Y2
+	VMOVSHDUP    Y2, Y3
+	VADDPS       Y3, Y2, Y2
+	MOVQ         $+1, R13
+	MOVQ         $+8, R14
+	CMPQ         R13, R14
+	CMOVQLT      R13, R14
+	VMOVQ        R14, X3
+	VPBROADCASTD X3, Y3
+	VPCMPGTD     constants<>+40(SB), Y3, Y3
+	VMASKMOVPS   Y2, Y3, (DI)(R12*4)
+	ADDQ         $+1, R12
+	CMPQ         R12, BX
+	JLT          loop21
+
+skip20:
+	ADDQ $+8, R10
+	SUBQ $+8, R9
+	CMPQ R9, $+1
+	JGE  loop19
+
+skip18:
+	ADDQ   AX, DX
+	MOVQ   BX, R9
+	IMUL3Q $+4, R9, R9
+	ADDQ   R9, SI
+	MOVQ   BX, R9
+	IMUL3Q $+4, R9, R9
+	ADDQ   R9, DI
+	SUBQ   BX, R8
+	CMPQ   R8, BX
+	JGE    loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
+// func gatherSharedF32AVX2(results []float32, source []float32, stride int, padding []float32, at *[8]int, rows []int32, weights []float32)
+// Requires: AVX, AVX2, CMOV, FMA3, MMX+
+TEXT ·gatherSharedF32AVX2(SB), NOSPLIT, $0-136
+	MOVQ   stride+48(FP), AX
+	IMUL3Q $+4, AX, AX
+	MOVQ   padding_base+56(FP), CX
+	MOVQ   source_base+24(FP), DX
+	SUBQ   DX, CX
+	ADDQ   AX, CX
+	MOVQ   padding_len+64(FP), DX
+	MOVQ   $+0, BX
+	CMPQ   DX, $+16
+	JLT    skip1
+
+loop2:
+	MOVQ         at+80(FP), SI
+	MOVQ         (SI), SI
+	IMUL3Q       $+4, SI, SI
+	MOVQ         results_base+0(FP), DI
+	ADDQ         DI, SI
+	PREFETCHT1   2048(SI)(BX*4)
+	VBROADCASTSS constants<>+0(SB), Y0
+	VBROADCASTSS constants<>+0(SB), Y1
+	MOVQ         at+80(FP), SI
+	MOVQ         32(SI), SI
+	IMUL3Q       $+4, SI, SI
+	MOVQ         weights_base+112(FP), DI
+	ADDQ         DI, SI
+	MOVQ         at+80(FP), DI
+	MOVQ         8(DI), DI
+	IMUL3Q       $+4, DI, DI
+	MOVQ         results_base+0(FP), R8
+	ADDQ         R8, DI
+	PREFETCHT1   2048(DI)(BX*4)
+	VBROADCASTSS constants<>+0(SB), Y2
+	VBROADCASTSS constants<>+0(SB), Y3
+	MOVQ         at+80(FP), DI
+	MOVQ         40(DI), DI
+	IMUL3Q       $+4, DI, DI
+	MOVQ         weights_base+112(FP), R8
+	ADDQ         R8, DI
+	MOVQ         at+80(FP), R8
+	MOVQ         16(R8), R8
+	IMUL3Q       $+4, R8, R8
+	MOVQ         results_base+0(FP), R9
+	ADDQ         R9, R8
+	PREFETCHT1   2048(R8)(BX*4)
+	VBROADCASTSS constants<>+0(SB), Y4
+	VBROADCASTSS constants<>+0(SB), Y5
+	MOVQ         at+80(FP), R8
+	MOVQ         48(R8), R8
+	IMUL3Q       $+4, R8, R8
+	MOVQ         weights_base+112(FP), R9
+	ADDQ         R9, R8
+	MOVQ         at+80(FP), R9
+	MOVQ         24(R9), R9
+	IMUL3Q       $+4, R9, R9
+	MOVQ         results_base+0(FP), R10
+	ADDQ         R10, R9
+	PREFETCHT1   2048(R9)(BX*4)
+	VBROADCASTSS constants<>+0(SB), Y6
+	VBROADCASTSS constants<>+0(SB), Y7
+	MOVQ         at+80(FP), R9
+	MOVQ         56(R9), R9
+	IMUL3Q       $+4, R9, R9
+	MOVQ         weights_base+112(FP), R10
+	ADDQ         R10, R9
+	MOVQ         rows_base+88(FP), R10
+	MOVQ         rows_len+96(FP), R11
+	MOVQ         BX, R12
+	IMUL3Q       $+4, R12, R12
+	MOVQ         source_base+24(FP), R13
+	ADDQ         R13, R12
+	MOVQ         $+0, R13
+	CMPQ         R13, R11
+	JGE          skip3
+
+loop4:
+	MOVLQSX      (R10)(R13*4), R14
+	MOVQ         R14, R15
+	SHRQ         $0x3f, R15
+	IMULQ        CX, R15
+	IMULQ        AX, R14
+	ADDQ         R12, R14
+	ADDQ         R15, R14
+	VMOVUPS      (R14), Y8
+	VMOVUPS      32(R14), Y9
+	VBROADCASTSS (SI)(R13*4), Y10
+	VFMADD231PS  Y8, Y10, Y0
+	VFMADD231PS  Y9, Y10, Y1
+	VBROADCASTSS (DI)(R13*4), Y10
+	VFMADD231PS  Y8, Y10, Y2
+	VFMADD231PS  Y9, Y10, Y3
+	VBROADCASTSS (R8)(R13*4), Y10
+	VFMADD231PS  Y8, Y10, Y4
+	VFMADD231PS  Y9, Y10, Y5
+	VBROADCASTSS (R9)(R13*4), Y10
+	VFMADD231PS  Y8, Y10, Y6
+	VFMADD231PS  Y9, Y10, Y7
+	ADDQ         $+1, R13
+	CMPQ         R13, R11
+	JLT          loop4
+
+skip3:
+	MOVQ    at+80(FP), SI
+	MOVQ    (SI), SI
+	IMUL3Q  $+4, SI, SI
+	MOVQ    results_base+0(FP), DI
+	ADDQ    DI, SI
+	VMOVUPS Y0, (SI)(BX*4)
+	VMOVUPS Y1, 32(SI)(BX*4)
+	MOVQ    at+80(FP), SI
+	MOVQ    8(SI), SI
+	IMUL3Q  $+4, SI, SI
+	MOVQ    results_base+0(FP), DI
+	ADDQ    DI, SI
+	VMOVUPS Y2, (SI)(BX*4)
+	VMOVUPS Y3, 32(SI)(BX*4)
+	MOVQ    at+80(FP), SI
+	MOVQ    16(SI), SI
+	IMUL3Q  $+4, SI, SI
+	MOVQ    results_base+0(FP), DI
+	ADDQ    DI, SI
+	VMOVUPS Y4, (SI)(BX*4)
+	VMOVUPS Y5, 32(SI)(BX*4)
+	MOVQ    at+80(FP), SI
+	MOVQ    24(SI), SI
+	IMUL3Q  $+4, SI, SI
+	MOVQ    results_base+0(FP), DI
+	ADDQ    DI, SI
+	VMOVUPS Y6, (SI)(BX*4)
+	VMOVUPS Y7, 32(SI)(BX*4)
+	ADDQ    $+16, BX
+	SUBQ    $+16, DX
+	CMPQ    DX, $+16
+	JGE     loop2
+
+skip1:
+	CMPQ DX, $+1
+	JLT  skip5
+
+loop6:
+	MOVQ         $+8, SI
+	CMPQ         DX, SI
+	CMOVQLT      DX, SI
+	VMOVQ        SI, X0
+	VPBROADCASTD X0, Y0
+	VPCMPGTD     constants<>+40(SB), Y0, Y0
+	MOVQ         at+80(FP), SI
+	MOVQ         (SI), SI
+	IMUL3Q       $+4, SI, SI
+	MOVQ         results_base+0(FP), DI
+	ADDQ         DI, SI
+	VBROADCASTSS constants<>+0(SB), Y1
+	MOVQ         at+80(FP), SI
+	MOVQ         32(SI), SI
+	IMUL3Q       $+4, SI, SI
+	MOVQ         weights_base+112(FP), DI
+	ADDQ         DI, SI
+	MOVQ         at+80(FP), DI
+	MOVQ         8(DI), DI
+	IMUL3Q       $+4, DI, DI
+	MOVQ         results_base+0(FP), R8
+	ADDQ         R8, DI
+	VBROADCASTSS constants<>+0(SB), Y2
+	MOVQ         at+80(FP), DI
+	MOVQ         40(DI), DI
+	IMUL3Q       $+4, DI, DI
+	MOVQ         weights_base+112(FP), R8
+	ADDQ         R8, DI
+	MOVQ         at+80(FP), R8
+	MOVQ         16(R8), R8
+	IMUL3Q       $+4, R8, R8
+	MOVQ         results_base+0(FP), R9
+	ADDQ         R9, R8
+	VBROADCASTSS constants<>+0(SB), Y3
+	MOVQ         at+80(FP), R8
+	MOVQ         48(R8), R8
+	IMUL3Q       $+4, R8, R8
+	MOVQ         weights_base+112(FP), R9
+	ADDQ         R9, R8
+	MOVQ         at+80(FP), R9
+	MOVQ         24(R9), R9
+	IMUL3Q       $+4, R9, R9
+	MOVQ         results_base+0(FP), R10
+	ADDQ         R10, R9
+	VBROADCASTSS constants<>+0(SB), Y4
+	MOVQ         at+80(FP), R9
+	MOVQ         56(R9), R9
+	IMUL3Q       $+4, R9, R9
+	MOVQ         weights_base+112(FP), R10
+	ADDQ         R10, R9
+	MOVQ         rows_base+88(FP), R10
+	MOVQ         rows_len+96(FP), R11
+	MOVQ         BX, R12
+	IMUL3Q       $+4, R12, R12
+	MOVQ         source_base+24(FP), R13
+	ADDQ         R13, R12
+	MOVQ         $+0, R13
+	CMPQ         R13, R11
+	JGE          skip7
+
+loop8:
+	MOVLQSX      (R10)(R13*4), R14
+	MOVQ         R14, R15
+	SHRQ         $0x3f, R15
+	IMULQ        CX, R15
+	IMULQ        AX, R14
+	ADDQ         R12, R14
+	ADDQ         R15, R14
+	VMASKMOVPS   (R14), Y0, Y5
+	VBROADCASTSS (SI)(R13*4), Y6
+	VFMADD231PS  Y5, Y6, Y1
+	VBROADCASTSS (DI)(R13*4), Y6
+	VFMADD231PS  Y5, Y6, Y2
+	VBROADCASTSS (R8)(R13*4), Y6
+	VFMADD231PS  Y5, Y6, Y3
+	VBROADCASTSS (R9)(R13*4), Y6
+	VFMADD231PS  Y5, Y6, Y4
+	ADDQ         $+1, R13
+	CMPQ         R13, R11
+	JLT          loop8
+
+skip7:
+	MOVQ       at+80(FP), SI
+	MOVQ       (SI), SI
+	IMUL3Q     $+4, SI, SI
+	MOVQ       results_base+0(FP), DI
+	ADDQ       DI, SI
+	VMASKMOVPS Y1, Y0, (SI)(BX*4)
+	MOVQ       at+80(FP), SI
+	MOVQ       8(SI), SI
+	IMUL3Q     $+4, SI, SI
+	MOVQ       results_base+0(FP), DI
+	ADDQ       DI, SI
+	VMASKMOVPS Y2, Y0, (SI)(BX*4)
+	MOVQ       at+80(FP), SI
+	MOVQ       16(SI), SI
+	IMUL3Q     $+4, SI, SI
+	MOVQ       results_base+0(FP), DI
+	ADDQ       DI, SI
+	VMASKMOVPS Y3, Y0, (SI)(BX*4)
+	MOVQ       at+80(FP), SI
+	MOVQ       24(SI), SI
+	IMUL3Q     $+4, SI, SI
+	MOVQ       results_base+0(FP), DI
+	ADDQ       DI, SI
+	VMASKMOVPS Y4, Y0, (SI)(BX*4)
+	ADDQ       $+8, BX
+	SUBQ       $+8, DX
+	CMPQ       DX, $+1
+	JGE        loop6
+
+skip5:
+	VZEROUPPER
+	RET
+
+// func reachesF32AVX2(masks []uint16, group *[144]float32, boxes []float32)
+// Requires: AVX
+TEXT ·reachesF32AVX2(SB), NOSPLIT, $0-56
+	MOVQ boxes_base+32(FP), AX
+	MOVQ masks_base+0(FP), CX
+	MOVQ masks_len+8(FP), DX
+	MOVQ group+24(FP), BX
+	CMPQ DX, $+1
+	JLT  skip1
+
+loop2:
+	VMOVUPS      (BX), Y0
+	VBROADCASTSS (AX), Y1
+	VMAXPS       Y1, Y0, Y1
+	VBROADCASTSS 12(AX), Y2
+	VMINPS       Y1, Y2, Y1
+	VSUBPS       Y1, Y0, Y0
+	VMULPS       Y0, Y0, Y0
+	VMOVUPS      64(BX), Y1
+	VBROADCASTSS 4(AX), Y2
+	VMAXPS       Y2, Y1, Y2
+	VBROADCASTSS 16(AX), Y3
+	VMINPS       Y2, Y3, Y2
+	VSUBPS       Y2, Y1, Y1
+	VMULPS       Y1, Y1, Y1
+	VADDPS       Y1, Y0, Y0
+	VMOVUPS      128(BX), Y1
+	VBROADCASTSS 8(AX), Y2
+	VMAXPS       Y2, Y1, Y2
+	VBROADCASTSS 20(AX), Y3
+	VMINPS       Y2, Y3, Y2
+	VSUBPS       Y2, Y1, Y1
+	VMULPS       Y1, Y1, Y1
+	VADDPS       Y1, Y0, Y0
+	VMOVUPS      320(BX), Y1
+	VCMPPS       $0x12, Y1, Y0, Y0
+	VMOVMSKPS    Y0, SI
+	VMOVUPS      32(BX), Y0
+	VBROADCASTSS (AX), Y1
+	VMAXPS       Y1, Y0, Y1
+	VBROADCASTSS 12(AX), Y2
+	VMINPS       Y1, Y2, Y1
+	VSUBPS       Y1, Y0, Y0
+	VMULPS       Y0, Y0, Y0
+	VMOVUPS      96(BX), Y1
+	VBROADCASTSS 4(AX), Y2
+	VMAXPS       Y2, Y1, Y2
+	VBROADCASTSS 16(AX), Y3
+	VMINPS       Y2, Y3, Y2
+	VSUBPS       Y2, Y1, Y1
+	VMULPS       Y1, Y1, Y1
+	VADDPS       Y1, Y0, Y0
+	VMOVUPS      160(BX), Y1
+	VBROADCASTSS 8(AX), Y2
+	VMAXPS       Y2, Y1, Y2
+	VBROADCASTSS 20(AX), Y3
+	VMINPS       Y2, Y3, Y2
+	VSUBPS       Y2, Y1, Y1
+	VMULPS       Y1, Y1, Y1
+	VADDPS       Y1, Y0, Y0
+	VMOVUPS      352(BX), Y1
+	VCMPPS       $0x12, Y1, Y0, Y0
+	VMOVMSKPS    Y0, DI
+	SHLQ         $0x08, DI
+	ORQ          DI, SI
+	MOVW         SI, (CX)
+	ADDQ         $+2, CX
+	ADDQ         $+24, AX
+	SUBQ         $+1, DX
+	CMPQ         DX, $+1
+	JGE          loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
+// func inBallF32AVX2(masks []uint16, group *[144]float32, points []float32, inner float32, outer float32)
+// Requires: AVX
+TEXT ·inBallF32AVX2(SB), NOSPLIT, $0-64
+	MOVQ         points_base+32(FP), AX
+	VBROADCASTSS inner+56(FP), Y0
+	VBROADCASTSS outer+60(FP), Y1
+	VBROADCASTSS constants<>+0(SB), Y2
+	MOVQ         masks_base+0(FP), CX
+	MOVQ         masks_len+8(FP), DX
+	MOVQ         group+24(FP), BX
+	CMPQ         DX, $+1
+	JLT          skip1
+
+loop2:
+	VMOVUPS      (BX), Y3
+	VBROADCASTSS (AX), Y4
+	VSUBPS       Y4, Y3, Y3
+	VMULPS       Y3, Y3, Y3
+	VMOVUPS      64(BX), Y4
+	VBROADCASTSS 4(AX), Y5
+	VSUBPS       Y5, Y4, Y4
+	VMULPS       Y4, Y4, Y4
+	VADDPS       Y4, Y3, Y3
+	VMOVUPS      128(BX), Y4
+	VBROADCASTSS 8(AX), Y5
+	VSUBPS       Y5, Y4, Y4
+	VMULPS       Y4, Y4, Y4
+	VADDPS       Y4, Y3, Y3
+	VCMPPS       $0x12, Y3, Y0, Y4
+	VCMPPS       $0x11, Y1, Y3, Y5
+	VANDPS       Y5, Y4, Y4
+	VCMPPS       $0x00, Y2, Y3, Y3
+	VORPS        Y3, Y4, Y3
+	VMOVMSKPS    Y3, SI
+	VMOVUPS      32(BX), Y3
+	VBROADCASTSS (AX), Y4
+	VSUBPS       Y4, Y3, Y3
+	VMULPS       Y3, Y3, Y3
+	VMOVUPS      96(BX), Y4
+	VBROADCASTSS 4(AX), Y5
+	VSUBPS       Y5, Y4, Y4
+	VMULPS       Y4, Y4, Y4
+	VADDPS       Y4, Y3, Y3
+	VMOVUPS      160(BX), Y4
+	VBROADCASTSS 8(AX), Y5
+	VSUBPS       Y5, Y4, Y4
+	VMULPS       Y4, Y4, Y4
+	VADDPS       Y4, Y3, Y3
+	VCMPPS       $0x12, Y3, Y0, Y4
+	VCMPPS       $0x11, Y1, Y3, Y5
+	VANDPS       Y5, Y4, Y4
+	VCMPPS       $0x00, Y2, Y3, Y3
+	VORPS        Y3, Y4, Y3
+	VMOVMSKPS    Y3, DI
+	SHLQ         $0x08, DI
+	ORQ          DI, SI
+	MOVW         SI, (CX)
+	ADDQ         $+2, CX
+	ADDQ         $+12, AX
+	SUBQ         $+1, DX
+	CMPQ         DX, $+1
+	JGE          loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
+// func keepNearestF32AVX2(group *[144]float32, points []float32, tags []float32)
+// Requires: AVX
+TEXT ·keepNearestF32AVX2(SB), NOSPLIT, $0-56
+	MOVQ    group+0(FP), AX
+	VMOVUPS 192(AX), Y0
+	VMOVUPS 384(AX), Y1
+	VMOVUPS 256(AX), Y2
+	VMOVUPS 448(AX), Y3
+	VMOVUPS 320(AX), Y4
+	VMOVUPS 512(AX), Y5
+	MOVQ    points_base+8(FP), CX
+	MOVQ    tags_base+32(FP), DX
+	MOVQ    tags_len+40(FP), BX
+	CMPQ    BX, $+1
+	JLT     skip1
+
+loop2:
+	VMOVUPS      (AX), Y6
+	VBROADCASTSS (CX), Y7
+	VSUBPS       Y7, Y6, Y6
+	VMULPS       Y6, Y6, Y6
+	VMOVUPS      64(AX), Y7
+	VBROADCASTSS 4(CX), Y8
+	VSUBPS       Y8, Y7, Y7
+	VMULPS       Y7, Y7, Y7
+	VADDPS       Y7, Y6, Y6
+	VMOVUPS      128(AX), Y7
+	VBROADCASTSS 8(CX), Y8
+	VSUBPS       Y8, Y7, Y7
+	VMULPS       Y7, Y7, Y7
+	VADDPS       Y7, Y6, Y6
+	VCMPPS       $0x12, Y4, Y6, Y7
+	VMOVMSKPS    Y7, SI
+	CMPQ         SI, $+0
+	JEQ          skip3
+	VBROADCASTSS (DX), Y7
+	VCMPPS       $0x11, Y4, Y6, Y8
+	VCMPPS       $0x00, Y4, Y6, Y9
+	VCMPPS       $0x11, Y5, Y7, Y10
+	VANDPS       Y10, Y9, Y9
+	VORPS        Y9, Y8, Y8
+	VBLENDVPS    Y8, Y6, Y4, Y4
+	VMOVAPS      Y4, Y4
+	VBLENDVPS    Y8, Y7, Y5, Y5
+	VMOVAPS      Y5, Y5
+	VCMPPS       $0x11, Y2, Y6, Y8
+	VCMPPS       $0x00, Y2, Y6, Y9
+	VCMPPS       $0x11, Y3, Y7, Y10
+	VANDPS       Y10, Y9, Y9
+	VORPS        Y9, Y8, Y8
+	VBLENDVPS    Y8, Y2, Y4, Y4
+	VMOVAPS      Y4, Y4
+	VBLENDVPS    Y8, Y3, Y5, Y5
+	VMOVAPS      Y5, Y5
+	VBLENDVPS    Y8, Y6, Y2, Y2
+	VMOVAPS      Y2, Y2
+	VBLENDVPS    Y8, Y7, Y3, Y3
+	VMOVAPS      Y3, Y3
+	VCMPPS       $0x11, Y0, Y6, Y8
+	VCMPPS       $0x00, Y0, Y6, Y9
+	VCMPPS       $0x11, Y1, Y7, Y10
+	VANDPS       Y10, Y9, Y9
+	VORPS        Y9, Y8, Y8
+	VBLENDVPS    Y8, Y0, Y2, Y2
+	VMOVAPS      Y2, Y2
+	VBLENDVPS    Y8, Y1, Y3, Y3
+	VMOVAPS      Y3, Y3
+	VBLENDVPS    Y8, Y6, Y0, Y0
+	VMOVAPS      Y0, Y0
+	VBLENDVPS    Y8, Y7, Y1, Y1
+	VMOVAPS      Y1, Y1
+
+skip3:
+	ADDQ $+12, CX
+	ADDQ $+4, DX
+	SUBQ $+1, BX
+	CMPQ BX, $+1
+	JGE  loop2
+
+skip1:
+	VMOVUPS Y0, 192(AX)
+	VMOVUPS Y1, 384(AX)
+	VMOVUPS Y2, 256(AX)
+	VMOVUPS Y3, 448(AX)
+	VMOVUPS Y4, 320(AX)
+	VMOVUPS Y5, 512(AX)
+	VMOVUPS 224(AX), Y0
+	VMOVUPS 416(AX), Y1
+	VMOVUPS 288(AX), Y2
+	VMOVUPS 480(AX), Y3
+	VMOVUPS 352(AX), Y4
+	VMOVUPS 544(AX), Y5
+	MOVQ    points_base+8(FP), CX
+	MOVQ    tags_base+32(FP), DX
+	MOVQ    tags_len+40(FP), BX
+	CMPQ    BX, $+1
+	JLT     skip4
+
+loop5:
+	VMOVUPS      32(AX), Y6
+	VBROADCASTSS (CX), Y7
+	VSUBPS       Y7, Y6, Y6
+	VMULPS       Y6, Y6, Y6
+	VMOVUPS      96(AX), Y7
+	VBROADCASTSS 4(CX), Y8
+	VSUBPS       Y8, Y7, Y7
+	VMULPS       Y7, Y7, Y7
+	VADDPS       Y7, Y6, Y6
+	VMOVUPS      160(AX), Y7
+	VBROADCASTSS 8(CX), Y8
+	VSUBPS       Y8, Y7, Y7
+	VMULPS       Y7, Y7, Y7
+	VADDPS       Y7, Y6, Y6
+	VCMPPS       $0x12, Y4, Y6, Y7
+	VMOVMSKPS    Y7, SI
+	CMPQ         SI, $+0
+	JEQ          skip6
+	VBROADCASTSS (DX), Y7
+	VCMPPS       $0x11, Y4, Y6, Y8
+	VCMPPS       $0x00, Y4, Y6, Y9
+	VCMPPS       $0x11, Y5, Y7, Y10
+	VANDPS       Y10, Y9, Y9
+	VORPS        Y9, Y8, Y8
+	VBLENDVPS    Y8, Y6, Y4, Y4
+	VMOVAPS      Y4, Y4
+	VBLENDVPS    Y8, Y7, Y5, Y5
+	VMOVAPS      Y5, Y5
+	VCMPPS       $0x11, Y2, Y6, Y8
+	VCMPPS       $0x00, Y2, Y6, Y9
+	VCMPPS       $0x11, Y3, Y7, Y10
+	VANDPS       Y10, Y9, Y9
+	VORPS        Y9, Y8, Y8
+	VBLENDVPS    Y8, Y2, Y4, Y4
+	VMOVAPS      Y4, Y4
+	VBLENDVPS    Y8, Y3, Y5, Y5
+	VMOVAPS      Y5, Y5
+	VBLENDVPS    Y8, Y6, Y2, Y2
+	VMOVAPS      Y2, Y2
+	VBLENDVPS    Y8, Y7, Y3, Y3
+	VMOVAPS      Y3, Y3
+	VCMPPS       $0x11, Y0, Y6, Y8
+	VCMPPS       $0x00, Y0, Y6, Y9
+	VCMPPS       $0x11, Y1, Y7, Y10
+	VANDPS       Y10, Y9, Y9
+	VORPS        Y9, Y8, Y8
+	VBLENDVPS    Y8, Y0, Y2, Y2
+	VMOVAPS      Y2, Y2
+	VBLENDVPS    Y8, Y1, Y3, Y3
+	VMOVAPS      Y3, Y3
+	VBLENDVPS    Y8, Y6, Y0, Y0
+	VMOVAPS      Y0, Y0
+	VBLENDVPS    Y8, Y7, Y1, Y1
+	VMOVAPS      Y1, Y1
+
+skip6:
+	ADDQ $+12, CX
+	ADDQ $+4, DX
+	SUBQ $+1, BX
+	CMPQ BX, $+1
+	JGE  loop5
+
+skip4:
+	VMOVUPS Y0, 224(AX)
+	VMOVUPS Y1, 416(AX)
+	VMOVUPS Y2, 288(AX)
+	VMOVUPS Y3, 480(AX)
+	VMOVUPS Y4, 352(AX)
+	VMOVUPS Y5, 544(AX)
+	VZEROUPPER
+	RET
+
+// func gatherPaddedF64AVX2(results []float64, source []float64, stride int, padding []float64, count int, rows []int32, weights []float64)
+// Requires: AVX, AVX2, CMOV, FMA3, MMX+
+TEXT ·gatherPaddedF64AVX2(SB), NOSPLIT, $0-136
+	MOVQ   stride+48(FP), AX
+	IMUL3Q $+8, AX, AX
+	MOVQ   padding_base+56(FP), CX
+	MOVQ   source_base+24(FP), DX
+	SUBQ   DX, CX
+	ADDQ   AX, CX
+	MOVQ   results_base+0(FP), DX
+	MOVQ   count+80(FP), BX
+	MOVQ   rows_base+88(FP), SI
+	MOVQ   weights_base+112(FP), DI
+	MOVQ   rows_len+96(FP), R8
+	CMPQ   R8, BX
+	JLT    skip1
+
+loop2:
+	MOVQ padding_len+64(FP), R9
+	MOVQ $+0, R10
+	CMPQ R9, $+32
+	JLT  skip3
+
+loop4:
+	VBROADCASTSD constants<>+0(SB), Y0
+	VBROADCASTSD constants<>+0(SB), Y1
+	VBROADCASTSD constants<>+0(SB), Y2
+	VBROADCASTSD constants<>+0(SB), Y3
+	VBROADCASTSD constants<>+0(SB), Y4
+	VBROADCASTSD constants<>+0(SB), Y5
+	VBROADCASTSD constants<>+0(SB), Y6
+	VBROADCASTSD constants<>+0(SB), Y7
+	PREFETCHT0   (DX)(R10*8)
+	PREFETCHT0   64(DX)(R10*8)
+	PREFETCHT0   128(DX)(R10*8)
+	PREFETCHT0   192(DX)(R10*8)
+	MOVQ         R10, R11
+	IMUL3Q       $+8, R11, R11
+	MOVQ         source_base+24(FP), R12
+	ADDQ         R12, R11
+	MOVQ         $+0, R12
+	CMPQ         R12, BX
+	JGE          skip5
+
+loop6:
+	MOVLQSX      (SI)(R12*4), R13
+	MOVQ         R13, R14
+	SHRQ         $0x3f, R14
+	IMULQ        CX, R14
+	IMULQ        AX, R13
+	ADDQ         R11, R13
+	ADDQ         R14, R13
+	VBROADCASTSD (DI)(R12*8), Y8
+	VMOVUPS      (R13), Y9
+	VFMADD231PD  Y9, Y8, Y0
+	VMOVUPS      32(R13), Y9
+	VFMADD231PD  Y9, Y8, Y1
+	VMOVUPS      64(R13), Y9
+	VFMADD231PD  Y9, Y8, Y2
+	VMOVUPS      96(R13), Y9
+	VFMADD231PD  Y9, Y8, Y3
+	VMOVUPS      128(R13), Y9
+	VFMADD231PD  Y9, Y8, Y4
+	VMOVUPS      160(R13), Y9
+	VFMADD231PD  Y9, Y8, Y5
+	VMOVUPS      192(R13), Y9
+	VFMADD231PD  Y9, Y8, Y6
+	VMOVUPS      224(R13), Y9
+	VFMADD231PD  Y9, Y8, Y7
+	ADDQ         $+1, R12
+	CMPQ         R12, BX
+	JLT          loop6
+
+skip5:
+	VMOVUPS Y0, (DX)(R10*8)
+	VMOVUPS Y1, 32(DX)(R10*8)
+	VMOVUPS Y2, 64(DX)(R10*8)
+	VMOVUPS Y3, 96(DX)(R10*8)
+	VMOVUPS Y4, 128(DX)(R10*8)
+	VMOVUPS Y5, 160(DX)(R10*8)
+	VMOVUPS Y6, 192(DX)(R10*8)
+	VMOVUPS Y7, 224(DX)(R10*8)
+	ADDQ    $+32, R10
+	SUBQ    $+32, R9
+	CMPQ    R9, $+32
+	JGE     loop4
+
+skip3:
+	CMPQ R9, $+16
+	JLT  skip7
+
+loop8:
+	VBROADCASTSD constants<>+0(SB), Y0
+	VBROADCASTSD constants<>+0(SB), Y1
+	VBROADCASTSD constants<>+0(SB), Y2
+	VBROADCASTSD constants<>+0(SB), Y3
+	PREFETCHT0   (DX)(R10*8)
+	PREFETCHT0   64(DX)(R10*8)
+	MOVQ         R10, R11
+	IMUL3Q       $+8, R11, R11
+	MOVQ         source_base+24(FP), R12
+	ADDQ         R12, R11
+	MOVQ         $+0, R12
+	CMPQ         R12, BX
+	JGE          skip9
+
+loop10:
+	MOVLQSX      (SI)(R12*4), R13
+	MOVQ         R13, R14
+	SHRQ         $0x3f, R14
+	IMULQ        CX, R14
+	IMULQ        AX, R13
+	ADDQ         R11, R13
+	ADDQ         R14, R13
+	VBROADCASTSD (DI)(R12*8), Y4
+	VMOVUPS      (R13), Y5
+	VFMADD231PD  Y5, Y4, Y0
+	VMOVUPS      32(R13), Y5
+	VFMADD231PD  Y5, Y4, Y1
+	VMOVUPS      64(R13), Y5
+	VFMADD231PD  Y5, Y4, Y2
+	VMOVUPS      96(R13), Y5
+	VFMADD231PD  Y5, Y4, Y3
+	ADDQ         $+1, R12
+	CMPQ         R12, BX
+	JLT          loop10
+
+skip9:
+	VMOVUPS Y0, (DX)(R10*8)
+	VMOVUPS Y1, 32(DX)(R10*8)
+	VMOVUPS Y2, 64(DX)(R10*8)
+	VMOVUPS Y3, 96(DX)(R10*8)
+	ADDQ    $+16, R10
+	SUBQ    $+16, R9
+	CMPQ    R9, $+16
+	JGE     loop8
+
+skip7:
+	CMPQ R9, $+8
+	JLT  skip11
+
+loop12:
+	VBROADCASTSD constants<>+0(SB), Y0
+	VBROADCASTSD constants<>+0(SB), Y1
+	PREFETCHT0   (DX)(R10*8)
+	MOVQ         R10, R11
+	IMUL3Q       $+8, R11, R11
+	MOVQ         source_base+24(FP), R12
+	ADDQ         R12, R11
+	MOVQ         $+0, R12
+	CMPQ         R12, BX
+	JGE          skip13
+
+loop14:
+	MOVLQSX      (SI)(R12*4), R13
+	MOVQ         R13, R14
+	SHRQ         $0x3f, R14
+	IMULQ        CX, R14
+	IMULQ        AX, R13
+	ADDQ         R11, R13
+	ADDQ         R14, R13
+	VBROADCASTSD (DI)(R12*8), Y2
+	VMOVUPS      (R13), Y3
+	VFMADD231PD  Y3, Y2, Y0
+	VMOVUPS      32(R13), Y3
+	VFMADD231PD  Y3, Y2, Y1
+	ADDQ         $+1, R12
+	CMPQ         R12, BX
+	JLT          loop14
+
+skip13:
+	VMOVUPS Y0, (DX)(R10*8)
+	VMOVUPS Y1, 32(DX)(R10*8)
+	ADDQ    $+8, R10
+	SUBQ    $+8, R9
+	CMPQ    R9, $+8
+	JGE     loop12
+
+skip11:
+	CMPQ R9, $+1
+	JLT  skip15
+
+loop16:
+	MOVQ         $+4, R11
+	CMPQ         R9, R11
+	CMOVQLT      R9, R11
+	VMOVQ        R11, X0
+	VPBROADCASTQ X0, Y0
+	VPCMPGTQ     constants<>+8(SB), Y0, Y0
+	VBROADCASTSD constants<>+0(SB), Y1
+	MOVQ         R10, R11
+	IMUL3Q       $+8, R11, R11
+	MOVQ         source_base+24(FP), R12
+	ADDQ         R12, R11
+	MOVQ         $+0, R12
+	CMPQ         R12, BX
+	JGE          skip17
+
+loop18:
+	MOVLQSX      (SI)(R12*4), R13
+	MOVQ         R13, R14
+	SHRQ         $0x3f, R14
+	IMULQ        CX, R14
+	IMULQ        AX, R13
+	ADDQ         R11, R13
+	ADDQ         R14, R13
+	VBROADCASTSD (DI)(R12*8), Y2
+	VMASKMOVPD   (R13), Y0, Y3
+	VFMADD231PD  Y3, Y2, Y1
+	ADDQ         $+1, R12
+	CMPQ         R12, BX
+	JLT          loop18
+
+skip17:
+	VMASKMOVPD Y1, Y0, (DX)(R10*8)
+	ADDQ       $+4, R10
+	SUBQ       $+4, R9
+	CMPQ       R9, $+1
+	JGE        loop16
+
+skip15:
+	ADDQ   AX, DX
+	MOVQ   BX, R9
+	IMUL3Q $+4, R9, R9
+	ADDQ   R9, SI
+	MOVQ   BX, R9
+	IMUL3Q $+8, R9, R9
+	ADDQ   R9, DI
+	SUBQ   BX, R8
+	CMPQ   R8, BX
+	JGE    loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
+// func scatterPaddedF64AVX2(results []float64, source []float64, stride int, padding []float64, count int, rows []int32, weights []float64)
+// Requires: AVX, AVX2, CMOV, FMA3
+TEXT ·scatterPaddedF64AVX2(SB), NOSPLIT, $0-136
+	MOVQ   stride+48(FP), AX
+	IMUL3Q $+8, AX, AX
+	MOVQ   padding_base+56(FP), CX
+	MOVQ   source_base+24(FP), DX
+	SUBQ   DX, CX
+	ADDQ   AX, CX
+	MOVQ   results_base+0(FP), DX
+	MOVQ   count+80(FP), BX
+	MOVQ   rows_base+88(FP), SI
+	MOVQ   weights_base+112(FP), DI
+	MOVQ   rows_len+96(FP), R8
+	CMPQ   R8, BX
+	JLT    skip1
+
+loop2:
+	MOVQ padding_len+64(FP), R9
+	MOVQ $+0, R10
+	CMPQ R9, $+32
+	JLT  skip3
+
+loop4:
+	VMOVUPS (DX)(R10*8), Y0
+	VMOVUPS 32(DX)(R10*8), Y1
+	VMOVUPS 64(DX)(R10*8), Y2
+	VMOVUPS 96(DX)(R10*8), Y3
+	VMOVUPS 128(DX)(R10*8), Y4
+	VMOVUPS 160(DX)(R10*8), Y5
+	VMOVUPS 192(DX)(R10*8), Y6
+	VMOVUPS 224(DX)(R10*8), Y7
+	MOVQ    R10, R11
+	IMUL3Q  $+8, R11, R11
+	MOVQ    source_base+24(FP), R12
+	ADDQ    R12, R11
+	MOVQ    $+0, R12
+	CMPQ    R12, BX
+	JGE     skip5
+
+loop6:
+	MOVLQSX      (SI)(R12*4), R13
+	MOVQ         R13, R14
+	SHRQ         $0x3f, R14
+	IMULQ        CX, R14
+	IMULQ        AX, R13
+	ADDQ         R11, R13
+	ADDQ         R14, R13
+	VBROADCASTSD (DI)(R12*8), Y8
+	VMOVUPS      (R13), Y9
+	VFMADD231PD  Y0, Y8, Y9
+	VMOVUPS      Y9, (R13)
+	VMOVUPS      32(R13), Y9
+	VFMADD231PD  Y1, Y8, Y9
+	VMOVUPS      Y9, 32(R13)
+	VMOVUPS      64(R13), Y9
+	VFMADD231PD  Y2, Y8, Y9
+	VMOVUPS      Y9, 64(R13)
+	VMOVUPS      96(R13), Y9
+	VFMADD231PD  Y3, Y8, Y9
+	VMOVUPS      Y9, 96(R13)
+	VMOVUPS      128(R13), Y9
+	VFMADD231PD  Y4, Y8, Y9
+	VMOVUPS      Y9, 128(R13)
+	VMOVUPS      160(R13), Y9
+	VFMADD231PD  Y5, Y8, Y9
+	VMOVUPS      Y9, 160(R13)
+	VMOVUPS      192(R13), Y9
+	VFMADD231PD  Y6, Y8, Y9
+	VMOVUPS      Y9, 192(R13)
+	VMOVUPS      224(R13), Y9
+	VFMADD231PD  Y7, Y8, Y9
+	VMOVUPS      Y9, 224(R13)
+	ADDQ         $+1, R12
+	CMPQ         R12, BX
+	JLT          loop6
+
+skip5:
+	ADDQ $+32, R10
+	SUBQ $+32, R9
+	CMPQ R9, $+32
+	JGE  loop4
+
+skip3:
+	CMPQ R9, $+16
+	JLT  skip7
+
+loop8:
+	VMOVUPS (DX)(R10*8), Y0
+	VMOVUPS 32(DX)(R10*8), Y1
+	VMOVUPS 64(DX)(R10*8), Y2
+	VMOVUPS 96(DX)(R10*8), Y3
+	MOVQ    R10, R11
+	IMUL3Q  $+8, R11, R11
+	MOVQ    source_base+24(FP), R12
+	ADDQ    R12, R11
+	MOVQ    $+0, R12
+	CMPQ    R12, BX
+	JGE     skip9
+
+loop10:
+	MOVLQSX      (SI)(R12*4), R13
+	MOVQ         R13, R14
+	SHRQ         $0x3f, R14
+	IMULQ        CX, R14
+	IMULQ        AX, R13
+	ADDQ         R11, R13
+	ADDQ         R14, R13
+	VBROADCASTSD (DI)(R12*8), Y4
+	VMOVUPS      (R13), Y5
+	VFMADD231PD  Y0, Y4, Y5
+	VMOVUPS      Y5, (R13)
+	VMOVUPS      32(R13), Y5
+	VFMADD231PD  Y1, Y4, Y5
+	VMOVUPS      Y5, 32(R13)
+	VMOVUPS      64(R13), Y5
+	VFMADD231PD  Y2, Y4, Y5
+	VMOVUPS      Y5, 64(R13)
+	VMOVUPS      96(R13), Y5
+	VFMADD231PD  Y3, Y4, Y5
+	VMOVUPS      Y5, 96(R13)
+	ADDQ         $+1, R12
+	CMPQ         R12, BX
+	JLT          loop10
+
+skip9:
+	ADDQ $+16, R10
+	SUBQ $+16, R9
+	CMPQ R9, $+16
+	JGE  loop8
+
+skip7:
+	CMPQ R9, $+8
+	JLT  skip11
+
+loop12:
+	VMOVUPS (DX)(R10*8), Y0
+	VMOVUPS 32(DX)(R10*8), Y1
+	MOVQ    R10, R11
+	IMUL3Q  $+8, R11, R11
+	MOVQ    source_base+24(FP), R12
+	ADDQ    R12, R11
+	MOVQ    $+0, R12
+	CMPQ    R12, BX
+	JGE     skip13
+
+loop14:
+	MOVLQSX      (SI)(R12*4), R13
+	MOVQ         R13, R14
+	SHRQ         $0x3f, R14
+	IMULQ        CX, R14
+	IMULQ        AX, R13
+	ADDQ         R11, R13
+	ADDQ         R14, R13
+	VBROADCASTSD (DI)(R12*8), Y2
+	VMOVUPS      (R13), Y3
+	VFMADD231PD  Y0, Y2, Y3
+	VMOVUPS      Y3, (R13)
+	VMOVUPS      32(R13), Y3
+	VFMADD231PD  Y1, Y2, Y3
+	VMOVUPS      Y3, 32(R13)
+	ADDQ         $+1, R12
+	CMPQ         R12, BX
+	JLT          loop14
+
+skip13:
+	ADDQ $+8, R10
+	SUBQ $+8, R9
+	CMPQ R9, $+8
+	JGE  loop12
+
+skip11:
+	CMPQ R9, $+1
+	JLT  skip15
+
+loop16:
+	MOVQ         $+4, R11
+	CMPQ         R9, R11
+	CMOVQLT      R9, R11
+	VMOVQ        R11, X0
+	VPBROADCASTQ X0, Y0
+	VPCMPGTQ     constants<>+8(SB), Y0, Y0
+	VMASKMOVPD   (DX)(R10*8), Y0, Y1
+	MOVQ         R10, R11
+	IMUL3Q       $+8, R11, R11
+	MOVQ         source_base+24(FP), R12
+	ADDQ         R12, R11
+	MOVQ         $+0, R12
+	CMPQ         R12, BX
+	JGE          skip17
+
+loop18:
+	MOVLQSX      (SI)(R12*4), R13
+	MOVQ         R13, R14
+	SHRQ         $0x3f, R14
+	IMULQ        CX, R14
+	IMULQ        AX, R13
+	ADDQ         R11, R13
+	ADDQ         R14, R13
+	VBROADCASTSD (DI)(R12*8), Y2
+	VMASKMOVPD   (R13), Y0, Y3
+	VFMADD231PD  Y1, Y2, Y3
+	VMASKMOVPD   Y3, Y0, (R13)
+	ADDQ         $+1, R12
+	CMPQ         R12, BX
+	JLT          loop18
+
+skip17:
+	ADDQ $+4, R10
+	SUBQ $+4, R9
+	CMPQ R9, $+1
+	JGE  loop16
+
+skip15:
+	ADDQ   AX, DX
+	MOVQ   BX, R9
+	IMUL3Q $+4, R9, R9
+	ADDQ   R9, SI
+	MOVQ   BX, R9
+	IMUL3Q $+8, R9, R9
+	ADDQ   R9, DI
+	SUBQ   BX, R8
+	CMPQ   R8, BX
+	JGE    loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
+// func dotPaddedF64AVX2(results []float64, source []float64, stride int, padding []float64, count int, rows []int32, weights []float64)
+// Requires: AVX, AVX2, CMOV, FMA3
+TEXT ·dotPaddedF64AVX2(SB), NOSPLIT, $0-136
+	MOVQ   stride+48(FP), AX
+	IMUL3Q $+8, AX, AX
+	MOVQ   padding_base+56(FP), CX
+	MOVQ   source_base+24(FP), DX
+	SUBQ   DX, CX
+	ADDQ   AX, CX
+	MOVQ   results_base+0(FP), DX
+	MOVQ   count+80(FP), BX
+	MOVQ   rows_base+88(FP), SI
+	MOVQ   weights_base+112(FP), DI
+	MOVQ   rows_len+96(FP), R8
+	CMPQ   R8, BX
+	JLT    skip1
+
+loop2:
+	MOVQ padding_len+64(FP), R9
+	MOVQ $+0, R10
+	CMPQ R9, $+32
+	JLT  skip3
+
+loop4:
+	VMOVUPS (DX)(R10*8), Y0
+	VMOVUPS 32(DX)(R10*8), Y1
+	VMOVUPS 64(DX)(R10*8), Y2
+	VMOVUPS 96(DX)(R10*8), Y3
+	VMOVUPS 128(DX)(R10*8), Y4
+	VMOVUPS 160(DX)(R10*8), Y5
+	VMOVUPS 192(DX)(R10*8), Y6
+	VMOVUPS 224(DX)(R10*8), Y7
+	MOVQ    R10, R11
+	IMUL3Q  $+8, R11, R11
+	MOVQ    source_base+24(FP), R12
+	ADDQ    R12, R11
+	MOVQ    $+0, R12
+	CMPQ    R12, BX
+	JGE     skip5
+
+loop6:
+	MOVLQSX      (SI)(R12*4), R13
+	MOVQ         R13, R14
+	SHRQ         $0x3f, R14
+	IMULQ        CX, R14
+	IMULQ        AX, R13
+	ADDQ         R11, R13
+	ADDQ         R14, R13
+	VMOVUPS      (R13), Y8
+	VMULPD       Y0, Y8, Y8
+	VMOVUPS      32(R13), Y9
+	VFMADD231PD  Y1, Y9, Y8
+	VMOVUPS      64(R13), Y9
+	VFMADD231PD  Y2, Y9, Y8
+	VMOVUPS      96(R13), Y9
+	VFMADD231PD  Y3, Y9, Y8
+	VMOVUPS      128(R13), Y9
+	VMULPD       Y4, Y9, Y9
+	VMOVUPS      160(R13), Y10
+	VFMADD231PD  Y5, Y10, Y9
+	VMOVUPS      192(R13), Y10
+	VFMADD231PD  Y6, Y10, Y9
+	VMOVUPS      224(R13), Y10
+	VFMADD231PD  Y7, Y10, Y9
+	CMPQ         R10, $+0
+	JEQ          skip7
+	MOVQ         $+1, R13
+	MOVQ         $+4, R14
+	CMPQ         R13, R14
+	CMOVQLT      R13, R14
+	VMOVQ        R14, X10
+	VPBROADCASTQ X10, Y10
+	VPCMPGTQ     constants<>+8(SB), Y10, Y10
+	VMASKMOVPD   (DI)(R12*8), Y10, Y10
+	VADDPD       Y10, Y8, Y8
+
+skip7:
+	VADDPD       Y9, Y8, Y8
+	VPERM2F128   $0x20, Y8, Y8, Y9
+	VPERM2F128   $0x31, Y8, Y8, Y8
+	VADDPD       Y8, Y9, Y8
+	VUNPCKHPD    Y8, Y8, Y9
+	VADDPD       Y9, Y8, Y8
+	MOVQ         $+1, R13
+	MOVQ         $+4, R14
+	CMPQ         R13, R14
+	CMOVQLT      R13, R14
+	VMOVQ        R14, X9
+	VPBROADCASTQ X9, Y9
+	VPCMPGTQ     constants<>+8(SB), Y9, Y9
+	VMASKMOVPD   Y8, Y9, (DI)(R12*8)
+	ADDQ         $+1, R12
+	CMPQ         R12, BX
+	JLT          loop6
+
+skip5:
+	ADDQ $+32, R10
+	SUBQ $+32, R9
+	CMPQ R9, $+32
+	JGE  loop4
+
+skip3:
+	CMPQ R9, $+16
+	JLT  skip8
+
+loop9:
+	VMOVUPS (DX)(R10*8), Y0
+	VMOVUPS 32(DX)(R10*8), Y1
+	VMOVUPS 64(DX)(R10*8), Y2
+	VMOVUPS 96(DX)(R10*8), Y3
+	MOVQ    R10, R11
+	IMUL3Q  $+8, R11, R11
+	MOVQ    source_base+24(FP), R12
+	ADDQ    R12, R11
+	MOVQ    $+0, R12
+	CMPQ    R12, BX
+	JGE     skip10
+
+loop11:
+	MOVLQSX      (SI)(R12*4), R13
+	MOVQ         R13, R14
+	SHRQ         $0x3f, R14
+	IMULQ        CX, R14
+	IMULQ        AX, R13
+	ADDQ         R11, R13
+	ADDQ         R14, R13
+	VMOVUPS      (R13), Y4
+	VMULPD       Y0, Y4, Y4
+	VMOVUPS      32(R13), Y5
+	VFMADD231PD  Y1, Y5, Y4
+	VMOVUPS      64(R13), Y5
+	VFMADD231PD  Y2, Y5, Y4
+	VMOVUPS      96(R13), Y5
+	VFMADD231PD  Y3, Y5, Y4
+	CMPQ         R10, $+0
+	JEQ          skip12
+	MOVQ         $+1, R13
+	MOVQ         $+4, R14
+	CMPQ         R13, R14
+	CMOVQLT      R13, R14
+	VMOVQ        R14, X5
+	VPBROADCASTQ X5, Y5
+	VPCMPGTQ     constants<>+8(SB), Y5, Y5
+	VMASKMOVPD   (DI)(R12*8), Y5, Y5
+	VADDPD       Y5, Y4, Y4
+
+skip12:
+	VPERM2F128   $0x20, Y4, Y4, Y5
+	VPERM2F128   $0x31, Y4, Y4, Y4
+	VADDPD       Y4, Y5, Y4
+	VUNPCKHPD    Y4, Y4, Y5
+	VADDPD       Y5, Y4, Y4
+	MOVQ         $+1, R13
+	MOVQ         $+4, R14
+	CMPQ         R13, R14
+	CMOVQLT      R13, R14
+	VMOVQ        R14, X5
+	VPBROADCASTQ X5, Y5
+	VPCMPGTQ     constants<>+8(SB), Y5, Y5
+	VMASKMOVPD   Y4, Y5, (DI)(R12*8)
+	ADDQ         $+1, R12
+	CMPQ         R12, BX
+	JLT          loop11
+
+skip10:
+	ADDQ $+16, R10
+	SUBQ $+16, R9
+	CMPQ R9, $+16
+	JGE  loop9
+
+skip8:
+	CMPQ R9, $+8
+	JLT  skip13
+
+loop14:
+	VMOVUPS (DX)(R10*8), Y0
+	VMOVUPS 32(DX)(R10*8), Y1
+	MOVQ    R10, R11
+	IMUL3Q  $+8, R11, R11
+	MOVQ    source_base+24(FP), R12
+	ADDQ    R12, R11
+	MOVQ    $+0, R12
+	CMPQ    R12, BX
+	JGE     skip15
+
+loop16:
+	MOVLQSX      (SI)(R12*4), R13
+	MOVQ         R13, R14
+	SHRQ         $0x3f, R14
+	IMULQ        CX, R14
+	IMULQ        AX, R13
+	ADDQ         R11, R13
+	ADDQ         R14, R13
+	VMOVUPS      (R13), Y2
+	VMULPD       Y0, Y2, Y2
+	VMOVUPS      32(R13), Y3
+	VFMADD231PD  Y1, Y3, Y2
+	CMPQ         R10, $+0
+	JEQ          skip17
+	MOVQ         $+1, R13
+	MOVQ         $+4, R14
+	CMPQ         R13, R14
+	CMOVQLT      R13, R14
+	VMOVQ        R14, X3
+	VPBROADCASTQ X3, Y3
+	VPCMPGTQ     constants<>+8(SB), Y3, Y3
+	VMASKMOVPD   (DI)(R12*8), Y3, Y3
+	VADDPD       Y3, Y2, Y2
+
+skip17:
+	VPERM2F128   $0x20, Y2, Y2, Y3
+	VPERM2F128   $0x31, Y2, Y2, Y2
+	VADDPD       Y2, Y3, Y2
+	VUNPCKHPD    Y2, Y2, Y3
+	VADDPD       Y3, Y2, Y2
+	MOVQ         $+1, R13
+	MOVQ         $+4, R14
+	CMPQ         R13, R14
+	CMOVQLT      R13, R14
+	VMOVQ        R14, X3
+	VPBROADCASTQ X3, Y3
+	VPCMPGTQ     constants<>+8(SB), Y3, Y3
+	VMASKMOVPD   Y2, Y3, (DI)(R12*8)
+	ADDQ         $+1, R12
+	CMPQ         R12, BX
+	JLT          loop16
+
+skip15:
+	ADDQ $+8, R10
+	SUBQ $+8, R9
+	CMPQ R9, $+8
+	JGE  loop14
+
+skip13:
+	CMPQ R9, $+1
+	JLT  skip18
+
+loop19:
+	MOVQ         $+4, R11
+	CMPQ         R9, R11
+	CMOVQLT      R9, R11
+	VMOVQ        R11, X0
+	VPBROADCASTQ X0, Y0
+	VPCMPGTQ     constants<>+8(SB), Y0, Y0
+	VMASKMOVPD   (DX)(R10*8), Y0, Y1
+	MOVQ         R10, R11
+	IMUL3Q       $+8, R11, R11
+	MOVQ         source_base+24(FP), R12
+	ADDQ         R12, R11
+	MOVQ         $+0, R12
+	CMPQ         R12, BX
+	JGE          skip20
+
+loop21:
+	MOVLQSX      (SI)(R12*4), R13
+	MOVQ         R13, R14
+	SHRQ         $0x3f, R14
+	IMULQ        CX, R14
+	IMULQ        AX, R13
+	ADDQ         R11, R13
+	ADDQ         R14, R13
+	VMASKMOVPD   (R13), Y0, Y2
+	VMULPD       Y1, Y2, Y2
+	CMPQ         R10, $+0
+	JEQ          skip22
+	MOVQ         $+1, R13
+	MOVQ         $+4, R14
+	CMPQ         R13, R14
+	CMOVQLT      R13, R14
+	VMOVQ        R14, X3
+	VPBROADCASTQ X3, Y3
+	VPCMPGTQ     constants<>+8(SB), Y3, Y3
+	VMASKMOVPD   (DI)(R12*8), Y3, Y3
+	VADDPD       Y3, Y2, Y2
+
+skip22:
+	VPERM2F128   $0x20, Y2, Y2, Y3
+	VPERM2F128   $0x31, Y2, Y2, Y2
+	VADDPD       Y2, Y3, Y2
+	VUNPCKHPD    Y2, Y2, Y3
+	VADDPD       Y3, Y2, Y2
+	MOVQ         $+1, R13
+	MOVQ         $+4, R14
+	CMPQ         R13, R14
+	CMOVQLT      R13, R14
+	VMOVQ        R14, X3
+	VPBROADCASTQ X3, Y3
+	VPCMPGTQ     constants<>+8(SB), Y3, Y3
+	VMASKMOVPD   Y2, Y3, (DI)(R12*8)
+	ADDQ         $+1, R12
+	CMPQ         R12, BX
+	JLT          loop21
+
+skip20:
+	ADDQ $+4, R10
+	SUBQ $+4, R9
+	CMPQ R9, $+1
+	JGE  loop19
+
+skip18:
+	ADDQ   AX, DX
+	MOVQ   BX, R9
+	IMUL3Q $+4, R9, R9
+	ADDQ   R9, SI
+	MOVQ   BX, R9
+	IMUL3Q $+8, R9, R9
+	ADDQ   R9, DI
+	SUBQ   BX, R8
+	CMPQ   R8, BX
+	JGE    loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
+// func gatherSharedF64AVX2(results []float64, source []float64, stride int, padding []float64, at *[8]int, rows []int32, weights []float64)
+// Requires: AVX, AVX2, CMOV, FMA3, MMX+
+TEXT ·gatherSharedF64AVX2(SB), NOSPLIT, $0-136
+	MOVQ   stride+48(FP), AX
+	IMUL3Q $+8, AX, AX
+	MOVQ   padding_base+56(FP), CX
+	MOVQ   source_base+24(FP), DX
+	SUBQ   DX, CX
+	ADDQ   AX, CX
+	MOVQ   padding_len+64(FP), DX
+	MOVQ   $+0, BX
+	CMPQ   DX, $+8
+	JLT    skip1
+
+loop2:
+	MOVQ         at+80(FP), SI
+	MOVQ         (SI), SI
+	IMUL3Q       $+8, SI, SI
+	MOVQ         results_base+0(FP), DI
+	ADDQ         DI, SI
+	PREFETCHT1   2048(SI)(BX*8)
+	VBROADCASTSD constants<>+0(SB), Y0
+	VBROADCASTSD constants<>+0(SB), Y1
+	MOVQ         at+80(FP), SI
+	MOVQ         32(SI), SI
+	IMUL3Q       $+8, SI, SI
+	MOVQ         weights_base+112(FP), DI
+	ADDQ         DI, SI
+	MOVQ         at+80(FP), DI
+	MOVQ         8(DI), DI
+	IMUL3Q       $+8, DI, DI
+	MOVQ         results_base+0(FP), R8
+	ADDQ         R8, DI
+	PREFETCHT1   2048(DI)(BX*8)
+	VBROADCASTSD constants<>+0(SB), Y2
+	VBROADCASTSD constants<>+0(SB), Y3
+	MOVQ         at+80(FP), DI
+	MOVQ         40(DI), DI
+	IMUL3Q       $+8, DI, DI
+	MOVQ         weights_base+112(FP), R8
+	ADDQ         R8, DI
+	MOVQ         at+80(FP), R8
+	MOVQ         16(R8), R8
+	IMUL3Q       $+8, R8, R8
+	MOVQ         results_base+0(FP), R9
+	ADDQ         R9, R8
+	PREFETCHT1   2048(R8)(BX*8)
+	VBROADCASTSD constants<>+0(SB), Y4
+	VBROADCASTSD constants<>+0(SB), Y5
+	MOVQ         at+80(FP), R8
+	MOVQ         48(R8), R8
+	IMUL3Q       $+8, R8, R8
+	MOVQ         weights_base+112(FP), R9
+	ADDQ         R9, R8
+	MOVQ         at+80(FP), R9
+	MOVQ         24(R9), R9
+	IMUL3Q       $+8, R9, R9
+	MOVQ         results_base+0(FP), R10
+	ADDQ         R10, R9
+	PREFETCHT1   2048(R9)(BX*8)
+	VBROADCASTSD constants<>+0(SB), Y6
+	VBROADCASTSD constants<>+0(SB), Y7
+	MOVQ         at+80(FP), R9
+	MOVQ         56(R9), R9
+	IMUL3Q       $+8, R9, R9
+	MOVQ         weights_base+112(FP), R10
+	ADDQ         R10, R9
+	MOVQ         rows_base+88(FP), R10
+	MOVQ         rows_len+96(FP), R11
+	MOVQ         BX, R12
+	IMUL3Q       $+8, R12, R12
+	MOVQ         source_base+24(FP), R13
+	ADDQ         R13, R12
+	MOVQ         $+0, R13
+	CMPQ         R13, R11
+	JGE          skip3
+
+loop4:
+	MOVLQSX      (R10)(R13*4), R14
+	MOVQ         R14, R15
+	SHRQ         $0x3f, R15
+	IMULQ        CX, R15
+	IMULQ        AX, R14
+	ADDQ         R12, R14
+	ADDQ         R15, R14
+	VMOVUPS      (R14), Y8
+	VMOVUPS      32(R14), Y9
+	VBROADCASTSD (SI)(R13*8), Y10
+	VFMADD231PD  Y8, Y10, Y0
+	VFMADD231PD  Y9, Y10, Y1
+	VBROADCASTSD (DI)(R13*8), Y10
+	VFMADD231PD  Y8, Y10, Y2
+	VFMADD231PD  Y9, Y10, Y3
+	VBROADCASTSD (R8)(R13*8), Y10
+	VFMADD231PD  Y8, Y10, Y4
+	VFMADD231PD  Y9, Y10, Y5
+	VBROADCASTSD (R9)(R13*8), Y10
+	VFMADD231PD  Y8, Y10, Y6
+	VFMADD231PD  Y9, Y10, Y7
+	ADDQ         $+1, R13
+	CMPQ         R13, R11
+	JLT          loop4
+
+skip3:
+	MOVQ    at+80(FP), SI
+	MOVQ    (SI), SI
+	IMUL3Q  $+8, SI, SI
+	MOVQ    results_base+0(FP), DI
+	ADDQ    DI, SI
+	VMOVUPS Y0, (SI)(BX*8)
+	VMOVUPS Y1, 32(SI)(BX*8)
+	MOVQ    at+80(FP), SI
+	MOVQ    8(SI), SI
+	IMUL3Q  $+8, SI, SI
+	MOVQ    results_base+0(FP), DI
+	ADDQ    DI, SI
+	VMOVUPS Y2, (SI)(BX*8)
+	VMOVUPS Y3, 32(SI)(BX*8)
+	MOVQ    at+80(FP), SI
+	MOVQ    16(SI), SI
+	IMUL3Q  $+8, SI, SI
+	MOVQ    results_base+0(FP), DI
+	ADDQ    DI, SI
+	VMOVUPS Y4, (SI)(BX*8)
+	VMOVUPS Y5, 32(SI)(BX*8)
+	MOVQ    at+80(FP), SI
+	MOVQ    24(SI), SI
+	IMUL3Q  $+8, SI, SI
+	MOVQ    results_base+0(FP), DI
+	ADDQ    DI, SI
+	VMOVUPS Y6, (SI)(BX*8)
+	VMOVUPS Y7, 32(SI)(BX*8)
+	ADDQ    $+8, BX
+	SUBQ    $+8, DX
+	CMPQ    DX, $+8
+	JGE     loop2
+
+skip1:
+	CMPQ DX, $+1
+	JLT  skip5
+
+loop6:
+	MOVQ         $+4, SI
+	CMPQ         DX, SI
+	CMOVQLT      DX, SI
+	VMOVQ        SI, X0
+	VPBROADCASTQ X0, Y0
+	VPCMPGTQ     constants<>+8(SB), Y0, Y0
+	MOVQ         at+80(FP), SI
+	MOVQ         (SI), SI
+	IMUL3Q       $+8, SI, SI
+	MOVQ         results_base+0(FP), DI
+	ADDQ         DI, SI
+	VBROADCASTSD constants<>+0(SB), Y1
+	MOVQ         at+80(FP), SI
+	MOVQ         32(SI), SI
+	IMUL3Q       $+8, SI, SI
+	MOVQ         weights_base+112(FP), DI
+	ADDQ         DI, SI
+	MOVQ         at+80(FP), DI
+	MOVQ         8(DI), DI
+	IMUL3Q       $+8, DI, DI
+	MOVQ         results_base+0(FP), R8
+	ADDQ         R8, DI
+	VBROADCASTSD constants<>+0(SB), Y2
+	MOVQ         at+80(FP), DI
+	MOVQ         40(DI), DI
+	IMUL3Q       $+8, DI, DI
+	MOVQ         weights_base+112(FP), R8
+	ADDQ         R8, DI
+	MOVQ         at+80(FP), R8
+	MOVQ         16(R8), R8
+	IMUL3Q       $+8, R8, R8
+	MOVQ         results_base+0(FP), R9
+	ADDQ         R9, R8
+	VBROADCASTSD constants<>+0(SB), Y3
+	MOVQ         at+80(FP), R8
+	MOVQ         48(R8), R8
+	IMUL3Q       $+8, R8, R8
+	MOVQ         weights_base+112(FP), R9
+	ADDQ         R9, R8
+	MOVQ         at+80(FP), R9
+	MOVQ         24(R9), R9
+	IMUL3Q       $+8, R9, R9
+	MOVQ         results_base+0(FP), R10
+	ADDQ         R10, R9
+	VBROADCASTSD constants<>+0(SB), Y4
+	MOVQ         at+80(FP), R9
+	MOVQ         56(R9), R9
+	IMUL3Q       $+8, R9, R9
+	MOVQ         weights_base+112(FP), R10
+	ADDQ         R10, R9
+	MOVQ         rows_base+88(FP), R10
+	MOVQ         rows_len+96(FP), R11
+	MOVQ         BX, R12
+	IMUL3Q       $+8, R12, R12
+	MOVQ         source_base+24(FP), R13
+	ADDQ         R13, R12
+	MOVQ         $+0, R13
+	CMPQ         R13, R11
+	JGE          skip7
+
+loop8:
+	MOVLQSX      (R10)(R13*4), R14
+	MOVQ         R14, R15
+	SHRQ         $0x3f, R15
+	IMULQ        CX, R15
+	IMULQ        AX, R14
+	ADDQ         R12, R14
+	ADDQ         R15, R14
+	VMASKMOVPD   (R14), Y0, Y5
+	VBROADCASTSD (SI)(R13*8), Y6
+	VFMADD231PD  Y5, Y6, Y1
+	VBROADCASTSD (DI)(R13*8), Y6
+	VFMADD231PD  Y5, Y6, Y2
+	VBROADCASTSD (R8)(R13*8), Y6
+	VFMADD231PD  Y5, Y6, Y3
+	VBROADCASTSD (R9)(R13*8), Y6
+	VFMADD231PD  Y5, Y6, Y4
+	ADDQ         $+1, R13
+	CMPQ         R13, R11
+	JLT          loop8
+
+skip7:
+	MOVQ       at+80(FP), SI
+	MOVQ       (SI), SI
+	IMUL3Q     $+8, SI, SI
+	MOVQ       results_base+0(FP), DI
+	ADDQ       DI, SI
+	VMASKMOVPD Y1, Y0, (SI)(BX*8)
+	MOVQ       at+80(FP), SI
+	MOVQ       8(SI), SI
+	IMUL3Q     $+8, SI, SI
+	MOVQ       results_base+0(FP), DI
+	ADDQ       DI, SI
+	VMASKMOVPD Y2, Y0, (SI)(BX*8)
+	MOVQ       at+80(FP), SI
+	MOVQ       16(SI), SI
+	IMUL3Q     $+8, SI, SI
+	MOVQ       results_base+0(FP), DI
+	ADDQ       DI, SI
+	VMASKMOVPD Y3, Y0, (SI)(BX*8)
+	MOVQ       at+80(FP), SI
+	MOVQ       24(SI), SI
+	IMUL3Q     $+8, SI, SI
+	MOVQ       results_base+0(FP), DI
+	ADDQ       DI, SI
+	VMASKMOVPD Y4, Y0, (SI)(BX*8)
+	ADDQ       $+4, BX
+	SUBQ       $+4, DX
+	CMPQ       DX, $+1
+	JGE        loop6
+
+skip5:
+	VZEROUPPER
+	RET
+
+// func reachesF64AVX2(masks []uint16, group *[144]float64, boxes []float64)
+// Requires: AVX
+TEXT ·reachesF64AVX2(SB), NOSPLIT, $0-56
+	MOVQ boxes_base+32(FP), AX
+	MOVQ masks_base+0(FP), CX
+	MOVQ masks_len+8(FP), DX
+	MOVQ group+24(FP), BX
+	CMPQ DX, $+1
+	JLT  skip1
+
+loop2:
+	VMOVUPS      (BX), Y0
+	VBROADCASTSD (AX), Y1
+	VMAXPD       Y1, Y0, Y1
+	VBROADCASTSD 24(AX), Y2
+	VMINPD       Y1, Y2, Y1
+	VSUBPD       Y1, Y0, Y0
+	VMULPD       Y0, Y0, Y0
+	VMOVUPS      128(BX), Y1
+	VBROADCASTSD 8(AX), Y2
+	VMAXPD       Y2, Y1, Y2
+	VBROADCASTSD 32(AX), Y3
+	VMINPD       Y2, Y3, Y2
+	VSUBPD       Y2, Y1, Y1
+	VMULPD       Y1, Y1, Y1
+	VADDPD       Y1, Y0, Y0
+	VMOVUPS      256(BX), Y1
+	VBROADCASTSD 16(AX), Y2
+	VMAXPD       Y2, Y1, Y2
+	VBROADCASTSD 40(AX), Y3
+	VMINPD       Y2, Y3, Y2
+	VSUBPD       Y2, Y1, Y1
+	VMULPD       Y1, Y1, Y1
+	VADDPD       Y1, Y0, Y0
+	VMOVUPS      640(BX), Y1
+	VCMPPD       $0x12, Y1, Y0, Y0
+	VMOVMSKPD    Y0, SI
+	VMOVUPS      32(BX), Y0
+	VBROADCASTSD (AX), Y1
+	VMAXPD       Y1, Y0, Y1
+	VBROADCASTSD 24(AX), Y2
+	VMINPD       Y1, Y2, Y1
+	VSUBPD       Y1, Y0, Y0
+	VMULPD       Y0, Y0, Y0
+	VMOVUPS      160(BX), Y1
+	VBROADCASTSD 8(AX), Y2
+	VMAXPD       Y2, Y1, Y2
+	VBROADCASTSD 32(AX), Y3
+	VMINPD       Y2, Y3, Y2
+	VSUBPD       Y2, Y1, Y1
+	VMULPD       Y1, Y1, Y1
+	VADDPD       Y1, Y0, Y0
+	VMOVUPS      288(BX), Y1
+	VBROADCASTSD 16(AX), Y2
+	VMAXPD       Y2, Y1, Y2
+	VBROADCASTSD 40(AX), Y3
+	VMINPD       Y2, Y3, Y2
+	VSUBPD       Y2, Y1, Y1
+	VMULPD       Y1, Y1, Y1
+	VADDPD       Y1, Y0, Y0
+	VMOVUPS      672(BX), Y1
+	VCMPPD       $0x12, Y1, Y0, Y0
+	VMOVMSKPD    Y0, DI
+	SHLQ         $0x04, DI
+	ORQ          DI, SI
+	VMOVUPS      64(BX), Y0
+	VBROADCASTSD (AX), Y1
+	VMAXPD       Y1, Y0, Y1
+	VBROADCASTSD 24(AX), Y2
+	VMINPD       Y1, Y2, Y1
+	VSUBPD       Y1, Y0, Y0
+	VMULPD       Y0, Y0, Y0
+	VMOVUPS      192(BX), Y1
+	VBROADCASTSD 8(AX), Y2
+	VMAXPD       Y2, Y1, Y2
+	VBROADCASTSD 32(AX), Y3
+	VMINPD       Y2, Y3, Y2
+	VSUBPD       Y2, Y1, Y1
+	VMULPD       Y1, Y1, Y1
+	VADDPD       Y1, Y0, Y0
+	VMOVUPS      320(BX), Y1
+	VBROADCASTSD 16(AX), Y2
+	VMAXPD       Y2, Y1, Y2
+	VBROADCASTSD 40(AX), Y3
+	VMINPD       Y2, Y3, Y2
+	VSUBPD       Y2, Y1, Y1
+	VMULPD       Y1, Y1, Y1
+	VADDPD       Y1, Y0, Y0
+	VMOVUPS      704(BX), Y1
+	VCMPPD       $0x12, Y1, Y0, Y0
+	VMOVMSKPD    Y0, DI
+	SHLQ         $0x08, DI
+	ORQ          DI, SI
+	VMOVUPS      96(BX), Y0
+	VBROADCASTSD (AX), Y1
+	VMAXPD       Y1, Y0, Y1
+	VBROADCASTSD 24(AX), Y2
+	VMINPD       Y1, Y2, Y1
+	VSUBPD       Y1, Y0, Y0
+	VMULPD       Y0, Y0, Y0
+	VMOVUPS      224(BX), Y1
+	VBROADCASTSD 8(AX), Y2
+	VMAXPD       Y2, Y1, Y2
+	VBROADCASTSD 32(AX), Y3
+	VMINPD       Y2, Y3, Y2
+	VSUBPD       Y2, Y1, Y1
+	VMULPD       Y1, Y1, Y1
+	VADDPD       Y1, Y0, Y0
+	VMOVUPS      352(BX), Y1
+	VBROADCASTSD 16(AX), Y2
+	VMAXPD       Y2, Y1, Y2
+	VBROADCASTSD 40(AX), Y3
+	VMINPD       Y2, Y3, Y2
+	VSUBPD       Y2, Y1, Y1
+	VMULPD       Y1, Y1, Y1
+	VADDPD       Y1, Y0, Y0
+	VMOVUPS      736(BX), Y1
+	VCMPPD       $0x12, Y1, Y0, Y0
+	VMOVMSKPD    Y0, DI
+	SHLQ         $0x0c, DI
+	ORQ          DI, SI
+	MOVW         SI, (CX)
+	ADDQ         $+2, CX
+	ADDQ         $+48, AX
+	SUBQ         $+1, DX
+	CMPQ         DX, $+1
+	JGE          loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
+// func inBallF64AVX2(masks []uint16, group *[144]float64, points []float64, inner float64, outer float64)
+// Requires: AVX
+TEXT ·inBallF64AVX2(SB), NOSPLIT, $0-72
+	MOVQ         points_base+32(FP), AX
+	VBROADCASTSD inner+56(FP), Y0
+	VBROADCASTSD outer+64(FP), Y1
+	VBROADCASTSD constants<>+0(SB), Y2
+	MOVQ         masks_base+0(FP), CX
+	MOVQ         masks_len+8(FP), DX
+	MOVQ         group+24(FP), BX
+	CMPQ         DX, $+1
+	JLT          skip1
+
+loop2:
+	VMOVUPS      (BX), Y3
+	VBROADCASTSD (AX), Y4
+	VSUBPD       Y4, Y3, Y3
+	VMULPD       Y3, Y3, Y3
+	VMOVUPS      128(BX), Y4
+	VBROADCASTSD 8(AX), Y5
+	VSUBPD       Y5, Y4, Y4
+	VMULPD       Y4, Y4, Y4
+	VADDPD       Y4, Y3, Y3
+	VMOVUPS      256(BX), Y4
+	VBROADCASTSD 16(AX), Y5
+	VSUBPD       Y5, Y4, Y4
+	VMULPD       Y4, Y4, Y4
+	VADDPD       Y4, Y3, Y3
+	VCMPPD       $0x12, Y3, Y0, Y4
+	VCMPPD       $0x11, Y1, Y3, Y5
+	VANDPD       Y5, Y4, Y4
+	VCMPPD       $0x00, Y2, Y3, Y3
+	VORPD        Y3, Y4, Y3
+	VMOVMSKPD    Y3, SI
+	VMOVUPS      32(BX), Y3
+	VBROADCASTSD (AX), Y4
+	VSUBPD       Y4, Y3, Y3
+	VMULPD       Y3, Y3, Y3
+	VMOVUPS      160(BX), Y4
+	VBROADCASTSD 8(AX), Y5
+	VSUBPD       Y5, Y4, Y4
+	VMULPD       Y4, Y4, Y4
+	VADDPD       Y4, Y3, Y3
+	VMOVUPS      288(BX), Y4
+	VBROADCASTSD 16(AX), Y5
+	VSUBPD       Y5, Y4, Y4
+	VMULPD       Y4, Y4, Y4
+	VADDPD       Y4, Y3, Y3
+	VCMPPD       $0x12, Y3, Y0, Y4
+	VCMPPD       $0x11, Y1, Y3, Y5
+	VANDPD       Y5, Y4, Y4
+	VCMPPD       $0x00, Y2, Y3, Y3
+	VORPD        Y3, Y4, Y3
+	VMOVMSKPD    Y3, DI
+	SHLQ         $0x04, DI
+	ORQ          DI, SI
+	VMOVUPS      64(BX), Y3
+	VBROADCASTSD (AX), Y4
+	VSUBPD       Y4, Y3, Y3
+	VMULPD       Y3, Y3, Y3
+	VMOVUPS      192(BX), Y4
+	VBROADCASTSD 8(AX), Y5
+	VSUBPD       Y5, Y4, Y4
+	VMULPD       Y4, Y4, Y4
+	VADDPD       Y4, Y3, Y3
+	VMOVUPS      320(BX), Y4
+	VBROADCASTSD 16(AX), Y5
+	VSUBPD       Y5, Y4, Y4
+	VMULPD       Y4, Y4, Y4
+	VADDPD       Y4, Y3, Y3
+	VCMPPD       $0x12, Y3, Y0, Y4
+	VCMPPD       $0x11, Y1, Y3, Y5
+	VANDPD       Y5, Y4, Y4
+	VCMPPD       $0x00, Y2, Y3, Y3
+	VORPD        Y3, Y4, Y3
+	VMOVMSKPD    Y3, DI
+	SHLQ         $0x08, DI
+	ORQ          DI, SI
+	VMOVUPS      96(BX), Y3
+	VBROADCASTSD (AX), Y4
+	VSUBPD       Y4, Y3, Y3
+	VMULPD       Y3, Y3, Y3
+	VMOVUPS      224(BX), Y4
+	VBROADCASTSD 8(AX), Y5
+	VSUBPD       Y5, Y4, Y4
+	VMULPD       Y4, Y4, Y4
+	VADDPD       Y4, Y3, Y3
+	VMOVUPS      352(BX), Y4
+	VBROADCASTSD 16(AX), Y5
+	VSUBPD       Y5, Y4, Y4
+	VMULPD       Y4, Y4, Y4
+	VADDPD       Y4, Y3, Y3
+	VCMPPD       $0x12, Y3, Y0, Y4
+	VCMPPD       $0x11, Y1, Y3, Y5
+	VANDPD       Y5, Y4, Y4
+	VCMPPD       $0x00, Y2, Y3, Y3
+	VORPD        Y3, Y4, Y3
+	VMOVMSKPD    Y3, DI
+	SHLQ         $0x0c, DI
+	ORQ          DI, SI
+	MOVW         SI, (CX)
+	ADDQ         $+2, CX
+	ADDQ         $+24, AX
+	SUBQ         $+1, DX
+	CMPQ         DX, $+1
+	JGE          loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
+// func keepNearestF64AVX2(group *[144]float64, points []float64, tags []float64)
+// Requires: AVX
+TEXT ·keepNearestF64AVX2(SB), NOSPLIT, $0-56
+	MOVQ    group+0(FP), AX
+	VMOVUPS 384(AX), Y0
+	VMOVUPS 768(AX), Y1
+	VMOVUPS 512(AX), Y2
+	VMOVUPS 896(AX), Y3
+	VMOVUPS 640(AX), Y4
+	VMOVUPS 1024(AX), Y5
+	MOVQ    points_base+8(FP), CX
+	MOVQ    tags_base+32(FP), DX
+	MOVQ    tags_len+40(FP), BX
+	CMPQ    BX, $+1
+	JLT     skip1
+
+loop2:
+	VMOVUPS      (AX), Y6
+	VBROADCASTSD (CX), Y7
+	VSUBPD       Y7, Y6, Y6
+	VMULPD       Y6, Y6, Y6
+	VMOVUPS      128(AX), Y7
+	VBROADCASTSD 8(CX), Y8
+	VSUBPD       Y8, Y7, Y7
+	VMULPD       Y7, Y7, Y7
+	VADDPD       Y7, Y6, Y6
+	VMOVUPS      256(AX), Y7
+	VBROADCASTSD 16(CX), Y8
+	VSUBPD       Y8, Y7, Y7
+	VMULPD       Y7, Y7, Y7
+	VADDPD       Y7, Y6, Y6
+	VCMPPD       $0x12, Y4, Y6, Y7
+	VMOVMSKPD    Y7, SI
+	CMPQ         SI, $+0
+	JEQ          skip3
+	VBROADCASTSD (DX), Y7
+	VCMPPD       $0x11, Y4, Y6, Y8
+	VCMPPD       $0x00, Y4, Y6, Y9
+	VCMPPD       $0x11, Y5, Y7, Y10
+	VANDPD       Y10, Y9, Y9
+	VORPD        Y9, Y8, Y8
+	VBLENDVPD    Y8, Y6, Y4, Y4
+	VMOVAPD      Y4, Y4
+	VBLENDVPD    Y8, Y7, Y5, Y5
+	VMOVAPD      Y5, Y5
+	VCMPPD       $0x11, Y2, Y6, Y8
+	VCMPPD       $0x00, Y2, Y6, Y9
+	VCMPPD       $0x11, Y3, Y7, Y10
+	VANDPD       Y10, Y9, Y9
+	VORPD        Y9, Y8, Y8
+	VBLENDVPD    Y8, Y2, Y4, Y4
+	VMOVAPD      Y4, Y4
+	VBLENDVPD    Y8, Y3, Y5, Y5
+	VMOVAPD      Y5, Y5
+	VBLENDVPD    Y8, Y6, Y2, Y2
+	VMOVAPD      Y2, Y2
+	VBLENDVPD    Y8, Y7, Y3, Y3
+	VMOVAPD      Y3, Y3
+	VCMPPD       $0x11, Y0, Y6, Y8
+	VCMPPD       $0x00, Y0, Y6, Y9
+	VCMPPD       $0x11, Y1, Y7, Y10
+	VANDPD       Y10, Y9, Y9
+	VORPD        Y9, Y8, Y8
+	VBLENDVPD    Y8, Y0, Y2, Y2
+	VMOVAPD      Y2, Y2
+	VBLENDVPD    Y8, Y1, Y3, Y3
+	VMOVAPD      Y3, Y3
+	VBLENDVPD    Y8, Y6, Y0, Y0
+	VMOVAPD      Y0, Y0
+	VBLENDVPD    Y8, Y7, Y1, Y1
+	VMOVAPD      Y1, Y1
+
+skip3:
+	ADDQ $+24, CX
+	ADDQ $+8, DX
+	SUBQ $+1, BX
+	CMPQ BX, $+1
+	JGE  loop2
+
+skip1:
+	VMOVUPS Y0, 384(AX)
+	VMOVUPS Y1, 768(AX)
+	VMOVUPS Y2, 512(AX)
+	VMOVUPS Y3, 896(AX)
+	VMOVUPS Y4, 640(AX)
+	VMOVUPS Y5, 1024(AX)
+	VMOVUPS 416(AX), Y0
+	VMOVUPS 800(AX), Y1
+	VMOVUPS 544(AX), Y2
+	VMOVUPS 928(AX), Y3
+	VMOVUPS 672(AX), Y4
+	VMOVUPS 1056(AX), Y5
+	MOVQ    points_base+8(FP), CX
+	MOVQ    tags_base+32(FP), DX
+	MOVQ    tags_len+40(FP), BX
+	CMPQ    BX, $+1
+	JLT     skip4
+
+loop5:
+	VMOVUPS      32(AX), Y6
+	VBROADCASTSD (CX), Y7
+	VSUBPD       Y7, Y6, Y6
+	VMULPD       Y6, Y6, Y6
+	VMOVUPS      160(AX), Y7
+	VBROADCASTSD 8(CX), Y8
+	VSUBPD       Y8, Y7, Y7
+	VMULPD       Y7, Y7, Y7
+	VADDPD       Y7, Y6, Y6
+	VMOVUPS      288(AX), Y7
+	VBROADCASTSD 16(CX), Y8
+	VSUBPD       Y8, Y7, Y7
+	VMULPD       Y7, Y7, Y7
+	VADDPD       Y7, Y6, Y6
+	VCMPPD       $0x12, Y4, Y6, Y7
+	VMOVMSKPD    Y7, SI
+	CMPQ         SI, $+0
+	JEQ          skip6
+	VBROADCASTSD (DX), Y7
+	VCMPPD       $0x11, Y4, Y6, Y8
+	VCMPPD       $0x00, Y4, Y6, Y9
+	VCMPPD       $0x11, Y5, Y7, Y10
+	VANDPD       Y10, Y9, Y9
+	VORPD        Y9, Y8, Y8
+	VBLENDVPD    Y8, Y6, Y4, Y4
+	VMOVAPD      Y4, Y4
+	VBLENDVPD    Y8, Y7, Y5, Y5
+	VMOVAPD      Y5, Y5
+	VCMPPD       $0x11, Y2, Y6, Y8
+	VCMPPD       $0x00, Y2, Y6, Y9
+	VCMPPD       $0x11, Y3, Y7, Y10
+	VANDPD       Y10, Y9, Y9
+	VORPD        Y9, Y8, Y8
+	VBLENDVPD    Y8, Y2, Y4, Y4
+	VMOVAPD      Y4, Y4
+	VBLENDVPD    Y8, Y3, Y5, Y5
+	VMOVAPD      Y5, Y5
+	VBLENDVPD    Y8, Y6, Y2, Y2
+	VMOVAPD      Y2, Y2
+	VBLENDVPD    Y8, Y7, Y3, Y3
+	VMOVAPD      Y3, Y3
+	VCMPPD       $0x11, Y0, Y6, Y8
+	VCMPPD       $0x00, Y0, Y6, Y9
+	VCMPPD       $0x11, Y1, Y7, Y10
+	VANDPD       Y10, Y9, Y9
+	VORPD        Y9, Y8, Y8
+	VBLENDVPD    Y8, Y0, Y2, Y2
+	VMOVAPD      Y2, Y2
+	VBLENDVPD    Y8, Y1, Y3, Y3
+	VMOVAPD      Y3, Y3
+	VBLENDVPD    Y8, Y6, Y0, Y0
+	VMOVAPD      Y0, Y0
+	VBLENDVPD    Y8, Y7, Y1, Y1
+	VMOVAPD      Y1, Y1
+
+skip6:
+	ADDQ $+24, CX
+	ADDQ $+8, DX
+	SUBQ $+1, BX
+	CMPQ BX, $+1
+	JGE  loop5
+
+skip4:
+	VMOVUPS Y0, 416(AX)
+	VMOVUPS Y1, 800(AX)
+	VMOVUPS Y2, 544(AX)
+	VMOVUPS Y3, 928(AX)
+	VMOVUPS Y4, 672(AX)
+	VMOVUPS Y5, 1056(AX)
+	VMOVUPS 448(AX), Y0
+	VMOVUPS 832(AX), Y1
+	VMOVUPS 576(AX), Y2
+	VMOVUPS 960(AX), Y3
+	VMOVUPS 704(AX), Y4
+	VMOVUPS 1088(AX), Y5
+	MOVQ    points_base+8(FP), CX
+	MOVQ    tags_base+32(FP), DX
+	MOVQ    tags_len+40(FP), BX
+	CMPQ    BX, $+1
+	JLT     skip7
+
+loop8:
+	VMOVUPS      64(AX), Y6
+	VBROADCASTSD (CX), Y7
+	VSUBPD       Y7, Y6, Y6
+	VMULPD       Y6, Y6, Y6
+	VMOVUPS      192(AX), Y7
+	VBROADCASTSD 8(CX), Y8
+	VSUBPD       Y8, Y7, Y7
+	VMULPD       Y7, Y7, Y7
+	VADDPD       Y7, Y6, Y6
+	VMOVUPS      320(AX), Y7
+	VBROADCASTSD 16(CX), Y8
+	VSUBPD       Y8, Y7, Y7
+	VMULPD       Y7, Y7, Y7
+	VADDPD       Y7, Y6, Y6
+	VCMPPD       $0x12, Y4, Y6, Y7
+	VMOVMSKPD    Y7, SI
+	CMPQ         SI, $+0
+	JEQ          skip9
+	VBROADCASTSD (DX), Y7
+	VCMPPD       $0x11, Y4, Y6, Y8
+	VCMPPD       $0x00, Y4, Y6, Y9
+	VCMPPD       $0x11, Y5, Y7, Y10
+	VANDPD       Y10, Y9, Y9
+	VORPD        Y9, Y8, Y8
+	VBLENDVPD    Y8, Y6, Y4, Y4
+	VMOVAPD      Y4, Y4
+	VBLENDVPD    Y8, Y7, Y5, Y5
+	VMOVAPD      Y5, Y5
+	VCMPPD       $0x11, Y2, Y6, Y8
+	VCMPPD       $0x00, Y2, Y6, Y9
+	VCMPPD       $0x11, Y3, Y7, Y10
+	VANDPD       Y10, Y9, Y9
+	VORPD        Y9, Y8, Y8
+	VBLENDVPD    Y8, Y2, Y4, Y4
+	VMOVAPD      Y4, Y4
+	VBLENDVPD    Y8, Y3, Y5, Y5
+	VMOVAPD      Y5, Y5
+	VBLENDVPD    Y8, Y6, Y2, Y2
+	VMOVAPD      Y2, Y2
+	VBLENDVPD    Y8, Y7, Y3, Y3
+	VMOVAPD      Y3, Y3
+	VCMPPD       $0x11, Y0, Y6, Y8
+	VCMPPD       $0x00, Y0, Y6, Y9
+	VCMPPD       $0x11, Y1, Y7, Y10
+	VANDPD       Y10, Y9, Y9
+	VORPD        Y9, Y8, Y8
+	VBLENDVPD    Y8, Y0, Y2, Y2
+	VMOVAPD      Y2, Y2
+	VBLENDVPD    Y8, Y1, Y3, Y3
+	VMOVAPD      Y3, Y3
+	VBLENDVPD    Y8, Y6, Y0, Y0
+	VMOVAPD      Y0, Y0
+	VBLENDVPD    Y8, Y7, Y1, Y1
+	VMOVAPD      Y1, Y1
+
+skip9:
+	ADDQ $+24, CX
+	ADDQ $+8, DX
+	SUBQ $+1, BX
+	CMPQ BX, $+1
+	JGE  loop8
+
+skip7:
+	VMOVUPS Y0, 448(AX)
+	VMOVUPS Y1, 832(AX)
+	VMOVUPS Y2, 576(AX)
+	VMOVUPS Y3, 960(AX)
+	VMOVUPS Y4, 704(AX)
+	VMOVUPS Y5, 1088(AX)
+	VMOVUPS 480(AX), Y0
+	VMOVUPS 864(AX), Y1
+	VMOVUPS 608(AX), Y2
+	VMOVUPS 992(AX), Y3
+	VMOVUPS 736(AX), Y4
+	VMOVUPS 1120(AX), Y5
+	MOVQ    points_base+8(FP), CX
+	MOVQ    tags_base+32(FP), DX
+	MOVQ    tags_len+40(FP), BX
+	CMPQ    BX, $+1
+	JLT     skip10
+
+loop11:
+	VMOVUPS      96(AX), Y6
+	VBROADCASTSD (CX), Y7
+	VSUBPD       Y7, Y6, Y6
+	VMULPD       Y6, Y6, Y6
+	VMOVUPS      224(AX), Y7
+	VBROADCASTSD 8(CX), Y8
+	VSUBPD       Y8, Y7, Y7
+	VMULPD       Y7, Y7, Y7
+	VADDPD       Y7, Y6, Y6
+	VMOVUPS      352(AX), Y7
+	VBROADCASTSD 16(CX), Y8
+	VSUBPD       Y8, Y7, Y7
+	VMULPD       Y7, Y7, Y7
+	VADDPD       Y7, Y6, Y6
+	VCMPPD       $0x12, Y4, Y6, Y7
+	VMOVMSKPD    Y7, SI
+	CMPQ         SI, $+0
+	JEQ          skip12
+	VBROADCASTSD (DX), Y7
+	VCMPPD       $0x11, Y4, Y6, Y8
+	VCMPPD       $0x00, Y4, Y6, Y9
+	VCMPPD       $0x11, Y5, Y7, Y10
+	VANDPD       Y10, Y9, Y9
+	VORPD        Y9, Y8, Y8
+	VBLENDVPD    Y8, Y6, Y4, Y4
+	VMOVAPD      Y4, Y4
+	VBLENDVPD    Y8, Y7, Y5, Y5
+	VMOVAPD      Y5, Y5
+	VCMPPD       $0x11, Y2, Y6, Y8
+	VCMPPD       $0x00, Y2, Y6, Y9
+	VCMPPD       $0x11, Y3, Y7, Y10
+	VANDPD       Y10, Y9, Y9
+	VORPD        Y9, Y8, Y8
+	VBLENDVPD    Y8, Y2, Y4, Y4
+	VMOVAPD      Y4, Y4
+	VBLENDVPD    Y8, Y3, Y5, Y5
+	VMOVAPD      Y5, Y5
+	VBLENDVPD    Y8, Y6, Y2, Y2
+	VMOVAPD      Y2, Y2
+	VBLENDVPD    Y8, Y7, Y3, Y3
+	VMOVAPD      Y3, Y3
+	VCMPPD       $0x11, Y0, Y6, Y8
+	VCMPPD       $0x00, Y0, Y6, Y9
+	VCMPPD       $0x11, Y1, Y7, Y10
+	VANDPD       Y10, Y9, Y9
+	VORPD        Y9, Y8, Y8
+	VBLENDVPD    Y8, Y0, Y2, Y2
+	VMOVAPD      Y2, Y2
+	VBLENDVPD    Y8, Y1, Y3, Y3
+	VMOVAPD      Y3, Y3
+	VBLENDVPD    Y8, Y6, Y0, Y0
+	VMOVAPD      Y0, Y0
+	VBLENDVPD    Y8, Y7, Y1, Y1
+	VMOVAPD      Y1, Y1
+
+skip12:
+	ADDQ $+24, CX
+	ADDQ $+8, DX
+	SUBQ $+1, BX
+	CMPQ BX, $+1
+	JGE  loop11
+
+skip10:
+	VMOVUPS Y0, 480(AX)
+	VMOVUPS Y1, 864(AX)
+	VMOVUPS Y2, 608(AX)
+	VMOVUPS Y3, 992(AX)
+	VMOVUPS Y4, 736(AX)
+	VMOVUPS Y5, 1120(AX)
+	VZEROUPPER
+	RET
+
+// func locateF32AVX2(rows []int32, weights []float32, xs []float32, ys []float32, attention []float32, levels []int32, n int)
+// Requires: AVX, AVX2, CMOV
+TEXT ·locateF32AVX2(SB), NOSPLIT, $0-152
+	MOVQ n+144(FP), AX
+	MOVQ $+0, CX
+	MOVQ xs_len+56(FP), DX
+	CMPQ CX, DX
+	JGE  skip1
+
+loop2:
+	MOVQ AX, BX
+	MOVQ $+0, SI
+	CMPQ BX, $+8
+	JLT  skip3
+
+loop4:
+	MOVQ         CX, DI
+	ADDQ         SI, DI
+	MOVQ         levels_base+120(FP), R8
+	MOVQ         AX, R9
+	IMUL3Q       $+1, R9, R9
+	ADDQ         SI, R9
+	VMOVUPS      (R8)(R9*4), Y0
+	VBROADCASTSS constants<>+72(SB), Y1
+	VPADDD       Y1, Y0, Y0
+	VBROADCASTSS constants<>+72(SB), Y1
+	VSUBPS       Y1, Y0, Y0
+	MOVQ         levels_base+120(FP), R8
+	MOVQ         AX, R9
+	IMUL3Q       $+0, R9, R9
+	ADDQ         SI, R9
+	VMOVUPS      (R8)(R9*4), Y1
+	VBROADCASTSS constants<>+72(SB), Y2
+	VPADDD       Y2, Y1, Y1
+	VBROADCASTSS constants<>+72(SB), Y2
+	VSUBPS       Y2, Y1, Y1
+	MOVQ         ys_base+72(FP), R8
+	VMOVUPS      (R8)(DI*4), Y2
+	VMULPS       Y1, Y2, Y2
+	VBROADCASTSS constants<>+80(SB), Y3
+	VSUBPS       Y3, Y2, Y2
+	VBROADCASTSS constants<>+88(SB), Y3
+	VCMPPS       $0x11, Y2, Y3, Y3
+	VCMPPS       $0x11, Y1, Y2, Y4
+	VANDPS       Y4, Y3, Y3
+	VROUNDPS     $0x08, Y2, Y4
+	VCMPPS       $0x11, Y4, Y2, Y5
+	VBROADCASTSS constants<>+96(SB), Y6
+	VSUBPS       Y6, Y4, Y6
+	VBLENDVPS    Y5, Y6, Y4, Y4
+	VBROADCASTSS constants<>+96(SB), Y5
+	VADDPS       Y5, Y4, Y5
+	VBROADCASTSS constants<>+0(SB), Y6
+	VCMPPS       $0x12, Y4, Y6, Y6
+	VANDPS       Y6, Y3, Y6
+	VMULPS       Y0, Y4, Y7
+	VBROADCASTSS constants<>+104(SB), Y8
+	VBLENDVPS    Y6, Y7, Y8, Y6
+	VCMPPS       $0x11, Y1, Y5, Y1
+	VANDPS       Y1, Y3, Y1
+	VMULPS       Y0, Y5, Y5
+	VBROADCASTSS constants<>+104(SB), Y7
+	VBLENDVPS    Y1, Y5, Y7, Y1
+	VSUBPS       Y4, Y2, Y2
+	MOVQ         xs_base+48(FP), R8
+	VMOVUPS      (R8)(DI*4), Y4
+	VMULPS       Y0, Y4, Y4
+	VBROADCASTSS constants<>+80(SB), Y5
+	VSUBPS       Y5, Y4, Y4
+	VBROADCASTSS constants<>+88(SB), Y5
+	VCMPPS       $0x11, Y4, Y5, Y5
+	VCMPPS       $0x11, Y0, Y4, Y7
+	VANDPS       Y7, Y5, Y5
+	VROUNDPS     $0x08, Y4, Y7
+	VCMPPS       $0x11, Y7, Y4, Y8
+	VBROADCASTSS constants<>+96(SB), Y9
+	VSUBPS       Y9, Y7, Y9
+	VBLENDVPS    Y8, Y9, Y7, Y7
+	VBROADCASTSS constants<>+96(SB), Y8
+	VADDPS       Y8, Y7, Y8
+	VBROADCASTSS constants<>+0(SB), Y9
+	VCMPPS       $0x12, Y7, Y9, Y9
+	VANDPS       Y9, Y5, Y9
+	VBROADCASTSS constants<>+96(SB), Y10
+	VMULPS       Y10, Y7, Y10
+	VBROADCASTSS constants<>+104(SB), Y11
+	VBLENDVPS    Y9, Y10, Y11, Y9
+	VCMPPS       $0x11, Y0, Y8, Y0
+	VANDPS       Y0, Y5, Y0
+	VBROADCASTSS constants<>+96(SB), Y10
+	VMULPS       Y10, Y8, Y8
+	VBROADCASTSS constants<>+104(SB), Y10
+	VBLENDVPS    Y0, Y8, Y10, Y0
+	VSUBPS       Y7, Y4, Y4
+	VANDPS       Y5, Y3, Y3
+	MOVQ         levels_base+120(FP), R8
+	MOVQ         AX, R9
+	IMUL3Q       $+2, R9, R9
+	ADDQ         SI, R9
+	VMOVUPS      (R8)(R9*4), Y5
+	VBROADCASTSS constants<>+72(SB), Y7
+	VPADDD       Y7, Y5, Y5
+	VBROADCASTSS constants<>+72(SB), Y7
+	VSUBPS       Y7, Y5, Y5
+	VBROADCASTSS constants<>+0(SB), Y7
+	VBLENDVPS    Y3, Y2, Y7, Y2
+	VBROADCASTSS constants<>+0(SB), Y7
+	VBLENDVPS    Y3, Y4, Y7, Y3
+	MOVQ         ys_base+72(FP), R8
+	VMOVUPS      Y2, (R8)(DI*4)
+	MOVQ         xs_base+48(FP), R8
+	VMOVUPS      Y3, (R8)(DI*4)
+	VADDPS       Y9, Y6, Y4
+	VADDPS       Y5, Y4, Y4
+	VBROADCASTSS constants<>+88(SB), Y7
+	VMAXPS       Y4, Y7, Y4
+	MOVQ         rows_base+0(FP), R8
+	MOVQ         CX, R9
+	IMUL3Q       $+4, R9, R9
+	ADDQ         SI, R9
+	MOVQ         AX, R10
+	IMUL3Q       $+0, R10, R10
+	ADDQ         R10, R9
+	VBROADCASTSS constants<>+72(SB), Y7
+	VADDPS       Y7, Y4, Y4
+	VBROADCASTSS constants<>+112(SB), Y7
+	VPADDD       Y7, Y4, Y4
+	VMOVUPS      Y4, (R8)(R9*4)
+	VADDPS       Y0, Y6, Y4
+	VADDPS       Y5, Y4, Y4
+	VBROADCASTSS constants<>+88(SB), Y6
+	VMAXPS       Y4, Y6, Y4
+	MOVQ         rows_base+0(FP), R8
+	MOVQ         CX, R9
+	IMUL3Q       $+4, R9, R9
+	ADDQ         SI, R9
+	MOVQ         AX, R10
+	IMUL3Q       $+1, R10, R10
+	ADDQ         R10, R9
+	VBROADCASTSS constants<>+72(SB), Y6
+	VADDPS       Y6, Y4, Y4
+	VBROADCASTSS constants<>+112(SB), Y6
+	VPADDD       Y6, Y4, Y4
+	VMOVUPS      Y4, (R8)(R9*4)
+	VADDPS       Y9, Y1, Y4
+	VADDPS       Y5, Y4, Y4
+	VBROADCASTSS constants<>+88(SB), Y6
+	VMAXPS       Y4, Y6, Y4
+	MOVQ         rows_base+0(FP), R8
+	MOVQ         CX, R9
+	IMUL3Q       $+4, R9, R9
+	ADDQ         SI, R9
+	MOVQ         AX, R10
+	IMUL3Q       $+2, R10, R10
+	ADDQ         R10, R9
+	VBROADCASTSS constants<>+72(SB), Y6
+	VADDPS       Y6, Y4, Y4
+	VBROADCASTSS constants<>+112(SB), Y6
+	VPADDD       Y6, Y4, Y4
+	VMOVUPS      Y4, (R8)(R9*4)
+	VADDPS       Y0, Y1, Y0
+	VADDPS       Y5, Y0, Y0
+	VBROADCASTSS constants<>+88(SB), Y1
+	VMAXPS       Y0, Y1, Y0
+	MOVQ         rows_base+0(FP), R8
+	MOVQ         CX, R9
+	IMUL3Q       $+4, R9, R9
+	ADDQ         SI, R9
+	MOVQ         AX, R10
+	IMUL3Q       $+3, R10, R10
+	ADDQ         R10, R9
+	VBROADCASTSS constants<>+72(SB), Y1
+	VADDPS       Y1, Y0, Y0
+	VBROADCASTSS constants<>+112(SB), Y1
+	VPADDD       Y1, Y0, Y0
+	VMOVUPS      Y0, (R8)(R9*4)
+	VBROADCASTSS constants<>+96(SB), Y0
+	VSUBPS       Y2, Y0, Y0
+	VBROADCASTSS constants<>+96(SB), Y1
+	VSUBPS       Y3, Y1, Y1
+	MOVQ         attention_base+96(FP), R8
+	VMOVUPS      (R8)(DI*4), Y4
+	MOVQ         weights_base+24(FP), DI
+	MOVQ         CX, R8
+	IMUL3Q       $+4, R8, R8
+	ADDQ         SI, R8
+	MOVQ         AX, R9
+	IMUL3Q       $+0, R9, R9
+	ADDQ         R9, R8
+	VMULPS       Y1, Y0, Y5
+	VMULPS       Y4, Y5, Y5
+	VMOVUPS      Y5, (DI)(R8*4)
+	MOVQ         weights_base+24(FP), DI
+	MOVQ         CX, R8
+	IMUL3Q       $+4, R8, R8
+	ADDQ         SI, R8
+	MOVQ         AX, R9
+	IMUL3Q       $+1, R9, R9
+	ADDQ         R9, R8
+	VMULPS       Y3, Y0, Y0
+	VMULPS       Y4, Y0, Y0
+	VMOVUPS      Y0, (DI)(R8*4)
+	MOVQ         weights_base+24(FP), DI
+	MOVQ         CX, R8
+	IMUL3Q       $+4, R8, R8
+	ADDQ         SI, R8
+	MOVQ         AX, R9
+	IMUL3Q       $+2, R9, R9
+	ADDQ         R9, R8
+	VMULPS       Y1, Y2, Y0
+	VMULPS       Y4, Y0, Y0
+	VMOVUPS      Y0, (DI)(R8*4)
+	MOVQ         weights_base+24(FP), DI
+	MOVQ         CX, R8
+	IMUL3Q       $+4, R8, R8
+	ADDQ         SI, R8
+	MOVQ         AX, R9
+	IMUL3Q       $+3, R9, R9
+	ADDQ         R9, R8
+	VMULPS       Y3, Y2, Y0
+	VMULPS       Y4, Y0, Y0
+	VMOVUPS      Y0, (DI)(R8*4)
+	ADDQ         $+8, SI
+	SUBQ         $+8, BX
+	CMPQ         BX, $+8
+	JGE          loop4
+
+skip3:
+	CMPQ BX, $+1
+	JLT  skip5
+
+loop6:
+	MOVQ         $+8, DI
+	CMPQ         BX, DI
+	CMOVQLT      BX, DI
+	VMOVQ        DI, X0
+	VPBROADCASTD X0, Y0
+	VPCMPGTD     constants<>+40(SB), Y0, Y0
+	MOVQ         CX, DI
+	ADDQ         SI, DI
+	MOVQ         levels_base+120(FP), R8
+	MOVQ         AX, R9
+	IMUL3Q       $+1, R9, R9
+	ADDQ         SI, R9
+	VMASKMOVPS   (R8)(R9*4), Y0, Y1
+	VBROADCASTSS constants<>+72(SB), Y2
+	VPADDD       Y2, Y1, Y1
+	VBROADCASTSS constants<>+72(SB), Y2
+	VSUBPS       Y2, Y1, Y1
+	MOVQ         levels_base+120(FP), R8
+	MOVQ         AX, R9
+	IMUL3Q       $+0, R9, R9
+	ADDQ         SI, R9
+	VMASKMOVPS   (R8)(R9*4), Y0, Y2
+	VBROADCASTSS constants<>+72(SB), Y3
+	VPADDD       Y3, Y2, Y2
+	VBROADCASTSS constants<>+72(SB), Y3
+	VSUBPS       Y3, Y2, Y2
+	MOVQ         ys_base+72(FP), R8
+	VMASKMOVPS   (R8)(DI*4), Y0, Y3
+	VMULPS       Y2, Y3, Y3
+	VBROADCASTSS constants<>+80(SB), Y4
+	VSUBPS       Y4, Y3, Y3
+	VBROADCASTSS constants<>+88(SB), Y4
+	VCMPPS       $0x11, Y3, Y4, Y4
+	VCMPPS       $0x11, Y2, Y3, Y5
+	VANDPS       Y5, Y4, Y4
+	VROUNDPS     $0x08, Y3, Y5
+	VCMPPS       $0x11, Y5, Y3, Y6
+	VBROADCASTSS constants<>+96(SB), Y7
+	VSUBPS       Y7, Y5, Y7
+	VBLENDVPS    Y6, Y7, Y5, Y5
+	VBROADCASTSS constants<>+96(SB), Y6
+	VADDPS       Y6, Y5, Y6
+	VBROADCASTSS constants<>+0(SB), Y7
+	VCMPPS       $0x12, Y5, Y7, Y7
+	VANDPS       Y7, Y4, Y7
+	VMULPS       Y1, Y5, Y8
+	VBROADCASTSS constants<>+104(SB), Y9
+	VBLENDVPS    Y7, Y8, Y9, Y7
+	VCMPPS       $0x11, Y2, Y6, Y2
+	VANDPS       Y2, Y4, Y2
+	VMULPS       Y1, Y6, Y6
+	VBROADCASTSS constants<>+104(SB), Y8
+	VBLENDVPS    Y2, Y6, Y8, Y2
+	VSUBPS       Y5, Y3, Y3
+	MOVQ         xs_base+48(FP), R8
+	VMASKMOVPS   (R8)(DI*4), Y0, Y5
+	VMULPS       Y1, Y5, Y5
+	VBROADCASTSS constants<>+80(SB), Y6
+	VSUBPS       Y6, Y5, Y5
+	VBROADCASTSS constants<>+88(SB), Y6
+	VCMPPS       $0x11, Y5, Y6, Y6
+	VCMPPS       $0x11, Y1, Y5, Y8
+	VANDPS       Y8, Y6, Y6
+	VROUNDPS     $0x08, Y5, Y8
+	VCMPPS       $0x11, Y8, Y5, Y9
+	VBROADCASTSS constants<>+96(SB), Y10
+	VSUBPS       Y10, Y8, Y10
+	VBLENDVPS    Y9, Y10, Y8, Y8
+	VBROADCASTSS constants<>+96(SB), Y9
+	VADDPS       Y9, Y8, Y9
+	VBROADCASTSS constants<>+0(SB), Y10
+	VCMPPS       $0x12, Y8, Y10, Y10
+	VANDPS       Y10, Y6, Y10
+	VBROADCASTSS constants<>+96(SB), Y11
+	VMULPS       Y11, Y8, Y11
+	VBROADCASTSS constants<>+104(SB), Y12
+	VBLENDVPS    Y10, Y11, Y12, Y10
+	VCMPPS       $0x11, Y1, Y9, Y1
+	VANDPS       Y1, Y6, Y1
+	VBROADCASTSS constants<>+96(SB), Y11
+	VMULPS       Y11, Y9, Y9
+	VBROADCASTSS constants<>+104(SB), Y11
+	VBLENDVPS    Y1, Y9, Y11, Y1
+	VSUBPS       Y8, Y5, Y5
+	VANDPS       Y6, Y4, Y4
+	MOVQ         levels_base+120(FP), R8
+	MOVQ         AX, R9
+	IMUL3Q       $+2, R9, R9
+	ADDQ         SI, R9
+	VMASKMOVPS   (R8)(R9*4), Y0, Y6
+	VBROADCASTSS constants<>+72(SB), Y8
+	VPADDD       Y8, Y6, Y6
+	VBROADCASTSS constants<>+72(SB), Y8
+	VSUBPS       Y8, Y6, Y6
+	VBROADCASTSS constants<>+0(SB), Y8
+	VBLENDVPS    Y4, Y3, Y8, Y3
+	VBROADCASTSS constants<>+0(SB), Y8
+	VBLENDVPS    Y4, Y5, Y8, Y4
+	MOVQ         ys_base+72(FP), R8
+	VMASKMOVPS   Y3, Y0, (R8)(DI*4)
+	MOVQ         xs_base+48(FP), R8
+	VMASKMOVPS   Y4, Y0, (R8)(DI*4)
+	VADDPS       Y10, Y7, Y5
+	VADDPS       Y6, Y5, Y5
+	VBROADCASTSS constants<>+88(SB), Y8
+	VMAXPS       Y5, Y8, Y5
+	MOVQ         rows_base+0(FP), R8
+	MOVQ         CX, R9
+	IMUL3Q       $+4, R9, R9
+	ADDQ         SI, R9
+	MOVQ         AX, R10
+	IMUL3Q       $+0, R10, R10
+	ADDQ         R10, R9
+	VBROADCASTSS constants<>+72(SB), Y8
+	VADDPS       Y8, Y5, Y5
+	VBROADCASTSS constants<>+112(SB), Y8
+	VPADDD       Y8, Y5, Y5
+	VMASKMOVPS   Y5, Y0, (R8)(R9*4)
+	VADDPS       Y1, Y7, Y5
+	VADDPS       Y6, Y5, Y5
+	VBROADCASTSS constants<>+88(SB), Y7
+	VMAXPS       Y5, Y7, Y5
+	MOVQ         rows_base+0(FP), R8
+	MOVQ         CX, R9
+	IMUL3Q       $+4, R9, R9
+	ADDQ         SI, R9
+	MOVQ         AX, R10
+	IMUL3Q       $+1, R10, R10
+	ADDQ         R10, R9
+	VBROADCASTSS constants<>+72(SB), Y7
+	VADDPS       Y7, Y5, Y5
+	VBROADCASTSS constants<>+112(SB), Y7
+	VPADDD       Y7, Y5, Y5
+	VMASKMOVPS   Y5, Y0, (R8)(R9*4)
+	VADDPS       Y10, Y2, Y5
+	VADDPS       Y6, Y5, Y5
+	VBROADCASTSS constants<>+88(SB), Y7
+	VMAXPS       Y5, Y7, Y5
+	MOVQ         rows_base+0(FP), R8
+	MOVQ         CX, R9
+	IMUL3Q       $+4, R9, R9
+	ADDQ         SI, R9
+	MOVQ         AX, R10
+	IMUL3Q       $+2, R10, R10
+	ADDQ         R10, R9
+	VBROADCASTSS constants<>+72(SB), Y7
+	VADDPS       Y7, Y5, Y5
+	VBROADCASTSS constants<>+112(SB), Y7
+	VPADDD       Y7, Y5, Y5
+	VMASKMOVPS   Y5, Y0, (R8)(R9*4)
+	VADDPS       Y1, Y2, Y1
+	VADDPS       Y6, Y1, Y1
+	VBROADCASTSS constants<>+88(SB), Y2
+	VMAXPS       Y1, Y2, Y1
+	MOVQ         rows_base+0(FP), R8
+	MOVQ         CX, R9
+	IMUL3Q       $+4, R9, R9
+	ADDQ         SI, R9
+	MOVQ         AX, R10
+	IMUL3Q       $+3, R10, R10
+	ADDQ         R10, R9
+	VBROADCASTSS constants<>+72(SB), Y2
+	VADDPS       Y2, Y1, Y1
+	VBROADCASTSS constants<>+112(SB), Y2
+	VPADDD       Y2, Y1, Y1
+	VMASKMOVPS   Y1, Y0, (R8)(R9*4)
+	VBROADCASTSS constants<>+96(SB), Y1
+	VSUBPS       Y3, Y1, Y1
+	VBROADCASTSS constants<>+96(SB), Y2
+	VSUBPS       Y4, Y2, Y2
+	MOVQ         attention_base+96(FP), R8
+	VMASKMOVPS   (R8)(DI*4), Y0, Y5
+	MOVQ         weights_base+24(FP), DI
+	MOVQ         CX, R8
+	IMUL3Q       $+4, R8, R8
+	ADDQ         SI, R8
+	MOVQ         AX, R9
+	IMUL3Q       $+0, R9, R9
+	ADDQ         R9, R8
+	VMULPS       Y2, Y1, Y6
+	VMULPS       Y5, Y6, Y6
+	VMASKMOVPS   Y6, Y0, (DI)(R8*4)
+	MOVQ         weights_base+24(FP), DI
+	MOVQ         CX, R8
+	IMUL3Q       $+4, R8, R8
+	ADDQ         SI, R8
+	MOVQ         AX, R9
+	IMUL3Q       $+1, R9, R9
+	ADDQ         R9, R8
+	VMULPS       Y4, Y1, Y1
+	VMULPS       Y5, Y1, Y1
+	VMASKMOVPS   Y1, Y0, (DI)(R8*4)
+	MOVQ         weights_base+24(FP), DI
+	MOVQ         CX, R8
+	IMUL3Q       $+4, R8, R8
+	ADDQ         SI, R8
+	MOVQ         AX, R9
+	IMUL3Q       $+2, R9, R9
+	ADDQ         R9, R8
+	VMULPS       Y2, Y3, Y1
+	VMULPS       Y5, Y1, Y1
+	VMASKMOVPS   Y1, Y0, (DI)(R8*4)
+	MOVQ         weights_base+24(FP), DI
+	MOVQ         CX, R8
+	IMUL3Q       $+4, R8, R8
+	ADDQ         SI, R8
+	MOVQ         AX, R9
+	IMUL3Q       $+3, R9, R9
+	ADDQ         R9, R8
+	VMULPS       Y4, Y3, Y1
+	VMULPS       Y5, Y1, Y1
+	VMASKMOVPS   Y1, Y0, (DI)(R8*4)
+	ADDQ         $+8, SI
+	SUBQ         $+8, BX
+	CMPQ         BX, $+1
+	JGE          loop6
+
+skip5:
+	ADDQ AX, CX
+	CMPQ CX, DX
+	JLT  loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
+// func slopesF32AVX2(corners []float32, xs []float32, ys []float32, attention []float32, levels []int32, n int)
+// Requires: AVX, AVX2, CMOV
+TEXT ·slopesF32AVX2(SB), NOSPLIT, $0-128
+	MOVQ n+120(FP), AX
+	MOVQ $+0, CX
+	MOVQ xs_len+32(FP), DX
+	CMPQ CX, DX
+	JGE  skip1
+
+loop2:
+	MOVQ AX, BX
+	MOVQ $+0, SI
+	CMPQ BX, $+8
+	JLT  skip3
+
+loop4:
+	MOVQ         CX, DI
+	ADDQ         SI, DI
+	MOVQ         corners_base+0(FP), R8
+	MOVQ         CX, R9
+	IMUL3Q       $+4, R9, R9
+	ADDQ         SI, R9
+	MOVQ         AX, R10
+	IMUL3Q       $+0, R10, R10
+	ADDQ         R10, R9
+	VMOVUPS      (R8)(R9*4), Y0
+	MOVQ         corners_base+0(FP), R8
+	MOVQ         CX, R9
+	IMUL3Q       $+4, R9, R9
+	ADDQ         SI, R9
+	MOVQ         AX, R10
+	IMUL3Q       $+1, R10, R10
+	ADDQ         R10, R9
+	VMOVUPS      (R8)(R9*4), Y1
+	MOVQ         corners_base+0(FP), R8
+	MOVQ         CX, R9
+	IMUL3Q       $+4, R9, R9
+	ADDQ         SI, R9
+	MOVQ         AX, R10
+	IMUL3Q       $+2, R10, R10
+	ADDQ         R10, R9
+	VMOVUPS      (R8)(R9*4), Y2
+	MOVQ         corners_base+0(FP), R8
+	MOVQ         CX, R9
+	IMUL3Q       $+4, R9, R9
+	ADDQ         SI, R9
+	MOVQ         AX, R10
+	IMUL3Q       $+3, R10, R10
+	ADDQ         R10, R9
+	VMOVUPS      (R8)(R9*4), Y3
+	MOVQ         ys_base+48(FP), R8
+	VMOVUPS      (R8)(DI*4), Y4
+	MOVQ         xs_base+24(FP), R8
+	VMOVUPS      (R8)(DI*4), Y5
+	MOVQ         attention_base+72(FP), R8
+	VMOVUPS      (R8)(DI*4), Y6
+	VBROADCASTSS constants<>+96(SB), Y7
+	VSUBPS       Y5, Y7, Y7
+	VMULPS       Y0, Y7, Y7
+	VMULPS       Y1, Y5, Y8
+	VADDPS       Y8, Y7, Y7
+	VBROADCASTSS constants<>+96(SB), Y8
+	VSUBPS       Y5, Y8, Y8
+	VMULPS       Y2, Y8, Y8
+	VMULPS       Y3, Y5, Y5
+	VADDPS       Y5, Y8, Y5
+	MOVQ         attention_base+72(FP), R8
+	VBROADCASTSS constants<>+96(SB), Y8
+	VSUBPS       Y4, Y8, Y8
+	VMULPS       Y7, Y8, Y8
+	VMULPS       Y5, Y4, Y9
+	VADDPS       Y9, Y8, Y8
+	VMOVUPS      Y8, (R8)(DI*4)
+	MOVQ         ys_base+48(FP), R8
+	VSUBPS       Y7, Y5, Y5
+	VMULPS       Y6, Y5, Y5
+	MOVQ         levels_base+96(FP), R9
+	MOVQ         AX, R10
+	IMUL3Q       $+0, R10, R10
+	ADDQ         SI, R10
+	VMOVUPS      (R9)(R10*4), Y7
+	VBROADCASTSS constants<>+72(SB), Y8
+	VPADDD       Y8, Y7, Y7
+	VBROADCASTSS constants<>+72(SB), Y8
+	VSUBPS       Y8, Y7, Y7
+	VMULPS       Y7, Y5, Y5
+	VMOVUPS      Y5, (R8)(DI*4)
+	MOVQ         xs_base+24(FP), R8
+	VSUBPS       Y0, Y1, Y0
+	VSUBPS       Y2, Y3, Y1
+	VBROADCASTSS constants<>+96(SB), Y2
+	VSUBPS       Y4, Y2, Y2
+	VMULPS       Y0, Y2, Y0
+	VMULPS       Y1, Y4, Y1
+	VADDPS       Y1, Y0, Y0
+	VMULPS       Y6, Y0, Y0
+	MOVQ         levels_base+96(FP), R9
+	MOVQ         AX, R10
+	IMUL3Q       $+1, R10, R10
+	ADDQ         SI, R10
+	VMOVUPS      (R9)(R10*4), Y1
+	VBROADCASTSS constants<>+72(SB), Y2
+	VPADDD       Y2, Y1, Y1
+	VBROADCASTSS constants<>+72(SB), Y2
+	VSUBPS       Y2, Y1, Y1
+	VMULPS       Y1, Y0, Y0
+	VMOVUPS      Y0, (R8)(DI*4)
+	ADDQ         $+8, SI
+	SUBQ         $+8, BX
+	CMPQ         BX, $+8
+	JGE          loop4
+
+skip3:
+	CMPQ BX, $+1
+	JLT  skip5
+
+loop6:
+	MOVQ         $+8, DI
+	CMPQ         BX, DI
+	CMOVQLT      BX, DI
+	VMOVQ        DI, X0
+	VPBROADCASTD X0, Y0
+	VPCMPGTD     constants<>+40(SB), Y0, Y0
+	MOVQ         CX, DI
+	ADDQ         SI, DI
+	MOVQ         corners_base+0(FP), R8
+	MOVQ         CX, R9
+	IMUL3Q       $+4, R9, R9
+	ADDQ         SI, R9
+	MOVQ         AX, R10
+	IMUL3Q       $+0, R10, R10
+	ADDQ         R10, R9
+	VMASKMOVPS   (R8)(R9*4), Y0, Y1
+	MOVQ         corners_base+0(FP), R8
+	MOVQ         CX, R9
+	IMUL3Q       $+4, R9, R9
+	ADDQ         SI, R9
+	MOVQ         AX, R10
+	IMUL3Q       $+1, R10, R10
+	ADDQ         R10, R9
+	VMASKMOVPS   (R8)(R9*4), Y0, Y2
+	MOVQ         corners_base+0(FP), R8
+	MOVQ         CX, R9
+	IMUL3Q       $+4, R9, R9
+	ADDQ         SI, R9
+	MOVQ         AX, R10
+	IMUL3Q       $+2, R10, R10
+	ADDQ         R10, R9
+	VMASKMOVPS   (R8)(R9*4), Y0, Y3
+	MOVQ         corners_base+0(FP), R8
+	MOVQ         CX, R9
+	IMUL3Q       $+4, R9, R9
+	ADDQ         SI, R9
+	MOVQ         AX, R10
+	IMUL3Q       $+3, R10, R10
+	ADDQ         R10, R9
+	VMASKMOVPS   (R8)(R9*4), Y0, Y4
+	MOVQ         ys_base+48(FP), R8
+	VMASKMOVPS   (R8)(DI*4), Y0, Y5
+	MOVQ         xs_base+24(FP), R8
+	VMASKMOVPS   (R8)(DI*4), Y0, Y6
+	MOVQ         attention_base+72(FP), R8
+	VMASKMOVPS   (R8)(DI*4), Y0, Y7
+	VBROADCASTSS constants<>+96(SB), Y8
+	VSUBPS       Y6, Y8, Y8
+	VMULPS       Y1, Y8, Y8
+	VMULPS       Y2, Y6, Y9
+	VADDPS       Y9, Y8, Y8
+	VBROADCASTSS constants<>+96(SB), Y9
+	VSUBPS       Y6, Y9, Y9
+	VMULPS       Y3, Y9, Y9
+	VMULPS       Y4, Y6, Y6
+	VADDPS       Y6, Y9, Y6
+	MOVQ         attention_base+72(FP), R8
+	VBROADCASTSS constants<>+96(SB), Y9
+	VSUBPS       Y5, Y9, Y9
+	VMULPS       Y8, Y9, Y9
+	VMULPS       Y6, Y5, Y10
+	VADDPS       Y10, Y9, Y9
+	VMASKMOVPS   Y9, Y0, (R8)(DI*4)
+	MOVQ         ys_base+48(FP), R8
+	VSUBPS       Y8, Y6, Y6
+	VMULPS       Y7, Y6, Y6
+	MOVQ         levels_base+96(FP), R9
+	MOVQ         AX, R10
+	IMUL3Q       $+0, R10, R10
+	ADDQ         SI, R10
+	VMASKMOVPS   (R9)(R10*4), Y0, Y8
+	VBROADCASTSS constants<>+72(SB), Y9
+	VPADDD       Y9, Y8, Y8
+	VBROADCASTSS constants<>+72(SB), Y9
+	VSUBPS       Y9, Y8, Y8
+	VMULPS       Y8, Y6, Y6
+	VMASKMOVPS   Y6, Y0, (R8)(DI*4)
+	MOVQ         xs_base+24(FP), R8
+	VSUBPS       Y1, Y2, Y1
+	VSUBPS       Y3, Y4, Y2
+	VBROADCASTSS constants<>+96(SB), Y3
+	VSUBPS       Y5, Y3, Y3
+	VMULPS       Y1, Y3, Y1
+	VMULPS       Y2, Y5, Y2
+	VADDPS       Y2, Y1, Y1
+	VMULPS       Y7, Y1, Y1
+	MOVQ         levels_base+96(FP), R9
+	MOVQ         AX, R10
+	IMUL3Q       $+1, R10, R10
+	ADDQ         SI, R10
+	VMASKMOVPS   (R9)(R10*4), Y0, Y2
+	VBROADCASTSS constants<>+72(SB), Y3
+	VPADDD       Y3, Y2, Y2
+	VBROADCASTSS constants<>+72(SB), Y3
+	VSUBPS       Y3, Y2, Y2
+	VMULPS       Y2, Y1, Y1
+	VMASKMOVPS   Y1, Y0, (R8)(DI*4)
+	ADDQ         $+8, SI
+	SUBQ         $+8, BX
+	CMPQ         BX, $+1
+	JGE          loop6
+
+skip5:
+	ADDQ AX, CX
+	CMPQ CX, DX
+	JLT  loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
+DATA constants<>+0(SB)/8, $0x0000000000000000
+DATA constants<>+8(SB)/8, $0x0000000000000000
+DATA constants<>+16(SB)/8, $0x0000000000000001
+DATA constants<>+24(SB)/8, $0x0000000000000002
+DATA constants<>+32(SB)/8, $0x0000000000000003
+DATA constants<>+40(SB)/8, $0x0000000100000000
+DATA constants<>+48(SB)/8, $0x0000000300000002
+DATA constants<>+56(SB)/8, $0x0000000500000004
+DATA constants<>+64(SB)/8, $0x0000000700000006
+DATA constants<>+72(SB)/8, $0x000000004b400000
+DATA constants<>+80(SB)/8, $0x000000003f000000
+DATA constants<>+88(SB)/8, $0x00000000bf800000
+DATA constants<>+96(SB)/8, $0x000000003f800000
+DATA constants<>+104(SB)/8, $0x00000000ce6e6b28
+DATA constants<>+112(SB)/8, $0x00000000b4c00000
+GLOBL constants<>(SB), RODATA|NOPTR, $120

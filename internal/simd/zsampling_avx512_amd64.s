@@ -3,3 +3,4690 @@
 //go:build amd64 && !purego
 
 #include "textflag.h"
+
+// func gatherPaddedF32AVX512(results []float32, source []float32, stride int, padding []float32, count int, rows []int32, weights []float32)
+// Requires: AVX, AVX512F, BMI2, CMOV, MMX+
+TEXT ·gatherPaddedF32AVX512(SB), NOSPLIT, $0-136
+	MOVQ   stride+48(FP), AX
+	IMUL3Q $+4, AX, AX
+	MOVQ   padding_base+56(FP), CX
+	MOVQ   source_base+24(FP), DX
+	SUBQ   DX, CX
+	ADDQ   AX, CX
+	MOVQ   results_base+0(FP), DX
+	MOVQ   count+80(FP), BX
+	MOVQ   rows_base+88(FP), SI
+	MOVQ   weights_base+112(FP), DI
+	MOVQ   rows_len+96(FP), R8
+	CMPQ   R8, BX
+	JLT    skip1
+
+loop2:
+	MOVQ padding_len+64(FP), R9
+	MOVQ $+0, R10
+	CMPQ R9, $+256
+	JLT  skip3
+
+loop4:
+	VBROADCASTSS constants<>+0(SB), Z0
+	VBROADCASTSS constants<>+0(SB), Z1
+	VBROADCASTSS constants<>+0(SB), Z2
+	VBROADCASTSS constants<>+0(SB), Z3
+	VBROADCASTSS constants<>+0(SB), Z4
+	VBROADCASTSS constants<>+0(SB), Z5
+	VBROADCASTSS constants<>+0(SB), Z6
+	VBROADCASTSS constants<>+0(SB), Z7
+	VBROADCASTSS constants<>+0(SB), Z8
+	VBROADCASTSS constants<>+0(SB), Z9
+	VBROADCASTSS constants<>+0(SB), Z10
+	VBROADCASTSS constants<>+0(SB), Z11
+	VBROADCASTSS constants<>+0(SB), Z12
+	VBROADCASTSS constants<>+0(SB), Z13
+	VBROADCASTSS constants<>+0(SB), Z14
+	VBROADCASTSS constants<>+0(SB), Z15
+	PREFETCHT0   (DX)(R10*4)
+	PREFETCHT0   64(DX)(R10*4)
+	PREFETCHT0   128(DX)(R10*4)
+	PREFETCHT0   192(DX)(R10*4)
+	PREFETCHT0   256(DX)(R10*4)
+	PREFETCHT0   320(DX)(R10*4)
+	PREFETCHT0   384(DX)(R10*4)
+	PREFETCHT0   448(DX)(R10*4)
+	PREFETCHT0   512(DX)(R10*4)
+	PREFETCHT0   576(DX)(R10*4)
+	PREFETCHT0   640(DX)(R10*4)
+	PREFETCHT0   704(DX)(R10*4)
+	PREFETCHT0   768(DX)(R10*4)
+	PREFETCHT0   832(DX)(R10*4)
+	PREFETCHT0   896(DX)(R10*4)
+	PREFETCHT0   960(DX)(R10*4)
+	MOVQ         R10, R11
+	IMUL3Q       $+4, R11, R11
+	MOVQ         source_base+24(FP), R12
+	ADDQ         R12, R11
+	MOVQ         $+0, R12
+	CMPQ         R12, BX
+	JGE          skip5
+
+loop6:
+	MOVLQSX      (SI)(R12*4), R13
+	MOVQ         R13, R14
+	SHRQ         $0x3f, R14
+	IMULQ        CX, R14
+	IMULQ        AX, R13
+	ADDQ         R11, R13
+	ADDQ         R14, R13
+	VBROADCASTSS (DI)(R12*4), Z16
+	VMOVUPS      (R13), Z17
+	VFMADD231PS  Z17, Z16, Z0
+	VMOVUPS      64(R13), Z17
+	VFMADD231PS  Z17, Z16, Z1
+	VMOVUPS      128(R13), Z17
+	VFMADD231PS  Z17, Z16, Z2
+	VMOVUPS      192(R13), Z17
+	VFMADD231PS  Z17, Z16, Z3
+	VMOVUPS      256(R13), Z17
+	VFMADD231PS  Z17, Z16, Z4
+	VMOVUPS      320(R13), Z17
+	VFMADD231PS  Z17, Z16, Z5
+	VMOVUPS      384(R13), Z17
+	VFMADD231PS  Z17, Z16, Z6
+	VMOVUPS      448(R13), Z17
+	VFMADD231PS  Z17, Z16, Z7
+	VMOVUPS      512(R13), Z17
+	VFMADD231PS  Z17, Z16, Z8
+	VMOVUPS      576(R13), Z17
+	VFMADD231PS  Z17, Z16, Z9
+	VMOVUPS      640(R13), Z17
+	VFMADD231PS  Z17, Z16, Z10
+	VMOVUPS      704(R13), Z17
+	VFMADD231PS  Z17, Z16, Z11
+	VMOVUPS      768(R13), Z17
+	VFMADD231PS  Z17, Z16, Z12
+	VMOVUPS      832(R13), Z17
+	VFMADD231PS  Z17, Z16, Z13
+	VMOVUPS      896(R13), Z17
+	VFMADD231PS  Z17, Z16, Z14
+	VMOVUPS      960(R13), Z17
+	VFMADD231PS  Z17, Z16, Z15
+	ADDQ         $+1, R12
+	CMPQ         R12, BX
+	JLT          loop6
+
+skip5:
+	VMOVUPS Z0, (DX)(R10*4)
+	VMOVUPS Z1, 64(DX)(R10*4)
+	VMOVUPS Z2, 128(DX)(R10*4)
+	VMOVUPS Z3, 192(DX)(R10*4)
+	VMOVUPS Z4, 256(DX)(R10*4)
+	VMOVUPS Z5, 320(DX)(R10*4)
+	VMOVUPS Z6, 384(DX)(R10*4)
+	VMOVUPS Z7, 448(DX)(R10*4)
+	VMOVUPS Z8, 512(DX)(R10*4)
+	VMOVUPS Z9, 576(DX)(R10*4)
+	VMOVUPS Z10, 640(DX)(R10*4)
+	VMOVUPS Z11, 704(DX)(R10*4)
+	VMOVUPS Z12, 768(DX)(R10*4)
+	VMOVUPS Z13, 832(DX)(R10*4)
+	VMOVUPS Z14, 896(DX)(R10*4)
+	VMOVUPS Z15, 960(DX)(R10*4)
+	ADDQ    $+256, R10
+	SUBQ    $+256, R9
+	CMPQ    R9, $+256
+	JGE     loop4
+
+skip3:
+	CMPQ R9, $+128
+	JLT  skip7
+
+loop8:
+	VBROADCASTSS constants<>+0(SB), Z0
+	VBROADCASTSS constants<>+0(SB), Z1
+	VBROADCASTSS constants<>+0(SB), Z2
+	VBROADCASTSS constants<>+0(SB), Z3
+	VBROADCASTSS constants<>+0(SB), Z4
+	VBROADCASTSS constants<>+0(SB), Z5
+	VBROADCASTSS constants<>+0(SB), Z6
+	VBROADCASTSS constants<>+0(SB), Z7
+	PREFETCHT0   (DX)(R10*4)
+	PREFETCHT0   64(DX)(R10*4)
+	PREFETCHT0   128(DX)(R10*4)
+	PREFETCHT0   192(DX)(R10*4)
+	PREFETCHT0   256(DX)(R10*4)
+	PREFETCHT0   320(DX)(R10*4)
+	PREFETCHT0   384(DX)(R10*4)
+	PREFETCHT0   448(DX)(R10*4)
+	MOVQ         R10, R11
+	IMUL3Q       $+4, R11, R11
+	MOVQ         source_base+24(FP), R12
+	ADDQ         R12, R11
+	MOVQ         $+0, R12
+	CMPQ         R12, BX
+	JGE          skip9
+
+loop10:
+	MOVLQSX      (SI)(R12*4), R13
+	MOVQ         R13, R14
+	SHRQ         $0x3f, R14
+	IMULQ        CX, R14
+	IMULQ        AX, R13
+	ADDQ         R11, R13
+	ADDQ         R14, R13
+	VBROADCASTSS (DI)(R12*4), Z8
+	VMOVUPS      (R13), Z9
+	VFMADD231PS  Z9, Z8, Z0
+	VMOVUPS      64(R13), Z9
+	VFMADD231PS  Z9, Z8, Z1
+	VMOVUPS      128(R13), Z9
+	VFMADD231PS  Z9, Z8, Z2
+	VMOVUPS      192(R13), Z9
+	VFMADD231PS  Z9, Z8, Z3
+	VMOVUPS      256(R13), Z9
+	VFMADD231PS  Z9, Z8, Z4
+	VMOVUPS      320(R13), Z9
+	VFMADD231PS  Z9, Z8, Z5
+	VMOVUPS      384(R13), Z9
+	VFMADD231PS  Z9, Z8, Z6
+	VMOVUPS      448(R13), Z9
+	VFMADD231PS  Z9, Z8, Z7
+	ADDQ         $+1, R12
+	CMPQ         R12, BX
+	JLT          loop10
+
+skip9:
+	VMOVUPS Z0, (DX)(R10*4)
+	VMOVUPS Z1, 64(DX)(R10*4)
+	VMOVUPS Z2, 128(DX)(R10*4)
+	VMOVUPS Z3, 192(DX)(R10*4)
+	VMOVUPS Z4, 256(DX)(R10*4)
+	VMOVUPS Z5, 320(DX)(R10*4)
+	VMOVUPS Z6, 384(DX)(R10*4)
+	VMOVUPS Z7, 448(DX)(R10*4)
+	ADDQ    $+128, R10
+	SUBQ    $+128, R9
+	CMPQ    R9, $+128
+	JGE     loop8
+
+skip7:
+	CMPQ R9, $+64
+	JLT  skip11
+
+loop12:
+	VBROADCASTSS constants<>+0(SB), Z0
+	VBROADCASTSS constants<>+0(SB), Z1
+	VBROADCASTSS constants<>+0(SB), Z2
+	VBROADCASTSS constants<>+0(SB), Z3
+	PREFETCHT0   (DX)(R10*4)
+	PREFETCHT0   64(DX)(R10*4)
+	PREFETCHT0   128(DX)(R10*4)
+	PREFETCHT0   192(DX)(R10*4)
+	MOVQ         R10, R11
+	IMUL3Q       $+4, R11, R11
+	MOVQ         source_base+24(FP), R12
+	ADDQ         R12, R11
+	MOVQ         $+0, R12
+	CMPQ         R12, BX
+	JGE          skip13
+
+loop14:
+	MOVLQSX      (SI)(R12*4), R13
+	MOVQ         R13, R14
+	SHRQ         $0x3f, R14
+	IMULQ        CX, R14
+	IMULQ        AX, R13
+	ADDQ         R11, R13
+	ADDQ         R14, R13
+	VBROADCASTSS (DI)(R12*4), Z4
+	VMOVUPS      (R13), Z5
+	VFMADD231PS  Z5, Z4, Z0
+	VMOVUPS      64(R13), Z5
+	VFMADD231PS  Z5, Z4, Z1
+	VMOVUPS      128(R13), Z5
+	VFMADD231PS  Z5, Z4, Z2
+	VMOVUPS      192(R13), Z5
+	VFMADD231PS  Z5, Z4, Z3
+	ADDQ         $+1, R12
+	CMPQ         R12, BX
+	JLT          loop14
+
+skip13:
+	VMOVUPS Z0, (DX)(R10*4)
+	VMOVUPS Z1, 64(DX)(R10*4)
+	VMOVUPS Z2, 128(DX)(R10*4)
+	VMOVUPS Z3, 192(DX)(R10*4)
+	ADDQ    $+64, R10
+	SUBQ    $+64, R9
+	CMPQ    R9, $+64
+	JGE     loop12
+
+skip11:
+	CMPQ R9, $+32
+	JLT  skip15
+
+loop16:
+	VBROADCASTSS constants<>+0(SB), Z0
+	VBROADCASTSS constants<>+0(SB), Z1
+	PREFETCHT0   (DX)(R10*4)
+	PREFETCHT0   64(DX)(R10*4)
+	MOVQ         R10, R11
+	IMUL3Q       $+4, R11, R11
+	MOVQ         source_base+24(FP), R12
+	ADDQ         R12, R11
+	MOVQ         $+0, R12
+	CMPQ         R12, BX
+	JGE          skip17
+
+loop18:
+	MOVLQSX      (SI)(R12*4), R13
+	MOVQ         R13, R14
+	SHRQ         $0x3f, R14
+	IMULQ        CX, R14
+	IMULQ        AX, R13
+	ADDQ         R11, R13
+	ADDQ         R14, R13
+	VBROADCASTSS (DI)(R12*4), Z2
+	VMOVUPS      (R13), Z3
+	VFMADD231PS  Z3, Z2, Z0
+	VMOVUPS      64(R13), Z3
+	VFMADD231PS  Z3, Z2, Z1
+	ADDQ         $+1, R12
+	CMPQ         R12, BX
+	JLT          loop18
+
+skip17:
+	VMOVUPS Z0, (DX)(R10*4)
+	VMOVUPS Z1, 64(DX)(R10*4)
+	ADDQ    $+32, R10
+	SUBQ    $+32, R9
+	CMPQ    R9, $+32
+	JGE     loop16
+
+skip15:
+	CMPQ R9, $+1
+	JLT  skip19
+
+loop20:
+	MOVQ         $+16, R11
+	CMPQ         R9, R11
+	CMOVQLT      R9, R11
+	MOVQ         $-1, R12
+	BZHIQ        R11, R12, R12
+	KMOVW        R12, K1
+	VBROADCASTSS constants<>+0(SB), Z0
+	MOVQ         R10, R11
+	IMUL3Q       $+4, R11, R11
+	MOVQ         source_base+24(FP), R12
+	ADDQ         R12, R11
+	MOVQ         $+0, R12
+	CMPQ         R12, BX
+	JGE          skip21
+
+loop22:
+	MOVLQSX      (SI)(R12*4), R13
+	MOVQ         R13, R14
+	SHRQ         $0x3f, R14
+	IMULQ        CX, R14
+	IMULQ        AX, R13
+	ADDQ         R11, R13
+	ADDQ         R14, R13
+	VBROADCASTSS (DI)(R12*4), Z1
+	VMOVUPS.Z    (R13), K1, Z2
+	VFMADD231PS  Z2, Z1, Z0
+	ADDQ         $+1, R12
+	CMPQ         R12, BX
+	JLT          loop22
+
+skip21:
+	VMOVUPS Z0, K1, (DX)(R10*4)
+	ADDQ    $+16, R10
+	SUBQ    $+16, R9
+	CMPQ    R9, $+1
+	JGE     loop20
+
+skip19:
+	ADDQ   AX, DX
+	MOVQ   BX, R9
+	IMUL3Q $+4, R9, R9
+	ADDQ   R9, SI
+	MOVQ   BX, R9
+	IMUL3Q $+4, R9, R9
+	ADDQ   R9, DI
+	SUBQ   BX, R8
+	CMPQ   R8, BX
+	JGE    loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
+// func scatterPaddedF32AVX512(results []float32, source []float32, stride int, padding []float32, count int, rows []int32, weights []float32)
+// Requires: AVX, AVX512F, BMI2, CMOV
+TEXT ·scatterPaddedF32AVX512(SB), NOSPLIT, $0-136
+	MOVQ   stride+48(FP), AX
+	IMUL3Q $+4, AX, AX
+	MOVQ   padding_base+56(FP), CX
+	MOVQ   source_base+24(FP), DX
+	SUBQ   DX, CX
+	ADDQ   AX, CX
+	MOVQ   results_base+0(FP), DX
+	MOVQ   count+80(FP), BX
+	MOVQ   rows_base+88(FP), SI
+	MOVQ   weights_base+112(FP), DI
+	MOVQ   rows_len+96(FP), R8
+	CMPQ   R8, BX
+	JLT    skip1
+
+loop2:
+	MOVQ padding_len+64(FP), R9
+	MOVQ $+0, R10
+	CMPQ R9, $+256
+	JLT  skip3
+
+loop4:
+	VMOVUPS (DX)(R10*4), Z0
+	VMOVUPS 64(DX)(R10*4), Z1
+	VMOVUPS 128(DX)(R10*4), Z2
+	VMOVUPS 192(DX)(R10*4), Z3
+	VMOVUPS 256(DX)(R10*4), Z4
+	VMOVUPS 320(DX)(R10*4), Z5
+	VMOVUPS 384(DX)(R10*4), Z6
+	VMOVUPS 448(DX)(R10*4), Z7
+	VMOVUPS 512(DX)(R10*4), Z8
+	VMOVUPS 576(DX)(R10*4), Z9
+	VMOVUPS 640(DX)(R10*4), Z10
+	VMOVUPS 704(DX)(R10*4), Z11
+	VMOVUPS 768(DX)(R10*4), Z12
+	VMOVUPS 832(DX)(R10*4), Z13
+	VMOVUPS 896(DX)(R10*4), Z14
+	VMOVUPS 960(DX)(R10*4), Z15
+	MOVQ    R10, R11
+	IMUL3Q  $+4, R11, R11
+	MOVQ    source_base+24(FP), R12
+	ADDQ    R12, R11
+	MOVQ    $+0, R12
+	CMPQ    R12, BX
+	JGE     skip5
+
+loop6:
+	MOVLQSX      (SI)(R12*4), R13
+	MOVQ         R13, R14
+	SHRQ         $0x3f, R14
+	IMULQ        CX, R14
+	IMULQ        AX, R13
+	ADDQ         R11, R13
+	ADDQ         R14, R13
+	VBROADCASTSS (DI)(R12*4), Z16
+	VMOVUPS      (R13), Z17
+	VFMADD231PS  Z0, Z16, Z17
+	VMOVUPS      Z17, (R13)
+	VMOVUPS      64(R13), Z17
+	VFMADD231PS  Z1, Z16, Z17
+	VMOVUPS      Z17, 64(R13)
+	VMOVUPS      128(R13), Z17
+	VFMADD231PS  Z2, Z16, Z17
+	VMOVUPS      Z17, 128(R13)
+	VMOVUPS      192(R13), Z17
+	VFMADD231PS  Z3, Z16, Z17
+	VMOVUPS      Z17, 192(R13)
+	VMOVUPS      256(R13), Z17
+	VFMADD231PS  Z4, Z16, Z17
+	VMOVUPS      Z17, 256(R13)
+	VMOVUPS      320(R13), Z17
+	VFMADD231PS  Z5, Z16, Z17
+	VMOVUPS      Z17, 320(R13)
+	VMOVUPS      384(R13), Z17
+	VFMADD231PS  Z6, Z16, Z17
+	VMOVUPS      Z17, 384(R13)
+	VMOVUPS      448(R13), Z17
+	VFMADD231PS  Z7, Z16, Z17
+	VMOVUPS      Z17, 448(R13)
+	VMOVUPS      512(R13), Z17
+	VFMADD231PS  Z8, Z16, Z17
+	VMOVUPS      Z17, 512(R13)
+	VMOVUPS      576(R13), Z17
+	VFMADD231PS  Z9, Z16, Z17
+	VMOVUPS      Z17, 576(R13)
+	VMOVUPS      640(R13), Z17
+	VFMADD231PS  Z10, Z16, Z17
+	VMOVUPS      Z17, 640(R13)
+	VMOVUPS      704(R13), Z17
+	VFMADD231PS  Z11, Z16, Z17
+	VMOVUPS      Z17, 704(R13)
+	VMOVUPS      768(R13), Z17
+	VFMADD231PS  Z12, Z16, Z17
+	VMOVUPS      Z17, 768(R13)
+	VMOVUPS      832(R13), Z17
+	VFMADD231PS  Z13, Z16, Z17
+	VMOVUPS      Z17, 832(R13)
+	VMOVUPS      896(R13), Z17
+	VFMADD231PS  Z14, Z16, Z17
+	VMOVUPS      Z17, 896(R13)
+	VMOVUPS      960(R13), Z17
+	VFMADD231PS  Z15, Z16, Z17
+	VMOVUPS      Z17, 960(R13)
+	ADDQ         $+1, R12
+	CMPQ         R12, BX
+	JLT          loop6
+
+skip5:
+	ADDQ $+256, R10
+	SUBQ $+256, R9
+	CMPQ R9, $+256
+	JGE  loop4
+
+skip3:
+	CMPQ R9, $+128
+	JLT  skip7
+
+loop8:
+	VMOVUPS (DX)(R10*4), Z0
+	VMOVUPS 64(DX)(R10*4), Z1
+	VMOVUPS 128(DX)(R10*4), Z2
+	VMOVUPS 192(DX)(R10*4), Z3
+	VMOVUPS 256(DX)(R10*4), Z4
+	VMOVUPS 320(DX)(R10*4), Z5
+	VMOVUPS 384(DX)(R10*4), Z6
+	VMOVUPS 448(DX)(R10*4), Z7
+	MOVQ    R10, R11
+	IMUL3Q  $+4, R11, R11
+	MOVQ    source_base+24(FP), R12
+	ADDQ    R12, R11
+	MOVQ    $+0, R12
+	CMPQ    R12, BX
+	JGE     skip9
+
+loop10:
+	MOVLQSX      (SI)(R12*4), R13
+	MOVQ         R13, R14
+	SHRQ         $0x3f, R14
+	IMULQ        CX, R14
+	IMULQ        AX, R13
+	ADDQ         R11, R13
+	ADDQ         R14, R13
+	VBROADCASTSS (DI)(R12*4), Z8
+	VMOVUPS      (R13), Z9
+	VFMADD231PS  Z0, Z8, Z9
+	VMOVUPS      Z9, (R13)
+	VMOVUPS      64(R13), Z9
+	VFMADD231PS  Z1, Z8, Z9
+	VMOVUPS      Z9, 64(R13)
+	VMOVUPS      128(R13), Z9
+	VFMADD231PS  Z2, Z8, Z9
+	VMOVUPS      Z9, 128(R13)
+	VMOVUPS      192(R13), Z9
+	VFMADD231PS  Z3, Z8, Z9
+	VMOVUPS      Z9, 192(R13)
+	VMOVUPS      256(R13), Z9
+	VFMADD231PS  Z4, Z8, Z9
+	VMOVUPS      Z9, 256(R13)
+	VMOVUPS      320(R13), Z9
+	VFMADD231PS  Z5, Z8, Z9
+	VMOVUPS      Z9, 320(R13)
+	VMOVUPS      384(R13), Z9
+	VFMADD231PS  Z6, Z8, Z9
+	VMOVUPS      Z9, 384(R13)
+	VMOVUPS      448(R13), Z9
+	VFMADD231PS  Z7, Z8, Z9
+	VMOVUPS      Z9, 448(R13)
+	ADDQ         $+1, R12
+	CMPQ         R12, BX
+	JLT          loop10
+
+skip9:
+	ADDQ $+128, R10
+	SUBQ $+128, R9
+	CMPQ R9, $+128
+	JGE  loop8
+
+skip7:
+	CMPQ R9, $+64
+	JLT  skip11
+
+loop12:
+	VMOVUPS (DX)(R10*4), Z0
+	VMOVUPS 64(DX)(R10*4), Z1
+	VMOVUPS 128(DX)(R10*4), Z2
+	VMOVUPS 192(DX)(R10*4), Z3
+	MOVQ    R10, R11
+	IMUL3Q  $+4, R11, R11
+	MOVQ    source_base+24(FP), R12
+	ADDQ    R12, R11
+	MOVQ    $+0, R12
+	CMPQ    R12, BX
+	JGE     skip13
+
+loop14:
+	MOVLQSX      (SI)(R12*4), R13
+	MOVQ         R13, R14
+	SHRQ         $0x3f, R14
+	IMULQ        CX, R14
+	IMULQ        AX, R13
+	ADDQ         R11, R13
+	ADDQ         R14, R13
+	VBROADCASTSS (DI)(R12*4), Z4
+	VMOVUPS      (R13), Z5
+	VFMADD231PS  Z0, Z4, Z5
+	VMOVUPS      Z5, (R13)
+	VMOVUPS      64(R13), Z5
+	VFMADD231PS  Z1, Z4, Z5
+	VMOVUPS      Z5, 64(R13)
+	VMOVUPS      128(R13), Z5
+	VFMADD231PS  Z2, Z4, Z5
+	VMOVUPS      Z5, 128(R13)
+	VMOVUPS      192(R13), Z5
+	VFMADD231PS  Z3, Z4, Z5
+	VMOVUPS      Z5, 192(R13)
+	ADDQ         $+1, R12
+	CMPQ         R12, BX
+	JLT          loop14
+
+skip13:
+	ADDQ $+64, R10
+	SUBQ $+64, R9
+	CMPQ R9, $+64
+	JGE  loop12
+
+skip11:
+	CMPQ R9, $+32
+	JLT  skip15
+
+loop16:
+	VMOVUPS (DX)(R10*4), Z0
+	VMOVUPS 64(DX)(R10*4), Z1
+	MOVQ    R10, R11
+	IMUL3Q  $+4, R11, R11
+	MOVQ    source_base+24(FP), R12
+	ADDQ    R12, R11
+	MOVQ    $+0, R12
+	CMPQ    R12, BX
+	JGE     skip17
+
+loop18:
+	MOVLQSX      (SI)(R12*4), R13
+	MOVQ         R13, R14
+	SHRQ         $0x3f, R14
+	IMULQ        CX, R14
+	IMULQ        AX, R13
+	ADDQ         R11, R13
+	ADDQ         R14, R13
+	VBROADCASTSS (DI)(R12*4), Z2
+	VMOVUPS      (R13), Z3
+	VFMADD231PS  Z0, Z2, Z3
+	VMOVUPS      Z3, (R13)
+	VMOVUPS      64(R13), Z3
+	VFMADD231PS  Z1, Z2, Z3
+	VMOVUPS      Z3, 64(R13)
+	ADDQ         $+1, R12
+	CMPQ         R12, BX
+	JLT          loop18
+
+skip17:
+	ADDQ $+32, R10
+	SUBQ $+32, R9
+	CMPQ R9, $+32
+	JGE  loop16
+
+skip15:
+	CMPQ R9, $+1
+	JLT  skip19
+
+loop20:
+	MOVQ      $+16, R11
+	CMPQ      R9, R11
+	CMOVQLT   R9, R11
+	MOVQ      $-1, R12
+	BZHIQ     R11, R12, R12
+	KMOVW     R12, K1
+	VMOVUPS.Z (DX)(R10*4), K1, Z0
+	MOVQ      R10, R11
+	IMUL3Q    $+4, R11, R11
+	MOVQ      source_base+24(FP), R12
+	ADDQ      R12, R11
+	MOVQ      $+0, R12
+	CMPQ      R12, BX
+	JGE       skip21
+
+loop22:
+	MOVLQSX      (SI)(R12*4), R13
+	MOVQ         R13, R14
+	SHRQ         $0x3f, R14
+	IMULQ        CX, R14
+	IMULQ        AX, R13
+	ADDQ         R11, R13
+	ADDQ         R14, R13
+	VBROADCASTSS (DI)(R12*4), Z1
+	VMOVUPS.Z    (R13), K1, Z2
+	VFMADD231PS  Z0, Z1, Z2
+	VMOVUPS      Z2, K1, (R13)
+	ADDQ         $+1, R12
+	CMPQ         R12, BX
+	JLT          loop22
+
+skip21:
+	ADDQ $+16, R10
+	SUBQ $+16, R9
+	CMPQ R9, $+1
+	JGE  loop20
+
+skip19:
+	ADDQ   AX, DX
+	MOVQ   BX, R9
+	IMUL3Q $+4, R9, R9
+	ADDQ   R9, SI
+	MOVQ   BX, R9
+	IMUL3Q $+4, R9, R9
+	ADDQ   R9, DI
+	SUBQ   BX, R8
+	CMPQ   R8, BX
+	JGE    loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
+// func dotPaddedF32AVX512(results []float32, source []float32, stride int, padding []float32, count int, rows []int32, weights []float32)
+// Requires: AVX, AVX512F, BMI2, CMOV
+TEXT ·dotPaddedF32AVX512(SB), NOSPLIT, $0-136
+	MOVQ   stride+48(FP), AX
+	IMUL3Q $+4, AX, AX
+	MOVQ   padding_base+56(FP), CX
+	MOVQ   source_base+24(FP), DX
+	SUBQ   DX, CX
+	ADDQ   AX, CX
+	MOVQ   results_base+0(FP), DX
+	MOVQ   count+80(FP), BX
+	MOVQ   rows_base+88(FP), SI
+	MOVQ   weights_base+112(FP), DI
+	MOVQ   rows_len+96(FP), R8
+	CMPQ   R8, BX
+	JLT    skip1
+
+loop2:
+	MOVQ padding_len+64(FP), R9
+	MOVQ $+0, R10
+	CMPQ R9, $+256
+	JLT  skip3
+
+loop4:
+	VMOVUPS (DX)(R10*4), Z0
+	VMOVUPS 64(DX)(R10*4), Z1
+	VMOVUPS 128(DX)(R10*4), Z2
+	VMOVUPS 192(DX)(R10*4), Z3
+	VMOVUPS 256(DX)(R10*4), Z4
+	VMOVUPS 320(DX)(R10*4), Z5
+	VMOVUPS 384(DX)(R10*4), Z6
+	VMOVUPS 448(DX)(R10*4), Z7
+	VMOVUPS 512(DX)(R10*4), Z8
+	VMOVUPS 576(DX)(R10*4), Z9
+	VMOVUPS 640(DX)(R10*4), Z10
+	VMOVUPS 704(DX)(R10*4), Z11
+	VMOVUPS 768(DX)(R10*4), Z12
+	VMOVUPS 832(DX)(R10*4), Z13
+	VMOVUPS 896(DX)(R10*4), Z14
+	VMOVUPS 960(DX)(R10*4), Z15
+	MOVQ    R10, R11
+	IMUL3Q  $+4, R11, R11
+	MOVQ    source_base+24(FP), R12
+	ADDQ    R12, R11
+	MOVQ    $+0, R12
+	CMPQ    R12, BX
+	JGE     skip5
+
+loop6:
+	MOVLQSX     (SI)(R12*4), R13
+	MOVQ        R13, R14
+	SHRQ        $0x3f, R14
+	IMULQ       CX, R14
+	IMULQ       AX, R13
+	ADDQ        R11, R13
+	ADDQ        R14, R13
+	VMOVUPS     (R13), Z16
+	VMULPS      Z0, Z16, Z16
+	VMOVUPS     64(R13), Z17
+	VFMADD231PS Z1, Z17, Z16
+	VMOVUPS     128(R13), Z17
+	VFMADD231PS Z2, Z17, Z16
+	VMOVUPS     192(R13), Z17
+	VFMADD231PS Z3, Z17, Z16
+	VMOVUPS     256(R13), Z17
+	VMULPS      Z4, Z17, Z17
+	VMOVUPS     320(R13), Z18
+	VFMADD231PS Z5, Z18, Z17
+	VMOVUPS     384(R13), Z18
+	VFMADD231PS Z6, Z18, Z17
+	VMOVUPS     448(R13), Z18
+	VFMADD231PS Z7, Z18, Z17
+	VMOVUPS     512(R13), Z18
+	VMULPS      Z8, Z18, Z18
+	VMOVUPS     576(R13), Z19
+	VFMADD231PS Z9, Z19, Z18
+	VMOVUPS     640(R13), Z19
+	VFMADD231PS Z10, Z19, Z18
+	VMOVUPS     704(R13), Z19
+	VFMADD231PS Z11, Z19, Z18
+	VMOVUPS     768(R13), Z19
+	VMULPS      Z12, Z19, Z19
+	VMOVUPS     832(R13), Z20
+	VFMADD231PS Z13, Z20, Z19
+	VMOVUPS     896(R13), Z20
+	VFMADD231PS Z14, Z20, Z19
+	VMOVUPS     960(R13), Z20
+	VFMADD231PS Z15, Z20, Z19
+	CMPQ        R10, $+0
+	JEQ         skip7
+	MOVQ        $+1, R13
+	MOVQ        $+16, R14
+	CMPQ        R13, R14
+	CMOVQLT     R13, R14
+	MOVQ        $-1, R13
+	BZHIQ       R14, R13, R13
+	KMOVW       R13, K1
+	VMOVUPS.Z   (DI)(R12*4), K1, Z20
+	VADDPS      Z20, Z16, Z16
+
+skip7:
+	VADDPS     Z17, Z16, Z16
+	VADDPS     Z18, Z16, Z16
+	VADDPS     Z19, Z16, Z16
+	VSHUFF32X4 $0x88, Z16, Z16, Z17
+	VSHUFF32X4 $0xdd, Z16, Z16, Z16
+	VADDPS     Z16, Z17, Z16
+	VSHUFF32X4 $0x88, Z16, Z16, Z17
+	VSHUFF32X4 $0xdd, Z16, Z16, Z16
+	VADDPS     Z16, Z17, Z16
+	VUNPCKHPD  Z16, Z16, Z17
+	VADDPS     Z17, Z16, Z16
+	VMOVSHDUP  Z16, Z17
+	VADDPS     Z17, Z16, Z16
+	MOVQ       $+1, R13
+	MOVQ       $+16, R14
+	CMPQ       R13, R14
+	CMOVQLT    R13, R14
+	MOVQ       $-1, R13
+	BZHIQ      R14, R13, R13
+	KMOVW      R13, K1
+	VMOVUPS    Z16, K1, (DI)(R12*4)
+	ADDQ       $+1, R12
+	CMPQ       R12, BX
+	JLT        loop6
+
+skip5:
+	ADDQ $+256, R10
+	SUBQ $+256, R9
+	CMPQ R9, $+256
+	JGE  loop4
+
+skip3:
+	CMPQ R9, $+128
+	JLT  skip8
+
+loop9:
+	VMOVUPS (DX)(R10*4), Z0
+	VMOVUPS 64(DX)(R10*4), Z1
+	VMOVUPS 128(DX)(R10*4), Z2
+	VMOVUPS 192(DX)(R10*4), Z3
+	VMOVUPS 256(DX)(R10*4), Z4
+	VMOVUPS 320(DX)(R10*4), Z5
+	VMOVUPS 384(DX)(R10*4), Z6
+	VMOVUPS 448(DX)(R10*4), Z7
+	MOVQ    R10, R11
+	IMUL3Q  $+4, R11, R11
+	MOVQ    source_base+24(FP), R12
+	ADDQ    R12, R11
+	MOVQ    $+0, R12
+	CMPQ    R12, BX
+	JGE     skip10
+
+loop11:
+	MOVLQSX     (SI)(R12*4), R13
+	MOVQ        R13, R14
+	SHRQ        $0x3f, R14
+	IMULQ       CX, R14
+	IMULQ       AX, R13
+	ADDQ        R11, R13
+	ADDQ        R14, R13
+	VMOVUPS     (R13), Z8
+	VMULPS      Z0, Z8, Z8
+	VMOVUPS     64(R13), Z9
+	VFMADD231PS Z1, Z9, Z8
+	VMOVUPS     128(R13), Z9
+	VFMADD231PS Z2, Z9, Z8
+	VMOVUPS     192(R13), Z9
+	VFMADD231PS Z3, Z9, Z8
+	VMOVUPS     256(R13), Z9
+	VMULPS      Z4, Z9, Z9
+	VMOVUPS     320(R13), Z10
+	VFMADD231PS Z5, Z10, Z9
+	VMOVUPS     384(R13), Z10
+	VFMADD231PS Z6, Z10, Z9
+	VMOVUPS     448(R13), Z10
+	VFMADD231PS Z7, Z10, Z9
+	CMPQ        R10, $+0
+	JEQ         skip12
+	MOVQ        $+1, R13
+	MOVQ        $+16, R14
+	CMPQ        R13, R14
+	CMOVQLT     R13, R14
+	MOVQ        $-1, R13
+	BZHIQ       R14, R13, R13
+	KMOVW       R13, K1
+	VMOVUPS.Z   (DI)(R12*4), K1, Z10
+	VADDPS      Z10, Z8, Z8
+
+skip12:
+	VADDPS     Z9, Z8, Z8
+	VSHUFF32X4 $0x88, Z8, Z8, Z9
+	VSHUFF32X4 $0xdd, Z8, Z8, Z8
+	VADDPS     Z8, Z9, Z8
+	VSHUFF32X4 $0x88, Z8, Z8, Z9
+	VSHUFF32X4 $0xdd, Z8, Z8, Z8
+	VADDPS     Z8, Z9, Z8
+	VUNPCKHPD  Z8, Z8, Z9
+	VADDPS     Z9, Z8, Z8
+	VMOVSHDUP  Z8, Z9
+	VADDPS     Z9, Z8, Z8
+	MOVQ       $+1, R13
+	MOVQ       $+16, R14
+	CMPQ       R13, R14
+	CMOVQLT    R13, R14
+	MOVQ       $-1, R13
+	BZHIQ      R14, R13, R13
+	KMOVW      R13, K1
+	VMOVUPS    Z8, K1, (DI)(R12*4)
+	ADDQ       $+1, R12
+	CMPQ       R12, BX
+	JLT        loop11
+
+skip10:
+	ADDQ $+128, R10
+	SUBQ $+128, R9
+	CMPQ R9, $+128
+	JGE  loop9
+
+skip8:
+	CMPQ R9, $+64
+	JLT  skip13
+
+loop14:
+	VMOVUPS (DX)(R10*4), Z0
+	VMOVUPS 64(DX)(R10*4), Z1
+	VMOVUPS 128(DX)(R10*4), Z2
+	VMOVUPS 192(DX)(R10*4), Z3
+	MOVQ    R10, R11
+	IMUL3Q  $+4, R11, R11
+	MOVQ    source_base+24(FP), R12
+	ADDQ    R12, R11
+	MOVQ    $+0, R12
+	CMPQ    R12, BX
+	JGE     skip15
+
+loop16:
+	MOVLQSX     (SI)(R12*4), R13
+	MOVQ        R13, R14
+	SHRQ        $0x3f, R14
+	IMULQ       CX, R14
+	IMULQ       AX, R13
+	ADDQ        R11, R13
+	ADDQ        R14, R13
+	VMOVUPS     (R13), Z4
+	VMULPS      Z0, Z4, Z4
+	VMOVUPS     64(R13), Z5
+	VFMADD231PS Z1, Z5, Z4
+	VMOVUPS     128(R13), Z5
+	VFMADD231PS Z2, Z5, Z4
+	VMOVUPS     192(R13), Z5
+	VFMADD231PS Z3, Z5, Z4
+	CMPQ        R10, $+0
+	JEQ         skip17
+	MOVQ        $+1, R13
+	MOVQ        $+16, R14
+	CMPQ        R13, R14
+	CMOVQLT     R13, R14
+	MOVQ        $-1, R13
+	BZHIQ       R14, R13, R13
+	KMOVW       R13, K1
+	VMOVUPS.Z   (DI)(R12*4), K1, Z5
+	VADDPS      Z5, Z4, Z4
+
+skip17:
+	VSHUFF32X4 $0x88, Z4, Z4, Z5
+	VSHUFF32X4 $0xdd, Z4, Z4, Z4
+	VADDPS     Z4, Z5, Z4
+	VSHUFF32X4 $0x88, Z4, Z4, Z5
+	VSHUFF32X4 $0xdd, Z4, Z4, Z4
+	VADDPS     Z4, Z5, Z4
+	VUNPCKHPD  Z4, Z4, Z5
+	VADDPS     Z5, Z4, Z4
+	VMOVSHDUP  Z4, Z5
+	VADDPS     Z5, Z4, Z4
+	MOVQ       $+1, R13
+	MOVQ       $+16, R14
+	CMPQ       R13, R14
+	CMOVQLT    R13, R14
+	MOVQ       $-1, R13
+	BZHIQ      R14, R13, R13
+	KMOVW      R13, K1
+	VMOVUPS    Z4, K1, (DI)(R12*4)
+	ADDQ       $+1, R12
+	CMPQ       R12, BX
+	JLT        loop16
+
+skip15:
+	ADDQ $+64, R10
+	SUBQ $+64, R9
+	CMPQ R9, $+64
+	JGE  loop14
+
+skip13:
+	CMPQ R9, $+32
+	JLT  skip18
+
+loop19:
+	VMOVUPS (DX)(R10*4), Z0
+	VMOVUPS 64(DX)(R10*4), Z1
+	MOVQ    R10, R11
+	IMUL3Q  $+4, R11, R11
+	MOVQ    source_base+24(FP), R12
+	ADDQ    R12, R11
+	MOVQ    $+0, R12
+	CMPQ    R12, BX
+	JGE     skip20
+
+loop21:
+	MOVLQSX     (SI)(R12*4), R13
+	MOVQ        R13, R14
+	SHRQ        $0x3f, R14
+	IMULQ       CX, R14
+	IMULQ       AX, R13
+	ADDQ        R11, R13
+	ADDQ        R14, R13
+	VMOVUPS     (R13), Z2
+	VMULPS      Z0, Z2, Z2
+	VMOVUPS     64(R13), Z3
+	VFMADD231PS Z1, Z3, Z2
+	CMPQ        R10, $+0
+	JEQ         skip22
+	MOVQ        $+1, R13
+	MOVQ        $+16, R14
+	CMPQ        R13, R14
+	CMOVQLT     R13, R14
+	MOVQ        $-1, R13
+	BZHIQ       R14, R13, R13
+	KMOVW       R13, K1
+	VMOVUPS.Z   (DI)(R12*4), K1, Z3
+	VADDPS      Z3, Z2, Z2
+
+skip22:
+	VSHUFF32X4 $0x88, Z2, Z2, Z3
+	VSHUFF32X4 $0xdd, Z2, Z2, Z2
+	VADDPS     Z2, Z3, Z2
+	VSHUFF32X4 $0x88, Z2, Z2, Z3
+	VSHUFF32X4 $0xdd, Z2, Z2, Z2
+	VADDPS     Z2, Z3, Z2
+	VUNPCKHPD  Z2, Z2, Z3
+	VADDPS     Z3, Z2, Z2
+	VMOVSHDUP  Z2, Z3
+	VADDPS     Z3, Z2, Z2
+	MOVQ       $+1, R13
+	MOVQ       $+16, R14
+	CMPQ       R13, R14
+	CMOVQLT    R13, R14
+	MOVQ       $-1, R13
+	BZHIQ      R14, R13, R13
+	KMOVW      R13, K1
+	VMOVUPS    Z2, K1, (DI)(R12*4)
+	ADDQ       $+1, R12
+	CMPQ       R12, BX
+	JLT        loop21
+
+skip20:
+	ADDQ $+32, R10
+	SUBQ $+32, R9
+	CMPQ R9, $+32
+	JGE  loop19
+
+skip18:
+	CMPQ R9, $+1
+	JLT  skip23
+
+loop24:
+	MOVQ      $+16, R11
+	CMPQ      R9, R11
+	CMOVQLT   R9, R11
+	MOVQ      $-1, R12
+	BZHIQ     R11, R12, R12
+	KMOVW     R12, K1
+	VMOVUPS.Z (DX)(R10*4), K1, Z0
+	MOVQ      R10, R11
+	IMUL3Q    $+4, R11, R11
+	MOVQ      source_base+24(FP), R12
+	ADDQ      R12, R11
+	MOVQ      $+0, R12
+	CMPQ      R12, BX
+	JGE       skip25
+
+loop26:
+	MOVLQSX   (SI)(R12*4), R13
+	MOVQ      R13, R14
+	SHRQ      $0x3f, R14
+	IMULQ     CX, R14
+	IMULQ     AX, R13
+	ADDQ      R11, R13
+	ADDQ      R14, R13
+	VMOVUPS.Z (R13), K1, Z1
+	VMULPS    Z0, Z1, Z1
+	CMPQ      R10, $+0
+	JEQ       skip27
+	MOVQ      $+1, R13
+	MOVQ      $+16, R14
+	CMPQ      R13, R14
+	CMOVQLT   R13, R14
+	MOVQ      $-1, R13
+	BZHIQ     R14, R13, R13
+	KMOVW     R13, K2
+	VMOVUPS.Z (DI)(R12*4), K2, Z2
+	VADDPS    Z2, Z1, Z1
+
+skip27:
+	VSHUFF32X4 $0x88, Z1, Z1, Z2
+	VSHUFF32X4 $0xdd, Z1, Z1, Z1
+	VADDPS     Z1, Z2, Z1
+	VSHUFF32X4 $0x88, Z1, Z1, Z2
+	VSHUFF32X4 $0xdd, Z1, Z1, Z1
+	VADDPS     Z1, Z2, Z1
+	VUNPCKHPD  Z1, Z1, Z2
+	VADDPS     Z2, Z1, Z1
+	VMOVSHDUP  Z1, Z2
+	VADDPS     Z2, Z1, Z1
+	MOVQ       $+1, R13
+	MOVQ       $+16, R14
+	CMPQ       R13, R14
+	CMOVQLT    R13, R14
+	MOVQ       $-1, R13
+	BZHIQ      R14, R13, R13
+	KMOVW      R13, K2
+	VMOVUPS    Z1, K2, (DI)(R12*4)
+	ADDQ       $+1, R12
+	CMPQ       R12, BX
+	JLT        loop26
+
+skip25:
+	ADDQ $+16, R10
+	SUBQ $+16, R9
+	CMPQ R9, $+1
+	JGE  loop24
+
+skip23:
+	ADDQ   AX, DX
+	MOVQ   BX, R9
+	IMUL3Q $+4, R9, R9
+	ADDQ   R9, SI
+	MOVQ   BX, R9
+	IMUL3Q $+4, R9, R9
+	ADDQ   R9, DI
+	SUBQ   BX, R8
+	CMPQ   R8, BX
+	JGE    loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
+// func gatherSharedF32AVX512(results []float32, source []float32, stride int, padding []float32, at *[8]int, rows []int32, weights []float32)
+// Requires: AVX, AVX512F, BMI2, CMOV, MMX+
+TEXT ·gatherSharedF32AVX512(SB), NOSPLIT, $0-136
+	MOVQ   stride+48(FP), AX
+	IMUL3Q $+4, AX, AX
+	MOVQ   padding_base+56(FP), CX
+	MOVQ   source_base+24(FP), DX
+	SUBQ   DX, CX
+	ADDQ   AX, CX
+	MOVQ   padding_len+64(FP), DX
+	MOVQ   $+0, BX
+	CMPQ   DX, $+96
+	JLT    skip1
+
+loop2:
+	MOVQ         at+80(FP), SI
+	MOVQ         (SI), SI
+	IMUL3Q       $+4, SI, SI
+	MOVQ         results_base+0(FP), DI
+	ADDQ         DI, SI
+	PREFETCHT1   2048(SI)(BX*4)
+	PREFETCHT1   2112(SI)(BX*4)
+	PREFETCHT1   2176(SI)(BX*4)
+	PREFETCHT1   2240(SI)(BX*4)
+	PREFETCHT1   2304(SI)(BX*4)
+	PREFETCHT1   2368(SI)(BX*4)
+	VBROADCASTSS constants<>+0(SB), Z0
+	VBROADCASTSS constants<>+0(SB), Z1
+	VBROADCASTSS constants<>+0(SB), Z2
+	VBROADCASTSS constants<>+0(SB), Z3
+	VBROADCASTSS constants<>+0(SB), Z4
+	VBROADCASTSS constants<>+0(SB), Z5
+	MOVQ         at+80(FP), SI
+	MOVQ         32(SI), SI
+	IMUL3Q       $+4, SI, SI
+	MOVQ         weights_base+112(FP), DI
+	ADDQ         DI, SI
+	MOVQ         at+80(FP), DI
+	MOVQ         8(DI), DI
+	IMUL3Q       $+4, DI, DI
+	MOVQ         results_base+0(FP), R8
+	ADDQ         R8, DI
+	PREFETCHT1   2048(DI)(BX*4)
+	PREFETCHT1   2112(DI)(BX*4)
+	PREFETCHT1   2176(DI)(BX*4)
+	PREFETCHT1   2240(DI)(BX*4)
+	PREFETCHT1   2304(DI)(BX*4)
+	PREFETCHT1   2368(DI)(BX*4)
+	VBROADCASTSS constants<>+0(SB), Z6
+	VBROADCASTSS constants<>+0(SB), Z7
+	VBROADCASTSS constants<>+0(SB), Z8
+	VBROADCASTSS constants<>+0(SB), Z9
+	VBROADCASTSS constants<>+0(SB), Z10
+	VBROADCASTSS constants<>+0(SB), Z11
+	MOVQ         at+80(FP), DI
+	MOVQ         40(DI), DI
+	IMUL3Q       $+4, DI, DI
+	MOVQ         weights_base+112(FP), R8
+	ADDQ         R8, DI
+	MOVQ         at+80(FP), R8
+	MOVQ         16(R8), R8
+	IMUL3Q       $+4, R8, R8
+	MOVQ         results_base+0(FP), R9
+	ADDQ         R9, R8
+	PREFETCHT1   2048(R8)(BX*4)
+	PREFETCHT1   2112(R8)(BX*4)
+	PREFETCHT1   2176(R8)(BX*4)
+	PREFETCHT1   2240(R8)(BX*4)
+	PREFETCHT1   2304(R8)(BX*4)
+	PREFETCHT1   2368(R8)(BX*4)
+	VBROADCASTSS constants<>+0(SB), Z12
+	VBROADCASTSS constants<>+0(SB), Z13
+	VBROADCASTSS constants<>+0(SB), Z14
+	VBROADCASTSS constants<>+0(SB), Z15
+	VBROADCASTSS constants<>+0(SB), Z16
+	VBROADCASTSS constants<>+0(SB), Z17
+	MOVQ         at+80(FP), R8
+	MOVQ         48(R8), R8
+	IMUL3Q       $+4, R8, R8
+	MOVQ         weights_base+112(FP), R9
+	ADDQ         R9, R8
+	MOVQ         at+80(FP), R9
+	MOVQ         24(R9), R9
+	IMUL3Q       $+4, R9, R9
+	MOVQ         results_base+0(FP), R10
+	ADDQ         R10, R9
+	PREFETCHT1   2048(R9)(BX*4)
+	PREFETCHT1   2112(R9)(BX*4)
+	PREFETCHT1   2176(R9)(BX*4)
+	PREFETCHT1   2240(R9)(BX*4)
+	PREFETCHT1   2304(R9)(BX*4)
+	PREFETCHT1   2368(R9)(BX*4)
+	VBROADCASTSS constants<>+0(SB), Z18
+	VBROADCASTSS constants<>+0(SB), Z19
+	VBROADCASTSS constants<>+0(SB), Z20
+	VBROADCASTSS constants<>+0(SB), Z21
+	VBROADCASTSS constants<>+0(SB), Z22
+	VBROADCASTSS constants<>+0(SB), Z23
+	MOVQ         at+80(FP), R9
+	MOVQ         56(R9), R9
+	IMUL3Q       $+4, R9, R9
+	MOVQ         weights_base+112(FP), R10
+	ADDQ         R10, R9
+	MOVQ         rows_base+88(FP), R10
+	MOVQ         rows_len+96(FP), R11
+	MOVQ         BX, R12
+	IMUL3Q       $+4, R12, R12
+	MOVQ         source_base+24(FP), R13
+	ADDQ         R13, R12
+	MOVQ         $+0, R13
+	CMPQ         R13, R11
+	JGE          skip3
+
+loop4:
+	MOVLQSX      (R10)(R13*4), R14
+	MOVQ         R14, R15
+	SHRQ         $0x3f, R15
+	IMULQ        CX, R15
+	IMULQ        AX, R14
+	ADDQ         R12, R14
+	ADDQ         R15, R14
+	VMOVUPS      (R14), Z24
+	VMOVUPS      64(R14), Z25
+	VMOVUPS      128(R14), Z26
+	VMOVUPS      192(R14), Z27
+	VMOVUPS      256(R14), Z28
+	VMOVUPS      320(R14), Z29
+	VBROADCASTSS (SI)(R13*4), Z30
+	VFMADD231PS  Z24, Z30, Z0
+	VFMADD231PS  Z25, Z30, Z1
+	VFMADD231PS  Z26, Z30, Z2
+	VFMADD231PS  Z27, Z30, Z3
+	VFMADD231PS  Z28, Z30, Z4
+	VFMADD231PS  Z29, Z30, Z5
+	VBROADCASTSS (DI)(R13*4), Z30
+	VFMADD231PS  Z24, Z30, Z6
+	VFMADD231PS  Z25, Z30, Z7
+	VFMADD231PS  Z26, Z30, Z8
+	VFMADD231PS  Z27, Z30, Z9
+	VFMADD231PS  Z28, Z30, Z10
+	VFMADD231PS  Z29, Z30, Z11
+	VBROADCASTSS (R8)(R13*4), Z30
+	VFMADD231PS  Z24, Z30, Z12
+	VFMADD231PS  Z25, Z30, Z13
+	VFMADD231PS  Z26, Z30, Z14
+	VFMADD231PS  Z27, Z30, Z15
+	VFMADD231PS  Z28, Z30, Z16
+	VFMADD231PS  Z29, Z30, Z17
+	VBROADCASTSS (R9)(R13*4), Z30
+	VFMADD231PS  Z24, Z30, Z18
+	VFMADD231PS  Z25, Z30, Z19
+	VFMADD231PS  Z26, Z30, Z20
+	VFMADD231PS  Z27, Z30, Z21
+	VFMADD231PS  Z28, Z30, Z22
+	VFMADD231PS  Z29, Z30, Z23
+	ADDQ         $+1, R13
+	CMPQ         R13, R11
+	JLT          loop4
+
+skip3:
+	MOVQ    at+80(FP), SI
+	MOVQ    (SI), SI
+	IMUL3Q  $+4, SI, SI
+	MOVQ    results_base+0(FP), DI
+	ADDQ    DI, SI
+	VMOVUPS Z0, (SI)(BX*4)
+	VMOVUPS Z1, 64(SI)(BX*4)
+	VMOVUPS Z2, 128(SI)(BX*4)
+	VMOVUPS Z3, 192(SI)(BX*4)
+	VMOVUPS Z4, 256(SI)(BX*4)
+	VMOVUPS Z5, 320(SI)(BX*4)
+	MOVQ    at+80(FP), SI
+	MOVQ    8(SI), SI
+	IMUL3Q  $+4, SI, SI
+	MOVQ    results_base+0(FP), DI
+	ADDQ    DI, SI
+	VMOVUPS Z6, (SI)(BX*4)
+	VMOVUPS Z7, 64(SI)(BX*4)
+	VMOVUPS Z8, 128(SI)(BX*4)
+	VMOVUPS Z9, 192(SI)(BX*4)
+	VMOVUPS Z10, 256(SI)(BX*4)
+	VMOVUPS Z11, 320(SI)(BX*4)
+	MOVQ    at+80(FP), SI
+	MOVQ    16(SI), SI
+	IMUL3Q  $+4, SI, SI
+	MOVQ    results_base+0(FP), DI
+	ADDQ    DI, SI
+	VMOVUPS Z12, (SI)(BX*4)
+	VMOVUPS Z13, 64(SI)(BX*4)
+	VMOVUPS Z14, 128(SI)(BX*4)
+	VMOVUPS Z15, 192(SI)(BX*4)
+	VMOVUPS Z16, 256(SI)(BX*4)
+	VMOVUPS Z17, 320(SI)(BX*4)
+	MOVQ    at+80(FP), SI
+	MOVQ    24(SI), SI
+	IMUL3Q  $+4, SI, SI
+	MOVQ    results_base+0(FP), DI
+	ADDQ    DI, SI
+	VMOVUPS Z18, (SI)(BX*4)
+	VMOVUPS Z19, 64(SI)(BX*4)
+	VMOVUPS Z20, 128(SI)(BX*4)
+	VMOVUPS Z21, 192(SI)(BX*4)
+	VMOVUPS Z22, 256(SI)(BX*4)
+	VMOVUPS Z23, 320(SI)(BX*4)
+	ADDQ    $+96, BX
+	SUBQ    $+96, DX
+	CMPQ    DX, $+96
+	JGE     loop2
+
+skip1:
+	CMPQ DX, $+64
+	JLT  skip5
+
+loop6:
+	MOVQ         at+80(FP), SI
+	MOVQ         (SI), SI
+	IMUL3Q       $+4, SI, SI
+	MOVQ         results_base+0(FP), DI
+	ADDQ         DI, SI
+	PREFETCHT1   2048(SI)(BX*4)
+	PREFETCHT1   2112(SI)(BX*4)
+	PREFETCHT1   2176(SI)(BX*4)
+	PREFETCHT1   2240(SI)(BX*4)
+	VBROADCASTSS constants<>+0(SB), Z0
+	VBROADCASTSS constants<>+0(SB), Z1
+	VBROADCASTSS constants<>+0(SB), Z2
+	VBROADCASTSS constants<>+0(SB), Z3
+	MOVQ         at+80(FP), SI
+	MOVQ         32(SI), SI
+	IMUL3Q       $+4, SI, SI
+	MOVQ         weights_base+112(FP), DI
+	ADDQ         DI, SI
+	MOVQ         at+80(FP), DI
+	MOVQ         8(DI), DI
+	IMUL3Q       $+4, DI, DI
+	MOVQ         results_base+0(FP), R8
+	ADDQ         R8, DI
+	PREFETCHT1   2048(DI)(BX*4)
+	PREFETCHT1   2112(DI)(BX*4)
+	PREFETCHT1   2176(DI)(BX*4)
+	PREFETCHT1   2240(DI)(BX*4)
+	VBROADCASTSS constants<>+0(SB), Z4
+	VBROADCASTSS constants<>+0(SB), Z5
+	VBROADCASTSS constants<>+0(SB), Z6
+	VBROADCASTSS constants<>+0(SB), Z7
+	MOVQ         at+80(FP), DI
+	MOVQ         40(DI), DI
+	IMUL3Q       $+4, DI, DI
+	MOVQ         weights_base+112(FP), R8
+	ADDQ         R8, DI
+	MOVQ         at+80(FP), R8
+	MOVQ         16(R8), R8
+	IMUL3Q       $+4, R8, R8
+	MOVQ         results_base+0(FP), R9
+	ADDQ         R9, R8
+	PREFETCHT1   2048(R8)(BX*4)
+	PREFETCHT1   2112(R8)(BX*4)
+	PREFETCHT1   2176(R8)(BX*4)
+	PREFETCHT1   2240(R8)(BX*4)
+	VBROADCASTSS constants<>+0(SB), Z8
+	VBROADCASTSS constants<>+0(SB), Z9
+	VBROADCASTSS constants<>+0(SB), Z10
+	VBROADCASTSS constants<>+0(SB), Z11
+	MOVQ         at+80(FP), R8
+	MOVQ         48(R8), R8
+	IMUL3Q       $+4, R8, R8
+	MOVQ         weights_base+112(FP), R9
+	ADDQ         R9, R8
+	MOVQ         at+80(FP), R9
+	MOVQ         24(R9), R9
+	IMUL3Q       $+4, R9, R9
+	MOVQ         results_base+0(FP), R10
+	ADDQ         R10, R9
+	PREFETCHT1   2048(R9)(BX*4)
+	PREFETCHT1   2112(R9)(BX*4)
+	PREFETCHT1   2176(R9)(BX*4)
+	PREFETCHT1   2240(R9)(BX*4)
+	VBROADCASTSS constants<>+0(SB), Z12
+	VBROADCASTSS constants<>+0(SB), Z13
+	VBROADCASTSS constants<>+0(SB), Z14
+	VBROADCASTSS constants<>+0(SB), Z15
+	MOVQ         at+80(FP), R9
+	MOVQ         56(R9), R9
+	IMUL3Q       $+4, R9, R9
+	MOVQ         weights_base+112(FP), R10
+	ADDQ         R10, R9
+	MOVQ         rows_base+88(FP), R10
+	MOVQ         rows_len+96(FP), R11
+	MOVQ         BX, R12
+	IMUL3Q       $+4, R12, R12
+	MOVQ         source_base+24(FP), R13
+	ADDQ         R13, R12
+	MOVQ         $+0, R13
+	CMPQ         R13, R11
+	JGE          skip7
+
+loop8:
+	MOVLQSX      (R10)(R13*4), R14
+	MOVQ         R14, R15
+	SHRQ         $0x3f, R15
+	IMULQ        CX, R15
+	IMULQ        AX, R14
+	ADDQ         R12, R14
+	ADDQ         R15, R14
+	VMOVUPS      (R14), Z16
+	VMOVUPS      64(R14), Z17
+	VMOVUPS      128(R14), Z18
+	VMOVUPS      192(R14), Z19
+	VBROADCASTSS (SI)(R13*4), Z20
+	VFMADD231PS  Z16, Z20, Z0
+	VFMADD231PS  Z17, Z20, Z1
+	VFMADD231PS  Z18, Z20, Z2
+	VFMADD231PS  Z19, Z20, Z3
+	VBROADCASTSS (DI)(R13*4), Z20
+	VFMADD231PS  Z16, Z20, Z4
+	VFMADD231PS  Z17, Z20, Z5
+	VFMADD231PS  Z18, Z20, Z6
+	VFMADD231PS  Z19, Z20, Z7
+	VBROADCASTSS (R8)(R13*4), Z20
+	VFMADD231PS  Z16, Z20, Z8
+	VFMADD231PS  Z17, Z20, Z9
+	VFMADD231PS  Z18, Z20, Z10
+	VFMADD231PS  Z19, Z20, Z11
+	VBROADCASTSS (R9)(R13*4), Z20
+	VFMADD231PS  Z16, Z20, Z12
+	VFMADD231PS  Z17, Z20, Z13
+	VFMADD231PS  Z18, Z20, Z14
+	VFMADD231PS  Z19, Z20, Z15
+	ADDQ         $+1, R13
+	CMPQ         R13, R11
+	JLT          loop8
+
+skip7:
+	MOVQ    at+80(FP), SI
+	MOVQ    (SI), SI
+	IMUL3Q  $+4, SI, SI
+	MOVQ    results_base+0(FP), DI
+	ADDQ    DI, SI
+	VMOVUPS Z0, (SI)(BX*4)
+	VMOVUPS Z1, 64(SI)(BX*4)
+	VMOVUPS Z2, 128(SI)(BX*4)
+	VMOVUPS Z3, 192(SI)(BX*4)
+	MOVQ    at+80(FP), SI
+	MOVQ    8(SI), SI
+	IMUL3Q  $+4, SI, SI
+	MOVQ    results_base+0(FP), DI
+	ADDQ    DI, SI
+	VMOVUPS Z4, (SI)(BX*4)
+	VMOVUPS Z5, 64(SI)(BX*4)
+	VMOVUPS Z6, 128(SI)(BX*4)
+	VMOVUPS Z7, 192(SI)(BX*4)
+	MOVQ    at+80(FP), SI
+	MOVQ    16(SI), SI
+	IMUL3Q  $+4, SI, SI
+	MOVQ    results_base+0(FP), DI
+	ADDQ    DI, SI
+	VMOVUPS Z8, (SI)(BX*4)
+	VMOVUPS Z9, 64(SI)(BX*4)
+	VMOVUPS Z10, 128(SI)(BX*4)
+	VMOVUPS Z11, 192(SI)(BX*4)
+	MOVQ    at+80(FP), SI
+	MOVQ    24(SI), SI
+	IMUL3Q  $+4, SI, SI
+	MOVQ    results_base+0(FP), DI
+	ADDQ    DI, SI
+	VMOVUPS Z12, (SI)(BX*4)
+	VMOVUPS Z13, 64(SI)(BX*4)
+	VMOVUPS Z14, 128(SI)(BX*4)
+	VMOVUPS Z15, 192(SI)(BX*4)
+	ADDQ    $+64, BX
+	SUBQ    $+64, DX
+	CMPQ    DX, $+64
+	JGE     loop6
+
+skip5:
+	CMPQ DX, $+32
+	JLT  skip9
+
+loop10:
+	MOVQ         at+80(FP), SI
+	MOVQ         (SI), SI
+	IMUL3Q       $+4, SI, SI
+	MOVQ         results_base+0(FP), DI
+	ADDQ         DI, SI
+	PREFETCHT1   2048(SI)(BX*4)
+	PREFETCHT1   2112(SI)(BX*4)
+	VBROADCASTSS constants<>+0(SB), Z0
+	VBROADCASTSS constants<>+0(SB), Z1
+	MOVQ         at+80(FP), SI
+	MOVQ         32(SI), SI
+	IMUL3Q       $+4, SI, SI
+	MOVQ         weights_base+112(FP), DI
+	ADDQ         DI, SI
+	MOVQ         at+80(FP), DI
+	MOVQ         8(DI), DI
+	IMUL3Q       $+4, DI, DI
+	MOVQ         results_base+0(FP), R8
+	ADDQ         R8, DI
+	PREFETCHT1   2048(DI)(BX*4)
+	PREFETCHT1   2112(DI)(BX*4)
+	VBROADCASTSS constants<>+0(SB), Z2
+	VBROADCASTSS constants<>+0(SB), Z3
+	MOVQ         at+80(FP), DI
+	MOVQ         40(DI), DI
+	IMUL3Q       $+4, DI, DI
+	MOVQ         weights_base+112(FP), R8
+	ADDQ         R8, DI
+	MOVQ         at+80(FP), R8
+	MOVQ         16(R8), R8
+	IMUL3Q       $+4, R8, R8
+	MOVQ         results_base+0(FP), R9
+	ADDQ         R9, R8
+	PREFETCHT1   2048(R8)(BX*4)
+	PREFETCHT1   2112(R8)(BX*4)
+	VBROADCASTSS constants<>+0(SB), Z4
+	VBROADCASTSS constants<>+0(SB), Z5
+	MOVQ         at+80(FP), R8
+	MOVQ         48(R8), R8
+	IMUL3Q       $+4, R8, R8
+	MOVQ         weights_base+112(FP), R9
+	ADDQ         R9, R8
+	MOVQ         at+80(FP), R9
+	MOVQ         24(R9), R9
+	IMUL3Q       $+4, R9, R9
+	MOVQ         results_base+0(FP), R10
+	ADDQ         R10, R9
+	PREFETCHT1   2048(R9)(BX*4)
+	PREFETCHT1   2112(R9)(BX*4)
+	VBROADCASTSS constants<>+0(SB), Z6
+	VBROADCASTSS constants<>+0(SB), Z7
+	MOVQ         at+80(FP), R9
+	MOVQ         56(R9), R9
+	IMUL3Q       $+4, R9, R9
+	MOVQ         weights_base+112(FP), R10
+	ADDQ         R10, R9
+	MOVQ         rows_base+88(FP), R10
+	MOVQ         rows_len+96(FP), R11
+	MOVQ         BX, R12
+	IMUL3Q       $+4, R12, R12
+	MOVQ         source_base+24(FP), R13
+	ADDQ         R13, R12
+	MOVQ         $+0, R13
+	CMPQ         R13, R11
+	JGE          skip11
+
+loop12:
+	MOVLQSX      (R10)(R13*4), R14
+	MOVQ         R14, R15
+	SHRQ         $0x3f, R15
+	IMULQ        CX, R15
+	IMULQ        AX, R14
+	ADDQ         R12, R14
+	ADDQ         R15, R14
+	VMOVUPS      (R14), Z8
+	VMOVUPS      64(R14), Z9
+	VBROADCASTSS (SI)(R13*4), Z10
+	VFMADD231PS  Z8, Z10, Z0
+	VFMADD231PS  Z9, Z10, Z1
+	VBROADCASTSS (DI)(R13*4), Z10
+	VFMADD231PS  Z8, Z10, Z2
+	VFMADD231PS  Z9, Z10, Z3
+	VBROADCASTSS (R8)(R13*4), Z10
+	VFMADD231PS  Z8, Z10, Z4
+	VFMADD231PS  Z9, Z10, Z5
+	VBROADCASTSS (R9)(R13*4), Z10
+	VFMADD231PS  Z8, Z10, Z6
+	VFMADD231PS  Z9, Z10, Z7
+	ADDQ         $+1, R13
+	CMPQ         R13, R11
+	JLT          loop12
+
+skip11:
+	MOVQ    at+80(FP), SI
+	MOVQ    (SI), SI
+	IMUL3Q  $+4, SI, SI
+	MOVQ    results_base+0(FP), DI
+	ADDQ    DI, SI
+	VMOVUPS Z0, (SI)(BX*4)
+	VMOVUPS Z1, 64(SI)(BX*4)
+	MOVQ    at+80(FP), SI
+	MOVQ    8(SI), SI
+	IMUL3Q  $+4, SI, SI
+	MOVQ    results_base+0(FP), DI
+	ADDQ    DI, SI
+	VMOVUPS Z2, (SI)(BX*4)
+	VMOVUPS Z3, 64(SI)(BX*4)
+	MOVQ    at+80(FP), SI
+	MOVQ    16(SI), SI
+	IMUL3Q  $+4, SI, SI
+	MOVQ    results_base+0(FP), DI
+	ADDQ    DI, SI
+	VMOVUPS Z4, (SI)(BX*4)
+	VMOVUPS Z5, 64(SI)(BX*4)
+	MOVQ    at+80(FP), SI
+	MOVQ    24(SI), SI
+	IMUL3Q  $+4, SI, SI
+	MOVQ    results_base+0(FP), DI
+	ADDQ    DI, SI
+	VMOVUPS Z6, (SI)(BX*4)
+	VMOVUPS Z7, 64(SI)(BX*4)
+	ADDQ    $+32, BX
+	SUBQ    $+32, DX
+	CMPQ    DX, $+32
+	JGE     loop10
+
+skip9:
+	CMPQ DX, $+1
+	JLT  skip13
+
+loop14:
+	MOVQ         $+16, SI
+	CMPQ         DX, SI
+	CMOVQLT      DX, SI
+	MOVQ         $-1, DI
+	BZHIQ        SI, DI, DI
+	KMOVW        DI, K1
+	MOVQ         at+80(FP), SI
+	MOVQ         (SI), SI
+	IMUL3Q       $+4, SI, SI
+	MOVQ         results_base+0(FP), DI
+	ADDQ         DI, SI
+	VBROADCASTSS constants<>+0(SB), Z0
+	MOVQ         at+80(FP), SI
+	MOVQ         32(SI), SI
+	IMUL3Q       $+4, SI, SI
+	MOVQ         weights_base+112(FP), DI
+	ADDQ         DI, SI
+	MOVQ         at+80(FP), DI
+	MOVQ         8(DI), DI
+	IMUL3Q       $+4, DI, DI
+	MOVQ         results_base+0(FP), R8
+	ADDQ         R8, DI
+	VBROADCASTSS constants<>+0(SB), Z1
+	MOVQ         at+80(FP), DI
+	MOVQ         40(DI), DI
+	IMUL3Q       $+4, DI, DI
+	MOVQ         weights_base+112(FP), R8
+	ADDQ         R8, DI
+	MOVQ         at+80(FP), R8
+	MOVQ         16(R8), R8
+	IMUL3Q       $+4, R8, R8
+	MOVQ         results_base+0(FP), R9
+	ADDQ         R9, R8
+	VBROADCASTSS constants<>+0(SB), Z2
+	MOVQ         at+80(FP), R8
+	MOVQ         48(R8), R8
+	IMUL3Q       $+4, R8, R8
+	MOVQ         weights_base+112(FP), R9
+	ADDQ         R9, R8
+	MOVQ         at+80(FP), R9
+	MOVQ         24(R9), R9
+	IMUL3Q       $+4, R9, R9
+	MOVQ         results_base+0(FP), R10
+	ADDQ         R10, R9
+	VBROADCASTSS constants<>+0(SB), Z3
+	MOVQ         at+80(FP), R9
+	MOVQ         56(R9), R9
+	IMUL3Q       $+4, R9, R9
+	MOVQ         weights_base+112(FP), R10
+	ADDQ         R10, R9
+	MOVQ         rows_base+88(FP), R10
+	MOVQ         rows_len+96(FP), R11
+	MOVQ         BX, R12
+	IMUL3Q       $+4, R12, R12
+	MOVQ         source_base+24(FP), R13
+	ADDQ         R13, R12
+	MOVQ         $+0, R13
+	CMPQ         R13, R11
+	JGE          skip15
+
+loop16:
+	MOVLQSX      (R10)(R13*4), R14
+	MOVQ         R14, R15
+	SHRQ         $0x3f, R15
+	IMULQ        CX, R15
+	IMULQ        AX, R14
+	ADDQ         R12, R14
+	ADDQ         R15, R14
+	VMOVUPS.Z    (R14), K1, Z4
+	VBROADCASTSS (SI)(R13*4), Z5
+	VFMADD231PS  Z4, Z5, Z0
+	VBROADCASTSS (DI)(R13*4), Z5
+	VFMADD231PS  Z4, Z5, Z1
+	VBROADCASTSS (R8)(R13*4), Z5
+	VFMADD231PS  Z4, Z5, Z2
+	VBROADCASTSS (R9)(R13*4), Z5
+	VFMADD231PS  Z4, Z5, Z3
+	ADDQ         $+1, R13
+	CMPQ         R13, R11
+	JLT          loop16
+
+skip15:
+	MOVQ    at+80(FP), SI
+	MOVQ    (SI), SI
+	IMUL3Q  $+4, SI, SI
+	MOVQ    results_base+0(FP), DI
+	ADDQ    DI, SI
+	VMOVUPS Z0, K1, (SI)(BX*4)
+	MOVQ    at+80(FP), SI
+	MOVQ    8(SI), SI
+	IMUL3Q  $+4, SI, SI
+	MOVQ    results_base+0(FP), DI
+	ADDQ    DI, SI
+	VMOVUPS Z1, K1, (SI)(BX*4)
+	MOVQ    at+80(FP), SI
+	MOVQ    16(SI), SI
+	IMUL3Q  $+4, SI, SI
+	MOVQ    results_base+0(FP), DI
+	ADDQ    DI, SI
+	VMOVUPS Z2, K1, (SI)(BX*4)
+	MOVQ    at+80(FP), SI
+	MOVQ    24(SI), SI
+	IMUL3Q  $+4, SI, SI
+	MOVQ    results_base+0(FP), DI
+	ADDQ    DI, SI
+	VMOVUPS Z3, K1, (SI)(BX*4)
+	ADDQ    $+16, BX
+	SUBQ    $+16, DX
+	CMPQ    DX, $+1
+	JGE     loop14
+
+skip13:
+	VZEROUPPER
+	RET
+
+// func reachesF32AVX512(masks []uint16, group *[144]float32, boxes []float32)
+// Requires: AVX, AVX512F
+TEXT ·reachesF32AVX512(SB), NOSPLIT, $0-56
+	MOVQ boxes_base+32(FP), AX
+	MOVQ masks_base+0(FP), CX
+	MOVQ masks_len+8(FP), DX
+	MOVQ group+24(FP), BX
+	CMPQ DX, $+1
+	JLT  skip1
+
+loop2:
+	VMOVUPS      (BX), Z0
+	VBROADCASTSS (AX), Z1
+	VMAXPS       Z1, Z0, Z1
+	VBROADCASTSS 12(AX), Z2
+	VMINPS       Z1, Z2, Z1
+	VSUBPS       Z1, Z0, Z0
+	VMULPS       Z0, Z0, Z0
+	VMOVUPS      64(BX), Z1
+	VBROADCASTSS 4(AX), Z2
+	VMAXPS       Z2, Z1, Z2
+	VBROADCASTSS 16(AX), Z3
+	VMINPS       Z2, Z3, Z2
+	VSUBPS       Z2, Z1, Z1
+	VMULPS       Z1, Z1, Z1
+	VADDPS       Z1, Z0, Z0
+	VMOVUPS      128(BX), Z1
+	VBROADCASTSS 8(AX), Z2
+	VMAXPS       Z2, Z1, Z2
+	VBROADCASTSS 20(AX), Z3
+	VMINPS       Z2, Z3, Z2
+	VSUBPS       Z2, Z1, Z1
+	VMULPS       Z1, Z1, Z1
+	VADDPS       Z1, Z0, Z0
+	VMOVUPS      320(BX), Z1
+	VCMPPS       $0x12, Z1, Z0, K1
+	KMOVW        K1, SI
+	MOVW         SI, (CX)
+	ADDQ         $+2, CX
+	ADDQ         $+24, AX
+	SUBQ         $+1, DX
+	CMPQ         DX, $+1
+	JGE          loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
+// func inBallF32AVX512(masks []uint16, group *[144]float32, points []float32, inner float32, outer float32)
+// Requires: AVX, AVX512F
+TEXT ·inBallF32AVX512(SB), NOSPLIT, $0-64
+	MOVQ         points_base+32(FP), AX
+	VBROADCASTSS inner+56(FP), Z0
+	VBROADCASTSS outer+60(FP), Z1
+	VBROADCASTSS constants<>+0(SB), Z2
+	MOVQ         masks_base+0(FP), CX
+	MOVQ         masks_len+8(FP), DX
+	MOVQ         group+24(FP), BX
+	CMPQ         DX, $+1
+	JLT          skip1
+
+loop2:
+	VMOVUPS      (BX), Z3
+	VBROADCASTSS (AX), Z4
+	VSUBPS       Z4, Z3, Z3
+	VMULPS       Z3, Z3, Z3
+	VMOVUPS      64(BX), Z4
+	VBROADCASTSS 4(AX), Z5
+	VSUBPS       Z5, Z4, Z4
+	VMULPS       Z4, Z4, Z4
+	VADDPS       Z4, Z3, Z3
+	VMOVUPS      128(BX), Z4
+	VBROADCASTSS 8(AX), Z5
+	VSUBPS       Z5, Z4, Z4
+	VMULPS       Z4, Z4, Z4
+	VADDPS       Z4, Z3, Z3
+	VCMPPS       $0x12, Z3, Z0, K1
+	VCMPPS       $0x11, Z1, Z3, K2
+	KANDW        K1, K2, K1
+	VCMPPS       $0x00, Z2, Z3, K2
+	KORW         K1, K2, K1
+	KMOVW        K1, SI
+	MOVW         SI, (CX)
+	ADDQ         $+2, CX
+	ADDQ         $+12, AX
+	SUBQ         $+1, DX
+	CMPQ         DX, $+1
+	JGE          loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
+// func keepNearestF32AVX512(group *[144]float32, points []float32, tags []float32)
+// Requires: AVX, AVX512F
+TEXT ·keepNearestF32AVX512(SB), NOSPLIT, $0-56
+	MOVQ    group+0(FP), AX
+	VMOVUPS 192(AX), Z0
+	VMOVUPS 384(AX), Z1
+	VMOVUPS 256(AX), Z2
+	VMOVUPS 448(AX), Z3
+	VMOVUPS 320(AX), Z4
+	VMOVUPS 512(AX), Z5
+	MOVQ    points_base+8(FP), CX
+	MOVQ    tags_base+32(FP), DX
+	MOVQ    tags_len+40(FP), BX
+	CMPQ    BX, $+1
+	JLT     skip1
+
+loop2:
+	VMOVUPS      (AX), Z6
+	VBROADCASTSS (CX), Z7
+	VSUBPS       Z7, Z6, Z6
+	VMULPS       Z6, Z6, Z6
+	VMOVUPS      64(AX), Z7
+	VBROADCASTSS 4(CX), Z8
+	VSUBPS       Z8, Z7, Z7
+	VMULPS       Z7, Z7, Z7
+	VADDPS       Z7, Z6, Z6
+	VMOVUPS      128(AX), Z7
+	VBROADCASTSS 8(CX), Z8
+	VSUBPS       Z8, Z7, Z7
+	VMULPS       Z7, Z7, Z7
+	VADDPS       Z7, Z6, Z6
+	VCMPPS       $0x12, Z4, Z6, K1
+	KMOVW        K1, SI
+	CMPQ         SI, $+0
+	JEQ          skip3
+	VBROADCASTSS (DX), Z7
+	VCMPPS       $0x11, Z4, Z6, K1
+	VCMPPS       $0x00, Z4, Z6, K2
+	VCMPPS       $0x11, Z5, Z7, K3
+	KANDW        K2, K3, K2
+	KORW         K1, K2, K1
+	VBLENDMPS    Z6, Z4, K1, Z4
+	VMOVAPS      Z4, Z4
+	VBLENDMPS    Z7, Z5, K1, Z5
+	VMOVAPS      Z5, Z5
+	VCMPPS       $0x11, Z2, Z6, K1
+	VCMPPS       $0x00, Z2, Z6, K2
+	VCMPPS       $0x11, Z3, Z7, K3
+	KANDW        K2, K3, K2
+	KORW         K1, K2, K1
+	VBLENDMPS    Z2, Z4, K1, Z4
+	VMOVAPS      Z4, Z4
+	VBLENDMPS    Z3, Z5, K1, Z5
+	VMOVAPS      Z5, Z5
+	VBLENDMPS    Z6, Z2, K1, Z2
+	VMOVAPS      Z2, Z2
+	VBLENDMPS    Z7, Z3, K1, Z3
+	VMOVAPS      Z3, Z3
+	VCMPPS       $0x11, Z0, Z6, K1
+	VCMPPS       $0x00, Z0, Z6, K2
+	VCMPPS       $0x11, Z1, Z7, K3
+	KANDW        K2, K3, K2
+	KORW         K1, K2, K1
+	VBLENDMPS    Z0, Z2, K1, Z2
+	VMOVAPS      Z2, Z2
+	VBLENDMPS    Z1, Z3, K1, Z3
+	VMOVAPS      Z3, Z3
+	VBLENDMPS    Z6, Z0, K1, Z0
+	VMOVAPS      Z0, Z0
+	VBLENDMPS    Z7, Z1, K1, Z1
+	VMOVAPS      Z1, Z1
+
+skip3:
+	ADDQ $+12, CX
+	ADDQ $+4, DX
+	SUBQ $+1, BX
+	CMPQ BX, $+1
+	JGE  loop2
+
+skip1:
+	VMOVUPS Z0, 192(AX)
+	VMOVUPS Z1, 384(AX)
+	VMOVUPS Z2, 256(AX)
+	VMOVUPS Z3, 448(AX)
+	VMOVUPS Z4, 320(AX)
+	VMOVUPS Z5, 512(AX)
+	VZEROUPPER
+	RET
+
+// func gatherPaddedF64AVX512(results []float64, source []float64, stride int, padding []float64, count int, rows []int32, weights []float64)
+// Requires: AVX, AVX512F, BMI2, CMOV, MMX+
+TEXT ·gatherPaddedF64AVX512(SB), NOSPLIT, $0-136
+	MOVQ   stride+48(FP), AX
+	IMUL3Q $+8, AX, AX
+	MOVQ   padding_base+56(FP), CX
+	MOVQ   source_base+24(FP), DX
+	SUBQ   DX, CX
+	ADDQ   AX, CX
+	MOVQ   results_base+0(FP), DX
+	MOVQ   count+80(FP), BX
+	MOVQ   rows_base+88(FP), SI
+	MOVQ   weights_base+112(FP), DI
+	MOVQ   rows_len+96(FP), R8
+	CMPQ   R8, BX
+	JLT    skip1
+
+loop2:
+	MOVQ padding_len+64(FP), R9
+	MOVQ $+0, R10
+	CMPQ R9, $+128
+	JLT  skip3
+
+loop4:
+	VBROADCASTSD constants<>+0(SB), Z0
+	VBROADCASTSD constants<>+0(SB), Z1
+	VBROADCASTSD constants<>+0(SB), Z2
+	VBROADCASTSD constants<>+0(SB), Z3
+	VBROADCASTSD constants<>+0(SB), Z4
+	VBROADCASTSD constants<>+0(SB), Z5
+	VBROADCASTSD constants<>+0(SB), Z6
+	VBROADCASTSD constants<>+0(SB), Z7
+	VBROADCASTSD constants<>+0(SB), Z8
+	VBROADCASTSD constants<>+0(SB), Z9
+	VBROADCASTSD constants<>+0(SB), Z10
+	VBROADCASTSD constants<>+0(SB), Z11
+	VBROADCASTSD constants<>+0(SB), Z12
+	VBROADCASTSD constants<>+0(SB), Z13
+	VBROADCASTSD constants<>+0(SB), Z14
+	VBROADCASTSD constants<>+0(SB), Z15
+	PREFETCHT0   (DX)(R10*8)
+	PREFETCHT0   64(DX)(R10*8)
+	PREFETCHT0   128(DX)(R10*8)
+	PREFETCHT0   192(DX)(R10*8)
+	PREFETCHT0   256(DX)(R10*8)
+	PREFETCHT0   320(DX)(R10*8)
+	PREFETCHT0   384(DX)(R10*8)
+	PREFETCHT0   448(DX)(R10*8)
+	PREFETCHT0   512(DX)(R10*8)
+	PREFETCHT0   576(DX)(R10*8)
+	PREFETCHT0   640(DX)(R10*8)
+	PREFETCHT0   704(DX)(R10*8)
+	PREFETCHT0   768(DX)(R10*8)
+	PREFETCHT0   832(DX)(R10*8)
+	PREFETCHT0   896(DX)(R10*8)
+	PREFETCHT0   960(DX)(R10*8)
+	MOVQ         R10, R11
+	IMUL3Q       $+8, R11, R11
+	MOVQ         source_base+24(FP), R12
+	ADDQ         R12, R11
+	MOVQ         $+0, R12
+	CMPQ         R12, BX
+	JGE          skip5
+
+loop6:
+	MOVLQSX      (SI)(R12*4), R13
+	MOVQ         R13, R14
+	SHRQ         $0x3f, R14
+	IMULQ        CX, R14
+	IMULQ        AX, R13
+	ADDQ         R11, R13
+	ADDQ         R14, R13
+	VBROADCASTSD (DI)(R12*8), Z16
+	VMOVUPS      (R13), Z17
+	VFMADD231PD  Z17, Z16, Z0
+	VMOVUPS      64(R13), Z17
+	VFMADD231PD  Z17, Z16, Z1
+	VMOVUPS      128(R13), Z17
+	VFMADD231PD  Z17, Z16, Z2
+	VMOVUPS      192(R13), Z17
+	VFMADD231PD  Z17, Z16, Z3
+	VMOVUPS      256(R13), Z17
+	VFMADD231PD  Z17, Z16, Z4
+	VMOVUPS      320(R13), Z17
+	VFMADD231PD  Z17, Z16, Z5
+	VMOVUPS      384(R13), Z17
+	VFMADD231PD  Z17, Z16, Z6
+	VMOVUPS      448(R13), Z17
+	VFMADD231PD  Z17, Z16, Z7
+	VMOVUPS      512(R13), Z17
+	VFMADD231PD  Z17, Z16, Z8
+	VMOVUPS      576(R13), Z17
+	VFMADD231PD  Z17, Z16, Z9
+	VMOVUPS      640(R13), Z17
+	VFMADD231PD  Z17, Z16, Z10
+	VMOVUPS      704(R13), Z17
+	VFMADD231PD  Z17, Z16, Z11
+	VMOVUPS      768(R13), Z17
+	VFMADD231PD  Z17, Z16, Z12
+	VMOVUPS      832(R13), Z17
+	VFMADD231PD  Z17, Z16, Z13
+	VMOVUPS      896(R13), Z17
+	VFMADD231PD  Z17, Z16, Z14
+	VMOVUPS      960(R13), Z17
+	VFMADD231PD  Z17, Z16, Z15
+	ADDQ         $+1, R12
+	CMPQ         R12, BX
+	JLT          loop6
+
+skip5:
+	VMOVUPS Z0, (DX)(R10*8)
+	VMOVUPS Z1, 64(DX)(R10*8)
+	VMOVUPS Z2, 128(DX)(R10*8)
+	VMOVUPS Z3, 192(DX)(R10*8)
+	VMOVUPS Z4, 256(DX)(R10*8)
+	VMOVUPS Z5, 320(DX)(R10*8)
+	VMOVUPS Z6, 384(DX)(R10*8)
+	VMOVUPS Z7, 448(DX)(R10*8)
+	VMOVUPS Z8, 512(DX)(R10*8)
+	VMOVUPS Z9, 576(DX)(R10*8)
+	VMOVUPS Z10, 640(DX)(R10*8)
+	VMOVUPS Z11, 704(DX)(R10*8)
+	VMOVUPS Z12, 768(DX)(R10*8)
+	VMOVUPS Z13, 832(DX)(R10*8)
+	VMOVUPS Z14, 896(DX)(R10*8)
+	VMOVUPS Z15, 960(DX)(R10*8)
+	ADDQ    $+128, R10
+	SUBQ    $+128, R9
+	CMPQ    R9, $+128
+	JGE     loop4
+
+skip3:
+	CMPQ R9, $+64
+	JLT  skip7
+
+loop8:
+	VBROADCASTSD constants<>+0(SB), Z0
+	VBROADCASTSD constants<>+0(SB), Z1
+	VBROADCASTSD constants<>+0(SB), Z2
+	VBROADCASTSD constants<>+0(SB), Z3
+	VBROADCASTSD constants<>+0(SB), Z4
+	VBROADCASTSD constants<>+0(SB), Z5
+	VBROADCASTSD constants<>+0(SB), Z6
+	VBROADCASTSD constants<>+0(SB), Z7
+	PREFETCHT0   (DX)(R10*8)
+	PREFETCHT0   64(DX)(R10*8)
+	PREFETCHT0   128(DX)(R10*8)
+	PREFETCHT0   192(DX)(R10*8)
+	PREFETCHT0   256(DX)(R10*8)
+	PREFETCHT0   320(DX)(R10*8)
+	PREFETCHT0   384(DX)(R10*8)
+	PREFETCHT0   448(DX)(R10*8)
+	MOVQ         R10, R11
+	IMUL3Q       $+8, R11, R11
+	MOVQ         source_base+24(FP), R12
+	ADDQ         R12, R11
+	MOVQ         $+0, R12
+	CMPQ         R12, BX
+	JGE          skip9
+
+loop10:
+	MOVLQSX      (SI)(R12*4), R13
+	MOVQ         R13, R14
+	SHRQ         $0x3f, R14
+	IMULQ        CX, R14
+	IMULQ        AX, R13
+	ADDQ         R11, R13
+	ADDQ         R14, R13
+	VBROADCASTSD (DI)(R12*8), Z8
+	VMOVUPS      (R13), Z9
+	VFMADD231PD  Z9, Z8, Z0
+	VMOVUPS      64(R13), Z9
+	VFMADD231PD  Z9, Z8, Z1
+	VMOVUPS      128(R13), Z9
+	VFMADD231PD  Z9, Z8, Z2
+	VMOVUPS      192(R13), Z9
+	VFMADD231PD  Z9, Z8, Z3
+	VMOVUPS      256(R13), Z9
+	VFMADD231PD  Z9, Z8, Z4
+	VMOVUPS      320(R13), Z9
+	VFMADD231PD  Z9, Z8, Z5
+	VMOVUPS      384(R13), Z9
+	VFMADD231PD  Z9, Z8, Z6
+	VMOVUPS      448(R13), Z9
+	VFMADD231PD  Z9, Z8, Z7
+	ADDQ         $+1, R12
+	CMPQ         R12, BX
+	JLT          loop10
+
+skip9:
+	VMOVUPS Z0, (DX)(R10*8)
+	VMOVUPS Z1, 64(DX)(R10*8)
+	VMOVUPS Z2, 128(DX)(R10*8)
+	VMOVUPS Z3, 192(DX)(R10*8)
+	VMOVUPS Z4, 256(DX)(R10*8)
+	VMOVUPS Z5, 320(DX)(R10*8)
+	VMOVUPS Z6, 384(DX)(R10*8)
+	VMOVUPS Z7, 448(DX)(R10*8)
+	ADDQ    $+64, R10
+	SUBQ    $+64, R9
+	CMPQ    R9, $+64
+	JGE     loop8
+
+skip7:
+	CMPQ R9, $+32
+	JLT  skip11
+
+loop12:
+	VBROADCASTSD constants<>+0(SB), Z0
+	VBROADCASTSD constants<>+0(SB), Z1
+	VBROADCASTSD constants<>+0(SB), Z2
+	VBROADCASTSD constants<>+0(SB), Z3
+	PREFETCHT0   (DX)(R10*8)
+	PREFETCHT0   64(DX)(R10*8)
+	PREFETCHT0   128(DX)(R10*8)
+	PREFETCHT0   192(DX)(R10*8)
+	MOVQ         R10, R11
+	IMUL3Q       $+8, R11, R11
+	MOVQ         source_base+24(FP), R12
+	ADDQ         R12, R11
+	MOVQ         $+0, R12
+	CMPQ         R12, BX
+	JGE          skip13
+
+loop14:
+	MOVLQSX      (SI)(R12*4), R13
+	MOVQ         R13, R14
+	SHRQ         $0x3f, R14
+	IMULQ        CX, R14
+	IMULQ        AX, R13
+	ADDQ         R11, R13
+	ADDQ         R14, R13
+	VBROADCASTSD (DI)(R12*8), Z4
+	VMOVUPS      (R13), Z5
+	VFMADD231PD  Z5, Z4, Z0
+	VMOVUPS      64(R13), Z5
+	VFMADD231PD  Z5, Z4, Z1
+	VMOVUPS      128(R13), Z5
+	VFMADD231PD  Z5, Z4, Z2
+	VMOVUPS      192(R13), Z5
+	VFMADD231PD  Z5, Z4, Z3
+	ADDQ         $+1, R12
+	CMPQ         R12, BX
+	JLT          loop14
+
+skip13:
+	VMOVUPS Z0, (DX)(R10*8)
+	VMOVUPS Z1, 64(DX)(R10*8)
+	VMOVUPS Z2, 128(DX)(R10*8)
+	VMOVUPS Z3, 192(DX)(R10*8)
+	ADDQ    $+32, R10
+	SUBQ    $+32, R9
+	CMPQ    R9, $+32
+	JGE     loop12
+
+skip11:
+	CMPQ R9, $+16
+	JLT  skip15
+
+loop16:
+	VBROADCASTSD constants<>+0(SB), Z0
+	VBROADCASTSD constants<>+0(SB), Z1
+	PREFETCHT0   (DX)(R10*8)
+	PREFETCHT0   64(DX)(R10*8)
+	MOVQ         R10, R11
+	IMUL3Q       $+8, R11, R11
+	MOVQ         source_base+24(FP), R12
+	ADDQ         R12, R11
+	MOVQ         $+0, R12
+	CMPQ         R12, BX
+	JGE          skip17
+
+loop18:
+	MOVLQSX      (SI)(R12*4), R13
+	MOVQ         R13, R14
+	SHRQ         $0x3f, R14
+	IMULQ        CX, R14
+	IMULQ        AX, R13
+	ADDQ         R11, R13
+	ADDQ         R14, R13
+	VBROADCASTSD (DI)(R12*8), Z2
+	VMOVUPS      (R13), Z3
+	VFMADD231PD  Z3, Z2, Z0
+	VMOVUPS      64(R13), Z3
+	VFMADD231PD  Z3, Z2, Z1
+	ADDQ         $+1, R12
+	CMPQ         R12, BX
+	JLT          loop18
+
+skip17:
+	VMOVUPS Z0, (DX)(R10*8)
+	VMOVUPS Z1, 64(DX)(R10*8)
+	ADDQ    $+16, R10
+	SUBQ    $+16, R9
+	CMPQ    R9, $+16
+	JGE     loop16
+
+skip15:
+	CMPQ R9, $+1
+	JLT  skip19
+
+loop20:
+	MOVQ         $+8, R11
+	CMPQ         R9, R11
+	CMOVQLT      R9, R11
+	MOVQ         $-1, R12
+	BZHIQ        R11, R12, R12
+	KMOVW        R12, K1
+	VBROADCASTSD constants<>+0(SB), Z0
+	MOVQ         R10, R11
+	IMUL3Q       $+8, R11, R11
+	MOVQ         source_base+24(FP), R12
+	ADDQ         R12, R11
+	MOVQ         $+0, R12
+	CMPQ         R12, BX
+	JGE          skip21
+
+loop22:
+	MOVLQSX      (SI)(R12*4), R13
+	MOVQ         R13, R14
+	SHRQ         $0x3f, R14
+	IMULQ        CX, R14
+	IMULQ        AX, R13
+	ADDQ         R11, R13
+	ADDQ         R14, R13
+	VBROADCASTSD (DI)(R12*8), Z1
+	VMOVUPD.Z    (R13), K1, Z2
+	VFMADD231PD  Z2, Z1, Z0
+	ADDQ         $+1, R12
+	CMPQ         R12, BX
+	JLT          loop22
+
+skip21:
+	VMOVUPD Z0, K1, (DX)(R10*8)
+	ADDQ    $+8, R10
+	SUBQ    $+8, R9
+	CMPQ    R9, $+1
+	JGE     loop20
+
+skip19:
+	ADDQ   AX, DX
+	MOVQ   BX, R9
+	IMUL3Q $+4, R9, R9
+	ADDQ   R9, SI
+	MOVQ   BX, R9
+	IMUL3Q $+8, R9, R9
+	ADDQ   R9, DI
+	SUBQ   BX, R8
+	CMPQ   R8, BX
+	JGE    loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
+// func scatterPaddedF64AVX512(results []float64, source []float64, stride int, padding []float64, count int, rows []int32, weights []float64)
+// Requires: AVX, AVX512F, BMI2, CMOV
+TEXT ·scatterPaddedF64AVX512(SB), NOSPLIT, $0-136
+	MOVQ   stride+48(FP), AX
+	IMUL3Q $+8, AX, AX
+	MOVQ   padding_base+56(FP), CX
+	MOVQ   source_base+24(FP), DX
+	SUBQ   DX, CX
+	ADDQ   AX, CX
+	MOVQ   results_base+0(FP), DX
+	MOVQ   count+80(FP), BX
+	MOVQ   rows_base+88(FP), SI
+	MOVQ   weights_base+112(FP), DI
+	MOVQ   rows_len+96(FP), R8
+	CMPQ   R8, BX
+	JLT    skip1
+
+loop2:
+	MOVQ padding_len+64(FP), R9
+	MOVQ $+0, R10
+	CMPQ R9, $+128
+	JLT  skip3
+
+loop4:
+	VMOVUPS (DX)(R10*8), Z0
+	VMOVUPS 64(DX)(R10*8), Z1
+	VMOVUPS 128(DX)(R10*8), Z2
+	VMOVUPS 192(DX)(R10*8), Z3
+	VMOVUPS 256(DX)(R10*8), Z4
+	VMOVUPS 320(DX)(R10*8), Z5
+	VMOVUPS 384(DX)(R10*8), Z6
+	VMOVUPS 448(DX)(R10*8), Z7
+	VMOVUPS 512(DX)(R10*8), Z8
+	VMOVUPS 576(DX)(R10*8), Z9
+	VMOVUPS 640(DX)(R10*8), Z10
+	VMOVUPS 704(DX)(R10*8), Z11
+	VMOVUPS 768(DX)(R10*8), Z12
+	VMOVUPS 832(DX)(R10*8), Z13
+	VMOVUPS 896(DX)(R10*8), Z14
+	VMOVUPS 960(DX)(R10*8), Z15
+	MOVQ    R10, R11
+	IMUL3Q  $+8, R11, R11
+	MOVQ    source_base+24(FP), R12
+	ADDQ    R12, R11
+	MOVQ    $+0, R12
+	CMPQ    R12, BX
+	JGE     skip5
+
+loop6:
+	MOVLQSX      (SI)(R12*4), R13
+	MOVQ         R13, R14
+	SHRQ         $0x3f, R14
+	IMULQ        CX, R14
+	IMULQ        AX, R13
+	ADDQ         R11, R13
+	ADDQ         R14, R13
+	VBROADCASTSD (DI)(R12*8), Z16
+	VMOVUPS      (R13), Z17
+	VFMADD231PD  Z0, Z16, Z17
+	VMOVUPS      Z17, (R13)
+	VMOVUPS      64(R13), Z17
+	VFMADD231PD  Z1, Z16, Z17
+	VMOVUPS      Z17, 64(R13)
+	VMOVUPS      128(R13), Z17
+	VFMADD231PD  Z2, Z16, Z17
+	VMOVUPS      Z17, 128(R13)
+	VMOVUPS      192(R13), Z17
+	VFMADD231PD  Z3, Z16, Z17
+	VMOVUPS      Z17, 192(R13)
+	VMOVUPS      256(R13), Z17
+	VFMADD231PD  Z4, Z16, Z17
+	VMOVUPS      Z17, 256(R13)
+	VMOVUPS      320(R13), Z17
+	VFMADD231PD  Z5, Z16, Z17
+	VMOVUPS      Z17, 320(R13)
+	VMOVUPS      384(R13), Z17
+	VFMADD231PD  Z6, Z16, Z17
+	VMOVUPS      Z17, 384(R13)
+	VMOVUPS      448(R13), Z17
+	VFMADD231PD  Z7, Z16, Z17
+	VMOVUPS      Z17, 448(R13)
+	VMOVUPS      512(R13), Z17
+	VFMADD231PD  Z8, Z16, Z17
+	VMOVUPS      Z17, 512(R13)
+	VMOVUPS      576(R13), Z17
+	VFMADD231PD  Z9, Z16, Z17
+	VMOVUPS      Z17, 576(R13)
+	VMOVUPS      640(R13), Z17
+	VFMADD231PD  Z10, Z16, Z17
+	VMOVUPS      Z17, 640(R13)
+	VMOVUPS      704(R13), Z17
+	VFMADD231PD  Z11, Z16, Z17
+	VMOVUPS      Z17, 704(R13)
+	VMOVUPS      768(R13), Z17
+	VFMADD231PD  Z12, Z16, Z17
+	VMOVUPS      Z17, 768(R13)
+	VMOVUPS      832(R13), Z17
+	VFMADD231PD  Z13, Z16, Z17
+	VMOVUPS      Z17, 832(R13)
+	VMOVUPS      896(R13), Z17
+	VFMADD231PD  Z14, Z16, Z17
+	VMOVUPS      Z17, 896(R13)
+	VMOVUPS      960(R13), Z17
+	VFMADD231PD  Z15, Z16, Z17
+	VMOVUPS      Z17, 960(R13)
+	ADDQ         $+1, R12
+	CMPQ         R12, BX
+	JLT          loop6
+
+skip5:
+	ADDQ $+128, R10
+	SUBQ $+128, R9
+	CMPQ R9, $+128
+	JGE  loop4
+
+skip3:
+	CMPQ R9, $+64
+	JLT  skip7
+
+loop8:
+	VMOVUPS (DX)(R10*8), Z0
+	VMOVUPS 64(DX)(R10*8), Z1
+	VMOVUPS 128(DX)(R10*8), Z2
+	VMOVUPS 192(DX)(R10*8), Z3
+	VMOVUPS 256(DX)(R10*8), Z4
+	VMOVUPS 320(DX)(R10*8), Z5
+	VMOVUPS 384(DX)(R10*8), Z6
+	VMOVUPS 448(DX)(R10*8), Z7
+	MOVQ    R10, R11
+	IMUL3Q  $+8, R11, R11
+	MOVQ    source_base+24(FP), R12
+	ADDQ    R12, R11
+	MOVQ    $+0, R12
+	CMPQ    R12, BX
+	JGE     skip9
+
+loop10:
+	MOVLQSX      (SI)(R12*4), R13
+	MOVQ         R13, R14
+	SHRQ         $0x3f, R14
+	IMULQ        CX, R14
+	IMULQ        AX, R13
+	ADDQ         R11, R13
+	ADDQ         R14, R13
+	VBROADCASTSD (DI)(R12*8), Z8
+	VMOVUPS      (R13), Z9
+	VFMADD231PD  Z0, Z8, Z9
+	VMOVUPS      Z9, (R13)
+	VMOVUPS      64(R13), Z9
+	VFMADD231PD  Z1, Z8, Z9
+	VMOVUPS      Z9, 64(R13)
+	VMOVUPS      128(R13), Z9
+	VFMADD231PD  Z2, Z8, Z9
+	VMOVUPS      Z9, 128(R13)
+	VMOVUPS      192(R13), Z9
+	VFMADD231PD  Z3, Z8, Z9
+	VMOVUPS      Z9, 192(R13)
+	VMOVUPS      256(R13), Z9
+	VFMADD231PD  Z4, Z8, Z9
+	VMOVUPS      Z9, 256(R13)
+	VMOVUPS      320(R13), Z9
+	VFMADD231PD  Z5, Z8, Z9
+	VMOVUPS      Z9, 320(R13)
+	VMOVUPS      384(R13), Z9
+	VFMADD231PD  Z6, Z8, Z9
+	VMOVUPS      Z9, 384(R13)
+	VMOVUPS      448(R13), Z9
+	VFMADD231PD  Z7, Z8, Z9
+	VMOVUPS      Z9, 448(R13)
+	ADDQ         $+1, R12
+	CMPQ         R12, BX
+	JLT          loop10
+
+skip9:
+	ADDQ $+64, R10
+	SUBQ $+64, R9
+	CMPQ R9, $+64
+	JGE  loop8
+
+skip7:
+	CMPQ R9, $+32
+	JLT  skip11
+
+loop12:
+	VMOVUPS (DX)(R10*8), Z0
+	VMOVUPS 64(DX)(R10*8), Z1
+	VMOVUPS 128(DX)(R10*8), Z2
+	VMOVUPS 192(DX)(R10*8), Z3
+	MOVQ    R10, R11
+	IMUL3Q  $+8, R11, R11
+	MOVQ    source_base+24(FP), R12
+	ADDQ    R12, R11
+	MOVQ    $+0, R12
+	CMPQ    R12, BX
+	JGE     skip13
+
+loop14:
+	MOVLQSX      (SI)(R12*4), R13
+	MOVQ         R13, R14
+	SHRQ         $0x3f, R14
+	IMULQ        CX, R14
+	IMULQ        AX, R13
+	ADDQ         R11, R13
+	ADDQ         R14, R13
+	VBROADCASTSD (DI)(R12*8), Z4
+	VMOVUPS      (R13), Z5
+	VFMADD231PD  Z0, Z4, Z5
+	VMOVUPS      Z5, (R13)
+	VMOVUPS      64(R13), Z5
+	VFMADD231PD  Z1, Z4, Z5
+	VMOVUPS      Z5, 64(R13)
+	VMOVUPS      128(R13), Z5
+	VFMADD231PD  Z2, Z4, Z5
+	VMOVUPS      Z5, 128(R13)
+	VMOVUPS      192(R13), Z5
+	VFMADD231PD  Z3, Z4, Z5
+	VMOVUPS      Z5, 192(R13)
+	ADDQ         $+1, R12
+	CMPQ         R12, BX
+	JLT          loop14
+
+skip13:
+	ADDQ $+32, R10
+	SUBQ $+32, R9
+	CMPQ R9, $+32
+	JGE  loop12
+
+skip11:
+	CMPQ R9, $+16
+	JLT  skip15
+
+loop16:
+	VMOVUPS (DX)(R10*8), Z0
+	VMOVUPS 64(DX)(R10*8), Z1
+	MOVQ    R10, R11
+	IMUL3Q  $+8, R11, R11
+	MOVQ    source_base+24(FP), R12
+	ADDQ    R12, R11
+	MOVQ    $+0, R12
+	CMPQ    R12, BX
+	JGE     skip17
+
+loop18:
+	MOVLQSX      (SI)(R12*4), R13
+	MOVQ         R13, R14
+	SHRQ         $0x3f, R14
+	IMULQ        CX, R14
+	IMULQ        AX, R13
+	ADDQ         R11, R13
+	ADDQ         R14, R13
+	VBROADCASTSD (DI)(R12*8), Z2
+	VMOVUPS      (R13), Z3
+	VFMADD231PD  Z0, Z2, Z3
+	VMOVUPS      Z3, (R13)
+	VMOVUPS      64(R13), Z3
+	VFMADD231PD  Z1, Z2, Z3
+	VMOVUPS      Z3, 64(R13)
+	ADDQ         $+1, R12
+	CMPQ         R12, BX
+	JLT          loop18
+
+skip17:
+	ADDQ $+16, R10
+	SUBQ $+16, R9
+	CMPQ R9, $+16
+	JGE  loop16
+
+skip15:
+	CMPQ R9, $+1
+	JLT  skip19
+
+loop20:
+	MOVQ      $+8, R11
+	CMPQ      R9, R11
+	CMOVQLT   R9, R11
+	MOVQ      $-1, R12
+	BZHIQ     R11, R12, R12
+	KMOVW     R12, K1
+	VMOVUPD.Z (DX)(R10*8), K1, Z0
+	MOVQ      R10, R11
+	IMUL3Q    $+8, R11, R11
+	MOVQ      source_base+24(FP), R12
+	ADDQ      R12, R11
+	MOVQ      $+0, R12
+	CMPQ      R12, BX
+	JGE       skip21
+
+loop22:
+	MOVLQSX      (SI)(R12*4), R13
+	MOVQ         R13, R14
+	SHRQ         $0x3f, R14
+	IMULQ        CX, R14
+	IMULQ        AX, R13
+	ADDQ         R11, R13
+	ADDQ         R14, R13
+	VBROADCASTSD (DI)(R12*8), Z1
+	VMOVUPD.Z    (R13), K1, Z2
+	VFMADD231PD  Z0, Z1, Z2
+	VMOVUPD      Z2, K1, (R13)
+	ADDQ         $+1, R12
+	CMPQ         R12, BX
+	JLT          loop22
+
+skip21:
+	ADDQ $+8, R10
+	SUBQ $+8, R9
+	CMPQ R9, $+1
+	JGE  loop20
+
+skip19:
+	ADDQ   AX, DX
+	MOVQ   BX, R9
+	IMUL3Q $+4, R9, R9
+	ADDQ   R9, SI
+	MOVQ   BX, R9
+	IMUL3Q $+8, R9, R9
+	ADDQ   R9, DI
+	SUBQ   BX, R8
+	CMPQ   R8, BX
+	JGE    loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
+// func dotPaddedF64AVX512(results []float64, source []float64, stride int, padding []float64, count int, rows []int32, weights []float64)
+// Requires: AVX, AVX512F, BMI2, CMOV
+TEXT ·dotPaddedF64AVX512(SB), NOSPLIT, $0-136
+	MOVQ   stride+48(FP), AX
+	IMUL3Q $+8, AX, AX
+	MOVQ   padding_base+56(FP), CX
+	MOVQ   source_base+24(FP), DX
+	SUBQ   DX, CX
+	ADDQ   AX, CX
+	MOVQ   results_base+0(FP), DX
+	MOVQ   count+80(FP), BX
+	MOVQ   rows_base+88(FP), SI
+	MOVQ   weights_base+112(FP), DI
+	MOVQ   rows_len+96(FP), R8
+	CMPQ   R8, BX
+	JLT    skip1
+
+loop2:
+	MOVQ padding_len+64(FP), R9
+	MOVQ $+0, R10
+	CMPQ R9, $+128
+	JLT  skip3
+
+loop4:
+	VMOVUPS (DX)(R10*8), Z0
+	VMOVUPS 64(DX)(R10*8), Z1
+	VMOVUPS 128(DX)(R10*8), Z2
+	VMOVUPS 192(DX)(R10*8), Z3
+	VMOVUPS 256(DX)(R10*8), Z4
+	VMOVUPS 320(DX)(R10*8), Z5
+	VMOVUPS 384(DX)(R10*8), Z6
+	VMOVUPS 448(DX)(R10*8), Z7
+	VMOVUPS 512(DX)(R10*8), Z8
+	VMOVUPS 576(DX)(R10*8), Z9
+	VMOVUPS 640(DX)(R10*8), Z10
+	VMOVUPS 704(DX)(R10*8), Z11
+	VMOVUPS 768(DX)(R10*8), Z12
+	VMOVUPS 832(DX)(R10*8), Z13
+	VMOVUPS 896(DX)(R10*8), Z14
+	VMOVUPS 960(DX)(R10*8), Z15
+	MOVQ    R10, R11
+	IMUL3Q  $+8, R11, R11
+	MOVQ    source_base+24(FP), R12
+	ADDQ    R12, R11
+	MOVQ    $+0, R12
+	CMPQ    R12, BX
+	JGE     skip5
+
+loop6:
+	MOVLQSX     (SI)(R12*4), R13
+	MOVQ        R13, R14
+	SHRQ        $0x3f, R14
+	IMULQ       CX, R14
+	IMULQ       AX, R13
+	ADDQ        R11, R13
+	ADDQ        R14, R13
+	VMOVUPS     (R13), Z16
+	VMULPD      Z0, Z16, Z16
+	VMOVUPS     64(R13), Z17
+	VFMADD231PD Z1, Z17, Z16
+	VMOVUPS     128(R13), Z17
+	VFMADD231PD Z2, Z17, Z16
+	VMOVUPS     192(R13), Z17
+	VFMADD231PD Z3, Z17, Z16
+	VMOVUPS     256(R13), Z17
+	VMULPD      Z4, Z17, Z17
+	VMOVUPS     320(R13), Z18
+	VFMADD231PD Z5, Z18, Z17
+	VMOVUPS     384(R13), Z18
+	VFMADD231PD Z6, Z18, Z17
+	VMOVUPS     448(R13), Z18
+	VFMADD231PD Z7, Z18, Z17
+	VMOVUPS     512(R13), Z18
+	VMULPD      Z8, Z18, Z18
+	VMOVUPS     576(R13), Z19
+	VFMADD231PD Z9, Z19, Z18
+	VMOVUPS     640(R13), Z19
+	VFMADD231PD Z10, Z19, Z18
+	VMOVUPS     704(R13), Z19
+	VFMADD231PD Z11, Z19, Z18
+	VMOVUPS     768(R13), Z19
+	VMULPD      Z12, Z19, Z19
+	VMOVUPS     832(R13), Z20
+	VFMADD231PD Z13, Z20, Z19
+	VMOVUPS     896(R13), Z20
+	VFMADD231PD Z14, Z20, Z19
+	VMOVUPS     960(R13), Z20
+	VFMADD231PD Z15, Z20, Z19
+	CMPQ        R10, $+0
+	JEQ         skip7
+	MOVQ        $+1, R13
+	MOVQ        $+8, R14
+	CMPQ        R13, R14
+	CMOVQLT     R13, R14
+	MOVQ        $-1, R13
+	BZHIQ       R14, R13, R13
+	KMOVW       R13, K1
+	VMOVUPD.Z   (DI)(R12*8), K1, Z20
+	VADDPD      Z20, Z16, Z16
+
+skip7:
+	VADDPD     Z17, Z16, Z16
+	VADDPD     Z18, Z16, Z16
+	VADDPD     Z19, Z16, Z16
+	VSHUFF32X4 $0x88, Z16, Z16, Z17
+	VSHUFF32X4 $0xdd, Z16, Z16, Z16
+	VADDPD     Z16, Z17, Z16
+	VSHUFF32X4 $0x88, Z16, Z16, Z17
+	VSHUFF32X4 $0xdd, Z16, Z16, Z16
+	VADDPD     Z16, Z17, Z16
+	VUNPCKHPD  Z16, Z16, Z17
+	VADDPD     Z17, Z16, Z16
+	MOVQ       $+1, R13
+	MOVQ       $+8, R14
+	CMPQ       R13, R14
+	CMOVQLT    R13, R14
+	MOVQ       $-1, R13
+	BZHIQ      R14, R13, R13
+	KMOVW      R13, K1
+	VMOVUPD    Z16, K1, (DI)(R12*8)
+	ADDQ       $+1, R12
+	CMPQ       R12, BX
+	JLT        loop6
+
+skip5:
+	ADDQ $+128, R10
+	SUBQ $+128, R9
+	CMPQ R9, $+128
+	JGE  loop4
+
+skip3:
+	CMPQ R9, $+64
+	JLT  skip8
+
+loop9:
+	VMOVUPS (DX)(R10*8), Z0
+	VMOVUPS 64(DX)(R10*8), Z1
+	VMOVUPS 128(DX)(R10*8), Z2
+	VMOVUPS 192(DX)(R10*8), Z3
+	VMOVUPS 256(DX)(R10*8), Z4
+	VMOVUPS 320(DX)(R10*8), Z5
+	VMOVUPS 384(DX)(R10*8), Z6
+	VMOVUPS 448(DX)(R10*8), Z7
+	MOVQ    R10, R11
+	IMUL3Q  $+8, R11, R11
+	MOVQ    source_base+24(FP), R12
+	ADDQ    R12, R11
+	MOVQ    $+0, R12
+	CMPQ    R12, BX
+	JGE     skip10
+
+loop11:
+	MOVLQSX     (SI)(R12*4), R13
+	MOVQ        R13, R14
+	SHRQ        $0x3f, R14
+	IMULQ       CX, R14
+	IMULQ       AX, R13
+	ADDQ        R11, R13
+	ADDQ        R14, R13
+	VMOVUPS     (R13), Z8
+	VMULPD      Z0, Z8, Z8
+	VMOVUPS     64(R13), Z9
+	VFMADD231PD Z1, Z9, Z8
+	VMOVUPS     128(R13), Z9
+	VFMADD231PD Z2, Z9, Z8
+	VMOVUPS     192(R13), Z9
+	VFMADD231PD Z3, Z9, Z8
+	VMOVUPS     256(R13), Z9
+	VMULPD      Z4, Z9, Z9
+	VMOVUPS     320(R13), Z10
+	VFMADD231PD Z5, Z10, Z9
+	VMOVUPS     384(R13), Z10
+	VFMADD231PD Z6, Z10, Z9
+	VMOVUPS     448(R13), Z10
+	VFMADD231PD Z7, Z10, Z9
+	CMPQ        R10, $+0
+	JEQ         skip12
+	MOVQ        $+1, R13
+	MOVQ        $+8, R14
+	CMPQ        R13, R14
+	CMOVQLT     R13, R14
+	MOVQ        $-1, R13
+	BZHIQ       R14, R13, R13
+	KMOVW       R13, K1
+	VMOVUPD.Z   (DI)(R12*8), K1, Z10
+	VADDPD      Z10, Z8, Z8
+
+skip12:
+	VADDPD     Z9, Z8, Z8
+	VSHUFF32X4 $0x88, Z8, Z8, Z9
+	VSHUFF32X4 $0xdd, Z8, Z8, Z8
+	VADDPD     Z8, Z9, Z8
+	VSHUFF32X4 $0x88, Z8, Z8, Z9
+	VSHUFF32X4 $0xdd, Z8, Z8, Z8
+	VADDPD     Z8, Z9, Z8
+	VUNPCKHPD  Z8, Z8, Z9
+	VADDPD     Z9, Z8, Z8
+	MOVQ       $+1, R13
+	MOVQ       $+8, R14
+	CMPQ       R13, R14
+	CMOVQLT    R13, R14
+	MOVQ       $-1, R13
+	BZHIQ      R14, R13, R13
+	KMOVW      R13, K1
+	VMOVUPD    Z8, K1, (DI)(R12*8)
+	ADDQ       $+1, R12
+	CMPQ       R12, BX
+	JLT        loop11
+
+skip10:
+	ADDQ $+64, R10
+	SUBQ $+64, R9
+	CMPQ R9, $+64
+	JGE  loop9
+
+skip8:
+	CMPQ R9, $+32
+	JLT  skip13
+
+loop14:
+	VMOVUPS (DX)(R10*8), Z0
+	VMOVUPS 64(DX)(R10*8), Z1
+	VMOVUPS 128(DX)(R10*8), Z2
+	VMOVUPS 192(DX)(R10*8), Z3
+	MOVQ    R10, R11
+	IMUL3Q  $+8, R11, R11
+	MOVQ    source_base+24(FP), R12
+	ADDQ    R12, R11
+	MOVQ    $+0, R12
+	CMPQ    R12, BX
+	JGE     skip15
+
+loop16:
+	MOVLQSX     (SI)(R12*4), R13
+	MOVQ        R13, R14
+	SHRQ        $0x3f, R14
+	IMULQ       CX, R14
+	IMULQ       AX, R13
+	ADDQ        R11, R13
+	ADDQ        R14, R13
+	VMOVUPS     (R13), Z4
+	VMULPD      Z0, Z4, Z4
+	VMOVUPS     64(R13), Z5
+	VFMADD231PD Z1, Z5, Z4
+	VMOVUPS     128(R13), Z5
+	VFMADD231PD Z2, Z5, Z4
+	VMOVUPS     192(R13), Z5
+	VFMADD231PD Z3, Z5, Z4
+	CMPQ        R10, $+0
+	JEQ         skip17
+	MOVQ        $+1, R13
+	MOVQ        $+8, R14
+	CMPQ        R13, R14
+	CMOVQLT     R13, R14
+	MOVQ        $-1, R13
+	BZHIQ       R14, R13, R13
+	KMOVW       R13, K1
+	VMOVUPD.Z   (DI)(R12*8), K1, Z5
+	VADDPD      Z5, Z4, Z4
+
+skip17:
+	VSHUFF32X4 $0x88, Z4, Z4, Z5
+	VSHUFF32X4 $0xdd, Z4, Z4, Z4
+	VADDPD     Z4, Z5, Z4
+	VSHUFF32X4 $0x88, Z4, Z4, Z5
+	VSHUFF32X4 $0xdd, Z4, Z4, Z4
+	VADDPD     Z4, Z5, Z4
+	VUNPCKHPD  Z4, Z4, Z5
+	VADDPD     Z5, Z4, Z4
+	MOVQ       $+1, R13
+	MOVQ       $+8, R14
+	CMPQ       R13, R14
+	CMOVQLT    R13, R14
+	MOVQ       $-1, R13
+	BZHIQ      R14, R13, R13
+	KMOVW      R13, K1
+	VMOVUPD    Z4, K1, (DI)(R12*8)
+	ADDQ       $+1, R12
+	CMPQ       R12, BX
+	JLT        loop16
+
+skip15:
+	ADDQ $+32, R10
+	SUBQ $+32, R9
+	CMPQ R9, $+32
+	JGE  loop14
+
+skip13:
+	CMPQ R9, $+16
+	JLT  skip18
+
+loop19:
+	VMOVUPS (DX)(R10*8), Z0
+	VMOVUPS 64(DX)(R10*8), Z1
+	MOVQ    R10, R11
+	IMUL3Q  $+8, R11, R11
+	MOVQ    source_base+24(FP), R12
+	ADDQ    R12, R11
+	MOVQ    $+0, R12
+	CMPQ    R12, BX
+	JGE     skip20
+
+loop21:
+	MOVLQSX     (SI)(R12*4), R13
+	MOVQ        R13, R14
+	SHRQ        $0x3f, R14
+	IMULQ       CX, R14
+	IMULQ       AX, R13
+	ADDQ        R11, R13
+	ADDQ        R14, R13
+	VMOVUPS     (R13), Z2
+	VMULPD      Z0, Z2, Z2
+	VMOVUPS     64(R13), Z3
+	VFMADD231PD Z1, Z3, Z2
+	CMPQ        R10, $+0
+	JEQ         skip22
+	MOVQ        $+1, R13
+	MOVQ        $+8, R14
+	CMPQ        R13, R14
+	CMOVQLT     R13, R14
+	MOVQ        $-1, R13
+	BZHIQ       R14, R13, R13
+	KMOVW       R13, K1
+	VMOVUPD.Z   (DI)(R12*8), K1, Z3
+	VADDPD      Z3, Z2, Z2
+
+skip22:
+	VSHUFF32X4 $0x88, Z2, Z2, Z3
+	VSHUFF32X4 $0xdd, Z2, Z2, Z2
+	VADDPD     Z2, Z3, Z2
+	VSHUFF32X4 $0x88, Z2, Z2, Z3
+	VSHUFF32X4 $0xdd, Z2, Z2, Z2
+	VADDPD     Z2, Z3, Z2
+	VUNPCKHPD  Z2, Z2, Z3
+	VADDPD     Z3, Z2, Z2
+	MOVQ       $+1, R13
+	MOVQ       $+8, R14
+	CMPQ       R13, R14
+	CMOVQLT    R13, R14
+	MOVQ       $-1, R13
+	BZHIQ      R14, R13, R13
+	KMOVW      R13, K1
+	VMOVUPD    Z2, K1, (DI)(R12*8)
+	ADDQ       $+1, R12
+	CMPQ       R12, BX
+	JLT        loop21
+
+skip20:
+	ADDQ $+16, R10
+	SUBQ $+16, R9
+	CMPQ R9, $+16
+	JGE  loop19
+
+skip18:
+	CMPQ R9, $+1
+	JLT  skip23
+
+loop24:
+	MOVQ      $+8, R11
+	CMPQ      R9, R11
+	CMOVQLT   R9, R11
+	MOVQ      $-1, R12
+	BZHIQ     R11, R12, R12
+	KMOVW     R12, K1
+	VMOVUPD.Z (DX)(R10*8), K1, Z0
+	MOVQ      R10, R11
+	IMUL3Q    $+8, R11, R11
+	MOVQ      source_base+24(FP), R12
+	ADDQ      R12, R11
+	MOVQ      $+0, R12
+	CMPQ      R12, BX
+	JGE       skip25
+
+loop26:
+	MOVLQSX   (SI)(R12*4), R13
+	MOVQ      R13, R14
+	SHRQ      $0x3f, R14
+	IMULQ     CX, R14
+	IMULQ     AX, R13
+	ADDQ      R11, R13
+	ADDQ      R14, R13
+	VMOVUPD.Z (R13), K1, Z1
+	VMULPD    Z0, Z1, Z1
+	CMPQ      R10, $+0
+	JEQ       skip27
+	MOVQ      $+1, R13
+	MOVQ      $+8, R14
+	CMPQ      R13, R14
+	CMOVQLT   R13, R14
+	MOVQ      $-1, R13
+	BZHIQ     R14, R13, R13
+	KMOVW     R13, K2
+	VMOVUPD.Z (DI)(R12*8), K2, Z2
+	VADDPD    Z2, Z1, Z1
+
+skip27:
+	VSHUFF32X4 $0x88, Z1, Z1, Z2
+	VSHUFF32X4 $0xdd, Z1, Z1, Z1
+	VADDPD     Z1, Z2, Z1
+	VSHUFF32X4 $0x88, Z1, Z1, Z2
+	VSHUFF32X4 $0xdd, Z1, Z1, Z1
+	VADDPD     Z1, Z2, Z1
+	VUNPCKHPD  Z1, Z1, Z2
+	VADDPD     Z2, Z1, Z1
+	MOVQ       $+1, R13
+	MOVQ       $+8, R14
+	CMPQ       R13, R14
+	CMOVQLT    R13, R14
+	MOVQ       $-1, R13
+	BZHIQ      R14, R13, R13
+	KMOVW      R13, K2
+	VMOVUPD    Z1, K2, (DI)(R12*8)
+	ADDQ       $+1, R12
+	CMPQ       R12, BX
+	JLT        loop26
+
+skip25:
+	ADDQ $+8, R10
+	SUBQ $+8, R9
+	CMPQ R9, $+1
+	JGE  loop24
+
+skip23:
+	ADDQ   AX, DX
+	MOVQ   BX, R9
+	IMUL3Q $+4, R9, R9
+	ADDQ   R9, SI
+	MOVQ   BX, R9
+	IMUL3Q $+8, R9, R9
+	ADDQ   R9, DI
+	SUBQ   BX, R8
+	CMPQ   R8, BX
+	JGE    loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
+// func gatherSharedF64AVX512(results []float64, source []float64, stride int, padding []float64, at *[8]int, rows []int32, weights []float64)
+// Requires: AVX, AVX512F, BMI2, CMOV, MMX+
+TEXT ·gatherSharedF64AVX512(SB), NOSPLIT, $0-136
+	MOVQ   stride+48(FP), AX
+	IMUL3Q $+8, AX, AX
+	MOVQ   padding_base+56(FP), CX
+	MOVQ   source_base+24(FP), DX
+	SUBQ   DX, CX
+	ADDQ   AX, CX
+	MOVQ   padding_len+64(FP), DX
+	MOVQ   $+0, BX
+	CMPQ   DX, $+48
+	JLT    skip1
+
+loop2:
+	MOVQ         at+80(FP), SI
+	MOVQ         (SI), SI
+	IMUL3Q       $+8, SI, SI
+	MOVQ         results_base+0(FP), DI
+	ADDQ         DI, SI
+	PREFETCHT1   2048(SI)(BX*8)
+	PREFETCHT1   2112(SI)(BX*8)
+	PREFETCHT1   2176(SI)(BX*8)
+	PREFETCHT1   2240(SI)(BX*8)
+	PREFETCHT1   2304(SI)(BX*8)
+	PREFETCHT1   2368(SI)(BX*8)
+	VBROADCASTSD constants<>+0(SB), Z0
+	VBROADCASTSD constants<>+0(SB), Z1
+	VBROADCASTSD constants<>+0(SB), Z2
+	VBROADCASTSD constants<>+0(SB), Z3
+	VBROADCASTSD constants<>+0(SB), Z4
+	VBROADCASTSD constants<>+0(SB), Z5
+	MOVQ         at+80(FP), SI
+	MOVQ         32(SI), SI
+	IMUL3Q       $+8, SI, SI
+	MOVQ         weights_base+112(FP), DI
+	ADDQ         DI, SI
+	MOVQ         at+80(FP), DI
+	MOVQ         8(DI), DI
+	IMUL3Q       $+8, DI, DI
+	MOVQ         results_base+0(FP), R8
+	ADDQ         R8, DI
+	PREFETCHT1   2048(DI)(BX*8)
+	PREFETCHT1   2112(DI)(BX*8)
+	PREFETCHT1   2176(DI)(BX*8)
+	PREFETCHT1   2240(DI)(BX*8)
+	PREFETCHT1   2304(DI)(BX*8)
+	PREFETCHT1   2368(DI)(BX*8)
+	VBROADCASTSD constants<>+0(SB), Z6
+	VBROADCASTSD constants<>+0(SB), Z7
+	VBROADCASTSD constants<>+0(SB), Z8
+	VBROADCASTSD constants<>+0(SB), Z9
+	VBROADCASTSD constants<>+0(SB), Z10
+	VBROADCASTSD constants<>+0(SB), Z11
+	MOVQ         at+80(FP), DI
+	MOVQ         40(DI), DI
+	IMUL3Q       $+8, DI, DI
+	MOVQ         weights_base+112(FP), R8
+	ADDQ         R8, DI
+	MOVQ         at+80(FP), R8
+	MOVQ         16(R8), R8
+	IMUL3Q       $+8, R8, R8
+	MOVQ         results_base+0(FP), R9
+	ADDQ         R9, R8
+	PREFETCHT1   2048(R8)(BX*8)
+	PREFETCHT1   2112(R8)(BX*8)
+	PREFETCHT1   2176(R8)(BX*8)
+	PREFETCHT1   2240(R8)(BX*8)
+	PREFETCHT1   2304(R8)(BX*8)
+	PREFETCHT1   2368(R8)(BX*8)
+	VBROADCASTSD constants<>+0(SB), Z12
+	VBROADCASTSD constants<>+0(SB), Z13
+	VBROADCASTSD constants<>+0(SB), Z14
+	VBROADCASTSD constants<>+0(SB), Z15
+	VBROADCASTSD constants<>+0(SB), Z16
+	VBROADCASTSD constants<>+0(SB), Z17
+	MOVQ         at+80(FP), R8
+	MOVQ         48(R8), R8
+	IMUL3Q       $+8, R8, R8
+	MOVQ         weights_base+112(FP), R9
+	ADDQ         R9, R8
+	MOVQ         at+80(FP), R9
+	MOVQ         24(R9), R9
+	IMUL3Q       $+8, R9, R9
+	MOVQ         results_base+0(FP), R10
+	ADDQ         R10, R9
+	PREFETCHT1   2048(R9)(BX*8)
+	PREFETCHT1   2112(R9)(BX*8)
+	PREFETCHT1   2176(R9)(BX*8)
+	PREFETCHT1   2240(R9)(BX*8)
+	PREFETCHT1   2304(R9)(BX*8)
+	PREFETCHT1   2368(R9)(BX*8)
+	VBROADCASTSD constants<>+0(SB), Z18
+	VBROADCASTSD constants<>+0(SB), Z19
+	VBROADCASTSD constants<>+0(SB), Z20
+	VBROADCASTSD constants<>+0(SB), Z21
+	VBROADCASTSD constants<>+0(SB), Z22
+	VBROADCASTSD constants<>+0(SB), Z23
+	MOVQ         at+80(FP), R9
+	MOVQ         56(R9), R9
+	IMUL3Q       $+8, R9, R9
+	MOVQ         weights_base+112(FP), R10
+	ADDQ         R10, R9
+	MOVQ         rows_base+88(FP), R10
+	MOVQ         rows_len+96(FP), R11
+	MOVQ         BX, R12
+	IMUL3Q       $+8, R12, R12
+	MOVQ         source_base+24(FP), R13
+	ADDQ         R13, R12
+	MOVQ         $+0, R13
+	CMPQ         R13, R11
+	JGE          skip3
+
+loop4:
+	MOVLQSX      (R10)(R13*4), R14
+	MOVQ         R14, R15
+	SHRQ         $0x3f, R15
+	IMULQ        CX, R15
+	IMULQ        AX, R14
+	ADDQ         R12, R14
+	ADDQ         R15, R14
+	VMOVUPS      (R14), Z24
+	VMOVUPS      64(R14), Z25
+	VMOVUPS      128(R14), Z26
+	VMOVUPS      192(R14), Z27
+	VMOVUPS      256(R14), Z28
+	VMOVUPS      320(R14), Z29
+	VBROADCASTSD (SI)(R13*8), Z30
+	VFMADD231PD  Z24, Z30, Z0
+	VFMADD231PD  Z25, Z30, Z1
+	VFMADD231PD  Z26, Z30, Z2
+	VFMADD231PD  Z27, Z30, Z3
+	VFMADD231PD  Z28, Z30, Z4
+	VFMADD231PD  Z29, Z30, Z5
+	VBROADCASTSD (DI)(R13*8), Z30
+	VFMADD231PD  Z24, Z30, Z6
+	VFMADD231PD  Z25, Z30, Z7
+	VFMADD231PD  Z26, Z30, Z8
+	VFMADD231PD  Z27, Z30, Z9
+	VFMADD231PD  Z28, Z30, Z10
+	VFMADD231PD  Z29, Z30, Z11
+	VBROADCASTSD (R8)(R13*8), Z30
+	VFMADD231PD  Z24, Z30, Z12
+	VFMADD231PD  Z25, Z30, Z13
+	VFMADD231PD  Z26, Z30, Z14
+	VFMADD231PD  Z27, Z30, Z15
+	VFMADD231PD  Z28, Z30, Z16
+	VFMADD231PD  Z29, Z30, Z17
+	VBROADCASTSD (R9)(R13*8), Z30
+	VFMADD231PD  Z24, Z30, Z18
+	VFMADD231PD  Z25, Z30, Z19
+	VFMADD231PD  Z26, Z30, Z20
+	VFMADD231PD  Z27, Z30, Z21
+	VFMADD231PD  Z28, Z30, Z22
+	VFMADD231PD  Z29, Z30, Z23
+	ADDQ         $+1, R13
+	CMPQ         R13, R11
+	JLT          loop4
+
+skip3:
+	MOVQ    at+80(FP), SI
+	MOVQ    (SI), SI
+	IMUL3Q  $+8, SI, SI
+	MOVQ    results_base+0(FP), DI
+	ADDQ    DI, SI
+	VMOVUPS Z0, (SI)(BX*8)
+	VMOVUPS Z1, 64(SI)(BX*8)
+	VMOVUPS Z2, 128(SI)(BX*8)
+	VMOVUPS Z3, 192(SI)(BX*8)
+	VMOVUPS Z4, 256(SI)(BX*8)
+	VMOVUPS Z5, 320(SI)(BX*8)
+	MOVQ    at+80(FP), SI
+	MOVQ    8(SI), SI
+	IMUL3Q  $+8, SI, SI
+	MOVQ    results_base+0(FP), DI
+	ADDQ    DI, SI
+	VMOVUPS Z6, (SI)(BX*8)
+	VMOVUPS Z7, 64(SI)(BX*8)
+	VMOVUPS Z8, 128(SI)(BX*8)
+	VMOVUPS Z9, 192(SI)(BX*8)
+	VMOVUPS Z10, 256(SI)(BX*8)
+	VMOVUPS Z11, 320(SI)(BX*8)
+	MOVQ    at+80(FP), SI
+	MOVQ    16(SI), SI
+	IMUL3Q  $+8, SI, SI
+	MOVQ    results_base+0(FP), DI
+	ADDQ    DI, SI
+	VMOVUPS Z12, (SI)(BX*8)
+	VMOVUPS Z13, 64(SI)(BX*8)
+	VMOVUPS Z14, 128(SI)(BX*8)
+	VMOVUPS Z15, 192(SI)(BX*8)
+	VMOVUPS Z16, 256(SI)(BX*8)
+	VMOVUPS Z17, 320(SI)(BX*8)
+	MOVQ    at+80(FP), SI
+	MOVQ    24(SI), SI
+	IMUL3Q  $+8, SI, SI
+	MOVQ    results_base+0(FP), DI
+	ADDQ    DI, SI
+	VMOVUPS Z18, (SI)(BX*8)
+	VMOVUPS Z19, 64(SI)(BX*8)
+	VMOVUPS Z20, 128(SI)(BX*8)
+	VMOVUPS Z21, 192(SI)(BX*8)
+	VMOVUPS Z22, 256(SI)(BX*8)
+	VMOVUPS Z23, 320(SI)(BX*8)
+	ADDQ    $+48, BX
+	SUBQ    $+48, DX
+	CMPQ    DX, $+48
+	JGE     loop2
+
+skip1:
+	CMPQ DX, $+32
+	JLT  skip5
+
+loop6:
+	MOVQ         at+80(FP), SI
+	MOVQ         (SI), SI
+	IMUL3Q       $+8, SI, SI
+	MOVQ         results_base+0(FP), DI
+	ADDQ         DI, SI
+	PREFETCHT1   2048(SI)(BX*8)
+	PREFETCHT1   2112(SI)(BX*8)
+	PREFETCHT1   2176(SI)(BX*8)
+	PREFETCHT1   2240(SI)(BX*8)
+	VBROADCASTSD constants<>+0(SB), Z0
+	VBROADCASTSD constants<>+0(SB), Z1
+	VBROADCASTSD constants<>+0(SB), Z2
+	VBROADCASTSD constants<>+0(SB), Z3
+	MOVQ         at+80(FP), SI
+	MOVQ         32(SI), SI
+	IMUL3Q       $+8, SI, SI
+	MOVQ         weights_base+112(FP), DI
+	ADDQ         DI, SI
+	MOVQ         at+80(FP), DI
+	MOVQ         8(DI), DI
+	IMUL3Q       $+8, DI, DI
+	MOVQ         results_base+0(FP), R8
+	ADDQ         R8, DI
+	PREFETCHT1   2048(DI)(BX*8)
+	PREFETCHT1   2112(DI)(BX*8)
+	PREFETCHT1   2176(DI)(BX*8)
+	PREFETCHT1   2240(DI)(BX*8)
+	VBROADCASTSD constants<>+0(SB), Z4
+	VBROADCASTSD constants<>+0(SB), Z5
+	VBROADCASTSD constants<>+0(SB), Z6
+	VBROADCASTSD constants<>+0(SB), Z7
+	MOVQ         at+80(FP), DI
+	MOVQ         40(DI), DI
+	IMUL3Q       $+8, DI, DI
+	MOVQ         weights_base+112(FP), R8
+	ADDQ         R8, DI
+	MOVQ         at+80(FP), R8
+	MOVQ         16(R8), R8
+	IMUL3Q       $+8, R8, R8
+	MOVQ         results_base+0(FP), R9
+	ADDQ         R9, R8
+	PREFETCHT1   2048(R8)(BX*8)
+	PREFETCHT1   2112(R8)(BX*8)
+	PREFETCHT1   2176(R8)(BX*8)
+	PREFETCHT1   2240(R8)(BX*8)
+	VBROADCASTSD constants<>+0(SB), Z8
+	VBROADCASTSD constants<>+0(SB), Z9
+	VBROADCASTSD constants<>+0(SB), Z10
+	VBROADCASTSD constants<>+0(SB), Z11
+	MOVQ         at+80(FP), R8
+	MOVQ         48(R8), R8
+	IMUL3Q       $+8, R8, R8
+	MOVQ         weights_base+112(FP), R9
+	ADDQ         R9, R8
+	MOVQ         at+80(FP), R9
+	MOVQ         24(R9), R9
+	IMUL3Q       $+8, R9, R9
+	MOVQ         results_base+0(FP), R10
+	ADDQ         R10, R9
+	PREFETCHT1   2048(R9)(BX*8)
+	PREFETCHT1   2112(R9)(BX*8)
+	PREFETCHT1   2176(R9)(BX*8)
+	PREFETCHT1   2240(R9)(BX*8)
+	VBROADCASTSD constants<>+0(SB), Z12
+	VBROADCASTSD constants<>+0(SB), Z13
+	VBROADCASTSD constants<>+0(SB), Z14
+	VBROADCASTSD constants<>+0(SB), Z15
+	MOVQ         at+80(FP), R9
+	MOVQ         56(R9), R9
+	IMUL3Q       $+8, R9, R9
+	MOVQ         weights_base+112(FP), R10
+	ADDQ         R10, R9
+	MOVQ         rows_base+88(FP), R10
+	MOVQ         rows_len+96(FP), R11
+	MOVQ         BX, R12
+	IMUL3Q       $+8, R12, R12
+	MOVQ         source_base+24(FP), R13
+	ADDQ         R13, R12
+	MOVQ         $+0, R13
+	CMPQ         R13, R11
+	JGE          skip7
+
+loop8:
+	MOVLQSX      (R10)(R13*4), R14
+	MOVQ         R14, R15
+	SHRQ         $0x3f, R15
+	IMULQ        CX, R15
+	IMULQ        AX, R14
+	ADDQ         R12, R14
+	ADDQ         R15, R14
+	VMOVUPS      (R14), Z16
+	VMOVUPS      64(R14), Z17
+	VMOVUPS      128(R14), Z18
+	VMOVUPS      192(R14), Z19
+	VBROADCASTSD (SI)(R13*8), Z20
+	VFMADD231PD  Z16, Z20, Z0
+	VFMADD231PD  Z17, Z20, Z1
+	VFMADD231PD  Z18, Z20, Z2
+	VFMADD231PD  Z19, Z20, Z3
+	VBROADCASTSD (DI)(R13*8), Z20
+	VFMADD231PD  Z16, Z20, Z4
+	VFMADD231PD  Z17, Z20, Z5
+	VFMADD231PD  Z18, Z20, Z6
+	VFMADD231PD  Z19, Z20, Z7
+	VBROADCASTSD (R8)(R13*8), Z20
+	VFMADD231PD  Z16, Z20, Z8
+	VFMADD231PD  Z17, Z20, Z9
+	VFMADD231PD  Z18, Z20, Z10
+	VFMADD231PD  Z19, Z20, Z11
+	VBROADCASTSD (R9)(R13*8), Z20
+	VFMADD231PD  Z16, Z20, Z12
+	VFMADD231PD  Z17, Z20, Z13
+	VFMADD231PD  Z18, Z20, Z14
+	VFMADD231PD  Z19, Z20, Z15
+	ADDQ         $+1, R13
+	CMPQ         R13, R11
+	JLT          loop8
+
+skip7:
+	MOVQ    at+80(FP), SI
+	MOVQ    (SI), SI
+	IMUL3Q  $+8, SI, SI
+	MOVQ    results_base+0(FP), DI
+	ADDQ    DI, SI
+	VMOVUPS Z0, (SI)(BX*8)
+	VMOVUPS Z1, 64(SI)(BX*8)
+	VMOVUPS Z2, 128(SI)(BX*8)
+	VMOVUPS Z3, 192(SI)(BX*8)
+	MOVQ    at+80(FP), SI
+	MOVQ    8(SI), SI
+	IMUL3Q  $+8, SI, SI
+	MOVQ    results_base+0(FP), DI
+	ADDQ    DI, SI
+	VMOVUPS Z4, (SI)(BX*8)
+	VMOVUPS Z5, 64(SI)(BX*8)
+	VMOVUPS Z6, 128(SI)(BX*8)
+	VMOVUPS Z7, 192(SI)(BX*8)
+	MOVQ    at+80(FP), SI
+	MOVQ    16(SI), SI
+	IMUL3Q  $+8, SI, SI
+	MOVQ    results_base+0(FP), DI
+	ADDQ    DI, SI
+	VMOVUPS Z8, (SI)(BX*8)
+	VMOVUPS Z9, 64(SI)(BX*8)
+	VMOVUPS Z10, 128(SI)(BX*8)
+	VMOVUPS Z11, 192(SI)(BX*8)
+	MOVQ    at+80(FP), SI
+	MOVQ    24(SI), SI
+	IMUL3Q  $+8, SI, SI
+	MOVQ    results_base+0(FP), DI
+	ADDQ    DI, SI
+	VMOVUPS Z12, (SI)(BX*8)
+	VMOVUPS Z13, 64(SI)(BX*8)
+	VMOVUPS Z14, 128(SI)(BX*8)
+	VMOVUPS Z15, 192(SI)(BX*8)
+	ADDQ    $+32, BX
+	SUBQ    $+32, DX
+	CMPQ    DX, $+32
+	JGE     loop6
+
+skip5:
+	CMPQ DX, $+16
+	JLT  skip9
+
+loop10:
+	MOVQ         at+80(FP), SI
+	MOVQ         (SI), SI
+	IMUL3Q       $+8, SI, SI
+	MOVQ         results_base+0(FP), DI
+	ADDQ         DI, SI
+	PREFETCHT1   2048(SI)(BX*8)
+	PREFETCHT1   2112(SI)(BX*8)
+	VBROADCASTSD constants<>+0(SB), Z0
+	VBROADCASTSD constants<>+0(SB), Z1
+	MOVQ         at+80(FP), SI
+	MOVQ         32(SI), SI
+	IMUL3Q       $+8, SI, SI
+	MOVQ         weights_base+112(FP), DI
+	ADDQ         DI, SI
+	MOVQ         at+80(FP), DI
+	MOVQ         8(DI), DI
+	IMUL3Q       $+8, DI, DI
+	MOVQ         results_base+0(FP), R8
+	ADDQ         R8, DI
+	PREFETCHT1   2048(DI)(BX*8)
+	PREFETCHT1   2112(DI)(BX*8)
+	VBROADCASTSD constants<>+0(SB), Z2
+	VBROADCASTSD constants<>+0(SB), Z3
+	MOVQ         at+80(FP), DI
+	MOVQ         40(DI), DI
+	IMUL3Q       $+8, DI, DI
+	MOVQ         weights_base+112(FP), R8
+	ADDQ         R8, DI
+	MOVQ         at+80(FP), R8
+	MOVQ         16(R8), R8
+	IMUL3Q       $+8, R8, R8
+	MOVQ         results_base+0(FP), R9
+	ADDQ         R9, R8
+	PREFETCHT1   2048(R8)(BX*8)
+	PREFETCHT1   2112(R8)(BX*8)
+	VBROADCASTSD constants<>+0(SB), Z4
+	VBROADCASTSD constants<>+0(SB), Z5
+	MOVQ         at+80(FP), R8
+	MOVQ         48(R8), R8
+	IMUL3Q       $+8, R8, R8
+	MOVQ         weights_base+112(FP), R9
+	ADDQ         R9, R8
+	MOVQ         at+80(FP), R9
+	MOVQ         24(R9), R9
+	IMUL3Q       $+8, R9, R9
+	MOVQ         results_base+0(FP), R10
+	ADDQ         R10, R9
+	PREFETCHT1   2048(R9)(BX*8)
+	PREFETCHT1   2112(R9)(BX*8)
+	VBROADCASTSD constants<>+0(SB), Z6
+	VBROADCASTSD constants<>+0(SB), Z7
+	MOVQ         at+80(FP), R9
+	MOVQ         56(R9), R9
+	IMUL3Q       $+8, R9, R9
+	MOVQ         weights_base+112(FP), R10
+	ADDQ         R10, R9
+	MOVQ         rows_base+88(FP), R10
+	MOVQ         rows_len+96(FP), R11
+	MOVQ         BX, R12
+	IMUL3Q       $+8, R12, R12
+	MOVQ         source_base+24(FP), R13
+	ADDQ         R13, R12
+	MOVQ         $+0, R13
+	CMPQ         R13, R11
+	JGE          skip11
+
+loop12:
+	MOVLQSX      (R10)(R13*4), R14
+	MOVQ         R14, R15
+	SHRQ         $0x3f, R15
+	IMULQ        CX, R15
+	IMULQ        AX, R14
+	ADDQ         R12, R14
+	ADDQ         R15, R14
+	VMOVUPS      (R14), Z8
+	VMOVUPS      64(R14), Z9
+	VBROADCASTSD (SI)(R13*8), Z10
+	VFMADD231PD  Z8, Z10, Z0
+	VFMADD231PD  Z9, Z10, Z1
+	VBROADCASTSD (DI)(R13*8), Z10
+	VFMADD231PD  Z8, Z10, Z2
+	VFMADD231PD  Z9, Z10, Z3
+	VBROADCASTSD (R8)(R13*8), Z10
+	VFMADD231PD  Z8, Z10, Z4
+	VFMADD231PD  Z9, Z10, Z5
+	VBROADCASTSD (R9)(R13*8), Z10
+	VFMADD231PD  Z8, Z10, Z6
+	VFMADD231PD  Z9, Z10, Z7
+	ADDQ         $+1, R13
+	CMPQ         R13, R11
+	JLT          loop12
+
+skip11:
+	MOVQ    at+80(FP), SI
+	MOVQ    (SI), SI
+	IMUL3Q  $+8, SI, SI
+	MOVQ    results_base+0(FP), DI
+	ADDQ    DI, SI
+	VMOVUPS Z0, (SI)(BX*8)
+	VMOVUPS Z1, 64(SI)(BX*8)
+	MOVQ    at+80(FP), SI
+	MOVQ    8(SI), SI
+	IMUL3Q  $+8, SI, SI
+	MOVQ    results_base+0(FP), DI
+	ADDQ    DI, SI
+	VMOVUPS Z2, (SI)(BX*8)
+	VMOVUPS Z3, 64(SI)(BX*8)
+	MOVQ    at+80(FP), SI
+	MOVQ    16(SI), SI
+	IMUL3Q  $+8, SI, SI
+	MOVQ    results_base+0(FP), DI
+	ADDQ    DI, SI
+	VMOVUPS Z4, (SI)(BX*8)
+	VMOVUPS Z5, 64(SI)(BX*8)
+	MOVQ    at+80(FP), SI
+	MOVQ    24(SI), SI
+	IMUL3Q  $+8, SI, SI
+	MOVQ    results_base+0(FP), DI
+	ADDQ    DI, SI
+	VMOVUPS Z6, (SI)(BX*8)
+	VMOVUPS Z7, 64(SI)(BX*8)
+	ADDQ    $+16, BX
+	SUBQ    $+16, DX
+	CMPQ    DX, $+16
+	JGE     loop10
+
+skip9:
+	CMPQ DX, $+1
+	JLT  skip13
+
+loop14:
+	MOVQ         $+8, SI
+	CMPQ         DX, SI
+	CMOVQLT      DX, SI
+	MOVQ         $-1, DI
+	BZHIQ        SI, DI, DI
+	KMOVW        DI, K1
+	MOVQ         at+80(FP), SI
+	MOVQ         (SI), SI
+	IMUL3Q       $+8, SI, SI
+	MOVQ         results_base+0(FP), DI
+	ADDQ         DI, SI
+	VBROADCASTSD constants<>+0(SB), Z0
+	MOVQ         at+80(FP), SI
+	MOVQ         32(SI), SI
+	IMUL3Q       $+8, SI, SI
+	MOVQ         weights_base+112(FP), DI
+	ADDQ         DI, SI
+	MOVQ         at+80(FP), DI
+	MOVQ         8(DI), DI
+	IMUL3Q       $+8, DI, DI
+	MOVQ         results_base+0(FP), R8
+	ADDQ         R8, DI
+	VBROADCASTSD constants<>+0(SB), Z1
+	MOVQ         at+80(FP), DI
+	MOVQ         40(DI), DI
+	IMUL3Q       $+8, DI, DI
+	MOVQ         weights_base+112(FP), R8
+	ADDQ         R8, DI
+	MOVQ         at+80(FP), R8
+	MOVQ         16(R8), R8
+	IMUL3Q       $+8, R8, R8
+	MOVQ         results_base+0(FP), R9
+	ADDQ         R9, R8
+	VBROADCASTSD constants<>+0(SB), Z2
+	MOVQ         at+80(FP), R8
+	MOVQ         48(R8), R8
+	IMUL3Q       $+8, R8, R8
+	MOVQ         weights_base+112(FP), R9
+	ADDQ         R9, R8
+	MOVQ         at+80(FP), R9
+	MOVQ         24(R9), R9
+	IMUL3Q       $+8, R9, R9
+	MOVQ         results_base+0(FP), R10
+	ADDQ         R10, R9
+	VBROADCASTSD constants<>+0(SB), Z3
+	MOVQ         at+80(FP), R9
+	MOVQ         56(R9), R9
+	IMUL3Q       $+8, R9, R9
+	MOVQ         weights_base+112(FP), R10
+	ADDQ         R10, R9
+	MOVQ         rows_base+88(FP), R10
+	MOVQ         rows_len+96(FP), R11
+	MOVQ         BX, R12
+	IMUL3Q       $+8, R12, R12
+	MOVQ         source_base+24(FP), R13
+	ADDQ         R13, R12
+	MOVQ         $+0, R13
+	CMPQ         R13, R11
+	JGE          skip15
+
+loop16:
+	MOVLQSX      (R10)(R13*4), R14
+	MOVQ         R14, R15
+	SHRQ         $0x3f, R15
+	IMULQ        CX, R15
+	IMULQ        AX, R14
+	ADDQ         R12, R14
+	ADDQ         R15, R14
+	VMOVUPD.Z    (R14), K1, Z4
+	VBROADCASTSD (SI)(R13*8), Z5
+	VFMADD231PD  Z4, Z5, Z0
+	VBROADCASTSD (DI)(R13*8), Z5
+	VFMADD231PD  Z4, Z5, Z1
+	VBROADCASTSD (R8)(R13*8), Z5
+	VFMADD231PD  Z4, Z5, Z2
+	VBROADCASTSD (R9)(R13*8), Z5
+	VFMADD231PD  Z4, Z5, Z3
+	ADDQ         $+1, R13
+	CMPQ         R13, R11
+	JLT          loop16
+
+skip15:
+	MOVQ    at+80(FP), SI
+	MOVQ    (SI), SI
+	IMUL3Q  $+8, SI, SI
+	MOVQ    results_base+0(FP), DI
+	ADDQ    DI, SI
+	VMOVUPD Z0, K1, (SI)(BX*8)
+	MOVQ    at+80(FP), SI
+	MOVQ    8(SI), SI
+	IMUL3Q  $+8, SI, SI
+	MOVQ    results_base+0(FP), DI
+	ADDQ    DI, SI
+	VMOVUPD Z1, K1, (SI)(BX*8)
+	MOVQ    at+80(FP), SI
+	MOVQ    16(SI), SI
+	IMUL3Q  $+8, SI, SI
+	MOVQ    results_base+0(FP), DI
+	ADDQ    DI, SI
+	VMOVUPD Z2, K1, (SI)(BX*8)
+	MOVQ    at+80(FP), SI
+	MOVQ    24(SI), SI
+	IMUL3Q  $+8, SI, SI
+	MOVQ    results_base+0(FP), DI
+	ADDQ    DI, SI
+	VMOVUPD Z3, K1, (SI)(BX*8)
+	ADDQ    $+8, BX
+	SUBQ    $+8, DX
+	CMPQ    DX, $+1
+	JGE     loop14
+
+skip13:
+	VZEROUPPER
+	RET
+
+// func reachesF64AVX512(masks []uint16, group *[144]float64, boxes []float64)
+// Requires: AVX, AVX512F
+TEXT ·reachesF64AVX512(SB), NOSPLIT, $0-56
+	MOVQ boxes_base+32(FP), AX
+	MOVQ masks_base+0(FP), CX
+	MOVQ masks_len+8(FP), DX
+	MOVQ group+24(FP), BX
+	CMPQ DX, $+1
+	JLT  skip1
+
+loop2:
+	VMOVUPS      (BX), Z0
+	VBROADCASTSD (AX), Z1
+	VMAXPD       Z1, Z0, Z1
+	VBROADCASTSD 24(AX), Z2
+	VMINPD       Z1, Z2, Z1
+	VSUBPD       Z1, Z0, Z0
+	VMULPD       Z0, Z0, Z0
+	VMOVUPS      128(BX), Z1
+	VBROADCASTSD 8(AX), Z2
+	VMAXPD       Z2, Z1, Z2
+	VBROADCASTSD 32(AX), Z3
+	VMINPD       Z2, Z3, Z2
+	VSUBPD       Z2, Z1, Z1
+	VMULPD       Z1, Z1, Z1
+	VADDPD       Z1, Z0, Z0
+	VMOVUPS      256(BX), Z1
+	VBROADCASTSD 16(AX), Z2
+	VMAXPD       Z2, Z1, Z2
+	VBROADCASTSD 40(AX), Z3
+	VMINPD       Z2, Z3, Z2
+	VSUBPD       Z2, Z1, Z1
+	VMULPD       Z1, Z1, Z1
+	VADDPD       Z1, Z0, Z0
+	VMOVUPS      640(BX), Z1
+	VCMPPD       $0x12, Z1, Z0, K1
+	KMOVW        K1, SI
+	VMOVUPS      64(BX), Z0
+	VBROADCASTSD (AX), Z1
+	VMAXPD       Z1, Z0, Z1
+	VBROADCASTSD 24(AX), Z2
+	VMINPD       Z1, Z2, Z1
+	VSUBPD       Z1, Z0, Z0
+	VMULPD       Z0, Z0, Z0
+	VMOVUPS      192(BX), Z1
+	VBROADCASTSD 8(AX), Z2
+	VMAXPD       Z2, Z1, Z2
+	VBROADCASTSD 32(AX), Z3
+	VMINPD       Z2, Z3, Z2
+	VSUBPD       Z2, Z1, Z1
+	VMULPD       Z1, Z1, Z1
+	VADDPD       Z1, Z0, Z0
+	VMOVUPS      320(BX), Z1
+	VBROADCASTSD 16(AX), Z2
+	VMAXPD       Z2, Z1, Z2
+	VBROADCASTSD 40(AX), Z3
+	VMINPD       Z2, Z3, Z2
+	VSUBPD       Z2, Z1, Z1
+	VMULPD       Z1, Z1, Z1
+	VADDPD       Z1, Z0, Z0
+	VMOVUPS      704(BX), Z1
+	VCMPPD       $0x12, Z1, Z0, K1
+	KMOVW        K1, DI
+	SHLQ         $0x08, DI
+	ORQ          DI, SI
+	MOVW         SI, (CX)
+	ADDQ         $+2, CX
+	ADDQ         $+48, AX
+	SUBQ         $+1, DX
+	CMPQ         DX, $+1
+	JGE          loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
+// func inBallF64AVX512(masks []uint16, group *[144]float64, points []float64, inner float64, outer float64)
+// Requires: AVX, AVX512F
+TEXT ·inBallF64AVX512(SB), NOSPLIT, $0-72
+	MOVQ         points_base+32(FP), AX
+	VBROADCASTSD inner+56(FP), Z0
+	VBROADCASTSD outer+64(FP), Z1
+	VBROADCASTSD constants<>+0(SB), Z2
+	MOVQ         masks_base+0(FP), CX
+	MOVQ         masks_len+8(FP), DX
+	MOVQ         group+24(FP), BX
+	CMPQ         DX, $+1
+	JLT          skip1
+
+loop2:
+	VMOVUPS      (BX), Z3
+	VBROADCASTSD (AX), Z4
+	VSUBPD       Z4, Z3, Z3
+	VMULPD       Z3, Z3, Z3
+	VMOVUPS      128(BX), Z4
+	VBROADCASTSD 8(AX), Z5
+	VSUBPD       Z5, Z4, Z4
+	VMULPD       Z4, Z4, Z4
+	VADDPD       Z4, Z3, Z3
+	VMOVUPS      256(BX), Z4
+	VBROADCASTSD 16(AX), Z5
+	VSUBPD       Z5, Z4, Z4
+	VMULPD       Z4, Z4, Z4
+	VADDPD       Z4, Z3, Z3
+	VCMPPD       $0x12, Z3, Z0, K1
+	VCMPPD       $0x11, Z1, Z3, K2
+	KANDW        K1, K2, K1
+	VCMPPD       $0x00, Z2, Z3, K2
+	KORW         K1, K2, K1
+	KMOVW        K1, SI
+	VMOVUPS      64(BX), Z3
+	VBROADCASTSD (AX), Z4
+	VSUBPD       Z4, Z3, Z3
+	VMULPD       Z3, Z3, Z3
+	VMOVUPS      192(BX), Z4
+	VBROADCASTSD 8(AX), Z5
+	VSUBPD       Z5, Z4, Z4
+	VMULPD       Z4, Z4, Z4
+	VADDPD       Z4, Z3, Z3
+	VMOVUPS      320(BX), Z4
+	VBROADCASTSD 16(AX), Z5
+	VSUBPD       Z5, Z4, Z4
+	VMULPD       Z4, Z4, Z4
+	VADDPD       Z4, Z3, Z3
+	VCMPPD       $0x12, Z3, Z0, K1
+	VCMPPD       $0x11, Z1, Z3, K2
+	KANDW        K1, K2, K1
+	VCMPPD       $0x00, Z2, Z3, K2
+	KORW         K1, K2, K1
+	KMOVW        K1, DI
+	SHLQ         $0x08, DI
+	ORQ          DI, SI
+	MOVW         SI, (CX)
+	ADDQ         $+2, CX
+	ADDQ         $+24, AX
+	SUBQ         $+1, DX
+	CMPQ         DX, $+1
+	JGE          loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
+// func keepNearestF64AVX512(group *[144]float64, points []float64, tags []float64)
+// Requires: AVX, AVX512F
+TEXT ·keepNearestF64AVX512(SB), NOSPLIT, $0-56
+	MOVQ    group+0(FP), AX
+	VMOVUPS 384(AX), Z0
+	VMOVUPS 768(AX), Z1
+	VMOVUPS 512(AX), Z2
+	VMOVUPS 896(AX), Z3
+	VMOVUPS 640(AX), Z4
+	VMOVUPS 1024(AX), Z5
+	MOVQ    points_base+8(FP), CX
+	MOVQ    tags_base+32(FP), DX
+	MOVQ    tags_len+40(FP), BX
+	CMPQ    BX, $+1
+	JLT     skip1
+
+loop2:
+	VMOVUPS      (AX), Z6
+	VBROADCASTSD (CX), Z7
+	VSUBPD       Z7, Z6, Z6
+	VMULPD       Z6, Z6, Z6
+	VMOVUPS      128(AX), Z7
+	VBROADCASTSD 8(CX), Z8
+	VSUBPD       Z8, Z7, Z7
+	VMULPD       Z7, Z7, Z7
+	VADDPD       Z7, Z6, Z6
+	VMOVUPS      256(AX), Z7
+	VBROADCASTSD 16(CX), Z8
+	VSUBPD       Z8, Z7, Z7
+	VMULPD       Z7, Z7, Z7
+	VADDPD       Z7, Z6, Z6
+	VCMPPD       $0x12, Z4, Z6, K1
+	KMOVW        K1, SI
+	CMPQ         SI, $+0
+	JEQ          skip3
+	VBROADCASTSD (DX), Z7
+	VCMPPD       $0x11, Z4, Z6, K1
+	VCMPPD       $0x00, Z4, Z6, K2
+	VCMPPD       $0x11, Z5, Z7, K3
+	KANDW        K2, K3, K2
+	KORW         K1, K2, K1
+	VBLENDMPD    Z6, Z4, K1, Z4
+	VMOVAPD      Z4, Z4
+	VBLENDMPD    Z7, Z5, K1, Z5
+	VMOVAPD      Z5, Z5
+	VCMPPD       $0x11, Z2, Z6, K1
+	VCMPPD       $0x00, Z2, Z6, K2
+	VCMPPD       $0x11, Z3, Z7, K3
+	KANDW        K2, K3, K2
+	KORW         K1, K2, K1
+	VBLENDMPD    Z2, Z4, K1, Z4
+	VMOVAPD      Z4, Z4
+	VBLENDMPD    Z3, Z5, K1, Z5
+	VMOVAPD      Z5, Z5
+	VBLENDMPD    Z6, Z2, K1, Z2
+	VMOVAPD      Z2, Z2
+	VBLENDMPD    Z7, Z3, K1, Z3
+	VMOVAPD      Z3, Z3
+	VCMPPD       $0x11, Z0, Z6, K1
+	VCMPPD       $0x00, Z0, Z6, K2
+	VCMPPD       $0x11, Z1, Z7, K3
+	KANDW        K2, K3, K2
+	KORW         K1, K2, K1
+	VBLENDMPD    Z0, Z2, K1, Z2
+	VMOVAPD      Z2, Z2
+	VBLENDMPD    Z1, Z3, K1, Z3
+	VMOVAPD      Z3, Z3
+	VBLENDMPD    Z6, Z0, K1, Z0
+	VMOVAPD      Z0, Z0
+	VBLENDMPD    Z7, Z1, K1, Z1
+	VMOVAPD      Z1, Z1
+
+skip3:
+	ADDQ $+24, CX
+	ADDQ $+8, DX
+	SUBQ $+1, BX
+	CMPQ BX, $+1
+	JGE  loop2
+
+skip1:
+	VMOVUPS Z0, 384(AX)
+	VMOVUPS Z1, 768(AX)
+	VMOVUPS Z2, 512(AX)
+	VMOVUPS Z3, 896(AX)
+	VMOVUPS Z4, 640(AX)
+	VMOVUPS Z5, 1024(AX)
+	VMOVUPS 448(AX), Z0
+	VMOVUPS 832(AX), Z1
+	VMOVUPS 576(AX), Z2
+	VMOVUPS 960(AX), Z3
+	VMOVUPS 704(AX), Z4
+	VMOVUPS 1088(AX), Z5
+	MOVQ    points_base+8(FP), CX
+	MOVQ    tags_base+32(FP), DX
+	MOVQ    tags_len+40(FP), BX
+	CMPQ    BX, $+1
+	JLT     skip4
+
+loop5:
+	VMOVUPS      64(AX), Z6
+	VBROADCASTSD (CX), Z7
+	VSUBPD       Z7, Z6, Z6
+	VMULPD       Z6, Z6, Z6
+	VMOVUPS      192(AX), Z7
+	VBROADCASTSD 8(CX), Z8
+	VSUBPD       Z8, Z7, Z7
+	VMULPD       Z7, Z7, Z7
+	VADDPD       Z7, Z6, Z6
+	VMOVUPS      320(AX), Z7
+	VBROADCASTSD 16(CX), Z8
+	VSUBPD       Z8, Z7, Z7
+	VMULPD       Z7, Z7, Z7
+	VADDPD       Z7, Z6, Z6
+	VCMPPD       $0x12, Z4, Z6, K1
+	KMOVW        K1, SI
+	CMPQ         SI, $+0
+	JEQ          skip6
+	VBROADCASTSD (DX), Z7
+	VCMPPD       $0x11, Z4, Z6, K1
+	VCMPPD       $0x00, Z4, Z6, K2
+	VCMPPD       $0x11, Z5, Z7, K3
+	KANDW        K2, K3, K2
+	KORW         K1, K2, K1
+	VBLENDMPD    Z6, Z4, K1, Z4
+	VMOVAPD      Z4, Z4
+	VBLENDMPD    Z7, Z5, K1, Z5
+	VMOVAPD      Z5, Z5
+	VCMPPD       $0x11, Z2, Z6, K1
+	VCMPPD       $0x00, Z2, Z6, K2
+	VCMPPD       $0x11, Z3, Z7, K3
+	KANDW        K2, K3, K2
+	KORW         K1, K2, K1
+	VBLENDMPD    Z2, Z4, K1, Z4
+	VMOVAPD      Z4, Z4
+	VBLENDMPD    Z3, Z5, K1, Z5
+	VMOVAPD      Z5, Z5
+	VBLENDMPD    Z6, Z2, K1, Z2
+	VMOVAPD      Z2, Z2
+	VBLENDMPD    Z7, Z3, K1, Z3
+	VMOVAPD      Z3, Z3
+	VCMPPD       $0x11, Z0, Z6, K1
+	VCMPPD       $0x00, Z0, Z6, K2
+	VCMPPD       $0x11, Z1, Z7, K3
+	KANDW        K2, K3, K2
+	KORW         K1, K2, K1
+	VBLENDMPD    Z0, Z2, K1, Z2
+	VMOVAPD      Z2, Z2
+	VBLENDMPD    Z1, Z3, K1, Z3
+	VMOVAPD      Z3, Z3
+	VBLENDMPD    Z6, Z0, K1, Z0
+	VMOVAPD      Z0, Z0
+	VBLENDMPD    Z7, Z1, K1, Z1
+	VMOVAPD      Z1, Z1
+
+skip6:
+	ADDQ $+24, CX
+	ADDQ $+8, DX
+	SUBQ $+1, BX
+	CMPQ BX, $+1
+	JGE  loop5
+
+skip4:
+	VMOVUPS Z0, 448(AX)
+	VMOVUPS Z1, 832(AX)
+	VMOVUPS Z2, 576(AX)
+	VMOVUPS Z3, 960(AX)
+	VMOVUPS Z4, 704(AX)
+	VMOVUPS Z5, 1088(AX)
+	VZEROUPPER
+	RET
+
+// func locateF32AVX512(rows []int32, weights []float32, xs []float32, ys []float32, attention []float32, levels []int32, n int)
+// Requires: AVX, AVX512F, BMI2, CMOV
+TEXT ·locateF32AVX512(SB), NOSPLIT, $0-152
+	MOVQ n+144(FP), AX
+	MOVQ $+0, CX
+	MOVQ xs_len+56(FP), DX
+	CMPQ CX, DX
+	JGE  skip1
+
+loop2:
+	MOVQ AX, BX
+	MOVQ $+0, SI
+	CMPQ BX, $+16
+	JLT  skip3
+
+loop4:
+	MOVQ         CX, DI
+	ADDQ         SI, DI
+	MOVQ         levels_base+120(FP), R8
+	MOVQ         AX, R9
+	IMUL3Q       $+1, R9, R9
+	ADDQ         SI, R9
+	VMOVUPS      (R8)(R9*4), Z0
+	VBROADCASTSS constants<>+8(SB), Z1
+	VPADDD       Z1, Z0, Z0
+	VBROADCASTSS constants<>+8(SB), Z1
+	VSUBPS       Z1, Z0, Z0
+	MOVQ         levels_base+120(FP), R8
+	MOVQ         AX, R9
+	IMUL3Q       $+0, R9, R9
+	ADDQ         SI, R9
+	VMOVUPS      (R8)(R9*4), Z1
+	VBROADCASTSS constants<>+8(SB), Z2
+	VPADDD       Z2, Z1, Z1
+	VBROADCASTSS constants<>+8(SB), Z2
+	VSUBPS       Z2, Z1, Z1
+	MOVQ         ys_base+72(FP), R8
+	VMOVUPS      (R8)(DI*4), Z2
+	VMULPS       Z1, Z2, Z2
+	VBROADCASTSS constants<>+16(SB), Z3
+	VSUBPS       Z3, Z2, Z2
+	VBROADCASTSS constants<>+24(SB), Z3
+	VCMPPS       $0x11, Z2, Z3, K1
+	VCMPPS       $0x11, Z1, Z2, K2
+	KANDW        K1, K2, K1
+	VRNDSCALEPS  $0x08, Z2, Z3
+	VCMPPS       $0x11, Z3, Z2, K2
+	VBROADCASTSS constants<>+32(SB), Z4
+	VSUBPS       Z4, Z3, Z4
+	VBLENDMPS    Z4, Z3, K2, Z3
+	VBROADCASTSS constants<>+32(SB), Z4
+	VADDPS       Z4, Z3, Z4
+	VBROADCASTSS constants<>+0(SB), Z5
+	VCMPPS       $0x12, Z3, Z5, K2
+	KANDW        K1, K2, K2
+	VMULPS       Z0, Z3, Z5
+	VBROADCASTSS constants<>+40(SB), Z6
+	VBLENDMPS    Z5, Z6, K2, Z5
+	VCMPPS       $0x11, Z1, Z4, K2
+	KANDW        K1, K2, K2
+	VMULPS       Z0, Z4, Z1
+	VBROADCASTSS constants<>+40(SB), Z4
+	VBLENDMPS    Z1, Z4, K2, Z1
+	VSUBPS       Z3, Z2, Z2
+	MOVQ         xs_base+48(FP), R8
+	VMOVUPS      (R8)(DI*4), Z3
+	VMULPS       Z0, Z3, Z3
+	VBROADCASTSS constants<>+16(SB), Z4
+	VSUBPS       Z4, Z3, Z3
+	VBROADCASTSS constants<>+24(SB), Z4
+	VCMPPS       $0x11, Z3, Z4, K2
+	VCMPPS       $0x11, Z0, Z3, K3
+	KANDW        K2, K3, K2
+	VRNDSCALEPS  $0x08, Z3, Z4
+	VCMPPS       $0x11, Z4, Z3, K3
+	VBROADCASTSS constants<>+32(SB), Z6
+	VSUBPS       Z6, Z4, Z6
+	VBLENDMPS    Z6, Z4, K3, Z4
+	VBROADCASTSS constants<>+32(SB), Z6
+	VADDPS       Z6, Z4, Z6
+	VBROADCASTSS constants<>+0(SB), Z7
+	VCMPPS       $0x12, Z4, Z7, K3
+	KANDW        K2, K3, K3
+	VBROADCASTSS constants<>+32(SB), Z7
+	VMULPS       Z7, Z4, Z7
+	VBROADCASTSS constants<>+40(SB), Z8
+	VBLENDMPS    Z7, Z8, K3, Z7
+	VCMPPS       $0x11, Z0, Z6, K3
+	KANDW        K2, K3, K3
+	VBROADCASTSS constants<>+32(SB), Z0
+	VMULPS       Z0, Z6, Z0
+	VBROADCASTSS constants<>+40(SB), Z6
+	VBLENDMPS    Z0, Z6, K3, Z0
+	VSUBPS       Z4, Z3, Z3
+	KANDW        K1, K2, K1
+	MOVQ         levels_base+120(FP), R8
+	MOVQ         AX, R9
+	IMUL3Q       $+2, R9, R9
+	ADDQ         SI, R9
+	VMOVUPS      (R8)(R9*4), Z4
+	VBROADCASTSS constants<>+8(SB), Z6
+	VPADDD       Z6, Z4, Z4
+	VBROADCASTSS constants<>+8(SB), Z6
+	VSUBPS       Z6, Z4, Z4
+	VBROADCASTSS constants<>+0(SB), Z6
+	VBLENDMPS    Z2, Z6, K1, Z2
+	VBROADCASTSS constants<>+0(SB), Z6
+	VBLENDMPS    Z3, Z6, K1, Z3
+	MOVQ         ys_base+72(FP), R8
+	VMOVUPS      Z2, (R8)(DI*4)
+	MOVQ         xs_base+48(FP), R8
+	VMOVUPS      Z3, (R8)(DI*4)
+	VADDPS       Z7, Z5, Z6
+	VADDPS       Z4, Z6, Z6
+	VBROADCASTSS constants<>+24(SB), Z8
+	VMAXPS       Z6, Z8, Z6
+	MOVQ         rows_base+0(FP), R8
+	MOVQ         CX, R9
+	IMUL3Q       $+4, R9, R9
+	ADDQ         SI, R9
+	MOVQ         AX, R10
+	IMUL3Q       $+0, R10, R10
+	ADDQ         R10, R9
+	VBROADCASTSS constants<>+8(SB), Z8
+	VADDPS       Z8, Z6, Z6
+	VBROADCASTSS constants<>+48(SB), Z8
+	VPADDD       Z8, Z6, Z6
+	VMOVUPS      Z6, (R8)(R9*4)
+	VADDPS       Z0, Z5, Z5
+	VADDPS       Z4, Z5, Z5
+	VBROADCASTSS constants<>+24(SB), Z6
+	VMAXPS       Z5, Z6, Z5
+	MOVQ         rows_base+0(FP), R8
+	MOVQ         CX, R9
+	IMUL3Q       $+4, R9, R9
+	ADDQ         SI, R9
+	MOVQ         AX, R10
+	IMUL3Q       $+1, R10, R10
+	ADDQ         R10, R9
+	VBROADCASTSS constants<>+8(SB), Z6
+	VADDPS       Z6, Z5, Z5
+	VBROADCASTSS constants<>+48(SB), Z6
+	VPADDD       Z6, Z5, Z5
+	VMOVUPS      Z5, (R8)(R9*4)
+	VADDPS       Z7, Z1, Z5
+	VADDPS       Z4, Z5, Z5
+	VBROADCASTSS constants<>+24(SB), Z6
+	VMAXPS       Z5, Z6, Z5
+	MOVQ         rows_base+0(FP), R8
+	MOVQ         CX, R9
+	IMUL3Q       $+4, R9, R9
+	ADDQ         SI, R9
+	MOVQ         AX, R10
+	IMUL3Q       $+2, R10, R10
+	ADDQ         R10, R9
+	VBROADCASTSS constants<>+8(SB), Z6
+	VADDPS       Z6, Z5, Z5
+	VBROADCASTSS constants<>+48(SB), Z6
+	VPADDD       Z6, Z5, Z5
+	VMOVUPS      Z5, (R8)(R9*4)
+	VADDPS       Z0, Z1, Z0
+	VADDPS       Z4, Z0, Z0
+	VBROADCASTSS constants<>+24(SB), Z1
+	VMAXPS       Z0, Z1, Z0
+	MOVQ         rows_base+0(FP), R8
+	MOVQ         CX, R9
+	IMUL3Q       $+4, R9, R9
+	ADDQ         SI, R9
+	MOVQ         AX, R10
+	IMUL3Q       $+3, R10, R10
+	ADDQ         R10, R9
+	VBROADCASTSS constants<>+8(SB), Z1
+	VADDPS       Z1, Z0, Z0
+	VBROADCASTSS constants<>+48(SB), Z1
+	VPADDD       Z1, Z0, Z0
+	VMOVUPS      Z0, (R8)(R9*4)
+	VBROADCASTSS constants<>+32(SB), Z0
+	VSUBPS       Z2, Z0, Z0
+	VBROADCASTSS constants<>+32(SB), Z1
+	VSUBPS       Z3, Z1, Z1
+	MOVQ         attention_base+96(FP), R8
+	VMOVUPS      (R8)(DI*4), Z4
+	MOVQ         weights_base+24(FP), DI
+	MOVQ         CX, R8
+	IMUL3Q       $+4, R8, R8
+	ADDQ         SI, R8
+	MOVQ         AX, R9
+	IMUL3Q       $+0, R9, R9
+	ADDQ         R9, R8
+	VMULPS       Z1, Z0, Z5
+	VMULPS       Z4, Z5, Z5
+	VMOVUPS      Z5, (DI)(R8*4)
+	MOVQ         weights_base+24(FP), DI
+	MOVQ         CX, R8
+	IMUL3Q       $+4, R8, R8
+	ADDQ         SI, R8
+	MOVQ         AX, R9
+	IMUL3Q       $+1, R9, R9
+	ADDQ         R9, R8
+	VMULPS       Z3, Z0, Z0
+	VMULPS       Z4, Z0, Z0
+	VMOVUPS      Z0, (DI)(R8*4)
+	MOVQ         weights_base+24(FP), DI
+	MOVQ         CX, R8
+	IMUL3Q       $+4, R8, R8
+	ADDQ         SI, R8
+	MOVQ         AX, R9
+	IMUL3Q       $+2, R9, R9
+	ADDQ         R9, R8
+	VMULPS       Z1, Z2, Z0
+	VMULPS       Z4, Z0, Z0
+	VMOVUPS      Z0, (DI)(R8*4)
+	MOVQ         weights_base+24(FP), DI
+	MOVQ         CX, R8
+	IMUL3Q       $+4, R8, R8
+	ADDQ         SI, R8
+	MOVQ         AX, R9
+	IMUL3Q       $+3, R9, R9
+	ADDQ         R9, R8
+	VMULPS       Z3, Z2, Z0
+	VMULPS       Z4, Z0, Z0
+	VMOVUPS      Z0, (DI)(R8*4)
+	ADDQ         $+16, SI
+	SUBQ         $+16, BX
+	CMPQ         BX, $+16
+	JGE          loop4
+
+skip3:
+	CMPQ BX, $+1
+	JLT  skip5
+
+loop6:
+	MOVQ         $+16, DI
+	CMPQ         BX, DI
+	CMOVQLT      BX, DI
+	MOVQ         $-1, R8
+	BZHIQ        DI, R8, R8
+	KMOVW        R8, K1
+	MOVQ         CX, DI
+	ADDQ         SI, DI
+	MOVQ         levels_base+120(FP), R8
+	MOVQ         AX, R9
+	IMUL3Q       $+1, R9, R9
+	ADDQ         SI, R9
+	VMOVUPS.Z    (R8)(R9*4), K1, Z0
+	VBROADCASTSS constants<>+8(SB), Z1
+	VPADDD       Z1, Z0, Z0
+	VBROADCASTSS constants<>+8(SB), Z1
+	VSUBPS       Z1, Z0, Z0
+	MOVQ         levels_base+120(FP), R8
+	MOVQ         AX, R9
+	IMUL3Q       $+0, R9, R9
+	ADDQ         SI, R9
+	VMOVUPS.Z    (R8)(R9*4), K1, Z1
+	VBROADCASTSS constants<>+8(SB), Z2
+	VPADDD       Z2, Z1, Z1
+	VBROADCASTSS constants<>+8(SB), Z2
+	VSUBPS       Z2, Z1, Z1
+	MOVQ         ys_base+72(FP), R8
+	VMOVUPS.Z    (R8)(DI*4), K1, Z2
+	VMULPS       Z1, Z2, Z2
+	VBROADCASTSS constants<>+16(SB), Z3
+	VSUBPS       Z3, Z2, Z2
+	VBROADCASTSS constants<>+24(SB), Z3
+	VCMPPS       $0x11, Z2, Z3, K2
+	VCMPPS       $0x11, Z1, Z2, K3
+	KANDW        K2, K3, K2
+	VRNDSCALEPS  $0x08, Z2, Z3
+	VCMPPS       $0x11, Z3, Z2, K3
+	VBROADCASTSS constants<>+32(SB), Z4
+	VSUBPS       Z4, Z3, Z4
+	VBLENDMPS    Z4, Z3, K3, Z3
+	VBROADCASTSS constants<>+32(SB), Z4
+	VADDPS       Z4, Z3, Z4
+	VBROADCASTSS constants<>+0(SB), Z5
+	VCMPPS       $0x12, Z3, Z5, K3
+	KANDW        K2, K3, K3
+	VMULPS       Z0, Z3, Z5
+	VBROADCASTSS constants<>+40(SB), Z6
+	VBLENDMPS    Z5, Z6, K3, Z5
+	VCMPPS       $0x11, Z1, Z4, K3
+	KANDW        K2, K3, K3
+	VMULPS       Z0, Z4, Z1
+	VBROADCASTSS constants<>+40(SB), Z4
+	VBLENDMPS    Z1, Z4, K3, Z1
+	VSUBPS       Z3, Z2, Z2
+	MOVQ         xs_base+48(FP), R8
+	VMOVUPS.Z    (R8)(DI*4), K1, Z3
+	VMULPS       Z0, Z3, Z3
+	VBROADCASTSS constants<>+16(SB), Z4
+	VSUBPS       Z4, Z3, Z3
+	VBROADCASTSS constants<>+24(SB), Z4
+	VCMPPS       $0x11, Z3, Z4, K3
+	VCMPPS       $0x11, Z0, Z3, K4
+	KANDW        K3, K4, K3
+	VRNDSCALEPS  $0x08, Z3, Z4
+	VCMPPS       $0x11, Z4, Z3, K4
+	VBROADCASTSS constants<>+32(SB), Z6
+	VSUBPS       Z6, Z4, Z6
+	VBLENDMPS    Z6, Z4, K4, Z4
+	VBROADCASTSS constants<>+32(SB), Z6
+	VADDPS       Z6, Z4, Z6
+	VBROADCASTSS constants<>+0(SB), Z7
+	VCMPPS       $0x12, Z4, Z7, K4
+	KANDW        K3, K4, K4
+	VBROADCASTSS constants<>+32(SB), Z7
+	VMULPS       Z7, Z4, Z7
+	VBROADCASTSS constants<>+40(SB), Z8
+	VBLENDMPS    Z7, Z8, K4, Z7
+	VCMPPS       $0x11, Z0, Z6, K4
+	KANDW        K3, K4, K4
+	VBROADCASTSS constants<>+32(SB), Z0
+	VMULPS       Z0, Z6, Z0
+	VBROADCASTSS constants<>+40(SB), Z6
+	VBLENDMPS    Z0, Z6, K4, Z0
+	VSUBPS       Z4, Z3, Z3
+	KANDW        K2, K3, K2
+	MOVQ         levels_base+120(FP), R8
+	MOVQ         AX, R9
+	IMUL3Q       $+2, R9, R9
+	ADDQ         SI, R9
+	VMOVUPS.Z    (R8)(R9*4), K1, Z4
+	VBROADCASTSS constants<>+8(SB), Z6
+	VPADDD       Z6, Z4, Z4
+	VBROADCASTSS constants<>+8(SB), Z6
+	VSUBPS       Z6, Z4, Z4
+	VBROADCASTSS constants<>+0(SB), Z6
+	VBLENDMPS    Z2, Z6, K2, Z2
+	VBROADCASTSS constants<>+0(SB), Z6
+	VBLENDMPS    Z3, Z6, K2, Z3
+	MOVQ         ys_base+72(FP), R8
+	VMOVUPS      Z2, K1, (R8)(DI*4)
+	MOVQ         xs_base+48(FP), R8
+	VMOVUPS      Z3, K1, (R8)(DI*4)
+	VADDPS       Z7, Z5, Z6
+	VADDPS       Z4, Z6, Z6
+	VBROADCASTSS constants<>+24(SB), Z8
+	VMAXPS       Z6, Z8, Z6
+	MOVQ         rows_base+0(FP), R8
+	MOVQ         CX, R9
+	IMUL3Q       $+4, R9, R9
+	ADDQ         SI, R9
+	MOVQ         AX, R10
+	IMUL3Q       $+0, R10, R10
+	ADDQ         R10, R9
+	VBROADCASTSS constants<>+8(SB), Z8
+	VADDPS       Z8, Z6, Z6
+	VBROADCASTSS constants<>+48(SB), Z8
+	VPADDD       Z8, Z6, Z6
+	VMOVUPS      Z6, K1, (R8)(R9*4)
+	VADDPS       Z0, Z5, Z5
+	VADDPS       Z4, Z5, Z5
+	VBROADCASTSS constants<>+24(SB), Z6
+	VMAXPS       Z5, Z6, Z5
+	MOVQ         rows_base+0(FP), R8
+	MOVQ         CX, R9
+	IMUL3Q       $+4, R9, R9
+	ADDQ         SI, R9
+	MOVQ         AX, R10
+	IMUL3Q       $+1, R10, R10
+	ADDQ         R10, R9
+	VBROADCASTSS constants<>+8(SB), Z6
+	VADDPS       Z6, Z5, Z5
+	VBROADCASTSS constants<>+48(SB), Z6
+	VPADDD       Z6, Z5, Z5
+	VMOVUPS      Z5, K1, (R8)(R9*4)
+	VADDPS       Z7, Z1, Z5
+	VADDPS       Z4, Z5, Z5
+	VBROADCASTSS constants<>+24(SB), Z6
+	VMAXPS       Z5, Z6, Z5
+	MOVQ         rows_base+0(FP), R8
+	MOVQ         CX, R9
+	IMUL3Q       $+4, R9, R9
+	ADDQ         SI, R9
+	MOVQ         AX, R10
+	IMUL3Q       $+2, R10, R10
+	ADDQ         R10, R9
+	VBROADCASTSS constants<>+8(SB), Z6
+	VADDPS       Z6, Z5, Z5
+	VBROADCASTSS constants<>+48(SB), Z6
+	VPADDD       Z6, Z5, Z5
+	VMOVUPS      Z5, K1, (R8)(R9*4)
+	VADDPS       Z0, Z1, Z0
+	VADDPS       Z4, Z0, Z0
+	VBROADCASTSS constants<>+24(SB), Z1
+	VMAXPS       Z0, Z1, Z0
+	MOVQ         rows_base+0(FP), R8
+	MOVQ         CX, R9
+	IMUL3Q       $+4, R9, R9
+	ADDQ         SI, R9
+	MOVQ         AX, R10
+	IMUL3Q       $+3, R10, R10
+	ADDQ         R10, R9
+	VBROADCASTSS constants<>+8(SB), Z1
+	VADDPS       Z1, Z0, Z0
+	VBROADCASTSS constants<>+48(SB), Z1
+	VPADDD       Z1, Z0, Z0
+	VMOVUPS      Z0, K1, (R8)(R9*4)
+	VBROADCASTSS constants<>+32(SB), Z0
+	VSUBPS       Z2, Z0, Z0
+	VBROADCASTSS constants<>+32(SB), Z1
+	VSUBPS       Z3, Z1, Z1
+	MOVQ         attention_base+96(FP), R8
+	VMOVUPS.Z    (R8)(DI*4), K1, Z4
+	MOVQ         weights_base+24(FP), DI
+	MOVQ         CX, R8
+	IMUL3Q       $+4, R8, R8
+	ADDQ         SI, R8
+	MOVQ         AX, R9
+	IMUL3Q       $+0, R9, R9
+	ADDQ         R9, R8
+	VMULPS       Z1, Z0, Z5
+	VMULPS       Z4, Z5, Z5
+	VMOVUPS      Z5, K1, (DI)(R8*4)
+	MOVQ         weights_base+24(FP), DI
+	MOVQ         CX, R8
+	IMUL3Q       $+4, R8, R8
+	ADDQ         SI, R8
+	MOVQ         AX, R9
+	IMUL3Q       $+1, R9, R9
+	ADDQ         R9, R8
+	VMULPS       Z3, Z0, Z0
+	VMULPS       Z4, Z0, Z0
+	VMOVUPS      Z0, K1, (DI)(R8*4)
+	MOVQ         weights_base+24(FP), DI
+	MOVQ         CX, R8
+	IMUL3Q       $+4, R8, R8
+	ADDQ         SI, R8
+	MOVQ         AX, R9
+	IMUL3Q       $+2, R9, R9
+	ADDQ         R9, R8
+	VMULPS       Z1, Z2, Z0
+	VMULPS       Z4, Z0, Z0
+	VMOVUPS      Z0, K1, (DI)(R8*4)
+	MOVQ         weights_base+24(FP), DI
+	MOVQ         CX, R8
+	IMUL3Q       $+4, R8, R8
+	ADDQ         SI, R8
+	MOVQ         AX, R9
+	IMUL3Q       $+3, R9, R9
+	ADDQ         R9, R8
+	VMULPS       Z3, Z2, Z0
+	VMULPS       Z4, Z0, Z0
+	VMOVUPS      Z0, K1, (DI)(R8*4)
+	ADDQ         $+16, SI
+	SUBQ         $+16, BX
+	CMPQ         BX, $+1
+	JGE          loop6
+
+skip5:
+	ADDQ AX, CX
+	CMPQ CX, DX
+	JLT  loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
+// func slopesF32AVX512(corners []float32, xs []float32, ys []float32, attention []float32, levels []int32, n int)
+// Requires: AVX, AVX512F, BMI2, CMOV
+TEXT ·slopesF32AVX512(SB), NOSPLIT, $0-128
+	MOVQ n+120(FP), AX
+	MOVQ $+0, CX
+	MOVQ xs_len+32(FP), DX
+	CMPQ CX, DX
+	JGE  skip1
+
+loop2:
+	MOVQ AX, BX
+	MOVQ $+0, SI
+	CMPQ BX, $+16
+	JLT  skip3
+
+loop4:
+	MOVQ         CX, DI
+	ADDQ         SI, DI
+	MOVQ         corners_base+0(FP), R8
+	MOVQ         CX, R9
+	IMUL3Q       $+4, R9, R9
+	ADDQ         SI, R9
+	MOVQ         AX, R10
+	IMUL3Q       $+0, R10, R10
+	ADDQ         R10, R9
+	VMOVUPS      (R8)(R9*4), Z0
+	MOVQ         corners_base+0(FP), R8
+	MOVQ         CX, R9
+	IMUL3Q       $+4, R9, R9
+	ADDQ         SI, R9
+	MOVQ         AX, R10
+	IMUL3Q       $+1, R10, R10
+	ADDQ         R10, R9
+	VMOVUPS      (R8)(R9*4), Z1
+	MOVQ         corners_base+0(FP), R8
+	MOVQ         CX, R9
+	IMUL3Q       $+4, R9, R9
+	ADDQ         SI, R9
+	MOVQ         AX, R10
+	IMUL3Q       $+2, R10, R10
+	ADDQ         R10, R9
+	VMOVUPS      (R8)(R9*4), Z2
+	MOVQ         corners_base+0(FP), R8
+	MOVQ         CX, R9
+	IMUL3Q       $+4, R9, R9
+	ADDQ         SI, R9
+	MOVQ         AX, R10
+	IMUL3Q       $+3, R10, R10
+	ADDQ         R10, R9
+	VMOVUPS      (R8)(R9*4), Z3
+	MOVQ         ys_base+48(FP), R8
+	VMOVUPS      (R8)(DI*4), Z4
+	MOVQ         xs_base+24(FP), R8
+	VMOVUPS      (R8)(DI*4), Z5
+	MOVQ         attention_base+72(FP), R8
+	VMOVUPS      (R8)(DI*4), Z6
+	VBROADCASTSS constants<>+32(SB), Z7
+	VSUBPS       Z5, Z7, Z7
+	VMULPS       Z0, Z7, Z7
+	VMULPS       Z1, Z5, Z8
+	VADDPS       Z8, Z7, Z7
+	VBROADCASTSS constants<>+32(SB), Z8
+	VSUBPS       Z5, Z8, Z8
+	VMULPS       Z2, Z8, Z8
+	VMULPS       Z3, Z5, Z5
+	VADDPS       Z5, Z8, Z5
+	MOVQ         attention_base+72(FP), R8
+	VBROADCASTSS constants<>+32(SB), Z8
+	VSUBPS       Z4, Z8, Z8
+	VMULPS       Z7, Z8, Z8
+	VMULPS       Z5, Z4, Z9
+	VADDPS       Z9, Z8, Z8
+	VMOVUPS      Z8, (R8)(DI*4)
+	MOVQ         ys_base+48(FP), R8
+	VSUBPS       Z7, Z5, Z5
+	VMULPS       Z6, Z5, Z5
+	MOVQ         levels_base+96(FP), R9
+	MOVQ         AX, R10
+	IMUL3Q       $+0, R10, R10
+	ADDQ         SI, R10
+	VMOVUPS      (R9)(R10*4), Z7
+	VBROADCASTSS constants<>+8(SB), Z8
+	VPADDD       Z8, Z7, Z7
+	VBROADCASTSS constants<>+8(SB), Z8
+	VSUBPS       Z8, Z7, Z7
+	VMULPS       Z7, Z5, Z5
+	VMOVUPS      Z5, (R8)(DI*4)
+	MOVQ         xs_base+24(FP), R8
+	VSUBPS       Z0, Z1, Z0
+	VSUBPS       Z2, Z3, Z1
+	VBROADCASTSS constants<>+32(SB), Z2
+	VSUBPS       Z4, Z2, Z2
+	VMULPS       Z0, Z2, Z0
+	VMULPS       Z1, Z4, Z1
+	VADDPS       Z1, Z0, Z0
+	VMULPS       Z6, Z0, Z0
+	MOVQ         levels_base+96(FP), R9
+	MOVQ         AX, R10
+	IMUL3Q       $+1, R10, R10
+	ADDQ         SI, R10
+	VMOVUPS      (R9)(R10*4), Z1
+	VBROADCASTSS constants<>+8(SB), Z2
+	VPADDD       Z2, Z1, Z1
+	VBROADCASTSS constants<>+8(SB), Z2
+	VSUBPS       Z2, Z1, Z1
+	VMULPS       Z1, Z0, Z0
+	VMOVUPS      Z0, (R8)(DI*4)
+	ADDQ         $+16, SI
+	SUBQ         $+16, BX
+	CMPQ         BX, $+16
+	JGE          loop4
+
+skip3:
+	CMPQ BX, $+1
+	JLT  skip5
+
+loop6:
+	MOVQ         $+16, DI
+	CMPQ         BX, DI
+	CMOVQLT      BX, DI
+	MOVQ         $-1, R8
+	BZHIQ        DI, R8, R8
+	KMOVW        R8, K1
+	MOVQ         CX, DI
+	ADDQ         SI, DI
+	MOVQ         corners_base+0(FP), R8
+	MOVQ         CX, R9
+	IMUL3Q       $+4, R9, R9
+	ADDQ         SI, R9
+	MOVQ         AX, R10
+	IMUL3Q       $+0, R10, R10
+	ADDQ         R10, R9
+	VMOVUPS.Z    (R8)(R9*4), K1, Z0
+	MOVQ         corners_base+0(FP), R8
+	MOVQ         CX, R9
+	IMUL3Q       $+4, R9, R9
+	ADDQ         SI, R9
+	MOVQ         AX, R10
+	IMUL3Q       $+1, R10, R10
+	ADDQ         R10, R9
+	VMOVUPS.Z    (R8)(R9*4), K1, Z1
+	MOVQ         corners_base+0(FP), R8
+	MOVQ         CX, R9
+	IMUL3Q       $+4, R9, R9
+	ADDQ         SI, R9
+	MOVQ         AX, R10
+	IMUL3Q       $+2, R10, R10
+	ADDQ         R10, R9
+	VMOVUPS.Z    (R8)(R9*4), K1, Z2
+	MOVQ         corners_base+0(FP), R8
+	MOVQ         CX, R9
+	IMUL3Q       $+4, R9, R9
+	ADDQ         SI, R9
+	MOVQ         AX, R10
+	IMUL3Q       $+3, R10, R10
+	ADDQ         R10, R9
+	VMOVUPS.Z    (R8)(R9*4), K1, Z3
+	MOVQ         ys_base+48(FP), R8
+	VMOVUPS.Z    (R8)(DI*4), K1, Z4
+	MOVQ         xs_base+24(FP), R8
+	VMOVUPS.Z    (R8)(DI*4), K1, Z5
+	MOVQ         attention_base+72(FP), R8
+	VMOVUPS.Z    (R8)(DI*4), K1, Z6
+	VBROADCASTSS constants<>+32(SB), Z7
+	VSUBPS       Z5, Z7, Z7
+	VMULPS       Z0, Z7, Z7
+	VMULPS       Z1, Z5, Z8
+	VADDPS       Z8, Z7, Z7
+	VBROADCASTSS constants<>+32(SB), Z8
+	VSUBPS       Z5, Z8, Z8
+	VMULPS       Z2, Z8, Z8
+	VMULPS       Z3, Z5, Z5
+	VADDPS       Z5, Z8, Z5
+	MOVQ         attention_base+72(FP), R8
+	VBROADCASTSS constants<>+32(SB), Z8
+	VSUBPS       Z4, Z8, Z8
+	VMULPS       Z7, Z8, Z8
+	VMULPS       Z5, Z4, Z9
+	VADDPS       Z9, Z8, Z8
+	VMOVUPS      Z8, K1, (R8)(DI*4)
+	MOVQ         ys_base+48(FP), R8
+	VSUBPS       Z7, Z5, Z5
+	VMULPS       Z6, Z5, Z5
+	MOVQ         levels_base+96(FP), R9
+	MOVQ         AX, R10
+	IMUL3Q       $+0, R10, R10
+	ADDQ         SI, R10
+	VMOVUPS.Z    (R9)(R10*4), K1, Z7
+	VBROADCASTSS constants<>+8(SB), Z8
+	VPADDD       Z8, Z7, Z7
+	VBROADCASTSS constants<>+8(SB), Z8
+	VSUBPS       Z8, Z7, Z7
+	VMULPS       Z7, Z5, Z5
+	VMOVUPS      Z5, K1, (R8)(DI*4)
+	MOVQ         xs_base+24(FP), R8
+	VSUBPS       Z0, Z1, Z0
+	VSUBPS       Z2, Z3, Z1
+	VBROADCASTSS constants<>+32(SB), Z2
+	VSUBPS       Z4, Z2, Z2
+	VMULPS       Z0, Z2, Z0
+	VMULPS       Z1, Z4, Z1
+	VADDPS       Z1, Z0, Z0
+	VMULPS       Z6, Z0, Z0
+	MOVQ         levels_base+96(FP), R9
+	MOVQ         AX, R10
+	IMUL3Q       $+1, R10, R10
+	ADDQ         SI, R10
+	VMOVUPS.Z    (R9)(R10*4), K1, Z1
+	VBROADCASTSS constants<>+8(SB), Z2
+	VPADDD       Z2, Z1, Z1
+	VBROADCASTSS constants<>+8(SB), Z2
+	VSUBPS       Z2, Z1, Z1
+	VMULPS       Z1, Z0, Z0
+	VMOVUPS      Z0, K1, (R8)(DI*4)
+	ADDQ         $+16, SI
+	SUBQ         $+16, BX
+	CMPQ         BX, $+1
+	JGE          loop6
+
+skip5:
+	ADDQ AX, CX
+	CMPQ CX, DX
+	JLT  loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
+DATA constants<>+0(SB)/8, $0x0000000000000000
+DATA constants<>+8(SB)/8, $0x000000004b400000
+DATA constants<>+16(SB)/8, $0x000000003f000000
+DATA constants<>+24(SB)/8, $0x00000000bf800000
+DATA constants<>+32(SB)/8, $0x000000003f800000
+DATA constants<>+40(SB)/8, $0x00000000ce6e6b28
+DATA constants<>+48(SB)/8, $0x00000000b4c00000
+GLOBL constants<>(SB), RODATA|NOPTR, $56

@@ -157,6 +157,22 @@ func installAVX2(t *Table) {
 	t.F64.Pack = packF64AVX2
 	t.MulAdds = mulAddsAVX2
 	t.Sum = sumAVX2
+	t.F32.GatherPadded = gatherPaddedF32AVX2
+	t.F32.ScatterPadded = scatterPaddedF32AVX2
+	t.F32.DotPadded = dotPaddedF32AVX2
+	t.F32.GatherShared = gatherSharedF32AVX2
+	t.F32.Reaches = reachesF32AVX2
+	t.F32.InBall = inBallF32AVX2
+	t.F32.KeepNearest = keepNearestF32AVX2
+	t.F64.GatherPadded = gatherPaddedF64AVX2
+	t.F64.ScatterPadded = scatterPaddedF64AVX2
+	t.F64.DotPadded = dotPaddedF64AVX2
+	t.F64.GatherShared = gatherSharedF64AVX2
+	t.F64.Reaches = reachesF64AVX2
+	t.F64.InBall = inBallF64AVX2
+	t.F64.KeepNearest = keepNearestF64AVX2
+	t.F32.Locate = locateF32AVX2
+	t.F32.Slopes = slopesF32AVX2
 	t.Transpose32 = transpose32AVX2
 	t.Fill = fillAVX2
 	t.AddPacked = addPackedAVX2
@@ -614,6 +630,54 @@ func mulAddsAVX2(total *float32, count int)
 
 //go:noescape
 func sumAVX2(total *float32, src []float32)
+
+//go:noescape
+func gatherPaddedF32AVX2(results, source []float32, stride int, padding []float32, count int, rows []int32, weights []float32)
+
+//go:noescape
+func scatterPaddedF32AVX2(results, source []float32, stride int, padding []float32, count int, rows []int32, weights []float32)
+
+//go:noescape
+func dotPaddedF32AVX2(results, source []float32, stride int, padding []float32, count int, rows []int32, weights []float32)
+
+//go:noescape
+func gatherSharedF32AVX2(results, source []float32, stride int, padding []float32, at *[8]int, rows []int32, weights []float32)
+
+//go:noescape
+func reachesF32AVX2(masks []uint16, group *[144]float32, boxes []float32)
+
+//go:noescape
+func inBallF32AVX2(masks []uint16, group *[144]float32, points []float32, inner, outer float32)
+
+//go:noescape
+func keepNearestF32AVX2(group *[144]float32, points, tags []float32)
+
+//go:noescape
+func gatherPaddedF64AVX2(results, source []float64, stride int, padding []float64, count int, rows []int32, weights []float64)
+
+//go:noescape
+func scatterPaddedF64AVX2(results, source []float64, stride int, padding []float64, count int, rows []int32, weights []float64)
+
+//go:noescape
+func dotPaddedF64AVX2(results, source []float64, stride int, padding []float64, count int, rows []int32, weights []float64)
+
+//go:noescape
+func gatherSharedF64AVX2(results, source []float64, stride int, padding []float64, at *[8]int, rows []int32, weights []float64)
+
+//go:noescape
+func reachesF64AVX2(masks []uint16, group *[144]float64, boxes []float64)
+
+//go:noescape
+func inBallF64AVX2(masks []uint16, group *[144]float64, points []float64, inner, outer float64)
+
+//go:noescape
+func keepNearestF64AVX2(group *[144]float64, points, tags []float64)
+
+//go:noescape
+func locateF32AVX2(rows []int32, weights, xs, ys, attention []float32, levels []int32, n int)
+
+//go:noescape
+func slopesF32AVX2(corners, xs, ys, attention []float32, levels []int32, n int)
 
 //go:noescape
 func transpose32AVX2(dst []uint32, dstStride int, src []uint32, srcStride, rows, cols int)

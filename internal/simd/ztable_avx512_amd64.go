@@ -205,6 +205,22 @@ func installAVX512(t *Table) {
 	t.F64.Pack = packF64AVX512
 	t.MulAdds = mulAddsAVX512
 	t.Sum = sumAVX512
+	t.F32.GatherPadded = gatherPaddedF32AVX512
+	t.F32.ScatterPadded = scatterPaddedF32AVX512
+	t.F32.DotPadded = dotPaddedF32AVX512
+	t.F32.GatherShared = gatherSharedF32AVX512
+	t.F32.Reaches = reachesF32AVX512
+	t.F32.InBall = inBallF32AVX512
+	t.F32.KeepNearest = keepNearestF32AVX512
+	t.F64.GatherPadded = gatherPaddedF64AVX512
+	t.F64.ScatterPadded = scatterPaddedF64AVX512
+	t.F64.DotPadded = dotPaddedF64AVX512
+	t.F64.GatherShared = gatherSharedF64AVX512
+	t.F64.Reaches = reachesF64AVX512
+	t.F64.InBall = inBallF64AVX512
+	t.F64.KeepNearest = keepNearestF64AVX512
+	t.F32.Locate = locateF32AVX512
+	t.F32.Slopes = slopesF32AVX512
 	t.Transpose32 = transpose32AVX512
 	t.Fill = fillAVX512
 	t.AddPacked = addPackedAVX512
@@ -806,6 +822,54 @@ func mulAddsAVX512(total *float32, count int)
 
 //go:noescape
 func sumAVX512(total *float32, src []float32)
+
+//go:noescape
+func gatherPaddedF32AVX512(results, source []float32, stride int, padding []float32, count int, rows []int32, weights []float32)
+
+//go:noescape
+func scatterPaddedF32AVX512(results, source []float32, stride int, padding []float32, count int, rows []int32, weights []float32)
+
+//go:noescape
+func dotPaddedF32AVX512(results, source []float32, stride int, padding []float32, count int, rows []int32, weights []float32)
+
+//go:noescape
+func gatherSharedF32AVX512(results, source []float32, stride int, padding []float32, at *[8]int, rows []int32, weights []float32)
+
+//go:noescape
+func reachesF32AVX512(masks []uint16, group *[144]float32, boxes []float32)
+
+//go:noescape
+func inBallF32AVX512(masks []uint16, group *[144]float32, points []float32, inner, outer float32)
+
+//go:noescape
+func keepNearestF32AVX512(group *[144]float32, points, tags []float32)
+
+//go:noescape
+func gatherPaddedF64AVX512(results, source []float64, stride int, padding []float64, count int, rows []int32, weights []float64)
+
+//go:noescape
+func scatterPaddedF64AVX512(results, source []float64, stride int, padding []float64, count int, rows []int32, weights []float64)
+
+//go:noescape
+func dotPaddedF64AVX512(results, source []float64, stride int, padding []float64, count int, rows []int32, weights []float64)
+
+//go:noescape
+func gatherSharedF64AVX512(results, source []float64, stride int, padding []float64, at *[8]int, rows []int32, weights []float64)
+
+//go:noescape
+func reachesF64AVX512(masks []uint16, group *[144]float64, boxes []float64)
+
+//go:noescape
+func inBallF64AVX512(masks []uint16, group *[144]float64, points []float64, inner, outer float64)
+
+//go:noescape
+func keepNearestF64AVX512(group *[144]float64, points, tags []float64)
+
+//go:noescape
+func locateF32AVX512(rows []int32, weights, xs, ys, attention []float32, levels []int32, n int)
+
+//go:noescape
+func slopesF32AVX512(corners, xs, ys, attention []float32, levels []int32, n int)
 
 //go:noescape
 func transpose32AVX512(dst []uint32, dstStride int, src []uint32, srcStride, rows, cols int)

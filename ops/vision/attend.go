@@ -76,7 +76,7 @@ func attendBackwardAs[T simd.Float](c *call.Call, dst *AttentionGrads, grad *ten
 type attending[T simd.Float] struct {
 	cx      *compute.Context
 	kernels *simd.SamplingKernels[T]
-	locate  func(rows []int32, weights, xs, ys, attention []T, levels []int32)
+	locate  func(rows []int32, weights, xs, ys, attention []T, levels []int32, n int)
 
 	images, pixels, queries, heads, channels int
 	samples                                  int  // of one query and head
@@ -181,7 +181,7 @@ func (b *headBatch[T]) list() {
 		}
 		copy(b.shares[at:at+n], b.attention[from:])
 	}
-	b.locate(b.rows, b.weights, b.xs[:b.count], b.ys, b.shares, b.levels)
+	b.locate(b.rows, b.weights, b.xs[:b.count], b.ys, b.shares, b.levels, n)
 }
 
 func (b *headBatch[T]) apply(kernel simd.PaddedKernel[T], results, source []T) {
@@ -191,7 +191,7 @@ func (b *headBatch[T]) apply(kernel simd.PaddedKernel[T], results, source []T) {
 // storeSlopes writes the batch's part of two gradients, once its weights are dot products.
 func (b *headBatch[T]) storeSlopes(locations, attention []T) {
 	n := b.samples
-	b.kernels.Slopes(b.weights, b.xs[:b.count], b.ys, b.shares, b.levels)
+	b.kernels.Slopes(b.weights, b.xs[:b.count], b.ys, b.shares, b.levels, n)
 	for at, to := 0, b.result*n; at < b.count; at, to = at+n, to+b.heads*n {
 		pairs, xs, ys := locations[2*to:][:2*n], b.xs[at:][:n], b.ys[at:][:n]
 		for k := range xs {

@@ -37,13 +37,14 @@ var samplingOps = []*Op{{
 its height, from its centre, lies at y = cy + p*cos - q*sin and x = cx + p*sin + q*cos.
 clockwise negates the angle. If aligned, a negative size is an error. A bin has at most
 2^20 samples.`,
-	Inputs:  []Operand{required("features", "[N, H, W, C]"), rotatedRoIs},
-	Outputs: []Operand{required("output", "[R, pooled_height, pooled_width, C]")},
-	DTypes:  floats(),
-	Staged:  true,
-	Params:  "roi_align_rotated_forward_param",
-	Fields:  rotatedFields,
-	FLOPs:   func(c *Call) int { return rotatedFLOPs(c.Out[0], c.In[1], c.Node.GetRoiAlignRotatedForwardParam()) },
+	Inputs:   []Operand{required("features", "[N, H, W, C]"), rotatedRoIs},
+	Outputs:  []Operand{required("output", "[R, pooled_height, pooled_width, C]")},
+	DTypes:   floats(),
+	Staged:   true,
+	Params:   "roi_align_rotated_forward_param",
+	Fields:   rotatedFields,
+	FLOPs:    func(c *Call) int { return rotatedFLOPs(c.Out[0], c.In[1], c.Node.GetRoiAlignRotatedForwardParam()) },
+	Generate: generateRotatedRoIAlign,
 	Bind: func(c *Call) (Kernel, error) {
 		return binaryWith(c, vision.RoIAlignRotated, rotatedParams(c.Node.GetRoiAlignRotatedForwardParam())), nil
 	},
@@ -58,6 +59,7 @@ clockwise negates the angle. If aligned, a negative size is an error. A bin has 
 	Params:   "roi_align_rotated_backward_param",
 	Fields:   rotatedFields,
 	FLOPs:    func(c *Call) int { return rotatedFLOPs(c.In[0], c.In[1], c.Node.GetRoiAlignRotatedBackwardParam()) },
+	Generate: generateRotatedRoIAlignBackward,
 	Bind: func(c *Call) (Kernel, error) {
 		return binaryWith(c, vision.RoIAlignRotatedBackward, rotatedParams(c.Node.GetRoiAlignRotatedBackwardParam())), nil
 	},
@@ -68,13 +70,14 @@ clockwise negates the angle. If aligned, a negative size is an error. A bin has 
 sum of H*W. Each output row sums, over levels and points, attn_weight times the bilinear
 sample at (y*H - 0.5, x*W - 0.5). Pixels beyond a level's edges are 0, as is a sample whose
 location is not finite. im2col_step has no effect.`,
-	Inputs:  attentionInputs,
-	Outputs: []Operand{required("output", "[N, Q, M, C]")},
-	DTypes:  floats(),
-	Staged:  true,
-	Params:  "ms_deform_attn_forward_param",
-	Fields:  attentionFields,
-	FLOPs:   attentionFLOPs,
+	Inputs:   attentionInputs,
+	Outputs:  []Operand{required("output", "[N, Q, M, C]")},
+	DTypes:   floats(),
+	Staged:   true,
+	Params:   "ms_deform_attn_forward_param",
+	Fields:   attentionFields,
+	FLOPs:    attentionFLOPs,
+	Generate: generateAttention,
 	Bind: func(c *Call) (Kernel, error) {
 		in := attentionOf(c)
 		return func(cx *compute.Context) error { return errOf(vision.DeformableAttention(cx, c.Out[0], in)) }, nil
@@ -89,11 +92,12 @@ are overwritten, not added to.`,
 	Outputs: []Operand{
 		required("grad_value", "as value"), required("grad_sampling_loc", "as sampling_loc"), required("grad_attn_weight", "as attn_weight"),
 	},
-	DTypes: floats(),
-	Staged: true,
-	Params: "ms_deform_attn_backward_param",
-	Fields: attentionFields,
-	FLOPs:  func(c *Call) int { return 2 * attentionFLOPs(c) },
+	DTypes:   floats(),
+	Staged:   true,
+	Params:   "ms_deform_attn_backward_param",
+	Fields:   attentionFields,
+	FLOPs:    func(c *Call) int { return 2 * attentionFLOPs(c) },
+	Generate: generateAttentionBackward,
 	Bind: func(c *Call) (Kernel, error) {
 		in, dst := attentionOf(c), vision.AttentionGrads{Value: c.Out[0], Locations: c.Out[1], Weights: c.Out[2]}
 		return func(cx *compute.Context) error {
@@ -115,6 +119,7 @@ The mask is not normalised.`,
 	Fields:   carafeFields,
 	Decisive: []judge.Formula{judge.Diff1, judge.Diff2, judge.Diff4},
 	FLOPs:    carafeFLOPs,
+	Generate: generateCARAFE,
 	Bind: func(c *Call) (Kernel, error) {
 		p, err := carafeParams(c)
 		return binaryWith(c, vision.CARAFE, p), err
@@ -124,13 +129,14 @@ The mask is not normalised.`,
 	Summary: "Gradients of carafe_forward",
 	Contract: `grad_input is the adjoint. Each element of grad_mask sums, over its group's channels,
 grad_output times the input pixel that it weighs. The outputs are overwritten, not added to.`,
-	Inputs:  append(slices.Clip(carafeInputs), required("grad_output", "[N, S*H, S*W, C]")),
-	Outputs: []Operand{required("grad_input", "as input"), required("grad_mask", "as mask")},
-	DTypes:  floats(),
-	Staged:  true,
-	Params:  "carafe_param",
-	Fields:  carafeFields,
-	FLOPs:   func(c *Call) int { return 2 * carafeFLOPs(c) },
+	Inputs:   append(slices.Clip(carafeInputs), required("grad_output", "[N, S*H, S*W, C]")),
+	Outputs:  []Operand{required("grad_input", "as input"), required("grad_mask", "as mask")},
+	DTypes:   floats(),
+	Staged:   true,
+	Params:   "carafe_param",
+	Fields:   carafeFields,
+	FLOPs:    func(c *Call) int { return 2 * carafeFLOPs(c) },
+	Generate: generateCARAFEBackward,
 	Bind: func(c *Call) (Kernel, error) {
 		p, err := carafeParams(c)
 		dst := vision.CARAFEGrads{X: c.Out[0], Mask: c.Out[1]}
@@ -157,15 +163,20 @@ func rotatedParams(p rotatedMessage) vision.RoIAlignRotatedParams {
 	}
 }
 
+func tiltingOf(p rotatedMessage) geom.Tilting[float64] {
+	return geom.Tilting[float64]{
+		Scale: float64(p.GetSpatialScale()), BinRows: int(p.GetPooledHeight()), BinCols: int(p.GetPooledWidth()),
+		Ratio: int(p.GetSampleRatio()), Aligned: p.GetAligned(), Clockwise: p.GetClockwise(),
+	}
+}
+
 // rotatedFLOPs counts the bilinear samples behind pooled [R, PH, PW, C].
 func rotatedFLOPs(pooled, boxes *tensor.Tensor, p rotatedMessage) (flops int) {
-	shape := pooled.Shape()
-	tilting := geom.Tilting[float64]{
-		Scale: float64(p.GetSpatialScale()), BinRows: shape[1], BinCols: shape[2], Ratio: int(p.GetSampleRatio()), Aligned: p.GetAligned(),
-	}
+	tilting := tiltingOf(p)
+	tilting.BinRows, tilting.BinCols = pooled.Shape()[1], pooled.Shape()[2]
 	for box := range slices.Chunk(valuesOf(boxes), 6) {
 		r, _ := tilting.Region(box[1], box[2], box[3], box[4], box[5])
-		flops += bilinearFLOPs * r.Rows.Samples * r.Cols.Samples * (pooled.Len() / shape[0])
+		flops += bilinearFLOPs * r.Rows.Samples * r.Cols.Samples * (pooled.Len() / pooled.Shape()[0])
 	}
 	return flops
 }

@@ -2,28 +2,31 @@ package main
 
 import "github.com/opkiln/opkiln/internal/simd/gen/vec"
 
-func gatherKernels(isa vec.ISA) (kernels []kernel) {
-	var sizes []int
-	for vectors := isa.Registers() / 2; vectors > 1; vectors /= 2 {
-		sizes = append(sizes, vectors)
-	}
+func gatherKernels(vec.ISA) (kernels []kernel) {
 	for _, lane := range lanes {
 		kernels = append(kernels,
-			generic(lane, "Gather", "gather", "dst, src []T, width int, counts, rows []int32, weights []T, add int",
-				func(k *vec.Kernel) { gather(k, sizes) }),
+			generic(lane, "Gather", "gather", "dst, src []T, width int, counts, rows []int32, weights []T, add int", gather),
 			generic(lane, "KeepGreater", "keepGreater", "best, xs, ys, values []T, x, y T", keepGreater))
 	}
 	return kernels
 }
 
+// pieceSizes lists the numbers of vectors in which a row is held, the largest first.
+func pieceSizes(k *vec.Kernel) (sizes []int) {
+	for vectors := k.Registers() / 2; vectors > 1; vectors /= 2 {
+		sizes = append(sizes, vectors)
+	}
+	return sizes
+}
+
 // gather keeps as much of a destination row in registers as fits, and passes over
 // that row's taps once for each such piece.
-func gather(k *vec.Kernel, sizes []int) {
+func gather(k *vec.Kernel) {
 	size := k.Lane.Size()
 	dst, counts, left := k.Arg("dst"), k.Arg("counts"), k.Len("counts")
 	rows, weights, stride := k.Arg("rows"), k.Arg("weights"), k.Arg("width").Mul(size)
 	k.While(left.Is(vec.AtLeast, 1), func() {
-		k.SweepBy(k.Arg("width"), sizes, func(s vec.Span, column vec.Int) {
+		k.SweepBy(k.Arg("width"), pieceSizes(k), func(s vec.Span, column vec.Int) {
 			sum := s.Fill(0)
 			s.Prefetch(k.Lane, dst.Index(column, size).Plus(prefetchDistance), 2) // so that the stores do not wait
 			k.If(k.Arg("add").Is(vec.Different, 0), func() {

@@ -1,0 +1,63 @@
+package spatial
+
+import (
+	"math"
+
+	"github.com/opkiln/opkiln/compute"
+	"github.com/opkiln/opkiln/internal/geom"
+	"github.com/opkiln/opkiln/internal/radix"
+	"github.com/opkiln/opkiln/internal/scratch"
+	"github.com/opkiln/opkiln/internal/simd"
+	"github.com/opkiln/opkiln/internal/strided"
+	"github.com/opkiln/opkiln/internal/work"
+)
+
+// A group is some queries that search together, and room for what the kernels return.
+// Neighbouring queries need nearly the same points, so they share a walk through the tree.
+type group[T geom.Float] struct {
+	rows  simd.Group[T]
+	masks [callPoints]uint16
+}
+
+// load puts the queries that the items name in the lanes, with all three distances at limit.
+func (g *group[T]) load(items []radix.Item, queries []geom.Point[T], limit T) {
+	const x, y, z = simd.GroupX, simd.GroupX + simd.GroupLen, simd.GroupX + 2*simd.GroupLen
+	if len(items) < simd.GroupLen {
+		strided.Fill(g.rows[:simd.GroupSquared], T(math.NaN()))
+	}
+	for lane, item := range items {
+		q := &queries[item.Value()]
+		g.rows[x+lane], g.rows[y+lane], g.rows[z+lane] = q.X, q.Y, q.Z
+	}
+	strided.Fill(g.rows[simd.GroupSquared:simd.GroupTags], limit)
+}
+
+// numbered returns items whose values count from 0.
+func numbered(frame *scratch.Frame, n int) []radix.Item {
+	items := scratch.Take[radix.Item](frame, n)
+	for i := range items {
+		items[i] = radix.NewItem(0, i)
+	}
+	return items
+}
+
+// eachChunk shares the items among threads, in whole groups.
+func eachChunk[T geom.Float](cx *compute.Context, items []radix.Item, search func(frame *scratch.Frame, g *group[T], items []radix.Item)) error {
+	const fewestChunks, mostGroups = 8, 16
+	size := simd.GroupLen * min(1+len(items)/(fewestChunks*simd.GroupLen), mostGroups)
+	return work.Ranges(cx, len(items), size, func(lo, hi int) {
+		frame := work.Frame(cx)
+		defer frame.Close()
+		search(&frame, &scratch.Take[group[T]](&frame, 1)[0], items[lo:hi])
+	})
+}
+
+// eachPlainly shares queries among threads, when each takes about so many steps.
+func eachPlainly(cx *compute.Context, queries, steps int, search func(query int)) error {
+	const chunkSteps = 1 << 16
+	return work.Ranges(cx, queries, work.Chunks(chunkSteps, steps+1), func(lo, hi int) {
+		for query := lo; query < hi; query++ {
+			search(query)
+		}
+	})
+}
