@@ -13,6 +13,9 @@
 // computed in float64, integers as integers. Parameters are used at their float32
 // value unless the tensors are float64.
 //
+// Tensors are all in host memory or all on one device, which then runs the call;
+// see package cuda.
+//
 // Operators are safe for concurrent calls, give the same bits on any number of
 // threads, and report bad arguments as an [*ArgumentError].
 package ops

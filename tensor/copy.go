@@ -16,7 +16,8 @@ const tileBytes = 64 << 10
 
 // Copy sets the elements of dst to those of src, which has the same dtype and
 // broadcasts to dst's shape. The two may share memory. Gaps in dst are not
-// written, and where dst holds an element twice, the later index wins.
+// written, and where dst holds an element twice, the later index wins. Either or
+// both may be on a device.
 func Copy(cx *compute.Context, dst, src *Tensor) error {
 	if dst != nil && src != nil && dst.dtype != src.dtype {
 		return fmt.Errorf("tensor: cannot copy %v to %v: dtypes differ", src, dst)
@@ -38,6 +39,8 @@ func Convert(cx *compute.Context, dst, src *Tensor) error {
 		return fmt.Errorf("tensor: cannot convert %v to %v", src.dtype, dst.dtype)
 	case dst.len == 0:
 		return nil
+	case dst.allocation != nil || src.allocation != nil:
+		return convertOnDevice(dst, src)
 	}
 	c := &copying{cx: cx, to: dst.dtype, from: src.dtype}
 	c.views = [2]strided.View{dst.view(dst.Rank()), src.view(dst.Rank())}
@@ -93,9 +96,10 @@ func recode[Via Working](frame *scratch.Frame, dst []byte, to DType, src []byte,
 }
 
 // Read converts t's values into dst, in row-major order from element start on,
-// and returns how many it wrote. A complex element counts as two values.
+// and returns how many it wrote: none if t is on a device. A complex element counts
+// as two values.
 func Read[T Working](dst []T, t *Tensor, start int) int {
-	if t == nil || !t.dtype.IsNumeric() || start < 0 || start >= t.len {
+	if t == nil || t.allocation != nil || !t.dtype.IsNumeric() || start < 0 || start >= t.len {
 		return 0
 	}
 	parts := t.dtype.Size() / t.dtype.Part().Size()

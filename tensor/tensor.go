@@ -28,6 +28,8 @@ type Tensor struct {
 	strides []int
 	len     int
 	bytes   []byte
+
+	allocation *Allocation // nil in host memory
 }
 
 // New allocates a row-major tensor of zeros.
@@ -63,6 +65,10 @@ func Strided[T Element](data []T, shape, strides []int) (*Tensor, error) {
 
 // FromBytes is Strided for raw elements in the machine's byte order.
 func FromBytes(dtype DType, data []byte, shape, strides []int) (*Tensor, error) {
+	return describe(nil, dtype, data, shape, strides)
+}
+
+func describe(allocation *Allocation, dtype DType, data []byte, shape, strides []int) (*Tensor, error) {
 	n, span, err := Extent(dtype, shape, strides)
 	if err != nil {
 		return nil, err
@@ -80,7 +86,7 @@ func FromBytes(dtype DType, data []byte, shape, strides []int) (*Tensor, error) 
 	if copy(dims[rank:], strides) == 0 {
 		strided.RowMajor(dims[rank:], shape)
 	}
-	return &Tensor{dtype, dims[:rank:rank], dims[rank:], n, data[:size:size]}, nil
+	return &Tensor{dtype, dims[:rank:rank], dims[rank:], n, data[:size:size], allocation}, nil
 }
 
 // Must returns t, and panics on an error. It is for shapes that are constants.
@@ -152,8 +158,13 @@ func (t *Tensor) Len() int { return t.len }
 // Span returns how many elements lie from the first to the last, gaps included.
 func (t *Tensor) Span() int { return len(t.bytes) / max(t.dtype.Size(), 1) }
 
-// Bytes returns the memory of the span.
-func (t *Tensor) Bytes() []byte { return t.bytes }
+// Bytes returns the memory of the span, or nil if t is on a device.
+func (t *Tensor) Bytes() []byte {
+	if t.allocation != nil {
+		return nil
+	}
+	return t.bytes
+}
 
 // IsContiguous reports whether the elements lie in row-major order with no gaps.
 func (t *Tensor) IsContiguous() bool { return t.len == 0 || strided.IsRowMajor(t.shape, t.strides) }
@@ -166,12 +177,12 @@ func (t *Tensor) String() string {
 	return fmt.Sprintf("%v%v", t.dtype, t.shape)
 }
 
-// Data returns the memory of t's span, or nil if T is not t's element type.
+// Data returns the memory of t's span, or nil if T is not t's element type or t is on a device.
 func Data[T Element](t *Tensor) []T {
 	if t == nil || t.dtype != DTypeOf[T]() {
 		return nil
 	}
-	return memory.Cast[T](t.bytes)
+	return memory.Cast[T](t.Bytes())
 }
 
 // view describes t, broadcast to the given rank, to the strided-copy engine.

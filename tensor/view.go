@@ -15,7 +15,7 @@ func (t *Tensor) Permute(axes ...int) (*Tensor, error) {
 		}
 		shape[at], strides[at] = size, t.strides[axis]
 	}
-	return FromBytes(t.dtype, t.bytes, shape, strides)
+	return describe(t.allocation, t.dtype, t.bytes, shape, strides)
 }
 
 // Slice returns a view of the indices lo ≤ i < hi along one axis.
@@ -26,7 +26,7 @@ func (t *Tensor) Slice(axis, lo, hi int) (*Tensor, error) {
 	shape := slices.Clone(t.shape)
 	shape[axis] = hi - lo
 	start := min(lo*t.strides[axis]*t.dtype.Size(), len(t.bytes)) // an empty view may start past the end
-	return FromBytes(t.dtype, t.bytes[start:], shape, t.strides)
+	return describe(t.allocation, t.dtype, t.bytes[start:], shape, t.strides)
 }
 
 // Reshape returns a view of a contiguous tensor's elements in another shape.
@@ -40,7 +40,7 @@ func (t *Tensor) Reshape(shape ...int) (*Tensor, error) {
 	case !t.IsContiguous():
 		return nil, fmt.Errorf("tensor: cannot reshape %v with strides %v; copy it first", t, t.strides)
 	}
-	return FromBytes(t.dtype, t.bytes, shape, nil)
+	return describe(t.allocation, t.dtype, t.bytes, shape, nil)
 }
 
 // BroadcastsTo reports whether t's shape, right-aligned and with its dimensions

@@ -1,8 +1,10 @@
 // Package geom holds scalar geometry as plain functions over fixed-size values,
-// with no allocation, closures or interfaces.
+// in the subset of Go that GPU kernels may call.
 //
 // A product written T(a*b) must not be fused with the addition that follows it.
 package geom
+
+import "math"
 
 // Float is a type in which geometry is computed.
 type Float interface{ float32 | float64 }
@@ -22,6 +24,20 @@ func NewBox[T Float](x1, y1, x2, y2, offset T) Box[T] {
 	return Box[T]{Rect[T]{x1, y1, x2, y2}, T((x2 - x1 + offset) * (y2 - y1 + offset))}
 }
 
+// OrderedBox is NewBox for two opposite corners in any order or, if centered, for a centre and a size.
+func OrderedBox[T Float](x1, y1, x2, y2, offset T, centered bool) Box[T] {
+	if centered {
+		x1, y1, x2, y2 = x1-x2/2, y1-y2/2, x1+x2/2, y1+y2/2
+	}
+	if x1 > x2 {
+		x1, x2 = x2, x1
+	}
+	if y1 > y2 {
+		y1, y2 = y2, y1
+	}
+	return NewBox(x1, y1, x2, y2, offset)
+}
+
 // Intersection returns the area that a and b share.
 func (a Box[T]) Intersection(b Box[T], offset T) T {
 	width := max(min(a.X2, b.X2)-max(a.X1, b.X1)+offset, 0)
@@ -33,6 +49,27 @@ func (a Box[T]) Intersection(b Box[T], offset T) T {
 func (a Box[T]) IoU(b Box[T], offset T) T {
 	common := a.Intersection(b, offset)
 	return common / (a.Area + b.Area - common)
+}
+
+// Overlap divides a common area by the union of two boxes or, if byFirst, by the first, but by floor at least.
+func Overlap[T Float](common, first, second, floor T, byFirst bool) T {
+	if !byFirst {
+		first = first + second - common
+	}
+	return common / max(first, floor)
+}
+
+// Decay returns the factor by which soft suppression lowers a score: linear above a
+// threshold if sigma is 0, or else Gaussian. An IoU of NaN changes nothing.
+func Decay[T Float](iou, threshold, sigma T) T {
+	switch {
+	case sigma > 0 && iou > 0:
+		return T(math.Exp(float64(-iou * iou / (2 * sigma))))
+	case sigma == 0 && iou > threshold:
+		return 1 - iou
+	default:
+		return 1
+	}
 }
 
 // Touches reports whether a and b have a point in common, borders included.

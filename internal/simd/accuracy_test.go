@@ -53,7 +53,7 @@ func TestFloat32Accuracy(t *testing.T) {
 	for _, c := range cases {
 		t.Run(c.name, func(t *testing.T) {
 			t.Parallel()
-			p := params{float64(c.params[0]), float64(c.params[1]), float64(c.params[2])}
+			p := [3]float64{float64(c.params[0]), float64(c.params[1]), float64(c.params[2])}
 			worst, worstAt := make([]float64, len(tables)), make([]float32, len(tables))
 			var got, gated [4096]float32
 			var want [len(got)]float64
@@ -66,7 +66,7 @@ func TestFloat32Accuracy(t *testing.T) {
 					}
 				}
 				for i := range x {
-					want[i] = definitions[c.formula](float64(a[i]), float64(x[i]), 0, p)
+					want[i] = Evaluate(c.formula, float64(a[i]), float64(x[i]), 0, p)
 				}
 				for level, table := range tables[:max(1, len(tables)-1)] {
 					table.F32.Map[c.formula](got[:len(x)], a, x, nil, &c.params)

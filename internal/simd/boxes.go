@@ -117,11 +117,7 @@ func overlapGo[T Float](pairing Pairing, intersection func(a, b []T, offset T) T
 			if pairing != ManyToOne {
 				second = b[i:]
 			}
-			common, denominator := intersection(first, second, p.Offset), first[area]
-			if p.ByFirst == 0 {
-				denominator = denominator + second[area] - common
-			}
-			dst[i] = common / max(denominator, p.Floor)
+			dst[i] = geom.Overlap(intersection(first, second, p.Offset), first[area], second[area], p.Floor, p.ByFirst != 0)
 		}
 	}
 }

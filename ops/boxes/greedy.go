@@ -5,6 +5,7 @@ import (
 	"math"
 
 	"github.com/opkiln/opkiln/internal/geom"
+	"github.com/opkiln/opkiln/internal/job"
 	"github.com/opkiln/opkiln/internal/radix"
 	"github.com/opkiln/opkiln/internal/scratch"
 	"github.com/opkiln/opkiln/internal/work"
@@ -92,11 +93,22 @@ func resultBuffer(c *call.Call, dst *tensor.Tensor, dtypes []tensor.DType, shape
 	return dst
 }
 
-// deliver has fill write the first values of dst, and makes the others 0.
-func deliver[T tensor.Working](c *call.Call, dst *tensor.Tensor, length int, fill func(values []T), inputs ...*tensor.Tensor) {
+func requireRoom(c *call.Call, dst *tensor.Tensor, length int) {
 	if length > dst.Len() {
 		c.Reject("dst", fmt.Sprint("room for the ", length, " values of the result"), dst)
 	}
+}
+
+// offload has the device suppress boxes, and returns how many it kept.
+func offload(c *call.Call, j *job.Suppression) int {
+	c.Offload(j)
+	requireRoom(c, j.Dst, j.Result.Length(j.Kept, j.Limit))
+	return j.Kept
+}
+
+// deliver has fill write the first values of dst, and makes the others 0.
+func deliver[T tensor.Working](c *call.Call, dst *tensor.Tensor, length int, fill func(values []T), inputs ...*tensor.Tensor) {
+	requireRoom(c, dst, length)
 	if c.Note(c.Context.Err()); c.Failed() {
 		return
 	}

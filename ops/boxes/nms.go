@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"github.com/opkiln/opkiln/compute"
+	"github.com/opkiln/opkiln/internal/job"
 	"github.com/opkiln/opkiln/internal/simd"
 	"github.com/opkiln/opkiln/ops/internal/call"
 	"github.com/opkiln/opkiln/tensor"
@@ -54,7 +55,7 @@ type NMSParams struct {
 // dst may have any shape. It is filled from the front, the rest with 0, and it is
 // an error if the result does not fit. Indices are int32, uint32 or int64.
 func NMS(cx *compute.Context, dst, boxes, scores *tensor.Tensor, p NMSParams) (*tensor.Tensor, int, error) {
-	c := call.Begin(cx, "boxes.NMS")
+	c := call.BeginAnywhere(cx, "boxes.NMS")
 	defer c.Close()
 	size := checkNMS(&c, boxes, scores, &p)
 	if c.Failed() {
@@ -70,10 +71,17 @@ func NMS(cx *compute.Context, dst, boxes, scores *tensor.Tensor, p NMSParams) (*
 	default:
 		dst = resultBuffer(&c, dst, indexTypes, size.images*size.classes*size.limit, 3)
 	}
-	count := 0
+	count, wide := 0, boxes.DType() == tensor.Float64 || scores.DType() == tensor.Float64
+	p.resolveMethod(wide)
 	switch {
 	case c.Failed():
-	case boxes.DType() == tensor.Float64 || scores.DType() == tensor.Float64:
+	case c.OnDevice():
+		count = offload(&c, &job.Suppression{
+			Dst: dst, Boxes: boxes, Scores: scores, Images: size.images, Classes: size.classes, Count: size.boxes, Limit: size.limit,
+			Attributes: 4, AttributesFirst: p.AttributesFirst, Columns: [5]int{0, 1, 2, 3}, Centered: p.Centered, Offset: p.Offset,
+			IoUThreshold: p.IoUThreshold, ScoreThreshold: p.ScoreThreshold, Soft: p.Method != Hard, Sigma: p.Sigma, Result: job.Result(p.Result),
+		})
+	case wide:
 		count = suppressAll[float64](&c, dst, boxes, scores, size, &p)
 	default:
 		count = suppressAll[float32](&c, dst, boxes, scores, size, &p)
@@ -82,6 +90,16 @@ func NMS(cx *compute.Context, dst, boxes, scores *tensor.Tensor, p NMSParams) (*
 		return nil, 0, c.Err()
 	}
 	return dst, count, nil
+}
+
+// resolveMethod leaves Sigma above 0 exactly if the method is Gaussian.
+func (p *NMSParams) resolveMethod(wide bool) {
+	switch {
+	case p.Method != Gaussian:
+		p.Sigma = 0
+	case p.Sigma == 0 || (!wide && float32(p.Sigma) == 0):
+		p.Method, p.Sigma = Hard, 0
+	}
 }
 
 type nmsSize struct{ images, classes, boxes, limit int }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/opkiln/opkiln/compute"
 	"github.com/opkiln/opkiln/internal/geom"
+	"github.com/opkiln/opkiln/internal/job"
 	"github.com/opkiln/opkiln/internal/scratch"
 	"github.com/opkiln/opkiln/internal/simd"
 	"github.com/opkiln/opkiln/ops/internal/call"
@@ -20,7 +21,7 @@ type RotatedNMSParams struct{ IoUThreshold float64 }
 // threshold. A sixth column, a label, is ignored. It writes the indices of the kept
 // boxes as NMS does, to a dst of [N] by default, and returns their number.
 func RotatedNMS(cx *compute.Context, dst, boxes, scores *tensor.Tensor, p RotatedNMSParams) (*tensor.Tensor, int, error) {
-	c := call.Begin(cx, "boxes.RotatedNMS")
+	c := call.BeginAnywhere(cx, "boxes.RotatedNMS")
 	defer c.Close()
 	c.Input("boxes", boxes, call.Floats...)
 	c.Like("scores", scores, boxes)
@@ -42,7 +43,7 @@ type NMS3DParams struct {
 // NMS3D is RotatedNMS on boxes [N, 7] of (x, y, z, dx, dy, dz, heading), seen from
 // above, which are sorted already. A union counts as at least 1e-8.
 func NMS3D(cx *compute.Context, dst, boxes *tensor.Tensor, p NMS3DParams) (*tensor.Tensor, int, error) {
-	c := call.Begin(cx, "boxes.NMS3D")
+	c := call.BeginAnywhere(cx, "boxes.NMS3D")
 	defer c.Close()
 	c.Input("boxes", boxes, call.Floats...)
 	w := rotatedWalk{
@@ -68,6 +69,13 @@ func (w *rotatedWalk) run(c *call.Call, dst *tensor.Tensor) (*tensor.Tensor, int
 	switch dst = resultBuffer(c, dst, indexTypes, w.count); {
 	case c.Failed():
 		return nil, 0, c.Err()
+	case c.OnDevice():
+		count := offload(c, &job.Suppression{
+			Dst: dst, Boxes: w.boxes, Scores: w.scores, Images: 1, Classes: 1, Count: w.count, Limit: w.count, Rotated: true,
+			Attributes: w.attributes, AttributesFirst: w.attributesFirst, Columns: w.columns, IoUThreshold: w.threshold, LeastUnion: w.leastUnion,
+		})
+		dst, err := c.Result(dst)
+		return dst, count, err
 	case w.boxes.DType() == tensor.Float64:
 		kept = walkRotated[float64](c, w)
 	default:

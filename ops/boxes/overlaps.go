@@ -12,6 +12,7 @@ package boxes
 
 import (
 	"github.com/opkiln/opkiln/compute"
+	"github.com/opkiln/opkiln/internal/job"
 	"github.com/opkiln/opkiln/ops/internal/call"
 	"github.com/opkiln/opkiln/tensor"
 )
@@ -39,7 +40,7 @@ type OverlapParams struct {
 // b [N, 4], as [M, N], or as [M] if aligned. Inverted boxes are taken as they are,
 // and 0/0 is NaN.
 func Overlaps(cx *compute.Context, dst, a, b *tensor.Tensor, p OverlapParams) (*tensor.Tensor, error) {
-	c := call.Begin(cx, "boxes.Overlaps")
+	c := call.BeginAnywhere(cx, "boxes.Overlaps")
 	defer c.Close()
 	call.Require(&c, p.Offset == 0 || p.Offset == 1, "Offset", "0 or 1", p.Offset)
 	return overlaps(&c, dst, a, b, pairs{p, false})
@@ -56,7 +57,7 @@ type RotatedOverlapParams struct {
 // 0 for boxes that are apart. Shared and nearly parallel edges are no special case:
 // the error is a few ULP of 1, times the ratio of a box's length to its width.
 func RotatedOverlaps(cx *compute.Context, dst, a, b *tensor.Tensor, p RotatedOverlapParams) (*tensor.Tensor, error) {
-	c := call.Begin(cx, "boxes.RotatedOverlaps")
+	c := call.BeginAnywhere(cx, "boxes.RotatedOverlaps")
 	defer c.Close()
 	return overlaps(&c, dst, a, b, pairs{OverlapParams{Ratio: p.Ratio, Aligned: p.Aligned}, true})
 }
@@ -80,6 +81,8 @@ func overlaps(c *call.Call, dst, a, b *tensor.Tensor, p pairs) (*tensor.Tensor, 
 	}
 	switch {
 	case c.Failed() || dst.Len() == 0:
+	case c.OnDevice():
+		c.Offload(&job.Overlaps{Dst: dst, A: a, B: b, Rotated: p.rotated, Aligned: p.Aligned, ByFirst: p.Ratio == IoF, Offset: float64(p.Offset)})
 	case c.Wide(a.DType()):
 		comparePairs[float64](c, dst, a, b, p)
 	default:

@@ -1,8 +1,6 @@
 package boxes
 
 import (
-	"math"
-
 	"github.com/opkiln/opkiln/internal/geom"
 	"github.com/opkiln/opkiln/internal/scratch"
 	"github.com/opkiln/opkiln/internal/simd"
@@ -32,7 +30,7 @@ func (s *suppression[T]) soften(frame *scratch.Frame, f *field[T], boxes []geom.
 			kept = append(kept, waiting[0])
 			f.tree.Remove(int(box))
 			for _, other := range f.tree.Near(near[:0], boxes[box].Core(offset, harmless)) {
-				scores[other] *= s.decay(boxes[box].IoU(boxes[other], offset))
+				scores[other] *= geom.Decay(boxes[box].IoU(boxes[other], offset), T(s.IoUThreshold), T(s.Sigma))
 				if stays := scores[other] > least; !stays { // a NaN goes too
 					f.tree.Remove(int(other))
 				}
@@ -40,18 +38,6 @@ func (s *suppression[T]) soften(frame *scratch.Frame, f *field[T], boxes []geom.
 		}
 	}
 	return kept
-}
-
-// decay returns the factor on a score. An IoU of NaN changes nothing.
-func (s *suppression[T]) decay(iou T) T {
-	switch {
-	case s.Method == Gaussian && iou > 0:
-		return T(math.Exp(float64(-iou * iou / (2 * T(s.Sigma)))))
-	case s.Method == Linear && iou > T(s.IoUThreshold):
-		return 1 - iou
-	default:
-		return 1
-	}
 }
 
 func (e scored[T]) before(other scored[T]) bool {

@@ -3,6 +3,7 @@ package boxes
 import (
 	"github.com/opkiln/opkiln/compute"
 	"github.com/opkiln/opkiln/internal/geom"
+	"github.com/opkiln/opkiln/internal/job"
 	"github.com/opkiln/opkiln/internal/scratch"
 	"github.com/opkiln/opkiln/internal/simd"
 	"github.com/opkiln/opkiln/internal/work"
@@ -10,14 +11,14 @@ import (
 	"github.com/opkiln/opkiln/tensor"
 )
 
-// A suppression is a call of NMS in progress. A job is one class of one image.
+// A suppression is a call of NMS in progress. A task is one class of one image.
 type suppression[T simd.Float] struct {
 	nmsSize
 	NMSParams
 	cx             *compute.Context
 	coords, scores []T
 
-	room   int // for each job in kept
+	room   int // for each task in kept
 	kept   []scored[T]
 	counts []int
 }
@@ -36,23 +37,21 @@ func suppressAll[T simd.Float](c *call.Call, dst, boxes, scores *tensor.Tensor, 
 		s.kept = scratch.Take[scored[T]](&c.Frame, len(s.counts)*s.room)
 		const chunkScores = 4096
 		c.Note(work.Ranges(s.cx, len(s.counts), work.Chunks(chunkScores, size.boxes), func(lo, hi int) {
-			for job := lo; job < hi; job++ {
-				s.run(job)
+			for task := lo; task < hi; task++ {
+				s.run(task)
 			}
 		}))
 	}
 	for _, count := range s.counts {
 		total += count
 	}
-	switch p.Result {
-	case Indices:
-		deliver(c, dst, total, s.writeIndices)
-	case Triples:
-		deliver(c, dst, 3*total, s.writeIndices)
+	switch length := job.Result(p.Result).Length(total, size.limit); p.Result {
 	case Rows:
-		deliver(c, dst, 5*total, func(values []T) { s.writeBoxes(values, total, 5, 1) }, boxes)
+		deliver(c, dst, length, func(values []T) { s.writeBoxes(values, total, 5, 1) }, boxes)
+	case Planes:
+		deliver(c, dst, length, func(values []T) { s.writeBoxes(values, total, 1, size.limit) }, boxes)
 	default:
-		deliver(c, dst, 4*size.limit+total, func(values []T) { s.writeBoxes(values, total, 1, size.limit) }, boxes)
+		deliver(c, dst, length, s.writeIndices)
 	}
 	return total
 }
@@ -63,19 +62,19 @@ func (s *suppression[T]) list(image int) list[T] {
 
 // run tries a small limit on the highest scores alone. No box affects one that is
 // kept before it, so if those fill the limit, the others do not matter.
-func (s *suppression[T]) run(job int) {
+func (s *suppression[T]) run(task int) {
 	const spare, growth = 16, 8 // boxes for each one kept; from one try to the next
-	scores, least := s.scores[job*s.boxes:][:s.boxes], T(s.ScoreThreshold)
+	scores, least := s.scores[task*s.boxes:][:s.boxes], T(s.ScoreThreshold)
 	for want := spare * s.room; want < s.boxes/4 && !s.cx.IsReference(); want *= growth {
 		cut := scoreAtRank(scores, want)
 		if cut <= least {
 			break
 		}
-		if s.runAbove(job, scores, cut); s.counts[job] == s.room {
+		if s.runAbove(task, scores, cut); s.counts[task] == s.room {
 			return
 		}
 	}
-	s.runAbove(job, scores, least)
+	s.runAbove(task, scores, least)
 }
 
 // scoreAtRank estimates, from a sample, the score that so many others exceed.
@@ -94,7 +93,7 @@ func scoreAtRank[T simd.Float](scores []T, rank int) T {
 	return top[0]
 }
 
-func (s *suppression[T]) runAbove(job int, all []T, least T) {
+func (s *suppression[T]) runAbove(task int, all []T, least T) {
 	frame := work.Frame(s.cx)
 	defer frame.Close()
 	// From here on, a box goes by its place among those whose score is high enough.
@@ -104,13 +103,13 @@ func (s *suppression[T]) runAbove(job int, all []T, least T) {
 			n++
 		}
 	}
-	boxes := s.corners(&frame, job/s.classes, indices[:n])
+	boxes := s.corners(&frame, task/s.classes, indices[:n])
 	offset, threshold := T(s.Offset), T(s.IoUThreshold)
 	f := newField(s.cx, boxes, scores, threshold)
 	defer f.close()
 
-	kept := s.kept[job*s.room:][:0:s.room]
-	if s.Method == Hard || (s.Method == Gaussian && T(s.Sigma) == 0) {
+	kept := s.kept[task*s.room:][:0:s.room]
+	if s.Method == Hard {
 		f.greedy(s.cx, s.room, func(box int) {
 			kept = append(kept, scored[T]{scores[box], int32(box)})
 			f.tree.RemoveOverlapping(boxes[box], offset, threshold)
@@ -121,7 +120,7 @@ func (s *suppression[T]) runAbove(job int, all []T, least T) {
 	for i := range kept {
 		kept[i].box = indices[kept[i].box]
 	}
-	s.counts[job] = len(kept)
+	s.counts[task] = len(kept)
 }
 
 // corners returns some boxes of an image, with their corners in order.
@@ -130,27 +129,17 @@ func (s *suppression[T]) corners(frame *scratch.Frame, image int, indices []int3
 	values, stride, offset := coords.values, coords.attributeStride, T(s.Offset)
 	for i, index := range indices {
 		at := int(index) * coords.boxStride
-		x1, y1, x2, y2 := values[at], values[at+stride], values[at+2*stride], values[at+3*stride]
-		if s.Centered {
-			x1, y1, x2, y2 = x1-x2/2, y1-y2/2, x1+x2/2, y1+y2/2
-		}
-		if x1 > x2 {
-			x1, x2 = x2, x1
-		}
-		if y1 > y2 {
-			y1, y2 = y2, y1
-		}
-		boxes[i] = geom.NewBox(x1, y1, x2, y2, offset)
+		boxes[i] = geom.OrderedBox(values[at], values[at+stride], values[at+2*stride], values[at+3*stride], offset, s.Centered)
 	}
 	return boxes
 }
 
 func (s *suppression[T]) writeIndices(values []int32) {
 	values = values[:0]
-	for job, count := range s.counts {
-		for _, k := range s.kept[job*s.room:][:count] {
+	for task, count := range s.counts {
+		for _, k := range s.kept[task*s.room:][:count] {
 			if s.Result == Triples {
-				values = append(values, int32(job/s.classes), int32(job%s.classes))
+				values = append(values, int32(task/s.classes), int32(task%s.classes))
 			}
 			values = append(values, k.box)
 		}

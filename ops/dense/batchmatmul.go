@@ -15,16 +15,17 @@ type BatchMatMulParams struct {
 	C     *tensor.Tensor // of dst's dtype and shape, and may be dst; not read if Beta is 0
 
 	Quantization Quantization
+	AllowTF32    bool // lets a GPU round float32 operands to 11 bits
 }
 
 // BatchMatMul computes Alpha·a·b + Beta·C for a [..., M, K] and b [..., K, N],
 // whose leading dimensions broadcast. The dtypes are as for MatMul.
 func BatchMatMul(cx *compute.Context, dst, a, b *tensor.Tensor, params BatchMatMulParams) (*tensor.Tensor, error) {
-	c := call.Begin(cx, "dense.BatchMatMul")
+	c := call.BeginAnywhere(cx, "dense.BatchMatMul")
 	defer c.Close()
 	p := product{
 		a: a, b: b, dst: dst, transA: params.TransA, transB: params.TransB,
-		quantization: params.Quantization, alpha: call.Or(params.Alpha, 1),
+		quantization: params.Quantization, alpha: call.Or(params.Alpha, 1), allowTF32: params.AllowTF32,
 	}
 	dtype := p.checkOperands(&c, tensor.MaxRank)
 	if c.Failed() {

@@ -20,6 +20,7 @@ type MatMulParams struct {
 	Activation         ops.Activation // any but GLU
 
 	Quantization Quantization
+	AllowTF32    bool // lets a GPU round float32 operands to 11 bits
 }
 
 // MatMul multiplies a [M, K] by b [K, N] and applies an epilogue while the result
@@ -30,11 +31,11 @@ type MatMulParams struct {
 // Terms that are nil are dropped. a and b have one float dtype, which is dst's, or
 // are quantised.
 func MatMul(cx *compute.Context, dst, a, b *tensor.Tensor, params MatMulParams) (*tensor.Tensor, error) {
-	c := call.Begin(cx, "dense.MatMul")
+	c := call.BeginAnywhere(cx, "dense.MatMul")
 	defer c.Close()
 	p := product{
 		a: a, b: b, dst: dst, transA: params.TransA, transB: params.TransB,
-		quantization: params.Quantization, alpha: call.Or(params.Alpha, 1),
+		quantization: params.Quantization, alpha: call.Or(params.Alpha, 1), allowTF32: params.AllowTF32,
 	}
 	dtype := p.checkOperands(&c, 2)
 	p.epilogue = checkEpilogue(&c, &params, dtype, p.n)

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/opkiln/opkiln/internal/gemm"
+	"github.com/opkiln/opkiln/internal/job"
 	"github.com/opkiln/opkiln/internal/memory"
 	"github.com/opkiln/opkiln/internal/scratch"
 	"github.com/opkiln/opkiln/internal/simd"
@@ -31,6 +32,7 @@ var operandTypes = call.FloatsAnd(tensor.Int8, tensor.Int16)
 type product struct {
 	a, b, c, dst   *tensor.Tensor // c is nil if it is not read
 	transA, transB bool
+	allowTF32      bool
 	quantization   Quantization
 	alpha, beta    float64
 	m, n, k        int
@@ -101,11 +103,26 @@ func (p *product) run(c *call.Call) {
 	p.alpha = call.Scalar(p.alpha, p.dst.DType()) * p.quantization.A.Step() * p.quantization.B.Step()
 	// The steps of two formats can multiply to a factor that float32 cannot hold.
 	extreme := p.alpha != 0 && (math.Abs(p.alpha) < 0x1p-126 || math.Abs(p.alpha) > math.MaxFloat32)
-	if c.Wide(p.dst.DType()) || extreme {
+	switch wide := c.Wide(p.dst.DType()) || extreme; {
+	case c.OnDevice():
+		c.Offload(p.job(wide))
+	case wide:
 		multiply[float64](c, p)
-	} else {
+	default:
 		multiply[float32](c, p)
 	}
+}
+
+func (p *product) job(wide bool) *job.Product {
+	dtype, e := p.dst.DType(), &p.epilogue
+	j := &job.Product{
+		Dst: p.dst, A: p.a, B: p.b, C: p.c, TransA: p.transA, TransB: p.transB, FormatA: p.quantization.A, FormatB: p.quantization.B,
+		Depth: p.k, Alpha: p.alpha, Beta: call.Scalar(p.beta, dtype), Bias: e.bias, Scale: e.scale, Shift: e.shift, Wide: wide, AllowTF32: p.allowTF32,
+	}
+	if e.activates {
+		j.Activation = &job.Map{Formula: e.activation.Kind, Params: call.Params[float64](e.activation, dtype)}
+	}
+	return j
 }
 
 func multiply[T simd.Float](c *call.Call, p *product) {

@@ -1,9 +1,9 @@
 package pointwise
 
 import (
-	"math"
-
 	"github.com/opkiln/opkiln/compute"
+	"github.com/opkiln/opkiln/internal/fmath"
+	"github.com/opkiln/opkiln/internal/job"
 	"github.com/opkiln/opkiln/internal/simd"
 	"github.com/opkiln/opkiln/ops/internal/call"
 	"github.com/opkiln/opkiln/tensor"
@@ -15,15 +15,17 @@ var absTypes = call.FloatsAnd(tensor.Int32, tensor.Complex32, tensor.Complex64, 
 // number has the dtype of its parts, and no step of it overflows. The least int32
 // stays as it is.
 func Abs(cx *compute.Context, dst, x *tensor.Tensor) (*tensor.Tensor, error) {
-	c := call.Begin(cx, "pointwise.Abs")
+	c := call.BeginAnywhere(cx, "pointwise.Abs")
 	defer c.Close()
 	if c.Input("x", x, absTypes...); c.Failed() {
 		return c.Result(nil)
 	}
 	dst = c.Output("dst", dst, x.DType().Part(), x.Shape()...)
 	switch dtype := x.DType(); {
-	case dtype.IsFloat():
+	case dtype.IsFloat() || (dtype == tensor.Int32 && c.OnDevice()):
 		apply(&c, call.NewFormula(simd.Abs), dst, x)
+	case c.OnDevice():
+		c.Offload(&job.ComplexMap{Dst: dst, X: x})
 	case dtype == tensor.Int32:
 		applyLoop(&c, absInt32, dst, x)
 	case c.Wide(dtype):
@@ -42,11 +44,6 @@ func absInt32(dst, x, _, _ []int32) {
 
 func modulus[T simd.Float](dst, x, _, _ []T) {
 	for i := range dst {
-		re, im := float64(x[2*i]), float64(x[2*i+1])
-		if square := re*re + im*im; square > 0x1p-900 && square < 0x1p900 {
-			dst[i] = T(math.Sqrt(square))
-		} else {
-			dst[i] = T(math.Hypot(re, im))
-		}
+		dst[i] = T(fmath.Modulus(float64(x[2*i]), float64(x[2*i+1])))
 	}
 }

@@ -14,7 +14,7 @@ import (
 // corner, HardSigmoid with a Gamma that float32 cannot hold is within 6e-8·|Scale|
 // and not 4 ULP. GLU in float32 takes σ(b) as 0 below b = −120.
 func Activate(cx *compute.Context, dst, x *tensor.Tensor, a ops.Activation) (*tensor.Tensor, error) {
-	c := call.Begin(cx, "pointwise.Activate")
+	c := call.BeginAnywhere(cx, "pointwise.Activate")
 	defer c.Close()
 	c.Input("x", x, call.Floats...)
 	f := c.Activation(&a)

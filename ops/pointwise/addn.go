@@ -13,7 +13,7 @@ var addNTypes = call.FloatsAnd(tensor.Int8, tensor.Int16, tensor.Int32, tensor.I
 // are added in order and rounded to dst once, so the error in float32 is below
 // len(inputs)·2^−24·Σ|x|. Integers wrap.
 func AddN(cx *compute.Context, dst *tensor.Tensor, inputs ...*tensor.Tensor) (*tensor.Tensor, error) {
-	c := call.Begin(cx, "pointwise.AddN")
+	c := call.BeginAnywhere(cx, "pointwise.AddN")
 	defer c.Close()
 	if call.Require(&c, len(inputs) > 0, "inputs", "at least one", 0); c.Failed() {
 		return c.Result(nil)
@@ -26,7 +26,7 @@ func AddN(cx *compute.Context, dst *tensor.Tensor, inputs ...*tensor.Tensor) (*t
 	case c.Failed():
 	case len(inputs) == 1:
 		c.Note(tensor.Copy(cx, dst, inputs[0]))
-	case dst.DType().IsFloat():
+	case dst.DType().IsFloat() || c.OnDevice():
 		apply(&c, call.NewFormula(simd.Add, 1, 1), dst, inputs...)
 	default:
 		s := sweep[byte]{format: format[byte]{dtype: dst.DType()}, fold: len(inputs) > 2, loop: addIntegers(dst.DType().Size())}

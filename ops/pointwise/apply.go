@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/opkiln/opkiln/compute"
+	"github.com/opkiln/opkiln/internal/job"
 	"github.com/opkiln/opkiln/internal/memory"
 	"github.com/opkiln/opkiln/internal/simd"
 	"github.com/opkiln/opkiln/ops/internal/call"
@@ -13,7 +14,7 @@ import (
 
 // unary is a whole operator that applies a formula to one float tensor.
 func unary(cx *compute.Context, op string, f call.Formula, dst, x *tensor.Tensor) (*tensor.Tensor, error) {
-	c := call.Begin(cx, op)
+	c := call.BeginAnywhere(cx, op)
 	defer c.Close()
 	c.Input("x", x, call.Floats...)
 	dst = outputLike(&c, dst, x)
@@ -54,9 +55,13 @@ func broadcastOutput(c *call.Call, dst *tensor.Tensor, inputs ...*tensor.Tensor)
 }
 
 // apply computes a formula into a float destination. With more than two inputs,
-// Add folds over them.
+// Add folds over them. A device takes integers too.
 func apply(c *call.Call, f call.Formula, dst *tensor.Tensor, inputs ...*tensor.Tensor) {
 	if c.Failed() {
+		return
+	}
+	if c.OnDevice() {
+		c.Offload(&job.Map{Formula: f.Kind, Params: call.Params[float64](f, dst.DType()), Dst: dst, Inputs: slices.Clone(inputs)})
 		return
 	}
 	dtype, fold := dst.DType(), f.Kind == simd.Add && len(inputs) > 2
@@ -89,15 +94,20 @@ func applyMap[S any, T simd.Float](c *call.Call, values format[S], kernel simd.M
 	s.run(c, dst, inputs...)
 }
 
+// applyInt32 computes a formula whose parameters are truncated, by the given loop unless a device does.
+func applyInt32(c *call.Call, f call.Formula, body func(p [3]int32) loop[int32], dst *tensor.Tensor, inputs ...*tensor.Tensor) {
+	var whole [3]int32
+	tensor.Decode(whole[:], tensor.Float64, memory.Cast[byte](f.Params[:]))
+	if c.OnDevice() {
+		tensor.Encode(memory.Cast[byte](f.Params[:]), tensor.Float64, whole[:])
+		c.Offload(&job.Map{Formula: f.Kind, Params: f.Params, Dst: dst, Inputs: slices.Clone(inputs)})
+		return
+	}
+	applyLoop(c, body(whole), dst, inputs...)
+}
+
 // applyLoop computes a loop written in Go, for integers and complex numbers.
 func applyLoop[T tensor.Working](c *call.Call, body loop[T], dst *tensor.Tensor, inputs ...*tensor.Tensor) {
 	s := sweep[T]{format: working[T](), loop: body}
 	s.run(c, dst, inputs...)
-}
-
-// wholeScalar truncates a parameter of an int32 operator.
-func wholeScalar(v float64) int32 {
-	var whole [1]int32
-	tensor.Decode(whole[:], tensor.Float64, memory.Cast[byte]([]float64{v}))
-	return whole[0]
 }

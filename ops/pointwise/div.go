@@ -9,7 +9,7 @@ import (
 
 // Div computes x/y for floats, correctly rounded. Both broadcast to dst.
 func Div(cx *compute.Context, dst, x, y *tensor.Tensor) (*tensor.Tensor, error) {
-	c := call.Begin(cx, "pointwise.Div")
+	c := call.BeginAnywhere(cx, "pointwise.Div")
 	defer c.Close()
 	c.Input("x", x, call.Floats...)
 	c.Like("y", y, x)

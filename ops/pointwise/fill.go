@@ -13,35 +13,28 @@ var fillTypes = call.FloatsAnd(tensor.Bool, tensor.Int8, tensor.Int16, tensor.In
 // Fill sets every element of dst, which must not be nil, to value as tensor.Convert
 // would: rounded for floats, truncated and saturated for integers, "not 0" for bool.
 func Fill(cx *compute.Context, dst *tensor.Tensor, value float64) (*tensor.Tensor, error) {
-	c := call.Begin(cx, "pointwise.Fill")
+	c := call.BeginAnywhere(cx, "pointwise.Fill")
 	defer c.Close()
 	if c.Input("dst", dst, fillTypes...); c.Failed() {
 		return c.Result(nil)
 	}
 	raw := scratch.Take[byte](&c.Frame, dst.DType().Size())
 	tensor.Encode(raw, dst.DType(), []float64{value})
-	fill(&c, dst, raw)
+	c.Note(tensor.Copy(cx, dst, tensor.Must(tensor.FromBytes(dst.DType(), raw, nil, nil))))
 	return c.Result(dst)
 }
 
 // FillWith sets every element of dst to the bits of value, a tensor of one element
 // and of dst's dtype. It takes every dtype, and values that a float64 cannot hold.
 func FillWith(cx *compute.Context, dst, value *tensor.Tensor) (*tensor.Tensor, error) {
-	c := call.Begin(cx, "pointwise.FillWith")
+	c := call.BeginAnywhere(cx, "pointwise.FillWith")
 	defer c.Close()
 	call.Require(&c, dst != nil, "dst", "a tensor", "nil")
 	if c.Like("value", value, dst); c.Failed() {
 		return c.Result(nil)
 	}
 	if call.Require(&c, value.Len() == 1, "value", "one element", value); !c.Failed() {
-		fill(&c, dst, value.Bytes())
+		c.Note(tensor.Copy(cx, dst, tensor.Must(value.Reshape())))
 	}
 	return c.Result(dst)
-}
-
-func fill(c *call.Call, dst *tensor.Tensor, element []byte) {
-	scalar, err := tensor.FromBytes(dst.DType(), element, nil, nil)
-	if c.Note(err); err == nil {
-		c.Note(tensor.Copy(c.Context, dst, scalar))
-	}
 }

@@ -5,6 +5,8 @@ import (
 	"math"
 
 	"github.com/opkiln/opkiln/compute"
+	"github.com/opkiln/opkiln/internal/fmath"
+	"github.com/opkiln/opkiln/internal/job"
 	"github.com/opkiln/opkiln/internal/scratch"
 	"github.com/opkiln/opkiln/internal/strided"
 	"github.com/opkiln/opkiln/internal/work"
@@ -25,7 +27,7 @@ var logspaceTypes = call.FloatsAnd(tensor.Int32)
 // as C's pow defines it; one step gives Base^Start. Later elements stay as they
 // are. dst holds floats, or int32, which truncates; a nil dst is float32.
 func Logspace(cx *compute.Context, dst *tensor.Tensor, p LogspaceParams) (*tensor.Tensor, error) {
-	c := call.Begin(cx, "pointwise.Logspace")
+	c := call.BeginAnywhere(cx, "pointwise.Logspace")
 	defer c.Close()
 	call.Require(&c, p.Steps >= 0, "Steps", "0 or more", p.Steps)
 	call.Require(&c, math.Abs(p.Base) <= math.MaxFloat64, "Base", "a finite number", p.Base)
@@ -42,15 +44,19 @@ func Logspace(cx *compute.Context, dst *tensor.Tensor, p LogspaceParams) (*tenso
 	}
 
 	dtype := dst.DType()
-	series := powers{call.Scalar(p.Base, dtype), call.Scalar(p.Start, dtype), call.Scalar(p.End, dtype), p.Steps}
+	series := fmath.Powers{Base: call.Scalar(p.Base, dtype), Start: call.Scalar(p.Start, dtype), End: call.Scalar(p.End, dtype), Steps: p.Steps}
+	if c.OnDevice() {
+		c.Offload(&job.Logspace{Series: series, Dst: dst})
+		return c.Result(dst)
+	}
 	// Products are a few float64 ULP off, which would show in float64 and when truncated.
-	byProducts := !c.Wide(dtype) && dtype.IsFloat() && series.staysInRange()
+	byProducts := !c.Wide(dtype) && dtype.IsFloat() && staysInRange(series)
 	serial := work.SerialIf(cx, dst.Strides()[0] == 0)
 	c.Note(work.Ranges(serial, p.Steps, chunkLen/2, func(lo, hi int) {
 		frame := work.Frame(cx)
 		defer frame.Close()
 		values := scratch.Take[float64](&frame, hi-lo)
-		series.fill(values, lo, byProducts)
+		fillPowers(values, series, lo, byProducts)
 		part := strided.View{Bytes: dst.Bytes(), Width: dtype.Size(), Strides: strided.Dims{dst.Strides()[0]}}
 		part = part.At([]int{lo})
 		raw := part.Stage(&frame, []int{hi - lo})
@@ -60,36 +66,24 @@ func Logspace(cx *compute.Context, dst *tensor.Tensor, p LogspaceParams) (*tenso
 	return c.Result(dst)
 }
 
-type powers struct {
-	base, start, end float64
-	steps            int
-}
-
-func (s powers) at(i int) float64 {
-	if i == 0 {
-		return pow(s.base, s.start)
-	}
-	return pow(s.base, s.start+float64(i)*(s.end-s.start)/float64(s.steps-1))
-}
-
 // staysInRange reports whether every term, and every ratio of two, is a normal float64.
-func (s powers) staysInRange() bool {
-	return math.Abs(math.Log(s.base))*max(math.Abs(s.start), math.Abs(s.end)) < 300
+func staysInRange(s fmath.Powers) bool {
+	return math.Abs(math.Log(s.Base))*max(math.Abs(s.Start), math.Abs(s.End)) < 300
 }
 
-// fill writes the terms from first on. By products, each run of terms is the one
+// fillPowers writes the terms from first on. By products, each run of terms is the one
 // before it times a constant.
-func (s powers) fill(dst []float64, first int, byProducts bool) {
+func fillPowers(dst []float64, s fmath.Powers, first int, byProducts bool) {
 	const run = 32
 	direct := len(dst)
 	if byProducts {
 		direct = min(direct, run)
 	}
 	for i := range direct {
-		dst[i] = s.at(first + i)
+		dst[i] = s.At(first + i)
 	}
 	if direct < len(dst) {
-		ratio := pow(s.base, run*(s.end-s.start)/float64(s.steps-1))
+		ratio := fmath.Pow(s.Base, run*(s.End-s.Start)/float64(s.Steps-1))
 		for i := run; i < len(dst); i++ {
 			dst[i] = dst[i-run] * ratio
 		}

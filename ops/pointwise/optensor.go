@@ -31,7 +31,7 @@ var opTensorTypes = call.FloatsAnd(tensor.Int32)
 // For int32 the factors are truncated and results wrap. In float32 the error is
 // within 4 ULP of the largest term, if no step overflows or is subnormal.
 func OpTensor(cx *compute.Context, dst, a, b, c *tensor.Tensor, p OpTensorParams) (*tensor.Tensor, error) {
-	k := call.Begin(cx, "pointwise.OpTensor")
+	k := call.BeginAnywhere(cx, "pointwise.OpTensor")
 	defer k.Close()
 	k.Input("a", a, opTensorTypes...)
 	k.Like("b", b, a)
@@ -55,15 +55,15 @@ func OpTensor(cx *compute.Context, dst, a, b, c *tensor.Tensor, p OpTensorParams
 	if beta == 0 {
 		inputs = inputs[:2]
 	}
-	if dst.DType() == tensor.Int32 {
-		applyLoop(&k, opInt32(p.Op == Mul, wholeScalar(alpha1), wholeScalar(alpha2), wholeScalar(beta)), dst, inputs...)
-		return k.Result(dst)
-	}
 	formulas := [2]simd.Formula{simd.Add, simd.AddPlus}
 	if p.Op == Mul {
 		formulas = [2]simd.Formula{simd.Mul, simd.MulPlus}
 	}
-	apply(&k, call.NewFormula(formulas[len(inputs)-2], alpha1, alpha2, beta), dst, inputs...)
+	if f := call.NewFormula(formulas[len(inputs)-2], alpha1, alpha2, beta); dst.DType() == tensor.Int32 {
+		applyInt32(&k, f, func(whole [3]int32) loop[int32] { return opInt32(p.Op == Mul, whole[0], whole[1], whole[2]) }, dst, inputs...)
+	} else {
+		apply(&k, f, dst, inputs...)
+	}
 	return k.Result(dst)
 }
 

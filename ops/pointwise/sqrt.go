@@ -12,7 +12,7 @@ var sqrtTypes = call.FloatsAnd(tensor.Int32)
 // Sqrt computes √x for floats, correctly rounded, and for int32, which gives
 // float32. It is NaN below −0.
 func Sqrt(cx *compute.Context, dst, x *tensor.Tensor) (*tensor.Tensor, error) {
-	c := call.Begin(cx, "pointwise.Sqrt")
+	c := call.BeginAnywhere(cx, "pointwise.Sqrt")
 	defer c.Close()
 	if c.Input("x", x, sqrtTypes...); c.Failed() {
 		return c.Result(nil)
@@ -29,7 +29,7 @@ func Sqrt(cx *compute.Context, dst, x *tensor.Tensor) (*tensor.Tensor, error) {
 // SqrtBackward computes the gradient grad/(2y) of Sqrt from its result y. All three
 // tensors have one float dtype and one shape.
 func SqrtBackward(cx *compute.Context, dst, y, grad *tensor.Tensor) (*tensor.Tensor, error) {
-	c := call.Begin(cx, "pointwise.SqrtBackward")
+	c := call.BeginAnywhere(cx, "pointwise.SqrtBackward")
 	defer c.Close()
 	c.Input("y", y, call.Floats...)
 	if c.Like("grad", grad, y); c.Failed() {

@@ -2,6 +2,7 @@ package pointwise
 
 import (
 	"github.com/opkiln/opkiln/compute"
+	"github.com/opkiln/opkiln/internal/job"
 	"github.com/opkiln/opkiln/internal/simd"
 	"github.com/opkiln/opkiln/ops/internal/call"
 	"github.com/opkiln/opkiln/tensor"
@@ -15,24 +16,33 @@ var transformTypes = call.FloatsAnd(tensor.Int32, tensor.Complex64, tensor.Compl
 // Transform computes Alpha·x + Beta for floats, int32 and complex numbers. For
 // int32 both are truncated and results wrap.
 func Transform(cx *compute.Context, dst, x *tensor.Tensor, p TransformParams) (*tensor.Tensor, error) {
-	c := call.Begin(cx, "pointwise.Transform")
+	c := call.BeginAnywhere(cx, "pointwise.Transform")
 	defer c.Close()
 	c.Input("x", x, transformTypes...)
-	switch dst = outputLike(&c, dst, x); {
-	case c.Failed():
+	if dst = outputLike(&c, dst, x); c.Failed() {
+		return c.Result(nil)
+	}
+	alpha, beta := p.Alpha, p.Beta
+	if x.DType() == tensor.Complex64 {
+		alpha, beta = complex128(complex64(alpha)), complex128(complex64(beta))
+	}
+	switch {
 	case x.DType().IsFloat():
 		apply(&c, call.NewFormula(simd.Affine, real(p.Alpha), real(p.Beta)), dst, x)
 	case x.DType() == tensor.Int32:
-		applyLoop(&c, int32Affine(wholeScalar(real(p.Alpha)), wholeScalar(real(p.Beta))), dst, x)
+		applyInt32(&c, call.NewFormula(simd.Affine, real(p.Alpha), real(p.Beta)), int32Affine, dst, x)
+	case c.OnDevice():
+		c.Offload(&job.ComplexMap{Alpha: alpha, Beta: beta, Dst: dst, X: x})
 	case x.DType() == tensor.Complex128:
-		applyLoop(&c, complexAffine[float64](p.Alpha, p.Beta), dst, x)
+		applyLoop(&c, complexAffine[float64](alpha, beta), dst, x)
 	default:
-		applyLoop(&c, complexAffine[float32](complex128(complex64(p.Alpha)), complex128(complex64(p.Beta))), dst, x)
+		applyLoop(&c, complexAffine[float32](alpha, beta), dst, x)
 	}
 	return c.Result(dst)
 }
 
-func int32Affine(alpha, beta int32) loop[int32] {
+func int32Affine(p [3]int32) loop[int32] {
+	alpha, beta := p[0], p[1]
 	return func(dst, x, _, _ []int32) {
 		for i, v := range x[:len(dst)] {
 			dst[i] = alpha*v + beta

@@ -41,7 +41,7 @@ type RoIAlignParams struct {
 // Boxes have x's dtype and are finite, and their image numbers, truncated, lie in
 // [0, N). An inverted box is sampled as it is.
 func RoIAlign(cx *compute.Context, dst, x, boxes *tensor.Tensor, p RoIAlignParams) (*tensor.Tensor, error) {
-	c := call.Begin(cx, "vision.RoIAlign")
+	c := call.BeginAnywhere(cx, "vision.RoIAlign")
 	defer c.Close()
 	dst = pooledOutput(&c, dst, x, boxes, &p)
 	average(&c, dst, x, boxes, &p, false)
@@ -51,7 +51,7 @@ func RoIAlign(cx *compute.Context, dst, x, boxes *tensor.Tensor, p RoIAlignParam
 // RoIAlignBackward is the adjoint of RoIAlign: it spreads grad [R, PH, PW, C] over
 // dst [N, H, W, C]. dst gives the size of the map, so it must not be nil.
 func RoIAlignBackward(cx *compute.Context, dst, grad, boxes *tensor.Tensor, p RoIAlignParams) (*tensor.Tensor, error) {
-	c := call.Begin(cx, "vision.RoIAlignBackward")
+	c := call.BeginAnywhere(cx, "vision.RoIAlignBackward")
 	defer c.Close()
 	checkBackward(&c, dst, grad, boxes)
 	average(&c, grad, dst, boxes, &p, true)

@@ -27,7 +27,7 @@ type Maxima struct {
 // It picks an index, so it computes in float32 (float64 for float64) also under a
 // Reference context.
 func RoIAlignMax(cx *compute.Context, dst Maxima, x, boxes *tensor.Tensor, p RoIAlignParams) (Maxima, error) {
-	c := call.Begin(cx, "vision.RoIAlignMax")
+	c := call.BeginAnywhere(cx, "vision.RoIAlignMax")
 	defer c.Close()
 	if dst.Values = pooledOutput(&c, dst.Values, x, boxes, &p); !c.Failed() {
 		dst.X = c.Output("dst.X", dst.X, x.DType(), dst.Values.Shape()...)
@@ -138,7 +138,7 @@ func (s *maxSearch[T]) corners(image int, y, x T) (rows [4]int32, weights [4]T, 
 // Of the boxes it reads the image numbers alone, and of found it reads X and Y.
 // dst gives the size of the map, so it must not be nil.
 func RoIAlignMaxBackward(cx *compute.Context, dst, grad, boxes *tensor.Tensor, found Maxima) (*tensor.Tensor, error) {
-	c := call.Begin(cx, "vision.RoIAlignMaxBackward")
+	c := call.BeginAnywhere(cx, "vision.RoIAlignMaxBackward")
 	defer c.Close()
 	if checkBackward(&c, dst, grad, boxes); c.Failed() {
 		return c.Result(nil)

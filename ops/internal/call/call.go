@@ -37,6 +37,9 @@ type Call struct {
 
 	op  string
 	err error
+
+	anywhere, located bool
+	device            tensor.Device // of the tensors; nil for the host
 }
 
 // Begin starts a call of the named operator.
@@ -98,6 +101,8 @@ func (c *Call) Input(arg string, t *tensor.Tensor, dtypes ...tensor.DType) {
 		c.Reject(arg, "dtype "+strings.Join(names, " or "), t.DType())
 	case t.Len() > t.Span() && (t.Len() > math.MaxInt/stagedBytes || !memory.Fits(stagedBytes*t.Len())):
 		c.Reject(arg, "a view that repeats no more elements than memory can hold", t)
+	default:
+		c.locate(arg, t)
 	}
 }
 
@@ -124,8 +129,10 @@ func (c *Call) Output(arg string, t *tensor.Tensor, dtype tensor.DType, shape ..
 	case c.err != nil:
 		return nil
 	case t == nil:
-		t, err := tensor.New(dtype, slices.Clone(shape)...)
-		if err != nil {
+		t, err := tensor.NewOn(c.device, dtype, slices.Clone(shape)...)
+		if c.OnDevice() {
+			c.Note(err)
+		} else if err != nil {
 			c.Reject(arg, "a result that memory can hold", slices.Clone(shape))
 		}
 		return t

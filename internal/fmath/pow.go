@@ -1,10 +1,24 @@
-package pointwise
+package fmath
 
 import "math"
 
-// pow is math.Pow, rounded correctly in all but the closest calls. math.Pow can be
+// Powers is a series whose exponents are evenly spaced from Start to End.
+type Powers struct {
+	Base, Start, End float64
+	Steps            int
+}
+
+// At returns term i.
+func (s Powers) At(i int) float64 {
+	if i == 0 {
+		return Pow(s.Base, s.Start)
+	}
+	return Pow(s.Base, s.Start+float64(i)*(s.End-s.Start)/float64(s.Steps-1))
+}
+
+// Pow is math.Pow, rounded correctly in all but the closest calls. math.Pow can be
 // several ULP off, and makes 511.99999999999994 of 64^1.5, which truncates to 511.
-func pow(x, y float64) float64 {
+func Pow(x, y float64) float64 {
 	r := math.Pow(x, y)
 	if size := math.Abs(r); size == 1 || size < 0x1p-960 || math.IsInf(r, 0) || math.IsNaN(r) {
 		return r
