@@ -1,5 +1,7 @@
 package geom
 
+import "math"
+
 // A Blend is a position between two pixels of one axis: the value there is
 // (1 − Weight)·pixel[Low] + Weight·pixel[High].
 type Blend[T Float] struct {
@@ -26,6 +28,37 @@ func ClampedBlend[T Float](at T, size int) Blend[T] {
 type Bins[T Float] struct {
 	Start, Size T // of the region; of a bin
 	Samples     int
+}
+
+// MaxSamples bounds the samples along one side of an upright bin.
+const MaxSamples = 1 << 16
+
+// CutSpan cuts the span between two coordinates of an upright box into bins. Each has
+// ratio samples or, for 0 or less, its length rounded up. It is not valid with a number
+// that is not finite, or with more than MaxSamples.
+func CutSpan[T Float](from, to, scale T, bins, ratio int, aligned bool) (b Bins[T], valid bool) {
+	start, length := T(from*scale), (to-from)*scale
+	if aligned {
+		start -= 0.5
+	} else {
+		length = max(length, 1)
+	}
+	size, samples := length/T(max(bins, 1)), float64(ratio)
+	if ratio <= 0 {
+		samples = max(math.Ceil(float64(size)), 0)
+	}
+	if to*0+start*0+size*0 != 0 || samples > MaxSamples { // NaN unless all are finite
+		return b, false
+	}
+	return Bins[T]{start, size, int(samples)}, true
+}
+
+// ImageNumber truncates the first value of a box, and reports whether it names one of so many images.
+func ImageNumber[T Float](value T, images int) (int, bool) {
+	if value > -1 && max(float64(value), 0) < float64(images) {
+		return int(value), true
+	}
+	return 0, false
 }
 
 // Sample returns the coordinate of sample k of a bin.

@@ -1,7 +1,7 @@
 // Package job describes work that the library has checked, for a tensor.Device to do.
 //
-// All tensors of a job are on the device, and may have any strides. Scalars are at the
-// precision at which they apply. What only the data can show, the device checks.
+// All tensors of a job are on the device, and may have any strides. What only the
+// data can show, the device checks.
 package job
 
 import (

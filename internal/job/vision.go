@@ -12,3 +12,18 @@ type RoIAlign struct {
 	Scale              float64
 	SamplingRatio      int
 }
+
+// Attention is deformable attention. Forward it writes Output. Backward, Output is the
+// gradient that it reads, and it writes the three others.
+type Attention struct {
+	Value, Shapes, Starts, Locations, Weights *tensor.Tensor
+	Output                                    *tensor.Tensor
+	GradValue, GradLocations, GradWeights     *tensor.Tensor // nil forward
+}
+
+// CARAFE is content-aware upsampling. Its tensors go as those of Attention.
+type CARAFE struct {
+	X, Mask, Output           *tensor.Tensor
+	GradX, GradMask           *tensor.Tensor // nil forward
+	KernelSize, Groups, Scale int
+}

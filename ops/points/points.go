@@ -8,6 +8,7 @@ package points
 
 import (
 	"github.com/opkiln/opkiln/compute"
+	"github.com/opkiln/opkiln/internal/job"
 	"github.com/opkiln/opkiln/ops/internal/call"
 	"github.com/opkiln/opkiln/tensor"
 )
@@ -24,7 +25,7 @@ type BallQueryParams struct {
 // dst is int32 [B, M, Samples], in ascending order. Spare places repeat the first
 // index, or hold 0 if there is none. A point with a coordinate that is not finite is in no ball.
 func BallQuery(cx *compute.Context, dst, centres, points *tensor.Tensor, p BallQueryParams) (*tensor.Tensor, error) {
-	c := call.Begin(cx, "points.BallQuery")
+	c := call.BeginAnywhere(cx, "points.BallQuery")
 	defer c.Close()
 	checkClouds(&c, "centres", centres, "points", points)
 	call.Require(&c, p.MinRadius >= 0, "MinRadius", "0 or more", p.MinRadius)
@@ -32,7 +33,11 @@ func BallQuery(cx *compute.Context, dst, centres, points *tensor.Tensor, p BallQ
 	if call.Require(&c, p.Samples >= 0, "Samples", "0 or more", p.Samples); !c.Failed() {
 		dst = c.Output("dst", dst, tensor.Int32, centres.Shape()[0], centres.Shape()[1], p.Samples)
 	}
-	queryBalls(&c, dst, centres, points, p)
+	if c.OnDevice() {
+		c.Offload(&job.BallQuery{Dst: dst, Centres: centres, Points: points, MinRadius: p.MinRadius, MaxRadius: p.MaxRadius})
+	} else {
+		queryBalls(&c, dst, centres, points, p)
+	}
 	return c.Result(dst)
 }
 
@@ -48,13 +53,17 @@ type Neighbours struct {
 //
 // A point at an infinite or NaN distance is no neighbour. Spare places hold +Inf and index 0.
 func ThreeNN(cx *compute.Context, dst Neighbours, queries, known *tensor.Tensor) (Neighbours, error) {
-	c := call.Begin(cx, "points.ThreeNN")
+	c := call.BeginAnywhere(cx, "points.ThreeNN")
 	defer c.Close()
 	if checkClouds(&c, "queries", queries, "known", known); !c.Failed() {
 		dst.SquaredDistances = c.Output("dst.SquaredDistances", dst.SquaredDistances, queries.DType(), queries.Shape()...)
 		dst.Indices = c.Output("dst.Indices", dst.Indices, tensor.Int32, queries.Shape()...)
 	}
-	findNearest(&c, dst, queries, known)
+	if c.OnDevice() {
+		c.Offload(&job.ThreeNN{SquaredDistances: dst.SquaredDistances, Indices: dst.Indices, Queries: queries, Known: known})
+	} else {
+		findNearest(&c, dst, queries, known)
+	}
 	if c.Failed() {
 		return Neighbours{}, c.Err()
 	}

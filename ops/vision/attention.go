@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"github.com/opkiln/opkiln/compute"
+	"github.com/opkiln/opkiln/internal/job"
 	"github.com/opkiln/opkiln/ops/internal/call"
 	"github.com/opkiln/opkiln/tensor"
 )
@@ -31,12 +32,16 @@ type AttentionGrads struct{ Value, Locations, Weights *tensor.Tensor }
 // dst [N, Q, M, C] is the weighted sum of L·P bilinear samples. Pixels beyond a
 // level's edges are 0, as is a sample whose location is not finite.
 func DeformableAttention(cx *compute.Context, dst *tensor.Tensor, in Attention) (*tensor.Tensor, error) {
-	c := call.Begin(cx, "vision.DeformableAttention")
+	c := call.BeginAnywhere(cx, "vision.DeformableAttention")
 	defer c.Close()
 	if shape := in.check(&c); !c.Failed() {
 		dst = c.Output("dst", dst, in.Value.DType(), shape[:]...)
 	}
-	attend(&c, dst, &in)
+	if c.OnDevice() {
+		c.Offload(in.job(dst, AttentionGrads{}))
+	} else {
+		attend(&c, dst, &in)
+	}
 	return c.Result(dst)
 }
 
@@ -44,7 +49,7 @@ func DeformableAttention(cx *compute.Context, dst *tensor.Tensor, in Attention) 
 // grad [N, Q, M, C]. Tensors of dst that are nil are allocated. Where a sample is on a
 // row or column of pixels, the slope is that towards the next one.
 func DeformableAttentionBackward(cx *compute.Context, dst AttentionGrads, grad *tensor.Tensor, in Attention) (AttentionGrads, error) {
-	c := call.Begin(cx, "vision.DeformableAttentionBackward")
+	c := call.BeginAnywhere(cx, "vision.DeformableAttentionBackward")
 	defer c.Close()
 	if shape := in.check(&c); !c.Failed() {
 		c.Like("grad", grad, in.Value)
@@ -53,11 +58,22 @@ func DeformableAttentionBackward(cx *compute.Context, dst AttentionGrads, grad *
 		dst.Locations = c.Output("dst.Locations", dst.Locations, in.Value.DType(), in.Locations.Shape()...)
 		dst.Weights = c.Output("dst.Weights", dst.Weights, in.Value.DType(), in.Weights.Shape()...)
 	}
-	attendBackward(&c, &dst, grad, &in)
+	if c.OnDevice() {
+		c.Offload(in.job(grad, dst))
+	} else {
+		attendBackward(&c, &dst, grad, &in)
+	}
 	if c.Failed() {
 		return AttentionGrads{}, c.Err()
 	}
 	return dst, nil
+}
+
+func (in *Attention) job(output *tensor.Tensor, grads AttentionGrads) *job.Attention {
+	return &job.Attention{
+		Value: in.Value, Shapes: in.SpatialShapes, Starts: in.LevelStarts, Locations: in.Locations, Weights: in.Weights,
+		Output: output, GradValue: grads.Value, GradLocations: grads.Locations, GradWeights: grads.Weights,
+	}
 }
 
 // check returns the shape of the result.

@@ -2,6 +2,7 @@ package vision
 
 import (
 	"github.com/opkiln/opkiln/compute"
+	"github.com/opkiln/opkiln/internal/job"
 	"github.com/opkiln/opkiln/ops/internal/call"
 	"github.com/opkiln/opkiln/tensor"
 )
@@ -20,19 +21,23 @@ type CARAFEGrads struct{ X, Mask *tensor.Tensor }
 // of the K×K pixels of x around the one that it lies in, which are 0 off the map.
 // mask [N, S·H, S·W, G·K·K] holds the weights, which are used as they are.
 func CARAFE(cx *compute.Context, dst, x, mask *tensor.Tensor, p CARAFEParams) (*tensor.Tensor, error) {
-	c := call.Begin(cx, "vision.CARAFE")
+	c := call.BeginAnywhere(cx, "vision.CARAFE")
 	defer c.Close()
 	if shape := p.check(&c, x, mask); !c.Failed() {
 		dst = c.Output("dst", dst, x.DType(), shape[:]...)
 	}
-	reassemble(&c, dst, x, mask, p)
+	if c.OnDevice() {
+		c.Offload(p.job(x, mask, dst, CARAFEGrads{}))
+	} else {
+		reassemble(&c, dst, x, mask, p)
+	}
 	return c.Result(dst)
 }
 
 // CARAFEBackward returns the gradients of CARAFE, given grad [N, S·H, S·W, C].
 // Tensors of dst that are nil are allocated.
 func CARAFEBackward(cx *compute.Context, dst CARAFEGrads, grad, x, mask *tensor.Tensor, p CARAFEParams) (CARAFEGrads, error) {
-	c := call.Begin(cx, "vision.CARAFEBackward")
+	c := call.BeginAnywhere(cx, "vision.CARAFEBackward")
 	defer c.Close()
 	if shape := p.check(&c, x, mask); !c.Failed() {
 		c.Like("grad", grad, x)
@@ -40,11 +45,21 @@ func CARAFEBackward(cx *compute.Context, dst CARAFEGrads, grad, x, mask *tensor.
 		dst.X = c.Output("dst.X", dst.X, x.DType(), x.Shape()...)
 		dst.Mask = c.Output("dst.Mask", dst.Mask, x.DType(), mask.Shape()...)
 	}
-	reassembleBackward(&c, dst, grad, x, mask, p)
+	if c.OnDevice() {
+		c.Offload(p.job(x, mask, grad, dst))
+	} else {
+		reassembleBackward(&c, dst, grad, x, mask, p)
+	}
 	if c.Failed() {
 		return CARAFEGrads{}, c.Err()
 	}
 	return dst, nil
+}
+
+func (p CARAFEParams) job(x, mask, output *tensor.Tensor, grads CARAFEGrads) *job.CARAFE {
+	return &job.CARAFE{
+		X: x, Mask: mask, Output: output, GradX: grads.X, GradMask: grads.Mask, KernelSize: p.KernelSize, Groups: p.Groups, Scale: p.ScaleFactor,
+	}
 }
 
 // check returns the shape of the result.

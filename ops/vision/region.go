@@ -2,7 +2,6 @@ package vision
 
 import (
 	"fmt"
-	"math"
 
 	"github.com/opkiln/opkiln/internal/geom"
 	"github.com/opkiln/opkiln/internal/radix"
@@ -12,9 +11,6 @@ import (
 	"github.com/opkiln/opkiln/ops/internal/call"
 	"github.com/opkiln/opkiln/tensor"
 )
-
-// maxSamples bounds the samples along one side of a bin.
-const maxSamples = 1 << 16
 
 // A grid is the sizes of a map and of a pooled box.
 type grid struct{ height, width, binRows, binCols int }
@@ -39,8 +35,6 @@ type side[I, T simd.Float] struct {
 // regionsOf checks the boxes and places them on the map.
 func regionsOf[I, T simd.Float](c *call.Call, pooled, x, boxes *tensor.Tensor, p *RoIAlignParams) []region[I, T] {
 	scale := call.Scalar(p.SpatialScale, x.DType())
-	call.Require(c, scale > 0 && scale <= math.MaxFloat64, "SpatialScale", "a finite number above 0", p.SpatialScale)
-	call.Require(c, p.SamplingRatio <= maxSamples, "SamplingRatio", "65536 at most", p.SamplingRatio)
 	values, g := call.Values[I](c, boxes), newGrid(pooled, x)
 	regions := scratch.Take[region[I, T]](&c.Frame, boxes.Shape()[0])
 	for i := 0; i < len(regions) && !c.Failed(); i++ {
@@ -55,39 +49,19 @@ func regionsOf[I, T simd.Float](c *call.Call, pooled, x, boxes *tensor.Tensor, p
 
 // imageOf checks and returns the image number of box i.
 func imageOf[I simd.Float](c *call.Call, box []I, i int, x *tensor.Tensor) int {
-	if images := x.Shape()[0]; !(box[0] > -1 && max(float64(box[0]), 0) < float64(images)) {
-		c.Reject(fmt.Sprintf("boxes[%d]", i), fmt.Sprintf("an image number in [0, %d)", images), box[0])
-		return 0
+	image, valid := geom.ImageNumber(box[0], x.Shape()[0])
+	if !valid {
+		c.Reject(fmt.Sprintf("boxes[%d]", i), fmt.Sprintf("an image number in [0, %d)", x.Shape()[0]), box[0])
 	}
-	return int(box[0])
+	return image
 }
 
 // cut sets s to the span between two box coordinates, and reports whether that is valid.
-func (s *side[I, T]) cut(from, to I, scale float64, bins int, p *RoIAlignParams) bool {
-	s.rough, s.exact = binsOf(from, to, I(scale), bins, p.Aligned), binsOf(T(from), T(to), T(scale), bins, p.Aligned)
-	samples := float64(p.SamplingRatio)
-	if samples <= 0 {
-		samples = max(math.Ceil(float64(s.rough.Size)), 0)
-	}
-	if !isFinite(to) || !isFinite(s.rough.Start) || !isFinite(s.rough.Size) || samples > maxSamples {
-		return false
-	}
-	s.rough.Samples, s.exact.Samples = int(samples), int(samples)
-	return true
-}
-
-func isFinite[T simd.Float](v T) bool { return math.Abs(float64(v)) <= math.MaxFloat64 }
-
-func binsOf[T simd.Float](from, to, scale T, bins int, aligned bool) geom.Bins[T] {
-	var shift T
-	if aligned {
-		shift = 0.5
-	}
-	start, length := T(from*scale)-shift, (to-from)*scale
-	if !aligned {
-		length = max(length, 1)
-	}
-	return geom.Bins[T]{Start: start, Size: length / T(max(bins, 1))}
+func (s *side[I, T]) cut(from, to I, scale float64, bins int, p *RoIAlignParams) (valid bool) {
+	s.rough, valid = geom.CutSpan(from, to, I(scale), bins, p.SamplingRatio, p.Aligned)
+	s.exact, _ = geom.CutSpan(T(from), T(to), T(scale), bins, p.SamplingRatio, p.Aligned)
+	s.exact.Samples = s.rough.Samples
+	return valid
 }
 
 // nearbyOrder lists regions so that those that read the same pixels follow each

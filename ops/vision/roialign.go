@@ -9,6 +9,8 @@ import (
 	"math"
 
 	"github.com/opkiln/opkiln/compute"
+	"github.com/opkiln/opkiln/internal/geom"
+	"github.com/opkiln/opkiln/internal/job"
 	"github.com/opkiln/opkiln/internal/simd"
 	"github.com/opkiln/opkiln/internal/strided"
 	"github.com/opkiln/opkiln/internal/taps"
@@ -97,10 +99,27 @@ func checkBackward(c *call.Call, dst, grad, boxes *tensor.Tensor) {
 	}
 }
 
+func (p *RoIAlignParams) checkSampling(c *call.Call, x *tensor.Tensor) {
+	if !c.Failed() {
+		scale := call.Scalar(p.SpatialScale, x.DType())
+		call.Require(c, scale > 0 && scale <= math.MaxFloat64, "SpatialScale", "a finite number above 0", p.SpatialScale)
+		call.Require(c, p.SamplingRatio <= geom.MaxSamples, "SamplingRatio", "65536 at most", p.SamplingRatio)
+	}
+}
+
+func (p *RoIAlignParams) job(pooled Maxima, x, boxes *tensor.Tensor, backward bool) *job.RoIAlign {
+	return &job.RoIAlign{
+		Pooled: pooled.Values, X: pooled.X, Y: pooled.Y, Map: x, Boxes: boxes, Backward: backward,
+		Aligned: p.Aligned, Scale: p.SpatialScale, SamplingRatio: p.SamplingRatio,
+	}
+}
+
 // average computes pooled from the map x, or backward, x from pooled.
 func average(c *call.Call, pooled, x, boxes *tensor.Tensor, p *RoIAlignParams, backward bool) {
-	switch {
+	switch p.checkSampling(c, x); {
 	case c.Failed():
+	case c.OnDevice():
+		c.Offload(p.job(Maxima{Values: pooled}, x, boxes, backward))
 	case x.DType() == tensor.Float64:
 		averageAs[float64, float64](c, pooled, x, boxes, p, backward)
 	case c.Wide(x.DType()):

@@ -5,6 +5,7 @@ import (
 
 	"github.com/opkiln/opkiln/compute"
 	"github.com/opkiln/opkiln/internal/geom"
+	"github.com/opkiln/opkiln/internal/job"
 	"github.com/opkiln/opkiln/internal/scratch"
 	"github.com/opkiln/opkiln/internal/simd"
 	"github.com/opkiln/opkiln/internal/strided"
@@ -33,8 +34,10 @@ func RoIAlignMax(cx *compute.Context, dst Maxima, x, boxes *tensor.Tensor, p RoI
 		dst.X = c.Output("dst.X", dst.X, x.DType(), dst.Values.Shape()...)
 		dst.Y = c.Output("dst.Y", dst.Y, x.DType(), dst.Values.Shape()...)
 	}
-	switch {
+	switch p.checkSampling(&c, x); {
 	case c.Failed():
+	case c.OnDevice():
+		c.Offload(p.job(dst, x, boxes, false))
 	case x.DType() == tensor.Float64:
 		findMaxima[float64](&c, dst, x, boxes, &p)
 	default:
@@ -148,6 +151,8 @@ func RoIAlignMaxBackward(cx *compute.Context, dst, grad, boxes *tensor.Tensor, f
 	c.Shape("found.X", found.X, grad.Shape()...)
 	switch c.Shape("found.Y", found.Y, grad.Shape()...); {
 	case c.Failed():
+	case c.OnDevice():
+		c.Offload(&job.RoIAlign{Pooled: grad, X: found.X, Y: found.Y, Map: dst, Boxes: boxes, Backward: true})
 	case c.Wide(dst.DType()):
 		spreadMaxima[float64](&c, dst, grad, boxes, found)
 	default:

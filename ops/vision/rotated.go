@@ -5,6 +5,7 @@ import (
 
 	"github.com/opkiln/opkiln/compute"
 	"github.com/opkiln/opkiln/internal/geom"
+	"github.com/opkiln/opkiln/internal/job"
 	"github.com/opkiln/opkiln/ops/internal/call"
 	"github.com/opkiln/opkiln/tensor"
 )
@@ -35,28 +36,43 @@ type RoIAlignRotatedParams struct {
 //
 // Boxes are finite, with at most 2^20 samples in a bin. If Aligned, no size is negative.
 func RoIAlignRotated(cx *compute.Context, dst, x, boxes *tensor.Tensor, p RoIAlignRotatedParams) (*tensor.Tensor, error) {
-	c := call.Begin(cx, "vision.RoIAlignRotated")
+	c := call.BeginAnywhere(cx, "vision.RoIAlignRotated")
 	defer c.Close()
 	if rows, cols := checkRotated(&c, "x", x, boxes, &p, dst != nil); !c.Failed() {
 		dst = c.Output("dst", dst, x.DType(), boxes.Shape()[0], rows, cols, x.Shape()[3])
 		checkRows(&c, "dst", dst)
 	}
-	averageRotated(&c, dst, x, boxes, &p, false)
+	if c.OnDevice() {
+		c.Offload(p.job(dst, x, boxes, false))
+	} else {
+		averageRotated(&c, dst, x, boxes, &p, false)
+	}
 	return c.Result(dst)
 }
 
 // RoIAlignRotatedBackward is the adjoint of RoIAlignRotated: it spreads grad
 // [R, PH, PW, C] over dst [N, H, W, C]. dst gives the size of the map, so it must not be nil.
 func RoIAlignRotatedBackward(cx *compute.Context, dst, grad, boxes *tensor.Tensor, p RoIAlignRotatedParams) (*tensor.Tensor, error) {
-	c := call.Begin(cx, "vision.RoIAlignRotatedBackward")
+	c := call.BeginAnywhere(cx, "vision.RoIAlignRotatedBackward")
 	defer c.Close()
 	rows, cols := checkRotated(&c, "dst", dst, boxes, &p, true)
 	if c.Like("grad", grad, dst); !c.Failed() {
 		c.Shape("grad", grad, boxes.Shape()[0], rows, cols, dst.Shape()[3])
 		checkRows(&c, "grad", grad)
 	}
-	averageRotated(&c, grad, dst, boxes, &p, true)
+	if c.OnDevice() {
+		c.Offload(p.job(grad, dst, boxes, true))
+	} else {
+		averageRotated(&c, grad, dst, boxes, &p, true)
+	}
 	return c.Result(dst)
+}
+
+func (p *RoIAlignRotatedParams) job(pooled, x, boxes *tensor.Tensor, backward bool) *job.RoIAlign {
+	return &job.RoIAlign{
+		Pooled: pooled, Map: x, Boxes: boxes, Backward: backward, Rotated: true, Clockwise: p.Clockwise,
+		Aligned: p.Aligned, Scale: p.SpatialScale, SamplingRatio: p.SamplingRatio,
+	}
 }
 
 // checkRotated returns the bins of a box, which are call.Any if left to a tensor that is given.
