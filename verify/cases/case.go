@@ -40,6 +40,9 @@ func FormatOf(path string) (Format, error) {
 	return 0, fmt.Errorf("%s: a case file must end in .prototxt or .pb", path)
 }
 
+// Extension returns the extension of files in the format.
+func (f Format) Extension() string { return [...]string{Text: ".prototxt", Binary: ".pb"}[f] }
+
 // Options adjust reading. The zero value is ready to use.
 type Options struct {
 	// DataFolders are where a tensor's path may lead, besides the case's own folder.

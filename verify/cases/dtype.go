@@ -1,7 +1,9 @@
 package cases
 
 import (
+	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/opkiln/opkiln/tensor"
 	"github.com/opkiln/opkiln/verify/cases/schema"
@@ -50,6 +52,17 @@ func DataType(d tensor.DType) schema.DataType {
 		}
 	}
 	return schema.DataType_DTYPE_INVALID
+}
+
+// ParseDType returns the numeric dtype that NumPy, ml_dtypes or the schema calls name, in any letter case.
+func ParseDType(name string) (tensor.DType, error) {
+	for code, dtype := range dtypes {
+		vendors := strings.TrimPrefix(schema.DataType(code).String(), "DTYPE_")
+		if dtype.IsNumeric() && (strings.EqualFold(name, dtype.String()) || strings.EqualFold(name, vendors)) {
+			return dtype, nil
+		}
+	}
+	return tensor.Invalid, fmt.Errorf("unknown dtype %.40q; expected a name such as float32, bfloat16 or int8", name)
 }
 
 // encodings returns the fields that can hold values of type d. The first is the one to write.

@@ -130,6 +130,17 @@ func toInts(wide []int64) (ints []int, err error) {
 	return ints, nil
 }
 
+// ShapeOf returns the message for a shape and its strides, which may be nil.
+func ShapeOf(shape, strides []int) *schema.Shape {
+	widened := func(ints []int) (wide []int64) {
+		for _, v := range ints {
+			wide = append(wide, int64(v))
+		}
+		return wide
+	}
+	return &schema.Shape{Dims: widened(shape), DimStride: widened(strides)}
+}
+
 // checkInput finds what is wrong with an input's data, as far as that shows without loading it.
 func (t *Tensor) checkInput() error {
 	switch {

@@ -2,12 +2,18 @@ package cases
 
 import (
 	"bufio"
+	"fmt"
 	"io"
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
+
+	"google.golang.org/protobuf/proto"
 
 	"github.com/opkiln/opkiln/internal/atomicfile"
+	"github.com/opkiln/opkiln/internal/memory"
+	"github.com/opkiln/opkiln/tensor/numfmt"
 )
 
 // Write saves the case at path, whole or not at all, in the format of the extension. In another
@@ -24,6 +30,44 @@ func (c *Case) Write(path string) error {
 		}
 	}
 	return atomicfile.Write(path, func(w io.Writer) error { return c.Encode(w, format) })
+}
+
+// WriteSplit is Write, with the stored values of each tensor in a data file beside the case.
+func (c *Case) WriteSplit(path string) error {
+	node := proto.CloneOf(c.Node)
+	messages := slices.Concat(node.Input, node.Output)
+	for i, t := range c.tensors() {
+		if t.Null || !t.Stored() {
+			continue
+		}
+		data, err := t.storedBytes()
+		if err != nil {
+			return err
+		}
+		name := fmt.Sprintf("%s_%s%d", strings.TrimSuffix(path, filepath.Ext(path)), t.role, t.position)
+		if err := atomicfile.Write(name, func(w io.Writer) error { _, err := w.Write(data); return err }); err != nil {
+			return err
+		}
+		messages[i].Path = new(filepath.Base(name))
+	}
+	bare, err := New(path, node, c.options)
+	if err != nil {
+		return err
+	}
+	return bare.Write(path)
+}
+
+func (t *Tensor) storedBytes() ([]byte, error) {
+	if t.role == input {
+		data := memory.Alloc(t.SpanBytes())
+		_, err := t.Load(nil, data, numfmt.FitNone)
+		return data, err
+	}
+	baseline, err := t.LoadBaseline(nil)
+	if err != nil {
+		return nil, err
+	}
+	return baseline.Bytes(), nil
 }
 
 func sameFolder(a, b string) bool {

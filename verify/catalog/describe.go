@@ -92,6 +92,14 @@ func (op *Op) fields() (params []Param) {
 	return params
 }
 
+// ParamsOf returns the operator's parameter message in n, which it adds if need be, or nil if there is none.
+func (op *Op) ParamsOf(n *schema.Node) protoreflect.Message {
+	if op.Params == "" {
+		return nil
+	}
+	return n.ProtoReflect().Mutable(op.paramsField()).Message()
+}
+
 func (op *Op) paramsField() protoreflect.FieldDescriptor {
 	// As in a text case, brackets mark an extension.
 	if extension, err := protoregistry.GlobalTypes.FindExtensionByName(protoreflect.FullName(strings.Trim(op.Params, "[]"))); err == nil {

@@ -84,7 +84,7 @@ func (g *Case) layOut(t *Tensor) {
 }
 
 func (t *Tensor) setStrides(strides []int) {
-	t.strides, t.Message.Shape.DimStride = strides, int64s(strides)
+	t.strides, t.Message.Shape = strides, cases.ShapeOf(t.shape, strides)
 }
 
 // store puts an input's values in place. The gaps hold NaN, or -1, to spoil the result of a kernel that reads them.

@@ -64,7 +64,7 @@ func (g *Case) Output(name string, dtype tensor.DType, shape []int) *Tensor {
 
 func newTensor(name string, dtype tensor.DType, shape []int) *Tensor {
 	return &Tensor{dtype: dtype, shape: slices.Clone(shape), repeats: -1, Message: &schema.Tensor{
-		Id: &name, Shape: &schema.Shape{Dims: int64s(shape)}, Layout: schema.TensorLayout_LAYOUT_ARRAY.Enum(), Dtype: cases.DataType(dtype).Enum(),
+		Id: &name, Shape: cases.ShapeOf(shape, nil), Layout: schema.TensorLayout_LAYOUT_ARRAY.Enum(), Dtype: cases.DataType(dtype).Enum(),
 	}}
 }
 
@@ -102,11 +102,4 @@ func scalars(dtype tensor.DType, shape []int) int {
 		n *= size
 	}
 	return n
-}
-
-func int64s(values []int) (wide []int64) {
-	for _, v := range values {
-		wide = append(wide, int64(v))
-	}
-	return wide
 }

@@ -9,7 +9,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"path"
+	"os"
+	"path/filepath"
 	"slices"
 
 	"github.com/opkiln/opkiln/tensor"
@@ -29,6 +30,8 @@ type Options struct {
 	DTypes []tensor.DType
 	// Contiguous leaves out strides.
 	Contiguous bool
+	// Format is that of the files; the zero value is text.
+	Format cases.Format
 }
 
 // A Case stores its inputs and has its thresholds. Its Path is relative, as in abs/abs_1_0007.pb.
@@ -37,8 +40,23 @@ type Case struct {
 	// Recipe gives this case again, and Choices are all that it made. Both are zero for a case from a config.
 	Recipe  draft.Recipe
 	Choices []draft.Choice
-	// Warning, if not empty, says why the case proves less than it should.
-	Warning string
+	// Weak tells that a wrong answer passes. Warnings say which, and whatever else is amiss.
+	Weak     bool
+	Warnings []string
+	// A config may ask for a stored baseline, and for the data in files of its own.
+	WantsBaseline, Split bool
+}
+
+// Save writes the case at its Path under a folder, and returns where that is.
+func (c *Case) Save(folder string) (string, error) {
+	target := filepath.Join(folder, c.Path)
+	if err := os.MkdirAll(filepath.Dir(target), 0o777); err != nil {
+		return "", err
+	}
+	if c.Split {
+		return target, c.WriteSplit(target)
+	}
+	return target, c.Write(target)
 }
 
 // Covers reports whether op has a generator and a dtype that the options allow.
@@ -72,7 +90,7 @@ func (o Options) Generate(ctx context.Context, op *catalog.Op, index int) (*Case
 }
 
 func (o Options) path(folder, stem string, index int) string {
-	return path.Join(folder, fmt.Sprintf("%s_%d_%04d.pb", stem, o.Seed, index))
+	return filepath.Join(folder, fmt.Sprintf("%s_%d_%04d%s", stem, o.Seed, index, o.Format.Extension()))
 }
 
 // deal returns the first deal of a recipe that is fair and demanding, or else one that is only fair, or else nil.
@@ -84,12 +102,12 @@ func (o Options) deal(ctx context.Context, op *catalog.Op, recipe draft.Recipe) 
 			continue
 		}
 		if err == nil {
-			c.Warning, err = weakness(ctx, c.Case)
+			err = c.probe(ctx)
 		}
 		if err != nil {
 			return nil, err
 		}
-		if fair = c; c.Warning == "" {
+		if fair = c; !c.Weak {
 			break
 		}
 	}
@@ -125,16 +143,18 @@ func testReference(ctx context.Context, c *cases.Case) (*runner.Result, error) {
 	return result, result.Err
 }
 
-// weakness names a wrong answer that passes c, or returns "".
-func weakness(ctx context.Context, c *cases.Case) (string, error) {
-	result, err := testReference(ctx, c)
+// probe finds out whether a wrong answer passes.
+func (c *Case) probe(ctx context.Context) error {
+	result, err := testReference(ctx, c.Case)
 	if err != nil {
-		return "", err
+		return err
 	}
-	if i := slices.IndexFunc(result.Warnings, func(w runner.Finding) bool { return w.Kind == "weak" }); i >= 0 {
-		return "weak: " + result.Warnings[i].Message, nil
+	for _, w := range result.Warnings {
+		if w.Kind == "weak" {
+			c.Weak, c.Warnings = true, append(c.Warnings, "weak: "+w.Message)
+		}
 	}
-	return "", nil
+	return nil
 }
 
 // StoreBaseline runs the case on a backend, and stores the outputs as its baseline.
@@ -151,7 +171,7 @@ func (c *Case) StoreBaseline(ctx context.Context, b backend.Backend) error {
 	c.Case = stored
 	result, err := testReference(ctx, stored)
 	if err == nil && result.Status == runner.Fail {
-		c.Warning = fmt.Sprintf("the baseline from %s is beyond the thresholds from the float64 reference", b.Name())
+		c.Warnings = append(c.Warnings, "the stored baseline differs from the float64 reference by more than the thresholds")
 	}
 	return err
 }

@@ -81,7 +81,7 @@ func (r *Report) add(f Failure, keep int) {
 		r.Declined++
 		r.WhyDeclined = cmp.Or(r.WhyDeclined, Message(f.Result))
 	case cause == "":
-		if r.Passed++; f.Case.Warning != "" {
+		if r.Passed++; f.Case.Weak {
 			r.Weak++
 		}
 	default:
