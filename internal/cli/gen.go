@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -29,7 +30,7 @@ type drawFlags struct {
 	folder string
 }
 
-func (f *drawFlags) declare(cmd *cobra.Command, count int) {
+func (f *drawFlags) declare(cmd *cobra.Command, count int, folder string) {
 	flags := cmd.Flags()
 	flags.IntVarP(&f.count, "count", "n", count, "make `N` cases of each operator")
 	flags.Uint64Var(&f.Seed, "seed", 1, "draw from seed `S`")
@@ -37,7 +38,7 @@ func (f *drawFlags) declare(cmd *cobra.Command, count int) {
 	flags.StringSliceVar(&f.dtypes, "dtype", nil, "give the main operand only these `DTYPES`, as in float16,float32")
 	flags.BoolVar(&f.Contiguous, "contiguous", false, "give no tensor strides")
 	flags.BoolVar(&f.text, "text", false, "write .prototxt files, not .pb")
-	flags.StringVarP(&f.folder, "output", "o", "", "write cases under `FOLDER`, in a folder for each operator")
+	flags.StringVarP(&f.folder, "output", "o", folder, "write cases under `FOLDER`, in a folder for each operator")
 	cmd.ValidArgsFunction = func(*cobra.Command, []string, string) (names []string, _ cobra.ShellCompDirective) {
 		for _, op := range catalog.All() {
 			names = append(names, op.Name)
@@ -109,7 +110,7 @@ are drawn again if rounding could fail a correct kernel, or a wrong answer pass.
 		Args: takes("OP..."),
 		RunE: g.run,
 	}
-	g.declare(cmd, 20)
+	g.declare(cmd, 20, "")
 	cmd.Flags().StringVar(&g.backends.name, "baseline", "", "store the outputs of backend `B` as baselines: ref, cpu, cuda, or exec:COMMAND")
 	cmd.Flags().DurationVar(&g.backends.timeout, "timeout", backend.DefaultTimeout, "give the baseline's process `DURATION` to answer; 0 for no limit")
 	cmd.Flags().Uint16Var(&g.backends.threads, "threads", 0, "make at most `N` cases at once (default: one per core)")
@@ -126,6 +127,9 @@ func (g *genCommand) run(cmd *cobra.Command, args []string) (err error) {
 	for i, arg := range args {
 		if batches[i], err = g.batch(cmd, arg); err != nil {
 			return err
+		}
+		if slices.ContainsFunc(batches[:i], func(b batch) bool { return strings.EqualFold(filepath.Base(b.name), filepath.Base(arg)) }) {
+			return fmt.Errorf("two arguments are named %s, so their cases would have the same names", filepath.Base(arg))
 		}
 	}
 	defer g.backends.close()

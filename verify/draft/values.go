@@ -97,16 +97,31 @@ func (v Values) OrAFew(specials ...float64) Values {
 // Draw returns n values, rounded to dtype, without adding a tensor to the case.
 func (g *Case) Draw(name string, dtype tensor.DType, n int, v Values) []float64 {
 	r, values := g.Rand(name), make([]float64, n)
-	share := 0.125
+	specials, share := g.chooseSpecials(name, v.specials)
 	if v.few {
 		share = min(share, 1/float64(n))
 	}
 	for i := range values {
-		if values[i] = v.draw(r); g.specials && len(v.specials) > 0 && r.Chance(share) {
-			values[i] = v.specials[r.Int(0, len(v.specials)-1)]
+		if values[i] = v.draw(r); specials != nil && r.Chance(share) {
+			values[i] = specials[r.Int(0, len(specials)-1)]
 		}
 	}
 	return Round(dtype, values)
+}
+
+// chooseSpecials returns those that a tensor gets, and their share of it. Mostly it gets all; but that
+// shrinks to one of them, so frequent that a tiny tensor has it too, and then to none.
+func (g *Case) chooseSpecials(name string, all []float64) (specials []float64, share float64) {
+	if !g.specials || len(all) == 0 {
+		return nil, 0
+	}
+	switch kind := g.choose(name+" specials", len(all)+2, func(r *Rand) int { return r.Int(1, 4*len(all)) }); {
+	case kind == 0:
+		return nil, 0
+	case kind <= len(all):
+		return all[kind-1 : kind], 0.3
+	}
+	return all, 0.125
 }
 
 // Rows returns n rows, such as boxes, end to end. Each is drawn, rounded to dtype, and drawn again until

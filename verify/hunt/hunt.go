@@ -5,7 +5,9 @@ package hunt
 import (
 	"cmp"
 	"context"
+	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/opkiln/opkiln/verify/catalog"
 	"github.com/opkiln/opkiln/verify/gen"
@@ -59,6 +61,9 @@ func (h *Hunter) Hunt(ctx context.Context, op *catalog.Op) (*Report, error) {
 		if err != nil {
 			return Failure{}, err
 		}
+		// What a case shrinks to must not take the place of the file that gen writes of it.
+		extension := filepath.Ext(c.Path)
+		c.Path = strings.TrimSuffix(c.Path, extension) + "_shrunk" + extension
 		return Failure{c, h.Runner.TestCase(ctx, c.Case)}, nil
 	}) {
 		if failure = err; err != nil {

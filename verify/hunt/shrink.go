@@ -83,8 +83,8 @@ func (s *shrinker) lower(ctx context.Context, name string, deals int) {
 // below lists values to try in place of v, upwards. Failures come and go with a size, so halving
 // would miss most: these are the least values, those at and after each power of two, and steps towards v.
 func below(v int) []int {
-	values := []int{0, 1, 2, 3, 4, 5}
-	for power := 8; power <= v; power *= 2 {
+	values := []int{0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14}
+	for power := 16; power <= v; power *= 2 {
 		values = append(values, power-1, power) // a size is its choice plus 1
 	}
 	for step := v / 2; step > 0; step /= 2 {
