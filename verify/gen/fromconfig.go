@@ -48,6 +48,7 @@ func (o Options) derive(ctx context.Context, s *study, c *Case) error {
 		}
 		s.formulas = append(s.formulas, formula)
 	}
+	c.Node.EvaluationCriterion = nil // the case cannot run with criteria that lack thresholds
 	if s.formulas == nil {
 		s.chooseFormulas(o.Fixed)
 	}

@@ -6,6 +6,7 @@
 package gen
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -68,25 +69,28 @@ func (o Options) dtypes(op *catalog.Op) []tensor.DType {
 
 // Generate makes the case of an operator that has the given index. No case depends on another.
 func (o Options) Generate(ctx context.Context, op *catalog.Op, index int) (*Case, error) {
-	const structures = 20
+	const structures, structuresIfWeak = 20, 3
 	if !o.Covers(op) {
 		return nil, fmt.Errorf("%s has no generator for the dtypes %v", op.Name, o.DTypes)
 	}
 	seeds := draft.NewRand(o.Seed, fmt.Sprint(op.Name, " ", index))
-	for range structures {
+	var best *Case
+	for try := 0; try < structures && (best == nil || best.Weak && try < structuresIfWeak); try++ {
 		recipe := draft.Recipe{Seed: seeds.Uint64(), DTypes: o.dtypes(op)}
 		if o.Contiguous {
 			recipe.Set = map[string]int{draft.StridedChoice: 0}
 		}
 		c, err := o.deal(ctx, op, recipe)
-		if c != nil {
-			c.Path = o.path(op.Name, op.Name, index)
+		if err != nil {
+			return nil, err
 		}
-		if c != nil || err != nil {
-			return c, err
-		}
+		best = cmp.Or(c, best)
 	}
-	return nil, fmt.Errorf("generating %s: no fair case in %d tries", op.Name, structures)
+	if best == nil {
+		return nil, fmt.Errorf("generating %s: no fair case in %d tries", op.Name, structures)
+	}
+	best.Path = o.path(op.Name, op.Name, index)
+	return best, nil
 }
 
 func (o Options) path(folder, stem string, index int) string {
