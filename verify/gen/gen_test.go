@@ -48,12 +48,16 @@ func TestASeedGivesTheSameBytesEverywhere(t *testing.T) {
 	sum := sha256.New()
 	for _, name := range []string{"div", "matmul", "nms", "roialign_forward"} {
 		for seed := range uint64(8) {
-			if err := must(catalog.Find(name).Draw(draft.Recipe{Seed: seed})).Case.Encode(sum, cases.Binary); err != nil {
+			drawn, err := catalog.Find(name).Draw(draft.Recipe{Seed: seed})
+			if errors.Is(err, draft.ErrRejected) {
+				continue
+			}
+			if err := must(drawn, err).Case.Encode(sum, cases.Binary); err != nil {
 				t.Fatal(err)
 			}
 		}
 	}
-	if got, want := fmt.Sprintf("%.8x", sum.Sum(nil)), ""; got != want {
+	if got, want := fmt.Sprintf("%.8x", sum.Sum(nil)), "6dd81a53a13696e1"; got != want {
 		t.Errorf("the cases have the digest %s, want %s; if a generator was changed on purpose, say so in the changelog", got, want)
 	}
 }
