@@ -79,7 +79,7 @@ type grid struct{ rows, cols int }
 func (m *machine) cut(units, most grid, wide bool, cost float64) grid {
 	g := grid{work.Chunks(units.rows, most.rows), work.Chunks(units.cols, most.cols)}
 	threads := int(min(float64(m.threads), max(1, cost/chunkWork)))
-	for g.tasks()%threads != 0 && g.tasks() < 16*threads && g != units {
+	for g.tasks()%threads != 0 && g.tasks() < 32*threads && g != units {
 		if g.rows == units.rows || (wide && g.cols < units.cols) {
 			g.cols++
 		} else {

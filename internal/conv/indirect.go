@@ -64,9 +64,8 @@ type slice struct{ tap, taps, channel, channels int }
 
 // A strip is simd.TileRows adjacent pixels, or those that are left.
 type strip struct {
-	origin   int
-	interior bool
-	wanted   bool
+	origin, nextOrigin int
+	interior, wanted   bool
 }
 
 func (r *run[T]) indirect(s pass, y, x []T, k knobs, only []atomic.Bool) {
@@ -135,14 +134,16 @@ func (c *indirect[T]) survey(strips []strip, tables []int, first, pixels int) {
 		for row := 0; row < rows && !t.wanted; row++ {
 			t.wanted = c.only[first+i*simd.TileRows+row].Load()
 		}
-		if strips[i] = t; t.interior {
+		if t.interior {
 			s.advance(&p, rows)
-			continue
+		} else {
+			for row := range rows {
+				s.locate(tables[i*s.taps()*simd.TileRows+row:], simd.TileRows, p)
+				s.advance(&p, 1)
+			}
 		}
-		for row := range rows {
-			s.locate(tables[i*s.taps()*simd.TileRows+row:], simd.TileRows, p)
-			s.advance(&p, 1)
-		}
+		t.nextOrigin = s.origin(p)
+		strips[i] = t
 	}
 }
 
@@ -184,7 +185,10 @@ func (c *indirect[T]) sweep(b *block, n int) {
 	var bounds *[2]T
 	nextPanels, nextTerm := 0, term+terms
 	if last {
-		bounds, nextPanels, nextTerm = &c.bounds, right.start+right.width-left.start, 0
+		nextPanels, nextTerm = right.start+right.width-left.start, 0
+	}
+	if last && c.Activation != None {
+		bounds = &c.bounds
 	}
 	*b.ahead = [4]uintptr{}
 	share := work.Chunks(terms, len(b.strips))
@@ -211,8 +215,8 @@ func (c *indirect[T]) sweep(b *block, n int) {
 			if len(c.slices) > 1 || c.grid.cols > 1 {
 				b.ahead[0], b.ahead[1] = stretchOf(c.weights, (p.start+nextPanels)*depth+(nextTerm+i*share)*p.width, share*p.width)
 			}
-			if len(c.slices) == 1 && i+1 < len(b.strips) {
-				b.ahead[2], b.ahead[3] = stretchOf(c.x, b.strips[i+1].origin+c.reach+j*span, span)
+			if len(c.slices) == 1 {
+				b.ahead[2], b.ahead[3] = stretchOf(c.x, t.nextOrigin+c.reach+j*span, span)
 			}
 			c.kernels.Indirect[rows-1][p.vectors-1](y, c.channels, x[p.group*s.ci+part.channel:], c.zeros, offsets, run,
 				c.weights[p.start*depth+term*p.width:], p.cols, c.scale, init, ldInit, bounds, b.ahead)

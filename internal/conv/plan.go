@@ -1,7 +1,6 @@
 package conv
 
 import (
-	"math"
 	"slices"
 	"sync"
 
@@ -41,7 +40,7 @@ func sameView(a, b *tensor.Tensor) bool {
 
 // derive returns what build makes of the filter for a pass, from the plan if there is one.
 func derive[V any, T simd.Float](r *run[T], f form, s *pass, build func() V) V {
-	plan := r.Plan
+	plan := r.plan
 	if plan == nil {
 		return build()
 	}
@@ -63,7 +62,7 @@ func derive[V any, T simd.Float](r *run[T], f form, s *pass, build func() V) V {
 // packed returns size values that pack fills from the filter.
 func (r *run[T]) packed(algorithm int, s *pass, size int, pack func(dst []T, f *filter[T])) []T {
 	return derive(r, form(algorithm), s, func() (dst []T) {
-		if r.Plan != nil {
+		if r.plan != nil {
 			dst = memory.Cast[T](memory.Alloc(size * r.dtype.Size()))
 		} else {
 			dst = scratch.Take[T](&r.passFrame, size)
@@ -75,7 +74,12 @@ func (r *run[T]) packed(algorithm int, s *pass, size int, pack func(dst []T, f *
 
 func (r *run[T]) filterIsFinite() bool {
 	return derive(r, finiteness, &pass{}, func() bool {
-		return !slices.ContainsFunc(r.stagedFilter(), func(v T) bool { return math.IsNaN(float64(v * 0)) })
+		for _, v := range r.stagedFilter() {
+			if v*0 != 0 {
+				return false
+			}
+		}
+		return true
 	})
 }
 

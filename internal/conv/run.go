@@ -40,11 +40,12 @@ type run[T simd.Float] struct {
 	kernels *simd.Kernels[T]
 	// frame lasts for the whole run, and passFrame for one pass.
 	frame, passFrame scratch.Frame
+	plan             *Plan
 	weights          []T // W, once it is staged
 }
 
 func solve[T simd.Float](cx *compute.Context, p *Problem, m *machine, how method) {
-	r := &run[T]{Problem: p, machine: *m, method: how, cx: cx, kernels: simd.For[T](), frame: work.Frame(cx), passFrame: work.Frame(cx)}
+	r := &run[T]{Problem: p, machine: *m, method: how, cx: cx, plan: p.Plan, kernels: simd.For[T](), frame: work.Frame(cx), passFrame: work.Frame(cx)}
 	defer r.frame.Close()
 	defer r.passFrame.Close()
 	r.epilogue = r.newEpilogue()
@@ -105,8 +106,11 @@ func (r *run[T]) pass(s pass, y, x []T) {
 func (r *run[T]) backwardInput(dx []T) {
 	// Zero times a weight that is not finite would spoil gradients that do not depend on it.
 	exact := !r.filterIsFinite()
-	if exact && r.algorithm != depthwise {
-		r.method = withDefaults(indirectGEMM)
+	if exact {
+		r.plan = nil // the passes are many, and would each leave a part of the filter in it
+		if r.algorithm != depthwise {
+			r.method = withDefaults(indirectGEMM)
+		}
 	}
 	passes, dy := r.passes(exact), r.operand(0)
 	if len(passes) == 1 && r.fills(&passes[0]) {

@@ -3320,10 +3320,129 @@ skip5:
 	JGE          loop4
 
 skip3:
-	CMPQ DI, $+1
+	CMPQ DI, $+8
 	JLT  skip9
 
 loop10:
+	VBROADCASTSS constants<>+0(SB), Y0
+	VBROADCASTSS constants<>+0(SB), Y1
+	VBROADCASTSS constants<>+0(SB), Y2
+	VBROADCASTSS constants<>+0(SB), Y3
+	MOVQ         offsets_base+48(FP), R9
+	MOVQ         offsets_len+56(FP), R10
+	MOVQ         b_base+80(FP), R11
+	MOVQ         $+0, R12
+	CMPQ         R10, $+1
+	JLT          skip11
+
+loop12:
+	VMOVUPS      (R11)(R8*4), Y4
+	MOVQ         (R9), R12
+	CMPQ         R12, $+0
+	JGE          skip14
+	VBROADCASTSS constants<>+0(SB), Y5
+	VFMADD231PS  Y5, Y4, Y0
+	VBROADCASTSS constants<>+0(SB), Y5
+	VFMADD231PS  Y5, Y4, Y1
+	VBROADCASTSS constants<>+0(SB), Y5
+	VFMADD231PS  Y5, Y4, Y2
+	VBROADCASTSS constants<>+0(SB), Y5
+	VFMADD231PS  Y5, Y4, Y3
+	JMP          end13
+
+skip14:
+	ADDQ        R8, R12
+	IMUL3Q      $+4, R12, R12
+	ADDQ        CX, R12
+	VMOVUPS     (R12), Y5
+	VFMADD231PS Y5, Y4, Y0
+	ADDQ        BX, R12
+	VMOVUPS     (R12), Y5
+	VFMADD231PS Y5, Y4, Y1
+	ADDQ        BX, R12
+	VMOVUPS     (R12), Y5
+	VFMADD231PS Y5, Y4, Y2
+	ADDQ        BX, R12
+	VMOVUPS     (R12), Y5
+	VFMADD231PS Y5, Y4, Y3
+	ADDQ        BX, R12
+
+end13:
+	ADDQ $+8, R9
+	ADDQ SI, R11
+	SUBQ $+1, R10
+	CMPQ R10, $+1
+	JGE  loop12
+
+skip11:
+	MOVQ         AX, R9
+	MOVQ         init_base+136(FP), R10
+	PREFETCHT1   2048(R12)
+	PREFETCHT1   4096(R9)(R8*4)
+	VMOVUPS      (R10)(R8*4), Y4
+	VBROADCASTSS scale+128(FP), Y5
+	VFMADD231PS  Y5, Y0, Y4
+	MOVQ         bounds+160(FP), R11
+	VBROADCASTSS (R11), Y0
+	VMAXPS       Y4, Y0, Y0
+	MOVQ         bounds+160(FP), R11
+	VBROADCASTSS 4(R11), Y4
+	VMINPS       Y0, Y4, Y0
+	VMOVUPS      Y0, (R9)(R8*4)
+	ADDQ         BX, R12
+	ADDQ         SI, R9
+	PREFETCHT1   2048(R12)
+	PREFETCHT1   4096(R9)(R8*4)
+	VMOVUPS      (R10)(R8*4), Y0
+	VBROADCASTSS scale+128(FP), Y4
+	VFMADD231PS  Y4, Y1, Y0
+	MOVQ         bounds+160(FP), R11
+	VBROADCASTSS (R11), Y1
+	VMAXPS       Y0, Y1, Y0
+	MOVQ         bounds+160(FP), R11
+	VBROADCASTSS 4(R11), Y1
+	VMINPS       Y0, Y1, Y0
+	VMOVUPS      Y0, (R9)(R8*4)
+	ADDQ         BX, R12
+	ADDQ         SI, R9
+	PREFETCHT1   2048(R12)
+	PREFETCHT1   4096(R9)(R8*4)
+	VMOVUPS      (R10)(R8*4), Y0
+	VBROADCASTSS scale+128(FP), Y1
+	VFMADD231PS  Y1, Y2, Y0
+	MOVQ         bounds+160(FP), R11
+	VBROADCASTSS (R11), Y1
+	VMAXPS       Y0, Y1, Y0
+	MOVQ         bounds+160(FP), R11
+	VBROADCASTSS 4(R11), Y1
+	VMINPS       Y0, Y1, Y0
+	VMOVUPS      Y0, (R9)(R8*4)
+	ADDQ         BX, R12
+	ADDQ         SI, R9
+	PREFETCHT1   2048(R12)
+	PREFETCHT1   4096(R9)(R8*4)
+	VMOVUPS      (R10)(R8*4), Y0
+	VBROADCASTSS scale+128(FP), Y1
+	VFMADD231PS  Y1, Y3, Y0
+	MOVQ         bounds+160(FP), R10
+	VBROADCASTSS (R10), Y1
+	VMAXPS       Y0, Y1, Y0
+	MOVQ         bounds+160(FP), R10
+	VBROADCASTSS 4(R10), Y1
+	VMINPS       Y0, Y1, Y0
+	VMOVUPS      Y0, (R9)(R8*4)
+	ADDQ         BX, R12
+	ADDQ         SI, R9
+	ADDQ         $+8, R8
+	SUBQ         $+8, DI
+	CMPQ         DI, $+8
+	JGE          loop10
+
+skip9:
+	CMPQ DI, $+1
+	JLT  skip15
+
+loop16:
 	MOVQ         $+8, R9
 	CMPQ         DI, R9
 	CMOVQLT      DI, R9
@@ -3339,13 +3458,13 @@ loop10:
 	MOVQ         b_base+80(FP), R11
 	MOVQ         $+0, R12
 	CMPQ         R10, $+1
-	JLT          skip11
+	JLT          skip17
 
-loop12:
+loop18:
 	VMASKMOVPS   (R11)(R8*4), Y0, Y5
 	MOVQ         (R9), R12
 	CMPQ         R12, $+0
-	JGE          skip14
+	JGE          skip20
 	VBROADCASTSS constants<>+0(SB), Y6
 	VFMADD231PS  Y6, Y5, Y1
 	VBROADCASTSS constants<>+0(SB), Y6
@@ -3354,9 +3473,9 @@ loop12:
 	VFMADD231PS  Y6, Y5, Y3
 	VBROADCASTSS constants<>+0(SB), Y6
 	VFMADD231PS  Y6, Y5, Y4
-	JMP          end13
+	JMP          end19
 
-skip14:
+skip20:
 	ADDQ        R8, R12
 	IMUL3Q      $+4, R12, R12
 	ADDQ        CX, R12
@@ -3373,14 +3492,14 @@ skip14:
 	VFMADD231PS Y6, Y5, Y4
 	ADDQ        BX, R12
 
-end13:
+end19:
 	ADDQ $+8, R9
 	ADDQ SI, R11
 	SUBQ $+1, R10
 	CMPQ R10, $+1
-	JGE  loop12
+	JGE  loop18
 
-skip11:
+skip17:
 	MOVQ         AX, R9
 	MOVQ         init_base+136(FP), R10
 	VMASKMOVPS   (R10)(R8*4), Y0, Y5
@@ -3434,9 +3553,9 @@ skip11:
 	ADDQ         $+8, R8
 	SUBQ         $+8, DI
 	CMPQ         DI, $+1
-	JGE          loop10
+	JGE          loop16
 
-skip9:
+skip15:
 	MOVQ   BX, DI
 	IMUL3Q $+4, DI, DI
 	ADDQ   DI, CX
@@ -3449,15 +3568,15 @@ skip9:
 
 skip1:
 	CMPQ DX, $+1
-	JLT  skip15
+	JLT  skip21
 
-loop16:
+loop22:
 	MOVQ cols+120(FP), DI
 	MOVQ $+0, R8
 	CMPQ DI, $+16
-	JLT  skip17
+	JLT  skip23
 
-loop18:
+loop24:
 	VBROADCASTSS constants<>+0(SB), Y0
 	VBROADCASTSS constants<>+0(SB), Y1
 	MOVQ         offsets_base+48(FP), R9
@@ -3465,20 +3584,20 @@ loop18:
 	MOVQ         b_base+80(FP), R11
 	MOVQ         $+0, R12
 	CMPQ         R10, $+1
-	JLT          skip19
+	JLT          skip25
 
-loop20:
+loop26:
 	VMOVUPS      (R11)(R8*4), Y2
 	VMOVUPS      32(R11)(R8*4), Y3
 	MOVQ         (R9), R12
 	CMPQ         R12, $+0
-	JGE          skip22
+	JGE          skip28
 	VBROADCASTSS constants<>+0(SB), Y4
 	VFMADD231PS  Y4, Y2, Y0
 	VFMADD231PS  Y4, Y3, Y1
-	JMP          end21
+	JMP          end27
 
-skip22:
+skip28:
 	ADDQ        R8, R12
 	IMUL3Q      $+4, R12, R12
 	ADDQ        CX, R12
@@ -3488,14 +3607,14 @@ skip22:
 	VFMADD231PS Y2, Y3, Y1
 	ADDQ        BX, R12
 
-end21:
+end27:
 	ADDQ $+8, R9
 	ADDQ SI, R11
 	SUBQ $+1, R10
 	CMPQ R10, $+1
-	JGE  loop20
+	JGE  loop26
 
-skip19:
+skip25:
 	MOVQ         AX, R9
 	MOVQ         init_base+136(FP), R10
 	PREFETCHT1   2048(R12)
@@ -3525,13 +3644,72 @@ skip19:
 	ADDQ         $+16, R8
 	SUBQ         $+16, DI
 	CMPQ         DI, $+16
-	JGE          loop18
+	JGE          loop24
 
-skip17:
+skip23:
+	CMPQ DI, $+8
+	JLT  skip29
+
+loop30:
+	VBROADCASTSS constants<>+0(SB), Y0
+	MOVQ         offsets_base+48(FP), R9
+	MOVQ         offsets_len+56(FP), R10
+	MOVQ         b_base+80(FP), R11
+	MOVQ         $+0, R12
+	CMPQ         R10, $+1
+	JLT          skip31
+
+loop32:
+	VMOVUPS      (R11)(R8*4), Y1
+	MOVQ         (R9), R12
+	CMPQ         R12, $+0
+	JGE          skip34
+	VBROADCASTSS constants<>+0(SB), Y2
+	VFMADD231PS  Y2, Y1, Y0
+	JMP          end33
+
+skip34:
+	ADDQ        R8, R12
+	IMUL3Q      $+4, R12, R12
+	ADDQ        CX, R12
+	VMOVUPS     (R12), Y2
+	VFMADD231PS Y2, Y1, Y0
+	ADDQ        BX, R12
+
+end33:
+	ADDQ $+8, R9
+	ADDQ SI, R11
+	SUBQ $+1, R10
+	CMPQ R10, $+1
+	JGE  loop32
+
+skip31:
+	MOVQ         AX, R9
+	MOVQ         init_base+136(FP), R10
+	PREFETCHT1   2048(R12)
+	PREFETCHT1   4096(R9)(R8*4)
+	VMOVUPS      (R10)(R8*4), Y1
+	VBROADCASTSS scale+128(FP), Y2
+	VFMADD231PS  Y2, Y0, Y1
+	MOVQ         bounds+160(FP), R10
+	VBROADCASTSS (R10), Y0
+	VMAXPS       Y1, Y0, Y0
+	MOVQ         bounds+160(FP), R10
+	VBROADCASTSS 4(R10), Y1
+	VMINPS       Y0, Y1, Y0
+	VMOVUPS      Y0, (R9)(R8*4)
+	ADDQ         BX, R12
+	ADDQ         SI, R9
+	ADDQ         $+8, R8
+	SUBQ         $+8, DI
+	CMPQ         DI, $+8
+	JGE          loop30
+
+skip29:
 	CMPQ DI, $+1
-	JLT  skip23
+	JLT  skip35
 
-loop24:
+loop36:
 	MOVQ         $+8, R9
 	CMPQ         DI, R9
 	CMOVQLT      DI, R9
@@ -3544,18 +3722,18 @@ loop24:
 	MOVQ         b_base+80(FP), R11
 	MOVQ         $+0, R12
 	CMPQ         R10, $+1
-	JLT          skip25
+	JLT          skip37
 
-loop26:
+loop38:
 	VMASKMOVPS   (R11)(R8*4), Y0, Y2
 	MOVQ         (R9), R12
 	CMPQ         R12, $+0
-	JGE          skip28
+	JGE          skip40
 	VBROADCASTSS constants<>+0(SB), Y3
 	VFMADD231PS  Y3, Y2, Y1
-	JMP          end27
+	JMP          end39
 
-skip28:
+skip40:
 	ADDQ        R8, R12
 	IMUL3Q      $+4, R12, R12
 	ADDQ        CX, R12
@@ -3563,14 +3741,14 @@ skip28:
 	VFMADD231PS Y3, Y2, Y1
 	ADDQ        BX, R12
 
-end27:
+end39:
 	ADDQ $+8, R9
 	ADDQ SI, R11
 	SUBQ $+1, R10
 	CMPQ R10, $+1
-	JGE  loop26
+	JGE  loop38
 
-skip25:
+skip37:
 	MOVQ         AX, R9
 	MOVQ         init_base+136(FP), R10
 	VMASKMOVPS   (R10)(R8*4), Y0, Y2
@@ -3588,9 +3766,9 @@ skip25:
 	ADDQ         $+8, R8
 	SUBQ         $+8, DI
 	CMPQ         DI, $+1
-	JGE          loop24
+	JGE          loop36
 
-skip23:
+skip35:
 	MOVQ   BX, DI
 	IMUL3Q $+1, DI, DI
 	ADDQ   DI, CX
@@ -3599,9 +3777,9 @@ skip23:
 	ADDQ   DI, AX
 	SUBQ   $+1, DX
 	CMPQ   DX, $+1
-	JGE    loop16
+	JGE    loop22
 
-skip15:
+skip21:
 	VZEROUPPER
 	RET
 
@@ -8809,10 +8987,129 @@ skip5:
 	JGE          loop4
 
 skip3:
-	CMPQ DI, $+1
+	CMPQ DI, $+4
 	JLT  skip9
 
 loop10:
+	VBROADCASTSD constants<>+0(SB), Y0
+	VBROADCASTSD constants<>+0(SB), Y1
+	VBROADCASTSD constants<>+0(SB), Y2
+	VBROADCASTSD constants<>+0(SB), Y3
+	MOVQ         offsets_base+48(FP), R9
+	MOVQ         offsets_len+56(FP), R10
+	MOVQ         b_base+80(FP), R11
+	MOVQ         $+0, R12
+	CMPQ         R10, $+1
+	JLT          skip11
+
+loop12:
+	VMOVUPS      (R11)(R8*8), Y4
+	MOVQ         (R9), R12
+	CMPQ         R12, $+0
+	JGE          skip14
+	VBROADCASTSD constants<>+0(SB), Y5
+	VFMADD231PD  Y5, Y4, Y0
+	VBROADCASTSD constants<>+0(SB), Y5
+	VFMADD231PD  Y5, Y4, Y1
+	VBROADCASTSD constants<>+0(SB), Y5
+	VFMADD231PD  Y5, Y4, Y2
+	VBROADCASTSD constants<>+0(SB), Y5
+	VFMADD231PD  Y5, Y4, Y3
+	JMP          end13
+
+skip14:
+	ADDQ        R8, R12
+	IMUL3Q      $+8, R12, R12
+	ADDQ        CX, R12
+	VMOVUPS     (R12), Y5
+	VFMADD231PD Y5, Y4, Y0
+	ADDQ        BX, R12
+	VMOVUPS     (R12), Y5
+	VFMADD231PD Y5, Y4, Y1
+	ADDQ        BX, R12
+	VMOVUPS     (R12), Y5
+	VFMADD231PD Y5, Y4, Y2
+	ADDQ        BX, R12
+	VMOVUPS     (R12), Y5
+	VFMADD231PD Y5, Y4, Y3
+	ADDQ        BX, R12
+
+end13:
+	ADDQ $+8, R9
+	ADDQ SI, R11
+	SUBQ $+1, R10
+	CMPQ R10, $+1
+	JGE  loop12
+
+skip11:
+	MOVQ         AX, R9
+	MOVQ         init_base+136(FP), R10
+	PREFETCHT1   2048(R12)
+	PREFETCHT1   4096(R9)(R8*8)
+	VMOVUPS      (R10)(R8*8), Y4
+	VBROADCASTSD scale+128(FP), Y5
+	VFMADD231PD  Y5, Y0, Y4
+	MOVQ         bounds+160(FP), R11
+	VBROADCASTSD (R11), Y0
+	VMAXPD       Y4, Y0, Y0
+	MOVQ         bounds+160(FP), R11
+	VBROADCASTSD 8(R11), Y4
+	VMINPD       Y0, Y4, Y0
+	VMOVUPS      Y0, (R9)(R8*8)
+	ADDQ         BX, R12
+	ADDQ         SI, R9
+	PREFETCHT1   2048(R12)
+	PREFETCHT1   4096(R9)(R8*8)
+	VMOVUPS      (R10)(R8*8), Y0
+	VBROADCASTSD scale+128(FP), Y4
+	VFMADD231PD  Y4, Y1, Y0
+	MOVQ         bounds+160(FP), R11
+	VBROADCASTSD (R11), Y1
+	VMAXPD       Y0, Y1, Y0
+	MOVQ         bounds+160(FP), R11
+	VBROADCASTSD 8(R11), Y1
+	VMINPD       Y0, Y1, Y0
+	VMOVUPS      Y0, (R9)(R8*8)
+	ADDQ         BX, R12
+	ADDQ         SI, R9
+	PREFETCHT1   2048(R12)
+	PREFETCHT1   4096(R9)(R8*8)
+	VMOVUPS      (R10)(R8*8), Y0
+	VBROADCASTSD scale+128(FP), Y1
+	VFMADD231PD  Y1, Y2, Y0
+	MOVQ         bounds+160(FP), R11
+	VBROADCASTSD (R11), Y1
+	VMAXPD       Y0, Y1, Y0
+	MOVQ         bounds+160(FP), R11
+	VBROADCASTSD 8(R11), Y1
+	VMINPD       Y0, Y1, Y0
+	VMOVUPS      Y0, (R9)(R8*8)
+	ADDQ         BX, R12
+	ADDQ         SI, R9
+	PREFETCHT1   2048(R12)
+	PREFETCHT1   4096(R9)(R8*8)
+	VMOVUPS      (R10)(R8*8), Y0
+	VBROADCASTSD scale+128(FP), Y1
+	VFMADD231PD  Y1, Y3, Y0
+	MOVQ         bounds+160(FP), R10
+	VBROADCASTSD (R10), Y1
+	VMAXPD       Y0, Y1, Y0
+	MOVQ         bounds+160(FP), R10
+	VBROADCASTSD 8(R10), Y1
+	VMINPD       Y0, Y1, Y0
+	VMOVUPS      Y0, (R9)(R8*8)
+	ADDQ         BX, R12
+	ADDQ         SI, R9
+	ADDQ         $+4, R8
+	SUBQ         $+4, DI
+	CMPQ         DI, $+4
+	JGE          loop10
+
+skip9:
+	CMPQ DI, $+1
+	JLT  skip15
+
+loop16:
 	MOVQ         $+4, R9
 	CMPQ         DI, R9
 	CMOVQLT      DI, R9
@@ -8828,13 +9125,13 @@ loop10:
 	MOVQ         b_base+80(FP), R11
 	MOVQ         $+0, R12
 	CMPQ         R10, $+1
-	JLT          skip11
+	JLT          skip17
 
-loop12:
+loop18:
 	VMASKMOVPD   (R11)(R8*8), Y0, Y5
 	MOVQ         (R9), R12
 	CMPQ         R12, $+0
-	JGE          skip14
+	JGE          skip20
 	VBROADCASTSD constants<>+0(SB), Y6
 	VFMADD231PD  Y6, Y5, Y1
 	VBROADCASTSD constants<>+0(SB), Y6
@@ -8843,9 +9140,9 @@ loop12:
 	VFMADD231PD  Y6, Y5, Y3
 	VBROADCASTSD constants<>+0(SB), Y6
 	VFMADD231PD  Y6, Y5, Y4
-	JMP          end13
+	JMP          end19
 
-skip14:
+skip20:
 	ADDQ        R8, R12
 	IMUL3Q      $+8, R12, R12
 	ADDQ        CX, R12
@@ -8862,14 +9159,14 @@ skip14:
 	VFMADD231PD Y6, Y5, Y4
 	ADDQ        BX, R12
 
-end13:
+end19:
 	ADDQ $+8, R9
 	ADDQ SI, R11
 	SUBQ $+1, R10
 	CMPQ R10, $+1
-	JGE  loop12
+	JGE  loop18
 
-skip11:
+skip17:
 	MOVQ         AX, R9
 	MOVQ         init_base+136(FP), R10
 	VMASKMOVPD   (R10)(R8*8), Y0, Y5
@@ -8923,9 +9220,9 @@ skip11:
 	ADDQ         $+4, R8
 	SUBQ         $+4, DI
 	CMPQ         DI, $+1
-	JGE          loop10
+	JGE          loop16
 
-skip9:
+skip15:
 	MOVQ   BX, DI
 	IMUL3Q $+4, DI, DI
 	ADDQ   DI, CX
@@ -8938,15 +9235,15 @@ skip9:
 
 skip1:
 	CMPQ DX, $+1
-	JLT  skip15
+	JLT  skip21
 
-loop16:
+loop22:
 	MOVQ cols+120(FP), DI
 	MOVQ $+0, R8
 	CMPQ DI, $+8
-	JLT  skip17
+	JLT  skip23
 
-loop18:
+loop24:
 	VBROADCASTSD constants<>+0(SB), Y0
 	VBROADCASTSD constants<>+0(SB), Y1
 	MOVQ         offsets_base+48(FP), R9
@@ -8954,20 +9251,20 @@ loop18:
 	MOVQ         b_base+80(FP), R11
 	MOVQ         $+0, R12
 	CMPQ         R10, $+1
-	JLT          skip19
+	JLT          skip25
 
-loop20:
+loop26:
 	VMOVUPS      (R11)(R8*8), Y2
 	VMOVUPS      32(R11)(R8*8), Y3
 	MOVQ         (R9), R12
 	CMPQ         R12, $+0
-	JGE          skip22
+	JGE          skip28
 	VBROADCASTSD constants<>+0(SB), Y4
 	VFMADD231PD  Y4, Y2, Y0
 	VFMADD231PD  Y4, Y3, Y1
-	JMP          end21
+	JMP          end27
 
-skip22:
+skip28:
 	ADDQ        R8, R12
 	IMUL3Q      $+8, R12, R12
 	ADDQ        CX, R12
@@ -8977,14 +9274,14 @@ skip22:
 	VFMADD231PD Y2, Y3, Y1
 	ADDQ        BX, R12
 
-end21:
+end27:
 	ADDQ $+8, R9
 	ADDQ SI, R11
 	SUBQ $+1, R10
 	CMPQ R10, $+1
-	JGE  loop20
+	JGE  loop26
 
-skip19:
+skip25:
 	MOVQ         AX, R9
 	MOVQ         init_base+136(FP), R10
 	PREFETCHT1   2048(R12)
@@ -9014,13 +9311,72 @@ skip19:
 	ADDQ         $+8, R8
 	SUBQ         $+8, DI
 	CMPQ         DI, $+8
-	JGE          loop18
+	JGE          loop24
 
-skip17:
+skip23:
+	CMPQ DI, $+4
+	JLT  skip29
+
+loop30:
+	VBROADCASTSD constants<>+0(SB), Y0
+	MOVQ         offsets_base+48(FP), R9
+	MOVQ         offsets_len+56(FP), R10
+	MOVQ         b_base+80(FP), R11
+	MOVQ         $+0, R12
+	CMPQ         R10, $+1
+	JLT          skip31
+
+loop32:
+	VMOVUPS      (R11)(R8*8), Y1
+	MOVQ         (R9), R12
+	CMPQ         R12, $+0
+	JGE          skip34
+	VBROADCASTSD constants<>+0(SB), Y2
+	VFMADD231PD  Y2, Y1, Y0
+	JMP          end33
+
+skip34:
+	ADDQ        R8, R12
+	IMUL3Q      $+8, R12, R12
+	ADDQ        CX, R12
+	VMOVUPS     (R12), Y2
+	VFMADD231PD Y2, Y1, Y0
+	ADDQ        BX, R12
+
+end33:
+	ADDQ $+8, R9
+	ADDQ SI, R11
+	SUBQ $+1, R10
+	CMPQ R10, $+1
+	JGE  loop32
+
+skip31:
+	MOVQ         AX, R9
+	MOVQ         init_base+136(FP), R10
+	PREFETCHT1   2048(R12)
+	PREFETCHT1   4096(R9)(R8*8)
+	VMOVUPS      (R10)(R8*8), Y1
+	VBROADCASTSD scale+128(FP), Y2
+	VFMADD231PD  Y2, Y0, Y1
+	MOVQ         bounds+160(FP), R10
+	VBROADCASTSD (R10), Y0
+	VMAXPD       Y1, Y0, Y0
+	MOVQ         bounds+160(FP), R10
+	VBROADCASTSD 8(R10), Y1
+	VMINPD       Y0, Y1, Y0
+	VMOVUPS      Y0, (R9)(R8*8)
+	ADDQ         BX, R12
+	ADDQ         SI, R9
+	ADDQ         $+4, R8
+	SUBQ         $+4, DI
+	CMPQ         DI, $+4
+	JGE          loop30
+
+skip29:
 	CMPQ DI, $+1
-	JLT  skip23
+	JLT  skip35
 
-loop24:
+loop36:
 	MOVQ         $+4, R9
 	CMPQ         DI, R9
 	CMOVQLT      DI, R9
@@ -9033,18 +9389,18 @@ loop24:
 	MOVQ         b_base+80(FP), R11
 	MOVQ         $+0, R12
 	CMPQ         R10, $+1
-	JLT          skip25
+	JLT          skip37
 
-loop26:
+loop38:
 	VMASKMOVPD   (R11)(R8*8), Y0, Y2
 	MOVQ         (R9), R12
 	CMPQ         R12, $+0
-	JGE          skip28
+	JGE          skip40
 	VBROADCASTSD constants<>+0(SB), Y3
 	VFMADD231PD  Y3, Y2, Y1
-	JMP          end27
+	JMP          end39
 
-skip28:
+skip40:
 	ADDQ        R8, R12
 	IMUL3Q      $+8, R12, R12
 	ADDQ        CX, R12
@@ -9052,14 +9408,14 @@ skip28:
 	VFMADD231PD Y3, Y2, Y1
 	ADDQ        BX, R12
 
-end27:
+end39:
 	ADDQ $+8, R9
 	ADDQ SI, R11
 	SUBQ $+1, R10
 	CMPQ R10, $+1
-	JGE  loop26
+	JGE  loop38
 
-skip25:
+skip37:
 	MOVQ         AX, R9
 	MOVQ         init_base+136(FP), R10
 	VMASKMOVPD   (R10)(R8*8), Y0, Y2
@@ -9077,9 +9433,9 @@ skip25:
 	ADDQ         $+4, R8
 	SUBQ         $+4, DI
 	CMPQ         DI, $+1
-	JGE          loop24
+	JGE          loop36
 
-skip23:
+skip35:
 	MOVQ   BX, DI
 	IMUL3Q $+1, DI, DI
 	ADDQ   DI, CX
@@ -9088,9 +9444,9 @@ skip23:
 	ADDQ   DI, AX
 	SUBQ   $+1, DX
 	CMPQ   DX, $+1
-	JGE    loop16
+	JGE    loop22
 
-skip15:
+skip21:
 	VZEROUPPER
 	RET
 

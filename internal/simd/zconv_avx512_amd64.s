@@ -8184,10 +8184,194 @@ skip5:
 	JGE          loop4
 
 skip3:
-	CMPQ DI, $+1
+	CMPQ DI, $+32
 	JLT  skip9
 
 loop10:
+	VBROADCASTSS constants<>+0(SB), Z0
+	VBROADCASTSS constants<>+0(SB), Z1
+	VBROADCASTSS constants<>+0(SB), Z2
+	VBROADCASTSS constants<>+0(SB), Z3
+	VBROADCASTSS constants<>+0(SB), Z4
+	VBROADCASTSS constants<>+0(SB), Z5
+	VBROADCASTSS constants<>+0(SB), Z6
+	VBROADCASTSS constants<>+0(SB), Z7
+	MOVQ         offsets_base+48(FP), R9
+	MOVQ         offsets_len+56(FP), R10
+	MOVQ         b_base+80(FP), R11
+	MOVQ         $+0, R12
+	CMPQ         R10, $+1
+	JLT          skip11
+
+loop12:
+	VMOVUPS      (R11)(R8*4), Z8
+	VMOVUPS      64(R11)(R8*4), Z9
+	MOVQ         (R9), R12
+	CMPQ         R12, $+0
+	JGE          skip14
+	VBROADCASTSS constants<>+0(SB), Z10
+	VFMADD231PS  Z10, Z8, Z0
+	VFMADD231PS  Z10, Z9, Z1
+	VBROADCASTSS constants<>+0(SB), Z10
+	VFMADD231PS  Z10, Z8, Z2
+	VFMADD231PS  Z10, Z9, Z3
+	VBROADCASTSS constants<>+0(SB), Z10
+	VFMADD231PS  Z10, Z8, Z4
+	VFMADD231PS  Z10, Z9, Z5
+	VBROADCASTSS constants<>+0(SB), Z10
+	VFMADD231PS  Z10, Z8, Z6
+	VFMADD231PS  Z10, Z9, Z7
+	JMP          end13
+
+skip14:
+	ADDQ        R8, R12
+	IMUL3Q      $+4, R12, R12
+	ADDQ        CX, R12
+	VMOVUPS     (R12), Z10
+	VFMADD231PS Z10, Z8, Z0
+	VMOVUPS     64(R12), Z10
+	VFMADD231PS Z10, Z9, Z1
+	ADDQ        BX, R12
+	VMOVUPS     (R12), Z10
+	VFMADD231PS Z10, Z8, Z2
+	VMOVUPS     64(R12), Z10
+	VFMADD231PS Z10, Z9, Z3
+	ADDQ        BX, R12
+	VMOVUPS     (R12), Z10
+	VFMADD231PS Z10, Z8, Z4
+	VMOVUPS     64(R12), Z10
+	VFMADD231PS Z10, Z9, Z5
+	ADDQ        BX, R12
+	VMOVUPS     (R12), Z10
+	VFMADD231PS Z10, Z8, Z6
+	VMOVUPS     64(R12), Z8
+	VFMADD231PS Z8, Z9, Z7
+	ADDQ        BX, R12
+
+end13:
+	ADDQ $+8, R9
+	ADDQ SI, R11
+	SUBQ $+1, R10
+	CMPQ R10, $+1
+	JGE  loop12
+
+skip11:
+	MOVQ         AX, R9
+	MOVQ         init_base+136(FP), R10
+	PREFETCHT1   2048(R12)
+	PREFETCHT1   2112(R12)
+	PREFETCHT1   4096(R9)(R8*4)
+	PREFETCHT1   4160(R9)(R8*4)
+	VMOVUPS      (R10)(R8*4), Z8
+	VBROADCASTSS scale+128(FP), Z9
+	VFMADD231PS  Z9, Z0, Z8
+	MOVQ         bounds+160(FP), R11
+	VBROADCASTSS (R11), Z0
+	VMAXPS       Z8, Z0, Z0
+	MOVQ         bounds+160(FP), R11
+	VBROADCASTSS 4(R11), Z8
+	VMINPS       Z0, Z8, Z0
+	VMOVUPS      Z0, (R9)(R8*4)
+	VMOVUPS      64(R10)(R8*4), Z0
+	VBROADCASTSS scale+128(FP), Z8
+	VFMADD231PS  Z8, Z1, Z0
+	MOVQ         bounds+160(FP), R11
+	VBROADCASTSS (R11), Z1
+	VMAXPS       Z0, Z1, Z0
+	MOVQ         bounds+160(FP), R11
+	VBROADCASTSS 4(R11), Z1
+	VMINPS       Z0, Z1, Z0
+	VMOVUPS      Z0, 64(R9)(R8*4)
+	ADDQ         BX, R12
+	ADDQ         SI, R9
+	PREFETCHT1   2048(R12)
+	PREFETCHT1   2112(R12)
+	PREFETCHT1   4096(R9)(R8*4)
+	PREFETCHT1   4160(R9)(R8*4)
+	VMOVUPS      (R10)(R8*4), Z0
+	VBROADCASTSS scale+128(FP), Z1
+	VFMADD231PS  Z1, Z2, Z0
+	MOVQ         bounds+160(FP), R11
+	VBROADCASTSS (R11), Z1
+	VMAXPS       Z0, Z1, Z0
+	MOVQ         bounds+160(FP), R11
+	VBROADCASTSS 4(R11), Z1
+	VMINPS       Z0, Z1, Z0
+	VMOVUPS      Z0, (R9)(R8*4)
+	VMOVUPS      64(R10)(R8*4), Z0
+	VBROADCASTSS scale+128(FP), Z1
+	VFMADD231PS  Z1, Z3, Z0
+	MOVQ         bounds+160(FP), R11
+	VBROADCASTSS (R11), Z1
+	VMAXPS       Z0, Z1, Z0
+	MOVQ         bounds+160(FP), R11
+	VBROADCASTSS 4(R11), Z1
+	VMINPS       Z0, Z1, Z0
+	VMOVUPS      Z0, 64(R9)(R8*4)
+	ADDQ         BX, R12
+	ADDQ         SI, R9
+	PREFETCHT1   2048(R12)
+	PREFETCHT1   2112(R12)
+	PREFETCHT1   4096(R9)(R8*4)
+	PREFETCHT1   4160(R9)(R8*4)
+	VMOVUPS      (R10)(R8*4), Z0
+	VBROADCASTSS scale+128(FP), Z1
+	VFMADD231PS  Z1, Z4, Z0
+	MOVQ         bounds+160(FP), R11
+	VBROADCASTSS (R11), Z1
+	VMAXPS       Z0, Z1, Z0
+	MOVQ         bounds+160(FP), R11
+	VBROADCASTSS 4(R11), Z1
+	VMINPS       Z0, Z1, Z0
+	VMOVUPS      Z0, (R9)(R8*4)
+	VMOVUPS      64(R10)(R8*4), Z0
+	VBROADCASTSS scale+128(FP), Z1
+	VFMADD231PS  Z1, Z5, Z0
+	MOVQ         bounds+160(FP), R11
+	VBROADCASTSS (R11), Z1
+	VMAXPS       Z0, Z1, Z0
+	MOVQ         bounds+160(FP), R11
+	VBROADCASTSS 4(R11), Z1
+	VMINPS       Z0, Z1, Z0
+	VMOVUPS      Z0, 64(R9)(R8*4)
+	ADDQ         BX, R12
+	ADDQ         SI, R9
+	PREFETCHT1   2048(R12)
+	PREFETCHT1   2112(R12)
+	PREFETCHT1   4096(R9)(R8*4)
+	PREFETCHT1   4160(R9)(R8*4)
+	VMOVUPS      (R10)(R8*4), Z0
+	VBROADCASTSS scale+128(FP), Z1
+	VFMADD231PS  Z1, Z6, Z0
+	MOVQ         bounds+160(FP), R11
+	VBROADCASTSS (R11), Z1
+	VMAXPS       Z0, Z1, Z0
+	MOVQ         bounds+160(FP), R11
+	VBROADCASTSS 4(R11), Z1
+	VMINPS       Z0, Z1, Z0
+	VMOVUPS      Z0, (R9)(R8*4)
+	VMOVUPS      64(R10)(R8*4), Z0
+	VBROADCASTSS scale+128(FP), Z1
+	VFMADD231PS  Z1, Z7, Z0
+	MOVQ         bounds+160(FP), R10
+	VBROADCASTSS (R10), Z1
+	VMAXPS       Z0, Z1, Z0
+	MOVQ         bounds+160(FP), R10
+	VBROADCASTSS 4(R10), Z1
+	VMINPS       Z0, Z1, Z0
+	VMOVUPS      Z0, 64(R9)(R8*4)
+	ADDQ         BX, R12
+	ADDQ         SI, R9
+	ADDQ         $+32, R8
+	SUBQ         $+32, DI
+	CMPQ         DI, $+32
+	JGE          loop10
+
+skip9:
+	CMPQ DI, $+1
+	JLT  skip15
+
+loop16:
 	MOVQ         $+16, R9
 	CMPQ         DI, R9
 	CMOVQLT      DI, R9
@@ -8203,13 +8387,13 @@ loop10:
 	MOVQ         b_base+80(FP), R11
 	MOVQ         $+0, R12
 	CMPQ         R10, $+1
-	JLT          skip11
+	JLT          skip17
 
-loop12:
+loop18:
 	VMOVUPS.Z    (R11)(R8*4), K1, Z4
 	MOVQ         (R9), R12
 	CMPQ         R12, $+0
-	JGE          skip14
+	JGE          skip20
 	VBROADCASTSS constants<>+0(SB), Z5
 	VFMADD231PS  Z5, Z4, Z0
 	VBROADCASTSS constants<>+0(SB), Z5
@@ -8218,9 +8402,9 @@ loop12:
 	VFMADD231PS  Z5, Z4, Z2
 	VBROADCASTSS constants<>+0(SB), Z5
 	VFMADD231PS  Z5, Z4, Z3
-	JMP          end13
+	JMP          end19
 
-skip14:
+skip20:
 	ADDQ        R8, R12
 	IMUL3Q      $+4, R12, R12
 	ADDQ        CX, R12
@@ -8237,14 +8421,14 @@ skip14:
 	VFMADD231PS Z5, Z4, Z3
 	ADDQ        BX, R12
 
-end13:
+end19:
 	ADDQ $+8, R9
 	ADDQ SI, R11
 	SUBQ $+1, R10
 	CMPQ R10, $+1
-	JGE  loop12
+	JGE  loop18
 
-skip11:
+skip17:
 	MOVQ         AX, R9
 	MOVQ         init_base+136(FP), R10
 	VMOVUPS.Z    (R10)(R8*4), K1, Z4
@@ -8298,9 +8482,9 @@ skip11:
 	ADDQ         $+16, R8
 	SUBQ         $+16, DI
 	CMPQ         DI, $+1
-	JGE          loop10
+	JGE          loop16
 
-skip9:
+skip15:
 	MOVQ   BX, DI
 	IMUL3Q $+4, DI, DI
 	ADDQ   DI, CX
@@ -8313,15 +8497,15 @@ skip9:
 
 skip1:
 	CMPQ DX, $+1
-	JLT  skip15
+	JLT  skip21
 
-loop16:
+loop22:
 	MOVQ cols+120(FP), DI
 	MOVQ $+0, R8
 	CMPQ DI, $+64
-	JLT  skip17
+	JLT  skip23
 
-loop18:
+loop24:
 	VBROADCASTSS constants<>+0(SB), Z0
 	VBROADCASTSS constants<>+0(SB), Z1
 	VBROADCASTSS constants<>+0(SB), Z2
@@ -8331,24 +8515,24 @@ loop18:
 	MOVQ         b_base+80(FP), R11
 	MOVQ         $+0, R12
 	CMPQ         R10, $+1
-	JLT          skip19
+	JLT          skip25
 
-loop20:
+loop26:
 	VMOVUPS      (R11)(R8*4), Z4
 	VMOVUPS      64(R11)(R8*4), Z5
 	VMOVUPS      128(R11)(R8*4), Z6
 	VMOVUPS      192(R11)(R8*4), Z7
 	MOVQ         (R9), R12
 	CMPQ         R12, $+0
-	JGE          skip22
+	JGE          skip28
 	VBROADCASTSS constants<>+0(SB), Z8
 	VFMADD231PS  Z8, Z4, Z0
 	VFMADD231PS  Z8, Z5, Z1
 	VFMADD231PS  Z8, Z6, Z2
 	VFMADD231PS  Z8, Z7, Z3
-	JMP          end21
+	JMP          end27
 
-skip22:
+skip28:
 	ADDQ        R8, R12
 	IMUL3Q      $+4, R12, R12
 	ADDQ        CX, R12
@@ -8362,14 +8546,14 @@ skip22:
 	VFMADD231PS Z4, Z7, Z3
 	ADDQ        BX, R12
 
-end21:
+end27:
 	ADDQ $+8, R9
 	ADDQ SI, R11
 	SUBQ $+1, R10
 	CMPQ R10, $+1
-	JGE  loop20
+	JGE  loop26
 
-skip19:
+skip25:
 	MOVQ         AX, R9
 	MOVQ         init_base+136(FP), R10
 	PREFETCHT1   2048(R12)
@@ -8425,13 +8609,89 @@ skip19:
 	ADDQ         $+64, R8
 	SUBQ         $+64, DI
 	CMPQ         DI, $+64
-	JGE          loop18
+	JGE          loop24
 
-skip17:
+skip23:
+	CMPQ DI, $+32
+	JLT  skip29
+
+loop30:
+	VBROADCASTSS constants<>+0(SB), Z0
+	VBROADCASTSS constants<>+0(SB), Z1
+	MOVQ         offsets_base+48(FP), R9
+	MOVQ         offsets_len+56(FP), R10
+	MOVQ         b_base+80(FP), R11
+	MOVQ         $+0, R12
+	CMPQ         R10, $+1
+	JLT          skip31
+
+loop32:
+	VMOVUPS      (R11)(R8*4), Z2
+	VMOVUPS      64(R11)(R8*4), Z3
+	MOVQ         (R9), R12
+	CMPQ         R12, $+0
+	JGE          skip34
+	VBROADCASTSS constants<>+0(SB), Z4
+	VFMADD231PS  Z4, Z2, Z0
+	VFMADD231PS  Z4, Z3, Z1
+	JMP          end33
+
+skip34:
+	ADDQ        R8, R12
+	IMUL3Q      $+4, R12, R12
+	ADDQ        CX, R12
+	VMOVUPS     (R12), Z4
+	VFMADD231PS Z4, Z2, Z0
+	VMOVUPS     64(R12), Z2
+	VFMADD231PS Z2, Z3, Z1
+	ADDQ        BX, R12
+
+end33:
+	ADDQ $+8, R9
+	ADDQ SI, R11
+	SUBQ $+1, R10
+	CMPQ R10, $+1
+	JGE  loop32
+
+skip31:
+	MOVQ         AX, R9
+	MOVQ         init_base+136(FP), R10
+	PREFETCHT1   2048(R12)
+	PREFETCHT1   2112(R12)
+	PREFETCHT1   4096(R9)(R8*4)
+	PREFETCHT1   4160(R9)(R8*4)
+	VMOVUPS      (R10)(R8*4), Z2
+	VBROADCASTSS scale+128(FP), Z3
+	VFMADD231PS  Z3, Z0, Z2
+	MOVQ         bounds+160(FP), R11
+	VBROADCASTSS (R11), Z0
+	VMAXPS       Z2, Z0, Z0
+	MOVQ         bounds+160(FP), R11
+	VBROADCASTSS 4(R11), Z2
+	VMINPS       Z0, Z2, Z0
+	VMOVUPS      Z0, (R9)(R8*4)
+	VMOVUPS      64(R10)(R8*4), Z0
+	VBROADCASTSS scale+128(FP), Z2
+	VFMADD231PS  Z2, Z1, Z0
+	MOVQ         bounds+160(FP), R10
+	VBROADCASTSS (R10), Z1
+	VMAXPS       Z0, Z1, Z0
+	MOVQ         bounds+160(FP), R10
+	VBROADCASTSS 4(R10), Z1
+	VMINPS       Z0, Z1, Z0
+	VMOVUPS      Z0, 64(R9)(R8*4)
+	ADDQ         BX, R12
+	ADDQ         SI, R9
+	ADDQ         $+32, R8
+	SUBQ         $+32, DI
+	CMPQ         DI, $+32
+	JGE          loop30
+
+skip29:
 	CMPQ DI, $+1
-	JLT  skip23
+	JLT  skip35
 
-loop24:
+loop36:
 	MOVQ         $+16, R9
 	CMPQ         DI, R9
 	CMOVQLT      DI, R9
@@ -8444,18 +8704,18 @@ loop24:
 	MOVQ         b_base+80(FP), R11
 	MOVQ         $+0, R12
 	CMPQ         R10, $+1
-	JLT          skip25
+	JLT          skip37
 
-loop26:
+loop38:
 	VMOVUPS.Z    (R11)(R8*4), K1, Z1
 	MOVQ         (R9), R12
 	CMPQ         R12, $+0
-	JGE          skip28
+	JGE          skip40
 	VBROADCASTSS constants<>+0(SB), Z2
 	VFMADD231PS  Z2, Z1, Z0
-	JMP          end27
+	JMP          end39
 
-skip28:
+skip40:
 	ADDQ        R8, R12
 	IMUL3Q      $+4, R12, R12
 	ADDQ        CX, R12
@@ -8463,14 +8723,14 @@ skip28:
 	VFMADD231PS Z2, Z1, Z0
 	ADDQ        BX, R12
 
-end27:
+end39:
 	ADDQ $+8, R9
 	ADDQ SI, R11
 	SUBQ $+1, R10
 	CMPQ R10, $+1
-	JGE  loop26
+	JGE  loop38
 
-skip25:
+skip37:
 	MOVQ         AX, R9
 	MOVQ         init_base+136(FP), R10
 	VMOVUPS.Z    (R10)(R8*4), K1, Z1
@@ -8488,9 +8748,9 @@ skip25:
 	ADDQ         $+16, R8
 	SUBQ         $+16, DI
 	CMPQ         DI, $+1
-	JGE          loop24
+	JGE          loop36
 
-skip23:
+skip35:
 	MOVQ   BX, DI
 	IMUL3Q $+1, DI, DI
 	ADDQ   DI, CX
@@ -8499,9 +8759,9 @@ skip23:
 	ADDQ   DI, AX
 	SUBQ   $+1, DX
 	CMPQ   DX, $+1
-	JGE    loop16
+	JGE    loop22
 
-skip15:
+skip21:
 	VZEROUPPER
 	RET
 
@@ -18585,10 +18845,194 @@ skip5:
 	JGE          loop4
 
 skip3:
-	CMPQ DI, $+1
+	CMPQ DI, $+16
 	JLT  skip9
 
 loop10:
+	VBROADCASTSD constants<>+0(SB), Z0
+	VBROADCASTSD constants<>+0(SB), Z1
+	VBROADCASTSD constants<>+0(SB), Z2
+	VBROADCASTSD constants<>+0(SB), Z3
+	VBROADCASTSD constants<>+0(SB), Z4
+	VBROADCASTSD constants<>+0(SB), Z5
+	VBROADCASTSD constants<>+0(SB), Z6
+	VBROADCASTSD constants<>+0(SB), Z7
+	MOVQ         offsets_base+48(FP), R9
+	MOVQ         offsets_len+56(FP), R10
+	MOVQ         b_base+80(FP), R11
+	MOVQ         $+0, R12
+	CMPQ         R10, $+1
+	JLT          skip11
+
+loop12:
+	VMOVUPS      (R11)(R8*8), Z8
+	VMOVUPS      64(R11)(R8*8), Z9
+	MOVQ         (R9), R12
+	CMPQ         R12, $+0
+	JGE          skip14
+	VBROADCASTSD constants<>+0(SB), Z10
+	VFMADD231PD  Z10, Z8, Z0
+	VFMADD231PD  Z10, Z9, Z1
+	VBROADCASTSD constants<>+0(SB), Z10
+	VFMADD231PD  Z10, Z8, Z2
+	VFMADD231PD  Z10, Z9, Z3
+	VBROADCASTSD constants<>+0(SB), Z10
+	VFMADD231PD  Z10, Z8, Z4
+	VFMADD231PD  Z10, Z9, Z5
+	VBROADCASTSD constants<>+0(SB), Z10
+	VFMADD231PD  Z10, Z8, Z6
+	VFMADD231PD  Z10, Z9, Z7
+	JMP          end13
+
+skip14:
+	ADDQ        R8, R12
+	IMUL3Q      $+8, R12, R12
+	ADDQ        CX, R12
+	VMOVUPS     (R12), Z10
+	VFMADD231PD Z10, Z8, Z0
+	VMOVUPS     64(R12), Z10
+	VFMADD231PD Z10, Z9, Z1
+	ADDQ        BX, R12
+	VMOVUPS     (R12), Z10
+	VFMADD231PD Z10, Z8, Z2
+	VMOVUPS     64(R12), Z10
+	VFMADD231PD Z10, Z9, Z3
+	ADDQ        BX, R12
+	VMOVUPS     (R12), Z10
+	VFMADD231PD Z10, Z8, Z4
+	VMOVUPS     64(R12), Z10
+	VFMADD231PD Z10, Z9, Z5
+	ADDQ        BX, R12
+	VMOVUPS     (R12), Z10
+	VFMADD231PD Z10, Z8, Z6
+	VMOVUPS     64(R12), Z8
+	VFMADD231PD Z8, Z9, Z7
+	ADDQ        BX, R12
+
+end13:
+	ADDQ $+8, R9
+	ADDQ SI, R11
+	SUBQ $+1, R10
+	CMPQ R10, $+1
+	JGE  loop12
+
+skip11:
+	MOVQ         AX, R9
+	MOVQ         init_base+136(FP), R10
+	PREFETCHT1   2048(R12)
+	PREFETCHT1   2112(R12)
+	PREFETCHT1   4096(R9)(R8*8)
+	PREFETCHT1   4160(R9)(R8*8)
+	VMOVUPS      (R10)(R8*8), Z8
+	VBROADCASTSD scale+128(FP), Z9
+	VFMADD231PD  Z9, Z0, Z8
+	MOVQ         bounds+160(FP), R11
+	VBROADCASTSD (R11), Z0
+	VMAXPD       Z8, Z0, Z0
+	MOVQ         bounds+160(FP), R11
+	VBROADCASTSD 8(R11), Z8
+	VMINPD       Z0, Z8, Z0
+	VMOVUPS      Z0, (R9)(R8*8)
+	VMOVUPS      64(R10)(R8*8), Z0
+	VBROADCASTSD scale+128(FP), Z8
+	VFMADD231PD  Z8, Z1, Z0
+	MOVQ         bounds+160(FP), R11
+	VBROADCASTSD (R11), Z1
+	VMAXPD       Z0, Z1, Z0
+	MOVQ         bounds+160(FP), R11
+	VBROADCASTSD 8(R11), Z1
+	VMINPD       Z0, Z1, Z0
+	VMOVUPS      Z0, 64(R9)(R8*8)
+	ADDQ         BX, R12
+	ADDQ         SI, R9
+	PREFETCHT1   2048(R12)
+	PREFETCHT1   2112(R12)
+	PREFETCHT1   4096(R9)(R8*8)
+	PREFETCHT1   4160(R9)(R8*8)
+	VMOVUPS      (R10)(R8*8), Z0
+	VBROADCASTSD scale+128(FP), Z1
+	VFMADD231PD  Z1, Z2, Z0
+	MOVQ         bounds+160(FP), R11
+	VBROADCASTSD (R11), Z1
+	VMAXPD       Z0, Z1, Z0
+	MOVQ         bounds+160(FP), R11
+	VBROADCASTSD 8(R11), Z1
+	VMINPD       Z0, Z1, Z0
+	VMOVUPS      Z0, (R9)(R8*8)
+	VMOVUPS      64(R10)(R8*8), Z0
+	VBROADCASTSD scale+128(FP), Z1
+	VFMADD231PD  Z1, Z3, Z0
+	MOVQ         bounds+160(FP), R11
+	VBROADCASTSD (R11), Z1
+	VMAXPD       Z0, Z1, Z0
+	MOVQ         bounds+160(FP), R11
+	VBROADCASTSD 8(R11), Z1
+	VMINPD       Z0, Z1, Z0
+	VMOVUPS      Z0, 64(R9)(R8*8)
+	ADDQ         BX, R12
+	ADDQ         SI, R9
+	PREFETCHT1   2048(R12)
+	PREFETCHT1   2112(R12)
+	PREFETCHT1   4096(R9)(R8*8)
+	PREFETCHT1   4160(R9)(R8*8)
+	VMOVUPS      (R10)(R8*8), Z0
+	VBROADCASTSD scale+128(FP), Z1
+	VFMADD231PD  Z1, Z4, Z0
+	MOVQ         bounds+160(FP), R11
+	VBROADCASTSD (R11), Z1
+	VMAXPD       Z0, Z1, Z0
+	MOVQ         bounds+160(FP), R11
+	VBROADCASTSD 8(R11), Z1
+	VMINPD       Z0, Z1, Z0
+	VMOVUPS      Z0, (R9)(R8*8)
+	VMOVUPS      64(R10)(R8*8), Z0
+	VBROADCASTSD scale+128(FP), Z1
+	VFMADD231PD  Z1, Z5, Z0
+	MOVQ         bounds+160(FP), R11
+	VBROADCASTSD (R11), Z1
+	VMAXPD       Z0, Z1, Z0
+	MOVQ         bounds+160(FP), R11
+	VBROADCASTSD 8(R11), Z1
+	VMINPD       Z0, Z1, Z0
+	VMOVUPS      Z0, 64(R9)(R8*8)
+	ADDQ         BX, R12
+	ADDQ         SI, R9
+	PREFETCHT1   2048(R12)
+	PREFETCHT1   2112(R12)
+	PREFETCHT1   4096(R9)(R8*8)
+	PREFETCHT1   4160(R9)(R8*8)
+	VMOVUPS      (R10)(R8*8), Z0
+	VBROADCASTSD scale+128(FP), Z1
+	VFMADD231PD  Z1, Z6, Z0
+	MOVQ         bounds+160(FP), R11
+	VBROADCASTSD (R11), Z1
+	VMAXPD       Z0, Z1, Z0
+	MOVQ         bounds+160(FP), R11
+	VBROADCASTSD 8(R11), Z1
+	VMINPD       Z0, Z1, Z0
+	VMOVUPS      Z0, (R9)(R8*8)
+	VMOVUPS      64(R10)(R8*8), Z0
+	VBROADCASTSD scale+128(FP), Z1
+	VFMADD231PD  Z1, Z7, Z0
+	MOVQ         bounds+160(FP), R10
+	VBROADCASTSD (R10), Z1
+	VMAXPD       Z0, Z1, Z0
+	MOVQ         bounds+160(FP), R10
+	VBROADCASTSD 8(R10), Z1
+	VMINPD       Z0, Z1, Z0
+	VMOVUPS      Z0, 64(R9)(R8*8)
+	ADDQ         BX, R12
+	ADDQ         SI, R9
+	ADDQ         $+16, R8
+	SUBQ         $+16, DI
+	CMPQ         DI, $+16
+	JGE          loop10
+
+skip9:
+	CMPQ DI, $+1
+	JLT  skip15
+
+loop16:
 	MOVQ         $+8, R9
 	CMPQ         DI, R9
 	CMOVQLT      DI, R9
@@ -18604,13 +19048,13 @@ loop10:
 	MOVQ         b_base+80(FP), R11
 	MOVQ         $+0, R12
 	CMPQ         R10, $+1
-	JLT          skip11
+	JLT          skip17
 
-loop12:
+loop18:
 	VMOVUPD.Z    (R11)(R8*8), K1, Z4
 	MOVQ         (R9), R12
 	CMPQ         R12, $+0
-	JGE          skip14
+	JGE          skip20
 	VBROADCASTSD constants<>+0(SB), Z5
 	VFMADD231PD  Z5, Z4, Z0
 	VBROADCASTSD constants<>+0(SB), Z5
@@ -18619,9 +19063,9 @@ loop12:
 	VFMADD231PD  Z5, Z4, Z2
 	VBROADCASTSD constants<>+0(SB), Z5
 	VFMADD231PD  Z5, Z4, Z3
-	JMP          end13
+	JMP          end19
 
-skip14:
+skip20:
 	ADDQ        R8, R12
 	IMUL3Q      $+8, R12, R12
 	ADDQ        CX, R12
@@ -18638,14 +19082,14 @@ skip14:
 	VFMADD231PD Z5, Z4, Z3
 	ADDQ        BX, R12
 
-end13:
+end19:
 	ADDQ $+8, R9
 	ADDQ SI, R11
 	SUBQ $+1, R10
 	CMPQ R10, $+1
-	JGE  loop12
+	JGE  loop18
 
-skip11:
+skip17:
 	MOVQ         AX, R9
 	MOVQ         init_base+136(FP), R10
 	VMOVUPD.Z    (R10)(R8*8), K1, Z4
@@ -18699,9 +19143,9 @@ skip11:
 	ADDQ         $+8, R8
 	SUBQ         $+8, DI
 	CMPQ         DI, $+1
-	JGE          loop10
+	JGE          loop16
 
-skip9:
+skip15:
 	MOVQ   BX, DI
 	IMUL3Q $+4, DI, DI
 	ADDQ   DI, CX
@@ -18714,15 +19158,15 @@ skip9:
 
 skip1:
 	CMPQ DX, $+1
-	JLT  skip15
+	JLT  skip21
 
-loop16:
+loop22:
 	MOVQ cols+120(FP), DI
 	MOVQ $+0, R8
 	CMPQ DI, $+32
-	JLT  skip17
+	JLT  skip23
 
-loop18:
+loop24:
 	VBROADCASTSD constants<>+0(SB), Z0
 	VBROADCASTSD constants<>+0(SB), Z1
 	VBROADCASTSD constants<>+0(SB), Z2
@@ -18732,24 +19176,24 @@ loop18:
 	MOVQ         b_base+80(FP), R11
 	MOVQ         $+0, R12
 	CMPQ         R10, $+1
-	JLT          skip19
+	JLT          skip25
 
-loop20:
+loop26:
 	VMOVUPS      (R11)(R8*8), Z4
 	VMOVUPS      64(R11)(R8*8), Z5
 	VMOVUPS      128(R11)(R8*8), Z6
 	VMOVUPS      192(R11)(R8*8), Z7
 	MOVQ         (R9), R12
 	CMPQ         R12, $+0
-	JGE          skip22
+	JGE          skip28
 	VBROADCASTSD constants<>+0(SB), Z8
 	VFMADD231PD  Z8, Z4, Z0
 	VFMADD231PD  Z8, Z5, Z1
 	VFMADD231PD  Z8, Z6, Z2
 	VFMADD231PD  Z8, Z7, Z3
-	JMP          end21
+	JMP          end27
 
-skip22:
+skip28:
 	ADDQ        R8, R12
 	IMUL3Q      $+8, R12, R12
 	ADDQ        CX, R12
@@ -18763,14 +19207,14 @@ skip22:
 	VFMADD231PD Z4, Z7, Z3
 	ADDQ        BX, R12
 
-end21:
+end27:
 	ADDQ $+8, R9
 	ADDQ SI, R11
 	SUBQ $+1, R10
 	CMPQ R10, $+1
-	JGE  loop20
+	JGE  loop26
 
-skip19:
+skip25:
 	MOVQ         AX, R9
 	MOVQ         init_base+136(FP), R10
 	PREFETCHT1   2048(R12)
@@ -18826,13 +19270,89 @@ skip19:
 	ADDQ         $+32, R8
 	SUBQ         $+32, DI
 	CMPQ         DI, $+32
-	JGE          loop18
+	JGE          loop24
 
-skip17:
+skip23:
+	CMPQ DI, $+16
+	JLT  skip29
+
+loop30:
+	VBROADCASTSD constants<>+0(SB), Z0
+	VBROADCASTSD constants<>+0(SB), Z1
+	MOVQ         offsets_base+48(FP), R9
+	MOVQ         offsets_len+56(FP), R10
+	MOVQ         b_base+80(FP), R11
+	MOVQ         $+0, R12
+	CMPQ         R10, $+1
+	JLT          skip31
+
+loop32:
+	VMOVUPS      (R11)(R8*8), Z2
+	VMOVUPS      64(R11)(R8*8), Z3
+	MOVQ         (R9), R12
+	CMPQ         R12, $+0
+	JGE          skip34
+	VBROADCASTSD constants<>+0(SB), Z4
+	VFMADD231PD  Z4, Z2, Z0
+	VFMADD231PD  Z4, Z3, Z1
+	JMP          end33
+
+skip34:
+	ADDQ        R8, R12
+	IMUL3Q      $+8, R12, R12
+	ADDQ        CX, R12
+	VMOVUPS     (R12), Z4
+	VFMADD231PD Z4, Z2, Z0
+	VMOVUPS     64(R12), Z2
+	VFMADD231PD Z2, Z3, Z1
+	ADDQ        BX, R12
+
+end33:
+	ADDQ $+8, R9
+	ADDQ SI, R11
+	SUBQ $+1, R10
+	CMPQ R10, $+1
+	JGE  loop32
+
+skip31:
+	MOVQ         AX, R9
+	MOVQ         init_base+136(FP), R10
+	PREFETCHT1   2048(R12)
+	PREFETCHT1   2112(R12)
+	PREFETCHT1   4096(R9)(R8*8)
+	PREFETCHT1   4160(R9)(R8*8)
+	VMOVUPS      (R10)(R8*8), Z2
+	VBROADCASTSD scale+128(FP), Z3
+	VFMADD231PD  Z3, Z0, Z2
+	MOVQ         bounds+160(FP), R11
+	VBROADCASTSD (R11), Z0
+	VMAXPD       Z2, Z0, Z0
+	MOVQ         bounds+160(FP), R11
+	VBROADCASTSD 8(R11), Z2
+	VMINPD       Z0, Z2, Z0
+	VMOVUPS      Z0, (R9)(R8*8)
+	VMOVUPS      64(R10)(R8*8), Z0
+	VBROADCASTSD scale+128(FP), Z2
+	VFMADD231PD  Z2, Z1, Z0
+	MOVQ         bounds+160(FP), R10
+	VBROADCASTSD (R10), Z1
+	VMAXPD       Z0, Z1, Z0
+	MOVQ         bounds+160(FP), R10
+	VBROADCASTSD 8(R10), Z1
+	VMINPD       Z0, Z1, Z0
+	VMOVUPS      Z0, 64(R9)(R8*8)
+	ADDQ         BX, R12
+	ADDQ         SI, R9
+	ADDQ         $+16, R8
+	SUBQ         $+16, DI
+	CMPQ         DI, $+16
+	JGE          loop30
+
+skip29:
 	CMPQ DI, $+1
-	JLT  skip23
+	JLT  skip35
 
-loop24:
+loop36:
 	MOVQ         $+8, R9
 	CMPQ         DI, R9
 	CMOVQLT      DI, R9
@@ -18845,18 +19365,18 @@ loop24:
 	MOVQ         b_base+80(FP), R11
 	MOVQ         $+0, R12
 	CMPQ         R10, $+1
-	JLT          skip25
+	JLT          skip37
 
-loop26:
+loop38:
 	VMOVUPD.Z    (R11)(R8*8), K1, Z1
 	MOVQ         (R9), R12
 	CMPQ         R12, $+0
-	JGE          skip28
+	JGE          skip40
 	VBROADCASTSD constants<>+0(SB), Z2
 	VFMADD231PD  Z2, Z1, Z0
-	JMP          end27
+	JMP          end39
 
-skip28:
+skip40:
 	ADDQ        R8, R12
 	IMUL3Q      $+8, R12, R12
 	ADDQ        CX, R12
@@ -18864,14 +19384,14 @@ skip28:
 	VFMADD231PD Z2, Z1, Z0
 	ADDQ        BX, R12
 
-end27:
+end39:
 	ADDQ $+8, R9
 	ADDQ SI, R11
 	SUBQ $+1, R10
 	CMPQ R10, $+1
-	JGE  loop26
+	JGE  loop38
 
-skip25:
+skip37:
 	MOVQ         AX, R9
 	MOVQ         init_base+136(FP), R10
 	VMOVUPD.Z    (R10)(R8*8), K1, Z1
@@ -18889,9 +19409,9 @@ skip25:
 	ADDQ         $+8, R8
 	SUBQ         $+8, DI
 	CMPQ         DI, $+1
-	JGE          loop24
+	JGE          loop36
 
-skip23:
+skip35:
 	MOVQ   BX, DI
 	IMUL3Q $+1, DI, DI
 	ADDQ   DI, CX
@@ -18900,9 +19420,9 @@ skip23:
 	ADDQ   DI, AX
 	SUBQ   $+1, DX
 	CMPQ   DX, $+1
-	JGE    loop16
+	JGE    loop22
 
-skip15:
+skip21:
 	VZEROUPPER
 	RET
 

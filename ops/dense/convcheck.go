@@ -98,7 +98,7 @@ func (k *convCheck) geometry() {
 	p := k.params
 	call.Require(k.Call, p.Layout <= TapsFirst, "Layout", "a known layout", p.Layout)
 	call.Require(k.Call, p.FilterLayout <= TapsFirst, "FilterLayout", "a known layout", p.FilterLayout)
-	call.Require(k.Call, p.Groups >= 0 && p.Groups <= maxConvParam, "Groups", "1 to 2^19", p.Groups)
+	call.Require(k.Call, p.Groups >= 0, "Groups", "1 or more", p.Groups)
 	k.Groups = max(1, p.Groups)
 	pad := k.list("Pad", p.Pad, 2*k.rank, 0)
 	stride, dilation := k.list("Stride", p.Stride, k.rank, 1), k.list("Dilation", p.Dilation, k.rank, 1)
@@ -124,8 +124,11 @@ func (k *convCheck) list(arg string, values []int, n, least int) (all [2 * conv.
 // forward returns the shape of y. filter names the argument that has w's shape.
 func (k *convCheck) forward(x, w convShape, filter string) (y convShape) {
 	last := k.rank + 1
-	if x[last]%k.Groups != 0 || w[0]%k.Groups != 0 {
-		k.Reject("Groups", fmt.Sprintf("a divisor of the %d input and %d output channels", x[last], w[0]), k.Groups)
+	if w[0]%k.Groups != 0 {
+		k.Reject("Groups", fmt.Sprint("a divisor of the ", w[0], " output channels"), k.Groups)
+	}
+	if x[last]%k.Groups != 0 {
+		k.Reject("Groups", fmt.Sprint("a divisor of the ", x[last], " input channels"), k.Groups)
 	}
 	if w[last] != x[last]/k.Groups {
 		k.Reject(filter, fmt.Sprintf("%d input channels, for %d in %d groups", x[last]/k.Groups, x[last], k.Groups), w[last])

@@ -12,6 +12,7 @@ import (
 	"github.com/opkiln/opkiln/tensor"
 	"github.com/opkiln/opkiln/tensor/numfmt"
 	"github.com/opkiln/opkiln/verify/cases/schema"
+	"github.com/opkiln/opkiln/verify/draft"
 )
 
 const (
@@ -60,7 +61,10 @@ type convFunc = func(cx *compute.Context, dst, a, b *tensor.Tensor, p dense.Conv
 func convRecord(kind dense.ConvKind, f convFunc, op Op) *Op {
 	op.DTypes, op.Params, op.Staged = floats(tensor.Int8, tensor.Int16), "convolution_forward_param", true
 	op.Fields = map[string]string{"Groups": "group_count", "Side": "z", "SideScale": "side_input_scale", "Config": "backend_config"}
-	op.Traits = func(n *schema.Node) Traits { return Traits{Fit: convFits(n.GetConvolutionForwardParam().GetCastMode())} }
+	op.Traits = func(n *schema.Node) Traits {
+		return Traits{Fit: convFits(n.GetConvolutionForwardParam().GetCastMode())}
+	}
+	op.Generate = func(g *draft.Case) { generateConv(g, kind, &op) }
 	op.FLOPs = func(c *Call) int {
 		_, w, y := convRoles(kind, c.In, c.Out)
 		_, filter, _ := convRoles(kind, c.Node.GetInput(), c.Node.GetOutput())

@@ -129,7 +129,7 @@ func depthwise(k *vec.Kernel) {
 	step, ld := k.Arg("step").Mul(size), k.Arg("ld").Mul(size)
 	for _, rows := range []int{4, 1} {
 		k.While(left.Is(vec.AtLeast, rows), func() {
-			k.SweepBy(k.Arg("cols"), []int{k.Registers() / 8}, func(s vec.Span, column vec.Int) {
+			k.SweepBy(k.Arg("cols"), []int{k.Registers() / 8, k.Registers() / 16}, func(s vec.Span, column vec.Int) {
 				sums := make([]vec.Vec, rows)
 				for i := range sums {
 					sums[i] = s.Fill(0)
