@@ -28,7 +28,7 @@ func startProcess(cmd *exec.Cmd, threads int) (*process, error) {
 	output, stdout, errOut := os.Pipe()
 	defer closeAll(stdin, stdout)
 	stderr := new(excerpt)
-	cmd.Stdin, cmd.Stdout, cmd.Stderr, cmd.WaitDelay = stdin, stdout, stderr, grace/10
+	cmd.Stdin, cmd.Stdout, cmd.Stderr, cmd.WaitDelay = stdin, stdout, stderr, grace/2
 	var family *family
 	err := errors.Join(errIn, errOut)
 	if err == nil {

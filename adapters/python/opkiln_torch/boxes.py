@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import Any
+from types import ModuleType
 
 import torch
 import torch.nn.functional as F
@@ -138,7 +138,7 @@ def nms(job: Job) -> Plan:
             return counted(job, rows)
         return counted(job, F.pad(rows.T, [0, limit - len(rows)]))[0], torch.tensor(len(rows))
 
-    def soft(mmcv: Any) -> Plan:
+    def soft(mmcv: ModuleType) -> Plan:
         method = "linear" if job["method_mode"] == "NMS_SOFT_NMS_LINEAR" else "gaussian"
         settings = (threshold, 2 * job["soft_nms_sigma"], floor, method)
         return Plan(

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 import torch
@@ -94,7 +94,7 @@ class Device:
         return results, start.elapsed_time(end) / 1e3
 
 
-def view(t: opkiln.Tensor | None, memory: Mapping[opkiln.Buffer, torch.Tensor]) -> Any:
+def view(t: opkiln.Tensor | None, memory: Mapping[opkiln.Buffer, torch.Tensor]) -> torch.Tensor | None:
     if t is None:
         return None
     data, dtype = memory[t.buffer], getattr(torch, t.dtype, None)
@@ -105,7 +105,7 @@ def view(t: opkiln.Tensor | None, memory: Mapping[opkiln.Buffer, torch.Tensor]) 
     return data.view(dtype).as_strided(t.shape, t.strides)
 
 
-def store(results: Any, outputs: list[torch.Tensor]) -> None:
+def store(results: torch.Tensor | Iterable[torch.Tensor], outputs: list[torch.Tensor]) -> None:
     """Copies results to the outputs, unless they were made there."""
     for result, output in zip([results] if torch.is_tensor(results) else results, (t for t in outputs if t is not None)):
         if result.data_ptr() != output.data_ptr():

@@ -7,6 +7,7 @@ import importlib
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from types import ModuleType
 from typing import Any
 
 import torch
@@ -35,16 +36,18 @@ class Job:
     outputs: list[Tensor]
     use_mmcv: bool
 
-    def __getitem__(self, param: str) -> Any:
+    def __getitem__(self, param: str) -> Any:  # noqa: ANN401 - the schema decides
         return self.call.params[param]
 
     def widened(self) -> list[Tensor]:
         """The inputs with halves as float32, as autocast has them for operators that compute coordinates."""
         return [t.float() if t is not None and t.dtype in (torch.float16, torch.bfloat16) else t for t in self.inputs]
 
-    def mmcv_or(self, native: Callable[[Any], Plan], composite: Callable[[], Plan] | None = None) -> Plan:
-        """Plans with mmcv if that is installed and has a kernel for this device and dtype."""
-        if self.use_mmcv and (mmcv := installed("mmcv.ops")):
+    def mmcv_or(
+        self, native: Callable[[ModuleType], Plan], composite: Callable[[], Plan] | None = None, module: str = "ops"
+    ) -> Plan:
+        """Plans with a module of mmcv, if that is installed and has a kernel for this device and dtype."""
+        if self.use_mmcv and (mmcv := installed(f"mmcv.{module}")):
             try:
                 plan = native(mmcv)
                 plan.run()
@@ -61,7 +64,7 @@ Operator = Callable[[Job], Plan]
 
 
 @functools.cache
-def installed(module: str) -> Any:
+def installed(module: str) -> ModuleType | None:
     """The module, or None."""
     try:
         return importlib.import_module(module)
@@ -69,7 +72,7 @@ def installed(module: str) -> Any:
         return None
 
 
-def torchvision_ops() -> Any:
+def torchvision_ops() -> ModuleType:
     if ops := installed("torchvision.ops"):
         return ops
     raise Decline("torchvision is not installed")

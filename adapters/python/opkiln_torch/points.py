@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import Any
+from types import ModuleType
 
 import torch
 from torch import Tensor
 
 from opkiln import Decline
-from opkiln_torch.job import Job, Operator, Plan, installed
+from opkiln_torch.job import Job, Operator, Plan
 
 MAX_PAIRS = 1 << 27  # held at once
 
@@ -32,10 +32,10 @@ def squared_distances(queries: Tensor, points: Tensor) -> Iterator[Tensor]:
 def three_nn(job: Job) -> Plan:
     queries, known = clouds(job)
 
-    def native(_: Any) -> Plan:  # mmcv's wrapper would take the root
+    def native(extension: ModuleType) -> Plan:  # mmcv's wrapper would take the root
         results = torch.empty_like(queries), torch.empty_like(queries, dtype=torch.int32)
         sizes = {"b": len(queries), "n": queries.shape[1], "m": known.shape[1]}
-        return Plan(lambda: installed("mmcv._ext").three_nn_forward(queries, known, *results, **sizes), lambda _: results)
+        return Plan(lambda: extension.three_nn_forward(queries, known, *results, **sizes), lambda _: results)
 
     def nearest(distances: Tensor) -> list[Tensor]:
         found = [distances.min(-1, keepdim=True)]  # unlike topk, min gives a tie to the lowest index
@@ -46,7 +46,7 @@ def three_nn(job: Job) -> Plan:
     def run() -> list[list[Tensor]]:
         return [nearest(distances) for distances in squared_distances(queries, known)]
 
-    return job.mmcv_or(native, lambda: Plan(run, lambda parts: [torch.cat(column, 1) for column in zip(*parts)]))
+    return job.mmcv_or(native, lambda: Plan(run, lambda parts: [torch.cat(column, 1) for column in zip(*parts)]), module="_ext")
 
 
 def ball_query(job: Job) -> Plan:

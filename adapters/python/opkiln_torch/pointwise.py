@@ -26,8 +26,8 @@ def direct(function: Callable[..., Tensor]) -> Operator:
 def activation_function(mode: str, given: Mapping[str, Any]) -> Callable[[Tensor, Tensor], Tensor]:
     """Returns f(x, y), which writes the activation of x to y."""
 
-    def coef(default: float) -> Any:
-        return given.get("coef", default)
+    def coef(default: float) -> float:
+        return float(given.get("coef", default))
 
     def elu(x: Tensor, y: Tensor, gamma: float, scale: float, rate: float) -> Tensor:
         return aten.elu.out(x, given.get("gamma", gamma), given.get("scale", scale), rate, out=y)
@@ -112,12 +112,12 @@ def logspace(job: Job) -> Plan:
     return Plan(lambda: y.copy_(torch.logspace(*settings, dtype=torch.float64, device=y.device)), lambda _: ())
 
 
-def factor(job: Job, name: str) -> Any:
+def factor(job: Job, name: str) -> complex:
     """A parameter as the kind of number that the output holds."""
     y = job.outputs[0]
     if y.is_complex():
         return complex(job[name], job[name + "_imag"])
-    return job[name] if y.is_floating_point() else int(job[name])
+    return float(job[name]) if y.is_floating_point() else int(job[name])
 
 
 def op_tensor(job: Job) -> Plan:

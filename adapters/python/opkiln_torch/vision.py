@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import functools
 from collections.abc import Callable
+from types import ModuleType
 from typing import Any
 
 import torch
@@ -11,7 +12,7 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from opkiln import Decline
-from opkiln_torch.job import Job, Operator, Plan, backward, channels_first, channels_last, installed, torchvision_ops
+from opkiln_torch.job import Job, Operator, Plan, backward, channels_first, channels_last, torchvision_ops
 
 
 def nchw(t: Tensor) -> Tensor:
@@ -39,10 +40,11 @@ def roi_align(job: Job) -> Plan:
     values, xs, ys = (x.new_empty(channels_first(y).shape) for _ in range(3))
     keywords = roi_align_settings(job, y)
     return job.mmcv_or(
-        lambda _: Plan(
-            lambda: installed("mmcv._ext").roi_align_forward(x, rois, values, ys, xs, **keywords),
+        lambda extension: Plan(
+            lambda: extension.roi_align_forward(x, rois, values, ys, xs, **keywords),
             lambda _: [channels_last(t) for t in (values, xs, ys)],
-        )
+        ),
+        module="_ext",
     )
 
 
@@ -55,10 +57,11 @@ def roi_align_backward(job: Job) -> Plan:
         return Plan(lambda: torch.ops.torchvision._roi_align_backward(gradient, rois, *settings), channels_last)
     (xs, ys), image, keywords = map(nchw, positions), gradient.new_empty(shape), roi_align_settings(job, pooled)
     return job.mmcv_or(
-        lambda _: Plan(
-            lambda: installed("mmcv._ext").roi_align_backward(gradient, rois, ys, xs, image.zero_(), **keywords),
+        lambda extension: Plan(
+            lambda: extension.roi_align_backward(gradient, rois, ys, xs, image.zero_(), **keywords),
             lambda _: channels_last(image),
-        )
+        ),
+        module="_ext",
     )
 
 
@@ -93,7 +96,7 @@ def rotated_plan(job: Job, features: Tensor, rois: Tensor, bins: tuple[int, int]
     require_elements(features, rois)
     x, rois = nchw(features), rois.contiguous()
 
-    def native(mmcv: Any) -> Plan:
+    def native(mmcv: ModuleType) -> Plan:
         settings = (bins, job["spatial_scale"], job["sample_ratio"], job["aligned"], job["clockwise"])
         return Plan(lambda: mmcv.roi_align_rotated(x, rois, *settings), channels_last, [x])
 
@@ -125,7 +128,7 @@ def attention_plan(job: Job, value: Tensor, locations: Tensor, weights: Tensor) 
     require_elements(value, locations)
     shapes, starts = (t.long().contiguous() for t in job.inputs[1:3])
 
-    def native(mmcv: Any) -> Plan:
+    def native(mmcv: ModuleType) -> Plan:
         v, xy, w = staged = [t.contiguous() for t in (value, locations, weights)]
         attend = mmcv.multi_scale_deform_attn.MultiScaleDeformableAttnFunction.apply
         return Plan(lambda: attend(v, shapes, starts, xy, w, job["im2col_step"]), staged=staged)
@@ -155,7 +158,7 @@ def carafe_plan(job: Job, features: Tensor, mask: Tensor) -> Plan:
     require_elements(features)
     size, groups, scale = job["kernel_size"], job["group_size"], job["scale_factor"]
 
-    def native(mmcv: Any) -> Plan:
+    def native(mmcv: ModuleType) -> Plan:
         x, m = staged = [nchw(features), nchw(mask)]
         return Plan(lambda: mmcv.carafe(x, m, size, groups, scale), channels_last, staged)
 
