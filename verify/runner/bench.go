@@ -70,7 +70,7 @@ func (c *contender) bench(ctx context.Context, source Source, measure func(*samp
 		return t.testAfter(func(l *launch) error {
 			s := newSampler(l, c)
 			measure(s)
-			t.result.Timing = s.timing
+			t.result.Timing = s.outcome
 			return s.err
 		})
 	})

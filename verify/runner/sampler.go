@@ -35,7 +35,7 @@ type sampler struct {
 
 	seconds []float64 // per run
 	runs    int       // behind seconds
-	timing  *Timing   // the outcome of a race, unless there is err
+	outcome *Timing   // of a race, unless there is err
 	err     error
 }
 
@@ -52,7 +52,7 @@ func newSampler(l *launch, c *contender) *sampler {
 	return s
 }
 
-func (s *sampler) done() bool { return s.timing != nil || s.err != nil }
+func (s *sampler) done() bool { return s.outcome != nil || s.err != nil }
 
 // race times kernels in turns, for about the duration in all. One that fails drops out.
 func race(ctx context.Context, duration time.Duration, samplers ...*sampler) {
@@ -116,17 +116,10 @@ func (s *sampler) turn(ctx context.Context, duration time.Duration, afterRival b
 // finish takes a last sample from fresh outputs, so that they can be judged, and sums up.
 func (s *sampler) finish() error {
 	last, err := s.once()
-	if err != nil {
-		return err
+	if err == nil {
+		s.outcome = s.timing(append(s.seconds, last.Seconds()), s.runs+1)
 	}
-	s.seconds = append(s.seconds, last.Seconds())
-	seconds := slices.Sorted(slices.Values(s.seconds))
-	// A clock too coarse for the kernel can read 0.
-	t := &Timing{Runs: s.runs + 1, Median: cmp.Or(quantile(seconds, 0.5), time.Nanosecond.Seconds()), Fastest: seconds[0]}
-	t.Spread = (quantile(seconds, 0.75) - quantile(seconds, 0.25)) / t.Median
-	t.FLOPs, t.Bytes = s.call.Cost()
-	s.timing = t
-	return nil
+	return err
 }
 
 // collect returns samples of the seconds per run: at least count, and as many as the duration allows.
@@ -156,12 +149,4 @@ func (s *sampler) sample(ctx context.Context) (time.Duration, error) {
 		s.unswept = 0
 	}
 	return elapsed, cmp.Or(err, ctx.Err())
-}
-
-// quantile interpolates in sorted values.
-func quantile(sorted []float64, q float64) float64 {
-	at := q * float64(len(sorted)-1)
-	below := int(at)
-	above := min(below+1, len(sorted)-1)
-	return sorted[below] + (at-float64(below))*(sorted[above]-sorted[below])
 }
