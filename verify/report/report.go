@@ -1,8 +1,12 @@
-// Package report presents the results of a run as they come: as text for people, and as JSON for programs.
+// Package report presents the results of a run as they come: as text and HTML for people, and as JSON
+// and GoogleTest's formats for programs. It also joins the reports of shards, and holds a run to an earlier one.
 package report
 
 import (
+	"crypto/sha256"
+	"encoding/hex"
 	"math"
+	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -20,22 +24,46 @@ type Reporter interface {
 
 // A Run says how a set of cases is run.
 type Run struct {
-	Opkiln   string       `json:"opkiln"` // the program's version
-	Started  time.Time    `json:"started"`
-	Backend  string       `json:"backend"`
-	Device   string       `json:"device,omitempty"` // empty for this machine's processor
-	Vs       string       `json:"vs,omitempty"`     // the rival backend
-	VsDevice string       `json:"vs_device,omitempty"`
-	Judge    string       `json:"judge"`
-	Threads  int          `json:"threads"`
-	Shard    string       `json:"shard,omitempty"`
-	Machine  machine.Info `json:"machine"`
+	Opkiln      string       `json:"opkiln"` // the program's version
+	Started     time.Time    `json:"started"`
+	Backend     string       `json:"backend"`
+	Device      string       `json:"device,omitempty"` // empty for this machine's processor
+	Vs          string       `json:"vs,omitempty"`     // the rival backend
+	VsDevice    string       `json:"vs_device,omitempty"`
+	Judge       string       `json:"judge"`
+	LooseNaNInf bool         `json:"loose_nan_inf,omitempty"`
+	Threads     int          `json:"threads"`
+	Machine     machine.Info `json:"machine"`
+
+	// What tells the shards of one run from those of another.
+	Verb      string `json:"command,omitempty"`   // test or bench
+	ID        string `json:"id,omitempty"`        // the user's name for the run
+	Cases     int    `json:"cases,omitempty"`     // in all shards
+	Selection string `json:"selection,omitempty"` // from Digest
+
+	Shard  string `json:"shard,omitempty"`
+	Shards []*Run `json:"shards,omitempty"` // that a merged run was made of
+
 	// Command runs a case again once its path is appended.
 	Command []string `json:"-"`
+	// recordedRepeat stands in for Command while the results come from reports.
+	recordedRepeat string
+}
+
+// Digest identifies a list of cases by its paths.
+func Digest(sources []runner.Source) string {
+	hash := sha256.New()
+	for _, source := range sources {
+		hash.Write([]byte(filepath.ToSlash(source.Path) + "\x00"))
+	}
+	return hex.EncodeToString(hash.Sum(nil)[:8])
 }
 
 // repeat returns the shell command that runs one case again.
 func (r *Run) repeat(path string) string {
+	if r.Command == nil {
+		return Printable(r.recordedRepeat)
+	}
 	if strings.HasPrefix(path, "-") {
 		path = "./" + path
 	}
@@ -78,6 +106,11 @@ func (s *Summary) Add(r *runner.Result) {
 		s.Vs.logSum += math.Log(ratio)
 		s.Vs.Speedup = math.Exp(s.Vs.logSum / float64(s.Vs.Compared))
 	}
+}
+
+// total is the number of cases that were to run.
+func (s *Summary) total() int {
+	return s.Pass + s.Fail + s.Error + s.Unsupported + s.Unjudged + s.NotRun
 }
 
 // Count moves one case from NotRun to its status.

@@ -141,12 +141,14 @@ func (t *Text) wrongOutput(o runner.Output) []string {
 	case judge.NonFiniteMismatch:
 		why, element = "NaN or Inf differs in "+count(o.Mismatched, "place"), "first"
 	}
-	lines := []string{fmt.Sprintf("output[%d] %.60q %s: %s", o.Position, o.ID, o.Type, why)}
+	lines := []string{fmt.Sprintf("output[%d] %.60q %s: %s", o.Position, o.ID, Printable(o.Type), why)}
 	for _, m := range o.Measures {
 		lines = append(lines, fmt.Sprintf("  %-12s %s", m.Formula.String()+part(m.Imaginary), t.measure(m)))
 	}
-	w := o.Worst
-	return append(lines, fmt.Sprintf("  %-12s at %v%s: got %s, expected %s", element, w.Index, part(w.Imaginary), w.Result, w.Baseline))
+	if w := o.Worst; w != nil {
+		lines = append(lines, Printable(fmt.Sprintf("  %-12s at %v%s: got %s, expected %s", element, w.Index, part(w.Imaginary), w.Result, w.Baseline)))
+	}
+	return lines
 }
 
 func (t *Text) measure(m judge.Measure) string {
@@ -185,7 +187,14 @@ func (t *Text) Close(s *Summary) error {
 	if counts == nil {
 		counts = []string{"no cases"}
 	}
-	text := fmt.Sprintf("%s in %s\n", strings.Join(counts, ", "), duration(s.Seconds))
+	text := fmt.Sprintf("%s in %s", strings.Join(counts, ", "), duration(s.Seconds))
+	switch run := t.Run; {
+	case run.Shard != "" && run.Cases > 0:
+		text += t.paint(yellow, fmt.Sprintf(" (only shard %s of %s)", run.Shard, count(run.Cases, "case")))
+	case run.Shards != nil:
+		text += fmt.Sprintf(" (the longest of %s)", count(len(run.Shards), "shard"))
+	}
+	text += "\n"
 	if s.Vs != nil {
 		text += s.Vs.describe(t.Run) + "\n"
 	}
