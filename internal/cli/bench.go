@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"iter"
 	"time"
 
@@ -27,8 +28,13 @@ status.`,
 		Example: `  opkiln bench examples/matmul.prototxt
   opkiln bench --vs ref examples
   opkiln bench --threads 1 --time 2s --json times.json cases/`,
+		Args: takes("PATH..."),
 		RunE: func(cmd *cobra.Command, paths []string) error {
-			return s.run(cmd, paths, func(r *runner.Runner, sources []runner.Source) iter.Seq[*runner.Result] {
+			all, err := discover(cmd, paths)
+			if err := cmp.Or(err, s.shard.resolve(cmd)); err != nil {
+				return err
+			}
+			return s.run(cmd, all, func(r *runner.Runner, sources []runner.Source) iter.Seq[*runner.Result] {
 				return r.BenchAgainst(cmd.Context(), s.rival, sources, duration)
 			})
 		},

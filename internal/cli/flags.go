@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"github.com/opkiln/opkiln/verify/cases"
 	"github.com/opkiln/opkiln/verify/judge"
@@ -72,4 +73,14 @@ func parseSize(text string) (int64, error) {
 		return int64(n), nil
 	}
 	return 0, errors.New("expected a size such as 512M or 8G")
+}
+
+const wholeRunKey = "whole-run"
+
+// wholeRun adds flags that concern a run as a whole, and so are left out of the command that repeats one case.
+func wholeRun(flags *pflag.FlagSet, declare func(*pflag.FlagSet)) {
+	added := pflag.NewFlagSet("", pflag.ContinueOnError)
+	declare(added)
+	added.VisitAll(func(f *pflag.Flag) { f.Annotations = map[string][]string{wholeRunKey: {}} })
+	flags.AddFlagSet(added)
 }

@@ -48,18 +48,29 @@ func writeTo(cmd *cobra.Command, path string, fill func(io.Writer) error) error 
 	return atomicfile.Write(path, fill)
 }
 
-// checkJSONPath catches "--json a.pb b.pb", where a forgotten value would cost a case.
-func checkJSONPath(path string) error {
-	if _, err := cases.FormatOf(path); err == nil {
-		return fmt.Errorf("--json takes the file to write, or -, but %s is named like a case", path)
+func checkJSONPath(path string) error { return checkReportPath("json", path) }
+
+// checkReportPath catches "--json a.pb b.pb", where a forgotten value would cost a case.
+func checkReportPath(flag, path string) error {
+	_, notCase := cases.FormatOf(path)
+	var problem string
+	switch info, err := os.Stat(path); {
+	case notCase == nil:
+		problem = "named like a case"
+	case strings.HasPrefix(path, "-") && path != "-", catalog.Find(path) != nil:
+		problem = "named like a flag or an operator"
+	case err == nil && info.IsDir():
+		problem = "a folder"
+	default:
+		return nil
 	}
-	if (strings.HasPrefix(path, "-") && path != "-") || catalog.Find(path) != nil {
-		return fmt.Errorf("--json takes the file to write, or -, but %s is named like a flag or an operator", path)
-	}
-	if info, err := os.Stat(path); err == nil && info.IsDir() {
-		return fmt.Errorf("--json takes the file to write, or -, but %s is a folder", path)
-	}
-	return nil
+	return fmt.Errorf("--%s takes the file to write, or -, but %s is %s", flag, path, problem)
+}
+
+func sameFile(a, b string) bool {
+	first, errFirst := os.Stat(a)
+	second, errSecond := os.Stat(b)
+	return errFirst == nil && errSecond == nil && os.SameFile(first, second)
 }
 
 // checkCaseOutput reports an error unless out names a case file other than in.
@@ -67,9 +78,7 @@ func checkCaseOutput(in, out string) error {
 	if _, err := cases.FormatOf(out); err != nil {
 		return err
 	}
-	source, errIn := os.Stat(in)
-	target, errOut := os.Stat(out)
-	if errIn == nil && errOut == nil && os.SameFile(source, target) {
+	if sameFile(in, out) {
 		return fmt.Errorf("%s is the input; choose another name for the output", out)
 	}
 	return nil

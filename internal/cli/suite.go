@@ -5,14 +5,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"iter"
-	"os"
-	"os/signal"
 	"runtime"
-	"slices"
 	"strings"
-	"syscall"
 	"time"
 	"unicode/utf8"
 
@@ -26,15 +21,18 @@ import (
 	"github.com/opkiln/opkiln/verify/runner"
 )
 
-// A suite is what test and bench share: finding cases, and reporting on them.
+// A suite is what test and bench share: running a share of the cases, and reporting on them.
 type suite struct {
 	backendFlags
+	reports
+	gates gateFlags
+	shard shardFlag
 	judge judge.Options
-	shard runner.Shard
-	json  string
-	quiet bool
+	runID string
 	vs    string          // the name of the rival
 	rival backend.Backend // or nil
+	// unjudged is set where no verdict is wanted.
+	unjudged bool
 }
 
 func (s *suite) declare(cmd *cobra.Command) {
@@ -42,17 +40,38 @@ func (s *suite) declare(cmd *cobra.Command) {
 	flags := cmd.Flags()
 	flags.Var(&parsed[judge.Mode]{value: &s.judge.Mode, parse: parseMode}, "judge", "judge by these `RULES`: default, or upstream for the verdicts of mluop_gtest")
 	flags.BoolVar(&s.judge.LooseNaNInf, "loose-nan-inf", false, "let NaN and infinity stand for each other")
-	flags.Var(&parsed[runner.Shard]{value: &s.shard, parse: runner.ParseShard}, "shard", "run share `I/N` of the cases, with I from 0 to N-1")
-	flags.StringVar(&s.json, "json", "", "write a JSON report to `FILE`; with -, to standard output, and the text to standard error")
 	suggest(cmd, "judge", "default", "upstream")
-	cmd.Args = takes("PATH...")
+	s.gates.declare(flags)
+	wholeRun(flags, func(flags *pflag.FlagSet) {
+		s.reports.declare(flags)
+		flags.Var(&parsed[shardFlag]{value: &s.shard, parse: parseShardFlag}, "shard",
+			"run share `I/N` of the cases, with I from 0 to N-1; auto or auto/N asks Slurm or Kubernetes")
+		flags.StringVar(&s.runID, "run-id", "", "record `ID`, so that report merge refuses the shards of any other run")
+	})
 }
 
-// run reports the results that start yields for the cases under paths, and returns how the program ends.
-func (s *suite) run(cmd *cobra.Command, paths []string, start func(*runner.Runner, []runner.Source) iter.Seq[*runner.Result]) error {
+// discover lists the cases under paths.
+func discover(cmd *cobra.Command, paths []string) ([]runner.Source, error) {
+	sources, skipped, err := runner.Discover(paths)
+	if err != nil {
+		return nil, &exit{exitUsage, err}
+	}
+	for _, what := range skipped {
+		complain(cmd, "skipped "+what)
+	}
+	return sources, nil
+}
+
+// run reports the results that start yields for this shard's share of all the cases, and returns how the program ends.
+// The shard must be resolved.
+func (s *suite) run(cmd *cobra.Command, all []runner.Source, start func(*runner.Runner, []runner.Source) iter.Seq[*runner.Result]) error {
+	gates, errGates := s.gates.read()
+	if err := cmp.Or(s.reports.check(), errGates); err != nil {
+		return err
+	}
 	r, err := s.runner()
 	defer s.close()
-	if err := cmp.Or(err, checkJSONPath(s.json)); err != nil {
+	if err != nil {
 		return err
 	}
 	if s.vs != "" {
@@ -60,53 +79,62 @@ func (s *suite) run(cmd *cobra.Command, paths []string, start func(*runner.Runne
 			return fmt.Errorf("--vs: %w", err)
 		}
 	}
-	r.Judge = s.judge
-	sources, skipped, err := runner.Discover(paths)
-	if err != nil {
-		return &exit{exitUsage, err}
-	}
-	for _, what := range skipped {
-		complain(cmd, "skipped "+what)
-	}
-	found := len(sources)
-	sources = s.shard.Of(sources)
+	r.Judge, r.Pictures = s.judge, s.html != "" || s.json != "" // a page may be made from the JSON later
 
-	run, summary := s.describe(cmd, r), &report.Summary{NotRun: len(sources)}
-	text := s.text(cmd, run, sources)
-	if s.json == "" {
-		err = relay(cmd, start(r, sources), summary, text)
-	} else {
-		// The report is what the user keeps, so it outlives a reader of the text that leaves, as head does.
-		signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
-		text.Out = unfailing{text.Out}
-		err = writeTo(cmd, s.json, func(w io.Writer) error {
-			return relay(cmd, start(r, sources), summary, text, &report.JSON{Out: w, Run: run})
-		})
+	sources, width := s.shard.Of(all), 0
+	for _, source := range sources {
+		width = max(width, utf8.RuneCountInString(source.Path))
 	}
+	results := func(yield func(*runner.Result) bool) {
+		for result := range start(r, sources) {
+			result.Err = explain(result.Err)
+			for _, gate := range gates {
+				gate.Apply(result)
+			}
+			if !yield(result) {
+				return
+			}
+		}
+	}
+	summary, began := &report.Summary{NotRun: len(sources)}, time.Now()
+	err = s.reports.write(cmd, s.describe(cmd, r, all), width, results, summary, func() error {
+		summary.Seconds = time.Since(began).Seconds()
+		return nil
+	})
 	switch {
 	case err != nil:
 		return failure(err)
-	case summary.Fail+summary.Error+summary.NotRun > 0:
-		return &exit{status: exitFailed}
-	case len(sources) == 0 && found > 0:
-		return &exit{exitUsage, fmt.Errorf("shard %v of %d cases is empty", s.shard.String(), found)}
-	case len(sources) == 0:
+	case len(all) == 0:
 		return &exit{exitUsage, errors.New("found no .prototxt or .pb file to run")}
-	case summary.Pass == 0:
+	case len(sources) == 0 && s.shard.automatic: // a scheduler cannot know how many cases there are
+		return nil
+	case len(sources) == 0:
+		return &exit{exitUsage, fmt.Errorf("shard %v of %d cases is empty", s.shard.String(), len(all))}
+	}
+	return conclude(summary, s.unjudged)
+}
+
+// conclude returns how a run ends.
+func conclude(s *report.Summary, unjudged bool) error {
+	switch {
+	case s.Fail+s.Error+s.NotRun > 0:
+		return &exit{status: exitFailed}
+	case s.Pass == 0 && (!unjudged || s.Unjudged == 0):
 		return &exit{exitUsage, errors.New("no case was judged")}
 	}
 	return nil
 }
 
-func (s *suite) describe(cmd *cobra.Command, r *runner.Runner) *report.Run {
+func (s *suite) describe(cmd *cobra.Command, r *runner.Runner, all []runner.Source) *report.Run {
 	run := &report.Run{
-		Opkiln: version(), Started: time.Now().UTC().Truncate(time.Second), Backend: s.name, Judge: s.judge.Mode.String(),
-		Threads: min(cmp.Or(int(s.threads), runtime.GOMAXPROCS(0)), runtime.GOMAXPROCS(0)), Shard: s.shard.String(), Machine: machine.Describe(),
+		Opkiln: version(), Started: time.Now().UTC().Truncate(time.Second), Judge: s.judge.Mode.String(), LooseNaNInf: s.judge.LooseNaNInf,
+		Backend: s.name, Device: device(cmd.Context(), r.Backend), Vs: s.vs, VsDevice: device(cmd.Context(), s.rival),
+		Threads: min(cmp.Or(int(s.threads), runtime.GOMAXPROCS(0)), runtime.GOMAXPROCS(0)), Machine: machine.Describe(),
+		Verb: cmd.Name(), ID: s.runID, Cases: len(all), Selection: report.Digest(all), Shard: s.shard.String(),
 		Command: strings.Fields(cmd.CommandPath()),
-		Device:  device(cmd.Context(), r.Backend), Vs: s.vs, VsDevice: device(cmd.Context(), s.rival),
 	}
 	cmd.Flags().Visit(func(f *pflag.Flag) {
-		if slices.Contains([]string{"json", "memory", "quiet", "shard"}, f.Name) { // they concern the run as a whole
+		if f.Annotations[wholeRunKey] != nil {
 			return
 		}
 		values := []string{f.Value.String()}
@@ -131,42 +159,4 @@ func device(ctx context.Context, b backend.Backend) string {
 		return "an unknown device"
 	}
 	return name
-}
-
-func (s *suite) text(cmd *cobra.Command, run *report.Run, sources []runner.Source) *report.Text {
-	const widestColumn = 72
-	text := &report.Text{Out: cmd.OutOrStdout(), Run: run, Quiet: s.quiet}
-	if s.json == "-" {
-		text.Out = cmd.ErrOrStderr()
-	}
-	text.Colour = wantsColour(text.Out)
-	for _, source := range sources {
-		text.PathWidth = max(text.PathWidth, min(utf8.RuneCountInString(source.Path), widestColumn))
-	}
-	return text
-}
-
-// relay counts results, and passes them on.
-func relay(cmd *cobra.Command, results iter.Seq[*runner.Result], summary *report.Summary, reporters ...report.Reporter) error {
-	start, bar := time.Now(), newProgress(cmd.ErrOrStderr(), summary.NotRun)
-	bar.draw(summary)
-	for result := range results {
-		bar.erase()
-		result.Err = explain(result.Err)
-		summary.Add(result)
-		for _, r := range reporters {
-			if err := r.Add(result); err != nil {
-				return err
-			}
-		}
-		bar.draw(summary)
-	}
-	bar.erase()
-	summary.Seconds = time.Since(start).Seconds()
-	for _, r := range reporters {
-		if err := r.Close(summary); err != nil {
-			return err
-		}
-	}
-	return nil
 }

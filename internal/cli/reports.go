@@ -1,0 +1,143 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"iter"
+	"os"
+	"os/signal"
+	"path/filepath"
+	"slices"
+	"syscall"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/opkiln/opkiln/verify/report"
+	"github.com/opkiln/opkiln/verify/runner"
+)
+
+// reports says where the results of a run go.
+type reports struct {
+	json, junit, html   string
+	gtestXML, gtestJSON string
+	quiet               bool
+	console             bool // the text is in mluop_gtest's style
+	names               map[string]report.TestName
+}
+
+func (r *reports) declare(flags *pflag.FlagSet) {
+	flags.StringVar(&r.json, "json", "", "write a JSON report to `FILE`; with -, to standard output, and the text to standard error")
+	flags.StringVar(&r.junit, "junit", "", "write a report in GoogleTest's JUnit XML to `FILE`")
+	flags.StringVar(&r.html, "html", "", "write a self-contained web page to `FILE`")
+}
+
+func (r *reports) declareQuiet(flags *pflag.FlagSet) {
+	flags.BoolVarP(&r.quiet, "quiet", "q", false, "print only failures, errors and the summary")
+}
+
+// A reportFile is one report that was asked for.
+type reportFile struct {
+	flag, path string
+	open       func(io.Writer, *report.Run) report.Reporter
+}
+
+func (r *reports) files() []reportFile {
+	gtest := func(asJSON bool) func(io.Writer, *report.Run) report.Reporter {
+		return func(w io.Writer, run *report.Run) report.Reporter {
+			return &report.GTest{Out: w, Run: run, JSON: asJSON, Names: r.names}
+		}
+	}
+	return slices.DeleteFunc([]reportFile{
+		{"json", r.json, func(w io.Writer, run *report.Run) report.Reporter { return &report.JSON{Out: w, Run: run} }},
+		{"html", r.html, func(w io.Writer, run *report.Run) report.Reporter { return &report.HTML{Out: w, Run: run} }},
+		{"junit", r.junit, gtest(false)},
+		{"gtest_output", r.gtestXML, gtest(false)},
+		{"gtest_output", r.gtestJSON, gtest(true)},
+	}, func(f reportFile) bool { return f.path == "" })
+}
+
+// check makes sure that no report takes the place of another, or of an input.
+func (r *reports) check(inputs ...string) error {
+	flagOf := map[string]string{}
+	for _, f := range r.files() {
+		if err := checkReportPath(f.flag, f.path); err != nil {
+			return err
+		}
+		if other := flagOf[filepath.Clean(f.path)]; other != "" {
+			return fmt.Errorf("--%s and --%s both write to %s", other, f.flag, f.path)
+		}
+		flagOf[filepath.Clean(f.path)] = f.flag
+		if slices.ContainsFunc(inputs, func(in string) bool { return sameFile(in, f.path) }) {
+			return fmt.Errorf("%s is an input; choose another name for --%s", f.path, f.flag)
+		}
+	}
+	return nil
+}
+
+// write counts results and reports them. finish comes after the last; if it fails, no file is written.
+func (r *reports) write(cmd *cobra.Command, run *report.Run, longestPath int, results iter.Seq[*runner.Result], summary *report.Summary, finish func() error) error {
+	const widestColumn = 72
+	files, text := r.files(), &report.Text{Out: cmd.OutOrStdout(), Run: run, Quiet: r.quiet, PathWidth: min(longestPath, widestColumn)}
+	if slices.ContainsFunc(files, func(f reportFile) bool { return f.path == "-" }) {
+		text.Out = cmd.ErrOrStderr()
+	}
+	text.Colour = wantsColour(text.Out)
+	if len(files) > 0 {
+		// A report is what the user keeps, so it outlives a reader of the text that leaves, as head does.
+		signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
+		text.Out = unfailing{text.Out}
+	}
+	reporters := []report.Reporter{text}
+	if r.console {
+		reporters[0] = &report.Console{Text: text, Names: r.names}
+	}
+	return withFiles(cmd, run, files, reporters, func(reporters []report.Reporter) error {
+		if err := relay(cmd, results, summary, reporters); err != nil {
+			return err
+		}
+		err := finish()
+		for i := 0; i < len(reporters) && err == nil; i++ {
+			err = reporters[i].Close(summary)
+		}
+		return err
+	})
+}
+
+// withFiles calls use with a further reporter for each file, while all the files are open.
+func withFiles(cmd *cobra.Command, run *report.Run, files []reportFile, reporters []report.Reporter, use func([]report.Reporter) error) error {
+	if len(files) == 0 {
+		return use(reporters)
+	}
+	return writeTo(cmd, files[0].path, func(w io.Writer) error {
+		reporter := files[0].open(w, run)
+		if gtest, ok := reporter.(*report.GTest); ok {
+			scratch, err := os.CreateTemp("", "opkiln-report-")
+			if err != nil {
+				return err
+			}
+			defer func() { _ = errors.Join(scratch.Close(), os.Remove(scratch.Name())) }() // the report is no worse for it
+			gtest.Scratch = scratch
+		}
+		return withFiles(cmd, run, files[1:], append(reporters, reporter), use)
+	})
+}
+
+// relay counts results, and passes them on.
+func relay(cmd *cobra.Command, results iter.Seq[*runner.Result], summary *report.Summary, reporters []report.Reporter) error {
+	bar := newProgress(cmd.ErrOrStderr(), summary.NotRun)
+	defer bar.erase()
+	bar.draw(summary)
+	for result := range results {
+		bar.erase()
+		summary.Add(result)
+		for _, r := range reporters {
+			if err := r.Add(result); err != nil {
+				return err
+			}
+		}
+		bar.draw(summary)
+	}
+	return nil
+}
