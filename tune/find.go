@@ -55,7 +55,7 @@ func Find(paths []string, read cases.Options) (problems []*Problem, skipped []st
 			source.Err = f.visit(source.Path, named[source.Path])
 		}
 		if source.Err != nil {
-			f.problems = append(f.problems, &Problem{Source: source, Count: 1})
+			f.problems = append(f.problems, newProblem(source))
 		}
 	}
 	return f.problems, skipped, nil

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"crypto/sha256"
 	"fmt"
-	"maps"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -26,13 +25,18 @@ type Problem struct {
 	Configs []dense.ConvConfig // found with it, or added
 	Notes   []string
 
+	added   map[string]bool
 	layouts [][]int // of an instruction's operands and result, which number their axes in its own way
+}
+
+func newProblem(source runner.Source) *Problem {
+	return &Problem{Source: source, Count: 1, added: map[string]bool{}}
 }
 
 // FromCase makes a problem of a convolution case. It moves the case's backend_config to Configs,
 // so that the backend's own choice shows.
 func FromCase(c *cases.Case) *Problem {
-	p := &Problem{Source: runner.Source{Path: c.Path, Case: c}, Count: 1}
+	p := newProblem(runner.Source{Path: c.Path, Case: c})
 	if param := convParam(c.Node); param.GetBackendConfig() != "" {
 		config, err := dense.ParseConvConfig(param.GetBackendConfig())
 		if param.BackendConfig = nil; err != nil {
@@ -45,7 +49,7 @@ func FromCase(c *cases.Case) *Problem {
 }
 
 func fromConv(place string, c *xla.Conv) *Problem {
-	p := &Problem{Source: runner.Source{Path: place}, Count: 1}
+	p := newProblem(runner.Source{Path: place})
 	node, err := c.Node()
 	if err != nil {
 		p.Err = fmt.Errorf("%s: %w", place, err)
@@ -67,11 +71,8 @@ func (p *Problem) FromXLA() bool { return p.Err == nil && p.layouts != nil }
 
 // AddConfig adds a config to try, unless it names no algorithm or the same as an earlier one.
 func (p *Problem) AddConfig(config dense.ConvConfig) {
-	same := func(c dense.ConvConfig) bool {
-		return c.Algorithm == config.Algorithm && maps.Equal(c.Knobs, config.Knobs)
-	}
-	if config.Algorithm != dense.AnyAlgorithm && !slices.ContainsFunc(p.Configs, same) {
-		p.Configs = append(p.Configs, config)
+	if id := config.String(); config.Algorithm != dense.AnyAlgorithm && !p.added[id] {
+		p.Configs, p.added[id] = append(p.Configs, config), true
 	}
 }
 
