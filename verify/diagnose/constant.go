@@ -36,14 +36,14 @@ func (f *Failure) fittedConstants() (list []theory) {
 			excess, reach, count = excess+r-b, reach+max(magnitude(b), magnitude(r)), count+1
 		}
 	}
-	if factor := aligned / complex(mass, 0); factor != 0 && finite(factor) {
+	if factor := aligned / complex(mass, 0); factor != 0 && finite(factor) && magnitude(factor-1) > lastBits*f.format().epsilon() {
 		list = append(list, f.scaling(factor, text(factor)))
 	}
 	if addend := excess / complex(count, 0); addend != 0 && finite(addend) {
 		th := theory{
 			kind: Offset, rounds: true, partial: true, gain: 1,
 			predict: func(i int) (complex128, bool) { return f.expected(i) + addend, true },
-			words:   func(whole bool) string { return verb(whole, "is", "are") + " the baseline plus " + text(addend) },
+			words:   func() string { return "is the baseline plus " + text(addend) },
 		}
 		if f.isFloat() {
 			th.slack = f.format().epsilon() * reach / count // the error of the addend itself
@@ -59,7 +59,7 @@ func (f *Failure) fittedConstants() (list []theory) {
 func (f *Failure) scaling(factor complex128, name string) theory {
 	th := theory{
 		kind: Scaled, rounds: true, partial: true, gain: cmplx.Abs(factor),
-		words: func(whole bool) string { return verb(whole, "is", "are") + " the baseline times " + name },
+		words: func() string { return "is the baseline times " + name },
 		predict: func(i int) (complex128, bool) {
 			b := f.expected(i)
 			if imag(factor) == 0 { // a complex product would turn an infinity into NaN

@@ -32,8 +32,8 @@ func (f *Failure) shift(a axis, by int, direction string) theory {
 			}
 			return f.expected(i - by*a.step), true
 		},
-		words: func(whole bool) string {
-			return fmt.Sprintf("%s shifted %v: each value comes %d %s than in the baseline", verb(whole, "is", "are"), a, max(by, -by), direction)
+		words: func() string {
+			return fmt.Sprintf("is shifted %v: values come %d %s than in the baseline", a, max(by, -by), direction)
 		},
 	}
 }
@@ -46,7 +46,7 @@ type digit struct{ axis, count, step int }
 func (f *Failure) laidOut(kind string, shape []int, digits []digit, words func() string) theory {
 	return theory{
 		kind:  kind,
-		words: func(bool) string { return words() },
+		words: words,
 		predict: func(i int) (complex128, bool) {
 			var index [tensor.MaxRank]int
 			for _, d := range slices.Backward(digits) {
@@ -162,6 +162,8 @@ func (f *Failure) blockings() (list []theory) {
 					propose(digits, "its rows are padded to a multiple of %d", size)
 				case rank >= 4 && place == 1 && (axis == 1 || axis == rank-1):
 					propose(digits, "NC1HWC0 with C0 = %d, where C is axis %d", size, axis)
+				case place == rank-2 && axis == rank-1 && rank == 4 && shape[1] == 1:
+					propose(digits, "NC1HWC0 with C0 = %d, where C is axis 3; in this shape FRACTAL_NZ is the same", size)
 				case place == rank-2 && axis == rank-1:
 					propose(digits, "FRACTAL_NZ, in strips of %d columns", size)
 				default:

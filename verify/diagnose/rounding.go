@@ -31,7 +31,7 @@ func (f *Failure) lowPrecision() (found *Pattern, unit float64) {
 		used = max(used, bitsIn(f.got(i)))
 	}
 	for _, narrow := range f.narrower() {
-		if used > narrow.bits || worst > 4*narrow.epsilon()*f.growth() {
+		if used > narrow.bits || worst > lastBits*narrow.epsilon()*f.growth() {
 			continue
 		}
 		var seen []complex128
@@ -57,6 +57,12 @@ func bitsIn(v complex128) (n int) {
 		}
 	}
 	return n
+}
+
+// KeepBits rounds x to a significand of so many bits.
+func KeepBits(x float64, bits int, round func(float64) float64) float64 {
+	fraction, exponent := math.Frexp(x)
+	return math.Ldexp(round(math.Ldexp(fraction, bits)), exponent-bits)
 }
 
 // narrowSums tells if errors are everywhere, and as large as the roundings of a narrow accumulator would leave them.
@@ -92,8 +98,10 @@ func (f *Failure) narrowSums(worst float64) *Pattern {
 	return nil
 }
 
-// maxPairs is how many distinct differences are enough to see a bias.
-const maxPairs = 4096
+const (
+	maxPairs = 4096 // distinct differences are enough to see a bias
+	lastBits = 4    // epsilons are what a few roundings add up to
+)
 
 // biasedRounding tells if the errors are no more than roundings to that epsilon, and nearly all go one way.
 func (f *Failure) biasedRounding(epsilon float64) *Pattern {
@@ -110,7 +118,7 @@ func (f *Failure) biasedRounding(epsilon float64) *Pattern {
 		case d == 0 && b != 0:
 			exact++
 		case d == 0:
-		case math.IsInf(d, 1) || d > max(least, 2*epsilon*f.growth()*max(magnitude(b), f.tolerance.typical)):
+		case math.IsInf(d, 1) || d > max(least, lastBits*epsilon*f.growth()*max(magnitude(b), f.tolerance.typical)):
 			return nil
 		case len(pairs) < maxPairs:
 			pairs[pair{real(b), real(r)}], pairs[pair{imag(b), imag(r)}] = true, true

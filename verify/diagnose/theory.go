@@ -8,9 +8,8 @@ import (
 
 // A theory says what a kernel with some fault would give.
 type theory struct {
-	kind string
-	// words completes "the result …" if whole, and else "the wrong elements …".
-	words func(whole bool) string
+	kind  string
+	words func() string // they complete "the result" or "each wrong element"
 	// predict has no answer for an element that would come from outside the baseline.
 	predict func(i int) (v complex128, known bool)
 
@@ -46,9 +45,9 @@ func (f *Failure) explain() (found *Pattern, whole bool) {
 	for _, th := range fits[:min(len(fits), maxChecks)] {
 		switch holds, whole := f.check(&th.theory); {
 		case whole:
-			return patternf(th.kind, "the result %s", th.words(true)), true
+			return patternf(th.kind, "the result %s", th.words()), true
 		case holds && found == nil:
-			found = patternf(th.kind, "the %d wrong of %d elements %s", f.wrongs, f.n, th.words(false))
+			found = patternf(th.kind, "each wrong element (%d of %d) %s", f.wrongs, f.n, th.words())
 		}
 	}
 	return found, false
@@ -146,14 +145,6 @@ func (f *Failure) unwritten() []theory {
 	return []theory{{
 		kind: Unwritten, partial: true,
 		predict: func(i int) (complex128, bool) { return before(i % n), true },
-		words:   func(whole bool) string { return verb(whole, "was", "were") + " never written" },
+		words:   func() string { return "was never written" },
 	}}
-}
-
-// verb picks the form that suits the subject of theory.words.
-func verb(whole bool, singular, plural string) string {
-	if whole {
-		return singular
-	}
-	return plural
 }

@@ -16,6 +16,9 @@ const (
 	Ties             = "ties"
 )
 
+// maxExperiment is the most elements of an input that is changed, to see what comes of it.
+const maxExperiment = 1 << 22
+
 // diagnose says why a case failed. It may run the kernel again, which spoils the results and the baselines.
 func (t *trial) diagnose(l *launch, baselines, results []*tensor.Tensor, mayBeTied bool) error {
 	var patterns, patternless []Finding
@@ -41,24 +44,28 @@ func (t *trial) diagnose(l *launch, baselines, results []*tensor.Tensor, mayBeTi
 			}
 		}
 	}
-	found := slices.Concat(t.result.Faults, patterns)
-	if len(found) == 0 {
-		found = patternless[:1]
-	}
 	// A kernel that has harmed memory is not run again.
 	harmless := !slices.ContainsFunc(slices.Concat(t.result.Faults, t.result.Warnings), func(f Finding) bool {
 		return f.Kind == backend.OutOfBounds || f.Kind == backend.InputChanged
 	})
+	faults := t.result.Faults
 	if t.thorough && harmless {
+		if len(faults) == 0 && !slices.ContainsFunc(patterns, func(p Finding) bool { return p.Kind == diagnose.LowPrecision }) {
+			if narrow := t.narrowInputs(l, results); narrow != nil {
+				patterns = []Finding{*narrow}
+			}
+		}
 		if varies := t.repeat(l, results, baselines); varies != nil {
-			found = slices.Concat([]Finding{*varies}, t.result.Faults, patterns)
-		} else if mayBeTied && len(t.result.Faults) == 0 {
+			faults = slices.Concat([]Finding{*varies}, faults)
+		} else if mayBeTied && len(faults) == 0 {
 			if tied := t.breakTies(l); tied != nil {
-				found = []Finding{*tied}
+				patterns = []Finding{*tied}
 			}
 		}
 	}
-	t.result.Diagnosis = found
+	if t.result.Diagnosis = slices.Concat(faults, patterns); t.result.Diagnosis == nil {
+		t.result.Diagnosis = patternless[:1]
+	}
 	return nil
 }
 

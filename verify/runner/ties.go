@@ -9,22 +9,18 @@ import (
 	"github.com/opkiln/opkiln/tensor"
 )
 
-// maxTieBreak is the most elements of an input that are sorted to break its ties.
-const maxTieBreak = 1 << 22
-
 // breakTies tells if the kernel passes once the equal values of one input are moved apart.
 func (t *trial) breakTies(l *launch) *Finding {
 	l.release() // a backend may have room for only one kernel
 	for i, in := range t.inputs {
-		if in == nil || !in.DType().IsFloat() || in.Span() > maxTieBreak {
+		if in == nil || !in.DType().IsFloat() || in.Span() > maxExperiment {
 			continue
 		}
 		original := bytes.Clone(in.Bytes())
-		tied := separate(in.Tensor)
-		passes := tied > 0 && t.passesOnChanged(i)
+		passes := separate(in.Tensor) && t.passesOnChanged(i)
 		copy(in.Bytes(), original)
 		if passes {
-			return findingf(Ties, "only ties differ: the kernel passes once the %d repeated values of %v are moved apart; the reference gives a tie to the lowest index", tied, in.source)
+			return findingf(Ties, "only ties differ: the kernel passes once the equal values of %v are moved apart; the reference gives a tie to the lowest index", in.source)
 		}
 	}
 	return nil
@@ -50,8 +46,8 @@ func (t *trial) passesOnChanged(input int) bool {
 }
 
 // separate raises the finite values of a float tensor a little where they are equal, and keeps their order.
-// It returns how many were equal to another before them.
-func separate(x *tensor.Tensor) (tied int) {
+// It reports whether any were.
+func separate(x *tensor.Tensor) (tied bool) {
 	dtype, raw := x.DType(), x.Bytes()
 	values := make([]float64, x.Span())
 	tensor.Decode(values, dtype, raw)
@@ -67,10 +63,7 @@ func separate(x *tensor.Tensor) (tied int) {
 	before, floor := math.NaN(), math.Inf(-1)
 	for _, i := range order {
 		value, element := values[i:i+1], raw[i*dtype.Size():][:dtype.Size()]
-		if value[0] == before {
-			tied++
-		}
-		before = value[0]
+		tied, before = tied || value[0] == before, value[0]
 		for step := gap * cmp.Or(largest, 1); value[0] <= floor && floor <= math.MaxFloat64 && step > 0; step *= 2 {
 			value[0] = floor + step
 			tensor.Encode(element, dtype, value)

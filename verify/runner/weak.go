@@ -7,9 +7,6 @@ import (
 	"github.com/opkiln/opkiln/verify/judge"
 )
 
-// maxIdentityCheck is the most elements for which the reference runs again, to tell an identity from tame inputs.
-const maxIdentityCheck = 1 << 20
-
 func (t *trial) probesStrength() bool { return t.thorough && t.Judge.Mode == judge.Default }
 
 // warnIfWeak names a wrong answer that would have passed too. It may overwrite the inputs.
@@ -48,7 +45,7 @@ func (t *trial) dependsOnData() bool {
 // departsFrom reports whether an output stops being a copy of an input once that holds other values.
 func (t *trial) departsFrom(input, output int) bool {
 	in := t.inputs[input]
-	if in.Len() > maxIdentityCheck {
+	if in.Span() > maxExperiment {
 		return false
 	}
 	values := make([]float64, len(in.Bytes())/in.DType().Part().Size())
