@@ -20,7 +20,7 @@ func TestPlantedPatternsAreNamed(t *testing.T) {
 	}{
 		{"along an axis", Tail, func(r tensortest.Rand) *specimen {
 			s := draw(r, 1, 5, 40, anyType...)
-			size, step, _ := s.axis()
+			size, step := s.axis()
 			k := 1 + r.IntN(size/2)
 			s.spoil(func(i int) bool { return i/step%size >= size-k })
 			return s
@@ -33,7 +33,7 @@ func TestPlantedPatternsAreNamed(t *testing.T) {
 		}},
 		{"half of it wrong", Tail, func(r tensortest.Rand) *specimen {
 			s := draw(r, 2, 20, 30, anyType...)
-			size, step, _ := s.axis()
+			size, step := s.axis()
 			s.spoil(func(i int) bool { return i/step%size >= size-3 && r.Coin() })
 			return s
 		}},
@@ -45,7 +45,7 @@ func TestPlantedPatternsAreNamed(t *testing.T) {
 		}},
 		{"one slice", Band, func(r tensortest.Rand) *specimen {
 			s := draw(r, 2, 8, 16, anyType...)
-			size, step, _ := s.axis()
+			size, step := s.axis()
 			k := r.IntN(size - 1)
 			s.spoil(func(i int) bool { return i/step%size == k })
 			return s
@@ -53,7 +53,7 @@ func TestPlantedPatternsAreNamed(t *testing.T) {
 		{"blocks", Periodic, func(r tensortest.Rand) *specimen {
 			length, every := tensortest.Pick(r, 1, 2, 3, 8), 2+r.IntN(3)
 			s := draw(r, 1, 4*length*every, 6*length*every, anyType...)
-			size, step, _ := s.axis()
+			size, step := s.axis()
 			phase := r.IntN(every)
 			s.spoil(func(i int) bool { return i/step%size/length%every == phase })
 			return s
@@ -86,7 +86,7 @@ func TestPlantedPatternsAreNamed(t *testing.T) {
 		}},
 		{"either way", Shifted, func(r tensortest.Rand) *specimen {
 			s := draw(r, 1, 6, 20, anyType...)
-			size, step, _ := s.axis()
+			size, step := s.axis()
 			by := tensortest.Pick(r, -2, -1, 1, 2)
 			for i := range s.r {
 				if s.r[i] = s.value(); i/step%size >= by && i/step%size-by < size {

@@ -59,13 +59,13 @@ func (s *specimen) each(f func(b float64) float64) {
 	}
 }
 
-// axis picks one, and returns its size, the step between its indices, and its number.
-func (s *specimen) axis() (size, step, number int) {
-	number, step = s.IntN(len(s.shape)), 1
+// axis picks one, and returns its size and the step between its indices.
+func (s *specimen) axis() (size, step int) {
+	number, step := s.IntN(len(s.shape)), 1
 	for _, inner := range s.shape[number+1:] {
 		step *= inner
 	}
-	return s.shape[number], step, number
+	return s.shape[number], step
 }
 
 func (s *specimen) examine(t *testing.T) *Failure {
