@@ -165,8 +165,9 @@ class _Server:
             except Fatal as reason:
                 self.send("fatal", str(reason))
                 return
-            except Exception:
-                self.send("error", traceback.format_exc(limit=-4))
+            except Exception as error:
+                frames = traceback.format_tb(error.__traceback__, limit=-3)
+                self.send("error", f"{type(error).__name__}: {error}\n{''.join(frames)}")
             self.sink.flush()
 
     def send(self, verb: str, *words: str) -> None:

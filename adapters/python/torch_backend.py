@@ -6,10 +6,12 @@ import argparse
 import importlib
 
 import opkiln
-from opkiln_torch import boxes, dense, points, pointwise, vision
+from opkiln_torch import boxes, convolution, dense, points, pointwise, vision
 from opkiln_torch.device import Device
 
-OPERATORS = {**pointwise.OPERATORS, **dense.OPERATORS, **vision.OPERATORS, **boxes.OPERATORS, **points.OPERATORS}
+OPERATORS = {
+    name: op for family in (boxes, convolution, dense, points, pointwise, vision) for name, op in family.OPERATORS.items()
+}
 
 
 def main() -> None:

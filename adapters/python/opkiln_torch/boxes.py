@@ -50,7 +50,8 @@ def rotated_ratio(a: Tensor, b: Tensor, over_first: bool = False) -> Tensor:
     x, y = (outline - outline[0]).unbind(-1)
     shared = (x[:-1] * y[1:] - x[1:] * y[:-1]).sum(0).abs_() / 2
     area_a, area_b = a[:, 2] * a[:, 3], b[:, 2] * b[:, 3]
-    real = (shared > 1e-6 * torch.minimum(area_a, area_b)) & (area_a >= 1e-14) & (area_b >= 1e-14)  # not rounding noise
+    smaller = torch.minimum(area_a, area_b)
+    real = (shared > 8 * torch.finfo(a.dtype).eps * smaller) & (smaller >= 1e-14)  # not rounding noise
     return torch.where(real, shared / (area_a if over_first else area_a + area_b - shared), 0)
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import math
 import time
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
@@ -38,7 +39,7 @@ class Device:
             memory = {b: data.to(self.device) for b, data in host.items()}  # on the CPU, the same memory
             job = Job(call, [view(t, memory) for t in call.inputs], [view(t, memory) for t in call.outputs], self.use_mmcv)
             empty = not any(t is not None and t.numel() for t in job.outputs)
-            plan = Plan(tuple) if empty else self.operators[call.op](job)
+            plan = Plan(tuple) if empty else self.fastest(self.operators[call.op](job))
         written = [b for b in call.buffers if b.is_output]
         in_place = any(t and t.buffer.is_output for t in call.inputs)
 
@@ -54,6 +55,18 @@ class Device:
                 return seconds
 
         return kernel
+
+    def fastest(self, plan: Plan) -> Plan:
+        if self.accelerator is None or not plan.alternatives:
+            return plan
+
+        def seconds(candidate: Plan) -> float:
+            try:
+                return min(self.time(candidate, 3, warm=True)[1] for _ in range(2))
+            except RuntimeError:  # if no way works, the first will say why
+                return math.inf
+
+        return min([plan, *plan.alternatives], key=seconds)
 
     @contextlib.contextmanager
     def running(self, call: opkiln.Call) -> Iterator[None]:

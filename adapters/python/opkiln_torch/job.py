@@ -25,6 +25,8 @@ class Plan:
     finish: Callable[[Any], Any] = lambda results: results
     # The tensors that run reads in place of the differentiable inputs.
     staged: Sequence[Tensor] = ()
+    # Other ways to the same result. An accelerator tries them all, and keeps the fastest.
+    alternatives: Sequence[Plan] = ()
 
 
 @dataclass

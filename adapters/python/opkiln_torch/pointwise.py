@@ -90,12 +90,12 @@ def fill(job: Job) -> Plan:
     (y,) = job.outputs
     value = job["value"]
     if len(job.inputs) > 1 and job.inputs[1] is not None:
-        value = job.inputs[1].reshape(()).cpu()
+        value = job.inputs[1].item()
     elif job["version"] == 3 and value == 0:
         bits = int(job["value_hex"], 16).to_bytes(16, "little")
-        value = torch.frombuffer(bytearray(bits), dtype=y.dtype)[0]
+        value = torch.frombuffer(bytearray(bits), dtype=y.dtype)[0].item()
     elif y.is_floating_point():
-        value = torch.tensor(value).to(y.dtype)  # fill_ refuses a number that rounds to infinity
+        value = torch.tensor(value).to(y.dtype).item()  # fill_ refuses a number that rounds to infinity
     return Plan(lambda: y.fill_(value))
 
 
