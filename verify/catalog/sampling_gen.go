@@ -84,12 +84,12 @@ func generateAttentionBackward(g *draft.Case) {
 // addAttentionInputs returns three shapes. Some locations are off their level, and none is on a
 // row or column of pixels, where the slope jumps.
 func addAttentionInputs(g *draft.Case) (value, weights, result []int) {
-	g.Budget(1 << 18)
+	g.Budget(1 << 15)
 	channels, queries, points, levels, heads, images := g.Size("C", 300), g.Size("Q", 300), g.Size("P", 9), g.Size("L", 5), g.Size("M", 8), g.Size("N", 3)
 	var sizes, starts []float64
 	pixels := 0
 	for range levels {
-		g.Budget(1 << 17 / (channels * heads * images * levels))
+		g.Budget(1 << 15 / (channels * heads * images * levels))
 		height, width := g.Size("H", 20), g.Size("W", 20)
 		sizes, starts, pixels = append(sizes, float64(height), float64(width)), append(starts, float64(pixels)), pixels+height*width
 	}
@@ -131,7 +131,7 @@ func addCARAFEInputs(g *draft.Case) (input, mask, result []int) {
 	k, scale, groups := draft.Pick(g, "kernel_size", 1, 3, 3, 5, 5, 7), draft.Pick(g, "scale_factor", 1, 2, 2, 3, 4, 5), draft.Pick(g, "group_size", 1, 1, 2, 3, 8)
 	g.Node.CarafeParam = &schema.CarafeParam{Dimnb: new(int32(4)), KernelSize: new(int32(k)), GroupSize: new(int32(groups)), ScaleFactor: new(int32(scale))}
 	channels := groups * g.Size("C per group", 1100/groups)
-	g.Budget(1 << 17 / (scale * scale * max(channels, groups*k*k)))
+	g.Budget(1 << 15 / (scale * scale * max(channels, groups*k*k)))
 	width, height, images := g.Size("W", 24), g.Size("H", 24), g.Count("N", 3)
 	input, mask = []int{images, height, width, channels}, []int{images, scale * height, scale * width, groups * k * k}
 	g.Input("input", g.DType(), input, draft.Uniform(-1, 2)).NHWC()
