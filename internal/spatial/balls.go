@@ -76,7 +76,7 @@ func (s *ballSearch[T]) search(frame *scratch.Frame) error {
 	if err := s.scan(items, 0, scanned); err != nil || scanned == n {
 		return err
 	}
-	items = slices.DeleteFunc(items, func(item radix.Item) bool { return int(s.found[item.Value()]) == s.count })
+	items = slices.DeleteFunc(items, func(item radix.Item) bool { return int(s.found[indexOf(item)]) == s.count })
 	if len(items) <= fewQueries {
 		return s.scan(items, scanned, n)
 	}
@@ -93,7 +93,7 @@ func (s *ballSearch[T]) search(frame *scratch.Frame) error {
 // deal lists a point for some lanes of a group, and returns those that it fills.
 func (s *ballSearch[T]) deal(items []radix.Item, lanes uint16, index int) (filled uint16) {
 	for ; lanes != 0; lanes &= lanes - 1 {
-		if s.add(items[bits.TrailingZeros16(lanes)].Value(), index) {
+		if s.add(indexOf(items[bits.TrailingZeros16(lanes)]), index) {
 			filled |= lanes & -lanes
 		}
 	}

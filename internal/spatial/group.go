@@ -26,11 +26,16 @@ func (g *group[T]) load(items []radix.Item, queries []geom.Point[T], limit T) {
 		strided.Fill(g.rows[:simd.GroupSquared], T(math.NaN()))
 	}
 	for lane, item := range items {
-		q := &queries[item.Value()]
+		q := &queries[indexOf(item)]
 		g.rows[x+lane], g.rows[y+lane], g.rows[z+lane] = q.X, q.Y, q.Z
 	}
 	strided.Fill(g.rows[simd.GroupSquared:simd.GroupTags], limit)
 }
+
+// keyOf and indexOf are inlined where the methods would not be: in generic code that a
+// package instantiates without importing radix.
+func keyOf(item radix.Item) uint32 { return item.Key() }
+func indexOf(item radix.Item) int  { return item.Value() }
 
 // numbered returns items whose values count from 0.
 func numbered(frame *scratch.Frame, n int) []radix.Item {

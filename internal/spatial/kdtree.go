@@ -79,7 +79,7 @@ func (t *kdTree[T]) build(node int) {
 	items := t.order[lo:hi]
 	if t.isLeaf(node) {
 		for i, item := range items {
-			t.points[lo+i], t.tags[lo+i] = t.cloud[item.Value()], simd.Tag[T](int32(item.Value()))
+			t.points[lo+i], t.tags[lo+i] = t.cloud[indexOf(item)], simd.Tag[T](int32(indexOf(item)))
 		}
 		t.bounds[node] = t.extent(items, 1)
 		return
@@ -87,10 +87,10 @@ func (t *kdTree[T]) build(node int) {
 	_, middle := t.span(2 * node)
 	axis := t.widestAxis(items)
 	for i, item := range items {
-		items[i] = radix.NewItem(ascending(float32(t.cloud[item.Value()][axis])), item.Value())
+		items[i] = radix.NewItem(ascending(float32(t.cloud[indexOf(item)][axis])), indexOf(item))
 	}
 	partition(items, middle-lo)
-	t.cuts[node] = cut[T]{t.cloud[t.order[middle].Value()][axis], uint8(axis)}
+	t.cuts[node] = cut[T]{t.cloud[indexOf(t.order[middle])][axis], uint8(axis)}
 	if len(items) < sharedPoints {
 		t.build(2 * node)
 		t.build(2*node + 1)
@@ -111,7 +111,7 @@ func (t *kdTree[T]) extent(items []radix.Item, step int) [2][3]T {
 	far := T(math.Inf(1))
 	x0, y0, z0, x1, y1, z1 := far, far, far, far, far, far // the greatest are negated, as min is the cheaper
 	for i := 0; i < len(items); i += step {
-		p := &t.cloud[items[i].Value()]
+		p := &t.cloud[indexOf(items[i])]
 		x0, y0, z0, x1, y1, z1 = min(x0, p[0]), min(y0, p[1]), min(z0, p[2]), min(x1, -p[0]), min(y1, -p[1]), min(z1, -p[2])
 	}
 	return [2][3]T{{x0, y0, z0}, {-x1, -y1, -z1}}
@@ -139,15 +139,15 @@ func (t *kdTree[T]) sortByLeaf(frame *scratch.Frame, items []radix.Item, queries
 	err := work.Ranges(t.cx, len(items), chunkQueries, func(lo, hi int) {
 		chunk := items[lo:hi]
 		for i, item := range chunk {
-			chunk[i] = radix.NewItem(1, item.Value())
+			chunk[i] = radix.NewItem(1, indexOf(item))
 		}
 		for range t.depth { // a level at a time, so that no step waits for the one before
 			for i, item := range chunk {
-				node, right := item.Key(), uint32(0)
-				if c := &cuts[node]; places[item.Value()][c.axis] >= c.at {
+				node, right := keyOf(item), uint32(0)
+				if c := &cuts[node]; places[indexOf(item)][c.axis] >= c.at {
 					right = 1
 				}
-				chunk[i] = radix.NewItem(2*node+right, item.Value())
+				chunk[i] = radix.NewItem(2*node+right, indexOf(item))
 			}
 		}
 	})

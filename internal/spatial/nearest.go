@@ -39,7 +39,7 @@ func ThreeNearest[T geom.Float](cx *compute.Context, squared []T, indices []int3
 			tree.findNearest(g, items)
 			for lane, item := range items {
 				for place := range 3 {
-					from, to := place*simd.GroupLen+lane, 3*item.Value()+place
+					from, to := place*simd.GroupLen+lane, 3*indexOf(item)+place
 					squared[to], indices[to] = g.rows[simd.GroupSquared+from], simd.Untag(g.rows[simd.GroupTags+from])
 				}
 			}
@@ -63,9 +63,9 @@ func (t *kdTree[T]) findNearest(g *group[T], items []radix.Item) {
 	offer := func(points, tags []T) { t.kernels.KeepNearest(&g.rows, points, tags) }
 	own := make([]int, 0, simd.GroupLen)
 	for i, item := range items {
-		if i == 0 || item.Key() != items[i-1].Key() {
-			own = append(own, int(item.Key()))
-			t.eachRun(int(item.Key()), offer)
+		if i == 0 || keyOf(item) != keyOf(items[i-1]) {
+			own = append(own, int(keyOf(item)))
+			t.eachRun(int(keyOf(item)), offer)
 		}
 	}
 	t.eachLeaf(g, 1, func(leaf int) {

@@ -41,7 +41,7 @@ func attendAs[T simd.Float](c *call.Call, dst *tensor.Tensor, in *Attention) {
 	if a.isEmpty {
 		clear(out)
 	} else {
-		c.Note(a.byQueries(func(b *headBatch[T]) { b.apply(a.kernels.GatherPadded, out, a.value) }))
+		c.Note(a.byQueries(func(b *queryBatch[T]) { b.apply(a.kernels.GatherPadded, out, a.value) }))
 	}
 	call.Flush(c, dst, out)
 }
@@ -61,10 +61,10 @@ func attendBackwardAs[T simd.Float](c *call.Call, dst *AttentionGrads, grad *ten
 		clear(locations)
 		clear(weights)
 	} else {
-		c.Note(a.byHeads(func(b *headBatch[T]) { b.apply(a.kernels.ScatterPadded, grads, value) }))
-		c.Note(a.byQueries(func(b *headBatch[T]) {
-			b.apply(a.kernels.DotPadded, grads, a.value)
-			b.storeSlopes(locations, weights)
+		c.Note(a.byHeads(func(b *queryBatch[T]) { b.apply(a.kernels.ScatterPadded, grads, value) }))
+		c.Note(a.byQueries(func(b *queryBatch[T]) {
+			b.differentiate(grads)
+			b.store(locations, weights)
 		}))
 	}
 	call.Flush(c, dst.Value, value)
@@ -99,7 +99,7 @@ func newAttending[T simd.Float](c *call.Call, in *Attention) *attending[T] {
 		value: call.Values[T](c, in.Value), locations: call.Values[T](c, in.Locations), attention: call.Values[T](c, in.Weights),
 	}
 	const batchSamples, batchValues = 256, 1 << 16 // the taps stay in L1, and a call into assembly is short
-	a.batchQueries = work.Chunks(min(batchSamples, work.Chunks(batchValues, a.channels)), a.samples)
+	a.batchQueries = min(work.Chunks(min(batchSamples, work.Chunks(batchValues, a.channels)), a.samples), a.queries)
 	if in.Value.DType() != tensor.Float64 && (c.Context.IsReference() || a.pixels > simd.MaxLocated) {
 		a.locate = simd.Locate[float32, T]
 	}
@@ -127,8 +127,8 @@ func checkLevels(c *call.Call, shapes, starts []int32, pixels int) {
 	}
 }
 
-// byQueries visits every batch. A thread takes all heads of some queries, which read the same pages.
-func (a *attending[T]) byQueries(visit func(*headBatch[T])) error {
+// byQueries visits every batch. A thread takes all heads of some queries, which lie together in memory.
+func (a *attending[T]) byQueries(visit func(*queryBatch[T])) error {
 	const chunkBatches = 8
 	size := chunkBatches * a.batchQueries
 	chunks := work.Chunks(a.queries, size)
@@ -139,64 +139,6 @@ func (a *attending[T]) byQueries(visit func(*headBatch[T])) error {
 
 // byHeads visits every batch. A thread takes all queries of one image and head, so no
 // other touches the same values.
-func (a *attending[T]) byHeads(visit func(*headBatch[T])) error {
-	return work.For(a.cx, a.images*a.heads, func(i int) {
-		a.walk(i/a.heads, 0, a.queries, i%a.heads, i%a.heads+1, visit)
-	})
-}
-
-// A headBatch is the taps of one head for some consecutive queries.
-type headBatch[T simd.Float] struct {
-	*attending[T]
-	result, source int // the first row of each, counted in heads
-	count          int // of samples
-
-	xs, ys, shares, weights, padding []T
-	rows                             []int32
-}
-
-func (a *attending[T]) walk(image, firstQuery, endQuery, firstHead, endHead int, visit func(*headBatch[T])) {
-	frame, n := work.Frame(a.cx), a.batchQueries*a.samples
-	defer frame.Close()
-	b := &headBatch[T]{
-		attending: a, xs: scratch.Take[T](&frame, n), ys: scratch.Take[T](&frame, n), shares: scratch.Take[T](&frame, n),
-		weights: scratch.Take[T](&frame, 4*n), rows: scratch.Take[int32](&frame, 4*n), padding: scratch.Zeros[T](&frame, a.channels),
-	}
-	for query := firstQuery; query < endQuery && a.cx.Err() == nil; query += a.batchQueries {
-		b.count = min(a.batchQueries, endQuery-query) * a.samples
-		for head := firstHead; head < endHead; head++ {
-			b.result, b.source = (image*a.queries+query)*a.heads+head, image*a.pixels*a.heads+head
-			b.list()
-			visit(b)
-		}
-	}
-}
-
-func (b *headBatch[T]) list() {
-	n := b.samples
-	for at, from := 0, b.result*n; at < b.count; at, from = at+n, from+b.heads*n {
-		pairs, xs, ys := b.locations[2*from:][:2*n], b.xs[at:][:n], b.ys[at:][:n]
-		for k := range xs {
-			xs[k], ys[k] = pairs[2*k], pairs[2*k+1]
-		}
-		copy(b.shares[at:at+n], b.attention[from:])
-	}
-	b.locate(b.rows, b.weights, b.xs[:b.count], b.ys, b.shares, b.levels, n)
-}
-
-func (b *headBatch[T]) apply(kernel simd.PaddedKernel[T], results, source []T) {
-	kernel(results[b.result*b.channels:], source[b.source*b.channels:], b.heads*b.channels, b.padding, 4*b.samples, b.rows[:4*b.count], b.weights)
-}
-
-// storeSlopes writes the batch's part of two gradients, once its weights are dot products.
-func (b *headBatch[T]) storeSlopes(locations, attention []T) {
-	n := b.samples
-	b.kernels.Slopes(b.weights, b.xs[:b.count], b.ys, b.shares, b.levels, n)
-	for at, to := 0, b.result*n; at < b.count; at, to = at+n, to+b.heads*n {
-		pairs, xs, ys := locations[2*to:][:2*n], b.xs[at:][:n], b.ys[at:][:n]
-		for k := range xs {
-			pairs[2*k], pairs[2*k+1] = xs[k], ys[k]
-		}
-		copy(attention[to:], b.shares[at:at+n])
-	}
+func (a *attending[T]) byHeads(visit func(*queryBatch[T])) error {
+	return work.For(a.cx, a.images*a.heads, func(i int) { a.walk(i/a.heads, 0, a.queries, i%a.heads, 1, visit) })
 }

@@ -90,7 +90,7 @@ type window[T simd.Float] struct {
 // eachWindow visits the window of every coarse pixel, on all threads.
 func (r *reassembly[T]) eachWindow(visit func(*window[T])) error {
 	const chunkWork = 1 << 21
-	cells, reach := r.KernelSize*r.KernelSize, r.KernelSize/2
+	cells := r.KernelSize * r.KernelSize
 	size := work.Chunks(chunkWork, cells*len(r.block)*max(r.channels, 16*r.Groups))
 	return work.Ranges(r.cx, r.images*r.height*r.width, size, func(lo, hi int) {
 		frame := work.Frame(r.cx)
@@ -100,16 +100,22 @@ func (r *reassembly[T]) eachWindow(visit func(*window[T])) error {
 			fineRows: scratch.Take[int32](&frame, cells*len(r.block)), weights: scratch.Take[T](&frame, cells*len(r.block)),
 		}
 		for pixel := lo; pixel < hi; pixel++ {
-			w.image, w.row, w.col = pixel/r.width/r.height, pixel/r.width%r.height, pixel%r.width
-			for i := range r.KernelSize {
-				line := w.rows[i*r.KernelSize:][:r.KernelSize]
-				for j := range line {
-					line[j] = int32(geom.PixelAt(w.row+i-reach, w.col+j-reach, r.height, r.width))
-				}
-			}
+			w.moveTo(pixel)
 			visit(w)
 		}
 	})
+}
+
+func (w *window[T]) moveTo(pixel int) {
+	k, height, width := w.KernelSize, w.height, w.width
+	w.image, w.row, w.col = pixel/width/height, pixel/width%height, pixel%width
+	top, left := w.row-k/2, w.col-k/2
+	for i := range k {
+		line := w.rows[i*k:][:k]
+		for j := range line {
+			line[j] = int32(geom.PixelAt(top+i, left+j, height, width))
+		}
+	}
 }
 
 // blockAt returns the first fine pixel of the block so many coarse pixels from the window's centre.
@@ -159,7 +165,7 @@ func (w *window[T]) correlate(gradMask, grads []T) {
 // collect computes the centre's gradient. The blocks that read a pixel are those of its
 // own window, and each has it in the opposite cell of theirs.
 func (w *window[T]) collect(gradX, grads []T) {
-	k, cells := w.KernelSize, len(w.rows)
+	k, cells, block, maskWidth := w.KernelSize, len(w.rows), w.block, w.Groups*len(w.rows)
 	for group := range w.Groups {
 		n := 0
 		for i := range k {
@@ -167,12 +173,13 @@ func (w *window[T]) collect(gradX, grads []T) {
 				if row < 0 {
 					continue
 				}
-				first, opposite := w.blockAt(i-k/2, j-k/2), cells-1-(i*k+j)
-				for _, fine := range w.block {
-					_, mask := w.place(first+fine, group)
-					w.fineRows[n], w.weights[n] = int32(first+fine), w.mask[mask+opposite]
-					n++
+				first, rows, weights := w.blockAt(i-k/2, j-k/2), w.fineRows[n:][:len(block)], w.weights[n:][:len(block)]
+				_, start := w.place(first, group)
+				opposite := w.mask[start+cells-1-(i*k+j):]
+				for at, fine := range block {
+					rows[at], weights[at] = int32(first+fine), opposite[fine*maskWidth]
 				}
+				n += len(block)
 			}
 		}
 		centre := w.coarse(gradX, group)[int(w.rows[cells/2])*w.channels:]
