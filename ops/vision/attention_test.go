@@ -121,6 +121,15 @@ func TestLocationsFarOffTheLevel(t *testing.T) {
 	}
 }
 
+// The vector kernel numbers pixels in float32, and leaves so large a level to the plain one.
+func TestLastPixelOfAHugeLevel(t *testing.T) {
+	in, pixels := withLevels(4096, 2048)
+	in.Value, in.Weights = tensor.Must(tensor.New(tensor.Float32, 1, pixels, 1, 1)), tensor.Must(tensor.Of([]float32{1}, 1, 1, 1, 1, 1))
+	in.Locations = tensor.Must(tensor.Of([]float32{1, 1}, 1, 1, 1, 1, 1, 2))
+	tensor.Data[float32](in.Value)[pixels-1] = 8
+	tensortest.Close(t, tensor.Must(vision.DeformableAttention(nil, nil, in)), []float64{2}, 0)
+}
+
 func TestBadAttentionArguments(t *testing.T) {
 	zeros := func(shape ...int) *tensor.Tensor { return tensor.Must(tensor.New(tensor.Float32, shape...)) }
 	pair := func(a, b int32) *tensor.Tensor { return tensor.Must(tensor.Of([]int32{2, 2, a, b}, 2, 2)) }
