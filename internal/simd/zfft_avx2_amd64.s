@@ -3,3 +3,11645 @@
 //go:build amd64 && !purego
 
 #include "textflag.h"
+
+// func radix2F32AVX2(dst []float32, src []float32, twiddles []float32, scale float32, pass struct{Rows int; Count int; Width int; SrcRow int; SrcStep int; SrcStride int; SrcWrap int; DstRow int; DstStep int; DstStride int; AheadSrc uintptr; AheadDst uintptr; AheadStep uintptr})
+// Requires: AVX, AVX2, CMOV, FMA3, MMX+
+TEXT ·radix2F32AVX2(SB), NOSPLIT, $0-184
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         src_base+24(FP), CX
+	MOVQ         $+0, DX
+	VBROADCASTSS scale+72(FP), Y0
+	VBROADCASTSS constants<>+0(SB), Y1
+	VCMPPS       $0x04, Y1, Y0, Y0
+	VMOVMSKPS    Y0, BX
+	MOVQ         pass_Rows+80(FP), SI
+	CMPQ         SI, $+1
+	JLT          skip1
+
+loop2:
+	MOVQ twiddles_base+48(FP), DI
+	MOVQ pass_Count+88(FP), R8
+	CMPQ R8, $+1
+	JLT  skip3
+
+loop4:
+	MOVQ pass_Width+96(FP), R9
+	MOVQ $+0, R10
+	CMPQ R9, $+8
+	JLT  skip5
+
+loop6:
+	MOVQ           pass_AheadSrc+160(FP), R11
+	ADDQ           DX, R11
+	PREFETCHT1     (R11)
+	MOVQ           pass_AheadDst+168(FP), R11
+	ADDQ           DX, R11
+	PREFETCHT1     (R11)
+	MOVQ           pass_AheadStep+176(FP), R11
+	ADDQ           R11, DX
+	VMOVUPS        (CX)(R10*4), Y0
+	MOVQ           pass_SrcWrap+128(FP), R11
+	ADDQ           R10, R11
+	MOVQ           pass_SrcStride+120(FP), R12
+	ADDQ           R12, R11
+	VMOVUPS        (CX)(R11*4), Y1
+	VADDPS         Y1, Y0, Y2
+	VSUBPS         Y1, Y0, Y0
+	MOVQ           twiddles_len+56(FP), R11
+	CMPQ           R11, $+1
+	JLT            skip8
+	VBROADCASTSS   (DI), Y1
+	VBROADCASTSS   4(DI), Y3
+	VPERMILPS      $0xb1, Y0, Y4
+	VMULPS         Y3, Y4, Y3
+	VFMADDSUB213PS Y3, Y1, Y0
+	JMP            end7
+
+skip8:
+	CMPQ         BX, $+0
+	JEQ          skip9
+	VBROADCASTSS scale+72(FP), Y1
+	VMULPS       Y1, Y2, Y2
+	VMULPS       Y1, Y0, Y0
+
+skip9:
+end7:
+	MOVQ    R10, R11
+	MOVQ    pass_DstStride+152(FP), R12
+	VMOVUPS Y2, (AX)(R11*4)
+	ADDQ    R12, R11
+	VMOVUPS Y0, (AX)(R11*4)
+	ADDQ    $+8, R10
+	SUBQ    $+8, R9
+	CMPQ    R9, $+8
+	JGE     loop6
+
+skip5:
+	CMPQ R9, $+1
+	JLT  skip10
+
+loop11:
+	MOVQ           $+8, R11
+	CMPQ           R9, R11
+	CMOVQLT        R9, R11
+	VMOVQ          R11, X0
+	VPBROADCASTD   X0, Y0
+	VPCMPGTD       constants<>+40(SB), Y0, Y0
+	MOVQ           pass_AheadSrc+160(FP), R11
+	ADDQ           DX, R11
+	PREFETCHT1     (R11)
+	MOVQ           pass_AheadDst+168(FP), R11
+	ADDQ           DX, R11
+	PREFETCHT1     (R11)
+	MOVQ           pass_AheadStep+176(FP), R11
+	ADDQ           R11, DX
+	VMASKMOVPS     (CX)(R10*4), Y0, Y1
+	MOVQ           pass_SrcWrap+128(FP), R11
+	ADDQ           R10, R11
+	MOVQ           pass_SrcStride+120(FP), R12
+	ADDQ           R12, R11
+	VMASKMOVPS     (CX)(R11*4), Y0, Y2
+	VADDPS         Y2, Y1, Y3
+	VSUBPS         Y2, Y1, Y1
+	MOVQ           twiddles_len+56(FP), R11
+	CMPQ           R11, $+1
+	JLT            skip13
+	VBROADCASTSS   (DI), Y2
+	VBROADCASTSS   4(DI), Y4
+	VPERMILPS      $0xb1, Y1, Y5
+	VMULPS         Y4, Y5, Y4
+	VFMADDSUB213PS Y4, Y2, Y1
+	JMP            end12
+
+skip13:
+	CMPQ         BX, $+0
+	JEQ          skip14
+	VBROADCASTSS scale+72(FP), Y2
+	VMULPS       Y2, Y3, Y3
+	VMULPS       Y2, Y1, Y1
+
+skip14:
+end12:
+	MOVQ       R10, R11
+	MOVQ       pass_DstStride+152(FP), R12
+	VMASKMOVPS Y3, Y0, (AX)(R11*4)
+	ADDQ       R12, R11
+	VMASKMOVPS Y1, Y0, (AX)(R11*4)
+	ADDQ       $+8, R10
+	SUBQ       $+8, R9
+	CMPQ       R9, $+1
+	JGE        loop11
+
+skip10:
+	ADDQ   $+8, DI
+	MOVQ   pass_SrcStep+112(FP), R9
+	IMUL3Q $+4, R9, R9
+	ADDQ   R9, CX
+	MOVQ   pass_DstStep+144(FP), R9
+	IMUL3Q $+4, R9, R9
+	ADDQ   R9, AX
+	SUBQ   $+1, R8
+	CMPQ   R8, $+1
+	JGE    loop4
+
+skip3:
+	MOVQ   pass_SrcRow+104(FP), DI
+	MOVQ   pass_SrcStep+112(FP), R8
+	MOVQ   pass_Count+88(FP), R9
+	IMULQ  R9, R8
+	SUBQ   R8, DI
+	IMUL3Q $+4, DI, DI
+	ADDQ   DI, CX
+	MOVQ   pass_DstRow+136(FP), DI
+	MOVQ   pass_DstStep+144(FP), R8
+	MOVQ   pass_Count+88(FP), R9
+	IMULQ  R9, R8
+	SUBQ   R8, DI
+	IMUL3Q $+4, DI, DI
+	ADDQ   DI, AX
+	SUBQ   $+1, SI
+	CMPQ   SI, $+1
+	JGE    loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
+// func firstRadix2F32AVX2(dst []float32, src []float32, twiddles []float32, scale float32, pass struct{Rows int; Count int; Width int; SrcRow int; SrcStep int; SrcStride int; SrcWrap int; DstRow int; DstStep int; DstStride int; AheadSrc uintptr; AheadDst uintptr; AheadStep uintptr})
+// Requires: AVX, AVX2, CMOV, FMA3, MMX+
+TEXT ·firstRadix2F32AVX2(SB), NOSPLIT, $0-184
+	MOVQ dst_base+0(FP), AX
+	MOVQ src_base+24(FP), CX
+	MOVQ $+0, DX
+	MOVQ pass_Rows+80(FP), BX
+	CMPQ BX, $+1
+	JLT  skip1
+
+loop2:
+	MOVQ twiddles_base+48(FP), SI
+	MOVQ AX, DI
+	MOVQ pass_Width+96(FP), R8
+	MOVQ $+0, R9
+	CMPQ R8, $+8
+	JLT  skip3
+
+loop4:
+	MOVQ           pass_AheadSrc+160(FP), R10
+	ADDQ           DX, R10
+	PREFETCHT1     (R10)
+	MOVQ           pass_AheadDst+168(FP), R10
+	ADDQ           DX, R10
+	PREFETCHT1     (R10)
+	MOVQ           pass_AheadStep+176(FP), R10
+	ADDQ           R10, DX
+	VMOVUPS        (CX)(R9*4), Y0
+	MOVQ           pass_SrcWrap+128(FP), R10
+	ADDQ           R9, R10
+	MOVQ           pass_SrcStride+120(FP), R11
+	ADDQ           R11, R10
+	VMOVUPS        (CX)(R10*4), Y1
+	VADDPS         Y1, Y0, Y2
+	VSUBPS         Y1, Y0, Y0
+	VMOVSLDUP      (SI), Y1
+	VMOVSHDUP      (SI), Y3
+	VPERMILPS      $0xb1, Y0, Y4
+	VMULPS         Y3, Y4, Y3
+	VFMADDSUB213PS Y3, Y1, Y0
+	VUNPCKLPD      Y0, Y2, Y1
+	VUNPCKHPD      Y0, Y2, Y3
+	VUNPCKLPD      Y0, Y2, Y4
+	VUNPCKHPD      Y0, Y2, Y0
+	VPERM2F128     $0x20, Y4, Y1, Y2
+	VPERM2F128     $0x31, Y4, Y1, Y1
+	VPERM2F128     $0x20, Y0, Y3, Y4
+	VPERM2F128     $0x31, Y0, Y3, Y0
+	MOVQ           $+4, R10
+	MOVQ           $+8, R11
+	CMPQ           R10, R11
+	CMOVQLT        R10, R11
+	VMOVQ          R11, X3
+	VPBROADCASTD   X3, Y3
+	VPCMPGTD       constants<>+40(SB), Y3, Y3
+	VMASKMOVPS     Y2, Y3, (DI)
+	VMASKMOVPS     Y4, Y3, 16(DI)
+	VMASKMOVPS     Y1, Y3, 32(DI)
+	VMASKMOVPS     Y0, Y3, 48(DI)
+	ADDQ           $+32, SI
+	ADDQ           $+64, DI
+	ADDQ           $+8, R9
+	SUBQ           $+8, R8
+	CMPQ           R8, $+8
+	JGE            loop4
+
+skip3:
+	CMPQ R8, $+1
+	JLT  skip5
+
+loop6:
+	MOVQ           $+8, R10
+	CMPQ           R8, R10
+	CMOVQLT        R8, R10
+	VMOVQ          R10, X0
+	VPBROADCASTD   X0, Y0
+	VPCMPGTD       constants<>+40(SB), Y0, Y0
+	MOVQ           pass_AheadSrc+160(FP), R10
+	ADDQ           DX, R10
+	PREFETCHT1     (R10)
+	MOVQ           pass_AheadDst+168(FP), R10
+	ADDQ           DX, R10
+	PREFETCHT1     (R10)
+	MOVQ           pass_AheadStep+176(FP), R10
+	ADDQ           R10, DX
+	VMASKMOVPS     (CX)(R9*4), Y0, Y1
+	MOVQ           pass_SrcWrap+128(FP), R10
+	ADDQ           R9, R10
+	MOVQ           pass_SrcStride+120(FP), R11
+	ADDQ           R11, R10
+	VMASKMOVPS     (CX)(R10*4), Y0, Y0
+	VADDPS         Y0, Y1, Y2
+	VSUBPS         Y0, Y1, Y0
+	VMOVSLDUP      (SI), Y1
+	VMOVSHDUP      (SI), Y3
+	VPERMILPS      $0xb1, Y0, Y4
+	VMULPS         Y3, Y4, Y3
+	VFMADDSUB213PS Y3, Y1, Y0
+	VUNPCKLPD      Y0, Y2, Y1
+	VUNPCKHPD      Y0, Y2, Y3
+	VUNPCKLPD      Y0, Y2, Y4
+	VUNPCKHPD      Y0, Y2, Y0
+	VPERM2F128     $0x20, Y4, Y1, Y2
+	VPERM2F128     $0x31, Y4, Y1, Y1
+	VPERM2F128     $0x20, Y0, Y3, Y4
+	VPERM2F128     $0x31, Y0, Y3, Y0
+	MOVQ           $+4, R10
+	MOVQ           $+8, R11
+	CMPQ           R10, R11
+	CMOVQLT        R10, R11
+	VMOVQ          R11, X3
+	VPBROADCASTD   X3, Y3
+	VPCMPGTD       constants<>+40(SB), Y3, Y3
+	CMPQ           R8, $+1
+	JLT            skip7
+	VMASKMOVPS     Y2, Y3, (DI)
+
+skip7:
+	CMPQ       R8, $+3
+	JLT        skip8
+	VMASKMOVPS Y4, Y3, 16(DI)
+
+skip8:
+	CMPQ       R8, $+5
+	JLT        skip9
+	VMASKMOVPS Y1, Y3, 32(DI)
+
+skip9:
+	CMPQ       R8, $+7
+	JLT        skip10
+	VMASKMOVPS Y0, Y3, 48(DI)
+
+skip10:
+	ADDQ $+32, SI
+	ADDQ $+64, DI
+	ADDQ $+8, R9
+	SUBQ $+8, R8
+	CMPQ R8, $+1
+	JGE  loop6
+
+skip5:
+	MOVQ   pass_SrcRow+104(FP), SI
+	IMUL3Q $+4, SI, SI
+	ADDQ   SI, CX
+	MOVQ   pass_DstRow+136(FP), SI
+	IMUL3Q $+4, SI, SI
+	ADDQ   SI, AX
+	SUBQ   $+1, BX
+	CMPQ   BX, $+1
+	JGE    loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
+// func radix3F32AVX2(dst []float32, src []float32, twiddles []float32, scale float32, pass struct{Rows int; Count int; Width int; SrcRow int; SrcStep int; SrcStride int; SrcWrap int; DstRow int; DstStep int; DstStride int; AheadSrc uintptr; AheadDst uintptr; AheadStep uintptr})
+// Requires: AVX, AVX2, CMOV, FMA3, MMX+
+TEXT ·radix3F32AVX2(SB), NOSPLIT, $0-184
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         src_base+24(FP), CX
+	MOVQ         $+0, DX
+	VBROADCASTSS scale+72(FP), Y0
+	VBROADCASTSS constants<>+0(SB), Y1
+	VCMPPS       $0x04, Y1, Y0, Y0
+	VMOVMSKPS    Y0, BX
+	MOVQ         pass_Rows+80(FP), SI
+	CMPQ         SI, $+1
+	JLT          skip1
+
+loop2:
+	MOVQ twiddles_base+48(FP), DI
+	MOVQ pass_Count+88(FP), R8
+	CMPQ R8, $+1
+	JLT  skip3
+
+loop4:
+	MOVQ pass_Width+96(FP), R9
+	MOVQ $+0, R10
+	CMPQ R9, $+8
+	JLT  skip5
+
+loop6:
+	MOVQ           pass_AheadSrc+160(FP), R11
+	ADDQ           DX, R11
+	PREFETCHT1     (R11)
+	MOVQ           pass_AheadDst+168(FP), R11
+	ADDQ           DX, R11
+	PREFETCHT1     (R11)
+	MOVQ           pass_AheadStep+176(FP), R11
+	ADDQ           R11, DX
+	VMOVUPS        (CX)(R10*4), Y0
+	MOVQ           pass_SrcWrap+128(FP), R11
+	ADDQ           R10, R11
+	MOVQ           pass_SrcStride+120(FP), R12
+	ADDQ           R12, R11
+	VMOVUPS        (CX)(R11*4), Y1
+	ADDQ           R12, R11
+	VMOVUPS        (CX)(R11*4), Y2
+	VADDPS         Y2, Y1, Y3
+	VSUBPS         Y2, Y1, Y1
+	VPERMILPS      $0xb1, Y1, Y1
+	VBROADCASTSS   constants<>+72(SB), Y2
+	VMOVAPS        Y0, Y4
+	VFMADD231PS    Y2, Y3, Y4
+	VBROADCASTSD   constants<>+80(SB), Y2
+	VMULPS         Y2, Y1, Y1
+	VADDPS         Y1, Y4, Y2
+	VSUBPS         Y1, Y4, Y1
+	VADDPS         Y3, Y0, Y0
+	MOVQ           twiddles_len+56(FP), R11
+	CMPQ           R11, $+1
+	JLT            skip8
+	VBROADCASTSS   (DI), Y3
+	VBROADCASTSS   4(DI), Y4
+	VPERMILPS      $0xb1, Y2, Y5
+	VMULPS         Y4, Y5, Y4
+	VFMADDSUB213PS Y4, Y3, Y2
+	VBROADCASTSS   8(DI), Y3
+	VBROADCASTSS   12(DI), Y4
+	VPERMILPS      $0xb1, Y1, Y5
+	VMULPS         Y4, Y5, Y4
+	VFMADDSUB213PS Y4, Y3, Y1
+	JMP            end7
+
+skip8:
+	CMPQ         BX, $+0
+	JEQ          skip9
+	VBROADCASTSS scale+72(FP), Y3
+	VMULPS       Y3, Y0, Y0
+	VMULPS       Y3, Y2, Y2
+	VMULPS       Y3, Y1, Y1
+
+skip9:
+end7:
+	MOVQ    R10, R11
+	MOVQ    pass_DstStride+152(FP), R12
+	VMOVUPS Y0, (AX)(R11*4)
+	ADDQ    R12, R11
+	VMOVUPS Y2, (AX)(R11*4)
+	ADDQ    R12, R11
+	VMOVUPS Y1, (AX)(R11*4)
+	ADDQ    $+8, R10
+	SUBQ    $+8, R9
+	CMPQ    R9, $+8
+	JGE     loop6
+
+skip5:
+	CMPQ R9, $+1
+	JLT  skip10
+
+loop11:
+	MOVQ           $+8, R11
+	CMPQ           R9, R11
+	CMOVQLT        R9, R11
+	VMOVQ          R11, X0
+	VPBROADCASTD   X0, Y0
+	VPCMPGTD       constants<>+40(SB), Y0, Y0
+	MOVQ           pass_AheadSrc+160(FP), R11
+	ADDQ           DX, R11
+	PREFETCHT1     (R11)
+	MOVQ           pass_AheadDst+168(FP), R11
+	ADDQ           DX, R11
+	PREFETCHT1     (R11)
+	MOVQ           pass_AheadStep+176(FP), R11
+	ADDQ           R11, DX
+	VMASKMOVPS     (CX)(R10*4), Y0, Y1
+	MOVQ           pass_SrcWrap+128(FP), R11
+	ADDQ           R10, R11
+	MOVQ           pass_SrcStride+120(FP), R12
+	ADDQ           R12, R11
+	VMASKMOVPS     (CX)(R11*4), Y0, Y2
+	ADDQ           R12, R11
+	VMASKMOVPS     (CX)(R11*4), Y0, Y3
+	VADDPS         Y3, Y2, Y4
+	VSUBPS         Y3, Y2, Y2
+	VPERMILPS      $0xb1, Y2, Y2
+	VBROADCASTSS   constants<>+72(SB), Y3
+	VMOVAPS        Y1, Y5
+	VFMADD231PS    Y3, Y4, Y5
+	VBROADCASTSD   constants<>+80(SB), Y3
+	VMULPS         Y3, Y2, Y2
+	VADDPS         Y2, Y5, Y3
+	VSUBPS         Y2, Y5, Y2
+	VADDPS         Y4, Y1, Y1
+	MOVQ           twiddles_len+56(FP), R11
+	CMPQ           R11, $+1
+	JLT            skip13
+	VBROADCASTSS   (DI), Y4
+	VBROADCASTSS   4(DI), Y5
+	VPERMILPS      $0xb1, Y3, Y6
+	VMULPS         Y5, Y6, Y5
+	VFMADDSUB213PS Y5, Y4, Y3
+	VBROADCASTSS   8(DI), Y4
+	VBROADCASTSS   12(DI), Y5
+	VPERMILPS      $0xb1, Y2, Y6
+	VMULPS         Y5, Y6, Y5
+	VFMADDSUB213PS Y5, Y4, Y2
+	JMP            end12
+
+skip13:
+	CMPQ         BX, $+0
+	JEQ          skip14
+	VBROADCASTSS scale+72(FP), Y4
+	VMULPS       Y4, Y1, Y1
+	VMULPS       Y4, Y3, Y3
+	VMULPS       Y4, Y2, Y2
+
+skip14:
+end12:
+	MOVQ       R10, R11
+	MOVQ       pass_DstStride+152(FP), R12
+	VMASKMOVPS Y1, Y0, (AX)(R11*4)
+	ADDQ       R12, R11
+	VMASKMOVPS Y3, Y0, (AX)(R11*4)
+	ADDQ       R12, R11
+	VMASKMOVPS Y2, Y0, (AX)(R11*4)
+	ADDQ       $+8, R10
+	SUBQ       $+8, R9
+	CMPQ       R9, $+1
+	JGE        loop11
+
+skip10:
+	ADDQ   $+16, DI
+	MOVQ   pass_SrcStep+112(FP), R9
+	IMUL3Q $+4, R9, R9
+	ADDQ   R9, CX
+	MOVQ   pass_DstStep+144(FP), R9
+	IMUL3Q $+4, R9, R9
+	ADDQ   R9, AX
+	SUBQ   $+1, R8
+	CMPQ   R8, $+1
+	JGE    loop4
+
+skip3:
+	MOVQ   pass_SrcRow+104(FP), DI
+	MOVQ   pass_SrcStep+112(FP), R8
+	MOVQ   pass_Count+88(FP), R9
+	IMULQ  R9, R8
+	SUBQ   R8, DI
+	IMUL3Q $+4, DI, DI
+	ADDQ   DI, CX
+	MOVQ   pass_DstRow+136(FP), DI
+	MOVQ   pass_DstStep+144(FP), R8
+	MOVQ   pass_Count+88(FP), R9
+	IMULQ  R9, R8
+	SUBQ   R8, DI
+	IMUL3Q $+4, DI, DI
+	ADDQ   DI, AX
+	SUBQ   $+1, SI
+	CMPQ   SI, $+1
+	JGE    loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
+// func firstRadix3F32AVX2(dst []float32, src []float32, twiddles []float32, scale float32, pass struct{Rows int; Count int; Width int; SrcRow int; SrcStep int; SrcStride int; SrcWrap int; DstRow int; DstStep int; DstStride int; AheadSrc uintptr; AheadDst uintptr; AheadStep uintptr})
+// Requires: AVX, AVX2, CMOV, FMA3, MMX+
+TEXT ·firstRadix3F32AVX2(SB), NOSPLIT, $0-184
+	MOVQ dst_base+0(FP), AX
+	MOVQ src_base+24(FP), CX
+	MOVQ $+0, DX
+	MOVQ pass_Rows+80(FP), BX
+	CMPQ BX, $+1
+	JLT  skip1
+
+loop2:
+	MOVQ twiddles_base+48(FP), SI
+	MOVQ AX, DI
+	MOVQ pass_Width+96(FP), R8
+	MOVQ $+0, R9
+	CMPQ R8, $+8
+	JLT  skip3
+
+loop4:
+	MOVQ           pass_AheadSrc+160(FP), R10
+	ADDQ           DX, R10
+	PREFETCHT1     (R10)
+	MOVQ           pass_AheadDst+168(FP), R10
+	ADDQ           DX, R10
+	PREFETCHT1     (R10)
+	MOVQ           pass_AheadStep+176(FP), R10
+	ADDQ           R10, DX
+	VMOVUPS        (CX)(R9*4), Y0
+	MOVQ           pass_SrcWrap+128(FP), R10
+	ADDQ           R9, R10
+	MOVQ           pass_SrcStride+120(FP), R11
+	ADDQ           R11, R10
+	VMOVUPS        (CX)(R10*4), Y1
+	ADDQ           R11, R10
+	VMOVUPS        (CX)(R10*4), Y2
+	VADDPS         Y2, Y1, Y3
+	VSUBPS         Y2, Y1, Y1
+	VPERMILPS      $0xb1, Y1, Y1
+	VBROADCASTSS   constants<>+72(SB), Y2
+	VMOVAPS        Y0, Y4
+	VFMADD231PS    Y2, Y3, Y4
+	VBROADCASTSD   constants<>+80(SB), Y2
+	VMULPS         Y2, Y1, Y1
+	VADDPS         Y1, Y4, Y2
+	VSUBPS         Y1, Y4, Y1
+	VADDPS         Y3, Y0, Y0
+	VMOVSLDUP      (SI), Y3
+	VMOVSHDUP      (SI), Y4
+	VPERMILPS      $0xb1, Y2, Y5
+	VMULPS         Y4, Y5, Y4
+	VFMADDSUB213PS Y4, Y3, Y2
+	VMOVSLDUP      32(SI), Y3
+	VMOVSHDUP      32(SI), Y4
+	VPERMILPS      $0xb1, Y1, Y5
+	VMULPS         Y4, Y5, Y4
+	VFMADDSUB213PS Y4, Y3, Y1
+	VUNPCKLPD      Y2, Y0, Y3
+	VUNPCKHPD      Y2, Y0, Y2
+	VUNPCKLPD      Y0, Y1, Y4
+	VUNPCKHPD      Y0, Y1, Y0
+	VPERM2F128     $0x20, Y4, Y3, Y1
+	VPERM2F128     $0x31, Y4, Y3, Y3
+	VPERM2F128     $0x20, Y0, Y2, Y4
+	VPERM2F128     $0x31, Y0, Y2, Y0
+	MOVQ           $+6, R10
+	MOVQ           $+8, R11
+	CMPQ           R10, R11
+	CMOVQLT        R10, R11
+	VMOVQ          R11, X2
+	VPBROADCASTD   X2, Y2
+	VPCMPGTD       constants<>+40(SB), Y2, Y2
+	VMASKMOVPS     Y1, Y2, (DI)
+	VMASKMOVPS     Y4, Y2, 24(DI)
+	VMASKMOVPS     Y3, Y2, 48(DI)
+	VMASKMOVPS     Y0, Y2, 72(DI)
+	ADDQ           $+64, SI
+	ADDQ           $+96, DI
+	ADDQ           $+8, R9
+	SUBQ           $+8, R8
+	CMPQ           R8, $+8
+	JGE            loop4
+
+skip3:
+	CMPQ R8, $+1
+	JLT  skip5
+
+loop6:
+	MOVQ           $+8, R10
+	CMPQ           R8, R10
+	CMOVQLT        R8, R10
+	VMOVQ          R10, X0
+	VPBROADCASTD   X0, Y0
+	VPCMPGTD       constants<>+40(SB), Y0, Y0
+	MOVQ           pass_AheadSrc+160(FP), R10
+	ADDQ           DX, R10
+	PREFETCHT1     (R10)
+	MOVQ           pass_AheadDst+168(FP), R10
+	ADDQ           DX, R10
+	PREFETCHT1     (R10)
+	MOVQ           pass_AheadStep+176(FP), R10
+	ADDQ           R10, DX
+	VMASKMOVPS     (CX)(R9*4), Y0, Y1
+	MOVQ           pass_SrcWrap+128(FP), R10
+	ADDQ           R9, R10
+	MOVQ           pass_SrcStride+120(FP), R11
+	ADDQ           R11, R10
+	VMASKMOVPS     (CX)(R10*4), Y0, Y2
+	ADDQ           R11, R10
+	VMASKMOVPS     (CX)(R10*4), Y0, Y0
+	VADDPS         Y0, Y2, Y3
+	VSUBPS         Y0, Y2, Y0
+	VPERMILPS      $0xb1, Y0, Y0
+	VBROADCASTSS   constants<>+72(SB), Y2
+	VMOVAPS        Y1, Y4
+	VFMADD231PS    Y2, Y3, Y4
+	VBROADCASTSD   constants<>+80(SB), Y2
+	VMULPS         Y2, Y0, Y0
+	VADDPS         Y0, Y4, Y2
+	VSUBPS         Y0, Y4, Y0
+	VADDPS         Y3, Y1, Y1
+	VMOVSLDUP      (SI), Y3
+	VMOVSHDUP      (SI), Y4
+	VPERMILPS      $0xb1, Y2, Y5
+	VMULPS         Y4, Y5, Y4
+	VFMADDSUB213PS Y4, Y3, Y2
+	VMOVSLDUP      32(SI), Y3
+	VMOVSHDUP      32(SI), Y4
+	VPERMILPS      $0xb1, Y0, Y5
+	VMULPS         Y4, Y5, Y4
+	VFMADDSUB213PS Y4, Y3, Y0
+	VUNPCKLPD      Y2, Y1, Y3
+	VUNPCKHPD      Y2, Y1, Y2
+	VUNPCKLPD      Y1, Y0, Y4
+	VUNPCKHPD      Y1, Y0, Y0
+	VPERM2F128     $0x20, Y4, Y3, Y1
+	VPERM2F128     $0x31, Y4, Y3, Y3
+	VPERM2F128     $0x20, Y0, Y2, Y4
+	VPERM2F128     $0x31, Y0, Y2, Y0
+	MOVQ           $+6, R10
+	MOVQ           $+8, R11
+	CMPQ           R10, R11
+	CMOVQLT        R10, R11
+	VMOVQ          R11, X2
+	VPBROADCASTD   X2, Y2
+	VPCMPGTD       constants<>+40(SB), Y2, Y2
+	CMPQ           R8, $+1
+	JLT            skip7
+	VMASKMOVPS     Y1, Y2, (DI)
+
+skip7:
+	CMPQ       R8, $+3
+	JLT        skip8
+	VMASKMOVPS Y4, Y2, 24(DI)
+
+skip8:
+	CMPQ       R8, $+5
+	JLT        skip9
+	VMASKMOVPS Y3, Y2, 48(DI)
+
+skip9:
+	CMPQ       R8, $+7
+	JLT        skip10
+	VMASKMOVPS Y0, Y2, 72(DI)
+
+skip10:
+	ADDQ $+64, SI
+	ADDQ $+96, DI
+	ADDQ $+8, R9
+	SUBQ $+8, R8
+	CMPQ R8, $+1
+	JGE  loop6
+
+skip5:
+	MOVQ   pass_SrcRow+104(FP), SI
+	IMUL3Q $+4, SI, SI
+	ADDQ   SI, CX
+	MOVQ   pass_DstRow+136(FP), SI
+	IMUL3Q $+4, SI, SI
+	ADDQ   SI, AX
+	SUBQ   $+1, BX
+	CMPQ   BX, $+1
+	JGE    loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
+// func radix4F32AVX2(dst []float32, src []float32, twiddles []float32, scale float32, pass struct{Rows int; Count int; Width int; SrcRow int; SrcStep int; SrcStride int; SrcWrap int; DstRow int; DstStep int; DstStride int; AheadSrc uintptr; AheadDst uintptr; AheadStep uintptr})
+// Requires: AVX, AVX2, CMOV, FMA3, MMX+
+TEXT ·radix4F32AVX2(SB), NOSPLIT, $0-184
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         src_base+24(FP), CX
+	MOVQ         $+0, DX
+	VBROADCASTSS scale+72(FP), Y0
+	VBROADCASTSS constants<>+0(SB), Y1
+	VCMPPS       $0x04, Y1, Y0, Y0
+	VMOVMSKPS    Y0, BX
+	MOVQ         pass_Rows+80(FP), SI
+	CMPQ         SI, $+1
+	JLT          skip1
+
+loop2:
+	MOVQ twiddles_base+48(FP), DI
+	MOVQ pass_Count+88(FP), R8
+	CMPQ R8, $+1
+	JLT  skip3
+
+loop4:
+	MOVQ pass_Width+96(FP), R9
+	MOVQ $+0, R10
+	CMPQ R9, $+8
+	JLT  skip5
+
+loop6:
+	MOVQ           pass_AheadSrc+160(FP), R11
+	ADDQ           DX, R11
+	PREFETCHT1     (R11)
+	MOVQ           pass_AheadDst+168(FP), R11
+	ADDQ           DX, R11
+	PREFETCHT1     (R11)
+	MOVQ           pass_AheadStep+176(FP), R11
+	ADDQ           R11, DX
+	VMOVUPS        (CX)(R10*4), Y0
+	MOVQ           pass_SrcWrap+128(FP), R11
+	ADDQ           R10, R11
+	MOVQ           pass_SrcStride+120(FP), R12
+	ADDQ           R12, R11
+	VMOVUPS        (CX)(R11*4), Y1
+	ADDQ           R12, R11
+	VMOVUPS        (CX)(R11*4), Y2
+	ADDQ           R12, R11
+	VMOVUPS        (CX)(R11*4), Y3
+	VADDPS         Y2, Y0, Y4
+	VSUBPS         Y2, Y0, Y0
+	VADDPS         Y3, Y1, Y2
+	VSUBPS         Y3, Y1, Y1
+	VADDPS         Y2, Y4, Y3
+	VSUBPS         Y2, Y4, Y2
+	VPERMILPS      $0xb1, Y1, Y1
+	VBROADCASTSD   constants<>+88(SB), Y4
+	VMOVAPS        Y0, Y5
+	VFNMADD231PS   Y4, Y1, Y5
+	VFMADD231PS    Y4, Y1, Y0
+	MOVQ           twiddles_len+56(FP), R11
+	CMPQ           R11, $+1
+	JLT            skip8
+	VBROADCASTSS   (DI), Y1
+	VBROADCASTSS   4(DI), Y4
+	VPERMILPS      $0xb1, Y0, Y6
+	VMULPS         Y4, Y6, Y4
+	VFMADDSUB213PS Y4, Y1, Y0
+	VBROADCASTSS   8(DI), Y1
+	VBROADCASTSS   12(DI), Y4
+	VPERMILPS      $0xb1, Y2, Y6
+	VMULPS         Y4, Y6, Y4
+	VFMADDSUB213PS Y4, Y1, Y2
+	VBROADCASTSS   16(DI), Y1
+	VBROADCASTSS   20(DI), Y4
+	VPERMILPS      $0xb1, Y5, Y6
+	VMULPS         Y4, Y6, Y4
+	VFMADDSUB213PS Y4, Y1, Y5
+	JMP            end7
+
+skip8:
+	CMPQ         BX, $+0
+	JEQ          skip9
+	VBROADCASTSS scale+72(FP), Y1
+	VMULPS       Y1, Y3, Y3
+	VMULPS       Y1, Y0, Y0
+	VMULPS       Y1, Y2, Y2
+	VMULPS       Y1, Y5, Y5
+
+skip9:
+end7:
+	MOVQ    R10, R11
+	MOVQ    pass_DstStride+152(FP), R12
+	VMOVUPS Y3, (AX)(R11*4)
+	ADDQ    R12, R11
+	VMOVUPS Y0, (AX)(R11*4)
+	ADDQ    R12, R11
+	VMOVUPS Y2, (AX)(R11*4)
+	ADDQ    R12, R11
+	VMOVUPS Y5, (AX)(R11*4)
+	ADDQ    $+8, R10
+	SUBQ    $+8, R9
+	CMPQ    R9, $+8
+	JGE     loop6
+
+skip5:
+	CMPQ R9, $+1
+	JLT  skip10
+
+loop11:
+	MOVQ           $+8, R11
+	CMPQ           R9, R11
+	CMOVQLT        R9, R11
+	VMOVQ          R11, X0
+	VPBROADCASTD   X0, Y0
+	VPCMPGTD       constants<>+40(SB), Y0, Y0
+	MOVQ           pass_AheadSrc+160(FP), R11
+	ADDQ           DX, R11
+	PREFETCHT1     (R11)
+	MOVQ           pass_AheadDst+168(FP), R11
+	ADDQ           DX, R11
+	PREFETCHT1     (R11)
+	MOVQ           pass_AheadStep+176(FP), R11
+	ADDQ           R11, DX
+	VMASKMOVPS     (CX)(R10*4), Y0, Y1
+	MOVQ           pass_SrcWrap+128(FP), R11
+	ADDQ           R10, R11
+	MOVQ           pass_SrcStride+120(FP), R12
+	ADDQ           R12, R11
+	VMASKMOVPS     (CX)(R11*4), Y0, Y2
+	ADDQ           R12, R11
+	VMASKMOVPS     (CX)(R11*4), Y0, Y3
+	ADDQ           R12, R11
+	VMASKMOVPS     (CX)(R11*4), Y0, Y4
+	VADDPS         Y3, Y1, Y5
+	VSUBPS         Y3, Y1, Y1
+	VADDPS         Y4, Y2, Y3
+	VSUBPS         Y4, Y2, Y2
+	VADDPS         Y3, Y5, Y4
+	VSUBPS         Y3, Y5, Y3
+	VPERMILPS      $0xb1, Y2, Y2
+	VBROADCASTSD   constants<>+88(SB), Y5
+	VMOVAPS        Y1, Y6
+	VFNMADD231PS   Y5, Y2, Y6
+	VFMADD231PS    Y5, Y2, Y1
+	MOVQ           twiddles_len+56(FP), R11
+	CMPQ           R11, $+1
+	JLT            skip13
+	VBROADCASTSS   (DI), Y2
+	VBROADCASTSS   4(DI), Y5
+	VPERMILPS      $0xb1, Y1, Y7
+	VMULPS         Y5, Y7, Y5
+	VFMADDSUB213PS Y5, Y2, Y1
+	VBROADCASTSS   8(DI), Y2
+	VBROADCASTSS   12(DI), Y5
+	VPERMILPS      $0xb1, Y3, Y7
+	VMULPS         Y5, Y7, Y5
+	VFMADDSUB213PS Y5, Y2, Y3
+	VBROADCASTSS   16(DI), Y2
+	VBROADCASTSS   20(DI), Y5
+	VPERMILPS      $0xb1, Y6, Y7
+	VMULPS         Y5, Y7, Y5
+	VFMADDSUB213PS Y5, Y2, Y6
+	JMP            end12
+
+skip13:
+	CMPQ         BX, $+0
+	JEQ          skip14
+	VBROADCASTSS scale+72(FP), Y2
+	VMULPS       Y2, Y4, Y4
+	VMULPS       Y2, Y1, Y1
+	VMULPS       Y2, Y3, Y3
+	VMULPS       Y2, Y6, Y6
+
+skip14:
+end12:
+	MOVQ       R10, R11
+	MOVQ       pass_DstStride+152(FP), R12
+	VMASKMOVPS Y4, Y0, (AX)(R11*4)
+	ADDQ       R12, R11
+	VMASKMOVPS Y1, Y0, (AX)(R11*4)
+	ADDQ       R12, R11
+	VMASKMOVPS Y3, Y0, (AX)(R11*4)
+	ADDQ       R12, R11
+	VMASKMOVPS Y6, Y0, (AX)(R11*4)
+	ADDQ       $+8, R10
+	SUBQ       $+8, R9
+	CMPQ       R9, $+1
+	JGE        loop11
+
+skip10:
+	ADDQ   $+24, DI
+	MOVQ   pass_SrcStep+112(FP), R9
+	IMUL3Q $+4, R9, R9
+	ADDQ   R9, CX
+	MOVQ   pass_DstStep+144(FP), R9
+	IMUL3Q $+4, R9, R9
+	ADDQ   R9, AX
+	SUBQ   $+1, R8
+	CMPQ   R8, $+1
+	JGE    loop4
+
+skip3:
+	MOVQ   pass_SrcRow+104(FP), DI
+	MOVQ   pass_SrcStep+112(FP), R8
+	MOVQ   pass_Count+88(FP), R9
+	IMULQ  R9, R8
+	SUBQ   R8, DI
+	IMUL3Q $+4, DI, DI
+	ADDQ   DI, CX
+	MOVQ   pass_DstRow+136(FP), DI
+	MOVQ   pass_DstStep+144(FP), R8
+	MOVQ   pass_Count+88(FP), R9
+	IMULQ  R9, R8
+	SUBQ   R8, DI
+	IMUL3Q $+4, DI, DI
+	ADDQ   DI, AX
+	SUBQ   $+1, SI
+	CMPQ   SI, $+1
+	JGE    loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
+// func firstRadix4F32AVX2(dst []float32, src []float32, twiddles []float32, scale float32, pass struct{Rows int; Count int; Width int; SrcRow int; SrcStep int; SrcStride int; SrcWrap int; DstRow int; DstStep int; DstStride int; AheadSrc uintptr; AheadDst uintptr; AheadStep uintptr})
+// Requires: AVX, AVX2, CMOV, FMA3, MMX+
+TEXT ·firstRadix4F32AVX2(SB), NOSPLIT, $0-184
+	MOVQ dst_base+0(FP), AX
+	MOVQ src_base+24(FP), CX
+	MOVQ $+0, DX
+	MOVQ pass_Rows+80(FP), BX
+	CMPQ BX, $+1
+	JLT  skip1
+
+loop2:
+	MOVQ twiddles_base+48(FP), SI
+	MOVQ AX, DI
+	MOVQ pass_Width+96(FP), R8
+	MOVQ $+0, R9
+	CMPQ R8, $+8
+	JLT  skip3
+
+loop4:
+	MOVQ           pass_AheadSrc+160(FP), R10
+	ADDQ           DX, R10
+	PREFETCHT1     (R10)
+	MOVQ           pass_AheadDst+168(FP), R10
+	ADDQ           DX, R10
+	PREFETCHT1     (R10)
+	MOVQ           pass_AheadStep+176(FP), R10
+	ADDQ           R10, DX
+	VMOVUPS        (CX)(R9*4), Y0
+	MOVQ           pass_SrcWrap+128(FP), R10
+	ADDQ           R9, R10
+	MOVQ           pass_SrcStride+120(FP), R11
+	ADDQ           R11, R10
+	VMOVUPS        (CX)(R10*4), Y1
+	ADDQ           R11, R10
+	VMOVUPS        (CX)(R10*4), Y2
+	ADDQ           R11, R10
+	VMOVUPS        (CX)(R10*4), Y3
+	VADDPS         Y2, Y0, Y4
+	VSUBPS         Y2, Y0, Y0
+	VADDPS         Y3, Y1, Y2
+	VSUBPS         Y3, Y1, Y1
+	VADDPS         Y2, Y4, Y3
+	VSUBPS         Y2, Y4, Y2
+	VPERMILPS      $0xb1, Y1, Y1
+	VBROADCASTSD   constants<>+88(SB), Y4
+	VMOVAPS        Y0, Y5
+	VFNMADD231PS   Y4, Y1, Y5
+	VFMADD231PS    Y4, Y1, Y0
+	VMOVSLDUP      (SI), Y1
+	VMOVSHDUP      (SI), Y4
+	VPERMILPS      $0xb1, Y0, Y6
+	VMULPS         Y4, Y6, Y4
+	VFMADDSUB213PS Y4, Y1, Y0
+	VMOVSLDUP      32(SI), Y1
+	VMOVSHDUP      32(SI), Y4
+	VPERMILPS      $0xb1, Y2, Y6
+	VMULPS         Y4, Y6, Y4
+	VFMADDSUB213PS Y4, Y1, Y2
+	VMOVSLDUP      64(SI), Y1
+	VMOVSHDUP      64(SI), Y4
+	VPERMILPS      $0xb1, Y5, Y6
+	VMULPS         Y4, Y6, Y4
+	VFMADDSUB213PS Y4, Y1, Y5
+	VUNPCKLPD      Y0, Y3, Y1
+	VUNPCKHPD      Y0, Y3, Y0
+	VUNPCKLPD      Y5, Y2, Y3
+	VUNPCKHPD      Y5, Y2, Y2
+	VPERM2F128     $0x20, Y3, Y1, Y4
+	VPERM2F128     $0x31, Y3, Y1, Y1
+	VPERM2F128     $0x20, Y2, Y0, Y3
+	VPERM2F128     $0x31, Y2, Y0, Y0
+	VMOVUPS        Y4, (DI)
+	VMOVUPS        Y3, 32(DI)
+	VMOVUPS        Y1, 64(DI)
+	VMOVUPS        Y0, 96(DI)
+	ADDQ           $+96, SI
+	ADDQ           $+128, DI
+	ADDQ           $+8, R9
+	SUBQ           $+8, R8
+	CMPQ           R8, $+8
+	JGE            loop4
+
+skip3:
+	CMPQ R8, $+1
+	JLT  skip5
+
+loop6:
+	MOVQ           $+8, R10
+	CMPQ           R8, R10
+	CMOVQLT        R8, R10
+	VMOVQ          R10, X0
+	VPBROADCASTD   X0, Y0
+	VPCMPGTD       constants<>+40(SB), Y0, Y0
+	MOVQ           pass_AheadSrc+160(FP), R10
+	ADDQ           DX, R10
+	PREFETCHT1     (R10)
+	MOVQ           pass_AheadDst+168(FP), R10
+	ADDQ           DX, R10
+	PREFETCHT1     (R10)
+	MOVQ           pass_AheadStep+176(FP), R10
+	ADDQ           R10, DX
+	VMASKMOVPS     (CX)(R9*4), Y0, Y1
+	MOVQ           pass_SrcWrap+128(FP), R10
+	ADDQ           R9, R10
+	MOVQ           pass_SrcStride+120(FP), R11
+	ADDQ           R11, R10
+	VMASKMOVPS     (CX)(R10*4), Y0, Y2
+	ADDQ           R11, R10
+	VMASKMOVPS     (CX)(R10*4), Y0, Y3
+	ADDQ           R11, R10
+	VMASKMOVPS     (CX)(R10*4), Y0, Y0
+	VADDPS         Y3, Y1, Y4
+	VSUBPS         Y3, Y1, Y1
+	VADDPS         Y0, Y2, Y3
+	VSUBPS         Y0, Y2, Y0
+	VADDPS         Y3, Y4, Y2
+	VSUBPS         Y3, Y4, Y3
+	VPERMILPS      $0xb1, Y0, Y0
+	VBROADCASTSD   constants<>+88(SB), Y4
+	VMOVAPS        Y1, Y5
+	VFNMADD231PS   Y4, Y0, Y5
+	VFMADD231PS    Y4, Y0, Y1
+	VMOVSLDUP      (SI), Y0
+	VMOVSHDUP      (SI), Y4
+	VPERMILPS      $0xb1, Y1, Y6
+	VMULPS         Y4, Y6, Y4
+	VFMADDSUB213PS Y4, Y0, Y1
+	VMOVSLDUP      32(SI), Y0
+	VMOVSHDUP      32(SI), Y4
+	VPERMILPS      $0xb1, Y3, Y6
+	VMULPS         Y4, Y6, Y4
+	VFMADDSUB213PS Y4, Y0, Y3
+	VMOVSLDUP      64(SI), Y0
+	VMOVSHDUP      64(SI), Y4
+	VPERMILPS      $0xb1, Y5, Y6
+	VMULPS         Y4, Y6, Y4
+	VFMADDSUB213PS Y4, Y0, Y5
+	VUNPCKLPD      Y1, Y2, Y0
+	VUNPCKHPD      Y1, Y2, Y1
+	VUNPCKLPD      Y5, Y3, Y2
+	VUNPCKHPD      Y5, Y3, Y3
+	VPERM2F128     $0x20, Y2, Y0, Y4
+	VPERM2F128     $0x31, Y2, Y0, Y0
+	VPERM2F128     $0x20, Y3, Y1, Y2
+	VPERM2F128     $0x31, Y3, Y1, Y1
+	CMPQ           R8, $+1
+	JLT            skip7
+	VMOVUPS        Y4, (DI)
+
+skip7:
+	CMPQ    R8, $+3
+	JLT     skip8
+	VMOVUPS Y2, 32(DI)
+
+skip8:
+	CMPQ    R8, $+5
+	JLT     skip9
+	VMOVUPS Y0, 64(DI)
+
+skip9:
+	CMPQ    R8, $+7
+	JLT     skip10
+	VMOVUPS Y1, 96(DI)
+
+skip10:
+	ADDQ $+96, SI
+	ADDQ $+128, DI
+	ADDQ $+8, R9
+	SUBQ $+8, R8
+	CMPQ R8, $+1
+	JGE  loop6
+
+skip5:
+	MOVQ   pass_SrcRow+104(FP), SI
+	IMUL3Q $+4, SI, SI
+	ADDQ   SI, CX
+	MOVQ   pass_DstRow+136(FP), SI
+	IMUL3Q $+4, SI, SI
+	ADDQ   SI, AX
+	SUBQ   $+1, BX
+	CMPQ   BX, $+1
+	JGE    loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
+// func radix5F32AVX2(dst []float32, src []float32, twiddles []float32, scale float32, pass struct{Rows int; Count int; Width int; SrcRow int; SrcStep int; SrcStride int; SrcWrap int; DstRow int; DstStep int; DstStride int; AheadSrc uintptr; AheadDst uintptr; AheadStep uintptr})
+// Requires: AVX, AVX2, CMOV, FMA3, MMX+
+TEXT ·radix5F32AVX2(SB), NOSPLIT, $0-184
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         src_base+24(FP), CX
+	MOVQ         $+0, DX
+	VBROADCASTSS scale+72(FP), Y0
+	VBROADCASTSS constants<>+0(SB), Y1
+	VCMPPS       $0x04, Y1, Y0, Y0
+	VMOVMSKPS    Y0, BX
+	MOVQ         pass_Rows+80(FP), SI
+	CMPQ         SI, $+1
+	JLT          skip1
+
+loop2:
+	MOVQ twiddles_base+48(FP), DI
+	MOVQ pass_Count+88(FP), R8
+	CMPQ R8, $+1
+	JLT  skip3
+
+loop4:
+	MOVQ pass_Width+96(FP), R9
+	MOVQ $+0, R10
+	CMPQ R9, $+8
+	JLT  skip5
+
+loop6:
+	MOVQ           pass_AheadSrc+160(FP), R11
+	ADDQ           DX, R11
+	PREFETCHT1     (R11)
+	PREFETCHT1     64(R11)
+	MOVQ           pass_AheadDst+168(FP), R11
+	ADDQ           DX, R11
+	PREFETCHT1     (R11)
+	PREFETCHT1     64(R11)
+	MOVQ           pass_AheadStep+176(FP), R11
+	ADDQ           R11, DX
+	VMOVUPS        (CX)(R10*4), Y0
+	MOVQ           pass_SrcWrap+128(FP), R11
+	ADDQ           R10, R11
+	MOVQ           pass_SrcStride+120(FP), R12
+	ADDQ           R12, R11
+	VMOVUPS        (CX)(R11*4), Y1
+	ADDQ           R12, R11
+	VMOVUPS        (CX)(R11*4), Y2
+	ADDQ           R12, R11
+	VMOVUPS        (CX)(R11*4), Y3
+	ADDQ           R12, R11
+	VMOVUPS        (CX)(R11*4), Y4
+	VADDPS         Y4, Y1, Y5
+	VSUBPS         Y4, Y1, Y1
+	VPERMILPS      $0xb1, Y1, Y1
+	VADDPS         Y3, Y2, Y4
+	VSUBPS         Y3, Y2, Y2
+	VPERMILPS      $0xb1, Y2, Y2
+	VBROADCASTSS   constants<>+96(SB), Y3
+	VMOVAPS        Y0, Y6
+	VFMADD231PS    Y3, Y5, Y6
+	VBROADCASTSD   constants<>+104(SB), Y3
+	VMULPS         Y3, Y1, Y3
+	VBROADCASTSS   constants<>+112(SB), Y7
+	VFMADD231PS    Y7, Y4, Y6
+	VBROADCASTSD   constants<>+120(SB), Y7
+	VFMADD231PS    Y7, Y2, Y3
+	VADDPS         Y3, Y6, Y7
+	VSUBPS         Y3, Y6, Y3
+	VBROADCASTSS   constants<>+112(SB), Y6
+	VMOVAPS        Y0, Y8
+	VFMADD231PS    Y6, Y5, Y8
+	VBROADCASTSD   constants<>+120(SB), Y6
+	VMULPS         Y6, Y1, Y1
+	VBROADCASTSS   constants<>+96(SB), Y6
+	VFMADD231PS    Y6, Y4, Y8
+	VBROADCASTSD   constants<>+128(SB), Y6
+	VFMADD231PS    Y6, Y2, Y1
+	VADDPS         Y1, Y8, Y2
+	VSUBPS         Y1, Y8, Y1
+	VADDPS         Y5, Y0, Y0
+	VADDPS         Y4, Y0, Y0
+	MOVQ           twiddles_len+56(FP), R11
+	CMPQ           R11, $+1
+	JLT            skip8
+	VBROADCASTSS   (DI), Y4
+	VBROADCASTSS   4(DI), Y5
+	VPERMILPS      $0xb1, Y7, Y6
+	VMULPS         Y5, Y6, Y5
+	VFMADDSUB213PS Y5, Y4, Y7
+	VBROADCASTSS   8(DI), Y4
+	VBROADCASTSS   12(DI), Y5
+	VPERMILPS      $0xb1, Y2, Y6
+	VMULPS         Y5, Y6, Y5
+	VFMADDSUB213PS Y5, Y4, Y2
+	VBROADCASTSS   16(DI), Y4
+	VBROADCASTSS   20(DI), Y5
+	VPERMILPS      $0xb1, Y1, Y6
+	VMULPS         Y5, Y6, Y5
+	VFMADDSUB213PS Y5, Y4, Y1
+	VBROADCASTSS   24(DI), Y4
+	VBROADCASTSS   28(DI), Y5
+	VPERMILPS      $0xb1, Y3, Y6
+	VMULPS         Y5, Y6, Y5
+	VFMADDSUB213PS Y5, Y4, Y3
+	JMP            end7
+
+skip8:
+	CMPQ         BX, $+0
+	JEQ          skip9
+	VBROADCASTSS scale+72(FP), Y4
+	VMULPS       Y4, Y0, Y0
+	VMULPS       Y4, Y7, Y7
+	VMULPS       Y4, Y2, Y2
+	VMULPS       Y4, Y1, Y1
+	VMULPS       Y4, Y3, Y3
+
+skip9:
+end7:
+	MOVQ    R10, R11
+	MOVQ    pass_DstStride+152(FP), R12
+	VMOVUPS Y0, (AX)(R11*4)
+	ADDQ    R12, R11
+	VMOVUPS Y7, (AX)(R11*4)
+	ADDQ    R12, R11
+	VMOVUPS Y2, (AX)(R11*4)
+	ADDQ    R12, R11
+	VMOVUPS Y1, (AX)(R11*4)
+	ADDQ    R12, R11
+	VMOVUPS Y3, (AX)(R11*4)
+	ADDQ    $+8, R10
+	SUBQ    $+8, R9
+	CMPQ    R9, $+8
+	JGE     loop6
+
+skip5:
+	CMPQ R9, $+1
+	JLT  skip10
+
+loop11:
+	MOVQ           $+8, R11
+	CMPQ           R9, R11
+	CMOVQLT        R9, R11
+	VMOVQ          R11, X0
+	VPBROADCASTD   X0, Y0
+	VPCMPGTD       constants<>+40(SB), Y0, Y0
+	MOVQ           pass_AheadSrc+160(FP), R11
+	ADDQ           DX, R11
+	PREFETCHT1     (R11)
+	PREFETCHT1     64(R11)
+	MOVQ           pass_AheadDst+168(FP), R11
+	ADDQ           DX, R11
+	PREFETCHT1     (R11)
+	PREFETCHT1     64(R11)
+	MOVQ           pass_AheadStep+176(FP), R11
+	ADDQ           R11, DX
+	VMASKMOVPS     (CX)(R10*4), Y0, Y1
+	MOVQ           pass_SrcWrap+128(FP), R11
+	ADDQ           R10, R11
+	MOVQ           pass_SrcStride+120(FP), R12
+	ADDQ           R12, R11
+	VMASKMOVPS     (CX)(R11*4), Y0, Y2
+	ADDQ           R12, R11
+	VMASKMOVPS     (CX)(R11*4), Y0, Y3
+	ADDQ           R12, R11
+	VMASKMOVPS     (CX)(R11*4), Y0, Y4
+	ADDQ           R12, R11
+	VMASKMOVPS     (CX)(R11*4), Y0, Y5
+	VADDPS         Y5, Y2, Y6
+	VSUBPS         Y5, Y2, Y2
+	VPERMILPS      $0xb1, Y2, Y2
+	VADDPS         Y4, Y3, Y5
+	VSUBPS         Y4, Y3, Y3
+	VPERMILPS      $0xb1, Y3, Y3
+	VBROADCASTSS   constants<>+96(SB), Y4
+	VMOVAPS        Y1, Y7
+	VFMADD231PS    Y4, Y6, Y7
+	VBROADCASTSD   constants<>+104(SB), Y4
+	VMULPS         Y4, Y2, Y4
+	VBROADCASTSS   constants<>+112(SB), Y8
+	VFMADD231PS    Y8, Y5, Y7
+	VBROADCASTSD   constants<>+120(SB), Y8
+	VFMADD231PS    Y8, Y3, Y4
+	VADDPS         Y4, Y7, Y8
+	VSUBPS         Y4, Y7, Y4
+	VBROADCASTSS   constants<>+112(SB), Y7
+	VMOVAPS        Y1, Y9
+	VFMADD231PS    Y7, Y6, Y9
+	VBROADCASTSD   constants<>+120(SB), Y7
+	VMULPS         Y7, Y2, Y2
+	VBROADCASTSS   constants<>+96(SB), Y7
+	VFMADD231PS    Y7, Y5, Y9
+	VBROADCASTSD   constants<>+128(SB), Y7
+	VFMADD231PS    Y7, Y3, Y2
+	VADDPS         Y2, Y9, Y3
+	VSUBPS         Y2, Y9, Y2
+	VADDPS         Y6, Y1, Y1
+	VADDPS         Y5, Y1, Y1
+	MOVQ           twiddles_len+56(FP), R11
+	CMPQ           R11, $+1
+	JLT            skip13
+	VBROADCASTSS   (DI), Y5
+	VBROADCASTSS   4(DI), Y6
+	VPERMILPS      $0xb1, Y8, Y7
+	VMULPS         Y6, Y7, Y6
+	VFMADDSUB213PS Y6, Y5, Y8
+	VBROADCASTSS   8(DI), Y5
+	VBROADCASTSS   12(DI), Y6
+	VPERMILPS      $0xb1, Y3, Y7
+	VMULPS         Y6, Y7, Y6
+	VFMADDSUB213PS Y6, Y5, Y3
+	VBROADCASTSS   16(DI), Y5
+	VBROADCASTSS   20(DI), Y6
+	VPERMILPS      $0xb1, Y2, Y7
+	VMULPS         Y6, Y7, Y6
+	VFMADDSUB213PS Y6, Y5, Y2
+	VBROADCASTSS   24(DI), Y5
+	VBROADCASTSS   28(DI), Y6
+	VPERMILPS      $0xb1, Y4, Y7
+	VMULPS         Y6, Y7, Y6
+	VFMADDSUB213PS Y6, Y5, Y4
+	JMP            end12
+
+skip13:
+	CMPQ         BX, $+0
+	JEQ          skip14
+	VBROADCASTSS scale+72(FP), Y5
+	VMULPS       Y5, Y1, Y1
+	VMULPS       Y5, Y8, Y8
+	VMULPS       Y5, Y3, Y3
+	VMULPS       Y5, Y2, Y2
+	VMULPS       Y5, Y4, Y4
+
+skip14:
+end12:
+	MOVQ       R10, R11
+	MOVQ       pass_DstStride+152(FP), R12
+	VMASKMOVPS Y1, Y0, (AX)(R11*4)
+	ADDQ       R12, R11
+	VMASKMOVPS Y8, Y0, (AX)(R11*4)
+	ADDQ       R12, R11
+	VMASKMOVPS Y3, Y0, (AX)(R11*4)
+	ADDQ       R12, R11
+	VMASKMOVPS Y2, Y0, (AX)(R11*4)
+	ADDQ       R12, R11
+	VMASKMOVPS Y4, Y0, (AX)(R11*4)
+	ADDQ       $+8, R10
+	SUBQ       $+8, R9
+	CMPQ       R9, $+1
+	JGE        loop11
+
+skip10:
+	ADDQ   $+32, DI
+	MOVQ   pass_SrcStep+112(FP), R9
+	IMUL3Q $+4, R9, R9
+	ADDQ   R9, CX
+	MOVQ   pass_DstStep+144(FP), R9
+	IMUL3Q $+4, R9, R9
+	ADDQ   R9, AX
+	SUBQ   $+1, R8
+	CMPQ   R8, $+1
+	JGE    loop4
+
+skip3:
+	MOVQ   pass_SrcRow+104(FP), DI
+	MOVQ   pass_SrcStep+112(FP), R8
+	MOVQ   pass_Count+88(FP), R9
+	IMULQ  R9, R8
+	SUBQ   R8, DI
+	IMUL3Q $+4, DI, DI
+	ADDQ   DI, CX
+	MOVQ   pass_DstRow+136(FP), DI
+	MOVQ   pass_DstStep+144(FP), R8
+	MOVQ   pass_Count+88(FP), R9
+	IMULQ  R9, R8
+	SUBQ   R8, DI
+	IMUL3Q $+4, DI, DI
+	ADDQ   DI, AX
+	SUBQ   $+1, SI
+	CMPQ   SI, $+1
+	JGE    loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
+// func firstRadix5F32AVX2(dst []float32, src []float32, twiddles []float32, scale float32, pass struct{Rows int; Count int; Width int; SrcRow int; SrcStep int; SrcStride int; SrcWrap int; DstRow int; DstStep int; DstStride int; AheadSrc uintptr; AheadDst uintptr; AheadStep uintptr})
+// Requires: AVX, AVX2, CMOV, FMA3, MMX+
+TEXT ·firstRadix5F32AVX2(SB), NOSPLIT, $0-184
+	MOVQ dst_base+0(FP), AX
+	MOVQ src_base+24(FP), CX
+	MOVQ $+0, DX
+	MOVQ pass_Rows+80(FP), BX
+	CMPQ BX, $+1
+	JLT  skip1
+
+loop2:
+	MOVQ twiddles_base+48(FP), SI
+	MOVQ AX, DI
+	MOVQ pass_Width+96(FP), R8
+	MOVQ $+0, R9
+	CMPQ R8, $+8
+	JLT  skip3
+
+loop4:
+	MOVQ           pass_AheadSrc+160(FP), R10
+	ADDQ           DX, R10
+	PREFETCHT1     (R10)
+	PREFETCHT1     64(R10)
+	MOVQ           pass_AheadDst+168(FP), R10
+	ADDQ           DX, R10
+	PREFETCHT1     (R10)
+	PREFETCHT1     64(R10)
+	MOVQ           pass_AheadStep+176(FP), R10
+	ADDQ           R10, DX
+	VMOVUPS        (CX)(R9*4), Y0
+	MOVQ           pass_SrcWrap+128(FP), R10
+	ADDQ           R9, R10
+	MOVQ           pass_SrcStride+120(FP), R11
+	ADDQ           R11, R10
+	VMOVUPS        (CX)(R10*4), Y1
+	ADDQ           R11, R10
+	VMOVUPS        (CX)(R10*4), Y2
+	ADDQ           R11, R10
+	VMOVUPS        (CX)(R10*4), Y3
+	ADDQ           R11, R10
+	VMOVUPS        (CX)(R10*4), Y4
+	VADDPS         Y4, Y1, Y5
+	VSUBPS         Y4, Y1, Y1
+	VPERMILPS      $0xb1, Y1, Y1
+	VADDPS         Y3, Y2, Y4
+	VSUBPS         Y3, Y2, Y2
+	VPERMILPS      $0xb1, Y2, Y2
+	VBROADCASTSS   constants<>+96(SB), Y3
+	VMOVAPS        Y0, Y6
+	VFMADD231PS    Y3, Y5, Y6
+	VBROADCASTSD   constants<>+104(SB), Y3
+	VMULPS         Y3, Y1, Y3
+	VBROADCASTSS   constants<>+112(SB), Y7
+	VFMADD231PS    Y7, Y4, Y6
+	VBROADCASTSD   constants<>+120(SB), Y7
+	VFMADD231PS    Y7, Y2, Y3
+	VADDPS         Y3, Y6, Y7
+	VSUBPS         Y3, Y6, Y3
+	VBROADCASTSS   constants<>+112(SB), Y6
+	VMOVAPS        Y0, Y8
+	VFMADD231PS    Y6, Y5, Y8
+	VBROADCASTSD   constants<>+120(SB), Y6
+	VMULPS         Y6, Y1, Y1
+	VBROADCASTSS   constants<>+96(SB), Y6
+	VFMADD231PS    Y6, Y4, Y8
+	VBROADCASTSD   constants<>+128(SB), Y6
+	VFMADD231PS    Y6, Y2, Y1
+	VADDPS         Y1, Y8, Y2
+	VSUBPS         Y1, Y8, Y1
+	VADDPS         Y5, Y0, Y0
+	VADDPS         Y4, Y0, Y0
+	VMOVSLDUP      (SI), Y4
+	VMOVSHDUP      (SI), Y5
+	VPERMILPS      $0xb1, Y7, Y6
+	VMULPS         Y5, Y6, Y5
+	VFMADDSUB213PS Y5, Y4, Y7
+	VMOVSLDUP      32(SI), Y4
+	VMOVSHDUP      32(SI), Y5
+	VPERMILPS      $0xb1, Y2, Y6
+	VMULPS         Y5, Y6, Y5
+	VFMADDSUB213PS Y5, Y4, Y2
+	VMOVSLDUP      64(SI), Y4
+	VMOVSHDUP      64(SI), Y5
+	VPERMILPS      $0xb1, Y1, Y6
+	VMULPS         Y5, Y6, Y5
+	VFMADDSUB213PS Y5, Y4, Y1
+	VMOVSLDUP      96(SI), Y4
+	VMOVSHDUP      96(SI), Y5
+	VPERMILPS      $0xb1, Y3, Y6
+	VMULPS         Y5, Y6, Y5
+	VFMADDSUB213PS Y5, Y4, Y3
+	VUNPCKLPD      Y7, Y0, Y4
+	VUNPCKHPD      Y7, Y0, Y0
+	VUNPCKLPD      Y1, Y2, Y5
+	VUNPCKHPD      Y1, Y2, Y1
+	VPERM2F128     $0x20, Y5, Y4, Y2
+	VPERM2F128     $0x31, Y5, Y4, Y4
+	VPERM2F128     $0x20, Y1, Y0, Y5
+	VPERM2F128     $0x31, Y1, Y0, Y0
+	VMOVUPS        Y2, (DI)
+	VMOVUPS        Y5, 40(DI)
+	VMOVUPS        Y4, 80(DI)
+	VMOVUPS        Y0, 120(DI)
+	VUNPCKLPD      Y3, Y3, Y0
+	VUNPCKHPD      Y3, Y3, Y1
+	VUNPCKLPD      Y3, Y3, Y2
+	VUNPCKHPD      Y3, Y3, Y3
+	VPERM2F128     $0x20, Y2, Y0, Y4
+	VPERM2F128     $0x31, Y2, Y0, Y0
+	VPERM2F128     $0x20, Y3, Y1, Y2
+	VPERM2F128     $0x31, Y3, Y1, Y1
+	MOVQ           $+2, R10
+	MOVQ           $+8, R11
+	CMPQ           R10, R11
+	CMOVQLT        R10, R11
+	VMOVQ          R11, X3
+	VPBROADCASTD   X3, Y3
+	VPCMPGTD       constants<>+40(SB), Y3, Y3
+	VMASKMOVPS     Y4, Y3, 32(DI)
+	VMASKMOVPS     Y2, Y3, 72(DI)
+	VMASKMOVPS     Y0, Y3, 112(DI)
+	VMASKMOVPS     Y1, Y3, 152(DI)
+	ADDQ           $+128, SI
+	ADDQ           $+160, DI
+	ADDQ           $+8, R9
+	SUBQ           $+8, R8
+	CMPQ           R8, $+8
+	JGE            loop4
+
+skip3:
+	CMPQ R8, $+1
+	JLT  skip5
+
+loop6:
+	MOVQ           $+8, R10
+	CMPQ           R8, R10
+	CMOVQLT        R8, R10
+	VMOVQ          R10, X0
+	VPBROADCASTD   X0, Y0
+	VPCMPGTD       constants<>+40(SB), Y0, Y0
+	MOVQ           pass_AheadSrc+160(FP), R10
+	ADDQ           DX, R10
+	PREFETCHT1     (R10)
+	PREFETCHT1     64(R10)
+	MOVQ           pass_AheadDst+168(FP), R10
+	ADDQ           DX, R10
+	PREFETCHT1     (R10)
+	PREFETCHT1     64(R10)
+	MOVQ           pass_AheadStep+176(FP), R10
+	ADDQ           R10, DX
+	VMASKMOVPS     (CX)(R9*4), Y0, Y1
+	MOVQ           pass_SrcWrap+128(FP), R10
+	ADDQ           R9, R10
+	MOVQ           pass_SrcStride+120(FP), R11
+	ADDQ           R11, R10
+	VMASKMOVPS     (CX)(R10*4), Y0, Y2
+	ADDQ           R11, R10
+	VMASKMOVPS     (CX)(R10*4), Y0, Y3
+	ADDQ           R11, R10
+	VMASKMOVPS     (CX)(R10*4), Y0, Y4
+	ADDQ           R11, R10
+	VMASKMOVPS     (CX)(R10*4), Y0, Y0
+	VADDPS         Y0, Y2, Y5
+	VSUBPS         Y0, Y2, Y0
+	VPERMILPS      $0xb1, Y0, Y0
+	VADDPS         Y4, Y3, Y2
+	VSUBPS         Y4, Y3, Y3
+	VPERMILPS      $0xb1, Y3, Y3
+	VBROADCASTSS   constants<>+96(SB), Y4
+	VMOVAPS        Y1, Y6
+	VFMADD231PS    Y4, Y5, Y6
+	VBROADCASTSD   constants<>+104(SB), Y4
+	VMULPS         Y4, Y0, Y4
+	VBROADCASTSS   constants<>+112(SB), Y7
+	VFMADD231PS    Y7, Y2, Y6
+	VBROADCASTSD   constants<>+120(SB), Y7
+	VFMADD231PS    Y7, Y3, Y4
+	VADDPS         Y4, Y6, Y7
+	VSUBPS         Y4, Y6, Y4
+	VBROADCASTSS   constants<>+112(SB), Y6
+	VMOVAPS        Y1, Y8
+	VFMADD231PS    Y6, Y5, Y8
+	VBROADCASTSD   constants<>+120(SB), Y6
+	VMULPS         Y6, Y0, Y0
+	VBROADCASTSS   constants<>+96(SB), Y6
+	VFMADD231PS    Y6, Y2, Y8
+	VBROADCASTSD   constants<>+128(SB), Y6
+	VFMADD231PS    Y6, Y3, Y0
+	VADDPS         Y0, Y8, Y3
+	VSUBPS         Y0, Y8, Y0
+	VADDPS         Y5, Y1, Y1
+	VADDPS         Y2, Y1, Y1
+	VMOVSLDUP      (SI), Y2
+	VMOVSHDUP      (SI), Y5
+	VPERMILPS      $0xb1, Y7, Y6
+	VMULPS         Y5, Y6, Y5
+	VFMADDSUB213PS Y5, Y2, Y7
+	VMOVSLDUP      32(SI), Y2
+	VMOVSHDUP      32(SI), Y5
+	VPERMILPS      $0xb1, Y3, Y6
+	VMULPS         Y5, Y6, Y5
+	VFMADDSUB213PS Y5, Y2, Y3
+	VMOVSLDUP      64(SI), Y2
+	VMOVSHDUP      64(SI), Y5
+	VPERMILPS      $0xb1, Y0, Y6
+	VMULPS         Y5, Y6, Y5
+	VFMADDSUB213PS Y5, Y2, Y0
+	VMOVSLDUP      96(SI), Y2
+	VMOVSHDUP      96(SI), Y5
+	VPERMILPS      $0xb1, Y4, Y6
+	VMULPS         Y5, Y6, Y5
+	VFMADDSUB213PS Y5, Y2, Y4
+	VUNPCKLPD      Y7, Y1, Y2
+	VUNPCKHPD      Y7, Y1, Y1
+	VUNPCKLPD      Y0, Y3, Y5
+	VUNPCKHPD      Y0, Y3, Y0
+	VPERM2F128     $0x20, Y5, Y2, Y3
+	VPERM2F128     $0x31, Y5, Y2, Y2
+	VPERM2F128     $0x20, Y0, Y1, Y5
+	VPERM2F128     $0x31, Y0, Y1, Y0
+	CMPQ           R8, $+1
+	JLT            skip7
+	VMOVUPS        Y3, (DI)
+
+skip7:
+	CMPQ    R8, $+3
+	JLT     skip8
+	VMOVUPS Y5, 40(DI)
+
+skip8:
+	CMPQ    R8, $+5
+	JLT     skip9
+	VMOVUPS Y2, 80(DI)
+
+skip9:
+	CMPQ    R8, $+7
+	JLT     skip10
+	VMOVUPS Y0, 120(DI)
+
+skip10:
+	VUNPCKLPD    Y4, Y4, Y0
+	VUNPCKHPD    Y4, Y4, Y1
+	VUNPCKLPD    Y4, Y4, Y2
+	VUNPCKHPD    Y4, Y4, Y3
+	VPERM2F128   $0x20, Y2, Y0, Y4
+	VPERM2F128   $0x31, Y2, Y0, Y0
+	VPERM2F128   $0x20, Y3, Y1, Y2
+	VPERM2F128   $0x31, Y3, Y1, Y1
+	MOVQ         $+2, R10
+	MOVQ         $+8, R11
+	CMPQ         R10, R11
+	CMOVQLT      R10, R11
+	VMOVQ        R11, X3
+	VPBROADCASTD X3, Y3
+	VPCMPGTD     constants<>+40(SB), Y3, Y3
+	CMPQ         R8, $+1
+	JLT          skip11
+	VMASKMOVPS   Y4, Y3, 32(DI)
+
+skip11:
+	CMPQ       R8, $+3
+	JLT        skip12
+	VMASKMOVPS Y2, Y3, 72(DI)
+
+skip12:
+	CMPQ       R8, $+5
+	JLT        skip13
+	VMASKMOVPS Y0, Y3, 112(DI)
+
+skip13:
+	CMPQ       R8, $+7
+	JLT        skip14
+	VMASKMOVPS Y1, Y3, 152(DI)
+
+skip14:
+	ADDQ $+128, SI
+	ADDQ $+160, DI
+	ADDQ $+8, R9
+	SUBQ $+8, R8
+	CMPQ R8, $+1
+	JGE  loop6
+
+skip5:
+	MOVQ   pass_SrcRow+104(FP), SI
+	IMUL3Q $+4, SI, SI
+	ADDQ   SI, CX
+	MOVQ   pass_DstRow+136(FP), SI
+	IMUL3Q $+4, SI, SI
+	ADDQ   SI, AX
+	SUBQ   $+1, BX
+	CMPQ   BX, $+1
+	JGE    loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
+// func radix6F32AVX2(dst []float32, src []float32, twiddles []float32, scale float32, pass struct{Rows int; Count int; Width int; SrcRow int; SrcStep int; SrcStride int; SrcWrap int; DstRow int; DstStep int; DstStride int; AheadSrc uintptr; AheadDst uintptr; AheadStep uintptr})
+// Requires: AVX, AVX2, CMOV, FMA3, MMX+
+TEXT ·radix6F32AVX2(SB), NOSPLIT, $0-184
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         src_base+24(FP), CX
+	MOVQ         $+0, DX
+	VBROADCASTSS scale+72(FP), Y0
+	VBROADCASTSS constants<>+0(SB), Y1
+	VCMPPS       $0x04, Y1, Y0, Y0
+	VMOVMSKPS    Y0, BX
+	MOVQ         pass_Rows+80(FP), SI
+	CMPQ         SI, $+1
+	JLT          skip1
+
+loop2:
+	MOVQ twiddles_base+48(FP), DI
+	MOVQ pass_Count+88(FP), R8
+	CMPQ R8, $+1
+	JLT  skip3
+
+loop4:
+	MOVQ pass_Width+96(FP), R9
+	MOVQ $+0, R10
+	CMPQ R9, $+8
+	JLT  skip5
+
+loop6:
+	MOVQ           pass_AheadSrc+160(FP), R11
+	ADDQ           DX, R11
+	PREFETCHT1     (R11)
+	PREFETCHT1     64(R11)
+	MOVQ           pass_AheadDst+168(FP), R11
+	ADDQ           DX, R11
+	PREFETCHT1     (R11)
+	PREFETCHT1     64(R11)
+	MOVQ           pass_AheadStep+176(FP), R11
+	ADDQ           R11, DX
+	VMOVUPS        (CX)(R10*4), Y0
+	MOVQ           pass_SrcWrap+128(FP), R11
+	ADDQ           R10, R11
+	MOVQ           pass_SrcStride+120(FP), R12
+	ADDQ           R12, R11
+	VMOVUPS        (CX)(R11*4), Y1
+	ADDQ           R12, R11
+	VMOVUPS        (CX)(R11*4), Y2
+	ADDQ           R12, R11
+	VMOVUPS        (CX)(R11*4), Y3
+	ADDQ           R12, R11
+	VMOVUPS        (CX)(R11*4), Y4
+	ADDQ           R12, R11
+	VMOVUPS        (CX)(R11*4), Y5
+	VADDPS         Y3, Y0, Y6
+	VSUBPS         Y3, Y0, Y0
+	VADDPS         Y5, Y2, Y3
+	VSUBPS         Y5, Y2, Y2
+	VADDPS         Y1, Y4, Y5
+	VSUBPS         Y1, Y4, Y1
+	VADDPS         Y5, Y3, Y4
+	VSUBPS         Y5, Y3, Y3
+	VPERMILPS      $0xb1, Y3, Y3
+	VBROADCASTSS   constants<>+72(SB), Y5
+	VMOVAPS        Y6, Y7
+	VFMADD231PS    Y5, Y4, Y7
+	VBROADCASTSD   constants<>+80(SB), Y5
+	VMULPS         Y5, Y3, Y3
+	VADDPS         Y3, Y7, Y5
+	VSUBPS         Y3, Y7, Y3
+	VADDPS         Y4, Y6, Y4
+	VADDPS         Y1, Y2, Y6
+	VSUBPS         Y1, Y2, Y1
+	VPERMILPS      $0xb1, Y1, Y1
+	VBROADCASTSS   constants<>+72(SB), Y2
+	VMOVAPS        Y0, Y7
+	VFMADD231PS    Y2, Y6, Y7
+	VBROADCASTSD   constants<>+80(SB), Y2
+	VMULPS         Y2, Y1, Y1
+	VADDPS         Y1, Y7, Y2
+	VSUBPS         Y1, Y7, Y1
+	VADDPS         Y6, Y0, Y0
+	MOVQ           twiddles_len+56(FP), R11
+	CMPQ           R11, $+1
+	JLT            skip8
+	VBROADCASTSS   (DI), Y6
+	VBROADCASTSS   4(DI), Y7
+	VPERMILPS      $0xb1, Y2, Y8
+	VMULPS         Y7, Y8, Y7
+	VFMADDSUB213PS Y7, Y6, Y2
+	VBROADCASTSS   8(DI), Y6
+	VBROADCASTSS   12(DI), Y7
+	VPERMILPS      $0xb1, Y3, Y8
+	VMULPS         Y7, Y8, Y7
+	VFMADDSUB213PS Y7, Y6, Y3
+	VBROADCASTSS   16(DI), Y6
+	VBROADCASTSS   20(DI), Y7
+	VPERMILPS      $0xb1, Y0, Y8
+	VMULPS         Y7, Y8, Y7
+	VFMADDSUB213PS Y7, Y6, Y0
+	VBROADCASTSS   24(DI), Y6
+	VBROADCASTSS   28(DI), Y7
+	VPERMILPS      $0xb1, Y5, Y8
+	VMULPS         Y7, Y8, Y7
+	VFMADDSUB213PS Y7, Y6, Y5
+	VBROADCASTSS   32(DI), Y6
+	VBROADCASTSS   36(DI), Y7
+	VPERMILPS      $0xb1, Y1, Y8
+	VMULPS         Y7, Y8, Y7
+	VFMADDSUB213PS Y7, Y6, Y1
+	JMP            end7
+
+skip8:
+	CMPQ         BX, $+0
+	JEQ          skip9
+	VBROADCASTSS scale+72(FP), Y6
+	VMULPS       Y6, Y4, Y4
+	VMULPS       Y6, Y2, Y2
+	VMULPS       Y6, Y3, Y3
+	VMULPS       Y6, Y0, Y0
+	VMULPS       Y6, Y5, Y5
+	VMULPS       Y6, Y1, Y1
+
+skip9:
+end7:
+	MOVQ    R10, R11
+	MOVQ    pass_DstStride+152(FP), R12
+	VMOVUPS Y4, (AX)(R11*4)
+	ADDQ    R12, R11
+	VMOVUPS Y2, (AX)(R11*4)
+	ADDQ    R12, R11
+	VMOVUPS Y3, (AX)(R11*4)
+	ADDQ    R12, R11
+	VMOVUPS Y0, (AX)(R11*4)
+	ADDQ    R12, R11
+	VMOVUPS Y5, (AX)(R11*4)
+	ADDQ    R12, R11
+	VMOVUPS Y1, (AX)(R11*4)
+	ADDQ    $+8, R10
+	SUBQ    $+8, R9
+	CMPQ    R9, $+8
+	JGE     loop6
+
+skip5:
+	CMPQ R9, $+1
+	JLT  skip10
+
+loop11:
+	MOVQ           $+8, R11
+	CMPQ           R9, R11
+	CMOVQLT        R9, R11
+	VMOVQ          R11, X0
+	VPBROADCASTD   X0, Y0
+	VPCMPGTD       constants<>+40(SB), Y0, Y0
+	MOVQ           pass_AheadSrc+160(FP), R11
+	ADDQ           DX, R11
+	PREFETCHT1     (R11)
+	PREFETCHT1     64(R11)
+	MOVQ           pass_AheadDst+168(FP), R11
+	ADDQ           DX, R11
+	PREFETCHT1     (R11)
+	PREFETCHT1     64(R11)
+	MOVQ           pass_AheadStep+176(FP), R11
+	ADDQ           R11, DX
+	VMASKMOVPS     (CX)(R10*4), Y0, Y1
+	MOVQ           pass_SrcWrap+128(FP), R11
+	ADDQ           R10, R11
+	MOVQ           pass_SrcStride+120(FP), R12
+	ADDQ           R12, R11
+	VMASKMOVPS     (CX)(R11*4), Y0, Y2
+	ADDQ           R12, R11
+	VMASKMOVPS     (CX)(R11*4), Y0, Y3
+	ADDQ           R12, R11
+	VMASKMOVPS     (CX)(R11*4), Y0, Y4
+	ADDQ           R12, R11
+	VMASKMOVPS     (CX)(R11*4), Y0, Y5
+	ADDQ           R12, R11
+	VMASKMOVPS     (CX)(R11*4), Y0, Y6
+	VADDPS         Y4, Y1, Y7
+	VSUBPS         Y4, Y1, Y1
+	VADDPS         Y6, Y3, Y4
+	VSUBPS         Y6, Y3, Y3
+	VADDPS         Y2, Y5, Y6
+	VSUBPS         Y2, Y5, Y2
+	VADDPS         Y6, Y4, Y5
+	VSUBPS         Y6, Y4, Y4
+	VPERMILPS      $0xb1, Y4, Y4
+	VBROADCASTSS   constants<>+72(SB), Y6
+	VMOVAPS        Y7, Y8
+	VFMADD231PS    Y6, Y5, Y8
+	VBROADCASTSD   constants<>+80(SB), Y6
+	VMULPS         Y6, Y4, Y4
+	VADDPS         Y4, Y8, Y6
+	VSUBPS         Y4, Y8, Y4
+	VADDPS         Y5, Y7, Y5
+	VADDPS         Y2, Y3, Y7
+	VSUBPS         Y2, Y3, Y2
+	VPERMILPS      $0xb1, Y2, Y2
+	VBROADCASTSS   constants<>+72(SB), Y3
+	VMOVAPS        Y1, Y8
+	VFMADD231PS    Y3, Y7, Y8
+	VBROADCASTSD   constants<>+80(SB), Y3
+	VMULPS         Y3, Y2, Y2
+	VADDPS         Y2, Y8, Y3
+	VSUBPS         Y2, Y8, Y2
+	VADDPS         Y7, Y1, Y1
+	MOVQ           twiddles_len+56(FP), R11
+	CMPQ           R11, $+1
+	JLT            skip13
+	VBROADCASTSS   (DI), Y7
+	VBROADCASTSS   4(DI), Y8
+	VPERMILPS      $0xb1, Y3, Y9
+	VMULPS         Y8, Y9, Y8
+	VFMADDSUB213PS Y8, Y7, Y3
+	VBROADCASTSS   8(DI), Y7
+	VBROADCASTSS   12(DI), Y8
+	VPERMILPS      $0xb1, Y4, Y9
+	VMULPS         Y8, Y9, Y8
+	VFMADDSUB213PS Y8, Y7, Y4
+	VBROADCASTSS   16(DI), Y7
+	VBROADCASTSS   20(DI), Y8
+	VPERMILPS      $0xb1, Y1, Y9
+	VMULPS         Y8, Y9, Y8
+	VFMADDSUB213PS Y8, Y7, Y1
+	VBROADCASTSS   24(DI), Y7
+	VBROADCASTSS   28(DI), Y8
+	VPERMILPS      $0xb1, Y6, Y9
+	VMULPS         Y8, Y9, Y8
+	VFMADDSUB213PS Y8, Y7, Y6
+	VBROADCASTSS   32(DI), Y7
+	VBROADCASTSS   36(DI), Y8
+	VPERMILPS      $0xb1, Y2, Y9
+	VMULPS         Y8, Y9, Y8
+	VFMADDSUB213PS Y8, Y7, Y2
+	JMP            end12
+
+skip13:
+	CMPQ         BX, $+0
+	JEQ          skip14
+	VBROADCASTSS scale+72(FP), Y7
+	VMULPS       Y7, Y5, Y5
+	VMULPS       Y7, Y3, Y3
+	VMULPS       Y7, Y4, Y4
+	VMULPS       Y7, Y1, Y1
+	VMULPS       Y7, Y6, Y6
+	VMULPS       Y7, Y2, Y2
+
+skip14:
+end12:
+	MOVQ       R10, R11
+	MOVQ       pass_DstStride+152(FP), R12
+	VMASKMOVPS Y5, Y0, (AX)(R11*4)
+	ADDQ       R12, R11
+	VMASKMOVPS Y3, Y0, (AX)(R11*4)
+	ADDQ       R12, R11
+	VMASKMOVPS Y4, Y0, (AX)(R11*4)
+	ADDQ       R12, R11
+	VMASKMOVPS Y1, Y0, (AX)(R11*4)
+	ADDQ       R12, R11
+	VMASKMOVPS Y6, Y0, (AX)(R11*4)
+	ADDQ       R12, R11
+	VMASKMOVPS Y2, Y0, (AX)(R11*4)
+	ADDQ       $+8, R10
+	SUBQ       $+8, R9
+	CMPQ       R9, $+1
+	JGE        loop11
+
+skip10:
+	ADDQ   $+40, DI
+	MOVQ   pass_SrcStep+112(FP), R9
+	IMUL3Q $+4, R9, R9
+	ADDQ   R9, CX
+	MOVQ   pass_DstStep+144(FP), R9
+	IMUL3Q $+4, R9, R9
+	ADDQ   R9, AX
+	SUBQ   $+1, R8
+	CMPQ   R8, $+1
+	JGE    loop4
+
+skip3:
+	MOVQ   pass_SrcRow+104(FP), DI
+	MOVQ   pass_SrcStep+112(FP), R8
+	MOVQ   pass_Count+88(FP), R9
+	IMULQ  R9, R8
+	SUBQ   R8, DI
+	IMUL3Q $+4, DI, DI
+	ADDQ   DI, CX
+	MOVQ   pass_DstRow+136(FP), DI
+	MOVQ   pass_DstStep+144(FP), R8
+	MOVQ   pass_Count+88(FP), R9
+	IMULQ  R9, R8
+	SUBQ   R8, DI
+	IMUL3Q $+4, DI, DI
+	ADDQ   DI, AX
+	SUBQ   $+1, SI
+	CMPQ   SI, $+1
+	JGE    loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
+// func firstRadix6F32AVX2(dst []float32, src []float32, twiddles []float32, scale float32, pass struct{Rows int; Count int; Width int; SrcRow int; SrcStep int; SrcStride int; SrcWrap int; DstRow int; DstStep int; DstStride int; AheadSrc uintptr; AheadDst uintptr; AheadStep uintptr})
+// Requires: AVX, AVX2, CMOV, FMA3, MMX+
+TEXT ·firstRadix6F32AVX2(SB), NOSPLIT, $0-184
+	MOVQ dst_base+0(FP), AX
+	MOVQ src_base+24(FP), CX
+	MOVQ $+0, DX
+	MOVQ pass_Rows+80(FP), BX
+	CMPQ BX, $+1
+	JLT  skip1
+
+loop2:
+	MOVQ twiddles_base+48(FP), SI
+	MOVQ AX, DI
+	MOVQ pass_Width+96(FP), R8
+	MOVQ $+0, R9
+	CMPQ R8, $+8
+	JLT  skip3
+
+loop4:
+	MOVQ           pass_AheadSrc+160(FP), R10
+	ADDQ           DX, R10
+	PREFETCHT1     (R10)
+	PREFETCHT1     64(R10)
+	MOVQ           pass_AheadDst+168(FP), R10
+	ADDQ           DX, R10
+	PREFETCHT1     (R10)
+	PREFETCHT1     64(R10)
+	MOVQ           pass_AheadStep+176(FP), R10
+	ADDQ           R10, DX
+	VMOVUPS        (CX)(R9*4), Y0
+	MOVQ           pass_SrcWrap+128(FP), R10
+	ADDQ           R9, R10
+	MOVQ           pass_SrcStride+120(FP), R11
+	ADDQ           R11, R10
+	VMOVUPS        (CX)(R10*4), Y1
+	ADDQ           R11, R10
+	VMOVUPS        (CX)(R10*4), Y2
+	ADDQ           R11, R10
+	VMOVUPS        (CX)(R10*4), Y3
+	ADDQ           R11, R10
+	VMOVUPS        (CX)(R10*4), Y4
+	ADDQ           R11, R10
+	VMOVUPS        (CX)(R10*4), Y5
+	VADDPS         Y3, Y0, Y6
+	VSUBPS         Y3, Y0, Y0
+	VADDPS         Y5, Y2, Y3
+	VSUBPS         Y5, Y2, Y2
+	VADDPS         Y1, Y4, Y5
+	VSUBPS         Y1, Y4, Y1
+	VADDPS         Y5, Y3, Y4
+	VSUBPS         Y5, Y3, Y3
+	VPERMILPS      $0xb1, Y3, Y3
+	VBROADCASTSS   constants<>+72(SB), Y5
+	VMOVAPS        Y6, Y7
+	VFMADD231PS    Y5, Y4, Y7
+	VBROADCASTSD   constants<>+80(SB), Y5
+	VMULPS         Y5, Y3, Y3
+	VADDPS         Y3, Y7, Y5
+	VSUBPS         Y3, Y7, Y3
+	VADDPS         Y4, Y6, Y4
+	VADDPS         Y1, Y2, Y6
+	VSUBPS         Y1, Y2, Y1
+	VPERMILPS      $0xb1, Y1, Y1
+	VBROADCASTSS   constants<>+72(SB), Y2
+	VMOVAPS        Y0, Y7
+	VFMADD231PS    Y2, Y6, Y7
+	VBROADCASTSD   constants<>+80(SB), Y2
+	VMULPS         Y2, Y1, Y1
+	VADDPS         Y1, Y7, Y2
+	VSUBPS         Y1, Y7, Y1
+	VADDPS         Y6, Y0, Y0
+	VMOVSLDUP      (SI), Y6
+	VMOVSHDUP      (SI), Y7
+	VPERMILPS      $0xb1, Y2, Y8
+	VMULPS         Y7, Y8, Y7
+	VFMADDSUB213PS Y7, Y6, Y2
+	VMOVSLDUP      32(SI), Y6
+	VMOVSHDUP      32(SI), Y7
+	VPERMILPS      $0xb1, Y3, Y8
+	VMULPS         Y7, Y8, Y7
+	VFMADDSUB213PS Y7, Y6, Y3
+	VMOVSLDUP      64(SI), Y6
+	VMOVSHDUP      64(SI), Y7
+	VPERMILPS      $0xb1, Y0, Y8
+	VMULPS         Y7, Y8, Y7
+	VFMADDSUB213PS Y7, Y6, Y0
+	VMOVSLDUP      96(SI), Y6
+	VMOVSHDUP      96(SI), Y7
+	VPERMILPS      $0xb1, Y5, Y8
+	VMULPS         Y7, Y8, Y7
+	VFMADDSUB213PS Y7, Y6, Y5
+	VMOVSLDUP      128(SI), Y6
+	VMOVSHDUP      128(SI), Y7
+	VPERMILPS      $0xb1, Y1, Y8
+	VMULPS         Y7, Y8, Y7
+	VFMADDSUB213PS Y7, Y6, Y1
+	VUNPCKLPD      Y2, Y4, Y6
+	VUNPCKHPD      Y2, Y4, Y2
+	VUNPCKLPD      Y0, Y3, Y4
+	VUNPCKHPD      Y0, Y3, Y0
+	VPERM2F128     $0x20, Y4, Y6, Y3
+	VPERM2F128     $0x31, Y4, Y6, Y4
+	VPERM2F128     $0x20, Y0, Y2, Y6
+	VPERM2F128     $0x31, Y0, Y2, Y0
+	VMOVUPS        Y3, (DI)
+	VMOVUPS        Y6, 48(DI)
+	VMOVUPS        Y4, 96(DI)
+	VMOVUPS        Y0, 144(DI)
+	VUNPCKLPD      Y1, Y5, Y0
+	VUNPCKHPD      Y1, Y5, Y2
+	VUNPCKLPD      Y1, Y5, Y3
+	VUNPCKHPD      Y1, Y5, Y1
+	VPERM2F128     $0x20, Y3, Y0, Y4
+	VPERM2F128     $0x31, Y3, Y0, Y0
+	VPERM2F128     $0x20, Y1, Y2, Y3
+	VPERM2F128     $0x31, Y1, Y2, Y1
+	MOVQ           $+4, R10
+	MOVQ           $+8, R11
+	CMPQ           R10, R11
+	CMOVQLT        R10, R11
+	VMOVQ          R11, X2
+	VPBROADCASTD   X2, Y2
+	VPCMPGTD       constants<>+40(SB), Y2, Y2
+	VMASKMOVPS     Y4, Y2, 32(DI)
+	VMASKMOVPS     Y3, Y2, 80(DI)
+	VMASKMOVPS     Y0, Y2, 128(DI)
+	VMASKMOVPS     Y1, Y2, 176(DI)
+	ADDQ           $+160, SI
+	ADDQ           $+192, DI
+	ADDQ           $+8, R9
+	SUBQ           $+8, R8
+	CMPQ           R8, $+8
+	JGE            loop4
+
+skip3:
+	CMPQ R8, $+1
+	JLT  skip5
+
+loop6:
+	MOVQ           $+8, R10
+	CMPQ           R8, R10
+	CMOVQLT        R8, R10
+	VMOVQ          R10, X0
+	VPBROADCASTD   X0, Y0
+	VPCMPGTD       constants<>+40(SB), Y0, Y0
+	MOVQ           pass_AheadSrc+160(FP), R10
+	ADDQ           DX, R10
+	PREFETCHT1     (R10)
+	PREFETCHT1     64(R10)
+	MOVQ           pass_AheadDst+168(FP), R10
+	ADDQ           DX, R10
+	PREFETCHT1     (R10)
+	PREFETCHT1     64(R10)
+	MOVQ           pass_AheadStep+176(FP), R10
+	ADDQ           R10, DX
+	VMASKMOVPS     (CX)(R9*4), Y0, Y1
+	MOVQ           pass_SrcWrap+128(FP), R10
+	ADDQ           R9, R10
+	MOVQ           pass_SrcStride+120(FP), R11
+	ADDQ           R11, R10
+	VMASKMOVPS     (CX)(R10*4), Y0, Y2
+	ADDQ           R11, R10
+	VMASKMOVPS     (CX)(R10*4), Y0, Y3
+	ADDQ           R11, R10
+	VMASKMOVPS     (CX)(R10*4), Y0, Y4
+	ADDQ           R11, R10
+	VMASKMOVPS     (CX)(R10*4), Y0, Y5
+	ADDQ           R11, R10
+	VMASKMOVPS     (CX)(R10*4), Y0, Y0
+	VADDPS         Y4, Y1, Y6
+	VSUBPS         Y4, Y1, Y1
+	VADDPS         Y0, Y3, Y4
+	VSUBPS         Y0, Y3, Y0
+	VADDPS         Y2, Y5, Y3
+	VSUBPS         Y2, Y5, Y2
+	VADDPS         Y3, Y4, Y5
+	VSUBPS         Y3, Y4, Y3
+	VPERMILPS      $0xb1, Y3, Y3
+	VBROADCASTSS   constants<>+72(SB), Y4
+	VMOVAPS        Y6, Y7
+	VFMADD231PS    Y4, Y5, Y7
+	VBROADCASTSD   constants<>+80(SB), Y4
+	VMULPS         Y4, Y3, Y3
+	VADDPS         Y3, Y7, Y4
+	VSUBPS         Y3, Y7, Y3
+	VADDPS         Y5, Y6, Y5
+	VADDPS         Y2, Y0, Y6
+	VSUBPS         Y2, Y0, Y0
+	VPERMILPS      $0xb1, Y0, Y0
+	VBROADCASTSS   constants<>+72(SB), Y2
+	VMOVAPS        Y1, Y7
+	VFMADD231PS    Y2, Y6, Y7
+	VBROADCASTSD   constants<>+80(SB), Y2
+	VMULPS         Y2, Y0, Y0
+	VADDPS         Y0, Y7, Y2
+	VSUBPS         Y0, Y7, Y0
+	VADDPS         Y6, Y1, Y1
+	VMOVSLDUP      (SI), Y6
+	VMOVSHDUP      (SI), Y7
+	VPERMILPS      $0xb1, Y2, Y8
+	VMULPS         Y7, Y8, Y7
+	VFMADDSUB213PS Y7, Y6, Y2
+	VMOVSLDUP      32(SI), Y6
+	VMOVSHDUP      32(SI), Y7
+	VPERMILPS      $0xb1, Y3, Y8
+	VMULPS         Y7, Y8, Y7
+	VFMADDSUB213PS Y7, Y6, Y3
+	VMOVSLDUP      64(SI), Y6
+	VMOVSHDUP      64(SI), Y7
+	VPERMILPS      $0xb1, Y1, Y8
+	VMULPS         Y7, Y8, Y7
+	VFMADDSUB213PS Y7, Y6, Y1
+	VMOVSLDUP      96(SI), Y6
+	VMOVSHDUP      96(SI), Y7
+	VPERMILPS      $0xb1, Y4, Y8
+	VMULPS         Y7, Y8, Y7
+	VFMADDSUB213PS Y7, Y6, Y4
+	VMOVSLDUP      128(SI), Y6
+	VMOVSHDUP      128(SI), Y7
+	VPERMILPS      $0xb1, Y0, Y8
+	VMULPS         Y7, Y8, Y7
+	VFMADDSUB213PS Y7, Y6, Y0
+	VUNPCKLPD      Y2, Y5, Y6
+	VUNPCKHPD      Y2, Y5, Y2
+	VUNPCKLPD      Y1, Y3, Y5
+	VUNPCKHPD      Y1, Y3, Y1
+	VPERM2F128     $0x20, Y5, Y6, Y3
+	VPERM2F128     $0x31, Y5, Y6, Y5
+	VPERM2F128     $0x20, Y1, Y2, Y6
+	VPERM2F128     $0x31, Y1, Y2, Y1
+	CMPQ           R8, $+1
+	JLT            skip7
+	VMOVUPS        Y3, (DI)
+
+skip7:
+	CMPQ    R8, $+3
+	JLT     skip8
+	VMOVUPS Y6, 48(DI)
+
+skip8:
+	CMPQ    R8, $+5
+	JLT     skip9
+	VMOVUPS Y5, 96(DI)
+
+skip9:
+	CMPQ    R8, $+7
+	JLT     skip10
+	VMOVUPS Y1, 144(DI)
+
+skip10:
+	VUNPCKLPD    Y0, Y4, Y1
+	VUNPCKHPD    Y0, Y4, Y2
+	VUNPCKLPD    Y0, Y4, Y3
+	VUNPCKHPD    Y0, Y4, Y0
+	VPERM2F128   $0x20, Y3, Y1, Y4
+	VPERM2F128   $0x31, Y3, Y1, Y1
+	VPERM2F128   $0x20, Y0, Y2, Y3
+	VPERM2F128   $0x31, Y0, Y2, Y0
+	MOVQ         $+4, R10
+	MOVQ         $+8, R11
+	CMPQ         R10, R11
+	CMOVQLT      R10, R11
+	VMOVQ        R11, X2
+	VPBROADCASTD X2, Y2
+	VPCMPGTD     constants<>+40(SB), Y2, Y2
+	CMPQ         R8, $+1
+	JLT          skip11
+	VMASKMOVPS   Y4, Y2, 32(DI)
+
+skip11:
+	CMPQ       R8, $+3
+	JLT        skip12
+	VMASKMOVPS Y3, Y2, 80(DI)
+
+skip12:
+	CMPQ       R8, $+5
+	JLT        skip13
+	VMASKMOVPS Y1, Y2, 128(DI)
+
+skip13:
+	CMPQ       R8, $+7
+	JLT        skip14
+	VMASKMOVPS Y0, Y2, 176(DI)
+
+skip14:
+	ADDQ $+160, SI
+	ADDQ $+192, DI
+	ADDQ $+8, R9
+	SUBQ $+8, R8
+	CMPQ R8, $+1
+	JGE  loop6
+
+skip5:
+	MOVQ   pass_SrcRow+104(FP), SI
+	IMUL3Q $+4, SI, SI
+	ADDQ   SI, CX
+	MOVQ   pass_DstRow+136(FP), SI
+	IMUL3Q $+4, SI, SI
+	ADDQ   SI, AX
+	SUBQ   $+1, BX
+	CMPQ   BX, $+1
+	JGE    loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
+// func radix7F32AVX2(dst []float32, src []float32, twiddles []float32, scale float32, pass struct{Rows int; Count int; Width int; SrcRow int; SrcStep int; SrcStride int; SrcWrap int; DstRow int; DstStep int; DstStride int; AheadSrc uintptr; AheadDst uintptr; AheadStep uintptr})
+// Requires: AVX, AVX2, CMOV, FMA3, MMX+
+TEXT ·radix7F32AVX2(SB), NOSPLIT, $0-184
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         src_base+24(FP), CX
+	MOVQ         $+0, DX
+	VBROADCASTSS scale+72(FP), Y0
+	VBROADCASTSS constants<>+0(SB), Y1
+	VCMPPS       $0x04, Y1, Y0, Y0
+	VMOVMSKPS    Y0, BX
+	MOVQ         pass_Rows+80(FP), SI
+	CMPQ         SI, $+1
+	JLT          skip1
+
+loop2:
+	MOVQ twiddles_base+48(FP), DI
+	MOVQ pass_Count+88(FP), R8
+	CMPQ R8, $+1
+	JLT  skip3
+
+loop4:
+	MOVQ pass_Width+96(FP), R9
+	MOVQ $+0, R10
+	CMPQ R9, $+8
+	JLT  skip5
+
+loop6:
+	MOVQ           pass_AheadSrc+160(FP), R11
+	ADDQ           DX, R11
+	PREFETCHT1     (R11)
+	PREFETCHT1     64(R11)
+	MOVQ           pass_AheadDst+168(FP), R11
+	ADDQ           DX, R11
+	PREFETCHT1     (R11)
+	PREFETCHT1     64(R11)
+	MOVQ           pass_AheadStep+176(FP), R11
+	ADDQ           R11, DX
+	VMOVUPS        (CX)(R10*4), Y0
+	MOVQ           pass_SrcWrap+128(FP), R11
+	ADDQ           R10, R11
+	MOVQ           pass_SrcStride+120(FP), R12
+	ADDQ           R12, R11
+	VMOVUPS        (CX)(R11*4), Y1
+	ADDQ           R12, R11
+	VMOVUPS        (CX)(R11*4), Y2
+	ADDQ           R12, R11
+	VMOVUPS        (CX)(R11*4), Y3
+	ADDQ           R12, R11
+	VMOVUPS        (CX)(R11*4), Y4
+	ADDQ           R12, R11
+	VMOVUPS        (CX)(R11*4), Y5
+	ADDQ           R12, R11
+	VMOVUPS        (CX)(R11*4), Y6
+	VADDPS         Y6, Y1, Y7
+	VSUBPS         Y6, Y1, Y1
+	VPERMILPS      $0xb1, Y1, Y1
+	VADDPS         Y5, Y2, Y6
+	VSUBPS         Y5, Y2, Y2
+	VPERMILPS      $0xb1, Y2, Y2
+	VADDPS         Y4, Y3, Y5
+	VSUBPS         Y4, Y3, Y3
+	VPERMILPS      $0xb1, Y3, Y3
+	VBROADCASTSS   constants<>+136(SB), Y4
+	VMOVAPS        Y0, Y8
+	VFMADD231PS    Y4, Y7, Y8
+	VBROADCASTSD   constants<>+144(SB), Y4
+	VMULPS         Y4, Y1, Y4
+	VBROADCASTSS   constants<>+152(SB), Y9
+	VFMADD231PS    Y9, Y6, Y8
+	VBROADCASTSD   constants<>+160(SB), Y9
+	VFMADD231PS    Y9, Y2, Y4
+	VBROADCASTSS   constants<>+168(SB), Y9
+	VFMADD231PS    Y9, Y5, Y8
+	VBROADCASTSD   constants<>+176(SB), Y9
+	VFMADD231PS    Y9, Y3, Y4
+	VADDPS         Y4, Y8, Y9
+	VSUBPS         Y4, Y8, Y4
+	VBROADCASTSS   constants<>+152(SB), Y8
+	VMOVAPS        Y0, Y10
+	VFMADD231PS    Y8, Y7, Y10
+	VBROADCASTSD   constants<>+160(SB), Y8
+	VMULPS         Y8, Y1, Y8
+	VBROADCASTSS   constants<>+168(SB), Y11
+	VFMADD231PS    Y11, Y6, Y10
+	VBROADCASTSD   constants<>+184(SB), Y11
+	VFMADD231PS    Y11, Y2, Y8
+	VBROADCASTSS   constants<>+136(SB), Y11
+	VFMADD231PS    Y11, Y5, Y10
+	VBROADCASTSD   constants<>+192(SB), Y11
+	VFMADD231PS    Y11, Y3, Y8
+	VADDPS         Y8, Y10, Y11
+	VSUBPS         Y8, Y10, Y8
+	VBROADCASTSS   constants<>+168(SB), Y10
+	VMOVAPS        Y0, Y12
+	VFMADD231PS    Y10, Y7, Y12
+	VBROADCASTSD   constants<>+176(SB), Y10
+	VMULPS         Y10, Y1, Y1
+	VBROADCASTSS   constants<>+136(SB), Y10
+	VFMADD231PS    Y10, Y6, Y12
+	VBROADCASTSD   constants<>+192(SB), Y10
+	VFMADD231PS    Y10, Y2, Y1
+	VBROADCASTSS   constants<>+152(SB), Y2
+	VFMADD231PS    Y2, Y5, Y12
+	VBROADCASTSD   constants<>+160(SB), Y2
+	VFMADD231PS    Y2, Y3, Y1
+	VADDPS         Y1, Y12, Y2
+	VSUBPS         Y1, Y12, Y1
+	VADDPS         Y7, Y0, Y0
+	VADDPS         Y6, Y0, Y0
+	VADDPS         Y5, Y0, Y0
+	MOVQ           twiddles_len+56(FP), R11
+	CMPQ           R11, $+1
+	JLT            skip8
+	VBROADCASTSS   (DI), Y3
+	VBROADCASTSS   4(DI), Y5
+	VPERMILPS      $0xb1, Y9, Y6
+	VMULPS         Y5, Y6, Y5
+	VFMADDSUB213PS Y5, Y3, Y9
+	VBROADCASTSS   8(DI), Y3
+	VBROADCASTSS   12(DI), Y5
+	VPERMILPS      $0xb1, Y11, Y6
+	VMULPS         Y5, Y6, Y5
+	VFMADDSUB213PS Y5, Y3, Y11
+	VBROADCASTSS   16(DI), Y3
+	VBROADCASTSS   20(DI), Y5
+	VPERMILPS      $0xb1, Y2, Y6
+	VMULPS         Y5, Y6, Y5
+	VFMADDSUB213PS Y5, Y3, Y2
+	VBROADCASTSS   24(DI), Y3
+	VBROADCASTSS   28(DI), Y5
+	VPERMILPS      $0xb1, Y1, Y6
+	VMULPS         Y5, Y6, Y5
+	VFMADDSUB213PS Y5, Y3, Y1
+	VBROADCASTSS   32(DI), Y3
+	VBROADCASTSS   36(DI), Y5
+	VPERMILPS      $0xb1, Y8, Y6
+	VMULPS         Y5, Y6, Y5
+	VFMADDSUB213PS Y5, Y3, Y8
+	VBROADCASTSS   40(DI), Y3
+	VBROADCASTSS   44(DI), Y5
+	VPERMILPS      $0xb1, Y4, Y6
+	VMULPS         Y5, Y6, Y5
+	VFMADDSUB213PS Y5, Y3, Y4
+	JMP            end7
+
+skip8:
+	CMPQ         BX, $+0
+	JEQ          skip9
+	VBROADCASTSS scale+72(FP), Y3
+	VMULPS       Y3, Y0, Y0
+	VMULPS       Y3, Y9, Y9
+	VMULPS       Y3, Y11, Y11
+	VMULPS       Y3, Y2, Y2
+	VMULPS       Y3, Y1, Y1
+	VMULPS       Y3, Y8, Y8
+	VMULPS       Y3, Y4, Y4
+
+skip9:
+end7:
+	MOVQ    R10, R11
+	MOVQ    pass_DstStride+152(FP), R12
+	VMOVUPS Y0, (AX)(R11*4)
+	ADDQ    R12, R11
+	VMOVUPS Y9, (AX)(R11*4)
+	ADDQ    R12, R11
+	VMOVUPS Y11, (AX)(R11*4)
+	ADDQ    R12, R11
+	VMOVUPS Y2, (AX)(R11*4)
+	ADDQ    R12, R11
+	VMOVUPS Y1, (AX)(R11*4)
+	ADDQ    R12, R11
+	VMOVUPS Y8, (AX)(R11*4)
+	ADDQ    R12, R11
+	VMOVUPS Y4, (AX)(R11*4)
+	ADDQ    $+8, R10
+	SUBQ    $+8, R9
+	CMPQ    R9, $+8
+	JGE     loop6
+
+skip5:
+	CMPQ R9, $+1
+	JLT  skip10
+
+loop11:
+	MOVQ           $+8, R11
+	CMPQ           R9, R11
+	CMOVQLT        R9, R11
+	VMOVQ          R11, X0
+	VPBROADCASTD   X0, Y0
+	VPCMPGTD       constants<>+40(SB), Y0, Y0
+	MOVQ           pass_AheadSrc+160(FP), R11
+	ADDQ           DX, R11
+	PREFETCHT1     (R11)
+	PREFETCHT1     64(R11)
+	MOVQ           pass_AheadDst+168(FP), R11
+	ADDQ           DX, R11
+	PREFETCHT1     (R11)
+	PREFETCHT1     64(R11)
+	MOVQ           pass_AheadStep+176(FP), R11
+	ADDQ           R11, DX
+	VMASKMOVPS     (CX)(R10*4), Y0, Y1
+	MOVQ           pass_SrcWrap+128(FP), R11
+	ADDQ           R10, R11
+	MOVQ           pass_SrcStride+120(FP), R12
+	ADDQ           R12, R11
+	VMASKMOVPS     (CX)(R11*4), Y0, Y2
+	ADDQ           R12, R11
+	VMASKMOVPS     (CX)(R11*4), Y0, Y3
+	ADDQ           R12, R11
+	VMASKMOVPS     (CX)(R11*4), Y0, Y4
+	ADDQ           R12, R11
+	VMASKMOVPS     (CX)(R11*4), Y0, Y5
+	ADDQ           R12, R11
+	VMASKMOVPS     (CX)(R11*4), Y0, Y6
+	ADDQ           R12, R11
+	VMASKMOVPS     (CX)(R11*4), Y0, Y7
+	VADDPS         Y7, Y2, Y8
+	VSUBPS         Y7, Y2, Y2
+	VPERMILPS      $0xb1, Y2, Y2
+	VADDPS         Y6, Y3, Y7
+	VSUBPS         Y6, Y3, Y3
+	VPERMILPS      $0xb1, Y3, Y3
+	VADDPS         Y5, Y4, Y6
+	VSUBPS         Y5, Y4, Y4
+	VPERMILPS      $0xb1, Y4, Y4
+	VBROADCASTSS   constants<>+136(SB), Y5
+	VMOVAPS        Y1, Y9
+	VFMADD231PS    Y5, Y8, Y9
+	VBROADCASTSD   constants<>+144(SB), Y5
+	VMULPS         Y5, Y2, Y5
+	VBROADCASTSS   constants<>+152(SB), Y10
+	VFMADD231PS    Y10, Y7, Y9
+	VBROADCASTSD   constants<>+160(SB), Y10
+	VFMADD231PS    Y10, Y3, Y5
+	VBROADCASTSS   constants<>+168(SB), Y10
+	VFMADD231PS    Y10, Y6, Y9
+	VBROADCASTSD   constants<>+176(SB), Y10
+	VFMADD231PS    Y10, Y4, Y5
+	VADDPS         Y5, Y9, Y10
+	VSUBPS         Y5, Y9, Y5
+	VBROADCASTSS   constants<>+152(SB), Y9
+	VMOVAPS        Y1, Y11
+	VFMADD231PS    Y9, Y8, Y11
+	VBROADCASTSD   constants<>+160(SB), Y9
+	VMULPS         Y9, Y2, Y9
+	VBROADCASTSS   constants<>+168(SB), Y12
+	VFMADD231PS    Y12, Y7, Y11
+	VBROADCASTSD   constants<>+184(SB), Y12
+	VFMADD231PS    Y12, Y3, Y9
+	VBROADCASTSS   constants<>+136(SB), Y12
+	VFMADD231PS    Y12, Y6, Y11
+	VBROADCASTSD   constants<>+192(SB), Y12
+	VFMADD231PS    Y12, Y4, Y9
+	VADDPS         Y9, Y11, Y12
+	VSUBPS         Y9, Y11, Y9
+	VBROADCASTSS   constants<>+168(SB), Y11
+	VMOVAPS        Y1, Y13
+	VFMADD231PS    Y11, Y8, Y13
+	VBROADCASTSD   constants<>+176(SB), Y11
+	VMULPS         Y11, Y2, Y2
+	VBROADCASTSS   constants<>+136(SB), Y11
+	VFMADD231PS    Y11, Y7, Y13
+	VBROADCASTSD   constants<>+192(SB), Y11
+	VFMADD231PS    Y11, Y3, Y2
+	VBROADCASTSS   constants<>+152(SB), Y3
+	VFMADD231PS    Y3, Y6, Y13
+	VBROADCASTSD   constants<>+160(SB), Y3
+	VFMADD231PS    Y3, Y4, Y2
+	VADDPS         Y2, Y13, Y3
+	VSUBPS         Y2, Y13, Y2
+	VADDPS         Y8, Y1, Y1
+	VADDPS         Y7, Y1, Y1
+	VADDPS         Y6, Y1, Y1
+	MOVQ           twiddles_len+56(FP), R11
+	CMPQ           R11, $+1
+	JLT            skip13
+	VBROADCASTSS   (DI), Y4
+	VBROADCASTSS   4(DI), Y6
+	VPERMILPS      $0xb1, Y10, Y7
+	VMULPS         Y6, Y7, Y6
+	VFMADDSUB213PS Y6, Y4, Y10
+	VBROADCASTSS   8(DI), Y4
+	VBROADCASTSS   12(DI), Y6
+	VPERMILPS      $0xb1, Y12, Y7
+	VMULPS         Y6, Y7, Y6
+	VFMADDSUB213PS Y6, Y4, Y12
+	VBROADCASTSS   16(DI), Y4
+	VBROADCASTSS   20(DI), Y6
+	VPERMILPS      $0xb1, Y3, Y7
+	VMULPS         Y6, Y7, Y6
+	VFMADDSUB213PS Y6, Y4, Y3
+	VBROADCASTSS   24(DI), Y4
+	VBROADCASTSS   28(DI), Y6
+	VPERMILPS      $0xb1, Y2, Y7
+	VMULPS         Y6, Y7, Y6
+	VFMADDSUB213PS Y6, Y4, Y2
+	VBROADCASTSS   32(DI), Y4
+	VBROADCASTSS   36(DI), Y6
+	VPERMILPS      $0xb1, Y9, Y7
+	VMULPS         Y6, Y7, Y6
+	VFMADDSUB213PS Y6, Y4, Y9
+	VBROADCASTSS   40(DI), Y4
+	VBROADCASTSS   44(DI), Y6
+	VPERMILPS      $0xb1, Y5, Y7
+	VMULPS         Y6, Y7, Y6
+	VFMADDSUB213PS Y6, Y4, Y5
+	JMP            end12
+
+skip13:
+	CMPQ         BX, $+0
+	JEQ          skip14
+	VBROADCASTSS scale+72(FP), Y4
+	VMULPS       Y4, Y1, Y1
+	VMULPS       Y4, Y10, Y10
+	VMULPS       Y4, Y12, Y12
+	VMULPS       Y4, Y3, Y3
+	VMULPS       Y4, Y2, Y2
+	VMULPS       Y4, Y9, Y9
+	VMULPS       Y4, Y5, Y5
+
+skip14:
+end12:
+	MOVQ       R10, R11
+	MOVQ       pass_DstStride+152(FP), R12
+	VMASKMOVPS Y1, Y0, (AX)(R11*4)
+	ADDQ       R12, R11
+	VMASKMOVPS Y10, Y0, (AX)(R11*4)
+	ADDQ       R12, R11
+	VMASKMOVPS Y12, Y0, (AX)(R11*4)
+	ADDQ       R12, R11
+	VMASKMOVPS Y3, Y0, (AX)(R11*4)
+	ADDQ       R12, R11
+	VMASKMOVPS Y2, Y0, (AX)(R11*4)
+	ADDQ       R12, R11
+	VMASKMOVPS Y9, Y0, (AX)(R11*4)
+	ADDQ       R12, R11
+	VMASKMOVPS Y5, Y0, (AX)(R11*4)
+	ADDQ       $+8, R10
+	SUBQ       $+8, R9
+	CMPQ       R9, $+1
+	JGE        loop11
+
+skip10:
+	ADDQ   $+48, DI
+	MOVQ   pass_SrcStep+112(FP), R9
+	IMUL3Q $+4, R9, R9
+	ADDQ   R9, CX
+	MOVQ   pass_DstStep+144(FP), R9
+	IMUL3Q $+4, R9, R9
+	ADDQ   R9, AX
+	SUBQ   $+1, R8
+	CMPQ   R8, $+1
+	JGE    loop4
+
+skip3:
+	MOVQ   pass_SrcRow+104(FP), DI
+	MOVQ   pass_SrcStep+112(FP), R8
+	MOVQ   pass_Count+88(FP), R9
+	IMULQ  R9, R8
+	SUBQ   R8, DI
+	IMUL3Q $+4, DI, DI
+	ADDQ   DI, CX
+	MOVQ   pass_DstRow+136(FP), DI
+	MOVQ   pass_DstStep+144(FP), R8
+	MOVQ   pass_Count+88(FP), R9
+	IMULQ  R9, R8
+	SUBQ   R8, DI
+	IMUL3Q $+4, DI, DI
+	ADDQ   DI, AX
+	SUBQ   $+1, SI
+	CMPQ   SI, $+1
+	JGE    loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
+// func firstRadix7F32AVX2(dst []float32, src []float32, twiddles []float32, scale float32, pass struct{Rows int; Count int; Width int; SrcRow int; SrcStep int; SrcStride int; SrcWrap int; DstRow int; DstStep int; DstStride int; AheadSrc uintptr; AheadDst uintptr; AheadStep uintptr})
+// Requires: AVX, AVX2, CMOV, FMA3, MMX+
+TEXT ·firstRadix7F32AVX2(SB), NOSPLIT, $0-184
+	MOVQ dst_base+0(FP), AX
+	MOVQ src_base+24(FP), CX
+	MOVQ $+0, DX
+	MOVQ pass_Rows+80(FP), BX
+	CMPQ BX, $+1
+	JLT  skip1
+
+loop2:
+	MOVQ twiddles_base+48(FP), SI
+	MOVQ AX, DI
+	MOVQ pass_Width+96(FP), R8
+	MOVQ $+0, R9
+	CMPQ R8, $+8
+	JLT  skip3
+
+loop4:
+	MOVQ           pass_AheadSrc+160(FP), R10
+	ADDQ           DX, R10
+	PREFETCHT1     (R10)
+	PREFETCHT1     64(R10)
+	MOVQ           pass_AheadDst+168(FP), R10
+	ADDQ           DX, R10
+	PREFETCHT1     (R10)
+	PREFETCHT1     64(R10)
+	MOVQ           pass_AheadStep+176(FP), R10
+	ADDQ           R10, DX
+	VMOVUPS        (CX)(R9*4), Y0
+	MOVQ           pass_SrcWrap+128(FP), R10
+	ADDQ           R9, R10
+	MOVQ           pass_SrcStride+120(FP), R11
+	ADDQ           R11, R10
+	VMOVUPS        (CX)(R10*4), Y1
+	ADDQ           R11, R10
+	VMOVUPS        (CX)(R10*4), Y2
+	ADDQ           R11, R10
+	VMOVUPS        (CX)(R10*4), Y3
+	ADDQ           R11, R10
+	VMOVUPS        (CX)(R10*4), Y4
+	ADDQ           R11, R10
+	VMOVUPS        (CX)(R10*4), Y5
+	ADDQ           R11, R10
+	VMOVUPS        (CX)(R10*4), Y6
+	VADDPS         Y6, Y1, Y7
+	VSUBPS         Y6, Y1, Y1
+	VPERMILPS      $0xb1, Y1, Y1
+	VADDPS         Y5, Y2, Y6
+	VSUBPS         Y5, Y2, Y2
+	VPERMILPS      $0xb1, Y2, Y2
+	VADDPS         Y4, Y3, Y5
+	VSUBPS         Y4, Y3, Y3
+	VPERMILPS      $0xb1, Y3, Y3
+	VBROADCASTSS   constants<>+136(SB), Y4
+	VMOVAPS        Y0, Y8
+	VFMADD231PS    Y4, Y7, Y8
+	VBROADCASTSD   constants<>+144(SB), Y4
+	VMULPS         Y4, Y1, Y4
+	VBROADCASTSS   constants<>+152(SB), Y9
+	VFMADD231PS    Y9, Y6, Y8
+	VBROADCASTSD   constants<>+160(SB), Y9
+	VFMADD231PS    Y9, Y2, Y4
+	VBROADCASTSS   constants<>+168(SB), Y9
+	VFMADD231PS    Y9, Y5, Y8
+	VBROADCASTSD   constants<>+176(SB), Y9
+	VFMADD231PS    Y9, Y3, Y4
+	VADDPS         Y4, Y8, Y9
+	VSUBPS         Y4, Y8, Y4
+	VBROADCASTSS   constants<>+152(SB), Y8
+	VMOVAPS        Y0, Y10
+	VFMADD231PS    Y8, Y7, Y10
+	VBROADCASTSD   constants<>+160(SB), Y8
+	VMULPS         Y8, Y1, Y8
+	VBROADCASTSS   constants<>+168(SB), Y11
+	VFMADD231PS    Y11, Y6, Y10
+	VBROADCASTSD   constants<>+184(SB), Y11
+	VFMADD231PS    Y11, Y2, Y8
+	VBROADCASTSS   constants<>+136(SB), Y11
+	VFMADD231PS    Y11, Y5, Y10
+	VBROADCASTSD   constants<>+192(SB), Y11
+	VFMADD231PS    Y11, Y3, Y8
+	VADDPS         Y8, Y10, Y11
+	VSUBPS         Y8, Y10, Y8
+	VBROADCASTSS   constants<>+168(SB), Y10
+	VMOVAPS        Y0, Y12
+	VFMADD231PS    Y10, Y7, Y12
+	VBROADCASTSD   constants<>+176(SB), Y10
+	VMULPS         Y10, Y1, Y1
+	VBROADCASTSS   constants<>+136(SB), Y10
+	VFMADD231PS    Y10, Y6, Y12
+	VBROADCASTSD   constants<>+192(SB), Y10
+	VFMADD231PS    Y10, Y2, Y1
+	VBROADCASTSS   constants<>+152(SB), Y2
+	VFMADD231PS    Y2, Y5, Y12
+	VBROADCASTSD   constants<>+160(SB), Y2
+	VFMADD231PS    Y2, Y3, Y1
+	VADDPS         Y1, Y12, Y2
+	VSUBPS         Y1, Y12, Y1
+	VADDPS         Y7, Y0, Y0
+	VADDPS         Y6, Y0, Y0
+	VADDPS         Y5, Y0, Y0
+	VMOVSLDUP      (SI), Y3
+	VMOVSHDUP      (SI), Y5
+	VPERMILPS      $0xb1, Y9, Y6
+	VMULPS         Y5, Y6, Y5
+	VFMADDSUB213PS Y5, Y3, Y9
+	VMOVSLDUP      32(SI), Y3
+	VMOVSHDUP      32(SI), Y5
+	VPERMILPS      $0xb1, Y11, Y6
+	VMULPS         Y5, Y6, Y5
+	VFMADDSUB213PS Y5, Y3, Y11
+	VMOVSLDUP      64(SI), Y3
+	VMOVSHDUP      64(SI), Y5
+	VPERMILPS      $0xb1, Y2, Y6
+	VMULPS         Y5, Y6, Y5
+	VFMADDSUB213PS Y5, Y3, Y2
+	VMOVSLDUP      96(SI), Y3
+	VMOVSHDUP      96(SI), Y5
+	VPERMILPS      $0xb1, Y1, Y6
+	VMULPS         Y5, Y6, Y5
+	VFMADDSUB213PS Y5, Y3, Y1
+	VMOVSLDUP      128(SI), Y3
+	VMOVSHDUP      128(SI), Y5
+	VPERMILPS      $0xb1, Y8, Y6
+	VMULPS         Y5, Y6, Y5
+	VFMADDSUB213PS Y5, Y3, Y8
+	VMOVSLDUP      160(SI), Y3
+	VMOVSHDUP      160(SI), Y5
+	VPERMILPS      $0xb1, Y4, Y6
+	VMULPS         Y5, Y6, Y5
+	VFMADDSUB213PS Y5, Y3, Y4
+	VUNPCKLPD      Y9, Y0, Y3
+	VUNPCKHPD      Y9, Y0, Y0
+	VUNPCKLPD      Y2, Y11, Y5
+	VUNPCKHPD      Y2, Y11, Y2
+	VPERM2F128     $0x20, Y5, Y3, Y6
+	VPERM2F128     $0x31, Y5, Y3, Y3
+	VPERM2F128     $0x20, Y2, Y0, Y5
+	VPERM2F128     $0x31, Y2, Y0, Y0
+	VMOVUPS        Y6, (DI)
+	VMOVUPS        Y5, 56(DI)
+	VMOVUPS        Y3, 112(DI)
+	VMOVUPS        Y0, 168(DI)
+	VUNPCKLPD      Y8, Y1, Y0
+	VUNPCKHPD      Y8, Y1, Y2
+	VUNPCKLPD      Y1, Y4, Y3
+	VUNPCKHPD      Y1, Y4, Y1
+	VPERM2F128     $0x20, Y3, Y0, Y4
+	VPERM2F128     $0x31, Y3, Y0, Y0
+	VPERM2F128     $0x20, Y1, Y2, Y3
+	VPERM2F128     $0x31, Y1, Y2, Y1
+	MOVQ           $+6, R10
+	MOVQ           $+8, R11
+	CMPQ           R10, R11
+	CMOVQLT        R10, R11
+	VMOVQ          R11, X2
+	VPBROADCASTD   X2, Y2
+	VPCMPGTD       constants<>+40(SB), Y2, Y2
+	VMASKMOVPS     Y4, Y2, 32(DI)
+	VMASKMOVPS     Y3, Y2, 88(DI)
+	VMASKMOVPS     Y0, Y2, 144(DI)
+	VMASKMOVPS     Y1, Y2, 200(DI)
+	ADDQ           $+192, SI
+	ADDQ           $+224, DI
+	ADDQ           $+8, R9
+	SUBQ           $+8, R8
+	CMPQ           R8, $+8
+	JGE            loop4
+
+skip3:
+	CMPQ R8, $+1
+	JLT  skip5
+
+loop6:
+	MOVQ           $+8, R10
+	CMPQ           R8, R10
+	CMOVQLT        R8, R10
+	VMOVQ          R10, X0
+	VPBROADCASTD   X0, Y0
+	VPCMPGTD       constants<>+40(SB), Y0, Y0
+	MOVQ           pass_AheadSrc+160(FP), R10
+	ADDQ           DX, R10
+	PREFETCHT1     (R10)
+	PREFETCHT1     64(R10)
+	MOVQ           pass_AheadDst+168(FP), R10
+	ADDQ           DX, R10
+	PREFETCHT1     (R10)
+	PREFETCHT1     64(R10)
+	MOVQ           pass_AheadStep+176(FP), R10
+	ADDQ           R10, DX
+	VMASKMOVPS     (CX)(R9*4), Y0, Y1
+	MOVQ           pass_SrcWrap+128(FP), R10
+	ADDQ           R9, R10
+	MOVQ           pass_SrcStride+120(FP), R11
+	ADDQ           R11, R10
+	VMASKMOVPS     (CX)(R10*4), Y0, Y2
+	ADDQ           R11, R10
+	VMASKMOVPS     (CX)(R10*4), Y0, Y3
+	ADDQ           R11, R10
+	VMASKMOVPS     (CX)(R10*4), Y0, Y4
+	ADDQ           R11, R10
+	VMASKMOVPS     (CX)(R10*4), Y0, Y5
+	ADDQ           R11, R10
+	VMASKMOVPS     (CX)(R10*4), Y0, Y6
+	ADDQ           R11, R10
+	VMASKMOVPS     (CX)(R10*4), Y0, Y0
+	VADDPS         Y0, Y2, Y7
+	VSUBPS         Y0, Y2, Y0
+	VPERMILPS      $0xb1, Y0, Y0
+	VADDPS         Y6, Y3, Y2
+	VSUBPS         Y6, Y3, Y3
+	VPERMILPS      $0xb1, Y3, Y3
+	VADDPS         Y5, Y4, Y6
+	VSUBPS         Y5, Y4, Y4
+	VPERMILPS      $0xb1, Y4, Y4
+	VBROADCASTSS   constants<>+136(SB), Y5
+	VMOVAPS        Y1, Y8
+	VFMADD231PS    Y5, Y7, Y8
+	VBROADCASTSD   constants<>+144(SB), Y5
+	VMULPS         Y5, Y0, Y5
+	VBROADCASTSS   constants<>+152(SB), Y9
+	VFMADD231PS    Y9, Y2, Y8
+	VBROADCASTSD   constants<>+160(SB), Y9
+	VFMADD231PS    Y9, Y3, Y5
+	VBROADCASTSS   constants<>+168(SB), Y9
+	VFMADD231PS    Y9, Y6, Y8
+	VBROADCASTSD   constants<>+176(SB), Y9
+	VFMADD231PS    Y9, Y4, Y5
+	VADDPS         Y5, Y8, Y9
+	VSUBPS         Y5, Y8, Y5
+	VBROADCASTSS   constants<>+152(SB), Y8
+	VMOVAPS        Y1, Y10
+	VFMADD231PS    Y8, Y7, Y10
+	VBROADCASTSD   constants<>+160(SB), Y8
+	VMULPS         Y8, Y0, Y8
+	VBROADCASTSS   constants<>+168(SB), Y11
+	VFMADD231PS    Y11, Y2, Y10
+	VBROADCASTSD   constants<>+184(SB), Y11
+	VFMADD231PS    Y11, Y3, Y8
+	VBROADCASTSS   constants<>+136(SB), Y11
+	VFMADD231PS    Y11, Y6, Y10
+	VBROADCASTSD   constants<>+192(SB), Y11
+	VFMADD231PS    Y11, Y4, Y8
+	VADDPS         Y8, Y10, Y11
+	VSUBPS         Y8, Y10, Y8
+	VBROADCASTSS   constants<>+168(SB), Y10
+	VMOVAPS        Y1, Y12
+	VFMADD231PS    Y10, Y7, Y12
+	VBROADCASTSD   constants<>+176(SB), Y10
+	VMULPS         Y10, Y0, Y0
+	VBROADCASTSS   constants<>+136(SB), Y10
+	VFMADD231PS    Y10, Y2, Y12
+	VBROADCASTSD   constants<>+192(SB), Y10
+	VFMADD231PS    Y10, Y3, Y0
+	VBROADCASTSS   constants<>+152(SB), Y3
+	VFMADD231PS    Y3, Y6, Y12
+	VBROADCASTSD   constants<>+160(SB), Y3
+	VFMADD231PS    Y3, Y4, Y0
+	VADDPS         Y0, Y12, Y3
+	VSUBPS         Y0, Y12, Y0
+	VADDPS         Y7, Y1, Y1
+	VADDPS         Y2, Y1, Y1
+	VADDPS         Y6, Y1, Y1
+	VMOVSLDUP      (SI), Y2
+	VMOVSHDUP      (SI), Y4
+	VPERMILPS      $0xb1, Y9, Y6
+	VMULPS         Y4, Y6, Y4
+	VFMADDSUB213PS Y4, Y2, Y9
+	VMOVSLDUP      32(SI), Y2
+	VMOVSHDUP      32(SI), Y4
+	VPERMILPS      $0xb1, Y11, Y6
+	VMULPS         Y4, Y6, Y4
+	VFMADDSUB213PS Y4, Y2, Y11
+	VMOVSLDUP      64(SI), Y2
+	VMOVSHDUP      64(SI), Y4
+	VPERMILPS      $0xb1, Y3, Y6
+	VMULPS         Y4, Y6, Y4
+	VFMADDSUB213PS Y4, Y2, Y3
+	VMOVSLDUP      96(SI), Y2
+	VMOVSHDUP      96(SI), Y4
+	VPERMILPS      $0xb1, Y0, Y6
+	VMULPS         Y4, Y6, Y4
+	VFMADDSUB213PS Y4, Y2, Y0
+	VMOVSLDUP      128(SI), Y2
+	VMOVSHDUP      128(SI), Y4
+	VPERMILPS      $0xb1, Y8, Y6
+	VMULPS         Y4, Y6, Y4
+	VFMADDSUB213PS Y4, Y2, Y8
+	VMOVSLDUP      160(SI), Y2
+	VMOVSHDUP      160(SI), Y4
+	VPERMILPS      $0xb1, Y5, Y6
+	VMULPS         Y4, Y6, Y4
+	VFMADDSUB213PS Y4, Y2, Y5
+	VUNPCKLPD      Y9, Y1, Y2
+	VUNPCKHPD      Y9, Y1, Y1
+	VUNPCKLPD      Y3, Y11, Y4
+	VUNPCKHPD      Y3, Y11, Y3
+	VPERM2F128     $0x20, Y4, Y2, Y6
+	VPERM2F128     $0x31, Y4, Y2, Y2
+	VPERM2F128     $0x20, Y3, Y1, Y4
+	VPERM2F128     $0x31, Y3, Y1, Y1
+	CMPQ           R8, $+1
+	JLT            skip7
+	VMOVUPS        Y6, (DI)
+
+skip7:
+	CMPQ    R8, $+3
+	JLT     skip8
+	VMOVUPS Y4, 56(DI)
+
+skip8:
+	CMPQ    R8, $+5
+	JLT     skip9
+	VMOVUPS Y2, 112(DI)
+
+skip9:
+	CMPQ    R8, $+7
+	JLT     skip10
+	VMOVUPS Y1, 168(DI)
+
+skip10:
+	VUNPCKLPD    Y8, Y0, Y1
+	VUNPCKHPD    Y8, Y0, Y2
+	VUNPCKLPD    Y0, Y5, Y3
+	VUNPCKHPD    Y0, Y5, Y0
+	VPERM2F128   $0x20, Y3, Y1, Y4
+	VPERM2F128   $0x31, Y3, Y1, Y1
+	VPERM2F128   $0x20, Y0, Y2, Y3
+	VPERM2F128   $0x31, Y0, Y2, Y0
+	MOVQ         $+6, R10
+	MOVQ         $+8, R11
+	CMPQ         R10, R11
+	CMOVQLT      R10, R11
+	VMOVQ        R11, X2
+	VPBROADCASTD X2, Y2
+	VPCMPGTD     constants<>+40(SB), Y2, Y2
+	CMPQ         R8, $+1
+	JLT          skip11
+	VMASKMOVPS   Y4, Y2, 32(DI)
+
+skip11:
+	CMPQ       R8, $+3
+	JLT        skip12
+	VMASKMOVPS Y3, Y2, 88(DI)
+
+skip12:
+	CMPQ       R8, $+5
+	JLT        skip13
+	VMASKMOVPS Y1, Y2, 144(DI)
+
+skip13:
+	CMPQ       R8, $+7
+	JLT        skip14
+	VMASKMOVPS Y0, Y2, 200(DI)
+
+skip14:
+	ADDQ $+192, SI
+	ADDQ $+224, DI
+	ADDQ $+8, R9
+	SUBQ $+8, R8
+	CMPQ R8, $+1
+	JGE  loop6
+
+skip5:
+	MOVQ   pass_SrcRow+104(FP), SI
+	IMUL3Q $+4, SI, SI
+	ADDQ   SI, CX
+	MOVQ   pass_DstRow+136(FP), SI
+	IMUL3Q $+4, SI, SI
+	ADDQ   SI, AX
+	SUBQ   $+1, BX
+	CMPQ   BX, $+1
+	JGE    loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
+// func radix8F32AVX2(dst []float32, src []float32, twiddles []float32, scale float32, pass struct{Rows int; Count int; Width int; SrcRow int; SrcStep int; SrcStride int; SrcWrap int; DstRow int; DstStep int; DstStride int; AheadSrc uintptr; AheadDst uintptr; AheadStep uintptr})
+// Requires: AVX, AVX2, CMOV, FMA3, MMX+
+TEXT ·radix8F32AVX2(SB), NOSPLIT, $0-184
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         src_base+24(FP), CX
+	MOVQ         $+0, DX
+	VBROADCASTSS scale+72(FP), Y0
+	VBROADCASTSS constants<>+0(SB), Y1
+	VCMPPS       $0x04, Y1, Y0, Y0
+	VMOVMSKPS    Y0, BX
+	MOVQ         pass_Rows+80(FP), SI
+	CMPQ         SI, $+1
+	JLT          skip1
+
+loop2:
+	MOVQ twiddles_base+48(FP), DI
+	MOVQ pass_Count+88(FP), R8
+	CMPQ R8, $+1
+	JLT  skip3
+
+loop4:
+	MOVQ pass_Width+96(FP), R9
+	MOVQ $+0, R10
+	CMPQ R9, $+8
+	JLT  skip5
+
+loop6:
+	MOVQ           pass_AheadSrc+160(FP), R11
+	ADDQ           DX, R11
+	PREFETCHT1     (R11)
+	PREFETCHT1     64(R11)
+	MOVQ           pass_AheadDst+168(FP), R11
+	ADDQ           DX, R11
+	PREFETCHT1     (R11)
+	PREFETCHT1     64(R11)
+	MOVQ           pass_AheadStep+176(FP), R11
+	ADDQ           R11, DX
+	VMOVUPS        (CX)(R10*4), Y0
+	MOVQ           pass_SrcWrap+128(FP), R11
+	ADDQ           R10, R11
+	MOVQ           pass_SrcStride+120(FP), R12
+	ADDQ           R12, R11
+	VMOVUPS        (CX)(R11*4), Y1
+	ADDQ           R12, R11
+	VMOVUPS        (CX)(R11*4), Y2
+	ADDQ           R12, R11
+	VMOVUPS        (CX)(R11*4), Y3
+	ADDQ           R12, R11
+	VMOVUPS        (CX)(R11*4), Y4
+	ADDQ           R12, R11
+	VMOVUPS        (CX)(R11*4), Y5
+	ADDQ           R12, R11
+	VMOVUPS        (CX)(R11*4), Y6
+	ADDQ           R12, R11
+	VMOVUPS        (CX)(R11*4), Y7
+	VADDPS         Y4, Y0, Y8
+	VSUBPS         Y4, Y0, Y0
+	VADDPS         Y6, Y2, Y4
+	VSUBPS         Y6, Y2, Y2
+	VADDPS         Y4, Y8, Y6
+	VSUBPS         Y4, Y8, Y4
+	VPERMILPS      $0xb1, Y2, Y2
+	VBROADCASTSD   constants<>+88(SB), Y8
+	VMOVAPS        Y0, Y9
+	VFNMADD231PS   Y8, Y2, Y9
+	VFMADD231PS    Y8, Y2, Y0
+	VADDPS         Y5, Y1, Y2
+	VSUBPS         Y5, Y1, Y1
+	VADDPS         Y7, Y3, Y5
+	VSUBPS         Y7, Y3, Y3
+	VADDPS         Y5, Y2, Y7
+	VSUBPS         Y5, Y2, Y2
+	VPERMILPS      $0xb1, Y3, Y3
+	VBROADCASTSD   constants<>+88(SB), Y5
+	VMOVAPS        Y1, Y8
+	VFNMADD231PS   Y5, Y3, Y8
+	VFMADD231PS    Y5, Y3, Y1
+	VBROADCASTSS   constants<>+200(SB), Y3
+	VBROADCASTSS   constants<>+208(SB), Y5
+	VPERMILPS      $0xb1, Y1, Y10
+	VMULPS         Y5, Y10, Y5
+	VFMADDSUB213PS Y5, Y3, Y1
+	VPERMILPS      $0xb1, Y2, Y2
+	VBROADCASTSD   constants<>+88(SB), Y3
+	VMULPS         Y3, Y2, Y2
+	VBROADCASTSS   constants<>+208(SB), Y3
+	VBROADCASTSS   constants<>+208(SB), Y5
+	VPERMILPS      $0xb1, Y8, Y10
+	VMULPS         Y5, Y10, Y5
+	VFMADDSUB213PS Y5, Y3, Y8
+	VADDPS         Y7, Y6, Y3
+	VSUBPS         Y7, Y6, Y5
+	VADDPS         Y1, Y0, Y6
+	VSUBPS         Y1, Y0, Y0
+	VADDPS         Y2, Y4, Y1
+	VSUBPS         Y2, Y4, Y2
+	VADDPS         Y8, Y9, Y4
+	VSUBPS         Y8, Y9, Y7
+	MOVQ           twiddles_len+56(FP), R11
+	CMPQ           R11, $+1
+	JLT            skip8
+	VBROADCASTSS   (DI), Y8
+	VBROADCASTSS   4(DI), Y9
+	VPERMILPS      $0xb1, Y6, Y10
+	VMULPS         Y9, Y10, Y9
+	VFMADDSUB213PS Y9, Y8, Y6
+	VBROADCASTSS   8(DI), Y8
+	VBROADCASTSS   12(DI), Y9
+	VPERMILPS      $0xb1, Y1, Y10
+	VMULPS         Y9, Y10, Y9
+	VFMADDSUB213PS Y9, Y8, Y1
+	VBROADCASTSS   16(DI), Y8
+	VBROADCASTSS   20(DI), Y9
+	VPERMILPS      $0xb1, Y4, Y10
+	VMULPS         Y9, Y10, Y9
+	VFMADDSUB213PS Y9, Y8, Y4
+	VBROADCASTSS   24(DI), Y8
+	VBROADCASTSS   28(DI), Y9
+	VPERMILPS      $0xb1, Y5, Y10
+	VMULPS         Y9, Y10, Y9
+	VFMADDSUB213PS Y9, Y8, Y5
+	VBROADCASTSS   32(DI), Y8
+	VBROADCASTSS   36(DI), Y9
+	VPERMILPS      $0xb1, Y0, Y10
+	VMULPS         Y9, Y10, Y9
+	VFMADDSUB213PS Y9, Y8, Y0
+	VBROADCASTSS   40(DI), Y8
+	VBROADCASTSS   44(DI), Y9
+	VPERMILPS      $0xb1, Y2, Y10
+	VMULPS         Y9, Y10, Y9
+	VFMADDSUB213PS Y9, Y8, Y2
+	VBROADCASTSS   48(DI), Y8
+	VBROADCASTSS   52(DI), Y9
+	VPERMILPS      $0xb1, Y7, Y10
+	VMULPS         Y9, Y10, Y9
+	VFMADDSUB213PS Y9, Y8, Y7
+	JMP            end7
+
+skip8:
+	CMPQ         BX, $+0
+	JEQ          skip9
+	VBROADCASTSS scale+72(FP), Y8
+	VMULPS       Y8, Y3, Y3
+	VMULPS       Y8, Y6, Y6
+	VMULPS       Y8, Y1, Y1
+	VMULPS       Y8, Y4, Y4
+	VMULPS       Y8, Y5, Y5
+	VMULPS       Y8, Y0, Y0
+	VMULPS       Y8, Y2, Y2
+	VMULPS       Y8, Y7, Y7
+
+skip9:
+end7:
+	MOVQ    R10, R11
+	MOVQ    pass_DstStride+152(FP), R12
+	VMOVUPS Y3, (AX)(R11*4)
+	ADDQ    R12, R11
+	VMOVUPS Y6, (AX)(R11*4)
+	ADDQ    R12, R11
+	VMOVUPS Y1, (AX)(R11*4)
+	ADDQ    R12, R11
+	VMOVUPS Y4, (AX)(R11*4)
+	ADDQ    R12, R11
+	VMOVUPS Y5, (AX)(R11*4)
+	ADDQ    R12, R11
+	VMOVUPS Y0, (AX)(R11*4)
+	ADDQ    R12, R11
+	VMOVUPS Y2, (AX)(R11*4)
+	ADDQ    R12, R11
+	VMOVUPS Y7, (AX)(R11*4)
+	ADDQ    $+8, R10
+	SUBQ    $+8, R9
+	CMPQ    R9, $+8
+	JGE     loop6
+
+skip5:
+	CMPQ R9, $+1
+	JLT  skip10
+
+loop11:
+	MOVQ           $+8, R11
+	CMPQ           R9, R11
+	CMOVQLT        R9, R11
+	VMOVQ          R11, X0
+	VPBROADCASTD   X0, Y0
+	VPCMPGTD       constants<>+40(SB), Y0, Y0
+	MOVQ           pass_AheadSrc+160(FP), R11
+	ADDQ           DX, R11
+	PREFETCHT1     (R11)
+	PREFETCHT1     64(R11)
+	MOVQ           pass_AheadDst+168(FP), R11
+	ADDQ           DX, R11
+	PREFETCHT1     (R11)
+	PREFETCHT1     64(R11)
+	MOVQ           pass_AheadStep+176(FP), R11
+	ADDQ           R11, DX
+	VMASKMOVPS     (CX)(R10*4), Y0, Y1
+	MOVQ           pass_SrcWrap+128(FP), R11
+	ADDQ           R10, R11
+	MOVQ           pass_SrcStride+120(FP), R12
+	ADDQ           R12, R11
+	VMASKMOVPS     (CX)(R11*4), Y0, Y2
+	ADDQ           R12, R11
+	VMASKMOVPS     (CX)(R11*4), Y0, Y3
+	ADDQ           R12, R11
+	VMASKMOVPS     (CX)(R11*4), Y0, Y4
+	ADDQ           R12, R11
+	VMASKMOVPS     (CX)(R11*4), Y0, Y5
+	ADDQ           R12, R11
+	VMASKMOVPS     (CX)(R11*4), Y0, Y6
+	ADDQ           R12, R11
+	VMASKMOVPS     (CX)(R11*4), Y0, Y7
+	ADDQ           R12, R11
+	VMASKMOVPS     (CX)(R11*4), Y0, Y8
+	VADDPS         Y5, Y1, Y9
+	VSUBPS         Y5, Y1, Y1
+	VADDPS         Y7, Y3, Y5
+	VSUBPS         Y7, Y3, Y3
+	VADDPS         Y5, Y9, Y7
+	VSUBPS         Y5, Y9, Y5
+	VPERMILPS      $0xb1, Y3, Y3
+	VBROADCASTSD   constants<>+88(SB), Y9
+	VMOVAPS        Y1, Y10
+	VFNMADD231PS   Y9, Y3, Y10
+	VFMADD231PS    Y9, Y3, Y1
+	VADDPS         Y6, Y2, Y3
+	VSUBPS         Y6, Y2, Y2
+	VADDPS         Y8, Y4, Y6
+	VSUBPS         Y8, Y4, Y4
+	VADDPS         Y6, Y3, Y8
+	VSUBPS         Y6, Y3, Y3
+	VPERMILPS      $0xb1, Y4, Y4
+	VBROADCASTSD   constants<>+88(SB), Y6
+	VMOVAPS        Y2, Y9
+	VFNMADD231PS   Y6, Y4, Y9
+	VFMADD231PS    Y6, Y4, Y2
+	VBROADCASTSS   constants<>+200(SB), Y4
+	VBROADCASTSS   constants<>+208(SB), Y6
+	VPERMILPS      $0xb1, Y2, Y11
+	VMULPS         Y6, Y11, Y6
+	VFMADDSUB213PS Y6, Y4, Y2
+	VPERMILPS      $0xb1, Y3, Y3
+	VBROADCASTSD   constants<>+88(SB), Y4
+	VMULPS         Y4, Y3, Y3
+	VBROADCASTSS   constants<>+208(SB), Y4
+	VBROADCASTSS   constants<>+208(SB), Y6
+	VPERMILPS      $0xb1, Y9, Y11
+	VMULPS         Y6, Y11, Y6
+	VFMADDSUB213PS Y6, Y4, Y9
+	VADDPS         Y8, Y7, Y4
+	VSUBPS         Y8, Y7, Y6
+	VADDPS         Y2, Y1, Y7
+	VSUBPS         Y2, Y1, Y1
+	VADDPS         Y3, Y5, Y2
+	VSUBPS         Y3, Y5, Y3
+	VADDPS         Y9, Y10, Y5
+	VSUBPS         Y9, Y10, Y8
+	MOVQ           twiddles_len+56(FP), R11
+	CMPQ           R11, $+1
+	JLT            skip13
+	VBROADCASTSS   (DI), Y9
+	VBROADCASTSS   4(DI), Y10
+	VPERMILPS      $0xb1, Y7, Y11
+	VMULPS         Y10, Y11, Y10
+	VFMADDSUB213PS Y10, Y9, Y7
+	VBROADCASTSS   8(DI), Y9
+	VBROADCASTSS   12(DI), Y10
+	VPERMILPS      $0xb1, Y2, Y11
+	VMULPS         Y10, Y11, Y10
+	VFMADDSUB213PS Y10, Y9, Y2
+	VBROADCASTSS   16(DI), Y9
+	VBROADCASTSS   20(DI), Y10
+	VPERMILPS      $0xb1, Y5, Y11
+	VMULPS         Y10, Y11, Y10
+	VFMADDSUB213PS Y10, Y9, Y5
+	VBROADCASTSS   24(DI), Y9
+	VBROADCASTSS   28(DI), Y10
+	VPERMILPS      $0xb1, Y6, Y11
+	VMULPS         Y10, Y11, Y10
+	VFMADDSUB213PS Y10, Y9, Y6
+	VBROADCASTSS   32(DI), Y9
+	VBROADCASTSS   36(DI), Y10
+	VPERMILPS      $0xb1, Y1, Y11
+	VMULPS         Y10, Y11, Y10
+	VFMADDSUB213PS Y10, Y9, Y1
+	VBROADCASTSS   40(DI), Y9
+	VBROADCASTSS   44(DI), Y10
+	VPERMILPS      $0xb1, Y3, Y11
+	VMULPS         Y10, Y11, Y10
+	VFMADDSUB213PS Y10, Y9, Y3
+	VBROADCASTSS   48(DI), Y9
+	VBROADCASTSS   52(DI), Y10
+	VPERMILPS      $0xb1, Y8, Y11
+	VMULPS         Y10, Y11, Y10
+	VFMADDSUB213PS Y10, Y9, Y8
+	JMP            end12
+
+skip13:
+	CMPQ         BX, $+0
+	JEQ          skip14
+	VBROADCASTSS scale+72(FP), Y9
+	VMULPS       Y9, Y4, Y4
+	VMULPS       Y9, Y7, Y7
+	VMULPS       Y9, Y2, Y2
+	VMULPS       Y9, Y5, Y5
+	VMULPS       Y9, Y6, Y6
+	VMULPS       Y9, Y1, Y1
+	VMULPS       Y9, Y3, Y3
+	VMULPS       Y9, Y8, Y8
+
+skip14:
+end12:
+	MOVQ       R10, R11
+	MOVQ       pass_DstStride+152(FP), R12
+	VMASKMOVPS Y4, Y0, (AX)(R11*4)
+	ADDQ       R12, R11
+	VMASKMOVPS Y7, Y0, (AX)(R11*4)
+	ADDQ       R12, R11
+	VMASKMOVPS Y2, Y0, (AX)(R11*4)
+	ADDQ       R12, R11
+	VMASKMOVPS Y5, Y0, (AX)(R11*4)
+	ADDQ       R12, R11
+	VMASKMOVPS Y6, Y0, (AX)(R11*4)
+	ADDQ       R12, R11
+	VMASKMOVPS Y1, Y0, (AX)(R11*4)
+	ADDQ       R12, R11
+	VMASKMOVPS Y3, Y0, (AX)(R11*4)
+	ADDQ       R12, R11
+	VMASKMOVPS Y8, Y0, (AX)(R11*4)
+	ADDQ       $+8, R10
+	SUBQ       $+8, R9
+	CMPQ       R9, $+1
+	JGE        loop11
+
+skip10:
+	ADDQ   $+56, DI
+	MOVQ   pass_SrcStep+112(FP), R9
+	IMUL3Q $+4, R9, R9
+	ADDQ   R9, CX
+	MOVQ   pass_DstStep+144(FP), R9
+	IMUL3Q $+4, R9, R9
+	ADDQ   R9, AX
+	SUBQ   $+1, R8
+	CMPQ   R8, $+1
+	JGE    loop4
+
+skip3:
+	MOVQ   pass_SrcRow+104(FP), DI
+	MOVQ   pass_SrcStep+112(FP), R8
+	MOVQ   pass_Count+88(FP), R9
+	IMULQ  R9, R8
+	SUBQ   R8, DI
+	IMUL3Q $+4, DI, DI
+	ADDQ   DI, CX
+	MOVQ   pass_DstRow+136(FP), DI
+	MOVQ   pass_DstStep+144(FP), R8
+	MOVQ   pass_Count+88(FP), R9
+	IMULQ  R9, R8
+	SUBQ   R8, DI
+	IMUL3Q $+4, DI, DI
+	ADDQ   DI, AX
+	SUBQ   $+1, SI
+	CMPQ   SI, $+1
+	JGE    loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
+// func firstRadix8F32AVX2(dst []float32, src []float32, twiddles []float32, scale float32, pass struct{Rows int; Count int; Width int; SrcRow int; SrcStep int; SrcStride int; SrcWrap int; DstRow int; DstStep int; DstStride int; AheadSrc uintptr; AheadDst uintptr; AheadStep uintptr})
+// Requires: AVX, AVX2, CMOV, FMA3, MMX+
+TEXT ·firstRadix8F32AVX2(SB), NOSPLIT, $0-184
+	MOVQ dst_base+0(FP), AX
+	MOVQ src_base+24(FP), CX
+	MOVQ $+0, DX
+	MOVQ pass_Rows+80(FP), BX
+	CMPQ BX, $+1
+	JLT  skip1
+
+loop2:
+	MOVQ twiddles_base+48(FP), SI
+	MOVQ AX, DI
+	MOVQ pass_Width+96(FP), R8
+	MOVQ $+0, R9
+	CMPQ R8, $+8
+	JLT  skip3
+
+loop4:
+	MOVQ           pass_AheadSrc+160(FP), R10
+	ADDQ           DX, R10
+	PREFETCHT1     (R10)
+	PREFETCHT1     64(R10)
+	MOVQ           pass_AheadDst+168(FP), R10
+	ADDQ           DX, R10
+	PREFETCHT1     (R10)
+	PREFETCHT1     64(R10)
+	MOVQ           pass_AheadStep+176(FP), R10
+	ADDQ           R10, DX
+	VMOVUPS        (CX)(R9*4), Y0
+	MOVQ           pass_SrcWrap+128(FP), R10
+	ADDQ           R9, R10
+	MOVQ           pass_SrcStride+120(FP), R11
+	ADDQ           R11, R10
+	VMOVUPS        (CX)(R10*4), Y1
+	ADDQ           R11, R10
+	VMOVUPS        (CX)(R10*4), Y2
+	ADDQ           R11, R10
+	VMOVUPS        (CX)(R10*4), Y3
+	ADDQ           R11, R10
+	VMOVUPS        (CX)(R10*4), Y4
+	ADDQ           R11, R10
+	VMOVUPS        (CX)(R10*4), Y5
+	ADDQ           R11, R10
+	VMOVUPS        (CX)(R10*4), Y6
+	ADDQ           R11, R10
+	VMOVUPS        (CX)(R10*4), Y7
+	VADDPS         Y4, Y0, Y8
+	VSUBPS         Y4, Y0, Y0
+	VADDPS         Y6, Y2, Y4
+	VSUBPS         Y6, Y2, Y2
+	VADDPS         Y4, Y8, Y6
+	VSUBPS         Y4, Y8, Y4
+	VPERMILPS      $0xb1, Y2, Y2
+	VBROADCASTSD   constants<>+88(SB), Y8
+	VMOVAPS        Y0, Y9
+	VFNMADD231PS   Y8, Y2, Y9
+	VFMADD231PS    Y8, Y2, Y0
+	VADDPS         Y5, Y1, Y2
+	VSUBPS         Y5, Y1, Y1
+	VADDPS         Y7, Y3, Y5
+	VSUBPS         Y7, Y3, Y3
+	VADDPS         Y5, Y2, Y7
+	VSUBPS         Y5, Y2, Y2
+	VPERMILPS      $0xb1, Y3, Y3
+	VBROADCASTSD   constants<>+88(SB), Y5
+	VMOVAPS        Y1, Y8
+	VFNMADD231PS   Y5, Y3, Y8
+	VFMADD231PS    Y5, Y3, Y1
+	VBROADCASTSS   constants<>+200(SB), Y3
+	VBROADCASTSS   constants<>+208(SB), Y5
+	VPERMILPS      $0xb1, Y1, Y10
+	VMULPS         Y5, Y10, Y5
+	VFMADDSUB213PS Y5, Y3, Y1
+	VPERMILPS      $0xb1, Y2, Y2
+	VBROADCASTSD   constants<>+88(SB), Y3
+	VMULPS         Y3, Y2, Y2
+	VBROADCASTSS   constants<>+208(SB), Y3
+	VBROADCASTSS   constants<>+208(SB), Y5
+	VPERMILPS      $0xb1, Y8, Y10
+	VMULPS         Y5, Y10, Y5
+	VFMADDSUB213PS Y5, Y3, Y8
+	VADDPS         Y7, Y6, Y3
+	VSUBPS         Y7, Y6, Y5
+	VADDPS         Y1, Y0, Y6
+	VSUBPS         Y1, Y0, Y0
+	VADDPS         Y2, Y4, Y1
+	VSUBPS         Y2, Y4, Y2
+	VADDPS         Y8, Y9, Y4
+	VSUBPS         Y8, Y9, Y7
+	VMOVSLDUP      (SI), Y8
+	VMOVSHDUP      (SI), Y9
+	VPERMILPS      $0xb1, Y6, Y10
+	VMULPS         Y9, Y10, Y9
+	VFMADDSUB213PS Y9, Y8, Y6
+	VMOVSLDUP      32(SI), Y8
+	VMOVSHDUP      32(SI), Y9
+	VPERMILPS      $0xb1, Y1, Y10
+	VMULPS         Y9, Y10, Y9
+	VFMADDSUB213PS Y9, Y8, Y1
+	VMOVSLDUP      64(SI), Y8
+	VMOVSHDUP      64(SI), Y9
+	VPERMILPS      $0xb1, Y4, Y10
+	VMULPS         Y9, Y10, Y9
+	VFMADDSUB213PS Y9, Y8, Y4
+	VMOVSLDUP      96(SI), Y8
+	VMOVSHDUP      96(SI), Y9
+	VPERMILPS      $0xb1, Y5, Y10
+	VMULPS         Y9, Y10, Y9
+	VFMADDSUB213PS Y9, Y8, Y5
+	VMOVSLDUP      128(SI), Y8
+	VMOVSHDUP      128(SI), Y9
+	VPERMILPS      $0xb1, Y0, Y10
+	VMULPS         Y9, Y10, Y9
+	VFMADDSUB213PS Y9, Y8, Y0
+	VMOVSLDUP      160(SI), Y8
+	VMOVSHDUP      160(SI), Y9
+	VPERMILPS      $0xb1, Y2, Y10
+	VMULPS         Y9, Y10, Y9
+	VFMADDSUB213PS Y9, Y8, Y2
+	VMOVSLDUP      192(SI), Y8
+	VMOVSHDUP      192(SI), Y9
+	VPERMILPS      $0xb1, Y7, Y10
+	VMULPS         Y9, Y10, Y9
+	VFMADDSUB213PS Y9, Y8, Y7
+	VUNPCKLPD      Y6, Y3, Y8
+	VUNPCKHPD      Y6, Y3, Y3
+	VUNPCKLPD      Y4, Y1, Y6
+	VUNPCKHPD      Y4, Y1, Y1
+	VPERM2F128     $0x20, Y6, Y8, Y4
+	VPERM2F128     $0x31, Y6, Y8, Y6
+	VPERM2F128     $0x20, Y1, Y3, Y8
+	VPERM2F128     $0x31, Y1, Y3, Y1
+	VMOVUPS        Y4, (DI)
+	VMOVUPS        Y8, 64(DI)
+	VMOVUPS        Y6, 128(DI)
+	VMOVUPS        Y1, 192(DI)
+	VUNPCKLPD      Y0, Y5, Y1
+	VUNPCKHPD      Y0, Y5, Y0
+	VUNPCKLPD      Y7, Y2, Y3
+	VUNPCKHPD      Y7, Y2, Y2
+	VPERM2F128     $0x20, Y3, Y1, Y4
+	VPERM2F128     $0x31, Y3, Y1, Y1
+	VPERM2F128     $0x20, Y2, Y0, Y3
+	VPERM2F128     $0x31, Y2, Y0, Y0
+	VMOVUPS        Y4, 32(DI)
+	VMOVUPS        Y3, 96(DI)
+	VMOVUPS        Y1, 160(DI)
+	VMOVUPS        Y0, 224(DI)
+	ADDQ           $+224, SI
+	ADDQ           $+256, DI
+	ADDQ           $+8, R9
+	SUBQ           $+8, R8
+	CMPQ           R8, $+8
+	JGE            loop4
+
+skip3:
+	CMPQ R8, $+1
+	JLT  skip5
+
+loop6:
+	MOVQ           $+8, R10
+	CMPQ           R8, R10
+	CMOVQLT        R8, R10
+	VMOVQ          R10, X0
+	VPBROADCASTD   X0, Y0
+	VPCMPGTD       constants<>+40(SB), Y0, Y0
+	MOVQ           pass_AheadSrc+160(FP), R10
+	ADDQ           DX, R10
+	PREFETCHT1     (R10)
+	PREFETCHT1     64(R10)
+	MOVQ           pass_AheadDst+168(FP), R10
+	ADDQ           DX, R10
+	PREFETCHT1     (R10)
+	PREFETCHT1     64(R10)
+	MOVQ           pass_AheadStep+176(FP), R10
+	ADDQ           R10, DX
+	VMASKMOVPS     (CX)(R9*4), Y0, Y1
+	MOVQ           pass_SrcWrap+128(FP), R10
+	ADDQ           R9, R10
+	MOVQ           pass_SrcStride+120(FP), R11
+	ADDQ           R11, R10
+	VMASKMOVPS     (CX)(R10*4), Y0, Y2
+	ADDQ           R11, R10
+	VMASKMOVPS     (CX)(R10*4), Y0, Y3
+	ADDQ           R11, R10
+	VMASKMOVPS     (CX)(R10*4), Y0, Y4
+	ADDQ           R11, R10
+	VMASKMOVPS     (CX)(R10*4), Y0, Y5
+	ADDQ           R11, R10
+	VMASKMOVPS     (CX)(R10*4), Y0, Y6
+	ADDQ           R11, R10
+	VMASKMOVPS     (CX)(R10*4), Y0, Y7
+	ADDQ           R11, R10
+	VMASKMOVPS     (CX)(R10*4), Y0, Y0
+	VADDPS         Y5, Y1, Y8
+	VSUBPS         Y5, Y1, Y1
+	VADDPS         Y7, Y3, Y5
+	VSUBPS         Y7, Y3, Y3
+	VADDPS         Y5, Y8, Y7
+	VSUBPS         Y5, Y8, Y5
+	VPERMILPS      $0xb1, Y3, Y3
+	VBROADCASTSD   constants<>+88(SB), Y8
+	VMOVAPS        Y1, Y9
+	VFNMADD231PS   Y8, Y3, Y9
+	VFMADD231PS    Y8, Y3, Y1
+	VADDPS         Y6, Y2, Y3
+	VSUBPS         Y6, Y2, Y2
+	VADDPS         Y0, Y4, Y6
+	VSUBPS         Y0, Y4, Y0
+	VADDPS         Y6, Y3, Y4
+	VSUBPS         Y6, Y3, Y3
+	VPERMILPS      $0xb1, Y0, Y0
+	VBROADCASTSD   constants<>+88(SB), Y6
+	VMOVAPS        Y2, Y8
+	VFNMADD231PS   Y6, Y0, Y8
+	VFMADD231PS    Y6, Y0, Y2
+	VBROADCASTSS   constants<>+200(SB), Y0
+	VBROADCASTSS   constants<>+208(SB), Y6
+	VPERMILPS      $0xb1, Y2, Y10
+	VMULPS         Y6, Y10, Y6
+	VFMADDSUB213PS Y6, Y0, Y2
+	VPERMILPS      $0xb1, Y3, Y0
+	VBROADCASTSD   constants<>+88(SB), Y3
+	VMULPS         Y3, Y0, Y0
+	VBROADCASTSS   constants<>+208(SB), Y3
+	VBROADCASTSS   constants<>+208(SB), Y6
+	VPERMILPS      $0xb1, Y8, Y10
+	VMULPS         Y6, Y10, Y6
+	VFMADDSUB213PS Y6, Y3, Y8
+	VADDPS         Y4, Y7, Y3
+	VSUBPS         Y4, Y7, Y4
+	VADDPS         Y2, Y1, Y6
+	VSUBPS         Y2, Y1, Y1
+	VADDPS         Y0, Y5, Y2
+	VSUBPS         Y0, Y5, Y0
+	VADDPS         Y8, Y9, Y5
+	VSUBPS         Y8, Y9, Y7
+	VMOVSLDUP      (SI), Y8
+	VMOVSHDUP      (SI), Y9
+	VPERMILPS      $0xb1, Y6, Y10
+	VMULPS         Y9, Y10, Y9
+	VFMADDSUB213PS Y9, Y8, Y6
+	VMOVSLDUP      32(SI), Y8
+	VMOVSHDUP      32(SI), Y9
+	VPERMILPS      $0xb1, Y2, Y10
+	VMULPS         Y9, Y10, Y9
+	VFMADDSUB213PS Y9, Y8, Y2
+	VMOVSLDUP      64(SI), Y8
+	VMOVSHDUP      64(SI), Y9
+	VPERMILPS      $0xb1, Y5, Y10
+	VMULPS         Y9, Y10, Y9
+	VFMADDSUB213PS Y9, Y8, Y5
+	VMOVSLDUP      96(SI), Y8
+	VMOVSHDUP      96(SI), Y9
+	VPERMILPS      $0xb1, Y4, Y10
+	VMULPS         Y9, Y10, Y9
+	VFMADDSUB213PS Y9, Y8, Y4
+	VMOVSLDUP      128(SI), Y8
+	VMOVSHDUP      128(SI), Y9
+	VPERMILPS      $0xb1, Y1, Y10
+	VMULPS         Y9, Y10, Y9
+	VFMADDSUB213PS Y9, Y8, Y1
+	VMOVSLDUP      160(SI), Y8
+	VMOVSHDUP      160(SI), Y9
+	VPERMILPS      $0xb1, Y0, Y10
+	VMULPS         Y9, Y10, Y9
+	VFMADDSUB213PS Y9, Y8, Y0
+	VMOVSLDUP      192(SI), Y8
+	VMOVSHDUP      192(SI), Y9
+	VPERMILPS      $0xb1, Y7, Y10
+	VMULPS         Y9, Y10, Y9
+	VFMADDSUB213PS Y9, Y8, Y7
+	VUNPCKLPD      Y6, Y3, Y8
+	VUNPCKHPD      Y6, Y3, Y3
+	VUNPCKLPD      Y5, Y2, Y6
+	VUNPCKHPD      Y5, Y2, Y2
+	VPERM2F128     $0x20, Y6, Y8, Y5
+	VPERM2F128     $0x31, Y6, Y8, Y6
+	VPERM2F128     $0x20, Y2, Y3, Y8
+	VPERM2F128     $0x31, Y2, Y3, Y2
+	CMPQ           R8, $+1
+	JLT            skip7
+	VMOVUPS        Y5, (DI)
+
+skip7:
+	CMPQ    R8, $+3
+	JLT     skip8
+	VMOVUPS Y8, 64(DI)
+
+skip8:
+	CMPQ    R8, $+5
+	JLT     skip9
+	VMOVUPS Y6, 128(DI)
+
+skip9:
+	CMPQ    R8, $+7
+	JLT     skip10
+	VMOVUPS Y2, 192(DI)
+
+skip10:
+	VUNPCKLPD  Y1, Y4, Y2
+	VUNPCKHPD  Y1, Y4, Y1
+	VUNPCKLPD  Y7, Y0, Y3
+	VUNPCKHPD  Y7, Y0, Y0
+	VPERM2F128 $0x20, Y3, Y2, Y4
+	VPERM2F128 $0x31, Y3, Y2, Y2
+	VPERM2F128 $0x20, Y0, Y1, Y3
+	VPERM2F128 $0x31, Y0, Y1, Y0
+	CMPQ       R8, $+1
+	JLT        skip11
+	VMOVUPS    Y4, 32(DI)
+
+skip11:
+	CMPQ    R8, $+3
+	JLT     skip12
+	VMOVUPS Y3, 96(DI)
+
+skip12:
+	CMPQ    R8, $+5
+	JLT     skip13
+	VMOVUPS Y2, 160(DI)
+
+skip13:
+	CMPQ    R8, $+7
+	JLT     skip14
+	VMOVUPS Y0, 224(DI)
+
+skip14:
+	ADDQ $+224, SI
+	ADDQ $+256, DI
+	ADDQ $+8, R9
+	SUBQ $+8, R8
+	CMPQ R8, $+1
+	JGE  loop6
+
+skip5:
+	MOVQ   pass_SrcRow+104(FP), SI
+	IMUL3Q $+4, SI, SI
+	ADDQ   SI, CX
+	MOVQ   pass_DstRow+136(FP), SI
+	IMUL3Q $+4, SI, SI
+	ADDQ   SI, AX
+	SUBQ   $+1, BX
+	CMPQ   BX, $+1
+	JGE    loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
+// func radix9F32AVX2(dst []float32, src []float32, twiddles []float32, scale float32, pass struct{Rows int; Count int; Width int; SrcRow int; SrcStep int; SrcStride int; SrcWrap int; DstRow int; DstStep int; DstStride int; AheadSrc uintptr; AheadDst uintptr; AheadStep uintptr})
+// Requires: AVX, AVX2, CMOV, FMA3, MMX+
+TEXT ·radix9F32AVX2(SB), NOSPLIT, $0-184
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         src_base+24(FP), CX
+	MOVQ         $+0, DX
+	VBROADCASTSS scale+72(FP), Y0
+	VBROADCASTSS constants<>+0(SB), Y1
+	VCMPPS       $0x04, Y1, Y0, Y0
+	VMOVMSKPS    Y0, BX
+	MOVQ         pass_Rows+80(FP), SI
+	CMPQ         SI, $+1
+	JLT          skip1
+
+loop2:
+	MOVQ twiddles_base+48(FP), DI
+	MOVQ pass_Count+88(FP), R8
+	CMPQ R8, $+1
+	JLT  skip3
+
+loop4:
+	MOVQ pass_Width+96(FP), R9
+	MOVQ $+0, R10
+	CMPQ R9, $+8
+	JLT  skip5
+
+loop6:
+	MOVQ           pass_AheadSrc+160(FP), R11
+	ADDQ           DX, R11
+	PREFETCHT1     (R11)
+	PREFETCHT1     64(R11)
+	PREFETCHT1     128(R11)
+	MOVQ           pass_AheadDst+168(FP), R11
+	ADDQ           DX, R11
+	PREFETCHT1     (R11)
+	PREFETCHT1     64(R11)
+	PREFETCHT1     128(R11)
+	MOVQ           pass_AheadStep+176(FP), R11
+	ADDQ           R11, DX
+	VMOVUPS        (CX)(R10*4), Y0
+	MOVQ           pass_SrcWrap+128(FP), R11
+	ADDQ           R10, R11
+	MOVQ           pass_SrcStride+120(FP), R12
+	ADDQ           R12, R11
+	VMOVUPS        (CX)(R11*4), Y1
+	ADDQ           R12, R11
+	VMOVUPS        (CX)(R11*4), Y2
+	ADDQ           R12, R11
+	VMOVUPS        (CX)(R11*4), Y3
+	ADDQ           R12, R11
+	VMOVUPS        (CX)(R11*4), Y4
+	ADDQ           R12, R11
+	VMOVUPS        (CX)(R11*4), Y5
+	ADDQ           R12, R11
+	VMOVUPS        (CX)(R11*4), Y6
+	ADDQ           R12, R11
+	VMOVUPS        (CX)(R11*4), Y7
+	ADDQ           R12, R11
+	VMOVUPS        (CX)(R11*4), Y8
+	VADDPS         Y6, Y3, Y9
+	VSUBPS         Y6, Y3, Y3
+	VPERMILPS      $0xb1, Y3, Y3
+	VBROADCASTSS   constants<>+72(SB), Y6
+	VMOVAPS        Y0, Y10
+	VFMADD231PS    Y6, Y9, Y10
+	VBROADCASTSD   constants<>+80(SB), Y6
+	VMULPS         Y6, Y3, Y3
+	VADDPS         Y3, Y10, Y6
+	VSUBPS         Y3, Y10, Y3
+	VADDPS         Y9, Y0, Y0
+	VADDPS         Y7, Y4, Y9
+	VSUBPS         Y7, Y4, Y4
+	VPERMILPS      $0xb1, Y4, Y4
+	VBROADCASTSS   constants<>+72(SB), Y7
+	VMOVAPS        Y1, Y10
+	VFMADD231PS    Y7, Y9, Y10
+	VBROADCASTSD   constants<>+80(SB), Y7
+	VMULPS         Y7, Y4, Y4
+	VADDPS         Y4, Y10, Y7
+	VSUBPS         Y4, Y10, Y4
+	VADDPS         Y9, Y1, Y1
+	VBROADCASTSS   constants<>+216(SB), Y9
+	VBROADCASTSS   constants<>+224(SB), Y10
+	VPERMILPS      $0xb1, Y7, Y11
+	VMULPS         Y10, Y11, Y10
+	VFMADDSUB213PS Y10, Y9, Y7
+	VBROADCASTSS   constants<>+232(SB), Y9
+	VBROADCASTSS   constants<>+240(SB), Y10
+	VPERMILPS      $0xb1, Y4, Y11
+	VMULPS         Y10, Y11, Y10
+	VFMADDSUB213PS Y10, Y9, Y4
+	VADDPS         Y8, Y5, Y9
+	VSUBPS         Y8, Y5, Y5
+	VPERMILPS      $0xb1, Y5, Y5
+	VBROADCASTSS   constants<>+72(SB), Y8
+	VMOVAPS        Y2, Y10
+	VFMADD231PS    Y8, Y9, Y10
+	VBROADCASTSD   constants<>+80(SB), Y8
+	VMULPS         Y8, Y5, Y5
+	VADDPS         Y5, Y10, Y8
+	VSUBPS         Y5, Y10, Y5
+	VADDPS         Y9, Y2, Y2
+	VBROADCASTSS   constants<>+232(SB), Y9
+	VBROADCASTSS   constants<>+240(SB), Y10
+	VPERMILPS      $0xb1, Y8, Y11
+	VMULPS         Y10, Y11, Y10
+	VFMADDSUB213PS Y10, Y9, Y8
+	VBROADCASTSS   constants<>+248(SB), Y9
+	VBROADCASTSS   constants<>+256(SB), Y10
+	VPERMILPS      $0xb1, Y5, Y11
+	VMULPS         Y10, Y11, Y10
+	VFMADDSUB213PS Y10, Y9, Y5
+	VADDPS         Y2, Y1, Y9
+	VSUBPS         Y2, Y1, Y1
+	VPERMILPS      $0xb1, Y1, Y1
+	VBROADCASTSS   constants<>+72(SB), Y2
+	VMOVAPS        Y0, Y10
+	VFMADD231PS    Y2, Y9, Y10
+	VBROADCASTSD   constants<>+80(SB), Y2
+	VMULPS         Y2, Y1, Y1
+	VADDPS         Y1, Y10, Y2
+	VSUBPS         Y1, Y10, Y1
+	VADDPS         Y9, Y0, Y0
+	VADDPS         Y8, Y7, Y9
+	VSUBPS         Y8, Y7, Y7
+	VPERMILPS      $0xb1, Y7, Y7
+	VBROADCASTSS   constants<>+72(SB), Y8
+	VMOVAPS        Y6, Y10
+	VFMADD231PS    Y8, Y9, Y10
+	VBROADCASTSD   constants<>+80(SB), Y8
+	VMULPS         Y8, Y7, Y7
+	VADDPS         Y7, Y10, Y8
+	VSUBPS         Y7, Y10, Y7
+	VADDPS         Y9, Y6, Y6
+	VADDPS         Y5, Y4, Y9
+	VSUBPS         Y5, Y4, Y4
+	VPERMILPS      $0xb1, Y4, Y4
+	VBROADCASTSS   constants<>+72(SB), Y5
+	VMOVAPS        Y3, Y10
+	VFMADD231PS    Y5, Y9, Y10
+	VBROADCASTSD   constants<>+80(SB), Y5
+	VMULPS         Y5, Y4, Y4
+	VADDPS         Y4, Y10, Y5
+	VSUBPS         Y4, Y10, Y4
+	VADDPS         Y9, Y3, Y3
+	MOVQ           twiddles_len+56(FP), R11
+	CMPQ           R11, $+1
+	JLT            skip8
+	VBROADCASTSS   (DI), Y9
+	VBROADCASTSS   4(DI), Y10
+	VPERMILPS      $0xb1, Y6, Y11
+	VMULPS         Y10, Y11, Y10
+	VFMADDSUB213PS Y10, Y9, Y6
+	VBROADCASTSS   8(DI), Y9
+	VBROADCASTSS   12(DI), Y10
+	VPERMILPS      $0xb1, Y3, Y11
+	VMULPS         Y10, Y11, Y10
+	VFMADDSUB213PS Y10, Y9, Y3
+	VBROADCASTSS   16(DI), Y9
+	VBROADCASTSS   20(DI), Y10
+	VPERMILPS      $0xb1, Y2, Y11
+	VMULPS         Y10, Y11, Y10
+	VFMADDSUB213PS Y10, Y9, Y2
+	VBROADCASTSS   24(DI), Y9
+	VBROADCASTSS   28(DI), Y10
+	VPERMILPS      $0xb1, Y8, Y11
+	VMULPS         Y10, Y11, Y10
+	VFMADDSUB213PS Y10, Y9, Y8
+	VBROADCASTSS   32(DI), Y9
+	VBROADCASTSS   36(DI), Y10
+	VPERMILPS      $0xb1, Y5, Y11
+	VMULPS         Y10, Y11, Y10
+	VFMADDSUB213PS Y10, Y9, Y5
+	VBROADCASTSS   40(DI), Y9
+	VBROADCASTSS   44(DI), Y10
+	VPERMILPS      $0xb1, Y1, Y11
+	VMULPS         Y10, Y11, Y10
+	VFMADDSUB213PS Y10, Y9, Y1
+	VBROADCASTSS   48(DI), Y9
+	VBROADCASTSS   52(DI), Y10
+	VPERMILPS      $0xb1, Y7, Y11
+	VMULPS         Y10, Y11, Y10
+	VFMADDSUB213PS Y10, Y9, Y7
+	VBROADCASTSS   56(DI), Y9
+	VBROADCASTSS   60(DI), Y10
+	VPERMILPS      $0xb1, Y4, Y11
+	VMULPS         Y10, Y11, Y10
+	VFMADDSUB213PS Y10, Y9, Y4
+	JMP            end7
+
+skip8:
+	CMPQ         BX, $+0
+	JEQ          skip9
+	VBROADCASTSS scale+72(FP), Y9
+	VMULPS       Y9, Y0, Y0
+	VMULPS       Y9, Y6, Y6
+	VMULPS       Y9, Y3, Y3
+	VMULPS       Y9, Y2, Y2
+	VMULPS       Y9, Y8, Y8
+	VMULPS       Y9, Y5, Y5
+	VMULPS       Y9, Y1, Y1
+	VMULPS       Y9, Y7, Y7
+	VMULPS       Y9, Y4, Y4
+
+skip9:
+end7:
+	MOVQ    R10, R11
+	MOVQ    pass_DstStride+152(FP), R12
+	VMOVUPS Y0, (AX)(R11*4)
+	ADDQ    R12, R11
+	VMOVUPS Y6, (AX)(R11*4)
+	ADDQ    R12, R11
+	VMOVUPS Y3, (AX)(R11*4)
+	ADDQ    R12, R11
+	VMOVUPS Y2, (AX)(R11*4)
+	ADDQ    R12, R11
+	VMOVUPS Y8, (AX)(R11*4)
+	ADDQ    R12, R11
+	VMOVUPS Y5, (AX)(R11*4)
+	ADDQ    R12, R11
+	VMOVUPS Y1, (AX)(R11*4)
+	ADDQ    R12, R11
+	VMOVUPS Y7, (AX)(R11*4)
+	ADDQ    R12, R11
+	VMOVUPS Y4, (AX)(R11*4)
+	ADDQ    $+8, R10
+	SUBQ    $+8, R9
+	CMPQ    R9, $+8
+	JGE     loop6
+
+skip5:
+	CMPQ R9, $+1
+	JLT  skip10
+
+loop11:
+	MOVQ           $+8, R11
+	CMPQ           R9, R11
+	CMOVQLT        R9, R11
+	VMOVQ          R11, X0
+	VPBROADCASTD   X0, Y0
+	VPCMPGTD       constants<>+40(SB), Y0, Y0
+	MOVQ           pass_AheadSrc+160(FP), R11
+	ADDQ           DX, R11
+	PREFETCHT1     (R11)
+	PREFETCHT1     64(R11)
+	PREFETCHT1     128(R11)
+	MOVQ           pass_AheadDst+168(FP), R11
+	ADDQ           DX, R11
+	PREFETCHT1     (R11)
+	PREFETCHT1     64(R11)
+	PREFETCHT1     128(R11)
+	MOVQ           pass_AheadStep+176(FP), R11
+	ADDQ           R11, DX
+	VMASKMOVPS     (CX)(R10*4), Y0, Y1
+	MOVQ           pass_SrcWrap+128(FP), R11
+	ADDQ           R10, R11
+	MOVQ           pass_SrcStride+120(FP), R12
+	ADDQ           R12, R11
+	VMASKMOVPS     (CX)(R11*4), Y0, Y2
+	ADDQ           R12, R11
+	VMASKMOVPS     (CX)(R11*4), Y0, Y3
+	ADDQ           R12, R11
+	VMASKMOVPS     (CX)(R11*4), Y0, Y4
+	ADDQ           R12, R11
+	VMASKMOVPS     (CX)(R11*4), Y0, Y5
+	ADDQ           R12, R11
+	VMASKMOVPS     (CX)(R11*4), Y0, Y6
+	ADDQ           R12, R11
+	VMASKMOVPS     (CX)(R11*4), Y0, Y7
+	ADDQ           R12, R11
+	VMASKMOVPS     (CX)(R11*4), Y0, Y8
+	ADDQ           R12, R11
+	VMASKMOVPS     (CX)(R11*4), Y0, Y9
+	VADDPS         Y7, Y4, Y10
+	VSUBPS         Y7, Y4, Y4
+	VPERMILPS      $0xb1, Y4, Y4
+	VBROADCASTSS   constants<>+72(SB), Y7
+	VMOVAPS        Y1, Y11
+	VFMADD231PS    Y7, Y10, Y11
+	VBROADCASTSD   constants<>+80(SB), Y7
+	VMULPS         Y7, Y4, Y4
+	VADDPS         Y4, Y11, Y7
+	VSUBPS         Y4, Y11, Y4
+	VADDPS         Y10, Y1, Y1
+	VADDPS         Y8, Y5, Y10
+	VSUBPS         Y8, Y5, Y5
+	VPERMILPS      $0xb1, Y5, Y5
+	VBROADCASTSS   constants<>+72(SB), Y8
+	VMOVAPS        Y2, Y11
+	VFMADD231PS    Y8, Y10, Y11
+	VBROADCASTSD   constants<>+80(SB), Y8
+	VMULPS         Y8, Y5, Y5
+	VADDPS         Y5, Y11, Y8
+	VSUBPS         Y5, Y11, Y5
+	VADDPS         Y10, Y2, Y2
+	VBROADCASTSS   constants<>+216(SB), Y10
+	VBROADCASTSS   constants<>+224(SB), Y11
+	VPERMILPS      $0xb1, Y8, Y12
+	VMULPS         Y11, Y12, Y11
+	VFMADDSUB213PS Y11, Y10, Y8
+	VBROADCASTSS   constants<>+232(SB), Y10
+	VBROADCASTSS   constants<>+240(SB), Y11
+	VPERMILPS      $0xb1, Y5, Y12
+	VMULPS         Y11, Y12, Y11
+	VFMADDSUB213PS Y11, Y10, Y5
+	VADDPS         Y9, Y6, Y10
+	VSUBPS         Y9, Y6, Y6
+	VPERMILPS      $0xb1, Y6, Y6
+	VBROADCASTSS   constants<>+72(SB), Y9
+	VMOVAPS        Y3, Y11
+	VFMADD231PS    Y9, Y10, Y11
+	VBROADCASTSD   constants<>+80(SB), Y9
+	VMULPS         Y9, Y6, Y6
+	VADDPS         Y6, Y11, Y9
+	VSUBPS         Y6, Y11, Y6
+	VADDPS         Y10, Y3, Y3
+	VBROADCASTSS   constants<>+232(SB), Y10
+	VBROADCASTSS   constants<>+240(SB), Y11
+	VPERMILPS      $0xb1, Y9, Y12
+	VMULPS         Y11, Y12, Y11
+	VFMADDSUB213PS Y11, Y10, Y9
+	VBROADCASTSS   constants<>+248(SB), Y10
+	VBROADCASTSS   constants<>+256(SB), Y11
+	VPERMILPS      $0xb1, Y6, Y12
+	VMULPS         Y11, Y12, Y11
+	VFMADDSUB213PS Y11, Y10, Y6
+	VADDPS         Y3, Y2, Y10
+	VSUBPS         Y3, Y2, Y2
+	VPERMILPS      $0xb1, Y2, Y2
+	VBROADCASTSS   constants<>+72(SB), Y3
+	VMOVAPS        Y1, Y11
+	VFMADD231PS    Y3, Y10, Y11
+	VBROADCASTSD   constants<>+80(SB), Y3
+	VMULPS         Y3, Y2, Y2
+	VADDPS         Y2, Y11, Y3
+	VSUBPS         Y2, Y11, Y2
+	VADDPS         Y10, Y1, Y1
+	VADDPS         Y9, Y8, Y10
+	VSUBPS         Y9, Y8, Y8
+	VPERMILPS      $0xb1, Y8, Y8
+	VBROADCASTSS   constants<>+72(SB), Y9
+	VMOVAPS        Y7, Y11
+	VFMADD231PS    Y9, Y10, Y11
+	VBROADCASTSD   constants<>+80(SB), Y9
+	VMULPS         Y9, Y8, Y8
+	VADDPS         Y8, Y11, Y9
+	VSUBPS         Y8, Y11, Y8
+	VADDPS         Y10, Y7, Y7
+	VADDPS         Y6, Y5, Y10
+	VSUBPS         Y6, Y5, Y5
+	VPERMILPS      $0xb1, Y5, Y5
+	VBROADCASTSS   constants<>+72(SB), Y6
+	VMOVAPS        Y4, Y11
+	VFMADD231PS    Y6, Y10, Y11
+	VBROADCASTSD   constants<>+80(SB), Y6
+	VMULPS         Y6, Y5, Y5
+	VADDPS         Y5, Y11, Y6
+	VSUBPS         Y5, Y11, Y5
+	VADDPS         Y10, Y4, Y4
+	MOVQ           twiddles_len+56(FP), R11
+	CMPQ           R11, $+1
+	JLT            skip13
+	VBROADCASTSS   (DI), Y10
+	VBROADCASTSS   4(DI), Y11
+	VPERMILPS      $0xb1, Y7, Y12
+	VMULPS         Y11, Y12, Y11
+	VFMADDSUB213PS Y11, Y10, Y7
+	VBROADCASTSS   8(DI), Y10
+	VBROADCASTSS   12(DI), Y11
+	VPERMILPS      $0xb1, Y4, Y12
+	VMULPS         Y11, Y12, Y11
+	VFMADDSUB213PS Y11, Y10, Y4
+	VBROADCASTSS   16(DI), Y10
+	VBROADCASTSS   20(DI), Y11
+	VPERMILPS      $0xb1, Y3, Y12
+	VMULPS         Y11, Y12, Y11
+	VFMADDSUB213PS Y11, Y10, Y3
+	VBROADCASTSS   24(DI), Y10
+	VBROADCASTSS   28(DI), Y11
+	VPERMILPS      $0xb1, Y9, Y12
+	VMULPS         Y11, Y12, Y11
+	VFMADDSUB213PS Y11, Y10, Y9
+	VBROADCASTSS   32(DI), Y10
+	VBROADCASTSS   36(DI), Y11
+	VPERMILPS      $0xb1, Y6, Y12
+	VMULPS         Y11, Y12, Y11
+	VFMADDSUB213PS Y11, Y10, Y6
+	VBROADCASTSS   40(DI), Y10
+	VBROADCASTSS   44(DI), Y11
+	VPERMILPS      $0xb1, Y2, Y12
+	VMULPS         Y11, Y12, Y11
+	VFMADDSUB213PS Y11, Y10, Y2
+	VBROADCASTSS   48(DI), Y10
+	VBROADCASTSS   52(DI), Y11
+	VPERMILPS      $0xb1, Y8, Y12
+	VMULPS         Y11, Y12, Y11
+	VFMADDSUB213PS Y11, Y10, Y8
+	VBROADCASTSS   56(DI), Y10
+	VBROADCASTSS   60(DI), Y11
+	VPERMILPS      $0xb1, Y5, Y12
+	VMULPS         Y11, Y12, Y11
+	VFMADDSUB213PS Y11, Y10, Y5
+	JMP            end12
+
+skip13:
+	CMPQ         BX, $+0
+	JEQ          skip14
+	VBROADCASTSS scale+72(FP), Y10
+	VMULPS       Y10, Y1, Y1
+	VMULPS       Y10, Y7, Y7
+	VMULPS       Y10, Y4, Y4
+	VMULPS       Y10, Y3, Y3
+	VMULPS       Y10, Y9, Y9
+	VMULPS       Y10, Y6, Y6
+	VMULPS       Y10, Y2, Y2
+	VMULPS       Y10, Y8, Y8
+	VMULPS       Y10, Y5, Y5
+
+skip14:
+end12:
+	MOVQ       R10, R11
+	MOVQ       pass_DstStride+152(FP), R12
+	VMASKMOVPS Y1, Y0, (AX)(R11*4)
+	ADDQ       R12, R11
+	VMASKMOVPS Y7, Y0, (AX)(R11*4)
+	ADDQ       R12, R11
+	VMASKMOVPS Y4, Y0, (AX)(R11*4)
+	ADDQ       R12, R11
+	VMASKMOVPS Y3, Y0, (AX)(R11*4)
+	ADDQ       R12, R11
+	VMASKMOVPS Y9, Y0, (AX)(R11*4)
+	ADDQ       R12, R11
+	VMASKMOVPS Y6, Y0, (AX)(R11*4)
+	ADDQ       R12, R11
+	VMASKMOVPS Y2, Y0, (AX)(R11*4)
+	ADDQ       R12, R11
+	VMASKMOVPS Y8, Y0, (AX)(R11*4)
+	ADDQ       R12, R11
+	VMASKMOVPS Y5, Y0, (AX)(R11*4)
+	ADDQ       $+8, R10
+	SUBQ       $+8, R9
+	CMPQ       R9, $+1
+	JGE        loop11
+
+skip10:
+	ADDQ   $+64, DI
+	MOVQ   pass_SrcStep+112(FP), R9
+	IMUL3Q $+4, R9, R9
+	ADDQ   R9, CX
+	MOVQ   pass_DstStep+144(FP), R9
+	IMUL3Q $+4, R9, R9
+	ADDQ   R9, AX
+	SUBQ   $+1, R8
+	CMPQ   R8, $+1
+	JGE    loop4
+
+skip3:
+	MOVQ   pass_SrcRow+104(FP), DI
+	MOVQ   pass_SrcStep+112(FP), R8
+	MOVQ   pass_Count+88(FP), R9
+	IMULQ  R9, R8
+	SUBQ   R8, DI
+	IMUL3Q $+4, DI, DI
+	ADDQ   DI, CX
+	MOVQ   pass_DstRow+136(FP), DI
+	MOVQ   pass_DstStep+144(FP), R8
+	MOVQ   pass_Count+88(FP), R9
+	IMULQ  R9, R8
+	SUBQ   R8, DI
+	IMUL3Q $+4, DI, DI
+	ADDQ   DI, AX
+	SUBQ   $+1, SI
+	CMPQ   SI, $+1
+	JGE    loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
+// func firstRadix9F32AVX2(dst []float32, src []float32, twiddles []float32, scale float32, pass struct{Rows int; Count int; Width int; SrcRow int; SrcStep int; SrcStride int; SrcWrap int; DstRow int; DstStep int; DstStride int; AheadSrc uintptr; AheadDst uintptr; AheadStep uintptr})
+// Requires: AVX, AVX2, CMOV, FMA3, MMX+
+TEXT ·firstRadix9F32AVX2(SB), NOSPLIT, $0-184
+	MOVQ dst_base+0(FP), AX
+	MOVQ src_base+24(FP), CX
+	MOVQ $+0, DX
+	MOVQ pass_Rows+80(FP), BX
+	CMPQ BX, $+1
+	JLT  skip1
+
+loop2:
+	MOVQ twiddles_base+48(FP), SI
+	MOVQ AX, DI
+	MOVQ pass_Width+96(FP), R8
+	MOVQ $+0, R9
+	CMPQ R8, $+8
+	JLT  skip3
+
+loop4:
+	MOVQ           pass_AheadSrc+160(FP), R10
+	ADDQ           DX, R10
+	PREFETCHT1     (R10)
+	PREFETCHT1     64(R10)
+	PREFETCHT1     128(R10)
+	MOVQ           pass_AheadDst+168(FP), R10
+	ADDQ           DX, R10
+	PREFETCHT1     (R10)
+	PREFETCHT1     64(R10)
+	PREFETCHT1     128(R10)
+	MOVQ           pass_AheadStep+176(FP), R10
+	ADDQ           R10, DX
+	VMOVUPS        (CX)(R9*4), Y0
+	MOVQ           pass_SrcWrap+128(FP), R10
+	ADDQ           R9, R10
+	MOVQ           pass_SrcStride+120(FP), R11
+	ADDQ           R11, R10
+	VMOVUPS        (CX)(R10*4), Y1
+	ADDQ           R11, R10
+	VMOVUPS        (CX)(R10*4), Y2
+	ADDQ           R11, R10
+	VMOVUPS        (CX)(R10*4), Y3
+	ADDQ           R11, R10
+	VMOVUPS        (CX)(R10*4), Y4
+	ADDQ           R11, R10
+	VMOVUPS        (CX)(R10*4), Y5
+	ADDQ           R11, R10
+	VMOVUPS        (CX)(R10*4), Y6
+	ADDQ           R11, R10
+	VMOVUPS        (CX)(R10*4), Y7
+	ADDQ           R11, R10
+	VMOVUPS        (CX)(R10*4), Y8
+	VADDPS         Y6, Y3, Y9
+	VSUBPS         Y6, Y3, Y3
+	VPERMILPS      $0xb1, Y3, Y3
+	VBROADCASTSS   constants<>+72(SB), Y6
+	VMOVAPS        Y0, Y10
+	VFMADD231PS    Y6, Y9, Y10
+	VBROADCASTSD   constants<>+80(SB), Y6
+	VMULPS         Y6, Y3, Y3
+	VADDPS         Y3, Y10, Y6
+	VSUBPS         Y3, Y10, Y3
+	VADDPS         Y9, Y0, Y0
+	VADDPS         Y7, Y4, Y9
+	VSUBPS         Y7, Y4, Y4
+	VPERMILPS      $0xb1, Y4, Y4
+	VBROADCASTSS   constants<>+72(SB), Y7
+	VMOVAPS        Y1, Y10
+	VFMADD231PS    Y7, Y9, Y10
+	VBROADCASTSD   constants<>+80(SB), Y7
+	VMULPS         Y7, Y4, Y4
+	VADDPS         Y4, Y10, Y7
+	VSUBPS         Y4, Y10, Y4
+	VADDPS         Y9, Y1, Y1
+	VBROADCASTSS   constants<>+216(SB), Y9
+	VBROADCASTSS   constants<>+224(SB), Y10
+	VPERMILPS      $0xb1, Y7, Y11
+	VMULPS         Y10, Y11, Y10
+	VFMADDSUB213PS Y10, Y9, Y7
+	VBROADCASTSS   constants<>+232(SB), Y9
+	VBROADCASTSS   constants<>+240(SB), Y10
+	VPERMILPS      $0xb1, Y4, Y11
+	VMULPS         Y10, Y11, Y10
+	VFMADDSUB213PS Y10, Y9, Y4
+	VADDPS         Y8, Y5, Y9
+	VSUBPS         Y8, Y5, Y5
+	VPERMILPS      $0xb1, Y5, Y5
+	VBROADCASTSS   constants<>+72(SB), Y8
+	VMOVAPS        Y2, Y10
+	VFMADD231PS    Y8, Y9, Y10
+	VBROADCASTSD   constants<>+80(SB), Y8
+	VMULPS         Y8, Y5, Y5
+	VADDPS         Y5, Y10, Y8
+	VSUBPS         Y5, Y10, Y5
+	VADDPS         Y9, Y2, Y2
+	VBROADCASTSS   constants<>+232(SB), Y9
+	VBROADCASTSS   constants<>+240(SB), Y10
+	VPERMILPS      $0xb1, Y8, Y11
+	VMULPS         Y10, Y11, Y10
+	VFMADDSUB213PS Y10, Y9, Y8
+	VBROADCASTSS   constants<>+248(SB), Y9
+	VBROADCASTSS   constants<>+256(SB), Y10
+	VPERMILPS      $0xb1, Y5, Y11
+	VMULPS         Y10, Y11, Y10
+	VFMADDSUB213PS Y10, Y9, Y5
+	VADDPS         Y2, Y1, Y9
+	VSUBPS         Y2, Y1, Y1
+	VPERMILPS      $0xb1, Y1, Y1
+	VBROADCASTSS   constants<>+72(SB), Y2
+	VMOVAPS        Y0, Y10
+	VFMADD231PS    Y2, Y9, Y10
+	VBROADCASTSD   constants<>+80(SB), Y2
+	VMULPS         Y2, Y1, Y1
+	VADDPS         Y1, Y10, Y2
+	VSUBPS         Y1, Y10, Y1
+	VADDPS         Y9, Y0, Y0
+	VADDPS         Y8, Y7, Y9
+	VSUBPS         Y8, Y7, Y7
+	VPERMILPS      $0xb1, Y7, Y7
+	VBROADCASTSS   constants<>+72(SB), Y8
+	VMOVAPS        Y6, Y10
+	VFMADD231PS    Y8, Y9, Y10
+	VBROADCASTSD   constants<>+80(SB), Y8
+	VMULPS         Y8, Y7, Y7
+	VADDPS         Y7, Y10, Y8
+	VSUBPS         Y7, Y10, Y7
+	VADDPS         Y9, Y6, Y6
+	VADDPS         Y5, Y4, Y9
+	VSUBPS         Y5, Y4, Y4
+	VPERMILPS      $0xb1, Y4, Y4
+	VBROADCASTSS   constants<>+72(SB), Y5
+	VMOVAPS        Y3, Y10
+	VFMADD231PS    Y5, Y9, Y10
+	VBROADCASTSD   constants<>+80(SB), Y5
+	VMULPS         Y5, Y4, Y4
+	VADDPS         Y4, Y10, Y5
+	VSUBPS         Y4, Y10, Y4
+	VADDPS         Y9, Y3, Y3
+	VMOVSLDUP      (SI), Y9
+	VMOVSHDUP      (SI), Y10
+	VPERMILPS      $0xb1, Y6, Y11
+	VMULPS         Y10, Y11, Y10
+	VFMADDSUB213PS Y10, Y9, Y6
+	VMOVSLDUP      32(SI), Y9
+	VMOVSHDUP      32(SI), Y10
+	VPERMILPS      $0xb1, Y3, Y11
+	VMULPS         Y10, Y11, Y10
+	VFMADDSUB213PS Y10, Y9, Y3
+	VMOVSLDUP      64(SI), Y9
+	VMOVSHDUP      64(SI), Y10
+	VPERMILPS      $0xb1, Y2, Y11
+	VMULPS         Y10, Y11, Y10
+	VFMADDSUB213PS Y10, Y9, Y2
+	VMOVSLDUP      96(SI), Y9
+	VMOVSHDUP      96(SI), Y10
+	VPERMILPS      $0xb1, Y8, Y11
+	VMULPS         Y10, Y11, Y10
+	VFMADDSUB213PS Y10, Y9, Y8
+	VMOVSLDUP      128(SI), Y9
+	VMOVSHDUP      128(SI), Y10
+	VPERMILPS      $0xb1, Y5, Y11
+	VMULPS         Y10, Y11, Y10
+	VFMADDSUB213PS Y10, Y9, Y5
+	VMOVSLDUP      160(SI), Y9
+	VMOVSHDUP      160(SI), Y10
+	VPERMILPS      $0xb1, Y1, Y11
+	VMULPS         Y10, Y11, Y10
+	VFMADDSUB213PS Y10, Y9, Y1
+	VMOVSLDUP      192(SI), Y9
+	VMOVSHDUP      192(SI), Y10
+	VPERMILPS      $0xb1, Y7, Y11
+	VMULPS         Y10, Y11, Y10
+	VFMADDSUB213PS Y10, Y9, Y7
+	VMOVSLDUP      224(SI), Y9
+	VMOVSHDUP      224(SI), Y10
+	VPERMILPS      $0xb1, Y4, Y11
+	VMULPS         Y10, Y11, Y10
+	VFMADDSUB213PS Y10, Y9, Y4
+	VUNPCKLPD      Y6, Y0, Y9
+	VUNPCKHPD      Y6, Y0, Y0
+	VUNPCKLPD      Y2, Y3, Y6
+	VUNPCKHPD      Y2, Y3, Y2
+	VPERM2F128     $0x20, Y6, Y9, Y3
+	VPERM2F128     $0x31, Y6, Y9, Y6
+	VPERM2F128     $0x20, Y2, Y0, Y9
+	VPERM2F128     $0x31, Y2, Y0, Y0
+	VMOVUPS        Y3, (DI)
+	VMOVUPS        Y9, 72(DI)
+	VMOVUPS        Y6, 144(DI)
+	VMOVUPS        Y0, 216(DI)
+	VUNPCKLPD      Y5, Y8, Y0
+	VUNPCKHPD      Y5, Y8, Y2
+	VUNPCKLPD      Y7, Y1, Y3
+	VUNPCKHPD      Y7, Y1, Y1
+	VPERM2F128     $0x20, Y3, Y0, Y5
+	VPERM2F128     $0x31, Y3, Y0, Y0
+	VPERM2F128     $0x20, Y1, Y2, Y3
+	VPERM2F128     $0x31, Y1, Y2, Y1
+	VMOVUPS        Y5, 32(DI)
+	VMOVUPS        Y3, 104(DI)
+	VMOVUPS        Y0, 176(DI)
+	VMOVUPS        Y1, 248(DI)
+	VUNPCKLPD      Y4, Y4, Y0
+	VUNPCKHPD      Y4, Y4, Y1
+	VUNPCKLPD      Y4, Y4, Y2
+	VUNPCKHPD      Y4, Y4, Y3
+	VPERM2F128     $0x20, Y2, Y0, Y4
+	VPERM2F128     $0x31, Y2, Y0, Y0
+	VPERM2F128     $0x20, Y3, Y1, Y2
+	VPERM2F128     $0x31, Y3, Y1, Y1
+	MOVQ           $+2, R10
+	MOVQ           $+8, R11
+	CMPQ           R10, R11
+	CMOVQLT        R10, R11
+	VMOVQ          R11, X3
+	VPBROADCASTD   X3, Y3
+	VPCMPGTD       constants<>+40(SB), Y3, Y3
+	VMASKMOVPS     Y4, Y3, 64(DI)
+	VMASKMOVPS     Y2, Y3, 136(DI)
+	VMASKMOVPS     Y0, Y3, 208(DI)
+	VMASKMOVPS     Y1, Y3, 280(DI)
+	ADDQ           $+256, SI
+	ADDQ           $+288, DI
+	ADDQ           $+8, R9
+	SUBQ           $+8, R8
+	CMPQ           R8, $+8
+	JGE            loop4
+
+skip3:
+	CMPQ R8, $+1
+	JLT  skip5
+
+loop6:
+	MOVQ           $+8, R10
+	CMPQ           R8, R10
+	CMOVQLT        R8, R10
+	VMOVQ          R10, X0
+	VPBROADCASTD   X0, Y0
+	VPCMPGTD       constants<>+40(SB), Y0, Y0
+	MOVQ           pass_AheadSrc+160(FP), R10
+	ADDQ           DX, R10
+	PREFETCHT1     (R10)
+	PREFETCHT1     64(R10)
+	PREFETCHT1     128(R10)
+	MOVQ           pass_AheadDst+168(FP), R10
+	ADDQ           DX, R10
+	PREFETCHT1     (R10)
+	PREFETCHT1     64(R10)
+	PREFETCHT1     128(R10)
+	MOVQ           pass_AheadStep+176(FP), R10
+	ADDQ           R10, DX
+	VMASKMOVPS     (CX)(R9*4), Y0, Y1
+	MOVQ           pass_SrcWrap+128(FP), R10
+	ADDQ           R9, R10
+	MOVQ           pass_SrcStride+120(FP), R11
+	ADDQ           R11, R10
+	VMASKMOVPS     (CX)(R10*4), Y0, Y2
+	ADDQ           R11, R10
+	VMASKMOVPS     (CX)(R10*4), Y0, Y3
+	ADDQ           R11, R10
+	VMASKMOVPS     (CX)(R10*4), Y0, Y4
+	ADDQ           R11, R10
+	VMASKMOVPS     (CX)(R10*4), Y0, Y5
+	ADDQ           R11, R10
+	VMASKMOVPS     (CX)(R10*4), Y0, Y6
+	ADDQ           R11, R10
+	VMASKMOVPS     (CX)(R10*4), Y0, Y7
+	ADDQ           R11, R10
+	VMASKMOVPS     (CX)(R10*4), Y0, Y8
+	ADDQ           R11, R10
+	VMASKMOVPS     (CX)(R10*4), Y0, Y0
+	VADDPS         Y7, Y4, Y9
+	VSUBPS         Y7, Y4, Y4
+	VPERMILPS      $0xb1, Y4, Y4
+	VBROADCASTSS   constants<>+72(SB), Y7
+	VMOVAPS        Y1, Y10
+	VFMADD231PS    Y7, Y9, Y10
+	VBROADCASTSD   constants<>+80(SB), Y7
+	VMULPS         Y7, Y4, Y4
+	VADDPS         Y4, Y10, Y7
+	VSUBPS         Y4, Y10, Y4
+	VADDPS         Y9, Y1, Y1
+	VADDPS         Y8, Y5, Y9
+	VSUBPS         Y8, Y5, Y5
+	VPERMILPS      $0xb1, Y5, Y5
+	VBROADCASTSS   constants<>+72(SB), Y8
+	VMOVAPS        Y2, Y10
+	VFMADD231PS    Y8, Y9, Y10
+	VBROADCASTSD   constants<>+80(SB), Y8
+	VMULPS         Y8, Y5, Y5
+	VADDPS         Y5, Y10, Y8
+	VSUBPS         Y5, Y10, Y5
+	VADDPS         Y9, Y2, Y2
+	VBROADCASTSS   constants<>+216(SB), Y9
+	VBROADCASTSS   constants<>+224(SB), Y10
+	VPERMILPS      $0xb1, Y8, Y11
+	VMULPS         Y10, Y11, Y10
+	VFMADDSUB213PS Y10, Y9, Y8
+	VBROADCASTSS   constants<>+232(SB), Y9
+	VBROADCASTSS   constants<>+240(SB), Y10
+	VPERMILPS      $0xb1, Y5, Y11
+	VMULPS         Y10, Y11, Y10
+	VFMADDSUB213PS Y10, Y9, Y5
+	VADDPS         Y0, Y6, Y9
+	VSUBPS         Y0, Y6, Y0
+	VPERMILPS      $0xb1, Y0, Y0
+	VBROADCASTSS   constants<>+72(SB), Y6
+	VMOVAPS        Y3, Y10
+	VFMADD231PS    Y6, Y9, Y10
+	VBROADCASTSD   constants<>+80(SB), Y6
+	VMULPS         Y6, Y0, Y0
+	VADDPS         Y0, Y10, Y6
+	VSUBPS         Y0, Y10, Y0
+	VADDPS         Y9, Y3, Y3
+	VBROADCASTSS   constants<>+232(SB), Y9
+	VBROADCASTSS   constants<>+240(SB), Y10
+	VPERMILPS      $0xb1, Y6, Y11
+	VMULPS         Y10, Y11, Y10
+	VFMADDSUB213PS Y10, Y9, Y6
+	VBROADCASTSS   constants<>+248(SB), Y9
+	VBROADCASTSS   constants<>+256(SB), Y10
+	VPERMILPS      $0xb1, Y0, Y11
+	VMULPS         Y10, Y11, Y10
+	VFMADDSUB213PS Y10, Y9, Y0
+	VADDPS         Y3, Y2, Y9
+	VSUBPS         Y3, Y2, Y2
+	VPERMILPS      $0xb1, Y2, Y2
+	VBROADCASTSS   constants<>+72(SB), Y3
+	VMOVAPS        Y1, Y10
+	VFMADD231PS    Y3, Y9, Y10
+	VBROADCASTSD   constants<>+80(SB), Y3
+	VMULPS         Y3, Y2, Y2
+	VADDPS         Y2, Y10, Y3
+	VSUBPS         Y2, Y10, Y2
+	VADDPS         Y9, Y1, Y1
+	VADDPS         Y6, Y8, Y9
+	VSUBPS         Y6, Y8, Y6
+	VPERMILPS      $0xb1, Y6, Y6
+	VBROADCASTSS   constants<>+72(SB), Y8
+	VMOVAPS        Y7, Y10
+	VFMADD231PS    Y8, Y9, Y10
+	VBROADCASTSD   constants<>+80(SB), Y8
+	VMULPS         Y8, Y6, Y6
+	VADDPS         Y6, Y10, Y8
+	VSUBPS         Y6, Y10, Y6
+	VADDPS         Y9, Y7, Y7
+	VADDPS         Y0, Y5, Y9
+	VSUBPS         Y0, Y5, Y0
+	VPERMILPS      $0xb1, Y0, Y0
+	VBROADCASTSS   constants<>+72(SB), Y5
+	VMOVAPS        Y4, Y10
+	VFMADD231PS    Y5, Y9, Y10
+	VBROADCASTSD   constants<>+80(SB), Y5
+	VMULPS         Y5, Y0, Y0
+	VADDPS         Y0, Y10, Y5
+	VSUBPS         Y0, Y10, Y0
+	VADDPS         Y9, Y4, Y4
+	VMOVSLDUP      (SI), Y9
+	VMOVSHDUP      (SI), Y10
+	VPERMILPS      $0xb1, Y7, Y11
+	VMULPS         Y10, Y11, Y10
+	VFMADDSUB213PS Y10, Y9, Y7
+	VMOVSLDUP      32(SI), Y9
+	VMOVSHDUP      32(SI), Y10
+	VPERMILPS      $0xb1, Y4, Y11
+	VMULPS         Y10, Y11, Y10
+	VFMADDSUB213PS Y10, Y9, Y4
+	VMOVSLDUP      64(SI), Y9
+	VMOVSHDUP      64(SI), Y10
+	VPERMILPS      $0xb1, Y3, Y11
+	VMULPS         Y10, Y11, Y10
+	VFMADDSUB213PS Y10, Y9, Y3
+	VMOVSLDUP      96(SI), Y9
+	VMOVSHDUP      96(SI), Y10
+	VPERMILPS      $0xb1, Y8, Y11
+	VMULPS         Y10, Y11, Y10
+	VFMADDSUB213PS Y10, Y9, Y8
+	VMOVSLDUP      128(SI), Y9
+	VMOVSHDUP      128(SI), Y10
+	VPERMILPS      $0xb1, Y5, Y11
+	VMULPS         Y10, Y11, Y10
+	VFMADDSUB213PS Y10, Y9, Y5
+	VMOVSLDUP      160(SI), Y9
+	VMOVSHDUP      160(SI), Y10
+	VPERMILPS      $0xb1, Y2, Y11
+	VMULPS         Y10, Y11, Y10
+	VFMADDSUB213PS Y10, Y9, Y2
+	VMOVSLDUP      192(SI), Y9
+	VMOVSHDUP      192(SI), Y10
+	VPERMILPS      $0xb1, Y6, Y11
+	VMULPS         Y10, Y11, Y10
+	VFMADDSUB213PS Y10, Y9, Y6
+	VMOVSLDUP      224(SI), Y9
+	VMOVSHDUP      224(SI), Y10
+	VPERMILPS      $0xb1, Y0, Y11
+	VMULPS         Y10, Y11, Y10
+	VFMADDSUB213PS Y10, Y9, Y0
+	VUNPCKLPD      Y7, Y1, Y9
+	VUNPCKHPD      Y7, Y1, Y1
+	VUNPCKLPD      Y3, Y4, Y7
+	VUNPCKHPD      Y3, Y4, Y3
+	VPERM2F128     $0x20, Y7, Y9, Y4
+	VPERM2F128     $0x31, Y7, Y9, Y7
+	VPERM2F128     $0x20, Y3, Y1, Y9
+	VPERM2F128     $0x31, Y3, Y1, Y1
+	CMPQ           R8, $+1
+	JLT            skip7
+	VMOVUPS        Y4, (DI)
+
+skip7:
+	CMPQ    R8, $+3
+	JLT     skip8
+	VMOVUPS Y9, 72(DI)
+
+skip8:
+	CMPQ    R8, $+5
+	JLT     skip9
+	VMOVUPS Y7, 144(DI)
+
+skip9:
+	CMPQ    R8, $+7
+	JLT     skip10
+	VMOVUPS Y1, 216(DI)
+
+skip10:
+	VUNPCKLPD  Y5, Y8, Y1
+	VUNPCKHPD  Y5, Y8, Y3
+	VUNPCKLPD  Y6, Y2, Y4
+	VUNPCKHPD  Y6, Y2, Y2
+	VPERM2F128 $0x20, Y4, Y1, Y5
+	VPERM2F128 $0x31, Y4, Y1, Y1
+	VPERM2F128 $0x20, Y2, Y3, Y4
+	VPERM2F128 $0x31, Y2, Y3, Y2
+	CMPQ       R8, $+1
+	JLT        skip11
+	VMOVUPS    Y5, 32(DI)
+
+skip11:
+	CMPQ    R8, $+3
+	JLT     skip12
+	VMOVUPS Y4, 104(DI)
+
+skip12:
+	CMPQ    R8, $+5
+	JLT     skip13
+	VMOVUPS Y1, 176(DI)
+
+skip13:
+	CMPQ    R8, $+7
+	JLT     skip14
+	VMOVUPS Y2, 248(DI)
+
+skip14:
+	VUNPCKLPD    Y0, Y0, Y1
+	VUNPCKHPD    Y0, Y0, Y2
+	VUNPCKLPD    Y0, Y0, Y3
+	VUNPCKHPD    Y0, Y0, Y0
+	VPERM2F128   $0x20, Y3, Y1, Y4
+	VPERM2F128   $0x31, Y3, Y1, Y1
+	VPERM2F128   $0x20, Y0, Y2, Y3
+	VPERM2F128   $0x31, Y0, Y2, Y0
+	MOVQ         $+2, R10
+	MOVQ         $+8, R11
+	CMPQ         R10, R11
+	CMOVQLT      R10, R11
+	VMOVQ        R11, X2
+	VPBROADCASTD X2, Y2
+	VPCMPGTD     constants<>+40(SB), Y2, Y2
+	CMPQ         R8, $+1
+	JLT          skip15
+	VMASKMOVPS   Y4, Y2, 64(DI)
+
+skip15:
+	CMPQ       R8, $+3
+	JLT        skip16
+	VMASKMOVPS Y3, Y2, 136(DI)
+
+skip16:
+	CMPQ       R8, $+5
+	JLT        skip17
+	VMASKMOVPS Y1, Y2, 208(DI)
+
+skip17:
+	CMPQ       R8, $+7
+	JLT        skip18
+	VMASKMOVPS Y0, Y2, 280(DI)
+
+skip18:
+	ADDQ $+256, SI
+	ADDQ $+288, DI
+	ADDQ $+8, R9
+	SUBQ $+8, R8
+	CMPQ R8, $+1
+	JGE  loop6
+
+skip5:
+	MOVQ   pass_SrcRow+104(FP), SI
+	IMUL3Q $+4, SI, SI
+	ADDQ   SI, CX
+	MOVQ   pass_DstRow+136(FP), SI
+	IMUL3Q $+4, SI, SI
+	ADDQ   SI, AX
+	SUBQ   $+1, BX
+	CMPQ   BX, $+1
+	JGE    loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
+// func radix10F32AVX2(dst []float32, src []float32, twiddles []float32, scale float32, pass struct{Rows int; Count int; Width int; SrcRow int; SrcStep int; SrcStride int; SrcWrap int; DstRow int; DstStep int; DstStride int; AheadSrc uintptr; AheadDst uintptr; AheadStep uintptr})
+// Requires: AVX, AVX2, CMOV, FMA3, MMX+
+TEXT ·radix10F32AVX2(SB), NOSPLIT, $0-184
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         src_base+24(FP), CX
+	MOVQ         $+0, DX
+	VBROADCASTSS scale+72(FP), Y0
+	VBROADCASTSS constants<>+0(SB), Y1
+	VCMPPS       $0x04, Y1, Y0, Y0
+	VMOVMSKPS    Y0, BX
+	MOVQ         pass_Rows+80(FP), SI
+	CMPQ         SI, $+1
+	JLT          skip1
+
+loop2:
+	MOVQ twiddles_base+48(FP), DI
+	MOVQ pass_Count+88(FP), R8
+	CMPQ R8, $+1
+	JLT  skip3
+
+loop4:
+	MOVQ pass_Width+96(FP), R9
+	MOVQ $+0, R10
+	CMPQ R9, $+8
+	JLT  skip5
+
+loop6:
+	MOVQ           pass_AheadSrc+160(FP), R11
+	ADDQ           DX, R11
+	PREFETCHT1     (R11)
+	PREFETCHT1     64(R11)
+	PREFETCHT1     128(R11)
+	MOVQ           pass_AheadDst+168(FP), R11
+	ADDQ           DX, R11
+	PREFETCHT1     (R11)
+	PREFETCHT1     64(R11)
+	PREFETCHT1     128(R11)
+	MOVQ           pass_AheadStep+176(FP), R11
+	ADDQ           R11, DX
+	VMOVUPS        (CX)(R10*4), Y0
+	MOVQ           pass_SrcWrap+128(FP), R11
+	ADDQ           R10, R11
+	MOVQ           pass_SrcStride+120(FP), R12
+	ADDQ           R12, R11
+	VMOVUPS        (CX)(R11*4), Y1
+	ADDQ           R12, R11
+	VMOVUPS        (CX)(R11*4), Y2
+	ADDQ           R12, R11
+	VMOVUPS        (CX)(R11*4), Y3
+	ADDQ           R12, R11
+	VMOVUPS        (CX)(R11*4), Y4
+	ADDQ           R12, R11
+	VMOVUPS        (CX)(R11*4), Y5
+	ADDQ           R12, R11
+	VMOVUPS        (CX)(R11*4), Y6
+	ADDQ           R12, R11
+	VMOVUPS        (CX)(R11*4), Y7
+	ADDQ           R12, R11
+	VMOVUPS        (CX)(R11*4), Y8
+	ADDQ           R12, R11
+	VMOVUPS        (CX)(R11*4), Y9
+	VADDPS         Y5, Y0, Y10
+	VSUBPS         Y5, Y0, Y0
+	VADDPS         Y7, Y2, Y5
+	VSUBPS         Y7, Y2, Y2
+	VADDPS         Y9, Y4, Y7
+	VSUBPS         Y9, Y4, Y4
+	VADDPS         Y1, Y6, Y9
+	VSUBPS         Y1, Y6, Y1
+	VADDPS         Y3, Y8, Y6
+	VSUBPS         Y3, Y8, Y3
+	VADDPS         Y6, Y5, Y8
+	VSUBPS         Y6, Y5, Y5
+	VPERMILPS      $0xb1, Y5, Y5
+	VADDPS         Y9, Y7, Y6
+	VSUBPS         Y9, Y7, Y7
+	VPERMILPS      $0xb1, Y7, Y7
+	VBROADCASTSS   constants<>+96(SB), Y9
+	VMOVAPS        Y10, Y11
+	VFMADD231PS    Y9, Y8, Y11
+	VBROADCASTSD   constants<>+104(SB), Y9
+	VMULPS         Y9, Y5, Y9
+	VBROADCASTSS   constants<>+112(SB), Y12
+	VFMADD231PS    Y12, Y6, Y11
+	VBROADCASTSD   constants<>+120(SB), Y12
+	VFMADD231PS    Y12, Y7, Y9
+	VADDPS         Y9, Y11, Y12
+	VSUBPS         Y9, Y11, Y9
+	VBROADCASTSS   constants<>+112(SB), Y11
+	VMOVAPS        Y10, Y13
+	VFMADD231PS    Y11, Y8, Y13
+	VBROADCASTSD   constants<>+120(SB), Y11
+	VMULPS         Y11, Y5, Y5
+	VBROADCASTSS   constants<>+96(SB), Y11
+	VFMADD231PS    Y11, Y6, Y13
+	VBROADCASTSD   constants<>+128(SB), Y11
+	VFMADD231PS    Y11, Y7, Y5
+	VADDPS         Y5, Y13, Y7
+	VSUBPS         Y5, Y13, Y5
+	VADDPS         Y8, Y10, Y8
+	VADDPS         Y6, Y8, Y6
+	VADDPS         Y3, Y2, Y8
+	VSUBPS         Y3, Y2, Y2
+	VPERMILPS      $0xb1, Y2, Y2
+	VADDPS         Y1, Y4, Y3
+	VSUBPS         Y1, Y4, Y1
+	VPERMILPS      $0xb1, Y1, Y1
+	VBROADCASTSS   constants<>+96(SB), Y4
+	VMOVAPS        Y0, Y10
+	VFMADD231PS    Y4, Y8, Y10
+	VBROADCASTSD   constants<>+104(SB), Y4
+	VMULPS         Y4, Y2, Y4
+	VBROADCASTSS   constants<>+112(SB), Y11
+	VFMADD231PS    Y11, Y3, Y10
+	VBROADCASTSD   constants<>+120(SB), Y11
+	VFMADD231PS    Y11, Y1, Y4
+	VADDPS         Y4, Y10, Y11
+	VSUBPS         Y4, Y10, Y4
+	VBROADCASTSS   constants<>+112(SB), Y10
+	VMOVAPS        Y0, Y13
+	VFMADD231PS    Y10, Y8, Y13
+	VBROADCASTSD   constants<>+120(SB), Y10
+	VMULPS         Y10, Y2, Y2
+	VBROADCASTSS   constants<>+96(SB), Y10
+	VFMADD231PS    Y10, Y3, Y13
+	VBROADCASTSD   constants<>+128(SB), Y10
+	VFMADD231PS    Y10, Y1, Y2
+	VADDPS         Y2, Y13, Y1
+	VSUBPS         Y2, Y13, Y2
+	VADDPS         Y8, Y0, Y0
+	VADDPS         Y3, Y0, Y0
+	MOVQ           twiddles_len+56(FP), R11
+	CMPQ           R11, $+1
+	JLT            skip8
+	VBROADCASTSS   (DI), Y3
+	VBROADCASTSS   4(DI), Y8
+	VPERMILPS      $0xb1, Y11, Y10
+	VMULPS         Y8, Y10, Y8
+	VFMADDSUB213PS Y8, Y3, Y11
+	VBROADCASTSS   8(DI), Y3
+	VBROADCASTSS   12(DI), Y8
+	VPERMILPS      $0xb1, Y7, Y10
+	VMULPS         Y8, Y10, Y8
+	VFMADDSUB213PS Y8, Y3, Y7
+	VBROADCASTSS   16(DI), Y3
+	VBROADCASTSS   20(DI), Y8
+	VPERMILPS      $0xb1, Y2, Y10
+	VMULPS         Y8, Y10, Y8
+	VFMADDSUB213PS Y8, Y3, Y2
+	VBROADCASTSS   24(DI), Y3
+	VBROADCASTSS   28(DI), Y8
+	VPERMILPS      $0xb1, Y9, Y10
+	VMULPS         Y8, Y10, Y8
+	VFMADDSUB213PS Y8, Y3, Y9
+	VBROADCASTSS   32(DI), Y3
+	VBROADCASTSS   36(DI), Y8
+	VPERMILPS      $0xb1, Y0, Y10
+	VMULPS         Y8, Y10, Y8
+	VFMADDSUB213PS Y8, Y3, Y0
+	VBROADCASTSS   40(DI), Y3
+	VBROADCASTSS   44(DI), Y8
+	VPERMILPS      $0xb1, Y12, Y10
+	VMULPS         Y8, Y10, Y8
+	VFMADDSUB213PS Y8, Y3, Y12
+	VBROADCASTSS   48(DI), Y3
+	VBROADCASTSS   52(DI), Y8
+	VPERMILPS      $0xb1, Y1, Y10
+	VMULPS         Y8, Y10, Y8
+	VFMADDSUB213PS Y8, Y3, Y1
+	VBROADCASTSS   56(DI), Y3
+	VBROADCASTSS   60(DI), Y8
+	VPERMILPS      $0xb1, Y5, Y10
+	VMULPS         Y8, Y10, Y8
+	VFMADDSUB213PS Y8, Y3, Y5
+	VBROADCASTSS   64(DI), Y3
+	VBROADCASTSS   68(DI), Y8
+	VPERMILPS      $0xb1, Y4, Y10
+	VMULPS         Y8, Y10, Y8
+	VFMADDSUB213PS Y8, Y3, Y4
+	JMP            end7
+
+skip8:
+	CMPQ         BX, $+0
+	JEQ          skip9
+	VBROADCASTSS scale+72(FP), Y3
+	VMULPS       Y3, Y6, Y6
+	VMULPS       Y3, Y11, Y11
+	VMULPS       Y3, Y7, Y7
+	VMULPS       Y3, Y2, Y2
+	VMULPS       Y3, Y9, Y9
+	VMULPS       Y3, Y0, Y0
+	VMULPS       Y3, Y12, Y12
+	VMULPS       Y3, Y1, Y1
+	VMULPS       Y3, Y5, Y5
+	VMULPS       Y3, Y4, Y4
+
+skip9:
+end7:
+	MOVQ    R10, R11
+	MOVQ    pass_DstStride+152(FP), R12
+	VMOVUPS Y6, (AX)(R11*4)
+	ADDQ    R12, R11
+	VMOVUPS Y11, (AX)(R11*4)
+	ADDQ    R12, R11
+	VMOVUPS Y7, (AX)(R11*4)
+	ADDQ    R12, R11
+	VMOVUPS Y2, (AX)(R11*4)
+	ADDQ    R12, R11
+	VMOVUPS Y9, (AX)(R11*4)
+	ADDQ    R12, R11
+	VMOVUPS Y0, (AX)(R11*4)
+	ADDQ    R12, R11
+	VMOVUPS Y12, (AX)(R11*4)
+	ADDQ    R12, R11
+	VMOVUPS Y1, (AX)(R11*4)
+	ADDQ    R12, R11
+	VMOVUPS Y5, (AX)(R11*4)
+	ADDQ    R12, R11
+	VMOVUPS Y4, (AX)(R11*4)
+	ADDQ    $+8, R10
+	SUBQ    $+8, R9
+	CMPQ    R9, $+8
+	JGE     loop6
+
+skip5:
+	CMPQ R9, $+1
+	JLT  skip10
+
+loop11:
+	MOVQ           $+8, R11
+	CMPQ           R9, R11
+	CMOVQLT        R9, R11
+	VMOVQ          R11, X0
+	VPBROADCASTD   X0, Y0
+	VPCMPGTD       constants<>+40(SB), Y0, Y0
+	MOVQ           pass_AheadSrc+160(FP), R11
+	ADDQ           DX, R11
+	PREFETCHT1     (R11)
+	PREFETCHT1     64(R11)
+	PREFETCHT1     128(R11)
+	MOVQ           pass_AheadDst+168(FP), R11
+	ADDQ           DX, R11
+	PREFETCHT1     (R11)
+	PREFETCHT1     64(R11)
+	PREFETCHT1     128(R11)
+	MOVQ           pass_AheadStep+176(FP), R11
+	ADDQ           R11, DX
+	VMASKMOVPS     (CX)(R10*4), Y0, Y1
+	MOVQ           pass_SrcWrap+128(FP), R11
+	ADDQ           R10, R11
+	MOVQ           pass_SrcStride+120(FP), R12
+	ADDQ           R12, R11
+	VMASKMOVPS     (CX)(R11*4), Y0, Y2
+	ADDQ           R12, R11
+	VMASKMOVPS     (CX)(R11*4), Y0, Y3
+	ADDQ           R12, R11
+	VMASKMOVPS     (CX)(R11*4), Y0, Y4
+	ADDQ           R12, R11
+	VMASKMOVPS     (CX)(R11*4), Y0, Y5
+	ADDQ           R12, R11
+	VMASKMOVPS     (CX)(R11*4), Y0, Y6
+	ADDQ           R12, R11
+	VMASKMOVPS     (CX)(R11*4), Y0, Y7
+	ADDQ           R12, R11
+	VMASKMOVPS     (CX)(R11*4), Y0, Y8
+	ADDQ           R12, R11
+	VMASKMOVPS     (CX)(R11*4), Y0, Y9
+	ADDQ           R12, R11
+	VMASKMOVPS     (CX)(R11*4), Y0, Y10
+	VADDPS         Y6, Y1, Y11
+	VSUBPS         Y6, Y1, Y1
+	VADDPS         Y8, Y3, Y6
+	VSUBPS         Y8, Y3, Y3
+	VADDPS         Y10, Y5, Y8
+	VSUBPS         Y10, Y5, Y5
+	VADDPS         Y2, Y7, Y10
+	VSUBPS         Y2, Y7, Y2
+	VADDPS         Y4, Y9, Y7
+	VSUBPS         Y4, Y9, Y4
+	VADDPS         Y7, Y6, Y9
+	VSUBPS         Y7, Y6, Y6
+	VPERMILPS      $0xb1, Y6, Y6
+	VADDPS         Y10, Y8, Y7
+	VSUBPS         Y10, Y8, Y8
+	VPERMILPS      $0xb1, Y8, Y8
+	VBROADCASTSS   constants<>+96(SB), Y10
+	VMOVAPS        Y11, Y12
+	VFMADD231PS    Y10, Y9, Y12
+	VBROADCASTSD   constants<>+104(SB), Y10
+	VMULPS         Y10, Y6, Y10
+	VBROADCASTSS   constants<>+112(SB), Y13
+	VFMADD231PS    Y13, Y7, Y12
+	VBROADCASTSD   constants<>+120(SB), Y13
+	VFMADD231PS    Y13, Y8, Y10
+	VADDPS         Y10, Y12, Y13
+	VSUBPS         Y10, Y12, Y10
+	VBROADCASTSS   constants<>+112(SB), Y12
+	VMOVAPS        Y11, Y14
+	VFMADD231PS    Y12, Y9, Y14
+	VBROADCASTSD   constants<>+120(SB), Y12
+	VMULPS         Y12, Y6, Y6
+	VBROADCASTSS   constants<>+96(SB), Y12
+	VFMADD231PS    Y12, Y7, Y14
+	VBROADCASTSD   constants<>+128(SB), Y12
+	VFMADD231PS    Y12, Y8, Y6
+	VADDPS         Y6, Y14, Y8
+	VSUBPS         Y6, Y14, Y6
+	VADDPS         Y9, Y11, Y9
+	VADDPS         Y7, Y9, Y7
+	VADDPS         Y4, Y3, Y9
+	VSUBPS         Y4, Y3, Y3
+	VPERMILPS      $0xb1, Y3, Y3
+	VADDPS         Y2, Y5, Y4
+	VSUBPS         Y2, Y5, Y2
+	VPERMILPS      $0xb1, Y2, Y2
+	VBROADCASTSS   constants<>+96(SB), Y5
+	VMOVAPS        Y1, Y11
+	VFMADD231PS    Y5, Y9, Y11
+	VBROADCASTSD   constants<>+104(SB), Y5
+	VMULPS         Y5, Y3, Y5
+	VBROADCASTSS   constants<>+112(SB), Y12
+	VFMADD231PS    Y12, Y4, Y11
+	VBROADCASTSD   constants<>+120(SB), Y12
+	VFMADD231PS    Y12, Y2, Y5
+	VADDPS         Y5, Y11, Y12
+	VSUBPS         Y5, Y11, Y5
+	VBROADCASTSS   constants<>+112(SB), Y11
+	VMOVAPS        Y1, Y14
+	VFMADD231PS    Y11, Y9, Y14
+	VBROADCASTSD   constants<>+120(SB), Y11
+	VMULPS         Y11, Y3, Y3
+	VBROADCASTSS   constants<>+96(SB), Y11
+	VFMADD231PS    Y11, Y4, Y14
+	VBROADCASTSD   constants<>+128(SB), Y11
+	VFMADD231PS    Y11, Y2, Y3
+	VADDPS         Y3, Y14, Y2
+	VSUBPS         Y3, Y14, Y3
+	VADDPS         Y9, Y1, Y1
+	VADDPS         Y4, Y1, Y1
+	MOVQ           twiddles_len+56(FP), R11
+	CMPQ           R11, $+1
+	JLT            skip13
+	VBROADCASTSS   (DI), Y4
+	VBROADCASTSS   4(DI), Y9
+	VPERMILPS      $0xb1, Y12, Y11
+	VMULPS         Y9, Y11, Y9
+	VFMADDSUB213PS Y9, Y4, Y12
+	VBROADCASTSS   8(DI), Y4
+	VBROADCASTSS   12(DI), Y9
+	VPERMILPS      $0xb1, Y8, Y11
+	VMULPS         Y9, Y11, Y9
+	VFMADDSUB213PS Y9, Y4, Y8
+	VBROADCASTSS   16(DI), Y4
+	VBROADCASTSS   20(DI), Y9
+	VPERMILPS      $0xb1, Y3, Y11
+	VMULPS         Y9, Y11, Y9
+	VFMADDSUB213PS Y9, Y4, Y3
+	VBROADCASTSS   24(DI), Y4
+	VBROADCASTSS   28(DI), Y9
+	VPERMILPS      $0xb1, Y10, Y11
+	VMULPS         Y9, Y11, Y9
+	VFMADDSUB213PS Y9, Y4, Y10
+	VBROADCASTSS   32(DI), Y4
+	VBROADCASTSS   36(DI), Y9
+	VPERMILPS      $0xb1, Y1, Y11
+	VMULPS         Y9, Y11, Y9
+	VFMADDSUB213PS Y9, Y4, Y1
+	VBROADCASTSS   40(DI), Y4
+	VBROADCASTSS   44(DI), Y9
+	VPERMILPS      $0xb1, Y13, Y11
+	VMULPS         Y9, Y11, Y9
+	VFMADDSUB213PS Y9, Y4, Y13
+	VBROADCASTSS   48(DI), Y4
+	VBROADCASTSS   52(DI), Y9
+	VPERMILPS      $0xb1, Y2, Y11
+	VMULPS         Y9, Y11, Y9
+	VFMADDSUB213PS Y9, Y4, Y2
+	VBROADCASTSS   56(DI), Y4
+	VBROADCASTSS   60(DI), Y9
+	VPERMILPS      $0xb1, Y6, Y11
+	VMULPS         Y9, Y11, Y9
+	VFMADDSUB213PS Y9, Y4, Y6
+	VBROADCASTSS   64(DI), Y4
+	VBROADCASTSS   68(DI), Y9
+	VPERMILPS      $0xb1, Y5, Y11
+	VMULPS         Y9, Y11, Y9
+	VFMADDSUB213PS Y9, Y4, Y5
+	JMP            end12
+
+skip13:
+	CMPQ         BX, $+0
+	JEQ          skip14
+	VBROADCASTSS scale+72(FP), Y4
+	VMULPS       Y4, Y7, Y7
+	VMULPS       Y4, Y12, Y12
+	VMULPS       Y4, Y8, Y8
+	VMULPS       Y4, Y3, Y3
+	VMULPS       Y4, Y10, Y10
+	VMULPS       Y4, Y1, Y1
+	VMULPS       Y4, Y13, Y13
+	VMULPS       Y4, Y2, Y2
+	VMULPS       Y4, Y6, Y6
+	VMULPS       Y4, Y5, Y5
+
+skip14:
+end12:
+	MOVQ       R10, R11
+	MOVQ       pass_DstStride+152(FP), R12
+	VMASKMOVPS Y7, Y0, (AX)(R11*4)
+	ADDQ       R12, R11
+	VMASKMOVPS Y12, Y0, (AX)(R11*4)
+	ADDQ       R12, R11
+	VMASKMOVPS Y8, Y0, (AX)(R11*4)
+	ADDQ       R12, R11
+	VMASKMOVPS Y3, Y0, (AX)(R11*4)
+	ADDQ       R12, R11
+	VMASKMOVPS Y10, Y0, (AX)(R11*4)
+	ADDQ       R12, R11
+	VMASKMOVPS Y1, Y0, (AX)(R11*4)
+	ADDQ       R12, R11
+	VMASKMOVPS Y13, Y0, (AX)(R11*4)
+	ADDQ       R12, R11
+	VMASKMOVPS Y2, Y0, (AX)(R11*4)
+	ADDQ       R12, R11
+	VMASKMOVPS Y6, Y0, (AX)(R11*4)
+	ADDQ       R12, R11
+	VMASKMOVPS Y5, Y0, (AX)(R11*4)
+	ADDQ       $+8, R10
+	SUBQ       $+8, R9
+	CMPQ       R9, $+1
+	JGE        loop11
+
+skip10:
+	ADDQ   $+72, DI
+	MOVQ   pass_SrcStep+112(FP), R9
+	IMUL3Q $+4, R9, R9
+	ADDQ   R9, CX
+	MOVQ   pass_DstStep+144(FP), R9
+	IMUL3Q $+4, R9, R9
+	ADDQ   R9, AX
+	SUBQ   $+1, R8
+	CMPQ   R8, $+1
+	JGE    loop4
+
+skip3:
+	MOVQ   pass_SrcRow+104(FP), DI
+	MOVQ   pass_SrcStep+112(FP), R8
+	MOVQ   pass_Count+88(FP), R9
+	IMULQ  R9, R8
+	SUBQ   R8, DI
+	IMUL3Q $+4, DI, DI
+	ADDQ   DI, CX
+	MOVQ   pass_DstRow+136(FP), DI
+	MOVQ   pass_DstStep+144(FP), R8
+	MOVQ   pass_Count+88(FP), R9
+	IMULQ  R9, R8
+	SUBQ   R8, DI
+	IMUL3Q $+4, DI, DI
+	ADDQ   DI, AX
+	SUBQ   $+1, SI
+	CMPQ   SI, $+1
+	JGE    loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
+// func firstRadix10F32AVX2(dst []float32, src []float32, twiddles []float32, scale float32, pass struct{Rows int; Count int; Width int; SrcRow int; SrcStep int; SrcStride int; SrcWrap int; DstRow int; DstStep int; DstStride int; AheadSrc uintptr; AheadDst uintptr; AheadStep uintptr})
+// Requires: AVX, AVX2, CMOV, FMA3, MMX+
+TEXT ·firstRadix10F32AVX2(SB), NOSPLIT, $0-184
+	MOVQ dst_base+0(FP), AX
+	MOVQ src_base+24(FP), CX
+	MOVQ $+0, DX
+	MOVQ pass_Rows+80(FP), BX
+	CMPQ BX, $+1
+	JLT  skip1
+
+loop2:
+	MOVQ twiddles_base+48(FP), SI
+	MOVQ AX, DI
+	MOVQ pass_Width+96(FP), R8
+	MOVQ $+0, R9
+	CMPQ R8, $+8
+	JLT  skip3
+
+loop4:
+	MOVQ           pass_AheadSrc+160(FP), R10
+	ADDQ           DX, R10
+	PREFETCHT1     (R10)
+	PREFETCHT1     64(R10)
+	PREFETCHT1     128(R10)
+	MOVQ           pass_AheadDst+168(FP), R10
+	ADDQ           DX, R10
+	PREFETCHT1     (R10)
+	PREFETCHT1     64(R10)
+	PREFETCHT1     128(R10)
+	MOVQ           pass_AheadStep+176(FP), R10
+	ADDQ           R10, DX
+	VMOVUPS        (CX)(R9*4), Y0
+	MOVQ           pass_SrcWrap+128(FP), R10
+	ADDQ           R9, R10
+	MOVQ           pass_SrcStride+120(FP), R11
+	ADDQ           R11, R10
+	VMOVUPS        (CX)(R10*4), Y1
+	ADDQ           R11, R10
+	VMOVUPS        (CX)(R10*4), Y2
+	ADDQ           R11, R10
+	VMOVUPS        (CX)(R10*4), Y3
+	ADDQ           R11, R10
+	VMOVUPS        (CX)(R10*4), Y4
+	ADDQ           R11, R10
+	VMOVUPS        (CX)(R10*4), Y5
+	ADDQ           R11, R10
+	VMOVUPS        (CX)(R10*4), Y6
+	ADDQ           R11, R10
+	VMOVUPS        (CX)(R10*4), Y7
+	ADDQ           R11, R10
+	VMOVUPS        (CX)(R10*4), Y8
+	ADDQ           R11, R10
+	VMOVUPS        (CX)(R10*4), Y9
+	VADDPS         Y5, Y0, Y10
+	VSUBPS         Y5, Y0, Y0
+	VADDPS         Y7, Y2, Y5
+	VSUBPS         Y7, Y2, Y2
+	VADDPS         Y9, Y4, Y7
+	VSUBPS         Y9, Y4, Y4
+	VADDPS         Y1, Y6, Y9
+	VSUBPS         Y1, Y6, Y1
+	VADDPS         Y3, Y8, Y6
+	VSUBPS         Y3, Y8, Y3
+	VADDPS         Y6, Y5, Y8
+	VSUBPS         Y6, Y5, Y5
+	VPERMILPS      $0xb1, Y5, Y5
+	VADDPS         Y9, Y7, Y6
+	VSUBPS         Y9, Y7, Y7
+	VPERMILPS      $0xb1, Y7, Y7
+	VBROADCASTSS   constants<>+96(SB), Y9
+	VMOVAPS        Y10, Y11
+	VFMADD231PS    Y9, Y8, Y11
+	VBROADCASTSD   constants<>+104(SB), Y9
+	VMULPS         Y9, Y5, Y9
+	VBROADCASTSS   constants<>+112(SB), Y12
+	VFMADD231PS    Y12, Y6, Y11
+	VBROADCASTSD   constants<>+120(SB), Y12
+	VFMADD231PS    Y12, Y7, Y9
+	VADDPS         Y9, Y11, Y12
+	VSUBPS         Y9, Y11, Y9
+	VBROADCASTSS   constants<>+112(SB), Y11
+	VMOVAPS        Y10, Y13
+	VFMADD231PS    Y11, Y8, Y13
+	VBROADCASTSD   constants<>+120(SB), Y11
+	VMULPS         Y11, Y5, Y5
+	VBROADCASTSS   constants<>+96(SB), Y11
+	VFMADD231PS    Y11, Y6, Y13
+	VBROADCASTSD   constants<>+128(SB), Y11
+	VFMADD231PS    Y11, Y7, Y5
+	VADDPS         Y5, Y13, Y7
+	VSUBPS         Y5, Y13, Y5
+	VADDPS         Y8, Y10, Y8
+	VADDPS         Y6, Y8, Y6
+	VADDPS         Y3, Y2, Y8
+	VSUBPS         Y3, Y2, Y2
+	VPERMILPS      $0xb1, Y2, Y2
+	VADDPS         Y1, Y4, Y3
+	VSUBPS         Y1, Y4, Y1
+	VPERMILPS      $0xb1, Y1, Y1
+	VBROADCASTSS   constants<>+96(SB), Y4
+	VMOVAPS        Y0, Y10
+	VFMADD231PS    Y4, Y8, Y10
+	VBROADCASTSD   constants<>+104(SB), Y4
+	VMULPS         Y4, Y2, Y4
+	VBROADCASTSS   constants<>+112(SB), Y11
+	VFMADD231PS    Y11, Y3, Y10
+	VBROADCASTSD   constants<>+120(SB), Y11
+	VFMADD231PS    Y11, Y1, Y4
+	VADDPS         Y4, Y10, Y11
+	VSUBPS         Y4, Y10, Y4
+	VBROADCASTSS   constants<>+112(SB), Y10
+	VMOVAPS        Y0, Y13
+	VFMADD231PS    Y10, Y8, Y13
+	VBROADCASTSD   constants<>+120(SB), Y10
+	VMULPS         Y10, Y2, Y2
+	VBROADCASTSS   constants<>+96(SB), Y10
+	VFMADD231PS    Y10, Y3, Y13
+	VBROADCASTSD   constants<>+128(SB), Y10
+	VFMADD231PS    Y10, Y1, Y2
+	VADDPS         Y2, Y13, Y1
+	VSUBPS         Y2, Y13, Y2
+	VADDPS         Y8, Y0, Y0
+	VADDPS         Y3, Y0, Y0
+	VMOVSLDUP      (SI), Y3
+	VMOVSHDUP      (SI), Y8
+	VPERMILPS      $0xb1, Y11, Y10
+	VMULPS         Y8, Y10, Y8
+	VFMADDSUB213PS Y8, Y3, Y11
+	VMOVSLDUP      32(SI), Y3
+	VMOVSHDUP      32(SI), Y8
+	VPERMILPS      $0xb1, Y7, Y10
+	VMULPS         Y8, Y10, Y8
+	VFMADDSUB213PS Y8, Y3, Y7
+	VMOVSLDUP      64(SI), Y3
+	VMOVSHDUP      64(SI), Y8
+	VPERMILPS      $0xb1, Y2, Y10
+	VMULPS         Y8, Y10, Y8
+	VFMADDSUB213PS Y8, Y3, Y2
+	VMOVSLDUP      96(SI), Y3
+	VMOVSHDUP      96(SI), Y8
+	VPERMILPS      $0xb1, Y9, Y10
+	VMULPS         Y8, Y10, Y8
+	VFMADDSUB213PS Y8, Y3, Y9
+	VMOVSLDUP      128(SI), Y3
+	VMOVSHDUP      128(SI), Y8
+	VPERMILPS      $0xb1, Y0, Y10
+	VMULPS         Y8, Y10, Y8
+	VFMADDSUB213PS Y8, Y3, Y0
+	VMOVSLDUP      160(SI), Y3
+	VMOVSHDUP      160(SI), Y8
+	VPERMILPS      $0xb1, Y12, Y10
+	VMULPS         Y8, Y10, Y8
+	VFMADDSUB213PS Y8, Y3, Y12
+	VMOVSLDUP      192(SI), Y3
+	VMOVSHDUP      192(SI), Y8
+	VPERMILPS      $0xb1, Y1, Y10
+	VMULPS         Y8, Y10, Y8
+	VFMADDSUB213PS Y8, Y3, Y1
+	VMOVSLDUP      224(SI), Y3
+	VMOVSHDUP      224(SI), Y8
+	VPERMILPS      $0xb1, Y5, Y10
+	VMULPS         Y8, Y10, Y8
+	VFMADDSUB213PS Y8, Y3, Y5
+	VMOVSLDUP      256(SI), Y3
+	VMOVSHDUP      256(SI), Y8
+	VPERMILPS      $0xb1, Y4, Y10
+	VMULPS         Y8, Y10, Y8
+	VFMADDSUB213PS Y8, Y3, Y4
+	VUNPCKLPD      Y11, Y6, Y3
+	VUNPCKHPD      Y11, Y6, Y6
+	VUNPCKLPD      Y2, Y7, Y8
+	VUNPCKHPD      Y2, Y7, Y2
+	VPERM2F128     $0x20, Y8, Y3, Y7
+	VPERM2F128     $0x31, Y8, Y3, Y3
+	VPERM2F128     $0x20, Y2, Y6, Y8
+	VPERM2F128     $0x31, Y2, Y6, Y2
+	VMOVUPS        Y7, (DI)
+	VMOVUPS        Y8, 80(DI)
+	VMOVUPS        Y3, 160(DI)
+	VMOVUPS        Y2, 240(DI)
+	VUNPCKLPD      Y0, Y9, Y2
+	VUNPCKHPD      Y0, Y9, Y0
+	VUNPCKLPD      Y1, Y12, Y3
+	VUNPCKHPD      Y1, Y12, Y1
+	VPERM2F128     $0x20, Y3, Y2, Y6
+	VPERM2F128     $0x31, Y3, Y2, Y2
+	VPERM2F128     $0x20, Y1, Y0, Y3
+	VPERM2F128     $0x31, Y1, Y0, Y0
+	VMOVUPS        Y6, 32(DI)
+	VMOVUPS        Y3, 112(DI)
+	VMOVUPS        Y2, 192(DI)
+	VMOVUPS        Y0, 272(DI)
+	VUNPCKLPD      Y4, Y5, Y0
+	VUNPCKHPD      Y4, Y5, Y1
+	VUNPCKLPD      Y4, Y5, Y2
+	VUNPCKHPD      Y4, Y5, Y3
+	VPERM2F128     $0x20, Y2, Y0, Y4
+	VPERM2F128     $0x31, Y2, Y0, Y0
+	VPERM2F128     $0x20, Y3, Y1, Y2
+	VPERM2F128     $0x31, Y3, Y1, Y1
+	MOVQ           $+4, R10
+	MOVQ           $+8, R11
+	CMPQ           R10, R11
+	CMOVQLT        R10, R11
+	VMOVQ          R11, X3
+	VPBROADCASTD   X3, Y3
+	VPCMPGTD       constants<>+40(SB), Y3, Y3
+	VMASKMOVPS     Y4, Y3, 64(DI)
+	VMASKMOVPS     Y2, Y3, 144(DI)
+	VMASKMOVPS     Y0, Y3, 224(DI)
+	VMASKMOVPS     Y1, Y3, 304(DI)
+	ADDQ           $+288, SI
+	ADDQ           $+320, DI
+	ADDQ           $+8, R9
+	SUBQ           $+8, R8
+	CMPQ           R8, $+8
+	JGE            loop4
+
+skip3:
+	CMPQ R8, $+1
+	JLT  skip5
+
+loop6:
+	MOVQ           $+8, R10
+	CMPQ           R8, R10
+	CMOVQLT        R8, R10
+	VMOVQ          R10, X0
+	VPBROADCASTD   X0, Y0
+	VPCMPGTD       constants<>+40(SB), Y0, Y0
+	MOVQ           pass_AheadSrc+160(FP), R10
+	ADDQ           DX, R10
+	PREFETCHT1     (R10)
+	PREFETCHT1     64(R10)
+	PREFETCHT1     128(R10)
+	MOVQ           pass_AheadDst+168(FP), R10
+	ADDQ           DX, R10
+	PREFETCHT1     (R10)
+	PREFETCHT1     64(R10)
+	PREFETCHT1     128(R10)
+	MOVQ           pass_AheadStep+176(FP), R10
+	ADDQ           R10, DX
+	VMASKMOVPS     (CX)(R9*4), Y0, Y1
+	MOVQ           pass_SrcWrap+128(FP), R10
+	ADDQ           R9, R10
+	MOVQ           pass_SrcStride+120(FP), R11
+	ADDQ           R11, R10
+	VMASKMOVPS     (CX)(R10*4), Y0, Y2
+	ADDQ           R11, R10
+	VMASKMOVPS     (CX)(R10*4), Y0, Y3
+	ADDQ           R11, R10
+	VMASKMOVPS     (CX)(R10*4), Y0, Y4
+	ADDQ           R11, R10
+	VMASKMOVPS     (CX)(R10*4), Y0, Y5
+	ADDQ           R11, R10
+	VMASKMOVPS     (CX)(R10*4), Y0, Y6
+	ADDQ           R11, R10
+	VMASKMOVPS     (CX)(R10*4), Y0, Y7
+	ADDQ           R11, R10
+	VMASKMOVPS     (CX)(R10*4), Y0, Y8
+	ADDQ           R11, R10
+	VMASKMOVPS     (CX)(R10*4), Y0, Y9
+	ADDQ           R11, R10
+	VMASKMOVPS     (CX)(R10*4), Y0, Y0
+	VADDPS         Y6, Y1, Y10
+	VSUBPS         Y6, Y1, Y1
+	VADDPS         Y8, Y3, Y6
+	VSUBPS         Y8, Y3, Y3
+	VADDPS         Y0, Y5, Y8
+	VSUBPS         Y0, Y5, Y0
+	VADDPS         Y2, Y7, Y5
+	VSUBPS         Y2, Y7, Y2
+	VADDPS         Y4, Y9, Y7
+	VSUBPS         Y4, Y9, Y4
+	VADDPS         Y7, Y6, Y9
+	VSUBPS         Y7, Y6, Y6
+	VPERMILPS      $0xb1, Y6, Y6
+	VADDPS         Y5, Y8, Y7
+	VSUBPS         Y5, Y8, Y5
+	VPERMILPS      $0xb1, Y5, Y5
+	VBROADCASTSS   constants<>+96(SB), Y8
+	VMOVAPS        Y10, Y11
+	VFMADD231PS    Y8, Y9, Y11
+	VBROADCASTSD   constants<>+104(SB), Y8
+	VMULPS         Y8, Y6, Y8
+	VBROADCASTSS   constants<>+112(SB), Y12
+	VFMADD231PS    Y12, Y7, Y11
+	VBROADCASTSD   constants<>+120(SB), Y12
+	VFMADD231PS    Y12, Y5, Y8
+	VADDPS         Y8, Y11, Y12
+	VSUBPS         Y8, Y11, Y8
+	VBROADCASTSS   constants<>+112(SB), Y11
+	VMOVAPS        Y10, Y13
+	VFMADD231PS    Y11, Y9, Y13
+	VBROADCASTSD   constants<>+120(SB), Y11
+	VMULPS         Y11, Y6, Y6
+	VBROADCASTSS   constants<>+96(SB), Y11
+	VFMADD231PS    Y11, Y7, Y13
+	VBROADCASTSD   constants<>+128(SB), Y11
+	VFMADD231PS    Y11, Y5, Y6
+	VADDPS         Y6, Y13, Y5
+	VSUBPS         Y6, Y13, Y6
+	VADDPS         Y9, Y10, Y9
+	VADDPS         Y7, Y9, Y7
+	VADDPS         Y4, Y3, Y9
+	VSUBPS         Y4, Y3, Y3
+	VPERMILPS      $0xb1, Y3, Y3
+	VADDPS         Y2, Y0, Y4
+	VSUBPS         Y2, Y0, Y0
+	VPERMILPS      $0xb1, Y0, Y0
+	VBROADCASTSS   constants<>+96(SB), Y2
+	VMOVAPS        Y1, Y10
+	VFMADD231PS    Y2, Y9, Y10
+	VBROADCASTSD   constants<>+104(SB), Y2
+	VMULPS         Y2, Y3, Y2
+	VBROADCASTSS   constants<>+112(SB), Y11
+	VFMADD231PS    Y11, Y4, Y10
+	VBROADCASTSD   constants<>+120(SB), Y11
+	VFMADD231PS    Y11, Y0, Y2
+	VADDPS         Y2, Y10, Y11
+	VSUBPS         Y2, Y10, Y2
+	VBROADCASTSS   constants<>+112(SB), Y10
+	VMOVAPS        Y1, Y13
+	VFMADD231PS    Y10, Y9, Y13
+	VBROADCASTSD   constants<>+120(SB), Y10
+	VMULPS         Y10, Y3, Y3
+	VBROADCASTSS   constants<>+96(SB), Y10
+	VFMADD231PS    Y10, Y4, Y13
+	VBROADCASTSD   constants<>+128(SB), Y10
+	VFMADD231PS    Y10, Y0, Y3
+	VADDPS         Y3, Y13, Y0
+	VSUBPS         Y3, Y13, Y3
+	VADDPS         Y9, Y1, Y1
+	VADDPS         Y4, Y1, Y1
+	VMOVSLDUP      (SI), Y4
+	VMOVSHDUP      (SI), Y9
+	VPERMILPS      $0xb1, Y11, Y10
+	VMULPS         Y9, Y10, Y9
+	VFMADDSUB213PS Y9, Y4, Y11
+	VMOVSLDUP      32(SI), Y4
+	VMOVSHDUP      32(SI), Y9
+	VPERMILPS      $0xb1, Y5, Y10
+	VMULPS         Y9, Y10, Y9
+	VFMADDSUB213PS Y9, Y4, Y5
+	VMOVSLDUP      64(SI), Y4
+	VMOVSHDUP      64(SI), Y9
+	VPERMILPS      $0xb1, Y3, Y10
+	VMULPS         Y9, Y10, Y9
+	VFMADDSUB213PS Y9, Y4, Y3
+	VMOVSLDUP      96(SI), Y4
+	VMOVSHDUP      96(SI), Y9
+	VPERMILPS      $0xb1, Y8, Y10
+	VMULPS         Y9, Y10, Y9
+	VFMADDSUB213PS Y9, Y4, Y8
+	VMOVSLDUP      128(SI), Y4
+	VMOVSHDUP      128(SI), Y9
+	VPERMILPS      $0xb1, Y1, Y10
+	VMULPS         Y9, Y10, Y9
+	VFMADDSUB213PS Y9, Y4, Y1
+	VMOVSLDUP      160(SI), Y4
+	VMOVSHDUP      160(SI), Y9
+	VPERMILPS      $0xb1, Y12, Y10
+	VMULPS         Y9, Y10, Y9
+	VFMADDSUB213PS Y9, Y4, Y12
+	VMOVSLDUP      192(SI), Y4
+	VMOVSHDUP      192(SI), Y9
+	VPERMILPS      $0xb1, Y0, Y10
+	VMULPS         Y9, Y10, Y9
+	VFMADDSUB213PS Y9, Y4, Y0
+	VMOVSLDUP      224(SI), Y4
+	VMOVSHDUP      224(SI), Y9
+	VPERMILPS      $0xb1, Y6, Y10
+	VMULPS         Y9, Y10, Y9
+	VFMADDSUB213PS Y9, Y4, Y6
+	VMOVSLDUP      256(SI), Y4
+	VMOVSHDUP      256(SI), Y9
+	VPERMILPS      $0xb1, Y2, Y10
+	VMULPS         Y9, Y10, Y9
+	VFMADDSUB213PS Y9, Y4, Y2
+	VUNPCKLPD      Y11, Y7, Y4
+	VUNPCKHPD      Y11, Y7, Y7
+	VUNPCKLPD      Y3, Y5, Y9
+	VUNPCKHPD      Y3, Y5, Y3
+	VPERM2F128     $0x20, Y9, Y4, Y5
+	VPERM2F128     $0x31, Y9, Y4, Y4
+	VPERM2F128     $0x20, Y3, Y7, Y9
+	VPERM2F128     $0x31, Y3, Y7, Y3
+	CMPQ           R8, $+1
+	JLT            skip7
+	VMOVUPS        Y5, (DI)
+
+skip7:
+	CMPQ    R8, $+3
+	JLT     skip8
+	VMOVUPS Y9, 80(DI)
+
+skip8:
+	CMPQ    R8, $+5
+	JLT     skip9
+	VMOVUPS Y4, 160(DI)
+
+skip9:
+	CMPQ    R8, $+7
+	JLT     skip10
+	VMOVUPS Y3, 240(DI)
+
+skip10:
+	VUNPCKLPD  Y1, Y8, Y3
+	VUNPCKHPD  Y1, Y8, Y1
+	VUNPCKLPD  Y0, Y12, Y4
+	VUNPCKHPD  Y0, Y12, Y0
+	VPERM2F128 $0x20, Y4, Y3, Y5
+	VPERM2F128 $0x31, Y4, Y3, Y3
+	VPERM2F128 $0x20, Y0, Y1, Y4
+	VPERM2F128 $0x31, Y0, Y1, Y0
+	CMPQ       R8, $+1
+	JLT        skip11
+	VMOVUPS    Y5, 32(DI)
+
+skip11:
+	CMPQ    R8, $+3
+	JLT     skip12
+	VMOVUPS Y4, 112(DI)
+
+skip12:
+	CMPQ    R8, $+5
+	JLT     skip13
+	VMOVUPS Y3, 192(DI)
+
+skip13:
+	CMPQ    R8, $+7
+	JLT     skip14
+	VMOVUPS Y0, 272(DI)
+
+skip14:
+	VUNPCKLPD    Y2, Y6, Y0
+	VUNPCKHPD    Y2, Y6, Y1
+	VUNPCKLPD    Y2, Y6, Y3
+	VUNPCKHPD    Y2, Y6, Y2
+	VPERM2F128   $0x20, Y3, Y0, Y4
+	VPERM2F128   $0x31, Y3, Y0, Y0
+	VPERM2F128   $0x20, Y2, Y1, Y3
+	VPERM2F128   $0x31, Y2, Y1, Y1
+	MOVQ         $+4, R10
+	MOVQ         $+8, R11
+	CMPQ         R10, R11
+	CMOVQLT      R10, R11
+	VMOVQ        R11, X2
+	VPBROADCASTD X2, Y2
+	VPCMPGTD     constants<>+40(SB), Y2, Y2
+	CMPQ         R8, $+1
+	JLT          skip15
+	VMASKMOVPS   Y4, Y2, 64(DI)
+
+skip15:
+	CMPQ       R8, $+3
+	JLT        skip16
+	VMASKMOVPS Y3, Y2, 144(DI)
+
+skip16:
+	CMPQ       R8, $+5
+	JLT        skip17
+	VMASKMOVPS Y0, Y2, 224(DI)
+
+skip17:
+	CMPQ       R8, $+7
+	JLT        skip18
+	VMASKMOVPS Y1, Y2, 304(DI)
+
+skip18:
+	ADDQ $+288, SI
+	ADDQ $+320, DI
+	ADDQ $+8, R9
+	SUBQ $+8, R8
+	CMPQ R8, $+1
+	JGE  loop6
+
+skip5:
+	MOVQ   pass_SrcRow+104(FP), SI
+	IMUL3Q $+4, SI, SI
+	ADDQ   SI, CX
+	MOVQ   pass_DstRow+136(FP), SI
+	IMUL3Q $+4, SI, SI
+	ADDQ   SI, AX
+	SUBQ   $+1, BX
+	CMPQ   BX, $+1
+	JGE    loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
+// func mirrorF32AVX2(dst []float32, src []float32, twiddles []float32, scale float32, layout struct{Rows int; Width int; Span int; SrcRow int; DstRow int})
+// Requires: AVX, AVX2, FMA3
+TEXT ·mirrorF32AVX2(SB), NOSPLIT, $0-120
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         src_base+24(FP), CX
+	MOVQ         twiddles_base+48(FP), DX
+	MOVQ         layout_Width+88(FP), BX
+	SUBQ         $+8, BX
+	MOVQ         layout_Span+96(FP), SI
+	SUBQ         $+6, SI
+	VBROADCASTSS scale+72(FP), Y0
+	VBROADCASTSD constants<>+88(SB), Y1
+	MOVQ         layout_Rows+80(FP), DI
+	CMPQ         DI, $+1
+	JLT          skip1
+
+loop2:
+	MOVQ $+0, R8
+	CMPQ R8, BX
+	JGE  skip3
+
+loop4:
+	MOVQ           SI, R9
+	SUBQ           R8, R9
+	VMOVUPS        (CX)(R8*4), Y2
+	VMOVUPS        (CX)(R9*4), Y3
+	VPERMPD        $0x1b, Y3, Y3
+	VMOVAPS        Y2, Y4
+	VFNMADD231PS   Y1, Y3, Y4
+	VMOVSLDUP      (DX)(R8*4), Y5
+	VMOVSHDUP      (DX)(R8*4), Y6
+	VPERMILPS      $0xb1, Y4, Y7
+	VMULPS         Y6, Y7, Y6
+	VFMADDSUB213PS Y6, Y5, Y4
+	VFMADD231PS    Y1, Y3, Y2
+	VMOVAPS        Y4, Y3
+	VFMADD231PS    Y0, Y2, Y3
+	VMOVUPS        Y3, (AX)(R8*4)
+	VMOVAPS        Y4, Y3
+	VFMSUB231PS    Y0, Y2, Y3
+	VMULPS         Y1, Y3, Y2
+	VPERMPD        $0x1b, Y2, Y2
+	VMOVUPS        Y2, (AX)(R9*4)
+	ADDQ           $+8, R8
+	CMPQ           R8, BX
+	JLT            loop4
+
+skip3:
+	MOVQ           SI, R8
+	SUBQ           BX, R8
+	VMOVUPS        (CX)(BX*4), Y2
+	VMOVUPS        (CX)(R8*4), Y3
+	VPERMPD        $0x1b, Y3, Y3
+	VMOVAPS        Y2, Y4
+	VFNMADD231PS   Y1, Y3, Y4
+	VMOVSLDUP      (DX)(BX*4), Y5
+	VMOVSHDUP      (DX)(BX*4), Y6
+	VPERMILPS      $0xb1, Y4, Y7
+	VMULPS         Y6, Y7, Y6
+	VFMADDSUB213PS Y6, Y5, Y4
+	VFMADD231PS    Y1, Y3, Y2
+	VMOVAPS        Y4, Y3
+	VFMADD231PS    Y0, Y2, Y3
+	VMOVUPS        Y3, (AX)(BX*4)
+	VMOVAPS        Y4, Y3
+	VFMSUB231PS    Y0, Y2, Y3
+	VMULPS         Y1, Y3, Y2
+	VPERMPD        $0x1b, Y2, Y2
+	VMOVUPS        Y2, (AX)(R8*4)
+	MOVQ           layout_SrcRow+104(FP), R8
+	IMUL3Q         $+4, R8, R8
+	ADDQ           R8, CX
+	MOVQ           layout_DstRow+112(FP), R8
+	IMUL3Q         $+4, R8, R8
+	ADDQ           R8, AX
+	SUBQ           $+1, DI
+	CMPQ           DI, $+1
+	JGE            loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
+// func mulComplexF32AVX2(dst []float32, a []float32, b []float32)
+// Requires: AVX, AVX2, CMOV, FMA3
+TEXT ·mulComplexF32AVX2(SB), NOSPLIT, $0-72
+	MOVQ dst_base+0(FP), AX
+	MOVQ a_base+24(FP), CX
+	MOVQ b_base+48(FP), DX
+	MOVQ dst_len+8(FP), BX
+	MOVQ $+0, SI
+	CMPQ BX, $+8
+	JLT  skip1
+
+loop2:
+	VMOVUPS        (CX)(SI*4), Y0
+	VMOVUPS        (DX)(SI*4), Y1
+	VMOVSLDUP      Y1, Y2
+	VMOVSHDUP      Y1, Y1
+	VPERMILPS      $0xb1, Y0, Y3
+	VMULPS         Y1, Y3, Y1
+	VFMADDSUB213PS Y1, Y2, Y0
+	VMOVUPS        Y0, (AX)(SI*4)
+	ADDQ           $+8, SI
+	SUBQ           $+8, BX
+	CMPQ           BX, $+8
+	JGE            loop2
+
+skip1:
+	CMPQ BX, $+1
+	JLT  skip3
+
+loop4:
+	MOVQ           $+8, DI
+	CMPQ           BX, DI
+	CMOVQLT        BX, DI
+	VMOVQ          DI, X0
+	VPBROADCASTD   X0, Y0
+	VPCMPGTD       constants<>+40(SB), Y0, Y0
+	VMASKMOVPS     (CX)(SI*4), Y0, Y1
+	VMASKMOVPS     (DX)(SI*4), Y0, Y2
+	VMOVSLDUP      Y2, Y3
+	VMOVSHDUP      Y2, Y2
+	VPERMILPS      $0xb1, Y1, Y4
+	VMULPS         Y2, Y4, Y2
+	VFMADDSUB213PS Y2, Y3, Y1
+	VMASKMOVPS     Y1, Y0, (AX)(SI*4)
+	ADDQ           $+8, SI
+	SUBQ           $+8, BX
+	CMPQ           BX, $+1
+	JGE            loop4
+
+skip3:
+	VZEROUPPER
+	RET
+
+// func transposeComplexF32AVX2(dst []float32, dstStride int, src []float32, srcStride int, rows int, cols int)
+// Requires: AVX
+TEXT ·transposeComplexF32AVX2(SB), NOSPLIT, $0-80
+	MOVQ   dst_base+0(FP), AX
+	MOVQ   src_base+32(FP), CX
+	MOVQ   cols+72(FP), DX
+	MOVQ   dstStride+24(FP), BX
+	IMUL3Q $+4, BX, BX
+	MOVQ   srcStride+56(FP), SI
+	IMUL3Q $+4, SI, SI
+	CMPQ   DX, $+1
+	JLT    skip1
+
+loop2:
+	MOVQ AX, DI
+	MOVQ CX, R8
+	MOVQ rows+64(FP), R9
+	CMPQ R9, $+1
+	JLT  skip3
+
+loop4:
+	VMOVUPS    (R8), Y0
+	ADDQ       SI, R8
+	VMOVUPS    (R8), Y1
+	ADDQ       SI, R8
+	VMOVUPS    (R8), Y2
+	ADDQ       SI, R8
+	VMOVUPS    (R8), Y3
+	ADDQ       SI, R8
+	VUNPCKLPD  Y1, Y0, Y4
+	VUNPCKHPD  Y1, Y0, Y0
+	VUNPCKLPD  Y3, Y2, Y1
+	VUNPCKHPD  Y3, Y2, Y2
+	VPERM2F128 $0x20, Y1, Y4, Y3
+	VPERM2F128 $0x31, Y1, Y4, Y1
+	VPERM2F128 $0x20, Y2, Y0, Y4
+	VPERM2F128 $0x31, Y2, Y0, Y0
+	MOVQ       DI, R10
+	VMOVUPS    Y3, (R10)
+	ADDQ       BX, R10
+	VMOVUPS    Y4, (R10)
+	ADDQ       BX, R10
+	VMOVUPS    Y1, (R10)
+	ADDQ       BX, R10
+	VMOVUPS    Y0, (R10)
+	ADDQ       BX, R10
+	ADDQ       $+32, DI
+	SUBQ       $+4, R9
+	CMPQ       R9, $+1
+	JGE        loop4
+
+skip3:
+	ADDQ   $+32, CX
+	MOVQ   BX, DI
+	IMUL3Q $+4, DI, DI
+	ADDQ   DI, AX
+	SUBQ   $+4, DX
+	CMPQ   DX, $+1
+	JGE    loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
+// func radix2F64AVX2(dst []float64, src []float64, twiddles []float64, scale float64, pass struct{Rows int; Count int; Width int; SrcRow int; SrcStep int; SrcStride int; SrcWrap int; DstRow int; DstStep int; DstStride int; AheadSrc uintptr; AheadDst uintptr; AheadStep uintptr})
+// Requires: AVX, AVX2, CMOV, FMA3, MMX+
+TEXT ·radix2F64AVX2(SB), NOSPLIT, $0-184
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         src_base+24(FP), CX
+	MOVQ         $+0, DX
+	VBROADCASTSD scale+72(FP), Y0
+	VBROADCASTSD constants<>+264(SB), Y1
+	VCMPPD       $0x04, Y1, Y0, Y0
+	VMOVMSKPD    Y0, BX
+	MOVQ         pass_Rows+80(FP), SI
+	CMPQ         SI, $+1
+	JLT          skip1
+
+loop2:
+	MOVQ twiddles_base+48(FP), DI
+	MOVQ pass_Count+88(FP), R8
+	CMPQ R8, $+1
+	JLT  skip3
+
+loop4:
+	MOVQ pass_Width+96(FP), R9
+	MOVQ $+0, R10
+	CMPQ R9, $+4
+	JLT  skip5
+
+loop6:
+	MOVQ           pass_AheadSrc+160(FP), R11
+	ADDQ           DX, R11
+	PREFETCHT1     (R11)
+	MOVQ           pass_AheadDst+168(FP), R11
+	ADDQ           DX, R11
+	PREFETCHT1     (R11)
+	MOVQ           pass_AheadStep+176(FP), R11
+	ADDQ           R11, DX
+	VMOVUPS        (CX)(R10*8), Y0
+	MOVQ           pass_SrcWrap+128(FP), R11
+	ADDQ           R10, R11
+	MOVQ           pass_SrcStride+120(FP), R12
+	ADDQ           R12, R11
+	VMOVUPS        (CX)(R11*8), Y1
+	VADDPD         Y1, Y0, Y2
+	VSUBPD         Y1, Y0, Y0
+	MOVQ           twiddles_len+56(FP), R11
+	CMPQ           R11, $+1
+	JLT            skip8
+	VBROADCASTSD   (DI), Y1
+	VBROADCASTSD   8(DI), Y3
+	VPERMILPD      $0x55, Y0, Y4
+	VMULPD         Y3, Y4, Y3
+	VFMADDSUB213PD Y3, Y1, Y0
+	JMP            end7
+
+skip8:
+	CMPQ         BX, $+0
+	JEQ          skip9
+	VBROADCASTSD scale+72(FP), Y1
+	VMULPD       Y1, Y2, Y2
+	VMULPD       Y1, Y0, Y0
+
+skip9:
+end7:
+	MOVQ    R10, R11
+	MOVQ    pass_DstStride+152(FP), R12
+	VMOVUPS Y2, (AX)(R11*8)
+	ADDQ    R12, R11
+	VMOVUPS Y0, (AX)(R11*8)
+	ADDQ    $+4, R10
+	SUBQ    $+4, R9
+	CMPQ    R9, $+4
+	JGE     loop6
+
+skip5:
+	CMPQ R9, $+1
+	JLT  skip10
+
+loop11:
+	MOVQ           $+4, R11
+	CMPQ           R9, R11
+	CMOVQLT        R9, R11
+	VMOVQ          R11, X0
+	VPBROADCASTQ   X0, Y0
+	VPCMPGTQ       constants<>+8(SB), Y0, Y0
+	MOVQ           pass_AheadSrc+160(FP), R11
+	ADDQ           DX, R11
+	PREFETCHT1     (R11)
+	MOVQ           pass_AheadDst+168(FP), R11
+	ADDQ           DX, R11
+	PREFETCHT1     (R11)
+	MOVQ           pass_AheadStep+176(FP), R11
+	ADDQ           R11, DX
+	VMASKMOVPD     (CX)(R10*8), Y0, Y1
+	MOVQ           pass_SrcWrap+128(FP), R11
+	ADDQ           R10, R11
+	MOVQ           pass_SrcStride+120(FP), R12
+	ADDQ           R12, R11
+	VMASKMOVPD     (CX)(R11*8), Y0, Y2
+	VADDPD         Y2, Y1, Y3
+	VSUBPD         Y2, Y1, Y1
+	MOVQ           twiddles_len+56(FP), R11
+	CMPQ           R11, $+1
+	JLT            skip13
+	VBROADCASTSD   (DI), Y2
+	VBROADCASTSD   8(DI), Y4
+	VPERMILPD      $0x55, Y1, Y5
+	VMULPD         Y4, Y5, Y4
+	VFMADDSUB213PD Y4, Y2, Y1
+	JMP            end12
+
+skip13:
+	CMPQ         BX, $+0
+	JEQ          skip14
+	VBROADCASTSD scale+72(FP), Y2
+	VMULPD       Y2, Y3, Y3
+	VMULPD       Y2, Y1, Y1
+
+skip14:
+end12:
+	MOVQ       R10, R11
+	MOVQ       pass_DstStride+152(FP), R12
+	VMASKMOVPD Y3, Y0, (AX)(R11*8)
+	ADDQ       R12, R11
+	VMASKMOVPD Y1, Y0, (AX)(R11*8)
+	ADDQ       $+4, R10
+	SUBQ       $+4, R9
+	CMPQ       R9, $+1
+	JGE        loop11
+
+skip10:
+	ADDQ   $+16, DI
+	MOVQ   pass_SrcStep+112(FP), R9
+	IMUL3Q $+8, R9, R9
+	ADDQ   R9, CX
+	MOVQ   pass_DstStep+144(FP), R9
+	IMUL3Q $+8, R9, R9
+	ADDQ   R9, AX
+	SUBQ   $+1, R8
+	CMPQ   R8, $+1
+	JGE    loop4
+
+skip3:
+	MOVQ   pass_SrcRow+104(FP), DI
+	MOVQ   pass_SrcStep+112(FP), R8
+	MOVQ   pass_Count+88(FP), R9
+	IMULQ  R9, R8
+	SUBQ   R8, DI
+	IMUL3Q $+8, DI, DI
+	ADDQ   DI, CX
+	MOVQ   pass_DstRow+136(FP), DI
+	MOVQ   pass_DstStep+144(FP), R8
+	MOVQ   pass_Count+88(FP), R9
+	IMULQ  R9, R8
+	SUBQ   R8, DI
+	IMUL3Q $+8, DI, DI
+	ADDQ   DI, AX
+	SUBQ   $+1, SI
+	CMPQ   SI, $+1
+	JGE    loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
+// func firstRadix2F64AVX2(dst []float64, src []float64, twiddles []float64, scale float64, pass struct{Rows int; Count int; Width int; SrcRow int; SrcStep int; SrcStride int; SrcWrap int; DstRow int; DstStep int; DstStride int; AheadSrc uintptr; AheadDst uintptr; AheadStep uintptr})
+// Requires: AVX, AVX2, CMOV, FMA3, MMX+
+TEXT ·firstRadix2F64AVX2(SB), NOSPLIT, $0-184
+	MOVQ dst_base+0(FP), AX
+	MOVQ src_base+24(FP), CX
+	MOVQ $+0, DX
+	MOVQ pass_Rows+80(FP), BX
+	CMPQ BX, $+1
+	JLT  skip1
+
+loop2:
+	MOVQ twiddles_base+48(FP), SI
+	MOVQ AX, DI
+	MOVQ pass_Width+96(FP), R8
+	MOVQ $+0, R9
+	CMPQ R8, $+4
+	JLT  skip3
+
+loop4:
+	MOVQ           pass_AheadSrc+160(FP), R10
+	ADDQ           DX, R10
+	PREFETCHT1     (R10)
+	MOVQ           pass_AheadDst+168(FP), R10
+	ADDQ           DX, R10
+	PREFETCHT1     (R10)
+	MOVQ           pass_AheadStep+176(FP), R10
+	ADDQ           R10, DX
+	VMOVUPS        (CX)(R9*8), Y0
+	MOVQ           pass_SrcWrap+128(FP), R10
+	ADDQ           R9, R10
+	MOVQ           pass_SrcStride+120(FP), R11
+	ADDQ           R11, R10
+	VMOVUPS        (CX)(R10*8), Y1
+	VADDPD         Y1, Y0, Y2
+	VSUBPD         Y1, Y0, Y0
+	VMOVDDUP       (SI), Y1
+	VPERMILPD      $0xff, (SI), Y3
+	VPERMILPD      $0x55, Y0, Y4
+	VMULPD         Y3, Y4, Y3
+	VFMADDSUB213PD Y3, Y1, Y0
+	VPERM2F128     $0x20, Y0, Y2, Y1
+	VPERM2F128     $0x31, Y0, Y2, Y0
+	VMOVUPS        Y1, (DI)
+	VMOVUPS        Y0, 32(DI)
+	ADDQ           $+32, SI
+	ADDQ           $+64, DI
+	ADDQ           $+4, R9
+	SUBQ           $+4, R8
+	CMPQ           R8, $+4
+	JGE            loop4
+
+skip3:
+	CMPQ R8, $+1
+	JLT  skip5
+
+loop6:
+	MOVQ           $+4, R10
+	CMPQ           R8, R10
+	CMOVQLT        R8, R10
+	VMOVQ          R10, X0
+	VPBROADCASTQ   X0, Y0
+	VPCMPGTQ       constants<>+8(SB), Y0, Y0
+	MOVQ           pass_AheadSrc+160(FP), R10
+	ADDQ           DX, R10
+	PREFETCHT1     (R10)
+	MOVQ           pass_AheadDst+168(FP), R10
+	ADDQ           DX, R10
+	PREFETCHT1     (R10)
+	MOVQ           pass_AheadStep+176(FP), R10
+	ADDQ           R10, DX
+	VMASKMOVPD     (CX)(R9*8), Y0, Y1
+	MOVQ           pass_SrcWrap+128(FP), R10
+	ADDQ           R9, R10
+	MOVQ           pass_SrcStride+120(FP), R11
+	ADDQ           R11, R10
+	VMASKMOVPD     (CX)(R10*8), Y0, Y0
+	VADDPD         Y0, Y1, Y2
+	VSUBPD         Y0, Y1, Y0
+	VMOVDDUP       (SI), Y1
+	VPERMILPD      $0xff, (SI), Y3
+	VPERMILPD      $0x55, Y0, Y4
+	VMULPD         Y3, Y4, Y3
+	VFMADDSUB213PD Y3, Y1, Y0
+	VPERM2F128     $0x20, Y0, Y2, Y1
+	VPERM2F128     $0x31, Y0, Y2, Y0
+	CMPQ           R8, $+1
+	JLT            skip7
+	VMOVUPS        Y1, (DI)
+
+skip7:
+	CMPQ    R8, $+3
+	JLT     skip8
+	VMOVUPS Y0, 32(DI)
+
+skip8:
+	ADDQ $+32, SI
+	ADDQ $+64, DI
+	ADDQ $+4, R9
+	SUBQ $+4, R8
+	CMPQ R8, $+1
+	JGE  loop6
+
+skip5:
+	MOVQ   pass_SrcRow+104(FP), SI
+	IMUL3Q $+8, SI, SI
+	ADDQ   SI, CX
+	MOVQ   pass_DstRow+136(FP), SI
+	IMUL3Q $+8, SI, SI
+	ADDQ   SI, AX
+	SUBQ   $+1, BX
+	CMPQ   BX, $+1
+	JGE    loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
+// func radix3F64AVX2(dst []float64, src []float64, twiddles []float64, scale float64, pass struct{Rows int; Count int; Width int; SrcRow int; SrcStep int; SrcStride int; SrcWrap int; DstRow int; DstStep int; DstStride int; AheadSrc uintptr; AheadDst uintptr; AheadStep uintptr})
+// Requires: AVX, AVX2, CMOV, FMA3, MMX+
+TEXT ·radix3F64AVX2(SB), NOSPLIT, $0-184
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         src_base+24(FP), CX
+	MOVQ         $+0, DX
+	VBROADCASTSD scale+72(FP), Y0
+	VBROADCASTSD constants<>+264(SB), Y1
+	VCMPPD       $0x04, Y1, Y0, Y0
+	VMOVMSKPD    Y0, BX
+	MOVQ         pass_Rows+80(FP), SI
+	CMPQ         SI, $+1
+	JLT          skip1
+
+loop2:
+	MOVQ twiddles_base+48(FP), DI
+	MOVQ pass_Count+88(FP), R8
+	CMPQ R8, $+1
+	JLT  skip3
+
+loop4:
+	MOVQ pass_Width+96(FP), R9
+	MOVQ $+0, R10
+	CMPQ R9, $+4
+	JLT  skip5
+
+loop6:
+	MOVQ           pass_AheadSrc+160(FP), R11
+	ADDQ           DX, R11
+	PREFETCHT1     (R11)
+	MOVQ           pass_AheadDst+168(FP), R11
+	ADDQ           DX, R11
+	PREFETCHT1     (R11)
+	MOVQ           pass_AheadStep+176(FP), R11
+	ADDQ           R11, DX
+	VMOVUPS        (CX)(R10*8), Y0
+	MOVQ           pass_SrcWrap+128(FP), R11
+	ADDQ           R10, R11
+	MOVQ           pass_SrcStride+120(FP), R12
+	ADDQ           R12, R11
+	VMOVUPS        (CX)(R11*8), Y1
+	ADDQ           R12, R11
+	VMOVUPS        (CX)(R11*8), Y2
+	VADDPD         Y2, Y1, Y3
+	VSUBPD         Y2, Y1, Y1
+	VPERMILPD      $0x55, Y1, Y1
+	VBROADCASTSD   constants<>+272(SB), Y2
+	VMOVAPD        Y0, Y4
+	VFMADD231PD    Y2, Y3, Y4
+	VBROADCASTF128 constants<>+280(SB), Y2
+	VMULPD         Y2, Y1, Y1
+	VADDPD         Y1, Y4, Y2
+	VSUBPD         Y1, Y4, Y1
+	VADDPD         Y3, Y0, Y0
+	MOVQ           twiddles_len+56(FP), R11
+	CMPQ           R11, $+1
+	JLT            skip8
+	VBROADCASTSD   (DI), Y3
+	VBROADCASTSD   8(DI), Y4
+	VPERMILPD      $0x55, Y2, Y5
+	VMULPD         Y4, Y5, Y4
+	VFMADDSUB213PD Y4, Y3, Y2
+	VBROADCASTSD   16(DI), Y3
+	VBROADCASTSD   24(DI), Y4
+	VPERMILPD      $0x55, Y1, Y5
+	VMULPD         Y4, Y5, Y4
+	VFMADDSUB213PD Y4, Y3, Y1
+	JMP            end7
+
+skip8:
+	CMPQ         BX, $+0
+	JEQ          skip9
+	VBROADCASTSD scale+72(FP), Y3
+	VMULPD       Y3, Y0, Y0
+	VMULPD       Y3, Y2, Y2
+	VMULPD       Y3, Y1, Y1
+
+skip9:
+end7:
+	MOVQ    R10, R11
+	MOVQ    pass_DstStride+152(FP), R12
+	VMOVUPS Y0, (AX)(R11*8)
+	ADDQ    R12, R11
+	VMOVUPS Y2, (AX)(R11*8)
+	ADDQ    R12, R11
+	VMOVUPS Y1, (AX)(R11*8)
+	ADDQ    $+4, R10
+	SUBQ    $+4, R9
+	CMPQ    R9, $+4
+	JGE     loop6
+
+skip5:
+	CMPQ R9, $+1
+	JLT  skip10
+
+loop11:
+	MOVQ           $+4, R11
+	CMPQ           R9, R11
+	CMOVQLT        R9, R11
+	VMOVQ          R11, X0
+	VPBROADCASTQ   X0, Y0
+	VPCMPGTQ       constants<>+8(SB), Y0, Y0
+	MOVQ           pass_AheadSrc+160(FP), R11
+	ADDQ           DX, R11
+	PREFETCHT1     (R11)
+	MOVQ           pass_AheadDst+168(FP), R11
+	ADDQ           DX, R11
+	PREFETCHT1     (R11)
+	MOVQ           pass_AheadStep+176(FP), R11
+	ADDQ           R11, DX
+	VMASKMOVPD     (CX)(R10*8), Y0, Y1
+	MOVQ           pass_SrcWrap+128(FP), R11
+	ADDQ           R10, R11
+	MOVQ           pass_SrcStride+120(FP), R12
+	ADDQ           R12, R11
+	VMASKMOVPD     (CX)(R11*8), Y0, Y2
+	ADDQ           R12, R11
+	VMASKMOVPD     (CX)(R11*8), Y0, Y3
+	VADDPD         Y3, Y2, Y4
+	VSUBPD         Y3, Y2, Y2
+	VPERMILPD      $0x55, Y2, Y2
+	VBROADCASTSD   constants<>+272(SB), Y3
+	VMOVAPD        Y1, Y5
+	VFMADD231PD    Y3, Y4, Y5
+	VBROADCASTF128 constants<>+280(SB), Y3
+	VMULPD         Y3, Y2, Y2
+	VADDPD         Y2, Y5, Y3
+	VSUBPD         Y2, Y5, Y2
+	VADDPD         Y4, Y1, Y1
+	MOVQ           twiddles_len+56(FP), R11
+	CMPQ           R11, $+1
+	JLT            skip13
+	VBROADCASTSD   (DI), Y4
+	VBROADCASTSD   8(DI), Y5
+	VPERMILPD      $0x55, Y3, Y6
+	VMULPD         Y5, Y6, Y5
+	VFMADDSUB213PD Y5, Y4, Y3
+	VBROADCASTSD   16(DI), Y4
+	VBROADCASTSD   24(DI), Y5
+	VPERMILPD      $0x55, Y2, Y6
+	VMULPD         Y5, Y6, Y5
+	VFMADDSUB213PD Y5, Y4, Y2
+	JMP            end12
+
+skip13:
+	CMPQ         BX, $+0
+	JEQ          skip14
+	VBROADCASTSD scale+72(FP), Y4
+	VMULPD       Y4, Y1, Y1
+	VMULPD       Y4, Y3, Y3
+	VMULPD       Y4, Y2, Y2
+
+skip14:
+end12:
+	MOVQ       R10, R11
+	MOVQ       pass_DstStride+152(FP), R12
+	VMASKMOVPD Y1, Y0, (AX)(R11*8)
+	ADDQ       R12, R11
+	VMASKMOVPD Y3, Y0, (AX)(R11*8)
+	ADDQ       R12, R11
+	VMASKMOVPD Y2, Y0, (AX)(R11*8)
+	ADDQ       $+4, R10
+	SUBQ       $+4, R9
+	CMPQ       R9, $+1
+	JGE        loop11
+
+skip10:
+	ADDQ   $+32, DI
+	MOVQ   pass_SrcStep+112(FP), R9
+	IMUL3Q $+8, R9, R9
+	ADDQ   R9, CX
+	MOVQ   pass_DstStep+144(FP), R9
+	IMUL3Q $+8, R9, R9
+	ADDQ   R9, AX
+	SUBQ   $+1, R8
+	CMPQ   R8, $+1
+	JGE    loop4
+
+skip3:
+	MOVQ   pass_SrcRow+104(FP), DI
+	MOVQ   pass_SrcStep+112(FP), R8
+	MOVQ   pass_Count+88(FP), R9
+	IMULQ  R9, R8
+	SUBQ   R8, DI
+	IMUL3Q $+8, DI, DI
+	ADDQ   DI, CX
+	MOVQ   pass_DstRow+136(FP), DI
+	MOVQ   pass_DstStep+144(FP), R8
+	MOVQ   pass_Count+88(FP), R9
+	IMULQ  R9, R8
+	SUBQ   R8, DI
+	IMUL3Q $+8, DI, DI
+	ADDQ   DI, AX
+	SUBQ   $+1, SI
+	CMPQ   SI, $+1
+	JGE    loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
+// func firstRadix3F64AVX2(dst []float64, src []float64, twiddles []float64, scale float64, pass struct{Rows int; Count int; Width int; SrcRow int; SrcStep int; SrcStride int; SrcWrap int; DstRow int; DstStep int; DstStride int; AheadSrc uintptr; AheadDst uintptr; AheadStep uintptr})
+// Requires: AVX, AVX2, CMOV, FMA3, MMX+
+TEXT ·firstRadix3F64AVX2(SB), NOSPLIT, $0-184
+	MOVQ dst_base+0(FP), AX
+	MOVQ src_base+24(FP), CX
+	MOVQ $+0, DX
+	MOVQ pass_Rows+80(FP), BX
+	CMPQ BX, $+1
+	JLT  skip1
+
+loop2:
+	MOVQ twiddles_base+48(FP), SI
+	MOVQ AX, DI
+	MOVQ pass_Width+96(FP), R8
+	MOVQ $+0, R9
+	CMPQ R8, $+4
+	JLT  skip3
+
+loop4:
+	MOVQ           pass_AheadSrc+160(FP), R10
+	ADDQ           DX, R10
+	PREFETCHT1     (R10)
+	MOVQ           pass_AheadDst+168(FP), R10
+	ADDQ           DX, R10
+	PREFETCHT1     (R10)
+	MOVQ           pass_AheadStep+176(FP), R10
+	ADDQ           R10, DX
+	VMOVUPS        (CX)(R9*8), Y0
+	MOVQ           pass_SrcWrap+128(FP), R10
+	ADDQ           R9, R10
+	MOVQ           pass_SrcStride+120(FP), R11
+	ADDQ           R11, R10
+	VMOVUPS        (CX)(R10*8), Y1
+	ADDQ           R11, R10
+	VMOVUPS        (CX)(R10*8), Y2
+	VADDPD         Y2, Y1, Y3
+	VSUBPD         Y2, Y1, Y1
+	VPERMILPD      $0x55, Y1, Y1
+	VBROADCASTSD   constants<>+272(SB), Y2
+	VMOVAPD        Y0, Y4
+	VFMADD231PD    Y2, Y3, Y4
+	VBROADCASTF128 constants<>+280(SB), Y2
+	VMULPD         Y2, Y1, Y1
+	VADDPD         Y1, Y4, Y2
+	VSUBPD         Y1, Y4, Y1
+	VADDPD         Y3, Y0, Y0
+	VMOVDDUP       (SI), Y3
+	VPERMILPD      $0xff, (SI), Y4
+	VPERMILPD      $0x55, Y2, Y5
+	VMULPD         Y4, Y5, Y4
+	VFMADDSUB213PD Y4, Y3, Y2
+	VMOVDDUP       32(SI), Y3
+	VPERMILPD      $0xff, 32(SI), Y4
+	VPERMILPD      $0x55, Y1, Y5
+	VMULPD         Y4, Y5, Y4
+	VFMADDSUB213PD Y4, Y3, Y1
+	VPERM2F128     $0x20, Y2, Y0, Y3
+	VPERM2F128     $0x31, Y2, Y0, Y0
+	VMOVUPS        Y3, (DI)
+	VMOVUPS        Y0, 48(DI)
+	VPERM2F128     $0x20, Y1, Y1, Y0
+	VPERM2F128     $0x31, Y1, Y1, Y1
+	MOVQ           $+2, R10
+	MOVQ           $+4, R11
+	CMPQ           R10, R11
+	CMOVQLT        R10, R11
+	VMOVQ          R11, X2
+	VPBROADCASTQ   X2, Y2
+	VPCMPGTQ       constants<>+8(SB), Y2, Y2
+	VMASKMOVPD     Y0, Y2, 32(DI)
+	VMASKMOVPD     Y1, Y2, 80(DI)
+	ADDQ           $+64, SI
+	ADDQ           $+96, DI
+	ADDQ           $+4, R9
+	SUBQ           $+4, R8
+	CMPQ           R8, $+4
+	JGE            loop4
+
+skip3:
+	CMPQ R8, $+1
+	JLT  skip5
+
+loop6:
+	MOVQ           $+4, R10
+	CMPQ           R8, R10
+	CMOVQLT        R8, R10
+	VMOVQ          R10, X0
+	VPBROADCASTQ   X0, Y0
+	VPCMPGTQ       constants<>+8(SB), Y0, Y0
+	MOVQ           pass_AheadSrc+160(FP), R10
+	ADDQ           DX, R10
+	PREFETCHT1     (R10)
+	MOVQ           pass_AheadDst+168(FP), R10
+	ADDQ           DX, R10
+	PREFETCHT1     (R10)
+	MOVQ           pass_AheadStep+176(FP), R10
+	ADDQ           R10, DX
+	VMASKMOVPD     (CX)(R9*8), Y0, Y1
+	MOVQ           pass_SrcWrap+128(FP), R10
+	ADDQ           R9, R10
+	MOVQ           pass_SrcStride+120(FP), R11
+	ADDQ           R11, R10
+	VMASKMOVPD     (CX)(R10*8), Y0, Y2
+	ADDQ           R11, R10
+	VMASKMOVPD     (CX)(R10*8), Y0, Y0
+	VADDPD         Y0, Y2, Y3
+	VSUBPD         Y0, Y2, Y0
+	VPERMILPD      $0x55, Y0, Y0
+	VBROADCASTSD   constants<>+272(SB), Y2
+	VMOVAPD        Y1, Y4
+	VFMADD231PD    Y2, Y3, Y4
+	VBROADCASTF128 constants<>+280(SB), Y2
+	VMULPD         Y2, Y0, Y0
+	VADDPD         Y0, Y4, Y2
+	VSUBPD         Y0, Y4, Y0
+	VADDPD         Y3, Y1, Y1
+	VMOVDDUP       (SI), Y3
+	VPERMILPD      $0xff, (SI), Y4
+	VPERMILPD      $0x55, Y2, Y5
+	VMULPD         Y4, Y5, Y4
+	VFMADDSUB213PD Y4, Y3, Y2
+	VMOVDDUP       32(SI), Y3
+	VPERMILPD      $0xff, 32(SI), Y4
+	VPERMILPD      $0x55, Y0, Y5
+	VMULPD         Y4, Y5, Y4
+	VFMADDSUB213PD Y4, Y3, Y0
+	VPERM2F128     $0x20, Y2, Y1, Y3
+	VPERM2F128     $0x31, Y2, Y1, Y1
+	CMPQ           R8, $+1
+	JLT            skip7
+	VMOVUPS        Y3, (DI)
+
+skip7:
+	CMPQ    R8, $+3
+	JLT     skip8
+	VMOVUPS Y1, 48(DI)
+
+skip8:
+	VPERM2F128   $0x20, Y0, Y0, Y1
+	VPERM2F128   $0x31, Y0, Y0, Y0
+	MOVQ         $+2, R10
+	MOVQ         $+4, R11
+	CMPQ         R10, R11
+	CMOVQLT      R10, R11
+	VMOVQ        R11, X2
+	VPBROADCASTQ X2, Y2
+	VPCMPGTQ     constants<>+8(SB), Y2, Y2
+	CMPQ         R8, $+1
+	JLT          skip9
+	VMASKMOVPD   Y1, Y2, 32(DI)
+
+skip9:
+	CMPQ       R8, $+3
+	JLT        skip10
+	VMASKMOVPD Y0, Y2, 80(DI)
+
+skip10:
+	ADDQ $+64, SI
+	ADDQ $+96, DI
+	ADDQ $+4, R9
+	SUBQ $+4, R8
+	CMPQ R8, $+1
+	JGE  loop6
+
+skip5:
+	MOVQ   pass_SrcRow+104(FP), SI
+	IMUL3Q $+8, SI, SI
+	ADDQ   SI, CX
+	MOVQ   pass_DstRow+136(FP), SI
+	IMUL3Q $+8, SI, SI
+	ADDQ   SI, AX
+	SUBQ   $+1, BX
+	CMPQ   BX, $+1
+	JGE    loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
+// func radix4F64AVX2(dst []float64, src []float64, twiddles []float64, scale float64, pass struct{Rows int; Count int; Width int; SrcRow int; SrcStep int; SrcStride int; SrcWrap int; DstRow int; DstStep int; DstStride int; AheadSrc uintptr; AheadDst uintptr; AheadStep uintptr})
+// Requires: AVX, AVX2, CMOV, FMA3, MMX+
+TEXT ·radix4F64AVX2(SB), NOSPLIT, $0-184
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         src_base+24(FP), CX
+	MOVQ         $+0, DX
+	VBROADCASTSD scale+72(FP), Y0
+	VBROADCASTSD constants<>+264(SB), Y1
+	VCMPPD       $0x04, Y1, Y0, Y0
+	VMOVMSKPD    Y0, BX
+	MOVQ         pass_Rows+80(FP), SI
+	CMPQ         SI, $+1
+	JLT          skip1
+
+loop2:
+	MOVQ twiddles_base+48(FP), DI
+	MOVQ pass_Count+88(FP), R8
+	CMPQ R8, $+1
+	JLT  skip3
+
+loop4:
+	MOVQ pass_Width+96(FP), R9
+	MOVQ $+0, R10
+	CMPQ R9, $+4
+	JLT  skip5
+
+loop6:
+	MOVQ           pass_AheadSrc+160(FP), R11
+	ADDQ           DX, R11
+	PREFETCHT1     (R11)
+	MOVQ           pass_AheadDst+168(FP), R11
+	ADDQ           DX, R11
+	PREFETCHT1     (R11)
+	MOVQ           pass_AheadStep+176(FP), R11
+	ADDQ           R11, DX
+	VMOVUPS        (CX)(R10*8), Y0
+	MOVQ           pass_SrcWrap+128(FP), R11
+	ADDQ           R10, R11
+	MOVQ           pass_SrcStride+120(FP), R12
+	ADDQ           R12, R11
+	VMOVUPS        (CX)(R11*8), Y1
+	ADDQ           R12, R11
+	VMOVUPS        (CX)(R11*8), Y2
+	ADDQ           R12, R11
+	VMOVUPS        (CX)(R11*8), Y3
+	VADDPD         Y2, Y0, Y4
+	VSUBPD         Y2, Y0, Y0
+	VADDPD         Y3, Y1, Y2
+	VSUBPD         Y3, Y1, Y1
+	VADDPD         Y2, Y4, Y3
+	VSUBPD         Y2, Y4, Y2
+	VPERMILPD      $0x55, Y1, Y1
+	VBROADCASTF128 constants<>+296(SB), Y4
+	VMOVAPD        Y0, Y5
+	VFNMADD231PD   Y4, Y1, Y5
+	VFMADD231PD    Y4, Y1, Y0
+	MOVQ           twiddles_len+56(FP), R11
+	CMPQ           R11, $+1
+	JLT            skip8
+	VBROADCASTSD   (DI), Y1
+	VBROADCASTSD   8(DI), Y4
+	VPERMILPD      $0x55, Y0, Y6
+	VMULPD         Y4, Y6, Y4
+	VFMADDSUB213PD Y4, Y1, Y0
+	VBROADCASTSD   16(DI), Y1
+	VBROADCASTSD   24(DI), Y4
+	VPERMILPD      $0x55, Y2, Y6
+	VMULPD         Y4, Y6, Y4
+	VFMADDSUB213PD Y4, Y1, Y2
+	VBROADCASTSD   32(DI), Y1
+	VBROADCASTSD   40(DI), Y4
+	VPERMILPD      $0x55, Y5, Y6
+	VMULPD         Y4, Y6, Y4
+	VFMADDSUB213PD Y4, Y1, Y5
+	JMP            end7
+
+skip8:
+	CMPQ         BX, $+0
+	JEQ          skip9
+	VBROADCASTSD scale+72(FP), Y1
+	VMULPD       Y1, Y3, Y3
+	VMULPD       Y1, Y0, Y0
+	VMULPD       Y1, Y2, Y2
+	VMULPD       Y1, Y5, Y5
+
+skip9:
+end7:
+	MOVQ    R10, R11
+	MOVQ    pass_DstStride+152(FP), R12
+	VMOVUPS Y3, (AX)(R11*8)
+	ADDQ    R12, R11
+	VMOVUPS Y0, (AX)(R11*8)
+	ADDQ    R12, R11
+	VMOVUPS Y2, (AX)(R11*8)
+	ADDQ    R12, R11
+	VMOVUPS Y5, (AX)(R11*8)
+	ADDQ    $+4, R10
+	SUBQ    $+4, R9
+	CMPQ    R9, $+4
+	JGE     loop6
+
+skip5:
+	CMPQ R9, $+1
+	JLT  skip10
+
+loop11:
+	MOVQ           $+4, R11
+	CMPQ           R9, R11
+	CMOVQLT        R9, R11
+	VMOVQ          R11, X0
+	VPBROADCASTQ   X0, Y0
+	VPCMPGTQ       constants<>+8(SB), Y0, Y0
+	MOVQ           pass_AheadSrc+160(FP), R11
+	ADDQ           DX, R11
+	PREFETCHT1     (R11)
+	MOVQ           pass_AheadDst+168(FP), R11
+	ADDQ           DX, R11
+	PREFETCHT1     (R11)
+	MOVQ           pass_AheadStep+176(FP), R11
+	ADDQ           R11, DX
+	VMASKMOVPD     (CX)(R10*8), Y0, Y1
+	MOVQ           pass_SrcWrap+128(FP), R11
+	ADDQ           R10, R11
+	MOVQ           pass_SrcStride+120(FP), R12
+	ADDQ           R12, R11
+	VMASKMOVPD     (CX)(R11*8), Y0, Y2
+	ADDQ           R12, R11
+	VMASKMOVPD     (CX)(R11*8), Y0, Y3
+	ADDQ           R12, R11
+	VMASKMOVPD     (CX)(R11*8), Y0, Y4
+	VADDPD         Y3, Y1, Y5
+	VSUBPD         Y3, Y1, Y1
+	VADDPD         Y4, Y2, Y3
+	VSUBPD         Y4, Y2, Y2
+	VADDPD         Y3, Y5, Y4
+	VSUBPD         Y3, Y5, Y3
+	VPERMILPD      $0x55, Y2, Y2
+	VBROADCASTF128 constants<>+296(SB), Y5
+	VMOVAPD        Y1, Y6
+	VFNMADD231PD   Y5, Y2, Y6
+	VFMADD231PD    Y5, Y2, Y1
+	MOVQ           twiddles_len+56(FP), R11
+	CMPQ           R11, $+1
+	JLT            skip13
+	VBROADCASTSD   (DI), Y2
+	VBROADCASTSD   8(DI), Y5
+	VPERMILPD      $0x55, Y1, Y7
+	VMULPD         Y5, Y7, Y5
+	VFMADDSUB213PD Y5, Y2, Y1
+	VBROADCASTSD   16(DI), Y2
+	VBROADCASTSD   24(DI), Y5
+	VPERMILPD      $0x55, Y3, Y7
+	VMULPD         Y5, Y7, Y5
+	VFMADDSUB213PD Y5, Y2, Y3
+	VBROADCASTSD   32(DI), Y2
+	VBROADCASTSD   40(DI), Y5
+	VPERMILPD      $0x55, Y6, Y7
+	VMULPD         Y5, Y7, Y5
+	VFMADDSUB213PD Y5, Y2, Y6
+	JMP            end12
+
+skip13:
+	CMPQ         BX, $+0
+	JEQ          skip14
+	VBROADCASTSD scale+72(FP), Y2
+	VMULPD       Y2, Y4, Y4
+	VMULPD       Y2, Y1, Y1
+	VMULPD       Y2, Y3, Y3
+	VMULPD       Y2, Y6, Y6
+
+skip14:
+end12:
+	MOVQ       R10, R11
+	MOVQ       pass_DstStride+152(FP), R12
+	VMASKMOVPD Y4, Y0, (AX)(R11*8)
+	ADDQ       R12, R11
+	VMASKMOVPD Y1, Y0, (AX)(R11*8)
+	ADDQ       R12, R11
+	VMASKMOVPD Y3, Y0, (AX)(R11*8)
+	ADDQ       R12, R11
+	VMASKMOVPD Y6, Y0, (AX)(R11*8)
+	ADDQ       $+4, R10
+	SUBQ       $+4, R9
+	CMPQ       R9, $+1
+	JGE        loop11
+
+skip10:
+	ADDQ   $+48, DI
+	MOVQ   pass_SrcStep+112(FP), R9
+	IMUL3Q $+8, R9, R9
+	ADDQ   R9, CX
+	MOVQ   pass_DstStep+144(FP), R9
+	IMUL3Q $+8, R9, R9
+	ADDQ   R9, AX
+	SUBQ   $+1, R8
+	CMPQ   R8, $+1
+	JGE    loop4
+
+skip3:
+	MOVQ   pass_SrcRow+104(FP), DI
+	MOVQ   pass_SrcStep+112(FP), R8
+	MOVQ   pass_Count+88(FP), R9
+	IMULQ  R9, R8
+	SUBQ   R8, DI
+	IMUL3Q $+8, DI, DI
+	ADDQ   DI, CX
+	MOVQ   pass_DstRow+136(FP), DI
+	MOVQ   pass_DstStep+144(FP), R8
+	MOVQ   pass_Count+88(FP), R9
+	IMULQ  R9, R8
+	SUBQ   R8, DI
+	IMUL3Q $+8, DI, DI
+	ADDQ   DI, AX
+	SUBQ   $+1, SI
+	CMPQ   SI, $+1
+	JGE    loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
+// func firstRadix4F64AVX2(dst []float64, src []float64, twiddles []float64, scale float64, pass struct{Rows int; Count int; Width int; SrcRow int; SrcStep int; SrcStride int; SrcWrap int; DstRow int; DstStep int; DstStride int; AheadSrc uintptr; AheadDst uintptr; AheadStep uintptr})
+// Requires: AVX, AVX2, CMOV, FMA3, MMX+
+TEXT ·firstRadix4F64AVX2(SB), NOSPLIT, $0-184
+	MOVQ dst_base+0(FP), AX
+	MOVQ src_base+24(FP), CX
+	MOVQ $+0, DX
+	MOVQ pass_Rows+80(FP), BX
+	CMPQ BX, $+1
+	JLT  skip1
+
+loop2:
+	MOVQ twiddles_base+48(FP), SI
+	MOVQ AX, DI
+	MOVQ pass_Width+96(FP), R8
+	MOVQ $+0, R9
+	CMPQ R8, $+4
+	JLT  skip3
+
+loop4:
+	MOVQ           pass_AheadSrc+160(FP), R10
+	ADDQ           DX, R10
+	PREFETCHT1     (R10)
+	MOVQ           pass_AheadDst+168(FP), R10
+	ADDQ           DX, R10
+	PREFETCHT1     (R10)
+	MOVQ           pass_AheadStep+176(FP), R10
+	ADDQ           R10, DX
+	VMOVUPS        (CX)(R9*8), Y0
+	MOVQ           pass_SrcWrap+128(FP), R10
+	ADDQ           R9, R10
+	MOVQ           pass_SrcStride+120(FP), R11
+	ADDQ           R11, R10
+	VMOVUPS        (CX)(R10*8), Y1
+	ADDQ           R11, R10
+	VMOVUPS        (CX)(R10*8), Y2
+	ADDQ           R11, R10
+	VMOVUPS        (CX)(R10*8), Y3
+	VADDPD         Y2, Y0, Y4
+	VSUBPD         Y2, Y0, Y0
+	VADDPD         Y3, Y1, Y2
+	VSUBPD         Y3, Y1, Y1
+	VADDPD         Y2, Y4, Y3
+	VSUBPD         Y2, Y4, Y2
+	VPERMILPD      $0x55, Y1, Y1
+	VBROADCASTF128 constants<>+296(SB), Y4
+	VMOVAPD        Y0, Y5
+	VFNMADD231PD   Y4, Y1, Y5
+	VFMADD231PD    Y4, Y1, Y0
+	VMOVDDUP       (SI), Y1
+	VPERMILPD      $0xff, (SI), Y4
+	VPERMILPD      $0x55, Y0, Y6
+	VMULPD         Y4, Y6, Y4
+	VFMADDSUB213PD Y4, Y1, Y0
+	VMOVDDUP       32(SI), Y1
+	VPERMILPD      $0xff, 32(SI), Y4
+	VPERMILPD      $0x55, Y2, Y6
+	VMULPD         Y4, Y6, Y4
+	VFMADDSUB213PD Y4, Y1, Y2
+	VMOVDDUP       64(SI), Y1
+	VPERMILPD      $0xff, 64(SI), Y4
+	VPERMILPD      $0x55, Y5, Y6
+	VMULPD         Y4, Y6, Y4
+	VFMADDSUB213PD Y4, Y1, Y5
+	VPERM2F128     $0x20, Y0, Y3, Y1
+	VPERM2F128     $0x31, Y0, Y3, Y0
+	VMOVUPS        Y1, (DI)
+	VMOVUPS        Y0, 64(DI)
+	VPERM2F128     $0x20, Y5, Y2, Y0
+	VPERM2F128     $0x31, Y5, Y2, Y1
+	VMOVUPS        Y0, 32(DI)
+	VMOVUPS        Y1, 96(DI)
+	ADDQ           $+96, SI
+	ADDQ           $+128, DI
+	ADDQ           $+4, R9
+	SUBQ           $+4, R8
+	CMPQ           R8, $+4
+	JGE            loop4
+
+skip3:
+	CMPQ R8, $+1
+	JLT  skip5
+
+loop6:
+	MOVQ           $+4, R10
+	CMPQ           R8, R10
+	CMOVQLT        R8, R10
+	VMOVQ          R10, X0
+	VPBROADCASTQ   X0, Y0
+	VPCMPGTQ       constants<>+8(SB), Y0, Y0
+	MOVQ           pass_AheadSrc+160(FP), R10
+	ADDQ           DX, R10
+	PREFETCHT1     (R10)
+	MOVQ           pass_AheadDst+168(FP), R10
+	ADDQ           DX, R10
+	PREFETCHT1     (R10)
+	MOVQ           pass_AheadStep+176(FP), R10
+	ADDQ           R10, DX
+	VMASKMOVPD     (CX)(R9*8), Y0, Y1
+	MOVQ           pass_SrcWrap+128(FP), R10
+	ADDQ           R9, R10
+	MOVQ           pass_SrcStride+120(FP), R11
+	ADDQ           R11, R10
+	VMASKMOVPD     (CX)(R10*8), Y0, Y2
+	ADDQ           R11, R10
+	VMASKMOVPD     (CX)(R10*8), Y0, Y3
+	ADDQ           R11, R10
+	VMASKMOVPD     (CX)(R10*8), Y0, Y0
+	VADDPD         Y3, Y1, Y4
+	VSUBPD         Y3, Y1, Y1
+	VADDPD         Y0, Y2, Y3
+	VSUBPD         Y0, Y2, Y0
+	VADDPD         Y3, Y4, Y2
+	VSUBPD         Y3, Y4, Y3
+	VPERMILPD      $0x55, Y0, Y0
+	VBROADCASTF128 constants<>+296(SB), Y4
+	VMOVAPD        Y1, Y5
+	VFNMADD231PD   Y4, Y0, Y5
+	VFMADD231PD    Y4, Y0, Y1
+	VMOVDDUP       (SI), Y0
+	VPERMILPD      $0xff, (SI), Y4
+	VPERMILPD      $0x55, Y1, Y6
+	VMULPD         Y4, Y6, Y4
+	VFMADDSUB213PD Y4, Y0, Y1
+	VMOVDDUP       32(SI), Y0
+	VPERMILPD      $0xff, 32(SI), Y4
+	VPERMILPD      $0x55, Y3, Y6
+	VMULPD         Y4, Y6, Y4
+	VFMADDSUB213PD Y4, Y0, Y3
+	VMOVDDUP       64(SI), Y0
+	VPERMILPD      $0xff, 64(SI), Y4
+	VPERMILPD      $0x55, Y5, Y6
+	VMULPD         Y4, Y6, Y4
+	VFMADDSUB213PD Y4, Y0, Y5
+	VPERM2F128     $0x20, Y1, Y2, Y0
+	VPERM2F128     $0x31, Y1, Y2, Y1
+	CMPQ           R8, $+1
+	JLT            skip7
+	VMOVUPS        Y0, (DI)
+
+skip7:
+	CMPQ    R8, $+3
+	JLT     skip8
+	VMOVUPS Y1, 64(DI)
+
+skip8:
+	VPERM2F128 $0x20, Y5, Y3, Y0
+	VPERM2F128 $0x31, Y5, Y3, Y1
+	CMPQ       R8, $+1
+	JLT        skip9
+	VMOVUPS    Y0, 32(DI)
+
+skip9:
+	CMPQ    R8, $+3
+	JLT     skip10
+	VMOVUPS Y1, 96(DI)
+
+skip10:
+	ADDQ $+96, SI
+	ADDQ $+128, DI
+	ADDQ $+4, R9
+	SUBQ $+4, R8
+	CMPQ R8, $+1
+	JGE  loop6
+
+skip5:
+	MOVQ   pass_SrcRow+104(FP), SI
+	IMUL3Q $+8, SI, SI
+	ADDQ   SI, CX
+	MOVQ   pass_DstRow+136(FP), SI
+	IMUL3Q $+8, SI, SI
+	ADDQ   SI, AX
+	SUBQ   $+1, BX
+	CMPQ   BX, $+1
+	JGE    loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
+// func radix5F64AVX2(dst []float64, src []float64, twiddles []float64, scale float64, pass struct{Rows int; Count int; Width int; SrcRow int; SrcStep int; SrcStride int; SrcWrap int; DstRow int; DstStep int; DstStride int; AheadSrc uintptr; AheadDst uintptr; AheadStep uintptr})
+// Requires: AVX, AVX2, CMOV, FMA3, MMX+
+TEXT ·radix5F64AVX2(SB), NOSPLIT, $0-184
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         src_base+24(FP), CX
+	MOVQ         $+0, DX
+	VBROADCASTSD scale+72(FP), Y0
+	VBROADCASTSD constants<>+264(SB), Y1
+	VCMPPD       $0x04, Y1, Y0, Y0
+	VMOVMSKPD    Y0, BX
+	MOVQ         pass_Rows+80(FP), SI
+	CMPQ         SI, $+1
+	JLT          skip1
+
+loop2:
+	MOVQ twiddles_base+48(FP), DI
+	MOVQ pass_Count+88(FP), R8
+	CMPQ R8, $+1
+	JLT  skip3
+
+loop4:
+	MOVQ pass_Width+96(FP), R9
+	MOVQ $+0, R10
+	CMPQ R9, $+4
+	JLT  skip5
+
+loop6:
+	MOVQ           pass_AheadSrc+160(FP), R11
+	ADDQ           DX, R11
+	PREFETCHT1     (R11)
+	PREFETCHT1     64(R11)
+	MOVQ           pass_AheadDst+168(FP), R11
+	ADDQ           DX, R11
+	PREFETCHT1     (R11)
+	PREFETCHT1     64(R11)
+	MOVQ           pass_AheadStep+176(FP), R11
+	ADDQ           R11, DX
+	VMOVUPS        (CX)(R10*8), Y0
+	MOVQ           pass_SrcWrap+128(FP), R11
+	ADDQ           R10, R11
+	MOVQ           pass_SrcStride+120(FP), R12
+	ADDQ           R12, R11
+	VMOVUPS        (CX)(R11*8), Y1
+	ADDQ           R12, R11
+	VMOVUPS        (CX)(R11*8), Y2
+	ADDQ           R12, R11
+	VMOVUPS        (CX)(R11*8), Y3
+	ADDQ           R12, R11
+	VMOVUPS        (CX)(R11*8), Y4
+	VADDPD         Y4, Y1, Y5
+	VSUBPD         Y4, Y1, Y1
+	VPERMILPD      $0x55, Y1, Y1
+	VADDPD         Y3, Y2, Y4
+	VSUBPD         Y3, Y2, Y2
+	VPERMILPD      $0x55, Y2, Y2
+	VBROADCASTSD   constants<>+312(SB), Y3
+	VMOVAPD        Y0, Y6
+	VFMADD231PD    Y3, Y5, Y6
+	VBROADCASTF128 constants<>+320(SB), Y3
+	VMULPD         Y3, Y1, Y3
+	VBROADCASTSD   constants<>+336(SB), Y7
+	VFMADD231PD    Y7, Y4, Y6
+	VBROADCASTF128 constants<>+344(SB), Y7
+	VFMADD231PD    Y7, Y2, Y3
+	VADDPD         Y3, Y6, Y7
+	VSUBPD         Y3, Y6, Y3
+	VBROADCASTSD   constants<>+336(SB), Y6
+	VMOVAPD        Y0, Y8
+	VFMADD231PD    Y6, Y5, Y8
+	VBROADCASTF128 constants<>+344(SB), Y6
+	VMULPD         Y6, Y1, Y1
+	VBROADCASTSD   constants<>+312(SB), Y6
+	VFMADD231PD    Y6, Y4, Y8
+	VBROADCASTF128 constants<>+360(SB), Y6
+	VFMADD231PD    Y6, Y2, Y1
+	VADDPD         Y1, Y8, Y2
+	VSUBPD         Y1, Y8, Y1
+	VADDPD         Y5, Y0, Y0
+	VADDPD         Y4, Y0, Y0
+	MOVQ           twiddles_len+56(FP), R11
+	CMPQ           R11, $+1
+	JLT            skip8
+	VBROADCASTSD   (DI), Y4
+	VBROADCASTSD   8(DI), Y5
+	VPERMILPD      $0x55, Y7, Y6
+	VMULPD         Y5, Y6, Y5
+	VFMADDSUB213PD Y5, Y4, Y7
+	VBROADCASTSD   16(DI), Y4
+	VBROADCASTSD   24(DI), Y5
+	VPERMILPD      $0x55, Y2, Y6
+	VMULPD         Y5, Y6, Y5
+	VFMADDSUB213PD Y5, Y4, Y2
+	VBROADCASTSD   32(DI), Y4
+	VBROADCASTSD   40(DI), Y5
+	VPERMILPD      $0x55, Y1, Y6
+	VMULPD         Y5, Y6, Y5
+	VFMADDSUB213PD Y5, Y4, Y1
+	VBROADCASTSD   48(DI), Y4
+	VBROADCASTSD   56(DI), Y5
+	VPERMILPD      $0x55, Y3, Y6
+	VMULPD         Y5, Y6, Y5
+	VFMADDSUB213PD Y5, Y4, Y3
+	JMP            end7
+
+skip8:
+	CMPQ         BX, $+0
+	JEQ          skip9
+	VBROADCASTSD scale+72(FP), Y4
+	VMULPD       Y4, Y0, Y0
+	VMULPD       Y4, Y7, Y7
+	VMULPD       Y4, Y2, Y2
+	VMULPD       Y4, Y1, Y1
+	VMULPD       Y4, Y3, Y3
+
+skip9:
+end7:
+	MOVQ    R10, R11
+	MOVQ    pass_DstStride+152(FP), R12
+	VMOVUPS Y0, (AX)(R11*8)
+	ADDQ    R12, R11
+	VMOVUPS Y7, (AX)(R11*8)
+	ADDQ    R12, R11
+	VMOVUPS Y2, (AX)(R11*8)
+	ADDQ    R12, R11
+	VMOVUPS Y1, (AX)(R11*8)
+	ADDQ    R12, R11
+	VMOVUPS Y3, (AX)(R11*8)
+	ADDQ    $+4, R10
+	SUBQ    $+4, R9
+	CMPQ    R9, $+4
+	JGE     loop6
+
+skip5:
+	CMPQ R9, $+1
+	JLT  skip10
+
+loop11:
+	MOVQ           $+4, R11
+	CMPQ           R9, R11
+	CMOVQLT        R9, R11
+	VMOVQ          R11, X0
+	VPBROADCASTQ   X0, Y0
+	VPCMPGTQ       constants<>+8(SB), Y0, Y0
+	MOVQ           pass_AheadSrc+160(FP), R11
+	ADDQ           DX, R11
+	PREFETCHT1     (R11)
+	PREFETCHT1     64(R11)
+	MOVQ           pass_AheadDst+168(FP), R11
+	ADDQ           DX, R11
+	PREFETCHT1     (R11)
+	PREFETCHT1     64(R11)
+	MOVQ           pass_AheadStep+176(FP), R11
+	ADDQ           R11, DX
+	VMASKMOVPD     (CX)(R10*8), Y0, Y1
+	MOVQ           pass_SrcWrap+128(FP), R11
+	ADDQ           R10, R11
+	MOVQ           pass_SrcStride+120(FP), R12
+	ADDQ           R12, R11
+	VMASKMOVPD     (CX)(R11*8), Y0, Y2
+	ADDQ           R12, R11
+	VMASKMOVPD     (CX)(R11*8), Y0, Y3
+	ADDQ           R12, R11
+	VMASKMOVPD     (CX)(R11*8), Y0, Y4
+	ADDQ           R12, R11
+	VMASKMOVPD     (CX)(R11*8), Y0, Y5
+	VADDPD         Y5, Y2, Y6
+	VSUBPD         Y5, Y2, Y2
+	VPERMILPD      $0x55, Y2, Y2
+	VADDPD         Y4, Y3, Y5
+	VSUBPD         Y4, Y3, Y3
+	VPERMILPD      $0x55, Y3, Y3
+	VBROADCASTSD   constants<>+312(SB), Y4
+	VMOVAPD        Y1, Y7
+	VFMADD231PD    Y4, Y6, Y7
+	VBROADCASTF128 constants<>+320(SB), Y4
+	VMULPD         Y4, Y2, Y4
+	VBROADCASTSD   constants<>+336(SB), Y8
+	VFMADD231PD    Y8, Y5, Y7
+	VBROADCASTF128 constants<>+344(SB), Y8
+	VFMADD231PD    Y8, Y3, Y4
+	VADDPD         Y4, Y7, Y8
+	VSUBPD         Y4, Y7, Y4
+	VBROADCASTSD   constants<>+336(SB), Y7
+	VMOVAPD        Y1, Y9
+	VFMADD231PD    Y7, Y6, Y9
+	VBROADCASTF128 constants<>+344(SB), Y7
+	VMULPD         Y7, Y2, Y2
+	VBROADCASTSD   constants<>+312(SB), Y7
+	VFMADD231PD    Y7, Y5, Y9
+	VBROADCASTF128 constants<>+360(SB), Y7
+	VFMADD231PD    Y7, Y3, Y2
+	VADDPD         Y2, Y9, Y3
+	VSUBPD         Y2, Y9, Y2
+	VADDPD         Y6, Y1, Y1
+	VADDPD         Y5, Y1, Y1
+	MOVQ           twiddles_len+56(FP), R11
+	CMPQ           R11, $+1
+	JLT            skip13
+	VBROADCASTSD   (DI), Y5
+	VBROADCASTSD   8(DI), Y6
+	VPERMILPD      $0x55, Y8, Y7
+	VMULPD         Y6, Y7, Y6
+	VFMADDSUB213PD Y6, Y5, Y8
+	VBROADCASTSD   16(DI), Y5
+	VBROADCASTSD   24(DI), Y6
+	VPERMILPD      $0x55, Y3, Y7
+	VMULPD         Y6, Y7, Y6
+	VFMADDSUB213PD Y6, Y5, Y3
+	VBROADCASTSD   32(DI), Y5
+	VBROADCASTSD   40(DI), Y6
+	VPERMILPD      $0x55, Y2, Y7
+	VMULPD         Y6, Y7, Y6
+	VFMADDSUB213PD Y6, Y5, Y2
+	VBROADCASTSD   48(DI), Y5
+	VBROADCASTSD   56(DI), Y6
+	VPERMILPD      $0x55, Y4, Y7
+	VMULPD         Y6, Y7, Y6
+	VFMADDSUB213PD Y6, Y5, Y4
+	JMP            end12
+
+skip13:
+	CMPQ         BX, $+0
+	JEQ          skip14
+	VBROADCASTSD scale+72(FP), Y5
+	VMULPD       Y5, Y1, Y1
+	VMULPD       Y5, Y8, Y8
+	VMULPD       Y5, Y3, Y3
+	VMULPD       Y5, Y2, Y2
+	VMULPD       Y5, Y4, Y4
+
+skip14:
+end12:
+	MOVQ       R10, R11
+	MOVQ       pass_DstStride+152(FP), R12
+	VMASKMOVPD Y1, Y0, (AX)(R11*8)
+	ADDQ       R12, R11
+	VMASKMOVPD Y8, Y0, (AX)(R11*8)
+	ADDQ       R12, R11
+	VMASKMOVPD Y3, Y0, (AX)(R11*8)
+	ADDQ       R12, R11
+	VMASKMOVPD Y2, Y0, (AX)(R11*8)
+	ADDQ       R12, R11
+	VMASKMOVPD Y4, Y0, (AX)(R11*8)
+	ADDQ       $+4, R10
+	SUBQ       $+4, R9
+	CMPQ       R9, $+1
+	JGE        loop11
+
+skip10:
+	ADDQ   $+64, DI
+	MOVQ   pass_SrcStep+112(FP), R9
+	IMUL3Q $+8, R9, R9
+	ADDQ   R9, CX
+	MOVQ   pass_DstStep+144(FP), R9
+	IMUL3Q $+8, R9, R9
+	ADDQ   R9, AX
+	SUBQ   $+1, R8
+	CMPQ   R8, $+1
+	JGE    loop4
+
+skip3:
+	MOVQ   pass_SrcRow+104(FP), DI
+	MOVQ   pass_SrcStep+112(FP), R8
+	MOVQ   pass_Count+88(FP), R9
+	IMULQ  R9, R8
+	SUBQ   R8, DI
+	IMUL3Q $+8, DI, DI
+	ADDQ   DI, CX
+	MOVQ   pass_DstRow+136(FP), DI
+	MOVQ   pass_DstStep+144(FP), R8
+	MOVQ   pass_Count+88(FP), R9
+	IMULQ  R9, R8
+	SUBQ   R8, DI
+	IMUL3Q $+8, DI, DI
+	ADDQ   DI, AX
+	SUBQ   $+1, SI
+	CMPQ   SI, $+1
+	JGE    loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
+// func firstRadix5F64AVX2(dst []float64, src []float64, twiddles []float64, scale float64, pass struct{Rows int; Count int; Width int; SrcRow int; SrcStep int; SrcStride int; SrcWrap int; DstRow int; DstStep int; DstStride int; AheadSrc uintptr; AheadDst uintptr; AheadStep uintptr})
+// Requires: AVX, AVX2, CMOV, FMA3, MMX+
+TEXT ·firstRadix5F64AVX2(SB), NOSPLIT, $0-184
+	MOVQ dst_base+0(FP), AX
+	MOVQ src_base+24(FP), CX
+	MOVQ $+0, DX
+	MOVQ pass_Rows+80(FP), BX
+	CMPQ BX, $+1
+	JLT  skip1
+
+loop2:
+	MOVQ twiddles_base+48(FP), SI
+	MOVQ AX, DI
+	MOVQ pass_Width+96(FP), R8
+	MOVQ $+0, R9
+	CMPQ R8, $+4
+	JLT  skip3
+
+loop4:
+	MOVQ           pass_AheadSrc+160(FP), R10
+	ADDQ           DX, R10
+	PREFETCHT1     (R10)
+	PREFETCHT1     64(R10)
+	MOVQ           pass_AheadDst+168(FP), R10
+	ADDQ           DX, R10
+	PREFETCHT1     (R10)
+	PREFETCHT1     64(R10)
+	MOVQ           pass_AheadStep+176(FP), R10
+	ADDQ           R10, DX
+	VMOVUPS        (CX)(R9*8), Y0
+	MOVQ           pass_SrcWrap+128(FP), R10
+	ADDQ           R9, R10
+	MOVQ           pass_SrcStride+120(FP), R11
+	ADDQ           R11, R10
+	VMOVUPS        (CX)(R10*8), Y1
+	ADDQ           R11, R10
+	VMOVUPS        (CX)(R10*8), Y2
+	ADDQ           R11, R10
+	VMOVUPS        (CX)(R10*8), Y3
+	ADDQ           R11, R10
+	VMOVUPS        (CX)(R10*8), Y4
+	VADDPD         Y4, Y1, Y5
+	VSUBPD         Y4, Y1, Y1
+	VPERMILPD      $0x55, Y1, Y1
+	VADDPD         Y3, Y2, Y4
+	VSUBPD         Y3, Y2, Y2
+	VPERMILPD      $0x55, Y2, Y2
+	VBROADCASTSD   constants<>+312(SB), Y3
+	VMOVAPD        Y0, Y6
+	VFMADD231PD    Y3, Y5, Y6
+	VBROADCASTF128 constants<>+320(SB), Y3
+	VMULPD         Y3, Y1, Y3
+	VBROADCASTSD   constants<>+336(SB), Y7
+	VFMADD231PD    Y7, Y4, Y6
+	VBROADCASTF128 constants<>+344(SB), Y7
+	VFMADD231PD    Y7, Y2, Y3
+	VADDPD         Y3, Y6, Y7
+	VSUBPD         Y3, Y6, Y3
+	VBROADCASTSD   constants<>+336(SB), Y6
+	VMOVAPD        Y0, Y8
+	VFMADD231PD    Y6, Y5, Y8
+	VBROADCASTF128 constants<>+344(SB), Y6
+	VMULPD         Y6, Y1, Y1
+	VBROADCASTSD   constants<>+312(SB), Y6
+	VFMADD231PD    Y6, Y4, Y8
+	VBROADCASTF128 constants<>+360(SB), Y6
+	VFMADD231PD    Y6, Y2, Y1
+	VADDPD         Y1, Y8, Y2
+	VSUBPD         Y1, Y8, Y1
+	VADDPD         Y5, Y0, Y0
+	VADDPD         Y4, Y0, Y0
+	VMOVDDUP       (SI), Y4
+	VPERMILPD      $0xff, (SI), Y5
+	VPERMILPD      $0x55, Y7, Y6
+	VMULPD         Y5, Y6, Y5
+	VFMADDSUB213PD Y5, Y4, Y7
+	VMOVDDUP       32(SI), Y4
+	VPERMILPD      $0xff, 32(SI), Y5
+	VPERMILPD      $0x55, Y2, Y6
+	VMULPD         Y5, Y6, Y5
+	VFMADDSUB213PD Y5, Y4, Y2
+	VMOVDDUP       64(SI), Y4
+	VPERMILPD      $0xff, 64(SI), Y5
+	VPERMILPD      $0x55, Y1, Y6
+	VMULPD         Y5, Y6, Y5
+	VFMADDSUB213PD Y5, Y4, Y1
+	VMOVDDUP       96(SI), Y4
+	VPERMILPD      $0xff, 96(SI), Y5
+	VPERMILPD      $0x55, Y3, Y6
+	VMULPD         Y5, Y6, Y5
+	VFMADDSUB213PD Y5, Y4, Y3
+	VPERM2F128     $0x20, Y7, Y0, Y4
+	VPERM2F128     $0x31, Y7, Y0, Y0
+	VMOVUPS        Y4, (DI)
+	VMOVUPS        Y0, 80(DI)
+	VPERM2F128     $0x20, Y1, Y2, Y0
+	VPERM2F128     $0x31, Y1, Y2, Y1
+	VMOVUPS        Y0, 32(DI)
+	VMOVUPS        Y1, 112(DI)
+	VPERM2F128     $0x20, Y3, Y3, Y0
+	VPERM2F128     $0x31, Y3, Y3, Y1
+	MOVQ           $+2, R10
+	MOVQ           $+4, R11
+	CMPQ           R10, R11
+	CMOVQLT        R10, R11
+	VMOVQ          R11, X2
+	VPBROADCASTQ   X2, Y2
+	VPCMPGTQ       constants<>+8(SB), Y2, Y2
+	VMASKMOVPD     Y0, Y2, 64(DI)
+	VMASKMOVPD     Y1, Y2, 144(DI)
+	ADDQ           $+128, SI
+	ADDQ           $+160, DI
+	ADDQ           $+4, R9
+	SUBQ           $+4, R8
+	CMPQ           R8, $+4
+	JGE            loop4
+
+skip3:
+	CMPQ R8, $+1
+	JLT  skip5
+
+loop6:
+	MOVQ           $+4, R10
+	CMPQ           R8, R10
+	CMOVQLT        R8, R10
+	VMOVQ          R10, X0
+	VPBROADCASTQ   X0, Y0
+	VPCMPGTQ       constants<>+8(SB), Y0, Y0
+	MOVQ           pass_AheadSrc+160(FP), R10
+	ADDQ           DX, R10
+	PREFETCHT1     (R10)
+	PREFETCHT1     64(R10)
+	MOVQ           pass_AheadDst+168(FP), R10
+	ADDQ           DX, R10
+	PREFETCHT1     (R10)
+	PREFETCHT1     64(R10)
+	MOVQ           pass_AheadStep+176(FP), R10
+	ADDQ           R10, DX
+	VMASKMOVPD     (CX)(R9*8), Y0, Y1
+	MOVQ           pass_SrcWrap+128(FP), R10
+	ADDQ           R9, R10
+	MOVQ           pass_SrcStride+120(FP), R11
+	ADDQ           R11, R10
+	VMASKMOVPD     (CX)(R10*8), Y0, Y2
+	ADDQ           R11, R10
+	VMASKMOVPD     (CX)(R10*8), Y0, Y3
+	ADDQ           R11, R10
+	VMASKMOVPD     (CX)(R10*8), Y0, Y4
+	ADDQ           R11, R10
+	VMASKMOVPD     (CX)(R10*8), Y0, Y0
+	VADDPD         Y0, Y2, Y5
+	VSUBPD         Y0, Y2, Y0
+	VPERMILPD      $0x55, Y0, Y0
+	VADDPD         Y4, Y3, Y2
+	VSUBPD         Y4, Y3, Y3
+	VPERMILPD      $0x55, Y3, Y3
+	VBROADCASTSD   constants<>+312(SB), Y4
+	VMOVAPD        Y1, Y6
+	VFMADD231PD    Y4, Y5, Y6
+	VBROADCASTF128 constants<>+320(SB), Y4
+	VMULPD         Y4, Y0, Y4
+	VBROADCASTSD   constants<>+336(SB), Y7
+	VFMADD231PD    Y7, Y2, Y6
+	VBROADCASTF128 constants<>+344(SB), Y7
+	VFMADD231PD    Y7, Y3, Y4
+	VADDPD         Y4, Y6, Y7
+	VSUBPD         Y4, Y6, Y4
+	VBROADCASTSD   constants<>+336(SB), Y6
+	VMOVAPD        Y1, Y8
+	VFMADD231PD    Y6, Y5, Y8
+	VBROADCASTF128 constants<>+344(SB), Y6
+	VMULPD         Y6, Y0, Y0
+	VBROADCASTSD   constants<>+312(SB), Y6
+	VFMADD231PD    Y6, Y2, Y8
+	VBROADCASTF128 constants<>+360(SB), Y6
+	VFMADD231PD    Y6, Y3, Y0
+	VADDPD         Y0, Y8, Y3
+	VSUBPD         Y0, Y8, Y0
+	VADDPD         Y5, Y1, Y1
+	VADDPD         Y2, Y1, Y1
+	VMOVDDUP       (SI), Y2
+	VPERMILPD      $0xff, (SI), Y5
+	VPERMILPD      $0x55, Y7, Y6
+	VMULPD         Y5, Y6, Y5
+	VFMADDSUB213PD Y5, Y2, Y7
+	VMOVDDUP       32(SI), Y2
+	VPERMILPD      $0xff, 32(SI), Y5
+	VPERMILPD      $0x55, Y3, Y6
+	VMULPD         Y5, Y6, Y5
+	VFMADDSUB213PD Y5, Y2, Y3
+	VMOVDDUP       64(SI), Y2
+	VPERMILPD      $0xff, 64(SI), Y5
+	VPERMILPD      $0x55, Y0, Y6
+	VMULPD         Y5, Y6, Y5
+	VFMADDSUB213PD Y5, Y2, Y0
+	VMOVDDUP       96(SI), Y2
+	VPERMILPD      $0xff, 96(SI), Y5
+	VPERMILPD      $0x55, Y4, Y6
+	VMULPD         Y5, Y6, Y5
+	VFMADDSUB213PD Y5, Y2, Y4
+	VPERM2F128     $0x20, Y7, Y1, Y2
+	VPERM2F128     $0x31, Y7, Y1, Y1
+	CMPQ           R8, $+1
+	JLT            skip7
+	VMOVUPS        Y2, (DI)
+
+skip7:
+	CMPQ    R8, $+3
+	JLT     skip8
+	VMOVUPS Y1, 80(DI)
+
+skip8:
+	VPERM2F128 $0x20, Y0, Y3, Y1
+	VPERM2F128 $0x31, Y0, Y3, Y0
+	CMPQ       R8, $+1
+	JLT        skip9
+	VMOVUPS    Y1, 32(DI)
+
+skip9:
+	CMPQ    R8, $+3
+	JLT     skip10
+	VMOVUPS Y0, 112(DI)
+
+skip10:
+	VPERM2F128   $0x20, Y4, Y4, Y0
+	VPERM2F128   $0x31, Y4, Y4, Y1
+	MOVQ         $+2, R10
+	MOVQ         $+4, R11
+	CMPQ         R10, R11
+	CMOVQLT      R10, R11
+	VMOVQ        R11, X2
+	VPBROADCASTQ X2, Y2
+	VPCMPGTQ     constants<>+8(SB), Y2, Y2
+	CMPQ         R8, $+1
+	JLT          skip11
+	VMASKMOVPD   Y0, Y2, 64(DI)
+
+skip11:
+	CMPQ       R8, $+3
+	JLT        skip12
+	VMASKMOVPD Y1, Y2, 144(DI)
+
+skip12:
+	ADDQ $+128, SI
+	ADDQ $+160, DI
+	ADDQ $+4, R9
+	SUBQ $+4, R8
+	CMPQ R8, $+1
+	JGE  loop6
+
+skip5:
+	MOVQ   pass_SrcRow+104(FP), SI
+	IMUL3Q $+8, SI, SI
+	ADDQ   SI, CX
+	MOVQ   pass_DstRow+136(FP), SI
+	IMUL3Q $+8, SI, SI
+	ADDQ   SI, AX
+	SUBQ   $+1, BX
+	CMPQ   BX, $+1
+	JGE    loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
+// func radix6F64AVX2(dst []float64, src []float64, twiddles []float64, scale float64, pass struct{Rows int; Count int; Width int; SrcRow int; SrcStep int; SrcStride int; SrcWrap int; DstRow int; DstStep int; DstStride int; AheadSrc uintptr; AheadDst uintptr; AheadStep uintptr})
+// Requires: AVX, AVX2, CMOV, FMA3, MMX+
+TEXT ·radix6F64AVX2(SB), NOSPLIT, $0-184
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         src_base+24(FP), CX
+	MOVQ         $+0, DX
+	VBROADCASTSD scale+72(FP), Y0
+	VBROADCASTSD constants<>+264(SB), Y1
+	VCMPPD       $0x04, Y1, Y0, Y0
+	VMOVMSKPD    Y0, BX
+	MOVQ         pass_Rows+80(FP), SI
+	CMPQ         SI, $+1
+	JLT          skip1
+
+loop2:
+	MOVQ twiddles_base+48(FP), DI
+	MOVQ pass_Count+88(FP), R8
+	CMPQ R8, $+1
+	JLT  skip3
+
+loop4:
+	MOVQ pass_Width+96(FP), R9
+	MOVQ $+0, R10
+	CMPQ R9, $+4
+	JLT  skip5
+
+loop6:
+	MOVQ           pass_AheadSrc+160(FP), R11
+	ADDQ           DX, R11
+	PREFETCHT1     (R11)
+	PREFETCHT1     64(R11)
+	MOVQ           pass_AheadDst+168(FP), R11
+	ADDQ           DX, R11
+	PREFETCHT1     (R11)
+	PREFETCHT1     64(R11)
+	MOVQ           pass_AheadStep+176(FP), R11
+	ADDQ           R11, DX
+	VMOVUPS        (CX)(R10*8), Y0
+	MOVQ           pass_SrcWrap+128(FP), R11
+	ADDQ           R10, R11
+	MOVQ           pass_SrcStride+120(FP), R12
+	ADDQ           R12, R11
+	VMOVUPS        (CX)(R11*8), Y1
+	ADDQ           R12, R11
+	VMOVUPS        (CX)(R11*8), Y2
+	ADDQ           R12, R11
+	VMOVUPS        (CX)(R11*8), Y3
+	ADDQ           R12, R11
+	VMOVUPS        (CX)(R11*8), Y4
+	ADDQ           R12, R11
+	VMOVUPS        (CX)(R11*8), Y5
+	VADDPD         Y3, Y0, Y6
+	VSUBPD         Y3, Y0, Y0
+	VADDPD         Y5, Y2, Y3
+	VSUBPD         Y5, Y2, Y2
+	VADDPD         Y1, Y4, Y5
+	VSUBPD         Y1, Y4, Y1
+	VADDPD         Y5, Y3, Y4
+	VSUBPD         Y5, Y3, Y3
+	VPERMILPD      $0x55, Y3, Y3
+	VBROADCASTSD   constants<>+272(SB), Y5
+	VMOVAPD        Y6, Y7
+	VFMADD231PD    Y5, Y4, Y7
+	VBROADCASTF128 constants<>+280(SB), Y5
+	VMULPD         Y5, Y3, Y3
+	VADDPD         Y3, Y7, Y5
+	VSUBPD         Y3, Y7, Y3
+	VADDPD         Y4, Y6, Y4
+	VADDPD         Y1, Y2, Y6
+	VSUBPD         Y1, Y2, Y1
+	VPERMILPD      $0x55, Y1, Y1
+	VBROADCASTSD   constants<>+272(SB), Y2
+	VMOVAPD        Y0, Y7
+	VFMADD231PD    Y2, Y6, Y7
+	VBROADCASTF128 constants<>+280(SB), Y2
+	VMULPD         Y2, Y1, Y1
+	VADDPD         Y1, Y7, Y2
+	VSUBPD         Y1, Y7, Y1
+	VADDPD         Y6, Y0, Y0
+	MOVQ           twiddles_len+56(FP), R11
+	CMPQ           R11, $+1
+	JLT            skip8
+	VBROADCASTSD   (DI), Y6
+	VBROADCASTSD   8(DI), Y7
+	VPERMILPD      $0x55, Y2, Y8
+	VMULPD         Y7, Y8, Y7
+	VFMADDSUB213PD Y7, Y6, Y2
+	VBROADCASTSD   16(DI), Y6
+	VBROADCASTSD   24(DI), Y7
+	VPERMILPD      $0x55, Y3, Y8
+	VMULPD         Y7, Y8, Y7
+	VFMADDSUB213PD Y7, Y6, Y3
+	VBROADCASTSD   32(DI), Y6
+	VBROADCASTSD   40(DI), Y7
+	VPERMILPD      $0x55, Y0, Y8
+	VMULPD         Y7, Y8, Y7
+	VFMADDSUB213PD Y7, Y6, Y0
+	VBROADCASTSD   48(DI), Y6
+	VBROADCASTSD   56(DI), Y7
+	VPERMILPD      $0x55, Y5, Y8
+	VMULPD         Y7, Y8, Y7
+	VFMADDSUB213PD Y7, Y6, Y5
+	VBROADCASTSD   64(DI), Y6
+	VBROADCASTSD   72(DI), Y7
+	VPERMILPD      $0x55, Y1, Y8
+	VMULPD         Y7, Y8, Y7
+	VFMADDSUB213PD Y7, Y6, Y1
+	JMP            end7
+
+skip8:
+	CMPQ         BX, $+0
+	JEQ          skip9
+	VBROADCASTSD scale+72(FP), Y6
+	VMULPD       Y6, Y4, Y4
+	VMULPD       Y6, Y2, Y2
+	VMULPD       Y6, Y3, Y3
+	VMULPD       Y6, Y0, Y0
+	VMULPD       Y6, Y5, Y5
+	VMULPD       Y6, Y1, Y1
+
+skip9:
+end7:
+	MOVQ    R10, R11
+	MOVQ    pass_DstStride+152(FP), R12
+	VMOVUPS Y4, (AX)(R11*8)
+	ADDQ    R12, R11
+	VMOVUPS Y2, (AX)(R11*8)
+	ADDQ    R12, R11
+	VMOVUPS Y3, (AX)(R11*8)
+	ADDQ    R12, R11
+	VMOVUPS Y0, (AX)(R11*8)
+	ADDQ    R12, R11
+	VMOVUPS Y5, (AX)(R11*8)
+	ADDQ    R12, R11
+	VMOVUPS Y1, (AX)(R11*8)
+	ADDQ    $+4, R10
+	SUBQ    $+4, R9
+	CMPQ    R9, $+4
+	JGE     loop6
+
+skip5:
+	CMPQ R9, $+1
+	JLT  skip10
+
+loop11:
+	MOVQ           $+4, R11
+	CMPQ           R9, R11
+	CMOVQLT        R9, R11
+	VMOVQ          R11, X0
+	VPBROADCASTQ   X0, Y0
+	VPCMPGTQ       constants<>+8(SB), Y0, Y0
+	MOVQ           pass_AheadSrc+160(FP), R11
+	ADDQ           DX, R11
+	PREFETCHT1     (R11)
+	PREFETCHT1     64(R11)
+	MOVQ           pass_AheadDst+168(FP), R11
+	ADDQ           DX, R11
+	PREFETCHT1     (R11)
+	PREFETCHT1     64(R11)
+	MOVQ           pass_AheadStep+176(FP), R11
+	ADDQ           R11, DX
+	VMASKMOVPD     (CX)(R10*8), Y0, Y1
+	MOVQ           pass_SrcWrap+128(FP), R11
+	ADDQ           R10, R11
+	MOVQ           pass_SrcStride+120(FP), R12
+	ADDQ           R12, R11
+	VMASKMOVPD     (CX)(R11*8), Y0, Y2
+	ADDQ           R12, R11
+	VMASKMOVPD     (CX)(R11*8), Y0, Y3
+	ADDQ           R12, R11
+	VMASKMOVPD     (CX)(R11*8), Y0, Y4
+	ADDQ           R12, R11
+	VMASKMOVPD     (CX)(R11*8), Y0, Y5
+	ADDQ           R12, R11
+	VMASKMOVPD     (CX)(R11*8), Y0, Y6
+	VADDPD         Y4, Y1, Y7
+	VSUBPD         Y4, Y1, Y1
+	VADDPD         Y6, Y3, Y4
+	VSUBPD         Y6, Y3, Y3
+	VADDPD         Y2, Y5, Y6
+	VSUBPD         Y2, Y5, Y2
+	VADDPD         Y6, Y4, Y5
+	VSUBPD         Y6, Y4, Y4
+	VPERMILPD      $0x55, Y4, Y4
+	VBROADCASTSD   constants<>+272(SB), Y6
+	VMOVAPD        Y7, Y8
+	VFMADD231PD    Y6, Y5, Y8
+	VBROADCASTF128 constants<>+280(SB), Y6
+	VMULPD         Y6, Y4, Y4
+	VADDPD         Y4, Y8, Y6
+	VSUBPD         Y4, Y8, Y4
+	VADDPD         Y5, Y7, Y5
+	VADDPD         Y2, Y3, Y7
+	VSUBPD         Y2, Y3, Y2
+	VPERMILPD      $0x55, Y2, Y2
+	VBROADCASTSD   constants<>+272(SB), Y3
+	VMOVAPD        Y1, Y8
+	VFMADD231PD    Y3, Y7, Y8
+	VBROADCASTF128 constants<>+280(SB), Y3
+	VMULPD         Y3, Y2, Y2
+	VADDPD         Y2, Y8, Y3
+	VSUBPD         Y2, Y8, Y2
+	VADDPD         Y7, Y1, Y1
+	MOVQ           twiddles_len+56(FP), R11
+	CMPQ           R11, $+1
+	JLT            skip13
+	VBROADCASTSD   (DI), Y7
+	VBROADCASTSD   8(DI), Y8
+	VPERMILPD      $0x55, Y3, Y9
+	VMULPD         Y8, Y9, Y8
+	VFMADDSUB213PD Y8, Y7, Y3
+	VBROADCASTSD   16(DI), Y7
+	VBROADCASTSD   24(DI), Y8
+	VPERMILPD      $0x55, Y4, Y9
+	VMULPD         Y8, Y9, Y8
+	VFMADDSUB213PD Y8, Y7, Y4
+	VBROADCASTSD   32(DI), Y7
+	VBROADCASTSD   40(DI), Y8
+	VPERMILPD      $0x55, Y1, Y9
+	VMULPD         Y8, Y9, Y8
+	VFMADDSUB213PD Y8, Y7, Y1
+	VBROADCASTSD   48(DI), Y7
+	VBROADCASTSD   56(DI), Y8
+	VPERMILPD      $0x55, Y6, Y9
+	VMULPD         Y8, Y9, Y8
+	VFMADDSUB213PD Y8, Y7, Y6
+	VBROADCASTSD   64(DI), Y7
+	VBROADCASTSD   72(DI), Y8
+	VPERMILPD      $0x55, Y2, Y9
+	VMULPD         Y8, Y9, Y8
+	VFMADDSUB213PD Y8, Y7, Y2
+	JMP            end12
+
+skip13:
+	CMPQ         BX, $+0
+	JEQ          skip14
+	VBROADCASTSD scale+72(FP), Y7
+	VMULPD       Y7, Y5, Y5
+	VMULPD       Y7, Y3, Y3
+	VMULPD       Y7, Y4, Y4
+	VMULPD       Y7, Y1, Y1
+	VMULPD       Y7, Y6, Y6
+	VMULPD       Y7, Y2, Y2
+
+skip14:
+end12:
+	MOVQ       R10, R11
+	MOVQ       pass_DstStride+152(FP), R12
+	VMASKMOVPD Y5, Y0, (AX)(R11*8)
+	ADDQ       R12, R11
+	VMASKMOVPD Y3, Y0, (AX)(R11*8)
+	ADDQ       R12, R11
+	VMASKMOVPD Y4, Y0, (AX)(R11*8)
+	ADDQ       R12, R11
+	VMASKMOVPD Y1, Y0, (AX)(R11*8)
+	ADDQ       R12, R11
+	VMASKMOVPD Y6, Y0, (AX)(R11*8)
+	ADDQ       R12, R11
+	VMASKMOVPD Y2, Y0, (AX)(R11*8)
+	ADDQ       $+4, R10
+	SUBQ       $+4, R9
+	CMPQ       R9, $+1
+	JGE        loop11
+
+skip10:
+	ADDQ   $+80, DI
+	MOVQ   pass_SrcStep+112(FP), R9
+	IMUL3Q $+8, R9, R9
+	ADDQ   R9, CX
+	MOVQ   pass_DstStep+144(FP), R9
+	IMUL3Q $+8, R9, R9
+	ADDQ   R9, AX
+	SUBQ   $+1, R8
+	CMPQ   R8, $+1
+	JGE    loop4
+
+skip3:
+	MOVQ   pass_SrcRow+104(FP), DI
+	MOVQ   pass_SrcStep+112(FP), R8
+	MOVQ   pass_Count+88(FP), R9
+	IMULQ  R9, R8
+	SUBQ   R8, DI
+	IMUL3Q $+8, DI, DI
+	ADDQ   DI, CX
+	MOVQ   pass_DstRow+136(FP), DI
+	MOVQ   pass_DstStep+144(FP), R8
+	MOVQ   pass_Count+88(FP), R9
+	IMULQ  R9, R8
+	SUBQ   R8, DI
+	IMUL3Q $+8, DI, DI
+	ADDQ   DI, AX
+	SUBQ   $+1, SI
+	CMPQ   SI, $+1
+	JGE    loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
+// func firstRadix6F64AVX2(dst []float64, src []float64, twiddles []float64, scale float64, pass struct{Rows int; Count int; Width int; SrcRow int; SrcStep int; SrcStride int; SrcWrap int; DstRow int; DstStep int; DstStride int; AheadSrc uintptr; AheadDst uintptr; AheadStep uintptr})
+// Requires: AVX, AVX2, CMOV, FMA3, MMX+
+TEXT ·firstRadix6F64AVX2(SB), NOSPLIT, $0-184
+	MOVQ dst_base+0(FP), AX
+	MOVQ src_base+24(FP), CX
+	MOVQ $+0, DX
+	MOVQ pass_Rows+80(FP), BX
+	CMPQ BX, $+1
+	JLT  skip1
+
+loop2:
+	MOVQ twiddles_base+48(FP), SI
+	MOVQ AX, DI
+	MOVQ pass_Width+96(FP), R8
+	MOVQ $+0, R9
+	CMPQ R8, $+4
+	JLT  skip3
+
+loop4:
+	MOVQ           pass_AheadSrc+160(FP), R10
+	ADDQ           DX, R10
+	PREFETCHT1     (R10)
+	PREFETCHT1     64(R10)
+	MOVQ           pass_AheadDst+168(FP), R10
+	ADDQ           DX, R10
+	PREFETCHT1     (R10)
+	PREFETCHT1     64(R10)
+	MOVQ           pass_AheadStep+176(FP), R10
+	ADDQ           R10, DX
+	VMOVUPS        (CX)(R9*8), Y0
+	MOVQ           pass_SrcWrap+128(FP), R10
+	ADDQ           R9, R10
+	MOVQ           pass_SrcStride+120(FP), R11
+	ADDQ           R11, R10
+	VMOVUPS        (CX)(R10*8), Y1
+	ADDQ           R11, R10
+	VMOVUPS        (CX)(R10*8), Y2
+	ADDQ           R11, R10
+	VMOVUPS        (CX)(R10*8), Y3
+	ADDQ           R11, R10
+	VMOVUPS        (CX)(R10*8), Y4
+	ADDQ           R11, R10
+	VMOVUPS        (CX)(R10*8), Y5
+	VADDPD         Y3, Y0, Y6
+	VSUBPD         Y3, Y0, Y0
+	VADDPD         Y5, Y2, Y3
+	VSUBPD         Y5, Y2, Y2
+	VADDPD         Y1, Y4, Y5
+	VSUBPD         Y1, Y4, Y1
+	VADDPD         Y5, Y3, Y4
+	VSUBPD         Y5, Y3, Y3
+	VPERMILPD      $0x55, Y3, Y3
+	VBROADCASTSD   constants<>+272(SB), Y5
+	VMOVAPD        Y6, Y7
+	VFMADD231PD    Y5, Y4, Y7
+	VBROADCASTF128 constants<>+280(SB), Y5
+	VMULPD         Y5, Y3, Y3
+	VADDPD         Y3, Y7, Y5
+	VSUBPD         Y3, Y7, Y3
+	VADDPD         Y4, Y6, Y4
+	VADDPD         Y1, Y2, Y6
+	VSUBPD         Y1, Y2, Y1
+	VPERMILPD      $0x55, Y1, Y1
+	VBROADCASTSD   constants<>+272(SB), Y2
+	VMOVAPD        Y0, Y7
+	VFMADD231PD    Y2, Y6, Y7
+	VBROADCASTF128 constants<>+280(SB), Y2
+	VMULPD         Y2, Y1, Y1
+	VADDPD         Y1, Y7, Y2
+	VSUBPD         Y1, Y7, Y1
+	VADDPD         Y6, Y0, Y0
+	VMOVDDUP       (SI), Y6
+	VPERMILPD      $0xff, (SI), Y7
+	VPERMILPD      $0x55, Y2, Y8
+	VMULPD         Y7, Y8, Y7
+	VFMADDSUB213PD Y7, Y6, Y2
+	VMOVDDUP       32(SI), Y6
+	VPERMILPD      $0xff, 32(SI), Y7
+	VPERMILPD      $0x55, Y3, Y8
+	VMULPD         Y7, Y8, Y7
+	VFMADDSUB213PD Y7, Y6, Y3
+	VMOVDDUP       64(SI), Y6
+	VPERMILPD      $0xff, 64(SI), Y7
+	VPERMILPD      $0x55, Y0, Y8
+	VMULPD         Y7, Y8, Y7
+	VFMADDSUB213PD Y7, Y6, Y0
+	VMOVDDUP       96(SI), Y6
+	VPERMILPD      $0xff, 96(SI), Y7
+	VPERMILPD      $0x55, Y5, Y8
+	VMULPD         Y7, Y8, Y7
+	VFMADDSUB213PD Y7, Y6, Y5
+	VMOVDDUP       128(SI), Y6
+	VPERMILPD      $0xff, 128(SI), Y7
+	VPERMILPD      $0x55, Y1, Y8
+	VMULPD         Y7, Y8, Y7
+	VFMADDSUB213PD Y7, Y6, Y1
+	VPERM2F128     $0x20, Y2, Y4, Y6
+	VPERM2F128     $0x31, Y2, Y4, Y2
+	VMOVUPS        Y6, (DI)
+	VMOVUPS        Y2, 96(DI)
+	VPERM2F128     $0x20, Y0, Y3, Y2
+	VPERM2F128     $0x31, Y0, Y3, Y0
+	VMOVUPS        Y2, 32(DI)
+	VMOVUPS        Y0, 128(DI)
+	VPERM2F128     $0x20, Y1, Y5, Y0
+	VPERM2F128     $0x31, Y1, Y5, Y1
+	VMOVUPS        Y0, 64(DI)
+	VMOVUPS        Y1, 160(DI)
+	ADDQ           $+160, SI
+	ADDQ           $+192, DI
+	ADDQ           $+4, R9
+	SUBQ           $+4, R8
+	CMPQ           R8, $+4
+	JGE            loop4
+
+skip3:
+	CMPQ R8, $+1
+	JLT  skip5
+
+loop6:
+	MOVQ           $+4, R10
+	CMPQ           R8, R10
+	CMOVQLT        R8, R10
+	VMOVQ          R10, X0
+	VPBROADCASTQ   X0, Y0
+	VPCMPGTQ       constants<>+8(SB), Y0, Y0
+	MOVQ           pass_AheadSrc+160(FP), R10
+	ADDQ           DX, R10
+	PREFETCHT1     (R10)
+	PREFETCHT1     64(R10)
+	MOVQ           pass_AheadDst+168(FP), R10
+	ADDQ           DX, R10
+	PREFETCHT1     (R10)
+	PREFETCHT1     64(R10)
+	MOVQ           pass_AheadStep+176(FP), R10
+	ADDQ           R10, DX
+	VMASKMOVPD     (CX)(R9*8), Y0, Y1
+	MOVQ           pass_SrcWrap+128(FP), R10
+	ADDQ           R9, R10
+	MOVQ           pass_SrcStride+120(FP), R11
+	ADDQ           R11, R10
+	VMASKMOVPD     (CX)(R10*8), Y0, Y2
+	ADDQ           R11, R10
+	VMASKMOVPD     (CX)(R10*8), Y0, Y3
+	ADDQ           R11, R10
+	VMASKMOVPD     (CX)(R10*8), Y0, Y4
+	ADDQ           R11, R10
+	VMASKMOVPD     (CX)(R10*8), Y0, Y5
+	ADDQ           R11, R10
+	VMASKMOVPD     (CX)(R10*8), Y0, Y0
+	VADDPD         Y4, Y1, Y6
+	VSUBPD         Y4, Y1, Y1
+	VADDPD         Y0, Y3, Y4
+	VSUBPD         Y0, Y3, Y0
+	VADDPD         Y2, Y5, Y3
+	VSUBPD         Y2, Y5, Y2
+	VADDPD         Y3, Y4, Y5
+	VSUBPD         Y3, Y4, Y3
+	VPERMILPD      $0x55, Y3, Y3
+	VBROADCASTSD   constants<>+272(SB), Y4
+	VMOVAPD        Y6, Y7
+	VFMADD231PD    Y4, Y5, Y7
+	VBROADCASTF128 constants<>+280(SB), Y4
+	VMULPD         Y4, Y3, Y3
+	VADDPD         Y3, Y7, Y4
+	VSUBPD         Y3, Y7, Y3
+	VADDPD         Y5, Y6, Y5
+	VADDPD         Y2, Y0, Y6
+	VSUBPD         Y2, Y0, Y0
+	VPERMILPD      $0x55, Y0, Y0
+	VBROADCASTSD   constants<>+272(SB), Y2
+	VMOVAPD        Y1, Y7
+	VFMADD231PD    Y2, Y6, Y7
+	VBROADCASTF128 constants<>+280(SB), Y2
+	VMULPD         Y2, Y0, Y0
+	VADDPD         Y0, Y7, Y2
+	VSUBPD         Y0, Y7, Y0
+	VADDPD         Y6, Y1, Y1
+	VMOVDDUP       (SI), Y6
+	VPERMILPD      $0xff, (SI), Y7
+	VPERMILPD      $0x55, Y2, Y8
+	VMULPD         Y7, Y8, Y7
+	VFMADDSUB213PD Y7, Y6, Y2
+	VMOVDDUP       32(SI), Y6
+	VPERMILPD      $0xff, 32(SI), Y7
+	VPERMILPD      $0x55, Y3, Y8
+	VMULPD         Y7, Y8, Y7
+	VFMADDSUB213PD Y7, Y6, Y3
+	VMOVDDUP       64(SI), Y6
+	VPERMILPD      $0xff, 64(SI), Y7
+	VPERMILPD      $0x55, Y1, Y8
+	VMULPD         Y7, Y8, Y7
+	VFMADDSUB213PD Y7, Y6, Y1
+	VMOVDDUP       96(SI), Y6
+	VPERMILPD      $0xff, 96(SI), Y7
+	VPERMILPD      $0x55, Y4, Y8
+	VMULPD         Y7, Y8, Y7
+	VFMADDSUB213PD Y7, Y6, Y4
+	VMOVDDUP       128(SI), Y6
+	VPERMILPD      $0xff, 128(SI), Y7
+	VPERMILPD      $0x55, Y0, Y8
+	VMULPD         Y7, Y8, Y7
+	VFMADDSUB213PD Y7, Y6, Y0
+	VPERM2F128     $0x20, Y2, Y5, Y6
+	VPERM2F128     $0x31, Y2, Y5, Y2
+	CMPQ           R8, $+1
+	JLT            skip7
+	VMOVUPS        Y6, (DI)
+
+skip7:
+	CMPQ    R8, $+3
+	JLT     skip8
+	VMOVUPS Y2, 96(DI)
+
+skip8:
+	VPERM2F128 $0x20, Y1, Y3, Y2
+	VPERM2F128 $0x31, Y1, Y3, Y1
+	CMPQ       R8, $+1
+	JLT        skip9
+	VMOVUPS    Y2, 32(DI)
+
+skip9:
+	CMPQ    R8, $+3
+	JLT     skip10
+	VMOVUPS Y1, 128(DI)
+
+skip10:
+	VPERM2F128 $0x20, Y0, Y4, Y1
+	VPERM2F128 $0x31, Y0, Y4, Y0
+	CMPQ       R8, $+1
+	JLT        skip11
+	VMOVUPS    Y1, 64(DI)
+
+skip11:
+	CMPQ    R8, $+3
+	JLT     skip12
+	VMOVUPS Y0, 160(DI)
+
+skip12:
+	ADDQ $+160, SI
+	ADDQ $+192, DI
+	ADDQ $+4, R9
+	SUBQ $+4, R8
+	CMPQ R8, $+1
+	JGE  loop6
+
+skip5:
+	MOVQ   pass_SrcRow+104(FP), SI
+	IMUL3Q $+8, SI, SI
+	ADDQ   SI, CX
+	MOVQ   pass_DstRow+136(FP), SI
+	IMUL3Q $+8, SI, SI
+	ADDQ   SI, AX
+	SUBQ   $+1, BX
+	CMPQ   BX, $+1
+	JGE    loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
+// func radix7F64AVX2(dst []float64, src []float64, twiddles []float64, scale float64, pass struct{Rows int; Count int; Width int; SrcRow int; SrcStep int; SrcStride int; SrcWrap int; DstRow int; DstStep int; DstStride int; AheadSrc uintptr; AheadDst uintptr; AheadStep uintptr})
+// Requires: AVX, AVX2, CMOV, FMA3, MMX+
+TEXT ·radix7F64AVX2(SB), NOSPLIT, $0-184
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         src_base+24(FP), CX
+	MOVQ         $+0, DX
+	VBROADCASTSD scale+72(FP), Y0
+	VBROADCASTSD constants<>+264(SB), Y1
+	VCMPPD       $0x04, Y1, Y0, Y0
+	VMOVMSKPD    Y0, BX
+	MOVQ         pass_Rows+80(FP), SI
+	CMPQ         SI, $+1
+	JLT          skip1
+
+loop2:
+	MOVQ twiddles_base+48(FP), DI
+	MOVQ pass_Count+88(FP), R8
+	CMPQ R8, $+1
+	JLT  skip3
+
+loop4:
+	MOVQ pass_Width+96(FP), R9
+	MOVQ $+0, R10
+	CMPQ R9, $+4
+	JLT  skip5
+
+loop6:
+	MOVQ           pass_AheadSrc+160(FP), R11
+	ADDQ           DX, R11
+	PREFETCHT1     (R11)
+	PREFETCHT1     64(R11)
+	MOVQ           pass_AheadDst+168(FP), R11
+	ADDQ           DX, R11
+	PREFETCHT1     (R11)
+	PREFETCHT1     64(R11)
+	MOVQ           pass_AheadStep+176(FP), R11
+	ADDQ           R11, DX
+	VMOVUPS        (CX)(R10*8), Y0
+	MOVQ           pass_SrcWrap+128(FP), R11
+	ADDQ           R10, R11
+	MOVQ           pass_SrcStride+120(FP), R12
+	ADDQ           R12, R11
+	VMOVUPS        (CX)(R11*8), Y1
+	ADDQ           R12, R11
+	VMOVUPS        (CX)(R11*8), Y2
+	ADDQ           R12, R11
+	VMOVUPS        (CX)(R11*8), Y3
+	ADDQ           R12, R11
+	VMOVUPS        (CX)(R11*8), Y4
+	ADDQ           R12, R11
+	VMOVUPS        (CX)(R11*8), Y5
+	ADDQ           R12, R11
+	VMOVUPS        (CX)(R11*8), Y6
+	VADDPD         Y6, Y1, Y7
+	VSUBPD         Y6, Y1, Y1
+	VPERMILPD      $0x55, Y1, Y1
+	VADDPD         Y5, Y2, Y6
+	VSUBPD         Y5, Y2, Y2
+	VPERMILPD      $0x55, Y2, Y2
+	VADDPD         Y4, Y3, Y5
+	VSUBPD         Y4, Y3, Y3
+	VPERMILPD      $0x55, Y3, Y3
+	VBROADCASTSD   constants<>+376(SB), Y4
+	VMOVAPD        Y0, Y8
+	VFMADD231PD    Y4, Y7, Y8
+	VBROADCASTF128 constants<>+384(SB), Y4
+	VMULPD         Y4, Y1, Y4
+	VBROADCASTSD   constants<>+400(SB), Y9
+	VFMADD231PD    Y9, Y6, Y8
+	VBROADCASTF128 constants<>+408(SB), Y9
+	VFMADD231PD    Y9, Y2, Y4
+	VBROADCASTSD   constants<>+424(SB), Y9
+	VFMADD231PD    Y9, Y5, Y8
+	VBROADCASTF128 constants<>+432(SB), Y9
+	VFMADD231PD    Y9, Y3, Y4
+	VADDPD         Y4, Y8, Y9
+	VSUBPD         Y4, Y8, Y4
+	VBROADCASTSD   constants<>+400(SB), Y8
+	VMOVAPD        Y0, Y10
+	VFMADD231PD    Y8, Y7, Y10
+	VBROADCASTF128 constants<>+408(SB), Y8
+	VMULPD         Y8, Y1, Y8
+	VBROADCASTSD   constants<>+424(SB), Y11
+	VFMADD231PD    Y11, Y6, Y10
+	VBROADCASTF128 constants<>+448(SB), Y11
+	VFMADD231PD    Y11, Y2, Y8
+	VBROADCASTSD   constants<>+376(SB), Y11
+	VFMADD231PD    Y11, Y5, Y10
+	VBROADCASTF128 constants<>+464(SB), Y11
+	VFMADD231PD    Y11, Y3, Y8
+	VADDPD         Y8, Y10, Y11
+	VSUBPD         Y8, Y10, Y8
+	VBROADCASTSD   constants<>+424(SB), Y10
+	VMOVAPD        Y0, Y12
+	VFMADD231PD    Y10, Y7, Y12
+	VBROADCASTF128 constants<>+432(SB), Y10
+	VMULPD         Y10, Y1, Y1
+	VBROADCASTSD   constants<>+376(SB), Y10
+	VFMADD231PD    Y10, Y6, Y12
+	VBROADCASTF128 constants<>+464(SB), Y10
+	VFMADD231PD    Y10, Y2, Y1
+	VBROADCASTSD   constants<>+400(SB), Y2
+	VFMADD231PD    Y2, Y5, Y12
+	VBROADCASTF128 constants<>+408(SB), Y2
+	VFMADD231PD    Y2, Y3, Y1
+	VADDPD         Y1, Y12, Y2
+	VSUBPD         Y1, Y12, Y1
+	VADDPD         Y7, Y0, Y0
+	VADDPD         Y6, Y0, Y0
+	VADDPD         Y5, Y0, Y0
+	MOVQ           twiddles_len+56(FP), R11
+	CMPQ           R11, $+1
+	JLT            skip8
+	VBROADCASTSD   (DI), Y3
+	VBROADCASTSD   8(DI), Y5
+	VPERMILPD      $0x55, Y9, Y6
+	VMULPD         Y5, Y6, Y5
+	VFMADDSUB213PD Y5, Y3, Y9
+	VBROADCASTSD   16(DI), Y3
+	VBROADCASTSD   24(DI), Y5
+	VPERMILPD      $0x55, Y11, Y6
+	VMULPD         Y5, Y6, Y5
+	VFMADDSUB213PD Y5, Y3, Y11
+	VBROADCASTSD   32(DI), Y3
+	VBROADCASTSD   40(DI), Y5
+	VPERMILPD      $0x55, Y2, Y6
+	VMULPD         Y5, Y6, Y5
+	VFMADDSUB213PD Y5, Y3, Y2
+	VBROADCASTSD   48(DI), Y3
+	VBROADCASTSD   56(DI), Y5
+	VPERMILPD      $0x55, Y1, Y6
+	VMULPD         Y5, Y6, Y5
+	VFMADDSUB213PD Y5, Y3, Y1
+	VBROADCASTSD   64(DI), Y3
+	VBROADCASTSD   72(DI), Y5
+	VPERMILPD      $0x55, Y8, Y6
+	VMULPD         Y5, Y6, Y5
+	VFMADDSUB213PD Y5, Y3, Y8
+	VBROADCASTSD   80(DI), Y3
+	VBROADCASTSD   88(DI), Y5
+	VPERMILPD      $0x55, Y4, Y6
+	VMULPD         Y5, Y6, Y5
+	VFMADDSUB213PD Y5, Y3, Y4
+	JMP            end7
+
+skip8:
+	CMPQ         BX, $+0
+	JEQ          skip9
+	VBROADCASTSD scale+72(FP), Y3
+	VMULPD       Y3, Y0, Y0
+	VMULPD       Y3, Y9, Y9
+	VMULPD       Y3, Y11, Y11
+	VMULPD       Y3, Y2, Y2
+	VMULPD       Y3, Y1, Y1
+	VMULPD       Y3, Y8, Y8
+	VMULPD       Y3, Y4, Y4
+
+skip9:
+end7:
+	MOVQ    R10, R11
+	MOVQ    pass_DstStride+152(FP), R12
+	VMOVUPS Y0, (AX)(R11*8)
+	ADDQ    R12, R11
+	VMOVUPS Y9, (AX)(R11*8)
+	ADDQ    R12, R11
+	VMOVUPS Y11, (AX)(R11*8)
+	ADDQ    R12, R11
+	VMOVUPS Y2, (AX)(R11*8)
+	ADDQ    R12, R11
+	VMOVUPS Y1, (AX)(R11*8)
+	ADDQ    R12, R11
+	VMOVUPS Y8, (AX)(R11*8)
+	ADDQ    R12, R11
+	VMOVUPS Y4, (AX)(R11*8)
+	ADDQ    $+4, R10
+	SUBQ    $+4, R9
+	CMPQ    R9, $+4
+	JGE     loop6
+
+skip5:
+	CMPQ R9, $+1
+	JLT  skip10
+
+loop11:
+	MOVQ           $+4, R11
+	CMPQ           R9, R11
+	CMOVQLT        R9, R11
+	VMOVQ          R11, X0
+	VPBROADCASTQ   X0, Y0
+	VPCMPGTQ       constants<>+8(SB), Y0, Y0
+	MOVQ           pass_AheadSrc+160(FP), R11
+	ADDQ           DX, R11
+	PREFETCHT1     (R11)
+	PREFETCHT1     64(R11)
+	MOVQ           pass_AheadDst+168(FP), R11
+	ADDQ           DX, R11
+	PREFETCHT1     (R11)
+	PREFETCHT1     64(R11)
+	MOVQ           pass_AheadStep+176(FP), R11
+	ADDQ           R11, DX
+	VMASKMOVPD     (CX)(R10*8), Y0, Y1
+	MOVQ           pass_SrcWrap+128(FP), R11
+	ADDQ           R10, R11
+	MOVQ           pass_SrcStride+120(FP), R12
+	ADDQ           R12, R11
+	VMASKMOVPD     (CX)(R11*8), Y0, Y2
+	ADDQ           R12, R11
+	VMASKMOVPD     (CX)(R11*8), Y0, Y3
+	ADDQ           R12, R11
+	VMASKMOVPD     (CX)(R11*8), Y0, Y4
+	ADDQ           R12, R11
+	VMASKMOVPD     (CX)(R11*8), Y0, Y5
+	ADDQ           R12, R11
+	VMASKMOVPD     (CX)(R11*8), Y0, Y6
+	ADDQ           R12, R11
+	VMASKMOVPD     (CX)(R11*8), Y0, Y7
+	VADDPD         Y7, Y2, Y8
+	VSUBPD         Y7, Y2, Y2
+	VPERMILPD      $0x55, Y2, Y2
+	VADDPD         Y6, Y3, Y7
+	VSUBPD         Y6, Y3, Y3
+	VPERMILPD      $0x55, Y3, Y3
+	VADDPD         Y5, Y4, Y6
+	VSUBPD         Y5, Y4, Y4
+	VPERMILPD      $0x55, Y4, Y4
+	VBROADCASTSD   constants<>+376(SB), Y5
+	VMOVAPD        Y1, Y9
+	VFMADD231PD    Y5, Y8, Y9
+	VBROADCASTF128 constants<>+384(SB), Y5
+	VMULPD         Y5, Y2, Y5
+	VBROADCASTSD   constants<>+400(SB), Y10
+	VFMADD231PD    Y10, Y7, Y9
+	VBROADCASTF128 constants<>+408(SB), Y10
+	VFMADD231PD    Y10, Y3, Y5
+	VBROADCASTSD   constants<>+424(SB), Y10
+	VFMADD231PD    Y10, Y6, Y9
+	VBROADCASTF128 constants<>+432(SB), Y10
+	VFMADD231PD    Y10, Y4, Y5
+	VADDPD         Y5, Y9, Y10
+	VSUBPD         Y5, Y9, Y5
+	VBROADCASTSD   constants<>+400(SB), Y9
+	VMOVAPD        Y1, Y11
+	VFMADD231PD    Y9, Y8, Y11
+	VBROADCASTF128 constants<>+408(SB), Y9
+	VMULPD         Y9, Y2, Y9
+	VBROADCASTSD   constants<>+424(SB), Y12
+	VFMADD231PD    Y12, Y7, Y11
+	VBROADCASTF128 constants<>+448(SB), Y12
+	VFMADD231PD    Y12, Y3, Y9
+	VBROADCASTSD   constants<>+376(SB), Y12
+	VFMADD231PD    Y12, Y6, Y11
+	VBROADCASTF128 constants<>+464(SB), Y12
+	VFMADD231PD    Y12, Y4, Y9
+	VADDPD         Y9, Y11, Y12
+	VSUBPD         Y9, Y11, Y9
+	VBROADCASTSD   constants<>+424(SB), Y11
+	VMOVAPD        Y1, Y13
+	VFMADD231PD    Y11, Y8, Y13
+	VBROADCASTF128 constants<>+432(SB), Y11
+	VMULPD         Y11, Y2, Y2
+	VBROADCASTSD   constants<>+376(SB), Y11
+	VFMADD231PD    Y11, Y7, Y13
+	VBROADCASTF128 constants<>+464(SB), Y11
+	VFMADD231PD    Y11, Y3, Y2
+	VBROADCASTSD   constants<>+400(SB), Y3
+	VFMADD231PD    Y3, Y6, Y13
+	VBROADCASTF128 constants<>+408(SB), Y3
+	VFMADD231PD    Y3, Y4, Y2
+	VADDPD         Y2, Y13, Y3
+	VSUBPD         Y2, Y13, Y2
+	VADDPD         Y8, Y1, Y1
+	VADDPD         Y7, Y1, Y1
+	VADDPD         Y6, Y1, Y1
+	MOVQ           twiddles_len+56(FP), R11
+	CMPQ           R11, $+1
+	JLT            skip13
+	VBROADCASTSD   (DI), Y4
+	VBROADCASTSD   8(DI), Y6
+	VPERMILPD      $0x55, Y10, Y7
+	VMULPD         Y6, Y7, Y6
+	VFMADDSUB213PD Y6, Y4, Y10
+	VBROADCASTSD   16(DI), Y4
+	VBROADCASTSD   24(DI), Y6
+	VPERMILPD      $0x55, Y12, Y7
+	VMULPD         Y6, Y7, Y6
+	VFMADDSUB213PD Y6, Y4, Y12
+	VBROADCASTSD   32(DI), Y4
+	VBROADCASTSD   40(DI), Y6
+	VPERMILPD      $0x55, Y3, Y7
+	VMULPD         Y6, Y7, Y6
+	VFMADDSUB213PD Y6, Y4, Y3
+	VBROADCASTSD   48(DI), Y4
+	VBROADCASTSD   56(DI), Y6
+	VPERMILPD      $0x55, Y2, Y7
+	VMULPD         Y6, Y7, Y6
+	VFMADDSUB213PD Y6, Y4, Y2
+	VBROADCASTSD   64(DI), Y4
+	VBROADCASTSD   72(DI), Y6
+	VPERMILPD      $0x55, Y9, Y7
+	VMULPD         Y6, Y7, Y6
+	VFMADDSUB213PD Y6, Y4, Y9
+	VBROADCASTSD   80(DI), Y4
+	VBROADCASTSD   88(DI), Y6
+	VPERMILPD      $0x55, Y5, Y7
+	VMULPD         Y6, Y7, Y6
+	VFMADDSUB213PD Y6, Y4, Y5
+	JMP            end12
+
+skip13:
+	CMPQ         BX, $+0
+	JEQ          skip14
+	VBROADCASTSD scale+72(FP), Y4
+	VMULPD       Y4, Y1, Y1
+	VMULPD       Y4, Y10, Y10
+	VMULPD       Y4, Y12, Y12
+	VMULPD       Y4, Y3, Y3
+	VMULPD       Y4, Y2, Y2
+	VMULPD       Y4, Y9, Y9
+	VMULPD       Y4, Y5, Y5
+
+skip14:
+end12:
+	MOVQ       R10, R11
+	MOVQ       pass_DstStride+152(FP), R12
+	VMASKMOVPD Y1, Y0, (AX)(R11*8)
+	ADDQ       R12, R11
+	VMASKMOVPD Y10, Y0, (AX)(R11*8)
+	ADDQ       R12, R11
+	VMASKMOVPD Y12, Y0, (AX)(R11*8)
+	ADDQ       R12, R11
+	VMASKMOVPD Y3, Y0, (AX)(R11*8)
+	ADDQ       R12, R11
+	VMASKMOVPD Y2, Y0, (AX)(R11*8)
+	ADDQ       R12, R11
+	VMASKMOVPD Y9, Y0, (AX)(R11*8)
+	ADDQ       R12, R11
+	VMASKMOVPD Y5, Y0, (AX)(R11*8)
+	ADDQ       $+4, R10
+	SUBQ       $+4, R9
+	CMPQ       R9, $+1
+	JGE        loop11
+
+skip10:
+	ADDQ   $+96, DI
+	MOVQ   pass_SrcStep+112(FP), R9
+	IMUL3Q $+8, R9, R9
+	ADDQ   R9, CX
+	MOVQ   pass_DstStep+144(FP), R9
+	IMUL3Q $+8, R9, R9
+	ADDQ   R9, AX
+	SUBQ   $+1, R8
+	CMPQ   R8, $+1
+	JGE    loop4
+
+skip3:
+	MOVQ   pass_SrcRow+104(FP), DI
+	MOVQ   pass_SrcStep+112(FP), R8
+	MOVQ   pass_Count+88(FP), R9
+	IMULQ  R9, R8
+	SUBQ   R8, DI
+	IMUL3Q $+8, DI, DI
+	ADDQ   DI, CX
+	MOVQ   pass_DstRow+136(FP), DI
+	MOVQ   pass_DstStep+144(FP), R8
+	MOVQ   pass_Count+88(FP), R9
+	IMULQ  R9, R8
+	SUBQ   R8, DI
+	IMUL3Q $+8, DI, DI
+	ADDQ   DI, AX
+	SUBQ   $+1, SI
+	CMPQ   SI, $+1
+	JGE    loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
+// func firstRadix7F64AVX2(dst []float64, src []float64, twiddles []float64, scale float64, pass struct{Rows int; Count int; Width int; SrcRow int; SrcStep int; SrcStride int; SrcWrap int; DstRow int; DstStep int; DstStride int; AheadSrc uintptr; AheadDst uintptr; AheadStep uintptr})
+// Requires: AVX, AVX2, CMOV, FMA3, MMX+
+TEXT ·firstRadix7F64AVX2(SB), NOSPLIT, $0-184
+	MOVQ dst_base+0(FP), AX
+	MOVQ src_base+24(FP), CX
+	MOVQ $+0, DX
+	MOVQ pass_Rows+80(FP), BX
+	CMPQ BX, $+1
+	JLT  skip1
+
+loop2:
+	MOVQ twiddles_base+48(FP), SI
+	MOVQ AX, DI
+	MOVQ pass_Width+96(FP), R8
+	MOVQ $+0, R9
+	CMPQ R8, $+4
+	JLT  skip3
+
+loop4:
+	MOVQ           pass_AheadSrc+160(FP), R10
+	ADDQ           DX, R10
+	PREFETCHT1     (R10)
+	PREFETCHT1     64(R10)
+	MOVQ           pass_AheadDst+168(FP), R10
+	ADDQ           DX, R10
+	PREFETCHT1     (R10)
+	PREFETCHT1     64(R10)
+	MOVQ           pass_AheadStep+176(FP), R10
+	ADDQ           R10, DX
+	VMOVUPS        (CX)(R9*8), Y0
+	MOVQ           pass_SrcWrap+128(FP), R10
+	ADDQ           R9, R10
+	MOVQ           pass_SrcStride+120(FP), R11
+	ADDQ           R11, R10
+	VMOVUPS        (CX)(R10*8), Y1
+	ADDQ           R11, R10
+	VMOVUPS        (CX)(R10*8), Y2
+	ADDQ           R11, R10
+	VMOVUPS        (CX)(R10*8), Y3
+	ADDQ           R11, R10
+	VMOVUPS        (CX)(R10*8), Y4
+	ADDQ           R11, R10
+	VMOVUPS        (CX)(R10*8), Y5
+	ADDQ           R11, R10
+	VMOVUPS        (CX)(R10*8), Y6
+	VADDPD         Y6, Y1, Y7
+	VSUBPD         Y6, Y1, Y1
+	VPERMILPD      $0x55, Y1, Y1
+	VADDPD         Y5, Y2, Y6
+	VSUBPD         Y5, Y2, Y2
+	VPERMILPD      $0x55, Y2, Y2
+	VADDPD         Y4, Y3, Y5
+	VSUBPD         Y4, Y3, Y3
+	VPERMILPD      $0x55, Y3, Y3
+	VBROADCASTSD   constants<>+376(SB), Y4
+	VMOVAPD        Y0, Y8
+	VFMADD231PD    Y4, Y7, Y8
+	VBROADCASTF128 constants<>+384(SB), Y4
+	VMULPD         Y4, Y1, Y4
+	VBROADCASTSD   constants<>+400(SB), Y9
+	VFMADD231PD    Y9, Y6, Y8
+	VBROADCASTF128 constants<>+408(SB), Y9
+	VFMADD231PD    Y9, Y2, Y4
+	VBROADCASTSD   constants<>+424(SB), Y9
+	VFMADD231PD    Y9, Y5, Y8
+	VBROADCASTF128 constants<>+432(SB), Y9
+	VFMADD231PD    Y9, Y3, Y4
+	VADDPD         Y4, Y8, Y9
+	VSUBPD         Y4, Y8, Y4
+	VBROADCASTSD   constants<>+400(SB), Y8
+	VMOVAPD        Y0, Y10
+	VFMADD231PD    Y8, Y7, Y10
+	VBROADCASTF128 constants<>+408(SB), Y8
+	VMULPD         Y8, Y1, Y8
+	VBROADCASTSD   constants<>+424(SB), Y11
+	VFMADD231PD    Y11, Y6, Y10
+	VBROADCASTF128 constants<>+448(SB), Y11
+	VFMADD231PD    Y11, Y2, Y8
+	VBROADCASTSD   constants<>+376(SB), Y11
+	VFMADD231PD    Y11, Y5, Y10
+	VBROADCASTF128 constants<>+464(SB), Y11
+	VFMADD231PD    Y11, Y3, Y8
+	VADDPD         Y8, Y10, Y11
+	VSUBPD         Y8, Y10, Y8
+	VBROADCASTSD   constants<>+424(SB), Y10
+	VMOVAPD        Y0, Y12
+	VFMADD231PD    Y10, Y7, Y12
+	VBROADCASTF128 constants<>+432(SB), Y10
+	VMULPD         Y10, Y1, Y1
+	VBROADCASTSD   constants<>+376(SB), Y10
+	VFMADD231PD    Y10, Y6, Y12
+	VBROADCASTF128 constants<>+464(SB), Y10
+	VFMADD231PD    Y10, Y2, Y1
+	VBROADCASTSD   constants<>+400(SB), Y2
+	VFMADD231PD    Y2, Y5, Y12
+	VBROADCASTF128 constants<>+408(SB), Y2
+	VFMADD231PD    Y2, Y3, Y1
+	VADDPD         Y1, Y12, Y2
+	VSUBPD         Y1, Y12, Y1
+	VADDPD         Y7, Y0, Y0
+	VADDPD         Y6, Y0, Y0
+	VADDPD         Y5, Y0, Y0
+	VMOVDDUP       (SI), Y3
+	VPERMILPD      $0xff, (SI), Y5
+	VPERMILPD      $0x55, Y9, Y6
+	VMULPD         Y5, Y6, Y5
+	VFMADDSUB213PD Y5, Y3, Y9
+	VMOVDDUP       32(SI), Y3
+	VPERMILPD      $0xff, 32(SI), Y5
+	VPERMILPD      $0x55, Y11, Y6
+	VMULPD         Y5, Y6, Y5
+	VFMADDSUB213PD Y5, Y3, Y11
+	VMOVDDUP       64(SI), Y3
+	VPERMILPD      $0xff, 64(SI), Y5
+	VPERMILPD      $0x55, Y2, Y6
+	VMULPD         Y5, Y6, Y5
+	VFMADDSUB213PD Y5, Y3, Y2
+	VMOVDDUP       96(SI), Y3
+	VPERMILPD      $0xff, 96(SI), Y5
+	VPERMILPD      $0x55, Y1, Y6
+	VMULPD         Y5, Y6, Y5
+	VFMADDSUB213PD Y5, Y3, Y1
+	VMOVDDUP       128(SI), Y3
+	VPERMILPD      $0xff, 128(SI), Y5
+	VPERMILPD      $0x55, Y8, Y6
+	VMULPD         Y5, Y6, Y5
+	VFMADDSUB213PD Y5, Y3, Y8
+	VMOVDDUP       160(SI), Y3
+	VPERMILPD      $0xff, 160(SI), Y5
+	VPERMILPD      $0x55, Y4, Y6
+	VMULPD         Y5, Y6, Y5
+	VFMADDSUB213PD Y5, Y3, Y4
+	VPERM2F128     $0x20, Y9, Y0, Y3
+	VPERM2F128     $0x31, Y9, Y0, Y0
+	VMOVUPS        Y3, (DI)
+	VMOVUPS        Y0, 112(DI)
+	VPERM2F128     $0x20, Y2, Y11, Y0
+	VPERM2F128     $0x31, Y2, Y11, Y2
+	VMOVUPS        Y0, 32(DI)
+	VMOVUPS        Y2, 144(DI)
+	VPERM2F128     $0x20, Y8, Y1, Y0
+	VPERM2F128     $0x31, Y8, Y1, Y1
+	VMOVUPS        Y0, 64(DI)
+	VMOVUPS        Y1, 176(DI)
+	VPERM2F128     $0x20, Y4, Y4, Y0
+	VPERM2F128     $0x31, Y4, Y4, Y1
+	MOVQ           $+2, R10
+	MOVQ           $+4, R11
+	CMPQ           R10, R11
+	CMOVQLT        R10, R11
+	VMOVQ          R11, X2
+	VPBROADCASTQ   X2, Y2
+	VPCMPGTQ       constants<>+8(SB), Y2, Y2
+	VMASKMOVPD     Y0, Y2, 96(DI)
+	VMASKMOVPD     Y1, Y2, 208(DI)
+	ADDQ           $+192, SI
+	ADDQ           $+224, DI
+	ADDQ           $+4, R9
+	SUBQ           $+4, R8
+	CMPQ           R8, $+4
+	JGE            loop4
+
+skip3:
+	CMPQ R8, $+1
+	JLT  skip5
+
+loop6:
+	MOVQ           $+4, R10
+	CMPQ           R8, R10
+	CMOVQLT        R8, R10
+	VMOVQ          R10, X0
+	VPBROADCASTQ   X0, Y0
+	VPCMPGTQ       constants<>+8(SB), Y0, Y0
+	MOVQ           pass_AheadSrc+160(FP), R10
+	ADDQ           DX, R10
+	PREFETCHT1     (R10)
+	PREFETCHT1     64(R10)
+	MOVQ           pass_AheadDst+168(FP), R10
+	ADDQ           DX, R10
+	PREFETCHT1     (R10)
+	PREFETCHT1     64(R10)
+	MOVQ           pass_AheadStep+176(FP), R10
+	ADDQ           R10, DX
+	VMASKMOVPD     (CX)(R9*8), Y0, Y1
+	MOVQ           pass_SrcWrap+128(FP), R10
+	ADDQ           R9, R10
+	MOVQ           pass_SrcStride+120(FP), R11
+	ADDQ           R11, R10
+	VMASKMOVPD     (CX)(R10*8), Y0, Y2
+	ADDQ           R11, R10
+	VMASKMOVPD     (CX)(R10*8), Y0, Y3
+	ADDQ           R11, R10
+	VMASKMOVPD     (CX)(R10*8), Y0, Y4
+	ADDQ           R11, R10
+	VMASKMOVPD     (CX)(R10*8), Y0, Y5
+	ADDQ           R11, R10
+	VMASKMOVPD     (CX)(R10*8), Y0, Y6
+	ADDQ           R11, R10
+	VMASKMOVPD     (CX)(R10*8), Y0, Y0
+	VADDPD         Y0, Y2, Y7
+	VSUBPD         Y0, Y2, Y0
+	VPERMILPD      $0x55, Y0, Y0
+	VADDPD         Y6, Y3, Y2
+	VSUBPD         Y6, Y3, Y3
+	VPERMILPD      $0x55, Y3, Y3
+	VADDPD         Y5, Y4, Y6
+	VSUBPD         Y5, Y4, Y4
+	VPERMILPD      $0x55, Y4, Y4
+	VBROADCASTSD   constants<>+376(SB), Y5
+	VMOVAPD        Y1, Y8
+	VFMADD231PD    Y5, Y7, Y8
+	VBROADCASTF128 constants<>+384(SB), Y5
+	VMULPD         Y5, Y0, Y5
+	VBROADCASTSD   constants<>+400(SB), Y9
+	VFMADD231PD    Y9, Y2, Y8
+	VBROADCASTF128 constants<>+408(SB), Y9
+	VFMADD231PD    Y9, Y3, Y5
+	VBROADCASTSD   constants<>+424(SB), Y9
+	VFMADD231PD    Y9, Y6, Y8
+	VBROADCASTF128 constants<>+432(SB), Y9
+	VFMADD231PD    Y9, Y4, Y5
+	VADDPD         Y5, Y8, Y9
+	VSUBPD         Y5, Y8, Y5
+	VBROADCASTSD   constants<>+400(SB), Y8
+	VMOVAPD        Y1, Y10
+	VFMADD231PD    Y8, Y7, Y10
+	VBROADCASTF128 constants<>+408(SB), Y8
+	VMULPD         Y8, Y0, Y8
+	VBROADCASTSD   constants<>+424(SB), Y11
+	VFMADD231PD    Y11, Y2, Y10
+	VBROADCASTF128 constants<>+448(SB), Y11
+	VFMADD231PD    Y11, Y3, Y8
+	VBROADCASTSD   constants<>+376(SB), Y11
+	VFMADD231PD    Y11, Y6, Y10
+	VBROADCASTF128 constants<>+464(SB), Y11
+	VFMADD231PD    Y11, Y4, Y8
+	VADDPD         Y8, Y10, Y11
+	VSUBPD         Y8, Y10, Y8
+	VBROADCASTSD   constants<>+424(SB), Y10
+	VMOVAPD        Y1, Y12
+	VFMADD231PD    Y10, Y7, Y12
+	VBROADCASTF128 constants<>+432(SB), Y10
+	VMULPD         Y10, Y0, Y0
+	VBROADCASTSD   constants<>+376(SB), Y10
+	VFMADD231PD    Y10, Y2, Y12
+	VBROADCASTF128 constants<>+464(SB), Y10
+	VFMADD231PD    Y10, Y3, Y0
+	VBROADCASTSD   constants<>+400(SB), Y3
+	VFMADD231PD    Y3, Y6, Y12
+	VBROADCASTF128 constants<>+408(SB), Y3
+	VFMADD231PD    Y3, Y4, Y0
+	VADDPD         Y0, Y12, Y3
+	VSUBPD         Y0, Y12, Y0
+	VADDPD         Y7, Y1, Y1
+	VADDPD         Y2, Y1, Y1
+	VADDPD         Y6, Y1, Y1
+	VMOVDDUP       (SI), Y2
+	VPERMILPD      $0xff, (SI), Y4
+	VPERMILPD      $0x55, Y9, Y6
+	VMULPD         Y4, Y6, Y4
+	VFMADDSUB213PD Y4, Y2, Y9
+	VMOVDDUP       32(SI), Y2
+	VPERMILPD      $0xff, 32(SI), Y4
+	VPERMILPD      $0x55, Y11, Y6
+	VMULPD         Y4, Y6, Y4
+	VFMADDSUB213PD Y4, Y2, Y11
+	VMOVDDUP       64(SI), Y2
+	VPERMILPD      $0xff, 64(SI), Y4
+	VPERMILPD      $0x55, Y3, Y6
+	VMULPD         Y4, Y6, Y4
+	VFMADDSUB213PD Y4, Y2, Y3
+	VMOVDDUP       96(SI), Y2
+	VPERMILPD      $0xff, 96(SI), Y4
+	VPERMILPD      $0x55, Y0, Y6
+	VMULPD         Y4, Y6, Y4
+	VFMADDSUB213PD Y4, Y2, Y0
+	VMOVDDUP       128(SI), Y2
+	VPERMILPD      $0xff, 128(SI), Y4
+	VPERMILPD      $0x55, Y8, Y6
+	VMULPD         Y4, Y6, Y4
+	VFMADDSUB213PD Y4, Y2, Y8
+	VMOVDDUP       160(SI), Y2
+	VPERMILPD      $0xff, 160(SI), Y4
+	VPERMILPD      $0x55, Y5, Y6
+	VMULPD         Y4, Y6, Y4
+	VFMADDSUB213PD Y4, Y2, Y5
+	VPERM2F128     $0x20, Y9, Y1, Y2
+	VPERM2F128     $0x31, Y9, Y1, Y1
+	CMPQ           R8, $+1
+	JLT            skip7
+	VMOVUPS        Y2, (DI)
+
+skip7:
+	CMPQ    R8, $+3
+	JLT     skip8
+	VMOVUPS Y1, 112(DI)
+
+skip8:
+	VPERM2F128 $0x20, Y3, Y11, Y1
+	VPERM2F128 $0x31, Y3, Y11, Y2
+	CMPQ       R8, $+1
+	JLT        skip9
+	VMOVUPS    Y1, 32(DI)
+
+skip9:
+	CMPQ    R8, $+3
+	JLT     skip10
+	VMOVUPS Y2, 144(DI)
+
+skip10:
+	VPERM2F128 $0x20, Y8, Y0, Y1
+	VPERM2F128 $0x31, Y8, Y0, Y0
+	CMPQ       R8, $+1
+	JLT        skip11
+	VMOVUPS    Y1, 64(DI)
+
+skip11:
+	CMPQ    R8, $+3
+	JLT     skip12
+	VMOVUPS Y0, 176(DI)
+
+skip12:
+	VPERM2F128   $0x20, Y5, Y5, Y0
+	VPERM2F128   $0x31, Y5, Y5, Y1
+	MOVQ         $+2, R10
+	MOVQ         $+4, R11
+	CMPQ         R10, R11
+	CMOVQLT      R10, R11
+	VMOVQ        R11, X2
+	VPBROADCASTQ X2, Y2
+	VPCMPGTQ     constants<>+8(SB), Y2, Y2
+	CMPQ         R8, $+1
+	JLT          skip13
+	VMASKMOVPD   Y0, Y2, 96(DI)
+
+skip13:
+	CMPQ       R8, $+3
+	JLT        skip14
+	VMASKMOVPD Y1, Y2, 208(DI)
+
+skip14:
+	ADDQ $+192, SI
+	ADDQ $+224, DI
+	ADDQ $+4, R9
+	SUBQ $+4, R8
+	CMPQ R8, $+1
+	JGE  loop6
+
+skip5:
+	MOVQ   pass_SrcRow+104(FP), SI
+	IMUL3Q $+8, SI, SI
+	ADDQ   SI, CX
+	MOVQ   pass_DstRow+136(FP), SI
+	IMUL3Q $+8, SI, SI
+	ADDQ   SI, AX
+	SUBQ   $+1, BX
+	CMPQ   BX, $+1
+	JGE    loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
+// func radix8F64AVX2(dst []float64, src []float64, twiddles []float64, scale float64, pass struct{Rows int; Count int; Width int; SrcRow int; SrcStep int; SrcStride int; SrcWrap int; DstRow int; DstStep int; DstStride int; AheadSrc uintptr; AheadDst uintptr; AheadStep uintptr})
+// Requires: AVX, AVX2, CMOV, FMA3, MMX+
+TEXT ·radix8F64AVX2(SB), NOSPLIT, $0-184
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         src_base+24(FP), CX
+	MOVQ         $+0, DX
+	VBROADCASTSD scale+72(FP), Y0
+	VBROADCASTSD constants<>+264(SB), Y1
+	VCMPPD       $0x04, Y1, Y0, Y0
+	VMOVMSKPD    Y0, BX
+	MOVQ         pass_Rows+80(FP), SI
+	CMPQ         SI, $+1
+	JLT          skip1
+
+loop2:
+	MOVQ twiddles_base+48(FP), DI
+	MOVQ pass_Count+88(FP), R8
+	CMPQ R8, $+1
+	JLT  skip3
+
+loop4:
+	MOVQ pass_Width+96(FP), R9
+	MOVQ $+0, R10
+	CMPQ R9, $+4
+	JLT  skip5
+
+loop6:
+	MOVQ           pass_AheadSrc+160(FP), R11
+	ADDQ           DX, R11
+	PREFETCHT1     (R11)
+	PREFETCHT1     64(R11)
+	MOVQ           pass_AheadDst+168(FP), R11
+	ADDQ           DX, R11
+	PREFETCHT1     (R11)
+	PREFETCHT1     64(R11)
+	MOVQ           pass_AheadStep+176(FP), R11
+	ADDQ           R11, DX
+	VMOVUPS        (CX)(R10*8), Y0
+	MOVQ           pass_SrcWrap+128(FP), R11
+	ADDQ           R10, R11
+	MOVQ           pass_SrcStride+120(FP), R12
+	ADDQ           R12, R11
+	VMOVUPS        (CX)(R11*8), Y1
+	ADDQ           R12, R11
+	VMOVUPS        (CX)(R11*8), Y2
+	ADDQ           R12, R11
+	VMOVUPS        (CX)(R11*8), Y3
+	ADDQ           R12, R11
+	VMOVUPS        (CX)(R11*8), Y4
+	ADDQ           R12, R11
+	VMOVUPS        (CX)(R11*8), Y5
+	ADDQ           R12, R11
+	VMOVUPS        (CX)(R11*8), Y6
+	ADDQ           R12, R11
+	VMOVUPS        (CX)(R11*8), Y7
+	VADDPD         Y4, Y0, Y8
+	VSUBPD         Y4, Y0, Y0
+	VADDPD         Y6, Y2, Y4
+	VSUBPD         Y6, Y2, Y2
+	VADDPD         Y4, Y8, Y6
+	VSUBPD         Y4, Y8, Y4
+	VPERMILPD      $0x55, Y2, Y2
+	VBROADCASTF128 constants<>+296(SB), Y8
+	VMOVAPD        Y0, Y9
+	VFNMADD231PD   Y8, Y2, Y9
+	VFMADD231PD    Y8, Y2, Y0
+	VADDPD         Y5, Y1, Y2
+	VSUBPD         Y5, Y1, Y1
+	VADDPD         Y7, Y3, Y5
+	VSUBPD         Y7, Y3, Y3
+	VADDPD         Y5, Y2, Y7
+	VSUBPD         Y5, Y2, Y2
+	VPERMILPD      $0x55, Y3, Y3
+	VBROADCASTF128 constants<>+296(SB), Y5
+	VMOVAPD        Y1, Y8
+	VFNMADD231PD   Y5, Y3, Y8
+	VFMADD231PD    Y5, Y3, Y1
+	VBROADCASTSD   constants<>+480(SB), Y3
+	VBROADCASTSD   constants<>+488(SB), Y5
+	VPERMILPD      $0x55, Y1, Y10
+	VMULPD         Y5, Y10, Y5
+	VFMADDSUB213PD Y5, Y3, Y1
+	VPERMILPD      $0x55, Y2, Y2
+	VBROADCASTF128 constants<>+296(SB), Y3
+	VMULPD         Y3, Y2, Y2
+	VBROADCASTSD   constants<>+488(SB), Y3
+	VBROADCASTSD   constants<>+488(SB), Y5
+	VPERMILPD      $0x55, Y8, Y10
+	VMULPD         Y5, Y10, Y5
+	VFMADDSUB213PD Y5, Y3, Y8
+	VADDPD         Y7, Y6, Y3
+	VSUBPD         Y7, Y6, Y5
+	VADDPD         Y1, Y0, Y6
+	VSUBPD         Y1, Y0, Y0
+	VADDPD         Y2, Y4, Y1
+	VSUBPD         Y2, Y4, Y2
+	VADDPD         Y8, Y9, Y4
+	VSUBPD         Y8, Y9, Y7
+	MOVQ           twiddles_len+56(FP), R11
+	CMPQ           R11, $+1
+	JLT            skip8
+	VBROADCASTSD   (DI), Y8
+	VBROADCASTSD   8(DI), Y9
+	VPERMILPD      $0x55, Y6, Y10
+	VMULPD         Y9, Y10, Y9
+	VFMADDSUB213PD Y9, Y8, Y6
+	VBROADCASTSD   16(DI), Y8
+	VBROADCASTSD   24(DI), Y9
+	VPERMILPD      $0x55, Y1, Y10
+	VMULPD         Y9, Y10, Y9
+	VFMADDSUB213PD Y9, Y8, Y1
+	VBROADCASTSD   32(DI), Y8
+	VBROADCASTSD   40(DI), Y9
+	VPERMILPD      $0x55, Y4, Y10
+	VMULPD         Y9, Y10, Y9
+	VFMADDSUB213PD Y9, Y8, Y4
+	VBROADCASTSD   48(DI), Y8
+	VBROADCASTSD   56(DI), Y9
+	VPERMILPD      $0x55, Y5, Y10
+	VMULPD         Y9, Y10, Y9
+	VFMADDSUB213PD Y9, Y8, Y5
+	VBROADCASTSD   64(DI), Y8
+	VBROADCASTSD   72(DI), Y9
+	VPERMILPD      $0x55, Y0, Y10
+	VMULPD         Y9, Y10, Y9
+	VFMADDSUB213PD Y9, Y8, Y0
+	VBROADCASTSD   80(DI), Y8
+	VBROADCASTSD   88(DI), Y9
+	VPERMILPD      $0x55, Y2, Y10
+	VMULPD         Y9, Y10, Y9
+	VFMADDSUB213PD Y9, Y8, Y2
+	VBROADCASTSD   96(DI), Y8
+	VBROADCASTSD   104(DI), Y9
+	VPERMILPD      $0x55, Y7, Y10
+	VMULPD         Y9, Y10, Y9
+	VFMADDSUB213PD Y9, Y8, Y7
+	JMP            end7
+
+skip8:
+	CMPQ         BX, $+0
+	JEQ          skip9
+	VBROADCASTSD scale+72(FP), Y8
+	VMULPD       Y8, Y3, Y3
+	VMULPD       Y8, Y6, Y6
+	VMULPD       Y8, Y1, Y1
+	VMULPD       Y8, Y4, Y4
+	VMULPD       Y8, Y5, Y5
+	VMULPD       Y8, Y0, Y0
+	VMULPD       Y8, Y2, Y2
+	VMULPD       Y8, Y7, Y7
+
+skip9:
+end7:
+	MOVQ    R10, R11
+	MOVQ    pass_DstStride+152(FP), R12
+	VMOVUPS Y3, (AX)(R11*8)
+	ADDQ    R12, R11
+	VMOVUPS Y6, (AX)(R11*8)
+	ADDQ    R12, R11
+	VMOVUPS Y1, (AX)(R11*8)
+	ADDQ    R12, R11
+	VMOVUPS Y4, (AX)(R11*8)
+	ADDQ    R12, R11
+	VMOVUPS Y5, (AX)(R11*8)
+	ADDQ    R12, R11
+	VMOVUPS Y0, (AX)(R11*8)
+	ADDQ    R12, R11
+	VMOVUPS Y2, (AX)(R11*8)
+	ADDQ    R12, R11
+	VMOVUPS Y7, (AX)(R11*8)
+	ADDQ    $+4, R10
+	SUBQ    $+4, R9
+	CMPQ    R9, $+4
+	JGE     loop6
+
+skip5:
+	CMPQ R9, $+1
+	JLT  skip10
+
+loop11:
+	MOVQ           $+4, R11
+	CMPQ           R9, R11
+	CMOVQLT        R9, R11
+	VMOVQ          R11, X0
+	VPBROADCASTQ   X0, Y0
+	VPCMPGTQ       constants<>+8(SB), Y0, Y0
+	MOVQ           pass_AheadSrc+160(FP), R11
+	ADDQ           DX, R11
+	PREFETCHT1     (R11)
+	PREFETCHT1     64(R11)
+	MOVQ           pass_AheadDst+168(FP), R11
+	ADDQ           DX, R11
+	PREFETCHT1     (R11)
+	PREFETCHT1     64(R11)
+	MOVQ           pass_AheadStep+176(FP), R11
+	ADDQ           R11, DX
+	VMASKMOVPD     (CX)(R10*8), Y0, Y1
+	MOVQ           pass_SrcWrap+128(FP), R11
+	ADDQ           R10, R11
+	MOVQ           pass_SrcStride+120(FP), R12
+	ADDQ           R12, R11
+	VMASKMOVPD     (CX)(R11*8), Y0, Y2
+	ADDQ           R12, R11
+	VMASKMOVPD     (CX)(R11*8), Y0, Y3
+	ADDQ           R12, R11
+	VMASKMOVPD     (CX)(R11*8), Y0, Y4
+	ADDQ           R12, R11
+	VMASKMOVPD     (CX)(R11*8), Y0, Y5
+	ADDQ           R12, R11
+	VMASKMOVPD     (CX)(R11*8), Y0, Y6
+	ADDQ           R12, R11
+	VMASKMOVPD     (CX)(R11*8), Y0, Y7
+	ADDQ           R12, R11
+	VMASKMOVPD     (CX)(R11*8), Y0, Y8
+	VADDPD         Y5, Y1, Y9
+	VSUBPD         Y5, Y1, Y1
+	VADDPD         Y7, Y3, Y5
+	VSUBPD         Y7, Y3, Y3
+	VADDPD         Y5, Y9, Y7
+	VSUBPD         Y5, Y9, Y5
+	VPERMILPD      $0x55, Y3, Y3
+	VBROADCASTF128 constants<>+296(SB), Y9
+	VMOVAPD        Y1, Y10
+	VFNMADD231PD   Y9, Y3, Y10
+	VFMADD231PD    Y9, Y3, Y1
+	VADDPD         Y6, Y2, Y3
+	VSUBPD         Y6, Y2, Y2
+	VADDPD         Y8, Y4, Y6
+	VSUBPD         Y8, Y4, Y4
+	VADDPD         Y6, Y3, Y8
+	VSUBPD         Y6, Y3, Y3
+	VPERMILPD      $0x55, Y4, Y4
+	VBROADCASTF128 constants<>+296(SB), Y6
+	VMOVAPD        Y2, Y9
+	VFNMADD231PD   Y6, Y4, Y9
+	VFMADD231PD    Y6, Y4, Y2
+	VBROADCASTSD   constants<>+480(SB), Y4
+	VBROADCASTSD   constants<>+488(SB), Y6
+	VPERMILPD      $0x55, Y2, Y11
+	VMULPD         Y6, Y11, Y6
+	VFMADDSUB213PD Y6, Y4, Y2
+	VPERMILPD      $0x55, Y3, Y3
+	VBROADCASTF128 constants<>+296(SB), Y4
+	VMULPD         Y4, Y3, Y3
+	VBROADCASTSD   constants<>+488(SB), Y4
+	VBROADCASTSD   constants<>+488(SB), Y6
+	VPERMILPD      $0x55, Y9, Y11
+	VMULPD         Y6, Y11, Y6
+	VFMADDSUB213PD Y6, Y4, Y9
+	VADDPD         Y8, Y7, Y4
+	VSUBPD         Y8, Y7, Y6
+	VADDPD         Y2, Y1, Y7
+	VSUBPD         Y2, Y1, Y1
+	VADDPD         Y3, Y5, Y2
+	VSUBPD         Y3, Y5, Y3
+	VADDPD         Y9, Y10, Y5
+	VSUBPD         Y9, Y10, Y8
+	MOVQ           twiddles_len+56(FP), R11
+	CMPQ           R11, $+1
+	JLT            skip13
+	VBROADCASTSD   (DI), Y9
+	VBROADCASTSD   8(DI), Y10
+	VPERMILPD      $0x55, Y7, Y11
+	VMULPD         Y10, Y11, Y10
+	VFMADDSUB213PD Y10, Y9, Y7
+	VBROADCASTSD   16(DI), Y9
+	VBROADCASTSD   24(DI), Y10
+	VPERMILPD      $0x55, Y2, Y11
+	VMULPD         Y10, Y11, Y10
+	VFMADDSUB213PD Y10, Y9, Y2
+	VBROADCASTSD   32(DI), Y9
+	VBROADCASTSD   40(DI), Y10
+	VPERMILPD      $0x55, Y5, Y11
+	VMULPD         Y10, Y11, Y10
+	VFMADDSUB213PD Y10, Y9, Y5
+	VBROADCASTSD   48(DI), Y9
+	VBROADCASTSD   56(DI), Y10
+	VPERMILPD      $0x55, Y6, Y11
+	VMULPD         Y10, Y11, Y10
+	VFMADDSUB213PD Y10, Y9, Y6
+	VBROADCASTSD   64(DI), Y9
+	VBROADCASTSD   72(DI), Y10
+	VPERMILPD      $0x55, Y1, Y11
+	VMULPD         Y10, Y11, Y10
+	VFMADDSUB213PD Y10, Y9, Y1
+	VBROADCASTSD   80(DI), Y9
+	VBROADCASTSD   88(DI), Y10
+	VPERMILPD      $0x55, Y3, Y11
+	VMULPD         Y10, Y11, Y10
+	VFMADDSUB213PD Y10, Y9, Y3
+	VBROADCASTSD   96(DI), Y9
+	VBROADCASTSD   104(DI), Y10
+	VPERMILPD      $0x55, Y8, Y11
+	VMULPD         Y10, Y11, Y10
+	VFMADDSUB213PD Y10, Y9, Y8
+	JMP            end12
+
+skip13:
+	CMPQ         BX, $+0
+	JEQ          skip14
+	VBROADCASTSD scale+72(FP), Y9
+	VMULPD       Y9, Y4, Y4
+	VMULPD       Y9, Y7, Y7
+	VMULPD       Y9, Y2, Y2
+	VMULPD       Y9, Y5, Y5
+	VMULPD       Y9, Y6, Y6
+	VMULPD       Y9, Y1, Y1
+	VMULPD       Y9, Y3, Y3
+	VMULPD       Y9, Y8, Y8
+
+skip14:
+end12:
+	MOVQ       R10, R11
+	MOVQ       pass_DstStride+152(FP), R12
+	VMASKMOVPD Y4, Y0, (AX)(R11*8)
+	ADDQ       R12, R11
+	VMASKMOVPD Y7, Y0, (AX)(R11*8)
+	ADDQ       R12, R11
+	VMASKMOVPD Y2, Y0, (AX)(R11*8)
+	ADDQ       R12, R11
+	VMASKMOVPD Y5, Y0, (AX)(R11*8)
+	ADDQ       R12, R11
+	VMASKMOVPD Y6, Y0, (AX)(R11*8)
+	ADDQ       R12, R11
+	VMASKMOVPD Y1, Y0, (AX)(R11*8)
+	ADDQ       R12, R11
+	VMASKMOVPD Y3, Y0, (AX)(R11*8)
+	ADDQ       R12, R11
+	VMASKMOVPD Y8, Y0, (AX)(R11*8)
+	ADDQ       $+4, R10
+	SUBQ       $+4, R9
+	CMPQ       R9, $+1
+	JGE        loop11
+
+skip10:
+	ADDQ   $+112, DI
+	MOVQ   pass_SrcStep+112(FP), R9
+	IMUL3Q $+8, R9, R9
+	ADDQ   R9, CX
+	MOVQ   pass_DstStep+144(FP), R9
+	IMUL3Q $+8, R9, R9
+	ADDQ   R9, AX
+	SUBQ   $+1, R8
+	CMPQ   R8, $+1
+	JGE    loop4
+
+skip3:
+	MOVQ   pass_SrcRow+104(FP), DI
+	MOVQ   pass_SrcStep+112(FP), R8
+	MOVQ   pass_Count+88(FP), R9
+	IMULQ  R9, R8
+	SUBQ   R8, DI
+	IMUL3Q $+8, DI, DI
+	ADDQ   DI, CX
+	MOVQ   pass_DstRow+136(FP), DI
+	MOVQ   pass_DstStep+144(FP), R8
+	MOVQ   pass_Count+88(FP), R9
+	IMULQ  R9, R8
+	SUBQ   R8, DI
+	IMUL3Q $+8, DI, DI
+	ADDQ   DI, AX
+	SUBQ   $+1, SI
+	CMPQ   SI, $+1
+	JGE    loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
+// func firstRadix8F64AVX2(dst []float64, src []float64, twiddles []float64, scale float64, pass struct{Rows int; Count int; Width int; SrcRow int; SrcStep int; SrcStride int; SrcWrap int; DstRow int; DstStep int; DstStride int; AheadSrc uintptr; AheadDst uintptr; AheadStep uintptr})
+// Requires: AVX, AVX2, CMOV, FMA3, MMX+
+TEXT ·firstRadix8F64AVX2(SB), NOSPLIT, $0-184
+	MOVQ dst_base+0(FP), AX
+	MOVQ src_base+24(FP), CX
+	MOVQ $+0, DX
+	MOVQ pass_Rows+80(FP), BX
+	CMPQ BX, $+1
+	JLT  skip1
+
+loop2:
+	MOVQ twiddles_base+48(FP), SI
+	MOVQ AX, DI
+	MOVQ pass_Width+96(FP), R8
+	MOVQ $+0, R9
+	CMPQ R8, $+4
+	JLT  skip3
+
+loop4:
+	MOVQ           pass_AheadSrc+160(FP), R10
+	ADDQ           DX, R10
+	PREFETCHT1     (R10)
+	PREFETCHT1     64(R10)
+	MOVQ           pass_AheadDst+168(FP), R10
+	ADDQ           DX, R10
+	PREFETCHT1     (R10)
+	PREFETCHT1     64(R10)
+	MOVQ           pass_AheadStep+176(FP), R10
+	ADDQ           R10, DX
+	VMOVUPS        (CX)(R9*8), Y0
+	MOVQ           pass_SrcWrap+128(FP), R10
+	ADDQ           R9, R10
+	MOVQ           pass_SrcStride+120(FP), R11
+	ADDQ           R11, R10
+	VMOVUPS        (CX)(R10*8), Y1
+	ADDQ           R11, R10
+	VMOVUPS        (CX)(R10*8), Y2
+	ADDQ           R11, R10
+	VMOVUPS        (CX)(R10*8), Y3
+	ADDQ           R11, R10
+	VMOVUPS        (CX)(R10*8), Y4
+	ADDQ           R11, R10
+	VMOVUPS        (CX)(R10*8), Y5
+	ADDQ           R11, R10
+	VMOVUPS        (CX)(R10*8), Y6
+	ADDQ           R11, R10
+	VMOVUPS        (CX)(R10*8), Y7
+	VADDPD         Y4, Y0, Y8
+	VSUBPD         Y4, Y0, Y0
+	VADDPD         Y6, Y2, Y4
+	VSUBPD         Y6, Y2, Y2
+	VADDPD         Y4, Y8, Y6
+	VSUBPD         Y4, Y8, Y4
+	VPERMILPD      $0x55, Y2, Y2
+	VBROADCASTF128 constants<>+296(SB), Y8
+	VMOVAPD        Y0, Y9
+	VFNMADD231PD   Y8, Y2, Y9
+	VFMADD231PD    Y8, Y2, Y0
+	VADDPD         Y5, Y1, Y2
+	VSUBPD         Y5, Y1, Y1
+	VADDPD         Y7, Y3, Y5
+	VSUBPD         Y7, Y3, Y3
+	VADDPD         Y5, Y2, Y7
+	VSUBPD         Y5, Y2, Y2
+	VPERMILPD      $0x55, Y3, Y3
+	VBROADCASTF128 constants<>+296(SB), Y5
+	VMOVAPD        Y1, Y8
+	VFNMADD231PD   Y5, Y3, Y8
+	VFMADD231PD    Y5, Y3, Y1
+	VBROADCASTSD   constants<>+480(SB), Y3
+	VBROADCASTSD   constants<>+488(SB), Y5
+	VPERMILPD      $0x55, Y1, Y10
+	VMULPD         Y5, Y10, Y5
+	VFMADDSUB213PD Y5, Y3, Y1
+	VPERMILPD      $0x55, Y2, Y2
+	VBROADCASTF128 constants<>+296(SB), Y3
+	VMULPD         Y3, Y2, Y2
+	VBROADCASTSD   constants<>+488(SB), Y3
+	VBROADCASTSD   constants<>+488(SB), Y5
+	VPERMILPD      $0x55, Y8, Y10
+	VMULPD         Y5, Y10, Y5
+	VFMADDSUB213PD Y5, Y3, Y8
+	VADDPD         Y7, Y6, Y3
+	VSUBPD         Y7, Y6, Y5
+	VADDPD         Y1, Y0, Y6
+	VSUBPD         Y1, Y0, Y0
+	VADDPD         Y2, Y4, Y1
+	VSUBPD         Y2, Y4, Y2
+	VADDPD         Y8, Y9, Y4
+	VSUBPD         Y8, Y9, Y7
+	VMOVDDUP       (SI), Y8
+	VPERMILPD      $0xff, (SI), Y9
+	VPERMILPD      $0x55, Y6, Y10
+	VMULPD         Y9, Y10, Y9
+	VFMADDSUB213PD Y9, Y8, Y6
+	VMOVDDUP       32(SI), Y8
+	VPERMILPD      $0xff, 32(SI), Y9
+	VPERMILPD      $0x55, Y1, Y10
+	VMULPD         Y9, Y10, Y9
+	VFMADDSUB213PD Y9, Y8, Y1
+	VMOVDDUP       64(SI), Y8
+	VPERMILPD      $0xff, 64(SI), Y9
+	VPERMILPD      $0x55, Y4, Y10
+	VMULPD         Y9, Y10, Y9
+	VFMADDSUB213PD Y9, Y8, Y4
+	VMOVDDUP       96(SI), Y8
+	VPERMILPD      $0xff, 96(SI), Y9
+	VPERMILPD      $0x55, Y5, Y10
+	VMULPD         Y9, Y10, Y9
+	VFMADDSUB213PD Y9, Y8, Y5
+	VMOVDDUP       128(SI), Y8
+	VPERMILPD      $0xff, 128(SI), Y9
+	VPERMILPD      $0x55, Y0, Y10
+	VMULPD         Y9, Y10, Y9
+	VFMADDSUB213PD Y9, Y8, Y0
+	VMOVDDUP       160(SI), Y8
+	VPERMILPD      $0xff, 160(SI), Y9
+	VPERMILPD      $0x55, Y2, Y10
+	VMULPD         Y9, Y10, Y9
+	VFMADDSUB213PD Y9, Y8, Y2
+	VMOVDDUP       192(SI), Y8
+	VPERMILPD      $0xff, 192(SI), Y9
+	VPERMILPD      $0x55, Y7, Y10
+	VMULPD         Y9, Y10, Y9
+	VFMADDSUB213PD Y9, Y8, Y7
+	VPERM2F128     $0x20, Y6, Y3, Y8
+	VPERM2F128     $0x31, Y6, Y3, Y3
+	VMOVUPS        Y8, (DI)
+	VMOVUPS        Y3, 128(DI)
+	VPERM2F128     $0x20, Y4, Y1, Y3
+	VPERM2F128     $0x31, Y4, Y1, Y1
+	VMOVUPS        Y3, 32(DI)
+	VMOVUPS        Y1, 160(DI)
+	VPERM2F128     $0x20, Y0, Y5, Y1
+	VPERM2F128     $0x31, Y0, Y5, Y0
+	VMOVUPS        Y1, 64(DI)
+	VMOVUPS        Y0, 192(DI)
+	VPERM2F128     $0x20, Y7, Y2, Y0
+	VPERM2F128     $0x31, Y7, Y2, Y1
+	VMOVUPS        Y0, 96(DI)
+	VMOVUPS        Y1, 224(DI)
+	ADDQ           $+224, SI
+	ADDQ           $+256, DI
+	ADDQ           $+4, R9
+	SUBQ           $+4, R8
+	CMPQ           R8, $+4
+	JGE            loop4
+
+skip3:
+	CMPQ R8, $+1
+	JLT  skip5
+
+loop6:
+	MOVQ           $+4, R10
+	CMPQ           R8, R10
+	CMOVQLT        R8, R10
+	VMOVQ          R10, X0
+	VPBROADCASTQ   X0, Y0
+	VPCMPGTQ       constants<>+8(SB), Y0, Y0
+	MOVQ           pass_AheadSrc+160(FP), R10
+	ADDQ           DX, R10
+	PREFETCHT1     (R10)
+	PREFETCHT1     64(R10)
+	MOVQ           pass_AheadDst+168(FP), R10
+	ADDQ           DX, R10
+	PREFETCHT1     (R10)
+	PREFETCHT1     64(R10)
+	MOVQ           pass_AheadStep+176(FP), R10
+	ADDQ           R10, DX
+	VMASKMOVPD     (CX)(R9*8), Y0, Y1
+	MOVQ           pass_SrcWrap+128(FP), R10
+	ADDQ           R9, R10
+	MOVQ           pass_SrcStride+120(FP), R11
+	ADDQ           R11, R10
+	VMASKMOVPD     (CX)(R10*8), Y0, Y2
+	ADDQ           R11, R10
+	VMASKMOVPD     (CX)(R10*8), Y0, Y3
+	ADDQ           R11, R10
+	VMASKMOVPD     (CX)(R10*8), Y0, Y4
+	ADDQ           R11, R10
+	VMASKMOVPD     (CX)(R10*8), Y0, Y5
+	ADDQ           R11, R10
+	VMASKMOVPD     (CX)(R10*8), Y0, Y6
+	ADDQ           R11, R10
+	VMASKMOVPD     (CX)(R10*8), Y0, Y7
+	ADDQ           R11, R10
+	VMASKMOVPD     (CX)(R10*8), Y0, Y0
+	VADDPD         Y5, Y1, Y8
+	VSUBPD         Y5, Y1, Y1
+	VADDPD         Y7, Y3, Y5
+	VSUBPD         Y7, Y3, Y3
+	VADDPD         Y5, Y8, Y7
+	VSUBPD         Y5, Y8, Y5
+	VPERMILPD      $0x55, Y3, Y3
+	VBROADCASTF128 constants<>+296(SB), Y8
+	VMOVAPD        Y1, Y9
+	VFNMADD231PD   Y8, Y3, Y9
+	VFMADD231PD    Y8, Y3, Y1
+	VADDPD         Y6, Y2, Y3
+	VSUBPD         Y6, Y2, Y2
+	VADDPD         Y0, Y4, Y6
+	VSUBPD         Y0, Y4, Y0
+	VADDPD         Y6, Y3, Y4
+	VSUBPD         Y6, Y3, Y3
+	VPERMILPD      $0x55, Y0, Y0
+	VBROADCASTF128 constants<>+296(SB), Y6
+	VMOVAPD        Y2, Y8
+	VFNMADD231PD   Y6, Y0, Y8
+	VFMADD231PD    Y6, Y0, Y2
+	VBROADCASTSD   constants<>+480(SB), Y0
+	VBROADCASTSD   constants<>+488(SB), Y6
+	VPERMILPD      $0x55, Y2, Y10
+	VMULPD         Y6, Y10, Y6
+	VFMADDSUB213PD Y6, Y0, Y2
+	VPERMILPD      $0x55, Y3, Y0
+	VBROADCASTF128 constants<>+296(SB), Y3
+	VMULPD         Y3, Y0, Y0
+	VBROADCASTSD   constants<>+488(SB), Y3
+	VBROADCASTSD   constants<>+488(SB), Y6
+	VPERMILPD      $0x55, Y8, Y10
+	VMULPD         Y6, Y10, Y6
+	VFMADDSUB213PD Y6, Y3, Y8
+	VADDPD         Y4, Y7, Y3
+	VSUBPD         Y4, Y7, Y4
+	VADDPD         Y2, Y1, Y6
+	VSUBPD         Y2, Y1, Y1
+	VADDPD         Y0, Y5, Y2
+	VSUBPD         Y0, Y5, Y0
+	VADDPD         Y8, Y9, Y5
+	VSUBPD         Y8, Y9, Y7
+	VMOVDDUP       (SI), Y8
+	VPERMILPD      $0xff, (SI), Y9
+	VPERMILPD      $0x55, Y6, Y10
+	VMULPD         Y9, Y10, Y9
+	VFMADDSUB213PD Y9, Y8, Y6
+	VMOVDDUP       32(SI), Y8
+	VPERMILPD      $0xff, 32(SI), Y9
+	VPERMILPD      $0x55, Y2, Y10
+	VMULPD         Y9, Y10, Y9
+	VFMADDSUB213PD Y9, Y8, Y2
+	VMOVDDUP       64(SI), Y8
+	VPERMILPD      $0xff, 64(SI), Y9
+	VPERMILPD      $0x55, Y5, Y10
+	VMULPD         Y9, Y10, Y9
+	VFMADDSUB213PD Y9, Y8, Y5
+	VMOVDDUP       96(SI), Y8
+	VPERMILPD      $0xff, 96(SI), Y9
+	VPERMILPD      $0x55, Y4, Y10
+	VMULPD         Y9, Y10, Y9
+	VFMADDSUB213PD Y9, Y8, Y4
+	VMOVDDUP       128(SI), Y8
+	VPERMILPD      $0xff, 128(SI), Y9
+	VPERMILPD      $0x55, Y1, Y10
+	VMULPD         Y9, Y10, Y9
+	VFMADDSUB213PD Y9, Y8, Y1
+	VMOVDDUP       160(SI), Y8
+	VPERMILPD      $0xff, 160(SI), Y9
+	VPERMILPD      $0x55, Y0, Y10
+	VMULPD         Y9, Y10, Y9
+	VFMADDSUB213PD Y9, Y8, Y0
+	VMOVDDUP       192(SI), Y8
+	VPERMILPD      $0xff, 192(SI), Y9
+	VPERMILPD      $0x55, Y7, Y10
+	VMULPD         Y9, Y10, Y9
+	VFMADDSUB213PD Y9, Y8, Y7
+	VPERM2F128     $0x20, Y6, Y3, Y8
+	VPERM2F128     $0x31, Y6, Y3, Y3
+	CMPQ           R8, $+1
+	JLT            skip7
+	VMOVUPS        Y8, (DI)
+
+skip7:
+	CMPQ    R8, $+3
+	JLT     skip8
+	VMOVUPS Y3, 128(DI)
+
+skip8:
+	VPERM2F128 $0x20, Y5, Y2, Y3
+	VPERM2F128 $0x31, Y5, Y2, Y2
+	CMPQ       R8, $+1
+	JLT        skip9
+	VMOVUPS    Y3, 32(DI)
+
+skip9:
+	CMPQ    R8, $+3
+	JLT     skip10
+	VMOVUPS Y2, 160(DI)
+
+skip10:
+	VPERM2F128 $0x20, Y1, Y4, Y2
+	VPERM2F128 $0x31, Y1, Y4, Y1
+	CMPQ       R8, $+1
+	JLT        skip11
+	VMOVUPS    Y2, 64(DI)
+
+skip11:
+	CMPQ    R8, $+3
+	JLT     skip12
+	VMOVUPS Y1, 192(DI)
+
+skip12:
+	VPERM2F128 $0x20, Y7, Y0, Y1
+	VPERM2F128 $0x31, Y7, Y0, Y0
+	CMPQ       R8, $+1
+	JLT        skip13
+	VMOVUPS    Y1, 96(DI)
+
+skip13:
+	CMPQ    R8, $+3
+	JLT     skip14
+	VMOVUPS Y0, 224(DI)
+
+skip14:
+	ADDQ $+224, SI
+	ADDQ $+256, DI
+	ADDQ $+4, R9
+	SUBQ $+4, R8
+	CMPQ R8, $+1
+	JGE  loop6
+
+skip5:
+	MOVQ   pass_SrcRow+104(FP), SI
+	IMUL3Q $+8, SI, SI
+	ADDQ   SI, CX
+	MOVQ   pass_DstRow+136(FP), SI
+	IMUL3Q $+8, SI, SI
+	ADDQ   SI, AX
+	SUBQ   $+1, BX
+	CMPQ   BX, $+1
+	JGE    loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
+// func radix9F64AVX2(dst []float64, src []float64, twiddles []float64, scale float64, pass struct{Rows int; Count int; Width int; SrcRow int; SrcStep int; SrcStride int; SrcWrap int; DstRow int; DstStep int; DstStride int; AheadSrc uintptr; AheadDst uintptr; AheadStep uintptr})
+// Requires: AVX, AVX2, CMOV, FMA3, MMX+
+TEXT ·radix9F64AVX2(SB), NOSPLIT, $0-184
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         src_base+24(FP), CX
+	MOVQ         $+0, DX
+	VBROADCASTSD scale+72(FP), Y0
+	VBROADCASTSD constants<>+264(SB), Y1
+	VCMPPD       $0x04, Y1, Y0, Y0
+	VMOVMSKPD    Y0, BX
+	MOVQ         pass_Rows+80(FP), SI
+	CMPQ         SI, $+1
+	JLT          skip1
+
+loop2:
+	MOVQ twiddles_base+48(FP), DI
+	MOVQ pass_Count+88(FP), R8
+	CMPQ R8, $+1
+	JLT  skip3
+
+loop4:
+	MOVQ pass_Width+96(FP), R9
+	MOVQ $+0, R10
+	CMPQ R9, $+4
+	JLT  skip5
+
+loop6:
+	MOVQ           pass_AheadSrc+160(FP), R11
+	ADDQ           DX, R11
+	PREFETCHT1     (R11)
+	PREFETCHT1     64(R11)
+	PREFETCHT1     128(R11)
+	MOVQ           pass_AheadDst+168(FP), R11
+	ADDQ           DX, R11
+	PREFETCHT1     (R11)
+	PREFETCHT1     64(R11)
+	PREFETCHT1     128(R11)
+	MOVQ           pass_AheadStep+176(FP), R11
+	ADDQ           R11, DX
+	VMOVUPS        (CX)(R10*8), Y0
+	MOVQ           pass_SrcWrap+128(FP), R11
+	ADDQ           R10, R11
+	MOVQ           pass_SrcStride+120(FP), R12
+	ADDQ           R12, R11
+	VMOVUPS        (CX)(R11*8), Y1
+	ADDQ           R12, R11
+	VMOVUPS        (CX)(R11*8), Y2
+	ADDQ           R12, R11
+	VMOVUPS        (CX)(R11*8), Y3
+	ADDQ           R12, R11
+	VMOVUPS        (CX)(R11*8), Y4
+	ADDQ           R12, R11
+	VMOVUPS        (CX)(R11*8), Y5
+	ADDQ           R12, R11
+	VMOVUPS        (CX)(R11*8), Y6
+	ADDQ           R12, R11
+	VMOVUPS        (CX)(R11*8), Y7
+	ADDQ           R12, R11
+	VMOVUPS        (CX)(R11*8), Y8
+	VADDPD         Y6, Y3, Y9
+	VSUBPD         Y6, Y3, Y3
+	VPERMILPD      $0x55, Y3, Y3
+	VBROADCASTSD   constants<>+272(SB), Y6
+	VMOVAPD        Y0, Y10
+	VFMADD231PD    Y6, Y9, Y10
+	VBROADCASTF128 constants<>+280(SB), Y6
+	VMULPD         Y6, Y3, Y3
+	VADDPD         Y3, Y10, Y6
+	VSUBPD         Y3, Y10, Y3
+	VADDPD         Y9, Y0, Y0
+	VADDPD         Y7, Y4, Y9
+	VSUBPD         Y7, Y4, Y4
+	VPERMILPD      $0x55, Y4, Y4
+	VBROADCASTSD   constants<>+272(SB), Y7
+	VMOVAPD        Y1, Y10
+	VFMADD231PD    Y7, Y9, Y10
+	VBROADCASTF128 constants<>+280(SB), Y7
+	VMULPD         Y7, Y4, Y4
+	VADDPD         Y4, Y10, Y7
+	VSUBPD         Y4, Y10, Y4
+	VADDPD         Y9, Y1, Y1
+	VBROADCASTSD   constants<>+496(SB), Y9
+	VBROADCASTSD   constants<>+504(SB), Y10
+	VPERMILPD      $0x55, Y7, Y11
+	VMULPD         Y10, Y11, Y10
+	VFMADDSUB213PD Y10, Y9, Y7
+	VBROADCASTSD   constants<>+512(SB), Y9
+	VBROADCASTSD   constants<>+520(SB), Y10
+	VPERMILPD      $0x55, Y4, Y11
+	VMULPD         Y10, Y11, Y10
+	VFMADDSUB213PD Y10, Y9, Y4
+	VADDPD         Y8, Y5, Y9
+	VSUBPD         Y8, Y5, Y5
+	VPERMILPD      $0x55, Y5, Y5
+	VBROADCASTSD   constants<>+272(SB), Y8
+	VMOVAPD        Y2, Y10
+	VFMADD231PD    Y8, Y9, Y10
+	VBROADCASTF128 constants<>+280(SB), Y8
+	VMULPD         Y8, Y5, Y5
+	VADDPD         Y5, Y10, Y8
+	VSUBPD         Y5, Y10, Y5
+	VADDPD         Y9, Y2, Y2
+	VBROADCASTSD   constants<>+512(SB), Y9
+	VBROADCASTSD   constants<>+520(SB), Y10
+	VPERMILPD      $0x55, Y8, Y11
+	VMULPD         Y10, Y11, Y10
+	VFMADDSUB213PD Y10, Y9, Y8
+	VBROADCASTSD   constants<>+528(SB), Y9
+	VBROADCASTSD   constants<>+536(SB), Y10
+	VPERMILPD      $0x55, Y5, Y11
+	VMULPD         Y10, Y11, Y10
+	VFMADDSUB213PD Y10, Y9, Y5
+	VADDPD         Y2, Y1, Y9
+	VSUBPD         Y2, Y1, Y1
+	VPERMILPD      $0x55, Y1, Y1
+	VBROADCASTSD   constants<>+272(SB), Y2
+	VMOVAPD        Y0, Y10
+	VFMADD231PD    Y2, Y9, Y10
+	VBROADCASTF128 constants<>+280(SB), Y2
+	VMULPD         Y2, Y1, Y1
+	VADDPD         Y1, Y10, Y2
+	VSUBPD         Y1, Y10, Y1
+	VADDPD         Y9, Y0, Y0
+	VADDPD         Y8, Y7, Y9
+	VSUBPD         Y8, Y7, Y7
+	VPERMILPD      $0x55, Y7, Y7
+	VBROADCASTSD   constants<>+272(SB), Y8
+	VMOVAPD        Y6, Y10
+	VFMADD231PD    Y8, Y9, Y10
+	VBROADCASTF128 constants<>+280(SB), Y8
+	VMULPD         Y8, Y7, Y7
+	VADDPD         Y7, Y10, Y8
+	VSUBPD         Y7, Y10, Y7
+	VADDPD         Y9, Y6, Y6
+	VADDPD         Y5, Y4, Y9
+	VSUBPD         Y5, Y4, Y4
+	VPERMILPD      $0x55, Y4, Y4
+	VBROADCASTSD   constants<>+272(SB), Y5
+	VMOVAPD        Y3, Y10
+	VFMADD231PD    Y5, Y9, Y10
+	VBROADCASTF128 constants<>+280(SB), Y5
+	VMULPD         Y5, Y4, Y4
+	VADDPD         Y4, Y10, Y5
+	VSUBPD         Y4, Y10, Y4
+	VADDPD         Y9, Y3, Y3
+	MOVQ           twiddles_len+56(FP), R11
+	CMPQ           R11, $+1
+	JLT            skip8
+	VBROADCASTSD   (DI), Y9
+	VBROADCASTSD   8(DI), Y10
+	VPERMILPD      $0x55, Y6, Y11
+	VMULPD         Y10, Y11, Y10
+	VFMADDSUB213PD Y10, Y9, Y6
+	VBROADCASTSD   16(DI), Y9
+	VBROADCASTSD   24(DI), Y10
+	VPERMILPD      $0x55, Y3, Y11
+	VMULPD         Y10, Y11, Y10
+	VFMADDSUB213PD Y10, Y9, Y3
+	VBROADCASTSD   32(DI), Y9
+	VBROADCASTSD   40(DI), Y10
+	VPERMILPD      $0x55, Y2, Y11
+	VMULPD         Y10, Y11, Y10
+	VFMADDSUB213PD Y10, Y9, Y2
+	VBROADCASTSD   48(DI), Y9
+	VBROADCASTSD   56(DI), Y10
+	VPERMILPD      $0x55, Y8, Y11
+	VMULPD         Y10, Y11, Y10
+	VFMADDSUB213PD Y10, Y9, Y8
+	VBROADCASTSD   64(DI), Y9
+	VBROADCASTSD   72(DI), Y10
+	VPERMILPD      $0x55, Y5, Y11
+	VMULPD         Y10, Y11, Y10
+	VFMADDSUB213PD Y10, Y9, Y5
+	VBROADCASTSD   80(DI), Y9
+	VBROADCASTSD   88(DI), Y10
+	VPERMILPD      $0x55, Y1, Y11
+	VMULPD         Y10, Y11, Y10
+	VFMADDSUB213PD Y10, Y9, Y1
+	VBROADCASTSD   96(DI), Y9
+	VBROADCASTSD   104(DI), Y10
+	VPERMILPD      $0x55, Y7, Y11
+	VMULPD         Y10, Y11, Y10
+	VFMADDSUB213PD Y10, Y9, Y7
+	VBROADCASTSD   112(DI), Y9
+	VBROADCASTSD   120(DI), Y10
+	VPERMILPD      $0x55, Y4, Y11
+	VMULPD         Y10, Y11, Y10
+	VFMADDSUB213PD Y10, Y9, Y4
+	JMP            end7
+
+skip8:
+	CMPQ         BX, $+0
+	JEQ          skip9
+	VBROADCASTSD scale+72(FP), Y9
+	VMULPD       Y9, Y0, Y0
+	VMULPD       Y9, Y6, Y6
+	VMULPD       Y9, Y3, Y3
+	VMULPD       Y9, Y2, Y2
+	VMULPD       Y9, Y8, Y8
+	VMULPD       Y9, Y5, Y5
+	VMULPD       Y9, Y1, Y1
+	VMULPD       Y9, Y7, Y7
+	VMULPD       Y9, Y4, Y4
+
+skip9:
+end7:
+	MOVQ    R10, R11
+	MOVQ    pass_DstStride+152(FP), R12
+	VMOVUPS Y0, (AX)(R11*8)
+	ADDQ    R12, R11
+	VMOVUPS Y6, (AX)(R11*8)
+	ADDQ    R12, R11
+	VMOVUPS Y3, (AX)(R11*8)
+	ADDQ    R12, R11
+	VMOVUPS Y2, (AX)(R11*8)
+	ADDQ    R12, R11
+	VMOVUPS Y8, (AX)(R11*8)
+	ADDQ    R12, R11
+	VMOVUPS Y5, (AX)(R11*8)
+	ADDQ    R12, R11
+	VMOVUPS Y1, (AX)(R11*8)
+	ADDQ    R12, R11
+	VMOVUPS Y7, (AX)(R11*8)
+	ADDQ    R12, R11
+	VMOVUPS Y4, (AX)(R11*8)
+	ADDQ    $+4, R10
+	SUBQ    $+4, R9
+	CMPQ    R9, $+4
+	JGE     loop6
+
+skip5:
+	CMPQ R9, $+1
+	JLT  skip10
+
+loop11:
+	MOVQ           $+4, R11
+	CMPQ           R9, R11
+	CMOVQLT        R9, R11
+	VMOVQ          R11, X0
+	VPBROADCASTQ   X0, Y0
+	VPCMPGTQ       constants<>+8(SB), Y0, Y0
+	MOVQ           pass_AheadSrc+160(FP), R11
+	ADDQ           DX, R11
+	PREFETCHT1     (R11)
+	PREFETCHT1     64(R11)
+	PREFETCHT1     128(R11)
+	MOVQ           pass_AheadDst+168(FP), R11
+	ADDQ           DX, R11
+	PREFETCHT1     (R11)
+	PREFETCHT1     64(R11)
+	PREFETCHT1     128(R11)
+	MOVQ           pass_AheadStep+176(FP), R11
+	ADDQ           R11, DX
+	VMASKMOVPD     (CX)(R10*8), Y0, Y1
+	MOVQ           pass_SrcWrap+128(FP), R11
+	ADDQ           R10, R11
+	MOVQ           pass_SrcStride+120(FP), R12
+	ADDQ           R12, R11
+	VMASKMOVPD     (CX)(R11*8), Y0, Y2
+	ADDQ           R12, R11
+	VMASKMOVPD     (CX)(R11*8), Y0, Y3
+	ADDQ           R12, R11
+	VMASKMOVPD     (CX)(R11*8), Y0, Y4
+	ADDQ           R12, R11
+	VMASKMOVPD     (CX)(R11*8), Y0, Y5
+	ADDQ           R12, R11
+	VMASKMOVPD     (CX)(R11*8), Y0, Y6
+	ADDQ           R12, R11
+	VMASKMOVPD     (CX)(R11*8), Y0, Y7
+	ADDQ           R12, R11
+	VMASKMOVPD     (CX)(R11*8), Y0, Y8
+	ADDQ           R12, R11
+	VMASKMOVPD     (CX)(R11*8), Y0, Y9
+	VADDPD         Y7, Y4, Y10
+	VSUBPD         Y7, Y4, Y4
+	VPERMILPD      $0x55, Y4, Y4
+	VBROADCASTSD   constants<>+272(SB), Y7
+	VMOVAPD        Y1, Y11
+	VFMADD231PD    Y7, Y10, Y11
+	VBROADCASTF128 constants<>+280(SB), Y7
+	VMULPD         Y7, Y4, Y4
+	VADDPD         Y4, Y11, Y7
+	VSUBPD         Y4, Y11, Y4
+	VADDPD         Y10, Y1, Y1
+	VADDPD         Y8, Y5, Y10
+	VSUBPD         Y8, Y5, Y5
+	VPERMILPD      $0x55, Y5, Y5
+	VBROADCASTSD   constants<>+272(SB), Y8
+	VMOVAPD        Y2, Y11
+	VFMADD231PD    Y8, Y10, Y11
+	VBROADCASTF128 constants<>+280(SB), Y8
+	VMULPD         Y8, Y5, Y5
+	VADDPD         Y5, Y11, Y8
+	VSUBPD         Y5, Y11, Y5
+	VADDPD         Y10, Y2, Y2
+	VBROADCASTSD   constants<>+496(SB), Y10
+	VBROADCASTSD   constants<>+504(SB), Y11
+	VPERMILPD      $0x55, Y8, Y12
+	VMULPD         Y11, Y12, Y11
+	VFMADDSUB213PD Y11, Y10, Y8
+	VBROADCASTSD   constants<>+512(SB), Y10
+	VBROADCASTSD   constants<>+520(SB), Y11
+	VPERMILPD      $0x55, Y5, Y12
+	VMULPD         Y11, Y12, Y11
+	VFMADDSUB213PD Y11, Y10, Y5
+	VADDPD         Y9, Y6, Y10
+	VSUBPD         Y9, Y6, Y6
+	VPERMILPD      $0x55, Y6, Y6
+	VBROADCASTSD   constants<>+272(SB), Y9
+	VMOVAPD        Y3, Y11
+	VFMADD231PD    Y9, Y10, Y11
+	VBROADCASTF128 constants<>+280(SB), Y9
+	VMULPD         Y9, Y6, Y6
+	VADDPD         Y6, Y11, Y9
+	VSUBPD         Y6, Y11, Y6
+	VADDPD         Y10, Y3, Y3
+	VBROADCASTSD   constants<>+512(SB), Y10
+	VBROADCASTSD   constants<>+520(SB), Y11
+	VPERMILPD      $0x55, Y9, Y12
+	VMULPD         Y11, Y12, Y11
+	VFMADDSUB213PD Y11, Y10, Y9
+	VBROADCASTSD   constants<>+528(SB), Y10
+	VBROADCASTSD   constants<>+536(SB), Y11
+	VPERMILPD      $0x55, Y6, Y12
+	VMULPD         Y11, Y12, Y11
+	VFMADDSUB213PD Y11, Y10, Y6
+	VADDPD         Y3, Y2, Y10
+	VSUBPD         Y3, Y2, Y2
+	VPERMILPD      $0x55, Y2, Y2
+	VBROADCASTSD   constants<>+272(SB), Y3
+	VMOVAPD        Y1, Y11
+	VFMADD231PD    Y3, Y10, Y11
+	VBROADCASTF128 constants<>+280(SB), Y3
+	VMULPD         Y3, Y2, Y2
+	VADDPD         Y2, Y11, Y3
+	VSUBPD         Y2, Y11, Y2
+	VADDPD         Y10, Y1, Y1
+	VADDPD         Y9, Y8, Y10
+	VSUBPD         Y9, Y8, Y8
+	VPERMILPD      $0x55, Y8, Y8
+	VBROADCASTSD   constants<>+272(SB), Y9
+	VMOVAPD        Y7, Y11
+	VFMADD231PD    Y9, Y10, Y11
+	VBROADCASTF128 constants<>+280(SB), Y9
+	VMULPD         Y9, Y8, Y8
+	VADDPD         Y8, Y11, Y9
+	VSUBPD         Y8, Y11, Y8
+	VADDPD         Y10, Y7, Y7
+	VADDPD         Y6, Y5, Y10
+	VSUBPD         Y6, Y5, Y5
+	VPERMILPD      $0x55, Y5, Y5
+	VBROADCASTSD   constants<>+272(SB), Y6
+	VMOVAPD        Y4, Y11
+	VFMADD231PD    Y6, Y10, Y11
+	VBROADCASTF128 constants<>+280(SB), Y6
+	VMULPD         Y6, Y5, Y5
+	VADDPD         Y5, Y11, Y6
+	VSUBPD         Y5, Y11, Y5
+	VADDPD         Y10, Y4, Y4
+	MOVQ           twiddles_len+56(FP), R11
+	CMPQ           R11, $+1
+	JLT            skip13
+	VBROADCASTSD   (DI), Y10
+	VBROADCASTSD   8(DI), Y11
+	VPERMILPD      $0x55, Y7, Y12
+	VMULPD         Y11, Y12, Y11
+	VFMADDSUB213PD Y11, Y10, Y7
+	VBROADCASTSD   16(DI), Y10
+	VBROADCASTSD   24(DI), Y11
+	VPERMILPD      $0x55, Y4, Y12
+	VMULPD         Y11, Y12, Y11
+	VFMADDSUB213PD Y11, Y10, Y4
+	VBROADCASTSD   32(DI), Y10
+	VBROADCASTSD   40(DI), Y11
+	VPERMILPD      $0x55, Y3, Y12
+	VMULPD         Y11, Y12, Y11
+	VFMADDSUB213PD Y11, Y10, Y3
+	VBROADCASTSD   48(DI), Y10
+	VBROADCASTSD   56(DI), Y11
+	VPERMILPD      $0x55, Y9, Y12
+	VMULPD         Y11, Y12, Y11
+	VFMADDSUB213PD Y11, Y10, Y9
+	VBROADCASTSD   64(DI), Y10
+	VBROADCASTSD   72(DI), Y11
+	VPERMILPD      $0x55, Y6, Y12
+	VMULPD         Y11, Y12, Y11
+	VFMADDSUB213PD Y11, Y10, Y6
+	VBROADCASTSD   80(DI), Y10
+	VBROADCASTSD   88(DI), Y11
+	VPERMILPD      $0x55, Y2, Y12
+	VMULPD         Y11, Y12, Y11
+	VFMADDSUB213PD Y11, Y10, Y2
+	VBROADCASTSD   96(DI), Y10
+	VBROADCASTSD   104(DI), Y11
+	VPERMILPD      $0x55, Y8, Y12
+	VMULPD         Y11, Y12, Y11
+	VFMADDSUB213PD Y11, Y10, Y8
+	VBROADCASTSD   112(DI), Y10
+	VBROADCASTSD   120(DI), Y11
+	VPERMILPD      $0x55, Y5, Y12
+	VMULPD         Y11, Y12, Y11
+	VFMADDSUB213PD Y11, Y10, Y5
+	JMP            end12
+
+skip13:
+	CMPQ         BX, $+0
+	JEQ          skip14
+	VBROADCASTSD scale+72(FP), Y10
+	VMULPD       Y10, Y1, Y1
+	VMULPD       Y10, Y7, Y7
+	VMULPD       Y10, Y4, Y4
+	VMULPD       Y10, Y3, Y3
+	VMULPD       Y10, Y9, Y9
+	VMULPD       Y10, Y6, Y6
+	VMULPD       Y10, Y2, Y2
+	VMULPD       Y10, Y8, Y8
+	VMULPD       Y10, Y5, Y5
+
+skip14:
+end12:
+	MOVQ       R10, R11
+	MOVQ       pass_DstStride+152(FP), R12
+	VMASKMOVPD Y1, Y0, (AX)(R11*8)
+	ADDQ       R12, R11
+	VMASKMOVPD Y7, Y0, (AX)(R11*8)
+	ADDQ       R12, R11
+	VMASKMOVPD Y4, Y0, (AX)(R11*8)
+	ADDQ       R12, R11
+	VMASKMOVPD Y3, Y0, (AX)(R11*8)
+	ADDQ       R12, R11
+	VMASKMOVPD Y9, Y0, (AX)(R11*8)
+	ADDQ       R12, R11
+	VMASKMOVPD Y6, Y0, (AX)(R11*8)
+	ADDQ       R12, R11
+	VMASKMOVPD Y2, Y0, (AX)(R11*8)
+	ADDQ       R12, R11
+	VMASKMOVPD Y8, Y0, (AX)(R11*8)
+	ADDQ       R12, R11
+	VMASKMOVPD Y5, Y0, (AX)(R11*8)
+	ADDQ       $+4, R10
+	SUBQ       $+4, R9
+	CMPQ       R9, $+1
+	JGE        loop11
+
+skip10:
+	ADDQ   $+128, DI
+	MOVQ   pass_SrcStep+112(FP), R9
+	IMUL3Q $+8, R9, R9
+	ADDQ   R9, CX
+	MOVQ   pass_DstStep+144(FP), R9
+	IMUL3Q $+8, R9, R9
+	ADDQ   R9, AX
+	SUBQ   $+1, R8
+	CMPQ   R8, $+1
+	JGE    loop4
+
+skip3:
+	MOVQ   pass_SrcRow+104(FP), DI
+	MOVQ   pass_SrcStep+112(FP), R8
+	MOVQ   pass_Count+88(FP), R9
+	IMULQ  R9, R8
+	SUBQ   R8, DI
+	IMUL3Q $+8, DI, DI
+	ADDQ   DI, CX
+	MOVQ   pass_DstRow+136(FP), DI
+	MOVQ   pass_DstStep+144(FP), R8
+	MOVQ   pass_Count+88(FP), R9
+	IMULQ  R9, R8
+	SUBQ   R8, DI
+	IMUL3Q $+8, DI, DI
+	ADDQ   DI, AX
+	SUBQ   $+1, SI
+	CMPQ   SI, $+1
+	JGE    loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
+// func firstRadix9F64AVX2(dst []float64, src []float64, twiddles []float64, scale float64, pass struct{Rows int; Count int; Width int; SrcRow int; SrcStep int; SrcStride int; SrcWrap int; DstRow int; DstStep int; DstStride int; AheadSrc uintptr; AheadDst uintptr; AheadStep uintptr})
+// Requires: AVX, AVX2, CMOV, FMA3, MMX+
+TEXT ·firstRadix9F64AVX2(SB), NOSPLIT, $0-184
+	MOVQ dst_base+0(FP), AX
+	MOVQ src_base+24(FP), CX
+	MOVQ $+0, DX
+	MOVQ pass_Rows+80(FP), BX
+	CMPQ BX, $+1
+	JLT  skip1
+
+loop2:
+	MOVQ twiddles_base+48(FP), SI
+	MOVQ AX, DI
+	MOVQ pass_Width+96(FP), R8
+	MOVQ $+0, R9
+	CMPQ R8, $+4
+	JLT  skip3
+
+loop4:
+	MOVQ           pass_AheadSrc+160(FP), R10
+	ADDQ           DX, R10
+	PREFETCHT1     (R10)
+	PREFETCHT1     64(R10)
+	PREFETCHT1     128(R10)
+	MOVQ           pass_AheadDst+168(FP), R10
+	ADDQ           DX, R10
+	PREFETCHT1     (R10)
+	PREFETCHT1     64(R10)
+	PREFETCHT1     128(R10)
+	MOVQ           pass_AheadStep+176(FP), R10
+	ADDQ           R10, DX
+	VMOVUPS        (CX)(R9*8), Y0
+	MOVQ           pass_SrcWrap+128(FP), R10
+	ADDQ           R9, R10
+	MOVQ           pass_SrcStride+120(FP), R11
+	ADDQ           R11, R10
+	VMOVUPS        (CX)(R10*8), Y1
+	ADDQ           R11, R10
+	VMOVUPS        (CX)(R10*8), Y2
+	ADDQ           R11, R10
+	VMOVUPS        (CX)(R10*8), Y3
+	ADDQ           R11, R10
+	VMOVUPS        (CX)(R10*8), Y4
+	ADDQ           R11, R10
+	VMOVUPS        (CX)(R10*8), Y5
+	ADDQ           R11, R10
+	VMOVUPS        (CX)(R10*8), Y6
+	ADDQ           R11, R10
+	VMOVUPS        (CX)(R10*8), Y7
+	ADDQ           R11, R10
+	VMOVUPS        (CX)(R10*8), Y8
+	VADDPD         Y6, Y3, Y9
+	VSUBPD         Y6, Y3, Y3
+	VPERMILPD      $0x55, Y3, Y3
+	VBROADCASTSD   constants<>+272(SB), Y6
+	VMOVAPD        Y0, Y10
+	VFMADD231PD    Y6, Y9, Y10
+	VBROADCASTF128 constants<>+280(SB), Y6
+	VMULPD         Y6, Y3, Y3
+	VADDPD         Y3, Y10, Y6
+	VSUBPD         Y3, Y10, Y3
+	VADDPD         Y9, Y0, Y0
+	VADDPD         Y7, Y4, Y9
+	VSUBPD         Y7, Y4, Y4
+	VPERMILPD      $0x55, Y4, Y4
+	VBROADCASTSD   constants<>+272(SB), Y7
+	VMOVAPD        Y1, Y10
+	VFMADD231PD    Y7, Y9, Y10
+	VBROADCASTF128 constants<>+280(SB), Y7
+	VMULPD         Y7, Y4, Y4
+	VADDPD         Y4, Y10, Y7
+	VSUBPD         Y4, Y10, Y4
+	VADDPD         Y9, Y1, Y1
+	VBROADCASTSD   constants<>+496(SB), Y9
+	VBROADCASTSD   constants<>+504(SB), Y10
+	VPERMILPD      $0x55, Y7, Y11
+	VMULPD         Y10, Y11, Y10
+	VFMADDSUB213PD Y10, Y9, Y7
+	VBROADCASTSD   constants<>+512(SB), Y9
+	VBROADCASTSD   constants<>+520(SB), Y10
+	VPERMILPD      $0x55, Y4, Y11
+	VMULPD         Y10, Y11, Y10
+	VFMADDSUB213PD Y10, Y9, Y4
+	VADDPD         Y8, Y5, Y9
+	VSUBPD         Y8, Y5, Y5
+	VPERMILPD      $0x55, Y5, Y5
+	VBROADCASTSD   constants<>+272(SB), Y8
+	VMOVAPD        Y2, Y10
+	VFMADD231PD    Y8, Y9, Y10
+	VBROADCASTF128 constants<>+280(SB), Y8
+	VMULPD         Y8, Y5, Y5
+	VADDPD         Y5, Y10, Y8
+	VSUBPD         Y5, Y10, Y5
+	VADDPD         Y9, Y2, Y2
+	VBROADCASTSD   constants<>+512(SB), Y9
+	VBROADCASTSD   constants<>+520(SB), Y10
+	VPERMILPD      $0x55, Y8, Y11
+	VMULPD         Y10, Y11, Y10
+	VFMADDSUB213PD Y10, Y9, Y8
+	VBROADCASTSD   constants<>+528(SB), Y9
+	VBROADCASTSD   constants<>+536(SB), Y10
+	VPERMILPD      $0x55, Y5, Y11
+	VMULPD         Y10, Y11, Y10
+	VFMADDSUB213PD Y10, Y9, Y5
+	VADDPD         Y2, Y1, Y9
+	VSUBPD         Y2, Y1, Y1
+	VPERMILPD      $0x55, Y1, Y1
+	VBROADCASTSD   constants<>+272(SB), Y2
+	VMOVAPD        Y0, Y10
+	VFMADD231PD    Y2, Y9, Y10
+	VBROADCASTF128 constants<>+280(SB), Y2
+	VMULPD         Y2, Y1, Y1
+	VADDPD         Y1, Y10, Y2
+	VSUBPD         Y1, Y10, Y1
+	VADDPD         Y9, Y0, Y0
+	VADDPD         Y8, Y7, Y9
+	VSUBPD         Y8, Y7, Y7
+	VPERMILPD      $0x55, Y7, Y7
+	VBROADCASTSD   constants<>+272(SB), Y8
+	VMOVAPD        Y6, Y10
+	VFMADD231PD    Y8, Y9, Y10
+	VBROADCASTF128 constants<>+280(SB), Y8
+	VMULPD         Y8, Y7, Y7
+	VADDPD         Y7, Y10, Y8
+	VSUBPD         Y7, Y10, Y7
+	VADDPD         Y9, Y6, Y6
+	VADDPD         Y5, Y4, Y9
+	VSUBPD         Y5, Y4, Y4
+	VPERMILPD      $0x55, Y4, Y4
+	VBROADCASTSD   constants<>+272(SB), Y5
+	VMOVAPD        Y3, Y10
+	VFMADD231PD    Y5, Y9, Y10
+	VBROADCASTF128 constants<>+280(SB), Y5
+	VMULPD         Y5, Y4, Y4
+	VADDPD         Y4, Y10, Y5
+	VSUBPD         Y4, Y10, Y4
+	VADDPD         Y9, Y3, Y3
+	VMOVDDUP       (SI), Y9
+	VPERMILPD      $0xff, (SI), Y10
+	VPERMILPD      $0x55, Y6, Y11
+	VMULPD         Y10, Y11, Y10
+	VFMADDSUB213PD Y10, Y9, Y6
+	VMOVDDUP       32(SI), Y9
+	VPERMILPD      $0xff, 32(SI), Y10
+	VPERMILPD      $0x55, Y3, Y11
+	VMULPD         Y10, Y11, Y10
+	VFMADDSUB213PD Y10, Y9, Y3
+	VMOVDDUP       64(SI), Y9
+	VPERMILPD      $0xff, 64(SI), Y10
+	VPERMILPD      $0x55, Y2, Y11
+	VMULPD         Y10, Y11, Y10
+	VFMADDSUB213PD Y10, Y9, Y2
+	VMOVDDUP       96(SI), Y9
+	VPERMILPD      $0xff, 96(SI), Y10
+	VPERMILPD      $0x55, Y8, Y11
+	VMULPD         Y10, Y11, Y10
+	VFMADDSUB213PD Y10, Y9, Y8
+	VMOVDDUP       128(SI), Y9
+	VPERMILPD      $0xff, 128(SI), Y10
+	VPERMILPD      $0x55, Y5, Y11
+	VMULPD         Y10, Y11, Y10
+	VFMADDSUB213PD Y10, Y9, Y5
+	VMOVDDUP       160(SI), Y9
+	VPERMILPD      $0xff, 160(SI), Y10
+	VPERMILPD      $0x55, Y1, Y11
+	VMULPD         Y10, Y11, Y10
+	VFMADDSUB213PD Y10, Y9, Y1
+	VMOVDDUP       192(SI), Y9
+	VPERMILPD      $0xff, 192(SI), Y10
+	VPERMILPD      $0x55, Y7, Y11
+	VMULPD         Y10, Y11, Y10
+	VFMADDSUB213PD Y10, Y9, Y7
+	VMOVDDUP       224(SI), Y9
+	VPERMILPD      $0xff, 224(SI), Y10
+	VPERMILPD      $0x55, Y4, Y11
+	VMULPD         Y10, Y11, Y10
+	VFMADDSUB213PD Y10, Y9, Y4
+	VPERM2F128     $0x20, Y6, Y0, Y9
+	VPERM2F128     $0x31, Y6, Y0, Y0
+	VMOVUPS        Y9, (DI)
+	VMOVUPS        Y0, 144(DI)
+	VPERM2F128     $0x20, Y2, Y3, Y0
+	VPERM2F128     $0x31, Y2, Y3, Y2
+	VMOVUPS        Y0, 32(DI)
+	VMOVUPS        Y2, 176(DI)
+	VPERM2F128     $0x20, Y5, Y8, Y0
+	VPERM2F128     $0x31, Y5, Y8, Y2
+	VMOVUPS        Y0, 64(DI)
+	VMOVUPS        Y2, 208(DI)
+	VPERM2F128     $0x20, Y7, Y1, Y0
+	VPERM2F128     $0x31, Y7, Y1, Y1
+	VMOVUPS        Y0, 96(DI)
+	VMOVUPS        Y1, 240(DI)
+	VPERM2F128     $0x20, Y4, Y4, Y0
+	VPERM2F128     $0x31, Y4, Y4, Y1
+	MOVQ           $+2, R10
+	MOVQ           $+4, R11
+	CMPQ           R10, R11
+	CMOVQLT        R10, R11
+	VMOVQ          R11, X2
+	VPBROADCASTQ   X2, Y2
+	VPCMPGTQ       constants<>+8(SB), Y2, Y2
+	VMASKMOVPD     Y0, Y2, 128(DI)
+	VMASKMOVPD     Y1, Y2, 272(DI)
+	ADDQ           $+256, SI
+	ADDQ           $+288, DI
+	ADDQ           $+4, R9
+	SUBQ           $+4, R8
+	CMPQ           R8, $+4
+	JGE            loop4
+
+skip3:
+	CMPQ R8, $+1
+	JLT  skip5
+
+loop6:
+	MOVQ           $+4, R10
+	CMPQ           R8, R10
+	CMOVQLT        R8, R10
+	VMOVQ          R10, X0
+	VPBROADCASTQ   X0, Y0
+	VPCMPGTQ       constants<>+8(SB), Y0, Y0
+	MOVQ           pass_AheadSrc+160(FP), R10
+	ADDQ           DX, R10
+	PREFETCHT1     (R10)
+	PREFETCHT1     64(R10)
+	PREFETCHT1     128(R10)
+	MOVQ           pass_AheadDst+168(FP), R10
+	ADDQ           DX, R10
+	PREFETCHT1     (R10)
+	PREFETCHT1     64(R10)
+	PREFETCHT1     128(R10)
+	MOVQ           pass_AheadStep+176(FP), R10
+	ADDQ           R10, DX
+	VMASKMOVPD     (CX)(R9*8), Y0, Y1
+	MOVQ           pass_SrcWrap+128(FP), R10
+	ADDQ           R9, R10
+	MOVQ           pass_SrcStride+120(FP), R11
+	ADDQ           R11, R10
+	VMASKMOVPD     (CX)(R10*8), Y0, Y2
+	ADDQ           R11, R10
+	VMASKMOVPD     (CX)(R10*8), Y0, Y3
+	ADDQ           R11, R10
+	VMASKMOVPD     (CX)(R10*8), Y0, Y4
+	ADDQ           R11, R10
+	VMASKMOVPD     (CX)(R10*8), Y0, Y5
+	ADDQ           R11, R10
+	VMASKMOVPD     (CX)(R10*8), Y0, Y6
+	ADDQ           R11, R10
+	VMASKMOVPD     (CX)(R10*8), Y0, Y7
+	ADDQ           R11, R10
+	VMASKMOVPD     (CX)(R10*8), Y0, Y8
+	ADDQ           R11, R10
+	VMASKMOVPD     (CX)(R10*8), Y0, Y0
+	VADDPD         Y7, Y4, Y9
+	VSUBPD         Y7, Y4, Y4
+	VPERMILPD      $0x55, Y4, Y4
+	VBROADCASTSD   constants<>+272(SB), Y7
+	VMOVAPD        Y1, Y10
+	VFMADD231PD    Y7, Y9, Y10
+	VBROADCASTF128 constants<>+280(SB), Y7
+	VMULPD         Y7, Y4, Y4
+	VADDPD         Y4, Y10, Y7
+	VSUBPD         Y4, Y10, Y4
+	VADDPD         Y9, Y1, Y1
+	VADDPD         Y8, Y5, Y9
+	VSUBPD         Y8, Y5, Y5
+	VPERMILPD      $0x55, Y5, Y5
+	VBROADCASTSD   constants<>+272(SB), Y8
+	VMOVAPD        Y2, Y10
+	VFMADD231PD    Y8, Y9, Y10
+	VBROADCASTF128 constants<>+280(SB), Y8
+	VMULPD         Y8, Y5, Y5
+	VADDPD         Y5, Y10, Y8
+	VSUBPD         Y5, Y10, Y5
+	VADDPD         Y9, Y2, Y2
+	VBROADCASTSD   constants<>+496(SB), Y9
+	VBROADCASTSD   constants<>+504(SB), Y10
+	VPERMILPD      $0x55, Y8, Y11
+	VMULPD         Y10, Y11, Y10
+	VFMADDSUB213PD Y10, Y9, Y8
+	VBROADCASTSD   constants<>+512(SB), Y9
+	VBROADCASTSD   constants<>+520(SB), Y10
+	VPERMILPD      $0x55, Y5, Y11
+	VMULPD         Y10, Y11, Y10
+	VFMADDSUB213PD Y10, Y9, Y5
+	VADDPD         Y0, Y6, Y9
+	VSUBPD         Y0, Y6, Y0
+	VPERMILPD      $0x55, Y0, Y0
+	VBROADCASTSD   constants<>+272(SB), Y6
+	VMOVAPD        Y3, Y10
+	VFMADD231PD    Y6, Y9, Y10
+	VBROADCASTF128 constants<>+280(SB), Y6
+	VMULPD         Y6, Y0, Y0
+	VADDPD         Y0, Y10, Y6
+	VSUBPD         Y0, Y10, Y0
+	VADDPD         Y9, Y3, Y3
+	VBROADCASTSD   constants<>+512(SB), Y9
+	VBROADCASTSD   constants<>+520(SB), Y10
+	VPERMILPD      $0x55, Y6, Y11
+	VMULPD         Y10, Y11, Y10
+	VFMADDSUB213PD Y10, Y9, Y6
+	VBROADCASTSD   constants<>+528(SB), Y9
+	VBROADCASTSD   constants<>+536(SB), Y10
+	VPERMILPD      $0x55, Y0, Y11
+	VMULPD         Y10, Y11, Y10
+	VFMADDSUB213PD Y10, Y9, Y0
+	VADDPD         Y3, Y2, Y9
+	VSUBPD         Y3, Y2, Y2
+	VPERMILPD      $0x55, Y2, Y2
+	VBROADCASTSD   constants<>+272(SB), Y3
+	VMOVAPD        Y1, Y10
+	VFMADD231PD    Y3, Y9, Y10
+	VBROADCASTF128 constants<>+280(SB), Y3
+	VMULPD         Y3, Y2, Y2
+	VADDPD         Y2, Y10, Y3
+	VSUBPD         Y2, Y10, Y2
+	VADDPD         Y9, Y1, Y1
+	VADDPD         Y6, Y8, Y9
+	VSUBPD         Y6, Y8, Y6
+	VPERMILPD      $0x55, Y6, Y6
+	VBROADCASTSD   constants<>+272(SB), Y8
+	VMOVAPD        Y7, Y10
+	VFMADD231PD    Y8, Y9, Y10
+	VBROADCASTF128 constants<>+280(SB), Y8
+	VMULPD         Y8, Y6, Y6
+	VADDPD         Y6, Y10, Y8
+	VSUBPD         Y6, Y10, Y6
+	VADDPD         Y9, Y7, Y7
+	VADDPD         Y0, Y5, Y9
+	VSUBPD         Y0, Y5, Y0
+	VPERMILPD      $0x55, Y0, Y0
+	VBROADCASTSD   constants<>+272(SB), Y5
+	VMOVAPD        Y4, Y10
+	VFMADD231PD    Y5, Y9, Y10
+	VBROADCASTF128 constants<>+280(SB), Y5
+	VMULPD         Y5, Y0, Y0
+	VADDPD         Y0, Y10, Y5
+	VSUBPD         Y0, Y10, Y0
+	VADDPD         Y9, Y4, Y4
+	VMOVDDUP       (SI), Y9
+	VPERMILPD      $0xff, (SI), Y10
+	VPERMILPD      $0x55, Y7, Y11
+	VMULPD         Y10, Y11, Y10
+	VFMADDSUB213PD Y10, Y9, Y7
+	VMOVDDUP       32(SI), Y9
+	VPERMILPD      $0xff, 32(SI), Y10
+	VPERMILPD      $0x55, Y4, Y11
+	VMULPD         Y10, Y11, Y10
+	VFMADDSUB213PD Y10, Y9, Y4
+	VMOVDDUP       64(SI), Y9
+	VPERMILPD      $0xff, 64(SI), Y10
+	VPERMILPD      $0x55, Y3, Y11
+	VMULPD         Y10, Y11, Y10
+	VFMADDSUB213PD Y10, Y9, Y3
+	VMOVDDUP       96(SI), Y9
+	VPERMILPD      $0xff, 96(SI), Y10
+	VPERMILPD      $0x55, Y8, Y11
+	VMULPD         Y10, Y11, Y10
+	VFMADDSUB213PD Y10, Y9, Y8
+	VMOVDDUP       128(SI), Y9
+	VPERMILPD      $0xff, 128(SI), Y10
+	VPERMILPD      $0x55, Y5, Y11
+	VMULPD         Y10, Y11, Y10
+	VFMADDSUB213PD Y10, Y9, Y5
+	VMOVDDUP       160(SI), Y9
+	VPERMILPD      $0xff, 160(SI), Y10
+	VPERMILPD      $0x55, Y2, Y11
+	VMULPD         Y10, Y11, Y10
+	VFMADDSUB213PD Y10, Y9, Y2
+	VMOVDDUP       192(SI), Y9
+	VPERMILPD      $0xff, 192(SI), Y10
+	VPERMILPD      $0x55, Y6, Y11
+	VMULPD         Y10, Y11, Y10
+	VFMADDSUB213PD Y10, Y9, Y6
+	VMOVDDUP       224(SI), Y9
+	VPERMILPD      $0xff, 224(SI), Y10
+	VPERMILPD      $0x55, Y0, Y11
+	VMULPD         Y10, Y11, Y10
+	VFMADDSUB213PD Y10, Y9, Y0
+	VPERM2F128     $0x20, Y7, Y1, Y9
+	VPERM2F128     $0x31, Y7, Y1, Y1
+	CMPQ           R8, $+1
+	JLT            skip7
+	VMOVUPS        Y9, (DI)
+
+skip7:
+	CMPQ    R8, $+3
+	JLT     skip8
+	VMOVUPS Y1, 144(DI)
+
+skip8:
+	VPERM2F128 $0x20, Y3, Y4, Y1
+	VPERM2F128 $0x31, Y3, Y4, Y3
+	CMPQ       R8, $+1
+	JLT        skip9
+	VMOVUPS    Y1, 32(DI)
+
+skip9:
+	CMPQ    R8, $+3
+	JLT     skip10
+	VMOVUPS Y3, 176(DI)
+
+skip10:
+	VPERM2F128 $0x20, Y5, Y8, Y1
+	VPERM2F128 $0x31, Y5, Y8, Y3
+	CMPQ       R8, $+1
+	JLT        skip11
+	VMOVUPS    Y1, 64(DI)
+
+skip11:
+	CMPQ    R8, $+3
+	JLT     skip12
+	VMOVUPS Y3, 208(DI)
+
+skip12:
+	VPERM2F128 $0x20, Y6, Y2, Y1
+	VPERM2F128 $0x31, Y6, Y2, Y2
+	CMPQ       R8, $+1
+	JLT        skip13
+	VMOVUPS    Y1, 96(DI)
+
+skip13:
+	CMPQ    R8, $+3
+	JLT     skip14
+	VMOVUPS Y2, 240(DI)
+
+skip14:
+	VPERM2F128   $0x20, Y0, Y0, Y1
+	VPERM2F128   $0x31, Y0, Y0, Y0
+	MOVQ         $+2, R10
+	MOVQ         $+4, R11
+	CMPQ         R10, R11
+	CMOVQLT      R10, R11
+	VMOVQ        R11, X2
+	VPBROADCASTQ X2, Y2
+	VPCMPGTQ     constants<>+8(SB), Y2, Y2
+	CMPQ         R8, $+1
+	JLT          skip15
+	VMASKMOVPD   Y1, Y2, 128(DI)
+
+skip15:
+	CMPQ       R8, $+3
+	JLT        skip16
+	VMASKMOVPD Y0, Y2, 272(DI)
+
+skip16:
+	ADDQ $+256, SI
+	ADDQ $+288, DI
+	ADDQ $+4, R9
+	SUBQ $+4, R8
+	CMPQ R8, $+1
+	JGE  loop6
+
+skip5:
+	MOVQ   pass_SrcRow+104(FP), SI
+	IMUL3Q $+8, SI, SI
+	ADDQ   SI, CX
+	MOVQ   pass_DstRow+136(FP), SI
+	IMUL3Q $+8, SI, SI
+	ADDQ   SI, AX
+	SUBQ   $+1, BX
+	CMPQ   BX, $+1
+	JGE    loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
+// func radix10F64AVX2(dst []float64, src []float64, twiddles []float64, scale float64, pass struct{Rows int; Count int; Width int; SrcRow int; SrcStep int; SrcStride int; SrcWrap int; DstRow int; DstStep int; DstStride int; AheadSrc uintptr; AheadDst uintptr; AheadStep uintptr})
+// Requires: AVX, AVX2, CMOV, FMA3, MMX+
+TEXT ·radix10F64AVX2(SB), NOSPLIT, $0-184
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         src_base+24(FP), CX
+	MOVQ         $+0, DX
+	VBROADCASTSD scale+72(FP), Y0
+	VBROADCASTSD constants<>+264(SB), Y1
+	VCMPPD       $0x04, Y1, Y0, Y0
+	VMOVMSKPD    Y0, BX
+	MOVQ         pass_Rows+80(FP), SI
+	CMPQ         SI, $+1
+	JLT          skip1
+
+loop2:
+	MOVQ twiddles_base+48(FP), DI
+	MOVQ pass_Count+88(FP), R8
+	CMPQ R8, $+1
+	JLT  skip3
+
+loop4:
+	MOVQ pass_Width+96(FP), R9
+	MOVQ $+0, R10
+	CMPQ R9, $+4
+	JLT  skip5
+
+loop6:
+	MOVQ           pass_AheadSrc+160(FP), R11
+	ADDQ           DX, R11
+	PREFETCHT1     (R11)
+	PREFETCHT1     64(R11)
+	PREFETCHT1     128(R11)
+	MOVQ           pass_AheadDst+168(FP), R11
+	ADDQ           DX, R11
+	PREFETCHT1     (R11)
+	PREFETCHT1     64(R11)
+	PREFETCHT1     128(R11)
+	MOVQ           pass_AheadStep+176(FP), R11
+	ADDQ           R11, DX
+	VMOVUPS        (CX)(R10*8), Y0
+	MOVQ           pass_SrcWrap+128(FP), R11
+	ADDQ           R10, R11
+	MOVQ           pass_SrcStride+120(FP), R12
+	ADDQ           R12, R11
+	VMOVUPS        (CX)(R11*8), Y1
+	ADDQ           R12, R11
+	VMOVUPS        (CX)(R11*8), Y2
+	ADDQ           R12, R11
+	VMOVUPS        (CX)(R11*8), Y3
+	ADDQ           R12, R11
+	VMOVUPS        (CX)(R11*8), Y4
+	ADDQ           R12, R11
+	VMOVUPS        (CX)(R11*8), Y5
+	ADDQ           R12, R11
+	VMOVUPS        (CX)(R11*8), Y6
+	ADDQ           R12, R11
+	VMOVUPS        (CX)(R11*8), Y7
+	ADDQ           R12, R11
+	VMOVUPS        (CX)(R11*8), Y8
+	ADDQ           R12, R11
+	VMOVUPS        (CX)(R11*8), Y9
+	VADDPD         Y5, Y0, Y10
+	VSUBPD         Y5, Y0, Y0
+	VADDPD         Y7, Y2, Y5
+	VSUBPD         Y7, Y2, Y2
+	VADDPD         Y9, Y4, Y7
+	VSUBPD         Y9, Y4, Y4
+	VADDPD         Y1, Y6, Y9
+	VSUBPD         Y1, Y6, Y1
+	VADDPD         Y3, Y8, Y6
+	VSUBPD         Y3, Y8, Y3
+	VADDPD         Y6, Y5, Y8
+	VSUBPD         Y6, Y5, Y5
+	VPERMILPD      $0x55, Y5, Y5
+	VADDPD         Y9, Y7, Y6
+	VSUBPD         Y9, Y7, Y7
+	VPERMILPD      $0x55, Y7, Y7
+	VBROADCASTSD   constants<>+312(SB), Y9
+	VMOVAPD        Y10, Y11
+	VFMADD231PD    Y9, Y8, Y11
+	VBROADCASTF128 constants<>+320(SB), Y9
+	VMULPD         Y9, Y5, Y9
+	VBROADCASTSD   constants<>+336(SB), Y12
+	VFMADD231PD    Y12, Y6, Y11
+	VBROADCASTF128 constants<>+344(SB), Y12
+	VFMADD231PD    Y12, Y7, Y9
+	VADDPD         Y9, Y11, Y12
+	VSUBPD         Y9, Y11, Y9
+	VBROADCASTSD   constants<>+336(SB), Y11
+	VMOVAPD        Y10, Y13
+	VFMADD231PD    Y11, Y8, Y13
+	VBROADCASTF128 constants<>+344(SB), Y11
+	VMULPD         Y11, Y5, Y5
+	VBROADCASTSD   constants<>+312(SB), Y11
+	VFMADD231PD    Y11, Y6, Y13
+	VBROADCASTF128 constants<>+360(SB), Y11
+	VFMADD231PD    Y11, Y7, Y5
+	VADDPD         Y5, Y13, Y7
+	VSUBPD         Y5, Y13, Y5
+	VADDPD         Y8, Y10, Y8
+	VADDPD         Y6, Y8, Y6
+	VADDPD         Y3, Y2, Y8
+	VSUBPD         Y3, Y2, Y2
+	VPERMILPD      $0x55, Y2, Y2
+	VADDPD         Y1, Y4, Y3
+	VSUBPD         Y1, Y4, Y1
+	VPERMILPD      $0x55, Y1, Y1
+	VBROADCASTSD   constants<>+312(SB), Y4
+	VMOVAPD        Y0, Y10
+	VFMADD231PD    Y4, Y8, Y10
+	VBROADCASTF128 constants<>+320(SB), Y4
+	VMULPD         Y4, Y2, Y4
+	VBROADCASTSD   constants<>+336(SB), Y11
+	VFMADD231PD    Y11, Y3, Y10
+	VBROADCASTF128 constants<>+344(SB), Y11
+	VFMADD231PD    Y11, Y1, Y4
+	VADDPD         Y4, Y10, Y11
+	VSUBPD         Y4, Y10, Y4
+	VBROADCASTSD   constants<>+336(SB), Y10
+	VMOVAPD        Y0, Y13
+	VFMADD231PD    Y10, Y8, Y13
+	VBROADCASTF128 constants<>+344(SB), Y10
+	VMULPD         Y10, Y2, Y2
+	VBROADCASTSD   constants<>+312(SB), Y10
+	VFMADD231PD    Y10, Y3, Y13
+	VBROADCASTF128 constants<>+360(SB), Y10
+	VFMADD231PD    Y10, Y1, Y2
+	VADDPD         Y2, Y13, Y1
+	VSUBPD         Y2, Y13, Y2
+	VADDPD         Y8, Y0, Y0
+	VADDPD         Y3, Y0, Y0
+	MOVQ           twiddles_len+56(FP), R11
+	CMPQ           R11, $+1
+	JLT            skip8
+	VBROADCASTSD   (DI), Y3
+	VBROADCASTSD   8(DI), Y8
+	VPERMILPD      $0x55, Y11, Y10
+	VMULPD         Y8, Y10, Y8
+	VFMADDSUB213PD Y8, Y3, Y11
+	VBROADCASTSD   16(DI), Y3
+	VBROADCASTSD   24(DI), Y8
+	VPERMILPD      $0x55, Y7, Y10
+	VMULPD         Y8, Y10, Y8
+	VFMADDSUB213PD Y8, Y3, Y7
+	VBROADCASTSD   32(DI), Y3
+	VBROADCASTSD   40(DI), Y8
+	VPERMILPD      $0x55, Y2, Y10
+	VMULPD         Y8, Y10, Y8
+	VFMADDSUB213PD Y8, Y3, Y2
+	VBROADCASTSD   48(DI), Y3
+	VBROADCASTSD   56(DI), Y8
+	VPERMILPD      $0x55, Y9, Y10
+	VMULPD         Y8, Y10, Y8
+	VFMADDSUB213PD Y8, Y3, Y9
+	VBROADCASTSD   64(DI), Y3
+	VBROADCASTSD   72(DI), Y8
+	VPERMILPD      $0x55, Y0, Y10
+	VMULPD         Y8, Y10, Y8
+	VFMADDSUB213PD Y8, Y3, Y0
+	VBROADCASTSD   80(DI), Y3
+	VBROADCASTSD   88(DI), Y8
+	VPERMILPD      $0x55, Y12, Y10
+	VMULPD         Y8, Y10, Y8
+	VFMADDSUB213PD Y8, Y3, Y12
+	VBROADCASTSD   96(DI), Y3
+	VBROADCASTSD   104(DI), Y8
+	VPERMILPD      $0x55, Y1, Y10
+	VMULPD         Y8, Y10, Y8
+	VFMADDSUB213PD Y8, Y3, Y1
+	VBROADCASTSD   112(DI), Y3
+	VBROADCASTSD   120(DI), Y8
+	VPERMILPD      $0x55, Y5, Y10
+	VMULPD         Y8, Y10, Y8
+	VFMADDSUB213PD Y8, Y3, Y5
+	VBROADCASTSD   128(DI), Y3
+	VBROADCASTSD   136(DI), Y8
+	VPERMILPD      $0x55, Y4, Y10
+	VMULPD         Y8, Y10, Y8
+	VFMADDSUB213PD Y8, Y3, Y4
+	JMP            end7
+
+skip8:
+	CMPQ         BX, $+0
+	JEQ          skip9
+	VBROADCASTSD scale+72(FP), Y3
+	VMULPD       Y3, Y6, Y6
+	VMULPD       Y3, Y11, Y11
+	VMULPD       Y3, Y7, Y7
+	VMULPD       Y3, Y2, Y2
+	VMULPD       Y3, Y9, Y9
+	VMULPD       Y3, Y0, Y0
+	VMULPD       Y3, Y12, Y12
+	VMULPD       Y3, Y1, Y1
+	VMULPD       Y3, Y5, Y5
+	VMULPD       Y3, Y4, Y4
+
+skip9:
+end7:
+	MOVQ    R10, R11
+	MOVQ    pass_DstStride+152(FP), R12
+	VMOVUPS Y6, (AX)(R11*8)
+	ADDQ    R12, R11
+	VMOVUPS Y11, (AX)(R11*8)
+	ADDQ    R12, R11
+	VMOVUPS Y7, (AX)(R11*8)
+	ADDQ    R12, R11
+	VMOVUPS Y2, (AX)(R11*8)
+	ADDQ    R12, R11
+	VMOVUPS Y9, (AX)(R11*8)
+	ADDQ    R12, R11
+	VMOVUPS Y0, (AX)(R11*8)
+	ADDQ    R12, R11
+	VMOVUPS Y12, (AX)(R11*8)
+	ADDQ    R12, R11
+	VMOVUPS Y1, (AX)(R11*8)
+	ADDQ    R12, R11
+	VMOVUPS Y5, (AX)(R11*8)
+	ADDQ    R12, R11
+	VMOVUPS Y4, (AX)(R11*8)
+	ADDQ    $+4, R10
+	SUBQ    $+4, R9
+	CMPQ    R9, $+4
+	JGE     loop6
+
+skip5:
+	CMPQ R9, $+1
+	JLT  skip10
+
+loop11:
+	MOVQ           $+4, R11
+	CMPQ           R9, R11
+	CMOVQLT        R9, R11
+	VMOVQ          R11, X0
+	VPBROADCASTQ   X0, Y0
+	VPCMPGTQ       constants<>+8(SB), Y0, Y0
+	MOVQ           pass_AheadSrc+160(FP), R11
+	ADDQ           DX, R11
+	PREFETCHT1     (R11)
+	PREFETCHT1     64(R11)
+	PREFETCHT1     128(R11)
+	MOVQ           pass_AheadDst+168(FP), R11
+	ADDQ           DX, R11
+	PREFETCHT1     (R11)
+	PREFETCHT1     64(R11)
+	PREFETCHT1     128(R11)
+	MOVQ           pass_AheadStep+176(FP), R11
+	ADDQ           R11, DX
+	VMASKMOVPD     (CX)(R10*8), Y0, Y1
+	MOVQ           pass_SrcWrap+128(FP), R11
+	ADDQ           R10, R11
+	MOVQ           pass_SrcStride+120(FP), R12
+	ADDQ           R12, R11
+	VMASKMOVPD     (CX)(R11*8), Y0, Y2
+	ADDQ           R12, R11
+	VMASKMOVPD     (CX)(R11*8), Y0, Y3
+	ADDQ           R12, R11
+	VMASKMOVPD     (CX)(R11*8), Y0, Y4
+	ADDQ           R12, R11
+	VMASKMOVPD     (CX)(R11*8), Y0, Y5
+	ADDQ           R12, R11
+	VMASKMOVPD     (CX)(R11*8), Y0, Y6
+	ADDQ           R12, R11
+	VMASKMOVPD     (CX)(R11*8), Y0, Y7
+	ADDQ           R12, R11
+	VMASKMOVPD     (CX)(R11*8), Y0, Y8
+	ADDQ           R12, R11
+	VMASKMOVPD     (CX)(R11*8), Y0, Y9
+	ADDQ           R12, R11
+	VMASKMOVPD     (CX)(R11*8), Y0, Y10
+	VADDPD         Y6, Y1, Y11
+	VSUBPD         Y6, Y1, Y1
+	VADDPD         Y8, Y3, Y6
+	VSUBPD         Y8, Y3, Y3
+	VADDPD         Y10, Y5, Y8
+	VSUBPD         Y10, Y5, Y5
+	VADDPD         Y2, Y7, Y10
+	VSUBPD         Y2, Y7, Y2
+	VADDPD         Y4, Y9, Y7
+	VSUBPD         Y4, Y9, Y4
+	VADDPD         Y7, Y6, Y9
+	VSUBPD         Y7, Y6, Y6
+	VPERMILPD      $0x55, Y6, Y6
+	VADDPD         Y10, Y8, Y7
+	VSUBPD         Y10, Y8, Y8
+	VPERMILPD      $0x55, Y8, Y8
+	VBROADCASTSD   constants<>+312(SB), Y10
+	VMOVAPD        Y11, Y12
+	VFMADD231PD    Y10, Y9, Y12
+	VBROADCASTF128 constants<>+320(SB), Y10
+	VMULPD         Y10, Y6, Y10
+	VBROADCASTSD   constants<>+336(SB), Y13
+	VFMADD231PD    Y13, Y7, Y12
+	VBROADCASTF128 constants<>+344(SB), Y13
+	VFMADD231PD    Y13, Y8, Y10
+	VADDPD         Y10, Y12, Y13
+	VSUBPD         Y10, Y12, Y10
+	VBROADCASTSD   constants<>+336(SB), Y12
+	VMOVAPD        Y11, Y14
+	VFMADD231PD    Y12, Y9, Y14
+	VBROADCASTF128 constants<>+344(SB), Y12
+	VMULPD         Y12, Y6, Y6
+	VBROADCASTSD   constants<>+312(SB), Y12
+	VFMADD231PD    Y12, Y7, Y14
+	VBROADCASTF128 constants<>+360(SB), Y12
+	VFMADD231PD    Y12, Y8, Y6
+	VADDPD         Y6, Y14, Y8
+	VSUBPD         Y6, Y14, Y6
+	VADDPD         Y9, Y11, Y9
+	VADDPD         Y7, Y9, Y7
+	VADDPD         Y4, Y3, Y9
+	VSUBPD         Y4, Y3, Y3
+	VPERMILPD      $0x55, Y3, Y3
+	VADDPD         Y2, Y5, Y4
+	VSUBPD         Y2, Y5, Y2
+	VPERMILPD      $0x55, Y2, Y2
+	VBROADCASTSD   constants<>+312(SB), Y5
+	VMOVAPD        Y1, Y11
+	VFMADD231PD    Y5, Y9, Y11
+	VBROADCASTF128 constants<>+320(SB), Y5
+	VMULPD         Y5, Y3, Y5
+	VBROADCASTSD   constants<>+336(SB), Y12
+	VFMADD231PD    Y12, Y4, Y11
+	VBROADCASTF128 constants<>+344(SB), Y12
+	VFMADD231PD    Y12, Y2, Y5
+	VADDPD         Y5, Y11, Y12
+	VSUBPD         Y5, Y11, Y5
+	VBROADCASTSD   constants<>+336(SB), Y11
+	VMOVAPD        Y1, Y14
+	VFMADD231PD    Y11, Y9, Y14
+	VBROADCASTF128 constants<>+344(SB), Y11
+	VMULPD         Y11, Y3, Y3
+	VBROADCASTSD   constants<>+312(SB), Y11
+	VFMADD231PD    Y11, Y4, Y14
+	VBROADCASTF128 constants<>+360(SB), Y11
+	VFMADD231PD    Y11, Y2, Y3
+	VADDPD         Y3, Y14, Y2
+	VSUBPD         Y3, Y14, Y3
+	VADDPD         Y9, Y1, Y1
+	VADDPD         Y4, Y1, Y1
+	MOVQ           twiddles_len+56(FP), R11
+	CMPQ           R11, $+1
+	JLT            skip13
+	VBROADCASTSD   (DI), Y4
+	VBROADCASTSD   8(DI), Y9
+	VPERMILPD      $0x55, Y12, Y11
+	VMULPD         Y9, Y11, Y9
+	VFMADDSUB213PD Y9, Y4, Y12
+	VBROADCASTSD   16(DI), Y4
+	VBROADCASTSD   24(DI), Y9
+	VPERMILPD      $0x55, Y8, Y11
+	VMULPD         Y9, Y11, Y9
+	VFMADDSUB213PD Y9, Y4, Y8
+	VBROADCASTSD   32(DI), Y4
+	VBROADCASTSD   40(DI), Y9
+	VPERMILPD      $0x55, Y3, Y11
+	VMULPD         Y9, Y11, Y9
+	VFMADDSUB213PD Y9, Y4, Y3
+	VBROADCASTSD   48(DI), Y4
+	VBROADCASTSD   56(DI), Y9
+	VPERMILPD      $0x55, Y10, Y11
+	VMULPD         Y9, Y11, Y9
+	VFMADDSUB213PD Y9, Y4, Y10
+	VBROADCASTSD   64(DI), Y4
+	VBROADCASTSD   72(DI), Y9
+	VPERMILPD      $0x55, Y1, Y11
+	VMULPD         Y9, Y11, Y9
+	VFMADDSUB213PD Y9, Y4, Y1
+	VBROADCASTSD   80(DI), Y4
+	VBROADCASTSD   88(DI), Y9
+	VPERMILPD      $0x55, Y13, Y11
+	VMULPD         Y9, Y11, Y9
+	VFMADDSUB213PD Y9, Y4, Y13
+	VBROADCASTSD   96(DI), Y4
+	VBROADCASTSD   104(DI), Y9
+	VPERMILPD      $0x55, Y2, Y11
+	VMULPD         Y9, Y11, Y9
+	VFMADDSUB213PD Y9, Y4, Y2
+	VBROADCASTSD   112(DI), Y4
+	VBROADCASTSD   120(DI), Y9
+	VPERMILPD      $0x55, Y6, Y11
+	VMULPD         Y9, Y11, Y9
+	VFMADDSUB213PD Y9, Y4, Y6
+	VBROADCASTSD   128(DI), Y4
+	VBROADCASTSD   136(DI), Y9
+	VPERMILPD      $0x55, Y5, Y11
+	VMULPD         Y9, Y11, Y9
+	VFMADDSUB213PD Y9, Y4, Y5
+	JMP            end12
+
+skip13:
+	CMPQ         BX, $+0
+	JEQ          skip14
+	VBROADCASTSD scale+72(FP), Y4
+	VMULPD       Y4, Y7, Y7
+	VMULPD       Y4, Y12, Y12
+	VMULPD       Y4, Y8, Y8
+	VMULPD       Y4, Y3, Y3
+	VMULPD       Y4, Y10, Y10
+	VMULPD       Y4, Y1, Y1
+	VMULPD       Y4, Y13, Y13
+	VMULPD       Y4, Y2, Y2
+	VMULPD       Y4, Y6, Y6
+	VMULPD       Y4, Y5, Y5
+
+skip14:
+end12:
+	MOVQ       R10, R11
+	MOVQ       pass_DstStride+152(FP), R12
+	VMASKMOVPD Y7, Y0, (AX)(R11*8)
+	ADDQ       R12, R11
+	VMASKMOVPD Y12, Y0, (AX)(R11*8)
+	ADDQ       R12, R11
+	VMASKMOVPD Y8, Y0, (AX)(R11*8)
+	ADDQ       R12, R11
+	VMASKMOVPD Y3, Y0, (AX)(R11*8)
+	ADDQ       R12, R11
+	VMASKMOVPD Y10, Y0, (AX)(R11*8)
+	ADDQ       R12, R11
+	VMASKMOVPD Y1, Y0, (AX)(R11*8)
+	ADDQ       R12, R11
+	VMASKMOVPD Y13, Y0, (AX)(R11*8)
+	ADDQ       R12, R11
+	VMASKMOVPD Y2, Y0, (AX)(R11*8)
+	ADDQ       R12, R11
+	VMASKMOVPD Y6, Y0, (AX)(R11*8)
+	ADDQ       R12, R11
+	VMASKMOVPD Y5, Y0, (AX)(R11*8)
+	ADDQ       $+4, R10
+	SUBQ       $+4, R9
+	CMPQ       R9, $+1
+	JGE        loop11
+
+skip10:
+	ADDQ   $+144, DI
+	MOVQ   pass_SrcStep+112(FP), R9
+	IMUL3Q $+8, R9, R9
+	ADDQ   R9, CX
+	MOVQ   pass_DstStep+144(FP), R9
+	IMUL3Q $+8, R9, R9
+	ADDQ   R9, AX
+	SUBQ   $+1, R8
+	CMPQ   R8, $+1
+	JGE    loop4
+
+skip3:
+	MOVQ   pass_SrcRow+104(FP), DI
+	MOVQ   pass_SrcStep+112(FP), R8
+	MOVQ   pass_Count+88(FP), R9
+	IMULQ  R9, R8
+	SUBQ   R8, DI
+	IMUL3Q $+8, DI, DI
+	ADDQ   DI, CX
+	MOVQ   pass_DstRow+136(FP), DI
+	MOVQ   pass_DstStep+144(FP), R8
+	MOVQ   pass_Count+88(FP), R9
+	IMULQ  R9, R8
+	SUBQ   R8, DI
+	IMUL3Q $+8, DI, DI
+	ADDQ   DI, AX
+	SUBQ   $+1, SI
+	CMPQ   SI, $+1
+	JGE    loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
+// func firstRadix10F64AVX2(dst []float64, src []float64, twiddles []float64, scale float64, pass struct{Rows int; Count int; Width int; SrcRow int; SrcStep int; SrcStride int; SrcWrap int; DstRow int; DstStep int; DstStride int; AheadSrc uintptr; AheadDst uintptr; AheadStep uintptr})
+// Requires: AVX, AVX2, CMOV, FMA3, MMX+
+TEXT ·firstRadix10F64AVX2(SB), NOSPLIT, $0-184
+	MOVQ dst_base+0(FP), AX
+	MOVQ src_base+24(FP), CX
+	MOVQ $+0, DX
+	MOVQ pass_Rows+80(FP), BX
+	CMPQ BX, $+1
+	JLT  skip1
+
+loop2:
+	MOVQ twiddles_base+48(FP), SI
+	MOVQ AX, DI
+	MOVQ pass_Width+96(FP), R8
+	MOVQ $+0, R9
+	CMPQ R8, $+4
+	JLT  skip3
+
+loop4:
+	MOVQ           pass_AheadSrc+160(FP), R10
+	ADDQ           DX, R10
+	PREFETCHT1     (R10)
+	PREFETCHT1     64(R10)
+	PREFETCHT1     128(R10)
+	MOVQ           pass_AheadDst+168(FP), R10
+	ADDQ           DX, R10
+	PREFETCHT1     (R10)
+	PREFETCHT1     64(R10)
+	PREFETCHT1     128(R10)
+	MOVQ           pass_AheadStep+176(FP), R10
+	ADDQ           R10, DX
+	VMOVUPS        (CX)(R9*8), Y0
+	MOVQ           pass_SrcWrap+128(FP), R10
+	ADDQ           R9, R10
+	MOVQ           pass_SrcStride+120(FP), R11
+	ADDQ           R11, R10
+	VMOVUPS        (CX)(R10*8), Y1
+	ADDQ           R11, R10
+	VMOVUPS        (CX)(R10*8), Y2
+	ADDQ           R11, R10
+	VMOVUPS        (CX)(R10*8), Y3
+	ADDQ           R11, R10
+	VMOVUPS        (CX)(R10*8), Y4
+	ADDQ           R11, R10
+	VMOVUPS        (CX)(R10*8), Y5
+	ADDQ           R11, R10
+	VMOVUPS        (CX)(R10*8), Y6
+	ADDQ           R11, R10
+	VMOVUPS        (CX)(R10*8), Y7
+	ADDQ           R11, R10
+	VMOVUPS        (CX)(R10*8), Y8
+	ADDQ           R11, R10
+	VMOVUPS        (CX)(R10*8), Y9
+	VADDPD         Y5, Y0, Y10
+	VSUBPD         Y5, Y0, Y0
+	VADDPD         Y7, Y2, Y5
+	VSUBPD         Y7, Y2, Y2
+	VADDPD         Y9, Y4, Y7
+	VSUBPD         Y9, Y4, Y4
+	VADDPD         Y1, Y6, Y9
+	VSUBPD         Y1, Y6, Y1
+	VADDPD         Y3, Y8, Y6
+	VSUBPD         Y3, Y8, Y3
+	VADDPD         Y6, Y5, Y8
+	VSUBPD         Y6, Y5, Y5
+	VPERMILPD      $0x55, Y5, Y5
+	VADDPD         Y9, Y7, Y6
+	VSUBPD         Y9, Y7, Y7
+	VPERMILPD      $0x55, Y7, Y7
+	VBROADCASTSD   constants<>+312(SB), Y9
+	VMOVAPD        Y10, Y11
+	VFMADD231PD    Y9, Y8, Y11
+	VBROADCASTF128 constants<>+320(SB), Y9
+	VMULPD         Y9, Y5, Y9
+	VBROADCASTSD   constants<>+336(SB), Y12
+	VFMADD231PD    Y12, Y6, Y11
+	VBROADCASTF128 constants<>+344(SB), Y12
+	VFMADD231PD    Y12, Y7, Y9
+	VADDPD         Y9, Y11, Y12
+	VSUBPD         Y9, Y11, Y9
+	VBROADCASTSD   constants<>+336(SB), Y11
+	VMOVAPD        Y10, Y13
+	VFMADD231PD    Y11, Y8, Y13
+	VBROADCASTF128 constants<>+344(SB), Y11
+	VMULPD         Y11, Y5, Y5
+	VBROADCASTSD   constants<>+312(SB), Y11
+	VFMADD231PD    Y11, Y6, Y13
+	VBROADCASTF128 constants<>+360(SB), Y11
+	VFMADD231PD    Y11, Y7, Y5
+	VADDPD         Y5, Y13, Y7
+	VSUBPD         Y5, Y13, Y5
+	VADDPD         Y8, Y10, Y8
+	VADDPD         Y6, Y8, Y6
+	VADDPD         Y3, Y2, Y8
+	VSUBPD         Y3, Y2, Y2
+	VPERMILPD      $0x55, Y2, Y2
+	VADDPD         Y1, Y4, Y3
+	VSUBPD         Y1, Y4, Y1
+	VPERMILPD      $0x55, Y1, Y1
+	VBROADCASTSD   constants<>+312(SB), Y4
+	VMOVAPD        Y0, Y10
+	VFMADD231PD    Y4, Y8, Y10
+	VBROADCASTF128 constants<>+320(SB), Y4
+	VMULPD         Y4, Y2, Y4
+	VBROADCASTSD   constants<>+336(SB), Y11
+	VFMADD231PD    Y11, Y3, Y10
+	VBROADCASTF128 constants<>+344(SB), Y11
+	VFMADD231PD    Y11, Y1, Y4
+	VADDPD         Y4, Y10, Y11
+	VSUBPD         Y4, Y10, Y4
+	VBROADCASTSD   constants<>+336(SB), Y10
+	VMOVAPD        Y0, Y13
+	VFMADD231PD    Y10, Y8, Y13
+	VBROADCASTF128 constants<>+344(SB), Y10
+	VMULPD         Y10, Y2, Y2
+	VBROADCASTSD   constants<>+312(SB), Y10
+	VFMADD231PD    Y10, Y3, Y13
+	VBROADCASTF128 constants<>+360(SB), Y10
+	VFMADD231PD    Y10, Y1, Y2
+	VADDPD         Y2, Y13, Y1
+	VSUBPD         Y2, Y13, Y2
+	VADDPD         Y8, Y0, Y0
+	VADDPD         Y3, Y0, Y0
+	VMOVDDUP       (SI), Y3
+	VPERMILPD      $0xff, (SI), Y8
+	VPERMILPD      $0x55, Y11, Y10
+	VMULPD         Y8, Y10, Y8
+	VFMADDSUB213PD Y8, Y3, Y11
+	VMOVDDUP       32(SI), Y3
+	VPERMILPD      $0xff, 32(SI), Y8
+	VPERMILPD      $0x55, Y7, Y10
+	VMULPD         Y8, Y10, Y8
+	VFMADDSUB213PD Y8, Y3, Y7
+	VMOVDDUP       64(SI), Y3
+	VPERMILPD      $0xff, 64(SI), Y8
+	VPERMILPD      $0x55, Y2, Y10
+	VMULPD         Y8, Y10, Y8
+	VFMADDSUB213PD Y8, Y3, Y2
+	VMOVDDUP       96(SI), Y3
+	VPERMILPD      $0xff, 96(SI), Y8
+	VPERMILPD      $0x55, Y9, Y10
+	VMULPD         Y8, Y10, Y8
+	VFMADDSUB213PD Y8, Y3, Y9
+	VMOVDDUP       128(SI), Y3
+	VPERMILPD      $0xff, 128(SI), Y8
+	VPERMILPD      $0x55, Y0, Y10
+	VMULPD         Y8, Y10, Y8
+	VFMADDSUB213PD Y8, Y3, Y0
+	VMOVDDUP       160(SI), Y3
+	VPERMILPD      $0xff, 160(SI), Y8
+	VPERMILPD      $0x55, Y12, Y10
+	VMULPD         Y8, Y10, Y8
+	VFMADDSUB213PD Y8, Y3, Y12
+	VMOVDDUP       192(SI), Y3
+	VPERMILPD      $0xff, 192(SI), Y8
+	VPERMILPD      $0x55, Y1, Y10
+	VMULPD         Y8, Y10, Y8
+	VFMADDSUB213PD Y8, Y3, Y1
+	VMOVDDUP       224(SI), Y3
+	VPERMILPD      $0xff, 224(SI), Y8
+	VPERMILPD      $0x55, Y5, Y10
+	VMULPD         Y8, Y10, Y8
+	VFMADDSUB213PD Y8, Y3, Y5
+	VMOVDDUP       256(SI), Y3
+	VPERMILPD      $0xff, 256(SI), Y8
+	VPERMILPD      $0x55, Y4, Y10
+	VMULPD         Y8, Y10, Y8
+	VFMADDSUB213PD Y8, Y3, Y4
+	VPERM2F128     $0x20, Y11, Y6, Y3
+	VPERM2F128     $0x31, Y11, Y6, Y6
+	VMOVUPS        Y3, (DI)
+	VMOVUPS        Y6, 160(DI)
+	VPERM2F128     $0x20, Y2, Y7, Y3
+	VPERM2F128     $0x31, Y2, Y7, Y2
+	VMOVUPS        Y3, 32(DI)
+	VMOVUPS        Y2, 192(DI)
+	VPERM2F128     $0x20, Y0, Y9, Y2
+	VPERM2F128     $0x31, Y0, Y9, Y0
+	VMOVUPS        Y2, 64(DI)
+	VMOVUPS        Y0, 224(DI)
+	VPERM2F128     $0x20, Y1, Y12, Y0
+	VPERM2F128     $0x31, Y1, Y12, Y1
+	VMOVUPS        Y0, 96(DI)
+	VMOVUPS        Y1, 256(DI)
+	VPERM2F128     $0x20, Y4, Y5, Y0
+	VPERM2F128     $0x31, Y4, Y5, Y1
+	VMOVUPS        Y0, 128(DI)
+	VMOVUPS        Y1, 288(DI)
+	ADDQ           $+288, SI
+	ADDQ           $+320, DI
+	ADDQ           $+4, R9
+	SUBQ           $+4, R8
+	CMPQ           R8, $+4
+	JGE            loop4
+
+skip3:
+	CMPQ R8, $+1
+	JLT  skip5
+
+loop6:
+	MOVQ           $+4, R10
+	CMPQ           R8, R10
+	CMOVQLT        R8, R10
+	VMOVQ          R10, X0
+	VPBROADCASTQ   X0, Y0
+	VPCMPGTQ       constants<>+8(SB), Y0, Y0
+	MOVQ           pass_AheadSrc+160(FP), R10
+	ADDQ           DX, R10
+	PREFETCHT1     (R10)
+	PREFETCHT1     64(R10)
+	PREFETCHT1     128(R10)
+	MOVQ           pass_AheadDst+168(FP), R10
+	ADDQ           DX, R10
+	PREFETCHT1     (R10)
+	PREFETCHT1     64(R10)
+	PREFETCHT1     128(R10)
+	MOVQ           pass_AheadStep+176(FP), R10
+	ADDQ           R10, DX
+	VMASKMOVPD     (CX)(R9*8), Y0, Y1
+	MOVQ           pass_SrcWrap+128(FP), R10
+	ADDQ           R9, R10
+	MOVQ           pass_SrcStride+120(FP), R11
+	ADDQ           R11, R10
+	VMASKMOVPD     (CX)(R10*8), Y0, Y2
+	ADDQ           R11, R10
+	VMASKMOVPD     (CX)(R10*8), Y0, Y3
+	ADDQ           R11, R10
+	VMASKMOVPD     (CX)(R10*8), Y0, Y4
+	ADDQ           R11, R10
+	VMASKMOVPD     (CX)(R10*8), Y0, Y5
+	ADDQ           R11, R10
+	VMASKMOVPD     (CX)(R10*8), Y0, Y6
+	ADDQ           R11, R10
+	VMASKMOVPD     (CX)(R10*8), Y0, Y7
+	ADDQ           R11, R10
+	VMASKMOVPD     (CX)(R10*8), Y0, Y8
+	ADDQ           R11, R10
+	VMASKMOVPD     (CX)(R10*8), Y0, Y9
+	ADDQ           R11, R10
+	VMASKMOVPD     (CX)(R10*8), Y0, Y0
+	VADDPD         Y6, Y1, Y10
+	VSUBPD         Y6, Y1, Y1
+	VADDPD         Y8, Y3, Y6
+	VSUBPD         Y8, Y3, Y3
+	VADDPD         Y0, Y5, Y8
+	VSUBPD         Y0, Y5, Y0
+	VADDPD         Y2, Y7, Y5
+	VSUBPD         Y2, Y7, Y2
+	VADDPD         Y4, Y9, Y7
+	VSUBPD         Y4, Y9, Y4
+	VADDPD         Y7, Y6, Y9
+	VSUBPD         Y7, Y6, Y6
+	VPERMILPD      $0x55, Y6, Y6
+	VADDPD         Y5, Y8, Y7
+	VSUBPD         Y5, Y8, Y5
+	VPERMILPD      $0x55, Y5, Y5
+	VBROADCASTSD   constants<>+312(SB), Y8
+	VMOVAPD        Y10, Y11
+	VFMADD231PD    Y8, Y9, Y11
+	VBROADCASTF128 constants<>+320(SB), Y8
+	VMULPD         Y8, Y6, Y8
+	VBROADCASTSD   constants<>+336(SB), Y12
+	VFMADD231PD    Y12, Y7, Y11
+	VBROADCASTF128 constants<>+344(SB), Y12
+	VFMADD231PD    Y12, Y5, Y8
+	VADDPD         Y8, Y11, Y12
+	VSUBPD         Y8, Y11, Y8
+	VBROADCASTSD   constants<>+336(SB), Y11
+	VMOVAPD        Y10, Y13
+	VFMADD231PD    Y11, Y9, Y13
+	VBROADCASTF128 constants<>+344(SB), Y11
+	VMULPD         Y11, Y6, Y6
+	VBROADCASTSD   constants<>+312(SB), Y11
+	VFMADD231PD    Y11, Y7, Y13
+	VBROADCASTF128 constants<>+360(SB), Y11
+	VFMADD231PD    Y11, Y5, Y6
+	VADDPD         Y6, Y13, Y5
+	VSUBPD         Y6, Y13, Y6
+	VADDPD         Y9, Y10, Y9
+	VADDPD         Y7, Y9, Y7
+	VADDPD         Y4, Y3, Y9
+	VSUBPD         Y4, Y3, Y3
+	VPERMILPD      $0x55, Y3, Y3
+	VADDPD         Y2, Y0, Y4
+	VSUBPD         Y2, Y0, Y0
+	VPERMILPD      $0x55, Y0, Y0
+	VBROADCASTSD   constants<>+312(SB), Y2
+	VMOVAPD        Y1, Y10
+	VFMADD231PD    Y2, Y9, Y10
+	VBROADCASTF128 constants<>+320(SB), Y2
+	VMULPD         Y2, Y3, Y2
+	VBROADCASTSD   constants<>+336(SB), Y11
+	VFMADD231PD    Y11, Y4, Y10
+	VBROADCASTF128 constants<>+344(SB), Y11
+	VFMADD231PD    Y11, Y0, Y2
+	VADDPD         Y2, Y10, Y11
+	VSUBPD         Y2, Y10, Y2
+	VBROADCASTSD   constants<>+336(SB), Y10
+	VMOVAPD        Y1, Y13
+	VFMADD231PD    Y10, Y9, Y13
+	VBROADCASTF128 constants<>+344(SB), Y10
+	VMULPD         Y10, Y3, Y3
+	VBROADCASTSD   constants<>+312(SB), Y10
+	VFMADD231PD    Y10, Y4, Y13
+	VBROADCASTF128 constants<>+360(SB), Y10
+	VFMADD231PD    Y10, Y0, Y3
+	VADDPD         Y3, Y13, Y0
+	VSUBPD         Y3, Y13, Y3
+	VADDPD         Y9, Y1, Y1
+	VADDPD         Y4, Y1, Y1
+	VMOVDDUP       (SI), Y4
+	VPERMILPD      $0xff, (SI), Y9
+	VPERMILPD      $0x55, Y11, Y10
+	VMULPD         Y9, Y10, Y9
+	VFMADDSUB213PD Y9, Y4, Y11
+	VMOVDDUP       32(SI), Y4
+	VPERMILPD      $0xff, 32(SI), Y9
+	VPERMILPD      $0x55, Y5, Y10
+	VMULPD         Y9, Y10, Y9
+	VFMADDSUB213PD Y9, Y4, Y5
+	VMOVDDUP       64(SI), Y4
+	VPERMILPD      $0xff, 64(SI), Y9
+	VPERMILPD      $0x55, Y3, Y10
+	VMULPD         Y9, Y10, Y9
+	VFMADDSUB213PD Y9, Y4, Y3
+	VMOVDDUP       96(SI), Y4
+	VPERMILPD      $0xff, 96(SI), Y9
+	VPERMILPD      $0x55, Y8, Y10
+	VMULPD         Y9, Y10, Y9
+	VFMADDSUB213PD Y9, Y4, Y8
+	VMOVDDUP       128(SI), Y4
+	VPERMILPD      $0xff, 128(SI), Y9
+	VPERMILPD      $0x55, Y1, Y10
+	VMULPD         Y9, Y10, Y9
+	VFMADDSUB213PD Y9, Y4, Y1
+	VMOVDDUP       160(SI), Y4
+	VPERMILPD      $0xff, 160(SI), Y9
+	VPERMILPD      $0x55, Y12, Y10
+	VMULPD         Y9, Y10, Y9
+	VFMADDSUB213PD Y9, Y4, Y12
+	VMOVDDUP       192(SI), Y4
+	VPERMILPD      $0xff, 192(SI), Y9
+	VPERMILPD      $0x55, Y0, Y10
+	VMULPD         Y9, Y10, Y9
+	VFMADDSUB213PD Y9, Y4, Y0
+	VMOVDDUP       224(SI), Y4
+	VPERMILPD      $0xff, 224(SI), Y9
+	VPERMILPD      $0x55, Y6, Y10
+	VMULPD         Y9, Y10, Y9
+	VFMADDSUB213PD Y9, Y4, Y6
+	VMOVDDUP       256(SI), Y4
+	VPERMILPD      $0xff, 256(SI), Y9
+	VPERMILPD      $0x55, Y2, Y10
+	VMULPD         Y9, Y10, Y9
+	VFMADDSUB213PD Y9, Y4, Y2
+	VPERM2F128     $0x20, Y11, Y7, Y4
+	VPERM2F128     $0x31, Y11, Y7, Y7
+	CMPQ           R8, $+1
+	JLT            skip7
+	VMOVUPS        Y4, (DI)
+
+skip7:
+	CMPQ    R8, $+3
+	JLT     skip8
+	VMOVUPS Y7, 160(DI)
+
+skip8:
+	VPERM2F128 $0x20, Y3, Y5, Y4
+	VPERM2F128 $0x31, Y3, Y5, Y3
+	CMPQ       R8, $+1
+	JLT        skip9
+	VMOVUPS    Y4, 32(DI)
+
+skip9:
+	CMPQ    R8, $+3
+	JLT     skip10
+	VMOVUPS Y3, 192(DI)
+
+skip10:
+	VPERM2F128 $0x20, Y1, Y8, Y3
+	VPERM2F128 $0x31, Y1, Y8, Y1
+	CMPQ       R8, $+1
+	JLT        skip11
+	VMOVUPS    Y3, 64(DI)
+
+skip11:
+	CMPQ    R8, $+3
+	JLT     skip12
+	VMOVUPS Y1, 224(DI)
+
+skip12:
+	VPERM2F128 $0x20, Y0, Y12, Y1
+	VPERM2F128 $0x31, Y0, Y12, Y0
+	CMPQ       R8, $+1
+	JLT        skip13
+	VMOVUPS    Y1, 96(DI)
+
+skip13:
+	CMPQ    R8, $+3
+	JLT     skip14
+	VMOVUPS Y0, 256(DI)
+
+skip14:
+	VPERM2F128 $0x20, Y2, Y6, Y0
+	VPERM2F128 $0x31, Y2, Y6, Y1
+	CMPQ       R8, $+1
+	JLT        skip15
+	VMOVUPS    Y0, 128(DI)
+
+skip15:
+	CMPQ    R8, $+3
+	JLT     skip16
+	VMOVUPS Y1, 288(DI)
+
+skip16:
+	ADDQ $+288, SI
+	ADDQ $+320, DI
+	ADDQ $+4, R9
+	SUBQ $+4, R8
+	CMPQ R8, $+1
+	JGE  loop6
+
+skip5:
+	MOVQ   pass_SrcRow+104(FP), SI
+	IMUL3Q $+8, SI, SI
+	ADDQ   SI, CX
+	MOVQ   pass_DstRow+136(FP), SI
+	IMUL3Q $+8, SI, SI
+	ADDQ   SI, AX
+	SUBQ   $+1, BX
+	CMPQ   BX, $+1
+	JGE    loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
+// func mirrorF64AVX2(dst []float64, src []float64, twiddles []float64, scale float64, layout struct{Rows int; Width int; Span int; SrcRow int; DstRow int})
+// Requires: AVX, AVX2, FMA3
+TEXT ·mirrorF64AVX2(SB), NOSPLIT, $0-120
+	MOVQ           dst_base+0(FP), AX
+	MOVQ           src_base+24(FP), CX
+	MOVQ           twiddles_base+48(FP), DX
+	MOVQ           layout_Width+88(FP), BX
+	SUBQ           $+4, BX
+	MOVQ           layout_Span+96(FP), SI
+	SUBQ           $+2, SI
+	VBROADCASTSD   scale+72(FP), Y0
+	VBROADCASTF128 constants<>+296(SB), Y1
+	MOVQ           layout_Rows+80(FP), DI
+	CMPQ           DI, $+1
+	JLT            skip1
+
+loop2:
+	MOVQ $+0, R8
+	CMPQ R8, BX
+	JGE  skip3
+
+loop4:
+	MOVQ           SI, R9
+	SUBQ           R8, R9
+	VMOVUPS        (CX)(R8*8), Y2
+	VMOVUPS        (CX)(R9*8), Y3
+	VPERMPD        $0x4e, Y3, Y3
+	VMOVAPD        Y2, Y4
+	VFNMADD231PD   Y1, Y3, Y4
+	VMOVDDUP       (DX)(R8*8), Y5
+	VPERMILPD      $0xff, (DX)(R8*8), Y6
+	VPERMILPD      $0x55, Y4, Y7
+	VMULPD         Y6, Y7, Y6
+	VFMADDSUB213PD Y6, Y5, Y4
+	VFMADD231PD    Y1, Y3, Y2
+	VMOVAPD        Y4, Y3
+	VFMADD231PD    Y0, Y2, Y3
+	VMOVUPS        Y3, (AX)(R8*8)
+	VMOVAPD        Y4, Y3
+	VFMSUB231PD    Y0, Y2, Y3
+	VMULPD         Y1, Y3, Y2
+	VPERMPD        $0x4e, Y2, Y2
+	VMOVUPS        Y2, (AX)(R9*8)
+	ADDQ           $+4, R8
+	CMPQ           R8, BX
+	JLT            loop4
+
+skip3:
+	MOVQ           SI, R8
+	SUBQ           BX, R8
+	VMOVUPS        (CX)(BX*8), Y2
+	VMOVUPS        (CX)(R8*8), Y3
+	VPERMPD        $0x4e, Y3, Y3
+	VMOVAPD        Y2, Y4
+	VFNMADD231PD   Y1, Y3, Y4
+	VMOVDDUP       (DX)(BX*8), Y5
+	VPERMILPD      $0xff, (DX)(BX*8), Y6
+	VPERMILPD      $0x55, Y4, Y7
+	VMULPD         Y6, Y7, Y6
+	VFMADDSUB213PD Y6, Y5, Y4
+	VFMADD231PD    Y1, Y3, Y2
+	VMOVAPD        Y4, Y3
+	VFMADD231PD    Y0, Y2, Y3
+	VMOVUPS        Y3, (AX)(BX*8)
+	VMOVAPD        Y4, Y3
+	VFMSUB231PD    Y0, Y2, Y3
+	VMULPD         Y1, Y3, Y2
+	VPERMPD        $0x4e, Y2, Y2
+	VMOVUPS        Y2, (AX)(R8*8)
+	MOVQ           layout_SrcRow+104(FP), R8
+	IMUL3Q         $+8, R8, R8
+	ADDQ           R8, CX
+	MOVQ           layout_DstRow+112(FP), R8
+	IMUL3Q         $+8, R8, R8
+	ADDQ           R8, AX
+	SUBQ           $+1, DI
+	CMPQ           DI, $+1
+	JGE            loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
+// func mulComplexF64AVX2(dst []float64, a []float64, b []float64)
+// Requires: AVX, AVX2, CMOV, FMA3
+TEXT ·mulComplexF64AVX2(SB), NOSPLIT, $0-72
+	MOVQ dst_base+0(FP), AX
+	MOVQ a_base+24(FP), CX
+	MOVQ b_base+48(FP), DX
+	MOVQ dst_len+8(FP), BX
+	MOVQ $+0, SI
+	CMPQ BX, $+4
+	JLT  skip1
+
+loop2:
+	VMOVUPS        (CX)(SI*8), Y0
+	VMOVUPS        (DX)(SI*8), Y1
+	VMOVDDUP       Y1, Y2
+	VPERMILPD      $0xff, Y1, Y1
+	VPERMILPD      $0x55, Y0, Y3
+	VMULPD         Y1, Y3, Y1
+	VFMADDSUB213PD Y1, Y2, Y0
+	VMOVUPS        Y0, (AX)(SI*8)
+	ADDQ           $+4, SI
+	SUBQ           $+4, BX
+	CMPQ           BX, $+4
+	JGE            loop2
+
+skip1:
+	CMPQ BX, $+1
+	JLT  skip3
+
+loop4:
+	MOVQ           $+4, DI
+	CMPQ           BX, DI
+	CMOVQLT        BX, DI
+	VMOVQ          DI, X0
+	VPBROADCASTQ   X0, Y0
+	VPCMPGTQ       constants<>+8(SB), Y0, Y0
+	VMASKMOVPD     (CX)(SI*8), Y0, Y1
+	VMASKMOVPD     (DX)(SI*8), Y0, Y2
+	VMOVDDUP       Y2, Y3
+	VPERMILPD      $0xff, Y2, Y2
+	VPERMILPD      $0x55, Y1, Y4
+	VMULPD         Y2, Y4, Y2
+	VFMADDSUB213PD Y2, Y3, Y1
+	VMASKMOVPD     Y1, Y0, (AX)(SI*8)
+	ADDQ           $+4, SI
+	SUBQ           $+4, BX
+	CMPQ           BX, $+1
+	JGE            loop4
+
+skip3:
+	VZEROUPPER
+	RET
+
+// func transposeComplexF64AVX2(dst []float64, dstStride int, src []float64, srcStride int, rows int, cols int)
+// Requires: AVX
+TEXT ·transposeComplexF64AVX2(SB), NOSPLIT, $0-80
+	MOVQ   dst_base+0(FP), AX
+	MOVQ   src_base+32(FP), CX
+	MOVQ   cols+72(FP), DX
+	MOVQ   dstStride+24(FP), BX
+	IMUL3Q $+8, BX, BX
+	MOVQ   srcStride+56(FP), SI
+	IMUL3Q $+8, SI, SI
+	CMPQ   DX, $+1
+	JLT    skip1
+
+loop2:
+	MOVQ AX, DI
+	MOVQ CX, R8
+	MOVQ rows+64(FP), R9
+	CMPQ R9, $+1
+	JLT  skip3
+
+loop4:
+	VMOVUPS    (R8), Y0
+	ADDQ       SI, R8
+	VMOVUPS    (R8), Y1
+	ADDQ       SI, R8
+	VPERM2F128 $0x20, Y1, Y0, Y2
+	VPERM2F128 $0x31, Y1, Y0, Y0
+	MOVQ       DI, R10
+	VMOVUPS    Y2, (R10)
+	ADDQ       BX, R10
+	VMOVUPS    Y0, (R10)
+	ADDQ       BX, R10
+	ADDQ       $+32, DI
+	SUBQ       $+2, R9
+	CMPQ       R9, $+1
+	JGE        loop4
+
+skip3:
+	ADDQ   $+32, CX
+	MOVQ   BX, DI
+	IMUL3Q $+2, DI, DI
+	ADDQ   DI, AX
+	SUBQ   $+2, DX
+	CMPQ   DX, $+1
+	JGE    loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
+DATA constants<>+0(SB)/8, $0x000000003f800000
+DATA constants<>+8(SB)/8, $0x0000000000000000
+DATA constants<>+16(SB)/8, $0x0000000000000001
+DATA constants<>+24(SB)/8, $0x0000000000000002
+DATA constants<>+32(SB)/8, $0x0000000000000003
+DATA constants<>+40(SB)/8, $0x0000000100000000
+DATA constants<>+48(SB)/8, $0x0000000300000002
+DATA constants<>+56(SB)/8, $0x0000000500000004
+DATA constants<>+64(SB)/8, $0x0000000700000006
+DATA constants<>+72(SB)/8, $0x00000000bf000000
+DATA constants<>+80(SB)/8, $0xbf5db3d73f5db3d7
+DATA constants<>+88(SB)/8, $0xbf8000003f800000
+DATA constants<>+96(SB)/8, $0x000000003e9e377a
+DATA constants<>+104(SB)/8, $0xbf7378713f737871
+DATA constants<>+112(SB)/8, $0x00000000bf4f1bbd
+DATA constants<>+120(SB)/8, $0xbf1679183f167918
+DATA constants<>+128(SB)/8, $0x3f737871bf737871
+DATA constants<>+136(SB)/8, $0x000000003f1f9d07
+DATA constants<>+144(SB)/8, $0xbf48261c3f48261c
+DATA constants<>+152(SB)/8, $0x00000000be63dc87
+DATA constants<>+160(SB)/8, $0xbf7994e03f7994e0
+DATA constants<>+168(SB)/8, $0x00000000bf66a5e5
+DATA constants<>+176(SB)/8, $0xbede26023ede2602
+DATA constants<>+184(SB)/8, $0x3ede2602bede2602
+DATA constants<>+192(SB)/8, $0x3f48261cbf48261c
+DATA constants<>+200(SB)/8, $0x000000003f3504f3
+DATA constants<>+208(SB)/8, $0x00000000bf3504f3
+DATA constants<>+216(SB)/8, $0x000000003f441b7d
+DATA constants<>+224(SB)/8, $0x00000000bf248dbb
+DATA constants<>+232(SB)/8, $0x000000003e31d0d4
+DATA constants<>+240(SB)/8, $0x00000000bf7c1c5c
+DATA constants<>+248(SB)/8, $0x00000000bf708fb2
+DATA constants<>+256(SB)/8, $0x00000000beaf1d44
+DATA constants<>+264(SB)/8, $0x3ff0000000000000
+DATA constants<>+272(SB)/8, $0xbfe0000000000000
+DATA constants<>+280(SB)/8, $0x3febb67ae8584caa
+DATA constants<>+288(SB)/8, $0xbfebb67ae8584caa
+DATA constants<>+296(SB)/8, $0x3ff0000000000000
+DATA constants<>+304(SB)/8, $0xbff0000000000000
+DATA constants<>+312(SB)/8, $0x3fd3c6ef372fe950
+DATA constants<>+320(SB)/8, $0x3fee6f0e134454ff
+DATA constants<>+328(SB)/8, $0xbfee6f0e134454ff
+DATA constants<>+336(SB)/8, $0xbfe9e3779b97f4a8
+DATA constants<>+344(SB)/8, $0x3fe2cf2304755a5e
+DATA constants<>+352(SB)/8, $0xbfe2cf2304755a5e
+DATA constants<>+360(SB)/8, $0xbfee6f0e134454ff
+DATA constants<>+368(SB)/8, $0x3fee6f0e134454ff
+DATA constants<>+376(SB)/8, $0x3fe3f3a0e28bedd1
+DATA constants<>+384(SB)/8, $0x3fe904c37505de4b
+DATA constants<>+392(SB)/8, $0xbfe904c37505de4b
+DATA constants<>+400(SB)/8, $0xbfcc7b90e3024582
+DATA constants<>+408(SB)/8, $0x3fef329c0558e969
+DATA constants<>+416(SB)/8, $0xbfef329c0558e969
+DATA constants<>+424(SB)/8, $0xbfecd4bca9cb5c71
+DATA constants<>+432(SB)/8, $0x3fdbc4c04d71abc1
+DATA constants<>+440(SB)/8, $0xbfdbc4c04d71abc1
+DATA constants<>+448(SB)/8, $0xbfdbc4c04d71abc1
+DATA constants<>+456(SB)/8, $0x3fdbc4c04d71abc1
+DATA constants<>+464(SB)/8, $0xbfe904c37505de4b
+DATA constants<>+472(SB)/8, $0x3fe904c37505de4b
+DATA constants<>+480(SB)/8, $0x3fe6a09e667f3bcd
+DATA constants<>+488(SB)/8, $0xbfe6a09e667f3bcd
+DATA constants<>+496(SB)/8, $0x3fe8836fa2cf5039
+DATA constants<>+504(SB)/8, $0xbfe491b7523c161d
+DATA constants<>+512(SB)/8, $0x3fc63a1a7e0b738a
+DATA constants<>+520(SB)/8, $0xbfef838b8c811c17
+DATA constants<>+528(SB)/8, $0xbfee11f642522d1c
+DATA constants<>+536(SB)/8, $0xbfd5e3a8748a0bf5
+GLOBL constants<>(SB), RODATA|NOPTR, $544

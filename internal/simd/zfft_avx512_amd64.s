@@ -3,3 +3,30496 @@
 //go:build amd64 && !purego
 
 #include "textflag.h"
+
+// func radix2F32AVX512(dst []float32, src []float32, twiddles []float32, scale float32, pass struct{Rows int; Count int; Width int; SrcRow int; SrcStep int; SrcStride int; SrcWrap int; DstRow int; DstStep int; DstStride int; AheadSrc uintptr; AheadDst uintptr; AheadStep uintptr})
+// Requires: AVX, AVX512F, BMI2, CMOV, MMX+
+TEXT ·radix2F32AVX512(SB), NOSPLIT, $0-184
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         src_base+24(FP), CX
+	MOVQ         $+0, DX
+	VBROADCASTSS scale+72(FP), Z0
+	VBROADCASTSS constants<>+0(SB), Z1
+	VCMPPS       $0x04, Z1, Z0, K1
+	KMOVW        K1, BX
+	MOVQ         pass_Rows+80(FP), SI
+	CMPQ         SI, $+1
+	JLT          skip1
+
+loop2:
+	MOVQ twiddles_base+48(FP), DI
+	MOVQ pass_Count+88(FP), R8
+	CMPQ R8, $+1
+	JLT  skip3
+
+loop4:
+	MOVQ pass_Width+96(FP), R9
+	MOVQ $+0, R10
+	CMPQ R9, $+16
+	JLT  skip5
+
+loop6:
+	MOVQ           pass_AheadSrc+160(FP), R11
+	ADDQ           DX, R11
+	PREFETCHT1     (R11)
+	MOVQ           pass_AheadDst+168(FP), R11
+	ADDQ           DX, R11
+	PREFETCHT1     (R11)
+	MOVQ           pass_AheadStep+176(FP), R11
+	ADDQ           R11, DX
+	VMOVUPS        (CX)(R10*4), Z0
+	MOVQ           pass_SrcWrap+128(FP), R11
+	ADDQ           R10, R11
+	MOVQ           pass_SrcStride+120(FP), R12
+	ADDQ           R12, R11
+	VMOVUPS        (CX)(R11*4), Z1
+	VADDPS         Z1, Z0, Z2
+	VSUBPS         Z1, Z0, Z0
+	MOVQ           twiddles_len+56(FP), R11
+	CMPQ           R11, $+1
+	JLT            skip8
+	VBROADCASTSS   (DI), Z1
+	VBROADCASTSS   4(DI), Z3
+	VPERMILPS      $0xb1, Z0, Z4
+	VMULPS         Z3, Z4, Z3
+	VFMADDSUB213PS Z3, Z1, Z0
+	JMP            end7
+
+skip8:
+	CMPQ         BX, $+0
+	JEQ          skip9
+	VBROADCASTSS scale+72(FP), Z1
+	VMULPS       Z1, Z2, Z2
+	VMULPS       Z1, Z0, Z0
+
+skip9:
+end7:
+	MOVQ    R10, R11
+	MOVQ    pass_DstStride+152(FP), R12
+	VMOVUPS Z2, (AX)(R11*4)
+	ADDQ    R12, R11
+	VMOVUPS Z0, (AX)(R11*4)
+	ADDQ    $+16, R10
+	SUBQ    $+16, R9
+	CMPQ    R9, $+16
+	JGE     loop6
+
+skip5:
+	CMPQ R9, $+1
+	JLT  skip10
+
+loop11:
+	MOVQ           $+16, R11
+	CMPQ           R9, R11
+	CMOVQLT        R9, R11
+	MOVQ           $-1, R12
+	BZHIQ          R11, R12, R12
+	KMOVW          R12, K1
+	MOVQ           pass_AheadSrc+160(FP), R11
+	ADDQ           DX, R11
+	PREFETCHT1     (R11)
+	MOVQ           pass_AheadDst+168(FP), R11
+	ADDQ           DX, R11
+	PREFETCHT1     (R11)
+	MOVQ           pass_AheadStep+176(FP), R11
+	ADDQ           R11, DX
+	VMOVUPS.Z      (CX)(R10*4), K1, Z0
+	MOVQ           pass_SrcWrap+128(FP), R11
+	ADDQ           R10, R11
+	MOVQ           pass_SrcStride+120(FP), R12
+	ADDQ           R12, R11
+	VMOVUPS.Z      (CX)(R11*4), K1, Z1
+	VADDPS         Z1, Z0, Z2
+	VSUBPS         Z1, Z0, Z0
+	MOVQ           twiddles_len+56(FP), R11
+	CMPQ           R11, $+1
+	JLT            skip13
+	VBROADCASTSS   (DI), Z1
+	VBROADCASTSS   4(DI), Z3
+	VPERMILPS      $0xb1, Z0, Z4
+	VMULPS         Z3, Z4, Z3
+	VFMADDSUB213PS Z3, Z1, Z0
+	JMP            end12
+
+skip13:
+	CMPQ         BX, $+0
+	JEQ          skip14
+	VBROADCASTSS scale+72(FP), Z1
+	VMULPS       Z1, Z2, Z2
+	VMULPS       Z1, Z0, Z0
+
+skip14:
+end12:
+	MOVQ    R10, R11
+	MOVQ    pass_DstStride+152(FP), R12
+	VMOVUPS Z2, K1, (AX)(R11*4)
+	ADDQ    R12, R11
+	VMOVUPS Z0, K1, (AX)(R11*4)
+	ADDQ    $+16, R10
+	SUBQ    $+16, R9
+	CMPQ    R9, $+1
+	JGE     loop11
+
+skip10:
+	ADDQ   $+8, DI
+	MOVQ   pass_SrcStep+112(FP), R9
+	IMUL3Q $+4, R9, R9
+	ADDQ   R9, CX
+	MOVQ   pass_DstStep+144(FP), R9
+	IMUL3Q $+4, R9, R9
+	ADDQ   R9, AX
+	SUBQ   $+1, R8
+	CMPQ   R8, $+1
+	JGE    loop4
+
+skip3:
+	MOVQ   pass_SrcRow+104(FP), DI
+	MOVQ   pass_SrcStep+112(FP), R8
+	MOVQ   pass_Count+88(FP), R9
+	IMULQ  R9, R8
+	SUBQ   R8, DI
+	IMUL3Q $+4, DI, DI
+	ADDQ   DI, CX
+	MOVQ   pass_DstRow+136(FP), DI
+	MOVQ   pass_DstStep+144(FP), R8
+	MOVQ   pass_Count+88(FP), R9
+	IMULQ  R9, R8
+	SUBQ   R8, DI
+	IMUL3Q $+4, DI, DI
+	ADDQ   DI, AX
+	SUBQ   $+1, SI
+	CMPQ   SI, $+1
+	JGE    loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
+// func firstRadix2F32AVX512(dst []float32, src []float32, twiddles []float32, scale float32, pass struct{Rows int; Count int; Width int; SrcRow int; SrcStep int; SrcStride int; SrcWrap int; DstRow int; DstStep int; DstStride int; AheadSrc uintptr; AheadDst uintptr; AheadStep uintptr})
+// Requires: AVX, AVX512F, BMI2, CMOV, MMX+
+TEXT ·firstRadix2F32AVX512(SB), NOSPLIT, $0-184
+	MOVQ dst_base+0(FP), AX
+	MOVQ src_base+24(FP), CX
+	MOVQ $+0, DX
+	MOVQ pass_Rows+80(FP), BX
+	CMPQ BX, $+1
+	JLT  skip1
+
+loop2:
+	MOVQ twiddles_base+48(FP), SI
+	MOVQ AX, DI
+	MOVQ pass_Width+96(FP), R8
+	MOVQ $+0, R9
+	CMPQ R8, $+16
+	JLT  skip3
+
+loop4:
+	MOVQ           pass_AheadSrc+160(FP), R10
+	ADDQ           DX, R10
+	PREFETCHT1     (R10)
+	MOVQ           pass_AheadDst+168(FP), R10
+	ADDQ           DX, R10
+	PREFETCHT1     (R10)
+	MOVQ           pass_AheadStep+176(FP), R10
+	ADDQ           R10, DX
+	VMOVUPS        (CX)(R9*4), Z0
+	MOVQ           pass_SrcWrap+128(FP), R10
+	ADDQ           R9, R10
+	MOVQ           pass_SrcStride+120(FP), R11
+	ADDQ           R11, R10
+	VMOVUPS        (CX)(R10*4), Z1
+	VADDPS         Z1, Z0, Z2
+	VSUBPS         Z1, Z0, Z0
+	VMOVSLDUP      (SI), Z1
+	VMOVSHDUP      (SI), Z3
+	VPERMILPS      $0xb1, Z0, Z4
+	VMULPS         Z3, Z4, Z3
+	VFMADDSUB213PS Z3, Z1, Z0
+	VUNPCKLPD      Z0, Z2, Z1
+	VUNPCKHPD      Z0, Z2, Z3
+	VUNPCKLPD      Z0, Z2, Z4
+	VUNPCKHPD      Z0, Z2, Z5
+	VUNPCKLPD      Z0, Z2, Z6
+	VUNPCKHPD      Z0, Z2, Z7
+	VUNPCKLPD      Z0, Z2, Z8
+	VUNPCKHPD      Z0, Z2, Z0
+	VSHUFF32X4     $0x88, Z4, Z1, Z2
+	VSHUFF32X4     $0xdd, Z4, Z1, Z1
+	VSHUFF32X4     $0x88, Z5, Z3, Z4
+	VSHUFF32X4     $0xdd, Z5, Z3, Z3
+	VSHUFF32X4     $0x88, Z8, Z6, Z5
+	VSHUFF32X4     $0xdd, Z8, Z6, Z6
+	VSHUFF32X4     $0x88, Z0, Z7, Z8
+	VSHUFF32X4     $0xdd, Z0, Z7, Z0
+	VSHUFF32X4     $0x88, Z5, Z2, Z7
+	VSHUFF32X4     $0xdd, Z5, Z2, Z2
+	VSHUFF32X4     $0x88, Z8, Z4, Z5
+	VSHUFF32X4     $0xdd, Z8, Z4, Z4
+	VSHUFF32X4     $0x88, Z6, Z1, Z8
+	VSHUFF32X4     $0xdd, Z6, Z1, Z1
+	VSHUFF32X4     $0x88, Z0, Z3, Z6
+	VSHUFF32X4     $0xdd, Z0, Z3, Z0
+	MOVQ           $+4, R10
+	MOVQ           $+16, R11
+	CMPQ           R10, R11
+	CMOVQLT        R10, R11
+	MOVQ           $-1, R10
+	BZHIQ          R11, R10, R10
+	KMOVW          R10, K1
+	VMOVUPS        Z7, K1, (DI)
+	VMOVUPS        Z5, K1, 16(DI)
+	VMOVUPS        Z8, K1, 32(DI)
+	VMOVUPS        Z6, K1, 48(DI)
+	VMOVUPS        Z2, K1, 64(DI)
+	VMOVUPS        Z4, K1, 80(DI)
+	VMOVUPS        Z1, K1, 96(DI)
+	VMOVUPS        Z0, K1, 112(DI)
+	ADDQ           $+64, SI
+	ADDQ           $+128, DI
+	ADDQ           $+16, R9
+	SUBQ           $+16, R8
+	CMPQ           R8, $+16
+	JGE            loop4
+
+skip3:
+	CMPQ R8, $+1
+	JLT  skip5
+
+loop6:
+	MOVQ           $+16, R10
+	CMPQ           R8, R10
+	CMOVQLT        R8, R10
+	MOVQ           $-1, R11
+	BZHIQ          R10, R11, R11
+	KMOVW          R11, K1
+	MOVQ           pass_AheadSrc+160(FP), R10
+	ADDQ           DX, R10
+	PREFETCHT1     (R10)
+	MOVQ           pass_AheadDst+168(FP), R10
+	ADDQ           DX, R10
+	PREFETCHT1     (R10)
+	MOVQ           pass_AheadStep+176(FP), R10
+	ADDQ           R10, DX
+	VMOVUPS.Z      (CX)(R9*4), K1, Z0
+	MOVQ           pass_SrcWrap+128(FP), R10
+	ADDQ           R9, R10
+	MOVQ           pass_SrcStride+120(FP), R11
+	ADDQ           R11, R10
+	VMOVUPS.Z      (CX)(R10*4), K1, Z1
+	VADDPS         Z1, Z0, Z2
+	VSUBPS         Z1, Z0, Z0
+	VMOVSLDUP      (SI), Z1
+	VMOVSHDUP      (SI), Z3
+	VPERMILPS      $0xb1, Z0, Z4
+	VMULPS         Z3, Z4, Z3
+	VFMADDSUB213PS Z3, Z1, Z0
+	VUNPCKLPD      Z0, Z2, Z1
+	VUNPCKHPD      Z0, Z2, Z3
+	VUNPCKLPD      Z0, Z2, Z4
+	VUNPCKHPD      Z0, Z2, Z5
+	VUNPCKLPD      Z0, Z2, Z6
+	VUNPCKHPD      Z0, Z2, Z7
+	VUNPCKLPD      Z0, Z2, Z8
+	VUNPCKHPD      Z0, Z2, Z0
+	VSHUFF32X4     $0x88, Z4, Z1, Z2
+	VSHUFF32X4     $0xdd, Z4, Z1, Z1
+	VSHUFF32X4     $0x88, Z5, Z3, Z4
+	VSHUFF32X4     $0xdd, Z5, Z3, Z3
+	VSHUFF32X4     $0x88, Z8, Z6, Z5
+	VSHUFF32X4     $0xdd, Z8, Z6, Z6
+	VSHUFF32X4     $0x88, Z0, Z7, Z8
+	VSHUFF32X4     $0xdd, Z0, Z7, Z0
+	VSHUFF32X4     $0x88, Z5, Z2, Z7
+	VSHUFF32X4     $0xdd, Z5, Z2, Z2
+	VSHUFF32X4     $0x88, Z8, Z4, Z5
+	VSHUFF32X4     $0xdd, Z8, Z4, Z4
+	VSHUFF32X4     $0x88, Z6, Z1, Z8
+	VSHUFF32X4     $0xdd, Z6, Z1, Z1
+	VSHUFF32X4     $0x88, Z0, Z3, Z6
+	VSHUFF32X4     $0xdd, Z0, Z3, Z0
+	MOVQ           $+4, R10
+	MOVQ           $+16, R11
+	CMPQ           R10, R11
+	CMOVQLT        R10, R11
+	MOVQ           $-1, R10
+	BZHIQ          R11, R10, R10
+	KMOVW          R10, K1
+	CMPQ           R8, $+1
+	JLT            skip7
+	VMOVUPS        Z7, K1, (DI)
+
+skip7:
+	CMPQ    R8, $+3
+	JLT     skip8
+	VMOVUPS Z5, K1, 16(DI)
+
+skip8:
+	CMPQ    R8, $+5
+	JLT     skip9
+	VMOVUPS Z8, K1, 32(DI)
+
+skip9:
+	CMPQ    R8, $+7
+	JLT     skip10
+	VMOVUPS Z6, K1, 48(DI)
+
+skip10:
+	CMPQ    R8, $+9
+	JLT     skip11
+	VMOVUPS Z2, K1, 64(DI)
+
+skip11:
+	CMPQ    R8, $+11
+	JLT     skip12
+	VMOVUPS Z4, K1, 80(DI)
+
+skip12:
+	CMPQ    R8, $+13
+	JLT     skip13
+	VMOVUPS Z1, K1, 96(DI)
+
+skip13:
+	CMPQ    R8, $+15
+	JLT     skip14
+	VMOVUPS Z0, K1, 112(DI)
+
+skip14:
+	ADDQ $+64, SI
+	ADDQ $+128, DI
+	ADDQ $+16, R9
+	SUBQ $+16, R8
+	CMPQ R8, $+1
+	JGE  loop6
+
+skip5:
+	MOVQ   pass_SrcRow+104(FP), SI
+	IMUL3Q $+4, SI, SI
+	ADDQ   SI, CX
+	MOVQ   pass_DstRow+136(FP), SI
+	IMUL3Q $+4, SI, SI
+	ADDQ   SI, AX
+	SUBQ   $+1, BX
+	CMPQ   BX, $+1
+	JGE    loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
+// func radix3F32AVX512(dst []float32, src []float32, twiddles []float32, scale float32, pass struct{Rows int; Count int; Width int; SrcRow int; SrcStep int; SrcStride int; SrcWrap int; DstRow int; DstStep int; DstStride int; AheadSrc uintptr; AheadDst uintptr; AheadStep uintptr})
+// Requires: AVX, AVX512F, BMI2, CMOV, MMX+
+TEXT ·radix3F32AVX512(SB), NOSPLIT, $0-184
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         src_base+24(FP), CX
+	MOVQ         $+0, DX
+	VBROADCASTSS scale+72(FP), Z0
+	VBROADCASTSS constants<>+0(SB), Z1
+	VCMPPS       $0x04, Z1, Z0, K1
+	KMOVW        K1, BX
+	MOVQ         pass_Rows+80(FP), SI
+	CMPQ         SI, $+1
+	JLT          skip1
+
+loop2:
+	MOVQ twiddles_base+48(FP), DI
+	MOVQ pass_Count+88(FP), R8
+	CMPQ R8, $+1
+	JLT  skip3
+
+loop4:
+	MOVQ pass_Width+96(FP), R9
+	MOVQ $+0, R10
+	CMPQ R9, $+16
+	JLT  skip5
+
+loop6:
+	MOVQ           pass_AheadSrc+160(FP), R11
+	ADDQ           DX, R11
+	PREFETCHT1     (R11)
+	PREFETCHT1     64(R11)
+	MOVQ           pass_AheadDst+168(FP), R11
+	ADDQ           DX, R11
+	PREFETCHT1     (R11)
+	PREFETCHT1     64(R11)
+	MOVQ           pass_AheadStep+176(FP), R11
+	ADDQ           R11, DX
+	VMOVUPS        (CX)(R10*4), Z0
+	MOVQ           pass_SrcWrap+128(FP), R11
+	ADDQ           R10, R11
+	MOVQ           pass_SrcStride+120(FP), R12
+	ADDQ           R12, R11
+	VMOVUPS        (CX)(R11*4), Z1
+	ADDQ           R12, R11
+	VMOVUPS        (CX)(R11*4), Z2
+	VADDPS         Z2, Z1, Z3
+	VSUBPS         Z2, Z1, Z1
+	VPERMILPS      $0xb1, Z1, Z1
+	VBROADCASTSS   constants<>+8(SB), Z2
+	VMOVAPS        Z0, Z4
+	VFMADD231PS    Z2, Z3, Z4
+	VBROADCASTSD   constants<>+16(SB), Z2
+	VMULPS         Z2, Z1, Z1
+	VADDPS         Z1, Z4, Z2
+	VSUBPS         Z1, Z4, Z1
+	VADDPS         Z3, Z0, Z0
+	MOVQ           twiddles_len+56(FP), R11
+	CMPQ           R11, $+1
+	JLT            skip8
+	VBROADCASTSS   (DI), Z3
+	VBROADCASTSS   4(DI), Z4
+	VPERMILPS      $0xb1, Z2, Z5
+	VMULPS         Z4, Z5, Z4
+	VFMADDSUB213PS Z4, Z3, Z2
+	VBROADCASTSS   8(DI), Z3
+	VBROADCASTSS   12(DI), Z4
+	VPERMILPS      $0xb1, Z1, Z5
+	VMULPS         Z4, Z5, Z4
+	VFMADDSUB213PS Z4, Z3, Z1
+	JMP            end7
+
+skip8:
+	CMPQ         BX, $+0
+	JEQ          skip9
+	VBROADCASTSS scale+72(FP), Z3
+	VMULPS       Z3, Z0, Z0
+	VMULPS       Z3, Z2, Z2
+	VMULPS       Z3, Z1, Z1
+
+skip9:
+end7:
+	MOVQ    R10, R11
+	MOVQ    pass_DstStride+152(FP), R12
+	VMOVUPS Z0, (AX)(R11*4)
+	ADDQ    R12, R11
+	VMOVUPS Z2, (AX)(R11*4)
+	ADDQ    R12, R11
+	VMOVUPS Z1, (AX)(R11*4)
+	ADDQ    $+16, R10
+	SUBQ    $+16, R9
+	CMPQ    R9, $+16
+	JGE     loop6
+
+skip5:
+	CMPQ R9, $+1
+	JLT  skip10
+
+loop11:
+	MOVQ           $+16, R11
+	CMPQ           R9, R11
+	CMOVQLT        R9, R11
+	MOVQ           $-1, R12
+	BZHIQ          R11, R12, R12
+	KMOVW          R12, K1
+	MOVQ           pass_AheadSrc+160(FP), R11
+	ADDQ           DX, R11
+	PREFETCHT1     (R11)
+	PREFETCHT1     64(R11)
+	MOVQ           pass_AheadDst+168(FP), R11
+	ADDQ           DX, R11
+	PREFETCHT1     (R11)
+	PREFETCHT1     64(R11)
+	MOVQ           pass_AheadStep+176(FP), R11
+	ADDQ           R11, DX
+	VMOVUPS.Z      (CX)(R10*4), K1, Z0
+	MOVQ           pass_SrcWrap+128(FP), R11
+	ADDQ           R10, R11
+	MOVQ           pass_SrcStride+120(FP), R12
+	ADDQ           R12, R11
+	VMOVUPS.Z      (CX)(R11*4), K1, Z1
+	ADDQ           R12, R11
+	VMOVUPS.Z      (CX)(R11*4), K1, Z2
+	VADDPS         Z2, Z1, Z3
+	VSUBPS         Z2, Z1, Z1
+	VPERMILPS      $0xb1, Z1, Z1
+	VBROADCASTSS   constants<>+8(SB), Z2
+	VMOVAPS        Z0, Z4
+	VFMADD231PS    Z2, Z3, Z4
+	VBROADCASTSD   constants<>+16(SB), Z2
+	VMULPS         Z2, Z1, Z1
+	VADDPS         Z1, Z4, Z2
+	VSUBPS         Z1, Z4, Z1
+	VADDPS         Z3, Z0, Z0
+	MOVQ           twiddles_len+56(FP), R11
+	CMPQ           R11, $+1
+	JLT            skip13
+	VBROADCASTSS   (DI), Z3
+	VBROADCASTSS   4(DI), Z4
+	VPERMILPS      $0xb1, Z2, Z5
+	VMULPS         Z4, Z5, Z4
+	VFMADDSUB213PS Z4, Z3, Z2
+	VBROADCASTSS   8(DI), Z3
+	VBROADCASTSS   12(DI), Z4
+	VPERMILPS      $0xb1, Z1, Z5
+	VMULPS         Z4, Z5, Z4
+	VFMADDSUB213PS Z4, Z3, Z1
+	JMP            end12
+
+skip13:
+	CMPQ         BX, $+0
+	JEQ          skip14
+	VBROADCASTSS scale+72(FP), Z3
+	VMULPS       Z3, Z0, Z0
+	VMULPS       Z3, Z2, Z2
+	VMULPS       Z3, Z1, Z1
+
+skip14:
+end12:
+	MOVQ    R10, R11
+	MOVQ    pass_DstStride+152(FP), R12
+	VMOVUPS Z0, K1, (AX)(R11*4)
+	ADDQ    R12, R11
+	VMOVUPS Z2, K1, (AX)(R11*4)
+	ADDQ    R12, R11
+	VMOVUPS Z1, K1, (AX)(R11*4)
+	ADDQ    $+16, R10
+	SUBQ    $+16, R9
+	CMPQ    R9, $+1
+	JGE     loop11
+
+skip10:
+	ADDQ   $+16, DI
+	MOVQ   pass_SrcStep+112(FP), R9
+	IMUL3Q $+4, R9, R9
+	ADDQ   R9, CX
+	MOVQ   pass_DstStep+144(FP), R9
+	IMUL3Q $+4, R9, R9
+	ADDQ   R9, AX
+	SUBQ   $+1, R8
+	CMPQ   R8, $+1
+	JGE    loop4
+
+skip3:
+	MOVQ   pass_SrcRow+104(FP), DI
+	MOVQ   pass_SrcStep+112(FP), R8
+	MOVQ   pass_Count+88(FP), R9
+	IMULQ  R9, R8
+	SUBQ   R8, DI
+	IMUL3Q $+4, DI, DI
+	ADDQ   DI, CX
+	MOVQ   pass_DstRow+136(FP), DI
+	MOVQ   pass_DstStep+144(FP), R8
+	MOVQ   pass_Count+88(FP), R9
+	IMULQ  R9, R8
+	SUBQ   R8, DI
+	IMUL3Q $+4, DI, DI
+	ADDQ   DI, AX
+	SUBQ   $+1, SI
+	CMPQ   SI, $+1
+	JGE    loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
+// func firstRadix3F32AVX512(dst []float32, src []float32, twiddles []float32, scale float32, pass struct{Rows int; Count int; Width int; SrcRow int; SrcStep int; SrcStride int; SrcWrap int; DstRow int; DstStep int; DstStride int; AheadSrc uintptr; AheadDst uintptr; AheadStep uintptr})
+// Requires: AVX, AVX512F, BMI2, CMOV, MMX+
+TEXT ·firstRadix3F32AVX512(SB), NOSPLIT, $0-184
+	MOVQ dst_base+0(FP), AX
+	MOVQ src_base+24(FP), CX
+	MOVQ $+0, DX
+	MOVQ pass_Rows+80(FP), BX
+	CMPQ BX, $+1
+	JLT  skip1
+
+loop2:
+	MOVQ twiddles_base+48(FP), SI
+	MOVQ AX, DI
+	MOVQ pass_Width+96(FP), R8
+	MOVQ $+0, R9
+	CMPQ R8, $+16
+	JLT  skip3
+
+loop4:
+	MOVQ           pass_AheadSrc+160(FP), R10
+	ADDQ           DX, R10
+	PREFETCHT1     (R10)
+	PREFETCHT1     64(R10)
+	MOVQ           pass_AheadDst+168(FP), R10
+	ADDQ           DX, R10
+	PREFETCHT1     (R10)
+	PREFETCHT1     64(R10)
+	MOVQ           pass_AheadStep+176(FP), R10
+	ADDQ           R10, DX
+	VMOVUPS        (CX)(R9*4), Z0
+	MOVQ           pass_SrcWrap+128(FP), R10
+	ADDQ           R9, R10
+	MOVQ           pass_SrcStride+120(FP), R11
+	ADDQ           R11, R10
+	VMOVUPS        (CX)(R10*4), Z1
+	ADDQ           R11, R10
+	VMOVUPS        (CX)(R10*4), Z2
+	VADDPS         Z2, Z1, Z3
+	VSUBPS         Z2, Z1, Z1
+	VPERMILPS      $0xb1, Z1, Z1
+	VBROADCASTSS   constants<>+8(SB), Z2
+	VMOVAPS        Z0, Z4
+	VFMADD231PS    Z2, Z3, Z4
+	VBROADCASTSD   constants<>+16(SB), Z2
+	VMULPS         Z2, Z1, Z1
+	VADDPS         Z1, Z4, Z2
+	VSUBPS         Z1, Z4, Z1
+	VADDPS         Z3, Z0, Z0
+	VMOVSLDUP      (SI), Z3
+	VMOVSHDUP      (SI), Z4
+	VPERMILPS      $0xb1, Z2, Z5
+	VMULPS         Z4, Z5, Z4
+	VFMADDSUB213PS Z4, Z3, Z2
+	VMOVSLDUP      64(SI), Z3
+	VMOVSHDUP      64(SI), Z4
+	VPERMILPS      $0xb1, Z1, Z5
+	VMULPS         Z4, Z5, Z4
+	VFMADDSUB213PS Z4, Z3, Z1
+	VUNPCKLPD      Z2, Z0, Z3
+	VUNPCKHPD      Z2, Z0, Z4
+	VUNPCKLPD      Z0, Z1, Z5
+	VUNPCKHPD      Z0, Z1, Z6
+	VUNPCKLPD      Z1, Z2, Z7
+	VUNPCKHPD      Z1, Z2, Z1
+	VUNPCKLPD      Z2, Z0, Z8
+	VUNPCKHPD      Z2, Z0, Z0
+	VSHUFF32X4     $0x88, Z5, Z3, Z2
+	VSHUFF32X4     $0xdd, Z5, Z3, Z3
+	VSHUFF32X4     $0x88, Z6, Z4, Z5
+	VSHUFF32X4     $0xdd, Z6, Z4, Z4
+	VSHUFF32X4     $0x88, Z8, Z7, Z6
+	VSHUFF32X4     $0xdd, Z8, Z7, Z7
+	VSHUFF32X4     $0x88, Z0, Z1, Z8
+	VSHUFF32X4     $0xdd, Z0, Z1, Z0
+	VSHUFF32X4     $0x88, Z6, Z2, Z1
+	VSHUFF32X4     $0xdd, Z6, Z2, Z2
+	VSHUFF32X4     $0x88, Z8, Z5, Z6
+	VSHUFF32X4     $0xdd, Z8, Z5, Z5
+	VSHUFF32X4     $0x88, Z7, Z3, Z8
+	VSHUFF32X4     $0xdd, Z7, Z3, Z3
+	VSHUFF32X4     $0x88, Z0, Z4, Z7
+	VSHUFF32X4     $0xdd, Z0, Z4, Z0
+	MOVQ           $+6, R10
+	MOVQ           $+16, R11
+	CMPQ           R10, R11
+	CMOVQLT        R10, R11
+	MOVQ           $-1, R10
+	BZHIQ          R11, R10, R10
+	KMOVW          R10, K1
+	VMOVUPS        Z1, K1, (DI)
+	VMOVUPS        Z6, K1, 24(DI)
+	VMOVUPS        Z8, K1, 48(DI)
+	VMOVUPS        Z7, K1, 72(DI)
+	VMOVUPS        Z2, K1, 96(DI)
+	VMOVUPS        Z5, K1, 120(DI)
+	VMOVUPS        Z3, K1, 144(DI)
+	VMOVUPS        Z0, K1, 168(DI)
+	ADDQ           $+128, SI
+	ADDQ           $+192, DI
+	ADDQ           $+16, R9
+	SUBQ           $+16, R8
+	CMPQ           R8, $+16
+	JGE            loop4
+
+skip3:
+	CMPQ R8, $+1
+	JLT  skip5
+
+loop6:
+	MOVQ           $+16, R10
+	CMPQ           R8, R10
+	CMOVQLT        R8, R10
+	MOVQ           $-1, R11
+	BZHIQ          R10, R11, R11
+	KMOVW          R11, K1
+	MOVQ           pass_AheadSrc+160(FP), R10
+	ADDQ           DX, R10
+	PREFETCHT1     (R10)
+	PREFETCHT1     64(R10)
+	MOVQ           pass_AheadDst+168(FP), R10
+	ADDQ           DX, R10
+	PREFETCHT1     (R10)
+	PREFETCHT1     64(R10)
+	MOVQ           pass_AheadStep+176(FP), R10
+	ADDQ           R10, DX
+	VMOVUPS.Z      (CX)(R9*4), K1, Z0
+	MOVQ           pass_SrcWrap+128(FP), R10
+	ADDQ           R9, R10
+	MOVQ           pass_SrcStride+120(FP), R11
+	ADDQ           R11, R10
+	VMOVUPS.Z      (CX)(R10*4), K1, Z1
+	ADDQ           R11, R10
+	VMOVUPS.Z      (CX)(R10*4), K1, Z2
+	VADDPS         Z2, Z1, Z3
+	VSUBPS         Z2, Z1, Z1
+	VPERMILPS      $0xb1, Z1, Z1
+	VBROADCASTSS   constants<>+8(SB), Z2
+	VMOVAPS        Z0, Z4
+	VFMADD231PS    Z2, Z3, Z4
+	VBROADCASTSD   constants<>+16(SB), Z2
+	VMULPS         Z2, Z1, Z1
+	VADDPS         Z1, Z4, Z2
+	VSUBPS         Z1, Z4, Z1
+	VADDPS         Z3, Z0, Z0
+	VMOVSLDUP      (SI), Z3
+	VMOVSHDUP      (SI), Z4
+	VPERMILPS      $0xb1, Z2, Z5
+	VMULPS         Z4, Z5, Z4
+	VFMADDSUB213PS Z4, Z3, Z2
+	VMOVSLDUP      64(SI), Z3
+	VMOVSHDUP      64(SI), Z4
+	VPERMILPS      $0xb1, Z1, Z5
+	VMULPS         Z4, Z5, Z4
+	VFMADDSUB213PS Z4, Z3, Z1
+	VUNPCKLPD      Z2, Z0, Z3
+	VUNPCKHPD      Z2, Z0, Z4
+	VUNPCKLPD      Z0, Z1, Z5
+	VUNPCKHPD      Z0, Z1, Z6
+	VUNPCKLPD      Z1, Z2, Z7
+	VUNPCKHPD      Z1, Z2, Z1
+	VUNPCKLPD      Z2, Z0, Z8
+	VUNPCKHPD      Z2, Z0, Z0
+	VSHUFF32X4     $0x88, Z5, Z3, Z2
+	VSHUFF32X4     $0xdd, Z5, Z3, Z3
+	VSHUFF32X4     $0x88, Z6, Z4, Z5
+	VSHUFF32X4     $0xdd, Z6, Z4, Z4
+	VSHUFF32X4     $0x88, Z8, Z7, Z6
+	VSHUFF32X4     $0xdd, Z8, Z7, Z7
+	VSHUFF32X4     $0x88, Z0, Z1, Z8
+	VSHUFF32X4     $0xdd, Z0, Z1, Z0
+	VSHUFF32X4     $0x88, Z6, Z2, Z1
+	VSHUFF32X4     $0xdd, Z6, Z2, Z2
+	VSHUFF32X4     $0x88, Z8, Z5, Z6
+	VSHUFF32X4     $0xdd, Z8, Z5, Z5
+	VSHUFF32X4     $0x88, Z7, Z3, Z8
+	VSHUFF32X4     $0xdd, Z7, Z3, Z3
+	VSHUFF32X4     $0x88, Z0, Z4, Z7
+	VSHUFF32X4     $0xdd, Z0, Z4, Z0
+	MOVQ           $+6, R10
+	MOVQ           $+16, R11
+	CMPQ           R10, R11
+	CMOVQLT        R10, R11
+	MOVQ           $-1, R10
+	BZHIQ          R11, R10, R10
+	KMOVW          R10, K1
+	CMPQ           R8, $+1
+	JLT            skip7
+	VMOVUPS        Z1, K1, (DI)
+
+skip7:
+	CMPQ    R8, $+3
+	JLT     skip8
+	VMOVUPS Z6, K1, 24(DI)
+
+skip8:
+	CMPQ    R8, $+5
+	JLT     skip9
+	VMOVUPS Z8, K1, 48(DI)
+
+skip9:
+	CMPQ    R8, $+7
+	JLT     skip10
+	VMOVUPS Z7, K1, 72(DI)
+
+skip10:
+	CMPQ    R8, $+9
+	JLT     skip11
+	VMOVUPS Z2, K1, 96(DI)
+
+skip11:
+	CMPQ    R8, $+11
+	JLT     skip12
+	VMOVUPS Z5, K1, 120(DI)
+
+skip12:
+	CMPQ    R8, $+13
+	JLT     skip13
+	VMOVUPS Z3, K1, 144(DI)
+
+skip13:
+	CMPQ    R8, $+15
+	JLT     skip14
+	VMOVUPS Z0, K1, 168(DI)
+
+skip14:
+	ADDQ $+128, SI
+	ADDQ $+192, DI
+	ADDQ $+16, R9
+	SUBQ $+16, R8
+	CMPQ R8, $+1
+	JGE  loop6
+
+skip5:
+	MOVQ   pass_SrcRow+104(FP), SI
+	IMUL3Q $+4, SI, SI
+	ADDQ   SI, CX
+	MOVQ   pass_DstRow+136(FP), SI
+	IMUL3Q $+4, SI, SI
+	ADDQ   SI, AX
+	SUBQ   $+1, BX
+	CMPQ   BX, $+1
+	JGE    loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
+// func radix4F32AVX512(dst []float32, src []float32, twiddles []float32, scale float32, pass struct{Rows int; Count int; Width int; SrcRow int; SrcStep int; SrcStride int; SrcWrap int; DstRow int; DstStep int; DstStride int; AheadSrc uintptr; AheadDst uintptr; AheadStep uintptr})
+// Requires: AVX, AVX512F, BMI2, CMOV, MMX+
+TEXT ·radix4F32AVX512(SB), NOSPLIT, $0-184
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         src_base+24(FP), CX
+	MOVQ         $+0, DX
+	VBROADCASTSS scale+72(FP), Z0
+	VBROADCASTSS constants<>+0(SB), Z1
+	VCMPPS       $0x04, Z1, Z0, K1
+	KMOVW        K1, BX
+	MOVQ         pass_Rows+80(FP), SI
+	CMPQ         SI, $+1
+	JLT          skip1
+
+loop2:
+	MOVQ twiddles_base+48(FP), DI
+	MOVQ pass_Count+88(FP), R8
+	CMPQ R8, $+1
+	JLT  skip3
+
+loop4:
+	MOVQ pass_Width+96(FP), R9
+	MOVQ $+0, R10
+	CMPQ R9, $+16
+	JLT  skip5
+
+loop6:
+	MOVQ           pass_AheadSrc+160(FP), R11
+	ADDQ           DX, R11
+	PREFETCHT1     (R11)
+	PREFETCHT1     64(R11)
+	MOVQ           pass_AheadDst+168(FP), R11
+	ADDQ           DX, R11
+	PREFETCHT1     (R11)
+	PREFETCHT1     64(R11)
+	MOVQ           pass_AheadStep+176(FP), R11
+	ADDQ           R11, DX
+	VMOVUPS        (CX)(R10*4), Z0
+	MOVQ           pass_SrcWrap+128(FP), R11
+	ADDQ           R10, R11
+	MOVQ           pass_SrcStride+120(FP), R12
+	ADDQ           R12, R11
+	VMOVUPS        (CX)(R11*4), Z1
+	ADDQ           R12, R11
+	VMOVUPS        (CX)(R11*4), Z2
+	ADDQ           R12, R11
+	VMOVUPS        (CX)(R11*4), Z3
+	VADDPS         Z2, Z0, Z4
+	VSUBPS         Z2, Z0, Z0
+	VADDPS         Z3, Z1, Z2
+	VSUBPS         Z3, Z1, Z1
+	VADDPS         Z2, Z4, Z3
+	VSUBPS         Z2, Z4, Z2
+	VPERMILPS      $0xb1, Z1, Z1
+	VBROADCASTSD   constants<>+24(SB), Z4
+	VMOVAPS        Z0, Z5
+	VFNMADD231PS   Z4, Z1, Z5
+	VFMADD231PS    Z4, Z1, Z0
+	MOVQ           twiddles_len+56(FP), R11
+	CMPQ           R11, $+1
+	JLT            skip8
+	VBROADCASTSS   (DI), Z1
+	VBROADCASTSS   4(DI), Z4
+	VPERMILPS      $0xb1, Z0, Z6
+	VMULPS         Z4, Z6, Z4
+	VFMADDSUB213PS Z4, Z1, Z0
+	VBROADCASTSS   8(DI), Z1
+	VBROADCASTSS   12(DI), Z4
+	VPERMILPS      $0xb1, Z2, Z6
+	VMULPS         Z4, Z6, Z4
+	VFMADDSUB213PS Z4, Z1, Z2
+	VBROADCASTSS   16(DI), Z1
+	VBROADCASTSS   20(DI), Z4
+	VPERMILPS      $0xb1, Z5, Z6
+	VMULPS         Z4, Z6, Z4
+	VFMADDSUB213PS Z4, Z1, Z5
+	JMP            end7
+
+skip8:
+	CMPQ         BX, $+0
+	JEQ          skip9
+	VBROADCASTSS scale+72(FP), Z1
+	VMULPS       Z1, Z3, Z3
+	VMULPS       Z1, Z0, Z0
+	VMULPS       Z1, Z2, Z2
+	VMULPS       Z1, Z5, Z5
+
+skip9:
+end7:
+	MOVQ    R10, R11
+	MOVQ    pass_DstStride+152(FP), R12
+	VMOVUPS Z3, (AX)(R11*4)
+	ADDQ    R12, R11
+	VMOVUPS Z0, (AX)(R11*4)
+	ADDQ    R12, R11
+	VMOVUPS Z2, (AX)(R11*4)
+	ADDQ    R12, R11
+	VMOVUPS Z5, (AX)(R11*4)
+	ADDQ    $+16, R10
+	SUBQ    $+16, R9
+	CMPQ    R9, $+16
+	JGE     loop6
+
+skip5:
+	CMPQ R9, $+1
+	JLT  skip10
+
+loop11:
+	MOVQ           $+16, R11
+	CMPQ           R9, R11
+	CMOVQLT        R9, R11
+	MOVQ           $-1, R12
+	BZHIQ          R11, R12, R12
+	KMOVW          R12, K1
+	MOVQ           pass_AheadSrc+160(FP), R11
+	ADDQ           DX, R11
+	PREFETCHT1     (R11)
+	PREFETCHT1     64(R11)
+	MOVQ           pass_AheadDst+168(FP), R11
+	ADDQ           DX, R11
+	PREFETCHT1     (R11)
+	PREFETCHT1     64(R11)
+	MOVQ           pass_AheadStep+176(FP), R11
+	ADDQ           R11, DX
+	VMOVUPS.Z      (CX)(R10*4), K1, Z0
+	MOVQ           pass_SrcWrap+128(FP), R11
+	ADDQ           R10, R11
+	MOVQ           pass_SrcStride+120(FP), R12
+	ADDQ           R12, R11
+	VMOVUPS.Z      (CX)(R11*4), K1, Z1
+	ADDQ           R12, R11
+	VMOVUPS.Z      (CX)(R11*4), K1, Z2
+	ADDQ           R12, R11
+	VMOVUPS.Z      (CX)(R11*4), K1, Z3
+	VADDPS         Z2, Z0, Z4
+	VSUBPS         Z2, Z0, Z0
+	VADDPS         Z3, Z1, Z2
+	VSUBPS         Z3, Z1, Z1
+	VADDPS         Z2, Z4, Z3
+	VSUBPS         Z2, Z4, Z2
+	VPERMILPS      $0xb1, Z1, Z1
+	VBROADCASTSD   constants<>+24(SB), Z4
+	VMOVAPS        Z0, Z5
+	VFNMADD231PS   Z4, Z1, Z5
+	VFMADD231PS    Z4, Z1, Z0
+	MOVQ           twiddles_len+56(FP), R11
+	CMPQ           R11, $+1
+	JLT            skip13
+	VBROADCASTSS   (DI), Z1
+	VBROADCASTSS   4(DI), Z4
+	VPERMILPS      $0xb1, Z0, Z6
+	VMULPS         Z4, Z6, Z4
+	VFMADDSUB213PS Z4, Z1, Z0
+	VBROADCASTSS   8(DI), Z1
+	VBROADCASTSS   12(DI), Z4
+	VPERMILPS      $0xb1, Z2, Z6
+	VMULPS         Z4, Z6, Z4
+	VFMADDSUB213PS Z4, Z1, Z2
+	VBROADCASTSS   16(DI), Z1
+	VBROADCASTSS   20(DI), Z4
+	VPERMILPS      $0xb1, Z5, Z6
+	VMULPS         Z4, Z6, Z4
+	VFMADDSUB213PS Z4, Z1, Z5
+	JMP            end12
+
+skip13:
+	CMPQ         BX, $+0
+	JEQ          skip14
+	VBROADCASTSS scale+72(FP), Z1
+	VMULPS       Z1, Z3, Z3
+	VMULPS       Z1, Z0, Z0
+	VMULPS       Z1, Z2, Z2
+	VMULPS       Z1, Z5, Z5
+
+skip14:
+end12:
+	MOVQ    R10, R11
+	MOVQ    pass_DstStride+152(FP), R12
+	VMOVUPS Z3, K1, (AX)(R11*4)
+	ADDQ    R12, R11
+	VMOVUPS Z0, K1, (AX)(R11*4)
+	ADDQ    R12, R11
+	VMOVUPS Z2, K1, (AX)(R11*4)
+	ADDQ    R12, R11
+	VMOVUPS Z5, K1, (AX)(R11*4)
+	ADDQ    $+16, R10
+	SUBQ    $+16, R9
+	CMPQ    R9, $+1
+	JGE     loop11
+
+skip10:
+	ADDQ   $+24, DI
+	MOVQ   pass_SrcStep+112(FP), R9
+	IMUL3Q $+4, R9, R9
+	ADDQ   R9, CX
+	MOVQ   pass_DstStep+144(FP), R9
+	IMUL3Q $+4, R9, R9
+	ADDQ   R9, AX
+	SUBQ   $+1, R8
+	CMPQ   R8, $+1
+	JGE    loop4
+
+skip3:
+	MOVQ   pass_SrcRow+104(FP), DI
+	MOVQ   pass_SrcStep+112(FP), R8
+	MOVQ   pass_Count+88(FP), R9
+	IMULQ  R9, R8
+	SUBQ   R8, DI
+	IMUL3Q $+4, DI, DI
+	ADDQ   DI, CX
+	MOVQ   pass_DstRow+136(FP), DI
+	MOVQ   pass_DstStep+144(FP), R8
+	MOVQ   pass_Count+88(FP), R9
+	IMULQ  R9, R8
+	SUBQ   R8, DI
+	IMUL3Q $+4, DI, DI
+	ADDQ   DI, AX
+	SUBQ   $+1, SI
+	CMPQ   SI, $+1
+	JGE    loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
+// func firstRadix4F32AVX512(dst []float32, src []float32, twiddles []float32, scale float32, pass struct{Rows int; Count int; Width int; SrcRow int; SrcStep int; SrcStride int; SrcWrap int; DstRow int; DstStep int; DstStride int; AheadSrc uintptr; AheadDst uintptr; AheadStep uintptr})
+// Requires: AVX, AVX512F, BMI2, CMOV, MMX+
+TEXT ·firstRadix4F32AVX512(SB), NOSPLIT, $0-184
+	MOVQ dst_base+0(FP), AX
+	MOVQ src_base+24(FP), CX
+	MOVQ $+0, DX
+	MOVQ pass_Rows+80(FP), BX
+	CMPQ BX, $+1
+	JLT  skip1
+
+loop2:
+	MOVQ twiddles_base+48(FP), SI
+	MOVQ AX, DI
+	MOVQ pass_Width+96(FP), R8
+	MOVQ $+0, R9
+	CMPQ R8, $+16
+	JLT  skip3
+
+loop4:
+	MOVQ           pass_AheadSrc+160(FP), R10
+	ADDQ           DX, R10
+	PREFETCHT1     (R10)
+	PREFETCHT1     64(R10)
+	MOVQ           pass_AheadDst+168(FP), R10
+	ADDQ           DX, R10
+	PREFETCHT1     (R10)
+	PREFETCHT1     64(R10)
+	MOVQ           pass_AheadStep+176(FP), R10
+	ADDQ           R10, DX
+	VMOVUPS        (CX)(R9*4), Z0
+	MOVQ           pass_SrcWrap+128(FP), R10
+	ADDQ           R9, R10
+	MOVQ           pass_SrcStride+120(FP), R11
+	ADDQ           R11, R10
+	VMOVUPS        (CX)(R10*4), Z1
+	ADDQ           R11, R10
+	VMOVUPS        (CX)(R10*4), Z2
+	ADDQ           R11, R10
+	VMOVUPS        (CX)(R10*4), Z3
+	VADDPS         Z2, Z0, Z4
+	VSUBPS         Z2, Z0, Z0
+	VADDPS         Z3, Z1, Z2
+	VSUBPS         Z3, Z1, Z1
+	VADDPS         Z2, Z4, Z3
+	VSUBPS         Z2, Z4, Z2
+	VPERMILPS      $0xb1, Z1, Z1
+	VBROADCASTSD   constants<>+24(SB), Z4
+	VMOVAPS        Z0, Z5
+	VFNMADD231PS   Z4, Z1, Z5
+	VFMADD231PS    Z4, Z1, Z0
+	VMOVSLDUP      (SI), Z1
+	VMOVSHDUP      (SI), Z4
+	VPERMILPS      $0xb1, Z0, Z6
+	VMULPS         Z4, Z6, Z4
+	VFMADDSUB213PS Z4, Z1, Z0
+	VMOVSLDUP      64(SI), Z1
+	VMOVSHDUP      64(SI), Z4
+	VPERMILPS      $0xb1, Z2, Z6
+	VMULPS         Z4, Z6, Z4
+	VFMADDSUB213PS Z4, Z1, Z2
+	VMOVSLDUP      128(SI), Z1
+	VMOVSHDUP      128(SI), Z4
+	VPERMILPS      $0xb1, Z5, Z6
+	VMULPS         Z4, Z6, Z4
+	VFMADDSUB213PS Z4, Z1, Z5
+	VUNPCKLPD      Z0, Z3, Z1
+	VUNPCKHPD      Z0, Z3, Z4
+	VUNPCKLPD      Z5, Z2, Z6
+	VUNPCKHPD      Z5, Z2, Z7
+	VUNPCKLPD      Z0, Z3, Z8
+	VUNPCKHPD      Z0, Z3, Z0
+	VUNPCKLPD      Z5, Z2, Z3
+	VUNPCKHPD      Z5, Z2, Z2
+	VSHUFF32X4     $0x88, Z6, Z1, Z5
+	VSHUFF32X4     $0xdd, Z6, Z1, Z1
+	VSHUFF32X4     $0x88, Z7, Z4, Z6
+	VSHUFF32X4     $0xdd, Z7, Z4, Z4
+	VSHUFF32X4     $0x88, Z3, Z8, Z7
+	VSHUFF32X4     $0xdd, Z3, Z8, Z3
+	VSHUFF32X4     $0x88, Z2, Z0, Z8
+	VSHUFF32X4     $0xdd, Z2, Z0, Z0
+	VSHUFF32X4     $0x88, Z7, Z5, Z2
+	VSHUFF32X4     $0xdd, Z7, Z5, Z5
+	VSHUFF32X4     $0x88, Z8, Z6, Z7
+	VSHUFF32X4     $0xdd, Z8, Z6, Z6
+	VSHUFF32X4     $0x88, Z3, Z1, Z8
+	VSHUFF32X4     $0xdd, Z3, Z1, Z1
+	VSHUFF32X4     $0x88, Z0, Z4, Z3
+	VSHUFF32X4     $0xdd, Z0, Z4, Z0
+	MOVQ           $+8, R10
+	MOVQ           $+16, R11
+	CMPQ           R10, R11
+	CMOVQLT        R10, R11
+	MOVQ           $-1, R10
+	BZHIQ          R11, R10, R10
+	KMOVW          R10, K1
+	VMOVUPS        Z2, K1, (DI)
+	VMOVUPS        Z7, K1, 32(DI)
+	VMOVUPS        Z8, K1, 64(DI)
+	VMOVUPS        Z3, K1, 96(DI)
+	VMOVUPS        Z5, K1, 128(DI)
+	VMOVUPS        Z6, K1, 160(DI)
+	VMOVUPS        Z1, K1, 192(DI)
+	VMOVUPS        Z0, K1, 224(DI)
+	ADDQ           $+192, SI
+	ADDQ           $+256, DI
+	ADDQ           $+16, R9
+	SUBQ           $+16, R8
+	CMPQ           R8, $+16
+	JGE            loop4
+
+skip3:
+	CMPQ R8, $+1
+	JLT  skip5
+
+loop6:
+	MOVQ           $+16, R10
+	CMPQ           R8, R10
+	CMOVQLT        R8, R10
+	MOVQ           $-1, R11
+	BZHIQ          R10, R11, R11
+	KMOVW          R11, K1
+	MOVQ           pass_AheadSrc+160(FP), R10
+	ADDQ           DX, R10
+	PREFETCHT1     (R10)
+	PREFETCHT1     64(R10)
+	MOVQ           pass_AheadDst+168(FP), R10
+	ADDQ           DX, R10
+	PREFETCHT1     (R10)
+	PREFETCHT1     64(R10)
+	MOVQ           pass_AheadStep+176(FP), R10
+	ADDQ           R10, DX
+	VMOVUPS.Z      (CX)(R9*4), K1, Z0
+	MOVQ           pass_SrcWrap+128(FP), R10
+	ADDQ           R9, R10
+	MOVQ           pass_SrcStride+120(FP), R11
+	ADDQ           R11, R10
+	VMOVUPS.Z      (CX)(R10*4), K1, Z1
+	ADDQ           R11, R10
+	VMOVUPS.Z      (CX)(R10*4), K1, Z2
+	ADDQ           R11, R10
+	VMOVUPS.Z      (CX)(R10*4), K1, Z3
+	VADDPS         Z2, Z0, Z4
+	VSUBPS         Z2, Z0, Z0
+	VADDPS         Z3, Z1, Z2
+	VSUBPS         Z3, Z1, Z1
+	VADDPS         Z2, Z4, Z3
+	VSUBPS         Z2, Z4, Z2
+	VPERMILPS      $0xb1, Z1, Z1
+	VBROADCASTSD   constants<>+24(SB), Z4
+	VMOVAPS        Z0, Z5
+	VFNMADD231PS   Z4, Z1, Z5
+	VFMADD231PS    Z4, Z1, Z0
+	VMOVSLDUP      (SI), Z1
+	VMOVSHDUP      (SI), Z4
+	VPERMILPS      $0xb1, Z0, Z6
+	VMULPS         Z4, Z6, Z4
+	VFMADDSUB213PS Z4, Z1, Z0
+	VMOVSLDUP      64(SI), Z1
+	VMOVSHDUP      64(SI), Z4
+	VPERMILPS      $0xb1, Z2, Z6
+	VMULPS         Z4, Z6, Z4
+	VFMADDSUB213PS Z4, Z1, Z2
+	VMOVSLDUP      128(SI), Z1
+	VMOVSHDUP      128(SI), Z4
+	VPERMILPS      $0xb1, Z5, Z6
+	VMULPS         Z4, Z6, Z4
+	VFMADDSUB213PS Z4, Z1, Z5
+	VUNPCKLPD      Z0, Z3, Z1
+	VUNPCKHPD      Z0, Z3, Z4
+	VUNPCKLPD      Z5, Z2, Z6
+	VUNPCKHPD      Z5, Z2, Z7
+	VUNPCKLPD      Z0, Z3, Z8
+	VUNPCKHPD      Z0, Z3, Z0
+	VUNPCKLPD      Z5, Z2, Z3
+	VUNPCKHPD      Z5, Z2, Z2
+	VSHUFF32X4     $0x88, Z6, Z1, Z5
+	VSHUFF32X4     $0xdd, Z6, Z1, Z1
+	VSHUFF32X4     $0x88, Z7, Z4, Z6
+	VSHUFF32X4     $0xdd, Z7, Z4, Z4
+	VSHUFF32X4     $0x88, Z3, Z8, Z7
+	VSHUFF32X4     $0xdd, Z3, Z8, Z3
+	VSHUFF32X4     $0x88, Z2, Z0, Z8
+	VSHUFF32X4     $0xdd, Z2, Z0, Z0
+	VSHUFF32X4     $0x88, Z7, Z5, Z2
+	VSHUFF32X4     $0xdd, Z7, Z5, Z5
+	VSHUFF32X4     $0x88, Z8, Z6, Z7
+	VSHUFF32X4     $0xdd, Z8, Z6, Z6
+	VSHUFF32X4     $0x88, Z3, Z1, Z8
+	VSHUFF32X4     $0xdd, Z3, Z1, Z1
+	VSHUFF32X4     $0x88, Z0, Z4, Z3
+	VSHUFF32X4     $0xdd, Z0, Z4, Z0
+	MOVQ           $+8, R10
+	MOVQ           $+16, R11
+	CMPQ           R10, R11
+	CMOVQLT        R10, R11
+	MOVQ           $-1, R10
+	BZHIQ          R11, R10, R10
+	KMOVW          R10, K1
+	CMPQ           R8, $+1
+	JLT            skip7
+	VMOVUPS        Z2, K1, (DI)
+
+skip7:
+	CMPQ    R8, $+3
+	JLT     skip8
+	VMOVUPS Z7, K1, 32(DI)
+
+skip8:
+	CMPQ    R8, $+5
+	JLT     skip9
+	VMOVUPS Z8, K1, 64(DI)
+
+skip9:
+	CMPQ    R8, $+7
+	JLT     skip10
+	VMOVUPS Z3, K1, 96(DI)
+
+skip10:
+	CMPQ    R8, $+9
+	JLT     skip11
+	VMOVUPS Z5, K1, 128(DI)
+
+skip11:
+	CMPQ    R8, $+11
+	JLT     skip12
+	VMOVUPS Z6, K1, 160(DI)
+
+skip12:
+	CMPQ    R8, $+13
+	JLT     skip13
+	VMOVUPS Z1, K1, 192(DI)
+
+skip13:
+	CMPQ    R8, $+15
+	JLT     skip14
+	VMOVUPS Z0, K1, 224(DI)
+
+skip14:
+	ADDQ $+192, SI
+	ADDQ $+256, DI
+	ADDQ $+16, R9
+	SUBQ $+16, R8
+	CMPQ R8, $+1
+	JGE  loop6
+
+skip5:
+	MOVQ   pass_SrcRow+104(FP), SI
+	IMUL3Q $+4, SI, SI
+	ADDQ   SI, CX
+	MOVQ   pass_DstRow+136(FP), SI
+	IMUL3Q $+4, SI, SI
+	ADDQ   SI, AX
+	SUBQ   $+1, BX
+	CMPQ   BX, $+1
+	JGE    loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
+// func radix5F32AVX512(dst []float32, src []float32, twiddles []float32, scale float32, pass struct{Rows int; Count int; Width int; SrcRow int; SrcStep int; SrcStride int; SrcWrap int; DstRow int; DstStep int; DstStride int; AheadSrc uintptr; AheadDst uintptr; AheadStep uintptr})
+// Requires: AVX, AVX512F, BMI2, CMOV, MMX+
+TEXT ·radix5F32AVX512(SB), NOSPLIT, $0-184
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         src_base+24(FP), CX
+	MOVQ         $+0, DX
+	VBROADCASTSS scale+72(FP), Z0
+	VBROADCASTSS constants<>+0(SB), Z1
+	VCMPPS       $0x04, Z1, Z0, K1
+	KMOVW        K1, BX
+	MOVQ         pass_Rows+80(FP), SI
+	CMPQ         SI, $+1
+	JLT          skip1
+
+loop2:
+	MOVQ twiddles_base+48(FP), DI
+	MOVQ pass_Count+88(FP), R8
+	CMPQ R8, $+1
+	JLT  skip3
+
+loop4:
+	MOVQ pass_Width+96(FP), R9
+	MOVQ $+0, R10
+	CMPQ R9, $+16
+	JLT  skip5
+
+loop6:
+	MOVQ           pass_AheadSrc+160(FP), R11
+	ADDQ           DX, R11
+	PREFETCHT1     (R11)
+	PREFETCHT1     64(R11)
+	PREFETCHT1     128(R11)
+	MOVQ           pass_AheadDst+168(FP), R11
+	ADDQ           DX, R11
+	PREFETCHT1     (R11)
+	PREFETCHT1     64(R11)
+	PREFETCHT1     128(R11)
+	MOVQ           pass_AheadStep+176(FP), R11
+	ADDQ           R11, DX
+	VMOVUPS        (CX)(R10*4), Z0
+	MOVQ           pass_SrcWrap+128(FP), R11
+	ADDQ           R10, R11
+	MOVQ           pass_SrcStride+120(FP), R12
+	ADDQ           R12, R11
+	VMOVUPS        (CX)(R11*4), Z1
+	ADDQ           R12, R11
+	VMOVUPS        (CX)(R11*4), Z2
+	ADDQ           R12, R11
+	VMOVUPS        (CX)(R11*4), Z3
+	ADDQ           R12, R11
+	VMOVUPS        (CX)(R11*4), Z4
+	VADDPS         Z4, Z1, Z5
+	VSUBPS         Z4, Z1, Z1
+	VPERMILPS      $0xb1, Z1, Z1
+	VADDPS         Z3, Z2, Z4
+	VSUBPS         Z3, Z2, Z2
+	VPERMILPS      $0xb1, Z2, Z2
+	VBROADCASTSS   constants<>+32(SB), Z3
+	VMOVAPS        Z0, Z6
+	VFMADD231PS    Z3, Z5, Z6
+	VBROADCASTSD   constants<>+40(SB), Z3
+	VMULPS         Z3, Z1, Z3
+	VBROADCASTSS   constants<>+48(SB), Z7
+	VFMADD231PS    Z7, Z4, Z6
+	VBROADCASTSD   constants<>+56(SB), Z7
+	VFMADD231PS    Z7, Z2, Z3
+	VADDPS         Z3, Z6, Z7
+	VSUBPS         Z3, Z6, Z3
+	VBROADCASTSS   constants<>+48(SB), Z6
+	VMOVAPS        Z0, Z8
+	VFMADD231PS    Z6, Z5, Z8
+	VBROADCASTSD   constants<>+56(SB), Z6
+	VMULPS         Z6, Z1, Z1
+	VBROADCASTSS   constants<>+32(SB), Z6
+	VFMADD231PS    Z6, Z4, Z8
+	VBROADCASTSD   constants<>+64(SB), Z6
+	VFMADD231PS    Z6, Z2, Z1
+	VADDPS         Z1, Z8, Z2
+	VSUBPS         Z1, Z8, Z1
+	VADDPS         Z5, Z0, Z0
+	VADDPS         Z4, Z0, Z0
+	MOVQ           twiddles_len+56(FP), R11
+	CMPQ           R11, $+1
+	JLT            skip8
+	VBROADCASTSS   (DI), Z4
+	VBROADCASTSS   4(DI), Z5
+	VPERMILPS      $0xb1, Z7, Z6
+	VMULPS         Z5, Z6, Z5
+	VFMADDSUB213PS Z5, Z4, Z7
+	VBROADCASTSS   8(DI), Z4
+	VBROADCASTSS   12(DI), Z5
+	VPERMILPS      $0xb1, Z2, Z6
+	VMULPS         Z5, Z6, Z5
+	VFMADDSUB213PS Z5, Z4, Z2
+	VBROADCASTSS   16(DI), Z4
+	VBROADCASTSS   20(DI), Z5
+	VPERMILPS      $0xb1, Z1, Z6
+	VMULPS         Z5, Z6, Z5
+	VFMADDSUB213PS Z5, Z4, Z1
+	VBROADCASTSS   24(DI), Z4
+	VBROADCASTSS   28(DI), Z5
+	VPERMILPS      $0xb1, Z3, Z6
+	VMULPS         Z5, Z6, Z5
+	VFMADDSUB213PS Z5, Z4, Z3
+	JMP            end7
+
+skip8:
+	CMPQ         BX, $+0
+	JEQ          skip9
+	VBROADCASTSS scale+72(FP), Z4
+	VMULPS       Z4, Z0, Z0
+	VMULPS       Z4, Z7, Z7
+	VMULPS       Z4, Z2, Z2
+	VMULPS       Z4, Z1, Z1
+	VMULPS       Z4, Z3, Z3
+
+skip9:
+end7:
+	MOVQ    R10, R11
+	MOVQ    pass_DstStride+152(FP), R12
+	VMOVUPS Z0, (AX)(R11*4)
+	ADDQ    R12, R11
+	VMOVUPS Z7, (AX)(R11*4)
+	ADDQ    R12, R11
+	VMOVUPS Z2, (AX)(R11*4)
+	ADDQ    R12, R11
+	VMOVUPS Z1, (AX)(R11*4)
+	ADDQ    R12, R11
+	VMOVUPS Z3, (AX)(R11*4)
+	ADDQ    $+16, R10
+	SUBQ    $+16, R9
+	CMPQ    R9, $+16
+	JGE     loop6
+
+skip5:
+	CMPQ R9, $+1
+	JLT  skip10
+
+loop11:
+	MOVQ           $+16, R11
+	CMPQ           R9, R11
+	CMOVQLT        R9, R11
+	MOVQ           $-1, R12
+	BZHIQ          R11, R12, R12
+	KMOVW          R12, K1
+	MOVQ           pass_AheadSrc+160(FP), R11
+	ADDQ           DX, R11
+	PREFETCHT1     (R11)
+	PREFETCHT1     64(R11)
+	PREFETCHT1     128(R11)
+	MOVQ           pass_AheadDst+168(FP), R11
+	ADDQ           DX, R11
+	PREFETCHT1     (R11)
+	PREFETCHT1     64(R11)
+	PREFETCHT1     128(R11)
+	MOVQ           pass_AheadStep+176(FP), R11
+	ADDQ           R11, DX
+	VMOVUPS.Z      (CX)(R10*4), K1, Z0
+	MOVQ           pass_SrcWrap+128(FP), R11
+	ADDQ           R10, R11
+	MOVQ           pass_SrcStride+120(FP), R12
+	ADDQ           R12, R11
+	VMOVUPS.Z      (CX)(R11*4), K1, Z1
+	ADDQ           R12, R11
+	VMOVUPS.Z      (CX)(R11*4), K1, Z2
+	ADDQ           R12, R11
+	VMOVUPS.Z      (CX)(R11*4), K1, Z3
+	ADDQ           R12, R11
+	VMOVUPS.Z      (CX)(R11*4), K1, Z4
+	VADDPS         Z4, Z1, Z5
+	VSUBPS         Z4, Z1, Z1
+	VPERMILPS      $0xb1, Z1, Z1
+	VADDPS         Z3, Z2, Z4
+	VSUBPS         Z3, Z2, Z2
+	VPERMILPS      $0xb1, Z2, Z2
+	VBROADCASTSS   constants<>+32(SB), Z3
+	VMOVAPS        Z0, Z6
+	VFMADD231PS    Z3, Z5, Z6
+	VBROADCASTSD   constants<>+40(SB), Z3
+	VMULPS         Z3, Z1, Z3
+	VBROADCASTSS   constants<>+48(SB), Z7
+	VFMADD231PS    Z7, Z4, Z6
+	VBROADCASTSD   constants<>+56(SB), Z7
+	VFMADD231PS    Z7, Z2, Z3
+	VADDPS         Z3, Z6, Z7
+	VSUBPS         Z3, Z6, Z3
+	VBROADCASTSS   constants<>+48(SB), Z6
+	VMOVAPS        Z0, Z8
+	VFMADD231PS    Z6, Z5, Z8
+	VBROADCASTSD   constants<>+56(SB), Z6
+	VMULPS         Z6, Z1, Z1
+	VBROADCASTSS   constants<>+32(SB), Z6
+	VFMADD231PS    Z6, Z4, Z8
+	VBROADCASTSD   constants<>+64(SB), Z6
+	VFMADD231PS    Z6, Z2, Z1
+	VADDPS         Z1, Z8, Z2
+	VSUBPS         Z1, Z8, Z1
+	VADDPS         Z5, Z0, Z0
+	VADDPS         Z4, Z0, Z0
+	MOVQ           twiddles_len+56(FP), R11
+	CMPQ           R11, $+1
+	JLT            skip13
+	VBROADCASTSS   (DI), Z4
+	VBROADCASTSS   4(DI), Z5
+	VPERMILPS      $0xb1, Z7, Z6
+	VMULPS         Z5, Z6, Z5
+	VFMADDSUB213PS Z5, Z4, Z7
+	VBROADCASTSS   8(DI), Z4
+	VBROADCASTSS   12(DI), Z5
+	VPERMILPS      $0xb1, Z2, Z6
+	VMULPS         Z5, Z6, Z5
+	VFMADDSUB213PS Z5, Z4, Z2
+	VBROADCASTSS   16(DI), Z4
+	VBROADCASTSS   20(DI), Z5
+	VPERMILPS      $0xb1, Z1, Z6
+	VMULPS         Z5, Z6, Z5
+	VFMADDSUB213PS Z5, Z4, Z1
+	VBROADCASTSS   24(DI), Z4
+	VBROADCASTSS   28(DI), Z5
+	VPERMILPS      $0xb1, Z3, Z6
+	VMULPS         Z5, Z6, Z5
+	VFMADDSUB213PS Z5, Z4, Z3
+	JMP            end12
+
+skip13:
+	CMPQ         BX, $+0
+	JEQ          skip14
+	VBROADCASTSS scale+72(FP), Z4
+	VMULPS       Z4, Z0, Z0
+	VMULPS       Z4, Z7, Z7
+	VMULPS       Z4, Z2, Z2
+	VMULPS       Z4, Z1, Z1
+	VMULPS       Z4, Z3, Z3
+
+skip14:
+end12:
+	MOVQ    R10, R11
+	MOVQ    pass_DstStride+152(FP), R12
+	VMOVUPS Z0, K1, (AX)(R11*4)
+	ADDQ    R12, R11
+	VMOVUPS Z7, K1, (AX)(R11*4)
+	ADDQ    R12, R11
+	VMOVUPS Z2, K1, (AX)(R11*4)
+	ADDQ    R12, R11
+	VMOVUPS Z1, K1, (AX)(R11*4)
+	ADDQ    R12, R11
+	VMOVUPS Z3, K1, (AX)(R11*4)
+	ADDQ    $+16, R10
+	SUBQ    $+16, R9
+	CMPQ    R9, $+1
+	JGE     loop11
+
+skip10:
+	ADDQ   $+32, DI
+	MOVQ   pass_SrcStep+112(FP), R9
+	IMUL3Q $+4, R9, R9
+	ADDQ   R9, CX
+	MOVQ   pass_DstStep+144(FP), R9
+	IMUL3Q $+4, R9, R9
+	ADDQ   R9, AX
+	SUBQ   $+1, R8
+	CMPQ   R8, $+1
+	JGE    loop4
+
+skip3:
+	MOVQ   pass_SrcRow+104(FP), DI
+	MOVQ   pass_SrcStep+112(FP), R8
+	MOVQ   pass_Count+88(FP), R9
+	IMULQ  R9, R8
+	SUBQ   R8, DI
+	IMUL3Q $+4, DI, DI
+	ADDQ   DI, CX
+	MOVQ   pass_DstRow+136(FP), DI
+	MOVQ   pass_DstStep+144(FP), R8
+	MOVQ   pass_Count+88(FP), R9
+	IMULQ  R9, R8
+	SUBQ   R8, DI
+	IMUL3Q $+4, DI, DI
+	ADDQ   DI, AX
+	SUBQ   $+1, SI
+	CMPQ   SI, $+1
+	JGE    loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
+// func firstRadix5F32AVX512(dst []float32, src []float32, twiddles []float32, scale float32, pass struct{Rows int; Count int; Width int; SrcRow int; SrcStep int; SrcStride int; SrcWrap int; DstRow int; DstStep int; DstStride int; AheadSrc uintptr; AheadDst uintptr; AheadStep uintptr})
+// Requires: AVX, AVX512F, BMI2, CMOV, MMX+
+TEXT ·firstRadix5F32AVX512(SB), NOSPLIT, $0-184
+	MOVQ dst_base+0(FP), AX
+	MOVQ src_base+24(FP), CX
+	MOVQ $+0, DX
+	MOVQ pass_Rows+80(FP), BX
+	CMPQ BX, $+1
+	JLT  skip1
+
+loop2:
+	MOVQ twiddles_base+48(FP), SI
+	MOVQ AX, DI
+	MOVQ pass_Width+96(FP), R8
+	MOVQ $+0, R9
+	CMPQ R8, $+16
+	JLT  skip3
+
+loop4:
+	MOVQ           pass_AheadSrc+160(FP), R10
+	ADDQ           DX, R10
+	PREFETCHT1     (R10)
+	PREFETCHT1     64(R10)
+	PREFETCHT1     128(R10)
+	MOVQ           pass_AheadDst+168(FP), R10
+	ADDQ           DX, R10
+	PREFETCHT1     (R10)
+	PREFETCHT1     64(R10)
+	PREFETCHT1     128(R10)
+	MOVQ           pass_AheadStep+176(FP), R10
+	ADDQ           R10, DX
+	VMOVUPS        (CX)(R9*4), Z0
+	MOVQ           pass_SrcWrap+128(FP), R10
+	ADDQ           R9, R10
+	MOVQ           pass_SrcStride+120(FP), R11
+	ADDQ           R11, R10
+	VMOVUPS        (CX)(R10*4), Z1
+	ADDQ           R11, R10
+	VMOVUPS        (CX)(R10*4), Z2
+	ADDQ           R11, R10
+	VMOVUPS        (CX)(R10*4), Z3
+	ADDQ           R11, R10
+	VMOVUPS        (CX)(R10*4), Z4
+	VADDPS         Z4, Z1, Z5
+	VSUBPS         Z4, Z1, Z1
+	VPERMILPS      $0xb1, Z1, Z1
+	VADDPS         Z3, Z2, Z4
+	VSUBPS         Z3, Z2, Z2
+	VPERMILPS      $0xb1, Z2, Z2
+	VBROADCASTSS   constants<>+32(SB), Z3
+	VMOVAPS        Z0, Z6
+	VFMADD231PS    Z3, Z5, Z6
+	VBROADCASTSD   constants<>+40(SB), Z3
+	VMULPS         Z3, Z1, Z3
+	VBROADCASTSS   constants<>+48(SB), Z7
+	VFMADD231PS    Z7, Z4, Z6
+	VBROADCASTSD   constants<>+56(SB), Z7
+	VFMADD231PS    Z7, Z2, Z3
+	VADDPS         Z3, Z6, Z7
+	VSUBPS         Z3, Z6, Z3
+	VBROADCASTSS   constants<>+48(SB), Z6
+	VMOVAPS        Z0, Z8
+	VFMADD231PS    Z6, Z5, Z8
+	VBROADCASTSD   constants<>+56(SB), Z6
+	VMULPS         Z6, Z1, Z1
+	VBROADCASTSS   constants<>+32(SB), Z6
+	VFMADD231PS    Z6, Z4, Z8
+	VBROADCASTSD   constants<>+64(SB), Z6
+	VFMADD231PS    Z6, Z2, Z1
+	VADDPS         Z1, Z8, Z2
+	VSUBPS         Z1, Z8, Z1
+	VADDPS         Z5, Z0, Z0
+	VADDPS         Z4, Z0, Z0
+	VMOVSLDUP      (SI), Z4
+	VMOVSHDUP      (SI), Z5
+	VPERMILPS      $0xb1, Z7, Z6
+	VMULPS         Z5, Z6, Z5
+	VFMADDSUB213PS Z5, Z4, Z7
+	VMOVSLDUP      64(SI), Z4
+	VMOVSHDUP      64(SI), Z5
+	VPERMILPS      $0xb1, Z2, Z6
+	VMULPS         Z5, Z6, Z5
+	VFMADDSUB213PS Z5, Z4, Z2
+	VMOVSLDUP      128(SI), Z4
+	VMOVSHDUP      128(SI), Z5
+	VPERMILPS      $0xb1, Z1, Z6
+	VMULPS         Z5, Z6, Z5
+	VFMADDSUB213PS Z5, Z4, Z1
+	VMOVSLDUP      192(SI), Z4
+	VMOVSHDUP      192(SI), Z5
+	VPERMILPS      $0xb1, Z3, Z6
+	VMULPS         Z5, Z6, Z5
+	VFMADDSUB213PS Z5, Z4, Z3
+	VUNPCKLPD      Z7, Z0, Z4
+	VUNPCKHPD      Z7, Z0, Z5
+	VUNPCKLPD      Z1, Z2, Z6
+	VUNPCKHPD      Z1, Z2, Z1
+	VUNPCKLPD      Z0, Z3, Z8
+	VUNPCKHPD      Z0, Z3, Z0
+	VUNPCKLPD      Z2, Z7, Z3
+	VUNPCKHPD      Z2, Z7, Z2
+	VSHUFF32X4     $0x88, Z6, Z4, Z7
+	VSHUFF32X4     $0xdd, Z6, Z4, Z4
+	VSHUFF32X4     $0x88, Z1, Z5, Z6
+	VSHUFF32X4     $0xdd, Z1, Z5, Z1
+	VSHUFF32X4     $0x88, Z3, Z8, Z5
+	VSHUFF32X4     $0xdd, Z3, Z8, Z3
+	VSHUFF32X4     $0x88, Z2, Z0, Z8
+	VSHUFF32X4     $0xdd, Z2, Z0, Z0
+	VSHUFF32X4     $0x88, Z5, Z7, Z2
+	VSHUFF32X4     $0xdd, Z5, Z7, Z5
+	VSHUFF32X4     $0x88, Z8, Z6, Z7
+	VSHUFF32X4     $0xdd, Z8, Z6, Z6
+	VSHUFF32X4     $0x88, Z3, Z4, Z8
+	VSHUFF32X4     $0xdd, Z3, Z4, Z3
+	VSHUFF32X4     $0x88, Z0, Z1, Z4
+	VSHUFF32X4     $0xdd, Z0, Z1, Z0
+	MOVQ           $+10, R10
+	MOVQ           $+16, R11
+	CMPQ           R10, R11
+	CMOVQLT        R10, R11
+	MOVQ           $-1, R10
+	BZHIQ          R11, R10, R10
+	KMOVW          R10, K1
+	VMOVUPS        Z2, K1, (DI)
+	VMOVUPS        Z7, K1, 40(DI)
+	VMOVUPS        Z8, K1, 80(DI)
+	VMOVUPS        Z4, K1, 120(DI)
+	VMOVUPS        Z5, K1, 160(DI)
+	VMOVUPS        Z6, K1, 200(DI)
+	VMOVUPS        Z3, K1, 240(DI)
+	VMOVUPS        Z0, K1, 280(DI)
+	ADDQ           $+256, SI
+	ADDQ           $+320, DI
+	ADDQ           $+16, R9
+	SUBQ           $+16, R8
+	CMPQ           R8, $+16
+	JGE            loop4
+
+skip3:
+	CMPQ R8, $+1
+	JLT  skip5
+
+loop6:
+	MOVQ           $+16, R10
+	CMPQ           R8, R10
+	CMOVQLT        R8, R10
+	MOVQ           $-1, R11
+	BZHIQ          R10, R11, R11
+	KMOVW          R11, K1
+	MOVQ           pass_AheadSrc+160(FP), R10
+	ADDQ           DX, R10
+	PREFETCHT1     (R10)
+	PREFETCHT1     64(R10)
+	PREFETCHT1     128(R10)
+	MOVQ           pass_AheadDst+168(FP), R10
+	ADDQ           DX, R10
+	PREFETCHT1     (R10)
+	PREFETCHT1     64(R10)
+	PREFETCHT1     128(R10)
+	MOVQ           pass_AheadStep+176(FP), R10
+	ADDQ           R10, DX
+	VMOVUPS.Z      (CX)(R9*4), K1, Z0
+	MOVQ           pass_SrcWrap+128(FP), R10
+	ADDQ           R9, R10
+	MOVQ           pass_SrcStride+120(FP), R11
+	ADDQ           R11, R10
+	VMOVUPS.Z      (CX)(R10*4), K1, Z1
+	ADDQ           R11, R10
+	VMOVUPS.Z      (CX)(R10*4), K1, Z2
+	ADDQ           R11, R10
+	VMOVUPS.Z      (CX)(R10*4), K1, Z3
+	ADDQ           R11, R10
+	VMOVUPS.Z      (CX)(R10*4), K1, Z4
+	VADDPS         Z4, Z1, Z5
+	VSUBPS         Z4, Z1, Z1
+	VPERMILPS      $0xb1, Z1, Z1
+	VADDPS         Z3, Z2, Z4
+	VSUBPS         Z3, Z2, Z2
+	VPERMILPS      $0xb1, Z2, Z2
+	VBROADCASTSS   constants<>+32(SB), Z3
+	VMOVAPS        Z0, Z6
+	VFMADD231PS    Z3, Z5, Z6
+	VBROADCASTSD   constants<>+40(SB), Z3
+	VMULPS         Z3, Z1, Z3
+	VBROADCASTSS   constants<>+48(SB), Z7
+	VFMADD231PS    Z7, Z4, Z6
+	VBROADCASTSD   constants<>+56(SB), Z7
+	VFMADD231PS    Z7, Z2, Z3
+	VADDPS         Z3, Z6, Z7
+	VSUBPS         Z3, Z6, Z3
+	VBROADCASTSS   constants<>+48(SB), Z6
+	VMOVAPS        Z0, Z8
+	VFMADD231PS    Z6, Z5, Z8
+	VBROADCASTSD   constants<>+56(SB), Z6
+	VMULPS         Z6, Z1, Z1
+	VBROADCASTSS   constants<>+32(SB), Z6
+	VFMADD231PS    Z6, Z4, Z8
+	VBROADCASTSD   constants<>+64(SB), Z6
+	VFMADD231PS    Z6, Z2, Z1
+	VADDPS         Z1, Z8, Z2
+	VSUBPS         Z1, Z8, Z1
+	VADDPS         Z5, Z0, Z0
+	VADDPS         Z4, Z0, Z0
+	VMOVSLDUP      (SI), Z4
+	VMOVSHDUP      (SI), Z5
+	VPERMILPS      $0xb1, Z7, Z6
+	VMULPS         Z5, Z6, Z5
+	VFMADDSUB213PS Z5, Z4, Z7
+	VMOVSLDUP      64(SI), Z4
+	VMOVSHDUP      64(SI), Z5
+	VPERMILPS      $0xb1, Z2, Z6
+	VMULPS         Z5, Z6, Z5
+	VFMADDSUB213PS Z5, Z4, Z2
+	VMOVSLDUP      128(SI), Z4
+	VMOVSHDUP      128(SI), Z5
+	VPERMILPS      $0xb1, Z1, Z6
+	VMULPS         Z5, Z6, Z5
+	VFMADDSUB213PS Z5, Z4, Z1
+	VMOVSLDUP      192(SI), Z4
+	VMOVSHDUP      192(SI), Z5
+	VPERMILPS      $0xb1, Z3, Z6
+	VMULPS         Z5, Z6, Z5
+	VFMADDSUB213PS Z5, Z4, Z3
+	VUNPCKLPD      Z7, Z0, Z4
+	VUNPCKHPD      Z7, Z0, Z5
+	VUNPCKLPD      Z1, Z2, Z6
+	VUNPCKHPD      Z1, Z2, Z1
+	VUNPCKLPD      Z0, Z3, Z8
+	VUNPCKHPD      Z0, Z3, Z0
+	VUNPCKLPD      Z2, Z7, Z3
+	VUNPCKHPD      Z2, Z7, Z2
+	VSHUFF32X4     $0x88, Z6, Z4, Z7
+	VSHUFF32X4     $0xdd, Z6, Z4, Z4
+	VSHUFF32X4     $0x88, Z1, Z5, Z6
+	VSHUFF32X4     $0xdd, Z1, Z5, Z1
+	VSHUFF32X4     $0x88, Z3, Z8, Z5
+	VSHUFF32X4     $0xdd, Z3, Z8, Z3
+	VSHUFF32X4     $0x88, Z2, Z0, Z8
+	VSHUFF32X4     $0xdd, Z2, Z0, Z0
+	VSHUFF32X4     $0x88, Z5, Z7, Z2
+	VSHUFF32X4     $0xdd, Z5, Z7, Z5
+	VSHUFF32X4     $0x88, Z8, Z6, Z7
+	VSHUFF32X4     $0xdd, Z8, Z6, Z6
+	VSHUFF32X4     $0x88, Z3, Z4, Z8
+	VSHUFF32X4     $0xdd, Z3, Z4, Z3
+	VSHUFF32X4     $0x88, Z0, Z1, Z4
+	VSHUFF32X4     $0xdd, Z0, Z1, Z0
+	MOVQ           $+10, R10
+	MOVQ           $+16, R11
+	CMPQ           R10, R11
+	CMOVQLT        R10, R11
+	MOVQ           $-1, R10
+	BZHIQ          R11, R10, R10
+	KMOVW          R10, K1
+	CMPQ           R8, $+1
+	JLT            skip7
+	VMOVUPS        Z2, K1, (DI)
+
+skip7:
+	CMPQ    R8, $+3
+	JLT     skip8
+	VMOVUPS Z7, K1, 40(DI)
+
+skip8:
+	CMPQ    R8, $+5
+	JLT     skip9
+	VMOVUPS Z8, K1, 80(DI)
+
+skip9:
+	CMPQ    R8, $+7
+	JLT     skip10
+	VMOVUPS Z4, K1, 120(DI)
+
+skip10:
+	CMPQ    R8, $+9
+	JLT     skip11
+	VMOVUPS Z5, K1, 160(DI)
+
+skip11:
+	CMPQ    R8, $+11
+	JLT     skip12
+	VMOVUPS Z6, K1, 200(DI)
+
+skip12:
+	CMPQ    R8, $+13
+	JLT     skip13
+	VMOVUPS Z3, K1, 240(DI)
+
+skip13:
+	CMPQ    R8, $+15
+	JLT     skip14
+	VMOVUPS Z0, K1, 280(DI)
+
+skip14:
+	ADDQ $+256, SI
+	ADDQ $+320, DI
+	ADDQ $+16, R9
+	SUBQ $+16, R8
+	CMPQ R8, $+1
+	JGE  loop6
+
+skip5:
+	MOVQ   pass_SrcRow+104(FP), SI
+	IMUL3Q $+4, SI, SI
+	ADDQ   SI, CX
+	MOVQ   pass_DstRow+136(FP), SI
+	IMUL3Q $+4, SI, SI
+	ADDQ   SI, AX
+	SUBQ   $+1, BX
+	CMPQ   BX, $+1
+	JGE    loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
+// func radix6F32AVX512(dst []float32, src []float32, twiddles []float32, scale float32, pass struct{Rows int; Count int; Width int; SrcRow int; SrcStep int; SrcStride int; SrcWrap int; DstRow int; DstStep int; DstStride int; AheadSrc uintptr; AheadDst uintptr; AheadStep uintptr})
+// Requires: AVX, AVX512F, BMI2, CMOV, MMX+
+TEXT ·radix6F32AVX512(SB), NOSPLIT, $0-184
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         src_base+24(FP), CX
+	MOVQ         $+0, DX
+	VBROADCASTSS scale+72(FP), Z0
+	VBROADCASTSS constants<>+0(SB), Z1
+	VCMPPS       $0x04, Z1, Z0, K1
+	KMOVW        K1, BX
+	MOVQ         pass_Rows+80(FP), SI
+	CMPQ         SI, $+1
+	JLT          skip1
+
+loop2:
+	MOVQ twiddles_base+48(FP), DI
+	MOVQ pass_Count+88(FP), R8
+	CMPQ R8, $+1
+	JLT  skip3
+
+loop4:
+	MOVQ pass_Width+96(FP), R9
+	MOVQ $+0, R10
+	CMPQ R9, $+16
+	JLT  skip5
+
+loop6:
+	MOVQ           pass_AheadSrc+160(FP), R11
+	ADDQ           DX, R11
+	PREFETCHT1     (R11)
+	PREFETCHT1     64(R11)
+	PREFETCHT1     128(R11)
+	MOVQ           pass_AheadDst+168(FP), R11
+	ADDQ           DX, R11
+	PREFETCHT1     (R11)
+	PREFETCHT1     64(R11)
+	PREFETCHT1     128(R11)
+	MOVQ           pass_AheadStep+176(FP), R11
+	ADDQ           R11, DX
+	VMOVUPS        (CX)(R10*4), Z0
+	MOVQ           pass_SrcWrap+128(FP), R11
+	ADDQ           R10, R11
+	MOVQ           pass_SrcStride+120(FP), R12
+	ADDQ           R12, R11
+	VMOVUPS        (CX)(R11*4), Z1
+	ADDQ           R12, R11
+	VMOVUPS        (CX)(R11*4), Z2
+	ADDQ           R12, R11
+	VMOVUPS        (CX)(R11*4), Z3
+	ADDQ           R12, R11
+	VMOVUPS        (CX)(R11*4), Z4
+	ADDQ           R12, R11
+	VMOVUPS        (CX)(R11*4), Z5
+	VADDPS         Z3, Z0, Z6
+	VSUBPS         Z3, Z0, Z0
+	VADDPS         Z5, Z2, Z3
+	VSUBPS         Z5, Z2, Z2
+	VADDPS         Z1, Z4, Z5
+	VSUBPS         Z1, Z4, Z1
+	VADDPS         Z5, Z3, Z4
+	VSUBPS         Z5, Z3, Z3
+	VPERMILPS      $0xb1, Z3, Z3
+	VBROADCASTSS   constants<>+8(SB), Z5
+	VMOVAPS        Z6, Z7
+	VFMADD231PS    Z5, Z4, Z7
+	VBROADCASTSD   constants<>+16(SB), Z5
+	VMULPS         Z5, Z3, Z3
+	VADDPS         Z3, Z7, Z5
+	VSUBPS         Z3, Z7, Z3
+	VADDPS         Z4, Z6, Z4
+	VADDPS         Z1, Z2, Z6
+	VSUBPS         Z1, Z2, Z1
+	VPERMILPS      $0xb1, Z1, Z1
+	VBROADCASTSS   constants<>+8(SB), Z2
+	VMOVAPS        Z0, Z7
+	VFMADD231PS    Z2, Z6, Z7
+	VBROADCASTSD   constants<>+16(SB), Z2
+	VMULPS         Z2, Z1, Z1
+	VADDPS         Z1, Z7, Z2
+	VSUBPS         Z1, Z7, Z1
+	VADDPS         Z6, Z0, Z0
+	MOVQ           twiddles_len+56(FP), R11
+	CMPQ           R11, $+1
+	JLT            skip8
+	VBROADCASTSS   (DI), Z6
+	VBROADCASTSS   4(DI), Z7
+	VPERMILPS      $0xb1, Z2, Z8
+	VMULPS         Z7, Z8, Z7
+	VFMADDSUB213PS Z7, Z6, Z2
+	VBROADCASTSS   8(DI), Z6
+	VBROADCASTSS   12(DI), Z7
+	VPERMILPS      $0xb1, Z3, Z8
+	VMULPS         Z7, Z8, Z7
+	VFMADDSUB213PS Z7, Z6, Z3
+	VBROADCASTSS   16(DI), Z6
+	VBROADCASTSS   20(DI), Z7
+	VPERMILPS      $0xb1, Z0, Z8
+	VMULPS         Z7, Z8, Z7
+	VFMADDSUB213PS Z7, Z6, Z0
+	VBROADCASTSS   24(DI), Z6
+	VBROADCASTSS   28(DI), Z7
+	VPERMILPS      $0xb1, Z5, Z8
+	VMULPS         Z7, Z8, Z7
+	VFMADDSUB213PS Z7, Z6, Z5
+	VBROADCASTSS   32(DI), Z6
+	VBROADCASTSS   36(DI), Z7
+	VPERMILPS      $0xb1, Z1, Z8
+	VMULPS         Z7, Z8, Z7
+	VFMADDSUB213PS Z7, Z6, Z1
+	JMP            end7
+
+skip8:
+	CMPQ         BX, $+0
+	JEQ          skip9
+	VBROADCASTSS scale+72(FP), Z6
+	VMULPS       Z6, Z4, Z4
+	VMULPS       Z6, Z2, Z2
+	VMULPS       Z6, Z3, Z3
+	VMULPS       Z6, Z0, Z0
+	VMULPS       Z6, Z5, Z5
+	VMULPS       Z6, Z1, Z1
+
+skip9:
+end7:
+	MOVQ    R10, R11
+	MOVQ    pass_DstStride+152(FP), R12
+	VMOVUPS Z4, (AX)(R11*4)
+	ADDQ    R12, R11
+	VMOVUPS Z2, (AX)(R11*4)
+	ADDQ    R12, R11
+	VMOVUPS Z3, (AX)(R11*4)
+	ADDQ    R12, R11
+	VMOVUPS Z0, (AX)(R11*4)
+	ADDQ    R12, R11
+	VMOVUPS Z5, (AX)(R11*4)
+	ADDQ    R12, R11
+	VMOVUPS Z1, (AX)(R11*4)
+	ADDQ    $+16, R10
+	SUBQ    $+16, R9
+	CMPQ    R9, $+16
+	JGE     loop6
+
+skip5:
+	CMPQ R9, $+1
+	JLT  skip10
+
+loop11:
+	MOVQ           $+16, R11
+	CMPQ           R9, R11
+	CMOVQLT        R9, R11
+	MOVQ           $-1, R12
+	BZHIQ          R11, R12, R12
+	KMOVW          R12, K1
+	MOVQ           pass_AheadSrc+160(FP), R11
+	ADDQ           DX, R11
+	PREFETCHT1     (R11)
+	PREFETCHT1     64(R11)
+	PREFETCHT1     128(R11)
+	MOVQ           pass_AheadDst+168(FP), R11
+	ADDQ           DX, R11
+	PREFETCHT1     (R11)
+	PREFETCHT1     64(R11)
+	PREFETCHT1     128(R11)
+	MOVQ           pass_AheadStep+176(FP), R11
+	ADDQ           R11, DX
+	VMOVUPS.Z      (CX)(R10*4), K1, Z0
+	MOVQ           pass_SrcWrap+128(FP), R11
+	ADDQ           R10, R11
+	MOVQ           pass_SrcStride+120(FP), R12
+	ADDQ           R12, R11
+	VMOVUPS.Z      (CX)(R11*4), K1, Z1
+	ADDQ           R12, R11
+	VMOVUPS.Z      (CX)(R11*4), K1, Z2
+	ADDQ           R12, R11
+	VMOVUPS.Z      (CX)(R11*4), K1, Z3
+	ADDQ           R12, R11
+	VMOVUPS.Z      (CX)(R11*4), K1, Z4
+	ADDQ           R12, R11
+	VMOVUPS.Z      (CX)(R11*4), K1, Z5
+	VADDPS         Z3, Z0, Z6
+	VSUBPS         Z3, Z0, Z0
+	VADDPS         Z5, Z2, Z3
+	VSUBPS         Z5, Z2, Z2
+	VADDPS         Z1, Z4, Z5
+	VSUBPS         Z1, Z4, Z1
+	VADDPS         Z5, Z3, Z4
+	VSUBPS         Z5, Z3, Z3
+	VPERMILPS      $0xb1, Z3, Z3
+	VBROADCASTSS   constants<>+8(SB), Z5
+	VMOVAPS        Z6, Z7
+	VFMADD231PS    Z5, Z4, Z7
+	VBROADCASTSD   constants<>+16(SB), Z5
+	VMULPS         Z5, Z3, Z3
+	VADDPS         Z3, Z7, Z5
+	VSUBPS         Z3, Z7, Z3
+	VADDPS         Z4, Z6, Z4
+	VADDPS         Z1, Z2, Z6
+	VSUBPS         Z1, Z2, Z1
+	VPERMILPS      $0xb1, Z1, Z1
+	VBROADCASTSS   constants<>+8(SB), Z2
+	VMOVAPS        Z0, Z7
+	VFMADD231PS    Z2, Z6, Z7
+	VBROADCASTSD   constants<>+16(SB), Z2
+	VMULPS         Z2, Z1, Z1
+	VADDPS         Z1, Z7, Z2
+	VSUBPS         Z1, Z7, Z1
+	VADDPS         Z6, Z0, Z0
+	MOVQ           twiddles_len+56(FP), R11
+	CMPQ           R11, $+1
+	JLT            skip13
+	VBROADCASTSS   (DI), Z6
+	VBROADCASTSS   4(DI), Z7
+	VPERMILPS      $0xb1, Z2, Z8
+	VMULPS         Z7, Z8, Z7
+	VFMADDSUB213PS Z7, Z6, Z2
+	VBROADCASTSS   8(DI), Z6
+	VBROADCASTSS   12(DI), Z7
+	VPERMILPS      $0xb1, Z3, Z8
+	VMULPS         Z7, Z8, Z7
+	VFMADDSUB213PS Z7, Z6, Z3
+	VBROADCASTSS   16(DI), Z6
+	VBROADCASTSS   20(DI), Z7
+	VPERMILPS      $0xb1, Z0, Z8
+	VMULPS         Z7, Z8, Z7
+	VFMADDSUB213PS Z7, Z6, Z0
+	VBROADCASTSS   24(DI), Z6
+	VBROADCASTSS   28(DI), Z7
+	VPERMILPS      $0xb1, Z5, Z8
+	VMULPS         Z7, Z8, Z7
+	VFMADDSUB213PS Z7, Z6, Z5
+	VBROADCASTSS   32(DI), Z6
+	VBROADCASTSS   36(DI), Z7
+	VPERMILPS      $0xb1, Z1, Z8
+	VMULPS         Z7, Z8, Z7
+	VFMADDSUB213PS Z7, Z6, Z1
+	JMP            end12
+
+skip13:
+	CMPQ         BX, $+0
+	JEQ          skip14
+	VBROADCASTSS scale+72(FP), Z6
+	VMULPS       Z6, Z4, Z4
+	VMULPS       Z6, Z2, Z2
+	VMULPS       Z6, Z3, Z3
+	VMULPS       Z6, Z0, Z0
+	VMULPS       Z6, Z5, Z5
+	VMULPS       Z6, Z1, Z1
+
+skip14:
+end12:
+	MOVQ    R10, R11
+	MOVQ    pass_DstStride+152(FP), R12
+	VMOVUPS Z4, K1, (AX)(R11*4)
+	ADDQ    R12, R11
+	VMOVUPS Z2, K1, (AX)(R11*4)
+	ADDQ    R12, R11
+	VMOVUPS Z3, K1, (AX)(R11*4)
+	ADDQ    R12, R11
+	VMOVUPS Z0, K1, (AX)(R11*4)
+	ADDQ    R12, R11
+	VMOVUPS Z5, K1, (AX)(R11*4)
+	ADDQ    R12, R11
+	VMOVUPS Z1, K1, (AX)(R11*4)
+	ADDQ    $+16, R10
+	SUBQ    $+16, R9
+	CMPQ    R9, $+1
+	JGE     loop11
+
+skip10:
+	ADDQ   $+40, DI
+	MOVQ   pass_SrcStep+112(FP), R9
+	IMUL3Q $+4, R9, R9
+	ADDQ   R9, CX
+	MOVQ   pass_DstStep+144(FP), R9
+	IMUL3Q $+4, R9, R9
+	ADDQ   R9, AX
+	SUBQ   $+1, R8
+	CMPQ   R8, $+1
+	JGE    loop4
+
+skip3:
+	MOVQ   pass_SrcRow+104(FP), DI
+	MOVQ   pass_SrcStep+112(FP), R8
+	MOVQ   pass_Count+88(FP), R9
+	IMULQ  R9, R8
+	SUBQ   R8, DI
+	IMUL3Q $+4, DI, DI
+	ADDQ   DI, CX
+	MOVQ   pass_DstRow+136(FP), DI
+	MOVQ   pass_DstStep+144(FP), R8
+	MOVQ   pass_Count+88(FP), R9
+	IMULQ  R9, R8
+	SUBQ   R8, DI
+	IMUL3Q $+4, DI, DI
+	ADDQ   DI, AX
+	SUBQ   $+1, SI
+	CMPQ   SI, $+1
+	JGE    loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
+// func firstRadix6F32AVX512(dst []float32, src []float32, twiddles []float32, scale float32, pass struct{Rows int; Count int; Width int; SrcRow int; SrcStep int; SrcStride int; SrcWrap int; DstRow int; DstStep int; DstStride int; AheadSrc uintptr; AheadDst uintptr; AheadStep uintptr})
+// Requires: AVX, AVX512F, BMI2, CMOV, MMX+
+TEXT ·firstRadix6F32AVX512(SB), NOSPLIT, $0-184
+	MOVQ dst_base+0(FP), AX
+	MOVQ src_base+24(FP), CX
+	MOVQ $+0, DX
+	MOVQ pass_Rows+80(FP), BX
+	CMPQ BX, $+1
+	JLT  skip1
+
+loop2:
+	MOVQ twiddles_base+48(FP), SI
+	MOVQ AX, DI
+	MOVQ pass_Width+96(FP), R8
+	MOVQ $+0, R9
+	CMPQ R8, $+16
+	JLT  skip3
+
+loop4:
+	MOVQ           pass_AheadSrc+160(FP), R10
+	ADDQ           DX, R10
+	PREFETCHT1     (R10)
+	PREFETCHT1     64(R10)
+	PREFETCHT1     128(R10)
+	MOVQ           pass_AheadDst+168(FP), R10
+	ADDQ           DX, R10
+	PREFETCHT1     (R10)
+	PREFETCHT1     64(R10)
+	PREFETCHT1     128(R10)
+	MOVQ           pass_AheadStep+176(FP), R10
+	ADDQ           R10, DX
+	VMOVUPS        (CX)(R9*4), Z0
+	MOVQ           pass_SrcWrap+128(FP), R10
+	ADDQ           R9, R10
+	MOVQ           pass_SrcStride+120(FP), R11
+	ADDQ           R11, R10
+	VMOVUPS        (CX)(R10*4), Z1
+	ADDQ           R11, R10
+	VMOVUPS        (CX)(R10*4), Z2
+	ADDQ           R11, R10
+	VMOVUPS        (CX)(R10*4), Z3
+	ADDQ           R11, R10
+	VMOVUPS        (CX)(R10*4), Z4
+	ADDQ           R11, R10
+	VMOVUPS        (CX)(R10*4), Z5
+	VADDPS         Z3, Z0, Z6
+	VSUBPS         Z3, Z0, Z0
+	VADDPS         Z5, Z2, Z3
+	VSUBPS         Z5, Z2, Z2
+	VADDPS         Z1, Z4, Z5
+	VSUBPS         Z1, Z4, Z1
+	VADDPS         Z5, Z3, Z4
+	VSUBPS         Z5, Z3, Z3
+	VPERMILPS      $0xb1, Z3, Z3
+	VBROADCASTSS   constants<>+8(SB), Z5
+	VMOVAPS        Z6, Z7
+	VFMADD231PS    Z5, Z4, Z7
+	VBROADCASTSD   constants<>+16(SB), Z5
+	VMULPS         Z5, Z3, Z3
+	VADDPS         Z3, Z7, Z5
+	VSUBPS         Z3, Z7, Z3
+	VADDPS         Z4, Z6, Z4
+	VADDPS         Z1, Z2, Z6
+	VSUBPS         Z1, Z2, Z1
+	VPERMILPS      $0xb1, Z1, Z1
+	VBROADCASTSS   constants<>+8(SB), Z2
+	VMOVAPS        Z0, Z7
+	VFMADD231PS    Z2, Z6, Z7
+	VBROADCASTSD   constants<>+16(SB), Z2
+	VMULPS         Z2, Z1, Z1
+	VADDPS         Z1, Z7, Z2
+	VSUBPS         Z1, Z7, Z1
+	VADDPS         Z6, Z0, Z0
+	VMOVSLDUP      (SI), Z6
+	VMOVSHDUP      (SI), Z7
+	VPERMILPS      $0xb1, Z2, Z8
+	VMULPS         Z7, Z8, Z7
+	VFMADDSUB213PS Z7, Z6, Z2
+	VMOVSLDUP      64(SI), Z6
+	VMOVSHDUP      64(SI), Z7
+	VPERMILPS      $0xb1, Z3, Z8
+	VMULPS         Z7, Z8, Z7
+	VFMADDSUB213PS Z7, Z6, Z3
+	VMOVSLDUP      128(SI), Z6
+	VMOVSHDUP      128(SI), Z7
+	VPERMILPS      $0xb1, Z0, Z8
+	VMULPS         Z7, Z8, Z7
+	VFMADDSUB213PS Z7, Z6, Z0
+	VMOVSLDUP      192(SI), Z6
+	VMOVSHDUP      192(SI), Z7
+	VPERMILPS      $0xb1, Z5, Z8
+	VMULPS         Z7, Z8, Z7
+	VFMADDSUB213PS Z7, Z6, Z5
+	VMOVSLDUP      256(SI), Z6
+	VMOVSHDUP      256(SI), Z7
+	VPERMILPS      $0xb1, Z1, Z8
+	VMULPS         Z7, Z8, Z7
+	VFMADDSUB213PS Z7, Z6, Z1
+	VUNPCKLPD      Z2, Z4, Z6
+	VUNPCKHPD      Z2, Z4, Z7
+	VUNPCKLPD      Z0, Z3, Z8
+	VUNPCKHPD      Z0, Z3, Z0
+	VUNPCKLPD      Z1, Z5, Z3
+	VUNPCKHPD      Z1, Z5, Z1
+	VUNPCKLPD      Z2, Z4, Z5
+	VUNPCKHPD      Z2, Z4, Z2
+	VSHUFF32X4     $0x88, Z8, Z6, Z4
+	VSHUFF32X4     $0xdd, Z8, Z6, Z6
+	VSHUFF32X4     $0x88, Z0, Z7, Z8
+	VSHUFF32X4     $0xdd, Z0, Z7, Z0
+	VSHUFF32X4     $0x88, Z5, Z3, Z7
+	VSHUFF32X4     $0xdd, Z5, Z3, Z3
+	VSHUFF32X4     $0x88, Z2, Z1, Z5
+	VSHUFF32X4     $0xdd, Z2, Z1, Z1
+	VSHUFF32X4     $0x88, Z7, Z4, Z2
+	VSHUFF32X4     $0xdd, Z7, Z4, Z4
+	VSHUFF32X4     $0x88, Z5, Z8, Z7
+	VSHUFF32X4     $0xdd, Z5, Z8, Z5
+	VSHUFF32X4     $0x88, Z3, Z6, Z8
+	VSHUFF32X4     $0xdd, Z3, Z6, Z3
+	VSHUFF32X4     $0x88, Z1, Z0, Z6
+	VSHUFF32X4     $0xdd, Z1, Z0, Z0
+	MOVQ           $+12, R10
+	MOVQ           $+16, R11
+	CMPQ           R10, R11
+	CMOVQLT        R10, R11
+	MOVQ           $-1, R10
+	BZHIQ          R11, R10, R10
+	KMOVW          R10, K1
+	VMOVUPS        Z2, K1, (DI)
+	VMOVUPS        Z7, K1, 48(DI)
+	VMOVUPS        Z8, K1, 96(DI)
+	VMOVUPS        Z6, K1, 144(DI)
+	VMOVUPS        Z4, K1, 192(DI)
+	VMOVUPS        Z5, K1, 240(DI)
+	VMOVUPS        Z3, K1, 288(DI)
+	VMOVUPS        Z0, K1, 336(DI)
+	ADDQ           $+320, SI
+	ADDQ           $+384, DI
+	ADDQ           $+16, R9
+	SUBQ           $+16, R8
+	CMPQ           R8, $+16
+	JGE            loop4
+
+skip3:
+	CMPQ R8, $+1
+	JLT  skip5
+
+loop6:
+	MOVQ           $+16, R10
+	CMPQ           R8, R10
+	CMOVQLT        R8, R10
+	MOVQ           $-1, R11
+	BZHIQ          R10, R11, R11
+	KMOVW          R11, K1
+	MOVQ           pass_AheadSrc+160(FP), R10
+	ADDQ           DX, R10
+	PREFETCHT1     (R10)
+	PREFETCHT1     64(R10)
+	PREFETCHT1     128(R10)
+	MOVQ           pass_AheadDst+168(FP), R10
+	ADDQ           DX, R10
+	PREFETCHT1     (R10)
+	PREFETCHT1     64(R10)
+	PREFETCHT1     128(R10)
+	MOVQ           pass_AheadStep+176(FP), R10
+	ADDQ           R10, DX
+	VMOVUPS.Z      (CX)(R9*4), K1, Z0
+	MOVQ           pass_SrcWrap+128(FP), R10
+	ADDQ           R9, R10
+	MOVQ           pass_SrcStride+120(FP), R11
+	ADDQ           R11, R10
+	VMOVUPS.Z      (CX)(R10*4), K1, Z1
+	ADDQ           R11, R10
+	VMOVUPS.Z      (CX)(R10*4), K1, Z2
+	ADDQ           R11, R10
+	VMOVUPS.Z      (CX)(R10*4), K1, Z3
+	ADDQ           R11, R10
+	VMOVUPS.Z      (CX)(R10*4), K1, Z4
+	ADDQ           R11, R10
+	VMOVUPS.Z      (CX)(R10*4), K1, Z5
+	VADDPS         Z3, Z0, Z6
+	VSUBPS         Z3, Z0, Z0
+	VADDPS         Z5, Z2, Z3
+	VSUBPS         Z5, Z2, Z2
+	VADDPS         Z1, Z4, Z5
+	VSUBPS         Z1, Z4, Z1
+	VADDPS         Z5, Z3, Z4
+	VSUBPS         Z5, Z3, Z3
+	VPERMILPS      $0xb1, Z3, Z3
+	VBROADCASTSS   constants<>+8(SB), Z5
+	VMOVAPS        Z6, Z7
+	VFMADD231PS    Z5, Z4, Z7
+	VBROADCASTSD   constants<>+16(SB), Z5
+	VMULPS         Z5, Z3, Z3
+	VADDPS         Z3, Z7, Z5
+	VSUBPS         Z3, Z7, Z3
+	VADDPS         Z4, Z6, Z4
+	VADDPS         Z1, Z2, Z6
+	VSUBPS         Z1, Z2, Z1
+	VPERMILPS      $0xb1, Z1, Z1
+	VBROADCASTSS   constants<>+8(SB), Z2
+	VMOVAPS        Z0, Z7
+	VFMADD231PS    Z2, Z6, Z7
+	VBROADCASTSD   constants<>+16(SB), Z2
+	VMULPS         Z2, Z1, Z1
+	VADDPS         Z1, Z7, Z2
+	VSUBPS         Z1, Z7, Z1
+	VADDPS         Z6, Z0, Z0
+	VMOVSLDUP      (SI), Z6
+	VMOVSHDUP      (SI), Z7
+	VPERMILPS      $0xb1, Z2, Z8
+	VMULPS         Z7, Z8, Z7
+	VFMADDSUB213PS Z7, Z6, Z2
+	VMOVSLDUP      64(SI), Z6
+	VMOVSHDUP      64(SI), Z7
+	VPERMILPS      $0xb1, Z3, Z8
+	VMULPS         Z7, Z8, Z7
+	VFMADDSUB213PS Z7, Z6, Z3
+	VMOVSLDUP      128(SI), Z6
+	VMOVSHDUP      128(SI), Z7
+	VPERMILPS      $0xb1, Z0, Z8
+	VMULPS         Z7, Z8, Z7
+	VFMADDSUB213PS Z7, Z6, Z0
+	VMOVSLDUP      192(SI), Z6
+	VMOVSHDUP      192(SI), Z7
+	VPERMILPS      $0xb1, Z5, Z8
+	VMULPS         Z7, Z8, Z7
+	VFMADDSUB213PS Z7, Z6, Z5
+	VMOVSLDUP      256(SI), Z6
+	VMOVSHDUP      256(SI), Z7
+	VPERMILPS      $0xb1, Z1, Z8
+	VMULPS         Z7, Z8, Z7
+	VFMADDSUB213PS Z7, Z6, Z1
+	VUNPCKLPD      Z2, Z4, Z6
+	VUNPCKHPD      Z2, Z4, Z7
+	VUNPCKLPD      Z0, Z3, Z8
+	VUNPCKHPD      Z0, Z3, Z0
+	VUNPCKLPD      Z1, Z5, Z3
+	VUNPCKHPD      Z1, Z5, Z1
+	VUNPCKLPD      Z2, Z4, Z5
+	VUNPCKHPD      Z2, Z4, Z2
+	VSHUFF32X4     $0x88, Z8, Z6, Z4
+	VSHUFF32X4     $0xdd, Z8, Z6, Z6
+	VSHUFF32X4     $0x88, Z0, Z7, Z8
+	VSHUFF32X4     $0xdd, Z0, Z7, Z0
+	VSHUFF32X4     $0x88, Z5, Z3, Z7
+	VSHUFF32X4     $0xdd, Z5, Z3, Z3
+	VSHUFF32X4     $0x88, Z2, Z1, Z5
+	VSHUFF32X4     $0xdd, Z2, Z1, Z1
+	VSHUFF32X4     $0x88, Z7, Z4, Z2
+	VSHUFF32X4     $0xdd, Z7, Z4, Z4
+	VSHUFF32X4     $0x88, Z5, Z8, Z7
+	VSHUFF32X4     $0xdd, Z5, Z8, Z5
+	VSHUFF32X4     $0x88, Z3, Z6, Z8
+	VSHUFF32X4     $0xdd, Z3, Z6, Z3
+	VSHUFF32X4     $0x88, Z1, Z0, Z6
+	VSHUFF32X4     $0xdd, Z1, Z0, Z0
+	MOVQ           $+12, R10
+	MOVQ           $+16, R11
+	CMPQ           R10, R11
+	CMOVQLT        R10, R11
+	MOVQ           $-1, R10
+	BZHIQ          R11, R10, R10
+	KMOVW          R10, K1
+	CMPQ           R8, $+1
+	JLT            skip7
+	VMOVUPS        Z2, K1, (DI)
+
+skip7:
+	CMPQ    R8, $+3
+	JLT     skip8
+	VMOVUPS Z7, K1, 48(DI)
+
+skip8:
+	CMPQ    R8, $+5
+	JLT     skip9
+	VMOVUPS Z8, K1, 96(DI)
+
+skip9:
+	CMPQ    R8, $+7
+	JLT     skip10
+	VMOVUPS Z6, K1, 144(DI)
+
+skip10:
+	CMPQ    R8, $+9
+	JLT     skip11
+	VMOVUPS Z4, K1, 192(DI)
+
+skip11:
+	CMPQ    R8, $+11
+	JLT     skip12
+	VMOVUPS Z5, K1, 240(DI)
+
+skip12:
+	CMPQ    R8, $+13
+	JLT     skip13
+	VMOVUPS Z3, K1, 288(DI)
+
+skip13:
+	CMPQ    R8, $+15
+	JLT     skip14
+	VMOVUPS Z0, K1, 336(DI)
+
+skip14:
+	ADDQ $+320, SI
+	ADDQ $+384, DI
+	ADDQ $+16, R9
+	SUBQ $+16, R8
+	CMPQ R8, $+1
+	JGE  loop6
+
+skip5:
+	MOVQ   pass_SrcRow+104(FP), SI
+	IMUL3Q $+4, SI, SI
+	ADDQ   SI, CX
+	MOVQ   pass_DstRow+136(FP), SI
+	IMUL3Q $+4, SI, SI
+	ADDQ   SI, AX
+	SUBQ   $+1, BX
+	CMPQ   BX, $+1
+	JGE    loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
+// func radix7F32AVX512(dst []float32, src []float32, twiddles []float32, scale float32, pass struct{Rows int; Count int; Width int; SrcRow int; SrcStep int; SrcStride int; SrcWrap int; DstRow int; DstStep int; DstStride int; AheadSrc uintptr; AheadDst uintptr; AheadStep uintptr})
+// Requires: AVX, AVX512F, BMI2, CMOV, MMX+
+TEXT ·radix7F32AVX512(SB), NOSPLIT, $0-184
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         src_base+24(FP), CX
+	MOVQ         $+0, DX
+	VBROADCASTSS scale+72(FP), Z0
+	VBROADCASTSS constants<>+0(SB), Z1
+	VCMPPS       $0x04, Z1, Z0, K1
+	KMOVW        K1, BX
+	MOVQ         pass_Rows+80(FP), SI
+	CMPQ         SI, $+1
+	JLT          skip1
+
+loop2:
+	MOVQ twiddles_base+48(FP), DI
+	MOVQ pass_Count+88(FP), R8
+	CMPQ R8, $+1
+	JLT  skip3
+
+loop4:
+	MOVQ pass_Width+96(FP), R9
+	MOVQ $+0, R10
+	CMPQ R9, $+16
+	JLT  skip5
+
+loop6:
+	MOVQ           pass_AheadSrc+160(FP), R11
+	ADDQ           DX, R11
+	PREFETCHT1     (R11)
+	PREFETCHT1     64(R11)
+	PREFETCHT1     128(R11)
+	PREFETCHT1     192(R11)
+	MOVQ           pass_AheadDst+168(FP), R11
+	ADDQ           DX, R11
+	PREFETCHT1     (R11)
+	PREFETCHT1     64(R11)
+	PREFETCHT1     128(R11)
+	PREFETCHT1     192(R11)
+	MOVQ           pass_AheadStep+176(FP), R11
+	ADDQ           R11, DX
+	VMOVUPS        (CX)(R10*4), Z0
+	MOVQ           pass_SrcWrap+128(FP), R11
+	ADDQ           R10, R11
+	MOVQ           pass_SrcStride+120(FP), R12
+	ADDQ           R12, R11
+	VMOVUPS        (CX)(R11*4), Z1
+	ADDQ           R12, R11
+	VMOVUPS        (CX)(R11*4), Z2
+	ADDQ           R12, R11
+	VMOVUPS        (CX)(R11*4), Z3
+	ADDQ           R12, R11
+	VMOVUPS        (CX)(R11*4), Z4
+	ADDQ           R12, R11
+	VMOVUPS        (CX)(R11*4), Z5
+	ADDQ           R12, R11
+	VMOVUPS        (CX)(R11*4), Z6
+	VADDPS         Z6, Z1, Z7
+	VSUBPS         Z6, Z1, Z1
+	VPERMILPS      $0xb1, Z1, Z1
+	VADDPS         Z5, Z2, Z6
+	VSUBPS         Z5, Z2, Z2
+	VPERMILPS      $0xb1, Z2, Z2
+	VADDPS         Z4, Z3, Z5
+	VSUBPS         Z4, Z3, Z3
+	VPERMILPS      $0xb1, Z3, Z3
+	VBROADCASTSS   constants<>+72(SB), Z4
+	VMOVAPS        Z0, Z8
+	VFMADD231PS    Z4, Z7, Z8
+	VBROADCASTSD   constants<>+80(SB), Z4
+	VMULPS         Z4, Z1, Z4
+	VBROADCASTSS   constants<>+88(SB), Z9
+	VFMADD231PS    Z9, Z6, Z8
+	VBROADCASTSD   constants<>+96(SB), Z9
+	VFMADD231PS    Z9, Z2, Z4
+	VBROADCASTSS   constants<>+104(SB), Z9
+	VFMADD231PS    Z9, Z5, Z8
+	VBROADCASTSD   constants<>+112(SB), Z9
+	VFMADD231PS    Z9, Z3, Z4
+	VADDPS         Z4, Z8, Z9
+	VSUBPS         Z4, Z8, Z4
+	VBROADCASTSS   constants<>+88(SB), Z8
+	VMOVAPS        Z0, Z10
+	VFMADD231PS    Z8, Z7, Z10
+	VBROADCASTSD   constants<>+96(SB), Z8
+	VMULPS         Z8, Z1, Z8
+	VBROADCASTSS   constants<>+104(SB), Z11
+	VFMADD231PS    Z11, Z6, Z10
+	VBROADCASTSD   constants<>+120(SB), Z11
+	VFMADD231PS    Z11, Z2, Z8
+	VBROADCASTSS   constants<>+72(SB), Z11
+	VFMADD231PS    Z11, Z5, Z10
+	VBROADCASTSD   constants<>+128(SB), Z11
+	VFMADD231PS    Z11, Z3, Z8
+	VADDPS         Z8, Z10, Z11
+	VSUBPS         Z8, Z10, Z8
+	VBROADCASTSS   constants<>+104(SB), Z10
+	VMOVAPS        Z0, Z12
+	VFMADD231PS    Z10, Z7, Z12
+	VBROADCASTSD   constants<>+112(SB), Z10
+	VMULPS         Z10, Z1, Z1
+	VBROADCASTSS   constants<>+72(SB), Z10
+	VFMADD231PS    Z10, Z6, Z12
+	VBROADCASTSD   constants<>+128(SB), Z10
+	VFMADD231PS    Z10, Z2, Z1
+	VBROADCASTSS   constants<>+88(SB), Z2
+	VFMADD231PS    Z2, Z5, Z12
+	VBROADCASTSD   constants<>+96(SB), Z2
+	VFMADD231PS    Z2, Z3, Z1
+	VADDPS         Z1, Z12, Z2
+	VSUBPS         Z1, Z12, Z1
+	VADDPS         Z7, Z0, Z0
+	VADDPS         Z6, Z0, Z0
+	VADDPS         Z5, Z0, Z0
+	MOVQ           twiddles_len+56(FP), R11
+	CMPQ           R11, $+1
+	JLT            skip8
+	VBROADCASTSS   (DI), Z3
+	VBROADCASTSS   4(DI), Z5
+	VPERMILPS      $0xb1, Z9, Z6
+	VMULPS         Z5, Z6, Z5
+	VFMADDSUB213PS Z5, Z3, Z9
+	VBROADCASTSS   8(DI), Z3
+	VBROADCASTSS   12(DI), Z5
+	VPERMILPS      $0xb1, Z11, Z6
+	VMULPS         Z5, Z6, Z5
+	VFMADDSUB213PS Z5, Z3, Z11
+	VBROADCASTSS   16(DI), Z3
+	VBROADCASTSS   20(DI), Z5
+	VPERMILPS      $0xb1, Z2, Z6
+	VMULPS         Z5, Z6, Z5
+	VFMADDSUB213PS Z5, Z3, Z2
+	VBROADCASTSS   24(DI), Z3
+	VBROADCASTSS   28(DI), Z5
+	VPERMILPS      $0xb1, Z1, Z6
+	VMULPS         Z5, Z6, Z5
+	VFMADDSUB213PS Z5, Z3, Z1
+	VBROADCASTSS   32(DI), Z3
+	VBROADCASTSS   36(DI), Z5
+	VPERMILPS      $0xb1, Z8, Z6
+	VMULPS         Z5, Z6, Z5
+	VFMADDSUB213PS Z5, Z3, Z8
+	VBROADCASTSS   40(DI), Z3
+	VBROADCASTSS   44(DI), Z5
+	VPERMILPS      $0xb1, Z4, Z6
+	VMULPS         Z5, Z6, Z5
+	VFMADDSUB213PS Z5, Z3, Z4
+	JMP            end7
+
+skip8:
+	CMPQ         BX, $+0
+	JEQ          skip9
+	VBROADCASTSS scale+72(FP), Z3
+	VMULPS       Z3, Z0, Z0
+	VMULPS       Z3, Z9, Z9
+	VMULPS       Z3, Z11, Z11
+	VMULPS       Z3, Z2, Z2
+	VMULPS       Z3, Z1, Z1
+	VMULPS       Z3, Z8, Z8
+	VMULPS       Z3, Z4, Z4
+
+skip9:
+end7:
+	MOVQ    R10, R11
+	MOVQ    pass_DstStride+152(FP), R12
+	VMOVUPS Z0, (AX)(R11*4)
+	ADDQ    R12, R11
+	VMOVUPS Z9, (AX)(R11*4)
+	ADDQ    R12, R11
+	VMOVUPS Z11, (AX)(R11*4)
+	ADDQ    R12, R11
+	VMOVUPS Z2, (AX)(R11*4)
+	ADDQ    R12, R11
+	VMOVUPS Z1, (AX)(R11*4)
+	ADDQ    R12, R11
+	VMOVUPS Z8, (AX)(R11*4)
+	ADDQ    R12, R11
+	VMOVUPS Z4, (AX)(R11*4)
+	ADDQ    $+16, R10
+	SUBQ    $+16, R9
+	CMPQ    R9, $+16
+	JGE     loop6
+
+skip5:
+	CMPQ R9, $+1
+	JLT  skip10
+
+loop11:
+	MOVQ           $+16, R11
+	CMPQ           R9, R11
+	CMOVQLT        R9, R11
+	MOVQ           $-1, R12
+	BZHIQ          R11, R12, R12
+	KMOVW          R12, K1
+	MOVQ           pass_AheadSrc+160(FP), R11
+	ADDQ           DX, R11
+	PREFETCHT1     (R11)
+	PREFETCHT1     64(R11)
+	PREFETCHT1     128(R11)
+	PREFETCHT1     192(R11)
+	MOVQ           pass_AheadDst+168(FP), R11
+	ADDQ           DX, R11
+	PREFETCHT1     (R11)
+	PREFETCHT1     64(R11)
+	PREFETCHT1     128(R11)
+	PREFETCHT1     192(R11)
+	MOVQ           pass_AheadStep+176(FP), R11
+	ADDQ           R11, DX
+	VMOVUPS.Z      (CX)(R10*4), K1, Z0
+	MOVQ           pass_SrcWrap+128(FP), R11
+	ADDQ           R10, R11
+	MOVQ           pass_SrcStride+120(FP), R12
+	ADDQ           R12, R11
+	VMOVUPS.Z      (CX)(R11*4), K1, Z1
+	ADDQ           R12, R11
+	VMOVUPS.Z      (CX)(R11*4), K1, Z2
+	ADDQ           R12, R11
+	VMOVUPS.Z      (CX)(R11*4), K1, Z3
+	ADDQ           R12, R11
+	VMOVUPS.Z      (CX)(R11*4), K1, Z4
+	ADDQ           R12, R11
+	VMOVUPS.Z      (CX)(R11*4), K1, Z5
+	ADDQ           R12, R11
+	VMOVUPS.Z      (CX)(R11*4), K1, Z6
+	VADDPS         Z6, Z1, Z7
+	VSUBPS         Z6, Z1, Z1
+	VPERMILPS      $0xb1, Z1, Z1
+	VADDPS         Z5, Z2, Z6
+	VSUBPS         Z5, Z2, Z2
+	VPERMILPS      $0xb1, Z2, Z2
+	VADDPS         Z4, Z3, Z5
+	VSUBPS         Z4, Z3, Z3
+	VPERMILPS      $0xb1, Z3, Z3
+	VBROADCASTSS   constants<>+72(SB), Z4
+	VMOVAPS        Z0, Z8
+	VFMADD231PS    Z4, Z7, Z8
+	VBROADCASTSD   constants<>+80(SB), Z4
+	VMULPS         Z4, Z1, Z4
+	VBROADCASTSS   constants<>+88(SB), Z9
+	VFMADD231PS    Z9, Z6, Z8
+	VBROADCASTSD   constants<>+96(SB), Z9
+	VFMADD231PS    Z9, Z2, Z4
+	VBROADCASTSS   constants<>+104(SB), Z9
+	VFMADD231PS    Z9, Z5, Z8
+	VBROADCASTSD   constants<>+112(SB), Z9
+	VFMADD231PS    Z9, Z3, Z4
+	VADDPS         Z4, Z8, Z9
+	VSUBPS         Z4, Z8, Z4
+	VBROADCASTSS   constants<>+88(SB), Z8
+	VMOVAPS        Z0, Z10
+	VFMADD231PS    Z8, Z7, Z10
+	VBROADCASTSD   constants<>+96(SB), Z8
+	VMULPS         Z8, Z1, Z8
+	VBROADCASTSS   constants<>+104(SB), Z11
+	VFMADD231PS    Z11, Z6, Z10
+	VBROADCASTSD   constants<>+120(SB), Z11
+	VFMADD231PS    Z11, Z2, Z8
+	VBROADCASTSS   constants<>+72(SB), Z11
+	VFMADD231PS    Z11, Z5, Z10
+	VBROADCASTSD   constants<>+128(SB), Z11
+	VFMADD231PS    Z11, Z3, Z8
+	VADDPS         Z8, Z10, Z11
+	VSUBPS         Z8, Z10, Z8
+	VBROADCASTSS   constants<>+104(SB), Z10
+	VMOVAPS        Z0, Z12
+	VFMADD231PS    Z10, Z7, Z12
+	VBROADCASTSD   constants<>+112(SB), Z10
+	VMULPS         Z10, Z1, Z1
+	VBROADCASTSS   constants<>+72(SB), Z10
+	VFMADD231PS    Z10, Z6, Z12
+	VBROADCASTSD   constants<>+128(SB), Z10
+	VFMADD231PS    Z10, Z2, Z1
+	VBROADCASTSS   constants<>+88(SB), Z2
+	VFMADD231PS    Z2, Z5, Z12
+	VBROADCASTSD   constants<>+96(SB), Z2
+	VFMADD231PS    Z2, Z3, Z1
+	VADDPS         Z1, Z12, Z2
+	VSUBPS         Z1, Z12, Z1
+	VADDPS         Z7, Z0, Z0
+	VADDPS         Z6, Z0, Z0
+	VADDPS         Z5, Z0, Z0
+	MOVQ           twiddles_len+56(FP), R11
+	CMPQ           R11, $+1
+	JLT            skip13
+	VBROADCASTSS   (DI), Z3
+	VBROADCASTSS   4(DI), Z5
+	VPERMILPS      $0xb1, Z9, Z6
+	VMULPS         Z5, Z6, Z5
+	VFMADDSUB213PS Z5, Z3, Z9
+	VBROADCASTSS   8(DI), Z3
+	VBROADCASTSS   12(DI), Z5
+	VPERMILPS      $0xb1, Z11, Z6
+	VMULPS         Z5, Z6, Z5
+	VFMADDSUB213PS Z5, Z3, Z11
+	VBROADCASTSS   16(DI), Z3
+	VBROADCASTSS   20(DI), Z5
+	VPERMILPS      $0xb1, Z2, Z6
+	VMULPS         Z5, Z6, Z5
+	VFMADDSUB213PS Z5, Z3, Z2
+	VBROADCASTSS   24(DI), Z3
+	VBROADCASTSS   28(DI), Z5
+	VPERMILPS      $0xb1, Z1, Z6
+	VMULPS         Z5, Z6, Z5
+	VFMADDSUB213PS Z5, Z3, Z1
+	VBROADCASTSS   32(DI), Z3
+	VBROADCASTSS   36(DI), Z5
+	VPERMILPS      $0xb1, Z8, Z6
+	VMULPS         Z5, Z6, Z5
+	VFMADDSUB213PS Z5, Z3, Z8
+	VBROADCASTSS   40(DI), Z3
+	VBROADCASTSS   44(DI), Z5
+	VPERMILPS      $0xb1, Z4, Z6
+	VMULPS         Z5, Z6, Z5
+	VFMADDSUB213PS Z5, Z3, Z4
+	JMP            end12
+
+skip13:
+	CMPQ         BX, $+0
+	JEQ          skip14
+	VBROADCASTSS scale+72(FP), Z3
+	VMULPS       Z3, Z0, Z0
+	VMULPS       Z3, Z9, Z9
+	VMULPS       Z3, Z11, Z11
+	VMULPS       Z3, Z2, Z2
+	VMULPS       Z3, Z1, Z1
+	VMULPS       Z3, Z8, Z8
+	VMULPS       Z3, Z4, Z4
+
+skip14:
+end12:
+	MOVQ    R10, R11
+	MOVQ    pass_DstStride+152(FP), R12
+	VMOVUPS Z0, K1, (AX)(R11*4)
+	ADDQ    R12, R11
+	VMOVUPS Z9, K1, (AX)(R11*4)
+	ADDQ    R12, R11
+	VMOVUPS Z11, K1, (AX)(R11*4)
+	ADDQ    R12, R11
+	VMOVUPS Z2, K1, (AX)(R11*4)
+	ADDQ    R12, R11
+	VMOVUPS Z1, K1, (AX)(R11*4)
+	ADDQ    R12, R11
+	VMOVUPS Z8, K1, (AX)(R11*4)
+	ADDQ    R12, R11
+	VMOVUPS Z4, K1, (AX)(R11*4)
+	ADDQ    $+16, R10
+	SUBQ    $+16, R9
+	CMPQ    R9, $+1
+	JGE     loop11
+
+skip10:
+	ADDQ   $+48, DI
+	MOVQ   pass_SrcStep+112(FP), R9
+	IMUL3Q $+4, R9, R9
+	ADDQ   R9, CX
+	MOVQ   pass_DstStep+144(FP), R9
+	IMUL3Q $+4, R9, R9
+	ADDQ   R9, AX
+	SUBQ   $+1, R8
+	CMPQ   R8, $+1
+	JGE    loop4
+
+skip3:
+	MOVQ   pass_SrcRow+104(FP), DI
+	MOVQ   pass_SrcStep+112(FP), R8
+	MOVQ   pass_Count+88(FP), R9
+	IMULQ  R9, R8
+	SUBQ   R8, DI
+	IMUL3Q $+4, DI, DI
+	ADDQ   DI, CX
+	MOVQ   pass_DstRow+136(FP), DI
+	MOVQ   pass_DstStep+144(FP), R8
+	MOVQ   pass_Count+88(FP), R9
+	IMULQ  R9, R8
+	SUBQ   R8, DI
+	IMUL3Q $+4, DI, DI
+	ADDQ   DI, AX
+	SUBQ   $+1, SI
+	CMPQ   SI, $+1
+	JGE    loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
+// func firstRadix7F32AVX512(dst []float32, src []float32, twiddles []float32, scale float32, pass struct{Rows int; Count int; Width int; SrcRow int; SrcStep int; SrcStride int; SrcWrap int; DstRow int; DstStep int; DstStride int; AheadSrc uintptr; AheadDst uintptr; AheadStep uintptr})
+// Requires: AVX, AVX512F, BMI2, CMOV, MMX+
+TEXT ·firstRadix7F32AVX512(SB), NOSPLIT, $0-184
+	MOVQ dst_base+0(FP), AX
+	MOVQ src_base+24(FP), CX
+	MOVQ $+0, DX
+	MOVQ pass_Rows+80(FP), BX
+	CMPQ BX, $+1
+	JLT  skip1
+
+loop2:
+	MOVQ twiddles_base+48(FP), SI
+	MOVQ AX, DI
+	MOVQ pass_Width+96(FP), R8
+	MOVQ $+0, R9
+	CMPQ R8, $+16
+	JLT  skip3
+
+loop4:
+	MOVQ           pass_AheadSrc+160(FP), R10
+	ADDQ           DX, R10
+	PREFETCHT1     (R10)
+	PREFETCHT1     64(R10)
+	PREFETCHT1     128(R10)
+	PREFETCHT1     192(R10)
+	MOVQ           pass_AheadDst+168(FP), R10
+	ADDQ           DX, R10
+	PREFETCHT1     (R10)
+	PREFETCHT1     64(R10)
+	PREFETCHT1     128(R10)
+	PREFETCHT1     192(R10)
+	MOVQ           pass_AheadStep+176(FP), R10
+	ADDQ           R10, DX
+	VMOVUPS        (CX)(R9*4), Z0
+	MOVQ           pass_SrcWrap+128(FP), R10
+	ADDQ           R9, R10
+	MOVQ           pass_SrcStride+120(FP), R11
+	ADDQ           R11, R10
+	VMOVUPS        (CX)(R10*4), Z1
+	ADDQ           R11, R10
+	VMOVUPS        (CX)(R10*4), Z2
+	ADDQ           R11, R10
+	VMOVUPS        (CX)(R10*4), Z3
+	ADDQ           R11, R10
+	VMOVUPS        (CX)(R10*4), Z4
+	ADDQ           R11, R10
+	VMOVUPS        (CX)(R10*4), Z5
+	ADDQ           R11, R10
+	VMOVUPS        (CX)(R10*4), Z6
+	VADDPS         Z6, Z1, Z7
+	VSUBPS         Z6, Z1, Z1
+	VPERMILPS      $0xb1, Z1, Z1
+	VADDPS         Z5, Z2, Z6
+	VSUBPS         Z5, Z2, Z2
+	VPERMILPS      $0xb1, Z2, Z2
+	VADDPS         Z4, Z3, Z5
+	VSUBPS         Z4, Z3, Z3
+	VPERMILPS      $0xb1, Z3, Z3
+	VBROADCASTSS   constants<>+72(SB), Z4
+	VMOVAPS        Z0, Z8
+	VFMADD231PS    Z4, Z7, Z8
+	VBROADCASTSD   constants<>+80(SB), Z4
+	VMULPS         Z4, Z1, Z4
+	VBROADCASTSS   constants<>+88(SB), Z9
+	VFMADD231PS    Z9, Z6, Z8
+	VBROADCASTSD   constants<>+96(SB), Z9
+	VFMADD231PS    Z9, Z2, Z4
+	VBROADCASTSS   constants<>+104(SB), Z9
+	VFMADD231PS    Z9, Z5, Z8
+	VBROADCASTSD   constants<>+112(SB), Z9
+	VFMADD231PS    Z9, Z3, Z4
+	VADDPS         Z4, Z8, Z9
+	VSUBPS         Z4, Z8, Z4
+	VBROADCASTSS   constants<>+88(SB), Z8
+	VMOVAPS        Z0, Z10
+	VFMADD231PS    Z8, Z7, Z10
+	VBROADCASTSD   constants<>+96(SB), Z8
+	VMULPS         Z8, Z1, Z8
+	VBROADCASTSS   constants<>+104(SB), Z11
+	VFMADD231PS    Z11, Z6, Z10
+	VBROADCASTSD   constants<>+120(SB), Z11
+	VFMADD231PS    Z11, Z2, Z8
+	VBROADCASTSS   constants<>+72(SB), Z11
+	VFMADD231PS    Z11, Z5, Z10
+	VBROADCASTSD   constants<>+128(SB), Z11
+	VFMADD231PS    Z11, Z3, Z8
+	VADDPS         Z8, Z10, Z11
+	VSUBPS         Z8, Z10, Z8
+	VBROADCASTSS   constants<>+104(SB), Z10
+	VMOVAPS        Z0, Z12
+	VFMADD231PS    Z10, Z7, Z12
+	VBROADCASTSD   constants<>+112(SB), Z10
+	VMULPS         Z10, Z1, Z1
+	VBROADCASTSS   constants<>+72(SB), Z10
+	VFMADD231PS    Z10, Z6, Z12
+	VBROADCASTSD   constants<>+128(SB), Z10
+	VFMADD231PS    Z10, Z2, Z1
+	VBROADCASTSS   constants<>+88(SB), Z2
+	VFMADD231PS    Z2, Z5, Z12
+	VBROADCASTSD   constants<>+96(SB), Z2
+	VFMADD231PS    Z2, Z3, Z1
+	VADDPS         Z1, Z12, Z2
+	VSUBPS         Z1, Z12, Z1
+	VADDPS         Z7, Z0, Z0
+	VADDPS         Z6, Z0, Z0
+	VADDPS         Z5, Z0, Z0
+	VMOVSLDUP      (SI), Z3
+	VMOVSHDUP      (SI), Z5
+	VPERMILPS      $0xb1, Z9, Z6
+	VMULPS         Z5, Z6, Z5
+	VFMADDSUB213PS Z5, Z3, Z9
+	VMOVSLDUP      64(SI), Z3
+	VMOVSHDUP      64(SI), Z5
+	VPERMILPS      $0xb1, Z11, Z6
+	VMULPS         Z5, Z6, Z5
+	VFMADDSUB213PS Z5, Z3, Z11
+	VMOVSLDUP      128(SI), Z3
+	VMOVSHDUP      128(SI), Z5
+	VPERMILPS      $0xb1, Z2, Z6
+	VMULPS         Z5, Z6, Z5
+	VFMADDSUB213PS Z5, Z3, Z2
+	VMOVSLDUP      192(SI), Z3
+	VMOVSHDUP      192(SI), Z5
+	VPERMILPS      $0xb1, Z1, Z6
+	VMULPS         Z5, Z6, Z5
+	VFMADDSUB213PS Z5, Z3, Z1
+	VMOVSLDUP      256(SI), Z3
+	VMOVSHDUP      256(SI), Z5
+	VPERMILPS      $0xb1, Z8, Z6
+	VMULPS         Z5, Z6, Z5
+	VFMADDSUB213PS Z5, Z3, Z8
+	VMOVSLDUP      320(SI), Z3
+	VMOVSHDUP      320(SI), Z5
+	VPERMILPS      $0xb1, Z4, Z6
+	VMULPS         Z5, Z6, Z5
+	VFMADDSUB213PS Z5, Z3, Z4
+	VUNPCKLPD      Z9, Z0, Z3
+	VUNPCKHPD      Z9, Z0, Z5
+	VUNPCKLPD      Z2, Z11, Z6
+	VUNPCKHPD      Z2, Z11, Z2
+	VUNPCKLPD      Z8, Z1, Z7
+	VUNPCKHPD      Z8, Z1, Z1
+	VUNPCKLPD      Z0, Z4, Z8
+	VUNPCKHPD      Z0, Z4, Z0
+	VSHUFF32X4     $0x88, Z6, Z3, Z4
+	VSHUFF32X4     $0xdd, Z6, Z3, Z3
+	VSHUFF32X4     $0x88, Z2, Z5, Z6
+	VSHUFF32X4     $0xdd, Z2, Z5, Z2
+	VSHUFF32X4     $0x88, Z8, Z7, Z5
+	VSHUFF32X4     $0xdd, Z8, Z7, Z7
+	VSHUFF32X4     $0x88, Z0, Z1, Z8
+	VSHUFF32X4     $0xdd, Z0, Z1, Z0
+	VSHUFF32X4     $0x88, Z5, Z4, Z1
+	VSHUFF32X4     $0xdd, Z5, Z4, Z4
+	VSHUFF32X4     $0x88, Z8, Z6, Z5
+	VSHUFF32X4     $0xdd, Z8, Z6, Z6
+	VSHUFF32X4     $0x88, Z7, Z3, Z8
+	VSHUFF32X4     $0xdd, Z7, Z3, Z3
+	VSHUFF32X4     $0x88, Z0, Z2, Z7
+	VSHUFF32X4     $0xdd, Z0, Z2, Z0
+	MOVQ           $+14, R10
+	MOVQ           $+16, R11
+	CMPQ           R10, R11
+	CMOVQLT        R10, R11
+	MOVQ           $-1, R10
+	BZHIQ          R11, R10, R10
+	KMOVW          R10, K1
+	VMOVUPS        Z1, K1, (DI)
+	VMOVUPS        Z5, K1, 56(DI)
+	VMOVUPS        Z8, K1, 112(DI)
+	VMOVUPS        Z7, K1, 168(DI)
+	VMOVUPS        Z4, K1, 224(DI)
+	VMOVUPS        Z6, K1, 280(DI)
+	VMOVUPS        Z3, K1, 336(DI)
+	VMOVUPS        Z0, K1, 392(DI)
+	ADDQ           $+384, SI
+	ADDQ           $+448, DI
+	ADDQ           $+16, R9
+	SUBQ           $+16, R8
+	CMPQ           R8, $+16
+	JGE            loop4
+
+skip3:
+	CMPQ R8, $+1
+	JLT  skip5
+
+loop6:
+	MOVQ           $+16, R10
+	CMPQ           R8, R10
+	CMOVQLT        R8, R10
+	MOVQ           $-1, R11
+	BZHIQ          R10, R11, R11
+	KMOVW          R11, K1
+	MOVQ           pass_AheadSrc+160(FP), R10
+	ADDQ           DX, R10
+	PREFETCHT1     (R10)
+	PREFETCHT1     64(R10)
+	PREFETCHT1     128(R10)
+	PREFETCHT1     192(R10)
+	MOVQ           pass_AheadDst+168(FP), R10
+	ADDQ           DX, R10
+	PREFETCHT1     (R10)
+	PREFETCHT1     64(R10)
+	PREFETCHT1     128(R10)
+	PREFETCHT1     192(R10)
+	MOVQ           pass_AheadStep+176(FP), R10
+	ADDQ           R10, DX
+	VMOVUPS.Z      (CX)(R9*4), K1, Z0
+	MOVQ           pass_SrcWrap+128(FP), R10
+	ADDQ           R9, R10
+	MOVQ           pass_SrcStride+120(FP), R11
+	ADDQ           R11, R10
+	VMOVUPS.Z      (CX)(R10*4), K1, Z1
+	ADDQ           R11, R10
+	VMOVUPS.Z      (CX)(R10*4), K1, Z2
+	ADDQ           R11, R10
+	VMOVUPS.Z      (CX)(R10*4), K1, Z3
+	ADDQ           R11, R10
+	VMOVUPS.Z      (CX)(R10*4), K1, Z4
+	ADDQ           R11, R10
+	VMOVUPS.Z      (CX)(R10*4), K1, Z5
+	ADDQ           R11, R10
+	VMOVUPS.Z      (CX)(R10*4), K1, Z6
+	VADDPS         Z6, Z1, Z7
+	VSUBPS         Z6, Z1, Z1
+	VPERMILPS      $0xb1, Z1, Z1
+	VADDPS         Z5, Z2, Z6
+	VSUBPS         Z5, Z2, Z2
+	VPERMILPS      $0xb1, Z2, Z2
+	VADDPS         Z4, Z3, Z5
+	VSUBPS         Z4, Z3, Z3
+	VPERMILPS      $0xb1, Z3, Z3
+	VBROADCASTSS   constants<>+72(SB), Z4
+	VMOVAPS        Z0, Z8
+	VFMADD231PS    Z4, Z7, Z8
+	VBROADCASTSD   constants<>+80(SB), Z4
+	VMULPS         Z4, Z1, Z4
+	VBROADCASTSS   constants<>+88(SB), Z9
+	VFMADD231PS    Z9, Z6, Z8
+	VBROADCASTSD   constants<>+96(SB), Z9
+	VFMADD231PS    Z9, Z2, Z4
+	VBROADCASTSS   constants<>+104(SB), Z9
+	VFMADD231PS    Z9, Z5, Z8
+	VBROADCASTSD   constants<>+112(SB), Z9
+	VFMADD231PS    Z9, Z3, Z4
+	VADDPS         Z4, Z8, Z9
+	VSUBPS         Z4, Z8, Z4
+	VBROADCASTSS   constants<>+88(SB), Z8
+	VMOVAPS        Z0, Z10
+	VFMADD231PS    Z8, Z7, Z10
+	VBROADCASTSD   constants<>+96(SB), Z8
+	VMULPS         Z8, Z1, Z8
+	VBROADCASTSS   constants<>+104(SB), Z11
+	VFMADD231PS    Z11, Z6, Z10
+	VBROADCASTSD   constants<>+120(SB), Z11
+	VFMADD231PS    Z11, Z2, Z8
+	VBROADCASTSS   constants<>+72(SB), Z11
+	VFMADD231PS    Z11, Z5, Z10
+	VBROADCASTSD   constants<>+128(SB), Z11
+	VFMADD231PS    Z11, Z3, Z8
+	VADDPS         Z8, Z10, Z11
+	VSUBPS         Z8, Z10, Z8
+	VBROADCASTSS   constants<>+104(SB), Z10
+	VMOVAPS        Z0, Z12
+	VFMADD231PS    Z10, Z7, Z12
+	VBROADCASTSD   constants<>+112(SB), Z10
+	VMULPS         Z10, Z1, Z1
+	VBROADCASTSS   constants<>+72(SB), Z10
+	VFMADD231PS    Z10, Z6, Z12
+	VBROADCASTSD   constants<>+128(SB), Z10
+	VFMADD231PS    Z10, Z2, Z1
+	VBROADCASTSS   constants<>+88(SB), Z2
+	VFMADD231PS    Z2, Z5, Z12
+	VBROADCASTSD   constants<>+96(SB), Z2
+	VFMADD231PS    Z2, Z3, Z1
+	VADDPS         Z1, Z12, Z2
+	VSUBPS         Z1, Z12, Z1
+	VADDPS         Z7, Z0, Z0
+	VADDPS         Z6, Z0, Z0
+	VADDPS         Z5, Z0, Z0
+	VMOVSLDUP      (SI), Z3
+	VMOVSHDUP      (SI), Z5
+	VPERMILPS      $0xb1, Z9, Z6
+	VMULPS         Z5, Z6, Z5
+	VFMADDSUB213PS Z5, Z3, Z9
+	VMOVSLDUP      64(SI), Z3
+	VMOVSHDUP      64(SI), Z5
+	VPERMILPS      $0xb1, Z11, Z6
+	VMULPS         Z5, Z6, Z5
+	VFMADDSUB213PS Z5, Z3, Z11
+	VMOVSLDUP      128(SI), Z3
+	VMOVSHDUP      128(SI), Z5
+	VPERMILPS      $0xb1, Z2, Z6
+	VMULPS         Z5, Z6, Z5
+	VFMADDSUB213PS Z5, Z3, Z2
+	VMOVSLDUP      192(SI), Z3
+	VMOVSHDUP      192(SI), Z5
+	VPERMILPS      $0xb1, Z1, Z6
+	VMULPS         Z5, Z6, Z5
+	VFMADDSUB213PS Z5, Z3, Z1
+	VMOVSLDUP      256(SI), Z3
+	VMOVSHDUP      256(SI), Z5
+	VPERMILPS      $0xb1, Z8, Z6
+	VMULPS         Z5, Z6, Z5
+	VFMADDSUB213PS Z5, Z3, Z8
+	VMOVSLDUP      320(SI), Z3
+	VMOVSHDUP      320(SI), Z5
+	VPERMILPS      $0xb1, Z4, Z6
+	VMULPS         Z5, Z6, Z5
+	VFMADDSUB213PS Z5, Z3, Z4
+	VUNPCKLPD      Z9, Z0, Z3
+	VUNPCKHPD      Z9, Z0, Z5
+	VUNPCKLPD      Z2, Z11, Z6
+	VUNPCKHPD      Z2, Z11, Z2
+	VUNPCKLPD      Z8, Z1, Z7
+	VUNPCKHPD      Z8, Z1, Z1
+	VUNPCKLPD      Z0, Z4, Z8
+	VUNPCKHPD      Z0, Z4, Z0
+	VSHUFF32X4     $0x88, Z6, Z3, Z4
+	VSHUFF32X4     $0xdd, Z6, Z3, Z3
+	VSHUFF32X4     $0x88, Z2, Z5, Z6
+	VSHUFF32X4     $0xdd, Z2, Z5, Z2
+	VSHUFF32X4     $0x88, Z8, Z7, Z5
+	VSHUFF32X4     $0xdd, Z8, Z7, Z7
+	VSHUFF32X4     $0x88, Z0, Z1, Z8
+	VSHUFF32X4     $0xdd, Z0, Z1, Z0
+	VSHUFF32X4     $0x88, Z5, Z4, Z1
+	VSHUFF32X4     $0xdd, Z5, Z4, Z4
+	VSHUFF32X4     $0x88, Z8, Z6, Z5
+	VSHUFF32X4     $0xdd, Z8, Z6, Z6
+	VSHUFF32X4     $0x88, Z7, Z3, Z8
+	VSHUFF32X4     $0xdd, Z7, Z3, Z3
+	VSHUFF32X4     $0x88, Z0, Z2, Z7
+	VSHUFF32X4     $0xdd, Z0, Z2, Z0
+	MOVQ           $+14, R10
+	MOVQ           $+16, R11
+	CMPQ           R10, R11
+	CMOVQLT        R10, R11
+	MOVQ           $-1, R10
+	BZHIQ          R11, R10, R10
+	KMOVW          R10, K1
+	CMPQ           R8, $+1
+	JLT            skip7
+	VMOVUPS        Z1, K1, (DI)
+
+skip7:
+	CMPQ    R8, $+3
+	JLT     skip8
+	VMOVUPS Z5, K1, 56(DI)
+
+skip8:
+	CMPQ    R8, $+5
+	JLT     skip9
+	VMOVUPS Z8, K1, 112(DI)
+
+skip9:
+	CMPQ    R8, $+7
+	JLT     skip10
+	VMOVUPS Z7, K1, 168(DI)
+
+skip10:
+	CMPQ    R8, $+9
+	JLT     skip11
+	VMOVUPS Z4, K1, 224(DI)
+
+skip11:
+	CMPQ    R8, $+11
+	JLT     skip12
+	VMOVUPS Z6, K1, 280(DI)
+
+skip12:
+	CMPQ    R8, $+13
+	JLT     skip13
+	VMOVUPS Z3, K1, 336(DI)
+
+skip13:
+	CMPQ    R8, $+15
+	JLT     skip14
+	VMOVUPS Z0, K1, 392(DI)
+
+skip14:
+	ADDQ $+384, SI
+	ADDQ $+448, DI
+	ADDQ $+16, R9
+	SUBQ $+16, R8
+	CMPQ R8, $+1
+	JGE  loop6
+
+skip5:
+	MOVQ   pass_SrcRow+104(FP), SI
+	IMUL3Q $+4, SI, SI
+	ADDQ   SI, CX
+	MOVQ   pass_DstRow+136(FP), SI
+	IMUL3Q $+4, SI, SI
+	ADDQ   SI, AX
+	SUBQ   $+1, BX
+	CMPQ   BX, $+1
+	JGE    loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
+// func radix8F32AVX512(dst []float32, src []float32, twiddles []float32, scale float32, pass struct{Rows int; Count int; Width int; SrcRow int; SrcStep int; SrcStride int; SrcWrap int; DstRow int; DstStep int; DstStride int; AheadSrc uintptr; AheadDst uintptr; AheadStep uintptr})
+// Requires: AVX, AVX512F, BMI2, CMOV, MMX+
+TEXT ·radix8F32AVX512(SB), NOSPLIT, $0-184
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         src_base+24(FP), CX
+	MOVQ         $+0, DX
+	VBROADCASTSS scale+72(FP), Z0
+	VBROADCASTSS constants<>+0(SB), Z1
+	VCMPPS       $0x04, Z1, Z0, K1
+	KMOVW        K1, BX
+	MOVQ         pass_Rows+80(FP), SI
+	CMPQ         SI, $+1
+	JLT          skip1
+
+loop2:
+	MOVQ twiddles_base+48(FP), DI
+	MOVQ pass_Count+88(FP), R8
+	CMPQ R8, $+1
+	JLT  skip3
+
+loop4:
+	MOVQ pass_Width+96(FP), R9
+	MOVQ $+0, R10
+	CMPQ R9, $+16
+	JLT  skip5
+
+loop6:
+	MOVQ           pass_AheadSrc+160(FP), R11
+	ADDQ           DX, R11
+	PREFETCHT1     (R11)
+	PREFETCHT1     64(R11)
+	PREFETCHT1     128(R11)
+	PREFETCHT1     192(R11)
+	MOVQ           pass_AheadDst+168(FP), R11
+	ADDQ           DX, R11
+	PREFETCHT1     (R11)
+	PREFETCHT1     64(R11)
+	PREFETCHT1     128(R11)
+	PREFETCHT1     192(R11)
+	MOVQ           pass_AheadStep+176(FP), R11
+	ADDQ           R11, DX
+	VMOVUPS        (CX)(R10*4), Z0
+	MOVQ           pass_SrcWrap+128(FP), R11
+	ADDQ           R10, R11
+	MOVQ           pass_SrcStride+120(FP), R12
+	ADDQ           R12, R11
+	VMOVUPS        (CX)(R11*4), Z1
+	ADDQ           R12, R11
+	VMOVUPS        (CX)(R11*4), Z2
+	ADDQ           R12, R11
+	VMOVUPS        (CX)(R11*4), Z3
+	ADDQ           R12, R11
+	VMOVUPS        (CX)(R11*4), Z4
+	ADDQ           R12, R11
+	VMOVUPS        (CX)(R11*4), Z5
+	ADDQ           R12, R11
+	VMOVUPS        (CX)(R11*4), Z6
+	ADDQ           R12, R11
+	VMOVUPS        (CX)(R11*4), Z7
+	VADDPS         Z4, Z0, Z8
+	VSUBPS         Z4, Z0, Z0
+	VADDPS         Z6, Z2, Z4
+	VSUBPS         Z6, Z2, Z2
+	VADDPS         Z4, Z8, Z6
+	VSUBPS         Z4, Z8, Z4
+	VPERMILPS      $0xb1, Z2, Z2
+	VBROADCASTSD   constants<>+24(SB), Z8
+	VMOVAPS        Z0, Z9
+	VFNMADD231PS   Z8, Z2, Z9
+	VFMADD231PS    Z8, Z2, Z0
+	VADDPS         Z5, Z1, Z2
+	VSUBPS         Z5, Z1, Z1
+	VADDPS         Z7, Z3, Z5
+	VSUBPS         Z7, Z3, Z3
+	VADDPS         Z5, Z2, Z7
+	VSUBPS         Z5, Z2, Z2
+	VPERMILPS      $0xb1, Z3, Z3
+	VBROADCASTSD   constants<>+24(SB), Z5
+	VMOVAPS        Z1, Z8
+	VFNMADD231PS   Z5, Z3, Z8
+	VFMADD231PS    Z5, Z3, Z1
+	VBROADCASTSS   constants<>+136(SB), Z3
+	VBROADCASTSS   constants<>+144(SB), Z5
+	VPERMILPS      $0xb1, Z1, Z10
+	VMULPS         Z5, Z10, Z5
+	VFMADDSUB213PS Z5, Z3, Z1
+	VPERMILPS      $0xb1, Z2, Z2
+	VBROADCASTSD   constants<>+24(SB), Z3
+	VMULPS         Z3, Z2, Z2
+	VBROADCASTSS   constants<>+144(SB), Z3
+	VBROADCASTSS   constants<>+144(SB), Z5
+	VPERMILPS      $0xb1, Z8, Z10
+	VMULPS         Z5, Z10, Z5
+	VFMADDSUB213PS Z5, Z3, Z8
+	VADDPS         Z7, Z6, Z3
+	VSUBPS         Z7, Z6, Z5
+	VADDPS         Z1, Z0, Z6
+	VSUBPS         Z1, Z0, Z0
+	VADDPS         Z2, Z4, Z1
+	VSUBPS         Z2, Z4, Z2
+	VADDPS         Z8, Z9, Z4
+	VSUBPS         Z8, Z9, Z7
+	MOVQ           twiddles_len+56(FP), R11
+	CMPQ           R11, $+1
+	JLT            skip8
+	VBROADCASTSS   (DI), Z8
+	VBROADCASTSS   4(DI), Z9
+	VPERMILPS      $0xb1, Z6, Z10
+	VMULPS         Z9, Z10, Z9
+	VFMADDSUB213PS Z9, Z8, Z6
+	VBROADCASTSS   8(DI), Z8
+	VBROADCASTSS   12(DI), Z9
+	VPERMILPS      $0xb1, Z1, Z10
+	VMULPS         Z9, Z10, Z9
+	VFMADDSUB213PS Z9, Z8, Z1
+	VBROADCASTSS   16(DI), Z8
+	VBROADCASTSS   20(DI), Z9
+	VPERMILPS      $0xb1, Z4, Z10
+	VMULPS         Z9, Z10, Z9
+	VFMADDSUB213PS Z9, Z8, Z4
+	VBROADCASTSS   24(DI), Z8
+	VBROADCASTSS   28(DI), Z9
+	VPERMILPS      $0xb1, Z5, Z10
+	VMULPS         Z9, Z10, Z9
+	VFMADDSUB213PS Z9, Z8, Z5
+	VBROADCASTSS   32(DI), Z8
+	VBROADCASTSS   36(DI), Z9
+	VPERMILPS      $0xb1, Z0, Z10
+	VMULPS         Z9, Z10, Z9
+	VFMADDSUB213PS Z9, Z8, Z0
+	VBROADCASTSS   40(DI), Z8
+	VBROADCASTSS   44(DI), Z9
+	VPERMILPS      $0xb1, Z2, Z10
+	VMULPS         Z9, Z10, Z9
+	VFMADDSUB213PS Z9, Z8, Z2
+	VBROADCASTSS   48(DI), Z8
+	VBROADCASTSS   52(DI), Z9
+	VPERMILPS      $0xb1, Z7, Z10
+	VMULPS         Z9, Z10, Z9
+	VFMADDSUB213PS Z9, Z8, Z7
+	JMP            end7
+
+skip8:
+	CMPQ         BX, $+0
+	JEQ          skip9
+	VBROADCASTSS scale+72(FP), Z8
+	VMULPS       Z8, Z3, Z3
+	VMULPS       Z8, Z6, Z6
+	VMULPS       Z8, Z1, Z1
+	VMULPS       Z8, Z4, Z4
+	VMULPS       Z8, Z5, Z5
+	VMULPS       Z8, Z0, Z0
+	VMULPS       Z8, Z2, Z2
+	VMULPS       Z8, Z7, Z7
+
+skip9:
+end7:
+	MOVQ    R10, R11
+	MOVQ    pass_DstStride+152(FP), R12
+	VMOVUPS Z3, (AX)(R11*4)
+	ADDQ    R12, R11
+	VMOVUPS Z6, (AX)(R11*4)
+	ADDQ    R12, R11
+	VMOVUPS Z1, (AX)(R11*4)
+	ADDQ    R12, R11
+	VMOVUPS Z4, (AX)(R11*4)
+	ADDQ    R12, R11
+	VMOVUPS Z5, (AX)(R11*4)
+	ADDQ    R12, R11
+	VMOVUPS Z0, (AX)(R11*4)
+	ADDQ    R12, R11
+	VMOVUPS Z2, (AX)(R11*4)
+	ADDQ    R12, R11
+	VMOVUPS Z7, (AX)(R11*4)
+	ADDQ    $+16, R10
+	SUBQ    $+16, R9
+	CMPQ    R9, $+16
+	JGE     loop6
+
+skip5:
+	CMPQ R9, $+1
+	JLT  skip10
+
+loop11:
+	MOVQ           $+16, R11
+	CMPQ           R9, R11
+	CMOVQLT        R9, R11
+	MOVQ           $-1, R12
+	BZHIQ          R11, R12, R12
+	KMOVW          R12, K1
+	MOVQ           pass_AheadSrc+160(FP), R11
+	ADDQ           DX, R11
+	PREFETCHT1     (R11)
+	PREFETCHT1     64(R11)
+	PREFETCHT1     128(R11)
+	PREFETCHT1     192(R11)
+	MOVQ           pass_AheadDst+168(FP), R11
+	ADDQ           DX, R11
+	PREFETCHT1     (R11)
+	PREFETCHT1     64(R11)
+	PREFETCHT1     128(R11)
+	PREFETCHT1     192(R11)
+	MOVQ           pass_AheadStep+176(FP), R11
+	ADDQ           R11, DX
+	VMOVUPS.Z      (CX)(R10*4), K1, Z0
+	MOVQ           pass_SrcWrap+128(FP), R11
+	ADDQ           R10, R11
+	MOVQ           pass_SrcStride+120(FP), R12
+	ADDQ           R12, R11
+	VMOVUPS.Z      (CX)(R11*4), K1, Z1
+	ADDQ           R12, R11
+	VMOVUPS.Z      (CX)(R11*4), K1, Z2
+	ADDQ           R12, R11
+	VMOVUPS.Z      (CX)(R11*4), K1, Z3
+	ADDQ           R12, R11
+	VMOVUPS.Z      (CX)(R11*4), K1, Z4
+	ADDQ           R12, R11
+	VMOVUPS.Z      (CX)(R11*4), K1, Z5
+	ADDQ           R12, R11
+	VMOVUPS.Z      (CX)(R11*4), K1, Z6
+	ADDQ           R12, R11
+	VMOVUPS.Z      (CX)(R11*4), K1, Z7
+	VADDPS         Z4, Z0, Z8
+	VSUBPS         Z4, Z0, Z0
+	VADDPS         Z6, Z2, Z4
+	VSUBPS         Z6, Z2, Z2
+	VADDPS         Z4, Z8, Z6
+	VSUBPS         Z4, Z8, Z4
+	VPERMILPS      $0xb1, Z2, Z2
+	VBROADCASTSD   constants<>+24(SB), Z8
+	VMOVAPS        Z0, Z9
+	VFNMADD231PS   Z8, Z2, Z9
+	VFMADD231PS    Z8, Z2, Z0
+	VADDPS         Z5, Z1, Z2
+	VSUBPS         Z5, Z1, Z1
+	VADDPS         Z7, Z3, Z5
+	VSUBPS         Z7, Z3, Z3
+	VADDPS         Z5, Z2, Z7
+	VSUBPS         Z5, Z2, Z2
+	VPERMILPS      $0xb1, Z3, Z3
+	VBROADCASTSD   constants<>+24(SB), Z5
+	VMOVAPS        Z1, Z8
+	VFNMADD231PS   Z5, Z3, Z8
+	VFMADD231PS    Z5, Z3, Z1
+	VBROADCASTSS   constants<>+136(SB), Z3
+	VBROADCASTSS   constants<>+144(SB), Z5
+	VPERMILPS      $0xb1, Z1, Z10
+	VMULPS         Z5, Z10, Z5
+	VFMADDSUB213PS Z5, Z3, Z1
+	VPERMILPS      $0xb1, Z2, Z2
+	VBROADCASTSD   constants<>+24(SB), Z3
+	VMULPS         Z3, Z2, Z2
+	VBROADCASTSS   constants<>+144(SB), Z3
+	VBROADCASTSS   constants<>+144(SB), Z5
+	VPERMILPS      $0xb1, Z8, Z10
+	VMULPS         Z5, Z10, Z5
+	VFMADDSUB213PS Z5, Z3, Z8
+	VADDPS         Z7, Z6, Z3
+	VSUBPS         Z7, Z6, Z5
+	VADDPS         Z1, Z0, Z6
+	VSUBPS         Z1, Z0, Z0
+	VADDPS         Z2, Z4, Z1
+	VSUBPS         Z2, Z4, Z2
+	VADDPS         Z8, Z9, Z4
+	VSUBPS         Z8, Z9, Z7
+	MOVQ           twiddles_len+56(FP), R11
+	CMPQ           R11, $+1
+	JLT            skip13
+	VBROADCASTSS   (DI), Z8
+	VBROADCASTSS   4(DI), Z9
+	VPERMILPS      $0xb1, Z6, Z10
+	VMULPS         Z9, Z10, Z9
+	VFMADDSUB213PS Z9, Z8, Z6
+	VBROADCASTSS   8(DI), Z8
+	VBROADCASTSS   12(DI), Z9
+	VPERMILPS      $0xb1, Z1, Z10
+	VMULPS         Z9, Z10, Z9
+	VFMADDSUB213PS Z9, Z8, Z1
+	VBROADCASTSS   16(DI), Z8
+	VBROADCASTSS   20(DI), Z9
+	VPERMILPS      $0xb1, Z4, Z10
+	VMULPS         Z9, Z10, Z9
+	VFMADDSUB213PS Z9, Z8, Z4
+	VBROADCASTSS   24(DI), Z8
+	VBROADCASTSS   28(DI), Z9
+	VPERMILPS      $0xb1, Z5, Z10
+	VMULPS         Z9, Z10, Z9
+	VFMADDSUB213PS Z9, Z8, Z5
+	VBROADCASTSS   32(DI), Z8
+	VBROADCASTSS   36(DI), Z9
+	VPERMILPS      $0xb1, Z0, Z10
+	VMULPS         Z9, Z10, Z9
+	VFMADDSUB213PS Z9, Z8, Z0
+	VBROADCASTSS   40(DI), Z8
+	VBROADCASTSS   44(DI), Z9
+	VPERMILPS      $0xb1, Z2, Z10
+	VMULPS         Z9, Z10, Z9
+	VFMADDSUB213PS Z9, Z8, Z2
+	VBROADCASTSS   48(DI), Z8
+	VBROADCASTSS   52(DI), Z9
+	VPERMILPS      $0xb1, Z7, Z10
+	VMULPS         Z9, Z10, Z9
+	VFMADDSUB213PS Z9, Z8, Z7
+	JMP            end12
+
+skip13:
+	CMPQ         BX, $+0
+	JEQ          skip14
+	VBROADCASTSS scale+72(FP), Z8
+	VMULPS       Z8, Z3, Z3
+	VMULPS       Z8, Z6, Z6
+	VMULPS       Z8, Z1, Z1
+	VMULPS       Z8, Z4, Z4
+	VMULPS       Z8, Z5, Z5
+	VMULPS       Z8, Z0, Z0
+	VMULPS       Z8, Z2, Z2
+	VMULPS       Z8, Z7, Z7
+
+skip14:
+end12:
+	MOVQ    R10, R11
+	MOVQ    pass_DstStride+152(FP), R12
+	VMOVUPS Z3, K1, (AX)(R11*4)
+	ADDQ    R12, R11
+	VMOVUPS Z6, K1, (AX)(R11*4)
+	ADDQ    R12, R11
+	VMOVUPS Z1, K1, (AX)(R11*4)
+	ADDQ    R12, R11
+	VMOVUPS Z4, K1, (AX)(R11*4)
+	ADDQ    R12, R11
+	VMOVUPS Z5, K1, (AX)(R11*4)
+	ADDQ    R12, R11
+	VMOVUPS Z0, K1, (AX)(R11*4)
+	ADDQ    R12, R11
+	VMOVUPS Z2, K1, (AX)(R11*4)
+	ADDQ    R12, R11
+	VMOVUPS Z7, K1, (AX)(R11*4)
+	ADDQ    $+16, R10
+	SUBQ    $+16, R9
+	CMPQ    R9, $+1
+	JGE     loop11
+
+skip10:
+	ADDQ   $+56, DI
+	MOVQ   pass_SrcStep+112(FP), R9
+	IMUL3Q $+4, R9, R9
+	ADDQ   R9, CX
+	MOVQ   pass_DstStep+144(FP), R9
+	IMUL3Q $+4, R9, R9
+	ADDQ   R9, AX
+	SUBQ   $+1, R8
+	CMPQ   R8, $+1
+	JGE    loop4
+
+skip3:
+	MOVQ   pass_SrcRow+104(FP), DI
+	MOVQ   pass_SrcStep+112(FP), R8
+	MOVQ   pass_Count+88(FP), R9
+	IMULQ  R9, R8
+	SUBQ   R8, DI
+	IMUL3Q $+4, DI, DI
+	ADDQ   DI, CX
+	MOVQ   pass_DstRow+136(FP), DI
+	MOVQ   pass_DstStep+144(FP), R8
+	MOVQ   pass_Count+88(FP), R9
+	IMULQ  R9, R8
+	SUBQ   R8, DI
+	IMUL3Q $+4, DI, DI
+	ADDQ   DI, AX
+	SUBQ   $+1, SI
+	CMPQ   SI, $+1
+	JGE    loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
+// func firstRadix8F32AVX512(dst []float32, src []float32, twiddles []float32, scale float32, pass struct{Rows int; Count int; Width int; SrcRow int; SrcStep int; SrcStride int; SrcWrap int; DstRow int; DstStep int; DstStride int; AheadSrc uintptr; AheadDst uintptr; AheadStep uintptr})
+// Requires: AVX, AVX512F, BMI2, CMOV, MMX+
+TEXT ·firstRadix8F32AVX512(SB), NOSPLIT, $0-184
+	MOVQ dst_base+0(FP), AX
+	MOVQ src_base+24(FP), CX
+	MOVQ $+0, DX
+	MOVQ pass_Rows+80(FP), BX
+	CMPQ BX, $+1
+	JLT  skip1
+
+loop2:
+	MOVQ twiddles_base+48(FP), SI
+	MOVQ AX, DI
+	MOVQ pass_Width+96(FP), R8
+	MOVQ $+0, R9
+	CMPQ R8, $+16
+	JLT  skip3
+
+loop4:
+	MOVQ           pass_AheadSrc+160(FP), R10
+	ADDQ           DX, R10
+	PREFETCHT1     (R10)
+	PREFETCHT1     64(R10)
+	PREFETCHT1     128(R10)
+	PREFETCHT1     192(R10)
+	MOVQ           pass_AheadDst+168(FP), R10
+	ADDQ           DX, R10
+	PREFETCHT1     (R10)
+	PREFETCHT1     64(R10)
+	PREFETCHT1     128(R10)
+	PREFETCHT1     192(R10)
+	MOVQ           pass_AheadStep+176(FP), R10
+	ADDQ           R10, DX
+	VMOVUPS        (CX)(R9*4), Z0
+	MOVQ           pass_SrcWrap+128(FP), R10
+	ADDQ           R9, R10
+	MOVQ           pass_SrcStride+120(FP), R11
+	ADDQ           R11, R10
+	VMOVUPS        (CX)(R10*4), Z1
+	ADDQ           R11, R10
+	VMOVUPS        (CX)(R10*4), Z2
+	ADDQ           R11, R10
+	VMOVUPS        (CX)(R10*4), Z3
+	ADDQ           R11, R10
+	VMOVUPS        (CX)(R10*4), Z4
+	ADDQ           R11, R10
+	VMOVUPS        (CX)(R10*4), Z5
+	ADDQ           R11, R10
+	VMOVUPS        (CX)(R10*4), Z6
+	ADDQ           R11, R10
+	VMOVUPS        (CX)(R10*4), Z7
+	VADDPS         Z4, Z0, Z8
+	VSUBPS         Z4, Z0, Z0
+	VADDPS         Z6, Z2, Z4
+	VSUBPS         Z6, Z2, Z2
+	VADDPS         Z4, Z8, Z6
+	VSUBPS         Z4, Z8, Z4
+	VPERMILPS      $0xb1, Z2, Z2
+	VBROADCASTSD   constants<>+24(SB), Z8
+	VMOVAPS        Z0, Z9
+	VFNMADD231PS   Z8, Z2, Z9
+	VFMADD231PS    Z8, Z2, Z0
+	VADDPS         Z5, Z1, Z2
+	VSUBPS         Z5, Z1, Z1
+	VADDPS         Z7, Z3, Z5
+	VSUBPS         Z7, Z3, Z3
+	VADDPS         Z5, Z2, Z7
+	VSUBPS         Z5, Z2, Z2
+	VPERMILPS      $0xb1, Z3, Z3
+	VBROADCASTSD   constants<>+24(SB), Z5
+	VMOVAPS        Z1, Z8
+	VFNMADD231PS   Z5, Z3, Z8
+	VFMADD231PS    Z5, Z3, Z1
+	VBROADCASTSS   constants<>+136(SB), Z3
+	VBROADCASTSS   constants<>+144(SB), Z5
+	VPERMILPS      $0xb1, Z1, Z10
+	VMULPS         Z5, Z10, Z5
+	VFMADDSUB213PS Z5, Z3, Z1
+	VPERMILPS      $0xb1, Z2, Z2
+	VBROADCASTSD   constants<>+24(SB), Z3
+	VMULPS         Z3, Z2, Z2
+	VBROADCASTSS   constants<>+144(SB), Z3
+	VBROADCASTSS   constants<>+144(SB), Z5
+	VPERMILPS      $0xb1, Z8, Z10
+	VMULPS         Z5, Z10, Z5
+	VFMADDSUB213PS Z5, Z3, Z8
+	VADDPS         Z7, Z6, Z3
+	VSUBPS         Z7, Z6, Z5
+	VADDPS         Z1, Z0, Z6
+	VSUBPS         Z1, Z0, Z0
+	VADDPS         Z2, Z4, Z1
+	VSUBPS         Z2, Z4, Z2
+	VADDPS         Z8, Z9, Z4
+	VSUBPS         Z8, Z9, Z7
+	VMOVSLDUP      (SI), Z8
+	VMOVSHDUP      (SI), Z9
+	VPERMILPS      $0xb1, Z6, Z10
+	VMULPS         Z9, Z10, Z9
+	VFMADDSUB213PS Z9, Z8, Z6
+	VMOVSLDUP      64(SI), Z8
+	VMOVSHDUP      64(SI), Z9
+	VPERMILPS      $0xb1, Z1, Z10
+	VMULPS         Z9, Z10, Z9
+	VFMADDSUB213PS Z9, Z8, Z1
+	VMOVSLDUP      128(SI), Z8
+	VMOVSHDUP      128(SI), Z9
+	VPERMILPS      $0xb1, Z4, Z10
+	VMULPS         Z9, Z10, Z9
+	VFMADDSUB213PS Z9, Z8, Z4
+	VMOVSLDUP      192(SI), Z8
+	VMOVSHDUP      192(SI), Z9
+	VPERMILPS      $0xb1, Z5, Z10
+	VMULPS         Z9, Z10, Z9
+	VFMADDSUB213PS Z9, Z8, Z5
+	VMOVSLDUP      256(SI), Z8
+	VMOVSHDUP      256(SI), Z9
+	VPERMILPS      $0xb1, Z0, Z10
+	VMULPS         Z9, Z10, Z9
+	VFMADDSUB213PS Z9, Z8, Z0
+	VMOVSLDUP      320(SI), Z8
+	VMOVSHDUP      320(SI), Z9
+	VPERMILPS      $0xb1, Z2, Z10
+	VMULPS         Z9, Z10, Z9
+	VFMADDSUB213PS Z9, Z8, Z2
+	VMOVSLDUP      384(SI), Z8
+	VMOVSHDUP      384(SI), Z9
+	VPERMILPS      $0xb1, Z7, Z10
+	VMULPS         Z9, Z10, Z9
+	VFMADDSUB213PS Z9, Z8, Z7
+	VUNPCKLPD      Z6, Z3, Z8
+	VUNPCKHPD      Z6, Z3, Z3
+	VUNPCKLPD      Z4, Z1, Z6
+	VUNPCKHPD      Z4, Z1, Z1
+	VUNPCKLPD      Z0, Z5, Z4
+	VUNPCKHPD      Z0, Z5, Z0
+	VUNPCKLPD      Z7, Z2, Z5
+	VUNPCKHPD      Z7, Z2, Z2
+	VSHUFF32X4     $0x88, Z6, Z8, Z7
+	VSHUFF32X4     $0xdd, Z6, Z8, Z6
+	VSHUFF32X4     $0x88, Z1, Z3, Z8
+	VSHUFF32X4     $0xdd, Z1, Z3, Z1
+	VSHUFF32X4     $0x88, Z5, Z4, Z3
+	VSHUFF32X4     $0xdd, Z5, Z4, Z4
+	VSHUFF32X4     $0x88, Z2, Z0, Z5
+	VSHUFF32X4     $0xdd, Z2, Z0, Z0
+	VSHUFF32X4     $0x88, Z3, Z7, Z2
+	VSHUFF32X4     $0xdd, Z3, Z7, Z3
+	VSHUFF32X4     $0x88, Z5, Z8, Z7
+	VSHUFF32X4     $0xdd, Z5, Z8, Z5
+	VSHUFF32X4     $0x88, Z4, Z6, Z8
+	VSHUFF32X4     $0xdd, Z4, Z6, Z4
+	VSHUFF32X4     $0x88, Z0, Z1, Z6
+	VSHUFF32X4     $0xdd, Z0, Z1, Z0
+	VMOVUPS        Z2, (DI)
+	VMOVUPS        Z7, 64(DI)
+	VMOVUPS        Z8, 128(DI)
+	VMOVUPS        Z6, 192(DI)
+	VMOVUPS        Z3, 256(DI)
+	VMOVUPS        Z5, 320(DI)
+	VMOVUPS        Z4, 384(DI)
+	VMOVUPS        Z0, 448(DI)
+	ADDQ           $+448, SI
+	ADDQ           $+512, DI
+	ADDQ           $+16, R9
+	SUBQ           $+16, R8
+	CMPQ           R8, $+16
+	JGE            loop4
+
+skip3:
+	CMPQ R8, $+1
+	JLT  skip5
+
+loop6:
+	MOVQ           $+16, R10
+	CMPQ           R8, R10
+	CMOVQLT        R8, R10
+	MOVQ           $-1, R11
+	BZHIQ          R10, R11, R11
+	KMOVW          R11, K1
+	MOVQ           pass_AheadSrc+160(FP), R10
+	ADDQ           DX, R10
+	PREFETCHT1     (R10)
+	PREFETCHT1     64(R10)
+	PREFETCHT1     128(R10)
+	PREFETCHT1     192(R10)
+	MOVQ           pass_AheadDst+168(FP), R10
+	ADDQ           DX, R10
+	PREFETCHT1     (R10)
+	PREFETCHT1     64(R10)
+	PREFETCHT1     128(R10)
+	PREFETCHT1     192(R10)
+	MOVQ           pass_AheadStep+176(FP), R10
+	ADDQ           R10, DX
+	VMOVUPS.Z      (CX)(R9*4), K1, Z0
+	MOVQ           pass_SrcWrap+128(FP), R10
+	ADDQ           R9, R10
+	MOVQ           pass_SrcStride+120(FP), R11
+	ADDQ           R11, R10
+	VMOVUPS.Z      (CX)(R10*4), K1, Z1
+	ADDQ           R11, R10
+	VMOVUPS.Z      (CX)(R10*4), K1, Z2
+	ADDQ           R11, R10
+	VMOVUPS.Z      (CX)(R10*4), K1, Z3
+	ADDQ           R11, R10
+	VMOVUPS.Z      (CX)(R10*4), K1, Z4
+	ADDQ           R11, R10
+	VMOVUPS.Z      (CX)(R10*4), K1, Z5
+	ADDQ           R11, R10
+	VMOVUPS.Z      (CX)(R10*4), K1, Z6
+	ADDQ           R11, R10
+	VMOVUPS.Z      (CX)(R10*4), K1, Z7
+	VADDPS         Z4, Z0, Z8
+	VSUBPS         Z4, Z0, Z0
+	VADDPS         Z6, Z2, Z4
+	VSUBPS         Z6, Z2, Z2
+	VADDPS         Z4, Z8, Z6
+	VSUBPS         Z4, Z8, Z4
+	VPERMILPS      $0xb1, Z2, Z2
+	VBROADCASTSD   constants<>+24(SB), Z8
+	VMOVAPS        Z0, Z9
+	VFNMADD231PS   Z8, Z2, Z9
+	VFMADD231PS    Z8, Z2, Z0
+	VADDPS         Z5, Z1, Z2
+	VSUBPS         Z5, Z1, Z1
+	VADDPS         Z7, Z3, Z5
+	VSUBPS         Z7, Z3, Z3
+	VADDPS         Z5, Z2, Z7
+	VSUBPS         Z5, Z2, Z2
+	VPERMILPS      $0xb1, Z3, Z3
+	VBROADCASTSD   constants<>+24(SB), Z5
+	VMOVAPS        Z1, Z8
+	VFNMADD231PS   Z5, Z3, Z8
+	VFMADD231PS    Z5, Z3, Z1
+	VBROADCASTSS   constants<>+136(SB), Z3
+	VBROADCASTSS   constants<>+144(SB), Z5
+	VPERMILPS      $0xb1, Z1, Z10
+	VMULPS         Z5, Z10, Z5
+	VFMADDSUB213PS Z5, Z3, Z1
+	VPERMILPS      $0xb1, Z2, Z2
+	VBROADCASTSD   constants<>+24(SB), Z3
+	VMULPS         Z3, Z2, Z2
+	VBROADCASTSS   constants<>+144(SB), Z3
+	VBROADCASTSS   constants<>+144(SB), Z5
+	VPERMILPS      $0xb1, Z8, Z10
+	VMULPS         Z5, Z10, Z5
+	VFMADDSUB213PS Z5, Z3, Z8
+	VADDPS         Z7, Z6, Z3
+	VSUBPS         Z7, Z6, Z5
+	VADDPS         Z1, Z0, Z6
+	VSUBPS         Z1, Z0, Z0
+	VADDPS         Z2, Z4, Z1
+	VSUBPS         Z2, Z4, Z2
+	VADDPS         Z8, Z9, Z4
+	VSUBPS         Z8, Z9, Z7
+	VMOVSLDUP      (SI), Z8
+	VMOVSHDUP      (SI), Z9
+	VPERMILPS      $0xb1, Z6, Z10
+	VMULPS         Z9, Z10, Z9
+	VFMADDSUB213PS Z9, Z8, Z6
+	VMOVSLDUP      64(SI), Z8
+	VMOVSHDUP      64(SI), Z9
+	VPERMILPS      $0xb1, Z1, Z10
+	VMULPS         Z9, Z10, Z9
+	VFMADDSUB213PS Z9, Z8, Z1
+	VMOVSLDUP      128(SI), Z8
+	VMOVSHDUP      128(SI), Z9
+	VPERMILPS      $0xb1, Z4, Z10
+	VMULPS         Z9, Z10, Z9
+	VFMADDSUB213PS Z9, Z8, Z4
+	VMOVSLDUP      192(SI), Z8
+	VMOVSHDUP      192(SI), Z9
+	VPERMILPS      $0xb1, Z5, Z10
+	VMULPS         Z9, Z10, Z9
+	VFMADDSUB213PS Z9, Z8, Z5
+	VMOVSLDUP      256(SI), Z8
+	VMOVSHDUP      256(SI), Z9
+	VPERMILPS      $0xb1, Z0, Z10
+	VMULPS         Z9, Z10, Z9
+	VFMADDSUB213PS Z9, Z8, Z0
+	VMOVSLDUP      320(SI), Z8
+	VMOVSHDUP      320(SI), Z9
+	VPERMILPS      $0xb1, Z2, Z10
+	VMULPS         Z9, Z10, Z9
+	VFMADDSUB213PS Z9, Z8, Z2
+	VMOVSLDUP      384(SI), Z8
+	VMOVSHDUP      384(SI), Z9
+	VPERMILPS      $0xb1, Z7, Z10
+	VMULPS         Z9, Z10, Z9
+	VFMADDSUB213PS Z9, Z8, Z7
+	VUNPCKLPD      Z6, Z3, Z8
+	VUNPCKHPD      Z6, Z3, Z3
+	VUNPCKLPD      Z4, Z1, Z6
+	VUNPCKHPD      Z4, Z1, Z1
+	VUNPCKLPD      Z0, Z5, Z4
+	VUNPCKHPD      Z0, Z5, Z0
+	VUNPCKLPD      Z7, Z2, Z5
+	VUNPCKHPD      Z7, Z2, Z2
+	VSHUFF32X4     $0x88, Z6, Z8, Z7
+	VSHUFF32X4     $0xdd, Z6, Z8, Z6
+	VSHUFF32X4     $0x88, Z1, Z3, Z8
+	VSHUFF32X4     $0xdd, Z1, Z3, Z1
+	VSHUFF32X4     $0x88, Z5, Z4, Z3
+	VSHUFF32X4     $0xdd, Z5, Z4, Z4
+	VSHUFF32X4     $0x88, Z2, Z0, Z5
+	VSHUFF32X4     $0xdd, Z2, Z0, Z0
+	VSHUFF32X4     $0x88, Z3, Z7, Z2
+	VSHUFF32X4     $0xdd, Z3, Z7, Z3
+	VSHUFF32X4     $0x88, Z5, Z8, Z7
+	VSHUFF32X4     $0xdd, Z5, Z8, Z5
+	VSHUFF32X4     $0x88, Z4, Z6, Z8
+	VSHUFF32X4     $0xdd, Z4, Z6, Z4
+	VSHUFF32X4     $0x88, Z0, Z1, Z6
+	VSHUFF32X4     $0xdd, Z0, Z1, Z0
+	CMPQ           R8, $+1
+	JLT            skip7
+	VMOVUPS        Z2, (DI)
+
+skip7:
+	CMPQ    R8, $+3
+	JLT     skip8
+	VMOVUPS Z7, 64(DI)
+
+skip8:
+	CMPQ    R8, $+5
+	JLT     skip9
+	VMOVUPS Z8, 128(DI)
+
+skip9:
+	CMPQ    R8, $+7
+	JLT     skip10
+	VMOVUPS Z6, 192(DI)
+
+skip10:
+	CMPQ    R8, $+9
+	JLT     skip11
+	VMOVUPS Z3, 256(DI)
+
+skip11:
+	CMPQ    R8, $+11
+	JLT     skip12
+	VMOVUPS Z5, 320(DI)
+
+skip12:
+	CMPQ    R8, $+13
+	JLT     skip13
+	VMOVUPS Z4, 384(DI)
+
+skip13:
+	CMPQ    R8, $+15
+	JLT     skip14
+	VMOVUPS Z0, 448(DI)
+
+skip14:
+	ADDQ $+448, SI
+	ADDQ $+512, DI
+	ADDQ $+16, R9
+	SUBQ $+16, R8
+	CMPQ R8, $+1
+	JGE  loop6
+
+skip5:
+	MOVQ   pass_SrcRow+104(FP), SI
+	IMUL3Q $+4, SI, SI
+	ADDQ   SI, CX
+	MOVQ   pass_DstRow+136(FP), SI
+	IMUL3Q $+4, SI, SI
+	ADDQ   SI, AX
+	SUBQ   $+1, BX
+	CMPQ   BX, $+1
+	JGE    loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
+// func radix9F32AVX512(dst []float32, src []float32, twiddles []float32, scale float32, pass struct{Rows int; Count int; Width int; SrcRow int; SrcStep int; SrcStride int; SrcWrap int; DstRow int; DstStep int; DstStride int; AheadSrc uintptr; AheadDst uintptr; AheadStep uintptr})
+// Requires: AVX, AVX512F, BMI2, CMOV, MMX+
+TEXT ·radix9F32AVX512(SB), NOSPLIT, $0-184
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         src_base+24(FP), CX
+	MOVQ         $+0, DX
+	VBROADCASTSS scale+72(FP), Z0
+	VBROADCASTSS constants<>+0(SB), Z1
+	VCMPPS       $0x04, Z1, Z0, K1
+	KMOVW        K1, BX
+	MOVQ         pass_Rows+80(FP), SI
+	CMPQ         SI, $+1
+	JLT          skip1
+
+loop2:
+	MOVQ twiddles_base+48(FP), DI
+	MOVQ pass_Count+88(FP), R8
+	CMPQ R8, $+1
+	JLT  skip3
+
+loop4:
+	MOVQ pass_Width+96(FP), R9
+	MOVQ $+0, R10
+	CMPQ R9, $+16
+	JLT  skip5
+
+loop6:
+	MOVQ           pass_AheadSrc+160(FP), R11
+	ADDQ           DX, R11
+	PREFETCHT1     (R11)
+	PREFETCHT1     64(R11)
+	PREFETCHT1     128(R11)
+	PREFETCHT1     192(R11)
+	PREFETCHT1     256(R11)
+	MOVQ           pass_AheadDst+168(FP), R11
+	ADDQ           DX, R11
+	PREFETCHT1     (R11)
+	PREFETCHT1     64(R11)
+	PREFETCHT1     128(R11)
+	PREFETCHT1     192(R11)
+	PREFETCHT1     256(R11)
+	MOVQ           pass_AheadStep+176(FP), R11
+	ADDQ           R11, DX
+	VMOVUPS        (CX)(R10*4), Z0
+	MOVQ           pass_SrcWrap+128(FP), R11
+	ADDQ           R10, R11
+	MOVQ           pass_SrcStride+120(FP), R12
+	ADDQ           R12, R11
+	VMOVUPS        (CX)(R11*4), Z1
+	ADDQ           R12, R11
+	VMOVUPS        (CX)(R11*4), Z2
+	ADDQ           R12, R11
+	VMOVUPS        (CX)(R11*4), Z3
+	ADDQ           R12, R11
+	VMOVUPS        (CX)(R11*4), Z4
+	ADDQ           R12, R11
+	VMOVUPS        (CX)(R11*4), Z5
+	ADDQ           R12, R11
+	VMOVUPS        (CX)(R11*4), Z6
+	ADDQ           R12, R11
+	VMOVUPS        (CX)(R11*4), Z7
+	ADDQ           R12, R11
+	VMOVUPS        (CX)(R11*4), Z8
+	VADDPS         Z6, Z3, Z9
+	VSUBPS         Z6, Z3, Z3
+	VPERMILPS      $0xb1, Z3, Z3
+	VBROADCASTSS   constants<>+8(SB), Z6
+	VMOVAPS        Z0, Z10
+	VFMADD231PS    Z6, Z9, Z10
+	VBROADCASTSD   constants<>+16(SB), Z6
+	VMULPS         Z6, Z3, Z3
+	VADDPS         Z3, Z10, Z6
+	VSUBPS         Z3, Z10, Z3
+	VADDPS         Z9, Z0, Z0
+	VADDPS         Z7, Z4, Z9
+	VSUBPS         Z7, Z4, Z4
+	VPERMILPS      $0xb1, Z4, Z4
+	VBROADCASTSS   constants<>+8(SB), Z7
+	VMOVAPS        Z1, Z10
+	VFMADD231PS    Z7, Z9, Z10
+	VBROADCASTSD   constants<>+16(SB), Z7
+	VMULPS         Z7, Z4, Z4
+	VADDPS         Z4, Z10, Z7
+	VSUBPS         Z4, Z10, Z4
+	VADDPS         Z9, Z1, Z1
+	VBROADCASTSS   constants<>+152(SB), Z9
+	VBROADCASTSS   constants<>+160(SB), Z10
+	VPERMILPS      $0xb1, Z7, Z11
+	VMULPS         Z10, Z11, Z10
+	VFMADDSUB213PS Z10, Z9, Z7
+	VBROADCASTSS   constants<>+168(SB), Z9
+	VBROADCASTSS   constants<>+176(SB), Z10
+	VPERMILPS      $0xb1, Z4, Z11
+	VMULPS         Z10, Z11, Z10
+	VFMADDSUB213PS Z10, Z9, Z4
+	VADDPS         Z8, Z5, Z9
+	VSUBPS         Z8, Z5, Z5
+	VPERMILPS      $0xb1, Z5, Z5
+	VBROADCASTSS   constants<>+8(SB), Z8
+	VMOVAPS        Z2, Z10
+	VFMADD231PS    Z8, Z9, Z10
+	VBROADCASTSD   constants<>+16(SB), Z8
+	VMULPS         Z8, Z5, Z5
+	VADDPS         Z5, Z10, Z8
+	VSUBPS         Z5, Z10, Z5
+	VADDPS         Z9, Z2, Z2
+	VBROADCASTSS   constants<>+168(SB), Z9
+	VBROADCASTSS   constants<>+176(SB), Z10
+	VPERMILPS      $0xb1, Z8, Z11
+	VMULPS         Z10, Z11, Z10
+	VFMADDSUB213PS Z10, Z9, Z8
+	VBROADCASTSS   constants<>+184(SB), Z9
+	VBROADCASTSS   constants<>+192(SB), Z10
+	VPERMILPS      $0xb1, Z5, Z11
+	VMULPS         Z10, Z11, Z10
+	VFMADDSUB213PS Z10, Z9, Z5
+	VADDPS         Z2, Z1, Z9
+	VSUBPS         Z2, Z1, Z1
+	VPERMILPS      $0xb1, Z1, Z1
+	VBROADCASTSS   constants<>+8(SB), Z2
+	VMOVAPS        Z0, Z10
+	VFMADD231PS    Z2, Z9, Z10
+	VBROADCASTSD   constants<>+16(SB), Z2
+	VMULPS         Z2, Z1, Z1
+	VADDPS         Z1, Z10, Z2
+	VSUBPS         Z1, Z10, Z1
+	VADDPS         Z9, Z0, Z0
+	VADDPS         Z8, Z7, Z9
+	VSUBPS         Z8, Z7, Z7
+	VPERMILPS      $0xb1, Z7, Z7
+	VBROADCASTSS   constants<>+8(SB), Z8
+	VMOVAPS        Z6, Z10
+	VFMADD231PS    Z8, Z9, Z10
+	VBROADCASTSD   constants<>+16(SB), Z8
+	VMULPS         Z8, Z7, Z7
+	VADDPS         Z7, Z10, Z8
+	VSUBPS         Z7, Z10, Z7
+	VADDPS         Z9, Z6, Z6
+	VADDPS         Z5, Z4, Z9
+	VSUBPS         Z5, Z4, Z4
+	VPERMILPS      $0xb1, Z4, Z4
+	VBROADCASTSS   constants<>+8(SB), Z5
+	VMOVAPS        Z3, Z10
+	VFMADD231PS    Z5, Z9, Z10
+	VBROADCASTSD   constants<>+16(SB), Z5
+	VMULPS         Z5, Z4, Z4
+	VADDPS         Z4, Z10, Z5
+	VSUBPS         Z4, Z10, Z4
+	VADDPS         Z9, Z3, Z3
+	MOVQ           twiddles_len+56(FP), R11
+	CMPQ           R11, $+1
+	JLT            skip8
+	VBROADCASTSS   (DI), Z9
+	VBROADCASTSS   4(DI), Z10
+	VPERMILPS      $0xb1, Z6, Z11
+	VMULPS         Z10, Z11, Z10
+	VFMADDSUB213PS Z10, Z9, Z6
+	VBROADCASTSS   8(DI), Z9
+	VBROADCASTSS   12(DI), Z10
+	VPERMILPS      $0xb1, Z3, Z11
+	VMULPS         Z10, Z11, Z10
+	VFMADDSUB213PS Z10, Z9, Z3
+	VBROADCASTSS   16(DI), Z9
+	VBROADCASTSS   20(DI), Z10
+	VPERMILPS      $0xb1, Z2, Z11
+	VMULPS         Z10, Z11, Z10
+	VFMADDSUB213PS Z10, Z9, Z2
+	VBROADCASTSS   24(DI), Z9
+	VBROADCASTSS   28(DI), Z10
+	VPERMILPS      $0xb1, Z8, Z11
+	VMULPS         Z10, Z11, Z10
+	VFMADDSUB213PS Z10, Z9, Z8
+	VBROADCASTSS   32(DI), Z9
+	VBROADCASTSS   36(DI), Z10
+	VPERMILPS      $0xb1, Z5, Z11
+	VMULPS         Z10, Z11, Z10
+	VFMADDSUB213PS Z10, Z9, Z5
+	VBROADCASTSS   40(DI), Z9
+	VBROADCASTSS   44(DI), Z10
+	VPERMILPS      $0xb1, Z1, Z11
+	VMULPS         Z10, Z11, Z10
+	VFMADDSUB213PS Z10, Z9, Z1
+	VBROADCASTSS   48(DI), Z9
+	VBROADCASTSS   52(DI), Z10
+	VPERMILPS      $0xb1, Z7, Z11
+	VMULPS         Z10, Z11, Z10
+	VFMADDSUB213PS Z10, Z9, Z7
+	VBROADCASTSS   56(DI), Z9
+	VBROADCASTSS   60(DI), Z10
+	VPERMILPS      $0xb1, Z4, Z11
+	VMULPS         Z10, Z11, Z10
+	VFMADDSUB213PS Z10, Z9, Z4
+	JMP            end7
+
+skip8:
+	CMPQ         BX, $+0
+	JEQ          skip9
+	VBROADCASTSS scale+72(FP), Z9
+	VMULPS       Z9, Z0, Z0
+	VMULPS       Z9, Z6, Z6
+	VMULPS       Z9, Z3, Z3
+	VMULPS       Z9, Z2, Z2
+	VMULPS       Z9, Z8, Z8
+	VMULPS       Z9, Z5, Z5
+	VMULPS       Z9, Z1, Z1
+	VMULPS       Z9, Z7, Z7
+	VMULPS       Z9, Z4, Z4
+
+skip9:
+end7:
+	MOVQ    R10, R11
+	MOVQ    pass_DstStride+152(FP), R12
+	VMOVUPS Z0, (AX)(R11*4)
+	ADDQ    R12, R11
+	VMOVUPS Z6, (AX)(R11*4)
+	ADDQ    R12, R11
+	VMOVUPS Z3, (AX)(R11*4)
+	ADDQ    R12, R11
+	VMOVUPS Z2, (AX)(R11*4)
+	ADDQ    R12, R11
+	VMOVUPS Z8, (AX)(R11*4)
+	ADDQ    R12, R11
+	VMOVUPS Z5, (AX)(R11*4)
+	ADDQ    R12, R11
+	VMOVUPS Z1, (AX)(R11*4)
+	ADDQ    R12, R11
+	VMOVUPS Z7, (AX)(R11*4)
+	ADDQ    R12, R11
+	VMOVUPS Z4, (AX)(R11*4)
+	ADDQ    $+16, R10
+	SUBQ    $+16, R9
+	CMPQ    R9, $+16
+	JGE     loop6
+
+skip5:
+	CMPQ R9, $+1
+	JLT  skip10
+
+loop11:
+	MOVQ           $+16, R11
+	CMPQ           R9, R11
+	CMOVQLT        R9, R11
+	MOVQ           $-1, R12
+	BZHIQ          R11, R12, R12
+	KMOVW          R12, K1
+	MOVQ           pass_AheadSrc+160(FP), R11
+	ADDQ           DX, R11
+	PREFETCHT1     (R11)
+	PREFETCHT1     64(R11)
+	PREFETCHT1     128(R11)
+	PREFETCHT1     192(R11)
+	PREFETCHT1     256(R11)
+	MOVQ           pass_AheadDst+168(FP), R11
+	ADDQ           DX, R11
+	PREFETCHT1     (R11)
+	PREFETCHT1     64(R11)
+	PREFETCHT1     128(R11)
+	PREFETCHT1     192(R11)
+	PREFETCHT1     256(R11)
+	MOVQ           pass_AheadStep+176(FP), R11
+	ADDQ           R11, DX
+	VMOVUPS.Z      (CX)(R10*4), K1, Z0
+	MOVQ           pass_SrcWrap+128(FP), R11
+	ADDQ           R10, R11
+	MOVQ           pass_SrcStride+120(FP), R12
+	ADDQ           R12, R11
+	VMOVUPS.Z      (CX)(R11*4), K1, Z1
+	ADDQ           R12, R11
+	VMOVUPS.Z      (CX)(R11*4), K1, Z2
+	ADDQ           R12, R11
+	VMOVUPS.Z      (CX)(R11*4), K1, Z3
+	ADDQ           R12, R11
+	VMOVUPS.Z      (CX)(R11*4), K1, Z4
+	ADDQ           R12, R11
+	VMOVUPS.Z      (CX)(R11*4), K1, Z5
+	ADDQ           R12, R11
+	VMOVUPS.Z      (CX)(R11*4), K1, Z6
+	ADDQ           R12, R11
+	VMOVUPS.Z      (CX)(R11*4), K1, Z7
+	ADDQ           R12, R11
+	VMOVUPS.Z      (CX)(R11*4), K1, Z8
+	VADDPS         Z6, Z3, Z9
+	VSUBPS         Z6, Z3, Z3
+	VPERMILPS      $0xb1, Z3, Z3
+	VBROADCASTSS   constants<>+8(SB), Z6
+	VMOVAPS        Z0, Z10
+	VFMADD231PS    Z6, Z9, Z10
+	VBROADCASTSD   constants<>+16(SB), Z6
+	VMULPS         Z6, Z3, Z3
+	VADDPS         Z3, Z10, Z6
+	VSUBPS         Z3, Z10, Z3
+	VADDPS         Z9, Z0, Z0
+	VADDPS         Z7, Z4, Z9
+	VSUBPS         Z7, Z4, Z4
+	VPERMILPS      $0xb1, Z4, Z4
+	VBROADCASTSS   constants<>+8(SB), Z7
+	VMOVAPS        Z1, Z10
+	VFMADD231PS    Z7, Z9, Z10
+	VBROADCASTSD   constants<>+16(SB), Z7
+	VMULPS         Z7, Z4, Z4
+	VADDPS         Z4, Z10, Z7
+	VSUBPS         Z4, Z10, Z4
+	VADDPS         Z9, Z1, Z1
+	VBROADCASTSS   constants<>+152(SB), Z9
+	VBROADCASTSS   constants<>+160(SB), Z10
+	VPERMILPS      $0xb1, Z7, Z11
+	VMULPS         Z10, Z11, Z10
+	VFMADDSUB213PS Z10, Z9, Z7
+	VBROADCASTSS   constants<>+168(SB), Z9
+	VBROADCASTSS   constants<>+176(SB), Z10
+	VPERMILPS      $0xb1, Z4, Z11
+	VMULPS         Z10, Z11, Z10
+	VFMADDSUB213PS Z10, Z9, Z4
+	VADDPS         Z8, Z5, Z9
+	VSUBPS         Z8, Z5, Z5
+	VPERMILPS      $0xb1, Z5, Z5
+	VBROADCASTSS   constants<>+8(SB), Z8
+	VMOVAPS        Z2, Z10
+	VFMADD231PS    Z8, Z9, Z10
+	VBROADCASTSD   constants<>+16(SB), Z8
+	VMULPS         Z8, Z5, Z5
+	VADDPS         Z5, Z10, Z8
+	VSUBPS         Z5, Z10, Z5
+	VADDPS         Z9, Z2, Z2
+	VBROADCASTSS   constants<>+168(SB), Z9
+	VBROADCASTSS   constants<>+176(SB), Z10
+	VPERMILPS      $0xb1, Z8, Z11
+	VMULPS         Z10, Z11, Z10
+	VFMADDSUB213PS Z10, Z9, Z8
+	VBROADCASTSS   constants<>+184(SB), Z9
+	VBROADCASTSS   constants<>+192(SB), Z10
+	VPERMILPS      $0xb1, Z5, Z11
+	VMULPS         Z10, Z11, Z10
+	VFMADDSUB213PS Z10, Z9, Z5
+	VADDPS         Z2, Z1, Z9
+	VSUBPS         Z2, Z1, Z1
+	VPERMILPS      $0xb1, Z1, Z1
+	VBROADCASTSS   constants<>+8(SB), Z2
+	VMOVAPS        Z0, Z10
+	VFMADD231PS    Z2, Z9, Z10
+	VBROADCASTSD   constants<>+16(SB), Z2
+	VMULPS         Z2, Z1, Z1
+	VADDPS         Z1, Z10, Z2
+	VSUBPS         Z1, Z10, Z1
+	VADDPS         Z9, Z0, Z0
+	VADDPS         Z8, Z7, Z9
+	VSUBPS         Z8, Z7, Z7
+	VPERMILPS      $0xb1, Z7, Z7
+	VBROADCASTSS   constants<>+8(SB), Z8
+	VMOVAPS        Z6, Z10
+	VFMADD231PS    Z8, Z9, Z10
+	VBROADCASTSD   constants<>+16(SB), Z8
+	VMULPS         Z8, Z7, Z7
+	VADDPS         Z7, Z10, Z8
+	VSUBPS         Z7, Z10, Z7
+	VADDPS         Z9, Z6, Z6
+	VADDPS         Z5, Z4, Z9
+	VSUBPS         Z5, Z4, Z4
+	VPERMILPS      $0xb1, Z4, Z4
+	VBROADCASTSS   constants<>+8(SB), Z5
+	VMOVAPS        Z3, Z10
+	VFMADD231PS    Z5, Z9, Z10
+	VBROADCASTSD   constants<>+16(SB), Z5
+	VMULPS         Z5, Z4, Z4
+	VADDPS         Z4, Z10, Z5
+	VSUBPS         Z4, Z10, Z4
+	VADDPS         Z9, Z3, Z3
+	MOVQ           twiddles_len+56(FP), R11
+	CMPQ           R11, $+1
+	JLT            skip13
+	VBROADCASTSS   (DI), Z9
+	VBROADCASTSS   4(DI), Z10
+	VPERMILPS      $0xb1, Z6, Z11
+	VMULPS         Z10, Z11, Z10
+	VFMADDSUB213PS Z10, Z9, Z6
+	VBROADCASTSS   8(DI), Z9
+	VBROADCASTSS   12(DI), Z10
+	VPERMILPS      $0xb1, Z3, Z11
+	VMULPS         Z10, Z11, Z10
+	VFMADDSUB213PS Z10, Z9, Z3
+	VBROADCASTSS   16(DI), Z9
+	VBROADCASTSS   20(DI), Z10
+	VPERMILPS      $0xb1, Z2, Z11
+	VMULPS         Z10, Z11, Z10
+	VFMADDSUB213PS Z10, Z9, Z2
+	VBROADCASTSS   24(DI), Z9
+	VBROADCASTSS   28(DI), Z10
+	VPERMILPS      $0xb1, Z8, Z11
+	VMULPS         Z10, Z11, Z10
+	VFMADDSUB213PS Z10, Z9, Z8
+	VBROADCASTSS   32(DI), Z9
+	VBROADCASTSS   36(DI), Z10
+	VPERMILPS      $0xb1, Z5, Z11
+	VMULPS         Z10, Z11, Z10
+	VFMADDSUB213PS Z10, Z9, Z5
+	VBROADCASTSS   40(DI), Z9
+	VBROADCASTSS   44(DI), Z10
+	VPERMILPS      $0xb1, Z1, Z11
+	VMULPS         Z10, Z11, Z10
+	VFMADDSUB213PS Z10, Z9, Z1
+	VBROADCASTSS   48(DI), Z9
+	VBROADCASTSS   52(DI), Z10
+	VPERMILPS      $0xb1, Z7, Z11
+	VMULPS         Z10, Z11, Z10
+	VFMADDSUB213PS Z10, Z9, Z7
+	VBROADCASTSS   56(DI), Z9
+	VBROADCASTSS   60(DI), Z10
+	VPERMILPS      $0xb1, Z4, Z11
+	VMULPS         Z10, Z11, Z10
+	VFMADDSUB213PS Z10, Z9, Z4
+	JMP            end12
+
+skip13:
+	CMPQ         BX, $+0
+	JEQ          skip14
+	VBROADCASTSS scale+72(FP), Z9
+	VMULPS       Z9, Z0, Z0
+	VMULPS       Z9, Z6, Z6
+	VMULPS       Z9, Z3, Z3
+	VMULPS       Z9, Z2, Z2
+	VMULPS       Z9, Z8, Z8
+	VMULPS       Z9, Z5, Z5
+	VMULPS       Z9, Z1, Z1
+	VMULPS       Z9, Z7, Z7
+	VMULPS       Z9, Z4, Z4
+
+skip14:
+end12:
+	MOVQ    R10, R11
+	MOVQ    pass_DstStride+152(FP), R12
+	VMOVUPS Z0, K1, (AX)(R11*4)
+	ADDQ    R12, R11
+	VMOVUPS Z6, K1, (AX)(R11*4)
+	ADDQ    R12, R11
+	VMOVUPS Z3, K1, (AX)(R11*4)
+	ADDQ    R12, R11
+	VMOVUPS Z2, K1, (AX)(R11*4)
+	ADDQ    R12, R11
+	VMOVUPS Z8, K1, (AX)(R11*4)
+	ADDQ    R12, R11
+	VMOVUPS Z5, K1, (AX)(R11*4)
+	ADDQ    R12, R11
+	VMOVUPS Z1, K1, (AX)(R11*4)
+	ADDQ    R12, R11
+	VMOVUPS Z7, K1, (AX)(R11*4)
+	ADDQ    R12, R11
+	VMOVUPS Z4, K1, (AX)(R11*4)
+	ADDQ    $+16, R10
+	SUBQ    $+16, R9
+	CMPQ    R9, $+1
+	JGE     loop11
+
+skip10:
+	ADDQ   $+64, DI
+	MOVQ   pass_SrcStep+112(FP), R9
+	IMUL3Q $+4, R9, R9
+	ADDQ   R9, CX
+	MOVQ   pass_DstStep+144(FP), R9
+	IMUL3Q $+4, R9, R9
+	ADDQ   R9, AX
+	SUBQ   $+1, R8
+	CMPQ   R8, $+1
+	JGE    loop4
+
+skip3:
+	MOVQ   pass_SrcRow+104(FP), DI
+	MOVQ   pass_SrcStep+112(FP), R8
+	MOVQ   pass_Count+88(FP), R9
+	IMULQ  R9, R8
+	SUBQ   R8, DI
+	IMUL3Q $+4, DI, DI
+	ADDQ   DI, CX
+	MOVQ   pass_DstRow+136(FP), DI
+	MOVQ   pass_DstStep+144(FP), R8
+	MOVQ   pass_Count+88(FP), R9
+	IMULQ  R9, R8
+	SUBQ   R8, DI
+	IMUL3Q $+4, DI, DI
+	ADDQ   DI, AX
+	SUBQ   $+1, SI
+	CMPQ   SI, $+1
+	JGE    loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
+// func firstRadix9F32AVX512(dst []float32, src []float32, twiddles []float32, scale float32, pass struct{Rows int; Count int; Width int; SrcRow int; SrcStep int; SrcStride int; SrcWrap int; DstRow int; DstStep int; DstStride int; AheadSrc uintptr; AheadDst uintptr; AheadStep uintptr})
+// Requires: AVX, AVX512F, BMI2, CMOV, MMX+
+TEXT ·firstRadix9F32AVX512(SB), NOSPLIT, $0-184
+	MOVQ dst_base+0(FP), AX
+	MOVQ src_base+24(FP), CX
+	MOVQ $+0, DX
+	MOVQ pass_Rows+80(FP), BX
+	CMPQ BX, $+1
+	JLT  skip1
+
+loop2:
+	MOVQ twiddles_base+48(FP), SI
+	MOVQ AX, DI
+	MOVQ pass_Width+96(FP), R8
+	MOVQ $+0, R9
+	CMPQ R8, $+16
+	JLT  skip3
+
+loop4:
+	MOVQ           pass_AheadSrc+160(FP), R10
+	ADDQ           DX, R10
+	PREFETCHT1     (R10)
+	PREFETCHT1     64(R10)
+	PREFETCHT1     128(R10)
+	PREFETCHT1     192(R10)
+	PREFETCHT1     256(R10)
+	MOVQ           pass_AheadDst+168(FP), R10
+	ADDQ           DX, R10
+	PREFETCHT1     (R10)
+	PREFETCHT1     64(R10)
+	PREFETCHT1     128(R10)
+	PREFETCHT1     192(R10)
+	PREFETCHT1     256(R10)
+	MOVQ           pass_AheadStep+176(FP), R10
+	ADDQ           R10, DX
+	VMOVUPS        (CX)(R9*4), Z0
+	MOVQ           pass_SrcWrap+128(FP), R10
+	ADDQ           R9, R10
+	MOVQ           pass_SrcStride+120(FP), R11
+	ADDQ           R11, R10
+	VMOVUPS        (CX)(R10*4), Z1
+	ADDQ           R11, R10
+	VMOVUPS        (CX)(R10*4), Z2
+	ADDQ           R11, R10
+	VMOVUPS        (CX)(R10*4), Z3
+	ADDQ           R11, R10
+	VMOVUPS        (CX)(R10*4), Z4
+	ADDQ           R11, R10
+	VMOVUPS        (CX)(R10*4), Z5
+	ADDQ           R11, R10
+	VMOVUPS        (CX)(R10*4), Z6
+	ADDQ           R11, R10
+	VMOVUPS        (CX)(R10*4), Z7
+	ADDQ           R11, R10
+	VMOVUPS        (CX)(R10*4), Z8
+	VADDPS         Z6, Z3, Z9
+	VSUBPS         Z6, Z3, Z3
+	VPERMILPS      $0xb1, Z3, Z3
+	VBROADCASTSS   constants<>+8(SB), Z6
+	VMOVAPS        Z0, Z10
+	VFMADD231PS    Z6, Z9, Z10
+	VBROADCASTSD   constants<>+16(SB), Z6
+	VMULPS         Z6, Z3, Z3
+	VADDPS         Z3, Z10, Z6
+	VSUBPS         Z3, Z10, Z3
+	VADDPS         Z9, Z0, Z0
+	VADDPS         Z7, Z4, Z9
+	VSUBPS         Z7, Z4, Z4
+	VPERMILPS      $0xb1, Z4, Z4
+	VBROADCASTSS   constants<>+8(SB), Z7
+	VMOVAPS        Z1, Z10
+	VFMADD231PS    Z7, Z9, Z10
+	VBROADCASTSD   constants<>+16(SB), Z7
+	VMULPS         Z7, Z4, Z4
+	VADDPS         Z4, Z10, Z7
+	VSUBPS         Z4, Z10, Z4
+	VADDPS         Z9, Z1, Z1
+	VBROADCASTSS   constants<>+152(SB), Z9
+	VBROADCASTSS   constants<>+160(SB), Z10
+	VPERMILPS      $0xb1, Z7, Z11
+	VMULPS         Z10, Z11, Z10
+	VFMADDSUB213PS Z10, Z9, Z7
+	VBROADCASTSS   constants<>+168(SB), Z9
+	VBROADCASTSS   constants<>+176(SB), Z10
+	VPERMILPS      $0xb1, Z4, Z11
+	VMULPS         Z10, Z11, Z10
+	VFMADDSUB213PS Z10, Z9, Z4
+	VADDPS         Z8, Z5, Z9
+	VSUBPS         Z8, Z5, Z5
+	VPERMILPS      $0xb1, Z5, Z5
+	VBROADCASTSS   constants<>+8(SB), Z8
+	VMOVAPS        Z2, Z10
+	VFMADD231PS    Z8, Z9, Z10
+	VBROADCASTSD   constants<>+16(SB), Z8
+	VMULPS         Z8, Z5, Z5
+	VADDPS         Z5, Z10, Z8
+	VSUBPS         Z5, Z10, Z5
+	VADDPS         Z9, Z2, Z2
+	VBROADCASTSS   constants<>+168(SB), Z9
+	VBROADCASTSS   constants<>+176(SB), Z10
+	VPERMILPS      $0xb1, Z8, Z11
+	VMULPS         Z10, Z11, Z10
+	VFMADDSUB213PS Z10, Z9, Z8
+	VBROADCASTSS   constants<>+184(SB), Z9
+	VBROADCASTSS   constants<>+192(SB), Z10
+	VPERMILPS      $0xb1, Z5, Z11
+	VMULPS         Z10, Z11, Z10
+	VFMADDSUB213PS Z10, Z9, Z5
+	VADDPS         Z2, Z1, Z9
+	VSUBPS         Z2, Z1, Z1
+	VPERMILPS      $0xb1, Z1, Z1
+	VBROADCASTSS   constants<>+8(SB), Z2
+	VMOVAPS        Z0, Z10
+	VFMADD231PS    Z2, Z9, Z10
+	VBROADCASTSD   constants<>+16(SB), Z2
+	VMULPS         Z2, Z1, Z1
+	VADDPS         Z1, Z10, Z2
+	VSUBPS         Z1, Z10, Z1
+	VADDPS         Z9, Z0, Z0
+	VADDPS         Z8, Z7, Z9
+	VSUBPS         Z8, Z7, Z7
+	VPERMILPS      $0xb1, Z7, Z7
+	VBROADCASTSS   constants<>+8(SB), Z8
+	VMOVAPS        Z6, Z10
+	VFMADD231PS    Z8, Z9, Z10
+	VBROADCASTSD   constants<>+16(SB), Z8
+	VMULPS         Z8, Z7, Z7
+	VADDPS         Z7, Z10, Z8
+	VSUBPS         Z7, Z10, Z7
+	VADDPS         Z9, Z6, Z6
+	VADDPS         Z5, Z4, Z9
+	VSUBPS         Z5, Z4, Z4
+	VPERMILPS      $0xb1, Z4, Z4
+	VBROADCASTSS   constants<>+8(SB), Z5
+	VMOVAPS        Z3, Z10
+	VFMADD231PS    Z5, Z9, Z10
+	VBROADCASTSD   constants<>+16(SB), Z5
+	VMULPS         Z5, Z4, Z4
+	VADDPS         Z4, Z10, Z5
+	VSUBPS         Z4, Z10, Z4
+	VADDPS         Z9, Z3, Z3
+	VMOVSLDUP      (SI), Z9
+	VMOVSHDUP      (SI), Z10
+	VPERMILPS      $0xb1, Z6, Z11
+	VMULPS         Z10, Z11, Z10
+	VFMADDSUB213PS Z10, Z9, Z6
+	VMOVSLDUP      64(SI), Z9
+	VMOVSHDUP      64(SI), Z10
+	VPERMILPS      $0xb1, Z3, Z11
+	VMULPS         Z10, Z11, Z10
+	VFMADDSUB213PS Z10, Z9, Z3
+	VMOVSLDUP      128(SI), Z9
+	VMOVSHDUP      128(SI), Z10
+	VPERMILPS      $0xb1, Z2, Z11
+	VMULPS         Z10, Z11, Z10
+	VFMADDSUB213PS Z10, Z9, Z2
+	VMOVSLDUP      192(SI), Z9
+	VMOVSHDUP      192(SI), Z10
+	VPERMILPS      $0xb1, Z8, Z11
+	VMULPS         Z10, Z11, Z10
+	VFMADDSUB213PS Z10, Z9, Z8
+	VMOVSLDUP      256(SI), Z9
+	VMOVSHDUP      256(SI), Z10
+	VPERMILPS      $0xb1, Z5, Z11
+	VMULPS         Z10, Z11, Z10
+	VFMADDSUB213PS Z10, Z9, Z5
+	VMOVSLDUP      320(SI), Z9
+	VMOVSHDUP      320(SI), Z10
+	VPERMILPS      $0xb1, Z1, Z11
+	VMULPS         Z10, Z11, Z10
+	VFMADDSUB213PS Z10, Z9, Z1
+	VMOVSLDUP      384(SI), Z9
+	VMOVSHDUP      384(SI), Z10
+	VPERMILPS      $0xb1, Z7, Z11
+	VMULPS         Z10, Z11, Z10
+	VFMADDSUB213PS Z10, Z9, Z7
+	VMOVSLDUP      448(SI), Z9
+	VMOVSHDUP      448(SI), Z10
+	VPERMILPS      $0xb1, Z4, Z11
+	VMULPS         Z10, Z11, Z10
+	VFMADDSUB213PS Z10, Z9, Z4
+	VUNPCKLPD      Z6, Z0, Z9
+	VUNPCKHPD      Z6, Z0, Z0
+	VUNPCKLPD      Z2, Z3, Z6
+	VUNPCKHPD      Z2, Z3, Z2
+	VUNPCKLPD      Z5, Z8, Z3
+	VUNPCKHPD      Z5, Z8, Z5
+	VUNPCKLPD      Z7, Z1, Z8
+	VUNPCKHPD      Z7, Z1, Z1
+	VSHUFF32X4     $0x88, Z6, Z9, Z7
+	VSHUFF32X4     $0xdd, Z6, Z9, Z6
+	VSHUFF32X4     $0x88, Z2, Z0, Z9
+	VSHUFF32X4     $0xdd, Z2, Z0, Z0
+	VSHUFF32X4     $0x88, Z8, Z3, Z2
+	VSHUFF32X4     $0xdd, Z8, Z3, Z3
+	VSHUFF32X4     $0x88, Z1, Z5, Z8
+	VSHUFF32X4     $0xdd, Z1, Z5, Z1
+	VSHUFF32X4     $0x88, Z2, Z7, Z5
+	VSHUFF32X4     $0xdd, Z2, Z7, Z2
+	VSHUFF32X4     $0x88, Z8, Z9, Z7
+	VSHUFF32X4     $0xdd, Z8, Z9, Z8
+	VSHUFF32X4     $0x88, Z3, Z6, Z9
+	VSHUFF32X4     $0xdd, Z3, Z6, Z3
+	VSHUFF32X4     $0x88, Z1, Z0, Z6
+	VSHUFF32X4     $0xdd, Z1, Z0, Z0
+	VMOVUPS        Z5, (DI)
+	VMOVUPS        Z7, 72(DI)
+	VMOVUPS        Z9, 144(DI)
+	VMOVUPS        Z6, 216(DI)
+	VMOVUPS        Z2, 288(DI)
+	VMOVUPS        Z8, 360(DI)
+	VMOVUPS        Z3, 432(DI)
+	VMOVUPS        Z0, 504(DI)
+	VUNPCKLPD      Z4, Z4, Z0
+	VUNPCKHPD      Z4, Z4, Z1
+	VUNPCKLPD      Z4, Z4, Z2
+	VUNPCKHPD      Z4, Z4, Z3
+	VUNPCKLPD      Z4, Z4, Z5
+	VUNPCKHPD      Z4, Z4, Z6
+	VUNPCKLPD      Z4, Z4, Z7
+	VUNPCKHPD      Z4, Z4, Z4
+	VSHUFF32X4     $0x88, Z2, Z0, Z8
+	VSHUFF32X4     $0xdd, Z2, Z0, Z0
+	VSHUFF32X4     $0x88, Z3, Z1, Z2
+	VSHUFF32X4     $0xdd, Z3, Z1, Z1
+	VSHUFF32X4     $0x88, Z7, Z5, Z3
+	VSHUFF32X4     $0xdd, Z7, Z5, Z5
+	VSHUFF32X4     $0x88, Z4, Z6, Z7
+	VSHUFF32X4     $0xdd, Z4, Z6, Z4
+	VSHUFF32X4     $0x88, Z3, Z8, Z6
+	VSHUFF32X4     $0xdd, Z3, Z8, Z3
+	VSHUFF32X4     $0x88, Z7, Z2, Z8
+	VSHUFF32X4     $0xdd, Z7, Z2, Z2
+	VSHUFF32X4     $0x88, Z5, Z0, Z7
+	VSHUFF32X4     $0xdd, Z5, Z0, Z0
+	VSHUFF32X4     $0x88, Z4, Z1, Z5
+	VSHUFF32X4     $0xdd, Z4, Z1, Z1
+	MOVQ           $+2, R10
+	MOVQ           $+16, R11
+	CMPQ           R10, R11
+	CMOVQLT        R10, R11
+	MOVQ           $-1, R10
+	BZHIQ          R11, R10, R10
+	KMOVW          R10, K1
+	VMOVUPS        Z6, K1, 64(DI)
+	VMOVUPS        Z8, K1, 136(DI)
+	VMOVUPS        Z7, K1, 208(DI)
+	VMOVUPS        Z5, K1, 280(DI)
+	VMOVUPS        Z3, K1, 352(DI)
+	VMOVUPS        Z2, K1, 424(DI)
+	VMOVUPS        Z0, K1, 496(DI)
+	VMOVUPS        Z1, K1, 568(DI)
+	ADDQ           $+512, SI
+	ADDQ           $+576, DI
+	ADDQ           $+16, R9
+	SUBQ           $+16, R8
+	CMPQ           R8, $+16
+	JGE            loop4
+
+skip3:
+	CMPQ R8, $+1
+	JLT  skip5
+
+loop6:
+	MOVQ           $+16, R10
+	CMPQ           R8, R10
+	CMOVQLT        R8, R10
+	MOVQ           $-1, R11
+	BZHIQ          R10, R11, R11
+	KMOVW          R11, K1
+	MOVQ           pass_AheadSrc+160(FP), R10
+	ADDQ           DX, R10
+	PREFETCHT1     (R10)
+	PREFETCHT1     64(R10)
+	PREFETCHT1     128(R10)
+	PREFETCHT1     192(R10)
+	PREFETCHT1     256(R10)
+	MOVQ           pass_AheadDst+168(FP), R10
+	ADDQ           DX, R10
+	PREFETCHT1     (R10)
+	PREFETCHT1     64(R10)
+	PREFETCHT1     128(R10)
+	PREFETCHT1     192(R10)
+	PREFETCHT1     256(R10)
+	MOVQ           pass_AheadStep+176(FP), R10
+	ADDQ           R10, DX
+	VMOVUPS.Z      (CX)(R9*4), K1, Z0
+	MOVQ           pass_SrcWrap+128(FP), R10
+	ADDQ           R9, R10
+	MOVQ           pass_SrcStride+120(FP), R11
+	ADDQ           R11, R10
+	VMOVUPS.Z      (CX)(R10*4), K1, Z1
+	ADDQ           R11, R10
+	VMOVUPS.Z      (CX)(R10*4), K1, Z2
+	ADDQ           R11, R10
+	VMOVUPS.Z      (CX)(R10*4), K1, Z3
+	ADDQ           R11, R10
+	VMOVUPS.Z      (CX)(R10*4), K1, Z4
+	ADDQ           R11, R10
+	VMOVUPS.Z      (CX)(R10*4), K1, Z5
+	ADDQ           R11, R10
+	VMOVUPS.Z      (CX)(R10*4), K1, Z6
+	ADDQ           R11, R10
+	VMOVUPS.Z      (CX)(R10*4), K1, Z7
+	ADDQ           R11, R10
+	VMOVUPS.Z      (CX)(R10*4), K1, Z8
+	VADDPS         Z6, Z3, Z9
+	VSUBPS         Z6, Z3, Z3
+	VPERMILPS      $0xb1, Z3, Z3
+	VBROADCASTSS   constants<>+8(SB), Z6
+	VMOVAPS        Z0, Z10
+	VFMADD231PS    Z6, Z9, Z10
+	VBROADCASTSD   constants<>+16(SB), Z6
+	VMULPS         Z6, Z3, Z3
+	VADDPS         Z3, Z10, Z6
+	VSUBPS         Z3, Z10, Z3
+	VADDPS         Z9, Z0, Z0
+	VADDPS         Z7, Z4, Z9
+	VSUBPS         Z7, Z4, Z4
+	VPERMILPS      $0xb1, Z4, Z4
+	VBROADCASTSS   constants<>+8(SB), Z7
+	VMOVAPS        Z1, Z10
+	VFMADD231PS    Z7, Z9, Z10
+	VBROADCASTSD   constants<>+16(SB), Z7
+	VMULPS         Z7, Z4, Z4
+	VADDPS         Z4, Z10, Z7
+	VSUBPS         Z4, Z10, Z4
+	VADDPS         Z9, Z1, Z1
+	VBROADCASTSS   constants<>+152(SB), Z9
+	VBROADCASTSS   constants<>+160(SB), Z10
+	VPERMILPS      $0xb1, Z7, Z11
+	VMULPS         Z10, Z11, Z10
+	VFMADDSUB213PS Z10, Z9, Z7
+	VBROADCASTSS   constants<>+168(SB), Z9
+	VBROADCASTSS   constants<>+176(SB), Z10
+	VPERMILPS      $0xb1, Z4, Z11
+	VMULPS         Z10, Z11, Z10
+	VFMADDSUB213PS Z10, Z9, Z4
+	VADDPS         Z8, Z5, Z9
+	VSUBPS         Z8, Z5, Z5
+	VPERMILPS      $0xb1, Z5, Z5
+	VBROADCASTSS   constants<>+8(SB), Z8
+	VMOVAPS        Z2, Z10
+	VFMADD231PS    Z8, Z9, Z10
+	VBROADCASTSD   constants<>+16(SB), Z8
+	VMULPS         Z8, Z5, Z5
+	VADDPS         Z5, Z10, Z8
+	VSUBPS         Z5, Z10, Z5
+	VADDPS         Z9, Z2, Z2
+	VBROADCASTSS   constants<>+168(SB), Z9
+	VBROADCASTSS   constants<>+176(SB), Z10
+	VPERMILPS      $0xb1, Z8, Z11
+	VMULPS         Z10, Z11, Z10
+	VFMADDSUB213PS Z10, Z9, Z8
+	VBROADCASTSS   constants<>+184(SB), Z9
+	VBROADCASTSS   constants<>+192(SB), Z10
+	VPERMILPS      $0xb1, Z5, Z11
+	VMULPS         Z10, Z11, Z10
+	VFMADDSUB213PS Z10, Z9, Z5
+	VADDPS         Z2, Z1, Z9
+	VSUBPS         Z2, Z1, Z1
+	VPERMILPS      $0xb1, Z1, Z1
+	VBROADCASTSS   constants<>+8(SB), Z2
+	VMOVAPS        Z0, Z10
+	VFMADD231PS    Z2, Z9, Z10
+	VBROADCASTSD   constants<>+16(SB), Z2
+	VMULPS         Z2, Z1, Z1
+	VADDPS         Z1, Z10, Z2
+	VSUBPS         Z1, Z10, Z1
+	VADDPS         Z9, Z0, Z0
+	VADDPS         Z8, Z7, Z9
+	VSUBPS         Z8, Z7, Z7
+	VPERMILPS      $0xb1, Z7, Z7
+	VBROADCASTSS   constants<>+8(SB), Z8
+	VMOVAPS        Z6, Z10
+	VFMADD231PS    Z8, Z9, Z10
+	VBROADCASTSD   constants<>+16(SB), Z8
+	VMULPS         Z8, Z7, Z7
+	VADDPS         Z7, Z10, Z8
+	VSUBPS         Z7, Z10, Z7
+	VADDPS         Z9, Z6, Z6
+	VADDPS         Z5, Z4, Z9
+	VSUBPS         Z5, Z4, Z4
+	VPERMILPS      $0xb1, Z4, Z4
+	VBROADCASTSS   constants<>+8(SB), Z5
+	VMOVAPS        Z3, Z10
+	VFMADD231PS    Z5, Z9, Z10
+	VBROADCASTSD   constants<>+16(SB), Z5
+	VMULPS         Z5, Z4, Z4
+	VADDPS         Z4, Z10, Z5
+	VSUBPS         Z4, Z10, Z4
+	VADDPS         Z9, Z3, Z3
+	VMOVSLDUP      (SI), Z9
+	VMOVSHDUP      (SI), Z10
+	VPERMILPS      $0xb1, Z6, Z11
+	VMULPS         Z10, Z11, Z10
+	VFMADDSUB213PS Z10, Z9, Z6
+	VMOVSLDUP      64(SI), Z9
+	VMOVSHDUP      64(SI), Z10
+	VPERMILPS      $0xb1, Z3, Z11
+	VMULPS         Z10, Z11, Z10
+	VFMADDSUB213PS Z10, Z9, Z3
+	VMOVSLDUP      128(SI), Z9
+	VMOVSHDUP      128(SI), Z10
+	VPERMILPS      $0xb1, Z2, Z11
+	VMULPS         Z10, Z11, Z10
+	VFMADDSUB213PS Z10, Z9, Z2
+	VMOVSLDUP      192(SI), Z9
+	VMOVSHDUP      192(SI), Z10
+	VPERMILPS      $0xb1, Z8, Z11
+	VMULPS         Z10, Z11, Z10
+	VFMADDSUB213PS Z10, Z9, Z8
+	VMOVSLDUP      256(SI), Z9
+	VMOVSHDUP      256(SI), Z10
+	VPERMILPS      $0xb1, Z5, Z11
+	VMULPS         Z10, Z11, Z10
+	VFMADDSUB213PS Z10, Z9, Z5
+	VMOVSLDUP      320(SI), Z9
+	VMOVSHDUP      320(SI), Z10
+	VPERMILPS      $0xb1, Z1, Z11
+	VMULPS         Z10, Z11, Z10
+	VFMADDSUB213PS Z10, Z9, Z1
+	VMOVSLDUP      384(SI), Z9
+	VMOVSHDUP      384(SI), Z10
+	VPERMILPS      $0xb1, Z7, Z11
+	VMULPS         Z10, Z11, Z10
+	VFMADDSUB213PS Z10, Z9, Z7
+	VMOVSLDUP      448(SI), Z9
+	VMOVSHDUP      448(SI), Z10
+	VPERMILPS      $0xb1, Z4, Z11
+	VMULPS         Z10, Z11, Z10
+	VFMADDSUB213PS Z10, Z9, Z4
+	VUNPCKLPD      Z6, Z0, Z9
+	VUNPCKHPD      Z6, Z0, Z0
+	VUNPCKLPD      Z2, Z3, Z6
+	VUNPCKHPD      Z2, Z3, Z2
+	VUNPCKLPD      Z5, Z8, Z3
+	VUNPCKHPD      Z5, Z8, Z5
+	VUNPCKLPD      Z7, Z1, Z8
+	VUNPCKHPD      Z7, Z1, Z1
+	VSHUFF32X4     $0x88, Z6, Z9, Z7
+	VSHUFF32X4     $0xdd, Z6, Z9, Z6
+	VSHUFF32X4     $0x88, Z2, Z0, Z9
+	VSHUFF32X4     $0xdd, Z2, Z0, Z0
+	VSHUFF32X4     $0x88, Z8, Z3, Z2
+	VSHUFF32X4     $0xdd, Z8, Z3, Z3
+	VSHUFF32X4     $0x88, Z1, Z5, Z8
+	VSHUFF32X4     $0xdd, Z1, Z5, Z1
+	VSHUFF32X4     $0x88, Z2, Z7, Z5
+	VSHUFF32X4     $0xdd, Z2, Z7, Z2
+	VSHUFF32X4     $0x88, Z8, Z9, Z7
+	VSHUFF32X4     $0xdd, Z8, Z9, Z8
+	VSHUFF32X4     $0x88, Z3, Z6, Z9
+	VSHUFF32X4     $0xdd, Z3, Z6, Z3
+	VSHUFF32X4     $0x88, Z1, Z0, Z6
+	VSHUFF32X4     $0xdd, Z1, Z0, Z0
+	CMPQ           R8, $+1
+	JLT            skip7
+	VMOVUPS        Z5, (DI)
+
+skip7:
+	CMPQ    R8, $+3
+	JLT     skip8
+	VMOVUPS Z7, 72(DI)
+
+skip8:
+	CMPQ    R8, $+5
+	JLT     skip9
+	VMOVUPS Z9, 144(DI)
+
+skip9:
+	CMPQ    R8, $+7
+	JLT     skip10
+	VMOVUPS Z6, 216(DI)
+
+skip10:
+	CMPQ    R8, $+9
+	JLT     skip11
+	VMOVUPS Z2, 288(DI)
+
+skip11:
+	CMPQ    R8, $+11
+	JLT     skip12
+	VMOVUPS Z8, 360(DI)
+
+skip12:
+	CMPQ    R8, $+13
+	JLT     skip13
+	VMOVUPS Z3, 432(DI)
+
+skip13:
+	CMPQ    R8, $+15
+	JLT     skip14
+	VMOVUPS Z0, 504(DI)
+
+skip14:
+	VUNPCKLPD  Z4, Z4, Z0
+	VUNPCKHPD  Z4, Z4, Z1
+	VUNPCKLPD  Z4, Z4, Z2
+	VUNPCKHPD  Z4, Z4, Z3
+	VUNPCKLPD  Z4, Z4, Z5
+	VUNPCKHPD  Z4, Z4, Z6
+	VUNPCKLPD  Z4, Z4, Z7
+	VUNPCKHPD  Z4, Z4, Z4
+	VSHUFF32X4 $0x88, Z2, Z0, Z8
+	VSHUFF32X4 $0xdd, Z2, Z0, Z0
+	VSHUFF32X4 $0x88, Z3, Z1, Z2
+	VSHUFF32X4 $0xdd, Z3, Z1, Z1
+	VSHUFF32X4 $0x88, Z7, Z5, Z3
+	VSHUFF32X4 $0xdd, Z7, Z5, Z5
+	VSHUFF32X4 $0x88, Z4, Z6, Z7
+	VSHUFF32X4 $0xdd, Z4, Z6, Z4
+	VSHUFF32X4 $0x88, Z3, Z8, Z6
+	VSHUFF32X4 $0xdd, Z3, Z8, Z3
+	VSHUFF32X4 $0x88, Z7, Z2, Z8
+	VSHUFF32X4 $0xdd, Z7, Z2, Z2
+	VSHUFF32X4 $0x88, Z5, Z0, Z7
+	VSHUFF32X4 $0xdd, Z5, Z0, Z0
+	VSHUFF32X4 $0x88, Z4, Z1, Z5
+	VSHUFF32X4 $0xdd, Z4, Z1, Z1
+	MOVQ       $+2, R10
+	MOVQ       $+16, R11
+	CMPQ       R10, R11
+	CMOVQLT    R10, R11
+	MOVQ       $-1, R10
+	BZHIQ      R11, R10, R10
+	KMOVW      R10, K1
+	CMPQ       R8, $+1
+	JLT        skip15
+	VMOVUPS    Z6, K1, 64(DI)
+
+skip15:
+	CMPQ    R8, $+3
+	JLT     skip16
+	VMOVUPS Z8, K1, 136(DI)
+
+skip16:
+	CMPQ    R8, $+5
+	JLT     skip17
+	VMOVUPS Z7, K1, 208(DI)
+
+skip17:
+	CMPQ    R8, $+7
+	JLT     skip18
+	VMOVUPS Z5, K1, 280(DI)
+
+skip18:
+	CMPQ    R8, $+9
+	JLT     skip19
+	VMOVUPS Z3, K1, 352(DI)
+
+skip19:
+	CMPQ    R8, $+11
+	JLT     skip20
+	VMOVUPS Z2, K1, 424(DI)
+
+skip20:
+	CMPQ    R8, $+13
+	JLT     skip21
+	VMOVUPS Z0, K1, 496(DI)
+
+skip21:
+	CMPQ    R8, $+15
+	JLT     skip22
+	VMOVUPS Z1, K1, 568(DI)
+
+skip22:
+	ADDQ $+512, SI
+	ADDQ $+576, DI
+	ADDQ $+16, R9
+	SUBQ $+16, R8
+	CMPQ R8, $+1
+	JGE  loop6
+
+skip5:
+	MOVQ   pass_SrcRow+104(FP), SI
+	IMUL3Q $+4, SI, SI
+	ADDQ   SI, CX
+	MOVQ   pass_DstRow+136(FP), SI
+	IMUL3Q $+4, SI, SI
+	ADDQ   SI, AX
+	SUBQ   $+1, BX
+	CMPQ   BX, $+1
+	JGE    loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
+// func radix10F32AVX512(dst []float32, src []float32, twiddles []float32, scale float32, pass struct{Rows int; Count int; Width int; SrcRow int; SrcStep int; SrcStride int; SrcWrap int; DstRow int; DstStep int; DstStride int; AheadSrc uintptr; AheadDst uintptr; AheadStep uintptr})
+// Requires: AVX, AVX512F, BMI2, CMOV, MMX+
+TEXT ·radix10F32AVX512(SB), NOSPLIT, $0-184
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         src_base+24(FP), CX
+	MOVQ         $+0, DX
+	VBROADCASTSS scale+72(FP), Z0
+	VBROADCASTSS constants<>+0(SB), Z1
+	VCMPPS       $0x04, Z1, Z0, K1
+	KMOVW        K1, BX
+	MOVQ         pass_Rows+80(FP), SI
+	CMPQ         SI, $+1
+	JLT          skip1
+
+loop2:
+	MOVQ twiddles_base+48(FP), DI
+	MOVQ pass_Count+88(FP), R8
+	CMPQ R8, $+1
+	JLT  skip3
+
+loop4:
+	MOVQ pass_Width+96(FP), R9
+	MOVQ $+0, R10
+	CMPQ R9, $+16
+	JLT  skip5
+
+loop6:
+	MOVQ           pass_AheadSrc+160(FP), R11
+	ADDQ           DX, R11
+	PREFETCHT1     (R11)
+	PREFETCHT1     64(R11)
+	PREFETCHT1     128(R11)
+	PREFETCHT1     192(R11)
+	PREFETCHT1     256(R11)
+	MOVQ           pass_AheadDst+168(FP), R11
+	ADDQ           DX, R11
+	PREFETCHT1     (R11)
+	PREFETCHT1     64(R11)
+	PREFETCHT1     128(R11)
+	PREFETCHT1     192(R11)
+	PREFETCHT1     256(R11)
+	MOVQ           pass_AheadStep+176(FP), R11
+	ADDQ           R11, DX
+	VMOVUPS        (CX)(R10*4), Z0
+	MOVQ           pass_SrcWrap+128(FP), R11
+	ADDQ           R10, R11
+	MOVQ           pass_SrcStride+120(FP), R12
+	ADDQ           R12, R11
+	VMOVUPS        (CX)(R11*4), Z1
+	ADDQ           R12, R11
+	VMOVUPS        (CX)(R11*4), Z2
+	ADDQ           R12, R11
+	VMOVUPS        (CX)(R11*4), Z3
+	ADDQ           R12, R11
+	VMOVUPS        (CX)(R11*4), Z4
+	ADDQ           R12, R11
+	VMOVUPS        (CX)(R11*4), Z5
+	ADDQ           R12, R11
+	VMOVUPS        (CX)(R11*4), Z6
+	ADDQ           R12, R11
+	VMOVUPS        (CX)(R11*4), Z7
+	ADDQ           R12, R11
+	VMOVUPS        (CX)(R11*4), Z8
+	ADDQ           R12, R11
+	VMOVUPS        (CX)(R11*4), Z9
+	VADDPS         Z5, Z0, Z10
+	VSUBPS         Z5, Z0, Z0
+	VADDPS         Z7, Z2, Z5
+	VSUBPS         Z7, Z2, Z2
+	VADDPS         Z9, Z4, Z7
+	VSUBPS         Z9, Z4, Z4
+	VADDPS         Z1, Z6, Z9
+	VSUBPS         Z1, Z6, Z1
+	VADDPS         Z3, Z8, Z6
+	VSUBPS         Z3, Z8, Z3
+	VADDPS         Z6, Z5, Z8
+	VSUBPS         Z6, Z5, Z5
+	VPERMILPS      $0xb1, Z5, Z5
+	VADDPS         Z9, Z7, Z6
+	VSUBPS         Z9, Z7, Z7
+	VPERMILPS      $0xb1, Z7, Z7
+	VBROADCASTSS   constants<>+32(SB), Z9
+	VMOVAPS        Z10, Z11
+	VFMADD231PS    Z9, Z8, Z11
+	VBROADCASTSD   constants<>+40(SB), Z9
+	VMULPS         Z9, Z5, Z9
+	VBROADCASTSS   constants<>+48(SB), Z12
+	VFMADD231PS    Z12, Z6, Z11
+	VBROADCASTSD   constants<>+56(SB), Z12
+	VFMADD231PS    Z12, Z7, Z9
+	VADDPS         Z9, Z11, Z12
+	VSUBPS         Z9, Z11, Z9
+	VBROADCASTSS   constants<>+48(SB), Z11
+	VMOVAPS        Z10, Z13
+	VFMADD231PS    Z11, Z8, Z13
+	VBROADCASTSD   constants<>+56(SB), Z11
+	VMULPS         Z11, Z5, Z5
+	VBROADCASTSS   constants<>+32(SB), Z11
+	VFMADD231PS    Z11, Z6, Z13
+	VBROADCASTSD   constants<>+64(SB), Z11
+	VFMADD231PS    Z11, Z7, Z5
+	VADDPS         Z5, Z13, Z7
+	VSUBPS         Z5, Z13, Z5
+	VADDPS         Z8, Z10, Z8
+	VADDPS         Z6, Z8, Z6
+	VADDPS         Z3, Z2, Z8
+	VSUBPS         Z3, Z2, Z2
+	VPERMILPS      $0xb1, Z2, Z2
+	VADDPS         Z1, Z4, Z3
+	VSUBPS         Z1, Z4, Z1
+	VPERMILPS      $0xb1, Z1, Z1
+	VBROADCASTSS   constants<>+32(SB), Z4
+	VMOVAPS        Z0, Z10
+	VFMADD231PS    Z4, Z8, Z10
+	VBROADCASTSD   constants<>+40(SB), Z4
+	VMULPS         Z4, Z2, Z4
+	VBROADCASTSS   constants<>+48(SB), Z11
+	VFMADD231PS    Z11, Z3, Z10
+	VBROADCASTSD   constants<>+56(SB), Z11
+	VFMADD231PS    Z11, Z1, Z4
+	VADDPS         Z4, Z10, Z11
+	VSUBPS         Z4, Z10, Z4
+	VBROADCASTSS   constants<>+48(SB), Z10
+	VMOVAPS        Z0, Z13
+	VFMADD231PS    Z10, Z8, Z13
+	VBROADCASTSD   constants<>+56(SB), Z10
+	VMULPS         Z10, Z2, Z2
+	VBROADCASTSS   constants<>+32(SB), Z10
+	VFMADD231PS    Z10, Z3, Z13
+	VBROADCASTSD   constants<>+64(SB), Z10
+	VFMADD231PS    Z10, Z1, Z2
+	VADDPS         Z2, Z13, Z1
+	VSUBPS         Z2, Z13, Z2
+	VADDPS         Z8, Z0, Z0
+	VADDPS         Z3, Z0, Z0
+	MOVQ           twiddles_len+56(FP), R11
+	CMPQ           R11, $+1
+	JLT            skip8
+	VBROADCASTSS   (DI), Z3
+	VBROADCASTSS   4(DI), Z8
+	VPERMILPS      $0xb1, Z11, Z10
+	VMULPS         Z8, Z10, Z8
+	VFMADDSUB213PS Z8, Z3, Z11
+	VBROADCASTSS   8(DI), Z3
+	VBROADCASTSS   12(DI), Z8
+	VPERMILPS      $0xb1, Z7, Z10
+	VMULPS         Z8, Z10, Z8
+	VFMADDSUB213PS Z8, Z3, Z7
+	VBROADCASTSS   16(DI), Z3
+	VBROADCASTSS   20(DI), Z8
+	VPERMILPS      $0xb1, Z2, Z10
+	VMULPS         Z8, Z10, Z8
+	VFMADDSUB213PS Z8, Z3, Z2
+	VBROADCASTSS   24(DI), Z3
+	VBROADCASTSS   28(DI), Z8
+	VPERMILPS      $0xb1, Z9, Z10
+	VMULPS         Z8, Z10, Z8
+	VFMADDSUB213PS Z8, Z3, Z9
+	VBROADCASTSS   32(DI), Z3
+	VBROADCASTSS   36(DI), Z8
+	VPERMILPS      $0xb1, Z0, Z10
+	VMULPS         Z8, Z10, Z8
+	VFMADDSUB213PS Z8, Z3, Z0
+	VBROADCASTSS   40(DI), Z3
+	VBROADCASTSS   44(DI), Z8
+	VPERMILPS      $0xb1, Z12, Z10
+	VMULPS         Z8, Z10, Z8
+	VFMADDSUB213PS Z8, Z3, Z12
+	VBROADCASTSS   48(DI), Z3
+	VBROADCASTSS   52(DI), Z8
+	VPERMILPS      $0xb1, Z1, Z10
+	VMULPS         Z8, Z10, Z8
+	VFMADDSUB213PS Z8, Z3, Z1
+	VBROADCASTSS   56(DI), Z3
+	VBROADCASTSS   60(DI), Z8
+	VPERMILPS      $0xb1, Z5, Z10
+	VMULPS         Z8, Z10, Z8
+	VFMADDSUB213PS Z8, Z3, Z5
+	VBROADCASTSS   64(DI), Z3
+	VBROADCASTSS   68(DI), Z8
+	VPERMILPS      $0xb1, Z4, Z10
+	VMULPS         Z8, Z10, Z8
+	VFMADDSUB213PS Z8, Z3, Z4
+	JMP            end7
+
+skip8:
+	CMPQ         BX, $+0
+	JEQ          skip9
+	VBROADCASTSS scale+72(FP), Z3
+	VMULPS       Z3, Z6, Z6
+	VMULPS       Z3, Z11, Z11
+	VMULPS       Z3, Z7, Z7
+	VMULPS       Z3, Z2, Z2
+	VMULPS       Z3, Z9, Z9
+	VMULPS       Z3, Z0, Z0
+	VMULPS       Z3, Z12, Z12
+	VMULPS       Z3, Z1, Z1
+	VMULPS       Z3, Z5, Z5
+	VMULPS       Z3, Z4, Z4
+
+skip9:
+end7:
+	MOVQ    R10, R11
+	MOVQ    pass_DstStride+152(FP), R12
+	VMOVUPS Z6, (AX)(R11*4)
+	ADDQ    R12, R11
+	VMOVUPS Z11, (AX)(R11*4)
+	ADDQ    R12, R11
+	VMOVUPS Z7, (AX)(R11*4)
+	ADDQ    R12, R11
+	VMOVUPS Z2, (AX)(R11*4)
+	ADDQ    R12, R11
+	VMOVUPS Z9, (AX)(R11*4)
+	ADDQ    R12, R11
+	VMOVUPS Z0, (AX)(R11*4)
+	ADDQ    R12, R11
+	VMOVUPS Z12, (AX)(R11*4)
+	ADDQ    R12, R11
+	VMOVUPS Z1, (AX)(R11*4)
+	ADDQ    R12, R11
+	VMOVUPS Z5, (AX)(R11*4)
+	ADDQ    R12, R11
+	VMOVUPS Z4, (AX)(R11*4)
+	ADDQ    $+16, R10
+	SUBQ    $+16, R9
+	CMPQ    R9, $+16
+	JGE     loop6
+
+skip5:
+	CMPQ R9, $+1
+	JLT  skip10
+
+loop11:
+	MOVQ           $+16, R11
+	CMPQ           R9, R11
+	CMOVQLT        R9, R11
+	MOVQ           $-1, R12
+	BZHIQ          R11, R12, R12
+	KMOVW          R12, K1
+	MOVQ           pass_AheadSrc+160(FP), R11
+	ADDQ           DX, R11
+	PREFETCHT1     (R11)
+	PREFETCHT1     64(R11)
+	PREFETCHT1     128(R11)
+	PREFETCHT1     192(R11)
+	PREFETCHT1     256(R11)
+	MOVQ           pass_AheadDst+168(FP), R11
+	ADDQ           DX, R11
+	PREFETCHT1     (R11)
+	PREFETCHT1     64(R11)
+	PREFETCHT1     128(R11)
+	PREFETCHT1     192(R11)
+	PREFETCHT1     256(R11)
+	MOVQ           pass_AheadStep+176(FP), R11
+	ADDQ           R11, DX
+	VMOVUPS.Z      (CX)(R10*4), K1, Z0
+	MOVQ           pass_SrcWrap+128(FP), R11
+	ADDQ           R10, R11
+	MOVQ           pass_SrcStride+120(FP), R12
+	ADDQ           R12, R11
+	VMOVUPS.Z      (CX)(R11*4), K1, Z1
+	ADDQ           R12, R11
+	VMOVUPS.Z      (CX)(R11*4), K1, Z2
+	ADDQ           R12, R11
+	VMOVUPS.Z      (CX)(R11*4), K1, Z3
+	ADDQ           R12, R11
+	VMOVUPS.Z      (CX)(R11*4), K1, Z4
+	ADDQ           R12, R11
+	VMOVUPS.Z      (CX)(R11*4), K1, Z5
+	ADDQ           R12, R11
+	VMOVUPS.Z      (CX)(R11*4), K1, Z6
+	ADDQ           R12, R11
+	VMOVUPS.Z      (CX)(R11*4), K1, Z7
+	ADDQ           R12, R11
+	VMOVUPS.Z      (CX)(R11*4), K1, Z8
+	ADDQ           R12, R11
+	VMOVUPS.Z      (CX)(R11*4), K1, Z9
+	VADDPS         Z5, Z0, Z10
+	VSUBPS         Z5, Z0, Z0
+	VADDPS         Z7, Z2, Z5
+	VSUBPS         Z7, Z2, Z2
+	VADDPS         Z9, Z4, Z7
+	VSUBPS         Z9, Z4, Z4
+	VADDPS         Z1, Z6, Z9
+	VSUBPS         Z1, Z6, Z1
+	VADDPS         Z3, Z8, Z6
+	VSUBPS         Z3, Z8, Z3
+	VADDPS         Z6, Z5, Z8
+	VSUBPS         Z6, Z5, Z5
+	VPERMILPS      $0xb1, Z5, Z5
+	VADDPS         Z9, Z7, Z6
+	VSUBPS         Z9, Z7, Z7
+	VPERMILPS      $0xb1, Z7, Z7
+	VBROADCASTSS   constants<>+32(SB), Z9
+	VMOVAPS        Z10, Z11
+	VFMADD231PS    Z9, Z8, Z11
+	VBROADCASTSD   constants<>+40(SB), Z9
+	VMULPS         Z9, Z5, Z9
+	VBROADCASTSS   constants<>+48(SB), Z12
+	VFMADD231PS    Z12, Z6, Z11
+	VBROADCASTSD   constants<>+56(SB), Z12
+	VFMADD231PS    Z12, Z7, Z9
+	VADDPS         Z9, Z11, Z12
+	VSUBPS         Z9, Z11, Z9
+	VBROADCASTSS   constants<>+48(SB), Z11
+	VMOVAPS        Z10, Z13
+	VFMADD231PS    Z11, Z8, Z13
+	VBROADCASTSD   constants<>+56(SB), Z11
+	VMULPS         Z11, Z5, Z5
+	VBROADCASTSS   constants<>+32(SB), Z11
+	VFMADD231PS    Z11, Z6, Z13
+	VBROADCASTSD   constants<>+64(SB), Z11
+	VFMADD231PS    Z11, Z7, Z5
+	VADDPS         Z5, Z13, Z7
+	VSUBPS         Z5, Z13, Z5
+	VADDPS         Z8, Z10, Z8
+	VADDPS         Z6, Z8, Z6
+	VADDPS         Z3, Z2, Z8
+	VSUBPS         Z3, Z2, Z2
+	VPERMILPS      $0xb1, Z2, Z2
+	VADDPS         Z1, Z4, Z3
+	VSUBPS         Z1, Z4, Z1
+	VPERMILPS      $0xb1, Z1, Z1
+	VBROADCASTSS   constants<>+32(SB), Z4
+	VMOVAPS        Z0, Z10
+	VFMADD231PS    Z4, Z8, Z10
+	VBROADCASTSD   constants<>+40(SB), Z4
+	VMULPS         Z4, Z2, Z4
+	VBROADCASTSS   constants<>+48(SB), Z11
+	VFMADD231PS    Z11, Z3, Z10
+	VBROADCASTSD   constants<>+56(SB), Z11
+	VFMADD231PS    Z11, Z1, Z4
+	VADDPS         Z4, Z10, Z11
+	VSUBPS         Z4, Z10, Z4
+	VBROADCASTSS   constants<>+48(SB), Z10
+	VMOVAPS        Z0, Z13
+	VFMADD231PS    Z10, Z8, Z13
+	VBROADCASTSD   constants<>+56(SB), Z10
+	VMULPS         Z10, Z2, Z2
+	VBROADCASTSS   constants<>+32(SB), Z10
+	VFMADD231PS    Z10, Z3, Z13
+	VBROADCASTSD   constants<>+64(SB), Z10
+	VFMADD231PS    Z10, Z1, Z2
+	VADDPS         Z2, Z13, Z1
+	VSUBPS         Z2, Z13, Z2
+	VADDPS         Z8, Z0, Z0
+	VADDPS         Z3, Z0, Z0
+	MOVQ           twiddles_len+56(FP), R11
+	CMPQ           R11, $+1
+	JLT            skip13
+	VBROADCASTSS   (DI), Z3
+	VBROADCASTSS   4(DI), Z8
+	VPERMILPS      $0xb1, Z11, Z10
+	VMULPS         Z8, Z10, Z8
+	VFMADDSUB213PS Z8, Z3, Z11
+	VBROADCASTSS   8(DI), Z3
+	VBROADCASTSS   12(DI), Z8
+	VPERMILPS      $0xb1, Z7, Z10
+	VMULPS         Z8, Z10, Z8
+	VFMADDSUB213PS Z8, Z3, Z7
+	VBROADCASTSS   16(DI), Z3
+	VBROADCASTSS   20(DI), Z8
+	VPERMILPS      $0xb1, Z2, Z10
+	VMULPS         Z8, Z10, Z8
+	VFMADDSUB213PS Z8, Z3, Z2
+	VBROADCASTSS   24(DI), Z3
+	VBROADCASTSS   28(DI), Z8
+	VPERMILPS      $0xb1, Z9, Z10
+	VMULPS         Z8, Z10, Z8
+	VFMADDSUB213PS Z8, Z3, Z9
+	VBROADCASTSS   32(DI), Z3
+	VBROADCASTSS   36(DI), Z8
+	VPERMILPS      $0xb1, Z0, Z10
+	VMULPS         Z8, Z10, Z8
+	VFMADDSUB213PS Z8, Z3, Z0
+	VBROADCASTSS   40(DI), Z3
+	VBROADCASTSS   44(DI), Z8
+	VPERMILPS      $0xb1, Z12, Z10
+	VMULPS         Z8, Z10, Z8
+	VFMADDSUB213PS Z8, Z3, Z12
+	VBROADCASTSS   48(DI), Z3
+	VBROADCASTSS   52(DI), Z8
+	VPERMILPS      $0xb1, Z1, Z10
+	VMULPS         Z8, Z10, Z8
+	VFMADDSUB213PS Z8, Z3, Z1
+	VBROADCASTSS   56(DI), Z3
+	VBROADCASTSS   60(DI), Z8
+	VPERMILPS      $0xb1, Z5, Z10
+	VMULPS         Z8, Z10, Z8
+	VFMADDSUB213PS Z8, Z3, Z5
+	VBROADCASTSS   64(DI), Z3
+	VBROADCASTSS   68(DI), Z8
+	VPERMILPS      $0xb1, Z4, Z10
+	VMULPS         Z8, Z10, Z8
+	VFMADDSUB213PS Z8, Z3, Z4
+	JMP            end12
+
+skip13:
+	CMPQ         BX, $+0
+	JEQ          skip14
+	VBROADCASTSS scale+72(FP), Z3
+	VMULPS       Z3, Z6, Z6
+	VMULPS       Z3, Z11, Z11
+	VMULPS       Z3, Z7, Z7
+	VMULPS       Z3, Z2, Z2
+	VMULPS       Z3, Z9, Z9
+	VMULPS       Z3, Z0, Z0
+	VMULPS       Z3, Z12, Z12
+	VMULPS       Z3, Z1, Z1
+	VMULPS       Z3, Z5, Z5
+	VMULPS       Z3, Z4, Z4
+
+skip14:
+end12:
+	MOVQ    R10, R11
+	MOVQ    pass_DstStride+152(FP), R12
+	VMOVUPS Z6, K1, (AX)(R11*4)
+	ADDQ    R12, R11
+	VMOVUPS Z11, K1, (AX)(R11*4)
+	ADDQ    R12, R11
+	VMOVUPS Z7, K1, (AX)(R11*4)
+	ADDQ    R12, R11
+	VMOVUPS Z2, K1, (AX)(R11*4)
+	ADDQ    R12, R11
+	VMOVUPS Z9, K1, (AX)(R11*4)
+	ADDQ    R12, R11
+	VMOVUPS Z0, K1, (AX)(R11*4)
+	ADDQ    R12, R11
+	VMOVUPS Z12, K1, (AX)(R11*4)
+	ADDQ    R12, R11
+	VMOVUPS Z1, K1, (AX)(R11*4)
+	ADDQ    R12, R11
+	VMOVUPS Z5, K1, (AX)(R11*4)
+	ADDQ    R12, R11
+	VMOVUPS Z4, K1, (AX)(R11*4)
+	ADDQ    $+16, R10
+	SUBQ    $+16, R9
+	CMPQ    R9, $+1
+	JGE     loop11
+
+skip10:
+	ADDQ   $+72, DI
+	MOVQ   pass_SrcStep+112(FP), R9
+	IMUL3Q $+4, R9, R9
+	ADDQ   R9, CX
+	MOVQ   pass_DstStep+144(FP), R9
+	IMUL3Q $+4, R9, R9
+	ADDQ   R9, AX
+	SUBQ   $+1, R8
+	CMPQ   R8, $+1
+	JGE    loop4
+
+skip3:
+	MOVQ   pass_SrcRow+104(FP), DI
+	MOVQ   pass_SrcStep+112(FP), R8
+	MOVQ   pass_Count+88(FP), R9
+	IMULQ  R9, R8
+	SUBQ   R8, DI
+	IMUL3Q $+4, DI, DI
+	ADDQ   DI, CX
+	MOVQ   pass_DstRow+136(FP), DI
+	MOVQ   pass_DstStep+144(FP), R8
+	MOVQ   pass_Count+88(FP), R9
+	IMULQ  R9, R8
+	SUBQ   R8, DI
+	IMUL3Q $+4, DI, DI
+	ADDQ   DI, AX
+	SUBQ   $+1, SI
+	CMPQ   SI, $+1
+	JGE    loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
+// func firstRadix10F32AVX512(dst []float32, src []float32, twiddles []float32, scale float32, pass struct{Rows int; Count int; Width int; SrcRow int; SrcStep int; SrcStride int; SrcWrap int; DstRow int; DstStep int; DstStride int; AheadSrc uintptr; AheadDst uintptr; AheadStep uintptr})
+// Requires: AVX, AVX512F, BMI2, CMOV, MMX+
+TEXT ·firstRadix10F32AVX512(SB), NOSPLIT, $0-184
+	MOVQ dst_base+0(FP), AX
+	MOVQ src_base+24(FP), CX
+	MOVQ $+0, DX
+	MOVQ pass_Rows+80(FP), BX
+	CMPQ BX, $+1
+	JLT  skip1
+
+loop2:
+	MOVQ twiddles_base+48(FP), SI
+	MOVQ AX, DI
+	MOVQ pass_Width+96(FP), R8
+	MOVQ $+0, R9
+	CMPQ R8, $+16
+	JLT  skip3
+
+loop4:
+	MOVQ           pass_AheadSrc+160(FP), R10
+	ADDQ           DX, R10
+	PREFETCHT1     (R10)
+	PREFETCHT1     64(R10)
+	PREFETCHT1     128(R10)
+	PREFETCHT1     192(R10)
+	PREFETCHT1     256(R10)
+	MOVQ           pass_AheadDst+168(FP), R10
+	ADDQ           DX, R10
+	PREFETCHT1     (R10)
+	PREFETCHT1     64(R10)
+	PREFETCHT1     128(R10)
+	PREFETCHT1     192(R10)
+	PREFETCHT1     256(R10)
+	MOVQ           pass_AheadStep+176(FP), R10
+	ADDQ           R10, DX
+	VMOVUPS        (CX)(R9*4), Z0
+	MOVQ           pass_SrcWrap+128(FP), R10
+	ADDQ           R9, R10
+	MOVQ           pass_SrcStride+120(FP), R11
+	ADDQ           R11, R10
+	VMOVUPS        (CX)(R10*4), Z1
+	ADDQ           R11, R10
+	VMOVUPS        (CX)(R10*4), Z2
+	ADDQ           R11, R10
+	VMOVUPS        (CX)(R10*4), Z3
+	ADDQ           R11, R10
+	VMOVUPS        (CX)(R10*4), Z4
+	ADDQ           R11, R10
+	VMOVUPS        (CX)(R10*4), Z5
+	ADDQ           R11, R10
+	VMOVUPS        (CX)(R10*4), Z6
+	ADDQ           R11, R10
+	VMOVUPS        (CX)(R10*4), Z7
+	ADDQ           R11, R10
+	VMOVUPS        (CX)(R10*4), Z8
+	ADDQ           R11, R10
+	VMOVUPS        (CX)(R10*4), Z9
+	VADDPS         Z5, Z0, Z10
+	VSUBPS         Z5, Z0, Z0
+	VADDPS         Z7, Z2, Z5
+	VSUBPS         Z7, Z2, Z2
+	VADDPS         Z9, Z4, Z7
+	VSUBPS         Z9, Z4, Z4
+	VADDPS         Z1, Z6, Z9
+	VSUBPS         Z1, Z6, Z1
+	VADDPS         Z3, Z8, Z6
+	VSUBPS         Z3, Z8, Z3
+	VADDPS         Z6, Z5, Z8
+	VSUBPS         Z6, Z5, Z5
+	VPERMILPS      $0xb1, Z5, Z5
+	VADDPS         Z9, Z7, Z6
+	VSUBPS         Z9, Z7, Z7
+	VPERMILPS      $0xb1, Z7, Z7
+	VBROADCASTSS   constants<>+32(SB), Z9
+	VMOVAPS        Z10, Z11
+	VFMADD231PS    Z9, Z8, Z11
+	VBROADCASTSD   constants<>+40(SB), Z9
+	VMULPS         Z9, Z5, Z9
+	VBROADCASTSS   constants<>+48(SB), Z12
+	VFMADD231PS    Z12, Z6, Z11
+	VBROADCASTSD   constants<>+56(SB), Z12
+	VFMADD231PS    Z12, Z7, Z9
+	VADDPS         Z9, Z11, Z12
+	VSUBPS         Z9, Z11, Z9
+	VBROADCASTSS   constants<>+48(SB), Z11
+	VMOVAPS        Z10, Z13
+	VFMADD231PS    Z11, Z8, Z13
+	VBROADCASTSD   constants<>+56(SB), Z11
+	VMULPS         Z11, Z5, Z5
+	VBROADCASTSS   constants<>+32(SB), Z11
+	VFMADD231PS    Z11, Z6, Z13
+	VBROADCASTSD   constants<>+64(SB), Z11
+	VFMADD231PS    Z11, Z7, Z5
+	VADDPS         Z5, Z13, Z7
+	VSUBPS         Z5, Z13, Z5
+	VADDPS         Z8, Z10, Z8
+	VADDPS         Z6, Z8, Z6
+	VADDPS         Z3, Z2, Z8
+	VSUBPS         Z3, Z2, Z2
+	VPERMILPS      $0xb1, Z2, Z2
+	VADDPS         Z1, Z4, Z3
+	VSUBPS         Z1, Z4, Z1
+	VPERMILPS      $0xb1, Z1, Z1
+	VBROADCASTSS   constants<>+32(SB), Z4
+	VMOVAPS        Z0, Z10
+	VFMADD231PS    Z4, Z8, Z10
+	VBROADCASTSD   constants<>+40(SB), Z4
+	VMULPS         Z4, Z2, Z4
+	VBROADCASTSS   constants<>+48(SB), Z11
+	VFMADD231PS    Z11, Z3, Z10
+	VBROADCASTSD   constants<>+56(SB), Z11
+	VFMADD231PS    Z11, Z1, Z4
+	VADDPS         Z4, Z10, Z11
+	VSUBPS         Z4, Z10, Z4
+	VBROADCASTSS   constants<>+48(SB), Z10
+	VMOVAPS        Z0, Z13
+	VFMADD231PS    Z10, Z8, Z13
+	VBROADCASTSD   constants<>+56(SB), Z10
+	VMULPS         Z10, Z2, Z2
+	VBROADCASTSS   constants<>+32(SB), Z10
+	VFMADD231PS    Z10, Z3, Z13
+	VBROADCASTSD   constants<>+64(SB), Z10
+	VFMADD231PS    Z10, Z1, Z2
+	VADDPS         Z2, Z13, Z1
+	VSUBPS         Z2, Z13, Z2
+	VADDPS         Z8, Z0, Z0
+	VADDPS         Z3, Z0, Z0
+	VMOVSLDUP      (SI), Z3
+	VMOVSHDUP      (SI), Z8
+	VPERMILPS      $0xb1, Z11, Z10
+	VMULPS         Z8, Z10, Z8
+	VFMADDSUB213PS Z8, Z3, Z11
+	VMOVSLDUP      64(SI), Z3
+	VMOVSHDUP      64(SI), Z8
+	VPERMILPS      $0xb1, Z7, Z10
+	VMULPS         Z8, Z10, Z8
+	VFMADDSUB213PS Z8, Z3, Z7
+	VMOVSLDUP      128(SI), Z3
+	VMOVSHDUP      128(SI), Z8
+	VPERMILPS      $0xb1, Z2, Z10
+	VMULPS         Z8, Z10, Z8
+	VFMADDSUB213PS Z8, Z3, Z2
+	VMOVSLDUP      192(SI), Z3
+	VMOVSHDUP      192(SI), Z8
+	VPERMILPS      $0xb1, Z9, Z10
+	VMULPS         Z8, Z10, Z8
+	VFMADDSUB213PS Z8, Z3, Z9
+	VMOVSLDUP      256(SI), Z3
+	VMOVSHDUP      256(SI), Z8
+	VPERMILPS      $0xb1, Z0, Z10
+	VMULPS         Z8, Z10, Z8
+	VFMADDSUB213PS Z8, Z3, Z0
+	VMOVSLDUP      320(SI), Z3
+	VMOVSHDUP      320(SI), Z8
+	VPERMILPS      $0xb1, Z12, Z10
+	VMULPS         Z8, Z10, Z8
+	VFMADDSUB213PS Z8, Z3, Z12
+	VMOVSLDUP      384(SI), Z3
+	VMOVSHDUP      384(SI), Z8
+	VPERMILPS      $0xb1, Z1, Z10
+	VMULPS         Z8, Z10, Z8
+	VFMADDSUB213PS Z8, Z3, Z1
+	VMOVSLDUP      448(SI), Z3
+	VMOVSHDUP      448(SI), Z8
+	VPERMILPS      $0xb1, Z5, Z10
+	VMULPS         Z8, Z10, Z8
+	VFMADDSUB213PS Z8, Z3, Z5
+	VMOVSLDUP      512(SI), Z3
+	VMOVSHDUP      512(SI), Z8
+	VPERMILPS      $0xb1, Z4, Z10
+	VMULPS         Z8, Z10, Z8
+	VFMADDSUB213PS Z8, Z3, Z4
+	VUNPCKLPD      Z11, Z6, Z3
+	VUNPCKHPD      Z11, Z6, Z6
+	VUNPCKLPD      Z2, Z7, Z8
+	VUNPCKHPD      Z2, Z7, Z2
+	VUNPCKLPD      Z0, Z9, Z7
+	VUNPCKHPD      Z0, Z9, Z0
+	VUNPCKLPD      Z1, Z12, Z9
+	VUNPCKHPD      Z1, Z12, Z1
+	VSHUFF32X4     $0x88, Z8, Z3, Z10
+	VSHUFF32X4     $0xdd, Z8, Z3, Z3
+	VSHUFF32X4     $0x88, Z2, Z6, Z8
+	VSHUFF32X4     $0xdd, Z2, Z6, Z2
+	VSHUFF32X4     $0x88, Z9, Z7, Z6
+	VSHUFF32X4     $0xdd, Z9, Z7, Z7
+	VSHUFF32X4     $0x88, Z1, Z0, Z9
+	VSHUFF32X4     $0xdd, Z1, Z0, Z0
+	VSHUFF32X4     $0x88, Z6, Z10, Z1
+	VSHUFF32X4     $0xdd, Z6, Z10, Z6
+	VSHUFF32X4     $0x88, Z9, Z8, Z10
+	VSHUFF32X4     $0xdd, Z9, Z8, Z8
+	VSHUFF32X4     $0x88, Z7, Z3, Z9
+	VSHUFF32X4     $0xdd, Z7, Z3, Z3
+	VSHUFF32X4     $0x88, Z0, Z2, Z7
+	VSHUFF32X4     $0xdd, Z0, Z2, Z0
+	VMOVUPS        Z1, (DI)
+	VMOVUPS        Z10, 80(DI)
+	VMOVUPS        Z9, 160(DI)
+	VMOVUPS        Z7, 240(DI)
+	VMOVUPS        Z6, 320(DI)
+	VMOVUPS        Z8, 400(DI)
+	VMOVUPS        Z3, 480(DI)
+	VMOVUPS        Z0, 560(DI)
+	VUNPCKLPD      Z4, Z5, Z0
+	VUNPCKHPD      Z4, Z5, Z1
+	VUNPCKLPD      Z4, Z5, Z2
+	VUNPCKHPD      Z4, Z5, Z3
+	VUNPCKLPD      Z4, Z5, Z6
+	VUNPCKHPD      Z4, Z5, Z7
+	VUNPCKLPD      Z4, Z5, Z8
+	VUNPCKHPD      Z4, Z5, Z4
+	VSHUFF32X4     $0x88, Z2, Z0, Z5
+	VSHUFF32X4     $0xdd, Z2, Z0, Z0
+	VSHUFF32X4     $0x88, Z3, Z1, Z2
+	VSHUFF32X4     $0xdd, Z3, Z1, Z1
+	VSHUFF32X4     $0x88, Z8, Z6, Z3
+	VSHUFF32X4     $0xdd, Z8, Z6, Z6
+	VSHUFF32X4     $0x88, Z4, Z7, Z8
+	VSHUFF32X4     $0xdd, Z4, Z7, Z4
+	VSHUFF32X4     $0x88, Z3, Z5, Z7
+	VSHUFF32X4     $0xdd, Z3, Z5, Z3
+	VSHUFF32X4     $0x88, Z8, Z2, Z5
+	VSHUFF32X4     $0xdd, Z8, Z2, Z2
+	VSHUFF32X4     $0x88, Z6, Z0, Z8
+	VSHUFF32X4     $0xdd, Z6, Z0, Z0
+	VSHUFF32X4     $0x88, Z4, Z1, Z6
+	VSHUFF32X4     $0xdd, Z4, Z1, Z1
+	MOVQ           $+4, R10
+	MOVQ           $+16, R11
+	CMPQ           R10, R11
+	CMOVQLT        R10, R11
+	MOVQ           $-1, R10
+	BZHIQ          R11, R10, R10
+	KMOVW          R10, K1
+	VMOVUPS        Z7, K1, 64(DI)
+	VMOVUPS        Z5, K1, 144(DI)
+	VMOVUPS        Z8, K1, 224(DI)
+	VMOVUPS        Z6, K1, 304(DI)
+	VMOVUPS        Z3, K1, 384(DI)
+	VMOVUPS        Z2, K1, 464(DI)
+	VMOVUPS        Z0, K1, 544(DI)
+	VMOVUPS        Z1, K1, 624(DI)
+	ADDQ           $+576, SI
+	ADDQ           $+640, DI
+	ADDQ           $+16, R9
+	SUBQ           $+16, R8
+	CMPQ           R8, $+16
+	JGE            loop4
+
+skip3:
+	CMPQ R8, $+1
+	JLT  skip5
+
+loop6:
+	MOVQ           $+16, R10
+	CMPQ           R8, R10
+	CMOVQLT        R8, R10
+	MOVQ           $-1, R11
+	BZHIQ          R10, R11, R11
+	KMOVW          R11, K1
+	MOVQ           pass_AheadSrc+160(FP), R10
+	ADDQ           DX, R10
+	PREFETCHT1     (R10)
+	PREFETCHT1     64(R10)
+	PREFETCHT1     128(R10)
+	PREFETCHT1     192(R10)
+	PREFETCHT1     256(R10)
+	MOVQ           pass_AheadDst+168(FP), R10
+	ADDQ           DX, R10
+	PREFETCHT1     (R10)
+	PREFETCHT1     64(R10)
+	PREFETCHT1     128(R10)
+	PREFETCHT1     192(R10)
+	PREFETCHT1     256(R10)
+	MOVQ           pass_AheadStep+176(FP), R10
+	ADDQ           R10, DX
+	VMOVUPS.Z      (CX)(R9*4), K1, Z0
+	MOVQ           pass_SrcWrap+128(FP), R10
+	ADDQ           R9, R10
+	MOVQ           pass_SrcStride+120(FP), R11
+	ADDQ           R11, R10
+	VMOVUPS.Z      (CX)(R10*4), K1, Z1
+	ADDQ           R11, R10
+	VMOVUPS.Z      (CX)(R10*4), K1, Z2
+	ADDQ           R11, R10
+	VMOVUPS.Z      (CX)(R10*4), K1, Z3
+	ADDQ           R11, R10
+	VMOVUPS.Z      (CX)(R10*4), K1, Z4
+	ADDQ           R11, R10
+	VMOVUPS.Z      (CX)(R10*4), K1, Z5
+	ADDQ           R11, R10
+	VMOVUPS.Z      (CX)(R10*4), K1, Z6
+	ADDQ           R11, R10
+	VMOVUPS.Z      (CX)(R10*4), K1, Z7
+	ADDQ           R11, R10
+	VMOVUPS.Z      (CX)(R10*4), K1, Z8
+	ADDQ           R11, R10
+	VMOVUPS.Z      (CX)(R10*4), K1, Z9
+	VADDPS         Z5, Z0, Z10
+	VSUBPS         Z5, Z0, Z0
+	VADDPS         Z7, Z2, Z5
+	VSUBPS         Z7, Z2, Z2
+	VADDPS         Z9, Z4, Z7
+	VSUBPS         Z9, Z4, Z4
+	VADDPS         Z1, Z6, Z9
+	VSUBPS         Z1, Z6, Z1
+	VADDPS         Z3, Z8, Z6
+	VSUBPS         Z3, Z8, Z3
+	VADDPS         Z6, Z5, Z8
+	VSUBPS         Z6, Z5, Z5
+	VPERMILPS      $0xb1, Z5, Z5
+	VADDPS         Z9, Z7, Z6
+	VSUBPS         Z9, Z7, Z7
+	VPERMILPS      $0xb1, Z7, Z7
+	VBROADCASTSS   constants<>+32(SB), Z9
+	VMOVAPS        Z10, Z11
+	VFMADD231PS    Z9, Z8, Z11
+	VBROADCASTSD   constants<>+40(SB), Z9
+	VMULPS         Z9, Z5, Z9
+	VBROADCASTSS   constants<>+48(SB), Z12
+	VFMADD231PS    Z12, Z6, Z11
+	VBROADCASTSD   constants<>+56(SB), Z12
+	VFMADD231PS    Z12, Z7, Z9
+	VADDPS         Z9, Z11, Z12
+	VSUBPS         Z9, Z11, Z9
+	VBROADCASTSS   constants<>+48(SB), Z11
+	VMOVAPS        Z10, Z13
+	VFMADD231PS    Z11, Z8, Z13
+	VBROADCASTSD   constants<>+56(SB), Z11
+	VMULPS         Z11, Z5, Z5
+	VBROADCASTSS   constants<>+32(SB), Z11
+	VFMADD231PS    Z11, Z6, Z13
+	VBROADCASTSD   constants<>+64(SB), Z11
+	VFMADD231PS    Z11, Z7, Z5
+	VADDPS         Z5, Z13, Z7
+	VSUBPS         Z5, Z13, Z5
+	VADDPS         Z8, Z10, Z8
+	VADDPS         Z6, Z8, Z6
+	VADDPS         Z3, Z2, Z8
+	VSUBPS         Z3, Z2, Z2
+	VPERMILPS      $0xb1, Z2, Z2
+	VADDPS         Z1, Z4, Z3
+	VSUBPS         Z1, Z4, Z1
+	VPERMILPS      $0xb1, Z1, Z1
+	VBROADCASTSS   constants<>+32(SB), Z4
+	VMOVAPS        Z0, Z10
+	VFMADD231PS    Z4, Z8, Z10
+	VBROADCASTSD   constants<>+40(SB), Z4
+	VMULPS         Z4, Z2, Z4
+	VBROADCASTSS   constants<>+48(SB), Z11
+	VFMADD231PS    Z11, Z3, Z10
+	VBROADCASTSD   constants<>+56(SB), Z11
+	VFMADD231PS    Z11, Z1, Z4
+	VADDPS         Z4, Z10, Z11
+	VSUBPS         Z4, Z10, Z4
+	VBROADCASTSS   constants<>+48(SB), Z10
+	VMOVAPS        Z0, Z13
+	VFMADD231PS    Z10, Z8, Z13
+	VBROADCASTSD   constants<>+56(SB), Z10
+	VMULPS         Z10, Z2, Z2
+	VBROADCASTSS   constants<>+32(SB), Z10
+	VFMADD231PS    Z10, Z3, Z13
+	VBROADCASTSD   constants<>+64(SB), Z10
+	VFMADD231PS    Z10, Z1, Z2
+	VADDPS         Z2, Z13, Z1
+	VSUBPS         Z2, Z13, Z2
+	VADDPS         Z8, Z0, Z0
+	VADDPS         Z3, Z0, Z0
+	VMOVSLDUP      (SI), Z3
+	VMOVSHDUP      (SI), Z8
+	VPERMILPS      $0xb1, Z11, Z10
+	VMULPS         Z8, Z10, Z8
+	VFMADDSUB213PS Z8, Z3, Z11
+	VMOVSLDUP      64(SI), Z3
+	VMOVSHDUP      64(SI), Z8
+	VPERMILPS      $0xb1, Z7, Z10
+	VMULPS         Z8, Z10, Z8
+	VFMADDSUB213PS Z8, Z3, Z7
+	VMOVSLDUP      128(SI), Z3
+	VMOVSHDUP      128(SI), Z8
+	VPERMILPS      $0xb1, Z2, Z10
+	VMULPS         Z8, Z10, Z8
+	VFMADDSUB213PS Z8, Z3, Z2
+	VMOVSLDUP      192(SI), Z3
+	VMOVSHDUP      192(SI), Z8
+	VPERMILPS      $0xb1, Z9, Z10
+	VMULPS         Z8, Z10, Z8
+	VFMADDSUB213PS Z8, Z3, Z9
+	VMOVSLDUP      256(SI), Z3
+	VMOVSHDUP      256(SI), Z8
+	VPERMILPS      $0xb1, Z0, Z10
+	VMULPS         Z8, Z10, Z8
+	VFMADDSUB213PS Z8, Z3, Z0
+	VMOVSLDUP      320(SI), Z3
+	VMOVSHDUP      320(SI), Z8
+	VPERMILPS      $0xb1, Z12, Z10
+	VMULPS         Z8, Z10, Z8
+	VFMADDSUB213PS Z8, Z3, Z12
+	VMOVSLDUP      384(SI), Z3
+	VMOVSHDUP      384(SI), Z8
+	VPERMILPS      $0xb1, Z1, Z10
+	VMULPS         Z8, Z10, Z8
+	VFMADDSUB213PS Z8, Z3, Z1
+	VMOVSLDUP      448(SI), Z3
+	VMOVSHDUP      448(SI), Z8
+	VPERMILPS      $0xb1, Z5, Z10
+	VMULPS         Z8, Z10, Z8
+	VFMADDSUB213PS Z8, Z3, Z5
+	VMOVSLDUP      512(SI), Z3
+	VMOVSHDUP      512(SI), Z8
+	VPERMILPS      $0xb1, Z4, Z10
+	VMULPS         Z8, Z10, Z8
+	VFMADDSUB213PS Z8, Z3, Z4
+	VUNPCKLPD      Z11, Z6, Z3
+	VUNPCKHPD      Z11, Z6, Z6
+	VUNPCKLPD      Z2, Z7, Z8
+	VUNPCKHPD      Z2, Z7, Z2
+	VUNPCKLPD      Z0, Z9, Z7
+	VUNPCKHPD      Z0, Z9, Z0
+	VUNPCKLPD      Z1, Z12, Z9
+	VUNPCKHPD      Z1, Z12, Z1
+	VSHUFF32X4     $0x88, Z8, Z3, Z10
+	VSHUFF32X4     $0xdd, Z8, Z3, Z3
+	VSHUFF32X4     $0x88, Z2, Z6, Z8
+	VSHUFF32X4     $0xdd, Z2, Z6, Z2
+	VSHUFF32X4     $0x88, Z9, Z7, Z6
+	VSHUFF32X4     $0xdd, Z9, Z7, Z7
+	VSHUFF32X4     $0x88, Z1, Z0, Z9
+	VSHUFF32X4     $0xdd, Z1, Z0, Z0
+	VSHUFF32X4     $0x88, Z6, Z10, Z1
+	VSHUFF32X4     $0xdd, Z6, Z10, Z6
+	VSHUFF32X4     $0x88, Z9, Z8, Z10
+	VSHUFF32X4     $0xdd, Z9, Z8, Z8
+	VSHUFF32X4     $0x88, Z7, Z3, Z9
+	VSHUFF32X4     $0xdd, Z7, Z3, Z3
+	VSHUFF32X4     $0x88, Z0, Z2, Z7
+	VSHUFF32X4     $0xdd, Z0, Z2, Z0
+	CMPQ           R8, $+1
+	JLT            skip7
+	VMOVUPS        Z1, (DI)
+
+skip7:
+	CMPQ    R8, $+3
+	JLT     skip8
+	VMOVUPS Z10, 80(DI)
+
+skip8:
+	CMPQ    R8, $+5
+	JLT     skip9
+	VMOVUPS Z9, 160(DI)
+
+skip9:
+	CMPQ    R8, $+7
+	JLT     skip10
+	VMOVUPS Z7, 240(DI)
+
+skip10:
+	CMPQ    R8, $+9
+	JLT     skip11
+	VMOVUPS Z6, 320(DI)
+
+skip11:
+	CMPQ    R8, $+11
+	JLT     skip12
+	VMOVUPS Z8, 400(DI)
+
+skip12:
+	CMPQ    R8, $+13
+	JLT     skip13
+	VMOVUPS Z3, 480(DI)
+
+skip13:
+	CMPQ    R8, $+15
+	JLT     skip14
+	VMOVUPS Z0, 560(DI)
+
+skip14:
+	VUNPCKLPD  Z4, Z5, Z0
+	VUNPCKHPD  Z4, Z5, Z1
+	VUNPCKLPD  Z4, Z5, Z2
+	VUNPCKHPD  Z4, Z5, Z3
+	VUNPCKLPD  Z4, Z5, Z6
+	VUNPCKHPD  Z4, Z5, Z7
+	VUNPCKLPD  Z4, Z5, Z8
+	VUNPCKHPD  Z4, Z5, Z4
+	VSHUFF32X4 $0x88, Z2, Z0, Z5
+	VSHUFF32X4 $0xdd, Z2, Z0, Z0
+	VSHUFF32X4 $0x88, Z3, Z1, Z2
+	VSHUFF32X4 $0xdd, Z3, Z1, Z1
+	VSHUFF32X4 $0x88, Z8, Z6, Z3
+	VSHUFF32X4 $0xdd, Z8, Z6, Z6
+	VSHUFF32X4 $0x88, Z4, Z7, Z8
+	VSHUFF32X4 $0xdd, Z4, Z7, Z4
+	VSHUFF32X4 $0x88, Z3, Z5, Z7
+	VSHUFF32X4 $0xdd, Z3, Z5, Z3
+	VSHUFF32X4 $0x88, Z8, Z2, Z5
+	VSHUFF32X4 $0xdd, Z8, Z2, Z2
+	VSHUFF32X4 $0x88, Z6, Z0, Z8
+	VSHUFF32X4 $0xdd, Z6, Z0, Z0
+	VSHUFF32X4 $0x88, Z4, Z1, Z6
+	VSHUFF32X4 $0xdd, Z4, Z1, Z1
+	MOVQ       $+4, R10
+	MOVQ       $+16, R11
+	CMPQ       R10, R11
+	CMOVQLT    R10, R11
+	MOVQ       $-1, R10
+	BZHIQ      R11, R10, R10
+	KMOVW      R10, K1
+	CMPQ       R8, $+1
+	JLT        skip15
+	VMOVUPS    Z7, K1, 64(DI)
+
+skip15:
+	CMPQ    R8, $+3
+	JLT     skip16
+	VMOVUPS Z5, K1, 144(DI)
+
+skip16:
+	CMPQ    R8, $+5
+	JLT     skip17
+	VMOVUPS Z8, K1, 224(DI)
+
+skip17:
+	CMPQ    R8, $+7
+	JLT     skip18
+	VMOVUPS Z6, K1, 304(DI)
+
+skip18:
+	CMPQ    R8, $+9
+	JLT     skip19
+	VMOVUPS Z3, K1, 384(DI)
+
+skip19:
+	CMPQ    R8, $+11
+	JLT     skip20
+	VMOVUPS Z2, K1, 464(DI)
+
+skip20:
+	CMPQ    R8, $+13
+	JLT     skip21
+	VMOVUPS Z0, K1, 544(DI)
+
+skip21:
+	CMPQ    R8, $+15
+	JLT     skip22
+	VMOVUPS Z1, K1, 624(DI)
+
+skip22:
+	ADDQ $+576, SI
+	ADDQ $+640, DI
+	ADDQ $+16, R9
+	SUBQ $+16, R8
+	CMPQ R8, $+1
+	JGE  loop6
+
+skip5:
+	MOVQ   pass_SrcRow+104(FP), SI
+	IMUL3Q $+4, SI, SI
+	ADDQ   SI, CX
+	MOVQ   pass_DstRow+136(FP), SI
+	IMUL3Q $+4, SI, SI
+	ADDQ   SI, AX
+	SUBQ   $+1, BX
+	CMPQ   BX, $+1
+	JGE    loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
+// func radix11F32AVX512(dst []float32, src []float32, twiddles []float32, scale float32, pass struct{Rows int; Count int; Width int; SrcRow int; SrcStep int; SrcStride int; SrcWrap int; DstRow int; DstStep int; DstStride int; AheadSrc uintptr; AheadDst uintptr; AheadStep uintptr})
+// Requires: AVX, AVX512F, BMI2, CMOV, MMX+
+TEXT ·radix11F32AVX512(SB), NOSPLIT, $0-184
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         src_base+24(FP), CX
+	MOVQ         $+0, DX
+	VBROADCASTSS scale+72(FP), Z0
+	VBROADCASTSS constants<>+0(SB), Z1
+	VCMPPS       $0x04, Z1, Z0, K1
+	KMOVW        K1, BX
+	MOVQ         pass_Rows+80(FP), SI
+	CMPQ         SI, $+1
+	JLT          skip1
+
+loop2:
+	MOVQ twiddles_base+48(FP), DI
+	MOVQ pass_Count+88(FP), R8
+	CMPQ R8, $+1
+	JLT  skip3
+
+loop4:
+	MOVQ pass_Width+96(FP), R9
+	MOVQ $+0, R10
+	CMPQ R9, $+16
+	JLT  skip5
+
+loop6:
+	MOVQ           pass_AheadSrc+160(FP), R11
+	ADDQ           DX, R11
+	PREFETCHT1     (R11)
+	PREFETCHT1     64(R11)
+	PREFETCHT1     128(R11)
+	PREFETCHT1     192(R11)
+	PREFETCHT1     256(R11)
+	PREFETCHT1     320(R11)
+	MOVQ           pass_AheadDst+168(FP), R11
+	ADDQ           DX, R11
+	PREFETCHT1     (R11)
+	PREFETCHT1     64(R11)
+	PREFETCHT1     128(R11)
+	PREFETCHT1     192(R11)
+	PREFETCHT1     256(R11)
+	PREFETCHT1     320(R11)
+	MOVQ           pass_AheadStep+176(FP), R11
+	ADDQ           R11, DX
+	VMOVUPS        (CX)(R10*4), Z0
+	MOVQ           pass_SrcWrap+128(FP), R11
+	ADDQ           R10, R11
+	MOVQ           pass_SrcStride+120(FP), R12
+	ADDQ           R12, R11
+	VMOVUPS        (CX)(R11*4), Z1
+	ADDQ           R12, R11
+	VMOVUPS        (CX)(R11*4), Z2
+	ADDQ           R12, R11
+	VMOVUPS        (CX)(R11*4), Z3
+	ADDQ           R12, R11
+	VMOVUPS        (CX)(R11*4), Z4
+	ADDQ           R12, R11
+	VMOVUPS        (CX)(R11*4), Z5
+	ADDQ           R12, R11
+	VMOVUPS        (CX)(R11*4), Z6
+	ADDQ           R12, R11
+	VMOVUPS        (CX)(R11*4), Z7
+	ADDQ           R12, R11
+	VMOVUPS        (CX)(R11*4), Z8
+	ADDQ           R12, R11
+	VMOVUPS        (CX)(R11*4), Z9
+	ADDQ           R12, R11
+	VMOVUPS        (CX)(R11*4), Z10
+	VADDPS         Z10, Z1, Z11
+	VSUBPS         Z10, Z1, Z1
+	VPERMILPS      $0xb1, Z1, Z1
+	VADDPS         Z9, Z2, Z10
+	VSUBPS         Z9, Z2, Z2
+	VPERMILPS      $0xb1, Z2, Z2
+	VADDPS         Z8, Z3, Z9
+	VSUBPS         Z8, Z3, Z3
+	VPERMILPS      $0xb1, Z3, Z3
+	VADDPS         Z7, Z4, Z8
+	VSUBPS         Z7, Z4, Z4
+	VPERMILPS      $0xb1, Z4, Z4
+	VADDPS         Z6, Z5, Z7
+	VSUBPS         Z6, Z5, Z5
+	VPERMILPS      $0xb1, Z5, Z5
+	VBROADCASTSS   constants<>+200(SB), Z6
+	VMOVAPS        Z0, Z12
+	VFMADD231PS    Z6, Z11, Z12
+	VBROADCASTSD   constants<>+208(SB), Z6
+	VMULPS         Z6, Z1, Z6
+	VBROADCASTSS   constants<>+216(SB), Z13
+	VFMADD231PS    Z13, Z10, Z12
+	VBROADCASTSD   constants<>+224(SB), Z13
+	VFMADD231PS    Z13, Z2, Z6
+	VBROADCASTSS   constants<>+232(SB), Z13
+	VFMADD231PS    Z13, Z9, Z12
+	VBROADCASTSD   constants<>+240(SB), Z13
+	VFMADD231PS    Z13, Z3, Z6
+	VBROADCASTSS   constants<>+248(SB), Z13
+	VFMADD231PS    Z13, Z8, Z12
+	VBROADCASTSD   constants<>+256(SB), Z13
+	VFMADD231PS    Z13, Z4, Z6
+	VBROADCASTSS   constants<>+264(SB), Z13
+	VFMADD231PS    Z13, Z7, Z12
+	VBROADCASTSD   constants<>+272(SB), Z13
+	VFMADD231PS    Z13, Z5, Z6
+	VADDPS         Z6, Z12, Z13
+	VSUBPS         Z6, Z12, Z6
+	VBROADCASTSS   constants<>+216(SB), Z12
+	VMOVAPS        Z0, Z14
+	VFMADD231PS    Z12, Z11, Z14
+	VBROADCASTSD   constants<>+224(SB), Z12
+	VMULPS         Z12, Z1, Z12
+	VBROADCASTSS   constants<>+248(SB), Z15
+	VFMADD231PS    Z15, Z10, Z14
+	VBROADCASTSD   constants<>+256(SB), Z15
+	VFMADD231PS    Z15, Z2, Z12
+	VBROADCASTSS   constants<>+264(SB), Z15
+	VFMADD231PS    Z15, Z9, Z14
+	VBROADCASTSD   constants<>+280(SB), Z15
+	VFMADD231PS    Z15, Z3, Z12
+	VBROADCASTSS   constants<>+232(SB), Z15
+	VFMADD231PS    Z15, Z8, Z14
+	VBROADCASTSD   constants<>+288(SB), Z15
+	VFMADD231PS    Z15, Z4, Z12
+	VBROADCASTSS   constants<>+200(SB), Z15
+	VFMADD231PS    Z15, Z7, Z14
+	VBROADCASTSD   constants<>+296(SB), Z15
+	VFMADD231PS    Z15, Z5, Z12
+	VADDPS         Z12, Z14, Z15
+	VSUBPS         Z12, Z14, Z12
+	VBROADCASTSS   constants<>+232(SB), Z14
+	VMOVAPS        Z0, Z16
+	VFMADD231PS    Z14, Z11, Z16
+	VBROADCASTSD   constants<>+240(SB), Z14
+	VMULPS         Z14, Z1, Z14
+	VBROADCASTSS   constants<>+264(SB), Z17
+	VFMADD231PS    Z17, Z10, Z16
+	VBROADCASTSD   constants<>+280(SB), Z17
+	VFMADD231PS    Z17, Z2, Z14
+	VBROADCASTSS   constants<>+216(SB), Z17
+	VFMADD231PS    Z17, Z9, Z16
+	VBROADCASTSD   constants<>+304(SB), Z17
+	VFMADD231PS    Z17, Z3, Z14
+	VBROADCASTSS   constants<>+200(SB), Z17
+	VFMADD231PS    Z17, Z8, Z16
+	VBROADCASTSD   constants<>+208(SB), Z17
+	VFMADD231PS    Z17, Z4, Z14
+	VBROADCASTSS   constants<>+248(SB), Z17
+	VFMADD231PS    Z17, Z7, Z16
+	VBROADCASTSD   constants<>+256(SB), Z17
+	VFMADD231PS    Z17, Z5, Z14
+	VADDPS         Z14, Z16, Z17
+	VSUBPS         Z14, Z16, Z14
+	VBROADCASTSS   constants<>+248(SB), Z16
+	VMOVAPS        Z0, Z18
+	VFMADD231PS    Z16, Z11, Z18
+	VBROADCASTSD   constants<>+256(SB), Z16
+	VMULPS         Z16, Z1, Z16
+	VBROADCASTSS   constants<>+232(SB), Z19
+	VFMADD231PS    Z19, Z10, Z18
+	VBROADCASTSD   constants<>+288(SB), Z19
+	VFMADD231PS    Z19, Z2, Z16
+	VBROADCASTSS   constants<>+200(SB), Z19
+	VFMADD231PS    Z19, Z9, Z18
+	VBROADCASTSD   constants<>+208(SB), Z19
+	VFMADD231PS    Z19, Z3, Z16
+	VBROADCASTSS   constants<>+264(SB), Z19
+	VFMADD231PS    Z19, Z8, Z18
+	VBROADCASTSD   constants<>+272(SB), Z19
+	VFMADD231PS    Z19, Z4, Z16
+	VBROADCASTSS   constants<>+216(SB), Z19
+	VFMADD231PS    Z19, Z7, Z18
+	VBROADCASTSD   constants<>+304(SB), Z19
+	VFMADD231PS    Z19, Z5, Z16
+	VADDPS         Z16, Z18, Z19
+	VSUBPS         Z16, Z18, Z16
+	VBROADCASTSS   constants<>+264(SB), Z18
+	VMOVAPS        Z0, Z20
+	VFMADD231PS    Z18, Z11, Z20
+	VBROADCASTSD   constants<>+272(SB), Z18
+	VMULPS         Z18, Z1, Z1
+	VBROADCASTSS   constants<>+200(SB), Z18
+	VFMADD231PS    Z18, Z10, Z20
+	VBROADCASTSD   constants<>+296(SB), Z18
+	VFMADD231PS    Z18, Z2, Z1
+	VBROADCASTSS   constants<>+248(SB), Z2
+	VFMADD231PS    Z2, Z9, Z20
+	VBROADCASTSD   constants<>+256(SB), Z2
+	VFMADD231PS    Z2, Z3, Z1
+	VBROADCASTSS   constants<>+216(SB), Z2
+	VFMADD231PS    Z2, Z8, Z20
+	VBROADCASTSD   constants<>+304(SB), Z2
+	VFMADD231PS    Z2, Z4, Z1
+	VBROADCASTSS   constants<>+232(SB), Z2
+	VFMADD231PS    Z2, Z7, Z20
+	VBROADCASTSD   constants<>+240(SB), Z2
+	VFMADD231PS    Z2, Z5, Z1
+	VADDPS         Z1, Z20, Z2
+	VSUBPS         Z1, Z20, Z1
+	VADDPS         Z11, Z0, Z0
+	VADDPS         Z10, Z0, Z0
+	VADDPS         Z9, Z0, Z0
+	VADDPS         Z8, Z0, Z0
+	VADDPS         Z7, Z0, Z0
+	MOVQ           twiddles_len+56(FP), R11
+	CMPQ           R11, $+1
+	JLT            skip8
+	VBROADCASTSS   (DI), Z3
+	VBROADCASTSS   4(DI), Z4
+	VPERMILPS      $0xb1, Z13, Z5
+	VMULPS         Z4, Z5, Z4
+	VFMADDSUB213PS Z4, Z3, Z13
+	VBROADCASTSS   8(DI), Z3
+	VBROADCASTSS   12(DI), Z4
+	VPERMILPS      $0xb1, Z15, Z5
+	VMULPS         Z4, Z5, Z4
+	VFMADDSUB213PS Z4, Z3, Z15
+	VBROADCASTSS   16(DI), Z3
+	VBROADCASTSS   20(DI), Z4
+	VPERMILPS      $0xb1, Z17, Z5
+	VMULPS         Z4, Z5, Z4
+	VFMADDSUB213PS Z4, Z3, Z17
+	VBROADCASTSS   24(DI), Z3
+	VBROADCASTSS   28(DI), Z4
+	VPERMILPS      $0xb1, Z19, Z5
+	VMULPS         Z4, Z5, Z4
+	VFMADDSUB213PS Z4, Z3, Z19
+	VBROADCASTSS   32(DI), Z3
+	VBROADCASTSS   36(DI), Z4
+	VPERMILPS      $0xb1, Z2, Z5
+	VMULPS         Z4, Z5, Z4
+	VFMADDSUB213PS Z4, Z3, Z2
+	VBROADCASTSS   40(DI), Z3
+	VBROADCASTSS   44(DI), Z4
+	VPERMILPS      $0xb1, Z1, Z5
+	VMULPS         Z4, Z5, Z4
+	VFMADDSUB213PS Z4, Z3, Z1
+	VBROADCASTSS   48(DI), Z3
+	VBROADCASTSS   52(DI), Z4
+	VPERMILPS      $0xb1, Z16, Z5
+	VMULPS         Z4, Z5, Z4
+	VFMADDSUB213PS Z4, Z3, Z16
+	VBROADCASTSS   56(DI), Z3
+	VBROADCASTSS   60(DI), Z4
+	VPERMILPS      $0xb1, Z14, Z5
+	VMULPS         Z4, Z5, Z4
+	VFMADDSUB213PS Z4, Z3, Z14
+	VBROADCASTSS   64(DI), Z3
+	VBROADCASTSS   68(DI), Z4
+	VPERMILPS      $0xb1, Z12, Z5
+	VMULPS         Z4, Z5, Z4
+	VFMADDSUB213PS Z4, Z3, Z12
+	VBROADCASTSS   72(DI), Z3
+	VBROADCASTSS   76(DI), Z4
+	VPERMILPS      $0xb1, Z6, Z5
+	VMULPS         Z4, Z5, Z4
+	VFMADDSUB213PS Z4, Z3, Z6
+	JMP            end7
+
+skip8:
+	CMPQ         BX, $+0
+	JEQ          skip9
+	VBROADCASTSS scale+72(FP), Z3
+	VMULPS       Z3, Z0, Z0
+	VMULPS       Z3, Z13, Z13
+	VMULPS       Z3, Z15, Z15
+	VMULPS       Z3, Z17, Z17
+	VMULPS       Z3, Z19, Z19
+	VMULPS       Z3, Z2, Z2
+	VMULPS       Z3, Z1, Z1
+	VMULPS       Z3, Z16, Z16
+	VMULPS       Z3, Z14, Z14
+	VMULPS       Z3, Z12, Z12
+	VMULPS       Z3, Z6, Z6
+
+skip9:
+end7:
+	MOVQ    R10, R11
+	MOVQ    pass_DstStride+152(FP), R12
+	VMOVUPS Z0, (AX)(R11*4)
+	ADDQ    R12, R11
+	VMOVUPS Z13, (AX)(R11*4)
+	ADDQ    R12, R11
+	VMOVUPS Z15, (AX)(R11*4)
+	ADDQ    R12, R11
+	VMOVUPS Z17, (AX)(R11*4)
+	ADDQ    R12, R11
+	VMOVUPS Z19, (AX)(R11*4)
+	ADDQ    R12, R11
+	VMOVUPS Z2, (AX)(R11*4)
+	ADDQ    R12, R11
+	VMOVUPS Z1, (AX)(R11*4)
+	ADDQ    R12, R11
+	VMOVUPS Z16, (AX)(R11*4)
+	ADDQ    R12, R11
+	VMOVUPS Z14, (AX)(R11*4)
+	ADDQ    R12, R11
+	VMOVUPS Z12, (AX)(R11*4)
+	ADDQ    R12, R11
+	VMOVUPS Z6, (AX)(R11*4)
+	ADDQ    $+16, R10
+	SUBQ    $+16, R9
+	CMPQ    R9, $+16
+	JGE     loop6
+
+skip5:
+	CMPQ R9, $+1
+	JLT  skip10
+
+loop11:
+	MOVQ           $+16, R11
+	CMPQ           R9, R11
+	CMOVQLT        R9, R11
+	MOVQ           $-1, R12
+	BZHIQ          R11, R12, R12
+	KMOVW          R12, K1
+	MOVQ           pass_AheadSrc+160(FP), R11
+	ADDQ           DX, R11
+	PREFETCHT1     (R11)
+	PREFETCHT1     64(R11)
+	PREFETCHT1     128(R11)
+	PREFETCHT1     192(R11)
+	PREFETCHT1     256(R11)
+	PREFETCHT1     320(R11)
+	MOVQ           pass_AheadDst+168(FP), R11
+	ADDQ           DX, R11
+	PREFETCHT1     (R11)
+	PREFETCHT1     64(R11)
+	PREFETCHT1     128(R11)
+	PREFETCHT1     192(R11)
+	PREFETCHT1     256(R11)
+	PREFETCHT1     320(R11)
+	MOVQ           pass_AheadStep+176(FP), R11
+	ADDQ           R11, DX
+	VMOVUPS.Z      (CX)(R10*4), K1, Z0
+	MOVQ           pass_SrcWrap+128(FP), R11
+	ADDQ           R10, R11
+	MOVQ           pass_SrcStride+120(FP), R12
+	ADDQ           R12, R11
+	VMOVUPS.Z      (CX)(R11*4), K1, Z1
+	ADDQ           R12, R11
+	VMOVUPS.Z      (CX)(R11*4), K1, Z2
+	ADDQ           R12, R11
+	VMOVUPS.Z      (CX)(R11*4), K1, Z3
+	ADDQ           R12, R11
+	VMOVUPS.Z      (CX)(R11*4), K1, Z4
+	ADDQ           R12, R11
+	VMOVUPS.Z      (CX)(R11*4), K1, Z5
+	ADDQ           R12, R11
+	VMOVUPS.Z      (CX)(R11*4), K1, Z6
+	ADDQ           R12, R11
+	VMOVUPS.Z      (CX)(R11*4), K1, Z7
+	ADDQ           R12, R11
+	VMOVUPS.Z      (CX)(R11*4), K1, Z8
+	ADDQ           R12, R11
+	VMOVUPS.Z      (CX)(R11*4), K1, Z9
+	ADDQ           R12, R11
+	VMOVUPS.Z      (CX)(R11*4), K1, Z10
+	VADDPS         Z10, Z1, Z11
+	VSUBPS         Z10, Z1, Z1
+	VPERMILPS      $0xb1, Z1, Z1
+	VADDPS         Z9, Z2, Z10
+	VSUBPS         Z9, Z2, Z2
+	VPERMILPS      $0xb1, Z2, Z2
+	VADDPS         Z8, Z3, Z9
+	VSUBPS         Z8, Z3, Z3
+	VPERMILPS      $0xb1, Z3, Z3
+	VADDPS         Z7, Z4, Z8
+	VSUBPS         Z7, Z4, Z4
+	VPERMILPS      $0xb1, Z4, Z4
+	VADDPS         Z6, Z5, Z7
+	VSUBPS         Z6, Z5, Z5
+	VPERMILPS      $0xb1, Z5, Z5
+	VBROADCASTSS   constants<>+200(SB), Z6
+	VMOVAPS        Z0, Z12
+	VFMADD231PS    Z6, Z11, Z12
+	VBROADCASTSD   constants<>+208(SB), Z6
+	VMULPS         Z6, Z1, Z6
+	VBROADCASTSS   constants<>+216(SB), Z13
+	VFMADD231PS    Z13, Z10, Z12
+	VBROADCASTSD   constants<>+224(SB), Z13
+	VFMADD231PS    Z13, Z2, Z6
+	VBROADCASTSS   constants<>+232(SB), Z13
+	VFMADD231PS    Z13, Z9, Z12
+	VBROADCASTSD   constants<>+240(SB), Z13
+	VFMADD231PS    Z13, Z3, Z6
+	VBROADCASTSS   constants<>+248(SB), Z13
+	VFMADD231PS    Z13, Z8, Z12
+	VBROADCASTSD   constants<>+256(SB), Z13
+	VFMADD231PS    Z13, Z4, Z6
+	VBROADCASTSS   constants<>+264(SB), Z13
+	VFMADD231PS    Z13, Z7, Z12
+	VBROADCASTSD   constants<>+272(SB), Z13
+	VFMADD231PS    Z13, Z5, Z6
+	VADDPS         Z6, Z12, Z13
+	VSUBPS         Z6, Z12, Z6
+	VBROADCASTSS   constants<>+216(SB), Z12
+	VMOVAPS        Z0, Z14
+	VFMADD231PS    Z12, Z11, Z14
+	VBROADCASTSD   constants<>+224(SB), Z12
+	VMULPS         Z12, Z1, Z12
+	VBROADCASTSS   constants<>+248(SB), Z15
+	VFMADD231PS    Z15, Z10, Z14
+	VBROADCASTSD   constants<>+256(SB), Z15
+	VFMADD231PS    Z15, Z2, Z12
+	VBROADCASTSS   constants<>+264(SB), Z15
+	VFMADD231PS    Z15, Z9, Z14
+	VBROADCASTSD   constants<>+280(SB), Z15
+	VFMADD231PS    Z15, Z3, Z12
+	VBROADCASTSS   constants<>+232(SB), Z15
+	VFMADD231PS    Z15, Z8, Z14
+	VBROADCASTSD   constants<>+288(SB), Z15
+	VFMADD231PS    Z15, Z4, Z12
+	VBROADCASTSS   constants<>+200(SB), Z15
+	VFMADD231PS    Z15, Z7, Z14
+	VBROADCASTSD   constants<>+296(SB), Z15
+	VFMADD231PS    Z15, Z5, Z12
+	VADDPS         Z12, Z14, Z15
+	VSUBPS         Z12, Z14, Z12
+	VBROADCASTSS   constants<>+232(SB), Z14
+	VMOVAPS        Z0, Z16
+	VFMADD231PS    Z14, Z11, Z16
+	VBROADCASTSD   constants<>+240(SB), Z14
+	VMULPS         Z14, Z1, Z14
+	VBROADCASTSS   constants<>+264(SB), Z17
+	VFMADD231PS    Z17, Z10, Z16
+	VBROADCASTSD   constants<>+280(SB), Z17
+	VFMADD231PS    Z17, Z2, Z14
+	VBROADCASTSS   constants<>+216(SB), Z17
+	VFMADD231PS    Z17, Z9, Z16
+	VBROADCASTSD   constants<>+304(SB), Z17
+	VFMADD231PS    Z17, Z3, Z14
+	VBROADCASTSS   constants<>+200(SB), Z17
+	VFMADD231PS    Z17, Z8, Z16
+	VBROADCASTSD   constants<>+208(SB), Z17
+	VFMADD231PS    Z17, Z4, Z14
+	VBROADCASTSS   constants<>+248(SB), Z17
+	VFMADD231PS    Z17, Z7, Z16
+	VBROADCASTSD   constants<>+256(SB), Z17
+	VFMADD231PS    Z17, Z5, Z14
+	VADDPS         Z14, Z16, Z17
+	VSUBPS         Z14, Z16, Z14
+	VBROADCASTSS   constants<>+248(SB), Z16
+	VMOVAPS        Z0, Z18
+	VFMADD231PS    Z16, Z11, Z18
+	VBROADCASTSD   constants<>+256(SB), Z16
+	VMULPS         Z16, Z1, Z16
+	VBROADCASTSS   constants<>+232(SB), Z19
+	VFMADD231PS    Z19, Z10, Z18
+	VBROADCASTSD   constants<>+288(SB), Z19
+	VFMADD231PS    Z19, Z2, Z16
+	VBROADCASTSS   constants<>+200(SB), Z19
+	VFMADD231PS    Z19, Z9, Z18
+	VBROADCASTSD   constants<>+208(SB), Z19
+	VFMADD231PS    Z19, Z3, Z16
+	VBROADCASTSS   constants<>+264(SB), Z19
+	VFMADD231PS    Z19, Z8, Z18
+	VBROADCASTSD   constants<>+272(SB), Z19
+	VFMADD231PS    Z19, Z4, Z16
+	VBROADCASTSS   constants<>+216(SB), Z19
+	VFMADD231PS    Z19, Z7, Z18
+	VBROADCASTSD   constants<>+304(SB), Z19
+	VFMADD231PS    Z19, Z5, Z16
+	VADDPS         Z16, Z18, Z19
+	VSUBPS         Z16, Z18, Z16
+	VBROADCASTSS   constants<>+264(SB), Z18
+	VMOVAPS        Z0, Z20
+	VFMADD231PS    Z18, Z11, Z20
+	VBROADCASTSD   constants<>+272(SB), Z18
+	VMULPS         Z18, Z1, Z1
+	VBROADCASTSS   constants<>+200(SB), Z18
+	VFMADD231PS    Z18, Z10, Z20
+	VBROADCASTSD   constants<>+296(SB), Z18
+	VFMADD231PS    Z18, Z2, Z1
+	VBROADCASTSS   constants<>+248(SB), Z2
+	VFMADD231PS    Z2, Z9, Z20
+	VBROADCASTSD   constants<>+256(SB), Z2
+	VFMADD231PS    Z2, Z3, Z1
+	VBROADCASTSS   constants<>+216(SB), Z2
+	VFMADD231PS    Z2, Z8, Z20
+	VBROADCASTSD   constants<>+304(SB), Z2
+	VFMADD231PS    Z2, Z4, Z1
+	VBROADCASTSS   constants<>+232(SB), Z2
+	VFMADD231PS    Z2, Z7, Z20
+	VBROADCASTSD   constants<>+240(SB), Z2
+	VFMADD231PS    Z2, Z5, Z1
+	VADDPS         Z1, Z20, Z2
+	VSUBPS         Z1, Z20, Z1
+	VADDPS         Z11, Z0, Z0
+	VADDPS         Z10, Z0, Z0
+	VADDPS         Z9, Z0, Z0
+	VADDPS         Z8, Z0, Z0
+	VADDPS         Z7, Z0, Z0
+	MOVQ           twiddles_len+56(FP), R11
+	CMPQ           R11, $+1
+	JLT            skip13
+	VBROADCASTSS   (DI), Z3
+	VBROADCASTSS   4(DI), Z4
+	VPERMILPS      $0xb1, Z13, Z5
+	VMULPS         Z4, Z5, Z4
+	VFMADDSUB213PS Z4, Z3, Z13
+	VBROADCASTSS   8(DI), Z3
+	VBROADCASTSS   12(DI), Z4
+	VPERMILPS      $0xb1, Z15, Z5
+	VMULPS         Z4, Z5, Z4
+	VFMADDSUB213PS Z4, Z3, Z15
+	VBROADCASTSS   16(DI), Z3
+	VBROADCASTSS   20(DI), Z4
+	VPERMILPS      $0xb1, Z17, Z5
+	VMULPS         Z4, Z5, Z4
+	VFMADDSUB213PS Z4, Z3, Z17
+	VBROADCASTSS   24(DI), Z3
+	VBROADCASTSS   28(DI), Z4
+	VPERMILPS      $0xb1, Z19, Z5
+	VMULPS         Z4, Z5, Z4
+	VFMADDSUB213PS Z4, Z3, Z19
+	VBROADCASTSS   32(DI), Z3
+	VBROADCASTSS   36(DI), Z4
+	VPERMILPS      $0xb1, Z2, Z5
+	VMULPS         Z4, Z5, Z4
+	VFMADDSUB213PS Z4, Z3, Z2
+	VBROADCASTSS   40(DI), Z3
+	VBROADCASTSS   44(DI), Z4
+	VPERMILPS      $0xb1, Z1, Z5
+	VMULPS         Z4, Z5, Z4
+	VFMADDSUB213PS Z4, Z3, Z1
+	VBROADCASTSS   48(DI), Z3
+	VBROADCASTSS   52(DI), Z4
+	VPERMILPS      $0xb1, Z16, Z5
+	VMULPS         Z4, Z5, Z4
+	VFMADDSUB213PS Z4, Z3, Z16
+	VBROADCASTSS   56(DI), Z3
+	VBROADCASTSS   60(DI), Z4
+	VPERMILPS      $0xb1, Z14, Z5
+	VMULPS         Z4, Z5, Z4
+	VFMADDSUB213PS Z4, Z3, Z14
+	VBROADCASTSS   64(DI), Z3
+	VBROADCASTSS   68(DI), Z4
+	VPERMILPS      $0xb1, Z12, Z5
+	VMULPS         Z4, Z5, Z4
+	VFMADDSUB213PS Z4, Z3, Z12
+	VBROADCASTSS   72(DI), Z3
+	VBROADCASTSS   76(DI), Z4
+	VPERMILPS      $0xb1, Z6, Z5
+	VMULPS         Z4, Z5, Z4
+	VFMADDSUB213PS Z4, Z3, Z6
+	JMP            end12
+
+skip13:
+	CMPQ         BX, $+0
+	JEQ          skip14
+	VBROADCASTSS scale+72(FP), Z3
+	VMULPS       Z3, Z0, Z0
+	VMULPS       Z3, Z13, Z13
+	VMULPS       Z3, Z15, Z15
+	VMULPS       Z3, Z17, Z17
+	VMULPS       Z3, Z19, Z19
+	VMULPS       Z3, Z2, Z2
+	VMULPS       Z3, Z1, Z1
+	VMULPS       Z3, Z16, Z16
+	VMULPS       Z3, Z14, Z14
+	VMULPS       Z3, Z12, Z12
+	VMULPS       Z3, Z6, Z6
+
+skip14:
+end12:
+	MOVQ    R10, R11
+	MOVQ    pass_DstStride+152(FP), R12
+	VMOVUPS Z0, K1, (AX)(R11*4)
+	ADDQ    R12, R11
+	VMOVUPS Z13, K1, (AX)(R11*4)
+	ADDQ    R12, R11
+	VMOVUPS Z15, K1, (AX)(R11*4)
+	ADDQ    R12, R11
+	VMOVUPS Z17, K1, (AX)(R11*4)
+	ADDQ    R12, R11
+	VMOVUPS Z19, K1, (AX)(R11*4)
+	ADDQ    R12, R11
+	VMOVUPS Z2, K1, (AX)(R11*4)
+	ADDQ    R12, R11
+	VMOVUPS Z1, K1, (AX)(R11*4)
+	ADDQ    R12, R11
+	VMOVUPS Z16, K1, (AX)(R11*4)
+	ADDQ    R12, R11
+	VMOVUPS Z14, K1, (AX)(R11*4)
+	ADDQ    R12, R11
+	VMOVUPS Z12, K1, (AX)(R11*4)
+	ADDQ    R12, R11
+	VMOVUPS Z6, K1, (AX)(R11*4)
+	ADDQ    $+16, R10
+	SUBQ    $+16, R9
+	CMPQ    R9, $+1
+	JGE     loop11
+
+skip10:
+	ADDQ   $+80, DI
+	MOVQ   pass_SrcStep+112(FP), R9
+	IMUL3Q $+4, R9, R9
+	ADDQ   R9, CX
+	MOVQ   pass_DstStep+144(FP), R9
+	IMUL3Q $+4, R9, R9
+	ADDQ   R9, AX
+	SUBQ   $+1, R8
+	CMPQ   R8, $+1
+	JGE    loop4
+
+skip3:
+	MOVQ   pass_SrcRow+104(FP), DI
+	MOVQ   pass_SrcStep+112(FP), R8
+	MOVQ   pass_Count+88(FP), R9
+	IMULQ  R9, R8
+	SUBQ   R8, DI
+	IMUL3Q $+4, DI, DI
+	ADDQ   DI, CX
+	MOVQ   pass_DstRow+136(FP), DI
+	MOVQ   pass_DstStep+144(FP), R8
+	MOVQ   pass_Count+88(FP), R9
+	IMULQ  R9, R8
+	SUBQ   R8, DI
+	IMUL3Q $+4, DI, DI
+	ADDQ   DI, AX
+	SUBQ   $+1, SI
+	CMPQ   SI, $+1
+	JGE    loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
+// func firstRadix11F32AVX512(dst []float32, src []float32, twiddles []float32, scale float32, pass struct{Rows int; Count int; Width int; SrcRow int; SrcStep int; SrcStride int; SrcWrap int; DstRow int; DstStep int; DstStride int; AheadSrc uintptr; AheadDst uintptr; AheadStep uintptr})
+// Requires: AVX, AVX512F, BMI2, CMOV, MMX+
+TEXT ·firstRadix11F32AVX512(SB), NOSPLIT, $0-184
+	MOVQ dst_base+0(FP), AX
+	MOVQ src_base+24(FP), CX
+	MOVQ $+0, DX
+	MOVQ pass_Rows+80(FP), BX
+	CMPQ BX, $+1
+	JLT  skip1
+
+loop2:
+	MOVQ twiddles_base+48(FP), SI
+	MOVQ AX, DI
+	MOVQ pass_Width+96(FP), R8
+	MOVQ $+0, R9
+	CMPQ R8, $+16
+	JLT  skip3
+
+loop4:
+	MOVQ           pass_AheadSrc+160(FP), R10
+	ADDQ           DX, R10
+	PREFETCHT1     (R10)
+	PREFETCHT1     64(R10)
+	PREFETCHT1     128(R10)
+	PREFETCHT1     192(R10)
+	PREFETCHT1     256(R10)
+	PREFETCHT1     320(R10)
+	MOVQ           pass_AheadDst+168(FP), R10
+	ADDQ           DX, R10
+	PREFETCHT1     (R10)
+	PREFETCHT1     64(R10)
+	PREFETCHT1     128(R10)
+	PREFETCHT1     192(R10)
+	PREFETCHT1     256(R10)
+	PREFETCHT1     320(R10)
+	MOVQ           pass_AheadStep+176(FP), R10
+	ADDQ           R10, DX
+	VMOVUPS        (CX)(R9*4), Z0
+	MOVQ           pass_SrcWrap+128(FP), R10
+	ADDQ           R9, R10
+	MOVQ           pass_SrcStride+120(FP), R11
+	ADDQ           R11, R10
+	VMOVUPS        (CX)(R10*4), Z1
+	ADDQ           R11, R10
+	VMOVUPS        (CX)(R10*4), Z2
+	ADDQ           R11, R10
+	VMOVUPS        (CX)(R10*4), Z3
+	ADDQ           R11, R10
+	VMOVUPS        (CX)(R10*4), Z4
+	ADDQ           R11, R10
+	VMOVUPS        (CX)(R10*4), Z5
+	ADDQ           R11, R10
+	VMOVUPS        (CX)(R10*4), Z6
+	ADDQ           R11, R10
+	VMOVUPS        (CX)(R10*4), Z7
+	ADDQ           R11, R10
+	VMOVUPS        (CX)(R10*4), Z8
+	ADDQ           R11, R10
+	VMOVUPS        (CX)(R10*4), Z9
+	ADDQ           R11, R10
+	VMOVUPS        (CX)(R10*4), Z10
+	VADDPS         Z10, Z1, Z11
+	VSUBPS         Z10, Z1, Z1
+	VPERMILPS      $0xb1, Z1, Z1
+	VADDPS         Z9, Z2, Z10
+	VSUBPS         Z9, Z2, Z2
+	VPERMILPS      $0xb1, Z2, Z2
+	VADDPS         Z8, Z3, Z9
+	VSUBPS         Z8, Z3, Z3
+	VPERMILPS      $0xb1, Z3, Z3
+	VADDPS         Z7, Z4, Z8
+	VSUBPS         Z7, Z4, Z4
+	VPERMILPS      $0xb1, Z4, Z4
+	VADDPS         Z6, Z5, Z7
+	VSUBPS         Z6, Z5, Z5
+	VPERMILPS      $0xb1, Z5, Z5
+	VBROADCASTSS   constants<>+200(SB), Z6
+	VMOVAPS        Z0, Z12
+	VFMADD231PS    Z6, Z11, Z12
+	VBROADCASTSD   constants<>+208(SB), Z6
+	VMULPS         Z6, Z1, Z6
+	VBROADCASTSS   constants<>+216(SB), Z13
+	VFMADD231PS    Z13, Z10, Z12
+	VBROADCASTSD   constants<>+224(SB), Z13
+	VFMADD231PS    Z13, Z2, Z6
+	VBROADCASTSS   constants<>+232(SB), Z13
+	VFMADD231PS    Z13, Z9, Z12
+	VBROADCASTSD   constants<>+240(SB), Z13
+	VFMADD231PS    Z13, Z3, Z6
+	VBROADCASTSS   constants<>+248(SB), Z13
+	VFMADD231PS    Z13, Z8, Z12
+	VBROADCASTSD   constants<>+256(SB), Z13
+	VFMADD231PS    Z13, Z4, Z6
+	VBROADCASTSS   constants<>+264(SB), Z13
+	VFMADD231PS    Z13, Z7, Z12
+	VBROADCASTSD   constants<>+272(SB), Z13
+	VFMADD231PS    Z13, Z5, Z6
+	VADDPS         Z6, Z12, Z13
+	VSUBPS         Z6, Z12, Z6
+	VBROADCASTSS   constants<>+216(SB), Z12
+	VMOVAPS        Z0, Z14
+	VFMADD231PS    Z12, Z11, Z14
+	VBROADCASTSD   constants<>+224(SB), Z12
+	VMULPS         Z12, Z1, Z12
+	VBROADCASTSS   constants<>+248(SB), Z15
+	VFMADD231PS    Z15, Z10, Z14
+	VBROADCASTSD   constants<>+256(SB), Z15
+	VFMADD231PS    Z15, Z2, Z12
+	VBROADCASTSS   constants<>+264(SB), Z15
+	VFMADD231PS    Z15, Z9, Z14
+	VBROADCASTSD   constants<>+280(SB), Z15
+	VFMADD231PS    Z15, Z3, Z12
+	VBROADCASTSS   constants<>+232(SB), Z15
+	VFMADD231PS    Z15, Z8, Z14
+	VBROADCASTSD   constants<>+288(SB), Z15
+	VFMADD231PS    Z15, Z4, Z12
+	VBROADCASTSS   constants<>+200(SB), Z15
+	VFMADD231PS    Z15, Z7, Z14
+	VBROADCASTSD   constants<>+296(SB), Z15
+	VFMADD231PS    Z15, Z5, Z12
+	VADDPS         Z12, Z14, Z15
+	VSUBPS         Z12, Z14, Z12
+	VBROADCASTSS   constants<>+232(SB), Z14
+	VMOVAPS        Z0, Z16
+	VFMADD231PS    Z14, Z11, Z16
+	VBROADCASTSD   constants<>+240(SB), Z14
+	VMULPS         Z14, Z1, Z14
+	VBROADCASTSS   constants<>+264(SB), Z17
+	VFMADD231PS    Z17, Z10, Z16
+	VBROADCASTSD   constants<>+280(SB), Z17
+	VFMADD231PS    Z17, Z2, Z14
+	VBROADCASTSS   constants<>+216(SB), Z17
+	VFMADD231PS    Z17, Z9, Z16
+	VBROADCASTSD   constants<>+304(SB), Z17
+	VFMADD231PS    Z17, Z3, Z14
+	VBROADCASTSS   constants<>+200(SB), Z17
+	VFMADD231PS    Z17, Z8, Z16
+	VBROADCASTSD   constants<>+208(SB), Z17
+	VFMADD231PS    Z17, Z4, Z14
+	VBROADCASTSS   constants<>+248(SB), Z17
+	VFMADD231PS    Z17, Z7, Z16
+	VBROADCASTSD   constants<>+256(SB), Z17
+	VFMADD231PS    Z17, Z5, Z14
+	VADDPS         Z14, Z16, Z17
+	VSUBPS         Z14, Z16, Z14
+	VBROADCASTSS   constants<>+248(SB), Z16
+	VMOVAPS        Z0, Z18
+	VFMADD231PS    Z16, Z11, Z18
+	VBROADCASTSD   constants<>+256(SB), Z16
+	VMULPS         Z16, Z1, Z16
+	VBROADCASTSS   constants<>+232(SB), Z19
+	VFMADD231PS    Z19, Z10, Z18
+	VBROADCASTSD   constants<>+288(SB), Z19
+	VFMADD231PS    Z19, Z2, Z16
+	VBROADCASTSS   constants<>+200(SB), Z19
+	VFMADD231PS    Z19, Z9, Z18
+	VBROADCASTSD   constants<>+208(SB), Z19
+	VFMADD231PS    Z19, Z3, Z16
+	VBROADCASTSS   constants<>+264(SB), Z19
+	VFMADD231PS    Z19, Z8, Z18
+	VBROADCASTSD   constants<>+272(SB), Z19
+	VFMADD231PS    Z19, Z4, Z16
+	VBROADCASTSS   constants<>+216(SB), Z19
+	VFMADD231PS    Z19, Z7, Z18
+	VBROADCASTSD   constants<>+304(SB), Z19
+	VFMADD231PS    Z19, Z5, Z16
+	VADDPS         Z16, Z18, Z19
+	VSUBPS         Z16, Z18, Z16
+	VBROADCASTSS   constants<>+264(SB), Z18
+	VMOVAPS        Z0, Z20
+	VFMADD231PS    Z18, Z11, Z20
+	VBROADCASTSD   constants<>+272(SB), Z18
+	VMULPS         Z18, Z1, Z1
+	VBROADCASTSS   constants<>+200(SB), Z18
+	VFMADD231PS    Z18, Z10, Z20
+	VBROADCASTSD   constants<>+296(SB), Z18
+	VFMADD231PS    Z18, Z2, Z1
+	VBROADCASTSS   constants<>+248(SB), Z2
+	VFMADD231PS    Z2, Z9, Z20
+	VBROADCASTSD   constants<>+256(SB), Z2
+	VFMADD231PS    Z2, Z3, Z1
+	VBROADCASTSS   constants<>+216(SB), Z2
+	VFMADD231PS    Z2, Z8, Z20
+	VBROADCASTSD   constants<>+304(SB), Z2
+	VFMADD231PS    Z2, Z4, Z1
+	VBROADCASTSS   constants<>+232(SB), Z2
+	VFMADD231PS    Z2, Z7, Z20
+	VBROADCASTSD   constants<>+240(SB), Z2
+	VFMADD231PS    Z2, Z5, Z1
+	VADDPS         Z1, Z20, Z2
+	VSUBPS         Z1, Z20, Z1
+	VADDPS         Z11, Z0, Z0
+	VADDPS         Z10, Z0, Z0
+	VADDPS         Z9, Z0, Z0
+	VADDPS         Z8, Z0, Z0
+	VADDPS         Z7, Z0, Z0
+	VMOVSLDUP      (SI), Z3
+	VMOVSHDUP      (SI), Z4
+	VPERMILPS      $0xb1, Z13, Z5
+	VMULPS         Z4, Z5, Z4
+	VFMADDSUB213PS Z4, Z3, Z13
+	VMOVSLDUP      64(SI), Z3
+	VMOVSHDUP      64(SI), Z4
+	VPERMILPS      $0xb1, Z15, Z5
+	VMULPS         Z4, Z5, Z4
+	VFMADDSUB213PS Z4, Z3, Z15
+	VMOVSLDUP      128(SI), Z3
+	VMOVSHDUP      128(SI), Z4
+	VPERMILPS      $0xb1, Z17, Z5
+	VMULPS         Z4, Z5, Z4
+	VFMADDSUB213PS Z4, Z3, Z17
+	VMOVSLDUP      192(SI), Z3
+	VMOVSHDUP      192(SI), Z4
+	VPERMILPS      $0xb1, Z19, Z5
+	VMULPS         Z4, Z5, Z4
+	VFMADDSUB213PS Z4, Z3, Z19
+	VMOVSLDUP      256(SI), Z3
+	VMOVSHDUP      256(SI), Z4
+	VPERMILPS      $0xb1, Z2, Z5
+	VMULPS         Z4, Z5, Z4
+	VFMADDSUB213PS Z4, Z3, Z2
+	VMOVSLDUP      320(SI), Z3
+	VMOVSHDUP      320(SI), Z4
+	VPERMILPS      $0xb1, Z1, Z5
+	VMULPS         Z4, Z5, Z4
+	VFMADDSUB213PS Z4, Z3, Z1
+	VMOVSLDUP      384(SI), Z3
+	VMOVSHDUP      384(SI), Z4
+	VPERMILPS      $0xb1, Z16, Z5
+	VMULPS         Z4, Z5, Z4
+	VFMADDSUB213PS Z4, Z3, Z16
+	VMOVSLDUP      448(SI), Z3
+	VMOVSHDUP      448(SI), Z4
+	VPERMILPS      $0xb1, Z14, Z5
+	VMULPS         Z4, Z5, Z4
+	VFMADDSUB213PS Z4, Z3, Z14
+	VMOVSLDUP      512(SI), Z3
+	VMOVSHDUP      512(SI), Z4
+	VPERMILPS      $0xb1, Z12, Z5
+	VMULPS         Z4, Z5, Z4
+	VFMADDSUB213PS Z4, Z3, Z12
+	VMOVSLDUP      576(SI), Z3
+	VMOVSHDUP      576(SI), Z4
+	VPERMILPS      $0xb1, Z6, Z5
+	VMULPS         Z4, Z5, Z4
+	VFMADDSUB213PS Z4, Z3, Z6
+	VUNPCKLPD      Z13, Z0, Z3
+	VUNPCKHPD      Z13, Z0, Z0
+	VUNPCKLPD      Z17, Z15, Z4
+	VUNPCKHPD      Z17, Z15, Z5
+	VUNPCKLPD      Z2, Z19, Z7
+	VUNPCKHPD      Z2, Z19, Z2
+	VUNPCKLPD      Z16, Z1, Z8
+	VUNPCKHPD      Z16, Z1, Z1
+	VSHUFF32X4     $0x88, Z4, Z3, Z9
+	VSHUFF32X4     $0xdd, Z4, Z3, Z3
+	VSHUFF32X4     $0x88, Z5, Z0, Z4
+	VSHUFF32X4     $0xdd, Z5, Z0, Z0
+	VSHUFF32X4     $0x88, Z8, Z7, Z5
+	VSHUFF32X4     $0xdd, Z8, Z7, Z7
+	VSHUFF32X4     $0x88, Z1, Z2, Z8
+	VSHUFF32X4     $0xdd, Z1, Z2, Z1
+	VSHUFF32X4     $0x88, Z5, Z9, Z2
+	VSHUFF32X4     $0xdd, Z5, Z9, Z5
+	VSHUFF32X4     $0x88, Z8, Z4, Z9
+	VSHUFF32X4     $0xdd, Z8, Z4, Z4
+	VSHUFF32X4     $0x88, Z7, Z3, Z8
+	VSHUFF32X4     $0xdd, Z7, Z3, Z3
+	VSHUFF32X4     $0x88, Z1, Z0, Z7
+	VSHUFF32X4     $0xdd, Z1, Z0, Z0
+	VMOVUPS        Z2, (DI)
+	VMOVUPS        Z9, 88(DI)
+	VMOVUPS        Z8, 176(DI)
+	VMOVUPS        Z7, 264(DI)
+	VMOVUPS        Z5, 352(DI)
+	VMOVUPS        Z4, 440(DI)
+	VMOVUPS        Z3, 528(DI)
+	VMOVUPS        Z0, 616(DI)
+	VUNPCKLPD      Z12, Z14, Z0
+	VUNPCKHPD      Z12, Z14, Z1
+	VUNPCKLPD      Z14, Z6, Z2
+	VUNPCKHPD      Z14, Z6, Z3
+	VUNPCKLPD      Z6, Z12, Z4
+	VUNPCKHPD      Z6, Z12, Z5
+	VUNPCKLPD      Z12, Z14, Z6
+	VUNPCKHPD      Z12, Z14, Z7
+	VSHUFF32X4     $0x88, Z2, Z0, Z8
+	VSHUFF32X4     $0xdd, Z2, Z0, Z0
+	VSHUFF32X4     $0x88, Z3, Z1, Z2
+	VSHUFF32X4     $0xdd, Z3, Z1, Z1
+	VSHUFF32X4     $0x88, Z6, Z4, Z3
+	VSHUFF32X4     $0xdd, Z6, Z4, Z4
+	VSHUFF32X4     $0x88, Z7, Z5, Z6
+	VSHUFF32X4     $0xdd, Z7, Z5, Z5
+	VSHUFF32X4     $0x88, Z3, Z8, Z7
+	VSHUFF32X4     $0xdd, Z3, Z8, Z3
+	VSHUFF32X4     $0x88, Z6, Z2, Z8
+	VSHUFF32X4     $0xdd, Z6, Z2, Z2
+	VSHUFF32X4     $0x88, Z4, Z0, Z6
+	VSHUFF32X4     $0xdd, Z4, Z0, Z0
+	VSHUFF32X4     $0x88, Z5, Z1, Z4
+	VSHUFF32X4     $0xdd, Z5, Z1, Z1
+	MOVQ           $+6, R10
+	MOVQ           $+16, R11
+	CMPQ           R10, R11
+	CMOVQLT        R10, R11
+	MOVQ           $-1, R10
+	BZHIQ          R11, R10, R10
+	KMOVW          R10, K1
+	VMOVUPS        Z7, K1, 64(DI)
+	VMOVUPS        Z8, K1, 152(DI)
+	VMOVUPS        Z6, K1, 240(DI)
+	VMOVUPS        Z4, K1, 328(DI)
+	VMOVUPS        Z3, K1, 416(DI)
+	VMOVUPS        Z2, K1, 504(DI)
+	VMOVUPS        Z0, K1, 592(DI)
+	VMOVUPS        Z1, K1, 680(DI)
+	ADDQ           $+640, SI
+	ADDQ           $+704, DI
+	ADDQ           $+16, R9
+	SUBQ           $+16, R8
+	CMPQ           R8, $+16
+	JGE            loop4
+
+skip3:
+	CMPQ R8, $+1
+	JLT  skip5
+
+loop6:
+	MOVQ           $+16, R10
+	CMPQ           R8, R10
+	CMOVQLT        R8, R10
+	MOVQ           $-1, R11
+	BZHIQ          R10, R11, R11
+	KMOVW          R11, K1
+	MOVQ           pass_AheadSrc+160(FP), R10
+	ADDQ           DX, R10
+	PREFETCHT1     (R10)
+	PREFETCHT1     64(R10)
+	PREFETCHT1     128(R10)
+	PREFETCHT1     192(R10)
+	PREFETCHT1     256(R10)
+	PREFETCHT1     320(R10)
+	MOVQ           pass_AheadDst+168(FP), R10
+	ADDQ           DX, R10
+	PREFETCHT1     (R10)
+	PREFETCHT1     64(R10)
+	PREFETCHT1     128(R10)
+	PREFETCHT1     192(R10)
+	PREFETCHT1     256(R10)
+	PREFETCHT1     320(R10)
+	MOVQ           pass_AheadStep+176(FP), R10
+	ADDQ           R10, DX
+	VMOVUPS.Z      (CX)(R9*4), K1, Z0
+	MOVQ           pass_SrcWrap+128(FP), R10
+	ADDQ           R9, R10
+	MOVQ           pass_SrcStride+120(FP), R11
+	ADDQ           R11, R10
+	VMOVUPS.Z      (CX)(R10*4), K1, Z1
+	ADDQ           R11, R10
+	VMOVUPS.Z      (CX)(R10*4), K1, Z2
+	ADDQ           R11, R10
+	VMOVUPS.Z      (CX)(R10*4), K1, Z3
+	ADDQ           R11, R10
+	VMOVUPS.Z      (CX)(R10*4), K1, Z4
+	ADDQ           R11, R10
+	VMOVUPS.Z      (CX)(R10*4), K1, Z5
+	ADDQ           R11, R10
+	VMOVUPS.Z      (CX)(R10*4), K1, Z6
+	ADDQ           R11, R10
+	VMOVUPS.Z      (CX)(R10*4), K1, Z7
+	ADDQ           R11, R10
+	VMOVUPS.Z      (CX)(R10*4), K1, Z8
+	ADDQ           R11, R10
+	VMOVUPS.Z      (CX)(R10*4), K1, Z9
+	ADDQ           R11, R10
+	VMOVUPS.Z      (CX)(R10*4), K1, Z10
+	VADDPS         Z10, Z1, Z11
+	VSUBPS         Z10, Z1, Z1
+	VPERMILPS      $0xb1, Z1, Z1
+	VADDPS         Z9, Z2, Z10
+	VSUBPS         Z9, Z2, Z2
+	VPERMILPS      $0xb1, Z2, Z2
+	VADDPS         Z8, Z3, Z9
+	VSUBPS         Z8, Z3, Z3
+	VPERMILPS      $0xb1, Z3, Z3
+	VADDPS         Z7, Z4, Z8
+	VSUBPS         Z7, Z4, Z4
+	VPERMILPS      $0xb1, Z4, Z4
+	VADDPS         Z6, Z5, Z7
+	VSUBPS         Z6, Z5, Z5
+	VPERMILPS      $0xb1, Z5, Z5
+	VBROADCASTSS   constants<>+200(SB), Z6
+	VMOVAPS        Z0, Z12
+	VFMADD231PS    Z6, Z11, Z12
+	VBROADCASTSD   constants<>+208(SB), Z6
+	VMULPS         Z6, Z1, Z6
+	VBROADCASTSS   constants<>+216(SB), Z13
+	VFMADD231PS    Z13, Z10, Z12
+	VBROADCASTSD   constants<>+224(SB), Z13
+	VFMADD231PS    Z13, Z2, Z6
+	VBROADCASTSS   constants<>+232(SB), Z13
+	VFMADD231PS    Z13, Z9, Z12
+	VBROADCASTSD   constants<>+240(SB), Z13
+	VFMADD231PS    Z13, Z3, Z6
+	VBROADCASTSS   constants<>+248(SB), Z13
+	VFMADD231PS    Z13, Z8, Z12
+	VBROADCASTSD   constants<>+256(SB), Z13
+	VFMADD231PS    Z13, Z4, Z6
+	VBROADCASTSS   constants<>+264(SB), Z13
+	VFMADD231PS    Z13, Z7, Z12
+	VBROADCASTSD   constants<>+272(SB), Z13
+	VFMADD231PS    Z13, Z5, Z6
+	VADDPS         Z6, Z12, Z13
+	VSUBPS         Z6, Z12, Z6
+	VBROADCASTSS   constants<>+216(SB), Z12
+	VMOVAPS        Z0, Z14
+	VFMADD231PS    Z12, Z11, Z14
+	VBROADCASTSD   constants<>+224(SB), Z12
+	VMULPS         Z12, Z1, Z12
+	VBROADCASTSS   constants<>+248(SB), Z15
+	VFMADD231PS    Z15, Z10, Z14
+	VBROADCASTSD   constants<>+256(SB), Z15
+	VFMADD231PS    Z15, Z2, Z12
+	VBROADCASTSS   constants<>+264(SB), Z15
+	VFMADD231PS    Z15, Z9, Z14
+	VBROADCASTSD   constants<>+280(SB), Z15
+	VFMADD231PS    Z15, Z3, Z12
+	VBROADCASTSS   constants<>+232(SB), Z15
+	VFMADD231PS    Z15, Z8, Z14
+	VBROADCASTSD   constants<>+288(SB), Z15
+	VFMADD231PS    Z15, Z4, Z12
+	VBROADCASTSS   constants<>+200(SB), Z15
+	VFMADD231PS    Z15, Z7, Z14
+	VBROADCASTSD   constants<>+296(SB), Z15
+	VFMADD231PS    Z15, Z5, Z12
+	VADDPS         Z12, Z14, Z15
+	VSUBPS         Z12, Z14, Z12
+	VBROADCASTSS   constants<>+232(SB), Z14
+	VMOVAPS        Z0, Z16
+	VFMADD231PS    Z14, Z11, Z16
+	VBROADCASTSD   constants<>+240(SB), Z14
+	VMULPS         Z14, Z1, Z14
+	VBROADCASTSS   constants<>+264(SB), Z17
+	VFMADD231PS    Z17, Z10, Z16
+	VBROADCASTSD   constants<>+280(SB), Z17
+	VFMADD231PS    Z17, Z2, Z14
+	VBROADCASTSS   constants<>+216(SB), Z17
+	VFMADD231PS    Z17, Z9, Z16
+	VBROADCASTSD   constants<>+304(SB), Z17
+	VFMADD231PS    Z17, Z3, Z14
+	VBROADCASTSS   constants<>+200(SB), Z17
+	VFMADD231PS    Z17, Z8, Z16
+	VBROADCASTSD   constants<>+208(SB), Z17
+	VFMADD231PS    Z17, Z4, Z14
+	VBROADCASTSS   constants<>+248(SB), Z17
+	VFMADD231PS    Z17, Z7, Z16
+	VBROADCASTSD   constants<>+256(SB), Z17
+	VFMADD231PS    Z17, Z5, Z14
+	VADDPS         Z14, Z16, Z17
+	VSUBPS         Z14, Z16, Z14
+	VBROADCASTSS   constants<>+248(SB), Z16
+	VMOVAPS        Z0, Z18
+	VFMADD231PS    Z16, Z11, Z18
+	VBROADCASTSD   constants<>+256(SB), Z16
+	VMULPS         Z16, Z1, Z16
+	VBROADCASTSS   constants<>+232(SB), Z19
+	VFMADD231PS    Z19, Z10, Z18
+	VBROADCASTSD   constants<>+288(SB), Z19
+	VFMADD231PS    Z19, Z2, Z16
+	VBROADCASTSS   constants<>+200(SB), Z19
+	VFMADD231PS    Z19, Z9, Z18
+	VBROADCASTSD   constants<>+208(SB), Z19
+	VFMADD231PS    Z19, Z3, Z16
+	VBROADCASTSS   constants<>+264(SB), Z19
+	VFMADD231PS    Z19, Z8, Z18
+	VBROADCASTSD   constants<>+272(SB), Z19
+	VFMADD231PS    Z19, Z4, Z16
+	VBROADCASTSS   constants<>+216(SB), Z19
+	VFMADD231PS    Z19, Z7, Z18
+	VBROADCASTSD   constants<>+304(SB), Z19
+	VFMADD231PS    Z19, Z5, Z16
+	VADDPS         Z16, Z18, Z19
+	VSUBPS         Z16, Z18, Z16
+	VBROADCASTSS   constants<>+264(SB), Z18
+	VMOVAPS        Z0, Z20
+	VFMADD231PS    Z18, Z11, Z20
+	VBROADCASTSD   constants<>+272(SB), Z18
+	VMULPS         Z18, Z1, Z1
+	VBROADCASTSS   constants<>+200(SB), Z18
+	VFMADD231PS    Z18, Z10, Z20
+	VBROADCASTSD   constants<>+296(SB), Z18
+	VFMADD231PS    Z18, Z2, Z1
+	VBROADCASTSS   constants<>+248(SB), Z2
+	VFMADD231PS    Z2, Z9, Z20
+	VBROADCASTSD   constants<>+256(SB), Z2
+	VFMADD231PS    Z2, Z3, Z1
+	VBROADCASTSS   constants<>+216(SB), Z2
+	VFMADD231PS    Z2, Z8, Z20
+	VBROADCASTSD   constants<>+304(SB), Z2
+	VFMADD231PS    Z2, Z4, Z1
+	VBROADCASTSS   constants<>+232(SB), Z2
+	VFMADD231PS    Z2, Z7, Z20
+	VBROADCASTSD   constants<>+240(SB), Z2
+	VFMADD231PS    Z2, Z5, Z1
+	VADDPS         Z1, Z20, Z2
+	VSUBPS         Z1, Z20, Z1
+	VADDPS         Z11, Z0, Z0
+	VADDPS         Z10, Z0, Z0
+	VADDPS         Z9, Z0, Z0
+	VADDPS         Z8, Z0, Z0
+	VADDPS         Z7, Z0, Z0
+	VMOVSLDUP      (SI), Z3
+	VMOVSHDUP      (SI), Z4
+	VPERMILPS      $0xb1, Z13, Z5
+	VMULPS         Z4, Z5, Z4
+	VFMADDSUB213PS Z4, Z3, Z13
+	VMOVSLDUP      64(SI), Z3
+	VMOVSHDUP      64(SI), Z4
+	VPERMILPS      $0xb1, Z15, Z5
+	VMULPS         Z4, Z5, Z4
+	VFMADDSUB213PS Z4, Z3, Z15
+	VMOVSLDUP      128(SI), Z3
+	VMOVSHDUP      128(SI), Z4
+	VPERMILPS      $0xb1, Z17, Z5
+	VMULPS         Z4, Z5, Z4
+	VFMADDSUB213PS Z4, Z3, Z17
+	VMOVSLDUP      192(SI), Z3
+	VMOVSHDUP      192(SI), Z4
+	VPERMILPS      $0xb1, Z19, Z5
+	VMULPS         Z4, Z5, Z4
+	VFMADDSUB213PS Z4, Z3, Z19
+	VMOVSLDUP      256(SI), Z3
+	VMOVSHDUP      256(SI), Z4
+	VPERMILPS      $0xb1, Z2, Z5
+	VMULPS         Z4, Z5, Z4
+	VFMADDSUB213PS Z4, Z3, Z2
+	VMOVSLDUP      320(SI), Z3
+	VMOVSHDUP      320(SI), Z4
+	VPERMILPS      $0xb1, Z1, Z5
+	VMULPS         Z4, Z5, Z4
+	VFMADDSUB213PS Z4, Z3, Z1
+	VMOVSLDUP      384(SI), Z3
+	VMOVSHDUP      384(SI), Z4
+	VPERMILPS      $0xb1, Z16, Z5
+	VMULPS         Z4, Z5, Z4
+	VFMADDSUB213PS Z4, Z3, Z16
+	VMOVSLDUP      448(SI), Z3
+	VMOVSHDUP      448(SI), Z4
+	VPERMILPS      $0xb1, Z14, Z5
+	VMULPS         Z4, Z5, Z4
+	VFMADDSUB213PS Z4, Z3, Z14
+	VMOVSLDUP      512(SI), Z3
+	VMOVSHDUP      512(SI), Z4
+	VPERMILPS      $0xb1, Z12, Z5
+	VMULPS         Z4, Z5, Z4
+	VFMADDSUB213PS Z4, Z3, Z12
+	VMOVSLDUP      576(SI), Z3
+	VMOVSHDUP      576(SI), Z4
+	VPERMILPS      $0xb1, Z6, Z5
+	VMULPS         Z4, Z5, Z4
+	VFMADDSUB213PS Z4, Z3, Z6
+	VUNPCKLPD      Z13, Z0, Z3
+	VUNPCKHPD      Z13, Z0, Z0
+	VUNPCKLPD      Z17, Z15, Z4
+	VUNPCKHPD      Z17, Z15, Z5
+	VUNPCKLPD      Z2, Z19, Z7
+	VUNPCKHPD      Z2, Z19, Z2
+	VUNPCKLPD      Z16, Z1, Z8
+	VUNPCKHPD      Z16, Z1, Z1
+	VSHUFF32X4     $0x88, Z4, Z3, Z9
+	VSHUFF32X4     $0xdd, Z4, Z3, Z3
+	VSHUFF32X4     $0x88, Z5, Z0, Z4
+	VSHUFF32X4     $0xdd, Z5, Z0, Z0
+	VSHUFF32X4     $0x88, Z8, Z7, Z5
+	VSHUFF32X4     $0xdd, Z8, Z7, Z7
+	VSHUFF32X4     $0x88, Z1, Z2, Z8
+	VSHUFF32X4     $0xdd, Z1, Z2, Z1
+	VSHUFF32X4     $0x88, Z5, Z9, Z2
+	VSHUFF32X4     $0xdd, Z5, Z9, Z5
+	VSHUFF32X4     $0x88, Z8, Z4, Z9
+	VSHUFF32X4     $0xdd, Z8, Z4, Z4
+	VSHUFF32X4     $0x88, Z7, Z3, Z8
+	VSHUFF32X4     $0xdd, Z7, Z3, Z3
+	VSHUFF32X4     $0x88, Z1, Z0, Z7
+	VSHUFF32X4     $0xdd, Z1, Z0, Z0
+	CMPQ           R8, $+1
+	JLT            skip7
+	VMOVUPS        Z2, (DI)
+
+skip7:
+	CMPQ    R8, $+3
+	JLT     skip8
+	VMOVUPS Z9, 88(DI)
+
+skip8:
+	CMPQ    R8, $+5
+	JLT     skip9
+	VMOVUPS Z8, 176(DI)
+
+skip9:
+	CMPQ    R8, $+7
+	JLT     skip10
+	VMOVUPS Z7, 264(DI)
+
+skip10:
+	CMPQ    R8, $+9
+	JLT     skip11
+	VMOVUPS Z5, 352(DI)
+
+skip11:
+	CMPQ    R8, $+11
+	JLT     skip12
+	VMOVUPS Z4, 440(DI)
+
+skip12:
+	CMPQ    R8, $+13
+	JLT     skip13
+	VMOVUPS Z3, 528(DI)
+
+skip13:
+	CMPQ    R8, $+15
+	JLT     skip14
+	VMOVUPS Z0, 616(DI)
+
+skip14:
+	VUNPCKLPD  Z12, Z14, Z0
+	VUNPCKHPD  Z12, Z14, Z1
+	VUNPCKLPD  Z14, Z6, Z2
+	VUNPCKHPD  Z14, Z6, Z3
+	VUNPCKLPD  Z6, Z12, Z4
+	VUNPCKHPD  Z6, Z12, Z5
+	VUNPCKLPD  Z12, Z14, Z6
+	VUNPCKHPD  Z12, Z14, Z7
+	VSHUFF32X4 $0x88, Z2, Z0, Z8
+	VSHUFF32X4 $0xdd, Z2, Z0, Z0
+	VSHUFF32X4 $0x88, Z3, Z1, Z2
+	VSHUFF32X4 $0xdd, Z3, Z1, Z1
+	VSHUFF32X4 $0x88, Z6, Z4, Z3
+	VSHUFF32X4 $0xdd, Z6, Z4, Z4
+	VSHUFF32X4 $0x88, Z7, Z5, Z6
+	VSHUFF32X4 $0xdd, Z7, Z5, Z5
+	VSHUFF32X4 $0x88, Z3, Z8, Z7
+	VSHUFF32X4 $0xdd, Z3, Z8, Z3
+	VSHUFF32X4 $0x88, Z6, Z2, Z8
+	VSHUFF32X4 $0xdd, Z6, Z2, Z2
+	VSHUFF32X4 $0x88, Z4, Z0, Z6
+	VSHUFF32X4 $0xdd, Z4, Z0, Z0
+	VSHUFF32X4 $0x88, Z5, Z1, Z4
+	VSHUFF32X4 $0xdd, Z5, Z1, Z1
+	MOVQ       $+6, R10
+	MOVQ       $+16, R11
+	CMPQ       R10, R11
+	CMOVQLT    R10, R11
+	MOVQ       $-1, R10
+	BZHIQ      R11, R10, R10
+	KMOVW      R10, K1
+	CMPQ       R8, $+1
+	JLT        skip15
+	VMOVUPS    Z7, K1, 64(DI)
+
+skip15:
+	CMPQ    R8, $+3
+	JLT     skip16
+	VMOVUPS Z8, K1, 152(DI)
+
+skip16:
+	CMPQ    R8, $+5
+	JLT     skip17
+	VMOVUPS Z6, K1, 240(DI)
+
+skip17:
+	CMPQ    R8, $+7
+	JLT     skip18
+	VMOVUPS Z4, K1, 328(DI)
+
+skip18:
+	CMPQ    R8, $+9
+	JLT     skip19
+	VMOVUPS Z3, K1, 416(DI)
+
+skip19:
+	CMPQ    R8, $+11
+	JLT     skip20
+	VMOVUPS Z2, K1, 504(DI)
+
+skip20:
+	CMPQ    R8, $+13
+	JLT     skip21
+	VMOVUPS Z0, K1, 592(DI)
+
+skip21:
+	CMPQ    R8, $+15
+	JLT     skip22
+	VMOVUPS Z1, K1, 680(DI)
+
+skip22:
+	ADDQ $+640, SI
+	ADDQ $+704, DI
+	ADDQ $+16, R9
+	SUBQ $+16, R8
+	CMPQ R8, $+1
+	JGE  loop6
+
+skip5:
+	MOVQ   pass_SrcRow+104(FP), SI
+	IMUL3Q $+4, SI, SI
+	ADDQ   SI, CX
+	MOVQ   pass_DstRow+136(FP), SI
+	IMUL3Q $+4, SI, SI
+	ADDQ   SI, AX
+	SUBQ   $+1, BX
+	CMPQ   BX, $+1
+	JGE    loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
+// func radix12F32AVX512(dst []float32, src []float32, twiddles []float32, scale float32, pass struct{Rows int; Count int; Width int; SrcRow int; SrcStep int; SrcStride int; SrcWrap int; DstRow int; DstStep int; DstStride int; AheadSrc uintptr; AheadDst uintptr; AheadStep uintptr})
+// Requires: AVX, AVX512F, BMI2, CMOV, MMX+
+TEXT ·radix12F32AVX512(SB), NOSPLIT, $0-184
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         src_base+24(FP), CX
+	MOVQ         $+0, DX
+	VBROADCASTSS scale+72(FP), Z0
+	VBROADCASTSS constants<>+0(SB), Z1
+	VCMPPS       $0x04, Z1, Z0, K1
+	KMOVW        K1, BX
+	MOVQ         pass_Rows+80(FP), SI
+	CMPQ         SI, $+1
+	JLT          skip1
+
+loop2:
+	MOVQ twiddles_base+48(FP), DI
+	MOVQ pass_Count+88(FP), R8
+	CMPQ R8, $+1
+	JLT  skip3
+
+loop4:
+	MOVQ pass_Width+96(FP), R9
+	MOVQ $+0, R10
+	CMPQ R9, $+16
+	JLT  skip5
+
+loop6:
+	MOVQ           pass_AheadSrc+160(FP), R11
+	ADDQ           DX, R11
+	PREFETCHT1     (R11)
+	PREFETCHT1     64(R11)
+	PREFETCHT1     128(R11)
+	PREFETCHT1     192(R11)
+	PREFETCHT1     256(R11)
+	PREFETCHT1     320(R11)
+	MOVQ           pass_AheadDst+168(FP), R11
+	ADDQ           DX, R11
+	PREFETCHT1     (R11)
+	PREFETCHT1     64(R11)
+	PREFETCHT1     128(R11)
+	PREFETCHT1     192(R11)
+	PREFETCHT1     256(R11)
+	PREFETCHT1     320(R11)
+	MOVQ           pass_AheadStep+176(FP), R11
+	ADDQ           R11, DX
+	VMOVUPS        (CX)(R10*4), Z0
+	MOVQ           pass_SrcWrap+128(FP), R11
+	ADDQ           R10, R11
+	MOVQ           pass_SrcStride+120(FP), R12
+	ADDQ           R12, R11
+	VMOVUPS        (CX)(R11*4), Z1
+	ADDQ           R12, R11
+	VMOVUPS        (CX)(R11*4), Z2
+	ADDQ           R12, R11
+	VMOVUPS        (CX)(R11*4), Z3
+	ADDQ           R12, R11
+	VMOVUPS        (CX)(R11*4), Z4
+	ADDQ           R12, R11
+	VMOVUPS        (CX)(R11*4), Z5
+	ADDQ           R12, R11
+	VMOVUPS        (CX)(R11*4), Z6
+	ADDQ           R12, R11
+	VMOVUPS        (CX)(R11*4), Z7
+	ADDQ           R12, R11
+	VMOVUPS        (CX)(R11*4), Z8
+	ADDQ           R12, R11
+	VMOVUPS        (CX)(R11*4), Z9
+	ADDQ           R12, R11
+	VMOVUPS        (CX)(R11*4), Z10
+	ADDQ           R12, R11
+	VMOVUPS        (CX)(R11*4), Z11
+	VADDPS         Z6, Z0, Z12
+	VSUBPS         Z6, Z0, Z0
+	VADDPS         Z9, Z3, Z6
+	VSUBPS         Z9, Z3, Z3
+	VADDPS         Z6, Z12, Z9
+	VSUBPS         Z6, Z12, Z6
+	VPERMILPS      $0xb1, Z3, Z3
+	VBROADCASTSD   constants<>+24(SB), Z12
+	VMOVAPS        Z0, Z13
+	VFNMADD231PS   Z12, Z3, Z13
+	VFMADD231PS    Z12, Z3, Z0
+	VADDPS         Z10, Z4, Z3
+	VSUBPS         Z10, Z4, Z4
+	VADDPS         Z1, Z7, Z10
+	VSUBPS         Z1, Z7, Z1
+	VADDPS         Z10, Z3, Z7
+	VSUBPS         Z10, Z3, Z3
+	VPERMILPS      $0xb1, Z1, Z1
+	VBROADCASTSD   constants<>+24(SB), Z10
+	VMOVAPS        Z4, Z12
+	VFNMADD231PS   Z10, Z1, Z12
+	VFMADD231PS    Z10, Z1, Z4
+	VADDPS         Z2, Z8, Z1
+	VSUBPS         Z2, Z8, Z2
+	VADDPS         Z5, Z11, Z8
+	VSUBPS         Z5, Z11, Z5
+	VADDPS         Z8, Z1, Z10
+	VSUBPS         Z8, Z1, Z1
+	VPERMILPS      $0xb1, Z5, Z5
+	VBROADCASTSD   constants<>+24(SB), Z8
+	VMOVAPS        Z2, Z11
+	VFNMADD231PS   Z8, Z5, Z11
+	VFMADD231PS    Z8, Z5, Z2
+	VADDPS         Z10, Z7, Z5
+	VSUBPS         Z10, Z7, Z7
+	VPERMILPS      $0xb1, Z7, Z7
+	VBROADCASTSS   constants<>+8(SB), Z8
+	VMOVAPS        Z9, Z10
+	VFMADD231PS    Z8, Z5, Z10
+	VBROADCASTSD   constants<>+16(SB), Z8
+	VMULPS         Z8, Z7, Z7
+	VADDPS         Z7, Z10, Z8
+	VSUBPS         Z7, Z10, Z7
+	VADDPS         Z5, Z9, Z5
+	VADDPS         Z2, Z4, Z9
+	VSUBPS         Z2, Z4, Z2
+	VPERMILPS      $0xb1, Z2, Z2
+	VBROADCASTSS   constants<>+8(SB), Z4
+	VMOVAPS        Z0, Z10
+	VFMADD231PS    Z4, Z9, Z10
+	VBROADCASTSD   constants<>+16(SB), Z4
+	VMULPS         Z4, Z2, Z2
+	VADDPS         Z2, Z10, Z4
+	VSUBPS         Z2, Z10, Z2
+	VADDPS         Z9, Z0, Z0
+	VADDPS         Z1, Z3, Z9
+	VSUBPS         Z1, Z3, Z1
+	VPERMILPS      $0xb1, Z1, Z1
+	VBROADCASTSS   constants<>+8(SB), Z3
+	VMOVAPS        Z6, Z10
+	VFMADD231PS    Z3, Z9, Z10
+	VBROADCASTSD   constants<>+16(SB), Z3
+	VMULPS         Z3, Z1, Z1
+	VADDPS         Z1, Z10, Z3
+	VSUBPS         Z1, Z10, Z1
+	VADDPS         Z9, Z6, Z6
+	VADDPS         Z11, Z12, Z9
+	VSUBPS         Z11, Z12, Z10
+	VPERMILPS      $0xb1, Z10, Z10
+	VBROADCASTSS   constants<>+8(SB), Z11
+	VMOVAPS        Z13, Z12
+	VFMADD231PS    Z11, Z9, Z12
+	VBROADCASTSD   constants<>+16(SB), Z11
+	VMULPS         Z11, Z10, Z10
+	VADDPS         Z10, Z12, Z11
+	VSUBPS         Z10, Z12, Z10
+	VADDPS         Z9, Z13, Z9
+	MOVQ           twiddles_len+56(FP), R11
+	CMPQ           R11, $+1
+	JLT            skip8
+	VBROADCASTSS   (DI), Z12
+	VBROADCASTSS   4(DI), Z13
+	VPERMILPS      $0xb1, Z4, Z14
+	VMULPS         Z13, Z14, Z13
+	VFMADDSUB213PS Z13, Z12, Z4
+	VBROADCASTSS   8(DI), Z12
+	VBROADCASTSS   12(DI), Z13
+	VPERMILPS      $0xb1, Z1, Z14
+	VMULPS         Z13, Z14, Z13
+	VFMADDSUB213PS Z13, Z12, Z1
+	VBROADCASTSS   16(DI), Z12
+	VBROADCASTSS   20(DI), Z13
+	VPERMILPS      $0xb1, Z9, Z14
+	VMULPS         Z13, Z14, Z13
+	VFMADDSUB213PS Z13, Z12, Z9
+	VBROADCASTSS   24(DI), Z12
+	VBROADCASTSS   28(DI), Z13
+	VPERMILPS      $0xb1, Z8, Z14
+	VMULPS         Z13, Z14, Z13
+	VFMADDSUB213PS Z13, Z12, Z8
+	VBROADCASTSS   32(DI), Z12
+	VBROADCASTSS   36(DI), Z13
+	VPERMILPS      $0xb1, Z2, Z14
+	VMULPS         Z13, Z14, Z13
+	VFMADDSUB213PS Z13, Z12, Z2
+	VBROADCASTSS   40(DI), Z12
+	VBROADCASTSS   44(DI), Z13
+	VPERMILPS      $0xb1, Z6, Z14
+	VMULPS         Z13, Z14, Z13
+	VFMADDSUB213PS Z13, Z12, Z6
+	VBROADCASTSS   48(DI), Z12
+	VBROADCASTSS   52(DI), Z13
+	VPERMILPS      $0xb1, Z11, Z14
+	VMULPS         Z13, Z14, Z13
+	VFMADDSUB213PS Z13, Z12, Z11
+	VBROADCASTSS   56(DI), Z12
+	VBROADCASTSS   60(DI), Z13
+	VPERMILPS      $0xb1, Z7, Z14
+	VMULPS         Z13, Z14, Z13
+	VFMADDSUB213PS Z13, Z12, Z7
+	VBROADCASTSS   64(DI), Z12
+	VBROADCASTSS   68(DI), Z13
+	VPERMILPS      $0xb1, Z0, Z14
+	VMULPS         Z13, Z14, Z13
+	VFMADDSUB213PS Z13, Z12, Z0
+	VBROADCASTSS   72(DI), Z12
+	VBROADCASTSS   76(DI), Z13
+	VPERMILPS      $0xb1, Z3, Z14
+	VMULPS         Z13, Z14, Z13
+	VFMADDSUB213PS Z13, Z12, Z3
+	VBROADCASTSS   80(DI), Z12
+	VBROADCASTSS   84(DI), Z13
+	VPERMILPS      $0xb1, Z10, Z14
+	VMULPS         Z13, Z14, Z13
+	VFMADDSUB213PS Z13, Z12, Z10
+	JMP            end7
+
+skip8:
+	CMPQ         BX, $+0
+	JEQ          skip9
+	VBROADCASTSS scale+72(FP), Z12
+	VMULPS       Z12, Z5, Z5
+	VMULPS       Z12, Z4, Z4
+	VMULPS       Z12, Z1, Z1
+	VMULPS       Z12, Z9, Z9
+	VMULPS       Z12, Z8, Z8
+	VMULPS       Z12, Z2, Z2
+	VMULPS       Z12, Z6, Z6
+	VMULPS       Z12, Z11, Z11
+	VMULPS       Z12, Z7, Z7
+	VMULPS       Z12, Z0, Z0
+	VMULPS       Z12, Z3, Z3
+	VMULPS       Z12, Z10, Z10
+
+skip9:
+end7:
+	MOVQ    R10, R11
+	MOVQ    pass_DstStride+152(FP), R12
+	VMOVUPS Z5, (AX)(R11*4)
+	ADDQ    R12, R11
+	VMOVUPS Z4, (AX)(R11*4)
+	ADDQ    R12, R11
+	VMOVUPS Z1, (AX)(R11*4)
+	ADDQ    R12, R11
+	VMOVUPS Z9, (AX)(R11*4)
+	ADDQ    R12, R11
+	VMOVUPS Z8, (AX)(R11*4)
+	ADDQ    R12, R11
+	VMOVUPS Z2, (AX)(R11*4)
+	ADDQ    R12, R11
+	VMOVUPS Z6, (AX)(R11*4)
+	ADDQ    R12, R11
+	VMOVUPS Z11, (AX)(R11*4)
+	ADDQ    R12, R11
+	VMOVUPS Z7, (AX)(R11*4)
+	ADDQ    R12, R11
+	VMOVUPS Z0, (AX)(R11*4)
+	ADDQ    R12, R11
+	VMOVUPS Z3, (AX)(R11*4)
+	ADDQ    R12, R11
+	VMOVUPS Z10, (AX)(R11*4)
+	ADDQ    $+16, R10
+	SUBQ    $+16, R9
+	CMPQ    R9, $+16
+	JGE     loop6
+
+skip5:
+	CMPQ R9, $+1
+	JLT  skip10
+
+loop11:
+	MOVQ           $+16, R11
+	CMPQ           R9, R11
+	CMOVQLT        R9, R11
+	MOVQ           $-1, R12
+	BZHIQ          R11, R12, R12
+	KMOVW          R12, K1
+	MOVQ           pass_AheadSrc+160(FP), R11
+	ADDQ           DX, R11
+	PREFETCHT1     (R11)
+	PREFETCHT1     64(R11)
+	PREFETCHT1     128(R11)
+	PREFETCHT1     192(R11)
+	PREFETCHT1     256(R11)
+	PREFETCHT1     320(R11)
+	MOVQ           pass_AheadDst+168(FP), R11
+	ADDQ           DX, R11
+	PREFETCHT1     (R11)
+	PREFETCHT1     64(R11)
+	PREFETCHT1     128(R11)
+	PREFETCHT1     192(R11)
+	PREFETCHT1     256(R11)
+	PREFETCHT1     320(R11)
+	MOVQ           pass_AheadStep+176(FP), R11
+	ADDQ           R11, DX
+	VMOVUPS.Z      (CX)(R10*4), K1, Z0
+	MOVQ           pass_SrcWrap+128(FP), R11
+	ADDQ           R10, R11
+	MOVQ           pass_SrcStride+120(FP), R12
+	ADDQ           R12, R11
+	VMOVUPS.Z      (CX)(R11*4), K1, Z1
+	ADDQ           R12, R11
+	VMOVUPS.Z      (CX)(R11*4), K1, Z2
+	ADDQ           R12, R11
+	VMOVUPS.Z      (CX)(R11*4), K1, Z3
+	ADDQ           R12, R11
+	VMOVUPS.Z      (CX)(R11*4), K1, Z4
+	ADDQ           R12, R11
+	VMOVUPS.Z      (CX)(R11*4), K1, Z5
+	ADDQ           R12, R11
+	VMOVUPS.Z      (CX)(R11*4), K1, Z6
+	ADDQ           R12, R11
+	VMOVUPS.Z      (CX)(R11*4), K1, Z7
+	ADDQ           R12, R11
+	VMOVUPS.Z      (CX)(R11*4), K1, Z8
+	ADDQ           R12, R11
+	VMOVUPS.Z      (CX)(R11*4), K1, Z9
+	ADDQ           R12, R11
+	VMOVUPS.Z      (CX)(R11*4), K1, Z10
+	ADDQ           R12, R11
+	VMOVUPS.Z      (CX)(R11*4), K1, Z11
+	VADDPS         Z6, Z0, Z12
+	VSUBPS         Z6, Z0, Z0
+	VADDPS         Z9, Z3, Z6
+	VSUBPS         Z9, Z3, Z3
+	VADDPS         Z6, Z12, Z9
+	VSUBPS         Z6, Z12, Z6
+	VPERMILPS      $0xb1, Z3, Z3
+	VBROADCASTSD   constants<>+24(SB), Z12
+	VMOVAPS        Z0, Z13
+	VFNMADD231PS   Z12, Z3, Z13
+	VFMADD231PS    Z12, Z3, Z0
+	VADDPS         Z10, Z4, Z3
+	VSUBPS         Z10, Z4, Z4
+	VADDPS         Z1, Z7, Z10
+	VSUBPS         Z1, Z7, Z1
+	VADDPS         Z10, Z3, Z7
+	VSUBPS         Z10, Z3, Z3
+	VPERMILPS      $0xb1, Z1, Z1
+	VBROADCASTSD   constants<>+24(SB), Z10
+	VMOVAPS        Z4, Z12
+	VFNMADD231PS   Z10, Z1, Z12
+	VFMADD231PS    Z10, Z1, Z4
+	VADDPS         Z2, Z8, Z1
+	VSUBPS         Z2, Z8, Z2
+	VADDPS         Z5, Z11, Z8
+	VSUBPS         Z5, Z11, Z5
+	VADDPS         Z8, Z1, Z10
+	VSUBPS         Z8, Z1, Z1
+	VPERMILPS      $0xb1, Z5, Z5
+	VBROADCASTSD   constants<>+24(SB), Z8
+	VMOVAPS        Z2, Z11
+	VFNMADD231PS   Z8, Z5, Z11
+	VFMADD231PS    Z8, Z5, Z2
+	VADDPS         Z10, Z7, Z5
+	VSUBPS         Z10, Z7, Z7
+	VPERMILPS      $0xb1, Z7, Z7
+	VBROADCASTSS   constants<>+8(SB), Z8
+	VMOVAPS        Z9, Z10
+	VFMADD231PS    Z8, Z5, Z10
+	VBROADCASTSD   constants<>+16(SB), Z8
+	VMULPS         Z8, Z7, Z7
+	VADDPS         Z7, Z10, Z8
+	VSUBPS         Z7, Z10, Z7
+	VADDPS         Z5, Z9, Z5
+	VADDPS         Z2, Z4, Z9
+	VSUBPS         Z2, Z4, Z2
+	VPERMILPS      $0xb1, Z2, Z2
+	VBROADCASTSS   constants<>+8(SB), Z4
+	VMOVAPS        Z0, Z10
+	VFMADD231PS    Z4, Z9, Z10
+	VBROADCASTSD   constants<>+16(SB), Z4
+	VMULPS         Z4, Z2, Z2
+	VADDPS         Z2, Z10, Z4
+	VSUBPS         Z2, Z10, Z2
+	VADDPS         Z9, Z0, Z0
+	VADDPS         Z1, Z3, Z9
+	VSUBPS         Z1, Z3, Z1
+	VPERMILPS      $0xb1, Z1, Z1
+	VBROADCASTSS   constants<>+8(SB), Z3
+	VMOVAPS        Z6, Z10
+	VFMADD231PS    Z3, Z9, Z10
+	VBROADCASTSD   constants<>+16(SB), Z3
+	VMULPS         Z3, Z1, Z1
+	VADDPS         Z1, Z10, Z3
+	VSUBPS         Z1, Z10, Z1
+	VADDPS         Z9, Z6, Z6
+	VADDPS         Z11, Z12, Z9
+	VSUBPS         Z11, Z12, Z10
+	VPERMILPS      $0xb1, Z10, Z10
+	VBROADCASTSS   constants<>+8(SB), Z11
+	VMOVAPS        Z13, Z12
+	VFMADD231PS    Z11, Z9, Z12
+	VBROADCASTSD   constants<>+16(SB), Z11
+	VMULPS         Z11, Z10, Z10
+	VADDPS         Z10, Z12, Z11
+	VSUBPS         Z10, Z12, Z10
+	VADDPS         Z9, Z13, Z9
+	MOVQ           twiddles_len+56(FP), R11
+	CMPQ           R11, $+1
+	JLT            skip13
+	VBROADCASTSS   (DI), Z12
+	VBROADCASTSS   4(DI), Z13
+	VPERMILPS      $0xb1, Z4, Z14
+	VMULPS         Z13, Z14, Z13
+	VFMADDSUB213PS Z13, Z12, Z4
+	VBROADCASTSS   8(DI), Z12
+	VBROADCASTSS   12(DI), Z13
+	VPERMILPS      $0xb1, Z1, Z14
+	VMULPS         Z13, Z14, Z13
+	VFMADDSUB213PS Z13, Z12, Z1
+	VBROADCASTSS   16(DI), Z12
+	VBROADCASTSS   20(DI), Z13
+	VPERMILPS      $0xb1, Z9, Z14
+	VMULPS         Z13, Z14, Z13
+	VFMADDSUB213PS Z13, Z12, Z9
+	VBROADCASTSS   24(DI), Z12
+	VBROADCASTSS   28(DI), Z13
+	VPERMILPS      $0xb1, Z8, Z14
+	VMULPS         Z13, Z14, Z13
+	VFMADDSUB213PS Z13, Z12, Z8
+	VBROADCASTSS   32(DI), Z12
+	VBROADCASTSS   36(DI), Z13
+	VPERMILPS      $0xb1, Z2, Z14
+	VMULPS         Z13, Z14, Z13
+	VFMADDSUB213PS Z13, Z12, Z2
+	VBROADCASTSS   40(DI), Z12
+	VBROADCASTSS   44(DI), Z13
+	VPERMILPS      $0xb1, Z6, Z14
+	VMULPS         Z13, Z14, Z13
+	VFMADDSUB213PS Z13, Z12, Z6
+	VBROADCASTSS   48(DI), Z12
+	VBROADCASTSS   52(DI), Z13
+	VPERMILPS      $0xb1, Z11, Z14
+	VMULPS         Z13, Z14, Z13
+	VFMADDSUB213PS Z13, Z12, Z11
+	VBROADCASTSS   56(DI), Z12
+	VBROADCASTSS   60(DI), Z13
+	VPERMILPS      $0xb1, Z7, Z14
+	VMULPS         Z13, Z14, Z13
+	VFMADDSUB213PS Z13, Z12, Z7
+	VBROADCASTSS   64(DI), Z12
+	VBROADCASTSS   68(DI), Z13
+	VPERMILPS      $0xb1, Z0, Z14
+	VMULPS         Z13, Z14, Z13
+	VFMADDSUB213PS Z13, Z12, Z0
+	VBROADCASTSS   72(DI), Z12
+	VBROADCASTSS   76(DI), Z13
+	VPERMILPS      $0xb1, Z3, Z14
+	VMULPS         Z13, Z14, Z13
+	VFMADDSUB213PS Z13, Z12, Z3
+	VBROADCASTSS   80(DI), Z12
+	VBROADCASTSS   84(DI), Z13
+	VPERMILPS      $0xb1, Z10, Z14
+	VMULPS         Z13, Z14, Z13
+	VFMADDSUB213PS Z13, Z12, Z10
+	JMP            end12
+
+skip13:
+	CMPQ         BX, $+0
+	JEQ          skip14
+	VBROADCASTSS scale+72(FP), Z12
+	VMULPS       Z12, Z5, Z5
+	VMULPS       Z12, Z4, Z4
+	VMULPS       Z12, Z1, Z1
+	VMULPS       Z12, Z9, Z9
+	VMULPS       Z12, Z8, Z8
+	VMULPS       Z12, Z2, Z2
+	VMULPS       Z12, Z6, Z6
+	VMULPS       Z12, Z11, Z11
+	VMULPS       Z12, Z7, Z7
+	VMULPS       Z12, Z0, Z0
+	VMULPS       Z12, Z3, Z3
+	VMULPS       Z12, Z10, Z10
+
+skip14:
+end12:
+	MOVQ    R10, R11
+	MOVQ    pass_DstStride+152(FP), R12
+	VMOVUPS Z5, K1, (AX)(R11*4)
+	ADDQ    R12, R11
+	VMOVUPS Z4, K1, (AX)(R11*4)
+	ADDQ    R12, R11
+	VMOVUPS Z1, K1, (AX)(R11*4)
+	ADDQ    R12, R11
+	VMOVUPS Z9, K1, (AX)(R11*4)
+	ADDQ    R12, R11
+	VMOVUPS Z8, K1, (AX)(R11*4)
+	ADDQ    R12, R11
+	VMOVUPS Z2, K1, (AX)(R11*4)
+	ADDQ    R12, R11
+	VMOVUPS Z6, K1, (AX)(R11*4)
+	ADDQ    R12, R11
+	VMOVUPS Z11, K1, (AX)(R11*4)
+	ADDQ    R12, R11
+	VMOVUPS Z7, K1, (AX)(R11*4)
+	ADDQ    R12, R11
+	VMOVUPS Z0, K1, (AX)(R11*4)
+	ADDQ    R12, R11
+	VMOVUPS Z3, K1, (AX)(R11*4)
+	ADDQ    R12, R11
+	VMOVUPS Z10, K1, (AX)(R11*4)
+	ADDQ    $+16, R10
+	SUBQ    $+16, R9
+	CMPQ    R9, $+1
+	JGE     loop11
+
+skip10:
+	ADDQ   $+88, DI
+	MOVQ   pass_SrcStep+112(FP), R9
+	IMUL3Q $+4, R9, R9
+	ADDQ   R9, CX
+	MOVQ   pass_DstStep+144(FP), R9
+	IMUL3Q $+4, R9, R9
+	ADDQ   R9, AX
+	SUBQ   $+1, R8
+	CMPQ   R8, $+1
+	JGE    loop4
+
+skip3:
+	MOVQ   pass_SrcRow+104(FP), DI
+	MOVQ   pass_SrcStep+112(FP), R8
+	MOVQ   pass_Count+88(FP), R9
+	IMULQ  R9, R8
+	SUBQ   R8, DI
+	IMUL3Q $+4, DI, DI
+	ADDQ   DI, CX
+	MOVQ   pass_DstRow+136(FP), DI
+	MOVQ   pass_DstStep+144(FP), R8
+	MOVQ   pass_Count+88(FP), R9
+	IMULQ  R9, R8
+	SUBQ   R8, DI
+	IMUL3Q $+4, DI, DI
+	ADDQ   DI, AX
+	SUBQ   $+1, SI
+	CMPQ   SI, $+1
+	JGE    loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
+// func firstRadix12F32AVX512(dst []float32, src []float32, twiddles []float32, scale float32, pass struct{Rows int; Count int; Width int; SrcRow int; SrcStep int; SrcStride int; SrcWrap int; DstRow int; DstStep int; DstStride int; AheadSrc uintptr; AheadDst uintptr; AheadStep uintptr})
+// Requires: AVX, AVX512F, BMI2, CMOV, MMX+
+TEXT ·firstRadix12F32AVX512(SB), NOSPLIT, $0-184
+	MOVQ dst_base+0(FP), AX
+	MOVQ src_base+24(FP), CX
+	MOVQ $+0, DX
+	MOVQ pass_Rows+80(FP), BX
+	CMPQ BX, $+1
+	JLT  skip1
+
+loop2:
+	MOVQ twiddles_base+48(FP), SI
+	MOVQ AX, DI
+	MOVQ pass_Width+96(FP), R8
+	MOVQ $+0, R9
+	CMPQ R8, $+16
+	JLT  skip3
+
+loop4:
+	MOVQ           pass_AheadSrc+160(FP), R10
+	ADDQ           DX, R10
+	PREFETCHT1     (R10)
+	PREFETCHT1     64(R10)
+	PREFETCHT1     128(R10)
+	PREFETCHT1     192(R10)
+	PREFETCHT1     256(R10)
+	PREFETCHT1     320(R10)
+	MOVQ           pass_AheadDst+168(FP), R10
+	ADDQ           DX, R10
+	PREFETCHT1     (R10)
+	PREFETCHT1     64(R10)
+	PREFETCHT1     128(R10)
+	PREFETCHT1     192(R10)
+	PREFETCHT1     256(R10)
+	PREFETCHT1     320(R10)
+	MOVQ           pass_AheadStep+176(FP), R10
+	ADDQ           R10, DX
+	VMOVUPS        (CX)(R9*4), Z0
+	MOVQ           pass_SrcWrap+128(FP), R10
+	ADDQ           R9, R10
+	MOVQ           pass_SrcStride+120(FP), R11
+	ADDQ           R11, R10
+	VMOVUPS        (CX)(R10*4), Z1
+	ADDQ           R11, R10
+	VMOVUPS        (CX)(R10*4), Z2
+	ADDQ           R11, R10
+	VMOVUPS        (CX)(R10*4), Z3
+	ADDQ           R11, R10
+	VMOVUPS        (CX)(R10*4), Z4
+	ADDQ           R11, R10
+	VMOVUPS        (CX)(R10*4), Z5
+	ADDQ           R11, R10
+	VMOVUPS        (CX)(R10*4), Z6
+	ADDQ           R11, R10
+	VMOVUPS        (CX)(R10*4), Z7
+	ADDQ           R11, R10
+	VMOVUPS        (CX)(R10*4), Z8
+	ADDQ           R11, R10
+	VMOVUPS        (CX)(R10*4), Z9
+	ADDQ           R11, R10
+	VMOVUPS        (CX)(R10*4), Z10
+	ADDQ           R11, R10
+	VMOVUPS        (CX)(R10*4), Z11
+	VADDPS         Z6, Z0, Z12
+	VSUBPS         Z6, Z0, Z0
+	VADDPS         Z9, Z3, Z6
+	VSUBPS         Z9, Z3, Z3
+	VADDPS         Z6, Z12, Z9
+	VSUBPS         Z6, Z12, Z6
+	VPERMILPS      $0xb1, Z3, Z3
+	VBROADCASTSD   constants<>+24(SB), Z12
+	VMOVAPS        Z0, Z13
+	VFNMADD231PS   Z12, Z3, Z13
+	VFMADD231PS    Z12, Z3, Z0
+	VADDPS         Z10, Z4, Z3
+	VSUBPS         Z10, Z4, Z4
+	VADDPS         Z1, Z7, Z10
+	VSUBPS         Z1, Z7, Z1
+	VADDPS         Z10, Z3, Z7
+	VSUBPS         Z10, Z3, Z3
+	VPERMILPS      $0xb1, Z1, Z1
+	VBROADCASTSD   constants<>+24(SB), Z10
+	VMOVAPS        Z4, Z12
+	VFNMADD231PS   Z10, Z1, Z12
+	VFMADD231PS    Z10, Z1, Z4
+	VADDPS         Z2, Z8, Z1
+	VSUBPS         Z2, Z8, Z2
+	VADDPS         Z5, Z11, Z8
+	VSUBPS         Z5, Z11, Z5
+	VADDPS         Z8, Z1, Z10
+	VSUBPS         Z8, Z1, Z1
+	VPERMILPS      $0xb1, Z5, Z5
+	VBROADCASTSD   constants<>+24(SB), Z8
+	VMOVAPS        Z2, Z11
+	VFNMADD231PS   Z8, Z5, Z11
+	VFMADD231PS    Z8, Z5, Z2
+	VADDPS         Z10, Z7, Z5
+	VSUBPS         Z10, Z7, Z7
+	VPERMILPS      $0xb1, Z7, Z7
+	VBROADCASTSS   constants<>+8(SB), Z8
+	VMOVAPS        Z9, Z10
+	VFMADD231PS    Z8, Z5, Z10
+	VBROADCASTSD   constants<>+16(SB), Z8
+	VMULPS         Z8, Z7, Z7
+	VADDPS         Z7, Z10, Z8
+	VSUBPS         Z7, Z10, Z7
+	VADDPS         Z5, Z9, Z5
+	VADDPS         Z2, Z4, Z9
+	VSUBPS         Z2, Z4, Z2
+	VPERMILPS      $0xb1, Z2, Z2
+	VBROADCASTSS   constants<>+8(SB), Z4
+	VMOVAPS        Z0, Z10
+	VFMADD231PS    Z4, Z9, Z10
+	VBROADCASTSD   constants<>+16(SB), Z4
+	VMULPS         Z4, Z2, Z2
+	VADDPS         Z2, Z10, Z4
+	VSUBPS         Z2, Z10, Z2
+	VADDPS         Z9, Z0, Z0
+	VADDPS         Z1, Z3, Z9
+	VSUBPS         Z1, Z3, Z1
+	VPERMILPS      $0xb1, Z1, Z1
+	VBROADCASTSS   constants<>+8(SB), Z3
+	VMOVAPS        Z6, Z10
+	VFMADD231PS    Z3, Z9, Z10
+	VBROADCASTSD   constants<>+16(SB), Z3
+	VMULPS         Z3, Z1, Z1
+	VADDPS         Z1, Z10, Z3
+	VSUBPS         Z1, Z10, Z1
+	VADDPS         Z9, Z6, Z6
+	VADDPS         Z11, Z12, Z9
+	VSUBPS         Z11, Z12, Z10
+	VPERMILPS      $0xb1, Z10, Z10
+	VBROADCASTSS   constants<>+8(SB), Z11
+	VMOVAPS        Z13, Z12
+	VFMADD231PS    Z11, Z9, Z12
+	VBROADCASTSD   constants<>+16(SB), Z11
+	VMULPS         Z11, Z10, Z10
+	VADDPS         Z10, Z12, Z11
+	VSUBPS         Z10, Z12, Z10
+	VADDPS         Z9, Z13, Z9
+	VMOVSLDUP      (SI), Z12
+	VMOVSHDUP      (SI), Z13
+	VPERMILPS      $0xb1, Z4, Z14
+	VMULPS         Z13, Z14, Z13
+	VFMADDSUB213PS Z13, Z12, Z4
+	VMOVSLDUP      64(SI), Z12
+	VMOVSHDUP      64(SI), Z13
+	VPERMILPS      $0xb1, Z1, Z14
+	VMULPS         Z13, Z14, Z13
+	VFMADDSUB213PS Z13, Z12, Z1
+	VMOVSLDUP      128(SI), Z12
+	VMOVSHDUP      128(SI), Z13
+	VPERMILPS      $0xb1, Z9, Z14
+	VMULPS         Z13, Z14, Z13
+	VFMADDSUB213PS Z13, Z12, Z9
+	VMOVSLDUP      192(SI), Z12
+	VMOVSHDUP      192(SI), Z13
+	VPERMILPS      $0xb1, Z8, Z14
+	VMULPS         Z13, Z14, Z13
+	VFMADDSUB213PS Z13, Z12, Z8
+	VMOVSLDUP      256(SI), Z12
+	VMOVSHDUP      256(SI), Z13
+	VPERMILPS      $0xb1, Z2, Z14
+	VMULPS         Z13, Z14, Z13
+	VFMADDSUB213PS Z13, Z12, Z2
+	VMOVSLDUP      320(SI), Z12
+	VMOVSHDUP      320(SI), Z13
+	VPERMILPS      $0xb1, Z6, Z14
+	VMULPS         Z13, Z14, Z13
+	VFMADDSUB213PS Z13, Z12, Z6
+	VMOVSLDUP      384(SI), Z12
+	VMOVSHDUP      384(SI), Z13
+	VPERMILPS      $0xb1, Z11, Z14
+	VMULPS         Z13, Z14, Z13
+	VFMADDSUB213PS Z13, Z12, Z11
+	VMOVSLDUP      448(SI), Z12
+	VMOVSHDUP      448(SI), Z13
+	VPERMILPS      $0xb1, Z7, Z14
+	VMULPS         Z13, Z14, Z13
+	VFMADDSUB213PS Z13, Z12, Z7
+	VMOVSLDUP      512(SI), Z12
+	VMOVSHDUP      512(SI), Z13
+	VPERMILPS      $0xb1, Z0, Z14
+	VMULPS         Z13, Z14, Z13
+	VFMADDSUB213PS Z13, Z12, Z0
+	VMOVSLDUP      576(SI), Z12
+	VMOVSHDUP      576(SI), Z13
+	VPERMILPS      $0xb1, Z3, Z14
+	VMULPS         Z13, Z14, Z13
+	VFMADDSUB213PS Z13, Z12, Z3
+	VMOVSLDUP      640(SI), Z12
+	VMOVSHDUP      640(SI), Z13
+	VPERMILPS      $0xb1, Z10, Z14
+	VMULPS         Z13, Z14, Z13
+	VFMADDSUB213PS Z13, Z12, Z10
+	VUNPCKLPD      Z4, Z5, Z12
+	VUNPCKHPD      Z4, Z5, Z4
+	VUNPCKLPD      Z9, Z1, Z5
+	VUNPCKHPD      Z9, Z1, Z1
+	VUNPCKLPD      Z2, Z8, Z9
+	VUNPCKHPD      Z2, Z8, Z2
+	VUNPCKLPD      Z11, Z6, Z8
+	VUNPCKHPD      Z11, Z6, Z6
+	VSHUFF32X4     $0x88, Z5, Z12, Z11
+	VSHUFF32X4     $0xdd, Z5, Z12, Z5
+	VSHUFF32X4     $0x88, Z1, Z4, Z12
+	VSHUFF32X4     $0xdd, Z1, Z4, Z1
+	VSHUFF32X4     $0x88, Z8, Z9, Z4
+	VSHUFF32X4     $0xdd, Z8, Z9, Z8
+	VSHUFF32X4     $0x88, Z6, Z2, Z9
+	VSHUFF32X4     $0xdd, Z6, Z2, Z2
+	VSHUFF32X4     $0x88, Z4, Z11, Z6
+	VSHUFF32X4     $0xdd, Z4, Z11, Z4
+	VSHUFF32X4     $0x88, Z9, Z12, Z11
+	VSHUFF32X4     $0xdd, Z9, Z12, Z9
+	VSHUFF32X4     $0x88, Z8, Z5, Z12
+	VSHUFF32X4     $0xdd, Z8, Z5, Z5
+	VSHUFF32X4     $0x88, Z2, Z1, Z8
+	VSHUFF32X4     $0xdd, Z2, Z1, Z1
+	VMOVUPS        Z6, (DI)
+	VMOVUPS        Z11, 96(DI)
+	VMOVUPS        Z12, 192(DI)
+	VMOVUPS        Z8, 288(DI)
+	VMOVUPS        Z4, 384(DI)
+	VMOVUPS        Z9, 480(DI)
+	VMOVUPS        Z5, 576(DI)
+	VMOVUPS        Z1, 672(DI)
+	VUNPCKLPD      Z0, Z7, Z1
+	VUNPCKHPD      Z0, Z7, Z2
+	VUNPCKLPD      Z10, Z3, Z4
+	VUNPCKHPD      Z10, Z3, Z5
+	VUNPCKLPD      Z0, Z7, Z6
+	VUNPCKHPD      Z0, Z7, Z0
+	VUNPCKLPD      Z10, Z3, Z7
+	VUNPCKHPD      Z10, Z3, Z3
+	VSHUFF32X4     $0x88, Z4, Z1, Z8
+	VSHUFF32X4     $0xdd, Z4, Z1, Z1
+	VSHUFF32X4     $0x88, Z5, Z2, Z4
+	VSHUFF32X4     $0xdd, Z5, Z2, Z2
+	VSHUFF32X4     $0x88, Z7, Z6, Z5
+	VSHUFF32X4     $0xdd, Z7, Z6, Z6
+	VSHUFF32X4     $0x88, Z3, Z0, Z7
+	VSHUFF32X4     $0xdd, Z3, Z0, Z0
+	VSHUFF32X4     $0x88, Z5, Z8, Z3
+	VSHUFF32X4     $0xdd, Z5, Z8, Z5
+	VSHUFF32X4     $0x88, Z7, Z4, Z8
+	VSHUFF32X4     $0xdd, Z7, Z4, Z4
+	VSHUFF32X4     $0x88, Z6, Z1, Z7
+	VSHUFF32X4     $0xdd, Z6, Z1, Z1
+	VSHUFF32X4     $0x88, Z0, Z2, Z6
+	VSHUFF32X4     $0xdd, Z0, Z2, Z0
+	MOVQ           $+8, R10
+	MOVQ           $+16, R11
+	CMPQ           R10, R11
+	CMOVQLT        R10, R11
+	MOVQ           $-1, R10
+	BZHIQ          R11, R10, R10
+	KMOVW          R10, K1
+	VMOVUPS        Z3, K1, 64(DI)
+	VMOVUPS        Z8, K1, 160(DI)
+	VMOVUPS        Z7, K1, 256(DI)
+	VMOVUPS        Z6, K1, 352(DI)
+	VMOVUPS        Z5, K1, 448(DI)
+	VMOVUPS        Z4, K1, 544(DI)
+	VMOVUPS        Z1, K1, 640(DI)
+	VMOVUPS        Z0, K1, 736(DI)
+	ADDQ           $+704, SI
+	ADDQ           $+768, DI
+	ADDQ           $+16, R9
+	SUBQ           $+16, R8
+	CMPQ           R8, $+16
+	JGE            loop4
+
+skip3:
+	CMPQ R8, $+1
+	JLT  skip5
+
+loop6:
+	MOVQ           $+16, R10
+	CMPQ           R8, R10
+	CMOVQLT        R8, R10
+	MOVQ           $-1, R11
+	BZHIQ          R10, R11, R11
+	KMOVW          R11, K1
+	MOVQ           pass_AheadSrc+160(FP), R10
+	ADDQ           DX, R10
+	PREFETCHT1     (R10)
+	PREFETCHT1     64(R10)
+	PREFETCHT1     128(R10)
+	PREFETCHT1     192(R10)
+	PREFETCHT1     256(R10)
+	PREFETCHT1     320(R10)
+	MOVQ           pass_AheadDst+168(FP), R10
+	ADDQ           DX, R10
+	PREFETCHT1     (R10)
+	PREFETCHT1     64(R10)
+	PREFETCHT1     128(R10)
+	PREFETCHT1     192(R10)
+	PREFETCHT1     256(R10)
+	PREFETCHT1     320(R10)
+	MOVQ           pass_AheadStep+176(FP), R10
+	ADDQ           R10, DX
+	VMOVUPS.Z      (CX)(R9*4), K1, Z0
+	MOVQ           pass_SrcWrap+128(FP), R10
+	ADDQ           R9, R10
+	MOVQ           pass_SrcStride+120(FP), R11
+	ADDQ           R11, R10
+	VMOVUPS.Z      (CX)(R10*4), K1, Z1
+	ADDQ           R11, R10
+	VMOVUPS.Z      (CX)(R10*4), K1, Z2
+	ADDQ           R11, R10
+	VMOVUPS.Z      (CX)(R10*4), K1, Z3
+	ADDQ           R11, R10
+	VMOVUPS.Z      (CX)(R10*4), K1, Z4
+	ADDQ           R11, R10
+	VMOVUPS.Z      (CX)(R10*4), K1, Z5
+	ADDQ           R11, R10
+	VMOVUPS.Z      (CX)(R10*4), K1, Z6
+	ADDQ           R11, R10
+	VMOVUPS.Z      (CX)(R10*4), K1, Z7
+	ADDQ           R11, R10
+	VMOVUPS.Z      (CX)(R10*4), K1, Z8
+	ADDQ           R11, R10
+	VMOVUPS.Z      (CX)(R10*4), K1, Z9
+	ADDQ           R11, R10
+	VMOVUPS.Z      (CX)(R10*4), K1, Z10
+	ADDQ           R11, R10
+	VMOVUPS.Z      (CX)(R10*4), K1, Z11
+	VADDPS         Z6, Z0, Z12
+	VSUBPS         Z6, Z0, Z0
+	VADDPS         Z9, Z3, Z6
+	VSUBPS         Z9, Z3, Z3
+	VADDPS         Z6, Z12, Z9
+	VSUBPS         Z6, Z12, Z6
+	VPERMILPS      $0xb1, Z3, Z3
+	VBROADCASTSD   constants<>+24(SB), Z12
+	VMOVAPS        Z0, Z13
+	VFNMADD231PS   Z12, Z3, Z13
+	VFMADD231PS    Z12, Z3, Z0
+	VADDPS         Z10, Z4, Z3
+	VSUBPS         Z10, Z4, Z4
+	VADDPS         Z1, Z7, Z10
+	VSUBPS         Z1, Z7, Z1
+	VADDPS         Z10, Z3, Z7
+	VSUBPS         Z10, Z3, Z3
+	VPERMILPS      $0xb1, Z1, Z1
+	VBROADCASTSD   constants<>+24(SB), Z10
+	VMOVAPS        Z4, Z12
+	VFNMADD231PS   Z10, Z1, Z12
+	VFMADD231PS    Z10, Z1, Z4
+	VADDPS         Z2, Z8, Z1
+	VSUBPS         Z2, Z8, Z2
+	VADDPS         Z5, Z11, Z8
+	VSUBPS         Z5, Z11, Z5
+	VADDPS         Z8, Z1, Z10
+	VSUBPS         Z8, Z1, Z1
+	VPERMILPS      $0xb1, Z5, Z5
+	VBROADCASTSD   constants<>+24(SB), Z8
+	VMOVAPS        Z2, Z11
+	VFNMADD231PS   Z8, Z5, Z11
+	VFMADD231PS    Z8, Z5, Z2
+	VADDPS         Z10, Z7, Z5
+	VSUBPS         Z10, Z7, Z7
+	VPERMILPS      $0xb1, Z7, Z7
+	VBROADCASTSS   constants<>+8(SB), Z8
+	VMOVAPS        Z9, Z10
+	VFMADD231PS    Z8, Z5, Z10
+	VBROADCASTSD   constants<>+16(SB), Z8
+	VMULPS         Z8, Z7, Z7
+	VADDPS         Z7, Z10, Z8
+	VSUBPS         Z7, Z10, Z7
+	VADDPS         Z5, Z9, Z5
+	VADDPS         Z2, Z4, Z9
+	VSUBPS         Z2, Z4, Z2
+	VPERMILPS      $0xb1, Z2, Z2
+	VBROADCASTSS   constants<>+8(SB), Z4
+	VMOVAPS        Z0, Z10
+	VFMADD231PS    Z4, Z9, Z10
+	VBROADCASTSD   constants<>+16(SB), Z4
+	VMULPS         Z4, Z2, Z2
+	VADDPS         Z2, Z10, Z4
+	VSUBPS         Z2, Z10, Z2
+	VADDPS         Z9, Z0, Z0
+	VADDPS         Z1, Z3, Z9
+	VSUBPS         Z1, Z3, Z1
+	VPERMILPS      $0xb1, Z1, Z1
+	VBROADCASTSS   constants<>+8(SB), Z3
+	VMOVAPS        Z6, Z10
+	VFMADD231PS    Z3, Z9, Z10
+	VBROADCASTSD   constants<>+16(SB), Z3
+	VMULPS         Z3, Z1, Z1
+	VADDPS         Z1, Z10, Z3
+	VSUBPS         Z1, Z10, Z1
+	VADDPS         Z9, Z6, Z6
+	VADDPS         Z11, Z12, Z9
+	VSUBPS         Z11, Z12, Z10
+	VPERMILPS      $0xb1, Z10, Z10
+	VBROADCASTSS   constants<>+8(SB), Z11
+	VMOVAPS        Z13, Z12
+	VFMADD231PS    Z11, Z9, Z12
+	VBROADCASTSD   constants<>+16(SB), Z11
+	VMULPS         Z11, Z10, Z10
+	VADDPS         Z10, Z12, Z11
+	VSUBPS         Z10, Z12, Z10
+	VADDPS         Z9, Z13, Z9
+	VMOVSLDUP      (SI), Z12
+	VMOVSHDUP      (SI), Z13
+	VPERMILPS      $0xb1, Z4, Z14
+	VMULPS         Z13, Z14, Z13
+	VFMADDSUB213PS Z13, Z12, Z4
+	VMOVSLDUP      64(SI), Z12
+	VMOVSHDUP      64(SI), Z13
+	VPERMILPS      $0xb1, Z1, Z14
+	VMULPS         Z13, Z14, Z13
+	VFMADDSUB213PS Z13, Z12, Z1
+	VMOVSLDUP      128(SI), Z12
+	VMOVSHDUP      128(SI), Z13
+	VPERMILPS      $0xb1, Z9, Z14
+	VMULPS         Z13, Z14, Z13
+	VFMADDSUB213PS Z13, Z12, Z9
+	VMOVSLDUP      192(SI), Z12
+	VMOVSHDUP      192(SI), Z13
+	VPERMILPS      $0xb1, Z8, Z14
+	VMULPS         Z13, Z14, Z13
+	VFMADDSUB213PS Z13, Z12, Z8
+	VMOVSLDUP      256(SI), Z12
+	VMOVSHDUP      256(SI), Z13
+	VPERMILPS      $0xb1, Z2, Z14
+	VMULPS         Z13, Z14, Z13
+	VFMADDSUB213PS Z13, Z12, Z2
+	VMOVSLDUP      320(SI), Z12
+	VMOVSHDUP      320(SI), Z13
+	VPERMILPS      $0xb1, Z6, Z14
+	VMULPS         Z13, Z14, Z13
+	VFMADDSUB213PS Z13, Z12, Z6
+	VMOVSLDUP      384(SI), Z12
+	VMOVSHDUP      384(SI), Z13
+	VPERMILPS      $0xb1, Z11, Z14
+	VMULPS         Z13, Z14, Z13
+	VFMADDSUB213PS Z13, Z12, Z11
+	VMOVSLDUP      448(SI), Z12
+	VMOVSHDUP      448(SI), Z13
+	VPERMILPS      $0xb1, Z7, Z14
+	VMULPS         Z13, Z14, Z13
+	VFMADDSUB213PS Z13, Z12, Z7
+	VMOVSLDUP      512(SI), Z12
+	VMOVSHDUP      512(SI), Z13
+	VPERMILPS      $0xb1, Z0, Z14
+	VMULPS         Z13, Z14, Z13
+	VFMADDSUB213PS Z13, Z12, Z0
+	VMOVSLDUP      576(SI), Z12
+	VMOVSHDUP      576(SI), Z13
+	VPERMILPS      $0xb1, Z3, Z14
+	VMULPS         Z13, Z14, Z13
+	VFMADDSUB213PS Z13, Z12, Z3
+	VMOVSLDUP      640(SI), Z12
+	VMOVSHDUP      640(SI), Z13
+	VPERMILPS      $0xb1, Z10, Z14
+	VMULPS         Z13, Z14, Z13
+	VFMADDSUB213PS Z13, Z12, Z10
+	VUNPCKLPD      Z4, Z5, Z12
+	VUNPCKHPD      Z4, Z5, Z4
+	VUNPCKLPD      Z9, Z1, Z5
+	VUNPCKHPD      Z9, Z1, Z1
+	VUNPCKLPD      Z2, Z8, Z9
+	VUNPCKHPD      Z2, Z8, Z2
+	VUNPCKLPD      Z11, Z6, Z8
+	VUNPCKHPD      Z11, Z6, Z6
+	VSHUFF32X4     $0x88, Z5, Z12, Z11
+	VSHUFF32X4     $0xdd, Z5, Z12, Z5
+	VSHUFF32X4     $0x88, Z1, Z4, Z12
+	VSHUFF32X4     $0xdd, Z1, Z4, Z1
+	VSHUFF32X4     $0x88, Z8, Z9, Z4
+	VSHUFF32X4     $0xdd, Z8, Z9, Z8
+	VSHUFF32X4     $0x88, Z6, Z2, Z9
+	VSHUFF32X4     $0xdd, Z6, Z2, Z2
+	VSHUFF32X4     $0x88, Z4, Z11, Z6
+	VSHUFF32X4     $0xdd, Z4, Z11, Z4
+	VSHUFF32X4     $0x88, Z9, Z12, Z11
+	VSHUFF32X4     $0xdd, Z9, Z12, Z9
+	VSHUFF32X4     $0x88, Z8, Z5, Z12
+	VSHUFF32X4     $0xdd, Z8, Z5, Z5
+	VSHUFF32X4     $0x88, Z2, Z1, Z8
+	VSHUFF32X4     $0xdd, Z2, Z1, Z1
+	CMPQ           R8, $+1
+	JLT            skip7
+	VMOVUPS        Z6, (DI)
+
+skip7:
+	CMPQ    R8, $+3
+	JLT     skip8
+	VMOVUPS Z11, 96(DI)
+
+skip8:
+	CMPQ    R8, $+5
+	JLT     skip9
+	VMOVUPS Z12, 192(DI)
+
+skip9:
+	CMPQ    R8, $+7
+	JLT     skip10
+	VMOVUPS Z8, 288(DI)
+
+skip10:
+	CMPQ    R8, $+9
+	JLT     skip11
+	VMOVUPS Z4, 384(DI)
+
+skip11:
+	CMPQ    R8, $+11
+	JLT     skip12
+	VMOVUPS Z9, 480(DI)
+
+skip12:
+	CMPQ    R8, $+13
+	JLT     skip13
+	VMOVUPS Z5, 576(DI)
+
+skip13:
+	CMPQ    R8, $+15
+	JLT     skip14
+	VMOVUPS Z1, 672(DI)
+
+skip14:
+	VUNPCKLPD  Z0, Z7, Z1
+	VUNPCKHPD  Z0, Z7, Z2
+	VUNPCKLPD  Z10, Z3, Z4
+	VUNPCKHPD  Z10, Z3, Z5
+	VUNPCKLPD  Z0, Z7, Z6
+	VUNPCKHPD  Z0, Z7, Z0
+	VUNPCKLPD  Z10, Z3, Z7
+	VUNPCKHPD  Z10, Z3, Z3
+	VSHUFF32X4 $0x88, Z4, Z1, Z8
+	VSHUFF32X4 $0xdd, Z4, Z1, Z1
+	VSHUFF32X4 $0x88, Z5, Z2, Z4
+	VSHUFF32X4 $0xdd, Z5, Z2, Z2
+	VSHUFF32X4 $0x88, Z7, Z6, Z5
+	VSHUFF32X4 $0xdd, Z7, Z6, Z6
+	VSHUFF32X4 $0x88, Z3, Z0, Z7
+	VSHUFF32X4 $0xdd, Z3, Z0, Z0
+	VSHUFF32X4 $0x88, Z5, Z8, Z3
+	VSHUFF32X4 $0xdd, Z5, Z8, Z5
+	VSHUFF32X4 $0x88, Z7, Z4, Z8
+	VSHUFF32X4 $0xdd, Z7, Z4, Z4
+	VSHUFF32X4 $0x88, Z6, Z1, Z7
+	VSHUFF32X4 $0xdd, Z6, Z1, Z1
+	VSHUFF32X4 $0x88, Z0, Z2, Z6
+	VSHUFF32X4 $0xdd, Z0, Z2, Z0
+	MOVQ       $+8, R10
+	MOVQ       $+16, R11
+	CMPQ       R10, R11
+	CMOVQLT    R10, R11
+	MOVQ       $-1, R10
+	BZHIQ      R11, R10, R10
+	KMOVW      R10, K1
+	CMPQ       R8, $+1
+	JLT        skip15
+	VMOVUPS    Z3, K1, 64(DI)
+
+skip15:
+	CMPQ    R8, $+3
+	JLT     skip16
+	VMOVUPS Z8, K1, 160(DI)
+
+skip16:
+	CMPQ    R8, $+5
+	JLT     skip17
+	VMOVUPS Z7, K1, 256(DI)
+
+skip17:
+	CMPQ    R8, $+7
+	JLT     skip18
+	VMOVUPS Z6, K1, 352(DI)
+
+skip18:
+	CMPQ    R8, $+9
+	JLT     skip19
+	VMOVUPS Z5, K1, 448(DI)
+
+skip19:
+	CMPQ    R8, $+11
+	JLT     skip20
+	VMOVUPS Z4, K1, 544(DI)
+
+skip20:
+	CMPQ    R8, $+13
+	JLT     skip21
+	VMOVUPS Z1, K1, 640(DI)
+
+skip21:
+	CMPQ    R8, $+15
+	JLT     skip22
+	VMOVUPS Z0, K1, 736(DI)
+
+skip22:
+	ADDQ $+704, SI
+	ADDQ $+768, DI
+	ADDQ $+16, R9
+	SUBQ $+16, R8
+	CMPQ R8, $+1
+	JGE  loop6
+
+skip5:
+	MOVQ   pass_SrcRow+104(FP), SI
+	IMUL3Q $+4, SI, SI
+	ADDQ   SI, CX
+	MOVQ   pass_DstRow+136(FP), SI
+	IMUL3Q $+4, SI, SI
+	ADDQ   SI, AX
+	SUBQ   $+1, BX
+	CMPQ   BX, $+1
+	JGE    loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
+// func radix13F32AVX512(dst []float32, src []float32, twiddles []float32, scale float32, pass struct{Rows int; Count int; Width int; SrcRow int; SrcStep int; SrcStride int; SrcWrap int; DstRow int; DstStep int; DstStride int; AheadSrc uintptr; AheadDst uintptr; AheadStep uintptr})
+// Requires: AVX, AVX512F, BMI2, CMOV, MMX+
+TEXT ·radix13F32AVX512(SB), NOSPLIT, $0-184
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         src_base+24(FP), CX
+	MOVQ         $+0, DX
+	VBROADCASTSS scale+72(FP), Z0
+	VBROADCASTSS constants<>+0(SB), Z1
+	VCMPPS       $0x04, Z1, Z0, K1
+	KMOVW        K1, BX
+	MOVQ         pass_Rows+80(FP), SI
+	CMPQ         SI, $+1
+	JLT          skip1
+
+loop2:
+	MOVQ twiddles_base+48(FP), DI
+	MOVQ pass_Count+88(FP), R8
+	CMPQ R8, $+1
+	JLT  skip3
+
+loop4:
+	MOVQ pass_Width+96(FP), R9
+	MOVQ $+0, R10
+	CMPQ R9, $+16
+	JLT  skip5
+
+loop6:
+	MOVQ           pass_AheadSrc+160(FP), R11
+	ADDQ           DX, R11
+	PREFETCHT1     (R11)
+	PREFETCHT1     64(R11)
+	PREFETCHT1     128(R11)
+	PREFETCHT1     192(R11)
+	PREFETCHT1     256(R11)
+	PREFETCHT1     320(R11)
+	PREFETCHT1     384(R11)
+	MOVQ           pass_AheadDst+168(FP), R11
+	ADDQ           DX, R11
+	PREFETCHT1     (R11)
+	PREFETCHT1     64(R11)
+	PREFETCHT1     128(R11)
+	PREFETCHT1     192(R11)
+	PREFETCHT1     256(R11)
+	PREFETCHT1     320(R11)
+	PREFETCHT1     384(R11)
+	MOVQ           pass_AheadStep+176(FP), R11
+	ADDQ           R11, DX
+	VMOVUPS        (CX)(R10*4), Z0
+	MOVQ           pass_SrcWrap+128(FP), R11
+	ADDQ           R10, R11
+	MOVQ           pass_SrcStride+120(FP), R12
+	ADDQ           R12, R11
+	VMOVUPS        (CX)(R11*4), Z1
+	ADDQ           R12, R11
+	VMOVUPS        (CX)(R11*4), Z2
+	ADDQ           R12, R11
+	VMOVUPS        (CX)(R11*4), Z3
+	ADDQ           R12, R11
+	VMOVUPS        (CX)(R11*4), Z4
+	ADDQ           R12, R11
+	VMOVUPS        (CX)(R11*4), Z5
+	ADDQ           R12, R11
+	VMOVUPS        (CX)(R11*4), Z6
+	ADDQ           R12, R11
+	VMOVUPS        (CX)(R11*4), Z7
+	ADDQ           R12, R11
+	VMOVUPS        (CX)(R11*4), Z8
+	ADDQ           R12, R11
+	VMOVUPS        (CX)(R11*4), Z9
+	ADDQ           R12, R11
+	VMOVUPS        (CX)(R11*4), Z10
+	ADDQ           R12, R11
+	VMOVUPS        (CX)(R11*4), Z11
+	ADDQ           R12, R11
+	VMOVUPS        (CX)(R11*4), Z12
+	VADDPS         Z12, Z1, Z13
+	VSUBPS         Z12, Z1, Z1
+	VPERMILPS      $0xb1, Z1, Z1
+	VADDPS         Z11, Z2, Z12
+	VSUBPS         Z11, Z2, Z2
+	VPERMILPS      $0xb1, Z2, Z2
+	VADDPS         Z10, Z3, Z11
+	VSUBPS         Z10, Z3, Z3
+	VPERMILPS      $0xb1, Z3, Z3
+	VADDPS         Z9, Z4, Z10
+	VSUBPS         Z9, Z4, Z4
+	VPERMILPS      $0xb1, Z4, Z4
+	VADDPS         Z8, Z5, Z9
+	VSUBPS         Z8, Z5, Z5
+	VPERMILPS      $0xb1, Z5, Z5
+	VADDPS         Z7, Z6, Z8
+	VSUBPS         Z7, Z6, Z6
+	VPERMILPS      $0xb1, Z6, Z6
+	VBROADCASTSS   constants<>+312(SB), Z7
+	VMOVAPS        Z0, Z14
+	VFMADD231PS    Z7, Z13, Z14
+	VBROADCASTSD   constants<>+320(SB), Z7
+	VMULPS         Z7, Z1, Z7
+	VBROADCASTSS   constants<>+328(SB), Z15
+	VFMADD231PS    Z15, Z12, Z14
+	VBROADCASTSD   constants<>+336(SB), Z15
+	VFMADD231PS    Z15, Z2, Z7
+	VBROADCASTSS   constants<>+344(SB), Z15
+	VFMADD231PS    Z15, Z11, Z14
+	VBROADCASTSD   constants<>+352(SB), Z15
+	VFMADD231PS    Z15, Z3, Z7
+	VBROADCASTSS   constants<>+360(SB), Z15
+	VFMADD231PS    Z15, Z10, Z14
+	VBROADCASTSD   constants<>+368(SB), Z15
+	VFMADD231PS    Z15, Z4, Z7
+	VBROADCASTSS   constants<>+376(SB), Z15
+	VFMADD231PS    Z15, Z9, Z14
+	VBROADCASTSD   constants<>+384(SB), Z15
+	VFMADD231PS    Z15, Z5, Z7
+	VBROADCASTSS   constants<>+392(SB), Z15
+	VFMADD231PS    Z15, Z8, Z14
+	VBROADCASTSD   constants<>+400(SB), Z15
+	VFMADD231PS    Z15, Z6, Z7
+	VADDPS         Z7, Z14, Z15
+	VSUBPS         Z7, Z14, Z7
+	VBROADCASTSS   constants<>+328(SB), Z14
+	VMOVAPS        Z0, Z16
+	VFMADD231PS    Z14, Z13, Z16
+	VBROADCASTSD   constants<>+336(SB), Z14
+	VMULPS         Z14, Z1, Z14
+	VBROADCASTSS   constants<>+360(SB), Z17
+	VFMADD231PS    Z17, Z12, Z16
+	VBROADCASTSD   constants<>+368(SB), Z17
+	VFMADD231PS    Z17, Z2, Z14
+	VBROADCASTSS   constants<>+392(SB), Z17
+	VFMADD231PS    Z17, Z11, Z16
+	VBROADCASTSD   constants<>+400(SB), Z17
+	VFMADD231PS    Z17, Z3, Z14
+	VBROADCASTSS   constants<>+376(SB), Z17
+	VFMADD231PS    Z17, Z10, Z16
+	VBROADCASTSD   constants<>+408(SB), Z17
+	VFMADD231PS    Z17, Z4, Z14
+	VBROADCASTSS   constants<>+344(SB), Z17
+	VFMADD231PS    Z17, Z9, Z16
+	VBROADCASTSD   constants<>+416(SB), Z17
+	VFMADD231PS    Z17, Z5, Z14
+	VBROADCASTSS   constants<>+312(SB), Z17
+	VFMADD231PS    Z17, Z8, Z16
+	VBROADCASTSD   constants<>+424(SB), Z17
+	VFMADD231PS    Z17, Z6, Z14
+	VADDPS         Z14, Z16, Z17
+	VSUBPS         Z14, Z16, Z14
+	VBROADCASTSS   constants<>+344(SB), Z16
+	VMOVAPS        Z0, Z18
+	VFMADD231PS    Z16, Z13, Z18
+	VBROADCASTSD   constants<>+352(SB), Z16
+	VMULPS         Z16, Z1, Z16
+	VBROADCASTSS   constants<>+392(SB), Z19
+	VFMADD231PS    Z19, Z12, Z18
+	VBROADCASTSD   constants<>+400(SB), Z19
+	VFMADD231PS    Z19, Z2, Z16
+	VBROADCASTSS   constants<>+360(SB), Z19
+	VFMADD231PS    Z19, Z11, Z18
+	VBROADCASTSD   constants<>+432(SB), Z19
+	VFMADD231PS    Z19, Z3, Z16
+	VBROADCASTSS   constants<>+312(SB), Z19
+	VFMADD231PS    Z19, Z10, Z18
+	VBROADCASTSD   constants<>+424(SB), Z19
+	VFMADD231PS    Z19, Z4, Z16
+	VBROADCASTSS   constants<>+328(SB), Z19
+	VFMADD231PS    Z19, Z9, Z18
+	VBROADCASTSD   constants<>+336(SB), Z19
+	VFMADD231PS    Z19, Z5, Z16
+	VBROADCASTSS   constants<>+376(SB), Z19
+	VFMADD231PS    Z19, Z8, Z18
+	VBROADCASTSD   constants<>+384(SB), Z19
+	VFMADD231PS    Z19, Z6, Z16
+	VADDPS         Z16, Z18, Z19
+	VSUBPS         Z16, Z18, Z16
+	VBROADCASTSS   constants<>+360(SB), Z18
+	VMOVAPS        Z0, Z20
+	VFMADD231PS    Z18, Z13, Z20
+	VBROADCASTSD   constants<>+368(SB), Z18
+	VMULPS         Z18, Z1, Z18
+	VBROADCASTSS   constants<>+376(SB), Z21
+	VFMADD231PS    Z21, Z12, Z20
+	VBROADCASTSD   constants<>+408(SB), Z21
+	VFMADD231PS    Z21, Z2, Z18
+	VBROADCASTSS   constants<>+312(SB), Z21
+	VFMADD231PS    Z21, Z11, Z20
+	VBROADCASTSD   constants<>+424(SB), Z21
+	VFMADD231PS    Z21, Z3, Z18
+	VBROADCASTSS   constants<>+344(SB), Z21
+	VFMADD231PS    Z21, Z10, Z20
+	VBROADCASTSD   constants<>+352(SB), Z21
+	VFMADD231PS    Z21, Z4, Z18
+	VBROADCASTSS   constants<>+392(SB), Z21
+	VFMADD231PS    Z21, Z9, Z20
+	VBROADCASTSD   constants<>+440(SB), Z21
+	VFMADD231PS    Z21, Z5, Z18
+	VBROADCASTSS   constants<>+328(SB), Z21
+	VFMADD231PS    Z21, Z8, Z20
+	VBROADCASTSD   constants<>+448(SB), Z21
+	VFMADD231PS    Z21, Z6, Z18
+	VADDPS         Z18, Z20, Z21
+	VSUBPS         Z18, Z20, Z18
+	VBROADCASTSS   constants<>+376(SB), Z20
+	VMOVAPS        Z0, Z22
+	VFMADD231PS    Z20, Z13, Z22
+	VBROADCASTSD   constants<>+384(SB), Z20
+	VMULPS         Z20, Z1, Z20
+	VBROADCASTSS   constants<>+344(SB), Z23
+	VFMADD231PS    Z23, Z12, Z22
+	VBROADCASTSD   constants<>+416(SB), Z23
+	VFMADD231PS    Z23, Z2, Z20
+	VBROADCASTSS   constants<>+328(SB), Z23
+	VFMADD231PS    Z23, Z11, Z22
+	VBROADCASTSD   constants<>+336(SB), Z23
+	VFMADD231PS    Z23, Z3, Z20
+	VBROADCASTSS   constants<>+392(SB), Z23
+	VFMADD231PS    Z23, Z10, Z22
+	VBROADCASTSD   constants<>+440(SB), Z23
+	VFMADD231PS    Z23, Z4, Z20
+	VBROADCASTSS   constants<>+312(SB), Z23
+	VFMADD231PS    Z23, Z9, Z22
+	VBROADCASTSD   constants<>+424(SB), Z23
+	VFMADD231PS    Z23, Z5, Z20
+	VBROADCASTSS   constants<>+360(SB), Z23
+	VFMADD231PS    Z23, Z8, Z22
+	VBROADCASTSD   constants<>+368(SB), Z23
+	VFMADD231PS    Z23, Z6, Z20
+	VADDPS         Z20, Z22, Z23
+	VSUBPS         Z20, Z22, Z20
+	VBROADCASTSS   constants<>+392(SB), Z22
+	VMOVAPS        Z0, Z24
+	VFMADD231PS    Z22, Z13, Z24
+	VBROADCASTSD   constants<>+400(SB), Z22
+	VMULPS         Z22, Z1, Z1
+	VBROADCASTSS   constants<>+312(SB), Z22
+	VFMADD231PS    Z22, Z12, Z24
+	VBROADCASTSD   constants<>+424(SB), Z22
+	VFMADD231PS    Z22, Z2, Z1
+	VBROADCASTSS   constants<>+376(SB), Z2
+	VFMADD231PS    Z2, Z11, Z24
+	VBROADCASTSD   constants<>+384(SB), Z2
+	VFMADD231PS    Z2, Z3, Z1
+	VBROADCASTSS   constants<>+328(SB), Z2
+	VFMADD231PS    Z2, Z10, Z24
+	VBROADCASTSD   constants<>+448(SB), Z2
+	VFMADD231PS    Z2, Z4, Z1
+	VBROADCASTSS   constants<>+360(SB), Z2
+	VFMADD231PS    Z2, Z9, Z24
+	VBROADCASTSD   constants<>+368(SB), Z2
+	VFMADD231PS    Z2, Z5, Z1
+	VBROADCASTSS   constants<>+344(SB), Z2
+	VFMADD231PS    Z2, Z8, Z24
+	VBROADCASTSD   constants<>+416(SB), Z2
+	VFMADD231PS    Z2, Z6, Z1
+	VADDPS         Z1, Z24, Z2
+	VSUBPS         Z1, Z24, Z1
+	VADDPS         Z13, Z0, Z0
+	VADDPS         Z12, Z0, Z0
+	VADDPS         Z11, Z0, Z0
+	VADDPS         Z10, Z0, Z0
+	VADDPS         Z9, Z0, Z0
+	VADDPS         Z8, Z0, Z0
+	MOVQ           twiddles_len+56(FP), R11
+	CMPQ           R11, $+1
+	JLT            skip8
+	VBROADCASTSS   (DI), Z3
+	VBROADCASTSS   4(DI), Z4
+	VPERMILPS      $0xb1, Z15, Z5
+	VMULPS         Z4, Z5, Z4
+	VFMADDSUB213PS Z4, Z3, Z15
+	VBROADCASTSS   8(DI), Z3
+	VBROADCASTSS   12(DI), Z4
+	VPERMILPS      $0xb1, Z17, Z5
+	VMULPS         Z4, Z5, Z4
+	VFMADDSUB213PS Z4, Z3, Z17
+	VBROADCASTSS   16(DI), Z3
+	VBROADCASTSS   20(DI), Z4
+	VPERMILPS      $0xb1, Z19, Z5
+	VMULPS         Z4, Z5, Z4
+	VFMADDSUB213PS Z4, Z3, Z19
+	VBROADCASTSS   24(DI), Z3
+	VBROADCASTSS   28(DI), Z4
+	VPERMILPS      $0xb1, Z21, Z5
+	VMULPS         Z4, Z5, Z4
+	VFMADDSUB213PS Z4, Z3, Z21
+	VBROADCASTSS   32(DI), Z3
+	VBROADCASTSS   36(DI), Z4
+	VPERMILPS      $0xb1, Z23, Z5
+	VMULPS         Z4, Z5, Z4
+	VFMADDSUB213PS Z4, Z3, Z23
+	VBROADCASTSS   40(DI), Z3
+	VBROADCASTSS   44(DI), Z4
+	VPERMILPS      $0xb1, Z2, Z5
+	VMULPS         Z4, Z5, Z4
+	VFMADDSUB213PS Z4, Z3, Z2
+	VBROADCASTSS   48(DI), Z3
+	VBROADCASTSS   52(DI), Z4
+	VPERMILPS      $0xb1, Z1, Z5
+	VMULPS         Z4, Z5, Z4
+	VFMADDSUB213PS Z4, Z3, Z1
+	VBROADCASTSS   56(DI), Z3
+	VBROADCASTSS   60(DI), Z4
+	VPERMILPS      $0xb1, Z20, Z5
+	VMULPS         Z4, Z5, Z4
+	VFMADDSUB213PS Z4, Z3, Z20
+	VBROADCASTSS   64(DI), Z3
+	VBROADCASTSS   68(DI), Z4
+	VPERMILPS      $0xb1, Z18, Z5
+	VMULPS         Z4, Z5, Z4
+	VFMADDSUB213PS Z4, Z3, Z18
+	VBROADCASTSS   72(DI), Z3
+	VBROADCASTSS   76(DI), Z4
+	VPERMILPS      $0xb1, Z16, Z5
+	VMULPS         Z4, Z5, Z4
+	VFMADDSUB213PS Z4, Z3, Z16
+	VBROADCASTSS   80(DI), Z3
+	VBROADCASTSS   84(DI), Z4
+	VPERMILPS      $0xb1, Z14, Z5
+	VMULPS         Z4, Z5, Z4
+	VFMADDSUB213PS Z4, Z3, Z14
+	VBROADCASTSS   88(DI), Z3
+	VBROADCASTSS   92(DI), Z4
+	VPERMILPS      $0xb1, Z7, Z5
+	VMULPS         Z4, Z5, Z4
+	VFMADDSUB213PS Z4, Z3, Z7
+	JMP            end7
+
+skip8:
+	CMPQ         BX, $+0
+	JEQ          skip9
+	VBROADCASTSS scale+72(FP), Z3
+	VMULPS       Z3, Z0, Z0
+	VMULPS       Z3, Z15, Z15
+	VMULPS       Z3, Z17, Z17
+	VMULPS       Z3, Z19, Z19
+	VMULPS       Z3, Z21, Z21
+	VMULPS       Z3, Z23, Z23
+	VMULPS       Z3, Z2, Z2
+	VMULPS       Z3, Z1, Z1
+	VMULPS       Z3, Z20, Z20
+	VMULPS       Z3, Z18, Z18
+	VMULPS       Z3, Z16, Z16
+	VMULPS       Z3, Z14, Z14
+	VMULPS       Z3, Z7, Z7
+
+skip9:
+end7:
+	MOVQ    R10, R11
+	MOVQ    pass_DstStride+152(FP), R12
+	VMOVUPS Z0, (AX)(R11*4)
+	ADDQ    R12, R11
+	VMOVUPS Z15, (AX)(R11*4)
+	ADDQ    R12, R11
+	VMOVUPS Z17, (AX)(R11*4)
+	ADDQ    R12, R11
+	VMOVUPS Z19, (AX)(R11*4)
+	ADDQ    R12, R11
+	VMOVUPS Z21, (AX)(R11*4)
+	ADDQ    R12, R11
+	VMOVUPS Z23, (AX)(R11*4)
+	ADDQ    R12, R11
+	VMOVUPS Z2, (AX)(R11*4)
+	ADDQ    R12, R11
+	VMOVUPS Z1, (AX)(R11*4)
+	ADDQ    R12, R11
+	VMOVUPS Z20, (AX)(R11*4)
+	ADDQ    R12, R11
+	VMOVUPS Z18, (AX)(R11*4)
+	ADDQ    R12, R11
+	VMOVUPS Z16, (AX)(R11*4)
+	ADDQ    R12, R11
+	VMOVUPS Z14, (AX)(R11*4)
+	ADDQ    R12, R11
+	VMOVUPS Z7, (AX)(R11*4)
+	ADDQ    $+16, R10
+	SUBQ    $+16, R9
+	CMPQ    R9, $+16
+	JGE     loop6
+
+skip5:
+	CMPQ R9, $+1
+	JLT  skip10
+
+loop11:
+	MOVQ           $+16, R11
+	CMPQ           R9, R11
+	CMOVQLT        R9, R11
+	MOVQ           $-1, R12
+	BZHIQ          R11, R12, R12
+	KMOVW          R12, K1
+	MOVQ           pass_AheadSrc+160(FP), R11
+	ADDQ           DX, R11
+	PREFETCHT1     (R11)
+	PREFETCHT1     64(R11)
+	PREFETCHT1     128(R11)
+	PREFETCHT1     192(R11)
+	PREFETCHT1     256(R11)
+	PREFETCHT1     320(R11)
+	PREFETCHT1     384(R11)
+	MOVQ           pass_AheadDst+168(FP), R11
+	ADDQ           DX, R11
+	PREFETCHT1     (R11)
+	PREFETCHT1     64(R11)
+	PREFETCHT1     128(R11)
+	PREFETCHT1     192(R11)
+	PREFETCHT1     256(R11)
+	PREFETCHT1     320(R11)
+	PREFETCHT1     384(R11)
+	MOVQ           pass_AheadStep+176(FP), R11
+	ADDQ           R11, DX
+	VMOVUPS.Z      (CX)(R10*4), K1, Z0
+	MOVQ           pass_SrcWrap+128(FP), R11
+	ADDQ           R10, R11
+	MOVQ           pass_SrcStride+120(FP), R12
+	ADDQ           R12, R11
+	VMOVUPS.Z      (CX)(R11*4), K1, Z1
+	ADDQ           R12, R11
+	VMOVUPS.Z      (CX)(R11*4), K1, Z2
+	ADDQ           R12, R11
+	VMOVUPS.Z      (CX)(R11*4), K1, Z3
+	ADDQ           R12, R11
+	VMOVUPS.Z      (CX)(R11*4), K1, Z4
+	ADDQ           R12, R11
+	VMOVUPS.Z      (CX)(R11*4), K1, Z5
+	ADDQ           R12, R11
+	VMOVUPS.Z      (CX)(R11*4), K1, Z6
+	ADDQ           R12, R11
+	VMOVUPS.Z      (CX)(R11*4), K1, Z7
+	ADDQ           R12, R11
+	VMOVUPS.Z      (CX)(R11*4), K1, Z8
+	ADDQ           R12, R11
+	VMOVUPS.Z      (CX)(R11*4), K1, Z9
+	ADDQ           R12, R11
+	VMOVUPS.Z      (CX)(R11*4), K1, Z10
+	ADDQ           R12, R11
+	VMOVUPS.Z      (CX)(R11*4), K1, Z11
+	ADDQ           R12, R11
+	VMOVUPS.Z      (CX)(R11*4), K1, Z12
+	VADDPS         Z12, Z1, Z13
+	VSUBPS         Z12, Z1, Z1
+	VPERMILPS      $0xb1, Z1, Z1
+	VADDPS         Z11, Z2, Z12
+	VSUBPS         Z11, Z2, Z2
+	VPERMILPS      $0xb1, Z2, Z2
+	VADDPS         Z10, Z3, Z11
+	VSUBPS         Z10, Z3, Z3
+	VPERMILPS      $0xb1, Z3, Z3
+	VADDPS         Z9, Z4, Z10
+	VSUBPS         Z9, Z4, Z4
+	VPERMILPS      $0xb1, Z4, Z4
+	VADDPS         Z8, Z5, Z9
+	VSUBPS         Z8, Z5, Z5
+	VPERMILPS      $0xb1, Z5, Z5
+	VADDPS         Z7, Z6, Z8
+	VSUBPS         Z7, Z6, Z6
+	VPERMILPS      $0xb1, Z6, Z6
+	VBROADCASTSS   constants<>+312(SB), Z7
+	VMOVAPS        Z0, Z14
+	VFMADD231PS    Z7, Z13, Z14
+	VBROADCASTSD   constants<>+320(SB), Z7
+	VMULPS         Z7, Z1, Z7
+	VBROADCASTSS   constants<>+328(SB), Z15
+	VFMADD231PS    Z15, Z12, Z14
+	VBROADCASTSD   constants<>+336(SB), Z15
+	VFMADD231PS    Z15, Z2, Z7
+	VBROADCASTSS   constants<>+344(SB), Z15
+	VFMADD231PS    Z15, Z11, Z14
+	VBROADCASTSD   constants<>+352(SB), Z15
+	VFMADD231PS    Z15, Z3, Z7
+	VBROADCASTSS   constants<>+360(SB), Z15
+	VFMADD231PS    Z15, Z10, Z14
+	VBROADCASTSD   constants<>+368(SB), Z15
+	VFMADD231PS    Z15, Z4, Z7
+	VBROADCASTSS   constants<>+376(SB), Z15
+	VFMADD231PS    Z15, Z9, Z14
+	VBROADCASTSD   constants<>+384(SB), Z15
+	VFMADD231PS    Z15, Z5, Z7
+	VBROADCASTSS   constants<>+392(SB), Z15
+	VFMADD231PS    Z15, Z8, Z14
+	VBROADCASTSD   constants<>+400(SB), Z15
+	VFMADD231PS    Z15, Z6, Z7
+	VADDPS         Z7, Z14, Z15
+	VSUBPS         Z7, Z14, Z7
+	VBROADCASTSS   constants<>+328(SB), Z14
+	VMOVAPS        Z0, Z16
+	VFMADD231PS    Z14, Z13, Z16
+	VBROADCASTSD   constants<>+336(SB), Z14
+	VMULPS         Z14, Z1, Z14
+	VBROADCASTSS   constants<>+360(SB), Z17
+	VFMADD231PS    Z17, Z12, Z16
+	VBROADCASTSD   constants<>+368(SB), Z17
+	VFMADD231PS    Z17, Z2, Z14
+	VBROADCASTSS   constants<>+392(SB), Z17
+	VFMADD231PS    Z17, Z11, Z16
+	VBROADCASTSD   constants<>+400(SB), Z17
+	VFMADD231PS    Z17, Z3, Z14
+	VBROADCASTSS   constants<>+376(SB), Z17
+	VFMADD231PS    Z17, Z10, Z16
+	VBROADCASTSD   constants<>+408(SB), Z17
+	VFMADD231PS    Z17, Z4, Z14
+	VBROADCASTSS   constants<>+344(SB), Z17
+	VFMADD231PS    Z17, Z9, Z16
+	VBROADCASTSD   constants<>+416(SB), Z17
+	VFMADD231PS    Z17, Z5, Z14
+	VBROADCASTSS   constants<>+312(SB), Z17
+	VFMADD231PS    Z17, Z8, Z16
+	VBROADCASTSD   constants<>+424(SB), Z17
+	VFMADD231PS    Z17, Z6, Z14
+	VADDPS         Z14, Z16, Z17
+	VSUBPS         Z14, Z16, Z14
+	VBROADCASTSS   constants<>+344(SB), Z16
+	VMOVAPS        Z0, Z18
+	VFMADD231PS    Z16, Z13, Z18
+	VBROADCASTSD   constants<>+352(SB), Z16
+	VMULPS         Z16, Z1, Z16
+	VBROADCASTSS   constants<>+392(SB), Z19
+	VFMADD231PS    Z19, Z12, Z18
+	VBROADCASTSD   constants<>+400(SB), Z19
+	VFMADD231PS    Z19, Z2, Z16
+	VBROADCASTSS   constants<>+360(SB), Z19
+	VFMADD231PS    Z19, Z11, Z18
+	VBROADCASTSD   constants<>+432(SB), Z19
+	VFMADD231PS    Z19, Z3, Z16
+	VBROADCASTSS   constants<>+312(SB), Z19
+	VFMADD231PS    Z19, Z10, Z18
+	VBROADCASTSD   constants<>+424(SB), Z19
+	VFMADD231PS    Z19, Z4, Z16
+	VBROADCASTSS   constants<>+328(SB), Z19
+	VFMADD231PS    Z19, Z9, Z18
+	VBROADCASTSD   constants<>+336(SB), Z19
+	VFMADD231PS    Z19, Z5, Z16
+	VBROADCASTSS   constants<>+376(SB), Z19
+	VFMADD231PS    Z19, Z8, Z18
+	VBROADCASTSD   constants<>+384(SB), Z19
+	VFMADD231PS    Z19, Z6, Z16
+	VADDPS         Z16, Z18, Z19
+	VSUBPS         Z16, Z18, Z16
+	VBROADCASTSS   constants<>+360(SB), Z18
+	VMOVAPS        Z0, Z20
+	VFMADD231PS    Z18, Z13, Z20
+	VBROADCASTSD   constants<>+368(SB), Z18
+	VMULPS         Z18, Z1, Z18
+	VBROADCASTSS   constants<>+376(SB), Z21
+	VFMADD231PS    Z21, Z12, Z20
+	VBROADCASTSD   constants<>+408(SB), Z21
+	VFMADD231PS    Z21, Z2, Z18
+	VBROADCASTSS   constants<>+312(SB), Z21
+	VFMADD231PS    Z21, Z11, Z20
+	VBROADCASTSD   constants<>+424(SB), Z21
+	VFMADD231PS    Z21, Z3, Z18
+	VBROADCASTSS   constants<>+344(SB), Z21
+	VFMADD231PS    Z21, Z10, Z20
+	VBROADCASTSD   constants<>+352(SB), Z21
+	VFMADD231PS    Z21, Z4, Z18
+	VBROADCASTSS   constants<>+392(SB), Z21
+	VFMADD231PS    Z21, Z9, Z20
+	VBROADCASTSD   constants<>+440(SB), Z21
+	VFMADD231PS    Z21, Z5, Z18
+	VBROADCASTSS   constants<>+328(SB), Z21
+	VFMADD231PS    Z21, Z8, Z20
+	VBROADCASTSD   constants<>+448(SB), Z21
+	VFMADD231PS    Z21, Z6, Z18
+	VADDPS         Z18, Z20, Z21
+	VSUBPS         Z18, Z20, Z18
+	VBROADCASTSS   constants<>+376(SB), Z20
+	VMOVAPS        Z0, Z22
+	VFMADD231PS    Z20, Z13, Z22
+	VBROADCASTSD   constants<>+384(SB), Z20
+	VMULPS         Z20, Z1, Z20
+	VBROADCASTSS   constants<>+344(SB), Z23
+	VFMADD231PS    Z23, Z12, Z22
+	VBROADCASTSD   constants<>+416(SB), Z23
+	VFMADD231PS    Z23, Z2, Z20
+	VBROADCASTSS   constants<>+328(SB), Z23
+	VFMADD231PS    Z23, Z11, Z22
+	VBROADCASTSD   constants<>+336(SB), Z23
+	VFMADD231PS    Z23, Z3, Z20
+	VBROADCASTSS   constants<>+392(SB), Z23
+	VFMADD231PS    Z23, Z10, Z22
+	VBROADCASTSD   constants<>+440(SB), Z23
+	VFMADD231PS    Z23, Z4, Z20
+	VBROADCASTSS   constants<>+312(SB), Z23
+	VFMADD231PS    Z23, Z9, Z22
+	VBROADCASTSD   constants<>+424(SB), Z23
+	VFMADD231PS    Z23, Z5, Z20
+	VBROADCASTSS   constants<>+360(SB), Z23
+	VFMADD231PS    Z23, Z8, Z22
+	VBROADCASTSD   constants<>+368(SB), Z23
+	VFMADD231PS    Z23, Z6, Z20
+	VADDPS         Z20, Z22, Z23
+	VSUBPS         Z20, Z22, Z20
+	VBROADCASTSS   constants<>+392(SB), Z22
+	VMOVAPS        Z0, Z24
+	VFMADD231PS    Z22, Z13, Z24
+	VBROADCASTSD   constants<>+400(SB), Z22
+	VMULPS         Z22, Z1, Z1
+	VBROADCASTSS   constants<>+312(SB), Z22
+	VFMADD231PS    Z22, Z12, Z24
+	VBROADCASTSD   constants<>+424(SB), Z22
+	VFMADD231PS    Z22, Z2, Z1
+	VBROADCASTSS   constants<>+376(SB), Z2
+	VFMADD231PS    Z2, Z11, Z24
+	VBROADCASTSD   constants<>+384(SB), Z2
+	VFMADD231PS    Z2, Z3, Z1
+	VBROADCASTSS   constants<>+328(SB), Z2
+	VFMADD231PS    Z2, Z10, Z24
+	VBROADCASTSD   constants<>+448(SB), Z2
+	VFMADD231PS    Z2, Z4, Z1
+	VBROADCASTSS   constants<>+360(SB), Z2
+	VFMADD231PS    Z2, Z9, Z24
+	VBROADCASTSD   constants<>+368(SB), Z2
+	VFMADD231PS    Z2, Z5, Z1
+	VBROADCASTSS   constants<>+344(SB), Z2
+	VFMADD231PS    Z2, Z8, Z24
+	VBROADCASTSD   constants<>+416(SB), Z2
+	VFMADD231PS    Z2, Z6, Z1
+	VADDPS         Z1, Z24, Z2
+	VSUBPS         Z1, Z24, Z1
+	VADDPS         Z13, Z0, Z0
+	VADDPS         Z12, Z0, Z0
+	VADDPS         Z11, Z0, Z0
+	VADDPS         Z10, Z0, Z0
+	VADDPS         Z9, Z0, Z0
+	VADDPS         Z8, Z0, Z0
+	MOVQ           twiddles_len+56(FP), R11
+	CMPQ           R11, $+1
+	JLT            skip13
+	VBROADCASTSS   (DI), Z3
+	VBROADCASTSS   4(DI), Z4
+	VPERMILPS      $0xb1, Z15, Z5
+	VMULPS         Z4, Z5, Z4
+	VFMADDSUB213PS Z4, Z3, Z15
+	VBROADCASTSS   8(DI), Z3
+	VBROADCASTSS   12(DI), Z4
+	VPERMILPS      $0xb1, Z17, Z5
+	VMULPS         Z4, Z5, Z4
+	VFMADDSUB213PS Z4, Z3, Z17
+	VBROADCASTSS   16(DI), Z3
+	VBROADCASTSS   20(DI), Z4
+	VPERMILPS      $0xb1, Z19, Z5
+	VMULPS         Z4, Z5, Z4
+	VFMADDSUB213PS Z4, Z3, Z19
+	VBROADCASTSS   24(DI), Z3
+	VBROADCASTSS   28(DI), Z4
+	VPERMILPS      $0xb1, Z21, Z5
+	VMULPS         Z4, Z5, Z4
+	VFMADDSUB213PS Z4, Z3, Z21
+	VBROADCASTSS   32(DI), Z3
+	VBROADCASTSS   36(DI), Z4
+	VPERMILPS      $0xb1, Z23, Z5
+	VMULPS         Z4, Z5, Z4
+	VFMADDSUB213PS Z4, Z3, Z23
+	VBROADCASTSS   40(DI), Z3
+	VBROADCASTSS   44(DI), Z4
+	VPERMILPS      $0xb1, Z2, Z5
+	VMULPS         Z4, Z5, Z4
+	VFMADDSUB213PS Z4, Z3, Z2
+	VBROADCASTSS   48(DI), Z3
+	VBROADCASTSS   52(DI), Z4
+	VPERMILPS      $0xb1, Z1, Z5
+	VMULPS         Z4, Z5, Z4
+	VFMADDSUB213PS Z4, Z3, Z1
+	VBROADCASTSS   56(DI), Z3
+	VBROADCASTSS   60(DI), Z4
+	VPERMILPS      $0xb1, Z20, Z5
+	VMULPS         Z4, Z5, Z4
+	VFMADDSUB213PS Z4, Z3, Z20
+	VBROADCASTSS   64(DI), Z3
+	VBROADCASTSS   68(DI), Z4
+	VPERMILPS      $0xb1, Z18, Z5
+	VMULPS         Z4, Z5, Z4
+	VFMADDSUB213PS Z4, Z3, Z18
+	VBROADCASTSS   72(DI), Z3
+	VBROADCASTSS   76(DI), Z4
+	VPERMILPS      $0xb1, Z16, Z5
+	VMULPS         Z4, Z5, Z4
+	VFMADDSUB213PS Z4, Z3, Z16
+	VBROADCASTSS   80(DI), Z3
+	VBROADCASTSS   84(DI), Z4
+	VPERMILPS      $0xb1, Z14, Z5
+	VMULPS         Z4, Z5, Z4
+	VFMADDSUB213PS Z4, Z3, Z14
+	VBROADCASTSS   88(DI), Z3
+	VBROADCASTSS   92(DI), Z4
+	VPERMILPS      $0xb1, Z7, Z5
+	VMULPS         Z4, Z5, Z4
+	VFMADDSUB213PS Z4, Z3, Z7
+	JMP            end12
+
+skip13:
+	CMPQ         BX, $+0
+	JEQ          skip14
+	VBROADCASTSS scale+72(FP), Z3
+	VMULPS       Z3, Z0, Z0
+	VMULPS       Z3, Z15, Z15
+	VMULPS       Z3, Z17, Z17
+	VMULPS       Z3, Z19, Z19
+	VMULPS       Z3, Z21, Z21
+	VMULPS       Z3, Z23, Z23
+	VMULPS       Z3, Z2, Z2
+	VMULPS       Z3, Z1, Z1
+	VMULPS       Z3, Z20, Z20
+	VMULPS       Z3, Z18, Z18
+	VMULPS       Z3, Z16, Z16
+	VMULPS       Z3, Z14, Z14
+	VMULPS       Z3, Z7, Z7
+
+skip14:
+end12:
+	MOVQ    R10, R11
+	MOVQ    pass_DstStride+152(FP), R12
+	VMOVUPS Z0, K1, (AX)(R11*4)
+	ADDQ    R12, R11
+	VMOVUPS Z15, K1, (AX)(R11*4)
+	ADDQ    R12, R11
+	VMOVUPS Z17, K1, (AX)(R11*4)
+	ADDQ    R12, R11
+	VMOVUPS Z19, K1, (AX)(R11*4)
+	ADDQ    R12, R11
+	VMOVUPS Z21, K1, (AX)(R11*4)
+	ADDQ    R12, R11
+	VMOVUPS Z23, K1, (AX)(R11*4)
+	ADDQ    R12, R11
+	VMOVUPS Z2, K1, (AX)(R11*4)
+	ADDQ    R12, R11
+	VMOVUPS Z1, K1, (AX)(R11*4)
+	ADDQ    R12, R11
+	VMOVUPS Z20, K1, (AX)(R11*4)
+	ADDQ    R12, R11
+	VMOVUPS Z18, K1, (AX)(R11*4)
+	ADDQ    R12, R11
+	VMOVUPS Z16, K1, (AX)(R11*4)
+	ADDQ    R12, R11
+	VMOVUPS Z14, K1, (AX)(R11*4)
+	ADDQ    R12, R11
+	VMOVUPS Z7, K1, (AX)(R11*4)
+	ADDQ    $+16, R10
+	SUBQ    $+16, R9
+	CMPQ    R9, $+1
+	JGE     loop11
+
+skip10:
+	ADDQ   $+96, DI
+	MOVQ   pass_SrcStep+112(FP), R9
+	IMUL3Q $+4, R9, R9
+	ADDQ   R9, CX
+	MOVQ   pass_DstStep+144(FP), R9
+	IMUL3Q $+4, R9, R9
+	ADDQ   R9, AX
+	SUBQ   $+1, R8
+	CMPQ   R8, $+1
+	JGE    loop4
+
+skip3:
+	MOVQ   pass_SrcRow+104(FP), DI
+	MOVQ   pass_SrcStep+112(FP), R8
+	MOVQ   pass_Count+88(FP), R9
+	IMULQ  R9, R8
+	SUBQ   R8, DI
+	IMUL3Q $+4, DI, DI
+	ADDQ   DI, CX
+	MOVQ   pass_DstRow+136(FP), DI
+	MOVQ   pass_DstStep+144(FP), R8
+	MOVQ   pass_Count+88(FP), R9
+	IMULQ  R9, R8
+	SUBQ   R8, DI
+	IMUL3Q $+4, DI, DI
+	ADDQ   DI, AX
+	SUBQ   $+1, SI
+	CMPQ   SI, $+1
+	JGE    loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
+// func firstRadix13F32AVX512(dst []float32, src []float32, twiddles []float32, scale float32, pass struct{Rows int; Count int; Width int; SrcRow int; SrcStep int; SrcStride int; SrcWrap int; DstRow int; DstStep int; DstStride int; AheadSrc uintptr; AheadDst uintptr; AheadStep uintptr})
+// Requires: AVX, AVX512F, BMI2, CMOV, MMX+
+TEXT ·firstRadix13F32AVX512(SB), NOSPLIT, $0-184
+	MOVQ dst_base+0(FP), AX
+	MOVQ src_base+24(FP), CX
+	MOVQ $+0, DX
+	MOVQ pass_Rows+80(FP), BX
+	CMPQ BX, $+1
+	JLT  skip1
+
+loop2:
+	MOVQ twiddles_base+48(FP), SI
+	MOVQ AX, DI
+	MOVQ pass_Width+96(FP), R8
+	MOVQ $+0, R9
+	CMPQ R8, $+16
+	JLT  skip3
+
+loop4:
+	MOVQ           pass_AheadSrc+160(FP), R10
+	ADDQ           DX, R10
+	PREFETCHT1     (R10)
+	PREFETCHT1     64(R10)
+	PREFETCHT1     128(R10)
+	PREFETCHT1     192(R10)
+	PREFETCHT1     256(R10)
+	PREFETCHT1     320(R10)
+	PREFETCHT1     384(R10)
+	MOVQ           pass_AheadDst+168(FP), R10
+	ADDQ           DX, R10
+	PREFETCHT1     (R10)
+	PREFETCHT1     64(R10)
+	PREFETCHT1     128(R10)
+	PREFETCHT1     192(R10)
+	PREFETCHT1     256(R10)
+	PREFETCHT1     320(R10)
+	PREFETCHT1     384(R10)
+	MOVQ           pass_AheadStep+176(FP), R10
+	ADDQ           R10, DX
+	VMOVUPS        (CX)(R9*4), Z0
+	MOVQ           pass_SrcWrap+128(FP), R10
+	ADDQ           R9, R10
+	MOVQ           pass_SrcStride+120(FP), R11
+	ADDQ           R11, R10
+	VMOVUPS        (CX)(R10*4), Z1
+	ADDQ           R11, R10
+	VMOVUPS        (CX)(R10*4), Z2
+	ADDQ           R11, R10
+	VMOVUPS        (CX)(R10*4), Z3
+	ADDQ           R11, R10
+	VMOVUPS        (CX)(R10*4), Z4
+	ADDQ           R11, R10
+	VMOVUPS        (CX)(R10*4), Z5
+	ADDQ           R11, R10
+	VMOVUPS        (CX)(R10*4), Z6
+	ADDQ           R11, R10
+	VMOVUPS        (CX)(R10*4), Z7
+	ADDQ           R11, R10
+	VMOVUPS        (CX)(R10*4), Z8
+	ADDQ           R11, R10
+	VMOVUPS        (CX)(R10*4), Z9
+	ADDQ           R11, R10
+	VMOVUPS        (CX)(R10*4), Z10
+	ADDQ           R11, R10
+	VMOVUPS        (CX)(R10*4), Z11
+	ADDQ           R11, R10
+	VMOVUPS        (CX)(R10*4), Z12
+	VADDPS         Z12, Z1, Z13
+	VSUBPS         Z12, Z1, Z1
+	VPERMILPS      $0xb1, Z1, Z1
+	VADDPS         Z11, Z2, Z12
+	VSUBPS         Z11, Z2, Z2
+	VPERMILPS      $0xb1, Z2, Z2
+	VADDPS         Z10, Z3, Z11
+	VSUBPS         Z10, Z3, Z3
+	VPERMILPS      $0xb1, Z3, Z3
+	VADDPS         Z9, Z4, Z10
+	VSUBPS         Z9, Z4, Z4
+	VPERMILPS      $0xb1, Z4, Z4
+	VADDPS         Z8, Z5, Z9
+	VSUBPS         Z8, Z5, Z5
+	VPERMILPS      $0xb1, Z5, Z5
+	VADDPS         Z7, Z6, Z8
+	VSUBPS         Z7, Z6, Z6
+	VPERMILPS      $0xb1, Z6, Z6
+	VBROADCASTSS   constants<>+312(SB), Z7
+	VMOVAPS        Z0, Z14
+	VFMADD231PS    Z7, Z13, Z14
+	VBROADCASTSD   constants<>+320(SB), Z7
+	VMULPS         Z7, Z1, Z7
+	VBROADCASTSS   constants<>+328(SB), Z15
+	VFMADD231PS    Z15, Z12, Z14
+	VBROADCASTSD   constants<>+336(SB), Z15
+	VFMADD231PS    Z15, Z2, Z7
+	VBROADCASTSS   constants<>+344(SB), Z15
+	VFMADD231PS    Z15, Z11, Z14
+	VBROADCASTSD   constants<>+352(SB), Z15
+	VFMADD231PS    Z15, Z3, Z7
+	VBROADCASTSS   constants<>+360(SB), Z15
+	VFMADD231PS    Z15, Z10, Z14
+	VBROADCASTSD   constants<>+368(SB), Z15
+	VFMADD231PS    Z15, Z4, Z7
+	VBROADCASTSS   constants<>+376(SB), Z15
+	VFMADD231PS    Z15, Z9, Z14
+	VBROADCASTSD   constants<>+384(SB), Z15
+	VFMADD231PS    Z15, Z5, Z7
+	VBROADCASTSS   constants<>+392(SB), Z15
+	VFMADD231PS    Z15, Z8, Z14
+	VBROADCASTSD   constants<>+400(SB), Z15
+	VFMADD231PS    Z15, Z6, Z7
+	VADDPS         Z7, Z14, Z15
+	VSUBPS         Z7, Z14, Z7
+	VBROADCASTSS   constants<>+328(SB), Z14
+	VMOVAPS        Z0, Z16
+	VFMADD231PS    Z14, Z13, Z16
+	VBROADCASTSD   constants<>+336(SB), Z14
+	VMULPS         Z14, Z1, Z14
+	VBROADCASTSS   constants<>+360(SB), Z17
+	VFMADD231PS    Z17, Z12, Z16
+	VBROADCASTSD   constants<>+368(SB), Z17
+	VFMADD231PS    Z17, Z2, Z14
+	VBROADCASTSS   constants<>+392(SB), Z17
+	VFMADD231PS    Z17, Z11, Z16
+	VBROADCASTSD   constants<>+400(SB), Z17
+	VFMADD231PS    Z17, Z3, Z14
+	VBROADCASTSS   constants<>+376(SB), Z17
+	VFMADD231PS    Z17, Z10, Z16
+	VBROADCASTSD   constants<>+408(SB), Z17
+	VFMADD231PS    Z17, Z4, Z14
+	VBROADCASTSS   constants<>+344(SB), Z17
+	VFMADD231PS    Z17, Z9, Z16
+	VBROADCASTSD   constants<>+416(SB), Z17
+	VFMADD231PS    Z17, Z5, Z14
+	VBROADCASTSS   constants<>+312(SB), Z17
+	VFMADD231PS    Z17, Z8, Z16
+	VBROADCASTSD   constants<>+424(SB), Z17
+	VFMADD231PS    Z17, Z6, Z14
+	VADDPS         Z14, Z16, Z17
+	VSUBPS         Z14, Z16, Z14
+	VBROADCASTSS   constants<>+344(SB), Z16
+	VMOVAPS        Z0, Z18
+	VFMADD231PS    Z16, Z13, Z18
+	VBROADCASTSD   constants<>+352(SB), Z16
+	VMULPS         Z16, Z1, Z16
+	VBROADCASTSS   constants<>+392(SB), Z19
+	VFMADD231PS    Z19, Z12, Z18
+	VBROADCASTSD   constants<>+400(SB), Z19
+	VFMADD231PS    Z19, Z2, Z16
+	VBROADCASTSS   constants<>+360(SB), Z19
+	VFMADD231PS    Z19, Z11, Z18
+	VBROADCASTSD   constants<>+432(SB), Z19
+	VFMADD231PS    Z19, Z3, Z16
+	VBROADCASTSS   constants<>+312(SB), Z19
+	VFMADD231PS    Z19, Z10, Z18
+	VBROADCASTSD   constants<>+424(SB), Z19
+	VFMADD231PS    Z19, Z4, Z16
+	VBROADCASTSS   constants<>+328(SB), Z19
+	VFMADD231PS    Z19, Z9, Z18
+	VBROADCASTSD   constants<>+336(SB), Z19
+	VFMADD231PS    Z19, Z5, Z16
+	VBROADCASTSS   constants<>+376(SB), Z19
+	VFMADD231PS    Z19, Z8, Z18
+	VBROADCASTSD   constants<>+384(SB), Z19
+	VFMADD231PS    Z19, Z6, Z16
+	VADDPS         Z16, Z18, Z19
+	VSUBPS         Z16, Z18, Z16
+	VBROADCASTSS   constants<>+360(SB), Z18
+	VMOVAPS        Z0, Z20
+	VFMADD231PS    Z18, Z13, Z20
+	VBROADCASTSD   constants<>+368(SB), Z18
+	VMULPS         Z18, Z1, Z18
+	VBROADCASTSS   constants<>+376(SB), Z21
+	VFMADD231PS    Z21, Z12, Z20
+	VBROADCASTSD   constants<>+408(SB), Z21
+	VFMADD231PS    Z21, Z2, Z18
+	VBROADCASTSS   constants<>+312(SB), Z21
+	VFMADD231PS    Z21, Z11, Z20
+	VBROADCASTSD   constants<>+424(SB), Z21
+	VFMADD231PS    Z21, Z3, Z18
+	VBROADCASTSS   constants<>+344(SB), Z21
+	VFMADD231PS    Z21, Z10, Z20
+	VBROADCASTSD   constants<>+352(SB), Z21
+	VFMADD231PS    Z21, Z4, Z18
+	VBROADCASTSS   constants<>+392(SB), Z21
+	VFMADD231PS    Z21, Z9, Z20
+	VBROADCASTSD   constants<>+440(SB), Z21
+	VFMADD231PS    Z21, Z5, Z18
+	VBROADCASTSS   constants<>+328(SB), Z21
+	VFMADD231PS    Z21, Z8, Z20
+	VBROADCASTSD   constants<>+448(SB), Z21
+	VFMADD231PS    Z21, Z6, Z18
+	VADDPS         Z18, Z20, Z21
+	VSUBPS         Z18, Z20, Z18
+	VBROADCASTSS   constants<>+376(SB), Z20
+	VMOVAPS        Z0, Z22
+	VFMADD231PS    Z20, Z13, Z22
+	VBROADCASTSD   constants<>+384(SB), Z20
+	VMULPS         Z20, Z1, Z20
+	VBROADCASTSS   constants<>+344(SB), Z23
+	VFMADD231PS    Z23, Z12, Z22
+	VBROADCASTSD   constants<>+416(SB), Z23
+	VFMADD231PS    Z23, Z2, Z20
+	VBROADCASTSS   constants<>+328(SB), Z23
+	VFMADD231PS    Z23, Z11, Z22
+	VBROADCASTSD   constants<>+336(SB), Z23
+	VFMADD231PS    Z23, Z3, Z20
+	VBROADCASTSS   constants<>+392(SB), Z23
+	VFMADD231PS    Z23, Z10, Z22
+	VBROADCASTSD   constants<>+440(SB), Z23
+	VFMADD231PS    Z23, Z4, Z20
+	VBROADCASTSS   constants<>+312(SB), Z23
+	VFMADD231PS    Z23, Z9, Z22
+	VBROADCASTSD   constants<>+424(SB), Z23
+	VFMADD231PS    Z23, Z5, Z20
+	VBROADCASTSS   constants<>+360(SB), Z23
+	VFMADD231PS    Z23, Z8, Z22
+	VBROADCASTSD   constants<>+368(SB), Z23
+	VFMADD231PS    Z23, Z6, Z20
+	VADDPS         Z20, Z22, Z23
+	VSUBPS         Z20, Z22, Z20
+	VBROADCASTSS   constants<>+392(SB), Z22
+	VMOVAPS        Z0, Z24
+	VFMADD231PS    Z22, Z13, Z24
+	VBROADCASTSD   constants<>+400(SB), Z22
+	VMULPS         Z22, Z1, Z1
+	VBROADCASTSS   constants<>+312(SB), Z22
+	VFMADD231PS    Z22, Z12, Z24
+	VBROADCASTSD   constants<>+424(SB), Z22
+	VFMADD231PS    Z22, Z2, Z1
+	VBROADCASTSS   constants<>+376(SB), Z2
+	VFMADD231PS    Z2, Z11, Z24
+	VBROADCASTSD   constants<>+384(SB), Z2
+	VFMADD231PS    Z2, Z3, Z1
+	VBROADCASTSS   constants<>+328(SB), Z2
+	VFMADD231PS    Z2, Z10, Z24
+	VBROADCASTSD   constants<>+448(SB), Z2
+	VFMADD231PS    Z2, Z4, Z1
+	VBROADCASTSS   constants<>+360(SB), Z2
+	VFMADD231PS    Z2, Z9, Z24
+	VBROADCASTSD   constants<>+368(SB), Z2
+	VFMADD231PS    Z2, Z5, Z1
+	VBROADCASTSS   constants<>+344(SB), Z2
+	VFMADD231PS    Z2, Z8, Z24
+	VBROADCASTSD   constants<>+416(SB), Z2
+	VFMADD231PS    Z2, Z6, Z1
+	VADDPS         Z1, Z24, Z2
+	VSUBPS         Z1, Z24, Z1
+	VADDPS         Z13, Z0, Z0
+	VADDPS         Z12, Z0, Z0
+	VADDPS         Z11, Z0, Z0
+	VADDPS         Z10, Z0, Z0
+	VADDPS         Z9, Z0, Z0
+	VADDPS         Z8, Z0, Z0
+	VMOVSLDUP      (SI), Z3
+	VMOVSHDUP      (SI), Z4
+	VPERMILPS      $0xb1, Z15, Z5
+	VMULPS         Z4, Z5, Z4
+	VFMADDSUB213PS Z4, Z3, Z15
+	VMOVSLDUP      64(SI), Z3
+	VMOVSHDUP      64(SI), Z4
+	VPERMILPS      $0xb1, Z17, Z5
+	VMULPS         Z4, Z5, Z4
+	VFMADDSUB213PS Z4, Z3, Z17
+	VMOVSLDUP      128(SI), Z3
+	VMOVSHDUP      128(SI), Z4
+	VPERMILPS      $0xb1, Z19, Z5
+	VMULPS         Z4, Z5, Z4
+	VFMADDSUB213PS Z4, Z3, Z19
+	VMOVSLDUP      192(SI), Z3
+	VMOVSHDUP      192(SI), Z4
+	VPERMILPS      $0xb1, Z21, Z5
+	VMULPS         Z4, Z5, Z4
+	VFMADDSUB213PS Z4, Z3, Z21
+	VMOVSLDUP      256(SI), Z3
+	VMOVSHDUP      256(SI), Z4
+	VPERMILPS      $0xb1, Z23, Z5
+	VMULPS         Z4, Z5, Z4
+	VFMADDSUB213PS Z4, Z3, Z23
+	VMOVSLDUP      320(SI), Z3
+	VMOVSHDUP      320(SI), Z4
+	VPERMILPS      $0xb1, Z2, Z5
+	VMULPS         Z4, Z5, Z4
+	VFMADDSUB213PS Z4, Z3, Z2
+	VMOVSLDUP      384(SI), Z3
+	VMOVSHDUP      384(SI), Z4
+	VPERMILPS      $0xb1, Z1, Z5
+	VMULPS         Z4, Z5, Z4
+	VFMADDSUB213PS Z4, Z3, Z1
+	VMOVSLDUP      448(SI), Z3
+	VMOVSHDUP      448(SI), Z4
+	VPERMILPS      $0xb1, Z20, Z5
+	VMULPS         Z4, Z5, Z4
+	VFMADDSUB213PS Z4, Z3, Z20
+	VMOVSLDUP      512(SI), Z3
+	VMOVSHDUP      512(SI), Z4
+	VPERMILPS      $0xb1, Z18, Z5
+	VMULPS         Z4, Z5, Z4
+	VFMADDSUB213PS Z4, Z3, Z18
+	VMOVSLDUP      576(SI), Z3
+	VMOVSHDUP      576(SI), Z4
+	VPERMILPS      $0xb1, Z16, Z5
+	VMULPS         Z4, Z5, Z4
+	VFMADDSUB213PS Z4, Z3, Z16
+	VMOVSLDUP      640(SI), Z3
+	VMOVSHDUP      640(SI), Z4
+	VPERMILPS      $0xb1, Z14, Z5
+	VMULPS         Z4, Z5, Z4
+	VFMADDSUB213PS Z4, Z3, Z14
+	VMOVSLDUP      704(SI), Z3
+	VMOVSHDUP      704(SI), Z4
+	VPERMILPS      $0xb1, Z7, Z5
+	VMULPS         Z4, Z5, Z4
+	VFMADDSUB213PS Z4, Z3, Z7
+	VUNPCKLPD      Z15, Z0, Z3
+	VUNPCKHPD      Z15, Z0, Z0
+	VUNPCKLPD      Z19, Z17, Z4
+	VUNPCKHPD      Z19, Z17, Z5
+	VUNPCKLPD      Z23, Z21, Z6
+	VUNPCKHPD      Z23, Z21, Z8
+	VUNPCKLPD      Z1, Z2, Z9
+	VUNPCKHPD      Z1, Z2, Z1
+	VSHUFF32X4     $0x88, Z4, Z3, Z2
+	VSHUFF32X4     $0xdd, Z4, Z3, Z3
+	VSHUFF32X4     $0x88, Z5, Z0, Z4
+	VSHUFF32X4     $0xdd, Z5, Z0, Z0
+	VSHUFF32X4     $0x88, Z9, Z6, Z5
+	VSHUFF32X4     $0xdd, Z9, Z6, Z6
+	VSHUFF32X4     $0x88, Z1, Z8, Z9
+	VSHUFF32X4     $0xdd, Z1, Z8, Z1
+	VSHUFF32X4     $0x88, Z5, Z2, Z8
+	VSHUFF32X4     $0xdd, Z5, Z2, Z2
+	VSHUFF32X4     $0x88, Z9, Z4, Z5
+	VSHUFF32X4     $0xdd, Z9, Z4, Z4
+	VSHUFF32X4     $0x88, Z6, Z3, Z9
+	VSHUFF32X4     $0xdd, Z6, Z3, Z3
+	VSHUFF32X4     $0x88, Z1, Z0, Z6
+	VSHUFF32X4     $0xdd, Z1, Z0, Z0
+	VMOVUPS        Z8, (DI)
+	VMOVUPS        Z5, 104(DI)
+	VMOVUPS        Z9, 208(DI)
+	VMOVUPS        Z6, 312(DI)
+	VMOVUPS        Z2, 416(DI)
+	VMOVUPS        Z4, 520(DI)
+	VMOVUPS        Z3, 624(DI)
+	VMOVUPS        Z0, 728(DI)
+	VUNPCKLPD      Z18, Z20, Z0
+	VUNPCKHPD      Z18, Z20, Z1
+	VUNPCKLPD      Z14, Z16, Z2
+	VUNPCKHPD      Z14, Z16, Z3
+	VUNPCKLPD      Z20, Z7, Z4
+	VUNPCKHPD      Z20, Z7, Z5
+	VUNPCKLPD      Z16, Z18, Z6
+	VUNPCKHPD      Z16, Z18, Z7
+	VSHUFF32X4     $0x88, Z2, Z0, Z8
+	VSHUFF32X4     $0xdd, Z2, Z0, Z0
+	VSHUFF32X4     $0x88, Z3, Z1, Z2
+	VSHUFF32X4     $0xdd, Z3, Z1, Z1
+	VSHUFF32X4     $0x88, Z6, Z4, Z3
+	VSHUFF32X4     $0xdd, Z6, Z4, Z4
+	VSHUFF32X4     $0x88, Z7, Z5, Z6
+	VSHUFF32X4     $0xdd, Z7, Z5, Z5
+	VSHUFF32X4     $0x88, Z3, Z8, Z7
+	VSHUFF32X4     $0xdd, Z3, Z8, Z3
+	VSHUFF32X4     $0x88, Z6, Z2, Z8
+	VSHUFF32X4     $0xdd, Z6, Z2, Z2
+	VSHUFF32X4     $0x88, Z4, Z0, Z6
+	VSHUFF32X4     $0xdd, Z4, Z0, Z0
+	VSHUFF32X4     $0x88, Z5, Z1, Z4
+	VSHUFF32X4     $0xdd, Z5, Z1, Z1
+	MOVQ           $+10, R10
+	MOVQ           $+16, R11
+	CMPQ           R10, R11
+	CMOVQLT        R10, R11
+	MOVQ           $-1, R10
+	BZHIQ          R11, R10, R10
+	KMOVW          R10, K1
+	VMOVUPS        Z7, K1, 64(DI)
+	VMOVUPS        Z8, K1, 168(DI)
+	VMOVUPS        Z6, K1, 272(DI)
+	VMOVUPS        Z4, K1, 376(DI)
+	VMOVUPS        Z3, K1, 480(DI)
+	VMOVUPS        Z2, K1, 584(DI)
+	VMOVUPS        Z0, K1, 688(DI)
+	VMOVUPS        Z1, K1, 792(DI)
+	ADDQ           $+768, SI
+	ADDQ           $+832, DI
+	ADDQ           $+16, R9
+	SUBQ           $+16, R8
+	CMPQ           R8, $+16
+	JGE            loop4
+
+skip3:
+	CMPQ R8, $+1
+	JLT  skip5
+
+loop6:
+	MOVQ           $+16, R10
+	CMPQ           R8, R10
+	CMOVQLT        R8, R10
+	MOVQ           $-1, R11
+	BZHIQ          R10, R11, R11
+	KMOVW          R11, K1
+	MOVQ           pass_AheadSrc+160(FP), R10
+	ADDQ           DX, R10
+	PREFETCHT1     (R10)
+	PREFETCHT1     64(R10)
+	PREFETCHT1     128(R10)
+	PREFETCHT1     192(R10)
+	PREFETCHT1     256(R10)
+	PREFETCHT1     320(R10)
+	PREFETCHT1     384(R10)
+	MOVQ           pass_AheadDst+168(FP), R10
+	ADDQ           DX, R10
+	PREFETCHT1     (R10)
+	PREFETCHT1     64(R10)
+	PREFETCHT1     128(R10)
+	PREFETCHT1     192(R10)
+	PREFETCHT1     256(R10)
+	PREFETCHT1     320(R10)
+	PREFETCHT1     384(R10)
+	MOVQ           pass_AheadStep+176(FP), R10
+	ADDQ           R10, DX
+	VMOVUPS.Z      (CX)(R9*4), K1, Z0
+	MOVQ           pass_SrcWrap+128(FP), R10
+	ADDQ           R9, R10
+	MOVQ           pass_SrcStride+120(FP), R11
+	ADDQ           R11, R10
+	VMOVUPS.Z      (CX)(R10*4), K1, Z1
+	ADDQ           R11, R10
+	VMOVUPS.Z      (CX)(R10*4), K1, Z2
+	ADDQ           R11, R10
+	VMOVUPS.Z      (CX)(R10*4), K1, Z3
+	ADDQ           R11, R10
+	VMOVUPS.Z      (CX)(R10*4), K1, Z4
+	ADDQ           R11, R10
+	VMOVUPS.Z      (CX)(R10*4), K1, Z5
+	ADDQ           R11, R10
+	VMOVUPS.Z      (CX)(R10*4), K1, Z6
+	ADDQ           R11, R10
+	VMOVUPS.Z      (CX)(R10*4), K1, Z7
+	ADDQ           R11, R10
+	VMOVUPS.Z      (CX)(R10*4), K1, Z8
+	ADDQ           R11, R10
+	VMOVUPS.Z      (CX)(R10*4), K1, Z9
+	ADDQ           R11, R10
+	VMOVUPS.Z      (CX)(R10*4), K1, Z10
+	ADDQ           R11, R10
+	VMOVUPS.Z      (CX)(R10*4), K1, Z11
+	ADDQ           R11, R10
+	VMOVUPS.Z      (CX)(R10*4), K1, Z12
+	VADDPS         Z12, Z1, Z13
+	VSUBPS         Z12, Z1, Z1
+	VPERMILPS      $0xb1, Z1, Z1
+	VADDPS         Z11, Z2, Z12
+	VSUBPS         Z11, Z2, Z2
+	VPERMILPS      $0xb1, Z2, Z2
+	VADDPS         Z10, Z3, Z11
+	VSUBPS         Z10, Z3, Z3
+	VPERMILPS      $0xb1, Z3, Z3
+	VADDPS         Z9, Z4, Z10
+	VSUBPS         Z9, Z4, Z4
+	VPERMILPS      $0xb1, Z4, Z4
+	VADDPS         Z8, Z5, Z9
+	VSUBPS         Z8, Z5, Z5
+	VPERMILPS      $0xb1, Z5, Z5
+	VADDPS         Z7, Z6, Z8
+	VSUBPS         Z7, Z6, Z6
+	VPERMILPS      $0xb1, Z6, Z6
+	VBROADCASTSS   constants<>+312(SB), Z7
+	VMOVAPS        Z0, Z14
+	VFMADD231PS    Z7, Z13, Z14
+	VBROADCASTSD   constants<>+320(SB), Z7
+	VMULPS         Z7, Z1, Z7
+	VBROADCASTSS   constants<>+328(SB), Z15
+	VFMADD231PS    Z15, Z12, Z14
+	VBROADCASTSD   constants<>+336(SB), Z15
+	VFMADD231PS    Z15, Z2, Z7
+	VBROADCASTSS   constants<>+344(SB), Z15
+	VFMADD231PS    Z15, Z11, Z14
+	VBROADCASTSD   constants<>+352(SB), Z15
+	VFMADD231PS    Z15, Z3, Z7
+	VBROADCASTSS   constants<>+360(SB), Z15
+	VFMADD231PS    Z15, Z10, Z14
+	VBROADCASTSD   constants<>+368(SB), Z15
+	VFMADD231PS    Z15, Z4, Z7
+	VBROADCASTSS   constants<>+376(SB), Z15
+	VFMADD231PS    Z15, Z9, Z14
+	VBROADCASTSD   constants<>+384(SB), Z15
+	VFMADD231PS    Z15, Z5, Z7
+	VBROADCASTSS   constants<>+392(SB), Z15
+	VFMADD231PS    Z15, Z8, Z14
+	VBROADCASTSD   constants<>+400(SB), Z15
+	VFMADD231PS    Z15, Z6, Z7
+	VADDPS         Z7, Z14, Z15
+	VSUBPS         Z7, Z14, Z7
+	VBROADCASTSS   constants<>+328(SB), Z14
+	VMOVAPS        Z0, Z16
+	VFMADD231PS    Z14, Z13, Z16
+	VBROADCASTSD   constants<>+336(SB), Z14
+	VMULPS         Z14, Z1, Z14
+	VBROADCASTSS   constants<>+360(SB), Z17
+	VFMADD231PS    Z17, Z12, Z16
+	VBROADCASTSD   constants<>+368(SB), Z17
+	VFMADD231PS    Z17, Z2, Z14
+	VBROADCASTSS   constants<>+392(SB), Z17
+	VFMADD231PS    Z17, Z11, Z16
+	VBROADCASTSD   constants<>+400(SB), Z17
+	VFMADD231PS    Z17, Z3, Z14
+	VBROADCASTSS   constants<>+376(SB), Z17
+	VFMADD231PS    Z17, Z10, Z16
+	VBROADCASTSD   constants<>+408(SB), Z17
+	VFMADD231PS    Z17, Z4, Z14
+	VBROADCASTSS   constants<>+344(SB), Z17
+	VFMADD231PS    Z17, Z9, Z16
+	VBROADCASTSD   constants<>+416(SB), Z17
+	VFMADD231PS    Z17, Z5, Z14
+	VBROADCASTSS   constants<>+312(SB), Z17
+	VFMADD231PS    Z17, Z8, Z16
+	VBROADCASTSD   constants<>+424(SB), Z17
+	VFMADD231PS    Z17, Z6, Z14
+	VADDPS         Z14, Z16, Z17
+	VSUBPS         Z14, Z16, Z14
+	VBROADCASTSS   constants<>+344(SB), Z16
+	VMOVAPS        Z0, Z18
+	VFMADD231PS    Z16, Z13, Z18
+	VBROADCASTSD   constants<>+352(SB), Z16
+	VMULPS         Z16, Z1, Z16
+	VBROADCASTSS   constants<>+392(SB), Z19
+	VFMADD231PS    Z19, Z12, Z18
+	VBROADCASTSD   constants<>+400(SB), Z19
+	VFMADD231PS    Z19, Z2, Z16
+	VBROADCASTSS   constants<>+360(SB), Z19
+	VFMADD231PS    Z19, Z11, Z18
+	VBROADCASTSD   constants<>+432(SB), Z19
+	VFMADD231PS    Z19, Z3, Z16
+	VBROADCASTSS   constants<>+312(SB), Z19
+	VFMADD231PS    Z19, Z10, Z18
+	VBROADCASTSD   constants<>+424(SB), Z19
+	VFMADD231PS    Z19, Z4, Z16
+	VBROADCASTSS   constants<>+328(SB), Z19
+	VFMADD231PS    Z19, Z9, Z18
+	VBROADCASTSD   constants<>+336(SB), Z19
+	VFMADD231PS    Z19, Z5, Z16
+	VBROADCASTSS   constants<>+376(SB), Z19
+	VFMADD231PS    Z19, Z8, Z18
+	VBROADCASTSD   constants<>+384(SB), Z19
+	VFMADD231PS    Z19, Z6, Z16
+	VADDPS         Z16, Z18, Z19
+	VSUBPS         Z16, Z18, Z16
+	VBROADCASTSS   constants<>+360(SB), Z18
+	VMOVAPS        Z0, Z20
+	VFMADD231PS    Z18, Z13, Z20
+	VBROADCASTSD   constants<>+368(SB), Z18
+	VMULPS         Z18, Z1, Z18
+	VBROADCASTSS   constants<>+376(SB), Z21
+	VFMADD231PS    Z21, Z12, Z20
+	VBROADCASTSD   constants<>+408(SB), Z21
+	VFMADD231PS    Z21, Z2, Z18
+	VBROADCASTSS   constants<>+312(SB), Z21
+	VFMADD231PS    Z21, Z11, Z20
+	VBROADCASTSD   constants<>+424(SB), Z21
+	VFMADD231PS    Z21, Z3, Z18
+	VBROADCASTSS   constants<>+344(SB), Z21
+	VFMADD231PS    Z21, Z10, Z20
+	VBROADCASTSD   constants<>+352(SB), Z21
+	VFMADD231PS    Z21, Z4, Z18
+	VBROADCASTSS   constants<>+392(SB), Z21
+	VFMADD231PS    Z21, Z9, Z20
+	VBROADCASTSD   constants<>+440(SB), Z21
+	VFMADD231PS    Z21, Z5, Z18
+	VBROADCASTSS   constants<>+328(SB), Z21
+	VFMADD231PS    Z21, Z8, Z20
+	VBROADCASTSD   constants<>+448(SB), Z21
+	VFMADD231PS    Z21, Z6, Z18
+	VADDPS         Z18, Z20, Z21
+	VSUBPS         Z18, Z20, Z18
+	VBROADCASTSS   constants<>+376(SB), Z20
+	VMOVAPS        Z0, Z22
+	VFMADD231PS    Z20, Z13, Z22
+	VBROADCASTSD   constants<>+384(SB), Z20
+	VMULPS         Z20, Z1, Z20
+	VBROADCASTSS   constants<>+344(SB), Z23
+	VFMADD231PS    Z23, Z12, Z22
+	VBROADCASTSD   constants<>+416(SB), Z23
+	VFMADD231PS    Z23, Z2, Z20
+	VBROADCASTSS   constants<>+328(SB), Z23
+	VFMADD231PS    Z23, Z11, Z22
+	VBROADCASTSD   constants<>+336(SB), Z23
+	VFMADD231PS    Z23, Z3, Z20
+	VBROADCASTSS   constants<>+392(SB), Z23
+	VFMADD231PS    Z23, Z10, Z22
+	VBROADCASTSD   constants<>+440(SB), Z23
+	VFMADD231PS    Z23, Z4, Z20
+	VBROADCASTSS   constants<>+312(SB), Z23
+	VFMADD231PS    Z23, Z9, Z22
+	VBROADCASTSD   constants<>+424(SB), Z23
+	VFMADD231PS    Z23, Z5, Z20
+	VBROADCASTSS   constants<>+360(SB), Z23
+	VFMADD231PS    Z23, Z8, Z22
+	VBROADCASTSD   constants<>+368(SB), Z23
+	VFMADD231PS    Z23, Z6, Z20
+	VADDPS         Z20, Z22, Z23
+	VSUBPS         Z20, Z22, Z20
+	VBROADCASTSS   constants<>+392(SB), Z22
+	VMOVAPS        Z0, Z24
+	VFMADD231PS    Z22, Z13, Z24
+	VBROADCASTSD   constants<>+400(SB), Z22
+	VMULPS         Z22, Z1, Z1
+	VBROADCASTSS   constants<>+312(SB), Z22
+	VFMADD231PS    Z22, Z12, Z24
+	VBROADCASTSD   constants<>+424(SB), Z22
+	VFMADD231PS    Z22, Z2, Z1
+	VBROADCASTSS   constants<>+376(SB), Z2
+	VFMADD231PS    Z2, Z11, Z24
+	VBROADCASTSD   constants<>+384(SB), Z2
+	VFMADD231PS    Z2, Z3, Z1
+	VBROADCASTSS   constants<>+328(SB), Z2
+	VFMADD231PS    Z2, Z10, Z24
+	VBROADCASTSD   constants<>+448(SB), Z2
+	VFMADD231PS    Z2, Z4, Z1
+	VBROADCASTSS   constants<>+360(SB), Z2
+	VFMADD231PS    Z2, Z9, Z24
+	VBROADCASTSD   constants<>+368(SB), Z2
+	VFMADD231PS    Z2, Z5, Z1
+	VBROADCASTSS   constants<>+344(SB), Z2
+	VFMADD231PS    Z2, Z8, Z24
+	VBROADCASTSD   constants<>+416(SB), Z2
+	VFMADD231PS    Z2, Z6, Z1
+	VADDPS         Z1, Z24, Z2
+	VSUBPS         Z1, Z24, Z1
+	VADDPS         Z13, Z0, Z0
+	VADDPS         Z12, Z0, Z0
+	VADDPS         Z11, Z0, Z0
+	VADDPS         Z10, Z0, Z0
+	VADDPS         Z9, Z0, Z0
+	VADDPS         Z8, Z0, Z0
+	VMOVSLDUP      (SI), Z3
+	VMOVSHDUP      (SI), Z4
+	VPERMILPS      $0xb1, Z15, Z5
+	VMULPS         Z4, Z5, Z4
+	VFMADDSUB213PS Z4, Z3, Z15
+	VMOVSLDUP      64(SI), Z3
+	VMOVSHDUP      64(SI), Z4
+	VPERMILPS      $0xb1, Z17, Z5
+	VMULPS         Z4, Z5, Z4
+	VFMADDSUB213PS Z4, Z3, Z17
+	VMOVSLDUP      128(SI), Z3
+	VMOVSHDUP      128(SI), Z4
+	VPERMILPS      $0xb1, Z19, Z5
+	VMULPS         Z4, Z5, Z4
+	VFMADDSUB213PS Z4, Z3, Z19
+	VMOVSLDUP      192(SI), Z3
+	VMOVSHDUP      192(SI), Z4
+	VPERMILPS      $0xb1, Z21, Z5
+	VMULPS         Z4, Z5, Z4
+	VFMADDSUB213PS Z4, Z3, Z21
+	VMOVSLDUP      256(SI), Z3
+	VMOVSHDUP      256(SI), Z4
+	VPERMILPS      $0xb1, Z23, Z5
+	VMULPS         Z4, Z5, Z4
+	VFMADDSUB213PS Z4, Z3, Z23
+	VMOVSLDUP      320(SI), Z3
+	VMOVSHDUP      320(SI), Z4
+	VPERMILPS      $0xb1, Z2, Z5
+	VMULPS         Z4, Z5, Z4
+	VFMADDSUB213PS Z4, Z3, Z2
+	VMOVSLDUP      384(SI), Z3
+	VMOVSHDUP      384(SI), Z4
+	VPERMILPS      $0xb1, Z1, Z5
+	VMULPS         Z4, Z5, Z4
+	VFMADDSUB213PS Z4, Z3, Z1
+	VMOVSLDUP      448(SI), Z3
+	VMOVSHDUP      448(SI), Z4
+	VPERMILPS      $0xb1, Z20, Z5
+	VMULPS         Z4, Z5, Z4
+	VFMADDSUB213PS Z4, Z3, Z20
+	VMOVSLDUP      512(SI), Z3
+	VMOVSHDUP      512(SI), Z4
+	VPERMILPS      $0xb1, Z18, Z5
+	VMULPS         Z4, Z5, Z4
+	VFMADDSUB213PS Z4, Z3, Z18
+	VMOVSLDUP      576(SI), Z3
+	VMOVSHDUP      576(SI), Z4
+	VPERMILPS      $0xb1, Z16, Z5
+	VMULPS         Z4, Z5, Z4
+	VFMADDSUB213PS Z4, Z3, Z16
+	VMOVSLDUP      640(SI), Z3
+	VMOVSHDUP      640(SI), Z4
+	VPERMILPS      $0xb1, Z14, Z5
+	VMULPS         Z4, Z5, Z4
+	VFMADDSUB213PS Z4, Z3, Z14
+	VMOVSLDUP      704(SI), Z3
+	VMOVSHDUP      704(SI), Z4
+	VPERMILPS      $0xb1, Z7, Z5
+	VMULPS         Z4, Z5, Z4
+	VFMADDSUB213PS Z4, Z3, Z7
+	VUNPCKLPD      Z15, Z0, Z3
+	VUNPCKHPD      Z15, Z0, Z0
+	VUNPCKLPD      Z19, Z17, Z4
+	VUNPCKHPD      Z19, Z17, Z5
+	VUNPCKLPD      Z23, Z21, Z6
+	VUNPCKHPD      Z23, Z21, Z8
+	VUNPCKLPD      Z1, Z2, Z9
+	VUNPCKHPD      Z1, Z2, Z1
+	VSHUFF32X4     $0x88, Z4, Z3, Z2
+	VSHUFF32X4     $0xdd, Z4, Z3, Z3
+	VSHUFF32X4     $0x88, Z5, Z0, Z4
+	VSHUFF32X4     $0xdd, Z5, Z0, Z0
+	VSHUFF32X4     $0x88, Z9, Z6, Z5
+	VSHUFF32X4     $0xdd, Z9, Z6, Z6
+	VSHUFF32X4     $0x88, Z1, Z8, Z9
+	VSHUFF32X4     $0xdd, Z1, Z8, Z1
+	VSHUFF32X4     $0x88, Z5, Z2, Z8
+	VSHUFF32X4     $0xdd, Z5, Z2, Z2
+	VSHUFF32X4     $0x88, Z9, Z4, Z5
+	VSHUFF32X4     $0xdd, Z9, Z4, Z4
+	VSHUFF32X4     $0x88, Z6, Z3, Z9
+	VSHUFF32X4     $0xdd, Z6, Z3, Z3
+	VSHUFF32X4     $0x88, Z1, Z0, Z6
+	VSHUFF32X4     $0xdd, Z1, Z0, Z0
+	CMPQ           R8, $+1
+	JLT            skip7
+	VMOVUPS        Z8, (DI)
+
+skip7:
+	CMPQ    R8, $+3
+	JLT     skip8
+	VMOVUPS Z5, 104(DI)
+
+skip8:
+	CMPQ    R8, $+5
+	JLT     skip9
+	VMOVUPS Z9, 208(DI)
+
+skip9:
+	CMPQ    R8, $+7
+	JLT     skip10
+	VMOVUPS Z6, 312(DI)
+
+skip10:
+	CMPQ    R8, $+9
+	JLT     skip11
+	VMOVUPS Z2, 416(DI)
+
+skip11:
+	CMPQ    R8, $+11
+	JLT     skip12
+	VMOVUPS Z4, 520(DI)
+
+skip12:
+	CMPQ    R8, $+13
+	JLT     skip13
+	VMOVUPS Z3, 624(DI)
+
+skip13:
+	CMPQ    R8, $+15
+	JLT     skip14
+	VMOVUPS Z0, 728(DI)
+
+skip14:
+	VUNPCKLPD  Z18, Z20, Z0
+	VUNPCKHPD  Z18, Z20, Z1
+	VUNPCKLPD  Z14, Z16, Z2
+	VUNPCKHPD  Z14, Z16, Z3
+	VUNPCKLPD  Z20, Z7, Z4
+	VUNPCKHPD  Z20, Z7, Z5
+	VUNPCKLPD  Z16, Z18, Z6
+	VUNPCKHPD  Z16, Z18, Z7
+	VSHUFF32X4 $0x88, Z2, Z0, Z8
+	VSHUFF32X4 $0xdd, Z2, Z0, Z0
+	VSHUFF32X4 $0x88, Z3, Z1, Z2
+	VSHUFF32X4 $0xdd, Z3, Z1, Z1
+	VSHUFF32X4 $0x88, Z6, Z4, Z3
+	VSHUFF32X4 $0xdd, Z6, Z4, Z4
+	VSHUFF32X4 $0x88, Z7, Z5, Z6
+	VSHUFF32X4 $0xdd, Z7, Z5, Z5
+	VSHUFF32X4 $0x88, Z3, Z8, Z7
+	VSHUFF32X4 $0xdd, Z3, Z8, Z3
+	VSHUFF32X4 $0x88, Z6, Z2, Z8
+	VSHUFF32X4 $0xdd, Z6, Z2, Z2
+	VSHUFF32X4 $0x88, Z4, Z0, Z6
+	VSHUFF32X4 $0xdd, Z4, Z0, Z0
+	VSHUFF32X4 $0x88, Z5, Z1, Z4
+	VSHUFF32X4 $0xdd, Z5, Z1, Z1
+	MOVQ       $+10, R10
+	MOVQ       $+16, R11
+	CMPQ       R10, R11
+	CMOVQLT    R10, R11
+	MOVQ       $-1, R10
+	BZHIQ      R11, R10, R10
+	KMOVW      R10, K1
+	CMPQ       R8, $+1
+	JLT        skip15
+	VMOVUPS    Z7, K1, 64(DI)
+
+skip15:
+	CMPQ    R8, $+3
+	JLT     skip16
+	VMOVUPS Z8, K1, 168(DI)
+
+skip16:
+	CMPQ    R8, $+5
+	JLT     skip17
+	VMOVUPS Z6, K1, 272(DI)
+
+skip17:
+	CMPQ    R8, $+7
+	JLT     skip18
+	VMOVUPS Z4, K1, 376(DI)
+
+skip18:
+	CMPQ    R8, $+9
+	JLT     skip19
+	VMOVUPS Z3, K1, 480(DI)
+
+skip19:
+	CMPQ    R8, $+11
+	JLT     skip20
+	VMOVUPS Z2, K1, 584(DI)
+
+skip20:
+	CMPQ    R8, $+13
+	JLT     skip21
+	VMOVUPS Z0, K1, 688(DI)
+
+skip21:
+	CMPQ    R8, $+15
+	JLT     skip22
+	VMOVUPS Z1, K1, 792(DI)
+
+skip22:
+	ADDQ $+768, SI
+	ADDQ $+832, DI
+	ADDQ $+16, R9
+	SUBQ $+16, R8
+	CMPQ R8, $+1
+	JGE  loop6
+
+skip5:
+	MOVQ   pass_SrcRow+104(FP), SI
+	IMUL3Q $+4, SI, SI
+	ADDQ   SI, CX
+	MOVQ   pass_DstRow+136(FP), SI
+	IMUL3Q $+4, SI, SI
+	ADDQ   SI, AX
+	SUBQ   $+1, BX
+	CMPQ   BX, $+1
+	JGE    loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
+// func radix15F32AVX512(dst []float32, src []float32, twiddles []float32, scale float32, pass struct{Rows int; Count int; Width int; SrcRow int; SrcStep int; SrcStride int; SrcWrap int; DstRow int; DstStep int; DstStride int; AheadSrc uintptr; AheadDst uintptr; AheadStep uintptr})
+// Requires: AVX, AVX512F, BMI2, CMOV, MMX+
+TEXT ·radix15F32AVX512(SB), NOSPLIT, $0-184
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         src_base+24(FP), CX
+	MOVQ         $+0, DX
+	VBROADCASTSS scale+72(FP), Z0
+	VBROADCASTSS constants<>+0(SB), Z1
+	VCMPPS       $0x04, Z1, Z0, K1
+	KMOVW        K1, BX
+	MOVQ         pass_Rows+80(FP), SI
+	CMPQ         SI, $+1
+	JLT          skip1
+
+loop2:
+	MOVQ twiddles_base+48(FP), DI
+	MOVQ pass_Count+88(FP), R8
+	CMPQ R8, $+1
+	JLT  skip3
+
+loop4:
+	MOVQ pass_Width+96(FP), R9
+	MOVQ $+0, R10
+	CMPQ R9, $+16
+	JLT  skip5
+
+loop6:
+	MOVQ           pass_AheadSrc+160(FP), R11
+	ADDQ           DX, R11
+	PREFETCHT1     (R11)
+	PREFETCHT1     64(R11)
+	PREFETCHT1     128(R11)
+	PREFETCHT1     192(R11)
+	PREFETCHT1     256(R11)
+	PREFETCHT1     320(R11)
+	PREFETCHT1     384(R11)
+	PREFETCHT1     448(R11)
+	MOVQ           pass_AheadDst+168(FP), R11
+	ADDQ           DX, R11
+	PREFETCHT1     (R11)
+	PREFETCHT1     64(R11)
+	PREFETCHT1     128(R11)
+	PREFETCHT1     192(R11)
+	PREFETCHT1     256(R11)
+	PREFETCHT1     320(R11)
+	PREFETCHT1     384(R11)
+	PREFETCHT1     448(R11)
+	MOVQ           pass_AheadStep+176(FP), R11
+	ADDQ           R11, DX
+	VMOVUPS        (CX)(R10*4), Z0
+	MOVQ           pass_SrcWrap+128(FP), R11
+	ADDQ           R10, R11
+	MOVQ           pass_SrcStride+120(FP), R12
+	ADDQ           R12, R11
+	VMOVUPS        (CX)(R11*4), Z1
+	ADDQ           R12, R11
+	VMOVUPS        (CX)(R11*4), Z2
+	ADDQ           R12, R11
+	VMOVUPS        (CX)(R11*4), Z3
+	ADDQ           R12, R11
+	VMOVUPS        (CX)(R11*4), Z4
+	ADDQ           R12, R11
+	VMOVUPS        (CX)(R11*4), Z5
+	ADDQ           R12, R11
+	VMOVUPS        (CX)(R11*4), Z6
+	ADDQ           R12, R11
+	VMOVUPS        (CX)(R11*4), Z7
+	ADDQ           R12, R11
+	VMOVUPS        (CX)(R11*4), Z8
+	ADDQ           R12, R11
+	VMOVUPS        (CX)(R11*4), Z9
+	ADDQ           R12, R11
+	VMOVUPS        (CX)(R11*4), Z10
+	ADDQ           R12, R11
+	VMOVUPS        (CX)(R11*4), Z11
+	ADDQ           R12, R11
+	VMOVUPS        (CX)(R11*4), Z12
+	ADDQ           R12, R11
+	VMOVUPS        (CX)(R11*4), Z13
+	ADDQ           R12, R11
+	VMOVUPS        (CX)(R11*4), Z14
+	VADDPS         Z10, Z5, Z15
+	VSUBPS         Z10, Z5, Z5
+	VPERMILPS      $0xb1, Z5, Z5
+	VBROADCASTSS   constants<>+8(SB), Z10
+	VMOVAPS        Z0, Z16
+	VFMADD231PS    Z10, Z15, Z16
+	VBROADCASTSD   constants<>+16(SB), Z10
+	VMULPS         Z10, Z5, Z5
+	VADDPS         Z5, Z16, Z10
+	VSUBPS         Z5, Z16, Z5
+	VADDPS         Z15, Z0, Z0
+	VADDPS         Z13, Z8, Z15
+	VSUBPS         Z13, Z8, Z8
+	VPERMILPS      $0xb1, Z8, Z8
+	VBROADCASTSS   constants<>+8(SB), Z13
+	VMOVAPS        Z3, Z16
+	VFMADD231PS    Z13, Z15, Z16
+	VBROADCASTSD   constants<>+16(SB), Z13
+	VMULPS         Z13, Z8, Z8
+	VADDPS         Z8, Z16, Z13
+	VSUBPS         Z8, Z16, Z8
+	VADDPS         Z15, Z3, Z3
+	VADDPS         Z1, Z11, Z15
+	VSUBPS         Z1, Z11, Z1
+	VPERMILPS      $0xb1, Z1, Z1
+	VBROADCASTSS   constants<>+8(SB), Z11
+	VMOVAPS        Z6, Z16
+	VFMADD231PS    Z11, Z15, Z16
+	VBROADCASTSD   constants<>+16(SB), Z11
+	VMULPS         Z11, Z1, Z1
+	VADDPS         Z1, Z16, Z11
+	VSUBPS         Z1, Z16, Z1
+	VADDPS         Z15, Z6, Z6
+	VADDPS         Z4, Z14, Z15
+	VSUBPS         Z4, Z14, Z4
+	VPERMILPS      $0xb1, Z4, Z4
+	VBROADCASTSS   constants<>+8(SB), Z14
+	VMOVAPS        Z9, Z16
+	VFMADD231PS    Z14, Z15, Z16
+	VBROADCASTSD   constants<>+16(SB), Z14
+	VMULPS         Z14, Z4, Z4
+	VADDPS         Z4, Z16, Z14
+	VSUBPS         Z4, Z16, Z4
+	VADDPS         Z15, Z9, Z9
+	VADDPS         Z7, Z2, Z15
+	VSUBPS         Z7, Z2, Z2
+	VPERMILPS      $0xb1, Z2, Z2
+	VBROADCASTSS   constants<>+8(SB), Z7
+	VMOVAPS        Z12, Z16
+	VFMADD231PS    Z7, Z15, Z16
+	VBROADCASTSD   constants<>+16(SB), Z7
+	VMULPS         Z7, Z2, Z2
+	VADDPS         Z2, Z16, Z7
+	VSUBPS         Z2, Z16, Z2
+	VADDPS         Z15, Z12, Z12
+	VADDPS         Z12, Z3, Z15
+	VSUBPS         Z12, Z3, Z3
+	VPERMILPS      $0xb1, Z3, Z3
+	VADDPS         Z9, Z6, Z12
+	VSUBPS         Z9, Z6, Z6
+	VPERMILPS      $0xb1, Z6, Z6
+	VBROADCASTSS   constants<>+32(SB), Z9
+	VMOVAPS        Z0, Z16
+	VFMADD231PS    Z9, Z15, Z16
+	VBROADCASTSD   constants<>+40(SB), Z9
+	VMULPS         Z9, Z3, Z9
+	VBROADCASTSS   constants<>+48(SB), Z17
+	VFMADD231PS    Z17, Z12, Z16
+	VBROADCASTSD   constants<>+56(SB), Z17
+	VFMADD231PS    Z17, Z6, Z9
+	VADDPS         Z9, Z16, Z17
+	VSUBPS         Z9, Z16, Z9
+	VBROADCASTSS   constants<>+48(SB), Z16
+	VMOVAPS        Z0, Z18
+	VFMADD231PS    Z16, Z15, Z18
+	VBROADCASTSD   constants<>+56(SB), Z16
+	VMULPS         Z16, Z3, Z3
+	VBROADCASTSS   constants<>+32(SB), Z16
+	VFMADD231PS    Z16, Z12, Z18
+	VBROADCASTSD   constants<>+64(SB), Z16
+	VFMADD231PS    Z16, Z6, Z3
+	VADDPS         Z3, Z18, Z6
+	VSUBPS         Z3, Z18, Z3
+	VADDPS         Z15, Z0, Z0
+	VADDPS         Z12, Z0, Z0
+	VADDPS         Z7, Z13, Z12
+	VSUBPS         Z7, Z13, Z7
+	VPERMILPS      $0xb1, Z7, Z7
+	VADDPS         Z14, Z11, Z13
+	VSUBPS         Z14, Z11, Z11
+	VPERMILPS      $0xb1, Z11, Z11
+	VBROADCASTSS   constants<>+32(SB), Z14
+	VMOVAPS        Z10, Z15
+	VFMADD231PS    Z14, Z12, Z15
+	VBROADCASTSD   constants<>+40(SB), Z14
+	VMULPS         Z14, Z7, Z14
+	VBROADCASTSS   constants<>+48(SB), Z16
+	VFMADD231PS    Z16, Z13, Z15
+	VBROADCASTSD   constants<>+56(SB), Z16
+	VFMADD231PS    Z16, Z11, Z14
+	VADDPS         Z14, Z15, Z16
+	VSUBPS         Z14, Z15, Z14
+	VBROADCASTSS   constants<>+48(SB), Z15
+	VMOVAPS        Z10, Z18
+	VFMADD231PS    Z15, Z12, Z18
+	VBROADCASTSD   constants<>+56(SB), Z15
+	VMULPS         Z15, Z7, Z7
+	VBROADCASTSS   constants<>+32(SB), Z15
+	VFMADD231PS    Z15, Z13, Z18
+	VBROADCASTSD   constants<>+64(SB), Z15
+	VFMADD231PS    Z15, Z11, Z7
+	VADDPS         Z7, Z18, Z11
+	VSUBPS         Z7, Z18, Z7
+	VADDPS         Z12, Z10, Z10
+	VADDPS         Z13, Z10, Z10
+	VADDPS         Z2, Z8, Z12
+	VSUBPS         Z2, Z8, Z2
+	VPERMILPS      $0xb1, Z2, Z2
+	VADDPS         Z4, Z1, Z8
+	VSUBPS         Z4, Z1, Z1
+	VPERMILPS      $0xb1, Z1, Z1
+	VBROADCASTSS   constants<>+32(SB), Z4
+	VMOVAPS        Z5, Z13
+	VFMADD231PS    Z4, Z12, Z13
+	VBROADCASTSD   constants<>+40(SB), Z4
+	VMULPS         Z4, Z2, Z4
+	VBROADCASTSS   constants<>+48(SB), Z15
+	VFMADD231PS    Z15, Z8, Z13
+	VBROADCASTSD   constants<>+56(SB), Z15
+	VFMADD231PS    Z15, Z1, Z4
+	VADDPS         Z4, Z13, Z15
+	VSUBPS         Z4, Z13, Z4
+	VBROADCASTSS   constants<>+48(SB), Z13
+	VMOVAPS        Z5, Z18
+	VFMADD231PS    Z13, Z12, Z18
+	VBROADCASTSD   constants<>+56(SB), Z13
+	VMULPS         Z13, Z2, Z2
+	VBROADCASTSS   constants<>+32(SB), Z13
+	VFMADD231PS    Z13, Z8, Z18
+	VBROADCASTSD   constants<>+64(SB), Z13
+	VFMADD231PS    Z13, Z1, Z2
+	VADDPS         Z2, Z18, Z1
+	VSUBPS         Z2, Z18, Z2
+	VADDPS         Z12, Z5, Z5
+	VADDPS         Z8, Z5, Z5
+	MOVQ           twiddles_len+56(FP), R11
+	CMPQ           R11, $+1
+	JLT            skip8
+	VBROADCASTSS   (DI), Z8
+	VBROADCASTSS   4(DI), Z12
+	VPERMILPS      $0xb1, Z16, Z13
+	VMULPS         Z12, Z13, Z12
+	VFMADDSUB213PS Z12, Z8, Z16
+	VBROADCASTSS   8(DI), Z8
+	VBROADCASTSS   12(DI), Z12
+	VPERMILPS      $0xb1, Z1, Z13
+	VMULPS         Z12, Z13, Z12
+	VFMADDSUB213PS Z12, Z8, Z1
+	VBROADCASTSS   16(DI), Z8
+	VBROADCASTSS   20(DI), Z12
+	VPERMILPS      $0xb1, Z3, Z13
+	VMULPS         Z12, Z13, Z12
+	VFMADDSUB213PS Z12, Z8, Z3
+	VBROADCASTSS   24(DI), Z8
+	VBROADCASTSS   28(DI), Z12
+	VPERMILPS      $0xb1, Z14, Z13
+	VMULPS         Z12, Z13, Z12
+	VFMADDSUB213PS Z12, Z8, Z14
+	VBROADCASTSS   32(DI), Z8
+	VBROADCASTSS   36(DI), Z12
+	VPERMILPS      $0xb1, Z5, Z13
+	VMULPS         Z12, Z13, Z12
+	VFMADDSUB213PS Z12, Z8, Z5
+	VBROADCASTSS   40(DI), Z8
+	VBROADCASTSS   44(DI), Z12
+	VPERMILPS      $0xb1, Z17, Z13
+	VMULPS         Z12, Z13, Z12
+	VFMADDSUB213PS Z12, Z8, Z17
+	VBROADCASTSS   48(DI), Z8
+	VBROADCASTSS   52(DI), Z12
+	VPERMILPS      $0xb1, Z11, Z13
+	VMULPS         Z12, Z13, Z12
+	VFMADDSUB213PS Z12, Z8, Z11
+	VBROADCASTSS   56(DI), Z8
+	VBROADCASTSS   60(DI), Z12
+	VPERMILPS      $0xb1, Z2, Z13
+	VMULPS         Z12, Z13, Z12
+	VFMADDSUB213PS Z12, Z8, Z2
+	VBROADCASTSS   64(DI), Z8
+	VBROADCASTSS   68(DI), Z12
+	VPERMILPS      $0xb1, Z9, Z13
+	VMULPS         Z12, Z13, Z12
+	VFMADDSUB213PS Z12, Z8, Z9
+	VBROADCASTSS   72(DI), Z8
+	VBROADCASTSS   76(DI), Z12
+	VPERMILPS      $0xb1, Z10, Z13
+	VMULPS         Z12, Z13, Z12
+	VFMADDSUB213PS Z12, Z8, Z10
+	VBROADCASTSS   80(DI), Z8
+	VBROADCASTSS   84(DI), Z12
+	VPERMILPS      $0xb1, Z15, Z13
+	VMULPS         Z12, Z13, Z12
+	VFMADDSUB213PS Z12, Z8, Z15
+	VBROADCASTSS   88(DI), Z8
+	VBROADCASTSS   92(DI), Z12
+	VPERMILPS      $0xb1, Z6, Z13
+	VMULPS         Z12, Z13, Z12
+	VFMADDSUB213PS Z12, Z8, Z6
+	VBROADCASTSS   96(DI), Z8
+	VBROADCASTSS   100(DI), Z12
+	VPERMILPS      $0xb1, Z7, Z13
+	VMULPS         Z12, Z13, Z12
+	VFMADDSUB213PS Z12, Z8, Z7
+	VBROADCASTSS   104(DI), Z8
+	VBROADCASTSS   108(DI), Z12
+	VPERMILPS      $0xb1, Z4, Z13
+	VMULPS         Z12, Z13, Z12
+	VFMADDSUB213PS Z12, Z8, Z4
+	JMP            end7
+
+skip8:
+	CMPQ         BX, $+0
+	JEQ          skip9
+	VBROADCASTSS scale+72(FP), Z8
+	VMULPS       Z8, Z0, Z0
+	VMULPS       Z8, Z16, Z16
+	VMULPS       Z8, Z1, Z1
+	VMULPS       Z8, Z3, Z3
+	VMULPS       Z8, Z14, Z14
+	VMULPS       Z8, Z5, Z5
+	VMULPS       Z8, Z17, Z17
+	VMULPS       Z8, Z11, Z11
+	VMULPS       Z8, Z2, Z2
+	VMULPS       Z8, Z9, Z9
+	VMULPS       Z8, Z10, Z10
+	VMULPS       Z8, Z15, Z15
+	VMULPS       Z8, Z6, Z6
+	VMULPS       Z8, Z7, Z7
+	VMULPS       Z8, Z4, Z4
+
+skip9:
+end7:
+	MOVQ    R10, R11
+	MOVQ    pass_DstStride+152(FP), R12
+	VMOVUPS Z0, (AX)(R11*4)
+	ADDQ    R12, R11
+	VMOVUPS Z16, (AX)(R11*4)
+	ADDQ    R12, R11
+	VMOVUPS Z1, (AX)(R11*4)
+	ADDQ    R12, R11
+	VMOVUPS Z3, (AX)(R11*4)
+	ADDQ    R12, R11
+	VMOVUPS Z14, (AX)(R11*4)
+	ADDQ    R12, R11
+	VMOVUPS Z5, (AX)(R11*4)
+	ADDQ    R12, R11
+	VMOVUPS Z17, (AX)(R11*4)
+	ADDQ    R12, R11
+	VMOVUPS Z11, (AX)(R11*4)
+	ADDQ    R12, R11
+	VMOVUPS Z2, (AX)(R11*4)
+	ADDQ    R12, R11
+	VMOVUPS Z9, (AX)(R11*4)
+	ADDQ    R12, R11
+	VMOVUPS Z10, (AX)(R11*4)
+	ADDQ    R12, R11
+	VMOVUPS Z15, (AX)(R11*4)
+	ADDQ    R12, R11
+	VMOVUPS Z6, (AX)(R11*4)
+	ADDQ    R12, R11
+	VMOVUPS Z7, (AX)(R11*4)
+	ADDQ    R12, R11
+	VMOVUPS Z4, (AX)(R11*4)
+	ADDQ    $+16, R10
+	SUBQ    $+16, R9
+	CMPQ    R9, $+16
+	JGE     loop6
+
+skip5:
+	CMPQ R9, $+1
+	JLT  skip10
+
+loop11:
+	MOVQ           $+16, R11
+	CMPQ           R9, R11
+	CMOVQLT        R9, R11
+	MOVQ           $-1, R12
+	BZHIQ          R11, R12, R12
+	KMOVW          R12, K1
+	MOVQ           pass_AheadSrc+160(FP), R11
+	ADDQ           DX, R11
+	PREFETCHT1     (R11)
+	PREFETCHT1     64(R11)
+	PREFETCHT1     128(R11)
+	PREFETCHT1     192(R11)
+	PREFETCHT1     256(R11)
+	PREFETCHT1     320(R11)
+	PREFETCHT1     384(R11)
+	PREFETCHT1     448(R11)
+	MOVQ           pass_AheadDst+168(FP), R11
+	ADDQ           DX, R11
+	PREFETCHT1     (R11)
+	PREFETCHT1     64(R11)
+	PREFETCHT1     128(R11)
+	PREFETCHT1     192(R11)
+	PREFETCHT1     256(R11)
+	PREFETCHT1     320(R11)
+	PREFETCHT1     384(R11)
+	PREFETCHT1     448(R11)
+	MOVQ           pass_AheadStep+176(FP), R11
+	ADDQ           R11, DX
+	VMOVUPS.Z      (CX)(R10*4), K1, Z0
+	MOVQ           pass_SrcWrap+128(FP), R11
+	ADDQ           R10, R11
+	MOVQ           pass_SrcStride+120(FP), R12
+	ADDQ           R12, R11
+	VMOVUPS.Z      (CX)(R11*4), K1, Z1
+	ADDQ           R12, R11
+	VMOVUPS.Z      (CX)(R11*4), K1, Z2
+	ADDQ           R12, R11
+	VMOVUPS.Z      (CX)(R11*4), K1, Z3
+	ADDQ           R12, R11
+	VMOVUPS.Z      (CX)(R11*4), K1, Z4
+	ADDQ           R12, R11
+	VMOVUPS.Z      (CX)(R11*4), K1, Z5
+	ADDQ           R12, R11
+	VMOVUPS.Z      (CX)(R11*4), K1, Z6
+	ADDQ           R12, R11
+	VMOVUPS.Z      (CX)(R11*4), K1, Z7
+	ADDQ           R12, R11
+	VMOVUPS.Z      (CX)(R11*4), K1, Z8
+	ADDQ           R12, R11
+	VMOVUPS.Z      (CX)(R11*4), K1, Z9
+	ADDQ           R12, R11
+	VMOVUPS.Z      (CX)(R11*4), K1, Z10
+	ADDQ           R12, R11
+	VMOVUPS.Z      (CX)(R11*4), K1, Z11
+	ADDQ           R12, R11
+	VMOVUPS.Z      (CX)(R11*4), K1, Z12
+	ADDQ           R12, R11
+	VMOVUPS.Z      (CX)(R11*4), K1, Z13
+	ADDQ           R12, R11
+	VMOVUPS.Z      (CX)(R11*4), K1, Z14
+	VADDPS         Z10, Z5, Z15
+	VSUBPS         Z10, Z5, Z5
+	VPERMILPS      $0xb1, Z5, Z5
+	VBROADCASTSS   constants<>+8(SB), Z10
+	VMOVAPS        Z0, Z16
+	VFMADD231PS    Z10, Z15, Z16
+	VBROADCASTSD   constants<>+16(SB), Z10
+	VMULPS         Z10, Z5, Z5
+	VADDPS         Z5, Z16, Z10
+	VSUBPS         Z5, Z16, Z5
+	VADDPS         Z15, Z0, Z0
+	VADDPS         Z13, Z8, Z15
+	VSUBPS         Z13, Z8, Z8
+	VPERMILPS      $0xb1, Z8, Z8
+	VBROADCASTSS   constants<>+8(SB), Z13
+	VMOVAPS        Z3, Z16
+	VFMADD231PS    Z13, Z15, Z16
+	VBROADCASTSD   constants<>+16(SB), Z13
+	VMULPS         Z13, Z8, Z8
+	VADDPS         Z8, Z16, Z13
+	VSUBPS         Z8, Z16, Z8
+	VADDPS         Z15, Z3, Z3
+	VADDPS         Z1, Z11, Z15
+	VSUBPS         Z1, Z11, Z1
+	VPERMILPS      $0xb1, Z1, Z1
+	VBROADCASTSS   constants<>+8(SB), Z11
+	VMOVAPS        Z6, Z16
+	VFMADD231PS    Z11, Z15, Z16
+	VBROADCASTSD   constants<>+16(SB), Z11
+	VMULPS         Z11, Z1, Z1
+	VADDPS         Z1, Z16, Z11
+	VSUBPS         Z1, Z16, Z1
+	VADDPS         Z15, Z6, Z6
+	VADDPS         Z4, Z14, Z15
+	VSUBPS         Z4, Z14, Z4
+	VPERMILPS      $0xb1, Z4, Z4
+	VBROADCASTSS   constants<>+8(SB), Z14
+	VMOVAPS        Z9, Z16
+	VFMADD231PS    Z14, Z15, Z16
+	VBROADCASTSD   constants<>+16(SB), Z14
+	VMULPS         Z14, Z4, Z4
+	VADDPS         Z4, Z16, Z14
+	VSUBPS         Z4, Z16, Z4
+	VADDPS         Z15, Z9, Z9
+	VADDPS         Z7, Z2, Z15
+	VSUBPS         Z7, Z2, Z2
+	VPERMILPS      $0xb1, Z2, Z2
+	VBROADCASTSS   constants<>+8(SB), Z7
+	VMOVAPS        Z12, Z16
+	VFMADD231PS    Z7, Z15, Z16
+	VBROADCASTSD   constants<>+16(SB), Z7
+	VMULPS         Z7, Z2, Z2
+	VADDPS         Z2, Z16, Z7
+	VSUBPS         Z2, Z16, Z2
+	VADDPS         Z15, Z12, Z12
+	VADDPS         Z12, Z3, Z15
+	VSUBPS         Z12, Z3, Z3
+	VPERMILPS      $0xb1, Z3, Z3
+	VADDPS         Z9, Z6, Z12
+	VSUBPS         Z9, Z6, Z6
+	VPERMILPS      $0xb1, Z6, Z6
+	VBROADCASTSS   constants<>+32(SB), Z9
+	VMOVAPS        Z0, Z16
+	VFMADD231PS    Z9, Z15, Z16
+	VBROADCASTSD   constants<>+40(SB), Z9
+	VMULPS         Z9, Z3, Z9
+	VBROADCASTSS   constants<>+48(SB), Z17
+	VFMADD231PS    Z17, Z12, Z16
+	VBROADCASTSD   constants<>+56(SB), Z17
+	VFMADD231PS    Z17, Z6, Z9
+	VADDPS         Z9, Z16, Z17
+	VSUBPS         Z9, Z16, Z9
+	VBROADCASTSS   constants<>+48(SB), Z16
+	VMOVAPS        Z0, Z18
+	VFMADD231PS    Z16, Z15, Z18
+	VBROADCASTSD   constants<>+56(SB), Z16
+	VMULPS         Z16, Z3, Z3
+	VBROADCASTSS   constants<>+32(SB), Z16
+	VFMADD231PS    Z16, Z12, Z18
+	VBROADCASTSD   constants<>+64(SB), Z16
+	VFMADD231PS    Z16, Z6, Z3
+	VADDPS         Z3, Z18, Z6
+	VSUBPS         Z3, Z18, Z3
+	VADDPS         Z15, Z0, Z0
+	VADDPS         Z12, Z0, Z0
+	VADDPS         Z7, Z13, Z12
+	VSUBPS         Z7, Z13, Z7
+	VPERMILPS      $0xb1, Z7, Z7
+	VADDPS         Z14, Z11, Z13
+	VSUBPS         Z14, Z11, Z11
+	VPERMILPS      $0xb1, Z11, Z11
+	VBROADCASTSS   constants<>+32(SB), Z14
+	VMOVAPS        Z10, Z15
+	VFMADD231PS    Z14, Z12, Z15
+	VBROADCASTSD   constants<>+40(SB), Z14
+	VMULPS         Z14, Z7, Z14
+	VBROADCASTSS   constants<>+48(SB), Z16
+	VFMADD231PS    Z16, Z13, Z15
+	VBROADCASTSD   constants<>+56(SB), Z16
+	VFMADD231PS    Z16, Z11, Z14
+	VADDPS         Z14, Z15, Z16
+	VSUBPS         Z14, Z15, Z14
+	VBROADCASTSS   constants<>+48(SB), Z15
+	VMOVAPS        Z10, Z18
+	VFMADD231PS    Z15, Z12, Z18
+	VBROADCASTSD   constants<>+56(SB), Z15
+	VMULPS         Z15, Z7, Z7
+	VBROADCASTSS   constants<>+32(SB), Z15
+	VFMADD231PS    Z15, Z13, Z18
+	VBROADCASTSD   constants<>+64(SB), Z15
+	VFMADD231PS    Z15, Z11, Z7
+	VADDPS         Z7, Z18, Z11
+	VSUBPS         Z7, Z18, Z7
+	VADDPS         Z12, Z10, Z10
+	VADDPS         Z13, Z10, Z10
+	VADDPS         Z2, Z8, Z12
+	VSUBPS         Z2, Z8, Z2
+	VPERMILPS      $0xb1, Z2, Z2
+	VADDPS         Z4, Z1, Z8
+	VSUBPS         Z4, Z1, Z1
+	VPERMILPS      $0xb1, Z1, Z1
+	VBROADCASTSS   constants<>+32(SB), Z4
+	VMOVAPS        Z5, Z13
+	VFMADD231PS    Z4, Z12, Z13
+	VBROADCASTSD   constants<>+40(SB), Z4
+	VMULPS         Z4, Z2, Z4
+	VBROADCASTSS   constants<>+48(SB), Z15
+	VFMADD231PS    Z15, Z8, Z13
+	VBROADCASTSD   constants<>+56(SB), Z15
+	VFMADD231PS    Z15, Z1, Z4
+	VADDPS         Z4, Z13, Z15
+	VSUBPS         Z4, Z13, Z4
+	VBROADCASTSS   constants<>+48(SB), Z13
+	VMOVAPS        Z5, Z18
+	VFMADD231PS    Z13, Z12, Z18
+	VBROADCASTSD   constants<>+56(SB), Z13
+	VMULPS         Z13, Z2, Z2
+	VBROADCASTSS   constants<>+32(SB), Z13
+	VFMADD231PS    Z13, Z8, Z18
+	VBROADCASTSD   constants<>+64(SB), Z13
+	VFMADD231PS    Z13, Z1, Z2
+	VADDPS         Z2, Z18, Z1
+	VSUBPS         Z2, Z18, Z2
+	VADDPS         Z12, Z5, Z5
+	VADDPS         Z8, Z5, Z5
+	MOVQ           twiddles_len+56(FP), R11
+	CMPQ           R11, $+1
+	JLT            skip13
+	VBROADCASTSS   (DI), Z8
+	VBROADCASTSS   4(DI), Z12
+	VPERMILPS      $0xb1, Z16, Z13
+	VMULPS         Z12, Z13, Z12
+	VFMADDSUB213PS Z12, Z8, Z16
+	VBROADCASTSS   8(DI), Z8
+	VBROADCASTSS   12(DI), Z12
+	VPERMILPS      $0xb1, Z1, Z13
+	VMULPS         Z12, Z13, Z12
+	VFMADDSUB213PS Z12, Z8, Z1
+	VBROADCASTSS   16(DI), Z8
+	VBROADCASTSS   20(DI), Z12
+	VPERMILPS      $0xb1, Z3, Z13
+	VMULPS         Z12, Z13, Z12
+	VFMADDSUB213PS Z12, Z8, Z3
+	VBROADCASTSS   24(DI), Z8
+	VBROADCASTSS   28(DI), Z12
+	VPERMILPS      $0xb1, Z14, Z13
+	VMULPS         Z12, Z13, Z12
+	VFMADDSUB213PS Z12, Z8, Z14
+	VBROADCASTSS   32(DI), Z8
+	VBROADCASTSS   36(DI), Z12
+	VPERMILPS      $0xb1, Z5, Z13
+	VMULPS         Z12, Z13, Z12
+	VFMADDSUB213PS Z12, Z8, Z5
+	VBROADCASTSS   40(DI), Z8
+	VBROADCASTSS   44(DI), Z12
+	VPERMILPS      $0xb1, Z17, Z13
+	VMULPS         Z12, Z13, Z12
+	VFMADDSUB213PS Z12, Z8, Z17
+	VBROADCASTSS   48(DI), Z8
+	VBROADCASTSS   52(DI), Z12
+	VPERMILPS      $0xb1, Z11, Z13
+	VMULPS         Z12, Z13, Z12
+	VFMADDSUB213PS Z12, Z8, Z11
+	VBROADCASTSS   56(DI), Z8
+	VBROADCASTSS   60(DI), Z12
+	VPERMILPS      $0xb1, Z2, Z13
+	VMULPS         Z12, Z13, Z12
+	VFMADDSUB213PS Z12, Z8, Z2
+	VBROADCASTSS   64(DI), Z8
+	VBROADCASTSS   68(DI), Z12
+	VPERMILPS      $0xb1, Z9, Z13
+	VMULPS         Z12, Z13, Z12
+	VFMADDSUB213PS Z12, Z8, Z9
+	VBROADCASTSS   72(DI), Z8
+	VBROADCASTSS   76(DI), Z12
+	VPERMILPS      $0xb1, Z10, Z13
+	VMULPS         Z12, Z13, Z12
+	VFMADDSUB213PS Z12, Z8, Z10
+	VBROADCASTSS   80(DI), Z8
+	VBROADCASTSS   84(DI), Z12
+	VPERMILPS      $0xb1, Z15, Z13
+	VMULPS         Z12, Z13, Z12
+	VFMADDSUB213PS Z12, Z8, Z15
+	VBROADCASTSS   88(DI), Z8
+	VBROADCASTSS   92(DI), Z12
+	VPERMILPS      $0xb1, Z6, Z13
+	VMULPS         Z12, Z13, Z12
+	VFMADDSUB213PS Z12, Z8, Z6
+	VBROADCASTSS   96(DI), Z8
+	VBROADCASTSS   100(DI), Z12
+	VPERMILPS      $0xb1, Z7, Z13
+	VMULPS         Z12, Z13, Z12
+	VFMADDSUB213PS Z12, Z8, Z7
+	VBROADCASTSS   104(DI), Z8
+	VBROADCASTSS   108(DI), Z12
+	VPERMILPS      $0xb1, Z4, Z13
+	VMULPS         Z12, Z13, Z12
+	VFMADDSUB213PS Z12, Z8, Z4
+	JMP            end12
+
+skip13:
+	CMPQ         BX, $+0
+	JEQ          skip14
+	VBROADCASTSS scale+72(FP), Z8
+	VMULPS       Z8, Z0, Z0
+	VMULPS       Z8, Z16, Z16
+	VMULPS       Z8, Z1, Z1
+	VMULPS       Z8, Z3, Z3
+	VMULPS       Z8, Z14, Z14
+	VMULPS       Z8, Z5, Z5
+	VMULPS       Z8, Z17, Z17
+	VMULPS       Z8, Z11, Z11
+	VMULPS       Z8, Z2, Z2
+	VMULPS       Z8, Z9, Z9
+	VMULPS       Z8, Z10, Z10
+	VMULPS       Z8, Z15, Z15
+	VMULPS       Z8, Z6, Z6
+	VMULPS       Z8, Z7, Z7
+	VMULPS       Z8, Z4, Z4
+
+skip14:
+end12:
+	MOVQ    R10, R11
+	MOVQ    pass_DstStride+152(FP), R12
+	VMOVUPS Z0, K1, (AX)(R11*4)
+	ADDQ    R12, R11
+	VMOVUPS Z16, K1, (AX)(R11*4)
+	ADDQ    R12, R11
+	VMOVUPS Z1, K1, (AX)(R11*4)
+	ADDQ    R12, R11
+	VMOVUPS Z3, K1, (AX)(R11*4)
+	ADDQ    R12, R11
+	VMOVUPS Z14, K1, (AX)(R11*4)
+	ADDQ    R12, R11
+	VMOVUPS Z5, K1, (AX)(R11*4)
+	ADDQ    R12, R11
+	VMOVUPS Z17, K1, (AX)(R11*4)
+	ADDQ    R12, R11
+	VMOVUPS Z11, K1, (AX)(R11*4)
+	ADDQ    R12, R11
+	VMOVUPS Z2, K1, (AX)(R11*4)
+	ADDQ    R12, R11
+	VMOVUPS Z9, K1, (AX)(R11*4)
+	ADDQ    R12, R11
+	VMOVUPS Z10, K1, (AX)(R11*4)
+	ADDQ    R12, R11
+	VMOVUPS Z15, K1, (AX)(R11*4)
+	ADDQ    R12, R11
+	VMOVUPS Z6, K1, (AX)(R11*4)
+	ADDQ    R12, R11
+	VMOVUPS Z7, K1, (AX)(R11*4)
+	ADDQ    R12, R11
+	VMOVUPS Z4, K1, (AX)(R11*4)
+	ADDQ    $+16, R10
+	SUBQ    $+16, R9
+	CMPQ    R9, $+1
+	JGE     loop11
+
+skip10:
+	ADDQ   $+112, DI
+	MOVQ   pass_SrcStep+112(FP), R9
+	IMUL3Q $+4, R9, R9
+	ADDQ   R9, CX
+	MOVQ   pass_DstStep+144(FP), R9
+	IMUL3Q $+4, R9, R9
+	ADDQ   R9, AX
+	SUBQ   $+1, R8
+	CMPQ   R8, $+1
+	JGE    loop4
+
+skip3:
+	MOVQ   pass_SrcRow+104(FP), DI
+	MOVQ   pass_SrcStep+112(FP), R8
+	MOVQ   pass_Count+88(FP), R9
+	IMULQ  R9, R8
+	SUBQ   R8, DI
+	IMUL3Q $+4, DI, DI
+	ADDQ   DI, CX
+	MOVQ   pass_DstRow+136(FP), DI
+	MOVQ   pass_DstStep+144(FP), R8
+	MOVQ   pass_Count+88(FP), R9
+	IMULQ  R9, R8
+	SUBQ   R8, DI
+	IMUL3Q $+4, DI, DI
+	ADDQ   DI, AX
+	SUBQ   $+1, SI
+	CMPQ   SI, $+1
+	JGE    loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
+// func firstRadix15F32AVX512(dst []float32, src []float32, twiddles []float32, scale float32, pass struct{Rows int; Count int; Width int; SrcRow int; SrcStep int; SrcStride int; SrcWrap int; DstRow int; DstStep int; DstStride int; AheadSrc uintptr; AheadDst uintptr; AheadStep uintptr})
+// Requires: AVX, AVX512F, BMI2, CMOV, MMX+
+TEXT ·firstRadix15F32AVX512(SB), NOSPLIT, $0-184
+	MOVQ dst_base+0(FP), AX
+	MOVQ src_base+24(FP), CX
+	MOVQ $+0, DX
+	MOVQ pass_Rows+80(FP), BX
+	CMPQ BX, $+1
+	JLT  skip1
+
+loop2:
+	MOVQ twiddles_base+48(FP), SI
+	MOVQ AX, DI
+	MOVQ pass_Width+96(FP), R8
+	MOVQ $+0, R9
+	CMPQ R8, $+16
+	JLT  skip3
+
+loop4:
+	MOVQ           pass_AheadSrc+160(FP), R10
+	ADDQ           DX, R10
+	PREFETCHT1     (R10)
+	PREFETCHT1     64(R10)
+	PREFETCHT1     128(R10)
+	PREFETCHT1     192(R10)
+	PREFETCHT1     256(R10)
+	PREFETCHT1     320(R10)
+	PREFETCHT1     384(R10)
+	PREFETCHT1     448(R10)
+	MOVQ           pass_AheadDst+168(FP), R10
+	ADDQ           DX, R10
+	PREFETCHT1     (R10)
+	PREFETCHT1     64(R10)
+	PREFETCHT1     128(R10)
+	PREFETCHT1     192(R10)
+	PREFETCHT1     256(R10)
+	PREFETCHT1     320(R10)
+	PREFETCHT1     384(R10)
+	PREFETCHT1     448(R10)
+	MOVQ           pass_AheadStep+176(FP), R10
+	ADDQ           R10, DX
+	VMOVUPS        (CX)(R9*4), Z0
+	MOVQ           pass_SrcWrap+128(FP), R10
+	ADDQ           R9, R10
+	MOVQ           pass_SrcStride+120(FP), R11
+	ADDQ           R11, R10
+	VMOVUPS        (CX)(R10*4), Z1
+	ADDQ           R11, R10
+	VMOVUPS        (CX)(R10*4), Z2
+	ADDQ           R11, R10
+	VMOVUPS        (CX)(R10*4), Z3
+	ADDQ           R11, R10
+	VMOVUPS        (CX)(R10*4), Z4
+	ADDQ           R11, R10
+	VMOVUPS        (CX)(R10*4), Z5
+	ADDQ           R11, R10
+	VMOVUPS        (CX)(R10*4), Z6
+	ADDQ           R11, R10
+	VMOVUPS        (CX)(R10*4), Z7
+	ADDQ           R11, R10
+	VMOVUPS        (CX)(R10*4), Z8
+	ADDQ           R11, R10
+	VMOVUPS        (CX)(R10*4), Z9
+	ADDQ           R11, R10
+	VMOVUPS        (CX)(R10*4), Z10
+	ADDQ           R11, R10
+	VMOVUPS        (CX)(R10*4), Z11
+	ADDQ           R11, R10
+	VMOVUPS        (CX)(R10*4), Z12
+	ADDQ           R11, R10
+	VMOVUPS        (CX)(R10*4), Z13
+	ADDQ           R11, R10
+	VMOVUPS        (CX)(R10*4), Z14
+	VADDPS         Z10, Z5, Z15
+	VSUBPS         Z10, Z5, Z5
+	VPERMILPS      $0xb1, Z5, Z5
+	VBROADCASTSS   constants<>+8(SB), Z10
+	VMOVAPS        Z0, Z16
+	VFMADD231PS    Z10, Z15, Z16
+	VBROADCASTSD   constants<>+16(SB), Z10
+	VMULPS         Z10, Z5, Z5
+	VADDPS         Z5, Z16, Z10
+	VSUBPS         Z5, Z16, Z5
+	VADDPS         Z15, Z0, Z0
+	VADDPS         Z13, Z8, Z15
+	VSUBPS         Z13, Z8, Z8
+	VPERMILPS      $0xb1, Z8, Z8
+	VBROADCASTSS   constants<>+8(SB), Z13
+	VMOVAPS        Z3, Z16
+	VFMADD231PS    Z13, Z15, Z16
+	VBROADCASTSD   constants<>+16(SB), Z13
+	VMULPS         Z13, Z8, Z8
+	VADDPS         Z8, Z16, Z13
+	VSUBPS         Z8, Z16, Z8
+	VADDPS         Z15, Z3, Z3
+	VADDPS         Z1, Z11, Z15
+	VSUBPS         Z1, Z11, Z1
+	VPERMILPS      $0xb1, Z1, Z1
+	VBROADCASTSS   constants<>+8(SB), Z11
+	VMOVAPS        Z6, Z16
+	VFMADD231PS    Z11, Z15, Z16
+	VBROADCASTSD   constants<>+16(SB), Z11
+	VMULPS         Z11, Z1, Z1
+	VADDPS         Z1, Z16, Z11
+	VSUBPS         Z1, Z16, Z1
+	VADDPS         Z15, Z6, Z6
+	VADDPS         Z4, Z14, Z15
+	VSUBPS         Z4, Z14, Z4
+	VPERMILPS      $0xb1, Z4, Z4
+	VBROADCASTSS   constants<>+8(SB), Z14
+	VMOVAPS        Z9, Z16
+	VFMADD231PS    Z14, Z15, Z16
+	VBROADCASTSD   constants<>+16(SB), Z14
+	VMULPS         Z14, Z4, Z4
+	VADDPS         Z4, Z16, Z14
+	VSUBPS         Z4, Z16, Z4
+	VADDPS         Z15, Z9, Z9
+	VADDPS         Z7, Z2, Z15
+	VSUBPS         Z7, Z2, Z2
+	VPERMILPS      $0xb1, Z2, Z2
+	VBROADCASTSS   constants<>+8(SB), Z7
+	VMOVAPS        Z12, Z16
+	VFMADD231PS    Z7, Z15, Z16
+	VBROADCASTSD   constants<>+16(SB), Z7
+	VMULPS         Z7, Z2, Z2
+	VADDPS         Z2, Z16, Z7
+	VSUBPS         Z2, Z16, Z2
+	VADDPS         Z15, Z12, Z12
+	VADDPS         Z12, Z3, Z15
+	VSUBPS         Z12, Z3, Z3
+	VPERMILPS      $0xb1, Z3, Z3
+	VADDPS         Z9, Z6, Z12
+	VSUBPS         Z9, Z6, Z6
+	VPERMILPS      $0xb1, Z6, Z6
+	VBROADCASTSS   constants<>+32(SB), Z9
+	VMOVAPS        Z0, Z16
+	VFMADD231PS    Z9, Z15, Z16
+	VBROADCASTSD   constants<>+40(SB), Z9
+	VMULPS         Z9, Z3, Z9
+	VBROADCASTSS   constants<>+48(SB), Z17
+	VFMADD231PS    Z17, Z12, Z16
+	VBROADCASTSD   constants<>+56(SB), Z17
+	VFMADD231PS    Z17, Z6, Z9
+	VADDPS         Z9, Z16, Z17
+	VSUBPS         Z9, Z16, Z9
+	VBROADCASTSS   constants<>+48(SB), Z16
+	VMOVAPS        Z0, Z18
+	VFMADD231PS    Z16, Z15, Z18
+	VBROADCASTSD   constants<>+56(SB), Z16
+	VMULPS         Z16, Z3, Z3
+	VBROADCASTSS   constants<>+32(SB), Z16
+	VFMADD231PS    Z16, Z12, Z18
+	VBROADCASTSD   constants<>+64(SB), Z16
+	VFMADD231PS    Z16, Z6, Z3
+	VADDPS         Z3, Z18, Z6
+	VSUBPS         Z3, Z18, Z3
+	VADDPS         Z15, Z0, Z0
+	VADDPS         Z12, Z0, Z0
+	VADDPS         Z7, Z13, Z12
+	VSUBPS         Z7, Z13, Z7
+	VPERMILPS      $0xb1, Z7, Z7
+	VADDPS         Z14, Z11, Z13
+	VSUBPS         Z14, Z11, Z11
+	VPERMILPS      $0xb1, Z11, Z11
+	VBROADCASTSS   constants<>+32(SB), Z14
+	VMOVAPS        Z10, Z15
+	VFMADD231PS    Z14, Z12, Z15
+	VBROADCASTSD   constants<>+40(SB), Z14
+	VMULPS         Z14, Z7, Z14
+	VBROADCASTSS   constants<>+48(SB), Z16
+	VFMADD231PS    Z16, Z13, Z15
+	VBROADCASTSD   constants<>+56(SB), Z16
+	VFMADD231PS    Z16, Z11, Z14
+	VADDPS         Z14, Z15, Z16
+	VSUBPS         Z14, Z15, Z14
+	VBROADCASTSS   constants<>+48(SB), Z15
+	VMOVAPS        Z10, Z18
+	VFMADD231PS    Z15, Z12, Z18
+	VBROADCASTSD   constants<>+56(SB), Z15
+	VMULPS         Z15, Z7, Z7
+	VBROADCASTSS   constants<>+32(SB), Z15
+	VFMADD231PS    Z15, Z13, Z18
+	VBROADCASTSD   constants<>+64(SB), Z15
+	VFMADD231PS    Z15, Z11, Z7
+	VADDPS         Z7, Z18, Z11
+	VSUBPS         Z7, Z18, Z7
+	VADDPS         Z12, Z10, Z10
+	VADDPS         Z13, Z10, Z10
+	VADDPS         Z2, Z8, Z12
+	VSUBPS         Z2, Z8, Z2
+	VPERMILPS      $0xb1, Z2, Z2
+	VADDPS         Z4, Z1, Z8
+	VSUBPS         Z4, Z1, Z1
+	VPERMILPS      $0xb1, Z1, Z1
+	VBROADCASTSS   constants<>+32(SB), Z4
+	VMOVAPS        Z5, Z13
+	VFMADD231PS    Z4, Z12, Z13
+	VBROADCASTSD   constants<>+40(SB), Z4
+	VMULPS         Z4, Z2, Z4
+	VBROADCASTSS   constants<>+48(SB), Z15
+	VFMADD231PS    Z15, Z8, Z13
+	VBROADCASTSD   constants<>+56(SB), Z15
+	VFMADD231PS    Z15, Z1, Z4
+	VADDPS         Z4, Z13, Z15
+	VSUBPS         Z4, Z13, Z4
+	VBROADCASTSS   constants<>+48(SB), Z13
+	VMOVAPS        Z5, Z18
+	VFMADD231PS    Z13, Z12, Z18
+	VBROADCASTSD   constants<>+56(SB), Z13
+	VMULPS         Z13, Z2, Z2
+	VBROADCASTSS   constants<>+32(SB), Z13
+	VFMADD231PS    Z13, Z8, Z18
+	VBROADCASTSD   constants<>+64(SB), Z13
+	VFMADD231PS    Z13, Z1, Z2
+	VADDPS         Z2, Z18, Z1
+	VSUBPS         Z2, Z18, Z2
+	VADDPS         Z12, Z5, Z5
+	VADDPS         Z8, Z5, Z5
+	VMOVSLDUP      (SI), Z8
+	VMOVSHDUP      (SI), Z12
+	VPERMILPS      $0xb1, Z16, Z13
+	VMULPS         Z12, Z13, Z12
+	VFMADDSUB213PS Z12, Z8, Z16
+	VMOVSLDUP      64(SI), Z8
+	VMOVSHDUP      64(SI), Z12
+	VPERMILPS      $0xb1, Z1, Z13
+	VMULPS         Z12, Z13, Z12
+	VFMADDSUB213PS Z12, Z8, Z1
+	VMOVSLDUP      128(SI), Z8
+	VMOVSHDUP      128(SI), Z12
+	VPERMILPS      $0xb1, Z3, Z13
+	VMULPS         Z12, Z13, Z12
+	VFMADDSUB213PS Z12, Z8, Z3
+	VMOVSLDUP      192(SI), Z8
+	VMOVSHDUP      192(SI), Z12
+	VPERMILPS      $0xb1, Z14, Z13
+	VMULPS         Z12, Z13, Z12
+	VFMADDSUB213PS Z12, Z8, Z14
+	VMOVSLDUP      256(SI), Z8
+	VMOVSHDUP      256(SI), Z12
+	VPERMILPS      $0xb1, Z5, Z13
+	VMULPS         Z12, Z13, Z12
+	VFMADDSUB213PS Z12, Z8, Z5
+	VMOVSLDUP      320(SI), Z8
+	VMOVSHDUP      320(SI), Z12
+	VPERMILPS      $0xb1, Z17, Z13
+	VMULPS         Z12, Z13, Z12
+	VFMADDSUB213PS Z12, Z8, Z17
+	VMOVSLDUP      384(SI), Z8
+	VMOVSHDUP      384(SI), Z12
+	VPERMILPS      $0xb1, Z11, Z13
+	VMULPS         Z12, Z13, Z12
+	VFMADDSUB213PS Z12, Z8, Z11
+	VMOVSLDUP      448(SI), Z8
+	VMOVSHDUP      448(SI), Z12
+	VPERMILPS      $0xb1, Z2, Z13
+	VMULPS         Z12, Z13, Z12
+	VFMADDSUB213PS Z12, Z8, Z2
+	VMOVSLDUP      512(SI), Z8
+	VMOVSHDUP      512(SI), Z12
+	VPERMILPS      $0xb1, Z9, Z13
+	VMULPS         Z12, Z13, Z12
+	VFMADDSUB213PS Z12, Z8, Z9
+	VMOVSLDUP      576(SI), Z8
+	VMOVSHDUP      576(SI), Z12
+	VPERMILPS      $0xb1, Z10, Z13
+	VMULPS         Z12, Z13, Z12
+	VFMADDSUB213PS Z12, Z8, Z10
+	VMOVSLDUP      640(SI), Z8
+	VMOVSHDUP      640(SI), Z12
+	VPERMILPS      $0xb1, Z15, Z13
+	VMULPS         Z12, Z13, Z12
+	VFMADDSUB213PS Z12, Z8, Z15
+	VMOVSLDUP      704(SI), Z8
+	VMOVSHDUP      704(SI), Z12
+	VPERMILPS      $0xb1, Z6, Z13
+	VMULPS         Z12, Z13, Z12
+	VFMADDSUB213PS Z12, Z8, Z6
+	VMOVSLDUP      768(SI), Z8
+	VMOVSHDUP      768(SI), Z12
+	VPERMILPS      $0xb1, Z7, Z13
+	VMULPS         Z12, Z13, Z12
+	VFMADDSUB213PS Z12, Z8, Z7
+	VMOVSLDUP      832(SI), Z8
+	VMOVSHDUP      832(SI), Z12
+	VPERMILPS      $0xb1, Z4, Z13
+	VMULPS         Z12, Z13, Z12
+	VFMADDSUB213PS Z12, Z8, Z4
+	VUNPCKLPD      Z16, Z0, Z8
+	VUNPCKHPD      Z16, Z0, Z0
+	VUNPCKLPD      Z3, Z1, Z12
+	VUNPCKHPD      Z3, Z1, Z1
+	VUNPCKLPD      Z5, Z14, Z3
+	VUNPCKHPD      Z5, Z14, Z5
+	VUNPCKLPD      Z11, Z17, Z13
+	VUNPCKHPD      Z11, Z17, Z11
+	VSHUFF32X4     $0x88, Z12, Z8, Z14
+	VSHUFF32X4     $0xdd, Z12, Z8, Z8
+	VSHUFF32X4     $0x88, Z1, Z0, Z12
+	VSHUFF32X4     $0xdd, Z1, Z0, Z0
+	VSHUFF32X4     $0x88, Z13, Z3, Z1
+	VSHUFF32X4     $0xdd, Z13, Z3, Z3
+	VSHUFF32X4     $0x88, Z11, Z5, Z13
+	VSHUFF32X4     $0xdd, Z11, Z5, Z5
+	VSHUFF32X4     $0x88, Z1, Z14, Z11
+	VSHUFF32X4     $0xdd, Z1, Z14, Z1
+	VSHUFF32X4     $0x88, Z13, Z12, Z14
+	VSHUFF32X4     $0xdd, Z13, Z12, Z12
+	VSHUFF32X4     $0x88, Z3, Z8, Z13
+	VSHUFF32X4     $0xdd, Z3, Z8, Z3
+	VSHUFF32X4     $0x88, Z5, Z0, Z8
+	VSHUFF32X4     $0xdd, Z5, Z0, Z0
+	VMOVUPS        Z11, (DI)
+	VMOVUPS        Z14, 120(DI)
+	VMOVUPS        Z13, 240(DI)
+	VMOVUPS        Z8, 360(DI)
+	VMOVUPS        Z1, 480(DI)
+	VMOVUPS        Z12, 600(DI)
+	VMOVUPS        Z3, 720(DI)
+	VMOVUPS        Z0, 840(DI)
+	VUNPCKLPD      Z9, Z2, Z0
+	VUNPCKHPD      Z9, Z2, Z1
+	VUNPCKLPD      Z15, Z10, Z3
+	VUNPCKHPD      Z15, Z10, Z5
+	VUNPCKLPD      Z7, Z6, Z8
+	VUNPCKHPD      Z7, Z6, Z6
+	VUNPCKLPD      Z2, Z4, Z7
+	VUNPCKHPD      Z2, Z4, Z2
+	VSHUFF32X4     $0x88, Z3, Z0, Z4
+	VSHUFF32X4     $0xdd, Z3, Z0, Z0
+	VSHUFF32X4     $0x88, Z5, Z1, Z3
+	VSHUFF32X4     $0xdd, Z5, Z1, Z1
+	VSHUFF32X4     $0x88, Z7, Z8, Z5
+	VSHUFF32X4     $0xdd, Z7, Z8, Z7
+	VSHUFF32X4     $0x88, Z2, Z6, Z8
+	VSHUFF32X4     $0xdd, Z2, Z6, Z2
+	VSHUFF32X4     $0x88, Z5, Z4, Z6
+	VSHUFF32X4     $0xdd, Z5, Z4, Z4
+	VSHUFF32X4     $0x88, Z8, Z3, Z5
+	VSHUFF32X4     $0xdd, Z8, Z3, Z3
+	VSHUFF32X4     $0x88, Z7, Z0, Z8
+	VSHUFF32X4     $0xdd, Z7, Z0, Z0
+	VSHUFF32X4     $0x88, Z2, Z1, Z7
+	VSHUFF32X4     $0xdd, Z2, Z1, Z1
+	MOVQ           $+14, R10
+	MOVQ           $+16, R11
+	CMPQ           R10, R11
+	CMOVQLT        R10, R11
+	MOVQ           $-1, R10
+	BZHIQ          R11, R10, R10
+	KMOVW          R10, K1
+	VMOVUPS        Z6, K1, 64(DI)
+	VMOVUPS        Z5, K1, 184(DI)
+	VMOVUPS        Z8, K1, 304(DI)
+	VMOVUPS        Z7, K1, 424(DI)
+	VMOVUPS        Z4, K1, 544(DI)
+	VMOVUPS        Z3, K1, 664(DI)
+	VMOVUPS        Z0, K1, 784(DI)
+	VMOVUPS        Z1, K1, 904(DI)
+	ADDQ           $+896, SI
+	ADDQ           $+960, DI
+	ADDQ           $+16, R9
+	SUBQ           $+16, R8
+	CMPQ           R8, $+16
+	JGE            loop4
+
+skip3:
+	CMPQ R8, $+1
+	JLT  skip5
+
+loop6:
+	MOVQ           $+16, R10
+	CMPQ           R8, R10
+	CMOVQLT        R8, R10
+	MOVQ           $-1, R11
+	BZHIQ          R10, R11, R11
+	KMOVW          R11, K1
+	MOVQ           pass_AheadSrc+160(FP), R10
+	ADDQ           DX, R10
+	PREFETCHT1     (R10)
+	PREFETCHT1     64(R10)
+	PREFETCHT1     128(R10)
+	PREFETCHT1     192(R10)
+	PREFETCHT1     256(R10)
+	PREFETCHT1     320(R10)
+	PREFETCHT1     384(R10)
+	PREFETCHT1     448(R10)
+	MOVQ           pass_AheadDst+168(FP), R10
+	ADDQ           DX, R10
+	PREFETCHT1     (R10)
+	PREFETCHT1     64(R10)
+	PREFETCHT1     128(R10)
+	PREFETCHT1     192(R10)
+	PREFETCHT1     256(R10)
+	PREFETCHT1     320(R10)
+	PREFETCHT1     384(R10)
+	PREFETCHT1     448(R10)
+	MOVQ           pass_AheadStep+176(FP), R10
+	ADDQ           R10, DX
+	VMOVUPS.Z      (CX)(R9*4), K1, Z0
+	MOVQ           pass_SrcWrap+128(FP), R10
+	ADDQ           R9, R10
+	MOVQ           pass_SrcStride+120(FP), R11
+	ADDQ           R11, R10
+	VMOVUPS.Z      (CX)(R10*4), K1, Z1
+	ADDQ           R11, R10
+	VMOVUPS.Z      (CX)(R10*4), K1, Z2
+	ADDQ           R11, R10
+	VMOVUPS.Z      (CX)(R10*4), K1, Z3
+	ADDQ           R11, R10
+	VMOVUPS.Z      (CX)(R10*4), K1, Z4
+	ADDQ           R11, R10
+	VMOVUPS.Z      (CX)(R10*4), K1, Z5
+	ADDQ           R11, R10
+	VMOVUPS.Z      (CX)(R10*4), K1, Z6
+	ADDQ           R11, R10
+	VMOVUPS.Z      (CX)(R10*4), K1, Z7
+	ADDQ           R11, R10
+	VMOVUPS.Z      (CX)(R10*4), K1, Z8
+	ADDQ           R11, R10
+	VMOVUPS.Z      (CX)(R10*4), K1, Z9
+	ADDQ           R11, R10
+	VMOVUPS.Z      (CX)(R10*4), K1, Z10
+	ADDQ           R11, R10
+	VMOVUPS.Z      (CX)(R10*4), K1, Z11
+	ADDQ           R11, R10
+	VMOVUPS.Z      (CX)(R10*4), K1, Z12
+	ADDQ           R11, R10
+	VMOVUPS.Z      (CX)(R10*4), K1, Z13
+	ADDQ           R11, R10
+	VMOVUPS.Z      (CX)(R10*4), K1, Z14
+	VADDPS         Z10, Z5, Z15
+	VSUBPS         Z10, Z5, Z5
+	VPERMILPS      $0xb1, Z5, Z5
+	VBROADCASTSS   constants<>+8(SB), Z10
+	VMOVAPS        Z0, Z16
+	VFMADD231PS    Z10, Z15, Z16
+	VBROADCASTSD   constants<>+16(SB), Z10
+	VMULPS         Z10, Z5, Z5
+	VADDPS         Z5, Z16, Z10
+	VSUBPS         Z5, Z16, Z5
+	VADDPS         Z15, Z0, Z0
+	VADDPS         Z13, Z8, Z15
+	VSUBPS         Z13, Z8, Z8
+	VPERMILPS      $0xb1, Z8, Z8
+	VBROADCASTSS   constants<>+8(SB), Z13
+	VMOVAPS        Z3, Z16
+	VFMADD231PS    Z13, Z15, Z16
+	VBROADCASTSD   constants<>+16(SB), Z13
+	VMULPS         Z13, Z8, Z8
+	VADDPS         Z8, Z16, Z13
+	VSUBPS         Z8, Z16, Z8
+	VADDPS         Z15, Z3, Z3
+	VADDPS         Z1, Z11, Z15
+	VSUBPS         Z1, Z11, Z1
+	VPERMILPS      $0xb1, Z1, Z1
+	VBROADCASTSS   constants<>+8(SB), Z11
+	VMOVAPS        Z6, Z16
+	VFMADD231PS    Z11, Z15, Z16
+	VBROADCASTSD   constants<>+16(SB), Z11
+	VMULPS         Z11, Z1, Z1
+	VADDPS         Z1, Z16, Z11
+	VSUBPS         Z1, Z16, Z1
+	VADDPS         Z15, Z6, Z6
+	VADDPS         Z4, Z14, Z15
+	VSUBPS         Z4, Z14, Z4
+	VPERMILPS      $0xb1, Z4, Z4
+	VBROADCASTSS   constants<>+8(SB), Z14
+	VMOVAPS        Z9, Z16
+	VFMADD231PS    Z14, Z15, Z16
+	VBROADCASTSD   constants<>+16(SB), Z14
+	VMULPS         Z14, Z4, Z4
+	VADDPS         Z4, Z16, Z14
+	VSUBPS         Z4, Z16, Z4
+	VADDPS         Z15, Z9, Z9
+	VADDPS         Z7, Z2, Z15
+	VSUBPS         Z7, Z2, Z2
+	VPERMILPS      $0xb1, Z2, Z2
+	VBROADCASTSS   constants<>+8(SB), Z7
+	VMOVAPS        Z12, Z16
+	VFMADD231PS    Z7, Z15, Z16
+	VBROADCASTSD   constants<>+16(SB), Z7
+	VMULPS         Z7, Z2, Z2
+	VADDPS         Z2, Z16, Z7
+	VSUBPS         Z2, Z16, Z2
+	VADDPS         Z15, Z12, Z12
+	VADDPS         Z12, Z3, Z15
+	VSUBPS         Z12, Z3, Z3
+	VPERMILPS      $0xb1, Z3, Z3
+	VADDPS         Z9, Z6, Z12
+	VSUBPS         Z9, Z6, Z6
+	VPERMILPS      $0xb1, Z6, Z6
+	VBROADCASTSS   constants<>+32(SB), Z9
+	VMOVAPS        Z0, Z16
+	VFMADD231PS    Z9, Z15, Z16
+	VBROADCASTSD   constants<>+40(SB), Z9
+	VMULPS         Z9, Z3, Z9
+	VBROADCASTSS   constants<>+48(SB), Z17
+	VFMADD231PS    Z17, Z12, Z16
+	VBROADCASTSD   constants<>+56(SB), Z17
+	VFMADD231PS    Z17, Z6, Z9
+	VADDPS         Z9, Z16, Z17
+	VSUBPS         Z9, Z16, Z9
+	VBROADCASTSS   constants<>+48(SB), Z16
+	VMOVAPS        Z0, Z18
+	VFMADD231PS    Z16, Z15, Z18
+	VBROADCASTSD   constants<>+56(SB), Z16
+	VMULPS         Z16, Z3, Z3
+	VBROADCASTSS   constants<>+32(SB), Z16
+	VFMADD231PS    Z16, Z12, Z18
+	VBROADCASTSD   constants<>+64(SB), Z16
+	VFMADD231PS    Z16, Z6, Z3
+	VADDPS         Z3, Z18, Z6
+	VSUBPS         Z3, Z18, Z3
+	VADDPS         Z15, Z0, Z0
+	VADDPS         Z12, Z0, Z0
+	VADDPS         Z7, Z13, Z12
+	VSUBPS         Z7, Z13, Z7
+	VPERMILPS      $0xb1, Z7, Z7
+	VADDPS         Z14, Z11, Z13
+	VSUBPS         Z14, Z11, Z11
+	VPERMILPS      $0xb1, Z11, Z11
+	VBROADCASTSS   constants<>+32(SB), Z14
+	VMOVAPS        Z10, Z15
+	VFMADD231PS    Z14, Z12, Z15
+	VBROADCASTSD   constants<>+40(SB), Z14
+	VMULPS         Z14, Z7, Z14
+	VBROADCASTSS   constants<>+48(SB), Z16
+	VFMADD231PS    Z16, Z13, Z15
+	VBROADCASTSD   constants<>+56(SB), Z16
+	VFMADD231PS    Z16, Z11, Z14
+	VADDPS         Z14, Z15, Z16
+	VSUBPS         Z14, Z15, Z14
+	VBROADCASTSS   constants<>+48(SB), Z15
+	VMOVAPS        Z10, Z18
+	VFMADD231PS    Z15, Z12, Z18
+	VBROADCASTSD   constants<>+56(SB), Z15
+	VMULPS         Z15, Z7, Z7
+	VBROADCASTSS   constants<>+32(SB), Z15
+	VFMADD231PS    Z15, Z13, Z18
+	VBROADCASTSD   constants<>+64(SB), Z15
+	VFMADD231PS    Z15, Z11, Z7
+	VADDPS         Z7, Z18, Z11
+	VSUBPS         Z7, Z18, Z7
+	VADDPS         Z12, Z10, Z10
+	VADDPS         Z13, Z10, Z10
+	VADDPS         Z2, Z8, Z12
+	VSUBPS         Z2, Z8, Z2
+	VPERMILPS      $0xb1, Z2, Z2
+	VADDPS         Z4, Z1, Z8
+	VSUBPS         Z4, Z1, Z1
+	VPERMILPS      $0xb1, Z1, Z1
+	VBROADCASTSS   constants<>+32(SB), Z4
+	VMOVAPS        Z5, Z13
+	VFMADD231PS    Z4, Z12, Z13
+	VBROADCASTSD   constants<>+40(SB), Z4
+	VMULPS         Z4, Z2, Z4
+	VBROADCASTSS   constants<>+48(SB), Z15
+	VFMADD231PS    Z15, Z8, Z13
+	VBROADCASTSD   constants<>+56(SB), Z15
+	VFMADD231PS    Z15, Z1, Z4
+	VADDPS         Z4, Z13, Z15
+	VSUBPS         Z4, Z13, Z4
+	VBROADCASTSS   constants<>+48(SB), Z13
+	VMOVAPS        Z5, Z18
+	VFMADD231PS    Z13, Z12, Z18
+	VBROADCASTSD   constants<>+56(SB), Z13
+	VMULPS         Z13, Z2, Z2
+	VBROADCASTSS   constants<>+32(SB), Z13
+	VFMADD231PS    Z13, Z8, Z18
+	VBROADCASTSD   constants<>+64(SB), Z13
+	VFMADD231PS    Z13, Z1, Z2
+	VADDPS         Z2, Z18, Z1
+	VSUBPS         Z2, Z18, Z2
+	VADDPS         Z12, Z5, Z5
+	VADDPS         Z8, Z5, Z5
+	VMOVSLDUP      (SI), Z8
+	VMOVSHDUP      (SI), Z12
+	VPERMILPS      $0xb1, Z16, Z13
+	VMULPS         Z12, Z13, Z12
+	VFMADDSUB213PS Z12, Z8, Z16
+	VMOVSLDUP      64(SI), Z8
+	VMOVSHDUP      64(SI), Z12
+	VPERMILPS      $0xb1, Z1, Z13
+	VMULPS         Z12, Z13, Z12
+	VFMADDSUB213PS Z12, Z8, Z1
+	VMOVSLDUP      128(SI), Z8
+	VMOVSHDUP      128(SI), Z12
+	VPERMILPS      $0xb1, Z3, Z13
+	VMULPS         Z12, Z13, Z12
+	VFMADDSUB213PS Z12, Z8, Z3
+	VMOVSLDUP      192(SI), Z8
+	VMOVSHDUP      192(SI), Z12
+	VPERMILPS      $0xb1, Z14, Z13
+	VMULPS         Z12, Z13, Z12
+	VFMADDSUB213PS Z12, Z8, Z14
+	VMOVSLDUP      256(SI), Z8
+	VMOVSHDUP      256(SI), Z12
+	VPERMILPS      $0xb1, Z5, Z13
+	VMULPS         Z12, Z13, Z12
+	VFMADDSUB213PS Z12, Z8, Z5
+	VMOVSLDUP      320(SI), Z8
+	VMOVSHDUP      320(SI), Z12
+	VPERMILPS      $0xb1, Z17, Z13
+	VMULPS         Z12, Z13, Z12
+	VFMADDSUB213PS Z12, Z8, Z17
+	VMOVSLDUP      384(SI), Z8
+	VMOVSHDUP      384(SI), Z12
+	VPERMILPS      $0xb1, Z11, Z13
+	VMULPS         Z12, Z13, Z12
+	VFMADDSUB213PS Z12, Z8, Z11
+	VMOVSLDUP      448(SI), Z8
+	VMOVSHDUP      448(SI), Z12
+	VPERMILPS      $0xb1, Z2, Z13
+	VMULPS         Z12, Z13, Z12
+	VFMADDSUB213PS Z12, Z8, Z2
+	VMOVSLDUP      512(SI), Z8
+	VMOVSHDUP      512(SI), Z12
+	VPERMILPS      $0xb1, Z9, Z13
+	VMULPS         Z12, Z13, Z12
+	VFMADDSUB213PS Z12, Z8, Z9
+	VMOVSLDUP      576(SI), Z8
+	VMOVSHDUP      576(SI), Z12
+	VPERMILPS      $0xb1, Z10, Z13
+	VMULPS         Z12, Z13, Z12
+	VFMADDSUB213PS Z12, Z8, Z10
+	VMOVSLDUP      640(SI), Z8
+	VMOVSHDUP      640(SI), Z12
+	VPERMILPS      $0xb1, Z15, Z13
+	VMULPS         Z12, Z13, Z12
+	VFMADDSUB213PS Z12, Z8, Z15
+	VMOVSLDUP      704(SI), Z8
+	VMOVSHDUP      704(SI), Z12
+	VPERMILPS      $0xb1, Z6, Z13
+	VMULPS         Z12, Z13, Z12
+	VFMADDSUB213PS Z12, Z8, Z6
+	VMOVSLDUP      768(SI), Z8
+	VMOVSHDUP      768(SI), Z12
+	VPERMILPS      $0xb1, Z7, Z13
+	VMULPS         Z12, Z13, Z12
+	VFMADDSUB213PS Z12, Z8, Z7
+	VMOVSLDUP      832(SI), Z8
+	VMOVSHDUP      832(SI), Z12
+	VPERMILPS      $0xb1, Z4, Z13
+	VMULPS         Z12, Z13, Z12
+	VFMADDSUB213PS Z12, Z8, Z4
+	VUNPCKLPD      Z16, Z0, Z8
+	VUNPCKHPD      Z16, Z0, Z0
+	VUNPCKLPD      Z3, Z1, Z12
+	VUNPCKHPD      Z3, Z1, Z1
+	VUNPCKLPD      Z5, Z14, Z3
+	VUNPCKHPD      Z5, Z14, Z5
+	VUNPCKLPD      Z11, Z17, Z13
+	VUNPCKHPD      Z11, Z17, Z11
+	VSHUFF32X4     $0x88, Z12, Z8, Z14
+	VSHUFF32X4     $0xdd, Z12, Z8, Z8
+	VSHUFF32X4     $0x88, Z1, Z0, Z12
+	VSHUFF32X4     $0xdd, Z1, Z0, Z0
+	VSHUFF32X4     $0x88, Z13, Z3, Z1
+	VSHUFF32X4     $0xdd, Z13, Z3, Z3
+	VSHUFF32X4     $0x88, Z11, Z5, Z13
+	VSHUFF32X4     $0xdd, Z11, Z5, Z5
+	VSHUFF32X4     $0x88, Z1, Z14, Z11
+	VSHUFF32X4     $0xdd, Z1, Z14, Z1
+	VSHUFF32X4     $0x88, Z13, Z12, Z14
+	VSHUFF32X4     $0xdd, Z13, Z12, Z12
+	VSHUFF32X4     $0x88, Z3, Z8, Z13
+	VSHUFF32X4     $0xdd, Z3, Z8, Z3
+	VSHUFF32X4     $0x88, Z5, Z0, Z8
+	VSHUFF32X4     $0xdd, Z5, Z0, Z0
+	CMPQ           R8, $+1
+	JLT            skip7
+	VMOVUPS        Z11, (DI)
+
+skip7:
+	CMPQ    R8, $+3
+	JLT     skip8
+	VMOVUPS Z14, 120(DI)
+
+skip8:
+	CMPQ    R8, $+5
+	JLT     skip9
+	VMOVUPS Z13, 240(DI)
+
+skip9:
+	CMPQ    R8, $+7
+	JLT     skip10
+	VMOVUPS Z8, 360(DI)
+
+skip10:
+	CMPQ    R8, $+9
+	JLT     skip11
+	VMOVUPS Z1, 480(DI)
+
+skip11:
+	CMPQ    R8, $+11
+	JLT     skip12
+	VMOVUPS Z12, 600(DI)
+
+skip12:
+	CMPQ    R8, $+13
+	JLT     skip13
+	VMOVUPS Z3, 720(DI)
+
+skip13:
+	CMPQ    R8, $+15
+	JLT     skip14
+	VMOVUPS Z0, 840(DI)
+
+skip14:
+	VUNPCKLPD  Z9, Z2, Z0
+	VUNPCKHPD  Z9, Z2, Z1
+	VUNPCKLPD  Z15, Z10, Z3
+	VUNPCKHPD  Z15, Z10, Z5
+	VUNPCKLPD  Z7, Z6, Z8
+	VUNPCKHPD  Z7, Z6, Z6
+	VUNPCKLPD  Z2, Z4, Z7
+	VUNPCKHPD  Z2, Z4, Z2
+	VSHUFF32X4 $0x88, Z3, Z0, Z4
+	VSHUFF32X4 $0xdd, Z3, Z0, Z0
+	VSHUFF32X4 $0x88, Z5, Z1, Z3
+	VSHUFF32X4 $0xdd, Z5, Z1, Z1
+	VSHUFF32X4 $0x88, Z7, Z8, Z5
+	VSHUFF32X4 $0xdd, Z7, Z8, Z7
+	VSHUFF32X4 $0x88, Z2, Z6, Z8
+	VSHUFF32X4 $0xdd, Z2, Z6, Z2
+	VSHUFF32X4 $0x88, Z5, Z4, Z6
+	VSHUFF32X4 $0xdd, Z5, Z4, Z4
+	VSHUFF32X4 $0x88, Z8, Z3, Z5
+	VSHUFF32X4 $0xdd, Z8, Z3, Z3
+	VSHUFF32X4 $0x88, Z7, Z0, Z8
+	VSHUFF32X4 $0xdd, Z7, Z0, Z0
+	VSHUFF32X4 $0x88, Z2, Z1, Z7
+	VSHUFF32X4 $0xdd, Z2, Z1, Z1
+	MOVQ       $+14, R10
+	MOVQ       $+16, R11
+	CMPQ       R10, R11
+	CMOVQLT    R10, R11
+	MOVQ       $-1, R10
+	BZHIQ      R11, R10, R10
+	KMOVW      R10, K1
+	CMPQ       R8, $+1
+	JLT        skip15
+	VMOVUPS    Z6, K1, 64(DI)
+
+skip15:
+	CMPQ    R8, $+3
+	JLT     skip16
+	VMOVUPS Z5, K1, 184(DI)
+
+skip16:
+	CMPQ    R8, $+5
+	JLT     skip17
+	VMOVUPS Z8, K1, 304(DI)
+
+skip17:
+	CMPQ    R8, $+7
+	JLT     skip18
+	VMOVUPS Z7, K1, 424(DI)
+
+skip18:
+	CMPQ    R8, $+9
+	JLT     skip19
+	VMOVUPS Z4, K1, 544(DI)
+
+skip19:
+	CMPQ    R8, $+11
+	JLT     skip20
+	VMOVUPS Z3, K1, 664(DI)
+
+skip20:
+	CMPQ    R8, $+13
+	JLT     skip21
+	VMOVUPS Z0, K1, 784(DI)
+
+skip21:
+	CMPQ    R8, $+15
+	JLT     skip22
+	VMOVUPS Z1, K1, 904(DI)
+
+skip22:
+	ADDQ $+896, SI
+	ADDQ $+960, DI
+	ADDQ $+16, R9
+	SUBQ $+16, R8
+	CMPQ R8, $+1
+	JGE  loop6
+
+skip5:
+	MOVQ   pass_SrcRow+104(FP), SI
+	IMUL3Q $+4, SI, SI
+	ADDQ   SI, CX
+	MOVQ   pass_DstRow+136(FP), SI
+	IMUL3Q $+4, SI, SI
+	ADDQ   SI, AX
+	SUBQ   $+1, BX
+	CMPQ   BX, $+1
+	JGE    loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
+// func radix16F32AVX512(dst []float32, src []float32, twiddles []float32, scale float32, pass struct{Rows int; Count int; Width int; SrcRow int; SrcStep int; SrcStride int; SrcWrap int; DstRow int; DstStep int; DstStride int; AheadSrc uintptr; AheadDst uintptr; AheadStep uintptr})
+// Requires: AVX, AVX512F, BMI2, CMOV, MMX+
+TEXT ·radix16F32AVX512(SB), NOSPLIT, $0-184
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         src_base+24(FP), CX
+	MOVQ         $+0, DX
+	VBROADCASTSS scale+72(FP), Z0
+	VBROADCASTSS constants<>+0(SB), Z1
+	VCMPPS       $0x04, Z1, Z0, K1
+	KMOVW        K1, BX
+	MOVQ         pass_Rows+80(FP), SI
+	CMPQ         SI, $+1
+	JLT          skip1
+
+loop2:
+	MOVQ twiddles_base+48(FP), DI
+	MOVQ pass_Count+88(FP), R8
+	CMPQ R8, $+1
+	JLT  skip3
+
+loop4:
+	MOVQ pass_Width+96(FP), R9
+	MOVQ $+0, R10
+	CMPQ R9, $+16
+	JLT  skip5
+
+loop6:
+	MOVQ           pass_AheadSrc+160(FP), R11
+	ADDQ           DX, R11
+	PREFETCHT1     (R11)
+	PREFETCHT1     64(R11)
+	PREFETCHT1     128(R11)
+	PREFETCHT1     192(R11)
+	PREFETCHT1     256(R11)
+	PREFETCHT1     320(R11)
+	PREFETCHT1     384(R11)
+	PREFETCHT1     448(R11)
+	MOVQ           pass_AheadDst+168(FP), R11
+	ADDQ           DX, R11
+	PREFETCHT1     (R11)
+	PREFETCHT1     64(R11)
+	PREFETCHT1     128(R11)
+	PREFETCHT1     192(R11)
+	PREFETCHT1     256(R11)
+	PREFETCHT1     320(R11)
+	PREFETCHT1     384(R11)
+	PREFETCHT1     448(R11)
+	MOVQ           pass_AheadStep+176(FP), R11
+	ADDQ           R11, DX
+	VMOVUPS        (CX)(R10*4), Z0
+	MOVQ           pass_SrcWrap+128(FP), R11
+	ADDQ           R10, R11
+	MOVQ           pass_SrcStride+120(FP), R12
+	ADDQ           R12, R11
+	VMOVUPS        (CX)(R11*4), Z1
+	ADDQ           R12, R11
+	VMOVUPS        (CX)(R11*4), Z2
+	ADDQ           R12, R11
+	VMOVUPS        (CX)(R11*4), Z3
+	ADDQ           R12, R11
+	VMOVUPS        (CX)(R11*4), Z4
+	ADDQ           R12, R11
+	VMOVUPS        (CX)(R11*4), Z5
+	ADDQ           R12, R11
+	VMOVUPS        (CX)(R11*4), Z6
+	ADDQ           R12, R11
+	VMOVUPS        (CX)(R11*4), Z7
+	ADDQ           R12, R11
+	VMOVUPS        (CX)(R11*4), Z8
+	ADDQ           R12, R11
+	VMOVUPS        (CX)(R11*4), Z9
+	ADDQ           R12, R11
+	VMOVUPS        (CX)(R11*4), Z10
+	ADDQ           R12, R11
+	VMOVUPS        (CX)(R11*4), Z11
+	ADDQ           R12, R11
+	VMOVUPS        (CX)(R11*4), Z12
+	ADDQ           R12, R11
+	VMOVUPS        (CX)(R11*4), Z13
+	ADDQ           R12, R11
+	VMOVUPS        (CX)(R11*4), Z14
+	ADDQ           R12, R11
+	VMOVUPS        (CX)(R11*4), Z15
+	VADDPS         Z8, Z0, Z16
+	VSUBPS         Z8, Z0, Z0
+	VADDPS         Z12, Z4, Z8
+	VSUBPS         Z12, Z4, Z4
+	VADDPS         Z8, Z16, Z12
+	VSUBPS         Z8, Z16, Z8
+	VPERMILPS      $0xb1, Z4, Z4
+	VBROADCASTSD   constants<>+24(SB), Z16
+	VMOVAPS        Z0, Z17
+	VFNMADD231PS   Z16, Z4, Z17
+	VFMADD231PS    Z16, Z4, Z0
+	VADDPS         Z9, Z1, Z4
+	VSUBPS         Z9, Z1, Z1
+	VADDPS         Z13, Z5, Z9
+	VSUBPS         Z13, Z5, Z5
+	VADDPS         Z9, Z4, Z13
+	VSUBPS         Z9, Z4, Z4
+	VPERMILPS      $0xb1, Z5, Z5
+	VBROADCASTSD   constants<>+24(SB), Z9
+	VMOVAPS        Z1, Z16
+	VFNMADD231PS   Z9, Z5, Z16
+	VFMADD231PS    Z9, Z5, Z1
+	VBROADCASTSS   constants<>+456(SB), Z5
+	VBROADCASTSS   constants<>+464(SB), Z9
+	VPERMILPS      $0xb1, Z1, Z18
+	VMULPS         Z9, Z18, Z9
+	VFMADDSUB213PS Z9, Z5, Z1
+	VBROADCASTSS   constants<>+136(SB), Z5
+	VBROADCASTSS   constants<>+144(SB), Z9
+	VPERMILPS      $0xb1, Z4, Z18
+	VMULPS         Z9, Z18, Z9
+	VFMADDSUB213PS Z9, Z5, Z4
+	VBROADCASTSS   constants<>+472(SB), Z5
+	VBROADCASTSS   constants<>+480(SB), Z9
+	VPERMILPS      $0xb1, Z16, Z18
+	VMULPS         Z9, Z18, Z9
+	VFMADDSUB213PS Z9, Z5, Z16
+	VADDPS         Z10, Z2, Z5
+	VSUBPS         Z10, Z2, Z2
+	VADDPS         Z14, Z6, Z9
+	VSUBPS         Z14, Z6, Z6
+	VADDPS         Z9, Z5, Z10
+	VSUBPS         Z9, Z5, Z5
+	VPERMILPS      $0xb1, Z6, Z6
+	VBROADCASTSD   constants<>+24(SB), Z9
+	VMOVAPS        Z2, Z14
+	VFNMADD231PS   Z9, Z6, Z14
+	VFMADD231PS    Z9, Z6, Z2
+	VBROADCASTSS   constants<>+136(SB), Z6
+	VBROADCASTSS   constants<>+144(SB), Z9
+	VPERMILPS      $0xb1, Z2, Z18
+	VMULPS         Z9, Z18, Z9
+	VFMADDSUB213PS Z9, Z6, Z2
+	VPERMILPS      $0xb1, Z5, Z5
+	VBROADCASTSD   constants<>+24(SB), Z6
+	VMULPS         Z6, Z5, Z5
+	VBROADCASTSS   constants<>+144(SB), Z6
+	VBROADCASTSS   constants<>+144(SB), Z9
+	VPERMILPS      $0xb1, Z14, Z18
+	VMULPS         Z9, Z18, Z9
+	VFMADDSUB213PS Z9, Z6, Z14
+	VADDPS         Z11, Z3, Z6
+	VSUBPS         Z11, Z3, Z3
+	VADDPS         Z15, Z7, Z9
+	VSUBPS         Z15, Z7, Z7
+	VADDPS         Z9, Z6, Z11
+	VSUBPS         Z9, Z6, Z6
+	VPERMILPS      $0xb1, Z7, Z7
+	VBROADCASTSD   constants<>+24(SB), Z9
+	VMOVAPS        Z3, Z15
+	VFNMADD231PS   Z9, Z7, Z15
+	VFMADD231PS    Z9, Z7, Z3
+	VBROADCASTSS   constants<>+472(SB), Z7
+	VBROADCASTSS   constants<>+480(SB), Z9
+	VPERMILPS      $0xb1, Z3, Z18
+	VMULPS         Z9, Z18, Z9
+	VFMADDSUB213PS Z9, Z7, Z3
+	VBROADCASTSS   constants<>+144(SB), Z7
+	VBROADCASTSS   constants<>+144(SB), Z9
+	VPERMILPS      $0xb1, Z6, Z18
+	VMULPS         Z9, Z18, Z9
+	VFMADDSUB213PS Z9, Z7, Z6
+	VBROADCASTSS   constants<>+480(SB), Z7
+	VBROADCASTSS   constants<>+472(SB), Z9
+	VPERMILPS      $0xb1, Z15, Z18
+	VMULPS         Z9, Z18, Z9
+	VFMADDSUB213PS Z9, Z7, Z15
+	VADDPS         Z10, Z12, Z7
+	VSUBPS         Z10, Z12, Z9
+	VADDPS         Z11, Z13, Z10
+	VSUBPS         Z11, Z13, Z11
+	VADDPS         Z10, Z7, Z12
+	VSUBPS         Z10, Z7, Z7
+	VPERMILPS      $0xb1, Z11, Z10
+	VBROADCASTSD   constants<>+24(SB), Z11
+	VMOVAPS        Z9, Z13
+	VFNMADD231PS   Z11, Z10, Z13
+	VFMADD231PS    Z11, Z10, Z9
+	VADDPS         Z2, Z0, Z10
+	VSUBPS         Z2, Z0, Z0
+	VADDPS         Z3, Z1, Z2
+	VSUBPS         Z3, Z1, Z1
+	VADDPS         Z2, Z10, Z3
+	VSUBPS         Z2, Z10, Z2
+	VPERMILPS      $0xb1, Z1, Z1
+	VBROADCASTSD   constants<>+24(SB), Z10
+	VMOVAPS        Z0, Z11
+	VFNMADD231PS   Z10, Z1, Z11
+	VFMADD231PS    Z10, Z1, Z0
+	VADDPS         Z5, Z8, Z1
+	VSUBPS         Z5, Z8, Z5
+	VADDPS         Z6, Z4, Z8
+	VSUBPS         Z6, Z4, Z4
+	VADDPS         Z8, Z1, Z6
+	VSUBPS         Z8, Z1, Z1
+	VPERMILPS      $0xb1, Z4, Z4
+	VBROADCASTSD   constants<>+24(SB), Z8
+	VMOVAPS        Z5, Z10
+	VFNMADD231PS   Z8, Z4, Z10
+	VFMADD231PS    Z8, Z4, Z5
+	VADDPS         Z14, Z17, Z4
+	VSUBPS         Z14, Z17, Z8
+	VADDPS         Z15, Z16, Z14
+	VSUBPS         Z15, Z16, Z15
+	VADDPS         Z14, Z4, Z16
+	VSUBPS         Z14, Z4, Z4
+	VPERMILPS      $0xb1, Z15, Z14
+	VBROADCASTSD   constants<>+24(SB), Z15
+	VMOVAPS        Z8, Z17
+	VFNMADD231PS   Z15, Z14, Z17
+	VFMADD231PS    Z15, Z14, Z8
+	MOVQ           twiddles_len+56(FP), R11
+	CMPQ           R11, $+1
+	JLT            skip8
+	VBROADCASTSS   (DI), Z14
+	VBROADCASTSS   4(DI), Z15
+	VPERMILPS      $0xb1, Z3, Z18
+	VMULPS         Z15, Z18, Z15
+	VFMADDSUB213PS Z15, Z14, Z3
+	VBROADCASTSS   8(DI), Z14
+	VBROADCASTSS   12(DI), Z15
+	VPERMILPS      $0xb1, Z6, Z18
+	VMULPS         Z15, Z18, Z15
+	VFMADDSUB213PS Z15, Z14, Z6
+	VBROADCASTSS   16(DI), Z14
+	VBROADCASTSS   20(DI), Z15
+	VPERMILPS      $0xb1, Z16, Z18
+	VMULPS         Z15, Z18, Z15
+	VFMADDSUB213PS Z15, Z14, Z16
+	VBROADCASTSS   24(DI), Z14
+	VBROADCASTSS   28(DI), Z15
+	VPERMILPS      $0xb1, Z9, Z18
+	VMULPS         Z15, Z18, Z15
+	VFMADDSUB213PS Z15, Z14, Z9
+	VBROADCASTSS   32(DI), Z14
+	VBROADCASTSS   36(DI), Z15
+	VPERMILPS      $0xb1, Z0, Z18
+	VMULPS         Z15, Z18, Z15
+	VFMADDSUB213PS Z15, Z14, Z0
+	VBROADCASTSS   40(DI), Z14
+	VBROADCASTSS   44(DI), Z15
+	VPERMILPS      $0xb1, Z5, Z18
+	VMULPS         Z15, Z18, Z15
+	VFMADDSUB213PS Z15, Z14, Z5
+	VBROADCASTSS   48(DI), Z14
+	VBROADCASTSS   52(DI), Z15
+	VPERMILPS      $0xb1, Z8, Z18
+	VMULPS         Z15, Z18, Z15
+	VFMADDSUB213PS Z15, Z14, Z8
+	VBROADCASTSS   56(DI), Z14
+	VBROADCASTSS   60(DI), Z15
+	VPERMILPS      $0xb1, Z7, Z18
+	VMULPS         Z15, Z18, Z15
+	VFMADDSUB213PS Z15, Z14, Z7
+	VBROADCASTSS   64(DI), Z14
+	VBROADCASTSS   68(DI), Z15
+	VPERMILPS      $0xb1, Z2, Z18
+	VMULPS         Z15, Z18, Z15
+	VFMADDSUB213PS Z15, Z14, Z2
+	VBROADCASTSS   72(DI), Z14
+	VBROADCASTSS   76(DI), Z15
+	VPERMILPS      $0xb1, Z1, Z18
+	VMULPS         Z15, Z18, Z15
+	VFMADDSUB213PS Z15, Z14, Z1
+	VBROADCASTSS   80(DI), Z14
+	VBROADCASTSS   84(DI), Z15
+	VPERMILPS      $0xb1, Z4, Z18
+	VMULPS         Z15, Z18, Z15
+	VFMADDSUB213PS Z15, Z14, Z4
+	VBROADCASTSS   88(DI), Z14
+	VBROADCASTSS   92(DI), Z15
+	VPERMILPS      $0xb1, Z13, Z18
+	VMULPS         Z15, Z18, Z15
+	VFMADDSUB213PS Z15, Z14, Z13
+	VBROADCASTSS   96(DI), Z14
+	VBROADCASTSS   100(DI), Z15
+	VPERMILPS      $0xb1, Z11, Z18
+	VMULPS         Z15, Z18, Z15
+	VFMADDSUB213PS Z15, Z14, Z11
+	VBROADCASTSS   104(DI), Z14
+	VBROADCASTSS   108(DI), Z15
+	VPERMILPS      $0xb1, Z10, Z18
+	VMULPS         Z15, Z18, Z15
+	VFMADDSUB213PS Z15, Z14, Z10
+	VBROADCASTSS   112(DI), Z14
+	VBROADCASTSS   116(DI), Z15
+	VPERMILPS      $0xb1, Z17, Z18
+	VMULPS         Z15, Z18, Z15
+	VFMADDSUB213PS Z15, Z14, Z17
+	JMP            end7
+
+skip8:
+	CMPQ         BX, $+0
+	JEQ          skip9
+	VBROADCASTSS scale+72(FP), Z14
+	VMULPS       Z14, Z12, Z12
+	VMULPS       Z14, Z3, Z3
+	VMULPS       Z14, Z6, Z6
+	VMULPS       Z14, Z16, Z16
+	VMULPS       Z14, Z9, Z9
+	VMULPS       Z14, Z0, Z0
+	VMULPS       Z14, Z5, Z5
+	VMULPS       Z14, Z8, Z8
+	VMULPS       Z14, Z7, Z7
+	VMULPS       Z14, Z2, Z2
+	VMULPS       Z14, Z1, Z1
+	VMULPS       Z14, Z4, Z4
+	VMULPS       Z14, Z13, Z13
+	VMULPS       Z14, Z11, Z11
+	VMULPS       Z14, Z10, Z10
+	VMULPS       Z14, Z17, Z17
+
+skip9:
+end7:
+	MOVQ    R10, R11
+	MOVQ    pass_DstStride+152(FP), R12
+	VMOVUPS Z12, (AX)(R11*4)
+	ADDQ    R12, R11
+	VMOVUPS Z3, (AX)(R11*4)
+	ADDQ    R12, R11
+	VMOVUPS Z6, (AX)(R11*4)
+	ADDQ    R12, R11
+	VMOVUPS Z16, (AX)(R11*4)
+	ADDQ    R12, R11
+	VMOVUPS Z9, (AX)(R11*4)
+	ADDQ    R12, R11
+	VMOVUPS Z0, (AX)(R11*4)
+	ADDQ    R12, R11
+	VMOVUPS Z5, (AX)(R11*4)
+	ADDQ    R12, R11
+	VMOVUPS Z8, (AX)(R11*4)
+	ADDQ    R12, R11
+	VMOVUPS Z7, (AX)(R11*4)
+	ADDQ    R12, R11
+	VMOVUPS Z2, (AX)(R11*4)
+	ADDQ    R12, R11
+	VMOVUPS Z1, (AX)(R11*4)
+	ADDQ    R12, R11
+	VMOVUPS Z4, (AX)(R11*4)
+	ADDQ    R12, R11
+	VMOVUPS Z13, (AX)(R11*4)
+	ADDQ    R12, R11
+	VMOVUPS Z11, (AX)(R11*4)
+	ADDQ    R12, R11
+	VMOVUPS Z10, (AX)(R11*4)
+	ADDQ    R12, R11
+	VMOVUPS Z17, (AX)(R11*4)
+	ADDQ    $+16, R10
+	SUBQ    $+16, R9
+	CMPQ    R9, $+16
+	JGE     loop6
+
+skip5:
+	CMPQ R9, $+1
+	JLT  skip10
+
+loop11:
+	MOVQ           $+16, R11
+	CMPQ           R9, R11
+	CMOVQLT        R9, R11
+	MOVQ           $-1, R12
+	BZHIQ          R11, R12, R12
+	KMOVW          R12, K1
+	MOVQ           pass_AheadSrc+160(FP), R11
+	ADDQ           DX, R11
+	PREFETCHT1     (R11)
+	PREFETCHT1     64(R11)
+	PREFETCHT1     128(R11)
+	PREFETCHT1     192(R11)
+	PREFETCHT1     256(R11)
+	PREFETCHT1     320(R11)
+	PREFETCHT1     384(R11)
+	PREFETCHT1     448(R11)
+	MOVQ           pass_AheadDst+168(FP), R11
+	ADDQ           DX, R11
+	PREFETCHT1     (R11)
+	PREFETCHT1     64(R11)
+	PREFETCHT1     128(R11)
+	PREFETCHT1     192(R11)
+	PREFETCHT1     256(R11)
+	PREFETCHT1     320(R11)
+	PREFETCHT1     384(R11)
+	PREFETCHT1     448(R11)
+	MOVQ           pass_AheadStep+176(FP), R11
+	ADDQ           R11, DX
+	VMOVUPS.Z      (CX)(R10*4), K1, Z0
+	MOVQ           pass_SrcWrap+128(FP), R11
+	ADDQ           R10, R11
+	MOVQ           pass_SrcStride+120(FP), R12
+	ADDQ           R12, R11
+	VMOVUPS.Z      (CX)(R11*4), K1, Z1
+	ADDQ           R12, R11
+	VMOVUPS.Z      (CX)(R11*4), K1, Z2
+	ADDQ           R12, R11
+	VMOVUPS.Z      (CX)(R11*4), K1, Z3
+	ADDQ           R12, R11
+	VMOVUPS.Z      (CX)(R11*4), K1, Z4
+	ADDQ           R12, R11
+	VMOVUPS.Z      (CX)(R11*4), K1, Z5
+	ADDQ           R12, R11
+	VMOVUPS.Z      (CX)(R11*4), K1, Z6
+	ADDQ           R12, R11
+	VMOVUPS.Z      (CX)(R11*4), K1, Z7
+	ADDQ           R12, R11
+	VMOVUPS.Z      (CX)(R11*4), K1, Z8
+	ADDQ           R12, R11
+	VMOVUPS.Z      (CX)(R11*4), K1, Z9
+	ADDQ           R12, R11
+	VMOVUPS.Z      (CX)(R11*4), K1, Z10
+	ADDQ           R12, R11
+	VMOVUPS.Z      (CX)(R11*4), K1, Z11
+	ADDQ           R12, R11
+	VMOVUPS.Z      (CX)(R11*4), K1, Z12
+	ADDQ           R12, R11
+	VMOVUPS.Z      (CX)(R11*4), K1, Z13
+	ADDQ           R12, R11
+	VMOVUPS.Z      (CX)(R11*4), K1, Z14
+	ADDQ           R12, R11
+	VMOVUPS.Z      (CX)(R11*4), K1, Z15
+	VADDPS         Z8, Z0, Z16
+	VSUBPS         Z8, Z0, Z0
+	VADDPS         Z12, Z4, Z8
+	VSUBPS         Z12, Z4, Z4
+	VADDPS         Z8, Z16, Z12
+	VSUBPS         Z8, Z16, Z8
+	VPERMILPS      $0xb1, Z4, Z4
+	VBROADCASTSD   constants<>+24(SB), Z16
+	VMOVAPS        Z0, Z17
+	VFNMADD231PS   Z16, Z4, Z17
+	VFMADD231PS    Z16, Z4, Z0
+	VADDPS         Z9, Z1, Z4
+	VSUBPS         Z9, Z1, Z1
+	VADDPS         Z13, Z5, Z9
+	VSUBPS         Z13, Z5, Z5
+	VADDPS         Z9, Z4, Z13
+	VSUBPS         Z9, Z4, Z4
+	VPERMILPS      $0xb1, Z5, Z5
+	VBROADCASTSD   constants<>+24(SB), Z9
+	VMOVAPS        Z1, Z16
+	VFNMADD231PS   Z9, Z5, Z16
+	VFMADD231PS    Z9, Z5, Z1
+	VBROADCASTSS   constants<>+456(SB), Z5
+	VBROADCASTSS   constants<>+464(SB), Z9
+	VPERMILPS      $0xb1, Z1, Z18
+	VMULPS         Z9, Z18, Z9
+	VFMADDSUB213PS Z9, Z5, Z1
+	VBROADCASTSS   constants<>+136(SB), Z5
+	VBROADCASTSS   constants<>+144(SB), Z9
+	VPERMILPS      $0xb1, Z4, Z18
+	VMULPS         Z9, Z18, Z9
+	VFMADDSUB213PS Z9, Z5, Z4
+	VBROADCASTSS   constants<>+472(SB), Z5
+	VBROADCASTSS   constants<>+480(SB), Z9
+	VPERMILPS      $0xb1, Z16, Z18
+	VMULPS         Z9, Z18, Z9
+	VFMADDSUB213PS Z9, Z5, Z16
+	VADDPS         Z10, Z2, Z5
+	VSUBPS         Z10, Z2, Z2
+	VADDPS         Z14, Z6, Z9
+	VSUBPS         Z14, Z6, Z6
+	VADDPS         Z9, Z5, Z10
+	VSUBPS         Z9, Z5, Z5
+	VPERMILPS      $0xb1, Z6, Z6
+	VBROADCASTSD   constants<>+24(SB), Z9
+	VMOVAPS        Z2, Z14
+	VFNMADD231PS   Z9, Z6, Z14
+	VFMADD231PS    Z9, Z6, Z2
+	VBROADCASTSS   constants<>+136(SB), Z6
+	VBROADCASTSS   constants<>+144(SB), Z9
+	VPERMILPS      $0xb1, Z2, Z18
+	VMULPS         Z9, Z18, Z9
+	VFMADDSUB213PS Z9, Z6, Z2
+	VPERMILPS      $0xb1, Z5, Z5
+	VBROADCASTSD   constants<>+24(SB), Z6
+	VMULPS         Z6, Z5, Z5
+	VBROADCASTSS   constants<>+144(SB), Z6
+	VBROADCASTSS   constants<>+144(SB), Z9
+	VPERMILPS      $0xb1, Z14, Z18
+	VMULPS         Z9, Z18, Z9
+	VFMADDSUB213PS Z9, Z6, Z14
+	VADDPS         Z11, Z3, Z6
+	VSUBPS         Z11, Z3, Z3
+	VADDPS         Z15, Z7, Z9
+	VSUBPS         Z15, Z7, Z7
+	VADDPS         Z9, Z6, Z11
+	VSUBPS         Z9, Z6, Z6
+	VPERMILPS      $0xb1, Z7, Z7
+	VBROADCASTSD   constants<>+24(SB), Z9
+	VMOVAPS        Z3, Z15
+	VFNMADD231PS   Z9, Z7, Z15
+	VFMADD231PS    Z9, Z7, Z3
+	VBROADCASTSS   constants<>+472(SB), Z7
+	VBROADCASTSS   constants<>+480(SB), Z9
+	VPERMILPS      $0xb1, Z3, Z18
+	VMULPS         Z9, Z18, Z9
+	VFMADDSUB213PS Z9, Z7, Z3
+	VBROADCASTSS   constants<>+144(SB), Z7
+	VBROADCASTSS   constants<>+144(SB), Z9
+	VPERMILPS      $0xb1, Z6, Z18
+	VMULPS         Z9, Z18, Z9
+	VFMADDSUB213PS Z9, Z7, Z6
+	VBROADCASTSS   constants<>+480(SB), Z7
+	VBROADCASTSS   constants<>+472(SB), Z9
+	VPERMILPS      $0xb1, Z15, Z18
+	VMULPS         Z9, Z18, Z9
+	VFMADDSUB213PS Z9, Z7, Z15
+	VADDPS         Z10, Z12, Z7
+	VSUBPS         Z10, Z12, Z9
+	VADDPS         Z11, Z13, Z10
+	VSUBPS         Z11, Z13, Z11
+	VADDPS         Z10, Z7, Z12
+	VSUBPS         Z10, Z7, Z7
+	VPERMILPS      $0xb1, Z11, Z10
+	VBROADCASTSD   constants<>+24(SB), Z11
+	VMOVAPS        Z9, Z13
+	VFNMADD231PS   Z11, Z10, Z13
+	VFMADD231PS    Z11, Z10, Z9
+	VADDPS         Z2, Z0, Z10
+	VSUBPS         Z2, Z0, Z0
+	VADDPS         Z3, Z1, Z2
+	VSUBPS         Z3, Z1, Z1
+	VADDPS         Z2, Z10, Z3
+	VSUBPS         Z2, Z10, Z2
+	VPERMILPS      $0xb1, Z1, Z1
+	VBROADCASTSD   constants<>+24(SB), Z10
+	VMOVAPS        Z0, Z11
+	VFNMADD231PS   Z10, Z1, Z11
+	VFMADD231PS    Z10, Z1, Z0
+	VADDPS         Z5, Z8, Z1
+	VSUBPS         Z5, Z8, Z5
+	VADDPS         Z6, Z4, Z8
+	VSUBPS         Z6, Z4, Z4
+	VADDPS         Z8, Z1, Z6
+	VSUBPS         Z8, Z1, Z1
+	VPERMILPS      $0xb1, Z4, Z4
+	VBROADCASTSD   constants<>+24(SB), Z8
+	VMOVAPS        Z5, Z10
+	VFNMADD231PS   Z8, Z4, Z10
+	VFMADD231PS    Z8, Z4, Z5
+	VADDPS         Z14, Z17, Z4
+	VSUBPS         Z14, Z17, Z8
+	VADDPS         Z15, Z16, Z14
+	VSUBPS         Z15, Z16, Z15
+	VADDPS         Z14, Z4, Z16
+	VSUBPS         Z14, Z4, Z4
+	VPERMILPS      $0xb1, Z15, Z14
+	VBROADCASTSD   constants<>+24(SB), Z15
+	VMOVAPS        Z8, Z17
+	VFNMADD231PS   Z15, Z14, Z17
+	VFMADD231PS    Z15, Z14, Z8
+	MOVQ           twiddles_len+56(FP), R11
+	CMPQ           R11, $+1
+	JLT            skip13
+	VBROADCASTSS   (DI), Z14
+	VBROADCASTSS   4(DI), Z15
+	VPERMILPS      $0xb1, Z3, Z18
+	VMULPS         Z15, Z18, Z15
+	VFMADDSUB213PS Z15, Z14, Z3
+	VBROADCASTSS   8(DI), Z14
+	VBROADCASTSS   12(DI), Z15
+	VPERMILPS      $0xb1, Z6, Z18
+	VMULPS         Z15, Z18, Z15
+	VFMADDSUB213PS Z15, Z14, Z6
+	VBROADCASTSS   16(DI), Z14
+	VBROADCASTSS   20(DI), Z15
+	VPERMILPS      $0xb1, Z16, Z18
+	VMULPS         Z15, Z18, Z15
+	VFMADDSUB213PS Z15, Z14, Z16
+	VBROADCASTSS   24(DI), Z14
+	VBROADCASTSS   28(DI), Z15
+	VPERMILPS      $0xb1, Z9, Z18
+	VMULPS         Z15, Z18, Z15
+	VFMADDSUB213PS Z15, Z14, Z9
+	VBROADCASTSS   32(DI), Z14
+	VBROADCASTSS   36(DI), Z15
+	VPERMILPS      $0xb1, Z0, Z18
+	VMULPS         Z15, Z18, Z15
+	VFMADDSUB213PS Z15, Z14, Z0
+	VBROADCASTSS   40(DI), Z14
+	VBROADCASTSS   44(DI), Z15
+	VPERMILPS      $0xb1, Z5, Z18
+	VMULPS         Z15, Z18, Z15
+	VFMADDSUB213PS Z15, Z14, Z5
+	VBROADCASTSS   48(DI), Z14
+	VBROADCASTSS   52(DI), Z15
+	VPERMILPS      $0xb1, Z8, Z18
+	VMULPS         Z15, Z18, Z15
+	VFMADDSUB213PS Z15, Z14, Z8
+	VBROADCASTSS   56(DI), Z14
+	VBROADCASTSS   60(DI), Z15
+	VPERMILPS      $0xb1, Z7, Z18
+	VMULPS         Z15, Z18, Z15
+	VFMADDSUB213PS Z15, Z14, Z7
+	VBROADCASTSS   64(DI), Z14
+	VBROADCASTSS   68(DI), Z15
+	VPERMILPS      $0xb1, Z2, Z18
+	VMULPS         Z15, Z18, Z15
+	VFMADDSUB213PS Z15, Z14, Z2
+	VBROADCASTSS   72(DI), Z14
+	VBROADCASTSS   76(DI), Z15
+	VPERMILPS      $0xb1, Z1, Z18
+	VMULPS         Z15, Z18, Z15
+	VFMADDSUB213PS Z15, Z14, Z1
+	VBROADCASTSS   80(DI), Z14
+	VBROADCASTSS   84(DI), Z15
+	VPERMILPS      $0xb1, Z4, Z18
+	VMULPS         Z15, Z18, Z15
+	VFMADDSUB213PS Z15, Z14, Z4
+	VBROADCASTSS   88(DI), Z14
+	VBROADCASTSS   92(DI), Z15
+	VPERMILPS      $0xb1, Z13, Z18
+	VMULPS         Z15, Z18, Z15
+	VFMADDSUB213PS Z15, Z14, Z13
+	VBROADCASTSS   96(DI), Z14
+	VBROADCASTSS   100(DI), Z15
+	VPERMILPS      $0xb1, Z11, Z18
+	VMULPS         Z15, Z18, Z15
+	VFMADDSUB213PS Z15, Z14, Z11
+	VBROADCASTSS   104(DI), Z14
+	VBROADCASTSS   108(DI), Z15
+	VPERMILPS      $0xb1, Z10, Z18
+	VMULPS         Z15, Z18, Z15
+	VFMADDSUB213PS Z15, Z14, Z10
+	VBROADCASTSS   112(DI), Z14
+	VBROADCASTSS   116(DI), Z15
+	VPERMILPS      $0xb1, Z17, Z18
+	VMULPS         Z15, Z18, Z15
+	VFMADDSUB213PS Z15, Z14, Z17
+	JMP            end12
+
+skip13:
+	CMPQ         BX, $+0
+	JEQ          skip14
+	VBROADCASTSS scale+72(FP), Z14
+	VMULPS       Z14, Z12, Z12
+	VMULPS       Z14, Z3, Z3
+	VMULPS       Z14, Z6, Z6
+	VMULPS       Z14, Z16, Z16
+	VMULPS       Z14, Z9, Z9
+	VMULPS       Z14, Z0, Z0
+	VMULPS       Z14, Z5, Z5
+	VMULPS       Z14, Z8, Z8
+	VMULPS       Z14, Z7, Z7
+	VMULPS       Z14, Z2, Z2
+	VMULPS       Z14, Z1, Z1
+	VMULPS       Z14, Z4, Z4
+	VMULPS       Z14, Z13, Z13
+	VMULPS       Z14, Z11, Z11
+	VMULPS       Z14, Z10, Z10
+	VMULPS       Z14, Z17, Z17
+
+skip14:
+end12:
+	MOVQ    R10, R11
+	MOVQ    pass_DstStride+152(FP), R12
+	VMOVUPS Z12, K1, (AX)(R11*4)
+	ADDQ    R12, R11
+	VMOVUPS Z3, K1, (AX)(R11*4)
+	ADDQ    R12, R11
+	VMOVUPS Z6, K1, (AX)(R11*4)
+	ADDQ    R12, R11
+	VMOVUPS Z16, K1, (AX)(R11*4)
+	ADDQ    R12, R11
+	VMOVUPS Z9, K1, (AX)(R11*4)
+	ADDQ    R12, R11
+	VMOVUPS Z0, K1, (AX)(R11*4)
+	ADDQ    R12, R11
+	VMOVUPS Z5, K1, (AX)(R11*4)
+	ADDQ    R12, R11
+	VMOVUPS Z8, K1, (AX)(R11*4)
+	ADDQ    R12, R11
+	VMOVUPS Z7, K1, (AX)(R11*4)
+	ADDQ    R12, R11
+	VMOVUPS Z2, K1, (AX)(R11*4)
+	ADDQ    R12, R11
+	VMOVUPS Z1, K1, (AX)(R11*4)
+	ADDQ    R12, R11
+	VMOVUPS Z4, K1, (AX)(R11*4)
+	ADDQ    R12, R11
+	VMOVUPS Z13, K1, (AX)(R11*4)
+	ADDQ    R12, R11
+	VMOVUPS Z11, K1, (AX)(R11*4)
+	ADDQ    R12, R11
+	VMOVUPS Z10, K1, (AX)(R11*4)
+	ADDQ    R12, R11
+	VMOVUPS Z17, K1, (AX)(R11*4)
+	ADDQ    $+16, R10
+	SUBQ    $+16, R9
+	CMPQ    R9, $+1
+	JGE     loop11
+
+skip10:
+	ADDQ   $+120, DI
+	MOVQ   pass_SrcStep+112(FP), R9
+	IMUL3Q $+4, R9, R9
+	ADDQ   R9, CX
+	MOVQ   pass_DstStep+144(FP), R9
+	IMUL3Q $+4, R9, R9
+	ADDQ   R9, AX
+	SUBQ   $+1, R8
+	CMPQ   R8, $+1
+	JGE    loop4
+
+skip3:
+	MOVQ   pass_SrcRow+104(FP), DI
+	MOVQ   pass_SrcStep+112(FP), R8
+	MOVQ   pass_Count+88(FP), R9
+	IMULQ  R9, R8
+	SUBQ   R8, DI
+	IMUL3Q $+4, DI, DI
+	ADDQ   DI, CX
+	MOVQ   pass_DstRow+136(FP), DI
+	MOVQ   pass_DstStep+144(FP), R8
+	MOVQ   pass_Count+88(FP), R9
+	IMULQ  R9, R8
+	SUBQ   R8, DI
+	IMUL3Q $+4, DI, DI
+	ADDQ   DI, AX
+	SUBQ   $+1, SI
+	CMPQ   SI, $+1
+	JGE    loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
+// func firstRadix16F32AVX512(dst []float32, src []float32, twiddles []float32, scale float32, pass struct{Rows int; Count int; Width int; SrcRow int; SrcStep int; SrcStride int; SrcWrap int; DstRow int; DstStep int; DstStride int; AheadSrc uintptr; AheadDst uintptr; AheadStep uintptr})
+// Requires: AVX, AVX512F, BMI2, CMOV, MMX+
+TEXT ·firstRadix16F32AVX512(SB), NOSPLIT, $0-184
+	MOVQ dst_base+0(FP), AX
+	MOVQ src_base+24(FP), CX
+	MOVQ $+0, DX
+	MOVQ pass_Rows+80(FP), BX
+	CMPQ BX, $+1
+	JLT  skip1
+
+loop2:
+	MOVQ twiddles_base+48(FP), SI
+	MOVQ AX, DI
+	MOVQ pass_Width+96(FP), R8
+	MOVQ $+0, R9
+	CMPQ R8, $+16
+	JLT  skip3
+
+loop4:
+	MOVQ           pass_AheadSrc+160(FP), R10
+	ADDQ           DX, R10
+	PREFETCHT1     (R10)
+	PREFETCHT1     64(R10)
+	PREFETCHT1     128(R10)
+	PREFETCHT1     192(R10)
+	PREFETCHT1     256(R10)
+	PREFETCHT1     320(R10)
+	PREFETCHT1     384(R10)
+	PREFETCHT1     448(R10)
+	MOVQ           pass_AheadDst+168(FP), R10
+	ADDQ           DX, R10
+	PREFETCHT1     (R10)
+	PREFETCHT1     64(R10)
+	PREFETCHT1     128(R10)
+	PREFETCHT1     192(R10)
+	PREFETCHT1     256(R10)
+	PREFETCHT1     320(R10)
+	PREFETCHT1     384(R10)
+	PREFETCHT1     448(R10)
+	MOVQ           pass_AheadStep+176(FP), R10
+	ADDQ           R10, DX
+	VMOVUPS        (CX)(R9*4), Z0
+	MOVQ           pass_SrcWrap+128(FP), R10
+	ADDQ           R9, R10
+	MOVQ           pass_SrcStride+120(FP), R11
+	ADDQ           R11, R10
+	VMOVUPS        (CX)(R10*4), Z1
+	ADDQ           R11, R10
+	VMOVUPS        (CX)(R10*4), Z2
+	ADDQ           R11, R10
+	VMOVUPS        (CX)(R10*4), Z3
+	ADDQ           R11, R10
+	VMOVUPS        (CX)(R10*4), Z4
+	ADDQ           R11, R10
+	VMOVUPS        (CX)(R10*4), Z5
+	ADDQ           R11, R10
+	VMOVUPS        (CX)(R10*4), Z6
+	ADDQ           R11, R10
+	VMOVUPS        (CX)(R10*4), Z7
+	ADDQ           R11, R10
+	VMOVUPS        (CX)(R10*4), Z8
+	ADDQ           R11, R10
+	VMOVUPS        (CX)(R10*4), Z9
+	ADDQ           R11, R10
+	VMOVUPS        (CX)(R10*4), Z10
+	ADDQ           R11, R10
+	VMOVUPS        (CX)(R10*4), Z11
+	ADDQ           R11, R10
+	VMOVUPS        (CX)(R10*4), Z12
+	ADDQ           R11, R10
+	VMOVUPS        (CX)(R10*4), Z13
+	ADDQ           R11, R10
+	VMOVUPS        (CX)(R10*4), Z14
+	ADDQ           R11, R10
+	VMOVUPS        (CX)(R10*4), Z15
+	VADDPS         Z8, Z0, Z16
+	VSUBPS         Z8, Z0, Z0
+	VADDPS         Z12, Z4, Z8
+	VSUBPS         Z12, Z4, Z4
+	VADDPS         Z8, Z16, Z12
+	VSUBPS         Z8, Z16, Z8
+	VPERMILPS      $0xb1, Z4, Z4
+	VBROADCASTSD   constants<>+24(SB), Z16
+	VMOVAPS        Z0, Z17
+	VFNMADD231PS   Z16, Z4, Z17
+	VFMADD231PS    Z16, Z4, Z0
+	VADDPS         Z9, Z1, Z4
+	VSUBPS         Z9, Z1, Z1
+	VADDPS         Z13, Z5, Z9
+	VSUBPS         Z13, Z5, Z5
+	VADDPS         Z9, Z4, Z13
+	VSUBPS         Z9, Z4, Z4
+	VPERMILPS      $0xb1, Z5, Z5
+	VBROADCASTSD   constants<>+24(SB), Z9
+	VMOVAPS        Z1, Z16
+	VFNMADD231PS   Z9, Z5, Z16
+	VFMADD231PS    Z9, Z5, Z1
+	VBROADCASTSS   constants<>+456(SB), Z5
+	VBROADCASTSS   constants<>+464(SB), Z9
+	VPERMILPS      $0xb1, Z1, Z18
+	VMULPS         Z9, Z18, Z9
+	VFMADDSUB213PS Z9, Z5, Z1
+	VBROADCASTSS   constants<>+136(SB), Z5
+	VBROADCASTSS   constants<>+144(SB), Z9
+	VPERMILPS      $0xb1, Z4, Z18
+	VMULPS         Z9, Z18, Z9
+	VFMADDSUB213PS Z9, Z5, Z4
+	VBROADCASTSS   constants<>+472(SB), Z5
+	VBROADCASTSS   constants<>+480(SB), Z9
+	VPERMILPS      $0xb1, Z16, Z18
+	VMULPS         Z9, Z18, Z9
+	VFMADDSUB213PS Z9, Z5, Z16
+	VADDPS         Z10, Z2, Z5
+	VSUBPS         Z10, Z2, Z2
+	VADDPS         Z14, Z6, Z9
+	VSUBPS         Z14, Z6, Z6
+	VADDPS         Z9, Z5, Z10
+	VSUBPS         Z9, Z5, Z5
+	VPERMILPS      $0xb1, Z6, Z6
+	VBROADCASTSD   constants<>+24(SB), Z9
+	VMOVAPS        Z2, Z14
+	VFNMADD231PS   Z9, Z6, Z14
+	VFMADD231PS    Z9, Z6, Z2
+	VBROADCASTSS   constants<>+136(SB), Z6
+	VBROADCASTSS   constants<>+144(SB), Z9
+	VPERMILPS      $0xb1, Z2, Z18
+	VMULPS         Z9, Z18, Z9
+	VFMADDSUB213PS Z9, Z6, Z2
+	VPERMILPS      $0xb1, Z5, Z5
+	VBROADCASTSD   constants<>+24(SB), Z6
+	VMULPS         Z6, Z5, Z5
+	VBROADCASTSS   constants<>+144(SB), Z6
+	VBROADCASTSS   constants<>+144(SB), Z9
+	VPERMILPS      $0xb1, Z14, Z18
+	VMULPS         Z9, Z18, Z9
+	VFMADDSUB213PS Z9, Z6, Z14
+	VADDPS         Z11, Z3, Z6
+	VSUBPS         Z11, Z3, Z3
+	VADDPS         Z15, Z7, Z9
+	VSUBPS         Z15, Z7, Z7
+	VADDPS         Z9, Z6, Z11
+	VSUBPS         Z9, Z6, Z6
+	VPERMILPS      $0xb1, Z7, Z7
+	VBROADCASTSD   constants<>+24(SB), Z9
+	VMOVAPS        Z3, Z15
+	VFNMADD231PS   Z9, Z7, Z15
+	VFMADD231PS    Z9, Z7, Z3
+	VBROADCASTSS   constants<>+472(SB), Z7
+	VBROADCASTSS   constants<>+480(SB), Z9
+	VPERMILPS      $0xb1, Z3, Z18
+	VMULPS         Z9, Z18, Z9
+	VFMADDSUB213PS Z9, Z7, Z3
+	VBROADCASTSS   constants<>+144(SB), Z7
+	VBROADCASTSS   constants<>+144(SB), Z9
+	VPERMILPS      $0xb1, Z6, Z18
+	VMULPS         Z9, Z18, Z9
+	VFMADDSUB213PS Z9, Z7, Z6
+	VBROADCASTSS   constants<>+480(SB), Z7
+	VBROADCASTSS   constants<>+472(SB), Z9
+	VPERMILPS      $0xb1, Z15, Z18
+	VMULPS         Z9, Z18, Z9
+	VFMADDSUB213PS Z9, Z7, Z15
+	VADDPS         Z10, Z12, Z7
+	VSUBPS         Z10, Z12, Z9
+	VADDPS         Z11, Z13, Z10
+	VSUBPS         Z11, Z13, Z11
+	VADDPS         Z10, Z7, Z12
+	VSUBPS         Z10, Z7, Z7
+	VPERMILPS      $0xb1, Z11, Z10
+	VBROADCASTSD   constants<>+24(SB), Z11
+	VMOVAPS        Z9, Z13
+	VFNMADD231PS   Z11, Z10, Z13
+	VFMADD231PS    Z11, Z10, Z9
+	VADDPS         Z2, Z0, Z10
+	VSUBPS         Z2, Z0, Z0
+	VADDPS         Z3, Z1, Z2
+	VSUBPS         Z3, Z1, Z1
+	VADDPS         Z2, Z10, Z3
+	VSUBPS         Z2, Z10, Z2
+	VPERMILPS      $0xb1, Z1, Z1
+	VBROADCASTSD   constants<>+24(SB), Z10
+	VMOVAPS        Z0, Z11
+	VFNMADD231PS   Z10, Z1, Z11
+	VFMADD231PS    Z10, Z1, Z0
+	VADDPS         Z5, Z8, Z1
+	VSUBPS         Z5, Z8, Z5
+	VADDPS         Z6, Z4, Z8
+	VSUBPS         Z6, Z4, Z4
+	VADDPS         Z8, Z1, Z6
+	VSUBPS         Z8, Z1, Z1
+	VPERMILPS      $0xb1, Z4, Z4
+	VBROADCASTSD   constants<>+24(SB), Z8
+	VMOVAPS        Z5, Z10
+	VFNMADD231PS   Z8, Z4, Z10
+	VFMADD231PS    Z8, Z4, Z5
+	VADDPS         Z14, Z17, Z4
+	VSUBPS         Z14, Z17, Z8
+	VADDPS         Z15, Z16, Z14
+	VSUBPS         Z15, Z16, Z15
+	VADDPS         Z14, Z4, Z16
+	VSUBPS         Z14, Z4, Z4
+	VPERMILPS      $0xb1, Z15, Z14
+	VBROADCASTSD   constants<>+24(SB), Z15
+	VMOVAPS        Z8, Z17
+	VFNMADD231PS   Z15, Z14, Z17
+	VFMADD231PS    Z15, Z14, Z8
+	VMOVSLDUP      (SI), Z14
+	VMOVSHDUP      (SI), Z15
+	VPERMILPS      $0xb1, Z3, Z18
+	VMULPS         Z15, Z18, Z15
+	VFMADDSUB213PS Z15, Z14, Z3
+	VMOVSLDUP      64(SI), Z14
+	VMOVSHDUP      64(SI), Z15
+	VPERMILPS      $0xb1, Z6, Z18
+	VMULPS         Z15, Z18, Z15
+	VFMADDSUB213PS Z15, Z14, Z6
+	VMOVSLDUP      128(SI), Z14
+	VMOVSHDUP      128(SI), Z15
+	VPERMILPS      $0xb1, Z16, Z18
+	VMULPS         Z15, Z18, Z15
+	VFMADDSUB213PS Z15, Z14, Z16
+	VMOVSLDUP      192(SI), Z14
+	VMOVSHDUP      192(SI), Z15
+	VPERMILPS      $0xb1, Z9, Z18
+	VMULPS         Z15, Z18, Z15
+	VFMADDSUB213PS Z15, Z14, Z9
+	VMOVSLDUP      256(SI), Z14
+	VMOVSHDUP      256(SI), Z15
+	VPERMILPS      $0xb1, Z0, Z18
+	VMULPS         Z15, Z18, Z15
+	VFMADDSUB213PS Z15, Z14, Z0
+	VMOVSLDUP      320(SI), Z14
+	VMOVSHDUP      320(SI), Z15
+	VPERMILPS      $0xb1, Z5, Z18
+	VMULPS         Z15, Z18, Z15
+	VFMADDSUB213PS Z15, Z14, Z5
+	VMOVSLDUP      384(SI), Z14
+	VMOVSHDUP      384(SI), Z15
+	VPERMILPS      $0xb1, Z8, Z18
+	VMULPS         Z15, Z18, Z15
+	VFMADDSUB213PS Z15, Z14, Z8
+	VMOVSLDUP      448(SI), Z14
+	VMOVSHDUP      448(SI), Z15
+	VPERMILPS      $0xb1, Z7, Z18
+	VMULPS         Z15, Z18, Z15
+	VFMADDSUB213PS Z15, Z14, Z7
+	VMOVSLDUP      512(SI), Z14
+	VMOVSHDUP      512(SI), Z15
+	VPERMILPS      $0xb1, Z2, Z18
+	VMULPS         Z15, Z18, Z15
+	VFMADDSUB213PS Z15, Z14, Z2
+	VMOVSLDUP      576(SI), Z14
+	VMOVSHDUP      576(SI), Z15
+	VPERMILPS      $0xb1, Z1, Z18
+	VMULPS         Z15, Z18, Z15
+	VFMADDSUB213PS Z15, Z14, Z1
+	VMOVSLDUP      640(SI), Z14
+	VMOVSHDUP      640(SI), Z15
+	VPERMILPS      $0xb1, Z4, Z18
+	VMULPS         Z15, Z18, Z15
+	VFMADDSUB213PS Z15, Z14, Z4
+	VMOVSLDUP      704(SI), Z14
+	VMOVSHDUP      704(SI), Z15
+	VPERMILPS      $0xb1, Z13, Z18
+	VMULPS         Z15, Z18, Z15
+	VFMADDSUB213PS Z15, Z14, Z13
+	VMOVSLDUP      768(SI), Z14
+	VMOVSHDUP      768(SI), Z15
+	VPERMILPS      $0xb1, Z11, Z18
+	VMULPS         Z15, Z18, Z15
+	VFMADDSUB213PS Z15, Z14, Z11
+	VMOVSLDUP      832(SI), Z14
+	VMOVSHDUP      832(SI), Z15
+	VPERMILPS      $0xb1, Z10, Z18
+	VMULPS         Z15, Z18, Z15
+	VFMADDSUB213PS Z15, Z14, Z10
+	VMOVSLDUP      896(SI), Z14
+	VMOVSHDUP      896(SI), Z15
+	VPERMILPS      $0xb1, Z17, Z18
+	VMULPS         Z15, Z18, Z15
+	VFMADDSUB213PS Z15, Z14, Z17
+	VUNPCKLPD      Z3, Z12, Z14
+	VUNPCKHPD      Z3, Z12, Z3
+	VUNPCKLPD      Z16, Z6, Z12
+	VUNPCKHPD      Z16, Z6, Z6
+	VUNPCKLPD      Z0, Z9, Z15
+	VUNPCKHPD      Z0, Z9, Z0
+	VUNPCKLPD      Z8, Z5, Z9
+	VUNPCKHPD      Z8, Z5, Z5
+	VSHUFF32X4     $0x88, Z12, Z14, Z8
+	VSHUFF32X4     $0xdd, Z12, Z14, Z12
+	VSHUFF32X4     $0x88, Z6, Z3, Z14
+	VSHUFF32X4     $0xdd, Z6, Z3, Z3
+	VSHUFF32X4     $0x88, Z9, Z15, Z6
+	VSHUFF32X4     $0xdd, Z9, Z15, Z9
+	VSHUFF32X4     $0x88, Z5, Z0, Z15
+	VSHUFF32X4     $0xdd, Z5, Z0, Z0
+	VSHUFF32X4     $0x88, Z6, Z8, Z5
+	VSHUFF32X4     $0xdd, Z6, Z8, Z6
+	VSHUFF32X4     $0x88, Z15, Z14, Z8
+	VSHUFF32X4     $0xdd, Z15, Z14, Z14
+	VSHUFF32X4     $0x88, Z9, Z12, Z15
+	VSHUFF32X4     $0xdd, Z9, Z12, Z9
+	VSHUFF32X4     $0x88, Z0, Z3, Z12
+	VSHUFF32X4     $0xdd, Z0, Z3, Z0
+	VMOVUPS        Z5, (DI)
+	VMOVUPS        Z8, 128(DI)
+	VMOVUPS        Z15, 256(DI)
+	VMOVUPS        Z12, 384(DI)
+	VMOVUPS        Z6, 512(DI)
+	VMOVUPS        Z14, 640(DI)
+	VMOVUPS        Z9, 768(DI)
+	VMOVUPS        Z0, 896(DI)
+	VUNPCKLPD      Z2, Z7, Z0
+	VUNPCKHPD      Z2, Z7, Z2
+	VUNPCKLPD      Z4, Z1, Z3
+	VUNPCKHPD      Z4, Z1, Z1
+	VUNPCKLPD      Z11, Z13, Z4
+	VUNPCKHPD      Z11, Z13, Z5
+	VUNPCKLPD      Z17, Z10, Z6
+	VUNPCKHPD      Z17, Z10, Z7
+	VSHUFF32X4     $0x88, Z3, Z0, Z8
+	VSHUFF32X4     $0xdd, Z3, Z0, Z0
+	VSHUFF32X4     $0x88, Z1, Z2, Z3
+	VSHUFF32X4     $0xdd, Z1, Z2, Z1
+	VSHUFF32X4     $0x88, Z6, Z4, Z2
+	VSHUFF32X4     $0xdd, Z6, Z4, Z4
+	VSHUFF32X4     $0x88, Z7, Z5, Z6
+	VSHUFF32X4     $0xdd, Z7, Z5, Z5
+	VSHUFF32X4     $0x88, Z2, Z8, Z7
+	VSHUFF32X4     $0xdd, Z2, Z8, Z2
+	VSHUFF32X4     $0x88, Z6, Z3, Z8
+	VSHUFF32X4     $0xdd, Z6, Z3, Z3
+	VSHUFF32X4     $0x88, Z4, Z0, Z6
+	VSHUFF32X4     $0xdd, Z4, Z0, Z0
+	VSHUFF32X4     $0x88, Z5, Z1, Z4
+	VSHUFF32X4     $0xdd, Z5, Z1, Z1
+	VMOVUPS        Z7, 64(DI)
+	VMOVUPS        Z8, 192(DI)
+	VMOVUPS        Z6, 320(DI)
+	VMOVUPS        Z4, 448(DI)
+	VMOVUPS        Z2, 576(DI)
+	VMOVUPS        Z3, 704(DI)
+	VMOVUPS        Z0, 832(DI)
+	VMOVUPS        Z1, 960(DI)
+	ADDQ           $+960, SI
+	ADDQ           $+1024, DI
+	ADDQ           $+16, R9
+	SUBQ           $+16, R8
+	CMPQ           R8, $+16
+	JGE            loop4
+
+skip3:
+	CMPQ R8, $+1
+	JLT  skip5
+
+loop6:
+	MOVQ           $+16, R10
+	CMPQ           R8, R10
+	CMOVQLT        R8, R10
+	MOVQ           $-1, R11
+	BZHIQ          R10, R11, R11
+	KMOVW          R11, K1
+	MOVQ           pass_AheadSrc+160(FP), R10
+	ADDQ           DX, R10
+	PREFETCHT1     (R10)
+	PREFETCHT1     64(R10)
+	PREFETCHT1     128(R10)
+	PREFETCHT1     192(R10)
+	PREFETCHT1     256(R10)
+	PREFETCHT1     320(R10)
+	PREFETCHT1     384(R10)
+	PREFETCHT1     448(R10)
+	MOVQ           pass_AheadDst+168(FP), R10
+	ADDQ           DX, R10
+	PREFETCHT1     (R10)
+	PREFETCHT1     64(R10)
+	PREFETCHT1     128(R10)
+	PREFETCHT1     192(R10)
+	PREFETCHT1     256(R10)
+	PREFETCHT1     320(R10)
+	PREFETCHT1     384(R10)
+	PREFETCHT1     448(R10)
+	MOVQ           pass_AheadStep+176(FP), R10
+	ADDQ           R10, DX
+	VMOVUPS.Z      (CX)(R9*4), K1, Z0
+	MOVQ           pass_SrcWrap+128(FP), R10
+	ADDQ           R9, R10
+	MOVQ           pass_SrcStride+120(FP), R11
+	ADDQ           R11, R10
+	VMOVUPS.Z      (CX)(R10*4), K1, Z1
+	ADDQ           R11, R10
+	VMOVUPS.Z      (CX)(R10*4), K1, Z2
+	ADDQ           R11, R10
+	VMOVUPS.Z      (CX)(R10*4), K1, Z3
+	ADDQ           R11, R10
+	VMOVUPS.Z      (CX)(R10*4), K1, Z4
+	ADDQ           R11, R10
+	VMOVUPS.Z      (CX)(R10*4), K1, Z5
+	ADDQ           R11, R10
+	VMOVUPS.Z      (CX)(R10*4), K1, Z6
+	ADDQ           R11, R10
+	VMOVUPS.Z      (CX)(R10*4), K1, Z7
+	ADDQ           R11, R10
+	VMOVUPS.Z      (CX)(R10*4), K1, Z8
+	ADDQ           R11, R10
+	VMOVUPS.Z      (CX)(R10*4), K1, Z9
+	ADDQ           R11, R10
+	VMOVUPS.Z      (CX)(R10*4), K1, Z10
+	ADDQ           R11, R10
+	VMOVUPS.Z      (CX)(R10*4), K1, Z11
+	ADDQ           R11, R10
+	VMOVUPS.Z      (CX)(R10*4), K1, Z12
+	ADDQ           R11, R10
+	VMOVUPS.Z      (CX)(R10*4), K1, Z13
+	ADDQ           R11, R10
+	VMOVUPS.Z      (CX)(R10*4), K1, Z14
+	ADDQ           R11, R10
+	VMOVUPS.Z      (CX)(R10*4), K1, Z15
+	VADDPS         Z8, Z0, Z16
+	VSUBPS         Z8, Z0, Z0
+	VADDPS         Z12, Z4, Z8
+	VSUBPS         Z12, Z4, Z4
+	VADDPS         Z8, Z16, Z12
+	VSUBPS         Z8, Z16, Z8
+	VPERMILPS      $0xb1, Z4, Z4
+	VBROADCASTSD   constants<>+24(SB), Z16
+	VMOVAPS        Z0, Z17
+	VFNMADD231PS   Z16, Z4, Z17
+	VFMADD231PS    Z16, Z4, Z0
+	VADDPS         Z9, Z1, Z4
+	VSUBPS         Z9, Z1, Z1
+	VADDPS         Z13, Z5, Z9
+	VSUBPS         Z13, Z5, Z5
+	VADDPS         Z9, Z4, Z13
+	VSUBPS         Z9, Z4, Z4
+	VPERMILPS      $0xb1, Z5, Z5
+	VBROADCASTSD   constants<>+24(SB), Z9
+	VMOVAPS        Z1, Z16
+	VFNMADD231PS   Z9, Z5, Z16
+	VFMADD231PS    Z9, Z5, Z1
+	VBROADCASTSS   constants<>+456(SB), Z5
+	VBROADCASTSS   constants<>+464(SB), Z9
+	VPERMILPS      $0xb1, Z1, Z18
+	VMULPS         Z9, Z18, Z9
+	VFMADDSUB213PS Z9, Z5, Z1
+	VBROADCASTSS   constants<>+136(SB), Z5
+	VBROADCASTSS   constants<>+144(SB), Z9
+	VPERMILPS      $0xb1, Z4, Z18
+	VMULPS         Z9, Z18, Z9
+	VFMADDSUB213PS Z9, Z5, Z4
+	VBROADCASTSS   constants<>+472(SB), Z5
+	VBROADCASTSS   constants<>+480(SB), Z9
+	VPERMILPS      $0xb1, Z16, Z18
+	VMULPS         Z9, Z18, Z9
+	VFMADDSUB213PS Z9, Z5, Z16
+	VADDPS         Z10, Z2, Z5
+	VSUBPS         Z10, Z2, Z2
+	VADDPS         Z14, Z6, Z9
+	VSUBPS         Z14, Z6, Z6
+	VADDPS         Z9, Z5, Z10
+	VSUBPS         Z9, Z5, Z5
+	VPERMILPS      $0xb1, Z6, Z6
+	VBROADCASTSD   constants<>+24(SB), Z9
+	VMOVAPS        Z2, Z14
+	VFNMADD231PS   Z9, Z6, Z14
+	VFMADD231PS    Z9, Z6, Z2
+	VBROADCASTSS   constants<>+136(SB), Z6
+	VBROADCASTSS   constants<>+144(SB), Z9
+	VPERMILPS      $0xb1, Z2, Z18
+	VMULPS         Z9, Z18, Z9
+	VFMADDSUB213PS Z9, Z6, Z2
+	VPERMILPS      $0xb1, Z5, Z5
+	VBROADCASTSD   constants<>+24(SB), Z6
+	VMULPS         Z6, Z5, Z5
+	VBROADCASTSS   constants<>+144(SB), Z6
+	VBROADCASTSS   constants<>+144(SB), Z9
+	VPERMILPS      $0xb1, Z14, Z18
+	VMULPS         Z9, Z18, Z9
+	VFMADDSUB213PS Z9, Z6, Z14
+	VADDPS         Z11, Z3, Z6
+	VSUBPS         Z11, Z3, Z3
+	VADDPS         Z15, Z7, Z9
+	VSUBPS         Z15, Z7, Z7
+	VADDPS         Z9, Z6, Z11
+	VSUBPS         Z9, Z6, Z6
+	VPERMILPS      $0xb1, Z7, Z7
+	VBROADCASTSD   constants<>+24(SB), Z9
+	VMOVAPS        Z3, Z15
+	VFNMADD231PS   Z9, Z7, Z15
+	VFMADD231PS    Z9, Z7, Z3
+	VBROADCASTSS   constants<>+472(SB), Z7
+	VBROADCASTSS   constants<>+480(SB), Z9
+	VPERMILPS      $0xb1, Z3, Z18
+	VMULPS         Z9, Z18, Z9
+	VFMADDSUB213PS Z9, Z7, Z3
+	VBROADCASTSS   constants<>+144(SB), Z7
+	VBROADCASTSS   constants<>+144(SB), Z9
+	VPERMILPS      $0xb1, Z6, Z18
+	VMULPS         Z9, Z18, Z9
+	VFMADDSUB213PS Z9, Z7, Z6
+	VBROADCASTSS   constants<>+480(SB), Z7
+	VBROADCASTSS   constants<>+472(SB), Z9
+	VPERMILPS      $0xb1, Z15, Z18
+	VMULPS         Z9, Z18, Z9
+	VFMADDSUB213PS Z9, Z7, Z15
+	VADDPS         Z10, Z12, Z7
+	VSUBPS         Z10, Z12, Z9
+	VADDPS         Z11, Z13, Z10
+	VSUBPS         Z11, Z13, Z11
+	VADDPS         Z10, Z7, Z12
+	VSUBPS         Z10, Z7, Z7
+	VPERMILPS      $0xb1, Z11, Z10
+	VBROADCASTSD   constants<>+24(SB), Z11
+	VMOVAPS        Z9, Z13
+	VFNMADD231PS   Z11, Z10, Z13
+	VFMADD231PS    Z11, Z10, Z9
+	VADDPS         Z2, Z0, Z10
+	VSUBPS         Z2, Z0, Z0
+	VADDPS         Z3, Z1, Z2
+	VSUBPS         Z3, Z1, Z1
+	VADDPS         Z2, Z10, Z3
+	VSUBPS         Z2, Z10, Z2
+	VPERMILPS      $0xb1, Z1, Z1
+	VBROADCASTSD   constants<>+24(SB), Z10
+	VMOVAPS        Z0, Z11
+	VFNMADD231PS   Z10, Z1, Z11
+	VFMADD231PS    Z10, Z1, Z0
+	VADDPS         Z5, Z8, Z1
+	VSUBPS         Z5, Z8, Z5
+	VADDPS         Z6, Z4, Z8
+	VSUBPS         Z6, Z4, Z4
+	VADDPS         Z8, Z1, Z6
+	VSUBPS         Z8, Z1, Z1
+	VPERMILPS      $0xb1, Z4, Z4
+	VBROADCASTSD   constants<>+24(SB), Z8
+	VMOVAPS        Z5, Z10
+	VFNMADD231PS   Z8, Z4, Z10
+	VFMADD231PS    Z8, Z4, Z5
+	VADDPS         Z14, Z17, Z4
+	VSUBPS         Z14, Z17, Z8
+	VADDPS         Z15, Z16, Z14
+	VSUBPS         Z15, Z16, Z15
+	VADDPS         Z14, Z4, Z16
+	VSUBPS         Z14, Z4, Z4
+	VPERMILPS      $0xb1, Z15, Z14
+	VBROADCASTSD   constants<>+24(SB), Z15
+	VMOVAPS        Z8, Z17
+	VFNMADD231PS   Z15, Z14, Z17
+	VFMADD231PS    Z15, Z14, Z8
+	VMOVSLDUP      (SI), Z14
+	VMOVSHDUP      (SI), Z15
+	VPERMILPS      $0xb1, Z3, Z18
+	VMULPS         Z15, Z18, Z15
+	VFMADDSUB213PS Z15, Z14, Z3
+	VMOVSLDUP      64(SI), Z14
+	VMOVSHDUP      64(SI), Z15
+	VPERMILPS      $0xb1, Z6, Z18
+	VMULPS         Z15, Z18, Z15
+	VFMADDSUB213PS Z15, Z14, Z6
+	VMOVSLDUP      128(SI), Z14
+	VMOVSHDUP      128(SI), Z15
+	VPERMILPS      $0xb1, Z16, Z18
+	VMULPS         Z15, Z18, Z15
+	VFMADDSUB213PS Z15, Z14, Z16
+	VMOVSLDUP      192(SI), Z14
+	VMOVSHDUP      192(SI), Z15
+	VPERMILPS      $0xb1, Z9, Z18
+	VMULPS         Z15, Z18, Z15
+	VFMADDSUB213PS Z15, Z14, Z9
+	VMOVSLDUP      256(SI), Z14
+	VMOVSHDUP      256(SI), Z15
+	VPERMILPS      $0xb1, Z0, Z18
+	VMULPS         Z15, Z18, Z15
+	VFMADDSUB213PS Z15, Z14, Z0
+	VMOVSLDUP      320(SI), Z14
+	VMOVSHDUP      320(SI), Z15
+	VPERMILPS      $0xb1, Z5, Z18
+	VMULPS         Z15, Z18, Z15
+	VFMADDSUB213PS Z15, Z14, Z5
+	VMOVSLDUP      384(SI), Z14
+	VMOVSHDUP      384(SI), Z15
+	VPERMILPS      $0xb1, Z8, Z18
+	VMULPS         Z15, Z18, Z15
+	VFMADDSUB213PS Z15, Z14, Z8
+	VMOVSLDUP      448(SI), Z14
+	VMOVSHDUP      448(SI), Z15
+	VPERMILPS      $0xb1, Z7, Z18
+	VMULPS         Z15, Z18, Z15
+	VFMADDSUB213PS Z15, Z14, Z7
+	VMOVSLDUP      512(SI), Z14
+	VMOVSHDUP      512(SI), Z15
+	VPERMILPS      $0xb1, Z2, Z18
+	VMULPS         Z15, Z18, Z15
+	VFMADDSUB213PS Z15, Z14, Z2
+	VMOVSLDUP      576(SI), Z14
+	VMOVSHDUP      576(SI), Z15
+	VPERMILPS      $0xb1, Z1, Z18
+	VMULPS         Z15, Z18, Z15
+	VFMADDSUB213PS Z15, Z14, Z1
+	VMOVSLDUP      640(SI), Z14
+	VMOVSHDUP      640(SI), Z15
+	VPERMILPS      $0xb1, Z4, Z18
+	VMULPS         Z15, Z18, Z15
+	VFMADDSUB213PS Z15, Z14, Z4
+	VMOVSLDUP      704(SI), Z14
+	VMOVSHDUP      704(SI), Z15
+	VPERMILPS      $0xb1, Z13, Z18
+	VMULPS         Z15, Z18, Z15
+	VFMADDSUB213PS Z15, Z14, Z13
+	VMOVSLDUP      768(SI), Z14
+	VMOVSHDUP      768(SI), Z15
+	VPERMILPS      $0xb1, Z11, Z18
+	VMULPS         Z15, Z18, Z15
+	VFMADDSUB213PS Z15, Z14, Z11
+	VMOVSLDUP      832(SI), Z14
+	VMOVSHDUP      832(SI), Z15
+	VPERMILPS      $0xb1, Z10, Z18
+	VMULPS         Z15, Z18, Z15
+	VFMADDSUB213PS Z15, Z14, Z10
+	VMOVSLDUP      896(SI), Z14
+	VMOVSHDUP      896(SI), Z15
+	VPERMILPS      $0xb1, Z17, Z18
+	VMULPS         Z15, Z18, Z15
+	VFMADDSUB213PS Z15, Z14, Z17
+	VUNPCKLPD      Z3, Z12, Z14
+	VUNPCKHPD      Z3, Z12, Z3
+	VUNPCKLPD      Z16, Z6, Z12
+	VUNPCKHPD      Z16, Z6, Z6
+	VUNPCKLPD      Z0, Z9, Z15
+	VUNPCKHPD      Z0, Z9, Z0
+	VUNPCKLPD      Z8, Z5, Z9
+	VUNPCKHPD      Z8, Z5, Z5
+	VSHUFF32X4     $0x88, Z12, Z14, Z8
+	VSHUFF32X4     $0xdd, Z12, Z14, Z12
+	VSHUFF32X4     $0x88, Z6, Z3, Z14
+	VSHUFF32X4     $0xdd, Z6, Z3, Z3
+	VSHUFF32X4     $0x88, Z9, Z15, Z6
+	VSHUFF32X4     $0xdd, Z9, Z15, Z9
+	VSHUFF32X4     $0x88, Z5, Z0, Z15
+	VSHUFF32X4     $0xdd, Z5, Z0, Z0
+	VSHUFF32X4     $0x88, Z6, Z8, Z5
+	VSHUFF32X4     $0xdd, Z6, Z8, Z6
+	VSHUFF32X4     $0x88, Z15, Z14, Z8
+	VSHUFF32X4     $0xdd, Z15, Z14, Z14
+	VSHUFF32X4     $0x88, Z9, Z12, Z15
+	VSHUFF32X4     $0xdd, Z9, Z12, Z9
+	VSHUFF32X4     $0x88, Z0, Z3, Z12
+	VSHUFF32X4     $0xdd, Z0, Z3, Z0
+	CMPQ           R8, $+1
+	JLT            skip7
+	VMOVUPS        Z5, (DI)
+
+skip7:
+	CMPQ    R8, $+3
+	JLT     skip8
+	VMOVUPS Z8, 128(DI)
+
+skip8:
+	CMPQ    R8, $+5
+	JLT     skip9
+	VMOVUPS Z15, 256(DI)
+
+skip9:
+	CMPQ    R8, $+7
+	JLT     skip10
+	VMOVUPS Z12, 384(DI)
+
+skip10:
+	CMPQ    R8, $+9
+	JLT     skip11
+	VMOVUPS Z6, 512(DI)
+
+skip11:
+	CMPQ    R8, $+11
+	JLT     skip12
+	VMOVUPS Z14, 640(DI)
+
+skip12:
+	CMPQ    R8, $+13
+	JLT     skip13
+	VMOVUPS Z9, 768(DI)
+
+skip13:
+	CMPQ    R8, $+15
+	JLT     skip14
+	VMOVUPS Z0, 896(DI)
+
+skip14:
+	VUNPCKLPD  Z2, Z7, Z0
+	VUNPCKHPD  Z2, Z7, Z2
+	VUNPCKLPD  Z4, Z1, Z3
+	VUNPCKHPD  Z4, Z1, Z1
+	VUNPCKLPD  Z11, Z13, Z4
+	VUNPCKHPD  Z11, Z13, Z5
+	VUNPCKLPD  Z17, Z10, Z6
+	VUNPCKHPD  Z17, Z10, Z7
+	VSHUFF32X4 $0x88, Z3, Z0, Z8
+	VSHUFF32X4 $0xdd, Z3, Z0, Z0
+	VSHUFF32X4 $0x88, Z1, Z2, Z3
+	VSHUFF32X4 $0xdd, Z1, Z2, Z1
+	VSHUFF32X4 $0x88, Z6, Z4, Z2
+	VSHUFF32X4 $0xdd, Z6, Z4, Z4
+	VSHUFF32X4 $0x88, Z7, Z5, Z6
+	VSHUFF32X4 $0xdd, Z7, Z5, Z5
+	VSHUFF32X4 $0x88, Z2, Z8, Z7
+	VSHUFF32X4 $0xdd, Z2, Z8, Z2
+	VSHUFF32X4 $0x88, Z6, Z3, Z8
+	VSHUFF32X4 $0xdd, Z6, Z3, Z3
+	VSHUFF32X4 $0x88, Z4, Z0, Z6
+	VSHUFF32X4 $0xdd, Z4, Z0, Z0
+	VSHUFF32X4 $0x88, Z5, Z1, Z4
+	VSHUFF32X4 $0xdd, Z5, Z1, Z1
+	CMPQ       R8, $+1
+	JLT        skip15
+	VMOVUPS    Z7, 64(DI)
+
+skip15:
+	CMPQ    R8, $+3
+	JLT     skip16
+	VMOVUPS Z8, 192(DI)
+
+skip16:
+	CMPQ    R8, $+5
+	JLT     skip17
+	VMOVUPS Z6, 320(DI)
+
+skip17:
+	CMPQ    R8, $+7
+	JLT     skip18
+	VMOVUPS Z4, 448(DI)
+
+skip18:
+	CMPQ    R8, $+9
+	JLT     skip19
+	VMOVUPS Z2, 576(DI)
+
+skip19:
+	CMPQ    R8, $+11
+	JLT     skip20
+	VMOVUPS Z3, 704(DI)
+
+skip20:
+	CMPQ    R8, $+13
+	JLT     skip21
+	VMOVUPS Z0, 832(DI)
+
+skip21:
+	CMPQ    R8, $+15
+	JLT     skip22
+	VMOVUPS Z1, 960(DI)
+
+skip22:
+	ADDQ $+960, SI
+	ADDQ $+1024, DI
+	ADDQ $+16, R9
+	SUBQ $+16, R8
+	CMPQ R8, $+1
+	JGE  loop6
+
+skip5:
+	MOVQ   pass_SrcRow+104(FP), SI
+	IMUL3Q $+4, SI, SI
+	ADDQ   SI, CX
+	MOVQ   pass_DstRow+136(FP), SI
+	IMUL3Q $+4, SI, SI
+	ADDQ   SI, AX
+	SUBQ   $+1, BX
+	CMPQ   BX, $+1
+	JGE    loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
+// func radix20F32AVX512(dst []float32, src []float32, twiddles []float32, scale float32, pass struct{Rows int; Count int; Width int; SrcRow int; SrcStep int; SrcStride int; SrcWrap int; DstRow int; DstStep int; DstStride int; AheadSrc uintptr; AheadDst uintptr; AheadStep uintptr})
+// Requires: AVX, AVX512F, BMI2, CMOV, MMX+
+TEXT ·radix20F32AVX512(SB), NOSPLIT, $0-184
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         src_base+24(FP), CX
+	MOVQ         $+0, DX
+	VBROADCASTSS scale+72(FP), Z0
+	VBROADCASTSS constants<>+0(SB), Z1
+	VCMPPS       $0x04, Z1, Z0, K1
+	KMOVW        K1, BX
+	MOVQ         pass_Rows+80(FP), SI
+	CMPQ         SI, $+1
+	JLT          skip1
+
+loop2:
+	MOVQ twiddles_base+48(FP), DI
+	MOVQ pass_Count+88(FP), R8
+	CMPQ R8, $+1
+	JLT  skip3
+
+loop4:
+	MOVQ pass_Width+96(FP), R9
+	MOVQ $+0, R10
+	CMPQ R9, $+16
+	JLT  skip5
+
+loop6:
+	MOVQ           pass_AheadSrc+160(FP), R11
+	ADDQ           DX, R11
+	PREFETCHT1     (R11)
+	PREFETCHT1     64(R11)
+	PREFETCHT1     128(R11)
+	PREFETCHT1     192(R11)
+	PREFETCHT1     256(R11)
+	PREFETCHT1     320(R11)
+	PREFETCHT1     384(R11)
+	PREFETCHT1     448(R11)
+	PREFETCHT1     512(R11)
+	PREFETCHT1     576(R11)
+	MOVQ           pass_AheadDst+168(FP), R11
+	ADDQ           DX, R11
+	PREFETCHT1     (R11)
+	PREFETCHT1     64(R11)
+	PREFETCHT1     128(R11)
+	PREFETCHT1     192(R11)
+	PREFETCHT1     256(R11)
+	PREFETCHT1     320(R11)
+	PREFETCHT1     384(R11)
+	PREFETCHT1     448(R11)
+	PREFETCHT1     512(R11)
+	PREFETCHT1     576(R11)
+	MOVQ           pass_AheadStep+176(FP), R11
+	ADDQ           R11, DX
+	VMOVUPS        (CX)(R10*4), Z0
+	MOVQ           pass_SrcWrap+128(FP), R11
+	ADDQ           R10, R11
+	MOVQ           pass_SrcStride+120(FP), R12
+	ADDQ           R12, R11
+	VMOVUPS        (CX)(R11*4), Z1
+	ADDQ           R12, R11
+	VMOVUPS        (CX)(R11*4), Z2
+	ADDQ           R12, R11
+	VMOVUPS        (CX)(R11*4), Z3
+	ADDQ           R12, R11
+	VMOVUPS        (CX)(R11*4), Z4
+	ADDQ           R12, R11
+	VMOVUPS        (CX)(R11*4), Z5
+	ADDQ           R12, R11
+	VMOVUPS        (CX)(R11*4), Z6
+	ADDQ           R12, R11
+	VMOVUPS        (CX)(R11*4), Z7
+	ADDQ           R12, R11
+	VMOVUPS        (CX)(R11*4), Z8
+	ADDQ           R12, R11
+	VMOVUPS        (CX)(R11*4), Z9
+	ADDQ           R12, R11
+	VMOVUPS        (CX)(R11*4), Z10
+	ADDQ           R12, R11
+	VMOVUPS        (CX)(R11*4), Z11
+	ADDQ           R12, R11
+	VMOVUPS        (CX)(R11*4), Z12
+	ADDQ           R12, R11
+	VMOVUPS        (CX)(R11*4), Z13
+	ADDQ           R12, R11
+	VMOVUPS        (CX)(R11*4), Z14
+	ADDQ           R12, R11
+	VMOVUPS        (CX)(R11*4), Z15
+	ADDQ           R12, R11
+	VMOVUPS        (CX)(R11*4), Z16
+	ADDQ           R12, R11
+	VMOVUPS        (CX)(R11*4), Z17
+	ADDQ           R12, R11
+	VMOVUPS        (CX)(R11*4), Z18
+	ADDQ           R12, R11
+	VMOVUPS        (CX)(R11*4), Z19
+	VADDPS         Z10, Z0, Z20
+	VSUBPS         Z10, Z0, Z0
+	VADDPS         Z15, Z5, Z10
+	VSUBPS         Z15, Z5, Z5
+	VADDPS         Z10, Z20, Z15
+	VSUBPS         Z10, Z20, Z10
+	VPERMILPS      $0xb1, Z5, Z5
+	VBROADCASTSD   constants<>+24(SB), Z20
+	VMOVAPS        Z0, Z21
+	VFNMADD231PS   Z20, Z5, Z21
+	VFMADD231PS    Z20, Z5, Z0
+	VADDPS         Z14, Z4, Z5
+	VSUBPS         Z14, Z4, Z4
+	VADDPS         Z19, Z9, Z14
+	VSUBPS         Z19, Z9, Z9
+	VADDPS         Z14, Z5, Z19
+	VSUBPS         Z14, Z5, Z5
+	VPERMILPS      $0xb1, Z9, Z9
+	VBROADCASTSD   constants<>+24(SB), Z14
+	VMOVAPS        Z4, Z20
+	VFNMADD231PS   Z14, Z9, Z20
+	VFMADD231PS    Z14, Z9, Z4
+	VADDPS         Z18, Z8, Z9
+	VSUBPS         Z18, Z8, Z8
+	VADDPS         Z3, Z13, Z14
+	VSUBPS         Z3, Z13, Z3
+	VADDPS         Z14, Z9, Z13
+	VSUBPS         Z14, Z9, Z9
+	VPERMILPS      $0xb1, Z3, Z3
+	VBROADCASTSD   constants<>+24(SB), Z14
+	VMOVAPS        Z8, Z18
+	VFNMADD231PS   Z14, Z3, Z18
+	VFMADD231PS    Z14, Z3, Z8
+	VADDPS         Z2, Z12, Z3
+	VSUBPS         Z2, Z12, Z2
+	VADDPS         Z7, Z17, Z12
+	VSUBPS         Z7, Z17, Z7
+	VADDPS         Z12, Z3, Z14
+	VSUBPS         Z12, Z3, Z3
+	VPERMILPS      $0xb1, Z7, Z7
+	VBROADCASTSD   constants<>+24(SB), Z12
+	VMOVAPS        Z2, Z17
+	VFNMADD231PS   Z12, Z7, Z17
+	VFMADD231PS    Z12, Z7, Z2
+	VADDPS         Z6, Z16, Z7
+	VSUBPS         Z6, Z16, Z6
+	VADDPS         Z11, Z1, Z12
+	VSUBPS         Z11, Z1, Z1
+	VADDPS         Z12, Z7, Z11
+	VSUBPS         Z12, Z7, Z7
+	VPERMILPS      $0xb1, Z1, Z1
+	VBROADCASTSD   constants<>+24(SB), Z12
+	VMOVAPS        Z6, Z16
+	VFNMADD231PS   Z12, Z1, Z16
+	VFMADD231PS    Z12, Z1, Z6
+	VADDPS         Z11, Z19, Z1
+	VSUBPS         Z11, Z19, Z11
+	VPERMILPS      $0xb1, Z11, Z11
+	VADDPS         Z14, Z13, Z12
+	VSUBPS         Z14, Z13, Z13
+	VPERMILPS      $0xb1, Z13, Z13
+	VBROADCASTSS   constants<>+32(SB), Z14
+	VMOVAPS        Z15, Z19
+	VFMADD231PS    Z14, Z1, Z19
+	VBROADCASTSD   constants<>+40(SB), Z14
+	VMULPS         Z14, Z11, Z14
+	VBROADCASTSS   constants<>+48(SB), Z22
+	VFMADD231PS    Z22, Z12, Z19
+	VBROADCASTSD   constants<>+56(SB), Z22
+	VFMADD231PS    Z22, Z13, Z14
+	VADDPS         Z14, Z19, Z22
+	VSUBPS         Z14, Z19, Z14
+	VBROADCASTSS   constants<>+48(SB), Z19
+	VMOVAPS        Z15, Z23
+	VFMADD231PS    Z19, Z1, Z23
+	VBROADCASTSD   constants<>+56(SB), Z19
+	VMULPS         Z19, Z11, Z11
+	VBROADCASTSS   constants<>+32(SB), Z19
+	VFMADD231PS    Z19, Z12, Z23
+	VBROADCASTSD   constants<>+64(SB), Z19
+	VFMADD231PS    Z19, Z13, Z11
+	VADDPS         Z11, Z23, Z13
+	VSUBPS         Z11, Z23, Z11
+	VADDPS         Z1, Z15, Z1
+	VADDPS         Z12, Z1, Z1
+	VADDPS         Z6, Z4, Z12
+	VSUBPS         Z6, Z4, Z4
+	VPERMILPS      $0xb1, Z4, Z4
+	VADDPS         Z2, Z8, Z6
+	VSUBPS         Z2, Z8, Z2
+	VPERMILPS      $0xb1, Z2, Z2
+	VBROADCASTSS   constants<>+32(SB), Z8
+	VMOVAPS        Z0, Z15
+	VFMADD231PS    Z8, Z12, Z15
+	VBROADCASTSD   constants<>+40(SB), Z8
+	VMULPS         Z8, Z4, Z8
+	VBROADCASTSS   constants<>+48(SB), Z19
+	VFMADD231PS    Z19, Z6, Z15
+	VBROADCASTSD   constants<>+56(SB), Z19
+	VFMADD231PS    Z19, Z2, Z8
+	VADDPS         Z8, Z15, Z19
+	VSUBPS         Z8, Z15, Z8
+	VBROADCASTSS   constants<>+48(SB), Z15
+	VMOVAPS        Z0, Z23
+	VFMADD231PS    Z15, Z12, Z23
+	VBROADCASTSD   constants<>+56(SB), Z15
+	VMULPS         Z15, Z4, Z4
+	VBROADCASTSS   constants<>+32(SB), Z15
+	VFMADD231PS    Z15, Z6, Z23
+	VBROADCASTSD   constants<>+64(SB), Z15
+	VFMADD231PS    Z15, Z2, Z4
+	VADDPS         Z4, Z23, Z2
+	VSUBPS         Z4, Z23, Z4
+	VADDPS         Z12, Z0, Z0
+	VADDPS         Z6, Z0, Z0
+	VADDPS         Z7, Z5, Z6
+	VSUBPS         Z7, Z5, Z5
+	VPERMILPS      $0xb1, Z5, Z5
+	VADDPS         Z3, Z9, Z7
+	VSUBPS         Z3, Z9, Z3
+	VPERMILPS      $0xb1, Z3, Z3
+	VBROADCASTSS   constants<>+32(SB), Z9
+	VMOVAPS        Z10, Z12
+	VFMADD231PS    Z9, Z6, Z12
+	VBROADCASTSD   constants<>+40(SB), Z9
+	VMULPS         Z9, Z5, Z9
+	VBROADCASTSS   constants<>+48(SB), Z15
+	VFMADD231PS    Z15, Z7, Z12
+	VBROADCASTSD   constants<>+56(SB), Z15
+	VFMADD231PS    Z15, Z3, Z9
+	VADDPS         Z9, Z12, Z15
+	VSUBPS         Z9, Z12, Z9
+	VBROADCASTSS   constants<>+48(SB), Z12
+	VMOVAPS        Z10, Z23
+	VFMADD231PS    Z12, Z6, Z23
+	VBROADCASTSD   constants<>+56(SB), Z12
+	VMULPS         Z12, Z5, Z5
+	VBROADCASTSS   constants<>+32(SB), Z12
+	VFMADD231PS    Z12, Z7, Z23
+	VBROADCASTSD   constants<>+64(SB), Z12
+	VFMADD231PS    Z12, Z3, Z5
+	VADDPS         Z5, Z23, Z3
+	VSUBPS         Z5, Z23, Z5
+	VADDPS         Z6, Z10, Z6
+	VADDPS         Z7, Z6, Z6
+	VADDPS         Z16, Z20, Z7
+	VSUBPS         Z16, Z20, Z10
+	VPERMILPS      $0xb1, Z10, Z10
+	VADDPS         Z17, Z18, Z12
+	VSUBPS         Z17, Z18, Z16
+	VPERMILPS      $0xb1, Z16, Z16
+	VBROADCASTSS   constants<>+32(SB), Z17
+	VMOVAPS        Z21, Z18
+	VFMADD231PS    Z17, Z7, Z18
+	VBROADCASTSD   constants<>+40(SB), Z17
+	VMULPS         Z17, Z10, Z17
+	VBROADCASTSS   constants<>+48(SB), Z20
+	VFMADD231PS    Z20, Z12, Z18
+	VBROADCASTSD   constants<>+56(SB), Z20
+	VFMADD231PS    Z20, Z16, Z17
+	VADDPS         Z17, Z18, Z20
+	VSUBPS         Z17, Z18, Z17
+	VBROADCASTSS   constants<>+48(SB), Z18
+	VMOVAPS        Z21, Z23
+	VFMADD231PS    Z18, Z7, Z23
+	VBROADCASTSD   constants<>+56(SB), Z18
+	VMULPS         Z18, Z10, Z10
+	VBROADCASTSS   constants<>+32(SB), Z18
+	VFMADD231PS    Z18, Z12, Z23
+	VBROADCASTSD   constants<>+64(SB), Z18
+	VFMADD231PS    Z18, Z16, Z10
+	VADDPS         Z10, Z23, Z16
+	VSUBPS         Z10, Z23, Z10
+	VADDPS         Z7, Z21, Z7
+	VADDPS         Z12, Z7, Z7
+	MOVQ           twiddles_len+56(FP), R11
+	CMPQ           R11, $+1
+	JLT            skip8
+	VBROADCASTSS   (DI), Z12
+	VBROADCASTSS   4(DI), Z18
+	VPERMILPS      $0xb1, Z19, Z21
+	VMULPS         Z18, Z21, Z18
+	VFMADDSUB213PS Z18, Z12, Z19
+	VBROADCASTSS   8(DI), Z12
+	VBROADCASTSS   12(DI), Z18
+	VPERMILPS      $0xb1, Z3, Z21
+	VMULPS         Z18, Z21, Z18
+	VFMADDSUB213PS Z18, Z12, Z3
+	VBROADCASTSS   16(DI), Z12
+	VBROADCASTSS   20(DI), Z18
+	VPERMILPS      $0xb1, Z10, Z21
+	VMULPS         Z18, Z21, Z18
+	VFMADDSUB213PS Z18, Z12, Z10
+	VBROADCASTSS   24(DI), Z12
+	VBROADCASTSS   28(DI), Z18
+	VPERMILPS      $0xb1, Z14, Z21
+	VMULPS         Z18, Z21, Z18
+	VFMADDSUB213PS Z18, Z12, Z14
+	VBROADCASTSS   32(DI), Z12
+	VBROADCASTSS   36(DI), Z18
+	VPERMILPS      $0xb1, Z0, Z21
+	VMULPS         Z18, Z21, Z18
+	VFMADDSUB213PS Z18, Z12, Z0
+	VBROADCASTSS   40(DI), Z12
+	VBROADCASTSS   44(DI), Z18
+	VPERMILPS      $0xb1, Z15, Z21
+	VMULPS         Z18, Z21, Z18
+	VFMADDSUB213PS Z18, Z12, Z15
+	VBROADCASTSS   48(DI), Z12
+	VBROADCASTSS   52(DI), Z18
+	VPERMILPS      $0xb1, Z16, Z21
+	VMULPS         Z18, Z21, Z18
+	VFMADDSUB213PS Z18, Z12, Z16
+	VBROADCASTSS   56(DI), Z12
+	VBROADCASTSS   60(DI), Z18
+	VPERMILPS      $0xb1, Z11, Z21
+	VMULPS         Z18, Z21, Z18
+	VFMADDSUB213PS Z18, Z12, Z11
+	VBROADCASTSS   64(DI), Z12
+	VBROADCASTSS   68(DI), Z18
+	VPERMILPS      $0xb1, Z8, Z21
+	VMULPS         Z18, Z21, Z18
+	VFMADDSUB213PS Z18, Z12, Z8
+	VBROADCASTSS   72(DI), Z12
+	VBROADCASTSS   76(DI), Z18
+	VPERMILPS      $0xb1, Z6, Z21
+	VMULPS         Z18, Z21, Z18
+	VFMADDSUB213PS Z18, Z12, Z6
+	VBROADCASTSS   80(DI), Z12
+	VBROADCASTSS   84(DI), Z18
+	VPERMILPS      $0xb1, Z20, Z21
+	VMULPS         Z18, Z21, Z18
+	VFMADDSUB213PS Z18, Z12, Z20
+	VBROADCASTSS   88(DI), Z12
+	VBROADCASTSS   92(DI), Z18
+	VPERMILPS      $0xb1, Z13, Z21
+	VMULPS         Z18, Z21, Z18
+	VFMADDSUB213PS Z18, Z12, Z13
+	VBROADCASTSS   96(DI), Z12
+	VBROADCASTSS   100(DI), Z18
+	VPERMILPS      $0xb1, Z4, Z21
+	VMULPS         Z18, Z21, Z18
+	VFMADDSUB213PS Z18, Z12, Z4
+	VBROADCASTSS   104(DI), Z12
+	VBROADCASTSS   108(DI), Z18
+	VPERMILPS      $0xb1, Z9, Z21
+	VMULPS         Z18, Z21, Z18
+	VFMADDSUB213PS Z18, Z12, Z9
+	VBROADCASTSS   112(DI), Z12
+	VBROADCASTSS   116(DI), Z18
+	VPERMILPS      $0xb1, Z7, Z21
+	VMULPS         Z18, Z21, Z18
+	VFMADDSUB213PS Z18, Z12, Z7
+	VBROADCASTSS   120(DI), Z12
+	VBROADCASTSS   124(DI), Z18
+	VPERMILPS      $0xb1, Z22, Z21
+	VMULPS         Z18, Z21, Z18
+	VFMADDSUB213PS Z18, Z12, Z22
+	VBROADCASTSS   128(DI), Z12
+	VBROADCASTSS   132(DI), Z18
+	VPERMILPS      $0xb1, Z2, Z21
+	VMULPS         Z18, Z21, Z18
+	VFMADDSUB213PS Z18, Z12, Z2
+	VBROADCASTSS   136(DI), Z12
+	VBROADCASTSS   140(DI), Z18
+	VPERMILPS      $0xb1, Z5, Z21
+	VMULPS         Z18, Z21, Z18
+	VFMADDSUB213PS Z18, Z12, Z5
+	VBROADCASTSS   144(DI), Z12
+	VBROADCASTSS   148(DI), Z18
+	VPERMILPS      $0xb1, Z17, Z21
+	VMULPS         Z18, Z21, Z18
+	VFMADDSUB213PS Z18, Z12, Z17
+	JMP            end7
+
+skip8:
+	CMPQ         BX, $+0
+	JEQ          skip9
+	VBROADCASTSS scale+72(FP), Z12
+	VMULPS       Z12, Z1, Z1
+	VMULPS       Z12, Z19, Z19
+	VMULPS       Z12, Z3, Z3
+	VMULPS       Z12, Z10, Z10
+	VMULPS       Z12, Z14, Z14
+	VMULPS       Z12, Z0, Z0
+	VMULPS       Z12, Z15, Z15
+	VMULPS       Z12, Z16, Z16
+	VMULPS       Z12, Z11, Z11
+	VMULPS       Z12, Z8, Z8
+	VMULPS       Z12, Z6, Z6
+	VMULPS       Z12, Z20, Z20
+	VMULPS       Z12, Z13, Z13
+	VMULPS       Z12, Z4, Z4
+	VMULPS       Z12, Z9, Z9
+	VMULPS       Z12, Z7, Z7
+	VMULPS       Z12, Z22, Z22
+	VMULPS       Z12, Z2, Z2
+	VMULPS       Z12, Z5, Z5
+	VMULPS       Z12, Z17, Z17
+
+skip9:
+end7:
+	MOVQ    R10, R11
+	MOVQ    pass_DstStride+152(FP), R12
+	VMOVUPS Z1, (AX)(R11*4)
+	ADDQ    R12, R11
+	VMOVUPS Z19, (AX)(R11*4)
+	ADDQ    R12, R11
+	VMOVUPS Z3, (AX)(R11*4)
+	ADDQ    R12, R11
+	VMOVUPS Z10, (AX)(R11*4)
+	ADDQ    R12, R11
+	VMOVUPS Z14, (AX)(R11*4)
+	ADDQ    R12, R11
+	VMOVUPS Z0, (AX)(R11*4)
+	ADDQ    R12, R11
+	VMOVUPS Z15, (AX)(R11*4)
+	ADDQ    R12, R11
+	VMOVUPS Z16, (AX)(R11*4)
+	ADDQ    R12, R11
+	VMOVUPS Z11, (AX)(R11*4)
+	ADDQ    R12, R11
+	VMOVUPS Z8, (AX)(R11*4)
+	ADDQ    R12, R11
+	VMOVUPS Z6, (AX)(R11*4)
+	ADDQ    R12, R11
+	VMOVUPS Z20, (AX)(R11*4)
+	ADDQ    R12, R11
+	VMOVUPS Z13, (AX)(R11*4)
+	ADDQ    R12, R11
+	VMOVUPS Z4, (AX)(R11*4)
+	ADDQ    R12, R11
+	VMOVUPS Z9, (AX)(R11*4)
+	ADDQ    R12, R11
+	VMOVUPS Z7, (AX)(R11*4)
+	ADDQ    R12, R11
+	VMOVUPS Z22, (AX)(R11*4)
+	ADDQ    R12, R11
+	VMOVUPS Z2, (AX)(R11*4)
+	ADDQ    R12, R11
+	VMOVUPS Z5, (AX)(R11*4)
+	ADDQ    R12, R11
+	VMOVUPS Z17, (AX)(R11*4)
+	ADDQ    $+16, R10
+	SUBQ    $+16, R9
+	CMPQ    R9, $+16
+	JGE     loop6
+
+skip5:
+	CMPQ R9, $+1
+	JLT  skip10
+
+loop11:
+	MOVQ           $+16, R11
+	CMPQ           R9, R11
+	CMOVQLT        R9, R11
+	MOVQ           $-1, R12
+	BZHIQ          R11, R12, R12
+	KMOVW          R12, K1
+	MOVQ           pass_AheadSrc+160(FP), R11
+	ADDQ           DX, R11
+	PREFETCHT1     (R11)
+	PREFETCHT1     64(R11)
+	PREFETCHT1     128(R11)
+	PREFETCHT1     192(R11)
+	PREFETCHT1     256(R11)
+	PREFETCHT1     320(R11)
+	PREFETCHT1     384(R11)
+	PREFETCHT1     448(R11)
+	PREFETCHT1     512(R11)
+	PREFETCHT1     576(R11)
+	MOVQ           pass_AheadDst+168(FP), R11
+	ADDQ           DX, R11
+	PREFETCHT1     (R11)
+	PREFETCHT1     64(R11)
+	PREFETCHT1     128(R11)
+	PREFETCHT1     192(R11)
+	PREFETCHT1     256(R11)
+	PREFETCHT1     320(R11)
+	PREFETCHT1     384(R11)
+	PREFETCHT1     448(R11)
+	PREFETCHT1     512(R11)
+	PREFETCHT1     576(R11)
+	MOVQ           pass_AheadStep+176(FP), R11
+	ADDQ           R11, DX
+	VMOVUPS.Z      (CX)(R10*4), K1, Z0
+	MOVQ           pass_SrcWrap+128(FP), R11
+	ADDQ           R10, R11
+	MOVQ           pass_SrcStride+120(FP), R12
+	ADDQ           R12, R11
+	VMOVUPS.Z      (CX)(R11*4), K1, Z1
+	ADDQ           R12, R11
+	VMOVUPS.Z      (CX)(R11*4), K1, Z2
+	ADDQ           R12, R11
+	VMOVUPS.Z      (CX)(R11*4), K1, Z3
+	ADDQ           R12, R11
+	VMOVUPS.Z      (CX)(R11*4), K1, Z4
+	ADDQ           R12, R11
+	VMOVUPS.Z      (CX)(R11*4), K1, Z5
+	ADDQ           R12, R11
+	VMOVUPS.Z      (CX)(R11*4), K1, Z6
+	ADDQ           R12, R11
+	VMOVUPS.Z      (CX)(R11*4), K1, Z7
+	ADDQ           R12, R11
+	VMOVUPS.Z      (CX)(R11*4), K1, Z8
+	ADDQ           R12, R11
+	VMOVUPS.Z      (CX)(R11*4), K1, Z9
+	ADDQ           R12, R11
+	VMOVUPS.Z      (CX)(R11*4), K1, Z10
+	ADDQ           R12, R11
+	VMOVUPS.Z      (CX)(R11*4), K1, Z11
+	ADDQ           R12, R11
+	VMOVUPS.Z      (CX)(R11*4), K1, Z12
+	ADDQ           R12, R11
+	VMOVUPS.Z      (CX)(R11*4), K1, Z13
+	ADDQ           R12, R11
+	VMOVUPS.Z      (CX)(R11*4), K1, Z14
+	ADDQ           R12, R11
+	VMOVUPS.Z      (CX)(R11*4), K1, Z15
+	ADDQ           R12, R11
+	VMOVUPS.Z      (CX)(R11*4), K1, Z16
+	ADDQ           R12, R11
+	VMOVUPS.Z      (CX)(R11*4), K1, Z17
+	ADDQ           R12, R11
+	VMOVUPS.Z      (CX)(R11*4), K1, Z18
+	ADDQ           R12, R11
+	VMOVUPS.Z      (CX)(R11*4), K1, Z19
+	VADDPS         Z10, Z0, Z20
+	VSUBPS         Z10, Z0, Z0
+	VADDPS         Z15, Z5, Z10
+	VSUBPS         Z15, Z5, Z5
+	VADDPS         Z10, Z20, Z15
+	VSUBPS         Z10, Z20, Z10
+	VPERMILPS      $0xb1, Z5, Z5
+	VBROADCASTSD   constants<>+24(SB), Z20
+	VMOVAPS        Z0, Z21
+	VFNMADD231PS   Z20, Z5, Z21
+	VFMADD231PS    Z20, Z5, Z0
+	VADDPS         Z14, Z4, Z5
+	VSUBPS         Z14, Z4, Z4
+	VADDPS         Z19, Z9, Z14
+	VSUBPS         Z19, Z9, Z9
+	VADDPS         Z14, Z5, Z19
+	VSUBPS         Z14, Z5, Z5
+	VPERMILPS      $0xb1, Z9, Z9
+	VBROADCASTSD   constants<>+24(SB), Z14
+	VMOVAPS        Z4, Z20
+	VFNMADD231PS   Z14, Z9, Z20
+	VFMADD231PS    Z14, Z9, Z4
+	VADDPS         Z18, Z8, Z9
+	VSUBPS         Z18, Z8, Z8
+	VADDPS         Z3, Z13, Z14
+	VSUBPS         Z3, Z13, Z3
+	VADDPS         Z14, Z9, Z13
+	VSUBPS         Z14, Z9, Z9
+	VPERMILPS      $0xb1, Z3, Z3
+	VBROADCASTSD   constants<>+24(SB), Z14
+	VMOVAPS        Z8, Z18
+	VFNMADD231PS   Z14, Z3, Z18
+	VFMADD231PS    Z14, Z3, Z8
+	VADDPS         Z2, Z12, Z3
+	VSUBPS         Z2, Z12, Z2
+	VADDPS         Z7, Z17, Z12
+	VSUBPS         Z7, Z17, Z7
+	VADDPS         Z12, Z3, Z14
+	VSUBPS         Z12, Z3, Z3
+	VPERMILPS      $0xb1, Z7, Z7
+	VBROADCASTSD   constants<>+24(SB), Z12
+	VMOVAPS        Z2, Z17
+	VFNMADD231PS   Z12, Z7, Z17
+	VFMADD231PS    Z12, Z7, Z2
+	VADDPS         Z6, Z16, Z7
+	VSUBPS         Z6, Z16, Z6
+	VADDPS         Z11, Z1, Z12
+	VSUBPS         Z11, Z1, Z1
+	VADDPS         Z12, Z7, Z11
+	VSUBPS         Z12, Z7, Z7
+	VPERMILPS      $0xb1, Z1, Z1
+	VBROADCASTSD   constants<>+24(SB), Z12
+	VMOVAPS        Z6, Z16
+	VFNMADD231PS   Z12, Z1, Z16
+	VFMADD231PS    Z12, Z1, Z6
+	VADDPS         Z11, Z19, Z1
+	VSUBPS         Z11, Z19, Z11
+	VPERMILPS      $0xb1, Z11, Z11
+	VADDPS         Z14, Z13, Z12
+	VSUBPS         Z14, Z13, Z13
+	VPERMILPS      $0xb1, Z13, Z13
+	VBROADCASTSS   constants<>+32(SB), Z14
+	VMOVAPS        Z15, Z19
+	VFMADD231PS    Z14, Z1, Z19
+	VBROADCASTSD   constants<>+40(SB), Z14
+	VMULPS         Z14, Z11, Z14
+	VBROADCASTSS   constants<>+48(SB), Z22
+	VFMADD231PS    Z22, Z12, Z19
+	VBROADCASTSD   constants<>+56(SB), Z22
+	VFMADD231PS    Z22, Z13, Z14
+	VADDPS         Z14, Z19, Z22
+	VSUBPS         Z14, Z19, Z14
+	VBROADCASTSS   constants<>+48(SB), Z19
+	VMOVAPS        Z15, Z23
+	VFMADD231PS    Z19, Z1, Z23
+	VBROADCASTSD   constants<>+56(SB), Z19
+	VMULPS         Z19, Z11, Z11
+	VBROADCASTSS   constants<>+32(SB), Z19
+	VFMADD231PS    Z19, Z12, Z23
+	VBROADCASTSD   constants<>+64(SB), Z19
+	VFMADD231PS    Z19, Z13, Z11
+	VADDPS         Z11, Z23, Z13
+	VSUBPS         Z11, Z23, Z11
+	VADDPS         Z1, Z15, Z1
+	VADDPS         Z12, Z1, Z1
+	VADDPS         Z6, Z4, Z12
+	VSUBPS         Z6, Z4, Z4
+	VPERMILPS      $0xb1, Z4, Z4
+	VADDPS         Z2, Z8, Z6
+	VSUBPS         Z2, Z8, Z2
+	VPERMILPS      $0xb1, Z2, Z2
+	VBROADCASTSS   constants<>+32(SB), Z8
+	VMOVAPS        Z0, Z15
+	VFMADD231PS    Z8, Z12, Z15
+	VBROADCASTSD   constants<>+40(SB), Z8
+	VMULPS         Z8, Z4, Z8
+	VBROADCASTSS   constants<>+48(SB), Z19
+	VFMADD231PS    Z19, Z6, Z15
+	VBROADCASTSD   constants<>+56(SB), Z19
+	VFMADD231PS    Z19, Z2, Z8
+	VADDPS         Z8, Z15, Z19
+	VSUBPS         Z8, Z15, Z8
+	VBROADCASTSS   constants<>+48(SB), Z15
+	VMOVAPS        Z0, Z23
+	VFMADD231PS    Z15, Z12, Z23
+	VBROADCASTSD   constants<>+56(SB), Z15
+	VMULPS         Z15, Z4, Z4
+	VBROADCASTSS   constants<>+32(SB), Z15
+	VFMADD231PS    Z15, Z6, Z23
+	VBROADCASTSD   constants<>+64(SB), Z15
+	VFMADD231PS    Z15, Z2, Z4
+	VADDPS         Z4, Z23, Z2
+	VSUBPS         Z4, Z23, Z4
+	VADDPS         Z12, Z0, Z0
+	VADDPS         Z6, Z0, Z0
+	VADDPS         Z7, Z5, Z6
+	VSUBPS         Z7, Z5, Z5
+	VPERMILPS      $0xb1, Z5, Z5
+	VADDPS         Z3, Z9, Z7
+	VSUBPS         Z3, Z9, Z3
+	VPERMILPS      $0xb1, Z3, Z3
+	VBROADCASTSS   constants<>+32(SB), Z9
+	VMOVAPS        Z10, Z12
+	VFMADD231PS    Z9, Z6, Z12
+	VBROADCASTSD   constants<>+40(SB), Z9
+	VMULPS         Z9, Z5, Z9
+	VBROADCASTSS   constants<>+48(SB), Z15
+	VFMADD231PS    Z15, Z7, Z12
+	VBROADCASTSD   constants<>+56(SB), Z15
+	VFMADD231PS    Z15, Z3, Z9
+	VADDPS         Z9, Z12, Z15
+	VSUBPS         Z9, Z12, Z9
+	VBROADCASTSS   constants<>+48(SB), Z12
+	VMOVAPS        Z10, Z23
+	VFMADD231PS    Z12, Z6, Z23
+	VBROADCASTSD   constants<>+56(SB), Z12
+	VMULPS         Z12, Z5, Z5
+	VBROADCASTSS   constants<>+32(SB), Z12
+	VFMADD231PS    Z12, Z7, Z23
+	VBROADCASTSD   constants<>+64(SB), Z12
+	VFMADD231PS    Z12, Z3, Z5
+	VADDPS         Z5, Z23, Z3
+	VSUBPS         Z5, Z23, Z5
+	VADDPS         Z6, Z10, Z6
+	VADDPS         Z7, Z6, Z6
+	VADDPS         Z16, Z20, Z7
+	VSUBPS         Z16, Z20, Z10
+	VPERMILPS      $0xb1, Z10, Z10
+	VADDPS         Z17, Z18, Z12
+	VSUBPS         Z17, Z18, Z16
+	VPERMILPS      $0xb1, Z16, Z16
+	VBROADCASTSS   constants<>+32(SB), Z17
+	VMOVAPS        Z21, Z18
+	VFMADD231PS    Z17, Z7, Z18
+	VBROADCASTSD   constants<>+40(SB), Z17
+	VMULPS         Z17, Z10, Z17
+	VBROADCASTSS   constants<>+48(SB), Z20
+	VFMADD231PS    Z20, Z12, Z18
+	VBROADCASTSD   constants<>+56(SB), Z20
+	VFMADD231PS    Z20, Z16, Z17
+	VADDPS         Z17, Z18, Z20
+	VSUBPS         Z17, Z18, Z17
+	VBROADCASTSS   constants<>+48(SB), Z18
+	VMOVAPS        Z21, Z23
+	VFMADD231PS    Z18, Z7, Z23
+	VBROADCASTSD   constants<>+56(SB), Z18
+	VMULPS         Z18, Z10, Z10
+	VBROADCASTSS   constants<>+32(SB), Z18
+	VFMADD231PS    Z18, Z12, Z23
+	VBROADCASTSD   constants<>+64(SB), Z18
+	VFMADD231PS    Z18, Z16, Z10
+	VADDPS         Z10, Z23, Z16
+	VSUBPS         Z10, Z23, Z10
+	VADDPS         Z7, Z21, Z7
+	VADDPS         Z12, Z7, Z7
+	MOVQ           twiddles_len+56(FP), R11
+	CMPQ           R11, $+1
+	JLT            skip13
+	VBROADCASTSS   (DI), Z12
+	VBROADCASTSS   4(DI), Z18
+	VPERMILPS      $0xb1, Z19, Z21
+	VMULPS         Z18, Z21, Z18
+	VFMADDSUB213PS Z18, Z12, Z19
+	VBROADCASTSS   8(DI), Z12
+	VBROADCASTSS   12(DI), Z18
+	VPERMILPS      $0xb1, Z3, Z21
+	VMULPS         Z18, Z21, Z18
+	VFMADDSUB213PS Z18, Z12, Z3
+	VBROADCASTSS   16(DI), Z12
+	VBROADCASTSS   20(DI), Z18
+	VPERMILPS      $0xb1, Z10, Z21
+	VMULPS         Z18, Z21, Z18
+	VFMADDSUB213PS Z18, Z12, Z10
+	VBROADCASTSS   24(DI), Z12
+	VBROADCASTSS   28(DI), Z18
+	VPERMILPS      $0xb1, Z14, Z21
+	VMULPS         Z18, Z21, Z18
+	VFMADDSUB213PS Z18, Z12, Z14
+	VBROADCASTSS   32(DI), Z12
+	VBROADCASTSS   36(DI), Z18
+	VPERMILPS      $0xb1, Z0, Z21
+	VMULPS         Z18, Z21, Z18
+	VFMADDSUB213PS Z18, Z12, Z0
+	VBROADCASTSS   40(DI), Z12
+	VBROADCASTSS   44(DI), Z18
+	VPERMILPS      $0xb1, Z15, Z21
+	VMULPS         Z18, Z21, Z18
+	VFMADDSUB213PS Z18, Z12, Z15
+	VBROADCASTSS   48(DI), Z12
+	VBROADCASTSS   52(DI), Z18
+	VPERMILPS      $0xb1, Z16, Z21
+	VMULPS         Z18, Z21, Z18
+	VFMADDSUB213PS Z18, Z12, Z16
+	VBROADCASTSS   56(DI), Z12
+	VBROADCASTSS   60(DI), Z18
+	VPERMILPS      $0xb1, Z11, Z21
+	VMULPS         Z18, Z21, Z18
+	VFMADDSUB213PS Z18, Z12, Z11
+	VBROADCASTSS   64(DI), Z12
+	VBROADCASTSS   68(DI), Z18
+	VPERMILPS      $0xb1, Z8, Z21
+	VMULPS         Z18, Z21, Z18
+	VFMADDSUB213PS Z18, Z12, Z8
+	VBROADCASTSS   72(DI), Z12
+	VBROADCASTSS   76(DI), Z18
+	VPERMILPS      $0xb1, Z6, Z21
+	VMULPS         Z18, Z21, Z18
+	VFMADDSUB213PS Z18, Z12, Z6
+	VBROADCASTSS   80(DI), Z12
+	VBROADCASTSS   84(DI), Z18
+	VPERMILPS      $0xb1, Z20, Z21
+	VMULPS         Z18, Z21, Z18
+	VFMADDSUB213PS Z18, Z12, Z20
+	VBROADCASTSS   88(DI), Z12
+	VBROADCASTSS   92(DI), Z18
+	VPERMILPS      $0xb1, Z13, Z21
+	VMULPS         Z18, Z21, Z18
+	VFMADDSUB213PS Z18, Z12, Z13
+	VBROADCASTSS   96(DI), Z12
+	VBROADCASTSS   100(DI), Z18
+	VPERMILPS      $0xb1, Z4, Z21
+	VMULPS         Z18, Z21, Z18
+	VFMADDSUB213PS Z18, Z12, Z4
+	VBROADCASTSS   104(DI), Z12
+	VBROADCASTSS   108(DI), Z18
+	VPERMILPS      $0xb1, Z9, Z21
+	VMULPS         Z18, Z21, Z18
+	VFMADDSUB213PS Z18, Z12, Z9
+	VBROADCASTSS   112(DI), Z12
+	VBROADCASTSS   116(DI), Z18
+	VPERMILPS      $0xb1, Z7, Z21
+	VMULPS         Z18, Z21, Z18
+	VFMADDSUB213PS Z18, Z12, Z7
+	VBROADCASTSS   120(DI), Z12
+	VBROADCASTSS   124(DI), Z18
+	VPERMILPS      $0xb1, Z22, Z21
+	VMULPS         Z18, Z21, Z18
+	VFMADDSUB213PS Z18, Z12, Z22
+	VBROADCASTSS   128(DI), Z12
+	VBROADCASTSS   132(DI), Z18
+	VPERMILPS      $0xb1, Z2, Z21
+	VMULPS         Z18, Z21, Z18
+	VFMADDSUB213PS Z18, Z12, Z2
+	VBROADCASTSS   136(DI), Z12
+	VBROADCASTSS   140(DI), Z18
+	VPERMILPS      $0xb1, Z5, Z21
+	VMULPS         Z18, Z21, Z18
+	VFMADDSUB213PS Z18, Z12, Z5
+	VBROADCASTSS   144(DI), Z12
+	VBROADCASTSS   148(DI), Z18
+	VPERMILPS      $0xb1, Z17, Z21
+	VMULPS         Z18, Z21, Z18
+	VFMADDSUB213PS Z18, Z12, Z17
+	JMP            end12
+
+skip13:
+	CMPQ         BX, $+0
+	JEQ          skip14
+	VBROADCASTSS scale+72(FP), Z12
+	VMULPS       Z12, Z1, Z1
+	VMULPS       Z12, Z19, Z19
+	VMULPS       Z12, Z3, Z3
+	VMULPS       Z12, Z10, Z10
+	VMULPS       Z12, Z14, Z14
+	VMULPS       Z12, Z0, Z0
+	VMULPS       Z12, Z15, Z15
+	VMULPS       Z12, Z16, Z16
+	VMULPS       Z12, Z11, Z11
+	VMULPS       Z12, Z8, Z8
+	VMULPS       Z12, Z6, Z6
+	VMULPS       Z12, Z20, Z20
+	VMULPS       Z12, Z13, Z13
+	VMULPS       Z12, Z4, Z4
+	VMULPS       Z12, Z9, Z9
+	VMULPS       Z12, Z7, Z7
+	VMULPS       Z12, Z22, Z22
+	VMULPS       Z12, Z2, Z2
+	VMULPS       Z12, Z5, Z5
+	VMULPS       Z12, Z17, Z17
+
+skip14:
+end12:
+	MOVQ    R10, R11
+	MOVQ    pass_DstStride+152(FP), R12
+	VMOVUPS Z1, K1, (AX)(R11*4)
+	ADDQ    R12, R11
+	VMOVUPS Z19, K1, (AX)(R11*4)
+	ADDQ    R12, R11
+	VMOVUPS Z3, K1, (AX)(R11*4)
+	ADDQ    R12, R11
+	VMOVUPS Z10, K1, (AX)(R11*4)
+	ADDQ    R12, R11
+	VMOVUPS Z14, K1, (AX)(R11*4)
+	ADDQ    R12, R11
+	VMOVUPS Z0, K1, (AX)(R11*4)
+	ADDQ    R12, R11
+	VMOVUPS Z15, K1, (AX)(R11*4)
+	ADDQ    R12, R11
+	VMOVUPS Z16, K1, (AX)(R11*4)
+	ADDQ    R12, R11
+	VMOVUPS Z11, K1, (AX)(R11*4)
+	ADDQ    R12, R11
+	VMOVUPS Z8, K1, (AX)(R11*4)
+	ADDQ    R12, R11
+	VMOVUPS Z6, K1, (AX)(R11*4)
+	ADDQ    R12, R11
+	VMOVUPS Z20, K1, (AX)(R11*4)
+	ADDQ    R12, R11
+	VMOVUPS Z13, K1, (AX)(R11*4)
+	ADDQ    R12, R11
+	VMOVUPS Z4, K1, (AX)(R11*4)
+	ADDQ    R12, R11
+	VMOVUPS Z9, K1, (AX)(R11*4)
+	ADDQ    R12, R11
+	VMOVUPS Z7, K1, (AX)(R11*4)
+	ADDQ    R12, R11
+	VMOVUPS Z22, K1, (AX)(R11*4)
+	ADDQ    R12, R11
+	VMOVUPS Z2, K1, (AX)(R11*4)
+	ADDQ    R12, R11
+	VMOVUPS Z5, K1, (AX)(R11*4)
+	ADDQ    R12, R11
+	VMOVUPS Z17, K1, (AX)(R11*4)
+	ADDQ    $+16, R10
+	SUBQ    $+16, R9
+	CMPQ    R9, $+1
+	JGE     loop11
+
+skip10:
+	ADDQ   $+152, DI
+	MOVQ   pass_SrcStep+112(FP), R9
+	IMUL3Q $+4, R9, R9
+	ADDQ   R9, CX
+	MOVQ   pass_DstStep+144(FP), R9
+	IMUL3Q $+4, R9, R9
+	ADDQ   R9, AX
+	SUBQ   $+1, R8
+	CMPQ   R8, $+1
+	JGE    loop4
+
+skip3:
+	MOVQ   pass_SrcRow+104(FP), DI
+	MOVQ   pass_SrcStep+112(FP), R8
+	MOVQ   pass_Count+88(FP), R9
+	IMULQ  R9, R8
+	SUBQ   R8, DI
+	IMUL3Q $+4, DI, DI
+	ADDQ   DI, CX
+	MOVQ   pass_DstRow+136(FP), DI
+	MOVQ   pass_DstStep+144(FP), R8
+	MOVQ   pass_Count+88(FP), R9
+	IMULQ  R9, R8
+	SUBQ   R8, DI
+	IMUL3Q $+4, DI, DI
+	ADDQ   DI, AX
+	SUBQ   $+1, SI
+	CMPQ   SI, $+1
+	JGE    loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
+// func firstRadix20F32AVX512(dst []float32, src []float32, twiddles []float32, scale float32, pass struct{Rows int; Count int; Width int; SrcRow int; SrcStep int; SrcStride int; SrcWrap int; DstRow int; DstStep int; DstStride int; AheadSrc uintptr; AheadDst uintptr; AheadStep uintptr})
+// Requires: AVX, AVX512F, BMI2, CMOV, MMX+
+TEXT ·firstRadix20F32AVX512(SB), NOSPLIT, $0-184
+	MOVQ dst_base+0(FP), AX
+	MOVQ src_base+24(FP), CX
+	MOVQ $+0, DX
+	MOVQ pass_Rows+80(FP), BX
+	CMPQ BX, $+1
+	JLT  skip1
+
+loop2:
+	MOVQ twiddles_base+48(FP), SI
+	MOVQ AX, DI
+	MOVQ pass_Width+96(FP), R8
+	MOVQ $+0, R9
+	CMPQ R8, $+16
+	JLT  skip3
+
+loop4:
+	MOVQ           pass_AheadSrc+160(FP), R10
+	ADDQ           DX, R10
+	PREFETCHT1     (R10)
+	PREFETCHT1     64(R10)
+	PREFETCHT1     128(R10)
+	PREFETCHT1     192(R10)
+	PREFETCHT1     256(R10)
+	PREFETCHT1     320(R10)
+	PREFETCHT1     384(R10)
+	PREFETCHT1     448(R10)
+	PREFETCHT1     512(R10)
+	PREFETCHT1     576(R10)
+	MOVQ           pass_AheadDst+168(FP), R10
+	ADDQ           DX, R10
+	PREFETCHT1     (R10)
+	PREFETCHT1     64(R10)
+	PREFETCHT1     128(R10)
+	PREFETCHT1     192(R10)
+	PREFETCHT1     256(R10)
+	PREFETCHT1     320(R10)
+	PREFETCHT1     384(R10)
+	PREFETCHT1     448(R10)
+	PREFETCHT1     512(R10)
+	PREFETCHT1     576(R10)
+	MOVQ           pass_AheadStep+176(FP), R10
+	ADDQ           R10, DX
+	VMOVUPS        (CX)(R9*4), Z0
+	MOVQ           pass_SrcWrap+128(FP), R10
+	ADDQ           R9, R10
+	MOVQ           pass_SrcStride+120(FP), R11
+	ADDQ           R11, R10
+	VMOVUPS        (CX)(R10*4), Z1
+	ADDQ           R11, R10
+	VMOVUPS        (CX)(R10*4), Z2
+	ADDQ           R11, R10
+	VMOVUPS        (CX)(R10*4), Z3
+	ADDQ           R11, R10
+	VMOVUPS        (CX)(R10*4), Z4
+	ADDQ           R11, R10
+	VMOVUPS        (CX)(R10*4), Z5
+	ADDQ           R11, R10
+	VMOVUPS        (CX)(R10*4), Z6
+	ADDQ           R11, R10
+	VMOVUPS        (CX)(R10*4), Z7
+	ADDQ           R11, R10
+	VMOVUPS        (CX)(R10*4), Z8
+	ADDQ           R11, R10
+	VMOVUPS        (CX)(R10*4), Z9
+	ADDQ           R11, R10
+	VMOVUPS        (CX)(R10*4), Z10
+	ADDQ           R11, R10
+	VMOVUPS        (CX)(R10*4), Z11
+	ADDQ           R11, R10
+	VMOVUPS        (CX)(R10*4), Z12
+	ADDQ           R11, R10
+	VMOVUPS        (CX)(R10*4), Z13
+	ADDQ           R11, R10
+	VMOVUPS        (CX)(R10*4), Z14
+	ADDQ           R11, R10
+	VMOVUPS        (CX)(R10*4), Z15
+	ADDQ           R11, R10
+	VMOVUPS        (CX)(R10*4), Z16
+	ADDQ           R11, R10
+	VMOVUPS        (CX)(R10*4), Z17
+	ADDQ           R11, R10
+	VMOVUPS        (CX)(R10*4), Z18
+	ADDQ           R11, R10
+	VMOVUPS        (CX)(R10*4), Z19
+	VADDPS         Z10, Z0, Z20
+	VSUBPS         Z10, Z0, Z0
+	VADDPS         Z15, Z5, Z10
+	VSUBPS         Z15, Z5, Z5
+	VADDPS         Z10, Z20, Z15
+	VSUBPS         Z10, Z20, Z10
+	VPERMILPS      $0xb1, Z5, Z5
+	VBROADCASTSD   constants<>+24(SB), Z20
+	VMOVAPS        Z0, Z21
+	VFNMADD231PS   Z20, Z5, Z21
+	VFMADD231PS    Z20, Z5, Z0
+	VADDPS         Z14, Z4, Z5
+	VSUBPS         Z14, Z4, Z4
+	VADDPS         Z19, Z9, Z14
+	VSUBPS         Z19, Z9, Z9
+	VADDPS         Z14, Z5, Z19
+	VSUBPS         Z14, Z5, Z5
+	VPERMILPS      $0xb1, Z9, Z9
+	VBROADCASTSD   constants<>+24(SB), Z14
+	VMOVAPS        Z4, Z20
+	VFNMADD231PS   Z14, Z9, Z20
+	VFMADD231PS    Z14, Z9, Z4
+	VADDPS         Z18, Z8, Z9
+	VSUBPS         Z18, Z8, Z8
+	VADDPS         Z3, Z13, Z14
+	VSUBPS         Z3, Z13, Z3
+	VADDPS         Z14, Z9, Z13
+	VSUBPS         Z14, Z9, Z9
+	VPERMILPS      $0xb1, Z3, Z3
+	VBROADCASTSD   constants<>+24(SB), Z14
+	VMOVAPS        Z8, Z18
+	VFNMADD231PS   Z14, Z3, Z18
+	VFMADD231PS    Z14, Z3, Z8
+	VADDPS         Z2, Z12, Z3
+	VSUBPS         Z2, Z12, Z2
+	VADDPS         Z7, Z17, Z12
+	VSUBPS         Z7, Z17, Z7
+	VADDPS         Z12, Z3, Z14
+	VSUBPS         Z12, Z3, Z3
+	VPERMILPS      $0xb1, Z7, Z7
+	VBROADCASTSD   constants<>+24(SB), Z12
+	VMOVAPS        Z2, Z17
+	VFNMADD231PS   Z12, Z7, Z17
+	VFMADD231PS    Z12, Z7, Z2
+	VADDPS         Z6, Z16, Z7
+	VSUBPS         Z6, Z16, Z6
+	VADDPS         Z11, Z1, Z12
+	VSUBPS         Z11, Z1, Z1
+	VADDPS         Z12, Z7, Z11
+	VSUBPS         Z12, Z7, Z7
+	VPERMILPS      $0xb1, Z1, Z1
+	VBROADCASTSD   constants<>+24(SB), Z12
+	VMOVAPS        Z6, Z16
+	VFNMADD231PS   Z12, Z1, Z16
+	VFMADD231PS    Z12, Z1, Z6
+	VADDPS         Z11, Z19, Z1
+	VSUBPS         Z11, Z19, Z11
+	VPERMILPS      $0xb1, Z11, Z11
+	VADDPS         Z14, Z13, Z12
+	VSUBPS         Z14, Z13, Z13
+	VPERMILPS      $0xb1, Z13, Z13
+	VBROADCASTSS   constants<>+32(SB), Z14
+	VMOVAPS        Z15, Z19
+	VFMADD231PS    Z14, Z1, Z19
+	VBROADCASTSD   constants<>+40(SB), Z14
+	VMULPS         Z14, Z11, Z14
+	VBROADCASTSS   constants<>+48(SB), Z22
+	VFMADD231PS    Z22, Z12, Z19
+	VBROADCASTSD   constants<>+56(SB), Z22
+	VFMADD231PS    Z22, Z13, Z14
+	VADDPS         Z14, Z19, Z22
+	VSUBPS         Z14, Z19, Z14
+	VBROADCASTSS   constants<>+48(SB), Z19
+	VMOVAPS        Z15, Z23
+	VFMADD231PS    Z19, Z1, Z23
+	VBROADCASTSD   constants<>+56(SB), Z19
+	VMULPS         Z19, Z11, Z11
+	VBROADCASTSS   constants<>+32(SB), Z19
+	VFMADD231PS    Z19, Z12, Z23
+	VBROADCASTSD   constants<>+64(SB), Z19
+	VFMADD231PS    Z19, Z13, Z11
+	VADDPS         Z11, Z23, Z13
+	VSUBPS         Z11, Z23, Z11
+	VADDPS         Z1, Z15, Z1
+	VADDPS         Z12, Z1, Z1
+	VADDPS         Z6, Z4, Z12
+	VSUBPS         Z6, Z4, Z4
+	VPERMILPS      $0xb1, Z4, Z4
+	VADDPS         Z2, Z8, Z6
+	VSUBPS         Z2, Z8, Z2
+	VPERMILPS      $0xb1, Z2, Z2
+	VBROADCASTSS   constants<>+32(SB), Z8
+	VMOVAPS        Z0, Z15
+	VFMADD231PS    Z8, Z12, Z15
+	VBROADCASTSD   constants<>+40(SB), Z8
+	VMULPS         Z8, Z4, Z8
+	VBROADCASTSS   constants<>+48(SB), Z19
+	VFMADD231PS    Z19, Z6, Z15
+	VBROADCASTSD   constants<>+56(SB), Z19
+	VFMADD231PS    Z19, Z2, Z8
+	VADDPS         Z8, Z15, Z19
+	VSUBPS         Z8, Z15, Z8
+	VBROADCASTSS   constants<>+48(SB), Z15
+	VMOVAPS        Z0, Z23
+	VFMADD231PS    Z15, Z12, Z23
+	VBROADCASTSD   constants<>+56(SB), Z15
+	VMULPS         Z15, Z4, Z4
+	VBROADCASTSS   constants<>+32(SB), Z15
+	VFMADD231PS    Z15, Z6, Z23
+	VBROADCASTSD   constants<>+64(SB), Z15
+	VFMADD231PS    Z15, Z2, Z4
+	VADDPS         Z4, Z23, Z2
+	VSUBPS         Z4, Z23, Z4
+	VADDPS         Z12, Z0, Z0
+	VADDPS         Z6, Z0, Z0
+	VADDPS         Z7, Z5, Z6
+	VSUBPS         Z7, Z5, Z5
+	VPERMILPS      $0xb1, Z5, Z5
+	VADDPS         Z3, Z9, Z7
+	VSUBPS         Z3, Z9, Z3
+	VPERMILPS      $0xb1, Z3, Z3
+	VBROADCASTSS   constants<>+32(SB), Z9
+	VMOVAPS        Z10, Z12
+	VFMADD231PS    Z9, Z6, Z12
+	VBROADCASTSD   constants<>+40(SB), Z9
+	VMULPS         Z9, Z5, Z9
+	VBROADCASTSS   constants<>+48(SB), Z15
+	VFMADD231PS    Z15, Z7, Z12
+	VBROADCASTSD   constants<>+56(SB), Z15
+	VFMADD231PS    Z15, Z3, Z9
+	VADDPS         Z9, Z12, Z15
+	VSUBPS         Z9, Z12, Z9
+	VBROADCASTSS   constants<>+48(SB), Z12
+	VMOVAPS        Z10, Z23
+	VFMADD231PS    Z12, Z6, Z23
+	VBROADCASTSD   constants<>+56(SB), Z12
+	VMULPS         Z12, Z5, Z5
+	VBROADCASTSS   constants<>+32(SB), Z12
+	VFMADD231PS    Z12, Z7, Z23
+	VBROADCASTSD   constants<>+64(SB), Z12
+	VFMADD231PS    Z12, Z3, Z5
+	VADDPS         Z5, Z23, Z3
+	VSUBPS         Z5, Z23, Z5
+	VADDPS         Z6, Z10, Z6
+	VADDPS         Z7, Z6, Z6
+	VADDPS         Z16, Z20, Z7
+	VSUBPS         Z16, Z20, Z10
+	VPERMILPS      $0xb1, Z10, Z10
+	VADDPS         Z17, Z18, Z12
+	VSUBPS         Z17, Z18, Z16
+	VPERMILPS      $0xb1, Z16, Z16
+	VBROADCASTSS   constants<>+32(SB), Z17
+	VMOVAPS        Z21, Z18
+	VFMADD231PS    Z17, Z7, Z18
+	VBROADCASTSD   constants<>+40(SB), Z17
+	VMULPS         Z17, Z10, Z17
+	VBROADCASTSS   constants<>+48(SB), Z20
+	VFMADD231PS    Z20, Z12, Z18
+	VBROADCASTSD   constants<>+56(SB), Z20
+	VFMADD231PS    Z20, Z16, Z17
+	VADDPS         Z17, Z18, Z20
+	VSUBPS         Z17, Z18, Z17
+	VBROADCASTSS   constants<>+48(SB), Z18
+	VMOVAPS        Z21, Z23
+	VFMADD231PS    Z18, Z7, Z23
+	VBROADCASTSD   constants<>+56(SB), Z18
+	VMULPS         Z18, Z10, Z10
+	VBROADCASTSS   constants<>+32(SB), Z18
+	VFMADD231PS    Z18, Z12, Z23
+	VBROADCASTSD   constants<>+64(SB), Z18
+	VFMADD231PS    Z18, Z16, Z10
+	VADDPS         Z10, Z23, Z16
+	VSUBPS         Z10, Z23, Z10
+	VADDPS         Z7, Z21, Z7
+	VADDPS         Z12, Z7, Z7
+	VMOVSLDUP      (SI), Z12
+	VMOVSHDUP      (SI), Z18
+	VPERMILPS      $0xb1, Z19, Z21
+	VMULPS         Z18, Z21, Z18
+	VFMADDSUB213PS Z18, Z12, Z19
+	VMOVSLDUP      64(SI), Z12
+	VMOVSHDUP      64(SI), Z18
+	VPERMILPS      $0xb1, Z3, Z21
+	VMULPS         Z18, Z21, Z18
+	VFMADDSUB213PS Z18, Z12, Z3
+	VMOVSLDUP      128(SI), Z12
+	VMOVSHDUP      128(SI), Z18
+	VPERMILPS      $0xb1, Z10, Z21
+	VMULPS         Z18, Z21, Z18
+	VFMADDSUB213PS Z18, Z12, Z10
+	VMOVSLDUP      192(SI), Z12
+	VMOVSHDUP      192(SI), Z18
+	VPERMILPS      $0xb1, Z14, Z21
+	VMULPS         Z18, Z21, Z18
+	VFMADDSUB213PS Z18, Z12, Z14
+	VMOVSLDUP      256(SI), Z12
+	VMOVSHDUP      256(SI), Z18
+	VPERMILPS      $0xb1, Z0, Z21
+	VMULPS         Z18, Z21, Z18
+	VFMADDSUB213PS Z18, Z12, Z0
+	VMOVSLDUP      320(SI), Z12
+	VMOVSHDUP      320(SI), Z18
+	VPERMILPS      $0xb1, Z15, Z21
+	VMULPS         Z18, Z21, Z18
+	VFMADDSUB213PS Z18, Z12, Z15
+	VMOVSLDUP      384(SI), Z12
+	VMOVSHDUP      384(SI), Z18
+	VPERMILPS      $0xb1, Z16, Z21
+	VMULPS         Z18, Z21, Z18
+	VFMADDSUB213PS Z18, Z12, Z16
+	VMOVSLDUP      448(SI), Z12
+	VMOVSHDUP      448(SI), Z18
+	VPERMILPS      $0xb1, Z11, Z21
+	VMULPS         Z18, Z21, Z18
+	VFMADDSUB213PS Z18, Z12, Z11
+	VMOVSLDUP      512(SI), Z12
+	VMOVSHDUP      512(SI), Z18
+	VPERMILPS      $0xb1, Z8, Z21
+	VMULPS         Z18, Z21, Z18
+	VFMADDSUB213PS Z18, Z12, Z8
+	VMOVSLDUP      576(SI), Z12
+	VMOVSHDUP      576(SI), Z18
+	VPERMILPS      $0xb1, Z6, Z21
+	VMULPS         Z18, Z21, Z18
+	VFMADDSUB213PS Z18, Z12, Z6
+	VMOVSLDUP      640(SI), Z12
+	VMOVSHDUP      640(SI), Z18
+	VPERMILPS      $0xb1, Z20, Z21
+	VMULPS         Z18, Z21, Z18
+	VFMADDSUB213PS Z18, Z12, Z20
+	VMOVSLDUP      704(SI), Z12
+	VMOVSHDUP      704(SI), Z18
+	VPERMILPS      $0xb1, Z13, Z21
+	VMULPS         Z18, Z21, Z18
+	VFMADDSUB213PS Z18, Z12, Z13
+	VMOVSLDUP      768(SI), Z12
+	VMOVSHDUP      768(SI), Z18
+	VPERMILPS      $0xb1, Z4, Z21
+	VMULPS         Z18, Z21, Z18
+	VFMADDSUB213PS Z18, Z12, Z4
+	VMOVSLDUP      832(SI), Z12
+	VMOVSHDUP      832(SI), Z18
+	VPERMILPS      $0xb1, Z9, Z21
+	VMULPS         Z18, Z21, Z18
+	VFMADDSUB213PS Z18, Z12, Z9
+	VMOVSLDUP      896(SI), Z12
+	VMOVSHDUP      896(SI), Z18
+	VPERMILPS      $0xb1, Z7, Z21
+	VMULPS         Z18, Z21, Z18
+	VFMADDSUB213PS Z18, Z12, Z7
+	VMOVSLDUP      960(SI), Z12
+	VMOVSHDUP      960(SI), Z18
+	VPERMILPS      $0xb1, Z22, Z21
+	VMULPS         Z18, Z21, Z18
+	VFMADDSUB213PS Z18, Z12, Z22
+	VMOVSLDUP      1024(SI), Z12
+	VMOVSHDUP      1024(SI), Z18
+	VPERMILPS      $0xb1, Z2, Z21
+	VMULPS         Z18, Z21, Z18
+	VFMADDSUB213PS Z18, Z12, Z2
+	VMOVSLDUP      1088(SI), Z12
+	VMOVSHDUP      1088(SI), Z18
+	VPERMILPS      $0xb1, Z5, Z21
+	VMULPS         Z18, Z21, Z18
+	VFMADDSUB213PS Z18, Z12, Z5
+	VMOVSLDUP      1152(SI), Z12
+	VMOVSHDUP      1152(SI), Z18
+	VPERMILPS      $0xb1, Z17, Z21
+	VMULPS         Z18, Z21, Z18
+	VFMADDSUB213PS Z18, Z12, Z17
+	VUNPCKLPD      Z19, Z1, Z12
+	VUNPCKHPD      Z19, Z1, Z1
+	VUNPCKLPD      Z10, Z3, Z18
+	VUNPCKHPD      Z10, Z3, Z3
+	VUNPCKLPD      Z0, Z14, Z10
+	VUNPCKHPD      Z0, Z14, Z0
+	VUNPCKLPD      Z16, Z15, Z14
+	VUNPCKHPD      Z16, Z15, Z15
+	VSHUFF32X4     $0x88, Z18, Z12, Z16
+	VSHUFF32X4     $0xdd, Z18, Z12, Z12
+	VSHUFF32X4     $0x88, Z3, Z1, Z18
+	VSHUFF32X4     $0xdd, Z3, Z1, Z1
+	VSHUFF32X4     $0x88, Z14, Z10, Z3
+	VSHUFF32X4     $0xdd, Z14, Z10, Z10
+	VSHUFF32X4     $0x88, Z15, Z0, Z14
+	VSHUFF32X4     $0xdd, Z15, Z0, Z0
+	VSHUFF32X4     $0x88, Z3, Z16, Z15
+	VSHUFF32X4     $0xdd, Z3, Z16, Z3
+	VSHUFF32X4     $0x88, Z14, Z18, Z16
+	VSHUFF32X4     $0xdd, Z14, Z18, Z14
+	VSHUFF32X4     $0x88, Z10, Z12, Z18
+	VSHUFF32X4     $0xdd, Z10, Z12, Z10
+	VSHUFF32X4     $0x88, Z0, Z1, Z12
+	VSHUFF32X4     $0xdd, Z0, Z1, Z0
+	VMOVUPS        Z15, (DI)
+	VMOVUPS        Z16, 160(DI)
+	VMOVUPS        Z18, 320(DI)
+	VMOVUPS        Z12, 480(DI)
+	VMOVUPS        Z3, 640(DI)
+	VMOVUPS        Z14, 800(DI)
+	VMOVUPS        Z10, 960(DI)
+	VMOVUPS        Z0, 1120(DI)
+	VUNPCKLPD      Z8, Z11, Z0
+	VUNPCKHPD      Z8, Z11, Z1
+	VUNPCKLPD      Z20, Z6, Z3
+	VUNPCKHPD      Z20, Z6, Z6
+	VUNPCKLPD      Z4, Z13, Z8
+	VUNPCKHPD      Z4, Z13, Z4
+	VUNPCKLPD      Z7, Z9, Z10
+	VUNPCKHPD      Z7, Z9, Z7
+	VSHUFF32X4     $0x88, Z3, Z0, Z9
+	VSHUFF32X4     $0xdd, Z3, Z0, Z0
+	VSHUFF32X4     $0x88, Z6, Z1, Z3
+	VSHUFF32X4     $0xdd, Z6, Z1, Z1
+	VSHUFF32X4     $0x88, Z10, Z8, Z6
+	VSHUFF32X4     $0xdd, Z10, Z8, Z8
+	VSHUFF32X4     $0x88, Z7, Z4, Z10
+	VSHUFF32X4     $0xdd, Z7, Z4, Z4
+	VSHUFF32X4     $0x88, Z6, Z9, Z7
+	VSHUFF32X4     $0xdd, Z6, Z9, Z6
+	VSHUFF32X4     $0x88, Z10, Z3, Z9
+	VSHUFF32X4     $0xdd, Z10, Z3, Z3
+	VSHUFF32X4     $0x88, Z8, Z0, Z10
+	VSHUFF32X4     $0xdd, Z8, Z0, Z0
+	VSHUFF32X4     $0x88, Z4, Z1, Z8
+	VSHUFF32X4     $0xdd, Z4, Z1, Z1
+	VMOVUPS        Z7, 64(DI)
+	VMOVUPS        Z9, 224(DI)
+	VMOVUPS        Z10, 384(DI)
+	VMOVUPS        Z8, 544(DI)
+	VMOVUPS        Z6, 704(DI)
+	VMOVUPS        Z3, 864(DI)
+	VMOVUPS        Z0, 1024(DI)
+	VMOVUPS        Z1, 1184(DI)
+	VUNPCKLPD      Z2, Z22, Z0
+	VUNPCKHPD      Z2, Z22, Z1
+	VUNPCKLPD      Z17, Z5, Z3
+	VUNPCKHPD      Z17, Z5, Z4
+	VUNPCKLPD      Z2, Z22, Z6
+	VUNPCKHPD      Z2, Z22, Z2
+	VUNPCKLPD      Z17, Z5, Z7
+	VUNPCKHPD      Z17, Z5, Z5
+	VSHUFF32X4     $0x88, Z3, Z0, Z8
+	VSHUFF32X4     $0xdd, Z3, Z0, Z0
+	VSHUFF32X4     $0x88, Z4, Z1, Z3
+	VSHUFF32X4     $0xdd, Z4, Z1, Z1
+	VSHUFF32X4     $0x88, Z7, Z6, Z4
+	VSHUFF32X4     $0xdd, Z7, Z6, Z6
+	VSHUFF32X4     $0x88, Z5, Z2, Z7
+	VSHUFF32X4     $0xdd, Z5, Z2, Z2
+	VSHUFF32X4     $0x88, Z4, Z8, Z5
+	VSHUFF32X4     $0xdd, Z4, Z8, Z4
+	VSHUFF32X4     $0x88, Z7, Z3, Z8
+	VSHUFF32X4     $0xdd, Z7, Z3, Z3
+	VSHUFF32X4     $0x88, Z6, Z0, Z7
+	VSHUFF32X4     $0xdd, Z6, Z0, Z0
+	VSHUFF32X4     $0x88, Z2, Z1, Z6
+	VSHUFF32X4     $0xdd, Z2, Z1, Z1
+	MOVQ           $+8, R10
+	MOVQ           $+16, R11
+	CMPQ           R10, R11
+	CMOVQLT        R10, R11
+	MOVQ           $-1, R10
+	BZHIQ          R11, R10, R10
+	KMOVW          R10, K1
+	VMOVUPS        Z5, K1, 128(DI)
+	VMOVUPS        Z8, K1, 288(DI)
+	VMOVUPS        Z7, K1, 448(DI)
+	VMOVUPS        Z6, K1, 608(DI)
+	VMOVUPS        Z4, K1, 768(DI)
+	VMOVUPS        Z3, K1, 928(DI)
+	VMOVUPS        Z0, K1, 1088(DI)
+	VMOVUPS        Z1, K1, 1248(DI)
+	ADDQ           $+1216, SI
+	ADDQ           $+1280, DI
+	ADDQ           $+16, R9
+	SUBQ           $+16, R8
+	CMPQ           R8, $+16
+	JGE            loop4
+
+skip3:
+	CMPQ R8, $+1
+	JLT  skip5
+
+loop6:
+	MOVQ           $+16, R10
+	CMPQ           R8, R10
+	CMOVQLT        R8, R10
+	MOVQ           $-1, R11
+	BZHIQ          R10, R11, R11
+	KMOVW          R11, K1
+	MOVQ           pass_AheadSrc+160(FP), R10
+	ADDQ           DX, R10
+	PREFETCHT1     (R10)
+	PREFETCHT1     64(R10)
+	PREFETCHT1     128(R10)
+	PREFETCHT1     192(R10)
+	PREFETCHT1     256(R10)
+	PREFETCHT1     320(R10)
+	PREFETCHT1     384(R10)
+	PREFETCHT1     448(R10)
+	PREFETCHT1     512(R10)
+	PREFETCHT1     576(R10)
+	MOVQ           pass_AheadDst+168(FP), R10
+	ADDQ           DX, R10
+	PREFETCHT1     (R10)
+	PREFETCHT1     64(R10)
+	PREFETCHT1     128(R10)
+	PREFETCHT1     192(R10)
+	PREFETCHT1     256(R10)
+	PREFETCHT1     320(R10)
+	PREFETCHT1     384(R10)
+	PREFETCHT1     448(R10)
+	PREFETCHT1     512(R10)
+	PREFETCHT1     576(R10)
+	MOVQ           pass_AheadStep+176(FP), R10
+	ADDQ           R10, DX
+	VMOVUPS.Z      (CX)(R9*4), K1, Z0
+	MOVQ           pass_SrcWrap+128(FP), R10
+	ADDQ           R9, R10
+	MOVQ           pass_SrcStride+120(FP), R11
+	ADDQ           R11, R10
+	VMOVUPS.Z      (CX)(R10*4), K1, Z1
+	ADDQ           R11, R10
+	VMOVUPS.Z      (CX)(R10*4), K1, Z2
+	ADDQ           R11, R10
+	VMOVUPS.Z      (CX)(R10*4), K1, Z3
+	ADDQ           R11, R10
+	VMOVUPS.Z      (CX)(R10*4), K1, Z4
+	ADDQ           R11, R10
+	VMOVUPS.Z      (CX)(R10*4), K1, Z5
+	ADDQ           R11, R10
+	VMOVUPS.Z      (CX)(R10*4), K1, Z6
+	ADDQ           R11, R10
+	VMOVUPS.Z      (CX)(R10*4), K1, Z7
+	ADDQ           R11, R10
+	VMOVUPS.Z      (CX)(R10*4), K1, Z8
+	ADDQ           R11, R10
+	VMOVUPS.Z      (CX)(R10*4), K1, Z9
+	ADDQ           R11, R10
+	VMOVUPS.Z      (CX)(R10*4), K1, Z10
+	ADDQ           R11, R10
+	VMOVUPS.Z      (CX)(R10*4), K1, Z11
+	ADDQ           R11, R10
+	VMOVUPS.Z      (CX)(R10*4), K1, Z12
+	ADDQ           R11, R10
+	VMOVUPS.Z      (CX)(R10*4), K1, Z13
+	ADDQ           R11, R10
+	VMOVUPS.Z      (CX)(R10*4), K1, Z14
+	ADDQ           R11, R10
+	VMOVUPS.Z      (CX)(R10*4), K1, Z15
+	ADDQ           R11, R10
+	VMOVUPS.Z      (CX)(R10*4), K1, Z16
+	ADDQ           R11, R10
+	VMOVUPS.Z      (CX)(R10*4), K1, Z17
+	ADDQ           R11, R10
+	VMOVUPS.Z      (CX)(R10*4), K1, Z18
+	ADDQ           R11, R10
+	VMOVUPS.Z      (CX)(R10*4), K1, Z19
+	VADDPS         Z10, Z0, Z20
+	VSUBPS         Z10, Z0, Z0
+	VADDPS         Z15, Z5, Z10
+	VSUBPS         Z15, Z5, Z5
+	VADDPS         Z10, Z20, Z15
+	VSUBPS         Z10, Z20, Z10
+	VPERMILPS      $0xb1, Z5, Z5
+	VBROADCASTSD   constants<>+24(SB), Z20
+	VMOVAPS        Z0, Z21
+	VFNMADD231PS   Z20, Z5, Z21
+	VFMADD231PS    Z20, Z5, Z0
+	VADDPS         Z14, Z4, Z5
+	VSUBPS         Z14, Z4, Z4
+	VADDPS         Z19, Z9, Z14
+	VSUBPS         Z19, Z9, Z9
+	VADDPS         Z14, Z5, Z19
+	VSUBPS         Z14, Z5, Z5
+	VPERMILPS      $0xb1, Z9, Z9
+	VBROADCASTSD   constants<>+24(SB), Z14
+	VMOVAPS        Z4, Z20
+	VFNMADD231PS   Z14, Z9, Z20
+	VFMADD231PS    Z14, Z9, Z4
+	VADDPS         Z18, Z8, Z9
+	VSUBPS         Z18, Z8, Z8
+	VADDPS         Z3, Z13, Z14
+	VSUBPS         Z3, Z13, Z3
+	VADDPS         Z14, Z9, Z13
+	VSUBPS         Z14, Z9, Z9
+	VPERMILPS      $0xb1, Z3, Z3
+	VBROADCASTSD   constants<>+24(SB), Z14
+	VMOVAPS        Z8, Z18
+	VFNMADD231PS   Z14, Z3, Z18
+	VFMADD231PS    Z14, Z3, Z8
+	VADDPS         Z2, Z12, Z3
+	VSUBPS         Z2, Z12, Z2
+	VADDPS         Z7, Z17, Z12
+	VSUBPS         Z7, Z17, Z7
+	VADDPS         Z12, Z3, Z14
+	VSUBPS         Z12, Z3, Z3
+	VPERMILPS      $0xb1, Z7, Z7
+	VBROADCASTSD   constants<>+24(SB), Z12
+	VMOVAPS        Z2, Z17
+	VFNMADD231PS   Z12, Z7, Z17
+	VFMADD231PS    Z12, Z7, Z2
+	VADDPS         Z6, Z16, Z7
+	VSUBPS         Z6, Z16, Z6
+	VADDPS         Z11, Z1, Z12
+	VSUBPS         Z11, Z1, Z1
+	VADDPS         Z12, Z7, Z11
+	VSUBPS         Z12, Z7, Z7
+	VPERMILPS      $0xb1, Z1, Z1
+	VBROADCASTSD   constants<>+24(SB), Z12
+	VMOVAPS        Z6, Z16
+	VFNMADD231PS   Z12, Z1, Z16
+	VFMADD231PS    Z12, Z1, Z6
+	VADDPS         Z11, Z19, Z1
+	VSUBPS         Z11, Z19, Z11
+	VPERMILPS      $0xb1, Z11, Z11
+	VADDPS         Z14, Z13, Z12
+	VSUBPS         Z14, Z13, Z13
+	VPERMILPS      $0xb1, Z13, Z13
+	VBROADCASTSS   constants<>+32(SB), Z14
+	VMOVAPS        Z15, Z19
+	VFMADD231PS    Z14, Z1, Z19
+	VBROADCASTSD   constants<>+40(SB), Z14
+	VMULPS         Z14, Z11, Z14
+	VBROADCASTSS   constants<>+48(SB), Z22
+	VFMADD231PS    Z22, Z12, Z19
+	VBROADCASTSD   constants<>+56(SB), Z22
+	VFMADD231PS    Z22, Z13, Z14
+	VADDPS         Z14, Z19, Z22
+	VSUBPS         Z14, Z19, Z14
+	VBROADCASTSS   constants<>+48(SB), Z19
+	VMOVAPS        Z15, Z23
+	VFMADD231PS    Z19, Z1, Z23
+	VBROADCASTSD   constants<>+56(SB), Z19
+	VMULPS         Z19, Z11, Z11
+	VBROADCASTSS   constants<>+32(SB), Z19
+	VFMADD231PS    Z19, Z12, Z23
+	VBROADCASTSD   constants<>+64(SB), Z19
+	VFMADD231PS    Z19, Z13, Z11
+	VADDPS         Z11, Z23, Z13
+	VSUBPS         Z11, Z23, Z11
+	VADDPS         Z1, Z15, Z1
+	VADDPS         Z12, Z1, Z1
+	VADDPS         Z6, Z4, Z12
+	VSUBPS         Z6, Z4, Z4
+	VPERMILPS      $0xb1, Z4, Z4
+	VADDPS         Z2, Z8, Z6
+	VSUBPS         Z2, Z8, Z2
+	VPERMILPS      $0xb1, Z2, Z2
+	VBROADCASTSS   constants<>+32(SB), Z8
+	VMOVAPS        Z0, Z15
+	VFMADD231PS    Z8, Z12, Z15
+	VBROADCASTSD   constants<>+40(SB), Z8
+	VMULPS         Z8, Z4, Z8
+	VBROADCASTSS   constants<>+48(SB), Z19
+	VFMADD231PS    Z19, Z6, Z15
+	VBROADCASTSD   constants<>+56(SB), Z19
+	VFMADD231PS    Z19, Z2, Z8
+	VADDPS         Z8, Z15, Z19
+	VSUBPS         Z8, Z15, Z8
+	VBROADCASTSS   constants<>+48(SB), Z15
+	VMOVAPS        Z0, Z23
+	VFMADD231PS    Z15, Z12, Z23
+	VBROADCASTSD   constants<>+56(SB), Z15
+	VMULPS         Z15, Z4, Z4
+	VBROADCASTSS   constants<>+32(SB), Z15
+	VFMADD231PS    Z15, Z6, Z23
+	VBROADCASTSD   constants<>+64(SB), Z15
+	VFMADD231PS    Z15, Z2, Z4
+	VADDPS         Z4, Z23, Z2
+	VSUBPS         Z4, Z23, Z4
+	VADDPS         Z12, Z0, Z0
+	VADDPS         Z6, Z0, Z0
+	VADDPS         Z7, Z5, Z6
+	VSUBPS         Z7, Z5, Z5
+	VPERMILPS      $0xb1, Z5, Z5
+	VADDPS         Z3, Z9, Z7
+	VSUBPS         Z3, Z9, Z3
+	VPERMILPS      $0xb1, Z3, Z3
+	VBROADCASTSS   constants<>+32(SB), Z9
+	VMOVAPS        Z10, Z12
+	VFMADD231PS    Z9, Z6, Z12
+	VBROADCASTSD   constants<>+40(SB), Z9
+	VMULPS         Z9, Z5, Z9
+	VBROADCASTSS   constants<>+48(SB), Z15
+	VFMADD231PS    Z15, Z7, Z12
+	VBROADCASTSD   constants<>+56(SB), Z15
+	VFMADD231PS    Z15, Z3, Z9
+	VADDPS         Z9, Z12, Z15
+	VSUBPS         Z9, Z12, Z9
+	VBROADCASTSS   constants<>+48(SB), Z12
+	VMOVAPS        Z10, Z23
+	VFMADD231PS    Z12, Z6, Z23
+	VBROADCASTSD   constants<>+56(SB), Z12
+	VMULPS         Z12, Z5, Z5
+	VBROADCASTSS   constants<>+32(SB), Z12
+	VFMADD231PS    Z12, Z7, Z23
+	VBROADCASTSD   constants<>+64(SB), Z12
+	VFMADD231PS    Z12, Z3, Z5
+	VADDPS         Z5, Z23, Z3
+	VSUBPS         Z5, Z23, Z5
+	VADDPS         Z6, Z10, Z6
+	VADDPS         Z7, Z6, Z6
+	VADDPS         Z16, Z20, Z7
+	VSUBPS         Z16, Z20, Z10
+	VPERMILPS      $0xb1, Z10, Z10
+	VADDPS         Z17, Z18, Z12
+	VSUBPS         Z17, Z18, Z16
+	VPERMILPS      $0xb1, Z16, Z16
+	VBROADCASTSS   constants<>+32(SB), Z17
+	VMOVAPS        Z21, Z18
+	VFMADD231PS    Z17, Z7, Z18
+	VBROADCASTSD   constants<>+40(SB), Z17
+	VMULPS         Z17, Z10, Z17
+	VBROADCASTSS   constants<>+48(SB), Z20
+	VFMADD231PS    Z20, Z12, Z18
+	VBROADCASTSD   constants<>+56(SB), Z20
+	VFMADD231PS    Z20, Z16, Z17
+	VADDPS         Z17, Z18, Z20
+	VSUBPS         Z17, Z18, Z17
+	VBROADCASTSS   constants<>+48(SB), Z18
+	VMOVAPS        Z21, Z23
+	VFMADD231PS    Z18, Z7, Z23
+	VBROADCASTSD   constants<>+56(SB), Z18
+	VMULPS         Z18, Z10, Z10
+	VBROADCASTSS   constants<>+32(SB), Z18
+	VFMADD231PS    Z18, Z12, Z23
+	VBROADCASTSD   constants<>+64(SB), Z18
+	VFMADD231PS    Z18, Z16, Z10
+	VADDPS         Z10, Z23, Z16
+	VSUBPS         Z10, Z23, Z10
+	VADDPS         Z7, Z21, Z7
+	VADDPS         Z12, Z7, Z7
+	VMOVSLDUP      (SI), Z12
+	VMOVSHDUP      (SI), Z18
+	VPERMILPS      $0xb1, Z19, Z21
+	VMULPS         Z18, Z21, Z18
+	VFMADDSUB213PS Z18, Z12, Z19
+	VMOVSLDUP      64(SI), Z12
+	VMOVSHDUP      64(SI), Z18
+	VPERMILPS      $0xb1, Z3, Z21
+	VMULPS         Z18, Z21, Z18
+	VFMADDSUB213PS Z18, Z12, Z3
+	VMOVSLDUP      128(SI), Z12
+	VMOVSHDUP      128(SI), Z18
+	VPERMILPS      $0xb1, Z10, Z21
+	VMULPS         Z18, Z21, Z18
+	VFMADDSUB213PS Z18, Z12, Z10
+	VMOVSLDUP      192(SI), Z12
+	VMOVSHDUP      192(SI), Z18
+	VPERMILPS      $0xb1, Z14, Z21
+	VMULPS         Z18, Z21, Z18
+	VFMADDSUB213PS Z18, Z12, Z14
+	VMOVSLDUP      256(SI), Z12
+	VMOVSHDUP      256(SI), Z18
+	VPERMILPS      $0xb1, Z0, Z21
+	VMULPS         Z18, Z21, Z18
+	VFMADDSUB213PS Z18, Z12, Z0
+	VMOVSLDUP      320(SI), Z12
+	VMOVSHDUP      320(SI), Z18
+	VPERMILPS      $0xb1, Z15, Z21
+	VMULPS         Z18, Z21, Z18
+	VFMADDSUB213PS Z18, Z12, Z15
+	VMOVSLDUP      384(SI), Z12
+	VMOVSHDUP      384(SI), Z18
+	VPERMILPS      $0xb1, Z16, Z21
+	VMULPS         Z18, Z21, Z18
+	VFMADDSUB213PS Z18, Z12, Z16
+	VMOVSLDUP      448(SI), Z12
+	VMOVSHDUP      448(SI), Z18
+	VPERMILPS      $0xb1, Z11, Z21
+	VMULPS         Z18, Z21, Z18
+	VFMADDSUB213PS Z18, Z12, Z11
+	VMOVSLDUP      512(SI), Z12
+	VMOVSHDUP      512(SI), Z18
+	VPERMILPS      $0xb1, Z8, Z21
+	VMULPS         Z18, Z21, Z18
+	VFMADDSUB213PS Z18, Z12, Z8
+	VMOVSLDUP      576(SI), Z12
+	VMOVSHDUP      576(SI), Z18
+	VPERMILPS      $0xb1, Z6, Z21
+	VMULPS         Z18, Z21, Z18
+	VFMADDSUB213PS Z18, Z12, Z6
+	VMOVSLDUP      640(SI), Z12
+	VMOVSHDUP      640(SI), Z18
+	VPERMILPS      $0xb1, Z20, Z21
+	VMULPS         Z18, Z21, Z18
+	VFMADDSUB213PS Z18, Z12, Z20
+	VMOVSLDUP      704(SI), Z12
+	VMOVSHDUP      704(SI), Z18
+	VPERMILPS      $0xb1, Z13, Z21
+	VMULPS         Z18, Z21, Z18
+	VFMADDSUB213PS Z18, Z12, Z13
+	VMOVSLDUP      768(SI), Z12
+	VMOVSHDUP      768(SI), Z18
+	VPERMILPS      $0xb1, Z4, Z21
+	VMULPS         Z18, Z21, Z18
+	VFMADDSUB213PS Z18, Z12, Z4
+	VMOVSLDUP      832(SI), Z12
+	VMOVSHDUP      832(SI), Z18
+	VPERMILPS      $0xb1, Z9, Z21
+	VMULPS         Z18, Z21, Z18
+	VFMADDSUB213PS Z18, Z12, Z9
+	VMOVSLDUP      896(SI), Z12
+	VMOVSHDUP      896(SI), Z18
+	VPERMILPS      $0xb1, Z7, Z21
+	VMULPS         Z18, Z21, Z18
+	VFMADDSUB213PS Z18, Z12, Z7
+	VMOVSLDUP      960(SI), Z12
+	VMOVSHDUP      960(SI), Z18
+	VPERMILPS      $0xb1, Z22, Z21
+	VMULPS         Z18, Z21, Z18
+	VFMADDSUB213PS Z18, Z12, Z22
+	VMOVSLDUP      1024(SI), Z12
+	VMOVSHDUP      1024(SI), Z18
+	VPERMILPS      $0xb1, Z2, Z21
+	VMULPS         Z18, Z21, Z18
+	VFMADDSUB213PS Z18, Z12, Z2
+	VMOVSLDUP      1088(SI), Z12
+	VMOVSHDUP      1088(SI), Z18
+	VPERMILPS      $0xb1, Z5, Z21
+	VMULPS         Z18, Z21, Z18
+	VFMADDSUB213PS Z18, Z12, Z5
+	VMOVSLDUP      1152(SI), Z12
+	VMOVSHDUP      1152(SI), Z18
+	VPERMILPS      $0xb1, Z17, Z21
+	VMULPS         Z18, Z21, Z18
+	VFMADDSUB213PS Z18, Z12, Z17
+	VUNPCKLPD      Z19, Z1, Z12
+	VUNPCKHPD      Z19, Z1, Z1
+	VUNPCKLPD      Z10, Z3, Z18
+	VUNPCKHPD      Z10, Z3, Z3
+	VUNPCKLPD      Z0, Z14, Z10
+	VUNPCKHPD      Z0, Z14, Z0
+	VUNPCKLPD      Z16, Z15, Z14
+	VUNPCKHPD      Z16, Z15, Z15
+	VSHUFF32X4     $0x88, Z18, Z12, Z16
+	VSHUFF32X4     $0xdd, Z18, Z12, Z12
+	VSHUFF32X4     $0x88, Z3, Z1, Z18
+	VSHUFF32X4     $0xdd, Z3, Z1, Z1
+	VSHUFF32X4     $0x88, Z14, Z10, Z3
+	VSHUFF32X4     $0xdd, Z14, Z10, Z10
+	VSHUFF32X4     $0x88, Z15, Z0, Z14
+	VSHUFF32X4     $0xdd, Z15, Z0, Z0
+	VSHUFF32X4     $0x88, Z3, Z16, Z15
+	VSHUFF32X4     $0xdd, Z3, Z16, Z3
+	VSHUFF32X4     $0x88, Z14, Z18, Z16
+	VSHUFF32X4     $0xdd, Z14, Z18, Z14
+	VSHUFF32X4     $0x88, Z10, Z12, Z18
+	VSHUFF32X4     $0xdd, Z10, Z12, Z10
+	VSHUFF32X4     $0x88, Z0, Z1, Z12
+	VSHUFF32X4     $0xdd, Z0, Z1, Z0
+	CMPQ           R8, $+1
+	JLT            skip7
+	VMOVUPS        Z15, (DI)
+
+skip7:
+	CMPQ    R8, $+3
+	JLT     skip8
+	VMOVUPS Z16, 160(DI)
+
+skip8:
+	CMPQ    R8, $+5
+	JLT     skip9
+	VMOVUPS Z18, 320(DI)
+
+skip9:
+	CMPQ    R8, $+7
+	JLT     skip10
+	VMOVUPS Z12, 480(DI)
+
+skip10:
+	CMPQ    R8, $+9
+	JLT     skip11
+	VMOVUPS Z3, 640(DI)
+
+skip11:
+	CMPQ    R8, $+11
+	JLT     skip12
+	VMOVUPS Z14, 800(DI)
+
+skip12:
+	CMPQ    R8, $+13
+	JLT     skip13
+	VMOVUPS Z10, 960(DI)
+
+skip13:
+	CMPQ    R8, $+15
+	JLT     skip14
+	VMOVUPS Z0, 1120(DI)
+
+skip14:
+	VUNPCKLPD  Z8, Z11, Z0
+	VUNPCKHPD  Z8, Z11, Z1
+	VUNPCKLPD  Z20, Z6, Z3
+	VUNPCKHPD  Z20, Z6, Z6
+	VUNPCKLPD  Z4, Z13, Z8
+	VUNPCKHPD  Z4, Z13, Z4
+	VUNPCKLPD  Z7, Z9, Z10
+	VUNPCKHPD  Z7, Z9, Z7
+	VSHUFF32X4 $0x88, Z3, Z0, Z9
+	VSHUFF32X4 $0xdd, Z3, Z0, Z0
+	VSHUFF32X4 $0x88, Z6, Z1, Z3
+	VSHUFF32X4 $0xdd, Z6, Z1, Z1
+	VSHUFF32X4 $0x88, Z10, Z8, Z6
+	VSHUFF32X4 $0xdd, Z10, Z8, Z8
+	VSHUFF32X4 $0x88, Z7, Z4, Z10
+	VSHUFF32X4 $0xdd, Z7, Z4, Z4
+	VSHUFF32X4 $0x88, Z6, Z9, Z7
+	VSHUFF32X4 $0xdd, Z6, Z9, Z6
+	VSHUFF32X4 $0x88, Z10, Z3, Z9
+	VSHUFF32X4 $0xdd, Z10, Z3, Z3
+	VSHUFF32X4 $0x88, Z8, Z0, Z10
+	VSHUFF32X4 $0xdd, Z8, Z0, Z0
+	VSHUFF32X4 $0x88, Z4, Z1, Z8
+	VSHUFF32X4 $0xdd, Z4, Z1, Z1
+	CMPQ       R8, $+1
+	JLT        skip15
+	VMOVUPS    Z7, 64(DI)
+
+skip15:
+	CMPQ    R8, $+3
+	JLT     skip16
+	VMOVUPS Z9, 224(DI)
+
+skip16:
+	CMPQ    R8, $+5
+	JLT     skip17
+	VMOVUPS Z10, 384(DI)
+
+skip17:
+	CMPQ    R8, $+7
+	JLT     skip18
+	VMOVUPS Z8, 544(DI)
+
+skip18:
+	CMPQ    R8, $+9
+	JLT     skip19
+	VMOVUPS Z6, 704(DI)
+
+skip19:
+	CMPQ    R8, $+11
+	JLT     skip20
+	VMOVUPS Z3, 864(DI)
+
+skip20:
+	CMPQ    R8, $+13
+	JLT     skip21
+	VMOVUPS Z0, 1024(DI)
+
+skip21:
+	CMPQ    R8, $+15
+	JLT     skip22
+	VMOVUPS Z1, 1184(DI)
+
+skip22:
+	VUNPCKLPD  Z2, Z22, Z0
+	VUNPCKHPD  Z2, Z22, Z1
+	VUNPCKLPD  Z17, Z5, Z3
+	VUNPCKHPD  Z17, Z5, Z4
+	VUNPCKLPD  Z2, Z22, Z6
+	VUNPCKHPD  Z2, Z22, Z2
+	VUNPCKLPD  Z17, Z5, Z7
+	VUNPCKHPD  Z17, Z5, Z5
+	VSHUFF32X4 $0x88, Z3, Z0, Z8
+	VSHUFF32X4 $0xdd, Z3, Z0, Z0
+	VSHUFF32X4 $0x88, Z4, Z1, Z3
+	VSHUFF32X4 $0xdd, Z4, Z1, Z1
+	VSHUFF32X4 $0x88, Z7, Z6, Z4
+	VSHUFF32X4 $0xdd, Z7, Z6, Z6
+	VSHUFF32X4 $0x88, Z5, Z2, Z7
+	VSHUFF32X4 $0xdd, Z5, Z2, Z2
+	VSHUFF32X4 $0x88, Z4, Z8, Z5
+	VSHUFF32X4 $0xdd, Z4, Z8, Z4
+	VSHUFF32X4 $0x88, Z7, Z3, Z8
+	VSHUFF32X4 $0xdd, Z7, Z3, Z3
+	VSHUFF32X4 $0x88, Z6, Z0, Z7
+	VSHUFF32X4 $0xdd, Z6, Z0, Z0
+	VSHUFF32X4 $0x88, Z2, Z1, Z6
+	VSHUFF32X4 $0xdd, Z2, Z1, Z1
+	MOVQ       $+8, R10
+	MOVQ       $+16, R11
+	CMPQ       R10, R11
+	CMOVQLT    R10, R11
+	MOVQ       $-1, R10
+	BZHIQ      R11, R10, R10
+	KMOVW      R10, K1
+	CMPQ       R8, $+1
+	JLT        skip23
+	VMOVUPS    Z5, K1, 128(DI)
+
+skip23:
+	CMPQ    R8, $+3
+	JLT     skip24
+	VMOVUPS Z8, K1, 288(DI)
+
+skip24:
+	CMPQ    R8, $+5
+	JLT     skip25
+	VMOVUPS Z7, K1, 448(DI)
+
+skip25:
+	CMPQ    R8, $+7
+	JLT     skip26
+	VMOVUPS Z6, K1, 608(DI)
+
+skip26:
+	CMPQ    R8, $+9
+	JLT     skip27
+	VMOVUPS Z4, K1, 768(DI)
+
+skip27:
+	CMPQ    R8, $+11
+	JLT     skip28
+	VMOVUPS Z3, K1, 928(DI)
+
+skip28:
+	CMPQ    R8, $+13
+	JLT     skip29
+	VMOVUPS Z0, K1, 1088(DI)
+
+skip29:
+	CMPQ    R8, $+15
+	JLT     skip30
+	VMOVUPS Z1, K1, 1248(DI)
+
+skip30:
+	ADDQ $+1216, SI
+	ADDQ $+1280, DI
+	ADDQ $+16, R9
+	SUBQ $+16, R8
+	CMPQ R8, $+1
+	JGE  loop6
+
+skip5:
+	MOVQ   pass_SrcRow+104(FP), SI
+	IMUL3Q $+4, SI, SI
+	ADDQ   SI, CX
+	MOVQ   pass_DstRow+136(FP), SI
+	IMUL3Q $+4, SI, SI
+	ADDQ   SI, AX
+	SUBQ   $+1, BX
+	CMPQ   BX, $+1
+	JGE    loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
+// func mirrorF32AVX512(dst []float32, src []float32, twiddles []float32, scale float32, layout struct{Rows int; Width int; Span int; SrcRow int; DstRow int})
+// Requires: AVX, AVX512F
+TEXT ·mirrorF32AVX512(SB), NOSPLIT, $0-120
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         src_base+24(FP), CX
+	MOVQ         twiddles_base+48(FP), DX
+	MOVQ         layout_Width+88(FP), BX
+	SUBQ         $+16, BX
+	MOVQ         layout_Span+96(FP), SI
+	SUBQ         $+14, SI
+	VBROADCASTSS scale+72(FP), Z0
+	VBROADCASTSD constants<>+24(SB), Z1
+	MOVQ         layout_Rows+80(FP), DI
+	CMPQ         DI, $+1
+	JLT          skip1
+
+loop2:
+	MOVQ $+0, R8
+	CMPQ R8, BX
+	JGE  skip3
+
+loop4:
+	MOVQ           SI, R9
+	SUBQ           R8, R9
+	VMOVUPS        (CX)(R8*4), Z2
+	VMOVUPS        (CX)(R9*4), Z3
+	VMOVUPS        constants<>+488(SB), Z4
+	VPERMPD        Z3, Z4, Z3
+	VMOVAPS        Z2, Z4
+	VFNMADD231PS   Z1, Z3, Z4
+	VMOVSLDUP      (DX)(R8*4), Z5
+	VMOVSHDUP      (DX)(R8*4), Z6
+	VPERMILPS      $0xb1, Z4, Z7
+	VMULPS         Z6, Z7, Z6
+	VFMADDSUB213PS Z6, Z5, Z4
+	VFMADD231PS    Z1, Z3, Z2
+	VMOVAPS        Z4, Z3
+	VFMADD231PS    Z0, Z2, Z3
+	VMOVUPS        Z3, (AX)(R8*4)
+	VMOVAPS        Z4, Z3
+	VFMSUB231PS    Z0, Z2, Z3
+	VMULPS         Z1, Z3, Z2
+	VMOVUPS        constants<>+488(SB), Z3
+	VPERMPD        Z2, Z3, Z2
+	VMOVUPS        Z2, (AX)(R9*4)
+	ADDQ           $+16, R8
+	CMPQ           R8, BX
+	JLT            loop4
+
+skip3:
+	MOVQ           SI, R8
+	SUBQ           BX, R8
+	VMOVUPS        (CX)(BX*4), Z2
+	VMOVUPS        (CX)(R8*4), Z3
+	VMOVUPS        constants<>+488(SB), Z4
+	VPERMPD        Z3, Z4, Z3
+	VMOVAPS        Z2, Z4
+	VFNMADD231PS   Z1, Z3, Z4
+	VMOVSLDUP      (DX)(BX*4), Z5
+	VMOVSHDUP      (DX)(BX*4), Z6
+	VPERMILPS      $0xb1, Z4, Z7
+	VMULPS         Z6, Z7, Z6
+	VFMADDSUB213PS Z6, Z5, Z4
+	VFMADD231PS    Z1, Z3, Z2
+	VMOVAPS        Z4, Z3
+	VFMADD231PS    Z0, Z2, Z3
+	VMOVUPS        Z3, (AX)(BX*4)
+	VMOVAPS        Z4, Z3
+	VFMSUB231PS    Z0, Z2, Z3
+	VMULPS         Z1, Z3, Z2
+	VMOVUPS        constants<>+488(SB), Z3
+	VPERMPD        Z2, Z3, Z2
+	VMOVUPS        Z2, (AX)(R8*4)
+	MOVQ           layout_SrcRow+104(FP), R8
+	IMUL3Q         $+4, R8, R8
+	ADDQ           R8, CX
+	MOVQ           layout_DstRow+112(FP), R8
+	IMUL3Q         $+4, R8, R8
+	ADDQ           R8, AX
+	SUBQ           $+1, DI
+	CMPQ           DI, $+1
+	JGE            loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
+// func mulComplexF32AVX512(dst []float32, a []float32, b []float32)
+// Requires: AVX, AVX512F, BMI2, CMOV
+TEXT ·mulComplexF32AVX512(SB), NOSPLIT, $0-72
+	MOVQ dst_base+0(FP), AX
+	MOVQ a_base+24(FP), CX
+	MOVQ b_base+48(FP), DX
+	MOVQ dst_len+8(FP), BX
+	MOVQ $+0, SI
+	CMPQ BX, $+16
+	JLT  skip1
+
+loop2:
+	VMOVUPS        (CX)(SI*4), Z0
+	VMOVUPS        (DX)(SI*4), Z1
+	VMOVSLDUP      Z1, Z2
+	VMOVSHDUP      Z1, Z1
+	VPERMILPS      $0xb1, Z0, Z3
+	VMULPS         Z1, Z3, Z1
+	VFMADDSUB213PS Z1, Z2, Z0
+	VMOVUPS        Z0, (AX)(SI*4)
+	ADDQ           $+16, SI
+	SUBQ           $+16, BX
+	CMPQ           BX, $+16
+	JGE            loop2
+
+skip1:
+	CMPQ BX, $+1
+	JLT  skip3
+
+loop4:
+	MOVQ           $+16, DI
+	CMPQ           BX, DI
+	CMOVQLT        BX, DI
+	MOVQ           $-1, R8
+	BZHIQ          DI, R8, R8
+	KMOVW          R8, K1
+	VMOVUPS.Z      (CX)(SI*4), K1, Z0
+	VMOVUPS.Z      (DX)(SI*4), K1, Z1
+	VMOVSLDUP      Z1, Z2
+	VMOVSHDUP      Z1, Z1
+	VPERMILPS      $0xb1, Z0, Z3
+	VMULPS         Z1, Z3, Z1
+	VFMADDSUB213PS Z1, Z2, Z0
+	VMOVUPS        Z0, K1, (AX)(SI*4)
+	ADDQ           $+16, SI
+	SUBQ           $+16, BX
+	CMPQ           BX, $+1
+	JGE            loop4
+
+skip3:
+	VZEROUPPER
+	RET
+
+// func transposeComplexF32AVX512(dst []float32, dstStride int, src []float32, srcStride int, rows int, cols int)
+// Requires: AVX, AVX512F
+TEXT ·transposeComplexF32AVX512(SB), NOSPLIT, $0-80
+	MOVQ   dst_base+0(FP), AX
+	MOVQ   src_base+32(FP), CX
+	MOVQ   cols+72(FP), DX
+	MOVQ   dstStride+24(FP), BX
+	IMUL3Q $+4, BX, BX
+	MOVQ   srcStride+56(FP), SI
+	IMUL3Q $+4, SI, SI
+	CMPQ   DX, $+1
+	JLT    skip1
+
+loop2:
+	MOVQ AX, DI
+	MOVQ CX, R8
+	MOVQ rows+64(FP), R9
+	CMPQ R9, $+1
+	JLT  skip3
+
+loop4:
+	VMOVUPS    (R8), Z0
+	ADDQ       SI, R8
+	VMOVUPS    (R8), Z1
+	ADDQ       SI, R8
+	VMOVUPS    (R8), Z2
+	ADDQ       SI, R8
+	VMOVUPS    (R8), Z3
+	ADDQ       SI, R8
+	VMOVUPS    (R8), Z4
+	ADDQ       SI, R8
+	VMOVUPS    (R8), Z5
+	ADDQ       SI, R8
+	VMOVUPS    (R8), Z6
+	ADDQ       SI, R8
+	VMOVUPS    (R8), Z7
+	ADDQ       SI, R8
+	VUNPCKLPD  Z1, Z0, Z8
+	VUNPCKHPD  Z1, Z0, Z0
+	VUNPCKLPD  Z3, Z2, Z1
+	VUNPCKHPD  Z3, Z2, Z2
+	VUNPCKLPD  Z5, Z4, Z3
+	VUNPCKHPD  Z5, Z4, Z4
+	VUNPCKLPD  Z7, Z6, Z5
+	VUNPCKHPD  Z7, Z6, Z6
+	VSHUFF32X4 $0x88, Z1, Z8, Z7
+	VSHUFF32X4 $0xdd, Z1, Z8, Z1
+	VSHUFF32X4 $0x88, Z2, Z0, Z8
+	VSHUFF32X4 $0xdd, Z2, Z0, Z0
+	VSHUFF32X4 $0x88, Z5, Z3, Z2
+	VSHUFF32X4 $0xdd, Z5, Z3, Z3
+	VSHUFF32X4 $0x88, Z6, Z4, Z5
+	VSHUFF32X4 $0xdd, Z6, Z4, Z4
+	VSHUFF32X4 $0x88, Z2, Z7, Z6
+	VSHUFF32X4 $0xdd, Z2, Z7, Z2
+	VSHUFF32X4 $0x88, Z5, Z8, Z7
+	VSHUFF32X4 $0xdd, Z5, Z8, Z5
+	VSHUFF32X4 $0x88, Z3, Z1, Z8
+	VSHUFF32X4 $0xdd, Z3, Z1, Z1
+	VSHUFF32X4 $0x88, Z4, Z0, Z3
+	VSHUFF32X4 $0xdd, Z4, Z0, Z0
+	MOVQ       DI, R10
+	VMOVUPS    Z6, (R10)
+	ADDQ       BX, R10
+	VMOVUPS    Z7, (R10)
+	ADDQ       BX, R10
+	VMOVUPS    Z8, (R10)
+	ADDQ       BX, R10
+	VMOVUPS    Z3, (R10)
+	ADDQ       BX, R10
+	VMOVUPS    Z2, (R10)
+	ADDQ       BX, R10
+	VMOVUPS    Z5, (R10)
+	ADDQ       BX, R10
+	VMOVUPS    Z1, (R10)
+	ADDQ       BX, R10
+	VMOVUPS    Z0, (R10)
+	ADDQ       BX, R10
+	ADDQ       $+64, DI
+	SUBQ       $+8, R9
+	CMPQ       R9, $+1
+	JGE        loop4
+
+skip3:
+	ADDQ   $+64, CX
+	MOVQ   BX, DI
+	IMUL3Q $+8, DI, DI
+	ADDQ   DI, AX
+	SUBQ   $+8, DX
+	CMPQ   DX, $+1
+	JGE    loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
+// func radix2F64AVX512(dst []float64, src []float64, twiddles []float64, scale float64, pass struct{Rows int; Count int; Width int; SrcRow int; SrcStep int; SrcStride int; SrcWrap int; DstRow int; DstStep int; DstStride int; AheadSrc uintptr; AheadDst uintptr; AheadStep uintptr})
+// Requires: AVX, AVX512F, BMI2, CMOV, MMX+
+TEXT ·radix2F64AVX512(SB), NOSPLIT, $0-184
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         src_base+24(FP), CX
+	MOVQ         $+0, DX
+	VBROADCASTSD scale+72(FP), Z0
+	VBROADCASTSD constants<>+552(SB), Z1
+	VCMPPD       $0x04, Z1, Z0, K1
+	KMOVW        K1, BX
+	MOVQ         pass_Rows+80(FP), SI
+	CMPQ         SI, $+1
+	JLT          skip1
+
+loop2:
+	MOVQ twiddles_base+48(FP), DI
+	MOVQ pass_Count+88(FP), R8
+	CMPQ R8, $+1
+	JLT  skip3
+
+loop4:
+	MOVQ pass_Width+96(FP), R9
+	MOVQ $+0, R10
+	CMPQ R9, $+8
+	JLT  skip5
+
+loop6:
+	MOVQ           pass_AheadSrc+160(FP), R11
+	ADDQ           DX, R11
+	PREFETCHT1     (R11)
+	MOVQ           pass_AheadDst+168(FP), R11
+	ADDQ           DX, R11
+	PREFETCHT1     (R11)
+	MOVQ           pass_AheadStep+176(FP), R11
+	ADDQ           R11, DX
+	VMOVUPS        (CX)(R10*8), Z0
+	MOVQ           pass_SrcWrap+128(FP), R11
+	ADDQ           R10, R11
+	MOVQ           pass_SrcStride+120(FP), R12
+	ADDQ           R12, R11
+	VMOVUPS        (CX)(R11*8), Z1
+	VADDPD         Z1, Z0, Z2
+	VSUBPD         Z1, Z0, Z0
+	MOVQ           twiddles_len+56(FP), R11
+	CMPQ           R11, $+1
+	JLT            skip8
+	VBROADCASTSD   (DI), Z1
+	VBROADCASTSD   8(DI), Z3
+	VPERMILPD      $0x55, Z0, Z4
+	VMULPD         Z3, Z4, Z3
+	VFMADDSUB213PD Z3, Z1, Z0
+	JMP            end7
+
+skip8:
+	CMPQ         BX, $+0
+	JEQ          skip9
+	VBROADCASTSD scale+72(FP), Z1
+	VMULPD       Z1, Z2, Z2
+	VMULPD       Z1, Z0, Z0
+
+skip9:
+end7:
+	MOVQ    R10, R11
+	MOVQ    pass_DstStride+152(FP), R12
+	VMOVUPS Z2, (AX)(R11*8)
+	ADDQ    R12, R11
+	VMOVUPS Z0, (AX)(R11*8)
+	ADDQ    $+8, R10
+	SUBQ    $+8, R9
+	CMPQ    R9, $+8
+	JGE     loop6
+
+skip5:
+	CMPQ R9, $+1
+	JLT  skip10
+
+loop11:
+	MOVQ           $+8, R11
+	CMPQ           R9, R11
+	CMOVQLT        R9, R11
+	MOVQ           $-1, R12
+	BZHIQ          R11, R12, R12
+	KMOVW          R12, K1
+	MOVQ           pass_AheadSrc+160(FP), R11
+	ADDQ           DX, R11
+	PREFETCHT1     (R11)
+	MOVQ           pass_AheadDst+168(FP), R11
+	ADDQ           DX, R11
+	PREFETCHT1     (R11)
+	MOVQ           pass_AheadStep+176(FP), R11
+	ADDQ           R11, DX
+	VMOVUPD.Z      (CX)(R10*8), K1, Z0
+	MOVQ           pass_SrcWrap+128(FP), R11
+	ADDQ           R10, R11
+	MOVQ           pass_SrcStride+120(FP), R12
+	ADDQ           R12, R11
+	VMOVUPD.Z      (CX)(R11*8), K1, Z1
+	VADDPD         Z1, Z0, Z2
+	VSUBPD         Z1, Z0, Z0
+	MOVQ           twiddles_len+56(FP), R11
+	CMPQ           R11, $+1
+	JLT            skip13
+	VBROADCASTSD   (DI), Z1
+	VBROADCASTSD   8(DI), Z3
+	VPERMILPD      $0x55, Z0, Z4
+	VMULPD         Z3, Z4, Z3
+	VFMADDSUB213PD Z3, Z1, Z0
+	JMP            end12
+
+skip13:
+	CMPQ         BX, $+0
+	JEQ          skip14
+	VBROADCASTSD scale+72(FP), Z1
+	VMULPD       Z1, Z2, Z2
+	VMULPD       Z1, Z0, Z0
+
+skip14:
+end12:
+	MOVQ    R10, R11
+	MOVQ    pass_DstStride+152(FP), R12
+	VMOVUPD Z2, K1, (AX)(R11*8)
+	ADDQ    R12, R11
+	VMOVUPD Z0, K1, (AX)(R11*8)
+	ADDQ    $+8, R10
+	SUBQ    $+8, R9
+	CMPQ    R9, $+1
+	JGE     loop11
+
+skip10:
+	ADDQ   $+16, DI
+	MOVQ   pass_SrcStep+112(FP), R9
+	IMUL3Q $+8, R9, R9
+	ADDQ   R9, CX
+	MOVQ   pass_DstStep+144(FP), R9
+	IMUL3Q $+8, R9, R9
+	ADDQ   R9, AX
+	SUBQ   $+1, R8
+	CMPQ   R8, $+1
+	JGE    loop4
+
+skip3:
+	MOVQ   pass_SrcRow+104(FP), DI
+	MOVQ   pass_SrcStep+112(FP), R8
+	MOVQ   pass_Count+88(FP), R9
+	IMULQ  R9, R8
+	SUBQ   R8, DI
+	IMUL3Q $+8, DI, DI
+	ADDQ   DI, CX
+	MOVQ   pass_DstRow+136(FP), DI
+	MOVQ   pass_DstStep+144(FP), R8
+	MOVQ   pass_Count+88(FP), R9
+	IMULQ  R9, R8
+	SUBQ   R8, DI
+	IMUL3Q $+8, DI, DI
+	ADDQ   DI, AX
+	SUBQ   $+1, SI
+	CMPQ   SI, $+1
+	JGE    loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
+// func firstRadix2F64AVX512(dst []float64, src []float64, twiddles []float64, scale float64, pass struct{Rows int; Count int; Width int; SrcRow int; SrcStep int; SrcStride int; SrcWrap int; DstRow int; DstStep int; DstStride int; AheadSrc uintptr; AheadDst uintptr; AheadStep uintptr})
+// Requires: AVX, AVX512F, BMI2, CMOV, MMX+
+TEXT ·firstRadix2F64AVX512(SB), NOSPLIT, $0-184
+	MOVQ dst_base+0(FP), AX
+	MOVQ src_base+24(FP), CX
+	MOVQ $+0, DX
+	MOVQ pass_Rows+80(FP), BX
+	CMPQ BX, $+1
+	JLT  skip1
+
+loop2:
+	MOVQ twiddles_base+48(FP), SI
+	MOVQ AX, DI
+	MOVQ pass_Width+96(FP), R8
+	MOVQ $+0, R9
+	CMPQ R8, $+8
+	JLT  skip3
+
+loop4:
+	MOVQ           pass_AheadSrc+160(FP), R10
+	ADDQ           DX, R10
+	PREFETCHT1     (R10)
+	MOVQ           pass_AheadDst+168(FP), R10
+	ADDQ           DX, R10
+	PREFETCHT1     (R10)
+	MOVQ           pass_AheadStep+176(FP), R10
+	ADDQ           R10, DX
+	VMOVUPS        (CX)(R9*8), Z0
+	MOVQ           pass_SrcWrap+128(FP), R10
+	ADDQ           R9, R10
+	MOVQ           pass_SrcStride+120(FP), R11
+	ADDQ           R11, R10
+	VMOVUPS        (CX)(R10*8), Z1
+	VADDPD         Z1, Z0, Z2
+	VSUBPD         Z1, Z0, Z0
+	VMOVDDUP       (SI), Z1
+	VPERMILPD      $0xff, (SI), Z3
+	VPERMILPD      $0x55, Z0, Z4
+	VMULPD         Z3, Z4, Z3
+	VFMADDSUB213PD Z3, Z1, Z0
+	VSHUFF32X4     $0x88, Z0, Z2, Z1
+	VSHUFF32X4     $0xdd, Z0, Z2, Z3
+	VSHUFF32X4     $0x88, Z0, Z2, Z4
+	VSHUFF32X4     $0xdd, Z0, Z2, Z0
+	VSHUFF32X4     $0x88, Z4, Z1, Z2
+	VSHUFF32X4     $0xdd, Z4, Z1, Z1
+	VSHUFF32X4     $0x88, Z0, Z3, Z4
+	VSHUFF32X4     $0xdd, Z0, Z3, Z0
+	MOVQ           $+4, R10
+	MOVQ           $+8, R11
+	CMPQ           R10, R11
+	CMOVQLT        R10, R11
+	MOVQ           $-1, R10
+	BZHIQ          R11, R10, R10
+	KMOVW          R10, K1
+	VMOVUPD        Z2, K1, (DI)
+	VMOVUPD        Z4, K1, 32(DI)
+	VMOVUPD        Z1, K1, 64(DI)
+	VMOVUPD        Z0, K1, 96(DI)
+	ADDQ           $+64, SI
+	ADDQ           $+128, DI
+	ADDQ           $+8, R9
+	SUBQ           $+8, R8
+	CMPQ           R8, $+8
+	JGE            loop4
+
+skip3:
+	CMPQ R8, $+1
+	JLT  skip5
+
+loop6:
+	MOVQ           $+8, R10
+	CMPQ           R8, R10
+	CMOVQLT        R8, R10
+	MOVQ           $-1, R11
+	BZHIQ          R10, R11, R11
+	KMOVW          R11, K1
+	MOVQ           pass_AheadSrc+160(FP), R10
+	ADDQ           DX, R10
+	PREFETCHT1     (R10)
+	MOVQ           pass_AheadDst+168(FP), R10
+	ADDQ           DX, R10
+	PREFETCHT1     (R10)
+	MOVQ           pass_AheadStep+176(FP), R10
+	ADDQ           R10, DX
+	VMOVUPD.Z      (CX)(R9*8), K1, Z0
+	MOVQ           pass_SrcWrap+128(FP), R10
+	ADDQ           R9, R10
+	MOVQ           pass_SrcStride+120(FP), R11
+	ADDQ           R11, R10
+	VMOVUPD.Z      (CX)(R10*8), K1, Z1
+	VADDPD         Z1, Z0, Z2
+	VSUBPD         Z1, Z0, Z0
+	VMOVDDUP       (SI), Z1
+	VPERMILPD      $0xff, (SI), Z3
+	VPERMILPD      $0x55, Z0, Z4
+	VMULPD         Z3, Z4, Z3
+	VFMADDSUB213PD Z3, Z1, Z0
+	VSHUFF32X4     $0x88, Z0, Z2, Z1
+	VSHUFF32X4     $0xdd, Z0, Z2, Z3
+	VSHUFF32X4     $0x88, Z0, Z2, Z4
+	VSHUFF32X4     $0xdd, Z0, Z2, Z0
+	VSHUFF32X4     $0x88, Z4, Z1, Z2
+	VSHUFF32X4     $0xdd, Z4, Z1, Z1
+	VSHUFF32X4     $0x88, Z0, Z3, Z4
+	VSHUFF32X4     $0xdd, Z0, Z3, Z0
+	MOVQ           $+4, R10
+	MOVQ           $+8, R11
+	CMPQ           R10, R11
+	CMOVQLT        R10, R11
+	MOVQ           $-1, R10
+	BZHIQ          R11, R10, R10
+	KMOVW          R10, K1
+	CMPQ           R8, $+1
+	JLT            skip7
+	VMOVUPD        Z2, K1, (DI)
+
+skip7:
+	CMPQ    R8, $+3
+	JLT     skip8
+	VMOVUPD Z4, K1, 32(DI)
+
+skip8:
+	CMPQ    R8, $+5
+	JLT     skip9
+	VMOVUPD Z1, K1, 64(DI)
+
+skip9:
+	CMPQ    R8, $+7
+	JLT     skip10
+	VMOVUPD Z0, K1, 96(DI)
+
+skip10:
+	ADDQ $+64, SI
+	ADDQ $+128, DI
+	ADDQ $+8, R9
+	SUBQ $+8, R8
+	CMPQ R8, $+1
+	JGE  loop6
+
+skip5:
+	MOVQ   pass_SrcRow+104(FP), SI
+	IMUL3Q $+8, SI, SI
+	ADDQ   SI, CX
+	MOVQ   pass_DstRow+136(FP), SI
+	IMUL3Q $+8, SI, SI
+	ADDQ   SI, AX
+	SUBQ   $+1, BX
+	CMPQ   BX, $+1
+	JGE    loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
+// func radix3F64AVX512(dst []float64, src []float64, twiddles []float64, scale float64, pass struct{Rows int; Count int; Width int; SrcRow int; SrcStep int; SrcStride int; SrcWrap int; DstRow int; DstStep int; DstStride int; AheadSrc uintptr; AheadDst uintptr; AheadStep uintptr})
+// Requires: AVX, AVX512DQ, AVX512F, BMI2, CMOV, MMX+
+TEXT ·radix3F64AVX512(SB), NOSPLIT, $0-184
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         src_base+24(FP), CX
+	MOVQ         $+0, DX
+	VBROADCASTSD scale+72(FP), Z0
+	VBROADCASTSD constants<>+552(SB), Z1
+	VCMPPD       $0x04, Z1, Z0, K1
+	KMOVW        K1, BX
+	MOVQ         pass_Rows+80(FP), SI
+	CMPQ         SI, $+1
+	JLT          skip1
+
+loop2:
+	MOVQ twiddles_base+48(FP), DI
+	MOVQ pass_Count+88(FP), R8
+	CMPQ R8, $+1
+	JLT  skip3
+
+loop4:
+	MOVQ pass_Width+96(FP), R9
+	MOVQ $+0, R10
+	CMPQ R9, $+8
+	JLT  skip5
+
+loop6:
+	MOVQ            pass_AheadSrc+160(FP), R11
+	ADDQ            DX, R11
+	PREFETCHT1      (R11)
+	PREFETCHT1      64(R11)
+	MOVQ            pass_AheadDst+168(FP), R11
+	ADDQ            DX, R11
+	PREFETCHT1      (R11)
+	PREFETCHT1      64(R11)
+	MOVQ            pass_AheadStep+176(FP), R11
+	ADDQ            R11, DX
+	VMOVUPS         (CX)(R10*8), Z0
+	MOVQ            pass_SrcWrap+128(FP), R11
+	ADDQ            R10, R11
+	MOVQ            pass_SrcStride+120(FP), R12
+	ADDQ            R12, R11
+	VMOVUPS         (CX)(R11*8), Z1
+	ADDQ            R12, R11
+	VMOVUPS         (CX)(R11*8), Z2
+	VADDPD          Z2, Z1, Z3
+	VSUBPD          Z2, Z1, Z1
+	VPERMILPD       $0x55, Z1, Z1
+	VBROADCASTSD    constants<>+560(SB), Z2
+	VMOVAPD         Z0, Z4
+	VFMADD231PD     Z2, Z3, Z4
+	VBROADCASTF64X2 constants<>+568(SB), Z2
+	VMULPD          Z2, Z1, Z1
+	VADDPD          Z1, Z4, Z2
+	VSUBPD          Z1, Z4, Z1
+	VADDPD          Z3, Z0, Z0
+	MOVQ            twiddles_len+56(FP), R11
+	CMPQ            R11, $+1
+	JLT             skip8
+	VBROADCASTSD    (DI), Z3
+	VBROADCASTSD    8(DI), Z4
+	VPERMILPD       $0x55, Z2, Z5
+	VMULPD          Z4, Z5, Z4
+	VFMADDSUB213PD  Z4, Z3, Z2
+	VBROADCASTSD    16(DI), Z3
+	VBROADCASTSD    24(DI), Z4
+	VPERMILPD       $0x55, Z1, Z5
+	VMULPD          Z4, Z5, Z4
+	VFMADDSUB213PD  Z4, Z3, Z1
+	JMP             end7
+
+skip8:
+	CMPQ         BX, $+0
+	JEQ          skip9
+	VBROADCASTSD scale+72(FP), Z3
+	VMULPD       Z3, Z0, Z0
+	VMULPD       Z3, Z2, Z2
+	VMULPD       Z3, Z1, Z1
+
+skip9:
+end7:
+	MOVQ    R10, R11
+	MOVQ    pass_DstStride+152(FP), R12
+	VMOVUPS Z0, (AX)(R11*8)
+	ADDQ    R12, R11
+	VMOVUPS Z2, (AX)(R11*8)
+	ADDQ    R12, R11
+	VMOVUPS Z1, (AX)(R11*8)
+	ADDQ    $+8, R10
+	SUBQ    $+8, R9
+	CMPQ    R9, $+8
+	JGE     loop6
+
+skip5:
+	CMPQ R9, $+1
+	JLT  skip10
+
+loop11:
+	MOVQ            $+8, R11
+	CMPQ            R9, R11
+	CMOVQLT         R9, R11
+	MOVQ            $-1, R12
+	BZHIQ           R11, R12, R12
+	KMOVW           R12, K1
+	MOVQ            pass_AheadSrc+160(FP), R11
+	ADDQ            DX, R11
+	PREFETCHT1      (R11)
+	PREFETCHT1      64(R11)
+	MOVQ            pass_AheadDst+168(FP), R11
+	ADDQ            DX, R11
+	PREFETCHT1      (R11)
+	PREFETCHT1      64(R11)
+	MOVQ            pass_AheadStep+176(FP), R11
+	ADDQ            R11, DX
+	VMOVUPD.Z       (CX)(R10*8), K1, Z0
+	MOVQ            pass_SrcWrap+128(FP), R11
+	ADDQ            R10, R11
+	MOVQ            pass_SrcStride+120(FP), R12
+	ADDQ            R12, R11
+	VMOVUPD.Z       (CX)(R11*8), K1, Z1
+	ADDQ            R12, R11
+	VMOVUPD.Z       (CX)(R11*8), K1, Z2
+	VADDPD          Z2, Z1, Z3
+	VSUBPD          Z2, Z1, Z1
+	VPERMILPD       $0x55, Z1, Z1
+	VBROADCASTSD    constants<>+560(SB), Z2
+	VMOVAPD         Z0, Z4
+	VFMADD231PD     Z2, Z3, Z4
+	VBROADCASTF64X2 constants<>+568(SB), Z2
+	VMULPD          Z2, Z1, Z1
+	VADDPD          Z1, Z4, Z2
+	VSUBPD          Z1, Z4, Z1
+	VADDPD          Z3, Z0, Z0
+	MOVQ            twiddles_len+56(FP), R11
+	CMPQ            R11, $+1
+	JLT             skip13
+	VBROADCASTSD    (DI), Z3
+	VBROADCASTSD    8(DI), Z4
+	VPERMILPD       $0x55, Z2, Z5
+	VMULPD          Z4, Z5, Z4
+	VFMADDSUB213PD  Z4, Z3, Z2
+	VBROADCASTSD    16(DI), Z3
+	VBROADCASTSD    24(DI), Z4
+	VPERMILPD       $0x55, Z1, Z5
+	VMULPD          Z4, Z5, Z4
+	VFMADDSUB213PD  Z4, Z3, Z1
+	JMP             end12
+
+skip13:
+	CMPQ         BX, $+0
+	JEQ          skip14
+	VBROADCASTSD scale+72(FP), Z3
+	VMULPD       Z3, Z0, Z0
+	VMULPD       Z3, Z2, Z2
+	VMULPD       Z3, Z1, Z1
+
+skip14:
+end12:
+	MOVQ    R10, R11
+	MOVQ    pass_DstStride+152(FP), R12
+	VMOVUPD Z0, K1, (AX)(R11*8)
+	ADDQ    R12, R11
+	VMOVUPD Z2, K1, (AX)(R11*8)
+	ADDQ    R12, R11
+	VMOVUPD Z1, K1, (AX)(R11*8)
+	ADDQ    $+8, R10
+	SUBQ    $+8, R9
+	CMPQ    R9, $+1
+	JGE     loop11
+
+skip10:
+	ADDQ   $+32, DI
+	MOVQ   pass_SrcStep+112(FP), R9
+	IMUL3Q $+8, R9, R9
+	ADDQ   R9, CX
+	MOVQ   pass_DstStep+144(FP), R9
+	IMUL3Q $+8, R9, R9
+	ADDQ   R9, AX
+	SUBQ   $+1, R8
+	CMPQ   R8, $+1
+	JGE    loop4
+
+skip3:
+	MOVQ   pass_SrcRow+104(FP), DI
+	MOVQ   pass_SrcStep+112(FP), R8
+	MOVQ   pass_Count+88(FP), R9
+	IMULQ  R9, R8
+	SUBQ   R8, DI
+	IMUL3Q $+8, DI, DI
+	ADDQ   DI, CX
+	MOVQ   pass_DstRow+136(FP), DI
+	MOVQ   pass_DstStep+144(FP), R8
+	MOVQ   pass_Count+88(FP), R9
+	IMULQ  R9, R8
+	SUBQ   R8, DI
+	IMUL3Q $+8, DI, DI
+	ADDQ   DI, AX
+	SUBQ   $+1, SI
+	CMPQ   SI, $+1
+	JGE    loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
+// func firstRadix3F64AVX512(dst []float64, src []float64, twiddles []float64, scale float64, pass struct{Rows int; Count int; Width int; SrcRow int; SrcStep int; SrcStride int; SrcWrap int; DstRow int; DstStep int; DstStride int; AheadSrc uintptr; AheadDst uintptr; AheadStep uintptr})
+// Requires: AVX, AVX512DQ, AVX512F, BMI2, CMOV, MMX+
+TEXT ·firstRadix3F64AVX512(SB), NOSPLIT, $0-184
+	MOVQ dst_base+0(FP), AX
+	MOVQ src_base+24(FP), CX
+	MOVQ $+0, DX
+	MOVQ pass_Rows+80(FP), BX
+	CMPQ BX, $+1
+	JLT  skip1
+
+loop2:
+	MOVQ twiddles_base+48(FP), SI
+	MOVQ AX, DI
+	MOVQ pass_Width+96(FP), R8
+	MOVQ $+0, R9
+	CMPQ R8, $+8
+	JLT  skip3
+
+loop4:
+	MOVQ            pass_AheadSrc+160(FP), R10
+	ADDQ            DX, R10
+	PREFETCHT1      (R10)
+	PREFETCHT1      64(R10)
+	MOVQ            pass_AheadDst+168(FP), R10
+	ADDQ            DX, R10
+	PREFETCHT1      (R10)
+	PREFETCHT1      64(R10)
+	MOVQ            pass_AheadStep+176(FP), R10
+	ADDQ            R10, DX
+	VMOVUPS         (CX)(R9*8), Z0
+	MOVQ            pass_SrcWrap+128(FP), R10
+	ADDQ            R9, R10
+	MOVQ            pass_SrcStride+120(FP), R11
+	ADDQ            R11, R10
+	VMOVUPS         (CX)(R10*8), Z1
+	ADDQ            R11, R10
+	VMOVUPS         (CX)(R10*8), Z2
+	VADDPD          Z2, Z1, Z3
+	VSUBPD          Z2, Z1, Z1
+	VPERMILPD       $0x55, Z1, Z1
+	VBROADCASTSD    constants<>+560(SB), Z2
+	VMOVAPD         Z0, Z4
+	VFMADD231PD     Z2, Z3, Z4
+	VBROADCASTF64X2 constants<>+568(SB), Z2
+	VMULPD          Z2, Z1, Z1
+	VADDPD          Z1, Z4, Z2
+	VSUBPD          Z1, Z4, Z1
+	VADDPD          Z3, Z0, Z0
+	VMOVDDUP        (SI), Z3
+	VPERMILPD       $0xff, (SI), Z4
+	VPERMILPD       $0x55, Z2, Z5
+	VMULPD          Z4, Z5, Z4
+	VFMADDSUB213PD  Z4, Z3, Z2
+	VMOVDDUP        64(SI), Z3
+	VPERMILPD       $0xff, 64(SI), Z4
+	VPERMILPD       $0x55, Z1, Z5
+	VMULPD          Z4, Z5, Z4
+	VFMADDSUB213PD  Z4, Z3, Z1
+	VSHUFF32X4      $0x88, Z2, Z0, Z3
+	VSHUFF32X4      $0xdd, Z2, Z0, Z2
+	VSHUFF32X4      $0x88, Z0, Z1, Z4
+	VSHUFF32X4      $0xdd, Z0, Z1, Z0
+	VSHUFF32X4      $0x88, Z4, Z3, Z1
+	VSHUFF32X4      $0xdd, Z4, Z3, Z3
+	VSHUFF32X4      $0x88, Z0, Z2, Z4
+	VSHUFF32X4      $0xdd, Z0, Z2, Z0
+	MOVQ            $+6, R10
+	MOVQ            $+8, R11
+	CMPQ            R10, R11
+	CMOVQLT         R10, R11
+	MOVQ            $-1, R10
+	BZHIQ           R11, R10, R10
+	KMOVW           R10, K1
+	VMOVUPD         Z1, K1, (DI)
+	VMOVUPD         Z4, K1, 48(DI)
+	VMOVUPD         Z3, K1, 96(DI)
+	VMOVUPD         Z0, K1, 144(DI)
+	ADDQ            $+128, SI
+	ADDQ            $+192, DI
+	ADDQ            $+8, R9
+	SUBQ            $+8, R8
+	CMPQ            R8, $+8
+	JGE             loop4
+
+skip3:
+	CMPQ R8, $+1
+	JLT  skip5
+
+loop6:
+	MOVQ            $+8, R10
+	CMPQ            R8, R10
+	CMOVQLT         R8, R10
+	MOVQ            $-1, R11
+	BZHIQ           R10, R11, R11
+	KMOVW           R11, K1
+	MOVQ            pass_AheadSrc+160(FP), R10
+	ADDQ            DX, R10
+	PREFETCHT1      (R10)
+	PREFETCHT1      64(R10)
+	MOVQ            pass_AheadDst+168(FP), R10
+	ADDQ            DX, R10
+	PREFETCHT1      (R10)
+	PREFETCHT1      64(R10)
+	MOVQ            pass_AheadStep+176(FP), R10
+	ADDQ            R10, DX
+	VMOVUPD.Z       (CX)(R9*8), K1, Z0
+	MOVQ            pass_SrcWrap+128(FP), R10
+	ADDQ            R9, R10
+	MOVQ            pass_SrcStride+120(FP), R11
+	ADDQ            R11, R10
+	VMOVUPD.Z       (CX)(R10*8), K1, Z1
+	ADDQ            R11, R10
+	VMOVUPD.Z       (CX)(R10*8), K1, Z2
+	VADDPD          Z2, Z1, Z3
+	VSUBPD          Z2, Z1, Z1
+	VPERMILPD       $0x55, Z1, Z1
+	VBROADCASTSD    constants<>+560(SB), Z2
+	VMOVAPD         Z0, Z4
+	VFMADD231PD     Z2, Z3, Z4
+	VBROADCASTF64X2 constants<>+568(SB), Z2
+	VMULPD          Z2, Z1, Z1
+	VADDPD          Z1, Z4, Z2
+	VSUBPD          Z1, Z4, Z1
+	VADDPD          Z3, Z0, Z0
+	VMOVDDUP        (SI), Z3
+	VPERMILPD       $0xff, (SI), Z4
+	VPERMILPD       $0x55, Z2, Z5
+	VMULPD          Z4, Z5, Z4
+	VFMADDSUB213PD  Z4, Z3, Z2
+	VMOVDDUP        64(SI), Z3
+	VPERMILPD       $0xff, 64(SI), Z4
+	VPERMILPD       $0x55, Z1, Z5
+	VMULPD          Z4, Z5, Z4
+	VFMADDSUB213PD  Z4, Z3, Z1
+	VSHUFF32X4      $0x88, Z2, Z0, Z3
+	VSHUFF32X4      $0xdd, Z2, Z0, Z2
+	VSHUFF32X4      $0x88, Z0, Z1, Z4
+	VSHUFF32X4      $0xdd, Z0, Z1, Z0
+	VSHUFF32X4      $0x88, Z4, Z3, Z1
+	VSHUFF32X4      $0xdd, Z4, Z3, Z3
+	VSHUFF32X4      $0x88, Z0, Z2, Z4
+	VSHUFF32X4      $0xdd, Z0, Z2, Z0
+	MOVQ            $+6, R10
+	MOVQ            $+8, R11
+	CMPQ            R10, R11
+	CMOVQLT         R10, R11
+	MOVQ            $-1, R10
+	BZHIQ           R11, R10, R10
+	KMOVW           R10, K1
+	CMPQ            R8, $+1
+	JLT             skip7
+	VMOVUPD         Z1, K1, (DI)
+
+skip7:
+	CMPQ    R8, $+3
+	JLT     skip8
+	VMOVUPD Z4, K1, 48(DI)
+
+skip8:
+	CMPQ    R8, $+5
+	JLT     skip9
+	VMOVUPD Z3, K1, 96(DI)
+
+skip9:
+	CMPQ    R8, $+7
+	JLT     skip10
+	VMOVUPD Z0, K1, 144(DI)
+
+skip10:
+	ADDQ $+128, SI
+	ADDQ $+192, DI
+	ADDQ $+8, R9
+	SUBQ $+8, R8
+	CMPQ R8, $+1
+	JGE  loop6
+
+skip5:
+	MOVQ   pass_SrcRow+104(FP), SI
+	IMUL3Q $+8, SI, SI
+	ADDQ   SI, CX
+	MOVQ   pass_DstRow+136(FP), SI
+	IMUL3Q $+8, SI, SI
+	ADDQ   SI, AX
+	SUBQ   $+1, BX
+	CMPQ   BX, $+1
+	JGE    loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
+// func radix4F64AVX512(dst []float64, src []float64, twiddles []float64, scale float64, pass struct{Rows int; Count int; Width int; SrcRow int; SrcStep int; SrcStride int; SrcWrap int; DstRow int; DstStep int; DstStride int; AheadSrc uintptr; AheadDst uintptr; AheadStep uintptr})
+// Requires: AVX, AVX512DQ, AVX512F, BMI2, CMOV, MMX+
+TEXT ·radix4F64AVX512(SB), NOSPLIT, $0-184
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         src_base+24(FP), CX
+	MOVQ         $+0, DX
+	VBROADCASTSD scale+72(FP), Z0
+	VBROADCASTSD constants<>+552(SB), Z1
+	VCMPPD       $0x04, Z1, Z0, K1
+	KMOVW        K1, BX
+	MOVQ         pass_Rows+80(FP), SI
+	CMPQ         SI, $+1
+	JLT          skip1
+
+loop2:
+	MOVQ twiddles_base+48(FP), DI
+	MOVQ pass_Count+88(FP), R8
+	CMPQ R8, $+1
+	JLT  skip3
+
+loop4:
+	MOVQ pass_Width+96(FP), R9
+	MOVQ $+0, R10
+	CMPQ R9, $+8
+	JLT  skip5
+
+loop6:
+	MOVQ            pass_AheadSrc+160(FP), R11
+	ADDQ            DX, R11
+	PREFETCHT1      (R11)
+	PREFETCHT1      64(R11)
+	MOVQ            pass_AheadDst+168(FP), R11
+	ADDQ            DX, R11
+	PREFETCHT1      (R11)
+	PREFETCHT1      64(R11)
+	MOVQ            pass_AheadStep+176(FP), R11
+	ADDQ            R11, DX
+	VMOVUPS         (CX)(R10*8), Z0
+	MOVQ            pass_SrcWrap+128(FP), R11
+	ADDQ            R10, R11
+	MOVQ            pass_SrcStride+120(FP), R12
+	ADDQ            R12, R11
+	VMOVUPS         (CX)(R11*8), Z1
+	ADDQ            R12, R11
+	VMOVUPS         (CX)(R11*8), Z2
+	ADDQ            R12, R11
+	VMOVUPS         (CX)(R11*8), Z3
+	VADDPD          Z2, Z0, Z4
+	VSUBPD          Z2, Z0, Z0
+	VADDPD          Z3, Z1, Z2
+	VSUBPD          Z3, Z1, Z1
+	VADDPD          Z2, Z4, Z3
+	VSUBPD          Z2, Z4, Z2
+	VPERMILPD       $0x55, Z1, Z1
+	VBROADCASTF64X2 constants<>+584(SB), Z4
+	VMOVAPD         Z0, Z5
+	VFNMADD231PD    Z4, Z1, Z5
+	VFMADD231PD     Z4, Z1, Z0
+	MOVQ            twiddles_len+56(FP), R11
+	CMPQ            R11, $+1
+	JLT             skip8
+	VBROADCASTSD    (DI), Z1
+	VBROADCASTSD    8(DI), Z4
+	VPERMILPD       $0x55, Z0, Z6
+	VMULPD          Z4, Z6, Z4
+	VFMADDSUB213PD  Z4, Z1, Z0
+	VBROADCASTSD    16(DI), Z1
+	VBROADCASTSD    24(DI), Z4
+	VPERMILPD       $0x55, Z2, Z6
+	VMULPD          Z4, Z6, Z4
+	VFMADDSUB213PD  Z4, Z1, Z2
+	VBROADCASTSD    32(DI), Z1
+	VBROADCASTSD    40(DI), Z4
+	VPERMILPD       $0x55, Z5, Z6
+	VMULPD          Z4, Z6, Z4
+	VFMADDSUB213PD  Z4, Z1, Z5
+	JMP             end7
+
+skip8:
+	CMPQ         BX, $+0
+	JEQ          skip9
+	VBROADCASTSD scale+72(FP), Z1
+	VMULPD       Z1, Z3, Z3
+	VMULPD       Z1, Z0, Z0
+	VMULPD       Z1, Z2, Z2
+	VMULPD       Z1, Z5, Z5
+
+skip9:
+end7:
+	MOVQ    R10, R11
+	MOVQ    pass_DstStride+152(FP), R12
+	VMOVUPS Z3, (AX)(R11*8)
+	ADDQ    R12, R11
+	VMOVUPS Z0, (AX)(R11*8)
+	ADDQ    R12, R11
+	VMOVUPS Z2, (AX)(R11*8)
+	ADDQ    R12, R11
+	VMOVUPS Z5, (AX)(R11*8)
+	ADDQ    $+8, R10
+	SUBQ    $+8, R9
+	CMPQ    R9, $+8
+	JGE     loop6
+
+skip5:
+	CMPQ R9, $+1
+	JLT  skip10
+
+loop11:
+	MOVQ            $+8, R11
+	CMPQ            R9, R11
+	CMOVQLT         R9, R11
+	MOVQ            $-1, R12
+	BZHIQ           R11, R12, R12
+	KMOVW           R12, K1
+	MOVQ            pass_AheadSrc+160(FP), R11
+	ADDQ            DX, R11
+	PREFETCHT1      (R11)
+	PREFETCHT1      64(R11)
+	MOVQ            pass_AheadDst+168(FP), R11
+	ADDQ            DX, R11
+	PREFETCHT1      (R11)
+	PREFETCHT1      64(R11)
+	MOVQ            pass_AheadStep+176(FP), R11
+	ADDQ            R11, DX
+	VMOVUPD.Z       (CX)(R10*8), K1, Z0
+	MOVQ            pass_SrcWrap+128(FP), R11
+	ADDQ            R10, R11
+	MOVQ            pass_SrcStride+120(FP), R12
+	ADDQ            R12, R11
+	VMOVUPD.Z       (CX)(R11*8), K1, Z1
+	ADDQ            R12, R11
+	VMOVUPD.Z       (CX)(R11*8), K1, Z2
+	ADDQ            R12, R11
+	VMOVUPD.Z       (CX)(R11*8), K1, Z3
+	VADDPD          Z2, Z0, Z4
+	VSUBPD          Z2, Z0, Z0
+	VADDPD          Z3, Z1, Z2
+	VSUBPD          Z3, Z1, Z1
+	VADDPD          Z2, Z4, Z3
+	VSUBPD          Z2, Z4, Z2
+	VPERMILPD       $0x55, Z1, Z1
+	VBROADCASTF64X2 constants<>+584(SB), Z4
+	VMOVAPD         Z0, Z5
+	VFNMADD231PD    Z4, Z1, Z5
+	VFMADD231PD     Z4, Z1, Z0
+	MOVQ            twiddles_len+56(FP), R11
+	CMPQ            R11, $+1
+	JLT             skip13
+	VBROADCASTSD    (DI), Z1
+	VBROADCASTSD    8(DI), Z4
+	VPERMILPD       $0x55, Z0, Z6
+	VMULPD          Z4, Z6, Z4
+	VFMADDSUB213PD  Z4, Z1, Z0
+	VBROADCASTSD    16(DI), Z1
+	VBROADCASTSD    24(DI), Z4
+	VPERMILPD       $0x55, Z2, Z6
+	VMULPD          Z4, Z6, Z4
+	VFMADDSUB213PD  Z4, Z1, Z2
+	VBROADCASTSD    32(DI), Z1
+	VBROADCASTSD    40(DI), Z4
+	VPERMILPD       $0x55, Z5, Z6
+	VMULPD          Z4, Z6, Z4
+	VFMADDSUB213PD  Z4, Z1, Z5
+	JMP             end12
+
+skip13:
+	CMPQ         BX, $+0
+	JEQ          skip14
+	VBROADCASTSD scale+72(FP), Z1
+	VMULPD       Z1, Z3, Z3
+	VMULPD       Z1, Z0, Z0
+	VMULPD       Z1, Z2, Z2
+	VMULPD       Z1, Z5, Z5
+
+skip14:
+end12:
+	MOVQ    R10, R11
+	MOVQ    pass_DstStride+152(FP), R12
+	VMOVUPD Z3, K1, (AX)(R11*8)
+	ADDQ    R12, R11
+	VMOVUPD Z0, K1, (AX)(R11*8)
+	ADDQ    R12, R11
+	VMOVUPD Z2, K1, (AX)(R11*8)
+	ADDQ    R12, R11
+	VMOVUPD Z5, K1, (AX)(R11*8)
+	ADDQ    $+8, R10
+	SUBQ    $+8, R9
+	CMPQ    R9, $+1
+	JGE     loop11
+
+skip10:
+	ADDQ   $+48, DI
+	MOVQ   pass_SrcStep+112(FP), R9
+	IMUL3Q $+8, R9, R9
+	ADDQ   R9, CX
+	MOVQ   pass_DstStep+144(FP), R9
+	IMUL3Q $+8, R9, R9
+	ADDQ   R9, AX
+	SUBQ   $+1, R8
+	CMPQ   R8, $+1
+	JGE    loop4
+
+skip3:
+	MOVQ   pass_SrcRow+104(FP), DI
+	MOVQ   pass_SrcStep+112(FP), R8
+	MOVQ   pass_Count+88(FP), R9
+	IMULQ  R9, R8
+	SUBQ   R8, DI
+	IMUL3Q $+8, DI, DI
+	ADDQ   DI, CX
+	MOVQ   pass_DstRow+136(FP), DI
+	MOVQ   pass_DstStep+144(FP), R8
+	MOVQ   pass_Count+88(FP), R9
+	IMULQ  R9, R8
+	SUBQ   R8, DI
+	IMUL3Q $+8, DI, DI
+	ADDQ   DI, AX
+	SUBQ   $+1, SI
+	CMPQ   SI, $+1
+	JGE    loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
+// func firstRadix4F64AVX512(dst []float64, src []float64, twiddles []float64, scale float64, pass struct{Rows int; Count int; Width int; SrcRow int; SrcStep int; SrcStride int; SrcWrap int; DstRow int; DstStep int; DstStride int; AheadSrc uintptr; AheadDst uintptr; AheadStep uintptr})
+// Requires: AVX, AVX512DQ, AVX512F, BMI2, CMOV, MMX+
+TEXT ·firstRadix4F64AVX512(SB), NOSPLIT, $0-184
+	MOVQ dst_base+0(FP), AX
+	MOVQ src_base+24(FP), CX
+	MOVQ $+0, DX
+	MOVQ pass_Rows+80(FP), BX
+	CMPQ BX, $+1
+	JLT  skip1
+
+loop2:
+	MOVQ twiddles_base+48(FP), SI
+	MOVQ AX, DI
+	MOVQ pass_Width+96(FP), R8
+	MOVQ $+0, R9
+	CMPQ R8, $+8
+	JLT  skip3
+
+loop4:
+	MOVQ            pass_AheadSrc+160(FP), R10
+	ADDQ            DX, R10
+	PREFETCHT1      (R10)
+	PREFETCHT1      64(R10)
+	MOVQ            pass_AheadDst+168(FP), R10
+	ADDQ            DX, R10
+	PREFETCHT1      (R10)
+	PREFETCHT1      64(R10)
+	MOVQ            pass_AheadStep+176(FP), R10
+	ADDQ            R10, DX
+	VMOVUPS         (CX)(R9*8), Z0
+	MOVQ            pass_SrcWrap+128(FP), R10
+	ADDQ            R9, R10
+	MOVQ            pass_SrcStride+120(FP), R11
+	ADDQ            R11, R10
+	VMOVUPS         (CX)(R10*8), Z1
+	ADDQ            R11, R10
+	VMOVUPS         (CX)(R10*8), Z2
+	ADDQ            R11, R10
+	VMOVUPS         (CX)(R10*8), Z3
+	VADDPD          Z2, Z0, Z4
+	VSUBPD          Z2, Z0, Z0
+	VADDPD          Z3, Z1, Z2
+	VSUBPD          Z3, Z1, Z1
+	VADDPD          Z2, Z4, Z3
+	VSUBPD          Z2, Z4, Z2
+	VPERMILPD       $0x55, Z1, Z1
+	VBROADCASTF64X2 constants<>+584(SB), Z4
+	VMOVAPD         Z0, Z5
+	VFNMADD231PD    Z4, Z1, Z5
+	VFMADD231PD     Z4, Z1, Z0
+	VMOVDDUP        (SI), Z1
+	VPERMILPD       $0xff, (SI), Z4
+	VPERMILPD       $0x55, Z0, Z6
+	VMULPD          Z4, Z6, Z4
+	VFMADDSUB213PD  Z4, Z1, Z0
+	VMOVDDUP        64(SI), Z1
+	VPERMILPD       $0xff, 64(SI), Z4
+	VPERMILPD       $0x55, Z2, Z6
+	VMULPD          Z4, Z6, Z4
+	VFMADDSUB213PD  Z4, Z1, Z2
+	VMOVDDUP        128(SI), Z1
+	VPERMILPD       $0xff, 128(SI), Z4
+	VPERMILPD       $0x55, Z5, Z6
+	VMULPD          Z4, Z6, Z4
+	VFMADDSUB213PD  Z4, Z1, Z5
+	VSHUFF32X4      $0x88, Z0, Z3, Z1
+	VSHUFF32X4      $0xdd, Z0, Z3, Z0
+	VSHUFF32X4      $0x88, Z5, Z2, Z3
+	VSHUFF32X4      $0xdd, Z5, Z2, Z2
+	VSHUFF32X4      $0x88, Z3, Z1, Z4
+	VSHUFF32X4      $0xdd, Z3, Z1, Z1
+	VSHUFF32X4      $0x88, Z2, Z0, Z3
+	VSHUFF32X4      $0xdd, Z2, Z0, Z0
+	VMOVUPS         Z4, (DI)
+	VMOVUPS         Z3, 64(DI)
+	VMOVUPS         Z1, 128(DI)
+	VMOVUPS         Z0, 192(DI)
+	ADDQ            $+192, SI
+	ADDQ            $+256, DI
+	ADDQ            $+8, R9
+	SUBQ            $+8, R8
+	CMPQ            R8, $+8
+	JGE             loop4
+
+skip3:
+	CMPQ R8, $+1
+	JLT  skip5
+
+loop6:
+	MOVQ            $+8, R10
+	CMPQ            R8, R10
+	CMOVQLT         R8, R10
+	MOVQ            $-1, R11
+	BZHIQ           R10, R11, R11
+	KMOVW           R11, K1
+	MOVQ            pass_AheadSrc+160(FP), R10
+	ADDQ            DX, R10
+	PREFETCHT1      (R10)
+	PREFETCHT1      64(R10)
+	MOVQ            pass_AheadDst+168(FP), R10
+	ADDQ            DX, R10
+	PREFETCHT1      (R10)
+	PREFETCHT1      64(R10)
+	MOVQ            pass_AheadStep+176(FP), R10
+	ADDQ            R10, DX
+	VMOVUPD.Z       (CX)(R9*8), K1, Z0
+	MOVQ            pass_SrcWrap+128(FP), R10
+	ADDQ            R9, R10
+	MOVQ            pass_SrcStride+120(FP), R11
+	ADDQ            R11, R10
+	VMOVUPD.Z       (CX)(R10*8), K1, Z1
+	ADDQ            R11, R10
+	VMOVUPD.Z       (CX)(R10*8), K1, Z2
+	ADDQ            R11, R10
+	VMOVUPD.Z       (CX)(R10*8), K1, Z3
+	VADDPD          Z2, Z0, Z4
+	VSUBPD          Z2, Z0, Z0
+	VADDPD          Z3, Z1, Z2
+	VSUBPD          Z3, Z1, Z1
+	VADDPD          Z2, Z4, Z3
+	VSUBPD          Z2, Z4, Z2
+	VPERMILPD       $0x55, Z1, Z1
+	VBROADCASTF64X2 constants<>+584(SB), Z4
+	VMOVAPD         Z0, Z5
+	VFNMADD231PD    Z4, Z1, Z5
+	VFMADD231PD     Z4, Z1, Z0
+	VMOVDDUP        (SI), Z1
+	VPERMILPD       $0xff, (SI), Z4
+	VPERMILPD       $0x55, Z0, Z6
+	VMULPD          Z4, Z6, Z4
+	VFMADDSUB213PD  Z4, Z1, Z0
+	VMOVDDUP        64(SI), Z1
+	VPERMILPD       $0xff, 64(SI), Z4
+	VPERMILPD       $0x55, Z2, Z6
+	VMULPD          Z4, Z6, Z4
+	VFMADDSUB213PD  Z4, Z1, Z2
+	VMOVDDUP        128(SI), Z1
+	VPERMILPD       $0xff, 128(SI), Z4
+	VPERMILPD       $0x55, Z5, Z6
+	VMULPD          Z4, Z6, Z4
+	VFMADDSUB213PD  Z4, Z1, Z5
+	VSHUFF32X4      $0x88, Z0, Z3, Z1
+	VSHUFF32X4      $0xdd, Z0, Z3, Z0
+	VSHUFF32X4      $0x88, Z5, Z2, Z3
+	VSHUFF32X4      $0xdd, Z5, Z2, Z2
+	VSHUFF32X4      $0x88, Z3, Z1, Z4
+	VSHUFF32X4      $0xdd, Z3, Z1, Z1
+	VSHUFF32X4      $0x88, Z2, Z0, Z3
+	VSHUFF32X4      $0xdd, Z2, Z0, Z0
+	CMPQ            R8, $+1
+	JLT             skip7
+	VMOVUPS         Z4, (DI)
+
+skip7:
+	CMPQ    R8, $+3
+	JLT     skip8
+	VMOVUPS Z3, 64(DI)
+
+skip8:
+	CMPQ    R8, $+5
+	JLT     skip9
+	VMOVUPS Z1, 128(DI)
+
+skip9:
+	CMPQ    R8, $+7
+	JLT     skip10
+	VMOVUPS Z0, 192(DI)
+
+skip10:
+	ADDQ $+192, SI
+	ADDQ $+256, DI
+	ADDQ $+8, R9
+	SUBQ $+8, R8
+	CMPQ R8, $+1
+	JGE  loop6
+
+skip5:
+	MOVQ   pass_SrcRow+104(FP), SI
+	IMUL3Q $+8, SI, SI
+	ADDQ   SI, CX
+	MOVQ   pass_DstRow+136(FP), SI
+	IMUL3Q $+8, SI, SI
+	ADDQ   SI, AX
+	SUBQ   $+1, BX
+	CMPQ   BX, $+1
+	JGE    loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
+// func radix5F64AVX512(dst []float64, src []float64, twiddles []float64, scale float64, pass struct{Rows int; Count int; Width int; SrcRow int; SrcStep int; SrcStride int; SrcWrap int; DstRow int; DstStep int; DstStride int; AheadSrc uintptr; AheadDst uintptr; AheadStep uintptr})
+// Requires: AVX, AVX512DQ, AVX512F, BMI2, CMOV, MMX+
+TEXT ·radix5F64AVX512(SB), NOSPLIT, $0-184
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         src_base+24(FP), CX
+	MOVQ         $+0, DX
+	VBROADCASTSD scale+72(FP), Z0
+	VBROADCASTSD constants<>+552(SB), Z1
+	VCMPPD       $0x04, Z1, Z0, K1
+	KMOVW        K1, BX
+	MOVQ         pass_Rows+80(FP), SI
+	CMPQ         SI, $+1
+	JLT          skip1
+
+loop2:
+	MOVQ twiddles_base+48(FP), DI
+	MOVQ pass_Count+88(FP), R8
+	CMPQ R8, $+1
+	JLT  skip3
+
+loop4:
+	MOVQ pass_Width+96(FP), R9
+	MOVQ $+0, R10
+	CMPQ R9, $+8
+	JLT  skip5
+
+loop6:
+	MOVQ            pass_AheadSrc+160(FP), R11
+	ADDQ            DX, R11
+	PREFETCHT1      (R11)
+	PREFETCHT1      64(R11)
+	PREFETCHT1      128(R11)
+	MOVQ            pass_AheadDst+168(FP), R11
+	ADDQ            DX, R11
+	PREFETCHT1      (R11)
+	PREFETCHT1      64(R11)
+	PREFETCHT1      128(R11)
+	MOVQ            pass_AheadStep+176(FP), R11
+	ADDQ            R11, DX
+	VMOVUPS         (CX)(R10*8), Z0
+	MOVQ            pass_SrcWrap+128(FP), R11
+	ADDQ            R10, R11
+	MOVQ            pass_SrcStride+120(FP), R12
+	ADDQ            R12, R11
+	VMOVUPS         (CX)(R11*8), Z1
+	ADDQ            R12, R11
+	VMOVUPS         (CX)(R11*8), Z2
+	ADDQ            R12, R11
+	VMOVUPS         (CX)(R11*8), Z3
+	ADDQ            R12, R11
+	VMOVUPS         (CX)(R11*8), Z4
+	VADDPD          Z4, Z1, Z5
+	VSUBPD          Z4, Z1, Z1
+	VPERMILPD       $0x55, Z1, Z1
+	VADDPD          Z3, Z2, Z4
+	VSUBPD          Z3, Z2, Z2
+	VPERMILPD       $0x55, Z2, Z2
+	VBROADCASTSD    constants<>+600(SB), Z3
+	VMOVAPD         Z0, Z6
+	VFMADD231PD     Z3, Z5, Z6
+	VBROADCASTF64X2 constants<>+608(SB), Z3
+	VMULPD          Z3, Z1, Z3
+	VBROADCASTSD    constants<>+624(SB), Z7
+	VFMADD231PD     Z7, Z4, Z6
+	VBROADCASTF64X2 constants<>+632(SB), Z7
+	VFMADD231PD     Z7, Z2, Z3
+	VADDPD          Z3, Z6, Z7
+	VSUBPD          Z3, Z6, Z3
+	VBROADCASTSD    constants<>+624(SB), Z6
+	VMOVAPD         Z0, Z8
+	VFMADD231PD     Z6, Z5, Z8
+	VBROADCASTF64X2 constants<>+632(SB), Z6
+	VMULPD          Z6, Z1, Z1
+	VBROADCASTSD    constants<>+600(SB), Z6
+	VFMADD231PD     Z6, Z4, Z8
+	VBROADCASTF64X2 constants<>+648(SB), Z6
+	VFMADD231PD     Z6, Z2, Z1
+	VADDPD          Z1, Z8, Z2
+	VSUBPD          Z1, Z8, Z1
+	VADDPD          Z5, Z0, Z0
+	VADDPD          Z4, Z0, Z0
+	MOVQ            twiddles_len+56(FP), R11
+	CMPQ            R11, $+1
+	JLT             skip8
+	VBROADCASTSD    (DI), Z4
+	VBROADCASTSD    8(DI), Z5
+	VPERMILPD       $0x55, Z7, Z6
+	VMULPD          Z5, Z6, Z5
+	VFMADDSUB213PD  Z5, Z4, Z7
+	VBROADCASTSD    16(DI), Z4
+	VBROADCASTSD    24(DI), Z5
+	VPERMILPD       $0x55, Z2, Z6
+	VMULPD          Z5, Z6, Z5
+	VFMADDSUB213PD  Z5, Z4, Z2
+	VBROADCASTSD    32(DI), Z4
+	VBROADCASTSD    40(DI), Z5
+	VPERMILPD       $0x55, Z1, Z6
+	VMULPD          Z5, Z6, Z5
+	VFMADDSUB213PD  Z5, Z4, Z1
+	VBROADCASTSD    48(DI), Z4
+	VBROADCASTSD    56(DI), Z5
+	VPERMILPD       $0x55, Z3, Z6
+	VMULPD          Z5, Z6, Z5
+	VFMADDSUB213PD  Z5, Z4, Z3
+	JMP             end7
+
+skip8:
+	CMPQ         BX, $+0
+	JEQ          skip9
+	VBROADCASTSD scale+72(FP), Z4
+	VMULPD       Z4, Z0, Z0
+	VMULPD       Z4, Z7, Z7
+	VMULPD       Z4, Z2, Z2
+	VMULPD       Z4, Z1, Z1
+	VMULPD       Z4, Z3, Z3
+
+skip9:
+end7:
+	MOVQ    R10, R11
+	MOVQ    pass_DstStride+152(FP), R12
+	VMOVUPS Z0, (AX)(R11*8)
+	ADDQ    R12, R11
+	VMOVUPS Z7, (AX)(R11*8)
+	ADDQ    R12, R11
+	VMOVUPS Z2, (AX)(R11*8)
+	ADDQ    R12, R11
+	VMOVUPS Z1, (AX)(R11*8)
+	ADDQ    R12, R11
+	VMOVUPS Z3, (AX)(R11*8)
+	ADDQ    $+8, R10
+	SUBQ    $+8, R9
+	CMPQ    R9, $+8
+	JGE     loop6
+
+skip5:
+	CMPQ R9, $+1
+	JLT  skip10
+
+loop11:
+	MOVQ            $+8, R11
+	CMPQ            R9, R11
+	CMOVQLT         R9, R11
+	MOVQ            $-1, R12
+	BZHIQ           R11, R12, R12
+	KMOVW           R12, K1
+	MOVQ            pass_AheadSrc+160(FP), R11
+	ADDQ            DX, R11
+	PREFETCHT1      (R11)
+	PREFETCHT1      64(R11)
+	PREFETCHT1      128(R11)
+	MOVQ            pass_AheadDst+168(FP), R11
+	ADDQ            DX, R11
+	PREFETCHT1      (R11)
+	PREFETCHT1      64(R11)
+	PREFETCHT1      128(R11)
+	MOVQ            pass_AheadStep+176(FP), R11
+	ADDQ            R11, DX
+	VMOVUPD.Z       (CX)(R10*8), K1, Z0
+	MOVQ            pass_SrcWrap+128(FP), R11
+	ADDQ            R10, R11
+	MOVQ            pass_SrcStride+120(FP), R12
+	ADDQ            R12, R11
+	VMOVUPD.Z       (CX)(R11*8), K1, Z1
+	ADDQ            R12, R11
+	VMOVUPD.Z       (CX)(R11*8), K1, Z2
+	ADDQ            R12, R11
+	VMOVUPD.Z       (CX)(R11*8), K1, Z3
+	ADDQ            R12, R11
+	VMOVUPD.Z       (CX)(R11*8), K1, Z4
+	VADDPD          Z4, Z1, Z5
+	VSUBPD          Z4, Z1, Z1
+	VPERMILPD       $0x55, Z1, Z1
+	VADDPD          Z3, Z2, Z4
+	VSUBPD          Z3, Z2, Z2
+	VPERMILPD       $0x55, Z2, Z2
+	VBROADCASTSD    constants<>+600(SB), Z3
+	VMOVAPD         Z0, Z6
+	VFMADD231PD     Z3, Z5, Z6
+	VBROADCASTF64X2 constants<>+608(SB), Z3
+	VMULPD          Z3, Z1, Z3
+	VBROADCASTSD    constants<>+624(SB), Z7
+	VFMADD231PD     Z7, Z4, Z6
+	VBROADCASTF64X2 constants<>+632(SB), Z7
+	VFMADD231PD     Z7, Z2, Z3
+	VADDPD          Z3, Z6, Z7
+	VSUBPD          Z3, Z6, Z3
+	VBROADCASTSD    constants<>+624(SB), Z6
+	VMOVAPD         Z0, Z8
+	VFMADD231PD     Z6, Z5, Z8
+	VBROADCASTF64X2 constants<>+632(SB), Z6
+	VMULPD          Z6, Z1, Z1
+	VBROADCASTSD    constants<>+600(SB), Z6
+	VFMADD231PD     Z6, Z4, Z8
+	VBROADCASTF64X2 constants<>+648(SB), Z6
+	VFMADD231PD     Z6, Z2, Z1
+	VADDPD          Z1, Z8, Z2
+	VSUBPD          Z1, Z8, Z1
+	VADDPD          Z5, Z0, Z0
+	VADDPD          Z4, Z0, Z0
+	MOVQ            twiddles_len+56(FP), R11
+	CMPQ            R11, $+1
+	JLT             skip13
+	VBROADCASTSD    (DI), Z4
+	VBROADCASTSD    8(DI), Z5
+	VPERMILPD       $0x55, Z7, Z6
+	VMULPD          Z5, Z6, Z5
+	VFMADDSUB213PD  Z5, Z4, Z7
+	VBROADCASTSD    16(DI), Z4
+	VBROADCASTSD    24(DI), Z5
+	VPERMILPD       $0x55, Z2, Z6
+	VMULPD          Z5, Z6, Z5
+	VFMADDSUB213PD  Z5, Z4, Z2
+	VBROADCASTSD    32(DI), Z4
+	VBROADCASTSD    40(DI), Z5
+	VPERMILPD       $0x55, Z1, Z6
+	VMULPD          Z5, Z6, Z5
+	VFMADDSUB213PD  Z5, Z4, Z1
+	VBROADCASTSD    48(DI), Z4
+	VBROADCASTSD    56(DI), Z5
+	VPERMILPD       $0x55, Z3, Z6
+	VMULPD          Z5, Z6, Z5
+	VFMADDSUB213PD  Z5, Z4, Z3
+	JMP             end12
+
+skip13:
+	CMPQ         BX, $+0
+	JEQ          skip14
+	VBROADCASTSD scale+72(FP), Z4
+	VMULPD       Z4, Z0, Z0
+	VMULPD       Z4, Z7, Z7
+	VMULPD       Z4, Z2, Z2
+	VMULPD       Z4, Z1, Z1
+	VMULPD       Z4, Z3, Z3
+
+skip14:
+end12:
+	MOVQ    R10, R11
+	MOVQ    pass_DstStride+152(FP), R12
+	VMOVUPD Z0, K1, (AX)(R11*8)
+	ADDQ    R12, R11
+	VMOVUPD Z7, K1, (AX)(R11*8)
+	ADDQ    R12, R11
+	VMOVUPD Z2, K1, (AX)(R11*8)
+	ADDQ    R12, R11
+	VMOVUPD Z1, K1, (AX)(R11*8)
+	ADDQ    R12, R11
+	VMOVUPD Z3, K1, (AX)(R11*8)
+	ADDQ    $+8, R10
+	SUBQ    $+8, R9
+	CMPQ    R9, $+1
+	JGE     loop11
+
+skip10:
+	ADDQ   $+64, DI
+	MOVQ   pass_SrcStep+112(FP), R9
+	IMUL3Q $+8, R9, R9
+	ADDQ   R9, CX
+	MOVQ   pass_DstStep+144(FP), R9
+	IMUL3Q $+8, R9, R9
+	ADDQ   R9, AX
+	SUBQ   $+1, R8
+	CMPQ   R8, $+1
+	JGE    loop4
+
+skip3:
+	MOVQ   pass_SrcRow+104(FP), DI
+	MOVQ   pass_SrcStep+112(FP), R8
+	MOVQ   pass_Count+88(FP), R9
+	IMULQ  R9, R8
+	SUBQ   R8, DI
+	IMUL3Q $+8, DI, DI
+	ADDQ   DI, CX
+	MOVQ   pass_DstRow+136(FP), DI
+	MOVQ   pass_DstStep+144(FP), R8
+	MOVQ   pass_Count+88(FP), R9
+	IMULQ  R9, R8
+	SUBQ   R8, DI
+	IMUL3Q $+8, DI, DI
+	ADDQ   DI, AX
+	SUBQ   $+1, SI
+	CMPQ   SI, $+1
+	JGE    loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
+// func firstRadix5F64AVX512(dst []float64, src []float64, twiddles []float64, scale float64, pass struct{Rows int; Count int; Width int; SrcRow int; SrcStep int; SrcStride int; SrcWrap int; DstRow int; DstStep int; DstStride int; AheadSrc uintptr; AheadDst uintptr; AheadStep uintptr})
+// Requires: AVX, AVX512DQ, AVX512F, BMI2, CMOV, MMX+
+TEXT ·firstRadix5F64AVX512(SB), NOSPLIT, $0-184
+	MOVQ dst_base+0(FP), AX
+	MOVQ src_base+24(FP), CX
+	MOVQ $+0, DX
+	MOVQ pass_Rows+80(FP), BX
+	CMPQ BX, $+1
+	JLT  skip1
+
+loop2:
+	MOVQ twiddles_base+48(FP), SI
+	MOVQ AX, DI
+	MOVQ pass_Width+96(FP), R8
+	MOVQ $+0, R9
+	CMPQ R8, $+8
+	JLT  skip3
+
+loop4:
+	MOVQ            pass_AheadSrc+160(FP), R10
+	ADDQ            DX, R10
+	PREFETCHT1      (R10)
+	PREFETCHT1      64(R10)
+	PREFETCHT1      128(R10)
+	MOVQ            pass_AheadDst+168(FP), R10
+	ADDQ            DX, R10
+	PREFETCHT1      (R10)
+	PREFETCHT1      64(R10)
+	PREFETCHT1      128(R10)
+	MOVQ            pass_AheadStep+176(FP), R10
+	ADDQ            R10, DX
+	VMOVUPS         (CX)(R9*8), Z0
+	MOVQ            pass_SrcWrap+128(FP), R10
+	ADDQ            R9, R10
+	MOVQ            pass_SrcStride+120(FP), R11
+	ADDQ            R11, R10
+	VMOVUPS         (CX)(R10*8), Z1
+	ADDQ            R11, R10
+	VMOVUPS         (CX)(R10*8), Z2
+	ADDQ            R11, R10
+	VMOVUPS         (CX)(R10*8), Z3
+	ADDQ            R11, R10
+	VMOVUPS         (CX)(R10*8), Z4
+	VADDPD          Z4, Z1, Z5
+	VSUBPD          Z4, Z1, Z1
+	VPERMILPD       $0x55, Z1, Z1
+	VADDPD          Z3, Z2, Z4
+	VSUBPD          Z3, Z2, Z2
+	VPERMILPD       $0x55, Z2, Z2
+	VBROADCASTSD    constants<>+600(SB), Z3
+	VMOVAPD         Z0, Z6
+	VFMADD231PD     Z3, Z5, Z6
+	VBROADCASTF64X2 constants<>+608(SB), Z3
+	VMULPD          Z3, Z1, Z3
+	VBROADCASTSD    constants<>+624(SB), Z7
+	VFMADD231PD     Z7, Z4, Z6
+	VBROADCASTF64X2 constants<>+632(SB), Z7
+	VFMADD231PD     Z7, Z2, Z3
+	VADDPD          Z3, Z6, Z7
+	VSUBPD          Z3, Z6, Z3
+	VBROADCASTSD    constants<>+624(SB), Z6
+	VMOVAPD         Z0, Z8
+	VFMADD231PD     Z6, Z5, Z8
+	VBROADCASTF64X2 constants<>+632(SB), Z6
+	VMULPD          Z6, Z1, Z1
+	VBROADCASTSD    constants<>+600(SB), Z6
+	VFMADD231PD     Z6, Z4, Z8
+	VBROADCASTF64X2 constants<>+648(SB), Z6
+	VFMADD231PD     Z6, Z2, Z1
+	VADDPD          Z1, Z8, Z2
+	VSUBPD          Z1, Z8, Z1
+	VADDPD          Z5, Z0, Z0
+	VADDPD          Z4, Z0, Z0
+	VMOVDDUP        (SI), Z4
+	VPERMILPD       $0xff, (SI), Z5
+	VPERMILPD       $0x55, Z7, Z6
+	VMULPD          Z5, Z6, Z5
+	VFMADDSUB213PD  Z5, Z4, Z7
+	VMOVDDUP        64(SI), Z4
+	VPERMILPD       $0xff, 64(SI), Z5
+	VPERMILPD       $0x55, Z2, Z6
+	VMULPD          Z5, Z6, Z5
+	VFMADDSUB213PD  Z5, Z4, Z2
+	VMOVDDUP        128(SI), Z4
+	VPERMILPD       $0xff, 128(SI), Z5
+	VPERMILPD       $0x55, Z1, Z6
+	VMULPD          Z5, Z6, Z5
+	VFMADDSUB213PD  Z5, Z4, Z1
+	VMOVDDUP        192(SI), Z4
+	VPERMILPD       $0xff, 192(SI), Z5
+	VPERMILPD       $0x55, Z3, Z6
+	VMULPD          Z5, Z6, Z5
+	VFMADDSUB213PD  Z5, Z4, Z3
+	VSHUFF32X4      $0x88, Z7, Z0, Z4
+	VSHUFF32X4      $0xdd, Z7, Z0, Z0
+	VSHUFF32X4      $0x88, Z1, Z2, Z5
+	VSHUFF32X4      $0xdd, Z1, Z2, Z1
+	VSHUFF32X4      $0x88, Z5, Z4, Z2
+	VSHUFF32X4      $0xdd, Z5, Z4, Z4
+	VSHUFF32X4      $0x88, Z1, Z0, Z5
+	VSHUFF32X4      $0xdd, Z1, Z0, Z0
+	VMOVUPS         Z2, (DI)
+	VMOVUPS         Z5, 80(DI)
+	VMOVUPS         Z4, 160(DI)
+	VMOVUPS         Z0, 240(DI)
+	VSHUFF32X4      $0x88, Z3, Z3, Z0
+	VSHUFF32X4      $0xdd, Z3, Z3, Z1
+	VSHUFF32X4      $0x88, Z3, Z3, Z2
+	VSHUFF32X4      $0xdd, Z3, Z3, Z3
+	VSHUFF32X4      $0x88, Z2, Z0, Z4
+	VSHUFF32X4      $0xdd, Z2, Z0, Z0
+	VSHUFF32X4      $0x88, Z3, Z1, Z2
+	VSHUFF32X4      $0xdd, Z3, Z1, Z1
+	MOVQ            $+2, R10
+	MOVQ            $+8, R11
+	CMPQ            R10, R11
+	CMOVQLT         R10, R11
+	MOVQ            $-1, R10
+	BZHIQ           R11, R10, R10
+	KMOVW           R10, K1
+	VMOVUPD         Z4, K1, 64(DI)
+	VMOVUPD         Z2, K1, 144(DI)
+	VMOVUPD         Z0, K1, 224(DI)
+	VMOVUPD         Z1, K1, 304(DI)
+	ADDQ            $+256, SI
+	ADDQ            $+320, DI
+	ADDQ            $+8, R9
+	SUBQ            $+8, R8
+	CMPQ            R8, $+8
+	JGE             loop4
+
+skip3:
+	CMPQ R8, $+1
+	JLT  skip5
+
+loop6:
+	MOVQ            $+8, R10
+	CMPQ            R8, R10
+	CMOVQLT         R8, R10
+	MOVQ            $-1, R11
+	BZHIQ           R10, R11, R11
+	KMOVW           R11, K1
+	MOVQ            pass_AheadSrc+160(FP), R10
+	ADDQ            DX, R10
+	PREFETCHT1      (R10)
+	PREFETCHT1      64(R10)
+	PREFETCHT1      128(R10)
+	MOVQ            pass_AheadDst+168(FP), R10
+	ADDQ            DX, R10
+	PREFETCHT1      (R10)
+	PREFETCHT1      64(R10)
+	PREFETCHT1      128(R10)
+	MOVQ            pass_AheadStep+176(FP), R10
+	ADDQ            R10, DX
+	VMOVUPD.Z       (CX)(R9*8), K1, Z0
+	MOVQ            pass_SrcWrap+128(FP), R10
+	ADDQ            R9, R10
+	MOVQ            pass_SrcStride+120(FP), R11
+	ADDQ            R11, R10
+	VMOVUPD.Z       (CX)(R10*8), K1, Z1
+	ADDQ            R11, R10
+	VMOVUPD.Z       (CX)(R10*8), K1, Z2
+	ADDQ            R11, R10
+	VMOVUPD.Z       (CX)(R10*8), K1, Z3
+	ADDQ            R11, R10
+	VMOVUPD.Z       (CX)(R10*8), K1, Z4
+	VADDPD          Z4, Z1, Z5
+	VSUBPD          Z4, Z1, Z1
+	VPERMILPD       $0x55, Z1, Z1
+	VADDPD          Z3, Z2, Z4
+	VSUBPD          Z3, Z2, Z2
+	VPERMILPD       $0x55, Z2, Z2
+	VBROADCASTSD    constants<>+600(SB), Z3
+	VMOVAPD         Z0, Z6
+	VFMADD231PD     Z3, Z5, Z6
+	VBROADCASTF64X2 constants<>+608(SB), Z3
+	VMULPD          Z3, Z1, Z3
+	VBROADCASTSD    constants<>+624(SB), Z7
+	VFMADD231PD     Z7, Z4, Z6
+	VBROADCASTF64X2 constants<>+632(SB), Z7
+	VFMADD231PD     Z7, Z2, Z3
+	VADDPD          Z3, Z6, Z7
+	VSUBPD          Z3, Z6, Z3
+	VBROADCASTSD    constants<>+624(SB), Z6
+	VMOVAPD         Z0, Z8
+	VFMADD231PD     Z6, Z5, Z8
+	VBROADCASTF64X2 constants<>+632(SB), Z6
+	VMULPD          Z6, Z1, Z1
+	VBROADCASTSD    constants<>+600(SB), Z6
+	VFMADD231PD     Z6, Z4, Z8
+	VBROADCASTF64X2 constants<>+648(SB), Z6
+	VFMADD231PD     Z6, Z2, Z1
+	VADDPD          Z1, Z8, Z2
+	VSUBPD          Z1, Z8, Z1
+	VADDPD          Z5, Z0, Z0
+	VADDPD          Z4, Z0, Z0
+	VMOVDDUP        (SI), Z4
+	VPERMILPD       $0xff, (SI), Z5
+	VPERMILPD       $0x55, Z7, Z6
+	VMULPD          Z5, Z6, Z5
+	VFMADDSUB213PD  Z5, Z4, Z7
+	VMOVDDUP        64(SI), Z4
+	VPERMILPD       $0xff, 64(SI), Z5
+	VPERMILPD       $0x55, Z2, Z6
+	VMULPD          Z5, Z6, Z5
+	VFMADDSUB213PD  Z5, Z4, Z2
+	VMOVDDUP        128(SI), Z4
+	VPERMILPD       $0xff, 128(SI), Z5
+	VPERMILPD       $0x55, Z1, Z6
+	VMULPD          Z5, Z6, Z5
+	VFMADDSUB213PD  Z5, Z4, Z1
+	VMOVDDUP        192(SI), Z4
+	VPERMILPD       $0xff, 192(SI), Z5
+	VPERMILPD       $0x55, Z3, Z6
+	VMULPD          Z5, Z6, Z5
+	VFMADDSUB213PD  Z5, Z4, Z3
+	VSHUFF32X4      $0x88, Z7, Z0, Z4
+	VSHUFF32X4      $0xdd, Z7, Z0, Z0
+	VSHUFF32X4      $0x88, Z1, Z2, Z5
+	VSHUFF32X4      $0xdd, Z1, Z2, Z1
+	VSHUFF32X4      $0x88, Z5, Z4, Z2
+	VSHUFF32X4      $0xdd, Z5, Z4, Z4
+	VSHUFF32X4      $0x88, Z1, Z0, Z5
+	VSHUFF32X4      $0xdd, Z1, Z0, Z0
+	CMPQ            R8, $+1
+	JLT             skip7
+	VMOVUPS         Z2, (DI)
+
+skip7:
+	CMPQ    R8, $+3
+	JLT     skip8
+	VMOVUPS Z5, 80(DI)
+
+skip8:
+	CMPQ    R8, $+5
+	JLT     skip9
+	VMOVUPS Z4, 160(DI)
+
+skip9:
+	CMPQ    R8, $+7
+	JLT     skip10
+	VMOVUPS Z0, 240(DI)
+
+skip10:
+	VSHUFF32X4 $0x88, Z3, Z3, Z0
+	VSHUFF32X4 $0xdd, Z3, Z3, Z1
+	VSHUFF32X4 $0x88, Z3, Z3, Z2
+	VSHUFF32X4 $0xdd, Z3, Z3, Z3
+	VSHUFF32X4 $0x88, Z2, Z0, Z4
+	VSHUFF32X4 $0xdd, Z2, Z0, Z0
+	VSHUFF32X4 $0x88, Z3, Z1, Z2
+	VSHUFF32X4 $0xdd, Z3, Z1, Z1
+	MOVQ       $+2, R10
+	MOVQ       $+8, R11
+	CMPQ       R10, R11
+	CMOVQLT    R10, R11
+	MOVQ       $-1, R10
+	BZHIQ      R11, R10, R10
+	KMOVW      R10, K1
+	CMPQ       R8, $+1
+	JLT        skip11
+	VMOVUPD    Z4, K1, 64(DI)
+
+skip11:
+	CMPQ    R8, $+3
+	JLT     skip12
+	VMOVUPD Z2, K1, 144(DI)
+
+skip12:
+	CMPQ    R8, $+5
+	JLT     skip13
+	VMOVUPD Z0, K1, 224(DI)
+
+skip13:
+	CMPQ    R8, $+7
+	JLT     skip14
+	VMOVUPD Z1, K1, 304(DI)
+
+skip14:
+	ADDQ $+256, SI
+	ADDQ $+320, DI
+	ADDQ $+8, R9
+	SUBQ $+8, R8
+	CMPQ R8, $+1
+	JGE  loop6
+
+skip5:
+	MOVQ   pass_SrcRow+104(FP), SI
+	IMUL3Q $+8, SI, SI
+	ADDQ   SI, CX
+	MOVQ   pass_DstRow+136(FP), SI
+	IMUL3Q $+8, SI, SI
+	ADDQ   SI, AX
+	SUBQ   $+1, BX
+	CMPQ   BX, $+1
+	JGE    loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
+// func radix6F64AVX512(dst []float64, src []float64, twiddles []float64, scale float64, pass struct{Rows int; Count int; Width int; SrcRow int; SrcStep int; SrcStride int; SrcWrap int; DstRow int; DstStep int; DstStride int; AheadSrc uintptr; AheadDst uintptr; AheadStep uintptr})
+// Requires: AVX, AVX512DQ, AVX512F, BMI2, CMOV, MMX+
+TEXT ·radix6F64AVX512(SB), NOSPLIT, $0-184
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         src_base+24(FP), CX
+	MOVQ         $+0, DX
+	VBROADCASTSD scale+72(FP), Z0
+	VBROADCASTSD constants<>+552(SB), Z1
+	VCMPPD       $0x04, Z1, Z0, K1
+	KMOVW        K1, BX
+	MOVQ         pass_Rows+80(FP), SI
+	CMPQ         SI, $+1
+	JLT          skip1
+
+loop2:
+	MOVQ twiddles_base+48(FP), DI
+	MOVQ pass_Count+88(FP), R8
+	CMPQ R8, $+1
+	JLT  skip3
+
+loop4:
+	MOVQ pass_Width+96(FP), R9
+	MOVQ $+0, R10
+	CMPQ R9, $+8
+	JLT  skip5
+
+loop6:
+	MOVQ            pass_AheadSrc+160(FP), R11
+	ADDQ            DX, R11
+	PREFETCHT1      (R11)
+	PREFETCHT1      64(R11)
+	PREFETCHT1      128(R11)
+	MOVQ            pass_AheadDst+168(FP), R11
+	ADDQ            DX, R11
+	PREFETCHT1      (R11)
+	PREFETCHT1      64(R11)
+	PREFETCHT1      128(R11)
+	MOVQ            pass_AheadStep+176(FP), R11
+	ADDQ            R11, DX
+	VMOVUPS         (CX)(R10*8), Z0
+	MOVQ            pass_SrcWrap+128(FP), R11
+	ADDQ            R10, R11
+	MOVQ            pass_SrcStride+120(FP), R12
+	ADDQ            R12, R11
+	VMOVUPS         (CX)(R11*8), Z1
+	ADDQ            R12, R11
+	VMOVUPS         (CX)(R11*8), Z2
+	ADDQ            R12, R11
+	VMOVUPS         (CX)(R11*8), Z3
+	ADDQ            R12, R11
+	VMOVUPS         (CX)(R11*8), Z4
+	ADDQ            R12, R11
+	VMOVUPS         (CX)(R11*8), Z5
+	VADDPD          Z3, Z0, Z6
+	VSUBPD          Z3, Z0, Z0
+	VADDPD          Z5, Z2, Z3
+	VSUBPD          Z5, Z2, Z2
+	VADDPD          Z1, Z4, Z5
+	VSUBPD          Z1, Z4, Z1
+	VADDPD          Z5, Z3, Z4
+	VSUBPD          Z5, Z3, Z3
+	VPERMILPD       $0x55, Z3, Z3
+	VBROADCASTSD    constants<>+560(SB), Z5
+	VMOVAPD         Z6, Z7
+	VFMADD231PD     Z5, Z4, Z7
+	VBROADCASTF64X2 constants<>+568(SB), Z5
+	VMULPD          Z5, Z3, Z3
+	VADDPD          Z3, Z7, Z5
+	VSUBPD          Z3, Z7, Z3
+	VADDPD          Z4, Z6, Z4
+	VADDPD          Z1, Z2, Z6
+	VSUBPD          Z1, Z2, Z1
+	VPERMILPD       $0x55, Z1, Z1
+	VBROADCASTSD    constants<>+560(SB), Z2
+	VMOVAPD         Z0, Z7
+	VFMADD231PD     Z2, Z6, Z7
+	VBROADCASTF64X2 constants<>+568(SB), Z2
+	VMULPD          Z2, Z1, Z1
+	VADDPD          Z1, Z7, Z2
+	VSUBPD          Z1, Z7, Z1
+	VADDPD          Z6, Z0, Z0
+	MOVQ            twiddles_len+56(FP), R11
+	CMPQ            R11, $+1
+	JLT             skip8
+	VBROADCASTSD    (DI), Z6
+	VBROADCASTSD    8(DI), Z7
+	VPERMILPD       $0x55, Z2, Z8
+	VMULPD          Z7, Z8, Z7
+	VFMADDSUB213PD  Z7, Z6, Z2
+	VBROADCASTSD    16(DI), Z6
+	VBROADCASTSD    24(DI), Z7
+	VPERMILPD       $0x55, Z3, Z8
+	VMULPD          Z7, Z8, Z7
+	VFMADDSUB213PD  Z7, Z6, Z3
+	VBROADCASTSD    32(DI), Z6
+	VBROADCASTSD    40(DI), Z7
+	VPERMILPD       $0x55, Z0, Z8
+	VMULPD          Z7, Z8, Z7
+	VFMADDSUB213PD  Z7, Z6, Z0
+	VBROADCASTSD    48(DI), Z6
+	VBROADCASTSD    56(DI), Z7
+	VPERMILPD       $0x55, Z5, Z8
+	VMULPD          Z7, Z8, Z7
+	VFMADDSUB213PD  Z7, Z6, Z5
+	VBROADCASTSD    64(DI), Z6
+	VBROADCASTSD    72(DI), Z7
+	VPERMILPD       $0x55, Z1, Z8
+	VMULPD          Z7, Z8, Z7
+	VFMADDSUB213PD  Z7, Z6, Z1
+	JMP             end7
+
+skip8:
+	CMPQ         BX, $+0
+	JEQ          skip9
+	VBROADCASTSD scale+72(FP), Z6
+	VMULPD       Z6, Z4, Z4
+	VMULPD       Z6, Z2, Z2
+	VMULPD       Z6, Z3, Z3
+	VMULPD       Z6, Z0, Z0
+	VMULPD       Z6, Z5, Z5
+	VMULPD       Z6, Z1, Z1
+
+skip9:
+end7:
+	MOVQ    R10, R11
+	MOVQ    pass_DstStride+152(FP), R12
+	VMOVUPS Z4, (AX)(R11*8)
+	ADDQ    R12, R11
+	VMOVUPS Z2, (AX)(R11*8)
+	ADDQ    R12, R11
+	VMOVUPS Z3, (AX)(R11*8)
+	ADDQ    R12, R11
+	VMOVUPS Z0, (AX)(R11*8)
+	ADDQ    R12, R11
+	VMOVUPS Z5, (AX)(R11*8)
+	ADDQ    R12, R11
+	VMOVUPS Z1, (AX)(R11*8)
+	ADDQ    $+8, R10
+	SUBQ    $+8, R9
+	CMPQ    R9, $+8
+	JGE     loop6
+
+skip5:
+	CMPQ R9, $+1
+	JLT  skip10
+
+loop11:
+	MOVQ            $+8, R11
+	CMPQ            R9, R11
+	CMOVQLT         R9, R11
+	MOVQ            $-1, R12
+	BZHIQ           R11, R12, R12
+	KMOVW           R12, K1
+	MOVQ            pass_AheadSrc+160(FP), R11
+	ADDQ            DX, R11
+	PREFETCHT1      (R11)
+	PREFETCHT1      64(R11)
+	PREFETCHT1      128(R11)
+	MOVQ            pass_AheadDst+168(FP), R11
+	ADDQ            DX, R11
+	PREFETCHT1      (R11)
+	PREFETCHT1      64(R11)
+	PREFETCHT1      128(R11)
+	MOVQ            pass_AheadStep+176(FP), R11
+	ADDQ            R11, DX
+	VMOVUPD.Z       (CX)(R10*8), K1, Z0
+	MOVQ            pass_SrcWrap+128(FP), R11
+	ADDQ            R10, R11
+	MOVQ            pass_SrcStride+120(FP), R12
+	ADDQ            R12, R11
+	VMOVUPD.Z       (CX)(R11*8), K1, Z1
+	ADDQ            R12, R11
+	VMOVUPD.Z       (CX)(R11*8), K1, Z2
+	ADDQ            R12, R11
+	VMOVUPD.Z       (CX)(R11*8), K1, Z3
+	ADDQ            R12, R11
+	VMOVUPD.Z       (CX)(R11*8), K1, Z4
+	ADDQ            R12, R11
+	VMOVUPD.Z       (CX)(R11*8), K1, Z5
+	VADDPD          Z3, Z0, Z6
+	VSUBPD          Z3, Z0, Z0
+	VADDPD          Z5, Z2, Z3
+	VSUBPD          Z5, Z2, Z2
+	VADDPD          Z1, Z4, Z5
+	VSUBPD          Z1, Z4, Z1
+	VADDPD          Z5, Z3, Z4
+	VSUBPD          Z5, Z3, Z3
+	VPERMILPD       $0x55, Z3, Z3
+	VBROADCASTSD    constants<>+560(SB), Z5
+	VMOVAPD         Z6, Z7
+	VFMADD231PD     Z5, Z4, Z7
+	VBROADCASTF64X2 constants<>+568(SB), Z5
+	VMULPD          Z5, Z3, Z3
+	VADDPD          Z3, Z7, Z5
+	VSUBPD          Z3, Z7, Z3
+	VADDPD          Z4, Z6, Z4
+	VADDPD          Z1, Z2, Z6
+	VSUBPD          Z1, Z2, Z1
+	VPERMILPD       $0x55, Z1, Z1
+	VBROADCASTSD    constants<>+560(SB), Z2
+	VMOVAPD         Z0, Z7
+	VFMADD231PD     Z2, Z6, Z7
+	VBROADCASTF64X2 constants<>+568(SB), Z2
+	VMULPD          Z2, Z1, Z1
+	VADDPD          Z1, Z7, Z2
+	VSUBPD          Z1, Z7, Z1
+	VADDPD          Z6, Z0, Z0
+	MOVQ            twiddles_len+56(FP), R11
+	CMPQ            R11, $+1
+	JLT             skip13
+	VBROADCASTSD    (DI), Z6
+	VBROADCASTSD    8(DI), Z7
+	VPERMILPD       $0x55, Z2, Z8
+	VMULPD          Z7, Z8, Z7
+	VFMADDSUB213PD  Z7, Z6, Z2
+	VBROADCASTSD    16(DI), Z6
+	VBROADCASTSD    24(DI), Z7
+	VPERMILPD       $0x55, Z3, Z8
+	VMULPD          Z7, Z8, Z7
+	VFMADDSUB213PD  Z7, Z6, Z3
+	VBROADCASTSD    32(DI), Z6
+	VBROADCASTSD    40(DI), Z7
+	VPERMILPD       $0x55, Z0, Z8
+	VMULPD          Z7, Z8, Z7
+	VFMADDSUB213PD  Z7, Z6, Z0
+	VBROADCASTSD    48(DI), Z6
+	VBROADCASTSD    56(DI), Z7
+	VPERMILPD       $0x55, Z5, Z8
+	VMULPD          Z7, Z8, Z7
+	VFMADDSUB213PD  Z7, Z6, Z5
+	VBROADCASTSD    64(DI), Z6
+	VBROADCASTSD    72(DI), Z7
+	VPERMILPD       $0x55, Z1, Z8
+	VMULPD          Z7, Z8, Z7
+	VFMADDSUB213PD  Z7, Z6, Z1
+	JMP             end12
+
+skip13:
+	CMPQ         BX, $+0
+	JEQ          skip14
+	VBROADCASTSD scale+72(FP), Z6
+	VMULPD       Z6, Z4, Z4
+	VMULPD       Z6, Z2, Z2
+	VMULPD       Z6, Z3, Z3
+	VMULPD       Z6, Z0, Z0
+	VMULPD       Z6, Z5, Z5
+	VMULPD       Z6, Z1, Z1
+
+skip14:
+end12:
+	MOVQ    R10, R11
+	MOVQ    pass_DstStride+152(FP), R12
+	VMOVUPD Z4, K1, (AX)(R11*8)
+	ADDQ    R12, R11
+	VMOVUPD Z2, K1, (AX)(R11*8)
+	ADDQ    R12, R11
+	VMOVUPD Z3, K1, (AX)(R11*8)
+	ADDQ    R12, R11
+	VMOVUPD Z0, K1, (AX)(R11*8)
+	ADDQ    R12, R11
+	VMOVUPD Z5, K1, (AX)(R11*8)
+	ADDQ    R12, R11
+	VMOVUPD Z1, K1, (AX)(R11*8)
+	ADDQ    $+8, R10
+	SUBQ    $+8, R9
+	CMPQ    R9, $+1
+	JGE     loop11
+
+skip10:
+	ADDQ   $+80, DI
+	MOVQ   pass_SrcStep+112(FP), R9
+	IMUL3Q $+8, R9, R9
+	ADDQ   R9, CX
+	MOVQ   pass_DstStep+144(FP), R9
+	IMUL3Q $+8, R9, R9
+	ADDQ   R9, AX
+	SUBQ   $+1, R8
+	CMPQ   R8, $+1
+	JGE    loop4
+
+skip3:
+	MOVQ   pass_SrcRow+104(FP), DI
+	MOVQ   pass_SrcStep+112(FP), R8
+	MOVQ   pass_Count+88(FP), R9
+	IMULQ  R9, R8
+	SUBQ   R8, DI
+	IMUL3Q $+8, DI, DI
+	ADDQ   DI, CX
+	MOVQ   pass_DstRow+136(FP), DI
+	MOVQ   pass_DstStep+144(FP), R8
+	MOVQ   pass_Count+88(FP), R9
+	IMULQ  R9, R8
+	SUBQ   R8, DI
+	IMUL3Q $+8, DI, DI
+	ADDQ   DI, AX
+	SUBQ   $+1, SI
+	CMPQ   SI, $+1
+	JGE    loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
+// func firstRadix6F64AVX512(dst []float64, src []float64, twiddles []float64, scale float64, pass struct{Rows int; Count int; Width int; SrcRow int; SrcStep int; SrcStride int; SrcWrap int; DstRow int; DstStep int; DstStride int; AheadSrc uintptr; AheadDst uintptr; AheadStep uintptr})
+// Requires: AVX, AVX512DQ, AVX512F, BMI2, CMOV, MMX+
+TEXT ·firstRadix6F64AVX512(SB), NOSPLIT, $0-184
+	MOVQ dst_base+0(FP), AX
+	MOVQ src_base+24(FP), CX
+	MOVQ $+0, DX
+	MOVQ pass_Rows+80(FP), BX
+	CMPQ BX, $+1
+	JLT  skip1
+
+loop2:
+	MOVQ twiddles_base+48(FP), SI
+	MOVQ AX, DI
+	MOVQ pass_Width+96(FP), R8
+	MOVQ $+0, R9
+	CMPQ R8, $+8
+	JLT  skip3
+
+loop4:
+	MOVQ            pass_AheadSrc+160(FP), R10
+	ADDQ            DX, R10
+	PREFETCHT1      (R10)
+	PREFETCHT1      64(R10)
+	PREFETCHT1      128(R10)
+	MOVQ            pass_AheadDst+168(FP), R10
+	ADDQ            DX, R10
+	PREFETCHT1      (R10)
+	PREFETCHT1      64(R10)
+	PREFETCHT1      128(R10)
+	MOVQ            pass_AheadStep+176(FP), R10
+	ADDQ            R10, DX
+	VMOVUPS         (CX)(R9*8), Z0
+	MOVQ            pass_SrcWrap+128(FP), R10
+	ADDQ            R9, R10
+	MOVQ            pass_SrcStride+120(FP), R11
+	ADDQ            R11, R10
+	VMOVUPS         (CX)(R10*8), Z1
+	ADDQ            R11, R10
+	VMOVUPS         (CX)(R10*8), Z2
+	ADDQ            R11, R10
+	VMOVUPS         (CX)(R10*8), Z3
+	ADDQ            R11, R10
+	VMOVUPS         (CX)(R10*8), Z4
+	ADDQ            R11, R10
+	VMOVUPS         (CX)(R10*8), Z5
+	VADDPD          Z3, Z0, Z6
+	VSUBPD          Z3, Z0, Z0
+	VADDPD          Z5, Z2, Z3
+	VSUBPD          Z5, Z2, Z2
+	VADDPD          Z1, Z4, Z5
+	VSUBPD          Z1, Z4, Z1
+	VADDPD          Z5, Z3, Z4
+	VSUBPD          Z5, Z3, Z3
+	VPERMILPD       $0x55, Z3, Z3
+	VBROADCASTSD    constants<>+560(SB), Z5
+	VMOVAPD         Z6, Z7
+	VFMADD231PD     Z5, Z4, Z7
+	VBROADCASTF64X2 constants<>+568(SB), Z5
+	VMULPD          Z5, Z3, Z3
+	VADDPD          Z3, Z7, Z5
+	VSUBPD          Z3, Z7, Z3
+	VADDPD          Z4, Z6, Z4
+	VADDPD          Z1, Z2, Z6
+	VSUBPD          Z1, Z2, Z1
+	VPERMILPD       $0x55, Z1, Z1
+	VBROADCASTSD    constants<>+560(SB), Z2
+	VMOVAPD         Z0, Z7
+	VFMADD231PD     Z2, Z6, Z7
+	VBROADCASTF64X2 constants<>+568(SB), Z2
+	VMULPD          Z2, Z1, Z1
+	VADDPD          Z1, Z7, Z2
+	VSUBPD          Z1, Z7, Z1
+	VADDPD          Z6, Z0, Z0
+	VMOVDDUP        (SI), Z6
+	VPERMILPD       $0xff, (SI), Z7
+	VPERMILPD       $0x55, Z2, Z8
+	VMULPD          Z7, Z8, Z7
+	VFMADDSUB213PD  Z7, Z6, Z2
+	VMOVDDUP        64(SI), Z6
+	VPERMILPD       $0xff, 64(SI), Z7
+	VPERMILPD       $0x55, Z3, Z8
+	VMULPD          Z7, Z8, Z7
+	VFMADDSUB213PD  Z7, Z6, Z3
+	VMOVDDUP        128(SI), Z6
+	VPERMILPD       $0xff, 128(SI), Z7
+	VPERMILPD       $0x55, Z0, Z8
+	VMULPD          Z7, Z8, Z7
+	VFMADDSUB213PD  Z7, Z6, Z0
+	VMOVDDUP        192(SI), Z6
+	VPERMILPD       $0xff, 192(SI), Z7
+	VPERMILPD       $0x55, Z5, Z8
+	VMULPD          Z7, Z8, Z7
+	VFMADDSUB213PD  Z7, Z6, Z5
+	VMOVDDUP        256(SI), Z6
+	VPERMILPD       $0xff, 256(SI), Z7
+	VPERMILPD       $0x55, Z1, Z8
+	VMULPD          Z7, Z8, Z7
+	VFMADDSUB213PD  Z7, Z6, Z1
+	VSHUFF32X4      $0x88, Z2, Z4, Z6
+	VSHUFF32X4      $0xdd, Z2, Z4, Z2
+	VSHUFF32X4      $0x88, Z0, Z3, Z4
+	VSHUFF32X4      $0xdd, Z0, Z3, Z0
+	VSHUFF32X4      $0x88, Z4, Z6, Z3
+	VSHUFF32X4      $0xdd, Z4, Z6, Z4
+	VSHUFF32X4      $0x88, Z0, Z2, Z6
+	VSHUFF32X4      $0xdd, Z0, Z2, Z0
+	VMOVUPS         Z3, (DI)
+	VMOVUPS         Z6, 96(DI)
+	VMOVUPS         Z4, 192(DI)
+	VMOVUPS         Z0, 288(DI)
+	VSHUFF32X4      $0x88, Z1, Z5, Z0
+	VSHUFF32X4      $0xdd, Z1, Z5, Z2
+	VSHUFF32X4      $0x88, Z1, Z5, Z3
+	VSHUFF32X4      $0xdd, Z1, Z5, Z1
+	VSHUFF32X4      $0x88, Z3, Z0, Z4
+	VSHUFF32X4      $0xdd, Z3, Z0, Z0
+	VSHUFF32X4      $0x88, Z1, Z2, Z3
+	VSHUFF32X4      $0xdd, Z1, Z2, Z1
+	MOVQ            $+4, R10
+	MOVQ            $+8, R11
+	CMPQ            R10, R11
+	CMOVQLT         R10, R11
+	MOVQ            $-1, R10
+	BZHIQ           R11, R10, R10
+	KMOVW           R10, K1
+	VMOVUPD         Z4, K1, 64(DI)
+	VMOVUPD         Z3, K1, 160(DI)
+	VMOVUPD         Z0, K1, 256(DI)
+	VMOVUPD         Z1, K1, 352(DI)
+	ADDQ            $+320, SI
+	ADDQ            $+384, DI
+	ADDQ            $+8, R9
+	SUBQ            $+8, R8
+	CMPQ            R8, $+8
+	JGE             loop4
+
+skip3:
+	CMPQ R8, $+1
+	JLT  skip5
+
+loop6:
+	MOVQ            $+8, R10
+	CMPQ            R8, R10
+	CMOVQLT         R8, R10
+	MOVQ            $-1, R11
+	BZHIQ           R10, R11, R11
+	KMOVW           R11, K1
+	MOVQ            pass_AheadSrc+160(FP), R10
+	ADDQ            DX, R10
+	PREFETCHT1      (R10)
+	PREFETCHT1      64(R10)
+	PREFETCHT1      128(R10)
+	MOVQ            pass_AheadDst+168(FP), R10
+	ADDQ            DX, R10
+	PREFETCHT1      (R10)
+	PREFETCHT1      64(R10)
+	PREFETCHT1      128(R10)
+	MOVQ            pass_AheadStep+176(FP), R10
+	ADDQ            R10, DX
+	VMOVUPD.Z       (CX)(R9*8), K1, Z0
+	MOVQ            pass_SrcWrap+128(FP), R10
+	ADDQ            R9, R10
+	MOVQ            pass_SrcStride+120(FP), R11
+	ADDQ            R11, R10
+	VMOVUPD.Z       (CX)(R10*8), K1, Z1
+	ADDQ            R11, R10
+	VMOVUPD.Z       (CX)(R10*8), K1, Z2
+	ADDQ            R11, R10
+	VMOVUPD.Z       (CX)(R10*8), K1, Z3
+	ADDQ            R11, R10
+	VMOVUPD.Z       (CX)(R10*8), K1, Z4
+	ADDQ            R11, R10
+	VMOVUPD.Z       (CX)(R10*8), K1, Z5
+	VADDPD          Z3, Z0, Z6
+	VSUBPD          Z3, Z0, Z0
+	VADDPD          Z5, Z2, Z3
+	VSUBPD          Z5, Z2, Z2
+	VADDPD          Z1, Z4, Z5
+	VSUBPD          Z1, Z4, Z1
+	VADDPD          Z5, Z3, Z4
+	VSUBPD          Z5, Z3, Z3
+	VPERMILPD       $0x55, Z3, Z3
+	VBROADCASTSD    constants<>+560(SB), Z5
+	VMOVAPD         Z6, Z7
+	VFMADD231PD     Z5, Z4, Z7
+	VBROADCASTF64X2 constants<>+568(SB), Z5
+	VMULPD          Z5, Z3, Z3
+	VADDPD          Z3, Z7, Z5
+	VSUBPD          Z3, Z7, Z3
+	VADDPD          Z4, Z6, Z4
+	VADDPD          Z1, Z2, Z6
+	VSUBPD          Z1, Z2, Z1
+	VPERMILPD       $0x55, Z1, Z1
+	VBROADCASTSD    constants<>+560(SB), Z2
+	VMOVAPD         Z0, Z7
+	VFMADD231PD     Z2, Z6, Z7
+	VBROADCASTF64X2 constants<>+568(SB), Z2
+	VMULPD          Z2, Z1, Z1
+	VADDPD          Z1, Z7, Z2
+	VSUBPD          Z1, Z7, Z1
+	VADDPD          Z6, Z0, Z0
+	VMOVDDUP        (SI), Z6
+	VPERMILPD       $0xff, (SI), Z7
+	VPERMILPD       $0x55, Z2, Z8
+	VMULPD          Z7, Z8, Z7
+	VFMADDSUB213PD  Z7, Z6, Z2
+	VMOVDDUP        64(SI), Z6
+	VPERMILPD       $0xff, 64(SI), Z7
+	VPERMILPD       $0x55, Z3, Z8
+	VMULPD          Z7, Z8, Z7
+	VFMADDSUB213PD  Z7, Z6, Z3
+	VMOVDDUP        128(SI), Z6
+	VPERMILPD       $0xff, 128(SI), Z7
+	VPERMILPD       $0x55, Z0, Z8
+	VMULPD          Z7, Z8, Z7
+	VFMADDSUB213PD  Z7, Z6, Z0
+	VMOVDDUP        192(SI), Z6
+	VPERMILPD       $0xff, 192(SI), Z7
+	VPERMILPD       $0x55, Z5, Z8
+	VMULPD          Z7, Z8, Z7
+	VFMADDSUB213PD  Z7, Z6, Z5
+	VMOVDDUP        256(SI), Z6
+	VPERMILPD       $0xff, 256(SI), Z7
+	VPERMILPD       $0x55, Z1, Z8
+	VMULPD          Z7, Z8, Z7
+	VFMADDSUB213PD  Z7, Z6, Z1
+	VSHUFF32X4      $0x88, Z2, Z4, Z6
+	VSHUFF32X4      $0xdd, Z2, Z4, Z2
+	VSHUFF32X4      $0x88, Z0, Z3, Z4
+	VSHUFF32X4      $0xdd, Z0, Z3, Z0
+	VSHUFF32X4      $0x88, Z4, Z6, Z3
+	VSHUFF32X4      $0xdd, Z4, Z6, Z4
+	VSHUFF32X4      $0x88, Z0, Z2, Z6
+	VSHUFF32X4      $0xdd, Z0, Z2, Z0
+	CMPQ            R8, $+1
+	JLT             skip7
+	VMOVUPS         Z3, (DI)
+
+skip7:
+	CMPQ    R8, $+3
+	JLT     skip8
+	VMOVUPS Z6, 96(DI)
+
+skip8:
+	CMPQ    R8, $+5
+	JLT     skip9
+	VMOVUPS Z4, 192(DI)
+
+skip9:
+	CMPQ    R8, $+7
+	JLT     skip10
+	VMOVUPS Z0, 288(DI)
+
+skip10:
+	VSHUFF32X4 $0x88, Z1, Z5, Z0
+	VSHUFF32X4 $0xdd, Z1, Z5, Z2
+	VSHUFF32X4 $0x88, Z1, Z5, Z3
+	VSHUFF32X4 $0xdd, Z1, Z5, Z1
+	VSHUFF32X4 $0x88, Z3, Z0, Z4
+	VSHUFF32X4 $0xdd, Z3, Z0, Z0
+	VSHUFF32X4 $0x88, Z1, Z2, Z3
+	VSHUFF32X4 $0xdd, Z1, Z2, Z1
+	MOVQ       $+4, R10
+	MOVQ       $+8, R11
+	CMPQ       R10, R11
+	CMOVQLT    R10, R11
+	MOVQ       $-1, R10
+	BZHIQ      R11, R10, R10
+	KMOVW      R10, K1
+	CMPQ       R8, $+1
+	JLT        skip11
+	VMOVUPD    Z4, K1, 64(DI)
+
+skip11:
+	CMPQ    R8, $+3
+	JLT     skip12
+	VMOVUPD Z3, K1, 160(DI)
+
+skip12:
+	CMPQ    R8, $+5
+	JLT     skip13
+	VMOVUPD Z0, K1, 256(DI)
+
+skip13:
+	CMPQ    R8, $+7
+	JLT     skip14
+	VMOVUPD Z1, K1, 352(DI)
+
+skip14:
+	ADDQ $+320, SI
+	ADDQ $+384, DI
+	ADDQ $+8, R9
+	SUBQ $+8, R8
+	CMPQ R8, $+1
+	JGE  loop6
+
+skip5:
+	MOVQ   pass_SrcRow+104(FP), SI
+	IMUL3Q $+8, SI, SI
+	ADDQ   SI, CX
+	MOVQ   pass_DstRow+136(FP), SI
+	IMUL3Q $+8, SI, SI
+	ADDQ   SI, AX
+	SUBQ   $+1, BX
+	CMPQ   BX, $+1
+	JGE    loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
+// func radix7F64AVX512(dst []float64, src []float64, twiddles []float64, scale float64, pass struct{Rows int; Count int; Width int; SrcRow int; SrcStep int; SrcStride int; SrcWrap int; DstRow int; DstStep int; DstStride int; AheadSrc uintptr; AheadDst uintptr; AheadStep uintptr})
+// Requires: AVX, AVX512DQ, AVX512F, BMI2, CMOV, MMX+
+TEXT ·radix7F64AVX512(SB), NOSPLIT, $0-184
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         src_base+24(FP), CX
+	MOVQ         $+0, DX
+	VBROADCASTSD scale+72(FP), Z0
+	VBROADCASTSD constants<>+552(SB), Z1
+	VCMPPD       $0x04, Z1, Z0, K1
+	KMOVW        K1, BX
+	MOVQ         pass_Rows+80(FP), SI
+	CMPQ         SI, $+1
+	JLT          skip1
+
+loop2:
+	MOVQ twiddles_base+48(FP), DI
+	MOVQ pass_Count+88(FP), R8
+	CMPQ R8, $+1
+	JLT  skip3
+
+loop4:
+	MOVQ pass_Width+96(FP), R9
+	MOVQ $+0, R10
+	CMPQ R9, $+8
+	JLT  skip5
+
+loop6:
+	MOVQ            pass_AheadSrc+160(FP), R11
+	ADDQ            DX, R11
+	PREFETCHT1      (R11)
+	PREFETCHT1      64(R11)
+	PREFETCHT1      128(R11)
+	PREFETCHT1      192(R11)
+	MOVQ            pass_AheadDst+168(FP), R11
+	ADDQ            DX, R11
+	PREFETCHT1      (R11)
+	PREFETCHT1      64(R11)
+	PREFETCHT1      128(R11)
+	PREFETCHT1      192(R11)
+	MOVQ            pass_AheadStep+176(FP), R11
+	ADDQ            R11, DX
+	VMOVUPS         (CX)(R10*8), Z0
+	MOVQ            pass_SrcWrap+128(FP), R11
+	ADDQ            R10, R11
+	MOVQ            pass_SrcStride+120(FP), R12
+	ADDQ            R12, R11
+	VMOVUPS         (CX)(R11*8), Z1
+	ADDQ            R12, R11
+	VMOVUPS         (CX)(R11*8), Z2
+	ADDQ            R12, R11
+	VMOVUPS         (CX)(R11*8), Z3
+	ADDQ            R12, R11
+	VMOVUPS         (CX)(R11*8), Z4
+	ADDQ            R12, R11
+	VMOVUPS         (CX)(R11*8), Z5
+	ADDQ            R12, R11
+	VMOVUPS         (CX)(R11*8), Z6
+	VADDPD          Z6, Z1, Z7
+	VSUBPD          Z6, Z1, Z1
+	VPERMILPD       $0x55, Z1, Z1
+	VADDPD          Z5, Z2, Z6
+	VSUBPD          Z5, Z2, Z2
+	VPERMILPD       $0x55, Z2, Z2
+	VADDPD          Z4, Z3, Z5
+	VSUBPD          Z4, Z3, Z3
+	VPERMILPD       $0x55, Z3, Z3
+	VBROADCASTSD    constants<>+664(SB), Z4
+	VMOVAPD         Z0, Z8
+	VFMADD231PD     Z4, Z7, Z8
+	VBROADCASTF64X2 constants<>+672(SB), Z4
+	VMULPD          Z4, Z1, Z4
+	VBROADCASTSD    constants<>+688(SB), Z9
+	VFMADD231PD     Z9, Z6, Z8
+	VBROADCASTF64X2 constants<>+696(SB), Z9
+	VFMADD231PD     Z9, Z2, Z4
+	VBROADCASTSD    constants<>+712(SB), Z9
+	VFMADD231PD     Z9, Z5, Z8
+	VBROADCASTF64X2 constants<>+720(SB), Z9
+	VFMADD231PD     Z9, Z3, Z4
+	VADDPD          Z4, Z8, Z9
+	VSUBPD          Z4, Z8, Z4
+	VBROADCASTSD    constants<>+688(SB), Z8
+	VMOVAPD         Z0, Z10
+	VFMADD231PD     Z8, Z7, Z10
+	VBROADCASTF64X2 constants<>+696(SB), Z8
+	VMULPD          Z8, Z1, Z8
+	VBROADCASTSD    constants<>+712(SB), Z11
+	VFMADD231PD     Z11, Z6, Z10
+	VBROADCASTF64X2 constants<>+736(SB), Z11
+	VFMADD231PD     Z11, Z2, Z8
+	VBROADCASTSD    constants<>+664(SB), Z11
+	VFMADD231PD     Z11, Z5, Z10
+	VBROADCASTF64X2 constants<>+752(SB), Z11
+	VFMADD231PD     Z11, Z3, Z8
+	VADDPD          Z8, Z10, Z11
+	VSUBPD          Z8, Z10, Z8
+	VBROADCASTSD    constants<>+712(SB), Z10
+	VMOVAPD         Z0, Z12
+	VFMADD231PD     Z10, Z7, Z12
+	VBROADCASTF64X2 constants<>+720(SB), Z10
+	VMULPD          Z10, Z1, Z1
+	VBROADCASTSD    constants<>+664(SB), Z10
+	VFMADD231PD     Z10, Z6, Z12
+	VBROADCASTF64X2 constants<>+752(SB), Z10
+	VFMADD231PD     Z10, Z2, Z1
+	VBROADCASTSD    constants<>+688(SB), Z2
+	VFMADD231PD     Z2, Z5, Z12
+	VBROADCASTF64X2 constants<>+696(SB), Z2
+	VFMADD231PD     Z2, Z3, Z1
+	VADDPD          Z1, Z12, Z2
+	VSUBPD          Z1, Z12, Z1
+	VADDPD          Z7, Z0, Z0
+	VADDPD          Z6, Z0, Z0
+	VADDPD          Z5, Z0, Z0
+	MOVQ            twiddles_len+56(FP), R11
+	CMPQ            R11, $+1
+	JLT             skip8
+	VBROADCASTSD    (DI), Z3
+	VBROADCASTSD    8(DI), Z5
+	VPERMILPD       $0x55, Z9, Z6
+	VMULPD          Z5, Z6, Z5
+	VFMADDSUB213PD  Z5, Z3, Z9
+	VBROADCASTSD    16(DI), Z3
+	VBROADCASTSD    24(DI), Z5
+	VPERMILPD       $0x55, Z11, Z6
+	VMULPD          Z5, Z6, Z5
+	VFMADDSUB213PD  Z5, Z3, Z11
+	VBROADCASTSD    32(DI), Z3
+	VBROADCASTSD    40(DI), Z5
+	VPERMILPD       $0x55, Z2, Z6
+	VMULPD          Z5, Z6, Z5
+	VFMADDSUB213PD  Z5, Z3, Z2
+	VBROADCASTSD    48(DI), Z3
+	VBROADCASTSD    56(DI), Z5
+	VPERMILPD       $0x55, Z1, Z6
+	VMULPD          Z5, Z6, Z5
+	VFMADDSUB213PD  Z5, Z3, Z1
+	VBROADCASTSD    64(DI), Z3
+	VBROADCASTSD    72(DI), Z5
+	VPERMILPD       $0x55, Z8, Z6
+	VMULPD          Z5, Z6, Z5
+	VFMADDSUB213PD  Z5, Z3, Z8
+	VBROADCASTSD    80(DI), Z3
+	VBROADCASTSD    88(DI), Z5
+	VPERMILPD       $0x55, Z4, Z6
+	VMULPD          Z5, Z6, Z5
+	VFMADDSUB213PD  Z5, Z3, Z4
+	JMP             end7
+
+skip8:
+	CMPQ         BX, $+0
+	JEQ          skip9
+	VBROADCASTSD scale+72(FP), Z3
+	VMULPD       Z3, Z0, Z0
+	VMULPD       Z3, Z9, Z9
+	VMULPD       Z3, Z11, Z11
+	VMULPD       Z3, Z2, Z2
+	VMULPD       Z3, Z1, Z1
+	VMULPD       Z3, Z8, Z8
+	VMULPD       Z3, Z4, Z4
+
+skip9:
+end7:
+	MOVQ    R10, R11
+	MOVQ    pass_DstStride+152(FP), R12
+	VMOVUPS Z0, (AX)(R11*8)
+	ADDQ    R12, R11
+	VMOVUPS Z9, (AX)(R11*8)
+	ADDQ    R12, R11
+	VMOVUPS Z11, (AX)(R11*8)
+	ADDQ    R12, R11
+	VMOVUPS Z2, (AX)(R11*8)
+	ADDQ    R12, R11
+	VMOVUPS Z1, (AX)(R11*8)
+	ADDQ    R12, R11
+	VMOVUPS Z8, (AX)(R11*8)
+	ADDQ    R12, R11
+	VMOVUPS Z4, (AX)(R11*8)
+	ADDQ    $+8, R10
+	SUBQ    $+8, R9
+	CMPQ    R9, $+8
+	JGE     loop6
+
+skip5:
+	CMPQ R9, $+1
+	JLT  skip10
+
+loop11:
+	MOVQ            $+8, R11
+	CMPQ            R9, R11
+	CMOVQLT         R9, R11
+	MOVQ            $-1, R12
+	BZHIQ           R11, R12, R12
+	KMOVW           R12, K1
+	MOVQ            pass_AheadSrc+160(FP), R11
+	ADDQ            DX, R11
+	PREFETCHT1      (R11)
+	PREFETCHT1      64(R11)
+	PREFETCHT1      128(R11)
+	PREFETCHT1      192(R11)
+	MOVQ            pass_AheadDst+168(FP), R11
+	ADDQ            DX, R11
+	PREFETCHT1      (R11)
+	PREFETCHT1      64(R11)
+	PREFETCHT1      128(R11)
+	PREFETCHT1      192(R11)
+	MOVQ            pass_AheadStep+176(FP), R11
+	ADDQ            R11, DX
+	VMOVUPD.Z       (CX)(R10*8), K1, Z0
+	MOVQ            pass_SrcWrap+128(FP), R11
+	ADDQ            R10, R11
+	MOVQ            pass_SrcStride+120(FP), R12
+	ADDQ            R12, R11
+	VMOVUPD.Z       (CX)(R11*8), K1, Z1
+	ADDQ            R12, R11
+	VMOVUPD.Z       (CX)(R11*8), K1, Z2
+	ADDQ            R12, R11
+	VMOVUPD.Z       (CX)(R11*8), K1, Z3
+	ADDQ            R12, R11
+	VMOVUPD.Z       (CX)(R11*8), K1, Z4
+	ADDQ            R12, R11
+	VMOVUPD.Z       (CX)(R11*8), K1, Z5
+	ADDQ            R12, R11
+	VMOVUPD.Z       (CX)(R11*8), K1, Z6
+	VADDPD          Z6, Z1, Z7
+	VSUBPD          Z6, Z1, Z1
+	VPERMILPD       $0x55, Z1, Z1
+	VADDPD          Z5, Z2, Z6
+	VSUBPD          Z5, Z2, Z2
+	VPERMILPD       $0x55, Z2, Z2
+	VADDPD          Z4, Z3, Z5
+	VSUBPD          Z4, Z3, Z3
+	VPERMILPD       $0x55, Z3, Z3
+	VBROADCASTSD    constants<>+664(SB), Z4
+	VMOVAPD         Z0, Z8
+	VFMADD231PD     Z4, Z7, Z8
+	VBROADCASTF64X2 constants<>+672(SB), Z4
+	VMULPD          Z4, Z1, Z4
+	VBROADCASTSD    constants<>+688(SB), Z9
+	VFMADD231PD     Z9, Z6, Z8
+	VBROADCASTF64X2 constants<>+696(SB), Z9
+	VFMADD231PD     Z9, Z2, Z4
+	VBROADCASTSD    constants<>+712(SB), Z9
+	VFMADD231PD     Z9, Z5, Z8
+	VBROADCASTF64X2 constants<>+720(SB), Z9
+	VFMADD231PD     Z9, Z3, Z4
+	VADDPD          Z4, Z8, Z9
+	VSUBPD          Z4, Z8, Z4
+	VBROADCASTSD    constants<>+688(SB), Z8
+	VMOVAPD         Z0, Z10
+	VFMADD231PD     Z8, Z7, Z10
+	VBROADCASTF64X2 constants<>+696(SB), Z8
+	VMULPD          Z8, Z1, Z8
+	VBROADCASTSD    constants<>+712(SB), Z11
+	VFMADD231PD     Z11, Z6, Z10
+	VBROADCASTF64X2 constants<>+736(SB), Z11
+	VFMADD231PD     Z11, Z2, Z8
+	VBROADCASTSD    constants<>+664(SB), Z11
+	VFMADD231PD     Z11, Z5, Z10
+	VBROADCASTF64X2 constants<>+752(SB), Z11
+	VFMADD231PD     Z11, Z3, Z8
+	VADDPD          Z8, Z10, Z11
+	VSUBPD          Z8, Z10, Z8
+	VBROADCASTSD    constants<>+712(SB), Z10
+	VMOVAPD         Z0, Z12
+	VFMADD231PD     Z10, Z7, Z12
+	VBROADCASTF64X2 constants<>+720(SB), Z10
+	VMULPD          Z10, Z1, Z1
+	VBROADCASTSD    constants<>+664(SB), Z10
+	VFMADD231PD     Z10, Z6, Z12
+	VBROADCASTF64X2 constants<>+752(SB), Z10
+	VFMADD231PD     Z10, Z2, Z1
+	VBROADCASTSD    constants<>+688(SB), Z2
+	VFMADD231PD     Z2, Z5, Z12
+	VBROADCASTF64X2 constants<>+696(SB), Z2
+	VFMADD231PD     Z2, Z3, Z1
+	VADDPD          Z1, Z12, Z2
+	VSUBPD          Z1, Z12, Z1
+	VADDPD          Z7, Z0, Z0
+	VADDPD          Z6, Z0, Z0
+	VADDPD          Z5, Z0, Z0
+	MOVQ            twiddles_len+56(FP), R11
+	CMPQ            R11, $+1
+	JLT             skip13
+	VBROADCASTSD    (DI), Z3
+	VBROADCASTSD    8(DI), Z5
+	VPERMILPD       $0x55, Z9, Z6
+	VMULPD          Z5, Z6, Z5
+	VFMADDSUB213PD  Z5, Z3, Z9
+	VBROADCASTSD    16(DI), Z3
+	VBROADCASTSD    24(DI), Z5
+	VPERMILPD       $0x55, Z11, Z6
+	VMULPD          Z5, Z6, Z5
+	VFMADDSUB213PD  Z5, Z3, Z11
+	VBROADCASTSD    32(DI), Z3
+	VBROADCASTSD    40(DI), Z5
+	VPERMILPD       $0x55, Z2, Z6
+	VMULPD          Z5, Z6, Z5
+	VFMADDSUB213PD  Z5, Z3, Z2
+	VBROADCASTSD    48(DI), Z3
+	VBROADCASTSD    56(DI), Z5
+	VPERMILPD       $0x55, Z1, Z6
+	VMULPD          Z5, Z6, Z5
+	VFMADDSUB213PD  Z5, Z3, Z1
+	VBROADCASTSD    64(DI), Z3
+	VBROADCASTSD    72(DI), Z5
+	VPERMILPD       $0x55, Z8, Z6
+	VMULPD          Z5, Z6, Z5
+	VFMADDSUB213PD  Z5, Z3, Z8
+	VBROADCASTSD    80(DI), Z3
+	VBROADCASTSD    88(DI), Z5
+	VPERMILPD       $0x55, Z4, Z6
+	VMULPD          Z5, Z6, Z5
+	VFMADDSUB213PD  Z5, Z3, Z4
+	JMP             end12
+
+skip13:
+	CMPQ         BX, $+0
+	JEQ          skip14
+	VBROADCASTSD scale+72(FP), Z3
+	VMULPD       Z3, Z0, Z0
+	VMULPD       Z3, Z9, Z9
+	VMULPD       Z3, Z11, Z11
+	VMULPD       Z3, Z2, Z2
+	VMULPD       Z3, Z1, Z1
+	VMULPD       Z3, Z8, Z8
+	VMULPD       Z3, Z4, Z4
+
+skip14:
+end12:
+	MOVQ    R10, R11
+	MOVQ    pass_DstStride+152(FP), R12
+	VMOVUPD Z0, K1, (AX)(R11*8)
+	ADDQ    R12, R11
+	VMOVUPD Z9, K1, (AX)(R11*8)
+	ADDQ    R12, R11
+	VMOVUPD Z11, K1, (AX)(R11*8)
+	ADDQ    R12, R11
+	VMOVUPD Z2, K1, (AX)(R11*8)
+	ADDQ    R12, R11
+	VMOVUPD Z1, K1, (AX)(R11*8)
+	ADDQ    R12, R11
+	VMOVUPD Z8, K1, (AX)(R11*8)
+	ADDQ    R12, R11
+	VMOVUPD Z4, K1, (AX)(R11*8)
+	ADDQ    $+8, R10
+	SUBQ    $+8, R9
+	CMPQ    R9, $+1
+	JGE     loop11
+
+skip10:
+	ADDQ   $+96, DI
+	MOVQ   pass_SrcStep+112(FP), R9
+	IMUL3Q $+8, R9, R9
+	ADDQ   R9, CX
+	MOVQ   pass_DstStep+144(FP), R9
+	IMUL3Q $+8, R9, R9
+	ADDQ   R9, AX
+	SUBQ   $+1, R8
+	CMPQ   R8, $+1
+	JGE    loop4
+
+skip3:
+	MOVQ   pass_SrcRow+104(FP), DI
+	MOVQ   pass_SrcStep+112(FP), R8
+	MOVQ   pass_Count+88(FP), R9
+	IMULQ  R9, R8
+	SUBQ   R8, DI
+	IMUL3Q $+8, DI, DI
+	ADDQ   DI, CX
+	MOVQ   pass_DstRow+136(FP), DI
+	MOVQ   pass_DstStep+144(FP), R8
+	MOVQ   pass_Count+88(FP), R9
+	IMULQ  R9, R8
+	SUBQ   R8, DI
+	IMUL3Q $+8, DI, DI
+	ADDQ   DI, AX
+	SUBQ   $+1, SI
+	CMPQ   SI, $+1
+	JGE    loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
+// func firstRadix7F64AVX512(dst []float64, src []float64, twiddles []float64, scale float64, pass struct{Rows int; Count int; Width int; SrcRow int; SrcStep int; SrcStride int; SrcWrap int; DstRow int; DstStep int; DstStride int; AheadSrc uintptr; AheadDst uintptr; AheadStep uintptr})
+// Requires: AVX, AVX512DQ, AVX512F, BMI2, CMOV, MMX+
+TEXT ·firstRadix7F64AVX512(SB), NOSPLIT, $0-184
+	MOVQ dst_base+0(FP), AX
+	MOVQ src_base+24(FP), CX
+	MOVQ $+0, DX
+	MOVQ pass_Rows+80(FP), BX
+	CMPQ BX, $+1
+	JLT  skip1
+
+loop2:
+	MOVQ twiddles_base+48(FP), SI
+	MOVQ AX, DI
+	MOVQ pass_Width+96(FP), R8
+	MOVQ $+0, R9
+	CMPQ R8, $+8
+	JLT  skip3
+
+loop4:
+	MOVQ            pass_AheadSrc+160(FP), R10
+	ADDQ            DX, R10
+	PREFETCHT1      (R10)
+	PREFETCHT1      64(R10)
+	PREFETCHT1      128(R10)
+	PREFETCHT1      192(R10)
+	MOVQ            pass_AheadDst+168(FP), R10
+	ADDQ            DX, R10
+	PREFETCHT1      (R10)
+	PREFETCHT1      64(R10)
+	PREFETCHT1      128(R10)
+	PREFETCHT1      192(R10)
+	MOVQ            pass_AheadStep+176(FP), R10
+	ADDQ            R10, DX
+	VMOVUPS         (CX)(R9*8), Z0
+	MOVQ            pass_SrcWrap+128(FP), R10
+	ADDQ            R9, R10
+	MOVQ            pass_SrcStride+120(FP), R11
+	ADDQ            R11, R10
+	VMOVUPS         (CX)(R10*8), Z1
+	ADDQ            R11, R10
+	VMOVUPS         (CX)(R10*8), Z2
+	ADDQ            R11, R10
+	VMOVUPS         (CX)(R10*8), Z3
+	ADDQ            R11, R10
+	VMOVUPS         (CX)(R10*8), Z4
+	ADDQ            R11, R10
+	VMOVUPS         (CX)(R10*8), Z5
+	ADDQ            R11, R10
+	VMOVUPS         (CX)(R10*8), Z6
+	VADDPD          Z6, Z1, Z7
+	VSUBPD          Z6, Z1, Z1
+	VPERMILPD       $0x55, Z1, Z1
+	VADDPD          Z5, Z2, Z6
+	VSUBPD          Z5, Z2, Z2
+	VPERMILPD       $0x55, Z2, Z2
+	VADDPD          Z4, Z3, Z5
+	VSUBPD          Z4, Z3, Z3
+	VPERMILPD       $0x55, Z3, Z3
+	VBROADCASTSD    constants<>+664(SB), Z4
+	VMOVAPD         Z0, Z8
+	VFMADD231PD     Z4, Z7, Z8
+	VBROADCASTF64X2 constants<>+672(SB), Z4
+	VMULPD          Z4, Z1, Z4
+	VBROADCASTSD    constants<>+688(SB), Z9
+	VFMADD231PD     Z9, Z6, Z8
+	VBROADCASTF64X2 constants<>+696(SB), Z9
+	VFMADD231PD     Z9, Z2, Z4
+	VBROADCASTSD    constants<>+712(SB), Z9
+	VFMADD231PD     Z9, Z5, Z8
+	VBROADCASTF64X2 constants<>+720(SB), Z9
+	VFMADD231PD     Z9, Z3, Z4
+	VADDPD          Z4, Z8, Z9
+	VSUBPD          Z4, Z8, Z4
+	VBROADCASTSD    constants<>+688(SB), Z8
+	VMOVAPD         Z0, Z10
+	VFMADD231PD     Z8, Z7, Z10
+	VBROADCASTF64X2 constants<>+696(SB), Z8
+	VMULPD          Z8, Z1, Z8
+	VBROADCASTSD    constants<>+712(SB), Z11
+	VFMADD231PD     Z11, Z6, Z10
+	VBROADCASTF64X2 constants<>+736(SB), Z11
+	VFMADD231PD     Z11, Z2, Z8
+	VBROADCASTSD    constants<>+664(SB), Z11
+	VFMADD231PD     Z11, Z5, Z10
+	VBROADCASTF64X2 constants<>+752(SB), Z11
+	VFMADD231PD     Z11, Z3, Z8
+	VADDPD          Z8, Z10, Z11
+	VSUBPD          Z8, Z10, Z8
+	VBROADCASTSD    constants<>+712(SB), Z10
+	VMOVAPD         Z0, Z12
+	VFMADD231PD     Z10, Z7, Z12
+	VBROADCASTF64X2 constants<>+720(SB), Z10
+	VMULPD          Z10, Z1, Z1
+	VBROADCASTSD    constants<>+664(SB), Z10
+	VFMADD231PD     Z10, Z6, Z12
+	VBROADCASTF64X2 constants<>+752(SB), Z10
+	VFMADD231PD     Z10, Z2, Z1
+	VBROADCASTSD    constants<>+688(SB), Z2
+	VFMADD231PD     Z2, Z5, Z12
+	VBROADCASTF64X2 constants<>+696(SB), Z2
+	VFMADD231PD     Z2, Z3, Z1
+	VADDPD          Z1, Z12, Z2
+	VSUBPD          Z1, Z12, Z1
+	VADDPD          Z7, Z0, Z0
+	VADDPD          Z6, Z0, Z0
+	VADDPD          Z5, Z0, Z0
+	VMOVDDUP        (SI), Z3
+	VPERMILPD       $0xff, (SI), Z5
+	VPERMILPD       $0x55, Z9, Z6
+	VMULPD          Z5, Z6, Z5
+	VFMADDSUB213PD  Z5, Z3, Z9
+	VMOVDDUP        64(SI), Z3
+	VPERMILPD       $0xff, 64(SI), Z5
+	VPERMILPD       $0x55, Z11, Z6
+	VMULPD          Z5, Z6, Z5
+	VFMADDSUB213PD  Z5, Z3, Z11
+	VMOVDDUP        128(SI), Z3
+	VPERMILPD       $0xff, 128(SI), Z5
+	VPERMILPD       $0x55, Z2, Z6
+	VMULPD          Z5, Z6, Z5
+	VFMADDSUB213PD  Z5, Z3, Z2
+	VMOVDDUP        192(SI), Z3
+	VPERMILPD       $0xff, 192(SI), Z5
+	VPERMILPD       $0x55, Z1, Z6
+	VMULPD          Z5, Z6, Z5
+	VFMADDSUB213PD  Z5, Z3, Z1
+	VMOVDDUP        256(SI), Z3
+	VPERMILPD       $0xff, 256(SI), Z5
+	VPERMILPD       $0x55, Z8, Z6
+	VMULPD          Z5, Z6, Z5
+	VFMADDSUB213PD  Z5, Z3, Z8
+	VMOVDDUP        320(SI), Z3
+	VPERMILPD       $0xff, 320(SI), Z5
+	VPERMILPD       $0x55, Z4, Z6
+	VMULPD          Z5, Z6, Z5
+	VFMADDSUB213PD  Z5, Z3, Z4
+	VSHUFF32X4      $0x88, Z9, Z0, Z3
+	VSHUFF32X4      $0xdd, Z9, Z0, Z0
+	VSHUFF32X4      $0x88, Z2, Z11, Z5
+	VSHUFF32X4      $0xdd, Z2, Z11, Z2
+	VSHUFF32X4      $0x88, Z5, Z3, Z6
+	VSHUFF32X4      $0xdd, Z5, Z3, Z3
+	VSHUFF32X4      $0x88, Z2, Z0, Z5
+	VSHUFF32X4      $0xdd, Z2, Z0, Z0
+	VMOVUPS         Z6, (DI)
+	VMOVUPS         Z5, 112(DI)
+	VMOVUPS         Z3, 224(DI)
+	VMOVUPS         Z0, 336(DI)
+	VSHUFF32X4      $0x88, Z8, Z1, Z0
+	VSHUFF32X4      $0xdd, Z8, Z1, Z2
+	VSHUFF32X4      $0x88, Z1, Z4, Z3
+	VSHUFF32X4      $0xdd, Z1, Z4, Z1
+	VSHUFF32X4      $0x88, Z3, Z0, Z4
+	VSHUFF32X4      $0xdd, Z3, Z0, Z0
+	VSHUFF32X4      $0x88, Z1, Z2, Z3
+	VSHUFF32X4      $0xdd, Z1, Z2, Z1
+	MOVQ            $+6, R10
+	MOVQ            $+8, R11
+	CMPQ            R10, R11
+	CMOVQLT         R10, R11
+	MOVQ            $-1, R10
+	BZHIQ           R11, R10, R10
+	KMOVW           R10, K1
+	VMOVUPD         Z4, K1, 64(DI)
+	VMOVUPD         Z3, K1, 176(DI)
+	VMOVUPD         Z0, K1, 288(DI)
+	VMOVUPD         Z1, K1, 400(DI)
+	ADDQ            $+384, SI
+	ADDQ            $+448, DI
+	ADDQ            $+8, R9
+	SUBQ            $+8, R8
+	CMPQ            R8, $+8
+	JGE             loop4
+
+skip3:
+	CMPQ R8, $+1
+	JLT  skip5
+
+loop6:
+	MOVQ            $+8, R10
+	CMPQ            R8, R10
+	CMOVQLT         R8, R10
+	MOVQ            $-1, R11
+	BZHIQ           R10, R11, R11
+	KMOVW           R11, K1
+	MOVQ            pass_AheadSrc+160(FP), R10
+	ADDQ            DX, R10
+	PREFETCHT1      (R10)
+	PREFETCHT1      64(R10)
+	PREFETCHT1      128(R10)
+	PREFETCHT1      192(R10)
+	MOVQ            pass_AheadDst+168(FP), R10
+	ADDQ            DX, R10
+	PREFETCHT1      (R10)
+	PREFETCHT1      64(R10)
+	PREFETCHT1      128(R10)
+	PREFETCHT1      192(R10)
+	MOVQ            pass_AheadStep+176(FP), R10
+	ADDQ            R10, DX
+	VMOVUPD.Z       (CX)(R9*8), K1, Z0
+	MOVQ            pass_SrcWrap+128(FP), R10
+	ADDQ            R9, R10
+	MOVQ            pass_SrcStride+120(FP), R11
+	ADDQ            R11, R10
+	VMOVUPD.Z       (CX)(R10*8), K1, Z1
+	ADDQ            R11, R10
+	VMOVUPD.Z       (CX)(R10*8), K1, Z2
+	ADDQ            R11, R10
+	VMOVUPD.Z       (CX)(R10*8), K1, Z3
+	ADDQ            R11, R10
+	VMOVUPD.Z       (CX)(R10*8), K1, Z4
+	ADDQ            R11, R10
+	VMOVUPD.Z       (CX)(R10*8), K1, Z5
+	ADDQ            R11, R10
+	VMOVUPD.Z       (CX)(R10*8), K1, Z6
+	VADDPD          Z6, Z1, Z7
+	VSUBPD          Z6, Z1, Z1
+	VPERMILPD       $0x55, Z1, Z1
+	VADDPD          Z5, Z2, Z6
+	VSUBPD          Z5, Z2, Z2
+	VPERMILPD       $0x55, Z2, Z2
+	VADDPD          Z4, Z3, Z5
+	VSUBPD          Z4, Z3, Z3
+	VPERMILPD       $0x55, Z3, Z3
+	VBROADCASTSD    constants<>+664(SB), Z4
+	VMOVAPD         Z0, Z8
+	VFMADD231PD     Z4, Z7, Z8
+	VBROADCASTF64X2 constants<>+672(SB), Z4
+	VMULPD          Z4, Z1, Z4
+	VBROADCASTSD    constants<>+688(SB), Z9
+	VFMADD231PD     Z9, Z6, Z8
+	VBROADCASTF64X2 constants<>+696(SB), Z9
+	VFMADD231PD     Z9, Z2, Z4
+	VBROADCASTSD    constants<>+712(SB), Z9
+	VFMADD231PD     Z9, Z5, Z8
+	VBROADCASTF64X2 constants<>+720(SB), Z9
+	VFMADD231PD     Z9, Z3, Z4
+	VADDPD          Z4, Z8, Z9
+	VSUBPD          Z4, Z8, Z4
+	VBROADCASTSD    constants<>+688(SB), Z8
+	VMOVAPD         Z0, Z10
+	VFMADD231PD     Z8, Z7, Z10
+	VBROADCASTF64X2 constants<>+696(SB), Z8
+	VMULPD          Z8, Z1, Z8
+	VBROADCASTSD    constants<>+712(SB), Z11
+	VFMADD231PD     Z11, Z6, Z10
+	VBROADCASTF64X2 constants<>+736(SB), Z11
+	VFMADD231PD     Z11, Z2, Z8
+	VBROADCASTSD    constants<>+664(SB), Z11
+	VFMADD231PD     Z11, Z5, Z10
+	VBROADCASTF64X2 constants<>+752(SB), Z11
+	VFMADD231PD     Z11, Z3, Z8
+	VADDPD          Z8, Z10, Z11
+	VSUBPD          Z8, Z10, Z8
+	VBROADCASTSD    constants<>+712(SB), Z10
+	VMOVAPD         Z0, Z12
+	VFMADD231PD     Z10, Z7, Z12
+	VBROADCASTF64X2 constants<>+720(SB), Z10
+	VMULPD          Z10, Z1, Z1
+	VBROADCASTSD    constants<>+664(SB), Z10
+	VFMADD231PD     Z10, Z6, Z12
+	VBROADCASTF64X2 constants<>+752(SB), Z10
+	VFMADD231PD     Z10, Z2, Z1
+	VBROADCASTSD    constants<>+688(SB), Z2
+	VFMADD231PD     Z2, Z5, Z12
+	VBROADCASTF64X2 constants<>+696(SB), Z2
+	VFMADD231PD     Z2, Z3, Z1
+	VADDPD          Z1, Z12, Z2
+	VSUBPD          Z1, Z12, Z1
+	VADDPD          Z7, Z0, Z0
+	VADDPD          Z6, Z0, Z0
+	VADDPD          Z5, Z0, Z0
+	VMOVDDUP        (SI), Z3
+	VPERMILPD       $0xff, (SI), Z5
+	VPERMILPD       $0x55, Z9, Z6
+	VMULPD          Z5, Z6, Z5
+	VFMADDSUB213PD  Z5, Z3, Z9
+	VMOVDDUP        64(SI), Z3
+	VPERMILPD       $0xff, 64(SI), Z5
+	VPERMILPD       $0x55, Z11, Z6
+	VMULPD          Z5, Z6, Z5
+	VFMADDSUB213PD  Z5, Z3, Z11
+	VMOVDDUP        128(SI), Z3
+	VPERMILPD       $0xff, 128(SI), Z5
+	VPERMILPD       $0x55, Z2, Z6
+	VMULPD          Z5, Z6, Z5
+	VFMADDSUB213PD  Z5, Z3, Z2
+	VMOVDDUP        192(SI), Z3
+	VPERMILPD       $0xff, 192(SI), Z5
+	VPERMILPD       $0x55, Z1, Z6
+	VMULPD          Z5, Z6, Z5
+	VFMADDSUB213PD  Z5, Z3, Z1
+	VMOVDDUP        256(SI), Z3
+	VPERMILPD       $0xff, 256(SI), Z5
+	VPERMILPD       $0x55, Z8, Z6
+	VMULPD          Z5, Z6, Z5
+	VFMADDSUB213PD  Z5, Z3, Z8
+	VMOVDDUP        320(SI), Z3
+	VPERMILPD       $0xff, 320(SI), Z5
+	VPERMILPD       $0x55, Z4, Z6
+	VMULPD          Z5, Z6, Z5
+	VFMADDSUB213PD  Z5, Z3, Z4
+	VSHUFF32X4      $0x88, Z9, Z0, Z3
+	VSHUFF32X4      $0xdd, Z9, Z0, Z0
+	VSHUFF32X4      $0x88, Z2, Z11, Z5
+	VSHUFF32X4      $0xdd, Z2, Z11, Z2
+	VSHUFF32X4      $0x88, Z5, Z3, Z6
+	VSHUFF32X4      $0xdd, Z5, Z3, Z3
+	VSHUFF32X4      $0x88, Z2, Z0, Z5
+	VSHUFF32X4      $0xdd, Z2, Z0, Z0
+	CMPQ            R8, $+1
+	JLT             skip7
+	VMOVUPS         Z6, (DI)
+
+skip7:
+	CMPQ    R8, $+3
+	JLT     skip8
+	VMOVUPS Z5, 112(DI)
+
+skip8:
+	CMPQ    R8, $+5
+	JLT     skip9
+	VMOVUPS Z3, 224(DI)
+
+skip9:
+	CMPQ    R8, $+7
+	JLT     skip10
+	VMOVUPS Z0, 336(DI)
+
+skip10:
+	VSHUFF32X4 $0x88, Z8, Z1, Z0
+	VSHUFF32X4 $0xdd, Z8, Z1, Z2
+	VSHUFF32X4 $0x88, Z1, Z4, Z3
+	VSHUFF32X4 $0xdd, Z1, Z4, Z1
+	VSHUFF32X4 $0x88, Z3, Z0, Z4
+	VSHUFF32X4 $0xdd, Z3, Z0, Z0
+	VSHUFF32X4 $0x88, Z1, Z2, Z3
+	VSHUFF32X4 $0xdd, Z1, Z2, Z1
+	MOVQ       $+6, R10
+	MOVQ       $+8, R11
+	CMPQ       R10, R11
+	CMOVQLT    R10, R11
+	MOVQ       $-1, R10
+	BZHIQ      R11, R10, R10
+	KMOVW      R10, K1
+	CMPQ       R8, $+1
+	JLT        skip11
+	VMOVUPD    Z4, K1, 64(DI)
+
+skip11:
+	CMPQ    R8, $+3
+	JLT     skip12
+	VMOVUPD Z3, K1, 176(DI)
+
+skip12:
+	CMPQ    R8, $+5
+	JLT     skip13
+	VMOVUPD Z0, K1, 288(DI)
+
+skip13:
+	CMPQ    R8, $+7
+	JLT     skip14
+	VMOVUPD Z1, K1, 400(DI)
+
+skip14:
+	ADDQ $+384, SI
+	ADDQ $+448, DI
+	ADDQ $+8, R9
+	SUBQ $+8, R8
+	CMPQ R8, $+1
+	JGE  loop6
+
+skip5:
+	MOVQ   pass_SrcRow+104(FP), SI
+	IMUL3Q $+8, SI, SI
+	ADDQ   SI, CX
+	MOVQ   pass_DstRow+136(FP), SI
+	IMUL3Q $+8, SI, SI
+	ADDQ   SI, AX
+	SUBQ   $+1, BX
+	CMPQ   BX, $+1
+	JGE    loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
+// func radix8F64AVX512(dst []float64, src []float64, twiddles []float64, scale float64, pass struct{Rows int; Count int; Width int; SrcRow int; SrcStep int; SrcStride int; SrcWrap int; DstRow int; DstStep int; DstStride int; AheadSrc uintptr; AheadDst uintptr; AheadStep uintptr})
+// Requires: AVX, AVX512DQ, AVX512F, BMI2, CMOV, MMX+
+TEXT ·radix8F64AVX512(SB), NOSPLIT, $0-184
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         src_base+24(FP), CX
+	MOVQ         $+0, DX
+	VBROADCASTSD scale+72(FP), Z0
+	VBROADCASTSD constants<>+552(SB), Z1
+	VCMPPD       $0x04, Z1, Z0, K1
+	KMOVW        K1, BX
+	MOVQ         pass_Rows+80(FP), SI
+	CMPQ         SI, $+1
+	JLT          skip1
+
+loop2:
+	MOVQ twiddles_base+48(FP), DI
+	MOVQ pass_Count+88(FP), R8
+	CMPQ R8, $+1
+	JLT  skip3
+
+loop4:
+	MOVQ pass_Width+96(FP), R9
+	MOVQ $+0, R10
+	CMPQ R9, $+8
+	JLT  skip5
+
+loop6:
+	MOVQ            pass_AheadSrc+160(FP), R11
+	ADDQ            DX, R11
+	PREFETCHT1      (R11)
+	PREFETCHT1      64(R11)
+	PREFETCHT1      128(R11)
+	PREFETCHT1      192(R11)
+	MOVQ            pass_AheadDst+168(FP), R11
+	ADDQ            DX, R11
+	PREFETCHT1      (R11)
+	PREFETCHT1      64(R11)
+	PREFETCHT1      128(R11)
+	PREFETCHT1      192(R11)
+	MOVQ            pass_AheadStep+176(FP), R11
+	ADDQ            R11, DX
+	VMOVUPS         (CX)(R10*8), Z0
+	MOVQ            pass_SrcWrap+128(FP), R11
+	ADDQ            R10, R11
+	MOVQ            pass_SrcStride+120(FP), R12
+	ADDQ            R12, R11
+	VMOVUPS         (CX)(R11*8), Z1
+	ADDQ            R12, R11
+	VMOVUPS         (CX)(R11*8), Z2
+	ADDQ            R12, R11
+	VMOVUPS         (CX)(R11*8), Z3
+	ADDQ            R12, R11
+	VMOVUPS         (CX)(R11*8), Z4
+	ADDQ            R12, R11
+	VMOVUPS         (CX)(R11*8), Z5
+	ADDQ            R12, R11
+	VMOVUPS         (CX)(R11*8), Z6
+	ADDQ            R12, R11
+	VMOVUPS         (CX)(R11*8), Z7
+	VADDPD          Z4, Z0, Z8
+	VSUBPD          Z4, Z0, Z0
+	VADDPD          Z6, Z2, Z4
+	VSUBPD          Z6, Z2, Z2
+	VADDPD          Z4, Z8, Z6
+	VSUBPD          Z4, Z8, Z4
+	VPERMILPD       $0x55, Z2, Z2
+	VBROADCASTF64X2 constants<>+584(SB), Z8
+	VMOVAPD         Z0, Z9
+	VFNMADD231PD    Z8, Z2, Z9
+	VFMADD231PD     Z8, Z2, Z0
+	VADDPD          Z5, Z1, Z2
+	VSUBPD          Z5, Z1, Z1
+	VADDPD          Z7, Z3, Z5
+	VSUBPD          Z7, Z3, Z3
+	VADDPD          Z5, Z2, Z7
+	VSUBPD          Z5, Z2, Z2
+	VPERMILPD       $0x55, Z3, Z3
+	VBROADCASTF64X2 constants<>+584(SB), Z5
+	VMOVAPD         Z1, Z8
+	VFNMADD231PD    Z5, Z3, Z8
+	VFMADD231PD     Z5, Z3, Z1
+	VBROADCASTSD    constants<>+768(SB), Z3
+	VBROADCASTSD    constants<>+776(SB), Z5
+	VPERMILPD       $0x55, Z1, Z10
+	VMULPD          Z5, Z10, Z5
+	VFMADDSUB213PD  Z5, Z3, Z1
+	VPERMILPD       $0x55, Z2, Z2
+	VBROADCASTF64X2 constants<>+584(SB), Z3
+	VMULPD          Z3, Z2, Z2
+	VBROADCASTSD    constants<>+776(SB), Z3
+	VBROADCASTSD    constants<>+776(SB), Z5
+	VPERMILPD       $0x55, Z8, Z10
+	VMULPD          Z5, Z10, Z5
+	VFMADDSUB213PD  Z5, Z3, Z8
+	VADDPD          Z7, Z6, Z3
+	VSUBPD          Z7, Z6, Z5
+	VADDPD          Z1, Z0, Z6
+	VSUBPD          Z1, Z0, Z0
+	VADDPD          Z2, Z4, Z1
+	VSUBPD          Z2, Z4, Z2
+	VADDPD          Z8, Z9, Z4
+	VSUBPD          Z8, Z9, Z7
+	MOVQ            twiddles_len+56(FP), R11
+	CMPQ            R11, $+1
+	JLT             skip8
+	VBROADCASTSD    (DI), Z8
+	VBROADCASTSD    8(DI), Z9
+	VPERMILPD       $0x55, Z6, Z10
+	VMULPD          Z9, Z10, Z9
+	VFMADDSUB213PD  Z9, Z8, Z6
+	VBROADCASTSD    16(DI), Z8
+	VBROADCASTSD    24(DI), Z9
+	VPERMILPD       $0x55, Z1, Z10
+	VMULPD          Z9, Z10, Z9
+	VFMADDSUB213PD  Z9, Z8, Z1
+	VBROADCASTSD    32(DI), Z8
+	VBROADCASTSD    40(DI), Z9
+	VPERMILPD       $0x55, Z4, Z10
+	VMULPD          Z9, Z10, Z9
+	VFMADDSUB213PD  Z9, Z8, Z4
+	VBROADCASTSD    48(DI), Z8
+	VBROADCASTSD    56(DI), Z9
+	VPERMILPD       $0x55, Z5, Z10
+	VMULPD          Z9, Z10, Z9
+	VFMADDSUB213PD  Z9, Z8, Z5
+	VBROADCASTSD    64(DI), Z8
+	VBROADCASTSD    72(DI), Z9
+	VPERMILPD       $0x55, Z0, Z10
+	VMULPD          Z9, Z10, Z9
+	VFMADDSUB213PD  Z9, Z8, Z0
+	VBROADCASTSD    80(DI), Z8
+	VBROADCASTSD    88(DI), Z9
+	VPERMILPD       $0x55, Z2, Z10
+	VMULPD          Z9, Z10, Z9
+	VFMADDSUB213PD  Z9, Z8, Z2
+	VBROADCASTSD    96(DI), Z8
+	VBROADCASTSD    104(DI), Z9
+	VPERMILPD       $0x55, Z7, Z10
+	VMULPD          Z9, Z10, Z9
+	VFMADDSUB213PD  Z9, Z8, Z7
+	JMP             end7
+
+skip8:
+	CMPQ         BX, $+0
+	JEQ          skip9
+	VBROADCASTSD scale+72(FP), Z8
+	VMULPD       Z8, Z3, Z3
+	VMULPD       Z8, Z6, Z6
+	VMULPD       Z8, Z1, Z1
+	VMULPD       Z8, Z4, Z4
+	VMULPD       Z8, Z5, Z5
+	VMULPD       Z8, Z0, Z0
+	VMULPD       Z8, Z2, Z2
+	VMULPD       Z8, Z7, Z7
+
+skip9:
+end7:
+	MOVQ    R10, R11
+	MOVQ    pass_DstStride+152(FP), R12
+	VMOVUPS Z3, (AX)(R11*8)
+	ADDQ    R12, R11
+	VMOVUPS Z6, (AX)(R11*8)
+	ADDQ    R12, R11
+	VMOVUPS Z1, (AX)(R11*8)
+	ADDQ    R12, R11
+	VMOVUPS Z4, (AX)(R11*8)
+	ADDQ    R12, R11
+	VMOVUPS Z5, (AX)(R11*8)
+	ADDQ    R12, R11
+	VMOVUPS Z0, (AX)(R11*8)
+	ADDQ    R12, R11
+	VMOVUPS Z2, (AX)(R11*8)
+	ADDQ    R12, R11
+	VMOVUPS Z7, (AX)(R11*8)
+	ADDQ    $+8, R10
+	SUBQ    $+8, R9
+	CMPQ    R9, $+8
+	JGE     loop6
+
+skip5:
+	CMPQ R9, $+1
+	JLT  skip10
+
+loop11:
+	MOVQ            $+8, R11
+	CMPQ            R9, R11
+	CMOVQLT         R9, R11
+	MOVQ            $-1, R12
+	BZHIQ           R11, R12, R12
+	KMOVW           R12, K1
+	MOVQ            pass_AheadSrc+160(FP), R11
+	ADDQ            DX, R11
+	PREFETCHT1      (R11)
+	PREFETCHT1      64(R11)
+	PREFETCHT1      128(R11)
+	PREFETCHT1      192(R11)
+	MOVQ            pass_AheadDst+168(FP), R11
+	ADDQ            DX, R11
+	PREFETCHT1      (R11)
+	PREFETCHT1      64(R11)
+	PREFETCHT1      128(R11)
+	PREFETCHT1      192(R11)
+	MOVQ            pass_AheadStep+176(FP), R11
+	ADDQ            R11, DX
+	VMOVUPD.Z       (CX)(R10*8), K1, Z0
+	MOVQ            pass_SrcWrap+128(FP), R11
+	ADDQ            R10, R11
+	MOVQ            pass_SrcStride+120(FP), R12
+	ADDQ            R12, R11
+	VMOVUPD.Z       (CX)(R11*8), K1, Z1
+	ADDQ            R12, R11
+	VMOVUPD.Z       (CX)(R11*8), K1, Z2
+	ADDQ            R12, R11
+	VMOVUPD.Z       (CX)(R11*8), K1, Z3
+	ADDQ            R12, R11
+	VMOVUPD.Z       (CX)(R11*8), K1, Z4
+	ADDQ            R12, R11
+	VMOVUPD.Z       (CX)(R11*8), K1, Z5
+	ADDQ            R12, R11
+	VMOVUPD.Z       (CX)(R11*8), K1, Z6
+	ADDQ            R12, R11
+	VMOVUPD.Z       (CX)(R11*8), K1, Z7
+	VADDPD          Z4, Z0, Z8
+	VSUBPD          Z4, Z0, Z0
+	VADDPD          Z6, Z2, Z4
+	VSUBPD          Z6, Z2, Z2
+	VADDPD          Z4, Z8, Z6
+	VSUBPD          Z4, Z8, Z4
+	VPERMILPD       $0x55, Z2, Z2
+	VBROADCASTF64X2 constants<>+584(SB), Z8
+	VMOVAPD         Z0, Z9
+	VFNMADD231PD    Z8, Z2, Z9
+	VFMADD231PD     Z8, Z2, Z0
+	VADDPD          Z5, Z1, Z2
+	VSUBPD          Z5, Z1, Z1
+	VADDPD          Z7, Z3, Z5
+	VSUBPD          Z7, Z3, Z3
+	VADDPD          Z5, Z2, Z7
+	VSUBPD          Z5, Z2, Z2
+	VPERMILPD       $0x55, Z3, Z3
+	VBROADCASTF64X2 constants<>+584(SB), Z5
+	VMOVAPD         Z1, Z8
+	VFNMADD231PD    Z5, Z3, Z8
+	VFMADD231PD     Z5, Z3, Z1
+	VBROADCASTSD    constants<>+768(SB), Z3
+	VBROADCASTSD    constants<>+776(SB), Z5
+	VPERMILPD       $0x55, Z1, Z10
+	VMULPD          Z5, Z10, Z5
+	VFMADDSUB213PD  Z5, Z3, Z1
+	VPERMILPD       $0x55, Z2, Z2
+	VBROADCASTF64X2 constants<>+584(SB), Z3
+	VMULPD          Z3, Z2, Z2
+	VBROADCASTSD    constants<>+776(SB), Z3
+	VBROADCASTSD    constants<>+776(SB), Z5
+	VPERMILPD       $0x55, Z8, Z10
+	VMULPD          Z5, Z10, Z5
+	VFMADDSUB213PD  Z5, Z3, Z8
+	VADDPD          Z7, Z6, Z3
+	VSUBPD          Z7, Z6, Z5
+	VADDPD          Z1, Z0, Z6
+	VSUBPD          Z1, Z0, Z0
+	VADDPD          Z2, Z4, Z1
+	VSUBPD          Z2, Z4, Z2
+	VADDPD          Z8, Z9, Z4
+	VSUBPD          Z8, Z9, Z7
+	MOVQ            twiddles_len+56(FP), R11
+	CMPQ            R11, $+1
+	JLT             skip13
+	VBROADCASTSD    (DI), Z8
+	VBROADCASTSD    8(DI), Z9
+	VPERMILPD       $0x55, Z6, Z10
+	VMULPD          Z9, Z10, Z9
+	VFMADDSUB213PD  Z9, Z8, Z6
+	VBROADCASTSD    16(DI), Z8
+	VBROADCASTSD    24(DI), Z9
+	VPERMILPD       $0x55, Z1, Z10
+	VMULPD          Z9, Z10, Z9
+	VFMADDSUB213PD  Z9, Z8, Z1
+	VBROADCASTSD    32(DI), Z8
+	VBROADCASTSD    40(DI), Z9
+	VPERMILPD       $0x55, Z4, Z10
+	VMULPD          Z9, Z10, Z9
+	VFMADDSUB213PD  Z9, Z8, Z4
+	VBROADCASTSD    48(DI), Z8
+	VBROADCASTSD    56(DI), Z9
+	VPERMILPD       $0x55, Z5, Z10
+	VMULPD          Z9, Z10, Z9
+	VFMADDSUB213PD  Z9, Z8, Z5
+	VBROADCASTSD    64(DI), Z8
+	VBROADCASTSD    72(DI), Z9
+	VPERMILPD       $0x55, Z0, Z10
+	VMULPD          Z9, Z10, Z9
+	VFMADDSUB213PD  Z9, Z8, Z0
+	VBROADCASTSD    80(DI), Z8
+	VBROADCASTSD    88(DI), Z9
+	VPERMILPD       $0x55, Z2, Z10
+	VMULPD          Z9, Z10, Z9
+	VFMADDSUB213PD  Z9, Z8, Z2
+	VBROADCASTSD    96(DI), Z8
+	VBROADCASTSD    104(DI), Z9
+	VPERMILPD       $0x55, Z7, Z10
+	VMULPD          Z9, Z10, Z9
+	VFMADDSUB213PD  Z9, Z8, Z7
+	JMP             end12
+
+skip13:
+	CMPQ         BX, $+0
+	JEQ          skip14
+	VBROADCASTSD scale+72(FP), Z8
+	VMULPD       Z8, Z3, Z3
+	VMULPD       Z8, Z6, Z6
+	VMULPD       Z8, Z1, Z1
+	VMULPD       Z8, Z4, Z4
+	VMULPD       Z8, Z5, Z5
+	VMULPD       Z8, Z0, Z0
+	VMULPD       Z8, Z2, Z2
+	VMULPD       Z8, Z7, Z7
+
+skip14:
+end12:
+	MOVQ    R10, R11
+	MOVQ    pass_DstStride+152(FP), R12
+	VMOVUPD Z3, K1, (AX)(R11*8)
+	ADDQ    R12, R11
+	VMOVUPD Z6, K1, (AX)(R11*8)
+	ADDQ    R12, R11
+	VMOVUPD Z1, K1, (AX)(R11*8)
+	ADDQ    R12, R11
+	VMOVUPD Z4, K1, (AX)(R11*8)
+	ADDQ    R12, R11
+	VMOVUPD Z5, K1, (AX)(R11*8)
+	ADDQ    R12, R11
+	VMOVUPD Z0, K1, (AX)(R11*8)
+	ADDQ    R12, R11
+	VMOVUPD Z2, K1, (AX)(R11*8)
+	ADDQ    R12, R11
+	VMOVUPD Z7, K1, (AX)(R11*8)
+	ADDQ    $+8, R10
+	SUBQ    $+8, R9
+	CMPQ    R9, $+1
+	JGE     loop11
+
+skip10:
+	ADDQ   $+112, DI
+	MOVQ   pass_SrcStep+112(FP), R9
+	IMUL3Q $+8, R9, R9
+	ADDQ   R9, CX
+	MOVQ   pass_DstStep+144(FP), R9
+	IMUL3Q $+8, R9, R9
+	ADDQ   R9, AX
+	SUBQ   $+1, R8
+	CMPQ   R8, $+1
+	JGE    loop4
+
+skip3:
+	MOVQ   pass_SrcRow+104(FP), DI
+	MOVQ   pass_SrcStep+112(FP), R8
+	MOVQ   pass_Count+88(FP), R9
+	IMULQ  R9, R8
+	SUBQ   R8, DI
+	IMUL3Q $+8, DI, DI
+	ADDQ   DI, CX
+	MOVQ   pass_DstRow+136(FP), DI
+	MOVQ   pass_DstStep+144(FP), R8
+	MOVQ   pass_Count+88(FP), R9
+	IMULQ  R9, R8
+	SUBQ   R8, DI
+	IMUL3Q $+8, DI, DI
+	ADDQ   DI, AX
+	SUBQ   $+1, SI
+	CMPQ   SI, $+1
+	JGE    loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
+// func firstRadix8F64AVX512(dst []float64, src []float64, twiddles []float64, scale float64, pass struct{Rows int; Count int; Width int; SrcRow int; SrcStep int; SrcStride int; SrcWrap int; DstRow int; DstStep int; DstStride int; AheadSrc uintptr; AheadDst uintptr; AheadStep uintptr})
+// Requires: AVX, AVX512DQ, AVX512F, BMI2, CMOV, MMX+
+TEXT ·firstRadix8F64AVX512(SB), NOSPLIT, $0-184
+	MOVQ dst_base+0(FP), AX
+	MOVQ src_base+24(FP), CX
+	MOVQ $+0, DX
+	MOVQ pass_Rows+80(FP), BX
+	CMPQ BX, $+1
+	JLT  skip1
+
+loop2:
+	MOVQ twiddles_base+48(FP), SI
+	MOVQ AX, DI
+	MOVQ pass_Width+96(FP), R8
+	MOVQ $+0, R9
+	CMPQ R8, $+8
+	JLT  skip3
+
+loop4:
+	MOVQ            pass_AheadSrc+160(FP), R10
+	ADDQ            DX, R10
+	PREFETCHT1      (R10)
+	PREFETCHT1      64(R10)
+	PREFETCHT1      128(R10)
+	PREFETCHT1      192(R10)
+	MOVQ            pass_AheadDst+168(FP), R10
+	ADDQ            DX, R10
+	PREFETCHT1      (R10)
+	PREFETCHT1      64(R10)
+	PREFETCHT1      128(R10)
+	PREFETCHT1      192(R10)
+	MOVQ            pass_AheadStep+176(FP), R10
+	ADDQ            R10, DX
+	VMOVUPS         (CX)(R9*8), Z0
+	MOVQ            pass_SrcWrap+128(FP), R10
+	ADDQ            R9, R10
+	MOVQ            pass_SrcStride+120(FP), R11
+	ADDQ            R11, R10
+	VMOVUPS         (CX)(R10*8), Z1
+	ADDQ            R11, R10
+	VMOVUPS         (CX)(R10*8), Z2
+	ADDQ            R11, R10
+	VMOVUPS         (CX)(R10*8), Z3
+	ADDQ            R11, R10
+	VMOVUPS         (CX)(R10*8), Z4
+	ADDQ            R11, R10
+	VMOVUPS         (CX)(R10*8), Z5
+	ADDQ            R11, R10
+	VMOVUPS         (CX)(R10*8), Z6
+	ADDQ            R11, R10
+	VMOVUPS         (CX)(R10*8), Z7
+	VADDPD          Z4, Z0, Z8
+	VSUBPD          Z4, Z0, Z0
+	VADDPD          Z6, Z2, Z4
+	VSUBPD          Z6, Z2, Z2
+	VADDPD          Z4, Z8, Z6
+	VSUBPD          Z4, Z8, Z4
+	VPERMILPD       $0x55, Z2, Z2
+	VBROADCASTF64X2 constants<>+584(SB), Z8
+	VMOVAPD         Z0, Z9
+	VFNMADD231PD    Z8, Z2, Z9
+	VFMADD231PD     Z8, Z2, Z0
+	VADDPD          Z5, Z1, Z2
+	VSUBPD          Z5, Z1, Z1
+	VADDPD          Z7, Z3, Z5
+	VSUBPD          Z7, Z3, Z3
+	VADDPD          Z5, Z2, Z7
+	VSUBPD          Z5, Z2, Z2
+	VPERMILPD       $0x55, Z3, Z3
+	VBROADCASTF64X2 constants<>+584(SB), Z5
+	VMOVAPD         Z1, Z8
+	VFNMADD231PD    Z5, Z3, Z8
+	VFMADD231PD     Z5, Z3, Z1
+	VBROADCASTSD    constants<>+768(SB), Z3
+	VBROADCASTSD    constants<>+776(SB), Z5
+	VPERMILPD       $0x55, Z1, Z10
+	VMULPD          Z5, Z10, Z5
+	VFMADDSUB213PD  Z5, Z3, Z1
+	VPERMILPD       $0x55, Z2, Z2
+	VBROADCASTF64X2 constants<>+584(SB), Z3
+	VMULPD          Z3, Z2, Z2
+	VBROADCASTSD    constants<>+776(SB), Z3
+	VBROADCASTSD    constants<>+776(SB), Z5
+	VPERMILPD       $0x55, Z8, Z10
+	VMULPD          Z5, Z10, Z5
+	VFMADDSUB213PD  Z5, Z3, Z8
+	VADDPD          Z7, Z6, Z3
+	VSUBPD          Z7, Z6, Z5
+	VADDPD          Z1, Z0, Z6
+	VSUBPD          Z1, Z0, Z0
+	VADDPD          Z2, Z4, Z1
+	VSUBPD          Z2, Z4, Z2
+	VADDPD          Z8, Z9, Z4
+	VSUBPD          Z8, Z9, Z7
+	VMOVDDUP        (SI), Z8
+	VPERMILPD       $0xff, (SI), Z9
+	VPERMILPD       $0x55, Z6, Z10
+	VMULPD          Z9, Z10, Z9
+	VFMADDSUB213PD  Z9, Z8, Z6
+	VMOVDDUP        64(SI), Z8
+	VPERMILPD       $0xff, 64(SI), Z9
+	VPERMILPD       $0x55, Z1, Z10
+	VMULPD          Z9, Z10, Z9
+	VFMADDSUB213PD  Z9, Z8, Z1
+	VMOVDDUP        128(SI), Z8
+	VPERMILPD       $0xff, 128(SI), Z9
+	VPERMILPD       $0x55, Z4, Z10
+	VMULPD          Z9, Z10, Z9
+	VFMADDSUB213PD  Z9, Z8, Z4
+	VMOVDDUP        192(SI), Z8
+	VPERMILPD       $0xff, 192(SI), Z9
+	VPERMILPD       $0x55, Z5, Z10
+	VMULPD          Z9, Z10, Z9
+	VFMADDSUB213PD  Z9, Z8, Z5
+	VMOVDDUP        256(SI), Z8
+	VPERMILPD       $0xff, 256(SI), Z9
+	VPERMILPD       $0x55, Z0, Z10
+	VMULPD          Z9, Z10, Z9
+	VFMADDSUB213PD  Z9, Z8, Z0
+	VMOVDDUP        320(SI), Z8
+	VPERMILPD       $0xff, 320(SI), Z9
+	VPERMILPD       $0x55, Z2, Z10
+	VMULPD          Z9, Z10, Z9
+	VFMADDSUB213PD  Z9, Z8, Z2
+	VMOVDDUP        384(SI), Z8
+	VPERMILPD       $0xff, 384(SI), Z9
+	VPERMILPD       $0x55, Z7, Z10
+	VMULPD          Z9, Z10, Z9
+	VFMADDSUB213PD  Z9, Z8, Z7
+	VSHUFF32X4      $0x88, Z6, Z3, Z8
+	VSHUFF32X4      $0xdd, Z6, Z3, Z3
+	VSHUFF32X4      $0x88, Z4, Z1, Z6
+	VSHUFF32X4      $0xdd, Z4, Z1, Z1
+	VSHUFF32X4      $0x88, Z6, Z8, Z4
+	VSHUFF32X4      $0xdd, Z6, Z8, Z6
+	VSHUFF32X4      $0x88, Z1, Z3, Z8
+	VSHUFF32X4      $0xdd, Z1, Z3, Z1
+	VMOVUPS         Z4, (DI)
+	VMOVUPS         Z8, 128(DI)
+	VMOVUPS         Z6, 256(DI)
+	VMOVUPS         Z1, 384(DI)
+	VSHUFF32X4      $0x88, Z0, Z5, Z1
+	VSHUFF32X4      $0xdd, Z0, Z5, Z0
+	VSHUFF32X4      $0x88, Z7, Z2, Z3
+	VSHUFF32X4      $0xdd, Z7, Z2, Z2
+	VSHUFF32X4      $0x88, Z3, Z1, Z4
+	VSHUFF32X4      $0xdd, Z3, Z1, Z1
+	VSHUFF32X4      $0x88, Z2, Z0, Z3
+	VSHUFF32X4      $0xdd, Z2, Z0, Z0
+	VMOVUPS         Z4, 64(DI)
+	VMOVUPS         Z3, 192(DI)
+	VMOVUPS         Z1, 320(DI)
+	VMOVUPS         Z0, 448(DI)
+	ADDQ            $+448, SI
+	ADDQ            $+512, DI
+	ADDQ            $+8, R9
+	SUBQ            $+8, R8
+	CMPQ            R8, $+8
+	JGE             loop4
+
+skip3:
+	CMPQ R8, $+1
+	JLT  skip5
+
+loop6:
+	MOVQ            $+8, R10
+	CMPQ            R8, R10
+	CMOVQLT         R8, R10
+	MOVQ            $-1, R11
+	BZHIQ           R10, R11, R11
+	KMOVW           R11, K1
+	MOVQ            pass_AheadSrc+160(FP), R10
+	ADDQ            DX, R10
+	PREFETCHT1      (R10)
+	PREFETCHT1      64(R10)
+	PREFETCHT1      128(R10)
+	PREFETCHT1      192(R10)
+	MOVQ            pass_AheadDst+168(FP), R10
+	ADDQ            DX, R10
+	PREFETCHT1      (R10)
+	PREFETCHT1      64(R10)
+	PREFETCHT1      128(R10)
+	PREFETCHT1      192(R10)
+	MOVQ            pass_AheadStep+176(FP), R10
+	ADDQ            R10, DX
+	VMOVUPD.Z       (CX)(R9*8), K1, Z0
+	MOVQ            pass_SrcWrap+128(FP), R10
+	ADDQ            R9, R10
+	MOVQ            pass_SrcStride+120(FP), R11
+	ADDQ            R11, R10
+	VMOVUPD.Z       (CX)(R10*8), K1, Z1
+	ADDQ            R11, R10
+	VMOVUPD.Z       (CX)(R10*8), K1, Z2
+	ADDQ            R11, R10
+	VMOVUPD.Z       (CX)(R10*8), K1, Z3
+	ADDQ            R11, R10
+	VMOVUPD.Z       (CX)(R10*8), K1, Z4
+	ADDQ            R11, R10
+	VMOVUPD.Z       (CX)(R10*8), K1, Z5
+	ADDQ            R11, R10
+	VMOVUPD.Z       (CX)(R10*8), K1, Z6
+	ADDQ            R11, R10
+	VMOVUPD.Z       (CX)(R10*8), K1, Z7
+	VADDPD          Z4, Z0, Z8
+	VSUBPD          Z4, Z0, Z0
+	VADDPD          Z6, Z2, Z4
+	VSUBPD          Z6, Z2, Z2
+	VADDPD          Z4, Z8, Z6
+	VSUBPD          Z4, Z8, Z4
+	VPERMILPD       $0x55, Z2, Z2
+	VBROADCASTF64X2 constants<>+584(SB), Z8
+	VMOVAPD         Z0, Z9
+	VFNMADD231PD    Z8, Z2, Z9
+	VFMADD231PD     Z8, Z2, Z0
+	VADDPD          Z5, Z1, Z2
+	VSUBPD          Z5, Z1, Z1
+	VADDPD          Z7, Z3, Z5
+	VSUBPD          Z7, Z3, Z3
+	VADDPD          Z5, Z2, Z7
+	VSUBPD          Z5, Z2, Z2
+	VPERMILPD       $0x55, Z3, Z3
+	VBROADCASTF64X2 constants<>+584(SB), Z5
+	VMOVAPD         Z1, Z8
+	VFNMADD231PD    Z5, Z3, Z8
+	VFMADD231PD     Z5, Z3, Z1
+	VBROADCASTSD    constants<>+768(SB), Z3
+	VBROADCASTSD    constants<>+776(SB), Z5
+	VPERMILPD       $0x55, Z1, Z10
+	VMULPD          Z5, Z10, Z5
+	VFMADDSUB213PD  Z5, Z3, Z1
+	VPERMILPD       $0x55, Z2, Z2
+	VBROADCASTF64X2 constants<>+584(SB), Z3
+	VMULPD          Z3, Z2, Z2
+	VBROADCASTSD    constants<>+776(SB), Z3
+	VBROADCASTSD    constants<>+776(SB), Z5
+	VPERMILPD       $0x55, Z8, Z10
+	VMULPD          Z5, Z10, Z5
+	VFMADDSUB213PD  Z5, Z3, Z8
+	VADDPD          Z7, Z6, Z3
+	VSUBPD          Z7, Z6, Z5
+	VADDPD          Z1, Z0, Z6
+	VSUBPD          Z1, Z0, Z0
+	VADDPD          Z2, Z4, Z1
+	VSUBPD          Z2, Z4, Z2
+	VADDPD          Z8, Z9, Z4
+	VSUBPD          Z8, Z9, Z7
+	VMOVDDUP        (SI), Z8
+	VPERMILPD       $0xff, (SI), Z9
+	VPERMILPD       $0x55, Z6, Z10
+	VMULPD          Z9, Z10, Z9
+	VFMADDSUB213PD  Z9, Z8, Z6
+	VMOVDDUP        64(SI), Z8
+	VPERMILPD       $0xff, 64(SI), Z9
+	VPERMILPD       $0x55, Z1, Z10
+	VMULPD          Z9, Z10, Z9
+	VFMADDSUB213PD  Z9, Z8, Z1
+	VMOVDDUP        128(SI), Z8
+	VPERMILPD       $0xff, 128(SI), Z9
+	VPERMILPD       $0x55, Z4, Z10
+	VMULPD          Z9, Z10, Z9
+	VFMADDSUB213PD  Z9, Z8, Z4
+	VMOVDDUP        192(SI), Z8
+	VPERMILPD       $0xff, 192(SI), Z9
+	VPERMILPD       $0x55, Z5, Z10
+	VMULPD          Z9, Z10, Z9
+	VFMADDSUB213PD  Z9, Z8, Z5
+	VMOVDDUP        256(SI), Z8
+	VPERMILPD       $0xff, 256(SI), Z9
+	VPERMILPD       $0x55, Z0, Z10
+	VMULPD          Z9, Z10, Z9
+	VFMADDSUB213PD  Z9, Z8, Z0
+	VMOVDDUP        320(SI), Z8
+	VPERMILPD       $0xff, 320(SI), Z9
+	VPERMILPD       $0x55, Z2, Z10
+	VMULPD          Z9, Z10, Z9
+	VFMADDSUB213PD  Z9, Z8, Z2
+	VMOVDDUP        384(SI), Z8
+	VPERMILPD       $0xff, 384(SI), Z9
+	VPERMILPD       $0x55, Z7, Z10
+	VMULPD          Z9, Z10, Z9
+	VFMADDSUB213PD  Z9, Z8, Z7
+	VSHUFF32X4      $0x88, Z6, Z3, Z8
+	VSHUFF32X4      $0xdd, Z6, Z3, Z3
+	VSHUFF32X4      $0x88, Z4, Z1, Z6
+	VSHUFF32X4      $0xdd, Z4, Z1, Z1
+	VSHUFF32X4      $0x88, Z6, Z8, Z4
+	VSHUFF32X4      $0xdd, Z6, Z8, Z6
+	VSHUFF32X4      $0x88, Z1, Z3, Z8
+	VSHUFF32X4      $0xdd, Z1, Z3, Z1
+	CMPQ            R8, $+1
+	JLT             skip7
+	VMOVUPS         Z4, (DI)
+
+skip7:
+	CMPQ    R8, $+3
+	JLT     skip8
+	VMOVUPS Z8, 128(DI)
+
+skip8:
+	CMPQ    R8, $+5
+	JLT     skip9
+	VMOVUPS Z6, 256(DI)
+
+skip9:
+	CMPQ    R8, $+7
+	JLT     skip10
+	VMOVUPS Z1, 384(DI)
+
+skip10:
+	VSHUFF32X4 $0x88, Z0, Z5, Z1
+	VSHUFF32X4 $0xdd, Z0, Z5, Z0
+	VSHUFF32X4 $0x88, Z7, Z2, Z3
+	VSHUFF32X4 $0xdd, Z7, Z2, Z2
+	VSHUFF32X4 $0x88, Z3, Z1, Z4
+	VSHUFF32X4 $0xdd, Z3, Z1, Z1
+	VSHUFF32X4 $0x88, Z2, Z0, Z3
+	VSHUFF32X4 $0xdd, Z2, Z0, Z0
+	CMPQ       R8, $+1
+	JLT        skip11
+	VMOVUPS    Z4, 64(DI)
+
+skip11:
+	CMPQ    R8, $+3
+	JLT     skip12
+	VMOVUPS Z3, 192(DI)
+
+skip12:
+	CMPQ    R8, $+5
+	JLT     skip13
+	VMOVUPS Z1, 320(DI)
+
+skip13:
+	CMPQ    R8, $+7
+	JLT     skip14
+	VMOVUPS Z0, 448(DI)
+
+skip14:
+	ADDQ $+448, SI
+	ADDQ $+512, DI
+	ADDQ $+8, R9
+	SUBQ $+8, R8
+	CMPQ R8, $+1
+	JGE  loop6
+
+skip5:
+	MOVQ   pass_SrcRow+104(FP), SI
+	IMUL3Q $+8, SI, SI
+	ADDQ   SI, CX
+	MOVQ   pass_DstRow+136(FP), SI
+	IMUL3Q $+8, SI, SI
+	ADDQ   SI, AX
+	SUBQ   $+1, BX
+	CMPQ   BX, $+1
+	JGE    loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
+// func radix9F64AVX512(dst []float64, src []float64, twiddles []float64, scale float64, pass struct{Rows int; Count int; Width int; SrcRow int; SrcStep int; SrcStride int; SrcWrap int; DstRow int; DstStep int; DstStride int; AheadSrc uintptr; AheadDst uintptr; AheadStep uintptr})
+// Requires: AVX, AVX512DQ, AVX512F, BMI2, CMOV, MMX+
+TEXT ·radix9F64AVX512(SB), NOSPLIT, $0-184
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         src_base+24(FP), CX
+	MOVQ         $+0, DX
+	VBROADCASTSD scale+72(FP), Z0
+	VBROADCASTSD constants<>+552(SB), Z1
+	VCMPPD       $0x04, Z1, Z0, K1
+	KMOVW        K1, BX
+	MOVQ         pass_Rows+80(FP), SI
+	CMPQ         SI, $+1
+	JLT          skip1
+
+loop2:
+	MOVQ twiddles_base+48(FP), DI
+	MOVQ pass_Count+88(FP), R8
+	CMPQ R8, $+1
+	JLT  skip3
+
+loop4:
+	MOVQ pass_Width+96(FP), R9
+	MOVQ $+0, R10
+	CMPQ R9, $+8
+	JLT  skip5
+
+loop6:
+	MOVQ            pass_AheadSrc+160(FP), R11
+	ADDQ            DX, R11
+	PREFETCHT1      (R11)
+	PREFETCHT1      64(R11)
+	PREFETCHT1      128(R11)
+	PREFETCHT1      192(R11)
+	PREFETCHT1      256(R11)
+	MOVQ            pass_AheadDst+168(FP), R11
+	ADDQ            DX, R11
+	PREFETCHT1      (R11)
+	PREFETCHT1      64(R11)
+	PREFETCHT1      128(R11)
+	PREFETCHT1      192(R11)
+	PREFETCHT1      256(R11)
+	MOVQ            pass_AheadStep+176(FP), R11
+	ADDQ            R11, DX
+	VMOVUPS         (CX)(R10*8), Z0
+	MOVQ            pass_SrcWrap+128(FP), R11
+	ADDQ            R10, R11
+	MOVQ            pass_SrcStride+120(FP), R12
+	ADDQ            R12, R11
+	VMOVUPS         (CX)(R11*8), Z1
+	ADDQ            R12, R11
+	VMOVUPS         (CX)(R11*8), Z2
+	ADDQ            R12, R11
+	VMOVUPS         (CX)(R11*8), Z3
+	ADDQ            R12, R11
+	VMOVUPS         (CX)(R11*8), Z4
+	ADDQ            R12, R11
+	VMOVUPS         (CX)(R11*8), Z5
+	ADDQ            R12, R11
+	VMOVUPS         (CX)(R11*8), Z6
+	ADDQ            R12, R11
+	VMOVUPS         (CX)(R11*8), Z7
+	ADDQ            R12, R11
+	VMOVUPS         (CX)(R11*8), Z8
+	VADDPD          Z6, Z3, Z9
+	VSUBPD          Z6, Z3, Z3
+	VPERMILPD       $0x55, Z3, Z3
+	VBROADCASTSD    constants<>+560(SB), Z6
+	VMOVAPD         Z0, Z10
+	VFMADD231PD     Z6, Z9, Z10
+	VBROADCASTF64X2 constants<>+568(SB), Z6
+	VMULPD          Z6, Z3, Z3
+	VADDPD          Z3, Z10, Z6
+	VSUBPD          Z3, Z10, Z3
+	VADDPD          Z9, Z0, Z0
+	VADDPD          Z7, Z4, Z9
+	VSUBPD          Z7, Z4, Z4
+	VPERMILPD       $0x55, Z4, Z4
+	VBROADCASTSD    constants<>+560(SB), Z7
+	VMOVAPD         Z1, Z10
+	VFMADD231PD     Z7, Z9, Z10
+	VBROADCASTF64X2 constants<>+568(SB), Z7
+	VMULPD          Z7, Z4, Z4
+	VADDPD          Z4, Z10, Z7
+	VSUBPD          Z4, Z10, Z4
+	VADDPD          Z9, Z1, Z1
+	VBROADCASTSD    constants<>+784(SB), Z9
+	VBROADCASTSD    constants<>+792(SB), Z10
+	VPERMILPD       $0x55, Z7, Z11
+	VMULPD          Z10, Z11, Z10
+	VFMADDSUB213PD  Z10, Z9, Z7
+	VBROADCASTSD    constants<>+800(SB), Z9
+	VBROADCASTSD    constants<>+808(SB), Z10
+	VPERMILPD       $0x55, Z4, Z11
+	VMULPD          Z10, Z11, Z10
+	VFMADDSUB213PD  Z10, Z9, Z4
+	VADDPD          Z8, Z5, Z9
+	VSUBPD          Z8, Z5, Z5
+	VPERMILPD       $0x55, Z5, Z5
+	VBROADCASTSD    constants<>+560(SB), Z8
+	VMOVAPD         Z2, Z10
+	VFMADD231PD     Z8, Z9, Z10
+	VBROADCASTF64X2 constants<>+568(SB), Z8
+	VMULPD          Z8, Z5, Z5
+	VADDPD          Z5, Z10, Z8
+	VSUBPD          Z5, Z10, Z5
+	VADDPD          Z9, Z2, Z2
+	VBROADCASTSD    constants<>+800(SB), Z9
+	VBROADCASTSD    constants<>+808(SB), Z10
+	VPERMILPD       $0x55, Z8, Z11
+	VMULPD          Z10, Z11, Z10
+	VFMADDSUB213PD  Z10, Z9, Z8
+	VBROADCASTSD    constants<>+816(SB), Z9
+	VBROADCASTSD    constants<>+824(SB), Z10
+	VPERMILPD       $0x55, Z5, Z11
+	VMULPD          Z10, Z11, Z10
+	VFMADDSUB213PD  Z10, Z9, Z5
+	VADDPD          Z2, Z1, Z9
+	VSUBPD          Z2, Z1, Z1
+	VPERMILPD       $0x55, Z1, Z1
+	VBROADCASTSD    constants<>+560(SB), Z2
+	VMOVAPD         Z0, Z10
+	VFMADD231PD     Z2, Z9, Z10
+	VBROADCASTF64X2 constants<>+568(SB), Z2
+	VMULPD          Z2, Z1, Z1
+	VADDPD          Z1, Z10, Z2
+	VSUBPD          Z1, Z10, Z1
+	VADDPD          Z9, Z0, Z0
+	VADDPD          Z8, Z7, Z9
+	VSUBPD          Z8, Z7, Z7
+	VPERMILPD       $0x55, Z7, Z7
+	VBROADCASTSD    constants<>+560(SB), Z8
+	VMOVAPD         Z6, Z10
+	VFMADD231PD     Z8, Z9, Z10
+	VBROADCASTF64X2 constants<>+568(SB), Z8
+	VMULPD          Z8, Z7, Z7
+	VADDPD          Z7, Z10, Z8
+	VSUBPD          Z7, Z10, Z7
+	VADDPD          Z9, Z6, Z6
+	VADDPD          Z5, Z4, Z9
+	VSUBPD          Z5, Z4, Z4
+	VPERMILPD       $0x55, Z4, Z4
+	VBROADCASTSD    constants<>+560(SB), Z5
+	VMOVAPD         Z3, Z10
+	VFMADD231PD     Z5, Z9, Z10
+	VBROADCASTF64X2 constants<>+568(SB), Z5
+	VMULPD          Z5, Z4, Z4
+	VADDPD          Z4, Z10, Z5
+	VSUBPD          Z4, Z10, Z4
+	VADDPD          Z9, Z3, Z3
+	MOVQ            twiddles_len+56(FP), R11
+	CMPQ            R11, $+1
+	JLT             skip8
+	VBROADCASTSD    (DI), Z9
+	VBROADCASTSD    8(DI), Z10
+	VPERMILPD       $0x55, Z6, Z11
+	VMULPD          Z10, Z11, Z10
+	VFMADDSUB213PD  Z10, Z9, Z6
+	VBROADCASTSD    16(DI), Z9
+	VBROADCASTSD    24(DI), Z10
+	VPERMILPD       $0x55, Z3, Z11
+	VMULPD          Z10, Z11, Z10
+	VFMADDSUB213PD  Z10, Z9, Z3
+	VBROADCASTSD    32(DI), Z9
+	VBROADCASTSD    40(DI), Z10
+	VPERMILPD       $0x55, Z2, Z11
+	VMULPD          Z10, Z11, Z10
+	VFMADDSUB213PD  Z10, Z9, Z2
+	VBROADCASTSD    48(DI), Z9
+	VBROADCASTSD    56(DI), Z10
+	VPERMILPD       $0x55, Z8, Z11
+	VMULPD          Z10, Z11, Z10
+	VFMADDSUB213PD  Z10, Z9, Z8
+	VBROADCASTSD    64(DI), Z9
+	VBROADCASTSD    72(DI), Z10
+	VPERMILPD       $0x55, Z5, Z11
+	VMULPD          Z10, Z11, Z10
+	VFMADDSUB213PD  Z10, Z9, Z5
+	VBROADCASTSD    80(DI), Z9
+	VBROADCASTSD    88(DI), Z10
+	VPERMILPD       $0x55, Z1, Z11
+	VMULPD          Z10, Z11, Z10
+	VFMADDSUB213PD  Z10, Z9, Z1
+	VBROADCASTSD    96(DI), Z9
+	VBROADCASTSD    104(DI), Z10
+	VPERMILPD       $0x55, Z7, Z11
+	VMULPD          Z10, Z11, Z10
+	VFMADDSUB213PD  Z10, Z9, Z7
+	VBROADCASTSD    112(DI), Z9
+	VBROADCASTSD    120(DI), Z10
+	VPERMILPD       $0x55, Z4, Z11
+	VMULPD          Z10, Z11, Z10
+	VFMADDSUB213PD  Z10, Z9, Z4
+	JMP             end7
+
+skip8:
+	CMPQ         BX, $+0
+	JEQ          skip9
+	VBROADCASTSD scale+72(FP), Z9
+	VMULPD       Z9, Z0, Z0
+	VMULPD       Z9, Z6, Z6
+	VMULPD       Z9, Z3, Z3
+	VMULPD       Z9, Z2, Z2
+	VMULPD       Z9, Z8, Z8
+	VMULPD       Z9, Z5, Z5
+	VMULPD       Z9, Z1, Z1
+	VMULPD       Z9, Z7, Z7
+	VMULPD       Z9, Z4, Z4
+
+skip9:
+end7:
+	MOVQ    R10, R11
+	MOVQ    pass_DstStride+152(FP), R12
+	VMOVUPS Z0, (AX)(R11*8)
+	ADDQ    R12, R11
+	VMOVUPS Z6, (AX)(R11*8)
+	ADDQ    R12, R11
+	VMOVUPS Z3, (AX)(R11*8)
+	ADDQ    R12, R11
+	VMOVUPS Z2, (AX)(R11*8)
+	ADDQ    R12, R11
+	VMOVUPS Z8, (AX)(R11*8)
+	ADDQ    R12, R11
+	VMOVUPS Z5, (AX)(R11*8)
+	ADDQ    R12, R11
+	VMOVUPS Z1, (AX)(R11*8)
+	ADDQ    R12, R11
+	VMOVUPS Z7, (AX)(R11*8)
+	ADDQ    R12, R11
+	VMOVUPS Z4, (AX)(R11*8)
+	ADDQ    $+8, R10
+	SUBQ    $+8, R9
+	CMPQ    R9, $+8
+	JGE     loop6
+
+skip5:
+	CMPQ R9, $+1
+	JLT  skip10
+
+loop11:
+	MOVQ            $+8, R11
+	CMPQ            R9, R11
+	CMOVQLT         R9, R11
+	MOVQ            $-1, R12
+	BZHIQ           R11, R12, R12
+	KMOVW           R12, K1
+	MOVQ            pass_AheadSrc+160(FP), R11
+	ADDQ            DX, R11
+	PREFETCHT1      (R11)
+	PREFETCHT1      64(R11)
+	PREFETCHT1      128(R11)
+	PREFETCHT1      192(R11)
+	PREFETCHT1      256(R11)
+	MOVQ            pass_AheadDst+168(FP), R11
+	ADDQ            DX, R11
+	PREFETCHT1      (R11)
+	PREFETCHT1      64(R11)
+	PREFETCHT1      128(R11)
+	PREFETCHT1      192(R11)
+	PREFETCHT1      256(R11)
+	MOVQ            pass_AheadStep+176(FP), R11
+	ADDQ            R11, DX
+	VMOVUPD.Z       (CX)(R10*8), K1, Z0
+	MOVQ            pass_SrcWrap+128(FP), R11
+	ADDQ            R10, R11
+	MOVQ            pass_SrcStride+120(FP), R12
+	ADDQ            R12, R11
+	VMOVUPD.Z       (CX)(R11*8), K1, Z1
+	ADDQ            R12, R11
+	VMOVUPD.Z       (CX)(R11*8), K1, Z2
+	ADDQ            R12, R11
+	VMOVUPD.Z       (CX)(R11*8), K1, Z3
+	ADDQ            R12, R11
+	VMOVUPD.Z       (CX)(R11*8), K1, Z4
+	ADDQ            R12, R11
+	VMOVUPD.Z       (CX)(R11*8), K1, Z5
+	ADDQ            R12, R11
+	VMOVUPD.Z       (CX)(R11*8), K1, Z6
+	ADDQ            R12, R11
+	VMOVUPD.Z       (CX)(R11*8), K1, Z7
+	ADDQ            R12, R11
+	VMOVUPD.Z       (CX)(R11*8), K1, Z8
+	VADDPD          Z6, Z3, Z9
+	VSUBPD          Z6, Z3, Z3
+	VPERMILPD       $0x55, Z3, Z3
+	VBROADCASTSD    constants<>+560(SB), Z6
+	VMOVAPD         Z0, Z10
+	VFMADD231PD     Z6, Z9, Z10
+	VBROADCASTF64X2 constants<>+568(SB), Z6
+	VMULPD          Z6, Z3, Z3
+	VADDPD          Z3, Z10, Z6
+	VSUBPD          Z3, Z10, Z3
+	VADDPD          Z9, Z0, Z0
+	VADDPD          Z7, Z4, Z9
+	VSUBPD          Z7, Z4, Z4
+	VPERMILPD       $0x55, Z4, Z4
+	VBROADCASTSD    constants<>+560(SB), Z7
+	VMOVAPD         Z1, Z10
+	VFMADD231PD     Z7, Z9, Z10
+	VBROADCASTF64X2 constants<>+568(SB), Z7
+	VMULPD          Z7, Z4, Z4
+	VADDPD          Z4, Z10, Z7
+	VSUBPD          Z4, Z10, Z4
+	VADDPD          Z9, Z1, Z1
+	VBROADCASTSD    constants<>+784(SB), Z9
+	VBROADCASTSD    constants<>+792(SB), Z10
+	VPERMILPD       $0x55, Z7, Z11
+	VMULPD          Z10, Z11, Z10
+	VFMADDSUB213PD  Z10, Z9, Z7
+	VBROADCASTSD    constants<>+800(SB), Z9
+	VBROADCASTSD    constants<>+808(SB), Z10
+	VPERMILPD       $0x55, Z4, Z11
+	VMULPD          Z10, Z11, Z10
+	VFMADDSUB213PD  Z10, Z9, Z4
+	VADDPD          Z8, Z5, Z9
+	VSUBPD          Z8, Z5, Z5
+	VPERMILPD       $0x55, Z5, Z5
+	VBROADCASTSD    constants<>+560(SB), Z8
+	VMOVAPD         Z2, Z10
+	VFMADD231PD     Z8, Z9, Z10
+	VBROADCASTF64X2 constants<>+568(SB), Z8
+	VMULPD          Z8, Z5, Z5
+	VADDPD          Z5, Z10, Z8
+	VSUBPD          Z5, Z10, Z5
+	VADDPD          Z9, Z2, Z2
+	VBROADCASTSD    constants<>+800(SB), Z9
+	VBROADCASTSD    constants<>+808(SB), Z10
+	VPERMILPD       $0x55, Z8, Z11
+	VMULPD          Z10, Z11, Z10
+	VFMADDSUB213PD  Z10, Z9, Z8
+	VBROADCASTSD    constants<>+816(SB), Z9
+	VBROADCASTSD    constants<>+824(SB), Z10
+	VPERMILPD       $0x55, Z5, Z11
+	VMULPD          Z10, Z11, Z10
+	VFMADDSUB213PD  Z10, Z9, Z5
+	VADDPD          Z2, Z1, Z9
+	VSUBPD          Z2, Z1, Z1
+	VPERMILPD       $0x55, Z1, Z1
+	VBROADCASTSD    constants<>+560(SB), Z2
+	VMOVAPD         Z0, Z10
+	VFMADD231PD     Z2, Z9, Z10
+	VBROADCASTF64X2 constants<>+568(SB), Z2
+	VMULPD          Z2, Z1, Z1
+	VADDPD          Z1, Z10, Z2
+	VSUBPD          Z1, Z10, Z1
+	VADDPD          Z9, Z0, Z0
+	VADDPD          Z8, Z7, Z9
+	VSUBPD          Z8, Z7, Z7
+	VPERMILPD       $0x55, Z7, Z7
+	VBROADCASTSD    constants<>+560(SB), Z8
+	VMOVAPD         Z6, Z10
+	VFMADD231PD     Z8, Z9, Z10
+	VBROADCASTF64X2 constants<>+568(SB), Z8
+	VMULPD          Z8, Z7, Z7
+	VADDPD          Z7, Z10, Z8
+	VSUBPD          Z7, Z10, Z7
+	VADDPD          Z9, Z6, Z6
+	VADDPD          Z5, Z4, Z9
+	VSUBPD          Z5, Z4, Z4
+	VPERMILPD       $0x55, Z4, Z4
+	VBROADCASTSD    constants<>+560(SB), Z5
+	VMOVAPD         Z3, Z10
+	VFMADD231PD     Z5, Z9, Z10
+	VBROADCASTF64X2 constants<>+568(SB), Z5
+	VMULPD          Z5, Z4, Z4
+	VADDPD          Z4, Z10, Z5
+	VSUBPD          Z4, Z10, Z4
+	VADDPD          Z9, Z3, Z3
+	MOVQ            twiddles_len+56(FP), R11
+	CMPQ            R11, $+1
+	JLT             skip13
+	VBROADCASTSD    (DI), Z9
+	VBROADCASTSD    8(DI), Z10
+	VPERMILPD       $0x55, Z6, Z11
+	VMULPD          Z10, Z11, Z10
+	VFMADDSUB213PD  Z10, Z9, Z6
+	VBROADCASTSD    16(DI), Z9
+	VBROADCASTSD    24(DI), Z10
+	VPERMILPD       $0x55, Z3, Z11
+	VMULPD          Z10, Z11, Z10
+	VFMADDSUB213PD  Z10, Z9, Z3
+	VBROADCASTSD    32(DI), Z9
+	VBROADCASTSD    40(DI), Z10
+	VPERMILPD       $0x55, Z2, Z11
+	VMULPD          Z10, Z11, Z10
+	VFMADDSUB213PD  Z10, Z9, Z2
+	VBROADCASTSD    48(DI), Z9
+	VBROADCASTSD    56(DI), Z10
+	VPERMILPD       $0x55, Z8, Z11
+	VMULPD          Z10, Z11, Z10
+	VFMADDSUB213PD  Z10, Z9, Z8
+	VBROADCASTSD    64(DI), Z9
+	VBROADCASTSD    72(DI), Z10
+	VPERMILPD       $0x55, Z5, Z11
+	VMULPD          Z10, Z11, Z10
+	VFMADDSUB213PD  Z10, Z9, Z5
+	VBROADCASTSD    80(DI), Z9
+	VBROADCASTSD    88(DI), Z10
+	VPERMILPD       $0x55, Z1, Z11
+	VMULPD          Z10, Z11, Z10
+	VFMADDSUB213PD  Z10, Z9, Z1
+	VBROADCASTSD    96(DI), Z9
+	VBROADCASTSD    104(DI), Z10
+	VPERMILPD       $0x55, Z7, Z11
+	VMULPD          Z10, Z11, Z10
+	VFMADDSUB213PD  Z10, Z9, Z7
+	VBROADCASTSD    112(DI), Z9
+	VBROADCASTSD    120(DI), Z10
+	VPERMILPD       $0x55, Z4, Z11
+	VMULPD          Z10, Z11, Z10
+	VFMADDSUB213PD  Z10, Z9, Z4
+	JMP             end12
+
+skip13:
+	CMPQ         BX, $+0
+	JEQ          skip14
+	VBROADCASTSD scale+72(FP), Z9
+	VMULPD       Z9, Z0, Z0
+	VMULPD       Z9, Z6, Z6
+	VMULPD       Z9, Z3, Z3
+	VMULPD       Z9, Z2, Z2
+	VMULPD       Z9, Z8, Z8
+	VMULPD       Z9, Z5, Z5
+	VMULPD       Z9, Z1, Z1
+	VMULPD       Z9, Z7, Z7
+	VMULPD       Z9, Z4, Z4
+
+skip14:
+end12:
+	MOVQ    R10, R11
+	MOVQ    pass_DstStride+152(FP), R12
+	VMOVUPD Z0, K1, (AX)(R11*8)
+	ADDQ    R12, R11
+	VMOVUPD Z6, K1, (AX)(R11*8)
+	ADDQ    R12, R11
+	VMOVUPD Z3, K1, (AX)(R11*8)
+	ADDQ    R12, R11
+	VMOVUPD Z2, K1, (AX)(R11*8)
+	ADDQ    R12, R11
+	VMOVUPD Z8, K1, (AX)(R11*8)
+	ADDQ    R12, R11
+	VMOVUPD Z5, K1, (AX)(R11*8)
+	ADDQ    R12, R11
+	VMOVUPD Z1, K1, (AX)(R11*8)
+	ADDQ    R12, R11
+	VMOVUPD Z7, K1, (AX)(R11*8)
+	ADDQ    R12, R11
+	VMOVUPD Z4, K1, (AX)(R11*8)
+	ADDQ    $+8, R10
+	SUBQ    $+8, R9
+	CMPQ    R9, $+1
+	JGE     loop11
+
+skip10:
+	ADDQ   $+128, DI
+	MOVQ   pass_SrcStep+112(FP), R9
+	IMUL3Q $+8, R9, R9
+	ADDQ   R9, CX
+	MOVQ   pass_DstStep+144(FP), R9
+	IMUL3Q $+8, R9, R9
+	ADDQ   R9, AX
+	SUBQ   $+1, R8
+	CMPQ   R8, $+1
+	JGE    loop4
+
+skip3:
+	MOVQ   pass_SrcRow+104(FP), DI
+	MOVQ   pass_SrcStep+112(FP), R8
+	MOVQ   pass_Count+88(FP), R9
+	IMULQ  R9, R8
+	SUBQ   R8, DI
+	IMUL3Q $+8, DI, DI
+	ADDQ   DI, CX
+	MOVQ   pass_DstRow+136(FP), DI
+	MOVQ   pass_DstStep+144(FP), R8
+	MOVQ   pass_Count+88(FP), R9
+	IMULQ  R9, R8
+	SUBQ   R8, DI
+	IMUL3Q $+8, DI, DI
+	ADDQ   DI, AX
+	SUBQ   $+1, SI
+	CMPQ   SI, $+1
+	JGE    loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
+// func firstRadix9F64AVX512(dst []float64, src []float64, twiddles []float64, scale float64, pass struct{Rows int; Count int; Width int; SrcRow int; SrcStep int; SrcStride int; SrcWrap int; DstRow int; DstStep int; DstStride int; AheadSrc uintptr; AheadDst uintptr; AheadStep uintptr})
+// Requires: AVX, AVX512DQ, AVX512F, BMI2, CMOV, MMX+
+TEXT ·firstRadix9F64AVX512(SB), NOSPLIT, $0-184
+	MOVQ dst_base+0(FP), AX
+	MOVQ src_base+24(FP), CX
+	MOVQ $+0, DX
+	MOVQ pass_Rows+80(FP), BX
+	CMPQ BX, $+1
+	JLT  skip1
+
+loop2:
+	MOVQ twiddles_base+48(FP), SI
+	MOVQ AX, DI
+	MOVQ pass_Width+96(FP), R8
+	MOVQ $+0, R9
+	CMPQ R8, $+8
+	JLT  skip3
+
+loop4:
+	MOVQ            pass_AheadSrc+160(FP), R10
+	ADDQ            DX, R10
+	PREFETCHT1      (R10)
+	PREFETCHT1      64(R10)
+	PREFETCHT1      128(R10)
+	PREFETCHT1      192(R10)
+	PREFETCHT1      256(R10)
+	MOVQ            pass_AheadDst+168(FP), R10
+	ADDQ            DX, R10
+	PREFETCHT1      (R10)
+	PREFETCHT1      64(R10)
+	PREFETCHT1      128(R10)
+	PREFETCHT1      192(R10)
+	PREFETCHT1      256(R10)
+	MOVQ            pass_AheadStep+176(FP), R10
+	ADDQ            R10, DX
+	VMOVUPS         (CX)(R9*8), Z0
+	MOVQ            pass_SrcWrap+128(FP), R10
+	ADDQ            R9, R10
+	MOVQ            pass_SrcStride+120(FP), R11
+	ADDQ            R11, R10
+	VMOVUPS         (CX)(R10*8), Z1
+	ADDQ            R11, R10
+	VMOVUPS         (CX)(R10*8), Z2
+	ADDQ            R11, R10
+	VMOVUPS         (CX)(R10*8), Z3
+	ADDQ            R11, R10
+	VMOVUPS         (CX)(R10*8), Z4
+	ADDQ            R11, R10
+	VMOVUPS         (CX)(R10*8), Z5
+	ADDQ            R11, R10
+	VMOVUPS         (CX)(R10*8), Z6
+	ADDQ            R11, R10
+	VMOVUPS         (CX)(R10*8), Z7
+	ADDQ            R11, R10
+	VMOVUPS         (CX)(R10*8), Z8
+	VADDPD          Z6, Z3, Z9
+	VSUBPD          Z6, Z3, Z3
+	VPERMILPD       $0x55, Z3, Z3
+	VBROADCASTSD    constants<>+560(SB), Z6
+	VMOVAPD         Z0, Z10
+	VFMADD231PD     Z6, Z9, Z10
+	VBROADCASTF64X2 constants<>+568(SB), Z6
+	VMULPD          Z6, Z3, Z3
+	VADDPD          Z3, Z10, Z6
+	VSUBPD          Z3, Z10, Z3
+	VADDPD          Z9, Z0, Z0
+	VADDPD          Z7, Z4, Z9
+	VSUBPD          Z7, Z4, Z4
+	VPERMILPD       $0x55, Z4, Z4
+	VBROADCASTSD    constants<>+560(SB), Z7
+	VMOVAPD         Z1, Z10
+	VFMADD231PD     Z7, Z9, Z10
+	VBROADCASTF64X2 constants<>+568(SB), Z7
+	VMULPD          Z7, Z4, Z4
+	VADDPD          Z4, Z10, Z7
+	VSUBPD          Z4, Z10, Z4
+	VADDPD          Z9, Z1, Z1
+	VBROADCASTSD    constants<>+784(SB), Z9
+	VBROADCASTSD    constants<>+792(SB), Z10
+	VPERMILPD       $0x55, Z7, Z11
+	VMULPD          Z10, Z11, Z10
+	VFMADDSUB213PD  Z10, Z9, Z7
+	VBROADCASTSD    constants<>+800(SB), Z9
+	VBROADCASTSD    constants<>+808(SB), Z10
+	VPERMILPD       $0x55, Z4, Z11
+	VMULPD          Z10, Z11, Z10
+	VFMADDSUB213PD  Z10, Z9, Z4
+	VADDPD          Z8, Z5, Z9
+	VSUBPD          Z8, Z5, Z5
+	VPERMILPD       $0x55, Z5, Z5
+	VBROADCASTSD    constants<>+560(SB), Z8
+	VMOVAPD         Z2, Z10
+	VFMADD231PD     Z8, Z9, Z10
+	VBROADCASTF64X2 constants<>+568(SB), Z8
+	VMULPD          Z8, Z5, Z5
+	VADDPD          Z5, Z10, Z8
+	VSUBPD          Z5, Z10, Z5
+	VADDPD          Z9, Z2, Z2
+	VBROADCASTSD    constants<>+800(SB), Z9
+	VBROADCASTSD    constants<>+808(SB), Z10
+	VPERMILPD       $0x55, Z8, Z11
+	VMULPD          Z10, Z11, Z10
+	VFMADDSUB213PD  Z10, Z9, Z8
+	VBROADCASTSD    constants<>+816(SB), Z9
+	VBROADCASTSD    constants<>+824(SB), Z10
+	VPERMILPD       $0x55, Z5, Z11
+	VMULPD          Z10, Z11, Z10
+	VFMADDSUB213PD  Z10, Z9, Z5
+	VADDPD          Z2, Z1, Z9
+	VSUBPD          Z2, Z1, Z1
+	VPERMILPD       $0x55, Z1, Z1
+	VBROADCASTSD    constants<>+560(SB), Z2
+	VMOVAPD         Z0, Z10
+	VFMADD231PD     Z2, Z9, Z10
+	VBROADCASTF64X2 constants<>+568(SB), Z2
+	VMULPD          Z2, Z1, Z1
+	VADDPD          Z1, Z10, Z2
+	VSUBPD          Z1, Z10, Z1
+	VADDPD          Z9, Z0, Z0
+	VADDPD          Z8, Z7, Z9
+	VSUBPD          Z8, Z7, Z7
+	VPERMILPD       $0x55, Z7, Z7
+	VBROADCASTSD    constants<>+560(SB), Z8
+	VMOVAPD         Z6, Z10
+	VFMADD231PD     Z8, Z9, Z10
+	VBROADCASTF64X2 constants<>+568(SB), Z8
+	VMULPD          Z8, Z7, Z7
+	VADDPD          Z7, Z10, Z8
+	VSUBPD          Z7, Z10, Z7
+	VADDPD          Z9, Z6, Z6
+	VADDPD          Z5, Z4, Z9
+	VSUBPD          Z5, Z4, Z4
+	VPERMILPD       $0x55, Z4, Z4
+	VBROADCASTSD    constants<>+560(SB), Z5
+	VMOVAPD         Z3, Z10
+	VFMADD231PD     Z5, Z9, Z10
+	VBROADCASTF64X2 constants<>+568(SB), Z5
+	VMULPD          Z5, Z4, Z4
+	VADDPD          Z4, Z10, Z5
+	VSUBPD          Z4, Z10, Z4
+	VADDPD          Z9, Z3, Z3
+	VMOVDDUP        (SI), Z9
+	VPERMILPD       $0xff, (SI), Z10
+	VPERMILPD       $0x55, Z6, Z11
+	VMULPD          Z10, Z11, Z10
+	VFMADDSUB213PD  Z10, Z9, Z6
+	VMOVDDUP        64(SI), Z9
+	VPERMILPD       $0xff, 64(SI), Z10
+	VPERMILPD       $0x55, Z3, Z11
+	VMULPD          Z10, Z11, Z10
+	VFMADDSUB213PD  Z10, Z9, Z3
+	VMOVDDUP        128(SI), Z9
+	VPERMILPD       $0xff, 128(SI), Z10
+	VPERMILPD       $0x55, Z2, Z11
+	VMULPD          Z10, Z11, Z10
+	VFMADDSUB213PD  Z10, Z9, Z2
+	VMOVDDUP        192(SI), Z9
+	VPERMILPD       $0xff, 192(SI), Z10
+	VPERMILPD       $0x55, Z8, Z11
+	VMULPD          Z10, Z11, Z10
+	VFMADDSUB213PD  Z10, Z9, Z8
+	VMOVDDUP        256(SI), Z9
+	VPERMILPD       $0xff, 256(SI), Z10
+	VPERMILPD       $0x55, Z5, Z11
+	VMULPD          Z10, Z11, Z10
+	VFMADDSUB213PD  Z10, Z9, Z5
+	VMOVDDUP        320(SI), Z9
+	VPERMILPD       $0xff, 320(SI), Z10
+	VPERMILPD       $0x55, Z1, Z11
+	VMULPD          Z10, Z11, Z10
+	VFMADDSUB213PD  Z10, Z9, Z1
+	VMOVDDUP        384(SI), Z9
+	VPERMILPD       $0xff, 384(SI), Z10
+	VPERMILPD       $0x55, Z7, Z11
+	VMULPD          Z10, Z11, Z10
+	VFMADDSUB213PD  Z10, Z9, Z7
+	VMOVDDUP        448(SI), Z9
+	VPERMILPD       $0xff, 448(SI), Z10
+	VPERMILPD       $0x55, Z4, Z11
+	VMULPD          Z10, Z11, Z10
+	VFMADDSUB213PD  Z10, Z9, Z4
+	VSHUFF32X4      $0x88, Z6, Z0, Z9
+	VSHUFF32X4      $0xdd, Z6, Z0, Z0
+	VSHUFF32X4      $0x88, Z2, Z3, Z6
+	VSHUFF32X4      $0xdd, Z2, Z3, Z2
+	VSHUFF32X4      $0x88, Z6, Z9, Z3
+	VSHUFF32X4      $0xdd, Z6, Z9, Z6
+	VSHUFF32X4      $0x88, Z2, Z0, Z9
+	VSHUFF32X4      $0xdd, Z2, Z0, Z0
+	VMOVUPS         Z3, (DI)
+	VMOVUPS         Z9, 144(DI)
+	VMOVUPS         Z6, 288(DI)
+	VMOVUPS         Z0, 432(DI)
+	VSHUFF32X4      $0x88, Z5, Z8, Z0
+	VSHUFF32X4      $0xdd, Z5, Z8, Z2
+	VSHUFF32X4      $0x88, Z7, Z1, Z3
+	VSHUFF32X4      $0xdd, Z7, Z1, Z1
+	VSHUFF32X4      $0x88, Z3, Z0, Z5
+	VSHUFF32X4      $0xdd, Z3, Z0, Z0
+	VSHUFF32X4      $0x88, Z1, Z2, Z3
+	VSHUFF32X4      $0xdd, Z1, Z2, Z1
+	VMOVUPS         Z5, 64(DI)
+	VMOVUPS         Z3, 208(DI)
+	VMOVUPS         Z0, 352(DI)
+	VMOVUPS         Z1, 496(DI)
+	VSHUFF32X4      $0x88, Z4, Z4, Z0
+	VSHUFF32X4      $0xdd, Z4, Z4, Z1
+	VSHUFF32X4      $0x88, Z4, Z4, Z2
+	VSHUFF32X4      $0xdd, Z4, Z4, Z3
+	VSHUFF32X4      $0x88, Z2, Z0, Z4
+	VSHUFF32X4      $0xdd, Z2, Z0, Z0
+	VSHUFF32X4      $0x88, Z3, Z1, Z2
+	VSHUFF32X4      $0xdd, Z3, Z1, Z1
+	MOVQ            $+2, R10
+	MOVQ            $+8, R11
+	CMPQ            R10, R11
+	CMOVQLT         R10, R11
+	MOVQ            $-1, R10
+	BZHIQ           R11, R10, R10
+	KMOVW           R10, K1
+	VMOVUPD         Z4, K1, 128(DI)
+	VMOVUPD         Z2, K1, 272(DI)
+	VMOVUPD         Z0, K1, 416(DI)
+	VMOVUPD         Z1, K1, 560(DI)
+	ADDQ            $+512, SI
+	ADDQ            $+576, DI
+	ADDQ            $+8, R9
+	SUBQ            $+8, R8
+	CMPQ            R8, $+8
+	JGE             loop4
+
+skip3:
+	CMPQ R8, $+1
+	JLT  skip5
+
+loop6:
+	MOVQ            $+8, R10
+	CMPQ            R8, R10
+	CMOVQLT         R8, R10
+	MOVQ            $-1, R11
+	BZHIQ           R10, R11, R11
+	KMOVW           R11, K1
+	MOVQ            pass_AheadSrc+160(FP), R10
+	ADDQ            DX, R10
+	PREFETCHT1      (R10)
+	PREFETCHT1      64(R10)
+	PREFETCHT1      128(R10)
+	PREFETCHT1      192(R10)
+	PREFETCHT1      256(R10)
+	MOVQ            pass_AheadDst+168(FP), R10
+	ADDQ            DX, R10
+	PREFETCHT1      (R10)
+	PREFETCHT1      64(R10)
+	PREFETCHT1      128(R10)
+	PREFETCHT1      192(R10)
+	PREFETCHT1      256(R10)
+	MOVQ            pass_AheadStep+176(FP), R10
+	ADDQ            R10, DX
+	VMOVUPD.Z       (CX)(R9*8), K1, Z0
+	MOVQ            pass_SrcWrap+128(FP), R10
+	ADDQ            R9, R10
+	MOVQ            pass_SrcStride+120(FP), R11
+	ADDQ            R11, R10
+	VMOVUPD.Z       (CX)(R10*8), K1, Z1
+	ADDQ            R11, R10
+	VMOVUPD.Z       (CX)(R10*8), K1, Z2
+	ADDQ            R11, R10
+	VMOVUPD.Z       (CX)(R10*8), K1, Z3
+	ADDQ            R11, R10
+	VMOVUPD.Z       (CX)(R10*8), K1, Z4
+	ADDQ            R11, R10
+	VMOVUPD.Z       (CX)(R10*8), K1, Z5
+	ADDQ            R11, R10
+	VMOVUPD.Z       (CX)(R10*8), K1, Z6
+	ADDQ            R11, R10
+	VMOVUPD.Z       (CX)(R10*8), K1, Z7
+	ADDQ            R11, R10
+	VMOVUPD.Z       (CX)(R10*8), K1, Z8
+	VADDPD          Z6, Z3, Z9
+	VSUBPD          Z6, Z3, Z3
+	VPERMILPD       $0x55, Z3, Z3
+	VBROADCASTSD    constants<>+560(SB), Z6
+	VMOVAPD         Z0, Z10
+	VFMADD231PD     Z6, Z9, Z10
+	VBROADCASTF64X2 constants<>+568(SB), Z6
+	VMULPD          Z6, Z3, Z3
+	VADDPD          Z3, Z10, Z6
+	VSUBPD          Z3, Z10, Z3
+	VADDPD          Z9, Z0, Z0
+	VADDPD          Z7, Z4, Z9
+	VSUBPD          Z7, Z4, Z4
+	VPERMILPD       $0x55, Z4, Z4
+	VBROADCASTSD    constants<>+560(SB), Z7
+	VMOVAPD         Z1, Z10
+	VFMADD231PD     Z7, Z9, Z10
+	VBROADCASTF64X2 constants<>+568(SB), Z7
+	VMULPD          Z7, Z4, Z4
+	VADDPD          Z4, Z10, Z7
+	VSUBPD          Z4, Z10, Z4
+	VADDPD          Z9, Z1, Z1
+	VBROADCASTSD    constants<>+784(SB), Z9
+	VBROADCASTSD    constants<>+792(SB), Z10
+	VPERMILPD       $0x55, Z7, Z11
+	VMULPD          Z10, Z11, Z10
+	VFMADDSUB213PD  Z10, Z9, Z7
+	VBROADCASTSD    constants<>+800(SB), Z9
+	VBROADCASTSD    constants<>+808(SB), Z10
+	VPERMILPD       $0x55, Z4, Z11
+	VMULPD          Z10, Z11, Z10
+	VFMADDSUB213PD  Z10, Z9, Z4
+	VADDPD          Z8, Z5, Z9
+	VSUBPD          Z8, Z5, Z5
+	VPERMILPD       $0x55, Z5, Z5
+	VBROADCASTSD    constants<>+560(SB), Z8
+	VMOVAPD         Z2, Z10
+	VFMADD231PD     Z8, Z9, Z10
+	VBROADCASTF64X2 constants<>+568(SB), Z8
+	VMULPD          Z8, Z5, Z5
+	VADDPD          Z5, Z10, Z8
+	VSUBPD          Z5, Z10, Z5
+	VADDPD          Z9, Z2, Z2
+	VBROADCASTSD    constants<>+800(SB), Z9
+	VBROADCASTSD    constants<>+808(SB), Z10
+	VPERMILPD       $0x55, Z8, Z11
+	VMULPD          Z10, Z11, Z10
+	VFMADDSUB213PD  Z10, Z9, Z8
+	VBROADCASTSD    constants<>+816(SB), Z9
+	VBROADCASTSD    constants<>+824(SB), Z10
+	VPERMILPD       $0x55, Z5, Z11
+	VMULPD          Z10, Z11, Z10
+	VFMADDSUB213PD  Z10, Z9, Z5
+	VADDPD          Z2, Z1, Z9
+	VSUBPD          Z2, Z1, Z1
+	VPERMILPD       $0x55, Z1, Z1
+	VBROADCASTSD    constants<>+560(SB), Z2
+	VMOVAPD         Z0, Z10
+	VFMADD231PD     Z2, Z9, Z10
+	VBROADCASTF64X2 constants<>+568(SB), Z2
+	VMULPD          Z2, Z1, Z1
+	VADDPD          Z1, Z10, Z2
+	VSUBPD          Z1, Z10, Z1
+	VADDPD          Z9, Z0, Z0
+	VADDPD          Z8, Z7, Z9
+	VSUBPD          Z8, Z7, Z7
+	VPERMILPD       $0x55, Z7, Z7
+	VBROADCASTSD    constants<>+560(SB), Z8
+	VMOVAPD         Z6, Z10
+	VFMADD231PD     Z8, Z9, Z10
+	VBROADCASTF64X2 constants<>+568(SB), Z8
+	VMULPD          Z8, Z7, Z7
+	VADDPD          Z7, Z10, Z8
+	VSUBPD          Z7, Z10, Z7
+	VADDPD          Z9, Z6, Z6
+	VADDPD          Z5, Z4, Z9
+	VSUBPD          Z5, Z4, Z4
+	VPERMILPD       $0x55, Z4, Z4
+	VBROADCASTSD    constants<>+560(SB), Z5
+	VMOVAPD         Z3, Z10
+	VFMADD231PD     Z5, Z9, Z10
+	VBROADCASTF64X2 constants<>+568(SB), Z5
+	VMULPD          Z5, Z4, Z4
+	VADDPD          Z4, Z10, Z5
+	VSUBPD          Z4, Z10, Z4
+	VADDPD          Z9, Z3, Z3
+	VMOVDDUP        (SI), Z9
+	VPERMILPD       $0xff, (SI), Z10
+	VPERMILPD       $0x55, Z6, Z11
+	VMULPD          Z10, Z11, Z10
+	VFMADDSUB213PD  Z10, Z9, Z6
+	VMOVDDUP        64(SI), Z9
+	VPERMILPD       $0xff, 64(SI), Z10
+	VPERMILPD       $0x55, Z3, Z11
+	VMULPD          Z10, Z11, Z10
+	VFMADDSUB213PD  Z10, Z9, Z3
+	VMOVDDUP        128(SI), Z9
+	VPERMILPD       $0xff, 128(SI), Z10
+	VPERMILPD       $0x55, Z2, Z11
+	VMULPD          Z10, Z11, Z10
+	VFMADDSUB213PD  Z10, Z9, Z2
+	VMOVDDUP        192(SI), Z9
+	VPERMILPD       $0xff, 192(SI), Z10
+	VPERMILPD       $0x55, Z8, Z11
+	VMULPD          Z10, Z11, Z10
+	VFMADDSUB213PD  Z10, Z9, Z8
+	VMOVDDUP        256(SI), Z9
+	VPERMILPD       $0xff, 256(SI), Z10
+	VPERMILPD       $0x55, Z5, Z11
+	VMULPD          Z10, Z11, Z10
+	VFMADDSUB213PD  Z10, Z9, Z5
+	VMOVDDUP        320(SI), Z9
+	VPERMILPD       $0xff, 320(SI), Z10
+	VPERMILPD       $0x55, Z1, Z11
+	VMULPD          Z10, Z11, Z10
+	VFMADDSUB213PD  Z10, Z9, Z1
+	VMOVDDUP        384(SI), Z9
+	VPERMILPD       $0xff, 384(SI), Z10
+	VPERMILPD       $0x55, Z7, Z11
+	VMULPD          Z10, Z11, Z10
+	VFMADDSUB213PD  Z10, Z9, Z7
+	VMOVDDUP        448(SI), Z9
+	VPERMILPD       $0xff, 448(SI), Z10
+	VPERMILPD       $0x55, Z4, Z11
+	VMULPD          Z10, Z11, Z10
+	VFMADDSUB213PD  Z10, Z9, Z4
+	VSHUFF32X4      $0x88, Z6, Z0, Z9
+	VSHUFF32X4      $0xdd, Z6, Z0, Z0
+	VSHUFF32X4      $0x88, Z2, Z3, Z6
+	VSHUFF32X4      $0xdd, Z2, Z3, Z2
+	VSHUFF32X4      $0x88, Z6, Z9, Z3
+	VSHUFF32X4      $0xdd, Z6, Z9, Z6
+	VSHUFF32X4      $0x88, Z2, Z0, Z9
+	VSHUFF32X4      $0xdd, Z2, Z0, Z0
+	CMPQ            R8, $+1
+	JLT             skip7
+	VMOVUPS         Z3, (DI)
+
+skip7:
+	CMPQ    R8, $+3
+	JLT     skip8
+	VMOVUPS Z9, 144(DI)
+
+skip8:
+	CMPQ    R8, $+5
+	JLT     skip9
+	VMOVUPS Z6, 288(DI)
+
+skip9:
+	CMPQ    R8, $+7
+	JLT     skip10
+	VMOVUPS Z0, 432(DI)
+
+skip10:
+	VSHUFF32X4 $0x88, Z5, Z8, Z0
+	VSHUFF32X4 $0xdd, Z5, Z8, Z2
+	VSHUFF32X4 $0x88, Z7, Z1, Z3
+	VSHUFF32X4 $0xdd, Z7, Z1, Z1
+	VSHUFF32X4 $0x88, Z3, Z0, Z5
+	VSHUFF32X4 $0xdd, Z3, Z0, Z0
+	VSHUFF32X4 $0x88, Z1, Z2, Z3
+	VSHUFF32X4 $0xdd, Z1, Z2, Z1
+	CMPQ       R8, $+1
+	JLT        skip11
+	VMOVUPS    Z5, 64(DI)
+
+skip11:
+	CMPQ    R8, $+3
+	JLT     skip12
+	VMOVUPS Z3, 208(DI)
+
+skip12:
+	CMPQ    R8, $+5
+	JLT     skip13
+	VMOVUPS Z0, 352(DI)
+
+skip13:
+	CMPQ    R8, $+7
+	JLT     skip14
+	VMOVUPS Z1, 496(DI)
+
+skip14:
+	VSHUFF32X4 $0x88, Z4, Z4, Z0
+	VSHUFF32X4 $0xdd, Z4, Z4, Z1
+	VSHUFF32X4 $0x88, Z4, Z4, Z2
+	VSHUFF32X4 $0xdd, Z4, Z4, Z3
+	VSHUFF32X4 $0x88, Z2, Z0, Z4
+	VSHUFF32X4 $0xdd, Z2, Z0, Z0
+	VSHUFF32X4 $0x88, Z3, Z1, Z2
+	VSHUFF32X4 $0xdd, Z3, Z1, Z1
+	MOVQ       $+2, R10
+	MOVQ       $+8, R11
+	CMPQ       R10, R11
+	CMOVQLT    R10, R11
+	MOVQ       $-1, R10
+	BZHIQ      R11, R10, R10
+	KMOVW      R10, K1
+	CMPQ       R8, $+1
+	JLT        skip15
+	VMOVUPD    Z4, K1, 128(DI)
+
+skip15:
+	CMPQ    R8, $+3
+	JLT     skip16
+	VMOVUPD Z2, K1, 272(DI)
+
+skip16:
+	CMPQ    R8, $+5
+	JLT     skip17
+	VMOVUPD Z0, K1, 416(DI)
+
+skip17:
+	CMPQ    R8, $+7
+	JLT     skip18
+	VMOVUPD Z1, K1, 560(DI)
+
+skip18:
+	ADDQ $+512, SI
+	ADDQ $+576, DI
+	ADDQ $+8, R9
+	SUBQ $+8, R8
+	CMPQ R8, $+1
+	JGE  loop6
+
+skip5:
+	MOVQ   pass_SrcRow+104(FP), SI
+	IMUL3Q $+8, SI, SI
+	ADDQ   SI, CX
+	MOVQ   pass_DstRow+136(FP), SI
+	IMUL3Q $+8, SI, SI
+	ADDQ   SI, AX
+	SUBQ   $+1, BX
+	CMPQ   BX, $+1
+	JGE    loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
+// func radix10F64AVX512(dst []float64, src []float64, twiddles []float64, scale float64, pass struct{Rows int; Count int; Width int; SrcRow int; SrcStep int; SrcStride int; SrcWrap int; DstRow int; DstStep int; DstStride int; AheadSrc uintptr; AheadDst uintptr; AheadStep uintptr})
+// Requires: AVX, AVX512DQ, AVX512F, BMI2, CMOV, MMX+
+TEXT ·radix10F64AVX512(SB), NOSPLIT, $0-184
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         src_base+24(FP), CX
+	MOVQ         $+0, DX
+	VBROADCASTSD scale+72(FP), Z0
+	VBROADCASTSD constants<>+552(SB), Z1
+	VCMPPD       $0x04, Z1, Z0, K1
+	KMOVW        K1, BX
+	MOVQ         pass_Rows+80(FP), SI
+	CMPQ         SI, $+1
+	JLT          skip1
+
+loop2:
+	MOVQ twiddles_base+48(FP), DI
+	MOVQ pass_Count+88(FP), R8
+	CMPQ R8, $+1
+	JLT  skip3
+
+loop4:
+	MOVQ pass_Width+96(FP), R9
+	MOVQ $+0, R10
+	CMPQ R9, $+8
+	JLT  skip5
+
+loop6:
+	MOVQ            pass_AheadSrc+160(FP), R11
+	ADDQ            DX, R11
+	PREFETCHT1      (R11)
+	PREFETCHT1      64(R11)
+	PREFETCHT1      128(R11)
+	PREFETCHT1      192(R11)
+	PREFETCHT1      256(R11)
+	MOVQ            pass_AheadDst+168(FP), R11
+	ADDQ            DX, R11
+	PREFETCHT1      (R11)
+	PREFETCHT1      64(R11)
+	PREFETCHT1      128(R11)
+	PREFETCHT1      192(R11)
+	PREFETCHT1      256(R11)
+	MOVQ            pass_AheadStep+176(FP), R11
+	ADDQ            R11, DX
+	VMOVUPS         (CX)(R10*8), Z0
+	MOVQ            pass_SrcWrap+128(FP), R11
+	ADDQ            R10, R11
+	MOVQ            pass_SrcStride+120(FP), R12
+	ADDQ            R12, R11
+	VMOVUPS         (CX)(R11*8), Z1
+	ADDQ            R12, R11
+	VMOVUPS         (CX)(R11*8), Z2
+	ADDQ            R12, R11
+	VMOVUPS         (CX)(R11*8), Z3
+	ADDQ            R12, R11
+	VMOVUPS         (CX)(R11*8), Z4
+	ADDQ            R12, R11
+	VMOVUPS         (CX)(R11*8), Z5
+	ADDQ            R12, R11
+	VMOVUPS         (CX)(R11*8), Z6
+	ADDQ            R12, R11
+	VMOVUPS         (CX)(R11*8), Z7
+	ADDQ            R12, R11
+	VMOVUPS         (CX)(R11*8), Z8
+	ADDQ            R12, R11
+	VMOVUPS         (CX)(R11*8), Z9
+	VADDPD          Z5, Z0, Z10
+	VSUBPD          Z5, Z0, Z0
+	VADDPD          Z7, Z2, Z5
+	VSUBPD          Z7, Z2, Z2
+	VADDPD          Z9, Z4, Z7
+	VSUBPD          Z9, Z4, Z4
+	VADDPD          Z1, Z6, Z9
+	VSUBPD          Z1, Z6, Z1
+	VADDPD          Z3, Z8, Z6
+	VSUBPD          Z3, Z8, Z3
+	VADDPD          Z6, Z5, Z8
+	VSUBPD          Z6, Z5, Z5
+	VPERMILPD       $0x55, Z5, Z5
+	VADDPD          Z9, Z7, Z6
+	VSUBPD          Z9, Z7, Z7
+	VPERMILPD       $0x55, Z7, Z7
+	VBROADCASTSD    constants<>+600(SB), Z9
+	VMOVAPD         Z10, Z11
+	VFMADD231PD     Z9, Z8, Z11
+	VBROADCASTF64X2 constants<>+608(SB), Z9
+	VMULPD          Z9, Z5, Z9
+	VBROADCASTSD    constants<>+624(SB), Z12
+	VFMADD231PD     Z12, Z6, Z11
+	VBROADCASTF64X2 constants<>+632(SB), Z12
+	VFMADD231PD     Z12, Z7, Z9
+	VADDPD          Z9, Z11, Z12
+	VSUBPD          Z9, Z11, Z9
+	VBROADCASTSD    constants<>+624(SB), Z11
+	VMOVAPD         Z10, Z13
+	VFMADD231PD     Z11, Z8, Z13
+	VBROADCASTF64X2 constants<>+632(SB), Z11
+	VMULPD          Z11, Z5, Z5
+	VBROADCASTSD    constants<>+600(SB), Z11
+	VFMADD231PD     Z11, Z6, Z13
+	VBROADCASTF64X2 constants<>+648(SB), Z11
+	VFMADD231PD     Z11, Z7, Z5
+	VADDPD          Z5, Z13, Z7
+	VSUBPD          Z5, Z13, Z5
+	VADDPD          Z8, Z10, Z8
+	VADDPD          Z6, Z8, Z6
+	VADDPD          Z3, Z2, Z8
+	VSUBPD          Z3, Z2, Z2
+	VPERMILPD       $0x55, Z2, Z2
+	VADDPD          Z1, Z4, Z3
+	VSUBPD          Z1, Z4, Z1
+	VPERMILPD       $0x55, Z1, Z1
+	VBROADCASTSD    constants<>+600(SB), Z4
+	VMOVAPD         Z0, Z10
+	VFMADD231PD     Z4, Z8, Z10
+	VBROADCASTF64X2 constants<>+608(SB), Z4
+	VMULPD          Z4, Z2, Z4
+	VBROADCASTSD    constants<>+624(SB), Z11
+	VFMADD231PD     Z11, Z3, Z10
+	VBROADCASTF64X2 constants<>+632(SB), Z11
+	VFMADD231PD     Z11, Z1, Z4
+	VADDPD          Z4, Z10, Z11
+	VSUBPD          Z4, Z10, Z4
+	VBROADCASTSD    constants<>+624(SB), Z10
+	VMOVAPD         Z0, Z13
+	VFMADD231PD     Z10, Z8, Z13
+	VBROADCASTF64X2 constants<>+632(SB), Z10
+	VMULPD          Z10, Z2, Z2
+	VBROADCASTSD    constants<>+600(SB), Z10
+	VFMADD231PD     Z10, Z3, Z13
+	VBROADCASTF64X2 constants<>+648(SB), Z10
+	VFMADD231PD     Z10, Z1, Z2
+	VADDPD          Z2, Z13, Z1
+	VSUBPD          Z2, Z13, Z2
+	VADDPD          Z8, Z0, Z0
+	VADDPD          Z3, Z0, Z0
+	MOVQ            twiddles_len+56(FP), R11
+	CMPQ            R11, $+1
+	JLT             skip8
+	VBROADCASTSD    (DI), Z3
+	VBROADCASTSD    8(DI), Z8
+	VPERMILPD       $0x55, Z11, Z10
+	VMULPD          Z8, Z10, Z8
+	VFMADDSUB213PD  Z8, Z3, Z11
+	VBROADCASTSD    16(DI), Z3
+	VBROADCASTSD    24(DI), Z8
+	VPERMILPD       $0x55, Z7, Z10
+	VMULPD          Z8, Z10, Z8
+	VFMADDSUB213PD  Z8, Z3, Z7
+	VBROADCASTSD    32(DI), Z3
+	VBROADCASTSD    40(DI), Z8
+	VPERMILPD       $0x55, Z2, Z10
+	VMULPD          Z8, Z10, Z8
+	VFMADDSUB213PD  Z8, Z3, Z2
+	VBROADCASTSD    48(DI), Z3
+	VBROADCASTSD    56(DI), Z8
+	VPERMILPD       $0x55, Z9, Z10
+	VMULPD          Z8, Z10, Z8
+	VFMADDSUB213PD  Z8, Z3, Z9
+	VBROADCASTSD    64(DI), Z3
+	VBROADCASTSD    72(DI), Z8
+	VPERMILPD       $0x55, Z0, Z10
+	VMULPD          Z8, Z10, Z8
+	VFMADDSUB213PD  Z8, Z3, Z0
+	VBROADCASTSD    80(DI), Z3
+	VBROADCASTSD    88(DI), Z8
+	VPERMILPD       $0x55, Z12, Z10
+	VMULPD          Z8, Z10, Z8
+	VFMADDSUB213PD  Z8, Z3, Z12
+	VBROADCASTSD    96(DI), Z3
+	VBROADCASTSD    104(DI), Z8
+	VPERMILPD       $0x55, Z1, Z10
+	VMULPD          Z8, Z10, Z8
+	VFMADDSUB213PD  Z8, Z3, Z1
+	VBROADCASTSD    112(DI), Z3
+	VBROADCASTSD    120(DI), Z8
+	VPERMILPD       $0x55, Z5, Z10
+	VMULPD          Z8, Z10, Z8
+	VFMADDSUB213PD  Z8, Z3, Z5
+	VBROADCASTSD    128(DI), Z3
+	VBROADCASTSD    136(DI), Z8
+	VPERMILPD       $0x55, Z4, Z10
+	VMULPD          Z8, Z10, Z8
+	VFMADDSUB213PD  Z8, Z3, Z4
+	JMP             end7
+
+skip8:
+	CMPQ         BX, $+0
+	JEQ          skip9
+	VBROADCASTSD scale+72(FP), Z3
+	VMULPD       Z3, Z6, Z6
+	VMULPD       Z3, Z11, Z11
+	VMULPD       Z3, Z7, Z7
+	VMULPD       Z3, Z2, Z2
+	VMULPD       Z3, Z9, Z9
+	VMULPD       Z3, Z0, Z0
+	VMULPD       Z3, Z12, Z12
+	VMULPD       Z3, Z1, Z1
+	VMULPD       Z3, Z5, Z5
+	VMULPD       Z3, Z4, Z4
+
+skip9:
+end7:
+	MOVQ    R10, R11
+	MOVQ    pass_DstStride+152(FP), R12
+	VMOVUPS Z6, (AX)(R11*8)
+	ADDQ    R12, R11
+	VMOVUPS Z11, (AX)(R11*8)
+	ADDQ    R12, R11
+	VMOVUPS Z7, (AX)(R11*8)
+	ADDQ    R12, R11
+	VMOVUPS Z2, (AX)(R11*8)
+	ADDQ    R12, R11
+	VMOVUPS Z9, (AX)(R11*8)
+	ADDQ    R12, R11
+	VMOVUPS Z0, (AX)(R11*8)
+	ADDQ    R12, R11
+	VMOVUPS Z12, (AX)(R11*8)
+	ADDQ    R12, R11
+	VMOVUPS Z1, (AX)(R11*8)
+	ADDQ    R12, R11
+	VMOVUPS Z5, (AX)(R11*8)
+	ADDQ    R12, R11
+	VMOVUPS Z4, (AX)(R11*8)
+	ADDQ    $+8, R10
+	SUBQ    $+8, R9
+	CMPQ    R9, $+8
+	JGE     loop6
+
+skip5:
+	CMPQ R9, $+1
+	JLT  skip10
+
+loop11:
+	MOVQ            $+8, R11
+	CMPQ            R9, R11
+	CMOVQLT         R9, R11
+	MOVQ            $-1, R12
+	BZHIQ           R11, R12, R12
+	KMOVW           R12, K1
+	MOVQ            pass_AheadSrc+160(FP), R11
+	ADDQ            DX, R11
+	PREFETCHT1      (R11)
+	PREFETCHT1      64(R11)
+	PREFETCHT1      128(R11)
+	PREFETCHT1      192(R11)
+	PREFETCHT1      256(R11)
+	MOVQ            pass_AheadDst+168(FP), R11
+	ADDQ            DX, R11
+	PREFETCHT1      (R11)
+	PREFETCHT1      64(R11)
+	PREFETCHT1      128(R11)
+	PREFETCHT1      192(R11)
+	PREFETCHT1      256(R11)
+	MOVQ            pass_AheadStep+176(FP), R11
+	ADDQ            R11, DX
+	VMOVUPD.Z       (CX)(R10*8), K1, Z0
+	MOVQ            pass_SrcWrap+128(FP), R11
+	ADDQ            R10, R11
+	MOVQ            pass_SrcStride+120(FP), R12
+	ADDQ            R12, R11
+	VMOVUPD.Z       (CX)(R11*8), K1, Z1
+	ADDQ            R12, R11
+	VMOVUPD.Z       (CX)(R11*8), K1, Z2
+	ADDQ            R12, R11
+	VMOVUPD.Z       (CX)(R11*8), K1, Z3
+	ADDQ            R12, R11
+	VMOVUPD.Z       (CX)(R11*8), K1, Z4
+	ADDQ            R12, R11
+	VMOVUPD.Z       (CX)(R11*8), K1, Z5
+	ADDQ            R12, R11
+	VMOVUPD.Z       (CX)(R11*8), K1, Z6
+	ADDQ            R12, R11
+	VMOVUPD.Z       (CX)(R11*8), K1, Z7
+	ADDQ            R12, R11
+	VMOVUPD.Z       (CX)(R11*8), K1, Z8
+	ADDQ            R12, R11
+	VMOVUPD.Z       (CX)(R11*8), K1, Z9
+	VADDPD          Z5, Z0, Z10
+	VSUBPD          Z5, Z0, Z0
+	VADDPD          Z7, Z2, Z5
+	VSUBPD          Z7, Z2, Z2
+	VADDPD          Z9, Z4, Z7
+	VSUBPD          Z9, Z4, Z4
+	VADDPD          Z1, Z6, Z9
+	VSUBPD          Z1, Z6, Z1
+	VADDPD          Z3, Z8, Z6
+	VSUBPD          Z3, Z8, Z3
+	VADDPD          Z6, Z5, Z8
+	VSUBPD          Z6, Z5, Z5
+	VPERMILPD       $0x55, Z5, Z5
+	VADDPD          Z9, Z7, Z6
+	VSUBPD          Z9, Z7, Z7
+	VPERMILPD       $0x55, Z7, Z7
+	VBROADCASTSD    constants<>+600(SB), Z9
+	VMOVAPD         Z10, Z11
+	VFMADD231PD     Z9, Z8, Z11
+	VBROADCASTF64X2 constants<>+608(SB), Z9
+	VMULPD          Z9, Z5, Z9
+	VBROADCASTSD    constants<>+624(SB), Z12
+	VFMADD231PD     Z12, Z6, Z11
+	VBROADCASTF64X2 constants<>+632(SB), Z12
+	VFMADD231PD     Z12, Z7, Z9
+	VADDPD          Z9, Z11, Z12
+	VSUBPD          Z9, Z11, Z9
+	VBROADCASTSD    constants<>+624(SB), Z11
+	VMOVAPD         Z10, Z13
+	VFMADD231PD     Z11, Z8, Z13
+	VBROADCASTF64X2 constants<>+632(SB), Z11
+	VMULPD          Z11, Z5, Z5
+	VBROADCASTSD    constants<>+600(SB), Z11
+	VFMADD231PD     Z11, Z6, Z13
+	VBROADCASTF64X2 constants<>+648(SB), Z11
+	VFMADD231PD     Z11, Z7, Z5
+	VADDPD          Z5, Z13, Z7
+	VSUBPD          Z5, Z13, Z5
+	VADDPD          Z8, Z10, Z8
+	VADDPD          Z6, Z8, Z6
+	VADDPD          Z3, Z2, Z8
+	VSUBPD          Z3, Z2, Z2
+	VPERMILPD       $0x55, Z2, Z2
+	VADDPD          Z1, Z4, Z3
+	VSUBPD          Z1, Z4, Z1
+	VPERMILPD       $0x55, Z1, Z1
+	VBROADCASTSD    constants<>+600(SB), Z4
+	VMOVAPD         Z0, Z10
+	VFMADD231PD     Z4, Z8, Z10
+	VBROADCASTF64X2 constants<>+608(SB), Z4
+	VMULPD          Z4, Z2, Z4
+	VBROADCASTSD    constants<>+624(SB), Z11
+	VFMADD231PD     Z11, Z3, Z10
+	VBROADCASTF64X2 constants<>+632(SB), Z11
+	VFMADD231PD     Z11, Z1, Z4
+	VADDPD          Z4, Z10, Z11
+	VSUBPD          Z4, Z10, Z4
+	VBROADCASTSD    constants<>+624(SB), Z10
+	VMOVAPD         Z0, Z13
+	VFMADD231PD     Z10, Z8, Z13
+	VBROADCASTF64X2 constants<>+632(SB), Z10
+	VMULPD          Z10, Z2, Z2
+	VBROADCASTSD    constants<>+600(SB), Z10
+	VFMADD231PD     Z10, Z3, Z13
+	VBROADCASTF64X2 constants<>+648(SB), Z10
+	VFMADD231PD     Z10, Z1, Z2
+	VADDPD          Z2, Z13, Z1
+	VSUBPD          Z2, Z13, Z2
+	VADDPD          Z8, Z0, Z0
+	VADDPD          Z3, Z0, Z0
+	MOVQ            twiddles_len+56(FP), R11
+	CMPQ            R11, $+1
+	JLT             skip13
+	VBROADCASTSD    (DI), Z3
+	VBROADCASTSD    8(DI), Z8
+	VPERMILPD       $0x55, Z11, Z10
+	VMULPD          Z8, Z10, Z8
+	VFMADDSUB213PD  Z8, Z3, Z11
+	VBROADCASTSD    16(DI), Z3
+	VBROADCASTSD    24(DI), Z8
+	VPERMILPD       $0x55, Z7, Z10
+	VMULPD          Z8, Z10, Z8
+	VFMADDSUB213PD  Z8, Z3, Z7
+	VBROADCASTSD    32(DI), Z3
+	VBROADCASTSD    40(DI), Z8
+	VPERMILPD       $0x55, Z2, Z10
+	VMULPD          Z8, Z10, Z8
+	VFMADDSUB213PD  Z8, Z3, Z2
+	VBROADCASTSD    48(DI), Z3
+	VBROADCASTSD    56(DI), Z8
+	VPERMILPD       $0x55, Z9, Z10
+	VMULPD          Z8, Z10, Z8
+	VFMADDSUB213PD  Z8, Z3, Z9
+	VBROADCASTSD    64(DI), Z3
+	VBROADCASTSD    72(DI), Z8
+	VPERMILPD       $0x55, Z0, Z10
+	VMULPD          Z8, Z10, Z8
+	VFMADDSUB213PD  Z8, Z3, Z0
+	VBROADCASTSD    80(DI), Z3
+	VBROADCASTSD    88(DI), Z8
+	VPERMILPD       $0x55, Z12, Z10
+	VMULPD          Z8, Z10, Z8
+	VFMADDSUB213PD  Z8, Z3, Z12
+	VBROADCASTSD    96(DI), Z3
+	VBROADCASTSD    104(DI), Z8
+	VPERMILPD       $0x55, Z1, Z10
+	VMULPD          Z8, Z10, Z8
+	VFMADDSUB213PD  Z8, Z3, Z1
+	VBROADCASTSD    112(DI), Z3
+	VBROADCASTSD    120(DI), Z8
+	VPERMILPD       $0x55, Z5, Z10
+	VMULPD          Z8, Z10, Z8
+	VFMADDSUB213PD  Z8, Z3, Z5
+	VBROADCASTSD    128(DI), Z3
+	VBROADCASTSD    136(DI), Z8
+	VPERMILPD       $0x55, Z4, Z10
+	VMULPD          Z8, Z10, Z8
+	VFMADDSUB213PD  Z8, Z3, Z4
+	JMP             end12
+
+skip13:
+	CMPQ         BX, $+0
+	JEQ          skip14
+	VBROADCASTSD scale+72(FP), Z3
+	VMULPD       Z3, Z6, Z6
+	VMULPD       Z3, Z11, Z11
+	VMULPD       Z3, Z7, Z7
+	VMULPD       Z3, Z2, Z2
+	VMULPD       Z3, Z9, Z9
+	VMULPD       Z3, Z0, Z0
+	VMULPD       Z3, Z12, Z12
+	VMULPD       Z3, Z1, Z1
+	VMULPD       Z3, Z5, Z5
+	VMULPD       Z3, Z4, Z4
+
+skip14:
+end12:
+	MOVQ    R10, R11
+	MOVQ    pass_DstStride+152(FP), R12
+	VMOVUPD Z6, K1, (AX)(R11*8)
+	ADDQ    R12, R11
+	VMOVUPD Z11, K1, (AX)(R11*8)
+	ADDQ    R12, R11
+	VMOVUPD Z7, K1, (AX)(R11*8)
+	ADDQ    R12, R11
+	VMOVUPD Z2, K1, (AX)(R11*8)
+	ADDQ    R12, R11
+	VMOVUPD Z9, K1, (AX)(R11*8)
+	ADDQ    R12, R11
+	VMOVUPD Z0, K1, (AX)(R11*8)
+	ADDQ    R12, R11
+	VMOVUPD Z12, K1, (AX)(R11*8)
+	ADDQ    R12, R11
+	VMOVUPD Z1, K1, (AX)(R11*8)
+	ADDQ    R12, R11
+	VMOVUPD Z5, K1, (AX)(R11*8)
+	ADDQ    R12, R11
+	VMOVUPD Z4, K1, (AX)(R11*8)
+	ADDQ    $+8, R10
+	SUBQ    $+8, R9
+	CMPQ    R9, $+1
+	JGE     loop11
+
+skip10:
+	ADDQ   $+144, DI
+	MOVQ   pass_SrcStep+112(FP), R9
+	IMUL3Q $+8, R9, R9
+	ADDQ   R9, CX
+	MOVQ   pass_DstStep+144(FP), R9
+	IMUL3Q $+8, R9, R9
+	ADDQ   R9, AX
+	SUBQ   $+1, R8
+	CMPQ   R8, $+1
+	JGE    loop4
+
+skip3:
+	MOVQ   pass_SrcRow+104(FP), DI
+	MOVQ   pass_SrcStep+112(FP), R8
+	MOVQ   pass_Count+88(FP), R9
+	IMULQ  R9, R8
+	SUBQ   R8, DI
+	IMUL3Q $+8, DI, DI
+	ADDQ   DI, CX
+	MOVQ   pass_DstRow+136(FP), DI
+	MOVQ   pass_DstStep+144(FP), R8
+	MOVQ   pass_Count+88(FP), R9
+	IMULQ  R9, R8
+	SUBQ   R8, DI
+	IMUL3Q $+8, DI, DI
+	ADDQ   DI, AX
+	SUBQ   $+1, SI
+	CMPQ   SI, $+1
+	JGE    loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
+// func firstRadix10F64AVX512(dst []float64, src []float64, twiddles []float64, scale float64, pass struct{Rows int; Count int; Width int; SrcRow int; SrcStep int; SrcStride int; SrcWrap int; DstRow int; DstStep int; DstStride int; AheadSrc uintptr; AheadDst uintptr; AheadStep uintptr})
+// Requires: AVX, AVX512DQ, AVX512F, BMI2, CMOV, MMX+
+TEXT ·firstRadix10F64AVX512(SB), NOSPLIT, $0-184
+	MOVQ dst_base+0(FP), AX
+	MOVQ src_base+24(FP), CX
+	MOVQ $+0, DX
+	MOVQ pass_Rows+80(FP), BX
+	CMPQ BX, $+1
+	JLT  skip1
+
+loop2:
+	MOVQ twiddles_base+48(FP), SI
+	MOVQ AX, DI
+	MOVQ pass_Width+96(FP), R8
+	MOVQ $+0, R9
+	CMPQ R8, $+8
+	JLT  skip3
+
+loop4:
+	MOVQ            pass_AheadSrc+160(FP), R10
+	ADDQ            DX, R10
+	PREFETCHT1      (R10)
+	PREFETCHT1      64(R10)
+	PREFETCHT1      128(R10)
+	PREFETCHT1      192(R10)
+	PREFETCHT1      256(R10)
+	MOVQ            pass_AheadDst+168(FP), R10
+	ADDQ            DX, R10
+	PREFETCHT1      (R10)
+	PREFETCHT1      64(R10)
+	PREFETCHT1      128(R10)
+	PREFETCHT1      192(R10)
+	PREFETCHT1      256(R10)
+	MOVQ            pass_AheadStep+176(FP), R10
+	ADDQ            R10, DX
+	VMOVUPS         (CX)(R9*8), Z0
+	MOVQ            pass_SrcWrap+128(FP), R10
+	ADDQ            R9, R10
+	MOVQ            pass_SrcStride+120(FP), R11
+	ADDQ            R11, R10
+	VMOVUPS         (CX)(R10*8), Z1
+	ADDQ            R11, R10
+	VMOVUPS         (CX)(R10*8), Z2
+	ADDQ            R11, R10
+	VMOVUPS         (CX)(R10*8), Z3
+	ADDQ            R11, R10
+	VMOVUPS         (CX)(R10*8), Z4
+	ADDQ            R11, R10
+	VMOVUPS         (CX)(R10*8), Z5
+	ADDQ            R11, R10
+	VMOVUPS         (CX)(R10*8), Z6
+	ADDQ            R11, R10
+	VMOVUPS         (CX)(R10*8), Z7
+	ADDQ            R11, R10
+	VMOVUPS         (CX)(R10*8), Z8
+	ADDQ            R11, R10
+	VMOVUPS         (CX)(R10*8), Z9
+	VADDPD          Z5, Z0, Z10
+	VSUBPD          Z5, Z0, Z0
+	VADDPD          Z7, Z2, Z5
+	VSUBPD          Z7, Z2, Z2
+	VADDPD          Z9, Z4, Z7
+	VSUBPD          Z9, Z4, Z4
+	VADDPD          Z1, Z6, Z9
+	VSUBPD          Z1, Z6, Z1
+	VADDPD          Z3, Z8, Z6
+	VSUBPD          Z3, Z8, Z3
+	VADDPD          Z6, Z5, Z8
+	VSUBPD          Z6, Z5, Z5
+	VPERMILPD       $0x55, Z5, Z5
+	VADDPD          Z9, Z7, Z6
+	VSUBPD          Z9, Z7, Z7
+	VPERMILPD       $0x55, Z7, Z7
+	VBROADCASTSD    constants<>+600(SB), Z9
+	VMOVAPD         Z10, Z11
+	VFMADD231PD     Z9, Z8, Z11
+	VBROADCASTF64X2 constants<>+608(SB), Z9
+	VMULPD          Z9, Z5, Z9
+	VBROADCASTSD    constants<>+624(SB), Z12
+	VFMADD231PD     Z12, Z6, Z11
+	VBROADCASTF64X2 constants<>+632(SB), Z12
+	VFMADD231PD     Z12, Z7, Z9
+	VADDPD          Z9, Z11, Z12
+	VSUBPD          Z9, Z11, Z9
+	VBROADCASTSD    constants<>+624(SB), Z11
+	VMOVAPD         Z10, Z13
+	VFMADD231PD     Z11, Z8, Z13
+	VBROADCASTF64X2 constants<>+632(SB), Z11
+	VMULPD          Z11, Z5, Z5
+	VBROADCASTSD    constants<>+600(SB), Z11
+	VFMADD231PD     Z11, Z6, Z13
+	VBROADCASTF64X2 constants<>+648(SB), Z11
+	VFMADD231PD     Z11, Z7, Z5
+	VADDPD          Z5, Z13, Z7
+	VSUBPD          Z5, Z13, Z5
+	VADDPD          Z8, Z10, Z8
+	VADDPD          Z6, Z8, Z6
+	VADDPD          Z3, Z2, Z8
+	VSUBPD          Z3, Z2, Z2
+	VPERMILPD       $0x55, Z2, Z2
+	VADDPD          Z1, Z4, Z3
+	VSUBPD          Z1, Z4, Z1
+	VPERMILPD       $0x55, Z1, Z1
+	VBROADCASTSD    constants<>+600(SB), Z4
+	VMOVAPD         Z0, Z10
+	VFMADD231PD     Z4, Z8, Z10
+	VBROADCASTF64X2 constants<>+608(SB), Z4
+	VMULPD          Z4, Z2, Z4
+	VBROADCASTSD    constants<>+624(SB), Z11
+	VFMADD231PD     Z11, Z3, Z10
+	VBROADCASTF64X2 constants<>+632(SB), Z11
+	VFMADD231PD     Z11, Z1, Z4
+	VADDPD          Z4, Z10, Z11
+	VSUBPD          Z4, Z10, Z4
+	VBROADCASTSD    constants<>+624(SB), Z10
+	VMOVAPD         Z0, Z13
+	VFMADD231PD     Z10, Z8, Z13
+	VBROADCASTF64X2 constants<>+632(SB), Z10
+	VMULPD          Z10, Z2, Z2
+	VBROADCASTSD    constants<>+600(SB), Z10
+	VFMADD231PD     Z10, Z3, Z13
+	VBROADCASTF64X2 constants<>+648(SB), Z10
+	VFMADD231PD     Z10, Z1, Z2
+	VADDPD          Z2, Z13, Z1
+	VSUBPD          Z2, Z13, Z2
+	VADDPD          Z8, Z0, Z0
+	VADDPD          Z3, Z0, Z0
+	VMOVDDUP        (SI), Z3
+	VPERMILPD       $0xff, (SI), Z8
+	VPERMILPD       $0x55, Z11, Z10
+	VMULPD          Z8, Z10, Z8
+	VFMADDSUB213PD  Z8, Z3, Z11
+	VMOVDDUP        64(SI), Z3
+	VPERMILPD       $0xff, 64(SI), Z8
+	VPERMILPD       $0x55, Z7, Z10
+	VMULPD          Z8, Z10, Z8
+	VFMADDSUB213PD  Z8, Z3, Z7
+	VMOVDDUP        128(SI), Z3
+	VPERMILPD       $0xff, 128(SI), Z8
+	VPERMILPD       $0x55, Z2, Z10
+	VMULPD          Z8, Z10, Z8
+	VFMADDSUB213PD  Z8, Z3, Z2
+	VMOVDDUP        192(SI), Z3
+	VPERMILPD       $0xff, 192(SI), Z8
+	VPERMILPD       $0x55, Z9, Z10
+	VMULPD          Z8, Z10, Z8
+	VFMADDSUB213PD  Z8, Z3, Z9
+	VMOVDDUP        256(SI), Z3
+	VPERMILPD       $0xff, 256(SI), Z8
+	VPERMILPD       $0x55, Z0, Z10
+	VMULPD          Z8, Z10, Z8
+	VFMADDSUB213PD  Z8, Z3, Z0
+	VMOVDDUP        320(SI), Z3
+	VPERMILPD       $0xff, 320(SI), Z8
+	VPERMILPD       $0x55, Z12, Z10
+	VMULPD          Z8, Z10, Z8
+	VFMADDSUB213PD  Z8, Z3, Z12
+	VMOVDDUP        384(SI), Z3
+	VPERMILPD       $0xff, 384(SI), Z8
+	VPERMILPD       $0x55, Z1, Z10
+	VMULPD          Z8, Z10, Z8
+	VFMADDSUB213PD  Z8, Z3, Z1
+	VMOVDDUP        448(SI), Z3
+	VPERMILPD       $0xff, 448(SI), Z8
+	VPERMILPD       $0x55, Z5, Z10
+	VMULPD          Z8, Z10, Z8
+	VFMADDSUB213PD  Z8, Z3, Z5
+	VMOVDDUP        512(SI), Z3
+	VPERMILPD       $0xff, 512(SI), Z8
+	VPERMILPD       $0x55, Z4, Z10
+	VMULPD          Z8, Z10, Z8
+	VFMADDSUB213PD  Z8, Z3, Z4
+	VSHUFF32X4      $0x88, Z11, Z6, Z3
+	VSHUFF32X4      $0xdd, Z11, Z6, Z6
+	VSHUFF32X4      $0x88, Z2, Z7, Z8
+	VSHUFF32X4      $0xdd, Z2, Z7, Z2
+	VSHUFF32X4      $0x88, Z8, Z3, Z7
+	VSHUFF32X4      $0xdd, Z8, Z3, Z3
+	VSHUFF32X4      $0x88, Z2, Z6, Z8
+	VSHUFF32X4      $0xdd, Z2, Z6, Z2
+	VMOVUPS         Z7, (DI)
+	VMOVUPS         Z8, 160(DI)
+	VMOVUPS         Z3, 320(DI)
+	VMOVUPS         Z2, 480(DI)
+	VSHUFF32X4      $0x88, Z0, Z9, Z2
+	VSHUFF32X4      $0xdd, Z0, Z9, Z0
+	VSHUFF32X4      $0x88, Z1, Z12, Z3
+	VSHUFF32X4      $0xdd, Z1, Z12, Z1
+	VSHUFF32X4      $0x88, Z3, Z2, Z6
+	VSHUFF32X4      $0xdd, Z3, Z2, Z2
+	VSHUFF32X4      $0x88, Z1, Z0, Z3
+	VSHUFF32X4      $0xdd, Z1, Z0, Z0
+	VMOVUPS         Z6, 64(DI)
+	VMOVUPS         Z3, 224(DI)
+	VMOVUPS         Z2, 384(DI)
+	VMOVUPS         Z0, 544(DI)
+	VSHUFF32X4      $0x88, Z4, Z5, Z0
+	VSHUFF32X4      $0xdd, Z4, Z5, Z1
+	VSHUFF32X4      $0x88, Z4, Z5, Z2
+	VSHUFF32X4      $0xdd, Z4, Z5, Z3
+	VSHUFF32X4      $0x88, Z2, Z0, Z4
+	VSHUFF32X4      $0xdd, Z2, Z0, Z0
+	VSHUFF32X4      $0x88, Z3, Z1, Z2
+	VSHUFF32X4      $0xdd, Z3, Z1, Z1
+	MOVQ            $+4, R10
+	MOVQ            $+8, R11
+	CMPQ            R10, R11
+	CMOVQLT         R10, R11
+	MOVQ            $-1, R10
+	BZHIQ           R11, R10, R10
+	KMOVW           R10, K1
+	VMOVUPD         Z4, K1, 128(DI)
+	VMOVUPD         Z2, K1, 288(DI)
+	VMOVUPD         Z0, K1, 448(DI)
+	VMOVUPD         Z1, K1, 608(DI)
+	ADDQ            $+576, SI
+	ADDQ            $+640, DI
+	ADDQ            $+8, R9
+	SUBQ            $+8, R8
+	CMPQ            R8, $+8
+	JGE             loop4
+
+skip3:
+	CMPQ R8, $+1
+	JLT  skip5
+
+loop6:
+	MOVQ            $+8, R10
+	CMPQ            R8, R10
+	CMOVQLT         R8, R10
+	MOVQ            $-1, R11
+	BZHIQ           R10, R11, R11
+	KMOVW           R11, K1
+	MOVQ            pass_AheadSrc+160(FP), R10
+	ADDQ            DX, R10
+	PREFETCHT1      (R10)
+	PREFETCHT1      64(R10)
+	PREFETCHT1      128(R10)
+	PREFETCHT1      192(R10)
+	PREFETCHT1      256(R10)
+	MOVQ            pass_AheadDst+168(FP), R10
+	ADDQ            DX, R10
+	PREFETCHT1      (R10)
+	PREFETCHT1      64(R10)
+	PREFETCHT1      128(R10)
+	PREFETCHT1      192(R10)
+	PREFETCHT1      256(R10)
+	MOVQ            pass_AheadStep+176(FP), R10
+	ADDQ            R10, DX
+	VMOVUPD.Z       (CX)(R9*8), K1, Z0
+	MOVQ            pass_SrcWrap+128(FP), R10
+	ADDQ            R9, R10
+	MOVQ            pass_SrcStride+120(FP), R11
+	ADDQ            R11, R10
+	VMOVUPD.Z       (CX)(R10*8), K1, Z1
+	ADDQ            R11, R10
+	VMOVUPD.Z       (CX)(R10*8), K1, Z2
+	ADDQ            R11, R10
+	VMOVUPD.Z       (CX)(R10*8), K1, Z3
+	ADDQ            R11, R10
+	VMOVUPD.Z       (CX)(R10*8), K1, Z4
+	ADDQ            R11, R10
+	VMOVUPD.Z       (CX)(R10*8), K1, Z5
+	ADDQ            R11, R10
+	VMOVUPD.Z       (CX)(R10*8), K1, Z6
+	ADDQ            R11, R10
+	VMOVUPD.Z       (CX)(R10*8), K1, Z7
+	ADDQ            R11, R10
+	VMOVUPD.Z       (CX)(R10*8), K1, Z8
+	ADDQ            R11, R10
+	VMOVUPD.Z       (CX)(R10*8), K1, Z9
+	VADDPD          Z5, Z0, Z10
+	VSUBPD          Z5, Z0, Z0
+	VADDPD          Z7, Z2, Z5
+	VSUBPD          Z7, Z2, Z2
+	VADDPD          Z9, Z4, Z7
+	VSUBPD          Z9, Z4, Z4
+	VADDPD          Z1, Z6, Z9
+	VSUBPD          Z1, Z6, Z1
+	VADDPD          Z3, Z8, Z6
+	VSUBPD          Z3, Z8, Z3
+	VADDPD          Z6, Z5, Z8
+	VSUBPD          Z6, Z5, Z5
+	VPERMILPD       $0x55, Z5, Z5
+	VADDPD          Z9, Z7, Z6
+	VSUBPD          Z9, Z7, Z7
+	VPERMILPD       $0x55, Z7, Z7
+	VBROADCASTSD    constants<>+600(SB), Z9
+	VMOVAPD         Z10, Z11
+	VFMADD231PD     Z9, Z8, Z11
+	VBROADCASTF64X2 constants<>+608(SB), Z9
+	VMULPD          Z9, Z5, Z9
+	VBROADCASTSD    constants<>+624(SB), Z12
+	VFMADD231PD     Z12, Z6, Z11
+	VBROADCASTF64X2 constants<>+632(SB), Z12
+	VFMADD231PD     Z12, Z7, Z9
+	VADDPD          Z9, Z11, Z12
+	VSUBPD          Z9, Z11, Z9
+	VBROADCASTSD    constants<>+624(SB), Z11
+	VMOVAPD         Z10, Z13
+	VFMADD231PD     Z11, Z8, Z13
+	VBROADCASTF64X2 constants<>+632(SB), Z11
+	VMULPD          Z11, Z5, Z5
+	VBROADCASTSD    constants<>+600(SB), Z11
+	VFMADD231PD     Z11, Z6, Z13
+	VBROADCASTF64X2 constants<>+648(SB), Z11
+	VFMADD231PD     Z11, Z7, Z5
+	VADDPD          Z5, Z13, Z7
+	VSUBPD          Z5, Z13, Z5
+	VADDPD          Z8, Z10, Z8
+	VADDPD          Z6, Z8, Z6
+	VADDPD          Z3, Z2, Z8
+	VSUBPD          Z3, Z2, Z2
+	VPERMILPD       $0x55, Z2, Z2
+	VADDPD          Z1, Z4, Z3
+	VSUBPD          Z1, Z4, Z1
+	VPERMILPD       $0x55, Z1, Z1
+	VBROADCASTSD    constants<>+600(SB), Z4
+	VMOVAPD         Z0, Z10
+	VFMADD231PD     Z4, Z8, Z10
+	VBROADCASTF64X2 constants<>+608(SB), Z4
+	VMULPD          Z4, Z2, Z4
+	VBROADCASTSD    constants<>+624(SB), Z11
+	VFMADD231PD     Z11, Z3, Z10
+	VBROADCASTF64X2 constants<>+632(SB), Z11
+	VFMADD231PD     Z11, Z1, Z4
+	VADDPD          Z4, Z10, Z11
+	VSUBPD          Z4, Z10, Z4
+	VBROADCASTSD    constants<>+624(SB), Z10
+	VMOVAPD         Z0, Z13
+	VFMADD231PD     Z10, Z8, Z13
+	VBROADCASTF64X2 constants<>+632(SB), Z10
+	VMULPD          Z10, Z2, Z2
+	VBROADCASTSD    constants<>+600(SB), Z10
+	VFMADD231PD     Z10, Z3, Z13
+	VBROADCASTF64X2 constants<>+648(SB), Z10
+	VFMADD231PD     Z10, Z1, Z2
+	VADDPD          Z2, Z13, Z1
+	VSUBPD          Z2, Z13, Z2
+	VADDPD          Z8, Z0, Z0
+	VADDPD          Z3, Z0, Z0
+	VMOVDDUP        (SI), Z3
+	VPERMILPD       $0xff, (SI), Z8
+	VPERMILPD       $0x55, Z11, Z10
+	VMULPD          Z8, Z10, Z8
+	VFMADDSUB213PD  Z8, Z3, Z11
+	VMOVDDUP        64(SI), Z3
+	VPERMILPD       $0xff, 64(SI), Z8
+	VPERMILPD       $0x55, Z7, Z10
+	VMULPD          Z8, Z10, Z8
+	VFMADDSUB213PD  Z8, Z3, Z7
+	VMOVDDUP        128(SI), Z3
+	VPERMILPD       $0xff, 128(SI), Z8
+	VPERMILPD       $0x55, Z2, Z10
+	VMULPD          Z8, Z10, Z8
+	VFMADDSUB213PD  Z8, Z3, Z2
+	VMOVDDUP        192(SI), Z3
+	VPERMILPD       $0xff, 192(SI), Z8
+	VPERMILPD       $0x55, Z9, Z10
+	VMULPD          Z8, Z10, Z8
+	VFMADDSUB213PD  Z8, Z3, Z9
+	VMOVDDUP        256(SI), Z3
+	VPERMILPD       $0xff, 256(SI), Z8
+	VPERMILPD       $0x55, Z0, Z10
+	VMULPD          Z8, Z10, Z8
+	VFMADDSUB213PD  Z8, Z3, Z0
+	VMOVDDUP        320(SI), Z3
+	VPERMILPD       $0xff, 320(SI), Z8
+	VPERMILPD       $0x55, Z12, Z10
+	VMULPD          Z8, Z10, Z8
+	VFMADDSUB213PD  Z8, Z3, Z12
+	VMOVDDUP        384(SI), Z3
+	VPERMILPD       $0xff, 384(SI), Z8
+	VPERMILPD       $0x55, Z1, Z10
+	VMULPD          Z8, Z10, Z8
+	VFMADDSUB213PD  Z8, Z3, Z1
+	VMOVDDUP        448(SI), Z3
+	VPERMILPD       $0xff, 448(SI), Z8
+	VPERMILPD       $0x55, Z5, Z10
+	VMULPD          Z8, Z10, Z8
+	VFMADDSUB213PD  Z8, Z3, Z5
+	VMOVDDUP        512(SI), Z3
+	VPERMILPD       $0xff, 512(SI), Z8
+	VPERMILPD       $0x55, Z4, Z10
+	VMULPD          Z8, Z10, Z8
+	VFMADDSUB213PD  Z8, Z3, Z4
+	VSHUFF32X4      $0x88, Z11, Z6, Z3
+	VSHUFF32X4      $0xdd, Z11, Z6, Z6
+	VSHUFF32X4      $0x88, Z2, Z7, Z8
+	VSHUFF32X4      $0xdd, Z2, Z7, Z2
+	VSHUFF32X4      $0x88, Z8, Z3, Z7
+	VSHUFF32X4      $0xdd, Z8, Z3, Z3
+	VSHUFF32X4      $0x88, Z2, Z6, Z8
+	VSHUFF32X4      $0xdd, Z2, Z6, Z2
+	CMPQ            R8, $+1
+	JLT             skip7
+	VMOVUPS         Z7, (DI)
+
+skip7:
+	CMPQ    R8, $+3
+	JLT     skip8
+	VMOVUPS Z8, 160(DI)
+
+skip8:
+	CMPQ    R8, $+5
+	JLT     skip9
+	VMOVUPS Z3, 320(DI)
+
+skip9:
+	CMPQ    R8, $+7
+	JLT     skip10
+	VMOVUPS Z2, 480(DI)
+
+skip10:
+	VSHUFF32X4 $0x88, Z0, Z9, Z2
+	VSHUFF32X4 $0xdd, Z0, Z9, Z0
+	VSHUFF32X4 $0x88, Z1, Z12, Z3
+	VSHUFF32X4 $0xdd, Z1, Z12, Z1
+	VSHUFF32X4 $0x88, Z3, Z2, Z6
+	VSHUFF32X4 $0xdd, Z3, Z2, Z2
+	VSHUFF32X4 $0x88, Z1, Z0, Z3
+	VSHUFF32X4 $0xdd, Z1, Z0, Z0
+	CMPQ       R8, $+1
+	JLT        skip11
+	VMOVUPS    Z6, 64(DI)
+
+skip11:
+	CMPQ    R8, $+3
+	JLT     skip12
+	VMOVUPS Z3, 224(DI)
+
+skip12:
+	CMPQ    R8, $+5
+	JLT     skip13
+	VMOVUPS Z2, 384(DI)
+
+skip13:
+	CMPQ    R8, $+7
+	JLT     skip14
+	VMOVUPS Z0, 544(DI)
+
+skip14:
+	VSHUFF32X4 $0x88, Z4, Z5, Z0
+	VSHUFF32X4 $0xdd, Z4, Z5, Z1
+	VSHUFF32X4 $0x88, Z4, Z5, Z2
+	VSHUFF32X4 $0xdd, Z4, Z5, Z3
+	VSHUFF32X4 $0x88, Z2, Z0, Z4
+	VSHUFF32X4 $0xdd, Z2, Z0, Z0
+	VSHUFF32X4 $0x88, Z3, Z1, Z2
+	VSHUFF32X4 $0xdd, Z3, Z1, Z1
+	MOVQ       $+4, R10
+	MOVQ       $+8, R11
+	CMPQ       R10, R11
+	CMOVQLT    R10, R11
+	MOVQ       $-1, R10
+	BZHIQ      R11, R10, R10
+	KMOVW      R10, K1
+	CMPQ       R8, $+1
+	JLT        skip15
+	VMOVUPD    Z4, K1, 128(DI)
+
+skip15:
+	CMPQ    R8, $+3
+	JLT     skip16
+	VMOVUPD Z2, K1, 288(DI)
+
+skip16:
+	CMPQ    R8, $+5
+	JLT     skip17
+	VMOVUPD Z0, K1, 448(DI)
+
+skip17:
+	CMPQ    R8, $+7
+	JLT     skip18
+	VMOVUPD Z1, K1, 608(DI)
+
+skip18:
+	ADDQ $+576, SI
+	ADDQ $+640, DI
+	ADDQ $+8, R9
+	SUBQ $+8, R8
+	CMPQ R8, $+1
+	JGE  loop6
+
+skip5:
+	MOVQ   pass_SrcRow+104(FP), SI
+	IMUL3Q $+8, SI, SI
+	ADDQ   SI, CX
+	MOVQ   pass_DstRow+136(FP), SI
+	IMUL3Q $+8, SI, SI
+	ADDQ   SI, AX
+	SUBQ   $+1, BX
+	CMPQ   BX, $+1
+	JGE    loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
+// func radix11F64AVX512(dst []float64, src []float64, twiddles []float64, scale float64, pass struct{Rows int; Count int; Width int; SrcRow int; SrcStep int; SrcStride int; SrcWrap int; DstRow int; DstStep int; DstStride int; AheadSrc uintptr; AheadDst uintptr; AheadStep uintptr})
+// Requires: AVX, AVX512DQ, AVX512F, BMI2, CMOV, MMX+
+TEXT ·radix11F64AVX512(SB), NOSPLIT, $0-184
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         src_base+24(FP), CX
+	MOVQ         $+0, DX
+	VBROADCASTSD scale+72(FP), Z0
+	VBROADCASTSD constants<>+552(SB), Z1
+	VCMPPD       $0x04, Z1, Z0, K1
+	KMOVW        K1, BX
+	MOVQ         pass_Rows+80(FP), SI
+	CMPQ         SI, $+1
+	JLT          skip1
+
+loop2:
+	MOVQ twiddles_base+48(FP), DI
+	MOVQ pass_Count+88(FP), R8
+	CMPQ R8, $+1
+	JLT  skip3
+
+loop4:
+	MOVQ pass_Width+96(FP), R9
+	MOVQ $+0, R10
+	CMPQ R9, $+8
+	JLT  skip5
+
+loop6:
+	MOVQ            pass_AheadSrc+160(FP), R11
+	ADDQ            DX, R11
+	PREFETCHT1      (R11)
+	PREFETCHT1      64(R11)
+	PREFETCHT1      128(R11)
+	PREFETCHT1      192(R11)
+	PREFETCHT1      256(R11)
+	PREFETCHT1      320(R11)
+	MOVQ            pass_AheadDst+168(FP), R11
+	ADDQ            DX, R11
+	PREFETCHT1      (R11)
+	PREFETCHT1      64(R11)
+	PREFETCHT1      128(R11)
+	PREFETCHT1      192(R11)
+	PREFETCHT1      256(R11)
+	PREFETCHT1      320(R11)
+	MOVQ            pass_AheadStep+176(FP), R11
+	ADDQ            R11, DX
+	VMOVUPS         (CX)(R10*8), Z0
+	MOVQ            pass_SrcWrap+128(FP), R11
+	ADDQ            R10, R11
+	MOVQ            pass_SrcStride+120(FP), R12
+	ADDQ            R12, R11
+	VMOVUPS         (CX)(R11*8), Z1
+	ADDQ            R12, R11
+	VMOVUPS         (CX)(R11*8), Z2
+	ADDQ            R12, R11
+	VMOVUPS         (CX)(R11*8), Z3
+	ADDQ            R12, R11
+	VMOVUPS         (CX)(R11*8), Z4
+	ADDQ            R12, R11
+	VMOVUPS         (CX)(R11*8), Z5
+	ADDQ            R12, R11
+	VMOVUPS         (CX)(R11*8), Z6
+	ADDQ            R12, R11
+	VMOVUPS         (CX)(R11*8), Z7
+	ADDQ            R12, R11
+	VMOVUPS         (CX)(R11*8), Z8
+	ADDQ            R12, R11
+	VMOVUPS         (CX)(R11*8), Z9
+	ADDQ            R12, R11
+	VMOVUPS         (CX)(R11*8), Z10
+	VADDPD          Z10, Z1, Z11
+	VSUBPD          Z10, Z1, Z1
+	VPERMILPD       $0x55, Z1, Z1
+	VADDPD          Z9, Z2, Z10
+	VSUBPD          Z9, Z2, Z2
+	VPERMILPD       $0x55, Z2, Z2
+	VADDPD          Z8, Z3, Z9
+	VSUBPD          Z8, Z3, Z3
+	VPERMILPD       $0x55, Z3, Z3
+	VADDPD          Z7, Z4, Z8
+	VSUBPD          Z7, Z4, Z4
+	VPERMILPD       $0x55, Z4, Z4
+	VADDPD          Z6, Z5, Z7
+	VSUBPD          Z6, Z5, Z5
+	VPERMILPD       $0x55, Z5, Z5
+	VBROADCASTSD    constants<>+832(SB), Z6
+	VMOVAPD         Z0, Z12
+	VFMADD231PD     Z6, Z11, Z12
+	VBROADCASTF64X2 constants<>+840(SB), Z6
+	VMULPD          Z6, Z1, Z6
+	VBROADCASTSD    constants<>+856(SB), Z13
+	VFMADD231PD     Z13, Z10, Z12
+	VBROADCASTF64X2 constants<>+864(SB), Z13
+	VFMADD231PD     Z13, Z2, Z6
+	VBROADCASTSD    constants<>+880(SB), Z13
+	VFMADD231PD     Z13, Z9, Z12
+	VBROADCASTF64X2 constants<>+888(SB), Z13
+	VFMADD231PD     Z13, Z3, Z6
+	VBROADCASTSD    constants<>+904(SB), Z13
+	VFMADD231PD     Z13, Z8, Z12
+	VBROADCASTF64X2 constants<>+912(SB), Z13
+	VFMADD231PD     Z13, Z4, Z6
+	VBROADCASTSD    constants<>+928(SB), Z13
+	VFMADD231PD     Z13, Z7, Z12
+	VBROADCASTF64X2 constants<>+936(SB), Z13
+	VFMADD231PD     Z13, Z5, Z6
+	VADDPD          Z6, Z12, Z13
+	VSUBPD          Z6, Z12, Z6
+	VBROADCASTSD    constants<>+856(SB), Z12
+	VMOVAPD         Z0, Z14
+	VFMADD231PD     Z12, Z11, Z14
+	VBROADCASTF64X2 constants<>+864(SB), Z12
+	VMULPD          Z12, Z1, Z12
+	VBROADCASTSD    constants<>+904(SB), Z15
+	VFMADD231PD     Z15, Z10, Z14
+	VBROADCASTF64X2 constants<>+912(SB), Z15
+	VFMADD231PD     Z15, Z2, Z12
+	VBROADCASTSD    constants<>+928(SB), Z15
+	VFMADD231PD     Z15, Z9, Z14
+	VBROADCASTF64X2 constants<>+952(SB), Z15
+	VFMADD231PD     Z15, Z3, Z12
+	VBROADCASTSD    constants<>+880(SB), Z15
+	VFMADD231PD     Z15, Z8, Z14
+	VBROADCASTF64X2 constants<>+968(SB), Z15
+	VFMADD231PD     Z15, Z4, Z12
+	VBROADCASTSD    constants<>+832(SB), Z15
+	VFMADD231PD     Z15, Z7, Z14
+	VBROADCASTF64X2 constants<>+984(SB), Z15
+	VFMADD231PD     Z15, Z5, Z12
+	VADDPD          Z12, Z14, Z15
+	VSUBPD          Z12, Z14, Z12
+	VBROADCASTSD    constants<>+880(SB), Z14
+	VMOVAPD         Z0, Z16
+	VFMADD231PD     Z14, Z11, Z16
+	VBROADCASTF64X2 constants<>+888(SB), Z14
+	VMULPD          Z14, Z1, Z14
+	VBROADCASTSD    constants<>+928(SB), Z17
+	VFMADD231PD     Z17, Z10, Z16
+	VBROADCASTF64X2 constants<>+952(SB), Z17
+	VFMADD231PD     Z17, Z2, Z14
+	VBROADCASTSD    constants<>+856(SB), Z17
+	VFMADD231PD     Z17, Z9, Z16
+	VBROADCASTF64X2 constants<>+1000(SB), Z17
+	VFMADD231PD     Z17, Z3, Z14
+	VBROADCASTSD    constants<>+832(SB), Z17
+	VFMADD231PD     Z17, Z8, Z16
+	VBROADCASTF64X2 constants<>+840(SB), Z17
+	VFMADD231PD     Z17, Z4, Z14
+	VBROADCASTSD    constants<>+904(SB), Z17
+	VFMADD231PD     Z17, Z7, Z16
+	VBROADCASTF64X2 constants<>+912(SB), Z17
+	VFMADD231PD     Z17, Z5, Z14
+	VADDPD          Z14, Z16, Z17
+	VSUBPD          Z14, Z16, Z14
+	VBROADCASTSD    constants<>+904(SB), Z16
+	VMOVAPD         Z0, Z18
+	VFMADD231PD     Z16, Z11, Z18
+	VBROADCASTF64X2 constants<>+912(SB), Z16
+	VMULPD          Z16, Z1, Z16
+	VBROADCASTSD    constants<>+880(SB), Z19
+	VFMADD231PD     Z19, Z10, Z18
+	VBROADCASTF64X2 constants<>+968(SB), Z19
+	VFMADD231PD     Z19, Z2, Z16
+	VBROADCASTSD    constants<>+832(SB), Z19
+	VFMADD231PD     Z19, Z9, Z18
+	VBROADCASTF64X2 constants<>+840(SB), Z19
+	VFMADD231PD     Z19, Z3, Z16
+	VBROADCASTSD    constants<>+928(SB), Z19
+	VFMADD231PD     Z19, Z8, Z18
+	VBROADCASTF64X2 constants<>+936(SB), Z19
+	VFMADD231PD     Z19, Z4, Z16
+	VBROADCASTSD    constants<>+856(SB), Z19
+	VFMADD231PD     Z19, Z7, Z18
+	VBROADCASTF64X2 constants<>+1000(SB), Z19
+	VFMADD231PD     Z19, Z5, Z16
+	VADDPD          Z16, Z18, Z19
+	VSUBPD          Z16, Z18, Z16
+	VBROADCASTSD    constants<>+928(SB), Z18
+	VMOVAPD         Z0, Z20
+	VFMADD231PD     Z18, Z11, Z20
+	VBROADCASTF64X2 constants<>+936(SB), Z18
+	VMULPD          Z18, Z1, Z1
+	VBROADCASTSD    constants<>+832(SB), Z18
+	VFMADD231PD     Z18, Z10, Z20
+	VBROADCASTF64X2 constants<>+984(SB), Z18
+	VFMADD231PD     Z18, Z2, Z1
+	VBROADCASTSD    constants<>+904(SB), Z2
+	VFMADD231PD     Z2, Z9, Z20
+	VBROADCASTF64X2 constants<>+912(SB), Z2
+	VFMADD231PD     Z2, Z3, Z1
+	VBROADCASTSD    constants<>+856(SB), Z2
+	VFMADD231PD     Z2, Z8, Z20
+	VBROADCASTF64X2 constants<>+1000(SB), Z2
+	VFMADD231PD     Z2, Z4, Z1
+	VBROADCASTSD    constants<>+880(SB), Z2
+	VFMADD231PD     Z2, Z7, Z20
+	VBROADCASTF64X2 constants<>+888(SB), Z2
+	VFMADD231PD     Z2, Z5, Z1
+	VADDPD          Z1, Z20, Z2
+	VSUBPD          Z1, Z20, Z1
+	VADDPD          Z11, Z0, Z0
+	VADDPD          Z10, Z0, Z0
+	VADDPD          Z9, Z0, Z0
+	VADDPD          Z8, Z0, Z0
+	VADDPD          Z7, Z0, Z0
+	MOVQ            twiddles_len+56(FP), R11
+	CMPQ            R11, $+1
+	JLT             skip8
+	VBROADCASTSD    (DI), Z3
+	VBROADCASTSD    8(DI), Z4
+	VPERMILPD       $0x55, Z13, Z5
+	VMULPD          Z4, Z5, Z4
+	VFMADDSUB213PD  Z4, Z3, Z13
+	VBROADCASTSD    16(DI), Z3
+	VBROADCASTSD    24(DI), Z4
+	VPERMILPD       $0x55, Z15, Z5
+	VMULPD          Z4, Z5, Z4
+	VFMADDSUB213PD  Z4, Z3, Z15
+	VBROADCASTSD    32(DI), Z3
+	VBROADCASTSD    40(DI), Z4
+	VPERMILPD       $0x55, Z17, Z5
+	VMULPD          Z4, Z5, Z4
+	VFMADDSUB213PD  Z4, Z3, Z17
+	VBROADCASTSD    48(DI), Z3
+	VBROADCASTSD    56(DI), Z4
+	VPERMILPD       $0x55, Z19, Z5
+	VMULPD          Z4, Z5, Z4
+	VFMADDSUB213PD  Z4, Z3, Z19
+	VBROADCASTSD    64(DI), Z3
+	VBROADCASTSD    72(DI), Z4
+	VPERMILPD       $0x55, Z2, Z5
+	VMULPD          Z4, Z5, Z4
+	VFMADDSUB213PD  Z4, Z3, Z2
+	VBROADCASTSD    80(DI), Z3
+	VBROADCASTSD    88(DI), Z4
+	VPERMILPD       $0x55, Z1, Z5
+	VMULPD          Z4, Z5, Z4
+	VFMADDSUB213PD  Z4, Z3, Z1
+	VBROADCASTSD    96(DI), Z3
+	VBROADCASTSD    104(DI), Z4
+	VPERMILPD       $0x55, Z16, Z5
+	VMULPD          Z4, Z5, Z4
+	VFMADDSUB213PD  Z4, Z3, Z16
+	VBROADCASTSD    112(DI), Z3
+	VBROADCASTSD    120(DI), Z4
+	VPERMILPD       $0x55, Z14, Z5
+	VMULPD          Z4, Z5, Z4
+	VFMADDSUB213PD  Z4, Z3, Z14
+	VBROADCASTSD    128(DI), Z3
+	VBROADCASTSD    136(DI), Z4
+	VPERMILPD       $0x55, Z12, Z5
+	VMULPD          Z4, Z5, Z4
+	VFMADDSUB213PD  Z4, Z3, Z12
+	VBROADCASTSD    144(DI), Z3
+	VBROADCASTSD    152(DI), Z4
+	VPERMILPD       $0x55, Z6, Z5
+	VMULPD          Z4, Z5, Z4
+	VFMADDSUB213PD  Z4, Z3, Z6
+	JMP             end7
+
+skip8:
+	CMPQ         BX, $+0
+	JEQ          skip9
+	VBROADCASTSD scale+72(FP), Z3
+	VMULPD       Z3, Z0, Z0
+	VMULPD       Z3, Z13, Z13
+	VMULPD       Z3, Z15, Z15
+	VMULPD       Z3, Z17, Z17
+	VMULPD       Z3, Z19, Z19
+	VMULPD       Z3, Z2, Z2
+	VMULPD       Z3, Z1, Z1
+	VMULPD       Z3, Z16, Z16
+	VMULPD       Z3, Z14, Z14
+	VMULPD       Z3, Z12, Z12
+	VMULPD       Z3, Z6, Z6
+
+skip9:
+end7:
+	MOVQ    R10, R11
+	MOVQ    pass_DstStride+152(FP), R12
+	VMOVUPS Z0, (AX)(R11*8)
+	ADDQ    R12, R11
+	VMOVUPS Z13, (AX)(R11*8)
+	ADDQ    R12, R11
+	VMOVUPS Z15, (AX)(R11*8)
+	ADDQ    R12, R11
+	VMOVUPS Z17, (AX)(R11*8)
+	ADDQ    R12, R11
+	VMOVUPS Z19, (AX)(R11*8)
+	ADDQ    R12, R11
+	VMOVUPS Z2, (AX)(R11*8)
+	ADDQ    R12, R11
+	VMOVUPS Z1, (AX)(R11*8)
+	ADDQ    R12, R11
+	VMOVUPS Z16, (AX)(R11*8)
+	ADDQ    R12, R11
+	VMOVUPS Z14, (AX)(R11*8)
+	ADDQ    R12, R11
+	VMOVUPS Z12, (AX)(R11*8)
+	ADDQ    R12, R11
+	VMOVUPS Z6, (AX)(R11*8)
+	ADDQ    $+8, R10
+	SUBQ    $+8, R9
+	CMPQ    R9, $+8
+	JGE     loop6
+
+skip5:
+	CMPQ R9, $+1
+	JLT  skip10
+
+loop11:
+	MOVQ            $+8, R11
+	CMPQ            R9, R11
+	CMOVQLT         R9, R11
+	MOVQ            $-1, R12
+	BZHIQ           R11, R12, R12
+	KMOVW           R12, K1
+	MOVQ            pass_AheadSrc+160(FP), R11
+	ADDQ            DX, R11
+	PREFETCHT1      (R11)
+	PREFETCHT1      64(R11)
+	PREFETCHT1      128(R11)
+	PREFETCHT1      192(R11)
+	PREFETCHT1      256(R11)
+	PREFETCHT1      320(R11)
+	MOVQ            pass_AheadDst+168(FP), R11
+	ADDQ            DX, R11
+	PREFETCHT1      (R11)
+	PREFETCHT1      64(R11)
+	PREFETCHT1      128(R11)
+	PREFETCHT1      192(R11)
+	PREFETCHT1      256(R11)
+	PREFETCHT1      320(R11)
+	MOVQ            pass_AheadStep+176(FP), R11
+	ADDQ            R11, DX
+	VMOVUPD.Z       (CX)(R10*8), K1, Z0
+	MOVQ            pass_SrcWrap+128(FP), R11
+	ADDQ            R10, R11
+	MOVQ            pass_SrcStride+120(FP), R12
+	ADDQ            R12, R11
+	VMOVUPD.Z       (CX)(R11*8), K1, Z1
+	ADDQ            R12, R11
+	VMOVUPD.Z       (CX)(R11*8), K1, Z2
+	ADDQ            R12, R11
+	VMOVUPD.Z       (CX)(R11*8), K1, Z3
+	ADDQ            R12, R11
+	VMOVUPD.Z       (CX)(R11*8), K1, Z4
+	ADDQ            R12, R11
+	VMOVUPD.Z       (CX)(R11*8), K1, Z5
+	ADDQ            R12, R11
+	VMOVUPD.Z       (CX)(R11*8), K1, Z6
+	ADDQ            R12, R11
+	VMOVUPD.Z       (CX)(R11*8), K1, Z7
+	ADDQ            R12, R11
+	VMOVUPD.Z       (CX)(R11*8), K1, Z8
+	ADDQ            R12, R11
+	VMOVUPD.Z       (CX)(R11*8), K1, Z9
+	ADDQ            R12, R11
+	VMOVUPD.Z       (CX)(R11*8), K1, Z10
+	VADDPD          Z10, Z1, Z11
+	VSUBPD          Z10, Z1, Z1
+	VPERMILPD       $0x55, Z1, Z1
+	VADDPD          Z9, Z2, Z10
+	VSUBPD          Z9, Z2, Z2
+	VPERMILPD       $0x55, Z2, Z2
+	VADDPD          Z8, Z3, Z9
+	VSUBPD          Z8, Z3, Z3
+	VPERMILPD       $0x55, Z3, Z3
+	VADDPD          Z7, Z4, Z8
+	VSUBPD          Z7, Z4, Z4
+	VPERMILPD       $0x55, Z4, Z4
+	VADDPD          Z6, Z5, Z7
+	VSUBPD          Z6, Z5, Z5
+	VPERMILPD       $0x55, Z5, Z5
+	VBROADCASTSD    constants<>+832(SB), Z6
+	VMOVAPD         Z0, Z12
+	VFMADD231PD     Z6, Z11, Z12
+	VBROADCASTF64X2 constants<>+840(SB), Z6
+	VMULPD          Z6, Z1, Z6
+	VBROADCASTSD    constants<>+856(SB), Z13
+	VFMADD231PD     Z13, Z10, Z12
+	VBROADCASTF64X2 constants<>+864(SB), Z13
+	VFMADD231PD     Z13, Z2, Z6
+	VBROADCASTSD    constants<>+880(SB), Z13
+	VFMADD231PD     Z13, Z9, Z12
+	VBROADCASTF64X2 constants<>+888(SB), Z13
+	VFMADD231PD     Z13, Z3, Z6
+	VBROADCASTSD    constants<>+904(SB), Z13
+	VFMADD231PD     Z13, Z8, Z12
+	VBROADCASTF64X2 constants<>+912(SB), Z13
+	VFMADD231PD     Z13, Z4, Z6
+	VBROADCASTSD    constants<>+928(SB), Z13
+	VFMADD231PD     Z13, Z7, Z12
+	VBROADCASTF64X2 constants<>+936(SB), Z13
+	VFMADD231PD     Z13, Z5, Z6
+	VADDPD          Z6, Z12, Z13
+	VSUBPD          Z6, Z12, Z6
+	VBROADCASTSD    constants<>+856(SB), Z12
+	VMOVAPD         Z0, Z14
+	VFMADD231PD     Z12, Z11, Z14
+	VBROADCASTF64X2 constants<>+864(SB), Z12
+	VMULPD          Z12, Z1, Z12
+	VBROADCASTSD    constants<>+904(SB), Z15
+	VFMADD231PD     Z15, Z10, Z14
+	VBROADCASTF64X2 constants<>+912(SB), Z15
+	VFMADD231PD     Z15, Z2, Z12
+	VBROADCASTSD    constants<>+928(SB), Z15
+	VFMADD231PD     Z15, Z9, Z14
+	VBROADCASTF64X2 constants<>+952(SB), Z15
+	VFMADD231PD     Z15, Z3, Z12
+	VBROADCASTSD    constants<>+880(SB), Z15
+	VFMADD231PD     Z15, Z8, Z14
+	VBROADCASTF64X2 constants<>+968(SB), Z15
+	VFMADD231PD     Z15, Z4, Z12
+	VBROADCASTSD    constants<>+832(SB), Z15
+	VFMADD231PD     Z15, Z7, Z14
+	VBROADCASTF64X2 constants<>+984(SB), Z15
+	VFMADD231PD     Z15, Z5, Z12
+	VADDPD          Z12, Z14, Z15
+	VSUBPD          Z12, Z14, Z12
+	VBROADCASTSD    constants<>+880(SB), Z14
+	VMOVAPD         Z0, Z16
+	VFMADD231PD     Z14, Z11, Z16
+	VBROADCASTF64X2 constants<>+888(SB), Z14
+	VMULPD          Z14, Z1, Z14
+	VBROADCASTSD    constants<>+928(SB), Z17
+	VFMADD231PD     Z17, Z10, Z16
+	VBROADCASTF64X2 constants<>+952(SB), Z17
+	VFMADD231PD     Z17, Z2, Z14
+	VBROADCASTSD    constants<>+856(SB), Z17
+	VFMADD231PD     Z17, Z9, Z16
+	VBROADCASTF64X2 constants<>+1000(SB), Z17
+	VFMADD231PD     Z17, Z3, Z14
+	VBROADCASTSD    constants<>+832(SB), Z17
+	VFMADD231PD     Z17, Z8, Z16
+	VBROADCASTF64X2 constants<>+840(SB), Z17
+	VFMADD231PD     Z17, Z4, Z14
+	VBROADCASTSD    constants<>+904(SB), Z17
+	VFMADD231PD     Z17, Z7, Z16
+	VBROADCASTF64X2 constants<>+912(SB), Z17
+	VFMADD231PD     Z17, Z5, Z14
+	VADDPD          Z14, Z16, Z17
+	VSUBPD          Z14, Z16, Z14
+	VBROADCASTSD    constants<>+904(SB), Z16
+	VMOVAPD         Z0, Z18
+	VFMADD231PD     Z16, Z11, Z18
+	VBROADCASTF64X2 constants<>+912(SB), Z16
+	VMULPD          Z16, Z1, Z16
+	VBROADCASTSD    constants<>+880(SB), Z19
+	VFMADD231PD     Z19, Z10, Z18
+	VBROADCASTF64X2 constants<>+968(SB), Z19
+	VFMADD231PD     Z19, Z2, Z16
+	VBROADCASTSD    constants<>+832(SB), Z19
+	VFMADD231PD     Z19, Z9, Z18
+	VBROADCASTF64X2 constants<>+840(SB), Z19
+	VFMADD231PD     Z19, Z3, Z16
+	VBROADCASTSD    constants<>+928(SB), Z19
+	VFMADD231PD     Z19, Z8, Z18
+	VBROADCASTF64X2 constants<>+936(SB), Z19
+	VFMADD231PD     Z19, Z4, Z16
+	VBROADCASTSD    constants<>+856(SB), Z19
+	VFMADD231PD     Z19, Z7, Z18
+	VBROADCASTF64X2 constants<>+1000(SB), Z19
+	VFMADD231PD     Z19, Z5, Z16
+	VADDPD          Z16, Z18, Z19
+	VSUBPD          Z16, Z18, Z16
+	VBROADCASTSD    constants<>+928(SB), Z18
+	VMOVAPD         Z0, Z20
+	VFMADD231PD     Z18, Z11, Z20
+	VBROADCASTF64X2 constants<>+936(SB), Z18
+	VMULPD          Z18, Z1, Z1
+	VBROADCASTSD    constants<>+832(SB), Z18
+	VFMADD231PD     Z18, Z10, Z20
+	VBROADCASTF64X2 constants<>+984(SB), Z18
+	VFMADD231PD     Z18, Z2, Z1
+	VBROADCASTSD    constants<>+904(SB), Z2
+	VFMADD231PD     Z2, Z9, Z20
+	VBROADCASTF64X2 constants<>+912(SB), Z2
+	VFMADD231PD     Z2, Z3, Z1
+	VBROADCASTSD    constants<>+856(SB), Z2
+	VFMADD231PD     Z2, Z8, Z20
+	VBROADCASTF64X2 constants<>+1000(SB), Z2
+	VFMADD231PD     Z2, Z4, Z1
+	VBROADCASTSD    constants<>+880(SB), Z2
+	VFMADD231PD     Z2, Z7, Z20
+	VBROADCASTF64X2 constants<>+888(SB), Z2
+	VFMADD231PD     Z2, Z5, Z1
+	VADDPD          Z1, Z20, Z2
+	VSUBPD          Z1, Z20, Z1
+	VADDPD          Z11, Z0, Z0
+	VADDPD          Z10, Z0, Z0
+	VADDPD          Z9, Z0, Z0
+	VADDPD          Z8, Z0, Z0
+	VADDPD          Z7, Z0, Z0
+	MOVQ            twiddles_len+56(FP), R11
+	CMPQ            R11, $+1
+	JLT             skip13
+	VBROADCASTSD    (DI), Z3
+	VBROADCASTSD    8(DI), Z4
+	VPERMILPD       $0x55, Z13, Z5
+	VMULPD          Z4, Z5, Z4
+	VFMADDSUB213PD  Z4, Z3, Z13
+	VBROADCASTSD    16(DI), Z3
+	VBROADCASTSD    24(DI), Z4
+	VPERMILPD       $0x55, Z15, Z5
+	VMULPD          Z4, Z5, Z4
+	VFMADDSUB213PD  Z4, Z3, Z15
+	VBROADCASTSD    32(DI), Z3
+	VBROADCASTSD    40(DI), Z4
+	VPERMILPD       $0x55, Z17, Z5
+	VMULPD          Z4, Z5, Z4
+	VFMADDSUB213PD  Z4, Z3, Z17
+	VBROADCASTSD    48(DI), Z3
+	VBROADCASTSD    56(DI), Z4
+	VPERMILPD       $0x55, Z19, Z5
+	VMULPD          Z4, Z5, Z4
+	VFMADDSUB213PD  Z4, Z3, Z19
+	VBROADCASTSD    64(DI), Z3
+	VBROADCASTSD    72(DI), Z4
+	VPERMILPD       $0x55, Z2, Z5
+	VMULPD          Z4, Z5, Z4
+	VFMADDSUB213PD  Z4, Z3, Z2
+	VBROADCASTSD    80(DI), Z3
+	VBROADCASTSD    88(DI), Z4
+	VPERMILPD       $0x55, Z1, Z5
+	VMULPD          Z4, Z5, Z4
+	VFMADDSUB213PD  Z4, Z3, Z1
+	VBROADCASTSD    96(DI), Z3
+	VBROADCASTSD    104(DI), Z4
+	VPERMILPD       $0x55, Z16, Z5
+	VMULPD          Z4, Z5, Z4
+	VFMADDSUB213PD  Z4, Z3, Z16
+	VBROADCASTSD    112(DI), Z3
+	VBROADCASTSD    120(DI), Z4
+	VPERMILPD       $0x55, Z14, Z5
+	VMULPD          Z4, Z5, Z4
+	VFMADDSUB213PD  Z4, Z3, Z14
+	VBROADCASTSD    128(DI), Z3
+	VBROADCASTSD    136(DI), Z4
+	VPERMILPD       $0x55, Z12, Z5
+	VMULPD          Z4, Z5, Z4
+	VFMADDSUB213PD  Z4, Z3, Z12
+	VBROADCASTSD    144(DI), Z3
+	VBROADCASTSD    152(DI), Z4
+	VPERMILPD       $0x55, Z6, Z5
+	VMULPD          Z4, Z5, Z4
+	VFMADDSUB213PD  Z4, Z3, Z6
+	JMP             end12
+
+skip13:
+	CMPQ         BX, $+0
+	JEQ          skip14
+	VBROADCASTSD scale+72(FP), Z3
+	VMULPD       Z3, Z0, Z0
+	VMULPD       Z3, Z13, Z13
+	VMULPD       Z3, Z15, Z15
+	VMULPD       Z3, Z17, Z17
+	VMULPD       Z3, Z19, Z19
+	VMULPD       Z3, Z2, Z2
+	VMULPD       Z3, Z1, Z1
+	VMULPD       Z3, Z16, Z16
+	VMULPD       Z3, Z14, Z14
+	VMULPD       Z3, Z12, Z12
+	VMULPD       Z3, Z6, Z6
+
+skip14:
+end12:
+	MOVQ    R10, R11
+	MOVQ    pass_DstStride+152(FP), R12
+	VMOVUPD Z0, K1, (AX)(R11*8)
+	ADDQ    R12, R11
+	VMOVUPD Z13, K1, (AX)(R11*8)
+	ADDQ    R12, R11
+	VMOVUPD Z15, K1, (AX)(R11*8)
+	ADDQ    R12, R11
+	VMOVUPD Z17, K1, (AX)(R11*8)
+	ADDQ    R12, R11
+	VMOVUPD Z19, K1, (AX)(R11*8)
+	ADDQ    R12, R11
+	VMOVUPD Z2, K1, (AX)(R11*8)
+	ADDQ    R12, R11
+	VMOVUPD Z1, K1, (AX)(R11*8)
+	ADDQ    R12, R11
+	VMOVUPD Z16, K1, (AX)(R11*8)
+	ADDQ    R12, R11
+	VMOVUPD Z14, K1, (AX)(R11*8)
+	ADDQ    R12, R11
+	VMOVUPD Z12, K1, (AX)(R11*8)
+	ADDQ    R12, R11
+	VMOVUPD Z6, K1, (AX)(R11*8)
+	ADDQ    $+8, R10
+	SUBQ    $+8, R9
+	CMPQ    R9, $+1
+	JGE     loop11
+
+skip10:
+	ADDQ   $+160, DI
+	MOVQ   pass_SrcStep+112(FP), R9
+	IMUL3Q $+8, R9, R9
+	ADDQ   R9, CX
+	MOVQ   pass_DstStep+144(FP), R9
+	IMUL3Q $+8, R9, R9
+	ADDQ   R9, AX
+	SUBQ   $+1, R8
+	CMPQ   R8, $+1
+	JGE    loop4
+
+skip3:
+	MOVQ   pass_SrcRow+104(FP), DI
+	MOVQ   pass_SrcStep+112(FP), R8
+	MOVQ   pass_Count+88(FP), R9
+	IMULQ  R9, R8
+	SUBQ   R8, DI
+	IMUL3Q $+8, DI, DI
+	ADDQ   DI, CX
+	MOVQ   pass_DstRow+136(FP), DI
+	MOVQ   pass_DstStep+144(FP), R8
+	MOVQ   pass_Count+88(FP), R9
+	IMULQ  R9, R8
+	SUBQ   R8, DI
+	IMUL3Q $+8, DI, DI
+	ADDQ   DI, AX
+	SUBQ   $+1, SI
+	CMPQ   SI, $+1
+	JGE    loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
+// func firstRadix11F64AVX512(dst []float64, src []float64, twiddles []float64, scale float64, pass struct{Rows int; Count int; Width int; SrcRow int; SrcStep int; SrcStride int; SrcWrap int; DstRow int; DstStep int; DstStride int; AheadSrc uintptr; AheadDst uintptr; AheadStep uintptr})
+// Requires: AVX, AVX512DQ, AVX512F, BMI2, CMOV, MMX+
+TEXT ·firstRadix11F64AVX512(SB), NOSPLIT, $0-184
+	MOVQ dst_base+0(FP), AX
+	MOVQ src_base+24(FP), CX
+	MOVQ $+0, DX
+	MOVQ pass_Rows+80(FP), BX
+	CMPQ BX, $+1
+	JLT  skip1
+
+loop2:
+	MOVQ twiddles_base+48(FP), SI
+	MOVQ AX, DI
+	MOVQ pass_Width+96(FP), R8
+	MOVQ $+0, R9
+	CMPQ R8, $+8
+	JLT  skip3
+
+loop4:
+	MOVQ            pass_AheadSrc+160(FP), R10
+	ADDQ            DX, R10
+	PREFETCHT1      (R10)
+	PREFETCHT1      64(R10)
+	PREFETCHT1      128(R10)
+	PREFETCHT1      192(R10)
+	PREFETCHT1      256(R10)
+	PREFETCHT1      320(R10)
+	MOVQ            pass_AheadDst+168(FP), R10
+	ADDQ            DX, R10
+	PREFETCHT1      (R10)
+	PREFETCHT1      64(R10)
+	PREFETCHT1      128(R10)
+	PREFETCHT1      192(R10)
+	PREFETCHT1      256(R10)
+	PREFETCHT1      320(R10)
+	MOVQ            pass_AheadStep+176(FP), R10
+	ADDQ            R10, DX
+	VMOVUPS         (CX)(R9*8), Z0
+	MOVQ            pass_SrcWrap+128(FP), R10
+	ADDQ            R9, R10
+	MOVQ            pass_SrcStride+120(FP), R11
+	ADDQ            R11, R10
+	VMOVUPS         (CX)(R10*8), Z1
+	ADDQ            R11, R10
+	VMOVUPS         (CX)(R10*8), Z2
+	ADDQ            R11, R10
+	VMOVUPS         (CX)(R10*8), Z3
+	ADDQ            R11, R10
+	VMOVUPS         (CX)(R10*8), Z4
+	ADDQ            R11, R10
+	VMOVUPS         (CX)(R10*8), Z5
+	ADDQ            R11, R10
+	VMOVUPS         (CX)(R10*8), Z6
+	ADDQ            R11, R10
+	VMOVUPS         (CX)(R10*8), Z7
+	ADDQ            R11, R10
+	VMOVUPS         (CX)(R10*8), Z8
+	ADDQ            R11, R10
+	VMOVUPS         (CX)(R10*8), Z9
+	ADDQ            R11, R10
+	VMOVUPS         (CX)(R10*8), Z10
+	VADDPD          Z10, Z1, Z11
+	VSUBPD          Z10, Z1, Z1
+	VPERMILPD       $0x55, Z1, Z1
+	VADDPD          Z9, Z2, Z10
+	VSUBPD          Z9, Z2, Z2
+	VPERMILPD       $0x55, Z2, Z2
+	VADDPD          Z8, Z3, Z9
+	VSUBPD          Z8, Z3, Z3
+	VPERMILPD       $0x55, Z3, Z3
+	VADDPD          Z7, Z4, Z8
+	VSUBPD          Z7, Z4, Z4
+	VPERMILPD       $0x55, Z4, Z4
+	VADDPD          Z6, Z5, Z7
+	VSUBPD          Z6, Z5, Z5
+	VPERMILPD       $0x55, Z5, Z5
+	VBROADCASTSD    constants<>+832(SB), Z6
+	VMOVAPD         Z0, Z12
+	VFMADD231PD     Z6, Z11, Z12
+	VBROADCASTF64X2 constants<>+840(SB), Z6
+	VMULPD          Z6, Z1, Z6
+	VBROADCASTSD    constants<>+856(SB), Z13
+	VFMADD231PD     Z13, Z10, Z12
+	VBROADCASTF64X2 constants<>+864(SB), Z13
+	VFMADD231PD     Z13, Z2, Z6
+	VBROADCASTSD    constants<>+880(SB), Z13
+	VFMADD231PD     Z13, Z9, Z12
+	VBROADCASTF64X2 constants<>+888(SB), Z13
+	VFMADD231PD     Z13, Z3, Z6
+	VBROADCASTSD    constants<>+904(SB), Z13
+	VFMADD231PD     Z13, Z8, Z12
+	VBROADCASTF64X2 constants<>+912(SB), Z13
+	VFMADD231PD     Z13, Z4, Z6
+	VBROADCASTSD    constants<>+928(SB), Z13
+	VFMADD231PD     Z13, Z7, Z12
+	VBROADCASTF64X2 constants<>+936(SB), Z13
+	VFMADD231PD     Z13, Z5, Z6
+	VADDPD          Z6, Z12, Z13
+	VSUBPD          Z6, Z12, Z6
+	VBROADCASTSD    constants<>+856(SB), Z12
+	VMOVAPD         Z0, Z14
+	VFMADD231PD     Z12, Z11, Z14
+	VBROADCASTF64X2 constants<>+864(SB), Z12
+	VMULPD          Z12, Z1, Z12
+	VBROADCASTSD    constants<>+904(SB), Z15
+	VFMADD231PD     Z15, Z10, Z14
+	VBROADCASTF64X2 constants<>+912(SB), Z15
+	VFMADD231PD     Z15, Z2, Z12
+	VBROADCASTSD    constants<>+928(SB), Z15
+	VFMADD231PD     Z15, Z9, Z14
+	VBROADCASTF64X2 constants<>+952(SB), Z15
+	VFMADD231PD     Z15, Z3, Z12
+	VBROADCASTSD    constants<>+880(SB), Z15
+	VFMADD231PD     Z15, Z8, Z14
+	VBROADCASTF64X2 constants<>+968(SB), Z15
+	VFMADD231PD     Z15, Z4, Z12
+	VBROADCASTSD    constants<>+832(SB), Z15
+	VFMADD231PD     Z15, Z7, Z14
+	VBROADCASTF64X2 constants<>+984(SB), Z15
+	VFMADD231PD     Z15, Z5, Z12
+	VADDPD          Z12, Z14, Z15
+	VSUBPD          Z12, Z14, Z12
+	VBROADCASTSD    constants<>+880(SB), Z14
+	VMOVAPD         Z0, Z16
+	VFMADD231PD     Z14, Z11, Z16
+	VBROADCASTF64X2 constants<>+888(SB), Z14
+	VMULPD          Z14, Z1, Z14
+	VBROADCASTSD    constants<>+928(SB), Z17
+	VFMADD231PD     Z17, Z10, Z16
+	VBROADCASTF64X2 constants<>+952(SB), Z17
+	VFMADD231PD     Z17, Z2, Z14
+	VBROADCASTSD    constants<>+856(SB), Z17
+	VFMADD231PD     Z17, Z9, Z16
+	VBROADCASTF64X2 constants<>+1000(SB), Z17
+	VFMADD231PD     Z17, Z3, Z14
+	VBROADCASTSD    constants<>+832(SB), Z17
+	VFMADD231PD     Z17, Z8, Z16
+	VBROADCASTF64X2 constants<>+840(SB), Z17
+	VFMADD231PD     Z17, Z4, Z14
+	VBROADCASTSD    constants<>+904(SB), Z17
+	VFMADD231PD     Z17, Z7, Z16
+	VBROADCASTF64X2 constants<>+912(SB), Z17
+	VFMADD231PD     Z17, Z5, Z14
+	VADDPD          Z14, Z16, Z17
+	VSUBPD          Z14, Z16, Z14
+	VBROADCASTSD    constants<>+904(SB), Z16
+	VMOVAPD         Z0, Z18
+	VFMADD231PD     Z16, Z11, Z18
+	VBROADCASTF64X2 constants<>+912(SB), Z16
+	VMULPD          Z16, Z1, Z16
+	VBROADCASTSD    constants<>+880(SB), Z19
+	VFMADD231PD     Z19, Z10, Z18
+	VBROADCASTF64X2 constants<>+968(SB), Z19
+	VFMADD231PD     Z19, Z2, Z16
+	VBROADCASTSD    constants<>+832(SB), Z19
+	VFMADD231PD     Z19, Z9, Z18
+	VBROADCASTF64X2 constants<>+840(SB), Z19
+	VFMADD231PD     Z19, Z3, Z16
+	VBROADCASTSD    constants<>+928(SB), Z19
+	VFMADD231PD     Z19, Z8, Z18
+	VBROADCASTF64X2 constants<>+936(SB), Z19
+	VFMADD231PD     Z19, Z4, Z16
+	VBROADCASTSD    constants<>+856(SB), Z19
+	VFMADD231PD     Z19, Z7, Z18
+	VBROADCASTF64X2 constants<>+1000(SB), Z19
+	VFMADD231PD     Z19, Z5, Z16
+	VADDPD          Z16, Z18, Z19
+	VSUBPD          Z16, Z18, Z16
+	VBROADCASTSD    constants<>+928(SB), Z18
+	VMOVAPD         Z0, Z20
+	VFMADD231PD     Z18, Z11, Z20
+	VBROADCASTF64X2 constants<>+936(SB), Z18
+	VMULPD          Z18, Z1, Z1
+	VBROADCASTSD    constants<>+832(SB), Z18
+	VFMADD231PD     Z18, Z10, Z20
+	VBROADCASTF64X2 constants<>+984(SB), Z18
+	VFMADD231PD     Z18, Z2, Z1
+	VBROADCASTSD    constants<>+904(SB), Z2
+	VFMADD231PD     Z2, Z9, Z20
+	VBROADCASTF64X2 constants<>+912(SB), Z2
+	VFMADD231PD     Z2, Z3, Z1
+	VBROADCASTSD    constants<>+856(SB), Z2
+	VFMADD231PD     Z2, Z8, Z20
+	VBROADCASTF64X2 constants<>+1000(SB), Z2
+	VFMADD231PD     Z2, Z4, Z1
+	VBROADCASTSD    constants<>+880(SB), Z2
+	VFMADD231PD     Z2, Z7, Z20
+	VBROADCASTF64X2 constants<>+888(SB), Z2
+	VFMADD231PD     Z2, Z5, Z1
+	VADDPD          Z1, Z20, Z2
+	VSUBPD          Z1, Z20, Z1
+	VADDPD          Z11, Z0, Z0
+	VADDPD          Z10, Z0, Z0
+	VADDPD          Z9, Z0, Z0
+	VADDPD          Z8, Z0, Z0
+	VADDPD          Z7, Z0, Z0
+	VMOVDDUP        (SI), Z3
+	VPERMILPD       $0xff, (SI), Z4
+	VPERMILPD       $0x55, Z13, Z5
+	VMULPD          Z4, Z5, Z4
+	VFMADDSUB213PD  Z4, Z3, Z13
+	VMOVDDUP        64(SI), Z3
+	VPERMILPD       $0xff, 64(SI), Z4
+	VPERMILPD       $0x55, Z15, Z5
+	VMULPD          Z4, Z5, Z4
+	VFMADDSUB213PD  Z4, Z3, Z15
+	VMOVDDUP        128(SI), Z3
+	VPERMILPD       $0xff, 128(SI), Z4
+	VPERMILPD       $0x55, Z17, Z5
+	VMULPD          Z4, Z5, Z4
+	VFMADDSUB213PD  Z4, Z3, Z17
+	VMOVDDUP        192(SI), Z3
+	VPERMILPD       $0xff, 192(SI), Z4
+	VPERMILPD       $0x55, Z19, Z5
+	VMULPD          Z4, Z5, Z4
+	VFMADDSUB213PD  Z4, Z3, Z19
+	VMOVDDUP        256(SI), Z3
+	VPERMILPD       $0xff, 256(SI), Z4
+	VPERMILPD       $0x55, Z2, Z5
+	VMULPD          Z4, Z5, Z4
+	VFMADDSUB213PD  Z4, Z3, Z2
+	VMOVDDUP        320(SI), Z3
+	VPERMILPD       $0xff, 320(SI), Z4
+	VPERMILPD       $0x55, Z1, Z5
+	VMULPD          Z4, Z5, Z4
+	VFMADDSUB213PD  Z4, Z3, Z1
+	VMOVDDUP        384(SI), Z3
+	VPERMILPD       $0xff, 384(SI), Z4
+	VPERMILPD       $0x55, Z16, Z5
+	VMULPD          Z4, Z5, Z4
+	VFMADDSUB213PD  Z4, Z3, Z16
+	VMOVDDUP        448(SI), Z3
+	VPERMILPD       $0xff, 448(SI), Z4
+	VPERMILPD       $0x55, Z14, Z5
+	VMULPD          Z4, Z5, Z4
+	VFMADDSUB213PD  Z4, Z3, Z14
+	VMOVDDUP        512(SI), Z3
+	VPERMILPD       $0xff, 512(SI), Z4
+	VPERMILPD       $0x55, Z12, Z5
+	VMULPD          Z4, Z5, Z4
+	VFMADDSUB213PD  Z4, Z3, Z12
+	VMOVDDUP        576(SI), Z3
+	VPERMILPD       $0xff, 576(SI), Z4
+	VPERMILPD       $0x55, Z6, Z5
+	VMULPD          Z4, Z5, Z4
+	VFMADDSUB213PD  Z4, Z3, Z6
+	VSHUFF32X4      $0x88, Z13, Z0, Z3
+	VSHUFF32X4      $0xdd, Z13, Z0, Z0
+	VSHUFF32X4      $0x88, Z17, Z15, Z4
+	VSHUFF32X4      $0xdd, Z17, Z15, Z5
+	VSHUFF32X4      $0x88, Z4, Z3, Z7
+	VSHUFF32X4      $0xdd, Z4, Z3, Z3
+	VSHUFF32X4      $0x88, Z5, Z0, Z4
+	VSHUFF32X4      $0xdd, Z5, Z0, Z0
+	VMOVUPS         Z7, (DI)
+	VMOVUPS         Z4, 176(DI)
+	VMOVUPS         Z3, 352(DI)
+	VMOVUPS         Z0, 528(DI)
+	VSHUFF32X4      $0x88, Z2, Z19, Z0
+	VSHUFF32X4      $0xdd, Z2, Z19, Z2
+	VSHUFF32X4      $0x88, Z16, Z1, Z3
+	VSHUFF32X4      $0xdd, Z16, Z1, Z1
+	VSHUFF32X4      $0x88, Z3, Z0, Z4
+	VSHUFF32X4      $0xdd, Z3, Z0, Z0
+	VSHUFF32X4      $0x88, Z1, Z2, Z3
+	VSHUFF32X4      $0xdd, Z1, Z2, Z1
+	VMOVUPS         Z4, 64(DI)
+	VMOVUPS         Z3, 240(DI)
+	VMOVUPS         Z0, 416(DI)
+	VMOVUPS         Z1, 592(DI)
+	VSHUFF32X4      $0x88, Z12, Z14, Z0
+	VSHUFF32X4      $0xdd, Z12, Z14, Z1
+	VSHUFF32X4      $0x88, Z14, Z6, Z2
+	VSHUFF32X4      $0xdd, Z14, Z6, Z3
+	VSHUFF32X4      $0x88, Z2, Z0, Z4
+	VSHUFF32X4      $0xdd, Z2, Z0, Z0
+	VSHUFF32X4      $0x88, Z3, Z1, Z2
+	VSHUFF32X4      $0xdd, Z3, Z1, Z1
+	MOVQ            $+6, R10
+	MOVQ            $+8, R11
+	CMPQ            R10, R11
+	CMOVQLT         R10, R11
+	MOVQ            $-1, R10
+	BZHIQ           R11, R10, R10
+	KMOVW           R10, K1
+	VMOVUPD         Z4, K1, 128(DI)
+	VMOVUPD         Z2, K1, 304(DI)
+	VMOVUPD         Z0, K1, 480(DI)
+	VMOVUPD         Z1, K1, 656(DI)
+	ADDQ            $+640, SI
+	ADDQ            $+704, DI
+	ADDQ            $+8, R9
+	SUBQ            $+8, R8
+	CMPQ            R8, $+8
+	JGE             loop4
+
+skip3:
+	CMPQ R8, $+1
+	JLT  skip5
+
+loop6:
+	MOVQ            $+8, R10
+	CMPQ            R8, R10
+	CMOVQLT         R8, R10
+	MOVQ            $-1, R11
+	BZHIQ           R10, R11, R11
+	KMOVW           R11, K1
+	MOVQ            pass_AheadSrc+160(FP), R10
+	ADDQ            DX, R10
+	PREFETCHT1      (R10)
+	PREFETCHT1      64(R10)
+	PREFETCHT1      128(R10)
+	PREFETCHT1      192(R10)
+	PREFETCHT1      256(R10)
+	PREFETCHT1      320(R10)
+	MOVQ            pass_AheadDst+168(FP), R10
+	ADDQ            DX, R10
+	PREFETCHT1      (R10)
+	PREFETCHT1      64(R10)
+	PREFETCHT1      128(R10)
+	PREFETCHT1      192(R10)
+	PREFETCHT1      256(R10)
+	PREFETCHT1      320(R10)
+	MOVQ            pass_AheadStep+176(FP), R10
+	ADDQ            R10, DX
+	VMOVUPD.Z       (CX)(R9*8), K1, Z0
+	MOVQ            pass_SrcWrap+128(FP), R10
+	ADDQ            R9, R10
+	MOVQ            pass_SrcStride+120(FP), R11
+	ADDQ            R11, R10
+	VMOVUPD.Z       (CX)(R10*8), K1, Z1
+	ADDQ            R11, R10
+	VMOVUPD.Z       (CX)(R10*8), K1, Z2
+	ADDQ            R11, R10
+	VMOVUPD.Z       (CX)(R10*8), K1, Z3
+	ADDQ            R11, R10
+	VMOVUPD.Z       (CX)(R10*8), K1, Z4
+	ADDQ            R11, R10
+	VMOVUPD.Z       (CX)(R10*8), K1, Z5
+	ADDQ            R11, R10
+	VMOVUPD.Z       (CX)(R10*8), K1, Z6
+	ADDQ            R11, R10
+	VMOVUPD.Z       (CX)(R10*8), K1, Z7
+	ADDQ            R11, R10
+	VMOVUPD.Z       (CX)(R10*8), K1, Z8
+	ADDQ            R11, R10
+	VMOVUPD.Z       (CX)(R10*8), K1, Z9
+	ADDQ            R11, R10
+	VMOVUPD.Z       (CX)(R10*8), K1, Z10
+	VADDPD          Z10, Z1, Z11
+	VSUBPD          Z10, Z1, Z1
+	VPERMILPD       $0x55, Z1, Z1
+	VADDPD          Z9, Z2, Z10
+	VSUBPD          Z9, Z2, Z2
+	VPERMILPD       $0x55, Z2, Z2
+	VADDPD          Z8, Z3, Z9
+	VSUBPD          Z8, Z3, Z3
+	VPERMILPD       $0x55, Z3, Z3
+	VADDPD          Z7, Z4, Z8
+	VSUBPD          Z7, Z4, Z4
+	VPERMILPD       $0x55, Z4, Z4
+	VADDPD          Z6, Z5, Z7
+	VSUBPD          Z6, Z5, Z5
+	VPERMILPD       $0x55, Z5, Z5
+	VBROADCASTSD    constants<>+832(SB), Z6
+	VMOVAPD         Z0, Z12
+	VFMADD231PD     Z6, Z11, Z12
+	VBROADCASTF64X2 constants<>+840(SB), Z6
+	VMULPD          Z6, Z1, Z6
+	VBROADCASTSD    constants<>+856(SB), Z13
+	VFMADD231PD     Z13, Z10, Z12
+	VBROADCASTF64X2 constants<>+864(SB), Z13
+	VFMADD231PD     Z13, Z2, Z6
+	VBROADCASTSD    constants<>+880(SB), Z13
+	VFMADD231PD     Z13, Z9, Z12
+	VBROADCASTF64X2 constants<>+888(SB), Z13
+	VFMADD231PD     Z13, Z3, Z6
+	VBROADCASTSD    constants<>+904(SB), Z13
+	VFMADD231PD     Z13, Z8, Z12
+	VBROADCASTF64X2 constants<>+912(SB), Z13
+	VFMADD231PD     Z13, Z4, Z6
+	VBROADCASTSD    constants<>+928(SB), Z13
+	VFMADD231PD     Z13, Z7, Z12
+	VBROADCASTF64X2 constants<>+936(SB), Z13
+	VFMADD231PD     Z13, Z5, Z6
+	VADDPD          Z6, Z12, Z13
+	VSUBPD          Z6, Z12, Z6
+	VBROADCASTSD    constants<>+856(SB), Z12
+	VMOVAPD         Z0, Z14
+	VFMADD231PD     Z12, Z11, Z14
+	VBROADCASTF64X2 constants<>+864(SB), Z12
+	VMULPD          Z12, Z1, Z12
+	VBROADCASTSD    constants<>+904(SB), Z15
+	VFMADD231PD     Z15, Z10, Z14
+	VBROADCASTF64X2 constants<>+912(SB), Z15
+	VFMADD231PD     Z15, Z2, Z12
+	VBROADCASTSD    constants<>+928(SB), Z15
+	VFMADD231PD     Z15, Z9, Z14
+	VBROADCASTF64X2 constants<>+952(SB), Z15
+	VFMADD231PD     Z15, Z3, Z12
+	VBROADCASTSD    constants<>+880(SB), Z15
+	VFMADD231PD     Z15, Z8, Z14
+	VBROADCASTF64X2 constants<>+968(SB), Z15
+	VFMADD231PD     Z15, Z4, Z12
+	VBROADCASTSD    constants<>+832(SB), Z15
+	VFMADD231PD     Z15, Z7, Z14
+	VBROADCASTF64X2 constants<>+984(SB), Z15
+	VFMADD231PD     Z15, Z5, Z12
+	VADDPD          Z12, Z14, Z15
+	VSUBPD          Z12, Z14, Z12
+	VBROADCASTSD    constants<>+880(SB), Z14
+	VMOVAPD         Z0, Z16
+	VFMADD231PD     Z14, Z11, Z16
+	VBROADCASTF64X2 constants<>+888(SB), Z14
+	VMULPD          Z14, Z1, Z14
+	VBROADCASTSD    constants<>+928(SB), Z17
+	VFMADD231PD     Z17, Z10, Z16
+	VBROADCASTF64X2 constants<>+952(SB), Z17
+	VFMADD231PD     Z17, Z2, Z14
+	VBROADCASTSD    constants<>+856(SB), Z17
+	VFMADD231PD     Z17, Z9, Z16
+	VBROADCASTF64X2 constants<>+1000(SB), Z17
+	VFMADD231PD     Z17, Z3, Z14
+	VBROADCASTSD    constants<>+832(SB), Z17
+	VFMADD231PD     Z17, Z8, Z16
+	VBROADCASTF64X2 constants<>+840(SB), Z17
+	VFMADD231PD     Z17, Z4, Z14
+	VBROADCASTSD    constants<>+904(SB), Z17
+	VFMADD231PD     Z17, Z7, Z16
+	VBROADCASTF64X2 constants<>+912(SB), Z17
+	VFMADD231PD     Z17, Z5, Z14
+	VADDPD          Z14, Z16, Z17
+	VSUBPD          Z14, Z16, Z14
+	VBROADCASTSD    constants<>+904(SB), Z16
+	VMOVAPD         Z0, Z18
+	VFMADD231PD     Z16, Z11, Z18
+	VBROADCASTF64X2 constants<>+912(SB), Z16
+	VMULPD          Z16, Z1, Z16
+	VBROADCASTSD    constants<>+880(SB), Z19
+	VFMADD231PD     Z19, Z10, Z18
+	VBROADCASTF64X2 constants<>+968(SB), Z19
+	VFMADD231PD     Z19, Z2, Z16
+	VBROADCASTSD    constants<>+832(SB), Z19
+	VFMADD231PD     Z19, Z9, Z18
+	VBROADCASTF64X2 constants<>+840(SB), Z19
+	VFMADD231PD     Z19, Z3, Z16
+	VBROADCASTSD    constants<>+928(SB), Z19
+	VFMADD231PD     Z19, Z8, Z18
+	VBROADCASTF64X2 constants<>+936(SB), Z19
+	VFMADD231PD     Z19, Z4, Z16
+	VBROADCASTSD    constants<>+856(SB), Z19
+	VFMADD231PD     Z19, Z7, Z18
+	VBROADCASTF64X2 constants<>+1000(SB), Z19
+	VFMADD231PD     Z19, Z5, Z16
+	VADDPD          Z16, Z18, Z19
+	VSUBPD          Z16, Z18, Z16
+	VBROADCASTSD    constants<>+928(SB), Z18
+	VMOVAPD         Z0, Z20
+	VFMADD231PD     Z18, Z11, Z20
+	VBROADCASTF64X2 constants<>+936(SB), Z18
+	VMULPD          Z18, Z1, Z1
+	VBROADCASTSD    constants<>+832(SB), Z18
+	VFMADD231PD     Z18, Z10, Z20
+	VBROADCASTF64X2 constants<>+984(SB), Z18
+	VFMADD231PD     Z18, Z2, Z1
+	VBROADCASTSD    constants<>+904(SB), Z2
+	VFMADD231PD     Z2, Z9, Z20
+	VBROADCASTF64X2 constants<>+912(SB), Z2
+	VFMADD231PD     Z2, Z3, Z1
+	VBROADCASTSD    constants<>+856(SB), Z2
+	VFMADD231PD     Z2, Z8, Z20
+	VBROADCASTF64X2 constants<>+1000(SB), Z2
+	VFMADD231PD     Z2, Z4, Z1
+	VBROADCASTSD    constants<>+880(SB), Z2
+	VFMADD231PD     Z2, Z7, Z20
+	VBROADCASTF64X2 constants<>+888(SB), Z2
+	VFMADD231PD     Z2, Z5, Z1
+	VADDPD          Z1, Z20, Z2
+	VSUBPD          Z1, Z20, Z1
+	VADDPD          Z11, Z0, Z0
+	VADDPD          Z10, Z0, Z0
+	VADDPD          Z9, Z0, Z0
+	VADDPD          Z8, Z0, Z0
+	VADDPD          Z7, Z0, Z0
+	VMOVDDUP        (SI), Z3
+	VPERMILPD       $0xff, (SI), Z4
+	VPERMILPD       $0x55, Z13, Z5
+	VMULPD          Z4, Z5, Z4
+	VFMADDSUB213PD  Z4, Z3, Z13
+	VMOVDDUP        64(SI), Z3
+	VPERMILPD       $0xff, 64(SI), Z4
+	VPERMILPD       $0x55, Z15, Z5
+	VMULPD          Z4, Z5, Z4
+	VFMADDSUB213PD  Z4, Z3, Z15
+	VMOVDDUP        128(SI), Z3
+	VPERMILPD       $0xff, 128(SI), Z4
+	VPERMILPD       $0x55, Z17, Z5
+	VMULPD          Z4, Z5, Z4
+	VFMADDSUB213PD  Z4, Z3, Z17
+	VMOVDDUP        192(SI), Z3
+	VPERMILPD       $0xff, 192(SI), Z4
+	VPERMILPD       $0x55, Z19, Z5
+	VMULPD          Z4, Z5, Z4
+	VFMADDSUB213PD  Z4, Z3, Z19
+	VMOVDDUP        256(SI), Z3
+	VPERMILPD       $0xff, 256(SI), Z4
+	VPERMILPD       $0x55, Z2, Z5
+	VMULPD          Z4, Z5, Z4
+	VFMADDSUB213PD  Z4, Z3, Z2
+	VMOVDDUP        320(SI), Z3
+	VPERMILPD       $0xff, 320(SI), Z4
+	VPERMILPD       $0x55, Z1, Z5
+	VMULPD          Z4, Z5, Z4
+	VFMADDSUB213PD  Z4, Z3, Z1
+	VMOVDDUP        384(SI), Z3
+	VPERMILPD       $0xff, 384(SI), Z4
+	VPERMILPD       $0x55, Z16, Z5
+	VMULPD          Z4, Z5, Z4
+	VFMADDSUB213PD  Z4, Z3, Z16
+	VMOVDDUP        448(SI), Z3
+	VPERMILPD       $0xff, 448(SI), Z4
+	VPERMILPD       $0x55, Z14, Z5
+	VMULPD          Z4, Z5, Z4
+	VFMADDSUB213PD  Z4, Z3, Z14
+	VMOVDDUP        512(SI), Z3
+	VPERMILPD       $0xff, 512(SI), Z4
+	VPERMILPD       $0x55, Z12, Z5
+	VMULPD          Z4, Z5, Z4
+	VFMADDSUB213PD  Z4, Z3, Z12
+	VMOVDDUP        576(SI), Z3
+	VPERMILPD       $0xff, 576(SI), Z4
+	VPERMILPD       $0x55, Z6, Z5
+	VMULPD          Z4, Z5, Z4
+	VFMADDSUB213PD  Z4, Z3, Z6
+	VSHUFF32X4      $0x88, Z13, Z0, Z3
+	VSHUFF32X4      $0xdd, Z13, Z0, Z0
+	VSHUFF32X4      $0x88, Z17, Z15, Z4
+	VSHUFF32X4      $0xdd, Z17, Z15, Z5
+	VSHUFF32X4      $0x88, Z4, Z3, Z7
+	VSHUFF32X4      $0xdd, Z4, Z3, Z3
+	VSHUFF32X4      $0x88, Z5, Z0, Z4
+	VSHUFF32X4      $0xdd, Z5, Z0, Z0
+	CMPQ            R8, $+1
+	JLT             skip7
+	VMOVUPS         Z7, (DI)
+
+skip7:
+	CMPQ    R8, $+3
+	JLT     skip8
+	VMOVUPS Z4, 176(DI)
+
+skip8:
+	CMPQ    R8, $+5
+	JLT     skip9
+	VMOVUPS Z3, 352(DI)
+
+skip9:
+	CMPQ    R8, $+7
+	JLT     skip10
+	VMOVUPS Z0, 528(DI)
+
+skip10:
+	VSHUFF32X4 $0x88, Z2, Z19, Z0
+	VSHUFF32X4 $0xdd, Z2, Z19, Z2
+	VSHUFF32X4 $0x88, Z16, Z1, Z3
+	VSHUFF32X4 $0xdd, Z16, Z1, Z1
+	VSHUFF32X4 $0x88, Z3, Z0, Z4
+	VSHUFF32X4 $0xdd, Z3, Z0, Z0
+	VSHUFF32X4 $0x88, Z1, Z2, Z3
+	VSHUFF32X4 $0xdd, Z1, Z2, Z1
+	CMPQ       R8, $+1
+	JLT        skip11
+	VMOVUPS    Z4, 64(DI)
+
+skip11:
+	CMPQ    R8, $+3
+	JLT     skip12
+	VMOVUPS Z3, 240(DI)
+
+skip12:
+	CMPQ    R8, $+5
+	JLT     skip13
+	VMOVUPS Z0, 416(DI)
+
+skip13:
+	CMPQ    R8, $+7
+	JLT     skip14
+	VMOVUPS Z1, 592(DI)
+
+skip14:
+	VSHUFF32X4 $0x88, Z12, Z14, Z0
+	VSHUFF32X4 $0xdd, Z12, Z14, Z1
+	VSHUFF32X4 $0x88, Z14, Z6, Z2
+	VSHUFF32X4 $0xdd, Z14, Z6, Z3
+	VSHUFF32X4 $0x88, Z2, Z0, Z4
+	VSHUFF32X4 $0xdd, Z2, Z0, Z0
+	VSHUFF32X4 $0x88, Z3, Z1, Z2
+	VSHUFF32X4 $0xdd, Z3, Z1, Z1
+	MOVQ       $+6, R10
+	MOVQ       $+8, R11
+	CMPQ       R10, R11
+	CMOVQLT    R10, R11
+	MOVQ       $-1, R10
+	BZHIQ      R11, R10, R10
+	KMOVW      R10, K1
+	CMPQ       R8, $+1
+	JLT        skip15
+	VMOVUPD    Z4, K1, 128(DI)
+
+skip15:
+	CMPQ    R8, $+3
+	JLT     skip16
+	VMOVUPD Z2, K1, 304(DI)
+
+skip16:
+	CMPQ    R8, $+5
+	JLT     skip17
+	VMOVUPD Z0, K1, 480(DI)
+
+skip17:
+	CMPQ    R8, $+7
+	JLT     skip18
+	VMOVUPD Z1, K1, 656(DI)
+
+skip18:
+	ADDQ $+640, SI
+	ADDQ $+704, DI
+	ADDQ $+8, R9
+	SUBQ $+8, R8
+	CMPQ R8, $+1
+	JGE  loop6
+
+skip5:
+	MOVQ   pass_SrcRow+104(FP), SI
+	IMUL3Q $+8, SI, SI
+	ADDQ   SI, CX
+	MOVQ   pass_DstRow+136(FP), SI
+	IMUL3Q $+8, SI, SI
+	ADDQ   SI, AX
+	SUBQ   $+1, BX
+	CMPQ   BX, $+1
+	JGE    loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
+// func radix12F64AVX512(dst []float64, src []float64, twiddles []float64, scale float64, pass struct{Rows int; Count int; Width int; SrcRow int; SrcStep int; SrcStride int; SrcWrap int; DstRow int; DstStep int; DstStride int; AheadSrc uintptr; AheadDst uintptr; AheadStep uintptr})
+// Requires: AVX, AVX512DQ, AVX512F, BMI2, CMOV, MMX+
+TEXT ·radix12F64AVX512(SB), NOSPLIT, $0-184
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         src_base+24(FP), CX
+	MOVQ         $+0, DX
+	VBROADCASTSD scale+72(FP), Z0
+	VBROADCASTSD constants<>+552(SB), Z1
+	VCMPPD       $0x04, Z1, Z0, K1
+	KMOVW        K1, BX
+	MOVQ         pass_Rows+80(FP), SI
+	CMPQ         SI, $+1
+	JLT          skip1
+
+loop2:
+	MOVQ twiddles_base+48(FP), DI
+	MOVQ pass_Count+88(FP), R8
+	CMPQ R8, $+1
+	JLT  skip3
+
+loop4:
+	MOVQ pass_Width+96(FP), R9
+	MOVQ $+0, R10
+	CMPQ R9, $+8
+	JLT  skip5
+
+loop6:
+	MOVQ            pass_AheadSrc+160(FP), R11
+	ADDQ            DX, R11
+	PREFETCHT1      (R11)
+	PREFETCHT1      64(R11)
+	PREFETCHT1      128(R11)
+	PREFETCHT1      192(R11)
+	PREFETCHT1      256(R11)
+	PREFETCHT1      320(R11)
+	MOVQ            pass_AheadDst+168(FP), R11
+	ADDQ            DX, R11
+	PREFETCHT1      (R11)
+	PREFETCHT1      64(R11)
+	PREFETCHT1      128(R11)
+	PREFETCHT1      192(R11)
+	PREFETCHT1      256(R11)
+	PREFETCHT1      320(R11)
+	MOVQ            pass_AheadStep+176(FP), R11
+	ADDQ            R11, DX
+	VMOVUPS         (CX)(R10*8), Z0
+	MOVQ            pass_SrcWrap+128(FP), R11
+	ADDQ            R10, R11
+	MOVQ            pass_SrcStride+120(FP), R12
+	ADDQ            R12, R11
+	VMOVUPS         (CX)(R11*8), Z1
+	ADDQ            R12, R11
+	VMOVUPS         (CX)(R11*8), Z2
+	ADDQ            R12, R11
+	VMOVUPS         (CX)(R11*8), Z3
+	ADDQ            R12, R11
+	VMOVUPS         (CX)(R11*8), Z4
+	ADDQ            R12, R11
+	VMOVUPS         (CX)(R11*8), Z5
+	ADDQ            R12, R11
+	VMOVUPS         (CX)(R11*8), Z6
+	ADDQ            R12, R11
+	VMOVUPS         (CX)(R11*8), Z7
+	ADDQ            R12, R11
+	VMOVUPS         (CX)(R11*8), Z8
+	ADDQ            R12, R11
+	VMOVUPS         (CX)(R11*8), Z9
+	ADDQ            R12, R11
+	VMOVUPS         (CX)(R11*8), Z10
+	ADDQ            R12, R11
+	VMOVUPS         (CX)(R11*8), Z11
+	VADDPD          Z6, Z0, Z12
+	VSUBPD          Z6, Z0, Z0
+	VADDPD          Z9, Z3, Z6
+	VSUBPD          Z9, Z3, Z3
+	VADDPD          Z6, Z12, Z9
+	VSUBPD          Z6, Z12, Z6
+	VPERMILPD       $0x55, Z3, Z3
+	VBROADCASTF64X2 constants<>+584(SB), Z12
+	VMOVAPD         Z0, Z13
+	VFNMADD231PD    Z12, Z3, Z13
+	VFMADD231PD     Z12, Z3, Z0
+	VADDPD          Z10, Z4, Z3
+	VSUBPD          Z10, Z4, Z4
+	VADDPD          Z1, Z7, Z10
+	VSUBPD          Z1, Z7, Z1
+	VADDPD          Z10, Z3, Z7
+	VSUBPD          Z10, Z3, Z3
+	VPERMILPD       $0x55, Z1, Z1
+	VBROADCASTF64X2 constants<>+584(SB), Z10
+	VMOVAPD         Z4, Z12
+	VFNMADD231PD    Z10, Z1, Z12
+	VFMADD231PD     Z10, Z1, Z4
+	VADDPD          Z2, Z8, Z1
+	VSUBPD          Z2, Z8, Z2
+	VADDPD          Z5, Z11, Z8
+	VSUBPD          Z5, Z11, Z5
+	VADDPD          Z8, Z1, Z10
+	VSUBPD          Z8, Z1, Z1
+	VPERMILPD       $0x55, Z5, Z5
+	VBROADCASTF64X2 constants<>+584(SB), Z8
+	VMOVAPD         Z2, Z11
+	VFNMADD231PD    Z8, Z5, Z11
+	VFMADD231PD     Z8, Z5, Z2
+	VADDPD          Z10, Z7, Z5
+	VSUBPD          Z10, Z7, Z7
+	VPERMILPD       $0x55, Z7, Z7
+	VBROADCASTSD    constants<>+560(SB), Z8
+	VMOVAPD         Z9, Z10
+	VFMADD231PD     Z8, Z5, Z10
+	VBROADCASTF64X2 constants<>+568(SB), Z8
+	VMULPD          Z8, Z7, Z7
+	VADDPD          Z7, Z10, Z8
+	VSUBPD          Z7, Z10, Z7
+	VADDPD          Z5, Z9, Z5
+	VADDPD          Z2, Z4, Z9
+	VSUBPD          Z2, Z4, Z2
+	VPERMILPD       $0x55, Z2, Z2
+	VBROADCASTSD    constants<>+560(SB), Z4
+	VMOVAPD         Z0, Z10
+	VFMADD231PD     Z4, Z9, Z10
+	VBROADCASTF64X2 constants<>+568(SB), Z4
+	VMULPD          Z4, Z2, Z2
+	VADDPD          Z2, Z10, Z4
+	VSUBPD          Z2, Z10, Z2
+	VADDPD          Z9, Z0, Z0
+	VADDPD          Z1, Z3, Z9
+	VSUBPD          Z1, Z3, Z1
+	VPERMILPD       $0x55, Z1, Z1
+	VBROADCASTSD    constants<>+560(SB), Z3
+	VMOVAPD         Z6, Z10
+	VFMADD231PD     Z3, Z9, Z10
+	VBROADCASTF64X2 constants<>+568(SB), Z3
+	VMULPD          Z3, Z1, Z1
+	VADDPD          Z1, Z10, Z3
+	VSUBPD          Z1, Z10, Z1
+	VADDPD          Z9, Z6, Z6
+	VADDPD          Z11, Z12, Z9
+	VSUBPD          Z11, Z12, Z10
+	VPERMILPD       $0x55, Z10, Z10
+	VBROADCASTSD    constants<>+560(SB), Z11
+	VMOVAPD         Z13, Z12
+	VFMADD231PD     Z11, Z9, Z12
+	VBROADCASTF64X2 constants<>+568(SB), Z11
+	VMULPD          Z11, Z10, Z10
+	VADDPD          Z10, Z12, Z11
+	VSUBPD          Z10, Z12, Z10
+	VADDPD          Z9, Z13, Z9
+	MOVQ            twiddles_len+56(FP), R11
+	CMPQ            R11, $+1
+	JLT             skip8
+	VBROADCASTSD    (DI), Z12
+	VBROADCASTSD    8(DI), Z13
+	VPERMILPD       $0x55, Z4, Z14
+	VMULPD          Z13, Z14, Z13
+	VFMADDSUB213PD  Z13, Z12, Z4
+	VBROADCASTSD    16(DI), Z12
+	VBROADCASTSD    24(DI), Z13
+	VPERMILPD       $0x55, Z1, Z14
+	VMULPD          Z13, Z14, Z13
+	VFMADDSUB213PD  Z13, Z12, Z1
+	VBROADCASTSD    32(DI), Z12
+	VBROADCASTSD    40(DI), Z13
+	VPERMILPD       $0x55, Z9, Z14
+	VMULPD          Z13, Z14, Z13
+	VFMADDSUB213PD  Z13, Z12, Z9
+	VBROADCASTSD    48(DI), Z12
+	VBROADCASTSD    56(DI), Z13
+	VPERMILPD       $0x55, Z8, Z14
+	VMULPD          Z13, Z14, Z13
+	VFMADDSUB213PD  Z13, Z12, Z8
+	VBROADCASTSD    64(DI), Z12
+	VBROADCASTSD    72(DI), Z13
+	VPERMILPD       $0x55, Z2, Z14
+	VMULPD          Z13, Z14, Z13
+	VFMADDSUB213PD  Z13, Z12, Z2
+	VBROADCASTSD    80(DI), Z12
+	VBROADCASTSD    88(DI), Z13
+	VPERMILPD       $0x55, Z6, Z14
+	VMULPD          Z13, Z14, Z13
+	VFMADDSUB213PD  Z13, Z12, Z6
+	VBROADCASTSD    96(DI), Z12
+	VBROADCASTSD    104(DI), Z13
+	VPERMILPD       $0x55, Z11, Z14
+	VMULPD          Z13, Z14, Z13
+	VFMADDSUB213PD  Z13, Z12, Z11
+	VBROADCASTSD    112(DI), Z12
+	VBROADCASTSD    120(DI), Z13
+	VPERMILPD       $0x55, Z7, Z14
+	VMULPD          Z13, Z14, Z13
+	VFMADDSUB213PD  Z13, Z12, Z7
+	VBROADCASTSD    128(DI), Z12
+	VBROADCASTSD    136(DI), Z13
+	VPERMILPD       $0x55, Z0, Z14
+	VMULPD          Z13, Z14, Z13
+	VFMADDSUB213PD  Z13, Z12, Z0
+	VBROADCASTSD    144(DI), Z12
+	VBROADCASTSD    152(DI), Z13
+	VPERMILPD       $0x55, Z3, Z14
+	VMULPD          Z13, Z14, Z13
+	VFMADDSUB213PD  Z13, Z12, Z3
+	VBROADCASTSD    160(DI), Z12
+	VBROADCASTSD    168(DI), Z13
+	VPERMILPD       $0x55, Z10, Z14
+	VMULPD          Z13, Z14, Z13
+	VFMADDSUB213PD  Z13, Z12, Z10
+	JMP             end7
+
+skip8:
+	CMPQ         BX, $+0
+	JEQ          skip9
+	VBROADCASTSD scale+72(FP), Z12
+	VMULPD       Z12, Z5, Z5
+	VMULPD       Z12, Z4, Z4
+	VMULPD       Z12, Z1, Z1
+	VMULPD       Z12, Z9, Z9
+	VMULPD       Z12, Z8, Z8
+	VMULPD       Z12, Z2, Z2
+	VMULPD       Z12, Z6, Z6
+	VMULPD       Z12, Z11, Z11
+	VMULPD       Z12, Z7, Z7
+	VMULPD       Z12, Z0, Z0
+	VMULPD       Z12, Z3, Z3
+	VMULPD       Z12, Z10, Z10
+
+skip9:
+end7:
+	MOVQ    R10, R11
+	MOVQ    pass_DstStride+152(FP), R12
+	VMOVUPS Z5, (AX)(R11*8)
+	ADDQ    R12, R11
+	VMOVUPS Z4, (AX)(R11*8)
+	ADDQ    R12, R11
+	VMOVUPS Z1, (AX)(R11*8)
+	ADDQ    R12, R11
+	VMOVUPS Z9, (AX)(R11*8)
+	ADDQ    R12, R11
+	VMOVUPS Z8, (AX)(R11*8)
+	ADDQ    R12, R11
+	VMOVUPS Z2, (AX)(R11*8)
+	ADDQ    R12, R11
+	VMOVUPS Z6, (AX)(R11*8)
+	ADDQ    R12, R11
+	VMOVUPS Z11, (AX)(R11*8)
+	ADDQ    R12, R11
+	VMOVUPS Z7, (AX)(R11*8)
+	ADDQ    R12, R11
+	VMOVUPS Z0, (AX)(R11*8)
+	ADDQ    R12, R11
+	VMOVUPS Z3, (AX)(R11*8)
+	ADDQ    R12, R11
+	VMOVUPS Z10, (AX)(R11*8)
+	ADDQ    $+8, R10
+	SUBQ    $+8, R9
+	CMPQ    R9, $+8
+	JGE     loop6
+
+skip5:
+	CMPQ R9, $+1
+	JLT  skip10
+
+loop11:
+	MOVQ            $+8, R11
+	CMPQ            R9, R11
+	CMOVQLT         R9, R11
+	MOVQ            $-1, R12
+	BZHIQ           R11, R12, R12
+	KMOVW           R12, K1
+	MOVQ            pass_AheadSrc+160(FP), R11
+	ADDQ            DX, R11
+	PREFETCHT1      (R11)
+	PREFETCHT1      64(R11)
+	PREFETCHT1      128(R11)
+	PREFETCHT1      192(R11)
+	PREFETCHT1      256(R11)
+	PREFETCHT1      320(R11)
+	MOVQ            pass_AheadDst+168(FP), R11
+	ADDQ            DX, R11
+	PREFETCHT1      (R11)
+	PREFETCHT1      64(R11)
+	PREFETCHT1      128(R11)
+	PREFETCHT1      192(R11)
+	PREFETCHT1      256(R11)
+	PREFETCHT1      320(R11)
+	MOVQ            pass_AheadStep+176(FP), R11
+	ADDQ            R11, DX
+	VMOVUPD.Z       (CX)(R10*8), K1, Z0
+	MOVQ            pass_SrcWrap+128(FP), R11
+	ADDQ            R10, R11
+	MOVQ            pass_SrcStride+120(FP), R12
+	ADDQ            R12, R11
+	VMOVUPD.Z       (CX)(R11*8), K1, Z1
+	ADDQ            R12, R11
+	VMOVUPD.Z       (CX)(R11*8), K1, Z2
+	ADDQ            R12, R11
+	VMOVUPD.Z       (CX)(R11*8), K1, Z3
+	ADDQ            R12, R11
+	VMOVUPD.Z       (CX)(R11*8), K1, Z4
+	ADDQ            R12, R11
+	VMOVUPD.Z       (CX)(R11*8), K1, Z5
+	ADDQ            R12, R11
+	VMOVUPD.Z       (CX)(R11*8), K1, Z6
+	ADDQ            R12, R11
+	VMOVUPD.Z       (CX)(R11*8), K1, Z7
+	ADDQ            R12, R11
+	VMOVUPD.Z       (CX)(R11*8), K1, Z8
+	ADDQ            R12, R11
+	VMOVUPD.Z       (CX)(R11*8), K1, Z9
+	ADDQ            R12, R11
+	VMOVUPD.Z       (CX)(R11*8), K1, Z10
+	ADDQ            R12, R11
+	VMOVUPD.Z       (CX)(R11*8), K1, Z11
+	VADDPD          Z6, Z0, Z12
+	VSUBPD          Z6, Z0, Z0
+	VADDPD          Z9, Z3, Z6
+	VSUBPD          Z9, Z3, Z3
+	VADDPD          Z6, Z12, Z9
+	VSUBPD          Z6, Z12, Z6
+	VPERMILPD       $0x55, Z3, Z3
+	VBROADCASTF64X2 constants<>+584(SB), Z12
+	VMOVAPD         Z0, Z13
+	VFNMADD231PD    Z12, Z3, Z13
+	VFMADD231PD     Z12, Z3, Z0
+	VADDPD          Z10, Z4, Z3
+	VSUBPD          Z10, Z4, Z4
+	VADDPD          Z1, Z7, Z10
+	VSUBPD          Z1, Z7, Z1
+	VADDPD          Z10, Z3, Z7
+	VSUBPD          Z10, Z3, Z3
+	VPERMILPD       $0x55, Z1, Z1
+	VBROADCASTF64X2 constants<>+584(SB), Z10
+	VMOVAPD         Z4, Z12
+	VFNMADD231PD    Z10, Z1, Z12
+	VFMADD231PD     Z10, Z1, Z4
+	VADDPD          Z2, Z8, Z1
+	VSUBPD          Z2, Z8, Z2
+	VADDPD          Z5, Z11, Z8
+	VSUBPD          Z5, Z11, Z5
+	VADDPD          Z8, Z1, Z10
+	VSUBPD          Z8, Z1, Z1
+	VPERMILPD       $0x55, Z5, Z5
+	VBROADCASTF64X2 constants<>+584(SB), Z8
+	VMOVAPD         Z2, Z11
+	VFNMADD231PD    Z8, Z5, Z11
+	VFMADD231PD     Z8, Z5, Z2
+	VADDPD          Z10, Z7, Z5
+	VSUBPD          Z10, Z7, Z7
+	VPERMILPD       $0x55, Z7, Z7
+	VBROADCASTSD    constants<>+560(SB), Z8
+	VMOVAPD         Z9, Z10
+	VFMADD231PD     Z8, Z5, Z10
+	VBROADCASTF64X2 constants<>+568(SB), Z8
+	VMULPD          Z8, Z7, Z7
+	VADDPD          Z7, Z10, Z8
+	VSUBPD          Z7, Z10, Z7
+	VADDPD          Z5, Z9, Z5
+	VADDPD          Z2, Z4, Z9
+	VSUBPD          Z2, Z4, Z2
+	VPERMILPD       $0x55, Z2, Z2
+	VBROADCASTSD    constants<>+560(SB), Z4
+	VMOVAPD         Z0, Z10
+	VFMADD231PD     Z4, Z9, Z10
+	VBROADCASTF64X2 constants<>+568(SB), Z4
+	VMULPD          Z4, Z2, Z2
+	VADDPD          Z2, Z10, Z4
+	VSUBPD          Z2, Z10, Z2
+	VADDPD          Z9, Z0, Z0
+	VADDPD          Z1, Z3, Z9
+	VSUBPD          Z1, Z3, Z1
+	VPERMILPD       $0x55, Z1, Z1
+	VBROADCASTSD    constants<>+560(SB), Z3
+	VMOVAPD         Z6, Z10
+	VFMADD231PD     Z3, Z9, Z10
+	VBROADCASTF64X2 constants<>+568(SB), Z3
+	VMULPD          Z3, Z1, Z1
+	VADDPD          Z1, Z10, Z3
+	VSUBPD          Z1, Z10, Z1
+	VADDPD          Z9, Z6, Z6
+	VADDPD          Z11, Z12, Z9
+	VSUBPD          Z11, Z12, Z10
+	VPERMILPD       $0x55, Z10, Z10
+	VBROADCASTSD    constants<>+560(SB), Z11
+	VMOVAPD         Z13, Z12
+	VFMADD231PD     Z11, Z9, Z12
+	VBROADCASTF64X2 constants<>+568(SB), Z11
+	VMULPD          Z11, Z10, Z10
+	VADDPD          Z10, Z12, Z11
+	VSUBPD          Z10, Z12, Z10
+	VADDPD          Z9, Z13, Z9
+	MOVQ            twiddles_len+56(FP), R11
+	CMPQ            R11, $+1
+	JLT             skip13
+	VBROADCASTSD    (DI), Z12
+	VBROADCASTSD    8(DI), Z13
+	VPERMILPD       $0x55, Z4, Z14
+	VMULPD          Z13, Z14, Z13
+	VFMADDSUB213PD  Z13, Z12, Z4
+	VBROADCASTSD    16(DI), Z12
+	VBROADCASTSD    24(DI), Z13
+	VPERMILPD       $0x55, Z1, Z14
+	VMULPD          Z13, Z14, Z13
+	VFMADDSUB213PD  Z13, Z12, Z1
+	VBROADCASTSD    32(DI), Z12
+	VBROADCASTSD    40(DI), Z13
+	VPERMILPD       $0x55, Z9, Z14
+	VMULPD          Z13, Z14, Z13
+	VFMADDSUB213PD  Z13, Z12, Z9
+	VBROADCASTSD    48(DI), Z12
+	VBROADCASTSD    56(DI), Z13
+	VPERMILPD       $0x55, Z8, Z14
+	VMULPD          Z13, Z14, Z13
+	VFMADDSUB213PD  Z13, Z12, Z8
+	VBROADCASTSD    64(DI), Z12
+	VBROADCASTSD    72(DI), Z13
+	VPERMILPD       $0x55, Z2, Z14
+	VMULPD          Z13, Z14, Z13
+	VFMADDSUB213PD  Z13, Z12, Z2
+	VBROADCASTSD    80(DI), Z12
+	VBROADCASTSD    88(DI), Z13
+	VPERMILPD       $0x55, Z6, Z14
+	VMULPD          Z13, Z14, Z13
+	VFMADDSUB213PD  Z13, Z12, Z6
+	VBROADCASTSD    96(DI), Z12
+	VBROADCASTSD    104(DI), Z13
+	VPERMILPD       $0x55, Z11, Z14
+	VMULPD          Z13, Z14, Z13
+	VFMADDSUB213PD  Z13, Z12, Z11
+	VBROADCASTSD    112(DI), Z12
+	VBROADCASTSD    120(DI), Z13
+	VPERMILPD       $0x55, Z7, Z14
+	VMULPD          Z13, Z14, Z13
+	VFMADDSUB213PD  Z13, Z12, Z7
+	VBROADCASTSD    128(DI), Z12
+	VBROADCASTSD    136(DI), Z13
+	VPERMILPD       $0x55, Z0, Z14
+	VMULPD          Z13, Z14, Z13
+	VFMADDSUB213PD  Z13, Z12, Z0
+	VBROADCASTSD    144(DI), Z12
+	VBROADCASTSD    152(DI), Z13
+	VPERMILPD       $0x55, Z3, Z14
+	VMULPD          Z13, Z14, Z13
+	VFMADDSUB213PD  Z13, Z12, Z3
+	VBROADCASTSD    160(DI), Z12
+	VBROADCASTSD    168(DI), Z13
+	VPERMILPD       $0x55, Z10, Z14
+	VMULPD          Z13, Z14, Z13
+	VFMADDSUB213PD  Z13, Z12, Z10
+	JMP             end12
+
+skip13:
+	CMPQ         BX, $+0
+	JEQ          skip14
+	VBROADCASTSD scale+72(FP), Z12
+	VMULPD       Z12, Z5, Z5
+	VMULPD       Z12, Z4, Z4
+	VMULPD       Z12, Z1, Z1
+	VMULPD       Z12, Z9, Z9
+	VMULPD       Z12, Z8, Z8
+	VMULPD       Z12, Z2, Z2
+	VMULPD       Z12, Z6, Z6
+	VMULPD       Z12, Z11, Z11
+	VMULPD       Z12, Z7, Z7
+	VMULPD       Z12, Z0, Z0
+	VMULPD       Z12, Z3, Z3
+	VMULPD       Z12, Z10, Z10
+
+skip14:
+end12:
+	MOVQ    R10, R11
+	MOVQ    pass_DstStride+152(FP), R12
+	VMOVUPD Z5, K1, (AX)(R11*8)
+	ADDQ    R12, R11
+	VMOVUPD Z4, K1, (AX)(R11*8)
+	ADDQ    R12, R11
+	VMOVUPD Z1, K1, (AX)(R11*8)
+	ADDQ    R12, R11
+	VMOVUPD Z9, K1, (AX)(R11*8)
+	ADDQ    R12, R11
+	VMOVUPD Z8, K1, (AX)(R11*8)
+	ADDQ    R12, R11
+	VMOVUPD Z2, K1, (AX)(R11*8)
+	ADDQ    R12, R11
+	VMOVUPD Z6, K1, (AX)(R11*8)
+	ADDQ    R12, R11
+	VMOVUPD Z11, K1, (AX)(R11*8)
+	ADDQ    R12, R11
+	VMOVUPD Z7, K1, (AX)(R11*8)
+	ADDQ    R12, R11
+	VMOVUPD Z0, K1, (AX)(R11*8)
+	ADDQ    R12, R11
+	VMOVUPD Z3, K1, (AX)(R11*8)
+	ADDQ    R12, R11
+	VMOVUPD Z10, K1, (AX)(R11*8)
+	ADDQ    $+8, R10
+	SUBQ    $+8, R9
+	CMPQ    R9, $+1
+	JGE     loop11
+
+skip10:
+	ADDQ   $+176, DI
+	MOVQ   pass_SrcStep+112(FP), R9
+	IMUL3Q $+8, R9, R9
+	ADDQ   R9, CX
+	MOVQ   pass_DstStep+144(FP), R9
+	IMUL3Q $+8, R9, R9
+	ADDQ   R9, AX
+	SUBQ   $+1, R8
+	CMPQ   R8, $+1
+	JGE    loop4
+
+skip3:
+	MOVQ   pass_SrcRow+104(FP), DI
+	MOVQ   pass_SrcStep+112(FP), R8
+	MOVQ   pass_Count+88(FP), R9
+	IMULQ  R9, R8
+	SUBQ   R8, DI
+	IMUL3Q $+8, DI, DI
+	ADDQ   DI, CX
+	MOVQ   pass_DstRow+136(FP), DI
+	MOVQ   pass_DstStep+144(FP), R8
+	MOVQ   pass_Count+88(FP), R9
+	IMULQ  R9, R8
+	SUBQ   R8, DI
+	IMUL3Q $+8, DI, DI
+	ADDQ   DI, AX
+	SUBQ   $+1, SI
+	CMPQ   SI, $+1
+	JGE    loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
+// func firstRadix12F64AVX512(dst []float64, src []float64, twiddles []float64, scale float64, pass struct{Rows int; Count int; Width int; SrcRow int; SrcStep int; SrcStride int; SrcWrap int; DstRow int; DstStep int; DstStride int; AheadSrc uintptr; AheadDst uintptr; AheadStep uintptr})
+// Requires: AVX, AVX512DQ, AVX512F, BMI2, CMOV, MMX+
+TEXT ·firstRadix12F64AVX512(SB), NOSPLIT, $0-184
+	MOVQ dst_base+0(FP), AX
+	MOVQ src_base+24(FP), CX
+	MOVQ $+0, DX
+	MOVQ pass_Rows+80(FP), BX
+	CMPQ BX, $+1
+	JLT  skip1
+
+loop2:
+	MOVQ twiddles_base+48(FP), SI
+	MOVQ AX, DI
+	MOVQ pass_Width+96(FP), R8
+	MOVQ $+0, R9
+	CMPQ R8, $+8
+	JLT  skip3
+
+loop4:
+	MOVQ            pass_AheadSrc+160(FP), R10
+	ADDQ            DX, R10
+	PREFETCHT1      (R10)
+	PREFETCHT1      64(R10)
+	PREFETCHT1      128(R10)
+	PREFETCHT1      192(R10)
+	PREFETCHT1      256(R10)
+	PREFETCHT1      320(R10)
+	MOVQ            pass_AheadDst+168(FP), R10
+	ADDQ            DX, R10
+	PREFETCHT1      (R10)
+	PREFETCHT1      64(R10)
+	PREFETCHT1      128(R10)
+	PREFETCHT1      192(R10)
+	PREFETCHT1      256(R10)
+	PREFETCHT1      320(R10)
+	MOVQ            pass_AheadStep+176(FP), R10
+	ADDQ            R10, DX
+	VMOVUPS         (CX)(R9*8), Z0
+	MOVQ            pass_SrcWrap+128(FP), R10
+	ADDQ            R9, R10
+	MOVQ            pass_SrcStride+120(FP), R11
+	ADDQ            R11, R10
+	VMOVUPS         (CX)(R10*8), Z1
+	ADDQ            R11, R10
+	VMOVUPS         (CX)(R10*8), Z2
+	ADDQ            R11, R10
+	VMOVUPS         (CX)(R10*8), Z3
+	ADDQ            R11, R10
+	VMOVUPS         (CX)(R10*8), Z4
+	ADDQ            R11, R10
+	VMOVUPS         (CX)(R10*8), Z5
+	ADDQ            R11, R10
+	VMOVUPS         (CX)(R10*8), Z6
+	ADDQ            R11, R10
+	VMOVUPS         (CX)(R10*8), Z7
+	ADDQ            R11, R10
+	VMOVUPS         (CX)(R10*8), Z8
+	ADDQ            R11, R10
+	VMOVUPS         (CX)(R10*8), Z9
+	ADDQ            R11, R10
+	VMOVUPS         (CX)(R10*8), Z10
+	ADDQ            R11, R10
+	VMOVUPS         (CX)(R10*8), Z11
+	VADDPD          Z6, Z0, Z12
+	VSUBPD          Z6, Z0, Z0
+	VADDPD          Z9, Z3, Z6
+	VSUBPD          Z9, Z3, Z3
+	VADDPD          Z6, Z12, Z9
+	VSUBPD          Z6, Z12, Z6
+	VPERMILPD       $0x55, Z3, Z3
+	VBROADCASTF64X2 constants<>+584(SB), Z12
+	VMOVAPD         Z0, Z13
+	VFNMADD231PD    Z12, Z3, Z13
+	VFMADD231PD     Z12, Z3, Z0
+	VADDPD          Z10, Z4, Z3
+	VSUBPD          Z10, Z4, Z4
+	VADDPD          Z1, Z7, Z10
+	VSUBPD          Z1, Z7, Z1
+	VADDPD          Z10, Z3, Z7
+	VSUBPD          Z10, Z3, Z3
+	VPERMILPD       $0x55, Z1, Z1
+	VBROADCASTF64X2 constants<>+584(SB), Z10
+	VMOVAPD         Z4, Z12
+	VFNMADD231PD    Z10, Z1, Z12
+	VFMADD231PD     Z10, Z1, Z4
+	VADDPD          Z2, Z8, Z1
+	VSUBPD          Z2, Z8, Z2
+	VADDPD          Z5, Z11, Z8
+	VSUBPD          Z5, Z11, Z5
+	VADDPD          Z8, Z1, Z10
+	VSUBPD          Z8, Z1, Z1
+	VPERMILPD       $0x55, Z5, Z5
+	VBROADCASTF64X2 constants<>+584(SB), Z8
+	VMOVAPD         Z2, Z11
+	VFNMADD231PD    Z8, Z5, Z11
+	VFMADD231PD     Z8, Z5, Z2
+	VADDPD          Z10, Z7, Z5
+	VSUBPD          Z10, Z7, Z7
+	VPERMILPD       $0x55, Z7, Z7
+	VBROADCASTSD    constants<>+560(SB), Z8
+	VMOVAPD         Z9, Z10
+	VFMADD231PD     Z8, Z5, Z10
+	VBROADCASTF64X2 constants<>+568(SB), Z8
+	VMULPD          Z8, Z7, Z7
+	VADDPD          Z7, Z10, Z8
+	VSUBPD          Z7, Z10, Z7
+	VADDPD          Z5, Z9, Z5
+	VADDPD          Z2, Z4, Z9
+	VSUBPD          Z2, Z4, Z2
+	VPERMILPD       $0x55, Z2, Z2
+	VBROADCASTSD    constants<>+560(SB), Z4
+	VMOVAPD         Z0, Z10
+	VFMADD231PD     Z4, Z9, Z10
+	VBROADCASTF64X2 constants<>+568(SB), Z4
+	VMULPD          Z4, Z2, Z2
+	VADDPD          Z2, Z10, Z4
+	VSUBPD          Z2, Z10, Z2
+	VADDPD          Z9, Z0, Z0
+	VADDPD          Z1, Z3, Z9
+	VSUBPD          Z1, Z3, Z1
+	VPERMILPD       $0x55, Z1, Z1
+	VBROADCASTSD    constants<>+560(SB), Z3
+	VMOVAPD         Z6, Z10
+	VFMADD231PD     Z3, Z9, Z10
+	VBROADCASTF64X2 constants<>+568(SB), Z3
+	VMULPD          Z3, Z1, Z1
+	VADDPD          Z1, Z10, Z3
+	VSUBPD          Z1, Z10, Z1
+	VADDPD          Z9, Z6, Z6
+	VADDPD          Z11, Z12, Z9
+	VSUBPD          Z11, Z12, Z10
+	VPERMILPD       $0x55, Z10, Z10
+	VBROADCASTSD    constants<>+560(SB), Z11
+	VMOVAPD         Z13, Z12
+	VFMADD231PD     Z11, Z9, Z12
+	VBROADCASTF64X2 constants<>+568(SB), Z11
+	VMULPD          Z11, Z10, Z10
+	VADDPD          Z10, Z12, Z11
+	VSUBPD          Z10, Z12, Z10
+	VADDPD          Z9, Z13, Z9
+	VMOVDDUP        (SI), Z12
+	VPERMILPD       $0xff, (SI), Z13
+	VPERMILPD       $0x55, Z4, Z14
+	VMULPD          Z13, Z14, Z13
+	VFMADDSUB213PD  Z13, Z12, Z4
+	VMOVDDUP        64(SI), Z12
+	VPERMILPD       $0xff, 64(SI), Z13
+	VPERMILPD       $0x55, Z1, Z14
+	VMULPD          Z13, Z14, Z13
+	VFMADDSUB213PD  Z13, Z12, Z1
+	VMOVDDUP        128(SI), Z12
+	VPERMILPD       $0xff, 128(SI), Z13
+	VPERMILPD       $0x55, Z9, Z14
+	VMULPD          Z13, Z14, Z13
+	VFMADDSUB213PD  Z13, Z12, Z9
+	VMOVDDUP        192(SI), Z12
+	VPERMILPD       $0xff, 192(SI), Z13
+	VPERMILPD       $0x55, Z8, Z14
+	VMULPD          Z13, Z14, Z13
+	VFMADDSUB213PD  Z13, Z12, Z8
+	VMOVDDUP        256(SI), Z12
+	VPERMILPD       $0xff, 256(SI), Z13
+	VPERMILPD       $0x55, Z2, Z14
+	VMULPD          Z13, Z14, Z13
+	VFMADDSUB213PD  Z13, Z12, Z2
+	VMOVDDUP        320(SI), Z12
+	VPERMILPD       $0xff, 320(SI), Z13
+	VPERMILPD       $0x55, Z6, Z14
+	VMULPD          Z13, Z14, Z13
+	VFMADDSUB213PD  Z13, Z12, Z6
+	VMOVDDUP        384(SI), Z12
+	VPERMILPD       $0xff, 384(SI), Z13
+	VPERMILPD       $0x55, Z11, Z14
+	VMULPD          Z13, Z14, Z13
+	VFMADDSUB213PD  Z13, Z12, Z11
+	VMOVDDUP        448(SI), Z12
+	VPERMILPD       $0xff, 448(SI), Z13
+	VPERMILPD       $0x55, Z7, Z14
+	VMULPD          Z13, Z14, Z13
+	VFMADDSUB213PD  Z13, Z12, Z7
+	VMOVDDUP        512(SI), Z12
+	VPERMILPD       $0xff, 512(SI), Z13
+	VPERMILPD       $0x55, Z0, Z14
+	VMULPD          Z13, Z14, Z13
+	VFMADDSUB213PD  Z13, Z12, Z0
+	VMOVDDUP        576(SI), Z12
+	VPERMILPD       $0xff, 576(SI), Z13
+	VPERMILPD       $0x55, Z3, Z14
+	VMULPD          Z13, Z14, Z13
+	VFMADDSUB213PD  Z13, Z12, Z3
+	VMOVDDUP        640(SI), Z12
+	VPERMILPD       $0xff, 640(SI), Z13
+	VPERMILPD       $0x55, Z10, Z14
+	VMULPD          Z13, Z14, Z13
+	VFMADDSUB213PD  Z13, Z12, Z10
+	VSHUFF32X4      $0x88, Z4, Z5, Z12
+	VSHUFF32X4      $0xdd, Z4, Z5, Z4
+	VSHUFF32X4      $0x88, Z9, Z1, Z5
+	VSHUFF32X4      $0xdd, Z9, Z1, Z1
+	VSHUFF32X4      $0x88, Z5, Z12, Z9
+	VSHUFF32X4      $0xdd, Z5, Z12, Z5
+	VSHUFF32X4      $0x88, Z1, Z4, Z12
+	VSHUFF32X4      $0xdd, Z1, Z4, Z1
+	VMOVUPS         Z9, (DI)
+	VMOVUPS         Z12, 192(DI)
+	VMOVUPS         Z5, 384(DI)
+	VMOVUPS         Z1, 576(DI)
+	VSHUFF32X4      $0x88, Z2, Z8, Z1
+	VSHUFF32X4      $0xdd, Z2, Z8, Z2
+	VSHUFF32X4      $0x88, Z11, Z6, Z4
+	VSHUFF32X4      $0xdd, Z11, Z6, Z5
+	VSHUFF32X4      $0x88, Z4, Z1, Z6
+	VSHUFF32X4      $0xdd, Z4, Z1, Z1
+	VSHUFF32X4      $0x88, Z5, Z2, Z4
+	VSHUFF32X4      $0xdd, Z5, Z2, Z2
+	VMOVUPS         Z6, 64(DI)
+	VMOVUPS         Z4, 256(DI)
+	VMOVUPS         Z1, 448(DI)
+	VMOVUPS         Z2, 640(DI)
+	VSHUFF32X4      $0x88, Z0, Z7, Z1
+	VSHUFF32X4      $0xdd, Z0, Z7, Z0
+	VSHUFF32X4      $0x88, Z10, Z3, Z2
+	VSHUFF32X4      $0xdd, Z10, Z3, Z3
+	VSHUFF32X4      $0x88, Z2, Z1, Z4
+	VSHUFF32X4      $0xdd, Z2, Z1, Z1
+	VSHUFF32X4      $0x88, Z3, Z0, Z2
+	VSHUFF32X4      $0xdd, Z3, Z0, Z0
+	VMOVUPS         Z4, 128(DI)
+	VMOVUPS         Z2, 320(DI)
+	VMOVUPS         Z1, 512(DI)
+	VMOVUPS         Z0, 704(DI)
+	ADDQ            $+704, SI
+	ADDQ            $+768, DI
+	ADDQ            $+8, R9
+	SUBQ            $+8, R8
+	CMPQ            R8, $+8
+	JGE             loop4
+
+skip3:
+	CMPQ R8, $+1
+	JLT  skip5
+
+loop6:
+	MOVQ            $+8, R10
+	CMPQ            R8, R10
+	CMOVQLT         R8, R10
+	MOVQ            $-1, R11
+	BZHIQ           R10, R11, R11
+	KMOVW           R11, K1
+	MOVQ            pass_AheadSrc+160(FP), R10
+	ADDQ            DX, R10
+	PREFETCHT1      (R10)
+	PREFETCHT1      64(R10)
+	PREFETCHT1      128(R10)
+	PREFETCHT1      192(R10)
+	PREFETCHT1      256(R10)
+	PREFETCHT1      320(R10)
+	MOVQ            pass_AheadDst+168(FP), R10
+	ADDQ            DX, R10
+	PREFETCHT1      (R10)
+	PREFETCHT1      64(R10)
+	PREFETCHT1      128(R10)
+	PREFETCHT1      192(R10)
+	PREFETCHT1      256(R10)
+	PREFETCHT1      320(R10)
+	MOVQ            pass_AheadStep+176(FP), R10
+	ADDQ            R10, DX
+	VMOVUPD.Z       (CX)(R9*8), K1, Z0
+	MOVQ            pass_SrcWrap+128(FP), R10
+	ADDQ            R9, R10
+	MOVQ            pass_SrcStride+120(FP), R11
+	ADDQ            R11, R10
+	VMOVUPD.Z       (CX)(R10*8), K1, Z1
+	ADDQ            R11, R10
+	VMOVUPD.Z       (CX)(R10*8), K1, Z2
+	ADDQ            R11, R10
+	VMOVUPD.Z       (CX)(R10*8), K1, Z3
+	ADDQ            R11, R10
+	VMOVUPD.Z       (CX)(R10*8), K1, Z4
+	ADDQ            R11, R10
+	VMOVUPD.Z       (CX)(R10*8), K1, Z5
+	ADDQ            R11, R10
+	VMOVUPD.Z       (CX)(R10*8), K1, Z6
+	ADDQ            R11, R10
+	VMOVUPD.Z       (CX)(R10*8), K1, Z7
+	ADDQ            R11, R10
+	VMOVUPD.Z       (CX)(R10*8), K1, Z8
+	ADDQ            R11, R10
+	VMOVUPD.Z       (CX)(R10*8), K1, Z9
+	ADDQ            R11, R10
+	VMOVUPD.Z       (CX)(R10*8), K1, Z10
+	ADDQ            R11, R10
+	VMOVUPD.Z       (CX)(R10*8), K1, Z11
+	VADDPD          Z6, Z0, Z12
+	VSUBPD          Z6, Z0, Z0
+	VADDPD          Z9, Z3, Z6
+	VSUBPD          Z9, Z3, Z3
+	VADDPD          Z6, Z12, Z9
+	VSUBPD          Z6, Z12, Z6
+	VPERMILPD       $0x55, Z3, Z3
+	VBROADCASTF64X2 constants<>+584(SB), Z12
+	VMOVAPD         Z0, Z13
+	VFNMADD231PD    Z12, Z3, Z13
+	VFMADD231PD     Z12, Z3, Z0
+	VADDPD          Z10, Z4, Z3
+	VSUBPD          Z10, Z4, Z4
+	VADDPD          Z1, Z7, Z10
+	VSUBPD          Z1, Z7, Z1
+	VADDPD          Z10, Z3, Z7
+	VSUBPD          Z10, Z3, Z3
+	VPERMILPD       $0x55, Z1, Z1
+	VBROADCASTF64X2 constants<>+584(SB), Z10
+	VMOVAPD         Z4, Z12
+	VFNMADD231PD    Z10, Z1, Z12
+	VFMADD231PD     Z10, Z1, Z4
+	VADDPD          Z2, Z8, Z1
+	VSUBPD          Z2, Z8, Z2
+	VADDPD          Z5, Z11, Z8
+	VSUBPD          Z5, Z11, Z5
+	VADDPD          Z8, Z1, Z10
+	VSUBPD          Z8, Z1, Z1
+	VPERMILPD       $0x55, Z5, Z5
+	VBROADCASTF64X2 constants<>+584(SB), Z8
+	VMOVAPD         Z2, Z11
+	VFNMADD231PD    Z8, Z5, Z11
+	VFMADD231PD     Z8, Z5, Z2
+	VADDPD          Z10, Z7, Z5
+	VSUBPD          Z10, Z7, Z7
+	VPERMILPD       $0x55, Z7, Z7
+	VBROADCASTSD    constants<>+560(SB), Z8
+	VMOVAPD         Z9, Z10
+	VFMADD231PD     Z8, Z5, Z10
+	VBROADCASTF64X2 constants<>+568(SB), Z8
+	VMULPD          Z8, Z7, Z7
+	VADDPD          Z7, Z10, Z8
+	VSUBPD          Z7, Z10, Z7
+	VADDPD          Z5, Z9, Z5
+	VADDPD          Z2, Z4, Z9
+	VSUBPD          Z2, Z4, Z2
+	VPERMILPD       $0x55, Z2, Z2
+	VBROADCASTSD    constants<>+560(SB), Z4
+	VMOVAPD         Z0, Z10
+	VFMADD231PD     Z4, Z9, Z10
+	VBROADCASTF64X2 constants<>+568(SB), Z4
+	VMULPD          Z4, Z2, Z2
+	VADDPD          Z2, Z10, Z4
+	VSUBPD          Z2, Z10, Z2
+	VADDPD          Z9, Z0, Z0
+	VADDPD          Z1, Z3, Z9
+	VSUBPD          Z1, Z3, Z1
+	VPERMILPD       $0x55, Z1, Z1
+	VBROADCASTSD    constants<>+560(SB), Z3
+	VMOVAPD         Z6, Z10
+	VFMADD231PD     Z3, Z9, Z10
+	VBROADCASTF64X2 constants<>+568(SB), Z3
+	VMULPD          Z3, Z1, Z1
+	VADDPD          Z1, Z10, Z3
+	VSUBPD          Z1, Z10, Z1
+	VADDPD          Z9, Z6, Z6
+	VADDPD          Z11, Z12, Z9
+	VSUBPD          Z11, Z12, Z10
+	VPERMILPD       $0x55, Z10, Z10
+	VBROADCASTSD    constants<>+560(SB), Z11
+	VMOVAPD         Z13, Z12
+	VFMADD231PD     Z11, Z9, Z12
+	VBROADCASTF64X2 constants<>+568(SB), Z11
+	VMULPD          Z11, Z10, Z10
+	VADDPD          Z10, Z12, Z11
+	VSUBPD          Z10, Z12, Z10
+	VADDPD          Z9, Z13, Z9
+	VMOVDDUP        (SI), Z12
+	VPERMILPD       $0xff, (SI), Z13
+	VPERMILPD       $0x55, Z4, Z14
+	VMULPD          Z13, Z14, Z13
+	VFMADDSUB213PD  Z13, Z12, Z4
+	VMOVDDUP        64(SI), Z12
+	VPERMILPD       $0xff, 64(SI), Z13
+	VPERMILPD       $0x55, Z1, Z14
+	VMULPD          Z13, Z14, Z13
+	VFMADDSUB213PD  Z13, Z12, Z1
+	VMOVDDUP        128(SI), Z12
+	VPERMILPD       $0xff, 128(SI), Z13
+	VPERMILPD       $0x55, Z9, Z14
+	VMULPD          Z13, Z14, Z13
+	VFMADDSUB213PD  Z13, Z12, Z9
+	VMOVDDUP        192(SI), Z12
+	VPERMILPD       $0xff, 192(SI), Z13
+	VPERMILPD       $0x55, Z8, Z14
+	VMULPD          Z13, Z14, Z13
+	VFMADDSUB213PD  Z13, Z12, Z8
+	VMOVDDUP        256(SI), Z12
+	VPERMILPD       $0xff, 256(SI), Z13
+	VPERMILPD       $0x55, Z2, Z14
+	VMULPD          Z13, Z14, Z13
+	VFMADDSUB213PD  Z13, Z12, Z2
+	VMOVDDUP        320(SI), Z12
+	VPERMILPD       $0xff, 320(SI), Z13
+	VPERMILPD       $0x55, Z6, Z14
+	VMULPD          Z13, Z14, Z13
+	VFMADDSUB213PD  Z13, Z12, Z6
+	VMOVDDUP        384(SI), Z12
+	VPERMILPD       $0xff, 384(SI), Z13
+	VPERMILPD       $0x55, Z11, Z14
+	VMULPD          Z13, Z14, Z13
+	VFMADDSUB213PD  Z13, Z12, Z11
+	VMOVDDUP        448(SI), Z12
+	VPERMILPD       $0xff, 448(SI), Z13
+	VPERMILPD       $0x55, Z7, Z14
+	VMULPD          Z13, Z14, Z13
+	VFMADDSUB213PD  Z13, Z12, Z7
+	VMOVDDUP        512(SI), Z12
+	VPERMILPD       $0xff, 512(SI), Z13
+	VPERMILPD       $0x55, Z0, Z14
+	VMULPD          Z13, Z14, Z13
+	VFMADDSUB213PD  Z13, Z12, Z0
+	VMOVDDUP        576(SI), Z12
+	VPERMILPD       $0xff, 576(SI), Z13
+	VPERMILPD       $0x55, Z3, Z14
+	VMULPD          Z13, Z14, Z13
+	VFMADDSUB213PD  Z13, Z12, Z3
+	VMOVDDUP        640(SI), Z12
+	VPERMILPD       $0xff, 640(SI), Z13
+	VPERMILPD       $0x55, Z10, Z14
+	VMULPD          Z13, Z14, Z13
+	VFMADDSUB213PD  Z13, Z12, Z10
+	VSHUFF32X4      $0x88, Z4, Z5, Z12
+	VSHUFF32X4      $0xdd, Z4, Z5, Z4
+	VSHUFF32X4      $0x88, Z9, Z1, Z5
+	VSHUFF32X4      $0xdd, Z9, Z1, Z1
+	VSHUFF32X4      $0x88, Z5, Z12, Z9
+	VSHUFF32X4      $0xdd, Z5, Z12, Z5
+	VSHUFF32X4      $0x88, Z1, Z4, Z12
+	VSHUFF32X4      $0xdd, Z1, Z4, Z1
+	CMPQ            R8, $+1
+	JLT             skip7
+	VMOVUPS         Z9, (DI)
+
+skip7:
+	CMPQ    R8, $+3
+	JLT     skip8
+	VMOVUPS Z12, 192(DI)
+
+skip8:
+	CMPQ    R8, $+5
+	JLT     skip9
+	VMOVUPS Z5, 384(DI)
+
+skip9:
+	CMPQ    R8, $+7
+	JLT     skip10
+	VMOVUPS Z1, 576(DI)
+
+skip10:
+	VSHUFF32X4 $0x88, Z2, Z8, Z1
+	VSHUFF32X4 $0xdd, Z2, Z8, Z2
+	VSHUFF32X4 $0x88, Z11, Z6, Z4
+	VSHUFF32X4 $0xdd, Z11, Z6, Z5
+	VSHUFF32X4 $0x88, Z4, Z1, Z6
+	VSHUFF32X4 $0xdd, Z4, Z1, Z1
+	VSHUFF32X4 $0x88, Z5, Z2, Z4
+	VSHUFF32X4 $0xdd, Z5, Z2, Z2
+	CMPQ       R8, $+1
+	JLT        skip11
+	VMOVUPS    Z6, 64(DI)
+
+skip11:
+	CMPQ    R8, $+3
+	JLT     skip12
+	VMOVUPS Z4, 256(DI)
+
+skip12:
+	CMPQ    R8, $+5
+	JLT     skip13
+	VMOVUPS Z1, 448(DI)
+
+skip13:
+	CMPQ    R8, $+7
+	JLT     skip14
+	VMOVUPS Z2, 640(DI)
+
+skip14:
+	VSHUFF32X4 $0x88, Z0, Z7, Z1
+	VSHUFF32X4 $0xdd, Z0, Z7, Z0
+	VSHUFF32X4 $0x88, Z10, Z3, Z2
+	VSHUFF32X4 $0xdd, Z10, Z3, Z3
+	VSHUFF32X4 $0x88, Z2, Z1, Z4
+	VSHUFF32X4 $0xdd, Z2, Z1, Z1
+	VSHUFF32X4 $0x88, Z3, Z0, Z2
+	VSHUFF32X4 $0xdd, Z3, Z0, Z0
+	CMPQ       R8, $+1
+	JLT        skip15
+	VMOVUPS    Z4, 128(DI)
+
+skip15:
+	CMPQ    R8, $+3
+	JLT     skip16
+	VMOVUPS Z2, 320(DI)
+
+skip16:
+	CMPQ    R8, $+5
+	JLT     skip17
+	VMOVUPS Z1, 512(DI)
+
+skip17:
+	CMPQ    R8, $+7
+	JLT     skip18
+	VMOVUPS Z0, 704(DI)
+
+skip18:
+	ADDQ $+704, SI
+	ADDQ $+768, DI
+	ADDQ $+8, R9
+	SUBQ $+8, R8
+	CMPQ R8, $+1
+	JGE  loop6
+
+skip5:
+	MOVQ   pass_SrcRow+104(FP), SI
+	IMUL3Q $+8, SI, SI
+	ADDQ   SI, CX
+	MOVQ   pass_DstRow+136(FP), SI
+	IMUL3Q $+8, SI, SI
+	ADDQ   SI, AX
+	SUBQ   $+1, BX
+	CMPQ   BX, $+1
+	JGE    loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
+// func radix13F64AVX512(dst []float64, src []float64, twiddles []float64, scale float64, pass struct{Rows int; Count int; Width int; SrcRow int; SrcStep int; SrcStride int; SrcWrap int; DstRow int; DstStep int; DstStride int; AheadSrc uintptr; AheadDst uintptr; AheadStep uintptr})
+// Requires: AVX, AVX512DQ, AVX512F, BMI2, CMOV, MMX+
+TEXT ·radix13F64AVX512(SB), NOSPLIT, $0-184
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         src_base+24(FP), CX
+	MOVQ         $+0, DX
+	VBROADCASTSD scale+72(FP), Z0
+	VBROADCASTSD constants<>+552(SB), Z1
+	VCMPPD       $0x04, Z1, Z0, K1
+	KMOVW        K1, BX
+	MOVQ         pass_Rows+80(FP), SI
+	CMPQ         SI, $+1
+	JLT          skip1
+
+loop2:
+	MOVQ twiddles_base+48(FP), DI
+	MOVQ pass_Count+88(FP), R8
+	CMPQ R8, $+1
+	JLT  skip3
+
+loop4:
+	MOVQ pass_Width+96(FP), R9
+	MOVQ $+0, R10
+	CMPQ R9, $+8
+	JLT  skip5
+
+loop6:
+	MOVQ            pass_AheadSrc+160(FP), R11
+	ADDQ            DX, R11
+	PREFETCHT1      (R11)
+	PREFETCHT1      64(R11)
+	PREFETCHT1      128(R11)
+	PREFETCHT1      192(R11)
+	PREFETCHT1      256(R11)
+	PREFETCHT1      320(R11)
+	PREFETCHT1      384(R11)
+	MOVQ            pass_AheadDst+168(FP), R11
+	ADDQ            DX, R11
+	PREFETCHT1      (R11)
+	PREFETCHT1      64(R11)
+	PREFETCHT1      128(R11)
+	PREFETCHT1      192(R11)
+	PREFETCHT1      256(R11)
+	PREFETCHT1      320(R11)
+	PREFETCHT1      384(R11)
+	MOVQ            pass_AheadStep+176(FP), R11
+	ADDQ            R11, DX
+	VMOVUPS         (CX)(R10*8), Z0
+	MOVQ            pass_SrcWrap+128(FP), R11
+	ADDQ            R10, R11
+	MOVQ            pass_SrcStride+120(FP), R12
+	ADDQ            R12, R11
+	VMOVUPS         (CX)(R11*8), Z1
+	ADDQ            R12, R11
+	VMOVUPS         (CX)(R11*8), Z2
+	ADDQ            R12, R11
+	VMOVUPS         (CX)(R11*8), Z3
+	ADDQ            R12, R11
+	VMOVUPS         (CX)(R11*8), Z4
+	ADDQ            R12, R11
+	VMOVUPS         (CX)(R11*8), Z5
+	ADDQ            R12, R11
+	VMOVUPS         (CX)(R11*8), Z6
+	ADDQ            R12, R11
+	VMOVUPS         (CX)(R11*8), Z7
+	ADDQ            R12, R11
+	VMOVUPS         (CX)(R11*8), Z8
+	ADDQ            R12, R11
+	VMOVUPS         (CX)(R11*8), Z9
+	ADDQ            R12, R11
+	VMOVUPS         (CX)(R11*8), Z10
+	ADDQ            R12, R11
+	VMOVUPS         (CX)(R11*8), Z11
+	ADDQ            R12, R11
+	VMOVUPS         (CX)(R11*8), Z12
+	VADDPD          Z12, Z1, Z13
+	VSUBPD          Z12, Z1, Z1
+	VPERMILPD       $0x55, Z1, Z1
+	VADDPD          Z11, Z2, Z12
+	VSUBPD          Z11, Z2, Z2
+	VPERMILPD       $0x55, Z2, Z2
+	VADDPD          Z10, Z3, Z11
+	VSUBPD          Z10, Z3, Z3
+	VPERMILPD       $0x55, Z3, Z3
+	VADDPD          Z9, Z4, Z10
+	VSUBPD          Z9, Z4, Z4
+	VPERMILPD       $0x55, Z4, Z4
+	VADDPD          Z8, Z5, Z9
+	VSUBPD          Z8, Z5, Z5
+	VPERMILPD       $0x55, Z5, Z5
+	VADDPD          Z7, Z6, Z8
+	VSUBPD          Z7, Z6, Z6
+	VPERMILPD       $0x55, Z6, Z6
+	VBROADCASTSD    constants<>+1016(SB), Z7
+	VMOVAPD         Z0, Z14
+	VFMADD231PD     Z7, Z13, Z14
+	VBROADCASTF64X2 constants<>+1024(SB), Z7
+	VMULPD          Z7, Z1, Z7
+	VBROADCASTSD    constants<>+1040(SB), Z15
+	VFMADD231PD     Z15, Z12, Z14
+	VBROADCASTF64X2 constants<>+1048(SB), Z15
+	VFMADD231PD     Z15, Z2, Z7
+	VBROADCASTSD    constants<>+1064(SB), Z15
+	VFMADD231PD     Z15, Z11, Z14
+	VBROADCASTF64X2 constants<>+1072(SB), Z15
+	VFMADD231PD     Z15, Z3, Z7
+	VBROADCASTSD    constants<>+1088(SB), Z15
+	VFMADD231PD     Z15, Z10, Z14
+	VBROADCASTF64X2 constants<>+1096(SB), Z15
+	VFMADD231PD     Z15, Z4, Z7
+	VBROADCASTSD    constants<>+1112(SB), Z15
+	VFMADD231PD     Z15, Z9, Z14
+	VBROADCASTF64X2 constants<>+1120(SB), Z15
+	VFMADD231PD     Z15, Z5, Z7
+	VBROADCASTSD    constants<>+1136(SB), Z15
+	VFMADD231PD     Z15, Z8, Z14
+	VBROADCASTF64X2 constants<>+1144(SB), Z15
+	VFMADD231PD     Z15, Z6, Z7
+	VADDPD          Z7, Z14, Z15
+	VSUBPD          Z7, Z14, Z7
+	VBROADCASTSD    constants<>+1040(SB), Z14
+	VMOVAPD         Z0, Z16
+	VFMADD231PD     Z14, Z13, Z16
+	VBROADCASTF64X2 constants<>+1048(SB), Z14
+	VMULPD          Z14, Z1, Z14
+	VBROADCASTSD    constants<>+1088(SB), Z17
+	VFMADD231PD     Z17, Z12, Z16
+	VBROADCASTF64X2 constants<>+1096(SB), Z17
+	VFMADD231PD     Z17, Z2, Z14
+	VBROADCASTSD    constants<>+1136(SB), Z17
+	VFMADD231PD     Z17, Z11, Z16
+	VBROADCASTF64X2 constants<>+1144(SB), Z17
+	VFMADD231PD     Z17, Z3, Z14
+	VBROADCASTSD    constants<>+1112(SB), Z17
+	VFMADD231PD     Z17, Z10, Z16
+	VBROADCASTF64X2 constants<>+1160(SB), Z17
+	VFMADD231PD     Z17, Z4, Z14
+	VBROADCASTSD    constants<>+1064(SB), Z17
+	VFMADD231PD     Z17, Z9, Z16
+	VBROADCASTF64X2 constants<>+1176(SB), Z17
+	VFMADD231PD     Z17, Z5, Z14
+	VBROADCASTSD    constants<>+1016(SB), Z17
+	VFMADD231PD     Z17, Z8, Z16
+	VBROADCASTF64X2 constants<>+1192(SB), Z17
+	VFMADD231PD     Z17, Z6, Z14
+	VADDPD          Z14, Z16, Z17
+	VSUBPD          Z14, Z16, Z14
+	VBROADCASTSD    constants<>+1064(SB), Z16
+	VMOVAPD         Z0, Z18
+	VFMADD231PD     Z16, Z13, Z18
+	VBROADCASTF64X2 constants<>+1072(SB), Z16
+	VMULPD          Z16, Z1, Z16
+	VBROADCASTSD    constants<>+1136(SB), Z19
+	VFMADD231PD     Z19, Z12, Z18
+	VBROADCASTF64X2 constants<>+1144(SB), Z19
+	VFMADD231PD     Z19, Z2, Z16
+	VBROADCASTSD    constants<>+1088(SB), Z19
+	VFMADD231PD     Z19, Z11, Z18
+	VBROADCASTF64X2 constants<>+1208(SB), Z19
+	VFMADD231PD     Z19, Z3, Z16
+	VBROADCASTSD    constants<>+1016(SB), Z19
+	VFMADD231PD     Z19, Z10, Z18
+	VBROADCASTF64X2 constants<>+1192(SB), Z19
+	VFMADD231PD     Z19, Z4, Z16
+	VBROADCASTSD    constants<>+1040(SB), Z19
+	VFMADD231PD     Z19, Z9, Z18
+	VBROADCASTF64X2 constants<>+1048(SB), Z19
+	VFMADD231PD     Z19, Z5, Z16
+	VBROADCASTSD    constants<>+1112(SB), Z19
+	VFMADD231PD     Z19, Z8, Z18
+	VBROADCASTF64X2 constants<>+1120(SB), Z19
+	VFMADD231PD     Z19, Z6, Z16
+	VADDPD          Z16, Z18, Z19
+	VSUBPD          Z16, Z18, Z16
+	VBROADCASTSD    constants<>+1088(SB), Z18
+	VMOVAPD         Z0, Z20
+	VFMADD231PD     Z18, Z13, Z20
+	VBROADCASTF64X2 constants<>+1096(SB), Z18
+	VMULPD          Z18, Z1, Z18
+	VBROADCASTSD    constants<>+1112(SB), Z21
+	VFMADD231PD     Z21, Z12, Z20
+	VBROADCASTF64X2 constants<>+1160(SB), Z21
+	VFMADD231PD     Z21, Z2, Z18
+	VBROADCASTSD    constants<>+1016(SB), Z21
+	VFMADD231PD     Z21, Z11, Z20
+	VBROADCASTF64X2 constants<>+1192(SB), Z21
+	VFMADD231PD     Z21, Z3, Z18
+	VBROADCASTSD    constants<>+1064(SB), Z21
+	VFMADD231PD     Z21, Z10, Z20
+	VBROADCASTF64X2 constants<>+1072(SB), Z21
+	VFMADD231PD     Z21, Z4, Z18
+	VBROADCASTSD    constants<>+1136(SB), Z21
+	VFMADD231PD     Z21, Z9, Z20
+	VBROADCASTF64X2 constants<>+1224(SB), Z21
+	VFMADD231PD     Z21, Z5, Z18
+	VBROADCASTSD    constants<>+1040(SB), Z21
+	VFMADD231PD     Z21, Z8, Z20
+	VBROADCASTF64X2 constants<>+1240(SB), Z21
+	VFMADD231PD     Z21, Z6, Z18
+	VADDPD          Z18, Z20, Z21
+	VSUBPD          Z18, Z20, Z18
+	VBROADCASTSD    constants<>+1112(SB), Z20
+	VMOVAPD         Z0, Z22
+	VFMADD231PD     Z20, Z13, Z22
+	VBROADCASTF64X2 constants<>+1120(SB), Z20
+	VMULPD          Z20, Z1, Z20
+	VBROADCASTSD    constants<>+1064(SB), Z23
+	VFMADD231PD     Z23, Z12, Z22
+	VBROADCASTF64X2 constants<>+1176(SB), Z23
+	VFMADD231PD     Z23, Z2, Z20
+	VBROADCASTSD    constants<>+1040(SB), Z23
+	VFMADD231PD     Z23, Z11, Z22
+	VBROADCASTF64X2 constants<>+1048(SB), Z23
+	VFMADD231PD     Z23, Z3, Z20
+	VBROADCASTSD    constants<>+1136(SB), Z23
+	VFMADD231PD     Z23, Z10, Z22
+	VBROADCASTF64X2 constants<>+1224(SB), Z23
+	VFMADD231PD     Z23, Z4, Z20
+	VBROADCASTSD    constants<>+1016(SB), Z23
+	VFMADD231PD     Z23, Z9, Z22
+	VBROADCASTF64X2 constants<>+1192(SB), Z23
+	VFMADD231PD     Z23, Z5, Z20
+	VBROADCASTSD    constants<>+1088(SB), Z23
+	VFMADD231PD     Z23, Z8, Z22
+	VBROADCASTF64X2 constants<>+1096(SB), Z23
+	VFMADD231PD     Z23, Z6, Z20
+	VADDPD          Z20, Z22, Z23
+	VSUBPD          Z20, Z22, Z20
+	VBROADCASTSD    constants<>+1136(SB), Z22
+	VMOVAPD         Z0, Z24
+	VFMADD231PD     Z22, Z13, Z24
+	VBROADCASTF64X2 constants<>+1144(SB), Z22
+	VMULPD          Z22, Z1, Z1
+	VBROADCASTSD    constants<>+1016(SB), Z22
+	VFMADD231PD     Z22, Z12, Z24
+	VBROADCASTF64X2 constants<>+1192(SB), Z22
+	VFMADD231PD     Z22, Z2, Z1
+	VBROADCASTSD    constants<>+1112(SB), Z2
+	VFMADD231PD     Z2, Z11, Z24
+	VBROADCASTF64X2 constants<>+1120(SB), Z2
+	VFMADD231PD     Z2, Z3, Z1
+	VBROADCASTSD    constants<>+1040(SB), Z2
+	VFMADD231PD     Z2, Z10, Z24
+	VBROADCASTF64X2 constants<>+1240(SB), Z2
+	VFMADD231PD     Z2, Z4, Z1
+	VBROADCASTSD    constants<>+1088(SB), Z2
+	VFMADD231PD     Z2, Z9, Z24
+	VBROADCASTF64X2 constants<>+1096(SB), Z2
+	VFMADD231PD     Z2, Z5, Z1
+	VBROADCASTSD    constants<>+1064(SB), Z2
+	VFMADD231PD     Z2, Z8, Z24
+	VBROADCASTF64X2 constants<>+1176(SB), Z2
+	VFMADD231PD     Z2, Z6, Z1
+	VADDPD          Z1, Z24, Z2
+	VSUBPD          Z1, Z24, Z1
+	VADDPD          Z13, Z0, Z0
+	VADDPD          Z12, Z0, Z0
+	VADDPD          Z11, Z0, Z0
+	VADDPD          Z10, Z0, Z0
+	VADDPD          Z9, Z0, Z0
+	VADDPD          Z8, Z0, Z0
+	MOVQ            twiddles_len+56(FP), R11
+	CMPQ            R11, $+1
+	JLT             skip8
+	VBROADCASTSD    (DI), Z3
+	VBROADCASTSD    8(DI), Z4
+	VPERMILPD       $0x55, Z15, Z5
+	VMULPD          Z4, Z5, Z4
+	VFMADDSUB213PD  Z4, Z3, Z15
+	VBROADCASTSD    16(DI), Z3
+	VBROADCASTSD    24(DI), Z4
+	VPERMILPD       $0x55, Z17, Z5
+	VMULPD          Z4, Z5, Z4
+	VFMADDSUB213PD  Z4, Z3, Z17
+	VBROADCASTSD    32(DI), Z3
+	VBROADCASTSD    40(DI), Z4
+	VPERMILPD       $0x55, Z19, Z5
+	VMULPD          Z4, Z5, Z4
+	VFMADDSUB213PD  Z4, Z3, Z19
+	VBROADCASTSD    48(DI), Z3
+	VBROADCASTSD    56(DI), Z4
+	VPERMILPD       $0x55, Z21, Z5
+	VMULPD          Z4, Z5, Z4
+	VFMADDSUB213PD  Z4, Z3, Z21
+	VBROADCASTSD    64(DI), Z3
+	VBROADCASTSD    72(DI), Z4
+	VPERMILPD       $0x55, Z23, Z5
+	VMULPD          Z4, Z5, Z4
+	VFMADDSUB213PD  Z4, Z3, Z23
+	VBROADCASTSD    80(DI), Z3
+	VBROADCASTSD    88(DI), Z4
+	VPERMILPD       $0x55, Z2, Z5
+	VMULPD          Z4, Z5, Z4
+	VFMADDSUB213PD  Z4, Z3, Z2
+	VBROADCASTSD    96(DI), Z3
+	VBROADCASTSD    104(DI), Z4
+	VPERMILPD       $0x55, Z1, Z5
+	VMULPD          Z4, Z5, Z4
+	VFMADDSUB213PD  Z4, Z3, Z1
+	VBROADCASTSD    112(DI), Z3
+	VBROADCASTSD    120(DI), Z4
+	VPERMILPD       $0x55, Z20, Z5
+	VMULPD          Z4, Z5, Z4
+	VFMADDSUB213PD  Z4, Z3, Z20
+	VBROADCASTSD    128(DI), Z3
+	VBROADCASTSD    136(DI), Z4
+	VPERMILPD       $0x55, Z18, Z5
+	VMULPD          Z4, Z5, Z4
+	VFMADDSUB213PD  Z4, Z3, Z18
+	VBROADCASTSD    144(DI), Z3
+	VBROADCASTSD    152(DI), Z4
+	VPERMILPD       $0x55, Z16, Z5
+	VMULPD          Z4, Z5, Z4
+	VFMADDSUB213PD  Z4, Z3, Z16
+	VBROADCASTSD    160(DI), Z3
+	VBROADCASTSD    168(DI), Z4
+	VPERMILPD       $0x55, Z14, Z5
+	VMULPD          Z4, Z5, Z4
+	VFMADDSUB213PD  Z4, Z3, Z14
+	VBROADCASTSD    176(DI), Z3
+	VBROADCASTSD    184(DI), Z4
+	VPERMILPD       $0x55, Z7, Z5
+	VMULPD          Z4, Z5, Z4
+	VFMADDSUB213PD  Z4, Z3, Z7
+	JMP             end7
+
+skip8:
+	CMPQ         BX, $+0
+	JEQ          skip9
+	VBROADCASTSD scale+72(FP), Z3
+	VMULPD       Z3, Z0, Z0
+	VMULPD       Z3, Z15, Z15
+	VMULPD       Z3, Z17, Z17
+	VMULPD       Z3, Z19, Z19
+	VMULPD       Z3, Z21, Z21
+	VMULPD       Z3, Z23, Z23
+	VMULPD       Z3, Z2, Z2
+	VMULPD       Z3, Z1, Z1
+	VMULPD       Z3, Z20, Z20
+	VMULPD       Z3, Z18, Z18
+	VMULPD       Z3, Z16, Z16
+	VMULPD       Z3, Z14, Z14
+	VMULPD       Z3, Z7, Z7
+
+skip9:
+end7:
+	MOVQ    R10, R11
+	MOVQ    pass_DstStride+152(FP), R12
+	VMOVUPS Z0, (AX)(R11*8)
+	ADDQ    R12, R11
+	VMOVUPS Z15, (AX)(R11*8)
+	ADDQ    R12, R11
+	VMOVUPS Z17, (AX)(R11*8)
+	ADDQ    R12, R11
+	VMOVUPS Z19, (AX)(R11*8)
+	ADDQ    R12, R11
+	VMOVUPS Z21, (AX)(R11*8)
+	ADDQ    R12, R11
+	VMOVUPS Z23, (AX)(R11*8)
+	ADDQ    R12, R11
+	VMOVUPS Z2, (AX)(R11*8)
+	ADDQ    R12, R11
+	VMOVUPS Z1, (AX)(R11*8)
+	ADDQ    R12, R11
+	VMOVUPS Z20, (AX)(R11*8)
+	ADDQ    R12, R11
+	VMOVUPS Z18, (AX)(R11*8)
+	ADDQ    R12, R11
+	VMOVUPS Z16, (AX)(R11*8)
+	ADDQ    R12, R11
+	VMOVUPS Z14, (AX)(R11*8)
+	ADDQ    R12, R11
+	VMOVUPS Z7, (AX)(R11*8)
+	ADDQ    $+8, R10
+	SUBQ    $+8, R9
+	CMPQ    R9, $+8
+	JGE     loop6
+
+skip5:
+	CMPQ R9, $+1
+	JLT  skip10
+
+loop11:
+	MOVQ            $+8, R11
+	CMPQ            R9, R11
+	CMOVQLT         R9, R11
+	MOVQ            $-1, R12
+	BZHIQ           R11, R12, R12
+	KMOVW           R12, K1
+	MOVQ            pass_AheadSrc+160(FP), R11
+	ADDQ            DX, R11
+	PREFETCHT1      (R11)
+	PREFETCHT1      64(R11)
+	PREFETCHT1      128(R11)
+	PREFETCHT1      192(R11)
+	PREFETCHT1      256(R11)
+	PREFETCHT1      320(R11)
+	PREFETCHT1      384(R11)
+	MOVQ            pass_AheadDst+168(FP), R11
+	ADDQ            DX, R11
+	PREFETCHT1      (R11)
+	PREFETCHT1      64(R11)
+	PREFETCHT1      128(R11)
+	PREFETCHT1      192(R11)
+	PREFETCHT1      256(R11)
+	PREFETCHT1      320(R11)
+	PREFETCHT1      384(R11)
+	MOVQ            pass_AheadStep+176(FP), R11
+	ADDQ            R11, DX
+	VMOVUPD.Z       (CX)(R10*8), K1, Z0
+	MOVQ            pass_SrcWrap+128(FP), R11
+	ADDQ            R10, R11
+	MOVQ            pass_SrcStride+120(FP), R12
+	ADDQ            R12, R11
+	VMOVUPD.Z       (CX)(R11*8), K1, Z1
+	ADDQ            R12, R11
+	VMOVUPD.Z       (CX)(R11*8), K1, Z2
+	ADDQ            R12, R11
+	VMOVUPD.Z       (CX)(R11*8), K1, Z3
+	ADDQ            R12, R11
+	VMOVUPD.Z       (CX)(R11*8), K1, Z4
+	ADDQ            R12, R11
+	VMOVUPD.Z       (CX)(R11*8), K1, Z5
+	ADDQ            R12, R11
+	VMOVUPD.Z       (CX)(R11*8), K1, Z6
+	ADDQ            R12, R11
+	VMOVUPD.Z       (CX)(R11*8), K1, Z7
+	ADDQ            R12, R11
+	VMOVUPD.Z       (CX)(R11*8), K1, Z8
+	ADDQ            R12, R11
+	VMOVUPD.Z       (CX)(R11*8), K1, Z9
+	ADDQ            R12, R11
+	VMOVUPD.Z       (CX)(R11*8), K1, Z10
+	ADDQ            R12, R11
+	VMOVUPD.Z       (CX)(R11*8), K1, Z11
+	ADDQ            R12, R11
+	VMOVUPD.Z       (CX)(R11*8), K1, Z12
+	VADDPD          Z12, Z1, Z13
+	VSUBPD          Z12, Z1, Z1
+	VPERMILPD       $0x55, Z1, Z1
+	VADDPD          Z11, Z2, Z12
+	VSUBPD          Z11, Z2, Z2
+	VPERMILPD       $0x55, Z2, Z2
+	VADDPD          Z10, Z3, Z11
+	VSUBPD          Z10, Z3, Z3
+	VPERMILPD       $0x55, Z3, Z3
+	VADDPD          Z9, Z4, Z10
+	VSUBPD          Z9, Z4, Z4
+	VPERMILPD       $0x55, Z4, Z4
+	VADDPD          Z8, Z5, Z9
+	VSUBPD          Z8, Z5, Z5
+	VPERMILPD       $0x55, Z5, Z5
+	VADDPD          Z7, Z6, Z8
+	VSUBPD          Z7, Z6, Z6
+	VPERMILPD       $0x55, Z6, Z6
+	VBROADCASTSD    constants<>+1016(SB), Z7
+	VMOVAPD         Z0, Z14
+	VFMADD231PD     Z7, Z13, Z14
+	VBROADCASTF64X2 constants<>+1024(SB), Z7
+	VMULPD          Z7, Z1, Z7
+	VBROADCASTSD    constants<>+1040(SB), Z15
+	VFMADD231PD     Z15, Z12, Z14
+	VBROADCASTF64X2 constants<>+1048(SB), Z15
+	VFMADD231PD     Z15, Z2, Z7
+	VBROADCASTSD    constants<>+1064(SB), Z15
+	VFMADD231PD     Z15, Z11, Z14
+	VBROADCASTF64X2 constants<>+1072(SB), Z15
+	VFMADD231PD     Z15, Z3, Z7
+	VBROADCASTSD    constants<>+1088(SB), Z15
+	VFMADD231PD     Z15, Z10, Z14
+	VBROADCASTF64X2 constants<>+1096(SB), Z15
+	VFMADD231PD     Z15, Z4, Z7
+	VBROADCASTSD    constants<>+1112(SB), Z15
+	VFMADD231PD     Z15, Z9, Z14
+	VBROADCASTF64X2 constants<>+1120(SB), Z15
+	VFMADD231PD     Z15, Z5, Z7
+	VBROADCASTSD    constants<>+1136(SB), Z15
+	VFMADD231PD     Z15, Z8, Z14
+	VBROADCASTF64X2 constants<>+1144(SB), Z15
+	VFMADD231PD     Z15, Z6, Z7
+	VADDPD          Z7, Z14, Z15
+	VSUBPD          Z7, Z14, Z7
+	VBROADCASTSD    constants<>+1040(SB), Z14
+	VMOVAPD         Z0, Z16
+	VFMADD231PD     Z14, Z13, Z16
+	VBROADCASTF64X2 constants<>+1048(SB), Z14
+	VMULPD          Z14, Z1, Z14
+	VBROADCASTSD    constants<>+1088(SB), Z17
+	VFMADD231PD     Z17, Z12, Z16
+	VBROADCASTF64X2 constants<>+1096(SB), Z17
+	VFMADD231PD     Z17, Z2, Z14
+	VBROADCASTSD    constants<>+1136(SB), Z17
+	VFMADD231PD     Z17, Z11, Z16
+	VBROADCASTF64X2 constants<>+1144(SB), Z17
+	VFMADD231PD     Z17, Z3, Z14
+	VBROADCASTSD    constants<>+1112(SB), Z17
+	VFMADD231PD     Z17, Z10, Z16
+	VBROADCASTF64X2 constants<>+1160(SB), Z17
+	VFMADD231PD     Z17, Z4, Z14
+	VBROADCASTSD    constants<>+1064(SB), Z17
+	VFMADD231PD     Z17, Z9, Z16
+	VBROADCASTF64X2 constants<>+1176(SB), Z17
+	VFMADD231PD     Z17, Z5, Z14
+	VBROADCASTSD    constants<>+1016(SB), Z17
+	VFMADD231PD     Z17, Z8, Z16
+	VBROADCASTF64X2 constants<>+1192(SB), Z17
+	VFMADD231PD     Z17, Z6, Z14
+	VADDPD          Z14, Z16, Z17
+	VSUBPD          Z14, Z16, Z14
+	VBROADCASTSD    constants<>+1064(SB), Z16
+	VMOVAPD         Z0, Z18
+	VFMADD231PD     Z16, Z13, Z18
+	VBROADCASTF64X2 constants<>+1072(SB), Z16
+	VMULPD          Z16, Z1, Z16
+	VBROADCASTSD    constants<>+1136(SB), Z19
+	VFMADD231PD     Z19, Z12, Z18
+	VBROADCASTF64X2 constants<>+1144(SB), Z19
+	VFMADD231PD     Z19, Z2, Z16
+	VBROADCASTSD    constants<>+1088(SB), Z19
+	VFMADD231PD     Z19, Z11, Z18
+	VBROADCASTF64X2 constants<>+1208(SB), Z19
+	VFMADD231PD     Z19, Z3, Z16
+	VBROADCASTSD    constants<>+1016(SB), Z19
+	VFMADD231PD     Z19, Z10, Z18
+	VBROADCASTF64X2 constants<>+1192(SB), Z19
+	VFMADD231PD     Z19, Z4, Z16
+	VBROADCASTSD    constants<>+1040(SB), Z19
+	VFMADD231PD     Z19, Z9, Z18
+	VBROADCASTF64X2 constants<>+1048(SB), Z19
+	VFMADD231PD     Z19, Z5, Z16
+	VBROADCASTSD    constants<>+1112(SB), Z19
+	VFMADD231PD     Z19, Z8, Z18
+	VBROADCASTF64X2 constants<>+1120(SB), Z19
+	VFMADD231PD     Z19, Z6, Z16
+	VADDPD          Z16, Z18, Z19
+	VSUBPD          Z16, Z18, Z16
+	VBROADCASTSD    constants<>+1088(SB), Z18
+	VMOVAPD         Z0, Z20
+	VFMADD231PD     Z18, Z13, Z20
+	VBROADCASTF64X2 constants<>+1096(SB), Z18
+	VMULPD          Z18, Z1, Z18
+	VBROADCASTSD    constants<>+1112(SB), Z21
+	VFMADD231PD     Z21, Z12, Z20
+	VBROADCASTF64X2 constants<>+1160(SB), Z21
+	VFMADD231PD     Z21, Z2, Z18
+	VBROADCASTSD    constants<>+1016(SB), Z21
+	VFMADD231PD     Z21, Z11, Z20
+	VBROADCASTF64X2 constants<>+1192(SB), Z21
+	VFMADD231PD     Z21, Z3, Z18
+	VBROADCASTSD    constants<>+1064(SB), Z21
+	VFMADD231PD     Z21, Z10, Z20
+	VBROADCASTF64X2 constants<>+1072(SB), Z21
+	VFMADD231PD     Z21, Z4, Z18
+	VBROADCASTSD    constants<>+1136(SB), Z21
+	VFMADD231PD     Z21, Z9, Z20
+	VBROADCASTF64X2 constants<>+1224(SB), Z21
+	VFMADD231PD     Z21, Z5, Z18
+	VBROADCASTSD    constants<>+1040(SB), Z21
+	VFMADD231PD     Z21, Z8, Z20
+	VBROADCASTF64X2 constants<>+1240(SB), Z21
+	VFMADD231PD     Z21, Z6, Z18
+	VADDPD          Z18, Z20, Z21
+	VSUBPD          Z18, Z20, Z18
+	VBROADCASTSD    constants<>+1112(SB), Z20
+	VMOVAPD         Z0, Z22
+	VFMADD231PD     Z20, Z13, Z22
+	VBROADCASTF64X2 constants<>+1120(SB), Z20
+	VMULPD          Z20, Z1, Z20
+	VBROADCASTSD    constants<>+1064(SB), Z23
+	VFMADD231PD     Z23, Z12, Z22
+	VBROADCASTF64X2 constants<>+1176(SB), Z23
+	VFMADD231PD     Z23, Z2, Z20
+	VBROADCASTSD    constants<>+1040(SB), Z23
+	VFMADD231PD     Z23, Z11, Z22
+	VBROADCASTF64X2 constants<>+1048(SB), Z23
+	VFMADD231PD     Z23, Z3, Z20
+	VBROADCASTSD    constants<>+1136(SB), Z23
+	VFMADD231PD     Z23, Z10, Z22
+	VBROADCASTF64X2 constants<>+1224(SB), Z23
+	VFMADD231PD     Z23, Z4, Z20
+	VBROADCASTSD    constants<>+1016(SB), Z23
+	VFMADD231PD     Z23, Z9, Z22
+	VBROADCASTF64X2 constants<>+1192(SB), Z23
+	VFMADD231PD     Z23, Z5, Z20
+	VBROADCASTSD    constants<>+1088(SB), Z23
+	VFMADD231PD     Z23, Z8, Z22
+	VBROADCASTF64X2 constants<>+1096(SB), Z23
+	VFMADD231PD     Z23, Z6, Z20
+	VADDPD          Z20, Z22, Z23
+	VSUBPD          Z20, Z22, Z20
+	VBROADCASTSD    constants<>+1136(SB), Z22
+	VMOVAPD         Z0, Z24
+	VFMADD231PD     Z22, Z13, Z24
+	VBROADCASTF64X2 constants<>+1144(SB), Z22
+	VMULPD          Z22, Z1, Z1
+	VBROADCASTSD    constants<>+1016(SB), Z22
+	VFMADD231PD     Z22, Z12, Z24
+	VBROADCASTF64X2 constants<>+1192(SB), Z22
+	VFMADD231PD     Z22, Z2, Z1
+	VBROADCASTSD    constants<>+1112(SB), Z2
+	VFMADD231PD     Z2, Z11, Z24
+	VBROADCASTF64X2 constants<>+1120(SB), Z2
+	VFMADD231PD     Z2, Z3, Z1
+	VBROADCASTSD    constants<>+1040(SB), Z2
+	VFMADD231PD     Z2, Z10, Z24
+	VBROADCASTF64X2 constants<>+1240(SB), Z2
+	VFMADD231PD     Z2, Z4, Z1
+	VBROADCASTSD    constants<>+1088(SB), Z2
+	VFMADD231PD     Z2, Z9, Z24
+	VBROADCASTF64X2 constants<>+1096(SB), Z2
+	VFMADD231PD     Z2, Z5, Z1
+	VBROADCASTSD    constants<>+1064(SB), Z2
+	VFMADD231PD     Z2, Z8, Z24
+	VBROADCASTF64X2 constants<>+1176(SB), Z2
+	VFMADD231PD     Z2, Z6, Z1
+	VADDPD          Z1, Z24, Z2
+	VSUBPD          Z1, Z24, Z1
+	VADDPD          Z13, Z0, Z0
+	VADDPD          Z12, Z0, Z0
+	VADDPD          Z11, Z0, Z0
+	VADDPD          Z10, Z0, Z0
+	VADDPD          Z9, Z0, Z0
+	VADDPD          Z8, Z0, Z0
+	MOVQ            twiddles_len+56(FP), R11
+	CMPQ            R11, $+1
+	JLT             skip13
+	VBROADCASTSD    (DI), Z3
+	VBROADCASTSD    8(DI), Z4
+	VPERMILPD       $0x55, Z15, Z5
+	VMULPD          Z4, Z5, Z4
+	VFMADDSUB213PD  Z4, Z3, Z15
+	VBROADCASTSD    16(DI), Z3
+	VBROADCASTSD    24(DI), Z4
+	VPERMILPD       $0x55, Z17, Z5
+	VMULPD          Z4, Z5, Z4
+	VFMADDSUB213PD  Z4, Z3, Z17
+	VBROADCASTSD    32(DI), Z3
+	VBROADCASTSD    40(DI), Z4
+	VPERMILPD       $0x55, Z19, Z5
+	VMULPD          Z4, Z5, Z4
+	VFMADDSUB213PD  Z4, Z3, Z19
+	VBROADCASTSD    48(DI), Z3
+	VBROADCASTSD    56(DI), Z4
+	VPERMILPD       $0x55, Z21, Z5
+	VMULPD          Z4, Z5, Z4
+	VFMADDSUB213PD  Z4, Z3, Z21
+	VBROADCASTSD    64(DI), Z3
+	VBROADCASTSD    72(DI), Z4
+	VPERMILPD       $0x55, Z23, Z5
+	VMULPD          Z4, Z5, Z4
+	VFMADDSUB213PD  Z4, Z3, Z23
+	VBROADCASTSD    80(DI), Z3
+	VBROADCASTSD    88(DI), Z4
+	VPERMILPD       $0x55, Z2, Z5
+	VMULPD          Z4, Z5, Z4
+	VFMADDSUB213PD  Z4, Z3, Z2
+	VBROADCASTSD    96(DI), Z3
+	VBROADCASTSD    104(DI), Z4
+	VPERMILPD       $0x55, Z1, Z5
+	VMULPD          Z4, Z5, Z4
+	VFMADDSUB213PD  Z4, Z3, Z1
+	VBROADCASTSD    112(DI), Z3
+	VBROADCASTSD    120(DI), Z4
+	VPERMILPD       $0x55, Z20, Z5
+	VMULPD          Z4, Z5, Z4
+	VFMADDSUB213PD  Z4, Z3, Z20
+	VBROADCASTSD    128(DI), Z3
+	VBROADCASTSD    136(DI), Z4
+	VPERMILPD       $0x55, Z18, Z5
+	VMULPD          Z4, Z5, Z4
+	VFMADDSUB213PD  Z4, Z3, Z18
+	VBROADCASTSD    144(DI), Z3
+	VBROADCASTSD    152(DI), Z4
+	VPERMILPD       $0x55, Z16, Z5
+	VMULPD          Z4, Z5, Z4
+	VFMADDSUB213PD  Z4, Z3, Z16
+	VBROADCASTSD    160(DI), Z3
+	VBROADCASTSD    168(DI), Z4
+	VPERMILPD       $0x55, Z14, Z5
+	VMULPD          Z4, Z5, Z4
+	VFMADDSUB213PD  Z4, Z3, Z14
+	VBROADCASTSD    176(DI), Z3
+	VBROADCASTSD    184(DI), Z4
+	VPERMILPD       $0x55, Z7, Z5
+	VMULPD          Z4, Z5, Z4
+	VFMADDSUB213PD  Z4, Z3, Z7
+	JMP             end12
+
+skip13:
+	CMPQ         BX, $+0
+	JEQ          skip14
+	VBROADCASTSD scale+72(FP), Z3
+	VMULPD       Z3, Z0, Z0
+	VMULPD       Z3, Z15, Z15
+	VMULPD       Z3, Z17, Z17
+	VMULPD       Z3, Z19, Z19
+	VMULPD       Z3, Z21, Z21
+	VMULPD       Z3, Z23, Z23
+	VMULPD       Z3, Z2, Z2
+	VMULPD       Z3, Z1, Z1
+	VMULPD       Z3, Z20, Z20
+	VMULPD       Z3, Z18, Z18
+	VMULPD       Z3, Z16, Z16
+	VMULPD       Z3, Z14, Z14
+	VMULPD       Z3, Z7, Z7
+
+skip14:
+end12:
+	MOVQ    R10, R11
+	MOVQ    pass_DstStride+152(FP), R12
+	VMOVUPD Z0, K1, (AX)(R11*8)
+	ADDQ    R12, R11
+	VMOVUPD Z15, K1, (AX)(R11*8)
+	ADDQ    R12, R11
+	VMOVUPD Z17, K1, (AX)(R11*8)
+	ADDQ    R12, R11
+	VMOVUPD Z19, K1, (AX)(R11*8)
+	ADDQ    R12, R11
+	VMOVUPD Z21, K1, (AX)(R11*8)
+	ADDQ    R12, R11
+	VMOVUPD Z23, K1, (AX)(R11*8)
+	ADDQ    R12, R11
+	VMOVUPD Z2, K1, (AX)(R11*8)
+	ADDQ    R12, R11
+	VMOVUPD Z1, K1, (AX)(R11*8)
+	ADDQ    R12, R11
+	VMOVUPD Z20, K1, (AX)(R11*8)
+	ADDQ    R12, R11
+	VMOVUPD Z18, K1, (AX)(R11*8)
+	ADDQ    R12, R11
+	VMOVUPD Z16, K1, (AX)(R11*8)
+	ADDQ    R12, R11
+	VMOVUPD Z14, K1, (AX)(R11*8)
+	ADDQ    R12, R11
+	VMOVUPD Z7, K1, (AX)(R11*8)
+	ADDQ    $+8, R10
+	SUBQ    $+8, R9
+	CMPQ    R9, $+1
+	JGE     loop11
+
+skip10:
+	ADDQ   $+192, DI
+	MOVQ   pass_SrcStep+112(FP), R9
+	IMUL3Q $+8, R9, R9
+	ADDQ   R9, CX
+	MOVQ   pass_DstStep+144(FP), R9
+	IMUL3Q $+8, R9, R9
+	ADDQ   R9, AX
+	SUBQ   $+1, R8
+	CMPQ   R8, $+1
+	JGE    loop4
+
+skip3:
+	MOVQ   pass_SrcRow+104(FP), DI
+	MOVQ   pass_SrcStep+112(FP), R8
+	MOVQ   pass_Count+88(FP), R9
+	IMULQ  R9, R8
+	SUBQ   R8, DI
+	IMUL3Q $+8, DI, DI
+	ADDQ   DI, CX
+	MOVQ   pass_DstRow+136(FP), DI
+	MOVQ   pass_DstStep+144(FP), R8
+	MOVQ   pass_Count+88(FP), R9
+	IMULQ  R9, R8
+	SUBQ   R8, DI
+	IMUL3Q $+8, DI, DI
+	ADDQ   DI, AX
+	SUBQ   $+1, SI
+	CMPQ   SI, $+1
+	JGE    loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
+// func firstRadix13F64AVX512(dst []float64, src []float64, twiddles []float64, scale float64, pass struct{Rows int; Count int; Width int; SrcRow int; SrcStep int; SrcStride int; SrcWrap int; DstRow int; DstStep int; DstStride int; AheadSrc uintptr; AheadDst uintptr; AheadStep uintptr})
+// Requires: AVX, AVX512DQ, AVX512F, BMI2, CMOV, MMX+
+TEXT ·firstRadix13F64AVX512(SB), NOSPLIT, $0-184
+	MOVQ dst_base+0(FP), AX
+	MOVQ src_base+24(FP), CX
+	MOVQ $+0, DX
+	MOVQ pass_Rows+80(FP), BX
+	CMPQ BX, $+1
+	JLT  skip1
+
+loop2:
+	MOVQ twiddles_base+48(FP), SI
+	MOVQ AX, DI
+	MOVQ pass_Width+96(FP), R8
+	MOVQ $+0, R9
+	CMPQ R8, $+8
+	JLT  skip3
+
+loop4:
+	MOVQ            pass_AheadSrc+160(FP), R10
+	ADDQ            DX, R10
+	PREFETCHT1      (R10)
+	PREFETCHT1      64(R10)
+	PREFETCHT1      128(R10)
+	PREFETCHT1      192(R10)
+	PREFETCHT1      256(R10)
+	PREFETCHT1      320(R10)
+	PREFETCHT1      384(R10)
+	MOVQ            pass_AheadDst+168(FP), R10
+	ADDQ            DX, R10
+	PREFETCHT1      (R10)
+	PREFETCHT1      64(R10)
+	PREFETCHT1      128(R10)
+	PREFETCHT1      192(R10)
+	PREFETCHT1      256(R10)
+	PREFETCHT1      320(R10)
+	PREFETCHT1      384(R10)
+	MOVQ            pass_AheadStep+176(FP), R10
+	ADDQ            R10, DX
+	VMOVUPS         (CX)(R9*8), Z0
+	MOVQ            pass_SrcWrap+128(FP), R10
+	ADDQ            R9, R10
+	MOVQ            pass_SrcStride+120(FP), R11
+	ADDQ            R11, R10
+	VMOVUPS         (CX)(R10*8), Z1
+	ADDQ            R11, R10
+	VMOVUPS         (CX)(R10*8), Z2
+	ADDQ            R11, R10
+	VMOVUPS         (CX)(R10*8), Z3
+	ADDQ            R11, R10
+	VMOVUPS         (CX)(R10*8), Z4
+	ADDQ            R11, R10
+	VMOVUPS         (CX)(R10*8), Z5
+	ADDQ            R11, R10
+	VMOVUPS         (CX)(R10*8), Z6
+	ADDQ            R11, R10
+	VMOVUPS         (CX)(R10*8), Z7
+	ADDQ            R11, R10
+	VMOVUPS         (CX)(R10*8), Z8
+	ADDQ            R11, R10
+	VMOVUPS         (CX)(R10*8), Z9
+	ADDQ            R11, R10
+	VMOVUPS         (CX)(R10*8), Z10
+	ADDQ            R11, R10
+	VMOVUPS         (CX)(R10*8), Z11
+	ADDQ            R11, R10
+	VMOVUPS         (CX)(R10*8), Z12
+	VADDPD          Z12, Z1, Z13
+	VSUBPD          Z12, Z1, Z1
+	VPERMILPD       $0x55, Z1, Z1
+	VADDPD          Z11, Z2, Z12
+	VSUBPD          Z11, Z2, Z2
+	VPERMILPD       $0x55, Z2, Z2
+	VADDPD          Z10, Z3, Z11
+	VSUBPD          Z10, Z3, Z3
+	VPERMILPD       $0x55, Z3, Z3
+	VADDPD          Z9, Z4, Z10
+	VSUBPD          Z9, Z4, Z4
+	VPERMILPD       $0x55, Z4, Z4
+	VADDPD          Z8, Z5, Z9
+	VSUBPD          Z8, Z5, Z5
+	VPERMILPD       $0x55, Z5, Z5
+	VADDPD          Z7, Z6, Z8
+	VSUBPD          Z7, Z6, Z6
+	VPERMILPD       $0x55, Z6, Z6
+	VBROADCASTSD    constants<>+1016(SB), Z7
+	VMOVAPD         Z0, Z14
+	VFMADD231PD     Z7, Z13, Z14
+	VBROADCASTF64X2 constants<>+1024(SB), Z7
+	VMULPD          Z7, Z1, Z7
+	VBROADCASTSD    constants<>+1040(SB), Z15
+	VFMADD231PD     Z15, Z12, Z14
+	VBROADCASTF64X2 constants<>+1048(SB), Z15
+	VFMADD231PD     Z15, Z2, Z7
+	VBROADCASTSD    constants<>+1064(SB), Z15
+	VFMADD231PD     Z15, Z11, Z14
+	VBROADCASTF64X2 constants<>+1072(SB), Z15
+	VFMADD231PD     Z15, Z3, Z7
+	VBROADCASTSD    constants<>+1088(SB), Z15
+	VFMADD231PD     Z15, Z10, Z14
+	VBROADCASTF64X2 constants<>+1096(SB), Z15
+	VFMADD231PD     Z15, Z4, Z7
+	VBROADCASTSD    constants<>+1112(SB), Z15
+	VFMADD231PD     Z15, Z9, Z14
+	VBROADCASTF64X2 constants<>+1120(SB), Z15
+	VFMADD231PD     Z15, Z5, Z7
+	VBROADCASTSD    constants<>+1136(SB), Z15
+	VFMADD231PD     Z15, Z8, Z14
+	VBROADCASTF64X2 constants<>+1144(SB), Z15
+	VFMADD231PD     Z15, Z6, Z7
+	VADDPD          Z7, Z14, Z15
+	VSUBPD          Z7, Z14, Z7
+	VBROADCASTSD    constants<>+1040(SB), Z14
+	VMOVAPD         Z0, Z16
+	VFMADD231PD     Z14, Z13, Z16
+	VBROADCASTF64X2 constants<>+1048(SB), Z14
+	VMULPD          Z14, Z1, Z14
+	VBROADCASTSD    constants<>+1088(SB), Z17
+	VFMADD231PD     Z17, Z12, Z16
+	VBROADCASTF64X2 constants<>+1096(SB), Z17
+	VFMADD231PD     Z17, Z2, Z14
+	VBROADCASTSD    constants<>+1136(SB), Z17
+	VFMADD231PD     Z17, Z11, Z16
+	VBROADCASTF64X2 constants<>+1144(SB), Z17
+	VFMADD231PD     Z17, Z3, Z14
+	VBROADCASTSD    constants<>+1112(SB), Z17
+	VFMADD231PD     Z17, Z10, Z16
+	VBROADCASTF64X2 constants<>+1160(SB), Z17
+	VFMADD231PD     Z17, Z4, Z14
+	VBROADCASTSD    constants<>+1064(SB), Z17
+	VFMADD231PD     Z17, Z9, Z16
+	VBROADCASTF64X2 constants<>+1176(SB), Z17
+	VFMADD231PD     Z17, Z5, Z14
+	VBROADCASTSD    constants<>+1016(SB), Z17
+	VFMADD231PD     Z17, Z8, Z16
+	VBROADCASTF64X2 constants<>+1192(SB), Z17
+	VFMADD231PD     Z17, Z6, Z14
+	VADDPD          Z14, Z16, Z17
+	VSUBPD          Z14, Z16, Z14
+	VBROADCASTSD    constants<>+1064(SB), Z16
+	VMOVAPD         Z0, Z18
+	VFMADD231PD     Z16, Z13, Z18
+	VBROADCASTF64X2 constants<>+1072(SB), Z16
+	VMULPD          Z16, Z1, Z16
+	VBROADCASTSD    constants<>+1136(SB), Z19
+	VFMADD231PD     Z19, Z12, Z18
+	VBROADCASTF64X2 constants<>+1144(SB), Z19
+	VFMADD231PD     Z19, Z2, Z16
+	VBROADCASTSD    constants<>+1088(SB), Z19
+	VFMADD231PD     Z19, Z11, Z18
+	VBROADCASTF64X2 constants<>+1208(SB), Z19
+	VFMADD231PD     Z19, Z3, Z16
+	VBROADCASTSD    constants<>+1016(SB), Z19
+	VFMADD231PD     Z19, Z10, Z18
+	VBROADCASTF64X2 constants<>+1192(SB), Z19
+	VFMADD231PD     Z19, Z4, Z16
+	VBROADCASTSD    constants<>+1040(SB), Z19
+	VFMADD231PD     Z19, Z9, Z18
+	VBROADCASTF64X2 constants<>+1048(SB), Z19
+	VFMADD231PD     Z19, Z5, Z16
+	VBROADCASTSD    constants<>+1112(SB), Z19
+	VFMADD231PD     Z19, Z8, Z18
+	VBROADCASTF64X2 constants<>+1120(SB), Z19
+	VFMADD231PD     Z19, Z6, Z16
+	VADDPD          Z16, Z18, Z19
+	VSUBPD          Z16, Z18, Z16
+	VBROADCASTSD    constants<>+1088(SB), Z18
+	VMOVAPD         Z0, Z20
+	VFMADD231PD     Z18, Z13, Z20
+	VBROADCASTF64X2 constants<>+1096(SB), Z18
+	VMULPD          Z18, Z1, Z18
+	VBROADCASTSD    constants<>+1112(SB), Z21
+	VFMADD231PD     Z21, Z12, Z20
+	VBROADCASTF64X2 constants<>+1160(SB), Z21
+	VFMADD231PD     Z21, Z2, Z18
+	VBROADCASTSD    constants<>+1016(SB), Z21
+	VFMADD231PD     Z21, Z11, Z20
+	VBROADCASTF64X2 constants<>+1192(SB), Z21
+	VFMADD231PD     Z21, Z3, Z18
+	VBROADCASTSD    constants<>+1064(SB), Z21
+	VFMADD231PD     Z21, Z10, Z20
+	VBROADCASTF64X2 constants<>+1072(SB), Z21
+	VFMADD231PD     Z21, Z4, Z18
+	VBROADCASTSD    constants<>+1136(SB), Z21
+	VFMADD231PD     Z21, Z9, Z20
+	VBROADCASTF64X2 constants<>+1224(SB), Z21
+	VFMADD231PD     Z21, Z5, Z18
+	VBROADCASTSD    constants<>+1040(SB), Z21
+	VFMADD231PD     Z21, Z8, Z20
+	VBROADCASTF64X2 constants<>+1240(SB), Z21
+	VFMADD231PD     Z21, Z6, Z18
+	VADDPD          Z18, Z20, Z21
+	VSUBPD          Z18, Z20, Z18
+	VBROADCASTSD    constants<>+1112(SB), Z20
+	VMOVAPD         Z0, Z22
+	VFMADD231PD     Z20, Z13, Z22
+	VBROADCASTF64X2 constants<>+1120(SB), Z20
+	VMULPD          Z20, Z1, Z20
+	VBROADCASTSD    constants<>+1064(SB), Z23
+	VFMADD231PD     Z23, Z12, Z22
+	VBROADCASTF64X2 constants<>+1176(SB), Z23
+	VFMADD231PD     Z23, Z2, Z20
+	VBROADCASTSD    constants<>+1040(SB), Z23
+	VFMADD231PD     Z23, Z11, Z22
+	VBROADCASTF64X2 constants<>+1048(SB), Z23
+	VFMADD231PD     Z23, Z3, Z20
+	VBROADCASTSD    constants<>+1136(SB), Z23
+	VFMADD231PD     Z23, Z10, Z22
+	VBROADCASTF64X2 constants<>+1224(SB), Z23
+	VFMADD231PD     Z23, Z4, Z20
+	VBROADCASTSD    constants<>+1016(SB), Z23
+	VFMADD231PD     Z23, Z9, Z22
+	VBROADCASTF64X2 constants<>+1192(SB), Z23
+	VFMADD231PD     Z23, Z5, Z20
+	VBROADCASTSD    constants<>+1088(SB), Z23
+	VFMADD231PD     Z23, Z8, Z22
+	VBROADCASTF64X2 constants<>+1096(SB), Z23
+	VFMADD231PD     Z23, Z6, Z20
+	VADDPD          Z20, Z22, Z23
+	VSUBPD          Z20, Z22, Z20
+	VBROADCASTSD    constants<>+1136(SB), Z22
+	VMOVAPD         Z0, Z24
+	VFMADD231PD     Z22, Z13, Z24
+	VBROADCASTF64X2 constants<>+1144(SB), Z22
+	VMULPD          Z22, Z1, Z1
+	VBROADCASTSD    constants<>+1016(SB), Z22
+	VFMADD231PD     Z22, Z12, Z24
+	VBROADCASTF64X2 constants<>+1192(SB), Z22
+	VFMADD231PD     Z22, Z2, Z1
+	VBROADCASTSD    constants<>+1112(SB), Z2
+	VFMADD231PD     Z2, Z11, Z24
+	VBROADCASTF64X2 constants<>+1120(SB), Z2
+	VFMADD231PD     Z2, Z3, Z1
+	VBROADCASTSD    constants<>+1040(SB), Z2
+	VFMADD231PD     Z2, Z10, Z24
+	VBROADCASTF64X2 constants<>+1240(SB), Z2
+	VFMADD231PD     Z2, Z4, Z1
+	VBROADCASTSD    constants<>+1088(SB), Z2
+	VFMADD231PD     Z2, Z9, Z24
+	VBROADCASTF64X2 constants<>+1096(SB), Z2
+	VFMADD231PD     Z2, Z5, Z1
+	VBROADCASTSD    constants<>+1064(SB), Z2
+	VFMADD231PD     Z2, Z8, Z24
+	VBROADCASTF64X2 constants<>+1176(SB), Z2
+	VFMADD231PD     Z2, Z6, Z1
+	VADDPD          Z1, Z24, Z2
+	VSUBPD          Z1, Z24, Z1
+	VADDPD          Z13, Z0, Z0
+	VADDPD          Z12, Z0, Z0
+	VADDPD          Z11, Z0, Z0
+	VADDPD          Z10, Z0, Z0
+	VADDPD          Z9, Z0, Z0
+	VADDPD          Z8, Z0, Z0
+	VMOVDDUP        (SI), Z3
+	VPERMILPD       $0xff, (SI), Z4
+	VPERMILPD       $0x55, Z15, Z5
+	VMULPD          Z4, Z5, Z4
+	VFMADDSUB213PD  Z4, Z3, Z15
+	VMOVDDUP        64(SI), Z3
+	VPERMILPD       $0xff, 64(SI), Z4
+	VPERMILPD       $0x55, Z17, Z5
+	VMULPD          Z4, Z5, Z4
+	VFMADDSUB213PD  Z4, Z3, Z17
+	VMOVDDUP        128(SI), Z3
+	VPERMILPD       $0xff, 128(SI), Z4
+	VPERMILPD       $0x55, Z19, Z5
+	VMULPD          Z4, Z5, Z4
+	VFMADDSUB213PD  Z4, Z3, Z19
+	VMOVDDUP        192(SI), Z3
+	VPERMILPD       $0xff, 192(SI), Z4
+	VPERMILPD       $0x55, Z21, Z5
+	VMULPD          Z4, Z5, Z4
+	VFMADDSUB213PD  Z4, Z3, Z21
+	VMOVDDUP        256(SI), Z3
+	VPERMILPD       $0xff, 256(SI), Z4
+	VPERMILPD       $0x55, Z23, Z5
+	VMULPD          Z4, Z5, Z4
+	VFMADDSUB213PD  Z4, Z3, Z23
+	VMOVDDUP        320(SI), Z3
+	VPERMILPD       $0xff, 320(SI), Z4
+	VPERMILPD       $0x55, Z2, Z5
+	VMULPD          Z4, Z5, Z4
+	VFMADDSUB213PD  Z4, Z3, Z2
+	VMOVDDUP        384(SI), Z3
+	VPERMILPD       $0xff, 384(SI), Z4
+	VPERMILPD       $0x55, Z1, Z5
+	VMULPD          Z4, Z5, Z4
+	VFMADDSUB213PD  Z4, Z3, Z1
+	VMOVDDUP        448(SI), Z3
+	VPERMILPD       $0xff, 448(SI), Z4
+	VPERMILPD       $0x55, Z20, Z5
+	VMULPD          Z4, Z5, Z4
+	VFMADDSUB213PD  Z4, Z3, Z20
+	VMOVDDUP        512(SI), Z3
+	VPERMILPD       $0xff, 512(SI), Z4
+	VPERMILPD       $0x55, Z18, Z5
+	VMULPD          Z4, Z5, Z4
+	VFMADDSUB213PD  Z4, Z3, Z18
+	VMOVDDUP        576(SI), Z3
+	VPERMILPD       $0xff, 576(SI), Z4
+	VPERMILPD       $0x55, Z16, Z5
+	VMULPD          Z4, Z5, Z4
+	VFMADDSUB213PD  Z4, Z3, Z16
+	VMOVDDUP        640(SI), Z3
+	VPERMILPD       $0xff, 640(SI), Z4
+	VPERMILPD       $0x55, Z14, Z5
+	VMULPD          Z4, Z5, Z4
+	VFMADDSUB213PD  Z4, Z3, Z14
+	VMOVDDUP        704(SI), Z3
+	VPERMILPD       $0xff, 704(SI), Z4
+	VPERMILPD       $0x55, Z7, Z5
+	VMULPD          Z4, Z5, Z4
+	VFMADDSUB213PD  Z4, Z3, Z7
+	VSHUFF32X4      $0x88, Z15, Z0, Z3
+	VSHUFF32X4      $0xdd, Z15, Z0, Z0
+	VSHUFF32X4      $0x88, Z19, Z17, Z4
+	VSHUFF32X4      $0xdd, Z19, Z17, Z5
+	VSHUFF32X4      $0x88, Z4, Z3, Z6
+	VSHUFF32X4      $0xdd, Z4, Z3, Z3
+	VSHUFF32X4      $0x88, Z5, Z0, Z4
+	VSHUFF32X4      $0xdd, Z5, Z0, Z0
+	VMOVUPS         Z6, (DI)
+	VMOVUPS         Z4, 208(DI)
+	VMOVUPS         Z3, 416(DI)
+	VMOVUPS         Z0, 624(DI)
+	VSHUFF32X4      $0x88, Z23, Z21, Z0
+	VSHUFF32X4      $0xdd, Z23, Z21, Z3
+	VSHUFF32X4      $0x88, Z1, Z2, Z4
+	VSHUFF32X4      $0xdd, Z1, Z2, Z1
+	VSHUFF32X4      $0x88, Z4, Z0, Z2
+	VSHUFF32X4      $0xdd, Z4, Z0, Z0
+	VSHUFF32X4      $0x88, Z1, Z3, Z4
+	VSHUFF32X4      $0xdd, Z1, Z3, Z1
+	VMOVUPS         Z2, 64(DI)
+	VMOVUPS         Z4, 272(DI)
+	VMOVUPS         Z0, 480(DI)
+	VMOVUPS         Z1, 688(DI)
+	VSHUFF32X4      $0x88, Z18, Z20, Z0
+	VSHUFF32X4      $0xdd, Z18, Z20, Z1
+	VSHUFF32X4      $0x88, Z14, Z16, Z2
+	VSHUFF32X4      $0xdd, Z14, Z16, Z3
+	VSHUFF32X4      $0x88, Z2, Z0, Z4
+	VSHUFF32X4      $0xdd, Z2, Z0, Z0
+	VSHUFF32X4      $0x88, Z3, Z1, Z2
+	VSHUFF32X4      $0xdd, Z3, Z1, Z1
+	VMOVUPS         Z4, 128(DI)
+	VMOVUPS         Z2, 336(DI)
+	VMOVUPS         Z0, 544(DI)
+	VMOVUPS         Z1, 752(DI)
+	VSHUFF32X4      $0x88, Z7, Z7, Z0
+	VSHUFF32X4      $0xdd, Z7, Z7, Z1
+	VSHUFF32X4      $0x88, Z7, Z7, Z2
+	VSHUFF32X4      $0xdd, Z7, Z7, Z3
+	VSHUFF32X4      $0x88, Z2, Z0, Z4
+	VSHUFF32X4      $0xdd, Z2, Z0, Z0
+	VSHUFF32X4      $0x88, Z3, Z1, Z2
+	VSHUFF32X4      $0xdd, Z3, Z1, Z1
+	MOVQ            $+2, R10
+	MOVQ            $+8, R11
+	CMPQ            R10, R11
+	CMOVQLT         R10, R11
+	MOVQ            $-1, R10
+	BZHIQ           R11, R10, R10
+	KMOVW           R10, K1
+	VMOVUPD         Z4, K1, 192(DI)
+	VMOVUPD         Z2, K1, 400(DI)
+	VMOVUPD         Z0, K1, 608(DI)
+	VMOVUPD         Z1, K1, 816(DI)
+	ADDQ            $+768, SI
+	ADDQ            $+832, DI
+	ADDQ            $+8, R9
+	SUBQ            $+8, R8
+	CMPQ            R8, $+8
+	JGE             loop4
+
+skip3:
+	CMPQ R8, $+1
+	JLT  skip5
+
+loop6:
+	MOVQ            $+8, R10
+	CMPQ            R8, R10
+	CMOVQLT         R8, R10
+	MOVQ            $-1, R11
+	BZHIQ           R10, R11, R11
+	KMOVW           R11, K1
+	MOVQ            pass_AheadSrc+160(FP), R10
+	ADDQ            DX, R10
+	PREFETCHT1      (R10)
+	PREFETCHT1      64(R10)
+	PREFETCHT1      128(R10)
+	PREFETCHT1      192(R10)
+	PREFETCHT1      256(R10)
+	PREFETCHT1      320(R10)
+	PREFETCHT1      384(R10)
+	MOVQ            pass_AheadDst+168(FP), R10
+	ADDQ            DX, R10
+	PREFETCHT1      (R10)
+	PREFETCHT1      64(R10)
+	PREFETCHT1      128(R10)
+	PREFETCHT1      192(R10)
+	PREFETCHT1      256(R10)
+	PREFETCHT1      320(R10)
+	PREFETCHT1      384(R10)
+	MOVQ            pass_AheadStep+176(FP), R10
+	ADDQ            R10, DX
+	VMOVUPD.Z       (CX)(R9*8), K1, Z0
+	MOVQ            pass_SrcWrap+128(FP), R10
+	ADDQ            R9, R10
+	MOVQ            pass_SrcStride+120(FP), R11
+	ADDQ            R11, R10
+	VMOVUPD.Z       (CX)(R10*8), K1, Z1
+	ADDQ            R11, R10
+	VMOVUPD.Z       (CX)(R10*8), K1, Z2
+	ADDQ            R11, R10
+	VMOVUPD.Z       (CX)(R10*8), K1, Z3
+	ADDQ            R11, R10
+	VMOVUPD.Z       (CX)(R10*8), K1, Z4
+	ADDQ            R11, R10
+	VMOVUPD.Z       (CX)(R10*8), K1, Z5
+	ADDQ            R11, R10
+	VMOVUPD.Z       (CX)(R10*8), K1, Z6
+	ADDQ            R11, R10
+	VMOVUPD.Z       (CX)(R10*8), K1, Z7
+	ADDQ            R11, R10
+	VMOVUPD.Z       (CX)(R10*8), K1, Z8
+	ADDQ            R11, R10
+	VMOVUPD.Z       (CX)(R10*8), K1, Z9
+	ADDQ            R11, R10
+	VMOVUPD.Z       (CX)(R10*8), K1, Z10
+	ADDQ            R11, R10
+	VMOVUPD.Z       (CX)(R10*8), K1, Z11
+	ADDQ            R11, R10
+	VMOVUPD.Z       (CX)(R10*8), K1, Z12
+	VADDPD          Z12, Z1, Z13
+	VSUBPD          Z12, Z1, Z1
+	VPERMILPD       $0x55, Z1, Z1
+	VADDPD          Z11, Z2, Z12
+	VSUBPD          Z11, Z2, Z2
+	VPERMILPD       $0x55, Z2, Z2
+	VADDPD          Z10, Z3, Z11
+	VSUBPD          Z10, Z3, Z3
+	VPERMILPD       $0x55, Z3, Z3
+	VADDPD          Z9, Z4, Z10
+	VSUBPD          Z9, Z4, Z4
+	VPERMILPD       $0x55, Z4, Z4
+	VADDPD          Z8, Z5, Z9
+	VSUBPD          Z8, Z5, Z5
+	VPERMILPD       $0x55, Z5, Z5
+	VADDPD          Z7, Z6, Z8
+	VSUBPD          Z7, Z6, Z6
+	VPERMILPD       $0x55, Z6, Z6
+	VBROADCASTSD    constants<>+1016(SB), Z7
+	VMOVAPD         Z0, Z14
+	VFMADD231PD     Z7, Z13, Z14
+	VBROADCASTF64X2 constants<>+1024(SB), Z7
+	VMULPD          Z7, Z1, Z7
+	VBROADCASTSD    constants<>+1040(SB), Z15
+	VFMADD231PD     Z15, Z12, Z14
+	VBROADCASTF64X2 constants<>+1048(SB), Z15
+	VFMADD231PD     Z15, Z2, Z7
+	VBROADCASTSD    constants<>+1064(SB), Z15
+	VFMADD231PD     Z15, Z11, Z14
+	VBROADCASTF64X2 constants<>+1072(SB), Z15
+	VFMADD231PD     Z15, Z3, Z7
+	VBROADCASTSD    constants<>+1088(SB), Z15
+	VFMADD231PD     Z15, Z10, Z14
+	VBROADCASTF64X2 constants<>+1096(SB), Z15
+	VFMADD231PD     Z15, Z4, Z7
+	VBROADCASTSD    constants<>+1112(SB), Z15
+	VFMADD231PD     Z15, Z9, Z14
+	VBROADCASTF64X2 constants<>+1120(SB), Z15
+	VFMADD231PD     Z15, Z5, Z7
+	VBROADCASTSD    constants<>+1136(SB), Z15
+	VFMADD231PD     Z15, Z8, Z14
+	VBROADCASTF64X2 constants<>+1144(SB), Z15
+	VFMADD231PD     Z15, Z6, Z7
+	VADDPD          Z7, Z14, Z15
+	VSUBPD          Z7, Z14, Z7
+	VBROADCASTSD    constants<>+1040(SB), Z14
+	VMOVAPD         Z0, Z16
+	VFMADD231PD     Z14, Z13, Z16
+	VBROADCASTF64X2 constants<>+1048(SB), Z14
+	VMULPD          Z14, Z1, Z14
+	VBROADCASTSD    constants<>+1088(SB), Z17
+	VFMADD231PD     Z17, Z12, Z16
+	VBROADCASTF64X2 constants<>+1096(SB), Z17
+	VFMADD231PD     Z17, Z2, Z14
+	VBROADCASTSD    constants<>+1136(SB), Z17
+	VFMADD231PD     Z17, Z11, Z16
+	VBROADCASTF64X2 constants<>+1144(SB), Z17
+	VFMADD231PD     Z17, Z3, Z14
+	VBROADCASTSD    constants<>+1112(SB), Z17
+	VFMADD231PD     Z17, Z10, Z16
+	VBROADCASTF64X2 constants<>+1160(SB), Z17
+	VFMADD231PD     Z17, Z4, Z14
+	VBROADCASTSD    constants<>+1064(SB), Z17
+	VFMADD231PD     Z17, Z9, Z16
+	VBROADCASTF64X2 constants<>+1176(SB), Z17
+	VFMADD231PD     Z17, Z5, Z14
+	VBROADCASTSD    constants<>+1016(SB), Z17
+	VFMADD231PD     Z17, Z8, Z16
+	VBROADCASTF64X2 constants<>+1192(SB), Z17
+	VFMADD231PD     Z17, Z6, Z14
+	VADDPD          Z14, Z16, Z17
+	VSUBPD          Z14, Z16, Z14
+	VBROADCASTSD    constants<>+1064(SB), Z16
+	VMOVAPD         Z0, Z18
+	VFMADD231PD     Z16, Z13, Z18
+	VBROADCASTF64X2 constants<>+1072(SB), Z16
+	VMULPD          Z16, Z1, Z16
+	VBROADCASTSD    constants<>+1136(SB), Z19
+	VFMADD231PD     Z19, Z12, Z18
+	VBROADCASTF64X2 constants<>+1144(SB), Z19
+	VFMADD231PD     Z19, Z2, Z16
+	VBROADCASTSD    constants<>+1088(SB), Z19
+	VFMADD231PD     Z19, Z11, Z18
+	VBROADCASTF64X2 constants<>+1208(SB), Z19
+	VFMADD231PD     Z19, Z3, Z16
+	VBROADCASTSD    constants<>+1016(SB), Z19
+	VFMADD231PD     Z19, Z10, Z18
+	VBROADCASTF64X2 constants<>+1192(SB), Z19
+	VFMADD231PD     Z19, Z4, Z16
+	VBROADCASTSD    constants<>+1040(SB), Z19
+	VFMADD231PD     Z19, Z9, Z18
+	VBROADCASTF64X2 constants<>+1048(SB), Z19
+	VFMADD231PD     Z19, Z5, Z16
+	VBROADCASTSD    constants<>+1112(SB), Z19
+	VFMADD231PD     Z19, Z8, Z18
+	VBROADCASTF64X2 constants<>+1120(SB), Z19
+	VFMADD231PD     Z19, Z6, Z16
+	VADDPD          Z16, Z18, Z19
+	VSUBPD          Z16, Z18, Z16
+	VBROADCASTSD    constants<>+1088(SB), Z18
+	VMOVAPD         Z0, Z20
+	VFMADD231PD     Z18, Z13, Z20
+	VBROADCASTF64X2 constants<>+1096(SB), Z18
+	VMULPD          Z18, Z1, Z18
+	VBROADCASTSD    constants<>+1112(SB), Z21
+	VFMADD231PD     Z21, Z12, Z20
+	VBROADCASTF64X2 constants<>+1160(SB), Z21
+	VFMADD231PD     Z21, Z2, Z18
+	VBROADCASTSD    constants<>+1016(SB), Z21
+	VFMADD231PD     Z21, Z11, Z20
+	VBROADCASTF64X2 constants<>+1192(SB), Z21
+	VFMADD231PD     Z21, Z3, Z18
+	VBROADCASTSD    constants<>+1064(SB), Z21
+	VFMADD231PD     Z21, Z10, Z20
+	VBROADCASTF64X2 constants<>+1072(SB), Z21
+	VFMADD231PD     Z21, Z4, Z18
+	VBROADCASTSD    constants<>+1136(SB), Z21
+	VFMADD231PD     Z21, Z9, Z20
+	VBROADCASTF64X2 constants<>+1224(SB), Z21
+	VFMADD231PD     Z21, Z5, Z18
+	VBROADCASTSD    constants<>+1040(SB), Z21
+	VFMADD231PD     Z21, Z8, Z20
+	VBROADCASTF64X2 constants<>+1240(SB), Z21
+	VFMADD231PD     Z21, Z6, Z18
+	VADDPD          Z18, Z20, Z21
+	VSUBPD          Z18, Z20, Z18
+	VBROADCASTSD    constants<>+1112(SB), Z20
+	VMOVAPD         Z0, Z22
+	VFMADD231PD     Z20, Z13, Z22
+	VBROADCASTF64X2 constants<>+1120(SB), Z20
+	VMULPD          Z20, Z1, Z20
+	VBROADCASTSD    constants<>+1064(SB), Z23
+	VFMADD231PD     Z23, Z12, Z22
+	VBROADCASTF64X2 constants<>+1176(SB), Z23
+	VFMADD231PD     Z23, Z2, Z20
+	VBROADCASTSD    constants<>+1040(SB), Z23
+	VFMADD231PD     Z23, Z11, Z22
+	VBROADCASTF64X2 constants<>+1048(SB), Z23
+	VFMADD231PD     Z23, Z3, Z20
+	VBROADCASTSD    constants<>+1136(SB), Z23
+	VFMADD231PD     Z23, Z10, Z22
+	VBROADCASTF64X2 constants<>+1224(SB), Z23
+	VFMADD231PD     Z23, Z4, Z20
+	VBROADCASTSD    constants<>+1016(SB), Z23
+	VFMADD231PD     Z23, Z9, Z22
+	VBROADCASTF64X2 constants<>+1192(SB), Z23
+	VFMADD231PD     Z23, Z5, Z20
+	VBROADCASTSD    constants<>+1088(SB), Z23
+	VFMADD231PD     Z23, Z8, Z22
+	VBROADCASTF64X2 constants<>+1096(SB), Z23
+	VFMADD231PD     Z23, Z6, Z20
+	VADDPD          Z20, Z22, Z23
+	VSUBPD          Z20, Z22, Z20
+	VBROADCASTSD    constants<>+1136(SB), Z22
+	VMOVAPD         Z0, Z24
+	VFMADD231PD     Z22, Z13, Z24
+	VBROADCASTF64X2 constants<>+1144(SB), Z22
+	VMULPD          Z22, Z1, Z1
+	VBROADCASTSD    constants<>+1016(SB), Z22
+	VFMADD231PD     Z22, Z12, Z24
+	VBROADCASTF64X2 constants<>+1192(SB), Z22
+	VFMADD231PD     Z22, Z2, Z1
+	VBROADCASTSD    constants<>+1112(SB), Z2
+	VFMADD231PD     Z2, Z11, Z24
+	VBROADCASTF64X2 constants<>+1120(SB), Z2
+	VFMADD231PD     Z2, Z3, Z1
+	VBROADCASTSD    constants<>+1040(SB), Z2
+	VFMADD231PD     Z2, Z10, Z24
+	VBROADCASTF64X2 constants<>+1240(SB), Z2
+	VFMADD231PD     Z2, Z4, Z1
+	VBROADCASTSD    constants<>+1088(SB), Z2
+	VFMADD231PD     Z2, Z9, Z24
+	VBROADCASTF64X2 constants<>+1096(SB), Z2
+	VFMADD231PD     Z2, Z5, Z1
+	VBROADCASTSD    constants<>+1064(SB), Z2
+	VFMADD231PD     Z2, Z8, Z24
+	VBROADCASTF64X2 constants<>+1176(SB), Z2
+	VFMADD231PD     Z2, Z6, Z1
+	VADDPD          Z1, Z24, Z2
+	VSUBPD          Z1, Z24, Z1
+	VADDPD          Z13, Z0, Z0
+	VADDPD          Z12, Z0, Z0
+	VADDPD          Z11, Z0, Z0
+	VADDPD          Z10, Z0, Z0
+	VADDPD          Z9, Z0, Z0
+	VADDPD          Z8, Z0, Z0
+	VMOVDDUP        (SI), Z3
+	VPERMILPD       $0xff, (SI), Z4
+	VPERMILPD       $0x55, Z15, Z5
+	VMULPD          Z4, Z5, Z4
+	VFMADDSUB213PD  Z4, Z3, Z15
+	VMOVDDUP        64(SI), Z3
+	VPERMILPD       $0xff, 64(SI), Z4
+	VPERMILPD       $0x55, Z17, Z5
+	VMULPD          Z4, Z5, Z4
+	VFMADDSUB213PD  Z4, Z3, Z17
+	VMOVDDUP        128(SI), Z3
+	VPERMILPD       $0xff, 128(SI), Z4
+	VPERMILPD       $0x55, Z19, Z5
+	VMULPD          Z4, Z5, Z4
+	VFMADDSUB213PD  Z4, Z3, Z19
+	VMOVDDUP        192(SI), Z3
+	VPERMILPD       $0xff, 192(SI), Z4
+	VPERMILPD       $0x55, Z21, Z5
+	VMULPD          Z4, Z5, Z4
+	VFMADDSUB213PD  Z4, Z3, Z21
+	VMOVDDUP        256(SI), Z3
+	VPERMILPD       $0xff, 256(SI), Z4
+	VPERMILPD       $0x55, Z23, Z5
+	VMULPD          Z4, Z5, Z4
+	VFMADDSUB213PD  Z4, Z3, Z23
+	VMOVDDUP        320(SI), Z3
+	VPERMILPD       $0xff, 320(SI), Z4
+	VPERMILPD       $0x55, Z2, Z5
+	VMULPD          Z4, Z5, Z4
+	VFMADDSUB213PD  Z4, Z3, Z2
+	VMOVDDUP        384(SI), Z3
+	VPERMILPD       $0xff, 384(SI), Z4
+	VPERMILPD       $0x55, Z1, Z5
+	VMULPD          Z4, Z5, Z4
+	VFMADDSUB213PD  Z4, Z3, Z1
+	VMOVDDUP        448(SI), Z3
+	VPERMILPD       $0xff, 448(SI), Z4
+	VPERMILPD       $0x55, Z20, Z5
+	VMULPD          Z4, Z5, Z4
+	VFMADDSUB213PD  Z4, Z3, Z20
+	VMOVDDUP        512(SI), Z3
+	VPERMILPD       $0xff, 512(SI), Z4
+	VPERMILPD       $0x55, Z18, Z5
+	VMULPD          Z4, Z5, Z4
+	VFMADDSUB213PD  Z4, Z3, Z18
+	VMOVDDUP        576(SI), Z3
+	VPERMILPD       $0xff, 576(SI), Z4
+	VPERMILPD       $0x55, Z16, Z5
+	VMULPD          Z4, Z5, Z4
+	VFMADDSUB213PD  Z4, Z3, Z16
+	VMOVDDUP        640(SI), Z3
+	VPERMILPD       $0xff, 640(SI), Z4
+	VPERMILPD       $0x55, Z14, Z5
+	VMULPD          Z4, Z5, Z4
+	VFMADDSUB213PD  Z4, Z3, Z14
+	VMOVDDUP        704(SI), Z3
+	VPERMILPD       $0xff, 704(SI), Z4
+	VPERMILPD       $0x55, Z7, Z5
+	VMULPD          Z4, Z5, Z4
+	VFMADDSUB213PD  Z4, Z3, Z7
+	VSHUFF32X4      $0x88, Z15, Z0, Z3
+	VSHUFF32X4      $0xdd, Z15, Z0, Z0
+	VSHUFF32X4      $0x88, Z19, Z17, Z4
+	VSHUFF32X4      $0xdd, Z19, Z17, Z5
+	VSHUFF32X4      $0x88, Z4, Z3, Z6
+	VSHUFF32X4      $0xdd, Z4, Z3, Z3
+	VSHUFF32X4      $0x88, Z5, Z0, Z4
+	VSHUFF32X4      $0xdd, Z5, Z0, Z0
+	CMPQ            R8, $+1
+	JLT             skip7
+	VMOVUPS         Z6, (DI)
+
+skip7:
+	CMPQ    R8, $+3
+	JLT     skip8
+	VMOVUPS Z4, 208(DI)
+
+skip8:
+	CMPQ    R8, $+5
+	JLT     skip9
+	VMOVUPS Z3, 416(DI)
+
+skip9:
+	CMPQ    R8, $+7
+	JLT     skip10
+	VMOVUPS Z0, 624(DI)
+
+skip10:
+	VSHUFF32X4 $0x88, Z23, Z21, Z0
+	VSHUFF32X4 $0xdd, Z23, Z21, Z3
+	VSHUFF32X4 $0x88, Z1, Z2, Z4
+	VSHUFF32X4 $0xdd, Z1, Z2, Z1
+	VSHUFF32X4 $0x88, Z4, Z0, Z2
+	VSHUFF32X4 $0xdd, Z4, Z0, Z0
+	VSHUFF32X4 $0x88, Z1, Z3, Z4
+	VSHUFF32X4 $0xdd, Z1, Z3, Z1
+	CMPQ       R8, $+1
+	JLT        skip11
+	VMOVUPS    Z2, 64(DI)
+
+skip11:
+	CMPQ    R8, $+3
+	JLT     skip12
+	VMOVUPS Z4, 272(DI)
+
+skip12:
+	CMPQ    R8, $+5
+	JLT     skip13
+	VMOVUPS Z0, 480(DI)
+
+skip13:
+	CMPQ    R8, $+7
+	JLT     skip14
+	VMOVUPS Z1, 688(DI)
+
+skip14:
+	VSHUFF32X4 $0x88, Z18, Z20, Z0
+	VSHUFF32X4 $0xdd, Z18, Z20, Z1
+	VSHUFF32X4 $0x88, Z14, Z16, Z2
+	VSHUFF32X4 $0xdd, Z14, Z16, Z3
+	VSHUFF32X4 $0x88, Z2, Z0, Z4
+	VSHUFF32X4 $0xdd, Z2, Z0, Z0
+	VSHUFF32X4 $0x88, Z3, Z1, Z2
+	VSHUFF32X4 $0xdd, Z3, Z1, Z1
+	CMPQ       R8, $+1
+	JLT        skip15
+	VMOVUPS    Z4, 128(DI)
+
+skip15:
+	CMPQ    R8, $+3
+	JLT     skip16
+	VMOVUPS Z2, 336(DI)
+
+skip16:
+	CMPQ    R8, $+5
+	JLT     skip17
+	VMOVUPS Z0, 544(DI)
+
+skip17:
+	CMPQ    R8, $+7
+	JLT     skip18
+	VMOVUPS Z1, 752(DI)
+
+skip18:
+	VSHUFF32X4 $0x88, Z7, Z7, Z0
+	VSHUFF32X4 $0xdd, Z7, Z7, Z1
+	VSHUFF32X4 $0x88, Z7, Z7, Z2
+	VSHUFF32X4 $0xdd, Z7, Z7, Z3
+	VSHUFF32X4 $0x88, Z2, Z0, Z4
+	VSHUFF32X4 $0xdd, Z2, Z0, Z0
+	VSHUFF32X4 $0x88, Z3, Z1, Z2
+	VSHUFF32X4 $0xdd, Z3, Z1, Z1
+	MOVQ       $+2, R10
+	MOVQ       $+8, R11
+	CMPQ       R10, R11
+	CMOVQLT    R10, R11
+	MOVQ       $-1, R10
+	BZHIQ      R11, R10, R10
+	KMOVW      R10, K1
+	CMPQ       R8, $+1
+	JLT        skip19
+	VMOVUPD    Z4, K1, 192(DI)
+
+skip19:
+	CMPQ    R8, $+3
+	JLT     skip20
+	VMOVUPD Z2, K1, 400(DI)
+
+skip20:
+	CMPQ    R8, $+5
+	JLT     skip21
+	VMOVUPD Z0, K1, 608(DI)
+
+skip21:
+	CMPQ    R8, $+7
+	JLT     skip22
+	VMOVUPD Z1, K1, 816(DI)
+
+skip22:
+	ADDQ $+768, SI
+	ADDQ $+832, DI
+	ADDQ $+8, R9
+	SUBQ $+8, R8
+	CMPQ R8, $+1
+	JGE  loop6
+
+skip5:
+	MOVQ   pass_SrcRow+104(FP), SI
+	IMUL3Q $+8, SI, SI
+	ADDQ   SI, CX
+	MOVQ   pass_DstRow+136(FP), SI
+	IMUL3Q $+8, SI, SI
+	ADDQ   SI, AX
+	SUBQ   $+1, BX
+	CMPQ   BX, $+1
+	JGE    loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
+// func radix15F64AVX512(dst []float64, src []float64, twiddles []float64, scale float64, pass struct{Rows int; Count int; Width int; SrcRow int; SrcStep int; SrcStride int; SrcWrap int; DstRow int; DstStep int; DstStride int; AheadSrc uintptr; AheadDst uintptr; AheadStep uintptr})
+// Requires: AVX, AVX512DQ, AVX512F, BMI2, CMOV, MMX+
+TEXT ·radix15F64AVX512(SB), NOSPLIT, $0-184
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         src_base+24(FP), CX
+	MOVQ         $+0, DX
+	VBROADCASTSD scale+72(FP), Z0
+	VBROADCASTSD constants<>+552(SB), Z1
+	VCMPPD       $0x04, Z1, Z0, K1
+	KMOVW        K1, BX
+	MOVQ         pass_Rows+80(FP), SI
+	CMPQ         SI, $+1
+	JLT          skip1
+
+loop2:
+	MOVQ twiddles_base+48(FP), DI
+	MOVQ pass_Count+88(FP), R8
+	CMPQ R8, $+1
+	JLT  skip3
+
+loop4:
+	MOVQ pass_Width+96(FP), R9
+	MOVQ $+0, R10
+	CMPQ R9, $+8
+	JLT  skip5
+
+loop6:
+	MOVQ            pass_AheadSrc+160(FP), R11
+	ADDQ            DX, R11
+	PREFETCHT1      (R11)
+	PREFETCHT1      64(R11)
+	PREFETCHT1      128(R11)
+	PREFETCHT1      192(R11)
+	PREFETCHT1      256(R11)
+	PREFETCHT1      320(R11)
+	PREFETCHT1      384(R11)
+	PREFETCHT1      448(R11)
+	MOVQ            pass_AheadDst+168(FP), R11
+	ADDQ            DX, R11
+	PREFETCHT1      (R11)
+	PREFETCHT1      64(R11)
+	PREFETCHT1      128(R11)
+	PREFETCHT1      192(R11)
+	PREFETCHT1      256(R11)
+	PREFETCHT1      320(R11)
+	PREFETCHT1      384(R11)
+	PREFETCHT1      448(R11)
+	MOVQ            pass_AheadStep+176(FP), R11
+	ADDQ            R11, DX
+	VMOVUPS         (CX)(R10*8), Z0
+	MOVQ            pass_SrcWrap+128(FP), R11
+	ADDQ            R10, R11
+	MOVQ            pass_SrcStride+120(FP), R12
+	ADDQ            R12, R11
+	VMOVUPS         (CX)(R11*8), Z1
+	ADDQ            R12, R11
+	VMOVUPS         (CX)(R11*8), Z2
+	ADDQ            R12, R11
+	VMOVUPS         (CX)(R11*8), Z3
+	ADDQ            R12, R11
+	VMOVUPS         (CX)(R11*8), Z4
+	ADDQ            R12, R11
+	VMOVUPS         (CX)(R11*8), Z5
+	ADDQ            R12, R11
+	VMOVUPS         (CX)(R11*8), Z6
+	ADDQ            R12, R11
+	VMOVUPS         (CX)(R11*8), Z7
+	ADDQ            R12, R11
+	VMOVUPS         (CX)(R11*8), Z8
+	ADDQ            R12, R11
+	VMOVUPS         (CX)(R11*8), Z9
+	ADDQ            R12, R11
+	VMOVUPS         (CX)(R11*8), Z10
+	ADDQ            R12, R11
+	VMOVUPS         (CX)(R11*8), Z11
+	ADDQ            R12, R11
+	VMOVUPS         (CX)(R11*8), Z12
+	ADDQ            R12, R11
+	VMOVUPS         (CX)(R11*8), Z13
+	ADDQ            R12, R11
+	VMOVUPS         (CX)(R11*8), Z14
+	VADDPD          Z10, Z5, Z15
+	VSUBPD          Z10, Z5, Z5
+	VPERMILPD       $0x55, Z5, Z5
+	VBROADCASTSD    constants<>+560(SB), Z10
+	VMOVAPD         Z0, Z16
+	VFMADD231PD     Z10, Z15, Z16
+	VBROADCASTF64X2 constants<>+568(SB), Z10
+	VMULPD          Z10, Z5, Z5
+	VADDPD          Z5, Z16, Z10
+	VSUBPD          Z5, Z16, Z5
+	VADDPD          Z15, Z0, Z0
+	VADDPD          Z13, Z8, Z15
+	VSUBPD          Z13, Z8, Z8
+	VPERMILPD       $0x55, Z8, Z8
+	VBROADCASTSD    constants<>+560(SB), Z13
+	VMOVAPD         Z3, Z16
+	VFMADD231PD     Z13, Z15, Z16
+	VBROADCASTF64X2 constants<>+568(SB), Z13
+	VMULPD          Z13, Z8, Z8
+	VADDPD          Z8, Z16, Z13
+	VSUBPD          Z8, Z16, Z8
+	VADDPD          Z15, Z3, Z3
+	VADDPD          Z1, Z11, Z15
+	VSUBPD          Z1, Z11, Z1
+	VPERMILPD       $0x55, Z1, Z1
+	VBROADCASTSD    constants<>+560(SB), Z11
+	VMOVAPD         Z6, Z16
+	VFMADD231PD     Z11, Z15, Z16
+	VBROADCASTF64X2 constants<>+568(SB), Z11
+	VMULPD          Z11, Z1, Z1
+	VADDPD          Z1, Z16, Z11
+	VSUBPD          Z1, Z16, Z1
+	VADDPD          Z15, Z6, Z6
+	VADDPD          Z4, Z14, Z15
+	VSUBPD          Z4, Z14, Z4
+	VPERMILPD       $0x55, Z4, Z4
+	VBROADCASTSD    constants<>+560(SB), Z14
+	VMOVAPD         Z9, Z16
+	VFMADD231PD     Z14, Z15, Z16
+	VBROADCASTF64X2 constants<>+568(SB), Z14
+	VMULPD          Z14, Z4, Z4
+	VADDPD          Z4, Z16, Z14
+	VSUBPD          Z4, Z16, Z4
+	VADDPD          Z15, Z9, Z9
+	VADDPD          Z7, Z2, Z15
+	VSUBPD          Z7, Z2, Z2
+	VPERMILPD       $0x55, Z2, Z2
+	VBROADCASTSD    constants<>+560(SB), Z7
+	VMOVAPD         Z12, Z16
+	VFMADD231PD     Z7, Z15, Z16
+	VBROADCASTF64X2 constants<>+568(SB), Z7
+	VMULPD          Z7, Z2, Z2
+	VADDPD          Z2, Z16, Z7
+	VSUBPD          Z2, Z16, Z2
+	VADDPD          Z15, Z12, Z12
+	VADDPD          Z12, Z3, Z15
+	VSUBPD          Z12, Z3, Z3
+	VPERMILPD       $0x55, Z3, Z3
+	VADDPD          Z9, Z6, Z12
+	VSUBPD          Z9, Z6, Z6
+	VPERMILPD       $0x55, Z6, Z6
+	VBROADCASTSD    constants<>+600(SB), Z9
+	VMOVAPD         Z0, Z16
+	VFMADD231PD     Z9, Z15, Z16
+	VBROADCASTF64X2 constants<>+608(SB), Z9
+	VMULPD          Z9, Z3, Z9
+	VBROADCASTSD    constants<>+624(SB), Z17
+	VFMADD231PD     Z17, Z12, Z16
+	VBROADCASTF64X2 constants<>+632(SB), Z17
+	VFMADD231PD     Z17, Z6, Z9
+	VADDPD          Z9, Z16, Z17
+	VSUBPD          Z9, Z16, Z9
+	VBROADCASTSD    constants<>+624(SB), Z16
+	VMOVAPD         Z0, Z18
+	VFMADD231PD     Z16, Z15, Z18
+	VBROADCASTF64X2 constants<>+632(SB), Z16
+	VMULPD          Z16, Z3, Z3
+	VBROADCASTSD    constants<>+600(SB), Z16
+	VFMADD231PD     Z16, Z12, Z18
+	VBROADCASTF64X2 constants<>+648(SB), Z16
+	VFMADD231PD     Z16, Z6, Z3
+	VADDPD          Z3, Z18, Z6
+	VSUBPD          Z3, Z18, Z3
+	VADDPD          Z15, Z0, Z0
+	VADDPD          Z12, Z0, Z0
+	VADDPD          Z7, Z13, Z12
+	VSUBPD          Z7, Z13, Z7
+	VPERMILPD       $0x55, Z7, Z7
+	VADDPD          Z14, Z11, Z13
+	VSUBPD          Z14, Z11, Z11
+	VPERMILPD       $0x55, Z11, Z11
+	VBROADCASTSD    constants<>+600(SB), Z14
+	VMOVAPD         Z10, Z15
+	VFMADD231PD     Z14, Z12, Z15
+	VBROADCASTF64X2 constants<>+608(SB), Z14
+	VMULPD          Z14, Z7, Z14
+	VBROADCASTSD    constants<>+624(SB), Z16
+	VFMADD231PD     Z16, Z13, Z15
+	VBROADCASTF64X2 constants<>+632(SB), Z16
+	VFMADD231PD     Z16, Z11, Z14
+	VADDPD          Z14, Z15, Z16
+	VSUBPD          Z14, Z15, Z14
+	VBROADCASTSD    constants<>+624(SB), Z15
+	VMOVAPD         Z10, Z18
+	VFMADD231PD     Z15, Z12, Z18
+	VBROADCASTF64X2 constants<>+632(SB), Z15
+	VMULPD          Z15, Z7, Z7
+	VBROADCASTSD    constants<>+600(SB), Z15
+	VFMADD231PD     Z15, Z13, Z18
+	VBROADCASTF64X2 constants<>+648(SB), Z15
+	VFMADD231PD     Z15, Z11, Z7
+	VADDPD          Z7, Z18, Z11
+	VSUBPD          Z7, Z18, Z7
+	VADDPD          Z12, Z10, Z10
+	VADDPD          Z13, Z10, Z10
+	VADDPD          Z2, Z8, Z12
+	VSUBPD          Z2, Z8, Z2
+	VPERMILPD       $0x55, Z2, Z2
+	VADDPD          Z4, Z1, Z8
+	VSUBPD          Z4, Z1, Z1
+	VPERMILPD       $0x55, Z1, Z1
+	VBROADCASTSD    constants<>+600(SB), Z4
+	VMOVAPD         Z5, Z13
+	VFMADD231PD     Z4, Z12, Z13
+	VBROADCASTF64X2 constants<>+608(SB), Z4
+	VMULPD          Z4, Z2, Z4
+	VBROADCASTSD    constants<>+624(SB), Z15
+	VFMADD231PD     Z15, Z8, Z13
+	VBROADCASTF64X2 constants<>+632(SB), Z15
+	VFMADD231PD     Z15, Z1, Z4
+	VADDPD          Z4, Z13, Z15
+	VSUBPD          Z4, Z13, Z4
+	VBROADCASTSD    constants<>+624(SB), Z13
+	VMOVAPD         Z5, Z18
+	VFMADD231PD     Z13, Z12, Z18
+	VBROADCASTF64X2 constants<>+632(SB), Z13
+	VMULPD          Z13, Z2, Z2
+	VBROADCASTSD    constants<>+600(SB), Z13
+	VFMADD231PD     Z13, Z8, Z18
+	VBROADCASTF64X2 constants<>+648(SB), Z13
+	VFMADD231PD     Z13, Z1, Z2
+	VADDPD          Z2, Z18, Z1
+	VSUBPD          Z2, Z18, Z2
+	VADDPD          Z12, Z5, Z5
+	VADDPD          Z8, Z5, Z5
+	MOVQ            twiddles_len+56(FP), R11
+	CMPQ            R11, $+1
+	JLT             skip8
+	VBROADCASTSD    (DI), Z8
+	VBROADCASTSD    8(DI), Z12
+	VPERMILPD       $0x55, Z16, Z13
+	VMULPD          Z12, Z13, Z12
+	VFMADDSUB213PD  Z12, Z8, Z16
+	VBROADCASTSD    16(DI), Z8
+	VBROADCASTSD    24(DI), Z12
+	VPERMILPD       $0x55, Z1, Z13
+	VMULPD          Z12, Z13, Z12
+	VFMADDSUB213PD  Z12, Z8, Z1
+	VBROADCASTSD    32(DI), Z8
+	VBROADCASTSD    40(DI), Z12
+	VPERMILPD       $0x55, Z3, Z13
+	VMULPD          Z12, Z13, Z12
+	VFMADDSUB213PD  Z12, Z8, Z3
+	VBROADCASTSD    48(DI), Z8
+	VBROADCASTSD    56(DI), Z12
+	VPERMILPD       $0x55, Z14, Z13
+	VMULPD          Z12, Z13, Z12
+	VFMADDSUB213PD  Z12, Z8, Z14
+	VBROADCASTSD    64(DI), Z8
+	VBROADCASTSD    72(DI), Z12
+	VPERMILPD       $0x55, Z5, Z13
+	VMULPD          Z12, Z13, Z12
+	VFMADDSUB213PD  Z12, Z8, Z5
+	VBROADCASTSD    80(DI), Z8
+	VBROADCASTSD    88(DI), Z12
+	VPERMILPD       $0x55, Z17, Z13
+	VMULPD          Z12, Z13, Z12
+	VFMADDSUB213PD  Z12, Z8, Z17
+	VBROADCASTSD    96(DI), Z8
+	VBROADCASTSD    104(DI), Z12
+	VPERMILPD       $0x55, Z11, Z13
+	VMULPD          Z12, Z13, Z12
+	VFMADDSUB213PD  Z12, Z8, Z11
+	VBROADCASTSD    112(DI), Z8
+	VBROADCASTSD    120(DI), Z12
+	VPERMILPD       $0x55, Z2, Z13
+	VMULPD          Z12, Z13, Z12
+	VFMADDSUB213PD  Z12, Z8, Z2
+	VBROADCASTSD    128(DI), Z8
+	VBROADCASTSD    136(DI), Z12
+	VPERMILPD       $0x55, Z9, Z13
+	VMULPD          Z12, Z13, Z12
+	VFMADDSUB213PD  Z12, Z8, Z9
+	VBROADCASTSD    144(DI), Z8
+	VBROADCASTSD    152(DI), Z12
+	VPERMILPD       $0x55, Z10, Z13
+	VMULPD          Z12, Z13, Z12
+	VFMADDSUB213PD  Z12, Z8, Z10
+	VBROADCASTSD    160(DI), Z8
+	VBROADCASTSD    168(DI), Z12
+	VPERMILPD       $0x55, Z15, Z13
+	VMULPD          Z12, Z13, Z12
+	VFMADDSUB213PD  Z12, Z8, Z15
+	VBROADCASTSD    176(DI), Z8
+	VBROADCASTSD    184(DI), Z12
+	VPERMILPD       $0x55, Z6, Z13
+	VMULPD          Z12, Z13, Z12
+	VFMADDSUB213PD  Z12, Z8, Z6
+	VBROADCASTSD    192(DI), Z8
+	VBROADCASTSD    200(DI), Z12
+	VPERMILPD       $0x55, Z7, Z13
+	VMULPD          Z12, Z13, Z12
+	VFMADDSUB213PD  Z12, Z8, Z7
+	VBROADCASTSD    208(DI), Z8
+	VBROADCASTSD    216(DI), Z12
+	VPERMILPD       $0x55, Z4, Z13
+	VMULPD          Z12, Z13, Z12
+	VFMADDSUB213PD  Z12, Z8, Z4
+	JMP             end7
+
+skip8:
+	CMPQ         BX, $+0
+	JEQ          skip9
+	VBROADCASTSD scale+72(FP), Z8
+	VMULPD       Z8, Z0, Z0
+	VMULPD       Z8, Z16, Z16
+	VMULPD       Z8, Z1, Z1
+	VMULPD       Z8, Z3, Z3
+	VMULPD       Z8, Z14, Z14
+	VMULPD       Z8, Z5, Z5
+	VMULPD       Z8, Z17, Z17
+	VMULPD       Z8, Z11, Z11
+	VMULPD       Z8, Z2, Z2
+	VMULPD       Z8, Z9, Z9
+	VMULPD       Z8, Z10, Z10
+	VMULPD       Z8, Z15, Z15
+	VMULPD       Z8, Z6, Z6
+	VMULPD       Z8, Z7, Z7
+	VMULPD       Z8, Z4, Z4
+
+skip9:
+end7:
+	MOVQ    R10, R11
+	MOVQ    pass_DstStride+152(FP), R12
+	VMOVUPS Z0, (AX)(R11*8)
+	ADDQ    R12, R11
+	VMOVUPS Z16, (AX)(R11*8)
+	ADDQ    R12, R11
+	VMOVUPS Z1, (AX)(R11*8)
+	ADDQ    R12, R11
+	VMOVUPS Z3, (AX)(R11*8)
+	ADDQ    R12, R11
+	VMOVUPS Z14, (AX)(R11*8)
+	ADDQ    R12, R11
+	VMOVUPS Z5, (AX)(R11*8)
+	ADDQ    R12, R11
+	VMOVUPS Z17, (AX)(R11*8)
+	ADDQ    R12, R11
+	VMOVUPS Z11, (AX)(R11*8)
+	ADDQ    R12, R11
+	VMOVUPS Z2, (AX)(R11*8)
+	ADDQ    R12, R11
+	VMOVUPS Z9, (AX)(R11*8)
+	ADDQ    R12, R11
+	VMOVUPS Z10, (AX)(R11*8)
+	ADDQ    R12, R11
+	VMOVUPS Z15, (AX)(R11*8)
+	ADDQ    R12, R11
+	VMOVUPS Z6, (AX)(R11*8)
+	ADDQ    R12, R11
+	VMOVUPS Z7, (AX)(R11*8)
+	ADDQ    R12, R11
+	VMOVUPS Z4, (AX)(R11*8)
+	ADDQ    $+8, R10
+	SUBQ    $+8, R9
+	CMPQ    R9, $+8
+	JGE     loop6
+
+skip5:
+	CMPQ R9, $+1
+	JLT  skip10
+
+loop11:
+	MOVQ            $+8, R11
+	CMPQ            R9, R11
+	CMOVQLT         R9, R11
+	MOVQ            $-1, R12
+	BZHIQ           R11, R12, R12
+	KMOVW           R12, K1
+	MOVQ            pass_AheadSrc+160(FP), R11
+	ADDQ            DX, R11
+	PREFETCHT1      (R11)
+	PREFETCHT1      64(R11)
+	PREFETCHT1      128(R11)
+	PREFETCHT1      192(R11)
+	PREFETCHT1      256(R11)
+	PREFETCHT1      320(R11)
+	PREFETCHT1      384(R11)
+	PREFETCHT1      448(R11)
+	MOVQ            pass_AheadDst+168(FP), R11
+	ADDQ            DX, R11
+	PREFETCHT1      (R11)
+	PREFETCHT1      64(R11)
+	PREFETCHT1      128(R11)
+	PREFETCHT1      192(R11)
+	PREFETCHT1      256(R11)
+	PREFETCHT1      320(R11)
+	PREFETCHT1      384(R11)
+	PREFETCHT1      448(R11)
+	MOVQ            pass_AheadStep+176(FP), R11
+	ADDQ            R11, DX
+	VMOVUPD.Z       (CX)(R10*8), K1, Z0
+	MOVQ            pass_SrcWrap+128(FP), R11
+	ADDQ            R10, R11
+	MOVQ            pass_SrcStride+120(FP), R12
+	ADDQ            R12, R11
+	VMOVUPD.Z       (CX)(R11*8), K1, Z1
+	ADDQ            R12, R11
+	VMOVUPD.Z       (CX)(R11*8), K1, Z2
+	ADDQ            R12, R11
+	VMOVUPD.Z       (CX)(R11*8), K1, Z3
+	ADDQ            R12, R11
+	VMOVUPD.Z       (CX)(R11*8), K1, Z4
+	ADDQ            R12, R11
+	VMOVUPD.Z       (CX)(R11*8), K1, Z5
+	ADDQ            R12, R11
+	VMOVUPD.Z       (CX)(R11*8), K1, Z6
+	ADDQ            R12, R11
+	VMOVUPD.Z       (CX)(R11*8), K1, Z7
+	ADDQ            R12, R11
+	VMOVUPD.Z       (CX)(R11*8), K1, Z8
+	ADDQ            R12, R11
+	VMOVUPD.Z       (CX)(R11*8), K1, Z9
+	ADDQ            R12, R11
+	VMOVUPD.Z       (CX)(R11*8), K1, Z10
+	ADDQ            R12, R11
+	VMOVUPD.Z       (CX)(R11*8), K1, Z11
+	ADDQ            R12, R11
+	VMOVUPD.Z       (CX)(R11*8), K1, Z12
+	ADDQ            R12, R11
+	VMOVUPD.Z       (CX)(R11*8), K1, Z13
+	ADDQ            R12, R11
+	VMOVUPD.Z       (CX)(R11*8), K1, Z14
+	VADDPD          Z10, Z5, Z15
+	VSUBPD          Z10, Z5, Z5
+	VPERMILPD       $0x55, Z5, Z5
+	VBROADCASTSD    constants<>+560(SB), Z10
+	VMOVAPD         Z0, Z16
+	VFMADD231PD     Z10, Z15, Z16
+	VBROADCASTF64X2 constants<>+568(SB), Z10
+	VMULPD          Z10, Z5, Z5
+	VADDPD          Z5, Z16, Z10
+	VSUBPD          Z5, Z16, Z5
+	VADDPD          Z15, Z0, Z0
+	VADDPD          Z13, Z8, Z15
+	VSUBPD          Z13, Z8, Z8
+	VPERMILPD       $0x55, Z8, Z8
+	VBROADCASTSD    constants<>+560(SB), Z13
+	VMOVAPD         Z3, Z16
+	VFMADD231PD     Z13, Z15, Z16
+	VBROADCASTF64X2 constants<>+568(SB), Z13
+	VMULPD          Z13, Z8, Z8
+	VADDPD          Z8, Z16, Z13
+	VSUBPD          Z8, Z16, Z8
+	VADDPD          Z15, Z3, Z3
+	VADDPD          Z1, Z11, Z15
+	VSUBPD          Z1, Z11, Z1
+	VPERMILPD       $0x55, Z1, Z1
+	VBROADCASTSD    constants<>+560(SB), Z11
+	VMOVAPD         Z6, Z16
+	VFMADD231PD     Z11, Z15, Z16
+	VBROADCASTF64X2 constants<>+568(SB), Z11
+	VMULPD          Z11, Z1, Z1
+	VADDPD          Z1, Z16, Z11
+	VSUBPD          Z1, Z16, Z1
+	VADDPD          Z15, Z6, Z6
+	VADDPD          Z4, Z14, Z15
+	VSUBPD          Z4, Z14, Z4
+	VPERMILPD       $0x55, Z4, Z4
+	VBROADCASTSD    constants<>+560(SB), Z14
+	VMOVAPD         Z9, Z16
+	VFMADD231PD     Z14, Z15, Z16
+	VBROADCASTF64X2 constants<>+568(SB), Z14
+	VMULPD          Z14, Z4, Z4
+	VADDPD          Z4, Z16, Z14
+	VSUBPD          Z4, Z16, Z4
+	VADDPD          Z15, Z9, Z9
+	VADDPD          Z7, Z2, Z15
+	VSUBPD          Z7, Z2, Z2
+	VPERMILPD       $0x55, Z2, Z2
+	VBROADCASTSD    constants<>+560(SB), Z7
+	VMOVAPD         Z12, Z16
+	VFMADD231PD     Z7, Z15, Z16
+	VBROADCASTF64X2 constants<>+568(SB), Z7
+	VMULPD          Z7, Z2, Z2
+	VADDPD          Z2, Z16, Z7
+	VSUBPD          Z2, Z16, Z2
+	VADDPD          Z15, Z12, Z12
+	VADDPD          Z12, Z3, Z15
+	VSUBPD          Z12, Z3, Z3
+	VPERMILPD       $0x55, Z3, Z3
+	VADDPD          Z9, Z6, Z12
+	VSUBPD          Z9, Z6, Z6
+	VPERMILPD       $0x55, Z6, Z6
+	VBROADCASTSD    constants<>+600(SB), Z9
+	VMOVAPD         Z0, Z16
+	VFMADD231PD     Z9, Z15, Z16
+	VBROADCASTF64X2 constants<>+608(SB), Z9
+	VMULPD          Z9, Z3, Z9
+	VBROADCASTSD    constants<>+624(SB), Z17
+	VFMADD231PD     Z17, Z12, Z16
+	VBROADCASTF64X2 constants<>+632(SB), Z17
+	VFMADD231PD     Z17, Z6, Z9
+	VADDPD          Z9, Z16, Z17
+	VSUBPD          Z9, Z16, Z9
+	VBROADCASTSD    constants<>+624(SB), Z16
+	VMOVAPD         Z0, Z18
+	VFMADD231PD     Z16, Z15, Z18
+	VBROADCASTF64X2 constants<>+632(SB), Z16
+	VMULPD          Z16, Z3, Z3
+	VBROADCASTSD    constants<>+600(SB), Z16
+	VFMADD231PD     Z16, Z12, Z18
+	VBROADCASTF64X2 constants<>+648(SB), Z16
+	VFMADD231PD     Z16, Z6, Z3
+	VADDPD          Z3, Z18, Z6
+	VSUBPD          Z3, Z18, Z3
+	VADDPD          Z15, Z0, Z0
+	VADDPD          Z12, Z0, Z0
+	VADDPD          Z7, Z13, Z12
+	VSUBPD          Z7, Z13, Z7
+	VPERMILPD       $0x55, Z7, Z7
+	VADDPD          Z14, Z11, Z13
+	VSUBPD          Z14, Z11, Z11
+	VPERMILPD       $0x55, Z11, Z11
+	VBROADCASTSD    constants<>+600(SB), Z14
+	VMOVAPD         Z10, Z15
+	VFMADD231PD     Z14, Z12, Z15
+	VBROADCASTF64X2 constants<>+608(SB), Z14
+	VMULPD          Z14, Z7, Z14
+	VBROADCASTSD    constants<>+624(SB), Z16
+	VFMADD231PD     Z16, Z13, Z15
+	VBROADCASTF64X2 constants<>+632(SB), Z16
+	VFMADD231PD     Z16, Z11, Z14
+	VADDPD          Z14, Z15, Z16
+	VSUBPD          Z14, Z15, Z14
+	VBROADCASTSD    constants<>+624(SB), Z15
+	VMOVAPD         Z10, Z18
+	VFMADD231PD     Z15, Z12, Z18
+	VBROADCASTF64X2 constants<>+632(SB), Z15
+	VMULPD          Z15, Z7, Z7
+	VBROADCASTSD    constants<>+600(SB), Z15
+	VFMADD231PD     Z15, Z13, Z18
+	VBROADCASTF64X2 constants<>+648(SB), Z15
+	VFMADD231PD     Z15, Z11, Z7
+	VADDPD          Z7, Z18, Z11
+	VSUBPD          Z7, Z18, Z7
+	VADDPD          Z12, Z10, Z10
+	VADDPD          Z13, Z10, Z10
+	VADDPD          Z2, Z8, Z12
+	VSUBPD          Z2, Z8, Z2
+	VPERMILPD       $0x55, Z2, Z2
+	VADDPD          Z4, Z1, Z8
+	VSUBPD          Z4, Z1, Z1
+	VPERMILPD       $0x55, Z1, Z1
+	VBROADCASTSD    constants<>+600(SB), Z4
+	VMOVAPD         Z5, Z13
+	VFMADD231PD     Z4, Z12, Z13
+	VBROADCASTF64X2 constants<>+608(SB), Z4
+	VMULPD          Z4, Z2, Z4
+	VBROADCASTSD    constants<>+624(SB), Z15
+	VFMADD231PD     Z15, Z8, Z13
+	VBROADCASTF64X2 constants<>+632(SB), Z15
+	VFMADD231PD     Z15, Z1, Z4
+	VADDPD          Z4, Z13, Z15
+	VSUBPD          Z4, Z13, Z4
+	VBROADCASTSD    constants<>+624(SB), Z13
+	VMOVAPD         Z5, Z18
+	VFMADD231PD     Z13, Z12, Z18
+	VBROADCASTF64X2 constants<>+632(SB), Z13
+	VMULPD          Z13, Z2, Z2
+	VBROADCASTSD    constants<>+600(SB), Z13
+	VFMADD231PD     Z13, Z8, Z18
+	VBROADCASTF64X2 constants<>+648(SB), Z13
+	VFMADD231PD     Z13, Z1, Z2
+	VADDPD          Z2, Z18, Z1
+	VSUBPD          Z2, Z18, Z2
+	VADDPD          Z12, Z5, Z5
+	VADDPD          Z8, Z5, Z5
+	MOVQ            twiddles_len+56(FP), R11
+	CMPQ            R11, $+1
+	JLT             skip13
+	VBROADCASTSD    (DI), Z8
+	VBROADCASTSD    8(DI), Z12
+	VPERMILPD       $0x55, Z16, Z13
+	VMULPD          Z12, Z13, Z12
+	VFMADDSUB213PD  Z12, Z8, Z16
+	VBROADCASTSD    16(DI), Z8
+	VBROADCASTSD    24(DI), Z12
+	VPERMILPD       $0x55, Z1, Z13
+	VMULPD          Z12, Z13, Z12
+	VFMADDSUB213PD  Z12, Z8, Z1
+	VBROADCASTSD    32(DI), Z8
+	VBROADCASTSD    40(DI), Z12
+	VPERMILPD       $0x55, Z3, Z13
+	VMULPD          Z12, Z13, Z12
+	VFMADDSUB213PD  Z12, Z8, Z3
+	VBROADCASTSD    48(DI), Z8
+	VBROADCASTSD    56(DI), Z12
+	VPERMILPD       $0x55, Z14, Z13
+	VMULPD          Z12, Z13, Z12
+	VFMADDSUB213PD  Z12, Z8, Z14
+	VBROADCASTSD    64(DI), Z8
+	VBROADCASTSD    72(DI), Z12
+	VPERMILPD       $0x55, Z5, Z13
+	VMULPD          Z12, Z13, Z12
+	VFMADDSUB213PD  Z12, Z8, Z5
+	VBROADCASTSD    80(DI), Z8
+	VBROADCASTSD    88(DI), Z12
+	VPERMILPD       $0x55, Z17, Z13
+	VMULPD          Z12, Z13, Z12
+	VFMADDSUB213PD  Z12, Z8, Z17
+	VBROADCASTSD    96(DI), Z8
+	VBROADCASTSD    104(DI), Z12
+	VPERMILPD       $0x55, Z11, Z13
+	VMULPD          Z12, Z13, Z12
+	VFMADDSUB213PD  Z12, Z8, Z11
+	VBROADCASTSD    112(DI), Z8
+	VBROADCASTSD    120(DI), Z12
+	VPERMILPD       $0x55, Z2, Z13
+	VMULPD          Z12, Z13, Z12
+	VFMADDSUB213PD  Z12, Z8, Z2
+	VBROADCASTSD    128(DI), Z8
+	VBROADCASTSD    136(DI), Z12
+	VPERMILPD       $0x55, Z9, Z13
+	VMULPD          Z12, Z13, Z12
+	VFMADDSUB213PD  Z12, Z8, Z9
+	VBROADCASTSD    144(DI), Z8
+	VBROADCASTSD    152(DI), Z12
+	VPERMILPD       $0x55, Z10, Z13
+	VMULPD          Z12, Z13, Z12
+	VFMADDSUB213PD  Z12, Z8, Z10
+	VBROADCASTSD    160(DI), Z8
+	VBROADCASTSD    168(DI), Z12
+	VPERMILPD       $0x55, Z15, Z13
+	VMULPD          Z12, Z13, Z12
+	VFMADDSUB213PD  Z12, Z8, Z15
+	VBROADCASTSD    176(DI), Z8
+	VBROADCASTSD    184(DI), Z12
+	VPERMILPD       $0x55, Z6, Z13
+	VMULPD          Z12, Z13, Z12
+	VFMADDSUB213PD  Z12, Z8, Z6
+	VBROADCASTSD    192(DI), Z8
+	VBROADCASTSD    200(DI), Z12
+	VPERMILPD       $0x55, Z7, Z13
+	VMULPD          Z12, Z13, Z12
+	VFMADDSUB213PD  Z12, Z8, Z7
+	VBROADCASTSD    208(DI), Z8
+	VBROADCASTSD    216(DI), Z12
+	VPERMILPD       $0x55, Z4, Z13
+	VMULPD          Z12, Z13, Z12
+	VFMADDSUB213PD  Z12, Z8, Z4
+	JMP             end12
+
+skip13:
+	CMPQ         BX, $+0
+	JEQ          skip14
+	VBROADCASTSD scale+72(FP), Z8
+	VMULPD       Z8, Z0, Z0
+	VMULPD       Z8, Z16, Z16
+	VMULPD       Z8, Z1, Z1
+	VMULPD       Z8, Z3, Z3
+	VMULPD       Z8, Z14, Z14
+	VMULPD       Z8, Z5, Z5
+	VMULPD       Z8, Z17, Z17
+	VMULPD       Z8, Z11, Z11
+	VMULPD       Z8, Z2, Z2
+	VMULPD       Z8, Z9, Z9
+	VMULPD       Z8, Z10, Z10
+	VMULPD       Z8, Z15, Z15
+	VMULPD       Z8, Z6, Z6
+	VMULPD       Z8, Z7, Z7
+	VMULPD       Z8, Z4, Z4
+
+skip14:
+end12:
+	MOVQ    R10, R11
+	MOVQ    pass_DstStride+152(FP), R12
+	VMOVUPD Z0, K1, (AX)(R11*8)
+	ADDQ    R12, R11
+	VMOVUPD Z16, K1, (AX)(R11*8)
+	ADDQ    R12, R11
+	VMOVUPD Z1, K1, (AX)(R11*8)
+	ADDQ    R12, R11
+	VMOVUPD Z3, K1, (AX)(R11*8)
+	ADDQ    R12, R11
+	VMOVUPD Z14, K1, (AX)(R11*8)
+	ADDQ    R12, R11
+	VMOVUPD Z5, K1, (AX)(R11*8)
+	ADDQ    R12, R11
+	VMOVUPD Z17, K1, (AX)(R11*8)
+	ADDQ    R12, R11
+	VMOVUPD Z11, K1, (AX)(R11*8)
+	ADDQ    R12, R11
+	VMOVUPD Z2, K1, (AX)(R11*8)
+	ADDQ    R12, R11
+	VMOVUPD Z9, K1, (AX)(R11*8)
+	ADDQ    R12, R11
+	VMOVUPD Z10, K1, (AX)(R11*8)
+	ADDQ    R12, R11
+	VMOVUPD Z15, K1, (AX)(R11*8)
+	ADDQ    R12, R11
+	VMOVUPD Z6, K1, (AX)(R11*8)
+	ADDQ    R12, R11
+	VMOVUPD Z7, K1, (AX)(R11*8)
+	ADDQ    R12, R11
+	VMOVUPD Z4, K1, (AX)(R11*8)
+	ADDQ    $+8, R10
+	SUBQ    $+8, R9
+	CMPQ    R9, $+1
+	JGE     loop11
+
+skip10:
+	ADDQ   $+224, DI
+	MOVQ   pass_SrcStep+112(FP), R9
+	IMUL3Q $+8, R9, R9
+	ADDQ   R9, CX
+	MOVQ   pass_DstStep+144(FP), R9
+	IMUL3Q $+8, R9, R9
+	ADDQ   R9, AX
+	SUBQ   $+1, R8
+	CMPQ   R8, $+1
+	JGE    loop4
+
+skip3:
+	MOVQ   pass_SrcRow+104(FP), DI
+	MOVQ   pass_SrcStep+112(FP), R8
+	MOVQ   pass_Count+88(FP), R9
+	IMULQ  R9, R8
+	SUBQ   R8, DI
+	IMUL3Q $+8, DI, DI
+	ADDQ   DI, CX
+	MOVQ   pass_DstRow+136(FP), DI
+	MOVQ   pass_DstStep+144(FP), R8
+	MOVQ   pass_Count+88(FP), R9
+	IMULQ  R9, R8
+	SUBQ   R8, DI
+	IMUL3Q $+8, DI, DI
+	ADDQ   DI, AX
+	SUBQ   $+1, SI
+	CMPQ   SI, $+1
+	JGE    loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
+// func firstRadix15F64AVX512(dst []float64, src []float64, twiddles []float64, scale float64, pass struct{Rows int; Count int; Width int; SrcRow int; SrcStep int; SrcStride int; SrcWrap int; DstRow int; DstStep int; DstStride int; AheadSrc uintptr; AheadDst uintptr; AheadStep uintptr})
+// Requires: AVX, AVX512DQ, AVX512F, BMI2, CMOV, MMX+
+TEXT ·firstRadix15F64AVX512(SB), NOSPLIT, $0-184
+	MOVQ dst_base+0(FP), AX
+	MOVQ src_base+24(FP), CX
+	MOVQ $+0, DX
+	MOVQ pass_Rows+80(FP), BX
+	CMPQ BX, $+1
+	JLT  skip1
+
+loop2:
+	MOVQ twiddles_base+48(FP), SI
+	MOVQ AX, DI
+	MOVQ pass_Width+96(FP), R8
+	MOVQ $+0, R9
+	CMPQ R8, $+8
+	JLT  skip3
+
+loop4:
+	MOVQ            pass_AheadSrc+160(FP), R10
+	ADDQ            DX, R10
+	PREFETCHT1      (R10)
+	PREFETCHT1      64(R10)
+	PREFETCHT1      128(R10)
+	PREFETCHT1      192(R10)
+	PREFETCHT1      256(R10)
+	PREFETCHT1      320(R10)
+	PREFETCHT1      384(R10)
+	PREFETCHT1      448(R10)
+	MOVQ            pass_AheadDst+168(FP), R10
+	ADDQ            DX, R10
+	PREFETCHT1      (R10)
+	PREFETCHT1      64(R10)
+	PREFETCHT1      128(R10)
+	PREFETCHT1      192(R10)
+	PREFETCHT1      256(R10)
+	PREFETCHT1      320(R10)
+	PREFETCHT1      384(R10)
+	PREFETCHT1      448(R10)
+	MOVQ            pass_AheadStep+176(FP), R10
+	ADDQ            R10, DX
+	VMOVUPS         (CX)(R9*8), Z0
+	MOVQ            pass_SrcWrap+128(FP), R10
+	ADDQ            R9, R10
+	MOVQ            pass_SrcStride+120(FP), R11
+	ADDQ            R11, R10
+	VMOVUPS         (CX)(R10*8), Z1
+	ADDQ            R11, R10
+	VMOVUPS         (CX)(R10*8), Z2
+	ADDQ            R11, R10
+	VMOVUPS         (CX)(R10*8), Z3
+	ADDQ            R11, R10
+	VMOVUPS         (CX)(R10*8), Z4
+	ADDQ            R11, R10
+	VMOVUPS         (CX)(R10*8), Z5
+	ADDQ            R11, R10
+	VMOVUPS         (CX)(R10*8), Z6
+	ADDQ            R11, R10
+	VMOVUPS         (CX)(R10*8), Z7
+	ADDQ            R11, R10
+	VMOVUPS         (CX)(R10*8), Z8
+	ADDQ            R11, R10
+	VMOVUPS         (CX)(R10*8), Z9
+	ADDQ            R11, R10
+	VMOVUPS         (CX)(R10*8), Z10
+	ADDQ            R11, R10
+	VMOVUPS         (CX)(R10*8), Z11
+	ADDQ            R11, R10
+	VMOVUPS         (CX)(R10*8), Z12
+	ADDQ            R11, R10
+	VMOVUPS         (CX)(R10*8), Z13
+	ADDQ            R11, R10
+	VMOVUPS         (CX)(R10*8), Z14
+	VADDPD          Z10, Z5, Z15
+	VSUBPD          Z10, Z5, Z5
+	VPERMILPD       $0x55, Z5, Z5
+	VBROADCASTSD    constants<>+560(SB), Z10
+	VMOVAPD         Z0, Z16
+	VFMADD231PD     Z10, Z15, Z16
+	VBROADCASTF64X2 constants<>+568(SB), Z10
+	VMULPD          Z10, Z5, Z5
+	VADDPD          Z5, Z16, Z10
+	VSUBPD          Z5, Z16, Z5
+	VADDPD          Z15, Z0, Z0
+	VADDPD          Z13, Z8, Z15
+	VSUBPD          Z13, Z8, Z8
+	VPERMILPD       $0x55, Z8, Z8
+	VBROADCASTSD    constants<>+560(SB), Z13
+	VMOVAPD         Z3, Z16
+	VFMADD231PD     Z13, Z15, Z16
+	VBROADCASTF64X2 constants<>+568(SB), Z13
+	VMULPD          Z13, Z8, Z8
+	VADDPD          Z8, Z16, Z13
+	VSUBPD          Z8, Z16, Z8
+	VADDPD          Z15, Z3, Z3
+	VADDPD          Z1, Z11, Z15
+	VSUBPD          Z1, Z11, Z1
+	VPERMILPD       $0x55, Z1, Z1
+	VBROADCASTSD    constants<>+560(SB), Z11
+	VMOVAPD         Z6, Z16
+	VFMADD231PD     Z11, Z15, Z16
+	VBROADCASTF64X2 constants<>+568(SB), Z11
+	VMULPD          Z11, Z1, Z1
+	VADDPD          Z1, Z16, Z11
+	VSUBPD          Z1, Z16, Z1
+	VADDPD          Z15, Z6, Z6
+	VADDPD          Z4, Z14, Z15
+	VSUBPD          Z4, Z14, Z4
+	VPERMILPD       $0x55, Z4, Z4
+	VBROADCASTSD    constants<>+560(SB), Z14
+	VMOVAPD         Z9, Z16
+	VFMADD231PD     Z14, Z15, Z16
+	VBROADCASTF64X2 constants<>+568(SB), Z14
+	VMULPD          Z14, Z4, Z4
+	VADDPD          Z4, Z16, Z14
+	VSUBPD          Z4, Z16, Z4
+	VADDPD          Z15, Z9, Z9
+	VADDPD          Z7, Z2, Z15
+	VSUBPD          Z7, Z2, Z2
+	VPERMILPD       $0x55, Z2, Z2
+	VBROADCASTSD    constants<>+560(SB), Z7
+	VMOVAPD         Z12, Z16
+	VFMADD231PD     Z7, Z15, Z16
+	VBROADCASTF64X2 constants<>+568(SB), Z7
+	VMULPD          Z7, Z2, Z2
+	VADDPD          Z2, Z16, Z7
+	VSUBPD          Z2, Z16, Z2
+	VADDPD          Z15, Z12, Z12
+	VADDPD          Z12, Z3, Z15
+	VSUBPD          Z12, Z3, Z3
+	VPERMILPD       $0x55, Z3, Z3
+	VADDPD          Z9, Z6, Z12
+	VSUBPD          Z9, Z6, Z6
+	VPERMILPD       $0x55, Z6, Z6
+	VBROADCASTSD    constants<>+600(SB), Z9
+	VMOVAPD         Z0, Z16
+	VFMADD231PD     Z9, Z15, Z16
+	VBROADCASTF64X2 constants<>+608(SB), Z9
+	VMULPD          Z9, Z3, Z9
+	VBROADCASTSD    constants<>+624(SB), Z17
+	VFMADD231PD     Z17, Z12, Z16
+	VBROADCASTF64X2 constants<>+632(SB), Z17
+	VFMADD231PD     Z17, Z6, Z9
+	VADDPD          Z9, Z16, Z17
+	VSUBPD          Z9, Z16, Z9
+	VBROADCASTSD    constants<>+624(SB), Z16
+	VMOVAPD         Z0, Z18
+	VFMADD231PD     Z16, Z15, Z18
+	VBROADCASTF64X2 constants<>+632(SB), Z16
+	VMULPD          Z16, Z3, Z3
+	VBROADCASTSD    constants<>+600(SB), Z16
+	VFMADD231PD     Z16, Z12, Z18
+	VBROADCASTF64X2 constants<>+648(SB), Z16
+	VFMADD231PD     Z16, Z6, Z3
+	VADDPD          Z3, Z18, Z6
+	VSUBPD          Z3, Z18, Z3
+	VADDPD          Z15, Z0, Z0
+	VADDPD          Z12, Z0, Z0
+	VADDPD          Z7, Z13, Z12
+	VSUBPD          Z7, Z13, Z7
+	VPERMILPD       $0x55, Z7, Z7
+	VADDPD          Z14, Z11, Z13
+	VSUBPD          Z14, Z11, Z11
+	VPERMILPD       $0x55, Z11, Z11
+	VBROADCASTSD    constants<>+600(SB), Z14
+	VMOVAPD         Z10, Z15
+	VFMADD231PD     Z14, Z12, Z15
+	VBROADCASTF64X2 constants<>+608(SB), Z14
+	VMULPD          Z14, Z7, Z14
+	VBROADCASTSD    constants<>+624(SB), Z16
+	VFMADD231PD     Z16, Z13, Z15
+	VBROADCASTF64X2 constants<>+632(SB), Z16
+	VFMADD231PD     Z16, Z11, Z14
+	VADDPD          Z14, Z15, Z16
+	VSUBPD          Z14, Z15, Z14
+	VBROADCASTSD    constants<>+624(SB), Z15
+	VMOVAPD         Z10, Z18
+	VFMADD231PD     Z15, Z12, Z18
+	VBROADCASTF64X2 constants<>+632(SB), Z15
+	VMULPD          Z15, Z7, Z7
+	VBROADCASTSD    constants<>+600(SB), Z15
+	VFMADD231PD     Z15, Z13, Z18
+	VBROADCASTF64X2 constants<>+648(SB), Z15
+	VFMADD231PD     Z15, Z11, Z7
+	VADDPD          Z7, Z18, Z11
+	VSUBPD          Z7, Z18, Z7
+	VADDPD          Z12, Z10, Z10
+	VADDPD          Z13, Z10, Z10
+	VADDPD          Z2, Z8, Z12
+	VSUBPD          Z2, Z8, Z2
+	VPERMILPD       $0x55, Z2, Z2
+	VADDPD          Z4, Z1, Z8
+	VSUBPD          Z4, Z1, Z1
+	VPERMILPD       $0x55, Z1, Z1
+	VBROADCASTSD    constants<>+600(SB), Z4
+	VMOVAPD         Z5, Z13
+	VFMADD231PD     Z4, Z12, Z13
+	VBROADCASTF64X2 constants<>+608(SB), Z4
+	VMULPD          Z4, Z2, Z4
+	VBROADCASTSD    constants<>+624(SB), Z15
+	VFMADD231PD     Z15, Z8, Z13
+	VBROADCASTF64X2 constants<>+632(SB), Z15
+	VFMADD231PD     Z15, Z1, Z4
+	VADDPD          Z4, Z13, Z15
+	VSUBPD          Z4, Z13, Z4
+	VBROADCASTSD    constants<>+624(SB), Z13
+	VMOVAPD         Z5, Z18
+	VFMADD231PD     Z13, Z12, Z18
+	VBROADCASTF64X2 constants<>+632(SB), Z13
+	VMULPD          Z13, Z2, Z2
+	VBROADCASTSD    constants<>+600(SB), Z13
+	VFMADD231PD     Z13, Z8, Z18
+	VBROADCASTF64X2 constants<>+648(SB), Z13
+	VFMADD231PD     Z13, Z1, Z2
+	VADDPD          Z2, Z18, Z1
+	VSUBPD          Z2, Z18, Z2
+	VADDPD          Z12, Z5, Z5
+	VADDPD          Z8, Z5, Z5
+	VMOVDDUP        (SI), Z8
+	VPERMILPD       $0xff, (SI), Z12
+	VPERMILPD       $0x55, Z16, Z13
+	VMULPD          Z12, Z13, Z12
+	VFMADDSUB213PD  Z12, Z8, Z16
+	VMOVDDUP        64(SI), Z8
+	VPERMILPD       $0xff, 64(SI), Z12
+	VPERMILPD       $0x55, Z1, Z13
+	VMULPD          Z12, Z13, Z12
+	VFMADDSUB213PD  Z12, Z8, Z1
+	VMOVDDUP        128(SI), Z8
+	VPERMILPD       $0xff, 128(SI), Z12
+	VPERMILPD       $0x55, Z3, Z13
+	VMULPD          Z12, Z13, Z12
+	VFMADDSUB213PD  Z12, Z8, Z3
+	VMOVDDUP        192(SI), Z8
+	VPERMILPD       $0xff, 192(SI), Z12
+	VPERMILPD       $0x55, Z14, Z13
+	VMULPD          Z12, Z13, Z12
+	VFMADDSUB213PD  Z12, Z8, Z14
+	VMOVDDUP        256(SI), Z8
+	VPERMILPD       $0xff, 256(SI), Z12
+	VPERMILPD       $0x55, Z5, Z13
+	VMULPD          Z12, Z13, Z12
+	VFMADDSUB213PD  Z12, Z8, Z5
+	VMOVDDUP        320(SI), Z8
+	VPERMILPD       $0xff, 320(SI), Z12
+	VPERMILPD       $0x55, Z17, Z13
+	VMULPD          Z12, Z13, Z12
+	VFMADDSUB213PD  Z12, Z8, Z17
+	VMOVDDUP        384(SI), Z8
+	VPERMILPD       $0xff, 384(SI), Z12
+	VPERMILPD       $0x55, Z11, Z13
+	VMULPD          Z12, Z13, Z12
+	VFMADDSUB213PD  Z12, Z8, Z11
+	VMOVDDUP        448(SI), Z8
+	VPERMILPD       $0xff, 448(SI), Z12
+	VPERMILPD       $0x55, Z2, Z13
+	VMULPD          Z12, Z13, Z12
+	VFMADDSUB213PD  Z12, Z8, Z2
+	VMOVDDUP        512(SI), Z8
+	VPERMILPD       $0xff, 512(SI), Z12
+	VPERMILPD       $0x55, Z9, Z13
+	VMULPD          Z12, Z13, Z12
+	VFMADDSUB213PD  Z12, Z8, Z9
+	VMOVDDUP        576(SI), Z8
+	VPERMILPD       $0xff, 576(SI), Z12
+	VPERMILPD       $0x55, Z10, Z13
+	VMULPD          Z12, Z13, Z12
+	VFMADDSUB213PD  Z12, Z8, Z10
+	VMOVDDUP        640(SI), Z8
+	VPERMILPD       $0xff, 640(SI), Z12
+	VPERMILPD       $0x55, Z15, Z13
+	VMULPD          Z12, Z13, Z12
+	VFMADDSUB213PD  Z12, Z8, Z15
+	VMOVDDUP        704(SI), Z8
+	VPERMILPD       $0xff, 704(SI), Z12
+	VPERMILPD       $0x55, Z6, Z13
+	VMULPD          Z12, Z13, Z12
+	VFMADDSUB213PD  Z12, Z8, Z6
+	VMOVDDUP        768(SI), Z8
+	VPERMILPD       $0xff, 768(SI), Z12
+	VPERMILPD       $0x55, Z7, Z13
+	VMULPD          Z12, Z13, Z12
+	VFMADDSUB213PD  Z12, Z8, Z7
+	VMOVDDUP        832(SI), Z8
+	VPERMILPD       $0xff, 832(SI), Z12
+	VPERMILPD       $0x55, Z4, Z13
+	VMULPD          Z12, Z13, Z12
+	VFMADDSUB213PD  Z12, Z8, Z4
+	VSHUFF32X4      $0x88, Z16, Z0, Z8
+	VSHUFF32X4      $0xdd, Z16, Z0, Z0
+	VSHUFF32X4      $0x88, Z3, Z1, Z12
+	VSHUFF32X4      $0xdd, Z3, Z1, Z1
+	VSHUFF32X4      $0x88, Z12, Z8, Z3
+	VSHUFF32X4      $0xdd, Z12, Z8, Z8
+	VSHUFF32X4      $0x88, Z1, Z0, Z12
+	VSHUFF32X4      $0xdd, Z1, Z0, Z0
+	VMOVUPS         Z3, (DI)
+	VMOVUPS         Z12, 240(DI)
+	VMOVUPS         Z8, 480(DI)
+	VMOVUPS         Z0, 720(DI)
+	VSHUFF32X4      $0x88, Z5, Z14, Z0
+	VSHUFF32X4      $0xdd, Z5, Z14, Z1
+	VSHUFF32X4      $0x88, Z11, Z17, Z3
+	VSHUFF32X4      $0xdd, Z11, Z17, Z5
+	VSHUFF32X4      $0x88, Z3, Z0, Z8
+	VSHUFF32X4      $0xdd, Z3, Z0, Z0
+	VSHUFF32X4      $0x88, Z5, Z1, Z3
+	VSHUFF32X4      $0xdd, Z5, Z1, Z1
+	VMOVUPS         Z8, 64(DI)
+	VMOVUPS         Z3, 304(DI)
+	VMOVUPS         Z0, 544(DI)
+	VMOVUPS         Z1, 784(DI)
+	VSHUFF32X4      $0x88, Z9, Z2, Z0
+	VSHUFF32X4      $0xdd, Z9, Z2, Z1
+	VSHUFF32X4      $0x88, Z15, Z10, Z2
+	VSHUFF32X4      $0xdd, Z15, Z10, Z3
+	VSHUFF32X4      $0x88, Z2, Z0, Z5
+	VSHUFF32X4      $0xdd, Z2, Z0, Z0
+	VSHUFF32X4      $0x88, Z3, Z1, Z2
+	VSHUFF32X4      $0xdd, Z3, Z1, Z1
+	VMOVUPS         Z5, 128(DI)
+	VMOVUPS         Z2, 368(DI)
+	VMOVUPS         Z0, 608(DI)
+	VMOVUPS         Z1, 848(DI)
+	VSHUFF32X4      $0x88, Z7, Z6, Z0
+	VSHUFF32X4      $0xdd, Z7, Z6, Z1
+	VSHUFF32X4      $0x88, Z6, Z4, Z2
+	VSHUFF32X4      $0xdd, Z6, Z4, Z3
+	VSHUFF32X4      $0x88, Z2, Z0, Z4
+	VSHUFF32X4      $0xdd, Z2, Z0, Z0
+	VSHUFF32X4      $0x88, Z3, Z1, Z2
+	VSHUFF32X4      $0xdd, Z3, Z1, Z1
+	MOVQ            $+6, R10
+	MOVQ            $+8, R11
+	CMPQ            R10, R11
+	CMOVQLT         R10, R11
+	MOVQ            $-1, R10
+	BZHIQ           R11, R10, R10
+	KMOVW           R10, K1
+	VMOVUPD         Z4, K1, 192(DI)
+	VMOVUPD         Z2, K1, 432(DI)
+	VMOVUPD         Z0, K1, 672(DI)
+	VMOVUPD         Z1, K1, 912(DI)
+	ADDQ            $+896, SI
+	ADDQ            $+960, DI
+	ADDQ            $+8, R9
+	SUBQ            $+8, R8
+	CMPQ            R8, $+8
+	JGE             loop4
+
+skip3:
+	CMPQ R8, $+1
+	JLT  skip5
+
+loop6:
+	MOVQ            $+8, R10
+	CMPQ            R8, R10
+	CMOVQLT         R8, R10
+	MOVQ            $-1, R11
+	BZHIQ           R10, R11, R11
+	KMOVW           R11, K1
+	MOVQ            pass_AheadSrc+160(FP), R10
+	ADDQ            DX, R10
+	PREFETCHT1      (R10)
+	PREFETCHT1      64(R10)
+	PREFETCHT1      128(R10)
+	PREFETCHT1      192(R10)
+	PREFETCHT1      256(R10)
+	PREFETCHT1      320(R10)
+	PREFETCHT1      384(R10)
+	PREFETCHT1      448(R10)
+	MOVQ            pass_AheadDst+168(FP), R10
+	ADDQ            DX, R10
+	PREFETCHT1      (R10)
+	PREFETCHT1      64(R10)
+	PREFETCHT1      128(R10)
+	PREFETCHT1      192(R10)
+	PREFETCHT1      256(R10)
+	PREFETCHT1      320(R10)
+	PREFETCHT1      384(R10)
+	PREFETCHT1      448(R10)
+	MOVQ            pass_AheadStep+176(FP), R10
+	ADDQ            R10, DX
+	VMOVUPD.Z       (CX)(R9*8), K1, Z0
+	MOVQ            pass_SrcWrap+128(FP), R10
+	ADDQ            R9, R10
+	MOVQ            pass_SrcStride+120(FP), R11
+	ADDQ            R11, R10
+	VMOVUPD.Z       (CX)(R10*8), K1, Z1
+	ADDQ            R11, R10
+	VMOVUPD.Z       (CX)(R10*8), K1, Z2
+	ADDQ            R11, R10
+	VMOVUPD.Z       (CX)(R10*8), K1, Z3
+	ADDQ            R11, R10
+	VMOVUPD.Z       (CX)(R10*8), K1, Z4
+	ADDQ            R11, R10
+	VMOVUPD.Z       (CX)(R10*8), K1, Z5
+	ADDQ            R11, R10
+	VMOVUPD.Z       (CX)(R10*8), K1, Z6
+	ADDQ            R11, R10
+	VMOVUPD.Z       (CX)(R10*8), K1, Z7
+	ADDQ            R11, R10
+	VMOVUPD.Z       (CX)(R10*8), K1, Z8
+	ADDQ            R11, R10
+	VMOVUPD.Z       (CX)(R10*8), K1, Z9
+	ADDQ            R11, R10
+	VMOVUPD.Z       (CX)(R10*8), K1, Z10
+	ADDQ            R11, R10
+	VMOVUPD.Z       (CX)(R10*8), K1, Z11
+	ADDQ            R11, R10
+	VMOVUPD.Z       (CX)(R10*8), K1, Z12
+	ADDQ            R11, R10
+	VMOVUPD.Z       (CX)(R10*8), K1, Z13
+	ADDQ            R11, R10
+	VMOVUPD.Z       (CX)(R10*8), K1, Z14
+	VADDPD          Z10, Z5, Z15
+	VSUBPD          Z10, Z5, Z5
+	VPERMILPD       $0x55, Z5, Z5
+	VBROADCASTSD    constants<>+560(SB), Z10
+	VMOVAPD         Z0, Z16
+	VFMADD231PD     Z10, Z15, Z16
+	VBROADCASTF64X2 constants<>+568(SB), Z10
+	VMULPD          Z10, Z5, Z5
+	VADDPD          Z5, Z16, Z10
+	VSUBPD          Z5, Z16, Z5
+	VADDPD          Z15, Z0, Z0
+	VADDPD          Z13, Z8, Z15
+	VSUBPD          Z13, Z8, Z8
+	VPERMILPD       $0x55, Z8, Z8
+	VBROADCASTSD    constants<>+560(SB), Z13
+	VMOVAPD         Z3, Z16
+	VFMADD231PD     Z13, Z15, Z16
+	VBROADCASTF64X2 constants<>+568(SB), Z13
+	VMULPD          Z13, Z8, Z8
+	VADDPD          Z8, Z16, Z13
+	VSUBPD          Z8, Z16, Z8
+	VADDPD          Z15, Z3, Z3
+	VADDPD          Z1, Z11, Z15
+	VSUBPD          Z1, Z11, Z1
+	VPERMILPD       $0x55, Z1, Z1
+	VBROADCASTSD    constants<>+560(SB), Z11
+	VMOVAPD         Z6, Z16
+	VFMADD231PD     Z11, Z15, Z16
+	VBROADCASTF64X2 constants<>+568(SB), Z11
+	VMULPD          Z11, Z1, Z1
+	VADDPD          Z1, Z16, Z11
+	VSUBPD          Z1, Z16, Z1
+	VADDPD          Z15, Z6, Z6
+	VADDPD          Z4, Z14, Z15
+	VSUBPD          Z4, Z14, Z4
+	VPERMILPD       $0x55, Z4, Z4
+	VBROADCASTSD    constants<>+560(SB), Z14
+	VMOVAPD         Z9, Z16
+	VFMADD231PD     Z14, Z15, Z16
+	VBROADCASTF64X2 constants<>+568(SB), Z14
+	VMULPD          Z14, Z4, Z4
+	VADDPD          Z4, Z16, Z14
+	VSUBPD          Z4, Z16, Z4
+	VADDPD          Z15, Z9, Z9
+	VADDPD          Z7, Z2, Z15
+	VSUBPD          Z7, Z2, Z2
+	VPERMILPD       $0x55, Z2, Z2
+	VBROADCASTSD    constants<>+560(SB), Z7
+	VMOVAPD         Z12, Z16
+	VFMADD231PD     Z7, Z15, Z16
+	VBROADCASTF64X2 constants<>+568(SB), Z7
+	VMULPD          Z7, Z2, Z2
+	VADDPD          Z2, Z16, Z7
+	VSUBPD          Z2, Z16, Z2
+	VADDPD          Z15, Z12, Z12
+	VADDPD          Z12, Z3, Z15
+	VSUBPD          Z12, Z3, Z3
+	VPERMILPD       $0x55, Z3, Z3
+	VADDPD          Z9, Z6, Z12
+	VSUBPD          Z9, Z6, Z6
+	VPERMILPD       $0x55, Z6, Z6
+	VBROADCASTSD    constants<>+600(SB), Z9
+	VMOVAPD         Z0, Z16
+	VFMADD231PD     Z9, Z15, Z16
+	VBROADCASTF64X2 constants<>+608(SB), Z9
+	VMULPD          Z9, Z3, Z9
+	VBROADCASTSD    constants<>+624(SB), Z17
+	VFMADD231PD     Z17, Z12, Z16
+	VBROADCASTF64X2 constants<>+632(SB), Z17
+	VFMADD231PD     Z17, Z6, Z9
+	VADDPD          Z9, Z16, Z17
+	VSUBPD          Z9, Z16, Z9
+	VBROADCASTSD    constants<>+624(SB), Z16
+	VMOVAPD         Z0, Z18
+	VFMADD231PD     Z16, Z15, Z18
+	VBROADCASTF64X2 constants<>+632(SB), Z16
+	VMULPD          Z16, Z3, Z3
+	VBROADCASTSD    constants<>+600(SB), Z16
+	VFMADD231PD     Z16, Z12, Z18
+	VBROADCASTF64X2 constants<>+648(SB), Z16
+	VFMADD231PD     Z16, Z6, Z3
+	VADDPD          Z3, Z18, Z6
+	VSUBPD          Z3, Z18, Z3
+	VADDPD          Z15, Z0, Z0
+	VADDPD          Z12, Z0, Z0
+	VADDPD          Z7, Z13, Z12
+	VSUBPD          Z7, Z13, Z7
+	VPERMILPD       $0x55, Z7, Z7
+	VADDPD          Z14, Z11, Z13
+	VSUBPD          Z14, Z11, Z11
+	VPERMILPD       $0x55, Z11, Z11
+	VBROADCASTSD    constants<>+600(SB), Z14
+	VMOVAPD         Z10, Z15
+	VFMADD231PD     Z14, Z12, Z15
+	VBROADCASTF64X2 constants<>+608(SB), Z14
+	VMULPD          Z14, Z7, Z14
+	VBROADCASTSD    constants<>+624(SB), Z16
+	VFMADD231PD     Z16, Z13, Z15
+	VBROADCASTF64X2 constants<>+632(SB), Z16
+	VFMADD231PD     Z16, Z11, Z14
+	VADDPD          Z14, Z15, Z16
+	VSUBPD          Z14, Z15, Z14
+	VBROADCASTSD    constants<>+624(SB), Z15
+	VMOVAPD         Z10, Z18
+	VFMADD231PD     Z15, Z12, Z18
+	VBROADCASTF64X2 constants<>+632(SB), Z15
+	VMULPD          Z15, Z7, Z7
+	VBROADCASTSD    constants<>+600(SB), Z15
+	VFMADD231PD     Z15, Z13, Z18
+	VBROADCASTF64X2 constants<>+648(SB), Z15
+	VFMADD231PD     Z15, Z11, Z7
+	VADDPD          Z7, Z18, Z11
+	VSUBPD          Z7, Z18, Z7
+	VADDPD          Z12, Z10, Z10
+	VADDPD          Z13, Z10, Z10
+	VADDPD          Z2, Z8, Z12
+	VSUBPD          Z2, Z8, Z2
+	VPERMILPD       $0x55, Z2, Z2
+	VADDPD          Z4, Z1, Z8
+	VSUBPD          Z4, Z1, Z1
+	VPERMILPD       $0x55, Z1, Z1
+	VBROADCASTSD    constants<>+600(SB), Z4
+	VMOVAPD         Z5, Z13
+	VFMADD231PD     Z4, Z12, Z13
+	VBROADCASTF64X2 constants<>+608(SB), Z4
+	VMULPD          Z4, Z2, Z4
+	VBROADCASTSD    constants<>+624(SB), Z15
+	VFMADD231PD     Z15, Z8, Z13
+	VBROADCASTF64X2 constants<>+632(SB), Z15
+	VFMADD231PD     Z15, Z1, Z4
+	VADDPD          Z4, Z13, Z15
+	VSUBPD          Z4, Z13, Z4
+	VBROADCASTSD    constants<>+624(SB), Z13
+	VMOVAPD         Z5, Z18
+	VFMADD231PD     Z13, Z12, Z18
+	VBROADCASTF64X2 constants<>+632(SB), Z13
+	VMULPD          Z13, Z2, Z2
+	VBROADCASTSD    constants<>+600(SB), Z13
+	VFMADD231PD     Z13, Z8, Z18
+	VBROADCASTF64X2 constants<>+648(SB), Z13
+	VFMADD231PD     Z13, Z1, Z2
+	VADDPD          Z2, Z18, Z1
+	VSUBPD          Z2, Z18, Z2
+	VADDPD          Z12, Z5, Z5
+	VADDPD          Z8, Z5, Z5
+	VMOVDDUP        (SI), Z8
+	VPERMILPD       $0xff, (SI), Z12
+	VPERMILPD       $0x55, Z16, Z13
+	VMULPD          Z12, Z13, Z12
+	VFMADDSUB213PD  Z12, Z8, Z16
+	VMOVDDUP        64(SI), Z8
+	VPERMILPD       $0xff, 64(SI), Z12
+	VPERMILPD       $0x55, Z1, Z13
+	VMULPD          Z12, Z13, Z12
+	VFMADDSUB213PD  Z12, Z8, Z1
+	VMOVDDUP        128(SI), Z8
+	VPERMILPD       $0xff, 128(SI), Z12
+	VPERMILPD       $0x55, Z3, Z13
+	VMULPD          Z12, Z13, Z12
+	VFMADDSUB213PD  Z12, Z8, Z3
+	VMOVDDUP        192(SI), Z8
+	VPERMILPD       $0xff, 192(SI), Z12
+	VPERMILPD       $0x55, Z14, Z13
+	VMULPD          Z12, Z13, Z12
+	VFMADDSUB213PD  Z12, Z8, Z14
+	VMOVDDUP        256(SI), Z8
+	VPERMILPD       $0xff, 256(SI), Z12
+	VPERMILPD       $0x55, Z5, Z13
+	VMULPD          Z12, Z13, Z12
+	VFMADDSUB213PD  Z12, Z8, Z5
+	VMOVDDUP        320(SI), Z8
+	VPERMILPD       $0xff, 320(SI), Z12
+	VPERMILPD       $0x55, Z17, Z13
+	VMULPD          Z12, Z13, Z12
+	VFMADDSUB213PD  Z12, Z8, Z17
+	VMOVDDUP        384(SI), Z8
+	VPERMILPD       $0xff, 384(SI), Z12
+	VPERMILPD       $0x55, Z11, Z13
+	VMULPD          Z12, Z13, Z12
+	VFMADDSUB213PD  Z12, Z8, Z11
+	VMOVDDUP        448(SI), Z8
+	VPERMILPD       $0xff, 448(SI), Z12
+	VPERMILPD       $0x55, Z2, Z13
+	VMULPD          Z12, Z13, Z12
+	VFMADDSUB213PD  Z12, Z8, Z2
+	VMOVDDUP        512(SI), Z8
+	VPERMILPD       $0xff, 512(SI), Z12
+	VPERMILPD       $0x55, Z9, Z13
+	VMULPD          Z12, Z13, Z12
+	VFMADDSUB213PD  Z12, Z8, Z9
+	VMOVDDUP        576(SI), Z8
+	VPERMILPD       $0xff, 576(SI), Z12
+	VPERMILPD       $0x55, Z10, Z13
+	VMULPD          Z12, Z13, Z12
+	VFMADDSUB213PD  Z12, Z8, Z10
+	VMOVDDUP        640(SI), Z8
+	VPERMILPD       $0xff, 640(SI), Z12
+	VPERMILPD       $0x55, Z15, Z13
+	VMULPD          Z12, Z13, Z12
+	VFMADDSUB213PD  Z12, Z8, Z15
+	VMOVDDUP        704(SI), Z8
+	VPERMILPD       $0xff, 704(SI), Z12
+	VPERMILPD       $0x55, Z6, Z13
+	VMULPD          Z12, Z13, Z12
+	VFMADDSUB213PD  Z12, Z8, Z6
+	VMOVDDUP        768(SI), Z8
+	VPERMILPD       $0xff, 768(SI), Z12
+	VPERMILPD       $0x55, Z7, Z13
+	VMULPD          Z12, Z13, Z12
+	VFMADDSUB213PD  Z12, Z8, Z7
+	VMOVDDUP        832(SI), Z8
+	VPERMILPD       $0xff, 832(SI), Z12
+	VPERMILPD       $0x55, Z4, Z13
+	VMULPD          Z12, Z13, Z12
+	VFMADDSUB213PD  Z12, Z8, Z4
+	VSHUFF32X4      $0x88, Z16, Z0, Z8
+	VSHUFF32X4      $0xdd, Z16, Z0, Z0
+	VSHUFF32X4      $0x88, Z3, Z1, Z12
+	VSHUFF32X4      $0xdd, Z3, Z1, Z1
+	VSHUFF32X4      $0x88, Z12, Z8, Z3
+	VSHUFF32X4      $0xdd, Z12, Z8, Z8
+	VSHUFF32X4      $0x88, Z1, Z0, Z12
+	VSHUFF32X4      $0xdd, Z1, Z0, Z0
+	CMPQ            R8, $+1
+	JLT             skip7
+	VMOVUPS         Z3, (DI)
+
+skip7:
+	CMPQ    R8, $+3
+	JLT     skip8
+	VMOVUPS Z12, 240(DI)
+
+skip8:
+	CMPQ    R8, $+5
+	JLT     skip9
+	VMOVUPS Z8, 480(DI)
+
+skip9:
+	CMPQ    R8, $+7
+	JLT     skip10
+	VMOVUPS Z0, 720(DI)
+
+skip10:
+	VSHUFF32X4 $0x88, Z5, Z14, Z0
+	VSHUFF32X4 $0xdd, Z5, Z14, Z1
+	VSHUFF32X4 $0x88, Z11, Z17, Z3
+	VSHUFF32X4 $0xdd, Z11, Z17, Z5
+	VSHUFF32X4 $0x88, Z3, Z0, Z8
+	VSHUFF32X4 $0xdd, Z3, Z0, Z0
+	VSHUFF32X4 $0x88, Z5, Z1, Z3
+	VSHUFF32X4 $0xdd, Z5, Z1, Z1
+	CMPQ       R8, $+1
+	JLT        skip11
+	VMOVUPS    Z8, 64(DI)
+
+skip11:
+	CMPQ    R8, $+3
+	JLT     skip12
+	VMOVUPS Z3, 304(DI)
+
+skip12:
+	CMPQ    R8, $+5
+	JLT     skip13
+	VMOVUPS Z0, 544(DI)
+
+skip13:
+	CMPQ    R8, $+7
+	JLT     skip14
+	VMOVUPS Z1, 784(DI)
+
+skip14:
+	VSHUFF32X4 $0x88, Z9, Z2, Z0
+	VSHUFF32X4 $0xdd, Z9, Z2, Z1
+	VSHUFF32X4 $0x88, Z15, Z10, Z2
+	VSHUFF32X4 $0xdd, Z15, Z10, Z3
+	VSHUFF32X4 $0x88, Z2, Z0, Z5
+	VSHUFF32X4 $0xdd, Z2, Z0, Z0
+	VSHUFF32X4 $0x88, Z3, Z1, Z2
+	VSHUFF32X4 $0xdd, Z3, Z1, Z1
+	CMPQ       R8, $+1
+	JLT        skip15
+	VMOVUPS    Z5, 128(DI)
+
+skip15:
+	CMPQ    R8, $+3
+	JLT     skip16
+	VMOVUPS Z2, 368(DI)
+
+skip16:
+	CMPQ    R8, $+5
+	JLT     skip17
+	VMOVUPS Z0, 608(DI)
+
+skip17:
+	CMPQ    R8, $+7
+	JLT     skip18
+	VMOVUPS Z1, 848(DI)
+
+skip18:
+	VSHUFF32X4 $0x88, Z7, Z6, Z0
+	VSHUFF32X4 $0xdd, Z7, Z6, Z1
+	VSHUFF32X4 $0x88, Z6, Z4, Z2
+	VSHUFF32X4 $0xdd, Z6, Z4, Z3
+	VSHUFF32X4 $0x88, Z2, Z0, Z4
+	VSHUFF32X4 $0xdd, Z2, Z0, Z0
+	VSHUFF32X4 $0x88, Z3, Z1, Z2
+	VSHUFF32X4 $0xdd, Z3, Z1, Z1
+	MOVQ       $+6, R10
+	MOVQ       $+8, R11
+	CMPQ       R10, R11
+	CMOVQLT    R10, R11
+	MOVQ       $-1, R10
+	BZHIQ      R11, R10, R10
+	KMOVW      R10, K1
+	CMPQ       R8, $+1
+	JLT        skip19
+	VMOVUPD    Z4, K1, 192(DI)
+
+skip19:
+	CMPQ    R8, $+3
+	JLT     skip20
+	VMOVUPD Z2, K1, 432(DI)
+
+skip20:
+	CMPQ    R8, $+5
+	JLT     skip21
+	VMOVUPD Z0, K1, 672(DI)
+
+skip21:
+	CMPQ    R8, $+7
+	JLT     skip22
+	VMOVUPD Z1, K1, 912(DI)
+
+skip22:
+	ADDQ $+896, SI
+	ADDQ $+960, DI
+	ADDQ $+8, R9
+	SUBQ $+8, R8
+	CMPQ R8, $+1
+	JGE  loop6
+
+skip5:
+	MOVQ   pass_SrcRow+104(FP), SI
+	IMUL3Q $+8, SI, SI
+	ADDQ   SI, CX
+	MOVQ   pass_DstRow+136(FP), SI
+	IMUL3Q $+8, SI, SI
+	ADDQ   SI, AX
+	SUBQ   $+1, BX
+	CMPQ   BX, $+1
+	JGE    loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
+// func radix16F64AVX512(dst []float64, src []float64, twiddles []float64, scale float64, pass struct{Rows int; Count int; Width int; SrcRow int; SrcStep int; SrcStride int; SrcWrap int; DstRow int; DstStep int; DstStride int; AheadSrc uintptr; AheadDst uintptr; AheadStep uintptr})
+// Requires: AVX, AVX512DQ, AVX512F, BMI2, CMOV, MMX+
+TEXT ·radix16F64AVX512(SB), NOSPLIT, $0-184
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         src_base+24(FP), CX
+	MOVQ         $+0, DX
+	VBROADCASTSD scale+72(FP), Z0
+	VBROADCASTSD constants<>+552(SB), Z1
+	VCMPPD       $0x04, Z1, Z0, K1
+	KMOVW        K1, BX
+	MOVQ         pass_Rows+80(FP), SI
+	CMPQ         SI, $+1
+	JLT          skip1
+
+loop2:
+	MOVQ twiddles_base+48(FP), DI
+	MOVQ pass_Count+88(FP), R8
+	CMPQ R8, $+1
+	JLT  skip3
+
+loop4:
+	MOVQ pass_Width+96(FP), R9
+	MOVQ $+0, R10
+	CMPQ R9, $+8
+	JLT  skip5
+
+loop6:
+	MOVQ            pass_AheadSrc+160(FP), R11
+	ADDQ            DX, R11
+	PREFETCHT1      (R11)
+	PREFETCHT1      64(R11)
+	PREFETCHT1      128(R11)
+	PREFETCHT1      192(R11)
+	PREFETCHT1      256(R11)
+	PREFETCHT1      320(R11)
+	PREFETCHT1      384(R11)
+	PREFETCHT1      448(R11)
+	MOVQ            pass_AheadDst+168(FP), R11
+	ADDQ            DX, R11
+	PREFETCHT1      (R11)
+	PREFETCHT1      64(R11)
+	PREFETCHT1      128(R11)
+	PREFETCHT1      192(R11)
+	PREFETCHT1      256(R11)
+	PREFETCHT1      320(R11)
+	PREFETCHT1      384(R11)
+	PREFETCHT1      448(R11)
+	MOVQ            pass_AheadStep+176(FP), R11
+	ADDQ            R11, DX
+	VMOVUPS         (CX)(R10*8), Z0
+	MOVQ            pass_SrcWrap+128(FP), R11
+	ADDQ            R10, R11
+	MOVQ            pass_SrcStride+120(FP), R12
+	ADDQ            R12, R11
+	VMOVUPS         (CX)(R11*8), Z1
+	ADDQ            R12, R11
+	VMOVUPS         (CX)(R11*8), Z2
+	ADDQ            R12, R11
+	VMOVUPS         (CX)(R11*8), Z3
+	ADDQ            R12, R11
+	VMOVUPS         (CX)(R11*8), Z4
+	ADDQ            R12, R11
+	VMOVUPS         (CX)(R11*8), Z5
+	ADDQ            R12, R11
+	VMOVUPS         (CX)(R11*8), Z6
+	ADDQ            R12, R11
+	VMOVUPS         (CX)(R11*8), Z7
+	ADDQ            R12, R11
+	VMOVUPS         (CX)(R11*8), Z8
+	ADDQ            R12, R11
+	VMOVUPS         (CX)(R11*8), Z9
+	ADDQ            R12, R11
+	VMOVUPS         (CX)(R11*8), Z10
+	ADDQ            R12, R11
+	VMOVUPS         (CX)(R11*8), Z11
+	ADDQ            R12, R11
+	VMOVUPS         (CX)(R11*8), Z12
+	ADDQ            R12, R11
+	VMOVUPS         (CX)(R11*8), Z13
+	ADDQ            R12, R11
+	VMOVUPS         (CX)(R11*8), Z14
+	ADDQ            R12, R11
+	VMOVUPS         (CX)(R11*8), Z15
+	VADDPD          Z8, Z0, Z16
+	VSUBPD          Z8, Z0, Z0
+	VADDPD          Z12, Z4, Z8
+	VSUBPD          Z12, Z4, Z4
+	VADDPD          Z8, Z16, Z12
+	VSUBPD          Z8, Z16, Z8
+	VPERMILPD       $0x55, Z4, Z4
+	VBROADCASTF64X2 constants<>+584(SB), Z16
+	VMOVAPD         Z0, Z17
+	VFNMADD231PD    Z16, Z4, Z17
+	VFMADD231PD     Z16, Z4, Z0
+	VADDPD          Z9, Z1, Z4
+	VSUBPD          Z9, Z1, Z1
+	VADDPD          Z13, Z5, Z9
+	VSUBPD          Z13, Z5, Z5
+	VADDPD          Z9, Z4, Z13
+	VSUBPD          Z9, Z4, Z4
+	VPERMILPD       $0x55, Z5, Z5
+	VBROADCASTF64X2 constants<>+584(SB), Z9
+	VMOVAPD         Z1, Z16
+	VFNMADD231PD    Z9, Z5, Z16
+	VFMADD231PD     Z9, Z5, Z1
+	VBROADCASTSD    constants<>+1256(SB), Z5
+	VBROADCASTSD    constants<>+1264(SB), Z9
+	VPERMILPD       $0x55, Z1, Z18
+	VMULPD          Z9, Z18, Z9
+	VFMADDSUB213PD  Z9, Z5, Z1
+	VBROADCASTSD    constants<>+768(SB), Z5
+	VBROADCASTSD    constants<>+776(SB), Z9
+	VPERMILPD       $0x55, Z4, Z18
+	VMULPD          Z9, Z18, Z9
+	VFMADDSUB213PD  Z9, Z5, Z4
+	VBROADCASTSD    constants<>+1272(SB), Z5
+	VBROADCASTSD    constants<>+1280(SB), Z9
+	VPERMILPD       $0x55, Z16, Z18
+	VMULPD          Z9, Z18, Z9
+	VFMADDSUB213PD  Z9, Z5, Z16
+	VADDPD          Z10, Z2, Z5
+	VSUBPD          Z10, Z2, Z2
+	VADDPD          Z14, Z6, Z9
+	VSUBPD          Z14, Z6, Z6
+	VADDPD          Z9, Z5, Z10
+	VSUBPD          Z9, Z5, Z5
+	VPERMILPD       $0x55, Z6, Z6
+	VBROADCASTF64X2 constants<>+584(SB), Z9
+	VMOVAPD         Z2, Z14
+	VFNMADD231PD    Z9, Z6, Z14
+	VFMADD231PD     Z9, Z6, Z2
+	VBROADCASTSD    constants<>+768(SB), Z6
+	VBROADCASTSD    constants<>+776(SB), Z9
+	VPERMILPD       $0x55, Z2, Z18
+	VMULPD          Z9, Z18, Z9
+	VFMADDSUB213PD  Z9, Z6, Z2
+	VPERMILPD       $0x55, Z5, Z5
+	VBROADCASTF64X2 constants<>+584(SB), Z6
+	VMULPD          Z6, Z5, Z5
+	VBROADCASTSD    constants<>+776(SB), Z6
+	VBROADCASTSD    constants<>+776(SB), Z9
+	VPERMILPD       $0x55, Z14, Z18
+	VMULPD          Z9, Z18, Z9
+	VFMADDSUB213PD  Z9, Z6, Z14
+	VADDPD          Z11, Z3, Z6
+	VSUBPD          Z11, Z3, Z3
+	VADDPD          Z15, Z7, Z9
+	VSUBPD          Z15, Z7, Z7
+	VADDPD          Z9, Z6, Z11
+	VSUBPD          Z9, Z6, Z6
+	VPERMILPD       $0x55, Z7, Z7
+	VBROADCASTF64X2 constants<>+584(SB), Z9
+	VMOVAPD         Z3, Z15
+	VFNMADD231PD    Z9, Z7, Z15
+	VFMADD231PD     Z9, Z7, Z3
+	VBROADCASTSD    constants<>+1272(SB), Z7
+	VBROADCASTSD    constants<>+1280(SB), Z9
+	VPERMILPD       $0x55, Z3, Z18
+	VMULPD          Z9, Z18, Z9
+	VFMADDSUB213PD  Z9, Z7, Z3
+	VBROADCASTSD    constants<>+776(SB), Z7
+	VBROADCASTSD    constants<>+776(SB), Z9
+	VPERMILPD       $0x55, Z6, Z18
+	VMULPD          Z9, Z18, Z9
+	VFMADDSUB213PD  Z9, Z7, Z6
+	VBROADCASTSD    constants<>+1280(SB), Z7
+	VBROADCASTSD    constants<>+1272(SB), Z9
+	VPERMILPD       $0x55, Z15, Z18
+	VMULPD          Z9, Z18, Z9
+	VFMADDSUB213PD  Z9, Z7, Z15
+	VADDPD          Z10, Z12, Z7
+	VSUBPD          Z10, Z12, Z9
+	VADDPD          Z11, Z13, Z10
+	VSUBPD          Z11, Z13, Z11
+	VADDPD          Z10, Z7, Z12
+	VSUBPD          Z10, Z7, Z7
+	VPERMILPD       $0x55, Z11, Z10
+	VBROADCASTF64X2 constants<>+584(SB), Z11
+	VMOVAPD         Z9, Z13
+	VFNMADD231PD    Z11, Z10, Z13
+	VFMADD231PD     Z11, Z10, Z9
+	VADDPD          Z2, Z0, Z10
+	VSUBPD          Z2, Z0, Z0
+	VADDPD          Z3, Z1, Z2
+	VSUBPD          Z3, Z1, Z1
+	VADDPD          Z2, Z10, Z3
+	VSUBPD          Z2, Z10, Z2
+	VPERMILPD       $0x55, Z1, Z1
+	VBROADCASTF64X2 constants<>+584(SB), Z10
+	VMOVAPD         Z0, Z11
+	VFNMADD231PD    Z10, Z1, Z11
+	VFMADD231PD     Z10, Z1, Z0
+	VADDPD          Z5, Z8, Z1
+	VSUBPD          Z5, Z8, Z5
+	VADDPD          Z6, Z4, Z8
+	VSUBPD          Z6, Z4, Z4
+	VADDPD          Z8, Z1, Z6
+	VSUBPD          Z8, Z1, Z1
+	VPERMILPD       $0x55, Z4, Z4
+	VBROADCASTF64X2 constants<>+584(SB), Z8
+	VMOVAPD         Z5, Z10
+	VFNMADD231PD    Z8, Z4, Z10
+	VFMADD231PD     Z8, Z4, Z5
+	VADDPD          Z14, Z17, Z4
+	VSUBPD          Z14, Z17, Z8
+	VADDPD          Z15, Z16, Z14
+	VSUBPD          Z15, Z16, Z15
+	VADDPD          Z14, Z4, Z16
+	VSUBPD          Z14, Z4, Z4
+	VPERMILPD       $0x55, Z15, Z14
+	VBROADCASTF64X2 constants<>+584(SB), Z15
+	VMOVAPD         Z8, Z17
+	VFNMADD231PD    Z15, Z14, Z17
+	VFMADD231PD     Z15, Z14, Z8
+	MOVQ            twiddles_len+56(FP), R11
+	CMPQ            R11, $+1
+	JLT             skip8
+	VBROADCASTSD    (DI), Z14
+	VBROADCASTSD    8(DI), Z15
+	VPERMILPD       $0x55, Z3, Z18
+	VMULPD          Z15, Z18, Z15
+	VFMADDSUB213PD  Z15, Z14, Z3
+	VBROADCASTSD    16(DI), Z14
+	VBROADCASTSD    24(DI), Z15
+	VPERMILPD       $0x55, Z6, Z18
+	VMULPD          Z15, Z18, Z15
+	VFMADDSUB213PD  Z15, Z14, Z6
+	VBROADCASTSD    32(DI), Z14
+	VBROADCASTSD    40(DI), Z15
+	VPERMILPD       $0x55, Z16, Z18
+	VMULPD          Z15, Z18, Z15
+	VFMADDSUB213PD  Z15, Z14, Z16
+	VBROADCASTSD    48(DI), Z14
+	VBROADCASTSD    56(DI), Z15
+	VPERMILPD       $0x55, Z9, Z18
+	VMULPD          Z15, Z18, Z15
+	VFMADDSUB213PD  Z15, Z14, Z9
+	VBROADCASTSD    64(DI), Z14
+	VBROADCASTSD    72(DI), Z15
+	VPERMILPD       $0x55, Z0, Z18
+	VMULPD          Z15, Z18, Z15
+	VFMADDSUB213PD  Z15, Z14, Z0
+	VBROADCASTSD    80(DI), Z14
+	VBROADCASTSD    88(DI), Z15
+	VPERMILPD       $0x55, Z5, Z18
+	VMULPD          Z15, Z18, Z15
+	VFMADDSUB213PD  Z15, Z14, Z5
+	VBROADCASTSD    96(DI), Z14
+	VBROADCASTSD    104(DI), Z15
+	VPERMILPD       $0x55, Z8, Z18
+	VMULPD          Z15, Z18, Z15
+	VFMADDSUB213PD  Z15, Z14, Z8
+	VBROADCASTSD    112(DI), Z14
+	VBROADCASTSD    120(DI), Z15
+	VPERMILPD       $0x55, Z7, Z18
+	VMULPD          Z15, Z18, Z15
+	VFMADDSUB213PD  Z15, Z14, Z7
+	VBROADCASTSD    128(DI), Z14
+	VBROADCASTSD    136(DI), Z15
+	VPERMILPD       $0x55, Z2, Z18
+	VMULPD          Z15, Z18, Z15
+	VFMADDSUB213PD  Z15, Z14, Z2
+	VBROADCASTSD    144(DI), Z14
+	VBROADCASTSD    152(DI), Z15
+	VPERMILPD       $0x55, Z1, Z18
+	VMULPD          Z15, Z18, Z15
+	VFMADDSUB213PD  Z15, Z14, Z1
+	VBROADCASTSD    160(DI), Z14
+	VBROADCASTSD    168(DI), Z15
+	VPERMILPD       $0x55, Z4, Z18
+	VMULPD          Z15, Z18, Z15
+	VFMADDSUB213PD  Z15, Z14, Z4
+	VBROADCASTSD    176(DI), Z14
+	VBROADCASTSD    184(DI), Z15
+	VPERMILPD       $0x55, Z13, Z18
+	VMULPD          Z15, Z18, Z15
+	VFMADDSUB213PD  Z15, Z14, Z13
+	VBROADCASTSD    192(DI), Z14
+	VBROADCASTSD    200(DI), Z15
+	VPERMILPD       $0x55, Z11, Z18
+	VMULPD          Z15, Z18, Z15
+	VFMADDSUB213PD  Z15, Z14, Z11
+	VBROADCASTSD    208(DI), Z14
+	VBROADCASTSD    216(DI), Z15
+	VPERMILPD       $0x55, Z10, Z18
+	VMULPD          Z15, Z18, Z15
+	VFMADDSUB213PD  Z15, Z14, Z10
+	VBROADCASTSD    224(DI), Z14
+	VBROADCASTSD    232(DI), Z15
+	VPERMILPD       $0x55, Z17, Z18
+	VMULPD          Z15, Z18, Z15
+	VFMADDSUB213PD  Z15, Z14, Z17
+	JMP             end7
+
+skip8:
+	CMPQ         BX, $+0
+	JEQ          skip9
+	VBROADCASTSD scale+72(FP), Z14
+	VMULPD       Z14, Z12, Z12
+	VMULPD       Z14, Z3, Z3
+	VMULPD       Z14, Z6, Z6
+	VMULPD       Z14, Z16, Z16
+	VMULPD       Z14, Z9, Z9
+	VMULPD       Z14, Z0, Z0
+	VMULPD       Z14, Z5, Z5
+	VMULPD       Z14, Z8, Z8
+	VMULPD       Z14, Z7, Z7
+	VMULPD       Z14, Z2, Z2
+	VMULPD       Z14, Z1, Z1
+	VMULPD       Z14, Z4, Z4
+	VMULPD       Z14, Z13, Z13
+	VMULPD       Z14, Z11, Z11
+	VMULPD       Z14, Z10, Z10
+	VMULPD       Z14, Z17, Z17
+
+skip9:
+end7:
+	MOVQ    R10, R11
+	MOVQ    pass_DstStride+152(FP), R12
+	VMOVUPS Z12, (AX)(R11*8)
+	ADDQ    R12, R11
+	VMOVUPS Z3, (AX)(R11*8)
+	ADDQ    R12, R11
+	VMOVUPS Z6, (AX)(R11*8)
+	ADDQ    R12, R11
+	VMOVUPS Z16, (AX)(R11*8)
+	ADDQ    R12, R11
+	VMOVUPS Z9, (AX)(R11*8)
+	ADDQ    R12, R11
+	VMOVUPS Z0, (AX)(R11*8)
+	ADDQ    R12, R11
+	VMOVUPS Z5, (AX)(R11*8)
+	ADDQ    R12, R11
+	VMOVUPS Z8, (AX)(R11*8)
+	ADDQ    R12, R11
+	VMOVUPS Z7, (AX)(R11*8)
+	ADDQ    R12, R11
+	VMOVUPS Z2, (AX)(R11*8)
+	ADDQ    R12, R11
+	VMOVUPS Z1, (AX)(R11*8)
+	ADDQ    R12, R11
+	VMOVUPS Z4, (AX)(R11*8)
+	ADDQ    R12, R11
+	VMOVUPS Z13, (AX)(R11*8)
+	ADDQ    R12, R11
+	VMOVUPS Z11, (AX)(R11*8)
+	ADDQ    R12, R11
+	VMOVUPS Z10, (AX)(R11*8)
+	ADDQ    R12, R11
+	VMOVUPS Z17, (AX)(R11*8)
+	ADDQ    $+8, R10
+	SUBQ    $+8, R9
+	CMPQ    R9, $+8
+	JGE     loop6
+
+skip5:
+	CMPQ R9, $+1
+	JLT  skip10
+
+loop11:
+	MOVQ            $+8, R11
+	CMPQ            R9, R11
+	CMOVQLT         R9, R11
+	MOVQ            $-1, R12
+	BZHIQ           R11, R12, R12
+	KMOVW           R12, K1
+	MOVQ            pass_AheadSrc+160(FP), R11
+	ADDQ            DX, R11
+	PREFETCHT1      (R11)
+	PREFETCHT1      64(R11)
+	PREFETCHT1      128(R11)
+	PREFETCHT1      192(R11)
+	PREFETCHT1      256(R11)
+	PREFETCHT1      320(R11)
+	PREFETCHT1      384(R11)
+	PREFETCHT1      448(R11)
+	MOVQ            pass_AheadDst+168(FP), R11
+	ADDQ            DX, R11
+	PREFETCHT1      (R11)
+	PREFETCHT1      64(R11)
+	PREFETCHT1      128(R11)
+	PREFETCHT1      192(R11)
+	PREFETCHT1      256(R11)
+	PREFETCHT1      320(R11)
+	PREFETCHT1      384(R11)
+	PREFETCHT1      448(R11)
+	MOVQ            pass_AheadStep+176(FP), R11
+	ADDQ            R11, DX
+	VMOVUPD.Z       (CX)(R10*8), K1, Z0
+	MOVQ            pass_SrcWrap+128(FP), R11
+	ADDQ            R10, R11
+	MOVQ            pass_SrcStride+120(FP), R12
+	ADDQ            R12, R11
+	VMOVUPD.Z       (CX)(R11*8), K1, Z1
+	ADDQ            R12, R11
+	VMOVUPD.Z       (CX)(R11*8), K1, Z2
+	ADDQ            R12, R11
+	VMOVUPD.Z       (CX)(R11*8), K1, Z3
+	ADDQ            R12, R11
+	VMOVUPD.Z       (CX)(R11*8), K1, Z4
+	ADDQ            R12, R11
+	VMOVUPD.Z       (CX)(R11*8), K1, Z5
+	ADDQ            R12, R11
+	VMOVUPD.Z       (CX)(R11*8), K1, Z6
+	ADDQ            R12, R11
+	VMOVUPD.Z       (CX)(R11*8), K1, Z7
+	ADDQ            R12, R11
+	VMOVUPD.Z       (CX)(R11*8), K1, Z8
+	ADDQ            R12, R11
+	VMOVUPD.Z       (CX)(R11*8), K1, Z9
+	ADDQ            R12, R11
+	VMOVUPD.Z       (CX)(R11*8), K1, Z10
+	ADDQ            R12, R11
+	VMOVUPD.Z       (CX)(R11*8), K1, Z11
+	ADDQ            R12, R11
+	VMOVUPD.Z       (CX)(R11*8), K1, Z12
+	ADDQ            R12, R11
+	VMOVUPD.Z       (CX)(R11*8), K1, Z13
+	ADDQ            R12, R11
+	VMOVUPD.Z       (CX)(R11*8), K1, Z14
+	ADDQ            R12, R11
+	VMOVUPD.Z       (CX)(R11*8), K1, Z15
+	VADDPD          Z8, Z0, Z16
+	VSUBPD          Z8, Z0, Z0
+	VADDPD          Z12, Z4, Z8
+	VSUBPD          Z12, Z4, Z4
+	VADDPD          Z8, Z16, Z12
+	VSUBPD          Z8, Z16, Z8
+	VPERMILPD       $0x55, Z4, Z4
+	VBROADCASTF64X2 constants<>+584(SB), Z16
+	VMOVAPD         Z0, Z17
+	VFNMADD231PD    Z16, Z4, Z17
+	VFMADD231PD     Z16, Z4, Z0
+	VADDPD          Z9, Z1, Z4
+	VSUBPD          Z9, Z1, Z1
+	VADDPD          Z13, Z5, Z9
+	VSUBPD          Z13, Z5, Z5
+	VADDPD          Z9, Z4, Z13
+	VSUBPD          Z9, Z4, Z4
+	VPERMILPD       $0x55, Z5, Z5
+	VBROADCASTF64X2 constants<>+584(SB), Z9
+	VMOVAPD         Z1, Z16
+	VFNMADD231PD    Z9, Z5, Z16
+	VFMADD231PD     Z9, Z5, Z1
+	VBROADCASTSD    constants<>+1256(SB), Z5
+	VBROADCASTSD    constants<>+1264(SB), Z9
+	VPERMILPD       $0x55, Z1, Z18
+	VMULPD          Z9, Z18, Z9
+	VFMADDSUB213PD  Z9, Z5, Z1
+	VBROADCASTSD    constants<>+768(SB), Z5
+	VBROADCASTSD    constants<>+776(SB), Z9
+	VPERMILPD       $0x55, Z4, Z18
+	VMULPD          Z9, Z18, Z9
+	VFMADDSUB213PD  Z9, Z5, Z4
+	VBROADCASTSD    constants<>+1272(SB), Z5
+	VBROADCASTSD    constants<>+1280(SB), Z9
+	VPERMILPD       $0x55, Z16, Z18
+	VMULPD          Z9, Z18, Z9
+	VFMADDSUB213PD  Z9, Z5, Z16
+	VADDPD          Z10, Z2, Z5
+	VSUBPD          Z10, Z2, Z2
+	VADDPD          Z14, Z6, Z9
+	VSUBPD          Z14, Z6, Z6
+	VADDPD          Z9, Z5, Z10
+	VSUBPD          Z9, Z5, Z5
+	VPERMILPD       $0x55, Z6, Z6
+	VBROADCASTF64X2 constants<>+584(SB), Z9
+	VMOVAPD         Z2, Z14
+	VFNMADD231PD    Z9, Z6, Z14
+	VFMADD231PD     Z9, Z6, Z2
+	VBROADCASTSD    constants<>+768(SB), Z6
+	VBROADCASTSD    constants<>+776(SB), Z9
+	VPERMILPD       $0x55, Z2, Z18
+	VMULPD          Z9, Z18, Z9
+	VFMADDSUB213PD  Z9, Z6, Z2
+	VPERMILPD       $0x55, Z5, Z5
+	VBROADCASTF64X2 constants<>+584(SB), Z6
+	VMULPD          Z6, Z5, Z5
+	VBROADCASTSD    constants<>+776(SB), Z6
+	VBROADCASTSD    constants<>+776(SB), Z9
+	VPERMILPD       $0x55, Z14, Z18
+	VMULPD          Z9, Z18, Z9
+	VFMADDSUB213PD  Z9, Z6, Z14
+	VADDPD          Z11, Z3, Z6
+	VSUBPD          Z11, Z3, Z3
+	VADDPD          Z15, Z7, Z9
+	VSUBPD          Z15, Z7, Z7
+	VADDPD          Z9, Z6, Z11
+	VSUBPD          Z9, Z6, Z6
+	VPERMILPD       $0x55, Z7, Z7
+	VBROADCASTF64X2 constants<>+584(SB), Z9
+	VMOVAPD         Z3, Z15
+	VFNMADD231PD    Z9, Z7, Z15
+	VFMADD231PD     Z9, Z7, Z3
+	VBROADCASTSD    constants<>+1272(SB), Z7
+	VBROADCASTSD    constants<>+1280(SB), Z9
+	VPERMILPD       $0x55, Z3, Z18
+	VMULPD          Z9, Z18, Z9
+	VFMADDSUB213PD  Z9, Z7, Z3
+	VBROADCASTSD    constants<>+776(SB), Z7
+	VBROADCASTSD    constants<>+776(SB), Z9
+	VPERMILPD       $0x55, Z6, Z18
+	VMULPD          Z9, Z18, Z9
+	VFMADDSUB213PD  Z9, Z7, Z6
+	VBROADCASTSD    constants<>+1280(SB), Z7
+	VBROADCASTSD    constants<>+1272(SB), Z9
+	VPERMILPD       $0x55, Z15, Z18
+	VMULPD          Z9, Z18, Z9
+	VFMADDSUB213PD  Z9, Z7, Z15
+	VADDPD          Z10, Z12, Z7
+	VSUBPD          Z10, Z12, Z9
+	VADDPD          Z11, Z13, Z10
+	VSUBPD          Z11, Z13, Z11
+	VADDPD          Z10, Z7, Z12
+	VSUBPD          Z10, Z7, Z7
+	VPERMILPD       $0x55, Z11, Z10
+	VBROADCASTF64X2 constants<>+584(SB), Z11
+	VMOVAPD         Z9, Z13
+	VFNMADD231PD    Z11, Z10, Z13
+	VFMADD231PD     Z11, Z10, Z9
+	VADDPD          Z2, Z0, Z10
+	VSUBPD          Z2, Z0, Z0
+	VADDPD          Z3, Z1, Z2
+	VSUBPD          Z3, Z1, Z1
+	VADDPD          Z2, Z10, Z3
+	VSUBPD          Z2, Z10, Z2
+	VPERMILPD       $0x55, Z1, Z1
+	VBROADCASTF64X2 constants<>+584(SB), Z10
+	VMOVAPD         Z0, Z11
+	VFNMADD231PD    Z10, Z1, Z11
+	VFMADD231PD     Z10, Z1, Z0
+	VADDPD          Z5, Z8, Z1
+	VSUBPD          Z5, Z8, Z5
+	VADDPD          Z6, Z4, Z8
+	VSUBPD          Z6, Z4, Z4
+	VADDPD          Z8, Z1, Z6
+	VSUBPD          Z8, Z1, Z1
+	VPERMILPD       $0x55, Z4, Z4
+	VBROADCASTF64X2 constants<>+584(SB), Z8
+	VMOVAPD         Z5, Z10
+	VFNMADD231PD    Z8, Z4, Z10
+	VFMADD231PD     Z8, Z4, Z5
+	VADDPD          Z14, Z17, Z4
+	VSUBPD          Z14, Z17, Z8
+	VADDPD          Z15, Z16, Z14
+	VSUBPD          Z15, Z16, Z15
+	VADDPD          Z14, Z4, Z16
+	VSUBPD          Z14, Z4, Z4
+	VPERMILPD       $0x55, Z15, Z14
+	VBROADCASTF64X2 constants<>+584(SB), Z15
+	VMOVAPD         Z8, Z17
+	VFNMADD231PD    Z15, Z14, Z17
+	VFMADD231PD     Z15, Z14, Z8
+	MOVQ            twiddles_len+56(FP), R11
+	CMPQ            R11, $+1
+	JLT             skip13
+	VBROADCASTSD    (DI), Z14
+	VBROADCASTSD    8(DI), Z15
+	VPERMILPD       $0x55, Z3, Z18
+	VMULPD          Z15, Z18, Z15
+	VFMADDSUB213PD  Z15, Z14, Z3
+	VBROADCASTSD    16(DI), Z14
+	VBROADCASTSD    24(DI), Z15
+	VPERMILPD       $0x55, Z6, Z18
+	VMULPD          Z15, Z18, Z15
+	VFMADDSUB213PD  Z15, Z14, Z6
+	VBROADCASTSD    32(DI), Z14
+	VBROADCASTSD    40(DI), Z15
+	VPERMILPD       $0x55, Z16, Z18
+	VMULPD          Z15, Z18, Z15
+	VFMADDSUB213PD  Z15, Z14, Z16
+	VBROADCASTSD    48(DI), Z14
+	VBROADCASTSD    56(DI), Z15
+	VPERMILPD       $0x55, Z9, Z18
+	VMULPD          Z15, Z18, Z15
+	VFMADDSUB213PD  Z15, Z14, Z9
+	VBROADCASTSD    64(DI), Z14
+	VBROADCASTSD    72(DI), Z15
+	VPERMILPD       $0x55, Z0, Z18
+	VMULPD          Z15, Z18, Z15
+	VFMADDSUB213PD  Z15, Z14, Z0
+	VBROADCASTSD    80(DI), Z14
+	VBROADCASTSD    88(DI), Z15
+	VPERMILPD       $0x55, Z5, Z18
+	VMULPD          Z15, Z18, Z15
+	VFMADDSUB213PD  Z15, Z14, Z5
+	VBROADCASTSD    96(DI), Z14
+	VBROADCASTSD    104(DI), Z15
+	VPERMILPD       $0x55, Z8, Z18
+	VMULPD          Z15, Z18, Z15
+	VFMADDSUB213PD  Z15, Z14, Z8
+	VBROADCASTSD    112(DI), Z14
+	VBROADCASTSD    120(DI), Z15
+	VPERMILPD       $0x55, Z7, Z18
+	VMULPD          Z15, Z18, Z15
+	VFMADDSUB213PD  Z15, Z14, Z7
+	VBROADCASTSD    128(DI), Z14
+	VBROADCASTSD    136(DI), Z15
+	VPERMILPD       $0x55, Z2, Z18
+	VMULPD          Z15, Z18, Z15
+	VFMADDSUB213PD  Z15, Z14, Z2
+	VBROADCASTSD    144(DI), Z14
+	VBROADCASTSD    152(DI), Z15
+	VPERMILPD       $0x55, Z1, Z18
+	VMULPD          Z15, Z18, Z15
+	VFMADDSUB213PD  Z15, Z14, Z1
+	VBROADCASTSD    160(DI), Z14
+	VBROADCASTSD    168(DI), Z15
+	VPERMILPD       $0x55, Z4, Z18
+	VMULPD          Z15, Z18, Z15
+	VFMADDSUB213PD  Z15, Z14, Z4
+	VBROADCASTSD    176(DI), Z14
+	VBROADCASTSD    184(DI), Z15
+	VPERMILPD       $0x55, Z13, Z18
+	VMULPD          Z15, Z18, Z15
+	VFMADDSUB213PD  Z15, Z14, Z13
+	VBROADCASTSD    192(DI), Z14
+	VBROADCASTSD    200(DI), Z15
+	VPERMILPD       $0x55, Z11, Z18
+	VMULPD          Z15, Z18, Z15
+	VFMADDSUB213PD  Z15, Z14, Z11
+	VBROADCASTSD    208(DI), Z14
+	VBROADCASTSD    216(DI), Z15
+	VPERMILPD       $0x55, Z10, Z18
+	VMULPD          Z15, Z18, Z15
+	VFMADDSUB213PD  Z15, Z14, Z10
+	VBROADCASTSD    224(DI), Z14
+	VBROADCASTSD    232(DI), Z15
+	VPERMILPD       $0x55, Z17, Z18
+	VMULPD          Z15, Z18, Z15
+	VFMADDSUB213PD  Z15, Z14, Z17
+	JMP             end12
+
+skip13:
+	CMPQ         BX, $+0
+	JEQ          skip14
+	VBROADCASTSD scale+72(FP), Z14
+	VMULPD       Z14, Z12, Z12
+	VMULPD       Z14, Z3, Z3
+	VMULPD       Z14, Z6, Z6
+	VMULPD       Z14, Z16, Z16
+	VMULPD       Z14, Z9, Z9
+	VMULPD       Z14, Z0, Z0
+	VMULPD       Z14, Z5, Z5
+	VMULPD       Z14, Z8, Z8
+	VMULPD       Z14, Z7, Z7
+	VMULPD       Z14, Z2, Z2
+	VMULPD       Z14, Z1, Z1
+	VMULPD       Z14, Z4, Z4
+	VMULPD       Z14, Z13, Z13
+	VMULPD       Z14, Z11, Z11
+	VMULPD       Z14, Z10, Z10
+	VMULPD       Z14, Z17, Z17
+
+skip14:
+end12:
+	MOVQ    R10, R11
+	MOVQ    pass_DstStride+152(FP), R12
+	VMOVUPD Z12, K1, (AX)(R11*8)
+	ADDQ    R12, R11
+	VMOVUPD Z3, K1, (AX)(R11*8)
+	ADDQ    R12, R11
+	VMOVUPD Z6, K1, (AX)(R11*8)
+	ADDQ    R12, R11
+	VMOVUPD Z16, K1, (AX)(R11*8)
+	ADDQ    R12, R11
+	VMOVUPD Z9, K1, (AX)(R11*8)
+	ADDQ    R12, R11
+	VMOVUPD Z0, K1, (AX)(R11*8)
+	ADDQ    R12, R11
+	VMOVUPD Z5, K1, (AX)(R11*8)
+	ADDQ    R12, R11
+	VMOVUPD Z8, K1, (AX)(R11*8)
+	ADDQ    R12, R11
+	VMOVUPD Z7, K1, (AX)(R11*8)
+	ADDQ    R12, R11
+	VMOVUPD Z2, K1, (AX)(R11*8)
+	ADDQ    R12, R11
+	VMOVUPD Z1, K1, (AX)(R11*8)
+	ADDQ    R12, R11
+	VMOVUPD Z4, K1, (AX)(R11*8)
+	ADDQ    R12, R11
+	VMOVUPD Z13, K1, (AX)(R11*8)
+	ADDQ    R12, R11
+	VMOVUPD Z11, K1, (AX)(R11*8)
+	ADDQ    R12, R11
+	VMOVUPD Z10, K1, (AX)(R11*8)
+	ADDQ    R12, R11
+	VMOVUPD Z17, K1, (AX)(R11*8)
+	ADDQ    $+8, R10
+	SUBQ    $+8, R9
+	CMPQ    R9, $+1
+	JGE     loop11
+
+skip10:
+	ADDQ   $+240, DI
+	MOVQ   pass_SrcStep+112(FP), R9
+	IMUL3Q $+8, R9, R9
+	ADDQ   R9, CX
+	MOVQ   pass_DstStep+144(FP), R9
+	IMUL3Q $+8, R9, R9
+	ADDQ   R9, AX
+	SUBQ   $+1, R8
+	CMPQ   R8, $+1
+	JGE    loop4
+
+skip3:
+	MOVQ   pass_SrcRow+104(FP), DI
+	MOVQ   pass_SrcStep+112(FP), R8
+	MOVQ   pass_Count+88(FP), R9
+	IMULQ  R9, R8
+	SUBQ   R8, DI
+	IMUL3Q $+8, DI, DI
+	ADDQ   DI, CX
+	MOVQ   pass_DstRow+136(FP), DI
+	MOVQ   pass_DstStep+144(FP), R8
+	MOVQ   pass_Count+88(FP), R9
+	IMULQ  R9, R8
+	SUBQ   R8, DI
+	IMUL3Q $+8, DI, DI
+	ADDQ   DI, AX
+	SUBQ   $+1, SI
+	CMPQ   SI, $+1
+	JGE    loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
+// func firstRadix16F64AVX512(dst []float64, src []float64, twiddles []float64, scale float64, pass struct{Rows int; Count int; Width int; SrcRow int; SrcStep int; SrcStride int; SrcWrap int; DstRow int; DstStep int; DstStride int; AheadSrc uintptr; AheadDst uintptr; AheadStep uintptr})
+// Requires: AVX, AVX512DQ, AVX512F, BMI2, CMOV, MMX+
+TEXT ·firstRadix16F64AVX512(SB), NOSPLIT, $0-184
+	MOVQ dst_base+0(FP), AX
+	MOVQ src_base+24(FP), CX
+	MOVQ $+0, DX
+	MOVQ pass_Rows+80(FP), BX
+	CMPQ BX, $+1
+	JLT  skip1
+
+loop2:
+	MOVQ twiddles_base+48(FP), SI
+	MOVQ AX, DI
+	MOVQ pass_Width+96(FP), R8
+	MOVQ $+0, R9
+	CMPQ R8, $+8
+	JLT  skip3
+
+loop4:
+	MOVQ            pass_AheadSrc+160(FP), R10
+	ADDQ            DX, R10
+	PREFETCHT1      (R10)
+	PREFETCHT1      64(R10)
+	PREFETCHT1      128(R10)
+	PREFETCHT1      192(R10)
+	PREFETCHT1      256(R10)
+	PREFETCHT1      320(R10)
+	PREFETCHT1      384(R10)
+	PREFETCHT1      448(R10)
+	MOVQ            pass_AheadDst+168(FP), R10
+	ADDQ            DX, R10
+	PREFETCHT1      (R10)
+	PREFETCHT1      64(R10)
+	PREFETCHT1      128(R10)
+	PREFETCHT1      192(R10)
+	PREFETCHT1      256(R10)
+	PREFETCHT1      320(R10)
+	PREFETCHT1      384(R10)
+	PREFETCHT1      448(R10)
+	MOVQ            pass_AheadStep+176(FP), R10
+	ADDQ            R10, DX
+	VMOVUPS         (CX)(R9*8), Z0
+	MOVQ            pass_SrcWrap+128(FP), R10
+	ADDQ            R9, R10
+	MOVQ            pass_SrcStride+120(FP), R11
+	ADDQ            R11, R10
+	VMOVUPS         (CX)(R10*8), Z1
+	ADDQ            R11, R10
+	VMOVUPS         (CX)(R10*8), Z2
+	ADDQ            R11, R10
+	VMOVUPS         (CX)(R10*8), Z3
+	ADDQ            R11, R10
+	VMOVUPS         (CX)(R10*8), Z4
+	ADDQ            R11, R10
+	VMOVUPS         (CX)(R10*8), Z5
+	ADDQ            R11, R10
+	VMOVUPS         (CX)(R10*8), Z6
+	ADDQ            R11, R10
+	VMOVUPS         (CX)(R10*8), Z7
+	ADDQ            R11, R10
+	VMOVUPS         (CX)(R10*8), Z8
+	ADDQ            R11, R10
+	VMOVUPS         (CX)(R10*8), Z9
+	ADDQ            R11, R10
+	VMOVUPS         (CX)(R10*8), Z10
+	ADDQ            R11, R10
+	VMOVUPS         (CX)(R10*8), Z11
+	ADDQ            R11, R10
+	VMOVUPS         (CX)(R10*8), Z12
+	ADDQ            R11, R10
+	VMOVUPS         (CX)(R10*8), Z13
+	ADDQ            R11, R10
+	VMOVUPS         (CX)(R10*8), Z14
+	ADDQ            R11, R10
+	VMOVUPS         (CX)(R10*8), Z15
+	VADDPD          Z8, Z0, Z16
+	VSUBPD          Z8, Z0, Z0
+	VADDPD          Z12, Z4, Z8
+	VSUBPD          Z12, Z4, Z4
+	VADDPD          Z8, Z16, Z12
+	VSUBPD          Z8, Z16, Z8
+	VPERMILPD       $0x55, Z4, Z4
+	VBROADCASTF64X2 constants<>+584(SB), Z16
+	VMOVAPD         Z0, Z17
+	VFNMADD231PD    Z16, Z4, Z17
+	VFMADD231PD     Z16, Z4, Z0
+	VADDPD          Z9, Z1, Z4
+	VSUBPD          Z9, Z1, Z1
+	VADDPD          Z13, Z5, Z9
+	VSUBPD          Z13, Z5, Z5
+	VADDPD          Z9, Z4, Z13
+	VSUBPD          Z9, Z4, Z4
+	VPERMILPD       $0x55, Z5, Z5
+	VBROADCASTF64X2 constants<>+584(SB), Z9
+	VMOVAPD         Z1, Z16
+	VFNMADD231PD    Z9, Z5, Z16
+	VFMADD231PD     Z9, Z5, Z1
+	VBROADCASTSD    constants<>+1256(SB), Z5
+	VBROADCASTSD    constants<>+1264(SB), Z9
+	VPERMILPD       $0x55, Z1, Z18
+	VMULPD          Z9, Z18, Z9
+	VFMADDSUB213PD  Z9, Z5, Z1
+	VBROADCASTSD    constants<>+768(SB), Z5
+	VBROADCASTSD    constants<>+776(SB), Z9
+	VPERMILPD       $0x55, Z4, Z18
+	VMULPD          Z9, Z18, Z9
+	VFMADDSUB213PD  Z9, Z5, Z4
+	VBROADCASTSD    constants<>+1272(SB), Z5
+	VBROADCASTSD    constants<>+1280(SB), Z9
+	VPERMILPD       $0x55, Z16, Z18
+	VMULPD          Z9, Z18, Z9
+	VFMADDSUB213PD  Z9, Z5, Z16
+	VADDPD          Z10, Z2, Z5
+	VSUBPD          Z10, Z2, Z2
+	VADDPD          Z14, Z6, Z9
+	VSUBPD          Z14, Z6, Z6
+	VADDPD          Z9, Z5, Z10
+	VSUBPD          Z9, Z5, Z5
+	VPERMILPD       $0x55, Z6, Z6
+	VBROADCASTF64X2 constants<>+584(SB), Z9
+	VMOVAPD         Z2, Z14
+	VFNMADD231PD    Z9, Z6, Z14
+	VFMADD231PD     Z9, Z6, Z2
+	VBROADCASTSD    constants<>+768(SB), Z6
+	VBROADCASTSD    constants<>+776(SB), Z9
+	VPERMILPD       $0x55, Z2, Z18
+	VMULPD          Z9, Z18, Z9
+	VFMADDSUB213PD  Z9, Z6, Z2
+	VPERMILPD       $0x55, Z5, Z5
+	VBROADCASTF64X2 constants<>+584(SB), Z6
+	VMULPD          Z6, Z5, Z5
+	VBROADCASTSD    constants<>+776(SB), Z6
+	VBROADCASTSD    constants<>+776(SB), Z9
+	VPERMILPD       $0x55, Z14, Z18
+	VMULPD          Z9, Z18, Z9
+	VFMADDSUB213PD  Z9, Z6, Z14
+	VADDPD          Z11, Z3, Z6
+	VSUBPD          Z11, Z3, Z3
+	VADDPD          Z15, Z7, Z9
+	VSUBPD          Z15, Z7, Z7
+	VADDPD          Z9, Z6, Z11
+	VSUBPD          Z9, Z6, Z6
+	VPERMILPD       $0x55, Z7, Z7
+	VBROADCASTF64X2 constants<>+584(SB), Z9
+	VMOVAPD         Z3, Z15
+	VFNMADD231PD    Z9, Z7, Z15
+	VFMADD231PD     Z9, Z7, Z3
+	VBROADCASTSD    constants<>+1272(SB), Z7
+	VBROADCASTSD    constants<>+1280(SB), Z9
+	VPERMILPD       $0x55, Z3, Z18
+	VMULPD          Z9, Z18, Z9
+	VFMADDSUB213PD  Z9, Z7, Z3
+	VBROADCASTSD    constants<>+776(SB), Z7
+	VBROADCASTSD    constants<>+776(SB), Z9
+	VPERMILPD       $0x55, Z6, Z18
+	VMULPD          Z9, Z18, Z9
+	VFMADDSUB213PD  Z9, Z7, Z6
+	VBROADCASTSD    constants<>+1280(SB), Z7
+	VBROADCASTSD    constants<>+1272(SB), Z9
+	VPERMILPD       $0x55, Z15, Z18
+	VMULPD          Z9, Z18, Z9
+	VFMADDSUB213PD  Z9, Z7, Z15
+	VADDPD          Z10, Z12, Z7
+	VSUBPD          Z10, Z12, Z9
+	VADDPD          Z11, Z13, Z10
+	VSUBPD          Z11, Z13, Z11
+	VADDPD          Z10, Z7, Z12
+	VSUBPD          Z10, Z7, Z7
+	VPERMILPD       $0x55, Z11, Z10
+	VBROADCASTF64X2 constants<>+584(SB), Z11
+	VMOVAPD         Z9, Z13
+	VFNMADD231PD    Z11, Z10, Z13
+	VFMADD231PD     Z11, Z10, Z9
+	VADDPD          Z2, Z0, Z10
+	VSUBPD          Z2, Z0, Z0
+	VADDPD          Z3, Z1, Z2
+	VSUBPD          Z3, Z1, Z1
+	VADDPD          Z2, Z10, Z3
+	VSUBPD          Z2, Z10, Z2
+	VPERMILPD       $0x55, Z1, Z1
+	VBROADCASTF64X2 constants<>+584(SB), Z10
+	VMOVAPD         Z0, Z11
+	VFNMADD231PD    Z10, Z1, Z11
+	VFMADD231PD     Z10, Z1, Z0
+	VADDPD          Z5, Z8, Z1
+	VSUBPD          Z5, Z8, Z5
+	VADDPD          Z6, Z4, Z8
+	VSUBPD          Z6, Z4, Z4
+	VADDPD          Z8, Z1, Z6
+	VSUBPD          Z8, Z1, Z1
+	VPERMILPD       $0x55, Z4, Z4
+	VBROADCASTF64X2 constants<>+584(SB), Z8
+	VMOVAPD         Z5, Z10
+	VFNMADD231PD    Z8, Z4, Z10
+	VFMADD231PD     Z8, Z4, Z5
+	VADDPD          Z14, Z17, Z4
+	VSUBPD          Z14, Z17, Z8
+	VADDPD          Z15, Z16, Z14
+	VSUBPD          Z15, Z16, Z15
+	VADDPD          Z14, Z4, Z16
+	VSUBPD          Z14, Z4, Z4
+	VPERMILPD       $0x55, Z15, Z14
+	VBROADCASTF64X2 constants<>+584(SB), Z15
+	VMOVAPD         Z8, Z17
+	VFNMADD231PD    Z15, Z14, Z17
+	VFMADD231PD     Z15, Z14, Z8
+	VMOVDDUP        (SI), Z14
+	VPERMILPD       $0xff, (SI), Z15
+	VPERMILPD       $0x55, Z3, Z18
+	VMULPD          Z15, Z18, Z15
+	VFMADDSUB213PD  Z15, Z14, Z3
+	VMOVDDUP        64(SI), Z14
+	VPERMILPD       $0xff, 64(SI), Z15
+	VPERMILPD       $0x55, Z6, Z18
+	VMULPD          Z15, Z18, Z15
+	VFMADDSUB213PD  Z15, Z14, Z6
+	VMOVDDUP        128(SI), Z14
+	VPERMILPD       $0xff, 128(SI), Z15
+	VPERMILPD       $0x55, Z16, Z18
+	VMULPD          Z15, Z18, Z15
+	VFMADDSUB213PD  Z15, Z14, Z16
+	VMOVDDUP        192(SI), Z14
+	VPERMILPD       $0xff, 192(SI), Z15
+	VPERMILPD       $0x55, Z9, Z18
+	VMULPD          Z15, Z18, Z15
+	VFMADDSUB213PD  Z15, Z14, Z9
+	VMOVDDUP        256(SI), Z14
+	VPERMILPD       $0xff, 256(SI), Z15
+	VPERMILPD       $0x55, Z0, Z18
+	VMULPD          Z15, Z18, Z15
+	VFMADDSUB213PD  Z15, Z14, Z0
+	VMOVDDUP        320(SI), Z14
+	VPERMILPD       $0xff, 320(SI), Z15
+	VPERMILPD       $0x55, Z5, Z18
+	VMULPD          Z15, Z18, Z15
+	VFMADDSUB213PD  Z15, Z14, Z5
+	VMOVDDUP        384(SI), Z14
+	VPERMILPD       $0xff, 384(SI), Z15
+	VPERMILPD       $0x55, Z8, Z18
+	VMULPD          Z15, Z18, Z15
+	VFMADDSUB213PD  Z15, Z14, Z8
+	VMOVDDUP        448(SI), Z14
+	VPERMILPD       $0xff, 448(SI), Z15
+	VPERMILPD       $0x55, Z7, Z18
+	VMULPD          Z15, Z18, Z15
+	VFMADDSUB213PD  Z15, Z14, Z7
+	VMOVDDUP        512(SI), Z14
+	VPERMILPD       $0xff, 512(SI), Z15
+	VPERMILPD       $0x55, Z2, Z18
+	VMULPD          Z15, Z18, Z15
+	VFMADDSUB213PD  Z15, Z14, Z2
+	VMOVDDUP        576(SI), Z14
+	VPERMILPD       $0xff, 576(SI), Z15
+	VPERMILPD       $0x55, Z1, Z18
+	VMULPD          Z15, Z18, Z15
+	VFMADDSUB213PD  Z15, Z14, Z1
+	VMOVDDUP        640(SI), Z14
+	VPERMILPD       $0xff, 640(SI), Z15
+	VPERMILPD       $0x55, Z4, Z18
+	VMULPD          Z15, Z18, Z15
+	VFMADDSUB213PD  Z15, Z14, Z4
+	VMOVDDUP        704(SI), Z14
+	VPERMILPD       $0xff, 704(SI), Z15
+	VPERMILPD       $0x55, Z13, Z18
+	VMULPD          Z15, Z18, Z15
+	VFMADDSUB213PD  Z15, Z14, Z13
+	VMOVDDUP        768(SI), Z14
+	VPERMILPD       $0xff, 768(SI), Z15
+	VPERMILPD       $0x55, Z11, Z18
+	VMULPD          Z15, Z18, Z15
+	VFMADDSUB213PD  Z15, Z14, Z11
+	VMOVDDUP        832(SI), Z14
+	VPERMILPD       $0xff, 832(SI), Z15
+	VPERMILPD       $0x55, Z10, Z18
+	VMULPD          Z15, Z18, Z15
+	VFMADDSUB213PD  Z15, Z14, Z10
+	VMOVDDUP        896(SI), Z14
+	VPERMILPD       $0xff, 896(SI), Z15
+	VPERMILPD       $0x55, Z17, Z18
+	VMULPD          Z15, Z18, Z15
+	VFMADDSUB213PD  Z15, Z14, Z17
+	VSHUFF32X4      $0x88, Z3, Z12, Z14
+	VSHUFF32X4      $0xdd, Z3, Z12, Z3
+	VSHUFF32X4      $0x88, Z16, Z6, Z12
+	VSHUFF32X4      $0xdd, Z16, Z6, Z6
+	VSHUFF32X4      $0x88, Z12, Z14, Z15
+	VSHUFF32X4      $0xdd, Z12, Z14, Z12
+	VSHUFF32X4      $0x88, Z6, Z3, Z14
+	VSHUFF32X4      $0xdd, Z6, Z3, Z3
+	VMOVUPS         Z15, (DI)
+	VMOVUPS         Z14, 256(DI)
+	VMOVUPS         Z12, 512(DI)
+	VMOVUPS         Z3, 768(DI)
+	VSHUFF32X4      $0x88, Z0, Z9, Z3
+	VSHUFF32X4      $0xdd, Z0, Z9, Z0
+	VSHUFF32X4      $0x88, Z8, Z5, Z6
+	VSHUFF32X4      $0xdd, Z8, Z5, Z5
+	VSHUFF32X4      $0x88, Z6, Z3, Z8
+	VSHUFF32X4      $0xdd, Z6, Z3, Z3
+	VSHUFF32X4      $0x88, Z5, Z0, Z6
+	VSHUFF32X4      $0xdd, Z5, Z0, Z0
+	VMOVUPS         Z8, 64(DI)
+	VMOVUPS         Z6, 320(DI)
+	VMOVUPS         Z3, 576(DI)
+	VMOVUPS         Z0, 832(DI)
+	VSHUFF32X4      $0x88, Z2, Z7, Z0
+	VSHUFF32X4      $0xdd, Z2, Z7, Z2
+	VSHUFF32X4      $0x88, Z4, Z1, Z3
+	VSHUFF32X4      $0xdd, Z4, Z1, Z1
+	VSHUFF32X4      $0x88, Z3, Z0, Z4
+	VSHUFF32X4      $0xdd, Z3, Z0, Z0
+	VSHUFF32X4      $0x88, Z1, Z2, Z3
+	VSHUFF32X4      $0xdd, Z1, Z2, Z1
+	VMOVUPS         Z4, 128(DI)
+	VMOVUPS         Z3, 384(DI)
+	VMOVUPS         Z0, 640(DI)
+	VMOVUPS         Z1, 896(DI)
+	VSHUFF32X4      $0x88, Z11, Z13, Z0
+	VSHUFF32X4      $0xdd, Z11, Z13, Z1
+	VSHUFF32X4      $0x88, Z17, Z10, Z2
+	VSHUFF32X4      $0xdd, Z17, Z10, Z3
+	VSHUFF32X4      $0x88, Z2, Z0, Z4
+	VSHUFF32X4      $0xdd, Z2, Z0, Z0
+	VSHUFF32X4      $0x88, Z3, Z1, Z2
+	VSHUFF32X4      $0xdd, Z3, Z1, Z1
+	VMOVUPS         Z4, 192(DI)
+	VMOVUPS         Z2, 448(DI)
+	VMOVUPS         Z0, 704(DI)
+	VMOVUPS         Z1, 960(DI)
+	ADDQ            $+960, SI
+	ADDQ            $+1024, DI
+	ADDQ            $+8, R9
+	SUBQ            $+8, R8
+	CMPQ            R8, $+8
+	JGE             loop4
+
+skip3:
+	CMPQ R8, $+1
+	JLT  skip5
+
+loop6:
+	MOVQ            $+8, R10
+	CMPQ            R8, R10
+	CMOVQLT         R8, R10
+	MOVQ            $-1, R11
+	BZHIQ           R10, R11, R11
+	KMOVW           R11, K1
+	MOVQ            pass_AheadSrc+160(FP), R10
+	ADDQ            DX, R10
+	PREFETCHT1      (R10)
+	PREFETCHT1      64(R10)
+	PREFETCHT1      128(R10)
+	PREFETCHT1      192(R10)
+	PREFETCHT1      256(R10)
+	PREFETCHT1      320(R10)
+	PREFETCHT1      384(R10)
+	PREFETCHT1      448(R10)
+	MOVQ            pass_AheadDst+168(FP), R10
+	ADDQ            DX, R10
+	PREFETCHT1      (R10)
+	PREFETCHT1      64(R10)
+	PREFETCHT1      128(R10)
+	PREFETCHT1      192(R10)
+	PREFETCHT1      256(R10)
+	PREFETCHT1      320(R10)
+	PREFETCHT1      384(R10)
+	PREFETCHT1      448(R10)
+	MOVQ            pass_AheadStep+176(FP), R10
+	ADDQ            R10, DX
+	VMOVUPD.Z       (CX)(R9*8), K1, Z0
+	MOVQ            pass_SrcWrap+128(FP), R10
+	ADDQ            R9, R10
+	MOVQ            pass_SrcStride+120(FP), R11
+	ADDQ            R11, R10
+	VMOVUPD.Z       (CX)(R10*8), K1, Z1
+	ADDQ            R11, R10
+	VMOVUPD.Z       (CX)(R10*8), K1, Z2
+	ADDQ            R11, R10
+	VMOVUPD.Z       (CX)(R10*8), K1, Z3
+	ADDQ            R11, R10
+	VMOVUPD.Z       (CX)(R10*8), K1, Z4
+	ADDQ            R11, R10
+	VMOVUPD.Z       (CX)(R10*8), K1, Z5
+	ADDQ            R11, R10
+	VMOVUPD.Z       (CX)(R10*8), K1, Z6
+	ADDQ            R11, R10
+	VMOVUPD.Z       (CX)(R10*8), K1, Z7
+	ADDQ            R11, R10
+	VMOVUPD.Z       (CX)(R10*8), K1, Z8
+	ADDQ            R11, R10
+	VMOVUPD.Z       (CX)(R10*8), K1, Z9
+	ADDQ            R11, R10
+	VMOVUPD.Z       (CX)(R10*8), K1, Z10
+	ADDQ            R11, R10
+	VMOVUPD.Z       (CX)(R10*8), K1, Z11
+	ADDQ            R11, R10
+	VMOVUPD.Z       (CX)(R10*8), K1, Z12
+	ADDQ            R11, R10
+	VMOVUPD.Z       (CX)(R10*8), K1, Z13
+	ADDQ            R11, R10
+	VMOVUPD.Z       (CX)(R10*8), K1, Z14
+	ADDQ            R11, R10
+	VMOVUPD.Z       (CX)(R10*8), K1, Z15
+	VADDPD          Z8, Z0, Z16
+	VSUBPD          Z8, Z0, Z0
+	VADDPD          Z12, Z4, Z8
+	VSUBPD          Z12, Z4, Z4
+	VADDPD          Z8, Z16, Z12
+	VSUBPD          Z8, Z16, Z8
+	VPERMILPD       $0x55, Z4, Z4
+	VBROADCASTF64X2 constants<>+584(SB), Z16
+	VMOVAPD         Z0, Z17
+	VFNMADD231PD    Z16, Z4, Z17
+	VFMADD231PD     Z16, Z4, Z0
+	VADDPD          Z9, Z1, Z4
+	VSUBPD          Z9, Z1, Z1
+	VADDPD          Z13, Z5, Z9
+	VSUBPD          Z13, Z5, Z5
+	VADDPD          Z9, Z4, Z13
+	VSUBPD          Z9, Z4, Z4
+	VPERMILPD       $0x55, Z5, Z5
+	VBROADCASTF64X2 constants<>+584(SB), Z9
+	VMOVAPD         Z1, Z16
+	VFNMADD231PD    Z9, Z5, Z16
+	VFMADD231PD     Z9, Z5, Z1
+	VBROADCASTSD    constants<>+1256(SB), Z5
+	VBROADCASTSD    constants<>+1264(SB), Z9
+	VPERMILPD       $0x55, Z1, Z18
+	VMULPD          Z9, Z18, Z9
+	VFMADDSUB213PD  Z9, Z5, Z1
+	VBROADCASTSD    constants<>+768(SB), Z5
+	VBROADCASTSD    constants<>+776(SB), Z9
+	VPERMILPD       $0x55, Z4, Z18
+	VMULPD          Z9, Z18, Z9
+	VFMADDSUB213PD  Z9, Z5, Z4
+	VBROADCASTSD    constants<>+1272(SB), Z5
+	VBROADCASTSD    constants<>+1280(SB), Z9
+	VPERMILPD       $0x55, Z16, Z18
+	VMULPD          Z9, Z18, Z9
+	VFMADDSUB213PD  Z9, Z5, Z16
+	VADDPD          Z10, Z2, Z5
+	VSUBPD          Z10, Z2, Z2
+	VADDPD          Z14, Z6, Z9
+	VSUBPD          Z14, Z6, Z6
+	VADDPD          Z9, Z5, Z10
+	VSUBPD          Z9, Z5, Z5
+	VPERMILPD       $0x55, Z6, Z6
+	VBROADCASTF64X2 constants<>+584(SB), Z9
+	VMOVAPD         Z2, Z14
+	VFNMADD231PD    Z9, Z6, Z14
+	VFMADD231PD     Z9, Z6, Z2
+	VBROADCASTSD    constants<>+768(SB), Z6
+	VBROADCASTSD    constants<>+776(SB), Z9
+	VPERMILPD       $0x55, Z2, Z18
+	VMULPD          Z9, Z18, Z9
+	VFMADDSUB213PD  Z9, Z6, Z2
+	VPERMILPD       $0x55, Z5, Z5
+	VBROADCASTF64X2 constants<>+584(SB), Z6
+	VMULPD          Z6, Z5, Z5
+	VBROADCASTSD    constants<>+776(SB), Z6
+	VBROADCASTSD    constants<>+776(SB), Z9
+	VPERMILPD       $0x55, Z14, Z18
+	VMULPD          Z9, Z18, Z9
+	VFMADDSUB213PD  Z9, Z6, Z14
+	VADDPD          Z11, Z3, Z6
+	VSUBPD          Z11, Z3, Z3
+	VADDPD          Z15, Z7, Z9
+	VSUBPD          Z15, Z7, Z7
+	VADDPD          Z9, Z6, Z11
+	VSUBPD          Z9, Z6, Z6
+	VPERMILPD       $0x55, Z7, Z7
+	VBROADCASTF64X2 constants<>+584(SB), Z9
+	VMOVAPD         Z3, Z15
+	VFNMADD231PD    Z9, Z7, Z15
+	VFMADD231PD     Z9, Z7, Z3
+	VBROADCASTSD    constants<>+1272(SB), Z7
+	VBROADCASTSD    constants<>+1280(SB), Z9
+	VPERMILPD       $0x55, Z3, Z18
+	VMULPD          Z9, Z18, Z9
+	VFMADDSUB213PD  Z9, Z7, Z3
+	VBROADCASTSD    constants<>+776(SB), Z7
+	VBROADCASTSD    constants<>+776(SB), Z9
+	VPERMILPD       $0x55, Z6, Z18
+	VMULPD          Z9, Z18, Z9
+	VFMADDSUB213PD  Z9, Z7, Z6
+	VBROADCASTSD    constants<>+1280(SB), Z7
+	VBROADCASTSD    constants<>+1272(SB), Z9
+	VPERMILPD       $0x55, Z15, Z18
+	VMULPD          Z9, Z18, Z9
+	VFMADDSUB213PD  Z9, Z7, Z15
+	VADDPD          Z10, Z12, Z7
+	VSUBPD          Z10, Z12, Z9
+	VADDPD          Z11, Z13, Z10
+	VSUBPD          Z11, Z13, Z11
+	VADDPD          Z10, Z7, Z12
+	VSUBPD          Z10, Z7, Z7
+	VPERMILPD       $0x55, Z11, Z10
+	VBROADCASTF64X2 constants<>+584(SB), Z11
+	VMOVAPD         Z9, Z13
+	VFNMADD231PD    Z11, Z10, Z13
+	VFMADD231PD     Z11, Z10, Z9
+	VADDPD          Z2, Z0, Z10
+	VSUBPD          Z2, Z0, Z0
+	VADDPD          Z3, Z1, Z2
+	VSUBPD          Z3, Z1, Z1
+	VADDPD          Z2, Z10, Z3
+	VSUBPD          Z2, Z10, Z2
+	VPERMILPD       $0x55, Z1, Z1
+	VBROADCASTF64X2 constants<>+584(SB), Z10
+	VMOVAPD         Z0, Z11
+	VFNMADD231PD    Z10, Z1, Z11
+	VFMADD231PD     Z10, Z1, Z0
+	VADDPD          Z5, Z8, Z1
+	VSUBPD          Z5, Z8, Z5
+	VADDPD          Z6, Z4, Z8
+	VSUBPD          Z6, Z4, Z4
+	VADDPD          Z8, Z1, Z6
+	VSUBPD          Z8, Z1, Z1
+	VPERMILPD       $0x55, Z4, Z4
+	VBROADCASTF64X2 constants<>+584(SB), Z8
+	VMOVAPD         Z5, Z10
+	VFNMADD231PD    Z8, Z4, Z10
+	VFMADD231PD     Z8, Z4, Z5
+	VADDPD          Z14, Z17, Z4
+	VSUBPD          Z14, Z17, Z8
+	VADDPD          Z15, Z16, Z14
+	VSUBPD          Z15, Z16, Z15
+	VADDPD          Z14, Z4, Z16
+	VSUBPD          Z14, Z4, Z4
+	VPERMILPD       $0x55, Z15, Z14
+	VBROADCASTF64X2 constants<>+584(SB), Z15
+	VMOVAPD         Z8, Z17
+	VFNMADD231PD    Z15, Z14, Z17
+	VFMADD231PD     Z15, Z14, Z8
+	VMOVDDUP        (SI), Z14
+	VPERMILPD       $0xff, (SI), Z15
+	VPERMILPD       $0x55, Z3, Z18
+	VMULPD          Z15, Z18, Z15
+	VFMADDSUB213PD  Z15, Z14, Z3
+	VMOVDDUP        64(SI), Z14
+	VPERMILPD       $0xff, 64(SI), Z15
+	VPERMILPD       $0x55, Z6, Z18
+	VMULPD          Z15, Z18, Z15
+	VFMADDSUB213PD  Z15, Z14, Z6
+	VMOVDDUP        128(SI), Z14
+	VPERMILPD       $0xff, 128(SI), Z15
+	VPERMILPD       $0x55, Z16, Z18
+	VMULPD          Z15, Z18, Z15
+	VFMADDSUB213PD  Z15, Z14, Z16
+	VMOVDDUP        192(SI), Z14
+	VPERMILPD       $0xff, 192(SI), Z15
+	VPERMILPD       $0x55, Z9, Z18
+	VMULPD          Z15, Z18, Z15
+	VFMADDSUB213PD  Z15, Z14, Z9
+	VMOVDDUP        256(SI), Z14
+	VPERMILPD       $0xff, 256(SI), Z15
+	VPERMILPD       $0x55, Z0, Z18
+	VMULPD          Z15, Z18, Z15
+	VFMADDSUB213PD  Z15, Z14, Z0
+	VMOVDDUP        320(SI), Z14
+	VPERMILPD       $0xff, 320(SI), Z15
+	VPERMILPD       $0x55, Z5, Z18
+	VMULPD          Z15, Z18, Z15
+	VFMADDSUB213PD  Z15, Z14, Z5
+	VMOVDDUP        384(SI), Z14
+	VPERMILPD       $0xff, 384(SI), Z15
+	VPERMILPD       $0x55, Z8, Z18
+	VMULPD          Z15, Z18, Z15
+	VFMADDSUB213PD  Z15, Z14, Z8
+	VMOVDDUP        448(SI), Z14
+	VPERMILPD       $0xff, 448(SI), Z15
+	VPERMILPD       $0x55, Z7, Z18
+	VMULPD          Z15, Z18, Z15
+	VFMADDSUB213PD  Z15, Z14, Z7
+	VMOVDDUP        512(SI), Z14
+	VPERMILPD       $0xff, 512(SI), Z15
+	VPERMILPD       $0x55, Z2, Z18
+	VMULPD          Z15, Z18, Z15
+	VFMADDSUB213PD  Z15, Z14, Z2
+	VMOVDDUP        576(SI), Z14
+	VPERMILPD       $0xff, 576(SI), Z15
+	VPERMILPD       $0x55, Z1, Z18
+	VMULPD          Z15, Z18, Z15
+	VFMADDSUB213PD  Z15, Z14, Z1
+	VMOVDDUP        640(SI), Z14
+	VPERMILPD       $0xff, 640(SI), Z15
+	VPERMILPD       $0x55, Z4, Z18
+	VMULPD          Z15, Z18, Z15
+	VFMADDSUB213PD  Z15, Z14, Z4
+	VMOVDDUP        704(SI), Z14
+	VPERMILPD       $0xff, 704(SI), Z15
+	VPERMILPD       $0x55, Z13, Z18
+	VMULPD          Z15, Z18, Z15
+	VFMADDSUB213PD  Z15, Z14, Z13
+	VMOVDDUP        768(SI), Z14
+	VPERMILPD       $0xff, 768(SI), Z15
+	VPERMILPD       $0x55, Z11, Z18
+	VMULPD          Z15, Z18, Z15
+	VFMADDSUB213PD  Z15, Z14, Z11
+	VMOVDDUP        832(SI), Z14
+	VPERMILPD       $0xff, 832(SI), Z15
+	VPERMILPD       $0x55, Z10, Z18
+	VMULPD          Z15, Z18, Z15
+	VFMADDSUB213PD  Z15, Z14, Z10
+	VMOVDDUP        896(SI), Z14
+	VPERMILPD       $0xff, 896(SI), Z15
+	VPERMILPD       $0x55, Z17, Z18
+	VMULPD          Z15, Z18, Z15
+	VFMADDSUB213PD  Z15, Z14, Z17
+	VSHUFF32X4      $0x88, Z3, Z12, Z14
+	VSHUFF32X4      $0xdd, Z3, Z12, Z3
+	VSHUFF32X4      $0x88, Z16, Z6, Z12
+	VSHUFF32X4      $0xdd, Z16, Z6, Z6
+	VSHUFF32X4      $0x88, Z12, Z14, Z15
+	VSHUFF32X4      $0xdd, Z12, Z14, Z12
+	VSHUFF32X4      $0x88, Z6, Z3, Z14
+	VSHUFF32X4      $0xdd, Z6, Z3, Z3
+	CMPQ            R8, $+1
+	JLT             skip7
+	VMOVUPS         Z15, (DI)
+
+skip7:
+	CMPQ    R8, $+3
+	JLT     skip8
+	VMOVUPS Z14, 256(DI)
+
+skip8:
+	CMPQ    R8, $+5
+	JLT     skip9
+	VMOVUPS Z12, 512(DI)
+
+skip9:
+	CMPQ    R8, $+7
+	JLT     skip10
+	VMOVUPS Z3, 768(DI)
+
+skip10:
+	VSHUFF32X4 $0x88, Z0, Z9, Z3
+	VSHUFF32X4 $0xdd, Z0, Z9, Z0
+	VSHUFF32X4 $0x88, Z8, Z5, Z6
+	VSHUFF32X4 $0xdd, Z8, Z5, Z5
+	VSHUFF32X4 $0x88, Z6, Z3, Z8
+	VSHUFF32X4 $0xdd, Z6, Z3, Z3
+	VSHUFF32X4 $0x88, Z5, Z0, Z6
+	VSHUFF32X4 $0xdd, Z5, Z0, Z0
+	CMPQ       R8, $+1
+	JLT        skip11
+	VMOVUPS    Z8, 64(DI)
+
+skip11:
+	CMPQ    R8, $+3
+	JLT     skip12
+	VMOVUPS Z6, 320(DI)
+
+skip12:
+	CMPQ    R8, $+5
+	JLT     skip13
+	VMOVUPS Z3, 576(DI)
+
+skip13:
+	CMPQ    R8, $+7
+	JLT     skip14
+	VMOVUPS Z0, 832(DI)
+
+skip14:
+	VSHUFF32X4 $0x88, Z2, Z7, Z0
+	VSHUFF32X4 $0xdd, Z2, Z7, Z2
+	VSHUFF32X4 $0x88, Z4, Z1, Z3
+	VSHUFF32X4 $0xdd, Z4, Z1, Z1
+	VSHUFF32X4 $0x88, Z3, Z0, Z4
+	VSHUFF32X4 $0xdd, Z3, Z0, Z0
+	VSHUFF32X4 $0x88, Z1, Z2, Z3
+	VSHUFF32X4 $0xdd, Z1, Z2, Z1
+	CMPQ       R8, $+1
+	JLT        skip15
+	VMOVUPS    Z4, 128(DI)
+
+skip15:
+	CMPQ    R8, $+3
+	JLT     skip16
+	VMOVUPS Z3, 384(DI)
+
+skip16:
+	CMPQ    R8, $+5
+	JLT     skip17
+	VMOVUPS Z0, 640(DI)
+
+skip17:
+	CMPQ    R8, $+7
+	JLT     skip18
+	VMOVUPS Z1, 896(DI)
+
+skip18:
+	VSHUFF32X4 $0x88, Z11, Z13, Z0
+	VSHUFF32X4 $0xdd, Z11, Z13, Z1
+	VSHUFF32X4 $0x88, Z17, Z10, Z2
+	VSHUFF32X4 $0xdd, Z17, Z10, Z3
+	VSHUFF32X4 $0x88, Z2, Z0, Z4
+	VSHUFF32X4 $0xdd, Z2, Z0, Z0
+	VSHUFF32X4 $0x88, Z3, Z1, Z2
+	VSHUFF32X4 $0xdd, Z3, Z1, Z1
+	CMPQ       R8, $+1
+	JLT        skip19
+	VMOVUPS    Z4, 192(DI)
+
+skip19:
+	CMPQ    R8, $+3
+	JLT     skip20
+	VMOVUPS Z2, 448(DI)
+
+skip20:
+	CMPQ    R8, $+5
+	JLT     skip21
+	VMOVUPS Z0, 704(DI)
+
+skip21:
+	CMPQ    R8, $+7
+	JLT     skip22
+	VMOVUPS Z1, 960(DI)
+
+skip22:
+	ADDQ $+960, SI
+	ADDQ $+1024, DI
+	ADDQ $+8, R9
+	SUBQ $+8, R8
+	CMPQ R8, $+1
+	JGE  loop6
+
+skip5:
+	MOVQ   pass_SrcRow+104(FP), SI
+	IMUL3Q $+8, SI, SI
+	ADDQ   SI, CX
+	MOVQ   pass_DstRow+136(FP), SI
+	IMUL3Q $+8, SI, SI
+	ADDQ   SI, AX
+	SUBQ   $+1, BX
+	CMPQ   BX, $+1
+	JGE    loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
+// func radix20F64AVX512(dst []float64, src []float64, twiddles []float64, scale float64, pass struct{Rows int; Count int; Width int; SrcRow int; SrcStep int; SrcStride int; SrcWrap int; DstRow int; DstStep int; DstStride int; AheadSrc uintptr; AheadDst uintptr; AheadStep uintptr})
+// Requires: AVX, AVX512DQ, AVX512F, BMI2, CMOV, MMX+
+TEXT ·radix20F64AVX512(SB), NOSPLIT, $0-184
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         src_base+24(FP), CX
+	MOVQ         $+0, DX
+	VBROADCASTSD scale+72(FP), Z0
+	VBROADCASTSD constants<>+552(SB), Z1
+	VCMPPD       $0x04, Z1, Z0, K1
+	KMOVW        K1, BX
+	MOVQ         pass_Rows+80(FP), SI
+	CMPQ         SI, $+1
+	JLT          skip1
+
+loop2:
+	MOVQ twiddles_base+48(FP), DI
+	MOVQ pass_Count+88(FP), R8
+	CMPQ R8, $+1
+	JLT  skip3
+
+loop4:
+	MOVQ pass_Width+96(FP), R9
+	MOVQ $+0, R10
+	CMPQ R9, $+8
+	JLT  skip5
+
+loop6:
+	MOVQ            pass_AheadSrc+160(FP), R11
+	ADDQ            DX, R11
+	PREFETCHT1      (R11)
+	PREFETCHT1      64(R11)
+	PREFETCHT1      128(R11)
+	PREFETCHT1      192(R11)
+	PREFETCHT1      256(R11)
+	PREFETCHT1      320(R11)
+	PREFETCHT1      384(R11)
+	PREFETCHT1      448(R11)
+	PREFETCHT1      512(R11)
+	PREFETCHT1      576(R11)
+	MOVQ            pass_AheadDst+168(FP), R11
+	ADDQ            DX, R11
+	PREFETCHT1      (R11)
+	PREFETCHT1      64(R11)
+	PREFETCHT1      128(R11)
+	PREFETCHT1      192(R11)
+	PREFETCHT1      256(R11)
+	PREFETCHT1      320(R11)
+	PREFETCHT1      384(R11)
+	PREFETCHT1      448(R11)
+	PREFETCHT1      512(R11)
+	PREFETCHT1      576(R11)
+	MOVQ            pass_AheadStep+176(FP), R11
+	ADDQ            R11, DX
+	VMOVUPS         (CX)(R10*8), Z0
+	MOVQ            pass_SrcWrap+128(FP), R11
+	ADDQ            R10, R11
+	MOVQ            pass_SrcStride+120(FP), R12
+	ADDQ            R12, R11
+	VMOVUPS         (CX)(R11*8), Z1
+	ADDQ            R12, R11
+	VMOVUPS         (CX)(R11*8), Z2
+	ADDQ            R12, R11
+	VMOVUPS         (CX)(R11*8), Z3
+	ADDQ            R12, R11
+	VMOVUPS         (CX)(R11*8), Z4
+	ADDQ            R12, R11
+	VMOVUPS         (CX)(R11*8), Z5
+	ADDQ            R12, R11
+	VMOVUPS         (CX)(R11*8), Z6
+	ADDQ            R12, R11
+	VMOVUPS         (CX)(R11*8), Z7
+	ADDQ            R12, R11
+	VMOVUPS         (CX)(R11*8), Z8
+	ADDQ            R12, R11
+	VMOVUPS         (CX)(R11*8), Z9
+	ADDQ            R12, R11
+	VMOVUPS         (CX)(R11*8), Z10
+	ADDQ            R12, R11
+	VMOVUPS         (CX)(R11*8), Z11
+	ADDQ            R12, R11
+	VMOVUPS         (CX)(R11*8), Z12
+	ADDQ            R12, R11
+	VMOVUPS         (CX)(R11*8), Z13
+	ADDQ            R12, R11
+	VMOVUPS         (CX)(R11*8), Z14
+	ADDQ            R12, R11
+	VMOVUPS         (CX)(R11*8), Z15
+	ADDQ            R12, R11
+	VMOVUPS         (CX)(R11*8), Z16
+	ADDQ            R12, R11
+	VMOVUPS         (CX)(R11*8), Z17
+	ADDQ            R12, R11
+	VMOVUPS         (CX)(R11*8), Z18
+	ADDQ            R12, R11
+	VMOVUPS         (CX)(R11*8), Z19
+	VADDPD          Z10, Z0, Z20
+	VSUBPD          Z10, Z0, Z0
+	VADDPD          Z15, Z5, Z10
+	VSUBPD          Z15, Z5, Z5
+	VADDPD          Z10, Z20, Z15
+	VSUBPD          Z10, Z20, Z10
+	VPERMILPD       $0x55, Z5, Z5
+	VBROADCASTF64X2 constants<>+584(SB), Z20
+	VMOVAPD         Z0, Z21
+	VFNMADD231PD    Z20, Z5, Z21
+	VFMADD231PD     Z20, Z5, Z0
+	VADDPD          Z14, Z4, Z5
+	VSUBPD          Z14, Z4, Z4
+	VADDPD          Z19, Z9, Z14
+	VSUBPD          Z19, Z9, Z9
+	VADDPD          Z14, Z5, Z19
+	VSUBPD          Z14, Z5, Z5
+	VPERMILPD       $0x55, Z9, Z9
+	VBROADCASTF64X2 constants<>+584(SB), Z14
+	VMOVAPD         Z4, Z20
+	VFNMADD231PD    Z14, Z9, Z20
+	VFMADD231PD     Z14, Z9, Z4
+	VADDPD          Z18, Z8, Z9
+	VSUBPD          Z18, Z8, Z8
+	VADDPD          Z3, Z13, Z14
+	VSUBPD          Z3, Z13, Z3
+	VADDPD          Z14, Z9, Z13
+	VSUBPD          Z14, Z9, Z9
+	VPERMILPD       $0x55, Z3, Z3
+	VBROADCASTF64X2 constants<>+584(SB), Z14
+	VMOVAPD         Z8, Z18
+	VFNMADD231PD    Z14, Z3, Z18
+	VFMADD231PD     Z14, Z3, Z8
+	VADDPD          Z2, Z12, Z3
+	VSUBPD          Z2, Z12, Z2
+	VADDPD          Z7, Z17, Z12
+	VSUBPD          Z7, Z17, Z7
+	VADDPD          Z12, Z3, Z14
+	VSUBPD          Z12, Z3, Z3
+	VPERMILPD       $0x55, Z7, Z7
+	VBROADCASTF64X2 constants<>+584(SB), Z12
+	VMOVAPD         Z2, Z17
+	VFNMADD231PD    Z12, Z7, Z17
+	VFMADD231PD     Z12, Z7, Z2
+	VADDPD          Z6, Z16, Z7
+	VSUBPD          Z6, Z16, Z6
+	VADDPD          Z11, Z1, Z12
+	VSUBPD          Z11, Z1, Z1
+	VADDPD          Z12, Z7, Z11
+	VSUBPD          Z12, Z7, Z7
+	VPERMILPD       $0x55, Z1, Z1
+	VBROADCASTF64X2 constants<>+584(SB), Z12
+	VMOVAPD         Z6, Z16
+	VFNMADD231PD    Z12, Z1, Z16
+	VFMADD231PD     Z12, Z1, Z6
+	VADDPD          Z11, Z19, Z1
+	VSUBPD          Z11, Z19, Z11
+	VPERMILPD       $0x55, Z11, Z11
+	VADDPD          Z14, Z13, Z12
+	VSUBPD          Z14, Z13, Z13
+	VPERMILPD       $0x55, Z13, Z13
+	VBROADCASTSD    constants<>+600(SB), Z14
+	VMOVAPD         Z15, Z19
+	VFMADD231PD     Z14, Z1, Z19
+	VBROADCASTF64X2 constants<>+608(SB), Z14
+	VMULPD          Z14, Z11, Z14
+	VBROADCASTSD    constants<>+624(SB), Z22
+	VFMADD231PD     Z22, Z12, Z19
+	VBROADCASTF64X2 constants<>+632(SB), Z22
+	VFMADD231PD     Z22, Z13, Z14
+	VADDPD          Z14, Z19, Z22
+	VSUBPD          Z14, Z19, Z14
+	VBROADCASTSD    constants<>+624(SB), Z19
+	VMOVAPD         Z15, Z23
+	VFMADD231PD     Z19, Z1, Z23
+	VBROADCASTF64X2 constants<>+632(SB), Z19
+	VMULPD          Z19, Z11, Z11
+	VBROADCASTSD    constants<>+600(SB), Z19
+	VFMADD231PD     Z19, Z12, Z23
+	VBROADCASTF64X2 constants<>+648(SB), Z19
+	VFMADD231PD     Z19, Z13, Z11
+	VADDPD          Z11, Z23, Z13
+	VSUBPD          Z11, Z23, Z11
+	VADDPD          Z1, Z15, Z1
+	VADDPD          Z12, Z1, Z1
+	VADDPD          Z6, Z4, Z12
+	VSUBPD          Z6, Z4, Z4
+	VPERMILPD       $0x55, Z4, Z4
+	VADDPD          Z2, Z8, Z6
+	VSUBPD          Z2, Z8, Z2
+	VPERMILPD       $0x55, Z2, Z2
+	VBROADCASTSD    constants<>+600(SB), Z8
+	VMOVAPD         Z0, Z15
+	VFMADD231PD     Z8, Z12, Z15
+	VBROADCASTF64X2 constants<>+608(SB), Z8
+	VMULPD          Z8, Z4, Z8
+	VBROADCASTSD    constants<>+624(SB), Z19
+	VFMADD231PD     Z19, Z6, Z15
+	VBROADCASTF64X2 constants<>+632(SB), Z19
+	VFMADD231PD     Z19, Z2, Z8
+	VADDPD          Z8, Z15, Z19
+	VSUBPD          Z8, Z15, Z8
+	VBROADCASTSD    constants<>+624(SB), Z15
+	VMOVAPD         Z0, Z23
+	VFMADD231PD     Z15, Z12, Z23
+	VBROADCASTF64X2 constants<>+632(SB), Z15
+	VMULPD          Z15, Z4, Z4
+	VBROADCASTSD    constants<>+600(SB), Z15
+	VFMADD231PD     Z15, Z6, Z23
+	VBROADCASTF64X2 constants<>+648(SB), Z15
+	VFMADD231PD     Z15, Z2, Z4
+	VADDPD          Z4, Z23, Z2
+	VSUBPD          Z4, Z23, Z4
+	VADDPD          Z12, Z0, Z0
+	VADDPD          Z6, Z0, Z0
+	VADDPD          Z7, Z5, Z6
+	VSUBPD          Z7, Z5, Z5
+	VPERMILPD       $0x55, Z5, Z5
+	VADDPD          Z3, Z9, Z7
+	VSUBPD          Z3, Z9, Z3
+	VPERMILPD       $0x55, Z3, Z3
+	VBROADCASTSD    constants<>+600(SB), Z9
+	VMOVAPD         Z10, Z12
+	VFMADD231PD     Z9, Z6, Z12
+	VBROADCASTF64X2 constants<>+608(SB), Z9
+	VMULPD          Z9, Z5, Z9
+	VBROADCASTSD    constants<>+624(SB), Z15
+	VFMADD231PD     Z15, Z7, Z12
+	VBROADCASTF64X2 constants<>+632(SB), Z15
+	VFMADD231PD     Z15, Z3, Z9
+	VADDPD          Z9, Z12, Z15
+	VSUBPD          Z9, Z12, Z9
+	VBROADCASTSD    constants<>+624(SB), Z12
+	VMOVAPD         Z10, Z23
+	VFMADD231PD     Z12, Z6, Z23
+	VBROADCASTF64X2 constants<>+632(SB), Z12
+	VMULPD          Z12, Z5, Z5
+	VBROADCASTSD    constants<>+600(SB), Z12
+	VFMADD231PD     Z12, Z7, Z23
+	VBROADCASTF64X2 constants<>+648(SB), Z12
+	VFMADD231PD     Z12, Z3, Z5
+	VADDPD          Z5, Z23, Z3
+	VSUBPD          Z5, Z23, Z5
+	VADDPD          Z6, Z10, Z6
+	VADDPD          Z7, Z6, Z6
+	VADDPD          Z16, Z20, Z7
+	VSUBPD          Z16, Z20, Z10
+	VPERMILPD       $0x55, Z10, Z10
+	VADDPD          Z17, Z18, Z12
+	VSUBPD          Z17, Z18, Z16
+	VPERMILPD       $0x55, Z16, Z16
+	VBROADCASTSD    constants<>+600(SB), Z17
+	VMOVAPD         Z21, Z18
+	VFMADD231PD     Z17, Z7, Z18
+	VBROADCASTF64X2 constants<>+608(SB), Z17
+	VMULPD          Z17, Z10, Z17
+	VBROADCASTSD    constants<>+624(SB), Z20
+	VFMADD231PD     Z20, Z12, Z18
+	VBROADCASTF64X2 constants<>+632(SB), Z20
+	VFMADD231PD     Z20, Z16, Z17
+	VADDPD          Z17, Z18, Z20
+	VSUBPD          Z17, Z18, Z17
+	VBROADCASTSD    constants<>+624(SB), Z18
+	VMOVAPD         Z21, Z23
+	VFMADD231PD     Z18, Z7, Z23
+	VBROADCASTF64X2 constants<>+632(SB), Z18
+	VMULPD          Z18, Z10, Z10
+	VBROADCASTSD    constants<>+600(SB), Z18
+	VFMADD231PD     Z18, Z12, Z23
+	VBROADCASTF64X2 constants<>+648(SB), Z18
+	VFMADD231PD     Z18, Z16, Z10
+	VADDPD          Z10, Z23, Z16
+	VSUBPD          Z10, Z23, Z10
+	VADDPD          Z7, Z21, Z7
+	VADDPD          Z12, Z7, Z7
+	MOVQ            twiddles_len+56(FP), R11
+	CMPQ            R11, $+1
+	JLT             skip8
+	VBROADCASTSD    (DI), Z12
+	VBROADCASTSD    8(DI), Z18
+	VPERMILPD       $0x55, Z19, Z21
+	VMULPD          Z18, Z21, Z18
+	VFMADDSUB213PD  Z18, Z12, Z19
+	VBROADCASTSD    16(DI), Z12
+	VBROADCASTSD    24(DI), Z18
+	VPERMILPD       $0x55, Z3, Z21
+	VMULPD          Z18, Z21, Z18
+	VFMADDSUB213PD  Z18, Z12, Z3
+	VBROADCASTSD    32(DI), Z12
+	VBROADCASTSD    40(DI), Z18
+	VPERMILPD       $0x55, Z10, Z21
+	VMULPD          Z18, Z21, Z18
+	VFMADDSUB213PD  Z18, Z12, Z10
+	VBROADCASTSD    48(DI), Z12
+	VBROADCASTSD    56(DI), Z18
+	VPERMILPD       $0x55, Z14, Z21
+	VMULPD          Z18, Z21, Z18
+	VFMADDSUB213PD  Z18, Z12, Z14
+	VBROADCASTSD    64(DI), Z12
+	VBROADCASTSD    72(DI), Z18
+	VPERMILPD       $0x55, Z0, Z21
+	VMULPD          Z18, Z21, Z18
+	VFMADDSUB213PD  Z18, Z12, Z0
+	VBROADCASTSD    80(DI), Z12
+	VBROADCASTSD    88(DI), Z18
+	VPERMILPD       $0x55, Z15, Z21
+	VMULPD          Z18, Z21, Z18
+	VFMADDSUB213PD  Z18, Z12, Z15
+	VBROADCASTSD    96(DI), Z12
+	VBROADCASTSD    104(DI), Z18
+	VPERMILPD       $0x55, Z16, Z21
+	VMULPD          Z18, Z21, Z18
+	VFMADDSUB213PD  Z18, Z12, Z16
+	VBROADCASTSD    112(DI), Z12
+	VBROADCASTSD    120(DI), Z18
+	VPERMILPD       $0x55, Z11, Z21
+	VMULPD          Z18, Z21, Z18
+	VFMADDSUB213PD  Z18, Z12, Z11
+	VBROADCASTSD    128(DI), Z12
+	VBROADCASTSD    136(DI), Z18
+	VPERMILPD       $0x55, Z8, Z21
+	VMULPD          Z18, Z21, Z18
+	VFMADDSUB213PD  Z18, Z12, Z8
+	VBROADCASTSD    144(DI), Z12
+	VBROADCASTSD    152(DI), Z18
+	VPERMILPD       $0x55, Z6, Z21
+	VMULPD          Z18, Z21, Z18
+	VFMADDSUB213PD  Z18, Z12, Z6
+	VBROADCASTSD    160(DI), Z12
+	VBROADCASTSD    168(DI), Z18
+	VPERMILPD       $0x55, Z20, Z21
+	VMULPD          Z18, Z21, Z18
+	VFMADDSUB213PD  Z18, Z12, Z20
+	VBROADCASTSD    176(DI), Z12
+	VBROADCASTSD    184(DI), Z18
+	VPERMILPD       $0x55, Z13, Z21
+	VMULPD          Z18, Z21, Z18
+	VFMADDSUB213PD  Z18, Z12, Z13
+	VBROADCASTSD    192(DI), Z12
+	VBROADCASTSD    200(DI), Z18
+	VPERMILPD       $0x55, Z4, Z21
+	VMULPD          Z18, Z21, Z18
+	VFMADDSUB213PD  Z18, Z12, Z4
+	VBROADCASTSD    208(DI), Z12
+	VBROADCASTSD    216(DI), Z18
+	VPERMILPD       $0x55, Z9, Z21
+	VMULPD          Z18, Z21, Z18
+	VFMADDSUB213PD  Z18, Z12, Z9
+	VBROADCASTSD    224(DI), Z12
+	VBROADCASTSD    232(DI), Z18
+	VPERMILPD       $0x55, Z7, Z21
+	VMULPD          Z18, Z21, Z18
+	VFMADDSUB213PD  Z18, Z12, Z7
+	VBROADCASTSD    240(DI), Z12
+	VBROADCASTSD    248(DI), Z18
+	VPERMILPD       $0x55, Z22, Z21
+	VMULPD          Z18, Z21, Z18
+	VFMADDSUB213PD  Z18, Z12, Z22
+	VBROADCASTSD    256(DI), Z12
+	VBROADCASTSD    264(DI), Z18
+	VPERMILPD       $0x55, Z2, Z21
+	VMULPD          Z18, Z21, Z18
+	VFMADDSUB213PD  Z18, Z12, Z2
+	VBROADCASTSD    272(DI), Z12
+	VBROADCASTSD    280(DI), Z18
+	VPERMILPD       $0x55, Z5, Z21
+	VMULPD          Z18, Z21, Z18
+	VFMADDSUB213PD  Z18, Z12, Z5
+	VBROADCASTSD    288(DI), Z12
+	VBROADCASTSD    296(DI), Z18
+	VPERMILPD       $0x55, Z17, Z21
+	VMULPD          Z18, Z21, Z18
+	VFMADDSUB213PD  Z18, Z12, Z17
+	JMP             end7
+
+skip8:
+	CMPQ         BX, $+0
+	JEQ          skip9
+	VBROADCASTSD scale+72(FP), Z12
+	VMULPD       Z12, Z1, Z1
+	VMULPD       Z12, Z19, Z19
+	VMULPD       Z12, Z3, Z3
+	VMULPD       Z12, Z10, Z10
+	VMULPD       Z12, Z14, Z14
+	VMULPD       Z12, Z0, Z0
+	VMULPD       Z12, Z15, Z15
+	VMULPD       Z12, Z16, Z16
+	VMULPD       Z12, Z11, Z11
+	VMULPD       Z12, Z8, Z8
+	VMULPD       Z12, Z6, Z6
+	VMULPD       Z12, Z20, Z20
+	VMULPD       Z12, Z13, Z13
+	VMULPD       Z12, Z4, Z4
+	VMULPD       Z12, Z9, Z9
+	VMULPD       Z12, Z7, Z7
+	VMULPD       Z12, Z22, Z22
+	VMULPD       Z12, Z2, Z2
+	VMULPD       Z12, Z5, Z5
+	VMULPD       Z12, Z17, Z17
+
+skip9:
+end7:
+	MOVQ    R10, R11
+	MOVQ    pass_DstStride+152(FP), R12
+	VMOVUPS Z1, (AX)(R11*8)
+	ADDQ    R12, R11
+	VMOVUPS Z19, (AX)(R11*8)
+	ADDQ    R12, R11
+	VMOVUPS Z3, (AX)(R11*8)
+	ADDQ    R12, R11
+	VMOVUPS Z10, (AX)(R11*8)
+	ADDQ    R12, R11
+	VMOVUPS Z14, (AX)(R11*8)
+	ADDQ    R12, R11
+	VMOVUPS Z0, (AX)(R11*8)
+	ADDQ    R12, R11
+	VMOVUPS Z15, (AX)(R11*8)
+	ADDQ    R12, R11
+	VMOVUPS Z16, (AX)(R11*8)
+	ADDQ    R12, R11
+	VMOVUPS Z11, (AX)(R11*8)
+	ADDQ    R12, R11
+	VMOVUPS Z8, (AX)(R11*8)
+	ADDQ    R12, R11
+	VMOVUPS Z6, (AX)(R11*8)
+	ADDQ    R12, R11
+	VMOVUPS Z20, (AX)(R11*8)
+	ADDQ    R12, R11
+	VMOVUPS Z13, (AX)(R11*8)
+	ADDQ    R12, R11
+	VMOVUPS Z4, (AX)(R11*8)
+	ADDQ    R12, R11
+	VMOVUPS Z9, (AX)(R11*8)
+	ADDQ    R12, R11
+	VMOVUPS Z7, (AX)(R11*8)
+	ADDQ    R12, R11
+	VMOVUPS Z22, (AX)(R11*8)
+	ADDQ    R12, R11
+	VMOVUPS Z2, (AX)(R11*8)
+	ADDQ    R12, R11
+	VMOVUPS Z5, (AX)(R11*8)
+	ADDQ    R12, R11
+	VMOVUPS Z17, (AX)(R11*8)
+	ADDQ    $+8, R10
+	SUBQ    $+8, R9
+	CMPQ    R9, $+8
+	JGE     loop6
+
+skip5:
+	CMPQ R9, $+1
+	JLT  skip10
+
+loop11:
+	MOVQ            $+8, R11
+	CMPQ            R9, R11
+	CMOVQLT         R9, R11
+	MOVQ            $-1, R12
+	BZHIQ           R11, R12, R12
+	KMOVW           R12, K1
+	MOVQ            pass_AheadSrc+160(FP), R11
+	ADDQ            DX, R11
+	PREFETCHT1      (R11)
+	PREFETCHT1      64(R11)
+	PREFETCHT1      128(R11)
+	PREFETCHT1      192(R11)
+	PREFETCHT1      256(R11)
+	PREFETCHT1      320(R11)
+	PREFETCHT1      384(R11)
+	PREFETCHT1      448(R11)
+	PREFETCHT1      512(R11)
+	PREFETCHT1      576(R11)
+	MOVQ            pass_AheadDst+168(FP), R11
+	ADDQ            DX, R11
+	PREFETCHT1      (R11)
+	PREFETCHT1      64(R11)
+	PREFETCHT1      128(R11)
+	PREFETCHT1      192(R11)
+	PREFETCHT1      256(R11)
+	PREFETCHT1      320(R11)
+	PREFETCHT1      384(R11)
+	PREFETCHT1      448(R11)
+	PREFETCHT1      512(R11)
+	PREFETCHT1      576(R11)
+	MOVQ            pass_AheadStep+176(FP), R11
+	ADDQ            R11, DX
+	VMOVUPD.Z       (CX)(R10*8), K1, Z0
+	MOVQ            pass_SrcWrap+128(FP), R11
+	ADDQ            R10, R11
+	MOVQ            pass_SrcStride+120(FP), R12
+	ADDQ            R12, R11
+	VMOVUPD.Z       (CX)(R11*8), K1, Z1
+	ADDQ            R12, R11
+	VMOVUPD.Z       (CX)(R11*8), K1, Z2
+	ADDQ            R12, R11
+	VMOVUPD.Z       (CX)(R11*8), K1, Z3
+	ADDQ            R12, R11
+	VMOVUPD.Z       (CX)(R11*8), K1, Z4
+	ADDQ            R12, R11
+	VMOVUPD.Z       (CX)(R11*8), K1, Z5
+	ADDQ            R12, R11
+	VMOVUPD.Z       (CX)(R11*8), K1, Z6
+	ADDQ            R12, R11
+	VMOVUPD.Z       (CX)(R11*8), K1, Z7
+	ADDQ            R12, R11
+	VMOVUPD.Z       (CX)(R11*8), K1, Z8
+	ADDQ            R12, R11
+	VMOVUPD.Z       (CX)(R11*8), K1, Z9
+	ADDQ            R12, R11
+	VMOVUPD.Z       (CX)(R11*8), K1, Z10
+	ADDQ            R12, R11
+	VMOVUPD.Z       (CX)(R11*8), K1, Z11
+	ADDQ            R12, R11
+	VMOVUPD.Z       (CX)(R11*8), K1, Z12
+	ADDQ            R12, R11
+	VMOVUPD.Z       (CX)(R11*8), K1, Z13
+	ADDQ            R12, R11
+	VMOVUPD.Z       (CX)(R11*8), K1, Z14
+	ADDQ            R12, R11
+	VMOVUPD.Z       (CX)(R11*8), K1, Z15
+	ADDQ            R12, R11
+	VMOVUPD.Z       (CX)(R11*8), K1, Z16
+	ADDQ            R12, R11
+	VMOVUPD.Z       (CX)(R11*8), K1, Z17
+	ADDQ            R12, R11
+	VMOVUPD.Z       (CX)(R11*8), K1, Z18
+	ADDQ            R12, R11
+	VMOVUPD.Z       (CX)(R11*8), K1, Z19
+	VADDPD          Z10, Z0, Z20
+	VSUBPD          Z10, Z0, Z0
+	VADDPD          Z15, Z5, Z10
+	VSUBPD          Z15, Z5, Z5
+	VADDPD          Z10, Z20, Z15
+	VSUBPD          Z10, Z20, Z10
+	VPERMILPD       $0x55, Z5, Z5
+	VBROADCASTF64X2 constants<>+584(SB), Z20
+	VMOVAPD         Z0, Z21
+	VFNMADD231PD    Z20, Z5, Z21
+	VFMADD231PD     Z20, Z5, Z0
+	VADDPD          Z14, Z4, Z5
+	VSUBPD          Z14, Z4, Z4
+	VADDPD          Z19, Z9, Z14
+	VSUBPD          Z19, Z9, Z9
+	VADDPD          Z14, Z5, Z19
+	VSUBPD          Z14, Z5, Z5
+	VPERMILPD       $0x55, Z9, Z9
+	VBROADCASTF64X2 constants<>+584(SB), Z14
+	VMOVAPD         Z4, Z20
+	VFNMADD231PD    Z14, Z9, Z20
+	VFMADD231PD     Z14, Z9, Z4
+	VADDPD          Z18, Z8, Z9
+	VSUBPD          Z18, Z8, Z8
+	VADDPD          Z3, Z13, Z14
+	VSUBPD          Z3, Z13, Z3
+	VADDPD          Z14, Z9, Z13
+	VSUBPD          Z14, Z9, Z9
+	VPERMILPD       $0x55, Z3, Z3
+	VBROADCASTF64X2 constants<>+584(SB), Z14
+	VMOVAPD         Z8, Z18
+	VFNMADD231PD    Z14, Z3, Z18
+	VFMADD231PD     Z14, Z3, Z8
+	VADDPD          Z2, Z12, Z3
+	VSUBPD          Z2, Z12, Z2
+	VADDPD          Z7, Z17, Z12
+	VSUBPD          Z7, Z17, Z7
+	VADDPD          Z12, Z3, Z14
+	VSUBPD          Z12, Z3, Z3
+	VPERMILPD       $0x55, Z7, Z7
+	VBROADCASTF64X2 constants<>+584(SB), Z12
+	VMOVAPD         Z2, Z17
+	VFNMADD231PD    Z12, Z7, Z17
+	VFMADD231PD     Z12, Z7, Z2
+	VADDPD          Z6, Z16, Z7
+	VSUBPD          Z6, Z16, Z6
+	VADDPD          Z11, Z1, Z12
+	VSUBPD          Z11, Z1, Z1
+	VADDPD          Z12, Z7, Z11
+	VSUBPD          Z12, Z7, Z7
+	VPERMILPD       $0x55, Z1, Z1
+	VBROADCASTF64X2 constants<>+584(SB), Z12
+	VMOVAPD         Z6, Z16
+	VFNMADD231PD    Z12, Z1, Z16
+	VFMADD231PD     Z12, Z1, Z6
+	VADDPD          Z11, Z19, Z1
+	VSUBPD          Z11, Z19, Z11
+	VPERMILPD       $0x55, Z11, Z11
+	VADDPD          Z14, Z13, Z12
+	VSUBPD          Z14, Z13, Z13
+	VPERMILPD       $0x55, Z13, Z13
+	VBROADCASTSD    constants<>+600(SB), Z14
+	VMOVAPD         Z15, Z19
+	VFMADD231PD     Z14, Z1, Z19
+	VBROADCASTF64X2 constants<>+608(SB), Z14
+	VMULPD          Z14, Z11, Z14
+	VBROADCASTSD    constants<>+624(SB), Z22
+	VFMADD231PD     Z22, Z12, Z19
+	VBROADCASTF64X2 constants<>+632(SB), Z22
+	VFMADD231PD     Z22, Z13, Z14
+	VADDPD          Z14, Z19, Z22
+	VSUBPD          Z14, Z19, Z14
+	VBROADCASTSD    constants<>+624(SB), Z19
+	VMOVAPD         Z15, Z23
+	VFMADD231PD     Z19, Z1, Z23
+	VBROADCASTF64X2 constants<>+632(SB), Z19
+	VMULPD          Z19, Z11, Z11
+	VBROADCASTSD    constants<>+600(SB), Z19
+	VFMADD231PD     Z19, Z12, Z23
+	VBROADCASTF64X2 constants<>+648(SB), Z19
+	VFMADD231PD     Z19, Z13, Z11
+	VADDPD          Z11, Z23, Z13
+	VSUBPD          Z11, Z23, Z11
+	VADDPD          Z1, Z15, Z1
+	VADDPD          Z12, Z1, Z1
+	VADDPD          Z6, Z4, Z12
+	VSUBPD          Z6, Z4, Z4
+	VPERMILPD       $0x55, Z4, Z4
+	VADDPD          Z2, Z8, Z6
+	VSUBPD          Z2, Z8, Z2
+	VPERMILPD       $0x55, Z2, Z2
+	VBROADCASTSD    constants<>+600(SB), Z8
+	VMOVAPD         Z0, Z15
+	VFMADD231PD     Z8, Z12, Z15
+	VBROADCASTF64X2 constants<>+608(SB), Z8
+	VMULPD          Z8, Z4, Z8
+	VBROADCASTSD    constants<>+624(SB), Z19
+	VFMADD231PD     Z19, Z6, Z15
+	VBROADCASTF64X2 constants<>+632(SB), Z19
+	VFMADD231PD     Z19, Z2, Z8
+	VADDPD          Z8, Z15, Z19
+	VSUBPD          Z8, Z15, Z8
+	VBROADCASTSD    constants<>+624(SB), Z15
+	VMOVAPD         Z0, Z23
+	VFMADD231PD     Z15, Z12, Z23
+	VBROADCASTF64X2 constants<>+632(SB), Z15
+	VMULPD          Z15, Z4, Z4
+	VBROADCASTSD    constants<>+600(SB), Z15
+	VFMADD231PD     Z15, Z6, Z23
+	VBROADCASTF64X2 constants<>+648(SB), Z15
+	VFMADD231PD     Z15, Z2, Z4
+	VADDPD          Z4, Z23, Z2
+	VSUBPD          Z4, Z23, Z4
+	VADDPD          Z12, Z0, Z0
+	VADDPD          Z6, Z0, Z0
+	VADDPD          Z7, Z5, Z6
+	VSUBPD          Z7, Z5, Z5
+	VPERMILPD       $0x55, Z5, Z5
+	VADDPD          Z3, Z9, Z7
+	VSUBPD          Z3, Z9, Z3
+	VPERMILPD       $0x55, Z3, Z3
+	VBROADCASTSD    constants<>+600(SB), Z9
+	VMOVAPD         Z10, Z12
+	VFMADD231PD     Z9, Z6, Z12
+	VBROADCASTF64X2 constants<>+608(SB), Z9
+	VMULPD          Z9, Z5, Z9
+	VBROADCASTSD    constants<>+624(SB), Z15
+	VFMADD231PD     Z15, Z7, Z12
+	VBROADCASTF64X2 constants<>+632(SB), Z15
+	VFMADD231PD     Z15, Z3, Z9
+	VADDPD          Z9, Z12, Z15
+	VSUBPD          Z9, Z12, Z9
+	VBROADCASTSD    constants<>+624(SB), Z12
+	VMOVAPD         Z10, Z23
+	VFMADD231PD     Z12, Z6, Z23
+	VBROADCASTF64X2 constants<>+632(SB), Z12
+	VMULPD          Z12, Z5, Z5
+	VBROADCASTSD    constants<>+600(SB), Z12
+	VFMADD231PD     Z12, Z7, Z23
+	VBROADCASTF64X2 constants<>+648(SB), Z12
+	VFMADD231PD     Z12, Z3, Z5
+	VADDPD          Z5, Z23, Z3
+	VSUBPD          Z5, Z23, Z5
+	VADDPD          Z6, Z10, Z6
+	VADDPD          Z7, Z6, Z6
+	VADDPD          Z16, Z20, Z7
+	VSUBPD          Z16, Z20, Z10
+	VPERMILPD       $0x55, Z10, Z10
+	VADDPD          Z17, Z18, Z12
+	VSUBPD          Z17, Z18, Z16
+	VPERMILPD       $0x55, Z16, Z16
+	VBROADCASTSD    constants<>+600(SB), Z17
+	VMOVAPD         Z21, Z18
+	VFMADD231PD     Z17, Z7, Z18
+	VBROADCASTF64X2 constants<>+608(SB), Z17
+	VMULPD          Z17, Z10, Z17
+	VBROADCASTSD    constants<>+624(SB), Z20
+	VFMADD231PD     Z20, Z12, Z18
+	VBROADCASTF64X2 constants<>+632(SB), Z20
+	VFMADD231PD     Z20, Z16, Z17
+	VADDPD          Z17, Z18, Z20
+	VSUBPD          Z17, Z18, Z17
+	VBROADCASTSD    constants<>+624(SB), Z18
+	VMOVAPD         Z21, Z23
+	VFMADD231PD     Z18, Z7, Z23
+	VBROADCASTF64X2 constants<>+632(SB), Z18
+	VMULPD          Z18, Z10, Z10
+	VBROADCASTSD    constants<>+600(SB), Z18
+	VFMADD231PD     Z18, Z12, Z23
+	VBROADCASTF64X2 constants<>+648(SB), Z18
+	VFMADD231PD     Z18, Z16, Z10
+	VADDPD          Z10, Z23, Z16
+	VSUBPD          Z10, Z23, Z10
+	VADDPD          Z7, Z21, Z7
+	VADDPD          Z12, Z7, Z7
+	MOVQ            twiddles_len+56(FP), R11
+	CMPQ            R11, $+1
+	JLT             skip13
+	VBROADCASTSD    (DI), Z12
+	VBROADCASTSD    8(DI), Z18
+	VPERMILPD       $0x55, Z19, Z21
+	VMULPD          Z18, Z21, Z18
+	VFMADDSUB213PD  Z18, Z12, Z19
+	VBROADCASTSD    16(DI), Z12
+	VBROADCASTSD    24(DI), Z18
+	VPERMILPD       $0x55, Z3, Z21
+	VMULPD          Z18, Z21, Z18
+	VFMADDSUB213PD  Z18, Z12, Z3
+	VBROADCASTSD    32(DI), Z12
+	VBROADCASTSD    40(DI), Z18
+	VPERMILPD       $0x55, Z10, Z21
+	VMULPD          Z18, Z21, Z18
+	VFMADDSUB213PD  Z18, Z12, Z10
+	VBROADCASTSD    48(DI), Z12
+	VBROADCASTSD    56(DI), Z18
+	VPERMILPD       $0x55, Z14, Z21
+	VMULPD          Z18, Z21, Z18
+	VFMADDSUB213PD  Z18, Z12, Z14
+	VBROADCASTSD    64(DI), Z12
+	VBROADCASTSD    72(DI), Z18
+	VPERMILPD       $0x55, Z0, Z21
+	VMULPD          Z18, Z21, Z18
+	VFMADDSUB213PD  Z18, Z12, Z0
+	VBROADCASTSD    80(DI), Z12
+	VBROADCASTSD    88(DI), Z18
+	VPERMILPD       $0x55, Z15, Z21
+	VMULPD          Z18, Z21, Z18
+	VFMADDSUB213PD  Z18, Z12, Z15
+	VBROADCASTSD    96(DI), Z12
+	VBROADCASTSD    104(DI), Z18
+	VPERMILPD       $0x55, Z16, Z21
+	VMULPD          Z18, Z21, Z18
+	VFMADDSUB213PD  Z18, Z12, Z16
+	VBROADCASTSD    112(DI), Z12
+	VBROADCASTSD    120(DI), Z18
+	VPERMILPD       $0x55, Z11, Z21
+	VMULPD          Z18, Z21, Z18
+	VFMADDSUB213PD  Z18, Z12, Z11
+	VBROADCASTSD    128(DI), Z12
+	VBROADCASTSD    136(DI), Z18
+	VPERMILPD       $0x55, Z8, Z21
+	VMULPD          Z18, Z21, Z18
+	VFMADDSUB213PD  Z18, Z12, Z8
+	VBROADCASTSD    144(DI), Z12
+	VBROADCASTSD    152(DI), Z18
+	VPERMILPD       $0x55, Z6, Z21
+	VMULPD          Z18, Z21, Z18
+	VFMADDSUB213PD  Z18, Z12, Z6
+	VBROADCASTSD    160(DI), Z12
+	VBROADCASTSD    168(DI), Z18
+	VPERMILPD       $0x55, Z20, Z21
+	VMULPD          Z18, Z21, Z18
+	VFMADDSUB213PD  Z18, Z12, Z20
+	VBROADCASTSD    176(DI), Z12
+	VBROADCASTSD    184(DI), Z18
+	VPERMILPD       $0x55, Z13, Z21
+	VMULPD          Z18, Z21, Z18
+	VFMADDSUB213PD  Z18, Z12, Z13
+	VBROADCASTSD    192(DI), Z12
+	VBROADCASTSD    200(DI), Z18
+	VPERMILPD       $0x55, Z4, Z21
+	VMULPD          Z18, Z21, Z18
+	VFMADDSUB213PD  Z18, Z12, Z4
+	VBROADCASTSD    208(DI), Z12
+	VBROADCASTSD    216(DI), Z18
+	VPERMILPD       $0x55, Z9, Z21
+	VMULPD          Z18, Z21, Z18
+	VFMADDSUB213PD  Z18, Z12, Z9
+	VBROADCASTSD    224(DI), Z12
+	VBROADCASTSD    232(DI), Z18
+	VPERMILPD       $0x55, Z7, Z21
+	VMULPD          Z18, Z21, Z18
+	VFMADDSUB213PD  Z18, Z12, Z7
+	VBROADCASTSD    240(DI), Z12
+	VBROADCASTSD    248(DI), Z18
+	VPERMILPD       $0x55, Z22, Z21
+	VMULPD          Z18, Z21, Z18
+	VFMADDSUB213PD  Z18, Z12, Z22
+	VBROADCASTSD    256(DI), Z12
+	VBROADCASTSD    264(DI), Z18
+	VPERMILPD       $0x55, Z2, Z21
+	VMULPD          Z18, Z21, Z18
+	VFMADDSUB213PD  Z18, Z12, Z2
+	VBROADCASTSD    272(DI), Z12
+	VBROADCASTSD    280(DI), Z18
+	VPERMILPD       $0x55, Z5, Z21
+	VMULPD          Z18, Z21, Z18
+	VFMADDSUB213PD  Z18, Z12, Z5
+	VBROADCASTSD    288(DI), Z12
+	VBROADCASTSD    296(DI), Z18
+	VPERMILPD       $0x55, Z17, Z21
+	VMULPD          Z18, Z21, Z18
+	VFMADDSUB213PD  Z18, Z12, Z17
+	JMP             end12
+
+skip13:
+	CMPQ         BX, $+0
+	JEQ          skip14
+	VBROADCASTSD scale+72(FP), Z12
+	VMULPD       Z12, Z1, Z1
+	VMULPD       Z12, Z19, Z19
+	VMULPD       Z12, Z3, Z3
+	VMULPD       Z12, Z10, Z10
+	VMULPD       Z12, Z14, Z14
+	VMULPD       Z12, Z0, Z0
+	VMULPD       Z12, Z15, Z15
+	VMULPD       Z12, Z16, Z16
+	VMULPD       Z12, Z11, Z11
+	VMULPD       Z12, Z8, Z8
+	VMULPD       Z12, Z6, Z6
+	VMULPD       Z12, Z20, Z20
+	VMULPD       Z12, Z13, Z13
+	VMULPD       Z12, Z4, Z4
+	VMULPD       Z12, Z9, Z9
+	VMULPD       Z12, Z7, Z7
+	VMULPD       Z12, Z22, Z22
+	VMULPD       Z12, Z2, Z2
+	VMULPD       Z12, Z5, Z5
+	VMULPD       Z12, Z17, Z17
+
+skip14:
+end12:
+	MOVQ    R10, R11
+	MOVQ    pass_DstStride+152(FP), R12
+	VMOVUPD Z1, K1, (AX)(R11*8)
+	ADDQ    R12, R11
+	VMOVUPD Z19, K1, (AX)(R11*8)
+	ADDQ    R12, R11
+	VMOVUPD Z3, K1, (AX)(R11*8)
+	ADDQ    R12, R11
+	VMOVUPD Z10, K1, (AX)(R11*8)
+	ADDQ    R12, R11
+	VMOVUPD Z14, K1, (AX)(R11*8)
+	ADDQ    R12, R11
+	VMOVUPD Z0, K1, (AX)(R11*8)
+	ADDQ    R12, R11
+	VMOVUPD Z15, K1, (AX)(R11*8)
+	ADDQ    R12, R11
+	VMOVUPD Z16, K1, (AX)(R11*8)
+	ADDQ    R12, R11
+	VMOVUPD Z11, K1, (AX)(R11*8)
+	ADDQ    R12, R11
+	VMOVUPD Z8, K1, (AX)(R11*8)
+	ADDQ    R12, R11
+	VMOVUPD Z6, K1, (AX)(R11*8)
+	ADDQ    R12, R11
+	VMOVUPD Z20, K1, (AX)(R11*8)
+	ADDQ    R12, R11
+	VMOVUPD Z13, K1, (AX)(R11*8)
+	ADDQ    R12, R11
+	VMOVUPD Z4, K1, (AX)(R11*8)
+	ADDQ    R12, R11
+	VMOVUPD Z9, K1, (AX)(R11*8)
+	ADDQ    R12, R11
+	VMOVUPD Z7, K1, (AX)(R11*8)
+	ADDQ    R12, R11
+	VMOVUPD Z22, K1, (AX)(R11*8)
+	ADDQ    R12, R11
+	VMOVUPD Z2, K1, (AX)(R11*8)
+	ADDQ    R12, R11
+	VMOVUPD Z5, K1, (AX)(R11*8)
+	ADDQ    R12, R11
+	VMOVUPD Z17, K1, (AX)(R11*8)
+	ADDQ    $+8, R10
+	SUBQ    $+8, R9
+	CMPQ    R9, $+1
+	JGE     loop11
+
+skip10:
+	ADDQ   $+304, DI
+	MOVQ   pass_SrcStep+112(FP), R9
+	IMUL3Q $+8, R9, R9
+	ADDQ   R9, CX
+	MOVQ   pass_DstStep+144(FP), R9
+	IMUL3Q $+8, R9, R9
+	ADDQ   R9, AX
+	SUBQ   $+1, R8
+	CMPQ   R8, $+1
+	JGE    loop4
+
+skip3:
+	MOVQ   pass_SrcRow+104(FP), DI
+	MOVQ   pass_SrcStep+112(FP), R8
+	MOVQ   pass_Count+88(FP), R9
+	IMULQ  R9, R8
+	SUBQ   R8, DI
+	IMUL3Q $+8, DI, DI
+	ADDQ   DI, CX
+	MOVQ   pass_DstRow+136(FP), DI
+	MOVQ   pass_DstStep+144(FP), R8
+	MOVQ   pass_Count+88(FP), R9
+	IMULQ  R9, R8
+	SUBQ   R8, DI
+	IMUL3Q $+8, DI, DI
+	ADDQ   DI, AX
+	SUBQ   $+1, SI
+	CMPQ   SI, $+1
+	JGE    loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
+// func firstRadix20F64AVX512(dst []float64, src []float64, twiddles []float64, scale float64, pass struct{Rows int; Count int; Width int; SrcRow int; SrcStep int; SrcStride int; SrcWrap int; DstRow int; DstStep int; DstStride int; AheadSrc uintptr; AheadDst uintptr; AheadStep uintptr})
+// Requires: AVX, AVX512DQ, AVX512F, BMI2, CMOV, MMX+
+TEXT ·firstRadix20F64AVX512(SB), NOSPLIT, $0-184
+	MOVQ dst_base+0(FP), AX
+	MOVQ src_base+24(FP), CX
+	MOVQ $+0, DX
+	MOVQ pass_Rows+80(FP), BX
+	CMPQ BX, $+1
+	JLT  skip1
+
+loop2:
+	MOVQ twiddles_base+48(FP), SI
+	MOVQ AX, DI
+	MOVQ pass_Width+96(FP), R8
+	MOVQ $+0, R9
+	CMPQ R8, $+8
+	JLT  skip3
+
+loop4:
+	MOVQ            pass_AheadSrc+160(FP), R10
+	ADDQ            DX, R10
+	PREFETCHT1      (R10)
+	PREFETCHT1      64(R10)
+	PREFETCHT1      128(R10)
+	PREFETCHT1      192(R10)
+	PREFETCHT1      256(R10)
+	PREFETCHT1      320(R10)
+	PREFETCHT1      384(R10)
+	PREFETCHT1      448(R10)
+	PREFETCHT1      512(R10)
+	PREFETCHT1      576(R10)
+	MOVQ            pass_AheadDst+168(FP), R10
+	ADDQ            DX, R10
+	PREFETCHT1      (R10)
+	PREFETCHT1      64(R10)
+	PREFETCHT1      128(R10)
+	PREFETCHT1      192(R10)
+	PREFETCHT1      256(R10)
+	PREFETCHT1      320(R10)
+	PREFETCHT1      384(R10)
+	PREFETCHT1      448(R10)
+	PREFETCHT1      512(R10)
+	PREFETCHT1      576(R10)
+	MOVQ            pass_AheadStep+176(FP), R10
+	ADDQ            R10, DX
+	VMOVUPS         (CX)(R9*8), Z0
+	MOVQ            pass_SrcWrap+128(FP), R10
+	ADDQ            R9, R10
+	MOVQ            pass_SrcStride+120(FP), R11
+	ADDQ            R11, R10
+	VMOVUPS         (CX)(R10*8), Z1
+	ADDQ            R11, R10
+	VMOVUPS         (CX)(R10*8), Z2
+	ADDQ            R11, R10
+	VMOVUPS         (CX)(R10*8), Z3
+	ADDQ            R11, R10
+	VMOVUPS         (CX)(R10*8), Z4
+	ADDQ            R11, R10
+	VMOVUPS         (CX)(R10*8), Z5
+	ADDQ            R11, R10
+	VMOVUPS         (CX)(R10*8), Z6
+	ADDQ            R11, R10
+	VMOVUPS         (CX)(R10*8), Z7
+	ADDQ            R11, R10
+	VMOVUPS         (CX)(R10*8), Z8
+	ADDQ            R11, R10
+	VMOVUPS         (CX)(R10*8), Z9
+	ADDQ            R11, R10
+	VMOVUPS         (CX)(R10*8), Z10
+	ADDQ            R11, R10
+	VMOVUPS         (CX)(R10*8), Z11
+	ADDQ            R11, R10
+	VMOVUPS         (CX)(R10*8), Z12
+	ADDQ            R11, R10
+	VMOVUPS         (CX)(R10*8), Z13
+	ADDQ            R11, R10
+	VMOVUPS         (CX)(R10*8), Z14
+	ADDQ            R11, R10
+	VMOVUPS         (CX)(R10*8), Z15
+	ADDQ            R11, R10
+	VMOVUPS         (CX)(R10*8), Z16
+	ADDQ            R11, R10
+	VMOVUPS         (CX)(R10*8), Z17
+	ADDQ            R11, R10
+	VMOVUPS         (CX)(R10*8), Z18
+	ADDQ            R11, R10
+	VMOVUPS         (CX)(R10*8), Z19
+	VADDPD          Z10, Z0, Z20
+	VSUBPD          Z10, Z0, Z0
+	VADDPD          Z15, Z5, Z10
+	VSUBPD          Z15, Z5, Z5
+	VADDPD          Z10, Z20, Z15
+	VSUBPD          Z10, Z20, Z10
+	VPERMILPD       $0x55, Z5, Z5
+	VBROADCASTF64X2 constants<>+584(SB), Z20
+	VMOVAPD         Z0, Z21
+	VFNMADD231PD    Z20, Z5, Z21
+	VFMADD231PD     Z20, Z5, Z0
+	VADDPD          Z14, Z4, Z5
+	VSUBPD          Z14, Z4, Z4
+	VADDPD          Z19, Z9, Z14
+	VSUBPD          Z19, Z9, Z9
+	VADDPD          Z14, Z5, Z19
+	VSUBPD          Z14, Z5, Z5
+	VPERMILPD       $0x55, Z9, Z9
+	VBROADCASTF64X2 constants<>+584(SB), Z14
+	VMOVAPD         Z4, Z20
+	VFNMADD231PD    Z14, Z9, Z20
+	VFMADD231PD     Z14, Z9, Z4
+	VADDPD          Z18, Z8, Z9
+	VSUBPD          Z18, Z8, Z8
+	VADDPD          Z3, Z13, Z14
+	VSUBPD          Z3, Z13, Z3
+	VADDPD          Z14, Z9, Z13
+	VSUBPD          Z14, Z9, Z9
+	VPERMILPD       $0x55, Z3, Z3
+	VBROADCASTF64X2 constants<>+584(SB), Z14
+	VMOVAPD         Z8, Z18
+	VFNMADD231PD    Z14, Z3, Z18
+	VFMADD231PD     Z14, Z3, Z8
+	VADDPD          Z2, Z12, Z3
+	VSUBPD          Z2, Z12, Z2
+	VADDPD          Z7, Z17, Z12
+	VSUBPD          Z7, Z17, Z7
+	VADDPD          Z12, Z3, Z14
+	VSUBPD          Z12, Z3, Z3
+	VPERMILPD       $0x55, Z7, Z7
+	VBROADCASTF64X2 constants<>+584(SB), Z12
+	VMOVAPD         Z2, Z17
+	VFNMADD231PD    Z12, Z7, Z17
+	VFMADD231PD     Z12, Z7, Z2
+	VADDPD          Z6, Z16, Z7
+	VSUBPD          Z6, Z16, Z6
+	VADDPD          Z11, Z1, Z12
+	VSUBPD          Z11, Z1, Z1
+	VADDPD          Z12, Z7, Z11
+	VSUBPD          Z12, Z7, Z7
+	VPERMILPD       $0x55, Z1, Z1
+	VBROADCASTF64X2 constants<>+584(SB), Z12
+	VMOVAPD         Z6, Z16
+	VFNMADD231PD    Z12, Z1, Z16
+	VFMADD231PD     Z12, Z1, Z6
+	VADDPD          Z11, Z19, Z1
+	VSUBPD          Z11, Z19, Z11
+	VPERMILPD       $0x55, Z11, Z11
+	VADDPD          Z14, Z13, Z12
+	VSUBPD          Z14, Z13, Z13
+	VPERMILPD       $0x55, Z13, Z13
+	VBROADCASTSD    constants<>+600(SB), Z14
+	VMOVAPD         Z15, Z19
+	VFMADD231PD     Z14, Z1, Z19
+	VBROADCASTF64X2 constants<>+608(SB), Z14
+	VMULPD          Z14, Z11, Z14
+	VBROADCASTSD    constants<>+624(SB), Z22
+	VFMADD231PD     Z22, Z12, Z19
+	VBROADCASTF64X2 constants<>+632(SB), Z22
+	VFMADD231PD     Z22, Z13, Z14
+	VADDPD          Z14, Z19, Z22
+	VSUBPD          Z14, Z19, Z14
+	VBROADCASTSD    constants<>+624(SB), Z19
+	VMOVAPD         Z15, Z23
+	VFMADD231PD     Z19, Z1, Z23
+	VBROADCASTF64X2 constants<>+632(SB), Z19
+	VMULPD          Z19, Z11, Z11
+	VBROADCASTSD    constants<>+600(SB), Z19
+	VFMADD231PD     Z19, Z12, Z23
+	VBROADCASTF64X2 constants<>+648(SB), Z19
+	VFMADD231PD     Z19, Z13, Z11
+	VADDPD          Z11, Z23, Z13
+	VSUBPD          Z11, Z23, Z11
+	VADDPD          Z1, Z15, Z1
+	VADDPD          Z12, Z1, Z1
+	VADDPD          Z6, Z4, Z12
+	VSUBPD          Z6, Z4, Z4
+	VPERMILPD       $0x55, Z4, Z4
+	VADDPD          Z2, Z8, Z6
+	VSUBPD          Z2, Z8, Z2
+	VPERMILPD       $0x55, Z2, Z2
+	VBROADCASTSD    constants<>+600(SB), Z8
+	VMOVAPD         Z0, Z15
+	VFMADD231PD     Z8, Z12, Z15
+	VBROADCASTF64X2 constants<>+608(SB), Z8
+	VMULPD          Z8, Z4, Z8
+	VBROADCASTSD    constants<>+624(SB), Z19
+	VFMADD231PD     Z19, Z6, Z15
+	VBROADCASTF64X2 constants<>+632(SB), Z19
+	VFMADD231PD     Z19, Z2, Z8
+	VADDPD          Z8, Z15, Z19
+	VSUBPD          Z8, Z15, Z8
+	VBROADCASTSD    constants<>+624(SB), Z15
+	VMOVAPD         Z0, Z23
+	VFMADD231PD     Z15, Z12, Z23
+	VBROADCASTF64X2 constants<>+632(SB), Z15
+	VMULPD          Z15, Z4, Z4
+	VBROADCASTSD    constants<>+600(SB), Z15
+	VFMADD231PD     Z15, Z6, Z23
+	VBROADCASTF64X2 constants<>+648(SB), Z15
+	VFMADD231PD     Z15, Z2, Z4
+	VADDPD          Z4, Z23, Z2
+	VSUBPD          Z4, Z23, Z4
+	VADDPD          Z12, Z0, Z0
+	VADDPD          Z6, Z0, Z0
+	VADDPD          Z7, Z5, Z6
+	VSUBPD          Z7, Z5, Z5
+	VPERMILPD       $0x55, Z5, Z5
+	VADDPD          Z3, Z9, Z7
+	VSUBPD          Z3, Z9, Z3
+	VPERMILPD       $0x55, Z3, Z3
+	VBROADCASTSD    constants<>+600(SB), Z9
+	VMOVAPD         Z10, Z12
+	VFMADD231PD     Z9, Z6, Z12
+	VBROADCASTF64X2 constants<>+608(SB), Z9
+	VMULPD          Z9, Z5, Z9
+	VBROADCASTSD    constants<>+624(SB), Z15
+	VFMADD231PD     Z15, Z7, Z12
+	VBROADCASTF64X2 constants<>+632(SB), Z15
+	VFMADD231PD     Z15, Z3, Z9
+	VADDPD          Z9, Z12, Z15
+	VSUBPD          Z9, Z12, Z9
+	VBROADCASTSD    constants<>+624(SB), Z12
+	VMOVAPD         Z10, Z23
+	VFMADD231PD     Z12, Z6, Z23
+	VBROADCASTF64X2 constants<>+632(SB), Z12
+	VMULPD          Z12, Z5, Z5
+	VBROADCASTSD    constants<>+600(SB), Z12
+	VFMADD231PD     Z12, Z7, Z23
+	VBROADCASTF64X2 constants<>+648(SB), Z12
+	VFMADD231PD     Z12, Z3, Z5
+	VADDPD          Z5, Z23, Z3
+	VSUBPD          Z5, Z23, Z5
+	VADDPD          Z6, Z10, Z6
+	VADDPD          Z7, Z6, Z6
+	VADDPD          Z16, Z20, Z7
+	VSUBPD          Z16, Z20, Z10
+	VPERMILPD       $0x55, Z10, Z10
+	VADDPD          Z17, Z18, Z12
+	VSUBPD          Z17, Z18, Z16
+	VPERMILPD       $0x55, Z16, Z16
+	VBROADCASTSD    constants<>+600(SB), Z17
+	VMOVAPD         Z21, Z18
+	VFMADD231PD     Z17, Z7, Z18
+	VBROADCASTF64X2 constants<>+608(SB), Z17
+	VMULPD          Z17, Z10, Z17
+	VBROADCASTSD    constants<>+624(SB), Z20
+	VFMADD231PD     Z20, Z12, Z18
+	VBROADCASTF64X2 constants<>+632(SB), Z20
+	VFMADD231PD     Z20, Z16, Z17
+	VADDPD          Z17, Z18, Z20
+	VSUBPD          Z17, Z18, Z17
+	VBROADCASTSD    constants<>+624(SB), Z18
+	VMOVAPD         Z21, Z23
+	VFMADD231PD     Z18, Z7, Z23
+	VBROADCASTF64X2 constants<>+632(SB), Z18
+	VMULPD          Z18, Z10, Z10
+	VBROADCASTSD    constants<>+600(SB), Z18
+	VFMADD231PD     Z18, Z12, Z23
+	VBROADCASTF64X2 constants<>+648(SB), Z18
+	VFMADD231PD     Z18, Z16, Z10
+	VADDPD          Z10, Z23, Z16
+	VSUBPD          Z10, Z23, Z10
+	VADDPD          Z7, Z21, Z7
+	VADDPD          Z12, Z7, Z7
+	VMOVDDUP        (SI), Z12
+	VPERMILPD       $0xff, (SI), Z18
+	VPERMILPD       $0x55, Z19, Z21
+	VMULPD          Z18, Z21, Z18
+	VFMADDSUB213PD  Z18, Z12, Z19
+	VMOVDDUP        64(SI), Z12
+	VPERMILPD       $0xff, 64(SI), Z18
+	VPERMILPD       $0x55, Z3, Z21
+	VMULPD          Z18, Z21, Z18
+	VFMADDSUB213PD  Z18, Z12, Z3
+	VMOVDDUP        128(SI), Z12
+	VPERMILPD       $0xff, 128(SI), Z18
+	VPERMILPD       $0x55, Z10, Z21
+	VMULPD          Z18, Z21, Z18
+	VFMADDSUB213PD  Z18, Z12, Z10
+	VMOVDDUP        192(SI), Z12
+	VPERMILPD       $0xff, 192(SI), Z18
+	VPERMILPD       $0x55, Z14, Z21
+	VMULPD          Z18, Z21, Z18
+	VFMADDSUB213PD  Z18, Z12, Z14
+	VMOVDDUP        256(SI), Z12
+	VPERMILPD       $0xff, 256(SI), Z18
+	VPERMILPD       $0x55, Z0, Z21
+	VMULPD          Z18, Z21, Z18
+	VFMADDSUB213PD  Z18, Z12, Z0
+	VMOVDDUP        320(SI), Z12
+	VPERMILPD       $0xff, 320(SI), Z18
+	VPERMILPD       $0x55, Z15, Z21
+	VMULPD          Z18, Z21, Z18
+	VFMADDSUB213PD  Z18, Z12, Z15
+	VMOVDDUP        384(SI), Z12
+	VPERMILPD       $0xff, 384(SI), Z18
+	VPERMILPD       $0x55, Z16, Z21
+	VMULPD          Z18, Z21, Z18
+	VFMADDSUB213PD  Z18, Z12, Z16
+	VMOVDDUP        448(SI), Z12
+	VPERMILPD       $0xff, 448(SI), Z18
+	VPERMILPD       $0x55, Z11, Z21
+	VMULPD          Z18, Z21, Z18
+	VFMADDSUB213PD  Z18, Z12, Z11
+	VMOVDDUP        512(SI), Z12
+	VPERMILPD       $0xff, 512(SI), Z18
+	VPERMILPD       $0x55, Z8, Z21
+	VMULPD          Z18, Z21, Z18
+	VFMADDSUB213PD  Z18, Z12, Z8
+	VMOVDDUP        576(SI), Z12
+	VPERMILPD       $0xff, 576(SI), Z18
+	VPERMILPD       $0x55, Z6, Z21
+	VMULPD          Z18, Z21, Z18
+	VFMADDSUB213PD  Z18, Z12, Z6
+	VMOVDDUP        640(SI), Z12
+	VPERMILPD       $0xff, 640(SI), Z18
+	VPERMILPD       $0x55, Z20, Z21
+	VMULPD          Z18, Z21, Z18
+	VFMADDSUB213PD  Z18, Z12, Z20
+	VMOVDDUP        704(SI), Z12
+	VPERMILPD       $0xff, 704(SI), Z18
+	VPERMILPD       $0x55, Z13, Z21
+	VMULPD          Z18, Z21, Z18
+	VFMADDSUB213PD  Z18, Z12, Z13
+	VMOVDDUP        768(SI), Z12
+	VPERMILPD       $0xff, 768(SI), Z18
+	VPERMILPD       $0x55, Z4, Z21
+	VMULPD          Z18, Z21, Z18
+	VFMADDSUB213PD  Z18, Z12, Z4
+	VMOVDDUP        832(SI), Z12
+	VPERMILPD       $0xff, 832(SI), Z18
+	VPERMILPD       $0x55, Z9, Z21
+	VMULPD          Z18, Z21, Z18
+	VFMADDSUB213PD  Z18, Z12, Z9
+	VMOVDDUP        896(SI), Z12
+	VPERMILPD       $0xff, 896(SI), Z18
+	VPERMILPD       $0x55, Z7, Z21
+	VMULPD          Z18, Z21, Z18
+	VFMADDSUB213PD  Z18, Z12, Z7
+	VMOVDDUP        960(SI), Z12
+	VPERMILPD       $0xff, 960(SI), Z18
+	VPERMILPD       $0x55, Z22, Z21
+	VMULPD          Z18, Z21, Z18
+	VFMADDSUB213PD  Z18, Z12, Z22
+	VMOVDDUP        1024(SI), Z12
+	VPERMILPD       $0xff, 1024(SI), Z18
+	VPERMILPD       $0x55, Z2, Z21
+	VMULPD          Z18, Z21, Z18
+	VFMADDSUB213PD  Z18, Z12, Z2
+	VMOVDDUP        1088(SI), Z12
+	VPERMILPD       $0xff, 1088(SI), Z18
+	VPERMILPD       $0x55, Z5, Z21
+	VMULPD          Z18, Z21, Z18
+	VFMADDSUB213PD  Z18, Z12, Z5
+	VMOVDDUP        1152(SI), Z12
+	VPERMILPD       $0xff, 1152(SI), Z18
+	VPERMILPD       $0x55, Z17, Z21
+	VMULPD          Z18, Z21, Z18
+	VFMADDSUB213PD  Z18, Z12, Z17
+	VSHUFF32X4      $0x88, Z19, Z1, Z12
+	VSHUFF32X4      $0xdd, Z19, Z1, Z1
+	VSHUFF32X4      $0x88, Z10, Z3, Z18
+	VSHUFF32X4      $0xdd, Z10, Z3, Z3
+	VSHUFF32X4      $0x88, Z18, Z12, Z10
+	VSHUFF32X4      $0xdd, Z18, Z12, Z12
+	VSHUFF32X4      $0x88, Z3, Z1, Z18
+	VSHUFF32X4      $0xdd, Z3, Z1, Z1
+	VMOVUPS         Z10, (DI)
+	VMOVUPS         Z18, 320(DI)
+	VMOVUPS         Z12, 640(DI)
+	VMOVUPS         Z1, 960(DI)
+	VSHUFF32X4      $0x88, Z0, Z14, Z1
+	VSHUFF32X4      $0xdd, Z0, Z14, Z0
+	VSHUFF32X4      $0x88, Z16, Z15, Z3
+	VSHUFF32X4      $0xdd, Z16, Z15, Z10
+	VSHUFF32X4      $0x88, Z3, Z1, Z12
+	VSHUFF32X4      $0xdd, Z3, Z1, Z1
+	VSHUFF32X4      $0x88, Z10, Z0, Z3
+	VSHUFF32X4      $0xdd, Z10, Z0, Z0
+	VMOVUPS         Z12, 64(DI)
+	VMOVUPS         Z3, 384(DI)
+	VMOVUPS         Z1, 704(DI)
+	VMOVUPS         Z0, 1024(DI)
+	VSHUFF32X4      $0x88, Z8, Z11, Z0
+	VSHUFF32X4      $0xdd, Z8, Z11, Z1
+	VSHUFF32X4      $0x88, Z20, Z6, Z3
+	VSHUFF32X4      $0xdd, Z20, Z6, Z6
+	VSHUFF32X4      $0x88, Z3, Z0, Z8
+	VSHUFF32X4      $0xdd, Z3, Z0, Z0
+	VSHUFF32X4      $0x88, Z6, Z1, Z3
+	VSHUFF32X4      $0xdd, Z6, Z1, Z1
+	VMOVUPS         Z8, 128(DI)
+	VMOVUPS         Z3, 448(DI)
+	VMOVUPS         Z0, 768(DI)
+	VMOVUPS         Z1, 1088(DI)
+	VSHUFF32X4      $0x88, Z4, Z13, Z0
+	VSHUFF32X4      $0xdd, Z4, Z13, Z1
+	VSHUFF32X4      $0x88, Z7, Z9, Z3
+	VSHUFF32X4      $0xdd, Z7, Z9, Z4
+	VSHUFF32X4      $0x88, Z3, Z0, Z6
+	VSHUFF32X4      $0xdd, Z3, Z0, Z0
+	VSHUFF32X4      $0x88, Z4, Z1, Z3
+	VSHUFF32X4      $0xdd, Z4, Z1, Z1
+	VMOVUPS         Z6, 192(DI)
+	VMOVUPS         Z3, 512(DI)
+	VMOVUPS         Z0, 832(DI)
+	VMOVUPS         Z1, 1152(DI)
+	VSHUFF32X4      $0x88, Z2, Z22, Z0
+	VSHUFF32X4      $0xdd, Z2, Z22, Z1
+	VSHUFF32X4      $0x88, Z17, Z5, Z2
+	VSHUFF32X4      $0xdd, Z17, Z5, Z3
+	VSHUFF32X4      $0x88, Z2, Z0, Z4
+	VSHUFF32X4      $0xdd, Z2, Z0, Z0
+	VSHUFF32X4      $0x88, Z3, Z1, Z2
+	VSHUFF32X4      $0xdd, Z3, Z1, Z1
+	VMOVUPS         Z4, 256(DI)
+	VMOVUPS         Z2, 576(DI)
+	VMOVUPS         Z0, 896(DI)
+	VMOVUPS         Z1, 1216(DI)
+	ADDQ            $+1216, SI
+	ADDQ            $+1280, DI
+	ADDQ            $+8, R9
+	SUBQ            $+8, R8
+	CMPQ            R8, $+8
+	JGE             loop4
+
+skip3:
+	CMPQ R8, $+1
+	JLT  skip5
+
+loop6:
+	MOVQ            $+8, R10
+	CMPQ            R8, R10
+	CMOVQLT         R8, R10
+	MOVQ            $-1, R11
+	BZHIQ           R10, R11, R11
+	KMOVW           R11, K1
+	MOVQ            pass_AheadSrc+160(FP), R10
+	ADDQ            DX, R10
+	PREFETCHT1      (R10)
+	PREFETCHT1      64(R10)
+	PREFETCHT1      128(R10)
+	PREFETCHT1      192(R10)
+	PREFETCHT1      256(R10)
+	PREFETCHT1      320(R10)
+	PREFETCHT1      384(R10)
+	PREFETCHT1      448(R10)
+	PREFETCHT1      512(R10)
+	PREFETCHT1      576(R10)
+	MOVQ            pass_AheadDst+168(FP), R10
+	ADDQ            DX, R10
+	PREFETCHT1      (R10)
+	PREFETCHT1      64(R10)
+	PREFETCHT1      128(R10)
+	PREFETCHT1      192(R10)
+	PREFETCHT1      256(R10)
+	PREFETCHT1      320(R10)
+	PREFETCHT1      384(R10)
+	PREFETCHT1      448(R10)
+	PREFETCHT1      512(R10)
+	PREFETCHT1      576(R10)
+	MOVQ            pass_AheadStep+176(FP), R10
+	ADDQ            R10, DX
+	VMOVUPD.Z       (CX)(R9*8), K1, Z0
+	MOVQ            pass_SrcWrap+128(FP), R10
+	ADDQ            R9, R10
+	MOVQ            pass_SrcStride+120(FP), R11
+	ADDQ            R11, R10
+	VMOVUPD.Z       (CX)(R10*8), K1, Z1
+	ADDQ            R11, R10
+	VMOVUPD.Z       (CX)(R10*8), K1, Z2
+	ADDQ            R11, R10
+	VMOVUPD.Z       (CX)(R10*8), K1, Z3
+	ADDQ            R11, R10
+	VMOVUPD.Z       (CX)(R10*8), K1, Z4
+	ADDQ            R11, R10
+	VMOVUPD.Z       (CX)(R10*8), K1, Z5
+	ADDQ            R11, R10
+	VMOVUPD.Z       (CX)(R10*8), K1, Z6
+	ADDQ            R11, R10
+	VMOVUPD.Z       (CX)(R10*8), K1, Z7
+	ADDQ            R11, R10
+	VMOVUPD.Z       (CX)(R10*8), K1, Z8
+	ADDQ            R11, R10
+	VMOVUPD.Z       (CX)(R10*8), K1, Z9
+	ADDQ            R11, R10
+	VMOVUPD.Z       (CX)(R10*8), K1, Z10
+	ADDQ            R11, R10
+	VMOVUPD.Z       (CX)(R10*8), K1, Z11
+	ADDQ            R11, R10
+	VMOVUPD.Z       (CX)(R10*8), K1, Z12
+	ADDQ            R11, R10
+	VMOVUPD.Z       (CX)(R10*8), K1, Z13
+	ADDQ            R11, R10
+	VMOVUPD.Z       (CX)(R10*8), K1, Z14
+	ADDQ            R11, R10
+	VMOVUPD.Z       (CX)(R10*8), K1, Z15
+	ADDQ            R11, R10
+	VMOVUPD.Z       (CX)(R10*8), K1, Z16
+	ADDQ            R11, R10
+	VMOVUPD.Z       (CX)(R10*8), K1, Z17
+	ADDQ            R11, R10
+	VMOVUPD.Z       (CX)(R10*8), K1, Z18
+	ADDQ            R11, R10
+	VMOVUPD.Z       (CX)(R10*8), K1, Z19
+	VADDPD          Z10, Z0, Z20
+	VSUBPD          Z10, Z0, Z0
+	VADDPD          Z15, Z5, Z10
+	VSUBPD          Z15, Z5, Z5
+	VADDPD          Z10, Z20, Z15
+	VSUBPD          Z10, Z20, Z10
+	VPERMILPD       $0x55, Z5, Z5
+	VBROADCASTF64X2 constants<>+584(SB), Z20
+	VMOVAPD         Z0, Z21
+	VFNMADD231PD    Z20, Z5, Z21
+	VFMADD231PD     Z20, Z5, Z0
+	VADDPD          Z14, Z4, Z5
+	VSUBPD          Z14, Z4, Z4
+	VADDPD          Z19, Z9, Z14
+	VSUBPD          Z19, Z9, Z9
+	VADDPD          Z14, Z5, Z19
+	VSUBPD          Z14, Z5, Z5
+	VPERMILPD       $0x55, Z9, Z9
+	VBROADCASTF64X2 constants<>+584(SB), Z14
+	VMOVAPD         Z4, Z20
+	VFNMADD231PD    Z14, Z9, Z20
+	VFMADD231PD     Z14, Z9, Z4
+	VADDPD          Z18, Z8, Z9
+	VSUBPD          Z18, Z8, Z8
+	VADDPD          Z3, Z13, Z14
+	VSUBPD          Z3, Z13, Z3
+	VADDPD          Z14, Z9, Z13
+	VSUBPD          Z14, Z9, Z9
+	VPERMILPD       $0x55, Z3, Z3
+	VBROADCASTF64X2 constants<>+584(SB), Z14
+	VMOVAPD         Z8, Z18
+	VFNMADD231PD    Z14, Z3, Z18
+	VFMADD231PD     Z14, Z3, Z8
+	VADDPD          Z2, Z12, Z3
+	VSUBPD          Z2, Z12, Z2
+	VADDPD          Z7, Z17, Z12
+	VSUBPD          Z7, Z17, Z7
+	VADDPD          Z12, Z3, Z14
+	VSUBPD          Z12, Z3, Z3
+	VPERMILPD       $0x55, Z7, Z7
+	VBROADCASTF64X2 constants<>+584(SB), Z12
+	VMOVAPD         Z2, Z17
+	VFNMADD231PD    Z12, Z7, Z17
+	VFMADD231PD     Z12, Z7, Z2
+	VADDPD          Z6, Z16, Z7
+	VSUBPD          Z6, Z16, Z6
+	VADDPD          Z11, Z1, Z12
+	VSUBPD          Z11, Z1, Z1
+	VADDPD          Z12, Z7, Z11
+	VSUBPD          Z12, Z7, Z7
+	VPERMILPD       $0x55, Z1, Z1
+	VBROADCASTF64X2 constants<>+584(SB), Z12
+	VMOVAPD         Z6, Z16
+	VFNMADD231PD    Z12, Z1, Z16
+	VFMADD231PD     Z12, Z1, Z6
+	VADDPD          Z11, Z19, Z1
+	VSUBPD          Z11, Z19, Z11
+	VPERMILPD       $0x55, Z11, Z11
+	VADDPD          Z14, Z13, Z12
+	VSUBPD          Z14, Z13, Z13
+	VPERMILPD       $0x55, Z13, Z13
+	VBROADCASTSD    constants<>+600(SB), Z14
+	VMOVAPD         Z15, Z19
+	VFMADD231PD     Z14, Z1, Z19
+	VBROADCASTF64X2 constants<>+608(SB), Z14
+	VMULPD          Z14, Z11, Z14
+	VBROADCASTSD    constants<>+624(SB), Z22
+	VFMADD231PD     Z22, Z12, Z19
+	VBROADCASTF64X2 constants<>+632(SB), Z22
+	VFMADD231PD     Z22, Z13, Z14
+	VADDPD          Z14, Z19, Z22
+	VSUBPD          Z14, Z19, Z14
+	VBROADCASTSD    constants<>+624(SB), Z19
+	VMOVAPD         Z15, Z23
+	VFMADD231PD     Z19, Z1, Z23
+	VBROADCASTF64X2 constants<>+632(SB), Z19
+	VMULPD          Z19, Z11, Z11
+	VBROADCASTSD    constants<>+600(SB), Z19
+	VFMADD231PD     Z19, Z12, Z23
+	VBROADCASTF64X2 constants<>+648(SB), Z19
+	VFMADD231PD     Z19, Z13, Z11
+	VADDPD          Z11, Z23, Z13
+	VSUBPD          Z11, Z23, Z11
+	VADDPD          Z1, Z15, Z1
+	VADDPD          Z12, Z1, Z1
+	VADDPD          Z6, Z4, Z12
+	VSUBPD          Z6, Z4, Z4
+	VPERMILPD       $0x55, Z4, Z4
+	VADDPD          Z2, Z8, Z6
+	VSUBPD          Z2, Z8, Z2
+	VPERMILPD       $0x55, Z2, Z2
+	VBROADCASTSD    constants<>+600(SB), Z8
+	VMOVAPD         Z0, Z15
+	VFMADD231PD     Z8, Z12, Z15
+	VBROADCASTF64X2 constants<>+608(SB), Z8
+	VMULPD          Z8, Z4, Z8
+	VBROADCASTSD    constants<>+624(SB), Z19
+	VFMADD231PD     Z19, Z6, Z15
+	VBROADCASTF64X2 constants<>+632(SB), Z19
+	VFMADD231PD     Z19, Z2, Z8
+	VADDPD          Z8, Z15, Z19
+	VSUBPD          Z8, Z15, Z8
+	VBROADCASTSD    constants<>+624(SB), Z15
+	VMOVAPD         Z0, Z23
+	VFMADD231PD     Z15, Z12, Z23
+	VBROADCASTF64X2 constants<>+632(SB), Z15
+	VMULPD          Z15, Z4, Z4
+	VBROADCASTSD    constants<>+600(SB), Z15
+	VFMADD231PD     Z15, Z6, Z23
+	VBROADCASTF64X2 constants<>+648(SB), Z15
+	VFMADD231PD     Z15, Z2, Z4
+	VADDPD          Z4, Z23, Z2
+	VSUBPD          Z4, Z23, Z4
+	VADDPD          Z12, Z0, Z0
+	VADDPD          Z6, Z0, Z0
+	VADDPD          Z7, Z5, Z6
+	VSUBPD          Z7, Z5, Z5
+	VPERMILPD       $0x55, Z5, Z5
+	VADDPD          Z3, Z9, Z7
+	VSUBPD          Z3, Z9, Z3
+	VPERMILPD       $0x55, Z3, Z3
+	VBROADCASTSD    constants<>+600(SB), Z9
+	VMOVAPD         Z10, Z12
+	VFMADD231PD     Z9, Z6, Z12
+	VBROADCASTF64X2 constants<>+608(SB), Z9
+	VMULPD          Z9, Z5, Z9
+	VBROADCASTSD    constants<>+624(SB), Z15
+	VFMADD231PD     Z15, Z7, Z12
+	VBROADCASTF64X2 constants<>+632(SB), Z15
+	VFMADD231PD     Z15, Z3, Z9
+	VADDPD          Z9, Z12, Z15
+	VSUBPD          Z9, Z12, Z9
+	VBROADCASTSD    constants<>+624(SB), Z12
+	VMOVAPD         Z10, Z23
+	VFMADD231PD     Z12, Z6, Z23
+	VBROADCASTF64X2 constants<>+632(SB), Z12
+	VMULPD          Z12, Z5, Z5
+	VBROADCASTSD    constants<>+600(SB), Z12
+	VFMADD231PD     Z12, Z7, Z23
+	VBROADCASTF64X2 constants<>+648(SB), Z12
+	VFMADD231PD     Z12, Z3, Z5
+	VADDPD          Z5, Z23, Z3
+	VSUBPD          Z5, Z23, Z5
+	VADDPD          Z6, Z10, Z6
+	VADDPD          Z7, Z6, Z6
+	VADDPD          Z16, Z20, Z7
+	VSUBPD          Z16, Z20, Z10
+	VPERMILPD       $0x55, Z10, Z10
+	VADDPD          Z17, Z18, Z12
+	VSUBPD          Z17, Z18, Z16
+	VPERMILPD       $0x55, Z16, Z16
+	VBROADCASTSD    constants<>+600(SB), Z17
+	VMOVAPD         Z21, Z18
+	VFMADD231PD     Z17, Z7, Z18
+	VBROADCASTF64X2 constants<>+608(SB), Z17
+	VMULPD          Z17, Z10, Z17
+	VBROADCASTSD    constants<>+624(SB), Z20
+	VFMADD231PD     Z20, Z12, Z18
+	VBROADCASTF64X2 constants<>+632(SB), Z20
+	VFMADD231PD     Z20, Z16, Z17
+	VADDPD          Z17, Z18, Z20
+	VSUBPD          Z17, Z18, Z17
+	VBROADCASTSD    constants<>+624(SB), Z18
+	VMOVAPD         Z21, Z23
+	VFMADD231PD     Z18, Z7, Z23
+	VBROADCASTF64X2 constants<>+632(SB), Z18
+	VMULPD          Z18, Z10, Z10
+	VBROADCASTSD    constants<>+600(SB), Z18
+	VFMADD231PD     Z18, Z12, Z23
+	VBROADCASTF64X2 constants<>+648(SB), Z18
+	VFMADD231PD     Z18, Z16, Z10
+	VADDPD          Z10, Z23, Z16
+	VSUBPD          Z10, Z23, Z10
+	VADDPD          Z7, Z21, Z7
+	VADDPD          Z12, Z7, Z7
+	VMOVDDUP        (SI), Z12
+	VPERMILPD       $0xff, (SI), Z18
+	VPERMILPD       $0x55, Z19, Z21
+	VMULPD          Z18, Z21, Z18
+	VFMADDSUB213PD  Z18, Z12, Z19
+	VMOVDDUP        64(SI), Z12
+	VPERMILPD       $0xff, 64(SI), Z18
+	VPERMILPD       $0x55, Z3, Z21
+	VMULPD          Z18, Z21, Z18
+	VFMADDSUB213PD  Z18, Z12, Z3
+	VMOVDDUP        128(SI), Z12
+	VPERMILPD       $0xff, 128(SI), Z18
+	VPERMILPD       $0x55, Z10, Z21
+	VMULPD          Z18, Z21, Z18
+	VFMADDSUB213PD  Z18, Z12, Z10
+	VMOVDDUP        192(SI), Z12
+	VPERMILPD       $0xff, 192(SI), Z18
+	VPERMILPD       $0x55, Z14, Z21
+	VMULPD          Z18, Z21, Z18
+	VFMADDSUB213PD  Z18, Z12, Z14
+	VMOVDDUP        256(SI), Z12
+	VPERMILPD       $0xff, 256(SI), Z18
+	VPERMILPD       $0x55, Z0, Z21
+	VMULPD          Z18, Z21, Z18
+	VFMADDSUB213PD  Z18, Z12, Z0
+	VMOVDDUP        320(SI), Z12
+	VPERMILPD       $0xff, 320(SI), Z18
+	VPERMILPD       $0x55, Z15, Z21
+	VMULPD          Z18, Z21, Z18
+	VFMADDSUB213PD  Z18, Z12, Z15
+	VMOVDDUP        384(SI), Z12
+	VPERMILPD       $0xff, 384(SI), Z18
+	VPERMILPD       $0x55, Z16, Z21
+	VMULPD          Z18, Z21, Z18
+	VFMADDSUB213PD  Z18, Z12, Z16
+	VMOVDDUP        448(SI), Z12
+	VPERMILPD       $0xff, 448(SI), Z18
+	VPERMILPD       $0x55, Z11, Z21
+	VMULPD          Z18, Z21, Z18
+	VFMADDSUB213PD  Z18, Z12, Z11
+	VMOVDDUP        512(SI), Z12
+	VPERMILPD       $0xff, 512(SI), Z18
+	VPERMILPD       $0x55, Z8, Z21
+	VMULPD          Z18, Z21, Z18
+	VFMADDSUB213PD  Z18, Z12, Z8
+	VMOVDDUP        576(SI), Z12
+	VPERMILPD       $0xff, 576(SI), Z18
+	VPERMILPD       $0x55, Z6, Z21
+	VMULPD          Z18, Z21, Z18
+	VFMADDSUB213PD  Z18, Z12, Z6
+	VMOVDDUP        640(SI), Z12
+	VPERMILPD       $0xff, 640(SI), Z18
+	VPERMILPD       $0x55, Z20, Z21
+	VMULPD          Z18, Z21, Z18
+	VFMADDSUB213PD  Z18, Z12, Z20
+	VMOVDDUP        704(SI), Z12
+	VPERMILPD       $0xff, 704(SI), Z18
+	VPERMILPD       $0x55, Z13, Z21
+	VMULPD          Z18, Z21, Z18
+	VFMADDSUB213PD  Z18, Z12, Z13
+	VMOVDDUP        768(SI), Z12
+	VPERMILPD       $0xff, 768(SI), Z18
+	VPERMILPD       $0x55, Z4, Z21
+	VMULPD          Z18, Z21, Z18
+	VFMADDSUB213PD  Z18, Z12, Z4
+	VMOVDDUP        832(SI), Z12
+	VPERMILPD       $0xff, 832(SI), Z18
+	VPERMILPD       $0x55, Z9, Z21
+	VMULPD          Z18, Z21, Z18
+	VFMADDSUB213PD  Z18, Z12, Z9
+	VMOVDDUP        896(SI), Z12
+	VPERMILPD       $0xff, 896(SI), Z18
+	VPERMILPD       $0x55, Z7, Z21
+	VMULPD          Z18, Z21, Z18
+	VFMADDSUB213PD  Z18, Z12, Z7
+	VMOVDDUP        960(SI), Z12
+	VPERMILPD       $0xff, 960(SI), Z18
+	VPERMILPD       $0x55, Z22, Z21
+	VMULPD          Z18, Z21, Z18
+	VFMADDSUB213PD  Z18, Z12, Z22
+	VMOVDDUP        1024(SI), Z12
+	VPERMILPD       $0xff, 1024(SI), Z18
+	VPERMILPD       $0x55, Z2, Z21
+	VMULPD          Z18, Z21, Z18
+	VFMADDSUB213PD  Z18, Z12, Z2
+	VMOVDDUP        1088(SI), Z12
+	VPERMILPD       $0xff, 1088(SI), Z18
+	VPERMILPD       $0x55, Z5, Z21
+	VMULPD          Z18, Z21, Z18
+	VFMADDSUB213PD  Z18, Z12, Z5
+	VMOVDDUP        1152(SI), Z12
+	VPERMILPD       $0xff, 1152(SI), Z18
+	VPERMILPD       $0x55, Z17, Z21
+	VMULPD          Z18, Z21, Z18
+	VFMADDSUB213PD  Z18, Z12, Z17
+	VSHUFF32X4      $0x88, Z19, Z1, Z12
+	VSHUFF32X4      $0xdd, Z19, Z1, Z1
+	VSHUFF32X4      $0x88, Z10, Z3, Z18
+	VSHUFF32X4      $0xdd, Z10, Z3, Z3
+	VSHUFF32X4      $0x88, Z18, Z12, Z10
+	VSHUFF32X4      $0xdd, Z18, Z12, Z12
+	VSHUFF32X4      $0x88, Z3, Z1, Z18
+	VSHUFF32X4      $0xdd, Z3, Z1, Z1
+	CMPQ            R8, $+1
+	JLT             skip7
+	VMOVUPS         Z10, (DI)
+
+skip7:
+	CMPQ    R8, $+3
+	JLT     skip8
+	VMOVUPS Z18, 320(DI)
+
+skip8:
+	CMPQ    R8, $+5
+	JLT     skip9
+	VMOVUPS Z12, 640(DI)
+
+skip9:
+	CMPQ    R8, $+7
+	JLT     skip10
+	VMOVUPS Z1, 960(DI)
+
+skip10:
+	VSHUFF32X4 $0x88, Z0, Z14, Z1
+	VSHUFF32X4 $0xdd, Z0, Z14, Z0
+	VSHUFF32X4 $0x88, Z16, Z15, Z3
+	VSHUFF32X4 $0xdd, Z16, Z15, Z10
+	VSHUFF32X4 $0x88, Z3, Z1, Z12
+	VSHUFF32X4 $0xdd, Z3, Z1, Z1
+	VSHUFF32X4 $0x88, Z10, Z0, Z3
+	VSHUFF32X4 $0xdd, Z10, Z0, Z0
+	CMPQ       R8, $+1
+	JLT        skip11
+	VMOVUPS    Z12, 64(DI)
+
+skip11:
+	CMPQ    R8, $+3
+	JLT     skip12
+	VMOVUPS Z3, 384(DI)
+
+skip12:
+	CMPQ    R8, $+5
+	JLT     skip13
+	VMOVUPS Z1, 704(DI)
+
+skip13:
+	CMPQ    R8, $+7
+	JLT     skip14
+	VMOVUPS Z0, 1024(DI)
+
+skip14:
+	VSHUFF32X4 $0x88, Z8, Z11, Z0
+	VSHUFF32X4 $0xdd, Z8, Z11, Z1
+	VSHUFF32X4 $0x88, Z20, Z6, Z3
+	VSHUFF32X4 $0xdd, Z20, Z6, Z6
+	VSHUFF32X4 $0x88, Z3, Z0, Z8
+	VSHUFF32X4 $0xdd, Z3, Z0, Z0
+	VSHUFF32X4 $0x88, Z6, Z1, Z3
+	VSHUFF32X4 $0xdd, Z6, Z1, Z1
+	CMPQ       R8, $+1
+	JLT        skip15
+	VMOVUPS    Z8, 128(DI)
+
+skip15:
+	CMPQ    R8, $+3
+	JLT     skip16
+	VMOVUPS Z3, 448(DI)
+
+skip16:
+	CMPQ    R8, $+5
+	JLT     skip17
+	VMOVUPS Z0, 768(DI)
+
+skip17:
+	CMPQ    R8, $+7
+	JLT     skip18
+	VMOVUPS Z1, 1088(DI)
+
+skip18:
+	VSHUFF32X4 $0x88, Z4, Z13, Z0
+	VSHUFF32X4 $0xdd, Z4, Z13, Z1
+	VSHUFF32X4 $0x88, Z7, Z9, Z3
+	VSHUFF32X4 $0xdd, Z7, Z9, Z4
+	VSHUFF32X4 $0x88, Z3, Z0, Z6
+	VSHUFF32X4 $0xdd, Z3, Z0, Z0
+	VSHUFF32X4 $0x88, Z4, Z1, Z3
+	VSHUFF32X4 $0xdd, Z4, Z1, Z1
+	CMPQ       R8, $+1
+	JLT        skip19
+	VMOVUPS    Z6, 192(DI)
+
+skip19:
+	CMPQ    R8, $+3
+	JLT     skip20
+	VMOVUPS Z3, 512(DI)
+
+skip20:
+	CMPQ    R8, $+5
+	JLT     skip21
+	VMOVUPS Z0, 832(DI)
+
+skip21:
+	CMPQ    R8, $+7
+	JLT     skip22
+	VMOVUPS Z1, 1152(DI)
+
+skip22:
+	VSHUFF32X4 $0x88, Z2, Z22, Z0
+	VSHUFF32X4 $0xdd, Z2, Z22, Z1
+	VSHUFF32X4 $0x88, Z17, Z5, Z2
+	VSHUFF32X4 $0xdd, Z17, Z5, Z3
+	VSHUFF32X4 $0x88, Z2, Z0, Z4
+	VSHUFF32X4 $0xdd, Z2, Z0, Z0
+	VSHUFF32X4 $0x88, Z3, Z1, Z2
+	VSHUFF32X4 $0xdd, Z3, Z1, Z1
+	CMPQ       R8, $+1
+	JLT        skip23
+	VMOVUPS    Z4, 256(DI)
+
+skip23:
+	CMPQ    R8, $+3
+	JLT     skip24
+	VMOVUPS Z2, 576(DI)
+
+skip24:
+	CMPQ    R8, $+5
+	JLT     skip25
+	VMOVUPS Z0, 896(DI)
+
+skip25:
+	CMPQ    R8, $+7
+	JLT     skip26
+	VMOVUPS Z1, 1216(DI)
+
+skip26:
+	ADDQ $+1216, SI
+	ADDQ $+1280, DI
+	ADDQ $+8, R9
+	SUBQ $+8, R8
+	CMPQ R8, $+1
+	JGE  loop6
+
+skip5:
+	MOVQ   pass_SrcRow+104(FP), SI
+	IMUL3Q $+8, SI, SI
+	ADDQ   SI, CX
+	MOVQ   pass_DstRow+136(FP), SI
+	IMUL3Q $+8, SI, SI
+	ADDQ   SI, AX
+	SUBQ   $+1, BX
+	CMPQ   BX, $+1
+	JGE    loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
+// func mirrorF64AVX512(dst []float64, src []float64, twiddles []float64, scale float64, layout struct{Rows int; Width int; Span int; SrcRow int; DstRow int})
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·mirrorF64AVX512(SB), NOSPLIT, $0-120
+	MOVQ            dst_base+0(FP), AX
+	MOVQ            src_base+24(FP), CX
+	MOVQ            twiddles_base+48(FP), DX
+	MOVQ            layout_Width+88(FP), BX
+	SUBQ            $+8, BX
+	MOVQ            layout_Span+96(FP), SI
+	SUBQ            $+6, SI
+	VBROADCASTSD    scale+72(FP), Z0
+	VBROADCASTF64X2 constants<>+584(SB), Z1
+	MOVQ            layout_Rows+80(FP), DI
+	CMPQ            DI, $+1
+	JLT             skip1
+
+loop2:
+	MOVQ $+0, R8
+	CMPQ R8, BX
+	JGE  skip3
+
+loop4:
+	MOVQ           SI, R9
+	SUBQ           R8, R9
+	VMOVUPS        (CX)(R8*8), Z2
+	VMOVUPS        (CX)(R9*8), Z3
+	VSHUFF64X2     $0x1b, Z3, Z3, Z3
+	VMOVAPD        Z2, Z4
+	VFNMADD231PD   Z1, Z3, Z4
+	VMOVDDUP       (DX)(R8*8), Z5
+	VPERMILPD      $0xff, (DX)(R8*8), Z6
+	VPERMILPD      $0x55, Z4, Z7
+	VMULPD         Z6, Z7, Z6
+	VFMADDSUB213PD Z6, Z5, Z4
+	VFMADD231PD    Z1, Z3, Z2
+	VMOVAPD        Z4, Z3
+	VFMADD231PD    Z0, Z2, Z3
+	VMOVUPS        Z3, (AX)(R8*8)
+	VMOVAPD        Z4, Z3
+	VFMSUB231PD    Z0, Z2, Z3
+	VMULPD         Z1, Z3, Z2
+	VSHUFF64X2     $0x1b, Z2, Z2, Z2
+	VMOVUPS        Z2, (AX)(R9*8)
+	ADDQ           $+8, R8
+	CMPQ           R8, BX
+	JLT            loop4
+
+skip3:
+	MOVQ           SI, R8
+	SUBQ           BX, R8
+	VMOVUPS        (CX)(BX*8), Z2
+	VMOVUPS        (CX)(R8*8), Z3
+	VSHUFF64X2     $0x1b, Z3, Z3, Z3
+	VMOVAPD        Z2, Z4
+	VFNMADD231PD   Z1, Z3, Z4
+	VMOVDDUP       (DX)(BX*8), Z5
+	VPERMILPD      $0xff, (DX)(BX*8), Z6
+	VPERMILPD      $0x55, Z4, Z7
+	VMULPD         Z6, Z7, Z6
+	VFMADDSUB213PD Z6, Z5, Z4
+	VFMADD231PD    Z1, Z3, Z2
+	VMOVAPD        Z4, Z3
+	VFMADD231PD    Z0, Z2, Z3
+	VMOVUPS        Z3, (AX)(BX*8)
+	VMOVAPD        Z4, Z3
+	VFMSUB231PD    Z0, Z2, Z3
+	VMULPD         Z1, Z3, Z2
+	VSHUFF64X2     $0x1b, Z2, Z2, Z2
+	VMOVUPS        Z2, (AX)(R8*8)
+	MOVQ           layout_SrcRow+104(FP), R8
+	IMUL3Q         $+8, R8, R8
+	ADDQ           R8, CX
+	MOVQ           layout_DstRow+112(FP), R8
+	IMUL3Q         $+8, R8, R8
+	ADDQ           R8, AX
+	SUBQ           $+1, DI
+	CMPQ           DI, $+1
+	JGE            loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
+// func mulComplexF64AVX512(dst []float64, a []float64, b []float64)
+// Requires: AVX, AVX512F, BMI2, CMOV
+TEXT ·mulComplexF64AVX512(SB), NOSPLIT, $0-72
+	MOVQ dst_base+0(FP), AX
+	MOVQ a_base+24(FP), CX
+	MOVQ b_base+48(FP), DX
+	MOVQ dst_len+8(FP), BX
+	MOVQ $+0, SI
+	CMPQ BX, $+8
+	JLT  skip1
+
+loop2:
+	VMOVUPS        (CX)(SI*8), Z0
+	VMOVUPS        (DX)(SI*8), Z1
+	VMOVDDUP       Z1, Z2
+	VPERMILPD      $0xff, Z1, Z1
+	VPERMILPD      $0x55, Z0, Z3
+	VMULPD         Z1, Z3, Z1
+	VFMADDSUB213PD Z1, Z2, Z0
+	VMOVUPS        Z0, (AX)(SI*8)
+	ADDQ           $+8, SI
+	SUBQ           $+8, BX
+	CMPQ           BX, $+8
+	JGE            loop2
+
+skip1:
+	CMPQ BX, $+1
+	JLT  skip3
+
+loop4:
+	MOVQ           $+8, DI
+	CMPQ           BX, DI
+	CMOVQLT        BX, DI
+	MOVQ           $-1, R8
+	BZHIQ          DI, R8, R8
+	KMOVW          R8, K1
+	VMOVUPD.Z      (CX)(SI*8), K1, Z0
+	VMOVUPD.Z      (DX)(SI*8), K1, Z1
+	VMOVDDUP       Z1, Z2
+	VPERMILPD      $0xff, Z1, Z1
+	VPERMILPD      $0x55, Z0, Z3
+	VMULPD         Z1, Z3, Z1
+	VFMADDSUB213PD Z1, Z2, Z0
+	VMOVUPD        Z0, K1, (AX)(SI*8)
+	ADDQ           $+8, SI
+	SUBQ           $+8, BX
+	CMPQ           BX, $+1
+	JGE            loop4
+
+skip3:
+	VZEROUPPER
+	RET
+
+// func transposeComplexF64AVX512(dst []float64, dstStride int, src []float64, srcStride int, rows int, cols int)
+// Requires: AVX, AVX512F
+TEXT ·transposeComplexF64AVX512(SB), NOSPLIT, $0-80
+	MOVQ   dst_base+0(FP), AX
+	MOVQ   src_base+32(FP), CX
+	MOVQ   cols+72(FP), DX
+	MOVQ   dstStride+24(FP), BX
+	IMUL3Q $+8, BX, BX
+	MOVQ   srcStride+56(FP), SI
+	IMUL3Q $+8, SI, SI
+	CMPQ   DX, $+1
+	JLT    skip1
+
+loop2:
+	MOVQ AX, DI
+	MOVQ CX, R8
+	MOVQ rows+64(FP), R9
+	CMPQ R9, $+1
+	JLT  skip3
+
+loop4:
+	VMOVUPS    (R8), Z0
+	ADDQ       SI, R8
+	VMOVUPS    (R8), Z1
+	ADDQ       SI, R8
+	VMOVUPS    (R8), Z2
+	ADDQ       SI, R8
+	VMOVUPS    (R8), Z3
+	ADDQ       SI, R8
+	VSHUFF32X4 $0x88, Z1, Z0, Z4
+	VSHUFF32X4 $0xdd, Z1, Z0, Z0
+	VSHUFF32X4 $0x88, Z3, Z2, Z1
+	VSHUFF32X4 $0xdd, Z3, Z2, Z2
+	VSHUFF32X4 $0x88, Z1, Z4, Z3
+	VSHUFF32X4 $0xdd, Z1, Z4, Z1
+	VSHUFF32X4 $0x88, Z2, Z0, Z4
+	VSHUFF32X4 $0xdd, Z2, Z0, Z0
+	MOVQ       DI, R10
+	VMOVUPS    Z3, (R10)
+	ADDQ       BX, R10
+	VMOVUPS    Z4, (R10)
+	ADDQ       BX, R10
+	VMOVUPS    Z1, (R10)
+	ADDQ       BX, R10
+	VMOVUPS    Z0, (R10)
+	ADDQ       BX, R10
+	ADDQ       $+64, DI
+	SUBQ       $+4, R9
+	CMPQ       R9, $+1
+	JGE        loop4
+
+skip3:
+	ADDQ   $+64, CX
+	MOVQ   BX, DI
+	IMUL3Q $+4, DI, DI
+	ADDQ   DI, AX
+	SUBQ   $+4, DX
+	CMPQ   DX, $+1
+	JGE    loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
+DATA constants<>+0(SB)/8, $0x000000003f800000
+DATA constants<>+8(SB)/8, $0x00000000bf000000
+DATA constants<>+16(SB)/8, $0xbf5db3d73f5db3d7
+DATA constants<>+24(SB)/8, $0xbf8000003f800000
+DATA constants<>+32(SB)/8, $0x000000003e9e377a
+DATA constants<>+40(SB)/8, $0xbf7378713f737871
+DATA constants<>+48(SB)/8, $0x00000000bf4f1bbd
+DATA constants<>+56(SB)/8, $0xbf1679183f167918
+DATA constants<>+64(SB)/8, $0x3f737871bf737871
+DATA constants<>+72(SB)/8, $0x000000003f1f9d07
+DATA constants<>+80(SB)/8, $0xbf48261c3f48261c
+DATA constants<>+88(SB)/8, $0x00000000be63dc87
+DATA constants<>+96(SB)/8, $0xbf7994e03f7994e0
+DATA constants<>+104(SB)/8, $0x00000000bf66a5e5
+DATA constants<>+112(SB)/8, $0xbede26023ede2602
+DATA constants<>+120(SB)/8, $0x3ede2602bede2602
+DATA constants<>+128(SB)/8, $0x3f48261cbf48261c
+DATA constants<>+136(SB)/8, $0x000000003f3504f3
+DATA constants<>+144(SB)/8, $0x00000000bf3504f3
+DATA constants<>+152(SB)/8, $0x000000003f441b7d
+DATA constants<>+160(SB)/8, $0x00000000bf248dbb
+DATA constants<>+168(SB)/8, $0x000000003e31d0d4
+DATA constants<>+176(SB)/8, $0x00000000bf7c1c5c
+DATA constants<>+184(SB)/8, $0x00000000bf708fb2
+DATA constants<>+192(SB)/8, $0x00000000beaf1d44
+DATA constants<>+200(SB)/8, $0x000000003f575c64
+DATA constants<>+208(SB)/8, $0xbf0a67703f0a6770
+DATA constants<>+216(SB)/8, $0x000000003ed4b147
+DATA constants<>+224(SB)/8, $0xbf68dda43f68dda4
+DATA constants<>+232(SB)/8, $0x00000000be11bafb
+DATA constants<>+240(SB)/8, $0xbf7d64f03f7d64f0
+DATA constants<>+248(SB)/8, $0x00000000bf27a4f4
+DATA constants<>+256(SB)/8, $0xbf4178ce3f4178ce
+DATA constants<>+264(SB)/8, $0x00000000bf75a155
+DATA constants<>+272(SB)/8, $0xbe903f403e903f40
+DATA constants<>+280(SB)/8, $0x3e903f40be903f40
+DATA constants<>+288(SB)/8, $0x3f7d64f0bf7d64f0
+DATA constants<>+296(SB)/8, $0x3f0a6770bf0a6770
+DATA constants<>+304(SB)/8, $0x3f68dda4bf68dda4
+DATA constants<>+312(SB)/8, $0x000000003f62ad3f
+DATA constants<>+320(SB)/8, $0xbeedf0323eedf032
+DATA constants<>+328(SB)/8, $0x000000003f116cb1
+DATA constants<>+336(SB)/8, $0xbf52af123f52af12
+DATA constants<>+344(SB)/8, $0x000000003df6dbef
+DATA constants<>+352(SB)/8, $0xbf7e222b3f7e222b
+DATA constants<>+360(SB)/8, $0x00000000beb58ec6
+DATA constants<>+368(SB)/8, $0xbf6f5d393f6f5d39
+DATA constants<>+376(SB)/8, $0x00000000bf3f9e67
+DATA constants<>+384(SB)/8, $0xbf29c2683f29c268
+DATA constants<>+392(SB)/8, $0x00000000bf788fa5
+DATA constants<>+400(SB)/8, $0xbe750f2a3e750f2a
+DATA constants<>+408(SB)/8, $0x3f29c268bf29c268
+DATA constants<>+416(SB)/8, $0x3f7e222bbf7e222b
+DATA constants<>+424(SB)/8, $0x3eedf032beedf032
+DATA constants<>+432(SB)/8, $0x3f6f5d39bf6f5d39
+DATA constants<>+440(SB)/8, $0x3e750f2abe750f2a
+DATA constants<>+448(SB)/8, $0x3f52af12bf52af12
+DATA constants<>+456(SB)/8, $0x000000003f6c835e
+DATA constants<>+464(SB)/8, $0x00000000bec3ef15
+DATA constants<>+472(SB)/8, $0x000000003ec3ef15
+DATA constants<>+480(SB)/8, $0x00000000bf6c835e
+DATA constants<>+488(SB)/8, $0x0000000000000007
+DATA constants<>+496(SB)/8, $0x0000000000000006
+DATA constants<>+504(SB)/8, $0x0000000000000005
+DATA constants<>+512(SB)/8, $0x0000000000000004
+DATA constants<>+520(SB)/8, $0x0000000000000003
+DATA constants<>+528(SB)/8, $0x0000000000000002
+DATA constants<>+536(SB)/8, $0x0000000000000001
+DATA constants<>+544(SB)/8, $0x0000000000000000
+DATA constants<>+552(SB)/8, $0x3ff0000000000000
+DATA constants<>+560(SB)/8, $0xbfe0000000000000
+DATA constants<>+568(SB)/8, $0x3febb67ae8584caa
+DATA constants<>+576(SB)/8, $0xbfebb67ae8584caa
+DATA constants<>+584(SB)/8, $0x3ff0000000000000
+DATA constants<>+592(SB)/8, $0xbff0000000000000
+DATA constants<>+600(SB)/8, $0x3fd3c6ef372fe950
+DATA constants<>+608(SB)/8, $0x3fee6f0e134454ff
+DATA constants<>+616(SB)/8, $0xbfee6f0e134454ff
+DATA constants<>+624(SB)/8, $0xbfe9e3779b97f4a8
+DATA constants<>+632(SB)/8, $0x3fe2cf2304755a5e
+DATA constants<>+640(SB)/8, $0xbfe2cf2304755a5e
+DATA constants<>+648(SB)/8, $0xbfee6f0e134454ff
+DATA constants<>+656(SB)/8, $0x3fee6f0e134454ff
+DATA constants<>+664(SB)/8, $0x3fe3f3a0e28bedd1
+DATA constants<>+672(SB)/8, $0x3fe904c37505de4b
+DATA constants<>+680(SB)/8, $0xbfe904c37505de4b
+DATA constants<>+688(SB)/8, $0xbfcc7b90e3024582
+DATA constants<>+696(SB)/8, $0x3fef329c0558e969
+DATA constants<>+704(SB)/8, $0xbfef329c0558e969
+DATA constants<>+712(SB)/8, $0xbfecd4bca9cb5c71
+DATA constants<>+720(SB)/8, $0x3fdbc4c04d71abc1
+DATA constants<>+728(SB)/8, $0xbfdbc4c04d71abc1
+DATA constants<>+736(SB)/8, $0xbfdbc4c04d71abc1
+DATA constants<>+744(SB)/8, $0x3fdbc4c04d71abc1
+DATA constants<>+752(SB)/8, $0xbfe904c37505de4b
+DATA constants<>+760(SB)/8, $0x3fe904c37505de4b
+DATA constants<>+768(SB)/8, $0x3fe6a09e667f3bcd
+DATA constants<>+776(SB)/8, $0xbfe6a09e667f3bcd
+DATA constants<>+784(SB)/8, $0x3fe8836fa2cf5039
+DATA constants<>+792(SB)/8, $0xbfe491b7523c161d
+DATA constants<>+800(SB)/8, $0x3fc63a1a7e0b738a
+DATA constants<>+808(SB)/8, $0xbfef838b8c811c17
+DATA constants<>+816(SB)/8, $0xbfee11f642522d1c
+DATA constants<>+824(SB)/8, $0xbfd5e3a8748a0bf5
+DATA constants<>+832(SB)/8, $0x3feaeb8c8764f0ba
+DATA constants<>+840(SB)/8, $0x3fe14cedf8bb580b
+DATA constants<>+848(SB)/8, $0xbfe14cedf8bb580b
+DATA constants<>+856(SB)/8, $0x3fda9628d9c712b6
+DATA constants<>+864(SB)/8, $0x3fed1bb48eee2c13
+DATA constants<>+872(SB)/8, $0xbfed1bb48eee2c13
+DATA constants<>+880(SB)/8, $0xbfc2375f640f44db
+DATA constants<>+888(SB)/8, $0x3fefac9e043842ef
+DATA constants<>+896(SB)/8, $0xbfefac9e043842ef
+DATA constants<>+904(SB)/8, $0xbfe4f49e7f775887
+DATA constants<>+912(SB)/8, $0x3fe82f19bb3a28a1
+DATA constants<>+920(SB)/8, $0xbfe82f19bb3a28a1
+DATA constants<>+928(SB)/8, $0xbfeeb42a9bcd5057
+DATA constants<>+936(SB)/8, $0x3fd207e7fd768dbf
+DATA constants<>+944(SB)/8, $0xbfd207e7fd768dbf
+DATA constants<>+952(SB)/8, $0xbfd207e7fd768dbf
+DATA constants<>+960(SB)/8, $0x3fd207e7fd768dbf
+DATA constants<>+968(SB)/8, $0xbfefac9e043842ef
+DATA constants<>+976(SB)/8, $0x3fefac9e043842ef
+DATA constants<>+984(SB)/8, $0xbfe14cedf8bb580b
+DATA constants<>+992(SB)/8, $0x3fe14cedf8bb580b
+DATA constants<>+1000(SB)/8, $0xbfed1bb48eee2c13
+DATA constants<>+1008(SB)/8, $0x3fed1bb48eee2c13
+DATA constants<>+1016(SB)/8, $0x3fec55a7e00740e9
+DATA constants<>+1024(SB)/8, $0x3fddbe064267c47c
+DATA constants<>+1032(SB)/8, $0xbfddbe064267c47c
+DATA constants<>+1040(SB)/8, $0x3fe22d961ea71119
+DATA constants<>+1048(SB)/8, $0x3fea55e242a4c3d2
+DATA constants<>+1056(SB)/8, $0xbfea55e242a4c3d2
+DATA constants<>+1064(SB)/8, $0x3fbedb7debaa3ed8
+DATA constants<>+1072(SB)/8, $0x3fefc44566966769
+DATA constants<>+1080(SB)/8, $0xbfefc44566966769
+DATA constants<>+1088(SB)/8, $0xbfd6b1d8b2365da1
+DATA constants<>+1096(SB)/8, $0x3fedeba72ef20147
+DATA constants<>+1104(SB)/8, $0xbfedeba72ef20147
+DATA constants<>+1112(SB)/8, $0xbfe7f3ccd0032e0c
+DATA constants<>+1120(SB)/8, $0x3fe5384d024c2f84
+DATA constants<>+1128(SB)/8, $0xbfe5384d024c2f84
+DATA constants<>+1136(SB)/8, $0xbfef11f493053d00
+DATA constants<>+1144(SB)/8, $0x3fcea1e54bc48dbf
+DATA constants<>+1152(SB)/8, $0xbfcea1e54bc48dbf
+DATA constants<>+1160(SB)/8, $0xbfe5384d024c2f84
+DATA constants<>+1168(SB)/8, $0x3fe5384d024c2f84
+DATA constants<>+1176(SB)/8, $0xbfefc44566966769
+DATA constants<>+1184(SB)/8, $0x3fefc44566966769
+DATA constants<>+1192(SB)/8, $0xbfddbe064267c47c
+DATA constants<>+1200(SB)/8, $0x3fddbe064267c47c
+DATA constants<>+1208(SB)/8, $0xbfedeba72ef20147
+DATA constants<>+1216(SB)/8, $0x3fedeba72ef20147
+DATA constants<>+1224(SB)/8, $0xbfcea1e54bc48dbf
+DATA constants<>+1232(SB)/8, $0x3fcea1e54bc48dbf
+DATA constants<>+1240(SB)/8, $0xbfea55e242a4c3d2
+DATA constants<>+1248(SB)/8, $0x3fea55e242a4c3d2
+DATA constants<>+1256(SB)/8, $0x3fed906bcf328d46
+DATA constants<>+1264(SB)/8, $0xbfd87de2a6aea963
+DATA constants<>+1272(SB)/8, $0x3fd87de2a6aea963
+DATA constants<>+1280(SB)/8, $0xbfed906bcf328d46
+GLOBL constants<>(SB), RODATA|NOPTR, $1288

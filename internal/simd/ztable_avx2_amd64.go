@@ -71,6 +71,48 @@ func installAVX2(t *Table) {
 	t.deviations = deviationsAVX2
 	t.balances = balancesAVX2
 	t.divergence = divergenceAVX2
+	t.F32.Radix[2] = radix2F32AVX2
+	t.F32.FirstRadix[2] = firstRadix2F32AVX2
+	t.F32.Radix[3] = radix3F32AVX2
+	t.F32.FirstRadix[3] = firstRadix3F32AVX2
+	t.F32.Radix[4] = radix4F32AVX2
+	t.F32.FirstRadix[4] = firstRadix4F32AVX2
+	t.F32.Radix[5] = radix5F32AVX2
+	t.F32.FirstRadix[5] = firstRadix5F32AVX2
+	t.F32.Radix[6] = radix6F32AVX2
+	t.F32.FirstRadix[6] = firstRadix6F32AVX2
+	t.F32.Radix[7] = radix7F32AVX2
+	t.F32.FirstRadix[7] = firstRadix7F32AVX2
+	t.F32.Radix[8] = radix8F32AVX2
+	t.F32.FirstRadix[8] = firstRadix8F32AVX2
+	t.F32.Radix[9] = radix9F32AVX2
+	t.F32.FirstRadix[9] = firstRadix9F32AVX2
+	t.F32.Radix[10] = radix10F32AVX2
+	t.F32.FirstRadix[10] = firstRadix10F32AVX2
+	t.F32.Mirror = mirrorF32AVX2
+	t.F32.MulComplex = mulComplexF32AVX2
+	t.F32.TransposeComplex = transposeComplexF32AVX2
+	t.F64.Radix[2] = radix2F64AVX2
+	t.F64.FirstRadix[2] = firstRadix2F64AVX2
+	t.F64.Radix[3] = radix3F64AVX2
+	t.F64.FirstRadix[3] = firstRadix3F64AVX2
+	t.F64.Radix[4] = radix4F64AVX2
+	t.F64.FirstRadix[4] = firstRadix4F64AVX2
+	t.F64.Radix[5] = radix5F64AVX2
+	t.F64.FirstRadix[5] = firstRadix5F64AVX2
+	t.F64.Radix[6] = radix6F64AVX2
+	t.F64.FirstRadix[6] = firstRadix6F64AVX2
+	t.F64.Radix[7] = radix7F64AVX2
+	t.F64.FirstRadix[7] = firstRadix7F64AVX2
+	t.F64.Radix[8] = radix8F64AVX2
+	t.F64.FirstRadix[8] = firstRadix8F64AVX2
+	t.F64.Radix[9] = radix9F64AVX2
+	t.F64.FirstRadix[9] = firstRadix9F64AVX2
+	t.F64.Radix[10] = radix10F64AVX2
+	t.F64.FirstRadix[10] = firstRadix10F64AVX2
+	t.F64.Mirror = mirrorF64AVX2
+	t.F64.MulComplex = mulComplexF64AVX2
+	t.F64.TransposeComplex = transposeComplexF64AVX2
 	t.F32.Map[Abs] = mapAbsF32AVX2
 	t.F16.Map[Abs] = mapAbsF16AVX2
 	t.BF16.Map[Abs] = mapAbsBF16AVX2
@@ -372,6 +414,240 @@ func balancesAVX2(out, b, r, parity []float64, floor float64)
 
 //go:noescape
 func divergenceAVX2(out, b, r []float64, floor, scaleB, scaleR float64)
+
+//go:noescape
+func radix2F32AVX2(dst, src, twiddles []float32, scale float32, pass struct {
+	Rows, Count, Width, SrcRow, SrcStep, SrcStride, SrcWrap, DstRow, DstStep, DstStride int
+	AheadSrc, AheadDst, AheadStep                                                       uintptr
+})
+
+//go:noescape
+func firstRadix2F32AVX2(dst, src, twiddles []float32, scale float32, pass struct {
+	Rows, Count, Width, SrcRow, SrcStep, SrcStride, SrcWrap, DstRow, DstStep, DstStride int
+	AheadSrc, AheadDst, AheadStep                                                       uintptr
+})
+
+//go:noescape
+func radix3F32AVX2(dst, src, twiddles []float32, scale float32, pass struct {
+	Rows, Count, Width, SrcRow, SrcStep, SrcStride, SrcWrap, DstRow, DstStep, DstStride int
+	AheadSrc, AheadDst, AheadStep                                                       uintptr
+})
+
+//go:noescape
+func firstRadix3F32AVX2(dst, src, twiddles []float32, scale float32, pass struct {
+	Rows, Count, Width, SrcRow, SrcStep, SrcStride, SrcWrap, DstRow, DstStep, DstStride int
+	AheadSrc, AheadDst, AheadStep                                                       uintptr
+})
+
+//go:noescape
+func radix4F32AVX2(dst, src, twiddles []float32, scale float32, pass struct {
+	Rows, Count, Width, SrcRow, SrcStep, SrcStride, SrcWrap, DstRow, DstStep, DstStride int
+	AheadSrc, AheadDst, AheadStep                                                       uintptr
+})
+
+//go:noescape
+func firstRadix4F32AVX2(dst, src, twiddles []float32, scale float32, pass struct {
+	Rows, Count, Width, SrcRow, SrcStep, SrcStride, SrcWrap, DstRow, DstStep, DstStride int
+	AheadSrc, AheadDst, AheadStep                                                       uintptr
+})
+
+//go:noescape
+func radix5F32AVX2(dst, src, twiddles []float32, scale float32, pass struct {
+	Rows, Count, Width, SrcRow, SrcStep, SrcStride, SrcWrap, DstRow, DstStep, DstStride int
+	AheadSrc, AheadDst, AheadStep                                                       uintptr
+})
+
+//go:noescape
+func firstRadix5F32AVX2(dst, src, twiddles []float32, scale float32, pass struct {
+	Rows, Count, Width, SrcRow, SrcStep, SrcStride, SrcWrap, DstRow, DstStep, DstStride int
+	AheadSrc, AheadDst, AheadStep                                                       uintptr
+})
+
+//go:noescape
+func radix6F32AVX2(dst, src, twiddles []float32, scale float32, pass struct {
+	Rows, Count, Width, SrcRow, SrcStep, SrcStride, SrcWrap, DstRow, DstStep, DstStride int
+	AheadSrc, AheadDst, AheadStep                                                       uintptr
+})
+
+//go:noescape
+func firstRadix6F32AVX2(dst, src, twiddles []float32, scale float32, pass struct {
+	Rows, Count, Width, SrcRow, SrcStep, SrcStride, SrcWrap, DstRow, DstStep, DstStride int
+	AheadSrc, AheadDst, AheadStep                                                       uintptr
+})
+
+//go:noescape
+func radix7F32AVX2(dst, src, twiddles []float32, scale float32, pass struct {
+	Rows, Count, Width, SrcRow, SrcStep, SrcStride, SrcWrap, DstRow, DstStep, DstStride int
+	AheadSrc, AheadDst, AheadStep                                                       uintptr
+})
+
+//go:noescape
+func firstRadix7F32AVX2(dst, src, twiddles []float32, scale float32, pass struct {
+	Rows, Count, Width, SrcRow, SrcStep, SrcStride, SrcWrap, DstRow, DstStep, DstStride int
+	AheadSrc, AheadDst, AheadStep                                                       uintptr
+})
+
+//go:noescape
+func radix8F32AVX2(dst, src, twiddles []float32, scale float32, pass struct {
+	Rows, Count, Width, SrcRow, SrcStep, SrcStride, SrcWrap, DstRow, DstStep, DstStride int
+	AheadSrc, AheadDst, AheadStep                                                       uintptr
+})
+
+//go:noescape
+func firstRadix8F32AVX2(dst, src, twiddles []float32, scale float32, pass struct {
+	Rows, Count, Width, SrcRow, SrcStep, SrcStride, SrcWrap, DstRow, DstStep, DstStride int
+	AheadSrc, AheadDst, AheadStep                                                       uintptr
+})
+
+//go:noescape
+func radix9F32AVX2(dst, src, twiddles []float32, scale float32, pass struct {
+	Rows, Count, Width, SrcRow, SrcStep, SrcStride, SrcWrap, DstRow, DstStep, DstStride int
+	AheadSrc, AheadDst, AheadStep                                                       uintptr
+})
+
+//go:noescape
+func firstRadix9F32AVX2(dst, src, twiddles []float32, scale float32, pass struct {
+	Rows, Count, Width, SrcRow, SrcStep, SrcStride, SrcWrap, DstRow, DstStep, DstStride int
+	AheadSrc, AheadDst, AheadStep                                                       uintptr
+})
+
+//go:noescape
+func radix10F32AVX2(dst, src, twiddles []float32, scale float32, pass struct {
+	Rows, Count, Width, SrcRow, SrcStep, SrcStride, SrcWrap, DstRow, DstStep, DstStride int
+	AheadSrc, AheadDst, AheadStep                                                       uintptr
+})
+
+//go:noescape
+func firstRadix10F32AVX2(dst, src, twiddles []float32, scale float32, pass struct {
+	Rows, Count, Width, SrcRow, SrcStep, SrcStride, SrcWrap, DstRow, DstStep, DstStride int
+	AheadSrc, AheadDst, AheadStep                                                       uintptr
+})
+
+//go:noescape
+func mirrorF32AVX2(dst, src, twiddles []float32, scale float32, layout struct{ Rows, Width, Span, SrcRow, DstRow int })
+
+//go:noescape
+func mulComplexF32AVX2(dst, a, b []float32)
+
+//go:noescape
+func transposeComplexF32AVX2(dst []float32, dstStride int, src []float32, srcStride, rows, cols int)
+
+//go:noescape
+func radix2F64AVX2(dst, src, twiddles []float64, scale float64, pass struct {
+	Rows, Count, Width, SrcRow, SrcStep, SrcStride, SrcWrap, DstRow, DstStep, DstStride int
+	AheadSrc, AheadDst, AheadStep                                                       uintptr
+})
+
+//go:noescape
+func firstRadix2F64AVX2(dst, src, twiddles []float64, scale float64, pass struct {
+	Rows, Count, Width, SrcRow, SrcStep, SrcStride, SrcWrap, DstRow, DstStep, DstStride int
+	AheadSrc, AheadDst, AheadStep                                                       uintptr
+})
+
+//go:noescape
+func radix3F64AVX2(dst, src, twiddles []float64, scale float64, pass struct {
+	Rows, Count, Width, SrcRow, SrcStep, SrcStride, SrcWrap, DstRow, DstStep, DstStride int
+	AheadSrc, AheadDst, AheadStep                                                       uintptr
+})
+
+//go:noescape
+func firstRadix3F64AVX2(dst, src, twiddles []float64, scale float64, pass struct {
+	Rows, Count, Width, SrcRow, SrcStep, SrcStride, SrcWrap, DstRow, DstStep, DstStride int
+	AheadSrc, AheadDst, AheadStep                                                       uintptr
+})
+
+//go:noescape
+func radix4F64AVX2(dst, src, twiddles []float64, scale float64, pass struct {
+	Rows, Count, Width, SrcRow, SrcStep, SrcStride, SrcWrap, DstRow, DstStep, DstStride int
+	AheadSrc, AheadDst, AheadStep                                                       uintptr
+})
+
+//go:noescape
+func firstRadix4F64AVX2(dst, src, twiddles []float64, scale float64, pass struct {
+	Rows, Count, Width, SrcRow, SrcStep, SrcStride, SrcWrap, DstRow, DstStep, DstStride int
+	AheadSrc, AheadDst, AheadStep                                                       uintptr
+})
+
+//go:noescape
+func radix5F64AVX2(dst, src, twiddles []float64, scale float64, pass struct {
+	Rows, Count, Width, SrcRow, SrcStep, SrcStride, SrcWrap, DstRow, DstStep, DstStride int
+	AheadSrc, AheadDst, AheadStep                                                       uintptr
+})
+
+//go:noescape
+func firstRadix5F64AVX2(dst, src, twiddles []float64, scale float64, pass struct {
+	Rows, Count, Width, SrcRow, SrcStep, SrcStride, SrcWrap, DstRow, DstStep, DstStride int
+	AheadSrc, AheadDst, AheadStep                                                       uintptr
+})
+
+//go:noescape
+func radix6F64AVX2(dst, src, twiddles []float64, scale float64, pass struct {
+	Rows, Count, Width, SrcRow, SrcStep, SrcStride, SrcWrap, DstRow, DstStep, DstStride int
+	AheadSrc, AheadDst, AheadStep                                                       uintptr
+})
+
+//go:noescape
+func firstRadix6F64AVX2(dst, src, twiddles []float64, scale float64, pass struct {
+	Rows, Count, Width, SrcRow, SrcStep, SrcStride, SrcWrap, DstRow, DstStep, DstStride int
+	AheadSrc, AheadDst, AheadStep                                                       uintptr
+})
+
+//go:noescape
+func radix7F64AVX2(dst, src, twiddles []float64, scale float64, pass struct {
+	Rows, Count, Width, SrcRow, SrcStep, SrcStride, SrcWrap, DstRow, DstStep, DstStride int
+	AheadSrc, AheadDst, AheadStep                                                       uintptr
+})
+
+//go:noescape
+func firstRadix7F64AVX2(dst, src, twiddles []float64, scale float64, pass struct {
+	Rows, Count, Width, SrcRow, SrcStep, SrcStride, SrcWrap, DstRow, DstStep, DstStride int
+	AheadSrc, AheadDst, AheadStep                                                       uintptr
+})
+
+//go:noescape
+func radix8F64AVX2(dst, src, twiddles []float64, scale float64, pass struct {
+	Rows, Count, Width, SrcRow, SrcStep, SrcStride, SrcWrap, DstRow, DstStep, DstStride int
+	AheadSrc, AheadDst, AheadStep                                                       uintptr
+})
+
+//go:noescape
+func firstRadix8F64AVX2(dst, src, twiddles []float64, scale float64, pass struct {
+	Rows, Count, Width, SrcRow, SrcStep, SrcStride, SrcWrap, DstRow, DstStep, DstStride int
+	AheadSrc, AheadDst, AheadStep                                                       uintptr
+})
+
+//go:noescape
+func radix9F64AVX2(dst, src, twiddles []float64, scale float64, pass struct {
+	Rows, Count, Width, SrcRow, SrcStep, SrcStride, SrcWrap, DstRow, DstStep, DstStride int
+	AheadSrc, AheadDst, AheadStep                                                       uintptr
+})
+
+//go:noescape
+func firstRadix9F64AVX2(dst, src, twiddles []float64, scale float64, pass struct {
+	Rows, Count, Width, SrcRow, SrcStep, SrcStride, SrcWrap, DstRow, DstStep, DstStride int
+	AheadSrc, AheadDst, AheadStep                                                       uintptr
+})
+
+//go:noescape
+func radix10F64AVX2(dst, src, twiddles []float64, scale float64, pass struct {
+	Rows, Count, Width, SrcRow, SrcStep, SrcStride, SrcWrap, DstRow, DstStep, DstStride int
+	AheadSrc, AheadDst, AheadStep                                                       uintptr
+})
+
+//go:noescape
+func firstRadix10F64AVX2(dst, src, twiddles []float64, scale float64, pass struct {
+	Rows, Count, Width, SrcRow, SrcStep, SrcStride, SrcWrap, DstRow, DstStep, DstStride int
+	AheadSrc, AheadDst, AheadStep                                                       uintptr
+})
+
+//go:noescape
+func mirrorF64AVX2(dst, src, twiddles []float64, scale float64, layout struct{ Rows, Width, Span, SrcRow, DstRow int })
+
+//go:noescape
+func mulComplexF64AVX2(dst, a, b []float64)
+
+//go:noescape
+func transposeComplexF64AVX2(dst []float64, dstStride int, src []float64, srcStride, rows, cols int)
 
 //go:noescape
 func mapAbsF32AVX2(dst, a, b, c []float32, params *[3]float32)

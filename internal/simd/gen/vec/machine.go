@@ -54,13 +54,14 @@ const (
 	Mul
 	Div
 	Sqrt
-	MulAdd // a·b + c, rounded once
-	MulSub // a·b − c, rounded once
-	SubMul // c − a·b, rounded once
-	Min    // NaN if a is; either if only b is
-	Max    // the same
-	Round  // to the nearest integer, ties to even
-	And    // of the bits, as are the next two
+	MulAdd    // a·b + c, rounded once
+	MulSub    // a·b − c, rounded once
+	SubMul    // c − a·b, rounded once
+	MulSubAdd // MulSub in the even lanes, MulAdd in the odd ones
+	Min       // NaN if a is; either if only b is
+	Max       // the same
+	Round     // to the nearest integer, ties to even
+	And       // of the bits, as are the next two
 	Or
 	Xor
 	AddInt // of the bits as integers
@@ -109,7 +110,7 @@ type Machine interface {
 	NewVector() Reg
 	NewMask() Reg
 
-	Arg(name string) Reg      // an integer, a pointer, or the start of a slice
+	Arg(name string) Reg      // an integer, a pointer, or the start of a slice; "a.b" is a field
 	Len(name string) Reg      // of a slice
 	FloatArg(name string) Reg // in every lane
 	Scalar(op IntOp, dst Reg, src any)
@@ -138,6 +139,14 @@ type Machine interface {
 	MaskBits(mask Reg) Reg     // a scalar with bit i set for lane i
 	Fold(op Op, v Reg) Reg     // a vector whose first lane is Add, Min or Max of all
 	Transpose(rows []Reg) []Reg
+
+	// These take an even lane and the next for a pair, such as a complex number.
+	SplatPair(even, odd uint64) Reg
+	SwapInPairs(v Reg) Reg
+	ReversePairs(v Reg) Reg
+	// SpreadInPairs copies one lane of each pair, 0 or 1, over the other. from is a Reg or an Addr.
+	SpreadInPairs(from any, lane int) Reg
+	TransposePairs(rows []Reg) []Reg
 }
 
 // Exponents is a Machine with instructions for Vec.Ldexp and Vec.Frexp, which

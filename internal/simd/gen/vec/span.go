@@ -17,6 +17,9 @@ func (s Span) Cut(n Int) Span {
 	return s
 }
 
+// IsCut reports whether s comes from Cut.
+func (s Span) IsCut() bool { return s.limit != nil }
+
 // Len returns how many values s covers when it is whole.
 func (s Span) Len() int { return s.vectors * s.k.Lanes() }
 

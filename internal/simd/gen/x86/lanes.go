@@ -41,6 +41,8 @@ var (
 		vec.MulAdd: {{inst.VFMADD213PS, inst.VFMADD213PD}, {inst.VFMADD231PS, inst.VFMADD231PD}},
 		vec.MulSub: {{inst.VFMSUB213PS, inst.VFMSUB213PD}, {inst.VFMSUB231PS, inst.VFMSUB231PD}},
 		vec.SubMul: {{inst.VFNMADD213PS, inst.VFNMADD213PD}, {inst.VFNMADD231PS, inst.VFNMADD231PD}},
+
+		vec.MulSubAdd: {{inst.VFMADDSUB213PS, inst.VFMADDSUB213PD}, {inst.VFMADDSUB231PS, inst.VFMADDSUB231PD}},
 	}
 
 	predicates = map[vec.Op]int{vec.Equal: 0x00, vec.NotEqual: 0x04, vec.Less: 0x11, vec.LessEqual: 0x12}
@@ -107,7 +109,7 @@ func (m *machine) lowHalf(v vec.Reg) reg.Register {
 
 func (m *machine) Do(o vec.Op, dst vec.Reg, args ...vec.Reg) {
 	switch o {
-	case vec.MulAdd, vec.MulSub, vec.SubMul:
+	case vec.MulAdd, vec.MulSub, vec.SubMul, vec.MulSubAdd:
 		if dst == args[0] {
 			m.do(fused[o][0], args[2], args[1], dst)
 			return

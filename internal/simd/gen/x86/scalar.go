@@ -2,6 +2,7 @@ package x86
 
 import (
 	"fmt"
+	"strings"
 
 	"github.com/mmcloughlin/avo/build"
 	"github.com/mmcloughlin/avo/gotypes"
@@ -55,7 +56,11 @@ func mem(a vec.Addr) operand.Mem {
 func (m *machine) NewScalar() vec.Reg { return m.ctx.GP64() }
 
 func (m *machine) Arg(name string) vec.Reg {
+	name, field, isField := strings.Cut(name, ".")
 	param := m.ctx.Param(name)
+	if isField {
+		param = param.Field(field)
+	}
 	if _, err := param.Resolve(); err != nil {
 		param = param.Base()
 	}

@@ -38,7 +38,12 @@ func (m *machine) Transpose(rows []vec.Reg) []vec.Reg {
 		r[i], r[i+1] = m.fresh(inst.VUNPCKLPD, low23, low01), m.fresh(inst.VUNPCKHPD, low23, low01)
 		r[i+2], r[i+3] = m.fresh(inst.VUNPCKLPD, high23, high01), m.fresh(inst.VUNPCKHPD, high23, high01)
 	}
-	for distance := 4; distance < len(r); distance *= 2 {
+	return m.transposeQuads(r, 4)
+}
+
+// transposeQuads finishes a transposition whose 128-bit blocks, of so many rows, have each been turned.
+func (m *machine) transposeQuads(r []vec.Reg, rows int) []vec.Reg {
+	for distance := rows; distance < len(r); distance *= 2 {
 		for i := range r {
 			if j := i + distance; i&distance == 0 {
 				r[i], r[j] = m.quads(r[i], r[j], 0), m.quads(r[i], r[j], 1)
