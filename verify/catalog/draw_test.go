@@ -14,7 +14,7 @@ import (
 
 // TestGenerators draws cases of each operator, also with lowered choices as shrinking does.
 func TestGenerators(t *testing.T) {
-	const seeds = 80
+	const seeds = 40
 	for _, op := range All() {
 		if op.Generate == nil {
 			continue

@@ -1,6 +1,7 @@
 package hunt
 
 import (
+	"fmt"
 	"regexp"
 	"strings"
 
@@ -11,8 +12,7 @@ import (
 func causeOf(r *runner.Result) string {
 	switch {
 	case r.Status == runner.Error:
-		first, _, _ := strings.Cut(Message(r), "\n")
-		return "error: " + particulars.ReplaceAllString(first, "N")
+		return "error: " + gist(Message(r))
 	case r.Status != runner.Fail:
 		return ""
 	case len(r.Diagnosis) > 0:
@@ -26,6 +26,16 @@ func causeOf(r *runner.Result) string {
 		}
 	}
 	return string(r.Status)
+}
+
+// gist returns the line of a message that says what went wrong, without its particulars.
+func gist(message string) string {
+	lines := strings.Split(strings.TrimSpace(message), "\n")
+	line := lines[0]
+	if strings.HasPrefix(line, "Traceback ") { // Python puts the exception last
+		line = lines[len(lines)-1]
+	}
+	return fmt.Sprintf("%.160s", particulars.ReplaceAllString(line, "N"))
 }
 
 // particulars match what differs between messages of one cause: numbers, and lists of them such as shapes.

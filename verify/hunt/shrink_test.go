@@ -58,6 +58,18 @@ func TestCrashesOfOneCauseShrinkToTheLeastCase(t *testing.T) {
 	}
 }
 
+func TestGist(t *testing.T) {
+	for message, want := range map[string]string{
+		"ended (exit status 3)\nlast words":                                      "ended (exit status N)",
+		"Traceback (most recent call last):\n  File a\nValueError: got (2, 3)\n": "ValueError: got N",
+		"float16 overflows at -1.5e+9":                                           "float16 overflows at N",
+	} {
+		if got := gist(message); got != want {
+			t.Errorf("got %q, want %q", got, want)
+		}
+	}
+}
+
 func TestAFailureOnOneSpecialValueShrinksToThatValue(t *testing.T) {
 	report := huntSqrt(t, func(c *catalog.Call) error {
 		y := tensor.Data[float32](c.Out[0])
