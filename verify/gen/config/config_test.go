@@ -112,6 +112,7 @@ func TestErrorsNameThePlaceAndTheCause(t *testing.T) {
 		{manual, `"gpu",`, `"gpu"`, "a.json:2: invalid character"},
 		{manual, `"op_tensor",`, `"sum",`, `unknown operator "sum"`},
 		{manual, `"shape": [40], "c`, `"shape": "big", "c`, `manual_data[0]: inputs[0]: shape is "big", expected a list of integers`},
+		{manual, `[9]`, `[9, null]`, "inputs[2]: shape is [9, null]"},
 		{manual, `[9]`, `[-9]`, "inputs[2]: tensor: shape [-9] has a negative"},
 		{manual, `[40], "c`, `[1000000, 1000000, 1000000], "c`, "above the limit"},
 		{manual, `"half"`, `"float7"`, `inputs[1]: dtype is "float7"`},

@@ -18,18 +18,22 @@ func (o *object) UnmarshalJSON(data []byte) error {
 	}
 	*o = object{}
 	for _, key := range sortedKeys(raw) {
-		(*o)[strings.ToLower(key)] = raw[key]
+		if !isNull(raw[key]) {
+			(*o)[strings.ToLower(key)] = raw[key]
+		}
 	}
 	return nil
 }
 
+func isNull(raw json.RawMessage) bool { return string(raw) == "null" }
+
 // fields lead from keys to the variables that take their values.
 type fields map[string]any
 
-// get decodes those of the fields that are present.
+// get decodes those of the fields that are present. A null in a list is an error, not a zero.
 func (o object) get(into fields) error {
 	for _, key := range sortedKeys(into) {
-		if raw, present := o[key]; present && json.Unmarshal(raw, into[key]) != nil {
+		if raw, present := o[key]; present && (slices.ContainsFunc(alternatives(raw), isNull) || json.Unmarshal(raw, into[key]) != nil) {
 			return fmt.Errorf("%s is %s, expected %s", key, excerpt(raw), expectation(into[key]))
 		}
 	}
