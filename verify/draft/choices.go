@@ -22,12 +22,12 @@ func (g *Case) Int(name string, lo, hi int) int {
 
 // Chance is true with probability p. It shrinks to false.
 func (g *Case) Chance(name string, p float64) bool {
-	return 1 == g.choose(name, 2, func(r *Rand) int {
+	return g.choose(name, 2, func(r *Rand) int {
 		if r.Chance(p) {
 			return 1
 		}
 		return 0
-	})
+	}) == 1
 }
 
 // Flag is true half of the time. It shrinks to false.

@@ -169,8 +169,8 @@ func TestInOrder(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel()
 	next := 0
-	for got := range InOrder(ctx, math.MaxInt, 3, func(i int) (int, error) { return i, nil }) {
-		if got != next {
+	for got, err := range InOrder(ctx, math.MaxInt, 3, func(i int) (int, error) { return i, nil }) {
+		if got != next || err != nil {
 			t.Fatalf("got %d, want %d", got, next)
 		}
 		if next++; next == 500 {

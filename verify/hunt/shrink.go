@@ -1,13 +1,17 @@
 package hunt
 
 import (
+	"cmp"
 	"context"
+	"fmt"
 	"maps"
+	"runtime"
 	"slices"
+
+	"golang.org/x/sync/errgroup"
 
 	"github.com/opkiln/opkiln/verify/catalog"
 	"github.com/opkiln/opkiln/verify/draft"
-	"github.com/opkiln/opkiln/verify/gen"
 	"github.com/opkiln/opkiln/verify/runner"
 )
 
@@ -23,18 +27,25 @@ func (h *Hunter) shrinkGroup(ctx context.Context, op *catalog.Op, g *Group) {
 	if g.Minimal[0].Result.Status == runner.Error {
 		g.Minimal = g.Minimal[:1]
 	}
-	var minimal []Failure
-	for f := range gen.InOrder(context.WithoutCancel(ctx), len(g.Minimal), h.Runner.Threads, func(i int) (Failure, error) {
-		s := shrinker{Hunter: h, op: op, cause: g.Cause, best: g.Minimal[i], budget: maxTests}
-		s.shrink(ctx)
-		return s.best, nil
-	}) {
-		if !slices.ContainsFunc(minimal, func(kept Failure) bool { return slices.Equal(kept.Case.Choices, f.Case.Choices) }) {
-			minimal = append(minimal, f)
-		}
+	var workers errgroup.Group
+	workers.SetLimit(cmp.Or(h.Runner.Threads, runtime.GOMAXPROCS(0)))
+	for i, f := range g.Minimal {
+		workers.Go(func() error {
+			s := shrinker{Hunter: h, op: op, cause: g.Cause, best: f, budget: maxTests}
+			s.shrink(ctx)
+			g.Minimal[i] = s.best
+			return nil
+		})
 	}
-	slices.SortStableFunc(minimal, bySize)
-	g.Minimal = minimal
+	_ = workers.Wait() // none fails
+	slices.SortStableFunc(g.Minimal, bySize)
+	seen := map[string]bool{}
+	g.Minimal = slices.DeleteFunc(g.Minimal, func(f Failure) bool {
+		key := fmt.Sprint(f.Case.Choices)
+		again := seen[key]
+		seen[key] = true
+		return again
+	})
 }
 
 // A shrinker lowers the choices of a case, one at a time, while it fails for the same cause.
