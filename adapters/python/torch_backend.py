@@ -4,14 +4,14 @@ from __future__ import annotations
 
 import argparse
 import importlib
+import pkgutil
 
 import opkiln
-from opkiln_torch import boxes, convolution, dense, points, pointwise, vision
+import opkiln_torch
 from opkiln_torch.device import Device
 
-OPERATORS = {
-    name: op for family in (boxes, convolution, dense, points, pointwise, vision) for name, op in family.OPERATORS.items()
-}
+MODULES = [importlib.import_module(f"opkiln_torch.{module.name}") for module in pkgutil.iter_modules(opkiln_torch.__path__)]
+OPERATORS = {name: op for module in MODULES for name, op in getattr(module, "OPERATORS", {}).items()}
 
 
 def main() -> None:

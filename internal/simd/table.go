@@ -38,6 +38,12 @@ type Kernels[T Float] struct {
 	SamplingKernels[T]
 	ConvKernels[T]
 	FFTKernels[T]
+	PoolingKernels[T]
+	DeformKernels[T]
+	CloudKernels[T]
+	VoxelKernels[T]
+	ReduceKernels[T]
+	TrainKernels[T]
 }
 
 // Best is the fastest table that this processor can run.
@@ -86,5 +92,8 @@ func plainTable() *Table {
 }
 
 func plainKernels[T Float]() Kernels[T] {
-	return Kernels[T]{plainMaps[T](), plainGEMM[T](), plainGather[T](), plainBoxes[T](), plainSampling[T](), plainConv[T](), plainFFT[T]()}
+	return Kernels[T]{
+		plainMaps[T](), plainGEMM[T](), plainGather[T](), plainBoxes[T](), plainSampling[T](), plainConv[T](), plainFFT[T](),
+		plainPooling[T](), plainDeform[T](), plainCloud[T](), plainVoxel[T](), plainReduce[T](), plainTrain[T](),
+	}
 }

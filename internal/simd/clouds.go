@@ -1,0 +1,6 @@
+package simd
+
+// CloudKernels are the primitives of point clouds and polygons.
+type CloudKernels[T Float] struct{}
+
+func plainCloud[T Float]() CloudKernels[T] { return CloudKernels[T]{} }
