@@ -38,12 +38,14 @@ func (c *columns[T]) run(cx *compute.Context, dst, src []T) {
 	if c.direct != nil { // small matrices go several at a time
 		group = min(fitting[T](groupBytes, size), matrices)
 	}
-	spread(cx, work.Chunks(matrices, group)*across, fitting[T](chunkBytes, group*c.n*c.strip), func(frame *scratch.Frame, lo, hi int) {
+	spread(cx, work.Chunks(matrices, group)*across, fitting[T](chunkBytes, group*c.n*c.strip), func(lo, hi int) {
+		frame := work.Frame(cx)
+		defer frame.Close()
 		var spare []T
 		if c.direct != nil {
-			spare = scratch.Take[T](frame, group*c.direct.spare)
+			spare = scratch.Take[T](&frame, group*c.direct.spare)
 		} else {
-			spare = scratch.Take[T](frame, c.n*c.strip)
+			spare = scratch.Take[T](&frame, c.n*c.strip)
 		}
 		for i := lo; i < hi; i++ {
 			matrix, column := i/across*group, i%across*c.strip

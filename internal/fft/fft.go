@@ -95,10 +95,12 @@ func (p *Plan[T]) Run(cx *compute.Context, dst, src []T) error {
 	// Each array goes through all its dimensions while it is in the cache.
 	size := p.rows.size()
 	in, out := size.src*p.height, size.dst*p.height
-	spread(cx, len(src)/in, fitting[T](chunkBytes, in), func(frame *scratch.Frame, lo, hi int) {
+	spread(cx, len(src)/in, fitting[T](chunkBytes, in), func(lo, hi int) {
 		dst, src := dst[lo*out:hi*out], src[lo*in:hi*in]
 		if p.Kind == ComplexToReal {
-			spectra := scratch.Take[T](frame, len(src))
+			frame := work.Frame(cx)
+			defer frame.Close()
+			spectra := scratch.Take[T](&frame, len(src))
 			transformRows(cx, p.rows, dst, p.transformColumns(cx, spectra, src))
 		} else {
 			transformRows(cx, p.rows, dst, src)
@@ -126,11 +128,7 @@ const (
 // fitting returns how many pieces of so many values fit in a size, or 1.
 func fitting[T simd.Float](bytes, values int) int { return max(bytes/(values*memory.SizeOf[T]()), 1) }
 
-// spread is work.Ranges with scratch memory for each range. A context stays cancelled, so Run asks it at the end.
-func spread(cx *compute.Context, n, size int, chunk func(frame *scratch.Frame, lo, hi int)) {
-	_ = work.Ranges(cx, n, size, func(lo, hi int) {
-		frame := work.Frame(cx)
-		defer frame.Close()
-		chunk(&frame, lo, hi)
-	})
+// spread is work.Ranges without its error: a context stays cancelled, so Run asks it once, at the end.
+func spread(cx *compute.Context, n, size int, chunk func(lo, hi int)) {
+	_ = work.Ranges(cx, n, size, chunk)
 }

@@ -4,7 +4,6 @@ import (
 	"math/cmplx"
 
 	"github.com/opkiln/opkiln/compute"
-	"github.com/opkiln/opkiln/internal/scratch"
 	"github.com/opkiln/opkiln/internal/simd"
 )
 
@@ -64,7 +63,7 @@ func (e *evenReal[T]) run(t task, dst, src, spare []T, rows int) {
 func (e *evenReal[T]) mirror(cx *compute.Context, dst, src []T, dstRow, srcRow, rows int) {
 	switch width, piece := len(e.twiddles), fitting[T](chunkBytes, 1); {
 	case width > piece:
-		spread(cx, width, piece, func(_ *scratch.Frame, lo, hi int) { e.mirrorRange(dst, src, dstRow, srcRow, rows, lo, hi) })
+		spread(cx, width, piece, func(lo, hi int) { e.mirrorRange(dst, src, dstRow, srcRow, rows, lo, hi) })
 	case width > 0:
 		e.mirrorRange(dst, src, dstRow, srcRow, rows, 0, width)
 	}

@@ -5,6 +5,7 @@ import (
 	"github.com/opkiln/opkiln/internal/memory"
 	"github.com/opkiln/opkiln/internal/scratch"
 	"github.com/opkiln/opkiln/internal/simd"
+	"github.com/opkiln/opkiln/internal/work"
 )
 
 // A rowTransform is a one-dimensional transform of rows that lie end to end.
@@ -43,15 +44,17 @@ func newComplexRows[T simd.Float](n int, inverse bool, scale float64) rowTransfo
 // transformRows runs a transform on all rows, on all threads.
 func transformRows[T simd.Float](cx *compute.Context, transform rowTransform[T], dst, src []T) {
 	size := transform.size()
-	group := fitting[T](groupBytes, size.src)
-	spread(cx, len(src)/size.src, group*fitting[T](chunkBytes, group*size.src), func(frame *scratch.Frame, lo, hi int) {
-		spare := scratch.Take[T](frame, min(group, hi-lo)*size.spare)
+	rows, group := len(src)/size.src, fitting[T](groupBytes, size.src)
+	spread(cx, rows, group*fitting[T](chunkBytes, group*size.src), func(lo, hi int) {
+		frame := work.Frame(cx)
+		defer frame.Close()
+		spare := scratch.Take[T](&frame, min(group, hi-lo)*size.spare)
 		for ; lo < hi; lo += group {
 			next := min(lo+group, hi)
 			t := task{cx: cx}
-			if next < hi {
+			if next < rows { // a thread mostly takes the next chunk too
 				t.nextSrc, t.nextDst = memory.Address(src[next*size.src:]), memory.Address(dst[next*size.dst:])
-				t.nextBytes = min(group, hi-next) * max(size.src, size.dst) * memory.SizeOf[T]()
+				t.nextBytes = min(group, rows-next) * max(size.src, size.dst) * memory.SizeOf[T]()
 			}
 			transform.run(t, dst[lo*size.dst:], src[lo*size.src:], spare, next-lo)
 		}
@@ -83,7 +86,7 @@ func multiply[T simd.Float](cx *compute.Context, dst, a, b []T) {
 		kernel(dst, a, b)
 		return
 	}
-	spread(cx, len(dst), piece, func(_ *scratch.Frame, lo, hi int) { kernel(dst[lo:hi], a[lo:hi], b[lo:hi]) })
+	spread(cx, len(dst), piece, func(lo, hi int) { kernel(dst[lo:hi], a[lo:hi], b[lo:hi]) })
 }
 
 // transpose is simd's TransposeComplex for any rows and cols.

@@ -5,6 +5,7 @@ import (
 
 	"github.com/opkiln/opkiln/internal/scratch"
 	"github.com/opkiln/opkiln/internal/simd"
+	"github.com/opkiln/opkiln/internal/work"
 )
 
 // A split transforms a row too long for the cache as a matrix, in two passes over memory and on all threads. The first
@@ -35,8 +36,10 @@ func (s *split[T]) run(t task, dst, src, spare []T, rows int) {
 	line := 2 * s.width
 	for row := range rows {
 		s.columns.run(t.cx, spare, src[row*s.src:][:s.src])
-		spread(t.cx, s.height, fitting[T](stripBytes, 2), func(frame *scratch.Frame, lo, hi int) {
-			block, lineSpare := scratch.Take[T](frame, (hi-lo)*line), scratch.Take[T](frame, s.lines.size().spare)
+		spread(t.cx, s.height, fitting[T](stripBytes, 2), func(lo, hi int) {
+			frame := work.Frame(t.cx)
+			defer frame.Close()
+			block, lineSpare := scratch.Take[T](&frame, (hi-lo)*line), scratch.Take[T](&frame, s.lines.size().spare)
 			for i := lo; i < hi; i++ {
 				values := block[(i-lo)*line:][:line]
 				multiply(t.cx, values, spare[i*line:], s.twiddles[i*line:])
