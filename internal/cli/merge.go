@@ -37,7 +37,7 @@ the report of such a run, it converts that to the other formats.`,
 		Args:              takes("REPORT..."),
 		ValidArgsFunction: cobra.FixedCompletions([]string{"json"}, cobra.ShellCompDirectiveFilterFileExt),
 		RunE: func(cmd *cobra.Command, paths []string) error {
-			if err := out.check(paths...); err != nil {
+			if err := out.checkReports(paths...); err != nil {
 				return err
 			}
 			merged, err := report.Merge(paths)
@@ -48,7 +48,7 @@ the report of such a run, it converts that to the other formats.`,
 				merged.Results()(func(r *runner.Result) bool { return cmd.Context().Err() == nil && yield(r) })
 			}
 			finish := func() error { return cmp.Or(merged.Err(), cmd.Context().Err()) }
-			if err := out.write(cmd, merged.Run, merged.LongestPath, results, merged.Summary, finish); err != nil {
+			if err := out.writeReports(cmd, merged.Run, merged.LongestPath, results, merged.Summary, finish); err != nil {
 				return failure(err)
 			}
 			return conclude(merged.Summary, false)

@@ -58,8 +58,8 @@ func (r *reports) files() []reportFile {
 	}, func(f reportFile) bool { return f.path == "" })
 }
 
-// check makes sure that no report takes the place of another, or of an input.
-func (r *reports) check(inputs ...string) error {
+// checkReports makes sure that no report takes the place of another, or of an input.
+func (r *reports) checkReports(inputs ...string) error {
 	flagOf := map[string]string{}
 	for _, f := range r.files() {
 		if err := checkReportPath(f.flag, f.path); err != nil {
@@ -76,8 +76,8 @@ func (r *reports) check(inputs ...string) error {
 	return nil
 }
 
-// write counts results and reports them. finish comes after the last; if it fails, no file is written.
-func (r *reports) write(cmd *cobra.Command, run *report.Run, longestPath int, results iter.Seq[*runner.Result], summary *report.Summary, finish func() error) error {
+// writeReports counts results and reports them. finish comes after the last; if it fails, no file is written.
+func (r *reports) writeReports(cmd *cobra.Command, run *report.Run, longestPath int, results iter.Seq[*runner.Result], summary *report.Summary, finish func() error) error {
 	const widestColumn = 72
 	files, text := r.files(), &report.Text{Out: cmd.OutOrStdout(), Run: run, Quiet: r.quiet, PathWidth: min(longestPath, widestColumn)}
 	if slices.ContainsFunc(files, func(f reportFile) bool { return f.path == "-" }) {

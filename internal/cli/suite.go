@@ -66,7 +66,7 @@ func discover(cmd *cobra.Command, paths []string) ([]runner.Source, error) {
 // The shard must be resolved.
 func (s *suite) run(cmd *cobra.Command, all []runner.Source, start func(*runner.Runner, []runner.Source) iter.Seq[*runner.Result]) error {
 	gates, errGates := s.gates.read()
-	if err := cmp.Or(s.reports.check(), errGates); err != nil {
+	if err := cmp.Or(s.checkReports(), errGates); err != nil {
 		return err
 	}
 	r, err := s.runner()
@@ -97,7 +97,7 @@ func (s *suite) run(cmd *cobra.Command, all []runner.Source, start func(*runner.
 		}
 	}
 	summary, began := &report.Summary{NotRun: len(sources)}, time.Now()
-	err = s.reports.write(cmd, s.describe(cmd, r, all), width, results, summary, func() error {
+	err = s.writeReports(cmd, s.describe(cmd, r, all), width, results, summary, func() error {
 		summary.Seconds = time.Since(began).Seconds()
 		return nil
 	})

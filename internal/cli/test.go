@@ -36,7 +36,7 @@ type tester struct {
 }
 
 func (t *tester) attach(cmd *cobra.Command) *cobra.Command {
-	t.suite.declare(cmd)
+	t.declare(cmd)
 	wholeRun(cmd.Flags(), func(flags *pflag.FlagSet) {
 		t.declareQuiet(flags)
 		flags.Var(&parsed[int64]{value: &t.memory, parse: parseSize}, "memory", "let parallel cases share `SIZE` bytes, as in 8G (default: half of what is available)")

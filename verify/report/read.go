@@ -89,7 +89,7 @@ func (s *stored) decode(r io.Reader, yield func(storedCase) bool) error {
 	case version == 0 || s.run == nil || s.summary == nil:
 		return errors.New("not a report of opkiln's: the version, the run or the summary is missing")
 	}
-	counted.NotRun, counted.Seconds, counted.Vs = max(s.summary.NotRun, 0), s.summary.Seconds, s.summary.Vs
+	counted.NotRun, counted.Weak, counted.Seconds, counted.Vs = max(s.summary.NotRun, 0), s.summary.Weak, s.summary.Seconds, s.summary.Vs
 	if counted != *s.summary {
 		return errors.New("the summary does not agree with the cases")
 	}
@@ -168,7 +168,7 @@ func (e *outputEntry) output() (runner.Output, error) {
 }
 
 func (e *timingEntry) timing() *runner.Timing {
-	if !(e.MedianMS > 0) {
+	if !(e.MedianMS > 0) || math.IsInf(float64(e.MedianMS), 0) {
 		return nil
 	}
 	value := func(n *number) float64 {

@@ -3,6 +3,7 @@
 package report
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
 	"math"
@@ -81,6 +82,8 @@ type Summary struct {
 	Error       int `json:"error"`
 	Unsupported int `json:"unsupported"`
 	Unjudged    int `json:"unjudged"`
+	// Weak counts the cases, of any status, that a wrong answer would pass.
+	Weak int `json:"weak,omitempty"`
 	// NotRun counts the cases that have no result, because the run was interrupted.
 	NotRun  int         `json:"not_run"`
 	Seconds float64     `json:"seconds"`
@@ -90,6 +93,7 @@ type Summary struct {
 // A Comparison sums up the cases that have a speedup over a rival backend.
 type Comparison struct {
 	Compared int     `json:"compared"`
+	Omitted  int     `json:"omitted"`           // timed, but one side declined or was wrong
 	Speedup  float64 `json:"speedup,omitempty"` // the geometric mean
 
 	logSum float64
@@ -98,14 +102,23 @@ type Comparison struct {
 // Add counts a result, and its speedup if it had a rival.
 func (s *Summary) Add(r *runner.Result) {
 	s.Count(r.Status)
-	if r.Timing != nil && r.Timing.Rival != nil && s.Vs == nil {
-		s.Vs = &Comparison{}
+	if slices.ContainsFunc(r.Warnings, func(w runner.Finding) bool { return w.Kind == "weak" }) {
+		s.Weak++
 	}
-	if ratio := r.Speedup(); ratio > 0 {
-		s.Vs.Compared++
-		s.Vs.logSum += math.Log(ratio)
-		s.Vs.Speedup = math.Exp(s.Vs.logSum / float64(s.Vs.Compared))
+	if r.Timing != nil && r.Timing.Rival != nil {
+		s.Vs = cmp.Or(s.Vs, &Comparison{})
+		s.Vs.add(r.Speedup())
 	}
+}
+
+func (c *Comparison) add(speedup float64) {
+	if speedup == 0 {
+		c.Omitted++
+		return
+	}
+	c.Compared++
+	c.logSum += math.Log(speedup)
+	c.Speedup = math.Exp(c.logSum / float64(c.Compared))
 }
 
 // total is the number of cases that were to run.

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"math"
 	"os/exec"
+	"slices"
 	"strings"
 	"testing"
 
@@ -111,5 +112,40 @@ func TestAShellReadsTheRepeatCommand(t *testing.T) {
 		if err != nil || string(got) != path {
 			t.Errorf("%s gave %q, %v; want %q", echo.repeat(path), got, err, path)
 		}
+	}
+}
+
+func TestTextOfAComparison(t *testing.T) {
+	against := func(path string, rival runner.Result) *runner.Result {
+		return &runner.Result{Path: path, Status: runner.Pass, Timing: &runner.Timing{Median: 1e-5, Bytes: 4e6, Rival: &rival}}
+	}
+	all := []*runner.Result{
+		against("a", runner.Result{Status: runner.Pass, Timing: &runner.Timing{Median: 2e-5}}),
+		against("b", runner.Result{Status: runner.Pass, Timing: &runner.Timing{Median: 8e-5}}),
+		against("c", runner.Result{Status: runner.Unsupported, Err: errors.New("no half")}),
+		against("d", runner.Result{Status: runner.Error, Err: errors.New("crashed:\r\n\tat 1")}),
+	}
+	all[0].Warnings = []runner.Finding{{Kind: "weak", Message: "zeros pass"}}
+	onDevice, out := *run, new(strings.Builder)
+	onDevice.Backend, onDevice.Device, onDevice.Vs = "cuda", "Board", "cpu"
+	feed(t, &Text{Out: out, Run: &onDevice, PathWidth: 4}, &Summary{NotRun: 4, Seconds: 1}, slices.Values(all))
+	const want = `cuda backend, on Board
+vs cpu backend, 2 threads, on Chip (avx2)
+       case     median  spread   GFLOP/s     GB/s  vs median  spread  speedup
+PASS   a       10.0 µs    0.0%         -      400    20.0 µs    0.0%    2.00×
+       warning: zeros pass
+PASS   b       10.0 µs    0.0%         -      400    80.0 µs    0.0%    8.00×
+PASS   c       10.0 µs    0.0%         -      400          -       -        -
+       vs declined: no half
+PASS   d       10.0 µs    0.0%         -      400          -       -        -
+       vs ERROR:
+         crashed:
+             at 1
+4 passed in 1.00 s
+weak: a wrong answer would pass 1 case
+cuda is 4.00× as fast as cpu (geometric mean of 2 cases; 2 more could not be compared)
+`
+	if out.String() != want {
+		t.Errorf("got\n%s\nwant\n%s", out, want)
 	}
 }

@@ -195,6 +195,9 @@ func (t *Text) Close(s *Summary) error {
 		text += fmt.Sprintf(" (the longest of %s)", count(len(run.Shards), "shard"))
 	}
 	text += "\n"
+	if s.Weak > 0 {
+		text += t.paint(yellow, "weak: ") + "a wrong answer would pass " + count(s.Weak, "case") + "\n"
+	}
 	if s.Vs != nil {
 		text += s.Vs.describe(t.Run) + "\n"
 	}

@@ -78,7 +78,11 @@ func (c *Comparison) describe(run *Run) string {
 	if c.Compared == 0 {
 		return Printable("no case could be compared with " + run.Vs)
 	}
-	return Printable(fmt.Sprintf("%s is %s as fast as %s (geometric mean of %s)", run.Backend, times(c.Speedup), run.Vs, count(c.Compared, "case")))
+	basis := count(c.Compared, "case")
+	if c.Omitted > 0 {
+		basis += fmt.Sprintf("; %d more could not be compared", c.Omitted)
+	}
+	return Printable(fmt.Sprintf("%s is %s as fast as %s (geometric mean of %s)", run.Backend, times(c.Speedup), run.Vs, basis))
 }
 
 // bound names the limit that decides, or is empty where the limits are not known.

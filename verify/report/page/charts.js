@@ -75,9 +75,10 @@ function rooflinePlot(figure, all, choose) {
 
   const legend = [
     slopes.length === 0 && "The limits of the hardware are not known, so there is no roof.",
-    slopes.length > 0 && `The roof is this machine's measured arithmetic, and its bandwidth of ${threeDigits(slopes[0])} GB/s.`,
-    slopes.length > 1 && `The dashed one is for data that fits a cache, at up to ${threeDigits(slopes[1])} GB/s.`,
+    slopes.length > 0 && `The roof is the processor's measured arithmetic, and the lowest bandwidth measured for these sizes of data, ${threeDigits(slopes[0])} GB/s.`,
+    slopes.length > 1 && `The dashed one is the highest, ${threeDigits(slopes[1])} GB/s.`,
     report.run.vs && `Dots are ${report.run.backend}, and rings ${report.run.vs}.`,
+    slopes.length > 0 && report.run.vs_device && "The rings ran on a device, to which the roof does not apply.",
   ].filter(Boolean).join(" ");
   const mark = (c, timing, kind) => {
     const circle = svg("circle", { cx: x(intensity(timing)), cy: y(timing.gflop_per_s), r: timings.length > 500 ? 2.5 : 4.5, class: kind },

@@ -8,7 +8,7 @@ function showHeader() {
   const verdict = present.map(status => statuses[status].count(summary[status])).join(", ") || "No cases";
   document.title = `${verdict} · opkiln`;
   byID("verdict").textContent = verdict;
-  fill(byID("kind"), {}, [`opkiln ${run.command ?? "report"}`, run.shard && html("b", { class: "warning" }, ` · only shard ${run.shard}`)]);
+  fill(byID("kind"), {}, [`opkiln ${run.command ?? "report"} · version ${run.opkiln}`, run.shard && html("b", { class: "warning" }, ` · only shard ${run.shard}`)]);
   for (const status of present) byID("shares").appendChild(html("span", { class: status })).style.flexGrow = summary[status];
   const machine = r => r.device ?? `${r.machine.cpu} (${r.machine.simd}), ${plural(r.threads, "thread")}`;
   const facts = {
@@ -16,12 +16,12 @@ function showHeader() {
     Against: run.vs && run.vs + (run.vs_device ? ` on ${run.vs_device}` : ""),
     Speedup: summary.vs?.speedup && `${times(summary.vs.speedup)}, geometric mean of ${plural(summary.vs.compared, "case")}`,
     Hardware: [...new Set((run.shards ?? [run]).filter(Boolean).map(machine))].join("; "),
+    Weak: summary.weak && `${plural(summary.weak, "case")} that a wrong answer would pass`,
     Judge: run.judge,
     Run: run.id,
     Shards: run.shards && whole(run.shards.length),
     Started: run.started.replace("T", " ").replace("Z", " UTC"),
     Took: duration(1e3 * summary.seconds),
-    Version: run.opkiln,
   };
   fill(byID("facts"), {}, Object.entries(facts).map(([name, value]) => value && html("div", {}, html("dt", {}, name), html("dd", {}, value))));
 }
@@ -39,7 +39,10 @@ const columns = [
   numeric("GB/s", c => c.gb_per_s, threeDigits),
   numeric("Roofline", c => c.roofline, percent),
   numeric("Other's median", c => c.vs?.median_ms, duration),
-  numeric("Speedup", c => c.speedup, times),
+  run.vs && {
+    name: "Speedup", kind: "number", key: c => c.speedup,
+    show: c => c.speedup ? times(c.speedup) : c.vs && c.vs.status !== "pass" ? html("span", { class: "warning" }, `other: ${statuses[c.vs.status].label}`) : "–",
+  },
 ].filter(Boolean);
 
 const body = byID("cases").tBodies[0];
@@ -110,7 +113,7 @@ function heading(column) {
 }
 
 for (const c of cases) {
-  c.gist = gist(c);
+  c.gist = gist(c).replace(/^output\[\d+\] ".*?": /, "");
   c.kinds = [...new Set(findings(c).map(f => f.kind))];
   c.text = [c.path, c.op, c.message, ...findings(c).map(f => f.message), ...(c.outputs ?? []).map(o => o.type)].join("\n").toLowerCase();
 }
