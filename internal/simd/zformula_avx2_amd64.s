@@ -5392,137 +5392,96 @@ TEXT ·mapGateF32AVX2(SB), NOSPLIT, $0-104
 	MOVQ c_base+72(FP), BX
 	MOVQ dst_len+8(FP), BX
 	MOVQ $+0, SI
-	CMPQ BX, $+16
+	CMPQ BX, $+8
 	JLT  skip1
 
 loop2:
 	PREFETCHT0   2048(AX)(SI*4)
 	PREFETCHT0   2048(CX)(SI*4)
 	VMOVUPS      (CX)(SI*4), Y0
-	VMOVUPS      32(CX)(SI*4), Y1
 	PREFETCHT0   2048(DX)(SI*4)
-	VMOVUPS      (DX)(SI*4), Y2
-	VMOVUPS      32(DX)(SI*4), Y3
-	VBROADCASTSS constants<>+480(SB), Y4
-	VCMPPS       $0x11, Y4, Y2, Y5
-	VCMPPS       $0x11, Y4, Y3, Y4
-	VBROADCASTSS constants<>+72(SB), Y6
-	VBROADCASTSS constants<>+120(SB), Y7
-	VBLENDVPS    Y5, Y6, Y7, Y5
-	VBLENDVPS    Y4, Y6, Y7, Y4
-	VMULPS       Y5, Y0, Y0
-	VMULPS       Y4, Y1, Y1
-	VBROADCASTSS constants<>+0(SB), Y4
-	VANDPS       Y4, Y2, Y5
-	VANDPS       Y4, Y3, Y4
-	VBROADCASTSS constants<>+568(SB), Y6
-	VMINPS       Y5, Y6, Y5
-	VMINPS       Y4, Y6, Y4
-	VBROADCASTSS constants<>+472(SB), Y6
-	VXORPS       Y6, Y5, Y5
-	VXORPS       Y6, Y4, Y4
-	VBROADCASTSS constants<>+264(SB), Y6
-	VBROADCASTSS constants<>+496(SB), Y7
-	VMOVAPS      Y7, Y8
-	VFMADD231PS  Y6, Y5, Y8
-	VMOVAPS      Y7, Y7
-	VFMADD231PS  Y6, Y4, Y7
-	VBROADCASTSS constants<>+496(SB), Y6
-	VSUBPS       Y6, Y8, Y8
-	VSUBPS       Y6, Y7, Y6
-	VBROADCASTSS constants<>+504(SB), Y7
-	VMOVAPS      Y5, Y5
-	VFNMADD231PS Y7, Y8, Y5
-	VMOVAPS      Y4, Y4
-	VFNMADD231PS Y7, Y6, Y4
-	VBROADCASTSS constants<>+512(SB), Y7
-	VMOVAPS      Y5, Y5
-	VFNMADD231PS Y7, Y8, Y5
-	VMOVAPS      Y4, Y4
-	VFNMADD231PS Y7, Y6, Y4
-	VBROADCASTSS constants<>+520(SB), Y7
-	VBROADCASTSS constants<>+528(SB), Y9
-	VMOVAPS      Y9, Y10
-	VFMADD231PS  Y7, Y5, Y10
-	VMOVAPS      Y9, Y9
-	VFMADD231PS  Y7, Y4, Y9
-	VBROADCASTSS constants<>+536(SB), Y7
-	VFMADD213PS  Y7, Y5, Y10
-	VFMADD213PS  Y7, Y4, Y9
-	VBROADCASTSS constants<>+544(SB), Y7
-	VFMADD213PS  Y7, Y5, Y10
-	VFMADD213PS  Y7, Y4, Y9
-	VBROADCASTSS constants<>+552(SB), Y7
-	VFMADD213PS  Y7, Y5, Y10
-	VFMADD213PS  Y7, Y4, Y9
-	VMULPS       Y5, Y5, Y7
-	VMULPS       Y4, Y4, Y11
-	VMOVAPS      Y5, Y5
-	VFMADD231PS  Y10, Y7, Y5
-	VMOVAPS      Y4, Y4
-	VFMADD231PS  Y9, Y11, Y4
-	VBROADCASTSS constants<>+72(SB), Y7
-	VCMPPS       $0x11, Y7, Y2, Y2
-	VCMPPS       $0x11, Y7, Y3, Y3
-	VBROADCASTSS constants<>+112(SB), Y7
-	VMULPS       Y7, Y0, Y9
-	VMULPS       Y7, Y1, Y7
-	VMOVAPS      Y9, Y10
-	VFMADD231PS  Y5, Y9, Y10
-	VMOVAPS      Y7, Y9
-	VFMADD231PS  Y4, Y7, Y9
-	VBLENDVPS    Y2, Y10, Y0, Y0
-	VBLENDVPS    Y3, Y9, Y1, Y1
-	VBROADCASTSS constants<>+120(SB), Y7
-	VADDPS       Y7, Y5, Y5
-	VADDPS       Y7, Y4, Y4
-	VBROADCASTSS constants<>+648(SB), Y7
-	VMAXPS       Y8, Y7, Y9
-	VMAXPS       Y6, Y7, Y7
-	VBROADCASTSS constants<>+152(SB), Y10
-	VADDPS       Y10, Y9, Y9
-	VADDPS       Y10, Y7, Y7
-	VPSLLD       $0x17, Y9, Y9
-	VPSLLD       $0x17, Y7, Y7
-	VBROADCASTSS constants<>+120(SB), Y10
-	VMOVAPS      Y10, Y11
-	VFMADD231PS  Y9, Y5, Y11
-	VMOVAPS      Y10, Y5
-	VFMADD231PS  Y7, Y4, Y5
-	VDIVPS       Y11, Y0, Y0
-	VDIVPS       Y5, Y1, Y1
+	VMOVUPS      (DX)(SI*4), Y1
+	VBROADCASTSS constants<>+480(SB), Y2
+	VCMPPS       $0x11, Y2, Y1, Y2
+	VBROADCASTSS constants<>+72(SB), Y3
 	VBROADCASTSS constants<>+120(SB), Y4
-	VADDPS       Y4, Y8, Y5
-	VADDPS       Y4, Y6, Y4
-	VBROADCASTSS constants<>+72(SB), Y6
-	VBLENDVPS    Y2, Y5, Y6, Y2
-	VBLENDVPS    Y3, Y4, Y6, Y3
-	VBROADCASTSS constants<>+112(SB), Y4
-	VMULPS       Y4, Y2, Y5
-	VMULPS       Y4, Y3, Y4
-	VROUNDPS     $0x08, Y5, Y5
-	VROUNDPS     $0x08, Y4, Y4
-	VBROADCASTSS constants<>+152(SB), Y6
-	VADDPS       Y6, Y5, Y7
-	VADDPS       Y6, Y4, Y6
-	VPSLLD       $0x17, Y7, Y7
-	VPSLLD       $0x17, Y6, Y6
-	VMULPS       Y7, Y0, Y0
-	VMULPS       Y6, Y1, Y1
-	VSUBPS       Y5, Y2, Y2
-	VSUBPS       Y4, Y3, Y3
-	VBROADCASTSS constants<>+152(SB), Y4
-	VADDPS       Y4, Y2, Y2
-	VADDPS       Y4, Y3, Y3
-	VPSLLD       $0x17, Y2, Y2
-	VPSLLD       $0x17, Y3, Y3
+	VBLENDVPS    Y2, Y3, Y4, Y2
 	VMULPS       Y2, Y0, Y0
-	VMULPS       Y3, Y1, Y1
+	VBROADCASTSS constants<>+0(SB), Y2
+	VANDPS       Y2, Y1, Y2
+	VBROADCASTSS constants<>+568(SB), Y3
+	VMINPS       Y2, Y3, Y2
+	VBROADCASTSS constants<>+472(SB), Y3
+	VXORPS       Y3, Y2, Y2
+	VBROADCASTSS constants<>+264(SB), Y3
+	VBROADCASTSS constants<>+496(SB), Y4
+	VMOVAPS      Y4, Y4
+	VFMADD231PS  Y3, Y2, Y4
+	VBROADCASTSS constants<>+496(SB), Y3
+	VSUBPS       Y3, Y4, Y3
+	VBROADCASTSS constants<>+504(SB), Y4
+	VMOVAPS      Y2, Y2
+	VFNMADD231PS Y4, Y3, Y2
+	VBROADCASTSS constants<>+512(SB), Y4
+	VMOVAPS      Y2, Y2
+	VFNMADD231PS Y4, Y3, Y2
+	VBROADCASTSS constants<>+520(SB), Y4
+	VBROADCASTSS constants<>+528(SB), Y5
+	VMOVAPS      Y5, Y5
+	VFMADD231PS  Y4, Y2, Y5
+	VBROADCASTSS constants<>+536(SB), Y4
+	VFMADD213PS  Y4, Y2, Y5
+	VBROADCASTSS constants<>+544(SB), Y4
+	VFMADD213PS  Y4, Y2, Y5
+	VBROADCASTSS constants<>+552(SB), Y4
+	VFMADD213PS  Y4, Y2, Y5
+	VMULPS       Y2, Y2, Y4
+	VMOVAPS      Y2, Y2
+	VFMADD231PS  Y5, Y4, Y2
+	VBROADCASTSS constants<>+0(SB), Y4
+	VANDPS       Y4, Y0, Y4
+	VBROADCASTSS constants<>+168(SB), Y5
+	VCMPPS       $0x12, Y5, Y4, Y4
+	VBROADCASTSS constants<>+72(SB), Y5
+	VCMPPS       $0x11, Y5, Y1, Y1
+	VBROADCASTSS constants<>+112(SB), Y5
+	VMULPS       Y5, Y0, Y5
+	VMOVAPS      Y5, Y6
+	VFMADD231PS  Y2, Y5, Y6
+	VBLENDVPS    Y1, Y6, Y0, Y5
+	VBROADCASTSS constants<>+120(SB), Y6
+	VADDPS       Y6, Y2, Y6
+	VBROADCASTSS constants<>+648(SB), Y7
+	VMAXPS       Y3, Y7, Y7
+	VBROADCASTSS constants<>+152(SB), Y8
+	VADDPS       Y8, Y7, Y7
+	VPSLLD       $0x17, Y7, Y7
+	VBROADCASTSS constants<>+120(SB), Y8
+	VMOVAPS      Y8, Y8
+	VFMADD231PS  Y7, Y6, Y8
+	VDIVPS       Y8, Y5, Y5
+	VBROADCASTSS constants<>+120(SB), Y6
+	VADDPS       Y6, Y3, Y3
+	VBROADCASTSS constants<>+72(SB), Y6
+	VBLENDVPS    Y1, Y3, Y6, Y1
+	VBROADCASTSS constants<>+112(SB), Y3
+	VMULPS       Y3, Y1, Y3
+	VROUNDPS     $0x08, Y3, Y3
+	VBROADCASTSS constants<>+152(SB), Y6
+	VADDPS       Y6, Y3, Y6
+	VPSLLD       $0x17, Y6, Y6
+	VMULPS       Y6, Y5, Y5
+	VSUBPS       Y3, Y1, Y1
+	VBROADCASTSS constants<>+152(SB), Y3
+	VADDPS       Y3, Y1, Y1
+	VPSLLD       $0x17, Y1, Y1
+	VMULPS       Y1, Y5, Y1
+	VADDPS       Y2, Y0, Y0
+	VBLENDVPS    Y4, Y1, Y0, Y0
 	VMOVUPS      Y0, (AX)(SI*4)
-	VMOVUPS      Y1, 32(AX)(SI*4)
-	ADDQ         $+16, SI
-	SUBQ         $+16, BX
-	CMPQ         BX, $+16
+	ADDQ         $+8, SI
+	SUBQ         $+8, BX
+	CMPQ         BX, $+8
 	JGE          loop2
 
 skip1:
@@ -5575,40 +5534,46 @@ loop4:
 	VMULPS       Y3, Y3, Y5
 	VMOVAPS      Y3, Y3
 	VFMADD231PS  Y6, Y5, Y3
-	VBROADCASTSS constants<>+72(SB), Y5
-	VCMPPS       $0x11, Y5, Y2, Y2
-	VBROADCASTSS constants<>+112(SB), Y5
-	VMULPS       Y5, Y1, Y5
-	VMOVAPS      Y5, Y6
-	VFMADD231PS  Y3, Y5, Y6
-	VBLENDVPS    Y2, Y6, Y1, Y1
-	VBROADCASTSS constants<>+120(SB), Y5
-	VADDPS       Y5, Y3, Y3
-	VBROADCASTSS constants<>+648(SB), Y5
-	VMAXPS       Y4, Y5, Y5
-	VBROADCASTSS constants<>+152(SB), Y6
-	VADDPS       Y6, Y5, Y5
-	VPSLLD       $0x17, Y5, Y5
-	VBROADCASTSS constants<>+120(SB), Y6
-	VMOVAPS      Y6, Y6
-	VFMADD231PS  Y5, Y3, Y6
-	VDIVPS       Y6, Y1, Y1
-	VBROADCASTSS constants<>+120(SB), Y3
-	VADDPS       Y3, Y4, Y3
-	VBROADCASTSS constants<>+72(SB), Y4
-	VBLENDVPS    Y2, Y3, Y4, Y2
-	VBROADCASTSS constants<>+112(SB), Y3
-	VMULPS       Y3, Y2, Y3
-	VROUNDPS     $0x08, Y3, Y3
+	VBROADCASTSS constants<>+0(SB), Y5
+	VANDPS       Y5, Y1, Y5
+	VBROADCASTSS constants<>+168(SB), Y6
+	VCMPPS       $0x12, Y6, Y5, Y5
+	VBROADCASTSS constants<>+72(SB), Y6
+	VCMPPS       $0x11, Y6, Y2, Y2
+	VBROADCASTSS constants<>+112(SB), Y6
+	VMULPS       Y6, Y1, Y6
+	VMOVAPS      Y6, Y7
+	VFMADD231PS  Y3, Y6, Y7
+	VBLENDVPS    Y2, Y7, Y1, Y6
+	VBROADCASTSS constants<>+120(SB), Y7
+	VADDPS       Y7, Y3, Y7
+	VBROADCASTSS constants<>+648(SB), Y8
+	VMAXPS       Y4, Y8, Y8
+	VBROADCASTSS constants<>+152(SB), Y9
+	VADDPS       Y9, Y8, Y8
+	VPSLLD       $0x17, Y8, Y8
+	VBROADCASTSS constants<>+120(SB), Y9
+	VMOVAPS      Y9, Y9
+	VFMADD231PS  Y8, Y7, Y9
+	VDIVPS       Y9, Y6, Y6
+	VBROADCASTSS constants<>+120(SB), Y7
+	VADDPS       Y7, Y4, Y4
+	VBROADCASTSS constants<>+72(SB), Y7
+	VBLENDVPS    Y2, Y4, Y7, Y2
+	VBROADCASTSS constants<>+112(SB), Y4
+	VMULPS       Y4, Y2, Y4
+	VROUNDPS     $0x08, Y4, Y4
+	VBROADCASTSS constants<>+152(SB), Y7
+	VADDPS       Y7, Y4, Y7
+	VPSLLD       $0x17, Y7, Y7
+	VMULPS       Y7, Y6, Y6
+	VSUBPS       Y4, Y2, Y2
 	VBROADCASTSS constants<>+152(SB), Y4
-	VADDPS       Y4, Y3, Y4
-	VPSLLD       $0x17, Y4, Y4
-	VMULPS       Y4, Y1, Y1
-	VSUBPS       Y3, Y2, Y2
-	VBROADCASTSS constants<>+152(SB), Y3
-	VADDPS       Y3, Y2, Y2
+	VADDPS       Y4, Y2, Y2
 	VPSLLD       $0x17, Y2, Y2
-	VMULPS       Y2, Y1, Y1
+	VMULPS       Y2, Y6, Y2
+	VADDPS       Y3, Y1, Y1
+	VBLENDVPS    Y5, Y2, Y1, Y1
 	VMASKMOVPS   Y1, Y0, (AX)(SI*4)
 	ADDQ         $+8, SI
 	SUBQ         $+8, BX

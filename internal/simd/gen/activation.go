@@ -6,8 +6,8 @@ import (
 	"github.com/opkiln/opkiln/internal/simd/gen/vec"
 )
 
-// gated returns v·σ(t), where e is exp(−|t|). A factor of 2 moves into the power,
-// so that no step overflows when the result does not.
+// gated returns v·σ(t), where e is exp(−|t|) and v is finite if t < 0. A factor of 2 moves
+// into the power, so that no step overflows when the result does not.
 func gated(v, t vec.Vec, e exponential) vec.Vec {
 	negative := t.Less(0)
 	half := v.Mul(0.5)
@@ -25,7 +25,9 @@ func silu(x vec.Vec) vec.Vec { return gated(x.Max(-expLimit), x, expNegAbs(x)) }
 
 // gate is v·σ(t), with σ taken as 0 below −expLimit.
 func gate(v, t vec.Vec) vec.Vec {
-	return gated(v.Mul(t.Less(-expLimit).Select(0, 1)), t, expNegAbs(t))
+	v, e := v.Mul(t.Less(-expLimit).Select(0, 1)), expNegAbs(t)
+	// An infinite v stays as it is, unless t is NaN.
+	return v.Abs().LessEqual(math.MaxFloat32).Select(gated(v, t, e), v.Add(e.excess))
 }
 
 func logSigmoid(x vec.Vec) vec.Vec {
