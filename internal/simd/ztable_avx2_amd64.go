@@ -216,6 +216,9 @@ func installAVX2(t *Table) {
 	t.F32.Locate = locateF32AVX2
 	t.F32.Slopes = slopesF32AVX2
 	t.Transpose32 = transpose32AVX2
+	t.F32.LargestRows = largestRowsF32AVX2
+	t.F32.LargestSample = largestSampleF32AVX2
+	t.F32.SpreadWinners = spreadWinnersF32AVX2
 	t.Fill = fillAVX2
 	t.AddPacked = addPackedAVX2
 }
@@ -957,6 +960,15 @@ func slopesF32AVX2(corners, xs, ys, attention []float32, levels []int32, n int)
 
 //go:noescape
 func transpose32AVX2(dst []uint32, dstStride int, src []uint32, srcStride, rows, cols int)
+
+//go:noescape
+func largestRowsF32AVX2(best []float32, winners []int32, src []float32, width int, counts, rows, names []int32)
+
+//go:noescape
+func largestSampleF32AVX2(results []float32, winners []int32, source []float32, stride int, rows []int32, weights []float32)
+
+//go:noescape
+func spreadWinnersF32AVX2(results []float32, winners []int32, source []float32, stride int, rows []int32, weights []float32)
 
 //go:noescape
 func fillAVX2(dst []byte, pattern uint64)

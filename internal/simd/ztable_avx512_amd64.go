@@ -288,6 +288,9 @@ func installAVX512(t *Table) {
 	t.F32.Locate = locateF32AVX512
 	t.F32.Slopes = slopesF32AVX512
 	t.Transpose32 = transpose32AVX512
+	t.F32.LargestRows = largestRowsF32AVX512
+	t.F32.LargestSample = largestSampleF32AVX512
+	t.F32.SpreadWinners = spreadWinnersF32AVX512
 	t.Fill = fillAVX512
 	t.AddPacked = addPackedAVX512
 }
@@ -1317,6 +1320,15 @@ func slopesF32AVX512(corners, xs, ys, attention []float32, levels []int32, n int
 
 //go:noescape
 func transpose32AVX512(dst []uint32, dstStride int, src []uint32, srcStride, rows, cols int)
+
+//go:noescape
+func largestRowsF32AVX512(best []float32, winners []int32, src []float32, width int, counts, rows, names []int32)
+
+//go:noescape
+func largestSampleF32AVX512(results []float32, winners []int32, source []float32, stride int, rows []int32, weights []float32)
+
+//go:noescape
+func spreadWinnersF32AVX512(results []float32, winners []int32, source []float32, stride int, rows []int32, weights []float32)
 
 //go:noescape
 func fillAVX512(dst []byte, pattern uint64)

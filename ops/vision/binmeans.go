@@ -43,9 +43,7 @@ func (b *binMeans[I, T]) List(box int, to taps.List[T]) taps.List[T] {
 	defer frame.Close()
 	r := &b.regions[box]
 	ys, xs := r.y.means(&frame, b.binRows, b.height), r.x.means(&frame, b.binCols, b.width)
-	for i := range ys.Rows {
-		ys.Rows[i] = (int32(r.image*b.height) + ys.Rows[i]) * int32(b.width)
-	}
+	b.rowStarts(ys.Rows, r.image)
 	for _, height := range ys.Counts {
 		xRows, xWeights := xs.Rows, xs.Weights
 		for _, width := range xs.Counts {
@@ -56,6 +54,13 @@ func (b *binMeans[I, T]) List(box int, to taps.List[T]) taps.List[T] {
 		ys.Rows, ys.Weights = ys.Rows[height:], ys.Weights[height:]
 	}
 	return to
+}
+
+// rowStarts replaces rows of an image by the numbers of their first pixels.
+func (g *grid) rowStarts(rows []int32, image int) {
+	for i, row := range rows {
+		rows[i] = (int32(image*g.height) + row) * int32(g.width)
+	}
 }
 
 // outer writes the tap of each pair of a y tap and an x tap.
@@ -81,30 +86,39 @@ func (s *side[I, T]) maxPixels(bins, size int) int {
 // means lists, for each bin, the pixels of one axis with their mean weights.
 func (s *side[I, T]) means(frame *scratch.Frame, bins, size int) taps.List[T] {
 	list := taps.NewList[T](frame, bins, s.maxPixels(bins, size))
-	share := 1 / T(s.exact.Samples)
 	for bin := range bins {
-		first := len(list.Rows)
-		add := func(pixel int, weight T) {
-			for i := len(list.Rows) - 1; i >= max(first, len(list.Rows)-4); i-- {
-				// A weight of 0 stays apart, so that an infinite pixel gives NaN as in the formula.
-				if list.Rows[i] == int32(pixel) && (list.Weights[i] == 0) == (weight == 0) {
-					list.Weights[i] += weight
-					return
-				}
-			}
-			list.Rows, list.Weights = append(list.Rows, int32(pixel)), append(list.Weights, weight)
-		}
-		for k := range s.exact.Samples {
-			if s.exact.Size < 0 { // visit the pixels upwards
-				k = s.exact.Samples - 1 - k
-			}
-			if geom.OnMap(s.rough.Sample(bin, k), size) {
-				blend := geom.ClampedBlend(s.exact.Sample(bin, k), size)
-				add(blend.Low, (1-blend.Weight)*share)
-				add(blend.High, blend.Weight*share)
-			}
-		}
-		list.Counts = append(list.Counts, int32(len(list.Rows)-first))
+		s.addMean(&list, bin, size)
 	}
 	return list
+}
+
+// addMean adds the row of one bin to the list of means.
+func (s *side[I, T]) addMean(list *taps.List[T], bin, size int) {
+	first, share := len(list.Rows), 1/T(s.exact.Samples)
+	add := func(pixel int, weight T) {
+		for i := len(list.Rows) - 1; i >= max(first, len(list.Rows)-4); i-- {
+			// A weight of 0 stays apart, so that an infinite pixel gives NaN as in the formula.
+			if list.Rows[i] == int32(pixel) && (list.Weights[i] == 0) == (weight == 0) {
+				list.Weights[i] += weight
+				return
+			}
+		}
+		list.Rows, list.Weights = append(list.Rows, int32(pixel)), append(list.Weights, weight)
+	}
+	for k := range s.exact.Samples {
+		if k = s.upwards(k); geom.OnMap(s.rough.Sample(bin, k), size) {
+			blend := geom.ClampedBlend(s.exact.Sample(bin, k), size)
+			add(blend.Low, (1-blend.Weight)*share)
+			add(blend.High, blend.Weight*share)
+		}
+	}
+	list.Counts = append(list.Counts, int32(len(list.Rows)-first))
+}
+
+// upwards returns the sample of a bin that has k below it.
+func (s *side[I, T]) upwards(k int) int {
+	if s.exact.Size < 0 {
+		return s.exact.Samples - 1 - k
+	}
+	return k
 }

@@ -6,8 +6,17 @@ import (
 	"github.com/opkiln/opkiln/internal/scratch"
 	"github.com/opkiln/opkiln/internal/simd"
 	"github.com/opkiln/opkiln/internal/strided"
+	"github.com/opkiln/opkiln/ops/internal/call"
 	"github.com/opkiln/opkiln/tensor"
 )
+
+// everywhere is the coverage of an operator that reads all of a map.
+const everywhere = math.MaxFloat64
+
+// wantsExcerpts reports whether converting a whole map would cost more than converting so many pixels.
+func wantsExcerpts[T simd.Float](x *tensor.Tensor, covered float64) bool {
+	return !call.IsDense[T](x) && covered < float64(strided.Count(x.Shape()[:3]))
+}
 
 // excerpts returns a taps.Map.Excerpt for a map of any dtype and strides. It
 // converts the rectangle around the given pixels, which lie in one image.

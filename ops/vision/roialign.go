@@ -61,10 +61,15 @@ func RoIAlignBackward(cx *compute.Context, dst, grad, boxes *tensor.Tensor, p Ro
 }
 
 func checkMap(c *call.Call, arg string, x, boxes *tensor.Tensor) {
-	c.Input(arg, x, call.Floats...)
-	c.Shape(arg, x, call.Any, call.Any, call.Any, call.Any)
+	checkFeatures(c, arg, x)
 	c.Like("boxes", boxes, x)
 	c.Shape("boxes", boxes, call.Any, 5)
+}
+
+// checkFeatures requires a float map.
+func checkFeatures(c *call.Call, arg string, x *tensor.Tensor) {
+	c.Input(arg, x, call.Floats...)
+	c.Shape(arg, x, call.Any, call.Any, call.Any, call.Any)
 	checkRows(c, arg, x)
 }
 
@@ -100,10 +105,14 @@ func checkBackward(c *call.Call, dst, grad, boxes *tensor.Tensor) {
 }
 
 func (p *RoIAlignParams) checkSampling(c *call.Call, x *tensor.Tensor) {
+	checkScale(c, p.SpatialScale, x)
+	call.Require(c, p.SamplingRatio <= geom.MaxSamples, "SamplingRatio", "65536 at most", p.SamplingRatio)
+}
+
+func checkScale(c *call.Call, spatialScale float64, x *tensor.Tensor) {
 	if !c.Failed() {
-		scale := call.Scalar(p.SpatialScale, x.DType())
-		call.Require(c, scale > 0 && scale <= math.MaxFloat64, "SpatialScale", "a finite number above 0", p.SpatialScale)
-		call.Require(c, p.SamplingRatio <= geom.MaxSamples, "SamplingRatio", "65536 at most", p.SamplingRatio)
+		scale := call.Scalar(spatialScale, x.DType())
+		call.Require(c, scale > 0 && scale <= math.MaxFloat64, "SpatialScale", "a finite number above 0", spatialScale)
 	}
 }
 
@@ -132,29 +141,12 @@ func average(c *call.Call, pooled, x, boxes *tensor.Tensor, p *RoIAlignParams, b
 // averageAs picks samples in I and weighs them in T.
 func averageAs[I, T simd.Float](c *call.Call, pooled, x, boxes *tensor.Tensor, p *RoIAlignParams, backward bool) {
 	bins := &binMeans[I, T]{c.Context, newGrid(pooled, x), regionsOf[I, T](c, pooled, x, boxes, p)}
-	dst, src := pooled, x
-	if backward {
-		dst, src = x, pooled
-	}
-	if c.Failed() || dst.Len() == 0 {
+	if c.Failed() {
 		return
 	}
-	m := taps.Map[T]{
-		Lister: bins, Groups: len(bins.regions), GroupRows: bins.binRows * bins.binCols,
-		SourceRows: strided.Count(x.Shape()[:3]), Width: x.Shape()[3],
-	}
-	var in []T
-	if !backward && !call.IsDense[T](x) && bins.coverage() < float64(m.SourceRows) {
-		m.Excerpt = excerpts[T](x) // converting the whole map would cost more than the boxes do
-	} else {
-		in = call.Values[T](c, src)
-	}
-	out := call.Staging[T](c, dst, src)
-	if backward {
-		c.Note(m.Transpose(c.Context, out, in))
-	} else {
+	m := taps.Map[T]{Lister: bins, GroupRows: bins.binRows * bins.binCols}
+	if !backward {
 		m.Order = nearbyOrder(&c.Frame, bins.regions, bins.width)
-		c.Note(m.Forward(c.Context, out, in))
 	}
-	call.Flush(c, dst, out)
+	applyTaps(c, &m, pooled, x, bins.coverage(), backward)
 }

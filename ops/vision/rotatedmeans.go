@@ -8,7 +8,6 @@ import (
 	"github.com/opkiln/opkiln/internal/scratch"
 	"github.com/opkiln/opkiln/internal/simd"
 	"github.com/opkiln/opkiln/internal/spatial"
-	"github.com/opkiln/opkiln/internal/strided"
 	"github.com/opkiln/opkiln/internal/taps"
 	"github.com/opkiln/opkiln/ops/internal/call"
 	"github.com/opkiln/opkiln/tensor"
@@ -30,39 +29,14 @@ func averageRotated(c *call.Call, pooled, x, boxes *tensor.Tensor, p *RoIAlignRo
 // averageRotatedAs picks samples in I and weighs them in T.
 func averageRotatedAs[I, T simd.Float](c *call.Call, pooled, x, boxes *tensor.Tensor, p *RoIAlignRotatedParams, backward bool) {
 	bins := newRotatedMeans[I, T](c, pooled, x, boxes, p)
-	dst, src := pooled, x
-	if backward {
-		dst, src = x, pooled
-	}
-	if c.Failed() || dst.Len() == 0 {
+	if c.Failed() {
 		return
 	}
-	m := taps.Map[T]{
-		Lister: bins, Groups: strided.Count(pooled.Shape()[:3]) / bins.groupBins, GroupRows: bins.groupBins,
-		SourceRows: strided.Count(x.Shape()[:3]), Width: x.Shape()[3],
-	}
-	if !backward && m.Groups == len(bins.regions) {
+	m := taps.Map[T]{Lister: bins, GroupRows: bins.groupBins}
+	if !backward && bins.groupBins == bins.binRows*bins.binCols {
 		m.Order = bins.nearbyOrder(&c.Frame)
 	}
-	applyTaps(c, &m, dst, src, bins.coverage(), backward)
-}
-
-// applyTaps sets dst to the map of src, or backward to the transposed map. covered
-// is about how many pixels the rectangles around the groups' taps hold.
-func applyTaps[T simd.Float](c *call.Call, m *taps.Map[T], dst, src *tensor.Tensor, covered float64, backward bool) {
-	var in []T
-	if !backward && !call.IsDense[T](src) && covered < float64(m.SourceRows) {
-		m.Excerpt = excerpts[T](src) // converting the whole map would cost more than the boxes do
-	} else {
-		in = call.Values[T](c, src)
-	}
-	out := call.Staging[T](c, dst, src)
-	if backward {
-		c.Note(m.Transpose(c.Context, out, in))
-	} else {
-		c.Note(m.Forward(c.Context, out, in))
-	}
-	call.Flush(c, dst, out)
+	applyTaps(c, &m, pooled, x, bins.coverage(), backward)
 }
 
 // rotatedMeans lists the taps of RoIAlignRotated. A group is a box, or just a bin if
@@ -121,13 +95,10 @@ func (m *rotatedMeans[I, T]) List(group int, to taps.List[T]) taps.List[T] {
 		for a := range r.rough.Rows.Samples {
 			roughRow, row := r.rough.Rows.Sample(i, a), r.exact.Rows.Sample(i, a)
 			for e := range r.rough.Cols.Samples {
-				if y, x := r.rough.At(roughRow, r.rough.Cols.Sample(j, e)); !geom.OnMap(y, m.height) || !geom.OnMap(x, m.width) {
-					continue
+				if y, x := r.rough.At(roughRow, r.rough.Cols.Sample(j, e)); geom.OnMap(y, m.height) && geom.OnMap(x, m.width) {
+					y, x := r.exact.At(row, r.exact.Cols.Sample(j, e))
+					addSample(&to, &m.grid, image, y, x, share)
 				}
-				y, x := r.exact.At(row, r.exact.Cols.Sample(j, e))
-				pixels, weights := geom.Bilinear(geom.ClampedBlend(y, m.height), geom.ClampedBlend(x, m.width), m.width)
-				to.Rows = append(to.Rows, int32(image+pixels[0]), int32(image+pixels[1]), int32(image+pixels[2]), int32(image+pixels[3]))
-				to.Weights = append(to.Weights, share*weights[0], share*weights[1], share*weights[2], share*weights[3])
 			}
 		}
 		to.Counts = append(to.Counts, int32(len(to.Rows)-before))
