@@ -219,6 +219,43 @@ func installAVX2(t *Table) {
 	t.F32.LargestRows = largestRowsF32AVX2
 	t.F32.LargestSample = largestSampleF32AVX2
 	t.F32.SpreadWinners = spreadWinnersF32AVX2
+	t.F32.Folders[FoldSum].rows = foldRowsSumF32AVX2
+	t.F32.Folders[FoldSum].Columns = foldColumnsSumF32AVX2
+	t.F32.Folders[FoldMagnitudes].rows = foldRowsMagnitudesF32AVX2
+	t.F32.Folders[FoldMagnitudes].Columns = foldColumnsMagnitudesF32AVX2
+	t.F32.Folders[FoldSquares].rows = foldRowsSquaresF32AVX2
+	t.F32.Folders[FoldSquares].Columns = foldColumnsSquaresF32AVX2
+	t.F32.Folders[FoldNonZeros].rows = foldRowsNonZerosF32AVX2
+	t.F32.Folders[FoldNonZeros].Columns = foldColumnsNonZerosF32AVX2
+	t.F32.Folders[FoldProduct].rows = foldRowsProductF32AVX2
+	t.F32.Folders[FoldProduct].Columns = foldColumnsProductF32AVX2
+	t.F32.Folders[FoldGreatest].rows = foldRowsGreatestF32AVX2
+	t.F32.Folders[FoldGreatest].Columns = foldColumnsGreatestF32AVX2
+	t.F32.Folders[FoldLeast].rows = foldRowsLeastF32AVX2
+	t.F32.Folders[FoldLeast].Columns = foldColumnsLeastF32AVX2
+	t.F32.Folders[FoldGreatestOrNaN].rows = foldRowsGreatestOrNaNF32AVX2
+	t.F32.Folders[FoldGreatestOrNaN].Columns = foldColumnsGreatestOrNaNF32AVX2
+	t.F32.Folders[FoldLeastOrNaN].rows = foldRowsLeastOrNaNF32AVX2
+	t.F32.Folders[FoldLeastOrNaN].Columns = foldColumnsLeastOrNaNF32AVX2
+	t.F64.Folders[FoldSum].rows = foldRowsSumF64AVX2
+	t.F64.Folders[FoldSum].Columns = foldColumnsSumF64AVX2
+	t.F64.Folders[FoldMagnitudes].rows = foldRowsMagnitudesF64AVX2
+	t.F64.Folders[FoldMagnitudes].Columns = foldColumnsMagnitudesF64AVX2
+	t.F64.Folders[FoldSquares].rows = foldRowsSquaresF64AVX2
+	t.F64.Folders[FoldSquares].Columns = foldColumnsSquaresF64AVX2
+	t.F64.Folders[FoldNonZeros].rows = foldRowsNonZerosF64AVX2
+	t.F64.Folders[FoldNonZeros].Columns = foldColumnsNonZerosF64AVX2
+	t.F64.Folders[FoldProduct].rows = foldRowsProductF64AVX2
+	t.F64.Folders[FoldProduct].Columns = foldColumnsProductF64AVX2
+	t.F64.Folders[FoldGreatest].rows = foldRowsGreatestF64AVX2
+	t.F64.Folders[FoldGreatest].Columns = foldColumnsGreatestF64AVX2
+	t.F64.Folders[FoldLeast].rows = foldRowsLeastF64AVX2
+	t.F64.Folders[FoldLeast].Columns = foldColumnsLeastF64AVX2
+	t.F64.Folders[FoldGreatestOrNaN].rows = foldRowsGreatestOrNaNF64AVX2
+	t.F64.Folders[FoldGreatestOrNaN].Columns = foldColumnsGreatestOrNaNF64AVX2
+	t.F64.Folders[FoldLeastOrNaN].rows = foldRowsLeastOrNaNF64AVX2
+	t.F64.Folders[FoldLeastOrNaN].Columns = foldColumnsLeastOrNaNF64AVX2
+	t.F32.LogScan = logScanF32AVX2
 	t.Fill = fillAVX2
 	t.AddPacked = addPackedAVX2
 }
@@ -969,6 +1006,117 @@ func largestSampleF32AVX2(results []float32, winners []int32, source []float32, 
 
 //go:noescape
 func spreadWinnersF32AVX2(results []float32, winners []int32, source []float32, stride int, rows []int32, weights []float32)
+
+//go:noescape
+func foldRowsSumF32AVX2(dst []float64, src []float32, n int, ones *[8]float64)
+
+//go:noescape
+func foldColumnsSumF32AVX2(totals []float64, src []float32, stride, rows int)
+
+//go:noescape
+func foldRowsMagnitudesF32AVX2(dst []float64, src []float32, n int, ones *[8]float64)
+
+//go:noescape
+func foldColumnsMagnitudesF32AVX2(totals []float64, src []float32, stride, rows int)
+
+//go:noescape
+func foldRowsSquaresF32AVX2(dst []float64, src []float32, n int, ones *[8]float64)
+
+//go:noescape
+func foldColumnsSquaresF32AVX2(totals []float64, src []float32, stride, rows int)
+
+//go:noescape
+func foldRowsNonZerosF32AVX2(dst []float64, src []float32, n int, ones *[8]float64)
+
+//go:noescape
+func foldColumnsNonZerosF32AVX2(totals []float64, src []float32, stride, rows int)
+
+//go:noescape
+func foldRowsProductF32AVX2(dst []float64, src []float32, n int, ones *[8]float64)
+
+//go:noescape
+func foldColumnsProductF32AVX2(totals []float64, src []float32, stride, rows int)
+
+//go:noescape
+func foldRowsGreatestF32AVX2(dst []float64, src []float32, n int, ones *[8]float64)
+
+//go:noescape
+func foldColumnsGreatestF32AVX2(totals []float64, src []float32, stride, rows int)
+
+//go:noescape
+func foldRowsLeastF32AVX2(dst []float64, src []float32, n int, ones *[8]float64)
+
+//go:noescape
+func foldColumnsLeastF32AVX2(totals []float64, src []float32, stride, rows int)
+
+//go:noescape
+func foldRowsGreatestOrNaNF32AVX2(dst []float64, src []float32, n int, ones *[8]float64)
+
+//go:noescape
+func foldColumnsGreatestOrNaNF32AVX2(totals []float64, src []float32, stride, rows int)
+
+//go:noescape
+func foldRowsLeastOrNaNF32AVX2(dst []float64, src []float32, n int, ones *[8]float64)
+
+//go:noescape
+func foldColumnsLeastOrNaNF32AVX2(totals []float64, src []float32, stride, rows int)
+
+//go:noescape
+func foldRowsSumF64AVX2(dst []float64, src []float64, n int, ones *[8]float64)
+
+//go:noescape
+func foldColumnsSumF64AVX2(totals []float64, src []float64, stride, rows int)
+
+//go:noescape
+func foldRowsMagnitudesF64AVX2(dst []float64, src []float64, n int, ones *[8]float64)
+
+//go:noescape
+func foldColumnsMagnitudesF64AVX2(totals []float64, src []float64, stride, rows int)
+
+//go:noescape
+func foldRowsSquaresF64AVX2(dst []float64, src []float64, n int, ones *[8]float64)
+
+//go:noescape
+func foldColumnsSquaresF64AVX2(totals []float64, src []float64, stride, rows int)
+
+//go:noescape
+func foldRowsNonZerosF64AVX2(dst []float64, src []float64, n int, ones *[8]float64)
+
+//go:noescape
+func foldColumnsNonZerosF64AVX2(totals []float64, src []float64, stride, rows int)
+
+//go:noescape
+func foldRowsProductF64AVX2(dst []float64, src []float64, n int, ones *[8]float64)
+
+//go:noescape
+func foldColumnsProductF64AVX2(totals []float64, src []float64, stride, rows int)
+
+//go:noescape
+func foldRowsGreatestF64AVX2(dst []float64, src []float64, n int, ones *[8]float64)
+
+//go:noescape
+func foldColumnsGreatestF64AVX2(totals []float64, src []float64, stride, rows int)
+
+//go:noescape
+func foldRowsLeastF64AVX2(dst []float64, src []float64, n int, ones *[8]float64)
+
+//go:noescape
+func foldColumnsLeastF64AVX2(totals []float64, src []float64, stride, rows int)
+
+//go:noescape
+func foldRowsGreatestOrNaNF64AVX2(dst []float64, src []float64, n int, ones *[8]float64)
+
+//go:noescape
+func foldColumnsGreatestOrNaNF64AVX2(totals []float64, src []float64, stride, rows int)
+
+//go:noescape
+func foldRowsLeastOrNaNF64AVX2(dst []float64, src []float64, n int, ones *[8]float64)
+
+//go:noescape
+func foldColumnsLeastOrNaNF64AVX2(totals []float64, src []float64, stride, rows int)
+
+//go:noescape
+func logScanF32AVX2(dst, src, head, tail []float32, stride, rows int)
 
 //go:noescape
 func fillAVX2(dst []byte, pattern uint64)

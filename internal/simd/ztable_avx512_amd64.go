@@ -291,6 +291,43 @@ func installAVX512(t *Table) {
 	t.F32.LargestRows = largestRowsF32AVX512
 	t.F32.LargestSample = largestSampleF32AVX512
 	t.F32.SpreadWinners = spreadWinnersF32AVX512
+	t.F32.Folders[FoldSum].rows = foldRowsSumF32AVX512
+	t.F32.Folders[FoldSum].Columns = foldColumnsSumF32AVX512
+	t.F32.Folders[FoldMagnitudes].rows = foldRowsMagnitudesF32AVX512
+	t.F32.Folders[FoldMagnitudes].Columns = foldColumnsMagnitudesF32AVX512
+	t.F32.Folders[FoldSquares].rows = foldRowsSquaresF32AVX512
+	t.F32.Folders[FoldSquares].Columns = foldColumnsSquaresF32AVX512
+	t.F32.Folders[FoldNonZeros].rows = foldRowsNonZerosF32AVX512
+	t.F32.Folders[FoldNonZeros].Columns = foldColumnsNonZerosF32AVX512
+	t.F32.Folders[FoldProduct].rows = foldRowsProductF32AVX512
+	t.F32.Folders[FoldProduct].Columns = foldColumnsProductF32AVX512
+	t.F32.Folders[FoldGreatest].rows = foldRowsGreatestF32AVX512
+	t.F32.Folders[FoldGreatest].Columns = foldColumnsGreatestF32AVX512
+	t.F32.Folders[FoldLeast].rows = foldRowsLeastF32AVX512
+	t.F32.Folders[FoldLeast].Columns = foldColumnsLeastF32AVX512
+	t.F32.Folders[FoldGreatestOrNaN].rows = foldRowsGreatestOrNaNF32AVX512
+	t.F32.Folders[FoldGreatestOrNaN].Columns = foldColumnsGreatestOrNaNF32AVX512
+	t.F32.Folders[FoldLeastOrNaN].rows = foldRowsLeastOrNaNF32AVX512
+	t.F32.Folders[FoldLeastOrNaN].Columns = foldColumnsLeastOrNaNF32AVX512
+	t.F64.Folders[FoldSum].rows = foldRowsSumF64AVX512
+	t.F64.Folders[FoldSum].Columns = foldColumnsSumF64AVX512
+	t.F64.Folders[FoldMagnitudes].rows = foldRowsMagnitudesF64AVX512
+	t.F64.Folders[FoldMagnitudes].Columns = foldColumnsMagnitudesF64AVX512
+	t.F64.Folders[FoldSquares].rows = foldRowsSquaresF64AVX512
+	t.F64.Folders[FoldSquares].Columns = foldColumnsSquaresF64AVX512
+	t.F64.Folders[FoldNonZeros].rows = foldRowsNonZerosF64AVX512
+	t.F64.Folders[FoldNonZeros].Columns = foldColumnsNonZerosF64AVX512
+	t.F64.Folders[FoldProduct].rows = foldRowsProductF64AVX512
+	t.F64.Folders[FoldProduct].Columns = foldColumnsProductF64AVX512
+	t.F64.Folders[FoldGreatest].rows = foldRowsGreatestF64AVX512
+	t.F64.Folders[FoldGreatest].Columns = foldColumnsGreatestF64AVX512
+	t.F64.Folders[FoldLeast].rows = foldRowsLeastF64AVX512
+	t.F64.Folders[FoldLeast].Columns = foldColumnsLeastF64AVX512
+	t.F64.Folders[FoldGreatestOrNaN].rows = foldRowsGreatestOrNaNF64AVX512
+	t.F64.Folders[FoldGreatestOrNaN].Columns = foldColumnsGreatestOrNaNF64AVX512
+	t.F64.Folders[FoldLeastOrNaN].rows = foldRowsLeastOrNaNF64AVX512
+	t.F64.Folders[FoldLeastOrNaN].Columns = foldColumnsLeastOrNaNF64AVX512
+	t.F32.LogScan = logScanF32AVX512
 	t.Fill = fillAVX512
 	t.AddPacked = addPackedAVX512
 }
@@ -1329,6 +1366,117 @@ func largestSampleF32AVX512(results []float32, winners []int32, source []float32
 
 //go:noescape
 func spreadWinnersF32AVX512(results []float32, winners []int32, source []float32, stride int, rows []int32, weights []float32)
+
+//go:noescape
+func foldRowsSumF32AVX512(dst []float64, src []float32, n int, ones *[8]float64)
+
+//go:noescape
+func foldColumnsSumF32AVX512(totals []float64, src []float32, stride, rows int)
+
+//go:noescape
+func foldRowsMagnitudesF32AVX512(dst []float64, src []float32, n int, ones *[8]float64)
+
+//go:noescape
+func foldColumnsMagnitudesF32AVX512(totals []float64, src []float32, stride, rows int)
+
+//go:noescape
+func foldRowsSquaresF32AVX512(dst []float64, src []float32, n int, ones *[8]float64)
+
+//go:noescape
+func foldColumnsSquaresF32AVX512(totals []float64, src []float32, stride, rows int)
+
+//go:noescape
+func foldRowsNonZerosF32AVX512(dst []float64, src []float32, n int, ones *[8]float64)
+
+//go:noescape
+func foldColumnsNonZerosF32AVX512(totals []float64, src []float32, stride, rows int)
+
+//go:noescape
+func foldRowsProductF32AVX512(dst []float64, src []float32, n int, ones *[8]float64)
+
+//go:noescape
+func foldColumnsProductF32AVX512(totals []float64, src []float32, stride, rows int)
+
+//go:noescape
+func foldRowsGreatestF32AVX512(dst []float64, src []float32, n int, ones *[8]float64)
+
+//go:noescape
+func foldColumnsGreatestF32AVX512(totals []float64, src []float32, stride, rows int)
+
+//go:noescape
+func foldRowsLeastF32AVX512(dst []float64, src []float32, n int, ones *[8]float64)
+
+//go:noescape
+func foldColumnsLeastF32AVX512(totals []float64, src []float32, stride, rows int)
+
+//go:noescape
+func foldRowsGreatestOrNaNF32AVX512(dst []float64, src []float32, n int, ones *[8]float64)
+
+//go:noescape
+func foldColumnsGreatestOrNaNF32AVX512(totals []float64, src []float32, stride, rows int)
+
+//go:noescape
+func foldRowsLeastOrNaNF32AVX512(dst []float64, src []float32, n int, ones *[8]float64)
+
+//go:noescape
+func foldColumnsLeastOrNaNF32AVX512(totals []float64, src []float32, stride, rows int)
+
+//go:noescape
+func foldRowsSumF64AVX512(dst []float64, src []float64, n int, ones *[8]float64)
+
+//go:noescape
+func foldColumnsSumF64AVX512(totals []float64, src []float64, stride, rows int)
+
+//go:noescape
+func foldRowsMagnitudesF64AVX512(dst []float64, src []float64, n int, ones *[8]float64)
+
+//go:noescape
+func foldColumnsMagnitudesF64AVX512(totals []float64, src []float64, stride, rows int)
+
+//go:noescape
+func foldRowsSquaresF64AVX512(dst []float64, src []float64, n int, ones *[8]float64)
+
+//go:noescape
+func foldColumnsSquaresF64AVX512(totals []float64, src []float64, stride, rows int)
+
+//go:noescape
+func foldRowsNonZerosF64AVX512(dst []float64, src []float64, n int, ones *[8]float64)
+
+//go:noescape
+func foldColumnsNonZerosF64AVX512(totals []float64, src []float64, stride, rows int)
+
+//go:noescape
+func foldRowsProductF64AVX512(dst []float64, src []float64, n int, ones *[8]float64)
+
+//go:noescape
+func foldColumnsProductF64AVX512(totals []float64, src []float64, stride, rows int)
+
+//go:noescape
+func foldRowsGreatestF64AVX512(dst []float64, src []float64, n int, ones *[8]float64)
+
+//go:noescape
+func foldColumnsGreatestF64AVX512(totals []float64, src []float64, stride, rows int)
+
+//go:noescape
+func foldRowsLeastF64AVX512(dst []float64, src []float64, n int, ones *[8]float64)
+
+//go:noescape
+func foldColumnsLeastF64AVX512(totals []float64, src []float64, stride, rows int)
+
+//go:noescape
+func foldRowsGreatestOrNaNF64AVX512(dst []float64, src []float64, n int, ones *[8]float64)
+
+//go:noescape
+func foldColumnsGreatestOrNaNF64AVX512(totals []float64, src []float64, stride, rows int)
+
+//go:noescape
+func foldRowsLeastOrNaNF64AVX512(dst []float64, src []float64, n int, ones *[8]float64)
+
+//go:noescape
+func foldColumnsLeastOrNaNF64AVX512(totals []float64, src []float64, stride, rows int)
+
+//go:noescape
+func logScanF32AVX512(dst, src, head, tail []float32, stride, rows int)
 
 //go:noescape
 func fillAVX512(dst []byte, pattern uint64)

@@ -31,6 +31,7 @@ type plane struct {
 	rows, cols     int
 	dstRow, dstCol int
 	srcRow, srcCol int
+	srcStart       int // the source's steps may be negative, so its slice cannot start there
 }
 
 func copyAs[E any](s *Space, views *[2]View) {
@@ -47,8 +48,10 @@ func copyAs[E any](s *Space, views *[2]View) {
 		p.rows, p.dstRow, p.srcRow = s.Shape[outer], dst.Strides[outer], src.Strides[outer]
 	}
 	var index Dims
+	from := memory.Cast[E](src.Bytes)
 	for more := true; more; more = Next(index[:outer], s.Shape[:outer]) {
-		to, from := memory.Cast[E](dst.From(index[:outer])), memory.Cast[E](src.From(index[:outer]))
+		to := memory.Cast[E](dst.From(index[:outer]))
+		p.srcStart = src.offset(index[:outer])
 		if s.Ordered {
 			copyRows(to, from, p)
 		} else {
@@ -63,9 +66,9 @@ const shortRow = 8
 func copyPlane[E any](dst, src []E, p plane) {
 	switch {
 	case memory.SizeOf[E]() == 4 && p.dstCol == 1 && p.srcRow == 1 && p.srcCol > 1 && min(p.rows, p.cols) >= simd.TransposeBlock:
-		transpose(memory.Cast[uint32](dst), memory.Cast[uint32](src), p)
+		transpose(memory.Cast[uint32](dst), memory.Cast[uint32](src[p.srcStart:]), p)
 	case p.cols < shortRow && p.rows > p.cols:
-		copyRows(dst, src, plane{p.cols, p.rows, p.dstCol, p.dstRow, p.srcCol, p.srcRow})
+		copyRows(dst, src, plane{p.cols, p.rows, p.dstCol, p.dstRow, p.srcCol, p.srcRow, p.srcStart})
 	default:
 		copyRows(dst, src, p)
 	}
@@ -73,17 +76,24 @@ func copyPlane[E any](dst, src []E, p plane) {
 
 func copyRows[E any](dst, src []E, p plane) {
 	for r := range p.rows {
-		to, from := dst[r*p.dstRow:], src[r*p.srcRow:]
+		to, from := dst[r*p.dstRow:], p.srcStart+r*p.srcRow
 		switch {
 		case p.dstCol == 1 && p.srcCol == 1:
-			copy(to[:p.cols], from)
+			copy(to[:p.cols], src[from:])
 		case p.dstCol == 1 && p.srcCol == 0:
-			Fill(to[:p.cols], from[0])
+			Fill(to[:p.cols], src[from])
 		default:
-			for n, i, j := p.cols, 0, 0; n > 0; n, i, j = n-1, i+p.dstCol, j+p.srcCol {
-				to[i] = from[j]
-			}
+			copyLine(to, src, p.cols, p.dstCol, from, p.srcCol)
 		}
+	}
+}
+
+// copyLine stays apart from its caller, whose variables would crowd its own out of the registers.
+//
+//go:noinline
+func copyLine[E any](dst, src []E, n, dstStep, from, srcStep int) {
+	for to := 0; n > 0; n, to, from = n-1, to+dstStep, from+srcStep {
+		dst[to] = src[from]
 	}
 }
 

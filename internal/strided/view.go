@@ -13,6 +13,8 @@ type View struct {
 	Bytes   []byte
 	Width   int  // bytes per element
 	Strides Dims // in elements
+
+	origin int // where index 0 lies in Bytes, in elements; only Reverse moves it from the start
 }
 
 // Broadcast returns the view of an array in a space of the given rank: shapes are
@@ -34,17 +36,31 @@ func Dense(bytes []byte, width int, shape []int) View {
 	return v
 }
 
-// From returns the bytes from the element at index on.
-func (v *View) From(index []int) []byte {
-	offset := 0
+// Reverse makes v run backwards through a dimension of the given size. It can then
+// serve only as the source of Copy.
+func (v *View) Reverse(axis, size int) {
+	v.origin += (size - 1) * v.Strides[axis]
+	v.Strides[axis] = -v.Strides[axis]
+}
+
+func (v *View) offset(index []int) int {
+	offset := v.origin
 	for axis, i := range index {
 		offset += i * v.Strides[axis]
 	}
-	return v.Bytes[offset*v.Width:]
+	return offset
 }
 
+// From returns the bytes from the element at index on.
+func (v *View) From(index []int) []byte { return v.Bytes[v.offset(index)*v.Width:] }
+
 // At returns the view that starts at index.
-func (v *View) At(index []int) View { return View{v.From(index), v.Width, v.Strides} }
+func (v *View) At(index []int) View {
+	if v.origin > 0 { // later indices may lie before this one
+		return View{v.Bytes, v.Width, v.Strides, v.offset(index)}
+	}
+	return View{Bytes: v.From(index), Width: v.Width, Strides: v.Strides}
+}
 
 // RowMajor sets strides to those of a dense array whose last index runs fastest.
 func RowMajor(strides, shape []int) {
@@ -80,6 +96,30 @@ func MayOverlap(shape, strides []int) bool {
 		if size > 1 && strides[axis] <= reach {
 			return true
 		}
+	}
+	return false
+}
+
+// Overlaps reports whether two indices do share an element. Where MayOverlap cannot
+// rule that out, it tries them all. The shape is not empty.
+func Overlaps(shape, strides []int) bool {
+	if !MayOverlap(shape, strides) {
+		return false
+	}
+	var v View
+	var index Dims
+	copy(v.Strides[:], strides)
+	last := 0
+	for axis, size := range shape {
+		last += (size - 1) * strides[axis]
+	}
+	seen := make([]uint8, last/8+1)
+	for more := true; more; more = Next(index[:len(shape)], shape) {
+		at := v.offset(index[:len(shape)])
+		if seen[at/8]>>(at%8)&1 == 1 {
+			return true
+		}
+		seen[at/8] |= 1 << (at % 8)
 	}
 	return false
 }
