@@ -109,10 +109,11 @@ func generatePad(g *draft.Case) {
 	g.Node.PadParam = p
 	drawMoved(g, "x", shape)
 	amounts, inParams := make([]float64, 2*len(shape)), g.Chance("padding_param", 0.3)
+	sizes := slices.Clone(shape)
 	for i := range amounts {
 		amount := g.Int("amount", 0, min(arrayRoom/max(strided.Count(shape), 1), 4)+shape[i/2]/8)
 		if g.Chance("crop", 0.15) {
-			amount = -min(amount, shape[i/2]/3)
+			amount = -min(amount, sizes[i/2]/3)
 		}
 		if shape[i/2] += amount; inParams {
 			p.PaddingParam = append(p.PaddingParam, int32(amount))
