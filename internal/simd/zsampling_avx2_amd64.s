@@ -1053,21 +1053,21 @@ skip5:
 // Requires: AVX
 TEXT ·reachesF32AVX2(SB), NOSPLIT, $0-56
 	MOVQ boxes_base+32(FP), AX
-	MOVQ masks_base+0(FP), CX
-	MOVQ masks_len+8(FP), DX
-	MOVQ group+24(FP), BX
-	CMPQ DX, $+1
+	MOVQ group+24(FP), CX
+	MOVQ masks_base+0(FP), DX
+	MOVQ masks_len+8(FP), BX
+	CMPQ BX, $+1
 	JLT  skip1
 
 loop2:
-	VMOVUPS      (BX), Y0
+	VMOVUPS      (CX), Y0
 	VBROADCASTSS (AX), Y1
 	VMAXPS       Y1, Y0, Y1
 	VBROADCASTSS 12(AX), Y2
 	VMINPS       Y1, Y2, Y1
 	VSUBPS       Y1, Y0, Y0
 	VMULPS       Y0, Y0, Y0
-	VMOVUPS      64(BX), Y1
+	VMOVUPS      64(CX), Y1
 	VBROADCASTSS 4(AX), Y2
 	VMAXPS       Y2, Y1, Y2
 	VBROADCASTSS 16(AX), Y3
@@ -1075,7 +1075,7 @@ loop2:
 	VSUBPS       Y2, Y1, Y1
 	VMULPS       Y1, Y1, Y1
 	VADDPS       Y1, Y0, Y0
-	VMOVUPS      128(BX), Y1
+	VMOVUPS      128(CX), Y1
 	VBROADCASTSS 8(AX), Y2
 	VMAXPS       Y2, Y1, Y2
 	VBROADCASTSS 20(AX), Y3
@@ -1083,17 +1083,17 @@ loop2:
 	VSUBPS       Y2, Y1, Y1
 	VMULPS       Y1, Y1, Y1
 	VADDPS       Y1, Y0, Y0
-	VMOVUPS      320(BX), Y1
+	VMOVUPS      320(CX), Y1
 	VCMPPS       $0x12, Y1, Y0, Y0
 	VMOVMSKPS    Y0, SI
-	VMOVUPS      32(BX), Y0
+	VMOVUPS      32(CX), Y0
 	VBROADCASTSS (AX), Y1
 	VMAXPS       Y1, Y0, Y1
 	VBROADCASTSS 12(AX), Y2
 	VMINPS       Y1, Y2, Y1
 	VSUBPS       Y1, Y0, Y0
 	VMULPS       Y0, Y0, Y0
-	VMOVUPS      96(BX), Y1
+	VMOVUPS      96(CX), Y1
 	VBROADCASTSS 4(AX), Y2
 	VMAXPS       Y2, Y1, Y2
 	VBROADCASTSS 16(AX), Y3
@@ -1101,7 +1101,7 @@ loop2:
 	VSUBPS       Y2, Y1, Y1
 	VMULPS       Y1, Y1, Y1
 	VADDPS       Y1, Y0, Y0
-	VMOVUPS      160(BX), Y1
+	VMOVUPS      160(CX), Y1
 	VBROADCASTSS 8(AX), Y2
 	VMAXPS       Y2, Y1, Y2
 	VBROADCASTSS 20(AX), Y3
@@ -1109,16 +1109,16 @@ loop2:
 	VSUBPS       Y2, Y1, Y1
 	VMULPS       Y1, Y1, Y1
 	VADDPS       Y1, Y0, Y0
-	VMOVUPS      352(BX), Y1
+	VMOVUPS      352(CX), Y1
 	VCMPPS       $0x12, Y1, Y0, Y0
 	VMOVMSKPS    Y0, DI
 	SHLQ         $0x08, DI
 	ORQ          DI, SI
-	MOVW         SI, (CX)
-	ADDQ         $+2, CX
+	MOVW         SI, (DX)
+	ADDQ         $+2, DX
 	ADDQ         $+24, AX
-	SUBQ         $+1, DX
-	CMPQ         DX, $+1
+	SUBQ         $+1, BX
+	CMPQ         BX, $+1
 	JGE          loop2
 
 skip1:
@@ -1129,26 +1129,26 @@ skip1:
 // Requires: AVX
 TEXT ·inBallF32AVX2(SB), NOSPLIT, $0-64
 	MOVQ         points_base+32(FP), AX
+	MOVQ         group+24(FP), CX
 	VBROADCASTSS inner+56(FP), Y0
 	VBROADCASTSS outer+60(FP), Y1
 	VBROADCASTSS constants<>+0(SB), Y2
-	MOVQ         masks_base+0(FP), CX
-	MOVQ         masks_len+8(FP), DX
-	MOVQ         group+24(FP), BX
-	CMPQ         DX, $+1
+	MOVQ         masks_base+0(FP), DX
+	MOVQ         masks_len+8(FP), BX
+	CMPQ         BX, $+1
 	JLT          skip1
 
 loop2:
-	VMOVUPS      (BX), Y3
+	VMOVUPS      (CX), Y3
 	VBROADCASTSS (AX), Y4
 	VSUBPS       Y4, Y3, Y3
 	VMULPS       Y3, Y3, Y3
-	VMOVUPS      64(BX), Y4
+	VMOVUPS      64(CX), Y4
 	VBROADCASTSS 4(AX), Y5
 	VSUBPS       Y5, Y4, Y4
 	VMULPS       Y4, Y4, Y4
 	VADDPS       Y4, Y3, Y3
-	VMOVUPS      128(BX), Y4
+	VMOVUPS      128(CX), Y4
 	VBROADCASTSS 8(AX), Y5
 	VSUBPS       Y5, Y4, Y4
 	VMULPS       Y4, Y4, Y4
@@ -1159,16 +1159,16 @@ loop2:
 	VCMPPS       $0x00, Y2, Y3, Y3
 	VORPS        Y3, Y4, Y3
 	VMOVMSKPS    Y3, SI
-	VMOVUPS      32(BX), Y3
+	VMOVUPS      32(CX), Y3
 	VBROADCASTSS (AX), Y4
 	VSUBPS       Y4, Y3, Y3
 	VMULPS       Y3, Y3, Y3
-	VMOVUPS      96(BX), Y4
+	VMOVUPS      96(CX), Y4
 	VBROADCASTSS 4(AX), Y5
 	VSUBPS       Y5, Y4, Y4
 	VMULPS       Y4, Y4, Y4
 	VADDPS       Y4, Y3, Y3
-	VMOVUPS      160(BX), Y4
+	VMOVUPS      160(CX), Y4
 	VBROADCASTSS 8(AX), Y5
 	VSUBPS       Y5, Y4, Y4
 	VMULPS       Y4, Y4, Y4
@@ -1181,11 +1181,11 @@ loop2:
 	VMOVMSKPS    Y3, DI
 	SHLQ         $0x08, DI
 	ORQ          DI, SI
-	MOVW         SI, (CX)
-	ADDQ         $+2, CX
+	MOVW         SI, (DX)
+	ADDQ         $+2, DX
 	ADDQ         $+12, AX
-	SUBQ         $+1, DX
-	CMPQ         DX, $+1
+	SUBQ         $+1, BX
+	CMPQ         BX, $+1
 	JGE          loop2
 
 skip1:
@@ -2404,21 +2404,21 @@ skip5:
 // Requires: AVX
 TEXT ·reachesF64AVX2(SB), NOSPLIT, $0-56
 	MOVQ boxes_base+32(FP), AX
-	MOVQ masks_base+0(FP), CX
-	MOVQ masks_len+8(FP), DX
-	MOVQ group+24(FP), BX
-	CMPQ DX, $+1
+	MOVQ group+24(FP), CX
+	MOVQ masks_base+0(FP), DX
+	MOVQ masks_len+8(FP), BX
+	CMPQ BX, $+1
 	JLT  skip1
 
 loop2:
-	VMOVUPS      (BX), Y0
+	VMOVUPS      (CX), Y0
 	VBROADCASTSD (AX), Y1
 	VMAXPD       Y1, Y0, Y1
 	VBROADCASTSD 24(AX), Y2
 	VMINPD       Y1, Y2, Y1
 	VSUBPD       Y1, Y0, Y0
 	VMULPD       Y0, Y0, Y0
-	VMOVUPS      128(BX), Y1
+	VMOVUPS      128(CX), Y1
 	VBROADCASTSD 8(AX), Y2
 	VMAXPD       Y2, Y1, Y2
 	VBROADCASTSD 32(AX), Y3
@@ -2426,7 +2426,7 @@ loop2:
 	VSUBPD       Y2, Y1, Y1
 	VMULPD       Y1, Y1, Y1
 	VADDPD       Y1, Y0, Y0
-	VMOVUPS      256(BX), Y1
+	VMOVUPS      256(CX), Y1
 	VBROADCASTSD 16(AX), Y2
 	VMAXPD       Y2, Y1, Y2
 	VBROADCASTSD 40(AX), Y3
@@ -2434,17 +2434,17 @@ loop2:
 	VSUBPD       Y2, Y1, Y1
 	VMULPD       Y1, Y1, Y1
 	VADDPD       Y1, Y0, Y0
-	VMOVUPS      640(BX), Y1
+	VMOVUPS      640(CX), Y1
 	VCMPPD       $0x12, Y1, Y0, Y0
 	VMOVMSKPD    Y0, SI
-	VMOVUPS      32(BX), Y0
+	VMOVUPS      32(CX), Y0
 	VBROADCASTSD (AX), Y1
 	VMAXPD       Y1, Y0, Y1
 	VBROADCASTSD 24(AX), Y2
 	VMINPD       Y1, Y2, Y1
 	VSUBPD       Y1, Y0, Y0
 	VMULPD       Y0, Y0, Y0
-	VMOVUPS      160(BX), Y1
+	VMOVUPS      160(CX), Y1
 	VBROADCASTSD 8(AX), Y2
 	VMAXPD       Y2, Y1, Y2
 	VBROADCASTSD 32(AX), Y3
@@ -2452,7 +2452,7 @@ loop2:
 	VSUBPD       Y2, Y1, Y1
 	VMULPD       Y1, Y1, Y1
 	VADDPD       Y1, Y0, Y0
-	VMOVUPS      288(BX), Y1
+	VMOVUPS      288(CX), Y1
 	VBROADCASTSD 16(AX), Y2
 	VMAXPD       Y2, Y1, Y2
 	VBROADCASTSD 40(AX), Y3
@@ -2460,19 +2460,19 @@ loop2:
 	VSUBPD       Y2, Y1, Y1
 	VMULPD       Y1, Y1, Y1
 	VADDPD       Y1, Y0, Y0
-	VMOVUPS      672(BX), Y1
+	VMOVUPS      672(CX), Y1
 	VCMPPD       $0x12, Y1, Y0, Y0
 	VMOVMSKPD    Y0, DI
 	SHLQ         $0x04, DI
 	ORQ          DI, SI
-	VMOVUPS      64(BX), Y0
+	VMOVUPS      64(CX), Y0
 	VBROADCASTSD (AX), Y1
 	VMAXPD       Y1, Y0, Y1
 	VBROADCASTSD 24(AX), Y2
 	VMINPD       Y1, Y2, Y1
 	VSUBPD       Y1, Y0, Y0
 	VMULPD       Y0, Y0, Y0
-	VMOVUPS      192(BX), Y1
+	VMOVUPS      192(CX), Y1
 	VBROADCASTSD 8(AX), Y2
 	VMAXPD       Y2, Y1, Y2
 	VBROADCASTSD 32(AX), Y3
@@ -2480,7 +2480,7 @@ loop2:
 	VSUBPD       Y2, Y1, Y1
 	VMULPD       Y1, Y1, Y1
 	VADDPD       Y1, Y0, Y0
-	VMOVUPS      320(BX), Y1
+	VMOVUPS      320(CX), Y1
 	VBROADCASTSD 16(AX), Y2
 	VMAXPD       Y2, Y1, Y2
 	VBROADCASTSD 40(AX), Y3
@@ -2488,19 +2488,19 @@ loop2:
 	VSUBPD       Y2, Y1, Y1
 	VMULPD       Y1, Y1, Y1
 	VADDPD       Y1, Y0, Y0
-	VMOVUPS      704(BX), Y1
+	VMOVUPS      704(CX), Y1
 	VCMPPD       $0x12, Y1, Y0, Y0
 	VMOVMSKPD    Y0, DI
 	SHLQ         $0x08, DI
 	ORQ          DI, SI
-	VMOVUPS      96(BX), Y0
+	VMOVUPS      96(CX), Y0
 	VBROADCASTSD (AX), Y1
 	VMAXPD       Y1, Y0, Y1
 	VBROADCASTSD 24(AX), Y2
 	VMINPD       Y1, Y2, Y1
 	VSUBPD       Y1, Y0, Y0
 	VMULPD       Y0, Y0, Y0
-	VMOVUPS      224(BX), Y1
+	VMOVUPS      224(CX), Y1
 	VBROADCASTSD 8(AX), Y2
 	VMAXPD       Y2, Y1, Y2
 	VBROADCASTSD 32(AX), Y3
@@ -2508,7 +2508,7 @@ loop2:
 	VSUBPD       Y2, Y1, Y1
 	VMULPD       Y1, Y1, Y1
 	VADDPD       Y1, Y0, Y0
-	VMOVUPS      352(BX), Y1
+	VMOVUPS      352(CX), Y1
 	VBROADCASTSD 16(AX), Y2
 	VMAXPD       Y2, Y1, Y2
 	VBROADCASTSD 40(AX), Y3
@@ -2516,16 +2516,16 @@ loop2:
 	VSUBPD       Y2, Y1, Y1
 	VMULPD       Y1, Y1, Y1
 	VADDPD       Y1, Y0, Y0
-	VMOVUPS      736(BX), Y1
+	VMOVUPS      736(CX), Y1
 	VCMPPD       $0x12, Y1, Y0, Y0
 	VMOVMSKPD    Y0, DI
 	SHLQ         $0x0c, DI
 	ORQ          DI, SI
-	MOVW         SI, (CX)
-	ADDQ         $+2, CX
+	MOVW         SI, (DX)
+	ADDQ         $+2, DX
 	ADDQ         $+48, AX
-	SUBQ         $+1, DX
-	CMPQ         DX, $+1
+	SUBQ         $+1, BX
+	CMPQ         BX, $+1
 	JGE          loop2
 
 skip1:
@@ -2536,26 +2536,26 @@ skip1:
 // Requires: AVX
 TEXT ·inBallF64AVX2(SB), NOSPLIT, $0-72
 	MOVQ         points_base+32(FP), AX
+	MOVQ         group+24(FP), CX
 	VBROADCASTSD inner+56(FP), Y0
 	VBROADCASTSD outer+64(FP), Y1
 	VBROADCASTSD constants<>+0(SB), Y2
-	MOVQ         masks_base+0(FP), CX
-	MOVQ         masks_len+8(FP), DX
-	MOVQ         group+24(FP), BX
-	CMPQ         DX, $+1
+	MOVQ         masks_base+0(FP), DX
+	MOVQ         masks_len+8(FP), BX
+	CMPQ         BX, $+1
 	JLT          skip1
 
 loop2:
-	VMOVUPS      (BX), Y3
+	VMOVUPS      (CX), Y3
 	VBROADCASTSD (AX), Y4
 	VSUBPD       Y4, Y3, Y3
 	VMULPD       Y3, Y3, Y3
-	VMOVUPS      128(BX), Y4
+	VMOVUPS      128(CX), Y4
 	VBROADCASTSD 8(AX), Y5
 	VSUBPD       Y5, Y4, Y4
 	VMULPD       Y4, Y4, Y4
 	VADDPD       Y4, Y3, Y3
-	VMOVUPS      256(BX), Y4
+	VMOVUPS      256(CX), Y4
 	VBROADCASTSD 16(AX), Y5
 	VSUBPD       Y5, Y4, Y4
 	VMULPD       Y4, Y4, Y4
@@ -2566,16 +2566,16 @@ loop2:
 	VCMPPD       $0x00, Y2, Y3, Y3
 	VORPD        Y3, Y4, Y3
 	VMOVMSKPD    Y3, SI
-	VMOVUPS      32(BX), Y3
+	VMOVUPS      32(CX), Y3
 	VBROADCASTSD (AX), Y4
 	VSUBPD       Y4, Y3, Y3
 	VMULPD       Y3, Y3, Y3
-	VMOVUPS      160(BX), Y4
+	VMOVUPS      160(CX), Y4
 	VBROADCASTSD 8(AX), Y5
 	VSUBPD       Y5, Y4, Y4
 	VMULPD       Y4, Y4, Y4
 	VADDPD       Y4, Y3, Y3
-	VMOVUPS      288(BX), Y4
+	VMOVUPS      288(CX), Y4
 	VBROADCASTSD 16(AX), Y5
 	VSUBPD       Y5, Y4, Y4
 	VMULPD       Y4, Y4, Y4
@@ -2588,16 +2588,16 @@ loop2:
 	VMOVMSKPD    Y3, DI
 	SHLQ         $0x04, DI
 	ORQ          DI, SI
-	VMOVUPS      64(BX), Y3
+	VMOVUPS      64(CX), Y3
 	VBROADCASTSD (AX), Y4
 	VSUBPD       Y4, Y3, Y3
 	VMULPD       Y3, Y3, Y3
-	VMOVUPS      192(BX), Y4
+	VMOVUPS      192(CX), Y4
 	VBROADCASTSD 8(AX), Y5
 	VSUBPD       Y5, Y4, Y4
 	VMULPD       Y4, Y4, Y4
 	VADDPD       Y4, Y3, Y3
-	VMOVUPS      320(BX), Y4
+	VMOVUPS      320(CX), Y4
 	VBROADCASTSD 16(AX), Y5
 	VSUBPD       Y5, Y4, Y4
 	VMULPD       Y4, Y4, Y4
@@ -2610,16 +2610,16 @@ loop2:
 	VMOVMSKPD    Y3, DI
 	SHLQ         $0x08, DI
 	ORQ          DI, SI
-	VMOVUPS      96(BX), Y3
+	VMOVUPS      96(CX), Y3
 	VBROADCASTSD (AX), Y4
 	VSUBPD       Y4, Y3, Y3
 	VMULPD       Y3, Y3, Y3
-	VMOVUPS      224(BX), Y4
+	VMOVUPS      224(CX), Y4
 	VBROADCASTSD 8(AX), Y5
 	VSUBPD       Y5, Y4, Y4
 	VMULPD       Y4, Y4, Y4
 	VADDPD       Y4, Y3, Y3
-	VMOVUPS      352(BX), Y4
+	VMOVUPS      352(CX), Y4
 	VBROADCASTSD 16(AX), Y5
 	VSUBPD       Y5, Y4, Y4
 	VMULPD       Y4, Y4, Y4
@@ -2632,11 +2632,11 @@ loop2:
 	VMOVMSKPD    Y3, DI
 	SHLQ         $0x0c, DI
 	ORQ          DI, SI
-	MOVW         SI, (CX)
-	ADDQ         $+2, CX
+	MOVW         SI, (DX)
+	ADDQ         $+2, DX
 	ADDQ         $+24, AX
-	SUBQ         $+1, DX
-	CMPQ         DX, $+1
+	SUBQ         $+1, BX
+	CMPQ         BX, $+1
 	JGE          loop2
 
 skip1:

@@ -1761,21 +1761,21 @@ skip13:
 // Requires: AVX, AVX512F
 TEXT ·reachesF32AVX512(SB), NOSPLIT, $0-56
 	MOVQ boxes_base+32(FP), AX
-	MOVQ masks_base+0(FP), CX
-	MOVQ masks_len+8(FP), DX
-	MOVQ group+24(FP), BX
-	CMPQ DX, $+1
+	MOVQ group+24(FP), CX
+	MOVQ masks_base+0(FP), DX
+	MOVQ masks_len+8(FP), BX
+	CMPQ BX, $+1
 	JLT  skip1
 
 loop2:
-	VMOVUPS      (BX), Z0
+	VMOVUPS      (CX), Z0
 	VBROADCASTSS (AX), Z1
 	VMAXPS       Z1, Z0, Z1
 	VBROADCASTSS 12(AX), Z2
 	VMINPS       Z1, Z2, Z1
 	VSUBPS       Z1, Z0, Z0
 	VMULPS       Z0, Z0, Z0
-	VMOVUPS      64(BX), Z1
+	VMOVUPS      64(CX), Z1
 	VBROADCASTSS 4(AX), Z2
 	VMAXPS       Z2, Z1, Z2
 	VBROADCASTSS 16(AX), Z3
@@ -1783,7 +1783,7 @@ loop2:
 	VSUBPS       Z2, Z1, Z1
 	VMULPS       Z1, Z1, Z1
 	VADDPS       Z1, Z0, Z0
-	VMOVUPS      128(BX), Z1
+	VMOVUPS      128(CX), Z1
 	VBROADCASTSS 8(AX), Z2
 	VMAXPS       Z2, Z1, Z2
 	VBROADCASTSS 20(AX), Z3
@@ -1791,14 +1791,14 @@ loop2:
 	VSUBPS       Z2, Z1, Z1
 	VMULPS       Z1, Z1, Z1
 	VADDPS       Z1, Z0, Z0
-	VMOVUPS      320(BX), Z1
+	VMOVUPS      320(CX), Z1
 	VCMPPS       $0x12, Z1, Z0, K1
 	KMOVW        K1, SI
-	MOVW         SI, (CX)
-	ADDQ         $+2, CX
+	MOVW         SI, (DX)
+	ADDQ         $+2, DX
 	ADDQ         $+24, AX
-	SUBQ         $+1, DX
-	CMPQ         DX, $+1
+	SUBQ         $+1, BX
+	CMPQ         BX, $+1
 	JGE          loop2
 
 skip1:
@@ -1809,26 +1809,26 @@ skip1:
 // Requires: AVX, AVX512F
 TEXT ·inBallF32AVX512(SB), NOSPLIT, $0-64
 	MOVQ         points_base+32(FP), AX
+	MOVQ         group+24(FP), CX
 	VBROADCASTSS inner+56(FP), Z0
 	VBROADCASTSS outer+60(FP), Z1
 	VBROADCASTSS constants<>+0(SB), Z2
-	MOVQ         masks_base+0(FP), CX
-	MOVQ         masks_len+8(FP), DX
-	MOVQ         group+24(FP), BX
-	CMPQ         DX, $+1
+	MOVQ         masks_base+0(FP), DX
+	MOVQ         masks_len+8(FP), BX
+	CMPQ         BX, $+1
 	JLT          skip1
 
 loop2:
-	VMOVUPS      (BX), Z3
+	VMOVUPS      (CX), Z3
 	VBROADCASTSS (AX), Z4
 	VSUBPS       Z4, Z3, Z3
 	VMULPS       Z3, Z3, Z3
-	VMOVUPS      64(BX), Z4
+	VMOVUPS      64(CX), Z4
 	VBROADCASTSS 4(AX), Z5
 	VSUBPS       Z5, Z4, Z4
 	VMULPS       Z4, Z4, Z4
 	VADDPS       Z4, Z3, Z3
-	VMOVUPS      128(BX), Z4
+	VMOVUPS      128(CX), Z4
 	VBROADCASTSS 8(AX), Z5
 	VSUBPS       Z5, Z4, Z4
 	VMULPS       Z4, Z4, Z4
@@ -1839,11 +1839,11 @@ loop2:
 	VCMPPS       $0x00, Z2, Z3, K2
 	KORW         K1, K2, K1
 	KMOVW        K1, SI
-	MOVW         SI, (CX)
-	ADDQ         $+2, CX
+	MOVW         SI, (DX)
+	ADDQ         $+2, DX
 	ADDQ         $+12, AX
-	SUBQ         $+1, DX
-	CMPQ         DX, $+1
+	SUBQ         $+1, BX
+	CMPQ         BX, $+1
 	JGE          loop2
 
 skip1:
@@ -3686,21 +3686,21 @@ skip13:
 // Requires: AVX, AVX512F
 TEXT ·reachesF64AVX512(SB), NOSPLIT, $0-56
 	MOVQ boxes_base+32(FP), AX
-	MOVQ masks_base+0(FP), CX
-	MOVQ masks_len+8(FP), DX
-	MOVQ group+24(FP), BX
-	CMPQ DX, $+1
+	MOVQ group+24(FP), CX
+	MOVQ masks_base+0(FP), DX
+	MOVQ masks_len+8(FP), BX
+	CMPQ BX, $+1
 	JLT  skip1
 
 loop2:
-	VMOVUPS      (BX), Z0
+	VMOVUPS      (CX), Z0
 	VBROADCASTSD (AX), Z1
 	VMAXPD       Z1, Z0, Z1
 	VBROADCASTSD 24(AX), Z2
 	VMINPD       Z1, Z2, Z1
 	VSUBPD       Z1, Z0, Z0
 	VMULPD       Z0, Z0, Z0
-	VMOVUPS      128(BX), Z1
+	VMOVUPS      128(CX), Z1
 	VBROADCASTSD 8(AX), Z2
 	VMAXPD       Z2, Z1, Z2
 	VBROADCASTSD 32(AX), Z3
@@ -3708,7 +3708,7 @@ loop2:
 	VSUBPD       Z2, Z1, Z1
 	VMULPD       Z1, Z1, Z1
 	VADDPD       Z1, Z0, Z0
-	VMOVUPS      256(BX), Z1
+	VMOVUPS      256(CX), Z1
 	VBROADCASTSD 16(AX), Z2
 	VMAXPD       Z2, Z1, Z2
 	VBROADCASTSD 40(AX), Z3
@@ -3716,17 +3716,17 @@ loop2:
 	VSUBPD       Z2, Z1, Z1
 	VMULPD       Z1, Z1, Z1
 	VADDPD       Z1, Z0, Z0
-	VMOVUPS      640(BX), Z1
+	VMOVUPS      640(CX), Z1
 	VCMPPD       $0x12, Z1, Z0, K1
 	KMOVW        K1, SI
-	VMOVUPS      64(BX), Z0
+	VMOVUPS      64(CX), Z0
 	VBROADCASTSD (AX), Z1
 	VMAXPD       Z1, Z0, Z1
 	VBROADCASTSD 24(AX), Z2
 	VMINPD       Z1, Z2, Z1
 	VSUBPD       Z1, Z0, Z0
 	VMULPD       Z0, Z0, Z0
-	VMOVUPS      192(BX), Z1
+	VMOVUPS      192(CX), Z1
 	VBROADCASTSD 8(AX), Z2
 	VMAXPD       Z2, Z1, Z2
 	VBROADCASTSD 32(AX), Z3
@@ -3734,7 +3734,7 @@ loop2:
 	VSUBPD       Z2, Z1, Z1
 	VMULPD       Z1, Z1, Z1
 	VADDPD       Z1, Z0, Z0
-	VMOVUPS      320(BX), Z1
+	VMOVUPS      320(CX), Z1
 	VBROADCASTSD 16(AX), Z2
 	VMAXPD       Z2, Z1, Z2
 	VBROADCASTSD 40(AX), Z3
@@ -3742,16 +3742,16 @@ loop2:
 	VSUBPD       Z2, Z1, Z1
 	VMULPD       Z1, Z1, Z1
 	VADDPD       Z1, Z0, Z0
-	VMOVUPS      704(BX), Z1
+	VMOVUPS      704(CX), Z1
 	VCMPPD       $0x12, Z1, Z0, K1
 	KMOVW        K1, DI
 	SHLQ         $0x08, DI
 	ORQ          DI, SI
-	MOVW         SI, (CX)
-	ADDQ         $+2, CX
+	MOVW         SI, (DX)
+	ADDQ         $+2, DX
 	ADDQ         $+48, AX
-	SUBQ         $+1, DX
-	CMPQ         DX, $+1
+	SUBQ         $+1, BX
+	CMPQ         BX, $+1
 	JGE          loop2
 
 skip1:
@@ -3762,26 +3762,26 @@ skip1:
 // Requires: AVX, AVX512F
 TEXT ·inBallF64AVX512(SB), NOSPLIT, $0-72
 	MOVQ         points_base+32(FP), AX
+	MOVQ         group+24(FP), CX
 	VBROADCASTSD inner+56(FP), Z0
 	VBROADCASTSD outer+64(FP), Z1
 	VBROADCASTSD constants<>+0(SB), Z2
-	MOVQ         masks_base+0(FP), CX
-	MOVQ         masks_len+8(FP), DX
-	MOVQ         group+24(FP), BX
-	CMPQ         DX, $+1
+	MOVQ         masks_base+0(FP), DX
+	MOVQ         masks_len+8(FP), BX
+	CMPQ         BX, $+1
 	JLT          skip1
 
 loop2:
-	VMOVUPS      (BX), Z3
+	VMOVUPS      (CX), Z3
 	VBROADCASTSD (AX), Z4
 	VSUBPD       Z4, Z3, Z3
 	VMULPD       Z3, Z3, Z3
-	VMOVUPS      128(BX), Z4
+	VMOVUPS      128(CX), Z4
 	VBROADCASTSD 8(AX), Z5
 	VSUBPD       Z5, Z4, Z4
 	VMULPD       Z4, Z4, Z4
 	VADDPD       Z4, Z3, Z3
-	VMOVUPS      256(BX), Z4
+	VMOVUPS      256(CX), Z4
 	VBROADCASTSD 16(AX), Z5
 	VSUBPD       Z5, Z4, Z4
 	VMULPD       Z4, Z4, Z4
@@ -3792,16 +3792,16 @@ loop2:
 	VCMPPD       $0x00, Z2, Z3, K2
 	KORW         K1, K2, K1
 	KMOVW        K1, SI
-	VMOVUPS      64(BX), Z3
+	VMOVUPS      64(CX), Z3
 	VBROADCASTSD (AX), Z4
 	VSUBPD       Z4, Z3, Z3
 	VMULPD       Z3, Z3, Z3
-	VMOVUPS      192(BX), Z4
+	VMOVUPS      192(CX), Z4
 	VBROADCASTSD 8(AX), Z5
 	VSUBPD       Z5, Z4, Z4
 	VMULPD       Z4, Z4, Z4
 	VADDPD       Z4, Z3, Z3
-	VMOVUPS      320(BX), Z4
+	VMOVUPS      320(CX), Z4
 	VBROADCASTSD 16(AX), Z5
 	VSUBPD       Z5, Z4, Z4
 	VMULPD       Z4, Z4, Z4
@@ -3814,11 +3814,11 @@ loop2:
 	KMOVW        K1, DI
 	SHLQ         $0x08, DI
 	ORQ          DI, SI
-	MOVW         SI, (CX)
-	ADDQ         $+2, CX
+	MOVW         SI, (DX)
+	ADDQ         $+2, DX
 	ADDQ         $+24, AX
-	SUBQ         $+1, DX
-	CMPQ         DX, $+1
+	SUBQ         $+1, BX
+	CMPQ         BX, $+1
 	JGE          loop2
 
 skip1:

@@ -219,6 +219,13 @@ func installAVX2(t *Table) {
 	t.F32.LargestRows = largestRowsF32AVX2
 	t.F32.LargestSample = largestSampleF32AVX2
 	t.F32.SpreadWinners = spreadWinnersF32AVX2
+	t.F32.InCuboid = inCuboidF32AVX2
+	t.F32.FirstCuboid = firstCuboidF32AVX2
+	t.F64.InCuboid = inCuboidF64AVX2
+	t.F64.FirstCuboid = firstCuboidF64AVX2
+	t.F32.BlendSigmoids = blendSigmoidsF32AVX2
+	t.F32.ClassScores = classScoresF32AVX2
+	t.F32.GridSides = gridSidesF32AVX2
 	t.F32.Folders[FoldSum].rows = foldRowsSumF32AVX2
 	t.F32.Folders[FoldSum].Columns = foldColumnsSumF32AVX2
 	t.F32.Folders[FoldMagnitudes].rows = foldRowsMagnitudesF32AVX2
@@ -1006,6 +1013,27 @@ func largestSampleF32AVX2(results []float32, winners []int32, source []float32, 
 
 //go:noescape
 func spreadWinnersF32AVX2(results []float32, winners []int32, source []float32, stride int, rows []int32, weights []float32)
+
+//go:noescape
+func inCuboidF32AVX2(masks []uint16, blocks, cuboid []float32)
+
+//go:noescape
+func firstCuboidF32AVX2(labels, blocks, cuboids, tags []float32)
+
+//go:noescape
+func inCuboidF64AVX2(masks []uint16, blocks, cuboid []float64)
+
+//go:noescape
+func firstCuboidF64AVX2(labels, blocks, cuboids, tags []float64)
+
+//go:noescape
+func blendSigmoidsF32AVX2(dst, a, b []float32, share float32)
+
+//go:noescape
+func classScoresF32AVX2(dst, logits, confidences []float32, threshold float32)
+
+//go:noescape
+func gridSidesF32AVX2(lo, hi, shifts, sizes, cells, confidences []float32, axis *[6]float32, threshold float32)
 
 //go:noescape
 func foldRowsSumF32AVX2(dst []float64, src []float32, n int, ones *[8]float64)

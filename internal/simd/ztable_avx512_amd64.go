@@ -291,6 +291,13 @@ func installAVX512(t *Table) {
 	t.F32.LargestRows = largestRowsF32AVX512
 	t.F32.LargestSample = largestSampleF32AVX512
 	t.F32.SpreadWinners = spreadWinnersF32AVX512
+	t.F32.InCuboid = inCuboidF32AVX512
+	t.F32.FirstCuboid = firstCuboidF32AVX512
+	t.F64.InCuboid = inCuboidF64AVX512
+	t.F64.FirstCuboid = firstCuboidF64AVX512
+	t.F32.BlendSigmoids = blendSigmoidsF32AVX512
+	t.F32.ClassScores = classScoresF32AVX512
+	t.F32.GridSides = gridSidesF32AVX512
 	t.F32.Folders[FoldSum].rows = foldRowsSumF32AVX512
 	t.F32.Folders[FoldSum].Columns = foldColumnsSumF32AVX512
 	t.F32.Folders[FoldMagnitudes].rows = foldRowsMagnitudesF32AVX512
@@ -1366,6 +1373,27 @@ func largestSampleF32AVX512(results []float32, winners []int32, source []float32
 
 //go:noescape
 func spreadWinnersF32AVX512(results []float32, winners []int32, source []float32, stride int, rows []int32, weights []float32)
+
+//go:noescape
+func inCuboidF32AVX512(masks []uint16, blocks, cuboid []float32)
+
+//go:noescape
+func firstCuboidF32AVX512(labels, blocks, cuboids, tags []float32)
+
+//go:noescape
+func inCuboidF64AVX512(masks []uint16, blocks, cuboid []float64)
+
+//go:noescape
+func firstCuboidF64AVX512(labels, blocks, cuboids, tags []float64)
+
+//go:noescape
+func blendSigmoidsF32AVX512(dst, a, b []float32, share float32)
+
+//go:noescape
+func classScoresF32AVX512(dst, logits, confidences []float32, threshold float32)
+
+//go:noescape
+func gridSidesF32AVX512(lo, hi, shifts, sizes, cells, confidences []float32, axis *[6]float32, threshold float32)
 
 //go:noescape
 func foldRowsSumF32AVX512(dst []float64, src []float32, n int, ones *[8]float64)

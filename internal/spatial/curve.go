@@ -1,4 +1,4 @@
-// Package spatial finds the boxes near a box.
+// Package spatial finds the boxes near a box, the points near a point, and the points in a box.
 package spatial
 
 import (

@@ -117,3 +117,8 @@ func deliver[T tensor.Working](c *call.Call, dst *tensor.Tensor, length int, fil
 	fill(values)
 	call.Flush(c, dst, values)
 }
+
+// deliverAll is deliver for values that are ready.
+func deliverAll[T tensor.Working](c *call.Call, dst *tensor.Tensor, ready []T) {
+	deliver(c, dst, len(ready), func(values []T) { copy(values, ready) })
+}

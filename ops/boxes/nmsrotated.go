@@ -81,7 +81,7 @@ func (w *rotatedWalk) run(c *call.Call, dst *tensor.Tensor) (*tensor.Tensor, int
 	default:
 		kept = walkRotated[float32](c, w)
 	}
-	if deliver(c, dst, len(kept), func(values []int32) { copy(values, kept) }); c.Failed() {
+	if deliverAll(c, dst, kept); c.Failed() {
 		return nil, 0, c.Err()
 	}
 	return dst, len(kept), nil

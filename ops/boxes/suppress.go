@@ -66,7 +66,7 @@ func (s *suppression[T]) run(task int) {
 	const spare, growth = 16, 8 // boxes for each one kept; from one try to the next
 	scores, least := s.scores[task*s.boxes:][:s.boxes], T(s.ScoreThreshold)
 	for want := spare * s.room; want < s.boxes/4 && !s.cx.IsReference(); want *= growth {
-		cut := scoreAtRank(scores, want)
+		cut := scoreAtRank(scores, want, least)
 		if cut <= least {
 			break
 		}
@@ -77,33 +77,12 @@ func (s *suppression[T]) run(task int) {
 	s.runAbove(task, scores, least)
 }
 
-// scoreAtRank estimates, from a sample, the score that so many others exceed.
-func scoreAtRank[T simd.Float](scores []T, rank int) T {
-	const above = 16     // in the sample
-	var top [above + 1]T // the highest so far, lowest first
-	for i := 0; i < len(scores); i += max(1, rank/above) {
-		if v := scores[i]; v > top[0] {
-			at := 0
-			for ; at < above && top[at+1] < v; at++ {
-				top[at] = top[at+1]
-			}
-			top[at] = v
-		}
-	}
-	return top[0]
-}
-
 func (s *suppression[T]) runAbove(task int, all []T, least T) {
 	frame := work.Frame(s.cx)
 	defer frame.Close()
 	// From here on, a box goes by its place among those whose score is high enough.
-	scores, indices, n := scratch.Take[T](&frame, len(all)), scratch.Take[int32](&frame, len(all)), 0
-	for i, score := range all {
-		if scores[n], indices[n] = score, int32(i); score > least {
-			n++
-		}
-	}
-	boxes := s.corners(&frame, task/s.classes, indices[:n])
+	scores, indices := scoresAbove(&frame, all, least)
+	boxes := s.corners(&frame, task/s.classes, indices)
 	offset, threshold := T(s.Offset), T(s.IoUThreshold)
 	f := newField(s.cx, boxes, scores, threshold)
 	defer f.close()

@@ -2,7 +2,6 @@ package points
 
 import (
 	"github.com/opkiln/opkiln/internal/geom"
-	"github.com/opkiln/opkiln/internal/memory"
 	"github.com/opkiln/opkiln/internal/spatial"
 	"github.com/opkiln/opkiln/internal/work"
 	"github.com/opkiln/opkiln/ops/internal/call"
@@ -49,8 +48,8 @@ func findNearestAs[T geom.Float](c *call.Call, dst Neighbours, queries, known *t
 
 // eachCloud searches each cloud of a batch. first counts the queries of the clouds before it.
 func eachCloud[T geom.Float](c *call.Call, queries, clouds *tensor.Tensor, search func(first int, queries, cloud []geom.Point[T]) error) {
-	asking, n := memory.Cast[geom.Point[T]](call.Values[T](c, queries)), queries.Shape()[1]
-	searched, m := memory.Cast[geom.Point[T]](call.Values[T](c, clouds)), clouds.Shape()[1]
+	asking, n := cloudPoints[T](c, queries), queries.Shape()[1]
+	searched, m := cloudPoints[T](c, clouds), clouds.Shape()[1]
 	c.Note(work.For(c.Context, queries.Shape()[0], func(i int) {
 		_ = search(i*n, asking[i*n:][:n], searched[i*m:][:m]) // it fails only if cancelled, which For reports
 	}))

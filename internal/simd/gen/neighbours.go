@@ -28,14 +28,6 @@ type groupPart struct {
 	first int
 }
 
-func groupParts(k *vec.Kernel) (parts []groupPart) {
-	group := k.Arg("group")
-	for first := 0; first < groupLen; first += k.Lanes() {
-		parts = append(parts, groupPart{k, group, first})
-	}
-	return parts
-}
-
 func (p groupPart) at(row int) vec.Addr {
 	return p.group.At((row*groupLen + p.first) * p.k.Lane.Size())
 }
@@ -57,13 +49,14 @@ func pointAt(k *vec.Kernel, points vec.Int) func(int, vec.Vec) vec.Vec {
 	return func(axis int, _ vec.Vec) vec.Vec { return k.Broadcast(points.At(axis * k.Lane.Size())) }
 }
 
-// eachMask writes the lanes that pass a test for each item of so many values.
-func eachMask(k *vec.Kernel, items vec.Int, values int, test func(groupPart) vec.Mask) {
-	masks, left, parts := k.Arg("masks"), k.Len("masks"), groupParts(k)
+// eachMask writes the lanes that pass a test for each item of so many values. The test
+// takes a vector's worth of them, from the lane first on.
+func eachMask(k *vec.Kernel, items vec.Int, values int, test func(first int) vec.Mask) {
+	masks, left := k.Arg("masks"), k.Len("masks")
 	k.While(left.Is(vec.AtLeast, 1), func() {
-		bits := test(parts[0]).Bits()
-		for _, part := range parts[1:] {
-			bits.Or(test(part).Bits().Shift(part.first))
+		bits := test(0).Bits()
+		for first := k.Lanes(); first < groupLen; first += k.Lanes() {
+			bits.Or(test(first).Bits().Shift(first))
 		}
 		k.StoreUint16(masks.At(0), bits)
 		masks.Add(2)
@@ -73,8 +66,9 @@ func eachMask(k *vec.Kernel, items vec.Int, values int, test func(groupPart) vec
 }
 
 func reaches(k *vec.Kernel) {
-	boxes, size := k.Arg("boxes"), k.Lane.Size()
-	eachMask(k, boxes, 6, func(p groupPart) vec.Mask {
+	boxes, group, size := k.Arg("boxes"), k.Arg("group"), k.Lane.Size()
+	eachMask(k, boxes, 6, func(first int) vec.Mask {
+		p := groupPart{k, group, first}
 		return p.squaredDistance(func(axis int, query vec.Vec) vec.Vec {
 			return k.Broadcast(boxes.At(axis * size)).Max(query).Min(k.Broadcast(boxes.At((3 + axis) * size)))
 		}).LessEqual(p.load(groupSquared + 2))
@@ -82,16 +76,16 @@ func reaches(k *vec.Kernel) {
 }
 
 func inBall(k *vec.Kernel) {
-	points, inner, outer, zero := k.Arg("points"), k.FloatArg("inner"), k.FloatArg("outer"), k.Const(0)
-	eachMask(k, points, 3, func(p groupPart) vec.Mask {
-		squared := p.squaredDistance(pointAt(k, points))
+	points, group, inner, outer, zero := k.Arg("points"), k.Arg("group"), k.FloatArg("inner"), k.FloatArg("outer"), k.Const(0)
+	eachMask(k, points, 3, func(first int) vec.Mask {
+		squared := groupPart{k, group, first}.squaredDistance(pointAt(k, points))
 		return squared.AtLeast(inner).And(squared.Less(outer)).Or(squared.Equal(zero))
 	})
 }
 
 // keepNearest holds the three places in registers. Most points are beyond all lanes' last.
 func keepNearest(k *vec.Kernel) {
-	for _, p := range groupParts(k) {
+	for p := (groupPart{k, k.Arg("group"), 0}); p.first < groupLen; p.first += k.Lanes() {
 		var best, bestTags [3]vec.Vec
 		for place := range best {
 			best[place], bestTags[place] = p.load(groupSquared+place), p.load(groupTags+place)

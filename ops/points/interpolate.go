@@ -1,0 +1,146 @@
+package points
+
+import (
+	"fmt"
+
+	"github.com/opkiln/opkiln/compute"
+	"github.com/opkiln/opkiln/internal/memory"
+	"github.com/opkiln/opkiln/internal/scratch"
+	"github.com/opkiln/opkiln/internal/simd"
+	"github.com/opkiln/opkiln/internal/strided"
+	"github.com/opkiln/opkiln/internal/work"
+	"github.com/opkiln/opkiln/ops/internal/call"
+	"github.com/opkiln/opkiln/tensor"
+)
+
+// ThreeInterpolate carries features [B, C, M] from M points to N others. dst [B, C, N] is, for each of
+// those, the sum of the features at its three indices times its weights. Both are [B, N, 3]; indices are
+// int32, as ThreeNN gives them, and one outside [0, M) is an error.
+func ThreeInterpolate(cx *compute.Context, dst, features, indices, weights *tensor.Tensor) (*tensor.Tensor, error) {
+	c := call.Begin(cx, "points.ThreeInterpolate")
+	defer c.Close()
+	if checkInterpolation(&c, "features", features, indices, weights); !c.Failed() {
+		dst = c.Output("dst", dst, features.DType(), features.Shape()[0], features.Shape()[1], indices.Shape()[1])
+		interpolate(&c, dst, features, indices, weights, false)
+	}
+	return c.Result(dst)
+}
+
+// ThreeInterpolateBackward returns the gradient [B, C, known] of the features, given grad [B, C, N] of the result.
+func ThreeInterpolateBackward(cx *compute.Context, dst, grad, indices, weights *tensor.Tensor, known int) (*tensor.Tensor, error) {
+	c := call.Begin(cx, "points.ThreeInterpolateBackward")
+	defer c.Close()
+	call.Require(&c, known >= 0, "known", "0 or more", known)
+	if checkInterpolation(&c, "grad", grad, indices, weights); !c.Failed() {
+		c.Shape("grad", grad, call.Any, call.Any, indices.Shape()[1])
+		dst = c.Output("dst", dst, grad.DType(), grad.Shape()[0], grad.Shape()[1], known)
+		interpolate(&c, dst, grad, indices, weights, true)
+	}
+	return c.Result(dst)
+}
+
+func checkInterpolation(c *call.Call, arg string, src, indices, weights *tensor.Tensor) {
+	c.Input(arg, src, call.Floats...)
+	c.Input("indices", indices, tensor.Int32)
+	c.Like("weights", weights, src)
+	if c.Shape(arg, src, call.Any, call.Any, call.Any); !c.Failed() {
+		c.Shape("indices", indices, src.Shape()[0], call.Any, 3)
+		c.Shape("weights", weights, indices.Shape()...)
+	}
+}
+
+// firstOutside returns the position of the first index that is not in [0, n), or −1.
+func firstOutside(indices []int32, n int) int {
+	for at, index := range indices {
+		if uint(index) >= uint(n) {
+			return at
+		}
+	}
+	return -1
+}
+
+func interpolate(c *call.Call, dst, src, indices, weights *tensor.Tensor, backward bool) {
+	switch {
+	case c.Failed():
+	case c.Wide(src.DType()):
+		interpolateAs[float64](c, dst, src, indices, weights, backward)
+	default:
+		interpolateAs[float32](c, dst, src, indices, weights, backward)
+	}
+}
+
+// An interpolation is a call in either direction. It turns a band of channels into a row for each
+// point, so that a tap is one vector operation.
+type interpolation[T simd.Float] struct {
+	cx             *compute.Context
+	channels, m, n int
+	known, asked   []T // [B, C, M] and [B, C, N]
+	indices        []int32
+	weights        []T
+	backward       bool
+}
+
+func interpolateAs[T simd.Float](c *call.Call, dst, src, indices, weights *tensor.Tensor, backward bool) {
+	const bandChannels = 32
+	known, asked := src, dst
+	if backward {
+		known, asked = dst, src
+	}
+	s := &interpolation[T]{
+		cx: c.Context, channels: src.Shape()[1], m: known.Shape()[2], n: asked.Shape()[2],
+		indices: call.Values[int32](c, indices), weights: call.Values[T](c, weights), backward: backward,
+	}
+	if at := firstOutside(s.indices, s.m); at >= 0 {
+		c.Reject("indices", fmt.Sprint("indices of ", s.m, " points"), fmt.Sprint(s.indices[at], " at position ", at))
+	}
+	if c.Failed() || dst.Len() == 0 {
+		return
+	}
+	out := call.Staging[T](c, dst, src, indices, weights)
+	if s.known, s.asked = call.Values[T](c, src), out; backward {
+		s.known, s.asked = s.asked, s.known
+	}
+	bands := work.Chunks(s.channels, bandChannels)
+	c.Note(work.For(s.cx, src.Shape()[0]*bands, func(i int) {
+		first := i % bands * bandChannels
+		s.band(i/bands, first, min(bandChannels, s.channels-first))
+	}))
+	call.Flush(c, dst, out)
+}
+
+func (s *interpolation[T]) band(cloud, first, width int) {
+	const tilePoints = 128
+	frame := work.Frame(s.cx)
+	defer frame.Close()
+	known, asked := s.known[(cloud*s.channels+first)*s.m:], s.asked[(cloud*s.channels+first)*s.n:]
+	rows, tile, kernels := scratch.Take[T](&frame, s.m*width), scratch.Take[T](&frame, tilePoints*width), simd.For[T]()
+	if s.backward {
+		clear(rows)
+	} else {
+		turn(rows, width, known, s.m, width, s.m)
+	}
+	for lo := 0; lo < s.n; lo += tilePoints {
+		count := min(tilePoints, s.n-lo)
+		indices, weights := s.indices[3*(cloud*s.n+lo):][:3*count], s.weights[3*(cloud*s.n+lo):]
+		// No index is negative, so the padding only gives the width.
+		if s.backward {
+			turn(tile, width, asked[lo:], s.n, width, count)
+			kernels.ScatterPadded(tile, rows, width, tile[:width], 3, indices, weights)
+		} else {
+			kernels.GatherPadded(tile, rows, width, tile[:width], 3, indices, weights)
+			turn(asked[lo:], s.n, tile, width, count, width)
+		}
+	}
+	if s.backward {
+		turn(known, s.m, rows, width, s.m, width)
+	}
+}
+
+// turn transposes src, which has so many rows and columns. The strides are those of each one's rows.
+func turn[T simd.Float](dst []T, dstStride int, src []T, srcStride, rows, columns int) {
+	if size := memory.SizeOf[T](); rows > 0 && columns > 0 {
+		strided.Copy([]int{columns, rows},
+			strided.View{Bytes: memory.Cast[byte](dst), Width: size, Strides: strided.Dims{dstStride, 1}},
+			strided.View{Bytes: memory.Cast[byte](src), Width: size, Strides: strided.Dims{1, srcStride}})
+	}
+}

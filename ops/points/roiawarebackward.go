@@ -1,0 +1,139 @@
+package points
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/opkiln/opkiln/compute"
+	"github.com/opkiln/opkiln/internal/geom"
+	"github.com/opkiln/opkiln/internal/scratch"
+	"github.com/opkiln/opkiln/internal/work"
+	"github.com/opkiln/opkiln/ops/internal/call"
+	"github.com/opkiln/opkiln/tensor"
+)
+
+// RoIAwareBackwardParams are the parameters of RoIAwarePoolBackward.
+type RoIAwareBackwardParams struct {
+	Average bool
+	Points  int // N
+}
+
+// RoIAwarePoolBackward returns the gradient [N, C] of the features, given grad [R, X, Y, Z, C] of the pooled
+// values. picks is the forward call's Lists for averages, and else its Argmax. An index or a count out of
+// range is an error.
+func RoIAwarePoolBackward(cx *compute.Context, dst, grad, picks *tensor.Tensor, p RoIAwareBackwardParams) (*tensor.Tensor, error) {
+	c := call.Begin(cx, "points.RoIAwarePoolBackward")
+	defer c.Close()
+	call.Require(&c, p.Points >= 0 && p.Points <= mostIndexed, "Points", "0 to 2^30", p.Points)
+	c.Input("grad", grad, call.Floats...)
+	c.Input("picks", picks, tensor.Int32)
+	if c.Shape("grad", grad, call.Any, call.Any, call.Any, call.Any, call.Any); c.Failed() {
+		return nil, c.Err()
+	}
+	shape := grad.Shape()
+	if !p.Average {
+		c.Shape("picks", picks, shape...)
+	} else if c.Shape("picks", picks, shape[0], shape[1], shape[2], shape[3], call.Any); !c.Failed() {
+		call.Require(&c, picks.Shape()[4] >= 1, "picks", "lists with room for a count", picks)
+	}
+	switch dst = c.Output("dst", dst, grad.DType(), p.Points, shape[4]); {
+	case c.Failed() || shape[4] == 0:
+	case c.Wide(grad.DType()):
+		spreadCells[float64](&c, dst, grad, picks, p)
+	default:
+		spreadCells[float32](&c, dst, grad, picks, p)
+	}
+	return c.Result(dst)
+}
+
+// cellPicks are the points from which cells took their values.
+type cellPicks struct {
+	RoIAwareBackwardParams
+	values []int32
+	width  int
+}
+
+// The states of a cell.
+const (
+	cellVacant uint8 = iota
+	cellOccupied
+	cellFaulty
+)
+
+func (p *cellPicks) of(cell int) []int32 { return p.values[cell*p.width:][:p.width] }
+
+func (p *cellPicks) state(cell int) uint8 {
+	picks := p.of(cell)
+	if p.Average {
+		switch count := int(picks[0]); {
+		case count == 0:
+			return cellVacant
+		case count < 0 || count >= len(picks) || firstOutside(picks[1:count+1], p.Points) >= 0:
+			return cellFaulty
+		}
+		return cellOccupied
+	}
+	greatest := uint32(0)
+	for _, point := range picks {
+		greatest = max(greatest, uint32(point+1))
+	}
+	switch {
+	case greatest == 0:
+		return cellVacant
+	case greatest > uint32(p.Points):
+		return cellFaulty
+	}
+	return cellOccupied
+}
+
+// spreadCells first finds the cells with points, which are few. Threads then share the channels, so that
+// each sum runs in the order of the cells.
+func spreadCells[T geom.Float](c *call.Call, dst, grad, picks *tensor.Tensor, params RoIAwareBackwardParams) {
+	const chunkCells, lineChannels = 1 << 12, 16
+	p, channels := &cellPicks{params, call.Values[int32](c, picks), picks.Shape()[4]}, grad.Shape()[4]
+	states := scratch.Take[uint8](&c.Frame, grad.Len()/channels)
+	c.Note(work.Ranges(c.Context, len(states), chunkCells, func(lo, hi int) {
+		for cell := lo; cell < hi; cell++ {
+			states[cell] = p.state(cell)
+		}
+	}))
+	if cell := slices.Index(states, cellFaulty); cell >= 0 && !c.Failed() {
+		c.Reject("picks", fmt.Sprint("counts that fit their lists, and indices of ", p.Points, " points"), fmt.Sprint("others in cell ", cell))
+	}
+	if c.Failed() {
+		return
+	}
+	g, out := call.Values[T](c, grad), call.Staging[T](c, dst, grad, picks)
+	clear(out)
+	share := lineChannels * work.Chunks(channels, lineChannels*work.Threads(c.Context))
+	c.Note(work.Ranges(c.Context, channels, share, func(lo, hi int) {
+		for cell, state := range states {
+			switch {
+			case state == cellVacant:
+			case p.Average:
+				spreadMean(out[lo:], channels, g[cell*channels:][lo:hi], p.of(cell))
+			default:
+				spreadMaxima(out[lo:], channels, g[cell*channels:][lo:hi], p.of(cell)[lo:hi])
+			}
+		}
+	}))
+	call.Flush(c, dst, out)
+}
+
+func spreadMean[T geom.Float](out []T, stride int, grad []T, list []int32) {
+	share := 1 / T(list[0])
+	for _, point := range list[1:][:list[0]] {
+		row := out[int(point)*stride:][:len(grad)]
+		for i, g := range grad {
+			row[i] += g * share
+		}
+	}
+}
+
+func spreadMaxima[T geom.Float](out []T, stride int, grad []T, argmax []int32) {
+	for i, point := range argmax {
+		if point >= 0 {
+			out[int(point)*stride+i] += grad[i]
+		}
+	}
+}
