@@ -226,6 +226,20 @@ func installAVX2(t *Table) {
 	t.F32.BlendSigmoids = blendSigmoidsF32AVX2
 	t.F32.ClassScores = classScoresF32AVX2
 	t.F32.GridSides = gridSidesF32AVX2
+	t.F32.LinkedProduct[0] = linkedProduct1F32AVX2
+	t.F32.LinkedOuter[0] = linkedOuter1F32AVX2
+	t.F32.LinkedProduct[1] = linkedProduct2F32AVX2
+	t.F32.LinkedOuter[1] = linkedOuter2F32AVX2
+	t.F32.GroupMax = groupMaxF32AVX2
+	t.F32.GroupShare = groupShareF32AVX2
+	t.F32.GroupAward = groupAwardF32AVX2
+	t.F64.LinkedProduct[0] = linkedProduct1F64AVX2
+	t.F64.LinkedOuter[0] = linkedOuter1F64AVX2
+	t.F64.LinkedProduct[1] = linkedProduct2F64AVX2
+	t.F64.LinkedOuter[1] = linkedOuter2F64AVX2
+	t.F64.GroupMax = groupMaxF64AVX2
+	t.F64.GroupShare = groupShareF64AVX2
+	t.F64.GroupAward = groupAwardF64AVX2
 	t.F32.Folders[FoldSum].rows = foldRowsSumF32AVX2
 	t.F32.Folders[FoldSum].Columns = foldColumnsSumF32AVX2
 	t.F32.Folders[FoldMagnitudes].rows = foldRowsMagnitudesF32AVX2
@@ -1034,6 +1048,48 @@ func classScoresF32AVX2(dst, logits, confidences []float32, threshold float32)
 
 //go:noescape
 func gridSidesF32AVX2(lo, hi, shifts, sizes, cells, confidences []float32, axis *[6]float32, threshold float32)
+
+//go:noescape
+func linkedProduct1F32AVX2(c []float32, ldc int, a []float32, lda int, b []float32, depth, cols int, from, to []int32)
+
+//go:noescape
+func linkedOuter1F32AVX2(c []float32, ldc int, a []float32, lda int, b []float32, ldb, rows, cols int, from, to []int32)
+
+//go:noescape
+func linkedProduct2F32AVX2(c []float32, ldc int, a []float32, lda int, b []float32, depth, cols int, from, to []int32)
+
+//go:noescape
+func linkedOuter2F32AVX2(c []float32, ldc int, a []float32, lda int, b []float32, ldb, rows, cols int, from, to []int32)
+
+//go:noescape
+func groupMaxF32AVX2(dst, src []float32, width int, counts, rows []int32)
+
+//go:noescape
+func groupShareF32AVX2(dst, grad []float32, width int, counts, rows []int32, divisors []float32)
+
+//go:noescape
+func groupAwardF32AVX2(dst, grad []float32, width int, counts, rows []int32, src, best []float32)
+
+//go:noescape
+func linkedProduct1F64AVX2(c []float64, ldc int, a []float64, lda int, b []float64, depth, cols int, from, to []int32)
+
+//go:noescape
+func linkedOuter1F64AVX2(c []float64, ldc int, a []float64, lda int, b []float64, ldb, rows, cols int, from, to []int32)
+
+//go:noescape
+func linkedProduct2F64AVX2(c []float64, ldc int, a []float64, lda int, b []float64, depth, cols int, from, to []int32)
+
+//go:noescape
+func linkedOuter2F64AVX2(c []float64, ldc int, a []float64, lda int, b []float64, ldb, rows, cols int, from, to []int32)
+
+//go:noescape
+func groupMaxF64AVX2(dst, src []float64, width int, counts, rows []int32)
+
+//go:noescape
+func groupShareF64AVX2(dst, grad []float64, width int, counts, rows []int32, divisors []float64)
+
+//go:noescape
+func groupAwardF64AVX2(dst, grad []float64, width int, counts, rows []int32, src, best []float64)
 
 //go:noescape
 func foldRowsSumF32AVX2(dst []float64, src []float32, n int, ones *[8]float64)

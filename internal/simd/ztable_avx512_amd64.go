@@ -298,6 +298,28 @@ func installAVX512(t *Table) {
 	t.F32.BlendSigmoids = blendSigmoidsF32AVX512
 	t.F32.ClassScores = classScoresF32AVX512
 	t.F32.GridSides = gridSidesF32AVX512
+	t.F32.LinkedProduct[0] = linkedProduct1F32AVX512
+	t.F32.LinkedOuter[0] = linkedOuter1F32AVX512
+	t.F32.LinkedProduct[1] = linkedProduct2F32AVX512
+	t.F32.LinkedOuter[1] = linkedOuter2F32AVX512
+	t.F32.LinkedProduct[2] = linkedProduct3F32AVX512
+	t.F32.LinkedOuter[2] = linkedOuter3F32AVX512
+	t.F32.LinkedProduct[3] = linkedProduct4F32AVX512
+	t.F32.LinkedOuter[3] = linkedOuter4F32AVX512
+	t.F32.GroupMax = groupMaxF32AVX512
+	t.F32.GroupShare = groupShareF32AVX512
+	t.F32.GroupAward = groupAwardF32AVX512
+	t.F64.LinkedProduct[0] = linkedProduct1F64AVX512
+	t.F64.LinkedOuter[0] = linkedOuter1F64AVX512
+	t.F64.LinkedProduct[1] = linkedProduct2F64AVX512
+	t.F64.LinkedOuter[1] = linkedOuter2F64AVX512
+	t.F64.LinkedProduct[2] = linkedProduct3F64AVX512
+	t.F64.LinkedOuter[2] = linkedOuter3F64AVX512
+	t.F64.LinkedProduct[3] = linkedProduct4F64AVX512
+	t.F64.LinkedOuter[3] = linkedOuter4F64AVX512
+	t.F64.GroupMax = groupMaxF64AVX512
+	t.F64.GroupShare = groupShareF64AVX512
+	t.F64.GroupAward = groupAwardF64AVX512
 	t.F32.Folders[FoldSum].rows = foldRowsSumF32AVX512
 	t.F32.Folders[FoldSum].Columns = foldColumnsSumF32AVX512
 	t.F32.Folders[FoldMagnitudes].rows = foldRowsMagnitudesF32AVX512
@@ -1394,6 +1416,72 @@ func classScoresF32AVX512(dst, logits, confidences []float32, threshold float32)
 
 //go:noescape
 func gridSidesF32AVX512(lo, hi, shifts, sizes, cells, confidences []float32, axis *[6]float32, threshold float32)
+
+//go:noescape
+func linkedProduct1F32AVX512(c []float32, ldc int, a []float32, lda int, b []float32, depth, cols int, from, to []int32)
+
+//go:noescape
+func linkedOuter1F32AVX512(c []float32, ldc int, a []float32, lda int, b []float32, ldb, rows, cols int, from, to []int32)
+
+//go:noescape
+func linkedProduct2F32AVX512(c []float32, ldc int, a []float32, lda int, b []float32, depth, cols int, from, to []int32)
+
+//go:noescape
+func linkedOuter2F32AVX512(c []float32, ldc int, a []float32, lda int, b []float32, ldb, rows, cols int, from, to []int32)
+
+//go:noescape
+func linkedProduct3F32AVX512(c []float32, ldc int, a []float32, lda int, b []float32, depth, cols int, from, to []int32)
+
+//go:noescape
+func linkedOuter3F32AVX512(c []float32, ldc int, a []float32, lda int, b []float32, ldb, rows, cols int, from, to []int32)
+
+//go:noescape
+func linkedProduct4F32AVX512(c []float32, ldc int, a []float32, lda int, b []float32, depth, cols int, from, to []int32)
+
+//go:noescape
+func linkedOuter4F32AVX512(c []float32, ldc int, a []float32, lda int, b []float32, ldb, rows, cols int, from, to []int32)
+
+//go:noescape
+func groupMaxF32AVX512(dst, src []float32, width int, counts, rows []int32)
+
+//go:noescape
+func groupShareF32AVX512(dst, grad []float32, width int, counts, rows []int32, divisors []float32)
+
+//go:noescape
+func groupAwardF32AVX512(dst, grad []float32, width int, counts, rows []int32, src, best []float32)
+
+//go:noescape
+func linkedProduct1F64AVX512(c []float64, ldc int, a []float64, lda int, b []float64, depth, cols int, from, to []int32)
+
+//go:noescape
+func linkedOuter1F64AVX512(c []float64, ldc int, a []float64, lda int, b []float64, ldb, rows, cols int, from, to []int32)
+
+//go:noescape
+func linkedProduct2F64AVX512(c []float64, ldc int, a []float64, lda int, b []float64, depth, cols int, from, to []int32)
+
+//go:noescape
+func linkedOuter2F64AVX512(c []float64, ldc int, a []float64, lda int, b []float64, ldb, rows, cols int, from, to []int32)
+
+//go:noescape
+func linkedProduct3F64AVX512(c []float64, ldc int, a []float64, lda int, b []float64, depth, cols int, from, to []int32)
+
+//go:noescape
+func linkedOuter3F64AVX512(c []float64, ldc int, a []float64, lda int, b []float64, ldb, rows, cols int, from, to []int32)
+
+//go:noescape
+func linkedProduct4F64AVX512(c []float64, ldc int, a []float64, lda int, b []float64, depth, cols int, from, to []int32)
+
+//go:noescape
+func linkedOuter4F64AVX512(c []float64, ldc int, a []float64, lda int, b []float64, ldb, rows, cols int, from, to []int32)
+
+//go:noescape
+func groupMaxF64AVX512(dst, src []float64, width int, counts, rows []int32)
+
+//go:noescape
+func groupShareF64AVX512(dst, grad []float64, width int, counts, rows []int32, divisors []float64)
+
+//go:noescape
+func groupAwardF64AVX512(dst, grad []float64, width int, counts, rows []int32, src, best []float64)
 
 //go:noescape
 func foldRowsSumF32AVX512(dst []float64, src []float32, n int, ones *[8]float64)

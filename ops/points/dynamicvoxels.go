@@ -1,0 +1,196 @@
+package points
+
+import (
+	"fmt"
+	"math"
+
+	"github.com/opkiln/opkiln/compute"
+	"github.com/opkiln/opkiln/internal/radix"
+	"github.com/opkiln/opkiln/internal/scratch"
+	"github.com/opkiln/opkiln/internal/simd"
+	"github.com/opkiln/opkiln/internal/strided"
+	"github.com/opkiln/opkiln/internal/work"
+	"github.com/opkiln/opkiln/ops/internal/call"
+	"github.com/opkiln/opkiln/tensor"
+)
+
+// A VoxelReduction says how the points of a voxel combine.
+type VoxelReduction int
+
+// The reductions.
+const (
+	VoxelSum VoxelReduction = iota
+	VoxelMean
+	VoxelMax // NaN never wins
+)
+
+// DynamicVoxels are the results of PointToVoxel. Spare rows hold 0, but for −Inf in Features under VoxelMax.
+type DynamicVoxels struct {
+	Features *tensor.Tensor // [M, C]
+	Cells    *tensor.Tensor // int32 [M, 3]
+	OfPoint  *tensor.Tensor // int32 [N]: the voxel of each point, or −1
+	Counts   *tensor.Tensor // int32 [M]: of the points in each voxel
+	Len      *tensor.Tensor // int32 [1]: the number of voxels
+}
+
+// PointToVoxel reduces features [N, C] over the points that share a row of cells, int32 [N, 3]. A point
+// with a negative coordinate is dropped. The voxels are in the ascending order of their cells.
+//
+// Tensors of dst that are nil are allocated. M is the number of voxels, unless dst.Features has more rows.
+func PointToVoxel(cx *compute.Context, dst DynamicVoxels, features, cells *tensor.Tensor, how VoxelReduction) (DynamicVoxels, error) {
+	c := call.Begin(cx, "points.PointToVoxel")
+	defer c.Close()
+	checkVoxelReduction(&c, features, how)
+	if c.Input("cells", cells, tensor.Int32); !c.Failed() {
+		c.Shape("cells", cells, features.Shape()[0], 3)
+	}
+	if c.Failed() {
+		return DynamicVoxels{}, c.Err()
+	}
+	xyz := call.Values[int32](&c, cells)
+	groups := groupByCell(&c.Frame, xyz)
+	rows := roomFor(&c, "dst.Features", dst.Features, len(groups.starts)-1)
+	dst.Features = c.Output("dst.Features", dst.Features, features.DType(), rows, features.Shape()[1])
+	dst.Cells = c.Output("dst.Cells", dst.Cells, tensor.Int32, rows, 3)
+	dst.OfPoint = c.Output("dst.OfPoint", dst.OfPoint, tensor.Int32, features.Shape()[0])
+	dst.Counts = c.Output("dst.Counts", dst.Counts, tensor.Int32, rows)
+	switch dst.Len = c.Output("dst.Len", dst.Len, tensor.Int32, 1); {
+	case c.Failed():
+	case c.Wide(features.DType()):
+		pointToVoxelAs[float64](&c, dst, features, cells, xyz, groups, how)
+	default:
+		pointToVoxelAs[float32](&c, dst, features, cells, xyz, groups, how)
+	}
+	return resultsOf(&c, dst)
+}
+
+func checkVoxelReduction(c *call.Call, features *tensor.Tensor, how VoxelReduction) {
+	call.Require(c, how >= VoxelSum && how <= VoxelMax, "how", "VoxelSum, VoxelMean or VoxelMax", how)
+	checkPointRows(c, "features", features, call.Any, call.Floats...)
+}
+
+func groupByCell(frame *scratch.Frame, cells []int32) voxelGroups {
+	items := scratch.Take[radix.Item](frame, len(cells)/3)[:0]
+	for i := range cap(items) {
+		if cells[3*i]|cells[3*i+1]|cells[3*i+2] >= 0 {
+			items = append(items, radix.NewItem(0, i))
+		}
+	}
+	items = radix.SortRows(frame, items, cells, 3)
+	starts, order := scratch.Take[int32](frame, len(items)+1), scratch.Take[int32](frame, len(items))
+	voxels, previous := 0, [3]int32{-1}
+	for i, it := range items {
+		cell := [3]int32(cells[3*it.Value():])
+		starts[voxels], order[i] = int32(i), int32(it.Value())
+		voxels += int(min(1, uint32(cell[0]^previous[0]|(cell[1]^previous[1])|(cell[2]^previous[2])))) // no branch to mispredict
+		previous = cell
+	}
+	starts[voxels] = int32(len(items))
+	return voxelGroups{starts[:voxels+1], order}
+}
+
+func pointToVoxelAs[T simd.Float](c *call.Call, dst DynamicVoxels, features, cells *tensor.Tensor, xyz []int32, g voxelGroups, how VoxelReduction) {
+	stage := func(t *tensor.Tensor) []int32 { return call.Staging[int32](c, t, features, cells) }
+	out, voxelCells, ofPoint, counts := call.Staging[T](c, dst.Features, features, cells), stage(dst.Cells), stage(dst.OfPoint), stage(dst.Counts)
+	cx, src, voxels, width, spare := c.Context, call.Values[T](c, features), len(g.starts)-1, features.Shape()[1], T(0)
+	if how == VoxelMax {
+		spare = T(math.Inf(-1))
+	}
+	c.Note(work.For(cx, 3, func(task int) {
+		switch task {
+		case 0:
+			g.describe(voxelCells, ofPoint, counts, xyz)
+		case 1:
+			strided.Fill(out[voxels*width:], spare)
+		default:
+			_ = reduceVoxels(cx, out, src, width, g, how) // it fails only if cancelled, which For reports
+		}
+	}))
+	call.Flush(c, dst.Features, out)
+	call.Flush(c, dst.Cells, voxelCells)
+	call.Flush(c, dst.OfPoint, ofPoint)
+	call.Flush(c, dst.Counts, counts)
+	writeCount(c, dst.Len, voxels)
+}
+
+func (g voxelGroups) describe(voxelCells, ofPoint, counts, cells []int32) {
+	voxels := len(g.starts) - 1
+	strided.Fill(ofPoint, -1)
+	for v := range voxels {
+		members := g.order[g.starts[v]:g.starts[v+1]]
+		*(*[3]int32)(voxelCells[3*v:]), counts[v] = [3]int32(cells[3*int(members[0]):]), int32(len(members))
+		for _, point := range members {
+			ofPoint[point] = int32(v)
+		}
+	}
+	clear(voxelCells[3*voxels:])
+	clear(counts[voxels:])
+}
+
+// PointToVoxelBackward computes the gradient [N, C] of PointToVoxel's features from grad [M, C] and the
+// forward results, of which Cells may be nil. Under VoxelMax, the first point of a voxel that has a
+// channel's maximum gets all of its gradient. Spare rows are never read.
+func PointToVoxelBackward(cx *compute.Context, dst, grad, features *tensor.Tensor, forward DynamicVoxels, how VoxelReduction) (*tensor.Tensor, error) {
+	c := call.Begin(cx, "points.PointToVoxelBackward")
+	defer c.Close()
+	checkVoxelReduction(&c, features, how)
+	c.Like("grad", grad, features)
+	c.Like("forward.Features", forward.Features, features)
+	c.Input("forward.OfPoint", forward.OfPoint, tensor.Int32)
+	c.Input("forward.Counts", forward.Counts, tensor.Int32)
+	if c.Input("forward.Len", forward.Len, tensor.Int32); !c.Failed() {
+		c.Shape("grad", grad, call.Any, features.Shape()[1])
+	}
+	if c.Failed() {
+		return nil, c.Err()
+	}
+	c.Shape("forward.Features", forward.Features, grad.Shape()...)
+	c.Shape("forward.OfPoint", forward.OfPoint, features.Shape()[0])
+	c.Shape("forward.Counts", forward.Counts, grad.Shape()[0])
+	c.Shape("forward.Len", forward.Len, 1)
+	switch dst = c.Output("dst", dst, features.DType(), features.Shape()...); {
+	case c.Failed() || dst.Len() == 0:
+	case c.Wide(features.DType()):
+		voxelToPointAs[float64](&c, dst, grad, features, forward, how)
+	default:
+		voxelToPointAs[float32](&c, dst, grad, features, forward, how)
+	}
+	return c.Result(dst)
+}
+
+func voxelToPointAs[T simd.Float](c *call.Call, dst, grad, features *tensor.Tensor, forward DynamicVoxels, how VoxelReduction) {
+	voxels, ofPoint := int(call.Values[int32](c, forward.Len)[0]), call.Values[int32](c, forward.OfPoint)
+	if voxels < 0 || voxels > grad.Shape()[0] {
+		c.Reject("forward.Len", fmt.Sprintf("0 to %d", grad.Shape()[0]), voxels)
+	} else if last := int(greatestIndex(ofPoint)); last >= voxels {
+		c.Reject("forward.OfPoint", fmt.Sprintf("voxels below %d", voxels), last)
+	}
+	if c.Failed() {
+		return
+	}
+	out, width := call.Staging[T](c, dst, grad, features, forward.Features, forward.Counts), features.Shape()[1]
+	k, g, counts := simd.For[T](), call.Values[T](c, grad), call.Values[int32](c, forward.Counts)
+	visit := func(v voxelChunk) {
+		divisors := scratch.Take[T](v.frame, len(v.counts))
+		for i := range divisors {
+			if divisors[i] = 1; how == VoxelMean {
+				divisors[i] = T(counts[v.first+i])
+			}
+		}
+		k.GroupShare(out, g[v.first*width:], width, v.counts, v.rows, divisors)
+	}
+	if how == VoxelMax {
+		src, best := call.Values[T](c, features), call.Values[T](c, forward.Features)
+		visit = func(v voxelChunk) {
+			k.GroupAward(out, g[v.first*width:], width, v.counts, v.rows, src, best[v.first*width:])
+		}
+	}
+	starts, order := radix.Group(&c.Frame, ofPoint, voxels)
+	c.Note(work.Ranges(c.Context, int(starts[0]), 1<<10, func(lo, hi int) {
+		for _, dropped := range order[lo:hi] {
+			clear(out[int(dropped)*width:][:width])
+		}
+	}))
+	c.Note(voxelGroups{starts, order}.each(c.Context, width, visit))
+	call.Flush(c, dst, out)
+}
