@@ -55,8 +55,7 @@ func attendBackwardAs[T simd.Float](c *call.Call, dst *AttentionGrads, grad *ten
 	value := call.Staging[T](c, dst.Value, grad, in.Value, in.Locations, in.Weights)
 	locations := call.Staging[T](c, dst.Locations, grad, in.Value, in.Locations, in.Weights, dst.Value)
 	weights := call.Staging[T](c, dst.Weights, grad, in.Value, in.Locations, in.Weights, dst.Value, dst.Locations)
-	const clearValues = 1 << 16
-	c.Note(work.Ranges(c.Context, len(value), clearValues, func(lo, hi int) { clear(value[lo:hi]) }))
+	c.Note(clearOnThreads(c.Context, value))
 	if a.isEmpty {
 		clear(locations)
 		clear(weights)
@@ -70,6 +69,11 @@ func attendBackwardAs[T simd.Float](c *call.Call, dst *AttentionGrads, grad *ten
 	call.Flush(c, dst.Value, value)
 	call.Flush(c, dst.Locations, locations)
 	call.Flush(c, dst.Weights, weights)
+}
+
+func clearOnThreads[T simd.Float](cx *compute.Context, values []T) error {
+	const chunkValues = 1 << 16
+	return work.Ranges(cx, len(values), chunkValues, func(lo, hi int) { clear(values[lo:hi]) })
 }
 
 // attending is a call of DeformableAttention, or of its backward pass, in progress.
