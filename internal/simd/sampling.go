@@ -12,9 +12,8 @@ type SamplingKernels[T Float] struct {
 	// which are not empty.
 	DotPadded PaddedKernel[T]
 
-	// GatherShared is GatherPadded for SharedResults results with the same rows. at
-	// holds where each starts in results, and then where its weights start.
-	GatherShared func(results, source []T, stride int, padding []T, at *[2 * SharedResults]int, rows []int32, weights []T)
+	// These are the same for SharedResults results with the same rows.
+	GatherShared, ScatterShared, DotShared SharedKernel[T]
 
 	// Locate is the function of that name, for levels that end within MaxLocated pixels.
 	Locate func(rows []int32, weights, xs, ys, attention []T, levels []int32, n int)
@@ -29,8 +28,12 @@ type SamplingKernels[T Float] struct {
 // the source, are as long as padding and start stride values apart. The row −1 is padding.
 type PaddedKernel[T Float] func(results, source []T, stride int, padding []T, count int, rows []int32, weights []T)
 
+// A SharedKernel is a PaddedKernel for results that each have all the rows, one or more.
+// at holds where each starts in results, and then where its weights start.
+type SharedKernel[T Float] func(results, source []T, stride int, padding []T, at *[2 * SharedResults]int, rows []int32, weights []T)
+
 const (
-	// SharedResults is how many results GatherShared computes.
+	// SharedResults is how many results a SharedKernel has.
 	SharedResults = 4
 	// MaxLocated keeps the numbers of pixels exact in float32.
 	MaxLocated = 1 << 22
@@ -39,7 +42,8 @@ const (
 func plainSampling[T Float]() SamplingKernels[T] {
 	return SamplingKernels[T]{
 		GatherPadded: gatherPaddedGo[T], ScatterPadded: scatterPaddedGo[T], DotPadded: dotPaddedGo[T],
-		GatherShared: gatherSharedGo[T], Locate: Locate[T, T], Slopes: slopesGo[T],
+		GatherShared: sharedGo(gatherPaddedGo[T]), ScatterShared: sharedGo(scatterPaddedGo[T]), DotShared: sharedGo(dotPaddedGo[T]),
+		Locate: Locate[T, T], Slopes: slopesGo[T],
 		NeighbourKernels: plainNeighbours[T](),
 	}
 }
@@ -84,9 +88,11 @@ func dotPaddedGo[T Float](results, source []T, stride int, padding []T, count in
 	}
 }
 
-func gatherSharedGo[T Float](results, source []T, stride int, padding []T, at *[2 * SharedResults]int, rows []int32, weights []T) {
-	for i := range SharedResults {
-		gatherPaddedGo(results[at[i]:], source, stride, padding, len(rows), rows, weights[at[SharedResults+i]:])
+func sharedGo[T Float](single PaddedKernel[T]) SharedKernel[T] {
+	return func(results, source []T, stride int, padding []T, at *[2 * SharedResults]int, rows []int32, weights []T) {
+		for i := range SharedResults {
+			single(results[at[i]:], source, stride, padding, len(rows), rows, weights[at[SharedResults+i]:])
+		}
 	}
 }
 

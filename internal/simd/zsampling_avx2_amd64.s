@@ -28,6 +28,11 @@ loop2:
 	JLT  skip3
 
 loop4:
+	MOVQ         R10, R11
+	IMUL3Q       $+4, R11, R11
+	MOVQ         source_base+24(FP), R12
+	ADDQ         R12, R11
+	MOVQ         $+0, R12
 	VBROADCASTSS constants<>+0(SB), Y0
 	VBROADCASTSS constants<>+0(SB), Y1
 	VBROADCASTSS constants<>+0(SB), Y2
@@ -40,11 +45,6 @@ loop4:
 	PREFETCHT0   64(DX)(R10*4)
 	PREFETCHT0   128(DX)(R10*4)
 	PREFETCHT0   192(DX)(R10*4)
-	MOVQ         R10, R11
-	IMUL3Q       $+4, R11, R11
-	MOVQ         source_base+24(FP), R12
-	ADDQ         R12, R11
-	MOVQ         $+0, R12
 	CMPQ         R12, BX
 	JGE          skip5
 
@@ -96,17 +96,17 @@ skip3:
 	JLT  skip7
 
 loop8:
+	MOVQ         R10, R11
+	IMUL3Q       $+4, R11, R11
+	MOVQ         source_base+24(FP), R12
+	ADDQ         R12, R11
+	MOVQ         $+0, R12
 	VBROADCASTSS constants<>+0(SB), Y0
 	VBROADCASTSS constants<>+0(SB), Y1
 	VBROADCASTSS constants<>+0(SB), Y2
 	VBROADCASTSS constants<>+0(SB), Y3
 	PREFETCHT0   (DX)(R10*4)
 	PREFETCHT0   64(DX)(R10*4)
-	MOVQ         R10, R11
-	IMUL3Q       $+4, R11, R11
-	MOVQ         source_base+24(FP), R12
-	ADDQ         R12, R11
-	MOVQ         $+0, R12
 	CMPQ         R12, BX
 	JGE          skip9
 
@@ -146,18 +146,81 @@ skip7:
 	JLT  skip11
 
 loop12:
-	VBROADCASTSS constants<>+0(SB), Y0
-	VBROADCASTSS constants<>+0(SB), Y1
-	PREFETCHT0   (DX)(R10*4)
 	MOVQ         R10, R11
 	IMUL3Q       $+4, R11, R11
 	MOVQ         source_base+24(FP), R12
 	ADDQ         R12, R11
 	MOVQ         $+0, R12
+	VBROADCASTSS constants<>+0(SB), Y0
+	VBROADCASTSS constants<>+0(SB), Y1
+	PREFETCHT0   (DX)(R10*4)
+	VBROADCASTSS constants<>+0(SB), Y2
+	VBROADCASTSS constants<>+0(SB), Y3
+	SUBQ         $+3, BX
 	CMPQ         R12, BX
 	JGE          skip13
 
 loop14:
+	MOVLQSX      (SI)(R12*4), R13
+	MOVQ         R13, R14
+	SHRQ         $0x3f, R14
+	IMULQ        CX, R14
+	IMULQ        AX, R13
+	ADDQ         R11, R13
+	ADDQ         R14, R13
+	VBROADCASTSS (DI)(R12*4), Y4
+	VMOVUPS      (R13), Y5
+	VFMADD231PS  Y5, Y4, Y0
+	VMOVUPS      32(R13), Y5
+	VFMADD231PS  Y5, Y4, Y1
+	MOVLQSX      4(SI)(R12*4), R13
+	MOVQ         R13, R14
+	SHRQ         $0x3f, R14
+	IMULQ        CX, R14
+	IMULQ        AX, R13
+	ADDQ         R11, R13
+	ADDQ         R14, R13
+	VBROADCASTSS 4(DI)(R12*4), Y4
+	VMOVUPS      (R13), Y5
+	VFMADD231PS  Y5, Y4, Y2
+	VMOVUPS      32(R13), Y5
+	VFMADD231PS  Y5, Y4, Y3
+	MOVLQSX      8(SI)(R12*4), R13
+	MOVQ         R13, R14
+	SHRQ         $0x3f, R14
+	IMULQ        CX, R14
+	IMULQ        AX, R13
+	ADDQ         R11, R13
+	ADDQ         R14, R13
+	VBROADCASTSS 8(DI)(R12*4), Y4
+	VMOVUPS      (R13), Y5
+	VFMADD231PS  Y5, Y4, Y0
+	VMOVUPS      32(R13), Y5
+	VFMADD231PS  Y5, Y4, Y1
+	MOVLQSX      12(SI)(R12*4), R13
+	MOVQ         R13, R14
+	SHRQ         $0x3f, R14
+	IMULQ        CX, R14
+	IMULQ        AX, R13
+	ADDQ         R11, R13
+	ADDQ         R14, R13
+	VBROADCASTSS 12(DI)(R12*4), Y4
+	VMOVUPS      (R13), Y5
+	VFMADD231PS  Y5, Y4, Y2
+	VMOVUPS      32(R13), Y5
+	VFMADD231PS  Y5, Y4, Y3
+	ADDQ         $+4, R12
+	CMPQ         R12, BX
+	JLT          loop14
+
+skip13:
+	ADDQ   $+3, BX
+	VADDPS Y2, Y0, Y0
+	VADDPS Y3, Y1, Y1
+	CMPQ   R12, BX
+	JGE    skip15
+
+loop16:
 	MOVLQSX      (SI)(R12*4), R13
 	MOVQ         R13, R14
 	SHRQ         $0x3f, R14
@@ -172,9 +235,9 @@ loop14:
 	VFMADD231PS  Y3, Y2, Y1
 	ADDQ         $+1, R12
 	CMPQ         R12, BX
-	JLT          loop14
+	JLT          loop16
 
-skip13:
+skip15:
 	VMOVUPS Y0, (DX)(R10*4)
 	VMOVUPS Y1, 32(DX)(R10*4)
 	ADDQ    $+16, R10
@@ -184,25 +247,78 @@ skip13:
 
 skip11:
 	CMPQ R9, $+1
-	JLT  skip15
+	JLT  skip17
 
-loop16:
+loop18:
 	MOVQ         $+8, R11
 	CMPQ         R9, R11
 	CMOVQLT      R9, R11
 	VMOVQ        R11, X0
 	VPBROADCASTD X0, Y0
 	VPCMPGTD     constants<>+40(SB), Y0, Y0
-	VBROADCASTSS constants<>+0(SB), Y1
 	MOVQ         R10, R11
 	IMUL3Q       $+4, R11, R11
 	MOVQ         source_base+24(FP), R12
 	ADDQ         R12, R11
 	MOVQ         $+0, R12
+	VBROADCASTSS constants<>+0(SB), Y1
+	VBROADCASTSS constants<>+0(SB), Y2
+	SUBQ         $+3, BX
 	CMPQ         R12, BX
-	JGE          skip17
+	JGE          skip19
 
-loop18:
+loop20:
+	MOVLQSX      (SI)(R12*4), R13
+	MOVQ         R13, R14
+	SHRQ         $0x3f, R14
+	IMULQ        CX, R14
+	IMULQ        AX, R13
+	ADDQ         R11, R13
+	ADDQ         R14, R13
+	VBROADCASTSS (DI)(R12*4), Y3
+	VMASKMOVPS   (R13), Y0, Y4
+	VFMADD231PS  Y4, Y3, Y1
+	MOVLQSX      4(SI)(R12*4), R13
+	MOVQ         R13, R14
+	SHRQ         $0x3f, R14
+	IMULQ        CX, R14
+	IMULQ        AX, R13
+	ADDQ         R11, R13
+	ADDQ         R14, R13
+	VBROADCASTSS 4(DI)(R12*4), Y3
+	VMASKMOVPS   (R13), Y0, Y4
+	VFMADD231PS  Y4, Y3, Y2
+	MOVLQSX      8(SI)(R12*4), R13
+	MOVQ         R13, R14
+	SHRQ         $0x3f, R14
+	IMULQ        CX, R14
+	IMULQ        AX, R13
+	ADDQ         R11, R13
+	ADDQ         R14, R13
+	VBROADCASTSS 8(DI)(R12*4), Y3
+	VMASKMOVPS   (R13), Y0, Y4
+	VFMADD231PS  Y4, Y3, Y1
+	MOVLQSX      12(SI)(R12*4), R13
+	MOVQ         R13, R14
+	SHRQ         $0x3f, R14
+	IMULQ        CX, R14
+	IMULQ        AX, R13
+	ADDQ         R11, R13
+	ADDQ         R14, R13
+	VBROADCASTSS 12(DI)(R12*4), Y3
+	VMASKMOVPS   (R13), Y0, Y4
+	VFMADD231PS  Y4, Y3, Y2
+	ADDQ         $+4, R12
+	CMPQ         R12, BX
+	JLT          loop20
+
+skip19:
+	ADDQ   $+3, BX
+	VADDPS Y2, Y1, Y1
+	CMPQ   R12, BX
+	JGE    skip21
+
+loop22:
 	MOVLQSX      (SI)(R12*4), R13
 	MOVQ         R13, R14
 	SHRQ         $0x3f, R14
@@ -215,16 +331,16 @@ loop18:
 	VFMADD231PS  Y3, Y2, Y1
 	ADDQ         $+1, R12
 	CMPQ         R12, BX
-	JLT          loop18
+	JLT          loop22
 
-skip17:
+skip21:
 	VMASKMOVPS Y1, Y0, (DX)(R10*4)
 	ADDQ       $+8, R10
 	SUBQ       $+8, R9
 	CMPQ       R9, $+1
-	JGE        loop16
+	JGE        loop18
 
-skip15:
+skip17:
 	ADDQ   AX, DX
 	MOVQ   BX, R9
 	IMUL3Q $+4, R9, R9
@@ -264,6 +380,11 @@ loop2:
 	JLT  skip3
 
 loop4:
+	MOVQ    R10, R11
+	IMUL3Q  $+4, R11, R11
+	MOVQ    source_base+24(FP), R12
+	ADDQ    R12, R11
+	MOVQ    $+0, R12
 	VMOVUPS (DX)(R10*4), Y0
 	VMOVUPS 32(DX)(R10*4), Y1
 	VMOVUPS 64(DX)(R10*4), Y2
@@ -272,11 +393,6 @@ loop4:
 	VMOVUPS 160(DX)(R10*4), Y5
 	VMOVUPS 192(DX)(R10*4), Y6
 	VMOVUPS 224(DX)(R10*4), Y7
-	MOVQ    R10, R11
-	IMUL3Q  $+4, R11, R11
-	MOVQ    source_base+24(FP), R12
-	ADDQ    R12, R11
-	MOVQ    $+0, R12
 	CMPQ    R12, BX
 	JGE     skip5
 
@@ -328,15 +444,15 @@ skip3:
 	JLT  skip7
 
 loop8:
-	VMOVUPS (DX)(R10*4), Y0
-	VMOVUPS 32(DX)(R10*4), Y1
-	VMOVUPS 64(DX)(R10*4), Y2
-	VMOVUPS 96(DX)(R10*4), Y3
 	MOVQ    R10, R11
 	IMUL3Q  $+4, R11, R11
 	MOVQ    source_base+24(FP), R12
 	ADDQ    R12, R11
 	MOVQ    $+0, R12
+	VMOVUPS (DX)(R10*4), Y0
+	VMOVUPS 32(DX)(R10*4), Y1
+	VMOVUPS 64(DX)(R10*4), Y2
+	VMOVUPS 96(DX)(R10*4), Y3
 	CMPQ    R12, BX
 	JGE     skip9
 
@@ -376,13 +492,13 @@ skip7:
 	JLT  skip11
 
 loop12:
-	VMOVUPS (DX)(R10*4), Y0
-	VMOVUPS 32(DX)(R10*4), Y1
 	MOVQ    R10, R11
 	IMUL3Q  $+4, R11, R11
 	MOVQ    source_base+24(FP), R12
 	ADDQ    R12, R11
 	MOVQ    $+0, R12
+	VMOVUPS (DX)(R10*4), Y0
+	VMOVUPS 32(DX)(R10*4), Y1
 	CMPQ    R12, BX
 	JGE     skip13
 
@@ -422,12 +538,12 @@ loop16:
 	VMOVQ        R11, X0
 	VPBROADCASTD X0, Y0
 	VPCMPGTD     constants<>+40(SB), Y0, Y0
-	VMASKMOVPS   (DX)(R10*4), Y0, Y1
 	MOVQ         R10, R11
 	IMUL3Q       $+4, R11, R11
 	MOVQ         source_base+24(FP), R12
 	ADDQ         R12, R11
 	MOVQ         $+0, R12
+	VMASKMOVPS   (DX)(R10*4), Y0, Y1
 	CMPQ         R12, BX
 	JGE          skip17
 
@@ -493,6 +609,11 @@ loop2:
 	JLT  skip3
 
 loop4:
+	MOVQ    R10, R11
+	IMUL3Q  $+4, R11, R11
+	MOVQ    source_base+24(FP), R12
+	ADDQ    R12, R11
+	MOVQ    $+0, R12
 	VMOVUPS (DX)(R10*4), Y0
 	VMOVUPS 32(DX)(R10*4), Y1
 	VMOVUPS 64(DX)(R10*4), Y2
@@ -501,15 +622,234 @@ loop4:
 	VMOVUPS 160(DX)(R10*4), Y5
 	VMOVUPS 192(DX)(R10*4), Y6
 	VMOVUPS 224(DX)(R10*4), Y7
-	MOVQ    R10, R11
-	IMUL3Q  $+4, R11, R11
-	MOVQ    source_base+24(FP), R12
-	ADDQ    R12, R11
-	MOVQ    $+0, R12
+	SUBQ    $+7, BX
 	CMPQ    R12, BX
 	JGE     skip5
 
 loop6:
+	MOVLQSX     (SI)(R12*4), R13
+	MOVQ        R13, R14
+	SHRQ        $0x3f, R14
+	IMULQ       CX, R14
+	IMULQ       AX, R13
+	ADDQ        R11, R13
+	ADDQ        R14, R13
+	VMOVUPS     (R13), Y8
+	VMULPS      Y0, Y8, Y8
+	VMOVUPS     32(R13), Y9
+	VFMADD231PS Y1, Y9, Y8
+	VMOVUPS     64(R13), Y9
+	VFMADD231PS Y2, Y9, Y8
+	VMOVUPS     96(R13), Y9
+	VFMADD231PS Y3, Y9, Y8
+	VMOVUPS     128(R13), Y9
+	VFMADD231PS Y4, Y9, Y8
+	VMOVUPS     160(R13), Y9
+	VFMADD231PS Y5, Y9, Y8
+	VMOVUPS     192(R13), Y9
+	VFMADD231PS Y6, Y9, Y8
+	VMOVUPS     224(R13), Y9
+	VFMADD231PS Y7, Y9, Y8
+	MOVLQSX     4(SI)(R12*4), R13
+	MOVQ        R13, R14
+	SHRQ        $0x3f, R14
+	IMULQ       CX, R14
+	IMULQ       AX, R13
+	ADDQ        R11, R13
+	ADDQ        R14, R13
+	VMOVUPS     (R13), Y9
+	VMULPS      Y0, Y9, Y9
+	VMOVUPS     32(R13), Y10
+	VFMADD231PS Y1, Y10, Y9
+	VMOVUPS     64(R13), Y10
+	VFMADD231PS Y2, Y10, Y9
+	VMOVUPS     96(R13), Y10
+	VFMADD231PS Y3, Y10, Y9
+	VMOVUPS     128(R13), Y10
+	VFMADD231PS Y4, Y10, Y9
+	VMOVUPS     160(R13), Y10
+	VFMADD231PS Y5, Y10, Y9
+	VMOVUPS     192(R13), Y10
+	VFMADD231PS Y6, Y10, Y9
+	VMOVUPS     224(R13), Y10
+	VFMADD231PS Y7, Y10, Y9
+	VUNPCKLPS   Y9, Y8, Y10
+	VUNPCKHPS   Y9, Y8, Y8
+	VADDPS      Y8, Y10, Y8
+	MOVLQSX     8(SI)(R12*4), R13
+	MOVQ        R13, R14
+	SHRQ        $0x3f, R14
+	IMULQ       CX, R14
+	IMULQ       AX, R13
+	ADDQ        R11, R13
+	ADDQ        R14, R13
+	VMOVUPS     (R13), Y9
+	VMULPS      Y0, Y9, Y9
+	VMOVUPS     32(R13), Y10
+	VFMADD231PS Y1, Y10, Y9
+	VMOVUPS     64(R13), Y10
+	VFMADD231PS Y2, Y10, Y9
+	VMOVUPS     96(R13), Y10
+	VFMADD231PS Y3, Y10, Y9
+	VMOVUPS     128(R13), Y10
+	VFMADD231PS Y4, Y10, Y9
+	VMOVUPS     160(R13), Y10
+	VFMADD231PS Y5, Y10, Y9
+	VMOVUPS     192(R13), Y10
+	VFMADD231PS Y6, Y10, Y9
+	VMOVUPS     224(R13), Y10
+	VFMADD231PS Y7, Y10, Y9
+	MOVLQSX     12(SI)(R12*4), R13
+	MOVQ        R13, R14
+	SHRQ        $0x3f, R14
+	IMULQ       CX, R14
+	IMULQ       AX, R13
+	ADDQ        R11, R13
+	ADDQ        R14, R13
+	VMOVUPS     (R13), Y10
+	VMULPS      Y0, Y10, Y10
+	VMOVUPS     32(R13), Y11
+	VFMADD231PS Y1, Y11, Y10
+	VMOVUPS     64(R13), Y11
+	VFMADD231PS Y2, Y11, Y10
+	VMOVUPS     96(R13), Y11
+	VFMADD231PS Y3, Y11, Y10
+	VMOVUPS     128(R13), Y11
+	VFMADD231PS Y4, Y11, Y10
+	VMOVUPS     160(R13), Y11
+	VFMADD231PS Y5, Y11, Y10
+	VMOVUPS     192(R13), Y11
+	VFMADD231PS Y6, Y11, Y10
+	VMOVUPS     224(R13), Y11
+	VFMADD231PS Y7, Y11, Y10
+	VUNPCKLPS   Y10, Y9, Y11
+	VUNPCKHPS   Y10, Y9, Y9
+	VADDPS      Y9, Y11, Y9
+	VUNPCKLPD   Y9, Y8, Y10
+	VUNPCKHPD   Y9, Y8, Y8
+	VADDPS      Y8, Y10, Y8
+	MOVLQSX     16(SI)(R12*4), R13
+	MOVQ        R13, R14
+	SHRQ        $0x3f, R14
+	IMULQ       CX, R14
+	IMULQ       AX, R13
+	ADDQ        R11, R13
+	ADDQ        R14, R13
+	VMOVUPS     (R13), Y9
+	VMULPS      Y0, Y9, Y9
+	VMOVUPS     32(R13), Y10
+	VFMADD231PS Y1, Y10, Y9
+	VMOVUPS     64(R13), Y10
+	VFMADD231PS Y2, Y10, Y9
+	VMOVUPS     96(R13), Y10
+	VFMADD231PS Y3, Y10, Y9
+	VMOVUPS     128(R13), Y10
+	VFMADD231PS Y4, Y10, Y9
+	VMOVUPS     160(R13), Y10
+	VFMADD231PS Y5, Y10, Y9
+	VMOVUPS     192(R13), Y10
+	VFMADD231PS Y6, Y10, Y9
+	VMOVUPS     224(R13), Y10
+	VFMADD231PS Y7, Y10, Y9
+	MOVLQSX     20(SI)(R12*4), R13
+	MOVQ        R13, R14
+	SHRQ        $0x3f, R14
+	IMULQ       CX, R14
+	IMULQ       AX, R13
+	ADDQ        R11, R13
+	ADDQ        R14, R13
+	VMOVUPS     (R13), Y10
+	VMULPS      Y0, Y10, Y10
+	VMOVUPS     32(R13), Y11
+	VFMADD231PS Y1, Y11, Y10
+	VMOVUPS     64(R13), Y11
+	VFMADD231PS Y2, Y11, Y10
+	VMOVUPS     96(R13), Y11
+	VFMADD231PS Y3, Y11, Y10
+	VMOVUPS     128(R13), Y11
+	VFMADD231PS Y4, Y11, Y10
+	VMOVUPS     160(R13), Y11
+	VFMADD231PS Y5, Y11, Y10
+	VMOVUPS     192(R13), Y11
+	VFMADD231PS Y6, Y11, Y10
+	VMOVUPS     224(R13), Y11
+	VFMADD231PS Y7, Y11, Y10
+	VUNPCKLPS   Y10, Y9, Y11
+	VUNPCKHPS   Y10, Y9, Y9
+	VADDPS      Y9, Y11, Y9
+	MOVLQSX     24(SI)(R12*4), R13
+	MOVQ        R13, R14
+	SHRQ        $0x3f, R14
+	IMULQ       CX, R14
+	IMULQ       AX, R13
+	ADDQ        R11, R13
+	ADDQ        R14, R13
+	VMOVUPS     (R13), Y10
+	VMULPS      Y0, Y10, Y10
+	VMOVUPS     32(R13), Y11
+	VFMADD231PS Y1, Y11, Y10
+	VMOVUPS     64(R13), Y11
+	VFMADD231PS Y2, Y11, Y10
+	VMOVUPS     96(R13), Y11
+	VFMADD231PS Y3, Y11, Y10
+	VMOVUPS     128(R13), Y11
+	VFMADD231PS Y4, Y11, Y10
+	VMOVUPS     160(R13), Y11
+	VFMADD231PS Y5, Y11, Y10
+	VMOVUPS     192(R13), Y11
+	VFMADD231PS Y6, Y11, Y10
+	VMOVUPS     224(R13), Y11
+	VFMADD231PS Y7, Y11, Y10
+	MOVLQSX     28(SI)(R12*4), R13
+	MOVQ        R13, R14
+	SHRQ        $0x3f, R14
+	IMULQ       CX, R14
+	IMULQ       AX, R13
+	ADDQ        R11, R13
+	ADDQ        R14, R13
+	VMOVUPS     (R13), Y11
+	VMULPS      Y0, Y11, Y11
+	VMOVUPS     32(R13), Y12
+	VFMADD231PS Y1, Y12, Y11
+	VMOVUPS     64(R13), Y12
+	VFMADD231PS Y2, Y12, Y11
+	VMOVUPS     96(R13), Y12
+	VFMADD231PS Y3, Y12, Y11
+	VMOVUPS     128(R13), Y12
+	VFMADD231PS Y4, Y12, Y11
+	VMOVUPS     160(R13), Y12
+	VFMADD231PS Y5, Y12, Y11
+	VMOVUPS     192(R13), Y12
+	VFMADD231PS Y6, Y12, Y11
+	VMOVUPS     224(R13), Y12
+	VFMADD231PS Y7, Y12, Y11
+	VUNPCKLPS   Y11, Y10, Y12
+	VUNPCKHPS   Y11, Y10, Y10
+	VADDPS      Y10, Y12, Y10
+	VUNPCKLPD   Y10, Y9, Y11
+	VUNPCKHPD   Y10, Y9, Y9
+	VADDPS      Y9, Y11, Y9
+	VPERM2F128  $0x20, Y9, Y8, Y10
+	VPERM2F128  $0x31, Y9, Y8, Y8
+	VADDPS      Y8, Y10, Y8
+	CMPQ        R10, $+0
+	JEQ         skip7
+	VMOVUPS     (DI)(R12*4), Y9
+	VADDPS      Y9, Y8, Y8
+
+skip7:
+	VMOVUPS Y8, (DI)(R12*4)
+	ADDQ    $+8, R12
+	CMPQ    R12, BX
+	JLT     loop6
+
+skip5:
+	ADDQ $+7, BX
+	SUBQ $+3, BX
+	CMPQ R12, BX
+	JGE  skip8
+
+loop9:
 	MOVLQSX      (SI)(R12*4), R13
 	MOVQ         R13, R14
 	SHRQ         $0x3f, R14
@@ -526,34 +866,151 @@ loop6:
 	VMOVUPS      96(R13), Y9
 	VFMADD231PS  Y3, Y9, Y8
 	VMOVUPS      128(R13), Y9
-	VMULPS       Y4, Y9, Y9
+	VFMADD231PS  Y4, Y9, Y8
+	VMOVUPS      160(R13), Y9
+	VFMADD231PS  Y5, Y9, Y8
+	VMOVUPS      192(R13), Y9
+	VFMADD231PS  Y6, Y9, Y8
+	VMOVUPS      224(R13), Y9
+	VFMADD231PS  Y7, Y9, Y8
+	MOVLQSX      4(SI)(R12*4), R13
+	MOVQ         R13, R14
+	SHRQ         $0x3f, R14
+	IMULQ        CX, R14
+	IMULQ        AX, R13
+	ADDQ         R11, R13
+	ADDQ         R14, R13
+	VMOVUPS      (R13), Y9
+	VMULPS       Y0, Y9, Y9
+	VMOVUPS      32(R13), Y10
+	VFMADD231PS  Y1, Y10, Y9
+	VMOVUPS      64(R13), Y10
+	VFMADD231PS  Y2, Y10, Y9
+	VMOVUPS      96(R13), Y10
+	VFMADD231PS  Y3, Y10, Y9
+	VMOVUPS      128(R13), Y10
+	VFMADD231PS  Y4, Y10, Y9
 	VMOVUPS      160(R13), Y10
 	VFMADD231PS  Y5, Y10, Y9
 	VMOVUPS      192(R13), Y10
 	VFMADD231PS  Y6, Y10, Y9
 	VMOVUPS      224(R13), Y10
 	VFMADD231PS  Y7, Y10, Y9
-	CMPQ         R10, $+0
-	JEQ          skip7
-	MOVQ         $+1, R13
-	MOVQ         $+8, R14
-	CMPQ         R13, R14
-	CMOVQLT      R13, R14
-	VMOVQ        R14, X10
-	VPBROADCASTD X10, Y10
-	VPCMPGTD     constants<>+40(SB), Y10, Y10
-	VMASKMOVPS   (DI)(R12*4), Y10, Y10
-	VADDPS       Y10, Y8, Y8
-
-skip7:
-	VADDPS       Y9, Y8, Y8
+	VUNPCKLPS    Y9, Y8, Y10
+	VUNPCKHPS    Y9, Y8, Y8
+	VADDPS       Y8, Y10, Y8
+	MOVLQSX      8(SI)(R12*4), R13
+	MOVQ         R13, R14
+	SHRQ         $0x3f, R14
+	IMULQ        CX, R14
+	IMULQ        AX, R13
+	ADDQ         R11, R13
+	ADDQ         R14, R13
+	VMOVUPS      (R13), Y9
+	VMULPS       Y0, Y9, Y9
+	VMOVUPS      32(R13), Y10
+	VFMADD231PS  Y1, Y10, Y9
+	VMOVUPS      64(R13), Y10
+	VFMADD231PS  Y2, Y10, Y9
+	VMOVUPS      96(R13), Y10
+	VFMADD231PS  Y3, Y10, Y9
+	VMOVUPS      128(R13), Y10
+	VFMADD231PS  Y4, Y10, Y9
+	VMOVUPS      160(R13), Y10
+	VFMADD231PS  Y5, Y10, Y9
+	VMOVUPS      192(R13), Y10
+	VFMADD231PS  Y6, Y10, Y9
+	VMOVUPS      224(R13), Y10
+	VFMADD231PS  Y7, Y10, Y9
+	MOVLQSX      12(SI)(R12*4), R13
+	MOVQ         R13, R14
+	SHRQ         $0x3f, R14
+	IMULQ        CX, R14
+	IMULQ        AX, R13
+	ADDQ         R11, R13
+	ADDQ         R14, R13
+	VMOVUPS      (R13), Y10
+	VMULPS       Y0, Y10, Y10
+	VMOVUPS      32(R13), Y11
+	VFMADD231PS  Y1, Y11, Y10
+	VMOVUPS      64(R13), Y11
+	VFMADD231PS  Y2, Y11, Y10
+	VMOVUPS      96(R13), Y11
+	VFMADD231PS  Y3, Y11, Y10
+	VMOVUPS      128(R13), Y11
+	VFMADD231PS  Y4, Y11, Y10
+	VMOVUPS      160(R13), Y11
+	VFMADD231PS  Y5, Y11, Y10
+	VMOVUPS      192(R13), Y11
+	VFMADD231PS  Y6, Y11, Y10
+	VMOVUPS      224(R13), Y11
+	VFMADD231PS  Y7, Y11, Y10
+	VUNPCKLPS    Y10, Y9, Y11
+	VUNPCKHPS    Y10, Y9, Y9
+	VADDPS       Y9, Y11, Y9
+	VUNPCKLPD    Y9, Y8, Y10
+	VUNPCKHPD    Y9, Y8, Y8
+	VADDPS       Y8, Y10, Y8
 	VPERM2F128   $0x20, Y8, Y8, Y9
 	VPERM2F128   $0x31, Y8, Y8, Y8
 	VADDPS       Y8, Y9, Y8
-	VUNPCKHPD    Y8, Y8, Y9
-	VADDPS       Y9, Y8, Y8
-	VMOVSHDUP    Y8, Y9
-	VADDPS       Y9, Y8, Y8
+	MOVQ         $+4, R13
+	MOVQ         $+8, R14
+	CMPQ         R13, R14
+	CMOVQLT      R13, R14
+	VMOVQ        R14, X9
+	VPBROADCASTD X9, Y9
+	VPCMPGTD     constants<>+40(SB), Y9, Y9
+	CMPQ         R10, $+0
+	JEQ          skip10
+	VMASKMOVPS   (DI)(R12*4), Y9, Y10
+	VADDPS       Y10, Y8, Y8
+
+skip10:
+	VMASKMOVPS Y8, Y9, (DI)(R12*4)
+	ADDQ       $+4, R12
+	CMPQ       R12, BX
+	JLT        loop9
+
+skip8:
+	ADDQ $+3, BX
+	SUBQ $+0, BX
+	CMPQ R12, BX
+	JGE  skip11
+
+loop12:
+	MOVLQSX      (SI)(R12*4), R13
+	MOVQ         R13, R14
+	SHRQ         $0x3f, R14
+	IMULQ        CX, R14
+	IMULQ        AX, R13
+	ADDQ         R11, R13
+	ADDQ         R14, R13
+	VMOVUPS      (R13), Y8
+	VMULPS       Y0, Y8, Y8
+	VMOVUPS      32(R13), Y9
+	VFMADD231PS  Y1, Y9, Y8
+	VMOVUPS      64(R13), Y9
+	VFMADD231PS  Y2, Y9, Y8
+	VMOVUPS      96(R13), Y9
+	VFMADD231PS  Y3, Y9, Y8
+	VMOVUPS      128(R13), Y9
+	VFMADD231PS  Y4, Y9, Y8
+	VMOVUPS      160(R13), Y9
+	VFMADD231PS  Y5, Y9, Y8
+	VMOVUPS      192(R13), Y9
+	VFMADD231PS  Y6, Y9, Y8
+	VMOVUPS      224(R13), Y9
+	VFMADD231PS  Y7, Y9, Y8
+	VUNPCKLPS    Y8, Y8, Y9
+	VUNPCKHPS    Y8, Y8, Y8
+	VADDPS       Y8, Y9, Y8
+	VUNPCKLPD    Y8, Y8, Y9
+	VUNPCKHPD    Y8, Y8, Y8
+	VADDPS       Y8, Y9, Y8
+	VPERM2F128   $0x20, Y8, Y8, Y9
+	VPERM2F128   $0x31, Y8, Y8, Y8
+	VADDPS       Y8, Y9, Y8
 	MOVQ         $+1, R13
 	MOVQ         $+8, R14
 	CMPQ         R13, R14
@@ -561,12 +1018,19 @@ skip7:
 	VMOVQ        R14, X9
 	VPBROADCASTD X9, Y9
 	VPCMPGTD     constants<>+40(SB), Y9, Y9
-	VMASKMOVPS   Y8, Y9, (DI)(R12*4)
-	ADDQ         $+1, R12
-	CMPQ         R12, BX
-	JLT          loop6
+	CMPQ         R10, $+0
+	JEQ          skip13
+	VMASKMOVPS   (DI)(R12*4), Y9, Y10
+	VADDPS       Y10, Y8, Y8
 
-skip5:
+skip13:
+	VMASKMOVPS Y8, Y9, (DI)(R12*4)
+	ADDQ       $+1, R12
+	CMPQ       R12, BX
+	JLT        loop12
+
+skip11:
+	ADDQ $+0, BX
 	ADDQ $+64, R10
 	SUBQ $+64, R9
 	CMPQ R9, $+64
@@ -574,22 +1038,182 @@ skip5:
 
 skip3:
 	CMPQ R9, $+32
-	JLT  skip8
+	JLT  skip14
 
-loop9:
-	VMOVUPS (DX)(R10*4), Y0
-	VMOVUPS 32(DX)(R10*4), Y1
-	VMOVUPS 64(DX)(R10*4), Y2
-	VMOVUPS 96(DX)(R10*4), Y3
+loop15:
 	MOVQ    R10, R11
 	IMUL3Q  $+4, R11, R11
 	MOVQ    source_base+24(FP), R12
 	ADDQ    R12, R11
 	MOVQ    $+0, R12
+	VMOVUPS (DX)(R10*4), Y0
+	VMOVUPS 32(DX)(R10*4), Y1
+	VMOVUPS 64(DX)(R10*4), Y2
+	VMOVUPS 96(DX)(R10*4), Y3
+	SUBQ    $+7, BX
 	CMPQ    R12, BX
-	JGE     skip10
+	JGE     skip16
 
-loop11:
+loop17:
+	MOVLQSX     (SI)(R12*4), R13
+	MOVQ        R13, R14
+	SHRQ        $0x3f, R14
+	IMULQ       CX, R14
+	IMULQ       AX, R13
+	ADDQ        R11, R13
+	ADDQ        R14, R13
+	VMOVUPS     (R13), Y4
+	VMULPS      Y0, Y4, Y4
+	VMOVUPS     32(R13), Y5
+	VFMADD231PS Y1, Y5, Y4
+	VMOVUPS     64(R13), Y5
+	VFMADD231PS Y2, Y5, Y4
+	VMOVUPS     96(R13), Y5
+	VFMADD231PS Y3, Y5, Y4
+	MOVLQSX     4(SI)(R12*4), R13
+	MOVQ        R13, R14
+	SHRQ        $0x3f, R14
+	IMULQ       CX, R14
+	IMULQ       AX, R13
+	ADDQ        R11, R13
+	ADDQ        R14, R13
+	VMOVUPS     (R13), Y5
+	VMULPS      Y0, Y5, Y5
+	VMOVUPS     32(R13), Y6
+	VFMADD231PS Y1, Y6, Y5
+	VMOVUPS     64(R13), Y6
+	VFMADD231PS Y2, Y6, Y5
+	VMOVUPS     96(R13), Y6
+	VFMADD231PS Y3, Y6, Y5
+	VUNPCKLPS   Y5, Y4, Y6
+	VUNPCKHPS   Y5, Y4, Y4
+	VADDPS      Y4, Y6, Y4
+	MOVLQSX     8(SI)(R12*4), R13
+	MOVQ        R13, R14
+	SHRQ        $0x3f, R14
+	IMULQ       CX, R14
+	IMULQ       AX, R13
+	ADDQ        R11, R13
+	ADDQ        R14, R13
+	VMOVUPS     (R13), Y5
+	VMULPS      Y0, Y5, Y5
+	VMOVUPS     32(R13), Y6
+	VFMADD231PS Y1, Y6, Y5
+	VMOVUPS     64(R13), Y6
+	VFMADD231PS Y2, Y6, Y5
+	VMOVUPS     96(R13), Y6
+	VFMADD231PS Y3, Y6, Y5
+	MOVLQSX     12(SI)(R12*4), R13
+	MOVQ        R13, R14
+	SHRQ        $0x3f, R14
+	IMULQ       CX, R14
+	IMULQ       AX, R13
+	ADDQ        R11, R13
+	ADDQ        R14, R13
+	VMOVUPS     (R13), Y6
+	VMULPS      Y0, Y6, Y6
+	VMOVUPS     32(R13), Y7
+	VFMADD231PS Y1, Y7, Y6
+	VMOVUPS     64(R13), Y7
+	VFMADD231PS Y2, Y7, Y6
+	VMOVUPS     96(R13), Y7
+	VFMADD231PS Y3, Y7, Y6
+	VUNPCKLPS   Y6, Y5, Y7
+	VUNPCKHPS   Y6, Y5, Y5
+	VADDPS      Y5, Y7, Y5
+	VUNPCKLPD   Y5, Y4, Y6
+	VUNPCKHPD   Y5, Y4, Y4
+	VADDPS      Y4, Y6, Y4
+	MOVLQSX     16(SI)(R12*4), R13
+	MOVQ        R13, R14
+	SHRQ        $0x3f, R14
+	IMULQ       CX, R14
+	IMULQ       AX, R13
+	ADDQ        R11, R13
+	ADDQ        R14, R13
+	VMOVUPS     (R13), Y5
+	VMULPS      Y0, Y5, Y5
+	VMOVUPS     32(R13), Y6
+	VFMADD231PS Y1, Y6, Y5
+	VMOVUPS     64(R13), Y6
+	VFMADD231PS Y2, Y6, Y5
+	VMOVUPS     96(R13), Y6
+	VFMADD231PS Y3, Y6, Y5
+	MOVLQSX     20(SI)(R12*4), R13
+	MOVQ        R13, R14
+	SHRQ        $0x3f, R14
+	IMULQ       CX, R14
+	IMULQ       AX, R13
+	ADDQ        R11, R13
+	ADDQ        R14, R13
+	VMOVUPS     (R13), Y6
+	VMULPS      Y0, Y6, Y6
+	VMOVUPS     32(R13), Y7
+	VFMADD231PS Y1, Y7, Y6
+	VMOVUPS     64(R13), Y7
+	VFMADD231PS Y2, Y7, Y6
+	VMOVUPS     96(R13), Y7
+	VFMADD231PS Y3, Y7, Y6
+	VUNPCKLPS   Y6, Y5, Y7
+	VUNPCKHPS   Y6, Y5, Y5
+	VADDPS      Y5, Y7, Y5
+	MOVLQSX     24(SI)(R12*4), R13
+	MOVQ        R13, R14
+	SHRQ        $0x3f, R14
+	IMULQ       CX, R14
+	IMULQ       AX, R13
+	ADDQ        R11, R13
+	ADDQ        R14, R13
+	VMOVUPS     (R13), Y6
+	VMULPS      Y0, Y6, Y6
+	VMOVUPS     32(R13), Y7
+	VFMADD231PS Y1, Y7, Y6
+	VMOVUPS     64(R13), Y7
+	VFMADD231PS Y2, Y7, Y6
+	VMOVUPS     96(R13), Y7
+	VFMADD231PS Y3, Y7, Y6
+	MOVLQSX     28(SI)(R12*4), R13
+	MOVQ        R13, R14
+	SHRQ        $0x3f, R14
+	IMULQ       CX, R14
+	IMULQ       AX, R13
+	ADDQ        R11, R13
+	ADDQ        R14, R13
+	VMOVUPS     (R13), Y7
+	VMULPS      Y0, Y7, Y7
+	VMOVUPS     32(R13), Y8
+	VFMADD231PS Y1, Y8, Y7
+	VMOVUPS     64(R13), Y8
+	VFMADD231PS Y2, Y8, Y7
+	VMOVUPS     96(R13), Y8
+	VFMADD231PS Y3, Y8, Y7
+	VUNPCKLPS   Y7, Y6, Y8
+	VUNPCKHPS   Y7, Y6, Y6
+	VADDPS      Y6, Y8, Y6
+	VUNPCKLPD   Y6, Y5, Y7
+	VUNPCKHPD   Y6, Y5, Y5
+	VADDPS      Y5, Y7, Y5
+	VPERM2F128  $0x20, Y5, Y4, Y6
+	VPERM2F128  $0x31, Y5, Y4, Y4
+	VADDPS      Y4, Y6, Y4
+	CMPQ        R10, $+0
+	JEQ         skip18
+	VMOVUPS     (DI)(R12*4), Y5
+	VADDPS      Y5, Y4, Y4
+
+skip18:
+	VMOVUPS Y4, (DI)(R12*4)
+	ADDQ    $+8, R12
+	CMPQ    R12, BX
+	JLT     loop17
+
+skip16:
+	ADDQ $+7, BX
+	SUBQ $+3, BX
+	CMPQ R12, BX
+	JGE  skip19
+
+loop20:
 	MOVLQSX      (SI)(R12*4), R13
 	MOVQ         R13, R14
 	SHRQ         $0x3f, R14
@@ -605,26 +1229,112 @@ loop11:
 	VFMADD231PS  Y2, Y5, Y4
 	VMOVUPS      96(R13), Y5
 	VFMADD231PS  Y3, Y5, Y4
-	CMPQ         R10, $+0
-	JEQ          skip12
-	MOVQ         $+1, R13
-	MOVQ         $+8, R14
-	CMPQ         R13, R14
-	CMOVQLT      R13, R14
-	VMOVQ        R14, X5
-	VPBROADCASTD X5, Y5
-	VPCMPGTD     constants<>+40(SB), Y5, Y5
-	VMASKMOVPS   (DI)(R12*4), Y5, Y5
-	VADDPS       Y5, Y4, Y4
-
-skip12:
+	MOVLQSX      4(SI)(R12*4), R13
+	MOVQ         R13, R14
+	SHRQ         $0x3f, R14
+	IMULQ        CX, R14
+	IMULQ        AX, R13
+	ADDQ         R11, R13
+	ADDQ         R14, R13
+	VMOVUPS      (R13), Y5
+	VMULPS       Y0, Y5, Y5
+	VMOVUPS      32(R13), Y6
+	VFMADD231PS  Y1, Y6, Y5
+	VMOVUPS      64(R13), Y6
+	VFMADD231PS  Y2, Y6, Y5
+	VMOVUPS      96(R13), Y6
+	VFMADD231PS  Y3, Y6, Y5
+	VUNPCKLPS    Y5, Y4, Y6
+	VUNPCKHPS    Y5, Y4, Y4
+	VADDPS       Y4, Y6, Y4
+	MOVLQSX      8(SI)(R12*4), R13
+	MOVQ         R13, R14
+	SHRQ         $0x3f, R14
+	IMULQ        CX, R14
+	IMULQ        AX, R13
+	ADDQ         R11, R13
+	ADDQ         R14, R13
+	VMOVUPS      (R13), Y5
+	VMULPS       Y0, Y5, Y5
+	VMOVUPS      32(R13), Y6
+	VFMADD231PS  Y1, Y6, Y5
+	VMOVUPS      64(R13), Y6
+	VFMADD231PS  Y2, Y6, Y5
+	VMOVUPS      96(R13), Y6
+	VFMADD231PS  Y3, Y6, Y5
+	MOVLQSX      12(SI)(R12*4), R13
+	MOVQ         R13, R14
+	SHRQ         $0x3f, R14
+	IMULQ        CX, R14
+	IMULQ        AX, R13
+	ADDQ         R11, R13
+	ADDQ         R14, R13
+	VMOVUPS      (R13), Y6
+	VMULPS       Y0, Y6, Y6
+	VMOVUPS      32(R13), Y7
+	VFMADD231PS  Y1, Y7, Y6
+	VMOVUPS      64(R13), Y7
+	VFMADD231PS  Y2, Y7, Y6
+	VMOVUPS      96(R13), Y7
+	VFMADD231PS  Y3, Y7, Y6
+	VUNPCKLPS    Y6, Y5, Y7
+	VUNPCKHPS    Y6, Y5, Y5
+	VADDPS       Y5, Y7, Y5
+	VUNPCKLPD    Y5, Y4, Y6
+	VUNPCKHPD    Y5, Y4, Y4
+	VADDPS       Y4, Y6, Y4
 	VPERM2F128   $0x20, Y4, Y4, Y5
 	VPERM2F128   $0x31, Y4, Y4, Y4
 	VADDPS       Y4, Y5, Y4
-	VUNPCKHPD    Y4, Y4, Y5
-	VADDPS       Y5, Y4, Y4
-	VMOVSHDUP    Y4, Y5
-	VADDPS       Y5, Y4, Y4
+	MOVQ         $+4, R13
+	MOVQ         $+8, R14
+	CMPQ         R13, R14
+	CMOVQLT      R13, R14
+	VMOVQ        R14, X5
+	VPBROADCASTD X5, Y5
+	VPCMPGTD     constants<>+40(SB), Y5, Y5
+	CMPQ         R10, $+0
+	JEQ          skip21
+	VMASKMOVPS   (DI)(R12*4), Y5, Y6
+	VADDPS       Y6, Y4, Y4
+
+skip21:
+	VMASKMOVPS Y4, Y5, (DI)(R12*4)
+	ADDQ       $+4, R12
+	CMPQ       R12, BX
+	JLT        loop20
+
+skip19:
+	ADDQ $+3, BX
+	SUBQ $+0, BX
+	CMPQ R12, BX
+	JGE  skip22
+
+loop23:
+	MOVLQSX      (SI)(R12*4), R13
+	MOVQ         R13, R14
+	SHRQ         $0x3f, R14
+	IMULQ        CX, R14
+	IMULQ        AX, R13
+	ADDQ         R11, R13
+	ADDQ         R14, R13
+	VMOVUPS      (R13), Y4
+	VMULPS       Y0, Y4, Y4
+	VMOVUPS      32(R13), Y5
+	VFMADD231PS  Y1, Y5, Y4
+	VMOVUPS      64(R13), Y5
+	VFMADD231PS  Y2, Y5, Y4
+	VMOVUPS      96(R13), Y5
+	VFMADD231PS  Y3, Y5, Y4
+	VUNPCKLPS    Y4, Y4, Y5
+	VUNPCKHPS    Y4, Y4, Y4
+	VADDPS       Y4, Y5, Y4
+	VUNPCKLPD    Y4, Y4, Y5
+	VUNPCKHPD    Y4, Y4, Y4
+	VADDPS       Y4, Y5, Y4
+	VPERM2F128   $0x20, Y4, Y4, Y5
+	VPERM2F128   $0x31, Y4, Y4, Y4
+	VADDPS       Y4, Y5, Y4
 	MOVQ         $+1, R13
 	MOVQ         $+8, R14
 	CMPQ         R13, R14
@@ -632,33 +1342,168 @@ skip12:
 	VMOVQ        R14, X5
 	VPBROADCASTD X5, Y5
 	VPCMPGTD     constants<>+40(SB), Y5, Y5
-	VMASKMOVPS   Y4, Y5, (DI)(R12*4)
-	ADDQ         $+1, R12
-	CMPQ         R12, BX
-	JLT          loop11
+	CMPQ         R10, $+0
+	JEQ          skip24
+	VMASKMOVPS   (DI)(R12*4), Y5, Y6
+	VADDPS       Y6, Y4, Y4
 
-skip10:
+skip24:
+	VMASKMOVPS Y4, Y5, (DI)(R12*4)
+	ADDQ       $+1, R12
+	CMPQ       R12, BX
+	JLT        loop23
+
+skip22:
+	ADDQ $+0, BX
 	ADDQ $+32, R10
 	SUBQ $+32, R9
 	CMPQ R9, $+32
-	JGE  loop9
+	JGE  loop15
 
-skip8:
+skip14:
 	CMPQ R9, $+16
-	JLT  skip13
+	JLT  skip25
 
-loop14:
-	VMOVUPS (DX)(R10*4), Y0
-	VMOVUPS 32(DX)(R10*4), Y1
+loop26:
 	MOVQ    R10, R11
 	IMUL3Q  $+4, R11, R11
 	MOVQ    source_base+24(FP), R12
 	ADDQ    R12, R11
 	MOVQ    $+0, R12
+	VMOVUPS (DX)(R10*4), Y0
+	VMOVUPS 32(DX)(R10*4), Y1
+	SUBQ    $+7, BX
 	CMPQ    R12, BX
-	JGE     skip15
+	JGE     skip27
 
-loop16:
+loop28:
+	MOVLQSX     (SI)(R12*4), R13
+	MOVQ        R13, R14
+	SHRQ        $0x3f, R14
+	IMULQ       CX, R14
+	IMULQ       AX, R13
+	ADDQ        R11, R13
+	ADDQ        R14, R13
+	VMOVUPS     (R13), Y2
+	VMULPS      Y0, Y2, Y2
+	VMOVUPS     32(R13), Y3
+	VFMADD231PS Y1, Y3, Y2
+	MOVLQSX     4(SI)(R12*4), R13
+	MOVQ        R13, R14
+	SHRQ        $0x3f, R14
+	IMULQ       CX, R14
+	IMULQ       AX, R13
+	ADDQ        R11, R13
+	ADDQ        R14, R13
+	VMOVUPS     (R13), Y3
+	VMULPS      Y0, Y3, Y3
+	VMOVUPS     32(R13), Y4
+	VFMADD231PS Y1, Y4, Y3
+	VUNPCKLPS   Y3, Y2, Y4
+	VUNPCKHPS   Y3, Y2, Y2
+	VADDPS      Y2, Y4, Y2
+	MOVLQSX     8(SI)(R12*4), R13
+	MOVQ        R13, R14
+	SHRQ        $0x3f, R14
+	IMULQ       CX, R14
+	IMULQ       AX, R13
+	ADDQ        R11, R13
+	ADDQ        R14, R13
+	VMOVUPS     (R13), Y3
+	VMULPS      Y0, Y3, Y3
+	VMOVUPS     32(R13), Y4
+	VFMADD231PS Y1, Y4, Y3
+	MOVLQSX     12(SI)(R12*4), R13
+	MOVQ        R13, R14
+	SHRQ        $0x3f, R14
+	IMULQ       CX, R14
+	IMULQ       AX, R13
+	ADDQ        R11, R13
+	ADDQ        R14, R13
+	VMOVUPS     (R13), Y4
+	VMULPS      Y0, Y4, Y4
+	VMOVUPS     32(R13), Y5
+	VFMADD231PS Y1, Y5, Y4
+	VUNPCKLPS   Y4, Y3, Y5
+	VUNPCKHPS   Y4, Y3, Y3
+	VADDPS      Y3, Y5, Y3
+	VUNPCKLPD   Y3, Y2, Y4
+	VUNPCKHPD   Y3, Y2, Y2
+	VADDPS      Y2, Y4, Y2
+	MOVLQSX     16(SI)(R12*4), R13
+	MOVQ        R13, R14
+	SHRQ        $0x3f, R14
+	IMULQ       CX, R14
+	IMULQ       AX, R13
+	ADDQ        R11, R13
+	ADDQ        R14, R13
+	VMOVUPS     (R13), Y3
+	VMULPS      Y0, Y3, Y3
+	VMOVUPS     32(R13), Y4
+	VFMADD231PS Y1, Y4, Y3
+	MOVLQSX     20(SI)(R12*4), R13
+	MOVQ        R13, R14
+	SHRQ        $0x3f, R14
+	IMULQ       CX, R14
+	IMULQ       AX, R13
+	ADDQ        R11, R13
+	ADDQ        R14, R13
+	VMOVUPS     (R13), Y4
+	VMULPS      Y0, Y4, Y4
+	VMOVUPS     32(R13), Y5
+	VFMADD231PS Y1, Y5, Y4
+	VUNPCKLPS   Y4, Y3, Y5
+	VUNPCKHPS   Y4, Y3, Y3
+	VADDPS      Y3, Y5, Y3
+	MOVLQSX     24(SI)(R12*4), R13
+	MOVQ        R13, R14
+	SHRQ        $0x3f, R14
+	IMULQ       CX, R14
+	IMULQ       AX, R13
+	ADDQ        R11, R13
+	ADDQ        R14, R13
+	VMOVUPS     (R13), Y4
+	VMULPS      Y0, Y4, Y4
+	VMOVUPS     32(R13), Y5
+	VFMADD231PS Y1, Y5, Y4
+	MOVLQSX     28(SI)(R12*4), R13
+	MOVQ        R13, R14
+	SHRQ        $0x3f, R14
+	IMULQ       CX, R14
+	IMULQ       AX, R13
+	ADDQ        R11, R13
+	ADDQ        R14, R13
+	VMOVUPS     (R13), Y5
+	VMULPS      Y0, Y5, Y5
+	VMOVUPS     32(R13), Y6
+	VFMADD231PS Y1, Y6, Y5
+	VUNPCKLPS   Y5, Y4, Y6
+	VUNPCKHPS   Y5, Y4, Y4
+	VADDPS      Y4, Y6, Y4
+	VUNPCKLPD   Y4, Y3, Y5
+	VUNPCKHPD   Y4, Y3, Y3
+	VADDPS      Y3, Y5, Y3
+	VPERM2F128  $0x20, Y3, Y2, Y4
+	VPERM2F128  $0x31, Y3, Y2, Y2
+	VADDPS      Y2, Y4, Y2
+	CMPQ        R10, $+0
+	JEQ         skip29
+	VMOVUPS     (DI)(R12*4), Y3
+	VADDPS      Y3, Y2, Y2
+
+skip29:
+	VMOVUPS Y2, (DI)(R12*4)
+	ADDQ    $+8, R12
+	CMPQ    R12, BX
+	JLT     loop28
+
+skip27:
+	ADDQ $+7, BX
+	SUBQ $+3, BX
+	CMPQ R12, BX
+	JGE  skip30
+
+loop31:
 	MOVLQSX      (SI)(R12*4), R13
 	MOVQ         R13, R14
 	SHRQ         $0x3f, R14
@@ -670,26 +1515,96 @@ loop16:
 	VMULPS       Y0, Y2, Y2
 	VMOVUPS      32(R13), Y3
 	VFMADD231PS  Y1, Y3, Y2
-	CMPQ         R10, $+0
-	JEQ          skip17
-	MOVQ         $+1, R13
-	MOVQ         $+8, R14
-	CMPQ         R13, R14
-	CMOVQLT      R13, R14
-	VMOVQ        R14, X3
-	VPBROADCASTD X3, Y3
-	VPCMPGTD     constants<>+40(SB), Y3, Y3
-	VMASKMOVPS   (DI)(R12*4), Y3, Y3
-	VADDPS       Y3, Y2, Y2
-
-skip17:
+	MOVLQSX      4(SI)(R12*4), R13
+	MOVQ         R13, R14
+	SHRQ         $0x3f, R14
+	IMULQ        CX, R14
+	IMULQ        AX, R13
+	ADDQ         R11, R13
+	ADDQ         R14, R13
+	VMOVUPS      (R13), Y3
+	VMULPS       Y0, Y3, Y3
+	VMOVUPS      32(R13), Y4
+	VFMADD231PS  Y1, Y4, Y3
+	VUNPCKLPS    Y3, Y2, Y4
+	VUNPCKHPS    Y3, Y2, Y2
+	VADDPS       Y2, Y4, Y2
+	MOVLQSX      8(SI)(R12*4), R13
+	MOVQ         R13, R14
+	SHRQ         $0x3f, R14
+	IMULQ        CX, R14
+	IMULQ        AX, R13
+	ADDQ         R11, R13
+	ADDQ         R14, R13
+	VMOVUPS      (R13), Y3
+	VMULPS       Y0, Y3, Y3
+	VMOVUPS      32(R13), Y4
+	VFMADD231PS  Y1, Y4, Y3
+	MOVLQSX      12(SI)(R12*4), R13
+	MOVQ         R13, R14
+	SHRQ         $0x3f, R14
+	IMULQ        CX, R14
+	IMULQ        AX, R13
+	ADDQ         R11, R13
+	ADDQ         R14, R13
+	VMOVUPS      (R13), Y4
+	VMULPS       Y0, Y4, Y4
+	VMOVUPS      32(R13), Y5
+	VFMADD231PS  Y1, Y5, Y4
+	VUNPCKLPS    Y4, Y3, Y5
+	VUNPCKHPS    Y4, Y3, Y3
+	VADDPS       Y3, Y5, Y3
+	VUNPCKLPD    Y3, Y2, Y4
+	VUNPCKHPD    Y3, Y2, Y2
+	VADDPS       Y2, Y4, Y2
 	VPERM2F128   $0x20, Y2, Y2, Y3
 	VPERM2F128   $0x31, Y2, Y2, Y2
 	VADDPS       Y2, Y3, Y2
-	VUNPCKHPD    Y2, Y2, Y3
-	VADDPS       Y3, Y2, Y2
-	VMOVSHDUP    Y2, Y3
-	VADDPS       Y3, Y2, Y2
+	MOVQ         $+4, R13
+	MOVQ         $+8, R14
+	CMPQ         R13, R14
+	CMOVQLT      R13, R14
+	VMOVQ        R14, X3
+	VPBROADCASTD X3, Y3
+	VPCMPGTD     constants<>+40(SB), Y3, Y3
+	CMPQ         R10, $+0
+	JEQ          skip32
+	VMASKMOVPS   (DI)(R12*4), Y3, Y4
+	VADDPS       Y4, Y2, Y2
+
+skip32:
+	VMASKMOVPS Y2, Y3, (DI)(R12*4)
+	ADDQ       $+4, R12
+	CMPQ       R12, BX
+	JLT        loop31
+
+skip30:
+	ADDQ $+3, BX
+	SUBQ $+0, BX
+	CMPQ R12, BX
+	JGE  skip33
+
+loop34:
+	MOVLQSX      (SI)(R12*4), R13
+	MOVQ         R13, R14
+	SHRQ         $0x3f, R14
+	IMULQ        CX, R14
+	IMULQ        AX, R13
+	ADDQ         R11, R13
+	ADDQ         R14, R13
+	VMOVUPS      (R13), Y2
+	VMULPS       Y0, Y2, Y2
+	VMOVUPS      32(R13), Y3
+	VFMADD231PS  Y1, Y3, Y2
+	VUNPCKLPS    Y2, Y2, Y3
+	VUNPCKHPS    Y2, Y2, Y2
+	VADDPS       Y2, Y3, Y2
+	VUNPCKLPD    Y2, Y2, Y3
+	VUNPCKHPD    Y2, Y2, Y2
+	VADDPS       Y2, Y3, Y2
+	VPERM2F128   $0x20, Y2, Y2, Y3
+	VPERM2F128   $0x31, Y2, Y2, Y2
+	VADDPS       Y2, Y3, Y2
 	MOVQ         $+1, R13
 	MOVQ         $+8, R14
 	CMPQ         R13, R14
@@ -697,38 +1612,157 @@ skip17:
 	VMOVQ        R14, X3
 	VPBROADCASTD X3, Y3
 	VPCMPGTD     constants<>+40(SB), Y3, Y3
-	VMASKMOVPS   Y2, Y3, (DI)(R12*4)
-	ADDQ         $+1, R12
-	CMPQ         R12, BX
-	JLT          loop16
+	CMPQ         R10, $+0
+	JEQ          skip35
+	VMASKMOVPS   (DI)(R12*4), Y3, Y4
+	VADDPS       Y4, Y2, Y2
 
-skip15:
+skip35:
+	VMASKMOVPS Y2, Y3, (DI)(R12*4)
+	ADDQ       $+1, R12
+	CMPQ       R12, BX
+	JLT        loop34
+
+skip33:
+	ADDQ $+0, BX
 	ADDQ $+16, R10
 	SUBQ $+16, R9
 	CMPQ R9, $+16
-	JGE  loop14
+	JGE  loop26
 
-skip13:
+skip25:
 	CMPQ R9, $+1
-	JLT  skip18
+	JLT  skip36
 
-loop19:
+loop37:
 	MOVQ         $+8, R11
 	CMPQ         R9, R11
 	CMOVQLT      R9, R11
 	VMOVQ        R11, X0
 	VPBROADCASTD X0, Y0
 	VPCMPGTD     constants<>+40(SB), Y0, Y0
-	VMASKMOVPS   (DX)(R10*4), Y0, Y1
 	MOVQ         R10, R11
 	IMUL3Q       $+4, R11, R11
 	MOVQ         source_base+24(FP), R12
 	ADDQ         R12, R11
 	MOVQ         $+0, R12
+	VMASKMOVPS   (DX)(R10*4), Y0, Y1
+	SUBQ         $+7, BX
 	CMPQ         R12, BX
-	JGE          skip20
+	JGE          skip38
 
-loop21:
+loop39:
+	MOVLQSX    (SI)(R12*4), R13
+	MOVQ       R13, R14
+	SHRQ       $0x3f, R14
+	IMULQ      CX, R14
+	IMULQ      AX, R13
+	ADDQ       R11, R13
+	ADDQ       R14, R13
+	VMASKMOVPS (R13), Y0, Y2
+	VMULPS     Y1, Y2, Y2
+	MOVLQSX    4(SI)(R12*4), R13
+	MOVQ       R13, R14
+	SHRQ       $0x3f, R14
+	IMULQ      CX, R14
+	IMULQ      AX, R13
+	ADDQ       R11, R13
+	ADDQ       R14, R13
+	VMASKMOVPS (R13), Y0, Y3
+	VMULPS     Y1, Y3, Y3
+	VUNPCKLPS  Y3, Y2, Y4
+	VUNPCKHPS  Y3, Y2, Y2
+	VADDPS     Y2, Y4, Y2
+	MOVLQSX    8(SI)(R12*4), R13
+	MOVQ       R13, R14
+	SHRQ       $0x3f, R14
+	IMULQ      CX, R14
+	IMULQ      AX, R13
+	ADDQ       R11, R13
+	ADDQ       R14, R13
+	VMASKMOVPS (R13), Y0, Y3
+	VMULPS     Y1, Y3, Y3
+	MOVLQSX    12(SI)(R12*4), R13
+	MOVQ       R13, R14
+	SHRQ       $0x3f, R14
+	IMULQ      CX, R14
+	IMULQ      AX, R13
+	ADDQ       R11, R13
+	ADDQ       R14, R13
+	VMASKMOVPS (R13), Y0, Y4
+	VMULPS     Y1, Y4, Y4
+	VUNPCKLPS  Y4, Y3, Y5
+	VUNPCKHPS  Y4, Y3, Y3
+	VADDPS     Y3, Y5, Y3
+	VUNPCKLPD  Y3, Y2, Y4
+	VUNPCKHPD  Y3, Y2, Y2
+	VADDPS     Y2, Y4, Y2
+	MOVLQSX    16(SI)(R12*4), R13
+	MOVQ       R13, R14
+	SHRQ       $0x3f, R14
+	IMULQ      CX, R14
+	IMULQ      AX, R13
+	ADDQ       R11, R13
+	ADDQ       R14, R13
+	VMASKMOVPS (R13), Y0, Y3
+	VMULPS     Y1, Y3, Y3
+	MOVLQSX    20(SI)(R12*4), R13
+	MOVQ       R13, R14
+	SHRQ       $0x3f, R14
+	IMULQ      CX, R14
+	IMULQ      AX, R13
+	ADDQ       R11, R13
+	ADDQ       R14, R13
+	VMASKMOVPS (R13), Y0, Y4
+	VMULPS     Y1, Y4, Y4
+	VUNPCKLPS  Y4, Y3, Y5
+	VUNPCKHPS  Y4, Y3, Y3
+	VADDPS     Y3, Y5, Y3
+	MOVLQSX    24(SI)(R12*4), R13
+	MOVQ       R13, R14
+	SHRQ       $0x3f, R14
+	IMULQ      CX, R14
+	IMULQ      AX, R13
+	ADDQ       R11, R13
+	ADDQ       R14, R13
+	VMASKMOVPS (R13), Y0, Y4
+	VMULPS     Y1, Y4, Y4
+	MOVLQSX    28(SI)(R12*4), R13
+	MOVQ       R13, R14
+	SHRQ       $0x3f, R14
+	IMULQ      CX, R14
+	IMULQ      AX, R13
+	ADDQ       R11, R13
+	ADDQ       R14, R13
+	VMASKMOVPS (R13), Y0, Y5
+	VMULPS     Y1, Y5, Y5
+	VUNPCKLPS  Y5, Y4, Y6
+	VUNPCKHPS  Y5, Y4, Y4
+	VADDPS     Y4, Y6, Y4
+	VUNPCKLPD  Y4, Y3, Y5
+	VUNPCKHPD  Y4, Y3, Y3
+	VADDPS     Y3, Y5, Y3
+	VPERM2F128 $0x20, Y3, Y2, Y4
+	VPERM2F128 $0x31, Y3, Y2, Y2
+	VADDPS     Y2, Y4, Y2
+	CMPQ       R10, $+0
+	JEQ        skip40
+	VMOVUPS    (DI)(R12*4), Y3
+	VADDPS     Y3, Y2, Y2
+
+skip40:
+	VMOVUPS Y2, (DI)(R12*4)
+	ADDQ    $+8, R12
+	CMPQ    R12, BX
+	JLT     loop39
+
+skip38:
+	ADDQ $+7, BX
+	SUBQ $+3, BX
+	CMPQ R12, BX
+	JGE  skip41
+
+loop42:
 	MOVLQSX      (SI)(R12*4), R13
 	MOVQ         R13, R14
 	SHRQ         $0x3f, R14
@@ -738,26 +1772,88 @@ loop21:
 	ADDQ         R14, R13
 	VMASKMOVPS   (R13), Y0, Y2
 	VMULPS       Y1, Y2, Y2
-	CMPQ         R10, $+0
-	JEQ          skip22
-	MOVQ         $+1, R13
-	MOVQ         $+8, R14
-	CMPQ         R13, R14
-	CMOVQLT      R13, R14
-	VMOVQ        R14, X3
-	VPBROADCASTD X3, Y3
-	VPCMPGTD     constants<>+40(SB), Y3, Y3
-	VMASKMOVPS   (DI)(R12*4), Y3, Y3
-	VADDPS       Y3, Y2, Y2
-
-skip22:
+	MOVLQSX      4(SI)(R12*4), R13
+	MOVQ         R13, R14
+	SHRQ         $0x3f, R14
+	IMULQ        CX, R14
+	IMULQ        AX, R13
+	ADDQ         R11, R13
+	ADDQ         R14, R13
+	VMASKMOVPS   (R13), Y0, Y3
+	VMULPS       Y1, Y3, Y3
+	VUNPCKLPS    Y3, Y2, Y4
+	VUNPCKHPS    Y3, Y2, Y2
+	VADDPS       Y2, Y4, Y2
+	MOVLQSX      8(SI)(R12*4), R13
+	MOVQ         R13, R14
+	SHRQ         $0x3f, R14
+	IMULQ        CX, R14
+	IMULQ        AX, R13
+	ADDQ         R11, R13
+	ADDQ         R14, R13
+	VMASKMOVPS   (R13), Y0, Y3
+	VMULPS       Y1, Y3, Y3
+	MOVLQSX      12(SI)(R12*4), R13
+	MOVQ         R13, R14
+	SHRQ         $0x3f, R14
+	IMULQ        CX, R14
+	IMULQ        AX, R13
+	ADDQ         R11, R13
+	ADDQ         R14, R13
+	VMASKMOVPS   (R13), Y0, Y4
+	VMULPS       Y1, Y4, Y4
+	VUNPCKLPS    Y4, Y3, Y5
+	VUNPCKHPS    Y4, Y3, Y3
+	VADDPS       Y3, Y5, Y3
+	VUNPCKLPD    Y3, Y2, Y4
+	VUNPCKHPD    Y3, Y2, Y2
+	VADDPS       Y2, Y4, Y2
 	VPERM2F128   $0x20, Y2, Y2, Y3
 	VPERM2F128   $0x31, Y2, Y2, Y2
 	VADDPS       Y2, Y3, Y2
-	VUNPCKHPD    Y2, Y2, Y3
-	VADDPS       Y3, Y2, Y2
-	VMOVSHDUP    Y2, Y3
-	VADDPS       Y3, Y2, Y2
+	MOVQ         $+4, R13
+	MOVQ         $+8, R14
+	CMPQ         R13, R14
+	CMOVQLT      R13, R14
+	VMOVQ        R14, X3
+	VPBROADCASTD X3, Y3
+	VPCMPGTD     constants<>+40(SB), Y3, Y3
+	CMPQ         R10, $+0
+	JEQ          skip43
+	VMASKMOVPS   (DI)(R12*4), Y3, Y4
+	VADDPS       Y4, Y2, Y2
+
+skip43:
+	VMASKMOVPS Y2, Y3, (DI)(R12*4)
+	ADDQ       $+4, R12
+	CMPQ       R12, BX
+	JLT        loop42
+
+skip41:
+	ADDQ $+3, BX
+	SUBQ $+0, BX
+	CMPQ R12, BX
+	JGE  skip44
+
+loop45:
+	MOVLQSX      (SI)(R12*4), R13
+	MOVQ         R13, R14
+	SHRQ         $0x3f, R14
+	IMULQ        CX, R14
+	IMULQ        AX, R13
+	ADDQ         R11, R13
+	ADDQ         R14, R13
+	VMASKMOVPS   (R13), Y0, Y2
+	VMULPS       Y1, Y2, Y2
+	VUNPCKLPS    Y2, Y2, Y3
+	VUNPCKHPS    Y2, Y2, Y2
+	VADDPS       Y2, Y3, Y2
+	VUNPCKLPD    Y2, Y2, Y3
+	VUNPCKHPD    Y2, Y2, Y2
+	VADDPS       Y2, Y3, Y2
+	VPERM2F128   $0x20, Y2, Y2, Y3
+	VPERM2F128   $0x31, Y2, Y2, Y2
+	VADDPS       Y2, Y3, Y2
 	MOVQ         $+1, R13
 	MOVQ         $+8, R14
 	CMPQ         R13, R14
@@ -765,18 +1861,25 @@ skip22:
 	VMOVQ        R14, X3
 	VPBROADCASTD X3, Y3
 	VPCMPGTD     constants<>+40(SB), Y3, Y3
-	VMASKMOVPS   Y2, Y3, (DI)(R12*4)
-	ADDQ         $+1, R12
-	CMPQ         R12, BX
-	JLT          loop21
+	CMPQ         R10, $+0
+	JEQ          skip46
+	VMASKMOVPS   (DI)(R12*4), Y3, Y4
+	VADDPS       Y4, Y2, Y2
 
-skip20:
+skip46:
+	VMASKMOVPS Y2, Y3, (DI)(R12*4)
+	ADDQ       $+1, R12
+	CMPQ       R12, BX
+	JLT        loop45
+
+skip44:
+	ADDQ $+0, BX
 	ADDQ $+8, R10
 	SUBQ $+8, R9
 	CMPQ R9, $+1
-	JGE  loop19
+	JGE  loop37
 
-skip18:
+skip36:
 	ADDQ   AX, DX
 	MOVQ   BX, R9
 	IMUL3Q $+4, R9, R9
@@ -1046,6 +2149,591 @@ skip7:
 	JGE        loop6
 
 skip5:
+	VZEROUPPER
+	RET
+
+// func scatterSharedF32AVX2(results []float32, source []float32, stride int, padding []float32, at *[8]int, rows []int32, weights []float32)
+// Requires: AVX, AVX2, CMOV, FMA3, MMX+
+TEXT ·scatterSharedF32AVX2(SB), NOSPLIT, $0-136
+	MOVQ   stride+48(FP), AX
+	IMUL3Q $+4, AX, AX
+	MOVQ   padding_base+56(FP), CX
+	MOVQ   source_base+24(FP), DX
+	SUBQ   DX, CX
+	ADDQ   AX, CX
+	MOVQ   padding_len+64(FP), DX
+	MOVQ   $+0, BX
+	CMPQ   DX, $+16
+	JLT    skip1
+
+loop2:
+	MOVQ       at+80(FP), SI
+	MOVQ       (SI), SI
+	IMUL3Q     $+4, SI, SI
+	MOVQ       results_base+0(FP), DI
+	ADDQ       DI, SI
+	PREFETCHT1 2048(SI)(BX*4)
+	VMOVUPS    (SI)(BX*4), Y0
+	VMOVUPS    32(SI)(BX*4), Y1
+	MOVQ       at+80(FP), SI
+	MOVQ       32(SI), SI
+	IMUL3Q     $+4, SI, SI
+	MOVQ       weights_base+112(FP), DI
+	ADDQ       DI, SI
+	MOVQ       at+80(FP), DI
+	MOVQ       8(DI), DI
+	IMUL3Q     $+4, DI, DI
+	MOVQ       results_base+0(FP), R8
+	ADDQ       R8, DI
+	PREFETCHT1 2048(DI)(BX*4)
+	VMOVUPS    (DI)(BX*4), Y2
+	VMOVUPS    32(DI)(BX*4), Y3
+	MOVQ       at+80(FP), DI
+	MOVQ       40(DI), DI
+	IMUL3Q     $+4, DI, DI
+	MOVQ       weights_base+112(FP), R8
+	ADDQ       R8, DI
+	MOVQ       at+80(FP), R8
+	MOVQ       16(R8), R8
+	IMUL3Q     $+4, R8, R8
+	MOVQ       results_base+0(FP), R9
+	ADDQ       R9, R8
+	PREFETCHT1 2048(R8)(BX*4)
+	VMOVUPS    (R8)(BX*4), Y4
+	VMOVUPS    32(R8)(BX*4), Y5
+	MOVQ       at+80(FP), R8
+	MOVQ       48(R8), R8
+	IMUL3Q     $+4, R8, R8
+	MOVQ       weights_base+112(FP), R9
+	ADDQ       R9, R8
+	MOVQ       at+80(FP), R9
+	MOVQ       24(R9), R9
+	IMUL3Q     $+4, R9, R9
+	MOVQ       results_base+0(FP), R10
+	ADDQ       R10, R9
+	PREFETCHT1 2048(R9)(BX*4)
+	VMOVUPS    (R9)(BX*4), Y6
+	VMOVUPS    32(R9)(BX*4), Y7
+	MOVQ       at+80(FP), R9
+	MOVQ       56(R9), R9
+	IMUL3Q     $+4, R9, R9
+	MOVQ       weights_base+112(FP), R10
+	ADDQ       R10, R9
+	MOVQ       rows_base+88(FP), R10
+	MOVQ       rows_len+96(FP), R11
+	MOVQ       BX, R12
+	IMUL3Q     $+4, R12, R12
+	MOVQ       source_base+24(FP), R13
+	ADDQ       R13, R12
+	MOVQ       $+0, R13
+	CMPQ       R13, R11
+	JGE        skip3
+
+loop4:
+	MOVLQSX      (R10)(R13*4), R14
+	MOVQ         R14, R15
+	SHRQ         $0x3f, R15
+	IMULQ        CX, R15
+	IMULQ        AX, R14
+	ADDQ         R12, R14
+	ADDQ         R15, R14
+	VMOVUPS      (R14), Y8
+	VMOVUPS      32(R14), Y9
+	VBROADCASTSS (SI)(R13*4), Y10
+	VFMADD231PS  Y0, Y10, Y8
+	VFMADD231PS  Y1, Y10, Y9
+	VBROADCASTSS (DI)(R13*4), Y10
+	VFMADD231PS  Y2, Y10, Y8
+	VFMADD231PS  Y3, Y10, Y9
+	VBROADCASTSS (R8)(R13*4), Y10
+	VFMADD231PS  Y4, Y10, Y8
+	VFMADD231PS  Y5, Y10, Y9
+	VBROADCASTSS (R9)(R13*4), Y10
+	VFMADD231PS  Y6, Y10, Y8
+	VFMADD231PS  Y7, Y10, Y9
+	VMOVUPS      Y8, (R14)
+	VMOVUPS      Y9, 32(R14)
+	ADDQ         $+1, R13
+	CMPQ         R13, R11
+	JLT          loop4
+
+skip3:
+	ADDQ $+16, BX
+	SUBQ $+16, DX
+	CMPQ DX, $+16
+	JGE  loop2
+
+skip1:
+	CMPQ DX, $+1
+	JLT  skip5
+
+loop6:
+	MOVQ         $+8, SI
+	CMPQ         DX, SI
+	CMOVQLT      DX, SI
+	VMOVQ        SI, X0
+	VPBROADCASTD X0, Y0
+	VPCMPGTD     constants<>+40(SB), Y0, Y0
+	MOVQ         at+80(FP), SI
+	MOVQ         (SI), SI
+	IMUL3Q       $+4, SI, SI
+	MOVQ         results_base+0(FP), DI
+	ADDQ         DI, SI
+	VMASKMOVPS   (SI)(BX*4), Y0, Y1
+	MOVQ         at+80(FP), SI
+	MOVQ         32(SI), SI
+	IMUL3Q       $+4, SI, SI
+	MOVQ         weights_base+112(FP), DI
+	ADDQ         DI, SI
+	MOVQ         at+80(FP), DI
+	MOVQ         8(DI), DI
+	IMUL3Q       $+4, DI, DI
+	MOVQ         results_base+0(FP), R8
+	ADDQ         R8, DI
+	VMASKMOVPS   (DI)(BX*4), Y0, Y2
+	MOVQ         at+80(FP), DI
+	MOVQ         40(DI), DI
+	IMUL3Q       $+4, DI, DI
+	MOVQ         weights_base+112(FP), R8
+	ADDQ         R8, DI
+	MOVQ         at+80(FP), R8
+	MOVQ         16(R8), R8
+	IMUL3Q       $+4, R8, R8
+	MOVQ         results_base+0(FP), R9
+	ADDQ         R9, R8
+	VMASKMOVPS   (R8)(BX*4), Y0, Y3
+	MOVQ         at+80(FP), R8
+	MOVQ         48(R8), R8
+	IMUL3Q       $+4, R8, R8
+	MOVQ         weights_base+112(FP), R9
+	ADDQ         R9, R8
+	MOVQ         at+80(FP), R9
+	MOVQ         24(R9), R9
+	IMUL3Q       $+4, R9, R9
+	MOVQ         results_base+0(FP), R10
+	ADDQ         R10, R9
+	VMASKMOVPS   (R9)(BX*4), Y0, Y4
+	MOVQ         at+80(FP), R9
+	MOVQ         56(R9), R9
+	IMUL3Q       $+4, R9, R9
+	MOVQ         weights_base+112(FP), R10
+	ADDQ         R10, R9
+	MOVQ         rows_base+88(FP), R10
+	MOVQ         rows_len+96(FP), R11
+	MOVQ         BX, R12
+	IMUL3Q       $+4, R12, R12
+	MOVQ         source_base+24(FP), R13
+	ADDQ         R13, R12
+	MOVQ         $+0, R13
+	CMPQ         R13, R11
+	JGE          skip7
+
+loop8:
+	MOVLQSX      (R10)(R13*4), R14
+	MOVQ         R14, R15
+	SHRQ         $0x3f, R15
+	IMULQ        CX, R15
+	IMULQ        AX, R14
+	ADDQ         R12, R14
+	ADDQ         R15, R14
+	VMASKMOVPS   (R14), Y0, Y5
+	VBROADCASTSS (SI)(R13*4), Y6
+	VFMADD231PS  Y1, Y6, Y5
+	VBROADCASTSS (DI)(R13*4), Y6
+	VFMADD231PS  Y2, Y6, Y5
+	VBROADCASTSS (R8)(R13*4), Y6
+	VFMADD231PS  Y3, Y6, Y5
+	VBROADCASTSS (R9)(R13*4), Y6
+	VFMADD231PS  Y4, Y6, Y5
+	VMASKMOVPS   Y5, Y0, (R14)
+	ADDQ         $+1, R13
+	CMPQ         R13, R11
+	JLT          loop8
+
+skip7:
+	ADDQ $+8, BX
+	SUBQ $+8, DX
+	CMPQ DX, $+1
+	JGE  loop6
+
+skip5:
+	VZEROUPPER
+	RET
+
+// func dotSharedF32AVX2(results []float32, source []float32, stride int, padding []float32, at *[8]int, rows []int32, weights []float32)
+// Requires: AVX, AVX2, CMOV, FMA3
+TEXT ·dotSharedF32AVX2(SB), NOSPLIT, $0-136
+	MOVQ   $+0, AX
+	MOVQ   at+80(FP), CX
+	MOVQ   (CX), CX
+	IMUL3Q $+4, CX, CX
+	MOVQ   results_base+0(FP), DX
+	ADDQ   DX, CX
+	MOVQ   at+80(FP), DX
+	MOVQ   8(DX), DX
+	IMUL3Q $+4, DX, DX
+	MOVQ   results_base+0(FP), BX
+	ADDQ   BX, DX
+	MOVQ   at+80(FP), BX
+	MOVQ   16(BX), BX
+	IMUL3Q $+4, BX, BX
+	MOVQ   results_base+0(FP), SI
+	ADDQ   SI, BX
+	MOVQ   at+80(FP), SI
+	MOVQ   24(SI), SI
+	IMUL3Q $+4, SI, SI
+	MOVQ   results_base+0(FP), DI
+	ADDQ   DI, SI
+	MOVQ   rows_len+96(FP), DI
+	CMPQ   DI, $+2
+	JLT    skip1
+
+loop2:
+	VBROADCASTSS constants<>+0(SB), Y0
+	VBROADCASTSS constants<>+0(SB), Y1
+	VBROADCASTSS constants<>+0(SB), Y2
+	VBROADCASTSS constants<>+0(SB), Y3
+	VBROADCASTSS constants<>+0(SB), Y4
+	VBROADCASTSS constants<>+0(SB), Y5
+	VBROADCASTSS constants<>+0(SB), Y6
+	VBROADCASTSS constants<>+0(SB), Y7
+	MOVQ         stride+48(FP), R8
+	IMUL3Q       $+4, R8, R8
+	MOVQ         padding_base+56(FP), R9
+	MOVQ         source_base+24(FP), R10
+	SUBQ         R10, R9
+	ADDQ         R8, R9
+	MOVQ         rows_base+88(FP), R10
+	MOVQ         source_base+24(FP), R11
+	MOVLQSX      (R10)(AX*4), R10
+	MOVQ         R10, R12
+	SHRQ         $0x3f, R12
+	IMULQ        R9, R12
+	IMULQ        R8, R10
+	ADDQ         R11, R10
+	ADDQ         R12, R10
+	MOVQ         rows_base+88(FP), R11
+	MOVQ         source_base+24(FP), R12
+	MOVLQSX      4(R11)(AX*4), R11
+	MOVQ         R11, R13
+	SHRQ         $0x3f, R13
+	IMULQ        R9, R13
+	IMULQ        R8, R11
+	ADDQ         R12, R11
+	ADDQ         R13, R11
+	MOVQ         padding_len+64(FP), R8
+	MOVQ         $+0, R9
+	CMPQ         R8, $+8
+	JLT          skip3
+
+loop4:
+	VMOVUPS     (R10)(R9*4), Y8
+	VMOVUPS     (R11)(R9*4), Y9
+	VMOVUPS     (CX)(R9*4), Y10
+	VFMADD231PS Y8, Y10, Y0
+	VFMADD231PS Y9, Y10, Y1
+	VMOVUPS     (DX)(R9*4), Y10
+	VFMADD231PS Y8, Y10, Y2
+	VFMADD231PS Y9, Y10, Y3
+	VMOVUPS     (BX)(R9*4), Y10
+	VFMADD231PS Y8, Y10, Y4
+	VFMADD231PS Y9, Y10, Y5
+	VMOVUPS     (SI)(R9*4), Y10
+	VFMADD231PS Y8, Y10, Y6
+	VFMADD231PS Y9, Y10, Y7
+	ADDQ        $+8, R9
+	SUBQ        $+8, R8
+	CMPQ        R8, $+8
+	JGE         loop4
+
+skip3:
+	CMPQ R8, $+1
+	JLT  skip5
+
+loop6:
+	MOVQ         $+8, R12
+	CMPQ         R8, R12
+	CMOVQLT      R8, R12
+	VMOVQ        R12, X8
+	VPBROADCASTD X8, Y8
+	VPCMPGTD     constants<>+40(SB), Y8, Y8
+	VMASKMOVPS   (R10)(R9*4), Y8, Y9
+	VMASKMOVPS   (R11)(R9*4), Y8, Y10
+	VMASKMOVPS   (CX)(R9*4), Y8, Y11
+	VFMADD231PS  Y9, Y11, Y0
+	VFMADD231PS  Y10, Y11, Y1
+	VMASKMOVPS   (DX)(R9*4), Y8, Y11
+	VFMADD231PS  Y9, Y11, Y2
+	VFMADD231PS  Y10, Y11, Y3
+	VMASKMOVPS   (BX)(R9*4), Y8, Y11
+	VFMADD231PS  Y9, Y11, Y4
+	VFMADD231PS  Y10, Y11, Y5
+	VMASKMOVPS   (SI)(R9*4), Y8, Y8
+	VFMADD231PS  Y9, Y8, Y6
+	VFMADD231PS  Y10, Y8, Y7
+	ADDQ         $+8, R9
+	SUBQ         $+8, R8
+	CMPQ         R8, $+1
+	JGE          loop6
+
+skip5:
+	VUNPCKLPS    Y1, Y0, Y8
+	VUNPCKHPS    Y1, Y0, Y0
+	VADDPS       Y0, Y8, Y0
+	VUNPCKLPD    Y0, Y0, Y1
+	VUNPCKHPD    Y0, Y0, Y0
+	VADDPS       Y0, Y1, Y0
+	VPERM2F128   $0x20, Y0, Y0, Y1
+	VPERM2F128   $0x31, Y0, Y0, Y0
+	VADDPS       Y0, Y1, Y0
+	MOVQ         $+2, R8
+	MOVQ         $+8, R9
+	CMPQ         R8, R9
+	CMOVQLT      R8, R9
+	VMOVQ        R9, X1
+	VPBROADCASTD X1, Y1
+	VPCMPGTD     constants<>+40(SB), Y1, Y1
+	MOVQ         at+80(FP), R8
+	MOVQ         32(R8), R8
+	IMUL3Q       $+4, R8, R8
+	MOVQ         weights_base+112(FP), R9
+	ADDQ         R9, R8
+	VMASKMOVPS   Y0, Y1, (R8)(AX*4)
+	VUNPCKLPS    Y3, Y2, Y0
+	VUNPCKHPS    Y3, Y2, Y1
+	VADDPS       Y1, Y0, Y0
+	VUNPCKLPD    Y0, Y0, Y1
+	VUNPCKHPD    Y0, Y0, Y0
+	VADDPS       Y0, Y1, Y0
+	VPERM2F128   $0x20, Y0, Y0, Y1
+	VPERM2F128   $0x31, Y0, Y0, Y0
+	VADDPS       Y0, Y1, Y0
+	MOVQ         $+2, R8
+	MOVQ         $+8, R9
+	CMPQ         R8, R9
+	CMOVQLT      R8, R9
+	VMOVQ        R9, X1
+	VPBROADCASTD X1, Y1
+	VPCMPGTD     constants<>+40(SB), Y1, Y1
+	MOVQ         at+80(FP), R8
+	MOVQ         40(R8), R8
+	IMUL3Q       $+4, R8, R8
+	MOVQ         weights_base+112(FP), R9
+	ADDQ         R9, R8
+	VMASKMOVPS   Y0, Y1, (R8)(AX*4)
+	VUNPCKLPS    Y5, Y4, Y0
+	VUNPCKHPS    Y5, Y4, Y1
+	VADDPS       Y1, Y0, Y0
+	VUNPCKLPD    Y0, Y0, Y1
+	VUNPCKHPD    Y0, Y0, Y0
+	VADDPS       Y0, Y1, Y0
+	VPERM2F128   $0x20, Y0, Y0, Y1
+	VPERM2F128   $0x31, Y0, Y0, Y0
+	VADDPS       Y0, Y1, Y0
+	MOVQ         $+2, R8
+	MOVQ         $+8, R9
+	CMPQ         R8, R9
+	CMOVQLT      R8, R9
+	VMOVQ        R9, X1
+	VPBROADCASTD X1, Y1
+	VPCMPGTD     constants<>+40(SB), Y1, Y1
+	MOVQ         at+80(FP), R8
+	MOVQ         48(R8), R8
+	IMUL3Q       $+4, R8, R8
+	MOVQ         weights_base+112(FP), R9
+	ADDQ         R9, R8
+	VMASKMOVPS   Y0, Y1, (R8)(AX*4)
+	VUNPCKLPS    Y7, Y6, Y0
+	VUNPCKHPS    Y7, Y6, Y1
+	VADDPS       Y1, Y0, Y0
+	VUNPCKLPD    Y0, Y0, Y1
+	VUNPCKHPD    Y0, Y0, Y0
+	VADDPS       Y0, Y1, Y0
+	VPERM2F128   $0x20, Y0, Y0, Y1
+	VPERM2F128   $0x31, Y0, Y0, Y0
+	VADDPS       Y0, Y1, Y0
+	MOVQ         $+2, R8
+	MOVQ         $+8, R9
+	CMPQ         R8, R9
+	CMOVQLT      R8, R9
+	VMOVQ        R9, X1
+	VPBROADCASTD X1, Y1
+	VPCMPGTD     constants<>+40(SB), Y1, Y1
+	MOVQ         at+80(FP), R8
+	MOVQ         56(R8), R8
+	IMUL3Q       $+4, R8, R8
+	MOVQ         weights_base+112(FP), R9
+	ADDQ         R9, R8
+	VMASKMOVPS   Y0, Y1, (R8)(AX*4)
+	ADDQ         $+2, AX
+	SUBQ         $+2, DI
+	CMPQ         DI, $+2
+	JGE          loop2
+
+skip1:
+	CMPQ DI, $+1
+	JLT  skip7
+
+loop8:
+	VBROADCASTSS constants<>+0(SB), Y0
+	VBROADCASTSS constants<>+0(SB), Y1
+	VBROADCASTSS constants<>+0(SB), Y2
+	VBROADCASTSS constants<>+0(SB), Y3
+	MOVQ         stride+48(FP), R8
+	IMUL3Q       $+4, R8, R8
+	MOVQ         padding_base+56(FP), R9
+	MOVQ         source_base+24(FP), R10
+	SUBQ         R10, R9
+	ADDQ         R8, R9
+	MOVQ         rows_base+88(FP), R10
+	MOVQ         source_base+24(FP), R11
+	MOVLQSX      (R10)(AX*4), R10
+	MOVQ         R10, R12
+	SHRQ         $0x3f, R12
+	IMULQ        R9, R12
+	IMULQ        R8, R10
+	ADDQ         R11, R10
+	ADDQ         R12, R10
+	MOVQ         padding_len+64(FP), R8
+	MOVQ         $+0, R9
+	CMPQ         R8, $+8
+	JLT          skip9
+
+loop10:
+	VMOVUPS     (R10)(R9*4), Y4
+	VMOVUPS     (CX)(R9*4), Y5
+	VFMADD231PS Y4, Y5, Y0
+	VMOVUPS     (DX)(R9*4), Y5
+	VFMADD231PS Y4, Y5, Y1
+	VMOVUPS     (BX)(R9*4), Y5
+	VFMADD231PS Y4, Y5, Y2
+	VMOVUPS     (SI)(R9*4), Y5
+	VFMADD231PS Y4, Y5, Y3
+	ADDQ        $+8, R9
+	SUBQ        $+8, R8
+	CMPQ        R8, $+8
+	JGE         loop10
+
+skip9:
+	CMPQ R8, $+1
+	JLT  skip11
+
+loop12:
+	MOVQ         $+8, R11
+	CMPQ         R8, R11
+	CMOVQLT      R8, R11
+	VMOVQ        R11, X4
+	VPBROADCASTD X4, Y4
+	VPCMPGTD     constants<>+40(SB), Y4, Y4
+	VMASKMOVPS   (R10)(R9*4), Y4, Y5
+	VMASKMOVPS   (CX)(R9*4), Y4, Y6
+	VFMADD231PS  Y5, Y6, Y0
+	VMASKMOVPS   (DX)(R9*4), Y4, Y6
+	VFMADD231PS  Y5, Y6, Y1
+	VMASKMOVPS   (BX)(R9*4), Y4, Y6
+	VFMADD231PS  Y5, Y6, Y2
+	VMASKMOVPS   (SI)(R9*4), Y4, Y4
+	VFMADD231PS  Y5, Y4, Y3
+	ADDQ         $+8, R9
+	SUBQ         $+8, R8
+	CMPQ         R8, $+1
+	JGE          loop12
+
+skip11:
+	VUNPCKLPS    Y0, Y0, Y4
+	VUNPCKHPS    Y0, Y0, Y0
+	VADDPS       Y0, Y4, Y0
+	VUNPCKLPD    Y0, Y0, Y4
+	VUNPCKHPD    Y0, Y0, Y0
+	VADDPS       Y0, Y4, Y0
+	VPERM2F128   $0x20, Y0, Y0, Y4
+	VPERM2F128   $0x31, Y0, Y0, Y0
+	VADDPS       Y0, Y4, Y0
+	MOVQ         $+1, R8
+	MOVQ         $+8, R9
+	CMPQ         R8, R9
+	CMOVQLT      R8, R9
+	VMOVQ        R9, X4
+	VPBROADCASTD X4, Y4
+	VPCMPGTD     constants<>+40(SB), Y4, Y4
+	MOVQ         at+80(FP), R8
+	MOVQ         32(R8), R8
+	IMUL3Q       $+4, R8, R8
+	MOVQ         weights_base+112(FP), R9
+	ADDQ         R9, R8
+	VMASKMOVPS   Y0, Y4, (R8)(AX*4)
+	VUNPCKLPS    Y1, Y1, Y0
+	VUNPCKHPS    Y1, Y1, Y1
+	VADDPS       Y1, Y0, Y0
+	VUNPCKLPD    Y0, Y0, Y1
+	VUNPCKHPD    Y0, Y0, Y0
+	VADDPS       Y0, Y1, Y0
+	VPERM2F128   $0x20, Y0, Y0, Y1
+	VPERM2F128   $0x31, Y0, Y0, Y0
+	VADDPS       Y0, Y1, Y0
+	MOVQ         $+1, R8
+	MOVQ         $+8, R9
+	CMPQ         R8, R9
+	CMOVQLT      R8, R9
+	VMOVQ        R9, X1
+	VPBROADCASTD X1, Y1
+	VPCMPGTD     constants<>+40(SB), Y1, Y1
+	MOVQ         at+80(FP), R8
+	MOVQ         40(R8), R8
+	IMUL3Q       $+4, R8, R8
+	MOVQ         weights_base+112(FP), R9
+	ADDQ         R9, R8
+	VMASKMOVPS   Y0, Y1, (R8)(AX*4)
+	VUNPCKLPS    Y2, Y2, Y0
+	VUNPCKHPS    Y2, Y2, Y1
+	VADDPS       Y1, Y0, Y0
+	VUNPCKLPD    Y0, Y0, Y1
+	VUNPCKHPD    Y0, Y0, Y0
+	VADDPS       Y0, Y1, Y0
+	VPERM2F128   $0x20, Y0, Y0, Y1
+	VPERM2F128   $0x31, Y0, Y0, Y0
+	VADDPS       Y0, Y1, Y0
+	MOVQ         $+1, R8
+	MOVQ         $+8, R9
+	CMPQ         R8, R9
+	CMOVQLT      R8, R9
+	VMOVQ        R9, X1
+	VPBROADCASTD X1, Y1
+	VPCMPGTD     constants<>+40(SB), Y1, Y1
+	MOVQ         at+80(FP), R8
+	MOVQ         48(R8), R8
+	IMUL3Q       $+4, R8, R8
+	MOVQ         weights_base+112(FP), R9
+	ADDQ         R9, R8
+	VMASKMOVPS   Y0, Y1, (R8)(AX*4)
+	VUNPCKLPS    Y3, Y3, Y0
+	VUNPCKHPS    Y3, Y3, Y1
+	VADDPS       Y1, Y0, Y0
+	VUNPCKLPD    Y0, Y0, Y1
+	VUNPCKHPD    Y0, Y0, Y0
+	VADDPS       Y0, Y1, Y0
+	VPERM2F128   $0x20, Y0, Y0, Y1
+	VPERM2F128   $0x31, Y0, Y0, Y0
+	VADDPS       Y0, Y1, Y0
+	MOVQ         $+1, R8
+	MOVQ         $+8, R9
+	CMPQ         R8, R9
+	CMOVQLT      R8, R9
+	VMOVQ        R9, X1
+	VPBROADCASTD X1, Y1
+	VPCMPGTD     constants<>+40(SB), Y1, Y1
+	MOVQ         at+80(FP), R8
+	MOVQ         56(R8), R8
+	IMUL3Q       $+4, R8, R8
+	MOVQ         weights_base+112(FP), R9
+	ADDQ         R9, R8
+	VMASKMOVPS   Y0, Y1, (R8)(AX*4)
+	ADDQ         $+1, AX
+	SUBQ         $+1, DI
+	CMPQ         DI, $+1
+	JGE          loop8
+
+skip7:
 	VZEROUPPER
 	RET
 
@@ -1387,6 +3075,11 @@ loop2:
 	JLT  skip3
 
 loop4:
+	MOVQ         R10, R11
+	IMUL3Q       $+8, R11, R11
+	MOVQ         source_base+24(FP), R12
+	ADDQ         R12, R11
+	MOVQ         $+0, R12
 	VBROADCASTSD constants<>+0(SB), Y0
 	VBROADCASTSD constants<>+0(SB), Y1
 	VBROADCASTSD constants<>+0(SB), Y2
@@ -1399,11 +3092,6 @@ loop4:
 	PREFETCHT0   64(DX)(R10*8)
 	PREFETCHT0   128(DX)(R10*8)
 	PREFETCHT0   192(DX)(R10*8)
-	MOVQ         R10, R11
-	IMUL3Q       $+8, R11, R11
-	MOVQ         source_base+24(FP), R12
-	ADDQ         R12, R11
-	MOVQ         $+0, R12
 	CMPQ         R12, BX
 	JGE          skip5
 
@@ -1455,17 +3143,17 @@ skip3:
 	JLT  skip7
 
 loop8:
+	MOVQ         R10, R11
+	IMUL3Q       $+8, R11, R11
+	MOVQ         source_base+24(FP), R12
+	ADDQ         R12, R11
+	MOVQ         $+0, R12
 	VBROADCASTSD constants<>+0(SB), Y0
 	VBROADCASTSD constants<>+0(SB), Y1
 	VBROADCASTSD constants<>+0(SB), Y2
 	VBROADCASTSD constants<>+0(SB), Y3
 	PREFETCHT0   (DX)(R10*8)
 	PREFETCHT0   64(DX)(R10*8)
-	MOVQ         R10, R11
-	IMUL3Q       $+8, R11, R11
-	MOVQ         source_base+24(FP), R12
-	ADDQ         R12, R11
-	MOVQ         $+0, R12
 	CMPQ         R12, BX
 	JGE          skip9
 
@@ -1505,18 +3193,81 @@ skip7:
 	JLT  skip11
 
 loop12:
-	VBROADCASTSD constants<>+0(SB), Y0
-	VBROADCASTSD constants<>+0(SB), Y1
-	PREFETCHT0   (DX)(R10*8)
 	MOVQ         R10, R11
 	IMUL3Q       $+8, R11, R11
 	MOVQ         source_base+24(FP), R12
 	ADDQ         R12, R11
 	MOVQ         $+0, R12
+	VBROADCASTSD constants<>+0(SB), Y0
+	VBROADCASTSD constants<>+0(SB), Y1
+	PREFETCHT0   (DX)(R10*8)
+	VBROADCASTSD constants<>+0(SB), Y2
+	VBROADCASTSD constants<>+0(SB), Y3
+	SUBQ         $+3, BX
 	CMPQ         R12, BX
 	JGE          skip13
 
 loop14:
+	MOVLQSX      (SI)(R12*4), R13
+	MOVQ         R13, R14
+	SHRQ         $0x3f, R14
+	IMULQ        CX, R14
+	IMULQ        AX, R13
+	ADDQ         R11, R13
+	ADDQ         R14, R13
+	VBROADCASTSD (DI)(R12*8), Y4
+	VMOVUPS      (R13), Y5
+	VFMADD231PD  Y5, Y4, Y0
+	VMOVUPS      32(R13), Y5
+	VFMADD231PD  Y5, Y4, Y1
+	MOVLQSX      4(SI)(R12*4), R13
+	MOVQ         R13, R14
+	SHRQ         $0x3f, R14
+	IMULQ        CX, R14
+	IMULQ        AX, R13
+	ADDQ         R11, R13
+	ADDQ         R14, R13
+	VBROADCASTSD 8(DI)(R12*8), Y4
+	VMOVUPS      (R13), Y5
+	VFMADD231PD  Y5, Y4, Y2
+	VMOVUPS      32(R13), Y5
+	VFMADD231PD  Y5, Y4, Y3
+	MOVLQSX      8(SI)(R12*4), R13
+	MOVQ         R13, R14
+	SHRQ         $0x3f, R14
+	IMULQ        CX, R14
+	IMULQ        AX, R13
+	ADDQ         R11, R13
+	ADDQ         R14, R13
+	VBROADCASTSD 16(DI)(R12*8), Y4
+	VMOVUPS      (R13), Y5
+	VFMADD231PD  Y5, Y4, Y0
+	VMOVUPS      32(R13), Y5
+	VFMADD231PD  Y5, Y4, Y1
+	MOVLQSX      12(SI)(R12*4), R13
+	MOVQ         R13, R14
+	SHRQ         $0x3f, R14
+	IMULQ        CX, R14
+	IMULQ        AX, R13
+	ADDQ         R11, R13
+	ADDQ         R14, R13
+	VBROADCASTSD 24(DI)(R12*8), Y4
+	VMOVUPS      (R13), Y5
+	VFMADD231PD  Y5, Y4, Y2
+	VMOVUPS      32(R13), Y5
+	VFMADD231PD  Y5, Y4, Y3
+	ADDQ         $+4, R12
+	CMPQ         R12, BX
+	JLT          loop14
+
+skip13:
+	ADDQ   $+3, BX
+	VADDPD Y2, Y0, Y0
+	VADDPD Y3, Y1, Y1
+	CMPQ   R12, BX
+	JGE    skip15
+
+loop16:
 	MOVLQSX      (SI)(R12*4), R13
 	MOVQ         R13, R14
 	SHRQ         $0x3f, R14
@@ -1531,9 +3282,9 @@ loop14:
 	VFMADD231PD  Y3, Y2, Y1
 	ADDQ         $+1, R12
 	CMPQ         R12, BX
-	JLT          loop14
+	JLT          loop16
 
-skip13:
+skip15:
 	VMOVUPS Y0, (DX)(R10*8)
 	VMOVUPS Y1, 32(DX)(R10*8)
 	ADDQ    $+8, R10
@@ -1543,25 +3294,78 @@ skip13:
 
 skip11:
 	CMPQ R9, $+1
-	JLT  skip15
+	JLT  skip17
 
-loop16:
+loop18:
 	MOVQ         $+4, R11
 	CMPQ         R9, R11
 	CMOVQLT      R9, R11
 	VMOVQ        R11, X0
 	VPBROADCASTQ X0, Y0
 	VPCMPGTQ     constants<>+8(SB), Y0, Y0
-	VBROADCASTSD constants<>+0(SB), Y1
 	MOVQ         R10, R11
 	IMUL3Q       $+8, R11, R11
 	MOVQ         source_base+24(FP), R12
 	ADDQ         R12, R11
 	MOVQ         $+0, R12
+	VBROADCASTSD constants<>+0(SB), Y1
+	VBROADCASTSD constants<>+0(SB), Y2
+	SUBQ         $+3, BX
 	CMPQ         R12, BX
-	JGE          skip17
+	JGE          skip19
 
-loop18:
+loop20:
+	MOVLQSX      (SI)(R12*4), R13
+	MOVQ         R13, R14
+	SHRQ         $0x3f, R14
+	IMULQ        CX, R14
+	IMULQ        AX, R13
+	ADDQ         R11, R13
+	ADDQ         R14, R13
+	VBROADCASTSD (DI)(R12*8), Y3
+	VMASKMOVPD   (R13), Y0, Y4
+	VFMADD231PD  Y4, Y3, Y1
+	MOVLQSX      4(SI)(R12*4), R13
+	MOVQ         R13, R14
+	SHRQ         $0x3f, R14
+	IMULQ        CX, R14
+	IMULQ        AX, R13
+	ADDQ         R11, R13
+	ADDQ         R14, R13
+	VBROADCASTSD 8(DI)(R12*8), Y3
+	VMASKMOVPD   (R13), Y0, Y4
+	VFMADD231PD  Y4, Y3, Y2
+	MOVLQSX      8(SI)(R12*4), R13
+	MOVQ         R13, R14
+	SHRQ         $0x3f, R14
+	IMULQ        CX, R14
+	IMULQ        AX, R13
+	ADDQ         R11, R13
+	ADDQ         R14, R13
+	VBROADCASTSD 16(DI)(R12*8), Y3
+	VMASKMOVPD   (R13), Y0, Y4
+	VFMADD231PD  Y4, Y3, Y1
+	MOVLQSX      12(SI)(R12*4), R13
+	MOVQ         R13, R14
+	SHRQ         $0x3f, R14
+	IMULQ        CX, R14
+	IMULQ        AX, R13
+	ADDQ         R11, R13
+	ADDQ         R14, R13
+	VBROADCASTSD 24(DI)(R12*8), Y3
+	VMASKMOVPD   (R13), Y0, Y4
+	VFMADD231PD  Y4, Y3, Y2
+	ADDQ         $+4, R12
+	CMPQ         R12, BX
+	JLT          loop20
+
+skip19:
+	ADDQ   $+3, BX
+	VADDPD Y2, Y1, Y1
+	CMPQ   R12, BX
+	JGE    skip21
+
+loop22:
 	MOVLQSX      (SI)(R12*4), R13
 	MOVQ         R13, R14
 	SHRQ         $0x3f, R14
@@ -1574,16 +3378,16 @@ loop18:
 	VFMADD231PD  Y3, Y2, Y1
 	ADDQ         $+1, R12
 	CMPQ         R12, BX
-	JLT          loop18
+	JLT          loop22
 
-skip17:
+skip21:
 	VMASKMOVPD Y1, Y0, (DX)(R10*8)
 	ADDQ       $+4, R10
 	SUBQ       $+4, R9
 	CMPQ       R9, $+1
-	JGE        loop16
+	JGE        loop18
 
-skip15:
+skip17:
 	ADDQ   AX, DX
 	MOVQ   BX, R9
 	IMUL3Q $+4, R9, R9
@@ -1623,6 +3427,11 @@ loop2:
 	JLT  skip3
 
 loop4:
+	MOVQ    R10, R11
+	IMUL3Q  $+8, R11, R11
+	MOVQ    source_base+24(FP), R12
+	ADDQ    R12, R11
+	MOVQ    $+0, R12
 	VMOVUPS (DX)(R10*8), Y0
 	VMOVUPS 32(DX)(R10*8), Y1
 	VMOVUPS 64(DX)(R10*8), Y2
@@ -1631,11 +3440,6 @@ loop4:
 	VMOVUPS 160(DX)(R10*8), Y5
 	VMOVUPS 192(DX)(R10*8), Y6
 	VMOVUPS 224(DX)(R10*8), Y7
-	MOVQ    R10, R11
-	IMUL3Q  $+8, R11, R11
-	MOVQ    source_base+24(FP), R12
-	ADDQ    R12, R11
-	MOVQ    $+0, R12
 	CMPQ    R12, BX
 	JGE     skip5
 
@@ -1687,15 +3491,15 @@ skip3:
 	JLT  skip7
 
 loop8:
-	VMOVUPS (DX)(R10*8), Y0
-	VMOVUPS 32(DX)(R10*8), Y1
-	VMOVUPS 64(DX)(R10*8), Y2
-	VMOVUPS 96(DX)(R10*8), Y3
 	MOVQ    R10, R11
 	IMUL3Q  $+8, R11, R11
 	MOVQ    source_base+24(FP), R12
 	ADDQ    R12, R11
 	MOVQ    $+0, R12
+	VMOVUPS (DX)(R10*8), Y0
+	VMOVUPS 32(DX)(R10*8), Y1
+	VMOVUPS 64(DX)(R10*8), Y2
+	VMOVUPS 96(DX)(R10*8), Y3
 	CMPQ    R12, BX
 	JGE     skip9
 
@@ -1735,13 +3539,13 @@ skip7:
 	JLT  skip11
 
 loop12:
-	VMOVUPS (DX)(R10*8), Y0
-	VMOVUPS 32(DX)(R10*8), Y1
 	MOVQ    R10, R11
 	IMUL3Q  $+8, R11, R11
 	MOVQ    source_base+24(FP), R12
 	ADDQ    R12, R11
 	MOVQ    $+0, R12
+	VMOVUPS (DX)(R10*8), Y0
+	VMOVUPS 32(DX)(R10*8), Y1
 	CMPQ    R12, BX
 	JGE     skip13
 
@@ -1781,12 +3585,12 @@ loop16:
 	VMOVQ        R11, X0
 	VPBROADCASTQ X0, Y0
 	VPCMPGTQ     constants<>+8(SB), Y0, Y0
-	VMASKMOVPD   (DX)(R10*8), Y0, Y1
 	MOVQ         R10, R11
 	IMUL3Q       $+8, R11, R11
 	MOVQ         source_base+24(FP), R12
 	ADDQ         R12, R11
 	MOVQ         $+0, R12
+	VMASKMOVPD   (DX)(R10*8), Y0, Y1
 	CMPQ         R12, BX
 	JGE          skip17
 
@@ -1852,6 +3656,11 @@ loop2:
 	JLT  skip3
 
 loop4:
+	MOVQ    R10, R11
+	IMUL3Q  $+8, R11, R11
+	MOVQ    source_base+24(FP), R12
+	ADDQ    R12, R11
+	MOVQ    $+0, R12
 	VMOVUPS (DX)(R10*8), Y0
 	VMOVUPS 32(DX)(R10*8), Y1
 	VMOVUPS 64(DX)(R10*8), Y2
@@ -1860,15 +3669,130 @@ loop4:
 	VMOVUPS 160(DX)(R10*8), Y5
 	VMOVUPS 192(DX)(R10*8), Y6
 	VMOVUPS 224(DX)(R10*8), Y7
-	MOVQ    R10, R11
-	IMUL3Q  $+8, R11, R11
-	MOVQ    source_base+24(FP), R12
-	ADDQ    R12, R11
-	MOVQ    $+0, R12
+	SUBQ    $+3, BX
 	CMPQ    R12, BX
 	JGE     skip5
 
 loop6:
+	MOVLQSX     (SI)(R12*4), R13
+	MOVQ        R13, R14
+	SHRQ        $0x3f, R14
+	IMULQ       CX, R14
+	IMULQ       AX, R13
+	ADDQ        R11, R13
+	ADDQ        R14, R13
+	VMOVUPS     (R13), Y8
+	VMULPD      Y0, Y8, Y8
+	VMOVUPS     32(R13), Y9
+	VFMADD231PD Y1, Y9, Y8
+	VMOVUPS     64(R13), Y9
+	VFMADD231PD Y2, Y9, Y8
+	VMOVUPS     96(R13), Y9
+	VFMADD231PD Y3, Y9, Y8
+	VMOVUPS     128(R13), Y9
+	VFMADD231PD Y4, Y9, Y8
+	VMOVUPS     160(R13), Y9
+	VFMADD231PD Y5, Y9, Y8
+	VMOVUPS     192(R13), Y9
+	VFMADD231PD Y6, Y9, Y8
+	VMOVUPS     224(R13), Y9
+	VFMADD231PD Y7, Y9, Y8
+	MOVLQSX     4(SI)(R12*4), R13
+	MOVQ        R13, R14
+	SHRQ        $0x3f, R14
+	IMULQ       CX, R14
+	IMULQ       AX, R13
+	ADDQ        R11, R13
+	ADDQ        R14, R13
+	VMOVUPS     (R13), Y9
+	VMULPD      Y0, Y9, Y9
+	VMOVUPS     32(R13), Y10
+	VFMADD231PD Y1, Y10, Y9
+	VMOVUPS     64(R13), Y10
+	VFMADD231PD Y2, Y10, Y9
+	VMOVUPS     96(R13), Y10
+	VFMADD231PD Y3, Y10, Y9
+	VMOVUPS     128(R13), Y10
+	VFMADD231PD Y4, Y10, Y9
+	VMOVUPS     160(R13), Y10
+	VFMADD231PD Y5, Y10, Y9
+	VMOVUPS     192(R13), Y10
+	VFMADD231PD Y6, Y10, Y9
+	VMOVUPS     224(R13), Y10
+	VFMADD231PD Y7, Y10, Y9
+	VUNPCKLPD   Y9, Y8, Y10
+	VUNPCKHPD   Y9, Y8, Y8
+	VADDPD      Y8, Y10, Y8
+	MOVLQSX     8(SI)(R12*4), R13
+	MOVQ        R13, R14
+	SHRQ        $0x3f, R14
+	IMULQ       CX, R14
+	IMULQ       AX, R13
+	ADDQ        R11, R13
+	ADDQ        R14, R13
+	VMOVUPS     (R13), Y9
+	VMULPD      Y0, Y9, Y9
+	VMOVUPS     32(R13), Y10
+	VFMADD231PD Y1, Y10, Y9
+	VMOVUPS     64(R13), Y10
+	VFMADD231PD Y2, Y10, Y9
+	VMOVUPS     96(R13), Y10
+	VFMADD231PD Y3, Y10, Y9
+	VMOVUPS     128(R13), Y10
+	VFMADD231PD Y4, Y10, Y9
+	VMOVUPS     160(R13), Y10
+	VFMADD231PD Y5, Y10, Y9
+	VMOVUPS     192(R13), Y10
+	VFMADD231PD Y6, Y10, Y9
+	VMOVUPS     224(R13), Y10
+	VFMADD231PD Y7, Y10, Y9
+	MOVLQSX     12(SI)(R12*4), R13
+	MOVQ        R13, R14
+	SHRQ        $0x3f, R14
+	IMULQ       CX, R14
+	IMULQ       AX, R13
+	ADDQ        R11, R13
+	ADDQ        R14, R13
+	VMOVUPS     (R13), Y10
+	VMULPD      Y0, Y10, Y10
+	VMOVUPS     32(R13), Y11
+	VFMADD231PD Y1, Y11, Y10
+	VMOVUPS     64(R13), Y11
+	VFMADD231PD Y2, Y11, Y10
+	VMOVUPS     96(R13), Y11
+	VFMADD231PD Y3, Y11, Y10
+	VMOVUPS     128(R13), Y11
+	VFMADD231PD Y4, Y11, Y10
+	VMOVUPS     160(R13), Y11
+	VFMADD231PD Y5, Y11, Y10
+	VMOVUPS     192(R13), Y11
+	VFMADD231PD Y6, Y11, Y10
+	VMOVUPS     224(R13), Y11
+	VFMADD231PD Y7, Y11, Y10
+	VUNPCKLPD   Y10, Y9, Y11
+	VUNPCKHPD   Y10, Y9, Y9
+	VADDPD      Y9, Y11, Y9
+	VPERM2F128  $0x20, Y9, Y8, Y10
+	VPERM2F128  $0x31, Y9, Y8, Y8
+	VADDPD      Y8, Y10, Y8
+	CMPQ        R10, $+0
+	JEQ         skip7
+	VMOVUPS     (DI)(R12*8), Y9
+	VADDPD      Y9, Y8, Y8
+
+skip7:
+	VMOVUPS Y8, (DI)(R12*8)
+	ADDQ    $+4, R12
+	CMPQ    R12, BX
+	JLT     loop6
+
+skip5:
+	ADDQ $+3, BX
+	SUBQ $+0, BX
+	CMPQ R12, BX
+	JGE  skip8
+
+loop9:
 	MOVLQSX      (SI)(R12*4), R13
 	MOVQ         R13, R14
 	SHRQ         $0x3f, R14
@@ -1885,32 +3809,19 @@ loop6:
 	VMOVUPS      96(R13), Y9
 	VFMADD231PD  Y3, Y9, Y8
 	VMOVUPS      128(R13), Y9
-	VMULPD       Y4, Y9, Y9
-	VMOVUPS      160(R13), Y10
-	VFMADD231PD  Y5, Y10, Y9
-	VMOVUPS      192(R13), Y10
-	VFMADD231PD  Y6, Y10, Y9
-	VMOVUPS      224(R13), Y10
-	VFMADD231PD  Y7, Y10, Y9
-	CMPQ         R10, $+0
-	JEQ          skip7
-	MOVQ         $+1, R13
-	MOVQ         $+4, R14
-	CMPQ         R13, R14
-	CMOVQLT      R13, R14
-	VMOVQ        R14, X10
-	VPBROADCASTQ X10, Y10
-	VPCMPGTQ     constants<>+8(SB), Y10, Y10
-	VMASKMOVPD   (DI)(R12*8), Y10, Y10
-	VADDPD       Y10, Y8, Y8
-
-skip7:
-	VADDPD       Y9, Y8, Y8
+	VFMADD231PD  Y4, Y9, Y8
+	VMOVUPS      160(R13), Y9
+	VFMADD231PD  Y5, Y9, Y8
+	VMOVUPS      192(R13), Y9
+	VFMADD231PD  Y6, Y9, Y8
+	VMOVUPS      224(R13), Y9
+	VFMADD231PD  Y7, Y9, Y8
+	VUNPCKLPD    Y8, Y8, Y9
+	VUNPCKHPD    Y8, Y8, Y8
+	VADDPD       Y8, Y9, Y8
 	VPERM2F128   $0x20, Y8, Y8, Y9
 	VPERM2F128   $0x31, Y8, Y8, Y8
 	VADDPD       Y8, Y9, Y8
-	VUNPCKHPD    Y8, Y8, Y9
-	VADDPD       Y9, Y8, Y8
 	MOVQ         $+1, R13
 	MOVQ         $+4, R14
 	CMPQ         R13, R14
@@ -1918,12 +3829,19 @@ skip7:
 	VMOVQ        R14, X9
 	VPBROADCASTQ X9, Y9
 	VPCMPGTQ     constants<>+8(SB), Y9, Y9
-	VMASKMOVPD   Y8, Y9, (DI)(R12*8)
-	ADDQ         $+1, R12
-	CMPQ         R12, BX
-	JLT          loop6
+	CMPQ         R10, $+0
+	JEQ          skip10
+	VMASKMOVPD   (DI)(R12*8), Y9, Y10
+	VADDPD       Y10, Y8, Y8
 
-skip5:
+skip10:
+	VMASKMOVPD Y8, Y9, (DI)(R12*8)
+	ADDQ       $+1, R12
+	CMPQ       R12, BX
+	JLT        loop9
+
+skip8:
+	ADDQ $+0, BX
 	ADDQ $+32, R10
 	SUBQ $+32, R9
 	CMPQ R9, $+32
@@ -1931,22 +3849,110 @@ skip5:
 
 skip3:
 	CMPQ R9, $+16
-	JLT  skip8
+	JLT  skip11
 
-loop9:
-	VMOVUPS (DX)(R10*8), Y0
-	VMOVUPS 32(DX)(R10*8), Y1
-	VMOVUPS 64(DX)(R10*8), Y2
-	VMOVUPS 96(DX)(R10*8), Y3
+loop12:
 	MOVQ    R10, R11
 	IMUL3Q  $+8, R11, R11
 	MOVQ    source_base+24(FP), R12
 	ADDQ    R12, R11
 	MOVQ    $+0, R12
+	VMOVUPS (DX)(R10*8), Y0
+	VMOVUPS 32(DX)(R10*8), Y1
+	VMOVUPS 64(DX)(R10*8), Y2
+	VMOVUPS 96(DX)(R10*8), Y3
+	SUBQ    $+3, BX
 	CMPQ    R12, BX
-	JGE     skip10
+	JGE     skip13
 
-loop11:
+loop14:
+	MOVLQSX     (SI)(R12*4), R13
+	MOVQ        R13, R14
+	SHRQ        $0x3f, R14
+	IMULQ       CX, R14
+	IMULQ       AX, R13
+	ADDQ        R11, R13
+	ADDQ        R14, R13
+	VMOVUPS     (R13), Y4
+	VMULPD      Y0, Y4, Y4
+	VMOVUPS     32(R13), Y5
+	VFMADD231PD Y1, Y5, Y4
+	VMOVUPS     64(R13), Y5
+	VFMADD231PD Y2, Y5, Y4
+	VMOVUPS     96(R13), Y5
+	VFMADD231PD Y3, Y5, Y4
+	MOVLQSX     4(SI)(R12*4), R13
+	MOVQ        R13, R14
+	SHRQ        $0x3f, R14
+	IMULQ       CX, R14
+	IMULQ       AX, R13
+	ADDQ        R11, R13
+	ADDQ        R14, R13
+	VMOVUPS     (R13), Y5
+	VMULPD      Y0, Y5, Y5
+	VMOVUPS     32(R13), Y6
+	VFMADD231PD Y1, Y6, Y5
+	VMOVUPS     64(R13), Y6
+	VFMADD231PD Y2, Y6, Y5
+	VMOVUPS     96(R13), Y6
+	VFMADD231PD Y3, Y6, Y5
+	VUNPCKLPD   Y5, Y4, Y6
+	VUNPCKHPD   Y5, Y4, Y4
+	VADDPD      Y4, Y6, Y4
+	MOVLQSX     8(SI)(R12*4), R13
+	MOVQ        R13, R14
+	SHRQ        $0x3f, R14
+	IMULQ       CX, R14
+	IMULQ       AX, R13
+	ADDQ        R11, R13
+	ADDQ        R14, R13
+	VMOVUPS     (R13), Y5
+	VMULPD      Y0, Y5, Y5
+	VMOVUPS     32(R13), Y6
+	VFMADD231PD Y1, Y6, Y5
+	VMOVUPS     64(R13), Y6
+	VFMADD231PD Y2, Y6, Y5
+	VMOVUPS     96(R13), Y6
+	VFMADD231PD Y3, Y6, Y5
+	MOVLQSX     12(SI)(R12*4), R13
+	MOVQ        R13, R14
+	SHRQ        $0x3f, R14
+	IMULQ       CX, R14
+	IMULQ       AX, R13
+	ADDQ        R11, R13
+	ADDQ        R14, R13
+	VMOVUPS     (R13), Y6
+	VMULPD      Y0, Y6, Y6
+	VMOVUPS     32(R13), Y7
+	VFMADD231PD Y1, Y7, Y6
+	VMOVUPS     64(R13), Y7
+	VFMADD231PD Y2, Y7, Y6
+	VMOVUPS     96(R13), Y7
+	VFMADD231PD Y3, Y7, Y6
+	VUNPCKLPD   Y6, Y5, Y7
+	VUNPCKHPD   Y6, Y5, Y5
+	VADDPD      Y5, Y7, Y5
+	VPERM2F128  $0x20, Y5, Y4, Y6
+	VPERM2F128  $0x31, Y5, Y4, Y4
+	VADDPD      Y4, Y6, Y4
+	CMPQ        R10, $+0
+	JEQ         skip15
+	VMOVUPS     (DI)(R12*8), Y5
+	VADDPD      Y5, Y4, Y4
+
+skip15:
+	VMOVUPS Y4, (DI)(R12*8)
+	ADDQ    $+4, R12
+	CMPQ    R12, BX
+	JLT     loop14
+
+skip13:
+	ADDQ $+3, BX
+	SUBQ $+0, BX
+	CMPQ R12, BX
+	JGE  skip16
+
+loop17:
 	MOVLQSX      (SI)(R12*4), R13
 	MOVQ         R13, R14
 	SHRQ         $0x3f, R14
@@ -1962,24 +3968,12 @@ loop11:
 	VFMADD231PD  Y2, Y5, Y4
 	VMOVUPS      96(R13), Y5
 	VFMADD231PD  Y3, Y5, Y4
-	CMPQ         R10, $+0
-	JEQ          skip12
-	MOVQ         $+1, R13
-	MOVQ         $+4, R14
-	CMPQ         R13, R14
-	CMOVQLT      R13, R14
-	VMOVQ        R14, X5
-	VPBROADCASTQ X5, Y5
-	VPCMPGTQ     constants<>+8(SB), Y5, Y5
-	VMASKMOVPD   (DI)(R12*8), Y5, Y5
-	VADDPD       Y5, Y4, Y4
-
-skip12:
+	VUNPCKLPD    Y4, Y4, Y5
+	VUNPCKHPD    Y4, Y4, Y4
+	VADDPD       Y4, Y5, Y4
 	VPERM2F128   $0x20, Y4, Y4, Y5
 	VPERM2F128   $0x31, Y4, Y4, Y4
 	VADDPD       Y4, Y5, Y4
-	VUNPCKHPD    Y4, Y4, Y5
-	VADDPD       Y5, Y4, Y4
 	MOVQ         $+1, R13
 	MOVQ         $+4, R14
 	CMPQ         R13, R14
@@ -1987,33 +3981,112 @@ skip12:
 	VMOVQ        R14, X5
 	VPBROADCASTQ X5, Y5
 	VPCMPGTQ     constants<>+8(SB), Y5, Y5
-	VMASKMOVPD   Y4, Y5, (DI)(R12*8)
-	ADDQ         $+1, R12
-	CMPQ         R12, BX
-	JLT          loop11
+	CMPQ         R10, $+0
+	JEQ          skip18
+	VMASKMOVPD   (DI)(R12*8), Y5, Y6
+	VADDPD       Y6, Y4, Y4
 
-skip10:
+skip18:
+	VMASKMOVPD Y4, Y5, (DI)(R12*8)
+	ADDQ       $+1, R12
+	CMPQ       R12, BX
+	JLT        loop17
+
+skip16:
+	ADDQ $+0, BX
 	ADDQ $+16, R10
 	SUBQ $+16, R9
 	CMPQ R9, $+16
-	JGE  loop9
+	JGE  loop12
 
-skip8:
+skip11:
 	CMPQ R9, $+8
-	JLT  skip13
+	JLT  skip19
 
-loop14:
-	VMOVUPS (DX)(R10*8), Y0
-	VMOVUPS 32(DX)(R10*8), Y1
+loop20:
 	MOVQ    R10, R11
 	IMUL3Q  $+8, R11, R11
 	MOVQ    source_base+24(FP), R12
 	ADDQ    R12, R11
 	MOVQ    $+0, R12
+	VMOVUPS (DX)(R10*8), Y0
+	VMOVUPS 32(DX)(R10*8), Y1
+	SUBQ    $+3, BX
 	CMPQ    R12, BX
-	JGE     skip15
+	JGE     skip21
 
-loop16:
+loop22:
+	MOVLQSX     (SI)(R12*4), R13
+	MOVQ        R13, R14
+	SHRQ        $0x3f, R14
+	IMULQ       CX, R14
+	IMULQ       AX, R13
+	ADDQ        R11, R13
+	ADDQ        R14, R13
+	VMOVUPS     (R13), Y2
+	VMULPD      Y0, Y2, Y2
+	VMOVUPS     32(R13), Y3
+	VFMADD231PD Y1, Y3, Y2
+	MOVLQSX     4(SI)(R12*4), R13
+	MOVQ        R13, R14
+	SHRQ        $0x3f, R14
+	IMULQ       CX, R14
+	IMULQ       AX, R13
+	ADDQ        R11, R13
+	ADDQ        R14, R13
+	VMOVUPS     (R13), Y3
+	VMULPD      Y0, Y3, Y3
+	VMOVUPS     32(R13), Y4
+	VFMADD231PD Y1, Y4, Y3
+	VUNPCKLPD   Y3, Y2, Y4
+	VUNPCKHPD   Y3, Y2, Y2
+	VADDPD      Y2, Y4, Y2
+	MOVLQSX     8(SI)(R12*4), R13
+	MOVQ        R13, R14
+	SHRQ        $0x3f, R14
+	IMULQ       CX, R14
+	IMULQ       AX, R13
+	ADDQ        R11, R13
+	ADDQ        R14, R13
+	VMOVUPS     (R13), Y3
+	VMULPD      Y0, Y3, Y3
+	VMOVUPS     32(R13), Y4
+	VFMADD231PD Y1, Y4, Y3
+	MOVLQSX     12(SI)(R12*4), R13
+	MOVQ        R13, R14
+	SHRQ        $0x3f, R14
+	IMULQ       CX, R14
+	IMULQ       AX, R13
+	ADDQ        R11, R13
+	ADDQ        R14, R13
+	VMOVUPS     (R13), Y4
+	VMULPD      Y0, Y4, Y4
+	VMOVUPS     32(R13), Y5
+	VFMADD231PD Y1, Y5, Y4
+	VUNPCKLPD   Y4, Y3, Y5
+	VUNPCKHPD   Y4, Y3, Y3
+	VADDPD      Y3, Y5, Y3
+	VPERM2F128  $0x20, Y3, Y2, Y4
+	VPERM2F128  $0x31, Y3, Y2, Y2
+	VADDPD      Y2, Y4, Y2
+	CMPQ        R10, $+0
+	JEQ         skip23
+	VMOVUPS     (DI)(R12*8), Y3
+	VADDPD      Y3, Y2, Y2
+
+skip23:
+	VMOVUPS Y2, (DI)(R12*8)
+	ADDQ    $+4, R12
+	CMPQ    R12, BX
+	JLT     loop22
+
+skip21:
+	ADDQ $+3, BX
+	SUBQ $+0, BX
+	CMPQ R12, BX
+	JGE  skip24
+
+loop25:
 	MOVLQSX      (SI)(R12*4), R13
 	MOVQ         R13, R14
 	SHRQ         $0x3f, R14
@@ -2025,24 +4098,12 @@ loop16:
 	VMULPD       Y0, Y2, Y2
 	VMOVUPS      32(R13), Y3
 	VFMADD231PD  Y1, Y3, Y2
-	CMPQ         R10, $+0
-	JEQ          skip17
-	MOVQ         $+1, R13
-	MOVQ         $+4, R14
-	CMPQ         R13, R14
-	CMOVQLT      R13, R14
-	VMOVQ        R14, X3
-	VPBROADCASTQ X3, Y3
-	VPCMPGTQ     constants<>+8(SB), Y3, Y3
-	VMASKMOVPD   (DI)(R12*8), Y3, Y3
-	VADDPD       Y3, Y2, Y2
-
-skip17:
+	VUNPCKLPD    Y2, Y2, Y3
+	VUNPCKHPD    Y2, Y2, Y2
+	VADDPD       Y2, Y3, Y2
 	VPERM2F128   $0x20, Y2, Y2, Y3
 	VPERM2F128   $0x31, Y2, Y2, Y2
 	VADDPD       Y2, Y3, Y2
-	VUNPCKHPD    Y2, Y2, Y3
-	VADDPD       Y3, Y2, Y2
 	MOVQ         $+1, R13
 	MOVQ         $+4, R14
 	CMPQ         R13, R14
@@ -2050,38 +4111,109 @@ skip17:
 	VMOVQ        R14, X3
 	VPBROADCASTQ X3, Y3
 	VPCMPGTQ     constants<>+8(SB), Y3, Y3
-	VMASKMOVPD   Y2, Y3, (DI)(R12*8)
-	ADDQ         $+1, R12
-	CMPQ         R12, BX
-	JLT          loop16
+	CMPQ         R10, $+0
+	JEQ          skip26
+	VMASKMOVPD   (DI)(R12*8), Y3, Y4
+	VADDPD       Y4, Y2, Y2
 
-skip15:
+skip26:
+	VMASKMOVPD Y2, Y3, (DI)(R12*8)
+	ADDQ       $+1, R12
+	CMPQ       R12, BX
+	JLT        loop25
+
+skip24:
+	ADDQ $+0, BX
 	ADDQ $+8, R10
 	SUBQ $+8, R9
 	CMPQ R9, $+8
-	JGE  loop14
+	JGE  loop20
 
-skip13:
+skip19:
 	CMPQ R9, $+1
-	JLT  skip18
+	JLT  skip27
 
-loop19:
+loop28:
 	MOVQ         $+4, R11
 	CMPQ         R9, R11
 	CMOVQLT      R9, R11
 	VMOVQ        R11, X0
 	VPBROADCASTQ X0, Y0
 	VPCMPGTQ     constants<>+8(SB), Y0, Y0
-	VMASKMOVPD   (DX)(R10*8), Y0, Y1
 	MOVQ         R10, R11
 	IMUL3Q       $+8, R11, R11
 	MOVQ         source_base+24(FP), R12
 	ADDQ         R12, R11
 	MOVQ         $+0, R12
+	VMASKMOVPD   (DX)(R10*8), Y0, Y1
+	SUBQ         $+3, BX
 	CMPQ         R12, BX
-	JGE          skip20
+	JGE          skip29
 
-loop21:
+loop30:
+	MOVLQSX    (SI)(R12*4), R13
+	MOVQ       R13, R14
+	SHRQ       $0x3f, R14
+	IMULQ      CX, R14
+	IMULQ      AX, R13
+	ADDQ       R11, R13
+	ADDQ       R14, R13
+	VMASKMOVPD (R13), Y0, Y2
+	VMULPD     Y1, Y2, Y2
+	MOVLQSX    4(SI)(R12*4), R13
+	MOVQ       R13, R14
+	SHRQ       $0x3f, R14
+	IMULQ      CX, R14
+	IMULQ      AX, R13
+	ADDQ       R11, R13
+	ADDQ       R14, R13
+	VMASKMOVPD (R13), Y0, Y3
+	VMULPD     Y1, Y3, Y3
+	VUNPCKLPD  Y3, Y2, Y4
+	VUNPCKHPD  Y3, Y2, Y2
+	VADDPD     Y2, Y4, Y2
+	MOVLQSX    8(SI)(R12*4), R13
+	MOVQ       R13, R14
+	SHRQ       $0x3f, R14
+	IMULQ      CX, R14
+	IMULQ      AX, R13
+	ADDQ       R11, R13
+	ADDQ       R14, R13
+	VMASKMOVPD (R13), Y0, Y3
+	VMULPD     Y1, Y3, Y3
+	MOVLQSX    12(SI)(R12*4), R13
+	MOVQ       R13, R14
+	SHRQ       $0x3f, R14
+	IMULQ      CX, R14
+	IMULQ      AX, R13
+	ADDQ       R11, R13
+	ADDQ       R14, R13
+	VMASKMOVPD (R13), Y0, Y4
+	VMULPD     Y1, Y4, Y4
+	VUNPCKLPD  Y4, Y3, Y5
+	VUNPCKHPD  Y4, Y3, Y3
+	VADDPD     Y3, Y5, Y3
+	VPERM2F128 $0x20, Y3, Y2, Y4
+	VPERM2F128 $0x31, Y3, Y2, Y2
+	VADDPD     Y2, Y4, Y2
+	CMPQ       R10, $+0
+	JEQ        skip31
+	VMOVUPS    (DI)(R12*8), Y3
+	VADDPD     Y3, Y2, Y2
+
+skip31:
+	VMOVUPS Y2, (DI)(R12*8)
+	ADDQ    $+4, R12
+	CMPQ    R12, BX
+	JLT     loop30
+
+skip29:
+	ADDQ $+3, BX
+	SUBQ $+0, BX
+	CMPQ R12, BX
+	JGE  skip32
+
+loop33:
 	MOVLQSX      (SI)(R12*4), R13
 	MOVQ         R13, R14
 	SHRQ         $0x3f, R14
@@ -2091,24 +4223,12 @@ loop21:
 	ADDQ         R14, R13
 	VMASKMOVPD   (R13), Y0, Y2
 	VMULPD       Y1, Y2, Y2
-	CMPQ         R10, $+0
-	JEQ          skip22
-	MOVQ         $+1, R13
-	MOVQ         $+4, R14
-	CMPQ         R13, R14
-	CMOVQLT      R13, R14
-	VMOVQ        R14, X3
-	VPBROADCASTQ X3, Y3
-	VPCMPGTQ     constants<>+8(SB), Y3, Y3
-	VMASKMOVPD   (DI)(R12*8), Y3, Y3
-	VADDPD       Y3, Y2, Y2
-
-skip22:
+	VUNPCKLPD    Y2, Y2, Y3
+	VUNPCKHPD    Y2, Y2, Y2
+	VADDPD       Y2, Y3, Y2
 	VPERM2F128   $0x20, Y2, Y2, Y3
 	VPERM2F128   $0x31, Y2, Y2, Y2
 	VADDPD       Y2, Y3, Y2
-	VUNPCKHPD    Y2, Y2, Y3
-	VADDPD       Y3, Y2, Y2
 	MOVQ         $+1, R13
 	MOVQ         $+4, R14
 	CMPQ         R13, R14
@@ -2116,18 +4236,25 @@ skip22:
 	VMOVQ        R14, X3
 	VPBROADCASTQ X3, Y3
 	VPCMPGTQ     constants<>+8(SB), Y3, Y3
-	VMASKMOVPD   Y2, Y3, (DI)(R12*8)
-	ADDQ         $+1, R12
-	CMPQ         R12, BX
-	JLT          loop21
+	CMPQ         R10, $+0
+	JEQ          skip34
+	VMASKMOVPD   (DI)(R12*8), Y3, Y4
+	VADDPD       Y4, Y2, Y2
 
-skip20:
+skip34:
+	VMASKMOVPD Y2, Y3, (DI)(R12*8)
+	ADDQ       $+1, R12
+	CMPQ       R12, BX
+	JLT        loop33
+
+skip32:
+	ADDQ $+0, BX
 	ADDQ $+4, R10
 	SUBQ $+4, R9
 	CMPQ R9, $+1
-	JGE  loop19
+	JGE  loop28
 
-skip18:
+skip27:
 	ADDQ   AX, DX
 	MOVQ   BX, R9
 	IMUL3Q $+4, R9, R9
@@ -2397,6 +4524,567 @@ skip7:
 	JGE        loop6
 
 skip5:
+	VZEROUPPER
+	RET
+
+// func scatterSharedF64AVX2(results []float64, source []float64, stride int, padding []float64, at *[8]int, rows []int32, weights []float64)
+// Requires: AVX, AVX2, CMOV, FMA3, MMX+
+TEXT ·scatterSharedF64AVX2(SB), NOSPLIT, $0-136
+	MOVQ   stride+48(FP), AX
+	IMUL3Q $+8, AX, AX
+	MOVQ   padding_base+56(FP), CX
+	MOVQ   source_base+24(FP), DX
+	SUBQ   DX, CX
+	ADDQ   AX, CX
+	MOVQ   padding_len+64(FP), DX
+	MOVQ   $+0, BX
+	CMPQ   DX, $+8
+	JLT    skip1
+
+loop2:
+	MOVQ       at+80(FP), SI
+	MOVQ       (SI), SI
+	IMUL3Q     $+8, SI, SI
+	MOVQ       results_base+0(FP), DI
+	ADDQ       DI, SI
+	PREFETCHT1 2048(SI)(BX*8)
+	VMOVUPS    (SI)(BX*8), Y0
+	VMOVUPS    32(SI)(BX*8), Y1
+	MOVQ       at+80(FP), SI
+	MOVQ       32(SI), SI
+	IMUL3Q     $+8, SI, SI
+	MOVQ       weights_base+112(FP), DI
+	ADDQ       DI, SI
+	MOVQ       at+80(FP), DI
+	MOVQ       8(DI), DI
+	IMUL3Q     $+8, DI, DI
+	MOVQ       results_base+0(FP), R8
+	ADDQ       R8, DI
+	PREFETCHT1 2048(DI)(BX*8)
+	VMOVUPS    (DI)(BX*8), Y2
+	VMOVUPS    32(DI)(BX*8), Y3
+	MOVQ       at+80(FP), DI
+	MOVQ       40(DI), DI
+	IMUL3Q     $+8, DI, DI
+	MOVQ       weights_base+112(FP), R8
+	ADDQ       R8, DI
+	MOVQ       at+80(FP), R8
+	MOVQ       16(R8), R8
+	IMUL3Q     $+8, R8, R8
+	MOVQ       results_base+0(FP), R9
+	ADDQ       R9, R8
+	PREFETCHT1 2048(R8)(BX*8)
+	VMOVUPS    (R8)(BX*8), Y4
+	VMOVUPS    32(R8)(BX*8), Y5
+	MOVQ       at+80(FP), R8
+	MOVQ       48(R8), R8
+	IMUL3Q     $+8, R8, R8
+	MOVQ       weights_base+112(FP), R9
+	ADDQ       R9, R8
+	MOVQ       at+80(FP), R9
+	MOVQ       24(R9), R9
+	IMUL3Q     $+8, R9, R9
+	MOVQ       results_base+0(FP), R10
+	ADDQ       R10, R9
+	PREFETCHT1 2048(R9)(BX*8)
+	VMOVUPS    (R9)(BX*8), Y6
+	VMOVUPS    32(R9)(BX*8), Y7
+	MOVQ       at+80(FP), R9
+	MOVQ       56(R9), R9
+	IMUL3Q     $+8, R9, R9
+	MOVQ       weights_base+112(FP), R10
+	ADDQ       R10, R9
+	MOVQ       rows_base+88(FP), R10
+	MOVQ       rows_len+96(FP), R11
+	MOVQ       BX, R12
+	IMUL3Q     $+8, R12, R12
+	MOVQ       source_base+24(FP), R13
+	ADDQ       R13, R12
+	MOVQ       $+0, R13
+	CMPQ       R13, R11
+	JGE        skip3
+
+loop4:
+	MOVLQSX      (R10)(R13*4), R14
+	MOVQ         R14, R15
+	SHRQ         $0x3f, R15
+	IMULQ        CX, R15
+	IMULQ        AX, R14
+	ADDQ         R12, R14
+	ADDQ         R15, R14
+	VMOVUPS      (R14), Y8
+	VMOVUPS      32(R14), Y9
+	VBROADCASTSD (SI)(R13*8), Y10
+	VFMADD231PD  Y0, Y10, Y8
+	VFMADD231PD  Y1, Y10, Y9
+	VBROADCASTSD (DI)(R13*8), Y10
+	VFMADD231PD  Y2, Y10, Y8
+	VFMADD231PD  Y3, Y10, Y9
+	VBROADCASTSD (R8)(R13*8), Y10
+	VFMADD231PD  Y4, Y10, Y8
+	VFMADD231PD  Y5, Y10, Y9
+	VBROADCASTSD (R9)(R13*8), Y10
+	VFMADD231PD  Y6, Y10, Y8
+	VFMADD231PD  Y7, Y10, Y9
+	VMOVUPS      Y8, (R14)
+	VMOVUPS      Y9, 32(R14)
+	ADDQ         $+1, R13
+	CMPQ         R13, R11
+	JLT          loop4
+
+skip3:
+	ADDQ $+8, BX
+	SUBQ $+8, DX
+	CMPQ DX, $+8
+	JGE  loop2
+
+skip1:
+	CMPQ DX, $+1
+	JLT  skip5
+
+loop6:
+	MOVQ         $+4, SI
+	CMPQ         DX, SI
+	CMOVQLT      DX, SI
+	VMOVQ        SI, X0
+	VPBROADCASTQ X0, Y0
+	VPCMPGTQ     constants<>+8(SB), Y0, Y0
+	MOVQ         at+80(FP), SI
+	MOVQ         (SI), SI
+	IMUL3Q       $+8, SI, SI
+	MOVQ         results_base+0(FP), DI
+	ADDQ         DI, SI
+	VMASKMOVPD   (SI)(BX*8), Y0, Y1
+	MOVQ         at+80(FP), SI
+	MOVQ         32(SI), SI
+	IMUL3Q       $+8, SI, SI
+	MOVQ         weights_base+112(FP), DI
+	ADDQ         DI, SI
+	MOVQ         at+80(FP), DI
+	MOVQ         8(DI), DI
+	IMUL3Q       $+8, DI, DI
+	MOVQ         results_base+0(FP), R8
+	ADDQ         R8, DI
+	VMASKMOVPD   (DI)(BX*8), Y0, Y2
+	MOVQ         at+80(FP), DI
+	MOVQ         40(DI), DI
+	IMUL3Q       $+8, DI, DI
+	MOVQ         weights_base+112(FP), R8
+	ADDQ         R8, DI
+	MOVQ         at+80(FP), R8
+	MOVQ         16(R8), R8
+	IMUL3Q       $+8, R8, R8
+	MOVQ         results_base+0(FP), R9
+	ADDQ         R9, R8
+	VMASKMOVPD   (R8)(BX*8), Y0, Y3
+	MOVQ         at+80(FP), R8
+	MOVQ         48(R8), R8
+	IMUL3Q       $+8, R8, R8
+	MOVQ         weights_base+112(FP), R9
+	ADDQ         R9, R8
+	MOVQ         at+80(FP), R9
+	MOVQ         24(R9), R9
+	IMUL3Q       $+8, R9, R9
+	MOVQ         results_base+0(FP), R10
+	ADDQ         R10, R9
+	VMASKMOVPD   (R9)(BX*8), Y0, Y4
+	MOVQ         at+80(FP), R9
+	MOVQ         56(R9), R9
+	IMUL3Q       $+8, R9, R9
+	MOVQ         weights_base+112(FP), R10
+	ADDQ         R10, R9
+	MOVQ         rows_base+88(FP), R10
+	MOVQ         rows_len+96(FP), R11
+	MOVQ         BX, R12
+	IMUL3Q       $+8, R12, R12
+	MOVQ         source_base+24(FP), R13
+	ADDQ         R13, R12
+	MOVQ         $+0, R13
+	CMPQ         R13, R11
+	JGE          skip7
+
+loop8:
+	MOVLQSX      (R10)(R13*4), R14
+	MOVQ         R14, R15
+	SHRQ         $0x3f, R15
+	IMULQ        CX, R15
+	IMULQ        AX, R14
+	ADDQ         R12, R14
+	ADDQ         R15, R14
+	VMASKMOVPD   (R14), Y0, Y5
+	VBROADCASTSD (SI)(R13*8), Y6
+	VFMADD231PD  Y1, Y6, Y5
+	VBROADCASTSD (DI)(R13*8), Y6
+	VFMADD231PD  Y2, Y6, Y5
+	VBROADCASTSD (R8)(R13*8), Y6
+	VFMADD231PD  Y3, Y6, Y5
+	VBROADCASTSD (R9)(R13*8), Y6
+	VFMADD231PD  Y4, Y6, Y5
+	VMASKMOVPD   Y5, Y0, (R14)
+	ADDQ         $+1, R13
+	CMPQ         R13, R11
+	JLT          loop8
+
+skip7:
+	ADDQ $+4, BX
+	SUBQ $+4, DX
+	CMPQ DX, $+1
+	JGE  loop6
+
+skip5:
+	VZEROUPPER
+	RET
+
+// func dotSharedF64AVX2(results []float64, source []float64, stride int, padding []float64, at *[8]int, rows []int32, weights []float64)
+// Requires: AVX, AVX2, CMOV, FMA3
+TEXT ·dotSharedF64AVX2(SB), NOSPLIT, $0-136
+	MOVQ   $+0, AX
+	MOVQ   at+80(FP), CX
+	MOVQ   (CX), CX
+	IMUL3Q $+8, CX, CX
+	MOVQ   results_base+0(FP), DX
+	ADDQ   DX, CX
+	MOVQ   at+80(FP), DX
+	MOVQ   8(DX), DX
+	IMUL3Q $+8, DX, DX
+	MOVQ   results_base+0(FP), BX
+	ADDQ   BX, DX
+	MOVQ   at+80(FP), BX
+	MOVQ   16(BX), BX
+	IMUL3Q $+8, BX, BX
+	MOVQ   results_base+0(FP), SI
+	ADDQ   SI, BX
+	MOVQ   at+80(FP), SI
+	MOVQ   24(SI), SI
+	IMUL3Q $+8, SI, SI
+	MOVQ   results_base+0(FP), DI
+	ADDQ   DI, SI
+	MOVQ   rows_len+96(FP), DI
+	CMPQ   DI, $+2
+	JLT    skip1
+
+loop2:
+	VBROADCASTSD constants<>+0(SB), Y0
+	VBROADCASTSD constants<>+0(SB), Y1
+	VBROADCASTSD constants<>+0(SB), Y2
+	VBROADCASTSD constants<>+0(SB), Y3
+	VBROADCASTSD constants<>+0(SB), Y4
+	VBROADCASTSD constants<>+0(SB), Y5
+	VBROADCASTSD constants<>+0(SB), Y6
+	VBROADCASTSD constants<>+0(SB), Y7
+	MOVQ         stride+48(FP), R8
+	IMUL3Q       $+8, R8, R8
+	MOVQ         padding_base+56(FP), R9
+	MOVQ         source_base+24(FP), R10
+	SUBQ         R10, R9
+	ADDQ         R8, R9
+	MOVQ         rows_base+88(FP), R10
+	MOVQ         source_base+24(FP), R11
+	MOVLQSX      (R10)(AX*4), R10
+	MOVQ         R10, R12
+	SHRQ         $0x3f, R12
+	IMULQ        R9, R12
+	IMULQ        R8, R10
+	ADDQ         R11, R10
+	ADDQ         R12, R10
+	MOVQ         rows_base+88(FP), R11
+	MOVQ         source_base+24(FP), R12
+	MOVLQSX      4(R11)(AX*4), R11
+	MOVQ         R11, R13
+	SHRQ         $0x3f, R13
+	IMULQ        R9, R13
+	IMULQ        R8, R11
+	ADDQ         R12, R11
+	ADDQ         R13, R11
+	MOVQ         padding_len+64(FP), R8
+	MOVQ         $+0, R9
+	CMPQ         R8, $+4
+	JLT          skip3
+
+loop4:
+	VMOVUPS     (R10)(R9*8), Y8
+	VMOVUPS     (R11)(R9*8), Y9
+	VMOVUPS     (CX)(R9*8), Y10
+	VFMADD231PD Y8, Y10, Y0
+	VFMADD231PD Y9, Y10, Y1
+	VMOVUPS     (DX)(R9*8), Y10
+	VFMADD231PD Y8, Y10, Y2
+	VFMADD231PD Y9, Y10, Y3
+	VMOVUPS     (BX)(R9*8), Y10
+	VFMADD231PD Y8, Y10, Y4
+	VFMADD231PD Y9, Y10, Y5
+	VMOVUPS     (SI)(R9*8), Y10
+	VFMADD231PD Y8, Y10, Y6
+	VFMADD231PD Y9, Y10, Y7
+	ADDQ        $+4, R9
+	SUBQ        $+4, R8
+	CMPQ        R8, $+4
+	JGE         loop4
+
+skip3:
+	CMPQ R8, $+1
+	JLT  skip5
+
+loop6:
+	MOVQ         $+4, R12
+	CMPQ         R8, R12
+	CMOVQLT      R8, R12
+	VMOVQ        R12, X8
+	VPBROADCASTQ X8, Y8
+	VPCMPGTQ     constants<>+8(SB), Y8, Y8
+	VMASKMOVPD   (R10)(R9*8), Y8, Y9
+	VMASKMOVPD   (R11)(R9*8), Y8, Y10
+	VMASKMOVPD   (CX)(R9*8), Y8, Y11
+	VFMADD231PD  Y9, Y11, Y0
+	VFMADD231PD  Y10, Y11, Y1
+	VMASKMOVPD   (DX)(R9*8), Y8, Y11
+	VFMADD231PD  Y9, Y11, Y2
+	VFMADD231PD  Y10, Y11, Y3
+	VMASKMOVPD   (BX)(R9*8), Y8, Y11
+	VFMADD231PD  Y9, Y11, Y4
+	VFMADD231PD  Y10, Y11, Y5
+	VMASKMOVPD   (SI)(R9*8), Y8, Y8
+	VFMADD231PD  Y9, Y8, Y6
+	VFMADD231PD  Y10, Y8, Y7
+	ADDQ         $+4, R9
+	SUBQ         $+4, R8
+	CMPQ         R8, $+1
+	JGE          loop6
+
+skip5:
+	VUNPCKLPD    Y1, Y0, Y8
+	VUNPCKHPD    Y1, Y0, Y0
+	VADDPD       Y0, Y8, Y0
+	VPERM2F128   $0x20, Y0, Y0, Y1
+	VPERM2F128   $0x31, Y0, Y0, Y0
+	VADDPD       Y0, Y1, Y0
+	MOVQ         $+2, R8
+	MOVQ         $+4, R9
+	CMPQ         R8, R9
+	CMOVQLT      R8, R9
+	VMOVQ        R9, X1
+	VPBROADCASTQ X1, Y1
+	VPCMPGTQ     constants<>+8(SB), Y1, Y1
+	MOVQ         at+80(FP), R8
+	MOVQ         32(R8), R8
+	IMUL3Q       $+8, R8, R8
+	MOVQ         weights_base+112(FP), R9
+	ADDQ         R9, R8
+	VMASKMOVPD   Y0, Y1, (R8)(AX*8)
+	VUNPCKLPD    Y3, Y2, Y0
+	VUNPCKHPD    Y3, Y2, Y1
+	VADDPD       Y1, Y0, Y0
+	VPERM2F128   $0x20, Y0, Y0, Y1
+	VPERM2F128   $0x31, Y0, Y0, Y0
+	VADDPD       Y0, Y1, Y0
+	MOVQ         $+2, R8
+	MOVQ         $+4, R9
+	CMPQ         R8, R9
+	CMOVQLT      R8, R9
+	VMOVQ        R9, X1
+	VPBROADCASTQ X1, Y1
+	VPCMPGTQ     constants<>+8(SB), Y1, Y1
+	MOVQ         at+80(FP), R8
+	MOVQ         40(R8), R8
+	IMUL3Q       $+8, R8, R8
+	MOVQ         weights_base+112(FP), R9
+	ADDQ         R9, R8
+	VMASKMOVPD   Y0, Y1, (R8)(AX*8)
+	VUNPCKLPD    Y5, Y4, Y0
+	VUNPCKHPD    Y5, Y4, Y1
+	VADDPD       Y1, Y0, Y0
+	VPERM2F128   $0x20, Y0, Y0, Y1
+	VPERM2F128   $0x31, Y0, Y0, Y0
+	VADDPD       Y0, Y1, Y0
+	MOVQ         $+2, R8
+	MOVQ         $+4, R9
+	CMPQ         R8, R9
+	CMOVQLT      R8, R9
+	VMOVQ        R9, X1
+	VPBROADCASTQ X1, Y1
+	VPCMPGTQ     constants<>+8(SB), Y1, Y1
+	MOVQ         at+80(FP), R8
+	MOVQ         48(R8), R8
+	IMUL3Q       $+8, R8, R8
+	MOVQ         weights_base+112(FP), R9
+	ADDQ         R9, R8
+	VMASKMOVPD   Y0, Y1, (R8)(AX*8)
+	VUNPCKLPD    Y7, Y6, Y0
+	VUNPCKHPD    Y7, Y6, Y1
+	VADDPD       Y1, Y0, Y0
+	VPERM2F128   $0x20, Y0, Y0, Y1
+	VPERM2F128   $0x31, Y0, Y0, Y0
+	VADDPD       Y0, Y1, Y0
+	MOVQ         $+2, R8
+	MOVQ         $+4, R9
+	CMPQ         R8, R9
+	CMOVQLT      R8, R9
+	VMOVQ        R9, X1
+	VPBROADCASTQ X1, Y1
+	VPCMPGTQ     constants<>+8(SB), Y1, Y1
+	MOVQ         at+80(FP), R8
+	MOVQ         56(R8), R8
+	IMUL3Q       $+8, R8, R8
+	MOVQ         weights_base+112(FP), R9
+	ADDQ         R9, R8
+	VMASKMOVPD   Y0, Y1, (R8)(AX*8)
+	ADDQ         $+2, AX
+	SUBQ         $+2, DI
+	CMPQ         DI, $+2
+	JGE          loop2
+
+skip1:
+	CMPQ DI, $+1
+	JLT  skip7
+
+loop8:
+	VBROADCASTSD constants<>+0(SB), Y0
+	VBROADCASTSD constants<>+0(SB), Y1
+	VBROADCASTSD constants<>+0(SB), Y2
+	VBROADCASTSD constants<>+0(SB), Y3
+	MOVQ         stride+48(FP), R8
+	IMUL3Q       $+8, R8, R8
+	MOVQ         padding_base+56(FP), R9
+	MOVQ         source_base+24(FP), R10
+	SUBQ         R10, R9
+	ADDQ         R8, R9
+	MOVQ         rows_base+88(FP), R10
+	MOVQ         source_base+24(FP), R11
+	MOVLQSX      (R10)(AX*4), R10
+	MOVQ         R10, R12
+	SHRQ         $0x3f, R12
+	IMULQ        R9, R12
+	IMULQ        R8, R10
+	ADDQ         R11, R10
+	ADDQ         R12, R10
+	MOVQ         padding_len+64(FP), R8
+	MOVQ         $+0, R9
+	CMPQ         R8, $+4
+	JLT          skip9
+
+loop10:
+	VMOVUPS     (R10)(R9*8), Y4
+	VMOVUPS     (CX)(R9*8), Y5
+	VFMADD231PD Y4, Y5, Y0
+	VMOVUPS     (DX)(R9*8), Y5
+	VFMADD231PD Y4, Y5, Y1
+	VMOVUPS     (BX)(R9*8), Y5
+	VFMADD231PD Y4, Y5, Y2
+	VMOVUPS     (SI)(R9*8), Y5
+	VFMADD231PD Y4, Y5, Y3
+	ADDQ        $+4, R9
+	SUBQ        $+4, R8
+	CMPQ        R8, $+4
+	JGE         loop10
+
+skip9:
+	CMPQ R8, $+1
+	JLT  skip11
+
+loop12:
+	MOVQ         $+4, R11
+	CMPQ         R8, R11
+	CMOVQLT      R8, R11
+	VMOVQ        R11, X4
+	VPBROADCASTQ X4, Y4
+	VPCMPGTQ     constants<>+8(SB), Y4, Y4
+	VMASKMOVPD   (R10)(R9*8), Y4, Y5
+	VMASKMOVPD   (CX)(R9*8), Y4, Y6
+	VFMADD231PD  Y5, Y6, Y0
+	VMASKMOVPD   (DX)(R9*8), Y4, Y6
+	VFMADD231PD  Y5, Y6, Y1
+	VMASKMOVPD   (BX)(R9*8), Y4, Y6
+	VFMADD231PD  Y5, Y6, Y2
+	VMASKMOVPD   (SI)(R9*8), Y4, Y4
+	VFMADD231PD  Y5, Y4, Y3
+	ADDQ         $+4, R9
+	SUBQ         $+4, R8
+	CMPQ         R8, $+1
+	JGE          loop12
+
+skip11:
+	VUNPCKLPD    Y0, Y0, Y4
+	VUNPCKHPD    Y0, Y0, Y0
+	VADDPD       Y0, Y4, Y0
+	VPERM2F128   $0x20, Y0, Y0, Y4
+	VPERM2F128   $0x31, Y0, Y0, Y0
+	VADDPD       Y0, Y4, Y0
+	MOVQ         $+1, R8
+	MOVQ         $+4, R9
+	CMPQ         R8, R9
+	CMOVQLT      R8, R9
+	VMOVQ        R9, X4
+	VPBROADCASTQ X4, Y4
+	VPCMPGTQ     constants<>+8(SB), Y4, Y4
+	MOVQ         at+80(FP), R8
+	MOVQ         32(R8), R8
+	IMUL3Q       $+8, R8, R8
+	MOVQ         weights_base+112(FP), R9
+	ADDQ         R9, R8
+	VMASKMOVPD   Y0, Y4, (R8)(AX*8)
+	VUNPCKLPD    Y1, Y1, Y0
+	VUNPCKHPD    Y1, Y1, Y1
+	VADDPD       Y1, Y0, Y0
+	VPERM2F128   $0x20, Y0, Y0, Y1
+	VPERM2F128   $0x31, Y0, Y0, Y0
+	VADDPD       Y0, Y1, Y0
+	MOVQ         $+1, R8
+	MOVQ         $+4, R9
+	CMPQ         R8, R9
+	CMOVQLT      R8, R9
+	VMOVQ        R9, X1
+	VPBROADCASTQ X1, Y1
+	VPCMPGTQ     constants<>+8(SB), Y1, Y1
+	MOVQ         at+80(FP), R8
+	MOVQ         40(R8), R8
+	IMUL3Q       $+8, R8, R8
+	MOVQ         weights_base+112(FP), R9
+	ADDQ         R9, R8
+	VMASKMOVPD   Y0, Y1, (R8)(AX*8)
+	VUNPCKLPD    Y2, Y2, Y0
+	VUNPCKHPD    Y2, Y2, Y1
+	VADDPD       Y1, Y0, Y0
+	VPERM2F128   $0x20, Y0, Y0, Y1
+	VPERM2F128   $0x31, Y0, Y0, Y0
+	VADDPD       Y0, Y1, Y0
+	MOVQ         $+1, R8
+	MOVQ         $+4, R9
+	CMPQ         R8, R9
+	CMOVQLT      R8, R9
+	VMOVQ        R9, X1
+	VPBROADCASTQ X1, Y1
+	VPCMPGTQ     constants<>+8(SB), Y1, Y1
+	MOVQ         at+80(FP), R8
+	MOVQ         48(R8), R8
+	IMUL3Q       $+8, R8, R8
+	MOVQ         weights_base+112(FP), R9
+	ADDQ         R9, R8
+	VMASKMOVPD   Y0, Y1, (R8)(AX*8)
+	VUNPCKLPD    Y3, Y3, Y0
+	VUNPCKHPD    Y3, Y3, Y1
+	VADDPD       Y1, Y0, Y0
+	VPERM2F128   $0x20, Y0, Y0, Y1
+	VPERM2F128   $0x31, Y0, Y0, Y0
+	VADDPD       Y0, Y1, Y0
+	MOVQ         $+1, R8
+	MOVQ         $+4, R9
+	CMPQ         R8, R9
+	CMOVQLT      R8, R9
+	VMOVQ        R9, X1
+	VPBROADCASTQ X1, Y1
+	VPCMPGTQ     constants<>+8(SB), Y1, Y1
+	MOVQ         at+80(FP), R8
+	MOVQ         56(R8), R8
+	IMUL3Q       $+8, R8, R8
+	MOVQ         weights_base+112(FP), R9
+	ADDQ         R9, R8
+	VMASKMOVPD   Y0, Y1, (R8)(AX*8)
+	ADDQ         $+1, AX
+	SUBQ         $+1, DI
+	CMPQ         DI, $+1
+	JGE          loop8
+
+skip7:
 	VZEROUPPER
 	RET
 

@@ -203,6 +203,8 @@ func installAVX2(t *Table) {
 	t.F32.ScatterPadded = scatterPaddedF32AVX2
 	t.F32.DotPadded = dotPaddedF32AVX2
 	t.F32.GatherShared = gatherSharedF32AVX2
+	t.F32.ScatterShared = scatterSharedF32AVX2
+	t.F32.DotShared = dotSharedF32AVX2
 	t.F32.Reaches = reachesF32AVX2
 	t.F32.InBall = inBallF32AVX2
 	t.F32.KeepNearest = keepNearestF32AVX2
@@ -210,6 +212,8 @@ func installAVX2(t *Table) {
 	t.F64.ScatterPadded = scatterPaddedF64AVX2
 	t.F64.DotPadded = dotPaddedF64AVX2
 	t.F64.GatherShared = gatherSharedF64AVX2
+	t.F64.ScatterShared = scatterSharedF64AVX2
+	t.F64.DotShared = dotSharedF64AVX2
 	t.F64.Reaches = reachesF64AVX2
 	t.F64.InBall = inBallF64AVX2
 	t.F64.KeepNearest = keepNearestF64AVX2
@@ -981,6 +985,12 @@ func dotPaddedF32AVX2(results, source []float32, stride int, padding []float32, 
 func gatherSharedF32AVX2(results, source []float32, stride int, padding []float32, at *[8]int, rows []int32, weights []float32)
 
 //go:noescape
+func scatterSharedF32AVX2(results, source []float32, stride int, padding []float32, at *[8]int, rows []int32, weights []float32)
+
+//go:noescape
+func dotSharedF32AVX2(results, source []float32, stride int, padding []float32, at *[8]int, rows []int32, weights []float32)
+
+//go:noescape
 func reachesF32AVX2(masks []uint16, group *[144]float32, boxes []float32)
 
 //go:noescape
@@ -1000,6 +1010,12 @@ func dotPaddedF64AVX2(results, source []float64, stride int, padding []float64, 
 
 //go:noescape
 func gatherSharedF64AVX2(results, source []float64, stride int, padding []float64, at *[8]int, rows []int32, weights []float64)
+
+//go:noescape
+func scatterSharedF64AVX2(results, source []float64, stride int, padding []float64, at *[8]int, rows []int32, weights []float64)
+
+//go:noescape
+func dotSharedF64AVX2(results, source []float64, stride int, padding []float64, at *[8]int, rows []int32, weights []float64)
 
 //go:noescape
 func reachesF64AVX2(masks []uint16, group *[144]float64, boxes []float64)

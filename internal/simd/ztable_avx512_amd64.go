@@ -275,6 +275,8 @@ func installAVX512(t *Table) {
 	t.F32.ScatterPadded = scatterPaddedF32AVX512
 	t.F32.DotPadded = dotPaddedF32AVX512
 	t.F32.GatherShared = gatherSharedF32AVX512
+	t.F32.ScatterShared = scatterSharedF32AVX512
+	t.F32.DotShared = dotSharedF32AVX512
 	t.F32.Reaches = reachesF32AVX512
 	t.F32.InBall = inBallF32AVX512
 	t.F32.KeepNearest = keepNearestF32AVX512
@@ -282,6 +284,8 @@ func installAVX512(t *Table) {
 	t.F64.ScatterPadded = scatterPaddedF64AVX512
 	t.F64.DotPadded = dotPaddedF64AVX512
 	t.F64.GatherShared = gatherSharedF64AVX512
+	t.F64.ScatterShared = scatterSharedF64AVX512
+	t.F64.DotShared = dotSharedF64AVX512
 	t.F64.Reaches = reachesF64AVX512
 	t.F64.InBall = inBallF64AVX512
 	t.F64.KeepNearest = keepNearestF64AVX512
@@ -1349,6 +1353,12 @@ func dotPaddedF32AVX512(results, source []float32, stride int, padding []float32
 func gatherSharedF32AVX512(results, source []float32, stride int, padding []float32, at *[8]int, rows []int32, weights []float32)
 
 //go:noescape
+func scatterSharedF32AVX512(results, source []float32, stride int, padding []float32, at *[8]int, rows []int32, weights []float32)
+
+//go:noescape
+func dotSharedF32AVX512(results, source []float32, stride int, padding []float32, at *[8]int, rows []int32, weights []float32)
+
+//go:noescape
 func reachesF32AVX512(masks []uint16, group *[144]float32, boxes []float32)
 
 //go:noescape
@@ -1368,6 +1378,12 @@ func dotPaddedF64AVX512(results, source []float64, stride int, padding []float64
 
 //go:noescape
 func gatherSharedF64AVX512(results, source []float64, stride int, padding []float64, at *[8]int, rows []int32, weights []float64)
+
+//go:noescape
+func scatterSharedF64AVX512(results, source []float64, stride int, padding []float64, at *[8]int, rows []int32, weights []float64)
+
+//go:noescape
+func dotSharedF64AVX512(results, source []float64, stride int, padding []float64, at *[8]int, rows []int32, weights []float64)
 
 //go:noescape
 func reachesF64AVX512(masks []uint16, group *[144]float64, boxes []float64)

@@ -141,8 +141,13 @@ func (a *attending[T]) byQueries(visit func(*queryBatch[T])) error {
 	})
 }
 
-// byHeads visits every batch. A thread takes all queries of one image and head, so no
-// other touches the same values.
+// byHeads visits every batch. A thread takes all queries of some heads of one image, so no other
+// touches the same values. No sum depends on how many heads that is, and more make longer reads.
 func (a *attending[T]) byHeads(visit func(*queryBatch[T])) error {
-	return work.For(a.cx, a.images*a.heads, func(i int) { a.walk(i/a.heads, 0, a.queries, i%a.heads, 1, visit) })
+	parts := 1
+	for threads := work.Threads(a.cx); parts < a.heads && (a.images*parts%threads != 0 || a.heads%parts != 0); {
+		parts++
+	}
+	heads := a.heads / parts
+	return work.For(a.cx, a.images*parts, func(i int) { a.walk(i/parts, 0, a.queries, i%parts*heads, heads, visit) })
 }

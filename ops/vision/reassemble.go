@@ -32,7 +32,7 @@ func reassembleBackward(c *call.Call, dst CARAFEGrads, grad, x, mask *tensor.Ten
 
 func reassembleAs[T simd.Float](c *call.Call, dst, x, mask *tensor.Tensor, p CARAFEParams) {
 	r, out := newReassembly[T](c, x, mask, p), call.Staging[T](c, dst, x, mask)
-	c.Note(r.eachWindow(func(w *window[T]) { w.upsample(out) }))
+	c.Note(r.upsample(out))
 	call.Flush(c, dst, out)
 }
 
@@ -42,10 +42,7 @@ func reassembleBackwardAs[T simd.Float](c *call.Call, dst CARAFEGrads, grad, x, 
 	if x.Len() == 0 {
 		clear(gradMask)
 	} else {
-		c.Note(r.eachWindow(func(w *window[T]) {
-			w.correlate(gradMask, grads)
-			w.collect(gradX, grads)
-		}))
+		c.Note(r.differentiate(gradX, gradMask, grads))
 	}
 	call.Flush(c, dst.X, gradX)
 	call.Flush(c, dst.Mask, gradMask)
@@ -74,43 +71,73 @@ func newReassembly[T simd.Float](c *call.Call, x, mask *tensor.Tensor, p CARAFEP
 	return r
 }
 
-// A window is the K×K coarse pixels around one, which are the taps of its whole block.
-type window[T simd.Float] struct {
-	*reassembly[T]
-	image, row, col int
-	rows            []int32 // in the image; −1 is off the map
-	padding         []T     // zeros for a group's channels
-
-	at [2 * simd.SharedResults]int
-	// The taps of the adjoint.
-	fineRows []int32
-	weights  []T
-}
-
-// eachWindow visits the window of every coarse pixel, on all threads.
-func (r *reassembly[T]) eachWindow(visit func(*window[T])) error {
+// upsample computes the result.
+func (r *reassembly[T]) upsample(out []T) error {
 	const chunkWork = 1 << 21
-	cells := r.KernelSize * r.KernelSize
-	size := work.Chunks(chunkWork, cells*len(r.block)*max(r.channels, 16*r.Groups))
+	size := work.Chunks(chunkWork, r.KernelSize*r.KernelSize*len(r.block)*max(r.channels, 16*r.Groups))
 	return work.Ranges(r.cx, r.images*r.height*r.width, size, func(lo, hi int) {
 		frame := work.Frame(r.cx)
 		defer frame.Close()
-		w := &window[T]{
-			reassembly: r, rows: scratch.Take[int32](&frame, cells), padding: scratch.Zeros[T](&frame, r.channels/r.Groups),
-			fineRows: scratch.Take[int32](&frame, cells*len(r.block)), weights: scratch.Take[T](&frame, cells*len(r.block)),
-		}
+		w := r.newWindow(&frame)
 		for pixel := lo; pixel < hi; pixel++ {
-			w.moveTo(pixel)
-			visit(w)
+			w.moveTo(pixel/r.width/r.height, pixel/r.width%r.height, pixel%r.width, stretch{0, r.KernelSize})
+			w.apply(r.kernels.GatherShared, r.kernels.GatherPadded, out, r.x, r.mask, w.zeros)
 		}
 	})
 }
 
-func (w *window[T]) moveTo(pixel int) {
+// differentiate gives each task a band of rows of x, and all taps that lie in it; those above or
+// below the map go to the nearest band. A pixel's terms have the same order whichever band it is in.
+func (r *reassembly[T]) differentiate(gradX, gradMask, grads []T) error {
+	const leastRows = 4 // the grads near an edge are read by both bands
+	reach, line := r.KernelSize/2, r.width*r.channels
+	threads := work.Threads(r.cx)
+	bands := min(work.Chunks(r.height, leastRows), work.Chunks(2*threads, r.images))
+	return work.For(r.cx, r.images*bands, func(i int) {
+		frame := work.Frame(r.cx)
+		defer frame.Close()
+		w, offMap := r.newWindow(&frame), scratch.Zeros[T](&frame, r.channels/r.Groups)
+		image, band := i/bands, evenPart(r.height, 1, bands, i%bands)
+		top, bottom, cleared := band.first, band.end(), band.first
+		if top == 0 {
+			top = -reach
+		}
+		if bottom == r.height {
+			bottom += reach
+		}
+		for row := max(0, top-reach); row < min(r.height, bottom+reach) && r.cx.Err() == nil; row++ {
+			for ; cleared < min(band.end(), row+reach+1); cleared++ {
+				clear(gradX[(image*r.height+cleared)*line:][:line])
+			}
+			first := max(0, top-row+reach)
+			for col := range r.width {
+				w.moveTo(image, row, col, stretch{first, min(r.KernelSize, bottom-row+reach) - first})
+				w.apply(r.kernels.ScatterShared, r.kernels.ScatterPadded, grads, gradX, r.mask, offMap)
+				w.apply(r.kernels.DotShared, r.kernels.DotPadded, grads, r.x, gradMask, w.zeros)
+			}
+		}
+	})
+}
+
+// A window is some lines of the K×K coarse pixels around one, which are the taps of its whole block.
+type window[T simd.Float] struct {
+	*reassembly[T]
+	image, fine, cell int     // fine is the block's first pixel, and cell the first tap's place in a mask
+	rows              []int32 // in the image; −1 is off the map
+	zeros             []T     // for a group's channels
+	at                [2 * simd.SharedResults]int
+}
+
+func (r *reassembly[T]) newWindow(frame *scratch.Frame) *window[T] {
+	return &window[T]{reassembly: r, rows: scratch.Take[int32](frame, r.KernelSize*r.KernelSize), zeros: scratch.Zeros[T](frame, r.channels/r.Groups)}
+}
+
+func (w *window[T]) moveTo(image, row, col int, lines stretch) {
 	k, height, width := w.KernelSize, w.height, w.width
-	w.image, w.row, w.col = pixel/width/height, pixel/width%height, pixel%width
-	top, left := w.row-k/2, w.col-k/2
-	for i := range k {
+	w.image, w.fine, w.cell = image, ((image*height+row)*w.ScaleFactor*width+col)*w.ScaleFactor, lines.first*k
+	w.rows = w.rows[:lines.count*k]
+	top, left := row-k/2+lines.first, col-k/2
+	for i := range lines.count {
 		line := w.rows[i*k:][:k]
 		for j := range line {
 			line[j] = int32(geom.PixelAt(top+i, left+j, height, width))
@@ -118,71 +145,25 @@ func (w *window[T]) moveTo(pixel int) {
 	}
 }
 
-// blockAt returns the first fine pixel of the block so many coarse pixels from the window's centre.
-func (w *window[T]) blockAt(down, right int) int {
-	return ((w.image*w.height+w.row+down)*w.ScaleFactor*w.width + w.col + right) * w.ScaleFactor
+// place returns where a group of one of the block's pixels starts in a fine map, and where its taps do in a mask.
+func (w *window[T]) place(inBlock, group int) (result, mask int) {
+	fine := w.fine + inBlock
+	return fine*w.channels + group*len(w.zeros), (fine*w.Groups+group)*w.KernelSize*w.KernelSize + w.cell
 }
 
-// coarse returns a map like x from a group's first channel in the window's image.
-func (w *window[T]) coarse(values []T, group int) []T {
-	return values[w.image*w.height*w.width*w.channels+group*len(w.padding):]
-}
-
-// place returns where a group of a fine pixel starts in the result, and in the mask.
-func (w *window[T]) place(fine, group int) (result, mask int) {
-	return fine*w.channels + group*len(w.padding), (fine*w.Groups + group) * len(w.rows)
-}
-
-// upsample computes the block of the result.
-func (w *window[T]) upsample(out []T) {
-	first := w.blockAt(0, 0)
+// apply runs the two forms of a kernel on the block, with maps of the shapes of the result, of x and of the mask.
+func (w *window[T]) apply(shared simd.SharedKernel[T], single simd.PaddedKernel[T], fine, coarse, mask, padding []T) {
 	for group := range w.Groups {
-		block, source := w.block, w.coarse(w.x, group)
+		block, source := w.block, coarse[w.image*w.height*w.width*w.channels+group*len(padding):]
 		for ; len(block) >= simd.SharedResults; block = block[simd.SharedResults:] {
 			for i := range simd.SharedResults {
-				w.at[i], w.at[simd.SharedResults+i] = w.place(first+block[i], group)
+				w.at[i], w.at[simd.SharedResults+i] = w.place(block[i], group)
 			}
-			w.kernels.GatherShared(out, source, w.channels, w.padding, &w.at, w.rows, w.mask)
+			shared(fine, source, w.channels, padding, &w.at, w.rows, mask)
 		}
-		for _, fine := range block {
-			result, mask := w.place(first+fine, group)
-			w.kernels.GatherPadded(out[result:], source, w.channels, w.padding, len(w.rows), w.rows, w.mask[mask:])
+		for _, inBlock := range block {
+			result, weights := w.place(inBlock, group)
+			single(fine[result:], source, w.channels, padding, len(w.rows), w.rows, mask[weights:])
 		}
-	}
-}
-
-// correlate computes the block of the mask's gradient.
-func (w *window[T]) correlate(gradMask, grads []T) {
-	first := w.blockAt(0, 0)
-	for group := range w.Groups {
-		for _, fine := range w.block {
-			result, mask := w.place(first+fine, group)
-			w.kernels.DotPadded(grads[result:], w.coarse(w.x, group), w.channels, w.padding, len(w.rows), w.rows, gradMask[mask:])
-		}
-	}
-}
-
-// collect computes the centre's gradient. The blocks that read a pixel are those of its
-// own window, and each has it in the opposite cell of theirs.
-func (w *window[T]) collect(gradX, grads []T) {
-	k, cells, block, maskWidth := w.KernelSize, len(w.rows), w.block, w.Groups*len(w.rows)
-	for group := range w.Groups {
-		n := 0
-		for i := range k {
-			for j, row := range w.rows[i*k:][:k] {
-				if row < 0 {
-					continue
-				}
-				first, rows, weights := w.blockAt(i-k/2, j-k/2), w.fineRows[n:][:len(block)], w.weights[n:][:len(block)]
-				_, start := w.place(first, group)
-				opposite := w.mask[start+cells-1-(i*k+j):]
-				for at, fine := range block {
-					rows[at], weights[at] = int32(first+fine), opposite[fine*maskWidth]
-				}
-				n += len(block)
-			}
-		}
-		centre := w.coarse(gradX, group)[int(w.rows[cells/2])*w.channels:]
-		w.kernels.GatherPadded(centre, grads[group*len(w.padding):], w.channels, w.padding, n, w.fineRows[:n], w.weights)
 	}
 }

@@ -2,18 +2,17 @@ package main
 
 import "github.com/opkiln/opkiln/internal/simd/gen/vec"
 
-// sharedResults is simd.SharedResults.
-const sharedResults = 4
-
 func samplingKernels(vec.ISA) (kernels []kernel) {
 	const padded = "results, source []T, stride int, padding []T, count int, rows []int32, weights []T"
+	const shared = "results, source []T, stride int, padding []T, at *[8]int, rows []int32, weights []T"
 	for _, lane := range lanes {
 		kernels = append(kernels,
 			generic(lane, "GatherPadded", "gatherPadded", padded, gatherPadded),
 			generic(lane, "ScatterPadded", "scatterPadded", padded, scatterPadded),
 			generic(lane, "DotPadded", "dotPadded", padded, dotPadded),
-			generic(lane, "GatherShared", "gatherShared",
-				"results, source []T, stride int, padding []T, at *[8]int, rows []int32, weights []T", gatherShared))
+			generic(lane, "GatherShared", "gatherShared", shared, gatherShared),
+			generic(lane, "ScatterShared", "scatterShared", shared, scatterShared),
+			generic(lane, "DotShared", "dotShared", shared, dotShared))
 		kernels = append(kernels, neighbourKernels(lane)...)
 	}
 	// These two mix floats and 32-bit integers in one lane.
@@ -33,24 +32,52 @@ func newPaddedRows(k *vec.Kernel) paddedRows {
 	return paddedRows{k, stride, k.Arg("padding").Sub(k.Arg("source")).Add(stride)}
 }
 
-// each visits the first count rows, from a column on.
-func (p paddedRows) each(rows, count, column vec.Int, visit func(tap, row vec.Int)) {
+// row returns where the row whose number is at an address starts, counted from source.
+func (p paddedRows) row(number vec.Addr, source vec.Int) vec.Int {
+	row := p.k.LoadInt32(number)
+	detour := p.k.Int(row).Shift(-63).Mul(p.gap)
+	return row.Mul(p.stride).Add(source).Add(detour)
+}
+
+// from starts a walk over the first count rows, from a column on.
+func (p paddedRows) from(rows, count, column vec.Int) tapWalk {
 	k := p.k
-	source, tap := k.Int(column).Mul(k.Lane.Size()).Add(k.Arg("source")), k.Int(0)
-	k.While(tap.Is(vec.Below, count), func() {
-		row := k.LoadInt32(rows.Index(tap, 4))
-		detour := k.Int(row).Shift(-63).Mul(p.gap)
-		visit(tap, row.Mul(p.stride).Add(source).Add(detour))
-		tap.Add(1)
+	return tapWalk{p, rows, count, k.Int(column).Mul(k.Lane.Size()).Add(k.Arg("source")), k.Int(0)}
+}
+
+// A tapWalk passes over some taps once.
+type tapWalk struct {
+	paddedRows
+	rows, count, source, tap vec.Int
+}
+
+// by visits n taps at a time, for as long as so many are left.
+func (w tapWalk) by(n int, visit func(row func(i int) vec.Int)) {
+	w.count.Sub(n - 1)
+	w.k.While(w.tap.Is(vec.Below, w.count), func() {
+		visit(func(i int) vec.Int { return w.row(w.rows.Index(w.tap, 4).Plus(4*i), w.source) })
+		w.tap.Add(n)
+	})
+	w.count.Add(n - 1)
+}
+
+// each visits the taps that are left.
+func (w tapWalk) each(visit func(row vec.Int)) {
+	w.k.While(w.tap.Is(vec.Below, w.count), func() {
+		visit(w.row(w.rows.Index(w.tap, 4), w.source))
+		w.tap.Add(1)
 	})
 }
+
+// weight returns the place of the present tap among some weights.
+func (w tapWalk) weight(weights vec.Int) vec.Addr { return weights.Index(w.tap, w.k.Lane.Size()) }
 
 // A piece is as much of a result as stays in registers during a pass over its taps.
 type piece struct {
 	vec.Span
-	column vec.Int
-	result vec.Addr
-	taps   func(visit func(weight vec.Addr, row vec.Int))
+	column, weights vec.Int
+	result          vec.Addr
+	taps            tapWalk
 }
 
 // eachPiece is the loop of a simd.PaddedKernel.
@@ -59,9 +86,7 @@ func eachPiece(k *vec.Kernel, body func(piece)) {
 	results, count, rows, weights, left := k.Arg("results"), k.Arg("count"), k.Arg("rows"), k.Arg("weights"), k.Len("rows")
 	k.While(left.Is(vec.AtLeast, count), func() {
 		k.SweepBy(k.Len("padding"), pieceSizes(k), func(s vec.Span, column vec.Int) {
-			body(piece{s, column, results.Index(column, size), func(visit func(vec.Addr, vec.Int)) {
-				source.each(rows, count, column, func(tap, row vec.Int) { visit(weights.Index(tap, size), row) })
-			}})
+			body(piece{s, column, weights, results.Index(column, size), source.from(rows, count, column)})
 		})
 		results.Add(source.stride)
 		rows.Add(k.Int(count).Mul(4))
@@ -74,10 +99,20 @@ func gatherPadded(k *vec.Kernel) {
 	eachPiece(k, func(p piece) {
 		sum := p.Fill(0)
 		p.Prefetch(k.Lane, p.result, 1) // so that the stores do not wait
-		p.taps(func(at vec.Addr, row vec.Int) {
-			weight := k.Broadcast(at)
+		add := func(sum vec.Vec, tap int, row vec.Int) {
+			weight := k.Broadcast(p.taps.weight(p.weights).Plus(tap * k.Lane.Size()))
 			p.Each(func(one vec.Span, i, offset int) { sum.Part(i).AddProduct(weight, one.Load(row.At(offset))) })
-		})
+		}
+		if p.Len() <= 2*k.Lanes() { // one sum would wait for each of its terms
+			sums := [2]vec.Vec{sum, p.Fill(0)}
+			p.taps.by(4, func(row func(int) vec.Int) {
+				for tap := range 4 {
+					add(sums[tap%2], tap, row(tap))
+				}
+			})
+			sum.Accumulate(vec.Add, sums[1])
+		}
+		p.taps.each(func(row vec.Int) { add(sum, 0, row) })
 		p.Store(p.result, sum)
 	})
 }
@@ -85,8 +120,8 @@ func gatherPadded(k *vec.Kernel) {
 func scatterPadded(k *vec.Kernel) {
 	eachPiece(k, func(p piece) {
 		result := p.Load(p.result)
-		p.taps(func(at vec.Addr, row vec.Int) {
-			weight := k.Broadcast(at)
+		p.taps.each(func(row vec.Int) {
+			weight := k.Broadcast(p.taps.weight(p.weights))
 			p.Each(func(one vec.Span, i, offset int) {
 				sum := one.Load(row.At(offset))
 				sum.AddProduct(weight, result.Part(i))
@@ -98,45 +133,37 @@ func scatterPadded(k *vec.Kernel) {
 
 func dotPadded(k *vec.Kernel) {
 	eachPiece(k, func(p piece) {
-		result := p.Load(p.result)
-		p.taps(func(at vec.Addr, row vec.Int) {
-			const chainLen = 4
-			var sums []vec.Vec
+		result, at := p.Load(p.result), p.taps.weight(p.weights)
+		products := func(row vec.Int) (sum vec.Vec) {
 			p.Each(func(one vec.Span, i, offset int) {
-				if v := one.Load(row.At(offset)); i%chainLen == 0 {
-					sums = append(sums, v.Mul(result.Part(i)))
+				if v := one.Load(row.At(offset)); i == 0 {
+					sum = v.Mul(result.Part(i))
 				} else {
-					sums[i/chainLen].AddProduct(v, result.Part(i))
+					sum.AddProduct(v, result.Part(i))
 				}
 			})
-			k.If(p.column.Is(vec.Different, 0), func() { sums[0].Accumulate(vec.Add, k.Whole(1).Cut(k.Int(1)).Load(at)) })
-			k.StoreFolded(at, vec.Add, vec.Join(sums...))
-		})
+			return sum
+		}
+		// dots takes n ≤ Lanes taps at a time.
+		dots := func(n int) {
+			p.taps.by(n, func(row func(int) vec.Int) {
+				sums, s := k.Totals(n, func(i int) vec.Vec { return products(row(i)) }), leading(k, n)
+				k.If(p.column.Is(vec.Different, 0), func() { sums.Accumulate(vec.Add, s.Load(at)) })
+				s.Store(at, sums)
+			})
+		}
+		for n := k.Lanes(); n > 4; n /= 4 {
+			dots(n)
+		}
+		dots(4)
+		dots(1)
 	})
 }
 
-// gatherShared is a small matrix product: each vector that it loads serves all results.
-func gatherShared(k *vec.Kernel) {
-	size, source, sizes := k.Lane.Size(), newPaddedRows(k), []int{2}
-	if k.Registers() >= 32 {
-		sizes = []int{6, 4, 2}
+// leading returns the span of the first n lanes of a vector.
+func leading(k *vec.Kernel, n int) vec.Span {
+	if n == k.Lanes() {
+		return k.Whole(1)
 	}
-	start := func(slice string, i int) vec.Int { return k.LoadInt(k.Arg("at").At(8 * i)).Mul(size).Add(k.Arg(slice)) }
-	k.SweepBy(k.Len("padding"), sizes, func(s vec.Span, column vec.Int) {
-		var sums [sharedResults]vec.Vec
-		var weights [sharedResults]vec.Int
-		for i := range sums {
-			s.Prefetch(k.Lane, start("results", i).Index(column, size).Plus(prefetchDistance), 2) // so that later stores do not wait
-			sums[i], weights[i] = s.Fill(0), start("weights", sharedResults+i)
-		}
-		source.each(k.Arg("rows"), k.Len("rows"), column, func(tap, row vec.Int) {
-			values := s.Load(row.At(0))
-			for i, sum := range sums {
-				sum.AddProduct(k.Broadcast(weights[i].Index(tap, size)), values)
-			}
-		})
-		for i, sum := range sums {
-			s.Store(start("results", i).Index(column, size), sum)
-		}
-	})
+	return k.Whole(1).Cut(k.Int(n))
 }
