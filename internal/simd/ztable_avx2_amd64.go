@@ -281,6 +281,24 @@ func installAVX2(t *Table) {
 	t.F64.Folders[FoldLeastOrNaN].rows = foldRowsLeastOrNaNF64AVX2
 	t.F64.Folders[FoldLeastOrNaN].Columns = foldColumnsLeastOrNaNF64AVX2
 	t.F32.LogScan = logScanF32AVX2
+	t.F32.AdamW = trainAdamWF32AVX2
+	t.F32.AdamWFinite = trainAdamWFiniteF32AVX2
+	t.F32.Scale = trainScaleF32AVX2
+	t.F32.Normalize = trainNormalizeF32AVX2
+	t.F32.NormalizeBack = trainNormalizeBackF32AVX2
+	t.F32.Moments = trainMomentsF32AVX2
+	t.F32.CrossMoments = trainCrossMomentsF32AVX2
+	t.F64.AdamW = trainAdamWF64AVX2
+	t.F64.AdamWFinite = trainAdamWFiniteF64AVX2
+	t.F64.Scale = trainScaleF64AVX2
+	t.F64.Normalize = trainNormalizeF64AVX2
+	t.F64.NormalizeBack = trainNormalizeBackF64AVX2
+	t.F64.Moments = trainMomentsF64AVX2
+	t.F64.CrossMoments = trainCrossMomentsF64AVX2
+	t.F32.Focal = trainFocalF32AVX2
+	t.F32.FocalSlope = trainFocalSlopeF32AVX2
+	t.F32.LogAdd = trainLogAddF32AVX2
+	t.F32.Transition = trainTransitionF32AVX2
 	t.Fill = fillAVX2
 	t.AddPacked = addPackedAVX2
 }
@@ -1217,6 +1235,60 @@ func foldColumnsLeastOrNaNF64AVX2(totals []float64, src []float64, stride, rows 
 
 //go:noescape
 func logScanF32AVX2(dst, src, head, tail []float32, stride, rows int)
+
+//go:noescape
+func trainAdamWF32AVX2(param, momentum, velocity, grad []float32, step *[10]float32)
+
+//go:noescape
+func trainAdamWFiniteF32AVX2(param, momentum, velocity, grad []float32, step *[10]float32)
+
+//go:noescape
+func trainScaleF32AVX2(dst, x []float32, factor float32)
+
+//go:noescape
+func trainNormalizeF32AVX2(dst, x, mean, scale, bias []float32, ahead int)
+
+//go:noescape
+func trainNormalizeBackF32AVX2(dst, x, dy, mean, scale, shift, slope []float32, ahead int)
+
+//go:noescape
+func trainMomentsF32AVX2(sums, products, centre []float64, x []float32, ahead int)
+
+//go:noescape
+func trainCrossMomentsF32AVX2(sums, products, centre []float64, x, dy []float32, ahead int)
+
+//go:noescape
+func trainAdamWF64AVX2(param, momentum, velocity, grad []float64, step *[10]float64)
+
+//go:noescape
+func trainAdamWFiniteF64AVX2(param, momentum, velocity, grad []float64, step *[10]float64)
+
+//go:noescape
+func trainScaleF64AVX2(dst, x []float64, factor float64)
+
+//go:noescape
+func trainNormalizeF64AVX2(dst, x, mean, scale, bias []float64, ahead int)
+
+//go:noescape
+func trainNormalizeBackF64AVX2(dst, x, dy, mean, scale, shift, slope []float64, ahead int)
+
+//go:noescape
+func trainMomentsF64AVX2(sums, products, centre []float64, x []float64, ahead int)
+
+//go:noescape
+func trainCrossMomentsF64AVX2(sums, products, centre []float64, x, dy []float64, ahead int)
+
+//go:noescape
+func trainFocalF32AVX2(dst, x []float32, scale, gamma, ceiling float32)
+
+//go:noescape
+func trainFocalSlopeF32AVX2(dst, x []float32, scale, gamma, ceiling float32)
+
+//go:noescape
+func trainLogAddF32AVX2(dst, a, b []float32)
+
+//go:noescape
+func trainTransitionF32AVX2(dst, from, step, to []float32, limit float32)
 
 //go:noescape
 func fillAVX2(dst []byte, pattern uint64)

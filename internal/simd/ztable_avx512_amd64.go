@@ -361,6 +361,24 @@ func installAVX512(t *Table) {
 	t.F64.Folders[FoldLeastOrNaN].rows = foldRowsLeastOrNaNF64AVX512
 	t.F64.Folders[FoldLeastOrNaN].Columns = foldColumnsLeastOrNaNF64AVX512
 	t.F32.LogScan = logScanF32AVX512
+	t.F32.AdamW = trainAdamWF32AVX512
+	t.F32.AdamWFinite = trainAdamWFiniteF32AVX512
+	t.F32.Scale = trainScaleF32AVX512
+	t.F32.Normalize = trainNormalizeF32AVX512
+	t.F32.NormalizeBack = trainNormalizeBackF32AVX512
+	t.F32.Moments = trainMomentsF32AVX512
+	t.F32.CrossMoments = trainCrossMomentsF32AVX512
+	t.F64.AdamW = trainAdamWF64AVX512
+	t.F64.AdamWFinite = trainAdamWFiniteF64AVX512
+	t.F64.Scale = trainScaleF64AVX512
+	t.F64.Normalize = trainNormalizeF64AVX512
+	t.F64.NormalizeBack = trainNormalizeBackF64AVX512
+	t.F64.Moments = trainMomentsF64AVX512
+	t.F64.CrossMoments = trainCrossMomentsF64AVX512
+	t.F32.Focal = trainFocalF32AVX512
+	t.F32.FocalSlope = trainFocalSlopeF32AVX512
+	t.F32.LogAdd = trainLogAddF32AVX512
+	t.F32.Transition = trainTransitionF32AVX512
 	t.Fill = fillAVX512
 	t.AddPacked = addPackedAVX512
 }
@@ -1609,6 +1627,60 @@ func foldColumnsLeastOrNaNF64AVX512(totals []float64, src []float64, stride, row
 
 //go:noescape
 func logScanF32AVX512(dst, src, head, tail []float32, stride, rows int)
+
+//go:noescape
+func trainAdamWF32AVX512(param, momentum, velocity, grad []float32, step *[10]float32)
+
+//go:noescape
+func trainAdamWFiniteF32AVX512(param, momentum, velocity, grad []float32, step *[10]float32)
+
+//go:noescape
+func trainScaleF32AVX512(dst, x []float32, factor float32)
+
+//go:noescape
+func trainNormalizeF32AVX512(dst, x, mean, scale, bias []float32, ahead int)
+
+//go:noescape
+func trainNormalizeBackF32AVX512(dst, x, dy, mean, scale, shift, slope []float32, ahead int)
+
+//go:noescape
+func trainMomentsF32AVX512(sums, products, centre []float64, x []float32, ahead int)
+
+//go:noescape
+func trainCrossMomentsF32AVX512(sums, products, centre []float64, x, dy []float32, ahead int)
+
+//go:noescape
+func trainAdamWF64AVX512(param, momentum, velocity, grad []float64, step *[10]float64)
+
+//go:noescape
+func trainAdamWFiniteF64AVX512(param, momentum, velocity, grad []float64, step *[10]float64)
+
+//go:noescape
+func trainScaleF64AVX512(dst, x []float64, factor float64)
+
+//go:noescape
+func trainNormalizeF64AVX512(dst, x, mean, scale, bias []float64, ahead int)
+
+//go:noescape
+func trainNormalizeBackF64AVX512(dst, x, dy, mean, scale, shift, slope []float64, ahead int)
+
+//go:noescape
+func trainMomentsF64AVX512(sums, products, centre []float64, x []float64, ahead int)
+
+//go:noescape
+func trainCrossMomentsF64AVX512(sums, products, centre []float64, x, dy []float64, ahead int)
+
+//go:noescape
+func trainFocalF32AVX512(dst, x []float32, scale, gamma, ceiling float32)
+
+//go:noescape
+func trainFocalSlopeF32AVX512(dst, x []float32, scale, gamma, ceiling float32)
+
+//go:noescape
+func trainLogAddF32AVX512(dst, a, b []float32)
+
+//go:noescape
+func trainTransitionF32AVX512(dst, from, step, to []float32, limit float32)
 
 //go:noescape
 func fillAVX512(dst []byte, pattern uint64)

@@ -30,10 +30,11 @@ type Call struct {
 // Check reports whether c has the tensors that op takes, and returns their traits.
 // A dtype that opkiln only stores gives an error that matches errors.ErrUnsupported.
 func (op *Op) Check(c *cases.Case) (traits Traits, err error) {
-	err = cmp.Or(checkCount("inputs", op.Inputs, c.Inputs), checkCount("outputs", op.Outputs, c.Outputs))
-	if err == nil {
+	inputs, inputsErr := operandsOf("inputs", op.Inputs, op.InputForms, len(c.Inputs))
+	outputs, outputsErr := operandsOf("outputs", op.Outputs, op.OutputForms, len(c.Outputs))
+	if err = cmp.Or(inputsErr, outputsErr); err == nil {
 		traits = op.traits(c.Node)
-		err = cmp.Or(checkTensors("inputs", op.Inputs, c.Inputs, traits.Unread), checkTensors("outputs", op.Outputs, c.Outputs, nil))
+		err = cmp.Or(checkTensors("inputs", inputs, c.Inputs, traits.Unread), checkTensors("outputs", outputs, c.Outputs, nil))
 	}
 	if err != nil {
 		return Traits{}, fmt.Errorf("%s: %w", op.Name, err)
@@ -48,14 +49,42 @@ func (op *Op) traits(n *schema.Node) Traits {
 	return op.Traits(n)
 }
 
-func checkCount(role string, operands []Operand, tensors []*cases.Tensor) error {
-	if i := len(tensors); i < len(operands) && !operands[i].Optional {
-		return missing(role, operands, i)
+// operandsOf returns what a list of n tensors stands for.
+func operandsOf(role string, operands []Operand, forms [][]int, n int) (listed []Operand, err error) {
+	for _, position := range formOf(forms, n) {
+		listed = append(listed, operands[position])
 	}
-	if len(tensors) > len(operands) && !slices.ContainsFunc(operands, func(o Operand) bool { return o.Repeated }) {
-		return fmt.Errorf("got %d %s, expected %s", len(tensors), role, signature(operands))
+	switch {
+	case listed != nil:
+		return listed, nil
+	case forms == nil && n < len(operands) && !operands[n].Optional:
+		return nil, missing(role, operands, n)
+	case forms != nil || n > len(operands) && !slices.ContainsFunc(operands, func(o Operand) bool { return o.Repeated }):
+		return nil, fmt.Errorf("got %d %s, expected %s", n, role, signature(operands))
+	}
+	return operands, nil
+}
+
+func formOf(forms [][]int, n int) []int {
+	if i := slices.IndexFunc(forms, func(form []int) bool { return len(form) == n }); i >= 0 {
+		return forms[i]
 	}
 	return nil
+}
+
+// byOperand returns the tensors of an operator with forms, with nil for each operand that the case leaves out.
+func (c *Call) byOperand() (in, out []*tensor.Tensor) {
+	spread := func(tensors []*tensor.Tensor, operands []Operand, forms [][]int) []*tensor.Tensor {
+		if forms == nil {
+			return tensors
+		}
+		all := make([]*tensor.Tensor, len(operands))
+		for i, position := range formOf(forms, len(tensors)) {
+			all[position] = tensors[i]
+		}
+		return all
+	}
+	return spread(c.In, c.Op.Inputs, c.Op.InputForms), spread(c.Out, c.Op.Outputs, c.Op.OutputForms)
 }
 
 func checkTensors(role string, operands []Operand, tensors []*cases.Tensor, unread []int) error {

@@ -33,6 +33,9 @@ type Op struct {
 
 	// Generate draws a valid case, for gen and hunt. Package draft says how.
 	Generate func(g *draft.Case)
+	// InputForms and OutputForms are for an operator whose cases leave optional tensors out of the middle of their
+	// lists. Each form gives the operands, by position, that a case with so many tensors has.
+	InputForms, OutputForms [][]int
 	// Params names the field of schema.Node, or the extension, that holds the parameters.
 	Params string
 	// Fields gives the names, in a case, of the library's arguments that are not simply in snake case there.
@@ -74,6 +77,9 @@ type Traits struct {
 	Shared  map[int]int        // from an input to the earlier input whose storage it is
 	InPlace map[int]int        // from an output to the input that it overwrites
 	Rows    map[int]int        // from an output to how many leading rows are written; the rest stay as they were
+	// Unlisted are inputs that are updated in place as the operator's leading outputs, though the case has no such
+	// outputs. Calls have them, so that a backend sees one form of the operator; they are not judged.
+	Unlisted []int
 }
 
 var all = assemble(map[string][]*Op{

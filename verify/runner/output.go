@@ -1,6 +1,10 @@
 package runner
 
 import (
+	"slices"
+
+	"google.golang.org/protobuf/proto"
+
 	"github.com/opkiln/opkiln/compute"
 	"github.com/opkiln/opkiln/internal/strided"
 	"github.com/opkiln/opkiln/tensor"
@@ -15,6 +19,24 @@ type output struct {
 }
 
 const allRows = -1
+
+// addUnlisted puts in front of the call's outputs those that the case leaves out.
+func (t *trial) addUnlisted(l *launch) (err error) {
+	if slices.ContainsFunc(t.traits.Unlisted, func(k int) bool { return t.inputs[k] == nil }) {
+		return nil // the case has null there
+	}
+	for i, k := range t.traits.Unlisted {
+		o := &output{rows: allRows, initial: t.inputs[k]}
+		if o.buffer, err = newBuffer(o.initial.source); err != nil {
+			return err
+		}
+		call := l.call
+		call.Node = proto.CloneOf(call.Node)
+		call.Node.Output = slices.Insert(call.Node.Output, i, call.Node.Input[k])
+		call.In[k], call.Out, l.unlisted = o.Tensor, slices.Insert(call.Out, i, o.Tensor), append(l.unlisted, o)
+	}
+	return nil
+}
 
 // reset gives the output the content that it has before a run.
 func (o *output) reset() {

@@ -138,6 +138,7 @@ func (t *trial) inputTensors() []*tensor.Tensor {
 type launch struct {
 	call     *catalog.Call
 	outputs  []*output // nil where null
+	unlisted []*output // those that only the call has
 	kernel   backend.Kernel
 	reported *backend.Fault // the first that the kernel told of
 	release  func()         // gives the kernel up before the trial ends
@@ -172,6 +173,9 @@ func (t *trial) prepare(b backend.Backend) (l *launch, err error) {
 		}
 		l.outputs[i], call.Out[i] = o, o.Tensor
 	}
+	if err := t.addUnlisted(l); err != nil {
+		return nil, err
+	}
 	ctx, release := context.WithCancel(t.cx.Cancel)
 	l.release = release
 	kernel, err := b.Load(ctx, call)
@@ -187,7 +191,7 @@ func (t *trial) prepare(b backend.Backend) (l *launch, err error) {
 
 // once runs the kernel on fresh outputs.
 func (l *launch) once() (time.Duration, error) {
-	for _, o := range l.outputs {
+	for _, o := range slices.Concat(l.outputs, l.unlisted) {
 		if o != nil {
 			o.reset()
 		}

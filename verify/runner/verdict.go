@@ -110,7 +110,7 @@ func (t *trial) checkMemory(l *launch) error {
 			t.strictly(backend.InputChanged, "%v: the kernel changed this input", in.source)
 		}
 	}
-	for _, o := range l.outputs {
+	for _, o := range slices.Concat(l.outputs, l.unlisted) {
 		if o == nil {
 			continue
 		}

@@ -1,0 +1,204 @@
+package catalog
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/opkiln/opkiln/compute"
+	"github.com/opkiln/opkiln/ops/train"
+	"github.com/opkiln/opkiln/tensor"
+	"github.com/opkiln/opkiln/verify/cases/schema"
+)
+
+func init() { register("train", slices.Concat(trainOps, batchNormOps, dispatchOps)...) }
+
+var (
+	fullFloats = []tensor.DType{tensor.Float32, tensor.Float64}
+
+	focalInputs = []Operand{required("input", "[N, C]"), required("target", "[N], int32: 0 to C"), optional("weight", "[C]")}
+	focalFields = map[string]string{"x": "input"}
+
+	latticeInputs = []Operand{
+		required("px", "[B, S, T+1]"), required("py", "[B, S+1, T]"),
+		optional("opt_boundary", "[B, 4], int64: s0, t0, s1, t1"), required("p", "[B, S+1, T+1]"),
+	}
+	latticeFields = map[string]string{
+		"Boundary": "opt_boundary", "grad": "ans_grad", "dst": "output ans",
+		"dst.Start": "output ans_grad", "dst.PX": "output px_grad", "dst.PY": "output py_grad",
+	}
+)
+
+var trainOps = []*Op{
+	adamWOp("adam_w", "One step of AdamW, in place", `With g = grad/scale, m = beta1*momentum + (1 - beta1)*g and v = beta2*velocity + (1 - beta2)*g^2,
+param becomes param*(1 - lr*weight_decay) - lr*(m/bias1) / (sqrt(v/bias2) + epsilon), and
+param_h that, rounded. grad and param_h have any float dtype. use_nesterov has no effect.
+With need_remove_nan, the second tensor is step [1]: bias1 is 1 - beta1^step, bias2 likewise,
+step goes up by 1, and an element stays as it was if its three results are all not finite.`),
+	adamWOp("adam_w_light", "adam_w by another name", `As adam_w.`),
+	{
+		Name:    "focal_loss_sigmoid_forward",
+		Summary: "Focal loss of logits",
+		Contract: `With p = sigmoid(input), the loss is -alpha*(1 - p)^gamma*ln(p) in the target's column and
+-(1 - alpha)*p^gamma*ln(1 - p) elsewhere; 0^0 is 1. The target C is the background. Any other
+row is multiplied by weight[target]. A logarithm's argument is at least the least normal
+float64, or float32 unless prefer is HIGH_PRECISION. SUM gives the total, and MEAN that over N.`,
+		Inputs:   focalInputs,
+		Outputs:  []Operand{required("output", "[N, C], or [1] if reduced")},
+		DTypes:   floats(),
+		Params:   "focal_loss_sigmoid_forward_param",
+		Fields:   focalFields,
+		FLOPs:    perInput(0, 8),
+		Generate: generateFocal,
+		Bind: func(c *Call) (Kernel, error) {
+			m := c.Node.GetFocalLossSigmoidForwardParam()
+			p, err := focalParams(c, m)
+			p.Float32Floor = m.GetPrefer() != schema.ComputationPreference_COMPUTATION_HIGH_PRECISION
+			return binaryWith(c, train.FocalLoss, p), err
+		},
+	}, {
+		Name:     "focal_loss_sigmoid_backward",
+		Summary:  "Derivative of focal_loss_sigmoid_forward",
+		Contract: `The derivative of each loss in its logit; there is no incoming gradient. MEAN divides it by N.`,
+		Inputs:   focalInputs,
+		Outputs:  []Operand{required("grad_input", "[N, C]")},
+		DTypes:   floats(),
+		Params:   "focal_loss_sigmoid_backward_param",
+		Fields:   focalFields,
+		FLOPs:    perOutput(12),
+		Generate: generateFocalBackward,
+		Bind: func(c *Call) (Kernel, error) {
+			p, err := focalParams(c, c.Node.GetFocalLossSigmoidBackwardParam())
+			return binaryWith(c, train.FocalLossBackward, p), err
+		},
+	}, {
+		Name:    "mutual_information_forward",
+		Summary: "Total weight of the paths through an RNN-T lattice",
+		Contract: `In each window, by default (0, 0, S, T), p[s0, t0] = 0 and p[s, t] is the logarithm of
+exp(p[s-1, t] + px[s-1, t]) + exp(p[s, t-1] + py[s, t-1]), without terms from outside. Other
+cells keep their values. ans is p[s1, t1], or 0 if the window ends before it starts.`,
+		Inputs:     latticeInputs,
+		InputForms: [][]int{{0, 1, 3}, {0, 1, 2, 3}},
+		Outputs:    []Operand{required("p", "the input, updated"), required("ans", "[B]")},
+		DTypes:     fullFloats,
+		Staged:     true,
+		Fields:     latticeFields,
+		FLOPs:      perOutput(7),
+		Traits:     overwritesLastInput,
+		Generate:   generateLattice,
+		Bind: func(c *Call) (Kernel, error) {
+			in, _ := c.byOperand()
+			l := train.Lattice{PX: in[0], PY: in[1], Boundary: in[2]}
+			return inPlace(c, func(cx *compute.Context) error { return errOf(train.MutualInformation(cx, c.Out[1], c.Out[0], l)) })
+		},
+	}, {
+		Name:    "mutual_information_backward",
+		Summary: "Gradients of mutual_information_forward",
+		Contract: `With P = max(p, -1e30) and G[s1, t1] = ans_grad, px_grad[s, t] is G[s+1, t] times
+exp(P[s, t] + px[s, t] - P[s+1, t]), py_grad is the same along t, and G is their sum. An
+exponential that is not finite counts as 0, and a gradient past the dtype's range goes on as
+an infinity. Outside the windows they are 0. overwrite_ans_grad sets ans_grad to G[s0, t0].`,
+		Inputs:     append(slices.Clip(latticeInputs), required("ans_grad", "[B]")),
+		InputForms: [][]int{{0, 1, 3, 4}, {0, 1, 2, 3, 4}},
+		Outputs:    []Operand{required("ans_grad", "the input, updated"), required("px_grad", "as px"), required("py_grad", "as py")},
+		DTypes:     fullFloats,
+		Staged:     true,
+		Params:     "mutual_information_backward_param",
+		Fields:     latticeFields,
+		FLOPs:      perInput(0, 9),
+		Traits:     overwritesLastInput,
+		Generate:   generateLatticeBackward,
+		Bind:       bindLatticeBackward,
+	},
+}
+
+func adamWOp(name, summary, contract string) *Op {
+	return &Op{
+		Name: name, Summary: summary, Contract: contract,
+		Inputs: []Operand{
+			required("param", "any, not empty"), required("param_h", "as many elements; or step [1]"),
+			required("momentum", "as many elements"), required("velocity", "as many elements"), required("grad", "as many elements"),
+		},
+		Outputs: []Operand{
+			required("param", "the input, updated"), required("param_h", "the input, updated"),
+			required("momentum", "the input, updated"), required("velocity", "the input, updated"),
+		},
+		DTypes:   fullFloats,
+		Params:   "adamw_param",
+		Fields:   map[string]string{"Copy": "param_h"},
+		FLOPs:    perOutput(15),
+		Traits:   func(*schema.Node) Traits { return Traits{InPlace: map[int]int{0: 0, 1: 1, 2: 2, 3: 3}} },
+		Generate: generateAdamW,
+		Bind:     bindAdamW,
+	}
+}
+
+func bindAdamW(c *Call) (Kernel, error) {
+	m := c.Node.GetAdamwParam()
+	state := train.AdamState{Param: c.Out[0], Copy: c.Out[1], Momentum: c.Out[2], Velocity: c.Out[3]}
+	if m.GetNeedRemoveNan() {
+		state.Copy, state.Step = nil, c.Out[1]
+	}
+	p := train.AdamWParams{
+		LearningRate: float64(m.GetLr()), WeightDecay: float64(m.GetWeightDecay()), Beta1: float64(m.GetBeta1()), Beta2: float64(m.GetBeta2()),
+		Epsilon: float64(m.GetEpsilon()), Scale: new(float64(m.GetScale())), Bias1: new(float64(m.GetBias1())), Bias2: new(float64(m.GetBias2())),
+		SkipNonFinite: m.GetNeedRemoveNan(),
+	}
+	return inPlace(c, func(cx *compute.Context) error { return train.AdamW(cx, state, c.In[4], p) })
+}
+
+// focalMessage is what the parameters of the two directions have in common.
+type focalMessage interface {
+	GetAlpha() float32
+	GetGamma() float32
+	GetReduction() schema.LossReduction
+}
+
+func focalParams(c *Call, m focalMessage) (train.FocalParams, error) {
+	reduction, err := choose("reduction", m.GetReduction(), train.None, train.Sum, train.Mean)
+	return train.FocalParams{Alpha: float64(m.GetAlpha()), Gamma: float64(m.GetGamma()), Reduction: reduction, Weight: at(c.In, 2)}, err
+}
+
+func bindLatticeBackward(c *Call) (_ Kernel, err error) {
+	in, _ := c.byOperand()
+	l, dst := train.Lattice{PX: in[0], PY: in[1], Boundary: in[2]}, train.LatticeGrads{Start: c.Out[0], PX: c.Out[1], PY: c.Out[2]}
+	if !c.Node.GetMutualInformationBackwardParam().GetOverwriteAnsGrad() {
+		if dst.Start, err = tensor.New(dst.Start.DType(), dst.Start.Shape()...); err != nil {
+			return nil, err
+		}
+	}
+	return inPlace(c, func(cx *compute.Context) error {
+		return errOf(train.MutualInformationBackward(cx, dst, in[4], in[3], l))
+	})
+}
+
+// perInput is the cost of so many operations for each element of an input.
+func perInput(position, flops int) func(*Call) int {
+	return func(c *Call) int { return flops * c.In[position].Len() }
+}
+
+func overwritesLastInput(n *schema.Node) Traits {
+	return Traits{InPlace: map[int]int{0: len(n.GetInput()) - 1}}
+}
+
+// inPlace makes the kernel of a library call that updates its outputs. An output that is laid out unlike
+// its input is not that input's storage, so the kernel first copies that.
+func inPlace(c *Call, update Kernel) (Kernel, error) {
+	sources, kernel := c.Op.traits(c.Node).InPlace, update
+	for i, out := range c.Out {
+		k, updated := sources[i]
+		if !updated || c.In[k] == out {
+			continue
+		}
+		in, rest := c.In[k], kernel
+		if in == nil || out == nil || in.DType() != out.DType() || !slices.Equal(in.Shape(), out.Shape()) {
+			return nil, fmt.Errorf("outputs[%d] is %v, but it updates inputs[%d], which is %v", i, out, k, in)
+		}
+		kernel = func(cx *compute.Context) error {
+			if err := tensor.Copy(cx, out, in); err != nil {
+				return err
+			}
+			return rest(cx)
+		}
+	}
+	return kernel, nil
+}
