@@ -54,13 +54,18 @@ type ReduceKernels[T Float] struct {
 	// stride apart, and writes every step to the same place in dst, which may be src.
 	// A column's y comes and goes as head[i] + tail[i], the tail being what the head rounds off.
 	LogScan func(dst, src, head, tail []T, stride, rows int)
+
+	transposeKernels
 }
 
-// IntegerFolders fold integers. Sums and products wrap.
-var IntegerFolders = plainFolders[int64, int64](math.MinInt64, math.MaxInt64)
+// The folders of integers. Sums and products wrap.
+var (
+	Int32Folders = plainFolders[int32, int64](math.MinInt64, math.MaxInt64)
+	Int64Folders = plainFolders[int64, int64](math.MinInt64, math.MaxInt64)
+)
 
 func plainReduce[T Float]() ReduceKernels[T] {
-	return ReduceKernels[T]{plainFolders[T](math.Inf(-1), math.Inf(1)), logScan[T]}
+	return ReduceKernels[T]{plainFolders[T](math.Inf(-1), math.Inf(1)), logScan[T], plainTransposes()}
 }
 
 func plainFolders[S Number, A Total](lowest, highest A) (folders [foldCount]Folder[S, A]) {
@@ -71,13 +76,13 @@ func plainFolders[S Number, A Total](lowest, highest A) (folders [foldCount]Fold
 		folders[f] = Folder[S, A]{
 			Identity: identities[f],
 			Columns: func(totals []A, src []S, stride, rows int) {
-				for i, total := range totals {
-					totals[i] = foldLine(f, total, src[i:][:(rows-1)*stride+1], stride)
+				for r := range rows {
+					foldEach(f, totals, src[r*stride:])
 				}
 			},
 			rows: func(dst []A, src []S, n int, _ *[8]float64) {
 				for i := range dst {
-					dst[i] = foldLine(f, identities[f], src[i*n:][:n], 1)
+					dst[i] = foldRow(f, identities[f], src[i*n:][:n])
 				}
 			},
 		}
@@ -85,46 +90,62 @@ func plainFolders[S Number, A Total](lowest, highest A) (folders [foldCount]Fold
 	return folders
 }
 
-// foldLine defines the folds.
-func foldLine[S Number, A Total](f Fold, total A, src []S, step int) A {
-	each := func(take func(v A)) {
-		for i := 0; i < len(src); i += step {
-			take(A(src[i]))
-		}
+func foldRow[S Number, A Total](f Fold, identity A, row []S) A {
+	var lanes [32]A
+	totals := lanes[:min(len(lanes), len(row))]
+	for i := range totals {
+		totals[i] = identity
 	}
+	for at := 0; at < len(row); at += len(totals) {
+		foldEach(f, totals[:min(len(totals), len(row)-at)], row[at:])
+	}
+	for n := len(totals); n > 1; n -= n / 2 {
+		foldEach(f.Merge(), totals[:n/2], totals[n-n/2:])
+	}
+	return totals[0]
+}
+
+// foldEach defines the folds: it takes one value into each total.
+func foldEach[S Number, A Total](f Fold, totals []A, src []S) {
+	src = src[:len(totals)]
 	switch f {
 	case FoldSum:
-		each(func(v A) { total += v })
+		for i, v := range src {
+			totals[i] += A(v)
+		}
 	case FoldMagnitudes:
-		each(func(v A) { total += max(v, -v) })
+		for i, v := range src {
+			totals[i] += max(A(v), -A(v))
+		}
 	case FoldSquares:
-		each(func(v A) { total += v * v })
+		for i, v := range src {
+			totals[i] += A(v) * A(v)
+		}
 	case FoldNonZeros:
-		each(func(v A) {
+		for i, v := range src {
+			count := 0
 			if v != 0 {
-				total++
+				count = 1
 			}
-		})
+			totals[i] += A(count)
+		}
 	case FoldProduct:
-		each(func(v A) { total *= v })
-	case FoldGreatest:
-		each(func(v A) {
-			if v > total {
-				total = v
+		for i, v := range src {
+			totals[i] *= A(v)
+		}
+	case FoldGreatest, FoldGreatestOrNaN:
+		for i, v := range src {
+			if f == FoldGreatestOrNaN || A(v) > totals[i] {
+				totals[i] = max(totals[i], A(v))
 			}
-		})
-	case FoldLeast:
-		each(func(v A) {
-			if v < total {
-				total = v
-			}
-		})
-	case FoldGreatestOrNaN:
-		each(func(v A) { total = max(total, v) })
+		}
 	default:
-		each(func(v A) { total = min(total, v) })
+		for i, v := range src {
+			if f == FoldLeastOrNaN || A(v) < totals[i] {
+				totals[i] = min(totals[i], A(v))
+			}
+		}
 	}
-	return total
 }
 
 func logScan[T Float](dst, src, head, tail []T, stride, rows int) {

@@ -219,7 +219,10 @@ func installAVX2(t *Table) {
 	t.F64.KeepNearest = keepNearestF64AVX2
 	t.F32.Locate = locateF32AVX2
 	t.F32.Slopes = slopesF32AVX2
+	t.F32.transpose8 = transpose8AVX2
+	t.F32.transpose16 = transpose16AVX2
 	t.Transpose32 = transpose32AVX2
+	t.F32.transpose64 = transpose64AVX2
 	t.F32.LargestRows = largestRowsF32AVX2
 	t.F32.LargestSample = largestSampleF32AVX2
 	t.F32.SpreadWinners = spreadWinnersF32AVX2
@@ -1051,7 +1054,16 @@ func locateF32AVX2(rows []int32, weights, xs, ys, attention []float32, levels []
 func slopesF32AVX2(corners, xs, ys, attention []float32, levels []int32, n int)
 
 //go:noescape
+func transpose8AVX2(dst []uint8, dstStride int, src []uint8, srcStride, rows, cols int)
+
+//go:noescape
+func transpose16AVX2(dst []uint16, dstStride int, src []uint16, srcStride, rows, cols int)
+
+//go:noescape
 func transpose32AVX2(dst []uint32, dstStride int, src []uint32, srcStride, rows, cols int)
+
+//go:noescape
+func transpose64AVX2(dst [][2]uint32, dstStride int, src [][2]uint32, srcStride, rows, cols int)
 
 //go:noescape
 func largestRowsF32AVX2(best []float32, winners []int32, src []float32, width int, counts, rows, names []int32)

@@ -291,7 +291,10 @@ func installAVX512(t *Table) {
 	t.F64.KeepNearest = keepNearestF64AVX512
 	t.F32.Locate = locateF32AVX512
 	t.F32.Slopes = slopesF32AVX512
+	t.F32.transpose8 = transpose8AVX512
+	t.F32.transpose16 = transpose16AVX512
 	t.Transpose32 = transpose32AVX512
+	t.F32.transpose64 = transpose64AVX512
 	t.F32.LargestRows = largestRowsF32AVX512
 	t.F32.LargestSample = largestSampleF32AVX512
 	t.F32.SpreadWinners = spreadWinnersF32AVX512
@@ -1419,7 +1422,16 @@ func locateF32AVX512(rows []int32, weights, xs, ys, attention []float32, levels 
 func slopesF32AVX512(corners, xs, ys, attention []float32, levels []int32, n int)
 
 //go:noescape
+func transpose8AVX512(dst []uint8, dstStride int, src []uint8, srcStride, rows, cols int)
+
+//go:noescape
+func transpose16AVX512(dst []uint16, dstStride int, src []uint16, srcStride, rows, cols int)
+
+//go:noescape
 func transpose32AVX512(dst []uint32, dstStride int, src []uint32, srcStride, rows, cols int)
+
+//go:noescape
+func transpose64AVX512(dst [][2]uint32, dstStride int, src [][2]uint32, srcStride, rows, cols int)
 
 //go:noescape
 func largestRowsF32AVX512(best []float32, winners []int32, src []float32, width int, counts, rows, names []int32)

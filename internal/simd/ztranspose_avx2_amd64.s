@@ -4,6 +4,1222 @@
 
 #include "textflag.h"
 
+// func transpose8AVX2(dst []uint8, dstStride int, src []uint8, srcStride int, rows int, cols int)
+// Requires: AVX, AVX2
+TEXT ·transpose8AVX2(SB), NOSPLIT, $0-80
+	MOVQ   dst_base+0(FP), AX
+	MOVQ   src_base+32(FP), CX
+	MOVQ   rows+64(FP), DX
+	MOVQ   dstStride+24(FP), BX
+	IMUL3Q $+1, BX, BX
+	MOVQ   srcStride+56(FP), SI
+	IMUL3Q $+1, SI, SI
+	MOVQ   BX, DI
+	IMUL3Q $+4, DI, DI
+	CMPQ   DX, $+1
+	JLT    skip1
+
+loop2:
+	MOVQ AX, R8
+	MOVQ CX, R9
+	MOVQ cols+72(FP), R10
+	CMPQ R10, $+1
+	JLT  skip3
+
+loop4:
+	MOVQ         R9, R11
+	VMOVUPS      (R11), Y0
+	ADDQ         SI, R11
+	VBROADCASTSS constants<>+0(SB), Y1
+	VANDPS       Y1, Y0, Y0
+	VMOVUPS      (R11), Y1
+	ADDQ         SI, R11
+	VPSLLD       $0x08, Y1, Y1
+	VBROADCASTSS constants<>+8(SB), Y2
+	VANDPS       Y2, Y1, Y1
+	VORPS        Y0, Y1, Y0
+	VMOVUPS      (R11), Y1
+	ADDQ         SI, R11
+	VPSLLD       $0x10, Y1, Y1
+	VBROADCASTSS constants<>+16(SB), Y2
+	VANDPS       Y2, Y1, Y1
+	VORPS        Y0, Y1, Y0
+	VMOVUPS      (R11), Y1
+	ADDQ         SI, R11
+	VPSLLD       $0x18, Y1, Y1
+	VBROADCASTSS constants<>+24(SB), Y2
+	VANDPS       Y2, Y1, Y1
+	VORPS        Y0, Y1, Y0
+	VMOVUPS      (R11), Y1
+	ADDQ         SI, R11
+	VBROADCASTSS constants<>+0(SB), Y2
+	VANDPS       Y2, Y1, Y1
+	VMOVUPS      (R11), Y2
+	ADDQ         SI, R11
+	VPSLLD       $0x08, Y2, Y2
+	VBROADCASTSS constants<>+8(SB), Y3
+	VANDPS       Y3, Y2, Y2
+	VORPS        Y1, Y2, Y1
+	VMOVUPS      (R11), Y2
+	ADDQ         SI, R11
+	VPSLLD       $0x10, Y2, Y2
+	VBROADCASTSS constants<>+16(SB), Y3
+	VANDPS       Y3, Y2, Y2
+	VORPS        Y1, Y2, Y1
+	VMOVUPS      (R11), Y2
+	ADDQ         SI, R11
+	VPSLLD       $0x18, Y2, Y2
+	VBROADCASTSS constants<>+24(SB), Y3
+	VANDPS       Y3, Y2, Y2
+	VORPS        Y1, Y2, Y1
+	VMOVUPS      (R11), Y2
+	ADDQ         SI, R11
+	VBROADCASTSS constants<>+0(SB), Y3
+	VANDPS       Y3, Y2, Y2
+	VMOVUPS      (R11), Y3
+	ADDQ         SI, R11
+	VPSLLD       $0x08, Y3, Y3
+	VBROADCASTSS constants<>+8(SB), Y4
+	VANDPS       Y4, Y3, Y3
+	VORPS        Y2, Y3, Y2
+	VMOVUPS      (R11), Y3
+	ADDQ         SI, R11
+	VPSLLD       $0x10, Y3, Y3
+	VBROADCASTSS constants<>+16(SB), Y4
+	VANDPS       Y4, Y3, Y3
+	VORPS        Y2, Y3, Y2
+	VMOVUPS      (R11), Y3
+	ADDQ         SI, R11
+	VPSLLD       $0x18, Y3, Y3
+	VBROADCASTSS constants<>+24(SB), Y4
+	VANDPS       Y4, Y3, Y3
+	VORPS        Y2, Y3, Y2
+	VMOVUPS      (R11), Y3
+	ADDQ         SI, R11
+	VBROADCASTSS constants<>+0(SB), Y4
+	VANDPS       Y4, Y3, Y3
+	VMOVUPS      (R11), Y4
+	ADDQ         SI, R11
+	VPSLLD       $0x08, Y4, Y4
+	VBROADCASTSS constants<>+8(SB), Y5
+	VANDPS       Y5, Y4, Y4
+	VORPS        Y3, Y4, Y3
+	VMOVUPS      (R11), Y4
+	ADDQ         SI, R11
+	VPSLLD       $0x10, Y4, Y4
+	VBROADCASTSS constants<>+16(SB), Y5
+	VANDPS       Y5, Y4, Y4
+	VORPS        Y3, Y4, Y3
+	VMOVUPS      (R11), Y4
+	ADDQ         SI, R11
+	VPSLLD       $0x18, Y4, Y4
+	VBROADCASTSS constants<>+24(SB), Y5
+	VANDPS       Y5, Y4, Y4
+	VORPS        Y3, Y4, Y3
+	VMOVUPS      (R11), Y4
+	ADDQ         SI, R11
+	VBROADCASTSS constants<>+0(SB), Y5
+	VANDPS       Y5, Y4, Y4
+	VMOVUPS      (R11), Y5
+	ADDQ         SI, R11
+	VPSLLD       $0x08, Y5, Y5
+	VBROADCASTSS constants<>+8(SB), Y6
+	VANDPS       Y6, Y5, Y5
+	VORPS        Y4, Y5, Y4
+	VMOVUPS      (R11), Y5
+	ADDQ         SI, R11
+	VPSLLD       $0x10, Y5, Y5
+	VBROADCASTSS constants<>+16(SB), Y6
+	VANDPS       Y6, Y5, Y5
+	VORPS        Y4, Y5, Y4
+	VMOVUPS      (R11), Y5
+	ADDQ         SI, R11
+	VPSLLD       $0x18, Y5, Y5
+	VBROADCASTSS constants<>+24(SB), Y6
+	VANDPS       Y6, Y5, Y5
+	VORPS        Y4, Y5, Y4
+	VMOVUPS      (R11), Y5
+	ADDQ         SI, R11
+	VBROADCASTSS constants<>+0(SB), Y6
+	VANDPS       Y6, Y5, Y5
+	VMOVUPS      (R11), Y6
+	ADDQ         SI, R11
+	VPSLLD       $0x08, Y6, Y6
+	VBROADCASTSS constants<>+8(SB), Y7
+	VANDPS       Y7, Y6, Y6
+	VORPS        Y5, Y6, Y5
+	VMOVUPS      (R11), Y6
+	ADDQ         SI, R11
+	VPSLLD       $0x10, Y6, Y6
+	VBROADCASTSS constants<>+16(SB), Y7
+	VANDPS       Y7, Y6, Y6
+	VORPS        Y5, Y6, Y5
+	VMOVUPS      (R11), Y6
+	ADDQ         SI, R11
+	VPSLLD       $0x18, Y6, Y6
+	VBROADCASTSS constants<>+24(SB), Y7
+	VANDPS       Y7, Y6, Y6
+	VORPS        Y5, Y6, Y5
+	VMOVUPS      (R11), Y6
+	ADDQ         SI, R11
+	VBROADCASTSS constants<>+0(SB), Y7
+	VANDPS       Y7, Y6, Y6
+	VMOVUPS      (R11), Y7
+	ADDQ         SI, R11
+	VPSLLD       $0x08, Y7, Y7
+	VBROADCASTSS constants<>+8(SB), Y8
+	VANDPS       Y8, Y7, Y7
+	VORPS        Y6, Y7, Y6
+	VMOVUPS      (R11), Y7
+	ADDQ         SI, R11
+	VPSLLD       $0x10, Y7, Y7
+	VBROADCASTSS constants<>+16(SB), Y8
+	VANDPS       Y8, Y7, Y7
+	VORPS        Y6, Y7, Y6
+	VMOVUPS      (R11), Y7
+	ADDQ         SI, R11
+	VPSLLD       $0x18, Y7, Y7
+	VBROADCASTSS constants<>+24(SB), Y8
+	VANDPS       Y8, Y7, Y7
+	VORPS        Y6, Y7, Y6
+	VMOVUPS      (R11), Y7
+	ADDQ         SI, R11
+	VBROADCASTSS constants<>+0(SB), Y8
+	VANDPS       Y8, Y7, Y7
+	VMOVUPS      (R11), Y8
+	ADDQ         SI, R11
+	VPSLLD       $0x08, Y8, Y8
+	VBROADCASTSS constants<>+8(SB), Y9
+	VANDPS       Y9, Y8, Y8
+	VORPS        Y7, Y8, Y7
+	VMOVUPS      (R11), Y8
+	ADDQ         SI, R11
+	VPSLLD       $0x10, Y8, Y8
+	VBROADCASTSS constants<>+16(SB), Y9
+	VANDPS       Y9, Y8, Y8
+	VORPS        Y7, Y8, Y7
+	VMOVUPS      (R11), Y8
+	ADDQ         SI, R11
+	VPSLLD       $0x18, Y8, Y8
+	VBROADCASTSS constants<>+24(SB), Y9
+	VANDPS       Y9, Y8, Y8
+	VORPS        Y7, Y8, Y7
+	VUNPCKLPS    Y1, Y0, Y8
+	VUNPCKHPS    Y1, Y0, Y0
+	VUNPCKLPS    Y3, Y2, Y1
+	VUNPCKHPS    Y3, Y2, Y2
+	VUNPCKLPD    Y1, Y8, Y3
+	VUNPCKHPD    Y1, Y8, Y1
+	VUNPCKLPD    Y2, Y0, Y8
+	VUNPCKHPD    Y2, Y0, Y0
+	VUNPCKLPS    Y5, Y4, Y2
+	VUNPCKHPS    Y5, Y4, Y4
+	VUNPCKLPS    Y7, Y6, Y5
+	VUNPCKHPS    Y7, Y6, Y6
+	VUNPCKLPD    Y5, Y2, Y7
+	VUNPCKHPD    Y5, Y2, Y2
+	VUNPCKLPD    Y6, Y4, Y5
+	VUNPCKHPD    Y6, Y4, Y4
+	VPERM2F128   $0x20, Y7, Y3, Y6
+	VPERM2F128   $0x31, Y7, Y3, Y3
+	VPERM2F128   $0x20, Y2, Y1, Y7
+	VPERM2F128   $0x31, Y2, Y1, Y1
+	VPERM2F128   $0x20, Y5, Y8, Y2
+	VPERM2F128   $0x31, Y5, Y8, Y5
+	VPERM2F128   $0x20, Y4, Y0, Y8
+	VPERM2F128   $0x31, Y4, Y0, Y0
+	MOVQ         BX, R11
+	IMUL3Q       $+0, R11, R11
+	ADDQ         R8, R11
+	VMOVUPS      Y6, (R11)
+	ADDQ         DI, R11
+	VMOVUPS      Y7, (R11)
+	ADDQ         DI, R11
+	VMOVUPS      Y2, (R11)
+	ADDQ         DI, R11
+	VMOVUPS      Y8, (R11)
+	ADDQ         DI, R11
+	VMOVUPS      Y3, (R11)
+	ADDQ         DI, R11
+	VMOVUPS      Y1, (R11)
+	ADDQ         DI, R11
+	VMOVUPS      Y5, (R11)
+	ADDQ         DI, R11
+	VMOVUPS      Y0, (R11)
+	ADDQ         DI, R11
+	MOVQ         R9, R11
+	VMOVUPS      (R11), Y0
+	ADDQ         SI, R11
+	VPSRLD       $0x08, Y0, Y0
+	VBROADCASTSS constants<>+0(SB), Y1
+	VANDPS       Y1, Y0, Y0
+	VMOVUPS      (R11), Y1
+	ADDQ         SI, R11
+	VBROADCASTSS constants<>+8(SB), Y2
+	VANDPS       Y2, Y1, Y1
+	VORPS        Y0, Y1, Y0
+	VMOVUPS      (R11), Y1
+	ADDQ         SI, R11
+	VPSLLD       $0x08, Y1, Y1
+	VBROADCASTSS constants<>+16(SB), Y2
+	VANDPS       Y2, Y1, Y1
+	VORPS        Y0, Y1, Y0
+	VMOVUPS      (R11), Y1
+	ADDQ         SI, R11
+	VPSLLD       $0x10, Y1, Y1
+	VBROADCASTSS constants<>+24(SB), Y2
+	VANDPS       Y2, Y1, Y1
+	VORPS        Y0, Y1, Y0
+	VMOVUPS      (R11), Y1
+	ADDQ         SI, R11
+	VPSRLD       $0x08, Y1, Y1
+	VBROADCASTSS constants<>+0(SB), Y2
+	VANDPS       Y2, Y1, Y1
+	VMOVUPS      (R11), Y2
+	ADDQ         SI, R11
+	VBROADCASTSS constants<>+8(SB), Y3
+	VANDPS       Y3, Y2, Y2
+	VORPS        Y1, Y2, Y1
+	VMOVUPS      (R11), Y2
+	ADDQ         SI, R11
+	VPSLLD       $0x08, Y2, Y2
+	VBROADCASTSS constants<>+16(SB), Y3
+	VANDPS       Y3, Y2, Y2
+	VORPS        Y1, Y2, Y1
+	VMOVUPS      (R11), Y2
+	ADDQ         SI, R11
+	VPSLLD       $0x10, Y2, Y2
+	VBROADCASTSS constants<>+24(SB), Y3
+	VANDPS       Y3, Y2, Y2
+	VORPS        Y1, Y2, Y1
+	VMOVUPS      (R11), Y2
+	ADDQ         SI, R11
+	VPSRLD       $0x08, Y2, Y2
+	VBROADCASTSS constants<>+0(SB), Y3
+	VANDPS       Y3, Y2, Y2
+	VMOVUPS      (R11), Y3
+	ADDQ         SI, R11
+	VBROADCASTSS constants<>+8(SB), Y4
+	VANDPS       Y4, Y3, Y3
+	VORPS        Y2, Y3, Y2
+	VMOVUPS      (R11), Y3
+	ADDQ         SI, R11
+	VPSLLD       $0x08, Y3, Y3
+	VBROADCASTSS constants<>+16(SB), Y4
+	VANDPS       Y4, Y3, Y3
+	VORPS        Y2, Y3, Y2
+	VMOVUPS      (R11), Y3
+	ADDQ         SI, R11
+	VPSLLD       $0x10, Y3, Y3
+	VBROADCASTSS constants<>+24(SB), Y4
+	VANDPS       Y4, Y3, Y3
+	VORPS        Y2, Y3, Y2
+	VMOVUPS      (R11), Y3
+	ADDQ         SI, R11
+	VPSRLD       $0x08, Y3, Y3
+	VBROADCASTSS constants<>+0(SB), Y4
+	VANDPS       Y4, Y3, Y3
+	VMOVUPS      (R11), Y4
+	ADDQ         SI, R11
+	VBROADCASTSS constants<>+8(SB), Y5
+	VANDPS       Y5, Y4, Y4
+	VORPS        Y3, Y4, Y3
+	VMOVUPS      (R11), Y4
+	ADDQ         SI, R11
+	VPSLLD       $0x08, Y4, Y4
+	VBROADCASTSS constants<>+16(SB), Y5
+	VANDPS       Y5, Y4, Y4
+	VORPS        Y3, Y4, Y3
+	VMOVUPS      (R11), Y4
+	ADDQ         SI, R11
+	VPSLLD       $0x10, Y4, Y4
+	VBROADCASTSS constants<>+24(SB), Y5
+	VANDPS       Y5, Y4, Y4
+	VORPS        Y3, Y4, Y3
+	VMOVUPS      (R11), Y4
+	ADDQ         SI, R11
+	VPSRLD       $0x08, Y4, Y4
+	VBROADCASTSS constants<>+0(SB), Y5
+	VANDPS       Y5, Y4, Y4
+	VMOVUPS      (R11), Y5
+	ADDQ         SI, R11
+	VBROADCASTSS constants<>+8(SB), Y6
+	VANDPS       Y6, Y5, Y5
+	VORPS        Y4, Y5, Y4
+	VMOVUPS      (R11), Y5
+	ADDQ         SI, R11
+	VPSLLD       $0x08, Y5, Y5
+	VBROADCASTSS constants<>+16(SB), Y6
+	VANDPS       Y6, Y5, Y5
+	VORPS        Y4, Y5, Y4
+	VMOVUPS      (R11), Y5
+	ADDQ         SI, R11
+	VPSLLD       $0x10, Y5, Y5
+	VBROADCASTSS constants<>+24(SB), Y6
+	VANDPS       Y6, Y5, Y5
+	VORPS        Y4, Y5, Y4
+	VMOVUPS      (R11), Y5
+	ADDQ         SI, R11
+	VPSRLD       $0x08, Y5, Y5
+	VBROADCASTSS constants<>+0(SB), Y6
+	VANDPS       Y6, Y5, Y5
+	VMOVUPS      (R11), Y6
+	ADDQ         SI, R11
+	VBROADCASTSS constants<>+8(SB), Y7
+	VANDPS       Y7, Y6, Y6
+	VORPS        Y5, Y6, Y5
+	VMOVUPS      (R11), Y6
+	ADDQ         SI, R11
+	VPSLLD       $0x08, Y6, Y6
+	VBROADCASTSS constants<>+16(SB), Y7
+	VANDPS       Y7, Y6, Y6
+	VORPS        Y5, Y6, Y5
+	VMOVUPS      (R11), Y6
+	ADDQ         SI, R11
+	VPSLLD       $0x10, Y6, Y6
+	VBROADCASTSS constants<>+24(SB), Y7
+	VANDPS       Y7, Y6, Y6
+	VORPS        Y5, Y6, Y5
+	VMOVUPS      (R11), Y6
+	ADDQ         SI, R11
+	VPSRLD       $0x08, Y6, Y6
+	VBROADCASTSS constants<>+0(SB), Y7
+	VANDPS       Y7, Y6, Y6
+	VMOVUPS      (R11), Y7
+	ADDQ         SI, R11
+	VBROADCASTSS constants<>+8(SB), Y8
+	VANDPS       Y8, Y7, Y7
+	VORPS        Y6, Y7, Y6
+	VMOVUPS      (R11), Y7
+	ADDQ         SI, R11
+	VPSLLD       $0x08, Y7, Y7
+	VBROADCASTSS constants<>+16(SB), Y8
+	VANDPS       Y8, Y7, Y7
+	VORPS        Y6, Y7, Y6
+	VMOVUPS      (R11), Y7
+	ADDQ         SI, R11
+	VPSLLD       $0x10, Y7, Y7
+	VBROADCASTSS constants<>+24(SB), Y8
+	VANDPS       Y8, Y7, Y7
+	VORPS        Y6, Y7, Y6
+	VMOVUPS      (R11), Y7
+	ADDQ         SI, R11
+	VPSRLD       $0x08, Y7, Y7
+	VBROADCASTSS constants<>+0(SB), Y8
+	VANDPS       Y8, Y7, Y7
+	VMOVUPS      (R11), Y8
+	ADDQ         SI, R11
+	VBROADCASTSS constants<>+8(SB), Y9
+	VANDPS       Y9, Y8, Y8
+	VORPS        Y7, Y8, Y7
+	VMOVUPS      (R11), Y8
+	ADDQ         SI, R11
+	VPSLLD       $0x08, Y8, Y8
+	VBROADCASTSS constants<>+16(SB), Y9
+	VANDPS       Y9, Y8, Y8
+	VORPS        Y7, Y8, Y7
+	VMOVUPS      (R11), Y8
+	ADDQ         SI, R11
+	VPSLLD       $0x10, Y8, Y8
+	VBROADCASTSS constants<>+24(SB), Y9
+	VANDPS       Y9, Y8, Y8
+	VORPS        Y7, Y8, Y7
+	VUNPCKLPS    Y1, Y0, Y8
+	VUNPCKHPS    Y1, Y0, Y0
+	VUNPCKLPS    Y3, Y2, Y1
+	VUNPCKHPS    Y3, Y2, Y2
+	VUNPCKLPD    Y1, Y8, Y3
+	VUNPCKHPD    Y1, Y8, Y1
+	VUNPCKLPD    Y2, Y0, Y8
+	VUNPCKHPD    Y2, Y0, Y0
+	VUNPCKLPS    Y5, Y4, Y2
+	VUNPCKHPS    Y5, Y4, Y4
+	VUNPCKLPS    Y7, Y6, Y5
+	VUNPCKHPS    Y7, Y6, Y6
+	VUNPCKLPD    Y5, Y2, Y7
+	VUNPCKHPD    Y5, Y2, Y2
+	VUNPCKLPD    Y6, Y4, Y5
+	VUNPCKHPD    Y6, Y4, Y4
+	VPERM2F128   $0x20, Y7, Y3, Y6
+	VPERM2F128   $0x31, Y7, Y3, Y3
+	VPERM2F128   $0x20, Y2, Y1, Y7
+	VPERM2F128   $0x31, Y2, Y1, Y1
+	VPERM2F128   $0x20, Y5, Y8, Y2
+	VPERM2F128   $0x31, Y5, Y8, Y5
+	VPERM2F128   $0x20, Y4, Y0, Y8
+	VPERM2F128   $0x31, Y4, Y0, Y0
+	MOVQ         BX, R11
+	IMUL3Q       $+1, R11, R11
+	ADDQ         R8, R11
+	VMOVUPS      Y6, (R11)
+	ADDQ         DI, R11
+	VMOVUPS      Y7, (R11)
+	ADDQ         DI, R11
+	VMOVUPS      Y2, (R11)
+	ADDQ         DI, R11
+	VMOVUPS      Y8, (R11)
+	ADDQ         DI, R11
+	VMOVUPS      Y3, (R11)
+	ADDQ         DI, R11
+	VMOVUPS      Y1, (R11)
+	ADDQ         DI, R11
+	VMOVUPS      Y5, (R11)
+	ADDQ         DI, R11
+	VMOVUPS      Y0, (R11)
+	ADDQ         DI, R11
+	MOVQ         R9, R11
+	VMOVUPS      (R11), Y0
+	ADDQ         SI, R11
+	VPSRLD       $0x10, Y0, Y0
+	VBROADCASTSS constants<>+0(SB), Y1
+	VANDPS       Y1, Y0, Y0
+	VMOVUPS      (R11), Y1
+	ADDQ         SI, R11
+	VPSRLD       $0x08, Y1, Y1
+	VBROADCASTSS constants<>+8(SB), Y2
+	VANDPS       Y2, Y1, Y1
+	VORPS        Y0, Y1, Y0
+	VMOVUPS      (R11), Y1
+	ADDQ         SI, R11
+	VBROADCASTSS constants<>+16(SB), Y2
+	VANDPS       Y2, Y1, Y1
+	VORPS        Y0, Y1, Y0
+	VMOVUPS      (R11), Y1
+	ADDQ         SI, R11
+	VPSLLD       $0x08, Y1, Y1
+	VBROADCASTSS constants<>+24(SB), Y2
+	VANDPS       Y2, Y1, Y1
+	VORPS        Y0, Y1, Y0
+	VMOVUPS      (R11), Y1
+	ADDQ         SI, R11
+	VPSRLD       $0x10, Y1, Y1
+	VBROADCASTSS constants<>+0(SB), Y2
+	VANDPS       Y2, Y1, Y1
+	VMOVUPS      (R11), Y2
+	ADDQ         SI, R11
+	VPSRLD       $0x08, Y2, Y2
+	VBROADCASTSS constants<>+8(SB), Y3
+	VANDPS       Y3, Y2, Y2
+	VORPS        Y1, Y2, Y1
+	VMOVUPS      (R11), Y2
+	ADDQ         SI, R11
+	VBROADCASTSS constants<>+16(SB), Y3
+	VANDPS       Y3, Y2, Y2
+	VORPS        Y1, Y2, Y1
+	VMOVUPS      (R11), Y2
+	ADDQ         SI, R11
+	VPSLLD       $0x08, Y2, Y2
+	VBROADCASTSS constants<>+24(SB), Y3
+	VANDPS       Y3, Y2, Y2
+	VORPS        Y1, Y2, Y1
+	VMOVUPS      (R11), Y2
+	ADDQ         SI, R11
+	VPSRLD       $0x10, Y2, Y2
+	VBROADCASTSS constants<>+0(SB), Y3
+	VANDPS       Y3, Y2, Y2
+	VMOVUPS      (R11), Y3
+	ADDQ         SI, R11
+	VPSRLD       $0x08, Y3, Y3
+	VBROADCASTSS constants<>+8(SB), Y4
+	VANDPS       Y4, Y3, Y3
+	VORPS        Y2, Y3, Y2
+	VMOVUPS      (R11), Y3
+	ADDQ         SI, R11
+	VBROADCASTSS constants<>+16(SB), Y4
+	VANDPS       Y4, Y3, Y3
+	VORPS        Y2, Y3, Y2
+	VMOVUPS      (R11), Y3
+	ADDQ         SI, R11
+	VPSLLD       $0x08, Y3, Y3
+	VBROADCASTSS constants<>+24(SB), Y4
+	VANDPS       Y4, Y3, Y3
+	VORPS        Y2, Y3, Y2
+	VMOVUPS      (R11), Y3
+	ADDQ         SI, R11
+	VPSRLD       $0x10, Y3, Y3
+	VBROADCASTSS constants<>+0(SB), Y4
+	VANDPS       Y4, Y3, Y3
+	VMOVUPS      (R11), Y4
+	ADDQ         SI, R11
+	VPSRLD       $0x08, Y4, Y4
+	VBROADCASTSS constants<>+8(SB), Y5
+	VANDPS       Y5, Y4, Y4
+	VORPS        Y3, Y4, Y3
+	VMOVUPS      (R11), Y4
+	ADDQ         SI, R11
+	VBROADCASTSS constants<>+16(SB), Y5
+	VANDPS       Y5, Y4, Y4
+	VORPS        Y3, Y4, Y3
+	VMOVUPS      (R11), Y4
+	ADDQ         SI, R11
+	VPSLLD       $0x08, Y4, Y4
+	VBROADCASTSS constants<>+24(SB), Y5
+	VANDPS       Y5, Y4, Y4
+	VORPS        Y3, Y4, Y3
+	VMOVUPS      (R11), Y4
+	ADDQ         SI, R11
+	VPSRLD       $0x10, Y4, Y4
+	VBROADCASTSS constants<>+0(SB), Y5
+	VANDPS       Y5, Y4, Y4
+	VMOVUPS      (R11), Y5
+	ADDQ         SI, R11
+	VPSRLD       $0x08, Y5, Y5
+	VBROADCASTSS constants<>+8(SB), Y6
+	VANDPS       Y6, Y5, Y5
+	VORPS        Y4, Y5, Y4
+	VMOVUPS      (R11), Y5
+	ADDQ         SI, R11
+	VBROADCASTSS constants<>+16(SB), Y6
+	VANDPS       Y6, Y5, Y5
+	VORPS        Y4, Y5, Y4
+	VMOVUPS      (R11), Y5
+	ADDQ         SI, R11
+	VPSLLD       $0x08, Y5, Y5
+	VBROADCASTSS constants<>+24(SB), Y6
+	VANDPS       Y6, Y5, Y5
+	VORPS        Y4, Y5, Y4
+	VMOVUPS      (R11), Y5
+	ADDQ         SI, R11
+	VPSRLD       $0x10, Y5, Y5
+	VBROADCASTSS constants<>+0(SB), Y6
+	VANDPS       Y6, Y5, Y5
+	VMOVUPS      (R11), Y6
+	ADDQ         SI, R11
+	VPSRLD       $0x08, Y6, Y6
+	VBROADCASTSS constants<>+8(SB), Y7
+	VANDPS       Y7, Y6, Y6
+	VORPS        Y5, Y6, Y5
+	VMOVUPS      (R11), Y6
+	ADDQ         SI, R11
+	VBROADCASTSS constants<>+16(SB), Y7
+	VANDPS       Y7, Y6, Y6
+	VORPS        Y5, Y6, Y5
+	VMOVUPS      (R11), Y6
+	ADDQ         SI, R11
+	VPSLLD       $0x08, Y6, Y6
+	VBROADCASTSS constants<>+24(SB), Y7
+	VANDPS       Y7, Y6, Y6
+	VORPS        Y5, Y6, Y5
+	VMOVUPS      (R11), Y6
+	ADDQ         SI, R11
+	VPSRLD       $0x10, Y6, Y6
+	VBROADCASTSS constants<>+0(SB), Y7
+	VANDPS       Y7, Y6, Y6
+	VMOVUPS      (R11), Y7
+	ADDQ         SI, R11
+	VPSRLD       $0x08, Y7, Y7
+	VBROADCASTSS constants<>+8(SB), Y8
+	VANDPS       Y8, Y7, Y7
+	VORPS        Y6, Y7, Y6
+	VMOVUPS      (R11), Y7
+	ADDQ         SI, R11
+	VBROADCASTSS constants<>+16(SB), Y8
+	VANDPS       Y8, Y7, Y7
+	VORPS        Y6, Y7, Y6
+	VMOVUPS      (R11), Y7
+	ADDQ         SI, R11
+	VPSLLD       $0x08, Y7, Y7
+	VBROADCASTSS constants<>+24(SB), Y8
+	VANDPS       Y8, Y7, Y7
+	VORPS        Y6, Y7, Y6
+	VMOVUPS      (R11), Y7
+	ADDQ         SI, R11
+	VPSRLD       $0x10, Y7, Y7
+	VBROADCASTSS constants<>+0(SB), Y8
+	VANDPS       Y8, Y7, Y7
+	VMOVUPS      (R11), Y8
+	ADDQ         SI, R11
+	VPSRLD       $0x08, Y8, Y8
+	VBROADCASTSS constants<>+8(SB), Y9
+	VANDPS       Y9, Y8, Y8
+	VORPS        Y7, Y8, Y7
+	VMOVUPS      (R11), Y8
+	ADDQ         SI, R11
+	VBROADCASTSS constants<>+16(SB), Y9
+	VANDPS       Y9, Y8, Y8
+	VORPS        Y7, Y8, Y7
+	VMOVUPS      (R11), Y8
+	ADDQ         SI, R11
+	VPSLLD       $0x08, Y8, Y8
+	VBROADCASTSS constants<>+24(SB), Y9
+	VANDPS       Y9, Y8, Y8
+	VORPS        Y7, Y8, Y7
+	VUNPCKLPS    Y1, Y0, Y8
+	VUNPCKHPS    Y1, Y0, Y0
+	VUNPCKLPS    Y3, Y2, Y1
+	VUNPCKHPS    Y3, Y2, Y2
+	VUNPCKLPD    Y1, Y8, Y3
+	VUNPCKHPD    Y1, Y8, Y1
+	VUNPCKLPD    Y2, Y0, Y8
+	VUNPCKHPD    Y2, Y0, Y0
+	VUNPCKLPS    Y5, Y4, Y2
+	VUNPCKHPS    Y5, Y4, Y4
+	VUNPCKLPS    Y7, Y6, Y5
+	VUNPCKHPS    Y7, Y6, Y6
+	VUNPCKLPD    Y5, Y2, Y7
+	VUNPCKHPD    Y5, Y2, Y2
+	VUNPCKLPD    Y6, Y4, Y5
+	VUNPCKHPD    Y6, Y4, Y4
+	VPERM2F128   $0x20, Y7, Y3, Y6
+	VPERM2F128   $0x31, Y7, Y3, Y3
+	VPERM2F128   $0x20, Y2, Y1, Y7
+	VPERM2F128   $0x31, Y2, Y1, Y1
+	VPERM2F128   $0x20, Y5, Y8, Y2
+	VPERM2F128   $0x31, Y5, Y8, Y5
+	VPERM2F128   $0x20, Y4, Y0, Y8
+	VPERM2F128   $0x31, Y4, Y0, Y0
+	MOVQ         BX, R11
+	IMUL3Q       $+2, R11, R11
+	ADDQ         R8, R11
+	VMOVUPS      Y6, (R11)
+	ADDQ         DI, R11
+	VMOVUPS      Y7, (R11)
+	ADDQ         DI, R11
+	VMOVUPS      Y2, (R11)
+	ADDQ         DI, R11
+	VMOVUPS      Y8, (R11)
+	ADDQ         DI, R11
+	VMOVUPS      Y3, (R11)
+	ADDQ         DI, R11
+	VMOVUPS      Y1, (R11)
+	ADDQ         DI, R11
+	VMOVUPS      Y5, (R11)
+	ADDQ         DI, R11
+	VMOVUPS      Y0, (R11)
+	ADDQ         DI, R11
+	MOVQ         R9, R11
+	VMOVUPS      (R11), Y0
+	ADDQ         SI, R11
+	VPSRLD       $0x18, Y0, Y0
+	VBROADCASTSS constants<>+0(SB), Y1
+	VANDPS       Y1, Y0, Y0
+	VMOVUPS      (R11), Y1
+	ADDQ         SI, R11
+	VPSRLD       $0x10, Y1, Y1
+	VBROADCASTSS constants<>+8(SB), Y2
+	VANDPS       Y2, Y1, Y1
+	VORPS        Y0, Y1, Y0
+	VMOVUPS      (R11), Y1
+	ADDQ         SI, R11
+	VPSRLD       $0x08, Y1, Y1
+	VBROADCASTSS constants<>+16(SB), Y2
+	VANDPS       Y2, Y1, Y1
+	VORPS        Y0, Y1, Y0
+	VMOVUPS      (R11), Y1
+	ADDQ         SI, R11
+	VBROADCASTSS constants<>+24(SB), Y2
+	VANDPS       Y2, Y1, Y1
+	VORPS        Y0, Y1, Y0
+	VMOVUPS      (R11), Y1
+	ADDQ         SI, R11
+	VPSRLD       $0x18, Y1, Y1
+	VBROADCASTSS constants<>+0(SB), Y2
+	VANDPS       Y2, Y1, Y1
+	VMOVUPS      (R11), Y2
+	ADDQ         SI, R11
+	VPSRLD       $0x10, Y2, Y2
+	VBROADCASTSS constants<>+8(SB), Y3
+	VANDPS       Y3, Y2, Y2
+	VORPS        Y1, Y2, Y1
+	VMOVUPS      (R11), Y2
+	ADDQ         SI, R11
+	VPSRLD       $0x08, Y2, Y2
+	VBROADCASTSS constants<>+16(SB), Y3
+	VANDPS       Y3, Y2, Y2
+	VORPS        Y1, Y2, Y1
+	VMOVUPS      (R11), Y2
+	ADDQ         SI, R11
+	VBROADCASTSS constants<>+24(SB), Y3
+	VANDPS       Y3, Y2, Y2
+	VORPS        Y1, Y2, Y1
+	VMOVUPS      (R11), Y2
+	ADDQ         SI, R11
+	VPSRLD       $0x18, Y2, Y2
+	VBROADCASTSS constants<>+0(SB), Y3
+	VANDPS       Y3, Y2, Y2
+	VMOVUPS      (R11), Y3
+	ADDQ         SI, R11
+	VPSRLD       $0x10, Y3, Y3
+	VBROADCASTSS constants<>+8(SB), Y4
+	VANDPS       Y4, Y3, Y3
+	VORPS        Y2, Y3, Y2
+	VMOVUPS      (R11), Y3
+	ADDQ         SI, R11
+	VPSRLD       $0x08, Y3, Y3
+	VBROADCASTSS constants<>+16(SB), Y4
+	VANDPS       Y4, Y3, Y3
+	VORPS        Y2, Y3, Y2
+	VMOVUPS      (R11), Y3
+	ADDQ         SI, R11
+	VBROADCASTSS constants<>+24(SB), Y4
+	VANDPS       Y4, Y3, Y3
+	VORPS        Y2, Y3, Y2
+	VMOVUPS      (R11), Y3
+	ADDQ         SI, R11
+	VPSRLD       $0x18, Y3, Y3
+	VBROADCASTSS constants<>+0(SB), Y4
+	VANDPS       Y4, Y3, Y3
+	VMOVUPS      (R11), Y4
+	ADDQ         SI, R11
+	VPSRLD       $0x10, Y4, Y4
+	VBROADCASTSS constants<>+8(SB), Y5
+	VANDPS       Y5, Y4, Y4
+	VORPS        Y3, Y4, Y3
+	VMOVUPS      (R11), Y4
+	ADDQ         SI, R11
+	VPSRLD       $0x08, Y4, Y4
+	VBROADCASTSS constants<>+16(SB), Y5
+	VANDPS       Y5, Y4, Y4
+	VORPS        Y3, Y4, Y3
+	VMOVUPS      (R11), Y4
+	ADDQ         SI, R11
+	VBROADCASTSS constants<>+24(SB), Y5
+	VANDPS       Y5, Y4, Y4
+	VORPS        Y3, Y4, Y3
+	VMOVUPS      (R11), Y4
+	ADDQ         SI, R11
+	VPSRLD       $0x18, Y4, Y4
+	VBROADCASTSS constants<>+0(SB), Y5
+	VANDPS       Y5, Y4, Y4
+	VMOVUPS      (R11), Y5
+	ADDQ         SI, R11
+	VPSRLD       $0x10, Y5, Y5
+	VBROADCASTSS constants<>+8(SB), Y6
+	VANDPS       Y6, Y5, Y5
+	VORPS        Y4, Y5, Y4
+	VMOVUPS      (R11), Y5
+	ADDQ         SI, R11
+	VPSRLD       $0x08, Y5, Y5
+	VBROADCASTSS constants<>+16(SB), Y6
+	VANDPS       Y6, Y5, Y5
+	VORPS        Y4, Y5, Y4
+	VMOVUPS      (R11), Y5
+	ADDQ         SI, R11
+	VBROADCASTSS constants<>+24(SB), Y6
+	VANDPS       Y6, Y5, Y5
+	VORPS        Y4, Y5, Y4
+	VMOVUPS      (R11), Y5
+	ADDQ         SI, R11
+	VPSRLD       $0x18, Y5, Y5
+	VBROADCASTSS constants<>+0(SB), Y6
+	VANDPS       Y6, Y5, Y5
+	VMOVUPS      (R11), Y6
+	ADDQ         SI, R11
+	VPSRLD       $0x10, Y6, Y6
+	VBROADCASTSS constants<>+8(SB), Y7
+	VANDPS       Y7, Y6, Y6
+	VORPS        Y5, Y6, Y5
+	VMOVUPS      (R11), Y6
+	ADDQ         SI, R11
+	VPSRLD       $0x08, Y6, Y6
+	VBROADCASTSS constants<>+16(SB), Y7
+	VANDPS       Y7, Y6, Y6
+	VORPS        Y5, Y6, Y5
+	VMOVUPS      (R11), Y6
+	ADDQ         SI, R11
+	VBROADCASTSS constants<>+24(SB), Y7
+	VANDPS       Y7, Y6, Y6
+	VORPS        Y5, Y6, Y5
+	VMOVUPS      (R11), Y6
+	ADDQ         SI, R11
+	VPSRLD       $0x18, Y6, Y6
+	VBROADCASTSS constants<>+0(SB), Y7
+	VANDPS       Y7, Y6, Y6
+	VMOVUPS      (R11), Y7
+	ADDQ         SI, R11
+	VPSRLD       $0x10, Y7, Y7
+	VBROADCASTSS constants<>+8(SB), Y8
+	VANDPS       Y8, Y7, Y7
+	VORPS        Y6, Y7, Y6
+	VMOVUPS      (R11), Y7
+	ADDQ         SI, R11
+	VPSRLD       $0x08, Y7, Y7
+	VBROADCASTSS constants<>+16(SB), Y8
+	VANDPS       Y8, Y7, Y7
+	VORPS        Y6, Y7, Y6
+	VMOVUPS      (R11), Y7
+	ADDQ         SI, R11
+	VBROADCASTSS constants<>+24(SB), Y8
+	VANDPS       Y8, Y7, Y7
+	VORPS        Y6, Y7, Y6
+	VMOVUPS      (R11), Y7
+	ADDQ         SI, R11
+	VPSRLD       $0x18, Y7, Y7
+	VBROADCASTSS constants<>+0(SB), Y8
+	VANDPS       Y8, Y7, Y7
+	VMOVUPS      (R11), Y8
+	ADDQ         SI, R11
+	VPSRLD       $0x10, Y8, Y8
+	VBROADCASTSS constants<>+8(SB), Y9
+	VANDPS       Y9, Y8, Y8
+	VORPS        Y7, Y8, Y7
+	VMOVUPS      (R11), Y8
+	ADDQ         SI, R11
+	VPSRLD       $0x08, Y8, Y8
+	VBROADCASTSS constants<>+16(SB), Y9
+	VANDPS       Y9, Y8, Y8
+	VORPS        Y7, Y8, Y7
+	VMOVUPS      (R11), Y8
+	ADDQ         SI, R11
+	VBROADCASTSS constants<>+24(SB), Y9
+	VANDPS       Y9, Y8, Y8
+	VORPS        Y7, Y8, Y7
+	VUNPCKLPS    Y1, Y0, Y8
+	VUNPCKHPS    Y1, Y0, Y0
+	VUNPCKLPS    Y3, Y2, Y1
+	VUNPCKHPS    Y3, Y2, Y2
+	VUNPCKLPD    Y1, Y8, Y3
+	VUNPCKHPD    Y1, Y8, Y1
+	VUNPCKLPD    Y2, Y0, Y8
+	VUNPCKHPD    Y2, Y0, Y0
+	VUNPCKLPS    Y5, Y4, Y2
+	VUNPCKHPS    Y5, Y4, Y4
+	VUNPCKLPS    Y7, Y6, Y5
+	VUNPCKHPS    Y7, Y6, Y6
+	VUNPCKLPD    Y5, Y2, Y7
+	VUNPCKHPD    Y5, Y2, Y2
+	VUNPCKLPD    Y6, Y4, Y5
+	VUNPCKHPD    Y6, Y4, Y4
+	VPERM2F128   $0x20, Y7, Y3, Y6
+	VPERM2F128   $0x31, Y7, Y3, Y3
+	VPERM2F128   $0x20, Y2, Y1, Y7
+	VPERM2F128   $0x31, Y2, Y1, Y1
+	VPERM2F128   $0x20, Y5, Y8, Y2
+	VPERM2F128   $0x31, Y5, Y8, Y5
+	VPERM2F128   $0x20, Y4, Y0, Y8
+	VPERM2F128   $0x31, Y4, Y0, Y0
+	MOVQ         BX, R11
+	IMUL3Q       $+3, R11, R11
+	ADDQ         R8, R11
+	VMOVUPS      Y6, (R11)
+	ADDQ         DI, R11
+	VMOVUPS      Y7, (R11)
+	ADDQ         DI, R11
+	VMOVUPS      Y2, (R11)
+	ADDQ         DI, R11
+	VMOVUPS      Y8, (R11)
+	ADDQ         DI, R11
+	VMOVUPS      Y3, (R11)
+	ADDQ         DI, R11
+	VMOVUPS      Y1, (R11)
+	ADDQ         DI, R11
+	VMOVUPS      Y5, (R11)
+	ADDQ         DI, R11
+	VMOVUPS      Y0, (R11)
+	ADDQ         DI, R11
+	MOVQ         BX, R11
+	IMUL3Q       $+32, R11, R11
+	ADDQ         R11, R8
+	ADDQ         $+32, R9
+	SUBQ         $+32, R10
+	CMPQ         R10, $+1
+	JGE          loop4
+
+skip3:
+	ADDQ   $+32, AX
+	MOVQ   SI, R8
+	IMUL3Q $+32, R8, R8
+	ADDQ   R8, CX
+	SUBQ   $+32, DX
+	CMPQ   DX, $+1
+	JGE    loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
+// func transpose16AVX2(dst []uint16, dstStride int, src []uint16, srcStride int, rows int, cols int)
+// Requires: AVX, AVX2
+TEXT ·transpose16AVX2(SB), NOSPLIT, $0-80
+	MOVQ   dst_base+0(FP), AX
+	MOVQ   src_base+32(FP), CX
+	MOVQ   rows+64(FP), DX
+	MOVQ   dstStride+24(FP), BX
+	IMUL3Q $+2, BX, BX
+	MOVQ   srcStride+56(FP), SI
+	IMUL3Q $+2, SI, SI
+	MOVQ   BX, DI
+	IMUL3Q $+2, DI, DI
+	CMPQ   DX, $+1
+	JLT    skip1
+
+loop2:
+	MOVQ AX, R8
+	MOVQ CX, R9
+	MOVQ cols+72(FP), R10
+	CMPQ R10, $+1
+	JLT  skip3
+
+loop4:
+	MOVQ         R9, R11
+	VMOVUPS      (R11), Y0
+	ADDQ         SI, R11
+	VBROADCASTSS constants<>+32(SB), Y1
+	VANDPS       Y1, Y0, Y0
+	VMOVUPS      (R11), Y1
+	ADDQ         SI, R11
+	VPSLLD       $0x10, Y1, Y1
+	VBROADCASTSS constants<>+40(SB), Y2
+	VANDPS       Y2, Y1, Y1
+	VORPS        Y0, Y1, Y0
+	VMOVUPS      (R11), Y1
+	ADDQ         SI, R11
+	VBROADCASTSS constants<>+32(SB), Y2
+	VANDPS       Y2, Y1, Y1
+	VMOVUPS      (R11), Y2
+	ADDQ         SI, R11
+	VPSLLD       $0x10, Y2, Y2
+	VBROADCASTSS constants<>+40(SB), Y3
+	VANDPS       Y3, Y2, Y2
+	VORPS        Y1, Y2, Y1
+	VMOVUPS      (R11), Y2
+	ADDQ         SI, R11
+	VBROADCASTSS constants<>+32(SB), Y3
+	VANDPS       Y3, Y2, Y2
+	VMOVUPS      (R11), Y3
+	ADDQ         SI, R11
+	VPSLLD       $0x10, Y3, Y3
+	VBROADCASTSS constants<>+40(SB), Y4
+	VANDPS       Y4, Y3, Y3
+	VORPS        Y2, Y3, Y2
+	VMOVUPS      (R11), Y3
+	ADDQ         SI, R11
+	VBROADCASTSS constants<>+32(SB), Y4
+	VANDPS       Y4, Y3, Y3
+	VMOVUPS      (R11), Y4
+	ADDQ         SI, R11
+	VPSLLD       $0x10, Y4, Y4
+	VBROADCASTSS constants<>+40(SB), Y5
+	VANDPS       Y5, Y4, Y4
+	VORPS        Y3, Y4, Y3
+	VMOVUPS      (R11), Y4
+	ADDQ         SI, R11
+	VBROADCASTSS constants<>+32(SB), Y5
+	VANDPS       Y5, Y4, Y4
+	VMOVUPS      (R11), Y5
+	ADDQ         SI, R11
+	VPSLLD       $0x10, Y5, Y5
+	VBROADCASTSS constants<>+40(SB), Y6
+	VANDPS       Y6, Y5, Y5
+	VORPS        Y4, Y5, Y4
+	VMOVUPS      (R11), Y5
+	ADDQ         SI, R11
+	VBROADCASTSS constants<>+32(SB), Y6
+	VANDPS       Y6, Y5, Y5
+	VMOVUPS      (R11), Y6
+	ADDQ         SI, R11
+	VPSLLD       $0x10, Y6, Y6
+	VBROADCASTSS constants<>+40(SB), Y7
+	VANDPS       Y7, Y6, Y6
+	VORPS        Y5, Y6, Y5
+	VMOVUPS      (R11), Y6
+	ADDQ         SI, R11
+	VBROADCASTSS constants<>+32(SB), Y7
+	VANDPS       Y7, Y6, Y6
+	VMOVUPS      (R11), Y7
+	ADDQ         SI, R11
+	VPSLLD       $0x10, Y7, Y7
+	VBROADCASTSS constants<>+40(SB), Y8
+	VANDPS       Y8, Y7, Y7
+	VORPS        Y6, Y7, Y6
+	VMOVUPS      (R11), Y7
+	ADDQ         SI, R11
+	VBROADCASTSS constants<>+32(SB), Y8
+	VANDPS       Y8, Y7, Y7
+	VMOVUPS      (R11), Y8
+	ADDQ         SI, R11
+	VPSLLD       $0x10, Y8, Y8
+	VBROADCASTSS constants<>+40(SB), Y9
+	VANDPS       Y9, Y8, Y8
+	VORPS        Y7, Y8, Y7
+	VUNPCKLPS    Y1, Y0, Y8
+	VUNPCKHPS    Y1, Y0, Y0
+	VUNPCKLPS    Y3, Y2, Y1
+	VUNPCKHPS    Y3, Y2, Y2
+	VUNPCKLPD    Y1, Y8, Y3
+	VUNPCKHPD    Y1, Y8, Y1
+	VUNPCKLPD    Y2, Y0, Y8
+	VUNPCKHPD    Y2, Y0, Y0
+	VUNPCKLPS    Y5, Y4, Y2
+	VUNPCKHPS    Y5, Y4, Y4
+	VUNPCKLPS    Y7, Y6, Y5
+	VUNPCKHPS    Y7, Y6, Y6
+	VUNPCKLPD    Y5, Y2, Y7
+	VUNPCKHPD    Y5, Y2, Y2
+	VUNPCKLPD    Y6, Y4, Y5
+	VUNPCKHPD    Y6, Y4, Y4
+	VPERM2F128   $0x20, Y7, Y3, Y6
+	VPERM2F128   $0x31, Y7, Y3, Y3
+	VPERM2F128   $0x20, Y2, Y1, Y7
+	VPERM2F128   $0x31, Y2, Y1, Y1
+	VPERM2F128   $0x20, Y5, Y8, Y2
+	VPERM2F128   $0x31, Y5, Y8, Y5
+	VPERM2F128   $0x20, Y4, Y0, Y8
+	VPERM2F128   $0x31, Y4, Y0, Y0
+	MOVQ         BX, R11
+	IMUL3Q       $+0, R11, R11
+	ADDQ         R8, R11
+	VMOVUPS      Y6, (R11)
+	ADDQ         DI, R11
+	VMOVUPS      Y7, (R11)
+	ADDQ         DI, R11
+	VMOVUPS      Y2, (R11)
+	ADDQ         DI, R11
+	VMOVUPS      Y8, (R11)
+	ADDQ         DI, R11
+	VMOVUPS      Y3, (R11)
+	ADDQ         DI, R11
+	VMOVUPS      Y1, (R11)
+	ADDQ         DI, R11
+	VMOVUPS      Y5, (R11)
+	ADDQ         DI, R11
+	VMOVUPS      Y0, (R11)
+	ADDQ         DI, R11
+	MOVQ         R9, R11
+	VMOVUPS      (R11), Y0
+	ADDQ         SI, R11
+	VPSRLD       $0x10, Y0, Y0
+	VBROADCASTSS constants<>+32(SB), Y1
+	VANDPS       Y1, Y0, Y0
+	VMOVUPS      (R11), Y1
+	ADDQ         SI, R11
+	VBROADCASTSS constants<>+40(SB), Y2
+	VANDPS       Y2, Y1, Y1
+	VORPS        Y0, Y1, Y0
+	VMOVUPS      (R11), Y1
+	ADDQ         SI, R11
+	VPSRLD       $0x10, Y1, Y1
+	VBROADCASTSS constants<>+32(SB), Y2
+	VANDPS       Y2, Y1, Y1
+	VMOVUPS      (R11), Y2
+	ADDQ         SI, R11
+	VBROADCASTSS constants<>+40(SB), Y3
+	VANDPS       Y3, Y2, Y2
+	VORPS        Y1, Y2, Y1
+	VMOVUPS      (R11), Y2
+	ADDQ         SI, R11
+	VPSRLD       $0x10, Y2, Y2
+	VBROADCASTSS constants<>+32(SB), Y3
+	VANDPS       Y3, Y2, Y2
+	VMOVUPS      (R11), Y3
+	ADDQ         SI, R11
+	VBROADCASTSS constants<>+40(SB), Y4
+	VANDPS       Y4, Y3, Y3
+	VORPS        Y2, Y3, Y2
+	VMOVUPS      (R11), Y3
+	ADDQ         SI, R11
+	VPSRLD       $0x10, Y3, Y3
+	VBROADCASTSS constants<>+32(SB), Y4
+	VANDPS       Y4, Y3, Y3
+	VMOVUPS      (R11), Y4
+	ADDQ         SI, R11
+	VBROADCASTSS constants<>+40(SB), Y5
+	VANDPS       Y5, Y4, Y4
+	VORPS        Y3, Y4, Y3
+	VMOVUPS      (R11), Y4
+	ADDQ         SI, R11
+	VPSRLD       $0x10, Y4, Y4
+	VBROADCASTSS constants<>+32(SB), Y5
+	VANDPS       Y5, Y4, Y4
+	VMOVUPS      (R11), Y5
+	ADDQ         SI, R11
+	VBROADCASTSS constants<>+40(SB), Y6
+	VANDPS       Y6, Y5, Y5
+	VORPS        Y4, Y5, Y4
+	VMOVUPS      (R11), Y5
+	ADDQ         SI, R11
+	VPSRLD       $0x10, Y5, Y5
+	VBROADCASTSS constants<>+32(SB), Y6
+	VANDPS       Y6, Y5, Y5
+	VMOVUPS      (R11), Y6
+	ADDQ         SI, R11
+	VBROADCASTSS constants<>+40(SB), Y7
+	VANDPS       Y7, Y6, Y6
+	VORPS        Y5, Y6, Y5
+	VMOVUPS      (R11), Y6
+	ADDQ         SI, R11
+	VPSRLD       $0x10, Y6, Y6
+	VBROADCASTSS constants<>+32(SB), Y7
+	VANDPS       Y7, Y6, Y6
+	VMOVUPS      (R11), Y7
+	ADDQ         SI, R11
+	VBROADCASTSS constants<>+40(SB), Y8
+	VANDPS       Y8, Y7, Y7
+	VORPS        Y6, Y7, Y6
+	VMOVUPS      (R11), Y7
+	ADDQ         SI, R11
+	VPSRLD       $0x10, Y7, Y7
+	VBROADCASTSS constants<>+32(SB), Y8
+	VANDPS       Y8, Y7, Y7
+	VMOVUPS      (R11), Y8
+	ADDQ         SI, R11
+	VBROADCASTSS constants<>+40(SB), Y9
+	VANDPS       Y9, Y8, Y8
+	VORPS        Y7, Y8, Y7
+	VUNPCKLPS    Y1, Y0, Y8
+	VUNPCKHPS    Y1, Y0, Y0
+	VUNPCKLPS    Y3, Y2, Y1
+	VUNPCKHPS    Y3, Y2, Y2
+	VUNPCKLPD    Y1, Y8, Y3
+	VUNPCKHPD    Y1, Y8, Y1
+	VUNPCKLPD    Y2, Y0, Y8
+	VUNPCKHPD    Y2, Y0, Y0
+	VUNPCKLPS    Y5, Y4, Y2
+	VUNPCKHPS    Y5, Y4, Y4
+	VUNPCKLPS    Y7, Y6, Y5
+	VUNPCKHPS    Y7, Y6, Y6
+	VUNPCKLPD    Y5, Y2, Y7
+	VUNPCKHPD    Y5, Y2, Y2
+	VUNPCKLPD    Y6, Y4, Y5
+	VUNPCKHPD    Y6, Y4, Y4
+	VPERM2F128   $0x20, Y7, Y3, Y6
+	VPERM2F128   $0x31, Y7, Y3, Y3
+	VPERM2F128   $0x20, Y2, Y1, Y7
+	VPERM2F128   $0x31, Y2, Y1, Y1
+	VPERM2F128   $0x20, Y5, Y8, Y2
+	VPERM2F128   $0x31, Y5, Y8, Y5
+	VPERM2F128   $0x20, Y4, Y0, Y8
+	VPERM2F128   $0x31, Y4, Y0, Y0
+	MOVQ         BX, R11
+	IMUL3Q       $+1, R11, R11
+	ADDQ         R8, R11
+	VMOVUPS      Y6, (R11)
+	ADDQ         DI, R11
+	VMOVUPS      Y7, (R11)
+	ADDQ         DI, R11
+	VMOVUPS      Y2, (R11)
+	ADDQ         DI, R11
+	VMOVUPS      Y8, (R11)
+	ADDQ         DI, R11
+	VMOVUPS      Y3, (R11)
+	ADDQ         DI, R11
+	VMOVUPS      Y1, (R11)
+	ADDQ         DI, R11
+	VMOVUPS      Y5, (R11)
+	ADDQ         DI, R11
+	VMOVUPS      Y0, (R11)
+	ADDQ         DI, R11
+	MOVQ         BX, R11
+	IMUL3Q       $+16, R11, R11
+	ADDQ         R11, R8
+	ADDQ         $+32, R9
+	SUBQ         $+16, R10
+	CMPQ         R10, $+1
+	JGE          loop4
+
+skip3:
+	ADDQ   $+32, AX
+	MOVQ   SI, R8
+	IMUL3Q $+16, R8, R8
+	ADDQ   R8, CX
+	SUBQ   $+16, DX
+	CMPQ   DX, $+1
+	JGE    loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
 // func transpose32AVX2(dst []uint32, dstStride int, src []uint32, srcStride int, rows int, cols int)
 // Requires: AVX
 TEXT ·transpose32AVX2(SB), NOSPLIT, $0-80
@@ -14,34 +1230,36 @@ TEXT ·transpose32AVX2(SB), NOSPLIT, $0-80
 	IMUL3Q $+4, BX, BX
 	MOVQ   srcStride+56(FP), SI
 	IMUL3Q $+4, SI, SI
+	MOVQ   BX, DI
+	IMUL3Q $+1, DI, DI
 	CMPQ   DX, $+1
 	JLT    skip1
 
 loop2:
-	MOVQ AX, DI
-	MOVQ CX, R8
-	MOVQ cols+72(FP), R9
-	CMPQ R9, $+1
+	MOVQ AX, R8
+	MOVQ CX, R9
+	MOVQ cols+72(FP), R10
+	CMPQ R10, $+1
 	JLT  skip3
 
 loop4:
-	MOVQ       R8, R10
-	VMOVUPS    (R10), Y0
-	ADDQ       SI, R10
-	VMOVUPS    (R10), Y1
-	ADDQ       SI, R10
-	VMOVUPS    (R10), Y2
-	ADDQ       SI, R10
-	VMOVUPS    (R10), Y3
-	ADDQ       SI, R10
-	VMOVUPS    (R10), Y4
-	ADDQ       SI, R10
-	VMOVUPS    (R10), Y5
-	ADDQ       SI, R10
-	VMOVUPS    (R10), Y6
-	ADDQ       SI, R10
-	VMOVUPS    (R10), Y7
-	ADDQ       SI, R10
+	MOVQ       R9, R11
+	VMOVUPS    (R11), Y0
+	ADDQ       SI, R11
+	VMOVUPS    (R11), Y1
+	ADDQ       SI, R11
+	VMOVUPS    (R11), Y2
+	ADDQ       SI, R11
+	VMOVUPS    (R11), Y3
+	ADDQ       SI, R11
+	VMOVUPS    (R11), Y4
+	ADDQ       SI, R11
+	VMOVUPS    (R11), Y5
+	ADDQ       SI, R11
+	VMOVUPS    (R11), Y6
+	ADDQ       SI, R11
+	VMOVUPS    (R11), Y7
+	ADDQ       SI, R11
 	VUNPCKLPS  Y1, Y0, Y8
 	VUNPCKHPS  Y1, Y0, Y0
 	VUNPCKLPS  Y3, Y2, Y1
@@ -66,32 +1284,38 @@ loop4:
 	VPERM2F128 $0x31, Y5, Y8, Y5
 	VPERM2F128 $0x20, Y4, Y0, Y8
 	VPERM2F128 $0x31, Y4, Y0, Y0
-	VMOVUPS    Y6, (DI)
-	ADDQ       BX, DI
-	VMOVUPS    Y7, (DI)
-	ADDQ       BX, DI
-	VMOVUPS    Y2, (DI)
-	ADDQ       BX, DI
-	VMOVUPS    Y8, (DI)
-	ADDQ       BX, DI
-	VMOVUPS    Y3, (DI)
-	ADDQ       BX, DI
-	VMOVUPS    Y1, (DI)
-	ADDQ       BX, DI
-	VMOVUPS    Y5, (DI)
-	ADDQ       BX, DI
-	VMOVUPS    Y0, (DI)
-	ADDQ       BX, DI
-	ADDQ       $+32, R8
-	SUBQ       $+8, R9
-	CMPQ       R9, $+1
+	MOVQ       BX, R11
+	IMUL3Q     $+0, R11, R11
+	ADDQ       R8, R11
+	VMOVUPS    Y6, (R11)
+	ADDQ       DI, R11
+	VMOVUPS    Y7, (R11)
+	ADDQ       DI, R11
+	VMOVUPS    Y2, (R11)
+	ADDQ       DI, R11
+	VMOVUPS    Y8, (R11)
+	ADDQ       DI, R11
+	VMOVUPS    Y3, (R11)
+	ADDQ       DI, R11
+	VMOVUPS    Y1, (R11)
+	ADDQ       DI, R11
+	VMOVUPS    Y5, (R11)
+	ADDQ       DI, R11
+	VMOVUPS    Y0, (R11)
+	ADDQ       DI, R11
+	MOVQ       BX, R11
+	IMUL3Q     $+8, R11, R11
+	ADDQ       R11, R8
+	ADDQ       $+32, R9
+	SUBQ       $+8, R10
+	CMPQ       R10, $+1
 	JGE        loop4
 
 skip3:
 	ADDQ   $+32, AX
-	MOVQ   SI, DI
-	IMUL3Q $+8, DI, DI
-	ADDQ   DI, CX
+	MOVQ   SI, R8
+	IMUL3Q $+8, R8, R8
+	ADDQ   R8, CX
 	SUBQ   $+8, DX
 	CMPQ   DX, $+1
 	JGE    loop2
@@ -99,3 +1323,83 @@ skip3:
 skip1:
 	VZEROUPPER
 	RET
+
+// func transpose64AVX2(dst [][2]uint32, dstStride int, src [][2]uint32, srcStride int, rows int, cols int)
+// Requires: AVX
+TEXT ·transpose64AVX2(SB), NOSPLIT, $0-80
+	MOVQ   dst_base+0(FP), AX
+	MOVQ   src_base+32(FP), CX
+	MOVQ   rows+64(FP), DX
+	MOVQ   dstStride+24(FP), BX
+	IMUL3Q $+8, BX, BX
+	MOVQ   srcStride+56(FP), SI
+	IMUL3Q $+8, SI, SI
+	MOVQ   BX, DI
+	IMUL3Q $+1, DI, DI
+	CMPQ   DX, $+1
+	JLT    skip1
+
+loop2:
+	MOVQ AX, R8
+	MOVQ CX, R9
+	MOVQ cols+72(FP), R10
+	CMPQ R10, $+1
+	JLT  skip3
+
+loop4:
+	MOVQ       R9, R11
+	VMOVUPS    (R11), Y0
+	ADDQ       SI, R11
+	VMOVUPS    (R11), Y1
+	ADDQ       SI, R11
+	VMOVUPS    (R11), Y2
+	ADDQ       SI, R11
+	VMOVUPS    (R11), Y3
+	ADDQ       SI, R11
+	VUNPCKLPD  Y1, Y0, Y4
+	VUNPCKHPD  Y1, Y0, Y0
+	VUNPCKLPD  Y3, Y2, Y1
+	VUNPCKHPD  Y3, Y2, Y2
+	VPERM2F128 $0x20, Y1, Y4, Y3
+	VPERM2F128 $0x31, Y1, Y4, Y1
+	VPERM2F128 $0x20, Y2, Y0, Y4
+	VPERM2F128 $0x31, Y2, Y0, Y0
+	MOVQ       BX, R11
+	IMUL3Q     $+0, R11, R11
+	ADDQ       R8, R11
+	VMOVUPS    Y3, (R11)
+	ADDQ       DI, R11
+	VMOVUPS    Y4, (R11)
+	ADDQ       DI, R11
+	VMOVUPS    Y1, (R11)
+	ADDQ       DI, R11
+	VMOVUPS    Y0, (R11)
+	ADDQ       DI, R11
+	MOVQ       BX, R11
+	IMUL3Q     $+4, R11, R11
+	ADDQ       R11, R8
+	ADDQ       $+32, R9
+	SUBQ       $+4, R10
+	CMPQ       R10, $+1
+	JGE        loop4
+
+skip3:
+	ADDQ   $+32, AX
+	MOVQ   SI, R8
+	IMUL3Q $+4, R8, R8
+	ADDQ   R8, CX
+	SUBQ   $+4, DX
+	CMPQ   DX, $+1
+	JGE    loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
+DATA constants<>+0(SB)/8, $0x00000000000000ff
+DATA constants<>+8(SB)/8, $0x000000000000ff00
+DATA constants<>+16(SB)/8, $0x0000000000ff0000
+DATA constants<>+24(SB)/8, $0x00000000ff000000
+DATA constants<>+32(SB)/8, $0x000000000000ffff
+DATA constants<>+40(SB)/8, $0x00000000ffff0000
+GLOBL constants<>(SB), RODATA|NOPTR, $48

@@ -4,6 +4,2422 @@
 
 #include "textflag.h"
 
+// func transpose8AVX512(dst []uint8, dstStride int, src []uint8, srcStride int, rows int, cols int)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·transpose8AVX512(SB), NOSPLIT, $0-80
+	MOVQ   dst_base+0(FP), AX
+	MOVQ   src_base+32(FP), CX
+	MOVQ   rows+64(FP), DX
+	MOVQ   dstStride+24(FP), BX
+	IMUL3Q $+1, BX, BX
+	MOVQ   srcStride+56(FP), SI
+	IMUL3Q $+1, SI, SI
+	MOVQ   BX, DI
+	IMUL3Q $+4, DI, DI
+	CMPQ   DX, $+1
+	JLT    skip1
+
+loop2:
+	MOVQ AX, R8
+	MOVQ CX, R9
+	MOVQ cols+72(FP), R10
+	CMPQ R10, $+1
+	JLT  skip3
+
+loop4:
+	MOVQ         R9, R11
+	VMOVUPS      (R11), Z0
+	ADDQ         SI, R11
+	VBROADCASTSS constants<>+0(SB), Z1
+	VANDPS       Z1, Z0, Z0
+	VMOVUPS      (R11), Z1
+	ADDQ         SI, R11
+	VPSLLD       $0x08, Z1, Z1
+	VBROADCASTSS constants<>+8(SB), Z2
+	VANDPS       Z2, Z1, Z1
+	VORPS        Z0, Z1, Z0
+	VMOVUPS      (R11), Z1
+	ADDQ         SI, R11
+	VPSLLD       $0x10, Z1, Z1
+	VBROADCASTSS constants<>+16(SB), Z2
+	VANDPS       Z2, Z1, Z1
+	VORPS        Z0, Z1, Z0
+	VMOVUPS      (R11), Z1
+	ADDQ         SI, R11
+	VPSLLD       $0x18, Z1, Z1
+	VBROADCASTSS constants<>+24(SB), Z2
+	VANDPS       Z2, Z1, Z1
+	VORPS        Z0, Z1, Z0
+	VMOVUPS      (R11), Z1
+	ADDQ         SI, R11
+	VBROADCASTSS constants<>+0(SB), Z2
+	VANDPS       Z2, Z1, Z1
+	VMOVUPS      (R11), Z2
+	ADDQ         SI, R11
+	VPSLLD       $0x08, Z2, Z2
+	VBROADCASTSS constants<>+8(SB), Z3
+	VANDPS       Z3, Z2, Z2
+	VORPS        Z1, Z2, Z1
+	VMOVUPS      (R11), Z2
+	ADDQ         SI, R11
+	VPSLLD       $0x10, Z2, Z2
+	VBROADCASTSS constants<>+16(SB), Z3
+	VANDPS       Z3, Z2, Z2
+	VORPS        Z1, Z2, Z1
+	VMOVUPS      (R11), Z2
+	ADDQ         SI, R11
+	VPSLLD       $0x18, Z2, Z2
+	VBROADCASTSS constants<>+24(SB), Z3
+	VANDPS       Z3, Z2, Z2
+	VORPS        Z1, Z2, Z1
+	VMOVUPS      (R11), Z2
+	ADDQ         SI, R11
+	VBROADCASTSS constants<>+0(SB), Z3
+	VANDPS       Z3, Z2, Z2
+	VMOVUPS      (R11), Z3
+	ADDQ         SI, R11
+	VPSLLD       $0x08, Z3, Z3
+	VBROADCASTSS constants<>+8(SB), Z4
+	VANDPS       Z4, Z3, Z3
+	VORPS        Z2, Z3, Z2
+	VMOVUPS      (R11), Z3
+	ADDQ         SI, R11
+	VPSLLD       $0x10, Z3, Z3
+	VBROADCASTSS constants<>+16(SB), Z4
+	VANDPS       Z4, Z3, Z3
+	VORPS        Z2, Z3, Z2
+	VMOVUPS      (R11), Z3
+	ADDQ         SI, R11
+	VPSLLD       $0x18, Z3, Z3
+	VBROADCASTSS constants<>+24(SB), Z4
+	VANDPS       Z4, Z3, Z3
+	VORPS        Z2, Z3, Z2
+	VMOVUPS      (R11), Z3
+	ADDQ         SI, R11
+	VBROADCASTSS constants<>+0(SB), Z4
+	VANDPS       Z4, Z3, Z3
+	VMOVUPS      (R11), Z4
+	ADDQ         SI, R11
+	VPSLLD       $0x08, Z4, Z4
+	VBROADCASTSS constants<>+8(SB), Z5
+	VANDPS       Z5, Z4, Z4
+	VORPS        Z3, Z4, Z3
+	VMOVUPS      (R11), Z4
+	ADDQ         SI, R11
+	VPSLLD       $0x10, Z4, Z4
+	VBROADCASTSS constants<>+16(SB), Z5
+	VANDPS       Z5, Z4, Z4
+	VORPS        Z3, Z4, Z3
+	VMOVUPS      (R11), Z4
+	ADDQ         SI, R11
+	VPSLLD       $0x18, Z4, Z4
+	VBROADCASTSS constants<>+24(SB), Z5
+	VANDPS       Z5, Z4, Z4
+	VORPS        Z3, Z4, Z3
+	VMOVUPS      (R11), Z4
+	ADDQ         SI, R11
+	VBROADCASTSS constants<>+0(SB), Z5
+	VANDPS       Z5, Z4, Z4
+	VMOVUPS      (R11), Z5
+	ADDQ         SI, R11
+	VPSLLD       $0x08, Z5, Z5
+	VBROADCASTSS constants<>+8(SB), Z6
+	VANDPS       Z6, Z5, Z5
+	VORPS        Z4, Z5, Z4
+	VMOVUPS      (R11), Z5
+	ADDQ         SI, R11
+	VPSLLD       $0x10, Z5, Z5
+	VBROADCASTSS constants<>+16(SB), Z6
+	VANDPS       Z6, Z5, Z5
+	VORPS        Z4, Z5, Z4
+	VMOVUPS      (R11), Z5
+	ADDQ         SI, R11
+	VPSLLD       $0x18, Z5, Z5
+	VBROADCASTSS constants<>+24(SB), Z6
+	VANDPS       Z6, Z5, Z5
+	VORPS        Z4, Z5, Z4
+	VMOVUPS      (R11), Z5
+	ADDQ         SI, R11
+	VBROADCASTSS constants<>+0(SB), Z6
+	VANDPS       Z6, Z5, Z5
+	VMOVUPS      (R11), Z6
+	ADDQ         SI, R11
+	VPSLLD       $0x08, Z6, Z6
+	VBROADCASTSS constants<>+8(SB), Z7
+	VANDPS       Z7, Z6, Z6
+	VORPS        Z5, Z6, Z5
+	VMOVUPS      (R11), Z6
+	ADDQ         SI, R11
+	VPSLLD       $0x10, Z6, Z6
+	VBROADCASTSS constants<>+16(SB), Z7
+	VANDPS       Z7, Z6, Z6
+	VORPS        Z5, Z6, Z5
+	VMOVUPS      (R11), Z6
+	ADDQ         SI, R11
+	VPSLLD       $0x18, Z6, Z6
+	VBROADCASTSS constants<>+24(SB), Z7
+	VANDPS       Z7, Z6, Z6
+	VORPS        Z5, Z6, Z5
+	VMOVUPS      (R11), Z6
+	ADDQ         SI, R11
+	VBROADCASTSS constants<>+0(SB), Z7
+	VANDPS       Z7, Z6, Z6
+	VMOVUPS      (R11), Z7
+	ADDQ         SI, R11
+	VPSLLD       $0x08, Z7, Z7
+	VBROADCASTSS constants<>+8(SB), Z8
+	VANDPS       Z8, Z7, Z7
+	VORPS        Z6, Z7, Z6
+	VMOVUPS      (R11), Z7
+	ADDQ         SI, R11
+	VPSLLD       $0x10, Z7, Z7
+	VBROADCASTSS constants<>+16(SB), Z8
+	VANDPS       Z8, Z7, Z7
+	VORPS        Z6, Z7, Z6
+	VMOVUPS      (R11), Z7
+	ADDQ         SI, R11
+	VPSLLD       $0x18, Z7, Z7
+	VBROADCASTSS constants<>+24(SB), Z8
+	VANDPS       Z8, Z7, Z7
+	VORPS        Z6, Z7, Z6
+	VMOVUPS      (R11), Z7
+	ADDQ         SI, R11
+	VBROADCASTSS constants<>+0(SB), Z8
+	VANDPS       Z8, Z7, Z7
+	VMOVUPS      (R11), Z8
+	ADDQ         SI, R11
+	VPSLLD       $0x08, Z8, Z8
+	VBROADCASTSS constants<>+8(SB), Z9
+	VANDPS       Z9, Z8, Z8
+	VORPS        Z7, Z8, Z7
+	VMOVUPS      (R11), Z8
+	ADDQ         SI, R11
+	VPSLLD       $0x10, Z8, Z8
+	VBROADCASTSS constants<>+16(SB), Z9
+	VANDPS       Z9, Z8, Z8
+	VORPS        Z7, Z8, Z7
+	VMOVUPS      (R11), Z8
+	ADDQ         SI, R11
+	VPSLLD       $0x18, Z8, Z8
+	VBROADCASTSS constants<>+24(SB), Z9
+	VANDPS       Z9, Z8, Z8
+	VORPS        Z7, Z8, Z7
+	VMOVUPS      (R11), Z8
+	ADDQ         SI, R11
+	VBROADCASTSS constants<>+0(SB), Z9
+	VANDPS       Z9, Z8, Z8
+	VMOVUPS      (R11), Z9
+	ADDQ         SI, R11
+	VPSLLD       $0x08, Z9, Z9
+	VBROADCASTSS constants<>+8(SB), Z10
+	VANDPS       Z10, Z9, Z9
+	VORPS        Z8, Z9, Z8
+	VMOVUPS      (R11), Z9
+	ADDQ         SI, R11
+	VPSLLD       $0x10, Z9, Z9
+	VBROADCASTSS constants<>+16(SB), Z10
+	VANDPS       Z10, Z9, Z9
+	VORPS        Z8, Z9, Z8
+	VMOVUPS      (R11), Z9
+	ADDQ         SI, R11
+	VPSLLD       $0x18, Z9, Z9
+	VBROADCASTSS constants<>+24(SB), Z10
+	VANDPS       Z10, Z9, Z9
+	VORPS        Z8, Z9, Z8
+	VMOVUPS      (R11), Z9
+	ADDQ         SI, R11
+	VBROADCASTSS constants<>+0(SB), Z10
+	VANDPS       Z10, Z9, Z9
+	VMOVUPS      (R11), Z10
+	ADDQ         SI, R11
+	VPSLLD       $0x08, Z10, Z10
+	VBROADCASTSS constants<>+8(SB), Z11
+	VANDPS       Z11, Z10, Z10
+	VORPS        Z9, Z10, Z9
+	VMOVUPS      (R11), Z10
+	ADDQ         SI, R11
+	VPSLLD       $0x10, Z10, Z10
+	VBROADCASTSS constants<>+16(SB), Z11
+	VANDPS       Z11, Z10, Z10
+	VORPS        Z9, Z10, Z9
+	VMOVUPS      (R11), Z10
+	ADDQ         SI, R11
+	VPSLLD       $0x18, Z10, Z10
+	VBROADCASTSS constants<>+24(SB), Z11
+	VANDPS       Z11, Z10, Z10
+	VORPS        Z9, Z10, Z9
+	VMOVUPS      (R11), Z10
+	ADDQ         SI, R11
+	VBROADCASTSS constants<>+0(SB), Z11
+	VANDPS       Z11, Z10, Z10
+	VMOVUPS      (R11), Z11
+	ADDQ         SI, R11
+	VPSLLD       $0x08, Z11, Z11
+	VBROADCASTSS constants<>+8(SB), Z12
+	VANDPS       Z12, Z11, Z11
+	VORPS        Z10, Z11, Z10
+	VMOVUPS      (R11), Z11
+	ADDQ         SI, R11
+	VPSLLD       $0x10, Z11, Z11
+	VBROADCASTSS constants<>+16(SB), Z12
+	VANDPS       Z12, Z11, Z11
+	VORPS        Z10, Z11, Z10
+	VMOVUPS      (R11), Z11
+	ADDQ         SI, R11
+	VPSLLD       $0x18, Z11, Z11
+	VBROADCASTSS constants<>+24(SB), Z12
+	VANDPS       Z12, Z11, Z11
+	VORPS        Z10, Z11, Z10
+	VMOVUPS      (R11), Z11
+	ADDQ         SI, R11
+	VBROADCASTSS constants<>+0(SB), Z12
+	VANDPS       Z12, Z11, Z11
+	VMOVUPS      (R11), Z12
+	ADDQ         SI, R11
+	VPSLLD       $0x08, Z12, Z12
+	VBROADCASTSS constants<>+8(SB), Z13
+	VANDPS       Z13, Z12, Z12
+	VORPS        Z11, Z12, Z11
+	VMOVUPS      (R11), Z12
+	ADDQ         SI, R11
+	VPSLLD       $0x10, Z12, Z12
+	VBROADCASTSS constants<>+16(SB), Z13
+	VANDPS       Z13, Z12, Z12
+	VORPS        Z11, Z12, Z11
+	VMOVUPS      (R11), Z12
+	ADDQ         SI, R11
+	VPSLLD       $0x18, Z12, Z12
+	VBROADCASTSS constants<>+24(SB), Z13
+	VANDPS       Z13, Z12, Z12
+	VORPS        Z11, Z12, Z11
+	VMOVUPS      (R11), Z12
+	ADDQ         SI, R11
+	VBROADCASTSS constants<>+0(SB), Z13
+	VANDPS       Z13, Z12, Z12
+	VMOVUPS      (R11), Z13
+	ADDQ         SI, R11
+	VPSLLD       $0x08, Z13, Z13
+	VBROADCASTSS constants<>+8(SB), Z14
+	VANDPS       Z14, Z13, Z13
+	VORPS        Z12, Z13, Z12
+	VMOVUPS      (R11), Z13
+	ADDQ         SI, R11
+	VPSLLD       $0x10, Z13, Z13
+	VBROADCASTSS constants<>+16(SB), Z14
+	VANDPS       Z14, Z13, Z13
+	VORPS        Z12, Z13, Z12
+	VMOVUPS      (R11), Z13
+	ADDQ         SI, R11
+	VPSLLD       $0x18, Z13, Z13
+	VBROADCASTSS constants<>+24(SB), Z14
+	VANDPS       Z14, Z13, Z13
+	VORPS        Z12, Z13, Z12
+	VMOVUPS      (R11), Z13
+	ADDQ         SI, R11
+	VBROADCASTSS constants<>+0(SB), Z14
+	VANDPS       Z14, Z13, Z13
+	VMOVUPS      (R11), Z14
+	ADDQ         SI, R11
+	VPSLLD       $0x08, Z14, Z14
+	VBROADCASTSS constants<>+8(SB), Z15
+	VANDPS       Z15, Z14, Z14
+	VORPS        Z13, Z14, Z13
+	VMOVUPS      (R11), Z14
+	ADDQ         SI, R11
+	VPSLLD       $0x10, Z14, Z14
+	VBROADCASTSS constants<>+16(SB), Z15
+	VANDPS       Z15, Z14, Z14
+	VORPS        Z13, Z14, Z13
+	VMOVUPS      (R11), Z14
+	ADDQ         SI, R11
+	VPSLLD       $0x18, Z14, Z14
+	VBROADCASTSS constants<>+24(SB), Z15
+	VANDPS       Z15, Z14, Z14
+	VORPS        Z13, Z14, Z13
+	VMOVUPS      (R11), Z14
+	ADDQ         SI, R11
+	VBROADCASTSS constants<>+0(SB), Z15
+	VANDPS       Z15, Z14, Z14
+	VMOVUPS      (R11), Z15
+	ADDQ         SI, R11
+	VPSLLD       $0x08, Z15, Z15
+	VBROADCASTSS constants<>+8(SB), Z16
+	VANDPS       Z16, Z15, Z15
+	VORPS        Z14, Z15, Z14
+	VMOVUPS      (R11), Z15
+	ADDQ         SI, R11
+	VPSLLD       $0x10, Z15, Z15
+	VBROADCASTSS constants<>+16(SB), Z16
+	VANDPS       Z16, Z15, Z15
+	VORPS        Z14, Z15, Z14
+	VMOVUPS      (R11), Z15
+	ADDQ         SI, R11
+	VPSLLD       $0x18, Z15, Z15
+	VBROADCASTSS constants<>+24(SB), Z16
+	VANDPS       Z16, Z15, Z15
+	VORPS        Z14, Z15, Z14
+	VMOVUPS      (R11), Z15
+	ADDQ         SI, R11
+	VBROADCASTSS constants<>+0(SB), Z16
+	VANDPS       Z16, Z15, Z15
+	VMOVUPS      (R11), Z16
+	ADDQ         SI, R11
+	VPSLLD       $0x08, Z16, Z16
+	VBROADCASTSS constants<>+8(SB), Z17
+	VANDPS       Z17, Z16, Z16
+	VORPS        Z15, Z16, Z15
+	VMOVUPS      (R11), Z16
+	ADDQ         SI, R11
+	VPSLLD       $0x10, Z16, Z16
+	VBROADCASTSS constants<>+16(SB), Z17
+	VANDPS       Z17, Z16, Z16
+	VORPS        Z15, Z16, Z15
+	VMOVUPS      (R11), Z16
+	ADDQ         SI, R11
+	VPSLLD       $0x18, Z16, Z16
+	VBROADCASTSS constants<>+24(SB), Z17
+	VANDPS       Z17, Z16, Z16
+	VORPS        Z15, Z16, Z15
+	VUNPCKLPS    Z1, Z0, Z16
+	VUNPCKHPS    Z1, Z0, Z0
+	VUNPCKLPS    Z3, Z2, Z1
+	VUNPCKHPS    Z3, Z2, Z2
+	VUNPCKLPD    Z1, Z16, Z3
+	VUNPCKHPD    Z1, Z16, Z1
+	VUNPCKLPD    Z2, Z0, Z16
+	VUNPCKHPD    Z2, Z0, Z0
+	VUNPCKLPS    Z5, Z4, Z2
+	VUNPCKHPS    Z5, Z4, Z4
+	VUNPCKLPS    Z7, Z6, Z5
+	VUNPCKHPS    Z7, Z6, Z6
+	VUNPCKLPD    Z5, Z2, Z7
+	VUNPCKHPD    Z5, Z2, Z2
+	VUNPCKLPD    Z6, Z4, Z5
+	VUNPCKHPD    Z6, Z4, Z4
+	VUNPCKLPS    Z9, Z8, Z6
+	VUNPCKHPS    Z9, Z8, Z8
+	VUNPCKLPS    Z11, Z10, Z9
+	VUNPCKHPS    Z11, Z10, Z10
+	VUNPCKLPD    Z9, Z6, Z11
+	VUNPCKHPD    Z9, Z6, Z6
+	VUNPCKLPD    Z10, Z8, Z9
+	VUNPCKHPD    Z10, Z8, Z8
+	VUNPCKLPS    Z13, Z12, Z10
+	VUNPCKHPS    Z13, Z12, Z12
+	VUNPCKLPS    Z15, Z14, Z13
+	VUNPCKHPS    Z15, Z14, Z14
+	VUNPCKLPD    Z13, Z10, Z15
+	VUNPCKHPD    Z13, Z10, Z10
+	VUNPCKLPD    Z14, Z12, Z13
+	VUNPCKHPD    Z14, Z12, Z12
+	VSHUFF32X4   $0x88, Z7, Z3, Z14
+	VSHUFF32X4   $0xdd, Z7, Z3, Z3
+	VSHUFF32X4   $0x88, Z2, Z1, Z7
+	VSHUFF32X4   $0xdd, Z2, Z1, Z1
+	VSHUFF32X4   $0x88, Z5, Z16, Z2
+	VSHUFF32X4   $0xdd, Z5, Z16, Z5
+	VSHUFF32X4   $0x88, Z4, Z0, Z16
+	VSHUFF32X4   $0xdd, Z4, Z0, Z0
+	VSHUFF32X4   $0x88, Z15, Z11, Z4
+	VSHUFF32X4   $0xdd, Z15, Z11, Z11
+	VSHUFF32X4   $0x88, Z10, Z6, Z15
+	VSHUFF32X4   $0xdd, Z10, Z6, Z6
+	VSHUFF32X4   $0x88, Z13, Z9, Z10
+	VSHUFF32X4   $0xdd, Z13, Z9, Z9
+	VSHUFF32X4   $0x88, Z12, Z8, Z13
+	VSHUFF32X4   $0xdd, Z12, Z8, Z8
+	VSHUFF32X4   $0x88, Z4, Z14, Z12
+	VSHUFF32X4   $0xdd, Z4, Z14, Z4
+	VSHUFF32X4   $0x88, Z15, Z7, Z14
+	VSHUFF32X4   $0xdd, Z15, Z7, Z7
+	VSHUFF32X4   $0x88, Z10, Z2, Z15
+	VSHUFF32X4   $0xdd, Z10, Z2, Z2
+	VSHUFF32X4   $0x88, Z13, Z16, Z10
+	VSHUFF32X4   $0xdd, Z13, Z16, Z13
+	VSHUFF32X4   $0x88, Z11, Z3, Z16
+	VSHUFF32X4   $0xdd, Z11, Z3, Z3
+	VSHUFF32X4   $0x88, Z6, Z1, Z11
+	VSHUFF32X4   $0xdd, Z6, Z1, Z1
+	VSHUFF32X4   $0x88, Z9, Z5, Z6
+	VSHUFF32X4   $0xdd, Z9, Z5, Z5
+	VSHUFF32X4   $0x88, Z8, Z0, Z9
+	VSHUFF32X4   $0xdd, Z8, Z0, Z0
+	MOVQ         BX, R11
+	IMUL3Q       $+0, R11, R11
+	ADDQ         R8, R11
+	VMOVUPS      Z12, (R11)
+	ADDQ         DI, R11
+	VMOVUPS      Z14, (R11)
+	ADDQ         DI, R11
+	VMOVUPS      Z15, (R11)
+	ADDQ         DI, R11
+	VMOVUPS      Z10, (R11)
+	ADDQ         DI, R11
+	VMOVUPS      Z16, (R11)
+	ADDQ         DI, R11
+	VMOVUPS      Z11, (R11)
+	ADDQ         DI, R11
+	VMOVUPS      Z6, (R11)
+	ADDQ         DI, R11
+	VMOVUPS      Z9, (R11)
+	ADDQ         DI, R11
+	VMOVUPS      Z4, (R11)
+	ADDQ         DI, R11
+	VMOVUPS      Z7, (R11)
+	ADDQ         DI, R11
+	VMOVUPS      Z2, (R11)
+	ADDQ         DI, R11
+	VMOVUPS      Z13, (R11)
+	ADDQ         DI, R11
+	VMOVUPS      Z3, (R11)
+	ADDQ         DI, R11
+	VMOVUPS      Z1, (R11)
+	ADDQ         DI, R11
+	VMOVUPS      Z5, (R11)
+	ADDQ         DI, R11
+	VMOVUPS      Z0, (R11)
+	ADDQ         DI, R11
+	MOVQ         R9, R11
+	VMOVUPS      (R11), Z0
+	ADDQ         SI, R11
+	VPSRLD       $0x08, Z0, Z0
+	VBROADCASTSS constants<>+0(SB), Z1
+	VANDPS       Z1, Z0, Z0
+	VMOVUPS      (R11), Z1
+	ADDQ         SI, R11
+	VBROADCASTSS constants<>+8(SB), Z2
+	VANDPS       Z2, Z1, Z1
+	VORPS        Z0, Z1, Z0
+	VMOVUPS      (R11), Z1
+	ADDQ         SI, R11
+	VPSLLD       $0x08, Z1, Z1
+	VBROADCASTSS constants<>+16(SB), Z2
+	VANDPS       Z2, Z1, Z1
+	VORPS        Z0, Z1, Z0
+	VMOVUPS      (R11), Z1
+	ADDQ         SI, R11
+	VPSLLD       $0x10, Z1, Z1
+	VBROADCASTSS constants<>+24(SB), Z2
+	VANDPS       Z2, Z1, Z1
+	VORPS        Z0, Z1, Z0
+	VMOVUPS      (R11), Z1
+	ADDQ         SI, R11
+	VPSRLD       $0x08, Z1, Z1
+	VBROADCASTSS constants<>+0(SB), Z2
+	VANDPS       Z2, Z1, Z1
+	VMOVUPS      (R11), Z2
+	ADDQ         SI, R11
+	VBROADCASTSS constants<>+8(SB), Z3
+	VANDPS       Z3, Z2, Z2
+	VORPS        Z1, Z2, Z1
+	VMOVUPS      (R11), Z2
+	ADDQ         SI, R11
+	VPSLLD       $0x08, Z2, Z2
+	VBROADCASTSS constants<>+16(SB), Z3
+	VANDPS       Z3, Z2, Z2
+	VORPS        Z1, Z2, Z1
+	VMOVUPS      (R11), Z2
+	ADDQ         SI, R11
+	VPSLLD       $0x10, Z2, Z2
+	VBROADCASTSS constants<>+24(SB), Z3
+	VANDPS       Z3, Z2, Z2
+	VORPS        Z1, Z2, Z1
+	VMOVUPS      (R11), Z2
+	ADDQ         SI, R11
+	VPSRLD       $0x08, Z2, Z2
+	VBROADCASTSS constants<>+0(SB), Z3
+	VANDPS       Z3, Z2, Z2
+	VMOVUPS      (R11), Z3
+	ADDQ         SI, R11
+	VBROADCASTSS constants<>+8(SB), Z4
+	VANDPS       Z4, Z3, Z3
+	VORPS        Z2, Z3, Z2
+	VMOVUPS      (R11), Z3
+	ADDQ         SI, R11
+	VPSLLD       $0x08, Z3, Z3
+	VBROADCASTSS constants<>+16(SB), Z4
+	VANDPS       Z4, Z3, Z3
+	VORPS        Z2, Z3, Z2
+	VMOVUPS      (R11), Z3
+	ADDQ         SI, R11
+	VPSLLD       $0x10, Z3, Z3
+	VBROADCASTSS constants<>+24(SB), Z4
+	VANDPS       Z4, Z3, Z3
+	VORPS        Z2, Z3, Z2
+	VMOVUPS      (R11), Z3
+	ADDQ         SI, R11
+	VPSRLD       $0x08, Z3, Z3
+	VBROADCASTSS constants<>+0(SB), Z4
+	VANDPS       Z4, Z3, Z3
+	VMOVUPS      (R11), Z4
+	ADDQ         SI, R11
+	VBROADCASTSS constants<>+8(SB), Z5
+	VANDPS       Z5, Z4, Z4
+	VORPS        Z3, Z4, Z3
+	VMOVUPS      (R11), Z4
+	ADDQ         SI, R11
+	VPSLLD       $0x08, Z4, Z4
+	VBROADCASTSS constants<>+16(SB), Z5
+	VANDPS       Z5, Z4, Z4
+	VORPS        Z3, Z4, Z3
+	VMOVUPS      (R11), Z4
+	ADDQ         SI, R11
+	VPSLLD       $0x10, Z4, Z4
+	VBROADCASTSS constants<>+24(SB), Z5
+	VANDPS       Z5, Z4, Z4
+	VORPS        Z3, Z4, Z3
+	VMOVUPS      (R11), Z4
+	ADDQ         SI, R11
+	VPSRLD       $0x08, Z4, Z4
+	VBROADCASTSS constants<>+0(SB), Z5
+	VANDPS       Z5, Z4, Z4
+	VMOVUPS      (R11), Z5
+	ADDQ         SI, R11
+	VBROADCASTSS constants<>+8(SB), Z6
+	VANDPS       Z6, Z5, Z5
+	VORPS        Z4, Z5, Z4
+	VMOVUPS      (R11), Z5
+	ADDQ         SI, R11
+	VPSLLD       $0x08, Z5, Z5
+	VBROADCASTSS constants<>+16(SB), Z6
+	VANDPS       Z6, Z5, Z5
+	VORPS        Z4, Z5, Z4
+	VMOVUPS      (R11), Z5
+	ADDQ         SI, R11
+	VPSLLD       $0x10, Z5, Z5
+	VBROADCASTSS constants<>+24(SB), Z6
+	VANDPS       Z6, Z5, Z5
+	VORPS        Z4, Z5, Z4
+	VMOVUPS      (R11), Z5
+	ADDQ         SI, R11
+	VPSRLD       $0x08, Z5, Z5
+	VBROADCASTSS constants<>+0(SB), Z6
+	VANDPS       Z6, Z5, Z5
+	VMOVUPS      (R11), Z6
+	ADDQ         SI, R11
+	VBROADCASTSS constants<>+8(SB), Z7
+	VANDPS       Z7, Z6, Z6
+	VORPS        Z5, Z6, Z5
+	VMOVUPS      (R11), Z6
+	ADDQ         SI, R11
+	VPSLLD       $0x08, Z6, Z6
+	VBROADCASTSS constants<>+16(SB), Z7
+	VANDPS       Z7, Z6, Z6
+	VORPS        Z5, Z6, Z5
+	VMOVUPS      (R11), Z6
+	ADDQ         SI, R11
+	VPSLLD       $0x10, Z6, Z6
+	VBROADCASTSS constants<>+24(SB), Z7
+	VANDPS       Z7, Z6, Z6
+	VORPS        Z5, Z6, Z5
+	VMOVUPS      (R11), Z6
+	ADDQ         SI, R11
+	VPSRLD       $0x08, Z6, Z6
+	VBROADCASTSS constants<>+0(SB), Z7
+	VANDPS       Z7, Z6, Z6
+	VMOVUPS      (R11), Z7
+	ADDQ         SI, R11
+	VBROADCASTSS constants<>+8(SB), Z8
+	VANDPS       Z8, Z7, Z7
+	VORPS        Z6, Z7, Z6
+	VMOVUPS      (R11), Z7
+	ADDQ         SI, R11
+	VPSLLD       $0x08, Z7, Z7
+	VBROADCASTSS constants<>+16(SB), Z8
+	VANDPS       Z8, Z7, Z7
+	VORPS        Z6, Z7, Z6
+	VMOVUPS      (R11), Z7
+	ADDQ         SI, R11
+	VPSLLD       $0x10, Z7, Z7
+	VBROADCASTSS constants<>+24(SB), Z8
+	VANDPS       Z8, Z7, Z7
+	VORPS        Z6, Z7, Z6
+	VMOVUPS      (R11), Z7
+	ADDQ         SI, R11
+	VPSRLD       $0x08, Z7, Z7
+	VBROADCASTSS constants<>+0(SB), Z8
+	VANDPS       Z8, Z7, Z7
+	VMOVUPS      (R11), Z8
+	ADDQ         SI, R11
+	VBROADCASTSS constants<>+8(SB), Z9
+	VANDPS       Z9, Z8, Z8
+	VORPS        Z7, Z8, Z7
+	VMOVUPS      (R11), Z8
+	ADDQ         SI, R11
+	VPSLLD       $0x08, Z8, Z8
+	VBROADCASTSS constants<>+16(SB), Z9
+	VANDPS       Z9, Z8, Z8
+	VORPS        Z7, Z8, Z7
+	VMOVUPS      (R11), Z8
+	ADDQ         SI, R11
+	VPSLLD       $0x10, Z8, Z8
+	VBROADCASTSS constants<>+24(SB), Z9
+	VANDPS       Z9, Z8, Z8
+	VORPS        Z7, Z8, Z7
+	VMOVUPS      (R11), Z8
+	ADDQ         SI, R11
+	VPSRLD       $0x08, Z8, Z8
+	VBROADCASTSS constants<>+0(SB), Z9
+	VANDPS       Z9, Z8, Z8
+	VMOVUPS      (R11), Z9
+	ADDQ         SI, R11
+	VBROADCASTSS constants<>+8(SB), Z10
+	VANDPS       Z10, Z9, Z9
+	VORPS        Z8, Z9, Z8
+	VMOVUPS      (R11), Z9
+	ADDQ         SI, R11
+	VPSLLD       $0x08, Z9, Z9
+	VBROADCASTSS constants<>+16(SB), Z10
+	VANDPS       Z10, Z9, Z9
+	VORPS        Z8, Z9, Z8
+	VMOVUPS      (R11), Z9
+	ADDQ         SI, R11
+	VPSLLD       $0x10, Z9, Z9
+	VBROADCASTSS constants<>+24(SB), Z10
+	VANDPS       Z10, Z9, Z9
+	VORPS        Z8, Z9, Z8
+	VMOVUPS      (R11), Z9
+	ADDQ         SI, R11
+	VPSRLD       $0x08, Z9, Z9
+	VBROADCASTSS constants<>+0(SB), Z10
+	VANDPS       Z10, Z9, Z9
+	VMOVUPS      (R11), Z10
+	ADDQ         SI, R11
+	VBROADCASTSS constants<>+8(SB), Z11
+	VANDPS       Z11, Z10, Z10
+	VORPS        Z9, Z10, Z9
+	VMOVUPS      (R11), Z10
+	ADDQ         SI, R11
+	VPSLLD       $0x08, Z10, Z10
+	VBROADCASTSS constants<>+16(SB), Z11
+	VANDPS       Z11, Z10, Z10
+	VORPS        Z9, Z10, Z9
+	VMOVUPS      (R11), Z10
+	ADDQ         SI, R11
+	VPSLLD       $0x10, Z10, Z10
+	VBROADCASTSS constants<>+24(SB), Z11
+	VANDPS       Z11, Z10, Z10
+	VORPS        Z9, Z10, Z9
+	VMOVUPS      (R11), Z10
+	ADDQ         SI, R11
+	VPSRLD       $0x08, Z10, Z10
+	VBROADCASTSS constants<>+0(SB), Z11
+	VANDPS       Z11, Z10, Z10
+	VMOVUPS      (R11), Z11
+	ADDQ         SI, R11
+	VBROADCASTSS constants<>+8(SB), Z12
+	VANDPS       Z12, Z11, Z11
+	VORPS        Z10, Z11, Z10
+	VMOVUPS      (R11), Z11
+	ADDQ         SI, R11
+	VPSLLD       $0x08, Z11, Z11
+	VBROADCASTSS constants<>+16(SB), Z12
+	VANDPS       Z12, Z11, Z11
+	VORPS        Z10, Z11, Z10
+	VMOVUPS      (R11), Z11
+	ADDQ         SI, R11
+	VPSLLD       $0x10, Z11, Z11
+	VBROADCASTSS constants<>+24(SB), Z12
+	VANDPS       Z12, Z11, Z11
+	VORPS        Z10, Z11, Z10
+	VMOVUPS      (R11), Z11
+	ADDQ         SI, R11
+	VPSRLD       $0x08, Z11, Z11
+	VBROADCASTSS constants<>+0(SB), Z12
+	VANDPS       Z12, Z11, Z11
+	VMOVUPS      (R11), Z12
+	ADDQ         SI, R11
+	VBROADCASTSS constants<>+8(SB), Z13
+	VANDPS       Z13, Z12, Z12
+	VORPS        Z11, Z12, Z11
+	VMOVUPS      (R11), Z12
+	ADDQ         SI, R11
+	VPSLLD       $0x08, Z12, Z12
+	VBROADCASTSS constants<>+16(SB), Z13
+	VANDPS       Z13, Z12, Z12
+	VORPS        Z11, Z12, Z11
+	VMOVUPS      (R11), Z12
+	ADDQ         SI, R11
+	VPSLLD       $0x10, Z12, Z12
+	VBROADCASTSS constants<>+24(SB), Z13
+	VANDPS       Z13, Z12, Z12
+	VORPS        Z11, Z12, Z11
+	VMOVUPS      (R11), Z12
+	ADDQ         SI, R11
+	VPSRLD       $0x08, Z12, Z12
+	VBROADCASTSS constants<>+0(SB), Z13
+	VANDPS       Z13, Z12, Z12
+	VMOVUPS      (R11), Z13
+	ADDQ         SI, R11
+	VBROADCASTSS constants<>+8(SB), Z14
+	VANDPS       Z14, Z13, Z13
+	VORPS        Z12, Z13, Z12
+	VMOVUPS      (R11), Z13
+	ADDQ         SI, R11
+	VPSLLD       $0x08, Z13, Z13
+	VBROADCASTSS constants<>+16(SB), Z14
+	VANDPS       Z14, Z13, Z13
+	VORPS        Z12, Z13, Z12
+	VMOVUPS      (R11), Z13
+	ADDQ         SI, R11
+	VPSLLD       $0x10, Z13, Z13
+	VBROADCASTSS constants<>+24(SB), Z14
+	VANDPS       Z14, Z13, Z13
+	VORPS        Z12, Z13, Z12
+	VMOVUPS      (R11), Z13
+	ADDQ         SI, R11
+	VPSRLD       $0x08, Z13, Z13
+	VBROADCASTSS constants<>+0(SB), Z14
+	VANDPS       Z14, Z13, Z13
+	VMOVUPS      (R11), Z14
+	ADDQ         SI, R11
+	VBROADCASTSS constants<>+8(SB), Z15
+	VANDPS       Z15, Z14, Z14
+	VORPS        Z13, Z14, Z13
+	VMOVUPS      (R11), Z14
+	ADDQ         SI, R11
+	VPSLLD       $0x08, Z14, Z14
+	VBROADCASTSS constants<>+16(SB), Z15
+	VANDPS       Z15, Z14, Z14
+	VORPS        Z13, Z14, Z13
+	VMOVUPS      (R11), Z14
+	ADDQ         SI, R11
+	VPSLLD       $0x10, Z14, Z14
+	VBROADCASTSS constants<>+24(SB), Z15
+	VANDPS       Z15, Z14, Z14
+	VORPS        Z13, Z14, Z13
+	VMOVUPS      (R11), Z14
+	ADDQ         SI, R11
+	VPSRLD       $0x08, Z14, Z14
+	VBROADCASTSS constants<>+0(SB), Z15
+	VANDPS       Z15, Z14, Z14
+	VMOVUPS      (R11), Z15
+	ADDQ         SI, R11
+	VBROADCASTSS constants<>+8(SB), Z16
+	VANDPS       Z16, Z15, Z15
+	VORPS        Z14, Z15, Z14
+	VMOVUPS      (R11), Z15
+	ADDQ         SI, R11
+	VPSLLD       $0x08, Z15, Z15
+	VBROADCASTSS constants<>+16(SB), Z16
+	VANDPS       Z16, Z15, Z15
+	VORPS        Z14, Z15, Z14
+	VMOVUPS      (R11), Z15
+	ADDQ         SI, R11
+	VPSLLD       $0x10, Z15, Z15
+	VBROADCASTSS constants<>+24(SB), Z16
+	VANDPS       Z16, Z15, Z15
+	VORPS        Z14, Z15, Z14
+	VMOVUPS      (R11), Z15
+	ADDQ         SI, R11
+	VPSRLD       $0x08, Z15, Z15
+	VBROADCASTSS constants<>+0(SB), Z16
+	VANDPS       Z16, Z15, Z15
+	VMOVUPS      (R11), Z16
+	ADDQ         SI, R11
+	VBROADCASTSS constants<>+8(SB), Z17
+	VANDPS       Z17, Z16, Z16
+	VORPS        Z15, Z16, Z15
+	VMOVUPS      (R11), Z16
+	ADDQ         SI, R11
+	VPSLLD       $0x08, Z16, Z16
+	VBROADCASTSS constants<>+16(SB), Z17
+	VANDPS       Z17, Z16, Z16
+	VORPS        Z15, Z16, Z15
+	VMOVUPS      (R11), Z16
+	ADDQ         SI, R11
+	VPSLLD       $0x10, Z16, Z16
+	VBROADCASTSS constants<>+24(SB), Z17
+	VANDPS       Z17, Z16, Z16
+	VORPS        Z15, Z16, Z15
+	VUNPCKLPS    Z1, Z0, Z16
+	VUNPCKHPS    Z1, Z0, Z0
+	VUNPCKLPS    Z3, Z2, Z1
+	VUNPCKHPS    Z3, Z2, Z2
+	VUNPCKLPD    Z1, Z16, Z3
+	VUNPCKHPD    Z1, Z16, Z1
+	VUNPCKLPD    Z2, Z0, Z16
+	VUNPCKHPD    Z2, Z0, Z0
+	VUNPCKLPS    Z5, Z4, Z2
+	VUNPCKHPS    Z5, Z4, Z4
+	VUNPCKLPS    Z7, Z6, Z5
+	VUNPCKHPS    Z7, Z6, Z6
+	VUNPCKLPD    Z5, Z2, Z7
+	VUNPCKHPD    Z5, Z2, Z2
+	VUNPCKLPD    Z6, Z4, Z5
+	VUNPCKHPD    Z6, Z4, Z4
+	VUNPCKLPS    Z9, Z8, Z6
+	VUNPCKHPS    Z9, Z8, Z8
+	VUNPCKLPS    Z11, Z10, Z9
+	VUNPCKHPS    Z11, Z10, Z10
+	VUNPCKLPD    Z9, Z6, Z11
+	VUNPCKHPD    Z9, Z6, Z6
+	VUNPCKLPD    Z10, Z8, Z9
+	VUNPCKHPD    Z10, Z8, Z8
+	VUNPCKLPS    Z13, Z12, Z10
+	VUNPCKHPS    Z13, Z12, Z12
+	VUNPCKLPS    Z15, Z14, Z13
+	VUNPCKHPS    Z15, Z14, Z14
+	VUNPCKLPD    Z13, Z10, Z15
+	VUNPCKHPD    Z13, Z10, Z10
+	VUNPCKLPD    Z14, Z12, Z13
+	VUNPCKHPD    Z14, Z12, Z12
+	VSHUFF32X4   $0x88, Z7, Z3, Z14
+	VSHUFF32X4   $0xdd, Z7, Z3, Z3
+	VSHUFF32X4   $0x88, Z2, Z1, Z7
+	VSHUFF32X4   $0xdd, Z2, Z1, Z1
+	VSHUFF32X4   $0x88, Z5, Z16, Z2
+	VSHUFF32X4   $0xdd, Z5, Z16, Z5
+	VSHUFF32X4   $0x88, Z4, Z0, Z16
+	VSHUFF32X4   $0xdd, Z4, Z0, Z0
+	VSHUFF32X4   $0x88, Z15, Z11, Z4
+	VSHUFF32X4   $0xdd, Z15, Z11, Z11
+	VSHUFF32X4   $0x88, Z10, Z6, Z15
+	VSHUFF32X4   $0xdd, Z10, Z6, Z6
+	VSHUFF32X4   $0x88, Z13, Z9, Z10
+	VSHUFF32X4   $0xdd, Z13, Z9, Z9
+	VSHUFF32X4   $0x88, Z12, Z8, Z13
+	VSHUFF32X4   $0xdd, Z12, Z8, Z8
+	VSHUFF32X4   $0x88, Z4, Z14, Z12
+	VSHUFF32X4   $0xdd, Z4, Z14, Z4
+	VSHUFF32X4   $0x88, Z15, Z7, Z14
+	VSHUFF32X4   $0xdd, Z15, Z7, Z7
+	VSHUFF32X4   $0x88, Z10, Z2, Z15
+	VSHUFF32X4   $0xdd, Z10, Z2, Z2
+	VSHUFF32X4   $0x88, Z13, Z16, Z10
+	VSHUFF32X4   $0xdd, Z13, Z16, Z13
+	VSHUFF32X4   $0x88, Z11, Z3, Z16
+	VSHUFF32X4   $0xdd, Z11, Z3, Z3
+	VSHUFF32X4   $0x88, Z6, Z1, Z11
+	VSHUFF32X4   $0xdd, Z6, Z1, Z1
+	VSHUFF32X4   $0x88, Z9, Z5, Z6
+	VSHUFF32X4   $0xdd, Z9, Z5, Z5
+	VSHUFF32X4   $0x88, Z8, Z0, Z9
+	VSHUFF32X4   $0xdd, Z8, Z0, Z0
+	MOVQ         BX, R11
+	IMUL3Q       $+1, R11, R11
+	ADDQ         R8, R11
+	VMOVUPS      Z12, (R11)
+	ADDQ         DI, R11
+	VMOVUPS      Z14, (R11)
+	ADDQ         DI, R11
+	VMOVUPS      Z15, (R11)
+	ADDQ         DI, R11
+	VMOVUPS      Z10, (R11)
+	ADDQ         DI, R11
+	VMOVUPS      Z16, (R11)
+	ADDQ         DI, R11
+	VMOVUPS      Z11, (R11)
+	ADDQ         DI, R11
+	VMOVUPS      Z6, (R11)
+	ADDQ         DI, R11
+	VMOVUPS      Z9, (R11)
+	ADDQ         DI, R11
+	VMOVUPS      Z4, (R11)
+	ADDQ         DI, R11
+	VMOVUPS      Z7, (R11)
+	ADDQ         DI, R11
+	VMOVUPS      Z2, (R11)
+	ADDQ         DI, R11
+	VMOVUPS      Z13, (R11)
+	ADDQ         DI, R11
+	VMOVUPS      Z3, (R11)
+	ADDQ         DI, R11
+	VMOVUPS      Z1, (R11)
+	ADDQ         DI, R11
+	VMOVUPS      Z5, (R11)
+	ADDQ         DI, R11
+	VMOVUPS      Z0, (R11)
+	ADDQ         DI, R11
+	MOVQ         R9, R11
+	VMOVUPS      (R11), Z0
+	ADDQ         SI, R11
+	VPSRLD       $0x10, Z0, Z0
+	VBROADCASTSS constants<>+0(SB), Z1
+	VANDPS       Z1, Z0, Z0
+	VMOVUPS      (R11), Z1
+	ADDQ         SI, R11
+	VPSRLD       $0x08, Z1, Z1
+	VBROADCASTSS constants<>+8(SB), Z2
+	VANDPS       Z2, Z1, Z1
+	VORPS        Z0, Z1, Z0
+	VMOVUPS      (R11), Z1
+	ADDQ         SI, R11
+	VBROADCASTSS constants<>+16(SB), Z2
+	VANDPS       Z2, Z1, Z1
+	VORPS        Z0, Z1, Z0
+	VMOVUPS      (R11), Z1
+	ADDQ         SI, R11
+	VPSLLD       $0x08, Z1, Z1
+	VBROADCASTSS constants<>+24(SB), Z2
+	VANDPS       Z2, Z1, Z1
+	VORPS        Z0, Z1, Z0
+	VMOVUPS      (R11), Z1
+	ADDQ         SI, R11
+	VPSRLD       $0x10, Z1, Z1
+	VBROADCASTSS constants<>+0(SB), Z2
+	VANDPS       Z2, Z1, Z1
+	VMOVUPS      (R11), Z2
+	ADDQ         SI, R11
+	VPSRLD       $0x08, Z2, Z2
+	VBROADCASTSS constants<>+8(SB), Z3
+	VANDPS       Z3, Z2, Z2
+	VORPS        Z1, Z2, Z1
+	VMOVUPS      (R11), Z2
+	ADDQ         SI, R11
+	VBROADCASTSS constants<>+16(SB), Z3
+	VANDPS       Z3, Z2, Z2
+	VORPS        Z1, Z2, Z1
+	VMOVUPS      (R11), Z2
+	ADDQ         SI, R11
+	VPSLLD       $0x08, Z2, Z2
+	VBROADCASTSS constants<>+24(SB), Z3
+	VANDPS       Z3, Z2, Z2
+	VORPS        Z1, Z2, Z1
+	VMOVUPS      (R11), Z2
+	ADDQ         SI, R11
+	VPSRLD       $0x10, Z2, Z2
+	VBROADCASTSS constants<>+0(SB), Z3
+	VANDPS       Z3, Z2, Z2
+	VMOVUPS      (R11), Z3
+	ADDQ         SI, R11
+	VPSRLD       $0x08, Z3, Z3
+	VBROADCASTSS constants<>+8(SB), Z4
+	VANDPS       Z4, Z3, Z3
+	VORPS        Z2, Z3, Z2
+	VMOVUPS      (R11), Z3
+	ADDQ         SI, R11
+	VBROADCASTSS constants<>+16(SB), Z4
+	VANDPS       Z4, Z3, Z3
+	VORPS        Z2, Z3, Z2
+	VMOVUPS      (R11), Z3
+	ADDQ         SI, R11
+	VPSLLD       $0x08, Z3, Z3
+	VBROADCASTSS constants<>+24(SB), Z4
+	VANDPS       Z4, Z3, Z3
+	VORPS        Z2, Z3, Z2
+	VMOVUPS      (R11), Z3
+	ADDQ         SI, R11
+	VPSRLD       $0x10, Z3, Z3
+	VBROADCASTSS constants<>+0(SB), Z4
+	VANDPS       Z4, Z3, Z3
+	VMOVUPS      (R11), Z4
+	ADDQ         SI, R11
+	VPSRLD       $0x08, Z4, Z4
+	VBROADCASTSS constants<>+8(SB), Z5
+	VANDPS       Z5, Z4, Z4
+	VORPS        Z3, Z4, Z3
+	VMOVUPS      (R11), Z4
+	ADDQ         SI, R11
+	VBROADCASTSS constants<>+16(SB), Z5
+	VANDPS       Z5, Z4, Z4
+	VORPS        Z3, Z4, Z3
+	VMOVUPS      (R11), Z4
+	ADDQ         SI, R11
+	VPSLLD       $0x08, Z4, Z4
+	VBROADCASTSS constants<>+24(SB), Z5
+	VANDPS       Z5, Z4, Z4
+	VORPS        Z3, Z4, Z3
+	VMOVUPS      (R11), Z4
+	ADDQ         SI, R11
+	VPSRLD       $0x10, Z4, Z4
+	VBROADCASTSS constants<>+0(SB), Z5
+	VANDPS       Z5, Z4, Z4
+	VMOVUPS      (R11), Z5
+	ADDQ         SI, R11
+	VPSRLD       $0x08, Z5, Z5
+	VBROADCASTSS constants<>+8(SB), Z6
+	VANDPS       Z6, Z5, Z5
+	VORPS        Z4, Z5, Z4
+	VMOVUPS      (R11), Z5
+	ADDQ         SI, R11
+	VBROADCASTSS constants<>+16(SB), Z6
+	VANDPS       Z6, Z5, Z5
+	VORPS        Z4, Z5, Z4
+	VMOVUPS      (R11), Z5
+	ADDQ         SI, R11
+	VPSLLD       $0x08, Z5, Z5
+	VBROADCASTSS constants<>+24(SB), Z6
+	VANDPS       Z6, Z5, Z5
+	VORPS        Z4, Z5, Z4
+	VMOVUPS      (R11), Z5
+	ADDQ         SI, R11
+	VPSRLD       $0x10, Z5, Z5
+	VBROADCASTSS constants<>+0(SB), Z6
+	VANDPS       Z6, Z5, Z5
+	VMOVUPS      (R11), Z6
+	ADDQ         SI, R11
+	VPSRLD       $0x08, Z6, Z6
+	VBROADCASTSS constants<>+8(SB), Z7
+	VANDPS       Z7, Z6, Z6
+	VORPS        Z5, Z6, Z5
+	VMOVUPS      (R11), Z6
+	ADDQ         SI, R11
+	VBROADCASTSS constants<>+16(SB), Z7
+	VANDPS       Z7, Z6, Z6
+	VORPS        Z5, Z6, Z5
+	VMOVUPS      (R11), Z6
+	ADDQ         SI, R11
+	VPSLLD       $0x08, Z6, Z6
+	VBROADCASTSS constants<>+24(SB), Z7
+	VANDPS       Z7, Z6, Z6
+	VORPS        Z5, Z6, Z5
+	VMOVUPS      (R11), Z6
+	ADDQ         SI, R11
+	VPSRLD       $0x10, Z6, Z6
+	VBROADCASTSS constants<>+0(SB), Z7
+	VANDPS       Z7, Z6, Z6
+	VMOVUPS      (R11), Z7
+	ADDQ         SI, R11
+	VPSRLD       $0x08, Z7, Z7
+	VBROADCASTSS constants<>+8(SB), Z8
+	VANDPS       Z8, Z7, Z7
+	VORPS        Z6, Z7, Z6
+	VMOVUPS      (R11), Z7
+	ADDQ         SI, R11
+	VBROADCASTSS constants<>+16(SB), Z8
+	VANDPS       Z8, Z7, Z7
+	VORPS        Z6, Z7, Z6
+	VMOVUPS      (R11), Z7
+	ADDQ         SI, R11
+	VPSLLD       $0x08, Z7, Z7
+	VBROADCASTSS constants<>+24(SB), Z8
+	VANDPS       Z8, Z7, Z7
+	VORPS        Z6, Z7, Z6
+	VMOVUPS      (R11), Z7
+	ADDQ         SI, R11
+	VPSRLD       $0x10, Z7, Z7
+	VBROADCASTSS constants<>+0(SB), Z8
+	VANDPS       Z8, Z7, Z7
+	VMOVUPS      (R11), Z8
+	ADDQ         SI, R11
+	VPSRLD       $0x08, Z8, Z8
+	VBROADCASTSS constants<>+8(SB), Z9
+	VANDPS       Z9, Z8, Z8
+	VORPS        Z7, Z8, Z7
+	VMOVUPS      (R11), Z8
+	ADDQ         SI, R11
+	VBROADCASTSS constants<>+16(SB), Z9
+	VANDPS       Z9, Z8, Z8
+	VORPS        Z7, Z8, Z7
+	VMOVUPS      (R11), Z8
+	ADDQ         SI, R11
+	VPSLLD       $0x08, Z8, Z8
+	VBROADCASTSS constants<>+24(SB), Z9
+	VANDPS       Z9, Z8, Z8
+	VORPS        Z7, Z8, Z7
+	VMOVUPS      (R11), Z8
+	ADDQ         SI, R11
+	VPSRLD       $0x10, Z8, Z8
+	VBROADCASTSS constants<>+0(SB), Z9
+	VANDPS       Z9, Z8, Z8
+	VMOVUPS      (R11), Z9
+	ADDQ         SI, R11
+	VPSRLD       $0x08, Z9, Z9
+	VBROADCASTSS constants<>+8(SB), Z10
+	VANDPS       Z10, Z9, Z9
+	VORPS        Z8, Z9, Z8
+	VMOVUPS      (R11), Z9
+	ADDQ         SI, R11
+	VBROADCASTSS constants<>+16(SB), Z10
+	VANDPS       Z10, Z9, Z9
+	VORPS        Z8, Z9, Z8
+	VMOVUPS      (R11), Z9
+	ADDQ         SI, R11
+	VPSLLD       $0x08, Z9, Z9
+	VBROADCASTSS constants<>+24(SB), Z10
+	VANDPS       Z10, Z9, Z9
+	VORPS        Z8, Z9, Z8
+	VMOVUPS      (R11), Z9
+	ADDQ         SI, R11
+	VPSRLD       $0x10, Z9, Z9
+	VBROADCASTSS constants<>+0(SB), Z10
+	VANDPS       Z10, Z9, Z9
+	VMOVUPS      (R11), Z10
+	ADDQ         SI, R11
+	VPSRLD       $0x08, Z10, Z10
+	VBROADCASTSS constants<>+8(SB), Z11
+	VANDPS       Z11, Z10, Z10
+	VORPS        Z9, Z10, Z9
+	VMOVUPS      (R11), Z10
+	ADDQ         SI, R11
+	VBROADCASTSS constants<>+16(SB), Z11
+	VANDPS       Z11, Z10, Z10
+	VORPS        Z9, Z10, Z9
+	VMOVUPS      (R11), Z10
+	ADDQ         SI, R11
+	VPSLLD       $0x08, Z10, Z10
+	VBROADCASTSS constants<>+24(SB), Z11
+	VANDPS       Z11, Z10, Z10
+	VORPS        Z9, Z10, Z9
+	VMOVUPS      (R11), Z10
+	ADDQ         SI, R11
+	VPSRLD       $0x10, Z10, Z10
+	VBROADCASTSS constants<>+0(SB), Z11
+	VANDPS       Z11, Z10, Z10
+	VMOVUPS      (R11), Z11
+	ADDQ         SI, R11
+	VPSRLD       $0x08, Z11, Z11
+	VBROADCASTSS constants<>+8(SB), Z12
+	VANDPS       Z12, Z11, Z11
+	VORPS        Z10, Z11, Z10
+	VMOVUPS      (R11), Z11
+	ADDQ         SI, R11
+	VBROADCASTSS constants<>+16(SB), Z12
+	VANDPS       Z12, Z11, Z11
+	VORPS        Z10, Z11, Z10
+	VMOVUPS      (R11), Z11
+	ADDQ         SI, R11
+	VPSLLD       $0x08, Z11, Z11
+	VBROADCASTSS constants<>+24(SB), Z12
+	VANDPS       Z12, Z11, Z11
+	VORPS        Z10, Z11, Z10
+	VMOVUPS      (R11), Z11
+	ADDQ         SI, R11
+	VPSRLD       $0x10, Z11, Z11
+	VBROADCASTSS constants<>+0(SB), Z12
+	VANDPS       Z12, Z11, Z11
+	VMOVUPS      (R11), Z12
+	ADDQ         SI, R11
+	VPSRLD       $0x08, Z12, Z12
+	VBROADCASTSS constants<>+8(SB), Z13
+	VANDPS       Z13, Z12, Z12
+	VORPS        Z11, Z12, Z11
+	VMOVUPS      (R11), Z12
+	ADDQ         SI, R11
+	VBROADCASTSS constants<>+16(SB), Z13
+	VANDPS       Z13, Z12, Z12
+	VORPS        Z11, Z12, Z11
+	VMOVUPS      (R11), Z12
+	ADDQ         SI, R11
+	VPSLLD       $0x08, Z12, Z12
+	VBROADCASTSS constants<>+24(SB), Z13
+	VANDPS       Z13, Z12, Z12
+	VORPS        Z11, Z12, Z11
+	VMOVUPS      (R11), Z12
+	ADDQ         SI, R11
+	VPSRLD       $0x10, Z12, Z12
+	VBROADCASTSS constants<>+0(SB), Z13
+	VANDPS       Z13, Z12, Z12
+	VMOVUPS      (R11), Z13
+	ADDQ         SI, R11
+	VPSRLD       $0x08, Z13, Z13
+	VBROADCASTSS constants<>+8(SB), Z14
+	VANDPS       Z14, Z13, Z13
+	VORPS        Z12, Z13, Z12
+	VMOVUPS      (R11), Z13
+	ADDQ         SI, R11
+	VBROADCASTSS constants<>+16(SB), Z14
+	VANDPS       Z14, Z13, Z13
+	VORPS        Z12, Z13, Z12
+	VMOVUPS      (R11), Z13
+	ADDQ         SI, R11
+	VPSLLD       $0x08, Z13, Z13
+	VBROADCASTSS constants<>+24(SB), Z14
+	VANDPS       Z14, Z13, Z13
+	VORPS        Z12, Z13, Z12
+	VMOVUPS      (R11), Z13
+	ADDQ         SI, R11
+	VPSRLD       $0x10, Z13, Z13
+	VBROADCASTSS constants<>+0(SB), Z14
+	VANDPS       Z14, Z13, Z13
+	VMOVUPS      (R11), Z14
+	ADDQ         SI, R11
+	VPSRLD       $0x08, Z14, Z14
+	VBROADCASTSS constants<>+8(SB), Z15
+	VANDPS       Z15, Z14, Z14
+	VORPS        Z13, Z14, Z13
+	VMOVUPS      (R11), Z14
+	ADDQ         SI, R11
+	VBROADCASTSS constants<>+16(SB), Z15
+	VANDPS       Z15, Z14, Z14
+	VORPS        Z13, Z14, Z13
+	VMOVUPS      (R11), Z14
+	ADDQ         SI, R11
+	VPSLLD       $0x08, Z14, Z14
+	VBROADCASTSS constants<>+24(SB), Z15
+	VANDPS       Z15, Z14, Z14
+	VORPS        Z13, Z14, Z13
+	VMOVUPS      (R11), Z14
+	ADDQ         SI, R11
+	VPSRLD       $0x10, Z14, Z14
+	VBROADCASTSS constants<>+0(SB), Z15
+	VANDPS       Z15, Z14, Z14
+	VMOVUPS      (R11), Z15
+	ADDQ         SI, R11
+	VPSRLD       $0x08, Z15, Z15
+	VBROADCASTSS constants<>+8(SB), Z16
+	VANDPS       Z16, Z15, Z15
+	VORPS        Z14, Z15, Z14
+	VMOVUPS      (R11), Z15
+	ADDQ         SI, R11
+	VBROADCASTSS constants<>+16(SB), Z16
+	VANDPS       Z16, Z15, Z15
+	VORPS        Z14, Z15, Z14
+	VMOVUPS      (R11), Z15
+	ADDQ         SI, R11
+	VPSLLD       $0x08, Z15, Z15
+	VBROADCASTSS constants<>+24(SB), Z16
+	VANDPS       Z16, Z15, Z15
+	VORPS        Z14, Z15, Z14
+	VMOVUPS      (R11), Z15
+	ADDQ         SI, R11
+	VPSRLD       $0x10, Z15, Z15
+	VBROADCASTSS constants<>+0(SB), Z16
+	VANDPS       Z16, Z15, Z15
+	VMOVUPS      (R11), Z16
+	ADDQ         SI, R11
+	VPSRLD       $0x08, Z16, Z16
+	VBROADCASTSS constants<>+8(SB), Z17
+	VANDPS       Z17, Z16, Z16
+	VORPS        Z15, Z16, Z15
+	VMOVUPS      (R11), Z16
+	ADDQ         SI, R11
+	VBROADCASTSS constants<>+16(SB), Z17
+	VANDPS       Z17, Z16, Z16
+	VORPS        Z15, Z16, Z15
+	VMOVUPS      (R11), Z16
+	ADDQ         SI, R11
+	VPSLLD       $0x08, Z16, Z16
+	VBROADCASTSS constants<>+24(SB), Z17
+	VANDPS       Z17, Z16, Z16
+	VORPS        Z15, Z16, Z15
+	VUNPCKLPS    Z1, Z0, Z16
+	VUNPCKHPS    Z1, Z0, Z0
+	VUNPCKLPS    Z3, Z2, Z1
+	VUNPCKHPS    Z3, Z2, Z2
+	VUNPCKLPD    Z1, Z16, Z3
+	VUNPCKHPD    Z1, Z16, Z1
+	VUNPCKLPD    Z2, Z0, Z16
+	VUNPCKHPD    Z2, Z0, Z0
+	VUNPCKLPS    Z5, Z4, Z2
+	VUNPCKHPS    Z5, Z4, Z4
+	VUNPCKLPS    Z7, Z6, Z5
+	VUNPCKHPS    Z7, Z6, Z6
+	VUNPCKLPD    Z5, Z2, Z7
+	VUNPCKHPD    Z5, Z2, Z2
+	VUNPCKLPD    Z6, Z4, Z5
+	VUNPCKHPD    Z6, Z4, Z4
+	VUNPCKLPS    Z9, Z8, Z6
+	VUNPCKHPS    Z9, Z8, Z8
+	VUNPCKLPS    Z11, Z10, Z9
+	VUNPCKHPS    Z11, Z10, Z10
+	VUNPCKLPD    Z9, Z6, Z11
+	VUNPCKHPD    Z9, Z6, Z6
+	VUNPCKLPD    Z10, Z8, Z9
+	VUNPCKHPD    Z10, Z8, Z8
+	VUNPCKLPS    Z13, Z12, Z10
+	VUNPCKHPS    Z13, Z12, Z12
+	VUNPCKLPS    Z15, Z14, Z13
+	VUNPCKHPS    Z15, Z14, Z14
+	VUNPCKLPD    Z13, Z10, Z15
+	VUNPCKHPD    Z13, Z10, Z10
+	VUNPCKLPD    Z14, Z12, Z13
+	VUNPCKHPD    Z14, Z12, Z12
+	VSHUFF32X4   $0x88, Z7, Z3, Z14
+	VSHUFF32X4   $0xdd, Z7, Z3, Z3
+	VSHUFF32X4   $0x88, Z2, Z1, Z7
+	VSHUFF32X4   $0xdd, Z2, Z1, Z1
+	VSHUFF32X4   $0x88, Z5, Z16, Z2
+	VSHUFF32X4   $0xdd, Z5, Z16, Z5
+	VSHUFF32X4   $0x88, Z4, Z0, Z16
+	VSHUFF32X4   $0xdd, Z4, Z0, Z0
+	VSHUFF32X4   $0x88, Z15, Z11, Z4
+	VSHUFF32X4   $0xdd, Z15, Z11, Z11
+	VSHUFF32X4   $0x88, Z10, Z6, Z15
+	VSHUFF32X4   $0xdd, Z10, Z6, Z6
+	VSHUFF32X4   $0x88, Z13, Z9, Z10
+	VSHUFF32X4   $0xdd, Z13, Z9, Z9
+	VSHUFF32X4   $0x88, Z12, Z8, Z13
+	VSHUFF32X4   $0xdd, Z12, Z8, Z8
+	VSHUFF32X4   $0x88, Z4, Z14, Z12
+	VSHUFF32X4   $0xdd, Z4, Z14, Z4
+	VSHUFF32X4   $0x88, Z15, Z7, Z14
+	VSHUFF32X4   $0xdd, Z15, Z7, Z7
+	VSHUFF32X4   $0x88, Z10, Z2, Z15
+	VSHUFF32X4   $0xdd, Z10, Z2, Z2
+	VSHUFF32X4   $0x88, Z13, Z16, Z10
+	VSHUFF32X4   $0xdd, Z13, Z16, Z13
+	VSHUFF32X4   $0x88, Z11, Z3, Z16
+	VSHUFF32X4   $0xdd, Z11, Z3, Z3
+	VSHUFF32X4   $0x88, Z6, Z1, Z11
+	VSHUFF32X4   $0xdd, Z6, Z1, Z1
+	VSHUFF32X4   $0x88, Z9, Z5, Z6
+	VSHUFF32X4   $0xdd, Z9, Z5, Z5
+	VSHUFF32X4   $0x88, Z8, Z0, Z9
+	VSHUFF32X4   $0xdd, Z8, Z0, Z0
+	MOVQ         BX, R11
+	IMUL3Q       $+2, R11, R11
+	ADDQ         R8, R11
+	VMOVUPS      Z12, (R11)
+	ADDQ         DI, R11
+	VMOVUPS      Z14, (R11)
+	ADDQ         DI, R11
+	VMOVUPS      Z15, (R11)
+	ADDQ         DI, R11
+	VMOVUPS      Z10, (R11)
+	ADDQ         DI, R11
+	VMOVUPS      Z16, (R11)
+	ADDQ         DI, R11
+	VMOVUPS      Z11, (R11)
+	ADDQ         DI, R11
+	VMOVUPS      Z6, (R11)
+	ADDQ         DI, R11
+	VMOVUPS      Z9, (R11)
+	ADDQ         DI, R11
+	VMOVUPS      Z4, (R11)
+	ADDQ         DI, R11
+	VMOVUPS      Z7, (R11)
+	ADDQ         DI, R11
+	VMOVUPS      Z2, (R11)
+	ADDQ         DI, R11
+	VMOVUPS      Z13, (R11)
+	ADDQ         DI, R11
+	VMOVUPS      Z3, (R11)
+	ADDQ         DI, R11
+	VMOVUPS      Z1, (R11)
+	ADDQ         DI, R11
+	VMOVUPS      Z5, (R11)
+	ADDQ         DI, R11
+	VMOVUPS      Z0, (R11)
+	ADDQ         DI, R11
+	MOVQ         R9, R11
+	VMOVUPS      (R11), Z0
+	ADDQ         SI, R11
+	VPSRLD       $0x18, Z0, Z0
+	VBROADCASTSS constants<>+0(SB), Z1
+	VANDPS       Z1, Z0, Z0
+	VMOVUPS      (R11), Z1
+	ADDQ         SI, R11
+	VPSRLD       $0x10, Z1, Z1
+	VBROADCASTSS constants<>+8(SB), Z2
+	VANDPS       Z2, Z1, Z1
+	VORPS        Z0, Z1, Z0
+	VMOVUPS      (R11), Z1
+	ADDQ         SI, R11
+	VPSRLD       $0x08, Z1, Z1
+	VBROADCASTSS constants<>+16(SB), Z2
+	VANDPS       Z2, Z1, Z1
+	VORPS        Z0, Z1, Z0
+	VMOVUPS      (R11), Z1
+	ADDQ         SI, R11
+	VBROADCASTSS constants<>+24(SB), Z2
+	VANDPS       Z2, Z1, Z1
+	VORPS        Z0, Z1, Z0
+	VMOVUPS      (R11), Z1
+	ADDQ         SI, R11
+	VPSRLD       $0x18, Z1, Z1
+	VBROADCASTSS constants<>+0(SB), Z2
+	VANDPS       Z2, Z1, Z1
+	VMOVUPS      (R11), Z2
+	ADDQ         SI, R11
+	VPSRLD       $0x10, Z2, Z2
+	VBROADCASTSS constants<>+8(SB), Z3
+	VANDPS       Z3, Z2, Z2
+	VORPS        Z1, Z2, Z1
+	VMOVUPS      (R11), Z2
+	ADDQ         SI, R11
+	VPSRLD       $0x08, Z2, Z2
+	VBROADCASTSS constants<>+16(SB), Z3
+	VANDPS       Z3, Z2, Z2
+	VORPS        Z1, Z2, Z1
+	VMOVUPS      (R11), Z2
+	ADDQ         SI, R11
+	VBROADCASTSS constants<>+24(SB), Z3
+	VANDPS       Z3, Z2, Z2
+	VORPS        Z1, Z2, Z1
+	VMOVUPS      (R11), Z2
+	ADDQ         SI, R11
+	VPSRLD       $0x18, Z2, Z2
+	VBROADCASTSS constants<>+0(SB), Z3
+	VANDPS       Z3, Z2, Z2
+	VMOVUPS      (R11), Z3
+	ADDQ         SI, R11
+	VPSRLD       $0x10, Z3, Z3
+	VBROADCASTSS constants<>+8(SB), Z4
+	VANDPS       Z4, Z3, Z3
+	VORPS        Z2, Z3, Z2
+	VMOVUPS      (R11), Z3
+	ADDQ         SI, R11
+	VPSRLD       $0x08, Z3, Z3
+	VBROADCASTSS constants<>+16(SB), Z4
+	VANDPS       Z4, Z3, Z3
+	VORPS        Z2, Z3, Z2
+	VMOVUPS      (R11), Z3
+	ADDQ         SI, R11
+	VBROADCASTSS constants<>+24(SB), Z4
+	VANDPS       Z4, Z3, Z3
+	VORPS        Z2, Z3, Z2
+	VMOVUPS      (R11), Z3
+	ADDQ         SI, R11
+	VPSRLD       $0x18, Z3, Z3
+	VBROADCASTSS constants<>+0(SB), Z4
+	VANDPS       Z4, Z3, Z3
+	VMOVUPS      (R11), Z4
+	ADDQ         SI, R11
+	VPSRLD       $0x10, Z4, Z4
+	VBROADCASTSS constants<>+8(SB), Z5
+	VANDPS       Z5, Z4, Z4
+	VORPS        Z3, Z4, Z3
+	VMOVUPS      (R11), Z4
+	ADDQ         SI, R11
+	VPSRLD       $0x08, Z4, Z4
+	VBROADCASTSS constants<>+16(SB), Z5
+	VANDPS       Z5, Z4, Z4
+	VORPS        Z3, Z4, Z3
+	VMOVUPS      (R11), Z4
+	ADDQ         SI, R11
+	VBROADCASTSS constants<>+24(SB), Z5
+	VANDPS       Z5, Z4, Z4
+	VORPS        Z3, Z4, Z3
+	VMOVUPS      (R11), Z4
+	ADDQ         SI, R11
+	VPSRLD       $0x18, Z4, Z4
+	VBROADCASTSS constants<>+0(SB), Z5
+	VANDPS       Z5, Z4, Z4
+	VMOVUPS      (R11), Z5
+	ADDQ         SI, R11
+	VPSRLD       $0x10, Z5, Z5
+	VBROADCASTSS constants<>+8(SB), Z6
+	VANDPS       Z6, Z5, Z5
+	VORPS        Z4, Z5, Z4
+	VMOVUPS      (R11), Z5
+	ADDQ         SI, R11
+	VPSRLD       $0x08, Z5, Z5
+	VBROADCASTSS constants<>+16(SB), Z6
+	VANDPS       Z6, Z5, Z5
+	VORPS        Z4, Z5, Z4
+	VMOVUPS      (R11), Z5
+	ADDQ         SI, R11
+	VBROADCASTSS constants<>+24(SB), Z6
+	VANDPS       Z6, Z5, Z5
+	VORPS        Z4, Z5, Z4
+	VMOVUPS      (R11), Z5
+	ADDQ         SI, R11
+	VPSRLD       $0x18, Z5, Z5
+	VBROADCASTSS constants<>+0(SB), Z6
+	VANDPS       Z6, Z5, Z5
+	VMOVUPS      (R11), Z6
+	ADDQ         SI, R11
+	VPSRLD       $0x10, Z6, Z6
+	VBROADCASTSS constants<>+8(SB), Z7
+	VANDPS       Z7, Z6, Z6
+	VORPS        Z5, Z6, Z5
+	VMOVUPS      (R11), Z6
+	ADDQ         SI, R11
+	VPSRLD       $0x08, Z6, Z6
+	VBROADCASTSS constants<>+16(SB), Z7
+	VANDPS       Z7, Z6, Z6
+	VORPS        Z5, Z6, Z5
+	VMOVUPS      (R11), Z6
+	ADDQ         SI, R11
+	VBROADCASTSS constants<>+24(SB), Z7
+	VANDPS       Z7, Z6, Z6
+	VORPS        Z5, Z6, Z5
+	VMOVUPS      (R11), Z6
+	ADDQ         SI, R11
+	VPSRLD       $0x18, Z6, Z6
+	VBROADCASTSS constants<>+0(SB), Z7
+	VANDPS       Z7, Z6, Z6
+	VMOVUPS      (R11), Z7
+	ADDQ         SI, R11
+	VPSRLD       $0x10, Z7, Z7
+	VBROADCASTSS constants<>+8(SB), Z8
+	VANDPS       Z8, Z7, Z7
+	VORPS        Z6, Z7, Z6
+	VMOVUPS      (R11), Z7
+	ADDQ         SI, R11
+	VPSRLD       $0x08, Z7, Z7
+	VBROADCASTSS constants<>+16(SB), Z8
+	VANDPS       Z8, Z7, Z7
+	VORPS        Z6, Z7, Z6
+	VMOVUPS      (R11), Z7
+	ADDQ         SI, R11
+	VBROADCASTSS constants<>+24(SB), Z8
+	VANDPS       Z8, Z7, Z7
+	VORPS        Z6, Z7, Z6
+	VMOVUPS      (R11), Z7
+	ADDQ         SI, R11
+	VPSRLD       $0x18, Z7, Z7
+	VBROADCASTSS constants<>+0(SB), Z8
+	VANDPS       Z8, Z7, Z7
+	VMOVUPS      (R11), Z8
+	ADDQ         SI, R11
+	VPSRLD       $0x10, Z8, Z8
+	VBROADCASTSS constants<>+8(SB), Z9
+	VANDPS       Z9, Z8, Z8
+	VORPS        Z7, Z8, Z7
+	VMOVUPS      (R11), Z8
+	ADDQ         SI, R11
+	VPSRLD       $0x08, Z8, Z8
+	VBROADCASTSS constants<>+16(SB), Z9
+	VANDPS       Z9, Z8, Z8
+	VORPS        Z7, Z8, Z7
+	VMOVUPS      (R11), Z8
+	ADDQ         SI, R11
+	VBROADCASTSS constants<>+24(SB), Z9
+	VANDPS       Z9, Z8, Z8
+	VORPS        Z7, Z8, Z7
+	VMOVUPS      (R11), Z8
+	ADDQ         SI, R11
+	VPSRLD       $0x18, Z8, Z8
+	VBROADCASTSS constants<>+0(SB), Z9
+	VANDPS       Z9, Z8, Z8
+	VMOVUPS      (R11), Z9
+	ADDQ         SI, R11
+	VPSRLD       $0x10, Z9, Z9
+	VBROADCASTSS constants<>+8(SB), Z10
+	VANDPS       Z10, Z9, Z9
+	VORPS        Z8, Z9, Z8
+	VMOVUPS      (R11), Z9
+	ADDQ         SI, R11
+	VPSRLD       $0x08, Z9, Z9
+	VBROADCASTSS constants<>+16(SB), Z10
+	VANDPS       Z10, Z9, Z9
+	VORPS        Z8, Z9, Z8
+	VMOVUPS      (R11), Z9
+	ADDQ         SI, R11
+	VBROADCASTSS constants<>+24(SB), Z10
+	VANDPS       Z10, Z9, Z9
+	VORPS        Z8, Z9, Z8
+	VMOVUPS      (R11), Z9
+	ADDQ         SI, R11
+	VPSRLD       $0x18, Z9, Z9
+	VBROADCASTSS constants<>+0(SB), Z10
+	VANDPS       Z10, Z9, Z9
+	VMOVUPS      (R11), Z10
+	ADDQ         SI, R11
+	VPSRLD       $0x10, Z10, Z10
+	VBROADCASTSS constants<>+8(SB), Z11
+	VANDPS       Z11, Z10, Z10
+	VORPS        Z9, Z10, Z9
+	VMOVUPS      (R11), Z10
+	ADDQ         SI, R11
+	VPSRLD       $0x08, Z10, Z10
+	VBROADCASTSS constants<>+16(SB), Z11
+	VANDPS       Z11, Z10, Z10
+	VORPS        Z9, Z10, Z9
+	VMOVUPS      (R11), Z10
+	ADDQ         SI, R11
+	VBROADCASTSS constants<>+24(SB), Z11
+	VANDPS       Z11, Z10, Z10
+	VORPS        Z9, Z10, Z9
+	VMOVUPS      (R11), Z10
+	ADDQ         SI, R11
+	VPSRLD       $0x18, Z10, Z10
+	VBROADCASTSS constants<>+0(SB), Z11
+	VANDPS       Z11, Z10, Z10
+	VMOVUPS      (R11), Z11
+	ADDQ         SI, R11
+	VPSRLD       $0x10, Z11, Z11
+	VBROADCASTSS constants<>+8(SB), Z12
+	VANDPS       Z12, Z11, Z11
+	VORPS        Z10, Z11, Z10
+	VMOVUPS      (R11), Z11
+	ADDQ         SI, R11
+	VPSRLD       $0x08, Z11, Z11
+	VBROADCASTSS constants<>+16(SB), Z12
+	VANDPS       Z12, Z11, Z11
+	VORPS        Z10, Z11, Z10
+	VMOVUPS      (R11), Z11
+	ADDQ         SI, R11
+	VBROADCASTSS constants<>+24(SB), Z12
+	VANDPS       Z12, Z11, Z11
+	VORPS        Z10, Z11, Z10
+	VMOVUPS      (R11), Z11
+	ADDQ         SI, R11
+	VPSRLD       $0x18, Z11, Z11
+	VBROADCASTSS constants<>+0(SB), Z12
+	VANDPS       Z12, Z11, Z11
+	VMOVUPS      (R11), Z12
+	ADDQ         SI, R11
+	VPSRLD       $0x10, Z12, Z12
+	VBROADCASTSS constants<>+8(SB), Z13
+	VANDPS       Z13, Z12, Z12
+	VORPS        Z11, Z12, Z11
+	VMOVUPS      (R11), Z12
+	ADDQ         SI, R11
+	VPSRLD       $0x08, Z12, Z12
+	VBROADCASTSS constants<>+16(SB), Z13
+	VANDPS       Z13, Z12, Z12
+	VORPS        Z11, Z12, Z11
+	VMOVUPS      (R11), Z12
+	ADDQ         SI, R11
+	VBROADCASTSS constants<>+24(SB), Z13
+	VANDPS       Z13, Z12, Z12
+	VORPS        Z11, Z12, Z11
+	VMOVUPS      (R11), Z12
+	ADDQ         SI, R11
+	VPSRLD       $0x18, Z12, Z12
+	VBROADCASTSS constants<>+0(SB), Z13
+	VANDPS       Z13, Z12, Z12
+	VMOVUPS      (R11), Z13
+	ADDQ         SI, R11
+	VPSRLD       $0x10, Z13, Z13
+	VBROADCASTSS constants<>+8(SB), Z14
+	VANDPS       Z14, Z13, Z13
+	VORPS        Z12, Z13, Z12
+	VMOVUPS      (R11), Z13
+	ADDQ         SI, R11
+	VPSRLD       $0x08, Z13, Z13
+	VBROADCASTSS constants<>+16(SB), Z14
+	VANDPS       Z14, Z13, Z13
+	VORPS        Z12, Z13, Z12
+	VMOVUPS      (R11), Z13
+	ADDQ         SI, R11
+	VBROADCASTSS constants<>+24(SB), Z14
+	VANDPS       Z14, Z13, Z13
+	VORPS        Z12, Z13, Z12
+	VMOVUPS      (R11), Z13
+	ADDQ         SI, R11
+	VPSRLD       $0x18, Z13, Z13
+	VBROADCASTSS constants<>+0(SB), Z14
+	VANDPS       Z14, Z13, Z13
+	VMOVUPS      (R11), Z14
+	ADDQ         SI, R11
+	VPSRLD       $0x10, Z14, Z14
+	VBROADCASTSS constants<>+8(SB), Z15
+	VANDPS       Z15, Z14, Z14
+	VORPS        Z13, Z14, Z13
+	VMOVUPS      (R11), Z14
+	ADDQ         SI, R11
+	VPSRLD       $0x08, Z14, Z14
+	VBROADCASTSS constants<>+16(SB), Z15
+	VANDPS       Z15, Z14, Z14
+	VORPS        Z13, Z14, Z13
+	VMOVUPS      (R11), Z14
+	ADDQ         SI, R11
+	VBROADCASTSS constants<>+24(SB), Z15
+	VANDPS       Z15, Z14, Z14
+	VORPS        Z13, Z14, Z13
+	VMOVUPS      (R11), Z14
+	ADDQ         SI, R11
+	VPSRLD       $0x18, Z14, Z14
+	VBROADCASTSS constants<>+0(SB), Z15
+	VANDPS       Z15, Z14, Z14
+	VMOVUPS      (R11), Z15
+	ADDQ         SI, R11
+	VPSRLD       $0x10, Z15, Z15
+	VBROADCASTSS constants<>+8(SB), Z16
+	VANDPS       Z16, Z15, Z15
+	VORPS        Z14, Z15, Z14
+	VMOVUPS      (R11), Z15
+	ADDQ         SI, R11
+	VPSRLD       $0x08, Z15, Z15
+	VBROADCASTSS constants<>+16(SB), Z16
+	VANDPS       Z16, Z15, Z15
+	VORPS        Z14, Z15, Z14
+	VMOVUPS      (R11), Z15
+	ADDQ         SI, R11
+	VBROADCASTSS constants<>+24(SB), Z16
+	VANDPS       Z16, Z15, Z15
+	VORPS        Z14, Z15, Z14
+	VMOVUPS      (R11), Z15
+	ADDQ         SI, R11
+	VPSRLD       $0x18, Z15, Z15
+	VBROADCASTSS constants<>+0(SB), Z16
+	VANDPS       Z16, Z15, Z15
+	VMOVUPS      (R11), Z16
+	ADDQ         SI, R11
+	VPSRLD       $0x10, Z16, Z16
+	VBROADCASTSS constants<>+8(SB), Z17
+	VANDPS       Z17, Z16, Z16
+	VORPS        Z15, Z16, Z15
+	VMOVUPS      (R11), Z16
+	ADDQ         SI, R11
+	VPSRLD       $0x08, Z16, Z16
+	VBROADCASTSS constants<>+16(SB), Z17
+	VANDPS       Z17, Z16, Z16
+	VORPS        Z15, Z16, Z15
+	VMOVUPS      (R11), Z16
+	ADDQ         SI, R11
+	VBROADCASTSS constants<>+24(SB), Z17
+	VANDPS       Z17, Z16, Z16
+	VORPS        Z15, Z16, Z15
+	VUNPCKLPS    Z1, Z0, Z16
+	VUNPCKHPS    Z1, Z0, Z0
+	VUNPCKLPS    Z3, Z2, Z1
+	VUNPCKHPS    Z3, Z2, Z2
+	VUNPCKLPD    Z1, Z16, Z3
+	VUNPCKHPD    Z1, Z16, Z1
+	VUNPCKLPD    Z2, Z0, Z16
+	VUNPCKHPD    Z2, Z0, Z0
+	VUNPCKLPS    Z5, Z4, Z2
+	VUNPCKHPS    Z5, Z4, Z4
+	VUNPCKLPS    Z7, Z6, Z5
+	VUNPCKHPS    Z7, Z6, Z6
+	VUNPCKLPD    Z5, Z2, Z7
+	VUNPCKHPD    Z5, Z2, Z2
+	VUNPCKLPD    Z6, Z4, Z5
+	VUNPCKHPD    Z6, Z4, Z4
+	VUNPCKLPS    Z9, Z8, Z6
+	VUNPCKHPS    Z9, Z8, Z8
+	VUNPCKLPS    Z11, Z10, Z9
+	VUNPCKHPS    Z11, Z10, Z10
+	VUNPCKLPD    Z9, Z6, Z11
+	VUNPCKHPD    Z9, Z6, Z6
+	VUNPCKLPD    Z10, Z8, Z9
+	VUNPCKHPD    Z10, Z8, Z8
+	VUNPCKLPS    Z13, Z12, Z10
+	VUNPCKHPS    Z13, Z12, Z12
+	VUNPCKLPS    Z15, Z14, Z13
+	VUNPCKHPS    Z15, Z14, Z14
+	VUNPCKLPD    Z13, Z10, Z15
+	VUNPCKHPD    Z13, Z10, Z10
+	VUNPCKLPD    Z14, Z12, Z13
+	VUNPCKHPD    Z14, Z12, Z12
+	VSHUFF32X4   $0x88, Z7, Z3, Z14
+	VSHUFF32X4   $0xdd, Z7, Z3, Z3
+	VSHUFF32X4   $0x88, Z2, Z1, Z7
+	VSHUFF32X4   $0xdd, Z2, Z1, Z1
+	VSHUFF32X4   $0x88, Z5, Z16, Z2
+	VSHUFF32X4   $0xdd, Z5, Z16, Z5
+	VSHUFF32X4   $0x88, Z4, Z0, Z16
+	VSHUFF32X4   $0xdd, Z4, Z0, Z0
+	VSHUFF32X4   $0x88, Z15, Z11, Z4
+	VSHUFF32X4   $0xdd, Z15, Z11, Z11
+	VSHUFF32X4   $0x88, Z10, Z6, Z15
+	VSHUFF32X4   $0xdd, Z10, Z6, Z6
+	VSHUFF32X4   $0x88, Z13, Z9, Z10
+	VSHUFF32X4   $0xdd, Z13, Z9, Z9
+	VSHUFF32X4   $0x88, Z12, Z8, Z13
+	VSHUFF32X4   $0xdd, Z12, Z8, Z8
+	VSHUFF32X4   $0x88, Z4, Z14, Z12
+	VSHUFF32X4   $0xdd, Z4, Z14, Z4
+	VSHUFF32X4   $0x88, Z15, Z7, Z14
+	VSHUFF32X4   $0xdd, Z15, Z7, Z7
+	VSHUFF32X4   $0x88, Z10, Z2, Z15
+	VSHUFF32X4   $0xdd, Z10, Z2, Z2
+	VSHUFF32X4   $0x88, Z13, Z16, Z10
+	VSHUFF32X4   $0xdd, Z13, Z16, Z13
+	VSHUFF32X4   $0x88, Z11, Z3, Z16
+	VSHUFF32X4   $0xdd, Z11, Z3, Z3
+	VSHUFF32X4   $0x88, Z6, Z1, Z11
+	VSHUFF32X4   $0xdd, Z6, Z1, Z1
+	VSHUFF32X4   $0x88, Z9, Z5, Z6
+	VSHUFF32X4   $0xdd, Z9, Z5, Z5
+	VSHUFF32X4   $0x88, Z8, Z0, Z9
+	VSHUFF32X4   $0xdd, Z8, Z0, Z0
+	MOVQ         BX, R11
+	IMUL3Q       $+3, R11, R11
+	ADDQ         R8, R11
+	VMOVUPS      Z12, (R11)
+	ADDQ         DI, R11
+	VMOVUPS      Z14, (R11)
+	ADDQ         DI, R11
+	VMOVUPS      Z15, (R11)
+	ADDQ         DI, R11
+	VMOVUPS      Z10, (R11)
+	ADDQ         DI, R11
+	VMOVUPS      Z16, (R11)
+	ADDQ         DI, R11
+	VMOVUPS      Z11, (R11)
+	ADDQ         DI, R11
+	VMOVUPS      Z6, (R11)
+	ADDQ         DI, R11
+	VMOVUPS      Z9, (R11)
+	ADDQ         DI, R11
+	VMOVUPS      Z4, (R11)
+	ADDQ         DI, R11
+	VMOVUPS      Z7, (R11)
+	ADDQ         DI, R11
+	VMOVUPS      Z2, (R11)
+	ADDQ         DI, R11
+	VMOVUPS      Z13, (R11)
+	ADDQ         DI, R11
+	VMOVUPS      Z3, (R11)
+	ADDQ         DI, R11
+	VMOVUPS      Z1, (R11)
+	ADDQ         DI, R11
+	VMOVUPS      Z5, (R11)
+	ADDQ         DI, R11
+	VMOVUPS      Z0, (R11)
+	ADDQ         DI, R11
+	MOVQ         BX, R11
+	IMUL3Q       $+64, R11, R11
+	ADDQ         R11, R8
+	ADDQ         $+64, R9
+	SUBQ         $+64, R10
+	CMPQ         R10, $+1
+	JGE          loop4
+
+skip3:
+	ADDQ   $+64, AX
+	MOVQ   SI, R8
+	IMUL3Q $+64, R8, R8
+	ADDQ   R8, CX
+	SUBQ   $+64, DX
+	CMPQ   DX, $+1
+	JGE    loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
+// func transpose16AVX512(dst []uint16, dstStride int, src []uint16, srcStride int, rows int, cols int)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·transpose16AVX512(SB), NOSPLIT, $0-80
+	MOVQ   dst_base+0(FP), AX
+	MOVQ   src_base+32(FP), CX
+	MOVQ   rows+64(FP), DX
+	MOVQ   dstStride+24(FP), BX
+	IMUL3Q $+2, BX, BX
+	MOVQ   srcStride+56(FP), SI
+	IMUL3Q $+2, SI, SI
+	MOVQ   BX, DI
+	IMUL3Q $+2, DI, DI
+	CMPQ   DX, $+1
+	JLT    skip1
+
+loop2:
+	MOVQ AX, R8
+	MOVQ CX, R9
+	MOVQ cols+72(FP), R10
+	CMPQ R10, $+1
+	JLT  skip3
+
+loop4:
+	MOVQ         R9, R11
+	VMOVUPS      (R11), Z0
+	ADDQ         SI, R11
+	VBROADCASTSS constants<>+32(SB), Z1
+	VANDPS       Z1, Z0, Z0
+	VMOVUPS      (R11), Z1
+	ADDQ         SI, R11
+	VPSLLD       $0x10, Z1, Z1
+	VBROADCASTSS constants<>+40(SB), Z2
+	VANDPS       Z2, Z1, Z1
+	VORPS        Z0, Z1, Z0
+	VMOVUPS      (R11), Z1
+	ADDQ         SI, R11
+	VBROADCASTSS constants<>+32(SB), Z2
+	VANDPS       Z2, Z1, Z1
+	VMOVUPS      (R11), Z2
+	ADDQ         SI, R11
+	VPSLLD       $0x10, Z2, Z2
+	VBROADCASTSS constants<>+40(SB), Z3
+	VANDPS       Z3, Z2, Z2
+	VORPS        Z1, Z2, Z1
+	VMOVUPS      (R11), Z2
+	ADDQ         SI, R11
+	VBROADCASTSS constants<>+32(SB), Z3
+	VANDPS       Z3, Z2, Z2
+	VMOVUPS      (R11), Z3
+	ADDQ         SI, R11
+	VPSLLD       $0x10, Z3, Z3
+	VBROADCASTSS constants<>+40(SB), Z4
+	VANDPS       Z4, Z3, Z3
+	VORPS        Z2, Z3, Z2
+	VMOVUPS      (R11), Z3
+	ADDQ         SI, R11
+	VBROADCASTSS constants<>+32(SB), Z4
+	VANDPS       Z4, Z3, Z3
+	VMOVUPS      (R11), Z4
+	ADDQ         SI, R11
+	VPSLLD       $0x10, Z4, Z4
+	VBROADCASTSS constants<>+40(SB), Z5
+	VANDPS       Z5, Z4, Z4
+	VORPS        Z3, Z4, Z3
+	VMOVUPS      (R11), Z4
+	ADDQ         SI, R11
+	VBROADCASTSS constants<>+32(SB), Z5
+	VANDPS       Z5, Z4, Z4
+	VMOVUPS      (R11), Z5
+	ADDQ         SI, R11
+	VPSLLD       $0x10, Z5, Z5
+	VBROADCASTSS constants<>+40(SB), Z6
+	VANDPS       Z6, Z5, Z5
+	VORPS        Z4, Z5, Z4
+	VMOVUPS      (R11), Z5
+	ADDQ         SI, R11
+	VBROADCASTSS constants<>+32(SB), Z6
+	VANDPS       Z6, Z5, Z5
+	VMOVUPS      (R11), Z6
+	ADDQ         SI, R11
+	VPSLLD       $0x10, Z6, Z6
+	VBROADCASTSS constants<>+40(SB), Z7
+	VANDPS       Z7, Z6, Z6
+	VORPS        Z5, Z6, Z5
+	VMOVUPS      (R11), Z6
+	ADDQ         SI, R11
+	VBROADCASTSS constants<>+32(SB), Z7
+	VANDPS       Z7, Z6, Z6
+	VMOVUPS      (R11), Z7
+	ADDQ         SI, R11
+	VPSLLD       $0x10, Z7, Z7
+	VBROADCASTSS constants<>+40(SB), Z8
+	VANDPS       Z8, Z7, Z7
+	VORPS        Z6, Z7, Z6
+	VMOVUPS      (R11), Z7
+	ADDQ         SI, R11
+	VBROADCASTSS constants<>+32(SB), Z8
+	VANDPS       Z8, Z7, Z7
+	VMOVUPS      (R11), Z8
+	ADDQ         SI, R11
+	VPSLLD       $0x10, Z8, Z8
+	VBROADCASTSS constants<>+40(SB), Z9
+	VANDPS       Z9, Z8, Z8
+	VORPS        Z7, Z8, Z7
+	VMOVUPS      (R11), Z8
+	ADDQ         SI, R11
+	VBROADCASTSS constants<>+32(SB), Z9
+	VANDPS       Z9, Z8, Z8
+	VMOVUPS      (R11), Z9
+	ADDQ         SI, R11
+	VPSLLD       $0x10, Z9, Z9
+	VBROADCASTSS constants<>+40(SB), Z10
+	VANDPS       Z10, Z9, Z9
+	VORPS        Z8, Z9, Z8
+	VMOVUPS      (R11), Z9
+	ADDQ         SI, R11
+	VBROADCASTSS constants<>+32(SB), Z10
+	VANDPS       Z10, Z9, Z9
+	VMOVUPS      (R11), Z10
+	ADDQ         SI, R11
+	VPSLLD       $0x10, Z10, Z10
+	VBROADCASTSS constants<>+40(SB), Z11
+	VANDPS       Z11, Z10, Z10
+	VORPS        Z9, Z10, Z9
+	VMOVUPS      (R11), Z10
+	ADDQ         SI, R11
+	VBROADCASTSS constants<>+32(SB), Z11
+	VANDPS       Z11, Z10, Z10
+	VMOVUPS      (R11), Z11
+	ADDQ         SI, R11
+	VPSLLD       $0x10, Z11, Z11
+	VBROADCASTSS constants<>+40(SB), Z12
+	VANDPS       Z12, Z11, Z11
+	VORPS        Z10, Z11, Z10
+	VMOVUPS      (R11), Z11
+	ADDQ         SI, R11
+	VBROADCASTSS constants<>+32(SB), Z12
+	VANDPS       Z12, Z11, Z11
+	VMOVUPS      (R11), Z12
+	ADDQ         SI, R11
+	VPSLLD       $0x10, Z12, Z12
+	VBROADCASTSS constants<>+40(SB), Z13
+	VANDPS       Z13, Z12, Z12
+	VORPS        Z11, Z12, Z11
+	VMOVUPS      (R11), Z12
+	ADDQ         SI, R11
+	VBROADCASTSS constants<>+32(SB), Z13
+	VANDPS       Z13, Z12, Z12
+	VMOVUPS      (R11), Z13
+	ADDQ         SI, R11
+	VPSLLD       $0x10, Z13, Z13
+	VBROADCASTSS constants<>+40(SB), Z14
+	VANDPS       Z14, Z13, Z13
+	VORPS        Z12, Z13, Z12
+	VMOVUPS      (R11), Z13
+	ADDQ         SI, R11
+	VBROADCASTSS constants<>+32(SB), Z14
+	VANDPS       Z14, Z13, Z13
+	VMOVUPS      (R11), Z14
+	ADDQ         SI, R11
+	VPSLLD       $0x10, Z14, Z14
+	VBROADCASTSS constants<>+40(SB), Z15
+	VANDPS       Z15, Z14, Z14
+	VORPS        Z13, Z14, Z13
+	VMOVUPS      (R11), Z14
+	ADDQ         SI, R11
+	VBROADCASTSS constants<>+32(SB), Z15
+	VANDPS       Z15, Z14, Z14
+	VMOVUPS      (R11), Z15
+	ADDQ         SI, R11
+	VPSLLD       $0x10, Z15, Z15
+	VBROADCASTSS constants<>+40(SB), Z16
+	VANDPS       Z16, Z15, Z15
+	VORPS        Z14, Z15, Z14
+	VMOVUPS      (R11), Z15
+	ADDQ         SI, R11
+	VBROADCASTSS constants<>+32(SB), Z16
+	VANDPS       Z16, Z15, Z15
+	VMOVUPS      (R11), Z16
+	ADDQ         SI, R11
+	VPSLLD       $0x10, Z16, Z16
+	VBROADCASTSS constants<>+40(SB), Z17
+	VANDPS       Z17, Z16, Z16
+	VORPS        Z15, Z16, Z15
+	VUNPCKLPS    Z1, Z0, Z16
+	VUNPCKHPS    Z1, Z0, Z0
+	VUNPCKLPS    Z3, Z2, Z1
+	VUNPCKHPS    Z3, Z2, Z2
+	VUNPCKLPD    Z1, Z16, Z3
+	VUNPCKHPD    Z1, Z16, Z1
+	VUNPCKLPD    Z2, Z0, Z16
+	VUNPCKHPD    Z2, Z0, Z0
+	VUNPCKLPS    Z5, Z4, Z2
+	VUNPCKHPS    Z5, Z4, Z4
+	VUNPCKLPS    Z7, Z6, Z5
+	VUNPCKHPS    Z7, Z6, Z6
+	VUNPCKLPD    Z5, Z2, Z7
+	VUNPCKHPD    Z5, Z2, Z2
+	VUNPCKLPD    Z6, Z4, Z5
+	VUNPCKHPD    Z6, Z4, Z4
+	VUNPCKLPS    Z9, Z8, Z6
+	VUNPCKHPS    Z9, Z8, Z8
+	VUNPCKLPS    Z11, Z10, Z9
+	VUNPCKHPS    Z11, Z10, Z10
+	VUNPCKLPD    Z9, Z6, Z11
+	VUNPCKHPD    Z9, Z6, Z6
+	VUNPCKLPD    Z10, Z8, Z9
+	VUNPCKHPD    Z10, Z8, Z8
+	VUNPCKLPS    Z13, Z12, Z10
+	VUNPCKHPS    Z13, Z12, Z12
+	VUNPCKLPS    Z15, Z14, Z13
+	VUNPCKHPS    Z15, Z14, Z14
+	VUNPCKLPD    Z13, Z10, Z15
+	VUNPCKHPD    Z13, Z10, Z10
+	VUNPCKLPD    Z14, Z12, Z13
+	VUNPCKHPD    Z14, Z12, Z12
+	VSHUFF32X4   $0x88, Z7, Z3, Z14
+	VSHUFF32X4   $0xdd, Z7, Z3, Z3
+	VSHUFF32X4   $0x88, Z2, Z1, Z7
+	VSHUFF32X4   $0xdd, Z2, Z1, Z1
+	VSHUFF32X4   $0x88, Z5, Z16, Z2
+	VSHUFF32X4   $0xdd, Z5, Z16, Z5
+	VSHUFF32X4   $0x88, Z4, Z0, Z16
+	VSHUFF32X4   $0xdd, Z4, Z0, Z0
+	VSHUFF32X4   $0x88, Z15, Z11, Z4
+	VSHUFF32X4   $0xdd, Z15, Z11, Z11
+	VSHUFF32X4   $0x88, Z10, Z6, Z15
+	VSHUFF32X4   $0xdd, Z10, Z6, Z6
+	VSHUFF32X4   $0x88, Z13, Z9, Z10
+	VSHUFF32X4   $0xdd, Z13, Z9, Z9
+	VSHUFF32X4   $0x88, Z12, Z8, Z13
+	VSHUFF32X4   $0xdd, Z12, Z8, Z8
+	VSHUFF32X4   $0x88, Z4, Z14, Z12
+	VSHUFF32X4   $0xdd, Z4, Z14, Z4
+	VSHUFF32X4   $0x88, Z15, Z7, Z14
+	VSHUFF32X4   $0xdd, Z15, Z7, Z7
+	VSHUFF32X4   $0x88, Z10, Z2, Z15
+	VSHUFF32X4   $0xdd, Z10, Z2, Z2
+	VSHUFF32X4   $0x88, Z13, Z16, Z10
+	VSHUFF32X4   $0xdd, Z13, Z16, Z13
+	VSHUFF32X4   $0x88, Z11, Z3, Z16
+	VSHUFF32X4   $0xdd, Z11, Z3, Z3
+	VSHUFF32X4   $0x88, Z6, Z1, Z11
+	VSHUFF32X4   $0xdd, Z6, Z1, Z1
+	VSHUFF32X4   $0x88, Z9, Z5, Z6
+	VSHUFF32X4   $0xdd, Z9, Z5, Z5
+	VSHUFF32X4   $0x88, Z8, Z0, Z9
+	VSHUFF32X4   $0xdd, Z8, Z0, Z0
+	MOVQ         BX, R11
+	IMUL3Q       $+0, R11, R11
+	ADDQ         R8, R11
+	VMOVUPS      Z12, (R11)
+	ADDQ         DI, R11
+	VMOVUPS      Z14, (R11)
+	ADDQ         DI, R11
+	VMOVUPS      Z15, (R11)
+	ADDQ         DI, R11
+	VMOVUPS      Z10, (R11)
+	ADDQ         DI, R11
+	VMOVUPS      Z16, (R11)
+	ADDQ         DI, R11
+	VMOVUPS      Z11, (R11)
+	ADDQ         DI, R11
+	VMOVUPS      Z6, (R11)
+	ADDQ         DI, R11
+	VMOVUPS      Z9, (R11)
+	ADDQ         DI, R11
+	VMOVUPS      Z4, (R11)
+	ADDQ         DI, R11
+	VMOVUPS      Z7, (R11)
+	ADDQ         DI, R11
+	VMOVUPS      Z2, (R11)
+	ADDQ         DI, R11
+	VMOVUPS      Z13, (R11)
+	ADDQ         DI, R11
+	VMOVUPS      Z3, (R11)
+	ADDQ         DI, R11
+	VMOVUPS      Z1, (R11)
+	ADDQ         DI, R11
+	VMOVUPS      Z5, (R11)
+	ADDQ         DI, R11
+	VMOVUPS      Z0, (R11)
+	ADDQ         DI, R11
+	MOVQ         R9, R11
+	VMOVUPS      (R11), Z0
+	ADDQ         SI, R11
+	VPSRLD       $0x10, Z0, Z0
+	VBROADCASTSS constants<>+32(SB), Z1
+	VANDPS       Z1, Z0, Z0
+	VMOVUPS      (R11), Z1
+	ADDQ         SI, R11
+	VBROADCASTSS constants<>+40(SB), Z2
+	VANDPS       Z2, Z1, Z1
+	VORPS        Z0, Z1, Z0
+	VMOVUPS      (R11), Z1
+	ADDQ         SI, R11
+	VPSRLD       $0x10, Z1, Z1
+	VBROADCASTSS constants<>+32(SB), Z2
+	VANDPS       Z2, Z1, Z1
+	VMOVUPS      (R11), Z2
+	ADDQ         SI, R11
+	VBROADCASTSS constants<>+40(SB), Z3
+	VANDPS       Z3, Z2, Z2
+	VORPS        Z1, Z2, Z1
+	VMOVUPS      (R11), Z2
+	ADDQ         SI, R11
+	VPSRLD       $0x10, Z2, Z2
+	VBROADCASTSS constants<>+32(SB), Z3
+	VANDPS       Z3, Z2, Z2
+	VMOVUPS      (R11), Z3
+	ADDQ         SI, R11
+	VBROADCASTSS constants<>+40(SB), Z4
+	VANDPS       Z4, Z3, Z3
+	VORPS        Z2, Z3, Z2
+	VMOVUPS      (R11), Z3
+	ADDQ         SI, R11
+	VPSRLD       $0x10, Z3, Z3
+	VBROADCASTSS constants<>+32(SB), Z4
+	VANDPS       Z4, Z3, Z3
+	VMOVUPS      (R11), Z4
+	ADDQ         SI, R11
+	VBROADCASTSS constants<>+40(SB), Z5
+	VANDPS       Z5, Z4, Z4
+	VORPS        Z3, Z4, Z3
+	VMOVUPS      (R11), Z4
+	ADDQ         SI, R11
+	VPSRLD       $0x10, Z4, Z4
+	VBROADCASTSS constants<>+32(SB), Z5
+	VANDPS       Z5, Z4, Z4
+	VMOVUPS      (R11), Z5
+	ADDQ         SI, R11
+	VBROADCASTSS constants<>+40(SB), Z6
+	VANDPS       Z6, Z5, Z5
+	VORPS        Z4, Z5, Z4
+	VMOVUPS      (R11), Z5
+	ADDQ         SI, R11
+	VPSRLD       $0x10, Z5, Z5
+	VBROADCASTSS constants<>+32(SB), Z6
+	VANDPS       Z6, Z5, Z5
+	VMOVUPS      (R11), Z6
+	ADDQ         SI, R11
+	VBROADCASTSS constants<>+40(SB), Z7
+	VANDPS       Z7, Z6, Z6
+	VORPS        Z5, Z6, Z5
+	VMOVUPS      (R11), Z6
+	ADDQ         SI, R11
+	VPSRLD       $0x10, Z6, Z6
+	VBROADCASTSS constants<>+32(SB), Z7
+	VANDPS       Z7, Z6, Z6
+	VMOVUPS      (R11), Z7
+	ADDQ         SI, R11
+	VBROADCASTSS constants<>+40(SB), Z8
+	VANDPS       Z8, Z7, Z7
+	VORPS        Z6, Z7, Z6
+	VMOVUPS      (R11), Z7
+	ADDQ         SI, R11
+	VPSRLD       $0x10, Z7, Z7
+	VBROADCASTSS constants<>+32(SB), Z8
+	VANDPS       Z8, Z7, Z7
+	VMOVUPS      (R11), Z8
+	ADDQ         SI, R11
+	VBROADCASTSS constants<>+40(SB), Z9
+	VANDPS       Z9, Z8, Z8
+	VORPS        Z7, Z8, Z7
+	VMOVUPS      (R11), Z8
+	ADDQ         SI, R11
+	VPSRLD       $0x10, Z8, Z8
+	VBROADCASTSS constants<>+32(SB), Z9
+	VANDPS       Z9, Z8, Z8
+	VMOVUPS      (R11), Z9
+	ADDQ         SI, R11
+	VBROADCASTSS constants<>+40(SB), Z10
+	VANDPS       Z10, Z9, Z9
+	VORPS        Z8, Z9, Z8
+	VMOVUPS      (R11), Z9
+	ADDQ         SI, R11
+	VPSRLD       $0x10, Z9, Z9
+	VBROADCASTSS constants<>+32(SB), Z10
+	VANDPS       Z10, Z9, Z9
+	VMOVUPS      (R11), Z10
+	ADDQ         SI, R11
+	VBROADCASTSS constants<>+40(SB), Z11
+	VANDPS       Z11, Z10, Z10
+	VORPS        Z9, Z10, Z9
+	VMOVUPS      (R11), Z10
+	ADDQ         SI, R11
+	VPSRLD       $0x10, Z10, Z10
+	VBROADCASTSS constants<>+32(SB), Z11
+	VANDPS       Z11, Z10, Z10
+	VMOVUPS      (R11), Z11
+	ADDQ         SI, R11
+	VBROADCASTSS constants<>+40(SB), Z12
+	VANDPS       Z12, Z11, Z11
+	VORPS        Z10, Z11, Z10
+	VMOVUPS      (R11), Z11
+	ADDQ         SI, R11
+	VPSRLD       $0x10, Z11, Z11
+	VBROADCASTSS constants<>+32(SB), Z12
+	VANDPS       Z12, Z11, Z11
+	VMOVUPS      (R11), Z12
+	ADDQ         SI, R11
+	VBROADCASTSS constants<>+40(SB), Z13
+	VANDPS       Z13, Z12, Z12
+	VORPS        Z11, Z12, Z11
+	VMOVUPS      (R11), Z12
+	ADDQ         SI, R11
+	VPSRLD       $0x10, Z12, Z12
+	VBROADCASTSS constants<>+32(SB), Z13
+	VANDPS       Z13, Z12, Z12
+	VMOVUPS      (R11), Z13
+	ADDQ         SI, R11
+	VBROADCASTSS constants<>+40(SB), Z14
+	VANDPS       Z14, Z13, Z13
+	VORPS        Z12, Z13, Z12
+	VMOVUPS      (R11), Z13
+	ADDQ         SI, R11
+	VPSRLD       $0x10, Z13, Z13
+	VBROADCASTSS constants<>+32(SB), Z14
+	VANDPS       Z14, Z13, Z13
+	VMOVUPS      (R11), Z14
+	ADDQ         SI, R11
+	VBROADCASTSS constants<>+40(SB), Z15
+	VANDPS       Z15, Z14, Z14
+	VORPS        Z13, Z14, Z13
+	VMOVUPS      (R11), Z14
+	ADDQ         SI, R11
+	VPSRLD       $0x10, Z14, Z14
+	VBROADCASTSS constants<>+32(SB), Z15
+	VANDPS       Z15, Z14, Z14
+	VMOVUPS      (R11), Z15
+	ADDQ         SI, R11
+	VBROADCASTSS constants<>+40(SB), Z16
+	VANDPS       Z16, Z15, Z15
+	VORPS        Z14, Z15, Z14
+	VMOVUPS      (R11), Z15
+	ADDQ         SI, R11
+	VPSRLD       $0x10, Z15, Z15
+	VBROADCASTSS constants<>+32(SB), Z16
+	VANDPS       Z16, Z15, Z15
+	VMOVUPS      (R11), Z16
+	ADDQ         SI, R11
+	VBROADCASTSS constants<>+40(SB), Z17
+	VANDPS       Z17, Z16, Z16
+	VORPS        Z15, Z16, Z15
+	VUNPCKLPS    Z1, Z0, Z16
+	VUNPCKHPS    Z1, Z0, Z0
+	VUNPCKLPS    Z3, Z2, Z1
+	VUNPCKHPS    Z3, Z2, Z2
+	VUNPCKLPD    Z1, Z16, Z3
+	VUNPCKHPD    Z1, Z16, Z1
+	VUNPCKLPD    Z2, Z0, Z16
+	VUNPCKHPD    Z2, Z0, Z0
+	VUNPCKLPS    Z5, Z4, Z2
+	VUNPCKHPS    Z5, Z4, Z4
+	VUNPCKLPS    Z7, Z6, Z5
+	VUNPCKHPS    Z7, Z6, Z6
+	VUNPCKLPD    Z5, Z2, Z7
+	VUNPCKHPD    Z5, Z2, Z2
+	VUNPCKLPD    Z6, Z4, Z5
+	VUNPCKHPD    Z6, Z4, Z4
+	VUNPCKLPS    Z9, Z8, Z6
+	VUNPCKHPS    Z9, Z8, Z8
+	VUNPCKLPS    Z11, Z10, Z9
+	VUNPCKHPS    Z11, Z10, Z10
+	VUNPCKLPD    Z9, Z6, Z11
+	VUNPCKHPD    Z9, Z6, Z6
+	VUNPCKLPD    Z10, Z8, Z9
+	VUNPCKHPD    Z10, Z8, Z8
+	VUNPCKLPS    Z13, Z12, Z10
+	VUNPCKHPS    Z13, Z12, Z12
+	VUNPCKLPS    Z15, Z14, Z13
+	VUNPCKHPS    Z15, Z14, Z14
+	VUNPCKLPD    Z13, Z10, Z15
+	VUNPCKHPD    Z13, Z10, Z10
+	VUNPCKLPD    Z14, Z12, Z13
+	VUNPCKHPD    Z14, Z12, Z12
+	VSHUFF32X4   $0x88, Z7, Z3, Z14
+	VSHUFF32X4   $0xdd, Z7, Z3, Z3
+	VSHUFF32X4   $0x88, Z2, Z1, Z7
+	VSHUFF32X4   $0xdd, Z2, Z1, Z1
+	VSHUFF32X4   $0x88, Z5, Z16, Z2
+	VSHUFF32X4   $0xdd, Z5, Z16, Z5
+	VSHUFF32X4   $0x88, Z4, Z0, Z16
+	VSHUFF32X4   $0xdd, Z4, Z0, Z0
+	VSHUFF32X4   $0x88, Z15, Z11, Z4
+	VSHUFF32X4   $0xdd, Z15, Z11, Z11
+	VSHUFF32X4   $0x88, Z10, Z6, Z15
+	VSHUFF32X4   $0xdd, Z10, Z6, Z6
+	VSHUFF32X4   $0x88, Z13, Z9, Z10
+	VSHUFF32X4   $0xdd, Z13, Z9, Z9
+	VSHUFF32X4   $0x88, Z12, Z8, Z13
+	VSHUFF32X4   $0xdd, Z12, Z8, Z8
+	VSHUFF32X4   $0x88, Z4, Z14, Z12
+	VSHUFF32X4   $0xdd, Z4, Z14, Z4
+	VSHUFF32X4   $0x88, Z15, Z7, Z14
+	VSHUFF32X4   $0xdd, Z15, Z7, Z7
+	VSHUFF32X4   $0x88, Z10, Z2, Z15
+	VSHUFF32X4   $0xdd, Z10, Z2, Z2
+	VSHUFF32X4   $0x88, Z13, Z16, Z10
+	VSHUFF32X4   $0xdd, Z13, Z16, Z13
+	VSHUFF32X4   $0x88, Z11, Z3, Z16
+	VSHUFF32X4   $0xdd, Z11, Z3, Z3
+	VSHUFF32X4   $0x88, Z6, Z1, Z11
+	VSHUFF32X4   $0xdd, Z6, Z1, Z1
+	VSHUFF32X4   $0x88, Z9, Z5, Z6
+	VSHUFF32X4   $0xdd, Z9, Z5, Z5
+	VSHUFF32X4   $0x88, Z8, Z0, Z9
+	VSHUFF32X4   $0xdd, Z8, Z0, Z0
+	MOVQ         BX, R11
+	IMUL3Q       $+1, R11, R11
+	ADDQ         R8, R11
+	VMOVUPS      Z12, (R11)
+	ADDQ         DI, R11
+	VMOVUPS      Z14, (R11)
+	ADDQ         DI, R11
+	VMOVUPS      Z15, (R11)
+	ADDQ         DI, R11
+	VMOVUPS      Z10, (R11)
+	ADDQ         DI, R11
+	VMOVUPS      Z16, (R11)
+	ADDQ         DI, R11
+	VMOVUPS      Z11, (R11)
+	ADDQ         DI, R11
+	VMOVUPS      Z6, (R11)
+	ADDQ         DI, R11
+	VMOVUPS      Z9, (R11)
+	ADDQ         DI, R11
+	VMOVUPS      Z4, (R11)
+	ADDQ         DI, R11
+	VMOVUPS      Z7, (R11)
+	ADDQ         DI, R11
+	VMOVUPS      Z2, (R11)
+	ADDQ         DI, R11
+	VMOVUPS      Z13, (R11)
+	ADDQ         DI, R11
+	VMOVUPS      Z3, (R11)
+	ADDQ         DI, R11
+	VMOVUPS      Z1, (R11)
+	ADDQ         DI, R11
+	VMOVUPS      Z5, (R11)
+	ADDQ         DI, R11
+	VMOVUPS      Z0, (R11)
+	ADDQ         DI, R11
+	MOVQ         BX, R11
+	IMUL3Q       $+32, R11, R11
+	ADDQ         R11, R8
+	ADDQ         $+64, R9
+	SUBQ         $+32, R10
+	CMPQ         R10, $+1
+	JGE          loop4
+
+skip3:
+	ADDQ   $+64, AX
+	MOVQ   SI, R8
+	IMUL3Q $+32, R8, R8
+	ADDQ   R8, CX
+	SUBQ   $+32, DX
+	CMPQ   DX, $+1
+	JGE    loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
 // func transpose32AVX512(dst []uint32, dstStride int, src []uint32, srcStride int, rows int, cols int)
 // Requires: AVX, AVX512F
 TEXT ·transpose32AVX512(SB), NOSPLIT, $0-80
@@ -14,50 +2430,52 @@ TEXT ·transpose32AVX512(SB), NOSPLIT, $0-80
 	IMUL3Q $+4, BX, BX
 	MOVQ   srcStride+56(FP), SI
 	IMUL3Q $+4, SI, SI
+	MOVQ   BX, DI
+	IMUL3Q $+1, DI, DI
 	CMPQ   DX, $+1
 	JLT    skip1
 
 loop2:
-	MOVQ AX, DI
-	MOVQ CX, R8
-	MOVQ cols+72(FP), R9
-	CMPQ R9, $+1
+	MOVQ AX, R8
+	MOVQ CX, R9
+	MOVQ cols+72(FP), R10
+	CMPQ R10, $+1
 	JLT  skip3
 
 loop4:
-	MOVQ       R8, R10
-	VMOVUPS    (R10), Z0
-	ADDQ       SI, R10
-	VMOVUPS    (R10), Z1
-	ADDQ       SI, R10
-	VMOVUPS    (R10), Z2
-	ADDQ       SI, R10
-	VMOVUPS    (R10), Z3
-	ADDQ       SI, R10
-	VMOVUPS    (R10), Z4
-	ADDQ       SI, R10
-	VMOVUPS    (R10), Z5
-	ADDQ       SI, R10
-	VMOVUPS    (R10), Z6
-	ADDQ       SI, R10
-	VMOVUPS    (R10), Z7
-	ADDQ       SI, R10
-	VMOVUPS    (R10), Z8
-	ADDQ       SI, R10
-	VMOVUPS    (R10), Z9
-	ADDQ       SI, R10
-	VMOVUPS    (R10), Z10
-	ADDQ       SI, R10
-	VMOVUPS    (R10), Z11
-	ADDQ       SI, R10
-	VMOVUPS    (R10), Z12
-	ADDQ       SI, R10
-	VMOVUPS    (R10), Z13
-	ADDQ       SI, R10
-	VMOVUPS    (R10), Z14
-	ADDQ       SI, R10
-	VMOVUPS    (R10), Z15
-	ADDQ       SI, R10
+	MOVQ       R9, R11
+	VMOVUPS    (R11), Z0
+	ADDQ       SI, R11
+	VMOVUPS    (R11), Z1
+	ADDQ       SI, R11
+	VMOVUPS    (R11), Z2
+	ADDQ       SI, R11
+	VMOVUPS    (R11), Z3
+	ADDQ       SI, R11
+	VMOVUPS    (R11), Z4
+	ADDQ       SI, R11
+	VMOVUPS    (R11), Z5
+	ADDQ       SI, R11
+	VMOVUPS    (R11), Z6
+	ADDQ       SI, R11
+	VMOVUPS    (R11), Z7
+	ADDQ       SI, R11
+	VMOVUPS    (R11), Z8
+	ADDQ       SI, R11
+	VMOVUPS    (R11), Z9
+	ADDQ       SI, R11
+	VMOVUPS    (R11), Z10
+	ADDQ       SI, R11
+	VMOVUPS    (R11), Z11
+	ADDQ       SI, R11
+	VMOVUPS    (R11), Z12
+	ADDQ       SI, R11
+	VMOVUPS    (R11), Z13
+	ADDQ       SI, R11
+	VMOVUPS    (R11), Z14
+	ADDQ       SI, R11
+	VMOVUPS    (R11), Z15
+	ADDQ       SI, R11
 	VUNPCKLPS  Z1, Z0, Z16
 	VUNPCKHPS  Z1, Z0, Z0
 	VUNPCKLPS  Z3, Z2, Z1
@@ -122,48 +2540,54 @@ loop4:
 	VSHUFF32X4 $0xdd, Z9, Z5, Z5
 	VSHUFF32X4 $0x88, Z8, Z0, Z9
 	VSHUFF32X4 $0xdd, Z8, Z0, Z0
-	VMOVUPS    Z12, (DI)
-	ADDQ       BX, DI
-	VMOVUPS    Z14, (DI)
-	ADDQ       BX, DI
-	VMOVUPS    Z15, (DI)
-	ADDQ       BX, DI
-	VMOVUPS    Z10, (DI)
-	ADDQ       BX, DI
-	VMOVUPS    Z16, (DI)
-	ADDQ       BX, DI
-	VMOVUPS    Z11, (DI)
-	ADDQ       BX, DI
-	VMOVUPS    Z6, (DI)
-	ADDQ       BX, DI
-	VMOVUPS    Z9, (DI)
-	ADDQ       BX, DI
-	VMOVUPS    Z4, (DI)
-	ADDQ       BX, DI
-	VMOVUPS    Z7, (DI)
-	ADDQ       BX, DI
-	VMOVUPS    Z2, (DI)
-	ADDQ       BX, DI
-	VMOVUPS    Z13, (DI)
-	ADDQ       BX, DI
-	VMOVUPS    Z3, (DI)
-	ADDQ       BX, DI
-	VMOVUPS    Z1, (DI)
-	ADDQ       BX, DI
-	VMOVUPS    Z5, (DI)
-	ADDQ       BX, DI
-	VMOVUPS    Z0, (DI)
-	ADDQ       BX, DI
-	ADDQ       $+64, R8
-	SUBQ       $+16, R9
-	CMPQ       R9, $+1
+	MOVQ       BX, R11
+	IMUL3Q     $+0, R11, R11
+	ADDQ       R8, R11
+	VMOVUPS    Z12, (R11)
+	ADDQ       DI, R11
+	VMOVUPS    Z14, (R11)
+	ADDQ       DI, R11
+	VMOVUPS    Z15, (R11)
+	ADDQ       DI, R11
+	VMOVUPS    Z10, (R11)
+	ADDQ       DI, R11
+	VMOVUPS    Z16, (R11)
+	ADDQ       DI, R11
+	VMOVUPS    Z11, (R11)
+	ADDQ       DI, R11
+	VMOVUPS    Z6, (R11)
+	ADDQ       DI, R11
+	VMOVUPS    Z9, (R11)
+	ADDQ       DI, R11
+	VMOVUPS    Z4, (R11)
+	ADDQ       DI, R11
+	VMOVUPS    Z7, (R11)
+	ADDQ       DI, R11
+	VMOVUPS    Z2, (R11)
+	ADDQ       DI, R11
+	VMOVUPS    Z13, (R11)
+	ADDQ       DI, R11
+	VMOVUPS    Z3, (R11)
+	ADDQ       DI, R11
+	VMOVUPS    Z1, (R11)
+	ADDQ       DI, R11
+	VMOVUPS    Z5, (R11)
+	ADDQ       DI, R11
+	VMOVUPS    Z0, (R11)
+	ADDQ       DI, R11
+	MOVQ       BX, R11
+	IMUL3Q     $+16, R11, R11
+	ADDQ       R11, R8
+	ADDQ       $+64, R9
+	SUBQ       $+16, R10
+	CMPQ       R10, $+1
 	JGE        loop4
 
 skip3:
 	ADDQ   $+64, AX
-	MOVQ   SI, DI
-	IMUL3Q $+16, DI, DI
-	ADDQ   DI, CX
+	MOVQ   SI, R8
+	IMUL3Q $+16, R8, R8
+	ADDQ   R8, CX
 	SUBQ   $+16, DX
 	CMPQ   DX, $+1
 	JGE    loop2
@@ -171,3 +2595,115 @@ skip3:
 skip1:
 	VZEROUPPER
 	RET
+
+// func transpose64AVX512(dst [][2]uint32, dstStride int, src [][2]uint32, srcStride int, rows int, cols int)
+// Requires: AVX, AVX512F
+TEXT ·transpose64AVX512(SB), NOSPLIT, $0-80
+	MOVQ   dst_base+0(FP), AX
+	MOVQ   src_base+32(FP), CX
+	MOVQ   rows+64(FP), DX
+	MOVQ   dstStride+24(FP), BX
+	IMUL3Q $+8, BX, BX
+	MOVQ   srcStride+56(FP), SI
+	IMUL3Q $+8, SI, SI
+	MOVQ   BX, DI
+	IMUL3Q $+1, DI, DI
+	CMPQ   DX, $+1
+	JLT    skip1
+
+loop2:
+	MOVQ AX, R8
+	MOVQ CX, R9
+	MOVQ cols+72(FP), R10
+	CMPQ R10, $+1
+	JLT  skip3
+
+loop4:
+	MOVQ       R9, R11
+	VMOVUPS    (R11), Z0
+	ADDQ       SI, R11
+	VMOVUPS    (R11), Z1
+	ADDQ       SI, R11
+	VMOVUPS    (R11), Z2
+	ADDQ       SI, R11
+	VMOVUPS    (R11), Z3
+	ADDQ       SI, R11
+	VMOVUPS    (R11), Z4
+	ADDQ       SI, R11
+	VMOVUPS    (R11), Z5
+	ADDQ       SI, R11
+	VMOVUPS    (R11), Z6
+	ADDQ       SI, R11
+	VMOVUPS    (R11), Z7
+	ADDQ       SI, R11
+	VUNPCKLPD  Z1, Z0, Z8
+	VUNPCKHPD  Z1, Z0, Z0
+	VUNPCKLPD  Z3, Z2, Z1
+	VUNPCKHPD  Z3, Z2, Z2
+	VUNPCKLPD  Z5, Z4, Z3
+	VUNPCKHPD  Z5, Z4, Z4
+	VUNPCKLPD  Z7, Z6, Z5
+	VUNPCKHPD  Z7, Z6, Z6
+	VSHUFF32X4 $0x88, Z1, Z8, Z7
+	VSHUFF32X4 $0xdd, Z1, Z8, Z1
+	VSHUFF32X4 $0x88, Z2, Z0, Z8
+	VSHUFF32X4 $0xdd, Z2, Z0, Z0
+	VSHUFF32X4 $0x88, Z5, Z3, Z2
+	VSHUFF32X4 $0xdd, Z5, Z3, Z3
+	VSHUFF32X4 $0x88, Z6, Z4, Z5
+	VSHUFF32X4 $0xdd, Z6, Z4, Z4
+	VSHUFF32X4 $0x88, Z2, Z7, Z6
+	VSHUFF32X4 $0xdd, Z2, Z7, Z2
+	VSHUFF32X4 $0x88, Z5, Z8, Z7
+	VSHUFF32X4 $0xdd, Z5, Z8, Z5
+	VSHUFF32X4 $0x88, Z3, Z1, Z8
+	VSHUFF32X4 $0xdd, Z3, Z1, Z1
+	VSHUFF32X4 $0x88, Z4, Z0, Z3
+	VSHUFF32X4 $0xdd, Z4, Z0, Z0
+	MOVQ       BX, R11
+	IMUL3Q     $+0, R11, R11
+	ADDQ       R8, R11
+	VMOVUPS    Z6, (R11)
+	ADDQ       DI, R11
+	VMOVUPS    Z7, (R11)
+	ADDQ       DI, R11
+	VMOVUPS    Z8, (R11)
+	ADDQ       DI, R11
+	VMOVUPS    Z3, (R11)
+	ADDQ       DI, R11
+	VMOVUPS    Z2, (R11)
+	ADDQ       DI, R11
+	VMOVUPS    Z5, (R11)
+	ADDQ       DI, R11
+	VMOVUPS    Z1, (R11)
+	ADDQ       DI, R11
+	VMOVUPS    Z0, (R11)
+	ADDQ       DI, R11
+	MOVQ       BX, R11
+	IMUL3Q     $+8, R11, R11
+	ADDQ       R11, R8
+	ADDQ       $+64, R9
+	SUBQ       $+8, R10
+	CMPQ       R10, $+1
+	JGE        loop4
+
+skip3:
+	ADDQ   $+64, AX
+	MOVQ   SI, R8
+	IMUL3Q $+8, R8, R8
+	ADDQ   R8, CX
+	SUBQ   $+8, DX
+	CMPQ   DX, $+1
+	JGE    loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
+DATA constants<>+0(SB)/8, $0x00000000000000ff
+DATA constants<>+8(SB)/8, $0x000000000000ff00
+DATA constants<>+16(SB)/8, $0x0000000000ff0000
+DATA constants<>+24(SB)/8, $0x00000000ff000000
+DATA constants<>+32(SB)/8, $0x000000000000ffff
+DATA constants<>+40(SB)/8, $0x00000000ffff0000
+GLOBL constants<>(SB), RODATA|NOPTR, $48

@@ -64,9 +64,9 @@ func copyAs[E any](s *Space, views *[2]View) {
 const shortRow = 8
 
 func copyPlane[E any](dst, src []E, p plane) {
-	switch {
-	case memory.SizeOf[E]() == 4 && p.dstCol == 1 && p.srcRow == 1 && p.srcCol > 1 && min(p.rows, p.cols) >= simd.TransposeBlock:
-		transpose(memory.Cast[uint32](dst), memory.Cast[uint32](src[p.srcStart:]), p)
+	switch width := memory.SizeOf[E](); {
+	case width <= 8 && p.dstCol == 1 && p.srcRow == 1 && p.srcCol > 1 && min(p.rows, p.cols) >= simd.TransposeSide(width):
+		transpose(dst, src[p.srcStart:], p)
 	case p.cols < shortRow && p.rows > p.cols:
 		copyRows(dst, src, plane{p.cols, p.rows, p.dstCol, p.dstRow, p.srcCol, p.srcRow, p.srcStart})
 	default:
@@ -99,11 +99,12 @@ func copyLine[E any](dst, src []E, n, dstStep, from, srcStep int) {
 
 // transpose covers a plane with whole blocks. The last block along each side
 // overlaps its neighbour, which is cheaper than an edge of scalar moves.
-func transpose(dst, src []uint32, p plane) {
-	for _, rows := range wholeBlocks(p.rows) {
-		for _, cols := range wholeBlocks(p.cols) {
+func transpose[E any](dst, src []E, p plane) {
+	block := simd.TransposeSide(memory.SizeOf[E]())
+	for _, rows := range wholeBlocks(p.rows, block) {
+		for _, cols := range wholeBlocks(p.cols, block) {
 			if rows.length > 0 && cols.length > 0 {
-				simd.Best.Transpose32(dst[rows.start*p.dstRow+cols.start:], p.dstRow,
+				simd.Transpose(simd.Best, dst[rows.start*p.dstRow+cols.start:], p.dstRow,
 					src[cols.start*p.srcCol+rows.start:], p.srcCol, cols.length, rows.length)
 			}
 		}
@@ -112,8 +113,7 @@ func transpose(dst, src []uint32, p plane) {
 
 type interval struct{ start, length int }
 
-func wholeBlocks(n int) [2]interval {
-	const block = simd.TransposeBlock
+func wholeBlocks(n, block int) [2]interval {
 	if n%block == 0 {
 		return [2]interval{{0, n}}
 	}

@@ -1,5 +1,7 @@
 package strided
 
+import "github.com/opkiln/opkiln/internal/memory"
+
 // A Space is an index space that several views share, made as simple as they
 // allow and cut into tiles.
 type Space struct {
@@ -80,7 +82,7 @@ func (s *Space) Cut(budget int, views []View) int {
 	}
 	for i := range views {
 		if axis := fastest(s.Shape[:s.Rank], &views[i]); axis != last && !s.Ordered {
-			s.grow(axis, min(budget/minRun, minRun*Count(s.tile[:s.Rank])))
+			s.grow(axis, min(budget/minRun, max(minRun, memory.CacheLine/max(views[i].Width, 1))*Count(s.tile[:s.Rank])))
 		}
 	}
 	for axis := last; axis >= 0; axis-- {

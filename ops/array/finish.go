@@ -14,13 +14,13 @@ func reduce[S tensor.Working, A simd.Total](r *reduction, first folding[S, A], v
 	dtype, rank := r.x.DType(), r.x.Rank()
 	first.src, first.dtype = r.src, dtype
 	end := ending[A]{mode: r.Mode, n: A(r.n), p: r.P, alpha: parameter[A](r.alpha), beta: parameter[A](r.Beta)}
-	find := search[S]{cx: r.Context, reader: first.reader, n: r.n, inner: 1, last: r.LastIndex}
+	find := search[S, A]{cx: r.Context, Folder: first.Folder, reader: first.reader, n: r.n, inner: 1, last: r.LastIndex}
 	if indices != nil && len(r.Axes) == 1 {
 		find.inner = strided.Count(r.x.Shape()[(r.Axes[0]+rank)%rank+1:])
 	}
 	emit := func(at int, totals []A) {
 		if indices != nil {
-			locate(&find, memory.Cast[int32](indices)[at:][:len(totals)], at, totals)
+			find.locate(memory.Cast[int32](indices)[at:][:len(totals)], at, totals)
 		}
 		end.apply(totals)
 		tensor.Encode(values[at*dtype.Size():], dtype, totals)

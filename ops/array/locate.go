@@ -2,51 +2,54 @@ package array
 
 import (
 	"math"
-	"slices"
 
 	"github.com/opkiln/opkiln/compute"
 	"github.com/opkiln/opkiln/internal/scratch"
 	"github.com/opkiln/opkiln/internal/simd"
+	"github.com/opkiln/opkiln/internal/strided"
 	"github.com/opkiln/opkiln/internal/work"
 	"github.com/opkiln/opkiln/tensor"
 )
 
-// A search finds known values along the middle axis of an [outer, n, inner] array.
-type search[S tensor.Working] struct {
+// A search finds known extremes along the middle axis of an [outer, n, inner] array. It folds
+// the lines again in short pieces, and looks element by element only at one that has the extreme.
+type search[S tensor.Working, A simd.Total] struct {
 	cx *compute.Context
+	*simd.Folder[S, A]
 	reader[S]
 	n, inner int
 	last     bool
 }
 
-// absent is the index of a value that has not been found.
-const absent = -1
+const (
+	absent    = -1  // the index of a value that has not been found
+	linePiece = 64  // elements of one line in a piece
+	strip     = 512 // lines that are searched together
+)
 
 // locate sets indices to where the extremes lie, or to 0 for one that lies nowhere.
 // The first of them is result number at.
-func locate[S tensor.Working, A simd.Total](s *search[S], indices []int32, at int, extremes []A) {
-	const strip = 256
-	size := max(unitLen/s.n, min(s.inner, strip))
+func (s *search[S, A]) locate(indices []int32, at int, extremes []A) {
 	// The pass that found the extremes reports a cancellation.
-	_ = work.Ranges(s.cx, len(indices), size, func(lo, hi int) {
+	_ = work.Ranges(s.cx, len(indices), max(unitLen/s.n, min(s.inner, strip)), func(lo, hi int) {
 		frame := work.Frame(s.cx)
 		defer frame.Close()
-		buffer, wanted := s.buffer(&frame, blockLen), scratch.Take[S](&frame, hi-lo)
-		simd.Convert(wanted, extremes[lo:hi])
+		buffer, pieces := s.buffer(&frame, blockLen), scratch.Take[A](&frame, strip)
+		strided.Fill(indices[lo:hi], absent)
 		for i := lo; i < hi; {
 			plane, column := (at+i)/s.inner, (at+i)%s.inner
-			width := min(hi-i, s.inner-column)
-			s.columns(indices[i:][:width], wanted[i-lo:][:width], buffer, plane*s.n*s.inner+column)
+			width := min(hi-i, s.inner-column, strip)
+			s.lines(indices[i:][:width], extremes[i:][:width], pieces, buffer, plane*s.n*s.inner+column)
 			i += width
+		}
+		for i, index := range indices[lo:hi] {
+			indices[lo+i] = max(index, 0)
 		}
 	})
 }
 
-// columns goes through blocks of rows from the preferred end, until it has found everything.
-func (s *search[S]) columns(indices []int32, wanted, buffer []S, at int) {
-	for i := range indices {
-		indices[i] = absent
-	}
+// lines goes through blocks of rows from the preferred end, until it has found everything.
+func (s *search[S, A]) lines(indices []int32, extremes, pieces []A, buffer []S, at int) {
 	missing, step := len(indices), blockLen/len(indices)
 	for done := 0; done < s.n && missing > 0; done += step {
 		rows, first := min(step, s.n-done), done
@@ -54,34 +57,60 @@ func (s *search[S]) columns(indices []int32, wanted, buffer []S, at int) {
 			first = s.n - done - rows
 		}
 		values, stride := s.block(buffer, at+first*s.inner, s.inner, rows, len(indices))
-		for i, index := range indices {
-			if index == absent {
-				if row := find(values[i:], stride, rows, wanted[i], s.last); row != absent {
+		if stride == 1 {
+			if row := s.inLine(values, extremes[0], pieces); row != absent {
+				indices[0], missing = int32(first+row), 0
+			}
+			continue
+		}
+		totals := pieces[:len(indices)]
+		strided.Fill(totals, s.Identity)
+		s.Columns(totals, values, stride, rows)
+		for i, total := range totals {
+			if same(total, extremes[i]) && indices[i] == absent {
+				if row := find(values[i:], stride, rows, total, s.last); row != absent {
 					indices[i] = int32(first + row)
 					missing--
 				}
 			}
 		}
 	}
-	for i, index := range indices {
-		indices[i] = max(index, 0)
-	}
 }
 
-// find returns the first or the last of n values, a stride apart, that equals want. NaN equals NaN.
-func find[S tensor.Working](values []S, stride, n int, want S, last bool) int {
-	nan := math.IsNaN(float64(want))
-	if stride == 1 && !last && !nan {
-		return slices.Index(values[:n], want)
+// inLine is find for adjacent values, with room for the totals of their pieces.
+func (s *search[S, A]) inLine(values []S, want A, pieces []A) int {
+	whole := len(values) / linePiece
+	s.Rows(pieces[:whole], values, linePiece)
+	pieces[whole] = want // the rest is simply looked at
+	for done := range whole + 1 {
+		piece := done
+		if s.last {
+			piece = whole - done
+		}
+		if first := piece * linePiece; same(pieces[piece], want) {
+			if i := find(values[first:], 1, min(linePiece, len(values)-first), want, s.last); i != absent {
+				return first + i
+			}
+		}
 	}
+	return absent
+}
+
+// find returns the first or the last of n values, a stride apart, that is the same as want.
+func find[S tensor.Working, A simd.Total](values []S, stride, n int, want A, last bool) int {
 	i, step := 0, 1
 	if last {
 		i, step = n-1, -1
 	}
 	for ; uint(i) < uint(n); i += step {
-		if v := values[i*stride]; v == want || nan && math.IsNaN(float64(v)) {
+		if same(A(values[i*stride]), want) {
 			return i
 		}
 	}
 	return absent
+}
+
+// same is ==, but that NaN is the same as NaN.
+func same[A simd.Total](v, want A) bool {
+	return v == want || math.IsNaN(float64(want)) && math.IsNaN(float64(v))
 }

@@ -19,8 +19,8 @@ const (
 	Sum        ReduceMode = iota // for bool, Any
 	Mean                         // integers truncate toward zero, and need n > 0
 	Product                      // for bool, All
-	Max                          // needs n > 0, as does Min
-	Min                          //
+	Max                          // needs n > 0
+	Min                          // needs n > 0
 	All                          // 1 if no v is 0, else 0
 	Any                          // 1 if some v is not 0, else 0
 	Norm1                        // Σ |v|
@@ -114,13 +114,11 @@ type reduction struct {
 func newReduction(c *call.Call, x *tensor.Tensor, p ReduceParams) reduction {
 	r := reduction{Call: c, ReduceParams: p, x: x, n: 1}
 	call.Require(c, p.Mode >= Sum && p.Mode <= SumSquares, "Mode", "a known mode", p.Mode)
-	switch {
-	case p.Mode >= Norm1:
-		c.Input("x", x, call.Floats...)
-	default:
-		c.Input("x", x, reduceTypes...)
+	dtypes := reduceTypes
+	if p.Mode >= Norm1 {
+		dtypes = call.Floats
 	}
-	if c.Failed() {
+	if c.Input("x", x, dtypes...); c.Failed() {
 		return r
 	}
 	for _, axis := range p.Axes {
@@ -202,14 +200,15 @@ func (r *reduction) fold() simd.Fold {
 // run writes the row-major results. indices may be nil.
 func (r *reduction) run(values, indices []byte) {
 	dtype, fold := r.x.DType(), r.fold()
-	merge := &simd.For[float64]().Folders[fold.Merge()]
+	merge, mergeIntegers := &simd.For[float64]().Folders[fold.Merge()], &simd.Int64Folders[fold.Merge()]
 	switch {
+	case dtype == tensor.Int64:
+		reduce(r, folding[int64, int64]{Folder: &simd.Int64Folders[fold], merge: mergeIntegers}, values, indices)
 	case !dtype.IsFloat():
-		first := folding[int64, int64]{Folder: &simd.IntegerFolders[fold], merge: &simd.IntegerFolders[fold.Merge()]}
-		reduce(r, first, values, indices)
+		reduce(r, folding[int32, int64]{Folder: &simd.Int32Folders[fold], merge: mergeIntegers}, values, indices)
 	case r.Mode == NormP && r.P != 0:
 		p := r.P
-		powers := reader[float64]{term: func(v float64) float64 { return math.Pow(math.Abs(v), p) }}
+		powers := reader[float64]{term: func(v float64) float64 { return math.Exp(p * math.Log(math.Abs(v))) }}
 		reduce(r, folding[float64, float64]{Folder: merge, merge: merge, reader: powers}, values, nil)
 	case r.Wide(dtype):
 		reduce(r, folding[float64, float64]{Folder: &simd.For[float64]().Folders[fold], merge: merge}, values, indices)

@@ -56,18 +56,18 @@ func ScatterND(cx *compute.Context, dst, indices, updates *tensor.Tensor, p Scat
 	var strides strided.Dims
 	strided.RowMajor(strides[:], p.Shape)
 	offsets, _ := locateTuples(&c, indices, p.Shape[:k], strides[:], false)
-	s := scattering{&c, dst, updates, p.Start, offsets, strides[k-1]}
+	s := scattering{&c, dst, updates, p.Start, p.Mode, offsets, strides[k-1]}
 	switch dtype := dst.DType(); {
 	case p.Mode == ScatterReplace:
 		s.replace()
 	case dtype == tensor.Int32:
-		accumulate(&s, combiner[int32](p.Mode))
+		accumulate(&s, integerCombiner[int32](p.Mode))
 	case dtype == tensor.Int64:
-		accumulate(&s, combiner[int64](p.Mode))
+		accumulate(&s, integerCombiner[int64](p.Mode))
 	case c.Wide(dtype):
-		accumulate(&s, floatCombiner[float64](p.Mode, s.run))
+		accumulate(&s, floatCombiner[float64](p.Mode))
 	default:
-		accumulate(&s, floatCombiner[float32](p.Mode, s.run))
+		accumulate(&s, floatCombiner[float32](p.Mode))
 	}
 	return c.Result(dst)
 }
@@ -77,6 +77,7 @@ type scattering struct {
 	*call.Call
 	dst, updates, start *tensor.Tensor
 
+	mode    ScatterMode
 	offsets []int // of each update in row-major dst
 	run     int   // elements in an update
 }
@@ -120,33 +121,41 @@ func (s *scattering) replace() {
 func accumulate[T tensor.Working](s *scattering, apply func(y, u []T)) {
 	y, updates := call.Staging[T](s.Call, s.dst, s.updates), call.Values[T](s.Call, s.updates)
 	s.begin(tensor.Must(tensor.Of(y, s.dst.Shape()...)))
-	s.each(func(to, from, n int) { apply(y[to:][:n], updates[from:][:n]) })
+	if s.run < vectorRun {
+		s.Note(work.Ranges(work.SerialIf(s.Context, true), len(s.offsets), unitLen, func(lo, hi int) {
+			combine(s.mode, y, updates[lo*s.run:], s.offsets[lo:hi], s.run)
+		}))
+	} else {
+		s.each(func(to, from, n int) { apply(y[to:][:n], updates[from:][:n]) })
+	}
 	call.Flush(s.Call, s.dst, y)
 }
 
-func combiner[T tensor.Working](mode ScatterMode) func(y, u []T) {
-	return func(y, u []T) {
-		for i, v := range u {
-			switch mode {
+// combine applies updates of run elements each, one element at a time.
+func combine[T tensor.Working](mode ScatterMode, y, updates []T, offsets []int, run int) {
+	for i, offset := range offsets {
+		for j := 0; j < run && offset != nowhere; j++ {
+			switch u := updates[i*run+j]; mode {
 			case ScatterAdd:
-				y[i] += v
+				y[offset+j] += u
 			case ScatterSubtract:
-				y[i] -= v
+				y[offset+j] -= u
 			default:
-				y[i] *= v
+				y[offset+j] *= u
 			}
 		}
 	}
 }
 
+func integerCombiner[T int32 | int64](mode ScatterMode) func(y, u []T) {
+	return func(y, u []T) { combine(mode, y, u, []int{0}, len(u)) }
+}
+
 // vectorRun is the length from which an update is worth a vector kernel.
 const vectorRun = 16
 
-// floatCombiner is combiner, with a vector kernel for long updates.
-func floatCombiner[T float32 | float64](mode ScatterMode, run int) func(y, u []T) {
-	if run < vectorRun {
-		return combiner[T](mode)
-	}
+// floatCombiner returns the vector kernel that applies one update.
+func floatCombiner[T float32 | float64](mode ScatterMode) func(y, u []T) {
 	formula, factors := simd.Add, [3]T{1, 1}
 	switch mode {
 	case ScatterSubtract:

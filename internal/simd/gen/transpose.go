@@ -1,39 +1,78 @@
 package main
 
-import "github.com/opkiln/opkiln/internal/simd/gen/vec"
+import (
+	"fmt"
+
+	"github.com/opkiln/opkiln/internal/simd/gen/vec"
+)
 
 func transposeKernels(vec.ISA) []kernel {
-	return []kernel{{"Transpose32", vec.Function{
-		Name:     "transpose32",
-		Params:   "dst []uint32, dstStride int, src []uint32, srcStride, rows, cols int",
-		Lane:     vec.F32,
-		Describe: transpose,
-	}}}
+	of := func(field, element string, width int) kernel {
+		return kernel{field, vec.Function{
+			Name:     fmt.Sprint("transpose", 8*width),
+			Params:   fmt.Sprintf("dst []%s, dstStride int, src []%[1]s, srcStride, rows, cols int", element),
+			Lane:     vec.F32,
+			Describe: func(k *vec.Kernel) { transpose(k, width) },
+		}}
+	}
+	return []kernel{
+		of("F32.transpose8", "uint8", 1), of("F32.transpose16", "uint16", 2),
+		of("Transpose32", "uint32", 4), of("F32.transpose64", "[2]uint32", 8),
+	}
 }
 
 // transpose turns square blocks of one vector a side, strip by strip of the source's rows.
-func transpose(k *vec.Kernel) {
-	one := k.Whole(1)
+// Where a lane holds several elements, a block takes as many rounds, each for one place in the lanes.
+func transpose(k *vec.Kernel, width int) {
+	one, side, packed := k.Whole(1), k.Bytes()/width, max(4/width, 1)
 	dst, src, rows := k.Arg("dst"), k.Arg("src"), k.Arg("rows")
-	dstStride, srcStride := k.Arg("dstStride").Mul(4), k.Arg("srcStride").Mul(4)
+	dstStride, srcStride := k.Arg("dstStride").Mul(width), k.Arg("srcStride").Mul(width)
+	dstStep, turn := k.Int(dstStride).Mul(packed), k.Transpose
+	if width == 8 {
+		turn = k.TransposeComplex
+	}
 	k.While(rows.Is(vec.AtLeast, 1), func() {
 		to, from, cols := k.Int(dst), k.Int(src), k.Arg("cols")
 		k.While(cols.Is(vec.AtLeast, 1), func() {
-			block, line := make([]vec.Vec, k.Lanes()), k.Int(from)
-			for i := range block {
-				block[i] = one.Load(line.At(0))
-				line.Add(srcStride)
+			for place := range packed {
+				block, line := make([]vec.Vec, side/packed), k.Int(from)
+				for i := range block {
+					block[i] = packRows(k, width, place, func() vec.Vec {
+						defer line.Add(srcStride)
+						return one.Load(line.At(0))
+					})
+				}
+				turned, target := turn(vec.Join(block...)), k.Int(dstStride).Mul(place).Add(to)
+				for i := range block {
+					one.Store(target.At(0), turned.Part(i))
+					target.Add(dstStep)
+				}
 			}
-			turned := k.Transpose(vec.Join(block...))
-			for i := range block {
-				one.Store(to.At(0), turned.Part(i))
-				to.Add(dstStride)
-			}
+			to.Add(k.Int(dstStride).Mul(side))
 			from.Add(k.Bytes())
-			cols.Sub(k.Lanes())
+			cols.Sub(side)
 		})
 		dst.Add(k.Bytes())
-		src.Add(k.Int(srcStride).Mul(k.Lanes()))
-		rows.Sub(k.Lanes())
+		src.Add(k.Int(srcStride).Mul(side))
+		rows.Sub(side)
 	})
+}
+
+// packRows fills each lane with its element at one place in as many rows as that takes.
+func packRows(k *vec.Kernel, width, place int, nextRow func() vec.Vec) (lanes vec.Vec) {
+	if width >= 4 {
+		return nextRow()
+	}
+	bits := 8 * width
+	for row := range 4 / width {
+		part := nextRow()
+		if row != place {
+			part = part.Shift((row - place) * bits)
+		}
+		if part = part.And(k.Bits((1<<bits - 1) << (row * bits))); row > 0 {
+			part = part.Or(lanes)
+		}
+		lanes = part
+	}
+	return lanes
 }
