@@ -13,6 +13,10 @@ type PoolingKernels[T Float] struct {
 	// SpreadWinners is the adjoint: it adds each result, weighted, to the rows of the sample
 	// that winners names. There are fewer than 2^22 samples.
 	SpreadWinners SampleKernel[T]
+
+	// AllWithin sets verdict to 1 if all winners lie in [bounds[0], bounds[1]), and else to −1.
+	// That range holds 0.
+	AllWithin func(verdict *T, winners []int32, bounds *[2]int32)
 }
 
 // A SampleKernel works on samples of four taps. Rows of the source are as long as results and
@@ -20,7 +24,7 @@ type PoolingKernels[T Float] struct {
 type SampleKernel[T Float] func(results []T, winners []int32, source []T, stride int, rows []int32, weights []T)
 
 func plainPooling[T Float]() PoolingKernels[T] {
-	return PoolingKernels[T]{LargestRows: largestRowsGo[T], LargestSample: largestSampleGo[T], SpreadWinners: spreadWinnersGo[T]}
+	return PoolingKernels[T]{LargestRows: largestRowsGo[T], LargestSample: largestSampleGo[T], SpreadWinners: spreadWinnersGo[T], AllWithin: allWithinGo[T]}
 }
 
 func largestRowsGo[T Float](best []T, winners []int32, src []T, width int, counts, rows, names []int32) {
@@ -60,6 +64,15 @@ func spreadWinnersGo[T Float](results []T, winners []int32, source []T, stride i
 		first := 4 * int(winners[j])
 		for k := first; k < first+4 && rows[first] >= 0; k++ {
 			source[int(rows[k])*stride+j] += weights[k] * v
+		}
+	}
+}
+
+func allWithinGo[T Float](verdict *T, winners []int32, bounds *[2]int32) {
+	*verdict = 1
+	for _, v := range winners {
+		if v < bounds[0] || v >= bounds[1] {
+			*verdict = -1
 		}
 	}
 }

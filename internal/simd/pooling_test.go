@@ -48,3 +48,20 @@ func TestLargestSampleAndItsAdjoint(t *testing.T) {
 		}
 	})
 }
+
+func TestAllWithin(t *testing.T) {
+	eachTable(t, func(tr trial) {
+		for n := 1; n < longest; n++ {
+			bounds := [2]int32{-tr.Int32N(2), []int32{1, 9, math.MaxInt32}[n%3]}
+			winners := draw(tr, n, func() int32 { return []int32{bounds[0], 0, bounds[1] - 1}[tr.IntN(3)] })
+			at := tr.IntN(n)
+			for i, value := range []int32{0, bounds[0] - 1, bounds[1], math.MinInt32, math.MaxInt32} {
+				var verdict float32
+				winners[at] = value
+				if tr.table.F32.AllWithin(&verdict, winners, &bounds); verdict != []float32{1, -1}[min(i, 1)] {
+					tr.Fatalf("%d of %d values, within %v: the verdict is %v", value, n, bounds, verdict)
+				}
+			}
+		}
+	})
+}

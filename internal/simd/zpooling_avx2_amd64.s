@@ -1070,6 +1070,114 @@ skip11:
 	VZEROUPPER
 	RET
 
+// func allWithinF32AVX2(verdict *float32, winners []int32, bounds *[2]int32)
+// Requires: AVX, AVX2, CMOV, MMX+
+TEXT ·allWithinF32AVX2(SB), NOSPLIT, $0-40
+	VBROADCASTSS constants<>+8(SB), Y0
+	MOVQ         winners_base+8(FP), AX
+	MOVQ         bounds+32(FP), CX
+	VBROADCASTSS (CX), Y1
+	VXORPS       Y0, Y1, Y1
+	VBROADCASTSS constants<>+80(SB), Y2
+	VPADDD       Y2, Y1, Y1
+	MOVQ         bounds+32(FP), CX
+	VBROADCASTSS 4(CX), Y2
+	VBROADCASTSS constants<>+0(SB), Y3
+	VBROADCASTSS constants<>+0(SB), Y4
+	VBROADCASTSS constants<>+0(SB), Y5
+	VBROADCASTSS constants<>+0(SB), Y6
+	MOVQ         winners_len+16(FP), CX
+	MOVQ         $+0, DX
+	CMPQ         CX, $+32
+	JLT          skip1
+
+loop2:
+	PREFETCHT1 2048(AX)(DX*4)
+	PREFETCHT1 2112(AX)(DX*4)
+	VMOVUPS    (AX)(DX*4), Y7
+	VMOVUPS    32(AX)(DX*4), Y8
+	VMOVUPS    64(AX)(DX*4), Y9
+	VMOVUPS    96(AX)(DX*4), Y10
+	VPADDD     Y1, Y7, Y11
+	VPADDD     Y1, Y8, Y12
+	VPADDD     Y1, Y9, Y13
+	VPADDD     Y1, Y10, Y14
+	VXORPS     Y0, Y7, Y7
+	VXORPS     Y0, Y8, Y8
+	VXORPS     Y0, Y9, Y9
+	VXORPS     Y0, Y10, Y10
+	VPADDD     Y2, Y7, Y7
+	VPADDD     Y2, Y8, Y8
+	VPADDD     Y2, Y9, Y9
+	VPADDD     Y2, Y10, Y10
+	VORPS      Y7, Y11, Y7
+	VORPS      Y8, Y12, Y8
+	VORPS      Y9, Y13, Y9
+	VORPS      Y10, Y14, Y10
+	VORPS      Y7, Y3, Y3
+	VORPS      Y8, Y4, Y4
+	VORPS      Y9, Y5, Y5
+	VORPS      Y10, Y6, Y6
+	ADDQ       $+32, DX
+	SUBQ       $+32, CX
+	CMPQ       CX, $+32
+	JGE        loop2
+
+skip1:
+	CMPQ CX, $+1
+	JLT  skip3
+
+loop4:
+	MOVQ         $+8, BX
+	CMPQ         CX, BX
+	CMOVQLT      CX, BX
+	VMOVQ        BX, X7
+	VPBROADCASTD X7, Y7
+	VPCMPGTD     constants<>+48(SB), Y7, Y7
+	VMASKMOVPS   (AX)(DX*4), Y7, Y7
+	VPADDD       Y1, Y7, Y8
+	VXORPS       Y0, Y7, Y7
+	VPADDD       Y2, Y7, Y7
+	VORPS        Y7, Y8, Y7
+	VORPS        Y7, Y3, Y3
+	ADDQ         $+8, DX
+	SUBQ         $+8, CX
+	CMPQ         CX, $+1
+	JGE          loop4
+
+skip3:
+	MOVQ         verdict+0(FP), AX
+	VBROADCASTSS constants<>+96(SB), Y0
+	VANDPS       Y0, Y3, Y1
+	VANDPS       Y0, Y4, Y2
+	VANDPS       Y0, Y5, Y3
+	VANDPS       Y0, Y6, Y0
+	VBROADCASTSS constants<>+104(SB), Y4
+	VORPS        Y4, Y1, Y1
+	VORPS        Y4, Y2, Y2
+	VORPS        Y4, Y3, Y3
+	VORPS        Y4, Y0, Y0
+	VMINPS       Y1, Y2, Y1
+	VMINPS       Y1, Y3, Y1
+	VMINPS       Y1, Y0, Y0
+	VPERM2F128   $0x20, Y0, Y0, Y1
+	VPERM2F128   $0x31, Y0, Y0, Y0
+	VMINPS       Y1, Y0, Y0
+	VUNPCKHPD    Y0, Y0, Y1
+	VMINPS       Y0, Y1, Y0
+	VMOVSHDUP    Y0, Y1
+	VMINPS       Y0, Y1, Y0
+	MOVQ         $+1, CX
+	MOVQ         $+8, DX
+	CMPQ         CX, DX
+	CMOVQLT      CX, DX
+	VMOVQ        DX, X1
+	VPBROADCASTD X1, Y1
+	VPCMPGTD     constants<>+48(SB), Y1, Y1
+	VMASKMOVPS   Y0, Y1, (AX)
+	VZEROUPPER
+	RET
+
 DATA constants<>+0(SB)/8, $0x0000000000000000
 DATA constants<>+8(SB)/8, $0x00000000ffffffff
 DATA constants<>+16(SB)/8, $0x0000000000000000
@@ -1082,4 +1190,6 @@ DATA constants<>+64(SB)/8, $0x0000000500000004
 DATA constants<>+72(SB)/8, $0x0000000700000006
 DATA constants<>+80(SB)/8, $0x0000000000000001
 DATA constants<>+88(SB)/8, $0x000000004b400000
-GLOBL constants<>(SB), RODATA|NOPTR, $96
+DATA constants<>+96(SB)/8, $0x0000000080000000
+DATA constants<>+104(SB)/8, $0x000000003f800000
+GLOBL constants<>(SB), RODATA|NOPTR, $112

@@ -1906,8 +1906,123 @@ skip16:
 	VZEROUPPER
 	RET
 
+// func allWithinF32AVX512(verdict *float32, winners []int32, bounds *[2]int32)
+// Requires: AVX, AVX512DQ, AVX512F, BMI2, CMOV, MMX+
+TEXT ·allWithinF32AVX512(SB), NOSPLIT, $0-40
+	VBROADCASTSS constants<>+8(SB), Z0
+	MOVQ         winners_base+8(FP), AX
+	MOVQ         bounds+32(FP), CX
+	VBROADCASTSS (CX), Z1
+	VXORPS       Z0, Z1, Z1
+	VBROADCASTSS constants<>+16(SB), Z2
+	VPADDD       Z2, Z1, Z1
+	MOVQ         bounds+32(FP), CX
+	VBROADCASTSS 4(CX), Z2
+	VBROADCASTSS constants<>+0(SB), Z3
+	VBROADCASTSS constants<>+0(SB), Z4
+	VBROADCASTSS constants<>+0(SB), Z5
+	VBROADCASTSS constants<>+0(SB), Z6
+	MOVQ         winners_len+16(FP), CX
+	MOVQ         $+0, DX
+	CMPQ         CX, $+64
+	JLT          skip1
+
+loop2:
+	PREFETCHT1 2048(AX)(DX*4)
+	PREFETCHT1 2112(AX)(DX*4)
+	PREFETCHT1 2176(AX)(DX*4)
+	PREFETCHT1 2240(AX)(DX*4)
+	VMOVUPS    (AX)(DX*4), Z7
+	VMOVUPS    64(AX)(DX*4), Z8
+	VMOVUPS    128(AX)(DX*4), Z9
+	VMOVUPS    192(AX)(DX*4), Z10
+	VPADDD     Z1, Z7, Z11
+	VPADDD     Z1, Z8, Z12
+	VPADDD     Z1, Z9, Z13
+	VPADDD     Z1, Z10, Z14
+	VXORPS     Z0, Z7, Z7
+	VXORPS     Z0, Z8, Z8
+	VXORPS     Z0, Z9, Z9
+	VXORPS     Z0, Z10, Z10
+	VPADDD     Z2, Z7, Z7
+	VPADDD     Z2, Z8, Z8
+	VPADDD     Z2, Z9, Z9
+	VPADDD     Z2, Z10, Z10
+	VORPS      Z7, Z11, Z7
+	VORPS      Z8, Z12, Z8
+	VORPS      Z9, Z13, Z9
+	VORPS      Z10, Z14, Z10
+	VORPS      Z7, Z3, Z3
+	VORPS      Z8, Z4, Z4
+	VORPS      Z9, Z5, Z5
+	VORPS      Z10, Z6, Z6
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	CMPQ       CX, $+64
+	JGE        loop2
+
+skip1:
+	CMPQ CX, $+1
+	JLT  skip3
+
+loop4:
+	MOVQ      $+16, BX
+	CMPQ      CX, BX
+	CMOVQLT   CX, BX
+	MOVQ      $-1, SI
+	BZHIQ     BX, SI, SI
+	KMOVW     SI, K1
+	VMOVUPS.Z (AX)(DX*4), K1, Z7
+	VPADDD    Z1, Z7, Z8
+	VXORPS    Z0, Z7, Z7
+	VPADDD    Z2, Z7, Z7
+	VORPS     Z7, Z8, Z7
+	VORPS     Z7, Z3, Z3
+	ADDQ      $+16, DX
+	SUBQ      $+16, CX
+	CMPQ      CX, $+1
+	JGE       loop4
+
+skip3:
+	MOVQ         verdict+0(FP), AX
+	VBROADCASTSS constants<>+32(SB), Z0
+	VANDPS       Z0, Z3, Z1
+	VANDPS       Z0, Z4, Z2
+	VANDPS       Z0, Z5, Z3
+	VANDPS       Z0, Z6, Z0
+	VBROADCASTSS constants<>+40(SB), Z4
+	VORPS        Z4, Z1, Z1
+	VORPS        Z4, Z2, Z2
+	VORPS        Z4, Z3, Z3
+	VORPS        Z4, Z0, Z0
+	VMINPS       Z1, Z2, Z1
+	VMINPS       Z1, Z3, Z1
+	VMINPS       Z1, Z0, Z0
+	VSHUFF32X4   $0x88, Z0, Z0, Z1
+	VSHUFF32X4   $0xdd, Z0, Z0, Z0
+	VMINPS       Z1, Z0, Z0
+	VSHUFF32X4   $0x88, Z0, Z0, Z1
+	VSHUFF32X4   $0xdd, Z0, Z0, Z0
+	VMINPS       Z1, Z0, Z0
+	VUNPCKHPD    Z0, Z0, Z1
+	VMINPS       Z0, Z1, Z0
+	VMOVSHDUP    Z0, Z1
+	VMINPS       Z0, Z1, Z0
+	MOVQ         $+1, CX
+	MOVQ         $+16, DX
+	CMPQ         CX, DX
+	CMOVQLT      CX, DX
+	MOVQ         $-1, CX
+	BZHIQ        DX, CX, CX
+	KMOVW        CX, K1
+	VMOVUPS      Z0, K1, (AX)
+	VZEROUPPER
+	RET
+
 DATA constants<>+0(SB)/8, $0x0000000000000000
 DATA constants<>+8(SB)/8, $0x00000000ffffffff
 DATA constants<>+16(SB)/8, $0x0000000000000001
 DATA constants<>+24(SB)/8, $0x000000004b400000
-GLOBL constants<>(SB), RODATA|NOPTR, $32
+DATA constants<>+32(SB)/8, $0x0000000080000000
+DATA constants<>+40(SB)/8, $0x000000003f800000
+GLOBL constants<>(SB), RODATA|NOPTR, $48

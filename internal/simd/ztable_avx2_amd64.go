@@ -226,6 +226,7 @@ func installAVX2(t *Table) {
 	t.F32.LargestRows = largestRowsF32AVX2
 	t.F32.LargestSample = largestSampleF32AVX2
 	t.F32.SpreadWinners = spreadWinnersF32AVX2
+	t.F32.AllWithin = allWithinF32AVX2
 	t.F32.InCuboid = inCuboidF32AVX2
 	t.F32.FirstCuboid = firstCuboidF32AVX2
 	t.F64.InCuboid = inCuboidF64AVX2
@@ -1073,6 +1074,9 @@ func largestSampleF32AVX2(results []float32, winners []int32, source []float32, 
 
 //go:noescape
 func spreadWinnersF32AVX2(results []float32, winners []int32, source []float32, stride int, rows []int32, weights []float32)
+
+//go:noescape
+func allWithinF32AVX2(verdict *float32, winners []int32, bounds *[2]int32)
 
 //go:noescape
 func inCuboidF32AVX2(masks []uint16, blocks, cuboid []float32)

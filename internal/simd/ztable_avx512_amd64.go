@@ -298,6 +298,7 @@ func installAVX512(t *Table) {
 	t.F32.LargestRows = largestRowsF32AVX512
 	t.F32.LargestSample = largestSampleF32AVX512
 	t.F32.SpreadWinners = spreadWinnersF32AVX512
+	t.F32.AllWithin = allWithinF32AVX512
 	t.F32.InCuboid = inCuboidF32AVX512
 	t.F32.FirstCuboid = firstCuboidF32AVX512
 	t.F64.InCuboid = inCuboidF64AVX512
@@ -1441,6 +1442,9 @@ func largestSampleF32AVX512(results []float32, winners []int32, source []float32
 
 //go:noescape
 func spreadWinnersF32AVX512(results []float32, winners []int32, source []float32, stride int, rows []int32, weights []float32)
+
+//go:noescape
+func allWithinF32AVX512(verdict *float32, winners []int32, bounds *[2]int32)
 
 //go:noescape
 func inCuboidF32AVX512(masks []uint16, blocks, cuboid []float32)

@@ -74,14 +74,18 @@ type Map[T simd.Float] struct {
 // chunkWork is about how many multiply-adds one thread takes at a time.
 const chunkWork = 1 << 19
 
-// groupsPerChunk assumes a few taps for each row.
-func (m *Map[T]) groupsPerChunk() int { return work.Chunks(chunkWork, 8*m.GroupRows*max(m.Width, 32)) }
+// groupsPerChunk assumes a few taps for each row. Neighbouring groups read the same rows, so
+// a thread takes long runs of them. No sum depends on that.
+func (m *Map[T]) groupsPerChunk(cx *compute.Context) int {
+	const chunksPerThread = 16
+	return max(work.Chunks(chunkWork, 8*m.GroupRows*max(m.Width, 32)), m.Groups/(chunksPerThread*work.Threads(cx)))
+}
 
 // Forward sets dst to the map of src.
 func (m *Map[T]) Forward(cx *compute.Context, dst, src []T) error {
-	return work.Ranges(cx, m.Groups, m.groupsPerChunk(), func(lo, hi int) {
+	return work.Ranges(cx, m.Groups, m.groupsPerChunk(cx), func(lo, hi int) {
 		frame := work.Frame(cx)
-		for i := lo; i < hi; i++ {
+		for i := lo; i < hi && cx.Err() == nil; i++ {
 			group := i
 			if m.Order != nil {
 				group = m.Order[i].Value()

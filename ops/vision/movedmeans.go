@@ -1,6 +1,8 @@
 package vision
 
 import (
+	"math"
+
 	"github.com/opkiln/opkiln/internal/geom"
 	"github.com/opkiln/opkiln/internal/radix"
 	"github.com/opkiln/opkiln/internal/scratch"
@@ -60,7 +62,10 @@ func (m *movedMeans[I, T]) axes(box, bin int) (y, x side[I, T]) {
 
 // binPixels bounds the taps along each axis of a bin.
 func (m *movedMeans[I, T]) binPixels(box int) (rows, cols int) {
-	return m.regions[box].y.maxPixels(1, m.height), m.regions[box].x.maxPixels(1, m.width)
+	along := func(s *side[I, T], size int) int {
+		return s.maxPixels(1, int(min(math.Abs(float64(s.exact.Size))+2, float64(size))))
+	}
+	return along(&m.regions[box].y, m.height), along(&m.regions[box].x, m.width)
 }
 
 func (m *movedMeans[I, T]) MaxTaps(box int) int {

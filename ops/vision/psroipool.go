@@ -145,7 +145,7 @@ func (m *cellMeans[T]) apply(c *call.Call, pooled, x *tensor.Tensor, backward bo
 		pooled, x = splitChannels(pooled, depth), splitChannels(x, x.Shape()[3])
 	} else {
 		m.rowsOfBin, m.rowsOfPixel = 1, bins
-		if !backward && call.IsDense[T](x) && m.coverage() < float64(strided.Count(x.Shape()[:3])*bins)/2 {
+		if !backward && call.IsDense[T](x) && m.coverage() < float64(strided.Count(x.Shape()[:3])*bins)/3 {
 			linear.Excerpt = spacedRows(tensor.Data[T](x), bins, depth) // regrouping the whole map would cost more
 		}
 		x = splitChannels(x, bins)

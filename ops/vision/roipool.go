@@ -139,8 +139,8 @@ func returnToWinners[T simd.Float](c *call.Call, dst, grad, boxes, indices *tens
 // addAtPixels adds each value to its channel of its pixel, unless that is −1.
 func addAtPixels[T simd.Float](image []T, channels int, values []T, pixels []int32) {
 	for channel, pixel := range pixels[:len(values)] {
-		if pixel >= 0 {
-			image[int(pixel)*channels+channel] += values[channel]
+		if at := int(pixel)*channels + channel; uint(at) < uint(len(image)) { // also the bounds check
+			image[at] += values[channel]
 		}
 	}
 }

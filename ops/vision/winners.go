@@ -3,8 +3,9 @@ package vision
 import (
 	"fmt"
 	"slices"
-	"sync/atomic"
 
+	"github.com/opkiln/opkiln/internal/scratch"
+	"github.com/opkiln/opkiln/internal/simd"
 	"github.com/opkiln/opkiln/internal/work"
 	"github.com/opkiln/opkiln/ops/internal/call"
 	"github.com/opkiln/opkiln/tensor"
@@ -36,15 +37,15 @@ func indicesOf(c *call.Call, indices, grad *tensor.Tensor, lo, hi int) []int32 {
 		return nil
 	}
 	const chunk = 1 << 16
-	values, outside := call.Values[int32](c, indices), func(v int32) bool { return uint(int(v)-lo) >= uint(hi-lo) }
-	var found atomic.Bool
+	values, bounds := call.Values[int32](c, indices), [2]int32{int32(lo), int32(max(hi, 1))}
+	verdicts := scratch.Zeros[float32](&c.Frame, work.Chunks(len(values), chunk))
 	c.Note(work.Ranges(c.Context, len(values), chunk, func(from, to int) {
-		if slices.ContainsFunc(values[from:to], outside) {
-			found.Store(true)
-		}
+		simd.Best.F32.AllWithin(&verdicts[from/chunk], values[from:to], &bounds)
 	}))
-	if found.Load() {
-		at := slices.IndexFunc(values, outside)
+	if !slices.Contains(verdicts, -1) && hi > 0 {
+		return values
+	}
+	if at := slices.IndexFunc(values, func(v int32) bool { return int(v) < lo || int(v) >= hi }); at >= 0 {
 		c.Reject("indices", fmt.Sprintf("values in [%d, %d)", lo, hi), fmt.Sprintf("%d at position %d", values[at], at))
 	}
 	return values

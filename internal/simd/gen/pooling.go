@@ -9,6 +9,7 @@ func poolingKernels(vec.ISA) []kernel {
 		generic(vec.F32, "LargestRows", "largestRows", "best []T, winners []int32, src []T, width int, counts, rows, names []int32", largestRows),
 		generic(vec.F32, "LargestSample", "largestSample", samples, largestSample),
 		generic(vec.F32, "SpreadWinners", "spreadWinners", samples, spreadWinners),
+		generic(vec.F32, "AllWithin", "allWithin", "verdict *T, winners []int32, bounds *[2]int32", allWithin),
 	}
 }
 
@@ -147,4 +148,17 @@ func spreadWinners(k *vec.Kernel) {
 			w.next()
 		})
 	})
+}
+
+// allWithin collects the signs of v − lo and hi − 1 − v. Either overflows only for a v that is outside.
+func allWithin(k *vec.Kernel) {
+	ones, winners := k.Bits(1<<32-1), k.Arg("winners")
+	minusLo, hi := k.Broadcast(k.Arg("bounds").At(0)).Xor(ones).AddInt(k.Bits(1)), k.Broadcast(k.Arg("bounds").At(4))
+	signs := k.Whole(4).Fill(0)
+	k.SweepBy(k.Len("winners"), []int{4}, func(s vec.Span, i vec.Int) {
+		s.Prefetch(k.Lane, winners.Index(i, 4).Plus(prefetchDistance), 2)
+		v := s.Load(winners.Index(i, 4))
+		s.Of(signs).Accumulate(vec.Or, v.AddInt(minusLo).Or(v.Xor(ones).AddInt(hi)))
+	})
+	k.StoreFolded(k.Arg("verdict").At(0), vec.Min, signs.Sign().Or(1))
 }
