@@ -60,14 +60,15 @@ func turn(a, b, c point) *big.Rat {
 	return sub(mul(sub(b.x, a.x), sub(c.y, a.y)), mul(sub(b.y, a.y), sub(c.x, a.x)))
 }
 
-// exactIntersection clips one box against the other's sides, in fractions.
-func exactIntersection(a, b []float64) float64 {
-	polygon, window := corners(b), corners(a)
+func exactIntersection(a, b []float64) float64 { return clippedArea(corners(b), corners(a)) }
+
+// clippedArea clips a polygon against the sides of a convex window, in fractions. Both run counter-clockwise.
+func clippedArea(polygon, window []point) float64 {
 	for i, from := range window {
 		var kept []point
 		for j, p := range polygon {
 			q := polygon[(j+1)%len(polygon)]
-			here, there := turn(from, window[(i+1)%4], p), turn(from, window[(i+1)%4], q)
+			here, there := turn(from, window[(i+1)%len(window)], p), turn(from, window[(i+1)%len(window)], q)
 			if here.Sign() >= 0 {
 				kept = append(kept, p)
 			}
