@@ -189,11 +189,13 @@ func TestRoIAwareBackwardIsTheAdjoint(t *testing.T) {
 		boxes, cloud, features, p := cellScene(r, r.IntN(50))
 		cells, err := points.RoIAwarePool(nil, points.RoICells{}, boxes, cloud, features, p)
 		grad := r.Uniform(features.DType(), -1, 1, tensor.Must(cells.Pooled, err).Shape()...)
+		dst := r.Uniform(grad.DType(), 1, 2, features.Shape()...)
 		backward := func(cx *compute.Context) (*tensor.Tensor, error) {
-			return points.RoIAwarePoolBackward(cx, r.Uniform(grad.DType(), 1, 2, features.Shape()...), grad, picksOf(cells, p.Average),
+			return points.RoIAwarePoolBackward(cx, dst, grad, picksOf(cells, p.Average),
 				points.RoIAwareBackwardParams{Average: p.Average, Points: features.Shape()[0]})
 		}
 		expectAdjoint(t, features, tensor.Must(backward(r.Context())), cells.Pooled, grad)
+		dst = nil
 		tensortest.SameOnAnyThreads(t, backward)
 	})
 }

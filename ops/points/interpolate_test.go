@@ -24,10 +24,12 @@ func TestThreeInterpolateAndItsAdjoint(t *testing.T) {
 		tensortest.Close(t, got, want, 2*min(tensortest.Epsilon(dtype), 0x1p-23))
 
 		grad := r.Uniform(dtype, -1, 1, batch, channels, n)
+		dst := r.Uniform(dtype, 1, 2, batch, channels, m)
 		backward := func(cx *compute.Context) (*tensor.Tensor, error) {
-			return points.ThreeInterpolateBackward(cx, r.Uniform(dtype, 1, 2, batch, channels, m), grad, indices, weights, m)
+			return points.ThreeInterpolateBackward(cx, dst, grad, indices, weights, m)
 		}
 		expectAdjoint(t, features, tensor.Must(backward(r.Context())), got, grad)
+		dst = nil
 		tensortest.SameOnAnyThreads(t, backward)
 	})
 }
