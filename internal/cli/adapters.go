@@ -18,8 +18,6 @@ import (
 	"github.com/opkiln/opkiln/verify/report"
 )
 
-func init() { commands = append(commands, newAdapters) }
-
 func newAdapters() *cobra.Command {
 	var force bool
 	cmd := &cobra.Command{

@@ -7,6 +7,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/opkiln/opkiln/ops/dense"
+	"github.com/opkiln/opkiln/tune"
 	"github.com/opkiln/opkiln/verify/backend"
 	"github.com/opkiln/opkiln/verify/cases"
 	"github.com/opkiln/opkiln/verify/runner"
@@ -17,6 +19,7 @@ type backendFlags struct {
 	name    string
 	threads uint16
 	timeout time.Duration
+	tuned   string
 	read    cases.Options
 	opened  []backend.Backend
 }
@@ -25,6 +28,7 @@ func (f *backendFlags) declare(cmd *cobra.Command, fallback string) {
 	cmd.Flags().StringVarP(&f.name, "backend", "b", fallback, "run cases on backend `B`: cpu (working precision), ref (float64), cuda, or exec:COMMAND")
 	cmd.Flags().DurationVar(&f.timeout, "timeout", backend.DefaultTimeout, "restart a backend's process that takes over `DURATION` to answer; 0 for no limit")
 	cmd.Flags().Uint16Var(&f.threads, "threads", 0, "use at most `N` threads (default: one per core)")
+	cmd.Flags().StringVar(&f.tuned, "tuned", "", "run convolutions with the choices that tune stored in `FILE`")
 	declareDataFolders(cmd, &f.read)
 	suggest(cmd, "backend", "cpu", "ref", "cuda", "exec:")
 	cmd.ValidArgsFunction = completeCases
@@ -32,6 +36,11 @@ func (f *backendFlags) declare(cmd *cobra.Command, fallback string) {
 
 func (f *backendFlags) runner() (*runner.Runner, error) {
 	b, err := f.open(f.name)
+	if err == nil && f.tuned != "" {
+		var choices dense.ConvChoices
+		choices, err = dense.LoadConvChoices(f.tuned)
+		b = tune.Apply(b, choices, int(f.threads))
+	}
 	return &runner.Runner{Backend: b, Read: f.read, Threads: int(f.threads)}, err
 }
 

@@ -46,7 +46,9 @@ func Main() int {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	context.AfterFunc(ctx, stop) // a second signal kills at once
-	return execute(ctx, newRoot())
+	root := newRoot()
+	root.SetArgs(withGTest(os.Args))
+	return execute(ctx, root)
 }
 
 func execute(ctx context.Context, root *cobra.Command) int {
@@ -81,8 +83,6 @@ func explain(err error) error {
 	return err
 }
 
-var commands = []func() *cobra.Command{newTest, newBench, newRun, newCase, newOps}
-
 func newRoot() *cobra.Command {
 	root := &cobra.Command{
 		Use:   "opkiln",
@@ -101,9 +101,7 @@ run; 2 for bad usage, or if no case was judged; 130 if interrupted.`,
 		SilenceUsage:  true,
 	}
 	root.SetVersionTemplate("opkiln {{.Version}}\n")
-	for _, command := range commands {
-		root.AddCommand(command())
-	}
+	root.AddCommand(newTest(), newBench(), newRun(), newCase(), newOps(), newGen(), newHunt(), newTune(), newReport(), newAdapters(), newGTest())
 	return root
 }
 

@@ -19,8 +19,6 @@ import (
 	"github.com/opkiln/opkiln/verify/report"
 )
 
-func init() { commands = append(commands, newGen) }
-
 // drawFlags are what gen and hunt share: which cases to make, and where to write them.
 type drawFlags struct {
 	gen.Options

@@ -17,8 +17,6 @@ import (
 	"github.com/opkiln/opkiln/verify/runner"
 )
 
-func init() { commands = append(commands, newGTest) }
-
 func newGTest() *cobra.Command {
 	t := &tester{}
 	t.console = true

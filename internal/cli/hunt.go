@@ -16,8 +16,6 @@ import (
 	"github.com/opkiln/opkiln/verify/runner"
 )
 
-func init() { commands = append(commands, newHunt) }
-
 type huntCommand struct {
 	drawFlags
 	backends    backendFlags

@@ -9,8 +9,6 @@ import (
 	"github.com/opkiln/opkiln/verify/runner"
 )
 
-func init() { commands = append(commands, newReport) }
-
 func newReport() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "report",

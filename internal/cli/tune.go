@@ -18,8 +18,6 @@ import (
 	"github.com/opkiln/opkiln/verify/runner"
 )
 
-func init() { commands = append(commands, newTune) }
-
 type tuneCommand struct {
 	backendFlags
 	tuner               tune.Tuner
@@ -44,7 +42,8 @@ A PATH is a case, XLA's HLO text, XLA's autotune results, or a folder.`,
 		RunE: t.run,
 	}
 	t.declare(cmd, "cpu")
-	cmd.ValidArgsFunction = nil // any file may be a dump
+	cobra.CheckErr(cmd.Flags().MarkHidden("tuned")) // --cache takes its place
+	cmd.ValidArgsFunction = nil                     // any file may be a dump
 	flags := cmd.Flags()
 	flags.StringVarP(&t.cache, "cache", "o", "", "add the winners to `FILE`, and only check the choices that it holds already")
 	flags.BoolVar(&t.retune, "retune", false, "search again where the cache has a choice")
