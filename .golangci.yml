@@ -11,6 +11,8 @@ linters:
           list-mode: strict
           files:
             - "**/compute/**"
+            - "**/internal/fft/**"
+            - "**/internal/fmath/**"
             - "**/internal/geom/**"
             - "**/internal/half/**"
             - "**/internal/memory/**"
@@ -25,7 +27,7 @@ linters:
           allow: [$gostd, golang.org/x/sys, github.com/opkiln/opkiln/compute, github.com/opkiln/opkiln/internal]
         tensor:
           list-mode: strict
-          files: ["**/tensor/**", "**/internal/gemm/**", "!$test"]
+          files: ["**/tensor/**", "**/internal/conv/**", "**/internal/gemm/**", "**/internal/job/**", "!$test"]
           allow: [$gostd, github.com/opkiln/opkiln/compute, github.com/opkiln/opkiln/internal, github.com/opkiln/opkiln/tensor]
         ops:
           list-mode: strict
@@ -41,10 +43,25 @@ linters:
           deny:
             - { pkg: google.golang.org/protobuf, desc: the judge sees only tensors }
             - { pkg: github.com/opkiln/opkiln/verify, desc: the judge sees only tensors }
-        below-tensorfile:
-          files: ["**/verify/**", "**/ops/**", "**/tensor/**", "**/internal/gemm/**", "!$test"]
+        diagnose:
+          files: ["**/verify/diagnose/**", "!$test"]
+          deny:
+            - { pkg: google.golang.org/protobuf, desc: diagnosis sees only tensors }
+            - { pkg: github.com/opkiln/opkiln/verify/cases, desc: diagnosis sees only tensors }
+        cuda:
+          files: ["**/cuda/**", "!**/cuda/cudabackend/**", "!$test"]
+          deny:
+            - { pkg: github.com/opkiln/opkiln/verify, desc: programs that use a GPU need no cases }
+        static:
+          files: ["!**/cuda/**", "!**/cmd/opkiln-cuda/**"]
+          deny:
+            - { pkg: github.com/opkiln/opkiln/cuda, desc: opkiln stays a static binary }
+            - { pkg: github.com/ebitengine/purego, desc: opkiln stays a static binary }
+        below-tune:
+          files: ["**/verify/**", "!$test"]
           deny:
             - { pkg: github.com/opkiln/opkiln/tensorfile, desc: imports point down }
+            - { pkg: github.com/opkiln/opkiln/tune, desc: imports point down }
         below-cli:
           files: ["!**/cmd/**", "!**/internal/cli/**"]
           deny:
@@ -54,6 +71,8 @@ linters:
     rules:
       # One comment covers each group of one-line operators.
       - { path: 'vec/(vec|kernel)\.go', linters: [revive], text: exported method }
+      # A kernel's comment is on its type.
+      - { path: cuda/internal/kernels/, linters: [revive], text: exported method .*Run }
 
 formatters:
   enable: [gofmt]

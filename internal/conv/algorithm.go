@@ -142,7 +142,7 @@ func (m *machine) candidate(p *Problem, how method) Candidate {
 
 // workspace returns the bytes of scratch memory that a problem takes, a packed filter included.
 func (m *machine) workspace(p *Problem, how method) int64 {
-	if p.isTrivial() {
+	if p.IsTrivial() {
 		return 0
 	}
 	values, widest := m.staged(p, how), 0

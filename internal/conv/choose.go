@@ -31,7 +31,7 @@ func (m *machine) choose(p *Problem) method {
 		return withDefaults(depthwise)
 	case p.Kind == BackwardFilter:
 		return withDefaults(patchGEMM)
-	case m.reference || p.isTrivial():
+	case m.reference || p.IsTrivial():
 		return withDefaults(indirectGEMM)
 	case accepts(pointwiseGEMM) && s.isPointwise() && s.pixels() >= repackedPixels*s.batch && !m.holds(p.Result(), nil):
 		how := withDefaults(pointwiseGEMM) // which converts block by block, in the cache

@@ -23,10 +23,24 @@ type epilogue[T simd.Float] struct {
 	activation [3]T
 }
 
+// Formula returns the activation, as a pointwise primitive and its parameters.
+func (p *Problem) Formula() (simd.Formula, [3]float64) {
+	infinity, x := math.Inf(1), p.Coef
+	f := [...]struct {
+		formula simd.Formula
+		params  [3]float64
+	}{
+		None: {simd.Clamp, [3]float64{-infinity, infinity}}, Sigmoid: {formula: simd.Sigmoid}, Tanh: {formula: simd.Tanh},
+		Relu: {simd.Clamp, [3]float64{0, infinity}}, Relu6: {simd.Clamp, [3]float64{0, 6}}, ReluX: {simd.Clamp, [3]float64{0, x}},
+		BandPass: {simd.Clamp, [3]float64{-x, x}}, Elu: {simd.ELU, [3]float64{1, 1, 1}}, LeakyRelu: {simd.Leaky, [3]float64{x, infinity}},
+	}[p.Activation]
+	return f.formula, f.params
+}
+
 func (r *run[T]) newEpilogue() epilogue[T] {
-	infinity, x := T(math.Inf(1)), T(r.Coef)
+	infinity := T(math.Inf(1))
 	e := epilogue[T]{
-		scale: T(r.alpha()), bounds: [2]T{-infinity, infinity}, channels: r.Result().Shape()[r.Rank()+1],
+		scale: T(r.Alpha()), bounds: [2]T{-infinity, infinity}, channels: r.Result().Shape()[r.Rank()+1],
 		add: r.kernels.Map[simd.Add], addition: [3]T{1, T(r.SideScale)},
 	}
 	if r.Bias != nil {
@@ -34,20 +48,14 @@ func (r *run[T]) newEpilogue() epilogue[T] {
 	} else {
 		e.bias = scratch.Zeros[T](&r.frame, e.channels)
 	}
-	f := [...]struct {
-		formula simd.Formula
-		params  [3]T
-	}{
-		None: {simd.Clamp, [3]T{-infinity, infinity}}, Sigmoid: {formula: simd.Sigmoid}, Tanh: {formula: simd.Tanh},
-		Relu: {simd.Clamp, [3]T{0, infinity}}, Relu6: {simd.Clamp, [3]T{0, 6}}, ReluX: {simd.Clamp, [3]T{0, x}},
-		BandPass: {simd.Clamp, [3]T{-x, x}}, Elu: {simd.ELU, [3]T{1, 1, 1}}, LeakyRelu: {simd.Leaky, [3]T{x, infinity}},
-	}[r.Activation]
+	formula, wide := r.Formula()
+	params := [3]T{T(wide[0]), T(wide[1]), T(wide[2])}
 	switch {
 	case r.Activation == None:
-	case f.formula == simd.Clamp && r.Side == nil && r.algorithm != pointwiseGEMM && !r.isTrivial():
-		e.bounds = [2]T(f.params[:])
+	case formula == simd.Clamp && r.Side == nil && r.algorithm != pointwiseGEMM && !r.IsTrivial():
+		e.bounds = [2]T(params[:])
 	default:
-		e.activate, e.activation = r.kernels.Map[f.formula], f.params
+		e.activate, e.activation = r.kernels.Map[formula], params
 	}
 	return e
 }

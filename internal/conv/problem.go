@@ -95,5 +95,5 @@ func (p *Problem) Operands() (a, b *tensor.Tensor) {
 // Result returns the tensor that is computed.
 func (p *Problem) Result() *tensor.Tensor { return [...]*tensor.Tensor{p.Y, p.X, p.W}[p.Kind] }
 
-// alpha returns the factor of the sums of products, which for quantised operands are of codes.
-func (p *Problem) alpha() float64 { return p.Scale * p.Formats[0].Step() * p.Formats[1].Step() }
+// Alpha returns the factor of the sums of products, which for quantised operands are of codes.
+func (p *Problem) Alpha() float64 { return p.Scale * p.Formats[0].Step() * p.Formats[1].Step() }

@@ -49,7 +49,7 @@ func solve[T simd.Float](cx *compute.Context, p *Problem, m *machine, how method
 	defer r.frame.Close()
 	defer r.passFrame.Close()
 	r.epilogue = r.newEpilogue()
-	if how.algorithm == pointwiseGEMM && !p.isTrivial() {
+	if how.algorithm == pointwiseGEMM && !p.IsTrivial() {
 		r.pointwise()
 		return
 	}
@@ -58,7 +58,7 @@ func solve[T simd.Float](cx *compute.Context, p *Problem, m *machine, how method
 		r.side = r.values(p.Side, nil)
 	}
 	switch {
-	case p.isTrivial():
+	case p.IsTrivial():
 		r.withoutProducts(result)
 	case p.Kind == Forward:
 		r.pass(p.forward(), result, r.operand(0))
@@ -72,8 +72,8 @@ func solve[T simd.Float](cx *compute.Context, p *Problem, m *machine, how method
 	r.flush(result)
 }
 
-// isTrivial reports whether there is nothing to multiply.
-func (p *Problem) isTrivial() bool { return p.X.Len() == 0 || p.W.Len() == 0 || p.Y.Len() == 0 }
+// IsTrivial reports whether there is nothing to multiply.
+func (p *Problem) IsTrivial() bool { return p.X.Len() == 0 || p.W.Len() == 0 || p.Y.Len() == 0 }
 
 // each is work.For.
 func (r *run[T]) each(n int, chunk func(i int)) { _ = work.For(r.cx, n, chunk) }

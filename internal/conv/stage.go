@@ -27,7 +27,7 @@ type machine struct {
 
 func machineFor(cx *compute.Context, p *Problem) machine {
 	m := machine{tensor.Float32, simd.Best.F32.Lanes, simd.Best.F32.Panel, work.Threads(cx), cx.IsReference()}
-	if m.reference || p.Result().DType() == tensor.Float64 || gemm.IsExtreme(p.alpha()) {
+	if m.reference || p.Result().DType() == tensor.Float64 || gemm.IsExtreme(p.Alpha()) {
 		m.dtype, m.lanes, m.panel = tensor.Float64, simd.Best.F64.Lanes, simd.Best.F64.Panel
 	}
 	return m
@@ -50,7 +50,7 @@ func (m *machine) inPlace(p *Problem, how method) bool {
 			return false
 		}
 	}
-	if how.algorithm == pointwiseGEMM && !p.isTrivial() {
+	if how.algorithm == pointwiseGEMM && !p.IsTrivial() {
 		return !strided.MayOverlap(result.Shape(), result.Strides())
 	}
 	return m.holds(result, nil)

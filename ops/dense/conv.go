@@ -1,6 +1,7 @@
 package dense
 
 import (
+	"github.com/opkiln/opkiln/internal/job"
 	"github.com/opkiln/opkiln/compute"
 	"github.com/opkiln/opkiln/internal/conv"
 	"github.com/opkiln/opkiln/ops/internal/call"
@@ -29,10 +30,14 @@ func ConvBackwardFilter(cx *compute.Context, dst, x, dy *tensor.Tensor, params C
 }
 
 func convolve(cx *compute.Context, kind ConvKind, dst, a, b *tensor.Tensor, params *ConvParams) (*tensor.Tensor, error) {
-	c := call.Begin(cx, convNames[kind].op)
+	c := call.BeginAnywhere(cx, convNames[kind].op)
 	defer c.Close()
 	problem, dst := describeConv(&c, kind, dst, a, b, params)
-	if !c.Failed() {
+	switch {
+	case c.Failed():
+	case c.OnDevice():
+		c.Offload(&job.Conv{Problem: problem})
+	default:
 		c.Note(conv.Run(cx, problem))
 	}
 	return c.Result(dst)
@@ -41,7 +46,7 @@ func convolve(cx *compute.Context, kind ConvKind, dst, a, b *tensor.Tensor, para
 // ConvAlgorithms lists the ways to make the call of a kind with these arguments, and reads no
 // data. The first is the one that the call takes without a Config.
 func ConvAlgorithms(cx *compute.Context, kind ConvKind, dst, a, b *tensor.Tensor, params ConvParams) ([]ConvAlgorithm, error) {
-	c := call.Begin(cx, "dense.ConvAlgorithms")
+	c := call.BeginAnywhere(cx, "dense.ConvAlgorithms")
 	defer c.Close()
 	if call.Require(&c, kind <= ConvFilterGradient, "kind", "a known kind", kind); c.Failed() {
 		return nil, c.Err()
@@ -49,6 +54,11 @@ func ConvAlgorithms(cx *compute.Context, kind ConvKind, dst, a, b *tensor.Tensor
 	problem, dst := describeConv(&c, kind, dst, a, b, &params)
 	if c.Failed() {
 		return nil, c.Err()
+	}
+	if c.OnDevice() {
+		list := &job.Conv{Problem: problem, List: true}
+		c.Offload(list)
+		return convAlgorithms(list.Candidates, a, b, dst), c.Err()
 	}
 	return convAlgorithms(conv.Candidates(cx, problem), a, b, dst), nil
 }

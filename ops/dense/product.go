@@ -1,5 +1,5 @@
-// Package dense holds matrix products. Package ops states the conventions of all
-// calls. Sums are accumulated in float32, or in float64 for float64 tensors.
+// Package dense holds matrix products, convolution and Fourier transforms. Package ops
+// states the conventions of all calls. Sums are accumulated in float32, or in float64 for float64 tensors.
 package dense
 
 import (
@@ -101,9 +101,7 @@ func (p *product) run(c *call.Call) {
 		return
 	}
 	p.alpha = call.Scalar(p.alpha, p.dst.DType()) * p.quantization.A.Step() * p.quantization.B.Step()
-	// The steps of two formats can multiply to a factor that float32 cannot hold.
-	extreme := p.alpha != 0 && (math.Abs(p.alpha) < 0x1p-126 || math.Abs(p.alpha) > math.MaxFloat32)
-	switch wide := c.Wide(p.dst.DType()) || extreme; {
+	switch wide := c.Wide(p.dst.DType()) || gemm.IsExtreme(p.alpha); {
 	case c.OnDevice():
 		c.Offload(p.job(wide))
 	case wide:

@@ -28,6 +28,9 @@ func TestRecordsAreComplete(t *testing.T) {
 // TestDTypesAreTheLibrarys retypes the float tensors of one case, and asks the library which dtypes it takes.
 func TestDTypesAreTheLibrarys(t *testing.T) {
 	for _, op := range All() {
+		if op.Name == "fft" { // its dtypes decide its shapes; its generator runs them all
+			continue
+		}
 		paths, _ := filepath.Glob("../../testdata/golden/*/" + op.Name + "/*.pb")
 		examples, _ := filepath.Glob("../../examples/*.prototxt")
 		var accepted []tensor.DType

@@ -41,7 +41,7 @@ gaps. With beta 0, c is not read. act has its default coefficients, and is not G
 		params := dense.MatMulParams{
 			TransA: p.GetIsTransA(), TransB: p.GetIsTransB(), Alpha: new(float64(p.GetAlpha())),
 			C: terms[0], Bias: terms[1], Scale: terms[2], Shift: terms[3],
-			Quantization: dense.Quantization{A: c.Formats[0], B: c.Formats[1]},
+			Quantization: dense.Quantization{A: c.Formats[0], B: c.Formats[1]}, AllowTF32: p.GetAllowTf32() != 0,
 		}
 		if p.GetUseBeta() {
 			params.Beta = float64(p.GetBeta())
@@ -81,7 +81,7 @@ of quant_mode, and the ONLINE modes are invalid.` + quantizedOperands,
 		return binaryWith(c, dense.BatchMatMul, dense.BatchMatMulParams{
 			TransA: p.GetIsTransa() && !p.GetUseStride(), TransB: p.GetIsTransb() && !p.GetUseStride(),
 			Alpha: new(float64(p.GetAlpha())), Beta: float64(p.GetBeta()), C: terms[0],
-			Quantization: dense.Quantization{A: c.Formats[0], B: c.Formats[1]},
+			Quantization: dense.Quantization{A: c.Formats[0], B: c.Formats[1]}, AllowTF32: p.GetAllowTf32() != 0,
 		}), cmp.Or(errMode, errTerms, floatResult(c))
 	},
 }}
