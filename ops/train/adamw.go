@@ -7,6 +7,7 @@ import (
 	"github.com/opkiln/opkiln/compute"
 	"github.com/opkiln/opkiln/internal/scratch"
 	"github.com/opkiln/opkiln/internal/simd"
+	"github.com/opkiln/opkiln/internal/work"
 	"github.com/opkiln/opkiln/ops/internal/call"
 	"github.com/opkiln/opkiln/tensor"
 )
@@ -118,9 +119,12 @@ func adamW[T simd.Float](c *call.Call, state AdamState, grad *tensor.Tensor, fac
 	}
 	s := AdamState{Param: packed(c, state.Param), Momentum: packed(c, state.Momentum), Velocity: packed(c, state.Velocity), Copy: packedRoom(c, state.Copy)}
 	grads := packed(c, grad)
-	inChunks(c, grad.Len(), chunkLen, func(frame *scratch.Frame, from, to int) {
-		param, momentum, velocity := open[T](frame, s.Param, blockLen), open[T](frame, s.Momentum, blockLen), open[T](frame, s.Velocity, blockLen)
-		g := open[T](frame, grads, blockLen)
+	cx := c.Context
+	c.Note(work.Ranges(cx, grad.Len(), chunkLen, func(from, to int) {
+		frame := work.Frame(cx)
+		defer frame.Close()
+		param, momentum, velocity := open[T](&frame, s.Param, blockLen), open[T](&frame, s.Momentum, blockLen), open[T](&frame, s.Velocity, blockLen)
+		g := open[T](&frame, grads, blockLen)
 		for lo := from; lo < to; lo += blockLen {
 			hi := min(lo+blockLen, to)
 			p, m, v := param.read(lo, hi), momentum.read(lo, hi), velocity.read(lo, hi)
@@ -132,7 +136,7 @@ func adamW[T simd.Float](c *call.Call, state AdamState, grad *tensor.Tensor, fac
 				tensor.Encode(s.Copy.Bytes()[lo*s.Copy.DType().Size():], s.Copy.DType(), p)
 			}
 		}
-	})
+	}))
 	unpack(c, state.Param, s.Param)
 	unpack(c, state.Momentum, s.Momentum)
 	unpack(c, state.Velocity, s.Velocity)

@@ -3,6 +3,7 @@ package train
 import (
 	"iter"
 
+	"github.com/opkiln/opkiln/compute"
 	"github.com/opkiln/opkiln/internal/scratch"
 	"github.com/opkiln/opkiln/internal/simd"
 	"github.com/opkiln/opkiln/internal/work"
@@ -106,10 +107,9 @@ type tile struct {
 	index, column int // of its band, and of its first column
 }
 
-func (g *grid) eachTile(c *call.Call, visit func(frame *scratch.Frame, t tile)) {
-	inChunks(c, g.bands*g.panels, 1, func(frame *scratch.Frame, i, _ int) {
-		visit(frame, tile{g, i / g.panels, i % g.panels * g.panel})
-	})
+func (g *grid) eachTile(c *call.Call, visit func(cx *compute.Context, t tile)) {
+	cx := c.Context
+	c.Note(work.For(cx, g.bands*g.panels, func(i int) { visit(cx, tile{g, i / g.panels, i % g.panels * g.panel}) }))
 }
 
 // lines yields the range of elements that the tile has of each line. The last may be short.
@@ -143,15 +143,17 @@ func moments(c *call.Call, x, dy *tensor.Tensor, centre []float64) (sums, produc
 func momentsOf[T simd.Float](c *call.Call, x, dy *tensor.Tensor, centre []float64) (sums, products []float64) {
 	g, k := newGrid(x), simd.For[T]()
 	centres, byBand := alongLine[float64](c, &g, centre), scratch.Zeros[float64](&c.Frame, 2*g.bands*g.channels)
-	g.eachTile(c, func(frame *scratch.Frame, t tile) {
-		sums, products := scratch.Zeros[float64](frame, g.panel), scratch.Zeros[float64](frame, g.panel)
-		xs := open[T](frame, x, g.panel)
+	g.eachTile(c, func(cx *compute.Context, t tile) {
+		frame := work.Frame(cx)
+		defer frame.Close()
+		sums, products := scratch.Zeros[float64](&frame, g.panel), scratch.Zeros[float64](&frame, g.panel)
+		xs := open[T](&frame, x, g.panel)
 		if dy == nil {
 			for lo, hi := range t.lines() {
 				k.Moments(sums[:hi-lo], products, centres[t.column:], xs.read(lo, hi), g.width)
 			}
 		} else {
-			dys := open[T](frame, dy, g.panel)
+			dys := open[T](&frame, dy, g.panel)
 			for lo, hi := range t.lines() {
 				k.CrossMoments(sums[:hi-lo], products, centres[t.column:], xs.read(lo, hi), dys.read(lo, hi), g.width)
 			}

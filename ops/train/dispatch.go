@@ -7,6 +7,7 @@ import (
 	"github.com/opkiln/opkiln/compute"
 	"github.com/opkiln/opkiln/internal/scratch"
 	"github.com/opkiln/opkiln/internal/simd"
+	"github.com/opkiln/opkiln/internal/work"
 	"github.com/opkiln/opkiln/ops/internal/call"
 	"github.com/opkiln/opkiln/tensor"
 )
@@ -123,8 +124,11 @@ func moveRows(c *call.Call, dst, src, gates *tensor.Tensor, rows []int, scatter 
 
 func moveRowsAs[T simd.Float](c *call.Call, dst, src, gates *tensor.Tensor, rows []int, scatter bool) {
 	hidden, factors, scale := dst.Shape()[1], call.Values[T](c, gates), simd.For[T]().Scale
-	inChunks(c, len(rows), chunkLen/hidden, func(frame *scratch.Frame, first, end int) {
-		out, in := open[T](frame, dst, blockLen), open[T](frame, src, blockLen)
+	cx := c.Context
+	c.Note(work.Ranges(cx, len(rows), max(chunkLen/hidden, 1), func(first, end int) {
+		frame := work.Frame(cx)
+		defer frame.Close()
+		out, in := open[T](&frame, dst, blockLen), open[T](&frame, src, blockLen)
 		for i := first; i < end; i++ {
 			to, from := i*hidden, rows[i]*hidden
 			if scatter {
@@ -141,14 +145,17 @@ func moveRowsAs[T simd.Float](c *call.Call, dst, src, gates *tensor.Tensor, rows
 				out.write(to+at, values)
 			}
 		}
-	})
+	}))
 }
 
 func rowDots[T simd.Float](c *call.Call, grad, x *tensor.Tensor, rows []int) []float64 {
 	hidden, dots, dot := x.Shape()[1], scratch.Zeros[float64](&c.Frame, len(rows)), simd.For[T]().DotPadded
-	inChunks(c, len(rows), chunkLen/max(hidden, 1), func(frame *scratch.Frame, first, end int) {
-		grads, xs := open[T](frame, grad, blockLen), open[T](frame, x, blockLen)
-		onlyRow, part := scratch.Zeros[int32](frame, 1), scratch.Take[T](frame, 1)
+	cx := c.Context
+	c.Note(work.Ranges(cx, len(rows), max(chunkLen/max(hidden, 1), 1), func(first, end int) {
+		frame := work.Frame(cx)
+		defer frame.Close()
+		grads, xs := open[T](&frame, grad, blockLen), open[T](&frame, x, blockLen)
+		onlyRow, part := scratch.Zeros[int32](&frame, 1), scratch.Take[T](&frame, 1)
 		for i := first; i < end; i++ {
 			for at := 0; at < hidden && rows[i] != dropped; at += blockLen {
 				n := min(blockLen, hidden-at)
@@ -157,6 +164,6 @@ func rowDots[T simd.Float](c *call.Call, grad, x *tensor.Tensor, rows []int) []f
 				dots[i] += float64(part[0])
 			}
 		}
-	})
+	}))
 	return dots
 }

@@ -129,8 +129,11 @@ func newFocal[T simd.Float](c *call.Call, x *tensor.Tensor, targets []int32, p F
 func (f *focal[T]) run(c *call.Call, dst, x, target, weight *tensor.Tensor, reduce bool) {
 	logits, losses := packed(c, x), packedRoom(c, dst, x, target, weight)
 	totals := scratch.Zeros[float64](&c.Frame, max(work.Chunks(x.Len(), chunkLen), 1))
-	inChunks(c, x.Len(), chunkLen, func(frame *scratch.Frame, from, to int) {
-		in, out, spare := open[T](frame, logits, blockLen), open[T](frame, losses, blockLen), scratch.Take[T](frame, 2*blockLen)
+	cx := c.Context
+	c.Note(work.Ranges(cx, x.Len(), chunkLen, func(from, to int) {
+		frame := work.Frame(cx)
+		defer frame.Close()
+		in, out, spare := open[T](&frame, logits, blockLen), open[T](&frame, losses, blockLen), scratch.Take[T](&frame, 2*blockLen)
 		for lo := from; lo < to; lo += blockLen {
 			hi := min(lo+blockLen, to)
 			if reduce {
@@ -141,7 +144,7 @@ func (f *focal[T]) run(c *call.Call, dst, x, target, weight *tensor.Tensor, redu
 				out.write(lo, out.room(lo, hi))
 			}
 		}
-	})
+	}))
 	if !reduce {
 		unpack(c, dst, losses)
 		return

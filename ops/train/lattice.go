@@ -7,6 +7,7 @@ import (
 	"github.com/opkiln/opkiln/compute"
 	"github.com/opkiln/opkiln/internal/scratch"
 	"github.com/opkiln/opkiln/internal/simd"
+	"github.com/opkiln/opkiln/internal/work"
 	"github.com/opkiln/opkiln/ops/internal/call"
 	"github.com/opkiln/opkiln/tensor"
 )
@@ -60,9 +61,10 @@ func (w windows) at(b int) window {
 }
 
 // each shares out the sequences.
-func (w windows) each(c *call.Call, visit func(frame *scratch.Frame, lo, hi int)) {
+func (w windows) each(c *call.Call, visit func(cx *compute.Context, lo, hi int)) {
 	const cellsPerChunk = 4 << 10
-	inChunks(c, w.batch, cellsPerChunk/(w.symbols+1)/(w.frames+1), visit)
+	cx := c.Context
+	c.Note(work.Ranges(cx, w.batch, max(cellsPerChunk/(w.symbols+1)/(w.frames+1), 1), func(lo, hi int) { visit(cx, lo, hi) }))
 }
 
 func (l Lattice) check(c *call.Call, p *tensor.Tensor) (w windows) {
@@ -95,11 +97,13 @@ func (l Lattice) check(c *call.Call, p *tensor.Tensor) (w windows) {
 func sumPaths[T simd.Float](c *call.Call, dst, cells *tensor.Tensor, l Lattice, all windows) {
 	px, py, p := call.Values[T](c, l.PX), call.Values[T](c, l.PY), call.Values[T](c, cells)
 	totals, logAdd, never := scratch.Zeros[T](&c.Frame, all.batch), simd.For[T]().LogAdd, T(math.Inf(-1))
-	all.each(c, func(frame *scratch.Frame, first, end int) {
+	all.each(c, func(cx *compute.Context, first, end int) {
+		frame := work.Frame(cx)
+		defer frame.Close()
 		// front[s] is the latest cell of row s; down[s] and across[s] are the two ways into its next.
-		front, down, across := scratch.Take[T](frame, all.symbols+1), scratch.Take[T](frame, all.symbols+2), scratch.Take[T](frame, all.symbols+1)
+		front, down, across := scratch.Take[T](&frame, all.symbols+1), scratch.Take[T](&frame, all.symbols+1), scratch.Take[T](&frame, all.symbols+2)
 		for b := first; b < end; b++ {
-			w, stride := all.at(b), all.frames
+			w, frames := all.at(b), all.frames
 			if w.rows <= 0 || w.columns <= 0 {
 				continue
 			}
@@ -109,23 +113,37 @@ func sumPaths[T simd.Float](c *call.Call, dst, cells *tensor.Tensor, l Lattice, 
 				if d > 0 {
 					logAdd(front[lo:hi], down[lo:], across[lo:])
 				}
-				if hi < w.rows {
-					across[hi] = never
-				}
-				for s := lo; s < hi; s++ {
-					cell, offset := front[s], s*stride+d
-					p[w.p+offset] = cell
-					if s+1 < w.rows {
-						down[s+1] = cell + px[w.px+offset]
-					}
-					if d-s+1 < w.columns {
-						across[s] = cell + py[w.py+offset-s]
-					}
-				}
+				// Along a diagonal, p and px move by a row less one, as does py, whose rows are shorter.
+				place(p, w.p+lo*frames+d, frames, front[lo:hi])
+				advance(down[lo+1:], front[lo:min(hi, w.rows-1)], px, w.px+lo*frames+d, frames)
+				lo = max(d-w.columns+2, 0)
+				advance(across[lo:], front[lo:hi], py, w.py+lo*(frames-1)+d, frames-1)
+				across[hi] = never
 			}
 			totals[b] = front[w.rows-1]
 		}
 	})
 	call.Flush(c, cells, p)
 	call.Flush(c, dst, totals)
+}
+
+// place spreads cells over p.
+//
+//go:noinline
+func place[T simd.Float](p []T, at, stride int, cells []T) {
+	for _, cell := range cells {
+		p[at] = cell
+		at += stride
+	}
+}
+
+// advance adds a step to each of the cells. Like place, it would run out of registers inside its caller.
+//
+//go:noinline
+func advance[T simd.Float](dst, cells, steps []T, at, stride int) {
+	dst = dst[:len(cells)]
+	for i, cell := range cells {
+		dst[i] = cell + steps[at]
+		at += stride
+	}
 }

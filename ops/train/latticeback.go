@@ -6,6 +6,7 @@ import (
 	"github.com/opkiln/opkiln/compute"
 	"github.com/opkiln/opkiln/internal/scratch"
 	"github.com/opkiln/opkiln/internal/simd"
+	"github.com/opkiln/opkiln/internal/work"
 	"github.com/opkiln/opkiln/ops/internal/call"
 	"github.com/opkiln/opkiln/tensor"
 )
@@ -51,10 +52,12 @@ func sharePaths[T simd.Float](c *call.Call, dst LatticeGrads, grad, cells *tenso
 	flows, transition := copyOf(c, "grad", grad, all.batch), simd.For[T]().Transition
 	limit, stride := greatest(cells.DType()), all.frames+1
 	logLimit := T(math.Log(limit))
-	all.each(c, func(frame *scratch.Frame, first, end int) {
+	all.each(c, func(cx *compute.Context, first, end int) {
+		frame := work.Frame(cx)
+		defer frame.Close()
 		clear(gx[first*all.symbols*stride : end*all.symbols*stride])
 		clear(gy[first*(all.symbols+1)*all.frames : end*(all.symbols+1)*all.frames])
-		row := scratch.Take[float64](frame, stride)
+		row := scratch.Take[float64](&frame, stride)
 		for b := first; b < end; b++ {
 			w := all.at(b)
 			if w.rows <= 0 || w.columns <= 0 {

@@ -2,8 +2,8 @@ package train
 
 import (
 	"github.com/opkiln/opkiln/compute"
-	"github.com/opkiln/opkiln/internal/scratch"
 	"github.com/opkiln/opkiln/internal/simd"
+	"github.com/opkiln/opkiln/internal/work"
 	"github.com/opkiln/opkiln/ops/internal/call"
 	"github.com/opkiln/opkiln/tensor"
 )
@@ -76,11 +76,13 @@ func normalize[T simd.Float](c *call.Call, dst *tensor.Tensor, n normalization) 
 	if dy != nil {
 		slope = alongLine[T](c, &g, n.slope)
 	}
-	g.eachTile(c, func(frame *scratch.Frame, t tile) {
-		out, xs, at := open[T](frame, result, g.panel), open[T](frame, x, g.panel), t.column
+	g.eachTile(c, func(cx *compute.Context, t tile) {
+		frame := work.Frame(cx)
+		defer frame.Close()
+		out, xs, at := open[T](&frame, result, g.panel), open[T](&frame, x, g.panel), t.column
 		var dys stream[T]
 		if dy != nil {
-			dys = open[T](frame, dy, g.panel)
+			dys = open[T](&frame, dy, g.panel)
 		}
 		for lo, hi := range t.lines() {
 			values := out.room(lo, hi)

@@ -6,7 +6,6 @@ import (
 	"github.com/opkiln/opkiln/internal/memory"
 	"github.com/opkiln/opkiln/internal/scratch"
 	"github.com/opkiln/opkiln/internal/simd"
-	"github.com/opkiln/opkiln/internal/work"
 	"github.com/opkiln/opkiln/ops/internal/call"
 	"github.com/opkiln/opkiln/tensor"
 )
@@ -82,16 +81,6 @@ func (s *stream[T]) write(lo int, values []T) {
 	if !s.direct {
 		tensor.Encode(s.raw[lo*s.dtype.Size():], s.dtype, values)
 	}
-}
-
-// inChunks is work.Ranges, with scratch memory for each range.
-func inChunks(c *call.Call, n, size int, chunk func(frame *scratch.Frame, lo, hi int)) {
-	cx := c.Context
-	c.Note(work.Ranges(cx, n, max(size, 1), func(lo, hi int) {
-		frame := work.Frame(cx)
-		defer frame.Close()
-		chunk(&frame, lo, hi)
-	}))
 }
 
 // checkLike requires a tensor of a shape, and of the dtype of one that has been checked.

@@ -1,4 +1,7 @@
-"""Training operators. PyTorch's own steps of synchronised batch norm run only on GPUs, so these are composed."""
+"""Training operators. PyTorch's own steps of synchronised batch norm run only on GPUs, so these are composed.
+
+The data of an input that is updated in place comes with each run, so only run may convert it.
+"""
 
 from __future__ import annotations
 
@@ -17,13 +20,14 @@ def adam_w(job: Job) -> Plan:
     if not stepped:  # the kernel only takes a step number, so the corrections move into its other parameters
         root = math.sqrt(job["bias2"])
         rate, decay, eps = rate * root / job["bias1"], decay * job["bias1"] / root, eps * root
-    step = second.float().reshape(()) if stepped else torch.tensor(math.inf, device=param.device)
+    never = torch.tensor(math.inf, device=param.device)
     settings = {"lr": rate, "beta1": job["beta1"], "beta2": job["beta2"], "weight_decay": decay, "eps": eps}
 
     def run() -> list[Tensor]:
         old = [t.flatten() for t in (param, momentum, velocity)]
         p, m, v = (t.clone() for t in old)
         g = grad.to(param.dtype).flatten() / job["scale"]
+        step = second.float().reshape(()) if stepped else never
         torch._fused_adamw_([p], [g], [m], [v], [], [step], amsgrad=False, maximize=False, **settings)
         if not stepped:
             return [p, p.to(second.dtype), m, v]
@@ -74,7 +78,7 @@ def stats(job: Job) -> Plan:
 
 
 def merge(job: Job) -> Plan:
-    means, invstds, *moving, counts = job.widened()[1 - len(job.inputs) % 2 :]
+    means, invstds, *moving, counts = job.inputs[1 - len(job.inputs) % 2 :]
     counts, eps = counts.to(means.dtype), job["eps"]
 
     def run() -> list[Tensor]:
