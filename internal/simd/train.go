@@ -79,20 +79,31 @@ func adamWGo[T Float](finite bool) func(param, momentum, velocity, grad []T, s *
 	}
 }
 
+// focalGo takes a few values through each library function in turn, so that the processor overlaps the calls.
 func focalGo[T Float](slope bool) func(dst, x []T, scale, gamma, ceiling T) {
 	return func(dst, logits []T, scale, gamma, ceiling T) {
-		for i, logit := range logits[:len(dst)] {
-			x := float64(logit)
-			e := math.Exp(-math.Abs(x))
-			tail, p := math.Log1p(e), pick(x < 0, e, 1)/(1+e)
-			term, focus := min(max(x, 0)+tail, float64(ceiling)), p*p
-			if gamma != 2 {
-				focus = math.Exp(float64(gamma) * (finiteBelow(min(x, 0)) - tail))
+		var exps, tails [64]float64
+		for at := 0; at < len(dst); at += len(exps) {
+			batch := logits[at:min(at+len(exps), len(dst))]
+			for i, x := range batch {
+				exps[i] = math.Exp(-math.Abs(float64(x)))
 			}
-			if slope {
-				term = float64(gamma)*pick(x < 0, 1, e)/(1+e)*term + p
+			for i, e := range exps[:len(batch)] {
+				sum := 1 + e // its logarithm, mended by its rounding error, is quicker than Log1p
+				tails[i] = math.Log(sum) + (e-(sum-1))/sum
 			}
-			dst[i] = T(float64(scale) * focus * term)
+			for i, logit := range batch {
+				x, e := float64(logit), exps[i]
+				p := pick(x < 0, e, 1) / (1 + e)
+				term, focus := min(max(x, 0)+tails[i], float64(ceiling)), p*p
+				if gamma != 2 {
+					focus = math.Exp(float64(gamma) * (finiteBelow(min(x, 0)) - tails[i]))
+				}
+				if slope {
+					term = float64(gamma)*pick(x < 0, 1, e)/(1+e)*term + p
+				}
+				dst[at+i] = T(float64(scale) * focus * term)
+			}
 		}
 	}
 }

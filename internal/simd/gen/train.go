@@ -122,8 +122,10 @@ func moments(format vec.Type, cross bool) func(*vec.Kernel) {
 			if cross {
 				term = input.get(dy)
 			}
-			s.put(sums, s.get(sums).Add(term))
-			s.put(products, term.MulAdd(d, s.get(products)))
+			// The arrays may lie whole pages apart, and a load would then wait for the store before it.
+			sum, product := s.get(sums).Add(term), term.MulAdd(d, s.get(products))
+			s.put(sums, sum)
+			s.put(products, product)
 		})
 	}
 }
