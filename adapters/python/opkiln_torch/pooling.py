@@ -9,6 +9,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
+from opkiln import Decline
 from opkiln_torch.job import Job, Operator, Plan, backward, channels_first, channels_last, torchvision_ops
 from opkiln_torch.vision import nchw, require_elements
 
@@ -28,6 +29,45 @@ def roi_pool_backward(job: Job) -> Plan:
     tensors = (nchw(pooled), rois.contiguous(), nchw(indices))
     settings = (job["spatial_scale"], *pooled.shape[1:3], *channels_first(job.outputs[0]).shape)
     return Plan(lambda: torch.ops.torchvision._roi_pool_backward(*tensors, *settings), channels_last)
+
+
+def own_channels(pooled: Tensor) -> Tensor:
+    _, size, _, depth = pooled.shape
+    channels = torch.arange(depth * size * size, dtype=torch.int32, device=pooled.device)
+    return channels.view(depth, size, size).movedim(0, -1).expand(pooled.shape)
+
+
+def position_sensitive_plan(job: Job, features: Tensor, rois: Tensor) -> Plan:
+    """torchvision's ps_roi_pool cuts other bins, so this multiplies by each bin's shares of the rows and the columns."""
+    require_elements(features, rois)
+    (images, height, width, _), size, scale = features.shape, job["pooled_height"], job["spatial_scale"]
+
+    def shares(first: Tensor, last: Tensor, pixels: int) -> Tensor:
+        start = first * scale
+        step = ((last + 1) * scale - start).clamp(min=0.1) / size
+        edges = (torch.arange(size + 1, device=rois.device) * step[:, None] + start[:, None])[..., None]
+        pixel = torch.arange(pixels, device=rois.device)
+        inside = ((pixel >= edges[:, :-1].floor()) & (pixel < edges[:, 1:].ceil())).to(rois.dtype)
+        return inside / inside.sum(-1, keepdim=True).clamp(min=1)
+
+    def run() -> Tensor:
+        x1, y1, x2, y2 = (rois.trunc() + (2 * rois.frac()).trunc())[:, 1:].unbind(1)  # halves round away from 0
+        rows = F.one_hot(rois[:, 0].long(), images)[:, None, :, None] * shares(y1, y2, height)[:, :, None]
+        strips = torch.einsum("riny,nyxdij->rijxd", rows, features.unflatten(3, (-1, size, size)))
+        return torch.einsum("rijxd,rjx->rijd", strips, shares(x1, x2, width))
+
+    return Plan(run, staged=[features])
+
+
+def position_sensitive(job: Job) -> Plan:
+    return Plan(position_sensitive_plan(job, *job.widened()).run, lambda pooled: [pooled, own_channels(pooled)])
+
+
+def position_sensitive_backward(job: Job) -> Plan:
+    gradient, channels, rois = job.widened()
+    if not channels.equal(own_channels(gradient)):
+        raise Decline("mapping_channel is not that of the forward pass")
+    return backward(lambda x: position_sensitive_plan(job, x, rois), [gradient.new_zeros(job.outputs[0].shape)], gradient)
 
 
 def crop_plan(_: Job, features: Tensor, grid: Tensor) -> Plan:
@@ -156,6 +196,8 @@ def deform_pool_backward(job: Job) -> Plan:
 OPERATORS: dict[str, Operator] = {
     "roi_pooling_forward": roi_pool,
     "roi_pooling_backward": roi_pool_backward,
+    "psroipool_forward": position_sensitive,
+    "psroipool_backward": position_sensitive_backward,
     "border_align_forward": border_align,
     "border_align_backward": border_align_backward,
     "deform_roi_pool_forward": deform_pool,
