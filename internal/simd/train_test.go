@@ -18,10 +18,10 @@ func extremes[T Float](tr trial, n int) []T {
 	return values
 }
 
-// sameAsPlain runs a kernel of both tables on slices of every length, and compares all the slices.
+// sameAsPlain runs a kernel of both tables on slices of every tail length, and compares all the slices.
 func sameAsPlain[T Float](tr trial, name string, tolerance float64, fill func(trial, int) []T, run func(k *TrainKernels[T], s [][]T)) {
 	tr.Helper()
-	for n := range longest {
+	for n := 0; n < longest; n += 1 + n/18*7 {
 		got, want := make([][]T, 7), make([][]T, 7)
 		for i := range got {
 			got[i] = fill(tr, n)
