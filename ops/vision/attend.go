@@ -41,7 +41,7 @@ func attendAs[T simd.Float](c *call.Call, dst *tensor.Tensor, in *Attention) {
 	if a.isEmpty {
 		clear(out)
 	} else {
-		c.Note(a.byQueries(func(b *queryBatch[T]) { b.apply(a.kernels.GatherPadded, out, a.value) }))
+		c.Note(a.byQueries(func(b *queryBatch[T]) { b.gather(out) }))
 	}
 	call.Flush(c, dst, out)
 }
@@ -55,12 +55,12 @@ func attendBackwardAs[T simd.Float](c *call.Call, dst *AttentionGrads, grad *ten
 	value := call.Staging[T](c, dst.Value, grad, in.Value, in.Locations, in.Weights)
 	locations := call.Staging[T](c, dst.Locations, grad, in.Value, in.Locations, in.Weights, dst.Value)
 	weights := call.Staging[T](c, dst.Weights, grad, in.Value, in.Locations, in.Weights, dst.Value, dst.Locations)
-	c.Note(clearOnThreads(c.Context, value))
 	if a.isEmpty {
+		clear(value)
 		clear(locations)
 		clear(weights)
 	} else {
-		c.Note(a.byHeads(func(b *queryBatch[T]) { b.apply(a.kernels.ScatterPadded, grads, value) }))
+		c.Note(a.spread(value, grads))
 		c.Note(a.byQueries(func(b *queryBatch[T]) {
 			b.differentiate(grads)
 			b.store(locations, weights)
@@ -69,11 +69,6 @@ func attendBackwardAs[T simd.Float](c *call.Call, dst *AttentionGrads, grad *ten
 	call.Flush(c, dst.Value, value)
 	call.Flush(c, dst.Locations, locations)
 	call.Flush(c, dst.Weights, weights)
-}
-
-func clearOnThreads[T simd.Float](cx *compute.Context, values []T) error {
-	const chunkValues = 1 << 16
-	return work.Ranges(cx, len(values), chunkValues, func(lo, hi int) { clear(values[lo:hi]) })
 }
 
 // attending is a call of DeformableAttention, or of its backward pass, in progress.
@@ -141,13 +136,26 @@ func (a *attending[T]) byQueries(visit func(*queryBatch[T])) error {
 	})
 }
 
-// byHeads visits every batch. A thread takes all queries of some heads of one image, so no other
-// touches the same values. No sum depends on how many heads that is, and more make longer reads.
-func (a *attending[T]) byHeads(visit func(*queryBatch[T])) error {
+// spread computes the gradient of the values. A thread takes all queries of some heads of one
+// image; no sum depends on how many, and more make longer reads. It sums each head in a plane
+// of its own, as one head's part of the result would fall in only a few sets of the cache.
+func (a *attending[T]) spread(gradValue, grads []T) error {
 	parts := 1
 	for threads := work.Threads(a.cx); parts < a.heads && (a.images*parts%threads != 0 || a.heads%parts != 0); {
 		parts++
 	}
-	heads := a.heads / parts
-	return work.For(a.cx, a.images*parts, func(i int) { a.walk(i/parts, 0, a.queries, i%parts*heads, heads, visit) })
+	heads, plane := a.heads/parts, a.pixels*a.channels
+	return work.For(a.cx, a.images*parts, func(i int) {
+		frame := work.Frame(a.cx)
+		defer frame.Close()
+		image, head := i/parts, i%parts*heads
+		planes, room := scratch.Zeros[T](&frame, heads*plane), scratch.Take[T](&frame, a.batchQueries*a.channels)
+		a.walk(image, 0, a.queries, head, heads, func(b *queryBatch[T]) { b.scatter(planes, grads, room) })
+		for pixel := range a.pixels {
+			to := gradValue[((image*a.pixels+pixel)*a.heads+head)*a.channels:]
+			for h := range heads {
+				copy(to[h*a.channels:][:a.channels], planes[h*plane+pixel*a.channels:])
+			}
+		}
+	})
 }

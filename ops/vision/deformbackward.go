@@ -115,7 +115,8 @@ func deformBackwardData[T simd.Float](c *call.Call, dst *DeformConvDataGrads, gr
 	if dst.Mask != nil {
 		a.gradMask = staging(dst.Mask)
 	}
-	if c.Note(clearOnThreads(a.cx, a.gradX)); a.most == 0 {
+	const clearValues = 1 << 16
+	if c.Note(work.Ranges(a.cx, len(a.gradX), clearValues, func(lo, hi int) { clear(a.gradX[lo:hi]) })); a.most == 0 {
 		clear(a.gradOffset)
 		clear(a.gradMask)
 	}

@@ -66,26 +66,45 @@ func (b *queryBatch[T]) store(locations, attention []T) {
 	b.eachRow(locations, attention, storeSamples[T])
 }
 
-// applyHead lists the taps of a head, runs a kernel on them, and returns the head's samples.
-func (b *queryBatch[T]) applyHead(head int, kernel simd.PaddedKernel[T], results, source []T) (xs, ys, shares []T) {
+// samplesOf returns the samples of one of the batch's heads.
+func (b *queryBatch[T]) samplesOf(head int) (xs, ys, shares []T) {
 	n := b.queryCount * b.samples
-	xs, ys, shares = b.xs[head*n:][:n], b.ys[head*n:][:n], b.shares[head*n:][:n]
-	b.locate(b.rows, b.weights, xs, ys, shares, b.levels, b.samples)
-	results, source = results[(b.result+head)*b.channels:], source[(b.source+head)*b.channels:]
-	kernel(results, source, b.heads*b.channels, b.padding, 4*b.samples, b.rows[:4*n], b.weights)
-	return xs, ys, shares
+	return b.xs[head*n:][:n], b.ys[head*n:][:n], b.shares[head*n:][:n]
 }
 
-func (b *queryBatch[T]) apply(kernel simd.PaddedKernel[T], results, source []T) {
+// apply lists the taps of a head, and runs a kernel on them.
+func (b *queryBatch[T]) apply(head int, kernel simd.PaddedKernel[T], results, source []T, stride int) {
+	xs, ys, shares := b.samplesOf(head)
+	b.locate(b.rows, b.weights, xs, ys, shares, b.levels, b.samples)
+	kernel(results, source, stride, b.padding, 4*b.samples, b.rows[:4*len(xs)], b.weights)
+}
+
+// applyToValues is apply, for a tensor of the result's shape.
+func (b *queryBatch[T]) applyToValues(head int, kernel simd.PaddedKernel[T], results []T) {
+	b.apply(head, kernel, results[(b.result+head)*b.channels:], b.value[(b.source+head)*b.channels:], b.heads*b.channels)
+}
+
+func (b *queryBatch[T]) gather(out []T) {
 	for head := range b.headCount {
-		b.applyHead(head, kernel, results, source)
+		b.applyToValues(head, b.kernels.GatherPadded, out)
+	}
+}
+
+// scatter adds the batch's grads to a plane for each head. room holds those of one head.
+func (b *queryBatch[T]) scatter(planes, grads, room []T) {
+	for head := range b.headCount {
+		for query := range b.queryCount {
+			copy(room[query*b.channels:][:b.channels], grads[(b.result+query*b.heads+head)*b.channels:])
+		}
+		b.apply(head, b.kernels.ScatterPadded, room, planes[head*b.pixels*b.channels:], b.channels)
 	}
 }
 
 // differentiate replaces the samples' locations and weights by their gradients.
 func (b *queryBatch[T]) differentiate(grads []T) {
 	for head := range b.headCount {
-		xs, ys, shares := b.applyHead(head, b.kernels.DotPadded, grads, b.value)
+		b.applyToValues(head, b.kernels.DotPadded, grads)
+		xs, ys, shares := b.samplesOf(head)
 		b.kernels.Slopes(b.weights, xs, ys, shares, b.levels, b.samples)
 	}
 }
