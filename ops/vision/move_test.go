@@ -50,7 +50,7 @@ func TestPSAMaskFollowsTheDefinition(t *testing.T) {
 	tensortest.Seeds(t, 80, func(t *testing.T, r tensortest.Rand) {
 		check(t, r, r.IntN(3), r.IntN(6), r.IntN(6), vision.PSAMaskParams{MaskHeight: 1 + r.IntN(12), MaskWidth: 1 + r.IntN(12), Distribute: r.Coin()})
 	})
-	check(t, tensortest.NewRand(0), 1, 24, 23, vision.PSAMaskParams{MaskHeight: 50, MaskWidth: 4, Distribute: true}) // several tiles each way
+	check(t, tensortest.NewRand(0), 1, 34, 31, vision.PSAMaskParams{MaskHeight: 70, MaskWidth: 2, Distribute: true}) // several tiles each way
 }
 
 func TestMaskedColumnsFollowTheDefinition(t *testing.T) {

@@ -62,7 +62,7 @@ func (p PSAMaskParams) run(cx *compute.Context, dst, src *tensor.Tensor, backwar
 }
 
 // A tile of a maskPlacing has placedPixels owners, and about placedTargets pixels of their maps.
-const placedPixels, placedTargets = 128, 512
+const placedPixels, placedTargets = 64, 1024
 
 // A maskPlacing is a call of PSAMask, or of its backward pass, in progress.
 type maskPlacing struct {
