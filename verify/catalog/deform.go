@@ -17,9 +17,8 @@ var (
 	dcnSampled = []Operand{
 		required("input", "[N, H, W, C]"), required("offset", "[N, Ho, Wo, D*KH*KW*2]: y, x"), optional("mask", "[N, Ho, Wo, D*KH*KW]"),
 	}
-	// These two are needed, but move up if there is no mask, so their own places may be empty.
-	dcnWeight = optional("weight", "[Co, KH, KW, C/G]; always given")
-	dcnGrad   = optional("grad_output", "[N, Ho, Wo, Co]; always given")
+	dcnWeight = required("weight", "[Co, KH, KW, C/G]")
+	dcnGrad   = required("grad_output", "[N, Ho, Wo, Co]")
 	dcnFields = map[string]string{
 		"X": "input", "grad": "grad_output", "Groups": "conv_group", "OffsetGroups": "deformable_group", "dst.X": "output grad_input",
 		"dst.Offset": "output grad_offset", "dst.Mask": "output grad_mask", "dst.Weight": "output grad_weight", "dst.Bias": "output grad_bias",
@@ -34,14 +33,15 @@ dilation. Each tap moves by its offset, reads input bilinearly, and is multiplie
 Each of D = deformable_group groups of channels has its own offsets and mask. Pixels beyond
 the edges are 0, as is a sample whose offset is not finite. Of four inputs, the last is bias
 if it has one dimension. im2col_step has no effect.`,
-	Inputs:   append(slices.Clip(dcnSampled), dcnWeight, optional("bias", "[Co]")),
-	Outputs:  []Operand{required("output", "[N, Ho, Wo, Co]")},
-	DTypes:   floats(),
-	Staged:   true,
-	Params:   "dcn_param",
-	Fields:   dcnFields,
-	FLOPs:    func(c *Call) int { return dcnFLOPs(dcnForwardInputs(c).Weight, c.In[0], c.Out[0], 1) },
-	Generate: generateDCN,
+	Inputs:     append(slices.Clip(dcnSampled), dcnWeight, optional("bias", "[Co]")),
+	InputForms: [][]int{{0, 1, 3}, {0, 1, 2, 3}, {0, 1, 2, 3, 4}},
+	Outputs:    []Operand{required("output", "[N, Ho, Wo, Co]")},
+	DTypes:     floats(),
+	Staged:     true,
+	Params:     "dcn_param",
+	Fields:     dcnFields,
+	FLOPs:      func(c *Call) int { return dcnFLOPs(dcnForwardInputs(c).Weight, c.In[0], c.Out[0], 1) },
+	Generate:   generateDCN,
 	Bind: func(c *Call) (Kernel, error) {
 		in := dcnForwardInputs(c)
 		p, err := dcnParams(c)
@@ -53,63 +53,53 @@ if it has one dimension. im2col_step has no effect.`,
 	Contract: `grad_input is the adjoint. For a sample on a row or column of pixels, grad_offset is the
 slope towards the next one; for one a pixel or more off the map, it is 0. grad_mask is there
 exactly if mask is. The outputs are overwritten, not added to.`,
-	Inputs:   append(slices.Clip(dcnSampled), dcnWeight, dcnGrad),
-	Outputs:  []Operand{required("grad_input", "as input"), required("grad_offset", "as offset"), optional("grad_mask", "as mask")},
-	DTypes:   floats(),
-	Staged:   true,
-	Params:   "dcn_param",
-	Fields:   dcnFields,
-	FLOPs:    func(c *Call) int { return dcnFLOPs(c.In[len(c.In)-2], c.In[0], c.In[len(c.In)-1], 2) },
-	Generate: generateDCNBackwardData,
+	Inputs:     append(slices.Clip(dcnSampled), dcnWeight, dcnGrad),
+	InputForms: [][]int{{0, 1, 3, 4}, {0, 1, 2, 3, 4}},
+	Outputs:    []Operand{required("grad_input", "as input"), required("grad_offset", "as offset"), optional("grad_mask", "as mask")},
+	DTypes:     floats(),
+	Staged:     true,
+	Params:     "dcn_param",
+	Fields:     dcnFields,
+	FLOPs:      func(c *Call) int { return dcnFLOPs(c.In[len(c.In)-2], c.In[0], c.In[len(c.In)-1], 2) },
+	Generate:   generateDCNBackwardData,
 	Bind: func(c *Call) (Kernel, error) {
-		in, rest := dcnInputs(c.In, 2)
-		in.Weight = at(rest, 0)
-		dst := vision.DeformConvDataGrads{X: c.Out[0], Offset: c.Out[1], Mask: at(c.Out, 2)}
+		t, _ := c.byOperand()
+		in, dst := vision.DeformConvInputs{X: t[0], Offset: t[1], Mask: t[2], Weight: t[3]}, vision.DeformConvDataGrads{X: c.Out[0], Offset: c.Out[1], Mask: at(c.Out, 2)}
 		p, err := dcnParams(c)
 		return func(cx *compute.Context) error {
-			return errOf(vision.DeformConvBackwardData(cx, dst, at(rest, 1), in, p))
+			return errOf(vision.DeformConvBackwardData(cx, dst, t[4], in, p))
 		}, err
 	},
 }, {
-	Name:     "dcn_backward_weight",
-	Summary:  "Gradients of dcn_forward in weight and bias",
-	Contract: `The adjoints. The kernel's size is that of grad_weight. The outputs are overwritten, not added to.`,
-	Inputs:   append(slices.Clip(dcnSampled), dcnGrad),
-	Outputs:  []Operand{required("grad_weight", "[Co, KH, KW, C/G]"), optional("grad_bias", "[Co]")},
-	DTypes:   floats(),
-	Staged:   true,
-	Params:   "dcn_param",
-	Fields:   dcnFields,
-	FLOPs:    func(c *Call) int { return dcnFLOPs(c.Out[0], c.In[0], c.In[len(c.In)-1], 1) },
-	Generate: generateDCNBackwardWeight,
+	Name:       "dcn_backward_weight",
+	Summary:    "Gradients of dcn_forward in weight and bias",
+	Contract:   `The adjoints. The kernel's size is that of grad_weight. The outputs are overwritten, not added to.`,
+	Inputs:     append(slices.Clip(dcnSampled), dcnGrad),
+	InputForms: [][]int{{0, 1, 3}, {0, 1, 2, 3}},
+	Outputs:    []Operand{required("grad_weight", "[Co, KH, KW, C/G]"), optional("grad_bias", "[Co]")},
+	DTypes:     floats(),
+	Staged:     true,
+	Params:     "dcn_param",
+	Fields:     dcnFields,
+	FLOPs:      func(c *Call) int { return dcnFLOPs(c.Out[0], c.In[0], c.In[len(c.In)-1], 1) },
+	Generate:   generateDCNBackwardWeight,
 	Bind: func(c *Call) (Kernel, error) {
-		in, rest := dcnInputs(c.In, 1)
-		in.Weight = c.Out[0]
+		t, _ := c.byOperand()
+		in := vision.DeformConvInputs{X: t[0], Offset: t[1], Mask: t[2], Weight: c.Out[0]}
 		dst := vision.DeformConvWeightGrads{Weight: c.Out[0], Bias: at(c.Out, 1)}
 		p, err := dcnParams(c)
 		return func(cx *compute.Context) error {
-			return errOf(vision.DeformConvBackwardWeight(cx, dst, at(rest, 0), in, p))
+			return errOf(vision.DeformConvBackwardWeight(cx, dst, t[3], in, p))
 		}, err
 	},
 }}
 
-// dcnInputs takes the sampled tensors off a list in which so many others follow them.
-func dcnInputs(tensors []*tensor.Tensor, others int) (in vision.DeformConvInputs, rest []*tensor.Tensor) {
-	in, rest = vision.DeformConvInputs{X: tensors[0], Offset: tensors[1]}, tensors[2:]
-	if len(rest) > others {
-		in.Mask, rest = rest[0], rest[1:]
-	}
-	return in, rest
-}
-
 func dcnForwardInputs(c *Call) vision.DeformConvInputs {
-	others := 1
-	if last := c.In[len(c.In)-1]; len(c.In) == 5 || last != nil && last.Rank() == 1 {
-		others = 2
+	t, _ := c.byOperand()
+	if len(c.In) == 4 && t[3].Rank() == 1 {
+		return vision.DeformConvInputs{X: t[0], Offset: t[1], Weight: t[2], Bias: t[3]}
 	}
-	in, rest := dcnInputs(c.In, others)
-	in.Weight, in.Bias = at(rest, 0), at(rest, 1)
-	return in
+	return vision.DeformConvInputs{X: t[0], Offset: t[1], Mask: t[2], Weight: t[3], Bias: t[4]}
 }
 
 func dcnParams(c *Call) (p vision.DeformConvParams, err error) {

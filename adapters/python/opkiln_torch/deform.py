@@ -58,7 +58,9 @@ def psamask(kernel: str) -> Operator:
         source = nchw(job.widened()[0])
         require_elements(source)
         result, (batch, _, height, width) = source.new_empty(channels_first(job.outputs[0]).shape), source.shape
-        sizes = {"num_": batch, "h_feature": height, "w_feature": width} | {name: job[name] for name in ("psa_type", "h_mask", "w_mask")}
+        sizes = {"num_": batch, "h_feature": height, "w_feature": width} | {
+            name: job[name] for name in ("psa_type", "h_mask", "w_mask")
+        }
         centre = {f"half_{name}": (job[name] - 1) // 2 for name in ("h_mask", "w_mask")}
         return job.mmcv_or(
             lambda extension: Plan(
