@@ -13,8 +13,17 @@ type VoxelKernels[T Float] struct {
 	// LinkedOuter adds to c[i·ldc + j] the sum over the links of a[from[l]·lda + i]·b[to[l]·ldb + j].
 	LinkedOuter [maxTileVectors]func(c []T, ldc int, a []T, lda int, b []T, ldb, rows, cols int, from, to []int32)
 
+	// Cells sets dst[i] to q = (src[i] − origin[i])/step[i] if 0 ≤ q < size[i], and else to −1.
+	Cells func(dst, src, origin, step, size []T)
+
+	// PlaceRows copies row i of src to row places[i] of dst, unless that is negative.
+	PlaceRows func(dst, src []T, width int, places []int64)
+
 	// GroupMax sets row i of dst to the greatest values of group i's rows of src, or −Inf. NaN never wins.
 	GroupMax func(dst, src []T, width int, counts, rows []int32)
+
+	// GroupSum sets row i of dst to the sum of group i's rows of src, over divisors[i].
+	GroupSum func(dst, src []T, width int, counts, rows []int32, divisors []T)
 
 	// GroupShare sets each of group i's rows of dst to row i of grad, over divisors[i].
 	GroupShare func(dst, grad []T, width int, counts, rows []int32, divisors []T)
@@ -25,7 +34,10 @@ type VoxelKernels[T Float] struct {
 }
 
 func plainVoxel[T Float]() VoxelKernels[T] {
-	k := VoxelKernels[T]{GroupMax: groupMaxGo[T], GroupShare: groupShareGo[T], GroupAward: groupAwardGo[T]}
+	k := VoxelKernels[T]{
+		Cells: cellsGo[T], PlaceRows: placeRowsGo[T],
+		GroupMax: groupMaxGo[T], GroupSum: groupSumGo[T], GroupShare: groupShareGo[T], GroupAward: groupAwardGo[T],
+	}
 	for i := range maxTileVectors {
 		k.LinkedProduct[i], k.LinkedOuter[i] = linkedProductGo[T], linkedOuterGo[T]
 	}
@@ -54,6 +66,21 @@ func linkedOuterGo[T Float](c []T, ldc int, a []T, lda int, b []T, ldb, rows, co
 	}
 }
 
+func cellsGo[T Float](dst, src, origin, step, size []T) {
+	for i := range dst {
+		q := (src[i] - origin[i]) / step[i]
+		dst[i] = pick(q >= 0 && q < size[i], q, -1)
+	}
+}
+
+func placeRowsGo[T Float](dst, src []T, width int, places []int64) {
+	for i, place := range places {
+		if place >= 0 {
+			copy(dst[int(place)*width:][:width], src[i*width:])
+		}
+	}
+}
+
 func groupMaxGo[T Float](dst, src []T, width int, counts, rows []int32) {
 	for i, count := range counts {
 		for j := range width {
@@ -63,6 +90,22 @@ func groupMaxGo[T Float](dst, src []T, width int, counts, rows []int32) {
 				best = pick(v > best, v, best)
 			}
 			dst[i*width+j] = best
+		}
+		rows = rows[count:]
+	}
+}
+
+func groupSumGo[T Float](dst, src []T, width int, counts, rows []int32, divisors []T) {
+	for i, count := range counts {
+		sums := dst[i*width:][:width]
+		clear(sums)
+		for _, row := range rows[:count] {
+			for j, v := range src[int(row)*width:][:width] {
+				sums[j] += v
+			}
+		}
+		for j := range sums {
+			sums[j] /= divisors[i]
 		}
 		rows = rows[count:]
 	}

@@ -238,14 +238,20 @@ func installAVX2(t *Table) {
 	t.F32.LinkedOuter[0] = linkedOuter1F32AVX2
 	t.F32.LinkedProduct[1] = linkedProduct2F32AVX2
 	t.F32.LinkedOuter[1] = linkedOuter2F32AVX2
+	t.F32.Cells = cellsF32AVX2
+	t.F32.PlaceRows = placeRowsF32AVX2
 	t.F32.GroupMax = groupMaxF32AVX2
+	t.F32.GroupSum = groupSumF32AVX2
 	t.F32.GroupShare = groupShareF32AVX2
 	t.F32.GroupAward = groupAwardF32AVX2
 	t.F64.LinkedProduct[0] = linkedProduct1F64AVX2
 	t.F64.LinkedOuter[0] = linkedOuter1F64AVX2
 	t.F64.LinkedProduct[1] = linkedProduct2F64AVX2
 	t.F64.LinkedOuter[1] = linkedOuter2F64AVX2
+	t.F64.Cells = cellsF64AVX2
+	t.F64.PlaceRows = placeRowsF64AVX2
 	t.F64.GroupMax = groupMaxF64AVX2
+	t.F64.GroupSum = groupSumF64AVX2
 	t.F64.GroupShare = groupShareF64AVX2
 	t.F64.GroupAward = groupAwardF64AVX2
 	t.F32.Folders[FoldSum].rows = foldRowsSumF32AVX2
@@ -1112,7 +1118,16 @@ func linkedProduct2F32AVX2(c []float32, ldc int, a []float32, lda int, b []float
 func linkedOuter2F32AVX2(c []float32, ldc int, a []float32, lda int, b []float32, ldb, rows, cols int, from, to []int32)
 
 //go:noescape
+func cellsF32AVX2(dst, src, origin, step, size []float32)
+
+//go:noescape
+func placeRowsF32AVX2(dst, src []float32, width int, places []int64)
+
+//go:noescape
 func groupMaxF32AVX2(dst, src []float32, width int, counts, rows []int32)
+
+//go:noescape
+func groupSumF32AVX2(dst, src []float32, width int, counts, rows []int32, divisors []float32)
 
 //go:noescape
 func groupShareF32AVX2(dst, grad []float32, width int, counts, rows []int32, divisors []float32)
@@ -1133,7 +1148,16 @@ func linkedProduct2F64AVX2(c []float64, ldc int, a []float64, lda int, b []float
 func linkedOuter2F64AVX2(c []float64, ldc int, a []float64, lda int, b []float64, ldb, rows, cols int, from, to []int32)
 
 //go:noescape
+func cellsF64AVX2(dst, src, origin, step, size []float64)
+
+//go:noescape
+func placeRowsF64AVX2(dst, src []float64, width int, places []int64)
+
+//go:noescape
 func groupMaxF64AVX2(dst, src []float64, width int, counts, rows []int32)
+
+//go:noescape
+func groupSumF64AVX2(dst, src []float64, width int, counts, rows []int32, divisors []float64)
 
 //go:noescape
 func groupShareF64AVX2(dst, grad []float64, width int, counts, rows []int32, divisors []float64)

@@ -314,7 +314,10 @@ func installAVX512(t *Table) {
 	t.F32.LinkedOuter[2] = linkedOuter3F32AVX512
 	t.F32.LinkedProduct[3] = linkedProduct4F32AVX512
 	t.F32.LinkedOuter[3] = linkedOuter4F32AVX512
+	t.F32.Cells = cellsF32AVX512
+	t.F32.PlaceRows = placeRowsF32AVX512
 	t.F32.GroupMax = groupMaxF32AVX512
+	t.F32.GroupSum = groupSumF32AVX512
 	t.F32.GroupShare = groupShareF32AVX512
 	t.F32.GroupAward = groupAwardF32AVX512
 	t.F64.LinkedProduct[0] = linkedProduct1F64AVX512
@@ -325,7 +328,10 @@ func installAVX512(t *Table) {
 	t.F64.LinkedOuter[2] = linkedOuter3F64AVX512
 	t.F64.LinkedProduct[3] = linkedProduct4F64AVX512
 	t.F64.LinkedOuter[3] = linkedOuter4F64AVX512
+	t.F64.Cells = cellsF64AVX512
+	t.F64.PlaceRows = placeRowsF64AVX512
 	t.F64.GroupMax = groupMaxF64AVX512
+	t.F64.GroupSum = groupSumF64AVX512
 	t.F64.GroupShare = groupShareF64AVX512
 	t.F64.GroupAward = groupAwardF64AVX512
 	t.F32.Folders[FoldSum].rows = foldRowsSumF32AVX512
@@ -1492,7 +1498,16 @@ func linkedProduct4F32AVX512(c []float32, ldc int, a []float32, lda int, b []flo
 func linkedOuter4F32AVX512(c []float32, ldc int, a []float32, lda int, b []float32, ldb, rows, cols int, from, to []int32)
 
 //go:noescape
+func cellsF32AVX512(dst, src, origin, step, size []float32)
+
+//go:noescape
+func placeRowsF32AVX512(dst, src []float32, width int, places []int64)
+
+//go:noescape
 func groupMaxF32AVX512(dst, src []float32, width int, counts, rows []int32)
+
+//go:noescape
+func groupSumF32AVX512(dst, src []float32, width int, counts, rows []int32, divisors []float32)
 
 //go:noescape
 func groupShareF32AVX512(dst, grad []float32, width int, counts, rows []int32, divisors []float32)
@@ -1525,7 +1540,16 @@ func linkedProduct4F64AVX512(c []float64, ldc int, a []float64, lda int, b []flo
 func linkedOuter4F64AVX512(c []float64, ldc int, a []float64, lda int, b []float64, ldb, rows, cols int, from, to []int32)
 
 //go:noescape
+func cellsF64AVX512(dst, src, origin, step, size []float64)
+
+//go:noescape
+func placeRowsF64AVX512(dst, src []float64, width int, places []int64)
+
+//go:noescape
 func groupMaxF64AVX512(dst, src []float64, width int, counts, rows []int32)
+
+//go:noescape
+func groupSumF64AVX512(dst, src []float64, width int, counts, rows []int32, divisors []float64)
 
 //go:noescape
 func groupShareF64AVX512(dst, grad []float64, width int, counts, rows []int32, divisors []float64)

@@ -2386,8 +2386,140 @@ skip15:
 	VZEROUPPER
 	RET
 
+// func cellsF32AVX2(dst []float32, src []float32, origin []float32, step []float32, size []float32)
+// Requires: AVX, AVX2, CMOV, MMX+
+TEXT ·cellsF32AVX2(SB), NOSPLIT, $0-120
+	MOVQ dst_base+0(FP), AX
+	MOVQ src_base+24(FP), CX
+	MOVQ origin_base+48(FP), DX
+	MOVQ step_base+72(FP), BX
+	MOVQ size_base+96(FP), SI
+	MOVQ dst_len+8(FP), DI
+	MOVQ $+0, R8
+	CMPQ DI, $+8
+	JLT  skip1
+
+loop2:
+	PREFETCHT1   2048(CX)(R8*4)
+	VMOVUPS      (CX)(R8*4), Y0
+	VMOVUPS      (DX)(R8*4), Y1
+	VSUBPS       Y1, Y0, Y0
+	VMOVUPS      (BX)(R8*4), Y1
+	VDIVPS       Y1, Y0, Y0
+	VBROADCASTSS constants<>+0(SB), Y1
+	VCMPPS       $0x12, Y0, Y1, Y1
+	VMOVUPS      (SI)(R8*4), Y2
+	VCMPPS       $0x11, Y2, Y0, Y2
+	VANDPS       Y2, Y1, Y1
+	VBROADCASTSS constants<>+72(SB), Y2
+	VBLENDVPS    Y1, Y0, Y2, Y0
+	VMOVUPS      Y0, (AX)(R8*4)
+	ADDQ         $+8, R8
+	SUBQ         $+8, DI
+	CMPQ         DI, $+8
+	JGE          loop2
+
+skip1:
+	CMPQ DI, $+1
+	JLT  skip3
+
+loop4:
+	MOVQ         $+8, R9
+	CMPQ         DI, R9
+	CMOVQLT      DI, R9
+	VMOVQ        R9, X0
+	VPBROADCASTD X0, Y0
+	VPCMPGTD     constants<>+40(SB), Y0, Y0
+	VMASKMOVPS   (CX)(R8*4), Y0, Y1
+	VMASKMOVPS   (DX)(R8*4), Y0, Y2
+	VSUBPS       Y2, Y1, Y1
+	VMASKMOVPS   (BX)(R8*4), Y0, Y2
+	VDIVPS       Y2, Y1, Y1
+	VBROADCASTSS constants<>+0(SB), Y2
+	VCMPPS       $0x12, Y1, Y2, Y2
+	VMASKMOVPS   (SI)(R8*4), Y0, Y3
+	VCMPPS       $0x11, Y3, Y1, Y3
+	VANDPS       Y3, Y2, Y2
+	VBROADCASTSS constants<>+72(SB), Y3
+	VBLENDVPS    Y2, Y1, Y3, Y1
+	VMASKMOVPS   Y1, Y0, (AX)(R8*4)
+	ADDQ         $+8, R8
+	SUBQ         $+8, DI
+	CMPQ         DI, $+1
+	JGE          loop4
+
+skip3:
+	VZEROUPPER
+	RET
+
+// func placeRowsF32AVX2(dst []float32, src []float32, width int, places []int64)
+// Requires: AVX, AVX2, CMOV, MMX+
+TEXT ·placeRowsF32AVX2(SB), NOSPLIT, $0-80
+	MOVQ   width+48(FP), AX
+	IMUL3Q $+4, AX, AX
+	MOVQ   places_len+64(FP), CX
+	IMUL3Q $+8, CX, CX
+	MOVQ   places_base+56(FP), DX
+	ADDQ   DX, CX
+	MOVQ   CX, DX
+	SUBQ   $+128, DX
+	MOVQ   width+48(FP), BX
+	MOVQ   $+0, SI
+	CMPQ   BX, $+1
+	JLT    skip1
+
+loop2:
+	MOVQ         $+8, DI
+	CMPQ         BX, DI
+	CMOVQLT      BX, DI
+	VMOVQ        DI, X0
+	VPBROADCASTD X0, Y0
+	VPCMPGTD     constants<>+40(SB), Y0, Y0
+	MOVQ         places_base+56(FP), DI
+	MOVQ         SI, R8
+	IMUL3Q       $+4, R8, R8
+	MOVQ         dst_base+0(FP), R9
+	ADDQ         R9, R8
+	MOVQ         SI, R9
+	IMUL3Q       $+4, R9, R9
+	MOVQ         src_base+24(FP), R10
+	ADDQ         R10, R9
+	CMPQ         DI, CX
+	JGE          skip3
+
+loop4:
+	CMPQ       DI, DX
+	JGE        skip5
+	MOVQ       128(DI), R10
+	IMULQ      AX, R10
+	PREFETCHT0 (R8)(R10*1)
+
+skip5:
+	MOVQ       (DI), R10
+	CMPQ       R10, $+0
+	JLT        skip6
+	IMULQ      AX, R10
+	VMASKMOVPS (R9), Y0, Y1
+	VMASKMOVPS Y1, Y0, (R8)(R10*1)
+
+skip6:
+	ADDQ AX, R9
+	ADDQ $+8, DI
+	CMPQ DI, CX
+	JLT  loop4
+
+skip3:
+	ADDQ $+8, SI
+	SUBQ $+8, BX
+	CMPQ BX, $+1
+	JGE  loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
 // func groupMaxF32AVX2(dst []float32, src []float32, width int, counts []int32, rows []int32)
-// Requires: AVX, AVX2, CMOV
+// Requires: AVX, AVX2, CMOV, MMX+
 TEXT ·groupMaxF32AVX2(SB), NOSPLIT, $0-104
 	MOVQ $+0, AX
 	MOVQ rows_base+80(FP), CX
@@ -2402,29 +2534,46 @@ loop2:
 	JLT  skip3
 
 loop4:
-	VBROADCASTSS constants<>+72(SB), Y0
-	VBROADCASTSS constants<>+72(SB), Y1
-	MOVQ         $+0, DI
+	VBROADCASTSS constants<>+80(SB), Y0
+	VBROADCASTSS constants<>+80(SB), Y1
+	MOVQ         CX, DI
 	MOVQ         counts_base+56(FP), R8
 	MOVLQSX      (R8)(AX*4), R8
+	IMUL3Q       $+4, R8, R8
+	ADDQ         CX, R8
+	MOVQ         rows_len+88(FP), R9
+	SUBQ         $+12, R9
+	IMUL3Q       $+4, R9, R9
+	MOVQ         rows_base+80(FP), R10
+	ADDQ         R10, R9
 	CMPQ         DI, R8
 	JGE          skip5
 
 loop6:
-	MOVLQSX   (CX)(DI*4), R9
-	MOVQ      src_base+24(FP), R10
-	MOVQ      width+48(FP), R11
-	IMULQ     R9, R11
-	ADDQ      SI, R11
-	VMOVUPS   (R10)(R11*4), Y2
-	VMOVUPS   32(R10)(R11*4), Y3
+	CMPQ       DI, R9
+	JGE        skip7
+	MOVLQSX    48(DI), R10
+	MOVQ       src_base+24(FP), R11
+	MOVQ       width+48(FP), R12
+	IMULQ      R10, R12
+	ADDQ       SI, R12
+	PREFETCHT1 (R11)(R12*4)
+
+skip7:
+	MOVLQSX   (DI), R10
+	MOVQ      src_base+24(FP), R11
+	MOVQ      width+48(FP), R12
+	IMULQ     R10, R12
+	ADDQ      SI, R12
+	VMOVUPS   (R11)(R12*4), Y2
+	VMOVUPS   32(R11)(R12*4), Y3
 	VCMPPS    $0x11, Y2, Y0, Y4
 	VCMPPS    $0x11, Y3, Y1, Y5
 	VBLENDVPS Y4, Y2, Y0, Y0
 	VBLENDVPS Y5, Y3, Y1, Y1
 	VMOVAPS   Y0, Y0
 	VMOVAPS   Y1, Y1
-	ADDQ      $+1, DI
+	ADDQ      $+4, DI
 	CMPQ      DI, R8
 	JLT       loop6
 
@@ -2442,37 +2591,54 @@ skip5:
 
 skip3:
 	CMPQ BX, $+1
-	JLT  skip7
+	JLT  skip8
 
-loop8:
+loop9:
 	MOVQ         $+8, DI
 	CMPQ         BX, DI
 	CMOVQLT      BX, DI
 	VMOVQ        DI, X0
 	VPBROADCASTD X0, Y0
 	VPCMPGTD     constants<>+40(SB), Y0, Y0
-	VBROADCASTSS constants<>+72(SB), Y1
-	MOVQ         $+0, DI
+	VBROADCASTSS constants<>+80(SB), Y1
+	MOVQ         CX, DI
 	MOVQ         counts_base+56(FP), R8
 	MOVLQSX      (R8)(AX*4), R8
+	IMUL3Q       $+4, R8, R8
+	ADDQ         CX, R8
+	MOVQ         rows_len+88(FP), R9
+	SUBQ         $+12, R9
+	IMUL3Q       $+4, R9, R9
+	MOVQ         rows_base+80(FP), R10
+	ADDQ         R10, R9
 	CMPQ         DI, R8
-	JGE          skip9
+	JGE          skip10
 
-loop10:
-	MOVLQSX    (CX)(DI*4), R9
-	MOVQ       src_base+24(FP), R10
-	MOVQ       width+48(FP), R11
-	IMULQ      R9, R11
-	ADDQ       SI, R11
-	VMASKMOVPS (R10)(R11*4), Y0, Y2
+loop11:
+	CMPQ       DI, R9
+	JGE        skip12
+	MOVLQSX    48(DI), R10
+	MOVQ       src_base+24(FP), R11
+	MOVQ       width+48(FP), R12
+	IMULQ      R10, R12
+	ADDQ       SI, R12
+	PREFETCHT1 (R11)(R12*4)
+
+skip12:
+	MOVLQSX    (DI), R10
+	MOVQ       src_base+24(FP), R11
+	MOVQ       width+48(FP), R12
+	IMULQ      R10, R12
+	ADDQ       SI, R12
+	VMASKMOVPS (R11)(R12*4), Y0, Y2
 	VCMPPS     $0x11, Y2, Y1, Y3
 	VBLENDVPS  Y3, Y2, Y1, Y1
 	VMOVAPS    Y1, Y1
-	ADDQ       $+1, DI
+	ADDQ       $+4, DI
 	CMPQ       DI, R8
-	JLT        loop10
+	JLT        loop11
 
-skip9:
+skip10:
 	MOVQ       dst_base+0(FP), DI
 	MOVQ       width+48(FP), R8
 	IMULQ      AX, R8
@@ -2481,9 +2647,154 @@ skip9:
 	ADDQ       $+8, SI
 	SUBQ       $+8, BX
 	CMPQ       BX, $+1
-	JGE        loop8
+	JGE        loop9
+
+skip8:
+	MOVQ    counts_base+56(FP), BX
+	MOVLQSX (BX)(AX*4), BX
+	IMUL3Q  $+4, BX, BX
+	ADDQ    BX, CX
+	ADDQ    $+1, AX
+	CMPQ    AX, DX
+	JLT     loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
+// func groupSumF32AVX2(dst []float32, src []float32, width int, counts []int32, rows []int32, divisors []float32)
+// Requires: AVX, AVX2, CMOV, MMX+
+TEXT ·groupSumF32AVX2(SB), NOSPLIT, $0-128
+	MOVQ $+0, AX
+	MOVQ rows_base+80(FP), CX
+	MOVQ counts_len+64(FP), DX
+	CMPQ AX, DX
+	JGE  skip1
+
+loop2:
+	MOVQ width+48(FP), BX
+	MOVQ $+0, SI
+	CMPQ BX, $+16
+	JLT  skip3
+
+loop4:
+	VBROADCASTSS constants<>+0(SB), Y0
+	VBROADCASTSS constants<>+0(SB), Y1
+	MOVQ         CX, DI
+	MOVQ         counts_base+56(FP), R8
+	MOVLQSX      (R8)(AX*4), R8
+	IMUL3Q       $+4, R8, R8
+	ADDQ         CX, R8
+	MOVQ         rows_len+88(FP), R9
+	SUBQ         $+12, R9
+	IMUL3Q       $+4, R9, R9
+	MOVQ         rows_base+80(FP), R10
+	ADDQ         R10, R9
+	CMPQ         DI, R8
+	JGE          skip5
+
+loop6:
+	CMPQ       DI, R9
+	JGE        skip7
+	MOVLQSX    48(DI), R10
+	MOVQ       src_base+24(FP), R11
+	MOVQ       width+48(FP), R12
+	IMULQ      R10, R12
+	ADDQ       SI, R12
+	PREFETCHT1 (R11)(R12*4)
 
 skip7:
+	MOVLQSX (DI), R10
+	MOVQ    src_base+24(FP), R11
+	MOVQ    width+48(FP), R12
+	IMULQ   R10, R12
+	ADDQ    SI, R12
+	VMOVUPS (R11)(R12*4), Y2
+	VMOVUPS 32(R11)(R12*4), Y3
+	VADDPS  Y2, Y0, Y0
+	VADDPS  Y3, Y1, Y1
+	ADDQ    $+4, DI
+	CMPQ    DI, R8
+	JLT     loop6
+
+skip5:
+	MOVQ         dst_base+0(FP), DI
+	MOVQ         width+48(FP), R8
+	IMULQ        AX, R8
+	ADDQ         SI, R8
+	MOVQ         divisors_base+104(FP), R9
+	VBROADCASTSS (R9)(AX*4), Y2
+	VDIVPS       Y2, Y0, Y0
+	VDIVPS       Y2, Y1, Y1
+	VMOVUPS      Y0, (DI)(R8*4)
+	VMOVUPS      Y1, 32(DI)(R8*4)
+	ADDQ         $+16, SI
+	SUBQ         $+16, BX
+	CMPQ         BX, $+16
+	JGE          loop4
+
+skip3:
+	CMPQ BX, $+1
+	JLT  skip8
+
+loop9:
+	MOVQ         $+8, DI
+	CMPQ         BX, DI
+	CMOVQLT      BX, DI
+	VMOVQ        DI, X0
+	VPBROADCASTD X0, Y0
+	VPCMPGTD     constants<>+40(SB), Y0, Y0
+	VBROADCASTSS constants<>+0(SB), Y1
+	MOVQ         CX, DI
+	MOVQ         counts_base+56(FP), R8
+	MOVLQSX      (R8)(AX*4), R8
+	IMUL3Q       $+4, R8, R8
+	ADDQ         CX, R8
+	MOVQ         rows_len+88(FP), R9
+	SUBQ         $+12, R9
+	IMUL3Q       $+4, R9, R9
+	MOVQ         rows_base+80(FP), R10
+	ADDQ         R10, R9
+	CMPQ         DI, R8
+	JGE          skip10
+
+loop11:
+	CMPQ       DI, R9
+	JGE        skip12
+	MOVLQSX    48(DI), R10
+	MOVQ       src_base+24(FP), R11
+	MOVQ       width+48(FP), R12
+	IMULQ      R10, R12
+	ADDQ       SI, R12
+	PREFETCHT1 (R11)(R12*4)
+
+skip12:
+	MOVLQSX    (DI), R10
+	MOVQ       src_base+24(FP), R11
+	MOVQ       width+48(FP), R12
+	IMULQ      R10, R12
+	ADDQ       SI, R12
+	VMASKMOVPS (R11)(R12*4), Y0, Y2
+	VADDPS     Y2, Y1, Y1
+	ADDQ       $+4, DI
+	CMPQ       DI, R8
+	JLT        loop11
+
+skip10:
+	MOVQ         dst_base+0(FP), DI
+	MOVQ         width+48(FP), R8
+	IMULQ        AX, R8
+	ADDQ         SI, R8
+	MOVQ         divisors_base+104(FP), R9
+	VBROADCASTSS (R9)(AX*4), Y2
+	VDIVPS       Y2, Y1, Y1
+	VMASKMOVPS   Y1, Y0, (DI)(R8*4)
+	ADDQ         $+8, SI
+	SUBQ         $+8, BX
+	CMPQ         BX, $+1
+	JGE          loop9
+
+skip8:
 	MOVQ    counts_base+56(FP), BX
 	MOVLQSX (BX)(AX*4), BX
 	IMUL3Q  $+4, BX, BX
@@ -2497,7 +2808,7 @@ skip1:
 	RET
 
 // func groupShareF32AVX2(dst []float32, grad []float32, width int, counts []int32, rows []int32, divisors []float32)
-// Requires: AVX, AVX2, CMOV
+// Requires: AVX, AVX2, CMOV, MMX+
 TEXT ·groupShareF32AVX2(SB), NOSPLIT, $0-128
 	MOVQ $+0, AX
 	MOVQ rows_base+80(FP), CX
@@ -2522,21 +2833,38 @@ loop4:
 	VBROADCASTSS (DI)(AX*4), Y2
 	VDIVPS       Y2, Y0, Y0
 	VDIVPS       Y2, Y1, Y1
-	MOVQ         $+0, DI
+	MOVQ         CX, DI
 	MOVQ         counts_base+56(FP), R8
 	MOVLQSX      (R8)(AX*4), R8
+	IMUL3Q       $+4, R8, R8
+	ADDQ         CX, R8
+	MOVQ         rows_len+88(FP), R9
+	SUBQ         $+12, R9
+	IMUL3Q       $+4, R9, R9
+	MOVQ         rows_base+80(FP), R10
+	ADDQ         R10, R9
 	CMPQ         DI, R8
 	JGE          skip5
 
 loop6:
-	MOVLQSX (CX)(DI*4), R9
-	MOVQ    dst_base+0(FP), R10
-	MOVQ    width+48(FP), R11
-	IMULQ   R9, R11
-	ADDQ    SI, R11
-	VMOVUPS Y0, (R10)(R11*4)
-	VMOVUPS Y1, 32(R10)(R11*4)
-	ADDQ    $+1, DI
+	CMPQ       DI, R9
+	JGE        skip7
+	MOVLQSX    48(DI), R10
+	MOVQ       dst_base+0(FP), R11
+	MOVQ       width+48(FP), R12
+	IMULQ      R10, R12
+	ADDQ       SI, R12
+	PREFETCHT1 (R11)(R12*4)
+
+skip7:
+	MOVLQSX (DI), R10
+	MOVQ    dst_base+0(FP), R11
+	MOVQ    width+48(FP), R12
+	IMULQ   R10, R12
+	ADDQ    SI, R12
+	VMOVUPS Y0, (R11)(R12*4)
+	VMOVUPS Y1, 32(R11)(R12*4)
+	ADDQ    $+4, DI
 	CMPQ    DI, R8
 	JLT     loop6
 
@@ -2548,9 +2876,9 @@ skip5:
 
 skip3:
 	CMPQ BX, $+1
-	JLT  skip7
+	JLT  skip8
 
-loop8:
+loop9:
 	MOVQ         $+8, DI
 	CMPQ         BX, DI
 	CMOVQLT      BX, DI
@@ -2565,30 +2893,47 @@ loop8:
 	MOVQ         divisors_base+104(FP), DI
 	VBROADCASTSS (DI)(AX*4), Y2
 	VDIVPS       Y2, Y1, Y1
-	MOVQ         $+0, DI
+	MOVQ         CX, DI
 	MOVQ         counts_base+56(FP), R8
 	MOVLQSX      (R8)(AX*4), R8
+	IMUL3Q       $+4, R8, R8
+	ADDQ         CX, R8
+	MOVQ         rows_len+88(FP), R9
+	SUBQ         $+12, R9
+	IMUL3Q       $+4, R9, R9
+	MOVQ         rows_base+80(FP), R10
+	ADDQ         R10, R9
 	CMPQ         DI, R8
-	JGE          skip9
+	JGE          skip10
 
-loop10:
-	MOVLQSX    (CX)(DI*4), R9
-	MOVQ       dst_base+0(FP), R10
-	MOVQ       width+48(FP), R11
-	IMULQ      R9, R11
-	ADDQ       SI, R11
-	VMASKMOVPS Y1, Y0, (R10)(R11*4)
-	ADDQ       $+1, DI
+loop11:
+	CMPQ       DI, R9
+	JGE        skip12
+	MOVLQSX    48(DI), R10
+	MOVQ       dst_base+0(FP), R11
+	MOVQ       width+48(FP), R12
+	IMULQ      R10, R12
+	ADDQ       SI, R12
+	PREFETCHT1 (R11)(R12*4)
+
+skip12:
+	MOVLQSX    (DI), R10
+	MOVQ       dst_base+0(FP), R11
+	MOVQ       width+48(FP), R12
+	IMULQ      R10, R12
+	ADDQ       SI, R12
+	VMASKMOVPS Y1, Y0, (R11)(R12*4)
+	ADDQ       $+4, DI
 	CMPQ       DI, R8
-	JLT        loop10
+	JLT        loop11
 
-skip9:
+skip10:
 	ADDQ $+8, SI
 	SUBQ $+8, BX
 	CMPQ BX, $+1
-	JGE  loop8
+	JGE  loop9
 
-skip7:
+skip8:
 	MOVQ    counts_base+56(FP), BX
 	MOVLQSX (BX)(AX*4), BX
 	IMUL3Q  $+4, BX, BX
@@ -2602,7 +2947,7 @@ skip1:
 	RET
 
 // func groupAwardF32AVX2(dst []float32, grad []float32, width int, counts []int32, rows []int32, src []float32, best []float32)
-// Requires: AVX, AVX2, CMOV
+// Requires: AVX, AVX2, CMOV, MMX+
 TEXT ·groupAwardF32AVX2(SB), NOSPLIT, $0-152
 	MOVQ $+0, AX
 	MOVQ rows_base+80(FP), CX
@@ -2629,37 +2974,60 @@ loop4:
 	ADDQ    SI, R8
 	VMOVUPS (DI)(R8*4), Y2
 	VMOVUPS 32(DI)(R8*4), Y3
-	MOVQ    $+0, DI
+	MOVQ    CX, DI
 	MOVQ    counts_base+56(FP), R8
 	MOVLQSX (R8)(AX*4), R8
+	IMUL3Q  $+4, R8, R8
+	ADDQ    CX, R8
+	MOVQ    rows_len+88(FP), R9
+	SUBQ    $+12, R9
+	IMUL3Q  $+4, R9, R9
+	MOVQ    rows_base+80(FP), R10
+	ADDQ    R10, R9
 	CMPQ    DI, R8
 	JGE     skip5
 
 loop6:
-	MOVLQSX      (CX)(DI*4), R9
-	MOVQ         src_base+104(FP), R10
-	MOVQ         width+48(FP), R11
-	IMULQ        R9, R11
-	ADDQ         SI, R11
-	VMOVUPS      (R10)(R11*4), Y4
-	VMOVUPS      32(R10)(R11*4), Y5
+	CMPQ       DI, R9
+	JGE        skip7
+	MOVLQSX    48(DI), R10
+	MOVQ       src_base+104(FP), R11
+	MOVQ       width+48(FP), R12
+	IMULQ      R10, R12
+	ADDQ       SI, R12
+	PREFETCHT1 (R11)(R12*4)
+	MOVLQSX    48(DI), R10
+	MOVQ       dst_base+0(FP), R11
+	MOVQ       width+48(FP), R12
+	IMULQ      R10, R12
+	ADDQ       SI, R12
+	PREFETCHT1 (R11)(R12*4)
+
+skip7:
+	MOVLQSX      (DI), R10
+	MOVQ         src_base+104(FP), R11
+	MOVQ         width+48(FP), R12
+	IMULQ        R10, R12
+	ADDQ         SI, R12
+	VMOVUPS      (R11)(R12*4), Y4
+	VMOVUPS      32(R11)(R12*4), Y5
 	VCMPPS       $0x00, Y0, Y4, Y4
 	VCMPPS       $0x00, Y1, Y5, Y5
-	MOVQ         dst_base+0(FP), R10
-	MOVQ         width+48(FP), R11
-	IMULQ        R9, R11
-	ADDQ         SI, R11
+	MOVQ         dst_base+0(FP), R11
+	MOVQ         width+48(FP), R12
+	IMULQ        R10, R12
+	ADDQ         SI, R12
 	VBROADCASTSS constants<>+0(SB), Y6
 	VBLENDVPS    Y4, Y2, Y6, Y7
 	VBLENDVPS    Y5, Y3, Y6, Y6
-	VMOVUPS      Y7, (R10)(R11*4)
-	VMOVUPS      Y6, 32(R10)(R11*4)
-	VBROADCASTSS constants<>+80(SB), Y6
+	VMOVUPS      Y7, (R11)(R12*4)
+	VMOVUPS      Y6, 32(R11)(R12*4)
+	VBROADCASTSS constants<>+88(SB), Y6
 	VBLENDVPS    Y4, Y6, Y0, Y0
 	VBLENDVPS    Y5, Y6, Y1, Y1
 	VMOVAPS      Y0, Y0
 	VMOVAPS      Y1, Y1
-	ADDQ         $+1, DI
+	ADDQ         $+4, DI
 	CMPQ         DI, R8
 	JLT          loop6
 
@@ -2671,9 +3039,9 @@ skip5:
 
 skip3:
 	CMPQ BX, $+1
-	JLT  skip7
+	JLT  skip8
 
-loop8:
+loop9:
 	MOVQ         $+8, DI
 	CMPQ         BX, DI
 	CMOVQLT      BX, DI
@@ -2690,41 +3058,64 @@ loop8:
 	IMULQ        AX, R8
 	ADDQ         SI, R8
 	VMASKMOVPS   (DI)(R8*4), Y0, Y2
-	MOVQ         $+0, DI
+	MOVQ         CX, DI
 	MOVQ         counts_base+56(FP), R8
 	MOVLQSX      (R8)(AX*4), R8
+	IMUL3Q       $+4, R8, R8
+	ADDQ         CX, R8
+	MOVQ         rows_len+88(FP), R9
+	SUBQ         $+12, R9
+	IMUL3Q       $+4, R9, R9
+	MOVQ         rows_base+80(FP), R10
+	ADDQ         R10, R9
 	CMPQ         DI, R8
-	JGE          skip9
+	JGE          skip10
 
-loop10:
-	MOVLQSX      (CX)(DI*4), R9
-	MOVQ         src_base+104(FP), R10
-	MOVQ         width+48(FP), R11
-	IMULQ        R9, R11
-	ADDQ         SI, R11
-	VMASKMOVPS   (R10)(R11*4), Y0, Y3
+loop11:
+	CMPQ       DI, R9
+	JGE        skip12
+	MOVLQSX    48(DI), R10
+	MOVQ       src_base+104(FP), R11
+	MOVQ       width+48(FP), R12
+	IMULQ      R10, R12
+	ADDQ       SI, R12
+	PREFETCHT1 (R11)(R12*4)
+	MOVLQSX    48(DI), R10
+	MOVQ       dst_base+0(FP), R11
+	MOVQ       width+48(FP), R12
+	IMULQ      R10, R12
+	ADDQ       SI, R12
+	PREFETCHT1 (R11)(R12*4)
+
+skip12:
+	MOVLQSX      (DI), R10
+	MOVQ         src_base+104(FP), R11
+	MOVQ         width+48(FP), R12
+	IMULQ        R10, R12
+	ADDQ         SI, R12
+	VMASKMOVPS   (R11)(R12*4), Y0, Y3
 	VCMPPS       $0x00, Y1, Y3, Y3
-	MOVQ         dst_base+0(FP), R10
-	MOVQ         width+48(FP), R11
-	IMULQ        R9, R11
-	ADDQ         SI, R11
+	MOVQ         dst_base+0(FP), R11
+	MOVQ         width+48(FP), R12
+	IMULQ        R10, R12
+	ADDQ         SI, R12
 	VBROADCASTSS constants<>+0(SB), Y4
 	VBLENDVPS    Y3, Y2, Y4, Y4
-	VMASKMOVPS   Y4, Y0, (R10)(R11*4)
-	VBROADCASTSS constants<>+80(SB), Y4
+	VMASKMOVPS   Y4, Y0, (R11)(R12*4)
+	VBROADCASTSS constants<>+88(SB), Y4
 	VBLENDVPS    Y3, Y4, Y1, Y1
 	VMOVAPS      Y1, Y1
-	ADDQ         $+1, DI
+	ADDQ         $+4, DI
 	CMPQ         DI, R8
-	JLT          loop10
+	JLT          loop11
 
-skip9:
+skip10:
 	ADDQ $+8, SI
 	SUBQ $+8, BX
 	CMPQ BX, $+1
-	JGE  loop8
+	JGE  loop9
 
-skip7:
+skip8:
 	MOVQ    counts_base+56(FP), BX
 	MOVLQSX (BX)(AX*4), BX
 	IMUL3Q  $+4, BX, BX
@@ -5119,8 +5510,140 @@ skip15:
 	VZEROUPPER
 	RET
 
+// func cellsF64AVX2(dst []float64, src []float64, origin []float64, step []float64, size []float64)
+// Requires: AVX, AVX2, CMOV, MMX+
+TEXT ·cellsF64AVX2(SB), NOSPLIT, $0-120
+	MOVQ dst_base+0(FP), AX
+	MOVQ src_base+24(FP), CX
+	MOVQ origin_base+48(FP), DX
+	MOVQ step_base+72(FP), BX
+	MOVQ size_base+96(FP), SI
+	MOVQ dst_len+8(FP), DI
+	MOVQ $+0, R8
+	CMPQ DI, $+4
+	JLT  skip1
+
+loop2:
+	PREFETCHT1   2048(CX)(R8*8)
+	VMOVUPS      (CX)(R8*8), Y0
+	VMOVUPS      (DX)(R8*8), Y1
+	VSUBPD       Y1, Y0, Y0
+	VMOVUPS      (BX)(R8*8), Y1
+	VDIVPD       Y1, Y0, Y0
+	VBROADCASTSD constants<>+0(SB), Y1
+	VCMPPD       $0x12, Y0, Y1, Y1
+	VMOVUPS      (SI)(R8*8), Y2
+	VCMPPD       $0x11, Y2, Y0, Y2
+	VANDPD       Y2, Y1, Y1
+	VBROADCASTSD constants<>+96(SB), Y2
+	VBLENDVPD    Y1, Y0, Y2, Y0
+	VMOVUPS      Y0, (AX)(R8*8)
+	ADDQ         $+4, R8
+	SUBQ         $+4, DI
+	CMPQ         DI, $+4
+	JGE          loop2
+
+skip1:
+	CMPQ DI, $+1
+	JLT  skip3
+
+loop4:
+	MOVQ         $+4, R9
+	CMPQ         DI, R9
+	CMOVQLT      DI, R9
+	VMOVQ        R9, X0
+	VPBROADCASTQ X0, Y0
+	VPCMPGTQ     constants<>+8(SB), Y0, Y0
+	VMASKMOVPD   (CX)(R8*8), Y0, Y1
+	VMASKMOVPD   (DX)(R8*8), Y0, Y2
+	VSUBPD       Y2, Y1, Y1
+	VMASKMOVPD   (BX)(R8*8), Y0, Y2
+	VDIVPD       Y2, Y1, Y1
+	VBROADCASTSD constants<>+0(SB), Y2
+	VCMPPD       $0x12, Y1, Y2, Y2
+	VMASKMOVPD   (SI)(R8*8), Y0, Y3
+	VCMPPD       $0x11, Y3, Y1, Y3
+	VANDPD       Y3, Y2, Y2
+	VBROADCASTSD constants<>+96(SB), Y3
+	VBLENDVPD    Y2, Y1, Y3, Y1
+	VMASKMOVPD   Y1, Y0, (AX)(R8*8)
+	ADDQ         $+4, R8
+	SUBQ         $+4, DI
+	CMPQ         DI, $+1
+	JGE          loop4
+
+skip3:
+	VZEROUPPER
+	RET
+
+// func placeRowsF64AVX2(dst []float64, src []float64, width int, places []int64)
+// Requires: AVX, AVX2, CMOV, MMX+
+TEXT ·placeRowsF64AVX2(SB), NOSPLIT, $0-80
+	MOVQ   width+48(FP), AX
+	IMUL3Q $+8, AX, AX
+	MOVQ   places_len+64(FP), CX
+	IMUL3Q $+8, CX, CX
+	MOVQ   places_base+56(FP), DX
+	ADDQ   DX, CX
+	MOVQ   CX, DX
+	SUBQ   $+128, DX
+	MOVQ   width+48(FP), BX
+	MOVQ   $+0, SI
+	CMPQ   BX, $+1
+	JLT    skip1
+
+loop2:
+	MOVQ         $+4, DI
+	CMPQ         BX, DI
+	CMOVQLT      BX, DI
+	VMOVQ        DI, X0
+	VPBROADCASTQ X0, Y0
+	VPCMPGTQ     constants<>+8(SB), Y0, Y0
+	MOVQ         places_base+56(FP), DI
+	MOVQ         SI, R8
+	IMUL3Q       $+8, R8, R8
+	MOVQ         dst_base+0(FP), R9
+	ADDQ         R9, R8
+	MOVQ         SI, R9
+	IMUL3Q       $+8, R9, R9
+	MOVQ         src_base+24(FP), R10
+	ADDQ         R10, R9
+	CMPQ         DI, CX
+	JGE          skip3
+
+loop4:
+	CMPQ       DI, DX
+	JGE        skip5
+	MOVQ       128(DI), R10
+	IMULQ      AX, R10
+	PREFETCHT0 (R8)(R10*1)
+
+skip5:
+	MOVQ       (DI), R10
+	CMPQ       R10, $+0
+	JLT        skip6
+	IMULQ      AX, R10
+	VMASKMOVPD (R9), Y0, Y1
+	VMASKMOVPD Y1, Y0, (R8)(R10*1)
+
+skip6:
+	ADDQ AX, R9
+	ADDQ $+8, DI
+	CMPQ DI, CX
+	JLT  loop4
+
+skip3:
+	ADDQ $+4, SI
+	SUBQ $+4, BX
+	CMPQ BX, $+1
+	JGE  loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
 // func groupMaxF64AVX2(dst []float64, src []float64, width int, counts []int32, rows []int32)
-// Requires: AVX, AVX2, CMOV
+// Requires: AVX, AVX2, CMOV, MMX+
 TEXT ·groupMaxF64AVX2(SB), NOSPLIT, $0-104
 	MOVQ $+0, AX
 	MOVQ rows_base+80(FP), CX
@@ -5135,29 +5658,46 @@ loop2:
 	JLT  skip3
 
 loop4:
-	VBROADCASTSD constants<>+88(SB), Y0
-	VBROADCASTSD constants<>+88(SB), Y1
-	MOVQ         $+0, DI
+	VBROADCASTSD constants<>+104(SB), Y0
+	VBROADCASTSD constants<>+104(SB), Y1
+	MOVQ         CX, DI
 	MOVQ         counts_base+56(FP), R8
 	MOVLQSX      (R8)(AX*4), R8
+	IMUL3Q       $+4, R8, R8
+	ADDQ         CX, R8
+	MOVQ         rows_len+88(FP), R9
+	SUBQ         $+12, R9
+	IMUL3Q       $+4, R9, R9
+	MOVQ         rows_base+80(FP), R10
+	ADDQ         R10, R9
 	CMPQ         DI, R8
 	JGE          skip5
 
 loop6:
-	MOVLQSX   (CX)(DI*4), R9
-	MOVQ      src_base+24(FP), R10
-	MOVQ      width+48(FP), R11
-	IMULQ     R9, R11
-	ADDQ      SI, R11
-	VMOVUPS   (R10)(R11*8), Y2
-	VMOVUPS   32(R10)(R11*8), Y3
+	CMPQ       DI, R9
+	JGE        skip7
+	MOVLQSX    48(DI), R10
+	MOVQ       src_base+24(FP), R11
+	MOVQ       width+48(FP), R12
+	IMULQ      R10, R12
+	ADDQ       SI, R12
+	PREFETCHT1 (R11)(R12*8)
+
+skip7:
+	MOVLQSX   (DI), R10
+	MOVQ      src_base+24(FP), R11
+	MOVQ      width+48(FP), R12
+	IMULQ     R10, R12
+	ADDQ      SI, R12
+	VMOVUPS   (R11)(R12*8), Y2
+	VMOVUPS   32(R11)(R12*8), Y3
 	VCMPPD    $0x11, Y2, Y0, Y4
 	VCMPPD    $0x11, Y3, Y1, Y5
 	VBLENDVPD Y4, Y2, Y0, Y0
 	VBLENDVPD Y5, Y3, Y1, Y1
 	VMOVAPD   Y0, Y0
 	VMOVAPD   Y1, Y1
-	ADDQ      $+1, DI
+	ADDQ      $+4, DI
 	CMPQ      DI, R8
 	JLT       loop6
 
@@ -5175,37 +5715,54 @@ skip5:
 
 skip3:
 	CMPQ BX, $+1
-	JLT  skip7
+	JLT  skip8
 
-loop8:
+loop9:
 	MOVQ         $+4, DI
 	CMPQ         BX, DI
 	CMOVQLT      BX, DI
 	VMOVQ        DI, X0
 	VPBROADCASTQ X0, Y0
 	VPCMPGTQ     constants<>+8(SB), Y0, Y0
-	VBROADCASTSD constants<>+88(SB), Y1
-	MOVQ         $+0, DI
+	VBROADCASTSD constants<>+104(SB), Y1
+	MOVQ         CX, DI
 	MOVQ         counts_base+56(FP), R8
 	MOVLQSX      (R8)(AX*4), R8
+	IMUL3Q       $+4, R8, R8
+	ADDQ         CX, R8
+	MOVQ         rows_len+88(FP), R9
+	SUBQ         $+12, R9
+	IMUL3Q       $+4, R9, R9
+	MOVQ         rows_base+80(FP), R10
+	ADDQ         R10, R9
 	CMPQ         DI, R8
-	JGE          skip9
+	JGE          skip10
 
-loop10:
-	MOVLQSX    (CX)(DI*4), R9
-	MOVQ       src_base+24(FP), R10
-	MOVQ       width+48(FP), R11
-	IMULQ      R9, R11
-	ADDQ       SI, R11
-	VMASKMOVPD (R10)(R11*8), Y0, Y2
+loop11:
+	CMPQ       DI, R9
+	JGE        skip12
+	MOVLQSX    48(DI), R10
+	MOVQ       src_base+24(FP), R11
+	MOVQ       width+48(FP), R12
+	IMULQ      R10, R12
+	ADDQ       SI, R12
+	PREFETCHT1 (R11)(R12*8)
+
+skip12:
+	MOVLQSX    (DI), R10
+	MOVQ       src_base+24(FP), R11
+	MOVQ       width+48(FP), R12
+	IMULQ      R10, R12
+	ADDQ       SI, R12
+	VMASKMOVPD (R11)(R12*8), Y0, Y2
 	VCMPPD     $0x11, Y2, Y1, Y3
 	VBLENDVPD  Y3, Y2, Y1, Y1
 	VMOVAPD    Y1, Y1
-	ADDQ       $+1, DI
+	ADDQ       $+4, DI
 	CMPQ       DI, R8
-	JLT        loop10
+	JLT        loop11
 
-skip9:
+skip10:
 	MOVQ       dst_base+0(FP), DI
 	MOVQ       width+48(FP), R8
 	IMULQ      AX, R8
@@ -5214,9 +5771,154 @@ skip9:
 	ADDQ       $+4, SI
 	SUBQ       $+4, BX
 	CMPQ       BX, $+1
-	JGE        loop8
+	JGE        loop9
+
+skip8:
+	MOVQ    counts_base+56(FP), BX
+	MOVLQSX (BX)(AX*4), BX
+	IMUL3Q  $+4, BX, BX
+	ADDQ    BX, CX
+	ADDQ    $+1, AX
+	CMPQ    AX, DX
+	JLT     loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
+// func groupSumF64AVX2(dst []float64, src []float64, width int, counts []int32, rows []int32, divisors []float64)
+// Requires: AVX, AVX2, CMOV, MMX+
+TEXT ·groupSumF64AVX2(SB), NOSPLIT, $0-128
+	MOVQ $+0, AX
+	MOVQ rows_base+80(FP), CX
+	MOVQ counts_len+64(FP), DX
+	CMPQ AX, DX
+	JGE  skip1
+
+loop2:
+	MOVQ width+48(FP), BX
+	MOVQ $+0, SI
+	CMPQ BX, $+8
+	JLT  skip3
+
+loop4:
+	VBROADCASTSD constants<>+0(SB), Y0
+	VBROADCASTSD constants<>+0(SB), Y1
+	MOVQ         CX, DI
+	MOVQ         counts_base+56(FP), R8
+	MOVLQSX      (R8)(AX*4), R8
+	IMUL3Q       $+4, R8, R8
+	ADDQ         CX, R8
+	MOVQ         rows_len+88(FP), R9
+	SUBQ         $+12, R9
+	IMUL3Q       $+4, R9, R9
+	MOVQ         rows_base+80(FP), R10
+	ADDQ         R10, R9
+	CMPQ         DI, R8
+	JGE          skip5
+
+loop6:
+	CMPQ       DI, R9
+	JGE        skip7
+	MOVLQSX    48(DI), R10
+	MOVQ       src_base+24(FP), R11
+	MOVQ       width+48(FP), R12
+	IMULQ      R10, R12
+	ADDQ       SI, R12
+	PREFETCHT1 (R11)(R12*8)
 
 skip7:
+	MOVLQSX (DI), R10
+	MOVQ    src_base+24(FP), R11
+	MOVQ    width+48(FP), R12
+	IMULQ   R10, R12
+	ADDQ    SI, R12
+	VMOVUPS (R11)(R12*8), Y2
+	VMOVUPS 32(R11)(R12*8), Y3
+	VADDPD  Y2, Y0, Y0
+	VADDPD  Y3, Y1, Y1
+	ADDQ    $+4, DI
+	CMPQ    DI, R8
+	JLT     loop6
+
+skip5:
+	MOVQ         dst_base+0(FP), DI
+	MOVQ         width+48(FP), R8
+	IMULQ        AX, R8
+	ADDQ         SI, R8
+	MOVQ         divisors_base+104(FP), R9
+	VBROADCASTSD (R9)(AX*8), Y2
+	VDIVPD       Y2, Y0, Y0
+	VDIVPD       Y2, Y1, Y1
+	VMOVUPS      Y0, (DI)(R8*8)
+	VMOVUPS      Y1, 32(DI)(R8*8)
+	ADDQ         $+8, SI
+	SUBQ         $+8, BX
+	CMPQ         BX, $+8
+	JGE          loop4
+
+skip3:
+	CMPQ BX, $+1
+	JLT  skip8
+
+loop9:
+	MOVQ         $+4, DI
+	CMPQ         BX, DI
+	CMOVQLT      BX, DI
+	VMOVQ        DI, X0
+	VPBROADCASTQ X0, Y0
+	VPCMPGTQ     constants<>+8(SB), Y0, Y0
+	VBROADCASTSD constants<>+0(SB), Y1
+	MOVQ         CX, DI
+	MOVQ         counts_base+56(FP), R8
+	MOVLQSX      (R8)(AX*4), R8
+	IMUL3Q       $+4, R8, R8
+	ADDQ         CX, R8
+	MOVQ         rows_len+88(FP), R9
+	SUBQ         $+12, R9
+	IMUL3Q       $+4, R9, R9
+	MOVQ         rows_base+80(FP), R10
+	ADDQ         R10, R9
+	CMPQ         DI, R8
+	JGE          skip10
+
+loop11:
+	CMPQ       DI, R9
+	JGE        skip12
+	MOVLQSX    48(DI), R10
+	MOVQ       src_base+24(FP), R11
+	MOVQ       width+48(FP), R12
+	IMULQ      R10, R12
+	ADDQ       SI, R12
+	PREFETCHT1 (R11)(R12*8)
+
+skip12:
+	MOVLQSX    (DI), R10
+	MOVQ       src_base+24(FP), R11
+	MOVQ       width+48(FP), R12
+	IMULQ      R10, R12
+	ADDQ       SI, R12
+	VMASKMOVPD (R11)(R12*8), Y0, Y2
+	VADDPD     Y2, Y1, Y1
+	ADDQ       $+4, DI
+	CMPQ       DI, R8
+	JLT        loop11
+
+skip10:
+	MOVQ         dst_base+0(FP), DI
+	MOVQ         width+48(FP), R8
+	IMULQ        AX, R8
+	ADDQ         SI, R8
+	MOVQ         divisors_base+104(FP), R9
+	VBROADCASTSD (R9)(AX*8), Y2
+	VDIVPD       Y2, Y1, Y1
+	VMASKMOVPD   Y1, Y0, (DI)(R8*8)
+	ADDQ         $+4, SI
+	SUBQ         $+4, BX
+	CMPQ         BX, $+1
+	JGE          loop9
+
+skip8:
 	MOVQ    counts_base+56(FP), BX
 	MOVLQSX (BX)(AX*4), BX
 	IMUL3Q  $+4, BX, BX
@@ -5230,7 +5932,7 @@ skip1:
 	RET
 
 // func groupShareF64AVX2(dst []float64, grad []float64, width int, counts []int32, rows []int32, divisors []float64)
-// Requires: AVX, AVX2, CMOV
+// Requires: AVX, AVX2, CMOV, MMX+
 TEXT ·groupShareF64AVX2(SB), NOSPLIT, $0-128
 	MOVQ $+0, AX
 	MOVQ rows_base+80(FP), CX
@@ -5255,21 +5957,38 @@ loop4:
 	VBROADCASTSD (DI)(AX*8), Y2
 	VDIVPD       Y2, Y0, Y0
 	VDIVPD       Y2, Y1, Y1
-	MOVQ         $+0, DI
+	MOVQ         CX, DI
 	MOVQ         counts_base+56(FP), R8
 	MOVLQSX      (R8)(AX*4), R8
+	IMUL3Q       $+4, R8, R8
+	ADDQ         CX, R8
+	MOVQ         rows_len+88(FP), R9
+	SUBQ         $+12, R9
+	IMUL3Q       $+4, R9, R9
+	MOVQ         rows_base+80(FP), R10
+	ADDQ         R10, R9
 	CMPQ         DI, R8
 	JGE          skip5
 
 loop6:
-	MOVLQSX (CX)(DI*4), R9
-	MOVQ    dst_base+0(FP), R10
-	MOVQ    width+48(FP), R11
-	IMULQ   R9, R11
-	ADDQ    SI, R11
-	VMOVUPS Y0, (R10)(R11*8)
-	VMOVUPS Y1, 32(R10)(R11*8)
-	ADDQ    $+1, DI
+	CMPQ       DI, R9
+	JGE        skip7
+	MOVLQSX    48(DI), R10
+	MOVQ       dst_base+0(FP), R11
+	MOVQ       width+48(FP), R12
+	IMULQ      R10, R12
+	ADDQ       SI, R12
+	PREFETCHT1 (R11)(R12*8)
+
+skip7:
+	MOVLQSX (DI), R10
+	MOVQ    dst_base+0(FP), R11
+	MOVQ    width+48(FP), R12
+	IMULQ   R10, R12
+	ADDQ    SI, R12
+	VMOVUPS Y0, (R11)(R12*8)
+	VMOVUPS Y1, 32(R11)(R12*8)
+	ADDQ    $+4, DI
 	CMPQ    DI, R8
 	JLT     loop6
 
@@ -5281,9 +6000,9 @@ skip5:
 
 skip3:
 	CMPQ BX, $+1
-	JLT  skip7
+	JLT  skip8
 
-loop8:
+loop9:
 	MOVQ         $+4, DI
 	CMPQ         BX, DI
 	CMOVQLT      BX, DI
@@ -5298,30 +6017,47 @@ loop8:
 	MOVQ         divisors_base+104(FP), DI
 	VBROADCASTSD (DI)(AX*8), Y2
 	VDIVPD       Y2, Y1, Y1
-	MOVQ         $+0, DI
+	MOVQ         CX, DI
 	MOVQ         counts_base+56(FP), R8
 	MOVLQSX      (R8)(AX*4), R8
+	IMUL3Q       $+4, R8, R8
+	ADDQ         CX, R8
+	MOVQ         rows_len+88(FP), R9
+	SUBQ         $+12, R9
+	IMUL3Q       $+4, R9, R9
+	MOVQ         rows_base+80(FP), R10
+	ADDQ         R10, R9
 	CMPQ         DI, R8
-	JGE          skip9
+	JGE          skip10
 
-loop10:
-	MOVLQSX    (CX)(DI*4), R9
-	MOVQ       dst_base+0(FP), R10
-	MOVQ       width+48(FP), R11
-	IMULQ      R9, R11
-	ADDQ       SI, R11
-	VMASKMOVPD Y1, Y0, (R10)(R11*8)
-	ADDQ       $+1, DI
+loop11:
+	CMPQ       DI, R9
+	JGE        skip12
+	MOVLQSX    48(DI), R10
+	MOVQ       dst_base+0(FP), R11
+	MOVQ       width+48(FP), R12
+	IMULQ      R10, R12
+	ADDQ       SI, R12
+	PREFETCHT1 (R11)(R12*8)
+
+skip12:
+	MOVLQSX    (DI), R10
+	MOVQ       dst_base+0(FP), R11
+	MOVQ       width+48(FP), R12
+	IMULQ      R10, R12
+	ADDQ       SI, R12
+	VMASKMOVPD Y1, Y0, (R11)(R12*8)
+	ADDQ       $+4, DI
 	CMPQ       DI, R8
-	JLT        loop10
+	JLT        loop11
 
-skip9:
+skip10:
 	ADDQ $+4, SI
 	SUBQ $+4, BX
 	CMPQ BX, $+1
-	JGE  loop8
+	JGE  loop9
 
-skip7:
+skip8:
 	MOVQ    counts_base+56(FP), BX
 	MOVLQSX (BX)(AX*4), BX
 	IMUL3Q  $+4, BX, BX
@@ -5335,7 +6071,7 @@ skip1:
 	RET
 
 // func groupAwardF64AVX2(dst []float64, grad []float64, width int, counts []int32, rows []int32, src []float64, best []float64)
-// Requires: AVX, AVX2, CMOV
+// Requires: AVX, AVX2, CMOV, MMX+
 TEXT ·groupAwardF64AVX2(SB), NOSPLIT, $0-152
 	MOVQ $+0, AX
 	MOVQ rows_base+80(FP), CX
@@ -5362,37 +6098,60 @@ loop4:
 	ADDQ    SI, R8
 	VMOVUPS (DI)(R8*8), Y2
 	VMOVUPS 32(DI)(R8*8), Y3
-	MOVQ    $+0, DI
+	MOVQ    CX, DI
 	MOVQ    counts_base+56(FP), R8
 	MOVLQSX (R8)(AX*4), R8
+	IMUL3Q  $+4, R8, R8
+	ADDQ    CX, R8
+	MOVQ    rows_len+88(FP), R9
+	SUBQ    $+12, R9
+	IMUL3Q  $+4, R9, R9
+	MOVQ    rows_base+80(FP), R10
+	ADDQ    R10, R9
 	CMPQ    DI, R8
 	JGE     skip5
 
 loop6:
-	MOVLQSX      (CX)(DI*4), R9
-	MOVQ         src_base+104(FP), R10
-	MOVQ         width+48(FP), R11
-	IMULQ        R9, R11
-	ADDQ         SI, R11
-	VMOVUPS      (R10)(R11*8), Y4
-	VMOVUPS      32(R10)(R11*8), Y5
+	CMPQ       DI, R9
+	JGE        skip7
+	MOVLQSX    48(DI), R10
+	MOVQ       src_base+104(FP), R11
+	MOVQ       width+48(FP), R12
+	IMULQ      R10, R12
+	ADDQ       SI, R12
+	PREFETCHT1 (R11)(R12*8)
+	MOVLQSX    48(DI), R10
+	MOVQ       dst_base+0(FP), R11
+	MOVQ       width+48(FP), R12
+	IMULQ      R10, R12
+	ADDQ       SI, R12
+	PREFETCHT1 (R11)(R12*8)
+
+skip7:
+	MOVLQSX      (DI), R10
+	MOVQ         src_base+104(FP), R11
+	MOVQ         width+48(FP), R12
+	IMULQ        R10, R12
+	ADDQ         SI, R12
+	VMOVUPS      (R11)(R12*8), Y4
+	VMOVUPS      32(R11)(R12*8), Y5
 	VCMPPD       $0x00, Y0, Y4, Y4
 	VCMPPD       $0x00, Y1, Y5, Y5
-	MOVQ         dst_base+0(FP), R10
-	MOVQ         width+48(FP), R11
-	IMULQ        R9, R11
-	ADDQ         SI, R11
+	MOVQ         dst_base+0(FP), R11
+	MOVQ         width+48(FP), R12
+	IMULQ        R10, R12
+	ADDQ         SI, R12
 	VBROADCASTSD constants<>+0(SB), Y6
 	VBLENDVPD    Y4, Y2, Y6, Y7
 	VBLENDVPD    Y5, Y3, Y6, Y6
-	VMOVUPS      Y7, (R10)(R11*8)
-	VMOVUPS      Y6, 32(R10)(R11*8)
-	VBROADCASTSD constants<>+96(SB), Y6
+	VMOVUPS      Y7, (R11)(R12*8)
+	VMOVUPS      Y6, 32(R11)(R12*8)
+	VBROADCASTSD constants<>+112(SB), Y6
 	VBLENDVPD    Y4, Y6, Y0, Y0
 	VBLENDVPD    Y5, Y6, Y1, Y1
 	VMOVAPD      Y0, Y0
 	VMOVAPD      Y1, Y1
-	ADDQ         $+1, DI
+	ADDQ         $+4, DI
 	CMPQ         DI, R8
 	JLT          loop6
 
@@ -5404,9 +6163,9 @@ skip5:
 
 skip3:
 	CMPQ BX, $+1
-	JLT  skip7
+	JLT  skip8
 
-loop8:
+loop9:
 	MOVQ         $+4, DI
 	CMPQ         BX, DI
 	CMOVQLT      BX, DI
@@ -5423,41 +6182,64 @@ loop8:
 	IMULQ        AX, R8
 	ADDQ         SI, R8
 	VMASKMOVPD   (DI)(R8*8), Y0, Y2
-	MOVQ         $+0, DI
+	MOVQ         CX, DI
 	MOVQ         counts_base+56(FP), R8
 	MOVLQSX      (R8)(AX*4), R8
+	IMUL3Q       $+4, R8, R8
+	ADDQ         CX, R8
+	MOVQ         rows_len+88(FP), R9
+	SUBQ         $+12, R9
+	IMUL3Q       $+4, R9, R9
+	MOVQ         rows_base+80(FP), R10
+	ADDQ         R10, R9
 	CMPQ         DI, R8
-	JGE          skip9
+	JGE          skip10
 
-loop10:
-	MOVLQSX      (CX)(DI*4), R9
-	MOVQ         src_base+104(FP), R10
-	MOVQ         width+48(FP), R11
-	IMULQ        R9, R11
-	ADDQ         SI, R11
-	VMASKMOVPD   (R10)(R11*8), Y0, Y3
+loop11:
+	CMPQ       DI, R9
+	JGE        skip12
+	MOVLQSX    48(DI), R10
+	MOVQ       src_base+104(FP), R11
+	MOVQ       width+48(FP), R12
+	IMULQ      R10, R12
+	ADDQ       SI, R12
+	PREFETCHT1 (R11)(R12*8)
+	MOVLQSX    48(DI), R10
+	MOVQ       dst_base+0(FP), R11
+	MOVQ       width+48(FP), R12
+	IMULQ      R10, R12
+	ADDQ       SI, R12
+	PREFETCHT1 (R11)(R12*8)
+
+skip12:
+	MOVLQSX      (DI), R10
+	MOVQ         src_base+104(FP), R11
+	MOVQ         width+48(FP), R12
+	IMULQ        R10, R12
+	ADDQ         SI, R12
+	VMASKMOVPD   (R11)(R12*8), Y0, Y3
 	VCMPPD       $0x00, Y1, Y3, Y3
-	MOVQ         dst_base+0(FP), R10
-	MOVQ         width+48(FP), R11
-	IMULQ        R9, R11
-	ADDQ         SI, R11
+	MOVQ         dst_base+0(FP), R11
+	MOVQ         width+48(FP), R12
+	IMULQ        R10, R12
+	ADDQ         SI, R12
 	VBROADCASTSD constants<>+0(SB), Y4
 	VBLENDVPD    Y3, Y2, Y4, Y4
-	VMASKMOVPD   Y4, Y0, (R10)(R11*8)
-	VBROADCASTSD constants<>+96(SB), Y4
+	VMASKMOVPD   Y4, Y0, (R11)(R12*8)
+	VBROADCASTSD constants<>+112(SB), Y4
 	VBLENDVPD    Y3, Y4, Y1, Y1
 	VMOVAPD      Y1, Y1
-	ADDQ         $+1, DI
+	ADDQ         $+4, DI
 	CMPQ         DI, R8
-	JLT          loop10
+	JLT          loop11
 
-skip9:
+skip10:
 	ADDQ $+4, SI
 	SUBQ $+4, BX
 	CMPQ BX, $+1
-	JGE  loop8
+	JGE  loop9
 
-skip7:
+skip8:
 	MOVQ    counts_base+56(FP), BX
 	MOVLQSX (BX)(AX*4), BX
 	IMUL3Q  $+4, BX, BX
@@ -5479,8 +6261,10 @@ DATA constants<>+40(SB)/8, $0x0000000100000000
 DATA constants<>+48(SB)/8, $0x0000000300000002
 DATA constants<>+56(SB)/8, $0x0000000500000004
 DATA constants<>+64(SB)/8, $0x0000000700000006
-DATA constants<>+72(SB)/8, $0x00000000ff800000
-DATA constants<>+80(SB)/8, $0x000000007fc00000
-DATA constants<>+88(SB)/8, $0xfff0000000000000
-DATA constants<>+96(SB)/8, $0x7ff8000000000001
-GLOBL constants<>(SB), RODATA|NOPTR, $104
+DATA constants<>+72(SB)/8, $0x00000000bf800000
+DATA constants<>+80(SB)/8, $0x00000000ff800000
+DATA constants<>+88(SB)/8, $0x000000007fc00000
+DATA constants<>+96(SB)/8, $0xbff0000000000000
+DATA constants<>+104(SB)/8, $0xfff0000000000000
+DATA constants<>+112(SB)/8, $0x7ff8000000000001
+GLOBL constants<>(SB), RODATA|NOPTR, $120

@@ -5742,8 +5742,140 @@ skip15:
 	VZEROUPPER
 	RET
 
+// func cellsF32AVX512(dst []float32, src []float32, origin []float32, step []float32, size []float32)
+// Requires: AVX, AVX512F, BMI2, CMOV, MMX+
+TEXT ·cellsF32AVX512(SB), NOSPLIT, $0-120
+	MOVQ dst_base+0(FP), AX
+	MOVQ src_base+24(FP), CX
+	MOVQ origin_base+48(FP), DX
+	MOVQ step_base+72(FP), BX
+	MOVQ size_base+96(FP), SI
+	MOVQ dst_len+8(FP), DI
+	MOVQ $+0, R8
+	CMPQ DI, $+16
+	JLT  skip1
+
+loop2:
+	PREFETCHT1   2048(CX)(R8*4)
+	VMOVUPS      (CX)(R8*4), Z0
+	VMOVUPS      (DX)(R8*4), Z1
+	VSUBPS       Z1, Z0, Z0
+	VMOVUPS      (BX)(R8*4), Z1
+	VDIVPS       Z1, Z0, Z0
+	VBROADCASTSS constants<>+0(SB), Z1
+	VCMPPS       $0x12, Z0, Z1, K1
+	VMOVUPS      (SI)(R8*4), Z1
+	VCMPPS       $0x11, Z1, Z0, K2
+	KANDW        K1, K2, K1
+	VBROADCASTSS constants<>+8(SB), Z1
+	VBLENDMPS    Z0, Z1, K1, Z0
+	VMOVUPS      Z0, (AX)(R8*4)
+	ADDQ         $+16, R8
+	SUBQ         $+16, DI
+	CMPQ         DI, $+16
+	JGE          loop2
+
+skip1:
+	CMPQ DI, $+1
+	JLT  skip3
+
+loop4:
+	MOVQ         $+16, R9
+	CMPQ         DI, R9
+	CMOVQLT      DI, R9
+	MOVQ         $-1, R10
+	BZHIQ        R9, R10, R10
+	KMOVW        R10, K1
+	VMOVUPS.Z    (CX)(R8*4), K1, Z0
+	VMOVUPS.Z    (DX)(R8*4), K1, Z1
+	VSUBPS       Z1, Z0, Z0
+	VMOVUPS.Z    (BX)(R8*4), K1, Z1
+	VDIVPS       Z1, Z0, Z0
+	VBROADCASTSS constants<>+0(SB), Z1
+	VCMPPS       $0x12, Z0, Z1, K2
+	VMOVUPS.Z    (SI)(R8*4), K1, Z1
+	VCMPPS       $0x11, Z1, Z0, K3
+	KANDW        K2, K3, K2
+	VBROADCASTSS constants<>+8(SB), Z1
+	VBLENDMPS    Z0, Z1, K2, Z0
+	VMOVUPS      Z0, K1, (AX)(R8*4)
+	ADDQ         $+16, R8
+	SUBQ         $+16, DI
+	CMPQ         DI, $+1
+	JGE          loop4
+
+skip3:
+	VZEROUPPER
+	RET
+
+// func placeRowsF32AVX512(dst []float32, src []float32, width int, places []int64)
+// Requires: AVX, AVX512F, BMI2, CMOV, MMX+
+TEXT ·placeRowsF32AVX512(SB), NOSPLIT, $0-80
+	MOVQ   width+48(FP), AX
+	IMUL3Q $+4, AX, AX
+	MOVQ   places_len+64(FP), CX
+	IMUL3Q $+8, CX, CX
+	MOVQ   places_base+56(FP), DX
+	ADDQ   DX, CX
+	MOVQ   CX, DX
+	SUBQ   $+128, DX
+	MOVQ   width+48(FP), BX
+	MOVQ   $+0, SI
+	CMPQ   BX, $+1
+	JLT    skip1
+
+loop2:
+	MOVQ    $+16, DI
+	CMPQ    BX, DI
+	CMOVQLT BX, DI
+	MOVQ    $-1, R8
+	BZHIQ   DI, R8, R8
+	KMOVW   R8, K1
+	MOVQ    places_base+56(FP), DI
+	MOVQ    SI, R8
+	IMUL3Q  $+4, R8, R8
+	MOVQ    dst_base+0(FP), R9
+	ADDQ    R9, R8
+	MOVQ    SI, R9
+	IMUL3Q  $+4, R9, R9
+	MOVQ    src_base+24(FP), R10
+	ADDQ    R10, R9
+	CMPQ    DI, CX
+	JGE     skip3
+
+loop4:
+	CMPQ       DI, DX
+	JGE        skip5
+	MOVQ       128(DI), R10
+	IMULQ      AX, R10
+	PREFETCHT0 (R8)(R10*1)
+
+skip5:
+	MOVQ      (DI), R10
+	CMPQ      R10, $+0
+	JLT       skip6
+	IMULQ     AX, R10
+	VMOVUPS.Z (R9), K1, Z0
+	VMOVUPS   Z0, K1, (R8)(R10*1)
+
+skip6:
+	ADDQ AX, R9
+	ADDQ $+8, DI
+	CMPQ DI, CX
+	JLT  loop4
+
+skip3:
+	ADDQ $+16, SI
+	SUBQ $+16, BX
+	CMPQ BX, $+1
+	JGE  loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
 // func groupMaxF32AVX512(dst []float32, src []float32, width int, counts []int32, rows []int32)
-// Requires: AVX, AVX512F, BMI2, CMOV
+// Requires: AVX, AVX512F, BMI2, CMOV, MMX+
 TEXT ·groupMaxF32AVX512(SB), NOSPLIT, $0-104
 	MOVQ $+0, AX
 	MOVQ rows_base+80(FP), CX
@@ -5758,26 +5890,46 @@ loop2:
 	JLT  skip3
 
 loop4:
-	VBROADCASTSS constants<>+8(SB), Z0
-	VBROADCASTSS constants<>+8(SB), Z1
-	VBROADCASTSS constants<>+8(SB), Z2
-	VBROADCASTSS constants<>+8(SB), Z3
-	MOVQ         $+0, DI
+	VBROADCASTSS constants<>+16(SB), Z0
+	VBROADCASTSS constants<>+16(SB), Z1
+	VBROADCASTSS constants<>+16(SB), Z2
+	VBROADCASTSS constants<>+16(SB), Z3
+	MOVQ         CX, DI
 	MOVQ         counts_base+56(FP), R8
 	MOVLQSX      (R8)(AX*4), R8
+	IMUL3Q       $+4, R8, R8
+	ADDQ         CX, R8
+	MOVQ         rows_len+88(FP), R9
+	SUBQ         $+12, R9
+	IMUL3Q       $+4, R9, R9
+	MOVQ         rows_base+80(FP), R10
+	ADDQ         R10, R9
 	CMPQ         DI, R8
 	JGE          skip5
 
 loop6:
-	MOVLQSX   (CX)(DI*4), R9
-	MOVQ      src_base+24(FP), R10
-	MOVQ      width+48(FP), R11
-	IMULQ     R9, R11
-	ADDQ      SI, R11
-	VMOVUPS   (R10)(R11*4), Z4
-	VMOVUPS   64(R10)(R11*4), Z5
-	VMOVUPS   128(R10)(R11*4), Z6
-	VMOVUPS   192(R10)(R11*4), Z7
+	CMPQ       DI, R9
+	JGE        skip7
+	MOVLQSX    48(DI), R10
+	MOVQ       src_base+24(FP), R11
+	MOVQ       width+48(FP), R12
+	IMULQ      R10, R12
+	ADDQ       SI, R12
+	PREFETCHT1 (R11)(R12*4)
+	PREFETCHT1 64(R11)(R12*4)
+	PREFETCHT1 128(R11)(R12*4)
+	PREFETCHT1 192(R11)(R12*4)
+
+skip7:
+	MOVLQSX   (DI), R10
+	MOVQ      src_base+24(FP), R11
+	MOVQ      width+48(FP), R12
+	IMULQ     R10, R12
+	ADDQ      SI, R12
+	VMOVUPS   (R11)(R12*4), Z4
+	VMOVUPS   64(R11)(R12*4), Z5
+	VMOVUPS   128(R11)(R12*4), Z6
+	VMOVUPS   192(R11)(R12*4), Z7
 	VCMPPS    $0x11, Z4, Z0, K1
 	VCMPPS    $0x11, Z5, Z1, K2
 	VCMPPS    $0x11, Z6, Z2, K3
@@ -5790,7 +5942,7 @@ loop6:
 	VMOVAPS   Z1, Z1
 	VMOVAPS   Z2, Z2
 	VMOVAPS   Z3, Z3
-	ADDQ      $+1, DI
+	ADDQ      $+4, DI
 	CMPQ      DI, R8
 	JLT       loop6
 
@@ -5810,37 +5962,54 @@ skip5:
 
 skip3:
 	CMPQ BX, $+1
-	JLT  skip7
+	JLT  skip8
 
-loop8:
+loop9:
 	MOVQ         $+16, DI
 	CMPQ         BX, DI
 	CMOVQLT      BX, DI
 	MOVQ         $-1, R8
 	BZHIQ        DI, R8, R8
 	KMOVW        R8, K1
-	VBROADCASTSS constants<>+8(SB), Z0
-	MOVQ         $+0, DI
+	VBROADCASTSS constants<>+16(SB), Z0
+	MOVQ         CX, DI
 	MOVQ         counts_base+56(FP), R8
 	MOVLQSX      (R8)(AX*4), R8
+	IMUL3Q       $+4, R8, R8
+	ADDQ         CX, R8
+	MOVQ         rows_len+88(FP), R9
+	SUBQ         $+12, R9
+	IMUL3Q       $+4, R9, R9
+	MOVQ         rows_base+80(FP), R10
+	ADDQ         R10, R9
 	CMPQ         DI, R8
-	JGE          skip9
+	JGE          skip10
 
-loop10:
-	MOVLQSX   (CX)(DI*4), R9
-	MOVQ      src_base+24(FP), R10
-	MOVQ      width+48(FP), R11
-	IMULQ     R9, R11
-	ADDQ      SI, R11
-	VMOVUPS.Z (R10)(R11*4), K1, Z1
+loop11:
+	CMPQ       DI, R9
+	JGE        skip12
+	MOVLQSX    48(DI), R10
+	MOVQ       src_base+24(FP), R11
+	MOVQ       width+48(FP), R12
+	IMULQ      R10, R12
+	ADDQ       SI, R12
+	PREFETCHT1 (R11)(R12*4)
+
+skip12:
+	MOVLQSX   (DI), R10
+	MOVQ      src_base+24(FP), R11
+	MOVQ      width+48(FP), R12
+	IMULQ     R10, R12
+	ADDQ      SI, R12
+	VMOVUPS.Z (R11)(R12*4), K1, Z1
 	VCMPPS    $0x11, Z1, Z0, K2
 	VBLENDMPS Z1, Z0, K2, Z0
 	VMOVAPS   Z0, Z0
-	ADDQ      $+1, DI
+	ADDQ      $+4, DI
 	CMPQ      DI, R8
-	JLT       loop10
+	JLT       loop11
 
-skip9:
+skip10:
 	MOVQ    dst_base+0(FP), DI
 	MOVQ    width+48(FP), R8
 	IMULQ   AX, R8
@@ -5849,9 +6018,167 @@ skip9:
 	ADDQ    $+16, SI
 	SUBQ    $+16, BX
 	CMPQ    BX, $+1
-	JGE     loop8
+	JGE     loop9
+
+skip8:
+	MOVQ    counts_base+56(FP), BX
+	MOVLQSX (BX)(AX*4), BX
+	IMUL3Q  $+4, BX, BX
+	ADDQ    BX, CX
+	ADDQ    $+1, AX
+	CMPQ    AX, DX
+	JLT     loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
+// func groupSumF32AVX512(dst []float32, src []float32, width int, counts []int32, rows []int32, divisors []float32)
+// Requires: AVX, AVX512F, BMI2, CMOV, MMX+
+TEXT ·groupSumF32AVX512(SB), NOSPLIT, $0-128
+	MOVQ $+0, AX
+	MOVQ rows_base+80(FP), CX
+	MOVQ counts_len+64(FP), DX
+	CMPQ AX, DX
+	JGE  skip1
+
+loop2:
+	MOVQ width+48(FP), BX
+	MOVQ $+0, SI
+	CMPQ BX, $+64
+	JLT  skip3
+
+loop4:
+	VBROADCASTSS constants<>+0(SB), Z0
+	VBROADCASTSS constants<>+0(SB), Z1
+	VBROADCASTSS constants<>+0(SB), Z2
+	VBROADCASTSS constants<>+0(SB), Z3
+	MOVQ         CX, DI
+	MOVQ         counts_base+56(FP), R8
+	MOVLQSX      (R8)(AX*4), R8
+	IMUL3Q       $+4, R8, R8
+	ADDQ         CX, R8
+	MOVQ         rows_len+88(FP), R9
+	SUBQ         $+12, R9
+	IMUL3Q       $+4, R9, R9
+	MOVQ         rows_base+80(FP), R10
+	ADDQ         R10, R9
+	CMPQ         DI, R8
+	JGE          skip5
+
+loop6:
+	CMPQ       DI, R9
+	JGE        skip7
+	MOVLQSX    48(DI), R10
+	MOVQ       src_base+24(FP), R11
+	MOVQ       width+48(FP), R12
+	IMULQ      R10, R12
+	ADDQ       SI, R12
+	PREFETCHT1 (R11)(R12*4)
+	PREFETCHT1 64(R11)(R12*4)
+	PREFETCHT1 128(R11)(R12*4)
+	PREFETCHT1 192(R11)(R12*4)
 
 skip7:
+	MOVLQSX (DI), R10
+	MOVQ    src_base+24(FP), R11
+	MOVQ    width+48(FP), R12
+	IMULQ   R10, R12
+	ADDQ    SI, R12
+	VMOVUPS (R11)(R12*4), Z4
+	VMOVUPS 64(R11)(R12*4), Z5
+	VMOVUPS 128(R11)(R12*4), Z6
+	VMOVUPS 192(R11)(R12*4), Z7
+	VADDPS  Z4, Z0, Z0
+	VADDPS  Z5, Z1, Z1
+	VADDPS  Z6, Z2, Z2
+	VADDPS  Z7, Z3, Z3
+	ADDQ    $+4, DI
+	CMPQ    DI, R8
+	JLT     loop6
+
+skip5:
+	MOVQ         dst_base+0(FP), DI
+	MOVQ         width+48(FP), R8
+	IMULQ        AX, R8
+	ADDQ         SI, R8
+	MOVQ         divisors_base+104(FP), R9
+	VBROADCASTSS (R9)(AX*4), Z4
+	VDIVPS       Z4, Z0, Z0
+	VDIVPS       Z4, Z1, Z1
+	VDIVPS       Z4, Z2, Z2
+	VDIVPS       Z4, Z3, Z3
+	VMOVUPS      Z0, (DI)(R8*4)
+	VMOVUPS      Z1, 64(DI)(R8*4)
+	VMOVUPS      Z2, 128(DI)(R8*4)
+	VMOVUPS      Z3, 192(DI)(R8*4)
+	ADDQ         $+64, SI
+	SUBQ         $+64, BX
+	CMPQ         BX, $+64
+	JGE          loop4
+
+skip3:
+	CMPQ BX, $+1
+	JLT  skip8
+
+loop9:
+	MOVQ         $+16, DI
+	CMPQ         BX, DI
+	CMOVQLT      BX, DI
+	MOVQ         $-1, R8
+	BZHIQ        DI, R8, R8
+	KMOVW        R8, K1
+	VBROADCASTSS constants<>+0(SB), Z0
+	MOVQ         CX, DI
+	MOVQ         counts_base+56(FP), R8
+	MOVLQSX      (R8)(AX*4), R8
+	IMUL3Q       $+4, R8, R8
+	ADDQ         CX, R8
+	MOVQ         rows_len+88(FP), R9
+	SUBQ         $+12, R9
+	IMUL3Q       $+4, R9, R9
+	MOVQ         rows_base+80(FP), R10
+	ADDQ         R10, R9
+	CMPQ         DI, R8
+	JGE          skip10
+
+loop11:
+	CMPQ       DI, R9
+	JGE        skip12
+	MOVLQSX    48(DI), R10
+	MOVQ       src_base+24(FP), R11
+	MOVQ       width+48(FP), R12
+	IMULQ      R10, R12
+	ADDQ       SI, R12
+	PREFETCHT1 (R11)(R12*4)
+
+skip12:
+	MOVLQSX   (DI), R10
+	MOVQ      src_base+24(FP), R11
+	MOVQ      width+48(FP), R12
+	IMULQ     R10, R12
+	ADDQ      SI, R12
+	VMOVUPS.Z (R11)(R12*4), K1, Z1
+	VADDPS    Z1, Z0, Z0
+	ADDQ      $+4, DI
+	CMPQ      DI, R8
+	JLT       loop11
+
+skip10:
+	MOVQ         dst_base+0(FP), DI
+	MOVQ         width+48(FP), R8
+	IMULQ        AX, R8
+	ADDQ         SI, R8
+	MOVQ         divisors_base+104(FP), R9
+	VBROADCASTSS (R9)(AX*4), Z1
+	VDIVPS       Z1, Z0, Z0
+	VMOVUPS      Z0, K1, (DI)(R8*4)
+	ADDQ         $+16, SI
+	SUBQ         $+16, BX
+	CMPQ         BX, $+1
+	JGE          loop9
+
+skip8:
 	MOVQ    counts_base+56(FP), BX
 	MOVLQSX (BX)(AX*4), BX
 	IMUL3Q  $+4, BX, BX
@@ -5865,7 +6192,7 @@ skip1:
 	RET
 
 // func groupShareF32AVX512(dst []float32, grad []float32, width int, counts []int32, rows []int32, divisors []float32)
-// Requires: AVX, AVX512F, BMI2, CMOV
+// Requires: AVX, AVX512F, BMI2, CMOV, MMX+
 TEXT ·groupShareF32AVX512(SB), NOSPLIT, $0-128
 	MOVQ $+0, AX
 	MOVQ rows_base+80(FP), CX
@@ -5894,23 +6221,43 @@ loop4:
 	VDIVPS       Z4, Z1, Z1
 	VDIVPS       Z4, Z2, Z2
 	VDIVPS       Z4, Z3, Z3
-	MOVQ         $+0, DI
+	MOVQ         CX, DI
 	MOVQ         counts_base+56(FP), R8
 	MOVLQSX      (R8)(AX*4), R8
+	IMUL3Q       $+4, R8, R8
+	ADDQ         CX, R8
+	MOVQ         rows_len+88(FP), R9
+	SUBQ         $+12, R9
+	IMUL3Q       $+4, R9, R9
+	MOVQ         rows_base+80(FP), R10
+	ADDQ         R10, R9
 	CMPQ         DI, R8
 	JGE          skip5
 
 loop6:
-	MOVLQSX (CX)(DI*4), R9
-	MOVQ    dst_base+0(FP), R10
-	MOVQ    width+48(FP), R11
-	IMULQ   R9, R11
-	ADDQ    SI, R11
-	VMOVUPS Z0, (R10)(R11*4)
-	VMOVUPS Z1, 64(R10)(R11*4)
-	VMOVUPS Z2, 128(R10)(R11*4)
-	VMOVUPS Z3, 192(R10)(R11*4)
-	ADDQ    $+1, DI
+	CMPQ       DI, R9
+	JGE        skip7
+	MOVLQSX    48(DI), R10
+	MOVQ       dst_base+0(FP), R11
+	MOVQ       width+48(FP), R12
+	IMULQ      R10, R12
+	ADDQ       SI, R12
+	PREFETCHT1 (R11)(R12*4)
+	PREFETCHT1 64(R11)(R12*4)
+	PREFETCHT1 128(R11)(R12*4)
+	PREFETCHT1 192(R11)(R12*4)
+
+skip7:
+	MOVLQSX (DI), R10
+	MOVQ    dst_base+0(FP), R11
+	MOVQ    width+48(FP), R12
+	IMULQ   R10, R12
+	ADDQ    SI, R12
+	VMOVUPS Z0, (R11)(R12*4)
+	VMOVUPS Z1, 64(R11)(R12*4)
+	VMOVUPS Z2, 128(R11)(R12*4)
+	VMOVUPS Z3, 192(R11)(R12*4)
+	ADDQ    $+4, DI
 	CMPQ    DI, R8
 	JLT     loop6
 
@@ -5922,9 +6269,9 @@ skip5:
 
 skip3:
 	CMPQ BX, $+1
-	JLT  skip7
+	JLT  skip8
 
-loop8:
+loop9:
 	MOVQ         $+16, DI
 	CMPQ         BX, DI
 	CMOVQLT      BX, DI
@@ -5939,30 +6286,47 @@ loop8:
 	MOVQ         divisors_base+104(FP), DI
 	VBROADCASTSS (DI)(AX*4), Z1
 	VDIVPS       Z1, Z0, Z0
-	MOVQ         $+0, DI
+	MOVQ         CX, DI
 	MOVQ         counts_base+56(FP), R8
 	MOVLQSX      (R8)(AX*4), R8
+	IMUL3Q       $+4, R8, R8
+	ADDQ         CX, R8
+	MOVQ         rows_len+88(FP), R9
+	SUBQ         $+12, R9
+	IMUL3Q       $+4, R9, R9
+	MOVQ         rows_base+80(FP), R10
+	ADDQ         R10, R9
 	CMPQ         DI, R8
-	JGE          skip9
+	JGE          skip10
 
-loop10:
-	MOVLQSX (CX)(DI*4), R9
-	MOVQ    dst_base+0(FP), R10
-	MOVQ    width+48(FP), R11
-	IMULQ   R9, R11
-	ADDQ    SI, R11
-	VMOVUPS Z0, K1, (R10)(R11*4)
-	ADDQ    $+1, DI
+loop11:
+	CMPQ       DI, R9
+	JGE        skip12
+	MOVLQSX    48(DI), R10
+	MOVQ       dst_base+0(FP), R11
+	MOVQ       width+48(FP), R12
+	IMULQ      R10, R12
+	ADDQ       SI, R12
+	PREFETCHT1 (R11)(R12*4)
+
+skip12:
+	MOVLQSX (DI), R10
+	MOVQ    dst_base+0(FP), R11
+	MOVQ    width+48(FP), R12
+	IMULQ   R10, R12
+	ADDQ    SI, R12
+	VMOVUPS Z0, K1, (R11)(R12*4)
+	ADDQ    $+4, DI
 	CMPQ    DI, R8
-	JLT     loop10
+	JLT     loop11
 
-skip9:
+skip10:
 	ADDQ $+16, SI
 	SUBQ $+16, BX
 	CMPQ BX, $+1
-	JGE  loop8
+	JGE  loop9
 
-skip7:
+skip8:
 	MOVQ    counts_base+56(FP), BX
 	MOVLQSX (BX)(AX*4), BX
 	IMUL3Q  $+4, BX, BX
@@ -5976,7 +6340,7 @@ skip1:
 	RET
 
 // func groupAwardF32AVX512(dst []float32, grad []float32, width int, counts []int32, rows []int32, src []float32, best []float32)
-// Requires: AVX, AVX512F, BMI2, CMOV
+// Requires: AVX, AVX512F, BMI2, CMOV, MMX+
 TEXT ·groupAwardF32AVX512(SB), NOSPLIT, $0-152
 	MOVQ $+0, AX
 	MOVQ rows_base+80(FP), CX
@@ -6007,40 +6371,69 @@ loop4:
 	VMOVUPS 64(DI)(R8*4), Z5
 	VMOVUPS 128(DI)(R8*4), Z6
 	VMOVUPS 192(DI)(R8*4), Z7
-	MOVQ    $+0, DI
+	MOVQ    CX, DI
 	MOVQ    counts_base+56(FP), R8
 	MOVLQSX (R8)(AX*4), R8
+	IMUL3Q  $+4, R8, R8
+	ADDQ    CX, R8
+	MOVQ    rows_len+88(FP), R9
+	SUBQ    $+12, R9
+	IMUL3Q  $+4, R9, R9
+	MOVQ    rows_base+80(FP), R10
+	ADDQ    R10, R9
 	CMPQ    DI, R8
 	JGE     skip5
 
 loop6:
-	MOVLQSX      (CX)(DI*4), R9
-	MOVQ         src_base+104(FP), R10
-	MOVQ         width+48(FP), R11
-	IMULQ        R9, R11
-	ADDQ         SI, R11
-	VMOVUPS      (R10)(R11*4), Z8
-	VMOVUPS      64(R10)(R11*4), Z9
-	VMOVUPS      128(R10)(R11*4), Z10
-	VMOVUPS      192(R10)(R11*4), Z11
+	CMPQ       DI, R9
+	JGE        skip7
+	MOVLQSX    48(DI), R10
+	MOVQ       src_base+104(FP), R11
+	MOVQ       width+48(FP), R12
+	IMULQ      R10, R12
+	ADDQ       SI, R12
+	PREFETCHT1 (R11)(R12*4)
+	PREFETCHT1 64(R11)(R12*4)
+	PREFETCHT1 128(R11)(R12*4)
+	PREFETCHT1 192(R11)(R12*4)
+	MOVLQSX    48(DI), R10
+	MOVQ       dst_base+0(FP), R11
+	MOVQ       width+48(FP), R12
+	IMULQ      R10, R12
+	ADDQ       SI, R12
+	PREFETCHT1 (R11)(R12*4)
+	PREFETCHT1 64(R11)(R12*4)
+	PREFETCHT1 128(R11)(R12*4)
+	PREFETCHT1 192(R11)(R12*4)
+
+skip7:
+	MOVLQSX      (DI), R10
+	MOVQ         src_base+104(FP), R11
+	MOVQ         width+48(FP), R12
+	IMULQ        R10, R12
+	ADDQ         SI, R12
+	VMOVUPS      (R11)(R12*4), Z8
+	VMOVUPS      64(R11)(R12*4), Z9
+	VMOVUPS      128(R11)(R12*4), Z10
+	VMOVUPS      192(R11)(R12*4), Z11
 	VCMPPS       $0x00, Z0, Z8, K1
 	VCMPPS       $0x00, Z1, Z9, K2
 	VCMPPS       $0x00, Z2, Z10, K3
 	VCMPPS       $0x00, Z3, Z11, K4
-	MOVQ         dst_base+0(FP), R10
-	MOVQ         width+48(FP), R11
-	IMULQ        R9, R11
-	ADDQ         SI, R11
+	MOVQ         dst_base+0(FP), R11
+	MOVQ         width+48(FP), R12
+	IMULQ        R10, R12
+	ADDQ         SI, R12
 	VBROADCASTSS constants<>+0(SB), Z8
 	VBLENDMPS    Z4, Z8, K1, Z9
 	VBLENDMPS    Z5, Z8, K2, Z10
 	VBLENDMPS    Z6, Z8, K3, Z11
 	VBLENDMPS    Z7, Z8, K4, Z8
-	VMOVUPS      Z9, (R10)(R11*4)
-	VMOVUPS      Z10, 64(R10)(R11*4)
-	VMOVUPS      Z11, 128(R10)(R11*4)
-	VMOVUPS      Z8, 192(R10)(R11*4)
-	VBROADCASTSS constants<>+16(SB), Z8
+	VMOVUPS      Z9, (R11)(R12*4)
+	VMOVUPS      Z10, 64(R11)(R12*4)
+	VMOVUPS      Z11, 128(R11)(R12*4)
+	VMOVUPS      Z8, 192(R11)(R12*4)
+	VBROADCASTSS constants<>+24(SB), Z8
 	VBLENDMPS    Z8, Z0, K1, Z0
 	VBLENDMPS    Z8, Z1, K2, Z1
 	VBLENDMPS    Z8, Z2, K3, Z2
@@ -6049,7 +6442,7 @@ loop6:
 	VMOVAPS      Z1, Z1
 	VMOVAPS      Z2, Z2
 	VMOVAPS      Z3, Z3
-	ADDQ         $+1, DI
+	ADDQ         $+4, DI
 	CMPQ         DI, R8
 	JLT          loop6
 
@@ -6061,9 +6454,9 @@ skip5:
 
 skip3:
 	CMPQ BX, $+1
-	JLT  skip7
+	JLT  skip8
 
-loop8:
+loop9:
 	MOVQ      $+16, DI
 	CMPQ      BX, DI
 	CMOVQLT   BX, DI
@@ -6080,41 +6473,64 @@ loop8:
 	IMULQ     AX, R8
 	ADDQ      SI, R8
 	VMOVUPS.Z (DI)(R8*4), K1, Z1
-	MOVQ      $+0, DI
+	MOVQ      CX, DI
 	MOVQ      counts_base+56(FP), R8
 	MOVLQSX   (R8)(AX*4), R8
+	IMUL3Q    $+4, R8, R8
+	ADDQ      CX, R8
+	MOVQ      rows_len+88(FP), R9
+	SUBQ      $+12, R9
+	IMUL3Q    $+4, R9, R9
+	MOVQ      rows_base+80(FP), R10
+	ADDQ      R10, R9
 	CMPQ      DI, R8
-	JGE       skip9
+	JGE       skip10
 
-loop10:
-	MOVLQSX      (CX)(DI*4), R9
-	MOVQ         src_base+104(FP), R10
-	MOVQ         width+48(FP), R11
-	IMULQ        R9, R11
-	ADDQ         SI, R11
-	VMOVUPS.Z    (R10)(R11*4), K1, Z2
+loop11:
+	CMPQ       DI, R9
+	JGE        skip12
+	MOVLQSX    48(DI), R10
+	MOVQ       src_base+104(FP), R11
+	MOVQ       width+48(FP), R12
+	IMULQ      R10, R12
+	ADDQ       SI, R12
+	PREFETCHT1 (R11)(R12*4)
+	MOVLQSX    48(DI), R10
+	MOVQ       dst_base+0(FP), R11
+	MOVQ       width+48(FP), R12
+	IMULQ      R10, R12
+	ADDQ       SI, R12
+	PREFETCHT1 (R11)(R12*4)
+
+skip12:
+	MOVLQSX      (DI), R10
+	MOVQ         src_base+104(FP), R11
+	MOVQ         width+48(FP), R12
+	IMULQ        R10, R12
+	ADDQ         SI, R12
+	VMOVUPS.Z    (R11)(R12*4), K1, Z2
 	VCMPPS       $0x00, Z0, Z2, K2
-	MOVQ         dst_base+0(FP), R10
-	MOVQ         width+48(FP), R11
-	IMULQ        R9, R11
-	ADDQ         SI, R11
+	MOVQ         dst_base+0(FP), R11
+	MOVQ         width+48(FP), R12
+	IMULQ        R10, R12
+	ADDQ         SI, R12
 	VBROADCASTSS constants<>+0(SB), Z2
 	VBLENDMPS    Z1, Z2, K2, Z2
-	VMOVUPS      Z2, K1, (R10)(R11*4)
-	VBROADCASTSS constants<>+16(SB), Z2
+	VMOVUPS      Z2, K1, (R11)(R12*4)
+	VBROADCASTSS constants<>+24(SB), Z2
 	VBLENDMPS    Z2, Z0, K2, Z0
 	VMOVAPS      Z0, Z0
-	ADDQ         $+1, DI
+	ADDQ         $+4, DI
 	CMPQ         DI, R8
-	JLT          loop10
+	JLT          loop11
 
-skip9:
+skip10:
 	ADDQ $+16, SI
 	SUBQ $+16, BX
 	CMPQ BX, $+1
-	JGE  loop8
+	JGE  loop9
 
-skip7:
+skip8:
 	MOVQ    counts_base+56(FP), BX
 	MOVLQSX (BX)(AX*4), BX
 	IMUL3Q  $+4, BX, BX
@@ -11865,8 +12281,140 @@ skip15:
 	VZEROUPPER
 	RET
 
+// func cellsF64AVX512(dst []float64, src []float64, origin []float64, step []float64, size []float64)
+// Requires: AVX, AVX512F, BMI2, CMOV, MMX+
+TEXT ·cellsF64AVX512(SB), NOSPLIT, $0-120
+	MOVQ dst_base+0(FP), AX
+	MOVQ src_base+24(FP), CX
+	MOVQ origin_base+48(FP), DX
+	MOVQ step_base+72(FP), BX
+	MOVQ size_base+96(FP), SI
+	MOVQ dst_len+8(FP), DI
+	MOVQ $+0, R8
+	CMPQ DI, $+8
+	JLT  skip1
+
+loop2:
+	PREFETCHT1   2048(CX)(R8*8)
+	VMOVUPS      (CX)(R8*8), Z0
+	VMOVUPS      (DX)(R8*8), Z1
+	VSUBPD       Z1, Z0, Z0
+	VMOVUPS      (BX)(R8*8), Z1
+	VDIVPD       Z1, Z0, Z0
+	VBROADCASTSD constants<>+0(SB), Z1
+	VCMPPD       $0x12, Z0, Z1, K1
+	VMOVUPS      (SI)(R8*8), Z1
+	VCMPPD       $0x11, Z1, Z0, K2
+	KANDW        K1, K2, K1
+	VBROADCASTSD constants<>+32(SB), Z1
+	VBLENDMPD    Z0, Z1, K1, Z0
+	VMOVUPS      Z0, (AX)(R8*8)
+	ADDQ         $+8, R8
+	SUBQ         $+8, DI
+	CMPQ         DI, $+8
+	JGE          loop2
+
+skip1:
+	CMPQ DI, $+1
+	JLT  skip3
+
+loop4:
+	MOVQ         $+8, R9
+	CMPQ         DI, R9
+	CMOVQLT      DI, R9
+	MOVQ         $-1, R10
+	BZHIQ        R9, R10, R10
+	KMOVW        R10, K1
+	VMOVUPD.Z    (CX)(R8*8), K1, Z0
+	VMOVUPD.Z    (DX)(R8*8), K1, Z1
+	VSUBPD       Z1, Z0, Z0
+	VMOVUPD.Z    (BX)(R8*8), K1, Z1
+	VDIVPD       Z1, Z0, Z0
+	VBROADCASTSD constants<>+0(SB), Z1
+	VCMPPD       $0x12, Z0, Z1, K2
+	VMOVUPD.Z    (SI)(R8*8), K1, Z1
+	VCMPPD       $0x11, Z1, Z0, K3
+	KANDW        K2, K3, K2
+	VBROADCASTSD constants<>+32(SB), Z1
+	VBLENDMPD    Z0, Z1, K2, Z0
+	VMOVUPD      Z0, K1, (AX)(R8*8)
+	ADDQ         $+8, R8
+	SUBQ         $+8, DI
+	CMPQ         DI, $+1
+	JGE          loop4
+
+skip3:
+	VZEROUPPER
+	RET
+
+// func placeRowsF64AVX512(dst []float64, src []float64, width int, places []int64)
+// Requires: AVX, AVX512F, BMI2, CMOV, MMX+
+TEXT ·placeRowsF64AVX512(SB), NOSPLIT, $0-80
+	MOVQ   width+48(FP), AX
+	IMUL3Q $+8, AX, AX
+	MOVQ   places_len+64(FP), CX
+	IMUL3Q $+8, CX, CX
+	MOVQ   places_base+56(FP), DX
+	ADDQ   DX, CX
+	MOVQ   CX, DX
+	SUBQ   $+128, DX
+	MOVQ   width+48(FP), BX
+	MOVQ   $+0, SI
+	CMPQ   BX, $+1
+	JLT    skip1
+
+loop2:
+	MOVQ    $+8, DI
+	CMPQ    BX, DI
+	CMOVQLT BX, DI
+	MOVQ    $-1, R8
+	BZHIQ   DI, R8, R8
+	KMOVW   R8, K1
+	MOVQ    places_base+56(FP), DI
+	MOVQ    SI, R8
+	IMUL3Q  $+8, R8, R8
+	MOVQ    dst_base+0(FP), R9
+	ADDQ    R9, R8
+	MOVQ    SI, R9
+	IMUL3Q  $+8, R9, R9
+	MOVQ    src_base+24(FP), R10
+	ADDQ    R10, R9
+	CMPQ    DI, CX
+	JGE     skip3
+
+loop4:
+	CMPQ       DI, DX
+	JGE        skip5
+	MOVQ       128(DI), R10
+	IMULQ      AX, R10
+	PREFETCHT0 (R8)(R10*1)
+
+skip5:
+	MOVQ      (DI), R10
+	CMPQ      R10, $+0
+	JLT       skip6
+	IMULQ     AX, R10
+	VMOVUPD.Z (R9), K1, Z0
+	VMOVUPD   Z0, K1, (R8)(R10*1)
+
+skip6:
+	ADDQ AX, R9
+	ADDQ $+8, DI
+	CMPQ DI, CX
+	JLT  loop4
+
+skip3:
+	ADDQ $+8, SI
+	SUBQ $+8, BX
+	CMPQ BX, $+1
+	JGE  loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
 // func groupMaxF64AVX512(dst []float64, src []float64, width int, counts []int32, rows []int32)
-// Requires: AVX, AVX512F, BMI2, CMOV
+// Requires: AVX, AVX512F, BMI2, CMOV, MMX+
 TEXT ·groupMaxF64AVX512(SB), NOSPLIT, $0-104
 	MOVQ $+0, AX
 	MOVQ rows_base+80(FP), CX
@@ -11881,26 +12429,46 @@ loop2:
 	JLT  skip3
 
 loop4:
-	VBROADCASTSD constants<>+24(SB), Z0
-	VBROADCASTSD constants<>+24(SB), Z1
-	VBROADCASTSD constants<>+24(SB), Z2
-	VBROADCASTSD constants<>+24(SB), Z3
-	MOVQ         $+0, DI
+	VBROADCASTSD constants<>+40(SB), Z0
+	VBROADCASTSD constants<>+40(SB), Z1
+	VBROADCASTSD constants<>+40(SB), Z2
+	VBROADCASTSD constants<>+40(SB), Z3
+	MOVQ         CX, DI
 	MOVQ         counts_base+56(FP), R8
 	MOVLQSX      (R8)(AX*4), R8
+	IMUL3Q       $+4, R8, R8
+	ADDQ         CX, R8
+	MOVQ         rows_len+88(FP), R9
+	SUBQ         $+12, R9
+	IMUL3Q       $+4, R9, R9
+	MOVQ         rows_base+80(FP), R10
+	ADDQ         R10, R9
 	CMPQ         DI, R8
 	JGE          skip5
 
 loop6:
-	MOVLQSX   (CX)(DI*4), R9
-	MOVQ      src_base+24(FP), R10
-	MOVQ      width+48(FP), R11
-	IMULQ     R9, R11
-	ADDQ      SI, R11
-	VMOVUPS   (R10)(R11*8), Z4
-	VMOVUPS   64(R10)(R11*8), Z5
-	VMOVUPS   128(R10)(R11*8), Z6
-	VMOVUPS   192(R10)(R11*8), Z7
+	CMPQ       DI, R9
+	JGE        skip7
+	MOVLQSX    48(DI), R10
+	MOVQ       src_base+24(FP), R11
+	MOVQ       width+48(FP), R12
+	IMULQ      R10, R12
+	ADDQ       SI, R12
+	PREFETCHT1 (R11)(R12*8)
+	PREFETCHT1 64(R11)(R12*8)
+	PREFETCHT1 128(R11)(R12*8)
+	PREFETCHT1 192(R11)(R12*8)
+
+skip7:
+	MOVLQSX   (DI), R10
+	MOVQ      src_base+24(FP), R11
+	MOVQ      width+48(FP), R12
+	IMULQ     R10, R12
+	ADDQ      SI, R12
+	VMOVUPS   (R11)(R12*8), Z4
+	VMOVUPS   64(R11)(R12*8), Z5
+	VMOVUPS   128(R11)(R12*8), Z6
+	VMOVUPS   192(R11)(R12*8), Z7
 	VCMPPD    $0x11, Z4, Z0, K1
 	VCMPPD    $0x11, Z5, Z1, K2
 	VCMPPD    $0x11, Z6, Z2, K3
@@ -11913,7 +12481,7 @@ loop6:
 	VMOVAPD   Z1, Z1
 	VMOVAPD   Z2, Z2
 	VMOVAPD   Z3, Z3
-	ADDQ      $+1, DI
+	ADDQ      $+4, DI
 	CMPQ      DI, R8
 	JLT       loop6
 
@@ -11933,37 +12501,54 @@ skip5:
 
 skip3:
 	CMPQ BX, $+1
-	JLT  skip7
+	JLT  skip8
 
-loop8:
+loop9:
 	MOVQ         $+8, DI
 	CMPQ         BX, DI
 	CMOVQLT      BX, DI
 	MOVQ         $-1, R8
 	BZHIQ        DI, R8, R8
 	KMOVW        R8, K1
-	VBROADCASTSD constants<>+24(SB), Z0
-	MOVQ         $+0, DI
+	VBROADCASTSD constants<>+40(SB), Z0
+	MOVQ         CX, DI
 	MOVQ         counts_base+56(FP), R8
 	MOVLQSX      (R8)(AX*4), R8
+	IMUL3Q       $+4, R8, R8
+	ADDQ         CX, R8
+	MOVQ         rows_len+88(FP), R9
+	SUBQ         $+12, R9
+	IMUL3Q       $+4, R9, R9
+	MOVQ         rows_base+80(FP), R10
+	ADDQ         R10, R9
 	CMPQ         DI, R8
-	JGE          skip9
+	JGE          skip10
 
-loop10:
-	MOVLQSX   (CX)(DI*4), R9
-	MOVQ      src_base+24(FP), R10
-	MOVQ      width+48(FP), R11
-	IMULQ     R9, R11
-	ADDQ      SI, R11
-	VMOVUPD.Z (R10)(R11*8), K1, Z1
+loop11:
+	CMPQ       DI, R9
+	JGE        skip12
+	MOVLQSX    48(DI), R10
+	MOVQ       src_base+24(FP), R11
+	MOVQ       width+48(FP), R12
+	IMULQ      R10, R12
+	ADDQ       SI, R12
+	PREFETCHT1 (R11)(R12*8)
+
+skip12:
+	MOVLQSX   (DI), R10
+	MOVQ      src_base+24(FP), R11
+	MOVQ      width+48(FP), R12
+	IMULQ     R10, R12
+	ADDQ      SI, R12
+	VMOVUPD.Z (R11)(R12*8), K1, Z1
 	VCMPPD    $0x11, Z1, Z0, K2
 	VBLENDMPD Z1, Z0, K2, Z0
 	VMOVAPD   Z0, Z0
-	ADDQ      $+1, DI
+	ADDQ      $+4, DI
 	CMPQ      DI, R8
-	JLT       loop10
+	JLT       loop11
 
-skip9:
+skip10:
 	MOVQ    dst_base+0(FP), DI
 	MOVQ    width+48(FP), R8
 	IMULQ   AX, R8
@@ -11972,9 +12557,167 @@ skip9:
 	ADDQ    $+8, SI
 	SUBQ    $+8, BX
 	CMPQ    BX, $+1
-	JGE     loop8
+	JGE     loop9
+
+skip8:
+	MOVQ    counts_base+56(FP), BX
+	MOVLQSX (BX)(AX*4), BX
+	IMUL3Q  $+4, BX, BX
+	ADDQ    BX, CX
+	ADDQ    $+1, AX
+	CMPQ    AX, DX
+	JLT     loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
+// func groupSumF64AVX512(dst []float64, src []float64, width int, counts []int32, rows []int32, divisors []float64)
+// Requires: AVX, AVX512F, BMI2, CMOV, MMX+
+TEXT ·groupSumF64AVX512(SB), NOSPLIT, $0-128
+	MOVQ $+0, AX
+	MOVQ rows_base+80(FP), CX
+	MOVQ counts_len+64(FP), DX
+	CMPQ AX, DX
+	JGE  skip1
+
+loop2:
+	MOVQ width+48(FP), BX
+	MOVQ $+0, SI
+	CMPQ BX, $+32
+	JLT  skip3
+
+loop4:
+	VBROADCASTSD constants<>+0(SB), Z0
+	VBROADCASTSD constants<>+0(SB), Z1
+	VBROADCASTSD constants<>+0(SB), Z2
+	VBROADCASTSD constants<>+0(SB), Z3
+	MOVQ         CX, DI
+	MOVQ         counts_base+56(FP), R8
+	MOVLQSX      (R8)(AX*4), R8
+	IMUL3Q       $+4, R8, R8
+	ADDQ         CX, R8
+	MOVQ         rows_len+88(FP), R9
+	SUBQ         $+12, R9
+	IMUL3Q       $+4, R9, R9
+	MOVQ         rows_base+80(FP), R10
+	ADDQ         R10, R9
+	CMPQ         DI, R8
+	JGE          skip5
+
+loop6:
+	CMPQ       DI, R9
+	JGE        skip7
+	MOVLQSX    48(DI), R10
+	MOVQ       src_base+24(FP), R11
+	MOVQ       width+48(FP), R12
+	IMULQ      R10, R12
+	ADDQ       SI, R12
+	PREFETCHT1 (R11)(R12*8)
+	PREFETCHT1 64(R11)(R12*8)
+	PREFETCHT1 128(R11)(R12*8)
+	PREFETCHT1 192(R11)(R12*8)
 
 skip7:
+	MOVLQSX (DI), R10
+	MOVQ    src_base+24(FP), R11
+	MOVQ    width+48(FP), R12
+	IMULQ   R10, R12
+	ADDQ    SI, R12
+	VMOVUPS (R11)(R12*8), Z4
+	VMOVUPS 64(R11)(R12*8), Z5
+	VMOVUPS 128(R11)(R12*8), Z6
+	VMOVUPS 192(R11)(R12*8), Z7
+	VADDPD  Z4, Z0, Z0
+	VADDPD  Z5, Z1, Z1
+	VADDPD  Z6, Z2, Z2
+	VADDPD  Z7, Z3, Z3
+	ADDQ    $+4, DI
+	CMPQ    DI, R8
+	JLT     loop6
+
+skip5:
+	MOVQ         dst_base+0(FP), DI
+	MOVQ         width+48(FP), R8
+	IMULQ        AX, R8
+	ADDQ         SI, R8
+	MOVQ         divisors_base+104(FP), R9
+	VBROADCASTSD (R9)(AX*8), Z4
+	VDIVPD       Z4, Z0, Z0
+	VDIVPD       Z4, Z1, Z1
+	VDIVPD       Z4, Z2, Z2
+	VDIVPD       Z4, Z3, Z3
+	VMOVUPS      Z0, (DI)(R8*8)
+	VMOVUPS      Z1, 64(DI)(R8*8)
+	VMOVUPS      Z2, 128(DI)(R8*8)
+	VMOVUPS      Z3, 192(DI)(R8*8)
+	ADDQ         $+32, SI
+	SUBQ         $+32, BX
+	CMPQ         BX, $+32
+	JGE          loop4
+
+skip3:
+	CMPQ BX, $+1
+	JLT  skip8
+
+loop9:
+	MOVQ         $+8, DI
+	CMPQ         BX, DI
+	CMOVQLT      BX, DI
+	MOVQ         $-1, R8
+	BZHIQ        DI, R8, R8
+	KMOVW        R8, K1
+	VBROADCASTSD constants<>+0(SB), Z0
+	MOVQ         CX, DI
+	MOVQ         counts_base+56(FP), R8
+	MOVLQSX      (R8)(AX*4), R8
+	IMUL3Q       $+4, R8, R8
+	ADDQ         CX, R8
+	MOVQ         rows_len+88(FP), R9
+	SUBQ         $+12, R9
+	IMUL3Q       $+4, R9, R9
+	MOVQ         rows_base+80(FP), R10
+	ADDQ         R10, R9
+	CMPQ         DI, R8
+	JGE          skip10
+
+loop11:
+	CMPQ       DI, R9
+	JGE        skip12
+	MOVLQSX    48(DI), R10
+	MOVQ       src_base+24(FP), R11
+	MOVQ       width+48(FP), R12
+	IMULQ      R10, R12
+	ADDQ       SI, R12
+	PREFETCHT1 (R11)(R12*8)
+
+skip12:
+	MOVLQSX   (DI), R10
+	MOVQ      src_base+24(FP), R11
+	MOVQ      width+48(FP), R12
+	IMULQ     R10, R12
+	ADDQ      SI, R12
+	VMOVUPD.Z (R11)(R12*8), K1, Z1
+	VADDPD    Z1, Z0, Z0
+	ADDQ      $+4, DI
+	CMPQ      DI, R8
+	JLT       loop11
+
+skip10:
+	MOVQ         dst_base+0(FP), DI
+	MOVQ         width+48(FP), R8
+	IMULQ        AX, R8
+	ADDQ         SI, R8
+	MOVQ         divisors_base+104(FP), R9
+	VBROADCASTSD (R9)(AX*8), Z1
+	VDIVPD       Z1, Z0, Z0
+	VMOVUPD      Z0, K1, (DI)(R8*8)
+	ADDQ         $+8, SI
+	SUBQ         $+8, BX
+	CMPQ         BX, $+1
+	JGE          loop9
+
+skip8:
 	MOVQ    counts_base+56(FP), BX
 	MOVLQSX (BX)(AX*4), BX
 	IMUL3Q  $+4, BX, BX
@@ -11988,7 +12731,7 @@ skip1:
 	RET
 
 // func groupShareF64AVX512(dst []float64, grad []float64, width int, counts []int32, rows []int32, divisors []float64)
-// Requires: AVX, AVX512F, BMI2, CMOV
+// Requires: AVX, AVX512F, BMI2, CMOV, MMX+
 TEXT ·groupShareF64AVX512(SB), NOSPLIT, $0-128
 	MOVQ $+0, AX
 	MOVQ rows_base+80(FP), CX
@@ -12017,23 +12760,43 @@ loop4:
 	VDIVPD       Z4, Z1, Z1
 	VDIVPD       Z4, Z2, Z2
 	VDIVPD       Z4, Z3, Z3
-	MOVQ         $+0, DI
+	MOVQ         CX, DI
 	MOVQ         counts_base+56(FP), R8
 	MOVLQSX      (R8)(AX*4), R8
+	IMUL3Q       $+4, R8, R8
+	ADDQ         CX, R8
+	MOVQ         rows_len+88(FP), R9
+	SUBQ         $+12, R9
+	IMUL3Q       $+4, R9, R9
+	MOVQ         rows_base+80(FP), R10
+	ADDQ         R10, R9
 	CMPQ         DI, R8
 	JGE          skip5
 
 loop6:
-	MOVLQSX (CX)(DI*4), R9
-	MOVQ    dst_base+0(FP), R10
-	MOVQ    width+48(FP), R11
-	IMULQ   R9, R11
-	ADDQ    SI, R11
-	VMOVUPS Z0, (R10)(R11*8)
-	VMOVUPS Z1, 64(R10)(R11*8)
-	VMOVUPS Z2, 128(R10)(R11*8)
-	VMOVUPS Z3, 192(R10)(R11*8)
-	ADDQ    $+1, DI
+	CMPQ       DI, R9
+	JGE        skip7
+	MOVLQSX    48(DI), R10
+	MOVQ       dst_base+0(FP), R11
+	MOVQ       width+48(FP), R12
+	IMULQ      R10, R12
+	ADDQ       SI, R12
+	PREFETCHT1 (R11)(R12*8)
+	PREFETCHT1 64(R11)(R12*8)
+	PREFETCHT1 128(R11)(R12*8)
+	PREFETCHT1 192(R11)(R12*8)
+
+skip7:
+	MOVLQSX (DI), R10
+	MOVQ    dst_base+0(FP), R11
+	MOVQ    width+48(FP), R12
+	IMULQ   R10, R12
+	ADDQ    SI, R12
+	VMOVUPS Z0, (R11)(R12*8)
+	VMOVUPS Z1, 64(R11)(R12*8)
+	VMOVUPS Z2, 128(R11)(R12*8)
+	VMOVUPS Z3, 192(R11)(R12*8)
+	ADDQ    $+4, DI
 	CMPQ    DI, R8
 	JLT     loop6
 
@@ -12045,9 +12808,9 @@ skip5:
 
 skip3:
 	CMPQ BX, $+1
-	JLT  skip7
+	JLT  skip8
 
-loop8:
+loop9:
 	MOVQ         $+8, DI
 	CMPQ         BX, DI
 	CMOVQLT      BX, DI
@@ -12062,30 +12825,47 @@ loop8:
 	MOVQ         divisors_base+104(FP), DI
 	VBROADCASTSD (DI)(AX*8), Z1
 	VDIVPD       Z1, Z0, Z0
-	MOVQ         $+0, DI
+	MOVQ         CX, DI
 	MOVQ         counts_base+56(FP), R8
 	MOVLQSX      (R8)(AX*4), R8
+	IMUL3Q       $+4, R8, R8
+	ADDQ         CX, R8
+	MOVQ         rows_len+88(FP), R9
+	SUBQ         $+12, R9
+	IMUL3Q       $+4, R9, R9
+	MOVQ         rows_base+80(FP), R10
+	ADDQ         R10, R9
 	CMPQ         DI, R8
-	JGE          skip9
+	JGE          skip10
 
-loop10:
-	MOVLQSX (CX)(DI*4), R9
-	MOVQ    dst_base+0(FP), R10
-	MOVQ    width+48(FP), R11
-	IMULQ   R9, R11
-	ADDQ    SI, R11
-	VMOVUPD Z0, K1, (R10)(R11*8)
-	ADDQ    $+1, DI
+loop11:
+	CMPQ       DI, R9
+	JGE        skip12
+	MOVLQSX    48(DI), R10
+	MOVQ       dst_base+0(FP), R11
+	MOVQ       width+48(FP), R12
+	IMULQ      R10, R12
+	ADDQ       SI, R12
+	PREFETCHT1 (R11)(R12*8)
+
+skip12:
+	MOVLQSX (DI), R10
+	MOVQ    dst_base+0(FP), R11
+	MOVQ    width+48(FP), R12
+	IMULQ   R10, R12
+	ADDQ    SI, R12
+	VMOVUPD Z0, K1, (R11)(R12*8)
+	ADDQ    $+4, DI
 	CMPQ    DI, R8
-	JLT     loop10
+	JLT     loop11
 
-skip9:
+skip10:
 	ADDQ $+8, SI
 	SUBQ $+8, BX
 	CMPQ BX, $+1
-	JGE  loop8
+	JGE  loop9
 
-skip7:
+skip8:
 	MOVQ    counts_base+56(FP), BX
 	MOVLQSX (BX)(AX*4), BX
 	IMUL3Q  $+4, BX, BX
@@ -12099,7 +12879,7 @@ skip1:
 	RET
 
 // func groupAwardF64AVX512(dst []float64, grad []float64, width int, counts []int32, rows []int32, src []float64, best []float64)
-// Requires: AVX, AVX512F, BMI2, CMOV
+// Requires: AVX, AVX512F, BMI2, CMOV, MMX+
 TEXT ·groupAwardF64AVX512(SB), NOSPLIT, $0-152
 	MOVQ $+0, AX
 	MOVQ rows_base+80(FP), CX
@@ -12130,40 +12910,69 @@ loop4:
 	VMOVUPS 64(DI)(R8*8), Z5
 	VMOVUPS 128(DI)(R8*8), Z6
 	VMOVUPS 192(DI)(R8*8), Z7
-	MOVQ    $+0, DI
+	MOVQ    CX, DI
 	MOVQ    counts_base+56(FP), R8
 	MOVLQSX (R8)(AX*4), R8
+	IMUL3Q  $+4, R8, R8
+	ADDQ    CX, R8
+	MOVQ    rows_len+88(FP), R9
+	SUBQ    $+12, R9
+	IMUL3Q  $+4, R9, R9
+	MOVQ    rows_base+80(FP), R10
+	ADDQ    R10, R9
 	CMPQ    DI, R8
 	JGE     skip5
 
 loop6:
-	MOVLQSX      (CX)(DI*4), R9
-	MOVQ         src_base+104(FP), R10
-	MOVQ         width+48(FP), R11
-	IMULQ        R9, R11
-	ADDQ         SI, R11
-	VMOVUPS      (R10)(R11*8), Z8
-	VMOVUPS      64(R10)(R11*8), Z9
-	VMOVUPS      128(R10)(R11*8), Z10
-	VMOVUPS      192(R10)(R11*8), Z11
+	CMPQ       DI, R9
+	JGE        skip7
+	MOVLQSX    48(DI), R10
+	MOVQ       src_base+104(FP), R11
+	MOVQ       width+48(FP), R12
+	IMULQ      R10, R12
+	ADDQ       SI, R12
+	PREFETCHT1 (R11)(R12*8)
+	PREFETCHT1 64(R11)(R12*8)
+	PREFETCHT1 128(R11)(R12*8)
+	PREFETCHT1 192(R11)(R12*8)
+	MOVLQSX    48(DI), R10
+	MOVQ       dst_base+0(FP), R11
+	MOVQ       width+48(FP), R12
+	IMULQ      R10, R12
+	ADDQ       SI, R12
+	PREFETCHT1 (R11)(R12*8)
+	PREFETCHT1 64(R11)(R12*8)
+	PREFETCHT1 128(R11)(R12*8)
+	PREFETCHT1 192(R11)(R12*8)
+
+skip7:
+	MOVLQSX      (DI), R10
+	MOVQ         src_base+104(FP), R11
+	MOVQ         width+48(FP), R12
+	IMULQ        R10, R12
+	ADDQ         SI, R12
+	VMOVUPS      (R11)(R12*8), Z8
+	VMOVUPS      64(R11)(R12*8), Z9
+	VMOVUPS      128(R11)(R12*8), Z10
+	VMOVUPS      192(R11)(R12*8), Z11
 	VCMPPD       $0x00, Z0, Z8, K1
 	VCMPPD       $0x00, Z1, Z9, K2
 	VCMPPD       $0x00, Z2, Z10, K3
 	VCMPPD       $0x00, Z3, Z11, K4
-	MOVQ         dst_base+0(FP), R10
-	MOVQ         width+48(FP), R11
-	IMULQ        R9, R11
-	ADDQ         SI, R11
+	MOVQ         dst_base+0(FP), R11
+	MOVQ         width+48(FP), R12
+	IMULQ        R10, R12
+	ADDQ         SI, R12
 	VBROADCASTSD constants<>+0(SB), Z8
 	VBLENDMPD    Z4, Z8, K1, Z9
 	VBLENDMPD    Z5, Z8, K2, Z10
 	VBLENDMPD    Z6, Z8, K3, Z11
 	VBLENDMPD    Z7, Z8, K4, Z8
-	VMOVUPS      Z9, (R10)(R11*8)
-	VMOVUPS      Z10, 64(R10)(R11*8)
-	VMOVUPS      Z11, 128(R10)(R11*8)
-	VMOVUPS      Z8, 192(R10)(R11*8)
-	VBROADCASTSD constants<>+32(SB), Z8
+	VMOVUPS      Z9, (R11)(R12*8)
+	VMOVUPS      Z10, 64(R11)(R12*8)
+	VMOVUPS      Z11, 128(R11)(R12*8)
+	VMOVUPS      Z8, 192(R11)(R12*8)
+	VBROADCASTSD constants<>+48(SB), Z8
 	VBLENDMPD    Z8, Z0, K1, Z0
 	VBLENDMPD    Z8, Z1, K2, Z1
 	VBLENDMPD    Z8, Z2, K3, Z2
@@ -12172,7 +12981,7 @@ loop6:
 	VMOVAPD      Z1, Z1
 	VMOVAPD      Z2, Z2
 	VMOVAPD      Z3, Z3
-	ADDQ         $+1, DI
+	ADDQ         $+4, DI
 	CMPQ         DI, R8
 	JLT          loop6
 
@@ -12184,9 +12993,9 @@ skip5:
 
 skip3:
 	CMPQ BX, $+1
-	JLT  skip7
+	JLT  skip8
 
-loop8:
+loop9:
 	MOVQ      $+8, DI
 	CMPQ      BX, DI
 	CMOVQLT   BX, DI
@@ -12203,41 +13012,64 @@ loop8:
 	IMULQ     AX, R8
 	ADDQ      SI, R8
 	VMOVUPD.Z (DI)(R8*8), K1, Z1
-	MOVQ      $+0, DI
+	MOVQ      CX, DI
 	MOVQ      counts_base+56(FP), R8
 	MOVLQSX   (R8)(AX*4), R8
+	IMUL3Q    $+4, R8, R8
+	ADDQ      CX, R8
+	MOVQ      rows_len+88(FP), R9
+	SUBQ      $+12, R9
+	IMUL3Q    $+4, R9, R9
+	MOVQ      rows_base+80(FP), R10
+	ADDQ      R10, R9
 	CMPQ      DI, R8
-	JGE       skip9
+	JGE       skip10
 
-loop10:
-	MOVLQSX      (CX)(DI*4), R9
-	MOVQ         src_base+104(FP), R10
-	MOVQ         width+48(FP), R11
-	IMULQ        R9, R11
-	ADDQ         SI, R11
-	VMOVUPD.Z    (R10)(R11*8), K1, Z2
+loop11:
+	CMPQ       DI, R9
+	JGE        skip12
+	MOVLQSX    48(DI), R10
+	MOVQ       src_base+104(FP), R11
+	MOVQ       width+48(FP), R12
+	IMULQ      R10, R12
+	ADDQ       SI, R12
+	PREFETCHT1 (R11)(R12*8)
+	MOVLQSX    48(DI), R10
+	MOVQ       dst_base+0(FP), R11
+	MOVQ       width+48(FP), R12
+	IMULQ      R10, R12
+	ADDQ       SI, R12
+	PREFETCHT1 (R11)(R12*8)
+
+skip12:
+	MOVLQSX      (DI), R10
+	MOVQ         src_base+104(FP), R11
+	MOVQ         width+48(FP), R12
+	IMULQ        R10, R12
+	ADDQ         SI, R12
+	VMOVUPD.Z    (R11)(R12*8), K1, Z2
 	VCMPPD       $0x00, Z0, Z2, K2
-	MOVQ         dst_base+0(FP), R10
-	MOVQ         width+48(FP), R11
-	IMULQ        R9, R11
-	ADDQ         SI, R11
+	MOVQ         dst_base+0(FP), R11
+	MOVQ         width+48(FP), R12
+	IMULQ        R10, R12
+	ADDQ         SI, R12
 	VBROADCASTSD constants<>+0(SB), Z2
 	VBLENDMPD    Z1, Z2, K2, Z2
-	VMOVUPD      Z2, K1, (R10)(R11*8)
-	VBROADCASTSD constants<>+32(SB), Z2
+	VMOVUPD      Z2, K1, (R11)(R12*8)
+	VBROADCASTSD constants<>+48(SB), Z2
 	VBLENDMPD    Z2, Z0, K2, Z0
 	VMOVAPD      Z0, Z0
-	ADDQ         $+1, DI
+	ADDQ         $+4, DI
 	CMPQ         DI, R8
-	JLT          loop10
+	JLT          loop11
 
-skip9:
+skip10:
 	ADDQ $+8, SI
 	SUBQ $+8, BX
 	CMPQ BX, $+1
-	JGE  loop8
+	JGE  loop9
 
-skip7:
+skip8:
 	MOVQ    counts_base+56(FP), BX
 	MOVLQSX (BX)(AX*4), BX
 	IMUL3Q  $+4, BX, BX
@@ -12251,8 +13083,10 @@ skip1:
 	RET
 
 DATA constants<>+0(SB)/8, $0x0000000000000000
-DATA constants<>+8(SB)/8, $0x00000000ff800000
-DATA constants<>+16(SB)/8, $0x000000007fc00000
-DATA constants<>+24(SB)/8, $0xfff0000000000000
-DATA constants<>+32(SB)/8, $0x7ff8000000000001
-GLOBL constants<>(SB), RODATA|NOPTR, $40
+DATA constants<>+8(SB)/8, $0x00000000bf800000
+DATA constants<>+16(SB)/8, $0x00000000ff800000
+DATA constants<>+24(SB)/8, $0x000000007fc00000
+DATA constants<>+32(SB)/8, $0xbff0000000000000
+DATA constants<>+40(SB)/8, $0xfff0000000000000
+DATA constants<>+48(SB)/8, $0x7ff8000000000001
+GLOBL constants<>(SB), RODATA|NOPTR, $56

@@ -171,13 +171,7 @@ func voxelToPointAs[T simd.Float](c *call.Call, dst, grad, features *tensor.Tens
 	out, width := call.Staging[T](c, dst, grad, features, forward.Features, forward.Counts), features.Shape()[1]
 	k, g, counts := simd.For[T](), call.Values[T](c, grad), call.Values[int32](c, forward.Counts)
 	visit := func(v voxelChunk) {
-		divisors := scratch.Take[T](v.frame, len(v.counts))
-		for i := range divisors {
-			if divisors[i] = 1; how == VoxelMean {
-				divisors[i] = T(counts[v.first+i])
-			}
-		}
-		k.GroupShare(out, g[v.first*width:], width, v.counts, v.rows, divisors)
+		k.GroupShare(out, g[v.first*width:], width, v.counts, v.rows, voxelDivisors[T](v.frame, counts[v.first:][:len(v.counts)], how))
 	}
 	if how == VoxelMax {
 		src, best := call.Values[T](c, features), call.Values[T](c, forward.Features)

@@ -54,9 +54,11 @@ func IndicePairs(cx *compute.Context, dst Rulebook, sites *tensor.Tensor, p Indi
 		return Rulebook{}, c.Err()
 	}
 	if dst.Outputs = n; p.Submanifold {
-		linker.KeepSites(&c.Frame)
+		linker.KeepSites()
 	} else {
-		dst.Outputs = roomFor(&c, "dst.Sites", dst.Sites, linker.Reach(&c.Frame))
+		reached, err := linker.Reach()
+		c.Note(err)
+		dst.Outputs = roomFor(&c, "dst.Sites", dst.Sites, reached)
 	}
 	if dst.Sites = c.Output("dst.Sites", dst.Sites, tensor.Int32, dst.Outputs, 4); !c.Failed() {
 		writeRulebook(&c, dst, linker)
@@ -87,11 +89,12 @@ func (p IndicePairsParams) axes(c *call.Call) (axes [3]sparse.Axis) {
 		p.Output = p.usualOutput()
 	}
 	check("Output", p.Output, 1, "1 to 2^31-1")
+	call.Require(c, float64(p.Batch)*volumeOf(p.Input) < sparse.MostCells, "Input", "fewer than 2^60 cells in the batch", p.Input)
 	call.Require(c, float64(p.Batch)*volumeOf(p.Output) < sparse.MostCells, "Output", "fewer than 2^60 cells in the batch", p.Output)
 	call.Require(c, !p.Submanifold || p.Stride == ones, "Stride", "1 for a submanifold", p.Stride)
 	call.Require(c, !p.Submanifold || p.Output == p.Input, "Output", "the input's size for a submanifold", p.Output)
 	for i := range axes {
-		axes[i] = sparse.Axis{Output: p.Output[i], Taps: p.Filter[i], Pad: p.Pad[i], Stride: p.Stride[i], Dilation: p.Dilation[i]}
+		axes[i] = sparse.Axis{Input: p.Input[i], Output: p.Output[i], Taps: p.Filter[i], Pad: p.Pad[i], Stride: p.Stride[i], Dilation: p.Dilation[i]}
 	}
 	return axes
 }
@@ -118,11 +121,11 @@ func newLinker(c *call.Call, sites *tensor.Tensor, axes [3]sparse.Axis, p Indice
 			return nil
 		}
 	}
-	linker, err := sparse.NewLinker(c.Context, &c.Frame, axes, p.Batch, values)
-	if first, second, found := linker.Repeat(); found {
-		c.Reject("sites", "distinct rows", fmt.Sprint(values[4*first:][:4], " in rows ", first, " and ", second))
+	linker := sparse.NewLinker(c.Context, &c.Frame, axes, p.Batch, values)
+	repeat, err := linker.Survey()
+	if c.Note(err); repeat != nil {
+		c.Reject("sites", "distinct rows", fmt.Sprint(values[4*repeat.First:][:4], " in rows ", repeat.First, " and ", repeat.Second))
 	}
-	c.Note(err)
 	return linker
 }
 

@@ -6,8 +6,6 @@ import (
 	"github.com/opkiln/opkiln/compute"
 	"github.com/opkiln/opkiln/internal/scratch"
 	"github.com/opkiln/opkiln/internal/simd"
-	"github.com/opkiln/opkiln/internal/strided"
-	"github.com/opkiln/opkiln/internal/taps"
 	"github.com/opkiln/opkiln/internal/work"
 )
 
@@ -39,25 +37,25 @@ func (g voxelGroups) each(cx *compute.Context, width int, visit func(voxelChunk)
 	})
 }
 
+// voxelDivisors returns what the sums of some voxels are divided by.
+func voxelDivisors[T simd.Float](frame *scratch.Frame, counts []int32, how VoxelReduction) []T {
+	divisors := scratch.Take[T](frame, len(counts))
+	for i, count := range counts {
+		if divisors[i] = 1; how == VoxelMean {
+			divisors[i] = T(count)
+		}
+	}
+	return divisors
+}
+
 // reduceVoxels sets each row of dst to the reduction of its voxel's rows of src.
 func reduceVoxels[T simd.Float](cx *compute.Context, dst, src []T, width int, g voxelGroups, how VoxelReduction) error {
+	k := simd.For[T]()
 	return g.each(cx, width, func(v voxelChunk) {
-		out := dst[v.first*width:]
-		if how == VoxelMax {
-			simd.For[T]().GroupMax(out, src, width, v.counts, v.rows)
-			return
-		}
-		list := taps.List[T]{Counts: v.counts, Rows: v.rows, Weights: scratch.Take[T](v.frame, len(v.rows))}
-		if how == VoxelSum {
-			strided.Fill(list.Weights, 1)
+		if out := dst[v.first*width:]; how == VoxelMax {
+			k.GroupMax(out, src, width, v.counts, v.rows)
 		} else {
-			weights := list.Weights[:0]
-			for _, count := range v.counts {
-				for range count {
-					weights = append(weights, 1/T(count))
-				}
-			}
+			k.GroupSum(out, src, width, v.counts, v.rows, voxelDivisors[T](v.frame, v.counts, how))
 		}
-		list.Apply(out, src, width, false)
 	})
 }

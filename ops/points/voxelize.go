@@ -1,13 +1,11 @@
 package points
 
 import (
-	"math"
-	"math/bits"
-
 	"github.com/opkiln/opkiln/compute"
-	"github.com/opkiln/opkiln/internal/geom"
-	"github.com/opkiln/opkiln/internal/memory"
+	"github.com/opkiln/opkiln/internal/keyset"
 	"github.com/opkiln/opkiln/internal/scratch"
+	"github.com/opkiln/opkiln/internal/simd"
+	"github.com/opkiln/opkiln/internal/strided"
 	"github.com/opkiln/opkiln/internal/work"
 	"github.com/opkiln/opkiln/ops/internal/call"
 	"github.com/opkiln/opkiln/tensor"
@@ -55,135 +53,60 @@ func Voxelize(cx *compute.Context, dst Voxels, points *tensor.Tensor, p Voxelize
 	return resultsOf(&c, dst)
 }
 
-func voxelizeAs[T geom.Float](c *call.Call, dst Voxels, points *tensor.Tensor, p VoxelizeParams) {
-	const pointsPerChunk, bytesPerChunk = 1 << 13, 1 << 18
-	grid := newVoxelGrid[T](c, p)
+func voxelizeAs[T simd.Float](c *call.Call, dst Voxels, points *tensor.Tensor, p VoxelizeParams) {
+	const pointsPerChunk, valuesPerChunk = 1 << 12, 1 << 16
+	grid := newVoxelGrid[T](c, p, points.Shape()[1])
 	if c.Failed() {
 		return
 	}
 	cx, src, n, width := c.Context, call.Values[T](c, points), points.Shape()[0], points.Shape()[1]
-	places := scratch.Take[int](&c.Frame, n) // first the key of each point's cell, and then its row of out
-	if c.Note(work.Ranges(cx, n, pointsPerChunk, func(lo, hi int) { grid.locate(places[lo:hi], src[lo*width:], width) })); c.Failed() {
+	places := scratch.Take[int64](&c.Frame, n) // the key of each point's cell, then its voxel, and then its row of out
+	if c.Note(work.Ranges(cx, n, pointsPerChunk, func(lo, hi int) { grid.locate(cx, places[lo:hi], src[lo*width:]) })); c.Failed() {
 		return
 	}
 	out, cells, counts := call.Staging[T](c, dst.Points, points), call.Staging[int32](c, dst.Cells, points), call.Staging[int32](c, dst.Counts, points)
-	table := newVoxelTable(&c.Frame, int(volumeOf(grid.sizes)), min(n, p.MaxVoxels, n*min(p.MaxPoints, 1)))
 	// Only one thread can deal out places, so the others clear the result meanwhile.
-	bytes := memory.Cast[byte](out)
-	c.Note(work.For(cx, 1+work.Chunks(len(bytes), bytesPerChunk), func(task int) {
-		if task > 0 {
-			clear(bytes[(task-1)*bytesPerChunk : min(len(bytes), task*bytesPerChunk)])
-			return
+	var keys []int64
+	c.Note(work.For(cx, 1+work.Chunks(len(out), valuesPerChunk), func(task int) {
+		if task == 0 {
+			keys = dealPlaces(&c.Frame, places, counts, grid.cells(), p)
+		} else {
+			strided.Fill(out[(task-1)*valuesPerChunk:min(len(out), task*valuesPerChunk)], 0)
 		}
-		table.deal(places, p.MaxPoints)
-		table.describe(cells, counts, grid.sizes, p.MaxPoints)
 	}))
-	if !c.Failed() {
-		c.Note(work.Ranges(cx, n, pointsPerChunk, func(lo, hi int) { placeRows(out, src[lo*width:], width, places[lo:hi]) }))
+	if c.Failed() {
+		return
 	}
+	c.Note(work.For(cx, 1+work.Chunks(n, pointsPerChunk), func(task int) {
+		if lo := (task - 1) * pointsPerChunk; task == 0 {
+			grid.describe(cells, keys)
+		} else {
+			simd.For[T]().PlaceRows(out, src[lo*width:], width, places[lo:min(n, lo+pointsPerChunk)])
+		}
+	}))
 	call.Flush(c, dst.Points, out)
 	call.Flush(c, dst.Cells, cells)
 	call.Flush(c, dst.Counts, counts)
-	writeCount(c, dst.Len, len(table.voxels))
+	writeCount(c, dst.Len, len(keys))
 }
 
-func placeRows[T geom.Float](dst, src []T, width int, places []int) {
-	for i, place := range places {
-		if place >= 0 {
-			copy(dst[place*width:][:width], src[i*width:])
-		}
+// dealPlaces replaces each key by its point's place among those of all voxels, or by a negative
+// number. It returns the key of each voxel.
+func dealPlaces(frame *scratch.Frame, places []int64, counts []int32, cells int64, p VoxelizeParams) []int64 {
+	limit := min(len(places), p.MaxVoxels)
+	if p.MaxPoints == 0 {
+		limit = 0
 	}
-}
-
-type voxelGrid[T geom.Float] struct {
-	min, step [3]T
-	sizes     [3]int
-}
-
-func newVoxelGrid[T geom.Float](c *call.Call, p VoxelizeParams) (g voxelGrid[T]) {
-	for i := range 3 {
-		g.min[i], g.step[i] = T(p.Min[i]), T(p.Size[i])
-		size := math.Round(float64((T(p.Max[i]) - g.min[i]) / g.step[i]))
-		call.Require(c, g.step[i] > 0, "Size", "more than 0", p.Size)
-		call.Require(c, T(p.Max[i]) > g.min[i], "Max", "more than the minimum", p.Max)
-		call.Require(c, size <= math.MaxInt32, "Size", "fewer than 2^31 cells along each axis", p.Size)
-		g.sizes[i] = int(size)
+	voxels, arrived, room := keyset.New(frame, limit, cells), scratch.Zeros[int32](frame, 1+limit), int64(p.MaxPoints)
+	voxels.Number(places)
+	for i, voxel := range places {
+		rank := int64(arrived[1+voxel])
+		arrived[1+voxel]++
+		places[i] = (voxel*room + rank) | (room-1-rank)>>63 // negative for voxel −1 too
 	}
-	call.Require(c, volumeOf(g.sizes) < 1<<62, "Size", "fewer than 2^62 cells", p.Size)
-	return g
-}
-
-// locate sets each key to the position of a point's cell in the order (z, y, x), or to −1.
-func (g *voxelGrid[T]) locate(keys []int, points []T, width int) {
-	nx, ny, nz := T(g.sizes[0]), T(g.sizes[1]), T(g.sizes[2])
-	for i := range keys {
-		p, key := points[i*width:][:3], -1
-		x, y, z := (p[0]-g.min[0])/g.step[0], (p[1]-g.min[1])/g.step[1], (p[2]-g.min[2])/g.step[2]
-		if x >= 0 && x < nx && y >= 0 && y < ny && z >= 0 && z < nz {
-			key = (int(z)*g.sizes[1]+int(y))*g.sizes[0] + int(x)
-		}
-		keys[i] = key
+	for voxel, count := range arrived[1:] {
+		counts[voxel] = int32(min(int64(count), room))
 	}
-}
-
-// A voxelTable is a hash table of the open voxels. If the grid is small, a key is its own hash.
-type voxelTable struct {
-	slots  []int32 // a voxel's number plus 1, or 0
-	factor uint64
-	shift  uint
-	voxels []openVoxel // its capacity is the limit
-}
-
-type openVoxel struct{ key, points int }
-
-func newVoxelTable(frame *scratch.Frame, cells, limit int) *voxelTable {
-	const slotsPerVoxel, goldenRatio = 4, 0x9E3779B97F4A7C15
-	size := bits.Len(uint(slotsPerVoxel * limit))
-	t := &voxelTable{factor: goldenRatio, shift: uint(64 - size), voxels: scratch.Take[openVoxel](frame, limit)[:0]}
-	if cells <= 1<<size {
-		t.factor, t.shift = 1, 0
-	}
-	t.slots = scratch.Take[int32](frame, 1<<size)
-	return t
-}
-
-// deal replaces each key by its point's place among those of all voxels, or by −1.
-func (t *voxelTable) deal(keys []int, maxPoints int) {
-	slots, voxels, mask := t.slots, t.voxels, len(t.slots)-1
-	clear(slots)
-	for i, key := range keys {
-		if key < 0 {
-			continue
-		}
-		at := int(uint64(key)*t.factor>>(t.shift&63)) & mask
-		for slots[at] != 0 && voxels[slots[at]-1].key != key {
-			at = (at + 1) & mask
-		}
-		if slots[at] == 0 {
-			if len(voxels) == cap(voxels) {
-				keys[i] = -1
-				continue
-			}
-			voxels = append(voxels, openVoxel{key: key})
-			slots[at] = int32(len(voxels))
-		}
-		number := int(slots[at] - 1)
-		v := &voxels[number]
-		place := number*maxPoints + v.points
-		if v.points++; v.points > maxPoints {
-			place = -1
-		}
-		keys[i] = place
-	}
-	t.voxels = voxels
-}
-
-func (t *voxelTable) describe(cells, counts []int32, sizes [3]int, maxPoints int) {
-	for i, v := range t.voxels {
-		row := v.key / sizes[0]
-		cells[3*i], cells[3*i+1], cells[3*i+2] = int32(row/sizes[1]), int32(row%sizes[1]), int32(v.key%sizes[0])
-		counts[i] = int32(min(v.points, maxPoints))
-	}
-	clear(cells[3*len(t.voxels):])
-	clear(counts[len(t.voxels):])
+	clear(counts[limit:])
+	return voxels.Keys()
 }

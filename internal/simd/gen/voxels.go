@@ -17,7 +17,10 @@ func voxelKernels(isa vec.ISA) (kernels []kernel) {
 					"c []T, ldc int, a []T, lda int, b []T, ldb, rows, cols int, from, to []int32", func(k *vec.Kernel) { linkedOuter(k, vectors) }))
 		}
 		kernels = append(kernels,
+			generic(lane, "Cells", "cells", "dst, src, origin, step, size []T", voxelCells),
+			generic(lane, "PlaceRows", "placeRows", "dst, src []T, width int, places []int64", placeRows),
 			generic(lane, "GroupMax", "groupMax", "dst, src []T, width int, counts, rows []int32", groupMax),
+			generic(lane, "GroupSum", "groupSum", "dst, src []T, width int, counts, rows []int32, divisors []T", groupSum),
 			generic(lane, "GroupShare", "groupShare", "dst, grad []T, width int, counts, rows []int32, divisors []T", groupShare),
 			generic(lane, "GroupAward", "groupAward", "dst, grad []T, width int, counts, rows []int32, src, best []T", groupAward))
 	}
@@ -132,6 +135,34 @@ func linkedOuter(k *vec.Kernel, vectors int) {
 	}
 }
 
+func voxelCells(k *vec.Kernel) {
+	dst, src, origin, step, size := k.Arg("dst"), k.Arg("src"), k.Arg("origin"), k.Arg("step"), k.Arg("size")
+	k.Sweep(k.Len("dst"), func(s vec.Span, i vec.Int) {
+		at := func(slice vec.Int) vec.Addr { return slice.Index(i, k.Lane.Size()) }
+		s.Prefetch(k.Lane, at(src).Plus(prefetchDistance), 2)
+		q := s.Load(at(src)).Sub(s.Load(at(origin))).Div(s.Load(at(step)))
+		s.Store(at(dst), q.AtLeast(0).And(q.Less(s.Load(at(size)))).Select(q, -1))
+	})
+}
+
+// placeRows expects narrow rows, so it takes one vector's columns of all rows at a time.
+func placeRows(k *vec.Kernel) {
+	const distance = 16
+	size := k.Lane.Size()
+	stride, last := k.Arg("width").Mul(size), k.Len("places").Mul(intSize).Add(k.Arg("places"))
+	lastAhead := k.Int(last).Sub(distance * intSize)
+	k.SweepBy(k.Arg("width"), nil, func(s vec.Span, column vec.Int) {
+		place, dst, src := k.Arg("places"), k.Int(column).Mul(size).Add(k.Arg("dst")), k.Int(column).Mul(size).Add(k.Arg("src"))
+		k.While(place.Is(vec.Below, last), func() {
+			k.If(place.Is(vec.Below, lastAhead), func() { k.Prefetch(dst.Index(k.LoadInt(place.At(distance*intSize)).Mul(stride), 1), 1) })
+			row := k.LoadInt(place.At(0))
+			k.If(row.Is(vec.AtLeast, 0), func() { s.Store(dst.Index(row.Mul(stride), 1), s.Load(src.At(0))) })
+			src.Add(stride)
+			place.Add(intSize)
+		})
+	})
+}
+
 // A groupPiece is some columns of one group.
 type groupPiece struct {
 	vec.Span
@@ -154,13 +185,25 @@ func (p groupPiece) in(matrix string, row vec.Int) vec.Addr {
 	return p.k.Arg(matrix).Index(p.k.Arg("width").Mul(row).Add(p.column), p.k.Lane.Size())
 }
 
-// members visits the group's rows.
-func (p groupPiece) members(visit func(row vec.Int)) {
-	i, count := p.k.Int(0), p.k.LoadInt32(p.k.Arg("counts").Index(p.group, 4))
-	p.k.While(i.Is(vec.Below, count), func() {
-		visit(p.k.LoadInt32(p.rows.Index(i, 4)))
-		i.Add(1)
+// members visits the group's rows. They lie anywhere, so it prefetches the piece of a later one in some matrices.
+func (p groupPiece) members(visit func(row vec.Int), matrices ...string) {
+	const distance = 12
+	k := p.k
+	at, end := k.Int(p.rows), k.LoadInt32(k.Arg("counts").Index(p.group, 4)).Mul(4).Add(p.rows)
+	lastAhead := k.Len("rows").Sub(distance).Mul(4).Add(k.Arg("rows"))
+	k.While(at.Is(vec.Below, end), func() {
+		k.If(at.Is(vec.Below, lastAhead), func() {
+			for _, matrix := range matrices {
+				k.Whole(p.Len()/k.Lanes()).Prefetch(k.Lane, p.in(matrix, k.LoadInt32(at.At(4*distance))), 2)
+			}
+		})
+		visit(k.LoadInt32(at.At(0)))
+		at.Add(4)
 	})
+}
+
+func (p groupPiece) divisor() vec.Vec {
+	return p.k.Broadcast(p.k.Arg("divisors").Index(p.group, p.k.Lane.Size()))
 }
 
 func groupMax(k *vec.Kernel) {
@@ -169,15 +212,23 @@ func groupMax(k *vec.Kernel) {
 		p.members(func(row vec.Int) {
 			v := p.Load(p.in("src", row))
 			best.Set(v.Greater(best).Select(v, best))
-		})
+		}, "src")
 		p.Store(p.in("dst", p.group), best)
+	})
+}
+
+func groupSum(k *vec.Kernel) {
+	sweepGroups(k, func(p groupPiece) {
+		sum := p.Fill(0)
+		p.members(func(row vec.Int) { sum.Accumulate(vec.Add, p.Load(p.in("src", row))) }, "src")
+		p.Store(p.in("dst", p.group), sum.Div(p.divisor()))
 	})
 }
 
 func groupShare(k *vec.Kernel) {
 	sweepGroups(k, func(p groupPiece) {
-		share := p.Load(p.in("grad", p.group)).Div(k.Broadcast(k.Arg("divisors").Index(p.group, k.Lane.Size())))
-		p.members(func(row vec.Int) { p.Store(p.in("dst", row), share) })
+		share := p.Load(p.in("grad", p.group)).Div(p.divisor())
+		p.members(func(row vec.Int) { p.Store(p.in("dst", row), share) }, "dst")
 	})
 }
 
@@ -189,6 +240,6 @@ func groupAward(k *vec.Kernel) {
 			wins := p.Load(p.in("src", row)).Equal(best)
 			p.Store(p.in("dst", row), wins.Select(grad, 0))
 			best.Set(wins.Select(math.NaN(), best))
-		})
+		}, "src", "dst")
 	})
 }
