@@ -118,92 +118,90 @@ TEXT ·foldColumnsSumF32AVX2(SB), NOSPLIT, $16-64
 	MOVQ   src_base+24(FP), CX
 	MOVQ   stride+48(FP), DX
 	IMUL3Q $+4, DX, DX
-	MOVQ   rows+56(FP), BX
-	IMULQ  DX, BX
-	MOVQ   totals_len+8(FP), SI
-	MOVQ   $+0, DI
-	CMPQ   SI, $+16
+	MOVQ   totals_len+8(FP), BX
+	MOVQ   $+0, SI
+	CMPQ   BX, $+16
 	JLT    skip1
 
 loop2:
-	VMOVUPS (AX)(DI*8), Y0
-	VMOVUPS 32(AX)(DI*8), Y1
-	VMOVUPS 64(AX)(DI*8), Y2
-	VMOVUPS 96(AX)(DI*8), Y3
-	MOVQ    DI, R8
-	IMUL3Q  $+4, R8, R8
-	ADDQ    CX, R8
-	MOVQ    rows+56(FP), R9
-	CMPQ    R9, $+1
+	VMOVUPS (AX)(SI*8), Y0
+	VMOVUPS 32(AX)(SI*8), Y1
+	VMOVUPS 64(AX)(SI*8), Y2
+	VMOVUPS 96(AX)(SI*8), Y3
+	MOVQ    SI, DI
+	IMUL3Q  $+4, DI, DI
+	ADDQ    CX, DI
+	MOVQ    rows+56(FP), R8
+	CMPQ    R8, $+1
 	JLT     skip3
 
 loop4:
-	PREFETCHT1 (R8)(BX*1)
-	VCVTPS2PD  (R8), Y4
-	VCVTPS2PD  16(R8), Y5
-	VCVTPS2PD  32(R8), Y6
-	VCVTPS2PD  48(R8), Y7
+	PREFETCHT0 512(DI)
+	VCVTPS2PD  (DI), Y4
+	VCVTPS2PD  16(DI), Y5
+	VCVTPS2PD  32(DI), Y6
+	VCVTPS2PD  48(DI), Y7
 	VADDPD     Y4, Y0, Y0
 	VADDPD     Y5, Y1, Y1
 	VADDPD     Y6, Y2, Y2
 	VADDPD     Y7, Y3, Y3
-	ADDQ       DX, R8
-	SUBQ       $+1, R9
-	CMPQ       R9, $+1
+	ADDQ       DX, DI
+	SUBQ       $+1, R8
+	CMPQ       R8, $+1
 	JGE        loop4
 
 skip3:
-	VMOVUPS Y0, (AX)(DI*8)
-	VMOVUPS Y1, 32(AX)(DI*8)
-	VMOVUPS Y2, 64(AX)(DI*8)
-	VMOVUPS Y3, 96(AX)(DI*8)
-	ADDQ    $+16, DI
-	SUBQ    $+16, SI
-	CMPQ    SI, $+16
+	VMOVUPS Y0, (AX)(SI*8)
+	VMOVUPS Y1, 32(AX)(SI*8)
+	VMOVUPS Y2, 64(AX)(SI*8)
+	VMOVUPS Y3, 96(AX)(SI*8)
+	ADDQ    $+16, SI
+	SUBQ    $+16, BX
+	CMPQ    BX, $+16
 	JGE     loop2
 
 skip1:
-	CMPQ SI, $+4
+	CMPQ BX, $+4
 	JLT  skip5
 
 loop6:
-	VMOVUPS (AX)(DI*8), Y0
-	MOVQ    DI, R8
-	IMUL3Q  $+4, R8, R8
-	ADDQ    CX, R8
-	MOVQ    rows+56(FP), R9
-	CMPQ    R9, $+1
+	VMOVUPS (AX)(SI*8), Y0
+	MOVQ    SI, DI
+	IMUL3Q  $+4, DI, DI
+	ADDQ    CX, DI
+	MOVQ    rows+56(FP), R8
+	CMPQ    R8, $+1
 	JLT     skip7
 
 loop8:
-	PREFETCHT1 (R8)(BX*1)
-	VCVTPS2PD  (R8), Y1
+	PREFETCHT0 512(DI)
+	VCVTPS2PD  (DI), Y1
 	VADDPD     Y1, Y0, Y0
-	ADDQ       DX, R8
-	SUBQ       $+1, R9
-	CMPQ       R9, $+1
+	ADDQ       DX, DI
+	SUBQ       $+1, R8
+	CMPQ       R8, $+1
 	JGE        loop8
 
 skip7:
-	VMOVUPS Y0, (AX)(DI*8)
-	ADDQ    $+4, DI
-	SUBQ    $+4, SI
-	CMPQ    SI, $+4
+	VMOVUPS Y0, (AX)(SI*8)
+	ADDQ    $+4, SI
+	SUBQ    $+4, BX
+	CMPQ    BX, $+4
 	JGE     loop6
 
 skip5:
-	CMPQ SI, $+1
+	CMPQ BX, $+1
 	JLT  skip9
 
 loop10:
-	MOVQ         $+4, BX
-	CMPQ         SI, BX
-	CMOVQLT      SI, BX
-	VMOVQ        BX, X0
+	MOVQ         $+4, DI
+	CMPQ         BX, DI
+	CMOVQLT      BX, DI
+	VMOVQ        DI, X0
 	VPBROADCASTQ X0, Y0
 	VPCMPGTQ     constants<>+8(SB), Y0, Y0
-	VMASKMOVPD   (AX)(DI*8), Y0, Y1
-	MOVQ         DI, R8
+	VMASKMOVPD   (AX)(SI*8), Y0, Y1
+	MOVQ         SI, R8
 	IMUL3Q       $+4, R8, R8
 	ADDQ         CX, R8
 	MOVQ         rows+56(FP), R9
@@ -221,7 +219,7 @@ value1:
 	MOVL      (R11)(R12*4), R13
 	MOVL      R13, (R10)(R12*4)
 	ADDQ      $+1, R12
-	CMPQ      R12, BX
+	CMPQ      R12, DI
 	JLT       value1
 	VMOVUPS   (SP), X2
 	VCVTPS2PD X2, Y2
@@ -232,10 +230,10 @@ value1:
 	JGE       loop12
 
 skip11:
-	VMASKMOVPD Y1, Y0, (AX)(DI*8)
-	ADDQ       $+4, DI
-	SUBQ       $+4, SI
-	CMPQ       SI, $+1
+	VMASKMOVPD Y1, Y0, (AX)(SI*8)
+	ADDQ       $+4, SI
+	SUBQ       $+4, BX
+	CMPQ       BX, $+1
 	JGE        loop10
 
 skip9:
@@ -365,31 +363,29 @@ TEXT ·foldColumnsMagnitudesF32AVX2(SB), NOSPLIT, $16-64
 	MOVQ   src_base+24(FP), CX
 	MOVQ   stride+48(FP), DX
 	IMUL3Q $+4, DX, DX
-	MOVQ   rows+56(FP), BX
-	IMULQ  DX, BX
-	MOVQ   totals_len+8(FP), SI
-	MOVQ   $+0, DI
-	CMPQ   SI, $+16
+	MOVQ   totals_len+8(FP), BX
+	MOVQ   $+0, SI
+	CMPQ   BX, $+16
 	JLT    skip1
 
 loop2:
-	VMOVUPS (AX)(DI*8), Y0
-	VMOVUPS 32(AX)(DI*8), Y1
-	VMOVUPS 64(AX)(DI*8), Y2
-	VMOVUPS 96(AX)(DI*8), Y3
-	MOVQ    DI, R8
-	IMUL3Q  $+4, R8, R8
-	ADDQ    CX, R8
-	MOVQ    rows+56(FP), R9
-	CMPQ    R9, $+1
+	VMOVUPS (AX)(SI*8), Y0
+	VMOVUPS 32(AX)(SI*8), Y1
+	VMOVUPS 64(AX)(SI*8), Y2
+	VMOVUPS 96(AX)(SI*8), Y3
+	MOVQ    SI, DI
+	IMUL3Q  $+4, DI, DI
+	ADDQ    CX, DI
+	MOVQ    rows+56(FP), R8
+	CMPQ    R8, $+1
 	JLT     skip3
 
 loop4:
-	PREFETCHT1   (R8)(BX*1)
-	VCVTPS2PD    (R8), Y4
-	VCVTPS2PD    16(R8), Y5
-	VCVTPS2PD    32(R8), Y6
-	VCVTPS2PD    48(R8), Y7
+	PREFETCHT0   512(DI)
+	VCVTPS2PD    (DI), Y4
+	VCVTPS2PD    16(DI), Y5
+	VCVTPS2PD    32(DI), Y6
+	VCVTPS2PD    48(DI), Y7
 	VBROADCASTSD constants<>+40(SB), Y8
 	VANDPD       Y8, Y4, Y4
 	VANDPD       Y8, Y5, Y5
@@ -399,65 +395,65 @@ loop4:
 	VADDPD       Y5, Y1, Y1
 	VADDPD       Y6, Y2, Y2
 	VADDPD       Y7, Y3, Y3
-	ADDQ         DX, R8
-	SUBQ         $+1, R9
-	CMPQ         R9, $+1
+	ADDQ         DX, DI
+	SUBQ         $+1, R8
+	CMPQ         R8, $+1
 	JGE          loop4
 
 skip3:
-	VMOVUPS Y0, (AX)(DI*8)
-	VMOVUPS Y1, 32(AX)(DI*8)
-	VMOVUPS Y2, 64(AX)(DI*8)
-	VMOVUPS Y3, 96(AX)(DI*8)
-	ADDQ    $+16, DI
-	SUBQ    $+16, SI
-	CMPQ    SI, $+16
+	VMOVUPS Y0, (AX)(SI*8)
+	VMOVUPS Y1, 32(AX)(SI*8)
+	VMOVUPS Y2, 64(AX)(SI*8)
+	VMOVUPS Y3, 96(AX)(SI*8)
+	ADDQ    $+16, SI
+	SUBQ    $+16, BX
+	CMPQ    BX, $+16
 	JGE     loop2
 
 skip1:
-	CMPQ SI, $+4
+	CMPQ BX, $+4
 	JLT  skip5
 
 loop6:
-	VMOVUPS (AX)(DI*8), Y0
-	MOVQ    DI, R8
-	IMUL3Q  $+4, R8, R8
-	ADDQ    CX, R8
-	MOVQ    rows+56(FP), R9
-	CMPQ    R9, $+1
+	VMOVUPS (AX)(SI*8), Y0
+	MOVQ    SI, DI
+	IMUL3Q  $+4, DI, DI
+	ADDQ    CX, DI
+	MOVQ    rows+56(FP), R8
+	CMPQ    R8, $+1
 	JLT     skip7
 
 loop8:
-	PREFETCHT1   (R8)(BX*1)
-	VCVTPS2PD    (R8), Y1
+	PREFETCHT0   512(DI)
+	VCVTPS2PD    (DI), Y1
 	VBROADCASTSD constants<>+40(SB), Y2
 	VANDPD       Y2, Y1, Y1
 	VADDPD       Y1, Y0, Y0
-	ADDQ         DX, R8
-	SUBQ         $+1, R9
-	CMPQ         R9, $+1
+	ADDQ         DX, DI
+	SUBQ         $+1, R8
+	CMPQ         R8, $+1
 	JGE          loop8
 
 skip7:
-	VMOVUPS Y0, (AX)(DI*8)
-	ADDQ    $+4, DI
-	SUBQ    $+4, SI
-	CMPQ    SI, $+4
+	VMOVUPS Y0, (AX)(SI*8)
+	ADDQ    $+4, SI
+	SUBQ    $+4, BX
+	CMPQ    BX, $+4
 	JGE     loop6
 
 skip5:
-	CMPQ SI, $+1
+	CMPQ BX, $+1
 	JLT  skip9
 
 loop10:
-	MOVQ         $+4, BX
-	CMPQ         SI, BX
-	CMOVQLT      SI, BX
-	VMOVQ        BX, X0
+	MOVQ         $+4, DI
+	CMPQ         BX, DI
+	CMOVQLT      BX, DI
+	VMOVQ        DI, X0
 	VPBROADCASTQ X0, Y0
 	VPCMPGTQ     constants<>+8(SB), Y0, Y0
-	VMASKMOVPD   (AX)(DI*8), Y0, Y1
-	MOVQ         DI, R8
+	VMASKMOVPD   (AX)(SI*8), Y0, Y1
+	MOVQ         SI, R8
 	IMUL3Q       $+4, R8, R8
 	ADDQ         CX, R8
 	MOVQ         rows+56(FP), R9
@@ -475,7 +471,7 @@ value1:
 	MOVL         (R11)(R12*4), R13
 	MOVL         R13, (R10)(R12*4)
 	ADDQ         $+1, R12
-	CMPQ         R12, BX
+	CMPQ         R12, DI
 	JLT          value1
 	VMOVUPS      (SP), X2
 	VCVTPS2PD    X2, Y2
@@ -488,10 +484,10 @@ value1:
 	JGE          loop12
 
 skip11:
-	VMASKMOVPD Y1, Y0, (AX)(DI*8)
-	ADDQ       $+4, DI
-	SUBQ       $+4, SI
-	CMPQ       SI, $+1
+	VMASKMOVPD Y1, Y0, (AX)(SI*8)
+	ADDQ       $+4, SI
+	SUBQ       $+4, BX
+	CMPQ       BX, $+1
 	JGE        loop10
 
 skip9:
@@ -612,92 +608,90 @@ TEXT ·foldColumnsSquaresF32AVX2(SB), NOSPLIT, $16-64
 	MOVQ   src_base+24(FP), CX
 	MOVQ   stride+48(FP), DX
 	IMUL3Q $+4, DX, DX
-	MOVQ   rows+56(FP), BX
-	IMULQ  DX, BX
-	MOVQ   totals_len+8(FP), SI
-	MOVQ   $+0, DI
-	CMPQ   SI, $+16
+	MOVQ   totals_len+8(FP), BX
+	MOVQ   $+0, SI
+	CMPQ   BX, $+16
 	JLT    skip1
 
 loop2:
-	VMOVUPS (AX)(DI*8), Y0
-	VMOVUPS 32(AX)(DI*8), Y1
-	VMOVUPS 64(AX)(DI*8), Y2
-	VMOVUPS 96(AX)(DI*8), Y3
-	MOVQ    DI, R8
-	IMUL3Q  $+4, R8, R8
-	ADDQ    CX, R8
-	MOVQ    rows+56(FP), R9
-	CMPQ    R9, $+1
+	VMOVUPS (AX)(SI*8), Y0
+	VMOVUPS 32(AX)(SI*8), Y1
+	VMOVUPS 64(AX)(SI*8), Y2
+	VMOVUPS 96(AX)(SI*8), Y3
+	MOVQ    SI, DI
+	IMUL3Q  $+4, DI, DI
+	ADDQ    CX, DI
+	MOVQ    rows+56(FP), R8
+	CMPQ    R8, $+1
 	JLT     skip3
 
 loop4:
-	PREFETCHT1  (R8)(BX*1)
-	VCVTPS2PD   (R8), Y4
-	VCVTPS2PD   16(R8), Y5
-	VCVTPS2PD   32(R8), Y6
-	VCVTPS2PD   48(R8), Y7
+	PREFETCHT0  512(DI)
+	VCVTPS2PD   (DI), Y4
+	VCVTPS2PD   16(DI), Y5
+	VCVTPS2PD   32(DI), Y6
+	VCVTPS2PD   48(DI), Y7
 	VFMADD231PD Y4, Y4, Y0
 	VFMADD231PD Y5, Y5, Y1
 	VFMADD231PD Y6, Y6, Y2
 	VFMADD231PD Y7, Y7, Y3
-	ADDQ        DX, R8
-	SUBQ        $+1, R9
-	CMPQ        R9, $+1
+	ADDQ        DX, DI
+	SUBQ        $+1, R8
+	CMPQ        R8, $+1
 	JGE         loop4
 
 skip3:
-	VMOVUPS Y0, (AX)(DI*8)
-	VMOVUPS Y1, 32(AX)(DI*8)
-	VMOVUPS Y2, 64(AX)(DI*8)
-	VMOVUPS Y3, 96(AX)(DI*8)
-	ADDQ    $+16, DI
-	SUBQ    $+16, SI
-	CMPQ    SI, $+16
+	VMOVUPS Y0, (AX)(SI*8)
+	VMOVUPS Y1, 32(AX)(SI*8)
+	VMOVUPS Y2, 64(AX)(SI*8)
+	VMOVUPS Y3, 96(AX)(SI*8)
+	ADDQ    $+16, SI
+	SUBQ    $+16, BX
+	CMPQ    BX, $+16
 	JGE     loop2
 
 skip1:
-	CMPQ SI, $+4
+	CMPQ BX, $+4
 	JLT  skip5
 
 loop6:
-	VMOVUPS (AX)(DI*8), Y0
-	MOVQ    DI, R8
-	IMUL3Q  $+4, R8, R8
-	ADDQ    CX, R8
-	MOVQ    rows+56(FP), R9
-	CMPQ    R9, $+1
+	VMOVUPS (AX)(SI*8), Y0
+	MOVQ    SI, DI
+	IMUL3Q  $+4, DI, DI
+	ADDQ    CX, DI
+	MOVQ    rows+56(FP), R8
+	CMPQ    R8, $+1
 	JLT     skip7
 
 loop8:
-	PREFETCHT1  (R8)(BX*1)
-	VCVTPS2PD   (R8), Y1
+	PREFETCHT0  512(DI)
+	VCVTPS2PD   (DI), Y1
 	VFMADD231PD Y1, Y1, Y0
-	ADDQ        DX, R8
-	SUBQ        $+1, R9
-	CMPQ        R9, $+1
+	ADDQ        DX, DI
+	SUBQ        $+1, R8
+	CMPQ        R8, $+1
 	JGE         loop8
 
 skip7:
-	VMOVUPS Y0, (AX)(DI*8)
-	ADDQ    $+4, DI
-	SUBQ    $+4, SI
-	CMPQ    SI, $+4
+	VMOVUPS Y0, (AX)(SI*8)
+	ADDQ    $+4, SI
+	SUBQ    $+4, BX
+	CMPQ    BX, $+4
 	JGE     loop6
 
 skip5:
-	CMPQ SI, $+1
+	CMPQ BX, $+1
 	JLT  skip9
 
 loop10:
-	MOVQ         $+4, BX
-	CMPQ         SI, BX
-	CMOVQLT      SI, BX
-	VMOVQ        BX, X0
+	MOVQ         $+4, DI
+	CMPQ         BX, DI
+	CMOVQLT      BX, DI
+	VMOVQ        DI, X0
 	VPBROADCASTQ X0, Y0
 	VPCMPGTQ     constants<>+8(SB), Y0, Y0
-	VMASKMOVPD   (AX)(DI*8), Y0, Y1
-	MOVQ         DI, R8
+	VMASKMOVPD   (AX)(SI*8), Y0, Y1
+	MOVQ         SI, R8
 	IMUL3Q       $+4, R8, R8
 	ADDQ         CX, R8
 	MOVQ         rows+56(FP), R9
@@ -715,7 +709,7 @@ value1:
 	MOVL        (R11)(R12*4), R13
 	MOVL        R13, (R10)(R12*4)
 	ADDQ        $+1, R12
-	CMPQ        R12, BX
+	CMPQ        R12, DI
 	JLT         value1
 	VMOVUPS     (SP), X2
 	VCVTPS2PD   X2, Y2
@@ -726,10 +720,10 @@ value1:
 	JGE         loop12
 
 skip11:
-	VMASKMOVPD Y1, Y0, (AX)(DI*8)
-	ADDQ       $+4, DI
-	SUBQ       $+4, SI
-	CMPQ       SI, $+1
+	VMASKMOVPD Y1, Y0, (AX)(SI*8)
+	ADDQ       $+4, SI
+	SUBQ       $+4, BX
+	CMPQ       BX, $+1
 	JGE        loop10
 
 skip9:
@@ -871,31 +865,29 @@ TEXT ·foldColumnsNonZerosF32AVX2(SB), NOSPLIT, $16-64
 	MOVQ   src_base+24(FP), CX
 	MOVQ   stride+48(FP), DX
 	IMUL3Q $+4, DX, DX
-	MOVQ   rows+56(FP), BX
-	IMULQ  DX, BX
-	MOVQ   totals_len+8(FP), SI
-	MOVQ   $+0, DI
-	CMPQ   SI, $+16
+	MOVQ   totals_len+8(FP), BX
+	MOVQ   $+0, SI
+	CMPQ   BX, $+16
 	JLT    skip1
 
 loop2:
-	VMOVUPS (AX)(DI*8), Y0
-	VMOVUPS 32(AX)(DI*8), Y1
-	VMOVUPS 64(AX)(DI*8), Y2
-	VMOVUPS 96(AX)(DI*8), Y3
-	MOVQ    DI, R8
-	IMUL3Q  $+4, R8, R8
-	ADDQ    CX, R8
-	MOVQ    rows+56(FP), R9
-	CMPQ    R9, $+1
+	VMOVUPS (AX)(SI*8), Y0
+	VMOVUPS 32(AX)(SI*8), Y1
+	VMOVUPS 64(AX)(SI*8), Y2
+	VMOVUPS 96(AX)(SI*8), Y3
+	MOVQ    SI, DI
+	IMUL3Q  $+4, DI, DI
+	ADDQ    CX, DI
+	MOVQ    rows+56(FP), R8
+	CMPQ    R8, $+1
 	JLT     skip3
 
 loop4:
-	PREFETCHT1   (R8)(BX*1)
-	VCVTPS2PD    (R8), Y4
-	VCVTPS2PD    16(R8), Y5
-	VCVTPS2PD    32(R8), Y6
-	VCVTPS2PD    48(R8), Y7
+	PREFETCHT0   512(DI)
+	VCVTPS2PD    (DI), Y4
+	VCVTPS2PD    16(DI), Y5
+	VCVTPS2PD    32(DI), Y6
+	VCVTPS2PD    48(DI), Y7
 	VBROADCASTSD constants<>+0(SB), Y8
 	VCMPPD       $0x04, Y8, Y4, Y4
 	VCMPPD       $0x04, Y8, Y5, Y5
@@ -911,68 +903,68 @@ loop4:
 	VADDPD       Y5, Y1, Y1
 	VADDPD       Y6, Y2, Y2
 	VADDPD       Y7, Y3, Y3
-	ADDQ         DX, R8
-	SUBQ         $+1, R9
-	CMPQ         R9, $+1
+	ADDQ         DX, DI
+	SUBQ         $+1, R8
+	CMPQ         R8, $+1
 	JGE          loop4
 
 skip3:
-	VMOVUPS Y0, (AX)(DI*8)
-	VMOVUPS Y1, 32(AX)(DI*8)
-	VMOVUPS Y2, 64(AX)(DI*8)
-	VMOVUPS Y3, 96(AX)(DI*8)
-	ADDQ    $+16, DI
-	SUBQ    $+16, SI
-	CMPQ    SI, $+16
+	VMOVUPS Y0, (AX)(SI*8)
+	VMOVUPS Y1, 32(AX)(SI*8)
+	VMOVUPS Y2, 64(AX)(SI*8)
+	VMOVUPS Y3, 96(AX)(SI*8)
+	ADDQ    $+16, SI
+	SUBQ    $+16, BX
+	CMPQ    BX, $+16
 	JGE     loop2
 
 skip1:
-	CMPQ SI, $+4
+	CMPQ BX, $+4
 	JLT  skip5
 
 loop6:
-	VMOVUPS (AX)(DI*8), Y0
-	MOVQ    DI, R8
-	IMUL3Q  $+4, R8, R8
-	ADDQ    CX, R8
-	MOVQ    rows+56(FP), R9
-	CMPQ    R9, $+1
+	VMOVUPS (AX)(SI*8), Y0
+	MOVQ    SI, DI
+	IMUL3Q  $+4, DI, DI
+	ADDQ    CX, DI
+	MOVQ    rows+56(FP), R8
+	CMPQ    R8, $+1
 	JLT     skip7
 
 loop8:
-	PREFETCHT1   (R8)(BX*1)
-	VCVTPS2PD    (R8), Y1
+	PREFETCHT0   512(DI)
+	VCVTPS2PD    (DI), Y1
 	VBROADCASTSD constants<>+0(SB), Y2
 	VCMPPD       $0x04, Y2, Y1, Y1
 	VBROADCASTSD constants<>+48(SB), Y2
 	VBROADCASTSD constants<>+0(SB), Y3
 	VBLENDVPD    Y1, Y2, Y3, Y1
 	VADDPD       Y1, Y0, Y0
-	ADDQ         DX, R8
-	SUBQ         $+1, R9
-	CMPQ         R9, $+1
+	ADDQ         DX, DI
+	SUBQ         $+1, R8
+	CMPQ         R8, $+1
 	JGE          loop8
 
 skip7:
-	VMOVUPS Y0, (AX)(DI*8)
-	ADDQ    $+4, DI
-	SUBQ    $+4, SI
-	CMPQ    SI, $+4
+	VMOVUPS Y0, (AX)(SI*8)
+	ADDQ    $+4, SI
+	SUBQ    $+4, BX
+	CMPQ    BX, $+4
 	JGE     loop6
 
 skip5:
-	CMPQ SI, $+1
+	CMPQ BX, $+1
 	JLT  skip9
 
 loop10:
-	MOVQ         $+4, BX
-	CMPQ         SI, BX
-	CMOVQLT      SI, BX
-	VMOVQ        BX, X0
+	MOVQ         $+4, DI
+	CMPQ         BX, DI
+	CMOVQLT      BX, DI
+	VMOVQ        DI, X0
 	VPBROADCASTQ X0, Y0
 	VPCMPGTQ     constants<>+8(SB), Y0, Y0
-	VMASKMOVPD   (AX)(DI*8), Y0, Y1
-	MOVQ         DI, R8
+	VMASKMOVPD   (AX)(SI*8), Y0, Y1
+	MOVQ         SI, R8
 	IMUL3Q       $+4, R8, R8
 	ADDQ         CX, R8
 	MOVQ         rows+56(FP), R9
@@ -990,7 +982,7 @@ value1:
 	MOVL         (R11)(R12*4), R13
 	MOVL         R13, (R10)(R12*4)
 	ADDQ         $+1, R12
-	CMPQ         R12, BX
+	CMPQ         R12, DI
 	JLT          value1
 	VMOVUPS      (SP), X2
 	VCVTPS2PD    X2, Y2
@@ -1006,10 +998,10 @@ value1:
 	JGE          loop12
 
 skip11:
-	VMASKMOVPD Y1, Y0, (AX)(DI*8)
-	ADDQ       $+4, DI
-	SUBQ       $+4, SI
-	CMPQ       SI, $+1
+	VMASKMOVPD Y1, Y0, (AX)(SI*8)
+	ADDQ       $+4, SI
+	SUBQ       $+4, BX
+	CMPQ       BX, $+1
 	JGE        loop10
 
 skip9:
@@ -1136,92 +1128,90 @@ TEXT ·foldColumnsProductF32AVX2(SB), NOSPLIT, $16-64
 	MOVQ   src_base+24(FP), CX
 	MOVQ   stride+48(FP), DX
 	IMUL3Q $+4, DX, DX
-	MOVQ   rows+56(FP), BX
-	IMULQ  DX, BX
-	MOVQ   totals_len+8(FP), SI
-	MOVQ   $+0, DI
-	CMPQ   SI, $+16
+	MOVQ   totals_len+8(FP), BX
+	MOVQ   $+0, SI
+	CMPQ   BX, $+16
 	JLT    skip1
 
 loop2:
-	VMOVUPS (AX)(DI*8), Y0
-	VMOVUPS 32(AX)(DI*8), Y1
-	VMOVUPS 64(AX)(DI*8), Y2
-	VMOVUPS 96(AX)(DI*8), Y3
-	MOVQ    DI, R8
-	IMUL3Q  $+4, R8, R8
-	ADDQ    CX, R8
-	MOVQ    rows+56(FP), R9
-	CMPQ    R9, $+1
+	VMOVUPS (AX)(SI*8), Y0
+	VMOVUPS 32(AX)(SI*8), Y1
+	VMOVUPS 64(AX)(SI*8), Y2
+	VMOVUPS 96(AX)(SI*8), Y3
+	MOVQ    SI, DI
+	IMUL3Q  $+4, DI, DI
+	ADDQ    CX, DI
+	MOVQ    rows+56(FP), R8
+	CMPQ    R8, $+1
 	JLT     skip3
 
 loop4:
-	PREFETCHT1 (R8)(BX*1)
-	VCVTPS2PD  (R8), Y4
-	VCVTPS2PD  16(R8), Y5
-	VCVTPS2PD  32(R8), Y6
-	VCVTPS2PD  48(R8), Y7
+	PREFETCHT0 512(DI)
+	VCVTPS2PD  (DI), Y4
+	VCVTPS2PD  16(DI), Y5
+	VCVTPS2PD  32(DI), Y6
+	VCVTPS2PD  48(DI), Y7
 	VMULPD     Y4, Y0, Y0
 	VMULPD     Y5, Y1, Y1
 	VMULPD     Y6, Y2, Y2
 	VMULPD     Y7, Y3, Y3
-	ADDQ       DX, R8
-	SUBQ       $+1, R9
-	CMPQ       R9, $+1
+	ADDQ       DX, DI
+	SUBQ       $+1, R8
+	CMPQ       R8, $+1
 	JGE        loop4
 
 skip3:
-	VMOVUPS Y0, (AX)(DI*8)
-	VMOVUPS Y1, 32(AX)(DI*8)
-	VMOVUPS Y2, 64(AX)(DI*8)
-	VMOVUPS Y3, 96(AX)(DI*8)
-	ADDQ    $+16, DI
-	SUBQ    $+16, SI
-	CMPQ    SI, $+16
+	VMOVUPS Y0, (AX)(SI*8)
+	VMOVUPS Y1, 32(AX)(SI*8)
+	VMOVUPS Y2, 64(AX)(SI*8)
+	VMOVUPS Y3, 96(AX)(SI*8)
+	ADDQ    $+16, SI
+	SUBQ    $+16, BX
+	CMPQ    BX, $+16
 	JGE     loop2
 
 skip1:
-	CMPQ SI, $+4
+	CMPQ BX, $+4
 	JLT  skip5
 
 loop6:
-	VMOVUPS (AX)(DI*8), Y0
-	MOVQ    DI, R8
-	IMUL3Q  $+4, R8, R8
-	ADDQ    CX, R8
-	MOVQ    rows+56(FP), R9
-	CMPQ    R9, $+1
+	VMOVUPS (AX)(SI*8), Y0
+	MOVQ    SI, DI
+	IMUL3Q  $+4, DI, DI
+	ADDQ    CX, DI
+	MOVQ    rows+56(FP), R8
+	CMPQ    R8, $+1
 	JLT     skip7
 
 loop8:
-	PREFETCHT1 (R8)(BX*1)
-	VCVTPS2PD  (R8), Y1
+	PREFETCHT0 512(DI)
+	VCVTPS2PD  (DI), Y1
 	VMULPD     Y1, Y0, Y0
-	ADDQ       DX, R8
-	SUBQ       $+1, R9
-	CMPQ       R9, $+1
+	ADDQ       DX, DI
+	SUBQ       $+1, R8
+	CMPQ       R8, $+1
 	JGE        loop8
 
 skip7:
-	VMOVUPS Y0, (AX)(DI*8)
-	ADDQ    $+4, DI
-	SUBQ    $+4, SI
-	CMPQ    SI, $+4
+	VMOVUPS Y0, (AX)(SI*8)
+	ADDQ    $+4, SI
+	SUBQ    $+4, BX
+	CMPQ    BX, $+4
 	JGE     loop6
 
 skip5:
-	CMPQ SI, $+1
+	CMPQ BX, $+1
 	JLT  skip9
 
 loop10:
-	MOVQ         $+4, BX
-	CMPQ         SI, BX
-	CMOVQLT      SI, BX
-	VMOVQ        BX, X0
+	MOVQ         $+4, DI
+	CMPQ         BX, DI
+	CMOVQLT      BX, DI
+	VMOVQ        DI, X0
 	VPBROADCASTQ X0, Y0
 	VPCMPGTQ     constants<>+8(SB), Y0, Y0
-	VMASKMOVPD   (AX)(DI*8), Y0, Y1
-	MOVQ         DI, R8
+	VMASKMOVPD   (AX)(SI*8), Y0, Y1
+	MOVQ         SI, R8
 	IMUL3Q       $+4, R8, R8
 	ADDQ         CX, R8
 	MOVQ         rows+56(FP), R9
@@ -1239,7 +1229,7 @@ value1:
 	MOVL      (R11)(R12*4), R13
 	MOVL      R13, (R10)(R12*4)
 	ADDQ      $+1, R12
-	CMPQ      R12, BX
+	CMPQ      R12, DI
 	JLT       value1
 	VMOVUPS   (SP), X2
 	VCVTPS2PD X2, Y2
@@ -1250,10 +1240,10 @@ value1:
 	JGE       loop12
 
 skip11:
-	VMASKMOVPD Y1, Y0, (AX)(DI*8)
-	ADDQ       $+4, DI
-	SUBQ       $+4, SI
-	CMPQ       SI, $+1
+	VMASKMOVPD Y1, Y0, (AX)(SI*8)
+	ADDQ       $+4, SI
+	SUBQ       $+4, BX
+	CMPQ       BX, $+1
 	JGE        loop10
 
 skip9:
@@ -1392,31 +1382,29 @@ TEXT ·foldColumnsGreatestF32AVX2(SB), NOSPLIT, $16-64
 	MOVQ   src_base+24(FP), CX
 	MOVQ   stride+48(FP), DX
 	IMUL3Q $+4, DX, DX
-	MOVQ   rows+56(FP), BX
-	IMULQ  DX, BX
-	MOVQ   totals_len+8(FP), SI
-	MOVQ   $+0, DI
-	CMPQ   SI, $+16
+	MOVQ   totals_len+8(FP), BX
+	MOVQ   $+0, SI
+	CMPQ   BX, $+16
 	JLT    skip1
 
 loop2:
-	VMOVUPS (AX)(DI*8), Y0
-	VMOVUPS 32(AX)(DI*8), Y1
-	VMOVUPS 64(AX)(DI*8), Y2
-	VMOVUPS 96(AX)(DI*8), Y3
-	MOVQ    DI, R8
-	IMUL3Q  $+4, R8, R8
-	ADDQ    CX, R8
-	MOVQ    rows+56(FP), R9
-	CMPQ    R9, $+1
+	VMOVUPS (AX)(SI*8), Y0
+	VMOVUPS 32(AX)(SI*8), Y1
+	VMOVUPS 64(AX)(SI*8), Y2
+	VMOVUPS 96(AX)(SI*8), Y3
+	MOVQ    SI, DI
+	IMUL3Q  $+4, DI, DI
+	ADDQ    CX, DI
+	MOVQ    rows+56(FP), R8
+	CMPQ    R8, $+1
 	JLT     skip3
 
 loop4:
-	PREFETCHT1 (R8)(BX*1)
-	VCVTPS2PD  (R8), Y4
-	VCVTPS2PD  16(R8), Y5
-	VCVTPS2PD  32(R8), Y6
-	VCVTPS2PD  48(R8), Y7
+	PREFETCHT0 512(DI)
+	VCVTPS2PD  (DI), Y4
+	VCVTPS2PD  16(DI), Y5
+	VCVTPS2PD  32(DI), Y6
+	VCVTPS2PD  48(DI), Y7
 	VCMPPD     $0x11, Y4, Y0, Y8
 	VCMPPD     $0x11, Y5, Y1, Y9
 	VCMPPD     $0x11, Y6, Y2, Y10
@@ -1429,65 +1417,65 @@ loop4:
 	VMOVAPD    Y1, Y1
 	VMOVAPD    Y2, Y2
 	VMOVAPD    Y3, Y3
-	ADDQ       DX, R8
-	SUBQ       $+1, R9
-	CMPQ       R9, $+1
+	ADDQ       DX, DI
+	SUBQ       $+1, R8
+	CMPQ       R8, $+1
 	JGE        loop4
 
 skip3:
-	VMOVUPS Y0, (AX)(DI*8)
-	VMOVUPS Y1, 32(AX)(DI*8)
-	VMOVUPS Y2, 64(AX)(DI*8)
-	VMOVUPS Y3, 96(AX)(DI*8)
-	ADDQ    $+16, DI
-	SUBQ    $+16, SI
-	CMPQ    SI, $+16
+	VMOVUPS Y0, (AX)(SI*8)
+	VMOVUPS Y1, 32(AX)(SI*8)
+	VMOVUPS Y2, 64(AX)(SI*8)
+	VMOVUPS Y3, 96(AX)(SI*8)
+	ADDQ    $+16, SI
+	SUBQ    $+16, BX
+	CMPQ    BX, $+16
 	JGE     loop2
 
 skip1:
-	CMPQ SI, $+4
+	CMPQ BX, $+4
 	JLT  skip5
 
 loop6:
-	VMOVUPS (AX)(DI*8), Y0
-	MOVQ    DI, R8
-	IMUL3Q  $+4, R8, R8
-	ADDQ    CX, R8
-	MOVQ    rows+56(FP), R9
-	CMPQ    R9, $+1
+	VMOVUPS (AX)(SI*8), Y0
+	MOVQ    SI, DI
+	IMUL3Q  $+4, DI, DI
+	ADDQ    CX, DI
+	MOVQ    rows+56(FP), R8
+	CMPQ    R8, $+1
 	JLT     skip7
 
 loop8:
-	PREFETCHT1 (R8)(BX*1)
-	VCVTPS2PD  (R8), Y1
+	PREFETCHT0 512(DI)
+	VCVTPS2PD  (DI), Y1
 	VCMPPD     $0x11, Y1, Y0, Y2
 	VBLENDVPD  Y2, Y1, Y0, Y0
 	VMOVAPD    Y0, Y0
-	ADDQ       DX, R8
-	SUBQ       $+1, R9
-	CMPQ       R9, $+1
+	ADDQ       DX, DI
+	SUBQ       $+1, R8
+	CMPQ       R8, $+1
 	JGE        loop8
 
 skip7:
-	VMOVUPS Y0, (AX)(DI*8)
-	ADDQ    $+4, DI
-	SUBQ    $+4, SI
-	CMPQ    SI, $+4
+	VMOVUPS Y0, (AX)(SI*8)
+	ADDQ    $+4, SI
+	SUBQ    $+4, BX
+	CMPQ    BX, $+4
 	JGE     loop6
 
 skip5:
-	CMPQ SI, $+1
+	CMPQ BX, $+1
 	JLT  skip9
 
 loop10:
-	MOVQ         $+4, BX
-	CMPQ         SI, BX
-	CMOVQLT      SI, BX
-	VMOVQ        BX, X0
+	MOVQ         $+4, DI
+	CMPQ         BX, DI
+	CMOVQLT      BX, DI
+	VMOVQ        DI, X0
 	VPBROADCASTQ X0, Y0
 	VPCMPGTQ     constants<>+8(SB), Y0, Y0
-	VMASKMOVPD   (AX)(DI*8), Y0, Y1
-	MOVQ         DI, R8
+	VMASKMOVPD   (AX)(SI*8), Y0, Y1
+	MOVQ         SI, R8
 	IMUL3Q       $+4, R8, R8
 	ADDQ         CX, R8
 	MOVQ         rows+56(FP), R9
@@ -1505,7 +1493,7 @@ value1:
 	MOVL      (R11)(R12*4), R13
 	MOVL      R13, (R10)(R12*4)
 	ADDQ      $+1, R12
-	CMPQ      R12, BX
+	CMPQ      R12, DI
 	JLT       value1
 	VMOVUPS   (SP), X2
 	VCVTPS2PD X2, Y2
@@ -1518,10 +1506,10 @@ value1:
 	JGE       loop12
 
 skip11:
-	VMASKMOVPD Y1, Y0, (AX)(DI*8)
-	ADDQ       $+4, DI
-	SUBQ       $+4, SI
-	CMPQ       SI, $+1
+	VMASKMOVPD Y1, Y0, (AX)(SI*8)
+	ADDQ       $+4, SI
+	SUBQ       $+4, BX
+	CMPQ       BX, $+1
 	JGE        loop10
 
 skip9:
@@ -1660,31 +1648,29 @@ TEXT ·foldColumnsLeastF32AVX2(SB), NOSPLIT, $16-64
 	MOVQ   src_base+24(FP), CX
 	MOVQ   stride+48(FP), DX
 	IMUL3Q $+4, DX, DX
-	MOVQ   rows+56(FP), BX
-	IMULQ  DX, BX
-	MOVQ   totals_len+8(FP), SI
-	MOVQ   $+0, DI
-	CMPQ   SI, $+16
+	MOVQ   totals_len+8(FP), BX
+	MOVQ   $+0, SI
+	CMPQ   BX, $+16
 	JLT    skip1
 
 loop2:
-	VMOVUPS (AX)(DI*8), Y0
-	VMOVUPS 32(AX)(DI*8), Y1
-	VMOVUPS 64(AX)(DI*8), Y2
-	VMOVUPS 96(AX)(DI*8), Y3
-	MOVQ    DI, R8
-	IMUL3Q  $+4, R8, R8
-	ADDQ    CX, R8
-	MOVQ    rows+56(FP), R9
-	CMPQ    R9, $+1
+	VMOVUPS (AX)(SI*8), Y0
+	VMOVUPS 32(AX)(SI*8), Y1
+	VMOVUPS 64(AX)(SI*8), Y2
+	VMOVUPS 96(AX)(SI*8), Y3
+	MOVQ    SI, DI
+	IMUL3Q  $+4, DI, DI
+	ADDQ    CX, DI
+	MOVQ    rows+56(FP), R8
+	CMPQ    R8, $+1
 	JLT     skip3
 
 loop4:
-	PREFETCHT1 (R8)(BX*1)
-	VCVTPS2PD  (R8), Y4
-	VCVTPS2PD  16(R8), Y5
-	VCVTPS2PD  32(R8), Y6
-	VCVTPS2PD  48(R8), Y7
+	PREFETCHT0 512(DI)
+	VCVTPS2PD  (DI), Y4
+	VCVTPS2PD  16(DI), Y5
+	VCVTPS2PD  32(DI), Y6
+	VCVTPS2PD  48(DI), Y7
 	VCMPPD     $0x11, Y0, Y4, Y8
 	VCMPPD     $0x11, Y1, Y5, Y9
 	VCMPPD     $0x11, Y2, Y6, Y10
@@ -1697,65 +1683,65 @@ loop4:
 	VMOVAPD    Y1, Y1
 	VMOVAPD    Y2, Y2
 	VMOVAPD    Y3, Y3
-	ADDQ       DX, R8
-	SUBQ       $+1, R9
-	CMPQ       R9, $+1
+	ADDQ       DX, DI
+	SUBQ       $+1, R8
+	CMPQ       R8, $+1
 	JGE        loop4
 
 skip3:
-	VMOVUPS Y0, (AX)(DI*8)
-	VMOVUPS Y1, 32(AX)(DI*8)
-	VMOVUPS Y2, 64(AX)(DI*8)
-	VMOVUPS Y3, 96(AX)(DI*8)
-	ADDQ    $+16, DI
-	SUBQ    $+16, SI
-	CMPQ    SI, $+16
+	VMOVUPS Y0, (AX)(SI*8)
+	VMOVUPS Y1, 32(AX)(SI*8)
+	VMOVUPS Y2, 64(AX)(SI*8)
+	VMOVUPS Y3, 96(AX)(SI*8)
+	ADDQ    $+16, SI
+	SUBQ    $+16, BX
+	CMPQ    BX, $+16
 	JGE     loop2
 
 skip1:
-	CMPQ SI, $+4
+	CMPQ BX, $+4
 	JLT  skip5
 
 loop6:
-	VMOVUPS (AX)(DI*8), Y0
-	MOVQ    DI, R8
-	IMUL3Q  $+4, R8, R8
-	ADDQ    CX, R8
-	MOVQ    rows+56(FP), R9
-	CMPQ    R9, $+1
+	VMOVUPS (AX)(SI*8), Y0
+	MOVQ    SI, DI
+	IMUL3Q  $+4, DI, DI
+	ADDQ    CX, DI
+	MOVQ    rows+56(FP), R8
+	CMPQ    R8, $+1
 	JLT     skip7
 
 loop8:
-	PREFETCHT1 (R8)(BX*1)
-	VCVTPS2PD  (R8), Y1
+	PREFETCHT0 512(DI)
+	VCVTPS2PD  (DI), Y1
 	VCMPPD     $0x11, Y0, Y1, Y2
 	VBLENDVPD  Y2, Y1, Y0, Y0
 	VMOVAPD    Y0, Y0
-	ADDQ       DX, R8
-	SUBQ       $+1, R9
-	CMPQ       R9, $+1
+	ADDQ       DX, DI
+	SUBQ       $+1, R8
+	CMPQ       R8, $+1
 	JGE        loop8
 
 skip7:
-	VMOVUPS Y0, (AX)(DI*8)
-	ADDQ    $+4, DI
-	SUBQ    $+4, SI
-	CMPQ    SI, $+4
+	VMOVUPS Y0, (AX)(SI*8)
+	ADDQ    $+4, SI
+	SUBQ    $+4, BX
+	CMPQ    BX, $+4
 	JGE     loop6
 
 skip5:
-	CMPQ SI, $+1
+	CMPQ BX, $+1
 	JLT  skip9
 
 loop10:
-	MOVQ         $+4, BX
-	CMPQ         SI, BX
-	CMOVQLT      SI, BX
-	VMOVQ        BX, X0
+	MOVQ         $+4, DI
+	CMPQ         BX, DI
+	CMOVQLT      BX, DI
+	VMOVQ        DI, X0
 	VPBROADCASTQ X0, Y0
 	VPCMPGTQ     constants<>+8(SB), Y0, Y0
-	VMASKMOVPD   (AX)(DI*8), Y0, Y1
-	MOVQ         DI, R8
+	VMASKMOVPD   (AX)(SI*8), Y0, Y1
+	MOVQ         SI, R8
 	IMUL3Q       $+4, R8, R8
 	ADDQ         CX, R8
 	MOVQ         rows+56(FP), R9
@@ -1773,7 +1759,7 @@ value1:
 	MOVL      (R11)(R12*4), R13
 	MOVL      R13, (R10)(R12*4)
 	ADDQ      $+1, R12
-	CMPQ      R12, BX
+	CMPQ      R12, DI
 	JLT       value1
 	VMOVUPS   (SP), X2
 	VCVTPS2PD X2, Y2
@@ -1786,10 +1772,10 @@ value1:
 	JGE       loop12
 
 skip11:
-	VMASKMOVPD Y1, Y0, (AX)(DI*8)
-	ADDQ       $+4, DI
-	SUBQ       $+4, SI
-	CMPQ       SI, $+1
+	VMASKMOVPD Y1, Y0, (AX)(SI*8)
+	ADDQ       $+4, SI
+	SUBQ       $+4, BX
+	CMPQ       BX, $+1
 	JGE        loop10
 
 skip9:
@@ -1951,31 +1937,29 @@ TEXT ·foldColumnsGreatestOrNaNF32AVX2(SB), NOSPLIT, $16-64
 	MOVQ   src_base+24(FP), CX
 	MOVQ   stride+48(FP), DX
 	IMUL3Q $+4, DX, DX
-	MOVQ   rows+56(FP), BX
-	IMULQ  DX, BX
-	MOVQ   totals_len+8(FP), SI
-	MOVQ   $+0, DI
-	CMPQ   SI, $+16
+	MOVQ   totals_len+8(FP), BX
+	MOVQ   $+0, SI
+	CMPQ   BX, $+16
 	JLT    skip1
 
 loop2:
-	VMOVUPS (AX)(DI*8), Y0
-	VMOVUPS 32(AX)(DI*8), Y1
-	VMOVUPS 64(AX)(DI*8), Y2
-	VMOVUPS 96(AX)(DI*8), Y3
-	MOVQ    DI, R8
-	IMUL3Q  $+4, R8, R8
-	ADDQ    CX, R8
-	MOVQ    rows+56(FP), R9
-	CMPQ    R9, $+1
+	VMOVUPS (AX)(SI*8), Y0
+	VMOVUPS 32(AX)(SI*8), Y1
+	VMOVUPS 64(AX)(SI*8), Y2
+	VMOVUPS 96(AX)(SI*8), Y3
+	MOVQ    SI, DI
+	IMUL3Q  $+4, DI, DI
+	ADDQ    CX, DI
+	MOVQ    rows+56(FP), R8
+	CMPQ    R8, $+1
 	JLT     skip3
 
 loop4:
-	PREFETCHT1 (R8)(BX*1)
-	VCVTPS2PD  (R8), Y4
-	VCVTPS2PD  16(R8), Y5
-	VCVTPS2PD  32(R8), Y6
-	VCVTPS2PD  48(R8), Y7
+	PREFETCHT0 512(DI)
+	VCVTPS2PD  (DI), Y4
+	VCVTPS2PD  16(DI), Y5
+	VCVTPS2PD  32(DI), Y6
+	VCVTPS2PD  48(DI), Y7
 	VCMPPD     $0x04, Y4, Y4, Y8
 	VCMPPD     $0x04, Y5, Y5, Y9
 	VCMPPD     $0x04, Y6, Y6, Y10
@@ -1992,66 +1976,66 @@ loop4:
 	VMOVAPD    Y1, Y1
 	VMOVAPD    Y2, Y2
 	VMOVAPD    Y3, Y3
-	ADDQ       DX, R8
-	SUBQ       $+1, R9
-	CMPQ       R9, $+1
+	ADDQ       DX, DI
+	SUBQ       $+1, R8
+	CMPQ       R8, $+1
 	JGE        loop4
 
 skip3:
-	VMOVUPS Y0, (AX)(DI*8)
-	VMOVUPS Y1, 32(AX)(DI*8)
-	VMOVUPS Y2, 64(AX)(DI*8)
-	VMOVUPS Y3, 96(AX)(DI*8)
-	ADDQ    $+16, DI
-	SUBQ    $+16, SI
-	CMPQ    SI, $+16
+	VMOVUPS Y0, (AX)(SI*8)
+	VMOVUPS Y1, 32(AX)(SI*8)
+	VMOVUPS Y2, 64(AX)(SI*8)
+	VMOVUPS Y3, 96(AX)(SI*8)
+	ADDQ    $+16, SI
+	SUBQ    $+16, BX
+	CMPQ    BX, $+16
 	JGE     loop2
 
 skip1:
-	CMPQ SI, $+4
+	CMPQ BX, $+4
 	JLT  skip5
 
 loop6:
-	VMOVUPS (AX)(DI*8), Y0
-	MOVQ    DI, R8
-	IMUL3Q  $+4, R8, R8
-	ADDQ    CX, R8
-	MOVQ    rows+56(FP), R9
-	CMPQ    R9, $+1
+	VMOVUPS (AX)(SI*8), Y0
+	MOVQ    SI, DI
+	IMUL3Q  $+4, DI, DI
+	ADDQ    CX, DI
+	MOVQ    rows+56(FP), R8
+	CMPQ    R8, $+1
 	JLT     skip7
 
 loop8:
-	PREFETCHT1 (R8)(BX*1)
-	VCVTPS2PD  (R8), Y1
+	PREFETCHT0 512(DI)
+	VCVTPS2PD  (DI), Y1
 	VCMPPD     $0x04, Y1, Y1, Y2
 	VMAXPD     Y0, Y1, Y0
 	VBLENDVPD  Y2, Y1, Y0, Y0
 	VMOVAPD    Y0, Y0
-	ADDQ       DX, R8
-	SUBQ       $+1, R9
-	CMPQ       R9, $+1
+	ADDQ       DX, DI
+	SUBQ       $+1, R8
+	CMPQ       R8, $+1
 	JGE        loop8
 
 skip7:
-	VMOVUPS Y0, (AX)(DI*8)
-	ADDQ    $+4, DI
-	SUBQ    $+4, SI
-	CMPQ    SI, $+4
+	VMOVUPS Y0, (AX)(SI*8)
+	ADDQ    $+4, SI
+	SUBQ    $+4, BX
+	CMPQ    BX, $+4
 	JGE     loop6
 
 skip5:
-	CMPQ SI, $+1
+	CMPQ BX, $+1
 	JLT  skip9
 
 loop10:
-	MOVQ         $+4, BX
-	CMPQ         SI, BX
-	CMOVQLT      SI, BX
-	VMOVQ        BX, X0
+	MOVQ         $+4, DI
+	CMPQ         BX, DI
+	CMOVQLT      BX, DI
+	VMOVQ        DI, X0
 	VPBROADCASTQ X0, Y0
 	VPCMPGTQ     constants<>+8(SB), Y0, Y0
-	VMASKMOVPD   (AX)(DI*8), Y0, Y1
-	MOVQ         DI, R8
+	VMASKMOVPD   (AX)(SI*8), Y0, Y1
+	MOVQ         SI, R8
 	IMUL3Q       $+4, R8, R8
 	ADDQ         CX, R8
 	MOVQ         rows+56(FP), R9
@@ -2069,7 +2053,7 @@ value1:
 	MOVL      (R11)(R12*4), R13
 	MOVL      R13, (R10)(R12*4)
 	ADDQ      $+1, R12
-	CMPQ      R12, BX
+	CMPQ      R12, DI
 	JLT       value1
 	VMOVUPS   (SP), X2
 	VCVTPS2PD X2, Y2
@@ -2083,10 +2067,10 @@ value1:
 	JGE       loop12
 
 skip11:
-	VMASKMOVPD Y1, Y0, (AX)(DI*8)
-	ADDQ       $+4, DI
-	SUBQ       $+4, SI
-	CMPQ       SI, $+1
+	VMASKMOVPD Y1, Y0, (AX)(SI*8)
+	ADDQ       $+4, SI
+	SUBQ       $+4, BX
+	CMPQ       BX, $+1
 	JGE        loop10
 
 skip9:
@@ -2248,31 +2232,29 @@ TEXT ·foldColumnsLeastOrNaNF32AVX2(SB), NOSPLIT, $16-64
 	MOVQ   src_base+24(FP), CX
 	MOVQ   stride+48(FP), DX
 	IMUL3Q $+4, DX, DX
-	MOVQ   rows+56(FP), BX
-	IMULQ  DX, BX
-	MOVQ   totals_len+8(FP), SI
-	MOVQ   $+0, DI
-	CMPQ   SI, $+16
+	MOVQ   totals_len+8(FP), BX
+	MOVQ   $+0, SI
+	CMPQ   BX, $+16
 	JLT    skip1
 
 loop2:
-	VMOVUPS (AX)(DI*8), Y0
-	VMOVUPS 32(AX)(DI*8), Y1
-	VMOVUPS 64(AX)(DI*8), Y2
-	VMOVUPS 96(AX)(DI*8), Y3
-	MOVQ    DI, R8
-	IMUL3Q  $+4, R8, R8
-	ADDQ    CX, R8
-	MOVQ    rows+56(FP), R9
-	CMPQ    R9, $+1
+	VMOVUPS (AX)(SI*8), Y0
+	VMOVUPS 32(AX)(SI*8), Y1
+	VMOVUPS 64(AX)(SI*8), Y2
+	VMOVUPS 96(AX)(SI*8), Y3
+	MOVQ    SI, DI
+	IMUL3Q  $+4, DI, DI
+	ADDQ    CX, DI
+	MOVQ    rows+56(FP), R8
+	CMPQ    R8, $+1
 	JLT     skip3
 
 loop4:
-	PREFETCHT1 (R8)(BX*1)
-	VCVTPS2PD  (R8), Y4
-	VCVTPS2PD  16(R8), Y5
-	VCVTPS2PD  32(R8), Y6
-	VCVTPS2PD  48(R8), Y7
+	PREFETCHT0 512(DI)
+	VCVTPS2PD  (DI), Y4
+	VCVTPS2PD  16(DI), Y5
+	VCVTPS2PD  32(DI), Y6
+	VCVTPS2PD  48(DI), Y7
 	VCMPPD     $0x04, Y4, Y4, Y8
 	VCMPPD     $0x04, Y5, Y5, Y9
 	VCMPPD     $0x04, Y6, Y6, Y10
@@ -2289,66 +2271,66 @@ loop4:
 	VMOVAPD    Y1, Y1
 	VMOVAPD    Y2, Y2
 	VMOVAPD    Y3, Y3
-	ADDQ       DX, R8
-	SUBQ       $+1, R9
-	CMPQ       R9, $+1
+	ADDQ       DX, DI
+	SUBQ       $+1, R8
+	CMPQ       R8, $+1
 	JGE        loop4
 
 skip3:
-	VMOVUPS Y0, (AX)(DI*8)
-	VMOVUPS Y1, 32(AX)(DI*8)
-	VMOVUPS Y2, 64(AX)(DI*8)
-	VMOVUPS Y3, 96(AX)(DI*8)
-	ADDQ    $+16, DI
-	SUBQ    $+16, SI
-	CMPQ    SI, $+16
+	VMOVUPS Y0, (AX)(SI*8)
+	VMOVUPS Y1, 32(AX)(SI*8)
+	VMOVUPS Y2, 64(AX)(SI*8)
+	VMOVUPS Y3, 96(AX)(SI*8)
+	ADDQ    $+16, SI
+	SUBQ    $+16, BX
+	CMPQ    BX, $+16
 	JGE     loop2
 
 skip1:
-	CMPQ SI, $+4
+	CMPQ BX, $+4
 	JLT  skip5
 
 loop6:
-	VMOVUPS (AX)(DI*8), Y0
-	MOVQ    DI, R8
-	IMUL3Q  $+4, R8, R8
-	ADDQ    CX, R8
-	MOVQ    rows+56(FP), R9
-	CMPQ    R9, $+1
+	VMOVUPS (AX)(SI*8), Y0
+	MOVQ    SI, DI
+	IMUL3Q  $+4, DI, DI
+	ADDQ    CX, DI
+	MOVQ    rows+56(FP), R8
+	CMPQ    R8, $+1
 	JLT     skip7
 
 loop8:
-	PREFETCHT1 (R8)(BX*1)
-	VCVTPS2PD  (R8), Y1
+	PREFETCHT0 512(DI)
+	VCVTPS2PD  (DI), Y1
 	VCMPPD     $0x04, Y1, Y1, Y2
 	VMINPD     Y0, Y1, Y0
 	VBLENDVPD  Y2, Y1, Y0, Y0
 	VMOVAPD    Y0, Y0
-	ADDQ       DX, R8
-	SUBQ       $+1, R9
-	CMPQ       R9, $+1
+	ADDQ       DX, DI
+	SUBQ       $+1, R8
+	CMPQ       R8, $+1
 	JGE        loop8
 
 skip7:
-	VMOVUPS Y0, (AX)(DI*8)
-	ADDQ    $+4, DI
-	SUBQ    $+4, SI
-	CMPQ    SI, $+4
+	VMOVUPS Y0, (AX)(SI*8)
+	ADDQ    $+4, SI
+	SUBQ    $+4, BX
+	CMPQ    BX, $+4
 	JGE     loop6
 
 skip5:
-	CMPQ SI, $+1
+	CMPQ BX, $+1
 	JLT  skip9
 
 loop10:
-	MOVQ         $+4, BX
-	CMPQ         SI, BX
-	CMOVQLT      SI, BX
-	VMOVQ        BX, X0
+	MOVQ         $+4, DI
+	CMPQ         BX, DI
+	CMOVQLT      BX, DI
+	VMOVQ        DI, X0
 	VPBROADCASTQ X0, Y0
 	VPCMPGTQ     constants<>+8(SB), Y0, Y0
-	VMASKMOVPD   (AX)(DI*8), Y0, Y1
-	MOVQ         DI, R8
+	VMASKMOVPD   (AX)(SI*8), Y0, Y1
+	MOVQ         SI, R8
 	IMUL3Q       $+4, R8, R8
 	ADDQ         CX, R8
 	MOVQ         rows+56(FP), R9
@@ -2366,7 +2348,7 @@ value1:
 	MOVL      (R11)(R12*4), R13
 	MOVL      R13, (R10)(R12*4)
 	ADDQ      $+1, R12
-	CMPQ      R12, BX
+	CMPQ      R12, DI
 	JLT       value1
 	VMOVUPS   (SP), X2
 	VCVTPS2PD X2, Y2
@@ -2380,10 +2362,10 @@ value1:
 	JGE       loop12
 
 skip11:
-	VMASKMOVPD Y1, Y0, (AX)(DI*8)
-	ADDQ       $+4, DI
-	SUBQ       $+4, SI
-	CMPQ       SI, $+1
+	VMASKMOVPD Y1, Y0, (AX)(SI*8)
+	ADDQ       $+4, SI
+	SUBQ       $+4, BX
+	CMPQ       BX, $+1
 	JGE        loop10
 
 skip9:
@@ -2492,112 +2474,110 @@ TEXT ·foldColumnsSumF64AVX2(SB), NOSPLIT, $0-64
 	MOVQ   src_base+24(FP), CX
 	MOVQ   stride+48(FP), DX
 	IMUL3Q $+8, DX, DX
-	MOVQ   rows+56(FP), BX
-	IMULQ  DX, BX
-	MOVQ   totals_len+8(FP), SI
-	MOVQ   $+0, DI
-	CMPQ   SI, $+16
+	MOVQ   totals_len+8(FP), BX
+	MOVQ   $+0, SI
+	CMPQ   BX, $+16
 	JLT    skip1
 
 loop2:
-	VMOVUPS (AX)(DI*8), Y0
-	VMOVUPS 32(AX)(DI*8), Y1
-	VMOVUPS 64(AX)(DI*8), Y2
-	VMOVUPS 96(AX)(DI*8), Y3
-	MOVQ    DI, R8
-	IMUL3Q  $+8, R8, R8
-	ADDQ    CX, R8
-	MOVQ    rows+56(FP), R9
-	CMPQ    R9, $+1
+	VMOVUPS (AX)(SI*8), Y0
+	VMOVUPS 32(AX)(SI*8), Y1
+	VMOVUPS 64(AX)(SI*8), Y2
+	VMOVUPS 96(AX)(SI*8), Y3
+	MOVQ    SI, DI
+	IMUL3Q  $+8, DI, DI
+	ADDQ    CX, DI
+	MOVQ    rows+56(FP), R8
+	CMPQ    R8, $+1
 	JLT     skip3
 
 loop4:
-	PREFETCHT1 (R8)(BX*1)
-	PREFETCHT1 64(R8)(BX*1)
-	VMOVUPS    (R8), Y4
-	VMOVUPS    32(R8), Y5
-	VMOVUPS    64(R8), Y6
-	VMOVUPS    96(R8), Y7
+	PREFETCHT0 512(DI)
+	PREFETCHT0 576(DI)
+	VMOVUPS    (DI), Y4
+	VMOVUPS    32(DI), Y5
+	VMOVUPS    64(DI), Y6
+	VMOVUPS    96(DI), Y7
 	VADDPD     Y4, Y0, Y0
 	VADDPD     Y5, Y1, Y1
 	VADDPD     Y6, Y2, Y2
 	VADDPD     Y7, Y3, Y3
-	ADDQ       DX, R8
-	SUBQ       $+1, R9
-	CMPQ       R9, $+1
+	ADDQ       DX, DI
+	SUBQ       $+1, R8
+	CMPQ       R8, $+1
 	JGE        loop4
 
 skip3:
-	VMOVUPS Y0, (AX)(DI*8)
-	VMOVUPS Y1, 32(AX)(DI*8)
-	VMOVUPS Y2, 64(AX)(DI*8)
-	VMOVUPS Y3, 96(AX)(DI*8)
-	ADDQ    $+16, DI
-	SUBQ    $+16, SI
-	CMPQ    SI, $+16
+	VMOVUPS Y0, (AX)(SI*8)
+	VMOVUPS Y1, 32(AX)(SI*8)
+	VMOVUPS Y2, 64(AX)(SI*8)
+	VMOVUPS Y3, 96(AX)(SI*8)
+	ADDQ    $+16, SI
+	SUBQ    $+16, BX
+	CMPQ    BX, $+16
 	JGE     loop2
 
 skip1:
-	CMPQ SI, $+4
+	CMPQ BX, $+4
 	JLT  skip5
 
 loop6:
-	VMOVUPS (AX)(DI*8), Y0
-	MOVQ    DI, R8
-	IMUL3Q  $+8, R8, R8
-	ADDQ    CX, R8
-	MOVQ    rows+56(FP), R9
-	CMPQ    R9, $+1
+	VMOVUPS (AX)(SI*8), Y0
+	MOVQ    SI, DI
+	IMUL3Q  $+8, DI, DI
+	ADDQ    CX, DI
+	MOVQ    rows+56(FP), R8
+	CMPQ    R8, $+1
 	JLT     skip7
 
 loop8:
-	PREFETCHT1 (R8)(BX*1)
-	VMOVUPS    (R8), Y1
+	PREFETCHT0 512(DI)
+	VMOVUPS    (DI), Y1
 	VADDPD     Y1, Y0, Y0
-	ADDQ       DX, R8
-	SUBQ       $+1, R9
-	CMPQ       R9, $+1
+	ADDQ       DX, DI
+	SUBQ       $+1, R8
+	CMPQ       R8, $+1
 	JGE        loop8
 
 skip7:
-	VMOVUPS Y0, (AX)(DI*8)
-	ADDQ    $+4, DI
-	SUBQ    $+4, SI
-	CMPQ    SI, $+4
+	VMOVUPS Y0, (AX)(SI*8)
+	ADDQ    $+4, SI
+	SUBQ    $+4, BX
+	CMPQ    BX, $+4
 	JGE     loop6
 
 skip5:
-	CMPQ SI, $+1
+	CMPQ BX, $+1
 	JLT  skip9
 
 loop10:
-	MOVQ         $+4, BX
-	CMPQ         SI, BX
-	CMOVQLT      SI, BX
-	VMOVQ        BX, X0
+	MOVQ         $+4, DI
+	CMPQ         BX, DI
+	CMOVQLT      BX, DI
+	VMOVQ        DI, X0
 	VPBROADCASTQ X0, Y0
 	VPCMPGTQ     constants<>+8(SB), Y0, Y0
-	VMASKMOVPD   (AX)(DI*8), Y0, Y1
-	MOVQ         DI, BX
-	IMUL3Q       $+8, BX, BX
-	ADDQ         CX, BX
+	VMASKMOVPD   (AX)(SI*8), Y0, Y1
+	MOVQ         SI, DI
+	IMUL3Q       $+8, DI, DI
+	ADDQ         CX, DI
 	MOVQ         rows+56(FP), R8
 	CMPQ         R8, $+1
 	JLT          skip11
 
 loop12:
-	VMASKMOVPD (BX), Y0, Y2
+	VMASKMOVPD (DI), Y0, Y2
 	VADDPD     Y2, Y1, Y1
-	ADDQ       DX, BX
+	ADDQ       DX, DI
 	SUBQ       $+1, R8
 	CMPQ       R8, $+1
 	JGE        loop12
 
 skip11:
-	VMASKMOVPD Y1, Y0, (AX)(DI*8)
-	ADDQ       $+4, DI
-	SUBQ       $+4, SI
-	CMPQ       SI, $+1
+	VMASKMOVPD Y1, Y0, (AX)(SI*8)
+	ADDQ       $+4, SI
+	SUBQ       $+4, BX
+	CMPQ       BX, $+1
 	JGE        loop10
 
 skip9:
@@ -2715,32 +2695,30 @@ TEXT ·foldColumnsMagnitudesF64AVX2(SB), NOSPLIT, $0-64
 	MOVQ   src_base+24(FP), CX
 	MOVQ   stride+48(FP), DX
 	IMUL3Q $+8, DX, DX
-	MOVQ   rows+56(FP), BX
-	IMULQ  DX, BX
-	MOVQ   totals_len+8(FP), SI
-	MOVQ   $+0, DI
-	CMPQ   SI, $+16
+	MOVQ   totals_len+8(FP), BX
+	MOVQ   $+0, SI
+	CMPQ   BX, $+16
 	JLT    skip1
 
 loop2:
-	VMOVUPS (AX)(DI*8), Y0
-	VMOVUPS 32(AX)(DI*8), Y1
-	VMOVUPS 64(AX)(DI*8), Y2
-	VMOVUPS 96(AX)(DI*8), Y3
-	MOVQ    DI, R8
-	IMUL3Q  $+8, R8, R8
-	ADDQ    CX, R8
-	MOVQ    rows+56(FP), R9
-	CMPQ    R9, $+1
+	VMOVUPS (AX)(SI*8), Y0
+	VMOVUPS 32(AX)(SI*8), Y1
+	VMOVUPS 64(AX)(SI*8), Y2
+	VMOVUPS 96(AX)(SI*8), Y3
+	MOVQ    SI, DI
+	IMUL3Q  $+8, DI, DI
+	ADDQ    CX, DI
+	MOVQ    rows+56(FP), R8
+	CMPQ    R8, $+1
 	JLT     skip3
 
 loop4:
-	PREFETCHT1   (R8)(BX*1)
-	PREFETCHT1   64(R8)(BX*1)
-	VMOVUPS      (R8), Y4
-	VMOVUPS      32(R8), Y5
-	VMOVUPS      64(R8), Y6
-	VMOVUPS      96(R8), Y7
+	PREFETCHT0   512(DI)
+	PREFETCHT0   576(DI)
+	VMOVUPS      (DI), Y4
+	VMOVUPS      32(DI), Y5
+	VMOVUPS      64(DI), Y6
+	VMOVUPS      96(DI), Y7
 	VBROADCASTSD constants<>+40(SB), Y8
 	VANDPD       Y8, Y4, Y4
 	VANDPD       Y8, Y5, Y5
@@ -2750,86 +2728,86 @@ loop4:
 	VADDPD       Y5, Y1, Y1
 	VADDPD       Y6, Y2, Y2
 	VADDPD       Y7, Y3, Y3
-	ADDQ         DX, R8
-	SUBQ         $+1, R9
-	CMPQ         R9, $+1
+	ADDQ         DX, DI
+	SUBQ         $+1, R8
+	CMPQ         R8, $+1
 	JGE          loop4
 
 skip3:
-	VMOVUPS Y0, (AX)(DI*8)
-	VMOVUPS Y1, 32(AX)(DI*8)
-	VMOVUPS Y2, 64(AX)(DI*8)
-	VMOVUPS Y3, 96(AX)(DI*8)
-	ADDQ    $+16, DI
-	SUBQ    $+16, SI
-	CMPQ    SI, $+16
+	VMOVUPS Y0, (AX)(SI*8)
+	VMOVUPS Y1, 32(AX)(SI*8)
+	VMOVUPS Y2, 64(AX)(SI*8)
+	VMOVUPS Y3, 96(AX)(SI*8)
+	ADDQ    $+16, SI
+	SUBQ    $+16, BX
+	CMPQ    BX, $+16
 	JGE     loop2
 
 skip1:
-	CMPQ SI, $+4
+	CMPQ BX, $+4
 	JLT  skip5
 
 loop6:
-	VMOVUPS (AX)(DI*8), Y0
-	MOVQ    DI, R8
-	IMUL3Q  $+8, R8, R8
-	ADDQ    CX, R8
-	MOVQ    rows+56(FP), R9
-	CMPQ    R9, $+1
+	VMOVUPS (AX)(SI*8), Y0
+	MOVQ    SI, DI
+	IMUL3Q  $+8, DI, DI
+	ADDQ    CX, DI
+	MOVQ    rows+56(FP), R8
+	CMPQ    R8, $+1
 	JLT     skip7
 
 loop8:
-	PREFETCHT1   (R8)(BX*1)
-	VMOVUPS      (R8), Y1
+	PREFETCHT0   512(DI)
+	VMOVUPS      (DI), Y1
 	VBROADCASTSD constants<>+40(SB), Y2
 	VANDPD       Y2, Y1, Y1
 	VADDPD       Y1, Y0, Y0
-	ADDQ         DX, R8
-	SUBQ         $+1, R9
-	CMPQ         R9, $+1
+	ADDQ         DX, DI
+	SUBQ         $+1, R8
+	CMPQ         R8, $+1
 	JGE          loop8
 
 skip7:
-	VMOVUPS Y0, (AX)(DI*8)
-	ADDQ    $+4, DI
-	SUBQ    $+4, SI
-	CMPQ    SI, $+4
+	VMOVUPS Y0, (AX)(SI*8)
+	ADDQ    $+4, SI
+	SUBQ    $+4, BX
+	CMPQ    BX, $+4
 	JGE     loop6
 
 skip5:
-	CMPQ SI, $+1
+	CMPQ BX, $+1
 	JLT  skip9
 
 loop10:
-	MOVQ         $+4, BX
-	CMPQ         SI, BX
-	CMOVQLT      SI, BX
-	VMOVQ        BX, X0
+	MOVQ         $+4, DI
+	CMPQ         BX, DI
+	CMOVQLT      BX, DI
+	VMOVQ        DI, X0
 	VPBROADCASTQ X0, Y0
 	VPCMPGTQ     constants<>+8(SB), Y0, Y0
-	VMASKMOVPD   (AX)(DI*8), Y0, Y1
-	MOVQ         DI, BX
-	IMUL3Q       $+8, BX, BX
-	ADDQ         CX, BX
+	VMASKMOVPD   (AX)(SI*8), Y0, Y1
+	MOVQ         SI, DI
+	IMUL3Q       $+8, DI, DI
+	ADDQ         CX, DI
 	MOVQ         rows+56(FP), R8
 	CMPQ         R8, $+1
 	JLT          skip11
 
 loop12:
-	VMASKMOVPD   (BX), Y0, Y2
+	VMASKMOVPD   (DI), Y0, Y2
 	VBROADCASTSD constants<>+40(SB), Y3
 	VANDPD       Y3, Y2, Y2
 	VADDPD       Y2, Y1, Y1
-	ADDQ         DX, BX
+	ADDQ         DX, DI
 	SUBQ         $+1, R8
 	CMPQ         R8, $+1
 	JGE          loop12
 
 skip11:
-	VMASKMOVPD Y1, Y0, (AX)(DI*8)
-	ADDQ       $+4, DI
-	SUBQ       $+4, SI
-	CMPQ       SI, $+1
+	VMASKMOVPD Y1, Y0, (AX)(SI*8)
+	ADDQ       $+4, SI
+	SUBQ       $+4, BX
+	CMPQ       BX, $+1
 	JGE        loop10
 
 skip9:
@@ -2938,112 +2916,110 @@ TEXT ·foldColumnsSquaresF64AVX2(SB), NOSPLIT, $0-64
 	MOVQ   src_base+24(FP), CX
 	MOVQ   stride+48(FP), DX
 	IMUL3Q $+8, DX, DX
-	MOVQ   rows+56(FP), BX
-	IMULQ  DX, BX
-	MOVQ   totals_len+8(FP), SI
-	MOVQ   $+0, DI
-	CMPQ   SI, $+16
+	MOVQ   totals_len+8(FP), BX
+	MOVQ   $+0, SI
+	CMPQ   BX, $+16
 	JLT    skip1
 
 loop2:
-	VMOVUPS (AX)(DI*8), Y0
-	VMOVUPS 32(AX)(DI*8), Y1
-	VMOVUPS 64(AX)(DI*8), Y2
-	VMOVUPS 96(AX)(DI*8), Y3
-	MOVQ    DI, R8
-	IMUL3Q  $+8, R8, R8
-	ADDQ    CX, R8
-	MOVQ    rows+56(FP), R9
-	CMPQ    R9, $+1
+	VMOVUPS (AX)(SI*8), Y0
+	VMOVUPS 32(AX)(SI*8), Y1
+	VMOVUPS 64(AX)(SI*8), Y2
+	VMOVUPS 96(AX)(SI*8), Y3
+	MOVQ    SI, DI
+	IMUL3Q  $+8, DI, DI
+	ADDQ    CX, DI
+	MOVQ    rows+56(FP), R8
+	CMPQ    R8, $+1
 	JLT     skip3
 
 loop4:
-	PREFETCHT1  (R8)(BX*1)
-	PREFETCHT1  64(R8)(BX*1)
-	VMOVUPS     (R8), Y4
-	VMOVUPS     32(R8), Y5
-	VMOVUPS     64(R8), Y6
-	VMOVUPS     96(R8), Y7
+	PREFETCHT0  512(DI)
+	PREFETCHT0  576(DI)
+	VMOVUPS     (DI), Y4
+	VMOVUPS     32(DI), Y5
+	VMOVUPS     64(DI), Y6
+	VMOVUPS     96(DI), Y7
 	VFMADD231PD Y4, Y4, Y0
 	VFMADD231PD Y5, Y5, Y1
 	VFMADD231PD Y6, Y6, Y2
 	VFMADD231PD Y7, Y7, Y3
-	ADDQ        DX, R8
-	SUBQ        $+1, R9
-	CMPQ        R9, $+1
+	ADDQ        DX, DI
+	SUBQ        $+1, R8
+	CMPQ        R8, $+1
 	JGE         loop4
 
 skip3:
-	VMOVUPS Y0, (AX)(DI*8)
-	VMOVUPS Y1, 32(AX)(DI*8)
-	VMOVUPS Y2, 64(AX)(DI*8)
-	VMOVUPS Y3, 96(AX)(DI*8)
-	ADDQ    $+16, DI
-	SUBQ    $+16, SI
-	CMPQ    SI, $+16
+	VMOVUPS Y0, (AX)(SI*8)
+	VMOVUPS Y1, 32(AX)(SI*8)
+	VMOVUPS Y2, 64(AX)(SI*8)
+	VMOVUPS Y3, 96(AX)(SI*8)
+	ADDQ    $+16, SI
+	SUBQ    $+16, BX
+	CMPQ    BX, $+16
 	JGE     loop2
 
 skip1:
-	CMPQ SI, $+4
+	CMPQ BX, $+4
 	JLT  skip5
 
 loop6:
-	VMOVUPS (AX)(DI*8), Y0
-	MOVQ    DI, R8
-	IMUL3Q  $+8, R8, R8
-	ADDQ    CX, R8
-	MOVQ    rows+56(FP), R9
-	CMPQ    R9, $+1
+	VMOVUPS (AX)(SI*8), Y0
+	MOVQ    SI, DI
+	IMUL3Q  $+8, DI, DI
+	ADDQ    CX, DI
+	MOVQ    rows+56(FP), R8
+	CMPQ    R8, $+1
 	JLT     skip7
 
 loop8:
-	PREFETCHT1  (R8)(BX*1)
-	VMOVUPS     (R8), Y1
+	PREFETCHT0  512(DI)
+	VMOVUPS     (DI), Y1
 	VFMADD231PD Y1, Y1, Y0
-	ADDQ        DX, R8
-	SUBQ        $+1, R9
-	CMPQ        R9, $+1
+	ADDQ        DX, DI
+	SUBQ        $+1, R8
+	CMPQ        R8, $+1
 	JGE         loop8
 
 skip7:
-	VMOVUPS Y0, (AX)(DI*8)
-	ADDQ    $+4, DI
-	SUBQ    $+4, SI
-	CMPQ    SI, $+4
+	VMOVUPS Y0, (AX)(SI*8)
+	ADDQ    $+4, SI
+	SUBQ    $+4, BX
+	CMPQ    BX, $+4
 	JGE     loop6
 
 skip5:
-	CMPQ SI, $+1
+	CMPQ BX, $+1
 	JLT  skip9
 
 loop10:
-	MOVQ         $+4, BX
-	CMPQ         SI, BX
-	CMOVQLT      SI, BX
-	VMOVQ        BX, X0
+	MOVQ         $+4, DI
+	CMPQ         BX, DI
+	CMOVQLT      BX, DI
+	VMOVQ        DI, X0
 	VPBROADCASTQ X0, Y0
 	VPCMPGTQ     constants<>+8(SB), Y0, Y0
-	VMASKMOVPD   (AX)(DI*8), Y0, Y1
-	MOVQ         DI, BX
-	IMUL3Q       $+8, BX, BX
-	ADDQ         CX, BX
+	VMASKMOVPD   (AX)(SI*8), Y0, Y1
+	MOVQ         SI, DI
+	IMUL3Q       $+8, DI, DI
+	ADDQ         CX, DI
 	MOVQ         rows+56(FP), R8
 	CMPQ         R8, $+1
 	JLT          skip11
 
 loop12:
-	VMASKMOVPD  (BX), Y0, Y2
+	VMASKMOVPD  (DI), Y0, Y2
 	VFMADD231PD Y2, Y2, Y1
-	ADDQ        DX, BX
+	ADDQ        DX, DI
 	SUBQ        $+1, R8
 	CMPQ        R8, $+1
 	JGE         loop12
 
 skip11:
-	VMASKMOVPD Y1, Y0, (AX)(DI*8)
-	ADDQ       $+4, DI
-	SUBQ       $+4, SI
-	CMPQ       SI, $+1
+	VMASKMOVPD Y1, Y0, (AX)(SI*8)
+	ADDQ       $+4, SI
+	SUBQ       $+4, BX
+	CMPQ       BX, $+1
 	JGE        loop10
 
 skip9:
@@ -3173,32 +3149,30 @@ TEXT ·foldColumnsNonZerosF64AVX2(SB), NOSPLIT, $0-64
 	MOVQ   src_base+24(FP), CX
 	MOVQ   stride+48(FP), DX
 	IMUL3Q $+8, DX, DX
-	MOVQ   rows+56(FP), BX
-	IMULQ  DX, BX
-	MOVQ   totals_len+8(FP), SI
-	MOVQ   $+0, DI
-	CMPQ   SI, $+16
+	MOVQ   totals_len+8(FP), BX
+	MOVQ   $+0, SI
+	CMPQ   BX, $+16
 	JLT    skip1
 
 loop2:
-	VMOVUPS (AX)(DI*8), Y0
-	VMOVUPS 32(AX)(DI*8), Y1
-	VMOVUPS 64(AX)(DI*8), Y2
-	VMOVUPS 96(AX)(DI*8), Y3
-	MOVQ    DI, R8
-	IMUL3Q  $+8, R8, R8
-	ADDQ    CX, R8
-	MOVQ    rows+56(FP), R9
-	CMPQ    R9, $+1
+	VMOVUPS (AX)(SI*8), Y0
+	VMOVUPS 32(AX)(SI*8), Y1
+	VMOVUPS 64(AX)(SI*8), Y2
+	VMOVUPS 96(AX)(SI*8), Y3
+	MOVQ    SI, DI
+	IMUL3Q  $+8, DI, DI
+	ADDQ    CX, DI
+	MOVQ    rows+56(FP), R8
+	CMPQ    R8, $+1
 	JLT     skip3
 
 loop4:
-	PREFETCHT1   (R8)(BX*1)
-	PREFETCHT1   64(R8)(BX*1)
-	VMOVUPS      (R8), Y4
-	VMOVUPS      32(R8), Y5
-	VMOVUPS      64(R8), Y6
-	VMOVUPS      96(R8), Y7
+	PREFETCHT0   512(DI)
+	PREFETCHT0   576(DI)
+	VMOVUPS      (DI), Y4
+	VMOVUPS      32(DI), Y5
+	VMOVUPS      64(DI), Y6
+	VMOVUPS      96(DI), Y7
 	VBROADCASTSD constants<>+0(SB), Y8
 	VCMPPD       $0x04, Y8, Y4, Y4
 	VCMPPD       $0x04, Y8, Y5, Y5
@@ -3214,92 +3188,92 @@ loop4:
 	VADDPD       Y5, Y1, Y1
 	VADDPD       Y6, Y2, Y2
 	VADDPD       Y7, Y3, Y3
-	ADDQ         DX, R8
-	SUBQ         $+1, R9
-	CMPQ         R9, $+1
+	ADDQ         DX, DI
+	SUBQ         $+1, R8
+	CMPQ         R8, $+1
 	JGE          loop4
 
 skip3:
-	VMOVUPS Y0, (AX)(DI*8)
-	VMOVUPS Y1, 32(AX)(DI*8)
-	VMOVUPS Y2, 64(AX)(DI*8)
-	VMOVUPS Y3, 96(AX)(DI*8)
-	ADDQ    $+16, DI
-	SUBQ    $+16, SI
-	CMPQ    SI, $+16
+	VMOVUPS Y0, (AX)(SI*8)
+	VMOVUPS Y1, 32(AX)(SI*8)
+	VMOVUPS Y2, 64(AX)(SI*8)
+	VMOVUPS Y3, 96(AX)(SI*8)
+	ADDQ    $+16, SI
+	SUBQ    $+16, BX
+	CMPQ    BX, $+16
 	JGE     loop2
 
 skip1:
-	CMPQ SI, $+4
+	CMPQ BX, $+4
 	JLT  skip5
 
 loop6:
-	VMOVUPS (AX)(DI*8), Y0
-	MOVQ    DI, R8
-	IMUL3Q  $+8, R8, R8
-	ADDQ    CX, R8
-	MOVQ    rows+56(FP), R9
-	CMPQ    R9, $+1
+	VMOVUPS (AX)(SI*8), Y0
+	MOVQ    SI, DI
+	IMUL3Q  $+8, DI, DI
+	ADDQ    CX, DI
+	MOVQ    rows+56(FP), R8
+	CMPQ    R8, $+1
 	JLT     skip7
 
 loop8:
-	PREFETCHT1   (R8)(BX*1)
-	VMOVUPS      (R8), Y1
+	PREFETCHT0   512(DI)
+	VMOVUPS      (DI), Y1
 	VBROADCASTSD constants<>+0(SB), Y2
 	VCMPPD       $0x04, Y2, Y1, Y1
 	VBROADCASTSD constants<>+48(SB), Y2
 	VBROADCASTSD constants<>+0(SB), Y3
 	VBLENDVPD    Y1, Y2, Y3, Y1
 	VADDPD       Y1, Y0, Y0
-	ADDQ         DX, R8
-	SUBQ         $+1, R9
-	CMPQ         R9, $+1
+	ADDQ         DX, DI
+	SUBQ         $+1, R8
+	CMPQ         R8, $+1
 	JGE          loop8
 
 skip7:
-	VMOVUPS Y0, (AX)(DI*8)
-	ADDQ    $+4, DI
-	SUBQ    $+4, SI
-	CMPQ    SI, $+4
+	VMOVUPS Y0, (AX)(SI*8)
+	ADDQ    $+4, SI
+	SUBQ    $+4, BX
+	CMPQ    BX, $+4
 	JGE     loop6
 
 skip5:
-	CMPQ SI, $+1
+	CMPQ BX, $+1
 	JLT  skip9
 
 loop10:
-	MOVQ         $+4, BX
-	CMPQ         SI, BX
-	CMOVQLT      SI, BX
-	VMOVQ        BX, X0
+	MOVQ         $+4, DI
+	CMPQ         BX, DI
+	CMOVQLT      BX, DI
+	VMOVQ        DI, X0
 	VPBROADCASTQ X0, Y0
 	VPCMPGTQ     constants<>+8(SB), Y0, Y0
-	VMASKMOVPD   (AX)(DI*8), Y0, Y1
-	MOVQ         DI, BX
-	IMUL3Q       $+8, BX, BX
-	ADDQ         CX, BX
+	VMASKMOVPD   (AX)(SI*8), Y0, Y1
+	MOVQ         SI, DI
+	IMUL3Q       $+8, DI, DI
+	ADDQ         CX, DI
 	MOVQ         rows+56(FP), R8
 	CMPQ         R8, $+1
 	JLT          skip11
 
 loop12:
-	VMASKMOVPD   (BX), Y0, Y2
+	VMASKMOVPD   (DI), Y0, Y2
 	VBROADCASTSD constants<>+0(SB), Y3
 	VCMPPD       $0x04, Y3, Y2, Y2
 	VBROADCASTSD constants<>+48(SB), Y3
 	VBROADCASTSD constants<>+0(SB), Y4
 	VBLENDVPD    Y2, Y3, Y4, Y2
 	VADDPD       Y2, Y1, Y1
-	ADDQ         DX, BX
+	ADDQ         DX, DI
 	SUBQ         $+1, R8
 	CMPQ         R8, $+1
 	JGE          loop12
 
 skip11:
-	VMASKMOVPD Y1, Y0, (AX)(DI*8)
-	ADDQ       $+4, DI
-	SUBQ       $+4, SI
-	CMPQ       SI, $+1
+	VMASKMOVPD Y1, Y0, (AX)(SI*8)
+	ADDQ       $+4, SI
+	SUBQ       $+4, BX
+	CMPQ       BX, $+1
 	JGE        loop10
 
 skip9:
@@ -3414,112 +3388,110 @@ TEXT ·foldColumnsProductF64AVX2(SB), NOSPLIT, $0-64
 	MOVQ   src_base+24(FP), CX
 	MOVQ   stride+48(FP), DX
 	IMUL3Q $+8, DX, DX
-	MOVQ   rows+56(FP), BX
-	IMULQ  DX, BX
-	MOVQ   totals_len+8(FP), SI
-	MOVQ   $+0, DI
-	CMPQ   SI, $+16
+	MOVQ   totals_len+8(FP), BX
+	MOVQ   $+0, SI
+	CMPQ   BX, $+16
 	JLT    skip1
 
 loop2:
-	VMOVUPS (AX)(DI*8), Y0
-	VMOVUPS 32(AX)(DI*8), Y1
-	VMOVUPS 64(AX)(DI*8), Y2
-	VMOVUPS 96(AX)(DI*8), Y3
-	MOVQ    DI, R8
-	IMUL3Q  $+8, R8, R8
-	ADDQ    CX, R8
-	MOVQ    rows+56(FP), R9
-	CMPQ    R9, $+1
+	VMOVUPS (AX)(SI*8), Y0
+	VMOVUPS 32(AX)(SI*8), Y1
+	VMOVUPS 64(AX)(SI*8), Y2
+	VMOVUPS 96(AX)(SI*8), Y3
+	MOVQ    SI, DI
+	IMUL3Q  $+8, DI, DI
+	ADDQ    CX, DI
+	MOVQ    rows+56(FP), R8
+	CMPQ    R8, $+1
 	JLT     skip3
 
 loop4:
-	PREFETCHT1 (R8)(BX*1)
-	PREFETCHT1 64(R8)(BX*1)
-	VMOVUPS    (R8), Y4
-	VMOVUPS    32(R8), Y5
-	VMOVUPS    64(R8), Y6
-	VMOVUPS    96(R8), Y7
+	PREFETCHT0 512(DI)
+	PREFETCHT0 576(DI)
+	VMOVUPS    (DI), Y4
+	VMOVUPS    32(DI), Y5
+	VMOVUPS    64(DI), Y6
+	VMOVUPS    96(DI), Y7
 	VMULPD     Y4, Y0, Y0
 	VMULPD     Y5, Y1, Y1
 	VMULPD     Y6, Y2, Y2
 	VMULPD     Y7, Y3, Y3
-	ADDQ       DX, R8
-	SUBQ       $+1, R9
-	CMPQ       R9, $+1
+	ADDQ       DX, DI
+	SUBQ       $+1, R8
+	CMPQ       R8, $+1
 	JGE        loop4
 
 skip3:
-	VMOVUPS Y0, (AX)(DI*8)
-	VMOVUPS Y1, 32(AX)(DI*8)
-	VMOVUPS Y2, 64(AX)(DI*8)
-	VMOVUPS Y3, 96(AX)(DI*8)
-	ADDQ    $+16, DI
-	SUBQ    $+16, SI
-	CMPQ    SI, $+16
+	VMOVUPS Y0, (AX)(SI*8)
+	VMOVUPS Y1, 32(AX)(SI*8)
+	VMOVUPS Y2, 64(AX)(SI*8)
+	VMOVUPS Y3, 96(AX)(SI*8)
+	ADDQ    $+16, SI
+	SUBQ    $+16, BX
+	CMPQ    BX, $+16
 	JGE     loop2
 
 skip1:
-	CMPQ SI, $+4
+	CMPQ BX, $+4
 	JLT  skip5
 
 loop6:
-	VMOVUPS (AX)(DI*8), Y0
-	MOVQ    DI, R8
-	IMUL3Q  $+8, R8, R8
-	ADDQ    CX, R8
-	MOVQ    rows+56(FP), R9
-	CMPQ    R9, $+1
+	VMOVUPS (AX)(SI*8), Y0
+	MOVQ    SI, DI
+	IMUL3Q  $+8, DI, DI
+	ADDQ    CX, DI
+	MOVQ    rows+56(FP), R8
+	CMPQ    R8, $+1
 	JLT     skip7
 
 loop8:
-	PREFETCHT1 (R8)(BX*1)
-	VMOVUPS    (R8), Y1
+	PREFETCHT0 512(DI)
+	VMOVUPS    (DI), Y1
 	VMULPD     Y1, Y0, Y0
-	ADDQ       DX, R8
-	SUBQ       $+1, R9
-	CMPQ       R9, $+1
+	ADDQ       DX, DI
+	SUBQ       $+1, R8
+	CMPQ       R8, $+1
 	JGE        loop8
 
 skip7:
-	VMOVUPS Y0, (AX)(DI*8)
-	ADDQ    $+4, DI
-	SUBQ    $+4, SI
-	CMPQ    SI, $+4
+	VMOVUPS Y0, (AX)(SI*8)
+	ADDQ    $+4, SI
+	SUBQ    $+4, BX
+	CMPQ    BX, $+4
 	JGE     loop6
 
 skip5:
-	CMPQ SI, $+1
+	CMPQ BX, $+1
 	JLT  skip9
 
 loop10:
-	MOVQ         $+4, BX
-	CMPQ         SI, BX
-	CMOVQLT      SI, BX
-	VMOVQ        BX, X0
+	MOVQ         $+4, DI
+	CMPQ         BX, DI
+	CMOVQLT      BX, DI
+	VMOVQ        DI, X0
 	VPBROADCASTQ X0, Y0
 	VPCMPGTQ     constants<>+8(SB), Y0, Y0
-	VMASKMOVPD   (AX)(DI*8), Y0, Y1
-	MOVQ         DI, BX
-	IMUL3Q       $+8, BX, BX
-	ADDQ         CX, BX
+	VMASKMOVPD   (AX)(SI*8), Y0, Y1
+	MOVQ         SI, DI
+	IMUL3Q       $+8, DI, DI
+	ADDQ         CX, DI
 	MOVQ         rows+56(FP), R8
 	CMPQ         R8, $+1
 	JLT          skip11
 
 loop12:
-	VMASKMOVPD (BX), Y0, Y2
+	VMASKMOVPD (DI), Y0, Y2
 	VMULPD     Y2, Y1, Y1
-	ADDQ       DX, BX
+	ADDQ       DX, DI
 	SUBQ       $+1, R8
 	CMPQ       R8, $+1
 	JGE        loop12
 
 skip11:
-	VMASKMOVPD Y1, Y0, (AX)(DI*8)
-	ADDQ       $+4, DI
-	SUBQ       $+4, SI
-	CMPQ       SI, $+1
+	VMASKMOVPD Y1, Y0, (AX)(SI*8)
+	ADDQ       $+4, SI
+	SUBQ       $+4, BX
+	CMPQ       BX, $+1
 	JGE        loop10
 
 skip9:
@@ -3646,32 +3618,30 @@ TEXT ·foldColumnsGreatestF64AVX2(SB), NOSPLIT, $0-64
 	MOVQ   src_base+24(FP), CX
 	MOVQ   stride+48(FP), DX
 	IMUL3Q $+8, DX, DX
-	MOVQ   rows+56(FP), BX
-	IMULQ  DX, BX
-	MOVQ   totals_len+8(FP), SI
-	MOVQ   $+0, DI
-	CMPQ   SI, $+16
+	MOVQ   totals_len+8(FP), BX
+	MOVQ   $+0, SI
+	CMPQ   BX, $+16
 	JLT    skip1
 
 loop2:
-	VMOVUPS (AX)(DI*8), Y0
-	VMOVUPS 32(AX)(DI*8), Y1
-	VMOVUPS 64(AX)(DI*8), Y2
-	VMOVUPS 96(AX)(DI*8), Y3
-	MOVQ    DI, R8
-	IMUL3Q  $+8, R8, R8
-	ADDQ    CX, R8
-	MOVQ    rows+56(FP), R9
-	CMPQ    R9, $+1
+	VMOVUPS (AX)(SI*8), Y0
+	VMOVUPS 32(AX)(SI*8), Y1
+	VMOVUPS 64(AX)(SI*8), Y2
+	VMOVUPS 96(AX)(SI*8), Y3
+	MOVQ    SI, DI
+	IMUL3Q  $+8, DI, DI
+	ADDQ    CX, DI
+	MOVQ    rows+56(FP), R8
+	CMPQ    R8, $+1
 	JLT     skip3
 
 loop4:
-	PREFETCHT1 (R8)(BX*1)
-	PREFETCHT1 64(R8)(BX*1)
-	VMOVUPS    (R8), Y4
-	VMOVUPS    32(R8), Y5
-	VMOVUPS    64(R8), Y6
-	VMOVUPS    96(R8), Y7
+	PREFETCHT0 512(DI)
+	PREFETCHT0 576(DI)
+	VMOVUPS    (DI), Y4
+	VMOVUPS    32(DI), Y5
+	VMOVUPS    64(DI), Y6
+	VMOVUPS    96(DI), Y7
 	VCMPPD     $0x11, Y4, Y0, Y8
 	VCMPPD     $0x11, Y5, Y1, Y9
 	VCMPPD     $0x11, Y6, Y2, Y10
@@ -3684,86 +3654,86 @@ loop4:
 	VMOVAPD    Y1, Y1
 	VMOVAPD    Y2, Y2
 	VMOVAPD    Y3, Y3
-	ADDQ       DX, R8
-	SUBQ       $+1, R9
-	CMPQ       R9, $+1
+	ADDQ       DX, DI
+	SUBQ       $+1, R8
+	CMPQ       R8, $+1
 	JGE        loop4
 
 skip3:
-	VMOVUPS Y0, (AX)(DI*8)
-	VMOVUPS Y1, 32(AX)(DI*8)
-	VMOVUPS Y2, 64(AX)(DI*8)
-	VMOVUPS Y3, 96(AX)(DI*8)
-	ADDQ    $+16, DI
-	SUBQ    $+16, SI
-	CMPQ    SI, $+16
+	VMOVUPS Y0, (AX)(SI*8)
+	VMOVUPS Y1, 32(AX)(SI*8)
+	VMOVUPS Y2, 64(AX)(SI*8)
+	VMOVUPS Y3, 96(AX)(SI*8)
+	ADDQ    $+16, SI
+	SUBQ    $+16, BX
+	CMPQ    BX, $+16
 	JGE     loop2
 
 skip1:
-	CMPQ SI, $+4
+	CMPQ BX, $+4
 	JLT  skip5
 
 loop6:
-	VMOVUPS (AX)(DI*8), Y0
-	MOVQ    DI, R8
-	IMUL3Q  $+8, R8, R8
-	ADDQ    CX, R8
-	MOVQ    rows+56(FP), R9
-	CMPQ    R9, $+1
+	VMOVUPS (AX)(SI*8), Y0
+	MOVQ    SI, DI
+	IMUL3Q  $+8, DI, DI
+	ADDQ    CX, DI
+	MOVQ    rows+56(FP), R8
+	CMPQ    R8, $+1
 	JLT     skip7
 
 loop8:
-	PREFETCHT1 (R8)(BX*1)
-	VMOVUPS    (R8), Y1
+	PREFETCHT0 512(DI)
+	VMOVUPS    (DI), Y1
 	VCMPPD     $0x11, Y1, Y0, Y2
 	VBLENDVPD  Y2, Y1, Y0, Y0
 	VMOVAPD    Y0, Y0
-	ADDQ       DX, R8
-	SUBQ       $+1, R9
-	CMPQ       R9, $+1
+	ADDQ       DX, DI
+	SUBQ       $+1, R8
+	CMPQ       R8, $+1
 	JGE        loop8
 
 skip7:
-	VMOVUPS Y0, (AX)(DI*8)
-	ADDQ    $+4, DI
-	SUBQ    $+4, SI
-	CMPQ    SI, $+4
+	VMOVUPS Y0, (AX)(SI*8)
+	ADDQ    $+4, SI
+	SUBQ    $+4, BX
+	CMPQ    BX, $+4
 	JGE     loop6
 
 skip5:
-	CMPQ SI, $+1
+	CMPQ BX, $+1
 	JLT  skip9
 
 loop10:
-	MOVQ         $+4, BX
-	CMPQ         SI, BX
-	CMOVQLT      SI, BX
-	VMOVQ        BX, X0
+	MOVQ         $+4, DI
+	CMPQ         BX, DI
+	CMOVQLT      BX, DI
+	VMOVQ        DI, X0
 	VPBROADCASTQ X0, Y0
 	VPCMPGTQ     constants<>+8(SB), Y0, Y0
-	VMASKMOVPD   (AX)(DI*8), Y0, Y1
-	MOVQ         DI, BX
-	IMUL3Q       $+8, BX, BX
-	ADDQ         CX, BX
+	VMASKMOVPD   (AX)(SI*8), Y0, Y1
+	MOVQ         SI, DI
+	IMUL3Q       $+8, DI, DI
+	ADDQ         CX, DI
 	MOVQ         rows+56(FP), R8
 	CMPQ         R8, $+1
 	JLT          skip11
 
 loop12:
-	VMASKMOVPD (BX), Y0, Y2
+	VMASKMOVPD (DI), Y0, Y2
 	VCMPPD     $0x11, Y2, Y1, Y3
 	VBLENDVPD  Y3, Y2, Y1, Y1
 	VMOVAPD    Y1, Y1
-	ADDQ       DX, BX
+	ADDQ       DX, DI
 	SUBQ       $+1, R8
 	CMPQ       R8, $+1
 	JGE        loop12
 
 skip11:
-	VMASKMOVPD Y1, Y0, (AX)(DI*8)
-	ADDQ       $+4, DI
-	SUBQ       $+4, SI
-	CMPQ       SI, $+1
+	VMASKMOVPD Y1, Y0, (AX)(SI*8)
+	ADDQ       $+4, SI
+	SUBQ       $+4, BX
+	CMPQ       BX, $+1
 	JGE        loop10
 
 skip9:
@@ -3890,32 +3860,30 @@ TEXT ·foldColumnsLeastF64AVX2(SB), NOSPLIT, $0-64
 	MOVQ   src_base+24(FP), CX
 	MOVQ   stride+48(FP), DX
 	IMUL3Q $+8, DX, DX
-	MOVQ   rows+56(FP), BX
-	IMULQ  DX, BX
-	MOVQ   totals_len+8(FP), SI
-	MOVQ   $+0, DI
-	CMPQ   SI, $+16
+	MOVQ   totals_len+8(FP), BX
+	MOVQ   $+0, SI
+	CMPQ   BX, $+16
 	JLT    skip1
 
 loop2:
-	VMOVUPS (AX)(DI*8), Y0
-	VMOVUPS 32(AX)(DI*8), Y1
-	VMOVUPS 64(AX)(DI*8), Y2
-	VMOVUPS 96(AX)(DI*8), Y3
-	MOVQ    DI, R8
-	IMUL3Q  $+8, R8, R8
-	ADDQ    CX, R8
-	MOVQ    rows+56(FP), R9
-	CMPQ    R9, $+1
+	VMOVUPS (AX)(SI*8), Y0
+	VMOVUPS 32(AX)(SI*8), Y1
+	VMOVUPS 64(AX)(SI*8), Y2
+	VMOVUPS 96(AX)(SI*8), Y3
+	MOVQ    SI, DI
+	IMUL3Q  $+8, DI, DI
+	ADDQ    CX, DI
+	MOVQ    rows+56(FP), R8
+	CMPQ    R8, $+1
 	JLT     skip3
 
 loop4:
-	PREFETCHT1 (R8)(BX*1)
-	PREFETCHT1 64(R8)(BX*1)
-	VMOVUPS    (R8), Y4
-	VMOVUPS    32(R8), Y5
-	VMOVUPS    64(R8), Y6
-	VMOVUPS    96(R8), Y7
+	PREFETCHT0 512(DI)
+	PREFETCHT0 576(DI)
+	VMOVUPS    (DI), Y4
+	VMOVUPS    32(DI), Y5
+	VMOVUPS    64(DI), Y6
+	VMOVUPS    96(DI), Y7
 	VCMPPD     $0x11, Y0, Y4, Y8
 	VCMPPD     $0x11, Y1, Y5, Y9
 	VCMPPD     $0x11, Y2, Y6, Y10
@@ -3928,86 +3896,86 @@ loop4:
 	VMOVAPD    Y1, Y1
 	VMOVAPD    Y2, Y2
 	VMOVAPD    Y3, Y3
-	ADDQ       DX, R8
-	SUBQ       $+1, R9
-	CMPQ       R9, $+1
+	ADDQ       DX, DI
+	SUBQ       $+1, R8
+	CMPQ       R8, $+1
 	JGE        loop4
 
 skip3:
-	VMOVUPS Y0, (AX)(DI*8)
-	VMOVUPS Y1, 32(AX)(DI*8)
-	VMOVUPS Y2, 64(AX)(DI*8)
-	VMOVUPS Y3, 96(AX)(DI*8)
-	ADDQ    $+16, DI
-	SUBQ    $+16, SI
-	CMPQ    SI, $+16
+	VMOVUPS Y0, (AX)(SI*8)
+	VMOVUPS Y1, 32(AX)(SI*8)
+	VMOVUPS Y2, 64(AX)(SI*8)
+	VMOVUPS Y3, 96(AX)(SI*8)
+	ADDQ    $+16, SI
+	SUBQ    $+16, BX
+	CMPQ    BX, $+16
 	JGE     loop2
 
 skip1:
-	CMPQ SI, $+4
+	CMPQ BX, $+4
 	JLT  skip5
 
 loop6:
-	VMOVUPS (AX)(DI*8), Y0
-	MOVQ    DI, R8
-	IMUL3Q  $+8, R8, R8
-	ADDQ    CX, R8
-	MOVQ    rows+56(FP), R9
-	CMPQ    R9, $+1
+	VMOVUPS (AX)(SI*8), Y0
+	MOVQ    SI, DI
+	IMUL3Q  $+8, DI, DI
+	ADDQ    CX, DI
+	MOVQ    rows+56(FP), R8
+	CMPQ    R8, $+1
 	JLT     skip7
 
 loop8:
-	PREFETCHT1 (R8)(BX*1)
-	VMOVUPS    (R8), Y1
+	PREFETCHT0 512(DI)
+	VMOVUPS    (DI), Y1
 	VCMPPD     $0x11, Y0, Y1, Y2
 	VBLENDVPD  Y2, Y1, Y0, Y0
 	VMOVAPD    Y0, Y0
-	ADDQ       DX, R8
-	SUBQ       $+1, R9
-	CMPQ       R9, $+1
+	ADDQ       DX, DI
+	SUBQ       $+1, R8
+	CMPQ       R8, $+1
 	JGE        loop8
 
 skip7:
-	VMOVUPS Y0, (AX)(DI*8)
-	ADDQ    $+4, DI
-	SUBQ    $+4, SI
-	CMPQ    SI, $+4
+	VMOVUPS Y0, (AX)(SI*8)
+	ADDQ    $+4, SI
+	SUBQ    $+4, BX
+	CMPQ    BX, $+4
 	JGE     loop6
 
 skip5:
-	CMPQ SI, $+1
+	CMPQ BX, $+1
 	JLT  skip9
 
 loop10:
-	MOVQ         $+4, BX
-	CMPQ         SI, BX
-	CMOVQLT      SI, BX
-	VMOVQ        BX, X0
+	MOVQ         $+4, DI
+	CMPQ         BX, DI
+	CMOVQLT      BX, DI
+	VMOVQ        DI, X0
 	VPBROADCASTQ X0, Y0
 	VPCMPGTQ     constants<>+8(SB), Y0, Y0
-	VMASKMOVPD   (AX)(DI*8), Y0, Y1
-	MOVQ         DI, BX
-	IMUL3Q       $+8, BX, BX
-	ADDQ         CX, BX
+	VMASKMOVPD   (AX)(SI*8), Y0, Y1
+	MOVQ         SI, DI
+	IMUL3Q       $+8, DI, DI
+	ADDQ         CX, DI
 	MOVQ         rows+56(FP), R8
 	CMPQ         R8, $+1
 	JLT          skip11
 
 loop12:
-	VMASKMOVPD (BX), Y0, Y2
+	VMASKMOVPD (DI), Y0, Y2
 	VCMPPD     $0x11, Y1, Y2, Y3
 	VBLENDVPD  Y3, Y2, Y1, Y1
 	VMOVAPD    Y1, Y1
-	ADDQ       DX, BX
+	ADDQ       DX, DI
 	SUBQ       $+1, R8
 	CMPQ       R8, $+1
 	JGE        loop12
 
 skip11:
-	VMASKMOVPD Y1, Y0, (AX)(DI*8)
-	ADDQ       $+4, DI
-	SUBQ       $+4, SI
-	CMPQ       SI, $+1
+	VMASKMOVPD Y1, Y0, (AX)(SI*8)
+	ADDQ       $+4, SI
+	SUBQ       $+4, BX
+	CMPQ       BX, $+1
 	JGE        loop10
 
 skip9:
@@ -4157,32 +4125,30 @@ TEXT ·foldColumnsGreatestOrNaNF64AVX2(SB), NOSPLIT, $0-64
 	MOVQ   src_base+24(FP), CX
 	MOVQ   stride+48(FP), DX
 	IMUL3Q $+8, DX, DX
-	MOVQ   rows+56(FP), BX
-	IMULQ  DX, BX
-	MOVQ   totals_len+8(FP), SI
-	MOVQ   $+0, DI
-	CMPQ   SI, $+16
+	MOVQ   totals_len+8(FP), BX
+	MOVQ   $+0, SI
+	CMPQ   BX, $+16
 	JLT    skip1
 
 loop2:
-	VMOVUPS (AX)(DI*8), Y0
-	VMOVUPS 32(AX)(DI*8), Y1
-	VMOVUPS 64(AX)(DI*8), Y2
-	VMOVUPS 96(AX)(DI*8), Y3
-	MOVQ    DI, R8
-	IMUL3Q  $+8, R8, R8
-	ADDQ    CX, R8
-	MOVQ    rows+56(FP), R9
-	CMPQ    R9, $+1
+	VMOVUPS (AX)(SI*8), Y0
+	VMOVUPS 32(AX)(SI*8), Y1
+	VMOVUPS 64(AX)(SI*8), Y2
+	VMOVUPS 96(AX)(SI*8), Y3
+	MOVQ    SI, DI
+	IMUL3Q  $+8, DI, DI
+	ADDQ    CX, DI
+	MOVQ    rows+56(FP), R8
+	CMPQ    R8, $+1
 	JLT     skip3
 
 loop4:
-	PREFETCHT1 (R8)(BX*1)
-	PREFETCHT1 64(R8)(BX*1)
-	VMOVUPS    (R8), Y4
-	VMOVUPS    32(R8), Y5
-	VMOVUPS    64(R8), Y6
-	VMOVUPS    96(R8), Y7
+	PREFETCHT0 512(DI)
+	PREFETCHT0 576(DI)
+	VMOVUPS    (DI), Y4
+	VMOVUPS    32(DI), Y5
+	VMOVUPS    64(DI), Y6
+	VMOVUPS    96(DI), Y7
 	VCMPPD     $0x04, Y4, Y4, Y8
 	VCMPPD     $0x04, Y5, Y5, Y9
 	VCMPPD     $0x04, Y6, Y6, Y10
@@ -4199,88 +4165,88 @@ loop4:
 	VMOVAPD    Y1, Y1
 	VMOVAPD    Y2, Y2
 	VMOVAPD    Y3, Y3
-	ADDQ       DX, R8
-	SUBQ       $+1, R9
-	CMPQ       R9, $+1
+	ADDQ       DX, DI
+	SUBQ       $+1, R8
+	CMPQ       R8, $+1
 	JGE        loop4
 
 skip3:
-	VMOVUPS Y0, (AX)(DI*8)
-	VMOVUPS Y1, 32(AX)(DI*8)
-	VMOVUPS Y2, 64(AX)(DI*8)
-	VMOVUPS Y3, 96(AX)(DI*8)
-	ADDQ    $+16, DI
-	SUBQ    $+16, SI
-	CMPQ    SI, $+16
+	VMOVUPS Y0, (AX)(SI*8)
+	VMOVUPS Y1, 32(AX)(SI*8)
+	VMOVUPS Y2, 64(AX)(SI*8)
+	VMOVUPS Y3, 96(AX)(SI*8)
+	ADDQ    $+16, SI
+	SUBQ    $+16, BX
+	CMPQ    BX, $+16
 	JGE     loop2
 
 skip1:
-	CMPQ SI, $+4
+	CMPQ BX, $+4
 	JLT  skip5
 
 loop6:
-	VMOVUPS (AX)(DI*8), Y0
-	MOVQ    DI, R8
-	IMUL3Q  $+8, R8, R8
-	ADDQ    CX, R8
-	MOVQ    rows+56(FP), R9
-	CMPQ    R9, $+1
+	VMOVUPS (AX)(SI*8), Y0
+	MOVQ    SI, DI
+	IMUL3Q  $+8, DI, DI
+	ADDQ    CX, DI
+	MOVQ    rows+56(FP), R8
+	CMPQ    R8, $+1
 	JLT     skip7
 
 loop8:
-	PREFETCHT1 (R8)(BX*1)
-	VMOVUPS    (R8), Y1
+	PREFETCHT0 512(DI)
+	VMOVUPS    (DI), Y1
 	VCMPPD     $0x04, Y1, Y1, Y2
 	VMAXPD     Y0, Y1, Y0
 	VBLENDVPD  Y2, Y1, Y0, Y0
 	VMOVAPD    Y0, Y0
-	ADDQ       DX, R8
-	SUBQ       $+1, R9
-	CMPQ       R9, $+1
+	ADDQ       DX, DI
+	SUBQ       $+1, R8
+	CMPQ       R8, $+1
 	JGE        loop8
 
 skip7:
-	VMOVUPS Y0, (AX)(DI*8)
-	ADDQ    $+4, DI
-	SUBQ    $+4, SI
-	CMPQ    SI, $+4
+	VMOVUPS Y0, (AX)(SI*8)
+	ADDQ    $+4, SI
+	SUBQ    $+4, BX
+	CMPQ    BX, $+4
 	JGE     loop6
 
 skip5:
-	CMPQ SI, $+1
+	CMPQ BX, $+1
 	JLT  skip9
 
 loop10:
-	MOVQ         $+4, BX
-	CMPQ         SI, BX
-	CMOVQLT      SI, BX
-	VMOVQ        BX, X0
+	MOVQ         $+4, DI
+	CMPQ         BX, DI
+	CMOVQLT      BX, DI
+	VMOVQ        DI, X0
 	VPBROADCASTQ X0, Y0
 	VPCMPGTQ     constants<>+8(SB), Y0, Y0
-	VMASKMOVPD   (AX)(DI*8), Y0, Y1
-	MOVQ         DI, BX
-	IMUL3Q       $+8, BX, BX
-	ADDQ         CX, BX
+	VMASKMOVPD   (AX)(SI*8), Y0, Y1
+	MOVQ         SI, DI
+	IMUL3Q       $+8, DI, DI
+	ADDQ         CX, DI
 	MOVQ         rows+56(FP), R8
 	CMPQ         R8, $+1
 	JLT          skip11
 
 loop12:
-	VMASKMOVPD (BX), Y0, Y2
+	VMASKMOVPD (DI), Y0, Y2
 	VCMPPD     $0x04, Y2, Y2, Y3
 	VMAXPD     Y1, Y2, Y1
 	VBLENDVPD  Y3, Y2, Y1, Y1
 	VMOVAPD    Y1, Y1
-	ADDQ       DX, BX
+	ADDQ       DX, DI
 	SUBQ       $+1, R8
 	CMPQ       R8, $+1
 	JGE        loop12
 
 skip11:
-	VMASKMOVPD Y1, Y0, (AX)(DI*8)
-	ADDQ       $+4, DI
-	SUBQ       $+4, SI
-	CMPQ       SI, $+1
+	VMASKMOVPD Y1, Y0, (AX)(SI*8)
+	ADDQ       $+4, SI
+	SUBQ       $+4, BX
+	CMPQ       BX, $+1
 	JGE        loop10
 
 skip9:
@@ -4430,32 +4396,30 @@ TEXT ·foldColumnsLeastOrNaNF64AVX2(SB), NOSPLIT, $0-64
 	MOVQ   src_base+24(FP), CX
 	MOVQ   stride+48(FP), DX
 	IMUL3Q $+8, DX, DX
-	MOVQ   rows+56(FP), BX
-	IMULQ  DX, BX
-	MOVQ   totals_len+8(FP), SI
-	MOVQ   $+0, DI
-	CMPQ   SI, $+16
+	MOVQ   totals_len+8(FP), BX
+	MOVQ   $+0, SI
+	CMPQ   BX, $+16
 	JLT    skip1
 
 loop2:
-	VMOVUPS (AX)(DI*8), Y0
-	VMOVUPS 32(AX)(DI*8), Y1
-	VMOVUPS 64(AX)(DI*8), Y2
-	VMOVUPS 96(AX)(DI*8), Y3
-	MOVQ    DI, R8
-	IMUL3Q  $+8, R8, R8
-	ADDQ    CX, R8
-	MOVQ    rows+56(FP), R9
-	CMPQ    R9, $+1
+	VMOVUPS (AX)(SI*8), Y0
+	VMOVUPS 32(AX)(SI*8), Y1
+	VMOVUPS 64(AX)(SI*8), Y2
+	VMOVUPS 96(AX)(SI*8), Y3
+	MOVQ    SI, DI
+	IMUL3Q  $+8, DI, DI
+	ADDQ    CX, DI
+	MOVQ    rows+56(FP), R8
+	CMPQ    R8, $+1
 	JLT     skip3
 
 loop4:
-	PREFETCHT1 (R8)(BX*1)
-	PREFETCHT1 64(R8)(BX*1)
-	VMOVUPS    (R8), Y4
-	VMOVUPS    32(R8), Y5
-	VMOVUPS    64(R8), Y6
-	VMOVUPS    96(R8), Y7
+	PREFETCHT0 512(DI)
+	PREFETCHT0 576(DI)
+	VMOVUPS    (DI), Y4
+	VMOVUPS    32(DI), Y5
+	VMOVUPS    64(DI), Y6
+	VMOVUPS    96(DI), Y7
 	VCMPPD     $0x04, Y4, Y4, Y8
 	VCMPPD     $0x04, Y5, Y5, Y9
 	VCMPPD     $0x04, Y6, Y6, Y10
@@ -4472,88 +4436,88 @@ loop4:
 	VMOVAPD    Y1, Y1
 	VMOVAPD    Y2, Y2
 	VMOVAPD    Y3, Y3
-	ADDQ       DX, R8
-	SUBQ       $+1, R9
-	CMPQ       R9, $+1
+	ADDQ       DX, DI
+	SUBQ       $+1, R8
+	CMPQ       R8, $+1
 	JGE        loop4
 
 skip3:
-	VMOVUPS Y0, (AX)(DI*8)
-	VMOVUPS Y1, 32(AX)(DI*8)
-	VMOVUPS Y2, 64(AX)(DI*8)
-	VMOVUPS Y3, 96(AX)(DI*8)
-	ADDQ    $+16, DI
-	SUBQ    $+16, SI
-	CMPQ    SI, $+16
+	VMOVUPS Y0, (AX)(SI*8)
+	VMOVUPS Y1, 32(AX)(SI*8)
+	VMOVUPS Y2, 64(AX)(SI*8)
+	VMOVUPS Y3, 96(AX)(SI*8)
+	ADDQ    $+16, SI
+	SUBQ    $+16, BX
+	CMPQ    BX, $+16
 	JGE     loop2
 
 skip1:
-	CMPQ SI, $+4
+	CMPQ BX, $+4
 	JLT  skip5
 
 loop6:
-	VMOVUPS (AX)(DI*8), Y0
-	MOVQ    DI, R8
-	IMUL3Q  $+8, R8, R8
-	ADDQ    CX, R8
-	MOVQ    rows+56(FP), R9
-	CMPQ    R9, $+1
+	VMOVUPS (AX)(SI*8), Y0
+	MOVQ    SI, DI
+	IMUL3Q  $+8, DI, DI
+	ADDQ    CX, DI
+	MOVQ    rows+56(FP), R8
+	CMPQ    R8, $+1
 	JLT     skip7
 
 loop8:
-	PREFETCHT1 (R8)(BX*1)
-	VMOVUPS    (R8), Y1
+	PREFETCHT0 512(DI)
+	VMOVUPS    (DI), Y1
 	VCMPPD     $0x04, Y1, Y1, Y2
 	VMINPD     Y0, Y1, Y0
 	VBLENDVPD  Y2, Y1, Y0, Y0
 	VMOVAPD    Y0, Y0
-	ADDQ       DX, R8
-	SUBQ       $+1, R9
-	CMPQ       R9, $+1
+	ADDQ       DX, DI
+	SUBQ       $+1, R8
+	CMPQ       R8, $+1
 	JGE        loop8
 
 skip7:
-	VMOVUPS Y0, (AX)(DI*8)
-	ADDQ    $+4, DI
-	SUBQ    $+4, SI
-	CMPQ    SI, $+4
+	VMOVUPS Y0, (AX)(SI*8)
+	ADDQ    $+4, SI
+	SUBQ    $+4, BX
+	CMPQ    BX, $+4
 	JGE     loop6
 
 skip5:
-	CMPQ SI, $+1
+	CMPQ BX, $+1
 	JLT  skip9
 
 loop10:
-	MOVQ         $+4, BX
-	CMPQ         SI, BX
-	CMOVQLT      SI, BX
-	VMOVQ        BX, X0
+	MOVQ         $+4, DI
+	CMPQ         BX, DI
+	CMOVQLT      BX, DI
+	VMOVQ        DI, X0
 	VPBROADCASTQ X0, Y0
 	VPCMPGTQ     constants<>+8(SB), Y0, Y0
-	VMASKMOVPD   (AX)(DI*8), Y0, Y1
-	MOVQ         DI, BX
-	IMUL3Q       $+8, BX, BX
-	ADDQ         CX, BX
+	VMASKMOVPD   (AX)(SI*8), Y0, Y1
+	MOVQ         SI, DI
+	IMUL3Q       $+8, DI, DI
+	ADDQ         CX, DI
 	MOVQ         rows+56(FP), R8
 	CMPQ         R8, $+1
 	JLT          skip11
 
 loop12:
-	VMASKMOVPD (BX), Y0, Y2
+	VMASKMOVPD (DI), Y0, Y2
 	VCMPPD     $0x04, Y2, Y2, Y3
 	VMINPD     Y1, Y2, Y1
 	VBLENDVPD  Y3, Y2, Y1, Y1
 	VMOVAPD    Y1, Y1
-	ADDQ       DX, BX
+	ADDQ       DX, DI
 	SUBQ       $+1, R8
 	CMPQ       R8, $+1
 	JGE        loop12
 
 skip11:
-	VMASKMOVPD Y1, Y0, (AX)(DI*8)
-	ADDQ       $+4, DI
-	SUBQ       $+4, SI
-	CMPQ       SI, $+1
+	VMASKMOVPD Y1, Y0, (AX)(SI*8)
+	ADDQ       $+4, SI
+	SUBQ       $+4, BX
+	CMPQ       BX, $+1
 	JGE        loop10
 
 skip9:

@@ -110,113 +110,111 @@ TEXT ·foldColumnsSumF32AVX512(SB), NOSPLIT, $0-64
 	MOVQ   src_base+24(FP), CX
 	MOVQ   stride+48(FP), DX
 	IMUL3Q $+4, DX, DX
-	MOVQ   rows+56(FP), BX
-	IMULQ  DX, BX
-	MOVQ   totals_len+8(FP), SI
-	MOVQ   $+0, DI
-	CMPQ   SI, $+32
+	MOVQ   totals_len+8(FP), BX
+	MOVQ   $+0, SI
+	CMPQ   BX, $+32
 	JLT    skip1
 
 loop2:
-	VMOVUPS (AX)(DI*8), Z0
-	VMOVUPS 64(AX)(DI*8), Z1
-	VMOVUPS 128(AX)(DI*8), Z2
-	VMOVUPS 192(AX)(DI*8), Z3
-	MOVQ    DI, R8
-	IMUL3Q  $+4, R8, R8
-	ADDQ    CX, R8
-	MOVQ    rows+56(FP), R9
-	CMPQ    R9, $+1
+	VMOVUPS (AX)(SI*8), Z0
+	VMOVUPS 64(AX)(SI*8), Z1
+	VMOVUPS 128(AX)(SI*8), Z2
+	VMOVUPS 192(AX)(SI*8), Z3
+	MOVQ    SI, DI
+	IMUL3Q  $+4, DI, DI
+	ADDQ    CX, DI
+	MOVQ    rows+56(FP), R8
+	CMPQ    R8, $+1
 	JLT     skip3
 
 loop4:
-	PREFETCHT1 (R8)(BX*1)
-	PREFETCHT1 64(R8)(BX*1)
-	VCVTPS2PD  (R8), Z4
-	VCVTPS2PD  32(R8), Z5
-	VCVTPS2PD  64(R8), Z6
-	VCVTPS2PD  96(R8), Z7
+	PREFETCHT0 512(DI)
+	PREFETCHT0 576(DI)
+	VCVTPS2PD  (DI), Z4
+	VCVTPS2PD  32(DI), Z5
+	VCVTPS2PD  64(DI), Z6
+	VCVTPS2PD  96(DI), Z7
 	VADDPD     Z4, Z0, Z0
 	VADDPD     Z5, Z1, Z1
 	VADDPD     Z6, Z2, Z2
 	VADDPD     Z7, Z3, Z3
-	ADDQ       DX, R8
-	SUBQ       $+1, R9
-	CMPQ       R9, $+1
+	ADDQ       DX, DI
+	SUBQ       $+1, R8
+	CMPQ       R8, $+1
 	JGE        loop4
 
 skip3:
-	VMOVUPS Z0, (AX)(DI*8)
-	VMOVUPS Z1, 64(AX)(DI*8)
-	VMOVUPS Z2, 128(AX)(DI*8)
-	VMOVUPS Z3, 192(AX)(DI*8)
-	ADDQ    $+32, DI
-	SUBQ    $+32, SI
-	CMPQ    SI, $+32
+	VMOVUPS Z0, (AX)(SI*8)
+	VMOVUPS Z1, 64(AX)(SI*8)
+	VMOVUPS Z2, 128(AX)(SI*8)
+	VMOVUPS Z3, 192(AX)(SI*8)
+	ADDQ    $+32, SI
+	SUBQ    $+32, BX
+	CMPQ    BX, $+32
 	JGE     loop2
 
 skip1:
-	CMPQ SI, $+8
+	CMPQ BX, $+8
 	JLT  skip5
 
 loop6:
-	VMOVUPS (AX)(DI*8), Z0
-	MOVQ    DI, R8
-	IMUL3Q  $+4, R8, R8
-	ADDQ    CX, R8
-	MOVQ    rows+56(FP), R9
-	CMPQ    R9, $+1
+	VMOVUPS (AX)(SI*8), Z0
+	MOVQ    SI, DI
+	IMUL3Q  $+4, DI, DI
+	ADDQ    CX, DI
+	MOVQ    rows+56(FP), R8
+	CMPQ    R8, $+1
 	JLT     skip7
 
 loop8:
-	PREFETCHT1 (R8)(BX*1)
-	VCVTPS2PD  (R8), Z1
+	PREFETCHT0 512(DI)
+	VCVTPS2PD  (DI), Z1
 	VADDPD     Z1, Z0, Z0
-	ADDQ       DX, R8
-	SUBQ       $+1, R9
-	CMPQ       R9, $+1
+	ADDQ       DX, DI
+	SUBQ       $+1, R8
+	CMPQ       R8, $+1
 	JGE        loop8
 
 skip7:
-	VMOVUPS Z0, (AX)(DI*8)
-	ADDQ    $+8, DI
-	SUBQ    $+8, SI
-	CMPQ    SI, $+8
+	VMOVUPS Z0, (AX)(SI*8)
+	ADDQ    $+8, SI
+	SUBQ    $+8, BX
+	CMPQ    BX, $+8
 	JGE     loop6
 
 skip5:
-	CMPQ SI, $+1
+	CMPQ BX, $+1
 	JLT  skip9
 
 loop10:
-	MOVQ      $+8, BX
-	CMPQ      SI, BX
-	CMOVQLT   SI, BX
+	MOVQ      $+8, DI
+	CMPQ      BX, DI
+	CMOVQLT   BX, DI
 	MOVQ      $-1, R8
-	BZHIQ     BX, R8, R8
+	BZHIQ     DI, R8, R8
 	KMOVW     R8, K1
-	VMOVUPD.Z (AX)(DI*8), K1, Z0
-	MOVQ      DI, BX
-	IMUL3Q    $+4, BX, BX
-	ADDQ      CX, BX
+	VMOVUPD.Z (AX)(SI*8), K1, Z0
+	MOVQ      SI, DI
+	IMUL3Q    $+4, DI, DI
+	ADDQ      CX, DI
 	MOVQ      rows+56(FP), R8
 	CMPQ      R8, $+1
 	JLT       skip11
 
 loop12:
-	VMOVUPS.Z (BX), K1, Y1
+	VMOVUPS.Z (DI), K1, Y1
 	VCVTPS2PD Y1, Z1
 	VADDPD    Z1, Z0, Z0
-	ADDQ      DX, BX
+	ADDQ      DX, DI
 	SUBQ      $+1, R8
 	CMPQ      R8, $+1
 	JGE       loop12
 
 skip11:
-	VMOVUPD Z0, K1, (AX)(DI*8)
-	ADDQ    $+8, DI
-	SUBQ    $+8, SI
-	CMPQ    SI, $+1
+	VMOVUPD Z0, K1, (AX)(SI*8)
+	ADDQ    $+8, SI
+	SUBQ    $+8, BX
+	CMPQ    BX, $+1
 	JGE     loop10
 
 skip9:
@@ -338,32 +336,30 @@ TEXT ·foldColumnsMagnitudesF32AVX512(SB), NOSPLIT, $0-64
 	MOVQ   src_base+24(FP), CX
 	MOVQ   stride+48(FP), DX
 	IMUL3Q $+4, DX, DX
-	MOVQ   rows+56(FP), BX
-	IMULQ  DX, BX
-	MOVQ   totals_len+8(FP), SI
-	MOVQ   $+0, DI
-	CMPQ   SI, $+32
+	MOVQ   totals_len+8(FP), BX
+	MOVQ   $+0, SI
+	CMPQ   BX, $+32
 	JLT    skip1
 
 loop2:
-	VMOVUPS (AX)(DI*8), Z0
-	VMOVUPS 64(AX)(DI*8), Z1
-	VMOVUPS 128(AX)(DI*8), Z2
-	VMOVUPS 192(AX)(DI*8), Z3
-	MOVQ    DI, R8
-	IMUL3Q  $+4, R8, R8
-	ADDQ    CX, R8
-	MOVQ    rows+56(FP), R9
-	CMPQ    R9, $+1
+	VMOVUPS (AX)(SI*8), Z0
+	VMOVUPS 64(AX)(SI*8), Z1
+	VMOVUPS 128(AX)(SI*8), Z2
+	VMOVUPS 192(AX)(SI*8), Z3
+	MOVQ    SI, DI
+	IMUL3Q  $+4, DI, DI
+	ADDQ    CX, DI
+	MOVQ    rows+56(FP), R8
+	CMPQ    R8, $+1
 	JLT     skip3
 
 loop4:
-	PREFETCHT1   (R8)(BX*1)
-	PREFETCHT1   64(R8)(BX*1)
-	VCVTPS2PD    (R8), Z4
-	VCVTPS2PD    32(R8), Z5
-	VCVTPS2PD    64(R8), Z6
-	VCVTPS2PD    96(R8), Z7
+	PREFETCHT0   512(DI)
+	PREFETCHT0   576(DI)
+	VCVTPS2PD    (DI), Z4
+	VCVTPS2PD    32(DI), Z5
+	VCVTPS2PD    64(DI), Z6
+	VCVTPS2PD    96(DI), Z7
 	VBROADCASTSD constants<>+8(SB), Z8
 	VANDPD       Z8, Z4, Z4
 	VANDPD       Z8, Z5, Z5
@@ -373,87 +369,87 @@ loop4:
 	VADDPD       Z5, Z1, Z1
 	VADDPD       Z6, Z2, Z2
 	VADDPD       Z7, Z3, Z3
-	ADDQ         DX, R8
-	SUBQ         $+1, R9
-	CMPQ         R9, $+1
+	ADDQ         DX, DI
+	SUBQ         $+1, R8
+	CMPQ         R8, $+1
 	JGE          loop4
 
 skip3:
-	VMOVUPS Z0, (AX)(DI*8)
-	VMOVUPS Z1, 64(AX)(DI*8)
-	VMOVUPS Z2, 128(AX)(DI*8)
-	VMOVUPS Z3, 192(AX)(DI*8)
-	ADDQ    $+32, DI
-	SUBQ    $+32, SI
-	CMPQ    SI, $+32
+	VMOVUPS Z0, (AX)(SI*8)
+	VMOVUPS Z1, 64(AX)(SI*8)
+	VMOVUPS Z2, 128(AX)(SI*8)
+	VMOVUPS Z3, 192(AX)(SI*8)
+	ADDQ    $+32, SI
+	SUBQ    $+32, BX
+	CMPQ    BX, $+32
 	JGE     loop2
 
 skip1:
-	CMPQ SI, $+8
+	CMPQ BX, $+8
 	JLT  skip5
 
 loop6:
-	VMOVUPS (AX)(DI*8), Z0
-	MOVQ    DI, R8
-	IMUL3Q  $+4, R8, R8
-	ADDQ    CX, R8
-	MOVQ    rows+56(FP), R9
-	CMPQ    R9, $+1
+	VMOVUPS (AX)(SI*8), Z0
+	MOVQ    SI, DI
+	IMUL3Q  $+4, DI, DI
+	ADDQ    CX, DI
+	MOVQ    rows+56(FP), R8
+	CMPQ    R8, $+1
 	JLT     skip7
 
 loop8:
-	PREFETCHT1   (R8)(BX*1)
-	VCVTPS2PD    (R8), Z1
+	PREFETCHT0   512(DI)
+	VCVTPS2PD    (DI), Z1
 	VBROADCASTSD constants<>+8(SB), Z2
 	VANDPD       Z2, Z1, Z1
 	VADDPD       Z1, Z0, Z0
-	ADDQ         DX, R8
-	SUBQ         $+1, R9
-	CMPQ         R9, $+1
+	ADDQ         DX, DI
+	SUBQ         $+1, R8
+	CMPQ         R8, $+1
 	JGE          loop8
 
 skip7:
-	VMOVUPS Z0, (AX)(DI*8)
-	ADDQ    $+8, DI
-	SUBQ    $+8, SI
-	CMPQ    SI, $+8
+	VMOVUPS Z0, (AX)(SI*8)
+	ADDQ    $+8, SI
+	SUBQ    $+8, BX
+	CMPQ    BX, $+8
 	JGE     loop6
 
 skip5:
-	CMPQ SI, $+1
+	CMPQ BX, $+1
 	JLT  skip9
 
 loop10:
-	MOVQ      $+8, BX
-	CMPQ      SI, BX
-	CMOVQLT   SI, BX
+	MOVQ      $+8, DI
+	CMPQ      BX, DI
+	CMOVQLT   BX, DI
 	MOVQ      $-1, R8
-	BZHIQ     BX, R8, R8
+	BZHIQ     DI, R8, R8
 	KMOVW     R8, K1
-	VMOVUPD.Z (AX)(DI*8), K1, Z0
-	MOVQ      DI, BX
-	IMUL3Q    $+4, BX, BX
-	ADDQ      CX, BX
+	VMOVUPD.Z (AX)(SI*8), K1, Z0
+	MOVQ      SI, DI
+	IMUL3Q    $+4, DI, DI
+	ADDQ      CX, DI
 	MOVQ      rows+56(FP), R8
 	CMPQ      R8, $+1
 	JLT       skip11
 
 loop12:
-	VMOVUPS.Z    (BX), K1, Y1
+	VMOVUPS.Z    (DI), K1, Y1
 	VCVTPS2PD    Y1, Z1
 	VBROADCASTSD constants<>+8(SB), Z2
 	VANDPD       Z2, Z1, Z1
 	VADDPD       Z1, Z0, Z0
-	ADDQ         DX, BX
+	ADDQ         DX, DI
 	SUBQ         $+1, R8
 	CMPQ         R8, $+1
 	JGE          loop12
 
 skip11:
-	VMOVUPD Z0, K1, (AX)(DI*8)
-	ADDQ    $+8, DI
-	SUBQ    $+8, SI
-	CMPQ    SI, $+1
+	VMOVUPD Z0, K1, (AX)(SI*8)
+	ADDQ    $+8, SI
+	SUBQ    $+8, BX
+	CMPQ    BX, $+1
 	JGE     loop10
 
 skip9:
@@ -566,113 +562,111 @@ TEXT ·foldColumnsSquaresF32AVX512(SB), NOSPLIT, $0-64
 	MOVQ   src_base+24(FP), CX
 	MOVQ   stride+48(FP), DX
 	IMUL3Q $+4, DX, DX
-	MOVQ   rows+56(FP), BX
-	IMULQ  DX, BX
-	MOVQ   totals_len+8(FP), SI
-	MOVQ   $+0, DI
-	CMPQ   SI, $+32
+	MOVQ   totals_len+8(FP), BX
+	MOVQ   $+0, SI
+	CMPQ   BX, $+32
 	JLT    skip1
 
 loop2:
-	VMOVUPS (AX)(DI*8), Z0
-	VMOVUPS 64(AX)(DI*8), Z1
-	VMOVUPS 128(AX)(DI*8), Z2
-	VMOVUPS 192(AX)(DI*8), Z3
-	MOVQ    DI, R8
-	IMUL3Q  $+4, R8, R8
-	ADDQ    CX, R8
-	MOVQ    rows+56(FP), R9
-	CMPQ    R9, $+1
+	VMOVUPS (AX)(SI*8), Z0
+	VMOVUPS 64(AX)(SI*8), Z1
+	VMOVUPS 128(AX)(SI*8), Z2
+	VMOVUPS 192(AX)(SI*8), Z3
+	MOVQ    SI, DI
+	IMUL3Q  $+4, DI, DI
+	ADDQ    CX, DI
+	MOVQ    rows+56(FP), R8
+	CMPQ    R8, $+1
 	JLT     skip3
 
 loop4:
-	PREFETCHT1  (R8)(BX*1)
-	PREFETCHT1  64(R8)(BX*1)
-	VCVTPS2PD   (R8), Z4
-	VCVTPS2PD   32(R8), Z5
-	VCVTPS2PD   64(R8), Z6
-	VCVTPS2PD   96(R8), Z7
+	PREFETCHT0  512(DI)
+	PREFETCHT0  576(DI)
+	VCVTPS2PD   (DI), Z4
+	VCVTPS2PD   32(DI), Z5
+	VCVTPS2PD   64(DI), Z6
+	VCVTPS2PD   96(DI), Z7
 	VFMADD231PD Z4, Z4, Z0
 	VFMADD231PD Z5, Z5, Z1
 	VFMADD231PD Z6, Z6, Z2
 	VFMADD231PD Z7, Z7, Z3
-	ADDQ        DX, R8
-	SUBQ        $+1, R9
-	CMPQ        R9, $+1
+	ADDQ        DX, DI
+	SUBQ        $+1, R8
+	CMPQ        R8, $+1
 	JGE         loop4
 
 skip3:
-	VMOVUPS Z0, (AX)(DI*8)
-	VMOVUPS Z1, 64(AX)(DI*8)
-	VMOVUPS Z2, 128(AX)(DI*8)
-	VMOVUPS Z3, 192(AX)(DI*8)
-	ADDQ    $+32, DI
-	SUBQ    $+32, SI
-	CMPQ    SI, $+32
+	VMOVUPS Z0, (AX)(SI*8)
+	VMOVUPS Z1, 64(AX)(SI*8)
+	VMOVUPS Z2, 128(AX)(SI*8)
+	VMOVUPS Z3, 192(AX)(SI*8)
+	ADDQ    $+32, SI
+	SUBQ    $+32, BX
+	CMPQ    BX, $+32
 	JGE     loop2
 
 skip1:
-	CMPQ SI, $+8
+	CMPQ BX, $+8
 	JLT  skip5
 
 loop6:
-	VMOVUPS (AX)(DI*8), Z0
-	MOVQ    DI, R8
-	IMUL3Q  $+4, R8, R8
-	ADDQ    CX, R8
-	MOVQ    rows+56(FP), R9
-	CMPQ    R9, $+1
+	VMOVUPS (AX)(SI*8), Z0
+	MOVQ    SI, DI
+	IMUL3Q  $+4, DI, DI
+	ADDQ    CX, DI
+	MOVQ    rows+56(FP), R8
+	CMPQ    R8, $+1
 	JLT     skip7
 
 loop8:
-	PREFETCHT1  (R8)(BX*1)
-	VCVTPS2PD   (R8), Z1
+	PREFETCHT0  512(DI)
+	VCVTPS2PD   (DI), Z1
 	VFMADD231PD Z1, Z1, Z0
-	ADDQ        DX, R8
-	SUBQ        $+1, R9
-	CMPQ        R9, $+1
+	ADDQ        DX, DI
+	SUBQ        $+1, R8
+	CMPQ        R8, $+1
 	JGE         loop8
 
 skip7:
-	VMOVUPS Z0, (AX)(DI*8)
-	ADDQ    $+8, DI
-	SUBQ    $+8, SI
-	CMPQ    SI, $+8
+	VMOVUPS Z0, (AX)(SI*8)
+	ADDQ    $+8, SI
+	SUBQ    $+8, BX
+	CMPQ    BX, $+8
 	JGE     loop6
 
 skip5:
-	CMPQ SI, $+1
+	CMPQ BX, $+1
 	JLT  skip9
 
 loop10:
-	MOVQ      $+8, BX
-	CMPQ      SI, BX
-	CMOVQLT   SI, BX
+	MOVQ      $+8, DI
+	CMPQ      BX, DI
+	CMOVQLT   BX, DI
 	MOVQ      $-1, R8
-	BZHIQ     BX, R8, R8
+	BZHIQ     DI, R8, R8
 	KMOVW     R8, K1
-	VMOVUPD.Z (AX)(DI*8), K1, Z0
-	MOVQ      DI, BX
-	IMUL3Q    $+4, BX, BX
-	ADDQ      CX, BX
+	VMOVUPD.Z (AX)(SI*8), K1, Z0
+	MOVQ      SI, DI
+	IMUL3Q    $+4, DI, DI
+	ADDQ      CX, DI
 	MOVQ      rows+56(FP), R8
 	CMPQ      R8, $+1
 	JLT       skip11
 
 loop12:
-	VMOVUPS.Z   (BX), K1, Y1
+	VMOVUPS.Z   (DI), K1, Y1
 	VCVTPS2PD   Y1, Z1
 	VFMADD231PD Z1, Z1, Z0
-	ADDQ        DX, BX
+	ADDQ        DX, DI
 	SUBQ        $+1, R8
 	CMPQ        R8, $+1
 	JGE         loop12
 
 skip11:
-	VMOVUPD Z0, K1, (AX)(DI*8)
-	ADDQ    $+8, DI
-	SUBQ    $+8, SI
-	CMPQ    SI, $+1
+	VMOVUPD Z0, K1, (AX)(SI*8)
+	ADDQ    $+8, SI
+	SUBQ    $+8, BX
+	CMPQ    BX, $+1
 	JGE     loop10
 
 skip9:
@@ -806,32 +800,30 @@ TEXT ·foldColumnsNonZerosF32AVX512(SB), NOSPLIT, $0-64
 	MOVQ   src_base+24(FP), CX
 	MOVQ   stride+48(FP), DX
 	IMUL3Q $+4, DX, DX
-	MOVQ   rows+56(FP), BX
-	IMULQ  DX, BX
-	MOVQ   totals_len+8(FP), SI
-	MOVQ   $+0, DI
-	CMPQ   SI, $+32
+	MOVQ   totals_len+8(FP), BX
+	MOVQ   $+0, SI
+	CMPQ   BX, $+32
 	JLT    skip1
 
 loop2:
-	VMOVUPS (AX)(DI*8), Z0
-	VMOVUPS 64(AX)(DI*8), Z1
-	VMOVUPS 128(AX)(DI*8), Z2
-	VMOVUPS 192(AX)(DI*8), Z3
-	MOVQ    DI, R8
-	IMUL3Q  $+4, R8, R8
-	ADDQ    CX, R8
-	MOVQ    rows+56(FP), R9
-	CMPQ    R9, $+1
+	VMOVUPS (AX)(SI*8), Z0
+	VMOVUPS 64(AX)(SI*8), Z1
+	VMOVUPS 128(AX)(SI*8), Z2
+	VMOVUPS 192(AX)(SI*8), Z3
+	MOVQ    SI, DI
+	IMUL3Q  $+4, DI, DI
+	ADDQ    CX, DI
+	MOVQ    rows+56(FP), R8
+	CMPQ    R8, $+1
 	JLT     skip3
 
 loop4:
-	PREFETCHT1   (R8)(BX*1)
-	PREFETCHT1   64(R8)(BX*1)
-	VCVTPS2PD    (R8), Z4
-	VCVTPS2PD    32(R8), Z5
-	VCVTPS2PD    64(R8), Z6
-	VCVTPS2PD    96(R8), Z7
+	PREFETCHT0   512(DI)
+	PREFETCHT0   576(DI)
+	VCVTPS2PD    (DI), Z4
+	VCVTPS2PD    32(DI), Z5
+	VCVTPS2PD    64(DI), Z6
+	VCVTPS2PD    96(DI), Z7
 	VBROADCASTSD constants<>+0(SB), Z8
 	VCMPPD       $0x04, Z8, Z4, K1
 	VCMPPD       $0x04, Z8, Z5, K2
@@ -847,76 +839,76 @@ loop4:
 	VADDPD       Z7, Z1, Z1
 	VADDPD       Z8, Z2, Z2
 	VADDPD       Z4, Z3, Z3
-	ADDQ         DX, R8
-	SUBQ         $+1, R9
-	CMPQ         R9, $+1
+	ADDQ         DX, DI
+	SUBQ         $+1, R8
+	CMPQ         R8, $+1
 	JGE          loop4
 
 skip3:
-	VMOVUPS Z0, (AX)(DI*8)
-	VMOVUPS Z1, 64(AX)(DI*8)
-	VMOVUPS Z2, 128(AX)(DI*8)
-	VMOVUPS Z3, 192(AX)(DI*8)
-	ADDQ    $+32, DI
-	SUBQ    $+32, SI
-	CMPQ    SI, $+32
+	VMOVUPS Z0, (AX)(SI*8)
+	VMOVUPS Z1, 64(AX)(SI*8)
+	VMOVUPS Z2, 128(AX)(SI*8)
+	VMOVUPS Z3, 192(AX)(SI*8)
+	ADDQ    $+32, SI
+	SUBQ    $+32, BX
+	CMPQ    BX, $+32
 	JGE     loop2
 
 skip1:
-	CMPQ SI, $+8
+	CMPQ BX, $+8
 	JLT  skip5
 
 loop6:
-	VMOVUPS (AX)(DI*8), Z0
-	MOVQ    DI, R8
-	IMUL3Q  $+4, R8, R8
-	ADDQ    CX, R8
-	MOVQ    rows+56(FP), R9
-	CMPQ    R9, $+1
+	VMOVUPS (AX)(SI*8), Z0
+	MOVQ    SI, DI
+	IMUL3Q  $+4, DI, DI
+	ADDQ    CX, DI
+	MOVQ    rows+56(FP), R8
+	CMPQ    R8, $+1
 	JLT     skip7
 
 loop8:
-	PREFETCHT1   (R8)(BX*1)
-	VCVTPS2PD    (R8), Z1
+	PREFETCHT0   512(DI)
+	VCVTPS2PD    (DI), Z1
 	VBROADCASTSD constants<>+0(SB), Z2
 	VCMPPD       $0x04, Z2, Z1, K1
 	VBROADCASTSD constants<>+16(SB), Z1
 	VBROADCASTSD constants<>+0(SB), Z2
 	VBLENDMPD    Z1, Z2, K1, Z1
 	VADDPD       Z1, Z0, Z0
-	ADDQ         DX, R8
-	SUBQ         $+1, R9
-	CMPQ         R9, $+1
+	ADDQ         DX, DI
+	SUBQ         $+1, R8
+	CMPQ         R8, $+1
 	JGE          loop8
 
 skip7:
-	VMOVUPS Z0, (AX)(DI*8)
-	ADDQ    $+8, DI
-	SUBQ    $+8, SI
-	CMPQ    SI, $+8
+	VMOVUPS Z0, (AX)(SI*8)
+	ADDQ    $+8, SI
+	SUBQ    $+8, BX
+	CMPQ    BX, $+8
 	JGE     loop6
 
 skip5:
-	CMPQ SI, $+1
+	CMPQ BX, $+1
 	JLT  skip9
 
 loop10:
-	MOVQ      $+8, BX
-	CMPQ      SI, BX
-	CMOVQLT   SI, BX
+	MOVQ      $+8, DI
+	CMPQ      BX, DI
+	CMOVQLT   BX, DI
 	MOVQ      $-1, R8
-	BZHIQ     BX, R8, R8
+	BZHIQ     DI, R8, R8
 	KMOVW     R8, K1
-	VMOVUPD.Z (AX)(DI*8), K1, Z0
-	MOVQ      DI, BX
-	IMUL3Q    $+4, BX, BX
-	ADDQ      CX, BX
+	VMOVUPD.Z (AX)(SI*8), K1, Z0
+	MOVQ      SI, DI
+	IMUL3Q    $+4, DI, DI
+	ADDQ      CX, DI
 	MOVQ      rows+56(FP), R8
 	CMPQ      R8, $+1
 	JLT       skip11
 
 loop12:
-	VMOVUPS.Z    (BX), K1, Y1
+	VMOVUPS.Z    (DI), K1, Y1
 	VCVTPS2PD    Y1, Z1
 	VBROADCASTSD constants<>+0(SB), Z2
 	VCMPPD       $0x04, Z2, Z1, K2
@@ -924,16 +916,16 @@ loop12:
 	VBROADCASTSD constants<>+0(SB), Z2
 	VBLENDMPD    Z1, Z2, K2, Z1
 	VADDPD       Z1, Z0, Z0
-	ADDQ         DX, BX
+	ADDQ         DX, DI
 	SUBQ         $+1, R8
 	CMPQ         R8, $+1
 	JGE          loop12
 
 skip11:
-	VMOVUPD Z0, K1, (AX)(DI*8)
-	ADDQ    $+8, DI
-	SUBQ    $+8, SI
-	CMPQ    SI, $+1
+	VMOVUPD Z0, K1, (AX)(SI*8)
+	ADDQ    $+8, SI
+	SUBQ    $+8, BX
+	CMPQ    BX, $+1
 	JGE     loop10
 
 skip9:
@@ -1052,113 +1044,111 @@ TEXT ·foldColumnsProductF32AVX512(SB), NOSPLIT, $0-64
 	MOVQ   src_base+24(FP), CX
 	MOVQ   stride+48(FP), DX
 	IMUL3Q $+4, DX, DX
-	MOVQ   rows+56(FP), BX
-	IMULQ  DX, BX
-	MOVQ   totals_len+8(FP), SI
-	MOVQ   $+0, DI
-	CMPQ   SI, $+32
+	MOVQ   totals_len+8(FP), BX
+	MOVQ   $+0, SI
+	CMPQ   BX, $+32
 	JLT    skip1
 
 loop2:
-	VMOVUPS (AX)(DI*8), Z0
-	VMOVUPS 64(AX)(DI*8), Z1
-	VMOVUPS 128(AX)(DI*8), Z2
-	VMOVUPS 192(AX)(DI*8), Z3
-	MOVQ    DI, R8
-	IMUL3Q  $+4, R8, R8
-	ADDQ    CX, R8
-	MOVQ    rows+56(FP), R9
-	CMPQ    R9, $+1
+	VMOVUPS (AX)(SI*8), Z0
+	VMOVUPS 64(AX)(SI*8), Z1
+	VMOVUPS 128(AX)(SI*8), Z2
+	VMOVUPS 192(AX)(SI*8), Z3
+	MOVQ    SI, DI
+	IMUL3Q  $+4, DI, DI
+	ADDQ    CX, DI
+	MOVQ    rows+56(FP), R8
+	CMPQ    R8, $+1
 	JLT     skip3
 
 loop4:
-	PREFETCHT1 (R8)(BX*1)
-	PREFETCHT1 64(R8)(BX*1)
-	VCVTPS2PD  (R8), Z4
-	VCVTPS2PD  32(R8), Z5
-	VCVTPS2PD  64(R8), Z6
-	VCVTPS2PD  96(R8), Z7
+	PREFETCHT0 512(DI)
+	PREFETCHT0 576(DI)
+	VCVTPS2PD  (DI), Z4
+	VCVTPS2PD  32(DI), Z5
+	VCVTPS2PD  64(DI), Z6
+	VCVTPS2PD  96(DI), Z7
 	VMULPD     Z4, Z0, Z0
 	VMULPD     Z5, Z1, Z1
 	VMULPD     Z6, Z2, Z2
 	VMULPD     Z7, Z3, Z3
-	ADDQ       DX, R8
-	SUBQ       $+1, R9
-	CMPQ       R9, $+1
+	ADDQ       DX, DI
+	SUBQ       $+1, R8
+	CMPQ       R8, $+1
 	JGE        loop4
 
 skip3:
-	VMOVUPS Z0, (AX)(DI*8)
-	VMOVUPS Z1, 64(AX)(DI*8)
-	VMOVUPS Z2, 128(AX)(DI*8)
-	VMOVUPS Z3, 192(AX)(DI*8)
-	ADDQ    $+32, DI
-	SUBQ    $+32, SI
-	CMPQ    SI, $+32
+	VMOVUPS Z0, (AX)(SI*8)
+	VMOVUPS Z1, 64(AX)(SI*8)
+	VMOVUPS Z2, 128(AX)(SI*8)
+	VMOVUPS Z3, 192(AX)(SI*8)
+	ADDQ    $+32, SI
+	SUBQ    $+32, BX
+	CMPQ    BX, $+32
 	JGE     loop2
 
 skip1:
-	CMPQ SI, $+8
+	CMPQ BX, $+8
 	JLT  skip5
 
 loop6:
-	VMOVUPS (AX)(DI*8), Z0
-	MOVQ    DI, R8
-	IMUL3Q  $+4, R8, R8
-	ADDQ    CX, R8
-	MOVQ    rows+56(FP), R9
-	CMPQ    R9, $+1
+	VMOVUPS (AX)(SI*8), Z0
+	MOVQ    SI, DI
+	IMUL3Q  $+4, DI, DI
+	ADDQ    CX, DI
+	MOVQ    rows+56(FP), R8
+	CMPQ    R8, $+1
 	JLT     skip7
 
 loop8:
-	PREFETCHT1 (R8)(BX*1)
-	VCVTPS2PD  (R8), Z1
+	PREFETCHT0 512(DI)
+	VCVTPS2PD  (DI), Z1
 	VMULPD     Z1, Z0, Z0
-	ADDQ       DX, R8
-	SUBQ       $+1, R9
-	CMPQ       R9, $+1
+	ADDQ       DX, DI
+	SUBQ       $+1, R8
+	CMPQ       R8, $+1
 	JGE        loop8
 
 skip7:
-	VMOVUPS Z0, (AX)(DI*8)
-	ADDQ    $+8, DI
-	SUBQ    $+8, SI
-	CMPQ    SI, $+8
+	VMOVUPS Z0, (AX)(SI*8)
+	ADDQ    $+8, SI
+	SUBQ    $+8, BX
+	CMPQ    BX, $+8
 	JGE     loop6
 
 skip5:
-	CMPQ SI, $+1
+	CMPQ BX, $+1
 	JLT  skip9
 
 loop10:
-	MOVQ      $+8, BX
-	CMPQ      SI, BX
-	CMOVQLT   SI, BX
+	MOVQ      $+8, DI
+	CMPQ      BX, DI
+	CMOVQLT   BX, DI
 	MOVQ      $-1, R8
-	BZHIQ     BX, R8, R8
+	BZHIQ     DI, R8, R8
 	KMOVW     R8, K1
-	VMOVUPD.Z (AX)(DI*8), K1, Z0
-	MOVQ      DI, BX
-	IMUL3Q    $+4, BX, BX
-	ADDQ      CX, BX
+	VMOVUPD.Z (AX)(SI*8), K1, Z0
+	MOVQ      SI, DI
+	IMUL3Q    $+4, DI, DI
+	ADDQ      CX, DI
 	MOVQ      rows+56(FP), R8
 	CMPQ      R8, $+1
 	JLT       skip11
 
 loop12:
-	VMOVUPS.Z (BX), K1, Y1
+	VMOVUPS.Z (DI), K1, Y1
 	VCVTPS2PD Y1, Z1
 	VMULPD    Z1, Z0, Z0
-	ADDQ      DX, BX
+	ADDQ      DX, DI
 	SUBQ      $+1, R8
 	CMPQ      R8, $+1
 	JGE       loop12
 
 skip11:
-	VMOVUPD Z0, K1, (AX)(DI*8)
-	ADDQ    $+8, DI
-	SUBQ    $+8, SI
-	CMPQ    SI, $+1
+	VMOVUPD Z0, K1, (AX)(SI*8)
+	ADDQ    $+8, SI
+	SUBQ    $+8, BX
+	CMPQ    BX, $+1
 	JGE     loop10
 
 skip9:
@@ -1289,32 +1279,30 @@ TEXT ·foldColumnsGreatestF32AVX512(SB), NOSPLIT, $0-64
 	MOVQ   src_base+24(FP), CX
 	MOVQ   stride+48(FP), DX
 	IMUL3Q $+4, DX, DX
-	MOVQ   rows+56(FP), BX
-	IMULQ  DX, BX
-	MOVQ   totals_len+8(FP), SI
-	MOVQ   $+0, DI
-	CMPQ   SI, $+32
+	MOVQ   totals_len+8(FP), BX
+	MOVQ   $+0, SI
+	CMPQ   BX, $+32
 	JLT    skip1
 
 loop2:
-	VMOVUPS (AX)(DI*8), Z0
-	VMOVUPS 64(AX)(DI*8), Z1
-	VMOVUPS 128(AX)(DI*8), Z2
-	VMOVUPS 192(AX)(DI*8), Z3
-	MOVQ    DI, R8
-	IMUL3Q  $+4, R8, R8
-	ADDQ    CX, R8
-	MOVQ    rows+56(FP), R9
-	CMPQ    R9, $+1
+	VMOVUPS (AX)(SI*8), Z0
+	VMOVUPS 64(AX)(SI*8), Z1
+	VMOVUPS 128(AX)(SI*8), Z2
+	VMOVUPS 192(AX)(SI*8), Z3
+	MOVQ    SI, DI
+	IMUL3Q  $+4, DI, DI
+	ADDQ    CX, DI
+	MOVQ    rows+56(FP), R8
+	CMPQ    R8, $+1
 	JLT     skip3
 
 loop4:
-	PREFETCHT1 (R8)(BX*1)
-	PREFETCHT1 64(R8)(BX*1)
-	VCVTPS2PD  (R8), Z4
-	VCVTPS2PD  32(R8), Z5
-	VCVTPS2PD  64(R8), Z6
-	VCVTPS2PD  96(R8), Z7
+	PREFETCHT0 512(DI)
+	PREFETCHT0 576(DI)
+	VCVTPS2PD  (DI), Z4
+	VCVTPS2PD  32(DI), Z5
+	VCVTPS2PD  64(DI), Z6
+	VCVTPS2PD  96(DI), Z7
 	VCMPPD     $0x11, Z4, Z0, K1
 	VCMPPD     $0x11, Z5, Z1, K2
 	VCMPPD     $0x11, Z6, Z2, K3
@@ -1327,87 +1315,87 @@ loop4:
 	VMOVAPD    Z1, Z1
 	VMOVAPD    Z2, Z2
 	VMOVAPD    Z3, Z3
-	ADDQ       DX, R8
-	SUBQ       $+1, R9
-	CMPQ       R9, $+1
+	ADDQ       DX, DI
+	SUBQ       $+1, R8
+	CMPQ       R8, $+1
 	JGE        loop4
 
 skip3:
-	VMOVUPS Z0, (AX)(DI*8)
-	VMOVUPS Z1, 64(AX)(DI*8)
-	VMOVUPS Z2, 128(AX)(DI*8)
-	VMOVUPS Z3, 192(AX)(DI*8)
-	ADDQ    $+32, DI
-	SUBQ    $+32, SI
-	CMPQ    SI, $+32
+	VMOVUPS Z0, (AX)(SI*8)
+	VMOVUPS Z1, 64(AX)(SI*8)
+	VMOVUPS Z2, 128(AX)(SI*8)
+	VMOVUPS Z3, 192(AX)(SI*8)
+	ADDQ    $+32, SI
+	SUBQ    $+32, BX
+	CMPQ    BX, $+32
 	JGE     loop2
 
 skip1:
-	CMPQ SI, $+8
+	CMPQ BX, $+8
 	JLT  skip5
 
 loop6:
-	VMOVUPS (AX)(DI*8), Z0
-	MOVQ    DI, R8
-	IMUL3Q  $+4, R8, R8
-	ADDQ    CX, R8
-	MOVQ    rows+56(FP), R9
-	CMPQ    R9, $+1
+	VMOVUPS (AX)(SI*8), Z0
+	MOVQ    SI, DI
+	IMUL3Q  $+4, DI, DI
+	ADDQ    CX, DI
+	MOVQ    rows+56(FP), R8
+	CMPQ    R8, $+1
 	JLT     skip7
 
 loop8:
-	PREFETCHT1 (R8)(BX*1)
-	VCVTPS2PD  (R8), Z1
+	PREFETCHT0 512(DI)
+	VCVTPS2PD  (DI), Z1
 	VCMPPD     $0x11, Z1, Z0, K1
 	VBLENDMPD  Z1, Z0, K1, Z0
 	VMOVAPD    Z0, Z0
-	ADDQ       DX, R8
-	SUBQ       $+1, R9
-	CMPQ       R9, $+1
+	ADDQ       DX, DI
+	SUBQ       $+1, R8
+	CMPQ       R8, $+1
 	JGE        loop8
 
 skip7:
-	VMOVUPS Z0, (AX)(DI*8)
-	ADDQ    $+8, DI
-	SUBQ    $+8, SI
-	CMPQ    SI, $+8
+	VMOVUPS Z0, (AX)(SI*8)
+	ADDQ    $+8, SI
+	SUBQ    $+8, BX
+	CMPQ    BX, $+8
 	JGE     loop6
 
 skip5:
-	CMPQ SI, $+1
+	CMPQ BX, $+1
 	JLT  skip9
 
 loop10:
-	MOVQ      $+8, BX
-	CMPQ      SI, BX
-	CMOVQLT   SI, BX
+	MOVQ      $+8, DI
+	CMPQ      BX, DI
+	CMOVQLT   BX, DI
 	MOVQ      $-1, R8
-	BZHIQ     BX, R8, R8
+	BZHIQ     DI, R8, R8
 	KMOVW     R8, K1
-	VMOVUPD.Z (AX)(DI*8), K1, Z0
-	MOVQ      DI, BX
-	IMUL3Q    $+4, BX, BX
-	ADDQ      CX, BX
+	VMOVUPD.Z (AX)(SI*8), K1, Z0
+	MOVQ      SI, DI
+	IMUL3Q    $+4, DI, DI
+	ADDQ      CX, DI
 	MOVQ      rows+56(FP), R8
 	CMPQ      R8, $+1
 	JLT       skip11
 
 loop12:
-	VMOVUPS.Z (BX), K1, Y1
+	VMOVUPS.Z (DI), K1, Y1
 	VCVTPS2PD Y1, Z1
 	VCMPPD    $0x11, Z1, Z0, K2
 	VBLENDMPD Z1, Z0, K2, Z0
 	VMOVAPD   Z0, Z0
-	ADDQ      DX, BX
+	ADDQ      DX, DI
 	SUBQ      $+1, R8
 	CMPQ      R8, $+1
 	JGE       loop12
 
 skip11:
-	VMOVUPD Z0, K1, (AX)(DI*8)
-	ADDQ    $+8, DI
-	SUBQ    $+8, SI
-	CMPQ    SI, $+1
+	VMOVUPD Z0, K1, (AX)(SI*8)
+	ADDQ    $+8, SI
+	SUBQ    $+8, BX
+	CMPQ    BX, $+1
 	JGE     loop10
 
 skip9:
@@ -1538,32 +1526,30 @@ TEXT ·foldColumnsLeastF32AVX512(SB), NOSPLIT, $0-64
 	MOVQ   src_base+24(FP), CX
 	MOVQ   stride+48(FP), DX
 	IMUL3Q $+4, DX, DX
-	MOVQ   rows+56(FP), BX
-	IMULQ  DX, BX
-	MOVQ   totals_len+8(FP), SI
-	MOVQ   $+0, DI
-	CMPQ   SI, $+32
+	MOVQ   totals_len+8(FP), BX
+	MOVQ   $+0, SI
+	CMPQ   BX, $+32
 	JLT    skip1
 
 loop2:
-	VMOVUPS (AX)(DI*8), Z0
-	VMOVUPS 64(AX)(DI*8), Z1
-	VMOVUPS 128(AX)(DI*8), Z2
-	VMOVUPS 192(AX)(DI*8), Z3
-	MOVQ    DI, R8
-	IMUL3Q  $+4, R8, R8
-	ADDQ    CX, R8
-	MOVQ    rows+56(FP), R9
-	CMPQ    R9, $+1
+	VMOVUPS (AX)(SI*8), Z0
+	VMOVUPS 64(AX)(SI*8), Z1
+	VMOVUPS 128(AX)(SI*8), Z2
+	VMOVUPS 192(AX)(SI*8), Z3
+	MOVQ    SI, DI
+	IMUL3Q  $+4, DI, DI
+	ADDQ    CX, DI
+	MOVQ    rows+56(FP), R8
+	CMPQ    R8, $+1
 	JLT     skip3
 
 loop4:
-	PREFETCHT1 (R8)(BX*1)
-	PREFETCHT1 64(R8)(BX*1)
-	VCVTPS2PD  (R8), Z4
-	VCVTPS2PD  32(R8), Z5
-	VCVTPS2PD  64(R8), Z6
-	VCVTPS2PD  96(R8), Z7
+	PREFETCHT0 512(DI)
+	PREFETCHT0 576(DI)
+	VCVTPS2PD  (DI), Z4
+	VCVTPS2PD  32(DI), Z5
+	VCVTPS2PD  64(DI), Z6
+	VCVTPS2PD  96(DI), Z7
 	VCMPPD     $0x11, Z0, Z4, K1
 	VCMPPD     $0x11, Z1, Z5, K2
 	VCMPPD     $0x11, Z2, Z6, K3
@@ -1576,87 +1562,87 @@ loop4:
 	VMOVAPD    Z1, Z1
 	VMOVAPD    Z2, Z2
 	VMOVAPD    Z3, Z3
-	ADDQ       DX, R8
-	SUBQ       $+1, R9
-	CMPQ       R9, $+1
+	ADDQ       DX, DI
+	SUBQ       $+1, R8
+	CMPQ       R8, $+1
 	JGE        loop4
 
 skip3:
-	VMOVUPS Z0, (AX)(DI*8)
-	VMOVUPS Z1, 64(AX)(DI*8)
-	VMOVUPS Z2, 128(AX)(DI*8)
-	VMOVUPS Z3, 192(AX)(DI*8)
-	ADDQ    $+32, DI
-	SUBQ    $+32, SI
-	CMPQ    SI, $+32
+	VMOVUPS Z0, (AX)(SI*8)
+	VMOVUPS Z1, 64(AX)(SI*8)
+	VMOVUPS Z2, 128(AX)(SI*8)
+	VMOVUPS Z3, 192(AX)(SI*8)
+	ADDQ    $+32, SI
+	SUBQ    $+32, BX
+	CMPQ    BX, $+32
 	JGE     loop2
 
 skip1:
-	CMPQ SI, $+8
+	CMPQ BX, $+8
 	JLT  skip5
 
 loop6:
-	VMOVUPS (AX)(DI*8), Z0
-	MOVQ    DI, R8
-	IMUL3Q  $+4, R8, R8
-	ADDQ    CX, R8
-	MOVQ    rows+56(FP), R9
-	CMPQ    R9, $+1
+	VMOVUPS (AX)(SI*8), Z0
+	MOVQ    SI, DI
+	IMUL3Q  $+4, DI, DI
+	ADDQ    CX, DI
+	MOVQ    rows+56(FP), R8
+	CMPQ    R8, $+1
 	JLT     skip7
 
 loop8:
-	PREFETCHT1 (R8)(BX*1)
-	VCVTPS2PD  (R8), Z1
+	PREFETCHT0 512(DI)
+	VCVTPS2PD  (DI), Z1
 	VCMPPD     $0x11, Z0, Z1, K1
 	VBLENDMPD  Z1, Z0, K1, Z0
 	VMOVAPD    Z0, Z0
-	ADDQ       DX, R8
-	SUBQ       $+1, R9
-	CMPQ       R9, $+1
+	ADDQ       DX, DI
+	SUBQ       $+1, R8
+	CMPQ       R8, $+1
 	JGE        loop8
 
 skip7:
-	VMOVUPS Z0, (AX)(DI*8)
-	ADDQ    $+8, DI
-	SUBQ    $+8, SI
-	CMPQ    SI, $+8
+	VMOVUPS Z0, (AX)(SI*8)
+	ADDQ    $+8, SI
+	SUBQ    $+8, BX
+	CMPQ    BX, $+8
 	JGE     loop6
 
 skip5:
-	CMPQ SI, $+1
+	CMPQ BX, $+1
 	JLT  skip9
 
 loop10:
-	MOVQ      $+8, BX
-	CMPQ      SI, BX
-	CMOVQLT   SI, BX
+	MOVQ      $+8, DI
+	CMPQ      BX, DI
+	CMOVQLT   BX, DI
 	MOVQ      $-1, R8
-	BZHIQ     BX, R8, R8
+	BZHIQ     DI, R8, R8
 	KMOVW     R8, K1
-	VMOVUPD.Z (AX)(DI*8), K1, Z0
-	MOVQ      DI, BX
-	IMUL3Q    $+4, BX, BX
-	ADDQ      CX, BX
+	VMOVUPD.Z (AX)(SI*8), K1, Z0
+	MOVQ      SI, DI
+	IMUL3Q    $+4, DI, DI
+	ADDQ      CX, DI
 	MOVQ      rows+56(FP), R8
 	CMPQ      R8, $+1
 	JLT       skip11
 
 loop12:
-	VMOVUPS.Z (BX), K1, Y1
+	VMOVUPS.Z (DI), K1, Y1
 	VCVTPS2PD Y1, Z1
 	VCMPPD    $0x11, Z0, Z1, K2
 	VBLENDMPD Z1, Z0, K2, Z0
 	VMOVAPD   Z0, Z0
-	ADDQ      DX, BX
+	ADDQ      DX, DI
 	SUBQ      $+1, R8
 	CMPQ      R8, $+1
 	JGE       loop12
 
 skip11:
-	VMOVUPD Z0, K1, (AX)(DI*8)
-	ADDQ    $+8, DI
-	SUBQ    $+8, SI
-	CMPQ    SI, $+1
+	VMOVUPD Z0, K1, (AX)(SI*8)
+	ADDQ    $+8, SI
+	SUBQ    $+8, BX
+	CMPQ    BX, $+1
 	JGE     loop10
 
 skip9:
@@ -1810,32 +1796,30 @@ TEXT ·foldColumnsGreatestOrNaNF32AVX512(SB), NOSPLIT, $0-64
 	MOVQ   src_base+24(FP), CX
 	MOVQ   stride+48(FP), DX
 	IMUL3Q $+4, DX, DX
-	MOVQ   rows+56(FP), BX
-	IMULQ  DX, BX
-	MOVQ   totals_len+8(FP), SI
-	MOVQ   $+0, DI
-	CMPQ   SI, $+32
+	MOVQ   totals_len+8(FP), BX
+	MOVQ   $+0, SI
+	CMPQ   BX, $+32
 	JLT    skip1
 
 loop2:
-	VMOVUPS (AX)(DI*8), Z0
-	VMOVUPS 64(AX)(DI*8), Z1
-	VMOVUPS 128(AX)(DI*8), Z2
-	VMOVUPS 192(AX)(DI*8), Z3
-	MOVQ    DI, R8
-	IMUL3Q  $+4, R8, R8
-	ADDQ    CX, R8
-	MOVQ    rows+56(FP), R9
-	CMPQ    R9, $+1
+	VMOVUPS (AX)(SI*8), Z0
+	VMOVUPS 64(AX)(SI*8), Z1
+	VMOVUPS 128(AX)(SI*8), Z2
+	VMOVUPS 192(AX)(SI*8), Z3
+	MOVQ    SI, DI
+	IMUL3Q  $+4, DI, DI
+	ADDQ    CX, DI
+	MOVQ    rows+56(FP), R8
+	CMPQ    R8, $+1
 	JLT     skip3
 
 loop4:
-	PREFETCHT1 (R8)(BX*1)
-	PREFETCHT1 64(R8)(BX*1)
-	VCVTPS2PD  (R8), Z4
-	VCVTPS2PD  32(R8), Z5
-	VCVTPS2PD  64(R8), Z6
-	VCVTPS2PD  96(R8), Z7
+	PREFETCHT0 512(DI)
+	PREFETCHT0 576(DI)
+	VCVTPS2PD  (DI), Z4
+	VCVTPS2PD  32(DI), Z5
+	VCVTPS2PD  64(DI), Z6
+	VCVTPS2PD  96(DI), Z7
 	VCMPPD     $0x04, Z4, Z4, K1
 	VCMPPD     $0x04, Z5, Z5, K2
 	VCMPPD     $0x04, Z6, Z6, K3
@@ -1852,89 +1836,89 @@ loop4:
 	VMOVAPD    Z1, Z1
 	VMOVAPD    Z2, Z2
 	VMOVAPD    Z3, Z3
-	ADDQ       DX, R8
-	SUBQ       $+1, R9
-	CMPQ       R9, $+1
+	ADDQ       DX, DI
+	SUBQ       $+1, R8
+	CMPQ       R8, $+1
 	JGE        loop4
 
 skip3:
-	VMOVUPS Z0, (AX)(DI*8)
-	VMOVUPS Z1, 64(AX)(DI*8)
-	VMOVUPS Z2, 128(AX)(DI*8)
-	VMOVUPS Z3, 192(AX)(DI*8)
-	ADDQ    $+32, DI
-	SUBQ    $+32, SI
-	CMPQ    SI, $+32
+	VMOVUPS Z0, (AX)(SI*8)
+	VMOVUPS Z1, 64(AX)(SI*8)
+	VMOVUPS Z2, 128(AX)(SI*8)
+	VMOVUPS Z3, 192(AX)(SI*8)
+	ADDQ    $+32, SI
+	SUBQ    $+32, BX
+	CMPQ    BX, $+32
 	JGE     loop2
 
 skip1:
-	CMPQ SI, $+8
+	CMPQ BX, $+8
 	JLT  skip5
 
 loop6:
-	VMOVUPS (AX)(DI*8), Z0
-	MOVQ    DI, R8
-	IMUL3Q  $+4, R8, R8
-	ADDQ    CX, R8
-	MOVQ    rows+56(FP), R9
-	CMPQ    R9, $+1
+	VMOVUPS (AX)(SI*8), Z0
+	MOVQ    SI, DI
+	IMUL3Q  $+4, DI, DI
+	ADDQ    CX, DI
+	MOVQ    rows+56(FP), R8
+	CMPQ    R8, $+1
 	JLT     skip7
 
 loop8:
-	PREFETCHT1 (R8)(BX*1)
-	VCVTPS2PD  (R8), Z1
+	PREFETCHT0 512(DI)
+	VCVTPS2PD  (DI), Z1
 	VCMPPD     $0x04, Z1, Z1, K1
 	VMAXPD     Z0, Z1, Z0
 	VBLENDMPD  Z1, Z0, K1, Z0
 	VMOVAPD    Z0, Z0
-	ADDQ       DX, R8
-	SUBQ       $+1, R9
-	CMPQ       R9, $+1
+	ADDQ       DX, DI
+	SUBQ       $+1, R8
+	CMPQ       R8, $+1
 	JGE        loop8
 
 skip7:
-	VMOVUPS Z0, (AX)(DI*8)
-	ADDQ    $+8, DI
-	SUBQ    $+8, SI
-	CMPQ    SI, $+8
+	VMOVUPS Z0, (AX)(SI*8)
+	ADDQ    $+8, SI
+	SUBQ    $+8, BX
+	CMPQ    BX, $+8
 	JGE     loop6
 
 skip5:
-	CMPQ SI, $+1
+	CMPQ BX, $+1
 	JLT  skip9
 
 loop10:
-	MOVQ      $+8, BX
-	CMPQ      SI, BX
-	CMOVQLT   SI, BX
+	MOVQ      $+8, DI
+	CMPQ      BX, DI
+	CMOVQLT   BX, DI
 	MOVQ      $-1, R8
-	BZHIQ     BX, R8, R8
+	BZHIQ     DI, R8, R8
 	KMOVW     R8, K1
-	VMOVUPD.Z (AX)(DI*8), K1, Z0
-	MOVQ      DI, BX
-	IMUL3Q    $+4, BX, BX
-	ADDQ      CX, BX
+	VMOVUPD.Z (AX)(SI*8), K1, Z0
+	MOVQ      SI, DI
+	IMUL3Q    $+4, DI, DI
+	ADDQ      CX, DI
 	MOVQ      rows+56(FP), R8
 	CMPQ      R8, $+1
 	JLT       skip11
 
 loop12:
-	VMOVUPS.Z (BX), K1, Y1
+	VMOVUPS.Z (DI), K1, Y1
 	VCVTPS2PD Y1, Z1
 	VCMPPD    $0x04, Z1, Z1, K2
 	VMAXPD    Z0, Z1, Z0
 	VBLENDMPD Z1, Z0, K2, Z0
 	VMOVAPD   Z0, Z0
-	ADDQ      DX, BX
+	ADDQ      DX, DI
 	SUBQ      $+1, R8
 	CMPQ      R8, $+1
 	JGE       loop12
 
 skip11:
-	VMOVUPD Z0, K1, (AX)(DI*8)
-	ADDQ    $+8, DI
-	SUBQ    $+8, SI
-	CMPQ    SI, $+1
+	VMOVUPD Z0, K1, (AX)(SI*8)
+	ADDQ    $+8, SI
+	SUBQ    $+8, BX
+	CMPQ    BX, $+1
 	JGE     loop10
 
 skip9:
@@ -2088,32 +2072,30 @@ TEXT ·foldColumnsLeastOrNaNF32AVX512(SB), NOSPLIT, $0-64
 	MOVQ   src_base+24(FP), CX
 	MOVQ   stride+48(FP), DX
 	IMUL3Q $+4, DX, DX
-	MOVQ   rows+56(FP), BX
-	IMULQ  DX, BX
-	MOVQ   totals_len+8(FP), SI
-	MOVQ   $+0, DI
-	CMPQ   SI, $+32
+	MOVQ   totals_len+8(FP), BX
+	MOVQ   $+0, SI
+	CMPQ   BX, $+32
 	JLT    skip1
 
 loop2:
-	VMOVUPS (AX)(DI*8), Z0
-	VMOVUPS 64(AX)(DI*8), Z1
-	VMOVUPS 128(AX)(DI*8), Z2
-	VMOVUPS 192(AX)(DI*8), Z3
-	MOVQ    DI, R8
-	IMUL3Q  $+4, R8, R8
-	ADDQ    CX, R8
-	MOVQ    rows+56(FP), R9
-	CMPQ    R9, $+1
+	VMOVUPS (AX)(SI*8), Z0
+	VMOVUPS 64(AX)(SI*8), Z1
+	VMOVUPS 128(AX)(SI*8), Z2
+	VMOVUPS 192(AX)(SI*8), Z3
+	MOVQ    SI, DI
+	IMUL3Q  $+4, DI, DI
+	ADDQ    CX, DI
+	MOVQ    rows+56(FP), R8
+	CMPQ    R8, $+1
 	JLT     skip3
 
 loop4:
-	PREFETCHT1 (R8)(BX*1)
-	PREFETCHT1 64(R8)(BX*1)
-	VCVTPS2PD  (R8), Z4
-	VCVTPS2PD  32(R8), Z5
-	VCVTPS2PD  64(R8), Z6
-	VCVTPS2PD  96(R8), Z7
+	PREFETCHT0 512(DI)
+	PREFETCHT0 576(DI)
+	VCVTPS2PD  (DI), Z4
+	VCVTPS2PD  32(DI), Z5
+	VCVTPS2PD  64(DI), Z6
+	VCVTPS2PD  96(DI), Z7
 	VCMPPD     $0x04, Z4, Z4, K1
 	VCMPPD     $0x04, Z5, Z5, K2
 	VCMPPD     $0x04, Z6, Z6, K3
@@ -2130,89 +2112,89 @@ loop4:
 	VMOVAPD    Z1, Z1
 	VMOVAPD    Z2, Z2
 	VMOVAPD    Z3, Z3
-	ADDQ       DX, R8
-	SUBQ       $+1, R9
-	CMPQ       R9, $+1
+	ADDQ       DX, DI
+	SUBQ       $+1, R8
+	CMPQ       R8, $+1
 	JGE        loop4
 
 skip3:
-	VMOVUPS Z0, (AX)(DI*8)
-	VMOVUPS Z1, 64(AX)(DI*8)
-	VMOVUPS Z2, 128(AX)(DI*8)
-	VMOVUPS Z3, 192(AX)(DI*8)
-	ADDQ    $+32, DI
-	SUBQ    $+32, SI
-	CMPQ    SI, $+32
+	VMOVUPS Z0, (AX)(SI*8)
+	VMOVUPS Z1, 64(AX)(SI*8)
+	VMOVUPS Z2, 128(AX)(SI*8)
+	VMOVUPS Z3, 192(AX)(SI*8)
+	ADDQ    $+32, SI
+	SUBQ    $+32, BX
+	CMPQ    BX, $+32
 	JGE     loop2
 
 skip1:
-	CMPQ SI, $+8
+	CMPQ BX, $+8
 	JLT  skip5
 
 loop6:
-	VMOVUPS (AX)(DI*8), Z0
-	MOVQ    DI, R8
-	IMUL3Q  $+4, R8, R8
-	ADDQ    CX, R8
-	MOVQ    rows+56(FP), R9
-	CMPQ    R9, $+1
+	VMOVUPS (AX)(SI*8), Z0
+	MOVQ    SI, DI
+	IMUL3Q  $+4, DI, DI
+	ADDQ    CX, DI
+	MOVQ    rows+56(FP), R8
+	CMPQ    R8, $+1
 	JLT     skip7
 
 loop8:
-	PREFETCHT1 (R8)(BX*1)
-	VCVTPS2PD  (R8), Z1
+	PREFETCHT0 512(DI)
+	VCVTPS2PD  (DI), Z1
 	VCMPPD     $0x04, Z1, Z1, K1
 	VMINPD     Z0, Z1, Z0
 	VBLENDMPD  Z1, Z0, K1, Z0
 	VMOVAPD    Z0, Z0
-	ADDQ       DX, R8
-	SUBQ       $+1, R9
-	CMPQ       R9, $+1
+	ADDQ       DX, DI
+	SUBQ       $+1, R8
+	CMPQ       R8, $+1
 	JGE        loop8
 
 skip7:
-	VMOVUPS Z0, (AX)(DI*8)
-	ADDQ    $+8, DI
-	SUBQ    $+8, SI
-	CMPQ    SI, $+8
+	VMOVUPS Z0, (AX)(SI*8)
+	ADDQ    $+8, SI
+	SUBQ    $+8, BX
+	CMPQ    BX, $+8
 	JGE     loop6
 
 skip5:
-	CMPQ SI, $+1
+	CMPQ BX, $+1
 	JLT  skip9
 
 loop10:
-	MOVQ      $+8, BX
-	CMPQ      SI, BX
-	CMOVQLT   SI, BX
+	MOVQ      $+8, DI
+	CMPQ      BX, DI
+	CMOVQLT   BX, DI
 	MOVQ      $-1, R8
-	BZHIQ     BX, R8, R8
+	BZHIQ     DI, R8, R8
 	KMOVW     R8, K1
-	VMOVUPD.Z (AX)(DI*8), K1, Z0
-	MOVQ      DI, BX
-	IMUL3Q    $+4, BX, BX
-	ADDQ      CX, BX
+	VMOVUPD.Z (AX)(SI*8), K1, Z0
+	MOVQ      SI, DI
+	IMUL3Q    $+4, DI, DI
+	ADDQ      CX, DI
 	MOVQ      rows+56(FP), R8
 	CMPQ      R8, $+1
 	JLT       skip11
 
 loop12:
-	VMOVUPS.Z (BX), K1, Y1
+	VMOVUPS.Z (DI), K1, Y1
 	VCVTPS2PD Y1, Z1
 	VCMPPD    $0x04, Z1, Z1, K2
 	VMINPD    Z0, Z1, Z0
 	VBLENDMPD Z1, Z0, K2, Z0
 	VMOVAPD   Z0, Z0
-	ADDQ      DX, BX
+	ADDQ      DX, DI
 	SUBQ      $+1, R8
 	CMPQ      R8, $+1
 	JGE       loop12
 
 skip11:
-	VMOVUPD Z0, K1, (AX)(DI*8)
-	ADDQ    $+8, DI
-	SUBQ    $+8, SI
-	CMPQ    SI, $+1
+	VMOVUPD Z0, K1, (AX)(SI*8)
+	ADDQ    $+8, SI
+	SUBQ    $+8, BX
+	CMPQ    BX, $+1
 	JGE     loop10
 
 skip9:
@@ -2326,114 +2308,112 @@ TEXT ·foldColumnsSumF64AVX512(SB), NOSPLIT, $0-64
 	MOVQ   src_base+24(FP), CX
 	MOVQ   stride+48(FP), DX
 	IMUL3Q $+8, DX, DX
-	MOVQ   rows+56(FP), BX
-	IMULQ  DX, BX
-	MOVQ   totals_len+8(FP), SI
-	MOVQ   $+0, DI
-	CMPQ   SI, $+32
+	MOVQ   totals_len+8(FP), BX
+	MOVQ   $+0, SI
+	CMPQ   BX, $+32
 	JLT    skip1
 
 loop2:
-	VMOVUPS (AX)(DI*8), Z0
-	VMOVUPS 64(AX)(DI*8), Z1
-	VMOVUPS 128(AX)(DI*8), Z2
-	VMOVUPS 192(AX)(DI*8), Z3
-	MOVQ    DI, R8
-	IMUL3Q  $+8, R8, R8
-	ADDQ    CX, R8
-	MOVQ    rows+56(FP), R9
-	CMPQ    R9, $+1
+	VMOVUPS (AX)(SI*8), Z0
+	VMOVUPS 64(AX)(SI*8), Z1
+	VMOVUPS 128(AX)(SI*8), Z2
+	VMOVUPS 192(AX)(SI*8), Z3
+	MOVQ    SI, DI
+	IMUL3Q  $+8, DI, DI
+	ADDQ    CX, DI
+	MOVQ    rows+56(FP), R8
+	CMPQ    R8, $+1
 	JLT     skip3
 
 loop4:
-	PREFETCHT1 (R8)(BX*1)
-	PREFETCHT1 64(R8)(BX*1)
-	PREFETCHT1 128(R8)(BX*1)
-	PREFETCHT1 192(R8)(BX*1)
-	VMOVUPS    (R8), Z4
-	VMOVUPS    64(R8), Z5
-	VMOVUPS    128(R8), Z6
-	VMOVUPS    192(R8), Z7
+	PREFETCHT0 512(DI)
+	PREFETCHT0 576(DI)
+	PREFETCHT0 640(DI)
+	PREFETCHT0 704(DI)
+	VMOVUPS    (DI), Z4
+	VMOVUPS    64(DI), Z5
+	VMOVUPS    128(DI), Z6
+	VMOVUPS    192(DI), Z7
 	VADDPD     Z4, Z0, Z0
 	VADDPD     Z5, Z1, Z1
 	VADDPD     Z6, Z2, Z2
 	VADDPD     Z7, Z3, Z3
-	ADDQ       DX, R8
-	SUBQ       $+1, R9
-	CMPQ       R9, $+1
+	ADDQ       DX, DI
+	SUBQ       $+1, R8
+	CMPQ       R8, $+1
 	JGE        loop4
 
 skip3:
-	VMOVUPS Z0, (AX)(DI*8)
-	VMOVUPS Z1, 64(AX)(DI*8)
-	VMOVUPS Z2, 128(AX)(DI*8)
-	VMOVUPS Z3, 192(AX)(DI*8)
-	ADDQ    $+32, DI
-	SUBQ    $+32, SI
-	CMPQ    SI, $+32
+	VMOVUPS Z0, (AX)(SI*8)
+	VMOVUPS Z1, 64(AX)(SI*8)
+	VMOVUPS Z2, 128(AX)(SI*8)
+	VMOVUPS Z3, 192(AX)(SI*8)
+	ADDQ    $+32, SI
+	SUBQ    $+32, BX
+	CMPQ    BX, $+32
 	JGE     loop2
 
 skip1:
-	CMPQ SI, $+8
+	CMPQ BX, $+8
 	JLT  skip5
 
 loop6:
-	VMOVUPS (AX)(DI*8), Z0
-	MOVQ    DI, R8
-	IMUL3Q  $+8, R8, R8
-	ADDQ    CX, R8
-	MOVQ    rows+56(FP), R9
-	CMPQ    R9, $+1
+	VMOVUPS (AX)(SI*8), Z0
+	MOVQ    SI, DI
+	IMUL3Q  $+8, DI, DI
+	ADDQ    CX, DI
+	MOVQ    rows+56(FP), R8
+	CMPQ    R8, $+1
 	JLT     skip7
 
 loop8:
-	PREFETCHT1 (R8)(BX*1)
-	VMOVUPS    (R8), Z1
+	PREFETCHT0 512(DI)
+	VMOVUPS    (DI), Z1
 	VADDPD     Z1, Z0, Z0
-	ADDQ       DX, R8
-	SUBQ       $+1, R9
-	CMPQ       R9, $+1
+	ADDQ       DX, DI
+	SUBQ       $+1, R8
+	CMPQ       R8, $+1
 	JGE        loop8
 
 skip7:
-	VMOVUPS Z0, (AX)(DI*8)
-	ADDQ    $+8, DI
-	SUBQ    $+8, SI
-	CMPQ    SI, $+8
+	VMOVUPS Z0, (AX)(SI*8)
+	ADDQ    $+8, SI
+	SUBQ    $+8, BX
+	CMPQ    BX, $+8
 	JGE     loop6
 
 skip5:
-	CMPQ SI, $+1
+	CMPQ BX, $+1
 	JLT  skip9
 
 loop10:
-	MOVQ      $+8, BX
-	CMPQ      SI, BX
-	CMOVQLT   SI, BX
+	MOVQ      $+8, DI
+	CMPQ      BX, DI
+	CMOVQLT   BX, DI
 	MOVQ      $-1, R8
-	BZHIQ     BX, R8, R8
+	BZHIQ     DI, R8, R8
 	KMOVW     R8, K1
-	VMOVUPD.Z (AX)(DI*8), K1, Z0
-	MOVQ      DI, BX
-	IMUL3Q    $+8, BX, BX
-	ADDQ      CX, BX
+	VMOVUPD.Z (AX)(SI*8), K1, Z0
+	MOVQ      SI, DI
+	IMUL3Q    $+8, DI, DI
+	ADDQ      CX, DI
 	MOVQ      rows+56(FP), R8
 	CMPQ      R8, $+1
 	JLT       skip11
 
 loop12:
-	VMOVUPD.Z (BX), K1, Z1
+	VMOVUPD.Z (DI), K1, Z1
 	VADDPD    Z1, Z0, Z0
-	ADDQ      DX, BX
+	ADDQ      DX, DI
 	SUBQ      $+1, R8
 	CMPQ      R8, $+1
 	JGE       loop12
 
 skip11:
-	VMOVUPD Z0, K1, (AX)(DI*8)
-	ADDQ    $+8, DI
-	SUBQ    $+8, SI
-	CMPQ    SI, $+1
+	VMOVUPD Z0, K1, (AX)(SI*8)
+	ADDQ    $+8, SI
+	SUBQ    $+8, BX
+	CMPQ    BX, $+1
 	JGE     loop10
 
 skip9:
@@ -2556,34 +2536,32 @@ TEXT ·foldColumnsMagnitudesF64AVX512(SB), NOSPLIT, $0-64
 	MOVQ   src_base+24(FP), CX
 	MOVQ   stride+48(FP), DX
 	IMUL3Q $+8, DX, DX
-	MOVQ   rows+56(FP), BX
-	IMULQ  DX, BX
-	MOVQ   totals_len+8(FP), SI
-	MOVQ   $+0, DI
-	CMPQ   SI, $+32
+	MOVQ   totals_len+8(FP), BX
+	MOVQ   $+0, SI
+	CMPQ   BX, $+32
 	JLT    skip1
 
 loop2:
-	VMOVUPS (AX)(DI*8), Z0
-	VMOVUPS 64(AX)(DI*8), Z1
-	VMOVUPS 128(AX)(DI*8), Z2
-	VMOVUPS 192(AX)(DI*8), Z3
-	MOVQ    DI, R8
-	IMUL3Q  $+8, R8, R8
-	ADDQ    CX, R8
-	MOVQ    rows+56(FP), R9
-	CMPQ    R9, $+1
+	VMOVUPS (AX)(SI*8), Z0
+	VMOVUPS 64(AX)(SI*8), Z1
+	VMOVUPS 128(AX)(SI*8), Z2
+	VMOVUPS 192(AX)(SI*8), Z3
+	MOVQ    SI, DI
+	IMUL3Q  $+8, DI, DI
+	ADDQ    CX, DI
+	MOVQ    rows+56(FP), R8
+	CMPQ    R8, $+1
 	JLT     skip3
 
 loop4:
-	PREFETCHT1   (R8)(BX*1)
-	PREFETCHT1   64(R8)(BX*1)
-	PREFETCHT1   128(R8)(BX*1)
-	PREFETCHT1   192(R8)(BX*1)
-	VMOVUPS      (R8), Z4
-	VMOVUPS      64(R8), Z5
-	VMOVUPS      128(R8), Z6
-	VMOVUPS      192(R8), Z7
+	PREFETCHT0   512(DI)
+	PREFETCHT0   576(DI)
+	PREFETCHT0   640(DI)
+	PREFETCHT0   704(DI)
+	VMOVUPS      (DI), Z4
+	VMOVUPS      64(DI), Z5
+	VMOVUPS      128(DI), Z6
+	VMOVUPS      192(DI), Z7
 	VBROADCASTSD constants<>+8(SB), Z8
 	VANDPD       Z8, Z4, Z4
 	VANDPD       Z8, Z5, Z5
@@ -2593,86 +2571,86 @@ loop4:
 	VADDPD       Z5, Z1, Z1
 	VADDPD       Z6, Z2, Z2
 	VADDPD       Z7, Z3, Z3
-	ADDQ         DX, R8
-	SUBQ         $+1, R9
-	CMPQ         R9, $+1
+	ADDQ         DX, DI
+	SUBQ         $+1, R8
+	CMPQ         R8, $+1
 	JGE          loop4
 
 skip3:
-	VMOVUPS Z0, (AX)(DI*8)
-	VMOVUPS Z1, 64(AX)(DI*8)
-	VMOVUPS Z2, 128(AX)(DI*8)
-	VMOVUPS Z3, 192(AX)(DI*8)
-	ADDQ    $+32, DI
-	SUBQ    $+32, SI
-	CMPQ    SI, $+32
+	VMOVUPS Z0, (AX)(SI*8)
+	VMOVUPS Z1, 64(AX)(SI*8)
+	VMOVUPS Z2, 128(AX)(SI*8)
+	VMOVUPS Z3, 192(AX)(SI*8)
+	ADDQ    $+32, SI
+	SUBQ    $+32, BX
+	CMPQ    BX, $+32
 	JGE     loop2
 
 skip1:
-	CMPQ SI, $+8
+	CMPQ BX, $+8
 	JLT  skip5
 
 loop6:
-	VMOVUPS (AX)(DI*8), Z0
-	MOVQ    DI, R8
-	IMUL3Q  $+8, R8, R8
-	ADDQ    CX, R8
-	MOVQ    rows+56(FP), R9
-	CMPQ    R9, $+1
+	VMOVUPS (AX)(SI*8), Z0
+	MOVQ    SI, DI
+	IMUL3Q  $+8, DI, DI
+	ADDQ    CX, DI
+	MOVQ    rows+56(FP), R8
+	CMPQ    R8, $+1
 	JLT     skip7
 
 loop8:
-	PREFETCHT1   (R8)(BX*1)
-	VMOVUPS      (R8), Z1
+	PREFETCHT0   512(DI)
+	VMOVUPS      (DI), Z1
 	VBROADCASTSD constants<>+8(SB), Z2
 	VANDPD       Z2, Z1, Z1
 	VADDPD       Z1, Z0, Z0
-	ADDQ         DX, R8
-	SUBQ         $+1, R9
-	CMPQ         R9, $+1
+	ADDQ         DX, DI
+	SUBQ         $+1, R8
+	CMPQ         R8, $+1
 	JGE          loop8
 
 skip7:
-	VMOVUPS Z0, (AX)(DI*8)
-	ADDQ    $+8, DI
-	SUBQ    $+8, SI
-	CMPQ    SI, $+8
+	VMOVUPS Z0, (AX)(SI*8)
+	ADDQ    $+8, SI
+	SUBQ    $+8, BX
+	CMPQ    BX, $+8
 	JGE     loop6
 
 skip5:
-	CMPQ SI, $+1
+	CMPQ BX, $+1
 	JLT  skip9
 
 loop10:
-	MOVQ      $+8, BX
-	CMPQ      SI, BX
-	CMOVQLT   SI, BX
+	MOVQ      $+8, DI
+	CMPQ      BX, DI
+	CMOVQLT   BX, DI
 	MOVQ      $-1, R8
-	BZHIQ     BX, R8, R8
+	BZHIQ     DI, R8, R8
 	KMOVW     R8, K1
-	VMOVUPD.Z (AX)(DI*8), K1, Z0
-	MOVQ      DI, BX
-	IMUL3Q    $+8, BX, BX
-	ADDQ      CX, BX
+	VMOVUPD.Z (AX)(SI*8), K1, Z0
+	MOVQ      SI, DI
+	IMUL3Q    $+8, DI, DI
+	ADDQ      CX, DI
 	MOVQ      rows+56(FP), R8
 	CMPQ      R8, $+1
 	JLT       skip11
 
 loop12:
-	VMOVUPD.Z    (BX), K1, Z1
+	VMOVUPD.Z    (DI), K1, Z1
 	VBROADCASTSD constants<>+8(SB), Z2
 	VANDPD       Z2, Z1, Z1
 	VADDPD       Z1, Z0, Z0
-	ADDQ         DX, BX
+	ADDQ         DX, DI
 	SUBQ         $+1, R8
 	CMPQ         R8, $+1
 	JGE          loop12
 
 skip11:
-	VMOVUPD Z0, K1, (AX)(DI*8)
-	ADDQ    $+8, DI
-	SUBQ    $+8, SI
-	CMPQ    SI, $+1
+	VMOVUPD Z0, K1, (AX)(SI*8)
+	ADDQ    $+8, SI
+	SUBQ    $+8, BX
+	CMPQ    BX, $+1
 	JGE     loop10
 
 skip9:
@@ -2786,114 +2764,112 @@ TEXT ·foldColumnsSquaresF64AVX512(SB), NOSPLIT, $0-64
 	MOVQ   src_base+24(FP), CX
 	MOVQ   stride+48(FP), DX
 	IMUL3Q $+8, DX, DX
-	MOVQ   rows+56(FP), BX
-	IMULQ  DX, BX
-	MOVQ   totals_len+8(FP), SI
-	MOVQ   $+0, DI
-	CMPQ   SI, $+32
+	MOVQ   totals_len+8(FP), BX
+	MOVQ   $+0, SI
+	CMPQ   BX, $+32
 	JLT    skip1
 
 loop2:
-	VMOVUPS (AX)(DI*8), Z0
-	VMOVUPS 64(AX)(DI*8), Z1
-	VMOVUPS 128(AX)(DI*8), Z2
-	VMOVUPS 192(AX)(DI*8), Z3
-	MOVQ    DI, R8
-	IMUL3Q  $+8, R8, R8
-	ADDQ    CX, R8
-	MOVQ    rows+56(FP), R9
-	CMPQ    R9, $+1
+	VMOVUPS (AX)(SI*8), Z0
+	VMOVUPS 64(AX)(SI*8), Z1
+	VMOVUPS 128(AX)(SI*8), Z2
+	VMOVUPS 192(AX)(SI*8), Z3
+	MOVQ    SI, DI
+	IMUL3Q  $+8, DI, DI
+	ADDQ    CX, DI
+	MOVQ    rows+56(FP), R8
+	CMPQ    R8, $+1
 	JLT     skip3
 
 loop4:
-	PREFETCHT1  (R8)(BX*1)
-	PREFETCHT1  64(R8)(BX*1)
-	PREFETCHT1  128(R8)(BX*1)
-	PREFETCHT1  192(R8)(BX*1)
-	VMOVUPS     (R8), Z4
-	VMOVUPS     64(R8), Z5
-	VMOVUPS     128(R8), Z6
-	VMOVUPS     192(R8), Z7
+	PREFETCHT0  512(DI)
+	PREFETCHT0  576(DI)
+	PREFETCHT0  640(DI)
+	PREFETCHT0  704(DI)
+	VMOVUPS     (DI), Z4
+	VMOVUPS     64(DI), Z5
+	VMOVUPS     128(DI), Z6
+	VMOVUPS     192(DI), Z7
 	VFMADD231PD Z4, Z4, Z0
 	VFMADD231PD Z5, Z5, Z1
 	VFMADD231PD Z6, Z6, Z2
 	VFMADD231PD Z7, Z7, Z3
-	ADDQ        DX, R8
-	SUBQ        $+1, R9
-	CMPQ        R9, $+1
+	ADDQ        DX, DI
+	SUBQ        $+1, R8
+	CMPQ        R8, $+1
 	JGE         loop4
 
 skip3:
-	VMOVUPS Z0, (AX)(DI*8)
-	VMOVUPS Z1, 64(AX)(DI*8)
-	VMOVUPS Z2, 128(AX)(DI*8)
-	VMOVUPS Z3, 192(AX)(DI*8)
-	ADDQ    $+32, DI
-	SUBQ    $+32, SI
-	CMPQ    SI, $+32
+	VMOVUPS Z0, (AX)(SI*8)
+	VMOVUPS Z1, 64(AX)(SI*8)
+	VMOVUPS Z2, 128(AX)(SI*8)
+	VMOVUPS Z3, 192(AX)(SI*8)
+	ADDQ    $+32, SI
+	SUBQ    $+32, BX
+	CMPQ    BX, $+32
 	JGE     loop2
 
 skip1:
-	CMPQ SI, $+8
+	CMPQ BX, $+8
 	JLT  skip5
 
 loop6:
-	VMOVUPS (AX)(DI*8), Z0
-	MOVQ    DI, R8
-	IMUL3Q  $+8, R8, R8
-	ADDQ    CX, R8
-	MOVQ    rows+56(FP), R9
-	CMPQ    R9, $+1
+	VMOVUPS (AX)(SI*8), Z0
+	MOVQ    SI, DI
+	IMUL3Q  $+8, DI, DI
+	ADDQ    CX, DI
+	MOVQ    rows+56(FP), R8
+	CMPQ    R8, $+1
 	JLT     skip7
 
 loop8:
-	PREFETCHT1  (R8)(BX*1)
-	VMOVUPS     (R8), Z1
+	PREFETCHT0  512(DI)
+	VMOVUPS     (DI), Z1
 	VFMADD231PD Z1, Z1, Z0
-	ADDQ        DX, R8
-	SUBQ        $+1, R9
-	CMPQ        R9, $+1
+	ADDQ        DX, DI
+	SUBQ        $+1, R8
+	CMPQ        R8, $+1
 	JGE         loop8
 
 skip7:
-	VMOVUPS Z0, (AX)(DI*8)
-	ADDQ    $+8, DI
-	SUBQ    $+8, SI
-	CMPQ    SI, $+8
+	VMOVUPS Z0, (AX)(SI*8)
+	ADDQ    $+8, SI
+	SUBQ    $+8, BX
+	CMPQ    BX, $+8
 	JGE     loop6
 
 skip5:
-	CMPQ SI, $+1
+	CMPQ BX, $+1
 	JLT  skip9
 
 loop10:
-	MOVQ      $+8, BX
-	CMPQ      SI, BX
-	CMOVQLT   SI, BX
+	MOVQ      $+8, DI
+	CMPQ      BX, DI
+	CMOVQLT   BX, DI
 	MOVQ      $-1, R8
-	BZHIQ     BX, R8, R8
+	BZHIQ     DI, R8, R8
 	KMOVW     R8, K1
-	VMOVUPD.Z (AX)(DI*8), K1, Z0
-	MOVQ      DI, BX
-	IMUL3Q    $+8, BX, BX
-	ADDQ      CX, BX
+	VMOVUPD.Z (AX)(SI*8), K1, Z0
+	MOVQ      SI, DI
+	IMUL3Q    $+8, DI, DI
+	ADDQ      CX, DI
 	MOVQ      rows+56(FP), R8
 	CMPQ      R8, $+1
 	JLT       skip11
 
 loop12:
-	VMOVUPD.Z   (BX), K1, Z1
+	VMOVUPD.Z   (DI), K1, Z1
 	VFMADD231PD Z1, Z1, Z0
-	ADDQ        DX, BX
+	ADDQ        DX, DI
 	SUBQ        $+1, R8
 	CMPQ        R8, $+1
 	JGE         loop12
 
 skip11:
-	VMOVUPD Z0, K1, (AX)(DI*8)
-	ADDQ    $+8, DI
-	SUBQ    $+8, SI
-	CMPQ    SI, $+1
+	VMOVUPD Z0, K1, (AX)(SI*8)
+	ADDQ    $+8, SI
+	SUBQ    $+8, BX
+	CMPQ    BX, $+1
 	JGE     loop10
 
 skip9:
@@ -3028,34 +3004,32 @@ TEXT ·foldColumnsNonZerosF64AVX512(SB), NOSPLIT, $0-64
 	MOVQ   src_base+24(FP), CX
 	MOVQ   stride+48(FP), DX
 	IMUL3Q $+8, DX, DX
-	MOVQ   rows+56(FP), BX
-	IMULQ  DX, BX
-	MOVQ   totals_len+8(FP), SI
-	MOVQ   $+0, DI
-	CMPQ   SI, $+32
+	MOVQ   totals_len+8(FP), BX
+	MOVQ   $+0, SI
+	CMPQ   BX, $+32
 	JLT    skip1
 
 loop2:
-	VMOVUPS (AX)(DI*8), Z0
-	VMOVUPS 64(AX)(DI*8), Z1
-	VMOVUPS 128(AX)(DI*8), Z2
-	VMOVUPS 192(AX)(DI*8), Z3
-	MOVQ    DI, R8
-	IMUL3Q  $+8, R8, R8
-	ADDQ    CX, R8
-	MOVQ    rows+56(FP), R9
-	CMPQ    R9, $+1
+	VMOVUPS (AX)(SI*8), Z0
+	VMOVUPS 64(AX)(SI*8), Z1
+	VMOVUPS 128(AX)(SI*8), Z2
+	VMOVUPS 192(AX)(SI*8), Z3
+	MOVQ    SI, DI
+	IMUL3Q  $+8, DI, DI
+	ADDQ    CX, DI
+	MOVQ    rows+56(FP), R8
+	CMPQ    R8, $+1
 	JLT     skip3
 
 loop4:
-	PREFETCHT1   (R8)(BX*1)
-	PREFETCHT1   64(R8)(BX*1)
-	PREFETCHT1   128(R8)(BX*1)
-	PREFETCHT1   192(R8)(BX*1)
-	VMOVUPS      (R8), Z4
-	VMOVUPS      64(R8), Z5
-	VMOVUPS      128(R8), Z6
-	VMOVUPS      192(R8), Z7
+	PREFETCHT0   512(DI)
+	PREFETCHT0   576(DI)
+	PREFETCHT0   640(DI)
+	PREFETCHT0   704(DI)
+	VMOVUPS      (DI), Z4
+	VMOVUPS      64(DI), Z5
+	VMOVUPS      128(DI), Z6
+	VMOVUPS      192(DI), Z7
 	VBROADCASTSD constants<>+0(SB), Z8
 	VCMPPD       $0x04, Z8, Z4, K1
 	VCMPPD       $0x04, Z8, Z5, K2
@@ -3071,92 +3045,92 @@ loop4:
 	VADDPD       Z7, Z1, Z1
 	VADDPD       Z8, Z2, Z2
 	VADDPD       Z4, Z3, Z3
-	ADDQ         DX, R8
-	SUBQ         $+1, R9
-	CMPQ         R9, $+1
+	ADDQ         DX, DI
+	SUBQ         $+1, R8
+	CMPQ         R8, $+1
 	JGE          loop4
 
 skip3:
-	VMOVUPS Z0, (AX)(DI*8)
-	VMOVUPS Z1, 64(AX)(DI*8)
-	VMOVUPS Z2, 128(AX)(DI*8)
-	VMOVUPS Z3, 192(AX)(DI*8)
-	ADDQ    $+32, DI
-	SUBQ    $+32, SI
-	CMPQ    SI, $+32
+	VMOVUPS Z0, (AX)(SI*8)
+	VMOVUPS Z1, 64(AX)(SI*8)
+	VMOVUPS Z2, 128(AX)(SI*8)
+	VMOVUPS Z3, 192(AX)(SI*8)
+	ADDQ    $+32, SI
+	SUBQ    $+32, BX
+	CMPQ    BX, $+32
 	JGE     loop2
 
 skip1:
-	CMPQ SI, $+8
+	CMPQ BX, $+8
 	JLT  skip5
 
 loop6:
-	VMOVUPS (AX)(DI*8), Z0
-	MOVQ    DI, R8
-	IMUL3Q  $+8, R8, R8
-	ADDQ    CX, R8
-	MOVQ    rows+56(FP), R9
-	CMPQ    R9, $+1
+	VMOVUPS (AX)(SI*8), Z0
+	MOVQ    SI, DI
+	IMUL3Q  $+8, DI, DI
+	ADDQ    CX, DI
+	MOVQ    rows+56(FP), R8
+	CMPQ    R8, $+1
 	JLT     skip7
 
 loop8:
-	PREFETCHT1   (R8)(BX*1)
-	VMOVUPS      (R8), Z1
+	PREFETCHT0   512(DI)
+	VMOVUPS      (DI), Z1
 	VBROADCASTSD constants<>+0(SB), Z2
 	VCMPPD       $0x04, Z2, Z1, K1
 	VBROADCASTSD constants<>+16(SB), Z1
 	VBROADCASTSD constants<>+0(SB), Z2
 	VBLENDMPD    Z1, Z2, K1, Z1
 	VADDPD       Z1, Z0, Z0
-	ADDQ         DX, R8
-	SUBQ         $+1, R9
-	CMPQ         R9, $+1
+	ADDQ         DX, DI
+	SUBQ         $+1, R8
+	CMPQ         R8, $+1
 	JGE          loop8
 
 skip7:
-	VMOVUPS Z0, (AX)(DI*8)
-	ADDQ    $+8, DI
-	SUBQ    $+8, SI
-	CMPQ    SI, $+8
+	VMOVUPS Z0, (AX)(SI*8)
+	ADDQ    $+8, SI
+	SUBQ    $+8, BX
+	CMPQ    BX, $+8
 	JGE     loop6
 
 skip5:
-	CMPQ SI, $+1
+	CMPQ BX, $+1
 	JLT  skip9
 
 loop10:
-	MOVQ      $+8, BX
-	CMPQ      SI, BX
-	CMOVQLT   SI, BX
+	MOVQ      $+8, DI
+	CMPQ      BX, DI
+	CMOVQLT   BX, DI
 	MOVQ      $-1, R8
-	BZHIQ     BX, R8, R8
+	BZHIQ     DI, R8, R8
 	KMOVW     R8, K1
-	VMOVUPD.Z (AX)(DI*8), K1, Z0
-	MOVQ      DI, BX
-	IMUL3Q    $+8, BX, BX
-	ADDQ      CX, BX
+	VMOVUPD.Z (AX)(SI*8), K1, Z0
+	MOVQ      SI, DI
+	IMUL3Q    $+8, DI, DI
+	ADDQ      CX, DI
 	MOVQ      rows+56(FP), R8
 	CMPQ      R8, $+1
 	JLT       skip11
 
 loop12:
-	VMOVUPD.Z    (BX), K1, Z1
+	VMOVUPD.Z    (DI), K1, Z1
 	VBROADCASTSD constants<>+0(SB), Z2
 	VCMPPD       $0x04, Z2, Z1, K2
 	VBROADCASTSD constants<>+16(SB), Z1
 	VBROADCASTSD constants<>+0(SB), Z2
 	VBLENDMPD    Z1, Z2, K2, Z1
 	VADDPD       Z1, Z0, Z0
-	ADDQ         DX, BX
+	ADDQ         DX, DI
 	SUBQ         $+1, R8
 	CMPQ         R8, $+1
 	JGE          loop12
 
 skip11:
-	VMOVUPD Z0, K1, (AX)(DI*8)
-	ADDQ    $+8, DI
-	SUBQ    $+8, SI
-	CMPQ    SI, $+1
+	VMOVUPD Z0, K1, (AX)(SI*8)
+	ADDQ    $+8, SI
+	SUBQ    $+8, BX
+	CMPQ    BX, $+1
 	JGE     loop10
 
 skip9:
@@ -3276,114 +3250,112 @@ TEXT ·foldColumnsProductF64AVX512(SB), NOSPLIT, $0-64
 	MOVQ   src_base+24(FP), CX
 	MOVQ   stride+48(FP), DX
 	IMUL3Q $+8, DX, DX
-	MOVQ   rows+56(FP), BX
-	IMULQ  DX, BX
-	MOVQ   totals_len+8(FP), SI
-	MOVQ   $+0, DI
-	CMPQ   SI, $+32
+	MOVQ   totals_len+8(FP), BX
+	MOVQ   $+0, SI
+	CMPQ   BX, $+32
 	JLT    skip1
 
 loop2:
-	VMOVUPS (AX)(DI*8), Z0
-	VMOVUPS 64(AX)(DI*8), Z1
-	VMOVUPS 128(AX)(DI*8), Z2
-	VMOVUPS 192(AX)(DI*8), Z3
-	MOVQ    DI, R8
-	IMUL3Q  $+8, R8, R8
-	ADDQ    CX, R8
-	MOVQ    rows+56(FP), R9
-	CMPQ    R9, $+1
+	VMOVUPS (AX)(SI*8), Z0
+	VMOVUPS 64(AX)(SI*8), Z1
+	VMOVUPS 128(AX)(SI*8), Z2
+	VMOVUPS 192(AX)(SI*8), Z3
+	MOVQ    SI, DI
+	IMUL3Q  $+8, DI, DI
+	ADDQ    CX, DI
+	MOVQ    rows+56(FP), R8
+	CMPQ    R8, $+1
 	JLT     skip3
 
 loop4:
-	PREFETCHT1 (R8)(BX*1)
-	PREFETCHT1 64(R8)(BX*1)
-	PREFETCHT1 128(R8)(BX*1)
-	PREFETCHT1 192(R8)(BX*1)
-	VMOVUPS    (R8), Z4
-	VMOVUPS    64(R8), Z5
-	VMOVUPS    128(R8), Z6
-	VMOVUPS    192(R8), Z7
+	PREFETCHT0 512(DI)
+	PREFETCHT0 576(DI)
+	PREFETCHT0 640(DI)
+	PREFETCHT0 704(DI)
+	VMOVUPS    (DI), Z4
+	VMOVUPS    64(DI), Z5
+	VMOVUPS    128(DI), Z6
+	VMOVUPS    192(DI), Z7
 	VMULPD     Z4, Z0, Z0
 	VMULPD     Z5, Z1, Z1
 	VMULPD     Z6, Z2, Z2
 	VMULPD     Z7, Z3, Z3
-	ADDQ       DX, R8
-	SUBQ       $+1, R9
-	CMPQ       R9, $+1
+	ADDQ       DX, DI
+	SUBQ       $+1, R8
+	CMPQ       R8, $+1
 	JGE        loop4
 
 skip3:
-	VMOVUPS Z0, (AX)(DI*8)
-	VMOVUPS Z1, 64(AX)(DI*8)
-	VMOVUPS Z2, 128(AX)(DI*8)
-	VMOVUPS Z3, 192(AX)(DI*8)
-	ADDQ    $+32, DI
-	SUBQ    $+32, SI
-	CMPQ    SI, $+32
+	VMOVUPS Z0, (AX)(SI*8)
+	VMOVUPS Z1, 64(AX)(SI*8)
+	VMOVUPS Z2, 128(AX)(SI*8)
+	VMOVUPS Z3, 192(AX)(SI*8)
+	ADDQ    $+32, SI
+	SUBQ    $+32, BX
+	CMPQ    BX, $+32
 	JGE     loop2
 
 skip1:
-	CMPQ SI, $+8
+	CMPQ BX, $+8
 	JLT  skip5
 
 loop6:
-	VMOVUPS (AX)(DI*8), Z0
-	MOVQ    DI, R8
-	IMUL3Q  $+8, R8, R8
-	ADDQ    CX, R8
-	MOVQ    rows+56(FP), R9
-	CMPQ    R9, $+1
+	VMOVUPS (AX)(SI*8), Z0
+	MOVQ    SI, DI
+	IMUL3Q  $+8, DI, DI
+	ADDQ    CX, DI
+	MOVQ    rows+56(FP), R8
+	CMPQ    R8, $+1
 	JLT     skip7
 
 loop8:
-	PREFETCHT1 (R8)(BX*1)
-	VMOVUPS    (R8), Z1
+	PREFETCHT0 512(DI)
+	VMOVUPS    (DI), Z1
 	VMULPD     Z1, Z0, Z0
-	ADDQ       DX, R8
-	SUBQ       $+1, R9
-	CMPQ       R9, $+1
+	ADDQ       DX, DI
+	SUBQ       $+1, R8
+	CMPQ       R8, $+1
 	JGE        loop8
 
 skip7:
-	VMOVUPS Z0, (AX)(DI*8)
-	ADDQ    $+8, DI
-	SUBQ    $+8, SI
-	CMPQ    SI, $+8
+	VMOVUPS Z0, (AX)(SI*8)
+	ADDQ    $+8, SI
+	SUBQ    $+8, BX
+	CMPQ    BX, $+8
 	JGE     loop6
 
 skip5:
-	CMPQ SI, $+1
+	CMPQ BX, $+1
 	JLT  skip9
 
 loop10:
-	MOVQ      $+8, BX
-	CMPQ      SI, BX
-	CMOVQLT   SI, BX
+	MOVQ      $+8, DI
+	CMPQ      BX, DI
+	CMOVQLT   BX, DI
 	MOVQ      $-1, R8
-	BZHIQ     BX, R8, R8
+	BZHIQ     DI, R8, R8
 	KMOVW     R8, K1
-	VMOVUPD.Z (AX)(DI*8), K1, Z0
-	MOVQ      DI, BX
-	IMUL3Q    $+8, BX, BX
-	ADDQ      CX, BX
+	VMOVUPD.Z (AX)(SI*8), K1, Z0
+	MOVQ      SI, DI
+	IMUL3Q    $+8, DI, DI
+	ADDQ      CX, DI
 	MOVQ      rows+56(FP), R8
 	CMPQ      R8, $+1
 	JLT       skip11
 
 loop12:
-	VMOVUPD.Z (BX), K1, Z1
+	VMOVUPD.Z (DI), K1, Z1
 	VMULPD    Z1, Z0, Z0
-	ADDQ      DX, BX
+	ADDQ      DX, DI
 	SUBQ      $+1, R8
 	CMPQ      R8, $+1
 	JGE       loop12
 
 skip11:
-	VMOVUPD Z0, K1, (AX)(DI*8)
-	ADDQ    $+8, DI
-	SUBQ    $+8, SI
-	CMPQ    SI, $+1
+	VMOVUPD Z0, K1, (AX)(SI*8)
+	ADDQ    $+8, SI
+	SUBQ    $+8, BX
+	CMPQ    BX, $+1
 	JGE     loop10
 
 skip9:
@@ -3515,34 +3487,32 @@ TEXT ·foldColumnsGreatestF64AVX512(SB), NOSPLIT, $0-64
 	MOVQ   src_base+24(FP), CX
 	MOVQ   stride+48(FP), DX
 	IMUL3Q $+8, DX, DX
-	MOVQ   rows+56(FP), BX
-	IMULQ  DX, BX
-	MOVQ   totals_len+8(FP), SI
-	MOVQ   $+0, DI
-	CMPQ   SI, $+32
+	MOVQ   totals_len+8(FP), BX
+	MOVQ   $+0, SI
+	CMPQ   BX, $+32
 	JLT    skip1
 
 loop2:
-	VMOVUPS (AX)(DI*8), Z0
-	VMOVUPS 64(AX)(DI*8), Z1
-	VMOVUPS 128(AX)(DI*8), Z2
-	VMOVUPS 192(AX)(DI*8), Z3
-	MOVQ    DI, R8
-	IMUL3Q  $+8, R8, R8
-	ADDQ    CX, R8
-	MOVQ    rows+56(FP), R9
-	CMPQ    R9, $+1
+	VMOVUPS (AX)(SI*8), Z0
+	VMOVUPS 64(AX)(SI*8), Z1
+	VMOVUPS 128(AX)(SI*8), Z2
+	VMOVUPS 192(AX)(SI*8), Z3
+	MOVQ    SI, DI
+	IMUL3Q  $+8, DI, DI
+	ADDQ    CX, DI
+	MOVQ    rows+56(FP), R8
+	CMPQ    R8, $+1
 	JLT     skip3
 
 loop4:
-	PREFETCHT1 (R8)(BX*1)
-	PREFETCHT1 64(R8)(BX*1)
-	PREFETCHT1 128(R8)(BX*1)
-	PREFETCHT1 192(R8)(BX*1)
-	VMOVUPS    (R8), Z4
-	VMOVUPS    64(R8), Z5
-	VMOVUPS    128(R8), Z6
-	VMOVUPS    192(R8), Z7
+	PREFETCHT0 512(DI)
+	PREFETCHT0 576(DI)
+	PREFETCHT0 640(DI)
+	PREFETCHT0 704(DI)
+	VMOVUPS    (DI), Z4
+	VMOVUPS    64(DI), Z5
+	VMOVUPS    128(DI), Z6
+	VMOVUPS    192(DI), Z7
 	VCMPPD     $0x11, Z4, Z0, K1
 	VCMPPD     $0x11, Z5, Z1, K2
 	VCMPPD     $0x11, Z6, Z2, K3
@@ -3555,86 +3525,86 @@ loop4:
 	VMOVAPD    Z1, Z1
 	VMOVAPD    Z2, Z2
 	VMOVAPD    Z3, Z3
-	ADDQ       DX, R8
-	SUBQ       $+1, R9
-	CMPQ       R9, $+1
+	ADDQ       DX, DI
+	SUBQ       $+1, R8
+	CMPQ       R8, $+1
 	JGE        loop4
 
 skip3:
-	VMOVUPS Z0, (AX)(DI*8)
-	VMOVUPS Z1, 64(AX)(DI*8)
-	VMOVUPS Z2, 128(AX)(DI*8)
-	VMOVUPS Z3, 192(AX)(DI*8)
-	ADDQ    $+32, DI
-	SUBQ    $+32, SI
-	CMPQ    SI, $+32
+	VMOVUPS Z0, (AX)(SI*8)
+	VMOVUPS Z1, 64(AX)(SI*8)
+	VMOVUPS Z2, 128(AX)(SI*8)
+	VMOVUPS Z3, 192(AX)(SI*8)
+	ADDQ    $+32, SI
+	SUBQ    $+32, BX
+	CMPQ    BX, $+32
 	JGE     loop2
 
 skip1:
-	CMPQ SI, $+8
+	CMPQ BX, $+8
 	JLT  skip5
 
 loop6:
-	VMOVUPS (AX)(DI*8), Z0
-	MOVQ    DI, R8
-	IMUL3Q  $+8, R8, R8
-	ADDQ    CX, R8
-	MOVQ    rows+56(FP), R9
-	CMPQ    R9, $+1
+	VMOVUPS (AX)(SI*8), Z0
+	MOVQ    SI, DI
+	IMUL3Q  $+8, DI, DI
+	ADDQ    CX, DI
+	MOVQ    rows+56(FP), R8
+	CMPQ    R8, $+1
 	JLT     skip7
 
 loop8:
-	PREFETCHT1 (R8)(BX*1)
-	VMOVUPS    (R8), Z1
+	PREFETCHT0 512(DI)
+	VMOVUPS    (DI), Z1
 	VCMPPD     $0x11, Z1, Z0, K1
 	VBLENDMPD  Z1, Z0, K1, Z0
 	VMOVAPD    Z0, Z0
-	ADDQ       DX, R8
-	SUBQ       $+1, R9
-	CMPQ       R9, $+1
+	ADDQ       DX, DI
+	SUBQ       $+1, R8
+	CMPQ       R8, $+1
 	JGE        loop8
 
 skip7:
-	VMOVUPS Z0, (AX)(DI*8)
-	ADDQ    $+8, DI
-	SUBQ    $+8, SI
-	CMPQ    SI, $+8
+	VMOVUPS Z0, (AX)(SI*8)
+	ADDQ    $+8, SI
+	SUBQ    $+8, BX
+	CMPQ    BX, $+8
 	JGE     loop6
 
 skip5:
-	CMPQ SI, $+1
+	CMPQ BX, $+1
 	JLT  skip9
 
 loop10:
-	MOVQ      $+8, BX
-	CMPQ      SI, BX
-	CMOVQLT   SI, BX
+	MOVQ      $+8, DI
+	CMPQ      BX, DI
+	CMOVQLT   BX, DI
 	MOVQ      $-1, R8
-	BZHIQ     BX, R8, R8
+	BZHIQ     DI, R8, R8
 	KMOVW     R8, K1
-	VMOVUPD.Z (AX)(DI*8), K1, Z0
-	MOVQ      DI, BX
-	IMUL3Q    $+8, BX, BX
-	ADDQ      CX, BX
+	VMOVUPD.Z (AX)(SI*8), K1, Z0
+	MOVQ      SI, DI
+	IMUL3Q    $+8, DI, DI
+	ADDQ      CX, DI
 	MOVQ      rows+56(FP), R8
 	CMPQ      R8, $+1
 	JLT       skip11
 
 loop12:
-	VMOVUPD.Z (BX), K1, Z1
+	VMOVUPD.Z (DI), K1, Z1
 	VCMPPD    $0x11, Z1, Z0, K2
 	VBLENDMPD Z1, Z0, K2, Z0
 	VMOVAPD   Z0, Z0
-	ADDQ      DX, BX
+	ADDQ      DX, DI
 	SUBQ      $+1, R8
 	CMPQ      R8, $+1
 	JGE       loop12
 
 skip11:
-	VMOVUPD Z0, K1, (AX)(DI*8)
-	ADDQ    $+8, DI
-	SUBQ    $+8, SI
-	CMPQ    SI, $+1
+	VMOVUPD Z0, K1, (AX)(SI*8)
+	ADDQ    $+8, SI
+	SUBQ    $+8, BX
+	CMPQ    BX, $+1
 	JGE     loop10
 
 skip9:
@@ -3766,34 +3736,32 @@ TEXT ·foldColumnsLeastF64AVX512(SB), NOSPLIT, $0-64
 	MOVQ   src_base+24(FP), CX
 	MOVQ   stride+48(FP), DX
 	IMUL3Q $+8, DX, DX
-	MOVQ   rows+56(FP), BX
-	IMULQ  DX, BX
-	MOVQ   totals_len+8(FP), SI
-	MOVQ   $+0, DI
-	CMPQ   SI, $+32
+	MOVQ   totals_len+8(FP), BX
+	MOVQ   $+0, SI
+	CMPQ   BX, $+32
 	JLT    skip1
 
 loop2:
-	VMOVUPS (AX)(DI*8), Z0
-	VMOVUPS 64(AX)(DI*8), Z1
-	VMOVUPS 128(AX)(DI*8), Z2
-	VMOVUPS 192(AX)(DI*8), Z3
-	MOVQ    DI, R8
-	IMUL3Q  $+8, R8, R8
-	ADDQ    CX, R8
-	MOVQ    rows+56(FP), R9
-	CMPQ    R9, $+1
+	VMOVUPS (AX)(SI*8), Z0
+	VMOVUPS 64(AX)(SI*8), Z1
+	VMOVUPS 128(AX)(SI*8), Z2
+	VMOVUPS 192(AX)(SI*8), Z3
+	MOVQ    SI, DI
+	IMUL3Q  $+8, DI, DI
+	ADDQ    CX, DI
+	MOVQ    rows+56(FP), R8
+	CMPQ    R8, $+1
 	JLT     skip3
 
 loop4:
-	PREFETCHT1 (R8)(BX*1)
-	PREFETCHT1 64(R8)(BX*1)
-	PREFETCHT1 128(R8)(BX*1)
-	PREFETCHT1 192(R8)(BX*1)
-	VMOVUPS    (R8), Z4
-	VMOVUPS    64(R8), Z5
-	VMOVUPS    128(R8), Z6
-	VMOVUPS    192(R8), Z7
+	PREFETCHT0 512(DI)
+	PREFETCHT0 576(DI)
+	PREFETCHT0 640(DI)
+	PREFETCHT0 704(DI)
+	VMOVUPS    (DI), Z4
+	VMOVUPS    64(DI), Z5
+	VMOVUPS    128(DI), Z6
+	VMOVUPS    192(DI), Z7
 	VCMPPD     $0x11, Z0, Z4, K1
 	VCMPPD     $0x11, Z1, Z5, K2
 	VCMPPD     $0x11, Z2, Z6, K3
@@ -3806,86 +3774,86 @@ loop4:
 	VMOVAPD    Z1, Z1
 	VMOVAPD    Z2, Z2
 	VMOVAPD    Z3, Z3
-	ADDQ       DX, R8
-	SUBQ       $+1, R9
-	CMPQ       R9, $+1
+	ADDQ       DX, DI
+	SUBQ       $+1, R8
+	CMPQ       R8, $+1
 	JGE        loop4
 
 skip3:
-	VMOVUPS Z0, (AX)(DI*8)
-	VMOVUPS Z1, 64(AX)(DI*8)
-	VMOVUPS Z2, 128(AX)(DI*8)
-	VMOVUPS Z3, 192(AX)(DI*8)
-	ADDQ    $+32, DI
-	SUBQ    $+32, SI
-	CMPQ    SI, $+32
+	VMOVUPS Z0, (AX)(SI*8)
+	VMOVUPS Z1, 64(AX)(SI*8)
+	VMOVUPS Z2, 128(AX)(SI*8)
+	VMOVUPS Z3, 192(AX)(SI*8)
+	ADDQ    $+32, SI
+	SUBQ    $+32, BX
+	CMPQ    BX, $+32
 	JGE     loop2
 
 skip1:
-	CMPQ SI, $+8
+	CMPQ BX, $+8
 	JLT  skip5
 
 loop6:
-	VMOVUPS (AX)(DI*8), Z0
-	MOVQ    DI, R8
-	IMUL3Q  $+8, R8, R8
-	ADDQ    CX, R8
-	MOVQ    rows+56(FP), R9
-	CMPQ    R9, $+1
+	VMOVUPS (AX)(SI*8), Z0
+	MOVQ    SI, DI
+	IMUL3Q  $+8, DI, DI
+	ADDQ    CX, DI
+	MOVQ    rows+56(FP), R8
+	CMPQ    R8, $+1
 	JLT     skip7
 
 loop8:
-	PREFETCHT1 (R8)(BX*1)
-	VMOVUPS    (R8), Z1
+	PREFETCHT0 512(DI)
+	VMOVUPS    (DI), Z1
 	VCMPPD     $0x11, Z0, Z1, K1
 	VBLENDMPD  Z1, Z0, K1, Z0
 	VMOVAPD    Z0, Z0
-	ADDQ       DX, R8
-	SUBQ       $+1, R9
-	CMPQ       R9, $+1
+	ADDQ       DX, DI
+	SUBQ       $+1, R8
+	CMPQ       R8, $+1
 	JGE        loop8
 
 skip7:
-	VMOVUPS Z0, (AX)(DI*8)
-	ADDQ    $+8, DI
-	SUBQ    $+8, SI
-	CMPQ    SI, $+8
+	VMOVUPS Z0, (AX)(SI*8)
+	ADDQ    $+8, SI
+	SUBQ    $+8, BX
+	CMPQ    BX, $+8
 	JGE     loop6
 
 skip5:
-	CMPQ SI, $+1
+	CMPQ BX, $+1
 	JLT  skip9
 
 loop10:
-	MOVQ      $+8, BX
-	CMPQ      SI, BX
-	CMOVQLT   SI, BX
+	MOVQ      $+8, DI
+	CMPQ      BX, DI
+	CMOVQLT   BX, DI
 	MOVQ      $-1, R8
-	BZHIQ     BX, R8, R8
+	BZHIQ     DI, R8, R8
 	KMOVW     R8, K1
-	VMOVUPD.Z (AX)(DI*8), K1, Z0
-	MOVQ      DI, BX
-	IMUL3Q    $+8, BX, BX
-	ADDQ      CX, BX
+	VMOVUPD.Z (AX)(SI*8), K1, Z0
+	MOVQ      SI, DI
+	IMUL3Q    $+8, DI, DI
+	ADDQ      CX, DI
 	MOVQ      rows+56(FP), R8
 	CMPQ      R8, $+1
 	JLT       skip11
 
 loop12:
-	VMOVUPD.Z (BX), K1, Z1
+	VMOVUPD.Z (DI), K1, Z1
 	VCMPPD    $0x11, Z0, Z1, K2
 	VBLENDMPD Z1, Z0, K2, Z0
 	VMOVAPD   Z0, Z0
-	ADDQ      DX, BX
+	ADDQ      DX, DI
 	SUBQ      $+1, R8
 	CMPQ      R8, $+1
 	JGE       loop12
 
 skip11:
-	VMOVUPD Z0, K1, (AX)(DI*8)
-	ADDQ    $+8, DI
-	SUBQ    $+8, SI
-	CMPQ    SI, $+1
+	VMOVUPD Z0, K1, (AX)(SI*8)
+	ADDQ    $+8, SI
+	SUBQ    $+8, BX
+	CMPQ    BX, $+1
 	JGE     loop10
 
 skip9:
@@ -4040,34 +4008,32 @@ TEXT ·foldColumnsGreatestOrNaNF64AVX512(SB), NOSPLIT, $0-64
 	MOVQ   src_base+24(FP), CX
 	MOVQ   stride+48(FP), DX
 	IMUL3Q $+8, DX, DX
-	MOVQ   rows+56(FP), BX
-	IMULQ  DX, BX
-	MOVQ   totals_len+8(FP), SI
-	MOVQ   $+0, DI
-	CMPQ   SI, $+32
+	MOVQ   totals_len+8(FP), BX
+	MOVQ   $+0, SI
+	CMPQ   BX, $+32
 	JLT    skip1
 
 loop2:
-	VMOVUPS (AX)(DI*8), Z0
-	VMOVUPS 64(AX)(DI*8), Z1
-	VMOVUPS 128(AX)(DI*8), Z2
-	VMOVUPS 192(AX)(DI*8), Z3
-	MOVQ    DI, R8
-	IMUL3Q  $+8, R8, R8
-	ADDQ    CX, R8
-	MOVQ    rows+56(FP), R9
-	CMPQ    R9, $+1
+	VMOVUPS (AX)(SI*8), Z0
+	VMOVUPS 64(AX)(SI*8), Z1
+	VMOVUPS 128(AX)(SI*8), Z2
+	VMOVUPS 192(AX)(SI*8), Z3
+	MOVQ    SI, DI
+	IMUL3Q  $+8, DI, DI
+	ADDQ    CX, DI
+	MOVQ    rows+56(FP), R8
+	CMPQ    R8, $+1
 	JLT     skip3
 
 loop4:
-	PREFETCHT1 (R8)(BX*1)
-	PREFETCHT1 64(R8)(BX*1)
-	PREFETCHT1 128(R8)(BX*1)
-	PREFETCHT1 192(R8)(BX*1)
-	VMOVUPS    (R8), Z4
-	VMOVUPS    64(R8), Z5
-	VMOVUPS    128(R8), Z6
-	VMOVUPS    192(R8), Z7
+	PREFETCHT0 512(DI)
+	PREFETCHT0 576(DI)
+	PREFETCHT0 640(DI)
+	PREFETCHT0 704(DI)
+	VMOVUPS    (DI), Z4
+	VMOVUPS    64(DI), Z5
+	VMOVUPS    128(DI), Z6
+	VMOVUPS    192(DI), Z7
 	VCMPPD     $0x04, Z4, Z4, K1
 	VCMPPD     $0x04, Z5, Z5, K2
 	VCMPPD     $0x04, Z6, Z6, K3
@@ -4084,88 +4050,88 @@ loop4:
 	VMOVAPD    Z1, Z1
 	VMOVAPD    Z2, Z2
 	VMOVAPD    Z3, Z3
-	ADDQ       DX, R8
-	SUBQ       $+1, R9
-	CMPQ       R9, $+1
+	ADDQ       DX, DI
+	SUBQ       $+1, R8
+	CMPQ       R8, $+1
 	JGE        loop4
 
 skip3:
-	VMOVUPS Z0, (AX)(DI*8)
-	VMOVUPS Z1, 64(AX)(DI*8)
-	VMOVUPS Z2, 128(AX)(DI*8)
-	VMOVUPS Z3, 192(AX)(DI*8)
-	ADDQ    $+32, DI
-	SUBQ    $+32, SI
-	CMPQ    SI, $+32
+	VMOVUPS Z0, (AX)(SI*8)
+	VMOVUPS Z1, 64(AX)(SI*8)
+	VMOVUPS Z2, 128(AX)(SI*8)
+	VMOVUPS Z3, 192(AX)(SI*8)
+	ADDQ    $+32, SI
+	SUBQ    $+32, BX
+	CMPQ    BX, $+32
 	JGE     loop2
 
 skip1:
-	CMPQ SI, $+8
+	CMPQ BX, $+8
 	JLT  skip5
 
 loop6:
-	VMOVUPS (AX)(DI*8), Z0
-	MOVQ    DI, R8
-	IMUL3Q  $+8, R8, R8
-	ADDQ    CX, R8
-	MOVQ    rows+56(FP), R9
-	CMPQ    R9, $+1
+	VMOVUPS (AX)(SI*8), Z0
+	MOVQ    SI, DI
+	IMUL3Q  $+8, DI, DI
+	ADDQ    CX, DI
+	MOVQ    rows+56(FP), R8
+	CMPQ    R8, $+1
 	JLT     skip7
 
 loop8:
-	PREFETCHT1 (R8)(BX*1)
-	VMOVUPS    (R8), Z1
+	PREFETCHT0 512(DI)
+	VMOVUPS    (DI), Z1
 	VCMPPD     $0x04, Z1, Z1, K1
 	VMAXPD     Z0, Z1, Z0
 	VBLENDMPD  Z1, Z0, K1, Z0
 	VMOVAPD    Z0, Z0
-	ADDQ       DX, R8
-	SUBQ       $+1, R9
-	CMPQ       R9, $+1
+	ADDQ       DX, DI
+	SUBQ       $+1, R8
+	CMPQ       R8, $+1
 	JGE        loop8
 
 skip7:
-	VMOVUPS Z0, (AX)(DI*8)
-	ADDQ    $+8, DI
-	SUBQ    $+8, SI
-	CMPQ    SI, $+8
+	VMOVUPS Z0, (AX)(SI*8)
+	ADDQ    $+8, SI
+	SUBQ    $+8, BX
+	CMPQ    BX, $+8
 	JGE     loop6
 
 skip5:
-	CMPQ SI, $+1
+	CMPQ BX, $+1
 	JLT  skip9
 
 loop10:
-	MOVQ      $+8, BX
-	CMPQ      SI, BX
-	CMOVQLT   SI, BX
+	MOVQ      $+8, DI
+	CMPQ      BX, DI
+	CMOVQLT   BX, DI
 	MOVQ      $-1, R8
-	BZHIQ     BX, R8, R8
+	BZHIQ     DI, R8, R8
 	KMOVW     R8, K1
-	VMOVUPD.Z (AX)(DI*8), K1, Z0
-	MOVQ      DI, BX
-	IMUL3Q    $+8, BX, BX
-	ADDQ      CX, BX
+	VMOVUPD.Z (AX)(SI*8), K1, Z0
+	MOVQ      SI, DI
+	IMUL3Q    $+8, DI, DI
+	ADDQ      CX, DI
 	MOVQ      rows+56(FP), R8
 	CMPQ      R8, $+1
 	JLT       skip11
 
 loop12:
-	VMOVUPD.Z (BX), K1, Z1
+	VMOVUPD.Z (DI), K1, Z1
 	VCMPPD    $0x04, Z1, Z1, K2
 	VMAXPD    Z0, Z1, Z0
 	VBLENDMPD Z1, Z0, K2, Z0
 	VMOVAPD   Z0, Z0
-	ADDQ      DX, BX
+	ADDQ      DX, DI
 	SUBQ      $+1, R8
 	CMPQ      R8, $+1
 	JGE       loop12
 
 skip11:
-	VMOVUPD Z0, K1, (AX)(DI*8)
-	ADDQ    $+8, DI
-	SUBQ    $+8, SI
-	CMPQ    SI, $+1
+	VMOVUPD Z0, K1, (AX)(SI*8)
+	ADDQ    $+8, SI
+	SUBQ    $+8, BX
+	CMPQ    BX, $+1
 	JGE     loop10
 
 skip9:
@@ -4320,34 +4286,32 @@ TEXT ·foldColumnsLeastOrNaNF64AVX512(SB), NOSPLIT, $0-64
 	MOVQ   src_base+24(FP), CX
 	MOVQ   stride+48(FP), DX
 	IMUL3Q $+8, DX, DX
-	MOVQ   rows+56(FP), BX
-	IMULQ  DX, BX
-	MOVQ   totals_len+8(FP), SI
-	MOVQ   $+0, DI
-	CMPQ   SI, $+32
+	MOVQ   totals_len+8(FP), BX
+	MOVQ   $+0, SI
+	CMPQ   BX, $+32
 	JLT    skip1
 
 loop2:
-	VMOVUPS (AX)(DI*8), Z0
-	VMOVUPS 64(AX)(DI*8), Z1
-	VMOVUPS 128(AX)(DI*8), Z2
-	VMOVUPS 192(AX)(DI*8), Z3
-	MOVQ    DI, R8
-	IMUL3Q  $+8, R8, R8
-	ADDQ    CX, R8
-	MOVQ    rows+56(FP), R9
-	CMPQ    R9, $+1
+	VMOVUPS (AX)(SI*8), Z0
+	VMOVUPS 64(AX)(SI*8), Z1
+	VMOVUPS 128(AX)(SI*8), Z2
+	VMOVUPS 192(AX)(SI*8), Z3
+	MOVQ    SI, DI
+	IMUL3Q  $+8, DI, DI
+	ADDQ    CX, DI
+	MOVQ    rows+56(FP), R8
+	CMPQ    R8, $+1
 	JLT     skip3
 
 loop4:
-	PREFETCHT1 (R8)(BX*1)
-	PREFETCHT1 64(R8)(BX*1)
-	PREFETCHT1 128(R8)(BX*1)
-	PREFETCHT1 192(R8)(BX*1)
-	VMOVUPS    (R8), Z4
-	VMOVUPS    64(R8), Z5
-	VMOVUPS    128(R8), Z6
-	VMOVUPS    192(R8), Z7
+	PREFETCHT0 512(DI)
+	PREFETCHT0 576(DI)
+	PREFETCHT0 640(DI)
+	PREFETCHT0 704(DI)
+	VMOVUPS    (DI), Z4
+	VMOVUPS    64(DI), Z5
+	VMOVUPS    128(DI), Z6
+	VMOVUPS    192(DI), Z7
 	VCMPPD     $0x04, Z4, Z4, K1
 	VCMPPD     $0x04, Z5, Z5, K2
 	VCMPPD     $0x04, Z6, Z6, K3
@@ -4364,88 +4328,88 @@ loop4:
 	VMOVAPD    Z1, Z1
 	VMOVAPD    Z2, Z2
 	VMOVAPD    Z3, Z3
-	ADDQ       DX, R8
-	SUBQ       $+1, R9
-	CMPQ       R9, $+1
+	ADDQ       DX, DI
+	SUBQ       $+1, R8
+	CMPQ       R8, $+1
 	JGE        loop4
 
 skip3:
-	VMOVUPS Z0, (AX)(DI*8)
-	VMOVUPS Z1, 64(AX)(DI*8)
-	VMOVUPS Z2, 128(AX)(DI*8)
-	VMOVUPS Z3, 192(AX)(DI*8)
-	ADDQ    $+32, DI
-	SUBQ    $+32, SI
-	CMPQ    SI, $+32
+	VMOVUPS Z0, (AX)(SI*8)
+	VMOVUPS Z1, 64(AX)(SI*8)
+	VMOVUPS Z2, 128(AX)(SI*8)
+	VMOVUPS Z3, 192(AX)(SI*8)
+	ADDQ    $+32, SI
+	SUBQ    $+32, BX
+	CMPQ    BX, $+32
 	JGE     loop2
 
 skip1:
-	CMPQ SI, $+8
+	CMPQ BX, $+8
 	JLT  skip5
 
 loop6:
-	VMOVUPS (AX)(DI*8), Z0
-	MOVQ    DI, R8
-	IMUL3Q  $+8, R8, R8
-	ADDQ    CX, R8
-	MOVQ    rows+56(FP), R9
-	CMPQ    R9, $+1
+	VMOVUPS (AX)(SI*8), Z0
+	MOVQ    SI, DI
+	IMUL3Q  $+8, DI, DI
+	ADDQ    CX, DI
+	MOVQ    rows+56(FP), R8
+	CMPQ    R8, $+1
 	JLT     skip7
 
 loop8:
-	PREFETCHT1 (R8)(BX*1)
-	VMOVUPS    (R8), Z1
+	PREFETCHT0 512(DI)
+	VMOVUPS    (DI), Z1
 	VCMPPD     $0x04, Z1, Z1, K1
 	VMINPD     Z0, Z1, Z0
 	VBLENDMPD  Z1, Z0, K1, Z0
 	VMOVAPD    Z0, Z0
-	ADDQ       DX, R8
-	SUBQ       $+1, R9
-	CMPQ       R9, $+1
+	ADDQ       DX, DI
+	SUBQ       $+1, R8
+	CMPQ       R8, $+1
 	JGE        loop8
 
 skip7:
-	VMOVUPS Z0, (AX)(DI*8)
-	ADDQ    $+8, DI
-	SUBQ    $+8, SI
-	CMPQ    SI, $+8
+	VMOVUPS Z0, (AX)(SI*8)
+	ADDQ    $+8, SI
+	SUBQ    $+8, BX
+	CMPQ    BX, $+8
 	JGE     loop6
 
 skip5:
-	CMPQ SI, $+1
+	CMPQ BX, $+1
 	JLT  skip9
 
 loop10:
-	MOVQ      $+8, BX
-	CMPQ      SI, BX
-	CMOVQLT   SI, BX
+	MOVQ      $+8, DI
+	CMPQ      BX, DI
+	CMOVQLT   BX, DI
 	MOVQ      $-1, R8
-	BZHIQ     BX, R8, R8
+	BZHIQ     DI, R8, R8
 	KMOVW     R8, K1
-	VMOVUPD.Z (AX)(DI*8), K1, Z0
-	MOVQ      DI, BX
-	IMUL3Q    $+8, BX, BX
-	ADDQ      CX, BX
+	VMOVUPD.Z (AX)(SI*8), K1, Z0
+	MOVQ      SI, DI
+	IMUL3Q    $+8, DI, DI
+	ADDQ      CX, DI
 	MOVQ      rows+56(FP), R8
 	CMPQ      R8, $+1
 	JLT       skip11
 
 loop12:
-	VMOVUPD.Z (BX), K1, Z1
+	VMOVUPD.Z (DI), K1, Z1
 	VCMPPD    $0x04, Z1, Z1, K2
 	VMINPD    Z0, Z1, Z0
 	VBLENDMPD Z1, Z0, K2, Z0
 	VMOVAPD   Z0, Z0
-	ADDQ      DX, BX
+	ADDQ      DX, DI
 	SUBQ      $+1, R8
 	CMPQ      R8, $+1
 	JGE       loop12
 
 skip11:
-	VMOVUPD Z0, K1, (AX)(DI*8)
-	ADDQ    $+8, DI
-	SUBQ    $+8, SI
-	CMPQ    SI, $+1
+	VMOVUPD Z0, K1, (AX)(SI*8)
+	ADDQ    $+8, SI
+	SUBQ    $+8, BX
+	CMPQ    BX, $+1
 	JGE     loop10
 
 skip9:

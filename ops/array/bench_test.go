@@ -54,7 +54,7 @@ func BenchmarkMove(b *testing.B) {
 		add("pad", size, func(dst *tensor.Tensor) (*tensor.Tensor, error) {
 			return array.Pad(nil, dst, x, array.PadParams{Margins: []array.Margin{{}, {}, {1, 1}, {1, 1}}})
 		})
-		add("halve", size/2, func(dst *tensor.Tensor) (*tensor.Tensor, error) {
+		add("halve", size/4, func(dst *tensor.Tensor) (*tensor.Tensor, error) {
 			return array.StridedSlice(nil, dst, x, []array.Range{{0, 8, 1}, {0, 128, 1}, {0, 56, 2}, {0, 56, 2}})
 		})
 		add("flip", size, func(dst *tensor.Tensor) (*tensor.Tensor, error) {

@@ -15,7 +15,7 @@ const (
 	blockLen   = 1 << 13 // about how many values a kernel takes at a time
 	unitLen    = 1 << 16 // and a thread
 	widest     = 1 << 11 // how many totals advance together; they stay in L1
-	leastDepth = 128     // rows to a partial total, which keeps those few beside the input
+	leastDepth = 256     // rows to a partial total, which keeps those few beside the input
 	leastRows  = 8       // rows that a kernel folds between loading totals and storing them
 	narrow     = 32      // a row shorter than this leaves vectors or their pipelines part empty
 )
@@ -157,7 +157,7 @@ func (f *folding[S, A]) longRow(total, pieces []A, buffer []S, at, n int) {
 }
 
 func (f *folding[S, A]) columns(totals []A, buffer []S, at, stride, rows int) {
-	for row, step := 0, max(blockLen/len(totals), leastRows); row < rows; row += step {
+	for row, step := 0, max(widest/len(totals), leastRows); row < rows; row += step {
 		count := min(step, rows-row)
 		values, stride := f.block(buffer, at+row*stride, stride, count, len(totals))
 		f.Columns(totals, values, stride, count)

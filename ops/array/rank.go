@@ -26,13 +26,13 @@ func rank(c *call.Call, ids []int32, src []byte, dtype tensor.DType) int {
 	case dtype == tensor.Int64:
 		return rankKeys(c, ids, memory.Cast[int64](src))
 	case dtype == tensor.Float64:
-		return rankFloats[int64](c, ids, memory.Cast[int64](src), int64(math.Float64bits(math.Inf(1))))
+		return rankFloats[int64](c, ids, memory.Cast[int64](src), 0x7ff<<52)
 	case dtype == tensor.Float32:
-		return rankFloats[int32](c, ids, memory.Cast[int32](src), 0x7f800000)
+		return rankFloats[int32](c, ids, memory.Cast[int32](src), 0xff<<23)
 	case dtype == tensor.BFloat16:
-		return rankFloats[int32](c, ids, memory.Cast[int16](src), 0x7f80)
+		return rankFloats[int32](c, ids, memory.Cast[int16](src), 0xff<<7)
 	}
-	return rankFloats[int32](c, ids, memory.Cast[int16](src), 0x7c00)
+	return rankFloats[int32](c, ids, memory.Cast[int16](src), 0x1f<<10)
 }
 
 // rankFloats takes the bits of floats, and those of their infinity.
@@ -77,7 +77,7 @@ func rankKeys[K key](c *call.Call, ids []int32, keys []K) int {
 	if span < 4*uint64(len(keys)) && span < math.MaxInt32 && !c.Context.IsReference() {
 		return rankByTable(c, ids, keys, least, int(span)+1)
 	}
-	return rankBySorting(&c.Frame, ids, keys, least, bits.Len64(span))
+	return rankBySorting(c, ids, keys, least, bits.Len64(span))
 }
 
 // rankByTable has an entry for every key from the least on.
@@ -100,26 +100,65 @@ func rankByTable[K key](c *call.Call, ids []int32, keys []K, least K, size int) 
 	return int(count)
 }
 
-// rankBySorting takes keys that exceed the least by a number of so many bits.
-func rankBySorting[K key](frame *scratch.Frame, ids []int32, keys []K, least K, keyBits int) int {
-	items := scratch.Take[radix.Item](frame, len(keys))
-	for i, k := range keys {
-		items[i] = radix.NewItem(uint32(k-least), i)
+// rankBySorting takes keys that exceed the least by a number of so many bits. It deals them into
+// buckets by the leading ones, and the threads then sort the buckets within their caches.
+func rankBySorting[K key](c *call.Call, ids []int32, keys []K, least K, keyBits int) int {
+	const mostBits, bucketBits = 11, 9 // bucketBits is for the size of an even share
+	lead := min(max(bits.Len(uint(len(keys)))-bucketBits, 1), mostBits, keyBits)
+	low, cx := keyBits-lead, c.Context
+	excess := func(k K) uint64 { return uint64(k) - uint64(least) }
+
+	bounds := scratch.Zeros[int](&c.Frame, 1<<lead+1)
+	for _, k := range keys {
+		bounds[excess(k)>>low]++
 	}
-	items = radix.Sort(frame, items, min(max(keyBits, 1), 32))
-	wide := keyBits > 32
-	if wide {
-		for i, it := range items {
-			items[i] = radix.NewItem(uint32(uint64(keys[it.Value()]-least)>>32), it.Value())
+	runningTotal(bounds)
+	items := scratch.Take[radix.Item](&c.Frame, len(keys))
+	for i, k := range keys { // this moves each bound from the end of its bucket to the start
+		bound := &bounds[excess(k)>>low]
+		*bound--
+		items[*bound] = radix.NewItem(uint32(excess(k)&(1<<low-1)), i)
+	}
+
+	counts := scratch.Zeros[int](&c.Frame, len(bounds)) // of the distinct keys in the bucket before
+	c.Note(work.For(cx, 1<<lead, func(b int) {
+		frame := work.Frame(cx)
+		defer frame.Close()
+		bucket := items[bounds[b]:bounds[b+1]]
+		sorted := radix.Sort(&frame, bucket, min(max(low, 1), 32))
+		var wide []K
+		if low > 32 {
+			for i, it := range sorted {
+				sorted[i] = radix.NewItem(uint32(excess(keys[it.Value()])&(1<<low-1)>>32), it.Value())
+			}
+			sorted, wide = radix.Sort(&frame, sorted, low-32), keys
 		}
-		items = radix.Sort(frame, items, keyBits-32)
-	}
-	id, previous := int32(0), items[0]
-	for _, it := range items {
-		if it.Key() != previous.Key() || wide && keys[it.Value()] != keys[previous.Value()] {
-			id++
+		counts[b+1] = number(bucket, sorted, wide)
+	}))
+	runningTotal(counts)
+	c.Note(work.For(cx, 1<<lead, func(b int) {
+		for _, it := range items[bounds[b]:bounds[b+1]] {
+			ids[it.Value()] = int32(counts[b]) + int32(it.Key())
 		}
-		ids[it.Value()], previous = id, it
+	}))
+	return counts[1<<lead]
+}
+
+// number copies sorted items to dst with their ranks for keys, and returns how many are distinct.
+// If the items hold only part of each key, whole has the rest.
+func number[K key](dst, sorted []radix.Item, whole []K) (count int) {
+	var previous radix.Item
+	for i, it := range sorted {
+		if i == 0 || it.Key() != previous.Key() || whole != nil && whole[it.Value()] != whole[previous.Value()] {
+			count++
+		}
+		dst[i], previous = radix.NewItem(uint32(count-1), it.Value()), it
 	}
-	return int(id) + 1
+	return count
+}
+
+func runningTotal(counts []int) {
+	for i := 1; i < len(counts); i++ {
+		counts[i] += counts[i-1]
+	}
 }

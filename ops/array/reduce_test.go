@@ -14,7 +14,7 @@ import (
 )
 
 // passShapes reach each way to cut a pass: long rows, parts, strips, narrow columns and many planes.
-var passShapes = [][]int{{70001}, {3, 9000}, {23000, 3}, {131, 2050}, {3000, 2, 3}, {2, 300, 5}, {9, 40, 7, 33}}
+var passShapes = [][]int{{70001}, {3, 9000}, {23000, 3}, {259, 2050}, {3000, 2, 3}, {2, 300, 5}, {9, 40, 7, 33}}
 
 // linesOf returns the values that go into each result of a reduction.
 func linesOf(x *tensor.Tensor, axes []int) (lines [][]float64, kept []int) {

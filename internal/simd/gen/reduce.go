@@ -69,15 +69,14 @@ func (f folding) rows(k *vec.Kernel, format vec.Type) {
 	})
 }
 
-// columns prefetches the rows that follow its own, which the next call takes.
 func (f folding) columns(k *vec.Kernel, format vec.Type) {
+	const ahead = prefetchDistance / 4 // several rows stream at once, and share L1
 	totals, src, size := k.Arg("totals"), k.Arg("src"), format.Size()
 	stride := k.Arg("stride").Mul(size)
-	ahead := k.Arg("rows").Mul(stride)
 	k.SweepBy(k.Len("totals"), []int{foldChains, 1}, func(s vec.Span, i vec.Int) {
 		total, line, rows := s.Load(totals.Index(i, 8)), k.Int(i).Mul(size).Add(src), k.Arg("rows")
 		k.While(rows.Is(vec.AtLeast, 1), func() {
-			s.Prefetch(format, line.Index(ahead, 1), 2)
+			s.Prefetch(format, line.At(ahead), 1)
 			f.take(total, s.LoadAs(format, line.At(0)))
 			line.Add(stride)
 			rows.Sub(1)
