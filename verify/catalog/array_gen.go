@@ -14,9 +14,9 @@ import (
 // arrayRoom keeps cases small, though their outputs may be several times their inputs.
 const arrayRoom = 1 << 13
 
-// shapeWithAxis chooses a shape of rank 1 or more, and one of its axes.
-func shapeWithAxis(g *draft.Case, name string) (shape []int, axis int) {
-	if shape = g.Shape(name); len(shape) == 0 {
+// shapeWithAxis chooses a shape for x, of rank 1 or more, and one of its axes.
+func shapeWithAxis(g *draft.Case) (shape []int, axis int) {
+	if shape = g.Shape("x"); len(shape) == 0 {
 		shape = []int{1}
 	}
 	return shape, len(shape) - 1 - g.Int("axis", 0, len(shape)-1)
@@ -67,7 +67,7 @@ func generateExpand(g *draft.Case) {
 
 func generateConcat(g *draft.Case) {
 	g.Budget(arrayRoom)
-	shape, axis := shapeWithAxis(g, "x")
+	shape, axis := shapeWithAxis(g)
 	g.Node.ConcatParam = &schema.ConcatParam{Axis: eitherEnd(g, axis, len(shape))}
 	longest, total := shape[axis], 0
 	for i := range g.Int("inputs", 1, 5) {
@@ -105,7 +105,7 @@ func generateStridedSlice(g *draft.Case) {
 func generatePad(g *draft.Case) {
 	g.Budget(arrayRoom)
 	dtype, p := g.DType(), &schema.PadParam{}
-	shape, _ := shapeWithAxis(g, "x")
+	shape, _ := shapeWithAxis(g)
 	g.Node.PadParam = p
 	drawMoved(g, "x", shape)
 	amounts, inParams := make([]float64, 2*len(shape)), g.Chance("padding_param", 0.3)

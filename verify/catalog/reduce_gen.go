@@ -12,7 +12,7 @@ import (
 )
 
 func generateLogCumSumExp(g *draft.Case) {
-	shape, axis := shapeWithAxis(g, "x")
+	shape, axis := shapeWithAxis(g)
 	g.Node.LogcumsumexpParam = &schema.LogcumsumexpParam{Dim: eitherEnd(g, axis, len(shape))}
 	values := draft.Pick(g, "range", draft.Uniform(-4, 4), draft.Uniform(-300, 300), draft.Uniform(-220, -200))
 	g.Input("x", g.DType(), shape, values.OrAFew(draft.Specials...))
@@ -64,7 +64,7 @@ func generateReduce(g *draft.Case) {
 	mode := reduceModes[p.GetMode()]
 	extreme := mode == array.Max || mode == array.Min
 	indexed := findsLastIndex(p.GetMode()) || extreme && g.Flag("indices")
-	shape, axis := shapeWithAxis(g, "x")
+	shape, axis := shapeWithAxis(g)
 	if extreme || mode == array.Mean && !dtype.IsFloat() {
 		for i, size := range shape {
 			shape[i] = max(size, 1)
