@@ -10,3 +10,4 @@ dependencies:
   - onnx
   - py-opencv
   - numpy
+  - scipy

@@ -20,9 +20,9 @@ from pathlib import Path
 import torch
 
 import workloads
-from workloads import Peer, Race
+from workloads.model import Peer, Race, Sizes, Workload
 
-DTYPES = {torch.float16: "HALF", torch.float32: "FLOAT", torch.int32: "INT32"}
+DTYPES = {torch.float16: "HALF", torch.float32: "FLOAT", torch.int32: "INT32", torch.complex64: "COMPLEX_FLOAT"}
 
 
 def write_case(folder: Path, race: Race) -> Path:
@@ -36,7 +36,7 @@ def write_case(folder: Path, race: Race) -> Path:
             if isinstance(t, torch.Tensor) and (kind == "input" or stored):
                 t.contiguous().numpy().tofile(folder / name)
                 data = f'path: "{name}"'
-            shape = f"shape {{ dims: {list(t.shape)} }} layout: LAYOUT_ARRAY"
+            shape = f"shape {{ dims: {list(t.shape)} }} layout: LAYOUT_{race.layout if len(t.shape) == 4 else 'ARRAY'}"
             lines.append(f'{kind} {{ id: "{name}" {shape} dtype: DTYPE_{DTYPES[t.dtype]} {data} }}')
     limits = f"error_func: [DIFF1, DIFF2] error_threshold: [{race.limit}, {race.limit}]"
     lines.append(f"test_param {{ {limits} baseline_device: {'GPU' if stored else 'CPU'} }}")
@@ -66,10 +66,10 @@ def opkiln_ms(args: argparse.Namespace, case: Path) -> tuple[float, float]:
     return row["median_ms"], row["roofline"]
 
 
-def run(args: argparse.Namespace, workload: workloads.Workload, folder: Path) -> bool:
+def run(args: argparse.Namespace, workload: Workload, folder: Path) -> bool:
     """Both sides take turns, so that a machine whose speed drifts treats them alike."""
     torch.manual_seed(args.vary)
-    race = workload.build(workloads.Sizes(args.vary, workload.name))
+    race = workload.build(Sizes(args.vary, workload.name))
     case = write_case(folder, race)
     peer = min(race.peers, key=lambda name: peer_ms(race.peers[name]))
     rounds = [(peer_ms(race.peers[peer]), *opkiln_ms(args, case)) for _ in range(args.rounds)]
@@ -77,7 +77,7 @@ def run(args: argparse.Namespace, workload: workloads.Workload, folder: Path) ->
     ratio = statistics.median(a / b for a, b, _ in rounds)
     met = ratio >= workload.target
     print(
-        f"{workload.name:20}{peer:>14}{theirs:10.2f}{ours:11.3f}{ratio:9.2f}{workload.target:8.2f}{roofline:10.0%}"
+        f"{workload.name:20}{peer:>17}{theirs:10.2f}{ours:11.3f}{ratio:9.2f}{workload.target:8.2f}{roofline:10.0%}"
         + ("" if met else "  short"),
         flush=True,
     )
@@ -103,7 +103,7 @@ def main() -> int:
     libc.mallopt(-4, 0)  # M_MMAP_MAX
     libc.mallopt(-1, 2**31 - 1)  # M_TRIM_THRESHOLD
 
-    print(f"{'workload':20}{'fastest peer':>14}{'peer ms':>10}{'opkiln ms':>11}{'ratio':>9}{'target':>8}{'roofline':>10}")
+    print(f"{'workload':20}{'fastest peer':>17}{'peer ms':>10}{'opkiln ms':>11}{'ratio':>9}{'target':>8}{'roofline':>10}")
     met = []
     with tempfile.TemporaryDirectory() as scratch:
         for workload in chosen:
