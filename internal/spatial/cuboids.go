@@ -1,7 +1,6 @@
 package spatial
 
 import (
-	"iter"
 	"math"
 	"math/bits"
 
@@ -33,21 +32,20 @@ func NewBlocks[T geom.Float](frame *scratch.Frame, cloud []geom.Point[T]) Blocks
 	return blocks
 }
 
-// Inside yields the indices of the points that a box holds, in order.
-func (b Blocks[T]) Inside(frame *scratch.Frame, box geom.Cuboid[T]) iter.Seq[int] {
+// EachInside visits the points that a box holds, in order, for as long as visit returns true.
+func (b Blocks[T]) EachInside(cx *compute.Context, box geom.Cuboid[T], visit func(index int) bool) {
 	const callBlocks = 256
-	masks, cuboid := scratch.Take[uint16](frame, callBlocks), scratch.Take[geom.Cuboid[T]](frame, 1)
+	frame := work.Frame(cx)
+	defer frame.Close()
+	masks, cuboid, inCuboid := scratch.Take[uint16](&frame, callBlocks), scratch.Take[geom.Cuboid[T]](&frame, 1), simd.For[T]().InCuboid
 	cuboid[0] = box
-	return func(yield func(int) bool) {
-		inCuboid := simd.For[T]().InCuboid
-		for first := 0; first < len(b); first += callBlocks {
-			masks := masks[:min(callBlocks, len(b)-first)]
-			inCuboid(masks, memory.Cast[T](b[first:]), memory.Cast[T](cuboid))
-			for i, mask := range masks {
-				for ; mask != 0; mask &= mask - 1 {
-					if !yield((first+i)*simd.BlockLen + bits.TrailingZeros16(mask)) {
-						return
-					}
+	for first := 0; first < len(b); first += callBlocks {
+		masks := masks[:min(callBlocks, len(b)-first)]
+		inCuboid(masks, memory.Cast[T](b[first:]), memory.Cast[T](cuboid))
+		for i, mask := range masks {
+			for ; mask != 0; mask &= mask - 1 {
+				if !visit((first+i)*simd.BlockLen + bits.TrailingZeros16(mask)) {
+					return
 				}
 			}
 		}

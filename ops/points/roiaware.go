@@ -85,15 +85,14 @@ func poolBoxes[P, T geom.Float](c *call.Call, dst RoICells, boxes, points, featu
 	cx, cloud, rows, cells := c.Context, cloudPoints[P](c, points), boxRows[P](c, boxes), p.Grid[0]*p.Grid[1]*p.Grid[2]
 	blocks := spatial.NewBlocks(&c.Frame, cloud)
 	c.Note(work.For(cx, len(rows), func(box int) {
-		frame := work.Frame(cx)
-		defer frame.Close()
 		row, cuboid, first := rows[box], rows[box].standing(), box*cells
 		pool.reset(first, first+cells)
-		for i := range blocks.Inside(&frame, cuboid) {
+		blocks.EachInside(cx, cuboid, func(i int) bool {
 			local := cuboid.Local(cloud[i])
 			x, y := geom.CellAlong(local.X+cuboid.Half.X, row.size.X, p.Grid[0]), geom.CellAlong(local.Y+cuboid.Half.Y, row.size.Y, p.Grid[1])
 			pool.add(first+(x*p.Grid[1]+y)*p.Grid[2]+geom.CellAlong(cloud[i].Z-row.at.Z, row.size.Z, p.Grid[2]), i)
-		}
+			return true
+		})
 		if p.Average {
 			pool.divide(first, first+cells)
 		}

@@ -55,16 +55,13 @@ func sampleBoxes[T geom.Float](c *call.Call, dst RoIPoints, points, features, bo
 	pooled, empty := call.Staging[T](c, dst.Pooled, points, features, boxes), call.Staging[int32](c, dst.Empty, points, features, boxes, dst.Pooled)
 	n, m, channels, boxLen := points.Shape()[1], boxes.Shape()[1], features.Shape()[2], len(pooled)/len(empty)
 	sample := func(blocks spatial.Blocks[T], first, box int) {
-		frame := work.Frame(cx)
-		defer frame.Close()
 		out, filled := pooled[box*boxLen:][:boxLen], 0
-		for i := range blocks.Inside(&frame, rows[box].standing()) {
+		blocks.EachInside(cx, rows[box].standing(), func(i int) bool {
 			p := clouds[first+i]
 			out[filled], out[filled+1], out[filled+2] = p.X, p.Y, p.Z
-			if filled += 3 + copy(out[filled+3:], values[(first+i)*channels:][:channels]); filled == boxLen {
-				break
-			}
-		}
+			filled += 3 + copy(out[filled+3:], values[(first+i)*channels:][:channels])
+			return filled < boxLen
+		})
 		if filled == 0 {
 			clear(out)
 			empty[box] = 1
