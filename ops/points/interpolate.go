@@ -109,7 +109,7 @@ func interpolateAs[T simd.Float](c *call.Call, dst, src, indices, weights *tenso
 }
 
 func (s *interpolation[T]) band(cloud, first, width int) {
-	const tilePoints = 128
+	const tilePoints = 256
 	frame := work.Frame(s.cx)
 	defer frame.Close()
 	known, asked := s.known[(cloud*s.channels+first)*s.m:], s.asked[(cloud*s.channels+first)*s.n:]

@@ -1,12 +1,15 @@
 package points
 
 import (
+	"bytes"
 	"fmt"
 	"slices"
 
 	"github.com/opkiln/opkiln/compute"
 	"github.com/opkiln/opkiln/internal/geom"
+	"github.com/opkiln/opkiln/internal/memory"
 	"github.com/opkiln/opkiln/internal/scratch"
+	"github.com/opkiln/opkiln/internal/strided"
 	"github.com/opkiln/opkiln/internal/work"
 	"github.com/opkiln/opkiln/ops/internal/call"
 	"github.com/opkiln/opkiln/tensor"
@@ -51,6 +54,7 @@ type cellPicks struct {
 	RoIAwareBackwardParams
 	values []int32
 	width  int
+	vacant []byte // the argmax of a cell without points
 }
 
 // The states of a cell.
@@ -73,15 +77,13 @@ func (p *cellPicks) state(cell int) uint8 {
 		}
 		return cellOccupied
 	}
-	greatest := uint32(0)
-	for _, point := range picks {
-		greatest = max(greatest, uint32(point+1))
-	}
-	switch {
-	case greatest == 0:
+	if bytes.Equal(memory.Cast[byte](picks), p.vacant) {
 		return cellVacant
-	case greatest > uint32(p.Points):
-		return cellFaulty
+	}
+	for _, point := range picks {
+		if point < -1 || int(point) >= p.Points {
+			return cellFaulty
+		}
 	}
 	return cellOccupied
 }
@@ -90,7 +92,9 @@ func (p *cellPicks) state(cell int) uint8 {
 // each sum runs in the order of the cells.
 func spreadCells[T geom.Float](c *call.Call, dst, grad, picks *tensor.Tensor, params RoIAwareBackwardParams) {
 	const chunkCells, lineChannels = 1 << 12, 16
-	p, channels := &cellPicks{params, call.Values[int32](c, picks), picks.Shape()[4]}, grad.Shape()[4]
+	width, channels := picks.Shape()[4], grad.Shape()[4]
+	p := &cellPicks{params, call.Values[int32](c, picks), width, scratch.Take[byte](&c.Frame, 4*min(width, picks.Len()))}
+	strided.Fill(p.vacant, 0xFF)
 	states := scratch.Take[uint8](&c.Frame, grad.Len()/channels)
 	c.Note(work.Ranges(c.Context, len(states), chunkCells, func(lo, hi int) {
 		for cell := lo; cell < hi; cell++ {
