@@ -140,6 +140,9 @@ func priorSizes(c *call.Call, s PriorShapes, count int, squaresFirst bool) [][2]
 func layPriors[T simd.Float](c *call.Call, dst Priors, shapes PriorShapes, p PriorParams) {
 	const chunkValues = 1 << 15
 	sizes, variance := priorSizes(c, shapes, dst.Boxes.Shape()[2], p.SquaresFirst), [4]T(call.Values[T](c, shapes.Variances))
+	if c.Failed() {
+		return
+	}
 	cellLen, rowLen := 4*len(sizes), 4*len(sizes)*p.Width
 	place := func(cell []T, axis, index int, step float64, extent int) {
 		centre := (float64(index) + p.Offset) * step
