@@ -67,6 +67,7 @@ func (s *ballSearch[T]) add(centre, index int) bool {
 // be slow, as it finds all of a ball's points. The other balls take the rest from one.
 func (s *ballSearch[T]) search(frame *scratch.Frame) error {
 	const scannedShare, fewPoints = 64, 1 << 10
+	const leafPoints = 64 // a ball holds many points, so finer leaves do not repay their building
 	n := len(s.cloud)
 	scanned := min(n, n/scannedShare+2*s.count)
 	if n-scanned <= fewPoints {
@@ -80,7 +81,7 @@ func (s *ballSearch[T]) search(frame *scratch.Frame) error {
 	if len(items) <= fewQueries {
 		return s.scan(items, scanned, n)
 	}
-	tree, err := newKDTree(s.cx, frame, s.cloud, scanned, len(items), s.count)
+	tree, err := newKDTree(s.cx, frame, s.cloud, scanned, len(items), s.count, leafPoints)
 	if err == nil {
 		items, err = tree.sortByLeaf(frame, items, s.centres)
 	}

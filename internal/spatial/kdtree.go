@@ -13,11 +13,8 @@ import (
 	"github.com/opkiln/opkiln/internal/work"
 )
 
-const (
-	leafPoints = 16
-	// fewQueries is how many are faster to compare with every point than to build a tree for.
-	fewQueries = 8 * simd.GroupLen
-)
+// fewQueries is how many are faster to compare with every point than to build a tree for.
+const fewQueries = 8 * simd.GroupLen
 
 // A kdTree holds the finite points of a cloud. Each node halves its points by count, so
 // the depth does not depend on where they lie. Node 1 is the root, and node i has the
@@ -45,8 +42,9 @@ type cut[T geom.Float] struct {
 }
 
 // newKDTree indexes cloud from its point first on, for so many queries that each want
-// at most keep of the points at any one place, those with the lowest indices.
-func newKDTree[T geom.Float](cx *compute.Context, frame *scratch.Frame, cloud []geom.Point[T], first, queries, keep int) (*kdTree[T], error) {
+// at most keep of the points at any one place, those with the lowest indices. A leaf has
+// leafPoints at most, unless the queries are few.
+func newKDTree[T geom.Float](cx *compute.Context, frame *scratch.Frame, cloud []geom.Point[T], first, queries, keep, leafPoints int) (*kdTree[T], error) {
 	t := &kdTree[T]{cx: cx, kernels: &simd.For[T]().NeighbourKernels, keep: keep, cloud: memory.Cast[[3]T](cloud)}
 	t.order = scratch.Take[radix.Item](frame, len(cloud)-first)[:0]
 	for i, p := range cloud[first:] {

@@ -25,7 +25,8 @@ func ThreeNearest[T geom.Float](cx *compute.Context, squared []T, indices []int3
 	}
 	frame := work.Frame(cx)
 	defer frame.Close()
-	tree, err := newKDTree(cx, &frame, cloud, 0, len(queries), 3)
+	const leafPoints = 16
+	tree, err := newKDTree(cx, &frame, cloud, 0, len(queries), 3, leafPoints)
 	if err != nil {
 		return err
 	}
