@@ -21,12 +21,7 @@ func LastVertex[T Float]() Vertex[T] { return Vertex[T]{1, -vertexEpsilon, 1} }
 // Before reports whether p comes before q, counter-clockwise from +x. Vertices within 1e-8 of
 // each other have no order, nor has one on the x axis.
 func (p Vertex[T]) Before(q Vertex[T]) bool {
-	if p.Y > 0 {
-		if !(q.Y < 0 || q.Y > 0 && p.key-q.key > vertexEpsilon) {
-			return false
-		}
-	} else if !(p.Y < 0 && q.Y < 0 && p.key-q.key < vertexEpsilon) {
-		return false
-	}
-	return fmath.Abs(p.Y-q.Y) >= vertexEpsilon || fmath.Abs(p.X-q.X) >= vertexEpsilon
+	lead := p.key - q.key
+	ordered := p.Y > 0 && (q.Y < 0 || q.Y > 0 && lead > vertexEpsilon) || p.Y < 0 && q.Y < 0 && lead < vertexEpsilon
+	return ordered && (fmath.Abs(p.Y-q.Y) >= vertexEpsilon || fmath.Abs(p.X-q.X) >= vertexEpsilon)
 }

@@ -77,7 +77,9 @@ func blendSigmoidsGo[T Float](dst, a, b []T, share T) {
 
 func classScoresGo[T Float](dst, logits, confidences []T, threshold T) {
 	for i := range dst {
-		if dst[i] = 0; !(confidences[i] < threshold) {
+		if confidences[i] < threshold {
+			dst[i] = 0
+		} else {
 			dst[i] = confidences[i] * sigmoid(logits[i])
 		}
 	}
@@ -86,7 +88,9 @@ func classScoresGo[T Float](dst, logits, confidences []T, threshold T) {
 func gridSidesGo[T Float](lo, hi, shifts, sizes, cells, confidences []T, axis *[6]T, threshold T) {
 	a := GridAxis[T]{axis[0], axis[1], axis[2], axis[3], axis[4], axis[5]}
 	for i := range lo {
-		if lo[i], hi[i] = 0, 0; !(confidences[i] < threshold) {
+		if confidences[i] < threshold {
+			lo[i], hi[i] = 0, 0
+		} else {
 			centre, half := (cells[i]-a.Back+a.Reach*sigmoid(shifts[i]))*a.Pitch, a.Half*fmath.Exp(sizes[i])
 			lo[i], hi[i] = max(centre-half, a.Least), min(centre+half, a.Most)
 		}

@@ -113,7 +113,7 @@ def roiaware_pool3d(job: Job) -> Plan:
             sums = values.new_zeros(cells, channels).index_add_(0, cell, values)
             return lists.new_zeros(cells, channels), lists, sums.div_(lists[:, :1].clamp(min=1))
         real = values > -torch.inf
-        best = values.new_zeros(cells, channels).scatter_reduce_(0, rows, values.where(real, -torch.inf), "amax", include_self=False)
+        best = values.new_full((cells, channels), -torch.inf).scatter_reduce_(0, rows, values.where(real, -torch.inf), "amax")
         winners = point[:, None].int().where(real & (values == best[cell]), len(points))
         argmax = lists.new_full((cells, channels), len(points)).scatter_reduce_(0, rows, winners, "amin")
         empty = argmax == len(points)

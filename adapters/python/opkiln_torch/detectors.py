@@ -49,11 +49,12 @@ def prior_box(job: Job) -> Plan:
             sizes += [(side, 1.0), *square, *(size for size in own if abs(size[1] - 1) >= 1e-6)]
         else:
             sizes += own + square
-    reach = least.new_tensor([[sign * side * ratio**power / 2 for sign in (-1, 1) for power in (0.5, -0.5)] for side, ratio in sizes])
+    halves = least.new_tensor([[side * ratio**0.5 / 2, side / ratio**0.5 / 2] for side, ratio in sizes])
+    reach = torch.cat([-halves, halves], -1)
     image = least.new_tensor([job["im_width"], job["im_height"]] * 2)
 
     def run() -> tuple[Tensor, Tensor]:
-        y, x = ((torch.arange(job[n]).to(least) + job["offset"]) * job[step] for n, step in (("height", "step_h"), ("width", "step_w")))
+        y, x = ((torch.arange(job[side]).to(least) + job["offset"]) * job[f"step_{side[0]}"] for side in ("height", "width"))
         boxes = (torch.stack(torch.meshgrid(x, y, indexing="xy") * 2, -1)[:, :, None] + reach).div_(image)
         return boxes.clamp_(0, 1) if job["clip"] else boxes, variances.expand_as(boxes).contiguous()
 
@@ -78,7 +79,8 @@ def yolo_box(job: Job) -> Plan:
         low, high = centre - half, centre + half
         if job["clip_bbox"]:
             low, high = low.clamp(min=0), high.minimum(image - 1)
-        return torch.cat([low, high], 2).masked_fill_(dropped, 0), head[:, :, 5:].sigmoid().mul_(confidence.masked_fill(dropped, 0))
+        scores = head[:, :, 5:].sigmoid().mul_(confidence.masked_fill(dropped, 0))
+        return torch.cat([low, high], 2).masked_fill_(dropped, 0), scores
 
     return Plan(run)
 
@@ -91,7 +93,8 @@ def quad_areas(quads: Tensor) -> Tensor:
 
 def quad_ious(a: Tensor, b: Tensor) -> Tensor:
     """Of a[i] and b[i]: the signed sum, over pairs of edges, of the area between the two."""
-    (x, y, dx, dy), (u, v, du, dv) = (torch.cat([q, q.roll(-1, 1) - q], -1).unsqueeze(axis).unbind(-1) for q, axis in ((a, 2), (b, 1)))
+    edges_a, edges_b = (torch.cat([q, q.roll(-1, 1) - q], -1) for q in (a, b))
+    (x, y, dx, dy), (u, v, du, dv) = edges_a[:, :, None].unbind(-1), edges_b[:, None].unbind(-1)
     left, right = x.minimum(x + dx).maximum(u.minimum(u + du)), x.maximum(x + dx).minimum(u.maximum(u + du))
     first, last = (y - v + (at - x) * dy / dx - (at - u) * dv / du for at in (left, right))
     heights = first.abs() + last.abs()
