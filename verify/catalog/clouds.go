@@ -169,8 +169,9 @@ func bindRoIAwareBackward(c *Call) (Kernel, error) {
 	p := cmp.Or(c.Node.RoiawarePool3DBackwardParam, &schema.RoiawarePool3DBackwardParam{})
 	average, err := choose("pool_method", p.GetPoolMethod(), false, true)
 	err = cmp.Or(err, restates("boxes_num, out_x, out_y, out_z and channels", c.In[2], p.BoxesNum, p.OutX, p.OutY, p.OutZ, p.Channels))
-	picks := cmp.Or(c.In[0], c.In[1])
+	picks := c.In[1]
 	if average {
+		picks = c.In[0]
 		err = cmp.Or(err, restates("the grid and max_pts_each_voxel", picks, nil, nil, nil, nil, p.MaxPtsEachVoxel))
 	}
 	params := points.RoIAwareBackwardParams{Average: average, Points: extentOf(c.Out[0], 0)}
