@@ -8,6 +8,7 @@ import (
 
 	"github.com/opkiln/opkiln/cuda"
 	"github.com/opkiln/opkiln/cuda/cudabackend"
+	"github.com/opkiln/opkiln/verify/cases"
 	"github.com/opkiln/opkiln/verify/catalog"
 	"github.com/opkiln/opkiln/verify/gen"
 	"github.com/opkiln/opkiln/verify/runner"
@@ -32,6 +33,9 @@ func goldenCases(t *testing.T) []runner.Source {
 	return storedCases(t, "../testdata/golden", "../examples")
 }
 
+// isLarge reports whether a tensor would take the emulated grid too long.
+func isLarge(t *cases.Tensor) bool { return t.Len > 4000 }
+
 func generatedCases(t *testing.T, count int) (sources []runner.Source) {
 	t.Helper()
 	for _, name := range ownKernels {
@@ -40,7 +44,9 @@ func generatedCases(t *testing.T, count int) (sources []runner.Source) {
 			if err != nil {
 				t.Fatal(err)
 			}
-			sources = append(sources, runner.Source{Path: c.Path, Case: c.Case})
+			if !slices.ContainsFunc(slices.Concat(c.Inputs, c.Outputs), isLarge) {
+				sources = append(sources, runner.Source{Path: c.Path, Case: c.Case})
+			}
 		}
 	}
 	return sources

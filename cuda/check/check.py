@@ -32,7 +32,7 @@ class Opkiln:
     def __init__(self, folder: Path, work: Path) -> None:
         self.path, self.work = folder.resolve() / "opkiln", work
 
-    def report(self, name: str, *args: str | Path) -> Any:
+    def report(self, name: str, *args: str | Path) -> dict[str, Any]:
         """Runs a command on the GPU and returns its JSON. It shows the text only if something failed."""
         path = self.work / f"{name}.json"
         log = path.with_suffix(".log")
@@ -40,7 +40,7 @@ class Opkiln:
             done = subprocess.run([self.path, *args, "--backend", "cuda", "--json", path], stdout=text, stderr=text)
         if done.returncode == 1 or not path.exists():
             print(log.read_text()[-1500:], flush=True)
-        return json.loads(path.read_text())
+        return dict(json.loads(path.read_text()))
 
 
 def golden(opkiln: Opkiln) -> tuple[bool, list[str]]:
@@ -53,15 +53,15 @@ def golden(opkiln: Opkiln) -> tuple[bool, list[str]]:
 
 
 def hunt(opkiln: Opkiln, operators: list[str], count: int, seed: int) -> bool:
-    def one(op: str) -> Any:
+    def one(op: str) -> dict[str, Any]:
         options = ["--fixed", f"--count={count}", f"--seed={seed}", "--threads=4", "--shrink=1"]
-        return opkiln.report(f"hunt_{op}", "hunt", op, *options, "--output", opkiln.work / "findings")["ops"][0]
+        return opkiln.report(f"hunt_{op}", "hunt", op, *options, "--output", opkiln.work / "findings")
 
     with ThreadPoolExecutor(8) as pool:  # most of the time goes to compiling
-        reports = list(pool.map(one, operators))
+        reports = [report["ops"][0] for report in pool.map(one, operators)]
     passed, failed, declined = (sum(report[key] for report in reports) for key in ("passed", "failed", "declined"))
     print(f"hunt: {passed} passed, {failed} failed, {declined} declined", flush=True)
-    return failed == 0
+    return not failed
 
 
 def bandwidth() -> float:
