@@ -17,10 +17,10 @@ func OnMap[T Float](at T, size int) bool { return at >= -1 && at <= T(size) && s
 // beyond the outermost centres read those pixels alone.
 func ClampedBlend[T Float](at T, size int) Blend[T] {
 	at = max(at, 0)
-	low := int(at)
-	if low >= size-1 {
+	if at >= T(size-1) {
 		return Blend[T]{size - 1, size - 1, 0}
 	}
+	low := int(at)
 	return Blend[T]{low, low + 1, at - T(low)}
 }
 

@@ -41,16 +41,7 @@ func applyTaps[T simd.Float](c *call.Call, m *taps.Map[T], pooled, x *tensor.Ten
 // addSample adds the four taps of a clamped sample that is on the map, in the image that
 // starts at the given pixel. It does not end a row.
 func addSample[T simd.Float](to *taps.List[T], g *grid, image int, y, x, share T) {
-	pixels, weights := geom.Bilinear(exactBlend(y, g.height), exactBlend(x, g.width), g.width)
+	pixels, weights := geom.Bilinear(geom.ClampedBlend(y, g.height), geom.ClampedBlend(x, g.width), g.width)
 	to.Rows = append(to.Rows, int32(image+pixels[0]), int32(image+pixels[1]), int32(image+pixels[2]), int32(image+pixels[3]))
 	to.Weights = append(to.Weights, share*weights[0], share*weights[1], share*weights[2], share*weights[3])
-}
-
-// exactBlend is the blend of a sample that was found OnMap in a precision that may be lower.
-// Where huge terms cancelled there, it can lie at any distance here.
-func exactBlend[T simd.Float](at T, size int) geom.Blend[T] {
-	if at > T(size) {
-		at = T(size)
-	}
-	return geom.ClampedBlend(at, size)
 }

@@ -107,7 +107,7 @@ func (s *side[I, T]) addMean(list *taps.List[T], bin, size int) {
 	}
 	for k := range s.exact.Samples {
 		if k = s.upwards(k); geom.OnMap(s.rough.Sample(bin, k), size) {
-			blend := exactBlend(s.exact.Sample(bin, k), size)
+			blend := geom.ClampedBlend(s.exact.Sample(bin, k), size)
 			add(blend.Low, (1-blend.Weight)*share)
 			add(blend.High, blend.Weight*share)
 		}

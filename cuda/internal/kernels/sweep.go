@@ -58,18 +58,34 @@ func (s *Sweep) locate(item int) (p place) {
 
 func (s *Sweep) has(input int) bool { return s.In[input].Array.Type != tensor.Invalid }
 
+// step returns the distance between a thread's lanes.
+func (s *Sweep) step(x *Operand) int {
+	if s.Flat {
+		return 1
+	}
+	return x.Strides[0]
+}
+
 // read returns a thread's elements of every input, and zeros for those that are absent.
 func read[T tensor.Working](s *Sweep, p place) (values [MaxInputs][gpu.MaxLanes]T) {
 	whole := p.count == s.Lanes
+	if whole && s.Flat { // with no branch between them, the loads wait for memory together
+		for i := range MaxInputs {
+			if s.has(i) {
+				values[i] = gpu.LoadLanes[T](s.In[i].Array, p.in[i], s.Lanes)
+			}
+		}
+		return values
+	}
 	for i := range MaxInputs {
 		switch x := &s.In[i]; {
 		case !s.has(i):
-		case whole && (s.Flat || x.Packed):
+		case whole && x.Packed:
 			values[i] = gpu.LoadLanes[T](x.Array, p.in[i], s.Lanes)
 		default:
 			for l := range gpu.MaxLanes {
 				if l < s.Lanes && l < p.count {
-					values[i][l] = gpu.Load[T](x.Array, p.in[i]+l*x.Strides[0])
+					values[i][l] = gpu.Load[T](x.Array, p.in[i]+l*s.step(x))
 				}
 			}
 		}
@@ -84,7 +100,7 @@ func write[T tensor.Working](s *Sweep, p place, values [gpu.MaxLanes]T) {
 	}
 	for l := range gpu.MaxLanes {
 		if l < s.Lanes && l < p.count {
-			gpu.Store(s.Dst.Array, p.dst+l*s.Dst.Strides[0], values[l])
+			gpu.Store(s.Dst.Array, p.dst+l*s.step(&s.Dst), values[l])
 		}
 	}
 }

@@ -1051,26 +1051,44 @@ FUNC bool kernels_Sweep_has(kernels_Sweep* s, int64 input) {
   return s->In[input].Array.Type != uint8(0);
 }
 
+FUNC int64 kernels_Sweep_step(kernels_Sweep* s, kernels_Operand* x) {
+  if (s->Flat) {
+    return int64(1);
+  }
+  return x->Strides[int64(0)];
+}
+
 template <class T> FUNC go_Array<go_Array<T, 8>, 5> kernels_read(kernels_Sweep* s, kernels_place p) {
   go_Array<go_Array<T, 8>, 5> values = {};
   bool whole = p.count == s->Lanes;
-  auto end = int64(5);
-  #pragma unroll
-  for (int64 at = 0; at < end; at++) {
-    int64 i = at;
-    kernels_Operand* x = &s->In[i];
-    if ((!kernels_Sweep_has(s, i))) {
+  if (whole && s->Flat) {
+    auto end = int64(5);
+    #pragma unroll
+    for (int64 at = 0; at < end; at++) {
+      int64 i = at;
+      if (kernels_Sweep_has(s, i)) {
+        values[i] = gpu_LoadLanes<T>(s->In[i].Array, p.in[i], s->Lanes);
+      }
     }
-    else if ((whole && (s->Flat || x->Packed))) {
-      values[i] = gpu_LoadLanes<T>(x->Array, p.in[i], s->Lanes);
+    return values;
+  }
+  auto end2 = int64(5);
+  #pragma unroll
+  for (int64 at2 = 0; at2 < end2; at2++) {
+    int64 i2 = at2;
+    kernels_Operand* x = &s->In[i2];
+    if ((!kernels_Sweep_has(s, i2))) {
+    }
+    else if ((whole && x->Packed)) {
+      values[i2] = gpu_LoadLanes<T>(x->Array, p.in[i2], s->Lanes);
     }
     else {
-      auto end2 = int64(8);
+      auto end3 = int64(8);
       #pragma unroll
-      for (int64 at2 = 0; at2 < end2; at2++) {
-        int64 l = at2;
+      for (int64 at3 = 0; at3 < end3; at3++) {
+        int64 l = at3;
         if ((l < s->Lanes) && (l < p.count)) {
-          values[i][l] = gpu_Load<T>(x->Array, p.in[i] + (l * x->Strides[int64(0)]));
+          values[i2][l] = gpu_Load<T>(x->Array, p.in[i2] + (l * kernels_Sweep_step(s, x)));
         }
       }
     }
@@ -1199,7 +1217,7 @@ template <class T> FUNC void kernels_write(kernels_Sweep* s, kernels_place p, go
   for (int64 at = 0; at < end; at++) {
     int64 l = at;
     if ((l < s->Lanes) && (l < p.count)) {
-      gpu_Store<T>(s->Dst.Array, p.dst + (l * s->Dst.Strides[int64(0)]), values[l]);
+      gpu_Store<T>(s->Dst.Array, p.dst + (l * kernels_Sweep_step(s, &s->Dst)), values[l]);
     }
   }
 }
@@ -1682,10 +1700,10 @@ template <class T> FUNC bool kernels_Regions_onMap(kernels_Regions<T>* r, T y, T
 
 template <class T> FUNC geom_Blend<T> geom_ClampedBlend(T at, int64 size) {
   at = go_max(at, T(0));
-  int64 low = int64(at);
-  if (low >= (size - int64(1))) {
+  if (at >= T(size - int64(1))) {
     return geom_Blend<T>{size - int64(1), size - int64(1), T(0)};
   }
+  int64 low = int64(at);
   return geom_Blend<T>{low, low + int64(1), at - T(low)};
 }
 
