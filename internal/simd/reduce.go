@@ -54,8 +54,6 @@ type ReduceKernels[T Float] struct {
 	// stride apart, and writes every step to the same place in dst, which may be src.
 	// A column's y comes and goes as head[i] + tail[i], the tail being what the head rounds off.
 	LogScan func(dst, src, head, tail []T, stride, rows int)
-
-	transposeKernels
 }
 
 // The folders of integers. Sums and products wrap.
@@ -65,7 +63,7 @@ var (
 )
 
 func plainReduce[T Float]() ReduceKernels[T] {
-	return ReduceKernels[T]{plainFolders[T](math.Inf(-1), math.Inf(1)), logScan[T], plainTransposes()}
+	return ReduceKernels[T]{plainFolders[T](math.Inf(-1), math.Inf(1)), logScan[T]}
 }
 
 func plainFolders[S Number, A Total](lowest, highest A) (folders [foldCount]Folder[S, A]) {

@@ -14,6 +14,7 @@ type Table struct {
 	F16, BF16 HalfKernels
 	WordKernels
 	deviationKernels
+	transposeKernels
 
 	// WidenF32 and NarrowF64 convert len(dst) values.
 	WidenF32  func(dst []float64, src []float32)
@@ -39,7 +40,6 @@ type Kernels[T Float] struct {
 	ConvKernels[T]
 	FFTKernels[T]
 	PoolingKernels[T]
-	DeformKernels[T]
 	CloudKernels[T]
 	VoxelKernels[T]
 	ReduceKernels[T]
@@ -88,12 +88,13 @@ func plainTable() *Table {
 		Sum:         sumGo,
 
 		deviationKernels: plainDeviations(),
+		transposeKernels: plainTransposes(),
 	}
 }
 
 func plainKernels[T Float]() Kernels[T] {
 	return Kernels[T]{
 		plainMaps[T](), plainGEMM[T](), plainGather[T](), plainBoxes[T](), plainSampling[T](), plainConv[T](), plainFFT[T](),
-		plainPooling[T](), plainDeform[T](), plainCloud[T](), plainVoxel[T](), plainReduce[T](), plainTrain[T](),
+		plainPooling[T](), plainCloud[T](), plainVoxel[T](), plainReduce[T](), plainTrain[T](),
 	}
 }

@@ -23,13 +23,13 @@ func plainTransposes() transposeKernels {
 func Transpose[E any](t *Table, dst []E, dstStride int, src []E, srcStride, rows, cols int) {
 	switch memory.SizeOf[E]() {
 	case 1:
-		t.F32.transpose8(memory.Cast[uint8](dst), dstStride, memory.Cast[uint8](src), srcStride, rows, cols)
+		t.transpose8(memory.Cast[uint8](dst), dstStride, memory.Cast[uint8](src), srcStride, rows, cols)
 	case 2:
-		t.F32.transpose16(memory.Cast[uint16](dst), dstStride, memory.Cast[uint16](src), srcStride, rows, cols)
+		t.transpose16(memory.Cast[uint16](dst), dstStride, memory.Cast[uint16](src), srcStride, rows, cols)
 	case 4:
 		t.Transpose32(memory.Cast[uint32](dst), dstStride, memory.Cast[uint32](src), srcStride, rows, cols)
 	default:
-		t.F32.transpose64(memory.Cast[[2]uint32](dst), dstStride, memory.Cast[[2]uint32](src), srcStride, rows, cols)
+		t.transpose64(memory.Cast[[2]uint32](dst), dstStride, memory.Cast[[2]uint32](src), srcStride, rows, cols)
 	}
 }
 

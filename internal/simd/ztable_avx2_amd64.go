@@ -219,10 +219,10 @@ func installAVX2(t *Table) {
 	t.F64.KeepNearest = keepNearestF64AVX2
 	t.F32.Locate = locateF32AVX2
 	t.F32.Slopes = slopesF32AVX2
-	t.F32.transpose8 = transpose8AVX2
-	t.F32.transpose16 = transpose16AVX2
+	t.transpose8 = transpose8AVX2
+	t.transpose16 = transpose16AVX2
 	t.Transpose32 = transpose32AVX2
-	t.F32.transpose64 = transpose64AVX2
+	t.transpose64 = transpose64AVX2
 	t.F32.LargestRows = largestRowsF32AVX2
 	t.F32.LargestSample = largestSampleF32AVX2
 	t.F32.SpreadWinners = spreadWinnersF32AVX2

@@ -291,10 +291,10 @@ func installAVX512(t *Table) {
 	t.F64.KeepNearest = keepNearestF64AVX512
 	t.F32.Locate = locateF32AVX512
 	t.F32.Slopes = slopesF32AVX512
-	t.F32.transpose8 = transpose8AVX512
-	t.F32.transpose16 = transpose16AVX512
+	t.transpose8 = transpose8AVX512
+	t.transpose16 = transpose16AVX512
 	t.Transpose32 = transpose32AVX512
-	t.F32.transpose64 = transpose64AVX512
+	t.transpose64 = transpose64AVX512
 	t.F32.LargestRows = largestRowsF32AVX512
 	t.F32.LargestSample = largestSampleF32AVX512
 	t.F32.SpreadWinners = spreadWinnersF32AVX512

@@ -81,13 +81,11 @@ func TestActiveRotatedFilterFollowsTheDefinition(t *testing.T) {
 	tensortest.Seeds(t, 50, func(t *testing.T, r tensortest.Rand) {
 		a, b, o, k, copies := r.IntN(4), tensortest.Pick(r, 0, 1, 3, 70), r.IntN(5), 1+r.IntN(3), r.IntN(5)
 		e := o * k * k
-		indices, places := movedIndices(r, 0, e, o, k, k, copies)
+		indices, places := movedIndices(r, 1, max(e, 1), o, k, k, copies)
 		x, values, dst, want := movedPair(r, []int{a, b, o, k, k}, []int{a * copies, b * o, k, k})
 		for i, v := range values {
 			for turn, place := range places[i%e*copies:][:copies] {
-				if place > 0 {
-					want[((i/e/b*copies+turn)*b+i/e%b)*e+place-1] = v
-				}
+				want[((i/e/b*copies+turn)*b+i/e%b)*e+place-1] = v
 			}
 		}
 		tensortest.Close(t, tensor.Must(vision.ActiveRotatedFilter(r.Context(), dst, x, indices)), want, 0)

@@ -11,7 +11,7 @@ import (
 
 // ActiveRotatedFilter makes R rearranged copies of float filters x [A, B, O, KH, KW], in
 // dst [A·R, B·O, KH, KW]. indices is int32 [O, KH, KW, R]: where each of a filter's O·KH·KW
-// weights goes in each copy, counted from 1. An index of 0 drops the weight. Of several
+// weights goes in each copy, counted from 1. Of several
 // weights for one place the last wins, and a place that gets none is 0.
 func ActiveRotatedFilter(cx *compute.Context, dst, x, indices *tensor.Tensor) (*tensor.Tensor, error) {
 	c := call.Begin(cx, "vision.ActiveRotatedFilter")
@@ -26,7 +26,7 @@ func ActiveRotatedFilter(cx *compute.Context, dst, x, indices *tensor.Tensor) (*
 		return nil, c.Err()
 	}
 	weights, copies, targets := strided.Count(shape[2:]), indices.Shape()[3], call.Values[int32](&c, indices)
-	requireWithin(&c, "indices", targets, 0, weights)
+	requireWithin(&c, "indices", targets, 1, weights)
 	if dst = c.Output("dst", dst, x.DType(), shape[0]*copies, shape[1]*shape[2], shape[3], shape[4]); c.Failed() || dst.Len() == 0 {
 		return c.Result(dst)
 	}
@@ -37,7 +37,7 @@ func ActiveRotatedFilter(cx *compute.Context, dst, x, indices *tensor.Tensor) (*
 	in, places := rowMajorBytes(&c, x), scratch.Take[int](&c.Frame, copies*span)
 	strided.Fill(places, -1)
 	for i, target := range targets {
-		for filter := 0; filter < span && target > 0; filter += weights {
+		for filter := 0; filter < span; filter += weights {
 			places[i%copies*span+filter+int(target)-1] = filter + i/copies
 		}
 	}

@@ -2,15 +2,12 @@ package catalog
 
 import (
 	"fmt"
-	"slices"
 
 	"github.com/opkiln/opkiln/compute"
 	"github.com/opkiln/opkiln/ops/array"
 	"github.com/opkiln/opkiln/tensor"
 	"github.com/opkiln/opkiln/verify/cases/schema"
 )
-
-func init() { register("array", slices.Concat(movementOps, reductionOps)...) }
 
 var numericTypes = floats(tensor.Bool, tensor.Int8, tensor.Int16, tensor.Int32, tensor.Int64,
 	tensor.Uint8, tensor.Uint16, tensor.Uint32, tensor.Uint64, tensor.Complex32, tensor.Complex64, tensor.Complex128)

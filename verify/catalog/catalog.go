@@ -87,7 +87,9 @@ var all = assemble(map[string][]*Op{
 	"dense":     slices.Concat(denseOps, convOps, fftOps),
 	"points":    pointOps,
 	"pointwise": pointwiseOps,
-	"vision":    slices.Concat(visionOps, samplingOps),
+	"vision":    slices.Concat(visionOps, samplingOps, poolingOps, resamplingOps, dcnOps, movingOps),
+	"train":     slices.Concat(trainOps, batchNormOps, dispatchOps),
+	"array":     slices.Concat(movementOps, reductionOps),
 })
 
 func assemble(families map[string][]*Op) (ops []*Op) {

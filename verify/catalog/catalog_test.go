@@ -5,6 +5,7 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/opkiln/opkiln/internal/memory"
 	"github.com/opkiln/opkiln/tensor"
 	"github.com/opkiln/opkiln/tensor/numfmt"
 	"github.com/opkiln/opkiln/verify/cases"
@@ -25,57 +26,55 @@ func TestRecordsAreComplete(t *testing.T) {
 	}
 }
 
-// TestDTypesAreTheLibrarys retypes the float tensors of one case, and asks the library which dtypes it takes.
-func TestDTypesAreTheLibrarys(t *testing.T) {
+// TestNoDTypeGoesUnlisted retypes the float tensors of one case, and asks the library which dtypes it takes.
+// That it takes all those listed, the generators show.
+func TestNoDTypeGoesUnlisted(t *testing.T) {
+	examples, _ := filepath.Glob("../../examples/*.prototxt")
 	for _, op := range All() {
-		if op.Name == "fft" { // its dtypes decide its shapes; its generator runs them all
-			continue
-		}
 		paths, _ := filepath.Glob("../../testdata/golden/*/" + op.Name + "/*.pb")
-		examples, _ := filepath.Glob("../../examples/*.prototxt")
-		var accepted []tensor.DType
 		for _, path := range append(paths, examples...) {
 			c, err := cases.Read(path, cases.Options{})
 			if err != nil {
 				t.Fatal(err)
 			}
 			tensors := slices.Concat(c.Inputs, c.Outputs)
-			main := tensors[slices.IndexFunc(tensors, func(x *cases.Tensor) bool { return !x.Null })].DType
-			if c.OpName() != op.Name || !main.IsFloat() {
+			main := slices.IndexFunc(tensors, func(x *cases.Tensor) bool { return !x.Null && x.DType.IsFloat() })
+			if c.OpName() != op.Name || main < 0 || op.traits(c.Node).Unlisted != nil {
 				continue
 			}
-			for in := tensor.Bool; in.IsNumeric(); in++ {
-				runs := func(out tensor.DType) bool { return runsOnZeros(op, c, main, in, out) }
-				if runs(in) || c.Inputs[0].Len > 0 && op.traits(c.Node).Unread == nil && (runs(in.Part()) || runs(tensor.Float32)) {
-					accepted = append(accepted, in)
+			for dtype := tensor.Bool; dtype.IsNumeric(); dtype++ {
+				old := tensors[main].DType
+				if runs := runsAs(t, op, c, old, dtype); (runs && !slices.Contains(op.DTypes, dtype)) || (!runs && dtype == old) {
+					t.Errorf("%s lists %v, but whether the library takes %v is %v", op.Name, op.DTypes, dtype, runs)
 				}
 			}
 			break
 		}
-		if listed := slices.Sorted(slices.Values(op.DTypes)); !slices.Equal(listed, accepted) {
-			t.Errorf("%s lists %v, but the library takes %v", op.Name, listed, accepted)
-		}
 	}
 }
 
-// runsOnZeros reports whether c runs once the dtype old has become in on its first two inputs, and out elsewhere.
-func runsOnZeros(op *Op, c *cases.Case, old, in, out tensor.DType) bool {
-	zeros := func(sources []*cases.Tensor, leading tensor.DType) []*tensor.Tensor {
+// runsAs reports whether c runs once its tensors of one dtype have another.
+func runsAs(t *testing.T, op *Op, c *cases.Case, old, dtype tensor.DType) bool {
+	retyped := func(sources []*cases.Tensor, load bool) []*tensor.Tensor {
 		tensors := make([]*tensor.Tensor, len(sources))
 		for i, s := range sources {
-			switch {
-			case s.Null:
-			case s.DType != old:
-				tensors[i] = tensor.Must(tensor.New(s.DType, s.Shape...))
-			case i < 2:
-				tensors[i] = tensor.Must(tensor.New(leading, s.Shape...))
-			default:
-				tensors[i] = tensor.Must(tensor.New(out, s.Shape...))
+			if s.Null {
+				continue
+			}
+			tensors[i] = tensor.Must(tensor.FromBytes(s.DType, memory.Alloc(s.SpanBytes()), s.Shape, s.Strides))
+			if load && !slices.Contains(op.traits(c.Node).Unread, i) {
+				if _, err := s.Load(nil, tensors[i].Bytes(), numfmt.FitNone); err != nil {
+					t.Fatal(err)
+				}
+			}
+			if original := tensors[i]; s.DType == old {
+				tensors[i] = tensor.Must(tensor.New(dtype, s.Shape...))
+				_ = tensor.Convert(nil, tensors[i], original) // complex numbers stay 0
 			}
 		}
 		return tensors
 	}
-	kernel, err := op.Bind(&Call{op, c.Node, zeros(c.Inputs, in), zeros(c.Outputs, out), make([]numfmt.Fixed, len(c.Inputs)), ""})
+	kernel, err := op.Bind(&Call{Op: op, Node: c.Node, In: retyped(c.Inputs, true), Out: retyped(c.Outputs, false), Formats: make([]numfmt.Fixed, len(c.Inputs))})
 	return err == nil && kernel(nil) == nil
 }
 

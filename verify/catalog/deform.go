@@ -11,8 +11,6 @@ import (
 	"github.com/opkiln/opkiln/verify/cases/schema"
 )
 
-func init() { register("vision", dcnOps...) }
-
 var (
 	dcnSampled = []Operand{
 		required("input", "[N, H, W, C]"), required("offset", "[N, Ho, Wo, D*KH*KW*2]: y, x"), optional("mask", "[N, Ho, Wo, D*KH*KW]"),

@@ -7,8 +7,6 @@ import (
 	"github.com/opkiln/opkiln/ops/vision"
 )
 
-func init() { register("vision", movingOps...) }
-
 var (
 	maskedRows   = required("mask_h_idx", "[M], int32")
 	maskedCols   = required("mask_w_idx", "[M], int32")
@@ -24,8 +22,8 @@ var movingOps = []*Op{{
 	Name:    "active_rotated_filter_forward",
 	Summary: "Make rotated copies of oriented filters",
 	Contract: `With E = O*K*K, and input as [A, B, E], indices as [E, R] and output as [A, R, B, E]:
-output[a, r, b, indices[e, r] - 1] = input[a, b, e]. An index of 0 drops the weight, and
-any other outside 1 to E is an error. The last e wins a place; one that gets none is 0.`,
+output[a, r, b, indices[e, r] - 1] = input[a, b, e]. An index
+outside 1 to E is an error. The last e wins a place; one that gets none is 0.`,
 	Inputs:   []Operand{required("input", "[A, B, O, K, K]"), required("indices", "[O, K, K, R], int32")},
 	Outputs:  []Operand{required("output", "[A*R, B*O, K, K]")},
 	DTypes:   floats(),

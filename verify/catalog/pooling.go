@@ -11,8 +11,6 @@ import (
 	"github.com/opkiln/opkiln/verify/judge"
 )
 
-func init() { register("vision", poolingOps...) }
-
 var uprightRoIs = required("rois", "[R, 5]: image, x1, y1, x2, y2")
 
 var poolingOps = []*Op{{

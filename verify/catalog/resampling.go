@@ -5,8 +5,6 @@ import (
 	"github.com/opkiln/opkiln/ops/vision"
 )
 
-func init() { register("vision", resamplingOps...) }
-
 var (
 	cropGrid   = required("grid", "[R, PH, PW, 2]: y, x")
 	binOffsets = optional("offset", "[R, 2, PH, PW]: x, y")

@@ -10,8 +10,6 @@ import (
 	"github.com/opkiln/opkiln/verify/cases/schema"
 )
 
-func init() { register("train", slices.Concat(trainOps, batchNormOps, dispatchOps)...) }
-
 var (
 	fullFloats = []tensor.DType{tensor.Float32, tensor.Float64}
 

@@ -35,7 +35,6 @@ var families = []struct {
 	{"sampling", samplingKernels},
 	{"transpose", transposeKernels},
 	{"pooling", poolingKernels},
-	{"deform", deformKernels},
 	{"clouds", cloudKernels},
 	{"voxels", voxelKernels},
 	{"reduce", reduceKernels},
@@ -88,9 +87,6 @@ func generate(folder string, isa vec.ISA) error {
 			functions = append(functions, k.Function)
 			fmt.Fprintf(&install, "t.%s = %s%s\n", k.field, k.Name, isa.Name())
 			fmt.Fprintf(&declare, "\n//go:noescape\nfunc %s%s(%s)\n", k.Name, isa.Name(), k.Params)
-		}
-		if functions == nil {
-			continue
 		}
 		text, err := isa.Assemble(functions)
 		if err != nil {

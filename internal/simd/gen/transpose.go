@@ -16,8 +16,8 @@ func transposeKernels(vec.ISA) []kernel {
 		}}
 	}
 	return []kernel{
-		of("F32.transpose8", "uint8", 1), of("F32.transpose16", "uint16", 2),
-		of("Transpose32", "uint32", 4), of("F32.transpose64", "[2]uint32", 8),
+		of("transpose8", "uint8", 1), of("transpose16", "uint16", 2),
+		of("Transpose32", "uint32", 4), of("transpose64", "[2]uint32", 8),
 	}
 }
 
