@@ -153,8 +153,9 @@ func (l *Linker) Reach() (int, error) {
 	for tap, count := range counts {
 		reached.Number(keys[tap*n:][:count])
 	}
-	l.outputs = append(scratch.Take[int64](l.frame, len(reached.Keys()))[:0], reached.Keys()...)
-	l.outputs = radix.SortNumbers(l.frame, l.outputs, bits.Len(uint(cells)))
+	unsorted := scratch.Take[int64](l.frame, len(reached.Keys()))
+	copy(unsorted, reached.Keys())
+	l.outputs = radix.SortNumbers(l.frame, unsorted, bits.Len(uint(cells)))
 	ranks := scratch.Take[int32](l.frame, len(l.outputs))
 	for rank, key := range l.outputs {
 		ranks[reached.Find(key)] = int32(rank)
