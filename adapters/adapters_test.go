@@ -25,7 +25,7 @@ import (
 
 // TestMain lets the test binary be a backend too.
 func TestMain(m *testing.M) {
-	served := map[string]backend.Backend{"cpu": backend.CPU(1), "unruly": unruly{}}[os.Args[len(os.Args)-1]]
+	served := map[string]backend.Backend{"cpu": backend.CPU(1), "unruly": unruly{}, "idle": idle{}}[os.Args[len(os.Args)-1]]
 	if served == nil {
 		m.Run()
 	} else if backend.Serve(served) != nil {
@@ -68,7 +68,7 @@ func (unruly) Load(_ context.Context, c *catalog.Call) (backend.Kernel, error) {
 func self(name string) string { return fmt.Sprintf("'%s' %s", os.Args[0], name) }
 
 // python returns the command that runs a script with the interpreter that a variable names.
-func python(t *testing.T, variable, script string) string {
+func python(t testing.TB, variable, script string) string {
 	if os.Getenv(variable) == "" {
 		t.Skipf("%s is not set to an interpreter with what %s needs", variable, script)
 	}
@@ -76,7 +76,7 @@ func python(t *testing.T, variable, script string) string {
 }
 
 // built compiles a program, and returns the command that runs it.
-func built(t *testing.T, source string, compiler ...string) string {
+func built(t testing.TB, source string, compiler ...string) string {
 	if _, err := exec.LookPath(compiler[0]); err != nil {
 		t.Skip(err)
 	}

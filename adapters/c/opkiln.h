@@ -33,7 +33,7 @@ typedef struct {
 } opkiln_tensor;
 
 typedef struct { char *text; const char **words; int count; } opkiln__line;
-typedef struct { unsigned char *data; size_t size; int is_output; uint64_t hash; const char *label; } opkiln__buffer;
+typedef struct { unsigned char *data; size_t size, room; int is_output; uint64_t hash; const char *label; } opkiln__buffer;
 
 typedef struct opkiln_call {
     const char *op;
@@ -91,6 +91,7 @@ static inline int opkiln_serve(const opkiln_backend *backend);
 /* The rest is the implementation. */
 
 static FILE *opkiln__out;
+static opkiln_call *opkiln__freed; /* the calls freed since the last one came, whose memory the next may take */
 
 static inline void opkiln__require(int ok, const char *problem, const char *detail) {
     if (ok) return;
@@ -206,11 +207,35 @@ static inline uint64_t opkiln__hash(const opkiln__buffer *b) {
 
 static inline void opkiln__read(opkiln__buffer *b) { opkiln__require(fread(b->data, 1, b->size, stdin) == b->size, "data was cut short: ", b->label); }
 
-static inline void opkiln__add_buffer(opkiln__buffer *b, const opkiln__line *line) {
+/* Prefers spare memory of up to twice the size, as new pages cost more than the transfer into them. */
+static inline void opkiln__allocate(opkiln__buffer *b) {
+    for (opkiln_call *call = opkiln__freed; call; call = call->next_)
+        for (opkiln__buffer *spare = call->buffers_; spare < call->buffers_ + call->buffer_count_; spare++)
+            if (spare->data && b->size <= spare->room && spare->room / 2 <= b->size) {
+                b->data = spare->data, b->room = spare->room, spare->data = NULL;
+                return;
+            }
     void *memory = NULL;
-    b->is_output = opkiln__is(line, 1, "out"), b->size = (size_t)opkiln__int(line, 2), b->label = opkiln__word(line, 3);
     opkiln__require(b->size < SIZE_MAX / 2 && posix_memalign(&memory, 64, b->size + 2 * OPKILN_GUARD) == 0, "out of memory for ", b->label);
-    b->data = (unsigned char *)memory + OPKILN_GUARD;
+    b->data = (unsigned char *)memory + OPKILN_GUARD, b->room = b->size;
+}
+
+static inline void opkiln__free_spares(void) {
+    while (opkiln__freed) {
+        opkiln_call *call = opkiln__freed;
+        opkiln__freed = call->next_;
+        for (int i = 0; i < call->line_count_; i++) opkiln__drop(&call->lines_[i]);
+        for (int i = 0; i < call->buffer_count_; i++)
+            if (call->buffers_[i].data) free(call->buffers_[i].data - OPKILN_GUARD);
+        free(call->lines_), free(call->buffers_), free(call->inputs), free(call->outputs), free(call);
+    }
+}
+
+static inline void opkiln__free(opkiln_call *call) { call->next_ = opkiln__freed, opkiln__freed = call; }
+
+static inline void opkiln__add_buffer(opkiln__buffer *b, const opkiln__line *line) {
+    b->is_output = opkiln__is(line, 1, "out"), b->size = (size_t)opkiln__int(line, 2), b->label = opkiln__word(line, 3);
+    opkiln__allocate(b);
     opkiln__fill(b->data - OPKILN_GUARD, OPKILN_GUARD, 0xfa, 0x7f), opkiln__fill(b->data + b->size, OPKILN_GUARD, 0xfa, 0x7f);
 }
 
@@ -245,16 +270,10 @@ static inline opkiln_call *opkiln__receive_call(opkiln__line line) {
             t->fixed.offset = (int)opkiln__int(&line, 4), t->fixed.tie = (int)opkiln__int(&line, 5);
         }
     }
-    opkiln__drop(&line);
+    opkiln__drop(&line), opkiln__free_spares();
     for (int i = 0; i < call->buffer_count_; i++)
         if (!call->buffers_[i].is_output) opkiln__read(&call->buffers_[i]), call->buffers_[i].hash = opkiln__hash(&call->buffers_[i]);
     return call;
-}
-
-static inline void opkiln__free(opkiln_call *call) {
-    for (int i = 0; i < call->line_count_; i++) opkiln__drop(&call->lines_[i]);
-    for (int i = 0; i < call->buffer_count_; i++) free(call->buffers_[i].data - OPKILN_GUARD);
-    free(call->lines_), free(call->buffers_), free(call->inputs), free(call->outputs), free(call);
 }
 
 static inline opkiln_status opkiln__conclude(opkiln_status status, const char *message) {
@@ -344,6 +363,7 @@ static inline int opkiln_serve(const opkiln_backend *backend) {
         if (request.count == 0) {
             opkiln__drop(&request);
             while (loaded) opkiln__unload(backend, &loaded);
+            opkiln__free_spares();
             return 0;
         }
         if (opkiln__is(&request, 0, "load") || opkiln__is(&request, 0, "algorithms")) {

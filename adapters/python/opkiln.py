@@ -55,16 +55,29 @@ class Algorithm(NamedTuple):
 
 
 class Buffer:
-    """The memory of a tensor, gaps included, between guards. Tensors that share storage share their Buffer."""
+    """The memory of a tensor, gaps included, between guards. Tensors that share storage share their Buffer.
 
-    def __init__(self, role: str, size: int, label: str) -> None:
+    Once its call is freed, the memory may go to another.
+    """
+
+    def __init__(self, role: str, size: int, label: str, spare: list[Buffer]) -> None:
         self.is_output, self.label = role == "out", label
-        raw = np.empty(size + 2 * len(_GUARD) + _CACHE_LINE, np.uint8)
-        start = -raw.ctypes.data % _CACHE_LINE + len(_GUARD)
-        self.memory: NDArray[np.uint8] = raw[start : start + size]
-        self._before, self._after = raw.data[start - len(_GUARD) : start], raw.data[start + size :][: len(_GUARD)]
+        self._whole: NDArray[np.uint8]
+        self._original: bytearray  # starts with what an input held
+        needed = size + 2 * len(_GUARD)
+        for old in spare:  # new pages cost more than the transfer into them
+            if old.is_output == self.is_output and needed <= len(old._whole) <= 2 * needed:
+                spare.remove(old)
+                self._whole, self._original = old._whole, old._original
+                break
+        else:
+            raw = np.empty(needed + _CACHE_LINE, np.uint8)
+            self._whole = raw[-raw.ctypes.data % _CACHE_LINE :][:needed]
+            self._original = bytearray(0 if self.is_output else size)
+        self.memory = self._whole[len(_GUARD) : len(_GUARD) + size]
+        view = self._whole.data
+        self._before, self._after = view[: len(_GUARD)], view[len(_GUARD) + size : needed]
         self._before[:] = self._after[:] = _GUARD
-        self._original = b""
 
     def _check(self) -> Fault | None:
         if self._after.tobytes() != _GUARD:
@@ -153,6 +166,7 @@ class _Server:
     device: str
     algorithms: Callable[[Call], Iterable[Algorithm]] | None
     loaded: dict[str, tuple[Call, Kernel]] = field(default_factory=dict)
+    spare: list[Buffer] = field(default_factory=list)  # of the calls that were freed since the last one came
 
     def serve(self) -> None:
         self.sink.write(b"\nopkiln-backend 1\n")  # on a line of its own, whatever was printed before
@@ -192,7 +206,7 @@ class _Server:
             call = self.receive_call(argument)
             self.loaded[key] = call, self.load(call)
         elif verb == "free":
-            del self.loaded[key]
+            self.spare += self.loaded.pop(key)[0].buffers
         elif verb == "algorithms":
             call = self.receive_call(argument)
             if self.algorithms is None:
@@ -207,11 +221,15 @@ class _Server:
         call = Call(op)
         try:
             while (words := self.receive()) != ["end"]:
-                _add_line(call, *words)
+                if words[0] == "buffer":
+                    call.buffers.append(Buffer(words[1], int(words[2]), unquote(words[3]), self.spare))
+                else:
+                    _add_line(call, *words)
+            self.spare.clear()
             for buffer in call.buffers:
                 if not buffer.is_output:
                     self.read(buffer.memory)
-                    buffer._original = buffer.memory.tobytes()
+                    memoryview(buffer._original)[: len(buffer.memory)] = buffer.memory.data
         except Exception as cause:  # the rest of the request is still in the stream
             raise Fatal(f"cannot take the call: {cause!r}") from cause
         return call
@@ -247,8 +265,6 @@ def _add_line(call: Call, verb: str, *words: str) -> None:
         call.params[name] = values if kind.endswith("[]") else values[0]
         if verb == "param":
             call.given.add(name)
-    elif verb == "buffer":
-        call.buffers.append(Buffer(words[0], int(words[1]), unquote(words[2])))
     elif verb in ("input", "output"):
         tensor = None
         if words[0] != "null":

@@ -249,18 +249,3 @@ func TestCUDAIsLookedForOnPath(t *testing.T) {
 		t.Errorf("got %q, %v", device, err)
 	}
 }
-
-// BenchmarkProgram times whole cases: load, run and free.
-func BenchmarkProgram(b *testing.B) {
-	for _, n := range []int{64, 16 << 20} {
-		b.Run(fmt.Sprint(n), func(b *testing.B) {
-			p, call := started(b, serveMoody+" 2>/dev/null"), absCall(n)
-			b.SetBytes(int64(8 * n))
-			for b.Loop() {
-				if err := attempt(b.Context(), p, call); err != nil {
-					b.Fatal(err)
-				}
-			}
-		})
-	}
-}

@@ -25,6 +25,7 @@ var guard = bytes.Repeat([]byte{0xfa, 0x7f}, 256)
 type buffer struct {
 	label               string
 	output              bool
+	whole               []byte // all that was allocated, which may be more than the next three
 	before, data, after []byte
 	checksum            uint32
 	tensor              *tensor.Tensor
@@ -47,11 +48,12 @@ func (b *buffer) check() *Fault {
 type rebuilt struct {
 	catalog.Call
 	buffers []*buffer
+	spare   []*buffer // those of freed calls, while this one is read
 }
 
-// receiveCall reads what sendCall wrote after its first line.
-func (w *wire) receiveCall(op string) (*rebuilt, error) {
-	c := &rebuilt{Call: catalog.Call{Op: catalog.Find(op), Node: new(schema.Node)}}
+// receiveCall reads what sendCall wrote after its first line. It may take over the memory of spare buffers.
+func (w *wire) receiveCall(op string, spare []*buffer) (*rebuilt, error) {
+	c := &rebuilt{Call: catalog.Call{Op: catalog.Find(op), Node: new(schema.Node)}, spare: spare}
 	for {
 		l, err := w.receive()
 		if err != nil {
@@ -64,6 +66,7 @@ func (w *wire) receiveCall(op string) (*rebuilt, error) {
 			return nil, l.err
 		}
 	}
+	c.spare = nil
 	for _, b := range c.buffers {
 		if !b.output {
 			if err := w.read(b.data); err != nil {
@@ -107,11 +110,22 @@ func (c *rebuilt) addBuffer(l *line) {
 	if l.err != nil {
 		return
 	}
-	all, end := memory.Alloc(size+2*len(guard)), len(guard)+size
-	b := &buffer{label: label, output: output, before: all[:len(guard)], data: all[len(guard):end], after: all[end:]}
+	all, end := c.allocate(size+2*len(guard)), len(guard)+size
+	b := &buffer{label: label, output: output, whole: all, before: all[:len(guard)], data: all[len(guard):end], after: all[end:][:len(guard)]}
 	copy(b.before, guard)
 	copy(b.after, guard)
 	c.buffers = append(c.buffers, b)
+}
+
+// allocate prefers spare memory of up to twice the size, as new pages cost more than the transfer into them.
+func (c *rebuilt) allocate(size int) []byte {
+	i := slices.IndexFunc(c.spare, func(b *buffer) bool { return size <= len(b.whole) && len(b.whole)/2 <= size })
+	if i < 0 {
+		return memory.Alloc(size)
+	}
+	whole := c.spare[i].whole
+	c.spare = slices.Delete(c.spare, i, i+1)
+	return whole
 }
 
 // tensor reads the description of one. Those in one buffer are one *tensor.Tensor, as they are in the runner.

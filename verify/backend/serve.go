@@ -12,6 +12,7 @@ import (
 
 // Serve makes this process a backend for "opkiln --backend exec:COMMAND", and returns when opkiln is done with it.
 // It calls b, which may be Tunable and Remote, and its kernels on the caller's goroutine, one at a time.
+// Once the context of a Load has ended, the memory of its tensors may go to another call.
 // From now on, what the process prints goes to standard error.
 func Serve(b Backend) error {
 	out, err := takeStdout()
@@ -25,6 +26,7 @@ type server struct {
 	*wire
 	backend Backend
 	loaded  map[int]*served
+	spare   []*buffer // of the calls that were freed since the last one came
 }
 
 type served struct {
@@ -34,7 +36,7 @@ type served struct {
 }
 
 func serve(b Backend, r io.Reader, w io.Writer) error {
-	s := server{newWire(r, w), b, map[int]*served{}}
+	s := server{wire: newWire(r, w), backend: b, loaded: map[int]*served{}}
 	ctx, cancel := context.WithCancel(context.Background())
 	defer cancel()
 	s.send(greeting, version)
@@ -81,6 +83,7 @@ func (s *server) answer(ctx context.Context, request *line) (err error) {
 	case request.verb == "free":
 		call.free()
 		delete(s.loaded, id)
+		s.spare = append(s.spare, call.buffers...)
 		return s.conclude(nil)
 	}
 	return nonsense(request.whole)
@@ -112,8 +115,8 @@ func (s *server) device(ctx context.Context) error {
 }
 
 func (s *server) accept(ctx context.Context, verb string, id int, op string) error {
-	call, err := s.receiveCall(op)
-	if err != nil {
+	call, err := s.receiveCall(op, s.spare)
+	if s.spare = nil; err != nil {
 		return err
 	}
 	if call.Op == nil {

@@ -70,7 +70,7 @@ func TestACallIsRebuiltAsItWasSent(t *testing.T) {
 		if err := w.expect("load"); err != nil {
 			t.Fatal(err)
 		}
-		got, err := w.receiveCall(call.Op.Name)
+		got, err := w.receiveCall(call.Op.Name, nil)
 		if err != nil || w.in.Buffered() > 0 {
 			t.Fatalf("%v, with %d bytes left", err, w.in.Buffered())
 		}
