@@ -180,3 +180,5 @@ type lineError struct {
 	line int
 	error
 }
+
+func (e *lineError) Unwrap() error { return e.error }

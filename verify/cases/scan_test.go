@@ -3,6 +3,7 @@ package cases
 import (
 	"bufio"
 	"bytes"
+	"errors"
 	"fmt"
 	"io"
 	"math"
@@ -82,6 +83,9 @@ func FuzzTextAgreesWithLibrary(f *testing.F) {
 		if bytes.Contains(data, []byte("-nan")) || len(data) > 0 && data[0] >= 0x80 {
 			t.Skip("the library accepts neither a signed NaN nor a byte-order mark")
 		}
+		if _, err := scanned(data, Text, 32+int(window)); errors.Is(err, errLoneCR) {
+			t.Skip("the library takes the lines after it for more of the comment")
+		}
 		if err := compareWithLibrary(data, Text, 32+int(window)); err != nil {
 			t.Fatal(err)
 		}
@@ -151,4 +155,17 @@ func TestDecimalsRoundAsInLibrary(t *testing.T) {
 			}
 		}
 	})
+}
+
+func TestACommentMayNotSwallowLinesThatEndInCR(t *testing.T) {
+	for text, refused := range map[string]bool{
+		"# note\rop_name: 'abs'\r":                 true,
+		"op_name: 'abs'\r# note\rdevice: CPU\r":    true,
+		"op_name: 'abs'\rdevice: CPU\r# the end\r": false,
+		"# note\r\r\nop_name: 'abs'\r\n":           false,
+	} {
+		if _, err := Parse("a.prototxt", []byte(text), Options{}); errors.Is(err, errLoneCR) != refused || !refused && err != nil {
+			t.Errorf("%q: got %v", text, err)
+		}
+	}
 }

@@ -14,7 +14,10 @@ import (
 	"github.com/opkiln/opkiln/verify/cases/schema"
 )
 
-var newline = []byte{'\n'}
+var (
+	newline   = []byte{'\n'}
+	errLoneCR = errors.New("lines end in a lone CR, which does not end a comment; save the file with LF or CRLF")
+)
 
 // A textScanner lifts the first run of each value field out of each tensor, all but the run's last
 // value. What remains is valid exactly if the file was, whatever it looks like, and any values that
@@ -63,6 +66,8 @@ func (s *textScanner) walk() {
 				closer = 0
 			} else if c == '\\' && closer != '\n' {
 				n = min(2, len(b))
+			} else if c == '\r' && closer == '\n' && len(b) > 1 && b[1] > '\r' {
+				s.err = &lineError{s.line + s.lost, errLoneCR}
 			}
 		case c == '#':
 			closer = '\n'
