@@ -149,3 +149,13 @@ cuda is 4.00× as fast as cpu (geometric mean of 2 cases; 2 more could not be co
 		t.Errorf("got\n%s\nwant\n%s", out, want)
 	}
 }
+
+func TestAFaultThatIsDiagnosedIsPrintedOnce(t *testing.T) {
+	var out strings.Builder
+	stray, slower := runner.Finding{Kind: "out_of_bounds", Message: "stray\nwrite"}, runner.Finding{Kind: "slower", Message: "slower"}
+	result := &runner.Result{Path: "a.pb", Status: runner.Fail, Faults: []runner.Finding{stray, slower}, Diagnosis: []runner.Finding{stray}}
+	err := (&Text{Out: &out, Run: run}).Add(result)
+	if want := "FAIL   a.pb\n       slower\n       diagnosis: stray\n       write\n       repeat: "; err != nil || !strings.HasPrefix(out.String(), want) {
+		t.Errorf("got %q, %v", out.String(), err)
+	}
+}

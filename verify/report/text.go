@@ -125,10 +125,15 @@ func (t *Text) problems(r *runner.Result) (lines []string) {
 		}
 	}
 	for _, f := range r.Faults {
-		lines = append(lines, printableLines(f.Message)...)
+		if !slices.Contains(r.Diagnosis, f) {
+			lines = append(lines, printableLines(f.Message)...)
+		}
 	}
 	for _, d := range r.Diagnosis {
-		lines = append(lines, t.paint(cyan, "diagnosis: ")+Printable(d.Message))
+		label := t.paint(cyan, "diagnosis: ")
+		for _, line := range printableLines(d.Message) {
+			lines, label = append(lines, label+line), ""
+		}
 	}
 	return lines
 }

@@ -47,7 +47,7 @@ function details(c) {
   return html("div", { class: "stack" },
     c.diagnosis?.map(f => labelled("Diagnosis", "diagnosis", f)) ?? [],
     c.message && html("pre", {}, cause(c)),
-    c.faults?.map(f => labelled("Fault", "fail", f)) ?? [],
+    c.faults?.filter(f => !c.diagnosis?.some(d => d.message === f.message)).map(f => labelled("Fault", "fail", f)) ?? [],
     c.warnings?.map(f => labelled("Warning", "warning", f)) ?? [],
     c.outputs?.map(output) ?? [],
     speed(c) && html("p", { class: "faint" }, speed(c)),
