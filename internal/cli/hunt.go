@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/opkiln/opkiln/verify/backend"
+	"github.com/opkiln/opkiln/verify/cases"
 	"github.com/opkiln/opkiln/verify/catalog"
 	"github.com/opkiln/opkiln/verify/hunt"
 	"github.com/opkiln/opkiln/verify/report"
@@ -47,9 +48,10 @@ type huntedOp struct {
 }
 
 type huntedGroup struct {
-	Cause string       `json:"cause"`
-	Count int          `json:"count"`
-	Cases []huntedCase `json:"cases"`
+	Cause    string       `json:"cause"`
+	Count    int          `json:"count"`
+	Unshrunk int          `json:"unshrunk"`
+	Cases    []huntedCase `json:"cases"`
 }
 
 type huntedCase struct {
@@ -79,7 +81,7 @@ Derived thresholds come from the errors of the cpu backend, so hunt on cpu with 
 	h.backends.declare(cmd, "cpu")
 	h.declare(cmd, 100, "findings")
 	flags := cmd.Flags()
-	flags.IntVar(&h.shrink, "shrink", hunt.DefaultShrink, "shrink the `N` smallest failures of each cause")
+	flags.IntVar(&h.shrink, "shrink", hunt.DefaultShrink, "search for at most `N` minimal cases of each cause")
 	flags.BoolVar(&h.looseNaNInf, "loose-nan-inf", false, "let NaN and infinity stand for each other")
 	flags.StringVar(&h.json, "json", "", "write a JSON report to `FILE`; with -, to standard output, and the text to standard error")
 	cobra.CheckErr(flags.MarkHidden("data-folder")) // no case is read
@@ -180,7 +182,7 @@ func (h *huntCommand) huntAll(cmd *cobra.Command, hunter *hunt.Hunter, ops []*ca
 
 // keep writes the cases of a group, and shows the smallest.
 func (h *huntCommand) keep(g *hunt.Group) (huntedGroup, error) {
-	group := huntedGroup{Cause: g.Cause, Count: g.Count}
+	group := huntedGroup{Cause: g.Cause, Count: g.Count, Unshrunk: g.Unshrunk}
 	h.say("\n%d × %s\n", g.Count, report.Printable(g.Cause))
 	for i, f := range g.Minimal {
 		path, err := f.Case.Save(h.folder)
@@ -196,7 +198,7 @@ func (h *huntCommand) keep(g *hunt.Group) (huntedGroup, error) {
 		shown := outline(f.Case.Case)
 		group.Cases = append(group.Cases, huntedCase{path, result.Status, message, result.Faults, result.Diagnosis, shown})
 		if i > 0 {
-			h.say("       also: %s\n", report.Printable(path))
+			h.say("       also: %s  %s\n", report.Printable(path), typesOf(f.Case.Inputs))
 			continue
 		}
 		var text strings.Builder
@@ -207,8 +209,22 @@ func (h *huntCommand) keep(g *hunt.Group) (huntedGroup, error) {
 			h.say("       %s", line)
 		}
 	}
+	if g.Unshrunk > 0 {
+		h.say("       not shrunk: %d more\n", g.Unshrunk)
+	}
 	h.say("\n")
 	return group, nil
+}
+
+// typesOf tells a case from its fellows at a glance.
+func typesOf(tensors []*cases.Tensor) string {
+	var types []string
+	for _, t := range tensors {
+		if !t.Null {
+			types = append(types, fmt.Sprintf("%v%v", t.DType, t.Shape))
+		}
+	}
+	return strings.Join(types, ", ")
 }
 
 // conclude prints the totals, and returns how the program ends.

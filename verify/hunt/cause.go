@@ -31,11 +31,15 @@ func causeOf(r *runner.Result) string {
 // gist returns the line of a message that says what went wrong, without its particulars.
 func gist(message string) string {
 	lines := strings.Split(strings.TrimSpace(message), "\n")
-	line := lines[0]
+	line := strings.TrimSuffix(lines[0], "; its standard error:")
 	if strings.HasPrefix(line, "Traceback ") { // Python puts the exception last
 		line = lines[len(lines)-1]
 	}
-	return fmt.Sprintf("%.160s", particulars.ReplaceAllString(line, "N"))
+	line, status, exited := strings.Cut(line, "(exit status ") // which tells an abort from a stray pointer
+	if line = particulars.ReplaceAllString(line, "N"); exited {
+		line += "(exit status " + status
+	}
+	return fmt.Sprintf("%.160s", line)
 }
 
 // particulars match what differs between messages of one cause: numbers, and lists of them such as shapes.

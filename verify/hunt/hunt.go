@@ -15,14 +15,15 @@ import (
 )
 
 // DefaultShrink is the value of Hunter.Shrink that 0 stands for.
-const DefaultShrink = 4
+const DefaultShrink = 16
 
 // A Hunter hunts on the backend of its Runner. Runner.Backend and Count must be set.
 type Hunter struct {
 	Runner runner.Runner
 	Cases  gen.Options
 	Count  int // of cases for each operator
-	// Shrink is the most failures of one cause to shrink; the smallest are taken.
+	// Shrink is the most failures of one cause that are shrunk step by step, the smallest first.
+	// Those that shrink straight to a minimal case that is known already do not count.
 	Shrink int
 }
 
@@ -43,7 +44,15 @@ type Group struct {
 	Count int
 	// Minimal holds the distinct cases to which the failures shrank, the smallest first.
 	Minimal []Failure
+	// Unshrunk counts the failures that the limit left as they were. Another bug may be among them.
+	Unshrunk int
+
+	waiting []Failure // not yet shrunk
+	shrunk  int       // step by step
 }
+
+// maxWaiting failures of a cause are shrunk before the hunt goes on, so that one of any length takes the same memory.
+const maxWaiting = 128
 
 // A Failure is a case and what became of it.
 type Failure struct {
@@ -69,7 +78,9 @@ func (h *Hunter) Hunt(ctx context.Context, op *catalog.Op) (*Report, error) {
 		if failure = err; err != nil {
 			break
 		}
-		report.add(f, cmp.Or(h.Shrink, DefaultShrink))
+		if g := report.add(f); g != nil && len(g.waiting) == maxWaiting {
+			h.shrinkGroup(ctx, op, g)
+		}
 	}
 	slices.SortStableFunc(report.Groups, func(a, b *Group) int { return b.Count - a.Count })
 	for _, g := range report.Groups {
@@ -78,29 +89,29 @@ func (h *Hunter) Hunt(ctx context.Context, op *catalog.Op) (*Report, error) {
 	return report, cmp.Or(ctx.Err(), failure)
 }
 
-// add counts a result. Each group keeps only its smallest failures, so a hunt of any length takes the same memory.
-func (r *Report) add(f Failure, keep int) {
+// add counts a result, and returns its group if it is a failure.
+func (r *Report) add(f Failure) *Group {
 	cause := causeOf(f.Result)
 	switch {
 	case f.Result.Status == runner.Unsupported:
 		r.Declined++
 		r.WhyDeclined = cmp.Or(r.WhyDeclined, Message(f.Result))
+		return nil
 	case cause == "":
 		if r.Passed++; f.Case.Weak {
 			r.Weak++
 		}
-	default:
-		r.Failed++
-		i := slices.IndexFunc(r.Groups, func(g *Group) bool { return g.Cause == cause })
-		if i < 0 {
-			i, r.Groups = len(r.Groups), append(r.Groups, &Group{Cause: cause})
-		}
-		g := r.Groups[i]
-		g.Count++
-		g.Minimal = append(g.Minimal, f)
-		slices.SortStableFunc(g.Minimal, bySize)
-		g.Minimal = slices.Delete(g.Minimal, min(keep, len(g.Minimal)), len(g.Minimal))
+		return nil
 	}
+	r.Failed++
+	i := slices.IndexFunc(r.Groups, func(g *Group) bool { return g.Cause == cause })
+	if i < 0 {
+		i, r.Groups = len(r.Groups), append(r.Groups, &Group{Cause: cause})
+	}
+	g := r.Groups[i]
+	g.Count++
+	g.waiting = append(g.waiting, f)
+	return g
 }
 
 func bySize(a, b Failure) int {
@@ -112,6 +123,15 @@ func elements(c *gen.Case) (n int) {
 		n += t.Len
 	}
 	return n
+}
+
+// choicesOf returns the choices of a case by name.
+func choicesOf(c *gen.Case) map[string]int {
+	set := map[string]int{}
+	for _, choice := range c.Choices {
+		set[choice.Name] = choice.Value
+	}
+	return set
 }
 
 func complexity(c *gen.Case) (sum int) {

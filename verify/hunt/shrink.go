@@ -3,12 +3,8 @@ package hunt
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"maps"
-	"runtime"
 	"slices"
-
-	"golang.org/x/sync/errgroup"
 
 	"github.com/opkiln/opkiln/verify/catalog"
 	"github.com/opkiln/opkiln/verify/draft"
@@ -22,30 +18,34 @@ const (
 	errorCost = 40
 )
 
-// shrinkGroup replaces the failures of a group by the distinct ones to which they shrink.
+// shrinkGroup shrinks the failures that wait in a group, and keeps the distinct cases that come of it.
 func (h *Hunter) shrinkGroup(ctx context.Context, op *catalog.Op, g *Group) {
-	if g.Minimal[0].Result.Status == runner.Error {
-		g.Minimal = g.Minimal[:1]
-	}
-	var workers errgroup.Group
-	workers.SetLimit(cmp.Or(h.Runner.Threads, runtime.GOMAXPROCS(0)))
-	for i, f := range g.Minimal {
-		workers.Go(func() error {
+	slices.SortStableFunc(g.waiting, bySize)
+	for _, f := range g.waiting {
+		limit := cmp.Or(h.Shrink, DefaultShrink)
+		if f.Result.Status == runner.Error {
+			limit = 1
+		}
+		switch {
+		case slices.ContainsFunc(g.Minimal, f.shrinksTo):
+		case g.shrunk == limit || g.shrunk > 0 && ctx.Err() != nil:
+			g.Unshrunk++
+		default:
 			s := shrinker{Hunter: h, op: op, cause: g.Cause, best: f, budget: maxTests}
 			s.shrink(ctx)
-			g.Minimal[i] = s.best
-			return nil
-		})
+			if g.shrunk++; !slices.ContainsFunc(g.Minimal, s.best.shrinksTo) {
+				g.Minimal = append(slices.DeleteFunc(g.Minimal, func(m Failure) bool { return m.shrinksTo(s.best) }), s.best)
+			}
+		}
 	}
-	_ = workers.Wait() // none fails
+	g.waiting = nil
 	slices.SortStableFunc(g.Minimal, bySize)
-	seen := map[string]bool{}
-	g.Minimal = slices.DeleteFunc(g.Minimal, func(f Failure) bool {
-		key := fmt.Sprint(f.Case.Choices)
-		again := seen[key]
-		seen[key] = true
-		return again
-	})
+}
+
+// shrinksTo reports whether another failure of the same cause is one step away, as none of its choices is higher.
+func (f Failure) shrinksTo(other Failure) bool {
+	own := choicesOf(f.Case)
+	return !slices.ContainsFunc(other.Case.Choices, func(c draft.Choice) bool { return c.Value > own[c.Name] })
 }
 
 // A shrinker lowers the choices of a case, one at a time, while it fails for the same cause.
@@ -74,10 +74,7 @@ func (s *shrinker) shrink(ctx context.Context) {
 
 // lower moves one choice to the first of the lower values that keeps the failure.
 func (s *shrinker) lower(ctx context.Context, name string, deals int) {
-	set := map[string]int{}
-	for _, choice := range s.best.Case.Choices {
-		set[choice.Name] = choice.Value
-	}
+	set := choicesOf(s.best.Case)
 	for _, value := range below(set[name]) {
 		recipe := s.best.Case.Recipe
 		recipe.Set, recipe.Simplest = maps.Clone(set), true

@@ -60,7 +60,7 @@ func TestCrashesOfOneCauseShrinkToTheLeastCase(t *testing.T) {
 
 func TestGist(t *testing.T) {
 	for message, want := range map[string]string{
-		"ended (exit status 3)\nlast words":                                      "ended (exit status N)",
+		"ended after 2 s (exit status 3); its standard error:\nlast words":       "ended after N s (exit status 3)",
 		"Traceback (most recent call last):\n  File a\nValueError: got (2, 3)\n": "ValueError: got N",
 		"float16 overflows at -1.5e+9":                                           "float16 overflows at N",
 	} {
@@ -89,5 +89,24 @@ func TestAFailureOnOneSpecialValueShrinksToThatValue(t *testing.T) {
 				t.Errorf("a case in %q ends as %+v", g.Cause, f.Result)
 			}
 		}
+	}
+}
+
+func TestARareBugIsNotHiddenByACommonOneOfItsCause(t *testing.T) {
+	report := huntSqrt(t, func(c *catalog.Call) error {
+		if y := c.Out[0]; y.DType() == tensor.Float16 || y.DType() == tensor.Float32 && y.Len() > 300 {
+			return &backend.Fault{Kind: backend.OutOfBounds, Message: "stray"}
+		}
+		return nil
+	})
+	g, found := report.Groups[0], map[tensor.DType]bool{}
+	for _, f := range g.Minimal {
+		x := f.Case.Inputs[0]
+		if found[x.DType] = true; x.DType == tensor.Float16 && x.Len > 1 || x.Len > 2*300 {
+			t.Errorf("%v is not minimal", x.Message.GetShape())
+		}
+	}
+	if !found[tensor.Float16] || !found[tensor.Float32] {
+		t.Errorf("got cases of only %v", found)
 	}
 }
