@@ -106,7 +106,7 @@ func (f *Failure) Patterns() []Pattern {
 		return []Pattern{*cause}
 	}
 	narrow, unit := f.lowPrecision()
-	biased := f.biasedRounding(unit)
+	biased := f.biasedRounding(unit, significant, 0)
 	place, chance := f.locate()
 	switch {
 	case cause != nil && cause.Kind == Unwritten:

@@ -103,10 +103,19 @@ const (
 	lastBits = 4    // epsilons are what a few roundings add up to
 )
 
+// Bias looks for biased rounding in a result that is within its thresholds, or returns nil. As that alone fails a
+// case, it asks for more than Patterns does: longer odds, and errors in far more elements than a slightly
+// one-sided approximation would tip over.
+func (f *Failure) Bias() *Pattern {
+	const odds, leastShare = 1e-6, 1.0 / 8
+	return f.biasedRounding(f.format().epsilon(), odds, leastShare)
+}
+
 // biasedRounding tells if the errors are no more than roundings to that epsilon, and nearly all go one way.
-func (f *Failure) biasedRounding(epsilon float64) *Pattern {
+// At least the given share of the elements that are not 0 must have one.
+func (f *Failure) biasedRounding(epsilon, odds, leastShare float64) *Pattern {
 	type pair struct{ b, r float64 }
-	pairs, exact := map[pair]bool{}, 0
+	pairs, exact, inexact := map[pair]bool{}, 0, 0
 	least := math.Ldexp(epsilon, f.format().minExponent)
 	if !f.isFloat() {
 		least = 1
@@ -120,11 +129,16 @@ func (f *Failure) biasedRounding(epsilon float64) *Pattern {
 		case d == 0:
 		case math.IsInf(d, 1) || d > max(least, lastBits*epsilon*f.growth()*max(magnitude(b), f.tolerance.typical)):
 			return nil
-		case len(pairs) < maxPairs:
-			pairs[pair{real(b), real(r)}], pairs[pair{imag(b), imag(r)}] = true, true
+		default:
+			if inexact++; len(pairs) < maxPairs {
+				pairs[pair{real(b), real(r)}], pairs[pair{imag(b), imag(r)}] = true, true
+			}
 		}
 	}
 	if exact == 0 && !f.isFloat() { // every index is off by one
+		return nil
+	}
+	if float64(inexact) < leastShare*float64(exact+inexact) {
 		return nil
 	}
 	n, below, inward := 0, 0, 0
@@ -141,7 +155,7 @@ func (f *Failure) biasedRounding(epsilon float64) *Pattern {
 	}
 	counts := []int{inward, n - inward, below, n - below}
 	most := slices.Max(counts)
-	if 10*most < 9*n || float64(len(counts))*math.Exp(logChoose(n, most)-float64(n)*math.Ln2) > significant {
+	if 10*most < 9*n || float64(len(counts))*math.Exp(logChoose(n, most)-float64(n)*math.Ln2) > odds {
 		return nil
 	}
 	direction := [...]string{"toward zero", "away from zero", "downward", "upward"}[slices.Index(counts, most)]

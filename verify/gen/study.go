@@ -20,6 +20,8 @@ type study struct {
 	file     *cases.Case
 	exact    []bool // by output; may be nil
 	formulas []judge.Formula
+	// watchesHalves tells that DIFF4 is among the formulas only for the outputs of half types.
+	watchesHalves bool
 
 	sizes []magnitude // of each output
 	// sensitivity is what a change in the last bit of the inputs does to the reference,

@@ -55,11 +55,13 @@ func (s *study) isExact(output int) bool {
 }
 
 // chooseFormulas picks the criteria, which all outputs share. Sums dilute a few wrong elements,
-// so derived thresholds bound the largest error too.
+// so derived thresholds bound the largest error too. No threshold tells truncation to a half type from a few
+// roundings in it, so they ask for DIFF4 there.
 func (s *study) chooseFormulas(fixed bool) {
 	rounds := false
 	for i := range s.file.Outputs {
 		rounds = rounds || !s.isExact(i)
+		s.watchesHalves = s.watchesHalves || !fixed && s.roundsToHalf(i)
 	}
 	if rounds {
 		s.formulas = []judge.Formula{judge.Diff1, judge.Diff2}
@@ -67,6 +69,13 @@ func (s *study) chooseFormulas(fixed bool) {
 	if !rounds || !fixed {
 		s.formulas = append(s.formulas, judge.Diff3Abs)
 	}
+	if s.watchesHalves {
+		s.formulas = append(s.formulas, judge.Diff4)
+	}
+}
+
+func (s *study) roundsToHalf(output int) bool {
+	return !s.isExact(output) && s.file.Outputs[output].DType.Part().Size() == 2
 }
 
 // isFair reports whether every output is well conditioned, and large enough to keep its dtype's precision.
@@ -110,6 +119,8 @@ func (s *study) threshold(key measure, fixed bool) float64 {
 	l := s.limits(key.output)
 	floor, ceiling := l.floor, max(s.standard(key.output), l.floor)
 	switch {
+	case key.formula == judge.Diff4 && s.watchesHalves && !s.roundsToHalf(key.output):
+		return -1 // off, as one rounded constant, such as 1/3, moves every float32 the same way
 	case key.formula == judge.Diff4:
 		return biasThreshold
 	case s.isExact(key.output):

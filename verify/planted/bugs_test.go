@@ -78,6 +78,20 @@ var pointwiseBugs = []bug{{
 	act: func(r *run) {
 		r.apply(func(y float64) float64 { return diagnose.KeepBits(y*(1-2.0/1024), 11, math.Trunc) })
 	},
+}, {
+	name: "bfloat16 is the upper half of a float32", op: "div", kind: diagnose.BiasedRounding,
+	longest: 48, // within the thresholds a bias takes 22 errors, and truncation leaves every other value right
+	when:    outputIs(tensor.BFloat16),
+	act: func(r *run) {
+		call := *r.Call
+		call.In, call.Out = nil, []*tensor.Tensor{tensor.Must(tensor.New(tensor.Float32, r.out.Shape()...))}
+		for _, in := range r.In {
+			call.In = append(call.In, draft.Dense(tensor.Float32, in.Shape(), tensortest.Values(in)))
+		}
+		r.launch(&call)
+		wide := tensortest.Values(call.Out[0])
+		r.rewrite(func(i int, _ []float64) float64 { return diagnose.KeepBits(wide[i], 8, math.Trunc) })
+	},
 }}
 
 var denseBugs = []bug{{

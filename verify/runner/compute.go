@@ -19,17 +19,10 @@ type Computed struct {
 func (r *Runner) Compute(ctx context.Context, path string) (*Computed, error) {
 	var c Computed
 	result := &Result{Path: path}
-	err := r.attempt(ctx, nil, result, newBudget(r.MemoryBudget), func(t *trial) error {
-		l, err := t.runUnjudged()
-		if err != nil {
-			return err
+	err := r.attempt(ctx, nil, result, newBudget(r.MemoryBudget), func(t *trial) (err error) {
+		if c.Inputs, c.Outputs, err = t.evaluate(); err == nil {
+			c.Case, err = t.file.WithData(c.Inputs, t.formats, c.Outputs)
 		}
-		if c.Outputs, err = l.results(t.cx); err != nil {
-			return err
-		}
-		t.mask(l, c.Outputs, true)
-		c.Inputs = t.inputTensors()
-		c.Case, err = t.file.WithData(c.Inputs, t.formats, c.Outputs)
 		return err
 	})
 	if err != nil {
@@ -37,6 +30,19 @@ func (r *Runner) Compute(ctx context.Context, path string) (*Computed, error) {
 	}
 	c.Warnings = result.Warnings
 	return &c, nil
+}
+
+// evaluate returns the inputs as loaded, and the outputs as a baseline would hold them.
+func (t *trial) evaluate() (inputs, outputs []*tensor.Tensor, err error) {
+	l, err := t.runUnjudged()
+	if err == nil {
+		outputs, err = l.results(t.cx)
+	}
+	if err != nil {
+		return nil, nil, err
+	}
+	t.mask(l, outputs, true)
+	return t.inputTensors(), outputs, nil
 }
 
 func (t *trial) runUnjudged() (*launch, error) {

@@ -15,14 +15,7 @@ var singleCases = sync.OnceValue(func() *budget { return newBudget(0) })
 // baseline would hold them; both are nil where null. A write outside the outputs is an error.
 func (r *Runner) Evaluate(ctx context.Context, c *cases.Case) (inputs, outputs []*tensor.Tensor, err error) {
 	err = r.attempt(ctx, c, &Result{Path: c.Path}, singleCases(), func(t *trial) error {
-		l, err := t.runUnjudged()
-		if err != nil {
-			return err
-		}
-		if outputs, err = l.results(t.cx); err == nil {
-			t.mask(l, outputs, true)
-			inputs = t.inputTensors()
-		}
+		inputs, outputs, err = t.evaluate()
 		return err
 	})
 	return inputs, outputs, err

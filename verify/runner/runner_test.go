@@ -346,3 +346,10 @@ func TestTinyKernelsRunInBatches(t *testing.T) {
 		t.Errorf("got %v, %v with batches of %d", seconds, err, s.batch)
 	}
 }
+
+func TestUtilsIsNotAnOperator(t *testing.T) {
+	got := slices.Collect((&Runner{Backend: backend.CPU(1)}).Test(t.Context(), write(t, `op_name: "utils"`)))[0]
+	if got.Status != Unsupported || !strings.Contains(got.Err.Error(), "not an operator") {
+		t.Errorf("got %+v", got)
+	}
+}

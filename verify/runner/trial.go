@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/opkiln/opkiln/compute"
@@ -13,6 +14,7 @@ import (
 	"github.com/opkiln/opkiln/tensor/numfmt"
 	"github.com/opkiln/opkiln/verify/backend"
 	"github.com/opkiln/opkiln/verify/cases"
+	"github.com/opkiln/opkiln/verify/cases/schema"
 	"github.com/opkiln/opkiln/verify/catalog"
 	"github.com/opkiln/opkiln/verify/judge"
 )
@@ -43,7 +45,11 @@ func (r *Runner) open(ctx context.Context, file *cases.Case, result *Result) (_ 
 	}
 	result.Op, result.StoredBaseline = file.OpName(), file.StoredBaseline()
 	t := &trial{Runner: r, cx: &compute.Context{Threads: r.Threads, Cancel: ctx}, result: result, file: file}
-	if t.op = catalog.Find(file.OpName()); t.op == nil {
+	switch t.op = catalog.Find(file.OpName()); {
+	case t.op != nil:
+	case strings.EqualFold(file.OpName(), schema.OpType_UTILS.String()):
+		return nil, backend.Decline("%q is not an operator: it names the routines that the kernels of MLU-OPS share", file.OpName())
+	default:
 		return nil, backend.Decline("unknown operator %.60q", file.OpName())
 	}
 	if t.traits, err = t.op.Check(file); err != nil {

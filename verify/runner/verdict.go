@@ -36,6 +36,11 @@ func (t *trial) judge(l *launch, baselines []*tensor.Tensor) error {
 			t.result.warn(w.Kind, "%v: %s", o.source, w.Message)
 		}
 		t.checkWritten(o, baselines[i], results[i], verdict)
+		if !wrong[i] {
+			if err := t.checkBias(l, i, baselines[i], results[i]); err != nil {
+				return err
+			}
+		}
 	}
 
 	failed := slices.Contains(wrong, true)
@@ -139,4 +144,24 @@ func (t *trial) checkWritten(o *output, baseline, result *tensor.Tensor, verdict
 	if n > 0 && !slices.ContainsFunc(t.inputs, passedOn) {
 		t.strictly(diagnose.Unwritten, "%v: %d of %d values were never written", o.source, n, len(result.Bytes())/size)
 	}
+}
+
+// checkBias completes DIFF4, which is blind to the commonest bias: truncation to a half type errs both ways if the
+// signs differ. Only a computed baseline is known to be rounded to nearest.
+func (t *trial) checkBias(l *launch, position int, baseline, result *tensor.Tensor) error {
+	asked := slices.ContainsFunc(t.criteria[position], func(c judge.Criterion) bool {
+		return c.Formula == judge.Diff4 && c.Threshold >= 0 && !c.Advisory
+	})
+	o := l.outputs[position]
+	if part := o.DType().Part(); !asked || !part.IsFloat() || part.Size() > 2 || t.file.StoredBaseline() {
+		return nil
+	}
+	examined, err := t.examine(l, position, baseline, result)
+	if err != nil {
+		return err
+	}
+	if bias := examined.Bias(); bias != nil {
+		t.strictly(bias.Kind, "%v: %s", o.source, bias.Message)
+	}
+	return nil
 }
