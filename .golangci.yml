@@ -15,6 +15,7 @@ linters:
             - "**/internal/fmath/**"
             - "**/internal/geom/**"
             - "**/internal/half/**"
+            - "**/internal/keyset/**"
             - "**/internal/memory/**"
             - "**/internal/radix/**"
             - "**/internal/scratch/**"
@@ -27,7 +28,7 @@ linters:
           allow: [$gostd, golang.org/x/sys, github.com/opkiln/opkiln/compute, github.com/opkiln/opkiln/internal]
         tensor:
           list-mode: strict
-          files: ["**/tensor/**", "**/internal/conv/**", "**/internal/gemm/**", "**/internal/job/**", "!$test"]
+          files: ["**/tensor/**", "**/internal/conv/**", "**/internal/gemm/**", "**/internal/job/**", "**/internal/sparse/**", "!$test"]
           allow: [$gostd, github.com/opkiln/opkiln/compute, github.com/opkiln/opkiln/internal, github.com/opkiln/opkiln/tensor]
         ops:
           list-mode: strict

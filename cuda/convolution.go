@@ -1,7 +1,7 @@
 package cuda
 
 import (
-	"slices"
+	"cmp"
 
 	"github.com/opkiln/opkiln/cuda/internal/cudnn"
 	"github.com/opkiln/opkiln/cuda/internal/driver"
@@ -24,7 +24,8 @@ type convKey struct {
 	allowTF32                       bool
 	scale                           float64
 
-	fusible         bool // cuDNN could run the whole epilogue, which the next three describe
+	bias            bool // one that cuDNN could add
+	addends         bool // any bias or side input
 	sideScale, coef float64
 	activation      conv.Activation
 
@@ -49,6 +50,9 @@ func (r *run) convolve(j *job.Conv) {
 	if c.dnn == nil {
 		c.dnn = must(cudnn.New(c.Context))
 	}
+	if p.Alpha() == 0 {
+		e.alpha = 0
+	}
 	if j.List {
 		j.Candidates = c.candidates(key)
 		return
@@ -57,6 +61,7 @@ func (r *run) convolve(j *job.Conv) {
 		key.choice = configOf(p.Choice).String()
 	}
 	plan := c.convolutions.get(c, key, func() *convPlan { return c.planConvolution(key, p.Choice) })
+	key = key.as(plan.form)
 
 	laidOut := func(t *tensor.Tensor) *tensor.Tensor {
 		if key.holds(t) {
@@ -79,14 +84,18 @@ func (r *run) convolve(j *job.Conv) {
 	if plan.Workspace > 0 {
 		buffers.Workspace = pointer(r.scratch(plan.Workspace))
 	}
-	if plan.fused {
+	if plan.form.isFused() {
+		e.bias, e.addend = nil, nil
 		if buffers.Bias = at(laidOut(r.vector(p.Bias))); p.Side != nil {
 			buffers.Side = at(laidOut(p.Side))
 		}
 	}
 	check(plan.Execute(buffers))
+	if plan.form == whole {
+		e.activation = nil
+	}
 	switch {
-	case !plan.fused && (p.Side != nil || p.Bias != nil || p.Activation != conv.None):
+	case e.addend != nil || e.bias != nil || e.activation != nil || e.alpha != 1:
 		r.finish(dst, e)
 	case e.sums != dst:
 		r.convert(dst, e.sums)
@@ -97,7 +106,8 @@ func keyOf(p *conv.Problem) convKey {
 	a, _ := p.Operands()
 	k := convKey{
 		kind: p.Kind, dtype: a.DType(), rank: p.X.Rank(), before: p.Before, after: p.After, stride: p.Stride, dilation: p.Dilation,
-		allowTF32: p.AllowTF32, scale: p.Alpha(),
+		allowTF32: p.AllowTF32, scale: cmp.Or(p.Alpha(), 1), // at 0, cuDNN might skip a NaN
+		addends: p.Bias != nil || p.Side != nil, sideScale: p.SideScale, activation: p.Activation, coef: p.Coef,
 	}
 	copy(k.x[:], p.X.Shape())
 	copy(k.w[:], p.W.Shape())
@@ -108,9 +118,7 @@ func keyOf(p *conv.Problem) convKey {
 			k.dtype = tensor.Float64
 		}
 	}
-	if _, known := activations[p.Activation]; known && p.Bias != nil && k.dtype == p.Result().DType() {
-		k.fusible, k.sideScale, k.activation, k.coef = true, p.SideScale, p.Activation, p.Coef
-	}
+	k.bias = p.Bias != nil && k.dtype == p.Result().DType() && p.Alpha() != 0
 	// Take the layout that leaves less to copy.
 	inPlace := func(first bool) (elements int) {
 		k.channelsFirst = first
@@ -126,7 +134,7 @@ func keyOf(p *conv.Problem) convKey {
 }
 
 // strides returns those of a dense tensor whose shape has the channels last.
-func (k *convKey) strides(shape []int) []int {
+func (k convKey) strides(shape []int) []int {
 	last, strides := len(shape)-1, make([]int, len(shape))
 	if strided.RowMajor(strides, shape); k.channelsFirst && last > 0 {
 		strided.RowMajor(strides[1:last], shape[1:last])
@@ -136,38 +144,11 @@ func (k *convKey) strides(shape []int) []int {
 }
 
 // holds reports whether cuDNN can use t where it lies.
-func (k *convKey) holds(t *tensor.Tensor) bool {
+func (k convKey) holds(t *tensor.Tensor) bool {
 	for axis, stride := range k.strides(t.Shape()) {
 		if t.Shape()[axis] > 1 && t.Strides()[axis] != stride {
 			return false
 		}
 	}
 	return t.DType() == k.dtype && isAligned(t, gpu.MaxAccess)
-}
-
-var activations = map[conv.Activation]cudnn.Activation{
-	conv.None: cudnn.None, conv.Sigmoid: cudnn.Sigmoid, conv.Tanh: cudnn.Tanh, conv.Relu: cudnn.Relu,
-	conv.Relu6: cudnn.ClippedRelu, conv.ReluX: cudnn.ClippedRelu, conv.Elu: cudnn.Elu, conv.LeakyRelu: cudnn.LeakyRelu,
-}
-
-// problem returns the convolution alone, or with its epilogue.
-func (k *convKey) problem(fused bool) cudnn.Problem {
-	spatial := k.rank - 2
-	shape := func(dims []int) cudnn.Shape {
-		channelsSecond := func(v []int) []int { return slices.Concat(v[:1], v[spatial+1:], v[1:spatial+1]) }
-		return cudnn.Shape{Dims: channelsSecond(dims), Strides: channelsSecond(k.strides(dims))}
-	}
-	p := cudnn.Problem{
-		Kind:  [...]cudnn.Kind{conv.Forward: cudnn.Forward, conv.BackwardInput: cudnn.BackwardInput, conv.BackwardFilter: cudnn.BackwardFilter}[k.kind],
-		DType: k.dtype, Input: shape(k.x[:k.rank]), Filter: shape(k.w[:k.rank]), Output: shape(k.y[:k.rank]), Alignment: gpu.MaxAccess,
-		PadBefore: k.before[:spatial], PadAfter: k.after[:spatial], Strides: k.stride[:spatial], Dilations: k.dilation[:spatial],
-		Scale: k.scale, AllowTF32: k.allowTF32,
-	}
-	if fused {
-		p.Bias, p.SideScale, p.Activation, p.Clip, p.Slope = true, k.sideScale, activations[k.activation], k.coef, k.coef
-		if k.activation == conv.Relu6 {
-			p.Clip = 6
-		}
-	}
-	return p
 }

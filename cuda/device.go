@@ -82,15 +82,16 @@ func (d *Device) String() string { return d.name }
 // Describe names the hardware and the libraries, on which times and choices of algorithm depend.
 func (d *Device) Describe() string { return d.machine.describe() }
 
-// Close releases the device and all tensors on it.
+// Close waits, and releases the device and all tensors on it.
 func (d *Device) Close() error {
+	errWork := d.Wait()
 	if d.closed.Swap(true) {
 		return nil
 	}
 	err := d.machine.do(func() error {
 		return cmp.Or(d.heap.release(d.machine, func(held) bool { return true }), d.machine.release())
 	})
-	return cmp.Or(err, d.machine.close())
+	return cmp.Or(errWork, err, d.machine.close())
 }
 
 // Wait returns once all queued work is done, with any error in it.
@@ -107,10 +108,10 @@ func (d *Device) Time(queue func() error) (elapsed time.Duration, err error) {
 		elapsed = must(since())
 		r.wait()
 	})
-	if errQueue != nil && !errors.Is(err, ErrFault) { // a vendor library hides a fault behind its own status
-		return 0, errQueue
+	if errors.Is(err, ErrFault) { // a vendor library hides a fault behind its own status
+		return 0, err
 	}
-	return elapsed, err
+	return elapsed, errors.Join(errQueue, err)
 }
 
 // Run is for the library's operators, which call it when their tensors are on d.

@@ -12,17 +12,13 @@ import (
 	"github.com/opkiln/opkiln/internal/conv"
 )
 
-// unfusedKnob is a knob of our own. At 1, the engine is one for the convolution alone, and our kernel does the
-// epilogue. Without it, an engine's number means what it does in XLA, whose graph includes the epilogue.
-const unfusedKnob = 1000
-
 // maxDefaultWorkspace bounds the scratch memory of a convolution for which no engine was chosen.
 const maxDefaultWorkspace = 1 << 30
 
 type convPlan struct {
 	*cudnn.Plan
 	graph *cudnn.Graph
-	fused bool
+	form  form
 }
 
 func (p *convPlan) Destroy() error { return cmp.Or(p.Plan.Destroy(), p.graph.Destroy()) }
@@ -36,38 +32,37 @@ func configOf(choice *conv.Choice) cudnn.Config {
 }
 
 func (c *card) planConvolution(key convKey, choice *conv.Choice) *convPlan {
-	var plan *convPlan
-	var err error
-	if choice != nil {
-		config := configOf(choice)
-		delete(config.Knobs, unfusedKnob)
-		plan, err = c.planGraph(key, key.fusible && choice.Knobs[unfusedKnob] == 0, func(g *cudnn.Graph) (*cudnn.Plan, error) { return g.Plan(config) })
-	} else {
-		plan, err = c.planDefault(key)
-	}
+	plan, err := c.planChoice(key, choice)
 	if errors.Is(err, cudnn.ErrNoEngine) {
 		err = unsupported("%v", err)
 	}
 	return must(plan, err)
 }
 
-// planDefault leaves activations to our kernel, as cuDNN's turn a NaN into a number.
-func (c *card) planDefault(key convKey) (*convPlan, error) {
-	const generic = 0 // the engine that runs any graph, slowly
-	if key.fusible && key.activation == conv.None {
-		switch plan, err := c.planGraph(key, true, defaultPlan); {
+func (c *card) planChoice(key convKey, choice *conv.Choice) (plan *convPlan, err error) {
+	if choice != nil {
+		config := configOf(choice)
+		f := cmp.Or(form(config.Knobs[formKnob]), key.natural())
+		if delete(config.Knobs, formKnob); !key.allows(f) {
+			return nil, unsupported("knob %d cannot be %d for this convolution", formKnob, f)
+		}
+		return c.planGraph(key, f, func(g *cudnn.Graph) (*cudnn.Plan, error) { return g.Plan(config) })
+	}
+	const generic = 0 // the engine that runs any fused graph, slowly
+	for _, f := range key.safeForms() {
+		switch plan, err = c.planGraph(key, f, defaultPlan); {
 		case errors.Is(err, cudnn.ErrNoEngine):
-		case err != nil || plan.Engine != generic:
+		case err != nil || !f.isFused() || plan.Engine != generic:
 			return plan, err
 		default:
 			check(plan.Destroy())
 		}
 	}
-	return c.planGraph(key, false, defaultPlan)
+	return nil, err
 }
 
-func (c *card) planGraph(key convKey, fused bool, pick func(*cudnn.Graph) (*cudnn.Plan, error)) (*convPlan, error) {
-	graph, err := c.dnn.NewGraph(key.problem(fused))
+func (c *card) planGraph(key convKey, f form, pick func(*cudnn.Graph) (*cudnn.Plan, error)) (*convPlan, error) {
+	graph, err := c.dnn.NewGraph(key.problem(f))
 	if err != nil {
 		return nil, err
 	}
@@ -75,7 +70,7 @@ func (c *card) planGraph(key convKey, fused bool, pick func(*cudnn.Graph) (*cudn
 	if err != nil {
 		return nil, errors.Join(err, graph.Destroy())
 	}
-	return &convPlan{plan, graph, fused}, nil
+	return &convPlan{plan, graph, f}, nil
 }
 
 // defaultPlan takes cuDNN's first suggestion that sums plainly. The others lose accuracy, or spread
@@ -97,19 +92,18 @@ func defaultPlan(g *cudnn.Graph) (*cudnn.Plan, error) {
 	return nil, cmp.Or(err, fmt.Errorf("%w suits this convolution", cudnn.ErrNoEngine))
 }
 
-// candidates lists the default choice, and then those for the graph without and with the epilogue.
+// candidates lists the default choice, and then those for the graph with and without the epilogue.
 func (c *card) candidates(key convKey) []conv.Candidate {
 	first := c.planConvolution(key, nil)
 	defer func() { check(first.Destroy()) }()
-	s := survey{seen: map[string]bool{}, unfused: key.fusible && !first.fused}
+	s := survey{seen: map[string]bool{}, form: first.form, natural: key.natural()}
 	s.try(first.graph, first.Candidate, true)
-	s.explore(first.graph)
-	if key.fusible {
-		if other, err := c.dnn.NewGraph(key.problem(!first.fused)); !errors.Is(err, cudnn.ErrNoEngine) {
+	for _, s.form = range slices.Compact([]form{s.natural, alone}) {
+		if graph, err := c.dnn.NewGraph(key.problem(s.form)); !errors.Is(err, cudnn.ErrNoEngine) {
 			check(err)
-			defer func() { check(other.Destroy()) }()
-			s.unfused, s.compiled = first.fused, 0
-			s.explore(other)
+			defer func() { check(graph.Destroy()) }()
+			s.compiled = 0
+			s.explore(graph)
 		}
 	}
 	return s.found
@@ -117,10 +111,10 @@ func (c *card) candidates(key convKey) []conv.Candidate {
 
 // A survey collects candidates.
 type survey struct {
-	found    []conv.Candidate
-	seen     map[string]bool
-	unfused  bool // the graph leaves out an epilogue that cuDNN could run
-	compiled int  // candidates so far that cuDNN compiles
+	found         []conv.Candidate
+	seen          map[string]bool
+	form, natural form
+	compiled      int // candidates of this form that cuDNN compiles
 }
 
 const (
@@ -169,7 +163,7 @@ func (s *survey) vary(g *cudnn.Graph, base cudnn.Candidate, knobs []cudnn.Knob) 
 
 // try plans a candidate, to learn its workspace. One that declines is listed only if asked.
 func (s *survey) try(g *cudnn.Graph, c cudnn.Candidate, listDeclined bool) {
-	id := fmt.Sprint(c.Config, s.unfused)
+	id := fmt.Sprint(c.Config, int(s.form))
 	if s.seen[id] {
 		return
 	}
@@ -183,8 +177,8 @@ func (s *survey) try(g *cudnn.Graph, c cudnn.Candidate, listDeclined bool) {
 	for knob, value := range c.Knobs {
 		found.Knobs[int64(knob)] = int64(value)
 	}
-	if found.Name = c.Notes.String(); s.unfused {
-		found.Knobs[unfusedKnob], found.Name = 1, strings.TrimPrefix(found.Name+", own epilogue", ", ")
+	if found.Name = c.Notes.String(); s.form != s.natural {
+		found.Knobs[formKnob], found.Name = int64(s.form), strings.TrimPrefix(found.Name+", "+s.form.String(), ", ")
 	}
 	switch plan, err := g.Plan(c.Config); {
 	case !errors.Is(err, cudnn.ErrNoEngine):

@@ -14,6 +14,7 @@ import (
 	"github.com/opkiln/opkiln/ops/dense"
 	"github.com/opkiln/opkiln/ops/points"
 	"github.com/opkiln/opkiln/ops/pointwise"
+	"github.com/opkiln/opkiln/ops/vision"
 	"github.com/opkiln/opkiln/tensor"
 )
 
@@ -88,6 +89,9 @@ func useEveryKernel(t *testing.T, d *cuda.Device) {
 		found, err := points.ThreeNN(nil, points.Neighbours{}, in[0], in[1])
 		return found.Indices, err
 	}, whole(1, 6, 2, 20, 3), whole(2, 6, 2, 600, 3))
+	agree(t, d, "a NaN weight off the map", 0, func(in ...*tensor.Tensor) (*tensor.Tensor, error) {
+		return vision.CARAFE(nil, nil, in[0], in[1], vision.CARAFEParams{KernelSize: 3, Groups: 1, ScaleFactor: 1})
+	}, whole(1, 9, 1, 1, 1, 1), tensor.Must(tensor.Of([]float32{float32(math.NaN()), 0, 0, 0, 1, 0, 0, 0, 0}, 1, 1, 1, 9)))
 	agree(t, d, "a long sum", 0, func(in ...*tensor.Tensor) (*tensor.Tensor, error) {
 		return pointwise.AddN(nil, nil, slices.Repeat(in, 7)...)
 	}, uniform(1, tensor.Float16, 1, 2, 3, 9), uniform(2, tensor.Float16, 1, 2, 9))

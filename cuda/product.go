@@ -26,9 +26,12 @@ func (r *run) product(j *job.Product) {
 	}
 	a, b := swapped(r.factor(j.A, j.FormatA, dtype), j.TransA), swapped(r.factor(j.B, j.FormatB, dtype), j.TransB)
 	p := cublas.Product{Alpha: j.Alpha, AllowTF32: j.AllowTF32 && !quantised}
+	if j.Alpha == 0 { // cuBLAS would skip a NaN
+		p.Alpha, e.alpha = 1, 0
+	}
 
 	// cuBLAS adds C only where the result goes. Anything more waits in the working type for our kernel, to be rounded once.
-	plain := j.Bias == nil && j.Scale == nil && j.Shift == nil && j.Activation == nil && (j.C == nil || isSameView(j.C, j.Dst))
+	plain := j.Alpha != 0 && j.Bias == nil && j.Scale == nil && j.Shift == nil && j.Activation == nil && (j.C == nil || isSameView(j.C, j.Dst))
 	if plain && j.Dst.DType() == dtype && isWritable(j.Dst) && !overlapsAny(j.Dst, a, b) {
 		if j.C != nil {
 			p.Beta = j.Beta

@@ -99,6 +99,9 @@ func (r *run) parts(t *tensor.Tensor) *tensor.Tensor {
 	if !t.DType().IsComplex() {
 		return t
 	}
+	if t.Rank() == tensor.MaxRank {
+		check(unsupported("complex tensors of rank %d", t.Rank()))
+	}
 	return r.view(addresses(t), t.DType().Part(), append(slices.Clone(t.Shape()), 2), append(doubled(t.Strides()), 1))
 }
 

@@ -16,7 +16,7 @@ func roiAlign[T kernels.Float](r *run, j *job.RoIAlign) {
 	}
 	launch := func(k gpu.Kernel, g *kernels.Regions[T], arrays ...gpu.Array) {
 		g.Lanes = lanesFor(g.Channels, arrays...)
-		g.BoxBlocks = chunks(bins[1]*bins[2]*g.Channels/g.Lanes, blockSize)
+		g.BoxBlocks = max(chunks(bins[1]*bins[2]*g.Channels/g.Lanes, blockSize), 1) // even an empty result has its boxes checked
 		r.launch(k, bins[0]*g.BoxBlocks, blockSize)
 	}
 	switch {

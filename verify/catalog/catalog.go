@@ -83,9 +83,9 @@ type Traits struct {
 }
 
 var all = assemble(map[string][]*Op{
-	"boxes":     boxOps,
+	"boxes":     slices.Concat(boxOps, detectorOps),
 	"dense":     slices.Concat(denseOps, convOps, fftOps),
-	"points":    pointOps,
+	"points":    slices.Concat(pointOps, cloudOps, voxelOps, sparseOps),
 	"pointwise": pointwiseOps,
 	"vision":    slices.Concat(visionOps, samplingOps, poolingOps, resamplingOps, dcnOps, movingOps),
 	"train":     slices.Concat(trainOps, batchNormOps, dispatchOps),

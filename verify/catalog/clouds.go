@@ -11,8 +11,6 @@ import (
 	"github.com/opkiln/opkiln/verify/cases/schema"
 )
 
-func init() { register("points", cloudOps...) }
-
 var cloudOps = []*Op{{
 	Name:     "three_interpolate_forward",
 	Summary:  "Weighted sum of the features of three points",

@@ -8,8 +8,6 @@ import (
 	"github.com/opkiln/opkiln/tensor"
 )
 
-func init() { register("boxes", detectorOps...) }
-
 var detectorOps = []*Op{{
 	Name:    "poly_nms",
 	Summary: "Non-maximum suppression of quadrilaterals",

@@ -12,8 +12,6 @@ import (
 	"github.com/opkiln/opkiln/verify/cases/schema"
 )
 
-func init() { register("points", sparseOps...) }
-
 const sparseFilterShape = "by its layout: ARRAY and HWCN [taps..., Ci, Co], NDHWC and NHWC [Co, taps..., Ci], NCDHW and NCHW [Co, Ci, taps...]"
 
 var sparseFields = map[string]string{"links.Pairs": "pairs", "links.Counts": "indice_num", "links.Outputs": "num_active_out"}

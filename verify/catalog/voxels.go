@@ -10,8 +10,6 @@ import (
 	"github.com/opkiln/opkiln/verify/cases/schema"
 )
 
-func init() { register("points", voxelOps...) }
-
 var voxelOps = []*Op{{
 	Name:    "voxelization",
 	Summary: "Sorts points into the voxels of a grid",

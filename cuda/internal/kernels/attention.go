@@ -31,9 +31,10 @@ func (a *Attention[T]) origin(row int) int {
 	return (row/a.ImageRows*a.Pixels*a.Heads + row%a.Heads) * a.Channels
 }
 
-func (a *Attention[T]) sample(point int, level geom.Level) (geom.Padded[T], bool) {
+func (a *Attention[T]) sample(point int, level geom.Level) geom.Padded[T] {
 	x, y := gpu.Load[T](a.Locations, 2*point), gpu.Load[T](a.Locations, 2*point+1)
-	return geom.PaddedAt(geom.Located(y, level.Height), geom.Located(x, level.Width), level.Height, level.Width)
+	s, _ := geom.PaddedAt(geom.Located(y, level.Height), geom.Located(x, level.Width), level.Height, level.Width)
+	return s
 }
 
 // Attend is the forward pass. A thread has Lanes channels of a row.
@@ -54,12 +55,11 @@ func (k *Attend[T]) Run(t *gpu.Thread) {
 	for l := 0; l < a.Levels; l++ {
 		level := a.level(l, start)
 		for end := point + a.Points; point < end; point++ {
-			s, _ := a.sample(point, level)
+			s := a.sample(point, level)
 			weight := gpu.Load[T](a.Weights, point)
 			for corner, share := range s.Weights() {
-				if pixel := s.Pixel(corner, level.Height, level.Width); pixel >= 0 {
-					addScaled(&sum, weight*share, gpu.LoadLanes[T](a.Value, origin+(start+pixel)*a.Heads*a.Channels, a.Lanes))
-				}
+				pixel := s.Pixel(corner, level.Height, level.Width)
+				addScaled(&sum, weight*share, padded[T](a.Value, pixel, origin+(start+pixel)*a.Heads*a.Channels, a.Lanes))
 			}
 		}
 		start += level.Height * level.Width
@@ -83,29 +83,25 @@ func (k *AttendBackward[T]) Run(t *gpu.Thread) {
 	for l := 0; l < a.Levels; l++ {
 		level := a.level(l, start)
 		for end := point + a.Points; point < end; point++ {
-			s, inside := a.sample(point, level)
+			s := a.sample(point, level)
 			weight := gpu.Load[T](a.Weights, point)
 			var dots [4]T // of the gradient with each corner
 			for channel := member * a.Lanes; active && channel < a.Channels; channel += k.Team * a.Lanes {
 				grad := gpu.LoadLanes[T](k.Grad, row*a.Channels+channel, a.Lanes)
 				var values [4][gpu.MaxLanes]T
 				for corner := range values { // all loads first, as none may pass an addition
-					if pixel := s.Pixel(corner, level.Height, level.Width); pixel >= 0 {
-						values[corner] = gpu.LoadLanes[T](a.Value, origin+(start+pixel)*a.Heads*a.Channels+channel, a.Lanes)
-					}
+					pixel := s.Pixel(corner, level.Height, level.Width)
+					values[corner] = padded[T](a.Value, pixel, origin+(start+pixel)*a.Heads*a.Channels+channel, a.Lanes)
 				}
 				for corner, share := range s.Weights() {
 					if pixel := s.Pixel(corner, level.Height, level.Width); pixel >= 0 {
 						gpu.AddLanes(k.Sums, origin+(start+pixel)*a.Heads*a.Channels+channel, a.Lanes, scaled(weight*share, grad))
-						dots[corner] = addDot(dots[corner], grad, values[corner], a.Lanes)
 					}
+					dots[corner] = addDot(dots[corner], grad, values[corner], a.Lanes)
 				}
 			}
 			value, dy, dx := s.Slopes(dots)
 			value, dy, dx = teamSum(t, value, k.Team), teamSum(t, dy, k.Team), teamSum(t, dx, k.Team)
-			if !inside {
-				weight = 0
-			}
 			if active && member == 0 {
 				gpu.Store(k.GradWeights, point, value)
 				gpu.Store(k.GradLocations, 2*point, T(level.Width)*weight*dx)

@@ -50,9 +50,8 @@ func (k *Reassemble[T]) Run(t *gpu.Thread) {
 	var sum [gpu.MaxLanes]T
 	for i := 0; i < w.Side; i++ {
 		for j := 0; j < w.Side; j++ {
-			if at := w.tap(v, i, j); at >= 0 {
-				addScaled(&sum, gpu.Load[T](k.Mask, weights+i*w.Side+j), gpu.LoadLanes[T](k.X, at+channel, w.Lanes))
-			}
+			at := w.tap(v, i, j)
+			addScaled(&sum, gpu.Load[T](k.Mask, weights+i*w.Side+j), padded[T](k.X, at, at+channel, w.Lanes))
 		}
 	}
 	gpu.StoreLanes(k.Dst, first, w.Lanes, sum)
@@ -105,10 +104,9 @@ func (k *MaskGradient[T]) Run(t *gpu.Thread) {
 	for i := 0; i < w.Side; i++ {
 		for j := 0; j < w.Side; j++ {
 			var dot T
-			if at := w.tap(v, i, j); active && at >= 0 {
-				for channel := first + member*w.Lanes; channel < first+width; channel += k.Team * w.Lanes {
-					dot = addDot(dot, gpu.LoadLanes[T](k.Grad, fine*w.Channels+channel, w.Lanes), gpu.LoadLanes[T](k.X, at+channel, w.Lanes), w.Lanes)
-				}
+			at := w.tap(v, i, j)
+			for channel := first + member*w.Lanes; active && channel < first+width; channel += k.Team * w.Lanes {
+				dot = addDot(dot, gpu.LoadLanes[T](k.Grad, fine*w.Channels+channel, w.Lanes), padded[T](k.X, at, at+channel, w.Lanes), w.Lanes)
 			}
 			if dot = teamSum(t, dot, k.Team); active && member == 0 {
 				gpu.Store(k.Dst, (team*w.Side+i)*w.Side+j, dot)

@@ -33,6 +33,14 @@ func addScaled[T Float](sum *[gpu.MaxLanes]T, weight T, values [gpu.MaxLanes]T) 
 	}
 }
 
+// padded is LoadLanes at a pixel's offset, or zeros for a pixel of −1, which is off the map.
+func padded[T Float](a gpu.Array, pixel, at, lanes int) (values [gpu.MaxLanes]T) {
+	if pixel >= 0 {
+		values = gpu.LoadLanes[T](a, at, lanes)
+	}
+	return values
+}
+
 func scaled[T Float](weight T, values [gpu.MaxLanes]T) [gpu.MaxLanes]T {
 	for l := range gpu.MaxLanes {
 		values[l] *= weight

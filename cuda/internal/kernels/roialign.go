@@ -71,11 +71,14 @@ func (r *Regions[T]) locate(t *gpu.Thread) (bin[T], bool) {
 	}
 	t.Sync()
 	first, bins := (t.Block%r.BoxBlocks*t.Size+t.Index)*r.Lanes, r.Tilting.BinRows*r.Tilting.BinCols
+	if first >= bins*r.Channels {
+		return bin[T]{}, false
+	}
 	number, channel := first/r.Channels, first%r.Channels
 	return bin[T]{
 		shared.tilted, number / r.Tilting.BinCols, number % r.Tilting.BinCols,
 		box*bins*r.Channels + first, shared.image*r.Height*r.Width*r.Channels + channel,
-	}, number < bins
+	}, true
 }
 
 func (r *Regions[T]) onMap(y, x T) bool { return geom.OnMap(y, r.Height) && geom.OnMap(x, r.Width) }

@@ -475,10 +475,13 @@ template <class T> FUNC go_Results<geom_Padded<T>, bool> geom_PaddedAt(T y, T x,
   return {geom_Padded<T>{int64(-2), int64(-2), T(0), T(0)}, false};
 }
 
-template <class T> FUNC go_Results<geom_Padded<T>, bool> kernels_Attention_sample(kernels_Attention<T>* a, int64 point, geom_Level level) {
+template <class T> FUNC geom_Padded<T> kernels_Attention_sample(kernels_Attention<T>* a, int64 point, geom_Level level) {
   T x = gpu_Load<T>(a->Locations, int64(2) * point);
   T y = gpu_Load<T>(a->Locations, (int64(2) * point) + int64(1));
-  return geom_PaddedAt<T>(geom_Located<T>(y, level.Height), geom_Located<T>(x, level.Width), level.Height, level.Width);
+  auto results = geom_PaddedAt<T>(geom_Located<T>(y, level.Height), geom_Located<T>(x, level.Width), level.Height, level.Width);
+  geom_Padded<T> s = results.r0;
+  (void)(results.r1);
+  return s;
 }
 
 template <class T> FUNC go_Array<T, 4> geom_Padded_Weights(geom_Padded<T> p) {
@@ -494,6 +497,14 @@ FUNC int64 geom_PixelAt(int64 row, int64 col, int64 height, int64 width) {
 
 template <class T> FUNC int64 geom_Padded_Pixel(geom_Padded<T> p, int64 corner, int64 height, int64 width) {
   return geom_PixelAt(p.Top + (corner / int64(2)), p.Left + (corner % int64(2)), height, width);
+}
+
+template <class T> FUNC go_Array<T, 8> kernels_padded(gpu_Array a, int64 pixel, int64 at, int64 lanes) {
+  go_Array<T, 8> values = {};
+  if (pixel >= int64(0)) {
+    values = gpu_LoadLanes<T>(a, at, lanes);
+  }
+  return values;
 }
 
 template <class T> FUNC void kernels_addScaled(go_Array<T, 8>* sum, T weight, go_Array<T, 8> values) {
@@ -521,9 +532,7 @@ template <class T> FUNC void kernels_Attend_Run(kernels_Attend<T>* k, gpu_Thread
     geom_Level level = kernels_Attention_level<T>(a, l, start);
     int64 end = point + a->Points;
     for (; point < end; point++) {
-      auto results = kernels_Attention_sample<T>(a, point, level);
-      geom_Padded<T> s = results.r0;
-      (void)(results.r1);
+      geom_Padded<T> s = kernels_Attention_sample<T>(a, point, level);
       T weight = gpu_Load<T>(a->Weights, point);
       auto items = geom_Padded_Weights<T>(s);
       #pragma unroll
@@ -531,9 +540,7 @@ template <class T> FUNC void kernels_Attend_Run(kernels_Attend<T>* k, gpu_Thread
         int64 corner = at;
         T share = items[at];
         int64 pixel = geom_Padded_Pixel<T>(s, corner, level.Height, level.Width);
-        if (pixel >= int64(0)) {
-          kernels_addScaled<T>(&sum, weight * share, gpu_LoadLanes<T>(a->Value, origin + (((start + pixel) * a->Heads) * a->Channels), a->Lanes));
-        }
+        kernels_addScaled<T>(&sum, weight * share, kernels_padded<T>(a->Value, pixel, origin + (((start + pixel) * a->Heads) * a->Channels), a->Lanes));
       }
     }
     start += (level.Height * level.Width);
@@ -593,9 +600,7 @@ template <class T> FUNC void kernels_AttendBackward_Run(kernels_AttendBackward<T
     geom_Level level = kernels_Attention_level<T>(a, l, start);
     int64 end = point + a->Points;
     for (; point < end; point++) {
-      auto results = kernels_Attention_sample<T>(a, point, level);
-      geom_Padded<T> s = results.r0;
-      bool inside = results.r1;
+      geom_Padded<T> s = kernels_Attention_sample<T>(a, point, level);
       T weight = gpu_Load<T>(a->Weights, point);
       go_Array<T, 4> dots = {};
       int64 channel = member * a->Lanes;
@@ -606,9 +611,7 @@ template <class T> FUNC void kernels_AttendBackward_Run(kernels_AttendBackward<T
         for (int64 at = 0; at < 4; at++) {
           int64 corner = at;
           int64 pixel = geom_Padded_Pixel<T>(s, corner, level.Height, level.Width);
-          if (pixel >= int64(0)) {
-            values[corner] = gpu_LoadLanes<T>(a->Value, (origin + (((start + pixel) * a->Heads) * a->Channels)) + channel, a->Lanes);
-          }
+          values[corner] = kernels_padded<T>(a->Value, pixel, (origin + (((start + pixel) * a->Heads) * a->Channels)) + channel, a->Lanes);
         }
         auto items = geom_Padded_Weights<T>(s);
         #pragma unroll
@@ -618,23 +621,20 @@ template <class T> FUNC void kernels_AttendBackward_Run(kernels_AttendBackward<T
           int64 pixel2 = geom_Padded_Pixel<T>(s, corner2, level.Height, level.Width);
           if (pixel2 >= int64(0)) {
             gpu_AddLanes<T>(k->Sums, (origin + (((start + pixel2) * a->Heads) * a->Channels)) + channel, a->Lanes, kernels_scaled<T>(weight * share, grad));
-            dots[corner2] = kernels_addDot<T>(dots[corner2], grad, values[corner2], a->Lanes);
           }
+          dots[corner2] = kernels_addDot<T>(dots[corner2], grad, values[corner2], a->Lanes);
         }
       }
-      auto results2 = geom_Padded_Slopes<T>(s, dots);
-      T value = results2.r0;
-      T dy = results2.r1;
-      T dx = results2.r2;
+      auto results = geom_Padded_Slopes<T>(s, dots);
+      T value = results.r0;
+      T dy = results.r1;
+      T dx = results.r2;
       auto value2 = kernels_teamSum<T>(t, value, k->Team);
       auto value3 = kernels_teamSum<T>(t, dy, k->Team);
       auto value4 = kernels_teamSum<T>(t, dx, k->Team);
       value = value2;
       dy = value3;
       dx = value4;
-      if (!inside) {
-        weight = T(0);
-      }
       if (active && (member == int64(0))) {
         gpu_Store<T>(k->GradWeights, point, value);
         gpu_Store<T>(k->GradLocations, int64(2) * point, (T(level.Width) * weight) * dx);
@@ -678,9 +678,7 @@ template <class T> FUNC void kernels_Reassemble_Run(kernels_Reassemble<T>* k, gp
     int64 j = int64(0);
     for (; j < w->Side; j++) {
       int64 at = kernels_Windows_tap(w, v, i, j);
-      if (at >= int64(0)) {
-        kernels_addScaled<T>(&sum, gpu_Load<T>(k->Mask, (weights + (i * w->Side)) + j), gpu_LoadLanes<T>(k->X, at + channel, w->Lanes));
-      }
+      kernels_addScaled<T>(&sum, gpu_Load<T>(k->Mask, (weights + (i * w->Side)) + j), kernels_padded<T>(k->X, at, at + channel, w->Lanes));
     }
   }
   gpu_StoreLanes<T>(k->Dst, first, w->Lanes, sum);
@@ -736,11 +734,9 @@ template <class T> FUNC void kernels_MaskGradient_Run(kernels_MaskGradient<T>* k
     for (; j < w->Side; j++) {
       T dot = {};
       int64 at = kernels_Windows_tap(w, v, i, j);
-      if (active && (at >= int64(0))) {
-        int64 channel = first + (member * w->Lanes);
-        for (; channel < (first + width); channel += (k->Team * w->Lanes)) {
-          dot = kernels_addDot<T>(dot, gpu_LoadLanes<T>(k->Grad, (fine * w->Channels) + channel, w->Lanes), gpu_LoadLanes<T>(k->X, at + channel, w->Lanes), w->Lanes);
-        }
+      int64 channel = first + (member * w->Lanes);
+      for (; active && (channel < (first + width)); channel += (k->Team * w->Lanes)) {
+        dot = kernels_addDot<T>(dot, gpu_LoadLanes<T>(k->Grad, (fine * w->Channels) + channel, w->Lanes), kernels_padded<T>(k->X, at, at + channel, w->Lanes), w->Lanes);
       }
       dot = kernels_teamSum<T>(t, dot, k->Team);
       if (active && (member == int64(0))) {
@@ -1671,9 +1667,12 @@ template <class T> FUNC go_Results<kernels_bin<T>, bool> kernels_Regions_locate(
   gpu_Thread_Sync(t);
   int64 first = (((t->Block % r->BoxBlocks) * t->Size) + t->Index) * r->Lanes;
   int64 bins = r->Tilting.BinRows * r->Tilting.BinCols;
+  if (first >= (bins * r->Channels)) {
+    return {kernels_bin<T>{{}, {}, {}, {}, {}}, false};
+  }
   int64 number = first / r->Channels;
   int64 channel = first % r->Channels;
-  return {kernels_bin<T>{shared->tilted, number / r->Tilting.BinCols, number % r->Tilting.BinCols, ((box * bins) * r->Channels) + first, (((shared->image * r->Height) * r->Width) * r->Channels) + channel}, number < bins};
+  return {kernels_bin<T>{shared->tilted, number / r->Tilting.BinCols, number % r->Tilting.BinCols, ((box * bins) * r->Channels) + first, (((shared->image * r->Height) * r->Width) * r->Channels) + channel}, true};
 }
 
 template <class T> FUNC T geom_Tilted_Share(geom_Tilted<T> r) {

@@ -113,6 +113,9 @@ func (u *unit) function(f *types.Func, at token.Pos) string {
 	list := join(slices.Values(params), func(v *types.Var) string { return u.typeName(v.Type(), v.Pos()) + " " + b.name(v) })
 	b.open("%sFUNC %s %s(%s)", template(typeParams), u.typeName(b.results, f.Pos()), name, list)
 	for result := range b.results.Variables() {
+		if _, pointer := result.Type().Underlying().(*types.Pointer); pointer {
+			u.refuse(result.Pos(), "a pointer as a result")
+		}
 		if result.Name() != "" {
 			b.declare(result, "")
 		}

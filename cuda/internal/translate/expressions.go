@@ -83,8 +83,11 @@ func (b *body) operator(op token.Token, right ast.Expr) string {
 
 // narrowed undoes the promotion of small integers in C++.
 func (b *body) narrowed(e ast.Expr, text string) string {
-	t, _ := b.info.TypeOf(e).Underlying().(*types.Basic)
-	if t != nil && slices.Contains([]types.BasicKind{types.Int8, types.Int16, types.Uint8, types.Uint16}, t.Kind()) {
+	t := b.info.TypeOf(e)
+	if slices.ContainsFunc([]types.BasicKind{types.Int8, types.Int16, types.Uint8, types.Uint16}, func(small types.BasicKind) bool {
+		constraint, generic := t.Underlying().(*types.Interface)
+		return t.Underlying() == types.Typ[small] || (generic && types.Satisfies(types.Typ[small], constraint))
+	}) {
 		return b.typeName(t, e.Pos()) + "(" + text + ")"
 	}
 	return text
@@ -171,10 +174,23 @@ func (b *body) call(e *ast.CallExpr) string {
 		if method, ok := ast.Unparen(e.Fun).(*ast.SelectorExpr); ok && b.info.Selections[method] != nil {
 			return b.methodCall(method, callee, args)
 		}
-		return b.function(callee, e.Pos()) + b.typeArguments(b.info.Instances[calledName(e.Fun)].TypeArgs, e.Pos()) + "(" + strings.Join(args, ", ") + ")"
+		name, instance := b.function(callee, e.Pos()), b.info.Instances[calledName(e.Fun)].TypeArgs
+		if name == "gpu_Shared" && losesName(instance.At(0)) {
+			b.refuse(e.Pos(), "a named type other than a struct as shared memory, since C++ cannot tell it from another")
+		}
+		return name + b.typeArguments(instance, e.Pos()) + "(" + strings.Join(args, ", ") + ")"
 	}
 	b.refuse(e.Pos(), "%s", types.ExprString(e))
 	return ""
+}
+
+// losesName reports whether a type, or its elements, have a name that the translation drops.
+func losesName(t types.Type) bool {
+	if array, ok := t.(*types.Array); ok {
+		return losesName(array.Elem())
+	}
+	_, isStruct := t.Underlying().(*types.Struct)
+	return named(t) != nil && !isStruct
 }
 
 func isTypeParam(t types.Type) bool {

@@ -10,7 +10,7 @@ import (
 )
 
 // Results is how many values each thread writes.
-const Results = 20
+const Results = 21
 
 // Tour computes from two inputs for each thread.
 type Tour[T geom.Float] struct {
@@ -43,6 +43,8 @@ func divide(a, b int) (quotient, rest int, exact bool) {
 }
 
 func forwarded(a int) (int, int, bool) { return divide(a, 7) }
+
+func mean[N uint8 | int32](a, b N) N { return (a + b) / 2 }
 
 func number(b bool) int {
 	if b {
@@ -116,5 +118,6 @@ func (k *Tour[T]) Run(t *gpu.Thread) {
 	row[t.Index] = x
 	t.Sync()
 	out[17], out[18] = float64(row[63-t.Index]), float64(gpu.Shuffle(t, y, t.Lane()^5))
+	out[20] = float64(mean(o.small, 200))
 	out[19] = float64(t.Ballot(x > y))
 }

@@ -16,6 +16,9 @@ type (
 	escape    struct{ N int }
 	through   struct{ N int }
 	deferred  struct{ N int }
+	dangling  struct{ N int }
+	aliased   struct{ N int }
+	row       [4]int
 	growing   struct{ S []int }
 	compared  struct{ A, B [2]int }
 )
@@ -32,6 +35,11 @@ func (k *text) Run(*gpu.Thread)       { var s string; _ = s } // the type string
 func (k *deferred) Run(t *gpu.Thread) { defer t.Sync() }      // this kind of statement
 func (k *growing) Run(*gpu.Thread)    { _ = append(k.S, 1) }  // append
 func (k *compared) Run(*gpu.Thread)   { _ = k.A == k.B }      // == on a struct or an array
+
+func addressOf(n int) *int { return &n } // a pointer as a result
+
+func (k *dangling) Run(*gpu.Thread)  { _ = addressOf(k.N) }
+func (k *aliased) Run(t *gpu.Thread) { _ = gpu.Shared[row](t) } // as shared memory
 
 func (k *escape) Run(*gpu.Thread) {
 	for range k.N {
