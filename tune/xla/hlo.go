@@ -14,12 +14,14 @@ var (
 	definition = regexp.MustCompile(`^\s*(?:root\s+)?%?([\w.-]+)\s*=\s*(\(*[a-z]\w*\[)`)
 	// opcode follows the end of a shape.
 	opcode = regexp.MustCompile(`[\])}]\s+(convolution|custom-call)\(`)
+
+	lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")
 )
 
 // ParseHLO returns the convolutions in HLO text, in order. It needs no whole module, so it also finds
 // the instructions that XLA's logs quote. One that it cannot read has its Err set.
 func ParseHLO(text string) (convs []Conv) {
-	text = strings.ToLower(text)
+	text = strings.ToLower(lineEnds.Replace(text))
 	p := hloParser{shapes: map[string]string{}}
 	var open *instruction // may continue on the next line
 	finish := func(end int) {

@@ -45,6 +45,7 @@ var spellings = map[string]string{
 	"canonical":  sample,
 	"module":     module,
 	"windows":    strings.ReplaceAll(module, "\n", "\r\n\r\n"),
+	"lone CR":    strings.ReplaceAll(module, "\n", "\r"),
 	"upper case": strings.ToUpper(module),
 	"log":        `E0101 alarm.cc:65] it's "Trying algorithm eng0{} for conv ` + sample + " is taking a while...\nThe operation took 2s",
 	"quoted":     shapes + attributes + `, backend_config="{\"convResultScale\":\"0.5\",\"activation_mode\":\"0\",\"algorithm\":{\"algoId\":4,\"tuningKnobs\":{\"11\":2}}}"`,
