@@ -10,6 +10,7 @@ import (
 	"runtime/debug"
 	"strings"
 	"syscall"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -45,7 +46,9 @@ func failure(err error) error {
 func Main() int {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
-	context.AfterFunc(ctx, stop) // a second signal kills at once
+	// A second signal kills at once, unless it is an echo: timeout(1) signals its child, and then its whole group.
+	const echo = 200 * time.Millisecond
+	context.AfterFunc(ctx, func() { time.AfterFunc(echo, stop) })
 	root := newRoot()
 	root.SetArgs(withGTest(os.Args))
 	return execute(ctx, root)
