@@ -98,6 +98,7 @@ type tensorOutline struct {
 	DType    string   `json:"dtype"`
 	Shape    []int    `json:"shape"`
 	Strides  []int    `json:"strides,omitempty"`
+	OnChip   string   `json:"onchip_dtype,omitempty"`
 	Data     string   `json:"data,omitempty"`
 	Criteria []string `json:"criteria,omitempty"`
 }
@@ -136,6 +137,9 @@ func outline(c *cases.Case) *caseOutline {
 
 func outlineTensor(t *cases.Tensor) tensorOutline {
 	o := tensorOutline{ID: t.ID, DType: t.DType.String(), Shape: append([]int{}, t.Shape...), Strides: t.Strides}
+	if onChip := t.Message.GetOnchipDtype(); t.Message.OnchipDtype != nil && onChip != t.Message.GetDtype() && cases.DType(onChip).Size() > 0 {
+		o.OnChip = cases.DType(onChip).String()
+	}
 	switch {
 	case t.Null:
 		o.DType = "null"
@@ -200,6 +204,9 @@ func (t tensorOutline) String() string {
 	facts := []string{fmt.Sprintf("%q %s%v", t.ID, t.DType, t.Shape)}
 	if t.Strides != nil {
 		facts = append(facts, fmt.Sprint("strides ", t.Strides))
+	}
+	if t.OnChip != "" {
+		facts = append(facts, t.OnChip+" on chip")
 	}
 	if t.Data != "" {
 		facts = append(facts, t.Data)

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"path/filepath"
 	"strings"
 	"text/tabwriter"
 
@@ -49,6 +50,14 @@ func writeTo(cmd *cobra.Command, path string, fill func(io.Writer) error) error 
 }
 
 func checkJSONPath(path string) error { return checkReportPath("json", path) }
+
+// checkFinalJSONPath is for a report that is written only once all the work is done.
+func checkFinalJSONPath(path string) error {
+	if _, err := os.Stat(filepath.Dir(path)); err != nil {
+		return fmt.Errorf("--json %s: %w", path, err)
+	}
+	return checkJSONPath(path)
+}
 
 // checkReportPath catches "--json a.pb b.pb", where a forgotten value would cost a case.
 func checkReportPath(flag, path string) error {

@@ -120,7 +120,7 @@ func (t *tuneCommand) check(paths []string) error {
 			return fmt.Errorf("--json would overwrite %s", path)
 		}
 	}
-	return checkJSONPath(t.json)
+	return checkFinalJSONPath(t.json)
 }
 
 func (t *tuneCommand) find(cmd *cobra.Command, paths []string) ([]*tune.Problem, error) {

@@ -35,12 +35,14 @@ func gist(message string) string {
 	if strings.HasPrefix(line, "Traceback ") { // Python puts the exception last
 		line = lines[len(lines)-1]
 	}
-	line, status, exited := strings.Cut(line, "(exit status ") // which tells an abort from a stray pointer
-	if line = particulars.ReplaceAllString(line, "N"); exited {
-		line += "(exit status " + status
+	if !ending.MatchString(line) {
+		line = particulars.ReplaceAllString(line, "N")
 	}
 	return fmt.Sprintf("%.160s", line)
 }
+
+// ending matches the end of a process, whose numbers belong to the cause: a status tells an abort from a stray pointer.
+var ending = regexp.MustCompile(`^the backend (ended without an answer|did not answer)`)
 
 // particulars match what differs between messages of one cause: numbers, and lists of them such as shapes.
 var particulars = regexp.MustCompile(`[\[(][-\d, ]*[\])]|-?\b(0x[[:xdigit:]]+|\d[\d.]*(e[-+]?\d+)?)`)

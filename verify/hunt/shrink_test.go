@@ -60,9 +60,9 @@ func TestCrashesOfOneCauseShrinkToTheLeastCase(t *testing.T) {
 
 func TestGist(t *testing.T) {
 	for message, want := range map[string]string{
-		"ended after 2 s (exit status 3); its standard error:\nlast words":       "ended after N s (exit status 3)",
-		"Traceback (most recent call last):\n  File a\nValueError: got (2, 3)\n": "ValueError: got N",
-		"float16 overflows at -1.5e+9":                                           "float16 overflows at N",
+		"the backend ended without an answer (exit status 3); its standard error:\nlast words": "the backend ended without an answer (exit status 3)",
+		"Traceback (most recent call last):\n  File a\nValueError: got (2, 3)\n":               "ValueError: got N",
+		"float16 overflows at -1.5e+9": "float16 overflows at N",
 	} {
 		if got := gist(message); got != want {
 			t.Errorf("got %q, want %q", got, want)
