@@ -2,6 +2,7 @@ package conv
 
 import (
 	"math"
+	"slices"
 
 	"github.com/opkiln/opkiln/internal/work"
 )
@@ -19,6 +20,9 @@ const (
 
 	// repackedPixels is the size of an image from which packing the filter again for it costs little.
 	repackedPixels = 256
+	// heavyFilter is the weights at one tap from which fetching a transformed filter for each
+	// task costs more than letting a larger task's tiles spill from L2.
+	heavyFilter = 1 << 16
 )
 
 // choose picks a method by the shapes and dtypes alone, so that threads and plans change no bit.
@@ -40,7 +44,11 @@ func (m *machine) choose(p *Problem) method {
 		}
 		return how
 	case accepts(winograd2):
-		return withDefaults(m.cheapest(p))
+		how := withDefaults(m.cheapest(p))
+		if how.algorithm != indirectGEMM && s.ci*s.co >= heavyFilter {
+			how.knobs[0] = slices.Max(winogradKnobs[0].values)
+		}
+		return how
 	}
 	return withDefaults(indirectGEMM)
 }
@@ -50,7 +58,8 @@ func (m *machine) cheapest(p *Problem) int {
 	var costs [len(algorithms)]float64
 	for _, s := range p.passes(false) {
 		depth, cols := float64(s.axes[0].taps.count*s.ci), float64(m.padded(s.co))
-		product := func(rows int) float64 { return depth * cols * (max(float64(rows), filterCost) + filterCost/5) }
+		busy := max(cols, float64(2*m.lanes)) // a tile of one vector waits for its loads
+		product := func(rows int) float64 { return depth * busy * (max(float64(rows), filterCost) + filterCost/5) }
 		costs[indirectGEMM] += 0.9 * 9 * product(s.pixels()) // a close call goes to the plain sum
 		for id, size := range [...]tileSize{2, 4} {
 			tiles := size.tiles(&s).pixels()

@@ -2,6 +2,7 @@ package conv
 
 import (
 	"github.com/opkiln/opkiln/internal/gemm"
+	"github.com/opkiln/opkiln/internal/memory"
 	"github.com/opkiln/opkiln/internal/scratch"
 	"github.com/opkiln/opkiln/internal/simd"
 	"github.com/opkiln/opkiln/internal/strided"
@@ -15,6 +16,8 @@ const (
 	mostTaps = 4096
 	// callWork is about the multiply-adds of one call of the kernel, and of one task.
 	callWork = 1 << 18
+	// leadBytes is how far the kernel prefetches.
+	leadBytes = 8 << 10
 
 	// The filter's gradient is summed over summedPixels at a time, into mostPartials arrays at most.
 	summedPixels, mostPartials = 128, 32
@@ -67,21 +70,50 @@ func (r *run[T]) depthwise(s pass, y, x []T) {
 	r.each(g.tasks(), func(n int) {
 		frame := work.Frame(r.cx)
 		defer frame.Close()
-		offsets := scratch.Take[int](&frame, taps)
+		offsets, ahead := scratch.Take[int](&frame, taps), standingStill(&frame)
 		first, left := gemm.Share(units.rows, 1, g.rows, n%g.rows)
 		col, cols := gemm.Share(channels, r.lanes, g.cols, n/g.rows)
 		for p, at := s.pixel(first), first*channels+col; left > 0; {
-			pixels := 1
+			pixels, window := 1, 1
 			if p.w >= lo && p.w < hi {
-				pixels = min(left, hi-p.w)
+				pixels, window = min(left, hi-p.w), w.window()
 			}
-			s.locate(offsets, 1, p)
-			r.kernels.Depthwise(y[at:], x[col:], offsets, w.stride*channels, weights[col:], channels, pixels, cols, r.scale, r.bias[col:], &r.bounds)
+			pieces := s.locateEvery(window, offsets, p)
+			if cols == channels {
+				r.aim(ahead, &s, window, p, x, y[at:])
+			}
+			r.kernels.Depthwise[window/2](y[at:], x[col:], pieces, w.stride*channels, weights[col:], channels, pixels, cols, r.scale, r.bias[col:], &r.bounds, ahead)
 			r.finish(y, at, pixels, cols)
 			s.advance(&p, pixels)
 			left, at = left-pixels, at+pixels*channels
 		}
 	})
+}
+
+// window returns how many taps can share their loads with adjacent outputs.
+func (a *axis) window() int {
+	if n := a.taps.count; a.stride == a.dilation && n%2 == 1 && n <= simd.WidestWindow {
+		return n
+	}
+	return 1
+}
+
+// aim starts the kernel's walks ahead of pixel p, whose results start y. They keep pace with it:
+// one through the results, and one through the rows of x that no earlier row of results has met.
+func (r *run[T]) aim(ahead *[4]uintptr, s *pass, window int, p pixel, x, y []T) {
+	h, w, size := &s.axes[1], &s.axes[2], memory.SizeOf[T]()
+	passed := (h.taps.count-1)*h.dilation*w.in + (h.stride-1)*p.w*w.stride
+	step := work.Chunks(simd.VectorsPerStep(window)*r.lanes*size, s.taps()/window)
+	ahead[0], _ = stretchOf(x, s.origin(p)+passed*r.channels+leadBytes/size, 0)
+	ahead[2], _ = stretchOf(y, leadBytes/size, 0)
+	ahead[1], ahead[3] = uintptr(step*h.stride*w.stride), uintptr(step)
+}
+
+// standingStill returns walks that prefetch nothing new.
+func standingStill(frame *scratch.Frame) *[4]uintptr {
+	walks := scratch.Take[[4]uintptr](frame, 1)
+	walks[0] = [4]uintptr{0: memory.Address(walks), 2: memory.Address(walks)}
+	return &walks[0]
 }
 
 func partials(s *pass) int { return min(mostPartials, work.Chunks(s.pixels(), 4*summedPixels)) }
@@ -96,7 +128,7 @@ func (r *run[T]) depthwiseFilter(dw []T) {
 	r.each(g.tasks(), func(n int) {
 		frame := work.Frame(r.cx)
 		defer frame.Close()
-		offsets := scratch.Take[int](&frame, taps*summedPixels)
+		offsets, ahead := scratch.Take[int](&frame, taps*summedPixels), standingStill(&frame)
 		first, left := gemm.Share(s.pixels(), 1, g.rows, n%g.rows)
 		col, cols := gemm.Share(channels, r.lanes, g.cols, n/g.rows)
 		for p := s.pixel(first); left > 0 && r.cx.Err() == nil; first, left = first+summedPixels, left-summedPixels {
@@ -107,7 +139,7 @@ func (r *run[T]) depthwiseFilter(dw []T) {
 			}
 			for tap := range taps {
 				sum := sums[n%g.rows*len(dw)+tap*channels+col:]
-				r.kernels.Depthwise(sum, x[col:], offsets[tap*pixels:][:pixels], 0, dy[first*channels+col:], channels, 1, cols, r.scale, sum, &r.bounds)
+				r.kernels.Depthwise[0](sum, x[col:], offsets[tap*pixels:][:pixels], 0, dy[first*channels+col:], channels, 1, cols, r.scale, sum, &r.bounds, ahead)
 			}
 		}
 	})

@@ -34,7 +34,8 @@ func stripsPerTask(s *pass, k knobs) int {
 }
 
 func indirectNeeds(m *machine, _ *Problem, s *pass, k knobs) (shared, perThread int) {
-	return s.groups * m.padded(s.co) * s.taps() * s.ci, m.ints(stripsPerTask(s, k) * simd.TileRows * s.taps())
+	pixels := stripsPerTask(s, k) * simd.TileRows
+	return s.groups * m.padded(s.co) * s.taps() * s.ci, m.ints(pixels*s.taps()) + s.asideSize(pixels)
 }
 
 // ints returns how many values take the room of n ints.
@@ -48,25 +49,20 @@ type indirect[T simd.Float] struct {
 	s           pass
 	y, x        []T
 	weights     []T
-	zeros       []T
 	only        []atomic.Bool // if not nil, strips with none of these pixels are left alone
 	panels      panels
 	grid        grid
 	slices      []slice
 	lo, hi      [MaxRank]int // the interior
-	joined      int          // how many taps are one piece of memory there
+	joined      int          // how many taps make a piece
+	pieces      []int        // where they lie there, from a pixel's origin
 	fromOrigins []int        // the table of every strip within one row of the interior
+	longest     int          // the most strips of a leg
 	reach       int          // from a pixel's origin to its last tap
 }
 
 // A slice is some terms of each sum: whole taps, or some channels of one.
 type slice struct{ tap, taps, channel, channels int }
-
-// A strip is simd.TileRows adjacent pixels, or those that are left.
-type strip struct {
-	origin, nextOrigin int
-	interior, wanted   bool
-}
 
 func (r *run[T]) indirect(s pass, y, x []T, k knobs, only []atomic.Bool) {
 	if s.isPointwise() { // all pixels make one row
@@ -74,7 +70,7 @@ func (r *run[T]) indirect(s pass, y, x []T, k knobs, only []atomic.Bool) {
 		row.in, row.out = s.pixels(), s.pixels()
 		s.batch, s.axes[0].in, s.axes[0].out, s.axes[1].in, s.axes[1].out = 1, 1, 1, 1, 1
 	}
-	c := &indirect[T]{run: r, s: s, y: y, x: x, only: only, panels: r.panels(&s), zeros: scratch.Zeros[T](&r.passFrame, min(s.ci, k[0]))}
+	c := &indirect[T]{run: r, s: s, y: y, x: x, only: only, panels: r.panels(&s)}
 	depth, units := s.taps()*s.ci, grid{work.Chunks(s.pixels(), simd.TileRows), s.groups * c.panels.perGroup}
 	c.weights = r.packed(indirectGEMM, &s, s.groups*c.panels.padded*depth, func(dst []T, f *filter[T]) {
 		r.each(units.cols, func(i int) {
@@ -82,35 +78,14 @@ func (r *run[T]) indirect(s pass, y, x []T, k knobs, only []atomic.Bool) {
 			f.pack(dst[p.start*depth:], &p, f.taps, s.ci)
 		})
 	})
-	c.surveyInterior(k[0])
+	c.surveyInterior()
 	c.slice(k[0])
 	most := grid{stripsPerTask(&s, k), max(1, r.lanes*blockPerLane/(min(depth, k[0])*c.panels.width))}
 	c.grid = r.cut(units, most, s.pixels() < s.groups*s.co, float64(s.pixels())*float64(len(c.weights)))
+	if c.longest = 1; depth <= min(k[0], shallow) && only == nil && len(c.weights) <= r.lanes*blockPerLane {
+		c.longest = legStrips
+	}
 	r.each(c.grid.tasks(), c.task)
-}
-
-func (c *indirect[T]) surveyInterior(deepest int) {
-	s, w := &c.s, &c.s.axes[2]
-	for i := range s.axes {
-		c.lo[i], c.hi[i] = s.axes[i].interior()
-	}
-	if c.joined = 1; s.groups == 1 && w.dilation == 1 && w.taps.count*s.ci <= deepest {
-		c.joined = w.taps.count
-	}
-	first := pixel{0, c.lo[0], c.lo[1], c.lo[2]}
-	if !c.isInterior(first) {
-		return
-	}
-	taps := scratch.Take[int](&c.passFrame, s.taps())
-	s.locate(taps, 1, first)
-	c.reach, c.fromOrigins = taps[len(taps)-1]-taps[0], scratch.Take[int](&c.passFrame, len(taps)/c.joined*simd.TileRows)
-	for i := range c.fromOrigins {
-		c.fromOrigins[i] = taps[i/simd.TileRows*c.joined] - taps[0] + i%simd.TileRows*w.stride*s.groups*s.ci
-	}
-}
-
-func (c *indirect[T]) isInterior(p pixel) bool {
-	return p.d >= c.lo[0] && p.d < c.hi[0] && p.h >= c.lo[1] && p.h < c.hi[1] && p.w >= c.lo[2] && p.w+simd.TileRows <= c.hi[2]
 }
 
 // slice cuts the sums evenly. Short slices also keep their rounding errors small.
@@ -125,61 +100,37 @@ func (c *indirect[T]) slice(deepest int) {
 	}
 }
 
-// survey describes the strips from a pixel on, and fills the tables of those that need their own.
-func (c *indirect[T]) survey(strips []strip, tables []int, first, pixels int) {
-	s, p := &c.s, c.s.pixel(first)
-	for i := range strips {
-		rows := min(simd.TileRows, pixels-i*simd.TileRows)
-		t := strip{origin: s.origin(p), interior: c.isInterior(p), wanted: c.only == nil}
-		for row := 0; row < rows && !t.wanted; row++ {
-			t.wanted = c.only[first+i*simd.TileRows+row].Load()
-		}
-		if t.interior {
-			s.advance(&p, rows)
-		} else {
-			for row := range rows {
-				s.locate(tables[i*s.taps()*simd.TileRows+row:], simd.TileRows, p)
-				s.advance(&p, 1)
-			}
-		}
-		t.nextOrigin = s.origin(p)
-		strips[i] = t
-	}
-}
-
 func (c *indirect[T]) task(n int) {
 	frame := work.Frame(c.cx)
 	defer frame.Close()
 	s := &c.s
 	first, pixels := gemm.Share(s.pixels(), simd.TileRows, c.grid.rows, n/c.grid.cols)
 	firstPanel, count := gemm.Share(s.groups*c.panels.perGroup, 1, c.grid.cols, n%c.grid.cols)
-	b := block{
-		first: first, pixels: pixels, ahead: &scratch.Take[[4]uintptr](&frame, 1)[0],
-		strips: scratch.Take[strip](&frame, work.Chunks(pixels, simd.TileRows)), panels: scratch.Take[panel](&frame, count),
-	}
-	b.tables = scratch.Take[int](&frame, len(b.strips)*simd.TileRows*s.taps())
+	b := block[T]{first: first, pixels: pixels, ahead: &scratch.Take[[4]uintptr](&frame, 1)[0], panels: scratch.Take[panel](&frame, count)}
 	for i := range b.panels {
 		b.panels[i] = c.panels.at(firstPanel + i)
 	}
-	c.survey(b.strips, b.tables, first, pixels)
-	for i := 0; i < len(c.slices) && c.cx.Err() == nil; i++ {
+	c.survey(&frame, &b)
+	for i := 0; i < len(c.slices) && len(b.legs) > 0 && c.cx.Err() == nil; i++ {
 		c.sweep(&b, i)
 	}
 }
 
 // A block is the part of the result that one task owns.
-type block struct {
+type block[T simd.Float] struct {
 	first, pixels int
-	strips        []strip
+	legs          []leg
 	tables        []int
+	aside         []T // zeros, and then the pieces that are partly padding
 	panels        []panel
 	ahead         *[4]uintptr
 }
 
 // sweep adds slice n to a block. Meanwhile the kernels fetch the weights that come next, and the next strip's new inputs.
-func (c *indirect[T]) sweep(b *block, n int) {
+func (c *indirect[T]) sweep(b *block[T], n int) {
 	s, part, last := &c.s, c.slices[n], n == len(c.slices)-1
-	taps, depth, terms, term := s.taps(), s.taps()*s.ci, part.taps*part.channels, part.tap*s.ci+part.channel
+	depth, terms, term := s.taps()*s.ci, part.taps*part.channels, part.tap*s.ci+part.channel
+	firstPiece, pieces, run := part.tap/c.joined*simd.TileRows, part.taps/c.joined*simd.TileRows, part.channels*c.joined
 	left, right := &b.panels[0], &b.panels[len(b.panels)-1]
 	firstCol, endCol := left.group*s.co+left.col, right.group*s.co+right.col+right.cols
 	var bounds *[2]T
@@ -191,23 +142,27 @@ func (c *indirect[T]) sweep(b *block, n int) {
 		bounds = &c.bounds
 	}
 	*b.ahead = [4]uintptr{}
-	share := work.Chunks(terms, len(b.strips))
-	span := work.Chunks(simd.TileRows*s.axes[2].stride*s.groups*s.ci, len(b.panels))
-	for i, t := range b.strips {
-		if !t.wanted {
-			continue
+	share, lda := work.Chunks(terms, len(b.legs)), s.axes[2].stride*s.groups*s.ci
+	span := work.Chunks(simd.TileRows*lda, len(b.panels))
+	for i := range b.legs {
+		l := &b.legs[i]
+		x, offsets := c.x, c.fromOrigins
+		if l.table == interior {
+			x = x[l.origin:]
+		} else {
+			offsets = b.tables[l.table:]
 		}
-		x, run := c.x, part.channels
-		offsets := b.tables[(i*taps+part.tap)*simd.TileRows:][:part.taps*simd.TileRows]
-		if t.interior {
-			x, run = x[t.origin:], run*c.joined
-			offsets = c.fromOrigins[part.tap/c.joined*simd.TileRows:][:part.taps/c.joined*simd.TileRows]
-		}
-		rows, at := min(simd.TileRows, b.pixels-i*simd.TileRows), (b.first+i*simd.TileRows)*c.channels
+		at := l.first * c.channels
 		for j := range b.panels {
 			p := &b.panels[j]
 			col := p.group*s.co + p.col
-			y := c.y[at+col:]
+			y, a, weights := c.y[at+col:], x[p.group*s.ci+part.channel:], c.weights[p.start*depth+term*p.width:]
+			if strips := l.pixels / simd.TileRows; strips > 1 {
+				walk, end := stretchOf(c.x, l.nextOrigin+c.reach+j*strips*span, strips*span)
+				step := min(simd.AheadBytes, work.Chunks(int(end-walk), max(1, strips*len(c.pieces)*(run/4))))
+				c.kernels.Strips[p.vectors-1](y, c.channels, a, lda, c.pieces, run, weights, p.cols, strips, c.scale, c.bias[col:], bounds, walk, uintptr(step))
+				continue
+			}
 			init, ldInit := y, c.channels
 			if n == 0 {
 				init, ldInit = c.bias[col:], 0
@@ -216,13 +171,13 @@ func (c *indirect[T]) sweep(b *block, n int) {
 				b.ahead[0], b.ahead[1] = stretchOf(c.weights, (p.start+nextPanels)*depth+(nextTerm+i*share)*p.width, share*p.width)
 			}
 			if len(c.slices) == 1 {
-				b.ahead[2], b.ahead[3] = stretchOf(c.x, t.nextOrigin+c.reach+j*span, span)
+				b.ahead[2], b.ahead[3] = stretchOf(c.x, l.nextOrigin+c.reach+j*span, span)
 			}
-			c.kernels.Indirect[rows-1][p.vectors-1](y, c.channels, x[p.group*s.ci+part.channel:], c.zeros, offsets, run,
-				c.weights[p.start*depth+term*p.width:], p.cols, c.scale, init, ldInit, bounds, b.ahead)
+			c.kernels.Indirect[l.pixels-1][p.vectors-1](y, c.channels, a, b.aside, offsets[firstPiece:][:pieces], run,
+				weights, p.cols, c.scale, init, ldInit, bounds, b.ahead)
 		}
 		if last {
-			c.finish(c.y, at+firstCol, rows, endCol-firstCol)
+			c.finish(c.y, at+firstCol, l.pixels, endCol-firstCol)
 		}
 	}
 }

@@ -194,3 +194,11 @@ func (s *pass) locate(offsets []int, step int, p pixel) {
 		}
 	}
 }
+
+// locateEvery returns the offsets of every n-th tap, in the memory given. n is 1 or all the taps of a row.
+func (s *pass) locateEvery(n int, offsets []int, p pixel) []int {
+	firsts := *s
+	firsts.axes[2].taps.count /= n
+	firsts.locate(offsets, 1, p)
+	return offsets[:firsts.taps()]
+}

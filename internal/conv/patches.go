@@ -63,16 +63,20 @@ func (r *run[T]) gather(s *pass, rows, x []T, p pixel) {
 	frame := work.Frame(r.cx)
 	defer frame.Close()
 	offsets := scratch.Take[int](&frame, s.taps())
-	for ; len(rows) > 0; s.advance(&p, 1) {
-		s.locate(offsets, 1, p)
+	for lo, hi := s.axes[2].interior(); len(rows) > 0; s.advance(&p, 1) {
+		joined := 1
+		if p.w >= lo && p.w < hi {
+			joined = s.joined()
+		}
+		pieces, run := s.locateEvery(joined, offsets, p), joined*s.ci
 		for group := range s.groups {
-			for _, offset := range offsets {
+			for _, offset := range pieces {
 				if offset == simd.Outside {
-					clear(rows[:s.ci])
+					clear(rows[:run])
 				} else {
-					copy(rows[:s.ci], x[offset+group*s.ci:])
+					copy(rows[:run], x[offset+group*s.ci:])
 				}
-				rows = rows[s.ci:]
+				rows = rows[run:]
 			}
 		}
 	}

@@ -21,12 +21,20 @@ func Run(cx *compute.Context, p *Problem) error {
 	if size := m.workspace(p, how); !memory.Fits(int(size)) {
 		return fmt.Errorf("%s needs %d bytes of workspace, more than this machine has", algorithms[how.algorithm].name, size)
 	}
-	if m.dtype == tensor.Float64 {
-		solve[float64](cx, p, &m, how)
+	if rows := m.slabRows(p, how); rows > 0 {
+		m.solveInSlabs(cx, *p, how, rows)
 	} else {
-		solve[float32](cx, p, &m, how)
+		m.solve(cx, p, how)
 	}
 	return cx.Err()
+}
+
+func (m *machine) solve(cx *compute.Context, p *Problem, how method) {
+	if m.dtype == tensor.Float64 {
+		solve[float64](cx, p, m, how)
+	} else {
+		solve[float32](cx, p, m, how)
+	}
 }
 
 // A run is a Problem in progress. Its steps can fail only by being cancelled, after which the

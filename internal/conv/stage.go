@@ -41,38 +41,53 @@ func (m *machine) holds(t *tensor.Tensor, format *numfmt.Fixed) bool {
 	return t.DType() == m.dtype && t.IsContiguous() && (format == nil || format.Bits == 0)
 }
 
+// aliases reports whether the result shares memory with an input.
+func (p *Problem) aliases() bool {
+	a, b := p.Operands()
+	for _, t := range [...]*tensor.Tensor{a, b, p.Side, p.Bias} {
+		if t != nil && memory.Overlap(p.Result().Bytes(), t.Bytes()) {
+			return true
+		}
+	}
+	return false
+}
+
 // inPlace reports whether the result can be written to its tensor as it is computed.
 func (m *machine) inPlace(p *Problem, how method) bool {
 	result := p.Result()
-	a, b := p.Operands()
-	for _, t := range [...]*tensor.Tensor{a, b, p.Side, p.Bias} {
-		if t != nil && memory.Overlap(result.Bytes(), t.Bytes()) {
-			return false
-		}
-	}
 	if how.algorithm == pointwiseGEMM && !p.IsTrivial() {
-		return !strided.MayOverlap(result.Shape(), result.Strides())
+		return !p.aliases() && !strided.MayOverlap(result.Shape(), result.Strides())
 	}
-	return m.holds(result, nil)
+	return !p.aliases() && m.holds(result, nil)
 }
 
-// staged returns how many values the copies of whole tensors take.
-func (m *machine) staged(p *Problem, how method) (values int) {
+// stagedImages returns how many values the copies take of the first operand, and of the result and the side input.
+func (m *machine) stagedImages(p *Problem, how method) (first, result int) {
 	if !m.inPlace(p, how) {
-		values = p.Result().Len()
+		result = p.Result().Len()
 	}
 	if how.algorithm == pointwiseGEMM {
-		return values
+		return 0, result
 	}
-	a, b := p.Operands()
+	a, _ := p.Operands()
 	if copies := p.copies(how); copies > 1 || !m.holds(a, &p.Formats[0]) {
-		values += copies * a.Len()
-	}
-	if !m.holds(b, &p.Formats[1]) {
-		values += b.Len()
+		first = copies * a.Len()
 	}
 	if p.Side != nil && !m.holds(p.Side, nil) {
-		values += p.Side.Len()
+		result += p.Side.Len()
+	}
+	return first, result
+}
+
+// staged returns how many values the copies of tensors take at a time.
+func (m *machine) staged(p *Problem, how method) int {
+	first, result := m.stagedImages(p, how)
+	values := first + result
+	if m.slabRows(p, how) > 0 {
+		values = m.threads * slabBytes / m.dtype.Size()
+	}
+	if _, b := p.Operands(); how.algorithm != pointwiseGEMM && !m.holds(b, &p.Formats[1]) {
+		values += b.Len()
 	}
 	return values
 }

@@ -62,25 +62,37 @@ func read[T simd.Float](frame *scratch.Frame, m *Matrix, r region) block[T] {
 	if holds[T](m) {
 		return block[T]{memory.Cast[T](m.from(r.row, r.col)), m.RowStride, m.ColStride}
 	}
-	b := block[T]{scratch.Take[T](frame, r.rows*r.cols), r.cols, 1}
-	lines, length, src := r.rows, r.cols, m.view(r.row, r.col)
-	if m.RowStride < m.ColStride {
-		lines, length, b.rowStride, b.colStride = r.cols, r.rows, 1, r.rows
-		src.Strides[0], src.Strides[1] = m.ColStride, m.RowStride
+	lines, length, src, byColumns := r.rows, r.cols, m.view(r.row, r.col), m.RowStride < m.ColStride
+	if byColumns {
+		lines, length, src.Strides[0], src.Strides[1] = r.cols, r.rows, m.ColStride, m.RowStride
 	}
-	if src.Strides[1] == 1 && length >= minLine {
+	byLines, stride := src.Strides[1] == 1 && length >= minLine, length
+	if size := memory.SizeOf[T](); byLines && length*size%crowdedStride == 0 {
+		stride += memory.CacheLine / size
+	}
+	values := scratch.Take[T](frame, lines*stride)
+	if byLines {
 		for i := range lines {
-			tensor.Decode(b.values[i*length:][:length], m.DType, src.Bytes[i*src.Strides[0]*src.Width:])
+			line := values[i*stride:][:length]
+			tensor.Decode(line, m.DType, src.Bytes[i*src.Strides[0]*src.Width:])
+			ToCodes(line, m.DType, &m.Fixed)
 		}
 	} else {
-		tensor.Decode(b.values, m.DType, src.Gather(frame, []int{lines, length}))
+		tensor.Decode(values, m.DType, src.Gather(frame, []int{lines, length}))
+		ToCodes(values, m.DType, &m.Fixed)
 	}
-	ToCodes(b.values, m.DType, &m.Fixed)
-	return b
+	if byColumns {
+		return block[T]{values, 1, stride}
+	}
+	return block[T]{values, stride, 1}
 }
 
-// minLine is the length from which a line is worth a conversion of its own.
-const minLine = 32
+const (
+	// minLine is the length from which a line is worth a conversion of its own.
+	minLine = 32
+	// Rows that lie a multiple of crowdedStride bytes apart compete for a few sets of L1.
+	crowdedStride = 1024
+)
 
 // ToCodes turns values that were read from a dtype into the codes of a format, less its offset.
 func ToCodes[T simd.Float](values []T, dtype tensor.DType, format *numfmt.Fixed) {

@@ -51,11 +51,14 @@ func (r *run[T]) makePlan(threads int) plan {
 			p.depth /= 4
 		}
 		p.depth = work.Chunks(r.K, work.Chunks(r.K, p.depth))
-	} else if holds[T](&r.B) && r.B.ColStride == 1 {
+	} else if r.B.ColStride == 1 && r.B.RowStride > 0 {
 		if r.K*r.N*size <= residentBytes {
 			p.inPlace = true
 		} else if r.M <= streamedRows && r.N >= 4*panel {
 			p.inPlace, p.streamed, p.depth, cols = true, true, streamedDepth, streamedCols
+			if !holds[T](&r.B) {
+				cols /= 2 // the converted slice takes room too
+			}
 		}
 	}
 	rowUnits, colUnits := work.Chunks(r.M, simd.TileRows), work.Chunks(r.N, panel)

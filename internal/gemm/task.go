@@ -1,6 +1,7 @@
 package gemm
 
 import (
+	"github.com/opkiln/opkiln/internal/memory"
 	"github.com/opkiln/opkiln/internal/scratch"
 	"github.com/opkiln/opkiln/internal/simd"
 	"github.com/opkiln/opkiln/internal/work"
@@ -52,9 +53,10 @@ func (t *task[T]) slice(k, depth int) {
 		columns.RowStride, columns.ColStride = t.b.ColStride, t.b.RowStride
 		tiles.b = readRows[T](&held, &columns, region{t.col, k, t.cols, depth})
 	case depth > 0:
-		b := read[T](&frame, &t.b, region{k, t.col, depth, t.cols})
-		tiles.prepare(b.values, b.rowStride, b.colStride, t.inPlace)
-		frame.Close()
+		b := read[T](&held, &t.b, region{k, t.col, depth, t.cols})
+		if tiles.prepare(b.values, b.rowStride, b.colStride, t.inPlace); !t.inPlace {
+			held.Close()
+		}
 	}
 	for row := 0; row < t.rows; row += stagedRows {
 		rows := min(stagedRows, t.rows-row)
@@ -68,7 +70,7 @@ func (t *task[T]) slice(k, depth int) {
 			case t.dots:
 				tiles.byDots(t.M <= t.N)
 			case t.streamed:
-				tiles.byColumns()
+				tiles.byColumns(t.upcoming(k))
 			default:
 				tiles.aim()
 				tiles.byRows()
@@ -79,6 +81,22 @@ func (t *task[T]) slice(k, depth int) {
 		}
 		frame.Close()
 	}
+}
+
+// upcoming returns what to fetch of a streamed b while the slice at k is used: later columns of
+// the same rows, or the next slice if b is converted, since that is read all at once.
+func (t *task[T]) upcoming(k int) stream {
+	const distance = 512 // bytes
+	size := t.b.DType.Size()
+	s := stream{start: memory.Address(t.b.from(k, t.col)), stride: uintptr(t.b.RowStride * size), size: size, pace: simd.Far}
+	if !holds[T](&t.b) {
+		s.start += uintptr(t.depth) * s.stride
+		return s
+	}
+	if s.start += distance; s.stride%crowdedStride != 0 {
+		s.pace = simd.Near
+	}
+	return s
 }
 
 func (t *task[T]) rowOfSums(row int) []T { return t.sums.values[row*t.sums.rowStride:][:t.cols] }

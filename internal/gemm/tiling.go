@@ -71,21 +71,22 @@ func (t *tiling[T]) byRows() {
 	}
 }
 
+// A stream is rows of memory to be prefetched, with elements of so many bytes.
+type stream struct {
+	start, stride uintptr
+	size          int
+	pace          simd.Pace
+}
+
 // byColumns keeps a panel of b in L1 while all of a passes. Meanwhile the tiles
-// fetch a later panel, each a strip of it, so that memory is never left idle.
-func (t *tiling[T]) byColumns() {
-	const distance = 512 // bytes
-	size := memory.SizeOf[T]()
-	stride, tiles := uintptr(t.b.rowStride*size), work.Chunks(t.rows, simd.TileRows)
-	pace := simd.Near
-	if stride%1024 == 0 { // the rows would compete for a few sets of L1
-		pace = simd.Far
-	}
+// fetch a panel of next, each a strip of it, so that memory is never left idle.
+func (t *tiling[T]) byColumns(next stream) {
+	tiles := work.Chunks(t.rows, simd.TileRows)
 	for col := 0; col < t.cols; col += t.kernels.Panel {
-		strip := memory.Address(t.b.values) + uintptr(col*size+distance)
+		strip := next.start + uintptr(col*next.size)
 		for left, row := tiles, 0; left > 0; left-- {
 			height := work.Chunks(t.rows-row, left)
-			t.ahead.Set(strip, 2*stride, strip+stride, 2*stride, pace)
+			t.ahead.Set(strip, 2*next.stride, strip+next.stride, 2*next.stride, next.pace)
 			t.tile(row, height, col)
 			row += height
 			if left == tiles { // two strips cover the widest panel

@@ -10,6 +10,8 @@ func TestConvKernels(t *testing.T) {
 	eachTable(t, func(tr trial) {
 		checkIndirect[float32](tr)
 		checkIndirect[float64](tr)
+		checkStrips[float32](tr)
+		checkStrips[float64](tr)
 		checkDepthwise[float32](tr)
 		checkDepthwise[float64](tr)
 		checkWinograd[float32](tr, 1e-4)
@@ -30,7 +32,8 @@ func checkIndirect[T Float](tr trial) {
 			ldb, ldc, ldInit := vectors*k.Lanes, cols+tr.IntN(3), tr.IntN(2)*cols
 			a, b, offsets := wholes[T](tr, 20+run), wholes[T](tr, pieces*run*ldb), offsetsUpTo(tr, pieces*TileRows, 20)
 			c, init := wholes[T](tr, (rows-1)*ldc+cols), wholes[T](tr, (rows-1)*ldInit+cols)
-			zeros, bounds, want := draw(tr, run, func() T { return 0 }), []*[2]T{nil, {-90, 60}}[tr.IntN(2)], slices.Clone(c)
+			offsets[tr.IntN(len(offsets))] = ^tr.IntN(6)
+			zeros, bounds, want := wholes[T](tr, 5+run), []*[2]T{nil, {-90, 60}}[tr.IntN(2)], slices.Clone(c)
 			for i := range rows {
 				for j := range cols {
 					sum := init[i*ldInit+j]
@@ -46,16 +49,38 @@ func checkIndirect[T Float](tr trial) {
 	}
 }
 
+func checkStrips[T Float](tr trial) {
+	k := kernelsOf[T](tr.table)
+	for cols := 1; cols <= k.Panel; cols++ {
+		strips, pieces, run, vectors := 1+tr.IntN(3), 1+tr.IntN(3), 1+tr.IntN(30), (cols+k.Lanes-1)/k.Lanes
+		rows, lda, ldb, ldc := strips*TileRows, tr.IntN(40), vectors*k.Lanes, cols+tr.IntN(3)
+		a, b, offsets := wholes[T](tr, 20+(rows-1)*lda+run), wholes[T](tr, pieces*run*ldb), draw(tr, pieces, func() int { return min(20, tr.IntN(40)) })
+		c, bias, bounds := wholes[T](tr, (rows-1)*ldc+cols), wholes[T](tr, cols), []*[2]T{nil, {-90, 60}}[tr.IntN(2)]
+		want := slices.Clone(c)
+		for i := range rows {
+			for j, sum := range bias {
+				for term := range pieces * run {
+					sum += 2 * a[offsets[term/run]+i*lda+term%run] * b[term*ldb+j]
+				}
+				want[i*ldc+j] = bounded(sum, bounds)
+			}
+		}
+		k.Strips[vectors-1](c, ldc, a, lda, offsets, run, b, cols, strips, 2, bias, bounds, 0, 100)
+		expectClose(tr, c, want, 0, "strips", strips, cols)
+	}
+}
+
 func checkDepthwise[T Float](tr trial) {
 	for cols := 1; cols <= longest; cols++ {
 		rows, taps, step, ld := 1+tr.IntN(9), 1+tr.IntN(5), tr.IntN(cols+2), cols+tr.IntN(3)
-		a, b, offsets := wholes[T](tr, 20+(rows-1)*step+cols), wholes[T](tr, (taps-1)*ld+cols), offsetsUpTo(tr, taps, 20)
+		window := 1 + 2*tr.IntN(WidestWindow/2+1)
+		a, b, offsets := wholes[T](tr, 20+(rows+window-2)*step+cols), wholes[T](tr, (taps*window-1)*ld+cols), offsetsUpTo(tr, taps, 20)
 		c, init := wholes[T](tr, (rows-1)*ld+cols), wholes[T](tr, cols)
 		b[tr.IntN(len(b))] = T(math.Inf(1))
 		want := slices.Clone(c)
-		kernelsOf[T](tr.plain).Depthwise(want, a, offsets, step, b, ld, rows, cols, 2, init, &[2]T{-90, 60})
-		kernelsOf[T](tr.table).Depthwise(c, a, offsets, step, b, ld, rows, cols, 2, init, &[2]T{-90, 60})
-		expectClose(tr, c, want, 0, "depthwise", rows, cols)
+		kernelsOf[T](tr.plain).Depthwise[window/2](want, a, offsets, step, b, ld, rows, cols, 2, init, &[2]T{-90, 60}, nil)
+		kernelsOf[T](tr.table).Depthwise[window/2](c, a, offsets, step, b, ld, rows, cols, 2, init, &[2]T{-90, 60}, &[4]uintptr{0, 30, 64, 100})
+		expectClose(tr, c, want, 0, "depthwise", window, rows, cols)
 	}
 }
 

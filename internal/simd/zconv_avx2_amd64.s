@@ -37,7 +37,10 @@ loop2:
 	MOVQ   (DI), R10
 	CMPQ   R10, $+0
 	JGE    skip4
-	MOVQ   zeros_base+56(FP), R10
+	ADDQ   $+1, R10
+	IMUL3Q $-4, R10, R10
+	MOVQ   zeros_base+56(FP), R11
+	ADDQ   R11, R10
 	JMP    end3
 
 skip4:
@@ -113,26 +116,26 @@ skip1:
 	VMOVQ        CX, X1
 	VPBROADCASTD X1, Y1
 	VPCMPGTD     constants<>+40(SB), Y1, Y1
+	MOVQ         c_base+0(FP), AX
+	MOVQ         init_base+152(FP), CX
+	MOVQ         ldInit+176(FP), DX
+	IMUL3Q       $+4, DX, DX
 	VBROADCASTSS scale+144(FP), Y2
-	MOVQ         init_base+152(FP), AX
-	MOVQ         ldInit+176(FP), CX
-	IMUL3Q       $+4, CX, CX
-	VMASKMOVPS   (AX), Y1, Y3
+	VMASKMOVPS   (CX), Y1, Y3
 	VFMADD231PS  Y2, Y0, Y3
 	VMOVAPS      Y3, Y0
-	ADDQ         CX, AX
-	MOVQ         bounds+184(FP), AX
-	CMPQ         AX, $+0
+	ADDQ         DX, CX
+	MOVQ         bounds+184(FP), CX
+	CMPQ         CX, $+0
 	JEQ          skip11
-	MOVQ         bounds+184(FP), AX
-	VBROADCASTSS (AX), Y2
+	MOVQ         bounds+184(FP), CX
+	VBROADCASTSS (CX), Y2
 	VMAXPS       Y0, Y2, Y0
-	MOVQ         bounds+184(FP), AX
-	VBROADCASTSS 4(AX), Y2
+	MOVQ         bounds+184(FP), CX
+	VBROADCASTSS 4(CX), Y2
 	VMINPS       Y0, Y2, Y0
 
 skip11:
-	MOVQ       c_base+0(FP), AX
 	MOVQ       ldc+24(FP), CX
 	IMUL3Q     $+4, CX, CX
 	VMASKMOVPS Y0, Y1, (AX)
@@ -174,7 +177,10 @@ loop2:
 	MOVQ   (DI), R10
 	CMPQ   R10, $+0
 	JGE    skip4
-	MOVQ   zeros_base+56(FP), R10
+	ADDQ   $+1, R10
+	IMUL3Q $-4, R10, R10
+	MOVQ   zeros_base+56(FP), R11
+	ADDQ   R11, R10
 	JMP    end3
 
 skip4:
@@ -262,31 +268,31 @@ skip1:
 	VMOVQ        CX, X2
 	VPBROADCASTD X2, Y2
 	VPCMPGTD     constants<>+40(SB), Y2, Y2
+	MOVQ         c_base+0(FP), AX
+	MOVQ         init_base+152(FP), CX
+	MOVQ         ldInit+176(FP), DX
+	IMUL3Q       $+4, DX, DX
 	VBROADCASTSS scale+144(FP), Y3
-	MOVQ         init_base+152(FP), AX
-	MOVQ         ldInit+176(FP), CX
-	IMUL3Q       $+4, CX, CX
-	VMOVUPS      (AX), Y4
+	VMOVUPS      (CX), Y4
 	VFMADD231PS  Y3, Y0, Y4
 	VMOVAPS      Y4, Y0
-	VMASKMOVPS   32(AX), Y2, Y4
+	VMASKMOVPS   32(CX), Y2, Y4
 	VFMADD231PS  Y3, Y1, Y4
 	VMOVAPS      Y4, Y1
-	ADDQ         CX, AX
-	MOVQ         bounds+184(FP), AX
-	CMPQ         AX, $+0
+	ADDQ         DX, CX
+	MOVQ         bounds+184(FP), CX
+	CMPQ         CX, $+0
 	JEQ          skip11
-	MOVQ         bounds+184(FP), AX
-	VBROADCASTSS (AX), Y3
+	MOVQ         bounds+184(FP), CX
+	VBROADCASTSS (CX), Y3
 	VMAXPS       Y0, Y3, Y0
 	VMAXPS       Y1, Y3, Y1
-	MOVQ         bounds+184(FP), AX
-	VBROADCASTSS 4(AX), Y3
+	MOVQ         bounds+184(FP), CX
+	VBROADCASTSS 4(CX), Y3
 	VMINPS       Y0, Y3, Y0
 	VMINPS       Y1, Y3, Y1
 
 skip11:
-	MOVQ       c_base+0(FP), AX
 	MOVQ       ldc+24(FP), CX
 	IMUL3Q     $+4, CX, CX
 	VMOVUPS    Y0, (AX)
@@ -331,7 +337,10 @@ loop2:
 	MOVQ   (DI), R10
 	CMPQ   R10, $+0
 	JGE    skip4
-	MOVQ   zeros_base+56(FP), R10
+	ADDQ   $+1, R10
+	IMUL3Q $-4, R10, R10
+	MOVQ   zeros_base+56(FP), R11
+	ADDQ   R11, R10
 	JMP    end3
 
 skip4:
@@ -340,12 +349,15 @@ skip4:
 	ADDQ   R11, R10
 
 end3:
-	SUBQ R9, R10
-	MOVQ 8(DI), R11
-	CMPQ R11, $+0
-	JGE  skip6
-	MOVQ zeros_base+56(FP), R11
-	JMP  end5
+	SUBQ   R9, R10
+	MOVQ   8(DI), R11
+	CMPQ   R11, $+0
+	JGE    skip6
+	ADDQ   $+1, R11
+	IMUL3Q $-4, R11, R11
+	MOVQ   zeros_base+56(FP), R12
+	ADDQ   R12, R11
+	JMP    end5
 
 skip6:
 	IMUL3Q $+4, R11, R11
@@ -430,32 +442,32 @@ skip1:
 	VMOVQ        CX, X2
 	VPBROADCASTD X2, Y2
 	VPCMPGTD     constants<>+40(SB), Y2, Y2
+	MOVQ         c_base+0(FP), AX
+	MOVQ         init_base+152(FP), CX
+	MOVQ         ldInit+176(FP), DX
+	IMUL3Q       $+4, DX, DX
 	VBROADCASTSS scale+144(FP), Y3
-	MOVQ         init_base+152(FP), AX
-	MOVQ         ldInit+176(FP), CX
-	IMUL3Q       $+4, CX, CX
-	VMASKMOVPS   (AX), Y2, Y4
+	VMASKMOVPS   (CX), Y2, Y4
 	VFMADD231PS  Y3, Y0, Y4
 	VMOVAPS      Y4, Y0
-	ADDQ         CX, AX
-	VMASKMOVPS   (AX), Y2, Y4
+	ADDQ         DX, CX
+	VMASKMOVPS   (CX), Y2, Y4
 	VFMADD231PS  Y3, Y1, Y4
 	VMOVAPS      Y4, Y1
-	ADDQ         CX, AX
-	MOVQ         bounds+184(FP), AX
-	CMPQ         AX, $+0
+	ADDQ         DX, CX
+	MOVQ         bounds+184(FP), CX
+	CMPQ         CX, $+0
 	JEQ          skip13
-	MOVQ         bounds+184(FP), AX
-	VBROADCASTSS (AX), Y3
+	MOVQ         bounds+184(FP), CX
+	VBROADCASTSS (CX), Y3
 	VMAXPS       Y0, Y3, Y0
 	VMAXPS       Y1, Y3, Y1
-	MOVQ         bounds+184(FP), AX
-	VBROADCASTSS 4(AX), Y3
+	MOVQ         bounds+184(FP), CX
+	VBROADCASTSS 4(CX), Y3
 	VMINPS       Y0, Y3, Y0
 	VMINPS       Y1, Y3, Y1
 
 skip13:
-	MOVQ       c_base+0(FP), AX
 	MOVQ       ldc+24(FP), CX
 	IMUL3Q     $+4, CX, CX
 	VMASKMOVPS Y0, Y2, (AX)
@@ -503,7 +515,10 @@ loop2:
 	MOVQ   (DI), R10
 	CMPQ   R10, $+0
 	JGE    skip4
-	MOVQ   zeros_base+56(FP), R10
+	ADDQ   $+1, R10
+	IMUL3Q $-4, R10, R10
+	MOVQ   zeros_base+56(FP), R11
+	ADDQ   R11, R10
 	JMP    end3
 
 skip4:
@@ -512,12 +527,15 @@ skip4:
 	ADDQ   R11, R10
 
 end3:
-	SUBQ R9, R10
-	MOVQ 8(DI), R11
-	CMPQ R11, $+0
-	JGE  skip6
-	MOVQ zeros_base+56(FP), R11
-	JMP  end5
+	SUBQ   R9, R10
+	MOVQ   8(DI), R11
+	CMPQ   R11, $+0
+	JGE    skip6
+	ADDQ   $+1, R11
+	IMUL3Q $-4, R11, R11
+	MOVQ   zeros_base+56(FP), R12
+	ADDQ   R12, R11
+	JMP    end5
 
 skip6:
 	IMUL3Q $+4, R11, R11
@@ -619,42 +637,42 @@ skip1:
 	VMOVQ        CX, X4
 	VPBROADCASTD X4, Y4
 	VPCMPGTD     constants<>+40(SB), Y4, Y4
+	MOVQ         c_base+0(FP), AX
+	MOVQ         init_base+152(FP), CX
+	MOVQ         ldInit+176(FP), DX
+	IMUL3Q       $+4, DX, DX
 	VBROADCASTSS scale+144(FP), Y5
-	MOVQ         init_base+152(FP), AX
-	MOVQ         ldInit+176(FP), CX
-	IMUL3Q       $+4, CX, CX
-	VMOVUPS      (AX), Y6
+	VMOVUPS      (CX), Y6
 	VFMADD231PS  Y5, Y0, Y6
 	VMOVAPS      Y6, Y0
-	VMASKMOVPS   32(AX), Y4, Y6
+	VMASKMOVPS   32(CX), Y4, Y6
 	VFMADD231PS  Y5, Y1, Y6
 	VMOVAPS      Y6, Y1
-	ADDQ         CX, AX
-	VMOVUPS      (AX), Y6
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Y6
 	VFMADD231PS  Y5, Y2, Y6
 	VMOVAPS      Y6, Y2
-	VMASKMOVPS   32(AX), Y4, Y6
+	VMASKMOVPS   32(CX), Y4, Y6
 	VFMADD231PS  Y5, Y3, Y6
 	VMOVAPS      Y6, Y3
-	ADDQ         CX, AX
-	MOVQ         bounds+184(FP), AX
-	CMPQ         AX, $+0
+	ADDQ         DX, CX
+	MOVQ         bounds+184(FP), CX
+	CMPQ         CX, $+0
 	JEQ          skip13
-	MOVQ         bounds+184(FP), AX
-	VBROADCASTSS (AX), Y5
+	MOVQ         bounds+184(FP), CX
+	VBROADCASTSS (CX), Y5
 	VMAXPS       Y0, Y5, Y0
 	VMAXPS       Y1, Y5, Y1
 	VMAXPS       Y2, Y5, Y2
 	VMAXPS       Y3, Y5, Y3
-	MOVQ         bounds+184(FP), AX
-	VBROADCASTSS 4(AX), Y5
+	MOVQ         bounds+184(FP), CX
+	VBROADCASTSS 4(CX), Y5
 	VMINPS       Y0, Y5, Y0
 	VMINPS       Y1, Y5, Y1
 	VMINPS       Y2, Y5, Y2
 	VMINPS       Y3, Y5, Y3
 
 skip13:
-	MOVQ       c_base+0(FP), AX
 	MOVQ       ldc+24(FP), CX
 	IMUL3Q     $+4, CX, CX
 	VMOVUPS    Y0, (AX)
@@ -705,7 +723,10 @@ loop2:
 	MOVQ   (DI), R10
 	CMPQ   R10, $+0
 	JGE    skip4
-	MOVQ   zeros_base+56(FP), R10
+	ADDQ   $+1, R10
+	IMUL3Q $-4, R10, R10
+	MOVQ   zeros_base+56(FP), R11
+	ADDQ   R11, R10
 	JMP    end3
 
 skip4:
@@ -714,12 +735,15 @@ skip4:
 	ADDQ   R11, R10
 
 end3:
-	SUBQ R9, R10
-	MOVQ 8(DI), R11
-	CMPQ R11, $+0
-	JGE  skip6
-	MOVQ zeros_base+56(FP), R11
-	JMP  end5
+	SUBQ   R9, R10
+	MOVQ   8(DI), R11
+	CMPQ   R11, $+0
+	JGE    skip6
+	ADDQ   $+1, R11
+	IMUL3Q $-4, R11, R11
+	MOVQ   zeros_base+56(FP), R12
+	ADDQ   R12, R11
+	JMP    end5
 
 skip6:
 	IMUL3Q $+4, R11, R11
@@ -727,12 +751,15 @@ skip6:
 	ADDQ   R12, R11
 
 end5:
-	SUBQ R9, R11
-	MOVQ 16(DI), R12
-	CMPQ R12, $+0
-	JGE  skip8
-	MOVQ zeros_base+56(FP), R12
-	JMP  end7
+	SUBQ   R9, R11
+	MOVQ   16(DI), R12
+	CMPQ   R12, $+0
+	JGE    skip8
+	ADDQ   $+1, R12
+	IMUL3Q $-4, R12, R12
+	MOVQ   zeros_base+56(FP), R13
+	ADDQ   R13, R12
+	JMP    end7
 
 skip8:
 	IMUL3Q $+4, R12, R12
@@ -827,38 +854,38 @@ skip1:
 	VMOVQ        CX, X3
 	VPBROADCASTD X3, Y3
 	VPCMPGTD     constants<>+40(SB), Y3, Y3
+	MOVQ         c_base+0(FP), AX
+	MOVQ         init_base+152(FP), CX
+	MOVQ         ldInit+176(FP), DX
+	IMUL3Q       $+4, DX, DX
 	VBROADCASTSS scale+144(FP), Y4
-	MOVQ         init_base+152(FP), AX
-	MOVQ         ldInit+176(FP), CX
-	IMUL3Q       $+4, CX, CX
-	VMASKMOVPS   (AX), Y3, Y5
+	VMASKMOVPS   (CX), Y3, Y5
 	VFMADD231PS  Y4, Y0, Y5
 	VMOVAPS      Y5, Y0
-	ADDQ         CX, AX
-	VMASKMOVPS   (AX), Y3, Y5
+	ADDQ         DX, CX
+	VMASKMOVPS   (CX), Y3, Y5
 	VFMADD231PS  Y4, Y1, Y5
 	VMOVAPS      Y5, Y1
-	ADDQ         CX, AX
-	VMASKMOVPS   (AX), Y3, Y5
+	ADDQ         DX, CX
+	VMASKMOVPS   (CX), Y3, Y5
 	VFMADD231PS  Y4, Y2, Y5
 	VMOVAPS      Y5, Y2
-	ADDQ         CX, AX
-	MOVQ         bounds+184(FP), AX
-	CMPQ         AX, $+0
+	ADDQ         DX, CX
+	MOVQ         bounds+184(FP), CX
+	CMPQ         CX, $+0
 	JEQ          skip15
-	MOVQ         bounds+184(FP), AX
-	VBROADCASTSS (AX), Y4
+	MOVQ         bounds+184(FP), CX
+	VBROADCASTSS (CX), Y4
 	VMAXPS       Y0, Y4, Y0
 	VMAXPS       Y1, Y4, Y1
 	VMAXPS       Y2, Y4, Y2
-	MOVQ         bounds+184(FP), AX
-	VBROADCASTSS 4(AX), Y4
+	MOVQ         bounds+184(FP), CX
+	VBROADCASTSS 4(CX), Y4
 	VMINPS       Y0, Y4, Y0
 	VMINPS       Y1, Y4, Y1
 	VMINPS       Y2, Y4, Y2
 
 skip15:
-	MOVQ       c_base+0(FP), AX
 	MOVQ       ldc+24(FP), CX
 	IMUL3Q     $+4, CX, CX
 	VMASKMOVPS Y0, Y3, (AX)
@@ -912,7 +939,10 @@ loop2:
 	MOVQ   (DI), R10
 	CMPQ   R10, $+0
 	JGE    skip4
-	MOVQ   zeros_base+56(FP), R10
+	ADDQ   $+1, R10
+	IMUL3Q $-4, R10, R10
+	MOVQ   zeros_base+56(FP), R11
+	ADDQ   R11, R10
 	JMP    end3
 
 skip4:
@@ -921,12 +951,15 @@ skip4:
 	ADDQ   R11, R10
 
 end3:
-	SUBQ R9, R10
-	MOVQ 8(DI), R11
-	CMPQ R11, $+0
-	JGE  skip6
-	MOVQ zeros_base+56(FP), R11
-	JMP  end5
+	SUBQ   R9, R10
+	MOVQ   8(DI), R11
+	CMPQ   R11, $+0
+	JGE    skip6
+	ADDQ   $+1, R11
+	IMUL3Q $-4, R11, R11
+	MOVQ   zeros_base+56(FP), R12
+	ADDQ   R12, R11
+	JMP    end5
 
 skip6:
 	IMUL3Q $+4, R11, R11
@@ -934,12 +967,15 @@ skip6:
 	ADDQ   R12, R11
 
 end5:
-	SUBQ R9, R11
-	MOVQ 16(DI), R12
-	CMPQ R12, $+0
-	JGE  skip8
-	MOVQ zeros_base+56(FP), R12
-	JMP  end7
+	SUBQ   R9, R11
+	MOVQ   16(DI), R12
+	CMPQ   R12, $+0
+	JGE    skip8
+	ADDQ   $+1, R12
+	IMUL3Q $-4, R12, R12
+	MOVQ   zeros_base+56(FP), R13
+	ADDQ   R13, R12
+	JMP    end7
 
 skip8:
 	IMUL3Q $+4, R12, R12
@@ -1056,44 +1092,45 @@ skip1:
 	VMOVQ        CX, X6
 	VPBROADCASTD X6, Y6
 	VPCMPGTD     constants<>+40(SB), Y6, Y6
+	MOVQ         c_base+0(FP), AX
+	MOVQ         init_base+152(FP), CX
+	MOVQ         ldInit+176(FP), DX
+	IMUL3Q       $+4, DX, DX
 	VBROADCASTSS scale+144(FP), Y7
-	MOVQ         init_base+152(FP), AX
-	MOVQ         ldInit+176(FP), CX
-	IMUL3Q       $+4, CX, CX
-	VMOVUPS      (AX), Y8
+	VMOVUPS      (CX), Y8
 	VFMADD231PS  Y7, Y0, Y8
 	VMOVAPS      Y8, Y0
-	VMASKMOVPS   32(AX), Y6, Y8
+	VMASKMOVPS   32(CX), Y6, Y8
 	VFMADD231PS  Y7, Y1, Y8
 	VMOVAPS      Y8, Y1
-	ADDQ         CX, AX
-	VMOVUPS      (AX), Y8
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Y8
 	VFMADD231PS  Y7, Y2, Y8
 	VMOVAPS      Y8, Y2
-	VMASKMOVPS   32(AX), Y6, Y8
+	VMASKMOVPS   32(CX), Y6, Y8
 	VFMADD231PS  Y7, Y3, Y8
 	VMOVAPS      Y8, Y3
-	ADDQ         CX, AX
-	VMOVUPS      (AX), Y8
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Y8
 	VFMADD231PS  Y7, Y4, Y8
 	VMOVAPS      Y8, Y4
-	VMASKMOVPS   32(AX), Y6, Y8
+	VMASKMOVPS   32(CX), Y6, Y8
 	VFMADD231PS  Y7, Y5, Y8
 	VMOVAPS      Y8, Y5
-	ADDQ         CX, AX
-	MOVQ         bounds+184(FP), AX
-	CMPQ         AX, $+0
+	ADDQ         DX, CX
+	MOVQ         bounds+184(FP), CX
+	CMPQ         CX, $+0
 	JEQ          skip15
-	MOVQ         bounds+184(FP), AX
-	VBROADCASTSS (AX), Y7
+	MOVQ         bounds+184(FP), CX
+	VBROADCASTSS (CX), Y7
 	VMAXPS       Y0, Y7, Y0
 	VMAXPS       Y1, Y7, Y1
 	VMAXPS       Y2, Y7, Y2
 	VMAXPS       Y3, Y7, Y3
 	VMAXPS       Y4, Y7, Y4
 	VMAXPS       Y5, Y7, Y5
-	MOVQ         bounds+184(FP), AX
-	VBROADCASTSS 4(AX), Y7
+	MOVQ         bounds+184(FP), CX
+	VBROADCASTSS 4(CX), Y7
 	VMINPS       Y0, Y7, Y0
 	VMINPS       Y1, Y7, Y1
 	VMINPS       Y2, Y7, Y2
@@ -1102,7 +1139,6 @@ skip1:
 	VMINPS       Y5, Y7, Y5
 
 skip15:
-	MOVQ       c_base+0(FP), AX
 	MOVQ       ldc+24(FP), CX
 	IMUL3Q     $+4, CX, CX
 	VMOVUPS    Y0, (AX)
@@ -1159,7 +1195,10 @@ loop2:
 	MOVQ   (DI), R10
 	CMPQ   R10, $+0
 	JGE    skip4
-	MOVQ   zeros_base+56(FP), R10
+	ADDQ   $+1, R10
+	IMUL3Q $-4, R10, R10
+	MOVQ   zeros_base+56(FP), R11
+	ADDQ   R11, R10
 	JMP    end3
 
 skip4:
@@ -1168,12 +1207,15 @@ skip4:
 	ADDQ   R11, R10
 
 end3:
-	SUBQ R9, R10
-	MOVQ 8(DI), R11
-	CMPQ R11, $+0
-	JGE  skip6
-	MOVQ zeros_base+56(FP), R11
-	JMP  end5
+	SUBQ   R9, R10
+	MOVQ   8(DI), R11
+	CMPQ   R11, $+0
+	JGE    skip6
+	ADDQ   $+1, R11
+	IMUL3Q $-4, R11, R11
+	MOVQ   zeros_base+56(FP), R12
+	ADDQ   R12, R11
+	JMP    end5
 
 skip6:
 	IMUL3Q $+4, R11, R11
@@ -1181,12 +1223,15 @@ skip6:
 	ADDQ   R12, R11
 
 end5:
-	SUBQ R9, R11
-	MOVQ 16(DI), R12
-	CMPQ R12, $+0
-	JGE  skip8
-	MOVQ zeros_base+56(FP), R12
-	JMP  end7
+	SUBQ   R9, R11
+	MOVQ   16(DI), R12
+	CMPQ   R12, $+0
+	JGE    skip8
+	ADDQ   $+1, R12
+	IMUL3Q $-4, R12, R12
+	MOVQ   zeros_base+56(FP), R13
+	ADDQ   R13, R12
+	JMP    end7
 
 skip8:
 	IMUL3Q $+4, R12, R12
@@ -1194,12 +1239,15 @@ skip8:
 	ADDQ   R13, R12
 
 end7:
-	SUBQ R9, R12
-	MOVQ 24(DI), R13
-	CMPQ R13, $+0
-	JGE  skip10
-	MOVQ zeros_base+56(FP), R13
-	JMP  end9
+	SUBQ   R9, R12
+	MOVQ   24(DI), R13
+	CMPQ   R13, $+0
+	JGE    skip10
+	ADDQ   $+1, R13
+	IMUL3Q $-4, R13, R13
+	MOVQ   zeros_base+56(FP), R14
+	ADDQ   R14, R13
+	JMP    end9
 
 skip10:
 	IMUL3Q $+4, R13, R13
@@ -1304,44 +1352,44 @@ skip1:
 	VMOVQ        CX, X4
 	VPBROADCASTD X4, Y4
 	VPCMPGTD     constants<>+40(SB), Y4, Y4
+	MOVQ         c_base+0(FP), AX
+	MOVQ         init_base+152(FP), CX
+	MOVQ         ldInit+176(FP), DX
+	IMUL3Q       $+4, DX, DX
 	VBROADCASTSS scale+144(FP), Y5
-	MOVQ         init_base+152(FP), AX
-	MOVQ         ldInit+176(FP), CX
-	IMUL3Q       $+4, CX, CX
-	VMASKMOVPS   (AX), Y4, Y6
+	VMASKMOVPS   (CX), Y4, Y6
 	VFMADD231PS  Y5, Y0, Y6
 	VMOVAPS      Y6, Y0
-	ADDQ         CX, AX
-	VMASKMOVPS   (AX), Y4, Y6
+	ADDQ         DX, CX
+	VMASKMOVPS   (CX), Y4, Y6
 	VFMADD231PS  Y5, Y1, Y6
 	VMOVAPS      Y6, Y1
-	ADDQ         CX, AX
-	VMASKMOVPS   (AX), Y4, Y6
+	ADDQ         DX, CX
+	VMASKMOVPS   (CX), Y4, Y6
 	VFMADD231PS  Y5, Y2, Y6
 	VMOVAPS      Y6, Y2
-	ADDQ         CX, AX
-	VMASKMOVPS   (AX), Y4, Y6
+	ADDQ         DX, CX
+	VMASKMOVPS   (CX), Y4, Y6
 	VFMADD231PS  Y5, Y3, Y6
 	VMOVAPS      Y6, Y3
-	ADDQ         CX, AX
-	MOVQ         bounds+184(FP), AX
-	CMPQ         AX, $+0
+	ADDQ         DX, CX
+	MOVQ         bounds+184(FP), CX
+	CMPQ         CX, $+0
 	JEQ          skip17
-	MOVQ         bounds+184(FP), AX
-	VBROADCASTSS (AX), Y5
+	MOVQ         bounds+184(FP), CX
+	VBROADCASTSS (CX), Y5
 	VMAXPS       Y0, Y5, Y0
 	VMAXPS       Y1, Y5, Y1
 	VMAXPS       Y2, Y5, Y2
 	VMAXPS       Y3, Y5, Y3
-	MOVQ         bounds+184(FP), AX
-	VBROADCASTSS 4(AX), Y5
+	MOVQ         bounds+184(FP), CX
+	VBROADCASTSS 4(CX), Y5
 	VMINPS       Y0, Y5, Y0
 	VMINPS       Y1, Y5, Y1
 	VMINPS       Y2, Y5, Y2
 	VMINPS       Y3, Y5, Y3
 
 skip17:
-	MOVQ       c_base+0(FP), AX
 	MOVQ       ldc+24(FP), CX
 	IMUL3Q     $+4, CX, CX
 	VMASKMOVPS Y0, Y4, (AX)
@@ -1401,7 +1449,10 @@ loop2:
 	MOVQ   (DI), R10
 	CMPQ   R10, $+0
 	JGE    skip4
-	MOVQ   zeros_base+56(FP), R10
+	ADDQ   $+1, R10
+	IMUL3Q $-4, R10, R10
+	MOVQ   zeros_base+56(FP), R11
+	ADDQ   R11, R10
 	JMP    end3
 
 skip4:
@@ -1410,12 +1461,15 @@ skip4:
 	ADDQ   R11, R10
 
 end3:
-	SUBQ R9, R10
-	MOVQ 8(DI), R11
-	CMPQ R11, $+0
-	JGE  skip6
-	MOVQ zeros_base+56(FP), R11
-	JMP  end5
+	SUBQ   R9, R10
+	MOVQ   8(DI), R11
+	CMPQ   R11, $+0
+	JGE    skip6
+	ADDQ   $+1, R11
+	IMUL3Q $-4, R11, R11
+	MOVQ   zeros_base+56(FP), R12
+	ADDQ   R12, R11
+	JMP    end5
 
 skip6:
 	IMUL3Q $+4, R11, R11
@@ -1423,12 +1477,15 @@ skip6:
 	ADDQ   R12, R11
 
 end5:
-	SUBQ R9, R11
-	MOVQ 16(DI), R12
-	CMPQ R12, $+0
-	JGE  skip8
-	MOVQ zeros_base+56(FP), R12
-	JMP  end7
+	SUBQ   R9, R11
+	MOVQ   16(DI), R12
+	CMPQ   R12, $+0
+	JGE    skip8
+	ADDQ   $+1, R12
+	IMUL3Q $-4, R12, R12
+	MOVQ   zeros_base+56(FP), R13
+	ADDQ   R13, R12
+	JMP    end7
 
 skip8:
 	IMUL3Q $+4, R12, R12
@@ -1436,12 +1493,15 @@ skip8:
 	ADDQ   R13, R12
 
 end7:
-	SUBQ R9, R12
-	MOVQ 24(DI), R13
-	CMPQ R13, $+0
-	JGE  skip10
-	MOVQ zeros_base+56(FP), R13
-	JMP  end9
+	SUBQ   R9, R12
+	MOVQ   24(DI), R13
+	CMPQ   R13, $+0
+	JGE    skip10
+	ADDQ   $+1, R13
+	IMUL3Q $-4, R13, R13
+	MOVQ   zeros_base+56(FP), R14
+	ADDQ   R14, R13
+	JMP    end9
 
 skip10:
 	IMUL3Q $+4, R13, R13
@@ -1573,43 +1633,44 @@ skip1:
 	VMOVQ        CX, X8
 	VPBROADCASTD X8, Y8
 	VPCMPGTD     constants<>+40(SB), Y8, Y8
+	MOVQ         c_base+0(FP), AX
+	MOVQ         init_base+152(FP), CX
+	MOVQ         ldInit+176(FP), DX
+	IMUL3Q       $+4, DX, DX
 	VBROADCASTSS scale+144(FP), Y9
-	MOVQ         init_base+152(FP), AX
-	MOVQ         ldInit+176(FP), CX
-	IMUL3Q       $+4, CX, CX
-	VMOVUPS      (AX), Y10
+	VMOVUPS      (CX), Y10
 	VFMADD231PS  Y9, Y0, Y10
 	VMOVAPS      Y10, Y0
-	VMASKMOVPS   32(AX), Y8, Y10
+	VMASKMOVPS   32(CX), Y8, Y10
 	VFMADD231PS  Y9, Y1, Y10
 	VMOVAPS      Y10, Y1
-	ADDQ         CX, AX
-	VMOVUPS      (AX), Y10
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Y10
 	VFMADD231PS  Y9, Y2, Y10
 	VMOVAPS      Y10, Y2
-	VMASKMOVPS   32(AX), Y8, Y10
+	VMASKMOVPS   32(CX), Y8, Y10
 	VFMADD231PS  Y9, Y3, Y10
 	VMOVAPS      Y10, Y3
-	ADDQ         CX, AX
-	VMOVUPS      (AX), Y10
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Y10
 	VFMADD231PS  Y9, Y4, Y10
 	VMOVAPS      Y10, Y4
-	VMASKMOVPS   32(AX), Y8, Y10
+	VMASKMOVPS   32(CX), Y8, Y10
 	VFMADD231PS  Y9, Y5, Y10
 	VMOVAPS      Y10, Y5
-	ADDQ         CX, AX
-	VMOVUPS      (AX), Y10
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Y10
 	VFMADD231PS  Y9, Y6, Y10
 	VMOVAPS      Y10, Y6
-	VMASKMOVPS   32(AX), Y8, Y10
+	VMASKMOVPS   32(CX), Y8, Y10
 	VFMADD231PS  Y9, Y7, Y10
 	VMOVAPS      Y10, Y7
-	ADDQ         CX, AX
-	MOVQ         bounds+184(FP), AX
-	CMPQ         AX, $+0
+	ADDQ         DX, CX
+	MOVQ         bounds+184(FP), CX
+	CMPQ         CX, $+0
 	JEQ          skip17
-	MOVQ         bounds+184(FP), AX
-	VBROADCASTSS (AX), Y9
+	MOVQ         bounds+184(FP), CX
+	VBROADCASTSS (CX), Y9
 	VMAXPS       Y0, Y9, Y0
 	VMAXPS       Y1, Y9, Y1
 	VMAXPS       Y2, Y9, Y2
@@ -1618,8 +1679,8 @@ skip1:
 	VMAXPS       Y5, Y9, Y5
 	VMAXPS       Y6, Y9, Y6
 	VMAXPS       Y7, Y9, Y7
-	MOVQ         bounds+184(FP), AX
-	VBROADCASTSS 4(AX), Y9
+	MOVQ         bounds+184(FP), CX
+	VBROADCASTSS 4(CX), Y9
 	VMINPS       Y0, Y9, Y0
 	VMINPS       Y1, Y9, Y1
 	VMINPS       Y2, Y9, Y2
@@ -1630,7 +1691,6 @@ skip1:
 	VMINPS       Y7, Y9, Y7
 
 skip17:
-	MOVQ       c_base+0(FP), AX
 	MOVQ       ldc+24(FP), CX
 	IMUL3Q     $+4, CX, CX
 	VMOVUPS    Y0, (AX)
@@ -1693,7 +1753,10 @@ loop2:
 	MOVQ   (DI), R10
 	CMPQ   R10, $+0
 	JGE    skip4
-	MOVQ   zeros_base+56(FP), R10
+	ADDQ   $+1, R10
+	IMUL3Q $-4, R10, R10
+	MOVQ   zeros_base+56(FP), R11
+	ADDQ   R11, R10
 	JMP    end3
 
 skip4:
@@ -1702,12 +1765,15 @@ skip4:
 	ADDQ   R11, R10
 
 end3:
-	SUBQ R9, R10
-	MOVQ 8(DI), R11
-	CMPQ R11, $+0
-	JGE  skip6
-	MOVQ zeros_base+56(FP), R11
-	JMP  end5
+	SUBQ   R9, R10
+	MOVQ   8(DI), R11
+	CMPQ   R11, $+0
+	JGE    skip6
+	ADDQ   $+1, R11
+	IMUL3Q $-4, R11, R11
+	MOVQ   zeros_base+56(FP), R12
+	ADDQ   R12, R11
+	JMP    end5
 
 skip6:
 	IMUL3Q $+4, R11, R11
@@ -1715,12 +1781,15 @@ skip6:
 	ADDQ   R12, R11
 
 end5:
-	SUBQ R9, R11
-	MOVQ 16(DI), R12
-	CMPQ R12, $+0
-	JGE  skip8
-	MOVQ zeros_base+56(FP), R12
-	JMP  end7
+	SUBQ   R9, R11
+	MOVQ   16(DI), R12
+	CMPQ   R12, $+0
+	JGE    skip8
+	ADDQ   $+1, R12
+	IMUL3Q $-4, R12, R12
+	MOVQ   zeros_base+56(FP), R13
+	ADDQ   R13, R12
+	JMP    end7
 
 skip8:
 	IMUL3Q $+4, R12, R12
@@ -1728,12 +1797,15 @@ skip8:
 	ADDQ   R13, R12
 
 end7:
-	SUBQ R9, R12
-	MOVQ 24(DI), R13
-	CMPQ R13, $+0
-	JGE  skip10
-	MOVQ zeros_base+56(FP), R13
-	JMP  end9
+	SUBQ   R9, R12
+	MOVQ   24(DI), R13
+	CMPQ   R13, $+0
+	JGE    skip10
+	ADDQ   $+1, R13
+	IMUL3Q $-4, R13, R13
+	MOVQ   zeros_base+56(FP), R14
+	ADDQ   R14, R13
+	JMP    end9
 
 skip10:
 	IMUL3Q $+4, R13, R13
@@ -1741,12 +1813,15 @@ skip10:
 	ADDQ   R14, R13
 
 end9:
-	SUBQ R9, R13
-	MOVQ 32(DI), R14
-	CMPQ R14, $+0
-	JGE  skip12
-	MOVQ zeros_base+56(FP), R14
-	JMP  end11
+	SUBQ   R9, R13
+	MOVQ   32(DI), R14
+	CMPQ   R14, $+0
+	JGE    skip12
+	ADDQ   $+1, R14
+	IMUL3Q $-4, R14, R14
+	MOVQ   zeros_base+56(FP), R15
+	ADDQ   R15, R14
+	JMP    end11
 
 skip12:
 	IMUL3Q $+4, R14, R14
@@ -1861,42 +1936,43 @@ skip1:
 	VMOVQ        CX, X5
 	VPBROADCASTD X5, Y5
 	VPCMPGTD     constants<>+40(SB), Y5, Y5
+	MOVQ         c_base+0(FP), AX
+	MOVQ         init_base+152(FP), CX
+	MOVQ         ldInit+176(FP), DX
+	IMUL3Q       $+4, DX, DX
 	VBROADCASTSS scale+144(FP), Y6
-	MOVQ         init_base+152(FP), AX
-	MOVQ         ldInit+176(FP), CX
-	IMUL3Q       $+4, CX, CX
-	VMASKMOVPS   (AX), Y5, Y7
+	VMASKMOVPS   (CX), Y5, Y7
 	VFMADD231PS  Y6, Y0, Y7
 	VMOVAPS      Y7, Y0
-	ADDQ         CX, AX
-	VMASKMOVPS   (AX), Y5, Y7
+	ADDQ         DX, CX
+	VMASKMOVPS   (CX), Y5, Y7
 	VFMADD231PS  Y6, Y1, Y7
 	VMOVAPS      Y7, Y1
-	ADDQ         CX, AX
-	VMASKMOVPS   (AX), Y5, Y7
+	ADDQ         DX, CX
+	VMASKMOVPS   (CX), Y5, Y7
 	VFMADD231PS  Y6, Y2, Y7
 	VMOVAPS      Y7, Y2
-	ADDQ         CX, AX
-	VMASKMOVPS   (AX), Y5, Y7
+	ADDQ         DX, CX
+	VMASKMOVPS   (CX), Y5, Y7
 	VFMADD231PS  Y6, Y3, Y7
 	VMOVAPS      Y7, Y3
-	ADDQ         CX, AX
-	VMASKMOVPS   (AX), Y5, Y7
+	ADDQ         DX, CX
+	VMASKMOVPS   (CX), Y5, Y7
 	VFMADD231PS  Y6, Y4, Y7
 	VMOVAPS      Y7, Y4
-	ADDQ         CX, AX
-	MOVQ         bounds+184(FP), AX
-	CMPQ         AX, $+0
+	ADDQ         DX, CX
+	MOVQ         bounds+184(FP), CX
+	CMPQ         CX, $+0
 	JEQ          skip19
-	MOVQ         bounds+184(FP), AX
-	VBROADCASTSS (AX), Y6
+	MOVQ         bounds+184(FP), CX
+	VBROADCASTSS (CX), Y6
 	VMAXPS       Y0, Y6, Y0
 	VMAXPS       Y1, Y6, Y1
 	VMAXPS       Y2, Y6, Y2
 	VMAXPS       Y3, Y6, Y3
 	VMAXPS       Y4, Y6, Y4
-	MOVQ         bounds+184(FP), AX
-	VBROADCASTSS 4(AX), Y6
+	MOVQ         bounds+184(FP), CX
+	VBROADCASTSS 4(CX), Y6
 	VMINPS       Y0, Y6, Y0
 	VMINPS       Y1, Y6, Y1
 	VMINPS       Y2, Y6, Y2
@@ -1904,7 +1980,6 @@ skip1:
 	VMINPS       Y4, Y6, Y4
 
 skip19:
-	MOVQ       c_base+0(FP), AX
 	MOVQ       ldc+24(FP), CX
 	IMUL3Q     $+4, CX, CX
 	VMASKMOVPS Y0, Y5, (AX)
@@ -1970,7 +2045,10 @@ loop2:
 	MOVQ   (DI), R10
 	CMPQ   R10, $+0
 	JGE    skip4
-	MOVQ   zeros_base+56(FP), R10
+	ADDQ   $+1, R10
+	IMUL3Q $-4, R10, R10
+	MOVQ   zeros_base+56(FP), R11
+	ADDQ   R11, R10
 	JMP    end3
 
 skip4:
@@ -1979,12 +2057,15 @@ skip4:
 	ADDQ   R11, R10
 
 end3:
-	SUBQ R9, R10
-	MOVQ 8(DI), R11
-	CMPQ R11, $+0
-	JGE  skip6
-	MOVQ zeros_base+56(FP), R11
-	JMP  end5
+	SUBQ   R9, R10
+	MOVQ   8(DI), R11
+	CMPQ   R11, $+0
+	JGE    skip6
+	ADDQ   $+1, R11
+	IMUL3Q $-4, R11, R11
+	MOVQ   zeros_base+56(FP), R12
+	ADDQ   R12, R11
+	JMP    end5
 
 skip6:
 	IMUL3Q $+4, R11, R11
@@ -1992,12 +2073,15 @@ skip6:
 	ADDQ   R12, R11
 
 end5:
-	SUBQ R9, R11
-	MOVQ 16(DI), R12
-	CMPQ R12, $+0
-	JGE  skip8
-	MOVQ zeros_base+56(FP), R12
-	JMP  end7
+	SUBQ   R9, R11
+	MOVQ   16(DI), R12
+	CMPQ   R12, $+0
+	JGE    skip8
+	ADDQ   $+1, R12
+	IMUL3Q $-4, R12, R12
+	MOVQ   zeros_base+56(FP), R13
+	ADDQ   R13, R12
+	JMP    end7
 
 skip8:
 	IMUL3Q $+4, R12, R12
@@ -2005,12 +2089,15 @@ skip8:
 	ADDQ   R13, R12
 
 end7:
-	SUBQ R9, R12
-	MOVQ 24(DI), R13
-	CMPQ R13, $+0
-	JGE  skip10
-	MOVQ zeros_base+56(FP), R13
-	JMP  end9
+	SUBQ   R9, R12
+	MOVQ   24(DI), R13
+	CMPQ   R13, $+0
+	JGE    skip10
+	ADDQ   $+1, R13
+	IMUL3Q $-4, R13, R13
+	MOVQ   zeros_base+56(FP), R14
+	ADDQ   R14, R13
+	JMP    end9
 
 skip10:
 	IMUL3Q $+4, R13, R13
@@ -2018,12 +2105,15 @@ skip10:
 	ADDQ   R14, R13
 
 end9:
-	SUBQ R9, R13
-	MOVQ 32(DI), R14
-	CMPQ R14, $+0
-	JGE  skip12
-	MOVQ zeros_base+56(FP), R14
-	JMP  end11
+	SUBQ   R9, R13
+	MOVQ   32(DI), R14
+	CMPQ   R14, $+0
+	JGE    skip12
+	ADDQ   $+1, R14
+	IMUL3Q $-4, R14, R14
+	MOVQ   zeros_base+56(FP), R15
+	ADDQ   R15, R14
+	JMP    end11
 
 skip12:
 	IMUL3Q $+4, R14, R14
@@ -2170,50 +2260,51 @@ skip1:
 	VMOVQ        CX, X10
 	VPBROADCASTD X10, Y10
 	VPCMPGTD     constants<>+40(SB), Y10, Y10
+	MOVQ         c_base+0(FP), AX
+	MOVQ         init_base+152(FP), CX
+	MOVQ         ldInit+176(FP), DX
+	IMUL3Q       $+4, DX, DX
 	VBROADCASTSS scale+144(FP), Y11
-	MOVQ         init_base+152(FP), AX
-	MOVQ         ldInit+176(FP), CX
-	IMUL3Q       $+4, CX, CX
-	VMOVUPS      (AX), Y12
+	VMOVUPS      (CX), Y12
 	VFMADD231PS  Y11, Y0, Y12
 	VMOVAPS      Y12, Y0
-	VMASKMOVPS   32(AX), Y10, Y12
+	VMASKMOVPS   32(CX), Y10, Y12
 	VFMADD231PS  Y11, Y1, Y12
 	VMOVAPS      Y12, Y1
-	ADDQ         CX, AX
-	VMOVUPS      (AX), Y12
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Y12
 	VFMADD231PS  Y11, Y2, Y12
 	VMOVAPS      Y12, Y2
-	VMASKMOVPS   32(AX), Y10, Y12
+	VMASKMOVPS   32(CX), Y10, Y12
 	VFMADD231PS  Y11, Y3, Y12
 	VMOVAPS      Y12, Y3
-	ADDQ         CX, AX
-	VMOVUPS      (AX), Y12
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Y12
 	VFMADD231PS  Y11, Y4, Y12
 	VMOVAPS      Y12, Y4
-	VMASKMOVPS   32(AX), Y10, Y12
+	VMASKMOVPS   32(CX), Y10, Y12
 	VFMADD231PS  Y11, Y5, Y12
 	VMOVAPS      Y12, Y5
-	ADDQ         CX, AX
-	VMOVUPS      (AX), Y12
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Y12
 	VFMADD231PS  Y11, Y6, Y12
 	VMOVAPS      Y12, Y6
-	VMASKMOVPS   32(AX), Y10, Y12
+	VMASKMOVPS   32(CX), Y10, Y12
 	VFMADD231PS  Y11, Y7, Y12
 	VMOVAPS      Y12, Y7
-	ADDQ         CX, AX
-	VMOVUPS      (AX), Y12
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Y12
 	VFMADD231PS  Y11, Y8, Y12
 	VMOVAPS      Y12, Y8
-	VMASKMOVPS   32(AX), Y10, Y12
+	VMASKMOVPS   32(CX), Y10, Y12
 	VFMADD231PS  Y11, Y9, Y12
 	VMOVAPS      Y12, Y9
-	ADDQ         CX, AX
-	MOVQ         bounds+184(FP), AX
-	CMPQ         AX, $+0
+	ADDQ         DX, CX
+	MOVQ         bounds+184(FP), CX
+	CMPQ         CX, $+0
 	JEQ          skip19
-	MOVQ         bounds+184(FP), AX
-	VBROADCASTSS (AX), Y11
+	MOVQ         bounds+184(FP), CX
+	VBROADCASTSS (CX), Y11
 	VMAXPS       Y0, Y11, Y0
 	VMAXPS       Y1, Y11, Y1
 	VMAXPS       Y2, Y11, Y2
@@ -2224,8 +2315,8 @@ skip1:
 	VMAXPS       Y7, Y11, Y7
 	VMAXPS       Y8, Y11, Y8
 	VMAXPS       Y9, Y11, Y9
-	MOVQ         bounds+184(FP), AX
-	VBROADCASTSS 4(AX), Y11
+	MOVQ         bounds+184(FP), CX
+	VBROADCASTSS 4(CX), Y11
 	VMINPS       Y0, Y11, Y0
 	VMINPS       Y1, Y11, Y1
 	VMINPS       Y2, Y11, Y2
@@ -2238,7 +2329,6 @@ skip1:
 	VMINPS       Y9, Y11, Y9
 
 skip19:
-	MOVQ       c_base+0(FP), AX
 	MOVQ       ldc+24(FP), CX
 	IMUL3Q     $+4, CX, CX
 	VMOVUPS    Y0, (AX)
@@ -2307,7 +2397,10 @@ loop2:
 	MOVQ   (DI), R10
 	CMPQ   R10, $+0
 	JGE    skip4
-	MOVQ   zeros_base+56(FP), R10
+	ADDQ   $+1, R10
+	IMUL3Q $-4, R10, R10
+	MOVQ   zeros_base+56(FP), R11
+	ADDQ   R11, R10
 	JMP    end3
 
 skip4:
@@ -2316,12 +2409,15 @@ skip4:
 	ADDQ   R11, R10
 
 end3:
-	SUBQ R9, R10
-	MOVQ 8(DI), R11
-	CMPQ R11, $+0
-	JGE  skip6
-	MOVQ zeros_base+56(FP), R11
-	JMP  end5
+	SUBQ   R9, R10
+	MOVQ   8(DI), R11
+	CMPQ   R11, $+0
+	JGE    skip6
+	ADDQ   $+1, R11
+	IMUL3Q $-4, R11, R11
+	MOVQ   zeros_base+56(FP), R12
+	ADDQ   R12, R11
+	JMP    end5
 
 skip6:
 	IMUL3Q $+4, R11, R11
@@ -2329,12 +2425,15 @@ skip6:
 	ADDQ   R12, R11
 
 end5:
-	SUBQ R9, R11
-	MOVQ 16(DI), R12
-	CMPQ R12, $+0
-	JGE  skip8
-	MOVQ zeros_base+56(FP), R12
-	JMP  end7
+	SUBQ   R9, R11
+	MOVQ   16(DI), R12
+	CMPQ   R12, $+0
+	JGE    skip8
+	ADDQ   $+1, R12
+	IMUL3Q $-4, R12, R12
+	MOVQ   zeros_base+56(FP), R13
+	ADDQ   R13, R12
+	JMP    end7
 
 skip8:
 	IMUL3Q $+4, R12, R12
@@ -2342,12 +2441,15 @@ skip8:
 	ADDQ   R13, R12
 
 end7:
-	SUBQ R9, R12
-	MOVQ 24(DI), R13
-	CMPQ R13, $+0
-	JGE  skip10
-	MOVQ zeros_base+56(FP), R13
-	JMP  end9
+	SUBQ   R9, R12
+	MOVQ   24(DI), R13
+	CMPQ   R13, $+0
+	JGE    skip10
+	ADDQ   $+1, R13
+	IMUL3Q $-4, R13, R13
+	MOVQ   zeros_base+56(FP), R14
+	ADDQ   R14, R13
+	JMP    end9
 
 skip10:
 	IMUL3Q $+4, R13, R13
@@ -2355,12 +2457,15 @@ skip10:
 	ADDQ   R14, R13
 
 end9:
-	SUBQ R9, R13
-	MOVQ 32(DI), R14
-	CMPQ R14, $+0
-	JGE  skip12
-	MOVQ zeros_base+56(FP), R14
-	JMP  end11
+	SUBQ   R9, R13
+	MOVQ   32(DI), R14
+	CMPQ   R14, $+0
+	JGE    skip12
+	ADDQ   $+1, R14
+	IMUL3Q $-4, R14, R14
+	MOVQ   zeros_base+56(FP), R15
+	ADDQ   R15, R14
+	JMP    end11
 
 skip12:
 	IMUL3Q $+4, R14, R14
@@ -2368,12 +2473,15 @@ skip12:
 	ADDQ   R15, R14
 
 end11:
-	SUBQ R9, R14
-	MOVQ 40(DI), R15
-	CMPQ R15, $+0
-	JGE  skip14
-	MOVQ zeros_base+56(FP), R15
-	JMP  end13
+	SUBQ   R9, R14
+	MOVQ   40(DI), R15
+	CMPQ   R15, $+0
+	JGE    skip14
+	ADDQ   $+1, R15
+	IMUL3Q $-4, R15, R15
+	MOVQ   zeros_base+56(FP), BP
+	ADDQ   BP, R15
+	JMP    end13
 
 skip14:
 	IMUL3Q $+4, R15, R15
@@ -2493,47 +2601,48 @@ skip1:
 	MOVQ         cols+136(FP), AX
 	CMPQ         AX, $+8
 	JNE          skip22
+	MOVQ         c_base+0(FP), AX
+	MOVQ         init_base+152(FP), CX
+	MOVQ         ldInit+176(FP), DX
+	IMUL3Q       $+4, DX, DX
 	VBROADCASTSS scale+144(FP), Y6
-	MOVQ         init_base+152(FP), AX
-	MOVQ         ldInit+176(FP), CX
-	IMUL3Q       $+4, CX, CX
-	VMOVUPS      (AX), Y7
+	VMOVUPS      (CX), Y7
 	VFMADD231PS  Y6, Y0, Y7
 	VMOVAPS      Y7, Y0
-	ADDQ         CX, AX
-	VMOVUPS      (AX), Y7
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Y7
 	VFMADD231PS  Y6, Y1, Y7
 	VMOVAPS      Y7, Y1
-	ADDQ         CX, AX
-	VMOVUPS      (AX), Y7
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Y7
 	VFMADD231PS  Y6, Y2, Y7
 	VMOVAPS      Y7, Y2
-	ADDQ         CX, AX
-	VMOVUPS      (AX), Y7
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Y7
 	VFMADD231PS  Y6, Y3, Y7
 	VMOVAPS      Y7, Y3
-	ADDQ         CX, AX
-	VMOVUPS      (AX), Y7
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Y7
 	VFMADD231PS  Y6, Y4, Y7
 	VMOVAPS      Y7, Y4
-	ADDQ         CX, AX
-	VMOVUPS      (AX), Y7
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Y7
 	VFMADD231PS  Y6, Y5, Y7
 	VMOVAPS      Y7, Y5
-	ADDQ         CX, AX
-	MOVQ         bounds+184(FP), AX
-	CMPQ         AX, $+0
+	ADDQ         DX, CX
+	MOVQ         bounds+184(FP), CX
+	CMPQ         CX, $+0
 	JEQ          skip23
-	MOVQ         bounds+184(FP), AX
-	VBROADCASTSS (AX), Y6
+	MOVQ         bounds+184(FP), CX
+	VBROADCASTSS (CX), Y6
 	VMAXPS       Y0, Y6, Y0
 	VMAXPS       Y1, Y6, Y1
 	VMAXPS       Y2, Y6, Y2
 	VMAXPS       Y3, Y6, Y3
 	VMAXPS       Y4, Y6, Y4
 	VMAXPS       Y5, Y6, Y5
-	MOVQ         bounds+184(FP), AX
-	VBROADCASTSS 4(AX), Y6
+	MOVQ         bounds+184(FP), CX
+	VBROADCASTSS 4(CX), Y6
 	VMINPS       Y0, Y6, Y0
 	VMINPS       Y1, Y6, Y1
 	VMINPS       Y2, Y6, Y2
@@ -2542,7 +2651,6 @@ skip1:
 	VMINPS       Y5, Y6, Y5
 
 skip23:
-	MOVQ    c_base+0(FP), AX
 	MOVQ    ldc+24(FP), CX
 	IMUL3Q  $+4, CX, CX
 	VMOVUPS Y0, (AX)
@@ -2567,47 +2675,48 @@ skip22:
 	VMOVQ        CX, X6
 	VPBROADCASTD X6, Y6
 	VPCMPGTD     constants<>+40(SB), Y6, Y6
+	MOVQ         c_base+0(FP), AX
+	MOVQ         init_base+152(FP), CX
+	MOVQ         ldInit+176(FP), DX
+	IMUL3Q       $+4, DX, DX
 	VBROADCASTSS scale+144(FP), Y7
-	MOVQ         init_base+152(FP), AX
-	MOVQ         ldInit+176(FP), CX
-	IMUL3Q       $+4, CX, CX
-	VMASKMOVPS   (AX), Y6, Y8
+	VMASKMOVPS   (CX), Y6, Y8
 	VFMADD231PS  Y7, Y0, Y8
 	VMOVAPS      Y8, Y0
-	ADDQ         CX, AX
-	VMASKMOVPS   (AX), Y6, Y8
+	ADDQ         DX, CX
+	VMASKMOVPS   (CX), Y6, Y8
 	VFMADD231PS  Y7, Y1, Y8
 	VMOVAPS      Y8, Y1
-	ADDQ         CX, AX
-	VMASKMOVPS   (AX), Y6, Y8
+	ADDQ         DX, CX
+	VMASKMOVPS   (CX), Y6, Y8
 	VFMADD231PS  Y7, Y2, Y8
 	VMOVAPS      Y8, Y2
-	ADDQ         CX, AX
-	VMASKMOVPS   (AX), Y6, Y8
+	ADDQ         DX, CX
+	VMASKMOVPS   (CX), Y6, Y8
 	VFMADD231PS  Y7, Y3, Y8
 	VMOVAPS      Y8, Y3
-	ADDQ         CX, AX
-	VMASKMOVPS   (AX), Y6, Y8
+	ADDQ         DX, CX
+	VMASKMOVPS   (CX), Y6, Y8
 	VFMADD231PS  Y7, Y4, Y8
 	VMOVAPS      Y8, Y4
-	ADDQ         CX, AX
-	VMASKMOVPS   (AX), Y6, Y8
+	ADDQ         DX, CX
+	VMASKMOVPS   (CX), Y6, Y8
 	VFMADD231PS  Y7, Y5, Y8
 	VMOVAPS      Y8, Y5
-	ADDQ         CX, AX
-	MOVQ         bounds+184(FP), AX
-	CMPQ         AX, $+0
+	ADDQ         DX, CX
+	MOVQ         bounds+184(FP), CX
+	CMPQ         CX, $+0
 	JEQ          skip24
-	MOVQ         bounds+184(FP), AX
-	VBROADCASTSS (AX), Y7
+	MOVQ         bounds+184(FP), CX
+	VBROADCASTSS (CX), Y7
 	VMAXPS       Y0, Y7, Y0
 	VMAXPS       Y1, Y7, Y1
 	VMAXPS       Y2, Y7, Y2
 	VMAXPS       Y3, Y7, Y3
 	VMAXPS       Y4, Y7, Y4
 	VMAXPS       Y5, Y7, Y5
-	MOVQ         bounds+184(FP), AX
-	VBROADCASTSS 4(AX), Y7
+	MOVQ         bounds+184(FP), CX
+	VBROADCASTSS 4(CX), Y7
 	VMINPS       Y0, Y7, Y0
 	VMINPS       Y1, Y7, Y1
 	VMINPS       Y2, Y7, Y2
@@ -2616,7 +2725,6 @@ skip22:
 	VMINPS       Y5, Y7, Y5
 
 skip24:
-	MOVQ       c_base+0(FP), AX
 	MOVQ       ldc+24(FP), CX
 	IMUL3Q     $+4, CX, CX
 	VMASKMOVPS Y0, Y6, (AX)
@@ -2690,7 +2798,10 @@ loop2:
 	MOVQ   (DI), R10
 	CMPQ   R10, $+0
 	JGE    skip4
-	MOVQ   zeros_base+56(FP), R10
+	ADDQ   $+1, R10
+	IMUL3Q $-4, R10, R10
+	MOVQ   zeros_base+56(FP), R11
+	ADDQ   R11, R10
 	JMP    end3
 
 skip4:
@@ -2699,12 +2810,15 @@ skip4:
 	ADDQ   R11, R10
 
 end3:
-	SUBQ R9, R10
-	MOVQ 8(DI), R11
-	CMPQ R11, $+0
-	JGE  skip6
-	MOVQ zeros_base+56(FP), R11
-	JMP  end5
+	SUBQ   R9, R10
+	MOVQ   8(DI), R11
+	CMPQ   R11, $+0
+	JGE    skip6
+	ADDQ   $+1, R11
+	IMUL3Q $-4, R11, R11
+	MOVQ   zeros_base+56(FP), R12
+	ADDQ   R12, R11
+	JMP    end5
 
 skip6:
 	IMUL3Q $+4, R11, R11
@@ -2712,12 +2826,15 @@ skip6:
 	ADDQ   R12, R11
 
 end5:
-	SUBQ R9, R11
-	MOVQ 16(DI), R12
-	CMPQ R12, $+0
-	JGE  skip8
-	MOVQ zeros_base+56(FP), R12
-	JMP  end7
+	SUBQ   R9, R11
+	MOVQ   16(DI), R12
+	CMPQ   R12, $+0
+	JGE    skip8
+	ADDQ   $+1, R12
+	IMUL3Q $-4, R12, R12
+	MOVQ   zeros_base+56(FP), R13
+	ADDQ   R13, R12
+	JMP    end7
 
 skip8:
 	IMUL3Q $+4, R12, R12
@@ -2725,12 +2842,15 @@ skip8:
 	ADDQ   R13, R12
 
 end7:
-	SUBQ R9, R12
-	MOVQ 24(DI), R13
-	CMPQ R13, $+0
-	JGE  skip10
-	MOVQ zeros_base+56(FP), R13
-	JMP  end9
+	SUBQ   R9, R12
+	MOVQ   24(DI), R13
+	CMPQ   R13, $+0
+	JGE    skip10
+	ADDQ   $+1, R13
+	IMUL3Q $-4, R13, R13
+	MOVQ   zeros_base+56(FP), R14
+	ADDQ   R14, R13
+	JMP    end9
 
 skip10:
 	IMUL3Q $+4, R13, R13
@@ -2738,12 +2858,15 @@ skip10:
 	ADDQ   R14, R13
 
 end9:
-	SUBQ R9, R13
-	MOVQ 32(DI), R14
-	CMPQ R14, $+0
-	JGE  skip12
-	MOVQ zeros_base+56(FP), R14
-	JMP  end11
+	SUBQ   R9, R13
+	MOVQ   32(DI), R14
+	CMPQ   R14, $+0
+	JGE    skip12
+	ADDQ   $+1, R14
+	IMUL3Q $-4, R14, R14
+	MOVQ   zeros_base+56(FP), R15
+	ADDQ   R15, R14
+	JMP    end11
 
 skip12:
 	IMUL3Q $+4, R14, R14
@@ -2751,12 +2874,15 @@ skip12:
 	ADDQ   R15, R14
 
 end11:
-	SUBQ R9, R14
-	MOVQ 40(DI), R15
-	CMPQ R15, $+0
-	JGE  skip14
-	MOVQ zeros_base+56(FP), R15
-	JMP  end13
+	SUBQ   R9, R14
+	MOVQ   40(DI), R15
+	CMPQ   R15, $+0
+	JGE    skip14
+	ADDQ   $+1, R15
+	IMUL3Q $-4, R15, R15
+	MOVQ   zeros_base+56(FP), BP
+	ADDQ   BP, R15
+	JMP    end13
 
 skip14:
 	IMUL3Q $+4, R15, R15
@@ -2913,57 +3039,58 @@ skip1:
 	MOVQ         cols+136(FP), AX
 	CMPQ         AX, $+16
 	JNE          skip22
+	MOVQ         c_base+0(FP), AX
+	MOVQ         init_base+152(FP), CX
+	MOVQ         ldInit+176(FP), DX
+	IMUL3Q       $+4, DX, DX
 	VBROADCASTSS scale+144(FP), Y12
-	MOVQ         init_base+152(FP), AX
-	MOVQ         ldInit+176(FP), CX
-	IMUL3Q       $+4, CX, CX
-	VMOVUPS      (AX), Y13
+	VMOVUPS      (CX), Y13
 	VFMADD231PS  Y12, Y0, Y13
 	VMOVAPS      Y13, Y0
-	VMOVUPS      32(AX), Y13
+	VMOVUPS      32(CX), Y13
 	VFMADD231PS  Y12, Y1, Y13
 	VMOVAPS      Y13, Y1
-	ADDQ         CX, AX
-	VMOVUPS      (AX), Y13
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Y13
 	VFMADD231PS  Y12, Y2, Y13
 	VMOVAPS      Y13, Y2
-	VMOVUPS      32(AX), Y13
+	VMOVUPS      32(CX), Y13
 	VFMADD231PS  Y12, Y3, Y13
 	VMOVAPS      Y13, Y3
-	ADDQ         CX, AX
-	VMOVUPS      (AX), Y13
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Y13
 	VFMADD231PS  Y12, Y4, Y13
 	VMOVAPS      Y13, Y4
-	VMOVUPS      32(AX), Y13
+	VMOVUPS      32(CX), Y13
 	VFMADD231PS  Y12, Y5, Y13
 	VMOVAPS      Y13, Y5
-	ADDQ         CX, AX
-	VMOVUPS      (AX), Y13
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Y13
 	VFMADD231PS  Y12, Y6, Y13
 	VMOVAPS      Y13, Y6
-	VMOVUPS      32(AX), Y13
+	VMOVUPS      32(CX), Y13
 	VFMADD231PS  Y12, Y7, Y13
 	VMOVAPS      Y13, Y7
-	ADDQ         CX, AX
-	VMOVUPS      (AX), Y13
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Y13
 	VFMADD231PS  Y12, Y8, Y13
 	VMOVAPS      Y13, Y8
-	VMOVUPS      32(AX), Y13
+	VMOVUPS      32(CX), Y13
 	VFMADD231PS  Y12, Y9, Y13
 	VMOVAPS      Y13, Y9
-	ADDQ         CX, AX
-	VMOVUPS      (AX), Y13
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Y13
 	VFMADD231PS  Y12, Y10, Y13
 	VMOVAPS      Y13, Y10
-	VMOVUPS      32(AX), Y13
+	VMOVUPS      32(CX), Y13
 	VFMADD231PS  Y12, Y11, Y13
 	VMOVAPS      Y13, Y11
-	ADDQ         CX, AX
-	MOVQ         bounds+184(FP), AX
-	CMPQ         AX, $+0
+	ADDQ         DX, CX
+	MOVQ         bounds+184(FP), CX
+	CMPQ         CX, $+0
 	JEQ          skip23
-	MOVQ         bounds+184(FP), AX
-	VBROADCASTSS (AX), Y12
+	MOVQ         bounds+184(FP), CX
+	VBROADCASTSS (CX), Y12
 	VMAXPS       Y0, Y12, Y0
 	VMAXPS       Y1, Y12, Y1
 	VMAXPS       Y2, Y12, Y2
@@ -2976,8 +3103,8 @@ skip1:
 	VMAXPS       Y9, Y12, Y9
 	VMAXPS       Y10, Y12, Y10
 	VMAXPS       Y11, Y12, Y11
-	MOVQ         bounds+184(FP), AX
-	VBROADCASTSS 4(AX), Y12
+	MOVQ         bounds+184(FP), CX
+	VBROADCASTSS 4(CX), Y12
 	VMINPS       Y0, Y12, Y0
 	VMINPS       Y1, Y12, Y1
 	VMINPS       Y2, Y12, Y2
@@ -2992,7 +3119,6 @@ skip1:
 	VMINPS       Y11, Y12, Y11
 
 skip23:
-	MOVQ    c_base+0(FP), AX
 	MOVQ    ldc+24(FP), CX
 	IMUL3Q  $+4, CX, CX
 	VMOVUPS Y0, (AX)
@@ -3023,57 +3149,58 @@ skip22:
 	VMOVQ        CX, X12
 	VPBROADCASTD X12, Y12
 	VPCMPGTD     constants<>+40(SB), Y12, Y12
+	MOVQ         c_base+0(FP), AX
+	MOVQ         init_base+152(FP), CX
+	MOVQ         ldInit+176(FP), DX
+	IMUL3Q       $+4, DX, DX
 	VBROADCASTSS scale+144(FP), Y13
-	MOVQ         init_base+152(FP), AX
-	MOVQ         ldInit+176(FP), CX
-	IMUL3Q       $+4, CX, CX
-	VMOVUPS      (AX), Y14
+	VMOVUPS      (CX), Y14
 	VFMADD231PS  Y13, Y0, Y14
 	VMOVAPS      Y14, Y0
-	VMASKMOVPS   32(AX), Y12, Y14
+	VMASKMOVPS   32(CX), Y12, Y14
 	VFMADD231PS  Y13, Y1, Y14
 	VMOVAPS      Y14, Y1
-	ADDQ         CX, AX
-	VMOVUPS      (AX), Y14
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Y14
 	VFMADD231PS  Y13, Y2, Y14
 	VMOVAPS      Y14, Y2
-	VMASKMOVPS   32(AX), Y12, Y14
+	VMASKMOVPS   32(CX), Y12, Y14
 	VFMADD231PS  Y13, Y3, Y14
 	VMOVAPS      Y14, Y3
-	ADDQ         CX, AX
-	VMOVUPS      (AX), Y14
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Y14
 	VFMADD231PS  Y13, Y4, Y14
 	VMOVAPS      Y14, Y4
-	VMASKMOVPS   32(AX), Y12, Y14
+	VMASKMOVPS   32(CX), Y12, Y14
 	VFMADD231PS  Y13, Y5, Y14
 	VMOVAPS      Y14, Y5
-	ADDQ         CX, AX
-	VMOVUPS      (AX), Y14
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Y14
 	VFMADD231PS  Y13, Y6, Y14
 	VMOVAPS      Y14, Y6
-	VMASKMOVPS   32(AX), Y12, Y14
+	VMASKMOVPS   32(CX), Y12, Y14
 	VFMADD231PS  Y13, Y7, Y14
 	VMOVAPS      Y14, Y7
-	ADDQ         CX, AX
-	VMOVUPS      (AX), Y14
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Y14
 	VFMADD231PS  Y13, Y8, Y14
 	VMOVAPS      Y14, Y8
-	VMASKMOVPS   32(AX), Y12, Y14
+	VMASKMOVPS   32(CX), Y12, Y14
 	VFMADD231PS  Y13, Y9, Y14
 	VMOVAPS      Y14, Y9
-	ADDQ         CX, AX
-	VMOVUPS      (AX), Y14
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Y14
 	VFMADD231PS  Y13, Y10, Y14
 	VMOVAPS      Y14, Y10
-	VMASKMOVPS   32(AX), Y12, Y14
+	VMASKMOVPS   32(CX), Y12, Y14
 	VFMADD231PS  Y13, Y11, Y14
 	VMOVAPS      Y14, Y11
-	ADDQ         CX, AX
-	MOVQ         bounds+184(FP), AX
-	CMPQ         AX, $+0
+	ADDQ         DX, CX
+	MOVQ         bounds+184(FP), CX
+	CMPQ         CX, $+0
 	JEQ          skip24
-	MOVQ         bounds+184(FP), AX
-	VBROADCASTSS (AX), Y13
+	MOVQ         bounds+184(FP), CX
+	VBROADCASTSS (CX), Y13
 	VMAXPS       Y0, Y13, Y0
 	VMAXPS       Y1, Y13, Y1
 	VMAXPS       Y2, Y13, Y2
@@ -3086,8 +3213,8 @@ skip22:
 	VMAXPS       Y9, Y13, Y9
 	VMAXPS       Y10, Y13, Y10
 	VMAXPS       Y11, Y13, Y11
-	MOVQ         bounds+184(FP), AX
-	VBROADCASTSS 4(AX), Y13
+	MOVQ         bounds+184(FP), CX
+	VBROADCASTSS 4(CX), Y13
 	VMINPS       Y0, Y13, Y0
 	VMINPS       Y1, Y13, Y1
 	VMINPS       Y2, Y13, Y2
@@ -3102,7 +3229,6 @@ skip22:
 	VMINPS       Y11, Y13, Y11
 
 skip24:
-	MOVQ       c_base+0(FP), AX
 	MOVQ       ldc+24(FP), CX
 	IMUL3Q     $+4, CX, CX
 	VMOVUPS    Y0, (AX)
@@ -3128,9 +3254,754 @@ end21:
 	VZEROUPPER
 	RET
 
-// func depthwiseF32AVX2(c []float32, a []float32, offsets []int, step int, b []float32, ld int, rows int, cols int, scale float32, init []float32, bounds *[2]float32)
+// func strips1F32AVX2(c []float32, ldc int, a []float32, lda int, offsets []int, run int, b []float32, cols int, strips int, scale float32, bias []float32, bounds *[2]float32, walk uintptr, step uintptr)
 // Requires: AVX, AVX2, CMOV, FMA3, MMX+
-TEXT ·depthwiseF32AVX2(SB), NOSPLIT, $0-168
+TEXT ·strips1F32AVX2(SB), NOSPLIT, $0-192
+	MOVQ   a_base+32(FP), AX
+	MOVQ   lda+56(FP), CX
+	IMUL3Q $+4, CX, CX
+	MOVQ   strips+128(FP), DX
+	MOVQ   walk+176(FP), BX
+	MOVQ   ldc+24(FP), SI
+	IMUL3Q $+48, SI, SI
+	MOVQ   c_base+0(FP), DI
+	ADDQ   DI, SI
+	CMPQ   DX, $+1
+	JLT    skip1
+
+loop2:
+	MOVQ         $+6, DI
+	VBROADCASTSS constants<>+0(SB), Y0
+	VBROADCASTSS constants<>+0(SB), Y1
+	VBROADCASTSS constants<>+0(SB), Y2
+	VBROADCASTSS constants<>+0(SB), Y3
+	VBROADCASTSS constants<>+0(SB), Y4
+	VBROADCASTSS constants<>+0(SB), Y5
+	MOVQ         b_base+96(FP), R8
+	MOVQ         offsets_base+64(FP), R9
+	MOVQ         offsets_len+72(FP), R10
+	CMPQ         R10, $+1
+	JLT          skip3
+
+loop4:
+	MOVQ   (R9), R11
+	IMUL3Q $+4, R11, R11
+	ADDQ   AX, R11
+	MOVQ   CX, R12
+	IMUL3Q $+3, R12, R12
+	ADDQ   R11, R12
+	MOVQ   run+88(FP), R13
+	CMPQ   R13, $+4
+	JLT    skip5
+
+loop6:
+	VMOVUPS      (R8), Y6
+	PREFETCHT0   768(R8)
+	VBROADCASTSS (R11), Y7
+	VFMADD231PS  Y6, Y7, Y0
+	VBROADCASTSS (R11)(CX*1), Y7
+	VFMADD231PS  Y6, Y7, Y1
+	VBROADCASTSS (R11)(CX*2), Y7
+	VFMADD231PS  Y6, Y7, Y2
+	VBROADCASTSS (R12), Y7
+	VFMADD231PS  Y6, Y7, Y3
+	VBROADCASTSS (R12)(CX*1), Y7
+	VFMADD231PS  Y6, Y7, Y4
+	VBROADCASTSS (R12)(CX*2), Y7
+	VFMADD231PS  Y6, Y7, Y5
+	VMOVUPS      32(R8), Y6
+	VBROADCASTSS 4(R11), Y7
+	VFMADD231PS  Y6, Y7, Y0
+	VBROADCASTSS 4(R11)(CX*1), Y7
+	VFMADD231PS  Y6, Y7, Y1
+	VBROADCASTSS 4(R11)(CX*2), Y7
+	VFMADD231PS  Y6, Y7, Y2
+	VBROADCASTSS 4(R12), Y7
+	VFMADD231PS  Y6, Y7, Y3
+	VBROADCASTSS 4(R12)(CX*1), Y7
+	VFMADD231PS  Y6, Y7, Y4
+	VBROADCASTSS 4(R12)(CX*2), Y7
+	VFMADD231PS  Y6, Y7, Y5
+	VMOVUPS      64(R8), Y6
+	PREFETCHT0   832(R8)
+	VBROADCASTSS 8(R11), Y7
+	VFMADD231PS  Y6, Y7, Y0
+	VBROADCASTSS 8(R11)(CX*1), Y7
+	VFMADD231PS  Y6, Y7, Y1
+	VBROADCASTSS 8(R11)(CX*2), Y7
+	VFMADD231PS  Y6, Y7, Y2
+	VBROADCASTSS 8(R12), Y7
+	VFMADD231PS  Y6, Y7, Y3
+	VBROADCASTSS 8(R12)(CX*1), Y7
+	VFMADD231PS  Y6, Y7, Y4
+	VBROADCASTSS 8(R12)(CX*2), Y7
+	VFMADD231PS  Y6, Y7, Y5
+	VMOVUPS      96(R8), Y6
+	VBROADCASTSS 12(R11), Y7
+	VFMADD231PS  Y6, Y7, Y0
+	VBROADCASTSS 12(R11)(CX*1), Y7
+	VFMADD231PS  Y6, Y7, Y1
+	VBROADCASTSS 12(R11)(CX*2), Y7
+	VFMADD231PS  Y6, Y7, Y2
+	VBROADCASTSS 12(R12), Y7
+	VFMADD231PS  Y6, Y7, Y3
+	VBROADCASTSS 12(R12)(CX*1), Y7
+	VFMADD231PS  Y6, Y7, Y4
+	VBROADCASTSS 12(R12)(CX*2), Y7
+	VFMADD231PS  Y6, Y7, Y5
+	ADDQ         $+128, R8
+	ADDQ         $+16, R11
+	ADDQ         $+16, R12
+	SUBQ         $+4, R13
+	PREFETCHT1   (BX)
+	PREFETCHT1   64(BX)
+	MOVQ         step+184(FP), R14
+	ADDQ         R14, BX
+	CMPQ         DI, $+1
+	JLT          skip7
+	PREFETCHT1   (SI)
+	MOVQ         ldc+24(FP), R14
+	IMUL3Q       $+4, R14, R14
+	ADDQ         R14, SI
+	SUBQ         $+1, DI
+
+skip7:
+	CMPQ R13, $+4
+	JGE  loop6
+
+skip5:
+	CMPQ R13, $+1
+	JLT  skip8
+
+loop9:
+	VMOVUPS      (R8), Y6
+	PREFETCHT0   768(R8)
+	VBROADCASTSS (R11), Y7
+	VFMADD231PS  Y6, Y7, Y0
+	VBROADCASTSS (R11)(CX*1), Y7
+	VFMADD231PS  Y6, Y7, Y1
+	VBROADCASTSS (R11)(CX*2), Y7
+	VFMADD231PS  Y6, Y7, Y2
+	VBROADCASTSS (R12), Y7
+	VFMADD231PS  Y6, Y7, Y3
+	VBROADCASTSS (R12)(CX*1), Y7
+	VFMADD231PS  Y6, Y7, Y4
+	VBROADCASTSS (R12)(CX*2), Y7
+	VFMADD231PS  Y6, Y7, Y5
+	ADDQ         $+32, R8
+	ADDQ         $+4, R11
+	ADDQ         $+4, R12
+	SUBQ         $+1, R13
+	CMPQ         R13, $+1
+	JGE          loop9
+
+skip8:
+	ADDQ $+8, R9
+	SUBQ $+1, R10
+	CMPQ R10, $+1
+	JGE  loop4
+
+skip3:
+	CMPQ DI, $+1
+	JLT  skip10
+
+loop11:
+	PREFETCHT1 (SI)
+	MOVQ       ldc+24(FP), R8
+	IMUL3Q     $+4, R8, R8
+	ADDQ       R8, SI
+	SUBQ       $+1, DI
+	CMPQ       DI, $+1
+	JGE        loop11
+
+skip10:
+	MOVQ         cols+120(FP), DI
+	CMPQ         DI, $+8
+	JNE          skip13
+	MOVQ         ldc+24(FP), DI
+	IMUL3Q       $-72, DI, DI
+	ADDQ         SI, DI
+	MOVQ         bias_base+144(FP), R8
+	VBROADCASTSS scale+136(FP), Y6
+	VMOVUPS      (R8), Y7
+	VFMADD231PS  Y6, Y0, Y7
+	VMOVAPS      Y7, Y0
+	ADDQ         $+0, R8
+	VMOVUPS      (R8), Y7
+	VFMADD231PS  Y6, Y1, Y7
+	VMOVAPS      Y7, Y1
+	ADDQ         $+0, R8
+	VMOVUPS      (R8), Y7
+	VFMADD231PS  Y6, Y2, Y7
+	VMOVAPS      Y7, Y2
+	ADDQ         $+0, R8
+	VMOVUPS      (R8), Y7
+	VFMADD231PS  Y6, Y3, Y7
+	VMOVAPS      Y7, Y3
+	ADDQ         $+0, R8
+	VMOVUPS      (R8), Y7
+	VFMADD231PS  Y6, Y4, Y7
+	VMOVAPS      Y7, Y4
+	ADDQ         $+0, R8
+	VMOVUPS      (R8), Y7
+	VFMADD231PS  Y6, Y5, Y7
+	VMOVAPS      Y7, Y5
+	ADDQ         $+0, R8
+	MOVQ         bounds+168(FP), R8
+	CMPQ         R8, $+0
+	JEQ          skip14
+	MOVQ         bounds+168(FP), R8
+	VBROADCASTSS (R8), Y6
+	VMAXPS       Y0, Y6, Y0
+	VMAXPS       Y1, Y6, Y1
+	VMAXPS       Y2, Y6, Y2
+	VMAXPS       Y3, Y6, Y3
+	VMAXPS       Y4, Y6, Y4
+	VMAXPS       Y5, Y6, Y5
+	MOVQ         bounds+168(FP), R8
+	VBROADCASTSS 4(R8), Y6
+	VMINPS       Y0, Y6, Y0
+	VMINPS       Y1, Y6, Y1
+	VMINPS       Y2, Y6, Y2
+	VMINPS       Y3, Y6, Y3
+	VMINPS       Y4, Y6, Y4
+	VMINPS       Y5, Y6, Y5
+
+skip14:
+	MOVQ    ldc+24(FP), R8
+	IMUL3Q  $+4, R8, R8
+	VMOVUPS Y0, (DI)
+	ADDQ    R8, DI
+	VMOVUPS Y1, (DI)
+	ADDQ    R8, DI
+	VMOVUPS Y2, (DI)
+	ADDQ    R8, DI
+	VMOVUPS Y3, (DI)
+	ADDQ    R8, DI
+	VMOVUPS Y4, (DI)
+	ADDQ    R8, DI
+	VMOVUPS Y5, (DI)
+	ADDQ    R8, DI
+	JMP     end12
+
+skip13:
+	SUBQ         $+0, DI
+	MOVQ         $+8, R8
+	CMPQ         DI, R8
+	CMOVQLT      DI, R8
+	VMOVQ        R8, X6
+	VPBROADCASTD X6, Y6
+	VPCMPGTD     constants<>+40(SB), Y6, Y6
+	MOVQ         ldc+24(FP), DI
+	IMUL3Q       $-72, DI, DI
+	ADDQ         SI, DI
+	MOVQ         bias_base+144(FP), R8
+	VBROADCASTSS scale+136(FP), Y7
+	VMASKMOVPS   (R8), Y6, Y8
+	VFMADD231PS  Y7, Y0, Y8
+	VMOVAPS      Y8, Y0
+	ADDQ         $+0, R8
+	VMASKMOVPS   (R8), Y6, Y8
+	VFMADD231PS  Y7, Y1, Y8
+	VMOVAPS      Y8, Y1
+	ADDQ         $+0, R8
+	VMASKMOVPS   (R8), Y6, Y8
+	VFMADD231PS  Y7, Y2, Y8
+	VMOVAPS      Y8, Y2
+	ADDQ         $+0, R8
+	VMASKMOVPS   (R8), Y6, Y8
+	VFMADD231PS  Y7, Y3, Y8
+	VMOVAPS      Y8, Y3
+	ADDQ         $+0, R8
+	VMASKMOVPS   (R8), Y6, Y8
+	VFMADD231PS  Y7, Y4, Y8
+	VMOVAPS      Y8, Y4
+	ADDQ         $+0, R8
+	VMASKMOVPS   (R8), Y6, Y8
+	VFMADD231PS  Y7, Y5, Y8
+	VMOVAPS      Y8, Y5
+	ADDQ         $+0, R8
+	MOVQ         bounds+168(FP), R8
+	CMPQ         R8, $+0
+	JEQ          skip15
+	MOVQ         bounds+168(FP), R8
+	VBROADCASTSS (R8), Y7
+	VMAXPS       Y0, Y7, Y0
+	VMAXPS       Y1, Y7, Y1
+	VMAXPS       Y2, Y7, Y2
+	VMAXPS       Y3, Y7, Y3
+	VMAXPS       Y4, Y7, Y4
+	VMAXPS       Y5, Y7, Y5
+	MOVQ         bounds+168(FP), R8
+	VBROADCASTSS 4(R8), Y7
+	VMINPS       Y0, Y7, Y0
+	VMINPS       Y1, Y7, Y1
+	VMINPS       Y2, Y7, Y2
+	VMINPS       Y3, Y7, Y3
+	VMINPS       Y4, Y7, Y4
+	VMINPS       Y5, Y7, Y5
+
+skip15:
+	MOVQ       ldc+24(FP), R8
+	IMUL3Q     $+4, R8, R8
+	VMASKMOVPS Y0, Y6, (DI)
+	ADDQ       R8, DI
+	VMASKMOVPS Y1, Y6, (DI)
+	ADDQ       R8, DI
+	VMASKMOVPS Y2, Y6, (DI)
+	ADDQ       R8, DI
+	VMASKMOVPS Y3, Y6, (DI)
+	ADDQ       R8, DI
+	VMASKMOVPS Y4, Y6, (DI)
+	ADDQ       R8, DI
+	VMASKMOVPS Y5, Y6, (DI)
+	ADDQ       R8, DI
+
+end12:
+	MOVQ   CX, DI
+	IMUL3Q $+6, DI, DI
+	ADDQ   DI, AX
+	SUBQ   $+1, DX
+	CMPQ   DX, $+1
+	JGE    loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
+// func strips2F32AVX2(c []float32, ldc int, a []float32, lda int, offsets []int, run int, b []float32, cols int, strips int, scale float32, bias []float32, bounds *[2]float32, walk uintptr, step uintptr)
+// Requires: AVX, AVX2, CMOV, FMA3, MMX+
+TEXT ·strips2F32AVX2(SB), NOSPLIT, $0-192
+	MOVQ   a_base+32(FP), AX
+	MOVQ   lda+56(FP), CX
+	IMUL3Q $+4, CX, CX
+	MOVQ   strips+128(FP), DX
+	MOVQ   walk+176(FP), BX
+	MOVQ   ldc+24(FP), SI
+	IMUL3Q $+48, SI, SI
+	MOVQ   c_base+0(FP), DI
+	ADDQ   DI, SI
+	CMPQ   DX, $+1
+	JLT    skip1
+
+loop2:
+	MOVQ         $+6, DI
+	VBROADCASTSS constants<>+0(SB), Y0
+	VBROADCASTSS constants<>+0(SB), Y1
+	VBROADCASTSS constants<>+0(SB), Y2
+	VBROADCASTSS constants<>+0(SB), Y3
+	VBROADCASTSS constants<>+0(SB), Y4
+	VBROADCASTSS constants<>+0(SB), Y5
+	VBROADCASTSS constants<>+0(SB), Y6
+	VBROADCASTSS constants<>+0(SB), Y7
+	VBROADCASTSS constants<>+0(SB), Y8
+	VBROADCASTSS constants<>+0(SB), Y9
+	VBROADCASTSS constants<>+0(SB), Y10
+	VBROADCASTSS constants<>+0(SB), Y11
+	MOVQ         b_base+96(FP), R8
+	MOVQ         offsets_base+64(FP), R9
+	MOVQ         offsets_len+72(FP), R10
+	CMPQ         R10, $+1
+	JLT          skip3
+
+loop4:
+	MOVQ   (R9), R11
+	IMUL3Q $+4, R11, R11
+	ADDQ   AX, R11
+	MOVQ   CX, R12
+	IMUL3Q $+3, R12, R12
+	ADDQ   R11, R12
+	MOVQ   run+88(FP), R13
+	CMPQ   R13, $+4
+	JLT    skip5
+
+loop6:
+	VMOVUPS      (R8), Y12
+	VMOVUPS      32(R8), Y13
+	PREFETCHT0   768(R8)
+	VBROADCASTSS (R11), Y14
+	VFMADD231PS  Y12, Y14, Y0
+	VFMADD231PS  Y13, Y14, Y1
+	VBROADCASTSS (R11)(CX*1), Y14
+	VFMADD231PS  Y12, Y14, Y2
+	VFMADD231PS  Y13, Y14, Y3
+	VBROADCASTSS (R11)(CX*2), Y14
+	VFMADD231PS  Y12, Y14, Y4
+	VFMADD231PS  Y13, Y14, Y5
+	VBROADCASTSS (R12), Y14
+	VFMADD231PS  Y12, Y14, Y6
+	VFMADD231PS  Y13, Y14, Y7
+	VBROADCASTSS (R12)(CX*1), Y14
+	VFMADD231PS  Y12, Y14, Y8
+	VFMADD231PS  Y13, Y14, Y9
+	VBROADCASTSS (R12)(CX*2), Y14
+	VFMADD231PS  Y12, Y14, Y10
+	VFMADD231PS  Y13, Y14, Y11
+	VMOVUPS      64(R8), Y12
+	VMOVUPS      96(R8), Y13
+	PREFETCHT0   832(R8)
+	VBROADCASTSS 4(R11), Y14
+	VFMADD231PS  Y12, Y14, Y0
+	VFMADD231PS  Y13, Y14, Y1
+	VBROADCASTSS 4(R11)(CX*1), Y14
+	VFMADD231PS  Y12, Y14, Y2
+	VFMADD231PS  Y13, Y14, Y3
+	VBROADCASTSS 4(R11)(CX*2), Y14
+	VFMADD231PS  Y12, Y14, Y4
+	VFMADD231PS  Y13, Y14, Y5
+	VBROADCASTSS 4(R12), Y14
+	VFMADD231PS  Y12, Y14, Y6
+	VFMADD231PS  Y13, Y14, Y7
+	VBROADCASTSS 4(R12)(CX*1), Y14
+	VFMADD231PS  Y12, Y14, Y8
+	VFMADD231PS  Y13, Y14, Y9
+	VBROADCASTSS 4(R12)(CX*2), Y14
+	VFMADD231PS  Y12, Y14, Y10
+	VFMADD231PS  Y13, Y14, Y11
+	VMOVUPS      128(R8), Y12
+	VMOVUPS      160(R8), Y13
+	PREFETCHT0   896(R8)
+	VBROADCASTSS 8(R11), Y14
+	VFMADD231PS  Y12, Y14, Y0
+	VFMADD231PS  Y13, Y14, Y1
+	VBROADCASTSS 8(R11)(CX*1), Y14
+	VFMADD231PS  Y12, Y14, Y2
+	VFMADD231PS  Y13, Y14, Y3
+	VBROADCASTSS 8(R11)(CX*2), Y14
+	VFMADD231PS  Y12, Y14, Y4
+	VFMADD231PS  Y13, Y14, Y5
+	VBROADCASTSS 8(R12), Y14
+	VFMADD231PS  Y12, Y14, Y6
+	VFMADD231PS  Y13, Y14, Y7
+	VBROADCASTSS 8(R12)(CX*1), Y14
+	VFMADD231PS  Y12, Y14, Y8
+	VFMADD231PS  Y13, Y14, Y9
+	VBROADCASTSS 8(R12)(CX*2), Y14
+	VFMADD231PS  Y12, Y14, Y10
+	VFMADD231PS  Y13, Y14, Y11
+	VMOVUPS      192(R8), Y12
+	VMOVUPS      224(R8), Y13
+	PREFETCHT0   960(R8)
+	VBROADCASTSS 12(R11), Y14
+	VFMADD231PS  Y12, Y14, Y0
+	VFMADD231PS  Y13, Y14, Y1
+	VBROADCASTSS 12(R11)(CX*1), Y14
+	VFMADD231PS  Y12, Y14, Y2
+	VFMADD231PS  Y13, Y14, Y3
+	VBROADCASTSS 12(R11)(CX*2), Y14
+	VFMADD231PS  Y12, Y14, Y4
+	VFMADD231PS  Y13, Y14, Y5
+	VBROADCASTSS 12(R12), Y14
+	VFMADD231PS  Y12, Y14, Y6
+	VFMADD231PS  Y13, Y14, Y7
+	VBROADCASTSS 12(R12)(CX*1), Y14
+	VFMADD231PS  Y12, Y14, Y8
+	VFMADD231PS  Y13, Y14, Y9
+	VBROADCASTSS 12(R12)(CX*2), Y14
+	VFMADD231PS  Y12, Y14, Y10
+	VFMADD231PS  Y13, Y14, Y11
+	ADDQ         $+256, R8
+	ADDQ         $+16, R11
+	ADDQ         $+16, R12
+	SUBQ         $+4, R13
+	PREFETCHT1   (BX)
+	PREFETCHT1   64(BX)
+	MOVQ         step+184(FP), R14
+	ADDQ         R14, BX
+	CMPQ         DI, $+1
+	JLT          skip7
+	PREFETCHT1   (SI)
+	MOVQ         ldc+24(FP), R14
+	IMUL3Q       $+4, R14, R14
+	ADDQ         R14, SI
+	SUBQ         $+1, DI
+
+skip7:
+	CMPQ R13, $+4
+	JGE  loop6
+
+skip5:
+	CMPQ R13, $+1
+	JLT  skip8
+
+loop9:
+	VMOVUPS      (R8), Y12
+	VMOVUPS      32(R8), Y13
+	PREFETCHT0   768(R8)
+	VBROADCASTSS (R11), Y14
+	VFMADD231PS  Y12, Y14, Y0
+	VFMADD231PS  Y13, Y14, Y1
+	VBROADCASTSS (R11)(CX*1), Y14
+	VFMADD231PS  Y12, Y14, Y2
+	VFMADD231PS  Y13, Y14, Y3
+	VBROADCASTSS (R11)(CX*2), Y14
+	VFMADD231PS  Y12, Y14, Y4
+	VFMADD231PS  Y13, Y14, Y5
+	VBROADCASTSS (R12), Y14
+	VFMADD231PS  Y12, Y14, Y6
+	VFMADD231PS  Y13, Y14, Y7
+	VBROADCASTSS (R12)(CX*1), Y14
+	VFMADD231PS  Y12, Y14, Y8
+	VFMADD231PS  Y13, Y14, Y9
+	VBROADCASTSS (R12)(CX*2), Y14
+	VFMADD231PS  Y12, Y14, Y10
+	VFMADD231PS  Y13, Y14, Y11
+	ADDQ         $+64, R8
+	ADDQ         $+4, R11
+	ADDQ         $+4, R12
+	SUBQ         $+1, R13
+	CMPQ         R13, $+1
+	JGE          loop9
+
+skip8:
+	ADDQ $+8, R9
+	SUBQ $+1, R10
+	CMPQ R10, $+1
+	JGE  loop4
+
+skip3:
+	CMPQ DI, $+1
+	JLT  skip10
+
+loop11:
+	PREFETCHT1 (SI)
+	MOVQ       ldc+24(FP), R8
+	IMUL3Q     $+4, R8, R8
+	ADDQ       R8, SI
+	SUBQ       $+1, DI
+	CMPQ       DI, $+1
+	JGE        loop11
+
+skip10:
+	MOVQ         cols+120(FP), DI
+	CMPQ         DI, $+16
+	JNE          skip13
+	MOVQ         ldc+24(FP), DI
+	IMUL3Q       $-72, DI, DI
+	ADDQ         SI, DI
+	MOVQ         bias_base+144(FP), R8
+	VBROADCASTSS scale+136(FP), Y12
+	VMOVUPS      (R8), Y13
+	VFMADD231PS  Y12, Y0, Y13
+	VMOVAPS      Y13, Y0
+	VMOVUPS      32(R8), Y13
+	VFMADD231PS  Y12, Y1, Y13
+	VMOVAPS      Y13, Y1
+	ADDQ         $+0, R8
+	VMOVUPS      (R8), Y13
+	VFMADD231PS  Y12, Y2, Y13
+	VMOVAPS      Y13, Y2
+	VMOVUPS      32(R8), Y13
+	VFMADD231PS  Y12, Y3, Y13
+	VMOVAPS      Y13, Y3
+	ADDQ         $+0, R8
+	VMOVUPS      (R8), Y13
+	VFMADD231PS  Y12, Y4, Y13
+	VMOVAPS      Y13, Y4
+	VMOVUPS      32(R8), Y13
+	VFMADD231PS  Y12, Y5, Y13
+	VMOVAPS      Y13, Y5
+	ADDQ         $+0, R8
+	VMOVUPS      (R8), Y13
+	VFMADD231PS  Y12, Y6, Y13
+	VMOVAPS      Y13, Y6
+	VMOVUPS      32(R8), Y13
+	VFMADD231PS  Y12, Y7, Y13
+	VMOVAPS      Y13, Y7
+	ADDQ         $+0, R8
+	VMOVUPS      (R8), Y13
+	VFMADD231PS  Y12, Y8, Y13
+	VMOVAPS      Y13, Y8
+	VMOVUPS      32(R8), Y13
+	VFMADD231PS  Y12, Y9, Y13
+	VMOVAPS      Y13, Y9
+	ADDQ         $+0, R8
+	VMOVUPS      (R8), Y13
+	VFMADD231PS  Y12, Y10, Y13
+	VMOVAPS      Y13, Y10
+	VMOVUPS      32(R8), Y13
+	VFMADD231PS  Y12, Y11, Y13
+	VMOVAPS      Y13, Y11
+	ADDQ         $+0, R8
+	MOVQ         bounds+168(FP), R8
+	CMPQ         R8, $+0
+	JEQ          skip14
+	MOVQ         bounds+168(FP), R8
+	VBROADCASTSS (R8), Y12
+	VMAXPS       Y0, Y12, Y0
+	VMAXPS       Y1, Y12, Y1
+	VMAXPS       Y2, Y12, Y2
+	VMAXPS       Y3, Y12, Y3
+	VMAXPS       Y4, Y12, Y4
+	VMAXPS       Y5, Y12, Y5
+	VMAXPS       Y6, Y12, Y6
+	VMAXPS       Y7, Y12, Y7
+	VMAXPS       Y8, Y12, Y8
+	VMAXPS       Y9, Y12, Y9
+	VMAXPS       Y10, Y12, Y10
+	VMAXPS       Y11, Y12, Y11
+	MOVQ         bounds+168(FP), R8
+	VBROADCASTSS 4(R8), Y12
+	VMINPS       Y0, Y12, Y0
+	VMINPS       Y1, Y12, Y1
+	VMINPS       Y2, Y12, Y2
+	VMINPS       Y3, Y12, Y3
+	VMINPS       Y4, Y12, Y4
+	VMINPS       Y5, Y12, Y5
+	VMINPS       Y6, Y12, Y6
+	VMINPS       Y7, Y12, Y7
+	VMINPS       Y8, Y12, Y8
+	VMINPS       Y9, Y12, Y9
+	VMINPS       Y10, Y12, Y10
+	VMINPS       Y11, Y12, Y11
+
+skip14:
+	MOVQ    ldc+24(FP), R8
+	IMUL3Q  $+4, R8, R8
+	VMOVUPS Y0, (DI)
+	VMOVUPS Y1, 32(DI)
+	ADDQ    R8, DI
+	VMOVUPS Y2, (DI)
+	VMOVUPS Y3, 32(DI)
+	ADDQ    R8, DI
+	VMOVUPS Y4, (DI)
+	VMOVUPS Y5, 32(DI)
+	ADDQ    R8, DI
+	VMOVUPS Y6, (DI)
+	VMOVUPS Y7, 32(DI)
+	ADDQ    R8, DI
+	VMOVUPS Y8, (DI)
+	VMOVUPS Y9, 32(DI)
+	ADDQ    R8, DI
+	VMOVUPS Y10, (DI)
+	VMOVUPS Y11, 32(DI)
+	ADDQ    R8, DI
+	JMP     end12
+
+skip13:
+	SUBQ         $+8, DI
+	MOVQ         $+8, R8
+	CMPQ         DI, R8
+	CMOVQLT      DI, R8
+	VMOVQ        R8, X12
+	VPBROADCASTD X12, Y12
+	VPCMPGTD     constants<>+40(SB), Y12, Y12
+	MOVQ         ldc+24(FP), DI
+	IMUL3Q       $-72, DI, DI
+	ADDQ         SI, DI
+	MOVQ         bias_base+144(FP), R8
+	VBROADCASTSS scale+136(FP), Y13
+	VMOVUPS      (R8), Y14
+	VFMADD231PS  Y13, Y0, Y14
+	VMOVAPS      Y14, Y0
+	VMASKMOVPS   32(R8), Y12, Y14
+	VFMADD231PS  Y13, Y1, Y14
+	VMOVAPS      Y14, Y1
+	ADDQ         $+0, R8
+	VMOVUPS      (R8), Y14
+	VFMADD231PS  Y13, Y2, Y14
+	VMOVAPS      Y14, Y2
+	VMASKMOVPS   32(R8), Y12, Y14
+	VFMADD231PS  Y13, Y3, Y14
+	VMOVAPS      Y14, Y3
+	ADDQ         $+0, R8
+	VMOVUPS      (R8), Y14
+	VFMADD231PS  Y13, Y4, Y14
+	VMOVAPS      Y14, Y4
+	VMASKMOVPS   32(R8), Y12, Y14
+	VFMADD231PS  Y13, Y5, Y14
+	VMOVAPS      Y14, Y5
+	ADDQ         $+0, R8
+	VMOVUPS      (R8), Y14
+	VFMADD231PS  Y13, Y6, Y14
+	VMOVAPS      Y14, Y6
+	VMASKMOVPS   32(R8), Y12, Y14
+	VFMADD231PS  Y13, Y7, Y14
+	VMOVAPS      Y14, Y7
+	ADDQ         $+0, R8
+	VMOVUPS      (R8), Y14
+	VFMADD231PS  Y13, Y8, Y14
+	VMOVAPS      Y14, Y8
+	VMASKMOVPS   32(R8), Y12, Y14
+	VFMADD231PS  Y13, Y9, Y14
+	VMOVAPS      Y14, Y9
+	ADDQ         $+0, R8
+	VMOVUPS      (R8), Y14
+	VFMADD231PS  Y13, Y10, Y14
+	VMOVAPS      Y14, Y10
+	VMASKMOVPS   32(R8), Y12, Y14
+	VFMADD231PS  Y13, Y11, Y14
+	VMOVAPS      Y14, Y11
+	ADDQ         $+0, R8
+	MOVQ         bounds+168(FP), R8
+	CMPQ         R8, $+0
+	JEQ          skip15
+	MOVQ         bounds+168(FP), R8
+	VBROADCASTSS (R8), Y13
+	VMAXPS       Y0, Y13, Y0
+	VMAXPS       Y1, Y13, Y1
+	VMAXPS       Y2, Y13, Y2
+	VMAXPS       Y3, Y13, Y3
+	VMAXPS       Y4, Y13, Y4
+	VMAXPS       Y5, Y13, Y5
+	VMAXPS       Y6, Y13, Y6
+	VMAXPS       Y7, Y13, Y7
+	VMAXPS       Y8, Y13, Y8
+	VMAXPS       Y9, Y13, Y9
+	VMAXPS       Y10, Y13, Y10
+	VMAXPS       Y11, Y13, Y11
+	MOVQ         bounds+168(FP), R8
+	VBROADCASTSS 4(R8), Y13
+	VMINPS       Y0, Y13, Y0
+	VMINPS       Y1, Y13, Y1
+	VMINPS       Y2, Y13, Y2
+	VMINPS       Y3, Y13, Y3
+	VMINPS       Y4, Y13, Y4
+	VMINPS       Y5, Y13, Y5
+	VMINPS       Y6, Y13, Y6
+	VMINPS       Y7, Y13, Y7
+	VMINPS       Y8, Y13, Y8
+	VMINPS       Y9, Y13, Y9
+	VMINPS       Y10, Y13, Y10
+	VMINPS       Y11, Y13, Y11
+
+skip15:
+	MOVQ       ldc+24(FP), R8
+	IMUL3Q     $+4, R8, R8
+	VMOVUPS    Y0, (DI)
+	VMASKMOVPS Y1, Y12, 32(DI)
+	ADDQ       R8, DI
+	VMOVUPS    Y2, (DI)
+	VMASKMOVPS Y3, Y12, 32(DI)
+	ADDQ       R8, DI
+	VMOVUPS    Y4, (DI)
+	VMASKMOVPS Y5, Y12, 32(DI)
+	ADDQ       R8, DI
+	VMOVUPS    Y6, (DI)
+	VMASKMOVPS Y7, Y12, 32(DI)
+	ADDQ       R8, DI
+	VMOVUPS    Y8, (DI)
+	VMASKMOVPS Y9, Y12, 32(DI)
+	ADDQ       R8, DI
+	VMOVUPS    Y10, (DI)
+	VMASKMOVPS Y11, Y12, 32(DI)
+	ADDQ       R8, DI
+
+end12:
+	MOVQ   CX, DI
+	IMUL3Q $+6, DI, DI
+	ADDQ   DI, AX
+	SUBQ   $+1, DX
+	CMPQ   DX, $+1
+	JGE    loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
+// func depthwise1F32AVX2(c []float32, a []float32, offsets []int, step int, b []float32, ld int, rows int, cols int, scale float32, init []float32, bounds *[2]float32, ahead *[4]uintptr)
+// Requires: AVX, AVX2, CMOV, FMA3, MMX+
+TEXT ·depthwise1F32AVX2(SB), NOSPLIT, $0-176
 	MOVQ   c_base+0(FP), AX
 	MOVQ   a_base+24(FP), CX
 	MOVQ   rows+112(FP), DX
@@ -3138,13 +4009,17 @@ TEXT ·depthwiseF32AVX2(SB), NOSPLIT, $0-168
 	IMUL3Q $+4, BX, BX
 	MOVQ   ld+104(FP), SI
 	IMUL3Q $+4, SI, SI
+	MOVQ   ahead+168(FP), DI
+	MOVQ   (DI), DI
+	MOVQ   ahead+168(FP), R8
+	MOVQ   16(R8), R8
 	CMPQ   DX, $+4
 	JLT    skip1
 
 loop2:
-	MOVQ cols+120(FP), DI
-	MOVQ $+0, R8
-	CMPQ DI, $+16
+	MOVQ cols+120(FP), R9
+	MOVQ $+0, R10
+	CMPQ R9, $+16
 	JLT  skip3
 
 loop4:
@@ -3156,171 +4031,134 @@ loop4:
 	VBROADCASTSS constants<>+0(SB), Y5
 	VBROADCASTSS constants<>+0(SB), Y6
 	VBROADCASTSS constants<>+0(SB), Y7
-	MOVQ         offsets_base+48(FP), R9
-	MOVQ         offsets_len+56(FP), R10
-	MOVQ         b_base+80(FP), R11
-	MOVQ         $+0, R12
-	CMPQ         R10, $+1
+	MOVQ         offsets_base+48(FP), R11
+	MOVQ         offsets_len+56(FP), R12
+	MOVQ         b_base+80(FP), R13
+	CMPQ         R12, $+1
 	JLT          skip5
 
 loop6:
-	VMOVUPS      (R11)(R8*4), Y8
-	VMOVUPS      32(R11)(R8*4), Y9
-	MOVQ         (R9), R12
-	CMPQ         R12, $+0
+	VMOVUPS      (R13)(R10*4), Y8
+	VMOVUPS      32(R13)(R10*4), Y9
+	ADDQ         SI, R13
+	MOVQ         (R11), R14
+	CMPQ         R14, $+0
 	JGE          skip8
 	VBROADCASTSS constants<>+0(SB), Y10
 	VFMADD231PS  Y10, Y8, Y0
 	VFMADD231PS  Y10, Y9, Y1
-	VBROADCASTSS constants<>+0(SB), Y10
 	VFMADD231PS  Y10, Y8, Y2
 	VFMADD231PS  Y10, Y9, Y3
-	VBROADCASTSS constants<>+0(SB), Y10
 	VFMADD231PS  Y10, Y8, Y4
 	VFMADD231PS  Y10, Y9, Y5
-	VBROADCASTSS constants<>+0(SB), Y10
 	VFMADD231PS  Y10, Y8, Y6
 	VFMADD231PS  Y10, Y9, Y7
 	JMP          end7
 
 skip8:
-	ADDQ        R8, R12
-	IMUL3Q      $+4, R12, R12
-	ADDQ        CX, R12
-	VMOVUPS     (R12), Y10
+	ADDQ        R10, R14
+	IMUL3Q      $+4, R14, R14
+	ADDQ        CX, R14
+	VMOVUPS     (R14), Y10
 	VFMADD231PS Y10, Y8, Y0
-	VMOVUPS     32(R12), Y10
+	VMOVUPS     32(R14), Y10
 	VFMADD231PS Y10, Y9, Y1
-	ADDQ        BX, R12
-	VMOVUPS     (R12), Y10
+	ADDQ        BX, R14
+	VMOVUPS     (R14), Y10
 	VFMADD231PS Y10, Y8, Y2
-	VMOVUPS     32(R12), Y10
+	VMOVUPS     32(R14), Y10
 	VFMADD231PS Y10, Y9, Y3
-	ADDQ        BX, R12
-	VMOVUPS     (R12), Y10
+	ADDQ        BX, R14
+	VMOVUPS     (R14), Y10
 	VFMADD231PS Y10, Y8, Y4
-	VMOVUPS     32(R12), Y10
+	VMOVUPS     32(R14), Y10
 	VFMADD231PS Y10, Y9, Y5
-	ADDQ        BX, R12
-	VMOVUPS     (R12), Y10
+	ADDQ        BX, R14
+	VMOVUPS     (R14), Y10
 	VFMADD231PS Y10, Y8, Y6
-	VMOVUPS     32(R12), Y8
+	VMOVUPS     32(R14), Y8
 	VFMADD231PS Y8, Y9, Y7
-	ADDQ        BX, R12
+	ADDQ        BX, R14
 
 end7:
-	ADDQ $+8, R9
-	ADDQ SI, R11
-	SUBQ $+1, R10
-	CMPQ R10, $+1
-	JGE  loop6
+	MOVQ       ahead+168(FP), R14
+	MOVQ       8(R14), R14
+	PREFETCHT1 (DI)
+	ADDQ       R14, DI
+	PREFETCHT1 (DI)
+	ADDQ       R14, DI
+	MOVQ       ahead+168(FP), R14
+	MOVQ       24(R14), R14
+	PREFETCHT1 (R8)
+	ADDQ       R14, R8
+	PREFETCHT1 (R8)
+	ADDQ       R14, R8
+	ADDQ       $+8, R11
+	SUBQ       $+1, R12
+	CMPQ       R12, $+1
+	JGE        loop6
 
 skip5:
-	MOVQ         AX, R9
-	MOVQ         init_base+136(FP), R10
-	PREFETCHT1   2048(R12)
-	PREFETCHT1   4096(R9)(R8*4)
-	VMOVUPS      (R10)(R8*4), Y8
-	VBROADCASTSS scale+128(FP), Y9
-	VFMADD231PS  Y9, Y0, Y8
-	MOVQ         bounds+160(FP), R11
-	VBROADCASTSS (R11), Y0
-	VMAXPS       Y8, Y0, Y0
-	MOVQ         bounds+160(FP), R11
-	VBROADCASTSS 4(R11), Y8
-	VMINPS       Y0, Y8, Y0
-	VMOVUPS      Y0, (R9)(R8*4)
-	VMOVUPS      32(R10)(R8*4), Y0
+	MOVQ         R10, R11
+	IMUL3Q       $+4, R11, R11
+	ADDQ         AX, R11
+	MOVQ         init_base+136(FP), R12
 	VBROADCASTSS scale+128(FP), Y8
+	MOVQ         bounds+160(FP), R13
+	VBROADCASTSS (R13), Y9
+	MOVQ         bounds+160(FP), R13
+	VBROADCASTSS 4(R13), Y10
+	VMOVUPS      (R12)(R10*4), Y11
+	VFMADD231PS  Y8, Y0, Y11
+	VMAXPS       Y11, Y9, Y0
+	VMINPS       Y0, Y10, Y0
+	VMOVUPS      Y0, (R11)
+	VMOVUPS      32(R12)(R10*4), Y0
 	VFMADD231PS  Y8, Y1, Y0
-	MOVQ         bounds+160(FP), R11
-	VBROADCASTSS (R11), Y1
-	VMAXPS       Y0, Y1, Y0
-	MOVQ         bounds+160(FP), R11
-	VBROADCASTSS 4(R11), Y1
-	VMINPS       Y0, Y1, Y0
-	VMOVUPS      Y0, 32(R9)(R8*4)
-	ADDQ         BX, R12
-	ADDQ         SI, R9
-	PREFETCHT1   2048(R12)
-	PREFETCHT1   4096(R9)(R8*4)
-	VMOVUPS      (R10)(R8*4), Y0
-	VBROADCASTSS scale+128(FP), Y1
-	VFMADD231PS  Y1, Y2, Y0
-	MOVQ         bounds+160(FP), R11
-	VBROADCASTSS (R11), Y1
-	VMAXPS       Y0, Y1, Y0
-	MOVQ         bounds+160(FP), R11
-	VBROADCASTSS 4(R11), Y1
-	VMINPS       Y0, Y1, Y0
-	VMOVUPS      Y0, (R9)(R8*4)
-	VMOVUPS      32(R10)(R8*4), Y0
-	VBROADCASTSS scale+128(FP), Y1
-	VFMADD231PS  Y1, Y3, Y0
-	MOVQ         bounds+160(FP), R11
-	VBROADCASTSS (R11), Y1
-	VMAXPS       Y0, Y1, Y0
-	MOVQ         bounds+160(FP), R11
-	VBROADCASTSS 4(R11), Y1
-	VMINPS       Y0, Y1, Y0
-	VMOVUPS      Y0, 32(R9)(R8*4)
-	ADDQ         BX, R12
-	ADDQ         SI, R9
-	PREFETCHT1   2048(R12)
-	PREFETCHT1   4096(R9)(R8*4)
-	VMOVUPS      (R10)(R8*4), Y0
-	VBROADCASTSS scale+128(FP), Y1
-	VFMADD231PS  Y1, Y4, Y0
-	MOVQ         bounds+160(FP), R11
-	VBROADCASTSS (R11), Y1
-	VMAXPS       Y0, Y1, Y0
-	MOVQ         bounds+160(FP), R11
-	VBROADCASTSS 4(R11), Y1
-	VMINPS       Y0, Y1, Y0
-	VMOVUPS      Y0, (R9)(R8*4)
-	VMOVUPS      32(R10)(R8*4), Y0
-	VBROADCASTSS scale+128(FP), Y1
-	VFMADD231PS  Y1, Y5, Y0
-	MOVQ         bounds+160(FP), R11
-	VBROADCASTSS (R11), Y1
-	VMAXPS       Y0, Y1, Y0
-	MOVQ         bounds+160(FP), R11
-	VBROADCASTSS 4(R11), Y1
-	VMINPS       Y0, Y1, Y0
-	VMOVUPS      Y0, 32(R9)(R8*4)
-	ADDQ         BX, R12
-	ADDQ         SI, R9
-	PREFETCHT1   2048(R12)
-	PREFETCHT1   4096(R9)(R8*4)
-	VMOVUPS      (R10)(R8*4), Y0
-	VBROADCASTSS scale+128(FP), Y1
-	VFMADD231PS  Y1, Y6, Y0
-	MOVQ         bounds+160(FP), R11
-	VBROADCASTSS (R11), Y1
-	VMAXPS       Y0, Y1, Y0
-	MOVQ         bounds+160(FP), R11
-	VBROADCASTSS 4(R11), Y1
-	VMINPS       Y0, Y1, Y0
-	VMOVUPS      Y0, (R9)(R8*4)
-	VMOVUPS      32(R10)(R8*4), Y0
-	VBROADCASTSS scale+128(FP), Y1
-	VFMADD231PS  Y1, Y7, Y0
-	MOVQ         bounds+160(FP), R10
-	VBROADCASTSS (R10), Y1
-	VMAXPS       Y0, Y1, Y0
-	MOVQ         bounds+160(FP), R10
-	VBROADCASTSS 4(R10), Y1
-	VMINPS       Y0, Y1, Y0
-	VMOVUPS      Y0, 32(R9)(R8*4)
-	ADDQ         BX, R12
-	ADDQ         SI, R9
-	ADDQ         $+16, R8
-	SUBQ         $+16, DI
-	CMPQ         DI, $+16
+	VMAXPS       Y0, Y9, Y0
+	VMINPS       Y0, Y10, Y0
+	VMOVUPS      Y0, 32(R11)
+	ADDQ         SI, R11
+	VMOVUPS      (R12)(R10*4), Y0
+	VFMADD231PS  Y8, Y2, Y0
+	VMAXPS       Y0, Y9, Y0
+	VMINPS       Y0, Y10, Y0
+	VMOVUPS      Y0, (R11)
+	VMOVUPS      32(R12)(R10*4), Y0
+	VFMADD231PS  Y8, Y3, Y0
+	VMAXPS       Y0, Y9, Y0
+	VMINPS       Y0, Y10, Y0
+	VMOVUPS      Y0, 32(R11)
+	ADDQ         SI, R11
+	VMOVUPS      (R12)(R10*4), Y0
+	VFMADD231PS  Y8, Y4, Y0
+	VMAXPS       Y0, Y9, Y0
+	VMINPS       Y0, Y10, Y0
+	VMOVUPS      Y0, (R11)
+	VMOVUPS      32(R12)(R10*4), Y0
+	VFMADD231PS  Y8, Y5, Y0
+	VMAXPS       Y0, Y9, Y0
+	VMINPS       Y0, Y10, Y0
+	VMOVUPS      Y0, 32(R11)
+	ADDQ         SI, R11
+	VMOVUPS      (R12)(R10*4), Y0
+	VFMADD231PS  Y8, Y6, Y0
+	VMAXPS       Y0, Y9, Y0
+	VMINPS       Y0, Y10, Y0
+	VMOVUPS      Y0, (R11)
+	VMOVUPS      32(R12)(R10*4), Y0
+	VFMADD231PS  Y8, Y7, Y0
+	VMAXPS       Y0, Y9, Y0
+	VMINPS       Y0, Y10, Y0
+	VMOVUPS      Y0, 32(R11)
+	ADDQ         SI, R11
+	ADDQ         $+16, R10
+	SUBQ         $+16, R9
+	CMPQ         R9, $+16
 	JGE          loop4
 
 skip3:
-	CMPQ DI, $+8
+	CMPQ R9, $+8
 	JLT  skip9
 
 loop10:
@@ -3328,240 +4166,206 @@ loop10:
 	VBROADCASTSS constants<>+0(SB), Y1
 	VBROADCASTSS constants<>+0(SB), Y2
 	VBROADCASTSS constants<>+0(SB), Y3
-	MOVQ         offsets_base+48(FP), R9
-	MOVQ         offsets_len+56(FP), R10
-	MOVQ         b_base+80(FP), R11
-	MOVQ         $+0, R12
-	CMPQ         R10, $+1
+	MOVQ         offsets_base+48(FP), R11
+	MOVQ         offsets_len+56(FP), R12
+	MOVQ         b_base+80(FP), R13
+	CMPQ         R12, $+1
 	JLT          skip11
 
 loop12:
-	VMOVUPS      (R11)(R8*4), Y4
-	MOVQ         (R9), R12
-	CMPQ         R12, $+0
+	VMOVUPS      (R13)(R10*4), Y4
+	ADDQ         SI, R13
+	MOVQ         (R11), R14
+	CMPQ         R14, $+0
 	JGE          skip14
 	VBROADCASTSS constants<>+0(SB), Y5
 	VFMADD231PS  Y5, Y4, Y0
-	VBROADCASTSS constants<>+0(SB), Y5
 	VFMADD231PS  Y5, Y4, Y1
-	VBROADCASTSS constants<>+0(SB), Y5
 	VFMADD231PS  Y5, Y4, Y2
-	VBROADCASTSS constants<>+0(SB), Y5
 	VFMADD231PS  Y5, Y4, Y3
 	JMP          end13
 
 skip14:
-	ADDQ        R8, R12
-	IMUL3Q      $+4, R12, R12
-	ADDQ        CX, R12
-	VMOVUPS     (R12), Y5
+	ADDQ        R10, R14
+	IMUL3Q      $+4, R14, R14
+	ADDQ        CX, R14
+	VMOVUPS     (R14), Y5
 	VFMADD231PS Y5, Y4, Y0
-	ADDQ        BX, R12
-	VMOVUPS     (R12), Y5
+	ADDQ        BX, R14
+	VMOVUPS     (R14), Y5
 	VFMADD231PS Y5, Y4, Y1
-	ADDQ        BX, R12
-	VMOVUPS     (R12), Y5
+	ADDQ        BX, R14
+	VMOVUPS     (R14), Y5
 	VFMADD231PS Y5, Y4, Y2
-	ADDQ        BX, R12
-	VMOVUPS     (R12), Y5
+	ADDQ        BX, R14
+	VMOVUPS     (R14), Y5
 	VFMADD231PS Y5, Y4, Y3
-	ADDQ        BX, R12
+	ADDQ        BX, R14
 
 end13:
-	ADDQ $+8, R9
-	ADDQ SI, R11
-	SUBQ $+1, R10
-	CMPQ R10, $+1
-	JGE  loop12
+	MOVQ       ahead+168(FP), R14
+	MOVQ       8(R14), R14
+	PREFETCHT1 (DI)
+	ADDQ       R14, DI
+	MOVQ       ahead+168(FP), R14
+	MOVQ       24(R14), R14
+	PREFETCHT1 (R8)
+	ADDQ       R14, R8
+	ADDQ       $+8, R11
+	SUBQ       $+1, R12
+	CMPQ       R12, $+1
+	JGE        loop12
 
 skip11:
-	MOVQ         AX, R9
-	MOVQ         init_base+136(FP), R10
-	PREFETCHT1   2048(R12)
-	PREFETCHT1   4096(R9)(R8*4)
-	VMOVUPS      (R10)(R8*4), Y4
-	VBROADCASTSS scale+128(FP), Y5
-	VFMADD231PS  Y5, Y0, Y4
-	MOVQ         bounds+160(FP), R11
-	VBROADCASTSS (R11), Y0
-	VMAXPS       Y4, Y0, Y0
-	MOVQ         bounds+160(FP), R11
-	VBROADCASTSS 4(R11), Y4
-	VMINPS       Y0, Y4, Y0
-	VMOVUPS      Y0, (R9)(R8*4)
-	ADDQ         BX, R12
-	ADDQ         SI, R9
-	PREFETCHT1   2048(R12)
-	PREFETCHT1   4096(R9)(R8*4)
-	VMOVUPS      (R10)(R8*4), Y0
+	MOVQ         R10, R11
+	IMUL3Q       $+4, R11, R11
+	ADDQ         AX, R11
+	MOVQ         init_base+136(FP), R12
 	VBROADCASTSS scale+128(FP), Y4
+	MOVQ         bounds+160(FP), R13
+	VBROADCASTSS (R13), Y5
+	MOVQ         bounds+160(FP), R13
+	VBROADCASTSS 4(R13), Y6
+	VMOVUPS      (R12)(R10*4), Y7
+	VFMADD231PS  Y4, Y0, Y7
+	VMAXPS       Y7, Y5, Y0
+	VMINPS       Y0, Y6, Y0
+	VMOVUPS      Y0, (R11)
+	ADDQ         SI, R11
+	VMOVUPS      (R12)(R10*4), Y0
 	VFMADD231PS  Y4, Y1, Y0
-	MOVQ         bounds+160(FP), R11
-	VBROADCASTSS (R11), Y1
-	VMAXPS       Y0, Y1, Y0
-	MOVQ         bounds+160(FP), R11
-	VBROADCASTSS 4(R11), Y1
-	VMINPS       Y0, Y1, Y0
-	VMOVUPS      Y0, (R9)(R8*4)
-	ADDQ         BX, R12
-	ADDQ         SI, R9
-	PREFETCHT1   2048(R12)
-	PREFETCHT1   4096(R9)(R8*4)
-	VMOVUPS      (R10)(R8*4), Y0
-	VBROADCASTSS scale+128(FP), Y1
-	VFMADD231PS  Y1, Y2, Y0
-	MOVQ         bounds+160(FP), R11
-	VBROADCASTSS (R11), Y1
-	VMAXPS       Y0, Y1, Y0
-	MOVQ         bounds+160(FP), R11
-	VBROADCASTSS 4(R11), Y1
-	VMINPS       Y0, Y1, Y0
-	VMOVUPS      Y0, (R9)(R8*4)
-	ADDQ         BX, R12
-	ADDQ         SI, R9
-	PREFETCHT1   2048(R12)
-	PREFETCHT1   4096(R9)(R8*4)
-	VMOVUPS      (R10)(R8*4), Y0
-	VBROADCASTSS scale+128(FP), Y1
-	VFMADD231PS  Y1, Y3, Y0
-	MOVQ         bounds+160(FP), R10
-	VBROADCASTSS (R10), Y1
-	VMAXPS       Y0, Y1, Y0
-	MOVQ         bounds+160(FP), R10
-	VBROADCASTSS 4(R10), Y1
-	VMINPS       Y0, Y1, Y0
-	VMOVUPS      Y0, (R9)(R8*4)
-	ADDQ         BX, R12
-	ADDQ         SI, R9
-	ADDQ         $+8, R8
-	SUBQ         $+8, DI
-	CMPQ         DI, $+8
+	VMAXPS       Y0, Y5, Y0
+	VMINPS       Y0, Y6, Y0
+	VMOVUPS      Y0, (R11)
+	ADDQ         SI, R11
+	VMOVUPS      (R12)(R10*4), Y0
+	VFMADD231PS  Y4, Y2, Y0
+	VMAXPS       Y0, Y5, Y0
+	VMINPS       Y0, Y6, Y0
+	VMOVUPS      Y0, (R11)
+	ADDQ         SI, R11
+	VMOVUPS      (R12)(R10*4), Y0
+	VFMADD231PS  Y4, Y3, Y0
+	VMAXPS       Y0, Y5, Y0
+	VMINPS       Y0, Y6, Y0
+	VMOVUPS      Y0, (R11)
+	ADDQ         SI, R11
+	ADDQ         $+8, R10
+	SUBQ         $+8, R9
+	CMPQ         R9, $+8
 	JGE          loop10
 
 skip9:
-	CMPQ DI, $+1
+	CMPQ R9, $+1
 	JLT  skip15
 
 loop16:
-	MOVQ         $+8, R9
-	CMPQ         DI, R9
-	CMOVQLT      DI, R9
-	VMOVQ        R9, X0
+	MOVQ         $+8, R11
+	CMPQ         R9, R11
+	CMOVQLT      R9, R11
+	VMOVQ        R11, X0
 	VPBROADCASTD X0, Y0
 	VPCMPGTD     constants<>+40(SB), Y0, Y0
 	VBROADCASTSS constants<>+0(SB), Y1
 	VBROADCASTSS constants<>+0(SB), Y2
 	VBROADCASTSS constants<>+0(SB), Y3
 	VBROADCASTSS constants<>+0(SB), Y4
-	MOVQ         offsets_base+48(FP), R9
-	MOVQ         offsets_len+56(FP), R10
-	MOVQ         b_base+80(FP), R11
-	MOVQ         $+0, R12
-	CMPQ         R10, $+1
+	MOVQ         offsets_base+48(FP), R11
+	MOVQ         offsets_len+56(FP), R12
+	MOVQ         b_base+80(FP), R13
+	CMPQ         R12, $+1
 	JLT          skip17
 
 loop18:
-	VMASKMOVPS   (R11)(R8*4), Y0, Y5
-	MOVQ         (R9), R12
-	CMPQ         R12, $+0
+	VMASKMOVPS   (R13)(R10*4), Y0, Y5
+	ADDQ         SI, R13
+	MOVQ         (R11), R14
+	CMPQ         R14, $+0
 	JGE          skip20
 	VBROADCASTSS constants<>+0(SB), Y6
 	VFMADD231PS  Y6, Y5, Y1
-	VBROADCASTSS constants<>+0(SB), Y6
 	VFMADD231PS  Y6, Y5, Y2
-	VBROADCASTSS constants<>+0(SB), Y6
 	VFMADD231PS  Y6, Y5, Y3
-	VBROADCASTSS constants<>+0(SB), Y6
 	VFMADD231PS  Y6, Y5, Y4
 	JMP          end19
 
 skip20:
-	ADDQ        R8, R12
-	IMUL3Q      $+4, R12, R12
-	ADDQ        CX, R12
-	VMASKMOVPS  (R12), Y0, Y6
+	ADDQ        R10, R14
+	IMUL3Q      $+4, R14, R14
+	ADDQ        CX, R14
+	VMASKMOVPS  (R14), Y0, Y6
 	VFMADD231PS Y6, Y5, Y1
-	ADDQ        BX, R12
-	VMASKMOVPS  (R12), Y0, Y6
+	ADDQ        BX, R14
+	VMASKMOVPS  (R14), Y0, Y6
 	VFMADD231PS Y6, Y5, Y2
-	ADDQ        BX, R12
-	VMASKMOVPS  (R12), Y0, Y6
+	ADDQ        BX, R14
+	VMASKMOVPS  (R14), Y0, Y6
 	VFMADD231PS Y6, Y5, Y3
-	ADDQ        BX, R12
-	VMASKMOVPS  (R12), Y0, Y6
+	ADDQ        BX, R14
+	VMASKMOVPS  (R14), Y0, Y6
 	VFMADD231PS Y6, Y5, Y4
-	ADDQ        BX, R12
+	ADDQ        BX, R14
 
 end19:
-	ADDQ $+8, R9
-	ADDQ SI, R11
-	SUBQ $+1, R10
-	CMPQ R10, $+1
-	JGE  loop18
+	MOVQ       ahead+168(FP), R14
+	MOVQ       8(R14), R14
+	PREFETCHT1 (DI)
+	ADDQ       R14, DI
+	MOVQ       ahead+168(FP), R14
+	MOVQ       24(R14), R14
+	PREFETCHT1 (R8)
+	ADDQ       R14, R8
+	ADDQ       $+8, R11
+	SUBQ       $+1, R12
+	CMPQ       R12, $+1
+	JGE        loop18
 
 skip17:
-	MOVQ         AX, R9
-	MOVQ         init_base+136(FP), R10
-	VMASKMOVPS   (R10)(R8*4), Y0, Y5
-	VBROADCASTSS scale+128(FP), Y6
-	VFMADD231PS  Y6, Y1, Y5
-	MOVQ         bounds+160(FP), R11
-	VBROADCASTSS (R11), Y1
-	VMAXPS       Y5, Y1, Y1
-	MOVQ         bounds+160(FP), R11
-	VBROADCASTSS 4(R11), Y5
-	VMINPS       Y1, Y5, Y1
-	VMASKMOVPS   Y1, Y0, (R9)(R8*4)
-	ADDQ         BX, R12
-	ADDQ         SI, R9
-	VMASKMOVPS   (R10)(R8*4), Y0, Y1
+	MOVQ         R10, R11
+	IMUL3Q       $+4, R11, R11
+	ADDQ         AX, R11
+	MOVQ         init_base+136(FP), R12
 	VBROADCASTSS scale+128(FP), Y5
+	MOVQ         bounds+160(FP), R13
+	VBROADCASTSS (R13), Y6
+	MOVQ         bounds+160(FP), R13
+	VBROADCASTSS 4(R13), Y7
+	VMASKMOVPS   (R12)(R10*4), Y0, Y8
+	VFMADD231PS  Y5, Y1, Y8
+	VMAXPS       Y8, Y6, Y1
+	VMINPS       Y1, Y7, Y1
+	VMASKMOVPS   Y1, Y0, (R11)
+	ADDQ         SI, R11
+	VMASKMOVPS   (R12)(R10*4), Y0, Y1
 	VFMADD231PS  Y5, Y2, Y1
-	MOVQ         bounds+160(FP), R11
-	VBROADCASTSS (R11), Y2
-	VMAXPS       Y1, Y2, Y1
-	MOVQ         bounds+160(FP), R11
-	VBROADCASTSS 4(R11), Y2
-	VMINPS       Y1, Y2, Y1
-	VMASKMOVPS   Y1, Y0, (R9)(R8*4)
-	ADDQ         BX, R12
-	ADDQ         SI, R9
-	VMASKMOVPS   (R10)(R8*4), Y0, Y1
-	VBROADCASTSS scale+128(FP), Y2
-	VFMADD231PS  Y2, Y3, Y1
-	MOVQ         bounds+160(FP), R11
-	VBROADCASTSS (R11), Y2
-	VMAXPS       Y1, Y2, Y1
-	MOVQ         bounds+160(FP), R11
-	VBROADCASTSS 4(R11), Y2
-	VMINPS       Y1, Y2, Y1
-	VMASKMOVPS   Y1, Y0, (R9)(R8*4)
-	ADDQ         BX, R12
-	ADDQ         SI, R9
-	VMASKMOVPS   (R10)(R8*4), Y0, Y1
-	VBROADCASTSS scale+128(FP), Y2
-	VFMADD231PS  Y2, Y4, Y1
-	MOVQ         bounds+160(FP), R10
-	VBROADCASTSS (R10), Y2
-	VMAXPS       Y1, Y2, Y1
-	MOVQ         bounds+160(FP), R10
-	VBROADCASTSS 4(R10), Y2
-	VMINPS       Y1, Y2, Y1
-	VMASKMOVPS   Y1, Y0, (R9)(R8*4)
-	ADDQ         BX, R12
-	ADDQ         SI, R9
-	ADDQ         $+8, R8
-	SUBQ         $+8, DI
-	CMPQ         DI, $+1
+	VMAXPS       Y1, Y6, Y1
+	VMINPS       Y1, Y7, Y1
+	VMASKMOVPS   Y1, Y0, (R11)
+	ADDQ         SI, R11
+	VMASKMOVPS   (R12)(R10*4), Y0, Y1
+	VFMADD231PS  Y5, Y3, Y1
+	VMAXPS       Y1, Y6, Y1
+	VMINPS       Y1, Y7, Y1
+	VMASKMOVPS   Y1, Y0, (R11)
+	ADDQ         SI, R11
+	VMASKMOVPS   (R12)(R10*4), Y0, Y1
+	VFMADD231PS  Y5, Y4, Y1
+	VMAXPS       Y1, Y6, Y1
+	VMINPS       Y1, Y7, Y1
+	VMASKMOVPS   Y1, Y0, (R11)
+	ADDQ         SI, R11
+	ADDQ         $+8, R10
+	SUBQ         $+8, R9
+	CMPQ         R9, $+1
 	JGE          loop16
 
 skip15:
-	MOVQ   BX, DI
-	IMUL3Q $+4, DI, DI
-	ADDQ   DI, CX
-	MOVQ   SI, DI
-	IMUL3Q $+4, DI, DI
-	ADDQ   DI, AX
+	MOVQ   BX, R9
+	IMUL3Q $+4, R9, R9
+	ADDQ   R9, CX
+	MOVQ   SI, R9
+	IMUL3Q $+4, R9, R9
+	ADDQ   R9, AX
 	SUBQ   $+4, DX
 	CMPQ   DX, $+4
 	JGE    loop2
@@ -3582,13 +4386,13 @@ loop24:
 	MOVQ         offsets_base+48(FP), R9
 	MOVQ         offsets_len+56(FP), R10
 	MOVQ         b_base+80(FP), R11
-	MOVQ         $+0, R12
 	CMPQ         R10, $+1
 	JLT          skip25
 
 loop26:
 	VMOVUPS      (R11)(R8*4), Y2
 	VMOVUPS      32(R11)(R8*4), Y3
+	ADDQ         SI, R11
 	MOVQ         (R9), R12
 	CMPQ         R12, $+0
 	JGE          skip28
@@ -3609,37 +4413,30 @@ skip28:
 
 end27:
 	ADDQ $+8, R9
-	ADDQ SI, R11
 	SUBQ $+1, R10
 	CMPQ R10, $+1
 	JGE  loop26
 
 skip25:
-	MOVQ         AX, R9
+	MOVQ         R8, R9
+	IMUL3Q       $+4, R9, R9
+	ADDQ         AX, R9
 	MOVQ         init_base+136(FP), R10
-	PREFETCHT1   2048(R12)
-	PREFETCHT1   4096(R9)(R8*4)
-	VMOVUPS      (R10)(R8*4), Y2
-	VBROADCASTSS scale+128(FP), Y3
-	VFMADD231PS  Y3, Y0, Y2
-	MOVQ         bounds+160(FP), R11
-	VBROADCASTSS (R11), Y0
-	VMAXPS       Y2, Y0, Y0
-	MOVQ         bounds+160(FP), R11
-	VBROADCASTSS 4(R11), Y2
-	VMINPS       Y0, Y2, Y0
-	VMOVUPS      Y0, (R9)(R8*4)
-	VMOVUPS      32(R10)(R8*4), Y0
 	VBROADCASTSS scale+128(FP), Y2
+	MOVQ         bounds+160(FP), R11
+	VBROADCASTSS (R11), Y3
+	MOVQ         bounds+160(FP), R11
+	VBROADCASTSS 4(R11), Y4
+	VMOVUPS      (R10)(R8*4), Y5
+	VFMADD231PS  Y2, Y0, Y5
+	VMAXPS       Y5, Y3, Y0
+	VMINPS       Y0, Y4, Y0
+	VMOVUPS      Y0, (R9)
+	VMOVUPS      32(R10)(R8*4), Y0
 	VFMADD231PS  Y2, Y1, Y0
-	MOVQ         bounds+160(FP), R10
-	VBROADCASTSS (R10), Y1
-	VMAXPS       Y0, Y1, Y0
-	MOVQ         bounds+160(FP), R10
-	VBROADCASTSS 4(R10), Y1
-	VMINPS       Y0, Y1, Y0
-	VMOVUPS      Y0, 32(R9)(R8*4)
-	ADDQ         BX, R12
+	VMAXPS       Y0, Y3, Y0
+	VMINPS       Y0, Y4, Y0
+	VMOVUPS      Y0, 32(R9)
 	ADDQ         SI, R9
 	ADDQ         $+16, R8
 	SUBQ         $+16, DI
@@ -3655,12 +4452,12 @@ loop30:
 	MOVQ         offsets_base+48(FP), R9
 	MOVQ         offsets_len+56(FP), R10
 	MOVQ         b_base+80(FP), R11
-	MOVQ         $+0, R12
 	CMPQ         R10, $+1
 	JLT          skip31
 
 loop32:
 	VMOVUPS      (R11)(R8*4), Y1
+	ADDQ         SI, R11
 	MOVQ         (R9), R12
 	CMPQ         R12, $+0
 	JGE          skip34
@@ -3678,27 +4475,25 @@ skip34:
 
 end33:
 	ADDQ $+8, R9
-	ADDQ SI, R11
 	SUBQ $+1, R10
 	CMPQ R10, $+1
 	JGE  loop32
 
 skip31:
-	MOVQ         AX, R9
+	MOVQ         R8, R9
+	IMUL3Q       $+4, R9, R9
+	ADDQ         AX, R9
 	MOVQ         init_base+136(FP), R10
-	PREFETCHT1   2048(R12)
-	PREFETCHT1   4096(R9)(R8*4)
-	VMOVUPS      (R10)(R8*4), Y1
-	VBROADCASTSS scale+128(FP), Y2
-	VFMADD231PS  Y2, Y0, Y1
-	MOVQ         bounds+160(FP), R10
-	VBROADCASTSS (R10), Y0
-	VMAXPS       Y1, Y0, Y0
-	MOVQ         bounds+160(FP), R10
-	VBROADCASTSS 4(R10), Y1
-	VMINPS       Y0, Y1, Y0
-	VMOVUPS      Y0, (R9)(R8*4)
-	ADDQ         BX, R12
+	VBROADCASTSS scale+128(FP), Y1
+	MOVQ         bounds+160(FP), R11
+	VBROADCASTSS (R11), Y2
+	MOVQ         bounds+160(FP), R11
+	VBROADCASTSS 4(R11), Y3
+	VMOVUPS      (R10)(R8*4), Y4
+	VFMADD231PS  Y1, Y0, Y4
+	VMAXPS       Y4, Y2, Y0
+	VMINPS       Y0, Y3, Y0
+	VMOVUPS      Y0, (R9)
 	ADDQ         SI, R9
 	ADDQ         $+8, R8
 	SUBQ         $+8, DI
@@ -3720,12 +4515,12 @@ loop36:
 	MOVQ         offsets_base+48(FP), R9
 	MOVQ         offsets_len+56(FP), R10
 	MOVQ         b_base+80(FP), R11
-	MOVQ         $+0, R12
 	CMPQ         R10, $+1
 	JLT          skip37
 
 loop38:
 	VMASKMOVPS   (R11)(R8*4), Y0, Y2
+	ADDQ         SI, R11
 	MOVQ         (R9), R12
 	CMPQ         R12, $+0
 	JGE          skip40
@@ -3743,25 +4538,25 @@ skip40:
 
 end39:
 	ADDQ $+8, R9
-	ADDQ SI, R11
 	SUBQ $+1, R10
 	CMPQ R10, $+1
 	JGE  loop38
 
 skip37:
-	MOVQ         AX, R9
+	MOVQ         R8, R9
+	IMUL3Q       $+4, R9, R9
+	ADDQ         AX, R9
 	MOVQ         init_base+136(FP), R10
-	VMASKMOVPS   (R10)(R8*4), Y0, Y2
-	VBROADCASTSS scale+128(FP), Y3
-	VFMADD231PS  Y3, Y1, Y2
-	MOVQ         bounds+160(FP), R10
-	VBROADCASTSS (R10), Y1
-	VMAXPS       Y2, Y1, Y1
-	MOVQ         bounds+160(FP), R10
-	VBROADCASTSS 4(R10), Y2
-	VMINPS       Y1, Y2, Y1
-	VMASKMOVPS   Y1, Y0, (R9)(R8*4)
-	ADDQ         BX, R12
+	VBROADCASTSS scale+128(FP), Y2
+	MOVQ         bounds+160(FP), R11
+	VBROADCASTSS (R11), Y3
+	MOVQ         bounds+160(FP), R11
+	VBROADCASTSS 4(R11), Y4
+	VMASKMOVPS   (R10)(R8*4), Y0, Y5
+	VFMADD231PS  Y2, Y1, Y5
+	VMAXPS       Y5, Y3, Y1
+	VMINPS       Y1, Y4, Y1
+	VMASKMOVPS   Y1, Y0, (R9)
 	ADDQ         SI, R9
 	ADDQ         $+8, R8
 	SUBQ         $+8, DI
@@ -3783,6 +4578,1919 @@ skip21:
 	VZEROUPPER
 	RET
 
+// func depthwise3F32AVX2(c []float32, a []float32, offsets []int, step int, b []float32, ld int, rows int, cols int, scale float32, init []float32, bounds *[2]float32, ahead *[4]uintptr)
+// Requires: AVX, AVX2, CMOV, FMA3, MMX+
+TEXT ·depthwise3F32AVX2(SB), NOSPLIT, $0-176
+	MOVQ   c_base+0(FP), AX
+	MOVQ   a_base+24(FP), CX
+	MOVQ   rows+112(FP), DX
+	MOVQ   step+72(FP), BX
+	IMUL3Q $+4, BX, BX
+	MOVQ   ld+104(FP), SI
+	IMUL3Q $+4, SI, SI
+	MOVQ   ahead+168(FP), DI
+	MOVQ   (DI), DI
+	MOVQ   ahead+168(FP), R8
+	MOVQ   16(R8), R8
+	CMPQ   DX, $+4
+	JLT    skip1
+
+loop2:
+	MOVQ cols+120(FP), R9
+	MOVQ $+0, R10
+	CMPQ R9, $+16
+	JLT  skip3
+
+loop4:
+	VBROADCASTSS constants<>+0(SB), Y0
+	VBROADCASTSS constants<>+0(SB), Y1
+	VBROADCASTSS constants<>+0(SB), Y2
+	VBROADCASTSS constants<>+0(SB), Y3
+	VBROADCASTSS constants<>+0(SB), Y4
+	VBROADCASTSS constants<>+0(SB), Y5
+	VBROADCASTSS constants<>+0(SB), Y6
+	VBROADCASTSS constants<>+0(SB), Y7
+	MOVQ         offsets_base+48(FP), R11
+	MOVQ         offsets_len+56(FP), R12
+	MOVQ         b_base+80(FP), R13
+	CMPQ         R12, $+1
+	JLT          skip5
+
+loop6:
+	VMOVUPS      (R13)(R10*4), Y8
+	VMOVUPS      32(R13)(R10*4), Y9
+	ADDQ         SI, R13
+	VMOVUPS      (R13)(R10*4), Y10
+	VMOVUPS      32(R13)(R10*4), Y11
+	ADDQ         SI, R13
+	VMOVUPS      (R13)(R10*4), Y12
+	VMOVUPS      32(R13)(R10*4), Y13
+	ADDQ         SI, R13
+	MOVQ         (R11), R14
+	CMPQ         R14, $+0
+	JGE          skip8
+	VBROADCASTSS constants<>+0(SB), Y14
+	VFMADD231PS  Y14, Y8, Y0
+	VFMADD231PS  Y14, Y9, Y1
+	VFMADD231PS  Y14, Y8, Y2
+	VFMADD231PS  Y14, Y9, Y3
+	VFMADD231PS  Y14, Y8, Y4
+	VFMADD231PS  Y14, Y9, Y5
+	VFMADD231PS  Y14, Y8, Y6
+	VFMADD231PS  Y14, Y9, Y7
+	VBROADCASTSS constants<>+0(SB), Y8
+	VFMADD231PS  Y8, Y10, Y0
+	VFMADD231PS  Y8, Y11, Y1
+	VFMADD231PS  Y8, Y10, Y2
+	VFMADD231PS  Y8, Y11, Y3
+	VFMADD231PS  Y8, Y10, Y4
+	VFMADD231PS  Y8, Y11, Y5
+	VFMADD231PS  Y8, Y10, Y6
+	VFMADD231PS  Y8, Y11, Y7
+	VBROADCASTSS constants<>+0(SB), Y8
+	VFMADD231PS  Y8, Y12, Y0
+	VFMADD231PS  Y8, Y13, Y1
+	VFMADD231PS  Y8, Y12, Y2
+	VFMADD231PS  Y8, Y13, Y3
+	VFMADD231PS  Y8, Y12, Y4
+	VFMADD231PS  Y8, Y13, Y5
+	VFMADD231PS  Y8, Y12, Y6
+	VFMADD231PS  Y8, Y13, Y7
+	JMP          end7
+
+skip8:
+	ADDQ        R10, R14
+	IMUL3Q      $+4, R14, R14
+	ADDQ        CX, R14
+	VMOVUPS     (R14), Y14
+	VFMADD231PS Y14, Y8, Y0
+	VMOVUPS     32(R14), Y14
+	VFMADD231PS Y14, Y9, Y1
+	ADDQ        BX, R14
+	VMOVUPS     (R14), Y14
+	VFMADD231PS Y14, Y8, Y2
+	VFMADD231PS Y14, Y10, Y0
+	VMOVUPS     32(R14), Y14
+	VFMADD231PS Y14, Y9, Y3
+	VFMADD231PS Y14, Y11, Y1
+	ADDQ        BX, R14
+	VMOVUPS     (R14), Y14
+	VFMADD231PS Y14, Y8, Y4
+	VFMADD231PS Y14, Y10, Y2
+	VFMADD231PS Y14, Y12, Y0
+	VMOVUPS     32(R14), Y14
+	VFMADD231PS Y14, Y9, Y5
+	VFMADD231PS Y14, Y11, Y3
+	VFMADD231PS Y14, Y13, Y1
+	ADDQ        BX, R14
+	VMOVUPS     (R14), Y14
+	VFMADD231PS Y14, Y8, Y6
+	VFMADD231PS Y14, Y10, Y4
+	VFMADD231PS Y14, Y12, Y2
+	VMOVUPS     32(R14), Y8
+	VFMADD231PS Y8, Y9, Y7
+	VFMADD231PS Y8, Y11, Y5
+	VFMADD231PS Y8, Y13, Y3
+	ADDQ        BX, R14
+	VMOVUPS     (R14), Y8
+	VFMADD231PS Y8, Y10, Y6
+	VFMADD231PS Y8, Y12, Y4
+	VMOVUPS     32(R14), Y8
+	VFMADD231PS Y8, Y11, Y7
+	VFMADD231PS Y8, Y13, Y5
+	ADDQ        BX, R14
+	VMOVUPS     (R14), Y8
+	VFMADD231PS Y8, Y12, Y6
+	VMOVUPS     32(R14), Y8
+	VFMADD231PS Y8, Y13, Y7
+	ADDQ        BX, R14
+
+end7:
+	MOVQ       ahead+168(FP), R14
+	MOVQ       8(R14), R14
+	PREFETCHT1 (DI)
+	ADDQ       R14, DI
+	PREFETCHT1 (DI)
+	ADDQ       R14, DI
+	PREFETCHT1 (DI)
+	ADDQ       R14, DI
+	PREFETCHT1 (DI)
+	ADDQ       R14, DI
+	MOVQ       ahead+168(FP), R14
+	MOVQ       24(R14), R14
+	PREFETCHT1 (R8)
+	ADDQ       R14, R8
+	PREFETCHT1 (R8)
+	ADDQ       R14, R8
+	PREFETCHT1 (R8)
+	ADDQ       R14, R8
+	PREFETCHT1 (R8)
+	ADDQ       R14, R8
+	ADDQ       $+8, R11
+	SUBQ       $+1, R12
+	CMPQ       R12, $+1
+	JGE        loop6
+
+skip5:
+	MOVQ         R10, R11
+	IMUL3Q       $+4, R11, R11
+	ADDQ         AX, R11
+	MOVQ         init_base+136(FP), R12
+	VBROADCASTSS scale+128(FP), Y8
+	MOVQ         bounds+160(FP), R13
+	VBROADCASTSS (R13), Y9
+	MOVQ         bounds+160(FP), R13
+	VBROADCASTSS 4(R13), Y10
+	VMOVUPS      (R12)(R10*4), Y11
+	VFMADD231PS  Y8, Y0, Y11
+	VMAXPS       Y11, Y9, Y0
+	VMINPS       Y0, Y10, Y0
+	VMOVUPS      Y0, (R11)
+	VMOVUPS      32(R12)(R10*4), Y0
+	VFMADD231PS  Y8, Y1, Y0
+	VMAXPS       Y0, Y9, Y0
+	VMINPS       Y0, Y10, Y0
+	VMOVUPS      Y0, 32(R11)
+	ADDQ         SI, R11
+	VMOVUPS      (R12)(R10*4), Y0
+	VFMADD231PS  Y8, Y2, Y0
+	VMAXPS       Y0, Y9, Y0
+	VMINPS       Y0, Y10, Y0
+	VMOVUPS      Y0, (R11)
+	VMOVUPS      32(R12)(R10*4), Y0
+	VFMADD231PS  Y8, Y3, Y0
+	VMAXPS       Y0, Y9, Y0
+	VMINPS       Y0, Y10, Y0
+	VMOVUPS      Y0, 32(R11)
+	ADDQ         SI, R11
+	VMOVUPS      (R12)(R10*4), Y0
+	VFMADD231PS  Y8, Y4, Y0
+	VMAXPS       Y0, Y9, Y0
+	VMINPS       Y0, Y10, Y0
+	VMOVUPS      Y0, (R11)
+	VMOVUPS      32(R12)(R10*4), Y0
+	VFMADD231PS  Y8, Y5, Y0
+	VMAXPS       Y0, Y9, Y0
+	VMINPS       Y0, Y10, Y0
+	VMOVUPS      Y0, 32(R11)
+	ADDQ         SI, R11
+	VMOVUPS      (R12)(R10*4), Y0
+	VFMADD231PS  Y8, Y6, Y0
+	VMAXPS       Y0, Y9, Y0
+	VMINPS       Y0, Y10, Y0
+	VMOVUPS      Y0, (R11)
+	VMOVUPS      32(R12)(R10*4), Y0
+	VFMADD231PS  Y8, Y7, Y0
+	VMAXPS       Y0, Y9, Y0
+	VMINPS       Y0, Y10, Y0
+	VMOVUPS      Y0, 32(R11)
+	ADDQ         SI, R11
+	ADDQ         $+16, R10
+	SUBQ         $+16, R9
+	CMPQ         R9, $+16
+	JGE          loop4
+
+skip3:
+	CMPQ R9, $+8
+	JLT  skip9
+
+loop10:
+	VBROADCASTSS constants<>+0(SB), Y0
+	VBROADCASTSS constants<>+0(SB), Y1
+	VBROADCASTSS constants<>+0(SB), Y2
+	VBROADCASTSS constants<>+0(SB), Y3
+	MOVQ         offsets_base+48(FP), R11
+	MOVQ         offsets_len+56(FP), R12
+	MOVQ         b_base+80(FP), R13
+	CMPQ         R12, $+1
+	JLT          skip11
+
+loop12:
+	VMOVUPS      (R13)(R10*4), Y4
+	ADDQ         SI, R13
+	VMOVUPS      (R13)(R10*4), Y5
+	ADDQ         SI, R13
+	VMOVUPS      (R13)(R10*4), Y6
+	ADDQ         SI, R13
+	MOVQ         (R11), R14
+	CMPQ         R14, $+0
+	JGE          skip14
+	VBROADCASTSS constants<>+0(SB), Y7
+	VFMADD231PS  Y7, Y4, Y0
+	VFMADD231PS  Y7, Y4, Y1
+	VFMADD231PS  Y7, Y4, Y2
+	VFMADD231PS  Y7, Y4, Y3
+	VBROADCASTSS constants<>+0(SB), Y4
+	VFMADD231PS  Y4, Y5, Y0
+	VFMADD231PS  Y4, Y5, Y1
+	VFMADD231PS  Y4, Y5, Y2
+	VFMADD231PS  Y4, Y5, Y3
+	VBROADCASTSS constants<>+0(SB), Y4
+	VFMADD231PS  Y4, Y6, Y0
+	VFMADD231PS  Y4, Y6, Y1
+	VFMADD231PS  Y4, Y6, Y2
+	VFMADD231PS  Y4, Y6, Y3
+	JMP          end13
+
+skip14:
+	ADDQ        R10, R14
+	IMUL3Q      $+4, R14, R14
+	ADDQ        CX, R14
+	VMOVUPS     (R14), Y7
+	VFMADD231PS Y7, Y4, Y0
+	ADDQ        BX, R14
+	VMOVUPS     (R14), Y7
+	VFMADD231PS Y7, Y4, Y1
+	VFMADD231PS Y7, Y5, Y0
+	ADDQ        BX, R14
+	VMOVUPS     (R14), Y7
+	VFMADD231PS Y7, Y4, Y2
+	VFMADD231PS Y7, Y5, Y1
+	VFMADD231PS Y7, Y6, Y0
+	ADDQ        BX, R14
+	VMOVUPS     (R14), Y7
+	VFMADD231PS Y7, Y4, Y3
+	VFMADD231PS Y7, Y5, Y2
+	VFMADD231PS Y7, Y6, Y1
+	ADDQ        BX, R14
+	VMOVUPS     (R14), Y4
+	VFMADD231PS Y4, Y5, Y3
+	VFMADD231PS Y4, Y6, Y2
+	ADDQ        BX, R14
+	VMOVUPS     (R14), Y4
+	VFMADD231PS Y4, Y6, Y3
+	ADDQ        BX, R14
+
+end13:
+	MOVQ       ahead+168(FP), R14
+	MOVQ       8(R14), R14
+	PREFETCHT1 (DI)
+	ADDQ       R14, DI
+	PREFETCHT1 (DI)
+	ADDQ       R14, DI
+	MOVQ       ahead+168(FP), R14
+	MOVQ       24(R14), R14
+	PREFETCHT1 (R8)
+	ADDQ       R14, R8
+	PREFETCHT1 (R8)
+	ADDQ       R14, R8
+	ADDQ       $+8, R11
+	SUBQ       $+1, R12
+	CMPQ       R12, $+1
+	JGE        loop12
+
+skip11:
+	MOVQ         R10, R11
+	IMUL3Q       $+4, R11, R11
+	ADDQ         AX, R11
+	MOVQ         init_base+136(FP), R12
+	VBROADCASTSS scale+128(FP), Y4
+	MOVQ         bounds+160(FP), R13
+	VBROADCASTSS (R13), Y5
+	MOVQ         bounds+160(FP), R13
+	VBROADCASTSS 4(R13), Y6
+	VMOVUPS      (R12)(R10*4), Y7
+	VFMADD231PS  Y4, Y0, Y7
+	VMAXPS       Y7, Y5, Y0
+	VMINPS       Y0, Y6, Y0
+	VMOVUPS      Y0, (R11)
+	ADDQ         SI, R11
+	VMOVUPS      (R12)(R10*4), Y0
+	VFMADD231PS  Y4, Y1, Y0
+	VMAXPS       Y0, Y5, Y0
+	VMINPS       Y0, Y6, Y0
+	VMOVUPS      Y0, (R11)
+	ADDQ         SI, R11
+	VMOVUPS      (R12)(R10*4), Y0
+	VFMADD231PS  Y4, Y2, Y0
+	VMAXPS       Y0, Y5, Y0
+	VMINPS       Y0, Y6, Y0
+	VMOVUPS      Y0, (R11)
+	ADDQ         SI, R11
+	VMOVUPS      (R12)(R10*4), Y0
+	VFMADD231PS  Y4, Y3, Y0
+	VMAXPS       Y0, Y5, Y0
+	VMINPS       Y0, Y6, Y0
+	VMOVUPS      Y0, (R11)
+	ADDQ         SI, R11
+	ADDQ         $+8, R10
+	SUBQ         $+8, R9
+	CMPQ         R9, $+8
+	JGE          loop10
+
+skip9:
+	CMPQ R9, $+1
+	JLT  skip15
+
+loop16:
+	MOVQ         $+8, R11
+	CMPQ         R9, R11
+	CMOVQLT      R9, R11
+	VMOVQ        R11, X0
+	VPBROADCASTD X0, Y0
+	VPCMPGTD     constants<>+40(SB), Y0, Y0
+	VBROADCASTSS constants<>+0(SB), Y1
+	VBROADCASTSS constants<>+0(SB), Y2
+	VBROADCASTSS constants<>+0(SB), Y3
+	VBROADCASTSS constants<>+0(SB), Y4
+	MOVQ         offsets_base+48(FP), R11
+	MOVQ         offsets_len+56(FP), R12
+	MOVQ         b_base+80(FP), R13
+	CMPQ         R12, $+1
+	JLT          skip17
+
+loop18:
+	VMASKMOVPS   (R13)(R10*4), Y0, Y5
+	ADDQ         SI, R13
+	VMASKMOVPS   (R13)(R10*4), Y0, Y6
+	ADDQ         SI, R13
+	VMASKMOVPS   (R13)(R10*4), Y0, Y7
+	ADDQ         SI, R13
+	MOVQ         (R11), R14
+	CMPQ         R14, $+0
+	JGE          skip20
+	VBROADCASTSS constants<>+0(SB), Y8
+	VFMADD231PS  Y8, Y5, Y1
+	VFMADD231PS  Y8, Y5, Y2
+	VFMADD231PS  Y8, Y5, Y3
+	VFMADD231PS  Y8, Y5, Y4
+	VBROADCASTSS constants<>+0(SB), Y5
+	VFMADD231PS  Y5, Y6, Y1
+	VFMADD231PS  Y5, Y6, Y2
+	VFMADD231PS  Y5, Y6, Y3
+	VFMADD231PS  Y5, Y6, Y4
+	VBROADCASTSS constants<>+0(SB), Y5
+	VFMADD231PS  Y5, Y7, Y1
+	VFMADD231PS  Y5, Y7, Y2
+	VFMADD231PS  Y5, Y7, Y3
+	VFMADD231PS  Y5, Y7, Y4
+	JMP          end19
+
+skip20:
+	ADDQ        R10, R14
+	IMUL3Q      $+4, R14, R14
+	ADDQ        CX, R14
+	VMASKMOVPS  (R14), Y0, Y8
+	VFMADD231PS Y8, Y5, Y1
+	ADDQ        BX, R14
+	VMASKMOVPS  (R14), Y0, Y8
+	VFMADD231PS Y8, Y5, Y2
+	VFMADD231PS Y8, Y6, Y1
+	ADDQ        BX, R14
+	VMASKMOVPS  (R14), Y0, Y8
+	VFMADD231PS Y8, Y5, Y3
+	VFMADD231PS Y8, Y6, Y2
+	VFMADD231PS Y8, Y7, Y1
+	ADDQ        BX, R14
+	VMASKMOVPS  (R14), Y0, Y8
+	VFMADD231PS Y8, Y5, Y4
+	VFMADD231PS Y8, Y6, Y3
+	VFMADD231PS Y8, Y7, Y2
+	ADDQ        BX, R14
+	VMASKMOVPS  (R14), Y0, Y5
+	VFMADD231PS Y5, Y6, Y4
+	VFMADD231PS Y5, Y7, Y3
+	ADDQ        BX, R14
+	VMASKMOVPS  (R14), Y0, Y5
+	VFMADD231PS Y5, Y7, Y4
+	ADDQ        BX, R14
+
+end19:
+	MOVQ       ahead+168(FP), R14
+	MOVQ       8(R14), R14
+	PREFETCHT1 (DI)
+	ADDQ       R14, DI
+	PREFETCHT1 (DI)
+	ADDQ       R14, DI
+	MOVQ       ahead+168(FP), R14
+	MOVQ       24(R14), R14
+	PREFETCHT1 (R8)
+	ADDQ       R14, R8
+	PREFETCHT1 (R8)
+	ADDQ       R14, R8
+	ADDQ       $+8, R11
+	SUBQ       $+1, R12
+	CMPQ       R12, $+1
+	JGE        loop18
+
+skip17:
+	MOVQ         R10, R11
+	IMUL3Q       $+4, R11, R11
+	ADDQ         AX, R11
+	MOVQ         init_base+136(FP), R12
+	VBROADCASTSS scale+128(FP), Y5
+	MOVQ         bounds+160(FP), R13
+	VBROADCASTSS (R13), Y6
+	MOVQ         bounds+160(FP), R13
+	VBROADCASTSS 4(R13), Y7
+	VMASKMOVPS   (R12)(R10*4), Y0, Y8
+	VFMADD231PS  Y5, Y1, Y8
+	VMAXPS       Y8, Y6, Y1
+	VMINPS       Y1, Y7, Y1
+	VMASKMOVPS   Y1, Y0, (R11)
+	ADDQ         SI, R11
+	VMASKMOVPS   (R12)(R10*4), Y0, Y1
+	VFMADD231PS  Y5, Y2, Y1
+	VMAXPS       Y1, Y6, Y1
+	VMINPS       Y1, Y7, Y1
+	VMASKMOVPS   Y1, Y0, (R11)
+	ADDQ         SI, R11
+	VMASKMOVPS   (R12)(R10*4), Y0, Y1
+	VFMADD231PS  Y5, Y3, Y1
+	VMAXPS       Y1, Y6, Y1
+	VMINPS       Y1, Y7, Y1
+	VMASKMOVPS   Y1, Y0, (R11)
+	ADDQ         SI, R11
+	VMASKMOVPS   (R12)(R10*4), Y0, Y1
+	VFMADD231PS  Y5, Y4, Y1
+	VMAXPS       Y1, Y6, Y1
+	VMINPS       Y1, Y7, Y1
+	VMASKMOVPS   Y1, Y0, (R11)
+	ADDQ         SI, R11
+	ADDQ         $+8, R10
+	SUBQ         $+8, R9
+	CMPQ         R9, $+1
+	JGE          loop16
+
+skip15:
+	MOVQ   BX, R9
+	IMUL3Q $+4, R9, R9
+	ADDQ   R9, CX
+	MOVQ   SI, R9
+	IMUL3Q $+4, R9, R9
+	ADDQ   R9, AX
+	SUBQ   $+4, DX
+	CMPQ   DX, $+4
+	JGE    loop2
+
+skip1:
+	CMPQ DX, $+1
+	JLT  skip21
+
+loop22:
+	MOVQ cols+120(FP), R9
+	MOVQ $+0, R10
+	CMPQ R9, $+16
+	JLT  skip23
+
+loop24:
+	VBROADCASTSS constants<>+0(SB), Y0
+	VBROADCASTSS constants<>+0(SB), Y1
+	MOVQ         offsets_base+48(FP), R11
+	MOVQ         offsets_len+56(FP), R12
+	MOVQ         b_base+80(FP), R13
+	CMPQ         R12, $+1
+	JLT          skip25
+
+loop26:
+	VMOVUPS      (R13)(R10*4), Y2
+	VMOVUPS      32(R13)(R10*4), Y3
+	ADDQ         SI, R13
+	VMOVUPS      (R13)(R10*4), Y4
+	VMOVUPS      32(R13)(R10*4), Y5
+	ADDQ         SI, R13
+	VMOVUPS      (R13)(R10*4), Y6
+	VMOVUPS      32(R13)(R10*4), Y7
+	ADDQ         SI, R13
+	MOVQ         (R11), R14
+	CMPQ         R14, $+0
+	JGE          skip28
+	VBROADCASTSS constants<>+0(SB), Y8
+	VFMADD231PS  Y8, Y2, Y0
+	VFMADD231PS  Y8, Y3, Y1
+	VBROADCASTSS constants<>+0(SB), Y2
+	VFMADD231PS  Y2, Y4, Y0
+	VFMADD231PS  Y2, Y5, Y1
+	VBROADCASTSS constants<>+0(SB), Y2
+	VFMADD231PS  Y2, Y6, Y0
+	VFMADD231PS  Y2, Y7, Y1
+	JMP          end27
+
+skip28:
+	ADDQ        R10, R14
+	IMUL3Q      $+4, R14, R14
+	ADDQ        CX, R14
+	VMOVUPS     (R14), Y8
+	VFMADD231PS Y8, Y2, Y0
+	VMOVUPS     32(R14), Y2
+	VFMADD231PS Y2, Y3, Y1
+	ADDQ        BX, R14
+	VMOVUPS     (R14), Y2
+	VFMADD231PS Y2, Y4, Y0
+	VMOVUPS     32(R14), Y2
+	VFMADD231PS Y2, Y5, Y1
+	ADDQ        BX, R14
+	VMOVUPS     (R14), Y2
+	VFMADD231PS Y2, Y6, Y0
+	VMOVUPS     32(R14), Y2
+	VFMADD231PS Y2, Y7, Y1
+	ADDQ        BX, R14
+
+end27:
+	MOVQ       ahead+168(FP), R14
+	MOVQ       8(R14), R14
+	PREFETCHT1 (DI)
+	ADDQ       R14, DI
+	MOVQ       ahead+168(FP), R14
+	MOVQ       24(R14), R14
+	PREFETCHT1 (R8)
+	ADDQ       R14, R8
+	ADDQ       $+8, R11
+	SUBQ       $+1, R12
+	CMPQ       R12, $+1
+	JGE        loop26
+
+skip25:
+	MOVQ         R10, R11
+	IMUL3Q       $+4, R11, R11
+	ADDQ         AX, R11
+	MOVQ         init_base+136(FP), R12
+	VBROADCASTSS scale+128(FP), Y2
+	MOVQ         bounds+160(FP), R13
+	VBROADCASTSS (R13), Y3
+	MOVQ         bounds+160(FP), R13
+	VBROADCASTSS 4(R13), Y4
+	VMOVUPS      (R12)(R10*4), Y5
+	VFMADD231PS  Y2, Y0, Y5
+	VMAXPS       Y5, Y3, Y0
+	VMINPS       Y0, Y4, Y0
+	VMOVUPS      Y0, (R11)
+	VMOVUPS      32(R12)(R10*4), Y0
+	VFMADD231PS  Y2, Y1, Y0
+	VMAXPS       Y0, Y3, Y0
+	VMINPS       Y0, Y4, Y0
+	VMOVUPS      Y0, 32(R11)
+	ADDQ         SI, R11
+	ADDQ         $+16, R10
+	SUBQ         $+16, R9
+	CMPQ         R9, $+16
+	JGE          loop24
+
+skip23:
+	CMPQ R9, $+8
+	JLT  skip29
+
+loop30:
+	VBROADCASTSS constants<>+0(SB), Y0
+	MOVQ         offsets_base+48(FP), R11
+	MOVQ         offsets_len+56(FP), R12
+	MOVQ         b_base+80(FP), R13
+	CMPQ         R12, $+1
+	JLT          skip31
+
+loop32:
+	VMOVUPS      (R13)(R10*4), Y1
+	ADDQ         SI, R13
+	VMOVUPS      (R13)(R10*4), Y2
+	ADDQ         SI, R13
+	VMOVUPS      (R13)(R10*4), Y3
+	ADDQ         SI, R13
+	MOVQ         (R11), R14
+	CMPQ         R14, $+0
+	JGE          skip34
+	VBROADCASTSS constants<>+0(SB), Y4
+	VFMADD231PS  Y4, Y1, Y0
+	VBROADCASTSS constants<>+0(SB), Y1
+	VFMADD231PS  Y1, Y2, Y0
+	VBROADCASTSS constants<>+0(SB), Y1
+	VFMADD231PS  Y1, Y3, Y0
+	JMP          end33
+
+skip34:
+	ADDQ        R10, R14
+	IMUL3Q      $+4, R14, R14
+	ADDQ        CX, R14
+	VMOVUPS     (R14), Y4
+	VFMADD231PS Y4, Y1, Y0
+	ADDQ        BX, R14
+	VMOVUPS     (R14), Y1
+	VFMADD231PS Y1, Y2, Y0
+	ADDQ        BX, R14
+	VMOVUPS     (R14), Y1
+	VFMADD231PS Y1, Y3, Y0
+	ADDQ        BX, R14
+
+end33:
+	ADDQ $+8, R11
+	SUBQ $+1, R12
+	CMPQ R12, $+1
+	JGE  loop32
+
+skip31:
+	MOVQ         R10, R11
+	IMUL3Q       $+4, R11, R11
+	ADDQ         AX, R11
+	MOVQ         init_base+136(FP), R12
+	VBROADCASTSS scale+128(FP), Y1
+	MOVQ         bounds+160(FP), R13
+	VBROADCASTSS (R13), Y2
+	MOVQ         bounds+160(FP), R13
+	VBROADCASTSS 4(R13), Y3
+	VMOVUPS      (R12)(R10*4), Y4
+	VFMADD231PS  Y1, Y0, Y4
+	VMAXPS       Y4, Y2, Y0
+	VMINPS       Y0, Y3, Y0
+	VMOVUPS      Y0, (R11)
+	ADDQ         SI, R11
+	ADDQ         $+8, R10
+	SUBQ         $+8, R9
+	CMPQ         R9, $+8
+	JGE          loop30
+
+skip29:
+	CMPQ R9, $+1
+	JLT  skip35
+
+loop36:
+	MOVQ         $+8, R11
+	CMPQ         R9, R11
+	CMOVQLT      R9, R11
+	VMOVQ        R11, X0
+	VPBROADCASTD X0, Y0
+	VPCMPGTD     constants<>+40(SB), Y0, Y0
+	VBROADCASTSS constants<>+0(SB), Y1
+	MOVQ         offsets_base+48(FP), R11
+	MOVQ         offsets_len+56(FP), R12
+	MOVQ         b_base+80(FP), R13
+	CMPQ         R12, $+1
+	JLT          skip37
+
+loop38:
+	VMASKMOVPS   (R13)(R10*4), Y0, Y2
+	ADDQ         SI, R13
+	VMASKMOVPS   (R13)(R10*4), Y0, Y3
+	ADDQ         SI, R13
+	VMASKMOVPS   (R13)(R10*4), Y0, Y4
+	ADDQ         SI, R13
+	MOVQ         (R11), R14
+	CMPQ         R14, $+0
+	JGE          skip40
+	VBROADCASTSS constants<>+0(SB), Y5
+	VFMADD231PS  Y5, Y2, Y1
+	VBROADCASTSS constants<>+0(SB), Y2
+	VFMADD231PS  Y2, Y3, Y1
+	VBROADCASTSS constants<>+0(SB), Y2
+	VFMADD231PS  Y2, Y4, Y1
+	JMP          end39
+
+skip40:
+	ADDQ        R10, R14
+	IMUL3Q      $+4, R14, R14
+	ADDQ        CX, R14
+	VMASKMOVPS  (R14), Y0, Y5
+	VFMADD231PS Y5, Y2, Y1
+	ADDQ        BX, R14
+	VMASKMOVPS  (R14), Y0, Y2
+	VFMADD231PS Y2, Y3, Y1
+	ADDQ        BX, R14
+	VMASKMOVPS  (R14), Y0, Y2
+	VFMADD231PS Y2, Y4, Y1
+	ADDQ        BX, R14
+
+end39:
+	ADDQ $+8, R11
+	SUBQ $+1, R12
+	CMPQ R12, $+1
+	JGE  loop38
+
+skip37:
+	MOVQ         R10, R11
+	IMUL3Q       $+4, R11, R11
+	ADDQ         AX, R11
+	MOVQ         init_base+136(FP), R12
+	VBROADCASTSS scale+128(FP), Y2
+	MOVQ         bounds+160(FP), R13
+	VBROADCASTSS (R13), Y3
+	MOVQ         bounds+160(FP), R13
+	VBROADCASTSS 4(R13), Y4
+	VMASKMOVPS   (R12)(R10*4), Y0, Y5
+	VFMADD231PS  Y2, Y1, Y5
+	VMAXPS       Y5, Y3, Y1
+	VMINPS       Y1, Y4, Y1
+	VMASKMOVPS   Y1, Y0, (R11)
+	ADDQ         SI, R11
+	ADDQ         $+8, R10
+	SUBQ         $+8, R9
+	CMPQ         R9, $+1
+	JGE          loop36
+
+skip35:
+	MOVQ   BX, R9
+	IMUL3Q $+1, R9, R9
+	ADDQ   R9, CX
+	MOVQ   SI, R9
+	IMUL3Q $+1, R9, R9
+	ADDQ   R9, AX
+	SUBQ   $+1, DX
+	CMPQ   DX, $+1
+	JGE    loop22
+
+skip21:
+	VZEROUPPER
+	RET
+
+// func depthwise5F32AVX2(c []float32, a []float32, offsets []int, step int, b []float32, ld int, rows int, cols int, scale float32, init []float32, bounds *[2]float32, ahead *[4]uintptr)
+// Requires: AVX, AVX2, CMOV, FMA3, MMX+
+TEXT ·depthwise5F32AVX2(SB), NOSPLIT, $0-176
+	MOVQ   c_base+0(FP), AX
+	MOVQ   a_base+24(FP), CX
+	MOVQ   rows+112(FP), DX
+	MOVQ   step+72(FP), BX
+	IMUL3Q $+4, BX, BX
+	MOVQ   ld+104(FP), SI
+	IMUL3Q $+4, SI, SI
+	MOVQ   ahead+168(FP), DI
+	MOVQ   (DI), DI
+	MOVQ   ahead+168(FP), R8
+	MOVQ   16(R8), R8
+	CMPQ   DX, $+4
+	JLT    skip1
+
+loop2:
+	MOVQ cols+120(FP), R9
+	MOVQ $+0, R10
+	CMPQ R9, $+8
+	JLT  skip3
+
+loop4:
+	VBROADCASTSS constants<>+0(SB), Y0
+	VBROADCASTSS constants<>+0(SB), Y1
+	VBROADCASTSS constants<>+0(SB), Y2
+	VBROADCASTSS constants<>+0(SB), Y3
+	MOVQ         offsets_base+48(FP), R11
+	MOVQ         offsets_len+56(FP), R12
+	MOVQ         b_base+80(FP), R13
+	CMPQ         R12, $+1
+	JLT          skip5
+
+loop6:
+	VMOVUPS      (R13)(R10*4), Y4
+	ADDQ         SI, R13
+	VMOVUPS      (R13)(R10*4), Y5
+	ADDQ         SI, R13
+	VMOVUPS      (R13)(R10*4), Y6
+	ADDQ         SI, R13
+	VMOVUPS      (R13)(R10*4), Y7
+	ADDQ         SI, R13
+	VMOVUPS      (R13)(R10*4), Y8
+	ADDQ         SI, R13
+	MOVQ         (R11), R14
+	CMPQ         R14, $+0
+	JGE          skip8
+	VBROADCASTSS constants<>+0(SB), Y9
+	VFMADD231PS  Y9, Y4, Y0
+	VFMADD231PS  Y9, Y4, Y1
+	VFMADD231PS  Y9, Y4, Y2
+	VFMADD231PS  Y9, Y4, Y3
+	VBROADCASTSS constants<>+0(SB), Y4
+	VFMADD231PS  Y4, Y5, Y0
+	VFMADD231PS  Y4, Y5, Y1
+	VFMADD231PS  Y4, Y5, Y2
+	VFMADD231PS  Y4, Y5, Y3
+	VBROADCASTSS constants<>+0(SB), Y4
+	VFMADD231PS  Y4, Y6, Y0
+	VFMADD231PS  Y4, Y6, Y1
+	VFMADD231PS  Y4, Y6, Y2
+	VFMADD231PS  Y4, Y6, Y3
+	VBROADCASTSS constants<>+0(SB), Y4
+	VFMADD231PS  Y4, Y7, Y0
+	VFMADD231PS  Y4, Y7, Y1
+	VFMADD231PS  Y4, Y7, Y2
+	VFMADD231PS  Y4, Y7, Y3
+	VBROADCASTSS constants<>+0(SB), Y4
+	VFMADD231PS  Y4, Y8, Y0
+	VFMADD231PS  Y4, Y8, Y1
+	VFMADD231PS  Y4, Y8, Y2
+	VFMADD231PS  Y4, Y8, Y3
+	JMP          end7
+
+skip8:
+	ADDQ        R10, R14
+	IMUL3Q      $+4, R14, R14
+	ADDQ        CX, R14
+	VMOVUPS     (R14), Y9
+	VFMADD231PS Y9, Y4, Y0
+	ADDQ        BX, R14
+	VMOVUPS     (R14), Y9
+	VFMADD231PS Y9, Y4, Y1
+	VFMADD231PS Y9, Y5, Y0
+	ADDQ        BX, R14
+	VMOVUPS     (R14), Y9
+	VFMADD231PS Y9, Y4, Y2
+	VFMADD231PS Y9, Y5, Y1
+	VFMADD231PS Y9, Y6, Y0
+	ADDQ        BX, R14
+	VMOVUPS     (R14), Y9
+	VFMADD231PS Y9, Y4, Y3
+	VFMADD231PS Y9, Y5, Y2
+	VFMADD231PS Y9, Y6, Y1
+	VFMADD231PS Y9, Y7, Y0
+	ADDQ        BX, R14
+	VMOVUPS     (R14), Y4
+	VFMADD231PS Y4, Y5, Y3
+	VFMADD231PS Y4, Y6, Y2
+	VFMADD231PS Y4, Y7, Y1
+	VFMADD231PS Y4, Y8, Y0
+	ADDQ        BX, R14
+	VMOVUPS     (R14), Y4
+	VFMADD231PS Y4, Y6, Y3
+	VFMADD231PS Y4, Y7, Y2
+	VFMADD231PS Y4, Y8, Y1
+	ADDQ        BX, R14
+	VMOVUPS     (R14), Y4
+	VFMADD231PS Y4, Y7, Y3
+	VFMADD231PS Y4, Y8, Y2
+	ADDQ        BX, R14
+	VMOVUPS     (R14), Y4
+	VFMADD231PS Y4, Y8, Y3
+	ADDQ        BX, R14
+
+end7:
+	MOVQ       ahead+168(FP), R14
+	MOVQ       8(R14), R14
+	PREFETCHT1 (DI)
+	ADDQ       R14, DI
+	PREFETCHT1 (DI)
+	ADDQ       R14, DI
+	MOVQ       ahead+168(FP), R14
+	MOVQ       24(R14), R14
+	PREFETCHT1 (R8)
+	ADDQ       R14, R8
+	PREFETCHT1 (R8)
+	ADDQ       R14, R8
+	ADDQ       $+8, R11
+	SUBQ       $+1, R12
+	CMPQ       R12, $+1
+	JGE        loop6
+
+skip5:
+	MOVQ         R10, R11
+	IMUL3Q       $+4, R11, R11
+	ADDQ         AX, R11
+	MOVQ         init_base+136(FP), R12
+	VBROADCASTSS scale+128(FP), Y4
+	MOVQ         bounds+160(FP), R13
+	VBROADCASTSS (R13), Y5
+	MOVQ         bounds+160(FP), R13
+	VBROADCASTSS 4(R13), Y6
+	VMOVUPS      (R12)(R10*4), Y7
+	VFMADD231PS  Y4, Y0, Y7
+	VMAXPS       Y7, Y5, Y0
+	VMINPS       Y0, Y6, Y0
+	VMOVUPS      Y0, (R11)
+	ADDQ         SI, R11
+	VMOVUPS      (R12)(R10*4), Y0
+	VFMADD231PS  Y4, Y1, Y0
+	VMAXPS       Y0, Y5, Y0
+	VMINPS       Y0, Y6, Y0
+	VMOVUPS      Y0, (R11)
+	ADDQ         SI, R11
+	VMOVUPS      (R12)(R10*4), Y0
+	VFMADD231PS  Y4, Y2, Y0
+	VMAXPS       Y0, Y5, Y0
+	VMINPS       Y0, Y6, Y0
+	VMOVUPS      Y0, (R11)
+	ADDQ         SI, R11
+	VMOVUPS      (R12)(R10*4), Y0
+	VFMADD231PS  Y4, Y3, Y0
+	VMAXPS       Y0, Y5, Y0
+	VMINPS       Y0, Y6, Y0
+	VMOVUPS      Y0, (R11)
+	ADDQ         SI, R11
+	ADDQ         $+8, R10
+	SUBQ         $+8, R9
+	CMPQ         R9, $+8
+	JGE          loop4
+
+skip3:
+	CMPQ R9, $+1
+	JLT  skip9
+
+loop10:
+	MOVQ         $+8, R11
+	CMPQ         R9, R11
+	CMOVQLT      R9, R11
+	VMOVQ        R11, X0
+	VPBROADCASTD X0, Y0
+	VPCMPGTD     constants<>+40(SB), Y0, Y0
+	VBROADCASTSS constants<>+0(SB), Y1
+	VBROADCASTSS constants<>+0(SB), Y2
+	VBROADCASTSS constants<>+0(SB), Y3
+	VBROADCASTSS constants<>+0(SB), Y4
+	MOVQ         offsets_base+48(FP), R11
+	MOVQ         offsets_len+56(FP), R12
+	MOVQ         b_base+80(FP), R13
+	CMPQ         R12, $+1
+	JLT          skip11
+
+loop12:
+	VMASKMOVPS   (R13)(R10*4), Y0, Y5
+	ADDQ         SI, R13
+	VMASKMOVPS   (R13)(R10*4), Y0, Y6
+	ADDQ         SI, R13
+	VMASKMOVPS   (R13)(R10*4), Y0, Y7
+	ADDQ         SI, R13
+	VMASKMOVPS   (R13)(R10*4), Y0, Y8
+	ADDQ         SI, R13
+	VMASKMOVPS   (R13)(R10*4), Y0, Y9
+	ADDQ         SI, R13
+	MOVQ         (R11), R14
+	CMPQ         R14, $+0
+	JGE          skip14
+	VBROADCASTSS constants<>+0(SB), Y10
+	VFMADD231PS  Y10, Y5, Y1
+	VFMADD231PS  Y10, Y5, Y2
+	VFMADD231PS  Y10, Y5, Y3
+	VFMADD231PS  Y10, Y5, Y4
+	VBROADCASTSS constants<>+0(SB), Y5
+	VFMADD231PS  Y5, Y6, Y1
+	VFMADD231PS  Y5, Y6, Y2
+	VFMADD231PS  Y5, Y6, Y3
+	VFMADD231PS  Y5, Y6, Y4
+	VBROADCASTSS constants<>+0(SB), Y5
+	VFMADD231PS  Y5, Y7, Y1
+	VFMADD231PS  Y5, Y7, Y2
+	VFMADD231PS  Y5, Y7, Y3
+	VFMADD231PS  Y5, Y7, Y4
+	VBROADCASTSS constants<>+0(SB), Y5
+	VFMADD231PS  Y5, Y8, Y1
+	VFMADD231PS  Y5, Y8, Y2
+	VFMADD231PS  Y5, Y8, Y3
+	VFMADD231PS  Y5, Y8, Y4
+	VBROADCASTSS constants<>+0(SB), Y5
+	VFMADD231PS  Y5, Y9, Y1
+	VFMADD231PS  Y5, Y9, Y2
+	VFMADD231PS  Y5, Y9, Y3
+	VFMADD231PS  Y5, Y9, Y4
+	JMP          end13
+
+skip14:
+	ADDQ        R10, R14
+	IMUL3Q      $+4, R14, R14
+	ADDQ        CX, R14
+	VMASKMOVPS  (R14), Y0, Y10
+	VFMADD231PS Y10, Y5, Y1
+	ADDQ        BX, R14
+	VMASKMOVPS  (R14), Y0, Y10
+	VFMADD231PS Y10, Y5, Y2
+	VFMADD231PS Y10, Y6, Y1
+	ADDQ        BX, R14
+	VMASKMOVPS  (R14), Y0, Y10
+	VFMADD231PS Y10, Y5, Y3
+	VFMADD231PS Y10, Y6, Y2
+	VFMADD231PS Y10, Y7, Y1
+	ADDQ        BX, R14
+	VMASKMOVPS  (R14), Y0, Y10
+	VFMADD231PS Y10, Y5, Y4
+	VFMADD231PS Y10, Y6, Y3
+	VFMADD231PS Y10, Y7, Y2
+	VFMADD231PS Y10, Y8, Y1
+	ADDQ        BX, R14
+	VMASKMOVPS  (R14), Y0, Y5
+	VFMADD231PS Y5, Y6, Y4
+	VFMADD231PS Y5, Y7, Y3
+	VFMADD231PS Y5, Y8, Y2
+	VFMADD231PS Y5, Y9, Y1
+	ADDQ        BX, R14
+	VMASKMOVPS  (R14), Y0, Y5
+	VFMADD231PS Y5, Y7, Y4
+	VFMADD231PS Y5, Y8, Y3
+	VFMADD231PS Y5, Y9, Y2
+	ADDQ        BX, R14
+	VMASKMOVPS  (R14), Y0, Y5
+	VFMADD231PS Y5, Y8, Y4
+	VFMADD231PS Y5, Y9, Y3
+	ADDQ        BX, R14
+	VMASKMOVPS  (R14), Y0, Y5
+	VFMADD231PS Y5, Y9, Y4
+	ADDQ        BX, R14
+
+end13:
+	MOVQ       ahead+168(FP), R14
+	MOVQ       8(R14), R14
+	PREFETCHT1 (DI)
+	ADDQ       R14, DI
+	PREFETCHT1 (DI)
+	ADDQ       R14, DI
+	MOVQ       ahead+168(FP), R14
+	MOVQ       24(R14), R14
+	PREFETCHT1 (R8)
+	ADDQ       R14, R8
+	PREFETCHT1 (R8)
+	ADDQ       R14, R8
+	ADDQ       $+8, R11
+	SUBQ       $+1, R12
+	CMPQ       R12, $+1
+	JGE        loop12
+
+skip11:
+	MOVQ         R10, R11
+	IMUL3Q       $+4, R11, R11
+	ADDQ         AX, R11
+	MOVQ         init_base+136(FP), R12
+	VBROADCASTSS scale+128(FP), Y5
+	MOVQ         bounds+160(FP), R13
+	VBROADCASTSS (R13), Y6
+	MOVQ         bounds+160(FP), R13
+	VBROADCASTSS 4(R13), Y7
+	VMASKMOVPS   (R12)(R10*4), Y0, Y8
+	VFMADD231PS  Y5, Y1, Y8
+	VMAXPS       Y8, Y6, Y1
+	VMINPS       Y1, Y7, Y1
+	VMASKMOVPS   Y1, Y0, (R11)
+	ADDQ         SI, R11
+	VMASKMOVPS   (R12)(R10*4), Y0, Y1
+	VFMADD231PS  Y5, Y2, Y1
+	VMAXPS       Y1, Y6, Y1
+	VMINPS       Y1, Y7, Y1
+	VMASKMOVPS   Y1, Y0, (R11)
+	ADDQ         SI, R11
+	VMASKMOVPS   (R12)(R10*4), Y0, Y1
+	VFMADD231PS  Y5, Y3, Y1
+	VMAXPS       Y1, Y6, Y1
+	VMINPS       Y1, Y7, Y1
+	VMASKMOVPS   Y1, Y0, (R11)
+	ADDQ         SI, R11
+	VMASKMOVPS   (R12)(R10*4), Y0, Y1
+	VFMADD231PS  Y5, Y4, Y1
+	VMAXPS       Y1, Y6, Y1
+	VMINPS       Y1, Y7, Y1
+	VMASKMOVPS   Y1, Y0, (R11)
+	ADDQ         SI, R11
+	ADDQ         $+8, R10
+	SUBQ         $+8, R9
+	CMPQ         R9, $+1
+	JGE          loop10
+
+skip9:
+	MOVQ   BX, R9
+	IMUL3Q $+4, R9, R9
+	ADDQ   R9, CX
+	MOVQ   SI, R9
+	IMUL3Q $+4, R9, R9
+	ADDQ   R9, AX
+	SUBQ   $+4, DX
+	CMPQ   DX, $+4
+	JGE    loop2
+
+skip1:
+	CMPQ DX, $+1
+	JLT  skip15
+
+loop16:
+	MOVQ cols+120(FP), DI
+	MOVQ $+0, R8
+	CMPQ DI, $+8
+	JLT  skip17
+
+loop18:
+	VBROADCASTSS constants<>+0(SB), Y0
+	MOVQ         offsets_base+48(FP), R9
+	MOVQ         offsets_len+56(FP), R10
+	MOVQ         b_base+80(FP), R11
+	CMPQ         R10, $+1
+	JLT          skip19
+
+loop20:
+	VMOVUPS      (R11)(R8*4), Y1
+	ADDQ         SI, R11
+	VMOVUPS      (R11)(R8*4), Y2
+	ADDQ         SI, R11
+	VMOVUPS      (R11)(R8*4), Y3
+	ADDQ         SI, R11
+	VMOVUPS      (R11)(R8*4), Y4
+	ADDQ         SI, R11
+	VMOVUPS      (R11)(R8*4), Y5
+	ADDQ         SI, R11
+	MOVQ         (R9), R12
+	CMPQ         R12, $+0
+	JGE          skip22
+	VBROADCASTSS constants<>+0(SB), Y6
+	VFMADD231PS  Y6, Y1, Y0
+	VBROADCASTSS constants<>+0(SB), Y1
+	VFMADD231PS  Y1, Y2, Y0
+	VBROADCASTSS constants<>+0(SB), Y1
+	VFMADD231PS  Y1, Y3, Y0
+	VBROADCASTSS constants<>+0(SB), Y1
+	VFMADD231PS  Y1, Y4, Y0
+	VBROADCASTSS constants<>+0(SB), Y1
+	VFMADD231PS  Y1, Y5, Y0
+	JMP          end21
+
+skip22:
+	ADDQ        R8, R12
+	IMUL3Q      $+4, R12, R12
+	ADDQ        CX, R12
+	VMOVUPS     (R12), Y6
+	VFMADD231PS Y6, Y1, Y0
+	ADDQ        BX, R12
+	VMOVUPS     (R12), Y1
+	VFMADD231PS Y1, Y2, Y0
+	ADDQ        BX, R12
+	VMOVUPS     (R12), Y1
+	VFMADD231PS Y1, Y3, Y0
+	ADDQ        BX, R12
+	VMOVUPS     (R12), Y1
+	VFMADD231PS Y1, Y4, Y0
+	ADDQ        BX, R12
+	VMOVUPS     (R12), Y1
+	VFMADD231PS Y1, Y5, Y0
+	ADDQ        BX, R12
+
+end21:
+	ADDQ $+8, R9
+	SUBQ $+1, R10
+	CMPQ R10, $+1
+	JGE  loop20
+
+skip19:
+	MOVQ         R8, R9
+	IMUL3Q       $+4, R9, R9
+	ADDQ         AX, R9
+	MOVQ         init_base+136(FP), R10
+	VBROADCASTSS scale+128(FP), Y1
+	MOVQ         bounds+160(FP), R11
+	VBROADCASTSS (R11), Y2
+	MOVQ         bounds+160(FP), R11
+	VBROADCASTSS 4(R11), Y3
+	VMOVUPS      (R10)(R8*4), Y4
+	VFMADD231PS  Y1, Y0, Y4
+	VMAXPS       Y4, Y2, Y0
+	VMINPS       Y0, Y3, Y0
+	VMOVUPS      Y0, (R9)
+	ADDQ         SI, R9
+	ADDQ         $+8, R8
+	SUBQ         $+8, DI
+	CMPQ         DI, $+8
+	JGE          loop18
+
+skip17:
+	CMPQ DI, $+1
+	JLT  skip23
+
+loop24:
+	MOVQ         $+8, R9
+	CMPQ         DI, R9
+	CMOVQLT      DI, R9
+	VMOVQ        R9, X0
+	VPBROADCASTD X0, Y0
+	VPCMPGTD     constants<>+40(SB), Y0, Y0
+	VBROADCASTSS constants<>+0(SB), Y1
+	MOVQ         offsets_base+48(FP), R9
+	MOVQ         offsets_len+56(FP), R10
+	MOVQ         b_base+80(FP), R11
+	CMPQ         R10, $+1
+	JLT          skip25
+
+loop26:
+	VMASKMOVPS   (R11)(R8*4), Y0, Y2
+	ADDQ         SI, R11
+	VMASKMOVPS   (R11)(R8*4), Y0, Y3
+	ADDQ         SI, R11
+	VMASKMOVPS   (R11)(R8*4), Y0, Y4
+	ADDQ         SI, R11
+	VMASKMOVPS   (R11)(R8*4), Y0, Y5
+	ADDQ         SI, R11
+	VMASKMOVPS   (R11)(R8*4), Y0, Y6
+	ADDQ         SI, R11
+	MOVQ         (R9), R12
+	CMPQ         R12, $+0
+	JGE          skip28
+	VBROADCASTSS constants<>+0(SB), Y7
+	VFMADD231PS  Y7, Y2, Y1
+	VBROADCASTSS constants<>+0(SB), Y2
+	VFMADD231PS  Y2, Y3, Y1
+	VBROADCASTSS constants<>+0(SB), Y2
+	VFMADD231PS  Y2, Y4, Y1
+	VBROADCASTSS constants<>+0(SB), Y2
+	VFMADD231PS  Y2, Y5, Y1
+	VBROADCASTSS constants<>+0(SB), Y2
+	VFMADD231PS  Y2, Y6, Y1
+	JMP          end27
+
+skip28:
+	ADDQ        R8, R12
+	IMUL3Q      $+4, R12, R12
+	ADDQ        CX, R12
+	VMASKMOVPS  (R12), Y0, Y7
+	VFMADD231PS Y7, Y2, Y1
+	ADDQ        BX, R12
+	VMASKMOVPS  (R12), Y0, Y2
+	VFMADD231PS Y2, Y3, Y1
+	ADDQ        BX, R12
+	VMASKMOVPS  (R12), Y0, Y2
+	VFMADD231PS Y2, Y4, Y1
+	ADDQ        BX, R12
+	VMASKMOVPS  (R12), Y0, Y2
+	VFMADD231PS Y2, Y5, Y1
+	ADDQ        BX, R12
+	VMASKMOVPS  (R12), Y0, Y2
+	VFMADD231PS Y2, Y6, Y1
+	ADDQ        BX, R12
+
+end27:
+	ADDQ $+8, R9
+	SUBQ $+1, R10
+	CMPQ R10, $+1
+	JGE  loop26
+
+skip25:
+	MOVQ         R8, R9
+	IMUL3Q       $+4, R9, R9
+	ADDQ         AX, R9
+	MOVQ         init_base+136(FP), R10
+	VBROADCASTSS scale+128(FP), Y2
+	MOVQ         bounds+160(FP), R11
+	VBROADCASTSS (R11), Y3
+	MOVQ         bounds+160(FP), R11
+	VBROADCASTSS 4(R11), Y4
+	VMASKMOVPS   (R10)(R8*4), Y0, Y5
+	VFMADD231PS  Y2, Y1, Y5
+	VMAXPS       Y5, Y3, Y1
+	VMINPS       Y1, Y4, Y1
+	VMASKMOVPS   Y1, Y0, (R9)
+	ADDQ         SI, R9
+	ADDQ         $+8, R8
+	SUBQ         $+8, DI
+	CMPQ         DI, $+1
+	JGE          loop24
+
+skip23:
+	MOVQ   BX, DI
+	IMUL3Q $+1, DI, DI
+	ADDQ   DI, CX
+	MOVQ   SI, DI
+	IMUL3Q $+1, DI, DI
+	ADDQ   DI, AX
+	SUBQ   $+1, DX
+	CMPQ   DX, $+1
+	JGE    loop16
+
+skip15:
+	VZEROUPPER
+	RET
+
+// func depthwise7F32AVX2(c []float32, a []float32, offsets []int, step int, b []float32, ld int, rows int, cols int, scale float32, init []float32, bounds *[2]float32, ahead *[4]uintptr)
+// Requires: AVX, AVX2, CMOV, FMA3, MMX+
+TEXT ·depthwise7F32AVX2(SB), NOSPLIT, $0-176
+	MOVQ   c_base+0(FP), AX
+	MOVQ   a_base+24(FP), CX
+	MOVQ   rows+112(FP), DX
+	MOVQ   step+72(FP), BX
+	IMUL3Q $+4, BX, BX
+	MOVQ   ld+104(FP), SI
+	IMUL3Q $+4, SI, SI
+	MOVQ   ahead+168(FP), DI
+	MOVQ   (DI), DI
+	MOVQ   ahead+168(FP), R8
+	MOVQ   16(R8), R8
+	CMPQ   DX, $+4
+	JLT    skip1
+
+loop2:
+	MOVQ cols+120(FP), R9
+	MOVQ $+0, R10
+	CMPQ R9, $+8
+	JLT  skip3
+
+loop4:
+	VBROADCASTSS constants<>+0(SB), Y0
+	VBROADCASTSS constants<>+0(SB), Y1
+	VBROADCASTSS constants<>+0(SB), Y2
+	VBROADCASTSS constants<>+0(SB), Y3
+	MOVQ         offsets_base+48(FP), R11
+	MOVQ         offsets_len+56(FP), R12
+	MOVQ         b_base+80(FP), R13
+	CMPQ         R12, $+1
+	JLT          skip5
+
+loop6:
+	VMOVUPS      (R13)(R10*4), Y4
+	ADDQ         SI, R13
+	VMOVUPS      (R13)(R10*4), Y5
+	ADDQ         SI, R13
+	VMOVUPS      (R13)(R10*4), Y6
+	ADDQ         SI, R13
+	VMOVUPS      (R13)(R10*4), Y7
+	ADDQ         SI, R13
+	VMOVUPS      (R13)(R10*4), Y8
+	ADDQ         SI, R13
+	VMOVUPS      (R13)(R10*4), Y9
+	ADDQ         SI, R13
+	VMOVUPS      (R13)(R10*4), Y10
+	ADDQ         SI, R13
+	MOVQ         (R11), R14
+	CMPQ         R14, $+0
+	JGE          skip8
+	VBROADCASTSS constants<>+0(SB), Y11
+	VFMADD231PS  Y11, Y4, Y0
+	VFMADD231PS  Y11, Y4, Y1
+	VFMADD231PS  Y11, Y4, Y2
+	VFMADD231PS  Y11, Y4, Y3
+	VBROADCASTSS constants<>+0(SB), Y4
+	VFMADD231PS  Y4, Y5, Y0
+	VFMADD231PS  Y4, Y5, Y1
+	VFMADD231PS  Y4, Y5, Y2
+	VFMADD231PS  Y4, Y5, Y3
+	VBROADCASTSS constants<>+0(SB), Y4
+	VFMADD231PS  Y4, Y6, Y0
+	VFMADD231PS  Y4, Y6, Y1
+	VFMADD231PS  Y4, Y6, Y2
+	VFMADD231PS  Y4, Y6, Y3
+	VBROADCASTSS constants<>+0(SB), Y4
+	VFMADD231PS  Y4, Y7, Y0
+	VFMADD231PS  Y4, Y7, Y1
+	VFMADD231PS  Y4, Y7, Y2
+	VFMADD231PS  Y4, Y7, Y3
+	VBROADCASTSS constants<>+0(SB), Y4
+	VFMADD231PS  Y4, Y8, Y0
+	VFMADD231PS  Y4, Y8, Y1
+	VFMADD231PS  Y4, Y8, Y2
+	VFMADD231PS  Y4, Y8, Y3
+	VBROADCASTSS constants<>+0(SB), Y4
+	VFMADD231PS  Y4, Y9, Y0
+	VFMADD231PS  Y4, Y9, Y1
+	VFMADD231PS  Y4, Y9, Y2
+	VFMADD231PS  Y4, Y9, Y3
+	VBROADCASTSS constants<>+0(SB), Y4
+	VFMADD231PS  Y4, Y10, Y0
+	VFMADD231PS  Y4, Y10, Y1
+	VFMADD231PS  Y4, Y10, Y2
+	VFMADD231PS  Y4, Y10, Y3
+	JMP          end7
+
+skip8:
+	ADDQ        R10, R14
+	IMUL3Q      $+4, R14, R14
+	ADDQ        CX, R14
+	VMOVUPS     (R14), Y11
+	VFMADD231PS Y11, Y4, Y0
+	ADDQ        BX, R14
+	VMOVUPS     (R14), Y11
+	VFMADD231PS Y11, Y4, Y1
+	VFMADD231PS Y11, Y5, Y0
+	ADDQ        BX, R14
+	VMOVUPS     (R14), Y11
+	VFMADD231PS Y11, Y4, Y2
+	VFMADD231PS Y11, Y5, Y1
+	VFMADD231PS Y11, Y6, Y0
+	ADDQ        BX, R14
+	VMOVUPS     (R14), Y11
+	VFMADD231PS Y11, Y4, Y3
+	VFMADD231PS Y11, Y5, Y2
+	VFMADD231PS Y11, Y6, Y1
+	VFMADD231PS Y11, Y7, Y0
+	ADDQ        BX, R14
+	VMOVUPS     (R14), Y4
+	VFMADD231PS Y4, Y5, Y3
+	VFMADD231PS Y4, Y6, Y2
+	VFMADD231PS Y4, Y7, Y1
+	VFMADD231PS Y4, Y8, Y0
+	ADDQ        BX, R14
+	VMOVUPS     (R14), Y4
+	VFMADD231PS Y4, Y6, Y3
+	VFMADD231PS Y4, Y7, Y2
+	VFMADD231PS Y4, Y8, Y1
+	VFMADD231PS Y4, Y9, Y0
+	ADDQ        BX, R14
+	VMOVUPS     (R14), Y4
+	VFMADD231PS Y4, Y7, Y3
+	VFMADD231PS Y4, Y8, Y2
+	VFMADD231PS Y4, Y9, Y1
+	VFMADD231PS Y4, Y10, Y0
+	ADDQ        BX, R14
+	VMOVUPS     (R14), Y4
+	VFMADD231PS Y4, Y8, Y3
+	VFMADD231PS Y4, Y9, Y2
+	VFMADD231PS Y4, Y10, Y1
+	ADDQ        BX, R14
+	VMOVUPS     (R14), Y4
+	VFMADD231PS Y4, Y9, Y3
+	VFMADD231PS Y4, Y10, Y2
+	ADDQ        BX, R14
+	VMOVUPS     (R14), Y4
+	VFMADD231PS Y4, Y10, Y3
+	ADDQ        BX, R14
+
+end7:
+	MOVQ       ahead+168(FP), R14
+	MOVQ       8(R14), R14
+	PREFETCHT1 (DI)
+	ADDQ       R14, DI
+	PREFETCHT1 (DI)
+	ADDQ       R14, DI
+	MOVQ       ahead+168(FP), R14
+	MOVQ       24(R14), R14
+	PREFETCHT1 (R8)
+	ADDQ       R14, R8
+	PREFETCHT1 (R8)
+	ADDQ       R14, R8
+	ADDQ       $+8, R11
+	SUBQ       $+1, R12
+	CMPQ       R12, $+1
+	JGE        loop6
+
+skip5:
+	MOVQ         R10, R11
+	IMUL3Q       $+4, R11, R11
+	ADDQ         AX, R11
+	MOVQ         init_base+136(FP), R12
+	VBROADCASTSS scale+128(FP), Y4
+	MOVQ         bounds+160(FP), R13
+	VBROADCASTSS (R13), Y5
+	MOVQ         bounds+160(FP), R13
+	VBROADCASTSS 4(R13), Y6
+	VMOVUPS      (R12)(R10*4), Y7
+	VFMADD231PS  Y4, Y0, Y7
+	VMAXPS       Y7, Y5, Y0
+	VMINPS       Y0, Y6, Y0
+	VMOVUPS      Y0, (R11)
+	ADDQ         SI, R11
+	VMOVUPS      (R12)(R10*4), Y0
+	VFMADD231PS  Y4, Y1, Y0
+	VMAXPS       Y0, Y5, Y0
+	VMINPS       Y0, Y6, Y0
+	VMOVUPS      Y0, (R11)
+	ADDQ         SI, R11
+	VMOVUPS      (R12)(R10*4), Y0
+	VFMADD231PS  Y4, Y2, Y0
+	VMAXPS       Y0, Y5, Y0
+	VMINPS       Y0, Y6, Y0
+	VMOVUPS      Y0, (R11)
+	ADDQ         SI, R11
+	VMOVUPS      (R12)(R10*4), Y0
+	VFMADD231PS  Y4, Y3, Y0
+	VMAXPS       Y0, Y5, Y0
+	VMINPS       Y0, Y6, Y0
+	VMOVUPS      Y0, (R11)
+	ADDQ         SI, R11
+	ADDQ         $+8, R10
+	SUBQ         $+8, R9
+	CMPQ         R9, $+8
+	JGE          loop4
+
+skip3:
+	CMPQ R9, $+1
+	JLT  skip9
+
+loop10:
+	MOVQ         $+8, R11
+	CMPQ         R9, R11
+	CMOVQLT      R9, R11
+	VMOVQ        R11, X0
+	VPBROADCASTD X0, Y0
+	VPCMPGTD     constants<>+40(SB), Y0, Y0
+	VBROADCASTSS constants<>+0(SB), Y1
+	VBROADCASTSS constants<>+0(SB), Y2
+	VBROADCASTSS constants<>+0(SB), Y3
+	VBROADCASTSS constants<>+0(SB), Y4
+	MOVQ         offsets_base+48(FP), R11
+	MOVQ         offsets_len+56(FP), R12
+	MOVQ         b_base+80(FP), R13
+	CMPQ         R12, $+1
+	JLT          skip11
+
+loop12:
+	VMASKMOVPS   (R13)(R10*4), Y0, Y5
+	ADDQ         SI, R13
+	VMASKMOVPS   (R13)(R10*4), Y0, Y6
+	ADDQ         SI, R13
+	VMASKMOVPS   (R13)(R10*4), Y0, Y7
+	ADDQ         SI, R13
+	VMASKMOVPS   (R13)(R10*4), Y0, Y8
+	ADDQ         SI, R13
+	VMASKMOVPS   (R13)(R10*4), Y0, Y9
+	ADDQ         SI, R13
+	VMASKMOVPS   (R13)(R10*4), Y0, Y10
+	ADDQ         SI, R13
+	VMASKMOVPS   (R13)(R10*4), Y0, Y11
+	ADDQ         SI, R13
+	MOVQ         (R11), R14
+	CMPQ         R14, $+0
+	JGE          skip14
+	VBROADCASTSS constants<>+0(SB), Y12
+	VFMADD231PS  Y12, Y5, Y1
+	VFMADD231PS  Y12, Y5, Y2
+	VFMADD231PS  Y12, Y5, Y3
+	VFMADD231PS  Y12, Y5, Y4
+	VBROADCASTSS constants<>+0(SB), Y5
+	VFMADD231PS  Y5, Y6, Y1
+	VFMADD231PS  Y5, Y6, Y2
+	VFMADD231PS  Y5, Y6, Y3
+	VFMADD231PS  Y5, Y6, Y4
+	VBROADCASTSS constants<>+0(SB), Y5
+	VFMADD231PS  Y5, Y7, Y1
+	VFMADD231PS  Y5, Y7, Y2
+	VFMADD231PS  Y5, Y7, Y3
+	VFMADD231PS  Y5, Y7, Y4
+	VBROADCASTSS constants<>+0(SB), Y5
+	VFMADD231PS  Y5, Y8, Y1
+	VFMADD231PS  Y5, Y8, Y2
+	VFMADD231PS  Y5, Y8, Y3
+	VFMADD231PS  Y5, Y8, Y4
+	VBROADCASTSS constants<>+0(SB), Y5
+	VFMADD231PS  Y5, Y9, Y1
+	VFMADD231PS  Y5, Y9, Y2
+	VFMADD231PS  Y5, Y9, Y3
+	VFMADD231PS  Y5, Y9, Y4
+	VBROADCASTSS constants<>+0(SB), Y5
+	VFMADD231PS  Y5, Y10, Y1
+	VFMADD231PS  Y5, Y10, Y2
+	VFMADD231PS  Y5, Y10, Y3
+	VFMADD231PS  Y5, Y10, Y4
+	VBROADCASTSS constants<>+0(SB), Y5
+	VFMADD231PS  Y5, Y11, Y1
+	VFMADD231PS  Y5, Y11, Y2
+	VFMADD231PS  Y5, Y11, Y3
+	VFMADD231PS  Y5, Y11, Y4
+	JMP          end13
+
+skip14:
+	ADDQ        R10, R14
+	IMUL3Q      $+4, R14, R14
+	ADDQ        CX, R14
+	VMASKMOVPS  (R14), Y0, Y12
+	VFMADD231PS Y12, Y5, Y1
+	ADDQ        BX, R14
+	VMASKMOVPS  (R14), Y0, Y12
+	VFMADD231PS Y12, Y5, Y2
+	VFMADD231PS Y12, Y6, Y1
+	ADDQ        BX, R14
+	VMASKMOVPS  (R14), Y0, Y12
+	VFMADD231PS Y12, Y5, Y3
+	VFMADD231PS Y12, Y6, Y2
+	VFMADD231PS Y12, Y7, Y1
+	ADDQ        BX, R14
+	VMASKMOVPS  (R14), Y0, Y12
+	VFMADD231PS Y12, Y5, Y4
+	VFMADD231PS Y12, Y6, Y3
+	VFMADD231PS Y12, Y7, Y2
+	VFMADD231PS Y12, Y8, Y1
+	ADDQ        BX, R14
+	VMASKMOVPS  (R14), Y0, Y5
+	VFMADD231PS Y5, Y6, Y4
+	VFMADD231PS Y5, Y7, Y3
+	VFMADD231PS Y5, Y8, Y2
+	VFMADD231PS Y5, Y9, Y1
+	ADDQ        BX, R14
+	VMASKMOVPS  (R14), Y0, Y5
+	VFMADD231PS Y5, Y7, Y4
+	VFMADD231PS Y5, Y8, Y3
+	VFMADD231PS Y5, Y9, Y2
+	VFMADD231PS Y5, Y10, Y1
+	ADDQ        BX, R14
+	VMASKMOVPS  (R14), Y0, Y5
+	VFMADD231PS Y5, Y8, Y4
+	VFMADD231PS Y5, Y9, Y3
+	VFMADD231PS Y5, Y10, Y2
+	VFMADD231PS Y5, Y11, Y1
+	ADDQ        BX, R14
+	VMASKMOVPS  (R14), Y0, Y5
+	VFMADD231PS Y5, Y9, Y4
+	VFMADD231PS Y5, Y10, Y3
+	VFMADD231PS Y5, Y11, Y2
+	ADDQ        BX, R14
+	VMASKMOVPS  (R14), Y0, Y5
+	VFMADD231PS Y5, Y10, Y4
+	VFMADD231PS Y5, Y11, Y3
+	ADDQ        BX, R14
+	VMASKMOVPS  (R14), Y0, Y5
+	VFMADD231PS Y5, Y11, Y4
+	ADDQ        BX, R14
+
+end13:
+	MOVQ       ahead+168(FP), R14
+	MOVQ       8(R14), R14
+	PREFETCHT1 (DI)
+	ADDQ       R14, DI
+	PREFETCHT1 (DI)
+	ADDQ       R14, DI
+	MOVQ       ahead+168(FP), R14
+	MOVQ       24(R14), R14
+	PREFETCHT1 (R8)
+	ADDQ       R14, R8
+	PREFETCHT1 (R8)
+	ADDQ       R14, R8
+	ADDQ       $+8, R11
+	SUBQ       $+1, R12
+	CMPQ       R12, $+1
+	JGE        loop12
+
+skip11:
+	MOVQ         R10, R11
+	IMUL3Q       $+4, R11, R11
+	ADDQ         AX, R11
+	MOVQ         init_base+136(FP), R12
+	VBROADCASTSS scale+128(FP), Y5
+	MOVQ         bounds+160(FP), R13
+	VBROADCASTSS (R13), Y6
+	MOVQ         bounds+160(FP), R13
+	VBROADCASTSS 4(R13), Y7
+	VMASKMOVPS   (R12)(R10*4), Y0, Y8
+	VFMADD231PS  Y5, Y1, Y8
+	VMAXPS       Y8, Y6, Y1
+	VMINPS       Y1, Y7, Y1
+	VMASKMOVPS   Y1, Y0, (R11)
+	ADDQ         SI, R11
+	VMASKMOVPS   (R12)(R10*4), Y0, Y1
+	VFMADD231PS  Y5, Y2, Y1
+	VMAXPS       Y1, Y6, Y1
+	VMINPS       Y1, Y7, Y1
+	VMASKMOVPS   Y1, Y0, (R11)
+	ADDQ         SI, R11
+	VMASKMOVPS   (R12)(R10*4), Y0, Y1
+	VFMADD231PS  Y5, Y3, Y1
+	VMAXPS       Y1, Y6, Y1
+	VMINPS       Y1, Y7, Y1
+	VMASKMOVPS   Y1, Y0, (R11)
+	ADDQ         SI, R11
+	VMASKMOVPS   (R12)(R10*4), Y0, Y1
+	VFMADD231PS  Y5, Y4, Y1
+	VMAXPS       Y1, Y6, Y1
+	VMINPS       Y1, Y7, Y1
+	VMASKMOVPS   Y1, Y0, (R11)
+	ADDQ         SI, R11
+	ADDQ         $+8, R10
+	SUBQ         $+8, R9
+	CMPQ         R9, $+1
+	JGE          loop10
+
+skip9:
+	MOVQ   BX, R9
+	IMUL3Q $+4, R9, R9
+	ADDQ   R9, CX
+	MOVQ   SI, R9
+	IMUL3Q $+4, R9, R9
+	ADDQ   R9, AX
+	SUBQ   $+4, DX
+	CMPQ   DX, $+4
+	JGE    loop2
+
+skip1:
+	CMPQ DX, $+1
+	JLT  skip15
+
+loop16:
+	MOVQ cols+120(FP), DI
+	MOVQ $+0, R8
+	CMPQ DI, $+8
+	JLT  skip17
+
+loop18:
+	VBROADCASTSS constants<>+0(SB), Y0
+	MOVQ         offsets_base+48(FP), R9
+	MOVQ         offsets_len+56(FP), R10
+	MOVQ         b_base+80(FP), R11
+	CMPQ         R10, $+1
+	JLT          skip19
+
+loop20:
+	VMOVUPS      (R11)(R8*4), Y1
+	ADDQ         SI, R11
+	VMOVUPS      (R11)(R8*4), Y2
+	ADDQ         SI, R11
+	VMOVUPS      (R11)(R8*4), Y3
+	ADDQ         SI, R11
+	VMOVUPS      (R11)(R8*4), Y4
+	ADDQ         SI, R11
+	VMOVUPS      (R11)(R8*4), Y5
+	ADDQ         SI, R11
+	VMOVUPS      (R11)(R8*4), Y6
+	ADDQ         SI, R11
+	VMOVUPS      (R11)(R8*4), Y7
+	ADDQ         SI, R11
+	MOVQ         (R9), R12
+	CMPQ         R12, $+0
+	JGE          skip22
+	VBROADCASTSS constants<>+0(SB), Y8
+	VFMADD231PS  Y8, Y1, Y0
+	VBROADCASTSS constants<>+0(SB), Y1
+	VFMADD231PS  Y1, Y2, Y0
+	VBROADCASTSS constants<>+0(SB), Y1
+	VFMADD231PS  Y1, Y3, Y0
+	VBROADCASTSS constants<>+0(SB), Y1
+	VFMADD231PS  Y1, Y4, Y0
+	VBROADCASTSS constants<>+0(SB), Y1
+	VFMADD231PS  Y1, Y5, Y0
+	VBROADCASTSS constants<>+0(SB), Y1
+	VFMADD231PS  Y1, Y6, Y0
+	VBROADCASTSS constants<>+0(SB), Y1
+	VFMADD231PS  Y1, Y7, Y0
+	JMP          end21
+
+skip22:
+	ADDQ        R8, R12
+	IMUL3Q      $+4, R12, R12
+	ADDQ        CX, R12
+	VMOVUPS     (R12), Y8
+	VFMADD231PS Y8, Y1, Y0
+	ADDQ        BX, R12
+	VMOVUPS     (R12), Y1
+	VFMADD231PS Y1, Y2, Y0
+	ADDQ        BX, R12
+	VMOVUPS     (R12), Y1
+	VFMADD231PS Y1, Y3, Y0
+	ADDQ        BX, R12
+	VMOVUPS     (R12), Y1
+	VFMADD231PS Y1, Y4, Y0
+	ADDQ        BX, R12
+	VMOVUPS     (R12), Y1
+	VFMADD231PS Y1, Y5, Y0
+	ADDQ        BX, R12
+	VMOVUPS     (R12), Y1
+	VFMADD231PS Y1, Y6, Y0
+	ADDQ        BX, R12
+	VMOVUPS     (R12), Y1
+	VFMADD231PS Y1, Y7, Y0
+	ADDQ        BX, R12
+
+end21:
+	ADDQ $+8, R9
+	SUBQ $+1, R10
+	CMPQ R10, $+1
+	JGE  loop20
+
+skip19:
+	MOVQ         R8, R9
+	IMUL3Q       $+4, R9, R9
+	ADDQ         AX, R9
+	MOVQ         init_base+136(FP), R10
+	VBROADCASTSS scale+128(FP), Y1
+	MOVQ         bounds+160(FP), R11
+	VBROADCASTSS (R11), Y2
+	MOVQ         bounds+160(FP), R11
+	VBROADCASTSS 4(R11), Y3
+	VMOVUPS      (R10)(R8*4), Y4
+	VFMADD231PS  Y1, Y0, Y4
+	VMAXPS       Y4, Y2, Y0
+	VMINPS       Y0, Y3, Y0
+	VMOVUPS      Y0, (R9)
+	ADDQ         SI, R9
+	ADDQ         $+8, R8
+	SUBQ         $+8, DI
+	CMPQ         DI, $+8
+	JGE          loop18
+
+skip17:
+	CMPQ DI, $+1
+	JLT  skip23
+
+loop24:
+	MOVQ         $+8, R9
+	CMPQ         DI, R9
+	CMOVQLT      DI, R9
+	VMOVQ        R9, X0
+	VPBROADCASTD X0, Y0
+	VPCMPGTD     constants<>+40(SB), Y0, Y0
+	VBROADCASTSS constants<>+0(SB), Y1
+	MOVQ         offsets_base+48(FP), R9
+	MOVQ         offsets_len+56(FP), R10
+	MOVQ         b_base+80(FP), R11
+	CMPQ         R10, $+1
+	JLT          skip25
+
+loop26:
+	VMASKMOVPS   (R11)(R8*4), Y0, Y2
+	ADDQ         SI, R11
+	VMASKMOVPS   (R11)(R8*4), Y0, Y3
+	ADDQ         SI, R11
+	VMASKMOVPS   (R11)(R8*4), Y0, Y4
+	ADDQ         SI, R11
+	VMASKMOVPS   (R11)(R8*4), Y0, Y5
+	ADDQ         SI, R11
+	VMASKMOVPS   (R11)(R8*4), Y0, Y6
+	ADDQ         SI, R11
+	VMASKMOVPS   (R11)(R8*4), Y0, Y7
+	ADDQ         SI, R11
+	VMASKMOVPS   (R11)(R8*4), Y0, Y8
+	ADDQ         SI, R11
+	MOVQ         (R9), R12
+	CMPQ         R12, $+0
+	JGE          skip28
+	VBROADCASTSS constants<>+0(SB), Y9
+	VFMADD231PS  Y9, Y2, Y1
+	VBROADCASTSS constants<>+0(SB), Y2
+	VFMADD231PS  Y2, Y3, Y1
+	VBROADCASTSS constants<>+0(SB), Y2
+	VFMADD231PS  Y2, Y4, Y1
+	VBROADCASTSS constants<>+0(SB), Y2
+	VFMADD231PS  Y2, Y5, Y1
+	VBROADCASTSS constants<>+0(SB), Y2
+	VFMADD231PS  Y2, Y6, Y1
+	VBROADCASTSS constants<>+0(SB), Y2
+	VFMADD231PS  Y2, Y7, Y1
+	VBROADCASTSS constants<>+0(SB), Y2
+	VFMADD231PS  Y2, Y8, Y1
+	JMP          end27
+
+skip28:
+	ADDQ        R8, R12
+	IMUL3Q      $+4, R12, R12
+	ADDQ        CX, R12
+	VMASKMOVPS  (R12), Y0, Y9
+	VFMADD231PS Y9, Y2, Y1
+	ADDQ        BX, R12
+	VMASKMOVPS  (R12), Y0, Y2
+	VFMADD231PS Y2, Y3, Y1
+	ADDQ        BX, R12
+	VMASKMOVPS  (R12), Y0, Y2
+	VFMADD231PS Y2, Y4, Y1
+	ADDQ        BX, R12
+	VMASKMOVPS  (R12), Y0, Y2
+	VFMADD231PS Y2, Y5, Y1
+	ADDQ        BX, R12
+	VMASKMOVPS  (R12), Y0, Y2
+	VFMADD231PS Y2, Y6, Y1
+	ADDQ        BX, R12
+	VMASKMOVPS  (R12), Y0, Y2
+	VFMADD231PS Y2, Y7, Y1
+	ADDQ        BX, R12
+	VMASKMOVPS  (R12), Y0, Y2
+	VFMADD231PS Y2, Y8, Y1
+	ADDQ        BX, R12
+
+end27:
+	ADDQ $+8, R9
+	SUBQ $+1, R10
+	CMPQ R10, $+1
+	JGE  loop26
+
+skip25:
+	MOVQ         R8, R9
+	IMUL3Q       $+4, R9, R9
+	ADDQ         AX, R9
+	MOVQ         init_base+136(FP), R10
+	VBROADCASTSS scale+128(FP), Y2
+	MOVQ         bounds+160(FP), R11
+	VBROADCASTSS (R11), Y3
+	MOVQ         bounds+160(FP), R11
+	VBROADCASTSS 4(R11), Y4
+	VMASKMOVPS   (R10)(R8*4), Y0, Y5
+	VFMADD231PS  Y2, Y1, Y5
+	VMAXPS       Y5, Y3, Y1
+	VMINPS       Y1, Y4, Y1
+	VMASKMOVPS   Y1, Y0, (R9)
+	ADDQ         SI, R9
+	ADDQ         $+8, R8
+	SUBQ         $+8, DI
+	CMPQ         DI, $+1
+	JGE          loop24
+
+skip23:
+	MOVQ   BX, DI
+	IMUL3Q $+1, DI, DI
+	ADDQ   DI, CX
+	MOVQ   SI, DI
+	IMUL3Q $+1, DI, DI
+	ADDQ   DI, AX
+	SUBQ   $+1, DX
+	CMPQ   DX, $+1
+	JGE    loop16
+
+skip15:
+	VZEROUPPER
+	RET
+
 // func winograd2InputF32AVX2(dst []float32, to []int, src []float32, from []int, zeros []float32, spare []float32, n int, srcAhead int, dstAhead int)
 // Requires: AVX, AVX2, CMOV, MMX+
 TEXT ·winograd2InputF32AVX2(SB), NOSPLIT, $0-168
@@ -3793,11 +6501,14 @@ TEXT ·winograd2InputF32AVX2(SB), NOSPLIT, $0-168
 	JLT  skip1
 
 loop2:
-	MOVQ (AX), BX
-	CMPQ BX, $+0
-	JGE  skip4
-	MOVQ zeros_base+96(FP), BX
-	JMP  end3
+	MOVQ   (AX), BX
+	CMPQ   BX, $+0
+	JGE    skip4
+	ADDQ   $+1, BX
+	IMUL3Q $-4, BX, BX
+	MOVQ   zeros_base+96(FP), SI
+	ADDQ   SI, BX
+	JMP    end3
 
 skip4:
 	IMUL3Q $+4, BX, BX
@@ -3805,11 +6516,14 @@ skip4:
 	ADDQ   SI, BX
 
 end3:
-	MOVQ 8(AX), SI
-	CMPQ SI, $+0
-	JGE  skip6
-	MOVQ zeros_base+96(FP), SI
-	JMP  end5
+	MOVQ   8(AX), SI
+	CMPQ   SI, $+0
+	JGE    skip6
+	ADDQ   $+1, SI
+	IMUL3Q $-4, SI, SI
+	MOVQ   zeros_base+96(FP), DI
+	ADDQ   DI, SI
+	JMP    end5
 
 skip6:
 	IMUL3Q $+4, SI, SI
@@ -3817,11 +6531,14 @@ skip6:
 	ADDQ   DI, SI
 
 end5:
-	MOVQ 16(AX), DI
-	CMPQ DI, $+0
-	JGE  skip8
-	MOVQ zeros_base+96(FP), DI
-	JMP  end7
+	MOVQ   16(AX), DI
+	CMPQ   DI, $+0
+	JGE    skip8
+	ADDQ   $+1, DI
+	IMUL3Q $-4, DI, DI
+	MOVQ   zeros_base+96(FP), R8
+	ADDQ   R8, DI
+	JMP    end7
 
 skip8:
 	IMUL3Q $+4, DI, DI
@@ -3829,11 +6546,14 @@ skip8:
 	ADDQ   R8, DI
 
 end7:
-	MOVQ 24(AX), R8
-	CMPQ R8, $+0
-	JGE  skip10
-	MOVQ zeros_base+96(FP), R8
-	JMP  end9
+	MOVQ   24(AX), R8
+	CMPQ   R8, $+0
+	JGE    skip10
+	ADDQ   $+1, R8
+	IMUL3Q $-4, R8, R8
+	MOVQ   zeros_base+96(FP), R9
+	ADDQ   R9, R8
+	JMP    end9
 
 skip10:
 	IMUL3Q $+4, R8, R8
@@ -4011,11 +6731,14 @@ TEXT ·winograd2FilterF32AVX2(SB), NOSPLIT, $0-168
 	JLT  skip1
 
 loop2:
-	MOVQ (AX), BX
-	CMPQ BX, $+0
-	JGE  skip4
-	MOVQ zeros_base+96(FP), BX
-	JMP  end3
+	MOVQ   (AX), BX
+	CMPQ   BX, $+0
+	JGE    skip4
+	ADDQ   $+1, BX
+	IMUL3Q $-4, BX, BX
+	MOVQ   zeros_base+96(FP), SI
+	ADDQ   SI, BX
+	JMP    end3
 
 skip4:
 	IMUL3Q $+4, BX, BX
@@ -4023,11 +6746,14 @@ skip4:
 	ADDQ   SI, BX
 
 end3:
-	MOVQ 8(AX), SI
-	CMPQ SI, $+0
-	JGE  skip6
-	MOVQ zeros_base+96(FP), SI
-	JMP  end5
+	MOVQ   8(AX), SI
+	CMPQ   SI, $+0
+	JGE    skip6
+	ADDQ   $+1, SI
+	IMUL3Q $-4, SI, SI
+	MOVQ   zeros_base+96(FP), DI
+	ADDQ   DI, SI
+	JMP    end5
 
 skip6:
 	IMUL3Q $+4, SI, SI
@@ -4035,11 +6761,14 @@ skip6:
 	ADDQ   DI, SI
 
 end5:
-	MOVQ 16(AX), DI
-	CMPQ DI, $+0
-	JGE  skip8
-	MOVQ zeros_base+96(FP), DI
-	JMP  end7
+	MOVQ   16(AX), DI
+	CMPQ   DI, $+0
+	JGE    skip8
+	ADDQ   $+1, DI
+	IMUL3Q $-4, DI, DI
+	MOVQ   zeros_base+96(FP), R8
+	ADDQ   R8, DI
+	JMP    end7
 
 skip8:
 	IMUL3Q $+4, DI, DI
@@ -4524,11 +7253,14 @@ TEXT ·winograd4InputF32AVX2(SB), NOSPLIT, $0-168
 	JLT  skip1
 
 loop2:
-	MOVQ (AX), BX
-	CMPQ BX, $+0
-	JGE  skip4
-	MOVQ zeros_base+96(FP), BX
-	JMP  end3
+	MOVQ   (AX), BX
+	CMPQ   BX, $+0
+	JGE    skip4
+	ADDQ   $+1, BX
+	IMUL3Q $-4, BX, BX
+	MOVQ   zeros_base+96(FP), SI
+	ADDQ   SI, BX
+	JMP    end3
 
 skip4:
 	IMUL3Q $+4, BX, BX
@@ -4536,11 +7268,14 @@ skip4:
 	ADDQ   SI, BX
 
 end3:
-	MOVQ 8(AX), SI
-	CMPQ SI, $+0
-	JGE  skip6
-	MOVQ zeros_base+96(FP), SI
-	JMP  end5
+	MOVQ   8(AX), SI
+	CMPQ   SI, $+0
+	JGE    skip6
+	ADDQ   $+1, SI
+	IMUL3Q $-4, SI, SI
+	MOVQ   zeros_base+96(FP), DI
+	ADDQ   DI, SI
+	JMP    end5
 
 skip6:
 	IMUL3Q $+4, SI, SI
@@ -4548,11 +7283,14 @@ skip6:
 	ADDQ   DI, SI
 
 end5:
-	MOVQ 16(AX), DI
-	CMPQ DI, $+0
-	JGE  skip8
-	MOVQ zeros_base+96(FP), DI
-	JMP  end7
+	MOVQ   16(AX), DI
+	CMPQ   DI, $+0
+	JGE    skip8
+	ADDQ   $+1, DI
+	IMUL3Q $-4, DI, DI
+	MOVQ   zeros_base+96(FP), R8
+	ADDQ   R8, DI
+	JMP    end7
 
 skip8:
 	IMUL3Q $+4, DI, DI
@@ -4560,11 +7298,14 @@ skip8:
 	ADDQ   R8, DI
 
 end7:
-	MOVQ 24(AX), R8
-	CMPQ R8, $+0
-	JGE  skip10
-	MOVQ zeros_base+96(FP), R8
-	JMP  end9
+	MOVQ   24(AX), R8
+	CMPQ   R8, $+0
+	JGE    skip10
+	ADDQ   $+1, R8
+	IMUL3Q $-4, R8, R8
+	MOVQ   zeros_base+96(FP), R9
+	ADDQ   R9, R8
+	JMP    end9
 
 skip10:
 	IMUL3Q $+4, R8, R8
@@ -4572,11 +7313,14 @@ skip10:
 	ADDQ   R9, R8
 
 end9:
-	MOVQ 32(AX), R9
-	CMPQ R9, $+0
-	JGE  skip12
-	MOVQ zeros_base+96(FP), R9
-	JMP  end11
+	MOVQ   32(AX), R9
+	CMPQ   R9, $+0
+	JGE    skip12
+	ADDQ   $+1, R9
+	IMUL3Q $-4, R9, R9
+	MOVQ   zeros_base+96(FP), R10
+	ADDQ   R10, R9
+	JMP    end11
 
 skip12:
 	IMUL3Q $+4, R9, R9
@@ -4584,11 +7328,14 @@ skip12:
 	ADDQ   R10, R9
 
 end11:
-	MOVQ 40(AX), R10
-	CMPQ R10, $+0
-	JGE  skip14
-	MOVQ zeros_base+96(FP), R10
-	JMP  end13
+	MOVQ   40(AX), R10
+	CMPQ   R10, $+0
+	JGE    skip14
+	ADDQ   $+1, R10
+	IMUL3Q $-4, R10, R10
+	MOVQ   zeros_base+96(FP), R11
+	ADDQ   R11, R10
+	JMP    end13
 
 skip14:
 	IMUL3Q $+4, R10, R10
@@ -4914,11 +7661,14 @@ TEXT ·winograd4FilterF32AVX2(SB), NOSPLIT, $0-168
 	JLT  skip1
 
 loop2:
-	MOVQ (AX), BX
-	CMPQ BX, $+0
-	JGE  skip4
-	MOVQ zeros_base+96(FP), BX
-	JMP  end3
+	MOVQ   (AX), BX
+	CMPQ   BX, $+0
+	JGE    skip4
+	ADDQ   $+1, BX
+	IMUL3Q $-4, BX, BX
+	MOVQ   zeros_base+96(FP), SI
+	ADDQ   SI, BX
+	JMP    end3
 
 skip4:
 	IMUL3Q $+4, BX, BX
@@ -4926,11 +7676,14 @@ skip4:
 	ADDQ   SI, BX
 
 end3:
-	MOVQ 8(AX), SI
-	CMPQ SI, $+0
-	JGE  skip6
-	MOVQ zeros_base+96(FP), SI
-	JMP  end5
+	MOVQ   8(AX), SI
+	CMPQ   SI, $+0
+	JGE    skip6
+	ADDQ   $+1, SI
+	IMUL3Q $-4, SI, SI
+	MOVQ   zeros_base+96(FP), DI
+	ADDQ   DI, SI
+	JMP    end5
 
 skip6:
 	IMUL3Q $+4, SI, SI
@@ -4938,11 +7691,14 @@ skip6:
 	ADDQ   DI, SI
 
 end5:
-	MOVQ 16(AX), DI
-	CMPQ DI, $+0
-	JGE  skip8
-	MOVQ zeros_base+96(FP), DI
-	JMP  end7
+	MOVQ   16(AX), DI
+	CMPQ   DI, $+0
+	JGE    skip8
+	ADDQ   $+1, DI
+	IMUL3Q $-4, DI, DI
+	MOVQ   zeros_base+96(FP), R8
+	ADDQ   R8, DI
+	JMP    end7
 
 skip8:
 	IMUL3Q $+4, DI, DI
@@ -5704,7 +8460,10 @@ loop2:
 	MOVQ   (DI), R10
 	CMPQ   R10, $+0
 	JGE    skip4
-	MOVQ   zeros_base+56(FP), R10
+	ADDQ   $+1, R10
+	IMUL3Q $-8, R10, R10
+	MOVQ   zeros_base+56(FP), R11
+	ADDQ   R11, R10
 	JMP    end3
 
 skip4:
@@ -5780,26 +8539,26 @@ skip1:
 	VMOVQ        CX, X1
 	VPBROADCASTQ X1, Y1
 	VPCMPGTQ     constants<>+8(SB), Y1, Y1
+	MOVQ         c_base+0(FP), AX
+	MOVQ         init_base+152(FP), CX
+	MOVQ         ldInit+176(FP), DX
+	IMUL3Q       $+8, DX, DX
 	VBROADCASTSD scale+144(FP), Y2
-	MOVQ         init_base+152(FP), AX
-	MOVQ         ldInit+176(FP), CX
-	IMUL3Q       $+8, CX, CX
-	VMASKMOVPD   (AX), Y1, Y3
+	VMASKMOVPD   (CX), Y1, Y3
 	VFMADD231PD  Y2, Y0, Y3
 	VMOVAPD      Y3, Y0
-	ADDQ         CX, AX
-	MOVQ         bounds+184(FP), AX
-	CMPQ         AX, $+0
+	ADDQ         DX, CX
+	MOVQ         bounds+184(FP), CX
+	CMPQ         CX, $+0
 	JEQ          skip11
-	MOVQ         bounds+184(FP), AX
-	VBROADCASTSD (AX), Y2
+	MOVQ         bounds+184(FP), CX
+	VBROADCASTSD (CX), Y2
 	VMAXPD       Y0, Y2, Y0
-	MOVQ         bounds+184(FP), AX
-	VBROADCASTSD 8(AX), Y2
+	MOVQ         bounds+184(FP), CX
+	VBROADCASTSD 8(CX), Y2
 	VMINPD       Y0, Y2, Y0
 
 skip11:
-	MOVQ       c_base+0(FP), AX
 	MOVQ       ldc+24(FP), CX
 	IMUL3Q     $+8, CX, CX
 	VMASKMOVPD Y0, Y1, (AX)
@@ -5841,7 +8600,10 @@ loop2:
 	MOVQ   (DI), R10
 	CMPQ   R10, $+0
 	JGE    skip4
-	MOVQ   zeros_base+56(FP), R10
+	ADDQ   $+1, R10
+	IMUL3Q $-8, R10, R10
+	MOVQ   zeros_base+56(FP), R11
+	ADDQ   R11, R10
 	JMP    end3
 
 skip4:
@@ -5929,31 +8691,31 @@ skip1:
 	VMOVQ        CX, X2
 	VPBROADCASTQ X2, Y2
 	VPCMPGTQ     constants<>+8(SB), Y2, Y2
+	MOVQ         c_base+0(FP), AX
+	MOVQ         init_base+152(FP), CX
+	MOVQ         ldInit+176(FP), DX
+	IMUL3Q       $+8, DX, DX
 	VBROADCASTSD scale+144(FP), Y3
-	MOVQ         init_base+152(FP), AX
-	MOVQ         ldInit+176(FP), CX
-	IMUL3Q       $+8, CX, CX
-	VMOVUPS      (AX), Y4
+	VMOVUPS      (CX), Y4
 	VFMADD231PD  Y3, Y0, Y4
 	VMOVAPD      Y4, Y0
-	VMASKMOVPD   32(AX), Y2, Y4
+	VMASKMOVPD   32(CX), Y2, Y4
 	VFMADD231PD  Y3, Y1, Y4
 	VMOVAPD      Y4, Y1
-	ADDQ         CX, AX
-	MOVQ         bounds+184(FP), AX
-	CMPQ         AX, $+0
+	ADDQ         DX, CX
+	MOVQ         bounds+184(FP), CX
+	CMPQ         CX, $+0
 	JEQ          skip11
-	MOVQ         bounds+184(FP), AX
-	VBROADCASTSD (AX), Y3
+	MOVQ         bounds+184(FP), CX
+	VBROADCASTSD (CX), Y3
 	VMAXPD       Y0, Y3, Y0
 	VMAXPD       Y1, Y3, Y1
-	MOVQ         bounds+184(FP), AX
-	VBROADCASTSD 8(AX), Y3
+	MOVQ         bounds+184(FP), CX
+	VBROADCASTSD 8(CX), Y3
 	VMINPD       Y0, Y3, Y0
 	VMINPD       Y1, Y3, Y1
 
 skip11:
-	MOVQ       c_base+0(FP), AX
 	MOVQ       ldc+24(FP), CX
 	IMUL3Q     $+8, CX, CX
 	VMOVUPS    Y0, (AX)
@@ -5998,7 +8760,10 @@ loop2:
 	MOVQ   (DI), R10
 	CMPQ   R10, $+0
 	JGE    skip4
-	MOVQ   zeros_base+56(FP), R10
+	ADDQ   $+1, R10
+	IMUL3Q $-8, R10, R10
+	MOVQ   zeros_base+56(FP), R11
+	ADDQ   R11, R10
 	JMP    end3
 
 skip4:
@@ -6007,12 +8772,15 @@ skip4:
 	ADDQ   R11, R10
 
 end3:
-	SUBQ R9, R10
-	MOVQ 8(DI), R11
-	CMPQ R11, $+0
-	JGE  skip6
-	MOVQ zeros_base+56(FP), R11
-	JMP  end5
+	SUBQ   R9, R10
+	MOVQ   8(DI), R11
+	CMPQ   R11, $+0
+	JGE    skip6
+	ADDQ   $+1, R11
+	IMUL3Q $-8, R11, R11
+	MOVQ   zeros_base+56(FP), R12
+	ADDQ   R12, R11
+	JMP    end5
 
 skip6:
 	IMUL3Q $+8, R11, R11
@@ -6097,32 +8865,32 @@ skip1:
 	VMOVQ        CX, X2
 	VPBROADCASTQ X2, Y2
 	VPCMPGTQ     constants<>+8(SB), Y2, Y2
+	MOVQ         c_base+0(FP), AX
+	MOVQ         init_base+152(FP), CX
+	MOVQ         ldInit+176(FP), DX
+	IMUL3Q       $+8, DX, DX
 	VBROADCASTSD scale+144(FP), Y3
-	MOVQ         init_base+152(FP), AX
-	MOVQ         ldInit+176(FP), CX
-	IMUL3Q       $+8, CX, CX
-	VMASKMOVPD   (AX), Y2, Y4
+	VMASKMOVPD   (CX), Y2, Y4
 	VFMADD231PD  Y3, Y0, Y4
 	VMOVAPD      Y4, Y0
-	ADDQ         CX, AX
-	VMASKMOVPD   (AX), Y2, Y4
+	ADDQ         DX, CX
+	VMASKMOVPD   (CX), Y2, Y4
 	VFMADD231PD  Y3, Y1, Y4
 	VMOVAPD      Y4, Y1
-	ADDQ         CX, AX
-	MOVQ         bounds+184(FP), AX
-	CMPQ         AX, $+0
+	ADDQ         DX, CX
+	MOVQ         bounds+184(FP), CX
+	CMPQ         CX, $+0
 	JEQ          skip13
-	MOVQ         bounds+184(FP), AX
-	VBROADCASTSD (AX), Y3
+	MOVQ         bounds+184(FP), CX
+	VBROADCASTSD (CX), Y3
 	VMAXPD       Y0, Y3, Y0
 	VMAXPD       Y1, Y3, Y1
-	MOVQ         bounds+184(FP), AX
-	VBROADCASTSD 8(AX), Y3
+	MOVQ         bounds+184(FP), CX
+	VBROADCASTSD 8(CX), Y3
 	VMINPD       Y0, Y3, Y0
 	VMINPD       Y1, Y3, Y1
 
 skip13:
-	MOVQ       c_base+0(FP), AX
 	MOVQ       ldc+24(FP), CX
 	IMUL3Q     $+8, CX, CX
 	VMASKMOVPD Y0, Y2, (AX)
@@ -6170,7 +8938,10 @@ loop2:
 	MOVQ   (DI), R10
 	CMPQ   R10, $+0
 	JGE    skip4
-	MOVQ   zeros_base+56(FP), R10
+	ADDQ   $+1, R10
+	IMUL3Q $-8, R10, R10
+	MOVQ   zeros_base+56(FP), R11
+	ADDQ   R11, R10
 	JMP    end3
 
 skip4:
@@ -6179,12 +8950,15 @@ skip4:
 	ADDQ   R11, R10
 
 end3:
-	SUBQ R9, R10
-	MOVQ 8(DI), R11
-	CMPQ R11, $+0
-	JGE  skip6
-	MOVQ zeros_base+56(FP), R11
-	JMP  end5
+	SUBQ   R9, R10
+	MOVQ   8(DI), R11
+	CMPQ   R11, $+0
+	JGE    skip6
+	ADDQ   $+1, R11
+	IMUL3Q $-8, R11, R11
+	MOVQ   zeros_base+56(FP), R12
+	ADDQ   R12, R11
+	JMP    end5
 
 skip6:
 	IMUL3Q $+8, R11, R11
@@ -6286,42 +9060,42 @@ skip1:
 	VMOVQ        CX, X4
 	VPBROADCASTQ X4, Y4
 	VPCMPGTQ     constants<>+8(SB), Y4, Y4
+	MOVQ         c_base+0(FP), AX
+	MOVQ         init_base+152(FP), CX
+	MOVQ         ldInit+176(FP), DX
+	IMUL3Q       $+8, DX, DX
 	VBROADCASTSD scale+144(FP), Y5
-	MOVQ         init_base+152(FP), AX
-	MOVQ         ldInit+176(FP), CX
-	IMUL3Q       $+8, CX, CX
-	VMOVUPS      (AX), Y6
+	VMOVUPS      (CX), Y6
 	VFMADD231PD  Y5, Y0, Y6
 	VMOVAPD      Y6, Y0
-	VMASKMOVPD   32(AX), Y4, Y6
+	VMASKMOVPD   32(CX), Y4, Y6
 	VFMADD231PD  Y5, Y1, Y6
 	VMOVAPD      Y6, Y1
-	ADDQ         CX, AX
-	VMOVUPS      (AX), Y6
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Y6
 	VFMADD231PD  Y5, Y2, Y6
 	VMOVAPD      Y6, Y2
-	VMASKMOVPD   32(AX), Y4, Y6
+	VMASKMOVPD   32(CX), Y4, Y6
 	VFMADD231PD  Y5, Y3, Y6
 	VMOVAPD      Y6, Y3
-	ADDQ         CX, AX
-	MOVQ         bounds+184(FP), AX
-	CMPQ         AX, $+0
+	ADDQ         DX, CX
+	MOVQ         bounds+184(FP), CX
+	CMPQ         CX, $+0
 	JEQ          skip13
-	MOVQ         bounds+184(FP), AX
-	VBROADCASTSD (AX), Y5
+	MOVQ         bounds+184(FP), CX
+	VBROADCASTSD (CX), Y5
 	VMAXPD       Y0, Y5, Y0
 	VMAXPD       Y1, Y5, Y1
 	VMAXPD       Y2, Y5, Y2
 	VMAXPD       Y3, Y5, Y3
-	MOVQ         bounds+184(FP), AX
-	VBROADCASTSD 8(AX), Y5
+	MOVQ         bounds+184(FP), CX
+	VBROADCASTSD 8(CX), Y5
 	VMINPD       Y0, Y5, Y0
 	VMINPD       Y1, Y5, Y1
 	VMINPD       Y2, Y5, Y2
 	VMINPD       Y3, Y5, Y3
 
 skip13:
-	MOVQ       c_base+0(FP), AX
 	MOVQ       ldc+24(FP), CX
 	IMUL3Q     $+8, CX, CX
 	VMOVUPS    Y0, (AX)
@@ -6372,7 +9146,10 @@ loop2:
 	MOVQ   (DI), R10
 	CMPQ   R10, $+0
 	JGE    skip4
-	MOVQ   zeros_base+56(FP), R10
+	ADDQ   $+1, R10
+	IMUL3Q $-8, R10, R10
+	MOVQ   zeros_base+56(FP), R11
+	ADDQ   R11, R10
 	JMP    end3
 
 skip4:
@@ -6381,12 +9158,15 @@ skip4:
 	ADDQ   R11, R10
 
 end3:
-	SUBQ R9, R10
-	MOVQ 8(DI), R11
-	CMPQ R11, $+0
-	JGE  skip6
-	MOVQ zeros_base+56(FP), R11
-	JMP  end5
+	SUBQ   R9, R10
+	MOVQ   8(DI), R11
+	CMPQ   R11, $+0
+	JGE    skip6
+	ADDQ   $+1, R11
+	IMUL3Q $-8, R11, R11
+	MOVQ   zeros_base+56(FP), R12
+	ADDQ   R12, R11
+	JMP    end5
 
 skip6:
 	IMUL3Q $+8, R11, R11
@@ -6394,12 +9174,15 @@ skip6:
 	ADDQ   R12, R11
 
 end5:
-	SUBQ R9, R11
-	MOVQ 16(DI), R12
-	CMPQ R12, $+0
-	JGE  skip8
-	MOVQ zeros_base+56(FP), R12
-	JMP  end7
+	SUBQ   R9, R11
+	MOVQ   16(DI), R12
+	CMPQ   R12, $+0
+	JGE    skip8
+	ADDQ   $+1, R12
+	IMUL3Q $-8, R12, R12
+	MOVQ   zeros_base+56(FP), R13
+	ADDQ   R13, R12
+	JMP    end7
 
 skip8:
 	IMUL3Q $+8, R12, R12
@@ -6494,38 +9277,38 @@ skip1:
 	VMOVQ        CX, X3
 	VPBROADCASTQ X3, Y3
 	VPCMPGTQ     constants<>+8(SB), Y3, Y3
+	MOVQ         c_base+0(FP), AX
+	MOVQ         init_base+152(FP), CX
+	MOVQ         ldInit+176(FP), DX
+	IMUL3Q       $+8, DX, DX
 	VBROADCASTSD scale+144(FP), Y4
-	MOVQ         init_base+152(FP), AX
-	MOVQ         ldInit+176(FP), CX
-	IMUL3Q       $+8, CX, CX
-	VMASKMOVPD   (AX), Y3, Y5
+	VMASKMOVPD   (CX), Y3, Y5
 	VFMADD231PD  Y4, Y0, Y5
 	VMOVAPD      Y5, Y0
-	ADDQ         CX, AX
-	VMASKMOVPD   (AX), Y3, Y5
+	ADDQ         DX, CX
+	VMASKMOVPD   (CX), Y3, Y5
 	VFMADD231PD  Y4, Y1, Y5
 	VMOVAPD      Y5, Y1
-	ADDQ         CX, AX
-	VMASKMOVPD   (AX), Y3, Y5
+	ADDQ         DX, CX
+	VMASKMOVPD   (CX), Y3, Y5
 	VFMADD231PD  Y4, Y2, Y5
 	VMOVAPD      Y5, Y2
-	ADDQ         CX, AX
-	MOVQ         bounds+184(FP), AX
-	CMPQ         AX, $+0
+	ADDQ         DX, CX
+	MOVQ         bounds+184(FP), CX
+	CMPQ         CX, $+0
 	JEQ          skip15
-	MOVQ         bounds+184(FP), AX
-	VBROADCASTSD (AX), Y4
+	MOVQ         bounds+184(FP), CX
+	VBROADCASTSD (CX), Y4
 	VMAXPD       Y0, Y4, Y0
 	VMAXPD       Y1, Y4, Y1
 	VMAXPD       Y2, Y4, Y2
-	MOVQ         bounds+184(FP), AX
-	VBROADCASTSD 8(AX), Y4
+	MOVQ         bounds+184(FP), CX
+	VBROADCASTSD 8(CX), Y4
 	VMINPD       Y0, Y4, Y0
 	VMINPD       Y1, Y4, Y1
 	VMINPD       Y2, Y4, Y2
 
 skip15:
-	MOVQ       c_base+0(FP), AX
 	MOVQ       ldc+24(FP), CX
 	IMUL3Q     $+8, CX, CX
 	VMASKMOVPD Y0, Y3, (AX)
@@ -6579,7 +9362,10 @@ loop2:
 	MOVQ   (DI), R10
 	CMPQ   R10, $+0
 	JGE    skip4
-	MOVQ   zeros_base+56(FP), R10
+	ADDQ   $+1, R10
+	IMUL3Q $-8, R10, R10
+	MOVQ   zeros_base+56(FP), R11
+	ADDQ   R11, R10
 	JMP    end3
 
 skip4:
@@ -6588,12 +9374,15 @@ skip4:
 	ADDQ   R11, R10
 
 end3:
-	SUBQ R9, R10
-	MOVQ 8(DI), R11
-	CMPQ R11, $+0
-	JGE  skip6
-	MOVQ zeros_base+56(FP), R11
-	JMP  end5
+	SUBQ   R9, R10
+	MOVQ   8(DI), R11
+	CMPQ   R11, $+0
+	JGE    skip6
+	ADDQ   $+1, R11
+	IMUL3Q $-8, R11, R11
+	MOVQ   zeros_base+56(FP), R12
+	ADDQ   R12, R11
+	JMP    end5
 
 skip6:
 	IMUL3Q $+8, R11, R11
@@ -6601,12 +9390,15 @@ skip6:
 	ADDQ   R12, R11
 
 end5:
-	SUBQ R9, R11
-	MOVQ 16(DI), R12
-	CMPQ R12, $+0
-	JGE  skip8
-	MOVQ zeros_base+56(FP), R12
-	JMP  end7
+	SUBQ   R9, R11
+	MOVQ   16(DI), R12
+	CMPQ   R12, $+0
+	JGE    skip8
+	ADDQ   $+1, R12
+	IMUL3Q $-8, R12, R12
+	MOVQ   zeros_base+56(FP), R13
+	ADDQ   R13, R12
+	JMP    end7
 
 skip8:
 	IMUL3Q $+8, R12, R12
@@ -6723,44 +9515,45 @@ skip1:
 	VMOVQ        CX, X6
 	VPBROADCASTQ X6, Y6
 	VPCMPGTQ     constants<>+8(SB), Y6, Y6
+	MOVQ         c_base+0(FP), AX
+	MOVQ         init_base+152(FP), CX
+	MOVQ         ldInit+176(FP), DX
+	IMUL3Q       $+8, DX, DX
 	VBROADCASTSD scale+144(FP), Y7
-	MOVQ         init_base+152(FP), AX
-	MOVQ         ldInit+176(FP), CX
-	IMUL3Q       $+8, CX, CX
-	VMOVUPS      (AX), Y8
+	VMOVUPS      (CX), Y8
 	VFMADD231PD  Y7, Y0, Y8
 	VMOVAPD      Y8, Y0
-	VMASKMOVPD   32(AX), Y6, Y8
+	VMASKMOVPD   32(CX), Y6, Y8
 	VFMADD231PD  Y7, Y1, Y8
 	VMOVAPD      Y8, Y1
-	ADDQ         CX, AX
-	VMOVUPS      (AX), Y8
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Y8
 	VFMADD231PD  Y7, Y2, Y8
 	VMOVAPD      Y8, Y2
-	VMASKMOVPD   32(AX), Y6, Y8
+	VMASKMOVPD   32(CX), Y6, Y8
 	VFMADD231PD  Y7, Y3, Y8
 	VMOVAPD      Y8, Y3
-	ADDQ         CX, AX
-	VMOVUPS      (AX), Y8
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Y8
 	VFMADD231PD  Y7, Y4, Y8
 	VMOVAPD      Y8, Y4
-	VMASKMOVPD   32(AX), Y6, Y8
+	VMASKMOVPD   32(CX), Y6, Y8
 	VFMADD231PD  Y7, Y5, Y8
 	VMOVAPD      Y8, Y5
-	ADDQ         CX, AX
-	MOVQ         bounds+184(FP), AX
-	CMPQ         AX, $+0
+	ADDQ         DX, CX
+	MOVQ         bounds+184(FP), CX
+	CMPQ         CX, $+0
 	JEQ          skip15
-	MOVQ         bounds+184(FP), AX
-	VBROADCASTSD (AX), Y7
+	MOVQ         bounds+184(FP), CX
+	VBROADCASTSD (CX), Y7
 	VMAXPD       Y0, Y7, Y0
 	VMAXPD       Y1, Y7, Y1
 	VMAXPD       Y2, Y7, Y2
 	VMAXPD       Y3, Y7, Y3
 	VMAXPD       Y4, Y7, Y4
 	VMAXPD       Y5, Y7, Y5
-	MOVQ         bounds+184(FP), AX
-	VBROADCASTSD 8(AX), Y7
+	MOVQ         bounds+184(FP), CX
+	VBROADCASTSD 8(CX), Y7
 	VMINPD       Y0, Y7, Y0
 	VMINPD       Y1, Y7, Y1
 	VMINPD       Y2, Y7, Y2
@@ -6769,7 +9562,6 @@ skip1:
 	VMINPD       Y5, Y7, Y5
 
 skip15:
-	MOVQ       c_base+0(FP), AX
 	MOVQ       ldc+24(FP), CX
 	IMUL3Q     $+8, CX, CX
 	VMOVUPS    Y0, (AX)
@@ -6826,7 +9618,10 @@ loop2:
 	MOVQ   (DI), R10
 	CMPQ   R10, $+0
 	JGE    skip4
-	MOVQ   zeros_base+56(FP), R10
+	ADDQ   $+1, R10
+	IMUL3Q $-8, R10, R10
+	MOVQ   zeros_base+56(FP), R11
+	ADDQ   R11, R10
 	JMP    end3
 
 skip4:
@@ -6835,12 +9630,15 @@ skip4:
 	ADDQ   R11, R10
 
 end3:
-	SUBQ R9, R10
-	MOVQ 8(DI), R11
-	CMPQ R11, $+0
-	JGE  skip6
-	MOVQ zeros_base+56(FP), R11
-	JMP  end5
+	SUBQ   R9, R10
+	MOVQ   8(DI), R11
+	CMPQ   R11, $+0
+	JGE    skip6
+	ADDQ   $+1, R11
+	IMUL3Q $-8, R11, R11
+	MOVQ   zeros_base+56(FP), R12
+	ADDQ   R12, R11
+	JMP    end5
 
 skip6:
 	IMUL3Q $+8, R11, R11
@@ -6848,12 +9646,15 @@ skip6:
 	ADDQ   R12, R11
 
 end5:
-	SUBQ R9, R11
-	MOVQ 16(DI), R12
-	CMPQ R12, $+0
-	JGE  skip8
-	MOVQ zeros_base+56(FP), R12
-	JMP  end7
+	SUBQ   R9, R11
+	MOVQ   16(DI), R12
+	CMPQ   R12, $+0
+	JGE    skip8
+	ADDQ   $+1, R12
+	IMUL3Q $-8, R12, R12
+	MOVQ   zeros_base+56(FP), R13
+	ADDQ   R13, R12
+	JMP    end7
 
 skip8:
 	IMUL3Q $+8, R12, R12
@@ -6861,12 +9662,15 @@ skip8:
 	ADDQ   R13, R12
 
 end7:
-	SUBQ R9, R12
-	MOVQ 24(DI), R13
-	CMPQ R13, $+0
-	JGE  skip10
-	MOVQ zeros_base+56(FP), R13
-	JMP  end9
+	SUBQ   R9, R12
+	MOVQ   24(DI), R13
+	CMPQ   R13, $+0
+	JGE    skip10
+	ADDQ   $+1, R13
+	IMUL3Q $-8, R13, R13
+	MOVQ   zeros_base+56(FP), R14
+	ADDQ   R14, R13
+	JMP    end9
 
 skip10:
 	IMUL3Q $+8, R13, R13
@@ -6971,44 +9775,44 @@ skip1:
 	VMOVQ        CX, X4
 	VPBROADCASTQ X4, Y4
 	VPCMPGTQ     constants<>+8(SB), Y4, Y4
+	MOVQ         c_base+0(FP), AX
+	MOVQ         init_base+152(FP), CX
+	MOVQ         ldInit+176(FP), DX
+	IMUL3Q       $+8, DX, DX
 	VBROADCASTSD scale+144(FP), Y5
-	MOVQ         init_base+152(FP), AX
-	MOVQ         ldInit+176(FP), CX
-	IMUL3Q       $+8, CX, CX
-	VMASKMOVPD   (AX), Y4, Y6
+	VMASKMOVPD   (CX), Y4, Y6
 	VFMADD231PD  Y5, Y0, Y6
 	VMOVAPD      Y6, Y0
-	ADDQ         CX, AX
-	VMASKMOVPD   (AX), Y4, Y6
+	ADDQ         DX, CX
+	VMASKMOVPD   (CX), Y4, Y6
 	VFMADD231PD  Y5, Y1, Y6
 	VMOVAPD      Y6, Y1
-	ADDQ         CX, AX
-	VMASKMOVPD   (AX), Y4, Y6
+	ADDQ         DX, CX
+	VMASKMOVPD   (CX), Y4, Y6
 	VFMADD231PD  Y5, Y2, Y6
 	VMOVAPD      Y6, Y2
-	ADDQ         CX, AX
-	VMASKMOVPD   (AX), Y4, Y6
+	ADDQ         DX, CX
+	VMASKMOVPD   (CX), Y4, Y6
 	VFMADD231PD  Y5, Y3, Y6
 	VMOVAPD      Y6, Y3
-	ADDQ         CX, AX
-	MOVQ         bounds+184(FP), AX
-	CMPQ         AX, $+0
+	ADDQ         DX, CX
+	MOVQ         bounds+184(FP), CX
+	CMPQ         CX, $+0
 	JEQ          skip17
-	MOVQ         bounds+184(FP), AX
-	VBROADCASTSD (AX), Y5
+	MOVQ         bounds+184(FP), CX
+	VBROADCASTSD (CX), Y5
 	VMAXPD       Y0, Y5, Y0
 	VMAXPD       Y1, Y5, Y1
 	VMAXPD       Y2, Y5, Y2
 	VMAXPD       Y3, Y5, Y3
-	MOVQ         bounds+184(FP), AX
-	VBROADCASTSD 8(AX), Y5
+	MOVQ         bounds+184(FP), CX
+	VBROADCASTSD 8(CX), Y5
 	VMINPD       Y0, Y5, Y0
 	VMINPD       Y1, Y5, Y1
 	VMINPD       Y2, Y5, Y2
 	VMINPD       Y3, Y5, Y3
 
 skip17:
-	MOVQ       c_base+0(FP), AX
 	MOVQ       ldc+24(FP), CX
 	IMUL3Q     $+8, CX, CX
 	VMASKMOVPD Y0, Y4, (AX)
@@ -7068,7 +9872,10 @@ loop2:
 	MOVQ   (DI), R10
 	CMPQ   R10, $+0
 	JGE    skip4
-	MOVQ   zeros_base+56(FP), R10
+	ADDQ   $+1, R10
+	IMUL3Q $-8, R10, R10
+	MOVQ   zeros_base+56(FP), R11
+	ADDQ   R11, R10
 	JMP    end3
 
 skip4:
@@ -7077,12 +9884,15 @@ skip4:
 	ADDQ   R11, R10
 
 end3:
-	SUBQ R9, R10
-	MOVQ 8(DI), R11
-	CMPQ R11, $+0
-	JGE  skip6
-	MOVQ zeros_base+56(FP), R11
-	JMP  end5
+	SUBQ   R9, R10
+	MOVQ   8(DI), R11
+	CMPQ   R11, $+0
+	JGE    skip6
+	ADDQ   $+1, R11
+	IMUL3Q $-8, R11, R11
+	MOVQ   zeros_base+56(FP), R12
+	ADDQ   R12, R11
+	JMP    end5
 
 skip6:
 	IMUL3Q $+8, R11, R11
@@ -7090,12 +9900,15 @@ skip6:
 	ADDQ   R12, R11
 
 end5:
-	SUBQ R9, R11
-	MOVQ 16(DI), R12
-	CMPQ R12, $+0
-	JGE  skip8
-	MOVQ zeros_base+56(FP), R12
-	JMP  end7
+	SUBQ   R9, R11
+	MOVQ   16(DI), R12
+	CMPQ   R12, $+0
+	JGE    skip8
+	ADDQ   $+1, R12
+	IMUL3Q $-8, R12, R12
+	MOVQ   zeros_base+56(FP), R13
+	ADDQ   R13, R12
+	JMP    end7
 
 skip8:
 	IMUL3Q $+8, R12, R12
@@ -7103,12 +9916,15 @@ skip8:
 	ADDQ   R13, R12
 
 end7:
-	SUBQ R9, R12
-	MOVQ 24(DI), R13
-	CMPQ R13, $+0
-	JGE  skip10
-	MOVQ zeros_base+56(FP), R13
-	JMP  end9
+	SUBQ   R9, R12
+	MOVQ   24(DI), R13
+	CMPQ   R13, $+0
+	JGE    skip10
+	ADDQ   $+1, R13
+	IMUL3Q $-8, R13, R13
+	MOVQ   zeros_base+56(FP), R14
+	ADDQ   R14, R13
+	JMP    end9
 
 skip10:
 	IMUL3Q $+8, R13, R13
@@ -7240,43 +10056,44 @@ skip1:
 	VMOVQ        CX, X8
 	VPBROADCASTQ X8, Y8
 	VPCMPGTQ     constants<>+8(SB), Y8, Y8
+	MOVQ         c_base+0(FP), AX
+	MOVQ         init_base+152(FP), CX
+	MOVQ         ldInit+176(FP), DX
+	IMUL3Q       $+8, DX, DX
 	VBROADCASTSD scale+144(FP), Y9
-	MOVQ         init_base+152(FP), AX
-	MOVQ         ldInit+176(FP), CX
-	IMUL3Q       $+8, CX, CX
-	VMOVUPS      (AX), Y10
+	VMOVUPS      (CX), Y10
 	VFMADD231PD  Y9, Y0, Y10
 	VMOVAPD      Y10, Y0
-	VMASKMOVPD   32(AX), Y8, Y10
+	VMASKMOVPD   32(CX), Y8, Y10
 	VFMADD231PD  Y9, Y1, Y10
 	VMOVAPD      Y10, Y1
-	ADDQ         CX, AX
-	VMOVUPS      (AX), Y10
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Y10
 	VFMADD231PD  Y9, Y2, Y10
 	VMOVAPD      Y10, Y2
-	VMASKMOVPD   32(AX), Y8, Y10
+	VMASKMOVPD   32(CX), Y8, Y10
 	VFMADD231PD  Y9, Y3, Y10
 	VMOVAPD      Y10, Y3
-	ADDQ         CX, AX
-	VMOVUPS      (AX), Y10
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Y10
 	VFMADD231PD  Y9, Y4, Y10
 	VMOVAPD      Y10, Y4
-	VMASKMOVPD   32(AX), Y8, Y10
+	VMASKMOVPD   32(CX), Y8, Y10
 	VFMADD231PD  Y9, Y5, Y10
 	VMOVAPD      Y10, Y5
-	ADDQ         CX, AX
-	VMOVUPS      (AX), Y10
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Y10
 	VFMADD231PD  Y9, Y6, Y10
 	VMOVAPD      Y10, Y6
-	VMASKMOVPD   32(AX), Y8, Y10
+	VMASKMOVPD   32(CX), Y8, Y10
 	VFMADD231PD  Y9, Y7, Y10
 	VMOVAPD      Y10, Y7
-	ADDQ         CX, AX
-	MOVQ         bounds+184(FP), AX
-	CMPQ         AX, $+0
+	ADDQ         DX, CX
+	MOVQ         bounds+184(FP), CX
+	CMPQ         CX, $+0
 	JEQ          skip17
-	MOVQ         bounds+184(FP), AX
-	VBROADCASTSD (AX), Y9
+	MOVQ         bounds+184(FP), CX
+	VBROADCASTSD (CX), Y9
 	VMAXPD       Y0, Y9, Y0
 	VMAXPD       Y1, Y9, Y1
 	VMAXPD       Y2, Y9, Y2
@@ -7285,8 +10102,8 @@ skip1:
 	VMAXPD       Y5, Y9, Y5
 	VMAXPD       Y6, Y9, Y6
 	VMAXPD       Y7, Y9, Y7
-	MOVQ         bounds+184(FP), AX
-	VBROADCASTSD 8(AX), Y9
+	MOVQ         bounds+184(FP), CX
+	VBROADCASTSD 8(CX), Y9
 	VMINPD       Y0, Y9, Y0
 	VMINPD       Y1, Y9, Y1
 	VMINPD       Y2, Y9, Y2
@@ -7297,7 +10114,6 @@ skip1:
 	VMINPD       Y7, Y9, Y7
 
 skip17:
-	MOVQ       c_base+0(FP), AX
 	MOVQ       ldc+24(FP), CX
 	IMUL3Q     $+8, CX, CX
 	VMOVUPS    Y0, (AX)
@@ -7360,7 +10176,10 @@ loop2:
 	MOVQ   (DI), R10
 	CMPQ   R10, $+0
 	JGE    skip4
-	MOVQ   zeros_base+56(FP), R10
+	ADDQ   $+1, R10
+	IMUL3Q $-8, R10, R10
+	MOVQ   zeros_base+56(FP), R11
+	ADDQ   R11, R10
 	JMP    end3
 
 skip4:
@@ -7369,12 +10188,15 @@ skip4:
 	ADDQ   R11, R10
 
 end3:
-	SUBQ R9, R10
-	MOVQ 8(DI), R11
-	CMPQ R11, $+0
-	JGE  skip6
-	MOVQ zeros_base+56(FP), R11
-	JMP  end5
+	SUBQ   R9, R10
+	MOVQ   8(DI), R11
+	CMPQ   R11, $+0
+	JGE    skip6
+	ADDQ   $+1, R11
+	IMUL3Q $-8, R11, R11
+	MOVQ   zeros_base+56(FP), R12
+	ADDQ   R12, R11
+	JMP    end5
 
 skip6:
 	IMUL3Q $+8, R11, R11
@@ -7382,12 +10204,15 @@ skip6:
 	ADDQ   R12, R11
 
 end5:
-	SUBQ R9, R11
-	MOVQ 16(DI), R12
-	CMPQ R12, $+0
-	JGE  skip8
-	MOVQ zeros_base+56(FP), R12
-	JMP  end7
+	SUBQ   R9, R11
+	MOVQ   16(DI), R12
+	CMPQ   R12, $+0
+	JGE    skip8
+	ADDQ   $+1, R12
+	IMUL3Q $-8, R12, R12
+	MOVQ   zeros_base+56(FP), R13
+	ADDQ   R13, R12
+	JMP    end7
 
 skip8:
 	IMUL3Q $+8, R12, R12
@@ -7395,12 +10220,15 @@ skip8:
 	ADDQ   R13, R12
 
 end7:
-	SUBQ R9, R12
-	MOVQ 24(DI), R13
-	CMPQ R13, $+0
-	JGE  skip10
-	MOVQ zeros_base+56(FP), R13
-	JMP  end9
+	SUBQ   R9, R12
+	MOVQ   24(DI), R13
+	CMPQ   R13, $+0
+	JGE    skip10
+	ADDQ   $+1, R13
+	IMUL3Q $-8, R13, R13
+	MOVQ   zeros_base+56(FP), R14
+	ADDQ   R14, R13
+	JMP    end9
 
 skip10:
 	IMUL3Q $+8, R13, R13
@@ -7408,12 +10236,15 @@ skip10:
 	ADDQ   R14, R13
 
 end9:
-	SUBQ R9, R13
-	MOVQ 32(DI), R14
-	CMPQ R14, $+0
-	JGE  skip12
-	MOVQ zeros_base+56(FP), R14
-	JMP  end11
+	SUBQ   R9, R13
+	MOVQ   32(DI), R14
+	CMPQ   R14, $+0
+	JGE    skip12
+	ADDQ   $+1, R14
+	IMUL3Q $-8, R14, R14
+	MOVQ   zeros_base+56(FP), R15
+	ADDQ   R15, R14
+	JMP    end11
 
 skip12:
 	IMUL3Q $+8, R14, R14
@@ -7528,42 +10359,43 @@ skip1:
 	VMOVQ        CX, X5
 	VPBROADCASTQ X5, Y5
 	VPCMPGTQ     constants<>+8(SB), Y5, Y5
+	MOVQ         c_base+0(FP), AX
+	MOVQ         init_base+152(FP), CX
+	MOVQ         ldInit+176(FP), DX
+	IMUL3Q       $+8, DX, DX
 	VBROADCASTSD scale+144(FP), Y6
-	MOVQ         init_base+152(FP), AX
-	MOVQ         ldInit+176(FP), CX
-	IMUL3Q       $+8, CX, CX
-	VMASKMOVPD   (AX), Y5, Y7
+	VMASKMOVPD   (CX), Y5, Y7
 	VFMADD231PD  Y6, Y0, Y7
 	VMOVAPD      Y7, Y0
-	ADDQ         CX, AX
-	VMASKMOVPD   (AX), Y5, Y7
+	ADDQ         DX, CX
+	VMASKMOVPD   (CX), Y5, Y7
 	VFMADD231PD  Y6, Y1, Y7
 	VMOVAPD      Y7, Y1
-	ADDQ         CX, AX
-	VMASKMOVPD   (AX), Y5, Y7
+	ADDQ         DX, CX
+	VMASKMOVPD   (CX), Y5, Y7
 	VFMADD231PD  Y6, Y2, Y7
 	VMOVAPD      Y7, Y2
-	ADDQ         CX, AX
-	VMASKMOVPD   (AX), Y5, Y7
+	ADDQ         DX, CX
+	VMASKMOVPD   (CX), Y5, Y7
 	VFMADD231PD  Y6, Y3, Y7
 	VMOVAPD      Y7, Y3
-	ADDQ         CX, AX
-	VMASKMOVPD   (AX), Y5, Y7
+	ADDQ         DX, CX
+	VMASKMOVPD   (CX), Y5, Y7
 	VFMADD231PD  Y6, Y4, Y7
 	VMOVAPD      Y7, Y4
-	ADDQ         CX, AX
-	MOVQ         bounds+184(FP), AX
-	CMPQ         AX, $+0
+	ADDQ         DX, CX
+	MOVQ         bounds+184(FP), CX
+	CMPQ         CX, $+0
 	JEQ          skip19
-	MOVQ         bounds+184(FP), AX
-	VBROADCASTSD (AX), Y6
+	MOVQ         bounds+184(FP), CX
+	VBROADCASTSD (CX), Y6
 	VMAXPD       Y0, Y6, Y0
 	VMAXPD       Y1, Y6, Y1
 	VMAXPD       Y2, Y6, Y2
 	VMAXPD       Y3, Y6, Y3
 	VMAXPD       Y4, Y6, Y4
-	MOVQ         bounds+184(FP), AX
-	VBROADCASTSD 8(AX), Y6
+	MOVQ         bounds+184(FP), CX
+	VBROADCASTSD 8(CX), Y6
 	VMINPD       Y0, Y6, Y0
 	VMINPD       Y1, Y6, Y1
 	VMINPD       Y2, Y6, Y2
@@ -7571,7 +10403,6 @@ skip1:
 	VMINPD       Y4, Y6, Y4
 
 skip19:
-	MOVQ       c_base+0(FP), AX
 	MOVQ       ldc+24(FP), CX
 	IMUL3Q     $+8, CX, CX
 	VMASKMOVPD Y0, Y5, (AX)
@@ -7637,7 +10468,10 @@ loop2:
 	MOVQ   (DI), R10
 	CMPQ   R10, $+0
 	JGE    skip4
-	MOVQ   zeros_base+56(FP), R10
+	ADDQ   $+1, R10
+	IMUL3Q $-8, R10, R10
+	MOVQ   zeros_base+56(FP), R11
+	ADDQ   R11, R10
 	JMP    end3
 
 skip4:
@@ -7646,12 +10480,15 @@ skip4:
 	ADDQ   R11, R10
 
 end3:
-	SUBQ R9, R10
-	MOVQ 8(DI), R11
-	CMPQ R11, $+0
-	JGE  skip6
-	MOVQ zeros_base+56(FP), R11
-	JMP  end5
+	SUBQ   R9, R10
+	MOVQ   8(DI), R11
+	CMPQ   R11, $+0
+	JGE    skip6
+	ADDQ   $+1, R11
+	IMUL3Q $-8, R11, R11
+	MOVQ   zeros_base+56(FP), R12
+	ADDQ   R12, R11
+	JMP    end5
 
 skip6:
 	IMUL3Q $+8, R11, R11
@@ -7659,12 +10496,15 @@ skip6:
 	ADDQ   R12, R11
 
 end5:
-	SUBQ R9, R11
-	MOVQ 16(DI), R12
-	CMPQ R12, $+0
-	JGE  skip8
-	MOVQ zeros_base+56(FP), R12
-	JMP  end7
+	SUBQ   R9, R11
+	MOVQ   16(DI), R12
+	CMPQ   R12, $+0
+	JGE    skip8
+	ADDQ   $+1, R12
+	IMUL3Q $-8, R12, R12
+	MOVQ   zeros_base+56(FP), R13
+	ADDQ   R13, R12
+	JMP    end7
 
 skip8:
 	IMUL3Q $+8, R12, R12
@@ -7672,12 +10512,15 @@ skip8:
 	ADDQ   R13, R12
 
 end7:
-	SUBQ R9, R12
-	MOVQ 24(DI), R13
-	CMPQ R13, $+0
-	JGE  skip10
-	MOVQ zeros_base+56(FP), R13
-	JMP  end9
+	SUBQ   R9, R12
+	MOVQ   24(DI), R13
+	CMPQ   R13, $+0
+	JGE    skip10
+	ADDQ   $+1, R13
+	IMUL3Q $-8, R13, R13
+	MOVQ   zeros_base+56(FP), R14
+	ADDQ   R14, R13
+	JMP    end9
 
 skip10:
 	IMUL3Q $+8, R13, R13
@@ -7685,12 +10528,15 @@ skip10:
 	ADDQ   R14, R13
 
 end9:
-	SUBQ R9, R13
-	MOVQ 32(DI), R14
-	CMPQ R14, $+0
-	JGE  skip12
-	MOVQ zeros_base+56(FP), R14
-	JMP  end11
+	SUBQ   R9, R13
+	MOVQ   32(DI), R14
+	CMPQ   R14, $+0
+	JGE    skip12
+	ADDQ   $+1, R14
+	IMUL3Q $-8, R14, R14
+	MOVQ   zeros_base+56(FP), R15
+	ADDQ   R15, R14
+	JMP    end11
 
 skip12:
 	IMUL3Q $+8, R14, R14
@@ -7837,50 +10683,51 @@ skip1:
 	VMOVQ        CX, X10
 	VPBROADCASTQ X10, Y10
 	VPCMPGTQ     constants<>+8(SB), Y10, Y10
+	MOVQ         c_base+0(FP), AX
+	MOVQ         init_base+152(FP), CX
+	MOVQ         ldInit+176(FP), DX
+	IMUL3Q       $+8, DX, DX
 	VBROADCASTSD scale+144(FP), Y11
-	MOVQ         init_base+152(FP), AX
-	MOVQ         ldInit+176(FP), CX
-	IMUL3Q       $+8, CX, CX
-	VMOVUPS      (AX), Y12
+	VMOVUPS      (CX), Y12
 	VFMADD231PD  Y11, Y0, Y12
 	VMOVAPD      Y12, Y0
-	VMASKMOVPD   32(AX), Y10, Y12
+	VMASKMOVPD   32(CX), Y10, Y12
 	VFMADD231PD  Y11, Y1, Y12
 	VMOVAPD      Y12, Y1
-	ADDQ         CX, AX
-	VMOVUPS      (AX), Y12
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Y12
 	VFMADD231PD  Y11, Y2, Y12
 	VMOVAPD      Y12, Y2
-	VMASKMOVPD   32(AX), Y10, Y12
+	VMASKMOVPD   32(CX), Y10, Y12
 	VFMADD231PD  Y11, Y3, Y12
 	VMOVAPD      Y12, Y3
-	ADDQ         CX, AX
-	VMOVUPS      (AX), Y12
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Y12
 	VFMADD231PD  Y11, Y4, Y12
 	VMOVAPD      Y12, Y4
-	VMASKMOVPD   32(AX), Y10, Y12
+	VMASKMOVPD   32(CX), Y10, Y12
 	VFMADD231PD  Y11, Y5, Y12
 	VMOVAPD      Y12, Y5
-	ADDQ         CX, AX
-	VMOVUPS      (AX), Y12
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Y12
 	VFMADD231PD  Y11, Y6, Y12
 	VMOVAPD      Y12, Y6
-	VMASKMOVPD   32(AX), Y10, Y12
+	VMASKMOVPD   32(CX), Y10, Y12
 	VFMADD231PD  Y11, Y7, Y12
 	VMOVAPD      Y12, Y7
-	ADDQ         CX, AX
-	VMOVUPS      (AX), Y12
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Y12
 	VFMADD231PD  Y11, Y8, Y12
 	VMOVAPD      Y12, Y8
-	VMASKMOVPD   32(AX), Y10, Y12
+	VMASKMOVPD   32(CX), Y10, Y12
 	VFMADD231PD  Y11, Y9, Y12
 	VMOVAPD      Y12, Y9
-	ADDQ         CX, AX
-	MOVQ         bounds+184(FP), AX
-	CMPQ         AX, $+0
+	ADDQ         DX, CX
+	MOVQ         bounds+184(FP), CX
+	CMPQ         CX, $+0
 	JEQ          skip19
-	MOVQ         bounds+184(FP), AX
-	VBROADCASTSD (AX), Y11
+	MOVQ         bounds+184(FP), CX
+	VBROADCASTSD (CX), Y11
 	VMAXPD       Y0, Y11, Y0
 	VMAXPD       Y1, Y11, Y1
 	VMAXPD       Y2, Y11, Y2
@@ -7891,8 +10738,8 @@ skip1:
 	VMAXPD       Y7, Y11, Y7
 	VMAXPD       Y8, Y11, Y8
 	VMAXPD       Y9, Y11, Y9
-	MOVQ         bounds+184(FP), AX
-	VBROADCASTSD 8(AX), Y11
+	MOVQ         bounds+184(FP), CX
+	VBROADCASTSD 8(CX), Y11
 	VMINPD       Y0, Y11, Y0
 	VMINPD       Y1, Y11, Y1
 	VMINPD       Y2, Y11, Y2
@@ -7905,7 +10752,6 @@ skip1:
 	VMINPD       Y9, Y11, Y9
 
 skip19:
-	MOVQ       c_base+0(FP), AX
 	MOVQ       ldc+24(FP), CX
 	IMUL3Q     $+8, CX, CX
 	VMOVUPS    Y0, (AX)
@@ -7974,7 +10820,10 @@ loop2:
 	MOVQ   (DI), R10
 	CMPQ   R10, $+0
 	JGE    skip4
-	MOVQ   zeros_base+56(FP), R10
+	ADDQ   $+1, R10
+	IMUL3Q $-8, R10, R10
+	MOVQ   zeros_base+56(FP), R11
+	ADDQ   R11, R10
 	JMP    end3
 
 skip4:
@@ -7983,12 +10832,15 @@ skip4:
 	ADDQ   R11, R10
 
 end3:
-	SUBQ R9, R10
-	MOVQ 8(DI), R11
-	CMPQ R11, $+0
-	JGE  skip6
-	MOVQ zeros_base+56(FP), R11
-	JMP  end5
+	SUBQ   R9, R10
+	MOVQ   8(DI), R11
+	CMPQ   R11, $+0
+	JGE    skip6
+	ADDQ   $+1, R11
+	IMUL3Q $-8, R11, R11
+	MOVQ   zeros_base+56(FP), R12
+	ADDQ   R12, R11
+	JMP    end5
 
 skip6:
 	IMUL3Q $+8, R11, R11
@@ -7996,12 +10848,15 @@ skip6:
 	ADDQ   R12, R11
 
 end5:
-	SUBQ R9, R11
-	MOVQ 16(DI), R12
-	CMPQ R12, $+0
-	JGE  skip8
-	MOVQ zeros_base+56(FP), R12
-	JMP  end7
+	SUBQ   R9, R11
+	MOVQ   16(DI), R12
+	CMPQ   R12, $+0
+	JGE    skip8
+	ADDQ   $+1, R12
+	IMUL3Q $-8, R12, R12
+	MOVQ   zeros_base+56(FP), R13
+	ADDQ   R13, R12
+	JMP    end7
 
 skip8:
 	IMUL3Q $+8, R12, R12
@@ -8009,12 +10864,15 @@ skip8:
 	ADDQ   R13, R12
 
 end7:
-	SUBQ R9, R12
-	MOVQ 24(DI), R13
-	CMPQ R13, $+0
-	JGE  skip10
-	MOVQ zeros_base+56(FP), R13
-	JMP  end9
+	SUBQ   R9, R12
+	MOVQ   24(DI), R13
+	CMPQ   R13, $+0
+	JGE    skip10
+	ADDQ   $+1, R13
+	IMUL3Q $-8, R13, R13
+	MOVQ   zeros_base+56(FP), R14
+	ADDQ   R14, R13
+	JMP    end9
 
 skip10:
 	IMUL3Q $+8, R13, R13
@@ -8022,12 +10880,15 @@ skip10:
 	ADDQ   R14, R13
 
 end9:
-	SUBQ R9, R13
-	MOVQ 32(DI), R14
-	CMPQ R14, $+0
-	JGE  skip12
-	MOVQ zeros_base+56(FP), R14
-	JMP  end11
+	SUBQ   R9, R13
+	MOVQ   32(DI), R14
+	CMPQ   R14, $+0
+	JGE    skip12
+	ADDQ   $+1, R14
+	IMUL3Q $-8, R14, R14
+	MOVQ   zeros_base+56(FP), R15
+	ADDQ   R15, R14
+	JMP    end11
 
 skip12:
 	IMUL3Q $+8, R14, R14
@@ -8035,12 +10896,15 @@ skip12:
 	ADDQ   R15, R14
 
 end11:
-	SUBQ R9, R14
-	MOVQ 40(DI), R15
-	CMPQ R15, $+0
-	JGE  skip14
-	MOVQ zeros_base+56(FP), R15
-	JMP  end13
+	SUBQ   R9, R14
+	MOVQ   40(DI), R15
+	CMPQ   R15, $+0
+	JGE    skip14
+	ADDQ   $+1, R15
+	IMUL3Q $-8, R15, R15
+	MOVQ   zeros_base+56(FP), BP
+	ADDQ   BP, R15
+	JMP    end13
 
 skip14:
 	IMUL3Q $+8, R15, R15
@@ -8160,47 +11024,48 @@ skip1:
 	MOVQ         cols+136(FP), AX
 	CMPQ         AX, $+4
 	JNE          skip22
+	MOVQ         c_base+0(FP), AX
+	MOVQ         init_base+152(FP), CX
+	MOVQ         ldInit+176(FP), DX
+	IMUL3Q       $+8, DX, DX
 	VBROADCASTSD scale+144(FP), Y6
-	MOVQ         init_base+152(FP), AX
-	MOVQ         ldInit+176(FP), CX
-	IMUL3Q       $+8, CX, CX
-	VMOVUPS      (AX), Y7
+	VMOVUPS      (CX), Y7
 	VFMADD231PD  Y6, Y0, Y7
 	VMOVAPD      Y7, Y0
-	ADDQ         CX, AX
-	VMOVUPS      (AX), Y7
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Y7
 	VFMADD231PD  Y6, Y1, Y7
 	VMOVAPD      Y7, Y1
-	ADDQ         CX, AX
-	VMOVUPS      (AX), Y7
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Y7
 	VFMADD231PD  Y6, Y2, Y7
 	VMOVAPD      Y7, Y2
-	ADDQ         CX, AX
-	VMOVUPS      (AX), Y7
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Y7
 	VFMADD231PD  Y6, Y3, Y7
 	VMOVAPD      Y7, Y3
-	ADDQ         CX, AX
-	VMOVUPS      (AX), Y7
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Y7
 	VFMADD231PD  Y6, Y4, Y7
 	VMOVAPD      Y7, Y4
-	ADDQ         CX, AX
-	VMOVUPS      (AX), Y7
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Y7
 	VFMADD231PD  Y6, Y5, Y7
 	VMOVAPD      Y7, Y5
-	ADDQ         CX, AX
-	MOVQ         bounds+184(FP), AX
-	CMPQ         AX, $+0
+	ADDQ         DX, CX
+	MOVQ         bounds+184(FP), CX
+	CMPQ         CX, $+0
 	JEQ          skip23
-	MOVQ         bounds+184(FP), AX
-	VBROADCASTSD (AX), Y6
+	MOVQ         bounds+184(FP), CX
+	VBROADCASTSD (CX), Y6
 	VMAXPD       Y0, Y6, Y0
 	VMAXPD       Y1, Y6, Y1
 	VMAXPD       Y2, Y6, Y2
 	VMAXPD       Y3, Y6, Y3
 	VMAXPD       Y4, Y6, Y4
 	VMAXPD       Y5, Y6, Y5
-	MOVQ         bounds+184(FP), AX
-	VBROADCASTSD 8(AX), Y6
+	MOVQ         bounds+184(FP), CX
+	VBROADCASTSD 8(CX), Y6
 	VMINPD       Y0, Y6, Y0
 	VMINPD       Y1, Y6, Y1
 	VMINPD       Y2, Y6, Y2
@@ -8209,7 +11074,6 @@ skip1:
 	VMINPD       Y5, Y6, Y5
 
 skip23:
-	MOVQ    c_base+0(FP), AX
 	MOVQ    ldc+24(FP), CX
 	IMUL3Q  $+8, CX, CX
 	VMOVUPS Y0, (AX)
@@ -8234,47 +11098,48 @@ skip22:
 	VMOVQ        CX, X6
 	VPBROADCASTQ X6, Y6
 	VPCMPGTQ     constants<>+8(SB), Y6, Y6
+	MOVQ         c_base+0(FP), AX
+	MOVQ         init_base+152(FP), CX
+	MOVQ         ldInit+176(FP), DX
+	IMUL3Q       $+8, DX, DX
 	VBROADCASTSD scale+144(FP), Y7
-	MOVQ         init_base+152(FP), AX
-	MOVQ         ldInit+176(FP), CX
-	IMUL3Q       $+8, CX, CX
-	VMASKMOVPD   (AX), Y6, Y8
+	VMASKMOVPD   (CX), Y6, Y8
 	VFMADD231PD  Y7, Y0, Y8
 	VMOVAPD      Y8, Y0
-	ADDQ         CX, AX
-	VMASKMOVPD   (AX), Y6, Y8
+	ADDQ         DX, CX
+	VMASKMOVPD   (CX), Y6, Y8
 	VFMADD231PD  Y7, Y1, Y8
 	VMOVAPD      Y8, Y1
-	ADDQ         CX, AX
-	VMASKMOVPD   (AX), Y6, Y8
+	ADDQ         DX, CX
+	VMASKMOVPD   (CX), Y6, Y8
 	VFMADD231PD  Y7, Y2, Y8
 	VMOVAPD      Y8, Y2
-	ADDQ         CX, AX
-	VMASKMOVPD   (AX), Y6, Y8
+	ADDQ         DX, CX
+	VMASKMOVPD   (CX), Y6, Y8
 	VFMADD231PD  Y7, Y3, Y8
 	VMOVAPD      Y8, Y3
-	ADDQ         CX, AX
-	VMASKMOVPD   (AX), Y6, Y8
+	ADDQ         DX, CX
+	VMASKMOVPD   (CX), Y6, Y8
 	VFMADD231PD  Y7, Y4, Y8
 	VMOVAPD      Y8, Y4
-	ADDQ         CX, AX
-	VMASKMOVPD   (AX), Y6, Y8
+	ADDQ         DX, CX
+	VMASKMOVPD   (CX), Y6, Y8
 	VFMADD231PD  Y7, Y5, Y8
 	VMOVAPD      Y8, Y5
-	ADDQ         CX, AX
-	MOVQ         bounds+184(FP), AX
-	CMPQ         AX, $+0
+	ADDQ         DX, CX
+	MOVQ         bounds+184(FP), CX
+	CMPQ         CX, $+0
 	JEQ          skip24
-	MOVQ         bounds+184(FP), AX
-	VBROADCASTSD (AX), Y7
+	MOVQ         bounds+184(FP), CX
+	VBROADCASTSD (CX), Y7
 	VMAXPD       Y0, Y7, Y0
 	VMAXPD       Y1, Y7, Y1
 	VMAXPD       Y2, Y7, Y2
 	VMAXPD       Y3, Y7, Y3
 	VMAXPD       Y4, Y7, Y4
 	VMAXPD       Y5, Y7, Y5
-	MOVQ         bounds+184(FP), AX
-	VBROADCASTSD 8(AX), Y7
+	MOVQ         bounds+184(FP), CX
+	VBROADCASTSD 8(CX), Y7
 	VMINPD       Y0, Y7, Y0
 	VMINPD       Y1, Y7, Y1
 	VMINPD       Y2, Y7, Y2
@@ -8283,7 +11148,6 @@ skip22:
 	VMINPD       Y5, Y7, Y5
 
 skip24:
-	MOVQ       c_base+0(FP), AX
 	MOVQ       ldc+24(FP), CX
 	IMUL3Q     $+8, CX, CX
 	VMASKMOVPD Y0, Y6, (AX)
@@ -8357,7 +11221,10 @@ loop2:
 	MOVQ   (DI), R10
 	CMPQ   R10, $+0
 	JGE    skip4
-	MOVQ   zeros_base+56(FP), R10
+	ADDQ   $+1, R10
+	IMUL3Q $-8, R10, R10
+	MOVQ   zeros_base+56(FP), R11
+	ADDQ   R11, R10
 	JMP    end3
 
 skip4:
@@ -8366,12 +11233,15 @@ skip4:
 	ADDQ   R11, R10
 
 end3:
-	SUBQ R9, R10
-	MOVQ 8(DI), R11
-	CMPQ R11, $+0
-	JGE  skip6
-	MOVQ zeros_base+56(FP), R11
-	JMP  end5
+	SUBQ   R9, R10
+	MOVQ   8(DI), R11
+	CMPQ   R11, $+0
+	JGE    skip6
+	ADDQ   $+1, R11
+	IMUL3Q $-8, R11, R11
+	MOVQ   zeros_base+56(FP), R12
+	ADDQ   R12, R11
+	JMP    end5
 
 skip6:
 	IMUL3Q $+8, R11, R11
@@ -8379,12 +11249,15 @@ skip6:
 	ADDQ   R12, R11
 
 end5:
-	SUBQ R9, R11
-	MOVQ 16(DI), R12
-	CMPQ R12, $+0
-	JGE  skip8
-	MOVQ zeros_base+56(FP), R12
-	JMP  end7
+	SUBQ   R9, R11
+	MOVQ   16(DI), R12
+	CMPQ   R12, $+0
+	JGE    skip8
+	ADDQ   $+1, R12
+	IMUL3Q $-8, R12, R12
+	MOVQ   zeros_base+56(FP), R13
+	ADDQ   R13, R12
+	JMP    end7
 
 skip8:
 	IMUL3Q $+8, R12, R12
@@ -8392,12 +11265,15 @@ skip8:
 	ADDQ   R13, R12
 
 end7:
-	SUBQ R9, R12
-	MOVQ 24(DI), R13
-	CMPQ R13, $+0
-	JGE  skip10
-	MOVQ zeros_base+56(FP), R13
-	JMP  end9
+	SUBQ   R9, R12
+	MOVQ   24(DI), R13
+	CMPQ   R13, $+0
+	JGE    skip10
+	ADDQ   $+1, R13
+	IMUL3Q $-8, R13, R13
+	MOVQ   zeros_base+56(FP), R14
+	ADDQ   R14, R13
+	JMP    end9
 
 skip10:
 	IMUL3Q $+8, R13, R13
@@ -8405,12 +11281,15 @@ skip10:
 	ADDQ   R14, R13
 
 end9:
-	SUBQ R9, R13
-	MOVQ 32(DI), R14
-	CMPQ R14, $+0
-	JGE  skip12
-	MOVQ zeros_base+56(FP), R14
-	JMP  end11
+	SUBQ   R9, R13
+	MOVQ   32(DI), R14
+	CMPQ   R14, $+0
+	JGE    skip12
+	ADDQ   $+1, R14
+	IMUL3Q $-8, R14, R14
+	MOVQ   zeros_base+56(FP), R15
+	ADDQ   R15, R14
+	JMP    end11
 
 skip12:
 	IMUL3Q $+8, R14, R14
@@ -8418,12 +11297,15 @@ skip12:
 	ADDQ   R15, R14
 
 end11:
-	SUBQ R9, R14
-	MOVQ 40(DI), R15
-	CMPQ R15, $+0
-	JGE  skip14
-	MOVQ zeros_base+56(FP), R15
-	JMP  end13
+	SUBQ   R9, R14
+	MOVQ   40(DI), R15
+	CMPQ   R15, $+0
+	JGE    skip14
+	ADDQ   $+1, R15
+	IMUL3Q $-8, R15, R15
+	MOVQ   zeros_base+56(FP), BP
+	ADDQ   BP, R15
+	JMP    end13
 
 skip14:
 	IMUL3Q $+8, R15, R15
@@ -8580,57 +11462,58 @@ skip1:
 	MOVQ         cols+136(FP), AX
 	CMPQ         AX, $+8
 	JNE          skip22
+	MOVQ         c_base+0(FP), AX
+	MOVQ         init_base+152(FP), CX
+	MOVQ         ldInit+176(FP), DX
+	IMUL3Q       $+8, DX, DX
 	VBROADCASTSD scale+144(FP), Y12
-	MOVQ         init_base+152(FP), AX
-	MOVQ         ldInit+176(FP), CX
-	IMUL3Q       $+8, CX, CX
-	VMOVUPS      (AX), Y13
+	VMOVUPS      (CX), Y13
 	VFMADD231PD  Y12, Y0, Y13
 	VMOVAPD      Y13, Y0
-	VMOVUPS      32(AX), Y13
+	VMOVUPS      32(CX), Y13
 	VFMADD231PD  Y12, Y1, Y13
 	VMOVAPD      Y13, Y1
-	ADDQ         CX, AX
-	VMOVUPS      (AX), Y13
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Y13
 	VFMADD231PD  Y12, Y2, Y13
 	VMOVAPD      Y13, Y2
-	VMOVUPS      32(AX), Y13
+	VMOVUPS      32(CX), Y13
 	VFMADD231PD  Y12, Y3, Y13
 	VMOVAPD      Y13, Y3
-	ADDQ         CX, AX
-	VMOVUPS      (AX), Y13
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Y13
 	VFMADD231PD  Y12, Y4, Y13
 	VMOVAPD      Y13, Y4
-	VMOVUPS      32(AX), Y13
+	VMOVUPS      32(CX), Y13
 	VFMADD231PD  Y12, Y5, Y13
 	VMOVAPD      Y13, Y5
-	ADDQ         CX, AX
-	VMOVUPS      (AX), Y13
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Y13
 	VFMADD231PD  Y12, Y6, Y13
 	VMOVAPD      Y13, Y6
-	VMOVUPS      32(AX), Y13
+	VMOVUPS      32(CX), Y13
 	VFMADD231PD  Y12, Y7, Y13
 	VMOVAPD      Y13, Y7
-	ADDQ         CX, AX
-	VMOVUPS      (AX), Y13
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Y13
 	VFMADD231PD  Y12, Y8, Y13
 	VMOVAPD      Y13, Y8
-	VMOVUPS      32(AX), Y13
+	VMOVUPS      32(CX), Y13
 	VFMADD231PD  Y12, Y9, Y13
 	VMOVAPD      Y13, Y9
-	ADDQ         CX, AX
-	VMOVUPS      (AX), Y13
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Y13
 	VFMADD231PD  Y12, Y10, Y13
 	VMOVAPD      Y13, Y10
-	VMOVUPS      32(AX), Y13
+	VMOVUPS      32(CX), Y13
 	VFMADD231PD  Y12, Y11, Y13
 	VMOVAPD      Y13, Y11
-	ADDQ         CX, AX
-	MOVQ         bounds+184(FP), AX
-	CMPQ         AX, $+0
+	ADDQ         DX, CX
+	MOVQ         bounds+184(FP), CX
+	CMPQ         CX, $+0
 	JEQ          skip23
-	MOVQ         bounds+184(FP), AX
-	VBROADCASTSD (AX), Y12
+	MOVQ         bounds+184(FP), CX
+	VBROADCASTSD (CX), Y12
 	VMAXPD       Y0, Y12, Y0
 	VMAXPD       Y1, Y12, Y1
 	VMAXPD       Y2, Y12, Y2
@@ -8643,8 +11526,8 @@ skip1:
 	VMAXPD       Y9, Y12, Y9
 	VMAXPD       Y10, Y12, Y10
 	VMAXPD       Y11, Y12, Y11
-	MOVQ         bounds+184(FP), AX
-	VBROADCASTSD 8(AX), Y12
+	MOVQ         bounds+184(FP), CX
+	VBROADCASTSD 8(CX), Y12
 	VMINPD       Y0, Y12, Y0
 	VMINPD       Y1, Y12, Y1
 	VMINPD       Y2, Y12, Y2
@@ -8659,7 +11542,6 @@ skip1:
 	VMINPD       Y11, Y12, Y11
 
 skip23:
-	MOVQ    c_base+0(FP), AX
 	MOVQ    ldc+24(FP), CX
 	IMUL3Q  $+8, CX, CX
 	VMOVUPS Y0, (AX)
@@ -8690,57 +11572,58 @@ skip22:
 	VMOVQ        CX, X12
 	VPBROADCASTQ X12, Y12
 	VPCMPGTQ     constants<>+8(SB), Y12, Y12
+	MOVQ         c_base+0(FP), AX
+	MOVQ         init_base+152(FP), CX
+	MOVQ         ldInit+176(FP), DX
+	IMUL3Q       $+8, DX, DX
 	VBROADCASTSD scale+144(FP), Y13
-	MOVQ         init_base+152(FP), AX
-	MOVQ         ldInit+176(FP), CX
-	IMUL3Q       $+8, CX, CX
-	VMOVUPS      (AX), Y14
+	VMOVUPS      (CX), Y14
 	VFMADD231PD  Y13, Y0, Y14
 	VMOVAPD      Y14, Y0
-	VMASKMOVPD   32(AX), Y12, Y14
+	VMASKMOVPD   32(CX), Y12, Y14
 	VFMADD231PD  Y13, Y1, Y14
 	VMOVAPD      Y14, Y1
-	ADDQ         CX, AX
-	VMOVUPS      (AX), Y14
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Y14
 	VFMADD231PD  Y13, Y2, Y14
 	VMOVAPD      Y14, Y2
-	VMASKMOVPD   32(AX), Y12, Y14
+	VMASKMOVPD   32(CX), Y12, Y14
 	VFMADD231PD  Y13, Y3, Y14
 	VMOVAPD      Y14, Y3
-	ADDQ         CX, AX
-	VMOVUPS      (AX), Y14
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Y14
 	VFMADD231PD  Y13, Y4, Y14
 	VMOVAPD      Y14, Y4
-	VMASKMOVPD   32(AX), Y12, Y14
+	VMASKMOVPD   32(CX), Y12, Y14
 	VFMADD231PD  Y13, Y5, Y14
 	VMOVAPD      Y14, Y5
-	ADDQ         CX, AX
-	VMOVUPS      (AX), Y14
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Y14
 	VFMADD231PD  Y13, Y6, Y14
 	VMOVAPD      Y14, Y6
-	VMASKMOVPD   32(AX), Y12, Y14
+	VMASKMOVPD   32(CX), Y12, Y14
 	VFMADD231PD  Y13, Y7, Y14
 	VMOVAPD      Y14, Y7
-	ADDQ         CX, AX
-	VMOVUPS      (AX), Y14
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Y14
 	VFMADD231PD  Y13, Y8, Y14
 	VMOVAPD      Y14, Y8
-	VMASKMOVPD   32(AX), Y12, Y14
+	VMASKMOVPD   32(CX), Y12, Y14
 	VFMADD231PD  Y13, Y9, Y14
 	VMOVAPD      Y14, Y9
-	ADDQ         CX, AX
-	VMOVUPS      (AX), Y14
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Y14
 	VFMADD231PD  Y13, Y10, Y14
 	VMOVAPD      Y14, Y10
-	VMASKMOVPD   32(AX), Y12, Y14
+	VMASKMOVPD   32(CX), Y12, Y14
 	VFMADD231PD  Y13, Y11, Y14
 	VMOVAPD      Y14, Y11
-	ADDQ         CX, AX
-	MOVQ         bounds+184(FP), AX
-	CMPQ         AX, $+0
+	ADDQ         DX, CX
+	MOVQ         bounds+184(FP), CX
+	CMPQ         CX, $+0
 	JEQ          skip24
-	MOVQ         bounds+184(FP), AX
-	VBROADCASTSD (AX), Y13
+	MOVQ         bounds+184(FP), CX
+	VBROADCASTSD (CX), Y13
 	VMAXPD       Y0, Y13, Y0
 	VMAXPD       Y1, Y13, Y1
 	VMAXPD       Y2, Y13, Y2
@@ -8753,8 +11636,8 @@ skip22:
 	VMAXPD       Y9, Y13, Y9
 	VMAXPD       Y10, Y13, Y10
 	VMAXPD       Y11, Y13, Y11
-	MOVQ         bounds+184(FP), AX
-	VBROADCASTSD 8(AX), Y13
+	MOVQ         bounds+184(FP), CX
+	VBROADCASTSD 8(CX), Y13
 	VMINPD       Y0, Y13, Y0
 	VMINPD       Y1, Y13, Y1
 	VMINPD       Y2, Y13, Y2
@@ -8769,7 +11652,6 @@ skip22:
 	VMINPD       Y11, Y13, Y11
 
 skip24:
-	MOVQ       c_base+0(FP), AX
 	MOVQ       ldc+24(FP), CX
 	IMUL3Q     $+8, CX, CX
 	VMOVUPS    Y0, (AX)
@@ -8795,9 +11677,754 @@ end21:
 	VZEROUPPER
 	RET
 
-// func depthwiseF64AVX2(c []float64, a []float64, offsets []int, step int, b []float64, ld int, rows int, cols int, scale float64, init []float64, bounds *[2]float64)
+// func strips1F64AVX2(c []float64, ldc int, a []float64, lda int, offsets []int, run int, b []float64, cols int, strips int, scale float64, bias []float64, bounds *[2]float64, walk uintptr, step uintptr)
 // Requires: AVX, AVX2, CMOV, FMA3, MMX+
-TEXT ·depthwiseF64AVX2(SB), NOSPLIT, $0-168
+TEXT ·strips1F64AVX2(SB), NOSPLIT, $0-192
+	MOVQ   a_base+32(FP), AX
+	MOVQ   lda+56(FP), CX
+	IMUL3Q $+8, CX, CX
+	MOVQ   strips+128(FP), DX
+	MOVQ   walk+176(FP), BX
+	MOVQ   ldc+24(FP), SI
+	IMUL3Q $+96, SI, SI
+	MOVQ   c_base+0(FP), DI
+	ADDQ   DI, SI
+	CMPQ   DX, $+1
+	JLT    skip1
+
+loop2:
+	MOVQ         $+6, DI
+	VBROADCASTSD constants<>+0(SB), Y0
+	VBROADCASTSD constants<>+0(SB), Y1
+	VBROADCASTSD constants<>+0(SB), Y2
+	VBROADCASTSD constants<>+0(SB), Y3
+	VBROADCASTSD constants<>+0(SB), Y4
+	VBROADCASTSD constants<>+0(SB), Y5
+	MOVQ         b_base+96(FP), R8
+	MOVQ         offsets_base+64(FP), R9
+	MOVQ         offsets_len+72(FP), R10
+	CMPQ         R10, $+1
+	JLT          skip3
+
+loop4:
+	MOVQ   (R9), R11
+	IMUL3Q $+8, R11, R11
+	ADDQ   AX, R11
+	MOVQ   CX, R12
+	IMUL3Q $+3, R12, R12
+	ADDQ   R11, R12
+	MOVQ   run+88(FP), R13
+	CMPQ   R13, $+4
+	JLT    skip5
+
+loop6:
+	VMOVUPS      (R8), Y6
+	PREFETCHT0   768(R8)
+	VBROADCASTSD (R11), Y7
+	VFMADD231PD  Y6, Y7, Y0
+	VBROADCASTSD (R11)(CX*1), Y7
+	VFMADD231PD  Y6, Y7, Y1
+	VBROADCASTSD (R11)(CX*2), Y7
+	VFMADD231PD  Y6, Y7, Y2
+	VBROADCASTSD (R12), Y7
+	VFMADD231PD  Y6, Y7, Y3
+	VBROADCASTSD (R12)(CX*1), Y7
+	VFMADD231PD  Y6, Y7, Y4
+	VBROADCASTSD (R12)(CX*2), Y7
+	VFMADD231PD  Y6, Y7, Y5
+	VMOVUPS      32(R8), Y6
+	VBROADCASTSD 8(R11), Y7
+	VFMADD231PD  Y6, Y7, Y0
+	VBROADCASTSD 8(R11)(CX*1), Y7
+	VFMADD231PD  Y6, Y7, Y1
+	VBROADCASTSD 8(R11)(CX*2), Y7
+	VFMADD231PD  Y6, Y7, Y2
+	VBROADCASTSD 8(R12), Y7
+	VFMADD231PD  Y6, Y7, Y3
+	VBROADCASTSD 8(R12)(CX*1), Y7
+	VFMADD231PD  Y6, Y7, Y4
+	VBROADCASTSD 8(R12)(CX*2), Y7
+	VFMADD231PD  Y6, Y7, Y5
+	VMOVUPS      64(R8), Y6
+	PREFETCHT0   832(R8)
+	VBROADCASTSD 16(R11), Y7
+	VFMADD231PD  Y6, Y7, Y0
+	VBROADCASTSD 16(R11)(CX*1), Y7
+	VFMADD231PD  Y6, Y7, Y1
+	VBROADCASTSD 16(R11)(CX*2), Y7
+	VFMADD231PD  Y6, Y7, Y2
+	VBROADCASTSD 16(R12), Y7
+	VFMADD231PD  Y6, Y7, Y3
+	VBROADCASTSD 16(R12)(CX*1), Y7
+	VFMADD231PD  Y6, Y7, Y4
+	VBROADCASTSD 16(R12)(CX*2), Y7
+	VFMADD231PD  Y6, Y7, Y5
+	VMOVUPS      96(R8), Y6
+	VBROADCASTSD 24(R11), Y7
+	VFMADD231PD  Y6, Y7, Y0
+	VBROADCASTSD 24(R11)(CX*1), Y7
+	VFMADD231PD  Y6, Y7, Y1
+	VBROADCASTSD 24(R11)(CX*2), Y7
+	VFMADD231PD  Y6, Y7, Y2
+	VBROADCASTSD 24(R12), Y7
+	VFMADD231PD  Y6, Y7, Y3
+	VBROADCASTSD 24(R12)(CX*1), Y7
+	VFMADD231PD  Y6, Y7, Y4
+	VBROADCASTSD 24(R12)(CX*2), Y7
+	VFMADD231PD  Y6, Y7, Y5
+	ADDQ         $+128, R8
+	ADDQ         $+32, R11
+	ADDQ         $+32, R12
+	SUBQ         $+4, R13
+	PREFETCHT1   (BX)
+	PREFETCHT1   64(BX)
+	MOVQ         step+184(FP), R14
+	ADDQ         R14, BX
+	CMPQ         DI, $+1
+	JLT          skip7
+	PREFETCHT1   (SI)
+	MOVQ         ldc+24(FP), R14
+	IMUL3Q       $+8, R14, R14
+	ADDQ         R14, SI
+	SUBQ         $+1, DI
+
+skip7:
+	CMPQ R13, $+4
+	JGE  loop6
+
+skip5:
+	CMPQ R13, $+1
+	JLT  skip8
+
+loop9:
+	VMOVUPS      (R8), Y6
+	PREFETCHT0   768(R8)
+	VBROADCASTSD (R11), Y7
+	VFMADD231PD  Y6, Y7, Y0
+	VBROADCASTSD (R11)(CX*1), Y7
+	VFMADD231PD  Y6, Y7, Y1
+	VBROADCASTSD (R11)(CX*2), Y7
+	VFMADD231PD  Y6, Y7, Y2
+	VBROADCASTSD (R12), Y7
+	VFMADD231PD  Y6, Y7, Y3
+	VBROADCASTSD (R12)(CX*1), Y7
+	VFMADD231PD  Y6, Y7, Y4
+	VBROADCASTSD (R12)(CX*2), Y7
+	VFMADD231PD  Y6, Y7, Y5
+	ADDQ         $+32, R8
+	ADDQ         $+8, R11
+	ADDQ         $+8, R12
+	SUBQ         $+1, R13
+	CMPQ         R13, $+1
+	JGE          loop9
+
+skip8:
+	ADDQ $+8, R9
+	SUBQ $+1, R10
+	CMPQ R10, $+1
+	JGE  loop4
+
+skip3:
+	CMPQ DI, $+1
+	JLT  skip10
+
+loop11:
+	PREFETCHT1 (SI)
+	MOVQ       ldc+24(FP), R8
+	IMUL3Q     $+8, R8, R8
+	ADDQ       R8, SI
+	SUBQ       $+1, DI
+	CMPQ       DI, $+1
+	JGE        loop11
+
+skip10:
+	MOVQ         cols+120(FP), DI
+	CMPQ         DI, $+4
+	JNE          skip13
+	MOVQ         ldc+24(FP), DI
+	IMUL3Q       $-144, DI, DI
+	ADDQ         SI, DI
+	MOVQ         bias_base+144(FP), R8
+	VBROADCASTSD scale+136(FP), Y6
+	VMOVUPS      (R8), Y7
+	VFMADD231PD  Y6, Y0, Y7
+	VMOVAPD      Y7, Y0
+	ADDQ         $+0, R8
+	VMOVUPS      (R8), Y7
+	VFMADD231PD  Y6, Y1, Y7
+	VMOVAPD      Y7, Y1
+	ADDQ         $+0, R8
+	VMOVUPS      (R8), Y7
+	VFMADD231PD  Y6, Y2, Y7
+	VMOVAPD      Y7, Y2
+	ADDQ         $+0, R8
+	VMOVUPS      (R8), Y7
+	VFMADD231PD  Y6, Y3, Y7
+	VMOVAPD      Y7, Y3
+	ADDQ         $+0, R8
+	VMOVUPS      (R8), Y7
+	VFMADD231PD  Y6, Y4, Y7
+	VMOVAPD      Y7, Y4
+	ADDQ         $+0, R8
+	VMOVUPS      (R8), Y7
+	VFMADD231PD  Y6, Y5, Y7
+	VMOVAPD      Y7, Y5
+	ADDQ         $+0, R8
+	MOVQ         bounds+168(FP), R8
+	CMPQ         R8, $+0
+	JEQ          skip14
+	MOVQ         bounds+168(FP), R8
+	VBROADCASTSD (R8), Y6
+	VMAXPD       Y0, Y6, Y0
+	VMAXPD       Y1, Y6, Y1
+	VMAXPD       Y2, Y6, Y2
+	VMAXPD       Y3, Y6, Y3
+	VMAXPD       Y4, Y6, Y4
+	VMAXPD       Y5, Y6, Y5
+	MOVQ         bounds+168(FP), R8
+	VBROADCASTSD 8(R8), Y6
+	VMINPD       Y0, Y6, Y0
+	VMINPD       Y1, Y6, Y1
+	VMINPD       Y2, Y6, Y2
+	VMINPD       Y3, Y6, Y3
+	VMINPD       Y4, Y6, Y4
+	VMINPD       Y5, Y6, Y5
+
+skip14:
+	MOVQ    ldc+24(FP), R8
+	IMUL3Q  $+8, R8, R8
+	VMOVUPS Y0, (DI)
+	ADDQ    R8, DI
+	VMOVUPS Y1, (DI)
+	ADDQ    R8, DI
+	VMOVUPS Y2, (DI)
+	ADDQ    R8, DI
+	VMOVUPS Y3, (DI)
+	ADDQ    R8, DI
+	VMOVUPS Y4, (DI)
+	ADDQ    R8, DI
+	VMOVUPS Y5, (DI)
+	ADDQ    R8, DI
+	JMP     end12
+
+skip13:
+	SUBQ         $+0, DI
+	MOVQ         $+4, R8
+	CMPQ         DI, R8
+	CMOVQLT      DI, R8
+	VMOVQ        R8, X6
+	VPBROADCASTQ X6, Y6
+	VPCMPGTQ     constants<>+8(SB), Y6, Y6
+	MOVQ         ldc+24(FP), DI
+	IMUL3Q       $-144, DI, DI
+	ADDQ         SI, DI
+	MOVQ         bias_base+144(FP), R8
+	VBROADCASTSD scale+136(FP), Y7
+	VMASKMOVPD   (R8), Y6, Y8
+	VFMADD231PD  Y7, Y0, Y8
+	VMOVAPD      Y8, Y0
+	ADDQ         $+0, R8
+	VMASKMOVPD   (R8), Y6, Y8
+	VFMADD231PD  Y7, Y1, Y8
+	VMOVAPD      Y8, Y1
+	ADDQ         $+0, R8
+	VMASKMOVPD   (R8), Y6, Y8
+	VFMADD231PD  Y7, Y2, Y8
+	VMOVAPD      Y8, Y2
+	ADDQ         $+0, R8
+	VMASKMOVPD   (R8), Y6, Y8
+	VFMADD231PD  Y7, Y3, Y8
+	VMOVAPD      Y8, Y3
+	ADDQ         $+0, R8
+	VMASKMOVPD   (R8), Y6, Y8
+	VFMADD231PD  Y7, Y4, Y8
+	VMOVAPD      Y8, Y4
+	ADDQ         $+0, R8
+	VMASKMOVPD   (R8), Y6, Y8
+	VFMADD231PD  Y7, Y5, Y8
+	VMOVAPD      Y8, Y5
+	ADDQ         $+0, R8
+	MOVQ         bounds+168(FP), R8
+	CMPQ         R8, $+0
+	JEQ          skip15
+	MOVQ         bounds+168(FP), R8
+	VBROADCASTSD (R8), Y7
+	VMAXPD       Y0, Y7, Y0
+	VMAXPD       Y1, Y7, Y1
+	VMAXPD       Y2, Y7, Y2
+	VMAXPD       Y3, Y7, Y3
+	VMAXPD       Y4, Y7, Y4
+	VMAXPD       Y5, Y7, Y5
+	MOVQ         bounds+168(FP), R8
+	VBROADCASTSD 8(R8), Y7
+	VMINPD       Y0, Y7, Y0
+	VMINPD       Y1, Y7, Y1
+	VMINPD       Y2, Y7, Y2
+	VMINPD       Y3, Y7, Y3
+	VMINPD       Y4, Y7, Y4
+	VMINPD       Y5, Y7, Y5
+
+skip15:
+	MOVQ       ldc+24(FP), R8
+	IMUL3Q     $+8, R8, R8
+	VMASKMOVPD Y0, Y6, (DI)
+	ADDQ       R8, DI
+	VMASKMOVPD Y1, Y6, (DI)
+	ADDQ       R8, DI
+	VMASKMOVPD Y2, Y6, (DI)
+	ADDQ       R8, DI
+	VMASKMOVPD Y3, Y6, (DI)
+	ADDQ       R8, DI
+	VMASKMOVPD Y4, Y6, (DI)
+	ADDQ       R8, DI
+	VMASKMOVPD Y5, Y6, (DI)
+	ADDQ       R8, DI
+
+end12:
+	MOVQ   CX, DI
+	IMUL3Q $+6, DI, DI
+	ADDQ   DI, AX
+	SUBQ   $+1, DX
+	CMPQ   DX, $+1
+	JGE    loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
+// func strips2F64AVX2(c []float64, ldc int, a []float64, lda int, offsets []int, run int, b []float64, cols int, strips int, scale float64, bias []float64, bounds *[2]float64, walk uintptr, step uintptr)
+// Requires: AVX, AVX2, CMOV, FMA3, MMX+
+TEXT ·strips2F64AVX2(SB), NOSPLIT, $0-192
+	MOVQ   a_base+32(FP), AX
+	MOVQ   lda+56(FP), CX
+	IMUL3Q $+8, CX, CX
+	MOVQ   strips+128(FP), DX
+	MOVQ   walk+176(FP), BX
+	MOVQ   ldc+24(FP), SI
+	IMUL3Q $+96, SI, SI
+	MOVQ   c_base+0(FP), DI
+	ADDQ   DI, SI
+	CMPQ   DX, $+1
+	JLT    skip1
+
+loop2:
+	MOVQ         $+6, DI
+	VBROADCASTSD constants<>+0(SB), Y0
+	VBROADCASTSD constants<>+0(SB), Y1
+	VBROADCASTSD constants<>+0(SB), Y2
+	VBROADCASTSD constants<>+0(SB), Y3
+	VBROADCASTSD constants<>+0(SB), Y4
+	VBROADCASTSD constants<>+0(SB), Y5
+	VBROADCASTSD constants<>+0(SB), Y6
+	VBROADCASTSD constants<>+0(SB), Y7
+	VBROADCASTSD constants<>+0(SB), Y8
+	VBROADCASTSD constants<>+0(SB), Y9
+	VBROADCASTSD constants<>+0(SB), Y10
+	VBROADCASTSD constants<>+0(SB), Y11
+	MOVQ         b_base+96(FP), R8
+	MOVQ         offsets_base+64(FP), R9
+	MOVQ         offsets_len+72(FP), R10
+	CMPQ         R10, $+1
+	JLT          skip3
+
+loop4:
+	MOVQ   (R9), R11
+	IMUL3Q $+8, R11, R11
+	ADDQ   AX, R11
+	MOVQ   CX, R12
+	IMUL3Q $+3, R12, R12
+	ADDQ   R11, R12
+	MOVQ   run+88(FP), R13
+	CMPQ   R13, $+4
+	JLT    skip5
+
+loop6:
+	VMOVUPS      (R8), Y12
+	VMOVUPS      32(R8), Y13
+	PREFETCHT0   768(R8)
+	VBROADCASTSD (R11), Y14
+	VFMADD231PD  Y12, Y14, Y0
+	VFMADD231PD  Y13, Y14, Y1
+	VBROADCASTSD (R11)(CX*1), Y14
+	VFMADD231PD  Y12, Y14, Y2
+	VFMADD231PD  Y13, Y14, Y3
+	VBROADCASTSD (R11)(CX*2), Y14
+	VFMADD231PD  Y12, Y14, Y4
+	VFMADD231PD  Y13, Y14, Y5
+	VBROADCASTSD (R12), Y14
+	VFMADD231PD  Y12, Y14, Y6
+	VFMADD231PD  Y13, Y14, Y7
+	VBROADCASTSD (R12)(CX*1), Y14
+	VFMADD231PD  Y12, Y14, Y8
+	VFMADD231PD  Y13, Y14, Y9
+	VBROADCASTSD (R12)(CX*2), Y14
+	VFMADD231PD  Y12, Y14, Y10
+	VFMADD231PD  Y13, Y14, Y11
+	VMOVUPS      64(R8), Y12
+	VMOVUPS      96(R8), Y13
+	PREFETCHT0   832(R8)
+	VBROADCASTSD 8(R11), Y14
+	VFMADD231PD  Y12, Y14, Y0
+	VFMADD231PD  Y13, Y14, Y1
+	VBROADCASTSD 8(R11)(CX*1), Y14
+	VFMADD231PD  Y12, Y14, Y2
+	VFMADD231PD  Y13, Y14, Y3
+	VBROADCASTSD 8(R11)(CX*2), Y14
+	VFMADD231PD  Y12, Y14, Y4
+	VFMADD231PD  Y13, Y14, Y5
+	VBROADCASTSD 8(R12), Y14
+	VFMADD231PD  Y12, Y14, Y6
+	VFMADD231PD  Y13, Y14, Y7
+	VBROADCASTSD 8(R12)(CX*1), Y14
+	VFMADD231PD  Y12, Y14, Y8
+	VFMADD231PD  Y13, Y14, Y9
+	VBROADCASTSD 8(R12)(CX*2), Y14
+	VFMADD231PD  Y12, Y14, Y10
+	VFMADD231PD  Y13, Y14, Y11
+	VMOVUPS      128(R8), Y12
+	VMOVUPS      160(R8), Y13
+	PREFETCHT0   896(R8)
+	VBROADCASTSD 16(R11), Y14
+	VFMADD231PD  Y12, Y14, Y0
+	VFMADD231PD  Y13, Y14, Y1
+	VBROADCASTSD 16(R11)(CX*1), Y14
+	VFMADD231PD  Y12, Y14, Y2
+	VFMADD231PD  Y13, Y14, Y3
+	VBROADCASTSD 16(R11)(CX*2), Y14
+	VFMADD231PD  Y12, Y14, Y4
+	VFMADD231PD  Y13, Y14, Y5
+	VBROADCASTSD 16(R12), Y14
+	VFMADD231PD  Y12, Y14, Y6
+	VFMADD231PD  Y13, Y14, Y7
+	VBROADCASTSD 16(R12)(CX*1), Y14
+	VFMADD231PD  Y12, Y14, Y8
+	VFMADD231PD  Y13, Y14, Y9
+	VBROADCASTSD 16(R12)(CX*2), Y14
+	VFMADD231PD  Y12, Y14, Y10
+	VFMADD231PD  Y13, Y14, Y11
+	VMOVUPS      192(R8), Y12
+	VMOVUPS      224(R8), Y13
+	PREFETCHT0   960(R8)
+	VBROADCASTSD 24(R11), Y14
+	VFMADD231PD  Y12, Y14, Y0
+	VFMADD231PD  Y13, Y14, Y1
+	VBROADCASTSD 24(R11)(CX*1), Y14
+	VFMADD231PD  Y12, Y14, Y2
+	VFMADD231PD  Y13, Y14, Y3
+	VBROADCASTSD 24(R11)(CX*2), Y14
+	VFMADD231PD  Y12, Y14, Y4
+	VFMADD231PD  Y13, Y14, Y5
+	VBROADCASTSD 24(R12), Y14
+	VFMADD231PD  Y12, Y14, Y6
+	VFMADD231PD  Y13, Y14, Y7
+	VBROADCASTSD 24(R12)(CX*1), Y14
+	VFMADD231PD  Y12, Y14, Y8
+	VFMADD231PD  Y13, Y14, Y9
+	VBROADCASTSD 24(R12)(CX*2), Y14
+	VFMADD231PD  Y12, Y14, Y10
+	VFMADD231PD  Y13, Y14, Y11
+	ADDQ         $+256, R8
+	ADDQ         $+32, R11
+	ADDQ         $+32, R12
+	SUBQ         $+4, R13
+	PREFETCHT1   (BX)
+	PREFETCHT1   64(BX)
+	MOVQ         step+184(FP), R14
+	ADDQ         R14, BX
+	CMPQ         DI, $+1
+	JLT          skip7
+	PREFETCHT1   (SI)
+	MOVQ         ldc+24(FP), R14
+	IMUL3Q       $+8, R14, R14
+	ADDQ         R14, SI
+	SUBQ         $+1, DI
+
+skip7:
+	CMPQ R13, $+4
+	JGE  loop6
+
+skip5:
+	CMPQ R13, $+1
+	JLT  skip8
+
+loop9:
+	VMOVUPS      (R8), Y12
+	VMOVUPS      32(R8), Y13
+	PREFETCHT0   768(R8)
+	VBROADCASTSD (R11), Y14
+	VFMADD231PD  Y12, Y14, Y0
+	VFMADD231PD  Y13, Y14, Y1
+	VBROADCASTSD (R11)(CX*1), Y14
+	VFMADD231PD  Y12, Y14, Y2
+	VFMADD231PD  Y13, Y14, Y3
+	VBROADCASTSD (R11)(CX*2), Y14
+	VFMADD231PD  Y12, Y14, Y4
+	VFMADD231PD  Y13, Y14, Y5
+	VBROADCASTSD (R12), Y14
+	VFMADD231PD  Y12, Y14, Y6
+	VFMADD231PD  Y13, Y14, Y7
+	VBROADCASTSD (R12)(CX*1), Y14
+	VFMADD231PD  Y12, Y14, Y8
+	VFMADD231PD  Y13, Y14, Y9
+	VBROADCASTSD (R12)(CX*2), Y14
+	VFMADD231PD  Y12, Y14, Y10
+	VFMADD231PD  Y13, Y14, Y11
+	ADDQ         $+64, R8
+	ADDQ         $+8, R11
+	ADDQ         $+8, R12
+	SUBQ         $+1, R13
+	CMPQ         R13, $+1
+	JGE          loop9
+
+skip8:
+	ADDQ $+8, R9
+	SUBQ $+1, R10
+	CMPQ R10, $+1
+	JGE  loop4
+
+skip3:
+	CMPQ DI, $+1
+	JLT  skip10
+
+loop11:
+	PREFETCHT1 (SI)
+	MOVQ       ldc+24(FP), R8
+	IMUL3Q     $+8, R8, R8
+	ADDQ       R8, SI
+	SUBQ       $+1, DI
+	CMPQ       DI, $+1
+	JGE        loop11
+
+skip10:
+	MOVQ         cols+120(FP), DI
+	CMPQ         DI, $+8
+	JNE          skip13
+	MOVQ         ldc+24(FP), DI
+	IMUL3Q       $-144, DI, DI
+	ADDQ         SI, DI
+	MOVQ         bias_base+144(FP), R8
+	VBROADCASTSD scale+136(FP), Y12
+	VMOVUPS      (R8), Y13
+	VFMADD231PD  Y12, Y0, Y13
+	VMOVAPD      Y13, Y0
+	VMOVUPS      32(R8), Y13
+	VFMADD231PD  Y12, Y1, Y13
+	VMOVAPD      Y13, Y1
+	ADDQ         $+0, R8
+	VMOVUPS      (R8), Y13
+	VFMADD231PD  Y12, Y2, Y13
+	VMOVAPD      Y13, Y2
+	VMOVUPS      32(R8), Y13
+	VFMADD231PD  Y12, Y3, Y13
+	VMOVAPD      Y13, Y3
+	ADDQ         $+0, R8
+	VMOVUPS      (R8), Y13
+	VFMADD231PD  Y12, Y4, Y13
+	VMOVAPD      Y13, Y4
+	VMOVUPS      32(R8), Y13
+	VFMADD231PD  Y12, Y5, Y13
+	VMOVAPD      Y13, Y5
+	ADDQ         $+0, R8
+	VMOVUPS      (R8), Y13
+	VFMADD231PD  Y12, Y6, Y13
+	VMOVAPD      Y13, Y6
+	VMOVUPS      32(R8), Y13
+	VFMADD231PD  Y12, Y7, Y13
+	VMOVAPD      Y13, Y7
+	ADDQ         $+0, R8
+	VMOVUPS      (R8), Y13
+	VFMADD231PD  Y12, Y8, Y13
+	VMOVAPD      Y13, Y8
+	VMOVUPS      32(R8), Y13
+	VFMADD231PD  Y12, Y9, Y13
+	VMOVAPD      Y13, Y9
+	ADDQ         $+0, R8
+	VMOVUPS      (R8), Y13
+	VFMADD231PD  Y12, Y10, Y13
+	VMOVAPD      Y13, Y10
+	VMOVUPS      32(R8), Y13
+	VFMADD231PD  Y12, Y11, Y13
+	VMOVAPD      Y13, Y11
+	ADDQ         $+0, R8
+	MOVQ         bounds+168(FP), R8
+	CMPQ         R8, $+0
+	JEQ          skip14
+	MOVQ         bounds+168(FP), R8
+	VBROADCASTSD (R8), Y12
+	VMAXPD       Y0, Y12, Y0
+	VMAXPD       Y1, Y12, Y1
+	VMAXPD       Y2, Y12, Y2
+	VMAXPD       Y3, Y12, Y3
+	VMAXPD       Y4, Y12, Y4
+	VMAXPD       Y5, Y12, Y5
+	VMAXPD       Y6, Y12, Y6
+	VMAXPD       Y7, Y12, Y7
+	VMAXPD       Y8, Y12, Y8
+	VMAXPD       Y9, Y12, Y9
+	VMAXPD       Y10, Y12, Y10
+	VMAXPD       Y11, Y12, Y11
+	MOVQ         bounds+168(FP), R8
+	VBROADCASTSD 8(R8), Y12
+	VMINPD       Y0, Y12, Y0
+	VMINPD       Y1, Y12, Y1
+	VMINPD       Y2, Y12, Y2
+	VMINPD       Y3, Y12, Y3
+	VMINPD       Y4, Y12, Y4
+	VMINPD       Y5, Y12, Y5
+	VMINPD       Y6, Y12, Y6
+	VMINPD       Y7, Y12, Y7
+	VMINPD       Y8, Y12, Y8
+	VMINPD       Y9, Y12, Y9
+	VMINPD       Y10, Y12, Y10
+	VMINPD       Y11, Y12, Y11
+
+skip14:
+	MOVQ    ldc+24(FP), R8
+	IMUL3Q  $+8, R8, R8
+	VMOVUPS Y0, (DI)
+	VMOVUPS Y1, 32(DI)
+	ADDQ    R8, DI
+	VMOVUPS Y2, (DI)
+	VMOVUPS Y3, 32(DI)
+	ADDQ    R8, DI
+	VMOVUPS Y4, (DI)
+	VMOVUPS Y5, 32(DI)
+	ADDQ    R8, DI
+	VMOVUPS Y6, (DI)
+	VMOVUPS Y7, 32(DI)
+	ADDQ    R8, DI
+	VMOVUPS Y8, (DI)
+	VMOVUPS Y9, 32(DI)
+	ADDQ    R8, DI
+	VMOVUPS Y10, (DI)
+	VMOVUPS Y11, 32(DI)
+	ADDQ    R8, DI
+	JMP     end12
+
+skip13:
+	SUBQ         $+4, DI
+	MOVQ         $+4, R8
+	CMPQ         DI, R8
+	CMOVQLT      DI, R8
+	VMOVQ        R8, X12
+	VPBROADCASTQ X12, Y12
+	VPCMPGTQ     constants<>+8(SB), Y12, Y12
+	MOVQ         ldc+24(FP), DI
+	IMUL3Q       $-144, DI, DI
+	ADDQ         SI, DI
+	MOVQ         bias_base+144(FP), R8
+	VBROADCASTSD scale+136(FP), Y13
+	VMOVUPS      (R8), Y14
+	VFMADD231PD  Y13, Y0, Y14
+	VMOVAPD      Y14, Y0
+	VMASKMOVPD   32(R8), Y12, Y14
+	VFMADD231PD  Y13, Y1, Y14
+	VMOVAPD      Y14, Y1
+	ADDQ         $+0, R8
+	VMOVUPS      (R8), Y14
+	VFMADD231PD  Y13, Y2, Y14
+	VMOVAPD      Y14, Y2
+	VMASKMOVPD   32(R8), Y12, Y14
+	VFMADD231PD  Y13, Y3, Y14
+	VMOVAPD      Y14, Y3
+	ADDQ         $+0, R8
+	VMOVUPS      (R8), Y14
+	VFMADD231PD  Y13, Y4, Y14
+	VMOVAPD      Y14, Y4
+	VMASKMOVPD   32(R8), Y12, Y14
+	VFMADD231PD  Y13, Y5, Y14
+	VMOVAPD      Y14, Y5
+	ADDQ         $+0, R8
+	VMOVUPS      (R8), Y14
+	VFMADD231PD  Y13, Y6, Y14
+	VMOVAPD      Y14, Y6
+	VMASKMOVPD   32(R8), Y12, Y14
+	VFMADD231PD  Y13, Y7, Y14
+	VMOVAPD      Y14, Y7
+	ADDQ         $+0, R8
+	VMOVUPS      (R8), Y14
+	VFMADD231PD  Y13, Y8, Y14
+	VMOVAPD      Y14, Y8
+	VMASKMOVPD   32(R8), Y12, Y14
+	VFMADD231PD  Y13, Y9, Y14
+	VMOVAPD      Y14, Y9
+	ADDQ         $+0, R8
+	VMOVUPS      (R8), Y14
+	VFMADD231PD  Y13, Y10, Y14
+	VMOVAPD      Y14, Y10
+	VMASKMOVPD   32(R8), Y12, Y14
+	VFMADD231PD  Y13, Y11, Y14
+	VMOVAPD      Y14, Y11
+	ADDQ         $+0, R8
+	MOVQ         bounds+168(FP), R8
+	CMPQ         R8, $+0
+	JEQ          skip15
+	MOVQ         bounds+168(FP), R8
+	VBROADCASTSD (R8), Y13
+	VMAXPD       Y0, Y13, Y0
+	VMAXPD       Y1, Y13, Y1
+	VMAXPD       Y2, Y13, Y2
+	VMAXPD       Y3, Y13, Y3
+	VMAXPD       Y4, Y13, Y4
+	VMAXPD       Y5, Y13, Y5
+	VMAXPD       Y6, Y13, Y6
+	VMAXPD       Y7, Y13, Y7
+	VMAXPD       Y8, Y13, Y8
+	VMAXPD       Y9, Y13, Y9
+	VMAXPD       Y10, Y13, Y10
+	VMAXPD       Y11, Y13, Y11
+	MOVQ         bounds+168(FP), R8
+	VBROADCASTSD 8(R8), Y13
+	VMINPD       Y0, Y13, Y0
+	VMINPD       Y1, Y13, Y1
+	VMINPD       Y2, Y13, Y2
+	VMINPD       Y3, Y13, Y3
+	VMINPD       Y4, Y13, Y4
+	VMINPD       Y5, Y13, Y5
+	VMINPD       Y6, Y13, Y6
+	VMINPD       Y7, Y13, Y7
+	VMINPD       Y8, Y13, Y8
+	VMINPD       Y9, Y13, Y9
+	VMINPD       Y10, Y13, Y10
+	VMINPD       Y11, Y13, Y11
+
+skip15:
+	MOVQ       ldc+24(FP), R8
+	IMUL3Q     $+8, R8, R8
+	VMOVUPS    Y0, (DI)
+	VMASKMOVPD Y1, Y12, 32(DI)
+	ADDQ       R8, DI
+	VMOVUPS    Y2, (DI)
+	VMASKMOVPD Y3, Y12, 32(DI)
+	ADDQ       R8, DI
+	VMOVUPS    Y4, (DI)
+	VMASKMOVPD Y5, Y12, 32(DI)
+	ADDQ       R8, DI
+	VMOVUPS    Y6, (DI)
+	VMASKMOVPD Y7, Y12, 32(DI)
+	ADDQ       R8, DI
+	VMOVUPS    Y8, (DI)
+	VMASKMOVPD Y9, Y12, 32(DI)
+	ADDQ       R8, DI
+	VMOVUPS    Y10, (DI)
+	VMASKMOVPD Y11, Y12, 32(DI)
+	ADDQ       R8, DI
+
+end12:
+	MOVQ   CX, DI
+	IMUL3Q $+6, DI, DI
+	ADDQ   DI, AX
+	SUBQ   $+1, DX
+	CMPQ   DX, $+1
+	JGE    loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
+// func depthwise1F64AVX2(c []float64, a []float64, offsets []int, step int, b []float64, ld int, rows int, cols int, scale float64, init []float64, bounds *[2]float64, ahead *[4]uintptr)
+// Requires: AVX, AVX2, CMOV, FMA3, MMX+
+TEXT ·depthwise1F64AVX2(SB), NOSPLIT, $0-176
 	MOVQ   c_base+0(FP), AX
 	MOVQ   a_base+24(FP), CX
 	MOVQ   rows+112(FP), DX
@@ -8805,13 +12432,17 @@ TEXT ·depthwiseF64AVX2(SB), NOSPLIT, $0-168
 	IMUL3Q $+8, BX, BX
 	MOVQ   ld+104(FP), SI
 	IMUL3Q $+8, SI, SI
+	MOVQ   ahead+168(FP), DI
+	MOVQ   (DI), DI
+	MOVQ   ahead+168(FP), R8
+	MOVQ   16(R8), R8
 	CMPQ   DX, $+4
 	JLT    skip1
 
 loop2:
-	MOVQ cols+120(FP), DI
-	MOVQ $+0, R8
-	CMPQ DI, $+8
+	MOVQ cols+120(FP), R9
+	MOVQ $+0, R10
+	CMPQ R9, $+8
 	JLT  skip3
 
 loop4:
@@ -8823,171 +12454,134 @@ loop4:
 	VBROADCASTSD constants<>+0(SB), Y5
 	VBROADCASTSD constants<>+0(SB), Y6
 	VBROADCASTSD constants<>+0(SB), Y7
-	MOVQ         offsets_base+48(FP), R9
-	MOVQ         offsets_len+56(FP), R10
-	MOVQ         b_base+80(FP), R11
-	MOVQ         $+0, R12
-	CMPQ         R10, $+1
+	MOVQ         offsets_base+48(FP), R11
+	MOVQ         offsets_len+56(FP), R12
+	MOVQ         b_base+80(FP), R13
+	CMPQ         R12, $+1
 	JLT          skip5
 
 loop6:
-	VMOVUPS      (R11)(R8*8), Y8
-	VMOVUPS      32(R11)(R8*8), Y9
-	MOVQ         (R9), R12
-	CMPQ         R12, $+0
+	VMOVUPS      (R13)(R10*8), Y8
+	VMOVUPS      32(R13)(R10*8), Y9
+	ADDQ         SI, R13
+	MOVQ         (R11), R14
+	CMPQ         R14, $+0
 	JGE          skip8
 	VBROADCASTSD constants<>+0(SB), Y10
 	VFMADD231PD  Y10, Y8, Y0
 	VFMADD231PD  Y10, Y9, Y1
-	VBROADCASTSD constants<>+0(SB), Y10
 	VFMADD231PD  Y10, Y8, Y2
 	VFMADD231PD  Y10, Y9, Y3
-	VBROADCASTSD constants<>+0(SB), Y10
 	VFMADD231PD  Y10, Y8, Y4
 	VFMADD231PD  Y10, Y9, Y5
-	VBROADCASTSD constants<>+0(SB), Y10
 	VFMADD231PD  Y10, Y8, Y6
 	VFMADD231PD  Y10, Y9, Y7
 	JMP          end7
 
 skip8:
-	ADDQ        R8, R12
-	IMUL3Q      $+8, R12, R12
-	ADDQ        CX, R12
-	VMOVUPS     (R12), Y10
+	ADDQ        R10, R14
+	IMUL3Q      $+8, R14, R14
+	ADDQ        CX, R14
+	VMOVUPS     (R14), Y10
 	VFMADD231PD Y10, Y8, Y0
-	VMOVUPS     32(R12), Y10
+	VMOVUPS     32(R14), Y10
 	VFMADD231PD Y10, Y9, Y1
-	ADDQ        BX, R12
-	VMOVUPS     (R12), Y10
+	ADDQ        BX, R14
+	VMOVUPS     (R14), Y10
 	VFMADD231PD Y10, Y8, Y2
-	VMOVUPS     32(R12), Y10
+	VMOVUPS     32(R14), Y10
 	VFMADD231PD Y10, Y9, Y3
-	ADDQ        BX, R12
-	VMOVUPS     (R12), Y10
+	ADDQ        BX, R14
+	VMOVUPS     (R14), Y10
 	VFMADD231PD Y10, Y8, Y4
-	VMOVUPS     32(R12), Y10
+	VMOVUPS     32(R14), Y10
 	VFMADD231PD Y10, Y9, Y5
-	ADDQ        BX, R12
-	VMOVUPS     (R12), Y10
+	ADDQ        BX, R14
+	VMOVUPS     (R14), Y10
 	VFMADD231PD Y10, Y8, Y6
-	VMOVUPS     32(R12), Y8
+	VMOVUPS     32(R14), Y8
 	VFMADD231PD Y8, Y9, Y7
-	ADDQ        BX, R12
+	ADDQ        BX, R14
 
 end7:
-	ADDQ $+8, R9
-	ADDQ SI, R11
-	SUBQ $+1, R10
-	CMPQ R10, $+1
-	JGE  loop6
+	MOVQ       ahead+168(FP), R14
+	MOVQ       8(R14), R14
+	PREFETCHT1 (DI)
+	ADDQ       R14, DI
+	PREFETCHT1 (DI)
+	ADDQ       R14, DI
+	MOVQ       ahead+168(FP), R14
+	MOVQ       24(R14), R14
+	PREFETCHT1 (R8)
+	ADDQ       R14, R8
+	PREFETCHT1 (R8)
+	ADDQ       R14, R8
+	ADDQ       $+8, R11
+	SUBQ       $+1, R12
+	CMPQ       R12, $+1
+	JGE        loop6
 
 skip5:
-	MOVQ         AX, R9
-	MOVQ         init_base+136(FP), R10
-	PREFETCHT1   2048(R12)
-	PREFETCHT1   4096(R9)(R8*8)
-	VMOVUPS      (R10)(R8*8), Y8
-	VBROADCASTSD scale+128(FP), Y9
-	VFMADD231PD  Y9, Y0, Y8
-	MOVQ         bounds+160(FP), R11
-	VBROADCASTSD (R11), Y0
-	VMAXPD       Y8, Y0, Y0
-	MOVQ         bounds+160(FP), R11
-	VBROADCASTSD 8(R11), Y8
-	VMINPD       Y0, Y8, Y0
-	VMOVUPS      Y0, (R9)(R8*8)
-	VMOVUPS      32(R10)(R8*8), Y0
+	MOVQ         R10, R11
+	IMUL3Q       $+8, R11, R11
+	ADDQ         AX, R11
+	MOVQ         init_base+136(FP), R12
 	VBROADCASTSD scale+128(FP), Y8
+	MOVQ         bounds+160(FP), R13
+	VBROADCASTSD (R13), Y9
+	MOVQ         bounds+160(FP), R13
+	VBROADCASTSD 8(R13), Y10
+	VMOVUPS      (R12)(R10*8), Y11
+	VFMADD231PD  Y8, Y0, Y11
+	VMAXPD       Y11, Y9, Y0
+	VMINPD       Y0, Y10, Y0
+	VMOVUPS      Y0, (R11)
+	VMOVUPS      32(R12)(R10*8), Y0
 	VFMADD231PD  Y8, Y1, Y0
-	MOVQ         bounds+160(FP), R11
-	VBROADCASTSD (R11), Y1
-	VMAXPD       Y0, Y1, Y0
-	MOVQ         bounds+160(FP), R11
-	VBROADCASTSD 8(R11), Y1
-	VMINPD       Y0, Y1, Y0
-	VMOVUPS      Y0, 32(R9)(R8*8)
-	ADDQ         BX, R12
-	ADDQ         SI, R9
-	PREFETCHT1   2048(R12)
-	PREFETCHT1   4096(R9)(R8*8)
-	VMOVUPS      (R10)(R8*8), Y0
-	VBROADCASTSD scale+128(FP), Y1
-	VFMADD231PD  Y1, Y2, Y0
-	MOVQ         bounds+160(FP), R11
-	VBROADCASTSD (R11), Y1
-	VMAXPD       Y0, Y1, Y0
-	MOVQ         bounds+160(FP), R11
-	VBROADCASTSD 8(R11), Y1
-	VMINPD       Y0, Y1, Y0
-	VMOVUPS      Y0, (R9)(R8*8)
-	VMOVUPS      32(R10)(R8*8), Y0
-	VBROADCASTSD scale+128(FP), Y1
-	VFMADD231PD  Y1, Y3, Y0
-	MOVQ         bounds+160(FP), R11
-	VBROADCASTSD (R11), Y1
-	VMAXPD       Y0, Y1, Y0
-	MOVQ         bounds+160(FP), R11
-	VBROADCASTSD 8(R11), Y1
-	VMINPD       Y0, Y1, Y0
-	VMOVUPS      Y0, 32(R9)(R8*8)
-	ADDQ         BX, R12
-	ADDQ         SI, R9
-	PREFETCHT1   2048(R12)
-	PREFETCHT1   4096(R9)(R8*8)
-	VMOVUPS      (R10)(R8*8), Y0
-	VBROADCASTSD scale+128(FP), Y1
-	VFMADD231PD  Y1, Y4, Y0
-	MOVQ         bounds+160(FP), R11
-	VBROADCASTSD (R11), Y1
-	VMAXPD       Y0, Y1, Y0
-	MOVQ         bounds+160(FP), R11
-	VBROADCASTSD 8(R11), Y1
-	VMINPD       Y0, Y1, Y0
-	VMOVUPS      Y0, (R9)(R8*8)
-	VMOVUPS      32(R10)(R8*8), Y0
-	VBROADCASTSD scale+128(FP), Y1
-	VFMADD231PD  Y1, Y5, Y0
-	MOVQ         bounds+160(FP), R11
-	VBROADCASTSD (R11), Y1
-	VMAXPD       Y0, Y1, Y0
-	MOVQ         bounds+160(FP), R11
-	VBROADCASTSD 8(R11), Y1
-	VMINPD       Y0, Y1, Y0
-	VMOVUPS      Y0, 32(R9)(R8*8)
-	ADDQ         BX, R12
-	ADDQ         SI, R9
-	PREFETCHT1   2048(R12)
-	PREFETCHT1   4096(R9)(R8*8)
-	VMOVUPS      (R10)(R8*8), Y0
-	VBROADCASTSD scale+128(FP), Y1
-	VFMADD231PD  Y1, Y6, Y0
-	MOVQ         bounds+160(FP), R11
-	VBROADCASTSD (R11), Y1
-	VMAXPD       Y0, Y1, Y0
-	MOVQ         bounds+160(FP), R11
-	VBROADCASTSD 8(R11), Y1
-	VMINPD       Y0, Y1, Y0
-	VMOVUPS      Y0, (R9)(R8*8)
-	VMOVUPS      32(R10)(R8*8), Y0
-	VBROADCASTSD scale+128(FP), Y1
-	VFMADD231PD  Y1, Y7, Y0
-	MOVQ         bounds+160(FP), R10
-	VBROADCASTSD (R10), Y1
-	VMAXPD       Y0, Y1, Y0
-	MOVQ         bounds+160(FP), R10
-	VBROADCASTSD 8(R10), Y1
-	VMINPD       Y0, Y1, Y0
-	VMOVUPS      Y0, 32(R9)(R8*8)
-	ADDQ         BX, R12
-	ADDQ         SI, R9
-	ADDQ         $+8, R8
-	SUBQ         $+8, DI
-	CMPQ         DI, $+8
+	VMAXPD       Y0, Y9, Y0
+	VMINPD       Y0, Y10, Y0
+	VMOVUPS      Y0, 32(R11)
+	ADDQ         SI, R11
+	VMOVUPS      (R12)(R10*8), Y0
+	VFMADD231PD  Y8, Y2, Y0
+	VMAXPD       Y0, Y9, Y0
+	VMINPD       Y0, Y10, Y0
+	VMOVUPS      Y0, (R11)
+	VMOVUPS      32(R12)(R10*8), Y0
+	VFMADD231PD  Y8, Y3, Y0
+	VMAXPD       Y0, Y9, Y0
+	VMINPD       Y0, Y10, Y0
+	VMOVUPS      Y0, 32(R11)
+	ADDQ         SI, R11
+	VMOVUPS      (R12)(R10*8), Y0
+	VFMADD231PD  Y8, Y4, Y0
+	VMAXPD       Y0, Y9, Y0
+	VMINPD       Y0, Y10, Y0
+	VMOVUPS      Y0, (R11)
+	VMOVUPS      32(R12)(R10*8), Y0
+	VFMADD231PD  Y8, Y5, Y0
+	VMAXPD       Y0, Y9, Y0
+	VMINPD       Y0, Y10, Y0
+	VMOVUPS      Y0, 32(R11)
+	ADDQ         SI, R11
+	VMOVUPS      (R12)(R10*8), Y0
+	VFMADD231PD  Y8, Y6, Y0
+	VMAXPD       Y0, Y9, Y0
+	VMINPD       Y0, Y10, Y0
+	VMOVUPS      Y0, (R11)
+	VMOVUPS      32(R12)(R10*8), Y0
+	VFMADD231PD  Y8, Y7, Y0
+	VMAXPD       Y0, Y9, Y0
+	VMINPD       Y0, Y10, Y0
+	VMOVUPS      Y0, 32(R11)
+	ADDQ         SI, R11
+	ADDQ         $+8, R10
+	SUBQ         $+8, R9
+	CMPQ         R9, $+8
 	JGE          loop4
 
 skip3:
-	CMPQ DI, $+4
+	CMPQ R9, $+4
 	JLT  skip9
 
 loop10:
@@ -8995,240 +12589,206 @@ loop10:
 	VBROADCASTSD constants<>+0(SB), Y1
 	VBROADCASTSD constants<>+0(SB), Y2
 	VBROADCASTSD constants<>+0(SB), Y3
-	MOVQ         offsets_base+48(FP), R9
-	MOVQ         offsets_len+56(FP), R10
-	MOVQ         b_base+80(FP), R11
-	MOVQ         $+0, R12
-	CMPQ         R10, $+1
+	MOVQ         offsets_base+48(FP), R11
+	MOVQ         offsets_len+56(FP), R12
+	MOVQ         b_base+80(FP), R13
+	CMPQ         R12, $+1
 	JLT          skip11
 
 loop12:
-	VMOVUPS      (R11)(R8*8), Y4
-	MOVQ         (R9), R12
-	CMPQ         R12, $+0
+	VMOVUPS      (R13)(R10*8), Y4
+	ADDQ         SI, R13
+	MOVQ         (R11), R14
+	CMPQ         R14, $+0
 	JGE          skip14
 	VBROADCASTSD constants<>+0(SB), Y5
 	VFMADD231PD  Y5, Y4, Y0
-	VBROADCASTSD constants<>+0(SB), Y5
 	VFMADD231PD  Y5, Y4, Y1
-	VBROADCASTSD constants<>+0(SB), Y5
 	VFMADD231PD  Y5, Y4, Y2
-	VBROADCASTSD constants<>+0(SB), Y5
 	VFMADD231PD  Y5, Y4, Y3
 	JMP          end13
 
 skip14:
-	ADDQ        R8, R12
-	IMUL3Q      $+8, R12, R12
-	ADDQ        CX, R12
-	VMOVUPS     (R12), Y5
+	ADDQ        R10, R14
+	IMUL3Q      $+8, R14, R14
+	ADDQ        CX, R14
+	VMOVUPS     (R14), Y5
 	VFMADD231PD Y5, Y4, Y0
-	ADDQ        BX, R12
-	VMOVUPS     (R12), Y5
+	ADDQ        BX, R14
+	VMOVUPS     (R14), Y5
 	VFMADD231PD Y5, Y4, Y1
-	ADDQ        BX, R12
-	VMOVUPS     (R12), Y5
+	ADDQ        BX, R14
+	VMOVUPS     (R14), Y5
 	VFMADD231PD Y5, Y4, Y2
-	ADDQ        BX, R12
-	VMOVUPS     (R12), Y5
+	ADDQ        BX, R14
+	VMOVUPS     (R14), Y5
 	VFMADD231PD Y5, Y4, Y3
-	ADDQ        BX, R12
+	ADDQ        BX, R14
 
 end13:
-	ADDQ $+8, R9
-	ADDQ SI, R11
-	SUBQ $+1, R10
-	CMPQ R10, $+1
-	JGE  loop12
+	MOVQ       ahead+168(FP), R14
+	MOVQ       8(R14), R14
+	PREFETCHT1 (DI)
+	ADDQ       R14, DI
+	MOVQ       ahead+168(FP), R14
+	MOVQ       24(R14), R14
+	PREFETCHT1 (R8)
+	ADDQ       R14, R8
+	ADDQ       $+8, R11
+	SUBQ       $+1, R12
+	CMPQ       R12, $+1
+	JGE        loop12
 
 skip11:
-	MOVQ         AX, R9
-	MOVQ         init_base+136(FP), R10
-	PREFETCHT1   2048(R12)
-	PREFETCHT1   4096(R9)(R8*8)
-	VMOVUPS      (R10)(R8*8), Y4
-	VBROADCASTSD scale+128(FP), Y5
-	VFMADD231PD  Y5, Y0, Y4
-	MOVQ         bounds+160(FP), R11
-	VBROADCASTSD (R11), Y0
-	VMAXPD       Y4, Y0, Y0
-	MOVQ         bounds+160(FP), R11
-	VBROADCASTSD 8(R11), Y4
-	VMINPD       Y0, Y4, Y0
-	VMOVUPS      Y0, (R9)(R8*8)
-	ADDQ         BX, R12
-	ADDQ         SI, R9
-	PREFETCHT1   2048(R12)
-	PREFETCHT1   4096(R9)(R8*8)
-	VMOVUPS      (R10)(R8*8), Y0
+	MOVQ         R10, R11
+	IMUL3Q       $+8, R11, R11
+	ADDQ         AX, R11
+	MOVQ         init_base+136(FP), R12
 	VBROADCASTSD scale+128(FP), Y4
+	MOVQ         bounds+160(FP), R13
+	VBROADCASTSD (R13), Y5
+	MOVQ         bounds+160(FP), R13
+	VBROADCASTSD 8(R13), Y6
+	VMOVUPS      (R12)(R10*8), Y7
+	VFMADD231PD  Y4, Y0, Y7
+	VMAXPD       Y7, Y5, Y0
+	VMINPD       Y0, Y6, Y0
+	VMOVUPS      Y0, (R11)
+	ADDQ         SI, R11
+	VMOVUPS      (R12)(R10*8), Y0
 	VFMADD231PD  Y4, Y1, Y0
-	MOVQ         bounds+160(FP), R11
-	VBROADCASTSD (R11), Y1
-	VMAXPD       Y0, Y1, Y0
-	MOVQ         bounds+160(FP), R11
-	VBROADCASTSD 8(R11), Y1
-	VMINPD       Y0, Y1, Y0
-	VMOVUPS      Y0, (R9)(R8*8)
-	ADDQ         BX, R12
-	ADDQ         SI, R9
-	PREFETCHT1   2048(R12)
-	PREFETCHT1   4096(R9)(R8*8)
-	VMOVUPS      (R10)(R8*8), Y0
-	VBROADCASTSD scale+128(FP), Y1
-	VFMADD231PD  Y1, Y2, Y0
-	MOVQ         bounds+160(FP), R11
-	VBROADCASTSD (R11), Y1
-	VMAXPD       Y0, Y1, Y0
-	MOVQ         bounds+160(FP), R11
-	VBROADCASTSD 8(R11), Y1
-	VMINPD       Y0, Y1, Y0
-	VMOVUPS      Y0, (R9)(R8*8)
-	ADDQ         BX, R12
-	ADDQ         SI, R9
-	PREFETCHT1   2048(R12)
-	PREFETCHT1   4096(R9)(R8*8)
-	VMOVUPS      (R10)(R8*8), Y0
-	VBROADCASTSD scale+128(FP), Y1
-	VFMADD231PD  Y1, Y3, Y0
-	MOVQ         bounds+160(FP), R10
-	VBROADCASTSD (R10), Y1
-	VMAXPD       Y0, Y1, Y0
-	MOVQ         bounds+160(FP), R10
-	VBROADCASTSD 8(R10), Y1
-	VMINPD       Y0, Y1, Y0
-	VMOVUPS      Y0, (R9)(R8*8)
-	ADDQ         BX, R12
-	ADDQ         SI, R9
-	ADDQ         $+4, R8
-	SUBQ         $+4, DI
-	CMPQ         DI, $+4
+	VMAXPD       Y0, Y5, Y0
+	VMINPD       Y0, Y6, Y0
+	VMOVUPS      Y0, (R11)
+	ADDQ         SI, R11
+	VMOVUPS      (R12)(R10*8), Y0
+	VFMADD231PD  Y4, Y2, Y0
+	VMAXPD       Y0, Y5, Y0
+	VMINPD       Y0, Y6, Y0
+	VMOVUPS      Y0, (R11)
+	ADDQ         SI, R11
+	VMOVUPS      (R12)(R10*8), Y0
+	VFMADD231PD  Y4, Y3, Y0
+	VMAXPD       Y0, Y5, Y0
+	VMINPD       Y0, Y6, Y0
+	VMOVUPS      Y0, (R11)
+	ADDQ         SI, R11
+	ADDQ         $+4, R10
+	SUBQ         $+4, R9
+	CMPQ         R9, $+4
 	JGE          loop10
 
 skip9:
-	CMPQ DI, $+1
+	CMPQ R9, $+1
 	JLT  skip15
 
 loop16:
-	MOVQ         $+4, R9
-	CMPQ         DI, R9
-	CMOVQLT      DI, R9
-	VMOVQ        R9, X0
+	MOVQ         $+4, R11
+	CMPQ         R9, R11
+	CMOVQLT      R9, R11
+	VMOVQ        R11, X0
 	VPBROADCASTQ X0, Y0
 	VPCMPGTQ     constants<>+8(SB), Y0, Y0
 	VBROADCASTSD constants<>+0(SB), Y1
 	VBROADCASTSD constants<>+0(SB), Y2
 	VBROADCASTSD constants<>+0(SB), Y3
 	VBROADCASTSD constants<>+0(SB), Y4
-	MOVQ         offsets_base+48(FP), R9
-	MOVQ         offsets_len+56(FP), R10
-	MOVQ         b_base+80(FP), R11
-	MOVQ         $+0, R12
-	CMPQ         R10, $+1
+	MOVQ         offsets_base+48(FP), R11
+	MOVQ         offsets_len+56(FP), R12
+	MOVQ         b_base+80(FP), R13
+	CMPQ         R12, $+1
 	JLT          skip17
 
 loop18:
-	VMASKMOVPD   (R11)(R8*8), Y0, Y5
-	MOVQ         (R9), R12
-	CMPQ         R12, $+0
+	VMASKMOVPD   (R13)(R10*8), Y0, Y5
+	ADDQ         SI, R13
+	MOVQ         (R11), R14
+	CMPQ         R14, $+0
 	JGE          skip20
 	VBROADCASTSD constants<>+0(SB), Y6
 	VFMADD231PD  Y6, Y5, Y1
-	VBROADCASTSD constants<>+0(SB), Y6
 	VFMADD231PD  Y6, Y5, Y2
-	VBROADCASTSD constants<>+0(SB), Y6
 	VFMADD231PD  Y6, Y5, Y3
-	VBROADCASTSD constants<>+0(SB), Y6
 	VFMADD231PD  Y6, Y5, Y4
 	JMP          end19
 
 skip20:
-	ADDQ        R8, R12
-	IMUL3Q      $+8, R12, R12
-	ADDQ        CX, R12
-	VMASKMOVPD  (R12), Y0, Y6
+	ADDQ        R10, R14
+	IMUL3Q      $+8, R14, R14
+	ADDQ        CX, R14
+	VMASKMOVPD  (R14), Y0, Y6
 	VFMADD231PD Y6, Y5, Y1
-	ADDQ        BX, R12
-	VMASKMOVPD  (R12), Y0, Y6
+	ADDQ        BX, R14
+	VMASKMOVPD  (R14), Y0, Y6
 	VFMADD231PD Y6, Y5, Y2
-	ADDQ        BX, R12
-	VMASKMOVPD  (R12), Y0, Y6
+	ADDQ        BX, R14
+	VMASKMOVPD  (R14), Y0, Y6
 	VFMADD231PD Y6, Y5, Y3
-	ADDQ        BX, R12
-	VMASKMOVPD  (R12), Y0, Y6
+	ADDQ        BX, R14
+	VMASKMOVPD  (R14), Y0, Y6
 	VFMADD231PD Y6, Y5, Y4
-	ADDQ        BX, R12
+	ADDQ        BX, R14
 
 end19:
-	ADDQ $+8, R9
-	ADDQ SI, R11
-	SUBQ $+1, R10
-	CMPQ R10, $+1
-	JGE  loop18
+	MOVQ       ahead+168(FP), R14
+	MOVQ       8(R14), R14
+	PREFETCHT1 (DI)
+	ADDQ       R14, DI
+	MOVQ       ahead+168(FP), R14
+	MOVQ       24(R14), R14
+	PREFETCHT1 (R8)
+	ADDQ       R14, R8
+	ADDQ       $+8, R11
+	SUBQ       $+1, R12
+	CMPQ       R12, $+1
+	JGE        loop18
 
 skip17:
-	MOVQ         AX, R9
-	MOVQ         init_base+136(FP), R10
-	VMASKMOVPD   (R10)(R8*8), Y0, Y5
-	VBROADCASTSD scale+128(FP), Y6
-	VFMADD231PD  Y6, Y1, Y5
-	MOVQ         bounds+160(FP), R11
-	VBROADCASTSD (R11), Y1
-	VMAXPD       Y5, Y1, Y1
-	MOVQ         bounds+160(FP), R11
-	VBROADCASTSD 8(R11), Y5
-	VMINPD       Y1, Y5, Y1
-	VMASKMOVPD   Y1, Y0, (R9)(R8*8)
-	ADDQ         BX, R12
-	ADDQ         SI, R9
-	VMASKMOVPD   (R10)(R8*8), Y0, Y1
+	MOVQ         R10, R11
+	IMUL3Q       $+8, R11, R11
+	ADDQ         AX, R11
+	MOVQ         init_base+136(FP), R12
 	VBROADCASTSD scale+128(FP), Y5
+	MOVQ         bounds+160(FP), R13
+	VBROADCASTSD (R13), Y6
+	MOVQ         bounds+160(FP), R13
+	VBROADCASTSD 8(R13), Y7
+	VMASKMOVPD   (R12)(R10*8), Y0, Y8
+	VFMADD231PD  Y5, Y1, Y8
+	VMAXPD       Y8, Y6, Y1
+	VMINPD       Y1, Y7, Y1
+	VMASKMOVPD   Y1, Y0, (R11)
+	ADDQ         SI, R11
+	VMASKMOVPD   (R12)(R10*8), Y0, Y1
 	VFMADD231PD  Y5, Y2, Y1
-	MOVQ         bounds+160(FP), R11
-	VBROADCASTSD (R11), Y2
-	VMAXPD       Y1, Y2, Y1
-	MOVQ         bounds+160(FP), R11
-	VBROADCASTSD 8(R11), Y2
-	VMINPD       Y1, Y2, Y1
-	VMASKMOVPD   Y1, Y0, (R9)(R8*8)
-	ADDQ         BX, R12
-	ADDQ         SI, R9
-	VMASKMOVPD   (R10)(R8*8), Y0, Y1
-	VBROADCASTSD scale+128(FP), Y2
-	VFMADD231PD  Y2, Y3, Y1
-	MOVQ         bounds+160(FP), R11
-	VBROADCASTSD (R11), Y2
-	VMAXPD       Y1, Y2, Y1
-	MOVQ         bounds+160(FP), R11
-	VBROADCASTSD 8(R11), Y2
-	VMINPD       Y1, Y2, Y1
-	VMASKMOVPD   Y1, Y0, (R9)(R8*8)
-	ADDQ         BX, R12
-	ADDQ         SI, R9
-	VMASKMOVPD   (R10)(R8*8), Y0, Y1
-	VBROADCASTSD scale+128(FP), Y2
-	VFMADD231PD  Y2, Y4, Y1
-	MOVQ         bounds+160(FP), R10
-	VBROADCASTSD (R10), Y2
-	VMAXPD       Y1, Y2, Y1
-	MOVQ         bounds+160(FP), R10
-	VBROADCASTSD 8(R10), Y2
-	VMINPD       Y1, Y2, Y1
-	VMASKMOVPD   Y1, Y0, (R9)(R8*8)
-	ADDQ         BX, R12
-	ADDQ         SI, R9
-	ADDQ         $+4, R8
-	SUBQ         $+4, DI
-	CMPQ         DI, $+1
+	VMAXPD       Y1, Y6, Y1
+	VMINPD       Y1, Y7, Y1
+	VMASKMOVPD   Y1, Y0, (R11)
+	ADDQ         SI, R11
+	VMASKMOVPD   (R12)(R10*8), Y0, Y1
+	VFMADD231PD  Y5, Y3, Y1
+	VMAXPD       Y1, Y6, Y1
+	VMINPD       Y1, Y7, Y1
+	VMASKMOVPD   Y1, Y0, (R11)
+	ADDQ         SI, R11
+	VMASKMOVPD   (R12)(R10*8), Y0, Y1
+	VFMADD231PD  Y5, Y4, Y1
+	VMAXPD       Y1, Y6, Y1
+	VMINPD       Y1, Y7, Y1
+	VMASKMOVPD   Y1, Y0, (R11)
+	ADDQ         SI, R11
+	ADDQ         $+4, R10
+	SUBQ         $+4, R9
+	CMPQ         R9, $+1
 	JGE          loop16
 
 skip15:
-	MOVQ   BX, DI
-	IMUL3Q $+4, DI, DI
-	ADDQ   DI, CX
-	MOVQ   SI, DI
-	IMUL3Q $+4, DI, DI
-	ADDQ   DI, AX
+	MOVQ   BX, R9
+	IMUL3Q $+4, R9, R9
+	ADDQ   R9, CX
+	MOVQ   SI, R9
+	IMUL3Q $+4, R9, R9
+	ADDQ   R9, AX
 	SUBQ   $+4, DX
 	CMPQ   DX, $+4
 	JGE    loop2
@@ -9249,13 +12809,13 @@ loop24:
 	MOVQ         offsets_base+48(FP), R9
 	MOVQ         offsets_len+56(FP), R10
 	MOVQ         b_base+80(FP), R11
-	MOVQ         $+0, R12
 	CMPQ         R10, $+1
 	JLT          skip25
 
 loop26:
 	VMOVUPS      (R11)(R8*8), Y2
 	VMOVUPS      32(R11)(R8*8), Y3
+	ADDQ         SI, R11
 	MOVQ         (R9), R12
 	CMPQ         R12, $+0
 	JGE          skip28
@@ -9276,37 +12836,30 @@ skip28:
 
 end27:
 	ADDQ $+8, R9
-	ADDQ SI, R11
 	SUBQ $+1, R10
 	CMPQ R10, $+1
 	JGE  loop26
 
 skip25:
-	MOVQ         AX, R9
+	MOVQ         R8, R9
+	IMUL3Q       $+8, R9, R9
+	ADDQ         AX, R9
 	MOVQ         init_base+136(FP), R10
-	PREFETCHT1   2048(R12)
-	PREFETCHT1   4096(R9)(R8*8)
-	VMOVUPS      (R10)(R8*8), Y2
-	VBROADCASTSD scale+128(FP), Y3
-	VFMADD231PD  Y3, Y0, Y2
-	MOVQ         bounds+160(FP), R11
-	VBROADCASTSD (R11), Y0
-	VMAXPD       Y2, Y0, Y0
-	MOVQ         bounds+160(FP), R11
-	VBROADCASTSD 8(R11), Y2
-	VMINPD       Y0, Y2, Y0
-	VMOVUPS      Y0, (R9)(R8*8)
-	VMOVUPS      32(R10)(R8*8), Y0
 	VBROADCASTSD scale+128(FP), Y2
+	MOVQ         bounds+160(FP), R11
+	VBROADCASTSD (R11), Y3
+	MOVQ         bounds+160(FP), R11
+	VBROADCASTSD 8(R11), Y4
+	VMOVUPS      (R10)(R8*8), Y5
+	VFMADD231PD  Y2, Y0, Y5
+	VMAXPD       Y5, Y3, Y0
+	VMINPD       Y0, Y4, Y0
+	VMOVUPS      Y0, (R9)
+	VMOVUPS      32(R10)(R8*8), Y0
 	VFMADD231PD  Y2, Y1, Y0
-	MOVQ         bounds+160(FP), R10
-	VBROADCASTSD (R10), Y1
-	VMAXPD       Y0, Y1, Y0
-	MOVQ         bounds+160(FP), R10
-	VBROADCASTSD 8(R10), Y1
-	VMINPD       Y0, Y1, Y0
-	VMOVUPS      Y0, 32(R9)(R8*8)
-	ADDQ         BX, R12
+	VMAXPD       Y0, Y3, Y0
+	VMINPD       Y0, Y4, Y0
+	VMOVUPS      Y0, 32(R9)
 	ADDQ         SI, R9
 	ADDQ         $+8, R8
 	SUBQ         $+8, DI
@@ -9322,12 +12875,12 @@ loop30:
 	MOVQ         offsets_base+48(FP), R9
 	MOVQ         offsets_len+56(FP), R10
 	MOVQ         b_base+80(FP), R11
-	MOVQ         $+0, R12
 	CMPQ         R10, $+1
 	JLT          skip31
 
 loop32:
 	VMOVUPS      (R11)(R8*8), Y1
+	ADDQ         SI, R11
 	MOVQ         (R9), R12
 	CMPQ         R12, $+0
 	JGE          skip34
@@ -9345,27 +12898,25 @@ skip34:
 
 end33:
 	ADDQ $+8, R9
-	ADDQ SI, R11
 	SUBQ $+1, R10
 	CMPQ R10, $+1
 	JGE  loop32
 
 skip31:
-	MOVQ         AX, R9
+	MOVQ         R8, R9
+	IMUL3Q       $+8, R9, R9
+	ADDQ         AX, R9
 	MOVQ         init_base+136(FP), R10
-	PREFETCHT1   2048(R12)
-	PREFETCHT1   4096(R9)(R8*8)
-	VMOVUPS      (R10)(R8*8), Y1
-	VBROADCASTSD scale+128(FP), Y2
-	VFMADD231PD  Y2, Y0, Y1
-	MOVQ         bounds+160(FP), R10
-	VBROADCASTSD (R10), Y0
-	VMAXPD       Y1, Y0, Y0
-	MOVQ         bounds+160(FP), R10
-	VBROADCASTSD 8(R10), Y1
-	VMINPD       Y0, Y1, Y0
-	VMOVUPS      Y0, (R9)(R8*8)
-	ADDQ         BX, R12
+	VBROADCASTSD scale+128(FP), Y1
+	MOVQ         bounds+160(FP), R11
+	VBROADCASTSD (R11), Y2
+	MOVQ         bounds+160(FP), R11
+	VBROADCASTSD 8(R11), Y3
+	VMOVUPS      (R10)(R8*8), Y4
+	VFMADD231PD  Y1, Y0, Y4
+	VMAXPD       Y4, Y2, Y0
+	VMINPD       Y0, Y3, Y0
+	VMOVUPS      Y0, (R9)
 	ADDQ         SI, R9
 	ADDQ         $+4, R8
 	SUBQ         $+4, DI
@@ -9387,12 +12938,12 @@ loop36:
 	MOVQ         offsets_base+48(FP), R9
 	MOVQ         offsets_len+56(FP), R10
 	MOVQ         b_base+80(FP), R11
-	MOVQ         $+0, R12
 	CMPQ         R10, $+1
 	JLT          skip37
 
 loop38:
 	VMASKMOVPD   (R11)(R8*8), Y0, Y2
+	ADDQ         SI, R11
 	MOVQ         (R9), R12
 	CMPQ         R12, $+0
 	JGE          skip40
@@ -9410,25 +12961,25 @@ skip40:
 
 end39:
 	ADDQ $+8, R9
-	ADDQ SI, R11
 	SUBQ $+1, R10
 	CMPQ R10, $+1
 	JGE  loop38
 
 skip37:
-	MOVQ         AX, R9
+	MOVQ         R8, R9
+	IMUL3Q       $+8, R9, R9
+	ADDQ         AX, R9
 	MOVQ         init_base+136(FP), R10
-	VMASKMOVPD   (R10)(R8*8), Y0, Y2
-	VBROADCASTSD scale+128(FP), Y3
-	VFMADD231PD  Y3, Y1, Y2
-	MOVQ         bounds+160(FP), R10
-	VBROADCASTSD (R10), Y1
-	VMAXPD       Y2, Y1, Y1
-	MOVQ         bounds+160(FP), R10
-	VBROADCASTSD 8(R10), Y2
-	VMINPD       Y1, Y2, Y1
-	VMASKMOVPD   Y1, Y0, (R9)(R8*8)
-	ADDQ         BX, R12
+	VBROADCASTSD scale+128(FP), Y2
+	MOVQ         bounds+160(FP), R11
+	VBROADCASTSD (R11), Y3
+	MOVQ         bounds+160(FP), R11
+	VBROADCASTSD 8(R11), Y4
+	VMASKMOVPD   (R10)(R8*8), Y0, Y5
+	VFMADD231PD  Y2, Y1, Y5
+	VMAXPD       Y5, Y3, Y1
+	VMINPD       Y1, Y4, Y1
+	VMASKMOVPD   Y1, Y0, (R9)
 	ADDQ         SI, R9
 	ADDQ         $+4, R8
 	SUBQ         $+4, DI
@@ -9450,6 +13001,1919 @@ skip21:
 	VZEROUPPER
 	RET
 
+// func depthwise3F64AVX2(c []float64, a []float64, offsets []int, step int, b []float64, ld int, rows int, cols int, scale float64, init []float64, bounds *[2]float64, ahead *[4]uintptr)
+// Requires: AVX, AVX2, CMOV, FMA3, MMX+
+TEXT ·depthwise3F64AVX2(SB), NOSPLIT, $0-176
+	MOVQ   c_base+0(FP), AX
+	MOVQ   a_base+24(FP), CX
+	MOVQ   rows+112(FP), DX
+	MOVQ   step+72(FP), BX
+	IMUL3Q $+8, BX, BX
+	MOVQ   ld+104(FP), SI
+	IMUL3Q $+8, SI, SI
+	MOVQ   ahead+168(FP), DI
+	MOVQ   (DI), DI
+	MOVQ   ahead+168(FP), R8
+	MOVQ   16(R8), R8
+	CMPQ   DX, $+4
+	JLT    skip1
+
+loop2:
+	MOVQ cols+120(FP), R9
+	MOVQ $+0, R10
+	CMPQ R9, $+8
+	JLT  skip3
+
+loop4:
+	VBROADCASTSD constants<>+0(SB), Y0
+	VBROADCASTSD constants<>+0(SB), Y1
+	VBROADCASTSD constants<>+0(SB), Y2
+	VBROADCASTSD constants<>+0(SB), Y3
+	VBROADCASTSD constants<>+0(SB), Y4
+	VBROADCASTSD constants<>+0(SB), Y5
+	VBROADCASTSD constants<>+0(SB), Y6
+	VBROADCASTSD constants<>+0(SB), Y7
+	MOVQ         offsets_base+48(FP), R11
+	MOVQ         offsets_len+56(FP), R12
+	MOVQ         b_base+80(FP), R13
+	CMPQ         R12, $+1
+	JLT          skip5
+
+loop6:
+	VMOVUPS      (R13)(R10*8), Y8
+	VMOVUPS      32(R13)(R10*8), Y9
+	ADDQ         SI, R13
+	VMOVUPS      (R13)(R10*8), Y10
+	VMOVUPS      32(R13)(R10*8), Y11
+	ADDQ         SI, R13
+	VMOVUPS      (R13)(R10*8), Y12
+	VMOVUPS      32(R13)(R10*8), Y13
+	ADDQ         SI, R13
+	MOVQ         (R11), R14
+	CMPQ         R14, $+0
+	JGE          skip8
+	VBROADCASTSD constants<>+0(SB), Y14
+	VFMADD231PD  Y14, Y8, Y0
+	VFMADD231PD  Y14, Y9, Y1
+	VFMADD231PD  Y14, Y8, Y2
+	VFMADD231PD  Y14, Y9, Y3
+	VFMADD231PD  Y14, Y8, Y4
+	VFMADD231PD  Y14, Y9, Y5
+	VFMADD231PD  Y14, Y8, Y6
+	VFMADD231PD  Y14, Y9, Y7
+	VBROADCASTSD constants<>+0(SB), Y8
+	VFMADD231PD  Y8, Y10, Y0
+	VFMADD231PD  Y8, Y11, Y1
+	VFMADD231PD  Y8, Y10, Y2
+	VFMADD231PD  Y8, Y11, Y3
+	VFMADD231PD  Y8, Y10, Y4
+	VFMADD231PD  Y8, Y11, Y5
+	VFMADD231PD  Y8, Y10, Y6
+	VFMADD231PD  Y8, Y11, Y7
+	VBROADCASTSD constants<>+0(SB), Y8
+	VFMADD231PD  Y8, Y12, Y0
+	VFMADD231PD  Y8, Y13, Y1
+	VFMADD231PD  Y8, Y12, Y2
+	VFMADD231PD  Y8, Y13, Y3
+	VFMADD231PD  Y8, Y12, Y4
+	VFMADD231PD  Y8, Y13, Y5
+	VFMADD231PD  Y8, Y12, Y6
+	VFMADD231PD  Y8, Y13, Y7
+	JMP          end7
+
+skip8:
+	ADDQ        R10, R14
+	IMUL3Q      $+8, R14, R14
+	ADDQ        CX, R14
+	VMOVUPS     (R14), Y14
+	VFMADD231PD Y14, Y8, Y0
+	VMOVUPS     32(R14), Y14
+	VFMADD231PD Y14, Y9, Y1
+	ADDQ        BX, R14
+	VMOVUPS     (R14), Y14
+	VFMADD231PD Y14, Y8, Y2
+	VFMADD231PD Y14, Y10, Y0
+	VMOVUPS     32(R14), Y14
+	VFMADD231PD Y14, Y9, Y3
+	VFMADD231PD Y14, Y11, Y1
+	ADDQ        BX, R14
+	VMOVUPS     (R14), Y14
+	VFMADD231PD Y14, Y8, Y4
+	VFMADD231PD Y14, Y10, Y2
+	VFMADD231PD Y14, Y12, Y0
+	VMOVUPS     32(R14), Y14
+	VFMADD231PD Y14, Y9, Y5
+	VFMADD231PD Y14, Y11, Y3
+	VFMADD231PD Y14, Y13, Y1
+	ADDQ        BX, R14
+	VMOVUPS     (R14), Y14
+	VFMADD231PD Y14, Y8, Y6
+	VFMADD231PD Y14, Y10, Y4
+	VFMADD231PD Y14, Y12, Y2
+	VMOVUPS     32(R14), Y8
+	VFMADD231PD Y8, Y9, Y7
+	VFMADD231PD Y8, Y11, Y5
+	VFMADD231PD Y8, Y13, Y3
+	ADDQ        BX, R14
+	VMOVUPS     (R14), Y8
+	VFMADD231PD Y8, Y10, Y6
+	VFMADD231PD Y8, Y12, Y4
+	VMOVUPS     32(R14), Y8
+	VFMADD231PD Y8, Y11, Y7
+	VFMADD231PD Y8, Y13, Y5
+	ADDQ        BX, R14
+	VMOVUPS     (R14), Y8
+	VFMADD231PD Y8, Y12, Y6
+	VMOVUPS     32(R14), Y8
+	VFMADD231PD Y8, Y13, Y7
+	ADDQ        BX, R14
+
+end7:
+	MOVQ       ahead+168(FP), R14
+	MOVQ       8(R14), R14
+	PREFETCHT1 (DI)
+	ADDQ       R14, DI
+	PREFETCHT1 (DI)
+	ADDQ       R14, DI
+	PREFETCHT1 (DI)
+	ADDQ       R14, DI
+	PREFETCHT1 (DI)
+	ADDQ       R14, DI
+	MOVQ       ahead+168(FP), R14
+	MOVQ       24(R14), R14
+	PREFETCHT1 (R8)
+	ADDQ       R14, R8
+	PREFETCHT1 (R8)
+	ADDQ       R14, R8
+	PREFETCHT1 (R8)
+	ADDQ       R14, R8
+	PREFETCHT1 (R8)
+	ADDQ       R14, R8
+	ADDQ       $+8, R11
+	SUBQ       $+1, R12
+	CMPQ       R12, $+1
+	JGE        loop6
+
+skip5:
+	MOVQ         R10, R11
+	IMUL3Q       $+8, R11, R11
+	ADDQ         AX, R11
+	MOVQ         init_base+136(FP), R12
+	VBROADCASTSD scale+128(FP), Y8
+	MOVQ         bounds+160(FP), R13
+	VBROADCASTSD (R13), Y9
+	MOVQ         bounds+160(FP), R13
+	VBROADCASTSD 8(R13), Y10
+	VMOVUPS      (R12)(R10*8), Y11
+	VFMADD231PD  Y8, Y0, Y11
+	VMAXPD       Y11, Y9, Y0
+	VMINPD       Y0, Y10, Y0
+	VMOVUPS      Y0, (R11)
+	VMOVUPS      32(R12)(R10*8), Y0
+	VFMADD231PD  Y8, Y1, Y0
+	VMAXPD       Y0, Y9, Y0
+	VMINPD       Y0, Y10, Y0
+	VMOVUPS      Y0, 32(R11)
+	ADDQ         SI, R11
+	VMOVUPS      (R12)(R10*8), Y0
+	VFMADD231PD  Y8, Y2, Y0
+	VMAXPD       Y0, Y9, Y0
+	VMINPD       Y0, Y10, Y0
+	VMOVUPS      Y0, (R11)
+	VMOVUPS      32(R12)(R10*8), Y0
+	VFMADD231PD  Y8, Y3, Y0
+	VMAXPD       Y0, Y9, Y0
+	VMINPD       Y0, Y10, Y0
+	VMOVUPS      Y0, 32(R11)
+	ADDQ         SI, R11
+	VMOVUPS      (R12)(R10*8), Y0
+	VFMADD231PD  Y8, Y4, Y0
+	VMAXPD       Y0, Y9, Y0
+	VMINPD       Y0, Y10, Y0
+	VMOVUPS      Y0, (R11)
+	VMOVUPS      32(R12)(R10*8), Y0
+	VFMADD231PD  Y8, Y5, Y0
+	VMAXPD       Y0, Y9, Y0
+	VMINPD       Y0, Y10, Y0
+	VMOVUPS      Y0, 32(R11)
+	ADDQ         SI, R11
+	VMOVUPS      (R12)(R10*8), Y0
+	VFMADD231PD  Y8, Y6, Y0
+	VMAXPD       Y0, Y9, Y0
+	VMINPD       Y0, Y10, Y0
+	VMOVUPS      Y0, (R11)
+	VMOVUPS      32(R12)(R10*8), Y0
+	VFMADD231PD  Y8, Y7, Y0
+	VMAXPD       Y0, Y9, Y0
+	VMINPD       Y0, Y10, Y0
+	VMOVUPS      Y0, 32(R11)
+	ADDQ         SI, R11
+	ADDQ         $+8, R10
+	SUBQ         $+8, R9
+	CMPQ         R9, $+8
+	JGE          loop4
+
+skip3:
+	CMPQ R9, $+4
+	JLT  skip9
+
+loop10:
+	VBROADCASTSD constants<>+0(SB), Y0
+	VBROADCASTSD constants<>+0(SB), Y1
+	VBROADCASTSD constants<>+0(SB), Y2
+	VBROADCASTSD constants<>+0(SB), Y3
+	MOVQ         offsets_base+48(FP), R11
+	MOVQ         offsets_len+56(FP), R12
+	MOVQ         b_base+80(FP), R13
+	CMPQ         R12, $+1
+	JLT          skip11
+
+loop12:
+	VMOVUPS      (R13)(R10*8), Y4
+	ADDQ         SI, R13
+	VMOVUPS      (R13)(R10*8), Y5
+	ADDQ         SI, R13
+	VMOVUPS      (R13)(R10*8), Y6
+	ADDQ         SI, R13
+	MOVQ         (R11), R14
+	CMPQ         R14, $+0
+	JGE          skip14
+	VBROADCASTSD constants<>+0(SB), Y7
+	VFMADD231PD  Y7, Y4, Y0
+	VFMADD231PD  Y7, Y4, Y1
+	VFMADD231PD  Y7, Y4, Y2
+	VFMADD231PD  Y7, Y4, Y3
+	VBROADCASTSD constants<>+0(SB), Y4
+	VFMADD231PD  Y4, Y5, Y0
+	VFMADD231PD  Y4, Y5, Y1
+	VFMADD231PD  Y4, Y5, Y2
+	VFMADD231PD  Y4, Y5, Y3
+	VBROADCASTSD constants<>+0(SB), Y4
+	VFMADD231PD  Y4, Y6, Y0
+	VFMADD231PD  Y4, Y6, Y1
+	VFMADD231PD  Y4, Y6, Y2
+	VFMADD231PD  Y4, Y6, Y3
+	JMP          end13
+
+skip14:
+	ADDQ        R10, R14
+	IMUL3Q      $+8, R14, R14
+	ADDQ        CX, R14
+	VMOVUPS     (R14), Y7
+	VFMADD231PD Y7, Y4, Y0
+	ADDQ        BX, R14
+	VMOVUPS     (R14), Y7
+	VFMADD231PD Y7, Y4, Y1
+	VFMADD231PD Y7, Y5, Y0
+	ADDQ        BX, R14
+	VMOVUPS     (R14), Y7
+	VFMADD231PD Y7, Y4, Y2
+	VFMADD231PD Y7, Y5, Y1
+	VFMADD231PD Y7, Y6, Y0
+	ADDQ        BX, R14
+	VMOVUPS     (R14), Y7
+	VFMADD231PD Y7, Y4, Y3
+	VFMADD231PD Y7, Y5, Y2
+	VFMADD231PD Y7, Y6, Y1
+	ADDQ        BX, R14
+	VMOVUPS     (R14), Y4
+	VFMADD231PD Y4, Y5, Y3
+	VFMADD231PD Y4, Y6, Y2
+	ADDQ        BX, R14
+	VMOVUPS     (R14), Y4
+	VFMADD231PD Y4, Y6, Y3
+	ADDQ        BX, R14
+
+end13:
+	MOVQ       ahead+168(FP), R14
+	MOVQ       8(R14), R14
+	PREFETCHT1 (DI)
+	ADDQ       R14, DI
+	PREFETCHT1 (DI)
+	ADDQ       R14, DI
+	MOVQ       ahead+168(FP), R14
+	MOVQ       24(R14), R14
+	PREFETCHT1 (R8)
+	ADDQ       R14, R8
+	PREFETCHT1 (R8)
+	ADDQ       R14, R8
+	ADDQ       $+8, R11
+	SUBQ       $+1, R12
+	CMPQ       R12, $+1
+	JGE        loop12
+
+skip11:
+	MOVQ         R10, R11
+	IMUL3Q       $+8, R11, R11
+	ADDQ         AX, R11
+	MOVQ         init_base+136(FP), R12
+	VBROADCASTSD scale+128(FP), Y4
+	MOVQ         bounds+160(FP), R13
+	VBROADCASTSD (R13), Y5
+	MOVQ         bounds+160(FP), R13
+	VBROADCASTSD 8(R13), Y6
+	VMOVUPS      (R12)(R10*8), Y7
+	VFMADD231PD  Y4, Y0, Y7
+	VMAXPD       Y7, Y5, Y0
+	VMINPD       Y0, Y6, Y0
+	VMOVUPS      Y0, (R11)
+	ADDQ         SI, R11
+	VMOVUPS      (R12)(R10*8), Y0
+	VFMADD231PD  Y4, Y1, Y0
+	VMAXPD       Y0, Y5, Y0
+	VMINPD       Y0, Y6, Y0
+	VMOVUPS      Y0, (R11)
+	ADDQ         SI, R11
+	VMOVUPS      (R12)(R10*8), Y0
+	VFMADD231PD  Y4, Y2, Y0
+	VMAXPD       Y0, Y5, Y0
+	VMINPD       Y0, Y6, Y0
+	VMOVUPS      Y0, (R11)
+	ADDQ         SI, R11
+	VMOVUPS      (R12)(R10*8), Y0
+	VFMADD231PD  Y4, Y3, Y0
+	VMAXPD       Y0, Y5, Y0
+	VMINPD       Y0, Y6, Y0
+	VMOVUPS      Y0, (R11)
+	ADDQ         SI, R11
+	ADDQ         $+4, R10
+	SUBQ         $+4, R9
+	CMPQ         R9, $+4
+	JGE          loop10
+
+skip9:
+	CMPQ R9, $+1
+	JLT  skip15
+
+loop16:
+	MOVQ         $+4, R11
+	CMPQ         R9, R11
+	CMOVQLT      R9, R11
+	VMOVQ        R11, X0
+	VPBROADCASTQ X0, Y0
+	VPCMPGTQ     constants<>+8(SB), Y0, Y0
+	VBROADCASTSD constants<>+0(SB), Y1
+	VBROADCASTSD constants<>+0(SB), Y2
+	VBROADCASTSD constants<>+0(SB), Y3
+	VBROADCASTSD constants<>+0(SB), Y4
+	MOVQ         offsets_base+48(FP), R11
+	MOVQ         offsets_len+56(FP), R12
+	MOVQ         b_base+80(FP), R13
+	CMPQ         R12, $+1
+	JLT          skip17
+
+loop18:
+	VMASKMOVPD   (R13)(R10*8), Y0, Y5
+	ADDQ         SI, R13
+	VMASKMOVPD   (R13)(R10*8), Y0, Y6
+	ADDQ         SI, R13
+	VMASKMOVPD   (R13)(R10*8), Y0, Y7
+	ADDQ         SI, R13
+	MOVQ         (R11), R14
+	CMPQ         R14, $+0
+	JGE          skip20
+	VBROADCASTSD constants<>+0(SB), Y8
+	VFMADD231PD  Y8, Y5, Y1
+	VFMADD231PD  Y8, Y5, Y2
+	VFMADD231PD  Y8, Y5, Y3
+	VFMADD231PD  Y8, Y5, Y4
+	VBROADCASTSD constants<>+0(SB), Y5
+	VFMADD231PD  Y5, Y6, Y1
+	VFMADD231PD  Y5, Y6, Y2
+	VFMADD231PD  Y5, Y6, Y3
+	VFMADD231PD  Y5, Y6, Y4
+	VBROADCASTSD constants<>+0(SB), Y5
+	VFMADD231PD  Y5, Y7, Y1
+	VFMADD231PD  Y5, Y7, Y2
+	VFMADD231PD  Y5, Y7, Y3
+	VFMADD231PD  Y5, Y7, Y4
+	JMP          end19
+
+skip20:
+	ADDQ        R10, R14
+	IMUL3Q      $+8, R14, R14
+	ADDQ        CX, R14
+	VMASKMOVPD  (R14), Y0, Y8
+	VFMADD231PD Y8, Y5, Y1
+	ADDQ        BX, R14
+	VMASKMOVPD  (R14), Y0, Y8
+	VFMADD231PD Y8, Y5, Y2
+	VFMADD231PD Y8, Y6, Y1
+	ADDQ        BX, R14
+	VMASKMOVPD  (R14), Y0, Y8
+	VFMADD231PD Y8, Y5, Y3
+	VFMADD231PD Y8, Y6, Y2
+	VFMADD231PD Y8, Y7, Y1
+	ADDQ        BX, R14
+	VMASKMOVPD  (R14), Y0, Y8
+	VFMADD231PD Y8, Y5, Y4
+	VFMADD231PD Y8, Y6, Y3
+	VFMADD231PD Y8, Y7, Y2
+	ADDQ        BX, R14
+	VMASKMOVPD  (R14), Y0, Y5
+	VFMADD231PD Y5, Y6, Y4
+	VFMADD231PD Y5, Y7, Y3
+	ADDQ        BX, R14
+	VMASKMOVPD  (R14), Y0, Y5
+	VFMADD231PD Y5, Y7, Y4
+	ADDQ        BX, R14
+
+end19:
+	MOVQ       ahead+168(FP), R14
+	MOVQ       8(R14), R14
+	PREFETCHT1 (DI)
+	ADDQ       R14, DI
+	PREFETCHT1 (DI)
+	ADDQ       R14, DI
+	MOVQ       ahead+168(FP), R14
+	MOVQ       24(R14), R14
+	PREFETCHT1 (R8)
+	ADDQ       R14, R8
+	PREFETCHT1 (R8)
+	ADDQ       R14, R8
+	ADDQ       $+8, R11
+	SUBQ       $+1, R12
+	CMPQ       R12, $+1
+	JGE        loop18
+
+skip17:
+	MOVQ         R10, R11
+	IMUL3Q       $+8, R11, R11
+	ADDQ         AX, R11
+	MOVQ         init_base+136(FP), R12
+	VBROADCASTSD scale+128(FP), Y5
+	MOVQ         bounds+160(FP), R13
+	VBROADCASTSD (R13), Y6
+	MOVQ         bounds+160(FP), R13
+	VBROADCASTSD 8(R13), Y7
+	VMASKMOVPD   (R12)(R10*8), Y0, Y8
+	VFMADD231PD  Y5, Y1, Y8
+	VMAXPD       Y8, Y6, Y1
+	VMINPD       Y1, Y7, Y1
+	VMASKMOVPD   Y1, Y0, (R11)
+	ADDQ         SI, R11
+	VMASKMOVPD   (R12)(R10*8), Y0, Y1
+	VFMADD231PD  Y5, Y2, Y1
+	VMAXPD       Y1, Y6, Y1
+	VMINPD       Y1, Y7, Y1
+	VMASKMOVPD   Y1, Y0, (R11)
+	ADDQ         SI, R11
+	VMASKMOVPD   (R12)(R10*8), Y0, Y1
+	VFMADD231PD  Y5, Y3, Y1
+	VMAXPD       Y1, Y6, Y1
+	VMINPD       Y1, Y7, Y1
+	VMASKMOVPD   Y1, Y0, (R11)
+	ADDQ         SI, R11
+	VMASKMOVPD   (R12)(R10*8), Y0, Y1
+	VFMADD231PD  Y5, Y4, Y1
+	VMAXPD       Y1, Y6, Y1
+	VMINPD       Y1, Y7, Y1
+	VMASKMOVPD   Y1, Y0, (R11)
+	ADDQ         SI, R11
+	ADDQ         $+4, R10
+	SUBQ         $+4, R9
+	CMPQ         R9, $+1
+	JGE          loop16
+
+skip15:
+	MOVQ   BX, R9
+	IMUL3Q $+4, R9, R9
+	ADDQ   R9, CX
+	MOVQ   SI, R9
+	IMUL3Q $+4, R9, R9
+	ADDQ   R9, AX
+	SUBQ   $+4, DX
+	CMPQ   DX, $+4
+	JGE    loop2
+
+skip1:
+	CMPQ DX, $+1
+	JLT  skip21
+
+loop22:
+	MOVQ cols+120(FP), R9
+	MOVQ $+0, R10
+	CMPQ R9, $+8
+	JLT  skip23
+
+loop24:
+	VBROADCASTSD constants<>+0(SB), Y0
+	VBROADCASTSD constants<>+0(SB), Y1
+	MOVQ         offsets_base+48(FP), R11
+	MOVQ         offsets_len+56(FP), R12
+	MOVQ         b_base+80(FP), R13
+	CMPQ         R12, $+1
+	JLT          skip25
+
+loop26:
+	VMOVUPS      (R13)(R10*8), Y2
+	VMOVUPS      32(R13)(R10*8), Y3
+	ADDQ         SI, R13
+	VMOVUPS      (R13)(R10*8), Y4
+	VMOVUPS      32(R13)(R10*8), Y5
+	ADDQ         SI, R13
+	VMOVUPS      (R13)(R10*8), Y6
+	VMOVUPS      32(R13)(R10*8), Y7
+	ADDQ         SI, R13
+	MOVQ         (R11), R14
+	CMPQ         R14, $+0
+	JGE          skip28
+	VBROADCASTSD constants<>+0(SB), Y8
+	VFMADD231PD  Y8, Y2, Y0
+	VFMADD231PD  Y8, Y3, Y1
+	VBROADCASTSD constants<>+0(SB), Y2
+	VFMADD231PD  Y2, Y4, Y0
+	VFMADD231PD  Y2, Y5, Y1
+	VBROADCASTSD constants<>+0(SB), Y2
+	VFMADD231PD  Y2, Y6, Y0
+	VFMADD231PD  Y2, Y7, Y1
+	JMP          end27
+
+skip28:
+	ADDQ        R10, R14
+	IMUL3Q      $+8, R14, R14
+	ADDQ        CX, R14
+	VMOVUPS     (R14), Y8
+	VFMADD231PD Y8, Y2, Y0
+	VMOVUPS     32(R14), Y2
+	VFMADD231PD Y2, Y3, Y1
+	ADDQ        BX, R14
+	VMOVUPS     (R14), Y2
+	VFMADD231PD Y2, Y4, Y0
+	VMOVUPS     32(R14), Y2
+	VFMADD231PD Y2, Y5, Y1
+	ADDQ        BX, R14
+	VMOVUPS     (R14), Y2
+	VFMADD231PD Y2, Y6, Y0
+	VMOVUPS     32(R14), Y2
+	VFMADD231PD Y2, Y7, Y1
+	ADDQ        BX, R14
+
+end27:
+	MOVQ       ahead+168(FP), R14
+	MOVQ       8(R14), R14
+	PREFETCHT1 (DI)
+	ADDQ       R14, DI
+	MOVQ       ahead+168(FP), R14
+	MOVQ       24(R14), R14
+	PREFETCHT1 (R8)
+	ADDQ       R14, R8
+	ADDQ       $+8, R11
+	SUBQ       $+1, R12
+	CMPQ       R12, $+1
+	JGE        loop26
+
+skip25:
+	MOVQ         R10, R11
+	IMUL3Q       $+8, R11, R11
+	ADDQ         AX, R11
+	MOVQ         init_base+136(FP), R12
+	VBROADCASTSD scale+128(FP), Y2
+	MOVQ         bounds+160(FP), R13
+	VBROADCASTSD (R13), Y3
+	MOVQ         bounds+160(FP), R13
+	VBROADCASTSD 8(R13), Y4
+	VMOVUPS      (R12)(R10*8), Y5
+	VFMADD231PD  Y2, Y0, Y5
+	VMAXPD       Y5, Y3, Y0
+	VMINPD       Y0, Y4, Y0
+	VMOVUPS      Y0, (R11)
+	VMOVUPS      32(R12)(R10*8), Y0
+	VFMADD231PD  Y2, Y1, Y0
+	VMAXPD       Y0, Y3, Y0
+	VMINPD       Y0, Y4, Y0
+	VMOVUPS      Y0, 32(R11)
+	ADDQ         SI, R11
+	ADDQ         $+8, R10
+	SUBQ         $+8, R9
+	CMPQ         R9, $+8
+	JGE          loop24
+
+skip23:
+	CMPQ R9, $+4
+	JLT  skip29
+
+loop30:
+	VBROADCASTSD constants<>+0(SB), Y0
+	MOVQ         offsets_base+48(FP), R11
+	MOVQ         offsets_len+56(FP), R12
+	MOVQ         b_base+80(FP), R13
+	CMPQ         R12, $+1
+	JLT          skip31
+
+loop32:
+	VMOVUPS      (R13)(R10*8), Y1
+	ADDQ         SI, R13
+	VMOVUPS      (R13)(R10*8), Y2
+	ADDQ         SI, R13
+	VMOVUPS      (R13)(R10*8), Y3
+	ADDQ         SI, R13
+	MOVQ         (R11), R14
+	CMPQ         R14, $+0
+	JGE          skip34
+	VBROADCASTSD constants<>+0(SB), Y4
+	VFMADD231PD  Y4, Y1, Y0
+	VBROADCASTSD constants<>+0(SB), Y1
+	VFMADD231PD  Y1, Y2, Y0
+	VBROADCASTSD constants<>+0(SB), Y1
+	VFMADD231PD  Y1, Y3, Y0
+	JMP          end33
+
+skip34:
+	ADDQ        R10, R14
+	IMUL3Q      $+8, R14, R14
+	ADDQ        CX, R14
+	VMOVUPS     (R14), Y4
+	VFMADD231PD Y4, Y1, Y0
+	ADDQ        BX, R14
+	VMOVUPS     (R14), Y1
+	VFMADD231PD Y1, Y2, Y0
+	ADDQ        BX, R14
+	VMOVUPS     (R14), Y1
+	VFMADD231PD Y1, Y3, Y0
+	ADDQ        BX, R14
+
+end33:
+	ADDQ $+8, R11
+	SUBQ $+1, R12
+	CMPQ R12, $+1
+	JGE  loop32
+
+skip31:
+	MOVQ         R10, R11
+	IMUL3Q       $+8, R11, R11
+	ADDQ         AX, R11
+	MOVQ         init_base+136(FP), R12
+	VBROADCASTSD scale+128(FP), Y1
+	MOVQ         bounds+160(FP), R13
+	VBROADCASTSD (R13), Y2
+	MOVQ         bounds+160(FP), R13
+	VBROADCASTSD 8(R13), Y3
+	VMOVUPS      (R12)(R10*8), Y4
+	VFMADD231PD  Y1, Y0, Y4
+	VMAXPD       Y4, Y2, Y0
+	VMINPD       Y0, Y3, Y0
+	VMOVUPS      Y0, (R11)
+	ADDQ         SI, R11
+	ADDQ         $+4, R10
+	SUBQ         $+4, R9
+	CMPQ         R9, $+4
+	JGE          loop30
+
+skip29:
+	CMPQ R9, $+1
+	JLT  skip35
+
+loop36:
+	MOVQ         $+4, R11
+	CMPQ         R9, R11
+	CMOVQLT      R9, R11
+	VMOVQ        R11, X0
+	VPBROADCASTQ X0, Y0
+	VPCMPGTQ     constants<>+8(SB), Y0, Y0
+	VBROADCASTSD constants<>+0(SB), Y1
+	MOVQ         offsets_base+48(FP), R11
+	MOVQ         offsets_len+56(FP), R12
+	MOVQ         b_base+80(FP), R13
+	CMPQ         R12, $+1
+	JLT          skip37
+
+loop38:
+	VMASKMOVPD   (R13)(R10*8), Y0, Y2
+	ADDQ         SI, R13
+	VMASKMOVPD   (R13)(R10*8), Y0, Y3
+	ADDQ         SI, R13
+	VMASKMOVPD   (R13)(R10*8), Y0, Y4
+	ADDQ         SI, R13
+	MOVQ         (R11), R14
+	CMPQ         R14, $+0
+	JGE          skip40
+	VBROADCASTSD constants<>+0(SB), Y5
+	VFMADD231PD  Y5, Y2, Y1
+	VBROADCASTSD constants<>+0(SB), Y2
+	VFMADD231PD  Y2, Y3, Y1
+	VBROADCASTSD constants<>+0(SB), Y2
+	VFMADD231PD  Y2, Y4, Y1
+	JMP          end39
+
+skip40:
+	ADDQ        R10, R14
+	IMUL3Q      $+8, R14, R14
+	ADDQ        CX, R14
+	VMASKMOVPD  (R14), Y0, Y5
+	VFMADD231PD Y5, Y2, Y1
+	ADDQ        BX, R14
+	VMASKMOVPD  (R14), Y0, Y2
+	VFMADD231PD Y2, Y3, Y1
+	ADDQ        BX, R14
+	VMASKMOVPD  (R14), Y0, Y2
+	VFMADD231PD Y2, Y4, Y1
+	ADDQ        BX, R14
+
+end39:
+	ADDQ $+8, R11
+	SUBQ $+1, R12
+	CMPQ R12, $+1
+	JGE  loop38
+
+skip37:
+	MOVQ         R10, R11
+	IMUL3Q       $+8, R11, R11
+	ADDQ         AX, R11
+	MOVQ         init_base+136(FP), R12
+	VBROADCASTSD scale+128(FP), Y2
+	MOVQ         bounds+160(FP), R13
+	VBROADCASTSD (R13), Y3
+	MOVQ         bounds+160(FP), R13
+	VBROADCASTSD 8(R13), Y4
+	VMASKMOVPD   (R12)(R10*8), Y0, Y5
+	VFMADD231PD  Y2, Y1, Y5
+	VMAXPD       Y5, Y3, Y1
+	VMINPD       Y1, Y4, Y1
+	VMASKMOVPD   Y1, Y0, (R11)
+	ADDQ         SI, R11
+	ADDQ         $+4, R10
+	SUBQ         $+4, R9
+	CMPQ         R9, $+1
+	JGE          loop36
+
+skip35:
+	MOVQ   BX, R9
+	IMUL3Q $+1, R9, R9
+	ADDQ   R9, CX
+	MOVQ   SI, R9
+	IMUL3Q $+1, R9, R9
+	ADDQ   R9, AX
+	SUBQ   $+1, DX
+	CMPQ   DX, $+1
+	JGE    loop22
+
+skip21:
+	VZEROUPPER
+	RET
+
+// func depthwise5F64AVX2(c []float64, a []float64, offsets []int, step int, b []float64, ld int, rows int, cols int, scale float64, init []float64, bounds *[2]float64, ahead *[4]uintptr)
+// Requires: AVX, AVX2, CMOV, FMA3, MMX+
+TEXT ·depthwise5F64AVX2(SB), NOSPLIT, $0-176
+	MOVQ   c_base+0(FP), AX
+	MOVQ   a_base+24(FP), CX
+	MOVQ   rows+112(FP), DX
+	MOVQ   step+72(FP), BX
+	IMUL3Q $+8, BX, BX
+	MOVQ   ld+104(FP), SI
+	IMUL3Q $+8, SI, SI
+	MOVQ   ahead+168(FP), DI
+	MOVQ   (DI), DI
+	MOVQ   ahead+168(FP), R8
+	MOVQ   16(R8), R8
+	CMPQ   DX, $+4
+	JLT    skip1
+
+loop2:
+	MOVQ cols+120(FP), R9
+	MOVQ $+0, R10
+	CMPQ R9, $+4
+	JLT  skip3
+
+loop4:
+	VBROADCASTSD constants<>+0(SB), Y0
+	VBROADCASTSD constants<>+0(SB), Y1
+	VBROADCASTSD constants<>+0(SB), Y2
+	VBROADCASTSD constants<>+0(SB), Y3
+	MOVQ         offsets_base+48(FP), R11
+	MOVQ         offsets_len+56(FP), R12
+	MOVQ         b_base+80(FP), R13
+	CMPQ         R12, $+1
+	JLT          skip5
+
+loop6:
+	VMOVUPS      (R13)(R10*8), Y4
+	ADDQ         SI, R13
+	VMOVUPS      (R13)(R10*8), Y5
+	ADDQ         SI, R13
+	VMOVUPS      (R13)(R10*8), Y6
+	ADDQ         SI, R13
+	VMOVUPS      (R13)(R10*8), Y7
+	ADDQ         SI, R13
+	VMOVUPS      (R13)(R10*8), Y8
+	ADDQ         SI, R13
+	MOVQ         (R11), R14
+	CMPQ         R14, $+0
+	JGE          skip8
+	VBROADCASTSD constants<>+0(SB), Y9
+	VFMADD231PD  Y9, Y4, Y0
+	VFMADD231PD  Y9, Y4, Y1
+	VFMADD231PD  Y9, Y4, Y2
+	VFMADD231PD  Y9, Y4, Y3
+	VBROADCASTSD constants<>+0(SB), Y4
+	VFMADD231PD  Y4, Y5, Y0
+	VFMADD231PD  Y4, Y5, Y1
+	VFMADD231PD  Y4, Y5, Y2
+	VFMADD231PD  Y4, Y5, Y3
+	VBROADCASTSD constants<>+0(SB), Y4
+	VFMADD231PD  Y4, Y6, Y0
+	VFMADD231PD  Y4, Y6, Y1
+	VFMADD231PD  Y4, Y6, Y2
+	VFMADD231PD  Y4, Y6, Y3
+	VBROADCASTSD constants<>+0(SB), Y4
+	VFMADD231PD  Y4, Y7, Y0
+	VFMADD231PD  Y4, Y7, Y1
+	VFMADD231PD  Y4, Y7, Y2
+	VFMADD231PD  Y4, Y7, Y3
+	VBROADCASTSD constants<>+0(SB), Y4
+	VFMADD231PD  Y4, Y8, Y0
+	VFMADD231PD  Y4, Y8, Y1
+	VFMADD231PD  Y4, Y8, Y2
+	VFMADD231PD  Y4, Y8, Y3
+	JMP          end7
+
+skip8:
+	ADDQ        R10, R14
+	IMUL3Q      $+8, R14, R14
+	ADDQ        CX, R14
+	VMOVUPS     (R14), Y9
+	VFMADD231PD Y9, Y4, Y0
+	ADDQ        BX, R14
+	VMOVUPS     (R14), Y9
+	VFMADD231PD Y9, Y4, Y1
+	VFMADD231PD Y9, Y5, Y0
+	ADDQ        BX, R14
+	VMOVUPS     (R14), Y9
+	VFMADD231PD Y9, Y4, Y2
+	VFMADD231PD Y9, Y5, Y1
+	VFMADD231PD Y9, Y6, Y0
+	ADDQ        BX, R14
+	VMOVUPS     (R14), Y9
+	VFMADD231PD Y9, Y4, Y3
+	VFMADD231PD Y9, Y5, Y2
+	VFMADD231PD Y9, Y6, Y1
+	VFMADD231PD Y9, Y7, Y0
+	ADDQ        BX, R14
+	VMOVUPS     (R14), Y4
+	VFMADD231PD Y4, Y5, Y3
+	VFMADD231PD Y4, Y6, Y2
+	VFMADD231PD Y4, Y7, Y1
+	VFMADD231PD Y4, Y8, Y0
+	ADDQ        BX, R14
+	VMOVUPS     (R14), Y4
+	VFMADD231PD Y4, Y6, Y3
+	VFMADD231PD Y4, Y7, Y2
+	VFMADD231PD Y4, Y8, Y1
+	ADDQ        BX, R14
+	VMOVUPS     (R14), Y4
+	VFMADD231PD Y4, Y7, Y3
+	VFMADD231PD Y4, Y8, Y2
+	ADDQ        BX, R14
+	VMOVUPS     (R14), Y4
+	VFMADD231PD Y4, Y8, Y3
+	ADDQ        BX, R14
+
+end7:
+	MOVQ       ahead+168(FP), R14
+	MOVQ       8(R14), R14
+	PREFETCHT1 (DI)
+	ADDQ       R14, DI
+	PREFETCHT1 (DI)
+	ADDQ       R14, DI
+	MOVQ       ahead+168(FP), R14
+	MOVQ       24(R14), R14
+	PREFETCHT1 (R8)
+	ADDQ       R14, R8
+	PREFETCHT1 (R8)
+	ADDQ       R14, R8
+	ADDQ       $+8, R11
+	SUBQ       $+1, R12
+	CMPQ       R12, $+1
+	JGE        loop6
+
+skip5:
+	MOVQ         R10, R11
+	IMUL3Q       $+8, R11, R11
+	ADDQ         AX, R11
+	MOVQ         init_base+136(FP), R12
+	VBROADCASTSD scale+128(FP), Y4
+	MOVQ         bounds+160(FP), R13
+	VBROADCASTSD (R13), Y5
+	MOVQ         bounds+160(FP), R13
+	VBROADCASTSD 8(R13), Y6
+	VMOVUPS      (R12)(R10*8), Y7
+	VFMADD231PD  Y4, Y0, Y7
+	VMAXPD       Y7, Y5, Y0
+	VMINPD       Y0, Y6, Y0
+	VMOVUPS      Y0, (R11)
+	ADDQ         SI, R11
+	VMOVUPS      (R12)(R10*8), Y0
+	VFMADD231PD  Y4, Y1, Y0
+	VMAXPD       Y0, Y5, Y0
+	VMINPD       Y0, Y6, Y0
+	VMOVUPS      Y0, (R11)
+	ADDQ         SI, R11
+	VMOVUPS      (R12)(R10*8), Y0
+	VFMADD231PD  Y4, Y2, Y0
+	VMAXPD       Y0, Y5, Y0
+	VMINPD       Y0, Y6, Y0
+	VMOVUPS      Y0, (R11)
+	ADDQ         SI, R11
+	VMOVUPS      (R12)(R10*8), Y0
+	VFMADD231PD  Y4, Y3, Y0
+	VMAXPD       Y0, Y5, Y0
+	VMINPD       Y0, Y6, Y0
+	VMOVUPS      Y0, (R11)
+	ADDQ         SI, R11
+	ADDQ         $+4, R10
+	SUBQ         $+4, R9
+	CMPQ         R9, $+4
+	JGE          loop4
+
+skip3:
+	CMPQ R9, $+1
+	JLT  skip9
+
+loop10:
+	MOVQ         $+4, R11
+	CMPQ         R9, R11
+	CMOVQLT      R9, R11
+	VMOVQ        R11, X0
+	VPBROADCASTQ X0, Y0
+	VPCMPGTQ     constants<>+8(SB), Y0, Y0
+	VBROADCASTSD constants<>+0(SB), Y1
+	VBROADCASTSD constants<>+0(SB), Y2
+	VBROADCASTSD constants<>+0(SB), Y3
+	VBROADCASTSD constants<>+0(SB), Y4
+	MOVQ         offsets_base+48(FP), R11
+	MOVQ         offsets_len+56(FP), R12
+	MOVQ         b_base+80(FP), R13
+	CMPQ         R12, $+1
+	JLT          skip11
+
+loop12:
+	VMASKMOVPD   (R13)(R10*8), Y0, Y5
+	ADDQ         SI, R13
+	VMASKMOVPD   (R13)(R10*8), Y0, Y6
+	ADDQ         SI, R13
+	VMASKMOVPD   (R13)(R10*8), Y0, Y7
+	ADDQ         SI, R13
+	VMASKMOVPD   (R13)(R10*8), Y0, Y8
+	ADDQ         SI, R13
+	VMASKMOVPD   (R13)(R10*8), Y0, Y9
+	ADDQ         SI, R13
+	MOVQ         (R11), R14
+	CMPQ         R14, $+0
+	JGE          skip14
+	VBROADCASTSD constants<>+0(SB), Y10
+	VFMADD231PD  Y10, Y5, Y1
+	VFMADD231PD  Y10, Y5, Y2
+	VFMADD231PD  Y10, Y5, Y3
+	VFMADD231PD  Y10, Y5, Y4
+	VBROADCASTSD constants<>+0(SB), Y5
+	VFMADD231PD  Y5, Y6, Y1
+	VFMADD231PD  Y5, Y6, Y2
+	VFMADD231PD  Y5, Y6, Y3
+	VFMADD231PD  Y5, Y6, Y4
+	VBROADCASTSD constants<>+0(SB), Y5
+	VFMADD231PD  Y5, Y7, Y1
+	VFMADD231PD  Y5, Y7, Y2
+	VFMADD231PD  Y5, Y7, Y3
+	VFMADD231PD  Y5, Y7, Y4
+	VBROADCASTSD constants<>+0(SB), Y5
+	VFMADD231PD  Y5, Y8, Y1
+	VFMADD231PD  Y5, Y8, Y2
+	VFMADD231PD  Y5, Y8, Y3
+	VFMADD231PD  Y5, Y8, Y4
+	VBROADCASTSD constants<>+0(SB), Y5
+	VFMADD231PD  Y5, Y9, Y1
+	VFMADD231PD  Y5, Y9, Y2
+	VFMADD231PD  Y5, Y9, Y3
+	VFMADD231PD  Y5, Y9, Y4
+	JMP          end13
+
+skip14:
+	ADDQ        R10, R14
+	IMUL3Q      $+8, R14, R14
+	ADDQ        CX, R14
+	VMASKMOVPD  (R14), Y0, Y10
+	VFMADD231PD Y10, Y5, Y1
+	ADDQ        BX, R14
+	VMASKMOVPD  (R14), Y0, Y10
+	VFMADD231PD Y10, Y5, Y2
+	VFMADD231PD Y10, Y6, Y1
+	ADDQ        BX, R14
+	VMASKMOVPD  (R14), Y0, Y10
+	VFMADD231PD Y10, Y5, Y3
+	VFMADD231PD Y10, Y6, Y2
+	VFMADD231PD Y10, Y7, Y1
+	ADDQ        BX, R14
+	VMASKMOVPD  (R14), Y0, Y10
+	VFMADD231PD Y10, Y5, Y4
+	VFMADD231PD Y10, Y6, Y3
+	VFMADD231PD Y10, Y7, Y2
+	VFMADD231PD Y10, Y8, Y1
+	ADDQ        BX, R14
+	VMASKMOVPD  (R14), Y0, Y5
+	VFMADD231PD Y5, Y6, Y4
+	VFMADD231PD Y5, Y7, Y3
+	VFMADD231PD Y5, Y8, Y2
+	VFMADD231PD Y5, Y9, Y1
+	ADDQ        BX, R14
+	VMASKMOVPD  (R14), Y0, Y5
+	VFMADD231PD Y5, Y7, Y4
+	VFMADD231PD Y5, Y8, Y3
+	VFMADD231PD Y5, Y9, Y2
+	ADDQ        BX, R14
+	VMASKMOVPD  (R14), Y0, Y5
+	VFMADD231PD Y5, Y8, Y4
+	VFMADD231PD Y5, Y9, Y3
+	ADDQ        BX, R14
+	VMASKMOVPD  (R14), Y0, Y5
+	VFMADD231PD Y5, Y9, Y4
+	ADDQ        BX, R14
+
+end13:
+	MOVQ       ahead+168(FP), R14
+	MOVQ       8(R14), R14
+	PREFETCHT1 (DI)
+	ADDQ       R14, DI
+	PREFETCHT1 (DI)
+	ADDQ       R14, DI
+	MOVQ       ahead+168(FP), R14
+	MOVQ       24(R14), R14
+	PREFETCHT1 (R8)
+	ADDQ       R14, R8
+	PREFETCHT1 (R8)
+	ADDQ       R14, R8
+	ADDQ       $+8, R11
+	SUBQ       $+1, R12
+	CMPQ       R12, $+1
+	JGE        loop12
+
+skip11:
+	MOVQ         R10, R11
+	IMUL3Q       $+8, R11, R11
+	ADDQ         AX, R11
+	MOVQ         init_base+136(FP), R12
+	VBROADCASTSD scale+128(FP), Y5
+	MOVQ         bounds+160(FP), R13
+	VBROADCASTSD (R13), Y6
+	MOVQ         bounds+160(FP), R13
+	VBROADCASTSD 8(R13), Y7
+	VMASKMOVPD   (R12)(R10*8), Y0, Y8
+	VFMADD231PD  Y5, Y1, Y8
+	VMAXPD       Y8, Y6, Y1
+	VMINPD       Y1, Y7, Y1
+	VMASKMOVPD   Y1, Y0, (R11)
+	ADDQ         SI, R11
+	VMASKMOVPD   (R12)(R10*8), Y0, Y1
+	VFMADD231PD  Y5, Y2, Y1
+	VMAXPD       Y1, Y6, Y1
+	VMINPD       Y1, Y7, Y1
+	VMASKMOVPD   Y1, Y0, (R11)
+	ADDQ         SI, R11
+	VMASKMOVPD   (R12)(R10*8), Y0, Y1
+	VFMADD231PD  Y5, Y3, Y1
+	VMAXPD       Y1, Y6, Y1
+	VMINPD       Y1, Y7, Y1
+	VMASKMOVPD   Y1, Y0, (R11)
+	ADDQ         SI, R11
+	VMASKMOVPD   (R12)(R10*8), Y0, Y1
+	VFMADD231PD  Y5, Y4, Y1
+	VMAXPD       Y1, Y6, Y1
+	VMINPD       Y1, Y7, Y1
+	VMASKMOVPD   Y1, Y0, (R11)
+	ADDQ         SI, R11
+	ADDQ         $+4, R10
+	SUBQ         $+4, R9
+	CMPQ         R9, $+1
+	JGE          loop10
+
+skip9:
+	MOVQ   BX, R9
+	IMUL3Q $+4, R9, R9
+	ADDQ   R9, CX
+	MOVQ   SI, R9
+	IMUL3Q $+4, R9, R9
+	ADDQ   R9, AX
+	SUBQ   $+4, DX
+	CMPQ   DX, $+4
+	JGE    loop2
+
+skip1:
+	CMPQ DX, $+1
+	JLT  skip15
+
+loop16:
+	MOVQ cols+120(FP), DI
+	MOVQ $+0, R8
+	CMPQ DI, $+4
+	JLT  skip17
+
+loop18:
+	VBROADCASTSD constants<>+0(SB), Y0
+	MOVQ         offsets_base+48(FP), R9
+	MOVQ         offsets_len+56(FP), R10
+	MOVQ         b_base+80(FP), R11
+	CMPQ         R10, $+1
+	JLT          skip19
+
+loop20:
+	VMOVUPS      (R11)(R8*8), Y1
+	ADDQ         SI, R11
+	VMOVUPS      (R11)(R8*8), Y2
+	ADDQ         SI, R11
+	VMOVUPS      (R11)(R8*8), Y3
+	ADDQ         SI, R11
+	VMOVUPS      (R11)(R8*8), Y4
+	ADDQ         SI, R11
+	VMOVUPS      (R11)(R8*8), Y5
+	ADDQ         SI, R11
+	MOVQ         (R9), R12
+	CMPQ         R12, $+0
+	JGE          skip22
+	VBROADCASTSD constants<>+0(SB), Y6
+	VFMADD231PD  Y6, Y1, Y0
+	VBROADCASTSD constants<>+0(SB), Y1
+	VFMADD231PD  Y1, Y2, Y0
+	VBROADCASTSD constants<>+0(SB), Y1
+	VFMADD231PD  Y1, Y3, Y0
+	VBROADCASTSD constants<>+0(SB), Y1
+	VFMADD231PD  Y1, Y4, Y0
+	VBROADCASTSD constants<>+0(SB), Y1
+	VFMADD231PD  Y1, Y5, Y0
+	JMP          end21
+
+skip22:
+	ADDQ        R8, R12
+	IMUL3Q      $+8, R12, R12
+	ADDQ        CX, R12
+	VMOVUPS     (R12), Y6
+	VFMADD231PD Y6, Y1, Y0
+	ADDQ        BX, R12
+	VMOVUPS     (R12), Y1
+	VFMADD231PD Y1, Y2, Y0
+	ADDQ        BX, R12
+	VMOVUPS     (R12), Y1
+	VFMADD231PD Y1, Y3, Y0
+	ADDQ        BX, R12
+	VMOVUPS     (R12), Y1
+	VFMADD231PD Y1, Y4, Y0
+	ADDQ        BX, R12
+	VMOVUPS     (R12), Y1
+	VFMADD231PD Y1, Y5, Y0
+	ADDQ        BX, R12
+
+end21:
+	ADDQ $+8, R9
+	SUBQ $+1, R10
+	CMPQ R10, $+1
+	JGE  loop20
+
+skip19:
+	MOVQ         R8, R9
+	IMUL3Q       $+8, R9, R9
+	ADDQ         AX, R9
+	MOVQ         init_base+136(FP), R10
+	VBROADCASTSD scale+128(FP), Y1
+	MOVQ         bounds+160(FP), R11
+	VBROADCASTSD (R11), Y2
+	MOVQ         bounds+160(FP), R11
+	VBROADCASTSD 8(R11), Y3
+	VMOVUPS      (R10)(R8*8), Y4
+	VFMADD231PD  Y1, Y0, Y4
+	VMAXPD       Y4, Y2, Y0
+	VMINPD       Y0, Y3, Y0
+	VMOVUPS      Y0, (R9)
+	ADDQ         SI, R9
+	ADDQ         $+4, R8
+	SUBQ         $+4, DI
+	CMPQ         DI, $+4
+	JGE          loop18
+
+skip17:
+	CMPQ DI, $+1
+	JLT  skip23
+
+loop24:
+	MOVQ         $+4, R9
+	CMPQ         DI, R9
+	CMOVQLT      DI, R9
+	VMOVQ        R9, X0
+	VPBROADCASTQ X0, Y0
+	VPCMPGTQ     constants<>+8(SB), Y0, Y0
+	VBROADCASTSD constants<>+0(SB), Y1
+	MOVQ         offsets_base+48(FP), R9
+	MOVQ         offsets_len+56(FP), R10
+	MOVQ         b_base+80(FP), R11
+	CMPQ         R10, $+1
+	JLT          skip25
+
+loop26:
+	VMASKMOVPD   (R11)(R8*8), Y0, Y2
+	ADDQ         SI, R11
+	VMASKMOVPD   (R11)(R8*8), Y0, Y3
+	ADDQ         SI, R11
+	VMASKMOVPD   (R11)(R8*8), Y0, Y4
+	ADDQ         SI, R11
+	VMASKMOVPD   (R11)(R8*8), Y0, Y5
+	ADDQ         SI, R11
+	VMASKMOVPD   (R11)(R8*8), Y0, Y6
+	ADDQ         SI, R11
+	MOVQ         (R9), R12
+	CMPQ         R12, $+0
+	JGE          skip28
+	VBROADCASTSD constants<>+0(SB), Y7
+	VFMADD231PD  Y7, Y2, Y1
+	VBROADCASTSD constants<>+0(SB), Y2
+	VFMADD231PD  Y2, Y3, Y1
+	VBROADCASTSD constants<>+0(SB), Y2
+	VFMADD231PD  Y2, Y4, Y1
+	VBROADCASTSD constants<>+0(SB), Y2
+	VFMADD231PD  Y2, Y5, Y1
+	VBROADCASTSD constants<>+0(SB), Y2
+	VFMADD231PD  Y2, Y6, Y1
+	JMP          end27
+
+skip28:
+	ADDQ        R8, R12
+	IMUL3Q      $+8, R12, R12
+	ADDQ        CX, R12
+	VMASKMOVPD  (R12), Y0, Y7
+	VFMADD231PD Y7, Y2, Y1
+	ADDQ        BX, R12
+	VMASKMOVPD  (R12), Y0, Y2
+	VFMADD231PD Y2, Y3, Y1
+	ADDQ        BX, R12
+	VMASKMOVPD  (R12), Y0, Y2
+	VFMADD231PD Y2, Y4, Y1
+	ADDQ        BX, R12
+	VMASKMOVPD  (R12), Y0, Y2
+	VFMADD231PD Y2, Y5, Y1
+	ADDQ        BX, R12
+	VMASKMOVPD  (R12), Y0, Y2
+	VFMADD231PD Y2, Y6, Y1
+	ADDQ        BX, R12
+
+end27:
+	ADDQ $+8, R9
+	SUBQ $+1, R10
+	CMPQ R10, $+1
+	JGE  loop26
+
+skip25:
+	MOVQ         R8, R9
+	IMUL3Q       $+8, R9, R9
+	ADDQ         AX, R9
+	MOVQ         init_base+136(FP), R10
+	VBROADCASTSD scale+128(FP), Y2
+	MOVQ         bounds+160(FP), R11
+	VBROADCASTSD (R11), Y3
+	MOVQ         bounds+160(FP), R11
+	VBROADCASTSD 8(R11), Y4
+	VMASKMOVPD   (R10)(R8*8), Y0, Y5
+	VFMADD231PD  Y2, Y1, Y5
+	VMAXPD       Y5, Y3, Y1
+	VMINPD       Y1, Y4, Y1
+	VMASKMOVPD   Y1, Y0, (R9)
+	ADDQ         SI, R9
+	ADDQ         $+4, R8
+	SUBQ         $+4, DI
+	CMPQ         DI, $+1
+	JGE          loop24
+
+skip23:
+	MOVQ   BX, DI
+	IMUL3Q $+1, DI, DI
+	ADDQ   DI, CX
+	MOVQ   SI, DI
+	IMUL3Q $+1, DI, DI
+	ADDQ   DI, AX
+	SUBQ   $+1, DX
+	CMPQ   DX, $+1
+	JGE    loop16
+
+skip15:
+	VZEROUPPER
+	RET
+
+// func depthwise7F64AVX2(c []float64, a []float64, offsets []int, step int, b []float64, ld int, rows int, cols int, scale float64, init []float64, bounds *[2]float64, ahead *[4]uintptr)
+// Requires: AVX, AVX2, CMOV, FMA3, MMX+
+TEXT ·depthwise7F64AVX2(SB), NOSPLIT, $0-176
+	MOVQ   c_base+0(FP), AX
+	MOVQ   a_base+24(FP), CX
+	MOVQ   rows+112(FP), DX
+	MOVQ   step+72(FP), BX
+	IMUL3Q $+8, BX, BX
+	MOVQ   ld+104(FP), SI
+	IMUL3Q $+8, SI, SI
+	MOVQ   ahead+168(FP), DI
+	MOVQ   (DI), DI
+	MOVQ   ahead+168(FP), R8
+	MOVQ   16(R8), R8
+	CMPQ   DX, $+4
+	JLT    skip1
+
+loop2:
+	MOVQ cols+120(FP), R9
+	MOVQ $+0, R10
+	CMPQ R9, $+4
+	JLT  skip3
+
+loop4:
+	VBROADCASTSD constants<>+0(SB), Y0
+	VBROADCASTSD constants<>+0(SB), Y1
+	VBROADCASTSD constants<>+0(SB), Y2
+	VBROADCASTSD constants<>+0(SB), Y3
+	MOVQ         offsets_base+48(FP), R11
+	MOVQ         offsets_len+56(FP), R12
+	MOVQ         b_base+80(FP), R13
+	CMPQ         R12, $+1
+	JLT          skip5
+
+loop6:
+	VMOVUPS      (R13)(R10*8), Y4
+	ADDQ         SI, R13
+	VMOVUPS      (R13)(R10*8), Y5
+	ADDQ         SI, R13
+	VMOVUPS      (R13)(R10*8), Y6
+	ADDQ         SI, R13
+	VMOVUPS      (R13)(R10*8), Y7
+	ADDQ         SI, R13
+	VMOVUPS      (R13)(R10*8), Y8
+	ADDQ         SI, R13
+	VMOVUPS      (R13)(R10*8), Y9
+	ADDQ         SI, R13
+	VMOVUPS      (R13)(R10*8), Y10
+	ADDQ         SI, R13
+	MOVQ         (R11), R14
+	CMPQ         R14, $+0
+	JGE          skip8
+	VBROADCASTSD constants<>+0(SB), Y11
+	VFMADD231PD  Y11, Y4, Y0
+	VFMADD231PD  Y11, Y4, Y1
+	VFMADD231PD  Y11, Y4, Y2
+	VFMADD231PD  Y11, Y4, Y3
+	VBROADCASTSD constants<>+0(SB), Y4
+	VFMADD231PD  Y4, Y5, Y0
+	VFMADD231PD  Y4, Y5, Y1
+	VFMADD231PD  Y4, Y5, Y2
+	VFMADD231PD  Y4, Y5, Y3
+	VBROADCASTSD constants<>+0(SB), Y4
+	VFMADD231PD  Y4, Y6, Y0
+	VFMADD231PD  Y4, Y6, Y1
+	VFMADD231PD  Y4, Y6, Y2
+	VFMADD231PD  Y4, Y6, Y3
+	VBROADCASTSD constants<>+0(SB), Y4
+	VFMADD231PD  Y4, Y7, Y0
+	VFMADD231PD  Y4, Y7, Y1
+	VFMADD231PD  Y4, Y7, Y2
+	VFMADD231PD  Y4, Y7, Y3
+	VBROADCASTSD constants<>+0(SB), Y4
+	VFMADD231PD  Y4, Y8, Y0
+	VFMADD231PD  Y4, Y8, Y1
+	VFMADD231PD  Y4, Y8, Y2
+	VFMADD231PD  Y4, Y8, Y3
+	VBROADCASTSD constants<>+0(SB), Y4
+	VFMADD231PD  Y4, Y9, Y0
+	VFMADD231PD  Y4, Y9, Y1
+	VFMADD231PD  Y4, Y9, Y2
+	VFMADD231PD  Y4, Y9, Y3
+	VBROADCASTSD constants<>+0(SB), Y4
+	VFMADD231PD  Y4, Y10, Y0
+	VFMADD231PD  Y4, Y10, Y1
+	VFMADD231PD  Y4, Y10, Y2
+	VFMADD231PD  Y4, Y10, Y3
+	JMP          end7
+
+skip8:
+	ADDQ        R10, R14
+	IMUL3Q      $+8, R14, R14
+	ADDQ        CX, R14
+	VMOVUPS     (R14), Y11
+	VFMADD231PD Y11, Y4, Y0
+	ADDQ        BX, R14
+	VMOVUPS     (R14), Y11
+	VFMADD231PD Y11, Y4, Y1
+	VFMADD231PD Y11, Y5, Y0
+	ADDQ        BX, R14
+	VMOVUPS     (R14), Y11
+	VFMADD231PD Y11, Y4, Y2
+	VFMADD231PD Y11, Y5, Y1
+	VFMADD231PD Y11, Y6, Y0
+	ADDQ        BX, R14
+	VMOVUPS     (R14), Y11
+	VFMADD231PD Y11, Y4, Y3
+	VFMADD231PD Y11, Y5, Y2
+	VFMADD231PD Y11, Y6, Y1
+	VFMADD231PD Y11, Y7, Y0
+	ADDQ        BX, R14
+	VMOVUPS     (R14), Y4
+	VFMADD231PD Y4, Y5, Y3
+	VFMADD231PD Y4, Y6, Y2
+	VFMADD231PD Y4, Y7, Y1
+	VFMADD231PD Y4, Y8, Y0
+	ADDQ        BX, R14
+	VMOVUPS     (R14), Y4
+	VFMADD231PD Y4, Y6, Y3
+	VFMADD231PD Y4, Y7, Y2
+	VFMADD231PD Y4, Y8, Y1
+	VFMADD231PD Y4, Y9, Y0
+	ADDQ        BX, R14
+	VMOVUPS     (R14), Y4
+	VFMADD231PD Y4, Y7, Y3
+	VFMADD231PD Y4, Y8, Y2
+	VFMADD231PD Y4, Y9, Y1
+	VFMADD231PD Y4, Y10, Y0
+	ADDQ        BX, R14
+	VMOVUPS     (R14), Y4
+	VFMADD231PD Y4, Y8, Y3
+	VFMADD231PD Y4, Y9, Y2
+	VFMADD231PD Y4, Y10, Y1
+	ADDQ        BX, R14
+	VMOVUPS     (R14), Y4
+	VFMADD231PD Y4, Y9, Y3
+	VFMADD231PD Y4, Y10, Y2
+	ADDQ        BX, R14
+	VMOVUPS     (R14), Y4
+	VFMADD231PD Y4, Y10, Y3
+	ADDQ        BX, R14
+
+end7:
+	MOVQ       ahead+168(FP), R14
+	MOVQ       8(R14), R14
+	PREFETCHT1 (DI)
+	ADDQ       R14, DI
+	PREFETCHT1 (DI)
+	ADDQ       R14, DI
+	MOVQ       ahead+168(FP), R14
+	MOVQ       24(R14), R14
+	PREFETCHT1 (R8)
+	ADDQ       R14, R8
+	PREFETCHT1 (R8)
+	ADDQ       R14, R8
+	ADDQ       $+8, R11
+	SUBQ       $+1, R12
+	CMPQ       R12, $+1
+	JGE        loop6
+
+skip5:
+	MOVQ         R10, R11
+	IMUL3Q       $+8, R11, R11
+	ADDQ         AX, R11
+	MOVQ         init_base+136(FP), R12
+	VBROADCASTSD scale+128(FP), Y4
+	MOVQ         bounds+160(FP), R13
+	VBROADCASTSD (R13), Y5
+	MOVQ         bounds+160(FP), R13
+	VBROADCASTSD 8(R13), Y6
+	VMOVUPS      (R12)(R10*8), Y7
+	VFMADD231PD  Y4, Y0, Y7
+	VMAXPD       Y7, Y5, Y0
+	VMINPD       Y0, Y6, Y0
+	VMOVUPS      Y0, (R11)
+	ADDQ         SI, R11
+	VMOVUPS      (R12)(R10*8), Y0
+	VFMADD231PD  Y4, Y1, Y0
+	VMAXPD       Y0, Y5, Y0
+	VMINPD       Y0, Y6, Y0
+	VMOVUPS      Y0, (R11)
+	ADDQ         SI, R11
+	VMOVUPS      (R12)(R10*8), Y0
+	VFMADD231PD  Y4, Y2, Y0
+	VMAXPD       Y0, Y5, Y0
+	VMINPD       Y0, Y6, Y0
+	VMOVUPS      Y0, (R11)
+	ADDQ         SI, R11
+	VMOVUPS      (R12)(R10*8), Y0
+	VFMADD231PD  Y4, Y3, Y0
+	VMAXPD       Y0, Y5, Y0
+	VMINPD       Y0, Y6, Y0
+	VMOVUPS      Y0, (R11)
+	ADDQ         SI, R11
+	ADDQ         $+4, R10
+	SUBQ         $+4, R9
+	CMPQ         R9, $+4
+	JGE          loop4
+
+skip3:
+	CMPQ R9, $+1
+	JLT  skip9
+
+loop10:
+	MOVQ         $+4, R11
+	CMPQ         R9, R11
+	CMOVQLT      R9, R11
+	VMOVQ        R11, X0
+	VPBROADCASTQ X0, Y0
+	VPCMPGTQ     constants<>+8(SB), Y0, Y0
+	VBROADCASTSD constants<>+0(SB), Y1
+	VBROADCASTSD constants<>+0(SB), Y2
+	VBROADCASTSD constants<>+0(SB), Y3
+	VBROADCASTSD constants<>+0(SB), Y4
+	MOVQ         offsets_base+48(FP), R11
+	MOVQ         offsets_len+56(FP), R12
+	MOVQ         b_base+80(FP), R13
+	CMPQ         R12, $+1
+	JLT          skip11
+
+loop12:
+	VMASKMOVPD   (R13)(R10*8), Y0, Y5
+	ADDQ         SI, R13
+	VMASKMOVPD   (R13)(R10*8), Y0, Y6
+	ADDQ         SI, R13
+	VMASKMOVPD   (R13)(R10*8), Y0, Y7
+	ADDQ         SI, R13
+	VMASKMOVPD   (R13)(R10*8), Y0, Y8
+	ADDQ         SI, R13
+	VMASKMOVPD   (R13)(R10*8), Y0, Y9
+	ADDQ         SI, R13
+	VMASKMOVPD   (R13)(R10*8), Y0, Y10
+	ADDQ         SI, R13
+	VMASKMOVPD   (R13)(R10*8), Y0, Y11
+	ADDQ         SI, R13
+	MOVQ         (R11), R14
+	CMPQ         R14, $+0
+	JGE          skip14
+	VBROADCASTSD constants<>+0(SB), Y12
+	VFMADD231PD  Y12, Y5, Y1
+	VFMADD231PD  Y12, Y5, Y2
+	VFMADD231PD  Y12, Y5, Y3
+	VFMADD231PD  Y12, Y5, Y4
+	VBROADCASTSD constants<>+0(SB), Y5
+	VFMADD231PD  Y5, Y6, Y1
+	VFMADD231PD  Y5, Y6, Y2
+	VFMADD231PD  Y5, Y6, Y3
+	VFMADD231PD  Y5, Y6, Y4
+	VBROADCASTSD constants<>+0(SB), Y5
+	VFMADD231PD  Y5, Y7, Y1
+	VFMADD231PD  Y5, Y7, Y2
+	VFMADD231PD  Y5, Y7, Y3
+	VFMADD231PD  Y5, Y7, Y4
+	VBROADCASTSD constants<>+0(SB), Y5
+	VFMADD231PD  Y5, Y8, Y1
+	VFMADD231PD  Y5, Y8, Y2
+	VFMADD231PD  Y5, Y8, Y3
+	VFMADD231PD  Y5, Y8, Y4
+	VBROADCASTSD constants<>+0(SB), Y5
+	VFMADD231PD  Y5, Y9, Y1
+	VFMADD231PD  Y5, Y9, Y2
+	VFMADD231PD  Y5, Y9, Y3
+	VFMADD231PD  Y5, Y9, Y4
+	VBROADCASTSD constants<>+0(SB), Y5
+	VFMADD231PD  Y5, Y10, Y1
+	VFMADD231PD  Y5, Y10, Y2
+	VFMADD231PD  Y5, Y10, Y3
+	VFMADD231PD  Y5, Y10, Y4
+	VBROADCASTSD constants<>+0(SB), Y5
+	VFMADD231PD  Y5, Y11, Y1
+	VFMADD231PD  Y5, Y11, Y2
+	VFMADD231PD  Y5, Y11, Y3
+	VFMADD231PD  Y5, Y11, Y4
+	JMP          end13
+
+skip14:
+	ADDQ        R10, R14
+	IMUL3Q      $+8, R14, R14
+	ADDQ        CX, R14
+	VMASKMOVPD  (R14), Y0, Y12
+	VFMADD231PD Y12, Y5, Y1
+	ADDQ        BX, R14
+	VMASKMOVPD  (R14), Y0, Y12
+	VFMADD231PD Y12, Y5, Y2
+	VFMADD231PD Y12, Y6, Y1
+	ADDQ        BX, R14
+	VMASKMOVPD  (R14), Y0, Y12
+	VFMADD231PD Y12, Y5, Y3
+	VFMADD231PD Y12, Y6, Y2
+	VFMADD231PD Y12, Y7, Y1
+	ADDQ        BX, R14
+	VMASKMOVPD  (R14), Y0, Y12
+	VFMADD231PD Y12, Y5, Y4
+	VFMADD231PD Y12, Y6, Y3
+	VFMADD231PD Y12, Y7, Y2
+	VFMADD231PD Y12, Y8, Y1
+	ADDQ        BX, R14
+	VMASKMOVPD  (R14), Y0, Y5
+	VFMADD231PD Y5, Y6, Y4
+	VFMADD231PD Y5, Y7, Y3
+	VFMADD231PD Y5, Y8, Y2
+	VFMADD231PD Y5, Y9, Y1
+	ADDQ        BX, R14
+	VMASKMOVPD  (R14), Y0, Y5
+	VFMADD231PD Y5, Y7, Y4
+	VFMADD231PD Y5, Y8, Y3
+	VFMADD231PD Y5, Y9, Y2
+	VFMADD231PD Y5, Y10, Y1
+	ADDQ        BX, R14
+	VMASKMOVPD  (R14), Y0, Y5
+	VFMADD231PD Y5, Y8, Y4
+	VFMADD231PD Y5, Y9, Y3
+	VFMADD231PD Y5, Y10, Y2
+	VFMADD231PD Y5, Y11, Y1
+	ADDQ        BX, R14
+	VMASKMOVPD  (R14), Y0, Y5
+	VFMADD231PD Y5, Y9, Y4
+	VFMADD231PD Y5, Y10, Y3
+	VFMADD231PD Y5, Y11, Y2
+	ADDQ        BX, R14
+	VMASKMOVPD  (R14), Y0, Y5
+	VFMADD231PD Y5, Y10, Y4
+	VFMADD231PD Y5, Y11, Y3
+	ADDQ        BX, R14
+	VMASKMOVPD  (R14), Y0, Y5
+	VFMADD231PD Y5, Y11, Y4
+	ADDQ        BX, R14
+
+end13:
+	MOVQ       ahead+168(FP), R14
+	MOVQ       8(R14), R14
+	PREFETCHT1 (DI)
+	ADDQ       R14, DI
+	PREFETCHT1 (DI)
+	ADDQ       R14, DI
+	MOVQ       ahead+168(FP), R14
+	MOVQ       24(R14), R14
+	PREFETCHT1 (R8)
+	ADDQ       R14, R8
+	PREFETCHT1 (R8)
+	ADDQ       R14, R8
+	ADDQ       $+8, R11
+	SUBQ       $+1, R12
+	CMPQ       R12, $+1
+	JGE        loop12
+
+skip11:
+	MOVQ         R10, R11
+	IMUL3Q       $+8, R11, R11
+	ADDQ         AX, R11
+	MOVQ         init_base+136(FP), R12
+	VBROADCASTSD scale+128(FP), Y5
+	MOVQ         bounds+160(FP), R13
+	VBROADCASTSD (R13), Y6
+	MOVQ         bounds+160(FP), R13
+	VBROADCASTSD 8(R13), Y7
+	VMASKMOVPD   (R12)(R10*8), Y0, Y8
+	VFMADD231PD  Y5, Y1, Y8
+	VMAXPD       Y8, Y6, Y1
+	VMINPD       Y1, Y7, Y1
+	VMASKMOVPD   Y1, Y0, (R11)
+	ADDQ         SI, R11
+	VMASKMOVPD   (R12)(R10*8), Y0, Y1
+	VFMADD231PD  Y5, Y2, Y1
+	VMAXPD       Y1, Y6, Y1
+	VMINPD       Y1, Y7, Y1
+	VMASKMOVPD   Y1, Y0, (R11)
+	ADDQ         SI, R11
+	VMASKMOVPD   (R12)(R10*8), Y0, Y1
+	VFMADD231PD  Y5, Y3, Y1
+	VMAXPD       Y1, Y6, Y1
+	VMINPD       Y1, Y7, Y1
+	VMASKMOVPD   Y1, Y0, (R11)
+	ADDQ         SI, R11
+	VMASKMOVPD   (R12)(R10*8), Y0, Y1
+	VFMADD231PD  Y5, Y4, Y1
+	VMAXPD       Y1, Y6, Y1
+	VMINPD       Y1, Y7, Y1
+	VMASKMOVPD   Y1, Y0, (R11)
+	ADDQ         SI, R11
+	ADDQ         $+4, R10
+	SUBQ         $+4, R9
+	CMPQ         R9, $+1
+	JGE          loop10
+
+skip9:
+	MOVQ   BX, R9
+	IMUL3Q $+4, R9, R9
+	ADDQ   R9, CX
+	MOVQ   SI, R9
+	IMUL3Q $+4, R9, R9
+	ADDQ   R9, AX
+	SUBQ   $+4, DX
+	CMPQ   DX, $+4
+	JGE    loop2
+
+skip1:
+	CMPQ DX, $+1
+	JLT  skip15
+
+loop16:
+	MOVQ cols+120(FP), DI
+	MOVQ $+0, R8
+	CMPQ DI, $+4
+	JLT  skip17
+
+loop18:
+	VBROADCASTSD constants<>+0(SB), Y0
+	MOVQ         offsets_base+48(FP), R9
+	MOVQ         offsets_len+56(FP), R10
+	MOVQ         b_base+80(FP), R11
+	CMPQ         R10, $+1
+	JLT          skip19
+
+loop20:
+	VMOVUPS      (R11)(R8*8), Y1
+	ADDQ         SI, R11
+	VMOVUPS      (R11)(R8*8), Y2
+	ADDQ         SI, R11
+	VMOVUPS      (R11)(R8*8), Y3
+	ADDQ         SI, R11
+	VMOVUPS      (R11)(R8*8), Y4
+	ADDQ         SI, R11
+	VMOVUPS      (R11)(R8*8), Y5
+	ADDQ         SI, R11
+	VMOVUPS      (R11)(R8*8), Y6
+	ADDQ         SI, R11
+	VMOVUPS      (R11)(R8*8), Y7
+	ADDQ         SI, R11
+	MOVQ         (R9), R12
+	CMPQ         R12, $+0
+	JGE          skip22
+	VBROADCASTSD constants<>+0(SB), Y8
+	VFMADD231PD  Y8, Y1, Y0
+	VBROADCASTSD constants<>+0(SB), Y1
+	VFMADD231PD  Y1, Y2, Y0
+	VBROADCASTSD constants<>+0(SB), Y1
+	VFMADD231PD  Y1, Y3, Y0
+	VBROADCASTSD constants<>+0(SB), Y1
+	VFMADD231PD  Y1, Y4, Y0
+	VBROADCASTSD constants<>+0(SB), Y1
+	VFMADD231PD  Y1, Y5, Y0
+	VBROADCASTSD constants<>+0(SB), Y1
+	VFMADD231PD  Y1, Y6, Y0
+	VBROADCASTSD constants<>+0(SB), Y1
+	VFMADD231PD  Y1, Y7, Y0
+	JMP          end21
+
+skip22:
+	ADDQ        R8, R12
+	IMUL3Q      $+8, R12, R12
+	ADDQ        CX, R12
+	VMOVUPS     (R12), Y8
+	VFMADD231PD Y8, Y1, Y0
+	ADDQ        BX, R12
+	VMOVUPS     (R12), Y1
+	VFMADD231PD Y1, Y2, Y0
+	ADDQ        BX, R12
+	VMOVUPS     (R12), Y1
+	VFMADD231PD Y1, Y3, Y0
+	ADDQ        BX, R12
+	VMOVUPS     (R12), Y1
+	VFMADD231PD Y1, Y4, Y0
+	ADDQ        BX, R12
+	VMOVUPS     (R12), Y1
+	VFMADD231PD Y1, Y5, Y0
+	ADDQ        BX, R12
+	VMOVUPS     (R12), Y1
+	VFMADD231PD Y1, Y6, Y0
+	ADDQ        BX, R12
+	VMOVUPS     (R12), Y1
+	VFMADD231PD Y1, Y7, Y0
+	ADDQ        BX, R12
+
+end21:
+	ADDQ $+8, R9
+	SUBQ $+1, R10
+	CMPQ R10, $+1
+	JGE  loop20
+
+skip19:
+	MOVQ         R8, R9
+	IMUL3Q       $+8, R9, R9
+	ADDQ         AX, R9
+	MOVQ         init_base+136(FP), R10
+	VBROADCASTSD scale+128(FP), Y1
+	MOVQ         bounds+160(FP), R11
+	VBROADCASTSD (R11), Y2
+	MOVQ         bounds+160(FP), R11
+	VBROADCASTSD 8(R11), Y3
+	VMOVUPS      (R10)(R8*8), Y4
+	VFMADD231PD  Y1, Y0, Y4
+	VMAXPD       Y4, Y2, Y0
+	VMINPD       Y0, Y3, Y0
+	VMOVUPS      Y0, (R9)
+	ADDQ         SI, R9
+	ADDQ         $+4, R8
+	SUBQ         $+4, DI
+	CMPQ         DI, $+4
+	JGE          loop18
+
+skip17:
+	CMPQ DI, $+1
+	JLT  skip23
+
+loop24:
+	MOVQ         $+4, R9
+	CMPQ         DI, R9
+	CMOVQLT      DI, R9
+	VMOVQ        R9, X0
+	VPBROADCASTQ X0, Y0
+	VPCMPGTQ     constants<>+8(SB), Y0, Y0
+	VBROADCASTSD constants<>+0(SB), Y1
+	MOVQ         offsets_base+48(FP), R9
+	MOVQ         offsets_len+56(FP), R10
+	MOVQ         b_base+80(FP), R11
+	CMPQ         R10, $+1
+	JLT          skip25
+
+loop26:
+	VMASKMOVPD   (R11)(R8*8), Y0, Y2
+	ADDQ         SI, R11
+	VMASKMOVPD   (R11)(R8*8), Y0, Y3
+	ADDQ         SI, R11
+	VMASKMOVPD   (R11)(R8*8), Y0, Y4
+	ADDQ         SI, R11
+	VMASKMOVPD   (R11)(R8*8), Y0, Y5
+	ADDQ         SI, R11
+	VMASKMOVPD   (R11)(R8*8), Y0, Y6
+	ADDQ         SI, R11
+	VMASKMOVPD   (R11)(R8*8), Y0, Y7
+	ADDQ         SI, R11
+	VMASKMOVPD   (R11)(R8*8), Y0, Y8
+	ADDQ         SI, R11
+	MOVQ         (R9), R12
+	CMPQ         R12, $+0
+	JGE          skip28
+	VBROADCASTSD constants<>+0(SB), Y9
+	VFMADD231PD  Y9, Y2, Y1
+	VBROADCASTSD constants<>+0(SB), Y2
+	VFMADD231PD  Y2, Y3, Y1
+	VBROADCASTSD constants<>+0(SB), Y2
+	VFMADD231PD  Y2, Y4, Y1
+	VBROADCASTSD constants<>+0(SB), Y2
+	VFMADD231PD  Y2, Y5, Y1
+	VBROADCASTSD constants<>+0(SB), Y2
+	VFMADD231PD  Y2, Y6, Y1
+	VBROADCASTSD constants<>+0(SB), Y2
+	VFMADD231PD  Y2, Y7, Y1
+	VBROADCASTSD constants<>+0(SB), Y2
+	VFMADD231PD  Y2, Y8, Y1
+	JMP          end27
+
+skip28:
+	ADDQ        R8, R12
+	IMUL3Q      $+8, R12, R12
+	ADDQ        CX, R12
+	VMASKMOVPD  (R12), Y0, Y9
+	VFMADD231PD Y9, Y2, Y1
+	ADDQ        BX, R12
+	VMASKMOVPD  (R12), Y0, Y2
+	VFMADD231PD Y2, Y3, Y1
+	ADDQ        BX, R12
+	VMASKMOVPD  (R12), Y0, Y2
+	VFMADD231PD Y2, Y4, Y1
+	ADDQ        BX, R12
+	VMASKMOVPD  (R12), Y0, Y2
+	VFMADD231PD Y2, Y5, Y1
+	ADDQ        BX, R12
+	VMASKMOVPD  (R12), Y0, Y2
+	VFMADD231PD Y2, Y6, Y1
+	ADDQ        BX, R12
+	VMASKMOVPD  (R12), Y0, Y2
+	VFMADD231PD Y2, Y7, Y1
+	ADDQ        BX, R12
+	VMASKMOVPD  (R12), Y0, Y2
+	VFMADD231PD Y2, Y8, Y1
+	ADDQ        BX, R12
+
+end27:
+	ADDQ $+8, R9
+	SUBQ $+1, R10
+	CMPQ R10, $+1
+	JGE  loop26
+
+skip25:
+	MOVQ         R8, R9
+	IMUL3Q       $+8, R9, R9
+	ADDQ         AX, R9
+	MOVQ         init_base+136(FP), R10
+	VBROADCASTSD scale+128(FP), Y2
+	MOVQ         bounds+160(FP), R11
+	VBROADCASTSD (R11), Y3
+	MOVQ         bounds+160(FP), R11
+	VBROADCASTSD 8(R11), Y4
+	VMASKMOVPD   (R10)(R8*8), Y0, Y5
+	VFMADD231PD  Y2, Y1, Y5
+	VMAXPD       Y5, Y3, Y1
+	VMINPD       Y1, Y4, Y1
+	VMASKMOVPD   Y1, Y0, (R9)
+	ADDQ         SI, R9
+	ADDQ         $+4, R8
+	SUBQ         $+4, DI
+	CMPQ         DI, $+1
+	JGE          loop24
+
+skip23:
+	MOVQ   BX, DI
+	IMUL3Q $+1, DI, DI
+	ADDQ   DI, CX
+	MOVQ   SI, DI
+	IMUL3Q $+1, DI, DI
+	ADDQ   DI, AX
+	SUBQ   $+1, DX
+	CMPQ   DX, $+1
+	JGE    loop16
+
+skip15:
+	VZEROUPPER
+	RET
+
 // func winograd2InputF64AVX2(dst []float64, to []int, src []float64, from []int, zeros []float64, spare []float64, n int, srcAhead int, dstAhead int)
 // Requires: AVX, AVX2, CMOV, MMX+
 TEXT ·winograd2InputF64AVX2(SB), NOSPLIT, $0-168
@@ -9460,11 +14924,14 @@ TEXT ·winograd2InputF64AVX2(SB), NOSPLIT, $0-168
 	JLT  skip1
 
 loop2:
-	MOVQ (AX), BX
-	CMPQ BX, $+0
-	JGE  skip4
-	MOVQ zeros_base+96(FP), BX
-	JMP  end3
+	MOVQ   (AX), BX
+	CMPQ   BX, $+0
+	JGE    skip4
+	ADDQ   $+1, BX
+	IMUL3Q $-8, BX, BX
+	MOVQ   zeros_base+96(FP), SI
+	ADDQ   SI, BX
+	JMP    end3
 
 skip4:
 	IMUL3Q $+8, BX, BX
@@ -9472,11 +14939,14 @@ skip4:
 	ADDQ   SI, BX
 
 end3:
-	MOVQ 8(AX), SI
-	CMPQ SI, $+0
-	JGE  skip6
-	MOVQ zeros_base+96(FP), SI
-	JMP  end5
+	MOVQ   8(AX), SI
+	CMPQ   SI, $+0
+	JGE    skip6
+	ADDQ   $+1, SI
+	IMUL3Q $-8, SI, SI
+	MOVQ   zeros_base+96(FP), DI
+	ADDQ   DI, SI
+	JMP    end5
 
 skip6:
 	IMUL3Q $+8, SI, SI
@@ -9484,11 +14954,14 @@ skip6:
 	ADDQ   DI, SI
 
 end5:
-	MOVQ 16(AX), DI
-	CMPQ DI, $+0
-	JGE  skip8
-	MOVQ zeros_base+96(FP), DI
-	JMP  end7
+	MOVQ   16(AX), DI
+	CMPQ   DI, $+0
+	JGE    skip8
+	ADDQ   $+1, DI
+	IMUL3Q $-8, DI, DI
+	MOVQ   zeros_base+96(FP), R8
+	ADDQ   R8, DI
+	JMP    end7
 
 skip8:
 	IMUL3Q $+8, DI, DI
@@ -9496,11 +14969,14 @@ skip8:
 	ADDQ   R8, DI
 
 end7:
-	MOVQ 24(AX), R8
-	CMPQ R8, $+0
-	JGE  skip10
-	MOVQ zeros_base+96(FP), R8
-	JMP  end9
+	MOVQ   24(AX), R8
+	CMPQ   R8, $+0
+	JGE    skip10
+	ADDQ   $+1, R8
+	IMUL3Q $-8, R8, R8
+	MOVQ   zeros_base+96(FP), R9
+	ADDQ   R9, R8
+	JMP    end9
 
 skip10:
 	IMUL3Q $+8, R8, R8
@@ -9678,11 +15154,14 @@ TEXT ·winograd2FilterF64AVX2(SB), NOSPLIT, $0-168
 	JLT  skip1
 
 loop2:
-	MOVQ (AX), BX
-	CMPQ BX, $+0
-	JGE  skip4
-	MOVQ zeros_base+96(FP), BX
-	JMP  end3
+	MOVQ   (AX), BX
+	CMPQ   BX, $+0
+	JGE    skip4
+	ADDQ   $+1, BX
+	IMUL3Q $-8, BX, BX
+	MOVQ   zeros_base+96(FP), SI
+	ADDQ   SI, BX
+	JMP    end3
 
 skip4:
 	IMUL3Q $+8, BX, BX
@@ -9690,11 +15169,14 @@ skip4:
 	ADDQ   SI, BX
 
 end3:
-	MOVQ 8(AX), SI
-	CMPQ SI, $+0
-	JGE  skip6
-	MOVQ zeros_base+96(FP), SI
-	JMP  end5
+	MOVQ   8(AX), SI
+	CMPQ   SI, $+0
+	JGE    skip6
+	ADDQ   $+1, SI
+	IMUL3Q $-8, SI, SI
+	MOVQ   zeros_base+96(FP), DI
+	ADDQ   DI, SI
+	JMP    end5
 
 skip6:
 	IMUL3Q $+8, SI, SI
@@ -9702,11 +15184,14 @@ skip6:
 	ADDQ   DI, SI
 
 end5:
-	MOVQ 16(AX), DI
-	CMPQ DI, $+0
-	JGE  skip8
-	MOVQ zeros_base+96(FP), DI
-	JMP  end7
+	MOVQ   16(AX), DI
+	CMPQ   DI, $+0
+	JGE    skip8
+	ADDQ   $+1, DI
+	IMUL3Q $-8, DI, DI
+	MOVQ   zeros_base+96(FP), R8
+	ADDQ   R8, DI
+	JMP    end7
 
 skip8:
 	IMUL3Q $+8, DI, DI
@@ -10187,11 +15672,14 @@ TEXT ·winograd4InputF64AVX2(SB), NOSPLIT, $0-168
 	JLT  skip1
 
 loop2:
-	MOVQ (AX), BX
-	CMPQ BX, $+0
-	JGE  skip4
-	MOVQ zeros_base+96(FP), BX
-	JMP  end3
+	MOVQ   (AX), BX
+	CMPQ   BX, $+0
+	JGE    skip4
+	ADDQ   $+1, BX
+	IMUL3Q $-8, BX, BX
+	MOVQ   zeros_base+96(FP), SI
+	ADDQ   SI, BX
+	JMP    end3
 
 skip4:
 	IMUL3Q $+8, BX, BX
@@ -10199,11 +15687,14 @@ skip4:
 	ADDQ   SI, BX
 
 end3:
-	MOVQ 8(AX), SI
-	CMPQ SI, $+0
-	JGE  skip6
-	MOVQ zeros_base+96(FP), SI
-	JMP  end5
+	MOVQ   8(AX), SI
+	CMPQ   SI, $+0
+	JGE    skip6
+	ADDQ   $+1, SI
+	IMUL3Q $-8, SI, SI
+	MOVQ   zeros_base+96(FP), DI
+	ADDQ   DI, SI
+	JMP    end5
 
 skip6:
 	IMUL3Q $+8, SI, SI
@@ -10211,11 +15702,14 @@ skip6:
 	ADDQ   DI, SI
 
 end5:
-	MOVQ 16(AX), DI
-	CMPQ DI, $+0
-	JGE  skip8
-	MOVQ zeros_base+96(FP), DI
-	JMP  end7
+	MOVQ   16(AX), DI
+	CMPQ   DI, $+0
+	JGE    skip8
+	ADDQ   $+1, DI
+	IMUL3Q $-8, DI, DI
+	MOVQ   zeros_base+96(FP), R8
+	ADDQ   R8, DI
+	JMP    end7
 
 skip8:
 	IMUL3Q $+8, DI, DI
@@ -10223,11 +15717,14 @@ skip8:
 	ADDQ   R8, DI
 
 end7:
-	MOVQ 24(AX), R8
-	CMPQ R8, $+0
-	JGE  skip10
-	MOVQ zeros_base+96(FP), R8
-	JMP  end9
+	MOVQ   24(AX), R8
+	CMPQ   R8, $+0
+	JGE    skip10
+	ADDQ   $+1, R8
+	IMUL3Q $-8, R8, R8
+	MOVQ   zeros_base+96(FP), R9
+	ADDQ   R9, R8
+	JMP    end9
 
 skip10:
 	IMUL3Q $+8, R8, R8
@@ -10235,11 +15732,14 @@ skip10:
 	ADDQ   R9, R8
 
 end9:
-	MOVQ 32(AX), R9
-	CMPQ R9, $+0
-	JGE  skip12
-	MOVQ zeros_base+96(FP), R9
-	JMP  end11
+	MOVQ   32(AX), R9
+	CMPQ   R9, $+0
+	JGE    skip12
+	ADDQ   $+1, R9
+	IMUL3Q $-8, R9, R9
+	MOVQ   zeros_base+96(FP), R10
+	ADDQ   R10, R9
+	JMP    end11
 
 skip12:
 	IMUL3Q $+8, R9, R9
@@ -10247,11 +15747,14 @@ skip12:
 	ADDQ   R10, R9
 
 end11:
-	MOVQ 40(AX), R10
-	CMPQ R10, $+0
-	JGE  skip14
-	MOVQ zeros_base+96(FP), R10
-	JMP  end13
+	MOVQ   40(AX), R10
+	CMPQ   R10, $+0
+	JGE    skip14
+	ADDQ   $+1, R10
+	IMUL3Q $-8, R10, R10
+	MOVQ   zeros_base+96(FP), R11
+	ADDQ   R11, R10
+	JMP    end13
 
 skip14:
 	IMUL3Q $+8, R10, R10
@@ -10577,11 +16080,14 @@ TEXT ·winograd4FilterF64AVX2(SB), NOSPLIT, $0-168
 	JLT  skip1
 
 loop2:
-	MOVQ (AX), BX
-	CMPQ BX, $+0
-	JGE  skip4
-	MOVQ zeros_base+96(FP), BX
-	JMP  end3
+	MOVQ   (AX), BX
+	CMPQ   BX, $+0
+	JGE    skip4
+	ADDQ   $+1, BX
+	IMUL3Q $-8, BX, BX
+	MOVQ   zeros_base+96(FP), SI
+	ADDQ   SI, BX
+	JMP    end3
 
 skip4:
 	IMUL3Q $+8, BX, BX
@@ -10589,11 +16095,14 @@ skip4:
 	ADDQ   SI, BX
 
 end3:
-	MOVQ 8(AX), SI
-	CMPQ SI, $+0
-	JGE  skip6
-	MOVQ zeros_base+96(FP), SI
-	JMP  end5
+	MOVQ   8(AX), SI
+	CMPQ   SI, $+0
+	JGE    skip6
+	ADDQ   $+1, SI
+	IMUL3Q $-8, SI, SI
+	MOVQ   zeros_base+96(FP), DI
+	ADDQ   DI, SI
+	JMP    end5
 
 skip6:
 	IMUL3Q $+8, SI, SI
@@ -10601,11 +16110,14 @@ skip6:
 	ADDQ   DI, SI
 
 end5:
-	MOVQ 16(AX), DI
-	CMPQ DI, $+0
-	JGE  skip8
-	MOVQ zeros_base+96(FP), DI
-	JMP  end7
+	MOVQ   16(AX), DI
+	CMPQ   DI, $+0
+	JGE    skip8
+	ADDQ   $+1, DI
+	IMUL3Q $-8, DI, DI
+	MOVQ   zeros_base+96(FP), R8
+	ADDQ   R8, DI
+	JMP    end7
 
 skip8:
 	IMUL3Q $+8, DI, DI

@@ -37,7 +37,10 @@ loop2:
 	MOVQ   (DI), R10
 	CMPQ   R10, $+0
 	JGE    skip4
-	MOVQ   zeros_base+56(FP), R10
+	ADDQ   $+1, R10
+	IMUL3Q $-4, R10, R10
+	MOVQ   zeros_base+56(FP), R11
+	ADDQ   R11, R10
 	JMP    end3
 
 skip4:
@@ -115,26 +118,26 @@ skip1:
 	MOVQ         $-1, AX
 	BZHIQ        CX, AX, AX
 	KMOVW        AX, K1
+	MOVQ         c_base+0(FP), AX
+	MOVQ         init_base+152(FP), CX
+	MOVQ         ldInit+176(FP), DX
+	IMUL3Q       $+4, DX, DX
 	VBROADCASTSS scale+144(FP), Z1
-	MOVQ         init_base+152(FP), AX
-	MOVQ         ldInit+176(FP), CX
-	IMUL3Q       $+4, CX, CX
-	VMOVUPS.Z    (AX), K1, Z2
+	VMOVUPS.Z    (CX), K1, Z2
 	VFMADD231PS  Z1, Z0, Z2
 	VMOVAPS      Z2, Z0
-	ADDQ         CX, AX
-	MOVQ         bounds+184(FP), AX
-	CMPQ         AX, $+0
+	ADDQ         DX, CX
+	MOVQ         bounds+184(FP), CX
+	CMPQ         CX, $+0
 	JEQ          skip11
-	MOVQ         bounds+184(FP), AX
-	VBROADCASTSS (AX), Z1
+	MOVQ         bounds+184(FP), CX
+	VBROADCASTSS (CX), Z1
 	VMAXPS       Z0, Z1, Z0
-	MOVQ         bounds+184(FP), AX
-	VBROADCASTSS 4(AX), Z1
+	MOVQ         bounds+184(FP), CX
+	VBROADCASTSS 4(CX), Z1
 	VMINPS       Z0, Z1, Z0
 
 skip11:
-	MOVQ    c_base+0(FP), AX
 	MOVQ    ldc+24(FP), CX
 	IMUL3Q  $+4, CX, CX
 	VMOVUPS Z0, K1, (AX)
@@ -177,7 +180,10 @@ loop2:
 	MOVQ   (DI), R10
 	CMPQ   R10, $+0
 	JGE    skip4
-	MOVQ   zeros_base+56(FP), R10
+	ADDQ   $+1, R10
+	IMUL3Q $-4, R10, R10
+	MOVQ   zeros_base+56(FP), R11
+	ADDQ   R11, R10
 	JMP    end3
 
 skip4:
@@ -270,31 +276,31 @@ skip1:
 	MOVQ         $-1, AX
 	BZHIQ        CX, AX, AX
 	KMOVW        AX, K1
+	MOVQ         c_base+0(FP), AX
+	MOVQ         init_base+152(FP), CX
+	MOVQ         ldInit+176(FP), DX
+	IMUL3Q       $+4, DX, DX
 	VBROADCASTSS scale+144(FP), Z2
-	MOVQ         init_base+152(FP), AX
-	MOVQ         ldInit+176(FP), CX
-	IMUL3Q       $+4, CX, CX
-	VMOVUPS      (AX), Z3
+	VMOVUPS      (CX), Z3
 	VFMADD231PS  Z2, Z0, Z3
 	VMOVAPS      Z3, Z0
-	VMOVUPS.Z    64(AX), K1, Z3
+	VMOVUPS.Z    64(CX), K1, Z3
 	VFMADD231PS  Z2, Z1, Z3
 	VMOVAPS      Z3, Z1
-	ADDQ         CX, AX
-	MOVQ         bounds+184(FP), AX
-	CMPQ         AX, $+0
+	ADDQ         DX, CX
+	MOVQ         bounds+184(FP), CX
+	CMPQ         CX, $+0
 	JEQ          skip11
-	MOVQ         bounds+184(FP), AX
-	VBROADCASTSS (AX), Z2
+	MOVQ         bounds+184(FP), CX
+	VBROADCASTSS (CX), Z2
 	VMAXPS       Z0, Z2, Z0
 	VMAXPS       Z1, Z2, Z1
-	MOVQ         bounds+184(FP), AX
-	VBROADCASTSS 4(AX), Z2
+	MOVQ         bounds+184(FP), CX
+	VBROADCASTSS 4(CX), Z2
 	VMINPS       Z0, Z2, Z0
 	VMINPS       Z1, Z2, Z1
 
 skip11:
-	MOVQ    c_base+0(FP), AX
 	MOVQ    ldc+24(FP), CX
 	IMUL3Q  $+4, CX, CX
 	VMOVUPS Z0, (AX)
@@ -340,7 +346,10 @@ loop2:
 	MOVQ   (DI), R10
 	CMPQ   R10, $+0
 	JGE    skip4
-	MOVQ   zeros_base+56(FP), R10
+	ADDQ   $+1, R10
+	IMUL3Q $-4, R10, R10
+	MOVQ   zeros_base+56(FP), R11
+	ADDQ   R11, R10
 	JMP    end3
 
 skip4:
@@ -448,36 +457,36 @@ skip1:
 	MOVQ         $-1, AX
 	BZHIQ        CX, AX, AX
 	KMOVW        AX, K1
+	MOVQ         c_base+0(FP), AX
+	MOVQ         init_base+152(FP), CX
+	MOVQ         ldInit+176(FP), DX
+	IMUL3Q       $+4, DX, DX
 	VBROADCASTSS scale+144(FP), Z3
-	MOVQ         init_base+152(FP), AX
-	MOVQ         ldInit+176(FP), CX
-	IMUL3Q       $+4, CX, CX
-	VMOVUPS      (AX), Z4
+	VMOVUPS      (CX), Z4
 	VFMADD231PS  Z3, Z0, Z4
 	VMOVAPS      Z4, Z0
-	VMOVUPS      64(AX), Z4
+	VMOVUPS      64(CX), Z4
 	VFMADD231PS  Z3, Z1, Z4
 	VMOVAPS      Z4, Z1
-	VMOVUPS.Z    128(AX), K1, Z4
+	VMOVUPS.Z    128(CX), K1, Z4
 	VFMADD231PS  Z3, Z2, Z4
 	VMOVAPS      Z4, Z2
-	ADDQ         CX, AX
-	MOVQ         bounds+184(FP), AX
-	CMPQ         AX, $+0
+	ADDQ         DX, CX
+	MOVQ         bounds+184(FP), CX
+	CMPQ         CX, $+0
 	JEQ          skip11
-	MOVQ         bounds+184(FP), AX
-	VBROADCASTSS (AX), Z3
+	MOVQ         bounds+184(FP), CX
+	VBROADCASTSS (CX), Z3
 	VMAXPS       Z0, Z3, Z0
 	VMAXPS       Z1, Z3, Z1
 	VMAXPS       Z2, Z3, Z2
-	MOVQ         bounds+184(FP), AX
-	VBROADCASTSS 4(AX), Z3
+	MOVQ         bounds+184(FP), CX
+	VBROADCASTSS 4(CX), Z3
 	VMINPS       Z0, Z3, Z0
 	VMINPS       Z1, Z3, Z1
 	VMINPS       Z2, Z3, Z2
 
 skip11:
-	MOVQ    c_base+0(FP), AX
 	MOVQ    ldc+24(FP), CX
 	IMUL3Q  $+4, CX, CX
 	VMOVUPS Z0, (AX)
@@ -526,7 +535,10 @@ loop2:
 	MOVQ   (DI), R10
 	CMPQ   R10, $+0
 	JGE    skip4
-	MOVQ   zeros_base+56(FP), R10
+	ADDQ   $+1, R10
+	IMUL3Q $-4, R10, R10
+	MOVQ   zeros_base+56(FP), R11
+	ADDQ   R11, R10
 	JMP    end3
 
 skip4:
@@ -649,41 +661,41 @@ skip1:
 	MOVQ         $-1, AX
 	BZHIQ        CX, AX, AX
 	KMOVW        AX, K1
+	MOVQ         c_base+0(FP), AX
+	MOVQ         init_base+152(FP), CX
+	MOVQ         ldInit+176(FP), DX
+	IMUL3Q       $+4, DX, DX
 	VBROADCASTSS scale+144(FP), Z4
-	MOVQ         init_base+152(FP), AX
-	MOVQ         ldInit+176(FP), CX
-	IMUL3Q       $+4, CX, CX
-	VMOVUPS      (AX), Z5
+	VMOVUPS      (CX), Z5
 	VFMADD231PS  Z4, Z0, Z5
 	VMOVAPS      Z5, Z0
-	VMOVUPS      64(AX), Z5
+	VMOVUPS      64(CX), Z5
 	VFMADD231PS  Z4, Z1, Z5
 	VMOVAPS      Z5, Z1
-	VMOVUPS      128(AX), Z5
+	VMOVUPS      128(CX), Z5
 	VFMADD231PS  Z4, Z2, Z5
 	VMOVAPS      Z5, Z2
-	VMOVUPS.Z    192(AX), K1, Z5
+	VMOVUPS.Z    192(CX), K1, Z5
 	VFMADD231PS  Z4, Z3, Z5
 	VMOVAPS      Z5, Z3
-	ADDQ         CX, AX
-	MOVQ         bounds+184(FP), AX
-	CMPQ         AX, $+0
+	ADDQ         DX, CX
+	MOVQ         bounds+184(FP), CX
+	CMPQ         CX, $+0
 	JEQ          skip11
-	MOVQ         bounds+184(FP), AX
-	VBROADCASTSS (AX), Z4
+	MOVQ         bounds+184(FP), CX
+	VBROADCASTSS (CX), Z4
 	VMAXPS       Z0, Z4, Z0
 	VMAXPS       Z1, Z4, Z1
 	VMAXPS       Z2, Z4, Z2
 	VMAXPS       Z3, Z4, Z3
-	MOVQ         bounds+184(FP), AX
-	VBROADCASTSS 4(AX), Z4
+	MOVQ         bounds+184(FP), CX
+	VBROADCASTSS 4(CX), Z4
 	VMINPS       Z0, Z4, Z0
 	VMINPS       Z1, Z4, Z1
 	VMINPS       Z2, Z4, Z2
 	VMINPS       Z3, Z4, Z3
 
 skip11:
-	MOVQ    c_base+0(FP), AX
 	MOVQ    ldc+24(FP), CX
 	IMUL3Q  $+4, CX, CX
 	VMOVUPS Z0, (AX)
@@ -730,7 +742,10 @@ loop2:
 	MOVQ   (DI), R10
 	CMPQ   R10, $+0
 	JGE    skip4
-	MOVQ   zeros_base+56(FP), R10
+	ADDQ   $+1, R10
+	IMUL3Q $-4, R10, R10
+	MOVQ   zeros_base+56(FP), R11
+	ADDQ   R11, R10
 	JMP    end3
 
 skip4:
@@ -739,12 +754,15 @@ skip4:
 	ADDQ   R11, R10
 
 end3:
-	SUBQ R9, R10
-	MOVQ 8(DI), R11
-	CMPQ R11, $+0
-	JGE  skip6
-	MOVQ zeros_base+56(FP), R11
-	JMP  end5
+	SUBQ   R9, R10
+	MOVQ   8(DI), R11
+	CMPQ   R11, $+0
+	JGE    skip6
+	ADDQ   $+1, R11
+	IMUL3Q $-4, R11, R11
+	MOVQ   zeros_base+56(FP), R12
+	ADDQ   R12, R11
+	JMP    end5
 
 skip6:
 	IMUL3Q $+4, R11, R11
@@ -831,32 +849,32 @@ skip1:
 	MOVQ         $-1, AX
 	BZHIQ        CX, AX, AX
 	KMOVW        AX, K1
+	MOVQ         c_base+0(FP), AX
+	MOVQ         init_base+152(FP), CX
+	MOVQ         ldInit+176(FP), DX
+	IMUL3Q       $+4, DX, DX
 	VBROADCASTSS scale+144(FP), Z2
-	MOVQ         init_base+152(FP), AX
-	MOVQ         ldInit+176(FP), CX
-	IMUL3Q       $+4, CX, CX
-	VMOVUPS.Z    (AX), K1, Z3
+	VMOVUPS.Z    (CX), K1, Z3
 	VFMADD231PS  Z2, Z0, Z3
 	VMOVAPS      Z3, Z0
-	ADDQ         CX, AX
-	VMOVUPS.Z    (AX), K1, Z3
+	ADDQ         DX, CX
+	VMOVUPS.Z    (CX), K1, Z3
 	VFMADD231PS  Z2, Z1, Z3
 	VMOVAPS      Z3, Z1
-	ADDQ         CX, AX
-	MOVQ         bounds+184(FP), AX
-	CMPQ         AX, $+0
+	ADDQ         DX, CX
+	MOVQ         bounds+184(FP), CX
+	CMPQ         CX, $+0
 	JEQ          skip13
-	MOVQ         bounds+184(FP), AX
-	VBROADCASTSS (AX), Z2
+	MOVQ         bounds+184(FP), CX
+	VBROADCASTSS (CX), Z2
 	VMAXPS       Z0, Z2, Z0
 	VMAXPS       Z1, Z2, Z1
-	MOVQ         bounds+184(FP), AX
-	VBROADCASTSS 4(AX), Z2
+	MOVQ         bounds+184(FP), CX
+	VBROADCASTSS 4(CX), Z2
 	VMINPS       Z0, Z2, Z0
 	VMINPS       Z1, Z2, Z1
 
 skip13:
-	MOVQ    c_base+0(FP), AX
 	MOVQ    ldc+24(FP), CX
 	IMUL3Q  $+4, CX, CX
 	VMOVUPS Z0, K1, (AX)
@@ -906,7 +924,10 @@ loop2:
 	MOVQ   (DI), R10
 	CMPQ   R10, $+0
 	JGE    skip4
-	MOVQ   zeros_base+56(FP), R10
+	ADDQ   $+1, R10
+	IMUL3Q $-4, R10, R10
+	MOVQ   zeros_base+56(FP), R11
+	ADDQ   R11, R10
 	JMP    end3
 
 skip4:
@@ -915,12 +936,15 @@ skip4:
 	ADDQ   R11, R10
 
 end3:
-	SUBQ R9, R10
-	MOVQ 8(DI), R11
-	CMPQ R11, $+0
-	JGE  skip6
-	MOVQ zeros_base+56(FP), R11
-	JMP  end5
+	SUBQ   R9, R10
+	MOVQ   8(DI), R11
+	CMPQ   R11, $+0
+	JGE    skip6
+	ADDQ   $+1, R11
+	IMUL3Q $-4, R11, R11
+	MOVQ   zeros_base+56(FP), R12
+	ADDQ   R12, R11
+	JMP    end5
 
 skip6:
 	IMUL3Q $+4, R11, R11
@@ -1027,42 +1051,42 @@ skip1:
 	MOVQ         $-1, AX
 	BZHIQ        CX, AX, AX
 	KMOVW        AX, K1
+	MOVQ         c_base+0(FP), AX
+	MOVQ         init_base+152(FP), CX
+	MOVQ         ldInit+176(FP), DX
+	IMUL3Q       $+4, DX, DX
 	VBROADCASTSS scale+144(FP), Z4
-	MOVQ         init_base+152(FP), AX
-	MOVQ         ldInit+176(FP), CX
-	IMUL3Q       $+4, CX, CX
-	VMOVUPS      (AX), Z5
+	VMOVUPS      (CX), Z5
 	VFMADD231PS  Z4, Z0, Z5
 	VMOVAPS      Z5, Z0
-	VMOVUPS.Z    64(AX), K1, Z5
+	VMOVUPS.Z    64(CX), K1, Z5
 	VFMADD231PS  Z4, Z1, Z5
 	VMOVAPS      Z5, Z1
-	ADDQ         CX, AX
-	VMOVUPS      (AX), Z5
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Z5
 	VFMADD231PS  Z4, Z2, Z5
 	VMOVAPS      Z5, Z2
-	VMOVUPS.Z    64(AX), K1, Z5
+	VMOVUPS.Z    64(CX), K1, Z5
 	VFMADD231PS  Z4, Z3, Z5
 	VMOVAPS      Z5, Z3
-	ADDQ         CX, AX
-	MOVQ         bounds+184(FP), AX
-	CMPQ         AX, $+0
+	ADDQ         DX, CX
+	MOVQ         bounds+184(FP), CX
+	CMPQ         CX, $+0
 	JEQ          skip13
-	MOVQ         bounds+184(FP), AX
-	VBROADCASTSS (AX), Z4
+	MOVQ         bounds+184(FP), CX
+	VBROADCASTSS (CX), Z4
 	VMAXPS       Z0, Z4, Z0
 	VMAXPS       Z1, Z4, Z1
 	VMAXPS       Z2, Z4, Z2
 	VMAXPS       Z3, Z4, Z3
-	MOVQ         bounds+184(FP), AX
-	VBROADCASTSS 4(AX), Z4
+	MOVQ         bounds+184(FP), CX
+	VBROADCASTSS 4(CX), Z4
 	VMINPS       Z0, Z4, Z0
 	VMINPS       Z1, Z4, Z1
 	VMINPS       Z2, Z4, Z2
 	VMINPS       Z3, Z4, Z3
 
 skip13:
-	MOVQ    c_base+0(FP), AX
 	MOVQ    ldc+24(FP), CX
 	IMUL3Q  $+4, CX, CX
 	VMOVUPS Z0, (AX)
@@ -1118,7 +1142,10 @@ loop2:
 	MOVQ   (DI), R10
 	CMPQ   R10, $+0
 	JGE    skip4
-	MOVQ   zeros_base+56(FP), R10
+	ADDQ   $+1, R10
+	IMUL3Q $-4, R10, R10
+	MOVQ   zeros_base+56(FP), R11
+	ADDQ   R11, R10
 	JMP    end3
 
 skip4:
@@ -1127,12 +1154,15 @@ skip4:
 	ADDQ   R11, R10
 
 end3:
-	SUBQ R9, R10
-	MOVQ 8(DI), R11
-	CMPQ R11, $+0
-	JGE  skip6
-	MOVQ zeros_base+56(FP), R11
-	JMP  end5
+	SUBQ   R9, R10
+	MOVQ   8(DI), R11
+	CMPQ   R11, $+0
+	JGE    skip6
+	ADDQ   $+1, R11
+	IMUL3Q $-4, R11, R11
+	MOVQ   zeros_base+56(FP), R12
+	ADDQ   R12, R11
+	JMP    end5
 
 skip6:
 	IMUL3Q $+4, R11, R11
@@ -1259,43 +1289,44 @@ skip1:
 	MOVQ         $-1, AX
 	BZHIQ        CX, AX, AX
 	KMOVW        AX, K1
+	MOVQ         c_base+0(FP), AX
+	MOVQ         init_base+152(FP), CX
+	MOVQ         ldInit+176(FP), DX
+	IMUL3Q       $+4, DX, DX
 	VBROADCASTSS scale+144(FP), Z6
-	MOVQ         init_base+152(FP), AX
-	MOVQ         ldInit+176(FP), CX
-	IMUL3Q       $+4, CX, CX
-	VMOVUPS      (AX), Z7
+	VMOVUPS      (CX), Z7
 	VFMADD231PS  Z6, Z0, Z7
 	VMOVAPS      Z7, Z0
-	VMOVUPS      64(AX), Z7
+	VMOVUPS      64(CX), Z7
 	VFMADD231PS  Z6, Z1, Z7
 	VMOVAPS      Z7, Z1
-	VMOVUPS.Z    128(AX), K1, Z7
+	VMOVUPS.Z    128(CX), K1, Z7
 	VFMADD231PS  Z6, Z2, Z7
 	VMOVAPS      Z7, Z2
-	ADDQ         CX, AX
-	VMOVUPS      (AX), Z7
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Z7
 	VFMADD231PS  Z6, Z3, Z7
 	VMOVAPS      Z7, Z3
-	VMOVUPS      64(AX), Z7
+	VMOVUPS      64(CX), Z7
 	VFMADD231PS  Z6, Z4, Z7
 	VMOVAPS      Z7, Z4
-	VMOVUPS.Z    128(AX), K1, Z7
+	VMOVUPS.Z    128(CX), K1, Z7
 	VFMADD231PS  Z6, Z5, Z7
 	VMOVAPS      Z7, Z5
-	ADDQ         CX, AX
-	MOVQ         bounds+184(FP), AX
-	CMPQ         AX, $+0
+	ADDQ         DX, CX
+	MOVQ         bounds+184(FP), CX
+	CMPQ         CX, $+0
 	JEQ          skip13
-	MOVQ         bounds+184(FP), AX
-	VBROADCASTSS (AX), Z6
+	MOVQ         bounds+184(FP), CX
+	VBROADCASTSS (CX), Z6
 	VMAXPS       Z0, Z6, Z0
 	VMAXPS       Z1, Z6, Z1
 	VMAXPS       Z2, Z6, Z2
 	VMAXPS       Z3, Z6, Z3
 	VMAXPS       Z4, Z6, Z4
 	VMAXPS       Z5, Z6, Z5
-	MOVQ         bounds+184(FP), AX
-	VBROADCASTSS 4(AX), Z6
+	MOVQ         bounds+184(FP), CX
+	VBROADCASTSS 4(CX), Z6
 	VMINPS       Z0, Z6, Z0
 	VMINPS       Z1, Z6, Z1
 	VMINPS       Z2, Z6, Z2
@@ -1304,7 +1335,6 @@ skip1:
 	VMINPS       Z5, Z6, Z5
 
 skip13:
-	MOVQ    c_base+0(FP), AX
 	MOVQ    ldc+24(FP), CX
 	IMUL3Q  $+4, CX, CX
 	VMOVUPS Z0, (AX)
@@ -1366,7 +1396,10 @@ loop2:
 	MOVQ   (DI), R10
 	CMPQ   R10, $+0
 	JGE    skip4
-	MOVQ   zeros_base+56(FP), R10
+	ADDQ   $+1, R10
+	IMUL3Q $-4, R10, R10
+	MOVQ   zeros_base+56(FP), R11
+	ADDQ   R11, R10
 	JMP    end3
 
 skip4:
@@ -1375,12 +1408,15 @@ skip4:
 	ADDQ   R11, R10
 
 end3:
-	SUBQ R9, R10
-	MOVQ 8(DI), R11
-	CMPQ R11, $+0
-	JGE  skip6
-	MOVQ zeros_base+56(FP), R11
-	JMP  end5
+	SUBQ   R9, R10
+	MOVQ   8(DI), R11
+	CMPQ   R11, $+0
+	JGE    skip6
+	ADDQ   $+1, R11
+	IMUL3Q $-4, R11, R11
+	MOVQ   zeros_base+56(FP), R12
+	ADDQ   R12, R11
+	JMP    end5
 
 skip6:
 	IMUL3Q $+4, R11, R11
@@ -1527,41 +1563,42 @@ skip1:
 	MOVQ         $-1, AX
 	BZHIQ        CX, AX, AX
 	KMOVW        AX, K1
+	MOVQ         c_base+0(FP), AX
+	MOVQ         init_base+152(FP), CX
+	MOVQ         ldInit+176(FP), DX
+	IMUL3Q       $+4, DX, DX
 	VBROADCASTSS scale+144(FP), Z8
-	MOVQ         init_base+152(FP), AX
-	MOVQ         ldInit+176(FP), CX
-	IMUL3Q       $+4, CX, CX
-	VMOVUPS      (AX), Z9
+	VMOVUPS      (CX), Z9
 	VFMADD231PS  Z8, Z0, Z9
 	VMOVAPS      Z9, Z0
-	VMOVUPS      64(AX), Z9
+	VMOVUPS      64(CX), Z9
 	VFMADD231PS  Z8, Z1, Z9
 	VMOVAPS      Z9, Z1
-	VMOVUPS      128(AX), Z9
+	VMOVUPS      128(CX), Z9
 	VFMADD231PS  Z8, Z2, Z9
 	VMOVAPS      Z9, Z2
-	VMOVUPS.Z    192(AX), K1, Z9
+	VMOVUPS.Z    192(CX), K1, Z9
 	VFMADD231PS  Z8, Z3, Z9
 	VMOVAPS      Z9, Z3
-	ADDQ         CX, AX
-	VMOVUPS      (AX), Z9
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Z9
 	VFMADD231PS  Z8, Z4, Z9
 	VMOVAPS      Z9, Z4
-	VMOVUPS      64(AX), Z9
+	VMOVUPS      64(CX), Z9
 	VFMADD231PS  Z8, Z5, Z9
 	VMOVAPS      Z9, Z5
-	VMOVUPS      128(AX), Z9
+	VMOVUPS      128(CX), Z9
 	VFMADD231PS  Z8, Z6, Z9
 	VMOVAPS      Z9, Z6
-	VMOVUPS.Z    192(AX), K1, Z9
+	VMOVUPS.Z    192(CX), K1, Z9
 	VFMADD231PS  Z8, Z7, Z9
 	VMOVAPS      Z9, Z7
-	ADDQ         CX, AX
-	MOVQ         bounds+184(FP), AX
-	CMPQ         AX, $+0
+	ADDQ         DX, CX
+	MOVQ         bounds+184(FP), CX
+	CMPQ         CX, $+0
 	JEQ          skip13
-	MOVQ         bounds+184(FP), AX
-	VBROADCASTSS (AX), Z8
+	MOVQ         bounds+184(FP), CX
+	VBROADCASTSS (CX), Z8
 	VMAXPS       Z0, Z8, Z0
 	VMAXPS       Z1, Z8, Z1
 	VMAXPS       Z2, Z8, Z2
@@ -1570,8 +1607,8 @@ skip1:
 	VMAXPS       Z5, Z8, Z5
 	VMAXPS       Z6, Z8, Z6
 	VMAXPS       Z7, Z8, Z7
-	MOVQ         bounds+184(FP), AX
-	VBROADCASTSS 4(AX), Z8
+	MOVQ         bounds+184(FP), CX
+	VBROADCASTSS 4(CX), Z8
 	VMINPS       Z0, Z8, Z0
 	VMINPS       Z1, Z8, Z1
 	VMINPS       Z2, Z8, Z2
@@ -1582,7 +1619,6 @@ skip1:
 	VMINPS       Z7, Z8, Z7
 
 skip13:
-	MOVQ    c_base+0(FP), AX
 	MOVQ    ldc+24(FP), CX
 	IMUL3Q  $+4, CX, CX
 	VMOVUPS Z0, (AX)
@@ -1637,7 +1673,10 @@ loop2:
 	MOVQ   (DI), R10
 	CMPQ   R10, $+0
 	JGE    skip4
-	MOVQ   zeros_base+56(FP), R10
+	ADDQ   $+1, R10
+	IMUL3Q $-4, R10, R10
+	MOVQ   zeros_base+56(FP), R11
+	ADDQ   R11, R10
 	JMP    end3
 
 skip4:
@@ -1646,12 +1685,15 @@ skip4:
 	ADDQ   R11, R10
 
 end3:
-	SUBQ R9, R10
-	MOVQ 8(DI), R11
-	CMPQ R11, $+0
-	JGE  skip6
-	MOVQ zeros_base+56(FP), R11
-	JMP  end5
+	SUBQ   R9, R10
+	MOVQ   8(DI), R11
+	CMPQ   R11, $+0
+	JGE    skip6
+	ADDQ   $+1, R11
+	IMUL3Q $-4, R11, R11
+	MOVQ   zeros_base+56(FP), R12
+	ADDQ   R12, R11
+	JMP    end5
 
 skip6:
 	IMUL3Q $+4, R11, R11
@@ -1659,12 +1701,15 @@ skip6:
 	ADDQ   R12, R11
 
 end5:
-	SUBQ R9, R11
-	MOVQ 16(DI), R12
-	CMPQ R12, $+0
-	JGE  skip8
-	MOVQ zeros_base+56(FP), R12
-	JMP  end7
+	SUBQ   R9, R11
+	MOVQ   16(DI), R12
+	CMPQ   R12, $+0
+	JGE    skip8
+	ADDQ   $+1, R12
+	IMUL3Q $-4, R12, R12
+	MOVQ   zeros_base+56(FP), R13
+	ADDQ   R13, R12
+	JMP    end7
 
 skip8:
 	IMUL3Q $+4, R12, R12
@@ -1761,38 +1806,38 @@ skip1:
 	MOVQ         $-1, AX
 	BZHIQ        CX, AX, AX
 	KMOVW        AX, K1
+	MOVQ         c_base+0(FP), AX
+	MOVQ         init_base+152(FP), CX
+	MOVQ         ldInit+176(FP), DX
+	IMUL3Q       $+4, DX, DX
 	VBROADCASTSS scale+144(FP), Z3
-	MOVQ         init_base+152(FP), AX
-	MOVQ         ldInit+176(FP), CX
-	IMUL3Q       $+4, CX, CX
-	VMOVUPS.Z    (AX), K1, Z4
+	VMOVUPS.Z    (CX), K1, Z4
 	VFMADD231PS  Z3, Z0, Z4
 	VMOVAPS      Z4, Z0
-	ADDQ         CX, AX
-	VMOVUPS.Z    (AX), K1, Z4
+	ADDQ         DX, CX
+	VMOVUPS.Z    (CX), K1, Z4
 	VFMADD231PS  Z3, Z1, Z4
 	VMOVAPS      Z4, Z1
-	ADDQ         CX, AX
-	VMOVUPS.Z    (AX), K1, Z4
+	ADDQ         DX, CX
+	VMOVUPS.Z    (CX), K1, Z4
 	VFMADD231PS  Z3, Z2, Z4
 	VMOVAPS      Z4, Z2
-	ADDQ         CX, AX
-	MOVQ         bounds+184(FP), AX
-	CMPQ         AX, $+0
+	ADDQ         DX, CX
+	MOVQ         bounds+184(FP), CX
+	CMPQ         CX, $+0
 	JEQ          skip15
-	MOVQ         bounds+184(FP), AX
-	VBROADCASTSS (AX), Z3
+	MOVQ         bounds+184(FP), CX
+	VBROADCASTSS (CX), Z3
 	VMAXPS       Z0, Z3, Z0
 	VMAXPS       Z1, Z3, Z1
 	VMAXPS       Z2, Z3, Z2
-	MOVQ         bounds+184(FP), AX
-	VBROADCASTSS 4(AX), Z3
+	MOVQ         bounds+184(FP), CX
+	VBROADCASTSS 4(CX), Z3
 	VMINPS       Z0, Z3, Z0
 	VMINPS       Z1, Z3, Z1
 	VMINPS       Z2, Z3, Z2
 
 skip15:
-	MOVQ    c_base+0(FP), AX
 	MOVQ    ldc+24(FP), CX
 	IMUL3Q  $+4, CX, CX
 	VMOVUPS Z0, K1, (AX)
@@ -1849,7 +1894,10 @@ loop2:
 	MOVQ   (DI), R10
 	CMPQ   R10, $+0
 	JGE    skip4
-	MOVQ   zeros_base+56(FP), R10
+	ADDQ   $+1, R10
+	IMUL3Q $-4, R10, R10
+	MOVQ   zeros_base+56(FP), R11
+	ADDQ   R11, R10
 	JMP    end3
 
 skip4:
@@ -1858,12 +1906,15 @@ skip4:
 	ADDQ   R11, R10
 
 end3:
-	SUBQ R9, R10
-	MOVQ 8(DI), R11
-	CMPQ R11, $+0
-	JGE  skip6
-	MOVQ zeros_base+56(FP), R11
-	JMP  end5
+	SUBQ   R9, R10
+	MOVQ   8(DI), R11
+	CMPQ   R11, $+0
+	JGE    skip6
+	ADDQ   $+1, R11
+	IMUL3Q $-4, R11, R11
+	MOVQ   zeros_base+56(FP), R12
+	ADDQ   R12, R11
+	JMP    end5
 
 skip6:
 	IMUL3Q $+4, R11, R11
@@ -1871,12 +1922,15 @@ skip6:
 	ADDQ   R12, R11
 
 end5:
-	SUBQ R9, R11
-	MOVQ 16(DI), R12
-	CMPQ R12, $+0
-	JGE  skip8
-	MOVQ zeros_base+56(FP), R12
-	JMP  end7
+	SUBQ   R9, R11
+	MOVQ   16(DI), R12
+	CMPQ   R12, $+0
+	JGE    skip8
+	ADDQ   $+1, R12
+	IMUL3Q $-4, R12, R12
+	MOVQ   zeros_base+56(FP), R13
+	ADDQ   R13, R12
+	JMP    end7
 
 skip8:
 	IMUL3Q $+4, R12, R12
@@ -1998,44 +2052,45 @@ skip1:
 	MOVQ         $-1, AX
 	BZHIQ        CX, AX, AX
 	KMOVW        AX, K1
+	MOVQ         c_base+0(FP), AX
+	MOVQ         init_base+152(FP), CX
+	MOVQ         ldInit+176(FP), DX
+	IMUL3Q       $+4, DX, DX
 	VBROADCASTSS scale+144(FP), Z6
-	MOVQ         init_base+152(FP), AX
-	MOVQ         ldInit+176(FP), CX
-	IMUL3Q       $+4, CX, CX
-	VMOVUPS      (AX), Z7
+	VMOVUPS      (CX), Z7
 	VFMADD231PS  Z6, Z0, Z7
 	VMOVAPS      Z7, Z0
-	VMOVUPS.Z    64(AX), K1, Z7
+	VMOVUPS.Z    64(CX), K1, Z7
 	VFMADD231PS  Z6, Z1, Z7
 	VMOVAPS      Z7, Z1
-	ADDQ         CX, AX
-	VMOVUPS      (AX), Z7
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Z7
 	VFMADD231PS  Z6, Z2, Z7
 	VMOVAPS      Z7, Z2
-	VMOVUPS.Z    64(AX), K1, Z7
+	VMOVUPS.Z    64(CX), K1, Z7
 	VFMADD231PS  Z6, Z3, Z7
 	VMOVAPS      Z7, Z3
-	ADDQ         CX, AX
-	VMOVUPS      (AX), Z7
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Z7
 	VFMADD231PS  Z6, Z4, Z7
 	VMOVAPS      Z7, Z4
-	VMOVUPS.Z    64(AX), K1, Z7
+	VMOVUPS.Z    64(CX), K1, Z7
 	VFMADD231PS  Z6, Z5, Z7
 	VMOVAPS      Z7, Z5
-	ADDQ         CX, AX
-	MOVQ         bounds+184(FP), AX
-	CMPQ         AX, $+0
+	ADDQ         DX, CX
+	MOVQ         bounds+184(FP), CX
+	CMPQ         CX, $+0
 	JEQ          skip15
-	MOVQ         bounds+184(FP), AX
-	VBROADCASTSS (AX), Z6
+	MOVQ         bounds+184(FP), CX
+	VBROADCASTSS (CX), Z6
 	VMAXPS       Z0, Z6, Z0
 	VMAXPS       Z1, Z6, Z1
 	VMAXPS       Z2, Z6, Z2
 	VMAXPS       Z3, Z6, Z3
 	VMAXPS       Z4, Z6, Z4
 	VMAXPS       Z5, Z6, Z5
-	MOVQ         bounds+184(FP), AX
-	VBROADCASTSS 4(AX), Z6
+	MOVQ         bounds+184(FP), CX
+	VBROADCASTSS 4(CX), Z6
 	VMINPS       Z0, Z6, Z0
 	VMINPS       Z1, Z6, Z1
 	VMINPS       Z2, Z6, Z2
@@ -2044,7 +2099,6 @@ skip1:
 	VMINPS       Z5, Z6, Z5
 
 skip15:
-	MOVQ    c_base+0(FP), AX
 	MOVQ    ldc+24(FP), CX
 	IMUL3Q  $+4, CX, CX
 	VMOVUPS Z0, (AX)
@@ -2110,7 +2164,10 @@ loop2:
 	MOVQ   (DI), R10
 	CMPQ   R10, $+0
 	JGE    skip4
-	MOVQ   zeros_base+56(FP), R10
+	ADDQ   $+1, R10
+	IMUL3Q $-4, R10, R10
+	MOVQ   zeros_base+56(FP), R11
+	ADDQ   R11, R10
 	JMP    end3
 
 skip4:
@@ -2119,12 +2176,15 @@ skip4:
 	ADDQ   R11, R10
 
 end3:
-	SUBQ R9, R10
-	MOVQ 8(DI), R11
-	CMPQ R11, $+0
-	JGE  skip6
-	MOVQ zeros_base+56(FP), R11
-	JMP  end5
+	SUBQ   R9, R10
+	MOVQ   8(DI), R11
+	CMPQ   R11, $+0
+	JGE    skip6
+	ADDQ   $+1, R11
+	IMUL3Q $-4, R11, R11
+	MOVQ   zeros_base+56(FP), R12
+	ADDQ   R12, R11
+	JMP    end5
 
 skip6:
 	IMUL3Q $+4, R11, R11
@@ -2132,12 +2192,15 @@ skip6:
 	ADDQ   R12, R11
 
 end5:
-	SUBQ R9, R11
-	MOVQ 16(DI), R12
-	CMPQ R12, $+0
-	JGE  skip8
-	MOVQ zeros_base+56(FP), R12
-	JMP  end7
+	SUBQ   R9, R11
+	MOVQ   16(DI), R12
+	CMPQ   R12, $+0
+	JGE    skip8
+	ADDQ   $+1, R12
+	IMUL3Q $-4, R12, R12
+	MOVQ   zeros_base+56(FP), R13
+	ADDQ   R13, R12
+	JMP    end7
 
 skip8:
 	IMUL3Q $+4, R12, R12
@@ -2284,45 +2347,46 @@ skip1:
 	MOVQ         $-1, AX
 	BZHIQ        CX, AX, AX
 	KMOVW        AX, K1
+	MOVQ         c_base+0(FP), AX
+	MOVQ         init_base+152(FP), CX
+	MOVQ         ldInit+176(FP), DX
+	IMUL3Q       $+4, DX, DX
 	VBROADCASTSS scale+144(FP), Z9
-	MOVQ         init_base+152(FP), AX
-	MOVQ         ldInit+176(FP), CX
-	IMUL3Q       $+4, CX, CX
-	VMOVUPS      (AX), Z10
+	VMOVUPS      (CX), Z10
 	VFMADD231PS  Z9, Z0, Z10
 	VMOVAPS      Z10, Z0
-	VMOVUPS      64(AX), Z10
+	VMOVUPS      64(CX), Z10
 	VFMADD231PS  Z9, Z1, Z10
 	VMOVAPS      Z10, Z1
-	VMOVUPS.Z    128(AX), K1, Z10
+	VMOVUPS.Z    128(CX), K1, Z10
 	VFMADD231PS  Z9, Z2, Z10
 	VMOVAPS      Z10, Z2
-	ADDQ         CX, AX
-	VMOVUPS      (AX), Z10
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Z10
 	VFMADD231PS  Z9, Z3, Z10
 	VMOVAPS      Z10, Z3
-	VMOVUPS      64(AX), Z10
+	VMOVUPS      64(CX), Z10
 	VFMADD231PS  Z9, Z4, Z10
 	VMOVAPS      Z10, Z4
-	VMOVUPS.Z    128(AX), K1, Z10
+	VMOVUPS.Z    128(CX), K1, Z10
 	VFMADD231PS  Z9, Z5, Z10
 	VMOVAPS      Z10, Z5
-	ADDQ         CX, AX
-	VMOVUPS      (AX), Z10
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Z10
 	VFMADD231PS  Z9, Z6, Z10
 	VMOVAPS      Z10, Z6
-	VMOVUPS      64(AX), Z10
+	VMOVUPS      64(CX), Z10
 	VFMADD231PS  Z9, Z7, Z10
 	VMOVAPS      Z10, Z7
-	VMOVUPS.Z    128(AX), K1, Z10
+	VMOVUPS.Z    128(CX), K1, Z10
 	VFMADD231PS  Z9, Z8, Z10
 	VMOVAPS      Z10, Z8
-	ADDQ         CX, AX
-	MOVQ         bounds+184(FP), AX
-	CMPQ         AX, $+0
+	ADDQ         DX, CX
+	MOVQ         bounds+184(FP), CX
+	CMPQ         CX, $+0
 	JEQ          skip15
-	MOVQ         bounds+184(FP), AX
-	VBROADCASTSS (AX), Z9
+	MOVQ         bounds+184(FP), CX
+	VBROADCASTSS (CX), Z9
 	VMAXPS       Z0, Z9, Z0
 	VMAXPS       Z1, Z9, Z1
 	VMAXPS       Z2, Z9, Z2
@@ -2332,8 +2396,8 @@ skip1:
 	VMAXPS       Z6, Z9, Z6
 	VMAXPS       Z7, Z9, Z7
 	VMAXPS       Z8, Z9, Z8
-	MOVQ         bounds+184(FP), AX
-	VBROADCASTSS 4(AX), Z9
+	MOVQ         bounds+184(FP), CX
+	VBROADCASTSS 4(CX), Z9
 	VMINPS       Z0, Z9, Z0
 	VMINPS       Z1, Z9, Z1
 	VMINPS       Z2, Z9, Z2
@@ -2345,7 +2409,6 @@ skip1:
 	VMINPS       Z8, Z9, Z8
 
 skip15:
-	MOVQ    c_base+0(FP), AX
 	MOVQ    ldc+24(FP), CX
 	IMUL3Q  $+4, CX, CX
 	VMOVUPS Z0, (AX)
@@ -2420,7 +2483,10 @@ loop2:
 	MOVQ   (DI), R10
 	CMPQ   R10, $+0
 	JGE    skip4
-	MOVQ   zeros_base+56(FP), R10
+	ADDQ   $+1, R10
+	IMUL3Q $-4, R10, R10
+	MOVQ   zeros_base+56(FP), R11
+	ADDQ   R11, R10
 	JMP    end3
 
 skip4:
@@ -2429,12 +2495,15 @@ skip4:
 	ADDQ   R11, R10
 
 end3:
-	SUBQ R9, R10
-	MOVQ 8(DI), R11
-	CMPQ R11, $+0
-	JGE  skip6
-	MOVQ zeros_base+56(FP), R11
-	JMP  end5
+	SUBQ   R9, R10
+	MOVQ   8(DI), R11
+	CMPQ   R11, $+0
+	JGE    skip6
+	ADDQ   $+1, R11
+	IMUL3Q $-4, R11, R11
+	MOVQ   zeros_base+56(FP), R12
+	ADDQ   R12, R11
+	JMP    end5
 
 skip6:
 	IMUL3Q $+4, R11, R11
@@ -2442,12 +2511,15 @@ skip6:
 	ADDQ   R12, R11
 
 end5:
-	SUBQ R9, R11
-	MOVQ 16(DI), R12
-	CMPQ R12, $+0
-	JGE  skip8
-	MOVQ zeros_base+56(FP), R12
-	JMP  end7
+	SUBQ   R9, R11
+	MOVQ   16(DI), R12
+	CMPQ   R12, $+0
+	JGE    skip8
+	ADDQ   $+1, R12
+	IMUL3Q $-4, R12, R12
+	MOVQ   zeros_base+56(FP), R13
+	ADDQ   R13, R12
+	JMP    end7
 
 skip8:
 	IMUL3Q $+4, R12, R12
@@ -2619,54 +2691,55 @@ skip1:
 	MOVQ         $-1, AX
 	BZHIQ        CX, AX, AX
 	KMOVW        AX, K1
+	MOVQ         c_base+0(FP), AX
+	MOVQ         init_base+152(FP), CX
+	MOVQ         ldInit+176(FP), DX
+	IMUL3Q       $+4, DX, DX
 	VBROADCASTSS scale+144(FP), Z12
-	MOVQ         init_base+152(FP), AX
-	MOVQ         ldInit+176(FP), CX
-	IMUL3Q       $+4, CX, CX
-	VMOVUPS      (AX), Z13
+	VMOVUPS      (CX), Z13
 	VFMADD231PS  Z12, Z0, Z13
 	VMOVAPS      Z13, Z0
-	VMOVUPS      64(AX), Z13
+	VMOVUPS      64(CX), Z13
 	VFMADD231PS  Z12, Z1, Z13
 	VMOVAPS      Z13, Z1
-	VMOVUPS      128(AX), Z13
+	VMOVUPS      128(CX), Z13
 	VFMADD231PS  Z12, Z2, Z13
 	VMOVAPS      Z13, Z2
-	VMOVUPS.Z    192(AX), K1, Z13
+	VMOVUPS.Z    192(CX), K1, Z13
 	VFMADD231PS  Z12, Z3, Z13
 	VMOVAPS      Z13, Z3
-	ADDQ         CX, AX
-	VMOVUPS      (AX), Z13
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Z13
 	VFMADD231PS  Z12, Z4, Z13
 	VMOVAPS      Z13, Z4
-	VMOVUPS      64(AX), Z13
+	VMOVUPS      64(CX), Z13
 	VFMADD231PS  Z12, Z5, Z13
 	VMOVAPS      Z13, Z5
-	VMOVUPS      128(AX), Z13
+	VMOVUPS      128(CX), Z13
 	VFMADD231PS  Z12, Z6, Z13
 	VMOVAPS      Z13, Z6
-	VMOVUPS.Z    192(AX), K1, Z13
+	VMOVUPS.Z    192(CX), K1, Z13
 	VFMADD231PS  Z12, Z7, Z13
 	VMOVAPS      Z13, Z7
-	ADDQ         CX, AX
-	VMOVUPS      (AX), Z13
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Z13
 	VFMADD231PS  Z12, Z8, Z13
 	VMOVAPS      Z13, Z8
-	VMOVUPS      64(AX), Z13
+	VMOVUPS      64(CX), Z13
 	VFMADD231PS  Z12, Z9, Z13
 	VMOVAPS      Z13, Z9
-	VMOVUPS      128(AX), Z13
+	VMOVUPS      128(CX), Z13
 	VFMADD231PS  Z12, Z10, Z13
 	VMOVAPS      Z13, Z10
-	VMOVUPS.Z    192(AX), K1, Z13
+	VMOVUPS.Z    192(CX), K1, Z13
 	VFMADD231PS  Z12, Z11, Z13
 	VMOVAPS      Z13, Z11
-	ADDQ         CX, AX
-	MOVQ         bounds+184(FP), AX
-	CMPQ         AX, $+0
+	ADDQ         DX, CX
+	MOVQ         bounds+184(FP), CX
+	CMPQ         CX, $+0
 	JEQ          skip15
-	MOVQ         bounds+184(FP), AX
-	VBROADCASTSS (AX), Z12
+	MOVQ         bounds+184(FP), CX
+	VBROADCASTSS (CX), Z12
 	VMAXPS       Z0, Z12, Z0
 	VMAXPS       Z1, Z12, Z1
 	VMAXPS       Z2, Z12, Z2
@@ -2679,8 +2752,8 @@ skip1:
 	VMAXPS       Z9, Z12, Z9
 	VMAXPS       Z10, Z12, Z10
 	VMAXPS       Z11, Z12, Z11
-	MOVQ         bounds+184(FP), AX
-	VBROADCASTSS 4(AX), Z12
+	MOVQ         bounds+184(FP), CX
+	VBROADCASTSS 4(CX), Z12
 	VMINPS       Z0, Z12, Z0
 	VMINPS       Z1, Z12, Z1
 	VMINPS       Z2, Z12, Z2
@@ -2695,7 +2768,6 @@ skip1:
 	VMINPS       Z11, Z12, Z11
 
 skip15:
-	MOVQ    c_base+0(FP), AX
 	MOVQ    ldc+24(FP), CX
 	IMUL3Q  $+4, CX, CX
 	VMOVUPS Z0, (AX)
@@ -2758,7 +2830,10 @@ loop2:
 	MOVQ   (DI), R10
 	CMPQ   R10, $+0
 	JGE    skip4
-	MOVQ   zeros_base+56(FP), R10
+	ADDQ   $+1, R10
+	IMUL3Q $-4, R10, R10
+	MOVQ   zeros_base+56(FP), R11
+	ADDQ   R11, R10
 	JMP    end3
 
 skip4:
@@ -2767,12 +2842,15 @@ skip4:
 	ADDQ   R11, R10
 
 end3:
-	SUBQ R9, R10
-	MOVQ 8(DI), R11
-	CMPQ R11, $+0
-	JGE  skip6
-	MOVQ zeros_base+56(FP), R11
-	JMP  end5
+	SUBQ   R9, R10
+	MOVQ   8(DI), R11
+	CMPQ   R11, $+0
+	JGE    skip6
+	ADDQ   $+1, R11
+	IMUL3Q $-4, R11, R11
+	MOVQ   zeros_base+56(FP), R12
+	ADDQ   R12, R11
+	JMP    end5
 
 skip6:
 	IMUL3Q $+4, R11, R11
@@ -2780,12 +2858,15 @@ skip6:
 	ADDQ   R12, R11
 
 end5:
-	SUBQ R9, R11
-	MOVQ 16(DI), R12
-	CMPQ R12, $+0
-	JGE  skip8
-	MOVQ zeros_base+56(FP), R12
-	JMP  end7
+	SUBQ   R9, R11
+	MOVQ   16(DI), R12
+	CMPQ   R12, $+0
+	JGE    skip8
+	ADDQ   $+1, R12
+	IMUL3Q $-4, R12, R12
+	MOVQ   zeros_base+56(FP), R13
+	ADDQ   R13, R12
+	JMP    end7
 
 skip8:
 	IMUL3Q $+4, R12, R12
@@ -2793,12 +2874,15 @@ skip8:
 	ADDQ   R13, R12
 
 end7:
-	SUBQ R9, R12
-	MOVQ 24(DI), R13
-	CMPQ R13, $+0
-	JGE  skip10
-	MOVQ zeros_base+56(FP), R13
-	JMP  end9
+	SUBQ   R9, R12
+	MOVQ   24(DI), R13
+	CMPQ   R13, $+0
+	JGE    skip10
+	ADDQ   $+1, R13
+	IMUL3Q $-4, R13, R13
+	MOVQ   zeros_base+56(FP), R14
+	ADDQ   R14, R13
+	JMP    end9
 
 skip10:
 	IMUL3Q $+4, R13, R13
@@ -2905,44 +2989,44 @@ skip1:
 	MOVQ         $-1, AX
 	BZHIQ        CX, AX, AX
 	KMOVW        AX, K1
+	MOVQ         c_base+0(FP), AX
+	MOVQ         init_base+152(FP), CX
+	MOVQ         ldInit+176(FP), DX
+	IMUL3Q       $+4, DX, DX
 	VBROADCASTSS scale+144(FP), Z4
-	MOVQ         init_base+152(FP), AX
-	MOVQ         ldInit+176(FP), CX
-	IMUL3Q       $+4, CX, CX
-	VMOVUPS.Z    (AX), K1, Z5
+	VMOVUPS.Z    (CX), K1, Z5
 	VFMADD231PS  Z4, Z0, Z5
 	VMOVAPS      Z5, Z0
-	ADDQ         CX, AX
-	VMOVUPS.Z    (AX), K1, Z5
+	ADDQ         DX, CX
+	VMOVUPS.Z    (CX), K1, Z5
 	VFMADD231PS  Z4, Z1, Z5
 	VMOVAPS      Z5, Z1
-	ADDQ         CX, AX
-	VMOVUPS.Z    (AX), K1, Z5
+	ADDQ         DX, CX
+	VMOVUPS.Z    (CX), K1, Z5
 	VFMADD231PS  Z4, Z2, Z5
 	VMOVAPS      Z5, Z2
-	ADDQ         CX, AX
-	VMOVUPS.Z    (AX), K1, Z5
+	ADDQ         DX, CX
+	VMOVUPS.Z    (CX), K1, Z5
 	VFMADD231PS  Z4, Z3, Z5
 	VMOVAPS      Z5, Z3
-	ADDQ         CX, AX
-	MOVQ         bounds+184(FP), AX
-	CMPQ         AX, $+0
+	ADDQ         DX, CX
+	MOVQ         bounds+184(FP), CX
+	CMPQ         CX, $+0
 	JEQ          skip17
-	MOVQ         bounds+184(FP), AX
-	VBROADCASTSS (AX), Z4
+	MOVQ         bounds+184(FP), CX
+	VBROADCASTSS (CX), Z4
 	VMAXPS       Z0, Z4, Z0
 	VMAXPS       Z1, Z4, Z1
 	VMAXPS       Z2, Z4, Z2
 	VMAXPS       Z3, Z4, Z3
-	MOVQ         bounds+184(FP), AX
-	VBROADCASTSS 4(AX), Z4
+	MOVQ         bounds+184(FP), CX
+	VBROADCASTSS 4(CX), Z4
 	VMINPS       Z0, Z4, Z0
 	VMINPS       Z1, Z4, Z1
 	VMINPS       Z2, Z4, Z2
 	VMINPS       Z3, Z4, Z3
 
 skip17:
-	MOVQ    c_base+0(FP), AX
 	MOVQ    ldc+24(FP), CX
 	IMUL3Q  $+4, CX, CX
 	VMOVUPS Z0, K1, (AX)
@@ -3006,7 +3090,10 @@ loop2:
 	MOVQ   (DI), R10
 	CMPQ   R10, $+0
 	JGE    skip4
-	MOVQ   zeros_base+56(FP), R10
+	ADDQ   $+1, R10
+	IMUL3Q $-4, R10, R10
+	MOVQ   zeros_base+56(FP), R11
+	ADDQ   R11, R10
 	JMP    end3
 
 skip4:
@@ -3015,12 +3102,15 @@ skip4:
 	ADDQ   R11, R10
 
 end3:
-	SUBQ R9, R10
-	MOVQ 8(DI), R11
-	CMPQ R11, $+0
-	JGE  skip6
-	MOVQ zeros_base+56(FP), R11
-	JMP  end5
+	SUBQ   R9, R10
+	MOVQ   8(DI), R11
+	CMPQ   R11, $+0
+	JGE    skip6
+	ADDQ   $+1, R11
+	IMUL3Q $-4, R11, R11
+	MOVQ   zeros_base+56(FP), R12
+	ADDQ   R12, R11
+	JMP    end5
 
 skip6:
 	IMUL3Q $+4, R11, R11
@@ -3028,12 +3118,15 @@ skip6:
 	ADDQ   R12, R11
 
 end5:
-	SUBQ R9, R11
-	MOVQ 16(DI), R12
-	CMPQ R12, $+0
-	JGE  skip8
-	MOVQ zeros_base+56(FP), R12
-	JMP  end7
+	SUBQ   R9, R11
+	MOVQ   16(DI), R12
+	CMPQ   R12, $+0
+	JGE    skip8
+	ADDQ   $+1, R12
+	IMUL3Q $-4, R12, R12
+	MOVQ   zeros_base+56(FP), R13
+	ADDQ   R13, R12
+	JMP    end7
 
 skip8:
 	IMUL3Q $+4, R12, R12
@@ -3041,12 +3134,15 @@ skip8:
 	ADDQ   R13, R12
 
 end7:
-	SUBQ R9, R12
-	MOVQ 24(DI), R13
-	CMPQ R13, $+0
-	JGE  skip10
-	MOVQ zeros_base+56(FP), R13
-	JMP  end9
+	SUBQ   R9, R12
+	MOVQ   24(DI), R13
+	CMPQ   R13, $+0
+	JGE    skip10
+	ADDQ   $+1, R13
+	IMUL3Q $-4, R13, R13
+	MOVQ   zeros_base+56(FP), R14
+	ADDQ   R14, R13
+	JMP    end9
 
 skip10:
 	IMUL3Q $+4, R13, R13
@@ -3183,43 +3279,44 @@ skip1:
 	MOVQ         $-1, AX
 	BZHIQ        CX, AX, AX
 	KMOVW        AX, K1
+	MOVQ         c_base+0(FP), AX
+	MOVQ         init_base+152(FP), CX
+	MOVQ         ldInit+176(FP), DX
+	IMUL3Q       $+4, DX, DX
 	VBROADCASTSS scale+144(FP), Z8
-	MOVQ         init_base+152(FP), AX
-	MOVQ         ldInit+176(FP), CX
-	IMUL3Q       $+4, CX, CX
-	VMOVUPS      (AX), Z9
+	VMOVUPS      (CX), Z9
 	VFMADD231PS  Z8, Z0, Z9
 	VMOVAPS      Z9, Z0
-	VMOVUPS.Z    64(AX), K1, Z9
+	VMOVUPS.Z    64(CX), K1, Z9
 	VFMADD231PS  Z8, Z1, Z9
 	VMOVAPS      Z9, Z1
-	ADDQ         CX, AX
-	VMOVUPS      (AX), Z9
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Z9
 	VFMADD231PS  Z8, Z2, Z9
 	VMOVAPS      Z9, Z2
-	VMOVUPS.Z    64(AX), K1, Z9
+	VMOVUPS.Z    64(CX), K1, Z9
 	VFMADD231PS  Z8, Z3, Z9
 	VMOVAPS      Z9, Z3
-	ADDQ         CX, AX
-	VMOVUPS      (AX), Z9
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Z9
 	VFMADD231PS  Z8, Z4, Z9
 	VMOVAPS      Z9, Z4
-	VMOVUPS.Z    64(AX), K1, Z9
+	VMOVUPS.Z    64(CX), K1, Z9
 	VFMADD231PS  Z8, Z5, Z9
 	VMOVAPS      Z9, Z5
-	ADDQ         CX, AX
-	VMOVUPS      (AX), Z9
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Z9
 	VFMADD231PS  Z8, Z6, Z9
 	VMOVAPS      Z9, Z6
-	VMOVUPS.Z    64(AX), K1, Z9
+	VMOVUPS.Z    64(CX), K1, Z9
 	VFMADD231PS  Z8, Z7, Z9
 	VMOVAPS      Z9, Z7
-	ADDQ         CX, AX
-	MOVQ         bounds+184(FP), AX
-	CMPQ         AX, $+0
+	ADDQ         DX, CX
+	MOVQ         bounds+184(FP), CX
+	CMPQ         CX, $+0
 	JEQ          skip17
-	MOVQ         bounds+184(FP), AX
-	VBROADCASTSS (AX), Z8
+	MOVQ         bounds+184(FP), CX
+	VBROADCASTSS (CX), Z8
 	VMAXPS       Z0, Z8, Z0
 	VMAXPS       Z1, Z8, Z1
 	VMAXPS       Z2, Z8, Z2
@@ -3228,8 +3325,8 @@ skip1:
 	VMAXPS       Z5, Z8, Z5
 	VMAXPS       Z6, Z8, Z6
 	VMAXPS       Z7, Z8, Z7
-	MOVQ         bounds+184(FP), AX
-	VBROADCASTSS 4(AX), Z8
+	MOVQ         bounds+184(FP), CX
+	VBROADCASTSS 4(CX), Z8
 	VMINPS       Z0, Z8, Z0
 	VMINPS       Z1, Z8, Z1
 	VMINPS       Z2, Z8, Z2
@@ -3240,7 +3337,6 @@ skip1:
 	VMINPS       Z7, Z8, Z7
 
 skip17:
-	MOVQ    c_base+0(FP), AX
 	MOVQ    ldc+24(FP), CX
 	IMUL3Q  $+4, CX, CX
 	VMOVUPS Z0, (AX)
@@ -3316,7 +3412,10 @@ loop2:
 	MOVQ   (DI), R10
 	CMPQ   R10, $+0
 	JGE    skip4
-	MOVQ   zeros_base+56(FP), R10
+	ADDQ   $+1, R10
+	IMUL3Q $-4, R10, R10
+	MOVQ   zeros_base+56(FP), R11
+	ADDQ   R11, R10
 	JMP    end3
 
 skip4:
@@ -3325,12 +3424,15 @@ skip4:
 	ADDQ   R11, R10
 
 end3:
-	SUBQ R9, R10
-	MOVQ 8(DI), R11
-	CMPQ R11, $+0
-	JGE  skip6
-	MOVQ zeros_base+56(FP), R11
-	JMP  end5
+	SUBQ   R9, R10
+	MOVQ   8(DI), R11
+	CMPQ   R11, $+0
+	JGE    skip6
+	ADDQ   $+1, R11
+	IMUL3Q $-4, R11, R11
+	MOVQ   zeros_base+56(FP), R12
+	ADDQ   R12, R11
+	JMP    end5
 
 skip6:
 	IMUL3Q $+4, R11, R11
@@ -3338,12 +3440,15 @@ skip6:
 	ADDQ   R12, R11
 
 end5:
-	SUBQ R9, R11
-	MOVQ 16(DI), R12
-	CMPQ R12, $+0
-	JGE  skip8
-	MOVQ zeros_base+56(FP), R12
-	JMP  end7
+	SUBQ   R9, R11
+	MOVQ   16(DI), R12
+	CMPQ   R12, $+0
+	JGE    skip8
+	ADDQ   $+1, R12
+	IMUL3Q $-4, R12, R12
+	MOVQ   zeros_base+56(FP), R13
+	ADDQ   R13, R12
+	JMP    end7
 
 skip8:
 	IMUL3Q $+4, R12, R12
@@ -3351,12 +3456,15 @@ skip8:
 	ADDQ   R13, R12
 
 end7:
-	SUBQ R9, R12
-	MOVQ 24(DI), R13
-	CMPQ R13, $+0
-	JGE  skip10
-	MOVQ zeros_base+56(FP), R13
-	JMP  end9
+	SUBQ   R9, R12
+	MOVQ   24(DI), R13
+	CMPQ   R13, $+0
+	JGE    skip10
+	ADDQ   $+1, R13
+	IMUL3Q $-4, R13, R13
+	MOVQ   zeros_base+56(FP), R14
+	ADDQ   R14, R13
+	JMP    end9
 
 skip10:
 	IMUL3Q $+4, R13, R13
@@ -3523,55 +3631,56 @@ skip1:
 	MOVQ         $-1, AX
 	BZHIQ        CX, AX, AX
 	KMOVW        AX, K1
+	MOVQ         c_base+0(FP), AX
+	MOVQ         init_base+152(FP), CX
+	MOVQ         ldInit+176(FP), DX
+	IMUL3Q       $+4, DX, DX
 	VBROADCASTSS scale+144(FP), Z12
-	MOVQ         init_base+152(FP), AX
-	MOVQ         ldInit+176(FP), CX
-	IMUL3Q       $+4, CX, CX
-	VMOVUPS      (AX), Z13
+	VMOVUPS      (CX), Z13
 	VFMADD231PS  Z12, Z0, Z13
 	VMOVAPS      Z13, Z0
-	VMOVUPS      64(AX), Z13
+	VMOVUPS      64(CX), Z13
 	VFMADD231PS  Z12, Z1, Z13
 	VMOVAPS      Z13, Z1
-	VMOVUPS.Z    128(AX), K1, Z13
+	VMOVUPS.Z    128(CX), K1, Z13
 	VFMADD231PS  Z12, Z2, Z13
 	VMOVAPS      Z13, Z2
-	ADDQ         CX, AX
-	VMOVUPS      (AX), Z13
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Z13
 	VFMADD231PS  Z12, Z3, Z13
 	VMOVAPS      Z13, Z3
-	VMOVUPS      64(AX), Z13
+	VMOVUPS      64(CX), Z13
 	VFMADD231PS  Z12, Z4, Z13
 	VMOVAPS      Z13, Z4
-	VMOVUPS.Z    128(AX), K1, Z13
+	VMOVUPS.Z    128(CX), K1, Z13
 	VFMADD231PS  Z12, Z5, Z13
 	VMOVAPS      Z13, Z5
-	ADDQ         CX, AX
-	VMOVUPS      (AX), Z13
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Z13
 	VFMADD231PS  Z12, Z6, Z13
 	VMOVAPS      Z13, Z6
-	VMOVUPS      64(AX), Z13
+	VMOVUPS      64(CX), Z13
 	VFMADD231PS  Z12, Z7, Z13
 	VMOVAPS      Z13, Z7
-	VMOVUPS.Z    128(AX), K1, Z13
+	VMOVUPS.Z    128(CX), K1, Z13
 	VFMADD231PS  Z12, Z8, Z13
 	VMOVAPS      Z13, Z8
-	ADDQ         CX, AX
-	VMOVUPS      (AX), Z13
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Z13
 	VFMADD231PS  Z12, Z9, Z13
 	VMOVAPS      Z13, Z9
-	VMOVUPS      64(AX), Z13
+	VMOVUPS      64(CX), Z13
 	VFMADD231PS  Z12, Z10, Z13
 	VMOVAPS      Z13, Z10
-	VMOVUPS.Z    128(AX), K1, Z13
+	VMOVUPS.Z    128(CX), K1, Z13
 	VFMADD231PS  Z12, Z11, Z13
 	VMOVAPS      Z13, Z11
-	ADDQ         CX, AX
-	MOVQ         bounds+184(FP), AX
-	CMPQ         AX, $+0
+	ADDQ         DX, CX
+	MOVQ         bounds+184(FP), CX
+	CMPQ         CX, $+0
 	JEQ          skip17
-	MOVQ         bounds+184(FP), AX
-	VBROADCASTSS (AX), Z12
+	MOVQ         bounds+184(FP), CX
+	VBROADCASTSS (CX), Z12
 	VMAXPS       Z0, Z12, Z0
 	VMAXPS       Z1, Z12, Z1
 	VMAXPS       Z2, Z12, Z2
@@ -3584,8 +3693,8 @@ skip1:
 	VMAXPS       Z9, Z12, Z9
 	VMAXPS       Z10, Z12, Z10
 	VMAXPS       Z11, Z12, Z11
-	MOVQ         bounds+184(FP), AX
-	VBROADCASTSS 4(AX), Z12
+	MOVQ         bounds+184(FP), CX
+	VBROADCASTSS 4(CX), Z12
 	VMINPS       Z0, Z12, Z0
 	VMINPS       Z1, Z12, Z1
 	VMINPS       Z2, Z12, Z2
@@ -3600,7 +3709,6 @@ skip1:
 	VMINPS       Z11, Z12, Z11
 
 skip17:
-	MOVQ    c_base+0(FP), AX
 	MOVQ    ldc+24(FP), CX
 	IMUL3Q  $+4, CX, CX
 	VMOVUPS Z0, (AX)
@@ -3688,7 +3796,10 @@ loop2:
 	MOVQ   (DI), R10
 	CMPQ   R10, $+0
 	JGE    skip4
-	MOVQ   zeros_base+56(FP), R10
+	ADDQ   $+1, R10
+	IMUL3Q $-4, R10, R10
+	MOVQ   zeros_base+56(FP), R11
+	ADDQ   R11, R10
 	JMP    end3
 
 skip4:
@@ -3697,12 +3808,15 @@ skip4:
 	ADDQ   R11, R10
 
 end3:
-	SUBQ R9, R10
-	MOVQ 8(DI), R11
-	CMPQ R11, $+0
-	JGE  skip6
-	MOVQ zeros_base+56(FP), R11
-	JMP  end5
+	SUBQ   R9, R10
+	MOVQ   8(DI), R11
+	CMPQ   R11, $+0
+	JGE    skip6
+	ADDQ   $+1, R11
+	IMUL3Q $-4, R11, R11
+	MOVQ   zeros_base+56(FP), R12
+	ADDQ   R12, R11
+	JMP    end5
 
 skip6:
 	IMUL3Q $+4, R11, R11
@@ -3710,12 +3824,15 @@ skip6:
 	ADDQ   R12, R11
 
 end5:
-	SUBQ R9, R11
-	MOVQ 16(DI), R12
-	CMPQ R12, $+0
-	JGE  skip8
-	MOVQ zeros_base+56(FP), R12
-	JMP  end7
+	SUBQ   R9, R11
+	MOVQ   16(DI), R12
+	CMPQ   R12, $+0
+	JGE    skip8
+	ADDQ   $+1, R12
+	IMUL3Q $-4, R12, R12
+	MOVQ   zeros_base+56(FP), R13
+	ADDQ   R13, R12
+	JMP    end7
 
 skip8:
 	IMUL3Q $+4, R12, R12
@@ -3723,12 +3840,15 @@ skip8:
 	ADDQ   R13, R12
 
 end7:
-	SUBQ R9, R12
-	MOVQ 24(DI), R13
-	CMPQ R13, $+0
-	JGE  skip10
-	MOVQ zeros_base+56(FP), R13
-	JMP  end9
+	SUBQ   R9, R12
+	MOVQ   24(DI), R13
+	CMPQ   R13, $+0
+	JGE    skip10
+	ADDQ   $+1, R13
+	IMUL3Q $-4, R13, R13
+	MOVQ   zeros_base+56(FP), R14
+	ADDQ   R14, R13
+	JMP    end9
 
 skip10:
 	IMUL3Q $+4, R13, R13
@@ -3925,67 +4045,68 @@ skip1:
 	MOVQ         $-1, AX
 	BZHIQ        CX, AX, AX
 	KMOVW        AX, K1
+	MOVQ         c_base+0(FP), AX
+	MOVQ         init_base+152(FP), CX
+	MOVQ         ldInit+176(FP), DX
+	IMUL3Q       $+4, DX, DX
 	VBROADCASTSS scale+144(FP), Z16
-	MOVQ         init_base+152(FP), AX
-	MOVQ         ldInit+176(FP), CX
-	IMUL3Q       $+4, CX, CX
-	VMOVUPS      (AX), Z17
+	VMOVUPS      (CX), Z17
 	VFMADD231PS  Z16, Z0, Z17
 	VMOVAPS      Z17, Z0
-	VMOVUPS      64(AX), Z17
+	VMOVUPS      64(CX), Z17
 	VFMADD231PS  Z16, Z1, Z17
 	VMOVAPS      Z17, Z1
-	VMOVUPS      128(AX), Z17
+	VMOVUPS      128(CX), Z17
 	VFMADD231PS  Z16, Z2, Z17
 	VMOVAPS      Z17, Z2
-	VMOVUPS.Z    192(AX), K1, Z17
+	VMOVUPS.Z    192(CX), K1, Z17
 	VFMADD231PS  Z16, Z3, Z17
 	VMOVAPS      Z17, Z3
-	ADDQ         CX, AX
-	VMOVUPS      (AX), Z17
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Z17
 	VFMADD231PS  Z16, Z4, Z17
 	VMOVAPS      Z17, Z4
-	VMOVUPS      64(AX), Z17
+	VMOVUPS      64(CX), Z17
 	VFMADD231PS  Z16, Z5, Z17
 	VMOVAPS      Z17, Z5
-	VMOVUPS      128(AX), Z17
+	VMOVUPS      128(CX), Z17
 	VFMADD231PS  Z16, Z6, Z17
 	VMOVAPS      Z17, Z6
-	VMOVUPS.Z    192(AX), K1, Z17
+	VMOVUPS.Z    192(CX), K1, Z17
 	VFMADD231PS  Z16, Z7, Z17
 	VMOVAPS      Z17, Z7
-	ADDQ         CX, AX
-	VMOVUPS      (AX), Z17
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Z17
 	VFMADD231PS  Z16, Z8, Z17
 	VMOVAPS      Z17, Z8
-	VMOVUPS      64(AX), Z17
+	VMOVUPS      64(CX), Z17
 	VFMADD231PS  Z16, Z9, Z17
 	VMOVAPS      Z17, Z9
-	VMOVUPS      128(AX), Z17
+	VMOVUPS      128(CX), Z17
 	VFMADD231PS  Z16, Z10, Z17
 	VMOVAPS      Z17, Z10
-	VMOVUPS.Z    192(AX), K1, Z17
+	VMOVUPS.Z    192(CX), K1, Z17
 	VFMADD231PS  Z16, Z11, Z17
 	VMOVAPS      Z17, Z11
-	ADDQ         CX, AX
-	VMOVUPS      (AX), Z17
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Z17
 	VFMADD231PS  Z16, Z12, Z17
 	VMOVAPS      Z17, Z12
-	VMOVUPS      64(AX), Z17
+	VMOVUPS      64(CX), Z17
 	VFMADD231PS  Z16, Z13, Z17
 	VMOVAPS      Z17, Z13
-	VMOVUPS      128(AX), Z17
+	VMOVUPS      128(CX), Z17
 	VFMADD231PS  Z16, Z14, Z17
 	VMOVAPS      Z17, Z14
-	VMOVUPS.Z    192(AX), K1, Z17
+	VMOVUPS.Z    192(CX), K1, Z17
 	VFMADD231PS  Z16, Z15, Z17
 	VMOVAPS      Z17, Z15
-	ADDQ         CX, AX
-	MOVQ         bounds+184(FP), AX
-	CMPQ         AX, $+0
+	ADDQ         DX, CX
+	MOVQ         bounds+184(FP), CX
+	CMPQ         CX, $+0
 	JEQ          skip17
-	MOVQ         bounds+184(FP), AX
-	VBROADCASTSS (AX), Z16
+	MOVQ         bounds+184(FP), CX
+	VBROADCASTSS (CX), Z16
 	VMAXPS       Z0, Z16, Z0
 	VMAXPS       Z1, Z16, Z1
 	VMAXPS       Z2, Z16, Z2
@@ -4002,8 +4123,8 @@ skip1:
 	VMAXPS       Z13, Z16, Z13
 	VMAXPS       Z14, Z16, Z14
 	VMAXPS       Z15, Z16, Z15
-	MOVQ         bounds+184(FP), AX
-	VBROADCASTSS 4(AX), Z16
+	MOVQ         bounds+184(FP), CX
+	VBROADCASTSS 4(CX), Z16
 	VMINPS       Z0, Z16, Z0
 	VMINPS       Z1, Z16, Z1
 	VMINPS       Z2, Z16, Z2
@@ -4022,7 +4143,6 @@ skip1:
 	VMINPS       Z15, Z16, Z15
 
 skip17:
-	MOVQ    c_base+0(FP), AX
 	MOVQ    ldc+24(FP), CX
 	IMUL3Q  $+4, CX, CX
 	VMOVUPS Z0, (AX)
@@ -4093,7 +4213,10 @@ loop2:
 	MOVQ   (DI), R10
 	CMPQ   R10, $+0
 	JGE    skip4
-	MOVQ   zeros_base+56(FP), R10
+	ADDQ   $+1, R10
+	IMUL3Q $-4, R10, R10
+	MOVQ   zeros_base+56(FP), R11
+	ADDQ   R11, R10
 	JMP    end3
 
 skip4:
@@ -4102,12 +4225,15 @@ skip4:
 	ADDQ   R11, R10
 
 end3:
-	SUBQ R9, R10
-	MOVQ 8(DI), R11
-	CMPQ R11, $+0
-	JGE  skip6
-	MOVQ zeros_base+56(FP), R11
-	JMP  end5
+	SUBQ   R9, R10
+	MOVQ   8(DI), R11
+	CMPQ   R11, $+0
+	JGE    skip6
+	ADDQ   $+1, R11
+	IMUL3Q $-4, R11, R11
+	MOVQ   zeros_base+56(FP), R12
+	ADDQ   R12, R11
+	JMP    end5
 
 skip6:
 	IMUL3Q $+4, R11, R11
@@ -4115,12 +4241,15 @@ skip6:
 	ADDQ   R12, R11
 
 end5:
-	SUBQ R9, R11
-	MOVQ 16(DI), R12
-	CMPQ R12, $+0
-	JGE  skip8
-	MOVQ zeros_base+56(FP), R12
-	JMP  end7
+	SUBQ   R9, R11
+	MOVQ   16(DI), R12
+	CMPQ   R12, $+0
+	JGE    skip8
+	ADDQ   $+1, R12
+	IMUL3Q $-4, R12, R12
+	MOVQ   zeros_base+56(FP), R13
+	ADDQ   R13, R12
+	JMP    end7
 
 skip8:
 	IMUL3Q $+4, R12, R12
@@ -4128,12 +4257,15 @@ skip8:
 	ADDQ   R13, R12
 
 end7:
-	SUBQ R9, R12
-	MOVQ 24(DI), R13
-	CMPQ R13, $+0
-	JGE  skip10
-	MOVQ zeros_base+56(FP), R13
-	JMP  end9
+	SUBQ   R9, R12
+	MOVQ   24(DI), R13
+	CMPQ   R13, $+0
+	JGE    skip10
+	ADDQ   $+1, R13
+	IMUL3Q $-4, R13, R13
+	MOVQ   zeros_base+56(FP), R14
+	ADDQ   R14, R13
+	JMP    end9
 
 skip10:
 	IMUL3Q $+4, R13, R13
@@ -4141,12 +4273,15 @@ skip10:
 	ADDQ   R14, R13
 
 end9:
-	SUBQ R9, R13
-	MOVQ 32(DI), R14
-	CMPQ R14, $+0
-	JGE  skip12
-	MOVQ zeros_base+56(FP), R14
-	JMP  end11
+	SUBQ   R9, R13
+	MOVQ   32(DI), R14
+	CMPQ   R14, $+0
+	JGE    skip12
+	ADDQ   $+1, R14
+	IMUL3Q $-4, R14, R14
+	MOVQ   zeros_base+56(FP), R15
+	ADDQ   R15, R14
+	JMP    end11
 
 skip12:
 	IMUL3Q $+4, R14, R14
@@ -4263,42 +4398,43 @@ skip1:
 	MOVQ         $-1, AX
 	BZHIQ        CX, AX, AX
 	KMOVW        AX, K1
+	MOVQ         c_base+0(FP), AX
+	MOVQ         init_base+152(FP), CX
+	MOVQ         ldInit+176(FP), DX
+	IMUL3Q       $+4, DX, DX
 	VBROADCASTSS scale+144(FP), Z5
-	MOVQ         init_base+152(FP), AX
-	MOVQ         ldInit+176(FP), CX
-	IMUL3Q       $+4, CX, CX
-	VMOVUPS.Z    (AX), K1, Z6
+	VMOVUPS.Z    (CX), K1, Z6
 	VFMADD231PS  Z5, Z0, Z6
 	VMOVAPS      Z6, Z0
-	ADDQ         CX, AX
-	VMOVUPS.Z    (AX), K1, Z6
+	ADDQ         DX, CX
+	VMOVUPS.Z    (CX), K1, Z6
 	VFMADD231PS  Z5, Z1, Z6
 	VMOVAPS      Z6, Z1
-	ADDQ         CX, AX
-	VMOVUPS.Z    (AX), K1, Z6
+	ADDQ         DX, CX
+	VMOVUPS.Z    (CX), K1, Z6
 	VFMADD231PS  Z5, Z2, Z6
 	VMOVAPS      Z6, Z2
-	ADDQ         CX, AX
-	VMOVUPS.Z    (AX), K1, Z6
+	ADDQ         DX, CX
+	VMOVUPS.Z    (CX), K1, Z6
 	VFMADD231PS  Z5, Z3, Z6
 	VMOVAPS      Z6, Z3
-	ADDQ         CX, AX
-	VMOVUPS.Z    (AX), K1, Z6
+	ADDQ         DX, CX
+	VMOVUPS.Z    (CX), K1, Z6
 	VFMADD231PS  Z5, Z4, Z6
 	VMOVAPS      Z6, Z4
-	ADDQ         CX, AX
-	MOVQ         bounds+184(FP), AX
-	CMPQ         AX, $+0
+	ADDQ         DX, CX
+	MOVQ         bounds+184(FP), CX
+	CMPQ         CX, $+0
 	JEQ          skip19
-	MOVQ         bounds+184(FP), AX
-	VBROADCASTSS (AX), Z5
+	MOVQ         bounds+184(FP), CX
+	VBROADCASTSS (CX), Z5
 	VMAXPS       Z0, Z5, Z0
 	VMAXPS       Z1, Z5, Z1
 	VMAXPS       Z2, Z5, Z2
 	VMAXPS       Z3, Z5, Z3
 	VMAXPS       Z4, Z5, Z4
-	MOVQ         bounds+184(FP), AX
-	VBROADCASTSS 4(AX), Z5
+	MOVQ         bounds+184(FP), CX
+	VBROADCASTSS 4(CX), Z5
 	VMINPS       Z0, Z5, Z0
 	VMINPS       Z1, Z5, Z1
 	VMINPS       Z2, Z5, Z2
@@ -4306,7 +4442,6 @@ skip1:
 	VMINPS       Z4, Z5, Z4
 
 skip19:
-	MOVQ    c_base+0(FP), AX
 	MOVQ    ldc+24(FP), CX
 	IMUL3Q  $+4, CX, CX
 	VMOVUPS Z0, K1, (AX)
@@ -4377,7 +4512,10 @@ loop2:
 	MOVQ   (DI), R10
 	CMPQ   R10, $+0
 	JGE    skip4
-	MOVQ   zeros_base+56(FP), R10
+	ADDQ   $+1, R10
+	IMUL3Q $-4, R10, R10
+	MOVQ   zeros_base+56(FP), R11
+	ADDQ   R11, R10
 	JMP    end3
 
 skip4:
@@ -4386,12 +4524,15 @@ skip4:
 	ADDQ   R11, R10
 
 end3:
-	SUBQ R9, R10
-	MOVQ 8(DI), R11
-	CMPQ R11, $+0
-	JGE  skip6
-	MOVQ zeros_base+56(FP), R11
-	JMP  end5
+	SUBQ   R9, R10
+	MOVQ   8(DI), R11
+	CMPQ   R11, $+0
+	JGE    skip6
+	ADDQ   $+1, R11
+	IMUL3Q $-4, R11, R11
+	MOVQ   zeros_base+56(FP), R12
+	ADDQ   R12, R11
+	JMP    end5
 
 skip6:
 	IMUL3Q $+4, R11, R11
@@ -4399,12 +4540,15 @@ skip6:
 	ADDQ   R12, R11
 
 end5:
-	SUBQ R9, R11
-	MOVQ 16(DI), R12
-	CMPQ R12, $+0
-	JGE  skip8
-	MOVQ zeros_base+56(FP), R12
-	JMP  end7
+	SUBQ   R9, R11
+	MOVQ   16(DI), R12
+	CMPQ   R12, $+0
+	JGE    skip8
+	ADDQ   $+1, R12
+	IMUL3Q $-4, R12, R12
+	MOVQ   zeros_base+56(FP), R13
+	ADDQ   R13, R12
+	JMP    end7
 
 skip8:
 	IMUL3Q $+4, R12, R12
@@ -4412,12 +4556,15 @@ skip8:
 	ADDQ   R13, R12
 
 end7:
-	SUBQ R9, R12
-	MOVQ 24(DI), R13
-	CMPQ R13, $+0
-	JGE  skip10
-	MOVQ zeros_base+56(FP), R13
-	JMP  end9
+	SUBQ   R9, R12
+	MOVQ   24(DI), R13
+	CMPQ   R13, $+0
+	JGE    skip10
+	ADDQ   $+1, R13
+	IMUL3Q $-4, R13, R13
+	MOVQ   zeros_base+56(FP), R14
+	ADDQ   R14, R13
+	JMP    end9
 
 skip10:
 	IMUL3Q $+4, R13, R13
@@ -4425,12 +4572,15 @@ skip10:
 	ADDQ   R14, R13
 
 end9:
-	SUBQ R9, R13
-	MOVQ 32(DI), R14
-	CMPQ R14, $+0
-	JGE  skip12
-	MOVQ zeros_base+56(FP), R14
-	JMP  end11
+	SUBQ   R9, R13
+	MOVQ   32(DI), R14
+	CMPQ   R14, $+0
+	JGE    skip12
+	ADDQ   $+1, R14
+	IMUL3Q $-4, R14, R14
+	MOVQ   zeros_base+56(FP), R15
+	ADDQ   R15, R14
+	JMP    end11
 
 skip12:
 	IMUL3Q $+4, R14, R14
@@ -4582,50 +4732,51 @@ skip1:
 	MOVQ         $-1, AX
 	BZHIQ        CX, AX, AX
 	KMOVW        AX, K1
+	MOVQ         c_base+0(FP), AX
+	MOVQ         init_base+152(FP), CX
+	MOVQ         ldInit+176(FP), DX
+	IMUL3Q       $+4, DX, DX
 	VBROADCASTSS scale+144(FP), Z10
-	MOVQ         init_base+152(FP), AX
-	MOVQ         ldInit+176(FP), CX
-	IMUL3Q       $+4, CX, CX
-	VMOVUPS      (AX), Z11
+	VMOVUPS      (CX), Z11
 	VFMADD231PS  Z10, Z0, Z11
 	VMOVAPS      Z11, Z0
-	VMOVUPS.Z    64(AX), K1, Z11
+	VMOVUPS.Z    64(CX), K1, Z11
 	VFMADD231PS  Z10, Z1, Z11
 	VMOVAPS      Z11, Z1
-	ADDQ         CX, AX
-	VMOVUPS      (AX), Z11
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Z11
 	VFMADD231PS  Z10, Z2, Z11
 	VMOVAPS      Z11, Z2
-	VMOVUPS.Z    64(AX), K1, Z11
+	VMOVUPS.Z    64(CX), K1, Z11
 	VFMADD231PS  Z10, Z3, Z11
 	VMOVAPS      Z11, Z3
-	ADDQ         CX, AX
-	VMOVUPS      (AX), Z11
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Z11
 	VFMADD231PS  Z10, Z4, Z11
 	VMOVAPS      Z11, Z4
-	VMOVUPS.Z    64(AX), K1, Z11
+	VMOVUPS.Z    64(CX), K1, Z11
 	VFMADD231PS  Z10, Z5, Z11
 	VMOVAPS      Z11, Z5
-	ADDQ         CX, AX
-	VMOVUPS      (AX), Z11
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Z11
 	VFMADD231PS  Z10, Z6, Z11
 	VMOVAPS      Z11, Z6
-	VMOVUPS.Z    64(AX), K1, Z11
+	VMOVUPS.Z    64(CX), K1, Z11
 	VFMADD231PS  Z10, Z7, Z11
 	VMOVAPS      Z11, Z7
-	ADDQ         CX, AX
-	VMOVUPS      (AX), Z11
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Z11
 	VFMADD231PS  Z10, Z8, Z11
 	VMOVAPS      Z11, Z8
-	VMOVUPS.Z    64(AX), K1, Z11
+	VMOVUPS.Z    64(CX), K1, Z11
 	VFMADD231PS  Z10, Z9, Z11
 	VMOVAPS      Z11, Z9
-	ADDQ         CX, AX
-	MOVQ         bounds+184(FP), AX
-	CMPQ         AX, $+0
+	ADDQ         DX, CX
+	MOVQ         bounds+184(FP), CX
+	CMPQ         CX, $+0
 	JEQ          skip19
-	MOVQ         bounds+184(FP), AX
-	VBROADCASTSS (AX), Z10
+	MOVQ         bounds+184(FP), CX
+	VBROADCASTSS (CX), Z10
 	VMAXPS       Z0, Z10, Z0
 	VMAXPS       Z1, Z10, Z1
 	VMAXPS       Z2, Z10, Z2
@@ -4636,8 +4787,8 @@ skip1:
 	VMAXPS       Z7, Z10, Z7
 	VMAXPS       Z8, Z10, Z8
 	VMAXPS       Z9, Z10, Z9
-	MOVQ         bounds+184(FP), AX
-	VBROADCASTSS 4(AX), Z10
+	MOVQ         bounds+184(FP), CX
+	VBROADCASTSS 4(CX), Z10
 	VMINPS       Z0, Z10, Z0
 	VMINPS       Z1, Z10, Z1
 	VMINPS       Z2, Z10, Z2
@@ -4650,7 +4801,6 @@ skip1:
 	VMINPS       Z9, Z10, Z9
 
 skip19:
-	MOVQ    c_base+0(FP), AX
 	MOVQ    ldc+24(FP), CX
 	IMUL3Q  $+4, CX, CX
 	VMOVUPS Z0, (AX)
@@ -4736,7 +4886,10 @@ loop2:
 	MOVQ   (DI), R10
 	CMPQ   R10, $+0
 	JGE    skip4
-	MOVQ   zeros_base+56(FP), R10
+	ADDQ   $+1, R10
+	IMUL3Q $-4, R10, R10
+	MOVQ   zeros_base+56(FP), R11
+	ADDQ   R11, R10
 	JMP    end3
 
 skip4:
@@ -4745,12 +4898,15 @@ skip4:
 	ADDQ   R11, R10
 
 end3:
-	SUBQ R9, R10
-	MOVQ 8(DI), R11
-	CMPQ R11, $+0
-	JGE  skip6
-	MOVQ zeros_base+56(FP), R11
-	JMP  end5
+	SUBQ   R9, R10
+	MOVQ   8(DI), R11
+	CMPQ   R11, $+0
+	JGE    skip6
+	ADDQ   $+1, R11
+	IMUL3Q $-4, R11, R11
+	MOVQ   zeros_base+56(FP), R12
+	ADDQ   R12, R11
+	JMP    end5
 
 skip6:
 	IMUL3Q $+4, R11, R11
@@ -4758,12 +4914,15 @@ skip6:
 	ADDQ   R12, R11
 
 end5:
-	SUBQ R9, R11
-	MOVQ 16(DI), R12
-	CMPQ R12, $+0
-	JGE  skip8
-	MOVQ zeros_base+56(FP), R12
-	JMP  end7
+	SUBQ   R9, R11
+	MOVQ   16(DI), R12
+	CMPQ   R12, $+0
+	JGE    skip8
+	ADDQ   $+1, R12
+	IMUL3Q $-4, R12, R12
+	MOVQ   zeros_base+56(FP), R13
+	ADDQ   R13, R12
+	JMP    end7
 
 skip8:
 	IMUL3Q $+4, R12, R12
@@ -4771,12 +4930,15 @@ skip8:
 	ADDQ   R13, R12
 
 end7:
-	SUBQ R9, R12
-	MOVQ 24(DI), R13
-	CMPQ R13, $+0
-	JGE  skip10
-	MOVQ zeros_base+56(FP), R13
-	JMP  end9
+	SUBQ   R9, R12
+	MOVQ   24(DI), R13
+	CMPQ   R13, $+0
+	JGE    skip10
+	ADDQ   $+1, R13
+	IMUL3Q $-4, R13, R13
+	MOVQ   zeros_base+56(FP), R14
+	ADDQ   R14, R13
+	JMP    end9
 
 skip10:
 	IMUL3Q $+4, R13, R13
@@ -4784,12 +4946,15 @@ skip10:
 	ADDQ   R14, R13
 
 end9:
-	SUBQ R9, R13
-	MOVQ 32(DI), R14
-	CMPQ R14, $+0
-	JGE  skip12
-	MOVQ zeros_base+56(FP), R14
-	JMP  end11
+	SUBQ   R9, R13
+	MOVQ   32(DI), R14
+	CMPQ   R14, $+0
+	JGE    skip12
+	ADDQ   $+1, R14
+	IMUL3Q $-4, R14, R14
+	MOVQ   zeros_base+56(FP), R15
+	ADDQ   R15, R14
+	JMP    end11
 
 skip12:
 	IMUL3Q $+4, R14, R14
@@ -4976,65 +5141,66 @@ skip1:
 	MOVQ         $-1, AX
 	BZHIQ        CX, AX, AX
 	KMOVW        AX, K1
+	MOVQ         c_base+0(FP), AX
+	MOVQ         init_base+152(FP), CX
+	MOVQ         ldInit+176(FP), DX
+	IMUL3Q       $+4, DX, DX
 	VBROADCASTSS scale+144(FP), Z15
-	MOVQ         init_base+152(FP), AX
-	MOVQ         ldInit+176(FP), CX
-	IMUL3Q       $+4, CX, CX
-	VMOVUPS      (AX), Z16
+	VMOVUPS      (CX), Z16
 	VFMADD231PS  Z15, Z0, Z16
 	VMOVAPS      Z16, Z0
-	VMOVUPS      64(AX), Z16
+	VMOVUPS      64(CX), Z16
 	VFMADD231PS  Z15, Z1, Z16
 	VMOVAPS      Z16, Z1
-	VMOVUPS.Z    128(AX), K1, Z16
+	VMOVUPS.Z    128(CX), K1, Z16
 	VFMADD231PS  Z15, Z2, Z16
 	VMOVAPS      Z16, Z2
-	ADDQ         CX, AX
-	VMOVUPS      (AX), Z16
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Z16
 	VFMADD231PS  Z15, Z3, Z16
 	VMOVAPS      Z16, Z3
-	VMOVUPS      64(AX), Z16
+	VMOVUPS      64(CX), Z16
 	VFMADD231PS  Z15, Z4, Z16
 	VMOVAPS      Z16, Z4
-	VMOVUPS.Z    128(AX), K1, Z16
+	VMOVUPS.Z    128(CX), K1, Z16
 	VFMADD231PS  Z15, Z5, Z16
 	VMOVAPS      Z16, Z5
-	ADDQ         CX, AX
-	VMOVUPS      (AX), Z16
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Z16
 	VFMADD231PS  Z15, Z6, Z16
 	VMOVAPS      Z16, Z6
-	VMOVUPS      64(AX), Z16
+	VMOVUPS      64(CX), Z16
 	VFMADD231PS  Z15, Z7, Z16
 	VMOVAPS      Z16, Z7
-	VMOVUPS.Z    128(AX), K1, Z16
+	VMOVUPS.Z    128(CX), K1, Z16
 	VFMADD231PS  Z15, Z8, Z16
 	VMOVAPS      Z16, Z8
-	ADDQ         CX, AX
-	VMOVUPS      (AX), Z16
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Z16
 	VFMADD231PS  Z15, Z9, Z16
 	VMOVAPS      Z16, Z9
-	VMOVUPS      64(AX), Z16
+	VMOVUPS      64(CX), Z16
 	VFMADD231PS  Z15, Z10, Z16
 	VMOVAPS      Z16, Z10
-	VMOVUPS.Z    128(AX), K1, Z16
+	VMOVUPS.Z    128(CX), K1, Z16
 	VFMADD231PS  Z15, Z11, Z16
 	VMOVAPS      Z16, Z11
-	ADDQ         CX, AX
-	VMOVUPS      (AX), Z16
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Z16
 	VFMADD231PS  Z15, Z12, Z16
 	VMOVAPS      Z16, Z12
-	VMOVUPS      64(AX), Z16
+	VMOVUPS      64(CX), Z16
 	VFMADD231PS  Z15, Z13, Z16
 	VMOVAPS      Z16, Z13
-	VMOVUPS.Z    128(AX), K1, Z16
+	VMOVUPS.Z    128(CX), K1, Z16
 	VFMADD231PS  Z15, Z14, Z16
 	VMOVAPS      Z16, Z14
-	ADDQ         CX, AX
-	MOVQ         bounds+184(FP), AX
-	CMPQ         AX, $+0
+	ADDQ         DX, CX
+	MOVQ         bounds+184(FP), CX
+	CMPQ         CX, $+0
 	JEQ          skip19
-	MOVQ         bounds+184(FP), AX
-	VBROADCASTSS (AX), Z15
+	MOVQ         bounds+184(FP), CX
+	VBROADCASTSS (CX), Z15
 	VMAXPS       Z0, Z15, Z0
 	VMAXPS       Z1, Z15, Z1
 	VMAXPS       Z2, Z15, Z2
@@ -5050,8 +5216,8 @@ skip1:
 	VMAXPS       Z12, Z15, Z12
 	VMAXPS       Z13, Z15, Z13
 	VMAXPS       Z14, Z15, Z14
-	MOVQ         bounds+184(FP), AX
-	VBROADCASTSS 4(AX), Z15
+	MOVQ         bounds+184(FP), CX
+	VBROADCASTSS 4(CX), Z15
 	VMINPS       Z0, Z15, Z0
 	VMINPS       Z1, Z15, Z1
 	VMINPS       Z2, Z15, Z2
@@ -5069,7 +5235,6 @@ skip1:
 	VMINPS       Z14, Z15, Z14
 
 skip19:
-	MOVQ    c_base+0(FP), AX
 	MOVQ    ldc+24(FP), CX
 	IMUL3Q  $+4, CX, CX
 	VMOVUPS Z0, (AX)
@@ -5170,7 +5335,10 @@ loop2:
 	MOVQ   (DI), R10
 	CMPQ   R10, $+0
 	JGE    skip4
-	MOVQ   zeros_base+56(FP), R10
+	ADDQ   $+1, R10
+	IMUL3Q $-4, R10, R10
+	MOVQ   zeros_base+56(FP), R11
+	ADDQ   R11, R10
 	JMP    end3
 
 skip4:
@@ -5179,12 +5347,15 @@ skip4:
 	ADDQ   R11, R10
 
 end3:
-	SUBQ R9, R10
-	MOVQ 8(DI), R11
-	CMPQ R11, $+0
-	JGE  skip6
-	MOVQ zeros_base+56(FP), R11
-	JMP  end5
+	SUBQ   R9, R10
+	MOVQ   8(DI), R11
+	CMPQ   R11, $+0
+	JGE    skip6
+	ADDQ   $+1, R11
+	IMUL3Q $-4, R11, R11
+	MOVQ   zeros_base+56(FP), R12
+	ADDQ   R12, R11
+	JMP    end5
 
 skip6:
 	IMUL3Q $+4, R11, R11
@@ -5192,12 +5363,15 @@ skip6:
 	ADDQ   R12, R11
 
 end5:
-	SUBQ R9, R11
-	MOVQ 16(DI), R12
-	CMPQ R12, $+0
-	JGE  skip8
-	MOVQ zeros_base+56(FP), R12
-	JMP  end7
+	SUBQ   R9, R11
+	MOVQ   16(DI), R12
+	CMPQ   R12, $+0
+	JGE    skip8
+	ADDQ   $+1, R12
+	IMUL3Q $-4, R12, R12
+	MOVQ   zeros_base+56(FP), R13
+	ADDQ   R13, R12
+	JMP    end7
 
 skip8:
 	IMUL3Q $+4, R12, R12
@@ -5205,12 +5379,15 @@ skip8:
 	ADDQ   R13, R12
 
 end7:
-	SUBQ R9, R12
-	MOVQ 24(DI), R13
-	CMPQ R13, $+0
-	JGE  skip10
-	MOVQ zeros_base+56(FP), R13
-	JMP  end9
+	SUBQ   R9, R12
+	MOVQ   24(DI), R13
+	CMPQ   R13, $+0
+	JGE    skip10
+	ADDQ   $+1, R13
+	IMUL3Q $-4, R13, R13
+	MOVQ   zeros_base+56(FP), R14
+	ADDQ   R14, R13
+	JMP    end9
 
 skip10:
 	IMUL3Q $+4, R13, R13
@@ -5218,12 +5395,15 @@ skip10:
 	ADDQ   R14, R13
 
 end9:
-	SUBQ R9, R13
-	MOVQ 32(DI), R14
-	CMPQ R14, $+0
-	JGE  skip12
-	MOVQ zeros_base+56(FP), R14
-	JMP  end11
+	SUBQ   R9, R13
+	MOVQ   32(DI), R14
+	CMPQ   R14, $+0
+	JGE    skip12
+	ADDQ   $+1, R14
+	IMUL3Q $-4, R14, R14
+	MOVQ   zeros_base+56(FP), R15
+	ADDQ   R15, R14
+	JMP    end11
 
 skip12:
 	IMUL3Q $+4, R14, R14
@@ -5445,80 +5625,81 @@ skip1:
 	MOVQ         $-1, AX
 	BZHIQ        CX, AX, AX
 	KMOVW        AX, K1
+	MOVQ         c_base+0(FP), AX
+	MOVQ         init_base+152(FP), CX
+	MOVQ         ldInit+176(FP), DX
+	IMUL3Q       $+4, DX, DX
 	VBROADCASTSS scale+144(FP), Z20
-	MOVQ         init_base+152(FP), AX
-	MOVQ         ldInit+176(FP), CX
-	IMUL3Q       $+4, CX, CX
-	VMOVUPS      (AX), Z21
+	VMOVUPS      (CX), Z21
 	VFMADD231PS  Z20, Z0, Z21
 	VMOVAPS      Z21, Z0
-	VMOVUPS      64(AX), Z21
+	VMOVUPS      64(CX), Z21
 	VFMADD231PS  Z20, Z1, Z21
 	VMOVAPS      Z21, Z1
-	VMOVUPS      128(AX), Z21
+	VMOVUPS      128(CX), Z21
 	VFMADD231PS  Z20, Z2, Z21
 	VMOVAPS      Z21, Z2
-	VMOVUPS.Z    192(AX), K1, Z21
+	VMOVUPS.Z    192(CX), K1, Z21
 	VFMADD231PS  Z20, Z3, Z21
 	VMOVAPS      Z21, Z3
-	ADDQ         CX, AX
-	VMOVUPS      (AX), Z21
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Z21
 	VFMADD231PS  Z20, Z4, Z21
 	VMOVAPS      Z21, Z4
-	VMOVUPS      64(AX), Z21
+	VMOVUPS      64(CX), Z21
 	VFMADD231PS  Z20, Z5, Z21
 	VMOVAPS      Z21, Z5
-	VMOVUPS      128(AX), Z21
+	VMOVUPS      128(CX), Z21
 	VFMADD231PS  Z20, Z6, Z21
 	VMOVAPS      Z21, Z6
-	VMOVUPS.Z    192(AX), K1, Z21
+	VMOVUPS.Z    192(CX), K1, Z21
 	VFMADD231PS  Z20, Z7, Z21
 	VMOVAPS      Z21, Z7
-	ADDQ         CX, AX
-	VMOVUPS      (AX), Z21
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Z21
 	VFMADD231PS  Z20, Z8, Z21
 	VMOVAPS      Z21, Z8
-	VMOVUPS      64(AX), Z21
+	VMOVUPS      64(CX), Z21
 	VFMADD231PS  Z20, Z9, Z21
 	VMOVAPS      Z21, Z9
-	VMOVUPS      128(AX), Z21
+	VMOVUPS      128(CX), Z21
 	VFMADD231PS  Z20, Z10, Z21
 	VMOVAPS      Z21, Z10
-	VMOVUPS.Z    192(AX), K1, Z21
+	VMOVUPS.Z    192(CX), K1, Z21
 	VFMADD231PS  Z20, Z11, Z21
 	VMOVAPS      Z21, Z11
-	ADDQ         CX, AX
-	VMOVUPS      (AX), Z21
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Z21
 	VFMADD231PS  Z20, Z12, Z21
 	VMOVAPS      Z21, Z12
-	VMOVUPS      64(AX), Z21
+	VMOVUPS      64(CX), Z21
 	VFMADD231PS  Z20, Z13, Z21
 	VMOVAPS      Z21, Z13
-	VMOVUPS      128(AX), Z21
+	VMOVUPS      128(CX), Z21
 	VFMADD231PS  Z20, Z14, Z21
 	VMOVAPS      Z21, Z14
-	VMOVUPS.Z    192(AX), K1, Z21
+	VMOVUPS.Z    192(CX), K1, Z21
 	VFMADD231PS  Z20, Z15, Z21
 	VMOVAPS      Z21, Z15
-	ADDQ         CX, AX
-	VMOVUPS      (AX), Z21
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Z21
 	VFMADD231PS  Z20, Z16, Z21
 	VMOVAPS      Z21, Z16
-	VMOVUPS      64(AX), Z21
+	VMOVUPS      64(CX), Z21
 	VFMADD231PS  Z20, Z17, Z21
 	VMOVAPS      Z21, Z17
-	VMOVUPS      128(AX), Z21
+	VMOVUPS      128(CX), Z21
 	VFMADD231PS  Z20, Z18, Z21
 	VMOVAPS      Z21, Z18
-	VMOVUPS.Z    192(AX), K1, Z21
+	VMOVUPS.Z    192(CX), K1, Z21
 	VFMADD231PS  Z20, Z19, Z21
 	VMOVAPS      Z21, Z19
-	ADDQ         CX, AX
-	MOVQ         bounds+184(FP), AX
-	CMPQ         AX, $+0
+	ADDQ         DX, CX
+	MOVQ         bounds+184(FP), CX
+	CMPQ         CX, $+0
 	JEQ          skip19
-	MOVQ         bounds+184(FP), AX
-	VBROADCASTSS (AX), Z20
+	MOVQ         bounds+184(FP), CX
+	VBROADCASTSS (CX), Z20
 	VMAXPS       Z0, Z20, Z0
 	VMAXPS       Z1, Z20, Z1
 	VMAXPS       Z2, Z20, Z2
@@ -5539,8 +5720,8 @@ skip1:
 	VMAXPS       Z17, Z20, Z17
 	VMAXPS       Z18, Z20, Z18
 	VMAXPS       Z19, Z20, Z19
-	MOVQ         bounds+184(FP), AX
-	VBROADCASTSS 4(AX), Z20
+	MOVQ         bounds+184(FP), CX
+	VBROADCASTSS 4(CX), Z20
 	VMINPS       Z0, Z20, Z0
 	VMINPS       Z1, Z20, Z1
 	VMINPS       Z2, Z20, Z2
@@ -5563,7 +5744,6 @@ skip1:
 	VMINPS       Z19, Z20, Z19
 
 skip19:
-	MOVQ    c_base+0(FP), AX
 	MOVQ    ldc+24(FP), CX
 	IMUL3Q  $+4, CX, CX
 	VMOVUPS Z0, (AX)
@@ -5642,7 +5822,10 @@ loop2:
 	MOVQ   (DI), R10
 	CMPQ   R10, $+0
 	JGE    skip4
-	MOVQ   zeros_base+56(FP), R10
+	ADDQ   $+1, R10
+	IMUL3Q $-4, R10, R10
+	MOVQ   zeros_base+56(FP), R11
+	ADDQ   R11, R10
 	JMP    end3
 
 skip4:
@@ -5651,12 +5834,15 @@ skip4:
 	ADDQ   R11, R10
 
 end3:
-	SUBQ R9, R10
-	MOVQ 8(DI), R11
-	CMPQ R11, $+0
-	JGE  skip6
-	MOVQ zeros_base+56(FP), R11
-	JMP  end5
+	SUBQ   R9, R10
+	MOVQ   8(DI), R11
+	CMPQ   R11, $+0
+	JGE    skip6
+	ADDQ   $+1, R11
+	IMUL3Q $-4, R11, R11
+	MOVQ   zeros_base+56(FP), R12
+	ADDQ   R12, R11
+	JMP    end5
 
 skip6:
 	IMUL3Q $+4, R11, R11
@@ -5664,12 +5850,15 @@ skip6:
 	ADDQ   R12, R11
 
 end5:
-	SUBQ R9, R11
-	MOVQ 16(DI), R12
-	CMPQ R12, $+0
-	JGE  skip8
-	MOVQ zeros_base+56(FP), R12
-	JMP  end7
+	SUBQ   R9, R11
+	MOVQ   16(DI), R12
+	CMPQ   R12, $+0
+	JGE    skip8
+	ADDQ   $+1, R12
+	IMUL3Q $-4, R12, R12
+	MOVQ   zeros_base+56(FP), R13
+	ADDQ   R13, R12
+	JMP    end7
 
 skip8:
 	IMUL3Q $+4, R12, R12
@@ -5677,12 +5866,15 @@ skip8:
 	ADDQ   R13, R12
 
 end7:
-	SUBQ R9, R12
-	MOVQ 24(DI), R13
-	CMPQ R13, $+0
-	JGE  skip10
-	MOVQ zeros_base+56(FP), R13
-	JMP  end9
+	SUBQ   R9, R12
+	MOVQ   24(DI), R13
+	CMPQ   R13, $+0
+	JGE    skip10
+	ADDQ   $+1, R13
+	IMUL3Q $-4, R13, R13
+	MOVQ   zeros_base+56(FP), R14
+	ADDQ   R14, R13
+	JMP    end9
 
 skip10:
 	IMUL3Q $+4, R13, R13
@@ -5690,12 +5882,15 @@ skip10:
 	ADDQ   R14, R13
 
 end9:
-	SUBQ R9, R13
-	MOVQ 32(DI), R14
-	CMPQ R14, $+0
-	JGE  skip12
-	MOVQ zeros_base+56(FP), R14
-	JMP  end11
+	SUBQ   R9, R13
+	MOVQ   32(DI), R14
+	CMPQ   R14, $+0
+	JGE    skip12
+	ADDQ   $+1, R14
+	IMUL3Q $-4, R14, R14
+	MOVQ   zeros_base+56(FP), R15
+	ADDQ   R15, R14
+	JMP    end11
 
 skip12:
 	IMUL3Q $+4, R14, R14
@@ -5703,12 +5898,15 @@ skip12:
 	ADDQ   R15, R14
 
 end11:
-	SUBQ R9, R14
-	MOVQ 40(DI), R15
-	CMPQ R15, $+0
-	JGE  skip14
-	MOVQ zeros_base+56(FP), R15
-	JMP  end13
+	SUBQ   R9, R14
+	MOVQ   40(DI), R15
+	CMPQ   R15, $+0
+	JGE    skip14
+	ADDQ   $+1, R15
+	IMUL3Q $-4, R15, R15
+	MOVQ   zeros_base+56(FP), BP
+	ADDQ   BP, R15
+	JMP    end13
 
 skip14:
 	IMUL3Q $+4, R15, R15
@@ -5830,47 +6028,48 @@ skip1:
 	MOVQ         cols+136(FP), AX
 	CMPQ         AX, $+16
 	JNE          skip22
+	MOVQ         c_base+0(FP), AX
+	MOVQ         init_base+152(FP), CX
+	MOVQ         ldInit+176(FP), DX
+	IMUL3Q       $+4, DX, DX
 	VBROADCASTSS scale+144(FP), Z6
-	MOVQ         init_base+152(FP), AX
-	MOVQ         ldInit+176(FP), CX
-	IMUL3Q       $+4, CX, CX
-	VMOVUPS      (AX), Z7
+	VMOVUPS      (CX), Z7
 	VFMADD231PS  Z6, Z0, Z7
 	VMOVAPS      Z7, Z0
-	ADDQ         CX, AX
-	VMOVUPS      (AX), Z7
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Z7
 	VFMADD231PS  Z6, Z1, Z7
 	VMOVAPS      Z7, Z1
-	ADDQ         CX, AX
-	VMOVUPS      (AX), Z7
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Z7
 	VFMADD231PS  Z6, Z2, Z7
 	VMOVAPS      Z7, Z2
-	ADDQ         CX, AX
-	VMOVUPS      (AX), Z7
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Z7
 	VFMADD231PS  Z6, Z3, Z7
 	VMOVAPS      Z7, Z3
-	ADDQ         CX, AX
-	VMOVUPS      (AX), Z7
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Z7
 	VFMADD231PS  Z6, Z4, Z7
 	VMOVAPS      Z7, Z4
-	ADDQ         CX, AX
-	VMOVUPS      (AX), Z7
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Z7
 	VFMADD231PS  Z6, Z5, Z7
 	VMOVAPS      Z7, Z5
-	ADDQ         CX, AX
-	MOVQ         bounds+184(FP), AX
-	CMPQ         AX, $+0
+	ADDQ         DX, CX
+	MOVQ         bounds+184(FP), CX
+	CMPQ         CX, $+0
 	JEQ          skip23
-	MOVQ         bounds+184(FP), AX
-	VBROADCASTSS (AX), Z6
+	MOVQ         bounds+184(FP), CX
+	VBROADCASTSS (CX), Z6
 	VMAXPS       Z0, Z6, Z0
 	VMAXPS       Z1, Z6, Z1
 	VMAXPS       Z2, Z6, Z2
 	VMAXPS       Z3, Z6, Z3
 	VMAXPS       Z4, Z6, Z4
 	VMAXPS       Z5, Z6, Z5
-	MOVQ         bounds+184(FP), AX
-	VBROADCASTSS 4(AX), Z6
+	MOVQ         bounds+184(FP), CX
+	VBROADCASTSS 4(CX), Z6
 	VMINPS       Z0, Z6, Z0
 	VMINPS       Z1, Z6, Z1
 	VMINPS       Z2, Z6, Z2
@@ -5879,7 +6078,6 @@ skip1:
 	VMINPS       Z5, Z6, Z5
 
 skip23:
-	MOVQ    c_base+0(FP), AX
 	MOVQ    ldc+24(FP), CX
 	IMUL3Q  $+4, CX, CX
 	VMOVUPS Z0, (AX)
@@ -5904,47 +6102,48 @@ skip22:
 	MOVQ         $-1, AX
 	BZHIQ        CX, AX, AX
 	KMOVW        AX, K1
+	MOVQ         c_base+0(FP), AX
+	MOVQ         init_base+152(FP), CX
+	MOVQ         ldInit+176(FP), DX
+	IMUL3Q       $+4, DX, DX
 	VBROADCASTSS scale+144(FP), Z6
-	MOVQ         init_base+152(FP), AX
-	MOVQ         ldInit+176(FP), CX
-	IMUL3Q       $+4, CX, CX
-	VMOVUPS.Z    (AX), K1, Z7
+	VMOVUPS.Z    (CX), K1, Z7
 	VFMADD231PS  Z6, Z0, Z7
 	VMOVAPS      Z7, Z0
-	ADDQ         CX, AX
-	VMOVUPS.Z    (AX), K1, Z7
+	ADDQ         DX, CX
+	VMOVUPS.Z    (CX), K1, Z7
 	VFMADD231PS  Z6, Z1, Z7
 	VMOVAPS      Z7, Z1
-	ADDQ         CX, AX
-	VMOVUPS.Z    (AX), K1, Z7
+	ADDQ         DX, CX
+	VMOVUPS.Z    (CX), K1, Z7
 	VFMADD231PS  Z6, Z2, Z7
 	VMOVAPS      Z7, Z2
-	ADDQ         CX, AX
-	VMOVUPS.Z    (AX), K1, Z7
+	ADDQ         DX, CX
+	VMOVUPS.Z    (CX), K1, Z7
 	VFMADD231PS  Z6, Z3, Z7
 	VMOVAPS      Z7, Z3
-	ADDQ         CX, AX
-	VMOVUPS.Z    (AX), K1, Z7
+	ADDQ         DX, CX
+	VMOVUPS.Z    (CX), K1, Z7
 	VFMADD231PS  Z6, Z4, Z7
 	VMOVAPS      Z7, Z4
-	ADDQ         CX, AX
-	VMOVUPS.Z    (AX), K1, Z7
+	ADDQ         DX, CX
+	VMOVUPS.Z    (CX), K1, Z7
 	VFMADD231PS  Z6, Z5, Z7
 	VMOVAPS      Z7, Z5
-	ADDQ         CX, AX
-	MOVQ         bounds+184(FP), AX
-	CMPQ         AX, $+0
+	ADDQ         DX, CX
+	MOVQ         bounds+184(FP), CX
+	CMPQ         CX, $+0
 	JEQ          skip24
-	MOVQ         bounds+184(FP), AX
-	VBROADCASTSS (AX), Z6
+	MOVQ         bounds+184(FP), CX
+	VBROADCASTSS (CX), Z6
 	VMAXPS       Z0, Z6, Z0
 	VMAXPS       Z1, Z6, Z1
 	VMAXPS       Z2, Z6, Z2
 	VMAXPS       Z3, Z6, Z3
 	VMAXPS       Z4, Z6, Z4
 	VMAXPS       Z5, Z6, Z5
-	MOVQ         bounds+184(FP), AX
-	VBROADCASTSS 4(AX), Z6
+	MOVQ         bounds+184(FP), CX
+	VBROADCASTSS 4(CX), Z6
 	VMINPS       Z0, Z6, Z0
 	VMINPS       Z1, Z6, Z1
 	VMINPS       Z2, Z6, Z2
@@ -5953,7 +6152,6 @@ skip22:
 	VMINPS       Z5, Z6, Z5
 
 skip24:
-	MOVQ    c_base+0(FP), AX
 	MOVQ    ldc+24(FP), CX
 	IMUL3Q  $+4, CX, CX
 	VMOVUPS Z0, K1, (AX)
@@ -6033,7 +6231,10 @@ loop2:
 	MOVQ   (DI), R10
 	CMPQ   R10, $+0
 	JGE    skip4
-	MOVQ   zeros_base+56(FP), R10
+	ADDQ   $+1, R10
+	IMUL3Q $-4, R10, R10
+	MOVQ   zeros_base+56(FP), R11
+	ADDQ   R11, R10
 	JMP    end3
 
 skip4:
@@ -6042,12 +6243,15 @@ skip4:
 	ADDQ   R11, R10
 
 end3:
-	SUBQ R9, R10
-	MOVQ 8(DI), R11
-	CMPQ R11, $+0
-	JGE  skip6
-	MOVQ zeros_base+56(FP), R11
-	JMP  end5
+	SUBQ   R9, R10
+	MOVQ   8(DI), R11
+	CMPQ   R11, $+0
+	JGE    skip6
+	ADDQ   $+1, R11
+	IMUL3Q $-4, R11, R11
+	MOVQ   zeros_base+56(FP), R12
+	ADDQ   R12, R11
+	JMP    end5
 
 skip6:
 	IMUL3Q $+4, R11, R11
@@ -6055,12 +6259,15 @@ skip6:
 	ADDQ   R12, R11
 
 end5:
-	SUBQ R9, R11
-	MOVQ 16(DI), R12
-	CMPQ R12, $+0
-	JGE  skip8
-	MOVQ zeros_base+56(FP), R12
-	JMP  end7
+	SUBQ   R9, R11
+	MOVQ   16(DI), R12
+	CMPQ   R12, $+0
+	JGE    skip8
+	ADDQ   $+1, R12
+	IMUL3Q $-4, R12, R12
+	MOVQ   zeros_base+56(FP), R13
+	ADDQ   R13, R12
+	JMP    end7
 
 skip8:
 	IMUL3Q $+4, R12, R12
@@ -6068,12 +6275,15 @@ skip8:
 	ADDQ   R13, R12
 
 end7:
-	SUBQ R9, R12
-	MOVQ 24(DI), R13
-	CMPQ R13, $+0
-	JGE  skip10
-	MOVQ zeros_base+56(FP), R13
-	JMP  end9
+	SUBQ   R9, R12
+	MOVQ   24(DI), R13
+	CMPQ   R13, $+0
+	JGE    skip10
+	ADDQ   $+1, R13
+	IMUL3Q $-4, R13, R13
+	MOVQ   zeros_base+56(FP), R14
+	ADDQ   R14, R13
+	JMP    end9
 
 skip10:
 	IMUL3Q $+4, R13, R13
@@ -6081,12 +6291,15 @@ skip10:
 	ADDQ   R14, R13
 
 end9:
-	SUBQ R9, R13
-	MOVQ 32(DI), R14
-	CMPQ R14, $+0
-	JGE  skip12
-	MOVQ zeros_base+56(FP), R14
-	JMP  end11
+	SUBQ   R9, R13
+	MOVQ   32(DI), R14
+	CMPQ   R14, $+0
+	JGE    skip12
+	ADDQ   $+1, R14
+	IMUL3Q $-4, R14, R14
+	MOVQ   zeros_base+56(FP), R15
+	ADDQ   R15, R14
+	JMP    end11
 
 skip12:
 	IMUL3Q $+4, R14, R14
@@ -6094,12 +6307,15 @@ skip12:
 	ADDQ   R15, R14
 
 end11:
-	SUBQ R9, R14
-	MOVQ 40(DI), R15
-	CMPQ R15, $+0
-	JGE  skip14
-	MOVQ zeros_base+56(FP), R15
-	JMP  end13
+	SUBQ   R9, R14
+	MOVQ   40(DI), R15
+	CMPQ   R15, $+0
+	JGE    skip14
+	ADDQ   $+1, R15
+	IMUL3Q $-4, R15, R15
+	MOVQ   zeros_base+56(FP), BP
+	ADDQ   BP, R15
+	JMP    end13
 
 skip14:
 	IMUL3Q $+4, R15, R15
@@ -6261,57 +6477,58 @@ skip1:
 	MOVQ         cols+136(FP), AX
 	CMPQ         AX, $+32
 	JNE          skip22
+	MOVQ         c_base+0(FP), AX
+	MOVQ         init_base+152(FP), CX
+	MOVQ         ldInit+176(FP), DX
+	IMUL3Q       $+4, DX, DX
 	VBROADCASTSS scale+144(FP), Z12
-	MOVQ         init_base+152(FP), AX
-	MOVQ         ldInit+176(FP), CX
-	IMUL3Q       $+4, CX, CX
-	VMOVUPS      (AX), Z13
+	VMOVUPS      (CX), Z13
 	VFMADD231PS  Z12, Z0, Z13
 	VMOVAPS      Z13, Z0
-	VMOVUPS      64(AX), Z13
+	VMOVUPS      64(CX), Z13
 	VFMADD231PS  Z12, Z1, Z13
 	VMOVAPS      Z13, Z1
-	ADDQ         CX, AX
-	VMOVUPS      (AX), Z13
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Z13
 	VFMADD231PS  Z12, Z2, Z13
 	VMOVAPS      Z13, Z2
-	VMOVUPS      64(AX), Z13
+	VMOVUPS      64(CX), Z13
 	VFMADD231PS  Z12, Z3, Z13
 	VMOVAPS      Z13, Z3
-	ADDQ         CX, AX
-	VMOVUPS      (AX), Z13
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Z13
 	VFMADD231PS  Z12, Z4, Z13
 	VMOVAPS      Z13, Z4
-	VMOVUPS      64(AX), Z13
+	VMOVUPS      64(CX), Z13
 	VFMADD231PS  Z12, Z5, Z13
 	VMOVAPS      Z13, Z5
-	ADDQ         CX, AX
-	VMOVUPS      (AX), Z13
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Z13
 	VFMADD231PS  Z12, Z6, Z13
 	VMOVAPS      Z13, Z6
-	VMOVUPS      64(AX), Z13
+	VMOVUPS      64(CX), Z13
 	VFMADD231PS  Z12, Z7, Z13
 	VMOVAPS      Z13, Z7
-	ADDQ         CX, AX
-	VMOVUPS      (AX), Z13
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Z13
 	VFMADD231PS  Z12, Z8, Z13
 	VMOVAPS      Z13, Z8
-	VMOVUPS      64(AX), Z13
+	VMOVUPS      64(CX), Z13
 	VFMADD231PS  Z12, Z9, Z13
 	VMOVAPS      Z13, Z9
-	ADDQ         CX, AX
-	VMOVUPS      (AX), Z13
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Z13
 	VFMADD231PS  Z12, Z10, Z13
 	VMOVAPS      Z13, Z10
-	VMOVUPS      64(AX), Z13
+	VMOVUPS      64(CX), Z13
 	VFMADD231PS  Z12, Z11, Z13
 	VMOVAPS      Z13, Z11
-	ADDQ         CX, AX
-	MOVQ         bounds+184(FP), AX
-	CMPQ         AX, $+0
+	ADDQ         DX, CX
+	MOVQ         bounds+184(FP), CX
+	CMPQ         CX, $+0
 	JEQ          skip23
-	MOVQ         bounds+184(FP), AX
-	VBROADCASTSS (AX), Z12
+	MOVQ         bounds+184(FP), CX
+	VBROADCASTSS (CX), Z12
 	VMAXPS       Z0, Z12, Z0
 	VMAXPS       Z1, Z12, Z1
 	VMAXPS       Z2, Z12, Z2
@@ -6324,8 +6541,8 @@ skip1:
 	VMAXPS       Z9, Z12, Z9
 	VMAXPS       Z10, Z12, Z10
 	VMAXPS       Z11, Z12, Z11
-	MOVQ         bounds+184(FP), AX
-	VBROADCASTSS 4(AX), Z12
+	MOVQ         bounds+184(FP), CX
+	VBROADCASTSS 4(CX), Z12
 	VMINPS       Z0, Z12, Z0
 	VMINPS       Z1, Z12, Z1
 	VMINPS       Z2, Z12, Z2
@@ -6340,7 +6557,6 @@ skip1:
 	VMINPS       Z11, Z12, Z11
 
 skip23:
-	MOVQ    c_base+0(FP), AX
 	MOVQ    ldc+24(FP), CX
 	IMUL3Q  $+4, CX, CX
 	VMOVUPS Z0, (AX)
@@ -6371,57 +6587,58 @@ skip22:
 	MOVQ         $-1, AX
 	BZHIQ        CX, AX, AX
 	KMOVW        AX, K1
+	MOVQ         c_base+0(FP), AX
+	MOVQ         init_base+152(FP), CX
+	MOVQ         ldInit+176(FP), DX
+	IMUL3Q       $+4, DX, DX
 	VBROADCASTSS scale+144(FP), Z12
-	MOVQ         init_base+152(FP), AX
-	MOVQ         ldInit+176(FP), CX
-	IMUL3Q       $+4, CX, CX
-	VMOVUPS      (AX), Z13
+	VMOVUPS      (CX), Z13
 	VFMADD231PS  Z12, Z0, Z13
 	VMOVAPS      Z13, Z0
-	VMOVUPS.Z    64(AX), K1, Z13
+	VMOVUPS.Z    64(CX), K1, Z13
 	VFMADD231PS  Z12, Z1, Z13
 	VMOVAPS      Z13, Z1
-	ADDQ         CX, AX
-	VMOVUPS      (AX), Z13
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Z13
 	VFMADD231PS  Z12, Z2, Z13
 	VMOVAPS      Z13, Z2
-	VMOVUPS.Z    64(AX), K1, Z13
+	VMOVUPS.Z    64(CX), K1, Z13
 	VFMADD231PS  Z12, Z3, Z13
 	VMOVAPS      Z13, Z3
-	ADDQ         CX, AX
-	VMOVUPS      (AX), Z13
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Z13
 	VFMADD231PS  Z12, Z4, Z13
 	VMOVAPS      Z13, Z4
-	VMOVUPS.Z    64(AX), K1, Z13
+	VMOVUPS.Z    64(CX), K1, Z13
 	VFMADD231PS  Z12, Z5, Z13
 	VMOVAPS      Z13, Z5
-	ADDQ         CX, AX
-	VMOVUPS      (AX), Z13
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Z13
 	VFMADD231PS  Z12, Z6, Z13
 	VMOVAPS      Z13, Z6
-	VMOVUPS.Z    64(AX), K1, Z13
+	VMOVUPS.Z    64(CX), K1, Z13
 	VFMADD231PS  Z12, Z7, Z13
 	VMOVAPS      Z13, Z7
-	ADDQ         CX, AX
-	VMOVUPS      (AX), Z13
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Z13
 	VFMADD231PS  Z12, Z8, Z13
 	VMOVAPS      Z13, Z8
-	VMOVUPS.Z    64(AX), K1, Z13
+	VMOVUPS.Z    64(CX), K1, Z13
 	VFMADD231PS  Z12, Z9, Z13
 	VMOVAPS      Z13, Z9
-	ADDQ         CX, AX
-	VMOVUPS      (AX), Z13
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Z13
 	VFMADD231PS  Z12, Z10, Z13
 	VMOVAPS      Z13, Z10
-	VMOVUPS.Z    64(AX), K1, Z13
+	VMOVUPS.Z    64(CX), K1, Z13
 	VFMADD231PS  Z12, Z11, Z13
 	VMOVAPS      Z13, Z11
-	ADDQ         CX, AX
-	MOVQ         bounds+184(FP), AX
-	CMPQ         AX, $+0
+	ADDQ         DX, CX
+	MOVQ         bounds+184(FP), CX
+	CMPQ         CX, $+0
 	JEQ          skip24
-	MOVQ         bounds+184(FP), AX
-	VBROADCASTSS (AX), Z12
+	MOVQ         bounds+184(FP), CX
+	VBROADCASTSS (CX), Z12
 	VMAXPS       Z0, Z12, Z0
 	VMAXPS       Z1, Z12, Z1
 	VMAXPS       Z2, Z12, Z2
@@ -6434,8 +6651,8 @@ skip22:
 	VMAXPS       Z9, Z12, Z9
 	VMAXPS       Z10, Z12, Z10
 	VMAXPS       Z11, Z12, Z11
-	MOVQ         bounds+184(FP), AX
-	VBROADCASTSS 4(AX), Z12
+	MOVQ         bounds+184(FP), CX
+	VBROADCASTSS 4(CX), Z12
 	VMINPS       Z0, Z12, Z0
 	VMINPS       Z1, Z12, Z1
 	VMINPS       Z2, Z12, Z2
@@ -6450,7 +6667,6 @@ skip22:
 	VMINPS       Z11, Z12, Z11
 
 skip24:
-	MOVQ    c_base+0(FP), AX
 	MOVQ    ldc+24(FP), CX
 	IMUL3Q  $+4, CX, CX
 	VMOVUPS Z0, (AX)
@@ -6548,7 +6764,10 @@ loop2:
 	MOVQ   (DI), R10
 	CMPQ   R10, $+0
 	JGE    skip4
-	MOVQ   zeros_base+56(FP), R10
+	ADDQ   $+1, R10
+	IMUL3Q $-4, R10, R10
+	MOVQ   zeros_base+56(FP), R11
+	ADDQ   R11, R10
 	JMP    end3
 
 skip4:
@@ -6557,12 +6776,15 @@ skip4:
 	ADDQ   R11, R10
 
 end3:
-	SUBQ R9, R10
-	MOVQ 8(DI), R11
-	CMPQ R11, $+0
-	JGE  skip6
-	MOVQ zeros_base+56(FP), R11
-	JMP  end5
+	SUBQ   R9, R10
+	MOVQ   8(DI), R11
+	CMPQ   R11, $+0
+	JGE    skip6
+	ADDQ   $+1, R11
+	IMUL3Q $-4, R11, R11
+	MOVQ   zeros_base+56(FP), R12
+	ADDQ   R12, R11
+	JMP    end5
 
 skip6:
 	IMUL3Q $+4, R11, R11
@@ -6570,12 +6792,15 @@ skip6:
 	ADDQ   R12, R11
 
 end5:
-	SUBQ R9, R11
-	MOVQ 16(DI), R12
-	CMPQ R12, $+0
-	JGE  skip8
-	MOVQ zeros_base+56(FP), R12
-	JMP  end7
+	SUBQ   R9, R11
+	MOVQ   16(DI), R12
+	CMPQ   R12, $+0
+	JGE    skip8
+	ADDQ   $+1, R12
+	IMUL3Q $-4, R12, R12
+	MOVQ   zeros_base+56(FP), R13
+	ADDQ   R13, R12
+	JMP    end7
 
 skip8:
 	IMUL3Q $+4, R12, R12
@@ -6583,12 +6808,15 @@ skip8:
 	ADDQ   R13, R12
 
 end7:
-	SUBQ R9, R12
-	MOVQ 24(DI), R13
-	CMPQ R13, $+0
-	JGE  skip10
-	MOVQ zeros_base+56(FP), R13
-	JMP  end9
+	SUBQ   R9, R12
+	MOVQ   24(DI), R13
+	CMPQ   R13, $+0
+	JGE    skip10
+	ADDQ   $+1, R13
+	IMUL3Q $-4, R13, R13
+	MOVQ   zeros_base+56(FP), R14
+	ADDQ   R14, R13
+	JMP    end9
 
 skip10:
 	IMUL3Q $+4, R13, R13
@@ -6596,12 +6824,15 @@ skip10:
 	ADDQ   R14, R13
 
 end9:
-	SUBQ R9, R13
-	MOVQ 32(DI), R14
-	CMPQ R14, $+0
-	JGE  skip12
-	MOVQ zeros_base+56(FP), R14
-	JMP  end11
+	SUBQ   R9, R13
+	MOVQ   32(DI), R14
+	CMPQ   R14, $+0
+	JGE    skip12
+	ADDQ   $+1, R14
+	IMUL3Q $-4, R14, R14
+	MOVQ   zeros_base+56(FP), R15
+	ADDQ   R15, R14
+	JMP    end11
 
 skip12:
 	IMUL3Q $+4, R14, R14
@@ -6609,12 +6840,15 @@ skip12:
 	ADDQ   R15, R14
 
 end11:
-	SUBQ R9, R14
-	MOVQ 40(DI), R15
-	CMPQ R15, $+0
-	JGE  skip14
-	MOVQ zeros_base+56(FP), R15
-	JMP  end13
+	SUBQ   R9, R14
+	MOVQ   40(DI), R15
+	CMPQ   R15, $+0
+	JGE    skip14
+	ADDQ   $+1, R15
+	IMUL3Q $-4, R15, R15
+	MOVQ   zeros_base+56(FP), BP
+	ADDQ   BP, R15
+	JMP    end13
 
 skip14:
 	IMUL3Q $+4, R15, R15
@@ -6816,75 +7050,76 @@ skip1:
 	MOVQ         cols+136(FP), AX
 	CMPQ         AX, $+48
 	JNE          skip22
+	MOVQ         c_base+0(FP), AX
+	MOVQ         init_base+152(FP), CX
+	MOVQ         ldInit+176(FP), DX
+	IMUL3Q       $+4, DX, DX
 	VBROADCASTSS scale+144(FP), Z18
-	MOVQ         init_base+152(FP), AX
-	MOVQ         ldInit+176(FP), CX
-	IMUL3Q       $+4, CX, CX
-	VMOVUPS      (AX), Z19
+	VMOVUPS      (CX), Z19
 	VFMADD231PS  Z18, Z0, Z19
 	VMOVAPS      Z19, Z0
-	VMOVUPS      64(AX), Z19
+	VMOVUPS      64(CX), Z19
 	VFMADD231PS  Z18, Z1, Z19
 	VMOVAPS      Z19, Z1
-	VMOVUPS      128(AX), Z19
+	VMOVUPS      128(CX), Z19
 	VFMADD231PS  Z18, Z2, Z19
 	VMOVAPS      Z19, Z2
-	ADDQ         CX, AX
-	VMOVUPS      (AX), Z19
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Z19
 	VFMADD231PS  Z18, Z3, Z19
 	VMOVAPS      Z19, Z3
-	VMOVUPS      64(AX), Z19
+	VMOVUPS      64(CX), Z19
 	VFMADD231PS  Z18, Z4, Z19
 	VMOVAPS      Z19, Z4
-	VMOVUPS      128(AX), Z19
+	VMOVUPS      128(CX), Z19
 	VFMADD231PS  Z18, Z5, Z19
 	VMOVAPS      Z19, Z5
-	ADDQ         CX, AX
-	VMOVUPS      (AX), Z19
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Z19
 	VFMADD231PS  Z18, Z6, Z19
 	VMOVAPS      Z19, Z6
-	VMOVUPS      64(AX), Z19
+	VMOVUPS      64(CX), Z19
 	VFMADD231PS  Z18, Z7, Z19
 	VMOVAPS      Z19, Z7
-	VMOVUPS      128(AX), Z19
+	VMOVUPS      128(CX), Z19
 	VFMADD231PS  Z18, Z8, Z19
 	VMOVAPS      Z19, Z8
-	ADDQ         CX, AX
-	VMOVUPS      (AX), Z19
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Z19
 	VFMADD231PS  Z18, Z9, Z19
 	VMOVAPS      Z19, Z9
-	VMOVUPS      64(AX), Z19
+	VMOVUPS      64(CX), Z19
 	VFMADD231PS  Z18, Z10, Z19
 	VMOVAPS      Z19, Z10
-	VMOVUPS      128(AX), Z19
+	VMOVUPS      128(CX), Z19
 	VFMADD231PS  Z18, Z11, Z19
 	VMOVAPS      Z19, Z11
-	ADDQ         CX, AX
-	VMOVUPS      (AX), Z19
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Z19
 	VFMADD231PS  Z18, Z12, Z19
 	VMOVAPS      Z19, Z12
-	VMOVUPS      64(AX), Z19
+	VMOVUPS      64(CX), Z19
 	VFMADD231PS  Z18, Z13, Z19
 	VMOVAPS      Z19, Z13
-	VMOVUPS      128(AX), Z19
+	VMOVUPS      128(CX), Z19
 	VFMADD231PS  Z18, Z14, Z19
 	VMOVAPS      Z19, Z14
-	ADDQ         CX, AX
-	VMOVUPS      (AX), Z19
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Z19
 	VFMADD231PS  Z18, Z15, Z19
 	VMOVAPS      Z19, Z15
-	VMOVUPS      64(AX), Z19
+	VMOVUPS      64(CX), Z19
 	VFMADD231PS  Z18, Z16, Z19
 	VMOVAPS      Z19, Z16
-	VMOVUPS      128(AX), Z19
+	VMOVUPS      128(CX), Z19
 	VFMADD231PS  Z18, Z17, Z19
 	VMOVAPS      Z19, Z17
-	ADDQ         CX, AX
-	MOVQ         bounds+184(FP), AX
-	CMPQ         AX, $+0
+	ADDQ         DX, CX
+	MOVQ         bounds+184(FP), CX
+	CMPQ         CX, $+0
 	JEQ          skip23
-	MOVQ         bounds+184(FP), AX
-	VBROADCASTSS (AX), Z18
+	MOVQ         bounds+184(FP), CX
+	VBROADCASTSS (CX), Z18
 	VMAXPS       Z0, Z18, Z0
 	VMAXPS       Z1, Z18, Z1
 	VMAXPS       Z2, Z18, Z2
@@ -6903,8 +7138,8 @@ skip1:
 	VMAXPS       Z15, Z18, Z15
 	VMAXPS       Z16, Z18, Z16
 	VMAXPS       Z17, Z18, Z17
-	MOVQ         bounds+184(FP), AX
-	VBROADCASTSS 4(AX), Z18
+	MOVQ         bounds+184(FP), CX
+	VBROADCASTSS 4(CX), Z18
 	VMINPS       Z0, Z18, Z0
 	VMINPS       Z1, Z18, Z1
 	VMINPS       Z2, Z18, Z2
@@ -6925,7 +7160,6 @@ skip1:
 	VMINPS       Z17, Z18, Z17
 
 skip23:
-	MOVQ    c_base+0(FP), AX
 	MOVQ    ldc+24(FP), CX
 	IMUL3Q  $+4, CX, CX
 	VMOVUPS Z0, (AX)
@@ -6962,75 +7196,76 @@ skip22:
 	MOVQ         $-1, AX
 	BZHIQ        CX, AX, AX
 	KMOVW        AX, K1
+	MOVQ         c_base+0(FP), AX
+	MOVQ         init_base+152(FP), CX
+	MOVQ         ldInit+176(FP), DX
+	IMUL3Q       $+4, DX, DX
 	VBROADCASTSS scale+144(FP), Z18
-	MOVQ         init_base+152(FP), AX
-	MOVQ         ldInit+176(FP), CX
-	IMUL3Q       $+4, CX, CX
-	VMOVUPS      (AX), Z19
+	VMOVUPS      (CX), Z19
 	VFMADD231PS  Z18, Z0, Z19
 	VMOVAPS      Z19, Z0
-	VMOVUPS      64(AX), Z19
+	VMOVUPS      64(CX), Z19
 	VFMADD231PS  Z18, Z1, Z19
 	VMOVAPS      Z19, Z1
-	VMOVUPS.Z    128(AX), K1, Z19
+	VMOVUPS.Z    128(CX), K1, Z19
 	VFMADD231PS  Z18, Z2, Z19
 	VMOVAPS      Z19, Z2
-	ADDQ         CX, AX
-	VMOVUPS      (AX), Z19
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Z19
 	VFMADD231PS  Z18, Z3, Z19
 	VMOVAPS      Z19, Z3
-	VMOVUPS      64(AX), Z19
+	VMOVUPS      64(CX), Z19
 	VFMADD231PS  Z18, Z4, Z19
 	VMOVAPS      Z19, Z4
-	VMOVUPS.Z    128(AX), K1, Z19
+	VMOVUPS.Z    128(CX), K1, Z19
 	VFMADD231PS  Z18, Z5, Z19
 	VMOVAPS      Z19, Z5
-	ADDQ         CX, AX
-	VMOVUPS      (AX), Z19
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Z19
 	VFMADD231PS  Z18, Z6, Z19
 	VMOVAPS      Z19, Z6
-	VMOVUPS      64(AX), Z19
+	VMOVUPS      64(CX), Z19
 	VFMADD231PS  Z18, Z7, Z19
 	VMOVAPS      Z19, Z7
-	VMOVUPS.Z    128(AX), K1, Z19
+	VMOVUPS.Z    128(CX), K1, Z19
 	VFMADD231PS  Z18, Z8, Z19
 	VMOVAPS      Z19, Z8
-	ADDQ         CX, AX
-	VMOVUPS      (AX), Z19
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Z19
 	VFMADD231PS  Z18, Z9, Z19
 	VMOVAPS      Z19, Z9
-	VMOVUPS      64(AX), Z19
+	VMOVUPS      64(CX), Z19
 	VFMADD231PS  Z18, Z10, Z19
 	VMOVAPS      Z19, Z10
-	VMOVUPS.Z    128(AX), K1, Z19
+	VMOVUPS.Z    128(CX), K1, Z19
 	VFMADD231PS  Z18, Z11, Z19
 	VMOVAPS      Z19, Z11
-	ADDQ         CX, AX
-	VMOVUPS      (AX), Z19
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Z19
 	VFMADD231PS  Z18, Z12, Z19
 	VMOVAPS      Z19, Z12
-	VMOVUPS      64(AX), Z19
+	VMOVUPS      64(CX), Z19
 	VFMADD231PS  Z18, Z13, Z19
 	VMOVAPS      Z19, Z13
-	VMOVUPS.Z    128(AX), K1, Z19
+	VMOVUPS.Z    128(CX), K1, Z19
 	VFMADD231PS  Z18, Z14, Z19
 	VMOVAPS      Z19, Z14
-	ADDQ         CX, AX
-	VMOVUPS      (AX), Z19
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Z19
 	VFMADD231PS  Z18, Z15, Z19
 	VMOVAPS      Z19, Z15
-	VMOVUPS      64(AX), Z19
+	VMOVUPS      64(CX), Z19
 	VFMADD231PS  Z18, Z16, Z19
 	VMOVAPS      Z19, Z16
-	VMOVUPS.Z    128(AX), K1, Z19
+	VMOVUPS.Z    128(CX), K1, Z19
 	VFMADD231PS  Z18, Z17, Z19
 	VMOVAPS      Z19, Z17
-	ADDQ         CX, AX
-	MOVQ         bounds+184(FP), AX
-	CMPQ         AX, $+0
+	ADDQ         DX, CX
+	MOVQ         bounds+184(FP), CX
+	CMPQ         CX, $+0
 	JEQ          skip24
-	MOVQ         bounds+184(FP), AX
-	VBROADCASTSS (AX), Z18
+	MOVQ         bounds+184(FP), CX
+	VBROADCASTSS (CX), Z18
 	VMAXPS       Z0, Z18, Z0
 	VMAXPS       Z1, Z18, Z1
 	VMAXPS       Z2, Z18, Z2
@@ -7049,8 +7284,8 @@ skip22:
 	VMAXPS       Z15, Z18, Z15
 	VMAXPS       Z16, Z18, Z16
 	VMAXPS       Z17, Z18, Z17
-	MOVQ         bounds+184(FP), AX
-	VBROADCASTSS 4(AX), Z18
+	MOVQ         bounds+184(FP), CX
+	VBROADCASTSS 4(CX), Z18
 	VMINPS       Z0, Z18, Z0
 	VMINPS       Z1, Z18, Z1
 	VMINPS       Z2, Z18, Z2
@@ -7071,7 +7306,6 @@ skip22:
 	VMINPS       Z17, Z18, Z17
 
 skip24:
-	MOVQ    c_base+0(FP), AX
 	MOVQ    ldc+24(FP), CX
 	IMUL3Q  $+4, CX, CX
 	VMOVUPS Z0, (AX)
@@ -7187,7 +7421,10 @@ loop2:
 	MOVQ   (DI), R10
 	CMPQ   R10, $+0
 	JGE    skip4
-	MOVQ   zeros_base+56(FP), R10
+	ADDQ   $+1, R10
+	IMUL3Q $-4, R10, R10
+	MOVQ   zeros_base+56(FP), R11
+	ADDQ   R11, R10
 	JMP    end3
 
 skip4:
@@ -7196,12 +7433,15 @@ skip4:
 	ADDQ   R11, R10
 
 end3:
-	SUBQ R9, R10
-	MOVQ 8(DI), R11
-	CMPQ R11, $+0
-	JGE  skip6
-	MOVQ zeros_base+56(FP), R11
-	JMP  end5
+	SUBQ   R9, R10
+	MOVQ   8(DI), R11
+	CMPQ   R11, $+0
+	JGE    skip6
+	ADDQ   $+1, R11
+	IMUL3Q $-4, R11, R11
+	MOVQ   zeros_base+56(FP), R12
+	ADDQ   R12, R11
+	JMP    end5
 
 skip6:
 	IMUL3Q $+4, R11, R11
@@ -7209,12 +7449,15 @@ skip6:
 	ADDQ   R12, R11
 
 end5:
-	SUBQ R9, R11
-	MOVQ 16(DI), R12
-	CMPQ R12, $+0
-	JGE  skip8
-	MOVQ zeros_base+56(FP), R12
-	JMP  end7
+	SUBQ   R9, R11
+	MOVQ   16(DI), R12
+	CMPQ   R12, $+0
+	JGE    skip8
+	ADDQ   $+1, R12
+	IMUL3Q $-4, R12, R12
+	MOVQ   zeros_base+56(FP), R13
+	ADDQ   R13, R12
+	JMP    end7
 
 skip8:
 	IMUL3Q $+4, R12, R12
@@ -7222,12 +7465,15 @@ skip8:
 	ADDQ   R13, R12
 
 end7:
-	SUBQ R9, R12
-	MOVQ 24(DI), R13
-	CMPQ R13, $+0
-	JGE  skip10
-	MOVQ zeros_base+56(FP), R13
-	JMP  end9
+	SUBQ   R9, R12
+	MOVQ   24(DI), R13
+	CMPQ   R13, $+0
+	JGE    skip10
+	ADDQ   $+1, R13
+	IMUL3Q $-4, R13, R13
+	MOVQ   zeros_base+56(FP), R14
+	ADDQ   R14, R13
+	JMP    end9
 
 skip10:
 	IMUL3Q $+4, R13, R13
@@ -7235,12 +7481,15 @@ skip10:
 	ADDQ   R14, R13
 
 end9:
-	SUBQ R9, R13
-	MOVQ 32(DI), R14
-	CMPQ R14, $+0
-	JGE  skip12
-	MOVQ zeros_base+56(FP), R14
-	JMP  end11
+	SUBQ   R9, R13
+	MOVQ   32(DI), R14
+	CMPQ   R14, $+0
+	JGE    skip12
+	ADDQ   $+1, R14
+	IMUL3Q $-4, R14, R14
+	MOVQ   zeros_base+56(FP), R15
+	ADDQ   R15, R14
+	JMP    end11
 
 skip12:
 	IMUL3Q $+4, R14, R14
@@ -7248,12 +7497,15 @@ skip12:
 	ADDQ   R15, R14
 
 end11:
-	SUBQ R9, R14
-	MOVQ 40(DI), R15
-	CMPQ R15, $+0
-	JGE  skip14
-	MOVQ zeros_base+56(FP), R15
-	JMP  end13
+	SUBQ   R9, R14
+	MOVQ   40(DI), R15
+	CMPQ   R15, $+0
+	JGE    skip14
+	ADDQ   $+1, R15
+	IMUL3Q $-4, R15, R15
+	MOVQ   zeros_base+56(FP), BP
+	ADDQ   BP, R15
+	JMP    end13
 
 skip14:
 	IMUL3Q $+4, R15, R15
@@ -7495,93 +7747,94 @@ skip1:
 	MOVQ         cols+136(FP), AX
 	CMPQ         AX, $+64
 	JNE          skip22
+	MOVQ         c_base+0(FP), AX
+	MOVQ         init_base+152(FP), CX
+	MOVQ         ldInit+176(FP), DX
+	IMUL3Q       $+4, DX, DX
 	VBROADCASTSS scale+144(FP), Z24
-	MOVQ         init_base+152(FP), AX
-	MOVQ         ldInit+176(FP), CX
-	IMUL3Q       $+4, CX, CX
-	VMOVUPS      (AX), Z25
+	VMOVUPS      (CX), Z25
 	VFMADD231PS  Z24, Z0, Z25
 	VMOVAPS      Z25, Z0
-	VMOVUPS      64(AX), Z25
+	VMOVUPS      64(CX), Z25
 	VFMADD231PS  Z24, Z1, Z25
 	VMOVAPS      Z25, Z1
-	VMOVUPS      128(AX), Z25
+	VMOVUPS      128(CX), Z25
 	VFMADD231PS  Z24, Z2, Z25
 	VMOVAPS      Z25, Z2
-	VMOVUPS      192(AX), Z25
+	VMOVUPS      192(CX), Z25
 	VFMADD231PS  Z24, Z3, Z25
 	VMOVAPS      Z25, Z3
-	ADDQ         CX, AX
-	VMOVUPS      (AX), Z25
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Z25
 	VFMADD231PS  Z24, Z4, Z25
 	VMOVAPS      Z25, Z4
-	VMOVUPS      64(AX), Z25
+	VMOVUPS      64(CX), Z25
 	VFMADD231PS  Z24, Z5, Z25
 	VMOVAPS      Z25, Z5
-	VMOVUPS      128(AX), Z25
+	VMOVUPS      128(CX), Z25
 	VFMADD231PS  Z24, Z6, Z25
 	VMOVAPS      Z25, Z6
-	VMOVUPS      192(AX), Z25
+	VMOVUPS      192(CX), Z25
 	VFMADD231PS  Z24, Z7, Z25
 	VMOVAPS      Z25, Z7
-	ADDQ         CX, AX
-	VMOVUPS      (AX), Z25
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Z25
 	VFMADD231PS  Z24, Z8, Z25
 	VMOVAPS      Z25, Z8
-	VMOVUPS      64(AX), Z25
+	VMOVUPS      64(CX), Z25
 	VFMADD231PS  Z24, Z9, Z25
 	VMOVAPS      Z25, Z9
-	VMOVUPS      128(AX), Z25
+	VMOVUPS      128(CX), Z25
 	VFMADD231PS  Z24, Z10, Z25
 	VMOVAPS      Z25, Z10
-	VMOVUPS      192(AX), Z25
+	VMOVUPS      192(CX), Z25
 	VFMADD231PS  Z24, Z11, Z25
 	VMOVAPS      Z25, Z11
-	ADDQ         CX, AX
-	VMOVUPS      (AX), Z25
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Z25
 	VFMADD231PS  Z24, Z12, Z25
 	VMOVAPS      Z25, Z12
-	VMOVUPS      64(AX), Z25
+	VMOVUPS      64(CX), Z25
 	VFMADD231PS  Z24, Z13, Z25
 	VMOVAPS      Z25, Z13
-	VMOVUPS      128(AX), Z25
+	VMOVUPS      128(CX), Z25
 	VFMADD231PS  Z24, Z14, Z25
 	VMOVAPS      Z25, Z14
-	VMOVUPS      192(AX), Z25
+	VMOVUPS      192(CX), Z25
 	VFMADD231PS  Z24, Z15, Z25
 	VMOVAPS      Z25, Z15
-	ADDQ         CX, AX
-	VMOVUPS      (AX), Z25
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Z25
 	VFMADD231PS  Z24, Z16, Z25
 	VMOVAPS      Z25, Z16
-	VMOVUPS      64(AX), Z25
+	VMOVUPS      64(CX), Z25
 	VFMADD231PS  Z24, Z17, Z25
 	VMOVAPS      Z25, Z17
-	VMOVUPS      128(AX), Z25
+	VMOVUPS      128(CX), Z25
 	VFMADD231PS  Z24, Z18, Z25
 	VMOVAPS      Z25, Z18
-	VMOVUPS      192(AX), Z25
+	VMOVUPS      192(CX), Z25
 	VFMADD231PS  Z24, Z19, Z25
 	VMOVAPS      Z25, Z19
-	ADDQ         CX, AX
-	VMOVUPS      (AX), Z25
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Z25
 	VFMADD231PS  Z24, Z20, Z25
 	VMOVAPS      Z25, Z20
-	VMOVUPS      64(AX), Z25
+	VMOVUPS      64(CX), Z25
 	VFMADD231PS  Z24, Z21, Z25
 	VMOVAPS      Z25, Z21
-	VMOVUPS      128(AX), Z25
+	VMOVUPS      128(CX), Z25
 	VFMADD231PS  Z24, Z22, Z25
 	VMOVAPS      Z25, Z22
-	VMOVUPS      192(AX), Z25
+	VMOVUPS      192(CX), Z25
 	VFMADD231PS  Z24, Z23, Z25
 	VMOVAPS      Z25, Z23
-	ADDQ         CX, AX
-	MOVQ         bounds+184(FP), AX
-	CMPQ         AX, $+0
+	ADDQ         DX, CX
+	MOVQ         bounds+184(FP), CX
+	CMPQ         CX, $+0
 	JEQ          skip23
-	MOVQ         bounds+184(FP), AX
-	VBROADCASTSS (AX), Z24
+	MOVQ         bounds+184(FP), CX
+	VBROADCASTSS (CX), Z24
 	VMAXPS       Z0, Z24, Z0
 	VMAXPS       Z1, Z24, Z1
 	VMAXPS       Z2, Z24, Z2
@@ -7606,8 +7859,8 @@ skip1:
 	VMAXPS       Z21, Z24, Z21
 	VMAXPS       Z22, Z24, Z22
 	VMAXPS       Z23, Z24, Z23
-	MOVQ         bounds+184(FP), AX
-	VBROADCASTSS 4(AX), Z24
+	MOVQ         bounds+184(FP), CX
+	VBROADCASTSS 4(CX), Z24
 	VMINPS       Z0, Z24, Z0
 	VMINPS       Z1, Z24, Z1
 	VMINPS       Z2, Z24, Z2
@@ -7634,7 +7887,6 @@ skip1:
 	VMINPS       Z23, Z24, Z23
 
 skip23:
-	MOVQ    c_base+0(FP), AX
 	MOVQ    ldc+24(FP), CX
 	IMUL3Q  $+4, CX, CX
 	VMOVUPS Z0, (AX)
@@ -7677,93 +7929,94 @@ skip22:
 	MOVQ         $-1, AX
 	BZHIQ        CX, AX, AX
 	KMOVW        AX, K1
+	MOVQ         c_base+0(FP), AX
+	MOVQ         init_base+152(FP), CX
+	MOVQ         ldInit+176(FP), DX
+	IMUL3Q       $+4, DX, DX
 	VBROADCASTSS scale+144(FP), Z24
-	MOVQ         init_base+152(FP), AX
-	MOVQ         ldInit+176(FP), CX
-	IMUL3Q       $+4, CX, CX
-	VMOVUPS      (AX), Z25
+	VMOVUPS      (CX), Z25
 	VFMADD231PS  Z24, Z0, Z25
 	VMOVAPS      Z25, Z0
-	VMOVUPS      64(AX), Z25
+	VMOVUPS      64(CX), Z25
 	VFMADD231PS  Z24, Z1, Z25
 	VMOVAPS      Z25, Z1
-	VMOVUPS      128(AX), Z25
+	VMOVUPS      128(CX), Z25
 	VFMADD231PS  Z24, Z2, Z25
 	VMOVAPS      Z25, Z2
-	VMOVUPS.Z    192(AX), K1, Z25
+	VMOVUPS.Z    192(CX), K1, Z25
 	VFMADD231PS  Z24, Z3, Z25
 	VMOVAPS      Z25, Z3
-	ADDQ         CX, AX
-	VMOVUPS      (AX), Z25
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Z25
 	VFMADD231PS  Z24, Z4, Z25
 	VMOVAPS      Z25, Z4
-	VMOVUPS      64(AX), Z25
+	VMOVUPS      64(CX), Z25
 	VFMADD231PS  Z24, Z5, Z25
 	VMOVAPS      Z25, Z5
-	VMOVUPS      128(AX), Z25
+	VMOVUPS      128(CX), Z25
 	VFMADD231PS  Z24, Z6, Z25
 	VMOVAPS      Z25, Z6
-	VMOVUPS.Z    192(AX), K1, Z25
+	VMOVUPS.Z    192(CX), K1, Z25
 	VFMADD231PS  Z24, Z7, Z25
 	VMOVAPS      Z25, Z7
-	ADDQ         CX, AX
-	VMOVUPS      (AX), Z25
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Z25
 	VFMADD231PS  Z24, Z8, Z25
 	VMOVAPS      Z25, Z8
-	VMOVUPS      64(AX), Z25
+	VMOVUPS      64(CX), Z25
 	VFMADD231PS  Z24, Z9, Z25
 	VMOVAPS      Z25, Z9
-	VMOVUPS      128(AX), Z25
+	VMOVUPS      128(CX), Z25
 	VFMADD231PS  Z24, Z10, Z25
 	VMOVAPS      Z25, Z10
-	VMOVUPS.Z    192(AX), K1, Z25
+	VMOVUPS.Z    192(CX), K1, Z25
 	VFMADD231PS  Z24, Z11, Z25
 	VMOVAPS      Z25, Z11
-	ADDQ         CX, AX
-	VMOVUPS      (AX), Z25
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Z25
 	VFMADD231PS  Z24, Z12, Z25
 	VMOVAPS      Z25, Z12
-	VMOVUPS      64(AX), Z25
+	VMOVUPS      64(CX), Z25
 	VFMADD231PS  Z24, Z13, Z25
 	VMOVAPS      Z25, Z13
-	VMOVUPS      128(AX), Z25
+	VMOVUPS      128(CX), Z25
 	VFMADD231PS  Z24, Z14, Z25
 	VMOVAPS      Z25, Z14
-	VMOVUPS.Z    192(AX), K1, Z25
+	VMOVUPS.Z    192(CX), K1, Z25
 	VFMADD231PS  Z24, Z15, Z25
 	VMOVAPS      Z25, Z15
-	ADDQ         CX, AX
-	VMOVUPS      (AX), Z25
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Z25
 	VFMADD231PS  Z24, Z16, Z25
 	VMOVAPS      Z25, Z16
-	VMOVUPS      64(AX), Z25
+	VMOVUPS      64(CX), Z25
 	VFMADD231PS  Z24, Z17, Z25
 	VMOVAPS      Z25, Z17
-	VMOVUPS      128(AX), Z25
+	VMOVUPS      128(CX), Z25
 	VFMADD231PS  Z24, Z18, Z25
 	VMOVAPS      Z25, Z18
-	VMOVUPS.Z    192(AX), K1, Z25
+	VMOVUPS.Z    192(CX), K1, Z25
 	VFMADD231PS  Z24, Z19, Z25
 	VMOVAPS      Z25, Z19
-	ADDQ         CX, AX
-	VMOVUPS      (AX), Z25
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Z25
 	VFMADD231PS  Z24, Z20, Z25
 	VMOVAPS      Z25, Z20
-	VMOVUPS      64(AX), Z25
+	VMOVUPS      64(CX), Z25
 	VFMADD231PS  Z24, Z21, Z25
 	VMOVAPS      Z25, Z21
-	VMOVUPS      128(AX), Z25
+	VMOVUPS      128(CX), Z25
 	VFMADD231PS  Z24, Z22, Z25
 	VMOVAPS      Z25, Z22
-	VMOVUPS.Z    192(AX), K1, Z25
+	VMOVUPS.Z    192(CX), K1, Z25
 	VFMADD231PS  Z24, Z23, Z25
 	VMOVAPS      Z25, Z23
-	ADDQ         CX, AX
-	MOVQ         bounds+184(FP), AX
-	CMPQ         AX, $+0
+	ADDQ         DX, CX
+	MOVQ         bounds+184(FP), CX
+	CMPQ         CX, $+0
 	JEQ          skip24
-	MOVQ         bounds+184(FP), AX
-	VBROADCASTSS (AX), Z24
+	MOVQ         bounds+184(FP), CX
+	VBROADCASTSS (CX), Z24
 	VMAXPS       Z0, Z24, Z0
 	VMAXPS       Z1, Z24, Z1
 	VMAXPS       Z2, Z24, Z2
@@ -7788,8 +8041,8 @@ skip22:
 	VMAXPS       Z21, Z24, Z21
 	VMAXPS       Z22, Z24, Z22
 	VMAXPS       Z23, Z24, Z23
-	MOVQ         bounds+184(FP), AX
-	VBROADCASTSS 4(AX), Z24
+	MOVQ         bounds+184(FP), CX
+	VBROADCASTSS 4(CX), Z24
 	VMINPS       Z0, Z24, Z0
 	VMINPS       Z1, Z24, Z1
 	VMINPS       Z2, Z24, Z2
@@ -7816,7 +8069,6 @@ skip22:
 	VMINPS       Z23, Z24, Z23
 
 skip24:
-	MOVQ    c_base+0(FP), AX
 	MOVQ    ldc+24(FP), CX
 	IMUL3Q  $+4, CX, CX
 	VMOVUPS Z0, (AX)
@@ -7854,9 +8106,1997 @@ end21:
 	VZEROUPPER
 	RET
 
-// func depthwiseF32AVX512(c []float32, a []float32, offsets []int, step int, b []float32, ld int, rows int, cols int, scale float32, init []float32, bounds *[2]float32)
+// func strips1F32AVX512(c []float32, ldc int, a []float32, lda int, offsets []int, run int, b []float32, cols int, strips int, scale float32, bias []float32, bounds *[2]float32, walk uintptr, step uintptr)
 // Requires: AVX, AVX512F, BMI2, CMOV, MMX+
-TEXT ·depthwiseF32AVX512(SB), NOSPLIT, $0-168
+TEXT ·strips1F32AVX512(SB), NOSPLIT, $0-192
+	MOVQ   a_base+32(FP), AX
+	MOVQ   lda+56(FP), CX
+	IMUL3Q $+4, CX, CX
+	MOVQ   strips+128(FP), DX
+	MOVQ   walk+176(FP), BX
+	MOVQ   ldc+24(FP), SI
+	IMUL3Q $+48, SI, SI
+	MOVQ   c_base+0(FP), DI
+	ADDQ   DI, SI
+	CMPQ   DX, $+1
+	JLT    skip1
+
+loop2:
+	MOVQ         $+6, DI
+	VBROADCASTSS constants<>+0(SB), Z0
+	VBROADCASTSS constants<>+0(SB), Z1
+	VBROADCASTSS constants<>+0(SB), Z2
+	VBROADCASTSS constants<>+0(SB), Z3
+	VBROADCASTSS constants<>+0(SB), Z4
+	VBROADCASTSS constants<>+0(SB), Z5
+	MOVQ         b_base+96(FP), R8
+	MOVQ         offsets_base+64(FP), R9
+	MOVQ         offsets_len+72(FP), R10
+	CMPQ         R10, $+1
+	JLT          skip3
+
+loop4:
+	MOVQ   (R9), R11
+	IMUL3Q $+4, R11, R11
+	ADDQ   AX, R11
+	MOVQ   CX, R12
+	IMUL3Q $+3, R12, R12
+	ADDQ   R11, R12
+	MOVQ   run+88(FP), R13
+	CMPQ   R13, $+4
+	JLT    skip5
+
+loop6:
+	VMOVUPS      (R8), Z6
+	PREFETCHT0   768(R8)
+	VBROADCASTSS (R11), Z7
+	VFMADD231PS  Z6, Z7, Z0
+	VBROADCASTSS (R11)(CX*1), Z7
+	VFMADD231PS  Z6, Z7, Z1
+	VBROADCASTSS (R11)(CX*2), Z7
+	VFMADD231PS  Z6, Z7, Z2
+	VBROADCASTSS (R12), Z7
+	VFMADD231PS  Z6, Z7, Z3
+	VBROADCASTSS (R12)(CX*1), Z7
+	VFMADD231PS  Z6, Z7, Z4
+	VBROADCASTSS (R12)(CX*2), Z7
+	VFMADD231PS  Z6, Z7, Z5
+	VMOVUPS      64(R8), Z6
+	PREFETCHT0   832(R8)
+	VBROADCASTSS 4(R11), Z7
+	VFMADD231PS  Z6, Z7, Z0
+	VBROADCASTSS 4(R11)(CX*1), Z7
+	VFMADD231PS  Z6, Z7, Z1
+	VBROADCASTSS 4(R11)(CX*2), Z7
+	VFMADD231PS  Z6, Z7, Z2
+	VBROADCASTSS 4(R12), Z7
+	VFMADD231PS  Z6, Z7, Z3
+	VBROADCASTSS 4(R12)(CX*1), Z7
+	VFMADD231PS  Z6, Z7, Z4
+	VBROADCASTSS 4(R12)(CX*2), Z7
+	VFMADD231PS  Z6, Z7, Z5
+	VMOVUPS      128(R8), Z6
+	PREFETCHT0   896(R8)
+	VBROADCASTSS 8(R11), Z7
+	VFMADD231PS  Z6, Z7, Z0
+	VBROADCASTSS 8(R11)(CX*1), Z7
+	VFMADD231PS  Z6, Z7, Z1
+	VBROADCASTSS 8(R11)(CX*2), Z7
+	VFMADD231PS  Z6, Z7, Z2
+	VBROADCASTSS 8(R12), Z7
+	VFMADD231PS  Z6, Z7, Z3
+	VBROADCASTSS 8(R12)(CX*1), Z7
+	VFMADD231PS  Z6, Z7, Z4
+	VBROADCASTSS 8(R12)(CX*2), Z7
+	VFMADD231PS  Z6, Z7, Z5
+	VMOVUPS      192(R8), Z6
+	PREFETCHT0   960(R8)
+	VBROADCASTSS 12(R11), Z7
+	VFMADD231PS  Z6, Z7, Z0
+	VBROADCASTSS 12(R11)(CX*1), Z7
+	VFMADD231PS  Z6, Z7, Z1
+	VBROADCASTSS 12(R11)(CX*2), Z7
+	VFMADD231PS  Z6, Z7, Z2
+	VBROADCASTSS 12(R12), Z7
+	VFMADD231PS  Z6, Z7, Z3
+	VBROADCASTSS 12(R12)(CX*1), Z7
+	VFMADD231PS  Z6, Z7, Z4
+	VBROADCASTSS 12(R12)(CX*2), Z7
+	VFMADD231PS  Z6, Z7, Z5
+	ADDQ         $+256, R8
+	ADDQ         $+16, R11
+	ADDQ         $+16, R12
+	SUBQ         $+4, R13
+	PREFETCHT1   (BX)
+	PREFETCHT1   64(BX)
+	MOVQ         step+184(FP), R14
+	ADDQ         R14, BX
+	CMPQ         DI, $+1
+	JLT          skip7
+	PREFETCHT1   (SI)
+	MOVQ         ldc+24(FP), R14
+	IMUL3Q       $+4, R14, R14
+	ADDQ         R14, SI
+	SUBQ         $+1, DI
+
+skip7:
+	CMPQ R13, $+4
+	JGE  loop6
+
+skip5:
+	CMPQ R13, $+1
+	JLT  skip8
+
+loop9:
+	VMOVUPS      (R8), Z6
+	PREFETCHT0   768(R8)
+	VBROADCASTSS (R11), Z7
+	VFMADD231PS  Z6, Z7, Z0
+	VBROADCASTSS (R11)(CX*1), Z7
+	VFMADD231PS  Z6, Z7, Z1
+	VBROADCASTSS (R11)(CX*2), Z7
+	VFMADD231PS  Z6, Z7, Z2
+	VBROADCASTSS (R12), Z7
+	VFMADD231PS  Z6, Z7, Z3
+	VBROADCASTSS (R12)(CX*1), Z7
+	VFMADD231PS  Z6, Z7, Z4
+	VBROADCASTSS (R12)(CX*2), Z7
+	VFMADD231PS  Z6, Z7, Z5
+	ADDQ         $+64, R8
+	ADDQ         $+4, R11
+	ADDQ         $+4, R12
+	SUBQ         $+1, R13
+	CMPQ         R13, $+1
+	JGE          loop9
+
+skip8:
+	ADDQ $+8, R9
+	SUBQ $+1, R10
+	CMPQ R10, $+1
+	JGE  loop4
+
+skip3:
+	CMPQ DI, $+1
+	JLT  skip10
+
+loop11:
+	PREFETCHT1 (SI)
+	MOVQ       ldc+24(FP), R8
+	IMUL3Q     $+4, R8, R8
+	ADDQ       R8, SI
+	SUBQ       $+1, DI
+	CMPQ       DI, $+1
+	JGE        loop11
+
+skip10:
+	MOVQ         cols+120(FP), DI
+	CMPQ         DI, $+16
+	JNE          skip13
+	MOVQ         ldc+24(FP), DI
+	IMUL3Q       $-72, DI, DI
+	ADDQ         SI, DI
+	MOVQ         bias_base+144(FP), R8
+	VBROADCASTSS scale+136(FP), Z6
+	VMOVUPS      (R8), Z7
+	VFMADD231PS  Z6, Z0, Z7
+	VMOVAPS      Z7, Z0
+	ADDQ         $+0, R8
+	VMOVUPS      (R8), Z7
+	VFMADD231PS  Z6, Z1, Z7
+	VMOVAPS      Z7, Z1
+	ADDQ         $+0, R8
+	VMOVUPS      (R8), Z7
+	VFMADD231PS  Z6, Z2, Z7
+	VMOVAPS      Z7, Z2
+	ADDQ         $+0, R8
+	VMOVUPS      (R8), Z7
+	VFMADD231PS  Z6, Z3, Z7
+	VMOVAPS      Z7, Z3
+	ADDQ         $+0, R8
+	VMOVUPS      (R8), Z7
+	VFMADD231PS  Z6, Z4, Z7
+	VMOVAPS      Z7, Z4
+	ADDQ         $+0, R8
+	VMOVUPS      (R8), Z7
+	VFMADD231PS  Z6, Z5, Z7
+	VMOVAPS      Z7, Z5
+	ADDQ         $+0, R8
+	MOVQ         bounds+168(FP), R8
+	CMPQ         R8, $+0
+	JEQ          skip14
+	MOVQ         bounds+168(FP), R8
+	VBROADCASTSS (R8), Z6
+	VMAXPS       Z0, Z6, Z0
+	VMAXPS       Z1, Z6, Z1
+	VMAXPS       Z2, Z6, Z2
+	VMAXPS       Z3, Z6, Z3
+	VMAXPS       Z4, Z6, Z4
+	VMAXPS       Z5, Z6, Z5
+	MOVQ         bounds+168(FP), R8
+	VBROADCASTSS 4(R8), Z6
+	VMINPS       Z0, Z6, Z0
+	VMINPS       Z1, Z6, Z1
+	VMINPS       Z2, Z6, Z2
+	VMINPS       Z3, Z6, Z3
+	VMINPS       Z4, Z6, Z4
+	VMINPS       Z5, Z6, Z5
+
+skip14:
+	MOVQ    ldc+24(FP), R8
+	IMUL3Q  $+4, R8, R8
+	VMOVUPS Z0, (DI)
+	ADDQ    R8, DI
+	VMOVUPS Z1, (DI)
+	ADDQ    R8, DI
+	VMOVUPS Z2, (DI)
+	ADDQ    R8, DI
+	VMOVUPS Z3, (DI)
+	ADDQ    R8, DI
+	VMOVUPS Z4, (DI)
+	ADDQ    R8, DI
+	VMOVUPS Z5, (DI)
+	ADDQ    R8, DI
+	JMP     end12
+
+skip13:
+	SUBQ         $+0, DI
+	MOVQ         $+16, R8
+	CMPQ         DI, R8
+	CMOVQLT      DI, R8
+	MOVQ         $-1, DI
+	BZHIQ        R8, DI, DI
+	KMOVW        DI, K1
+	MOVQ         ldc+24(FP), DI
+	IMUL3Q       $-72, DI, DI
+	ADDQ         SI, DI
+	MOVQ         bias_base+144(FP), R8
+	VBROADCASTSS scale+136(FP), Z6
+	VMOVUPS.Z    (R8), K1, Z7
+	VFMADD231PS  Z6, Z0, Z7
+	VMOVAPS      Z7, Z0
+	ADDQ         $+0, R8
+	VMOVUPS.Z    (R8), K1, Z7
+	VFMADD231PS  Z6, Z1, Z7
+	VMOVAPS      Z7, Z1
+	ADDQ         $+0, R8
+	VMOVUPS.Z    (R8), K1, Z7
+	VFMADD231PS  Z6, Z2, Z7
+	VMOVAPS      Z7, Z2
+	ADDQ         $+0, R8
+	VMOVUPS.Z    (R8), K1, Z7
+	VFMADD231PS  Z6, Z3, Z7
+	VMOVAPS      Z7, Z3
+	ADDQ         $+0, R8
+	VMOVUPS.Z    (R8), K1, Z7
+	VFMADD231PS  Z6, Z4, Z7
+	VMOVAPS      Z7, Z4
+	ADDQ         $+0, R8
+	VMOVUPS.Z    (R8), K1, Z7
+	VFMADD231PS  Z6, Z5, Z7
+	VMOVAPS      Z7, Z5
+	ADDQ         $+0, R8
+	MOVQ         bounds+168(FP), R8
+	CMPQ         R8, $+0
+	JEQ          skip15
+	MOVQ         bounds+168(FP), R8
+	VBROADCASTSS (R8), Z6
+	VMAXPS       Z0, Z6, Z0
+	VMAXPS       Z1, Z6, Z1
+	VMAXPS       Z2, Z6, Z2
+	VMAXPS       Z3, Z6, Z3
+	VMAXPS       Z4, Z6, Z4
+	VMAXPS       Z5, Z6, Z5
+	MOVQ         bounds+168(FP), R8
+	VBROADCASTSS 4(R8), Z6
+	VMINPS       Z0, Z6, Z0
+	VMINPS       Z1, Z6, Z1
+	VMINPS       Z2, Z6, Z2
+	VMINPS       Z3, Z6, Z3
+	VMINPS       Z4, Z6, Z4
+	VMINPS       Z5, Z6, Z5
+
+skip15:
+	MOVQ    ldc+24(FP), R8
+	IMUL3Q  $+4, R8, R8
+	VMOVUPS Z0, K1, (DI)
+	ADDQ    R8, DI
+	VMOVUPS Z1, K1, (DI)
+	ADDQ    R8, DI
+	VMOVUPS Z2, K1, (DI)
+	ADDQ    R8, DI
+	VMOVUPS Z3, K1, (DI)
+	ADDQ    R8, DI
+	VMOVUPS Z4, K1, (DI)
+	ADDQ    R8, DI
+	VMOVUPS Z5, K1, (DI)
+	ADDQ    R8, DI
+
+end12:
+	MOVQ   CX, DI
+	IMUL3Q $+6, DI, DI
+	ADDQ   DI, AX
+	SUBQ   $+1, DX
+	CMPQ   DX, $+1
+	JGE    loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
+// func strips2F32AVX512(c []float32, ldc int, a []float32, lda int, offsets []int, run int, b []float32, cols int, strips int, scale float32, bias []float32, bounds *[2]float32, walk uintptr, step uintptr)
+// Requires: AVX, AVX512F, BMI2, CMOV, MMX+
+TEXT ·strips2F32AVX512(SB), NOSPLIT, $0-192
+	MOVQ   a_base+32(FP), AX
+	MOVQ   lda+56(FP), CX
+	IMUL3Q $+4, CX, CX
+	MOVQ   strips+128(FP), DX
+	MOVQ   walk+176(FP), BX
+	MOVQ   ldc+24(FP), SI
+	IMUL3Q $+48, SI, SI
+	MOVQ   c_base+0(FP), DI
+	ADDQ   DI, SI
+	CMPQ   DX, $+1
+	JLT    skip1
+
+loop2:
+	MOVQ         $+6, DI
+	VBROADCASTSS constants<>+0(SB), Z0
+	VBROADCASTSS constants<>+0(SB), Z1
+	VBROADCASTSS constants<>+0(SB), Z2
+	VBROADCASTSS constants<>+0(SB), Z3
+	VBROADCASTSS constants<>+0(SB), Z4
+	VBROADCASTSS constants<>+0(SB), Z5
+	VBROADCASTSS constants<>+0(SB), Z6
+	VBROADCASTSS constants<>+0(SB), Z7
+	VBROADCASTSS constants<>+0(SB), Z8
+	VBROADCASTSS constants<>+0(SB), Z9
+	VBROADCASTSS constants<>+0(SB), Z10
+	VBROADCASTSS constants<>+0(SB), Z11
+	MOVQ         b_base+96(FP), R8
+	MOVQ         offsets_base+64(FP), R9
+	MOVQ         offsets_len+72(FP), R10
+	CMPQ         R10, $+1
+	JLT          skip3
+
+loop4:
+	MOVQ   (R9), R11
+	IMUL3Q $+4, R11, R11
+	ADDQ   AX, R11
+	MOVQ   CX, R12
+	IMUL3Q $+3, R12, R12
+	ADDQ   R11, R12
+	MOVQ   run+88(FP), R13
+	CMPQ   R13, $+4
+	JLT    skip5
+
+loop6:
+	VMOVUPS      (R8), Z12
+	VMOVUPS      64(R8), Z13
+	PREFETCHT0   768(R8)
+	PREFETCHT0   832(R8)
+	VBROADCASTSS (R11), Z14
+	VFMADD231PS  Z12, Z14, Z0
+	VFMADD231PS  Z13, Z14, Z1
+	VBROADCASTSS (R11)(CX*1), Z14
+	VFMADD231PS  Z12, Z14, Z2
+	VFMADD231PS  Z13, Z14, Z3
+	VBROADCASTSS (R11)(CX*2), Z14
+	VFMADD231PS  Z12, Z14, Z4
+	VFMADD231PS  Z13, Z14, Z5
+	VBROADCASTSS (R12), Z14
+	VFMADD231PS  Z12, Z14, Z6
+	VFMADD231PS  Z13, Z14, Z7
+	VBROADCASTSS (R12)(CX*1), Z14
+	VFMADD231PS  Z12, Z14, Z8
+	VFMADD231PS  Z13, Z14, Z9
+	VBROADCASTSS (R12)(CX*2), Z14
+	VFMADD231PS  Z12, Z14, Z10
+	VFMADD231PS  Z13, Z14, Z11
+	VMOVUPS      128(R8), Z12
+	VMOVUPS      192(R8), Z13
+	PREFETCHT0   896(R8)
+	PREFETCHT0   960(R8)
+	VBROADCASTSS 4(R11), Z14
+	VFMADD231PS  Z12, Z14, Z0
+	VFMADD231PS  Z13, Z14, Z1
+	VBROADCASTSS 4(R11)(CX*1), Z14
+	VFMADD231PS  Z12, Z14, Z2
+	VFMADD231PS  Z13, Z14, Z3
+	VBROADCASTSS 4(R11)(CX*2), Z14
+	VFMADD231PS  Z12, Z14, Z4
+	VFMADD231PS  Z13, Z14, Z5
+	VBROADCASTSS 4(R12), Z14
+	VFMADD231PS  Z12, Z14, Z6
+	VFMADD231PS  Z13, Z14, Z7
+	VBROADCASTSS 4(R12)(CX*1), Z14
+	VFMADD231PS  Z12, Z14, Z8
+	VFMADD231PS  Z13, Z14, Z9
+	VBROADCASTSS 4(R12)(CX*2), Z14
+	VFMADD231PS  Z12, Z14, Z10
+	VFMADD231PS  Z13, Z14, Z11
+	VMOVUPS      256(R8), Z12
+	VMOVUPS      320(R8), Z13
+	PREFETCHT0   1024(R8)
+	PREFETCHT0   1088(R8)
+	VBROADCASTSS 8(R11), Z14
+	VFMADD231PS  Z12, Z14, Z0
+	VFMADD231PS  Z13, Z14, Z1
+	VBROADCASTSS 8(R11)(CX*1), Z14
+	VFMADD231PS  Z12, Z14, Z2
+	VFMADD231PS  Z13, Z14, Z3
+	VBROADCASTSS 8(R11)(CX*2), Z14
+	VFMADD231PS  Z12, Z14, Z4
+	VFMADD231PS  Z13, Z14, Z5
+	VBROADCASTSS 8(R12), Z14
+	VFMADD231PS  Z12, Z14, Z6
+	VFMADD231PS  Z13, Z14, Z7
+	VBROADCASTSS 8(R12)(CX*1), Z14
+	VFMADD231PS  Z12, Z14, Z8
+	VFMADD231PS  Z13, Z14, Z9
+	VBROADCASTSS 8(R12)(CX*2), Z14
+	VFMADD231PS  Z12, Z14, Z10
+	VFMADD231PS  Z13, Z14, Z11
+	VMOVUPS      384(R8), Z12
+	VMOVUPS      448(R8), Z13
+	PREFETCHT0   1152(R8)
+	PREFETCHT0   1216(R8)
+	VBROADCASTSS 12(R11), Z14
+	VFMADD231PS  Z12, Z14, Z0
+	VFMADD231PS  Z13, Z14, Z1
+	VBROADCASTSS 12(R11)(CX*1), Z14
+	VFMADD231PS  Z12, Z14, Z2
+	VFMADD231PS  Z13, Z14, Z3
+	VBROADCASTSS 12(R11)(CX*2), Z14
+	VFMADD231PS  Z12, Z14, Z4
+	VFMADD231PS  Z13, Z14, Z5
+	VBROADCASTSS 12(R12), Z14
+	VFMADD231PS  Z12, Z14, Z6
+	VFMADD231PS  Z13, Z14, Z7
+	VBROADCASTSS 12(R12)(CX*1), Z14
+	VFMADD231PS  Z12, Z14, Z8
+	VFMADD231PS  Z13, Z14, Z9
+	VBROADCASTSS 12(R12)(CX*2), Z14
+	VFMADD231PS  Z12, Z14, Z10
+	VFMADD231PS  Z13, Z14, Z11
+	ADDQ         $+512, R8
+	ADDQ         $+16, R11
+	ADDQ         $+16, R12
+	SUBQ         $+4, R13
+	PREFETCHT1   (BX)
+	PREFETCHT1   64(BX)
+	MOVQ         step+184(FP), R14
+	ADDQ         R14, BX
+	CMPQ         DI, $+1
+	JLT          skip7
+	PREFETCHT1   (SI)
+	PREFETCHT1   64(SI)
+	MOVQ         ldc+24(FP), R14
+	IMUL3Q       $+4, R14, R14
+	ADDQ         R14, SI
+	SUBQ         $+1, DI
+
+skip7:
+	CMPQ R13, $+4
+	JGE  loop6
+
+skip5:
+	CMPQ R13, $+1
+	JLT  skip8
+
+loop9:
+	VMOVUPS      (R8), Z12
+	VMOVUPS      64(R8), Z13
+	PREFETCHT0   768(R8)
+	PREFETCHT0   832(R8)
+	VBROADCASTSS (R11), Z14
+	VFMADD231PS  Z12, Z14, Z0
+	VFMADD231PS  Z13, Z14, Z1
+	VBROADCASTSS (R11)(CX*1), Z14
+	VFMADD231PS  Z12, Z14, Z2
+	VFMADD231PS  Z13, Z14, Z3
+	VBROADCASTSS (R11)(CX*2), Z14
+	VFMADD231PS  Z12, Z14, Z4
+	VFMADD231PS  Z13, Z14, Z5
+	VBROADCASTSS (R12), Z14
+	VFMADD231PS  Z12, Z14, Z6
+	VFMADD231PS  Z13, Z14, Z7
+	VBROADCASTSS (R12)(CX*1), Z14
+	VFMADD231PS  Z12, Z14, Z8
+	VFMADD231PS  Z13, Z14, Z9
+	VBROADCASTSS (R12)(CX*2), Z14
+	VFMADD231PS  Z12, Z14, Z10
+	VFMADD231PS  Z13, Z14, Z11
+	ADDQ         $+128, R8
+	ADDQ         $+4, R11
+	ADDQ         $+4, R12
+	SUBQ         $+1, R13
+	CMPQ         R13, $+1
+	JGE          loop9
+
+skip8:
+	ADDQ $+8, R9
+	SUBQ $+1, R10
+	CMPQ R10, $+1
+	JGE  loop4
+
+skip3:
+	CMPQ DI, $+1
+	JLT  skip10
+
+loop11:
+	PREFETCHT1 (SI)
+	PREFETCHT1 64(SI)
+	MOVQ       ldc+24(FP), R8
+	IMUL3Q     $+4, R8, R8
+	ADDQ       R8, SI
+	SUBQ       $+1, DI
+	CMPQ       DI, $+1
+	JGE        loop11
+
+skip10:
+	MOVQ         cols+120(FP), DI
+	CMPQ         DI, $+32
+	JNE          skip13
+	MOVQ         ldc+24(FP), DI
+	IMUL3Q       $-72, DI, DI
+	ADDQ         SI, DI
+	MOVQ         bias_base+144(FP), R8
+	VBROADCASTSS scale+136(FP), Z12
+	VMOVUPS      (R8), Z13
+	VFMADD231PS  Z12, Z0, Z13
+	VMOVAPS      Z13, Z0
+	VMOVUPS      64(R8), Z13
+	VFMADD231PS  Z12, Z1, Z13
+	VMOVAPS      Z13, Z1
+	ADDQ         $+0, R8
+	VMOVUPS      (R8), Z13
+	VFMADD231PS  Z12, Z2, Z13
+	VMOVAPS      Z13, Z2
+	VMOVUPS      64(R8), Z13
+	VFMADD231PS  Z12, Z3, Z13
+	VMOVAPS      Z13, Z3
+	ADDQ         $+0, R8
+	VMOVUPS      (R8), Z13
+	VFMADD231PS  Z12, Z4, Z13
+	VMOVAPS      Z13, Z4
+	VMOVUPS      64(R8), Z13
+	VFMADD231PS  Z12, Z5, Z13
+	VMOVAPS      Z13, Z5
+	ADDQ         $+0, R8
+	VMOVUPS      (R8), Z13
+	VFMADD231PS  Z12, Z6, Z13
+	VMOVAPS      Z13, Z6
+	VMOVUPS      64(R8), Z13
+	VFMADD231PS  Z12, Z7, Z13
+	VMOVAPS      Z13, Z7
+	ADDQ         $+0, R8
+	VMOVUPS      (R8), Z13
+	VFMADD231PS  Z12, Z8, Z13
+	VMOVAPS      Z13, Z8
+	VMOVUPS      64(R8), Z13
+	VFMADD231PS  Z12, Z9, Z13
+	VMOVAPS      Z13, Z9
+	ADDQ         $+0, R8
+	VMOVUPS      (R8), Z13
+	VFMADD231PS  Z12, Z10, Z13
+	VMOVAPS      Z13, Z10
+	VMOVUPS      64(R8), Z13
+	VFMADD231PS  Z12, Z11, Z13
+	VMOVAPS      Z13, Z11
+	ADDQ         $+0, R8
+	MOVQ         bounds+168(FP), R8
+	CMPQ         R8, $+0
+	JEQ          skip14
+	MOVQ         bounds+168(FP), R8
+	VBROADCASTSS (R8), Z12
+	VMAXPS       Z0, Z12, Z0
+	VMAXPS       Z1, Z12, Z1
+	VMAXPS       Z2, Z12, Z2
+	VMAXPS       Z3, Z12, Z3
+	VMAXPS       Z4, Z12, Z4
+	VMAXPS       Z5, Z12, Z5
+	VMAXPS       Z6, Z12, Z6
+	VMAXPS       Z7, Z12, Z7
+	VMAXPS       Z8, Z12, Z8
+	VMAXPS       Z9, Z12, Z9
+	VMAXPS       Z10, Z12, Z10
+	VMAXPS       Z11, Z12, Z11
+	MOVQ         bounds+168(FP), R8
+	VBROADCASTSS 4(R8), Z12
+	VMINPS       Z0, Z12, Z0
+	VMINPS       Z1, Z12, Z1
+	VMINPS       Z2, Z12, Z2
+	VMINPS       Z3, Z12, Z3
+	VMINPS       Z4, Z12, Z4
+	VMINPS       Z5, Z12, Z5
+	VMINPS       Z6, Z12, Z6
+	VMINPS       Z7, Z12, Z7
+	VMINPS       Z8, Z12, Z8
+	VMINPS       Z9, Z12, Z9
+	VMINPS       Z10, Z12, Z10
+	VMINPS       Z11, Z12, Z11
+
+skip14:
+	MOVQ    ldc+24(FP), R8
+	IMUL3Q  $+4, R8, R8
+	VMOVUPS Z0, (DI)
+	VMOVUPS Z1, 64(DI)
+	ADDQ    R8, DI
+	VMOVUPS Z2, (DI)
+	VMOVUPS Z3, 64(DI)
+	ADDQ    R8, DI
+	VMOVUPS Z4, (DI)
+	VMOVUPS Z5, 64(DI)
+	ADDQ    R8, DI
+	VMOVUPS Z6, (DI)
+	VMOVUPS Z7, 64(DI)
+	ADDQ    R8, DI
+	VMOVUPS Z8, (DI)
+	VMOVUPS Z9, 64(DI)
+	ADDQ    R8, DI
+	VMOVUPS Z10, (DI)
+	VMOVUPS Z11, 64(DI)
+	ADDQ    R8, DI
+	JMP     end12
+
+skip13:
+	SUBQ         $+16, DI
+	MOVQ         $+16, R8
+	CMPQ         DI, R8
+	CMOVQLT      DI, R8
+	MOVQ         $-1, DI
+	BZHIQ        R8, DI, DI
+	KMOVW        DI, K1
+	MOVQ         ldc+24(FP), DI
+	IMUL3Q       $-72, DI, DI
+	ADDQ         SI, DI
+	MOVQ         bias_base+144(FP), R8
+	VBROADCASTSS scale+136(FP), Z12
+	VMOVUPS      (R8), Z13
+	VFMADD231PS  Z12, Z0, Z13
+	VMOVAPS      Z13, Z0
+	VMOVUPS.Z    64(R8), K1, Z13
+	VFMADD231PS  Z12, Z1, Z13
+	VMOVAPS      Z13, Z1
+	ADDQ         $+0, R8
+	VMOVUPS      (R8), Z13
+	VFMADD231PS  Z12, Z2, Z13
+	VMOVAPS      Z13, Z2
+	VMOVUPS.Z    64(R8), K1, Z13
+	VFMADD231PS  Z12, Z3, Z13
+	VMOVAPS      Z13, Z3
+	ADDQ         $+0, R8
+	VMOVUPS      (R8), Z13
+	VFMADD231PS  Z12, Z4, Z13
+	VMOVAPS      Z13, Z4
+	VMOVUPS.Z    64(R8), K1, Z13
+	VFMADD231PS  Z12, Z5, Z13
+	VMOVAPS      Z13, Z5
+	ADDQ         $+0, R8
+	VMOVUPS      (R8), Z13
+	VFMADD231PS  Z12, Z6, Z13
+	VMOVAPS      Z13, Z6
+	VMOVUPS.Z    64(R8), K1, Z13
+	VFMADD231PS  Z12, Z7, Z13
+	VMOVAPS      Z13, Z7
+	ADDQ         $+0, R8
+	VMOVUPS      (R8), Z13
+	VFMADD231PS  Z12, Z8, Z13
+	VMOVAPS      Z13, Z8
+	VMOVUPS.Z    64(R8), K1, Z13
+	VFMADD231PS  Z12, Z9, Z13
+	VMOVAPS      Z13, Z9
+	ADDQ         $+0, R8
+	VMOVUPS      (R8), Z13
+	VFMADD231PS  Z12, Z10, Z13
+	VMOVAPS      Z13, Z10
+	VMOVUPS.Z    64(R8), K1, Z13
+	VFMADD231PS  Z12, Z11, Z13
+	VMOVAPS      Z13, Z11
+	ADDQ         $+0, R8
+	MOVQ         bounds+168(FP), R8
+	CMPQ         R8, $+0
+	JEQ          skip15
+	MOVQ         bounds+168(FP), R8
+	VBROADCASTSS (R8), Z12
+	VMAXPS       Z0, Z12, Z0
+	VMAXPS       Z1, Z12, Z1
+	VMAXPS       Z2, Z12, Z2
+	VMAXPS       Z3, Z12, Z3
+	VMAXPS       Z4, Z12, Z4
+	VMAXPS       Z5, Z12, Z5
+	VMAXPS       Z6, Z12, Z6
+	VMAXPS       Z7, Z12, Z7
+	VMAXPS       Z8, Z12, Z8
+	VMAXPS       Z9, Z12, Z9
+	VMAXPS       Z10, Z12, Z10
+	VMAXPS       Z11, Z12, Z11
+	MOVQ         bounds+168(FP), R8
+	VBROADCASTSS 4(R8), Z12
+	VMINPS       Z0, Z12, Z0
+	VMINPS       Z1, Z12, Z1
+	VMINPS       Z2, Z12, Z2
+	VMINPS       Z3, Z12, Z3
+	VMINPS       Z4, Z12, Z4
+	VMINPS       Z5, Z12, Z5
+	VMINPS       Z6, Z12, Z6
+	VMINPS       Z7, Z12, Z7
+	VMINPS       Z8, Z12, Z8
+	VMINPS       Z9, Z12, Z9
+	VMINPS       Z10, Z12, Z10
+	VMINPS       Z11, Z12, Z11
+
+skip15:
+	MOVQ    ldc+24(FP), R8
+	IMUL3Q  $+4, R8, R8
+	VMOVUPS Z0, (DI)
+	VMOVUPS Z1, K1, 64(DI)
+	ADDQ    R8, DI
+	VMOVUPS Z2, (DI)
+	VMOVUPS Z3, K1, 64(DI)
+	ADDQ    R8, DI
+	VMOVUPS Z4, (DI)
+	VMOVUPS Z5, K1, 64(DI)
+	ADDQ    R8, DI
+	VMOVUPS Z6, (DI)
+	VMOVUPS Z7, K1, 64(DI)
+	ADDQ    R8, DI
+	VMOVUPS Z8, (DI)
+	VMOVUPS Z9, K1, 64(DI)
+	ADDQ    R8, DI
+	VMOVUPS Z10, (DI)
+	VMOVUPS Z11, K1, 64(DI)
+	ADDQ    R8, DI
+
+end12:
+	MOVQ   CX, DI
+	IMUL3Q $+6, DI, DI
+	ADDQ   DI, AX
+	SUBQ   $+1, DX
+	CMPQ   DX, $+1
+	JGE    loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
+// func strips3F32AVX512(c []float32, ldc int, a []float32, lda int, offsets []int, run int, b []float32, cols int, strips int, scale float32, bias []float32, bounds *[2]float32, walk uintptr, step uintptr)
+// Requires: AVX, AVX512F, BMI2, CMOV, MMX+
+TEXT ·strips3F32AVX512(SB), NOSPLIT, $0-192
+	MOVQ   a_base+32(FP), AX
+	MOVQ   lda+56(FP), CX
+	IMUL3Q $+4, CX, CX
+	MOVQ   strips+128(FP), DX
+	MOVQ   walk+176(FP), BX
+	MOVQ   ldc+24(FP), SI
+	IMUL3Q $+48, SI, SI
+	MOVQ   c_base+0(FP), DI
+	ADDQ   DI, SI
+	CMPQ   DX, $+1
+	JLT    skip1
+
+loop2:
+	MOVQ         $+6, DI
+	VBROADCASTSS constants<>+0(SB), Z0
+	VBROADCASTSS constants<>+0(SB), Z1
+	VBROADCASTSS constants<>+0(SB), Z2
+	VBROADCASTSS constants<>+0(SB), Z3
+	VBROADCASTSS constants<>+0(SB), Z4
+	VBROADCASTSS constants<>+0(SB), Z5
+	VBROADCASTSS constants<>+0(SB), Z6
+	VBROADCASTSS constants<>+0(SB), Z7
+	VBROADCASTSS constants<>+0(SB), Z8
+	VBROADCASTSS constants<>+0(SB), Z9
+	VBROADCASTSS constants<>+0(SB), Z10
+	VBROADCASTSS constants<>+0(SB), Z11
+	VBROADCASTSS constants<>+0(SB), Z12
+	VBROADCASTSS constants<>+0(SB), Z13
+	VBROADCASTSS constants<>+0(SB), Z14
+	VBROADCASTSS constants<>+0(SB), Z15
+	VBROADCASTSS constants<>+0(SB), Z16
+	VBROADCASTSS constants<>+0(SB), Z17
+	MOVQ         b_base+96(FP), R8
+	MOVQ         offsets_base+64(FP), R9
+	MOVQ         offsets_len+72(FP), R10
+	CMPQ         R10, $+1
+	JLT          skip3
+
+loop4:
+	MOVQ   (R9), R11
+	IMUL3Q $+4, R11, R11
+	ADDQ   AX, R11
+	MOVQ   CX, R12
+	IMUL3Q $+3, R12, R12
+	ADDQ   R11, R12
+	MOVQ   run+88(FP), R13
+	CMPQ   R13, $+4
+	JLT    skip5
+
+loop6:
+	VMOVUPS      (R8), Z18
+	VMOVUPS      64(R8), Z19
+	VMOVUPS      128(R8), Z20
+	PREFETCHT0   768(R8)
+	PREFETCHT0   832(R8)
+	PREFETCHT0   896(R8)
+	VBROADCASTSS (R11), Z21
+	VFMADD231PS  Z18, Z21, Z0
+	VFMADD231PS  Z19, Z21, Z1
+	VFMADD231PS  Z20, Z21, Z2
+	VBROADCASTSS (R11)(CX*1), Z21
+	VFMADD231PS  Z18, Z21, Z3
+	VFMADD231PS  Z19, Z21, Z4
+	VFMADD231PS  Z20, Z21, Z5
+	VBROADCASTSS (R11)(CX*2), Z21
+	VFMADD231PS  Z18, Z21, Z6
+	VFMADD231PS  Z19, Z21, Z7
+	VFMADD231PS  Z20, Z21, Z8
+	VBROADCASTSS (R12), Z21
+	VFMADD231PS  Z18, Z21, Z9
+	VFMADD231PS  Z19, Z21, Z10
+	VFMADD231PS  Z20, Z21, Z11
+	VBROADCASTSS (R12)(CX*1), Z21
+	VFMADD231PS  Z18, Z21, Z12
+	VFMADD231PS  Z19, Z21, Z13
+	VFMADD231PS  Z20, Z21, Z14
+	VBROADCASTSS (R12)(CX*2), Z21
+	VFMADD231PS  Z18, Z21, Z15
+	VFMADD231PS  Z19, Z21, Z16
+	VFMADD231PS  Z20, Z21, Z17
+	VMOVUPS      192(R8), Z18
+	VMOVUPS      256(R8), Z19
+	VMOVUPS      320(R8), Z20
+	PREFETCHT0   960(R8)
+	PREFETCHT0   1024(R8)
+	PREFETCHT0   1088(R8)
+	VBROADCASTSS 4(R11), Z21
+	VFMADD231PS  Z18, Z21, Z0
+	VFMADD231PS  Z19, Z21, Z1
+	VFMADD231PS  Z20, Z21, Z2
+	VBROADCASTSS 4(R11)(CX*1), Z21
+	VFMADD231PS  Z18, Z21, Z3
+	VFMADD231PS  Z19, Z21, Z4
+	VFMADD231PS  Z20, Z21, Z5
+	VBROADCASTSS 4(R11)(CX*2), Z21
+	VFMADD231PS  Z18, Z21, Z6
+	VFMADD231PS  Z19, Z21, Z7
+	VFMADD231PS  Z20, Z21, Z8
+	VBROADCASTSS 4(R12), Z21
+	VFMADD231PS  Z18, Z21, Z9
+	VFMADD231PS  Z19, Z21, Z10
+	VFMADD231PS  Z20, Z21, Z11
+	VBROADCASTSS 4(R12)(CX*1), Z21
+	VFMADD231PS  Z18, Z21, Z12
+	VFMADD231PS  Z19, Z21, Z13
+	VFMADD231PS  Z20, Z21, Z14
+	VBROADCASTSS 4(R12)(CX*2), Z21
+	VFMADD231PS  Z18, Z21, Z15
+	VFMADD231PS  Z19, Z21, Z16
+	VFMADD231PS  Z20, Z21, Z17
+	VMOVUPS      384(R8), Z18
+	VMOVUPS      448(R8), Z19
+	VMOVUPS      512(R8), Z20
+	PREFETCHT0   1152(R8)
+	PREFETCHT0   1216(R8)
+	PREFETCHT0   1280(R8)
+	VBROADCASTSS 8(R11), Z21
+	VFMADD231PS  Z18, Z21, Z0
+	VFMADD231PS  Z19, Z21, Z1
+	VFMADD231PS  Z20, Z21, Z2
+	VBROADCASTSS 8(R11)(CX*1), Z21
+	VFMADD231PS  Z18, Z21, Z3
+	VFMADD231PS  Z19, Z21, Z4
+	VFMADD231PS  Z20, Z21, Z5
+	VBROADCASTSS 8(R11)(CX*2), Z21
+	VFMADD231PS  Z18, Z21, Z6
+	VFMADD231PS  Z19, Z21, Z7
+	VFMADD231PS  Z20, Z21, Z8
+	VBROADCASTSS 8(R12), Z21
+	VFMADD231PS  Z18, Z21, Z9
+	VFMADD231PS  Z19, Z21, Z10
+	VFMADD231PS  Z20, Z21, Z11
+	VBROADCASTSS 8(R12)(CX*1), Z21
+	VFMADD231PS  Z18, Z21, Z12
+	VFMADD231PS  Z19, Z21, Z13
+	VFMADD231PS  Z20, Z21, Z14
+	VBROADCASTSS 8(R12)(CX*2), Z21
+	VFMADD231PS  Z18, Z21, Z15
+	VFMADD231PS  Z19, Z21, Z16
+	VFMADD231PS  Z20, Z21, Z17
+	VMOVUPS      576(R8), Z18
+	VMOVUPS      640(R8), Z19
+	VMOVUPS      704(R8), Z20
+	PREFETCHT0   1344(R8)
+	PREFETCHT0   1408(R8)
+	PREFETCHT0   1472(R8)
+	VBROADCASTSS 12(R11), Z21
+	VFMADD231PS  Z18, Z21, Z0
+	VFMADD231PS  Z19, Z21, Z1
+	VFMADD231PS  Z20, Z21, Z2
+	VBROADCASTSS 12(R11)(CX*1), Z21
+	VFMADD231PS  Z18, Z21, Z3
+	VFMADD231PS  Z19, Z21, Z4
+	VFMADD231PS  Z20, Z21, Z5
+	VBROADCASTSS 12(R11)(CX*2), Z21
+	VFMADD231PS  Z18, Z21, Z6
+	VFMADD231PS  Z19, Z21, Z7
+	VFMADD231PS  Z20, Z21, Z8
+	VBROADCASTSS 12(R12), Z21
+	VFMADD231PS  Z18, Z21, Z9
+	VFMADD231PS  Z19, Z21, Z10
+	VFMADD231PS  Z20, Z21, Z11
+	VBROADCASTSS 12(R12)(CX*1), Z21
+	VFMADD231PS  Z18, Z21, Z12
+	VFMADD231PS  Z19, Z21, Z13
+	VFMADD231PS  Z20, Z21, Z14
+	VBROADCASTSS 12(R12)(CX*2), Z21
+	VFMADD231PS  Z18, Z21, Z15
+	VFMADD231PS  Z19, Z21, Z16
+	VFMADD231PS  Z20, Z21, Z17
+	ADDQ         $+768, R8
+	ADDQ         $+16, R11
+	ADDQ         $+16, R12
+	SUBQ         $+4, R13
+	PREFETCHT1   (BX)
+	PREFETCHT1   64(BX)
+	MOVQ         step+184(FP), R14
+	ADDQ         R14, BX
+	CMPQ         DI, $+1
+	JLT          skip7
+	PREFETCHT1   (SI)
+	PREFETCHT1   64(SI)
+	PREFETCHT1   128(SI)
+	MOVQ         ldc+24(FP), R14
+	IMUL3Q       $+4, R14, R14
+	ADDQ         R14, SI
+	SUBQ         $+1, DI
+
+skip7:
+	CMPQ R13, $+4
+	JGE  loop6
+
+skip5:
+	CMPQ R13, $+1
+	JLT  skip8
+
+loop9:
+	VMOVUPS      (R8), Z18
+	VMOVUPS      64(R8), Z19
+	VMOVUPS      128(R8), Z20
+	PREFETCHT0   768(R8)
+	PREFETCHT0   832(R8)
+	PREFETCHT0   896(R8)
+	VBROADCASTSS (R11), Z21
+	VFMADD231PS  Z18, Z21, Z0
+	VFMADD231PS  Z19, Z21, Z1
+	VFMADD231PS  Z20, Z21, Z2
+	VBROADCASTSS (R11)(CX*1), Z21
+	VFMADD231PS  Z18, Z21, Z3
+	VFMADD231PS  Z19, Z21, Z4
+	VFMADD231PS  Z20, Z21, Z5
+	VBROADCASTSS (R11)(CX*2), Z21
+	VFMADD231PS  Z18, Z21, Z6
+	VFMADD231PS  Z19, Z21, Z7
+	VFMADD231PS  Z20, Z21, Z8
+	VBROADCASTSS (R12), Z21
+	VFMADD231PS  Z18, Z21, Z9
+	VFMADD231PS  Z19, Z21, Z10
+	VFMADD231PS  Z20, Z21, Z11
+	VBROADCASTSS (R12)(CX*1), Z21
+	VFMADD231PS  Z18, Z21, Z12
+	VFMADD231PS  Z19, Z21, Z13
+	VFMADD231PS  Z20, Z21, Z14
+	VBROADCASTSS (R12)(CX*2), Z21
+	VFMADD231PS  Z18, Z21, Z15
+	VFMADD231PS  Z19, Z21, Z16
+	VFMADD231PS  Z20, Z21, Z17
+	ADDQ         $+192, R8
+	ADDQ         $+4, R11
+	ADDQ         $+4, R12
+	SUBQ         $+1, R13
+	CMPQ         R13, $+1
+	JGE          loop9
+
+skip8:
+	ADDQ $+8, R9
+	SUBQ $+1, R10
+	CMPQ R10, $+1
+	JGE  loop4
+
+skip3:
+	CMPQ DI, $+1
+	JLT  skip10
+
+loop11:
+	PREFETCHT1 (SI)
+	PREFETCHT1 64(SI)
+	PREFETCHT1 128(SI)
+	MOVQ       ldc+24(FP), R8
+	IMUL3Q     $+4, R8, R8
+	ADDQ       R8, SI
+	SUBQ       $+1, DI
+	CMPQ       DI, $+1
+	JGE        loop11
+
+skip10:
+	MOVQ         cols+120(FP), DI
+	CMPQ         DI, $+48
+	JNE          skip13
+	MOVQ         ldc+24(FP), DI
+	IMUL3Q       $-72, DI, DI
+	ADDQ         SI, DI
+	MOVQ         bias_base+144(FP), R8
+	VBROADCASTSS scale+136(FP), Z18
+	VMOVUPS      (R8), Z19
+	VFMADD231PS  Z18, Z0, Z19
+	VMOVAPS      Z19, Z0
+	VMOVUPS      64(R8), Z19
+	VFMADD231PS  Z18, Z1, Z19
+	VMOVAPS      Z19, Z1
+	VMOVUPS      128(R8), Z19
+	VFMADD231PS  Z18, Z2, Z19
+	VMOVAPS      Z19, Z2
+	ADDQ         $+0, R8
+	VMOVUPS      (R8), Z19
+	VFMADD231PS  Z18, Z3, Z19
+	VMOVAPS      Z19, Z3
+	VMOVUPS      64(R8), Z19
+	VFMADD231PS  Z18, Z4, Z19
+	VMOVAPS      Z19, Z4
+	VMOVUPS      128(R8), Z19
+	VFMADD231PS  Z18, Z5, Z19
+	VMOVAPS      Z19, Z5
+	ADDQ         $+0, R8
+	VMOVUPS      (R8), Z19
+	VFMADD231PS  Z18, Z6, Z19
+	VMOVAPS      Z19, Z6
+	VMOVUPS      64(R8), Z19
+	VFMADD231PS  Z18, Z7, Z19
+	VMOVAPS      Z19, Z7
+	VMOVUPS      128(R8), Z19
+	VFMADD231PS  Z18, Z8, Z19
+	VMOVAPS      Z19, Z8
+	ADDQ         $+0, R8
+	VMOVUPS      (R8), Z19
+	VFMADD231PS  Z18, Z9, Z19
+	VMOVAPS      Z19, Z9
+	VMOVUPS      64(R8), Z19
+	VFMADD231PS  Z18, Z10, Z19
+	VMOVAPS      Z19, Z10
+	VMOVUPS      128(R8), Z19
+	VFMADD231PS  Z18, Z11, Z19
+	VMOVAPS      Z19, Z11
+	ADDQ         $+0, R8
+	VMOVUPS      (R8), Z19
+	VFMADD231PS  Z18, Z12, Z19
+	VMOVAPS      Z19, Z12
+	VMOVUPS      64(R8), Z19
+	VFMADD231PS  Z18, Z13, Z19
+	VMOVAPS      Z19, Z13
+	VMOVUPS      128(R8), Z19
+	VFMADD231PS  Z18, Z14, Z19
+	VMOVAPS      Z19, Z14
+	ADDQ         $+0, R8
+	VMOVUPS      (R8), Z19
+	VFMADD231PS  Z18, Z15, Z19
+	VMOVAPS      Z19, Z15
+	VMOVUPS      64(R8), Z19
+	VFMADD231PS  Z18, Z16, Z19
+	VMOVAPS      Z19, Z16
+	VMOVUPS      128(R8), Z19
+	VFMADD231PS  Z18, Z17, Z19
+	VMOVAPS      Z19, Z17
+	ADDQ         $+0, R8
+	MOVQ         bounds+168(FP), R8
+	CMPQ         R8, $+0
+	JEQ          skip14
+	MOVQ         bounds+168(FP), R8
+	VBROADCASTSS (R8), Z18
+	VMAXPS       Z0, Z18, Z0
+	VMAXPS       Z1, Z18, Z1
+	VMAXPS       Z2, Z18, Z2
+	VMAXPS       Z3, Z18, Z3
+	VMAXPS       Z4, Z18, Z4
+	VMAXPS       Z5, Z18, Z5
+	VMAXPS       Z6, Z18, Z6
+	VMAXPS       Z7, Z18, Z7
+	VMAXPS       Z8, Z18, Z8
+	VMAXPS       Z9, Z18, Z9
+	VMAXPS       Z10, Z18, Z10
+	VMAXPS       Z11, Z18, Z11
+	VMAXPS       Z12, Z18, Z12
+	VMAXPS       Z13, Z18, Z13
+	VMAXPS       Z14, Z18, Z14
+	VMAXPS       Z15, Z18, Z15
+	VMAXPS       Z16, Z18, Z16
+	VMAXPS       Z17, Z18, Z17
+	MOVQ         bounds+168(FP), R8
+	VBROADCASTSS 4(R8), Z18
+	VMINPS       Z0, Z18, Z0
+	VMINPS       Z1, Z18, Z1
+	VMINPS       Z2, Z18, Z2
+	VMINPS       Z3, Z18, Z3
+	VMINPS       Z4, Z18, Z4
+	VMINPS       Z5, Z18, Z5
+	VMINPS       Z6, Z18, Z6
+	VMINPS       Z7, Z18, Z7
+	VMINPS       Z8, Z18, Z8
+	VMINPS       Z9, Z18, Z9
+	VMINPS       Z10, Z18, Z10
+	VMINPS       Z11, Z18, Z11
+	VMINPS       Z12, Z18, Z12
+	VMINPS       Z13, Z18, Z13
+	VMINPS       Z14, Z18, Z14
+	VMINPS       Z15, Z18, Z15
+	VMINPS       Z16, Z18, Z16
+	VMINPS       Z17, Z18, Z17
+
+skip14:
+	MOVQ    ldc+24(FP), R8
+	IMUL3Q  $+4, R8, R8
+	VMOVUPS Z0, (DI)
+	VMOVUPS Z1, 64(DI)
+	VMOVUPS Z2, 128(DI)
+	ADDQ    R8, DI
+	VMOVUPS Z3, (DI)
+	VMOVUPS Z4, 64(DI)
+	VMOVUPS Z5, 128(DI)
+	ADDQ    R8, DI
+	VMOVUPS Z6, (DI)
+	VMOVUPS Z7, 64(DI)
+	VMOVUPS Z8, 128(DI)
+	ADDQ    R8, DI
+	VMOVUPS Z9, (DI)
+	VMOVUPS Z10, 64(DI)
+	VMOVUPS Z11, 128(DI)
+	ADDQ    R8, DI
+	VMOVUPS Z12, (DI)
+	VMOVUPS Z13, 64(DI)
+	VMOVUPS Z14, 128(DI)
+	ADDQ    R8, DI
+	VMOVUPS Z15, (DI)
+	VMOVUPS Z16, 64(DI)
+	VMOVUPS Z17, 128(DI)
+	ADDQ    R8, DI
+	JMP     end12
+
+skip13:
+	SUBQ         $+32, DI
+	MOVQ         $+16, R8
+	CMPQ         DI, R8
+	CMOVQLT      DI, R8
+	MOVQ         $-1, DI
+	BZHIQ        R8, DI, DI
+	KMOVW        DI, K1
+	MOVQ         ldc+24(FP), DI
+	IMUL3Q       $-72, DI, DI
+	ADDQ         SI, DI
+	MOVQ         bias_base+144(FP), R8
+	VBROADCASTSS scale+136(FP), Z18
+	VMOVUPS      (R8), Z19
+	VFMADD231PS  Z18, Z0, Z19
+	VMOVAPS      Z19, Z0
+	VMOVUPS      64(R8), Z19
+	VFMADD231PS  Z18, Z1, Z19
+	VMOVAPS      Z19, Z1
+	VMOVUPS.Z    128(R8), K1, Z19
+	VFMADD231PS  Z18, Z2, Z19
+	VMOVAPS      Z19, Z2
+	ADDQ         $+0, R8
+	VMOVUPS      (R8), Z19
+	VFMADD231PS  Z18, Z3, Z19
+	VMOVAPS      Z19, Z3
+	VMOVUPS      64(R8), Z19
+	VFMADD231PS  Z18, Z4, Z19
+	VMOVAPS      Z19, Z4
+	VMOVUPS.Z    128(R8), K1, Z19
+	VFMADD231PS  Z18, Z5, Z19
+	VMOVAPS      Z19, Z5
+	ADDQ         $+0, R8
+	VMOVUPS      (R8), Z19
+	VFMADD231PS  Z18, Z6, Z19
+	VMOVAPS      Z19, Z6
+	VMOVUPS      64(R8), Z19
+	VFMADD231PS  Z18, Z7, Z19
+	VMOVAPS      Z19, Z7
+	VMOVUPS.Z    128(R8), K1, Z19
+	VFMADD231PS  Z18, Z8, Z19
+	VMOVAPS      Z19, Z8
+	ADDQ         $+0, R8
+	VMOVUPS      (R8), Z19
+	VFMADD231PS  Z18, Z9, Z19
+	VMOVAPS      Z19, Z9
+	VMOVUPS      64(R8), Z19
+	VFMADD231PS  Z18, Z10, Z19
+	VMOVAPS      Z19, Z10
+	VMOVUPS.Z    128(R8), K1, Z19
+	VFMADD231PS  Z18, Z11, Z19
+	VMOVAPS      Z19, Z11
+	ADDQ         $+0, R8
+	VMOVUPS      (R8), Z19
+	VFMADD231PS  Z18, Z12, Z19
+	VMOVAPS      Z19, Z12
+	VMOVUPS      64(R8), Z19
+	VFMADD231PS  Z18, Z13, Z19
+	VMOVAPS      Z19, Z13
+	VMOVUPS.Z    128(R8), K1, Z19
+	VFMADD231PS  Z18, Z14, Z19
+	VMOVAPS      Z19, Z14
+	ADDQ         $+0, R8
+	VMOVUPS      (R8), Z19
+	VFMADD231PS  Z18, Z15, Z19
+	VMOVAPS      Z19, Z15
+	VMOVUPS      64(R8), Z19
+	VFMADD231PS  Z18, Z16, Z19
+	VMOVAPS      Z19, Z16
+	VMOVUPS.Z    128(R8), K1, Z19
+	VFMADD231PS  Z18, Z17, Z19
+	VMOVAPS      Z19, Z17
+	ADDQ         $+0, R8
+	MOVQ         bounds+168(FP), R8
+	CMPQ         R8, $+0
+	JEQ          skip15
+	MOVQ         bounds+168(FP), R8
+	VBROADCASTSS (R8), Z18
+	VMAXPS       Z0, Z18, Z0
+	VMAXPS       Z1, Z18, Z1
+	VMAXPS       Z2, Z18, Z2
+	VMAXPS       Z3, Z18, Z3
+	VMAXPS       Z4, Z18, Z4
+	VMAXPS       Z5, Z18, Z5
+	VMAXPS       Z6, Z18, Z6
+	VMAXPS       Z7, Z18, Z7
+	VMAXPS       Z8, Z18, Z8
+	VMAXPS       Z9, Z18, Z9
+	VMAXPS       Z10, Z18, Z10
+	VMAXPS       Z11, Z18, Z11
+	VMAXPS       Z12, Z18, Z12
+	VMAXPS       Z13, Z18, Z13
+	VMAXPS       Z14, Z18, Z14
+	VMAXPS       Z15, Z18, Z15
+	VMAXPS       Z16, Z18, Z16
+	VMAXPS       Z17, Z18, Z17
+	MOVQ         bounds+168(FP), R8
+	VBROADCASTSS 4(R8), Z18
+	VMINPS       Z0, Z18, Z0
+	VMINPS       Z1, Z18, Z1
+	VMINPS       Z2, Z18, Z2
+	VMINPS       Z3, Z18, Z3
+	VMINPS       Z4, Z18, Z4
+	VMINPS       Z5, Z18, Z5
+	VMINPS       Z6, Z18, Z6
+	VMINPS       Z7, Z18, Z7
+	VMINPS       Z8, Z18, Z8
+	VMINPS       Z9, Z18, Z9
+	VMINPS       Z10, Z18, Z10
+	VMINPS       Z11, Z18, Z11
+	VMINPS       Z12, Z18, Z12
+	VMINPS       Z13, Z18, Z13
+	VMINPS       Z14, Z18, Z14
+	VMINPS       Z15, Z18, Z15
+	VMINPS       Z16, Z18, Z16
+	VMINPS       Z17, Z18, Z17
+
+skip15:
+	MOVQ    ldc+24(FP), R8
+	IMUL3Q  $+4, R8, R8
+	VMOVUPS Z0, (DI)
+	VMOVUPS Z1, 64(DI)
+	VMOVUPS Z2, K1, 128(DI)
+	ADDQ    R8, DI
+	VMOVUPS Z3, (DI)
+	VMOVUPS Z4, 64(DI)
+	VMOVUPS Z5, K1, 128(DI)
+	ADDQ    R8, DI
+	VMOVUPS Z6, (DI)
+	VMOVUPS Z7, 64(DI)
+	VMOVUPS Z8, K1, 128(DI)
+	ADDQ    R8, DI
+	VMOVUPS Z9, (DI)
+	VMOVUPS Z10, 64(DI)
+	VMOVUPS Z11, K1, 128(DI)
+	ADDQ    R8, DI
+	VMOVUPS Z12, (DI)
+	VMOVUPS Z13, 64(DI)
+	VMOVUPS Z14, K1, 128(DI)
+	ADDQ    R8, DI
+	VMOVUPS Z15, (DI)
+	VMOVUPS Z16, 64(DI)
+	VMOVUPS Z17, K1, 128(DI)
+	ADDQ    R8, DI
+
+end12:
+	MOVQ   CX, DI
+	IMUL3Q $+6, DI, DI
+	ADDQ   DI, AX
+	SUBQ   $+1, DX
+	CMPQ   DX, $+1
+	JGE    loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
+// func strips4F32AVX512(c []float32, ldc int, a []float32, lda int, offsets []int, run int, b []float32, cols int, strips int, scale float32, bias []float32, bounds *[2]float32, walk uintptr, step uintptr)
+// Requires: AVX, AVX512F, BMI2, CMOV, MMX+
+TEXT ·strips4F32AVX512(SB), NOSPLIT, $0-192
+	MOVQ   a_base+32(FP), AX
+	MOVQ   lda+56(FP), CX
+	IMUL3Q $+4, CX, CX
+	MOVQ   strips+128(FP), DX
+	MOVQ   walk+176(FP), BX
+	MOVQ   ldc+24(FP), SI
+	IMUL3Q $+48, SI, SI
+	MOVQ   c_base+0(FP), DI
+	ADDQ   DI, SI
+	CMPQ   DX, $+1
+	JLT    skip1
+
+loop2:
+	MOVQ         $+6, DI
+	VBROADCASTSS constants<>+0(SB), Z0
+	VBROADCASTSS constants<>+0(SB), Z1
+	VBROADCASTSS constants<>+0(SB), Z2
+	VBROADCASTSS constants<>+0(SB), Z3
+	VBROADCASTSS constants<>+0(SB), Z4
+	VBROADCASTSS constants<>+0(SB), Z5
+	VBROADCASTSS constants<>+0(SB), Z6
+	VBROADCASTSS constants<>+0(SB), Z7
+	VBROADCASTSS constants<>+0(SB), Z8
+	VBROADCASTSS constants<>+0(SB), Z9
+	VBROADCASTSS constants<>+0(SB), Z10
+	VBROADCASTSS constants<>+0(SB), Z11
+	VBROADCASTSS constants<>+0(SB), Z12
+	VBROADCASTSS constants<>+0(SB), Z13
+	VBROADCASTSS constants<>+0(SB), Z14
+	VBROADCASTSS constants<>+0(SB), Z15
+	VBROADCASTSS constants<>+0(SB), Z16
+	VBROADCASTSS constants<>+0(SB), Z17
+	VBROADCASTSS constants<>+0(SB), Z18
+	VBROADCASTSS constants<>+0(SB), Z19
+	VBROADCASTSS constants<>+0(SB), Z20
+	VBROADCASTSS constants<>+0(SB), Z21
+	VBROADCASTSS constants<>+0(SB), Z22
+	VBROADCASTSS constants<>+0(SB), Z23
+	MOVQ         b_base+96(FP), R8
+	MOVQ         offsets_base+64(FP), R9
+	MOVQ         offsets_len+72(FP), R10
+	CMPQ         R10, $+1
+	JLT          skip3
+
+loop4:
+	MOVQ   (R9), R11
+	IMUL3Q $+4, R11, R11
+	ADDQ   AX, R11
+	MOVQ   CX, R12
+	IMUL3Q $+3, R12, R12
+	ADDQ   R11, R12
+	MOVQ   run+88(FP), R13
+	CMPQ   R13, $+4
+	JLT    skip5
+
+loop6:
+	VMOVUPS      (R8), Z24
+	VMOVUPS      64(R8), Z25
+	VMOVUPS      128(R8), Z26
+	VMOVUPS      192(R8), Z27
+	PREFETCHT0   768(R8)
+	PREFETCHT0   832(R8)
+	PREFETCHT0   896(R8)
+	PREFETCHT0   960(R8)
+	VBROADCASTSS (R11), Z28
+	VFMADD231PS  Z24, Z28, Z0
+	VFMADD231PS  Z25, Z28, Z1
+	VFMADD231PS  Z26, Z28, Z2
+	VFMADD231PS  Z27, Z28, Z3
+	VBROADCASTSS (R11)(CX*1), Z28
+	VFMADD231PS  Z24, Z28, Z4
+	VFMADD231PS  Z25, Z28, Z5
+	VFMADD231PS  Z26, Z28, Z6
+	VFMADD231PS  Z27, Z28, Z7
+	VBROADCASTSS (R11)(CX*2), Z28
+	VFMADD231PS  Z24, Z28, Z8
+	VFMADD231PS  Z25, Z28, Z9
+	VFMADD231PS  Z26, Z28, Z10
+	VFMADD231PS  Z27, Z28, Z11
+	VBROADCASTSS (R12), Z28
+	VFMADD231PS  Z24, Z28, Z12
+	VFMADD231PS  Z25, Z28, Z13
+	VFMADD231PS  Z26, Z28, Z14
+	VFMADD231PS  Z27, Z28, Z15
+	VBROADCASTSS (R12)(CX*1), Z28
+	VFMADD231PS  Z24, Z28, Z16
+	VFMADD231PS  Z25, Z28, Z17
+	VFMADD231PS  Z26, Z28, Z18
+	VFMADD231PS  Z27, Z28, Z19
+	VBROADCASTSS (R12)(CX*2), Z28
+	VFMADD231PS  Z24, Z28, Z20
+	VFMADD231PS  Z25, Z28, Z21
+	VFMADD231PS  Z26, Z28, Z22
+	VFMADD231PS  Z27, Z28, Z23
+	VMOVUPS      256(R8), Z24
+	VMOVUPS      320(R8), Z25
+	VMOVUPS      384(R8), Z26
+	VMOVUPS      448(R8), Z27
+	PREFETCHT0   1024(R8)
+	PREFETCHT0   1088(R8)
+	PREFETCHT0   1152(R8)
+	PREFETCHT0   1216(R8)
+	VBROADCASTSS 4(R11), Z28
+	VFMADD231PS  Z24, Z28, Z0
+	VFMADD231PS  Z25, Z28, Z1
+	VFMADD231PS  Z26, Z28, Z2
+	VFMADD231PS  Z27, Z28, Z3
+	VBROADCASTSS 4(R11)(CX*1), Z28
+	VFMADD231PS  Z24, Z28, Z4
+	VFMADD231PS  Z25, Z28, Z5
+	VFMADD231PS  Z26, Z28, Z6
+	VFMADD231PS  Z27, Z28, Z7
+	VBROADCASTSS 4(R11)(CX*2), Z28
+	VFMADD231PS  Z24, Z28, Z8
+	VFMADD231PS  Z25, Z28, Z9
+	VFMADD231PS  Z26, Z28, Z10
+	VFMADD231PS  Z27, Z28, Z11
+	VBROADCASTSS 4(R12), Z28
+	VFMADD231PS  Z24, Z28, Z12
+	VFMADD231PS  Z25, Z28, Z13
+	VFMADD231PS  Z26, Z28, Z14
+	VFMADD231PS  Z27, Z28, Z15
+	VBROADCASTSS 4(R12)(CX*1), Z28
+	VFMADD231PS  Z24, Z28, Z16
+	VFMADD231PS  Z25, Z28, Z17
+	VFMADD231PS  Z26, Z28, Z18
+	VFMADD231PS  Z27, Z28, Z19
+	VBROADCASTSS 4(R12)(CX*2), Z28
+	VFMADD231PS  Z24, Z28, Z20
+	VFMADD231PS  Z25, Z28, Z21
+	VFMADD231PS  Z26, Z28, Z22
+	VFMADD231PS  Z27, Z28, Z23
+	VMOVUPS      512(R8), Z24
+	VMOVUPS      576(R8), Z25
+	VMOVUPS      640(R8), Z26
+	VMOVUPS      704(R8), Z27
+	PREFETCHT0   1280(R8)
+	PREFETCHT0   1344(R8)
+	PREFETCHT0   1408(R8)
+	PREFETCHT0   1472(R8)
+	VBROADCASTSS 8(R11), Z28
+	VFMADD231PS  Z24, Z28, Z0
+	VFMADD231PS  Z25, Z28, Z1
+	VFMADD231PS  Z26, Z28, Z2
+	VFMADD231PS  Z27, Z28, Z3
+	VBROADCASTSS 8(R11)(CX*1), Z28
+	VFMADD231PS  Z24, Z28, Z4
+	VFMADD231PS  Z25, Z28, Z5
+	VFMADD231PS  Z26, Z28, Z6
+	VFMADD231PS  Z27, Z28, Z7
+	VBROADCASTSS 8(R11)(CX*2), Z28
+	VFMADD231PS  Z24, Z28, Z8
+	VFMADD231PS  Z25, Z28, Z9
+	VFMADD231PS  Z26, Z28, Z10
+	VFMADD231PS  Z27, Z28, Z11
+	VBROADCASTSS 8(R12), Z28
+	VFMADD231PS  Z24, Z28, Z12
+	VFMADD231PS  Z25, Z28, Z13
+	VFMADD231PS  Z26, Z28, Z14
+	VFMADD231PS  Z27, Z28, Z15
+	VBROADCASTSS 8(R12)(CX*1), Z28
+	VFMADD231PS  Z24, Z28, Z16
+	VFMADD231PS  Z25, Z28, Z17
+	VFMADD231PS  Z26, Z28, Z18
+	VFMADD231PS  Z27, Z28, Z19
+	VBROADCASTSS 8(R12)(CX*2), Z28
+	VFMADD231PS  Z24, Z28, Z20
+	VFMADD231PS  Z25, Z28, Z21
+	VFMADD231PS  Z26, Z28, Z22
+	VFMADD231PS  Z27, Z28, Z23
+	VMOVUPS      768(R8), Z24
+	VMOVUPS      832(R8), Z25
+	VMOVUPS      896(R8), Z26
+	VMOVUPS      960(R8), Z27
+	PREFETCHT0   1536(R8)
+	PREFETCHT0   1600(R8)
+	PREFETCHT0   1664(R8)
+	PREFETCHT0   1728(R8)
+	VBROADCASTSS 12(R11), Z28
+	VFMADD231PS  Z24, Z28, Z0
+	VFMADD231PS  Z25, Z28, Z1
+	VFMADD231PS  Z26, Z28, Z2
+	VFMADD231PS  Z27, Z28, Z3
+	VBROADCASTSS 12(R11)(CX*1), Z28
+	VFMADD231PS  Z24, Z28, Z4
+	VFMADD231PS  Z25, Z28, Z5
+	VFMADD231PS  Z26, Z28, Z6
+	VFMADD231PS  Z27, Z28, Z7
+	VBROADCASTSS 12(R11)(CX*2), Z28
+	VFMADD231PS  Z24, Z28, Z8
+	VFMADD231PS  Z25, Z28, Z9
+	VFMADD231PS  Z26, Z28, Z10
+	VFMADD231PS  Z27, Z28, Z11
+	VBROADCASTSS 12(R12), Z28
+	VFMADD231PS  Z24, Z28, Z12
+	VFMADD231PS  Z25, Z28, Z13
+	VFMADD231PS  Z26, Z28, Z14
+	VFMADD231PS  Z27, Z28, Z15
+	VBROADCASTSS 12(R12)(CX*1), Z28
+	VFMADD231PS  Z24, Z28, Z16
+	VFMADD231PS  Z25, Z28, Z17
+	VFMADD231PS  Z26, Z28, Z18
+	VFMADD231PS  Z27, Z28, Z19
+	VBROADCASTSS 12(R12)(CX*2), Z28
+	VFMADD231PS  Z24, Z28, Z20
+	VFMADD231PS  Z25, Z28, Z21
+	VFMADD231PS  Z26, Z28, Z22
+	VFMADD231PS  Z27, Z28, Z23
+	ADDQ         $+1024, R8
+	ADDQ         $+16, R11
+	ADDQ         $+16, R12
+	SUBQ         $+4, R13
+	PREFETCHT1   (BX)
+	PREFETCHT1   64(BX)
+	MOVQ         step+184(FP), R14
+	ADDQ         R14, BX
+	CMPQ         DI, $+1
+	JLT          skip7
+	PREFETCHT1   (SI)
+	PREFETCHT1   64(SI)
+	PREFETCHT1   128(SI)
+	PREFETCHT1   192(SI)
+	MOVQ         ldc+24(FP), R14
+	IMUL3Q       $+4, R14, R14
+	ADDQ         R14, SI
+	SUBQ         $+1, DI
+
+skip7:
+	CMPQ R13, $+4
+	JGE  loop6
+
+skip5:
+	CMPQ R13, $+1
+	JLT  skip8
+
+loop9:
+	VMOVUPS      (R8), Z24
+	VMOVUPS      64(R8), Z25
+	VMOVUPS      128(R8), Z26
+	VMOVUPS      192(R8), Z27
+	PREFETCHT0   768(R8)
+	PREFETCHT0   832(R8)
+	PREFETCHT0   896(R8)
+	PREFETCHT0   960(R8)
+	VBROADCASTSS (R11), Z28
+	VFMADD231PS  Z24, Z28, Z0
+	VFMADD231PS  Z25, Z28, Z1
+	VFMADD231PS  Z26, Z28, Z2
+	VFMADD231PS  Z27, Z28, Z3
+	VBROADCASTSS (R11)(CX*1), Z28
+	VFMADD231PS  Z24, Z28, Z4
+	VFMADD231PS  Z25, Z28, Z5
+	VFMADD231PS  Z26, Z28, Z6
+	VFMADD231PS  Z27, Z28, Z7
+	VBROADCASTSS (R11)(CX*2), Z28
+	VFMADD231PS  Z24, Z28, Z8
+	VFMADD231PS  Z25, Z28, Z9
+	VFMADD231PS  Z26, Z28, Z10
+	VFMADD231PS  Z27, Z28, Z11
+	VBROADCASTSS (R12), Z28
+	VFMADD231PS  Z24, Z28, Z12
+	VFMADD231PS  Z25, Z28, Z13
+	VFMADD231PS  Z26, Z28, Z14
+	VFMADD231PS  Z27, Z28, Z15
+	VBROADCASTSS (R12)(CX*1), Z28
+	VFMADD231PS  Z24, Z28, Z16
+	VFMADD231PS  Z25, Z28, Z17
+	VFMADD231PS  Z26, Z28, Z18
+	VFMADD231PS  Z27, Z28, Z19
+	VBROADCASTSS (R12)(CX*2), Z28
+	VFMADD231PS  Z24, Z28, Z20
+	VFMADD231PS  Z25, Z28, Z21
+	VFMADD231PS  Z26, Z28, Z22
+	VFMADD231PS  Z27, Z28, Z23
+	ADDQ         $+256, R8
+	ADDQ         $+4, R11
+	ADDQ         $+4, R12
+	SUBQ         $+1, R13
+	CMPQ         R13, $+1
+	JGE          loop9
+
+skip8:
+	ADDQ $+8, R9
+	SUBQ $+1, R10
+	CMPQ R10, $+1
+	JGE  loop4
+
+skip3:
+	CMPQ DI, $+1
+	JLT  skip10
+
+loop11:
+	PREFETCHT1 (SI)
+	PREFETCHT1 64(SI)
+	PREFETCHT1 128(SI)
+	PREFETCHT1 192(SI)
+	MOVQ       ldc+24(FP), R8
+	IMUL3Q     $+4, R8, R8
+	ADDQ       R8, SI
+	SUBQ       $+1, DI
+	CMPQ       DI, $+1
+	JGE        loop11
+
+skip10:
+	MOVQ         cols+120(FP), DI
+	CMPQ         DI, $+64
+	JNE          skip13
+	MOVQ         ldc+24(FP), DI
+	IMUL3Q       $-72, DI, DI
+	ADDQ         SI, DI
+	MOVQ         bias_base+144(FP), R8
+	VBROADCASTSS scale+136(FP), Z24
+	VMOVUPS      (R8), Z25
+	VFMADD231PS  Z24, Z0, Z25
+	VMOVAPS      Z25, Z0
+	VMOVUPS      64(R8), Z25
+	VFMADD231PS  Z24, Z1, Z25
+	VMOVAPS      Z25, Z1
+	VMOVUPS      128(R8), Z25
+	VFMADD231PS  Z24, Z2, Z25
+	VMOVAPS      Z25, Z2
+	VMOVUPS      192(R8), Z25
+	VFMADD231PS  Z24, Z3, Z25
+	VMOVAPS      Z25, Z3
+	ADDQ         $+0, R8
+	VMOVUPS      (R8), Z25
+	VFMADD231PS  Z24, Z4, Z25
+	VMOVAPS      Z25, Z4
+	VMOVUPS      64(R8), Z25
+	VFMADD231PS  Z24, Z5, Z25
+	VMOVAPS      Z25, Z5
+	VMOVUPS      128(R8), Z25
+	VFMADD231PS  Z24, Z6, Z25
+	VMOVAPS      Z25, Z6
+	VMOVUPS      192(R8), Z25
+	VFMADD231PS  Z24, Z7, Z25
+	VMOVAPS      Z25, Z7
+	ADDQ         $+0, R8
+	VMOVUPS      (R8), Z25
+	VFMADD231PS  Z24, Z8, Z25
+	VMOVAPS      Z25, Z8
+	VMOVUPS      64(R8), Z25
+	VFMADD231PS  Z24, Z9, Z25
+	VMOVAPS      Z25, Z9
+	VMOVUPS      128(R8), Z25
+	VFMADD231PS  Z24, Z10, Z25
+	VMOVAPS      Z25, Z10
+	VMOVUPS      192(R8), Z25
+	VFMADD231PS  Z24, Z11, Z25
+	VMOVAPS      Z25, Z11
+	ADDQ         $+0, R8
+	VMOVUPS      (R8), Z25
+	VFMADD231PS  Z24, Z12, Z25
+	VMOVAPS      Z25, Z12
+	VMOVUPS      64(R8), Z25
+	VFMADD231PS  Z24, Z13, Z25
+	VMOVAPS      Z25, Z13
+	VMOVUPS      128(R8), Z25
+	VFMADD231PS  Z24, Z14, Z25
+	VMOVAPS      Z25, Z14
+	VMOVUPS      192(R8), Z25
+	VFMADD231PS  Z24, Z15, Z25
+	VMOVAPS      Z25, Z15
+	ADDQ         $+0, R8
+	VMOVUPS      (R8), Z25
+	VFMADD231PS  Z24, Z16, Z25
+	VMOVAPS      Z25, Z16
+	VMOVUPS      64(R8), Z25
+	VFMADD231PS  Z24, Z17, Z25
+	VMOVAPS      Z25, Z17
+	VMOVUPS      128(R8), Z25
+	VFMADD231PS  Z24, Z18, Z25
+	VMOVAPS      Z25, Z18
+	VMOVUPS      192(R8), Z25
+	VFMADD231PS  Z24, Z19, Z25
+	VMOVAPS      Z25, Z19
+	ADDQ         $+0, R8
+	VMOVUPS      (R8), Z25
+	VFMADD231PS  Z24, Z20, Z25
+	VMOVAPS      Z25, Z20
+	VMOVUPS      64(R8), Z25
+	VFMADD231PS  Z24, Z21, Z25
+	VMOVAPS      Z25, Z21
+	VMOVUPS      128(R8), Z25
+	VFMADD231PS  Z24, Z22, Z25
+	VMOVAPS      Z25, Z22
+	VMOVUPS      192(R8), Z25
+	VFMADD231PS  Z24, Z23, Z25
+	VMOVAPS      Z25, Z23
+	ADDQ         $+0, R8
+	MOVQ         bounds+168(FP), R8
+	CMPQ         R8, $+0
+	JEQ          skip14
+	MOVQ         bounds+168(FP), R8
+	VBROADCASTSS (R8), Z24
+	VMAXPS       Z0, Z24, Z0
+	VMAXPS       Z1, Z24, Z1
+	VMAXPS       Z2, Z24, Z2
+	VMAXPS       Z3, Z24, Z3
+	VMAXPS       Z4, Z24, Z4
+	VMAXPS       Z5, Z24, Z5
+	VMAXPS       Z6, Z24, Z6
+	VMAXPS       Z7, Z24, Z7
+	VMAXPS       Z8, Z24, Z8
+	VMAXPS       Z9, Z24, Z9
+	VMAXPS       Z10, Z24, Z10
+	VMAXPS       Z11, Z24, Z11
+	VMAXPS       Z12, Z24, Z12
+	VMAXPS       Z13, Z24, Z13
+	VMAXPS       Z14, Z24, Z14
+	VMAXPS       Z15, Z24, Z15
+	VMAXPS       Z16, Z24, Z16
+	VMAXPS       Z17, Z24, Z17
+	VMAXPS       Z18, Z24, Z18
+	VMAXPS       Z19, Z24, Z19
+	VMAXPS       Z20, Z24, Z20
+	VMAXPS       Z21, Z24, Z21
+	VMAXPS       Z22, Z24, Z22
+	VMAXPS       Z23, Z24, Z23
+	MOVQ         bounds+168(FP), R8
+	VBROADCASTSS 4(R8), Z24
+	VMINPS       Z0, Z24, Z0
+	VMINPS       Z1, Z24, Z1
+	VMINPS       Z2, Z24, Z2
+	VMINPS       Z3, Z24, Z3
+	VMINPS       Z4, Z24, Z4
+	VMINPS       Z5, Z24, Z5
+	VMINPS       Z6, Z24, Z6
+	VMINPS       Z7, Z24, Z7
+	VMINPS       Z8, Z24, Z8
+	VMINPS       Z9, Z24, Z9
+	VMINPS       Z10, Z24, Z10
+	VMINPS       Z11, Z24, Z11
+	VMINPS       Z12, Z24, Z12
+	VMINPS       Z13, Z24, Z13
+	VMINPS       Z14, Z24, Z14
+	VMINPS       Z15, Z24, Z15
+	VMINPS       Z16, Z24, Z16
+	VMINPS       Z17, Z24, Z17
+	VMINPS       Z18, Z24, Z18
+	VMINPS       Z19, Z24, Z19
+	VMINPS       Z20, Z24, Z20
+	VMINPS       Z21, Z24, Z21
+	VMINPS       Z22, Z24, Z22
+	VMINPS       Z23, Z24, Z23
+
+skip14:
+	MOVQ    ldc+24(FP), R8
+	IMUL3Q  $+4, R8, R8
+	VMOVUPS Z0, (DI)
+	VMOVUPS Z1, 64(DI)
+	VMOVUPS Z2, 128(DI)
+	VMOVUPS Z3, 192(DI)
+	ADDQ    R8, DI
+	VMOVUPS Z4, (DI)
+	VMOVUPS Z5, 64(DI)
+	VMOVUPS Z6, 128(DI)
+	VMOVUPS Z7, 192(DI)
+	ADDQ    R8, DI
+	VMOVUPS Z8, (DI)
+	VMOVUPS Z9, 64(DI)
+	VMOVUPS Z10, 128(DI)
+	VMOVUPS Z11, 192(DI)
+	ADDQ    R8, DI
+	VMOVUPS Z12, (DI)
+	VMOVUPS Z13, 64(DI)
+	VMOVUPS Z14, 128(DI)
+	VMOVUPS Z15, 192(DI)
+	ADDQ    R8, DI
+	VMOVUPS Z16, (DI)
+	VMOVUPS Z17, 64(DI)
+	VMOVUPS Z18, 128(DI)
+	VMOVUPS Z19, 192(DI)
+	ADDQ    R8, DI
+	VMOVUPS Z20, (DI)
+	VMOVUPS Z21, 64(DI)
+	VMOVUPS Z22, 128(DI)
+	VMOVUPS Z23, 192(DI)
+	ADDQ    R8, DI
+	JMP     end12
+
+skip13:
+	SUBQ         $+48, DI
+	MOVQ         $+16, R8
+	CMPQ         DI, R8
+	CMOVQLT      DI, R8
+	MOVQ         $-1, DI
+	BZHIQ        R8, DI, DI
+	KMOVW        DI, K1
+	MOVQ         ldc+24(FP), DI
+	IMUL3Q       $-72, DI, DI
+	ADDQ         SI, DI
+	MOVQ         bias_base+144(FP), R8
+	VBROADCASTSS scale+136(FP), Z24
+	VMOVUPS      (R8), Z25
+	VFMADD231PS  Z24, Z0, Z25
+	VMOVAPS      Z25, Z0
+	VMOVUPS      64(R8), Z25
+	VFMADD231PS  Z24, Z1, Z25
+	VMOVAPS      Z25, Z1
+	VMOVUPS      128(R8), Z25
+	VFMADD231PS  Z24, Z2, Z25
+	VMOVAPS      Z25, Z2
+	VMOVUPS.Z    192(R8), K1, Z25
+	VFMADD231PS  Z24, Z3, Z25
+	VMOVAPS      Z25, Z3
+	ADDQ         $+0, R8
+	VMOVUPS      (R8), Z25
+	VFMADD231PS  Z24, Z4, Z25
+	VMOVAPS      Z25, Z4
+	VMOVUPS      64(R8), Z25
+	VFMADD231PS  Z24, Z5, Z25
+	VMOVAPS      Z25, Z5
+	VMOVUPS      128(R8), Z25
+	VFMADD231PS  Z24, Z6, Z25
+	VMOVAPS      Z25, Z6
+	VMOVUPS.Z    192(R8), K1, Z25
+	VFMADD231PS  Z24, Z7, Z25
+	VMOVAPS      Z25, Z7
+	ADDQ         $+0, R8
+	VMOVUPS      (R8), Z25
+	VFMADD231PS  Z24, Z8, Z25
+	VMOVAPS      Z25, Z8
+	VMOVUPS      64(R8), Z25
+	VFMADD231PS  Z24, Z9, Z25
+	VMOVAPS      Z25, Z9
+	VMOVUPS      128(R8), Z25
+	VFMADD231PS  Z24, Z10, Z25
+	VMOVAPS      Z25, Z10
+	VMOVUPS.Z    192(R8), K1, Z25
+	VFMADD231PS  Z24, Z11, Z25
+	VMOVAPS      Z25, Z11
+	ADDQ         $+0, R8
+	VMOVUPS      (R8), Z25
+	VFMADD231PS  Z24, Z12, Z25
+	VMOVAPS      Z25, Z12
+	VMOVUPS      64(R8), Z25
+	VFMADD231PS  Z24, Z13, Z25
+	VMOVAPS      Z25, Z13
+	VMOVUPS      128(R8), Z25
+	VFMADD231PS  Z24, Z14, Z25
+	VMOVAPS      Z25, Z14
+	VMOVUPS.Z    192(R8), K1, Z25
+	VFMADD231PS  Z24, Z15, Z25
+	VMOVAPS      Z25, Z15
+	ADDQ         $+0, R8
+	VMOVUPS      (R8), Z25
+	VFMADD231PS  Z24, Z16, Z25
+	VMOVAPS      Z25, Z16
+	VMOVUPS      64(R8), Z25
+	VFMADD231PS  Z24, Z17, Z25
+	VMOVAPS      Z25, Z17
+	VMOVUPS      128(R8), Z25
+	VFMADD231PS  Z24, Z18, Z25
+	VMOVAPS      Z25, Z18
+	VMOVUPS.Z    192(R8), K1, Z25
+	VFMADD231PS  Z24, Z19, Z25
+	VMOVAPS      Z25, Z19
+	ADDQ         $+0, R8
+	VMOVUPS      (R8), Z25
+	VFMADD231PS  Z24, Z20, Z25
+	VMOVAPS      Z25, Z20
+	VMOVUPS      64(R8), Z25
+	VFMADD231PS  Z24, Z21, Z25
+	VMOVAPS      Z25, Z21
+	VMOVUPS      128(R8), Z25
+	VFMADD231PS  Z24, Z22, Z25
+	VMOVAPS      Z25, Z22
+	VMOVUPS.Z    192(R8), K1, Z25
+	VFMADD231PS  Z24, Z23, Z25
+	VMOVAPS      Z25, Z23
+	ADDQ         $+0, R8
+	MOVQ         bounds+168(FP), R8
+	CMPQ         R8, $+0
+	JEQ          skip15
+	MOVQ         bounds+168(FP), R8
+	VBROADCASTSS (R8), Z24
+	VMAXPS       Z0, Z24, Z0
+	VMAXPS       Z1, Z24, Z1
+	VMAXPS       Z2, Z24, Z2
+	VMAXPS       Z3, Z24, Z3
+	VMAXPS       Z4, Z24, Z4
+	VMAXPS       Z5, Z24, Z5
+	VMAXPS       Z6, Z24, Z6
+	VMAXPS       Z7, Z24, Z7
+	VMAXPS       Z8, Z24, Z8
+	VMAXPS       Z9, Z24, Z9
+	VMAXPS       Z10, Z24, Z10
+	VMAXPS       Z11, Z24, Z11
+	VMAXPS       Z12, Z24, Z12
+	VMAXPS       Z13, Z24, Z13
+	VMAXPS       Z14, Z24, Z14
+	VMAXPS       Z15, Z24, Z15
+	VMAXPS       Z16, Z24, Z16
+	VMAXPS       Z17, Z24, Z17
+	VMAXPS       Z18, Z24, Z18
+	VMAXPS       Z19, Z24, Z19
+	VMAXPS       Z20, Z24, Z20
+	VMAXPS       Z21, Z24, Z21
+	VMAXPS       Z22, Z24, Z22
+	VMAXPS       Z23, Z24, Z23
+	MOVQ         bounds+168(FP), R8
+	VBROADCASTSS 4(R8), Z24
+	VMINPS       Z0, Z24, Z0
+	VMINPS       Z1, Z24, Z1
+	VMINPS       Z2, Z24, Z2
+	VMINPS       Z3, Z24, Z3
+	VMINPS       Z4, Z24, Z4
+	VMINPS       Z5, Z24, Z5
+	VMINPS       Z6, Z24, Z6
+	VMINPS       Z7, Z24, Z7
+	VMINPS       Z8, Z24, Z8
+	VMINPS       Z9, Z24, Z9
+	VMINPS       Z10, Z24, Z10
+	VMINPS       Z11, Z24, Z11
+	VMINPS       Z12, Z24, Z12
+	VMINPS       Z13, Z24, Z13
+	VMINPS       Z14, Z24, Z14
+	VMINPS       Z15, Z24, Z15
+	VMINPS       Z16, Z24, Z16
+	VMINPS       Z17, Z24, Z17
+	VMINPS       Z18, Z24, Z18
+	VMINPS       Z19, Z24, Z19
+	VMINPS       Z20, Z24, Z20
+	VMINPS       Z21, Z24, Z21
+	VMINPS       Z22, Z24, Z22
+	VMINPS       Z23, Z24, Z23
+
+skip15:
+	MOVQ    ldc+24(FP), R8
+	IMUL3Q  $+4, R8, R8
+	VMOVUPS Z0, (DI)
+	VMOVUPS Z1, 64(DI)
+	VMOVUPS Z2, 128(DI)
+	VMOVUPS Z3, K1, 192(DI)
+	ADDQ    R8, DI
+	VMOVUPS Z4, (DI)
+	VMOVUPS Z5, 64(DI)
+	VMOVUPS Z6, 128(DI)
+	VMOVUPS Z7, K1, 192(DI)
+	ADDQ    R8, DI
+	VMOVUPS Z8, (DI)
+	VMOVUPS Z9, 64(DI)
+	VMOVUPS Z10, 128(DI)
+	VMOVUPS Z11, K1, 192(DI)
+	ADDQ    R8, DI
+	VMOVUPS Z12, (DI)
+	VMOVUPS Z13, 64(DI)
+	VMOVUPS Z14, 128(DI)
+	VMOVUPS Z15, K1, 192(DI)
+	ADDQ    R8, DI
+	VMOVUPS Z16, (DI)
+	VMOVUPS Z17, 64(DI)
+	VMOVUPS Z18, 128(DI)
+	VMOVUPS Z19, K1, 192(DI)
+	ADDQ    R8, DI
+	VMOVUPS Z20, (DI)
+	VMOVUPS Z21, 64(DI)
+	VMOVUPS Z22, 128(DI)
+	VMOVUPS Z23, K1, 192(DI)
+	ADDQ    R8, DI
+
+end12:
+	MOVQ   CX, DI
+	IMUL3Q $+6, DI, DI
+	ADDQ   DI, AX
+	SUBQ   $+1, DX
+	CMPQ   DX, $+1
+	JGE    loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
+// func depthwise1F32AVX512(c []float32, a []float32, offsets []int, step int, b []float32, ld int, rows int, cols int, scale float32, init []float32, bounds *[2]float32, ahead *[4]uintptr)
+// Requires: AVX, AVX512F, BMI2, CMOV, MMX+
+TEXT ·depthwise1F32AVX512(SB), NOSPLIT, $0-176
 	MOVQ   c_base+0(FP), AX
 	MOVQ   a_base+24(FP), CX
 	MOVQ   rows+112(FP), DX
@@ -7864,13 +10104,17 @@ TEXT ·depthwiseF32AVX512(SB), NOSPLIT, $0-168
 	IMUL3Q $+4, BX, BX
 	MOVQ   ld+104(FP), SI
 	IMUL3Q $+4, SI, SI
+	MOVQ   ahead+168(FP), DI
+	MOVQ   (DI), DI
+	MOVQ   ahead+168(FP), R8
+	MOVQ   16(R8), R8
 	CMPQ   DX, $+4
 	JLT    skip1
 
 loop2:
-	MOVQ cols+120(FP), DI
-	MOVQ $+0, R8
-	CMPQ DI, $+64
+	MOVQ cols+120(FP), R9
+	MOVQ $+0, R10
+	CMPQ R9, $+64
 	JLT  skip3
 
 loop4:
@@ -7890,37 +10134,34 @@ loop4:
 	VBROADCASTSS constants<>+0(SB), Z13
 	VBROADCASTSS constants<>+0(SB), Z14
 	VBROADCASTSS constants<>+0(SB), Z15
-	MOVQ         offsets_base+48(FP), R9
-	MOVQ         offsets_len+56(FP), R10
-	MOVQ         b_base+80(FP), R11
-	MOVQ         $+0, R12
-	CMPQ         R10, $+1
+	MOVQ         offsets_base+48(FP), R11
+	MOVQ         offsets_len+56(FP), R12
+	MOVQ         b_base+80(FP), R13
+	CMPQ         R12, $+1
 	JLT          skip5
 
 loop6:
-	VMOVUPS      (R11)(R8*4), Z16
-	VMOVUPS      64(R11)(R8*4), Z17
-	VMOVUPS      128(R11)(R8*4), Z18
-	VMOVUPS      192(R11)(R8*4), Z19
-	MOVQ         (R9), R12
-	CMPQ         R12, $+0
+	VMOVUPS      (R13)(R10*4), Z16
+	VMOVUPS      64(R13)(R10*4), Z17
+	VMOVUPS      128(R13)(R10*4), Z18
+	VMOVUPS      192(R13)(R10*4), Z19
+	ADDQ         SI, R13
+	MOVQ         (R11), R14
+	CMPQ         R14, $+0
 	JGE          skip8
 	VBROADCASTSS constants<>+0(SB), Z20
 	VFMADD231PS  Z20, Z16, Z0
 	VFMADD231PS  Z20, Z17, Z1
 	VFMADD231PS  Z20, Z18, Z2
 	VFMADD231PS  Z20, Z19, Z3
-	VBROADCASTSS constants<>+0(SB), Z20
 	VFMADD231PS  Z20, Z16, Z4
 	VFMADD231PS  Z20, Z17, Z5
 	VFMADD231PS  Z20, Z18, Z6
 	VFMADD231PS  Z20, Z19, Z7
-	VBROADCASTSS constants<>+0(SB), Z20
 	VFMADD231PS  Z20, Z16, Z8
 	VFMADD231PS  Z20, Z17, Z9
 	VFMADD231PS  Z20, Z18, Z10
 	VFMADD231PS  Z20, Z19, Z11
-	VBROADCASTSS constants<>+0(SB), Z20
 	VFMADD231PS  Z20, Z16, Z12
 	VFMADD231PS  Z20, Z17, Z13
 	VFMADD231PS  Z20, Z18, Z14
@@ -7928,263 +10169,173 @@ loop6:
 	JMP          end7
 
 skip8:
-	ADDQ        R8, R12
-	IMUL3Q      $+4, R12, R12
-	ADDQ        CX, R12
-	VMOVUPS     (R12), Z20
+	ADDQ        R10, R14
+	IMUL3Q      $+4, R14, R14
+	ADDQ        CX, R14
+	VMOVUPS     (R14), Z20
 	VFMADD231PS Z20, Z16, Z0
-	VMOVUPS     64(R12), Z20
+	VMOVUPS     64(R14), Z20
 	VFMADD231PS Z20, Z17, Z1
-	VMOVUPS     128(R12), Z20
+	VMOVUPS     128(R14), Z20
 	VFMADD231PS Z20, Z18, Z2
-	VMOVUPS     192(R12), Z20
+	VMOVUPS     192(R14), Z20
 	VFMADD231PS Z20, Z19, Z3
-	ADDQ        BX, R12
-	VMOVUPS     (R12), Z20
+	ADDQ        BX, R14
+	VMOVUPS     (R14), Z20
 	VFMADD231PS Z20, Z16, Z4
-	VMOVUPS     64(R12), Z20
+	VMOVUPS     64(R14), Z20
 	VFMADD231PS Z20, Z17, Z5
-	VMOVUPS     128(R12), Z20
+	VMOVUPS     128(R14), Z20
 	VFMADD231PS Z20, Z18, Z6
-	VMOVUPS     192(R12), Z20
+	VMOVUPS     192(R14), Z20
 	VFMADD231PS Z20, Z19, Z7
-	ADDQ        BX, R12
-	VMOVUPS     (R12), Z20
+	ADDQ        BX, R14
+	VMOVUPS     (R14), Z20
 	VFMADD231PS Z20, Z16, Z8
-	VMOVUPS     64(R12), Z20
+	VMOVUPS     64(R14), Z20
 	VFMADD231PS Z20, Z17, Z9
-	VMOVUPS     128(R12), Z20
+	VMOVUPS     128(R14), Z20
 	VFMADD231PS Z20, Z18, Z10
-	VMOVUPS     192(R12), Z20
+	VMOVUPS     192(R14), Z20
 	VFMADD231PS Z20, Z19, Z11
-	ADDQ        BX, R12
-	VMOVUPS     (R12), Z20
+	ADDQ        BX, R14
+	VMOVUPS     (R14), Z20
 	VFMADD231PS Z20, Z16, Z12
-	VMOVUPS     64(R12), Z16
+	VMOVUPS     64(R14), Z16
 	VFMADD231PS Z16, Z17, Z13
-	VMOVUPS     128(R12), Z16
+	VMOVUPS     128(R14), Z16
 	VFMADD231PS Z16, Z18, Z14
-	VMOVUPS     192(R12), Z16
+	VMOVUPS     192(R14), Z16
 	VFMADD231PS Z16, Z19, Z15
-	ADDQ        BX, R12
+	ADDQ        BX, R14
 
 end7:
-	ADDQ $+8, R9
-	ADDQ SI, R11
-	SUBQ $+1, R10
-	CMPQ R10, $+1
-	JGE  loop6
+	MOVQ       ahead+168(FP), R14
+	MOVQ       8(R14), R14
+	PREFETCHT1 (DI)
+	ADDQ       R14, DI
+	PREFETCHT1 (DI)
+	ADDQ       R14, DI
+	PREFETCHT1 (DI)
+	ADDQ       R14, DI
+	PREFETCHT1 (DI)
+	ADDQ       R14, DI
+	MOVQ       ahead+168(FP), R14
+	MOVQ       24(R14), R14
+	PREFETCHT1 (R8)
+	ADDQ       R14, R8
+	PREFETCHT1 (R8)
+	ADDQ       R14, R8
+	PREFETCHT1 (R8)
+	ADDQ       R14, R8
+	PREFETCHT1 (R8)
+	ADDQ       R14, R8
+	ADDQ       $+8, R11
+	SUBQ       $+1, R12
+	CMPQ       R12, $+1
+	JGE        loop6
 
 skip5:
-	MOVQ         AX, R9
-	MOVQ         init_base+136(FP), R10
-	PREFETCHT1   2048(R12)
-	PREFETCHT1   2112(R12)
-	PREFETCHT1   2176(R12)
-	PREFETCHT1   2240(R12)
-	PREFETCHT1   4096(R9)(R8*4)
-	PREFETCHT1   4160(R9)(R8*4)
-	PREFETCHT1   4224(R9)(R8*4)
-	PREFETCHT1   4288(R9)(R8*4)
-	VMOVUPS      (R10)(R8*4), Z16
-	VBROADCASTSS scale+128(FP), Z17
-	VFMADD231PS  Z17, Z0, Z16
-	MOVQ         bounds+160(FP), R11
-	VBROADCASTSS (R11), Z0
-	VMAXPS       Z16, Z0, Z0
-	MOVQ         bounds+160(FP), R11
-	VBROADCASTSS 4(R11), Z16
-	VMINPS       Z0, Z16, Z0
-	VMOVUPS      Z0, (R9)(R8*4)
-	VMOVUPS      64(R10)(R8*4), Z0
+	MOVQ         R10, R11
+	IMUL3Q       $+4, R11, R11
+	ADDQ         AX, R11
+	MOVQ         init_base+136(FP), R12
 	VBROADCASTSS scale+128(FP), Z16
+	MOVQ         bounds+160(FP), R13
+	VBROADCASTSS (R13), Z17
+	MOVQ         bounds+160(FP), R13
+	VBROADCASTSS 4(R13), Z18
+	VMOVUPS      (R12)(R10*4), Z19
+	VFMADD231PS  Z16, Z0, Z19
+	VMAXPS       Z19, Z17, Z0
+	VMINPS       Z0, Z18, Z0
+	VMOVUPS      Z0, (R11)
+	VMOVUPS      64(R12)(R10*4), Z0
 	VFMADD231PS  Z16, Z1, Z0
-	MOVQ         bounds+160(FP), R11
-	VBROADCASTSS (R11), Z1
-	VMAXPS       Z0, Z1, Z0
-	MOVQ         bounds+160(FP), R11
-	VBROADCASTSS 4(R11), Z1
-	VMINPS       Z0, Z1, Z0
-	VMOVUPS      Z0, 64(R9)(R8*4)
-	VMOVUPS      128(R10)(R8*4), Z0
-	VBROADCASTSS scale+128(FP), Z1
-	VFMADD231PS  Z1, Z2, Z0
-	MOVQ         bounds+160(FP), R11
-	VBROADCASTSS (R11), Z1
-	VMAXPS       Z0, Z1, Z0
-	MOVQ         bounds+160(FP), R11
-	VBROADCASTSS 4(R11), Z1
-	VMINPS       Z0, Z1, Z0
-	VMOVUPS      Z0, 128(R9)(R8*4)
-	VMOVUPS      192(R10)(R8*4), Z0
-	VBROADCASTSS scale+128(FP), Z1
-	VFMADD231PS  Z1, Z3, Z0
-	MOVQ         bounds+160(FP), R11
-	VBROADCASTSS (R11), Z1
-	VMAXPS       Z0, Z1, Z0
-	MOVQ         bounds+160(FP), R11
-	VBROADCASTSS 4(R11), Z1
-	VMINPS       Z0, Z1, Z0
-	VMOVUPS      Z0, 192(R9)(R8*4)
-	ADDQ         BX, R12
-	ADDQ         SI, R9
-	PREFETCHT1   2048(R12)
-	PREFETCHT1   2112(R12)
-	PREFETCHT1   2176(R12)
-	PREFETCHT1   2240(R12)
-	PREFETCHT1   4096(R9)(R8*4)
-	PREFETCHT1   4160(R9)(R8*4)
-	PREFETCHT1   4224(R9)(R8*4)
-	PREFETCHT1   4288(R9)(R8*4)
-	VMOVUPS      (R10)(R8*4), Z0
-	VBROADCASTSS scale+128(FP), Z1
-	VFMADD231PS  Z1, Z4, Z0
-	MOVQ         bounds+160(FP), R11
-	VBROADCASTSS (R11), Z1
-	VMAXPS       Z0, Z1, Z0
-	MOVQ         bounds+160(FP), R11
-	VBROADCASTSS 4(R11), Z1
-	VMINPS       Z0, Z1, Z0
-	VMOVUPS      Z0, (R9)(R8*4)
-	VMOVUPS      64(R10)(R8*4), Z0
-	VBROADCASTSS scale+128(FP), Z1
-	VFMADD231PS  Z1, Z5, Z0
-	MOVQ         bounds+160(FP), R11
-	VBROADCASTSS (R11), Z1
-	VMAXPS       Z0, Z1, Z0
-	MOVQ         bounds+160(FP), R11
-	VBROADCASTSS 4(R11), Z1
-	VMINPS       Z0, Z1, Z0
-	VMOVUPS      Z0, 64(R9)(R8*4)
-	VMOVUPS      128(R10)(R8*4), Z0
-	VBROADCASTSS scale+128(FP), Z1
-	VFMADD231PS  Z1, Z6, Z0
-	MOVQ         bounds+160(FP), R11
-	VBROADCASTSS (R11), Z1
-	VMAXPS       Z0, Z1, Z0
-	MOVQ         bounds+160(FP), R11
-	VBROADCASTSS 4(R11), Z1
-	VMINPS       Z0, Z1, Z0
-	VMOVUPS      Z0, 128(R9)(R8*4)
-	VMOVUPS      192(R10)(R8*4), Z0
-	VBROADCASTSS scale+128(FP), Z1
-	VFMADD231PS  Z1, Z7, Z0
-	MOVQ         bounds+160(FP), R11
-	VBROADCASTSS (R11), Z1
-	VMAXPS       Z0, Z1, Z0
-	MOVQ         bounds+160(FP), R11
-	VBROADCASTSS 4(R11), Z1
-	VMINPS       Z0, Z1, Z0
-	VMOVUPS      Z0, 192(R9)(R8*4)
-	ADDQ         BX, R12
-	ADDQ         SI, R9
-	PREFETCHT1   2048(R12)
-	PREFETCHT1   2112(R12)
-	PREFETCHT1   2176(R12)
-	PREFETCHT1   2240(R12)
-	PREFETCHT1   4096(R9)(R8*4)
-	PREFETCHT1   4160(R9)(R8*4)
-	PREFETCHT1   4224(R9)(R8*4)
-	PREFETCHT1   4288(R9)(R8*4)
-	VMOVUPS      (R10)(R8*4), Z0
-	VBROADCASTSS scale+128(FP), Z1
-	VFMADD231PS  Z1, Z8, Z0
-	MOVQ         bounds+160(FP), R11
-	VBROADCASTSS (R11), Z1
-	VMAXPS       Z0, Z1, Z0
-	MOVQ         bounds+160(FP), R11
-	VBROADCASTSS 4(R11), Z1
-	VMINPS       Z0, Z1, Z0
-	VMOVUPS      Z0, (R9)(R8*4)
-	VMOVUPS      64(R10)(R8*4), Z0
-	VBROADCASTSS scale+128(FP), Z1
-	VFMADD231PS  Z1, Z9, Z0
-	MOVQ         bounds+160(FP), R11
-	VBROADCASTSS (R11), Z1
-	VMAXPS       Z0, Z1, Z0
-	MOVQ         bounds+160(FP), R11
-	VBROADCASTSS 4(R11), Z1
-	VMINPS       Z0, Z1, Z0
-	VMOVUPS      Z0, 64(R9)(R8*4)
-	VMOVUPS      128(R10)(R8*4), Z0
-	VBROADCASTSS scale+128(FP), Z1
-	VFMADD231PS  Z1, Z10, Z0
-	MOVQ         bounds+160(FP), R11
-	VBROADCASTSS (R11), Z1
-	VMAXPS       Z0, Z1, Z0
-	MOVQ         bounds+160(FP), R11
-	VBROADCASTSS 4(R11), Z1
-	VMINPS       Z0, Z1, Z0
-	VMOVUPS      Z0, 128(R9)(R8*4)
-	VMOVUPS      192(R10)(R8*4), Z0
-	VBROADCASTSS scale+128(FP), Z1
-	VFMADD231PS  Z1, Z11, Z0
-	MOVQ         bounds+160(FP), R11
-	VBROADCASTSS (R11), Z1
-	VMAXPS       Z0, Z1, Z0
-	MOVQ         bounds+160(FP), R11
-	VBROADCASTSS 4(R11), Z1
-	VMINPS       Z0, Z1, Z0
-	VMOVUPS      Z0, 192(R9)(R8*4)
-	ADDQ         BX, R12
-	ADDQ         SI, R9
-	PREFETCHT1   2048(R12)
-	PREFETCHT1   2112(R12)
-	PREFETCHT1   2176(R12)
-	PREFETCHT1   2240(R12)
-	PREFETCHT1   4096(R9)(R8*4)
-	PREFETCHT1   4160(R9)(R8*4)
-	PREFETCHT1   4224(R9)(R8*4)
-	PREFETCHT1   4288(R9)(R8*4)
-	VMOVUPS      (R10)(R8*4), Z0
-	VBROADCASTSS scale+128(FP), Z1
-	VFMADD231PS  Z1, Z12, Z0
-	MOVQ         bounds+160(FP), R11
-	VBROADCASTSS (R11), Z1
-	VMAXPS       Z0, Z1, Z0
-	MOVQ         bounds+160(FP), R11
-	VBROADCASTSS 4(R11), Z1
-	VMINPS       Z0, Z1, Z0
-	VMOVUPS      Z0, (R9)(R8*4)
-	VMOVUPS      64(R10)(R8*4), Z0
-	VBROADCASTSS scale+128(FP), Z1
-	VFMADD231PS  Z1, Z13, Z0
-	MOVQ         bounds+160(FP), R11
-	VBROADCASTSS (R11), Z1
-	VMAXPS       Z0, Z1, Z0
-	MOVQ         bounds+160(FP), R11
-	VBROADCASTSS 4(R11), Z1
-	VMINPS       Z0, Z1, Z0
-	VMOVUPS      Z0, 64(R9)(R8*4)
-	VMOVUPS      128(R10)(R8*4), Z0
-	VBROADCASTSS scale+128(FP), Z1
-	VFMADD231PS  Z1, Z14, Z0
-	MOVQ         bounds+160(FP), R11
-	VBROADCASTSS (R11), Z1
-	VMAXPS       Z0, Z1, Z0
-	MOVQ         bounds+160(FP), R11
-	VBROADCASTSS 4(R11), Z1
-	VMINPS       Z0, Z1, Z0
-	VMOVUPS      Z0, 128(R9)(R8*4)
-	VMOVUPS      192(R10)(R8*4), Z0
-	VBROADCASTSS scale+128(FP), Z1
-	VFMADD231PS  Z1, Z15, Z0
-	MOVQ         bounds+160(FP), R10
-	VBROADCASTSS (R10), Z1
-	VMAXPS       Z0, Z1, Z0
-	MOVQ         bounds+160(FP), R10
-	VBROADCASTSS 4(R10), Z1
-	VMINPS       Z0, Z1, Z0
-	VMOVUPS      Z0, 192(R9)(R8*4)
-	ADDQ         BX, R12
-	ADDQ         SI, R9
-	ADDQ         $+64, R8
-	SUBQ         $+64, DI
-	CMPQ         DI, $+64
+	VMAXPS       Z0, Z17, Z0
+	VMINPS       Z0, Z18, Z0
+	VMOVUPS      Z0, 64(R11)
+	VMOVUPS      128(R12)(R10*4), Z0
+	VFMADD231PS  Z16, Z2, Z0
+	VMAXPS       Z0, Z17, Z0
+	VMINPS       Z0, Z18, Z0
+	VMOVUPS      Z0, 128(R11)
+	VMOVUPS      192(R12)(R10*4), Z0
+	VFMADD231PS  Z16, Z3, Z0
+	VMAXPS       Z0, Z17, Z0
+	VMINPS       Z0, Z18, Z0
+	VMOVUPS      Z0, 192(R11)
+	ADDQ         SI, R11
+	VMOVUPS      (R12)(R10*4), Z0
+	VFMADD231PS  Z16, Z4, Z0
+	VMAXPS       Z0, Z17, Z0
+	VMINPS       Z0, Z18, Z0
+	VMOVUPS      Z0, (R11)
+	VMOVUPS      64(R12)(R10*4), Z0
+	VFMADD231PS  Z16, Z5, Z0
+	VMAXPS       Z0, Z17, Z0
+	VMINPS       Z0, Z18, Z0
+	VMOVUPS      Z0, 64(R11)
+	VMOVUPS      128(R12)(R10*4), Z0
+	VFMADD231PS  Z16, Z6, Z0
+	VMAXPS       Z0, Z17, Z0
+	VMINPS       Z0, Z18, Z0
+	VMOVUPS      Z0, 128(R11)
+	VMOVUPS      192(R12)(R10*4), Z0
+	VFMADD231PS  Z16, Z7, Z0
+	VMAXPS       Z0, Z17, Z0
+	VMINPS       Z0, Z18, Z0
+	VMOVUPS      Z0, 192(R11)
+	ADDQ         SI, R11
+	VMOVUPS      (R12)(R10*4), Z0
+	VFMADD231PS  Z16, Z8, Z0
+	VMAXPS       Z0, Z17, Z0
+	VMINPS       Z0, Z18, Z0
+	VMOVUPS      Z0, (R11)
+	VMOVUPS      64(R12)(R10*4), Z0
+	VFMADD231PS  Z16, Z9, Z0
+	VMAXPS       Z0, Z17, Z0
+	VMINPS       Z0, Z18, Z0
+	VMOVUPS      Z0, 64(R11)
+	VMOVUPS      128(R12)(R10*4), Z0
+	VFMADD231PS  Z16, Z10, Z0
+	VMAXPS       Z0, Z17, Z0
+	VMINPS       Z0, Z18, Z0
+	VMOVUPS      Z0, 128(R11)
+	VMOVUPS      192(R12)(R10*4), Z0
+	VFMADD231PS  Z16, Z11, Z0
+	VMAXPS       Z0, Z17, Z0
+	VMINPS       Z0, Z18, Z0
+	VMOVUPS      Z0, 192(R11)
+	ADDQ         SI, R11
+	VMOVUPS      (R12)(R10*4), Z0
+	VFMADD231PS  Z16, Z12, Z0
+	VMAXPS       Z0, Z17, Z0
+	VMINPS       Z0, Z18, Z0
+	VMOVUPS      Z0, (R11)
+	VMOVUPS      64(R12)(R10*4), Z0
+	VFMADD231PS  Z16, Z13, Z0
+	VMAXPS       Z0, Z17, Z0
+	VMINPS       Z0, Z18, Z0
+	VMOVUPS      Z0, 64(R11)
+	VMOVUPS      128(R12)(R10*4), Z0
+	VFMADD231PS  Z16, Z14, Z0
+	VMAXPS       Z0, Z17, Z0
+	VMINPS       Z0, Z18, Z0
+	VMOVUPS      Z0, 128(R11)
+	VMOVUPS      192(R12)(R10*4), Z0
+	VFMADD231PS  Z16, Z15, Z0
+	VMAXPS       Z0, Z17, Z0
+	VMINPS       Z0, Z18, Z0
+	VMOVUPS      Z0, 192(R11)
+	ADDQ         SI, R11
+	ADDQ         $+64, R10
+	SUBQ         $+64, R9
+	CMPQ         R9, $+64
 	JGE          loop4
 
 skip3:
-	CMPQ DI, $+32
+	CMPQ R9, $+32
 	JLT  skip9
 
 loop10:
@@ -8196,301 +10347,243 @@ loop10:
 	VBROADCASTSS constants<>+0(SB), Z5
 	VBROADCASTSS constants<>+0(SB), Z6
 	VBROADCASTSS constants<>+0(SB), Z7
-	MOVQ         offsets_base+48(FP), R9
-	MOVQ         offsets_len+56(FP), R10
-	MOVQ         b_base+80(FP), R11
-	MOVQ         $+0, R12
-	CMPQ         R10, $+1
+	MOVQ         offsets_base+48(FP), R11
+	MOVQ         offsets_len+56(FP), R12
+	MOVQ         b_base+80(FP), R13
+	CMPQ         R12, $+1
 	JLT          skip11
 
 loop12:
-	VMOVUPS      (R11)(R8*4), Z8
-	VMOVUPS      64(R11)(R8*4), Z9
-	MOVQ         (R9), R12
-	CMPQ         R12, $+0
+	VMOVUPS      (R13)(R10*4), Z8
+	VMOVUPS      64(R13)(R10*4), Z9
+	ADDQ         SI, R13
+	MOVQ         (R11), R14
+	CMPQ         R14, $+0
 	JGE          skip14
 	VBROADCASTSS constants<>+0(SB), Z10
 	VFMADD231PS  Z10, Z8, Z0
 	VFMADD231PS  Z10, Z9, Z1
-	VBROADCASTSS constants<>+0(SB), Z10
 	VFMADD231PS  Z10, Z8, Z2
 	VFMADD231PS  Z10, Z9, Z3
-	VBROADCASTSS constants<>+0(SB), Z10
 	VFMADD231PS  Z10, Z8, Z4
 	VFMADD231PS  Z10, Z9, Z5
-	VBROADCASTSS constants<>+0(SB), Z10
 	VFMADD231PS  Z10, Z8, Z6
 	VFMADD231PS  Z10, Z9, Z7
 	JMP          end13
 
 skip14:
-	ADDQ        R8, R12
-	IMUL3Q      $+4, R12, R12
-	ADDQ        CX, R12
-	VMOVUPS     (R12), Z10
+	ADDQ        R10, R14
+	IMUL3Q      $+4, R14, R14
+	ADDQ        CX, R14
+	VMOVUPS     (R14), Z10
 	VFMADD231PS Z10, Z8, Z0
-	VMOVUPS     64(R12), Z10
+	VMOVUPS     64(R14), Z10
 	VFMADD231PS Z10, Z9, Z1
-	ADDQ        BX, R12
-	VMOVUPS     (R12), Z10
+	ADDQ        BX, R14
+	VMOVUPS     (R14), Z10
 	VFMADD231PS Z10, Z8, Z2
-	VMOVUPS     64(R12), Z10
+	VMOVUPS     64(R14), Z10
 	VFMADD231PS Z10, Z9, Z3
-	ADDQ        BX, R12
-	VMOVUPS     (R12), Z10
+	ADDQ        BX, R14
+	VMOVUPS     (R14), Z10
 	VFMADD231PS Z10, Z8, Z4
-	VMOVUPS     64(R12), Z10
+	VMOVUPS     64(R14), Z10
 	VFMADD231PS Z10, Z9, Z5
-	ADDQ        BX, R12
-	VMOVUPS     (R12), Z10
+	ADDQ        BX, R14
+	VMOVUPS     (R14), Z10
 	VFMADD231PS Z10, Z8, Z6
-	VMOVUPS     64(R12), Z8
+	VMOVUPS     64(R14), Z8
 	VFMADD231PS Z8, Z9, Z7
-	ADDQ        BX, R12
+	ADDQ        BX, R14
 
 end13:
-	ADDQ $+8, R9
-	ADDQ SI, R11
-	SUBQ $+1, R10
-	CMPQ R10, $+1
-	JGE  loop12
+	MOVQ       ahead+168(FP), R14
+	MOVQ       8(R14), R14
+	PREFETCHT1 (DI)
+	ADDQ       R14, DI
+	PREFETCHT1 (DI)
+	ADDQ       R14, DI
+	MOVQ       ahead+168(FP), R14
+	MOVQ       24(R14), R14
+	PREFETCHT1 (R8)
+	ADDQ       R14, R8
+	PREFETCHT1 (R8)
+	ADDQ       R14, R8
+	ADDQ       $+8, R11
+	SUBQ       $+1, R12
+	CMPQ       R12, $+1
+	JGE        loop12
 
 skip11:
-	MOVQ         AX, R9
-	MOVQ         init_base+136(FP), R10
-	PREFETCHT1   2048(R12)
-	PREFETCHT1   2112(R12)
-	PREFETCHT1   4096(R9)(R8*4)
-	PREFETCHT1   4160(R9)(R8*4)
-	VMOVUPS      (R10)(R8*4), Z8
-	VBROADCASTSS scale+128(FP), Z9
-	VFMADD231PS  Z9, Z0, Z8
-	MOVQ         bounds+160(FP), R11
-	VBROADCASTSS (R11), Z0
-	VMAXPS       Z8, Z0, Z0
-	MOVQ         bounds+160(FP), R11
-	VBROADCASTSS 4(R11), Z8
-	VMINPS       Z0, Z8, Z0
-	VMOVUPS      Z0, (R9)(R8*4)
-	VMOVUPS      64(R10)(R8*4), Z0
+	MOVQ         R10, R11
+	IMUL3Q       $+4, R11, R11
+	ADDQ         AX, R11
+	MOVQ         init_base+136(FP), R12
 	VBROADCASTSS scale+128(FP), Z8
+	MOVQ         bounds+160(FP), R13
+	VBROADCASTSS (R13), Z9
+	MOVQ         bounds+160(FP), R13
+	VBROADCASTSS 4(R13), Z10
+	VMOVUPS      (R12)(R10*4), Z11
+	VFMADD231PS  Z8, Z0, Z11
+	VMAXPS       Z11, Z9, Z0
+	VMINPS       Z0, Z10, Z0
+	VMOVUPS      Z0, (R11)
+	VMOVUPS      64(R12)(R10*4), Z0
 	VFMADD231PS  Z8, Z1, Z0
-	MOVQ         bounds+160(FP), R11
-	VBROADCASTSS (R11), Z1
-	VMAXPS       Z0, Z1, Z0
-	MOVQ         bounds+160(FP), R11
-	VBROADCASTSS 4(R11), Z1
-	VMINPS       Z0, Z1, Z0
-	VMOVUPS      Z0, 64(R9)(R8*4)
-	ADDQ         BX, R12
-	ADDQ         SI, R9
-	PREFETCHT1   2048(R12)
-	PREFETCHT1   2112(R12)
-	PREFETCHT1   4096(R9)(R8*4)
-	PREFETCHT1   4160(R9)(R8*4)
-	VMOVUPS      (R10)(R8*4), Z0
-	VBROADCASTSS scale+128(FP), Z1
-	VFMADD231PS  Z1, Z2, Z0
-	MOVQ         bounds+160(FP), R11
-	VBROADCASTSS (R11), Z1
-	VMAXPS       Z0, Z1, Z0
-	MOVQ         bounds+160(FP), R11
-	VBROADCASTSS 4(R11), Z1
-	VMINPS       Z0, Z1, Z0
-	VMOVUPS      Z0, (R9)(R8*4)
-	VMOVUPS      64(R10)(R8*4), Z0
-	VBROADCASTSS scale+128(FP), Z1
-	VFMADD231PS  Z1, Z3, Z0
-	MOVQ         bounds+160(FP), R11
-	VBROADCASTSS (R11), Z1
-	VMAXPS       Z0, Z1, Z0
-	MOVQ         bounds+160(FP), R11
-	VBROADCASTSS 4(R11), Z1
-	VMINPS       Z0, Z1, Z0
-	VMOVUPS      Z0, 64(R9)(R8*4)
-	ADDQ         BX, R12
-	ADDQ         SI, R9
-	PREFETCHT1   2048(R12)
-	PREFETCHT1   2112(R12)
-	PREFETCHT1   4096(R9)(R8*4)
-	PREFETCHT1   4160(R9)(R8*4)
-	VMOVUPS      (R10)(R8*4), Z0
-	VBROADCASTSS scale+128(FP), Z1
-	VFMADD231PS  Z1, Z4, Z0
-	MOVQ         bounds+160(FP), R11
-	VBROADCASTSS (R11), Z1
-	VMAXPS       Z0, Z1, Z0
-	MOVQ         bounds+160(FP), R11
-	VBROADCASTSS 4(R11), Z1
-	VMINPS       Z0, Z1, Z0
-	VMOVUPS      Z0, (R9)(R8*4)
-	VMOVUPS      64(R10)(R8*4), Z0
-	VBROADCASTSS scale+128(FP), Z1
-	VFMADD231PS  Z1, Z5, Z0
-	MOVQ         bounds+160(FP), R11
-	VBROADCASTSS (R11), Z1
-	VMAXPS       Z0, Z1, Z0
-	MOVQ         bounds+160(FP), R11
-	VBROADCASTSS 4(R11), Z1
-	VMINPS       Z0, Z1, Z0
-	VMOVUPS      Z0, 64(R9)(R8*4)
-	ADDQ         BX, R12
-	ADDQ         SI, R9
-	PREFETCHT1   2048(R12)
-	PREFETCHT1   2112(R12)
-	PREFETCHT1   4096(R9)(R8*4)
-	PREFETCHT1   4160(R9)(R8*4)
-	VMOVUPS      (R10)(R8*4), Z0
-	VBROADCASTSS scale+128(FP), Z1
-	VFMADD231PS  Z1, Z6, Z0
-	MOVQ         bounds+160(FP), R11
-	VBROADCASTSS (R11), Z1
-	VMAXPS       Z0, Z1, Z0
-	MOVQ         bounds+160(FP), R11
-	VBROADCASTSS 4(R11), Z1
-	VMINPS       Z0, Z1, Z0
-	VMOVUPS      Z0, (R9)(R8*4)
-	VMOVUPS      64(R10)(R8*4), Z0
-	VBROADCASTSS scale+128(FP), Z1
-	VFMADD231PS  Z1, Z7, Z0
-	MOVQ         bounds+160(FP), R10
-	VBROADCASTSS (R10), Z1
-	VMAXPS       Z0, Z1, Z0
-	MOVQ         bounds+160(FP), R10
-	VBROADCASTSS 4(R10), Z1
-	VMINPS       Z0, Z1, Z0
-	VMOVUPS      Z0, 64(R9)(R8*4)
-	ADDQ         BX, R12
-	ADDQ         SI, R9
-	ADDQ         $+32, R8
-	SUBQ         $+32, DI
-	CMPQ         DI, $+32
+	VMAXPS       Z0, Z9, Z0
+	VMINPS       Z0, Z10, Z0
+	VMOVUPS      Z0, 64(R11)
+	ADDQ         SI, R11
+	VMOVUPS      (R12)(R10*4), Z0
+	VFMADD231PS  Z8, Z2, Z0
+	VMAXPS       Z0, Z9, Z0
+	VMINPS       Z0, Z10, Z0
+	VMOVUPS      Z0, (R11)
+	VMOVUPS      64(R12)(R10*4), Z0
+	VFMADD231PS  Z8, Z3, Z0
+	VMAXPS       Z0, Z9, Z0
+	VMINPS       Z0, Z10, Z0
+	VMOVUPS      Z0, 64(R11)
+	ADDQ         SI, R11
+	VMOVUPS      (R12)(R10*4), Z0
+	VFMADD231PS  Z8, Z4, Z0
+	VMAXPS       Z0, Z9, Z0
+	VMINPS       Z0, Z10, Z0
+	VMOVUPS      Z0, (R11)
+	VMOVUPS      64(R12)(R10*4), Z0
+	VFMADD231PS  Z8, Z5, Z0
+	VMAXPS       Z0, Z9, Z0
+	VMINPS       Z0, Z10, Z0
+	VMOVUPS      Z0, 64(R11)
+	ADDQ         SI, R11
+	VMOVUPS      (R12)(R10*4), Z0
+	VFMADD231PS  Z8, Z6, Z0
+	VMAXPS       Z0, Z9, Z0
+	VMINPS       Z0, Z10, Z0
+	VMOVUPS      Z0, (R11)
+	VMOVUPS      64(R12)(R10*4), Z0
+	VFMADD231PS  Z8, Z7, Z0
+	VMAXPS       Z0, Z9, Z0
+	VMINPS       Z0, Z10, Z0
+	VMOVUPS      Z0, 64(R11)
+	ADDQ         SI, R11
+	ADDQ         $+32, R10
+	SUBQ         $+32, R9
+	CMPQ         R9, $+32
 	JGE          loop10
 
 skip9:
-	CMPQ DI, $+1
+	CMPQ R9, $+1
 	JLT  skip15
 
 loop16:
-	MOVQ         $+16, R9
-	CMPQ         DI, R9
-	CMOVQLT      DI, R9
-	MOVQ         $-1, R10
-	BZHIQ        R9, R10, R10
-	KMOVW        R10, K1
+	MOVQ         $+16, R11
+	CMPQ         R9, R11
+	CMOVQLT      R9, R11
+	MOVQ         $-1, R12
+	BZHIQ        R11, R12, R12
+	KMOVW        R12, K1
 	VBROADCASTSS constants<>+0(SB), Z0
 	VBROADCASTSS constants<>+0(SB), Z1
 	VBROADCASTSS constants<>+0(SB), Z2
 	VBROADCASTSS constants<>+0(SB), Z3
-	MOVQ         offsets_base+48(FP), R9
-	MOVQ         offsets_len+56(FP), R10
-	MOVQ         b_base+80(FP), R11
-	MOVQ         $+0, R12
-	CMPQ         R10, $+1
+	MOVQ         offsets_base+48(FP), R11
+	MOVQ         offsets_len+56(FP), R12
+	MOVQ         b_base+80(FP), R13
+	CMPQ         R12, $+1
 	JLT          skip17
 
 loop18:
-	VMOVUPS.Z    (R11)(R8*4), K1, Z4
-	MOVQ         (R9), R12
-	CMPQ         R12, $+0
+	VMOVUPS.Z    (R13)(R10*4), K1, Z4
+	ADDQ         SI, R13
+	MOVQ         (R11), R14
+	CMPQ         R14, $+0
 	JGE          skip20
 	VBROADCASTSS constants<>+0(SB), Z5
 	VFMADD231PS  Z5, Z4, Z0
-	VBROADCASTSS constants<>+0(SB), Z5
 	VFMADD231PS  Z5, Z4, Z1
-	VBROADCASTSS constants<>+0(SB), Z5
 	VFMADD231PS  Z5, Z4, Z2
-	VBROADCASTSS constants<>+0(SB), Z5
 	VFMADD231PS  Z5, Z4, Z3
 	JMP          end19
 
 skip20:
-	ADDQ        R8, R12
-	IMUL3Q      $+4, R12, R12
-	ADDQ        CX, R12
-	VMOVUPS.Z   (R12), K1, Z5
+	ADDQ        R10, R14
+	IMUL3Q      $+4, R14, R14
+	ADDQ        CX, R14
+	VMOVUPS.Z   (R14), K1, Z5
 	VFMADD231PS Z5, Z4, Z0
-	ADDQ        BX, R12
-	VMOVUPS.Z   (R12), K1, Z5
+	ADDQ        BX, R14
+	VMOVUPS.Z   (R14), K1, Z5
 	VFMADD231PS Z5, Z4, Z1
-	ADDQ        BX, R12
-	VMOVUPS.Z   (R12), K1, Z5
+	ADDQ        BX, R14
+	VMOVUPS.Z   (R14), K1, Z5
 	VFMADD231PS Z5, Z4, Z2
-	ADDQ        BX, R12
-	VMOVUPS.Z   (R12), K1, Z5
+	ADDQ        BX, R14
+	VMOVUPS.Z   (R14), K1, Z5
 	VFMADD231PS Z5, Z4, Z3
-	ADDQ        BX, R12
+	ADDQ        BX, R14
 
 end19:
-	ADDQ $+8, R9
-	ADDQ SI, R11
-	SUBQ $+1, R10
-	CMPQ R10, $+1
-	JGE  loop18
+	MOVQ       ahead+168(FP), R14
+	MOVQ       8(R14), R14
+	PREFETCHT1 (DI)
+	ADDQ       R14, DI
+	MOVQ       ahead+168(FP), R14
+	MOVQ       24(R14), R14
+	PREFETCHT1 (R8)
+	ADDQ       R14, R8
+	ADDQ       $+8, R11
+	SUBQ       $+1, R12
+	CMPQ       R12, $+1
+	JGE        loop18
 
 skip17:
-	MOVQ         AX, R9
-	MOVQ         init_base+136(FP), R10
-	VMOVUPS.Z    (R10)(R8*4), K1, Z4
-	VBROADCASTSS scale+128(FP), Z5
-	VFMADD231PS  Z5, Z0, Z4
-	MOVQ         bounds+160(FP), R11
-	VBROADCASTSS (R11), Z0
-	VMAXPS       Z4, Z0, Z0
-	MOVQ         bounds+160(FP), R11
-	VBROADCASTSS 4(R11), Z4
-	VMINPS       Z0, Z4, Z0
-	VMOVUPS      Z0, K1, (R9)(R8*4)
-	ADDQ         BX, R12
-	ADDQ         SI, R9
-	VMOVUPS.Z    (R10)(R8*4), K1, Z0
+	MOVQ         R10, R11
+	IMUL3Q       $+4, R11, R11
+	ADDQ         AX, R11
+	MOVQ         init_base+136(FP), R12
 	VBROADCASTSS scale+128(FP), Z4
+	MOVQ         bounds+160(FP), R13
+	VBROADCASTSS (R13), Z5
+	MOVQ         bounds+160(FP), R13
+	VBROADCASTSS 4(R13), Z6
+	VMOVUPS.Z    (R12)(R10*4), K1, Z7
+	VFMADD231PS  Z4, Z0, Z7
+	VMAXPS       Z7, Z5, Z0
+	VMINPS       Z0, Z6, Z0
+	VMOVUPS      Z0, K1, (R11)
+	ADDQ         SI, R11
+	VMOVUPS.Z    (R12)(R10*4), K1, Z0
 	VFMADD231PS  Z4, Z1, Z0
-	MOVQ         bounds+160(FP), R11
-	VBROADCASTSS (R11), Z1
-	VMAXPS       Z0, Z1, Z0
-	MOVQ         bounds+160(FP), R11
-	VBROADCASTSS 4(R11), Z1
-	VMINPS       Z0, Z1, Z0
-	VMOVUPS      Z0, K1, (R9)(R8*4)
-	ADDQ         BX, R12
-	ADDQ         SI, R9
-	VMOVUPS.Z    (R10)(R8*4), K1, Z0
-	VBROADCASTSS scale+128(FP), Z1
-	VFMADD231PS  Z1, Z2, Z0
-	MOVQ         bounds+160(FP), R11
-	VBROADCASTSS (R11), Z1
-	VMAXPS       Z0, Z1, Z0
-	MOVQ         bounds+160(FP), R11
-	VBROADCASTSS 4(R11), Z1
-	VMINPS       Z0, Z1, Z0
-	VMOVUPS      Z0, K1, (R9)(R8*4)
-	ADDQ         BX, R12
-	ADDQ         SI, R9
-	VMOVUPS.Z    (R10)(R8*4), K1, Z0
-	VBROADCASTSS scale+128(FP), Z1
-	VFMADD231PS  Z1, Z3, Z0
-	MOVQ         bounds+160(FP), R10
-	VBROADCASTSS (R10), Z1
-	VMAXPS       Z0, Z1, Z0
-	MOVQ         bounds+160(FP), R10
-	VBROADCASTSS 4(R10), Z1
-	VMINPS       Z0, Z1, Z0
-	VMOVUPS      Z0, K1, (R9)(R8*4)
-	ADDQ         BX, R12
-	ADDQ         SI, R9
-	ADDQ         $+16, R8
-	SUBQ         $+16, DI
-	CMPQ         DI, $+1
+	VMAXPS       Z0, Z5, Z0
+	VMINPS       Z0, Z6, Z0
+	VMOVUPS      Z0, K1, (R11)
+	ADDQ         SI, R11
+	VMOVUPS.Z    (R12)(R10*4), K1, Z0
+	VFMADD231PS  Z4, Z2, Z0
+	VMAXPS       Z0, Z5, Z0
+	VMINPS       Z0, Z6, Z0
+	VMOVUPS      Z0, K1, (R11)
+	ADDQ         SI, R11
+	VMOVUPS.Z    (R12)(R10*4), K1, Z0
+	VFMADD231PS  Z4, Z3, Z0
+	VMAXPS       Z0, Z5, Z0
+	VMINPS       Z0, Z6, Z0
+	VMOVUPS      Z0, K1, (R11)
+	ADDQ         SI, R11
+	ADDQ         $+16, R10
+	SUBQ         $+16, R9
+	CMPQ         R9, $+1
 	JGE          loop16
 
 skip15:
-	MOVQ   BX, DI
-	IMUL3Q $+4, DI, DI
-	ADDQ   DI, CX
-	MOVQ   SI, DI
-	IMUL3Q $+4, DI, DI
-	ADDQ   DI, AX
+	MOVQ   BX, R9
+	IMUL3Q $+4, R9, R9
+	ADDQ   R9, CX
+	MOVQ   SI, R9
+	IMUL3Q $+4, R9, R9
+	ADDQ   R9, AX
 	SUBQ   $+4, DX
 	CMPQ   DX, $+4
 	JGE    loop2
@@ -8500,9 +10593,9 @@ skip1:
 	JLT  skip21
 
 loop22:
-	MOVQ cols+120(FP), DI
-	MOVQ $+0, R8
-	CMPQ DI, $+64
+	MOVQ cols+120(FP), R9
+	MOVQ $+0, R10
+	CMPQ R9, $+64
 	JLT  skip23
 
 loop24:
@@ -8510,20 +10603,20 @@ loop24:
 	VBROADCASTSS constants<>+0(SB), Z1
 	VBROADCASTSS constants<>+0(SB), Z2
 	VBROADCASTSS constants<>+0(SB), Z3
-	MOVQ         offsets_base+48(FP), R9
-	MOVQ         offsets_len+56(FP), R10
-	MOVQ         b_base+80(FP), R11
-	MOVQ         $+0, R12
-	CMPQ         R10, $+1
+	MOVQ         offsets_base+48(FP), R11
+	MOVQ         offsets_len+56(FP), R12
+	MOVQ         b_base+80(FP), R13
+	CMPQ         R12, $+1
 	JLT          skip25
 
 loop26:
-	VMOVUPS      (R11)(R8*4), Z4
-	VMOVUPS      64(R11)(R8*4), Z5
-	VMOVUPS      128(R11)(R8*4), Z6
-	VMOVUPS      192(R11)(R8*4), Z7
-	MOVQ         (R9), R12
-	CMPQ         R12, $+0
+	VMOVUPS      (R13)(R10*4), Z4
+	VMOVUPS      64(R13)(R10*4), Z5
+	VMOVUPS      128(R13)(R10*4), Z6
+	VMOVUPS      192(R13)(R10*4), Z7
+	ADDQ         SI, R13
+	MOVQ         (R11), R14
+	CMPQ         R14, $+0
 	JGE          skip28
 	VBROADCASTSS constants<>+0(SB), Z8
 	VFMADD231PS  Z8, Z4, Z0
@@ -8533,103 +10626,88 @@ loop26:
 	JMP          end27
 
 skip28:
-	ADDQ        R8, R12
-	IMUL3Q      $+4, R12, R12
-	ADDQ        CX, R12
-	VMOVUPS     (R12), Z8
+	ADDQ        R10, R14
+	IMUL3Q      $+4, R14, R14
+	ADDQ        CX, R14
+	VMOVUPS     (R14), Z8
 	VFMADD231PS Z8, Z4, Z0
-	VMOVUPS     64(R12), Z4
+	VMOVUPS     64(R14), Z4
 	VFMADD231PS Z4, Z5, Z1
-	VMOVUPS     128(R12), Z4
+	VMOVUPS     128(R14), Z4
 	VFMADD231PS Z4, Z6, Z2
-	VMOVUPS     192(R12), Z4
+	VMOVUPS     192(R14), Z4
 	VFMADD231PS Z4, Z7, Z3
-	ADDQ        BX, R12
+	ADDQ        BX, R14
 
 end27:
-	ADDQ $+8, R9
-	ADDQ SI, R11
-	SUBQ $+1, R10
-	CMPQ R10, $+1
-	JGE  loop26
+	MOVQ       ahead+168(FP), R14
+	MOVQ       8(R14), R14
+	PREFETCHT1 (DI)
+	ADDQ       R14, DI
+	MOVQ       ahead+168(FP), R14
+	MOVQ       24(R14), R14
+	PREFETCHT1 (R8)
+	ADDQ       R14, R8
+	ADDQ       $+8, R11
+	SUBQ       $+1, R12
+	CMPQ       R12, $+1
+	JGE        loop26
 
 skip25:
-	MOVQ         AX, R9
-	MOVQ         init_base+136(FP), R10
-	PREFETCHT1   2048(R12)
-	PREFETCHT1   2112(R12)
-	PREFETCHT1   2176(R12)
-	PREFETCHT1   2240(R12)
-	PREFETCHT1   4096(R9)(R8*4)
-	PREFETCHT1   4160(R9)(R8*4)
-	PREFETCHT1   4224(R9)(R8*4)
-	PREFETCHT1   4288(R9)(R8*4)
-	VMOVUPS      (R10)(R8*4), Z4
-	VBROADCASTSS scale+128(FP), Z5
-	VFMADD231PS  Z5, Z0, Z4
-	MOVQ         bounds+160(FP), R11
-	VBROADCASTSS (R11), Z0
-	VMAXPS       Z4, Z0, Z0
-	MOVQ         bounds+160(FP), R11
-	VBROADCASTSS 4(R11), Z4
-	VMINPS       Z0, Z4, Z0
-	VMOVUPS      Z0, (R9)(R8*4)
-	VMOVUPS      64(R10)(R8*4), Z0
+	MOVQ         R10, R11
+	IMUL3Q       $+4, R11, R11
+	ADDQ         AX, R11
+	MOVQ         init_base+136(FP), R12
 	VBROADCASTSS scale+128(FP), Z4
+	MOVQ         bounds+160(FP), R13
+	VBROADCASTSS (R13), Z5
+	MOVQ         bounds+160(FP), R13
+	VBROADCASTSS 4(R13), Z6
+	VMOVUPS      (R12)(R10*4), Z7
+	VFMADD231PS  Z4, Z0, Z7
+	VMAXPS       Z7, Z5, Z0
+	VMINPS       Z0, Z6, Z0
+	VMOVUPS      Z0, (R11)
+	VMOVUPS      64(R12)(R10*4), Z0
 	VFMADD231PS  Z4, Z1, Z0
-	MOVQ         bounds+160(FP), R11
-	VBROADCASTSS (R11), Z1
-	VMAXPS       Z0, Z1, Z0
-	MOVQ         bounds+160(FP), R11
-	VBROADCASTSS 4(R11), Z1
-	VMINPS       Z0, Z1, Z0
-	VMOVUPS      Z0, 64(R9)(R8*4)
-	VMOVUPS      128(R10)(R8*4), Z0
-	VBROADCASTSS scale+128(FP), Z1
-	VFMADD231PS  Z1, Z2, Z0
-	MOVQ         bounds+160(FP), R11
-	VBROADCASTSS (R11), Z1
-	VMAXPS       Z0, Z1, Z0
-	MOVQ         bounds+160(FP), R11
-	VBROADCASTSS 4(R11), Z1
-	VMINPS       Z0, Z1, Z0
-	VMOVUPS      Z0, 128(R9)(R8*4)
-	VMOVUPS      192(R10)(R8*4), Z0
-	VBROADCASTSS scale+128(FP), Z1
-	VFMADD231PS  Z1, Z3, Z0
-	MOVQ         bounds+160(FP), R10
-	VBROADCASTSS (R10), Z1
-	VMAXPS       Z0, Z1, Z0
-	MOVQ         bounds+160(FP), R10
-	VBROADCASTSS 4(R10), Z1
-	VMINPS       Z0, Z1, Z0
-	VMOVUPS      Z0, 192(R9)(R8*4)
-	ADDQ         BX, R12
-	ADDQ         SI, R9
-	ADDQ         $+64, R8
-	SUBQ         $+64, DI
-	CMPQ         DI, $+64
+	VMAXPS       Z0, Z5, Z0
+	VMINPS       Z0, Z6, Z0
+	VMOVUPS      Z0, 64(R11)
+	VMOVUPS      128(R12)(R10*4), Z0
+	VFMADD231PS  Z4, Z2, Z0
+	VMAXPS       Z0, Z5, Z0
+	VMINPS       Z0, Z6, Z0
+	VMOVUPS      Z0, 128(R11)
+	VMOVUPS      192(R12)(R10*4), Z0
+	VFMADD231PS  Z4, Z3, Z0
+	VMAXPS       Z0, Z5, Z0
+	VMINPS       Z0, Z6, Z0
+	VMOVUPS      Z0, 192(R11)
+	ADDQ         SI, R11
+	ADDQ         $+64, R10
+	SUBQ         $+64, R9
+	CMPQ         R9, $+64
 	JGE          loop24
 
 skip23:
-	CMPQ DI, $+32
+	CMPQ R9, $+32
 	JLT  skip29
 
 loop30:
 	VBROADCASTSS constants<>+0(SB), Z0
 	VBROADCASTSS constants<>+0(SB), Z1
-	MOVQ         offsets_base+48(FP), R9
-	MOVQ         offsets_len+56(FP), R10
-	MOVQ         b_base+80(FP), R11
-	MOVQ         $+0, R12
-	CMPQ         R10, $+1
+	MOVQ         offsets_base+48(FP), R11
+	MOVQ         offsets_len+56(FP), R12
+	MOVQ         b_base+80(FP), R13
+	CMPQ         R12, $+1
 	JLT          skip31
 
 loop32:
-	VMOVUPS      (R11)(R8*4), Z2
-	VMOVUPS      64(R11)(R8*4), Z3
-	MOVQ         (R9), R12
-	CMPQ         R12, $+0
+	VMOVUPS      (R13)(R10*4), Z2
+	VMOVUPS      64(R13)(R10*4), Z3
+	ADDQ         SI, R13
+	MOVQ         (R11), R14
+	CMPQ         R14, $+0
 	JGE          skip34
 	VBROADCASTSS constants<>+0(SB), Z4
 	VFMADD231PS  Z4, Z2, Z0
@@ -8637,131 +10715,2562 @@ loop32:
 	JMP          end33
 
 skip34:
-	ADDQ        R8, R12
-	IMUL3Q      $+4, R12, R12
-	ADDQ        CX, R12
-	VMOVUPS     (R12), Z4
+	ADDQ        R10, R14
+	IMUL3Q      $+4, R14, R14
+	ADDQ        CX, R14
+	VMOVUPS     (R14), Z4
 	VFMADD231PS Z4, Z2, Z0
-	VMOVUPS     64(R12), Z2
+	VMOVUPS     64(R14), Z2
 	VFMADD231PS Z2, Z3, Z1
-	ADDQ        BX, R12
+	ADDQ        BX, R14
 
 end33:
-	ADDQ $+8, R9
-	ADDQ SI, R11
-	SUBQ $+1, R10
-	CMPQ R10, $+1
+	ADDQ $+8, R11
+	SUBQ $+1, R12
+	CMPQ R12, $+1
 	JGE  loop32
 
 skip31:
-	MOVQ         AX, R9
-	MOVQ         init_base+136(FP), R10
-	PREFETCHT1   2048(R12)
-	PREFETCHT1   2112(R12)
-	PREFETCHT1   4096(R9)(R8*4)
-	PREFETCHT1   4160(R9)(R8*4)
-	VMOVUPS      (R10)(R8*4), Z2
-	VBROADCASTSS scale+128(FP), Z3
-	VFMADD231PS  Z3, Z0, Z2
-	MOVQ         bounds+160(FP), R11
-	VBROADCASTSS (R11), Z0
-	VMAXPS       Z2, Z0, Z0
-	MOVQ         bounds+160(FP), R11
-	VBROADCASTSS 4(R11), Z2
-	VMINPS       Z0, Z2, Z0
-	VMOVUPS      Z0, (R9)(R8*4)
-	VMOVUPS      64(R10)(R8*4), Z0
+	MOVQ         R10, R11
+	IMUL3Q       $+4, R11, R11
+	ADDQ         AX, R11
+	MOVQ         init_base+136(FP), R12
 	VBROADCASTSS scale+128(FP), Z2
+	MOVQ         bounds+160(FP), R13
+	VBROADCASTSS (R13), Z3
+	MOVQ         bounds+160(FP), R13
+	VBROADCASTSS 4(R13), Z4
+	VMOVUPS      (R12)(R10*4), Z5
+	VFMADD231PS  Z2, Z0, Z5
+	VMAXPS       Z5, Z3, Z0
+	VMINPS       Z0, Z4, Z0
+	VMOVUPS      Z0, (R11)
+	VMOVUPS      64(R12)(R10*4), Z0
 	VFMADD231PS  Z2, Z1, Z0
-	MOVQ         bounds+160(FP), R10
-	VBROADCASTSS (R10), Z1
-	VMAXPS       Z0, Z1, Z0
-	MOVQ         bounds+160(FP), R10
-	VBROADCASTSS 4(R10), Z1
-	VMINPS       Z0, Z1, Z0
-	VMOVUPS      Z0, 64(R9)(R8*4)
-	ADDQ         BX, R12
-	ADDQ         SI, R9
-	ADDQ         $+32, R8
-	SUBQ         $+32, DI
-	CMPQ         DI, $+32
+	VMAXPS       Z0, Z3, Z0
+	VMINPS       Z0, Z4, Z0
+	VMOVUPS      Z0, 64(R11)
+	ADDQ         SI, R11
+	ADDQ         $+32, R10
+	SUBQ         $+32, R9
+	CMPQ         R9, $+32
 	JGE          loop30
 
 skip29:
-	CMPQ DI, $+1
+	CMPQ R9, $+1
 	JLT  skip35
 
 loop36:
-	MOVQ         $+16, R9
-	CMPQ         DI, R9
-	CMOVQLT      DI, R9
-	MOVQ         $-1, R10
-	BZHIQ        R9, R10, R10
-	KMOVW        R10, K1
+	MOVQ         $+16, R11
+	CMPQ         R9, R11
+	CMOVQLT      R9, R11
+	MOVQ         $-1, R12
+	BZHIQ        R11, R12, R12
+	KMOVW        R12, K1
 	VBROADCASTSS constants<>+0(SB), Z0
-	MOVQ         offsets_base+48(FP), R9
-	MOVQ         offsets_len+56(FP), R10
-	MOVQ         b_base+80(FP), R11
-	MOVQ         $+0, R12
-	CMPQ         R10, $+1
+	MOVQ         offsets_base+48(FP), R11
+	MOVQ         offsets_len+56(FP), R12
+	MOVQ         b_base+80(FP), R13
+	CMPQ         R12, $+1
 	JLT          skip37
 
 loop38:
-	VMOVUPS.Z    (R11)(R8*4), K1, Z1
-	MOVQ         (R9), R12
-	CMPQ         R12, $+0
+	VMOVUPS.Z    (R13)(R10*4), K1, Z1
+	ADDQ         SI, R13
+	MOVQ         (R11), R14
+	CMPQ         R14, $+0
 	JGE          skip40
 	VBROADCASTSS constants<>+0(SB), Z2
 	VFMADD231PS  Z2, Z1, Z0
 	JMP          end39
 
 skip40:
-	ADDQ        R8, R12
-	IMUL3Q      $+4, R12, R12
-	ADDQ        CX, R12
-	VMOVUPS.Z   (R12), K1, Z2
+	ADDQ        R10, R14
+	IMUL3Q      $+4, R14, R14
+	ADDQ        CX, R14
+	VMOVUPS.Z   (R14), K1, Z2
 	VFMADD231PS Z2, Z1, Z0
-	ADDQ        BX, R12
+	ADDQ        BX, R14
 
 end39:
-	ADDQ $+8, R9
-	ADDQ SI, R11
-	SUBQ $+1, R10
-	CMPQ R10, $+1
+	ADDQ $+8, R11
+	SUBQ $+1, R12
+	CMPQ R12, $+1
 	JGE  loop38
 
 skip37:
-	MOVQ         AX, R9
-	MOVQ         init_base+136(FP), R10
-	VMOVUPS.Z    (R10)(R8*4), K1, Z1
-	VBROADCASTSS scale+128(FP), Z2
-	VFMADD231PS  Z2, Z0, Z1
-	MOVQ         bounds+160(FP), R10
-	VBROADCASTSS (R10), Z0
-	VMAXPS       Z1, Z0, Z0
-	MOVQ         bounds+160(FP), R10
-	VBROADCASTSS 4(R10), Z1
-	VMINPS       Z0, Z1, Z0
-	VMOVUPS      Z0, K1, (R9)(R8*4)
-	ADDQ         BX, R12
-	ADDQ         SI, R9
-	ADDQ         $+16, R8
-	SUBQ         $+16, DI
-	CMPQ         DI, $+1
+	MOVQ         R10, R11
+	IMUL3Q       $+4, R11, R11
+	ADDQ         AX, R11
+	MOVQ         init_base+136(FP), R12
+	VBROADCASTSS scale+128(FP), Z1
+	MOVQ         bounds+160(FP), R13
+	VBROADCASTSS (R13), Z2
+	MOVQ         bounds+160(FP), R13
+	VBROADCASTSS 4(R13), Z3
+	VMOVUPS.Z    (R12)(R10*4), K1, Z4
+	VFMADD231PS  Z1, Z0, Z4
+	VMAXPS       Z4, Z2, Z0
+	VMINPS       Z0, Z3, Z0
+	VMOVUPS      Z0, K1, (R11)
+	ADDQ         SI, R11
+	ADDQ         $+16, R10
+	SUBQ         $+16, R9
+	CMPQ         R9, $+1
 	JGE          loop36
 
 skip35:
-	MOVQ   BX, DI
-	IMUL3Q $+1, DI, DI
-	ADDQ   DI, CX
-	MOVQ   SI, DI
-	IMUL3Q $+1, DI, DI
-	ADDQ   DI, AX
+	MOVQ   BX, R9
+	IMUL3Q $+1, R9, R9
+	ADDQ   R9, CX
+	MOVQ   SI, R9
+	IMUL3Q $+1, R9, R9
+	ADDQ   R9, AX
 	SUBQ   $+1, DX
 	CMPQ   DX, $+1
 	JGE    loop22
 
 skip21:
+	VZEROUPPER
+	RET
+
+// func depthwise3F32AVX512(c []float32, a []float32, offsets []int, step int, b []float32, ld int, rows int, cols int, scale float32, init []float32, bounds *[2]float32, ahead *[4]uintptr)
+// Requires: AVX, AVX512F, BMI2, CMOV, MMX+
+TEXT ·depthwise3F32AVX512(SB), NOSPLIT, $0-176
+	MOVQ   c_base+0(FP), AX
+	MOVQ   a_base+24(FP), CX
+	MOVQ   rows+112(FP), DX
+	MOVQ   step+72(FP), BX
+	IMUL3Q $+4, BX, BX
+	MOVQ   ld+104(FP), SI
+	IMUL3Q $+4, SI, SI
+	MOVQ   ahead+168(FP), DI
+	MOVQ   (DI), DI
+	MOVQ   ahead+168(FP), R8
+	MOVQ   16(R8), R8
+	CMPQ   DX, $+4
+	JLT    skip1
+
+loop2:
+	MOVQ cols+120(FP), R9
+	MOVQ $+0, R10
+	CMPQ R9, $+64
+	JLT  skip3
+
+loop4:
+	VBROADCASTSS constants<>+0(SB), Z0
+	VBROADCASTSS constants<>+0(SB), Z1
+	VBROADCASTSS constants<>+0(SB), Z2
+	VBROADCASTSS constants<>+0(SB), Z3
+	VBROADCASTSS constants<>+0(SB), Z4
+	VBROADCASTSS constants<>+0(SB), Z5
+	VBROADCASTSS constants<>+0(SB), Z6
+	VBROADCASTSS constants<>+0(SB), Z7
+	VBROADCASTSS constants<>+0(SB), Z8
+	VBROADCASTSS constants<>+0(SB), Z9
+	VBROADCASTSS constants<>+0(SB), Z10
+	VBROADCASTSS constants<>+0(SB), Z11
+	VBROADCASTSS constants<>+0(SB), Z12
+	VBROADCASTSS constants<>+0(SB), Z13
+	VBROADCASTSS constants<>+0(SB), Z14
+	VBROADCASTSS constants<>+0(SB), Z15
+	MOVQ         offsets_base+48(FP), R11
+	MOVQ         offsets_len+56(FP), R12
+	MOVQ         b_base+80(FP), R13
+	CMPQ         R12, $+1
+	JLT          skip5
+
+loop6:
+	VMOVUPS      (R13)(R10*4), Z16
+	VMOVUPS      64(R13)(R10*4), Z17
+	VMOVUPS      128(R13)(R10*4), Z18
+	VMOVUPS      192(R13)(R10*4), Z19
+	ADDQ         SI, R13
+	VMOVUPS      (R13)(R10*4), Z20
+	VMOVUPS      64(R13)(R10*4), Z21
+	VMOVUPS      128(R13)(R10*4), Z22
+	VMOVUPS      192(R13)(R10*4), Z23
+	ADDQ         SI, R13
+	VMOVUPS      (R13)(R10*4), Z24
+	VMOVUPS      64(R13)(R10*4), Z25
+	VMOVUPS      128(R13)(R10*4), Z26
+	VMOVUPS      192(R13)(R10*4), Z27
+	ADDQ         SI, R13
+	MOVQ         (R11), R14
+	CMPQ         R14, $+0
+	JGE          skip8
+	VBROADCASTSS constants<>+0(SB), Z28
+	VFMADD231PS  Z28, Z16, Z0
+	VFMADD231PS  Z28, Z17, Z1
+	VFMADD231PS  Z28, Z18, Z2
+	VFMADD231PS  Z28, Z19, Z3
+	VFMADD231PS  Z28, Z16, Z4
+	VFMADD231PS  Z28, Z17, Z5
+	VFMADD231PS  Z28, Z18, Z6
+	VFMADD231PS  Z28, Z19, Z7
+	VFMADD231PS  Z28, Z16, Z8
+	VFMADD231PS  Z28, Z17, Z9
+	VFMADD231PS  Z28, Z18, Z10
+	VFMADD231PS  Z28, Z19, Z11
+	VFMADD231PS  Z28, Z16, Z12
+	VFMADD231PS  Z28, Z17, Z13
+	VFMADD231PS  Z28, Z18, Z14
+	VFMADD231PS  Z28, Z19, Z15
+	VBROADCASTSS constants<>+0(SB), Z16
+	VFMADD231PS  Z16, Z20, Z0
+	VFMADD231PS  Z16, Z21, Z1
+	VFMADD231PS  Z16, Z22, Z2
+	VFMADD231PS  Z16, Z23, Z3
+	VFMADD231PS  Z16, Z20, Z4
+	VFMADD231PS  Z16, Z21, Z5
+	VFMADD231PS  Z16, Z22, Z6
+	VFMADD231PS  Z16, Z23, Z7
+	VFMADD231PS  Z16, Z20, Z8
+	VFMADD231PS  Z16, Z21, Z9
+	VFMADD231PS  Z16, Z22, Z10
+	VFMADD231PS  Z16, Z23, Z11
+	VFMADD231PS  Z16, Z20, Z12
+	VFMADD231PS  Z16, Z21, Z13
+	VFMADD231PS  Z16, Z22, Z14
+	VFMADD231PS  Z16, Z23, Z15
+	VBROADCASTSS constants<>+0(SB), Z16
+	VFMADD231PS  Z16, Z24, Z0
+	VFMADD231PS  Z16, Z25, Z1
+	VFMADD231PS  Z16, Z26, Z2
+	VFMADD231PS  Z16, Z27, Z3
+	VFMADD231PS  Z16, Z24, Z4
+	VFMADD231PS  Z16, Z25, Z5
+	VFMADD231PS  Z16, Z26, Z6
+	VFMADD231PS  Z16, Z27, Z7
+	VFMADD231PS  Z16, Z24, Z8
+	VFMADD231PS  Z16, Z25, Z9
+	VFMADD231PS  Z16, Z26, Z10
+	VFMADD231PS  Z16, Z27, Z11
+	VFMADD231PS  Z16, Z24, Z12
+	VFMADD231PS  Z16, Z25, Z13
+	VFMADD231PS  Z16, Z26, Z14
+	VFMADD231PS  Z16, Z27, Z15
+	JMP          end7
+
+skip8:
+	ADDQ        R10, R14
+	IMUL3Q      $+4, R14, R14
+	ADDQ        CX, R14
+	VMOVUPS     (R14), Z28
+	VFMADD231PS Z28, Z16, Z0
+	VMOVUPS     64(R14), Z28
+	VFMADD231PS Z28, Z17, Z1
+	VMOVUPS     128(R14), Z28
+	VFMADD231PS Z28, Z18, Z2
+	VMOVUPS     192(R14), Z28
+	VFMADD231PS Z28, Z19, Z3
+	ADDQ        BX, R14
+	VMOVUPS     (R14), Z28
+	VFMADD231PS Z28, Z16, Z4
+	VFMADD231PS Z28, Z20, Z0
+	VMOVUPS     64(R14), Z28
+	VFMADD231PS Z28, Z17, Z5
+	VFMADD231PS Z28, Z21, Z1
+	VMOVUPS     128(R14), Z28
+	VFMADD231PS Z28, Z18, Z6
+	VFMADD231PS Z28, Z22, Z2
+	VMOVUPS     192(R14), Z28
+	VFMADD231PS Z28, Z19, Z7
+	VFMADD231PS Z28, Z23, Z3
+	ADDQ        BX, R14
+	VMOVUPS     (R14), Z28
+	VFMADD231PS Z28, Z16, Z8
+	VFMADD231PS Z28, Z20, Z4
+	VFMADD231PS Z28, Z24, Z0
+	VMOVUPS     64(R14), Z28
+	VFMADD231PS Z28, Z17, Z9
+	VFMADD231PS Z28, Z21, Z5
+	VFMADD231PS Z28, Z25, Z1
+	VMOVUPS     128(R14), Z28
+	VFMADD231PS Z28, Z18, Z10
+	VFMADD231PS Z28, Z22, Z6
+	VFMADD231PS Z28, Z26, Z2
+	VMOVUPS     192(R14), Z28
+	VFMADD231PS Z28, Z19, Z11
+	VFMADD231PS Z28, Z23, Z7
+	VFMADD231PS Z28, Z27, Z3
+	ADDQ        BX, R14
+	VMOVUPS     (R14), Z28
+	VFMADD231PS Z28, Z16, Z12
+	VFMADD231PS Z28, Z20, Z8
+	VFMADD231PS Z28, Z24, Z4
+	VMOVUPS     64(R14), Z16
+	VFMADD231PS Z16, Z17, Z13
+	VFMADD231PS Z16, Z21, Z9
+	VFMADD231PS Z16, Z25, Z5
+	VMOVUPS     128(R14), Z16
+	VFMADD231PS Z16, Z18, Z14
+	VFMADD231PS Z16, Z22, Z10
+	VFMADD231PS Z16, Z26, Z6
+	VMOVUPS     192(R14), Z16
+	VFMADD231PS Z16, Z19, Z15
+	VFMADD231PS Z16, Z23, Z11
+	VFMADD231PS Z16, Z27, Z7
+	ADDQ        BX, R14
+	VMOVUPS     (R14), Z16
+	VFMADD231PS Z16, Z20, Z12
+	VFMADD231PS Z16, Z24, Z8
+	VMOVUPS     64(R14), Z16
+	VFMADD231PS Z16, Z21, Z13
+	VFMADD231PS Z16, Z25, Z9
+	VMOVUPS     128(R14), Z16
+	VFMADD231PS Z16, Z22, Z14
+	VFMADD231PS Z16, Z26, Z10
+	VMOVUPS     192(R14), Z16
+	VFMADD231PS Z16, Z23, Z15
+	VFMADD231PS Z16, Z27, Z11
+	ADDQ        BX, R14
+	VMOVUPS     (R14), Z16
+	VFMADD231PS Z16, Z24, Z12
+	VMOVUPS     64(R14), Z16
+	VFMADD231PS Z16, Z25, Z13
+	VMOVUPS     128(R14), Z16
+	VFMADD231PS Z16, Z26, Z14
+	VMOVUPS     192(R14), Z16
+	VFMADD231PS Z16, Z27, Z15
+	ADDQ        BX, R14
+
+end7:
+	MOVQ       ahead+168(FP), R14
+	MOVQ       8(R14), R14
+	PREFETCHT1 (DI)
+	ADDQ       R14, DI
+	PREFETCHT1 (DI)
+	ADDQ       R14, DI
+	PREFETCHT1 (DI)
+	ADDQ       R14, DI
+	PREFETCHT1 (DI)
+	ADDQ       R14, DI
+	PREFETCHT1 (DI)
+	ADDQ       R14, DI
+	PREFETCHT1 (DI)
+	ADDQ       R14, DI
+	PREFETCHT1 (DI)
+	ADDQ       R14, DI
+	PREFETCHT1 (DI)
+	ADDQ       R14, DI
+	MOVQ       ahead+168(FP), R14
+	MOVQ       24(R14), R14
+	PREFETCHT1 (R8)
+	ADDQ       R14, R8
+	PREFETCHT1 (R8)
+	ADDQ       R14, R8
+	PREFETCHT1 (R8)
+	ADDQ       R14, R8
+	PREFETCHT1 (R8)
+	ADDQ       R14, R8
+	PREFETCHT1 (R8)
+	ADDQ       R14, R8
+	PREFETCHT1 (R8)
+	ADDQ       R14, R8
+	PREFETCHT1 (R8)
+	ADDQ       R14, R8
+	PREFETCHT1 (R8)
+	ADDQ       R14, R8
+	ADDQ       $+8, R11
+	SUBQ       $+1, R12
+	CMPQ       R12, $+1
+	JGE        loop6
+
+skip5:
+	MOVQ         R10, R11
+	IMUL3Q       $+4, R11, R11
+	ADDQ         AX, R11
+	MOVQ         init_base+136(FP), R12
+	VBROADCASTSS scale+128(FP), Z16
+	MOVQ         bounds+160(FP), R13
+	VBROADCASTSS (R13), Z17
+	MOVQ         bounds+160(FP), R13
+	VBROADCASTSS 4(R13), Z18
+	VMOVUPS      (R12)(R10*4), Z19
+	VFMADD231PS  Z16, Z0, Z19
+	VMAXPS       Z19, Z17, Z0
+	VMINPS       Z0, Z18, Z0
+	VMOVUPS      Z0, (R11)
+	VMOVUPS      64(R12)(R10*4), Z0
+	VFMADD231PS  Z16, Z1, Z0
+	VMAXPS       Z0, Z17, Z0
+	VMINPS       Z0, Z18, Z0
+	VMOVUPS      Z0, 64(R11)
+	VMOVUPS      128(R12)(R10*4), Z0
+	VFMADD231PS  Z16, Z2, Z0
+	VMAXPS       Z0, Z17, Z0
+	VMINPS       Z0, Z18, Z0
+	VMOVUPS      Z0, 128(R11)
+	VMOVUPS      192(R12)(R10*4), Z0
+	VFMADD231PS  Z16, Z3, Z0
+	VMAXPS       Z0, Z17, Z0
+	VMINPS       Z0, Z18, Z0
+	VMOVUPS      Z0, 192(R11)
+	ADDQ         SI, R11
+	VMOVUPS      (R12)(R10*4), Z0
+	VFMADD231PS  Z16, Z4, Z0
+	VMAXPS       Z0, Z17, Z0
+	VMINPS       Z0, Z18, Z0
+	VMOVUPS      Z0, (R11)
+	VMOVUPS      64(R12)(R10*4), Z0
+	VFMADD231PS  Z16, Z5, Z0
+	VMAXPS       Z0, Z17, Z0
+	VMINPS       Z0, Z18, Z0
+	VMOVUPS      Z0, 64(R11)
+	VMOVUPS      128(R12)(R10*4), Z0
+	VFMADD231PS  Z16, Z6, Z0
+	VMAXPS       Z0, Z17, Z0
+	VMINPS       Z0, Z18, Z0
+	VMOVUPS      Z0, 128(R11)
+	VMOVUPS      192(R12)(R10*4), Z0
+	VFMADD231PS  Z16, Z7, Z0
+	VMAXPS       Z0, Z17, Z0
+	VMINPS       Z0, Z18, Z0
+	VMOVUPS      Z0, 192(R11)
+	ADDQ         SI, R11
+	VMOVUPS      (R12)(R10*4), Z0
+	VFMADD231PS  Z16, Z8, Z0
+	VMAXPS       Z0, Z17, Z0
+	VMINPS       Z0, Z18, Z0
+	VMOVUPS      Z0, (R11)
+	VMOVUPS      64(R12)(R10*4), Z0
+	VFMADD231PS  Z16, Z9, Z0
+	VMAXPS       Z0, Z17, Z0
+	VMINPS       Z0, Z18, Z0
+	VMOVUPS      Z0, 64(R11)
+	VMOVUPS      128(R12)(R10*4), Z0
+	VFMADD231PS  Z16, Z10, Z0
+	VMAXPS       Z0, Z17, Z0
+	VMINPS       Z0, Z18, Z0
+	VMOVUPS      Z0, 128(R11)
+	VMOVUPS      192(R12)(R10*4), Z0
+	VFMADD231PS  Z16, Z11, Z0
+	VMAXPS       Z0, Z17, Z0
+	VMINPS       Z0, Z18, Z0
+	VMOVUPS      Z0, 192(R11)
+	ADDQ         SI, R11
+	VMOVUPS      (R12)(R10*4), Z0
+	VFMADD231PS  Z16, Z12, Z0
+	VMAXPS       Z0, Z17, Z0
+	VMINPS       Z0, Z18, Z0
+	VMOVUPS      Z0, (R11)
+	VMOVUPS      64(R12)(R10*4), Z0
+	VFMADD231PS  Z16, Z13, Z0
+	VMAXPS       Z0, Z17, Z0
+	VMINPS       Z0, Z18, Z0
+	VMOVUPS      Z0, 64(R11)
+	VMOVUPS      128(R12)(R10*4), Z0
+	VFMADD231PS  Z16, Z14, Z0
+	VMAXPS       Z0, Z17, Z0
+	VMINPS       Z0, Z18, Z0
+	VMOVUPS      Z0, 128(R11)
+	VMOVUPS      192(R12)(R10*4), Z0
+	VFMADD231PS  Z16, Z15, Z0
+	VMAXPS       Z0, Z17, Z0
+	VMINPS       Z0, Z18, Z0
+	VMOVUPS      Z0, 192(R11)
+	ADDQ         SI, R11
+	ADDQ         $+64, R10
+	SUBQ         $+64, R9
+	CMPQ         R9, $+64
+	JGE          loop4
+
+skip3:
+	CMPQ R9, $+32
+	JLT  skip9
+
+loop10:
+	VBROADCASTSS constants<>+0(SB), Z0
+	VBROADCASTSS constants<>+0(SB), Z1
+	VBROADCASTSS constants<>+0(SB), Z2
+	VBROADCASTSS constants<>+0(SB), Z3
+	VBROADCASTSS constants<>+0(SB), Z4
+	VBROADCASTSS constants<>+0(SB), Z5
+	VBROADCASTSS constants<>+0(SB), Z6
+	VBROADCASTSS constants<>+0(SB), Z7
+	MOVQ         offsets_base+48(FP), R11
+	MOVQ         offsets_len+56(FP), R12
+	MOVQ         b_base+80(FP), R13
+	CMPQ         R12, $+1
+	JLT          skip11
+
+loop12:
+	VMOVUPS      (R13)(R10*4), Z8
+	VMOVUPS      64(R13)(R10*4), Z9
+	ADDQ         SI, R13
+	VMOVUPS      (R13)(R10*4), Z10
+	VMOVUPS      64(R13)(R10*4), Z11
+	ADDQ         SI, R13
+	VMOVUPS      (R13)(R10*4), Z12
+	VMOVUPS      64(R13)(R10*4), Z13
+	ADDQ         SI, R13
+	MOVQ         (R11), R14
+	CMPQ         R14, $+0
+	JGE          skip14
+	VBROADCASTSS constants<>+0(SB), Z14
+	VFMADD231PS  Z14, Z8, Z0
+	VFMADD231PS  Z14, Z9, Z1
+	VFMADD231PS  Z14, Z8, Z2
+	VFMADD231PS  Z14, Z9, Z3
+	VFMADD231PS  Z14, Z8, Z4
+	VFMADD231PS  Z14, Z9, Z5
+	VFMADD231PS  Z14, Z8, Z6
+	VFMADD231PS  Z14, Z9, Z7
+	VBROADCASTSS constants<>+0(SB), Z8
+	VFMADD231PS  Z8, Z10, Z0
+	VFMADD231PS  Z8, Z11, Z1
+	VFMADD231PS  Z8, Z10, Z2
+	VFMADD231PS  Z8, Z11, Z3
+	VFMADD231PS  Z8, Z10, Z4
+	VFMADD231PS  Z8, Z11, Z5
+	VFMADD231PS  Z8, Z10, Z6
+	VFMADD231PS  Z8, Z11, Z7
+	VBROADCASTSS constants<>+0(SB), Z8
+	VFMADD231PS  Z8, Z12, Z0
+	VFMADD231PS  Z8, Z13, Z1
+	VFMADD231PS  Z8, Z12, Z2
+	VFMADD231PS  Z8, Z13, Z3
+	VFMADD231PS  Z8, Z12, Z4
+	VFMADD231PS  Z8, Z13, Z5
+	VFMADD231PS  Z8, Z12, Z6
+	VFMADD231PS  Z8, Z13, Z7
+	JMP          end13
+
+skip14:
+	ADDQ        R10, R14
+	IMUL3Q      $+4, R14, R14
+	ADDQ        CX, R14
+	VMOVUPS     (R14), Z14
+	VFMADD231PS Z14, Z8, Z0
+	VMOVUPS     64(R14), Z14
+	VFMADD231PS Z14, Z9, Z1
+	ADDQ        BX, R14
+	VMOVUPS     (R14), Z14
+	VFMADD231PS Z14, Z8, Z2
+	VFMADD231PS Z14, Z10, Z0
+	VMOVUPS     64(R14), Z14
+	VFMADD231PS Z14, Z9, Z3
+	VFMADD231PS Z14, Z11, Z1
+	ADDQ        BX, R14
+	VMOVUPS     (R14), Z14
+	VFMADD231PS Z14, Z8, Z4
+	VFMADD231PS Z14, Z10, Z2
+	VFMADD231PS Z14, Z12, Z0
+	VMOVUPS     64(R14), Z14
+	VFMADD231PS Z14, Z9, Z5
+	VFMADD231PS Z14, Z11, Z3
+	VFMADD231PS Z14, Z13, Z1
+	ADDQ        BX, R14
+	VMOVUPS     (R14), Z14
+	VFMADD231PS Z14, Z8, Z6
+	VFMADD231PS Z14, Z10, Z4
+	VFMADD231PS Z14, Z12, Z2
+	VMOVUPS     64(R14), Z8
+	VFMADD231PS Z8, Z9, Z7
+	VFMADD231PS Z8, Z11, Z5
+	VFMADD231PS Z8, Z13, Z3
+	ADDQ        BX, R14
+	VMOVUPS     (R14), Z8
+	VFMADD231PS Z8, Z10, Z6
+	VFMADD231PS Z8, Z12, Z4
+	VMOVUPS     64(R14), Z8
+	VFMADD231PS Z8, Z11, Z7
+	VFMADD231PS Z8, Z13, Z5
+	ADDQ        BX, R14
+	VMOVUPS     (R14), Z8
+	VFMADD231PS Z8, Z12, Z6
+	VMOVUPS     64(R14), Z8
+	VFMADD231PS Z8, Z13, Z7
+	ADDQ        BX, R14
+
+end13:
+	MOVQ       ahead+168(FP), R14
+	MOVQ       8(R14), R14
+	PREFETCHT1 (DI)
+	ADDQ       R14, DI
+	PREFETCHT1 (DI)
+	ADDQ       R14, DI
+	PREFETCHT1 (DI)
+	ADDQ       R14, DI
+	PREFETCHT1 (DI)
+	ADDQ       R14, DI
+	MOVQ       ahead+168(FP), R14
+	MOVQ       24(R14), R14
+	PREFETCHT1 (R8)
+	ADDQ       R14, R8
+	PREFETCHT1 (R8)
+	ADDQ       R14, R8
+	PREFETCHT1 (R8)
+	ADDQ       R14, R8
+	PREFETCHT1 (R8)
+	ADDQ       R14, R8
+	ADDQ       $+8, R11
+	SUBQ       $+1, R12
+	CMPQ       R12, $+1
+	JGE        loop12
+
+skip11:
+	MOVQ         R10, R11
+	IMUL3Q       $+4, R11, R11
+	ADDQ         AX, R11
+	MOVQ         init_base+136(FP), R12
+	VBROADCASTSS scale+128(FP), Z8
+	MOVQ         bounds+160(FP), R13
+	VBROADCASTSS (R13), Z9
+	MOVQ         bounds+160(FP), R13
+	VBROADCASTSS 4(R13), Z10
+	VMOVUPS      (R12)(R10*4), Z11
+	VFMADD231PS  Z8, Z0, Z11
+	VMAXPS       Z11, Z9, Z0
+	VMINPS       Z0, Z10, Z0
+	VMOVUPS      Z0, (R11)
+	VMOVUPS      64(R12)(R10*4), Z0
+	VFMADD231PS  Z8, Z1, Z0
+	VMAXPS       Z0, Z9, Z0
+	VMINPS       Z0, Z10, Z0
+	VMOVUPS      Z0, 64(R11)
+	ADDQ         SI, R11
+	VMOVUPS      (R12)(R10*4), Z0
+	VFMADD231PS  Z8, Z2, Z0
+	VMAXPS       Z0, Z9, Z0
+	VMINPS       Z0, Z10, Z0
+	VMOVUPS      Z0, (R11)
+	VMOVUPS      64(R12)(R10*4), Z0
+	VFMADD231PS  Z8, Z3, Z0
+	VMAXPS       Z0, Z9, Z0
+	VMINPS       Z0, Z10, Z0
+	VMOVUPS      Z0, 64(R11)
+	ADDQ         SI, R11
+	VMOVUPS      (R12)(R10*4), Z0
+	VFMADD231PS  Z8, Z4, Z0
+	VMAXPS       Z0, Z9, Z0
+	VMINPS       Z0, Z10, Z0
+	VMOVUPS      Z0, (R11)
+	VMOVUPS      64(R12)(R10*4), Z0
+	VFMADD231PS  Z8, Z5, Z0
+	VMAXPS       Z0, Z9, Z0
+	VMINPS       Z0, Z10, Z0
+	VMOVUPS      Z0, 64(R11)
+	ADDQ         SI, R11
+	VMOVUPS      (R12)(R10*4), Z0
+	VFMADD231PS  Z8, Z6, Z0
+	VMAXPS       Z0, Z9, Z0
+	VMINPS       Z0, Z10, Z0
+	VMOVUPS      Z0, (R11)
+	VMOVUPS      64(R12)(R10*4), Z0
+	VFMADD231PS  Z8, Z7, Z0
+	VMAXPS       Z0, Z9, Z0
+	VMINPS       Z0, Z10, Z0
+	VMOVUPS      Z0, 64(R11)
+	ADDQ         SI, R11
+	ADDQ         $+32, R10
+	SUBQ         $+32, R9
+	CMPQ         R9, $+32
+	JGE          loop10
+
+skip9:
+	CMPQ R9, $+1
+	JLT  skip15
+
+loop16:
+	MOVQ         $+16, R11
+	CMPQ         R9, R11
+	CMOVQLT      R9, R11
+	MOVQ         $-1, R12
+	BZHIQ        R11, R12, R12
+	KMOVW        R12, K1
+	VBROADCASTSS constants<>+0(SB), Z0
+	VBROADCASTSS constants<>+0(SB), Z1
+	VBROADCASTSS constants<>+0(SB), Z2
+	VBROADCASTSS constants<>+0(SB), Z3
+	MOVQ         offsets_base+48(FP), R11
+	MOVQ         offsets_len+56(FP), R12
+	MOVQ         b_base+80(FP), R13
+	CMPQ         R12, $+1
+	JLT          skip17
+
+loop18:
+	VMOVUPS.Z    (R13)(R10*4), K1, Z4
+	ADDQ         SI, R13
+	VMOVUPS.Z    (R13)(R10*4), K1, Z5
+	ADDQ         SI, R13
+	VMOVUPS.Z    (R13)(R10*4), K1, Z6
+	ADDQ         SI, R13
+	MOVQ         (R11), R14
+	CMPQ         R14, $+0
+	JGE          skip20
+	VBROADCASTSS constants<>+0(SB), Z7
+	VFMADD231PS  Z7, Z4, Z0
+	VFMADD231PS  Z7, Z4, Z1
+	VFMADD231PS  Z7, Z4, Z2
+	VFMADD231PS  Z7, Z4, Z3
+	VBROADCASTSS constants<>+0(SB), Z4
+	VFMADD231PS  Z4, Z5, Z0
+	VFMADD231PS  Z4, Z5, Z1
+	VFMADD231PS  Z4, Z5, Z2
+	VFMADD231PS  Z4, Z5, Z3
+	VBROADCASTSS constants<>+0(SB), Z4
+	VFMADD231PS  Z4, Z6, Z0
+	VFMADD231PS  Z4, Z6, Z1
+	VFMADD231PS  Z4, Z6, Z2
+	VFMADD231PS  Z4, Z6, Z3
+	JMP          end19
+
+skip20:
+	ADDQ        R10, R14
+	IMUL3Q      $+4, R14, R14
+	ADDQ        CX, R14
+	VMOVUPS.Z   (R14), K1, Z7
+	VFMADD231PS Z7, Z4, Z0
+	ADDQ        BX, R14
+	VMOVUPS.Z   (R14), K1, Z7
+	VFMADD231PS Z7, Z4, Z1
+	VFMADD231PS Z7, Z5, Z0
+	ADDQ        BX, R14
+	VMOVUPS.Z   (R14), K1, Z7
+	VFMADD231PS Z7, Z4, Z2
+	VFMADD231PS Z7, Z5, Z1
+	VFMADD231PS Z7, Z6, Z0
+	ADDQ        BX, R14
+	VMOVUPS.Z   (R14), K1, Z7
+	VFMADD231PS Z7, Z4, Z3
+	VFMADD231PS Z7, Z5, Z2
+	VFMADD231PS Z7, Z6, Z1
+	ADDQ        BX, R14
+	VMOVUPS.Z   (R14), K1, Z4
+	VFMADD231PS Z4, Z5, Z3
+	VFMADD231PS Z4, Z6, Z2
+	ADDQ        BX, R14
+	VMOVUPS.Z   (R14), K1, Z4
+	VFMADD231PS Z4, Z6, Z3
+	ADDQ        BX, R14
+
+end19:
+	MOVQ       ahead+168(FP), R14
+	MOVQ       8(R14), R14
+	PREFETCHT1 (DI)
+	ADDQ       R14, DI
+	PREFETCHT1 (DI)
+	ADDQ       R14, DI
+	MOVQ       ahead+168(FP), R14
+	MOVQ       24(R14), R14
+	PREFETCHT1 (R8)
+	ADDQ       R14, R8
+	PREFETCHT1 (R8)
+	ADDQ       R14, R8
+	ADDQ       $+8, R11
+	SUBQ       $+1, R12
+	CMPQ       R12, $+1
+	JGE        loop18
+
+skip17:
+	MOVQ         R10, R11
+	IMUL3Q       $+4, R11, R11
+	ADDQ         AX, R11
+	MOVQ         init_base+136(FP), R12
+	VBROADCASTSS scale+128(FP), Z4
+	MOVQ         bounds+160(FP), R13
+	VBROADCASTSS (R13), Z5
+	MOVQ         bounds+160(FP), R13
+	VBROADCASTSS 4(R13), Z6
+	VMOVUPS.Z    (R12)(R10*4), K1, Z7
+	VFMADD231PS  Z4, Z0, Z7
+	VMAXPS       Z7, Z5, Z0
+	VMINPS       Z0, Z6, Z0
+	VMOVUPS      Z0, K1, (R11)
+	ADDQ         SI, R11
+	VMOVUPS.Z    (R12)(R10*4), K1, Z0
+	VFMADD231PS  Z4, Z1, Z0
+	VMAXPS       Z0, Z5, Z0
+	VMINPS       Z0, Z6, Z0
+	VMOVUPS      Z0, K1, (R11)
+	ADDQ         SI, R11
+	VMOVUPS.Z    (R12)(R10*4), K1, Z0
+	VFMADD231PS  Z4, Z2, Z0
+	VMAXPS       Z0, Z5, Z0
+	VMINPS       Z0, Z6, Z0
+	VMOVUPS      Z0, K1, (R11)
+	ADDQ         SI, R11
+	VMOVUPS.Z    (R12)(R10*4), K1, Z0
+	VFMADD231PS  Z4, Z3, Z0
+	VMAXPS       Z0, Z5, Z0
+	VMINPS       Z0, Z6, Z0
+	VMOVUPS      Z0, K1, (R11)
+	ADDQ         SI, R11
+	ADDQ         $+16, R10
+	SUBQ         $+16, R9
+	CMPQ         R9, $+1
+	JGE          loop16
+
+skip15:
+	MOVQ   BX, R9
+	IMUL3Q $+4, R9, R9
+	ADDQ   R9, CX
+	MOVQ   SI, R9
+	IMUL3Q $+4, R9, R9
+	ADDQ   R9, AX
+	SUBQ   $+4, DX
+	CMPQ   DX, $+4
+	JGE    loop2
+
+skip1:
+	CMPQ DX, $+1
+	JLT  skip21
+
+loop22:
+	MOVQ cols+120(FP), R9
+	MOVQ $+0, R10
+	CMPQ R9, $+64
+	JLT  skip23
+
+loop24:
+	VBROADCASTSS constants<>+0(SB), Z0
+	VBROADCASTSS constants<>+0(SB), Z1
+	VBROADCASTSS constants<>+0(SB), Z2
+	VBROADCASTSS constants<>+0(SB), Z3
+	MOVQ         offsets_base+48(FP), R11
+	MOVQ         offsets_len+56(FP), R12
+	MOVQ         b_base+80(FP), R13
+	CMPQ         R12, $+1
+	JLT          skip25
+
+loop26:
+	VMOVUPS      (R13)(R10*4), Z4
+	VMOVUPS      64(R13)(R10*4), Z5
+	VMOVUPS      128(R13)(R10*4), Z6
+	VMOVUPS      192(R13)(R10*4), Z7
+	ADDQ         SI, R13
+	VMOVUPS      (R13)(R10*4), Z8
+	VMOVUPS      64(R13)(R10*4), Z9
+	VMOVUPS      128(R13)(R10*4), Z10
+	VMOVUPS      192(R13)(R10*4), Z11
+	ADDQ         SI, R13
+	VMOVUPS      (R13)(R10*4), Z12
+	VMOVUPS      64(R13)(R10*4), Z13
+	VMOVUPS      128(R13)(R10*4), Z14
+	VMOVUPS      192(R13)(R10*4), Z15
+	ADDQ         SI, R13
+	MOVQ         (R11), R14
+	CMPQ         R14, $+0
+	JGE          skip28
+	VBROADCASTSS constants<>+0(SB), Z16
+	VFMADD231PS  Z16, Z4, Z0
+	VFMADD231PS  Z16, Z5, Z1
+	VFMADD231PS  Z16, Z6, Z2
+	VFMADD231PS  Z16, Z7, Z3
+	VBROADCASTSS constants<>+0(SB), Z4
+	VFMADD231PS  Z4, Z8, Z0
+	VFMADD231PS  Z4, Z9, Z1
+	VFMADD231PS  Z4, Z10, Z2
+	VFMADD231PS  Z4, Z11, Z3
+	VBROADCASTSS constants<>+0(SB), Z4
+	VFMADD231PS  Z4, Z12, Z0
+	VFMADD231PS  Z4, Z13, Z1
+	VFMADD231PS  Z4, Z14, Z2
+	VFMADD231PS  Z4, Z15, Z3
+	JMP          end27
+
+skip28:
+	ADDQ        R10, R14
+	IMUL3Q      $+4, R14, R14
+	ADDQ        CX, R14
+	VMOVUPS     (R14), Z16
+	VFMADD231PS Z16, Z4, Z0
+	VMOVUPS     64(R14), Z4
+	VFMADD231PS Z4, Z5, Z1
+	VMOVUPS     128(R14), Z4
+	VFMADD231PS Z4, Z6, Z2
+	VMOVUPS     192(R14), Z4
+	VFMADD231PS Z4, Z7, Z3
+	ADDQ        BX, R14
+	VMOVUPS     (R14), Z4
+	VFMADD231PS Z4, Z8, Z0
+	VMOVUPS     64(R14), Z4
+	VFMADD231PS Z4, Z9, Z1
+	VMOVUPS     128(R14), Z4
+	VFMADD231PS Z4, Z10, Z2
+	VMOVUPS     192(R14), Z4
+	VFMADD231PS Z4, Z11, Z3
+	ADDQ        BX, R14
+	VMOVUPS     (R14), Z4
+	VFMADD231PS Z4, Z12, Z0
+	VMOVUPS     64(R14), Z4
+	VFMADD231PS Z4, Z13, Z1
+	VMOVUPS     128(R14), Z4
+	VFMADD231PS Z4, Z14, Z2
+	VMOVUPS     192(R14), Z4
+	VFMADD231PS Z4, Z15, Z3
+	ADDQ        BX, R14
+
+end27:
+	MOVQ       ahead+168(FP), R14
+	MOVQ       8(R14), R14
+	PREFETCHT1 (DI)
+	ADDQ       R14, DI
+	PREFETCHT1 (DI)
+	ADDQ       R14, DI
+	MOVQ       ahead+168(FP), R14
+	MOVQ       24(R14), R14
+	PREFETCHT1 (R8)
+	ADDQ       R14, R8
+	PREFETCHT1 (R8)
+	ADDQ       R14, R8
+	ADDQ       $+8, R11
+	SUBQ       $+1, R12
+	CMPQ       R12, $+1
+	JGE        loop26
+
+skip25:
+	MOVQ         R10, R11
+	IMUL3Q       $+4, R11, R11
+	ADDQ         AX, R11
+	MOVQ         init_base+136(FP), R12
+	VBROADCASTSS scale+128(FP), Z4
+	MOVQ         bounds+160(FP), R13
+	VBROADCASTSS (R13), Z5
+	MOVQ         bounds+160(FP), R13
+	VBROADCASTSS 4(R13), Z6
+	VMOVUPS      (R12)(R10*4), Z7
+	VFMADD231PS  Z4, Z0, Z7
+	VMAXPS       Z7, Z5, Z0
+	VMINPS       Z0, Z6, Z0
+	VMOVUPS      Z0, (R11)
+	VMOVUPS      64(R12)(R10*4), Z0
+	VFMADD231PS  Z4, Z1, Z0
+	VMAXPS       Z0, Z5, Z0
+	VMINPS       Z0, Z6, Z0
+	VMOVUPS      Z0, 64(R11)
+	VMOVUPS      128(R12)(R10*4), Z0
+	VFMADD231PS  Z4, Z2, Z0
+	VMAXPS       Z0, Z5, Z0
+	VMINPS       Z0, Z6, Z0
+	VMOVUPS      Z0, 128(R11)
+	VMOVUPS      192(R12)(R10*4), Z0
+	VFMADD231PS  Z4, Z3, Z0
+	VMAXPS       Z0, Z5, Z0
+	VMINPS       Z0, Z6, Z0
+	VMOVUPS      Z0, 192(R11)
+	ADDQ         SI, R11
+	ADDQ         $+64, R10
+	SUBQ         $+64, R9
+	CMPQ         R9, $+64
+	JGE          loop24
+
+skip23:
+	CMPQ R9, $+32
+	JLT  skip29
+
+loop30:
+	VBROADCASTSS constants<>+0(SB), Z0
+	VBROADCASTSS constants<>+0(SB), Z1
+	MOVQ         offsets_base+48(FP), R11
+	MOVQ         offsets_len+56(FP), R12
+	MOVQ         b_base+80(FP), R13
+	CMPQ         R12, $+1
+	JLT          skip31
+
+loop32:
+	VMOVUPS      (R13)(R10*4), Z2
+	VMOVUPS      64(R13)(R10*4), Z3
+	ADDQ         SI, R13
+	VMOVUPS      (R13)(R10*4), Z4
+	VMOVUPS      64(R13)(R10*4), Z5
+	ADDQ         SI, R13
+	VMOVUPS      (R13)(R10*4), Z6
+	VMOVUPS      64(R13)(R10*4), Z7
+	ADDQ         SI, R13
+	MOVQ         (R11), R14
+	CMPQ         R14, $+0
+	JGE          skip34
+	VBROADCASTSS constants<>+0(SB), Z8
+	VFMADD231PS  Z8, Z2, Z0
+	VFMADD231PS  Z8, Z3, Z1
+	VBROADCASTSS constants<>+0(SB), Z2
+	VFMADD231PS  Z2, Z4, Z0
+	VFMADD231PS  Z2, Z5, Z1
+	VBROADCASTSS constants<>+0(SB), Z2
+	VFMADD231PS  Z2, Z6, Z0
+	VFMADD231PS  Z2, Z7, Z1
+	JMP          end33
+
+skip34:
+	ADDQ        R10, R14
+	IMUL3Q      $+4, R14, R14
+	ADDQ        CX, R14
+	VMOVUPS     (R14), Z8
+	VFMADD231PS Z8, Z2, Z0
+	VMOVUPS     64(R14), Z2
+	VFMADD231PS Z2, Z3, Z1
+	ADDQ        BX, R14
+	VMOVUPS     (R14), Z2
+	VFMADD231PS Z2, Z4, Z0
+	VMOVUPS     64(R14), Z2
+	VFMADD231PS Z2, Z5, Z1
+	ADDQ        BX, R14
+	VMOVUPS     (R14), Z2
+	VFMADD231PS Z2, Z6, Z0
+	VMOVUPS     64(R14), Z2
+	VFMADD231PS Z2, Z7, Z1
+	ADDQ        BX, R14
+
+end33:
+	MOVQ       ahead+168(FP), R14
+	MOVQ       8(R14), R14
+	PREFETCHT1 (DI)
+	ADDQ       R14, DI
+	MOVQ       ahead+168(FP), R14
+	MOVQ       24(R14), R14
+	PREFETCHT1 (R8)
+	ADDQ       R14, R8
+	ADDQ       $+8, R11
+	SUBQ       $+1, R12
+	CMPQ       R12, $+1
+	JGE        loop32
+
+skip31:
+	MOVQ         R10, R11
+	IMUL3Q       $+4, R11, R11
+	ADDQ         AX, R11
+	MOVQ         init_base+136(FP), R12
+	VBROADCASTSS scale+128(FP), Z2
+	MOVQ         bounds+160(FP), R13
+	VBROADCASTSS (R13), Z3
+	MOVQ         bounds+160(FP), R13
+	VBROADCASTSS 4(R13), Z4
+	VMOVUPS      (R12)(R10*4), Z5
+	VFMADD231PS  Z2, Z0, Z5
+	VMAXPS       Z5, Z3, Z0
+	VMINPS       Z0, Z4, Z0
+	VMOVUPS      Z0, (R11)
+	VMOVUPS      64(R12)(R10*4), Z0
+	VFMADD231PS  Z2, Z1, Z0
+	VMAXPS       Z0, Z3, Z0
+	VMINPS       Z0, Z4, Z0
+	VMOVUPS      Z0, 64(R11)
+	ADDQ         SI, R11
+	ADDQ         $+32, R10
+	SUBQ         $+32, R9
+	CMPQ         R9, $+32
+	JGE          loop30
+
+skip29:
+	CMPQ R9, $+1
+	JLT  skip35
+
+loop36:
+	MOVQ         $+16, R11
+	CMPQ         R9, R11
+	CMOVQLT      R9, R11
+	MOVQ         $-1, R12
+	BZHIQ        R11, R12, R12
+	KMOVW        R12, K1
+	VBROADCASTSS constants<>+0(SB), Z0
+	MOVQ         offsets_base+48(FP), R11
+	MOVQ         offsets_len+56(FP), R12
+	MOVQ         b_base+80(FP), R13
+	CMPQ         R12, $+1
+	JLT          skip37
+
+loop38:
+	VMOVUPS.Z    (R13)(R10*4), K1, Z1
+	ADDQ         SI, R13
+	VMOVUPS.Z    (R13)(R10*4), K1, Z2
+	ADDQ         SI, R13
+	VMOVUPS.Z    (R13)(R10*4), K1, Z3
+	ADDQ         SI, R13
+	MOVQ         (R11), R14
+	CMPQ         R14, $+0
+	JGE          skip40
+	VBROADCASTSS constants<>+0(SB), Z4
+	VFMADD231PS  Z4, Z1, Z0
+	VBROADCASTSS constants<>+0(SB), Z1
+	VFMADD231PS  Z1, Z2, Z0
+	VBROADCASTSS constants<>+0(SB), Z1
+	VFMADD231PS  Z1, Z3, Z0
+	JMP          end39
+
+skip40:
+	ADDQ        R10, R14
+	IMUL3Q      $+4, R14, R14
+	ADDQ        CX, R14
+	VMOVUPS.Z   (R14), K1, Z4
+	VFMADD231PS Z4, Z1, Z0
+	ADDQ        BX, R14
+	VMOVUPS.Z   (R14), K1, Z1
+	VFMADD231PS Z1, Z2, Z0
+	ADDQ        BX, R14
+	VMOVUPS.Z   (R14), K1, Z1
+	VFMADD231PS Z1, Z3, Z0
+	ADDQ        BX, R14
+
+end39:
+	ADDQ $+8, R11
+	SUBQ $+1, R12
+	CMPQ R12, $+1
+	JGE  loop38
+
+skip37:
+	MOVQ         R10, R11
+	IMUL3Q       $+4, R11, R11
+	ADDQ         AX, R11
+	MOVQ         init_base+136(FP), R12
+	VBROADCASTSS scale+128(FP), Z1
+	MOVQ         bounds+160(FP), R13
+	VBROADCASTSS (R13), Z2
+	MOVQ         bounds+160(FP), R13
+	VBROADCASTSS 4(R13), Z3
+	VMOVUPS.Z    (R12)(R10*4), K1, Z4
+	VFMADD231PS  Z1, Z0, Z4
+	VMAXPS       Z4, Z2, Z0
+	VMINPS       Z0, Z3, Z0
+	VMOVUPS      Z0, K1, (R11)
+	ADDQ         SI, R11
+	ADDQ         $+16, R10
+	SUBQ         $+16, R9
+	CMPQ         R9, $+1
+	JGE          loop36
+
+skip35:
+	MOVQ   BX, R9
+	IMUL3Q $+1, R9, R9
+	ADDQ   R9, CX
+	MOVQ   SI, R9
+	IMUL3Q $+1, R9, R9
+	ADDQ   R9, AX
+	SUBQ   $+1, DX
+	CMPQ   DX, $+1
+	JGE    loop22
+
+skip21:
+	VZEROUPPER
+	RET
+
+// func depthwise5F32AVX512(c []float32, a []float32, offsets []int, step int, b []float32, ld int, rows int, cols int, scale float32, init []float32, bounds *[2]float32, ahead *[4]uintptr)
+// Requires: AVX, AVX512F, BMI2, CMOV, MMX+
+TEXT ·depthwise5F32AVX512(SB), NOSPLIT, $0-176
+	MOVQ   c_base+0(FP), AX
+	MOVQ   a_base+24(FP), CX
+	MOVQ   rows+112(FP), DX
+	MOVQ   step+72(FP), BX
+	IMUL3Q $+4, BX, BX
+	MOVQ   ld+104(FP), SI
+	IMUL3Q $+4, SI, SI
+	MOVQ   ahead+168(FP), DI
+	MOVQ   (DI), DI
+	MOVQ   ahead+168(FP), R8
+	MOVQ   16(R8), R8
+	CMPQ   DX, $+4
+	JLT    skip1
+
+loop2:
+	MOVQ cols+120(FP), R9
+	MOVQ $+0, R10
+	CMPQ R9, $+32
+	JLT  skip3
+
+loop4:
+	VBROADCASTSS constants<>+0(SB), Z0
+	VBROADCASTSS constants<>+0(SB), Z1
+	VBROADCASTSS constants<>+0(SB), Z2
+	VBROADCASTSS constants<>+0(SB), Z3
+	VBROADCASTSS constants<>+0(SB), Z4
+	VBROADCASTSS constants<>+0(SB), Z5
+	VBROADCASTSS constants<>+0(SB), Z6
+	VBROADCASTSS constants<>+0(SB), Z7
+	MOVQ         offsets_base+48(FP), R11
+	MOVQ         offsets_len+56(FP), R12
+	MOVQ         b_base+80(FP), R13
+	CMPQ         R12, $+1
+	JLT          skip5
+
+loop6:
+	VMOVUPS      (R13)(R10*4), Z8
+	VMOVUPS      64(R13)(R10*4), Z9
+	ADDQ         SI, R13
+	VMOVUPS      (R13)(R10*4), Z10
+	VMOVUPS      64(R13)(R10*4), Z11
+	ADDQ         SI, R13
+	VMOVUPS      (R13)(R10*4), Z12
+	VMOVUPS      64(R13)(R10*4), Z13
+	ADDQ         SI, R13
+	VMOVUPS      (R13)(R10*4), Z14
+	VMOVUPS      64(R13)(R10*4), Z15
+	ADDQ         SI, R13
+	VMOVUPS      (R13)(R10*4), Z16
+	VMOVUPS      64(R13)(R10*4), Z17
+	ADDQ         SI, R13
+	MOVQ         (R11), R14
+	CMPQ         R14, $+0
+	JGE          skip8
+	VBROADCASTSS constants<>+0(SB), Z18
+	VFMADD231PS  Z18, Z8, Z0
+	VFMADD231PS  Z18, Z9, Z1
+	VFMADD231PS  Z18, Z8, Z2
+	VFMADD231PS  Z18, Z9, Z3
+	VFMADD231PS  Z18, Z8, Z4
+	VFMADD231PS  Z18, Z9, Z5
+	VFMADD231PS  Z18, Z8, Z6
+	VFMADD231PS  Z18, Z9, Z7
+	VBROADCASTSS constants<>+0(SB), Z8
+	VFMADD231PS  Z8, Z10, Z0
+	VFMADD231PS  Z8, Z11, Z1
+	VFMADD231PS  Z8, Z10, Z2
+	VFMADD231PS  Z8, Z11, Z3
+	VFMADD231PS  Z8, Z10, Z4
+	VFMADD231PS  Z8, Z11, Z5
+	VFMADD231PS  Z8, Z10, Z6
+	VFMADD231PS  Z8, Z11, Z7
+	VBROADCASTSS constants<>+0(SB), Z8
+	VFMADD231PS  Z8, Z12, Z0
+	VFMADD231PS  Z8, Z13, Z1
+	VFMADD231PS  Z8, Z12, Z2
+	VFMADD231PS  Z8, Z13, Z3
+	VFMADD231PS  Z8, Z12, Z4
+	VFMADD231PS  Z8, Z13, Z5
+	VFMADD231PS  Z8, Z12, Z6
+	VFMADD231PS  Z8, Z13, Z7
+	VBROADCASTSS constants<>+0(SB), Z8
+	VFMADD231PS  Z8, Z14, Z0
+	VFMADD231PS  Z8, Z15, Z1
+	VFMADD231PS  Z8, Z14, Z2
+	VFMADD231PS  Z8, Z15, Z3
+	VFMADD231PS  Z8, Z14, Z4
+	VFMADD231PS  Z8, Z15, Z5
+	VFMADD231PS  Z8, Z14, Z6
+	VFMADD231PS  Z8, Z15, Z7
+	VBROADCASTSS constants<>+0(SB), Z8
+	VFMADD231PS  Z8, Z16, Z0
+	VFMADD231PS  Z8, Z17, Z1
+	VFMADD231PS  Z8, Z16, Z2
+	VFMADD231PS  Z8, Z17, Z3
+	VFMADD231PS  Z8, Z16, Z4
+	VFMADD231PS  Z8, Z17, Z5
+	VFMADD231PS  Z8, Z16, Z6
+	VFMADD231PS  Z8, Z17, Z7
+	JMP          end7
+
+skip8:
+	ADDQ        R10, R14
+	IMUL3Q      $+4, R14, R14
+	ADDQ        CX, R14
+	VMOVUPS     (R14), Z18
+	VFMADD231PS Z18, Z8, Z0
+	VMOVUPS     64(R14), Z18
+	VFMADD231PS Z18, Z9, Z1
+	ADDQ        BX, R14
+	VMOVUPS     (R14), Z18
+	VFMADD231PS Z18, Z8, Z2
+	VFMADD231PS Z18, Z10, Z0
+	VMOVUPS     64(R14), Z18
+	VFMADD231PS Z18, Z9, Z3
+	VFMADD231PS Z18, Z11, Z1
+	ADDQ        BX, R14
+	VMOVUPS     (R14), Z18
+	VFMADD231PS Z18, Z8, Z4
+	VFMADD231PS Z18, Z10, Z2
+	VFMADD231PS Z18, Z12, Z0
+	VMOVUPS     64(R14), Z18
+	VFMADD231PS Z18, Z9, Z5
+	VFMADD231PS Z18, Z11, Z3
+	VFMADD231PS Z18, Z13, Z1
+	ADDQ        BX, R14
+	VMOVUPS     (R14), Z18
+	VFMADD231PS Z18, Z8, Z6
+	VFMADD231PS Z18, Z10, Z4
+	VFMADD231PS Z18, Z12, Z2
+	VFMADD231PS Z18, Z14, Z0
+	VMOVUPS     64(R14), Z8
+	VFMADD231PS Z8, Z9, Z7
+	VFMADD231PS Z8, Z11, Z5
+	VFMADD231PS Z8, Z13, Z3
+	VFMADD231PS Z8, Z15, Z1
+	ADDQ        BX, R14
+	VMOVUPS     (R14), Z8
+	VFMADD231PS Z8, Z10, Z6
+	VFMADD231PS Z8, Z12, Z4
+	VFMADD231PS Z8, Z14, Z2
+	VFMADD231PS Z8, Z16, Z0
+	VMOVUPS     64(R14), Z8
+	VFMADD231PS Z8, Z11, Z7
+	VFMADD231PS Z8, Z13, Z5
+	VFMADD231PS Z8, Z15, Z3
+	VFMADD231PS Z8, Z17, Z1
+	ADDQ        BX, R14
+	VMOVUPS     (R14), Z8
+	VFMADD231PS Z8, Z12, Z6
+	VFMADD231PS Z8, Z14, Z4
+	VFMADD231PS Z8, Z16, Z2
+	VMOVUPS     64(R14), Z8
+	VFMADD231PS Z8, Z13, Z7
+	VFMADD231PS Z8, Z15, Z5
+	VFMADD231PS Z8, Z17, Z3
+	ADDQ        BX, R14
+	VMOVUPS     (R14), Z8
+	VFMADD231PS Z8, Z14, Z6
+	VFMADD231PS Z8, Z16, Z4
+	VMOVUPS     64(R14), Z8
+	VFMADD231PS Z8, Z15, Z7
+	VFMADD231PS Z8, Z17, Z5
+	ADDQ        BX, R14
+	VMOVUPS     (R14), Z8
+	VFMADD231PS Z8, Z16, Z6
+	VMOVUPS     64(R14), Z8
+	VFMADD231PS Z8, Z17, Z7
+	ADDQ        BX, R14
+
+end7:
+	MOVQ       ahead+168(FP), R14
+	MOVQ       8(R14), R14
+	PREFETCHT1 (DI)
+	ADDQ       R14, DI
+	PREFETCHT1 (DI)
+	ADDQ       R14, DI
+	PREFETCHT1 (DI)
+	ADDQ       R14, DI
+	PREFETCHT1 (DI)
+	ADDQ       R14, DI
+	MOVQ       ahead+168(FP), R14
+	MOVQ       24(R14), R14
+	PREFETCHT1 (R8)
+	ADDQ       R14, R8
+	PREFETCHT1 (R8)
+	ADDQ       R14, R8
+	PREFETCHT1 (R8)
+	ADDQ       R14, R8
+	PREFETCHT1 (R8)
+	ADDQ       R14, R8
+	ADDQ       $+8, R11
+	SUBQ       $+1, R12
+	CMPQ       R12, $+1
+	JGE        loop6
+
+skip5:
+	MOVQ         R10, R11
+	IMUL3Q       $+4, R11, R11
+	ADDQ         AX, R11
+	MOVQ         init_base+136(FP), R12
+	VBROADCASTSS scale+128(FP), Z8
+	MOVQ         bounds+160(FP), R13
+	VBROADCASTSS (R13), Z9
+	MOVQ         bounds+160(FP), R13
+	VBROADCASTSS 4(R13), Z10
+	VMOVUPS      (R12)(R10*4), Z11
+	VFMADD231PS  Z8, Z0, Z11
+	VMAXPS       Z11, Z9, Z0
+	VMINPS       Z0, Z10, Z0
+	VMOVUPS      Z0, (R11)
+	VMOVUPS      64(R12)(R10*4), Z0
+	VFMADD231PS  Z8, Z1, Z0
+	VMAXPS       Z0, Z9, Z0
+	VMINPS       Z0, Z10, Z0
+	VMOVUPS      Z0, 64(R11)
+	ADDQ         SI, R11
+	VMOVUPS      (R12)(R10*4), Z0
+	VFMADD231PS  Z8, Z2, Z0
+	VMAXPS       Z0, Z9, Z0
+	VMINPS       Z0, Z10, Z0
+	VMOVUPS      Z0, (R11)
+	VMOVUPS      64(R12)(R10*4), Z0
+	VFMADD231PS  Z8, Z3, Z0
+	VMAXPS       Z0, Z9, Z0
+	VMINPS       Z0, Z10, Z0
+	VMOVUPS      Z0, 64(R11)
+	ADDQ         SI, R11
+	VMOVUPS      (R12)(R10*4), Z0
+	VFMADD231PS  Z8, Z4, Z0
+	VMAXPS       Z0, Z9, Z0
+	VMINPS       Z0, Z10, Z0
+	VMOVUPS      Z0, (R11)
+	VMOVUPS      64(R12)(R10*4), Z0
+	VFMADD231PS  Z8, Z5, Z0
+	VMAXPS       Z0, Z9, Z0
+	VMINPS       Z0, Z10, Z0
+	VMOVUPS      Z0, 64(R11)
+	ADDQ         SI, R11
+	VMOVUPS      (R12)(R10*4), Z0
+	VFMADD231PS  Z8, Z6, Z0
+	VMAXPS       Z0, Z9, Z0
+	VMINPS       Z0, Z10, Z0
+	VMOVUPS      Z0, (R11)
+	VMOVUPS      64(R12)(R10*4), Z0
+	VFMADD231PS  Z8, Z7, Z0
+	VMAXPS       Z0, Z9, Z0
+	VMINPS       Z0, Z10, Z0
+	VMOVUPS      Z0, 64(R11)
+	ADDQ         SI, R11
+	ADDQ         $+32, R10
+	SUBQ         $+32, R9
+	CMPQ         R9, $+32
+	JGE          loop4
+
+skip3:
+	CMPQ R9, $+1
+	JLT  skip9
+
+loop10:
+	MOVQ         $+16, R11
+	CMPQ         R9, R11
+	CMOVQLT      R9, R11
+	MOVQ         $-1, R12
+	BZHIQ        R11, R12, R12
+	KMOVW        R12, K1
+	VBROADCASTSS constants<>+0(SB), Z0
+	VBROADCASTSS constants<>+0(SB), Z1
+	VBROADCASTSS constants<>+0(SB), Z2
+	VBROADCASTSS constants<>+0(SB), Z3
+	MOVQ         offsets_base+48(FP), R11
+	MOVQ         offsets_len+56(FP), R12
+	MOVQ         b_base+80(FP), R13
+	CMPQ         R12, $+1
+	JLT          skip11
+
+loop12:
+	VMOVUPS.Z    (R13)(R10*4), K1, Z4
+	ADDQ         SI, R13
+	VMOVUPS.Z    (R13)(R10*4), K1, Z5
+	ADDQ         SI, R13
+	VMOVUPS.Z    (R13)(R10*4), K1, Z6
+	ADDQ         SI, R13
+	VMOVUPS.Z    (R13)(R10*4), K1, Z7
+	ADDQ         SI, R13
+	VMOVUPS.Z    (R13)(R10*4), K1, Z8
+	ADDQ         SI, R13
+	MOVQ         (R11), R14
+	CMPQ         R14, $+0
+	JGE          skip14
+	VBROADCASTSS constants<>+0(SB), Z9
+	VFMADD231PS  Z9, Z4, Z0
+	VFMADD231PS  Z9, Z4, Z1
+	VFMADD231PS  Z9, Z4, Z2
+	VFMADD231PS  Z9, Z4, Z3
+	VBROADCASTSS constants<>+0(SB), Z4
+	VFMADD231PS  Z4, Z5, Z0
+	VFMADD231PS  Z4, Z5, Z1
+	VFMADD231PS  Z4, Z5, Z2
+	VFMADD231PS  Z4, Z5, Z3
+	VBROADCASTSS constants<>+0(SB), Z4
+	VFMADD231PS  Z4, Z6, Z0
+	VFMADD231PS  Z4, Z6, Z1
+	VFMADD231PS  Z4, Z6, Z2
+	VFMADD231PS  Z4, Z6, Z3
+	VBROADCASTSS constants<>+0(SB), Z4
+	VFMADD231PS  Z4, Z7, Z0
+	VFMADD231PS  Z4, Z7, Z1
+	VFMADD231PS  Z4, Z7, Z2
+	VFMADD231PS  Z4, Z7, Z3
+	VBROADCASTSS constants<>+0(SB), Z4
+	VFMADD231PS  Z4, Z8, Z0
+	VFMADD231PS  Z4, Z8, Z1
+	VFMADD231PS  Z4, Z8, Z2
+	VFMADD231PS  Z4, Z8, Z3
+	JMP          end13
+
+skip14:
+	ADDQ        R10, R14
+	IMUL3Q      $+4, R14, R14
+	ADDQ        CX, R14
+	VMOVUPS.Z   (R14), K1, Z9
+	VFMADD231PS Z9, Z4, Z0
+	ADDQ        BX, R14
+	VMOVUPS.Z   (R14), K1, Z9
+	VFMADD231PS Z9, Z4, Z1
+	VFMADD231PS Z9, Z5, Z0
+	ADDQ        BX, R14
+	VMOVUPS.Z   (R14), K1, Z9
+	VFMADD231PS Z9, Z4, Z2
+	VFMADD231PS Z9, Z5, Z1
+	VFMADD231PS Z9, Z6, Z0
+	ADDQ        BX, R14
+	VMOVUPS.Z   (R14), K1, Z9
+	VFMADD231PS Z9, Z4, Z3
+	VFMADD231PS Z9, Z5, Z2
+	VFMADD231PS Z9, Z6, Z1
+	VFMADD231PS Z9, Z7, Z0
+	ADDQ        BX, R14
+	VMOVUPS.Z   (R14), K1, Z4
+	VFMADD231PS Z4, Z5, Z3
+	VFMADD231PS Z4, Z6, Z2
+	VFMADD231PS Z4, Z7, Z1
+	VFMADD231PS Z4, Z8, Z0
+	ADDQ        BX, R14
+	VMOVUPS.Z   (R14), K1, Z4
+	VFMADD231PS Z4, Z6, Z3
+	VFMADD231PS Z4, Z7, Z2
+	VFMADD231PS Z4, Z8, Z1
+	ADDQ        BX, R14
+	VMOVUPS.Z   (R14), K1, Z4
+	VFMADD231PS Z4, Z7, Z3
+	VFMADD231PS Z4, Z8, Z2
+	ADDQ        BX, R14
+	VMOVUPS.Z   (R14), K1, Z4
+	VFMADD231PS Z4, Z8, Z3
+	ADDQ        BX, R14
+
+end13:
+	MOVQ       ahead+168(FP), R14
+	MOVQ       8(R14), R14
+	PREFETCHT1 (DI)
+	ADDQ       R14, DI
+	PREFETCHT1 (DI)
+	ADDQ       R14, DI
+	MOVQ       ahead+168(FP), R14
+	MOVQ       24(R14), R14
+	PREFETCHT1 (R8)
+	ADDQ       R14, R8
+	PREFETCHT1 (R8)
+	ADDQ       R14, R8
+	ADDQ       $+8, R11
+	SUBQ       $+1, R12
+	CMPQ       R12, $+1
+	JGE        loop12
+
+skip11:
+	MOVQ         R10, R11
+	IMUL3Q       $+4, R11, R11
+	ADDQ         AX, R11
+	MOVQ         init_base+136(FP), R12
+	VBROADCASTSS scale+128(FP), Z4
+	MOVQ         bounds+160(FP), R13
+	VBROADCASTSS (R13), Z5
+	MOVQ         bounds+160(FP), R13
+	VBROADCASTSS 4(R13), Z6
+	VMOVUPS.Z    (R12)(R10*4), K1, Z7
+	VFMADD231PS  Z4, Z0, Z7
+	VMAXPS       Z7, Z5, Z0
+	VMINPS       Z0, Z6, Z0
+	VMOVUPS      Z0, K1, (R11)
+	ADDQ         SI, R11
+	VMOVUPS.Z    (R12)(R10*4), K1, Z0
+	VFMADD231PS  Z4, Z1, Z0
+	VMAXPS       Z0, Z5, Z0
+	VMINPS       Z0, Z6, Z0
+	VMOVUPS      Z0, K1, (R11)
+	ADDQ         SI, R11
+	VMOVUPS.Z    (R12)(R10*4), K1, Z0
+	VFMADD231PS  Z4, Z2, Z0
+	VMAXPS       Z0, Z5, Z0
+	VMINPS       Z0, Z6, Z0
+	VMOVUPS      Z0, K1, (R11)
+	ADDQ         SI, R11
+	VMOVUPS.Z    (R12)(R10*4), K1, Z0
+	VFMADD231PS  Z4, Z3, Z0
+	VMAXPS       Z0, Z5, Z0
+	VMINPS       Z0, Z6, Z0
+	VMOVUPS      Z0, K1, (R11)
+	ADDQ         SI, R11
+	ADDQ         $+16, R10
+	SUBQ         $+16, R9
+	CMPQ         R9, $+1
+	JGE          loop10
+
+skip9:
+	MOVQ   BX, R9
+	IMUL3Q $+4, R9, R9
+	ADDQ   R9, CX
+	MOVQ   SI, R9
+	IMUL3Q $+4, R9, R9
+	ADDQ   R9, AX
+	SUBQ   $+4, DX
+	CMPQ   DX, $+4
+	JGE    loop2
+
+skip1:
+	CMPQ DX, $+1
+	JLT  skip15
+
+loop16:
+	MOVQ cols+120(FP), R9
+	MOVQ $+0, R10
+	CMPQ R9, $+32
+	JLT  skip17
+
+loop18:
+	VBROADCASTSS constants<>+0(SB), Z0
+	VBROADCASTSS constants<>+0(SB), Z1
+	MOVQ         offsets_base+48(FP), R11
+	MOVQ         offsets_len+56(FP), R12
+	MOVQ         b_base+80(FP), R13
+	CMPQ         R12, $+1
+	JLT          skip19
+
+loop20:
+	VMOVUPS      (R13)(R10*4), Z2
+	VMOVUPS      64(R13)(R10*4), Z3
+	ADDQ         SI, R13
+	VMOVUPS      (R13)(R10*4), Z4
+	VMOVUPS      64(R13)(R10*4), Z5
+	ADDQ         SI, R13
+	VMOVUPS      (R13)(R10*4), Z6
+	VMOVUPS      64(R13)(R10*4), Z7
+	ADDQ         SI, R13
+	VMOVUPS      (R13)(R10*4), Z8
+	VMOVUPS      64(R13)(R10*4), Z9
+	ADDQ         SI, R13
+	VMOVUPS      (R13)(R10*4), Z10
+	VMOVUPS      64(R13)(R10*4), Z11
+	ADDQ         SI, R13
+	MOVQ         (R11), R14
+	CMPQ         R14, $+0
+	JGE          skip22
+	VBROADCASTSS constants<>+0(SB), Z12
+	VFMADD231PS  Z12, Z2, Z0
+	VFMADD231PS  Z12, Z3, Z1
+	VBROADCASTSS constants<>+0(SB), Z2
+	VFMADD231PS  Z2, Z4, Z0
+	VFMADD231PS  Z2, Z5, Z1
+	VBROADCASTSS constants<>+0(SB), Z2
+	VFMADD231PS  Z2, Z6, Z0
+	VFMADD231PS  Z2, Z7, Z1
+	VBROADCASTSS constants<>+0(SB), Z2
+	VFMADD231PS  Z2, Z8, Z0
+	VFMADD231PS  Z2, Z9, Z1
+	VBROADCASTSS constants<>+0(SB), Z2
+	VFMADD231PS  Z2, Z10, Z0
+	VFMADD231PS  Z2, Z11, Z1
+	JMP          end21
+
+skip22:
+	ADDQ        R10, R14
+	IMUL3Q      $+4, R14, R14
+	ADDQ        CX, R14
+	VMOVUPS     (R14), Z12
+	VFMADD231PS Z12, Z2, Z0
+	VMOVUPS     64(R14), Z2
+	VFMADD231PS Z2, Z3, Z1
+	ADDQ        BX, R14
+	VMOVUPS     (R14), Z2
+	VFMADD231PS Z2, Z4, Z0
+	VMOVUPS     64(R14), Z2
+	VFMADD231PS Z2, Z5, Z1
+	ADDQ        BX, R14
+	VMOVUPS     (R14), Z2
+	VFMADD231PS Z2, Z6, Z0
+	VMOVUPS     64(R14), Z2
+	VFMADD231PS Z2, Z7, Z1
+	ADDQ        BX, R14
+	VMOVUPS     (R14), Z2
+	VFMADD231PS Z2, Z8, Z0
+	VMOVUPS     64(R14), Z2
+	VFMADD231PS Z2, Z9, Z1
+	ADDQ        BX, R14
+	VMOVUPS     (R14), Z2
+	VFMADD231PS Z2, Z10, Z0
+	VMOVUPS     64(R14), Z2
+	VFMADD231PS Z2, Z11, Z1
+	ADDQ        BX, R14
+
+end21:
+	MOVQ       ahead+168(FP), R14
+	MOVQ       8(R14), R14
+	PREFETCHT1 (DI)
+	ADDQ       R14, DI
+	MOVQ       ahead+168(FP), R14
+	MOVQ       24(R14), R14
+	PREFETCHT1 (R8)
+	ADDQ       R14, R8
+	ADDQ       $+8, R11
+	SUBQ       $+1, R12
+	CMPQ       R12, $+1
+	JGE        loop20
+
+skip19:
+	MOVQ         R10, R11
+	IMUL3Q       $+4, R11, R11
+	ADDQ         AX, R11
+	MOVQ         init_base+136(FP), R12
+	VBROADCASTSS scale+128(FP), Z2
+	MOVQ         bounds+160(FP), R13
+	VBROADCASTSS (R13), Z3
+	MOVQ         bounds+160(FP), R13
+	VBROADCASTSS 4(R13), Z4
+	VMOVUPS      (R12)(R10*4), Z5
+	VFMADD231PS  Z2, Z0, Z5
+	VMAXPS       Z5, Z3, Z0
+	VMINPS       Z0, Z4, Z0
+	VMOVUPS      Z0, (R11)
+	VMOVUPS      64(R12)(R10*4), Z0
+	VFMADD231PS  Z2, Z1, Z0
+	VMAXPS       Z0, Z3, Z0
+	VMINPS       Z0, Z4, Z0
+	VMOVUPS      Z0, 64(R11)
+	ADDQ         SI, R11
+	ADDQ         $+32, R10
+	SUBQ         $+32, R9
+	CMPQ         R9, $+32
+	JGE          loop18
+
+skip17:
+	CMPQ R9, $+1
+	JLT  skip23
+
+loop24:
+	MOVQ         $+16, R11
+	CMPQ         R9, R11
+	CMOVQLT      R9, R11
+	MOVQ         $-1, R12
+	BZHIQ        R11, R12, R12
+	KMOVW        R12, K1
+	VBROADCASTSS constants<>+0(SB), Z0
+	MOVQ         offsets_base+48(FP), R11
+	MOVQ         offsets_len+56(FP), R12
+	MOVQ         b_base+80(FP), R13
+	CMPQ         R12, $+1
+	JLT          skip25
+
+loop26:
+	VMOVUPS.Z    (R13)(R10*4), K1, Z1
+	ADDQ         SI, R13
+	VMOVUPS.Z    (R13)(R10*4), K1, Z2
+	ADDQ         SI, R13
+	VMOVUPS.Z    (R13)(R10*4), K1, Z3
+	ADDQ         SI, R13
+	VMOVUPS.Z    (R13)(R10*4), K1, Z4
+	ADDQ         SI, R13
+	VMOVUPS.Z    (R13)(R10*4), K1, Z5
+	ADDQ         SI, R13
+	MOVQ         (R11), R14
+	CMPQ         R14, $+0
+	JGE          skip28
+	VBROADCASTSS constants<>+0(SB), Z6
+	VFMADD231PS  Z6, Z1, Z0
+	VBROADCASTSS constants<>+0(SB), Z1
+	VFMADD231PS  Z1, Z2, Z0
+	VBROADCASTSS constants<>+0(SB), Z1
+	VFMADD231PS  Z1, Z3, Z0
+	VBROADCASTSS constants<>+0(SB), Z1
+	VFMADD231PS  Z1, Z4, Z0
+	VBROADCASTSS constants<>+0(SB), Z1
+	VFMADD231PS  Z1, Z5, Z0
+	JMP          end27
+
+skip28:
+	ADDQ        R10, R14
+	IMUL3Q      $+4, R14, R14
+	ADDQ        CX, R14
+	VMOVUPS.Z   (R14), K1, Z6
+	VFMADD231PS Z6, Z1, Z0
+	ADDQ        BX, R14
+	VMOVUPS.Z   (R14), K1, Z1
+	VFMADD231PS Z1, Z2, Z0
+	ADDQ        BX, R14
+	VMOVUPS.Z   (R14), K1, Z1
+	VFMADD231PS Z1, Z3, Z0
+	ADDQ        BX, R14
+	VMOVUPS.Z   (R14), K1, Z1
+	VFMADD231PS Z1, Z4, Z0
+	ADDQ        BX, R14
+	VMOVUPS.Z   (R14), K1, Z1
+	VFMADD231PS Z1, Z5, Z0
+	ADDQ        BX, R14
+
+end27:
+	ADDQ $+8, R11
+	SUBQ $+1, R12
+	CMPQ R12, $+1
+	JGE  loop26
+
+skip25:
+	MOVQ         R10, R11
+	IMUL3Q       $+4, R11, R11
+	ADDQ         AX, R11
+	MOVQ         init_base+136(FP), R12
+	VBROADCASTSS scale+128(FP), Z1
+	MOVQ         bounds+160(FP), R13
+	VBROADCASTSS (R13), Z2
+	MOVQ         bounds+160(FP), R13
+	VBROADCASTSS 4(R13), Z3
+	VMOVUPS.Z    (R12)(R10*4), K1, Z4
+	VFMADD231PS  Z1, Z0, Z4
+	VMAXPS       Z4, Z2, Z0
+	VMINPS       Z0, Z3, Z0
+	VMOVUPS      Z0, K1, (R11)
+	ADDQ         SI, R11
+	ADDQ         $+16, R10
+	SUBQ         $+16, R9
+	CMPQ         R9, $+1
+	JGE          loop24
+
+skip23:
+	MOVQ   BX, R9
+	IMUL3Q $+1, R9, R9
+	ADDQ   R9, CX
+	MOVQ   SI, R9
+	IMUL3Q $+1, R9, R9
+	ADDQ   R9, AX
+	SUBQ   $+1, DX
+	CMPQ   DX, $+1
+	JGE    loop16
+
+skip15:
+	VZEROUPPER
+	RET
+
+// func depthwise7F32AVX512(c []float32, a []float32, offsets []int, step int, b []float32, ld int, rows int, cols int, scale float32, init []float32, bounds *[2]float32, ahead *[4]uintptr)
+// Requires: AVX, AVX512F, BMI2, CMOV, MMX+
+TEXT ·depthwise7F32AVX512(SB), NOSPLIT, $0-176
+	MOVQ   c_base+0(FP), AX
+	MOVQ   a_base+24(FP), CX
+	MOVQ   rows+112(FP), DX
+	MOVQ   step+72(FP), BX
+	IMUL3Q $+4, BX, BX
+	MOVQ   ld+104(FP), SI
+	IMUL3Q $+4, SI, SI
+	MOVQ   ahead+168(FP), DI
+	MOVQ   (DI), DI
+	MOVQ   ahead+168(FP), R8
+	MOVQ   16(R8), R8
+	CMPQ   DX, $+4
+	JLT    skip1
+
+loop2:
+	MOVQ cols+120(FP), R9
+	MOVQ $+0, R10
+	CMPQ R9, $+32
+	JLT  skip3
+
+loop4:
+	VBROADCASTSS constants<>+0(SB), Z0
+	VBROADCASTSS constants<>+0(SB), Z1
+	VBROADCASTSS constants<>+0(SB), Z2
+	VBROADCASTSS constants<>+0(SB), Z3
+	VBROADCASTSS constants<>+0(SB), Z4
+	VBROADCASTSS constants<>+0(SB), Z5
+	VBROADCASTSS constants<>+0(SB), Z6
+	VBROADCASTSS constants<>+0(SB), Z7
+	MOVQ         offsets_base+48(FP), R11
+	MOVQ         offsets_len+56(FP), R12
+	MOVQ         b_base+80(FP), R13
+	CMPQ         R12, $+1
+	JLT          skip5
+
+loop6:
+	VMOVUPS      (R13)(R10*4), Z8
+	VMOVUPS      64(R13)(R10*4), Z9
+	ADDQ         SI, R13
+	VMOVUPS      (R13)(R10*4), Z10
+	VMOVUPS      64(R13)(R10*4), Z11
+	ADDQ         SI, R13
+	VMOVUPS      (R13)(R10*4), Z12
+	VMOVUPS      64(R13)(R10*4), Z13
+	ADDQ         SI, R13
+	VMOVUPS      (R13)(R10*4), Z14
+	VMOVUPS      64(R13)(R10*4), Z15
+	ADDQ         SI, R13
+	VMOVUPS      (R13)(R10*4), Z16
+	VMOVUPS      64(R13)(R10*4), Z17
+	ADDQ         SI, R13
+	VMOVUPS      (R13)(R10*4), Z18
+	VMOVUPS      64(R13)(R10*4), Z19
+	ADDQ         SI, R13
+	VMOVUPS      (R13)(R10*4), Z20
+	VMOVUPS      64(R13)(R10*4), Z21
+	ADDQ         SI, R13
+	MOVQ         (R11), R14
+	CMPQ         R14, $+0
+	JGE          skip8
+	VBROADCASTSS constants<>+0(SB), Z22
+	VFMADD231PS  Z22, Z8, Z0
+	VFMADD231PS  Z22, Z9, Z1
+	VFMADD231PS  Z22, Z8, Z2
+	VFMADD231PS  Z22, Z9, Z3
+	VFMADD231PS  Z22, Z8, Z4
+	VFMADD231PS  Z22, Z9, Z5
+	VFMADD231PS  Z22, Z8, Z6
+	VFMADD231PS  Z22, Z9, Z7
+	VBROADCASTSS constants<>+0(SB), Z8
+	VFMADD231PS  Z8, Z10, Z0
+	VFMADD231PS  Z8, Z11, Z1
+	VFMADD231PS  Z8, Z10, Z2
+	VFMADD231PS  Z8, Z11, Z3
+	VFMADD231PS  Z8, Z10, Z4
+	VFMADD231PS  Z8, Z11, Z5
+	VFMADD231PS  Z8, Z10, Z6
+	VFMADD231PS  Z8, Z11, Z7
+	VBROADCASTSS constants<>+0(SB), Z8
+	VFMADD231PS  Z8, Z12, Z0
+	VFMADD231PS  Z8, Z13, Z1
+	VFMADD231PS  Z8, Z12, Z2
+	VFMADD231PS  Z8, Z13, Z3
+	VFMADD231PS  Z8, Z12, Z4
+	VFMADD231PS  Z8, Z13, Z5
+	VFMADD231PS  Z8, Z12, Z6
+	VFMADD231PS  Z8, Z13, Z7
+	VBROADCASTSS constants<>+0(SB), Z8
+	VFMADD231PS  Z8, Z14, Z0
+	VFMADD231PS  Z8, Z15, Z1
+	VFMADD231PS  Z8, Z14, Z2
+	VFMADD231PS  Z8, Z15, Z3
+	VFMADD231PS  Z8, Z14, Z4
+	VFMADD231PS  Z8, Z15, Z5
+	VFMADD231PS  Z8, Z14, Z6
+	VFMADD231PS  Z8, Z15, Z7
+	VBROADCASTSS constants<>+0(SB), Z8
+	VFMADD231PS  Z8, Z16, Z0
+	VFMADD231PS  Z8, Z17, Z1
+	VFMADD231PS  Z8, Z16, Z2
+	VFMADD231PS  Z8, Z17, Z3
+	VFMADD231PS  Z8, Z16, Z4
+	VFMADD231PS  Z8, Z17, Z5
+	VFMADD231PS  Z8, Z16, Z6
+	VFMADD231PS  Z8, Z17, Z7
+	VBROADCASTSS constants<>+0(SB), Z8
+	VFMADD231PS  Z8, Z18, Z0
+	VFMADD231PS  Z8, Z19, Z1
+	VFMADD231PS  Z8, Z18, Z2
+	VFMADD231PS  Z8, Z19, Z3
+	VFMADD231PS  Z8, Z18, Z4
+	VFMADD231PS  Z8, Z19, Z5
+	VFMADD231PS  Z8, Z18, Z6
+	VFMADD231PS  Z8, Z19, Z7
+	VBROADCASTSS constants<>+0(SB), Z8
+	VFMADD231PS  Z8, Z20, Z0
+	VFMADD231PS  Z8, Z21, Z1
+	VFMADD231PS  Z8, Z20, Z2
+	VFMADD231PS  Z8, Z21, Z3
+	VFMADD231PS  Z8, Z20, Z4
+	VFMADD231PS  Z8, Z21, Z5
+	VFMADD231PS  Z8, Z20, Z6
+	VFMADD231PS  Z8, Z21, Z7
+	JMP          end7
+
+skip8:
+	ADDQ        R10, R14
+	IMUL3Q      $+4, R14, R14
+	ADDQ        CX, R14
+	VMOVUPS     (R14), Z22
+	VFMADD231PS Z22, Z8, Z0
+	VMOVUPS     64(R14), Z22
+	VFMADD231PS Z22, Z9, Z1
+	ADDQ        BX, R14
+	VMOVUPS     (R14), Z22
+	VFMADD231PS Z22, Z8, Z2
+	VFMADD231PS Z22, Z10, Z0
+	VMOVUPS     64(R14), Z22
+	VFMADD231PS Z22, Z9, Z3
+	VFMADD231PS Z22, Z11, Z1
+	ADDQ        BX, R14
+	VMOVUPS     (R14), Z22
+	VFMADD231PS Z22, Z8, Z4
+	VFMADD231PS Z22, Z10, Z2
+	VFMADD231PS Z22, Z12, Z0
+	VMOVUPS     64(R14), Z22
+	VFMADD231PS Z22, Z9, Z5
+	VFMADD231PS Z22, Z11, Z3
+	VFMADD231PS Z22, Z13, Z1
+	ADDQ        BX, R14
+	VMOVUPS     (R14), Z22
+	VFMADD231PS Z22, Z8, Z6
+	VFMADD231PS Z22, Z10, Z4
+	VFMADD231PS Z22, Z12, Z2
+	VFMADD231PS Z22, Z14, Z0
+	VMOVUPS     64(R14), Z8
+	VFMADD231PS Z8, Z9, Z7
+	VFMADD231PS Z8, Z11, Z5
+	VFMADD231PS Z8, Z13, Z3
+	VFMADD231PS Z8, Z15, Z1
+	ADDQ        BX, R14
+	VMOVUPS     (R14), Z8
+	VFMADD231PS Z8, Z10, Z6
+	VFMADD231PS Z8, Z12, Z4
+	VFMADD231PS Z8, Z14, Z2
+	VFMADD231PS Z8, Z16, Z0
+	VMOVUPS     64(R14), Z8
+	VFMADD231PS Z8, Z11, Z7
+	VFMADD231PS Z8, Z13, Z5
+	VFMADD231PS Z8, Z15, Z3
+	VFMADD231PS Z8, Z17, Z1
+	ADDQ        BX, R14
+	VMOVUPS     (R14), Z8
+	VFMADD231PS Z8, Z12, Z6
+	VFMADD231PS Z8, Z14, Z4
+	VFMADD231PS Z8, Z16, Z2
+	VFMADD231PS Z8, Z18, Z0
+	VMOVUPS     64(R14), Z8
+	VFMADD231PS Z8, Z13, Z7
+	VFMADD231PS Z8, Z15, Z5
+	VFMADD231PS Z8, Z17, Z3
+	VFMADD231PS Z8, Z19, Z1
+	ADDQ        BX, R14
+	VMOVUPS     (R14), Z8
+	VFMADD231PS Z8, Z14, Z6
+	VFMADD231PS Z8, Z16, Z4
+	VFMADD231PS Z8, Z18, Z2
+	VFMADD231PS Z8, Z20, Z0
+	VMOVUPS     64(R14), Z8
+	VFMADD231PS Z8, Z15, Z7
+	VFMADD231PS Z8, Z17, Z5
+	VFMADD231PS Z8, Z19, Z3
+	VFMADD231PS Z8, Z21, Z1
+	ADDQ        BX, R14
+	VMOVUPS     (R14), Z8
+	VFMADD231PS Z8, Z16, Z6
+	VFMADD231PS Z8, Z18, Z4
+	VFMADD231PS Z8, Z20, Z2
+	VMOVUPS     64(R14), Z8
+	VFMADD231PS Z8, Z17, Z7
+	VFMADD231PS Z8, Z19, Z5
+	VFMADD231PS Z8, Z21, Z3
+	ADDQ        BX, R14
+	VMOVUPS     (R14), Z8
+	VFMADD231PS Z8, Z18, Z6
+	VFMADD231PS Z8, Z20, Z4
+	VMOVUPS     64(R14), Z8
+	VFMADD231PS Z8, Z19, Z7
+	VFMADD231PS Z8, Z21, Z5
+	ADDQ        BX, R14
+	VMOVUPS     (R14), Z8
+	VFMADD231PS Z8, Z20, Z6
+	VMOVUPS     64(R14), Z8
+	VFMADD231PS Z8, Z21, Z7
+	ADDQ        BX, R14
+
+end7:
+	MOVQ       ahead+168(FP), R14
+	MOVQ       8(R14), R14
+	PREFETCHT1 (DI)
+	ADDQ       R14, DI
+	PREFETCHT1 (DI)
+	ADDQ       R14, DI
+	PREFETCHT1 (DI)
+	ADDQ       R14, DI
+	PREFETCHT1 (DI)
+	ADDQ       R14, DI
+	MOVQ       ahead+168(FP), R14
+	MOVQ       24(R14), R14
+	PREFETCHT1 (R8)
+	ADDQ       R14, R8
+	PREFETCHT1 (R8)
+	ADDQ       R14, R8
+	PREFETCHT1 (R8)
+	ADDQ       R14, R8
+	PREFETCHT1 (R8)
+	ADDQ       R14, R8
+	ADDQ       $+8, R11
+	SUBQ       $+1, R12
+	CMPQ       R12, $+1
+	JGE        loop6
+
+skip5:
+	MOVQ         R10, R11
+	IMUL3Q       $+4, R11, R11
+	ADDQ         AX, R11
+	MOVQ         init_base+136(FP), R12
+	VBROADCASTSS scale+128(FP), Z8
+	MOVQ         bounds+160(FP), R13
+	VBROADCASTSS (R13), Z9
+	MOVQ         bounds+160(FP), R13
+	VBROADCASTSS 4(R13), Z10
+	VMOVUPS      (R12)(R10*4), Z11
+	VFMADD231PS  Z8, Z0, Z11
+	VMAXPS       Z11, Z9, Z0
+	VMINPS       Z0, Z10, Z0
+	VMOVUPS      Z0, (R11)
+	VMOVUPS      64(R12)(R10*4), Z0
+	VFMADD231PS  Z8, Z1, Z0
+	VMAXPS       Z0, Z9, Z0
+	VMINPS       Z0, Z10, Z0
+	VMOVUPS      Z0, 64(R11)
+	ADDQ         SI, R11
+	VMOVUPS      (R12)(R10*4), Z0
+	VFMADD231PS  Z8, Z2, Z0
+	VMAXPS       Z0, Z9, Z0
+	VMINPS       Z0, Z10, Z0
+	VMOVUPS      Z0, (R11)
+	VMOVUPS      64(R12)(R10*4), Z0
+	VFMADD231PS  Z8, Z3, Z0
+	VMAXPS       Z0, Z9, Z0
+	VMINPS       Z0, Z10, Z0
+	VMOVUPS      Z0, 64(R11)
+	ADDQ         SI, R11
+	VMOVUPS      (R12)(R10*4), Z0
+	VFMADD231PS  Z8, Z4, Z0
+	VMAXPS       Z0, Z9, Z0
+	VMINPS       Z0, Z10, Z0
+	VMOVUPS      Z0, (R11)
+	VMOVUPS      64(R12)(R10*4), Z0
+	VFMADD231PS  Z8, Z5, Z0
+	VMAXPS       Z0, Z9, Z0
+	VMINPS       Z0, Z10, Z0
+	VMOVUPS      Z0, 64(R11)
+	ADDQ         SI, R11
+	VMOVUPS      (R12)(R10*4), Z0
+	VFMADD231PS  Z8, Z6, Z0
+	VMAXPS       Z0, Z9, Z0
+	VMINPS       Z0, Z10, Z0
+	VMOVUPS      Z0, (R11)
+	VMOVUPS      64(R12)(R10*4), Z0
+	VFMADD231PS  Z8, Z7, Z0
+	VMAXPS       Z0, Z9, Z0
+	VMINPS       Z0, Z10, Z0
+	VMOVUPS      Z0, 64(R11)
+	ADDQ         SI, R11
+	ADDQ         $+32, R10
+	SUBQ         $+32, R9
+	CMPQ         R9, $+32
+	JGE          loop4
+
+skip3:
+	CMPQ R9, $+1
+	JLT  skip9
+
+loop10:
+	MOVQ         $+16, R11
+	CMPQ         R9, R11
+	CMOVQLT      R9, R11
+	MOVQ         $-1, R12
+	BZHIQ        R11, R12, R12
+	KMOVW        R12, K1
+	VBROADCASTSS constants<>+0(SB), Z0
+	VBROADCASTSS constants<>+0(SB), Z1
+	VBROADCASTSS constants<>+0(SB), Z2
+	VBROADCASTSS constants<>+0(SB), Z3
+	MOVQ         offsets_base+48(FP), R11
+	MOVQ         offsets_len+56(FP), R12
+	MOVQ         b_base+80(FP), R13
+	CMPQ         R12, $+1
+	JLT          skip11
+
+loop12:
+	VMOVUPS.Z    (R13)(R10*4), K1, Z4
+	ADDQ         SI, R13
+	VMOVUPS.Z    (R13)(R10*4), K1, Z5
+	ADDQ         SI, R13
+	VMOVUPS.Z    (R13)(R10*4), K1, Z6
+	ADDQ         SI, R13
+	VMOVUPS.Z    (R13)(R10*4), K1, Z7
+	ADDQ         SI, R13
+	VMOVUPS.Z    (R13)(R10*4), K1, Z8
+	ADDQ         SI, R13
+	VMOVUPS.Z    (R13)(R10*4), K1, Z9
+	ADDQ         SI, R13
+	VMOVUPS.Z    (R13)(R10*4), K1, Z10
+	ADDQ         SI, R13
+	MOVQ         (R11), R14
+	CMPQ         R14, $+0
+	JGE          skip14
+	VBROADCASTSS constants<>+0(SB), Z11
+	VFMADD231PS  Z11, Z4, Z0
+	VFMADD231PS  Z11, Z4, Z1
+	VFMADD231PS  Z11, Z4, Z2
+	VFMADD231PS  Z11, Z4, Z3
+	VBROADCASTSS constants<>+0(SB), Z4
+	VFMADD231PS  Z4, Z5, Z0
+	VFMADD231PS  Z4, Z5, Z1
+	VFMADD231PS  Z4, Z5, Z2
+	VFMADD231PS  Z4, Z5, Z3
+	VBROADCASTSS constants<>+0(SB), Z4
+	VFMADD231PS  Z4, Z6, Z0
+	VFMADD231PS  Z4, Z6, Z1
+	VFMADD231PS  Z4, Z6, Z2
+	VFMADD231PS  Z4, Z6, Z3
+	VBROADCASTSS constants<>+0(SB), Z4
+	VFMADD231PS  Z4, Z7, Z0
+	VFMADD231PS  Z4, Z7, Z1
+	VFMADD231PS  Z4, Z7, Z2
+	VFMADD231PS  Z4, Z7, Z3
+	VBROADCASTSS constants<>+0(SB), Z4
+	VFMADD231PS  Z4, Z8, Z0
+	VFMADD231PS  Z4, Z8, Z1
+	VFMADD231PS  Z4, Z8, Z2
+	VFMADD231PS  Z4, Z8, Z3
+	VBROADCASTSS constants<>+0(SB), Z4
+	VFMADD231PS  Z4, Z9, Z0
+	VFMADD231PS  Z4, Z9, Z1
+	VFMADD231PS  Z4, Z9, Z2
+	VFMADD231PS  Z4, Z9, Z3
+	VBROADCASTSS constants<>+0(SB), Z4
+	VFMADD231PS  Z4, Z10, Z0
+	VFMADD231PS  Z4, Z10, Z1
+	VFMADD231PS  Z4, Z10, Z2
+	VFMADD231PS  Z4, Z10, Z3
+	JMP          end13
+
+skip14:
+	ADDQ        R10, R14
+	IMUL3Q      $+4, R14, R14
+	ADDQ        CX, R14
+	VMOVUPS.Z   (R14), K1, Z11
+	VFMADD231PS Z11, Z4, Z0
+	ADDQ        BX, R14
+	VMOVUPS.Z   (R14), K1, Z11
+	VFMADD231PS Z11, Z4, Z1
+	VFMADD231PS Z11, Z5, Z0
+	ADDQ        BX, R14
+	VMOVUPS.Z   (R14), K1, Z11
+	VFMADD231PS Z11, Z4, Z2
+	VFMADD231PS Z11, Z5, Z1
+	VFMADD231PS Z11, Z6, Z0
+	ADDQ        BX, R14
+	VMOVUPS.Z   (R14), K1, Z11
+	VFMADD231PS Z11, Z4, Z3
+	VFMADD231PS Z11, Z5, Z2
+	VFMADD231PS Z11, Z6, Z1
+	VFMADD231PS Z11, Z7, Z0
+	ADDQ        BX, R14
+	VMOVUPS.Z   (R14), K1, Z4
+	VFMADD231PS Z4, Z5, Z3
+	VFMADD231PS Z4, Z6, Z2
+	VFMADD231PS Z4, Z7, Z1
+	VFMADD231PS Z4, Z8, Z0
+	ADDQ        BX, R14
+	VMOVUPS.Z   (R14), K1, Z4
+	VFMADD231PS Z4, Z6, Z3
+	VFMADD231PS Z4, Z7, Z2
+	VFMADD231PS Z4, Z8, Z1
+	VFMADD231PS Z4, Z9, Z0
+	ADDQ        BX, R14
+	VMOVUPS.Z   (R14), K1, Z4
+	VFMADD231PS Z4, Z7, Z3
+	VFMADD231PS Z4, Z8, Z2
+	VFMADD231PS Z4, Z9, Z1
+	VFMADD231PS Z4, Z10, Z0
+	ADDQ        BX, R14
+	VMOVUPS.Z   (R14), K1, Z4
+	VFMADD231PS Z4, Z8, Z3
+	VFMADD231PS Z4, Z9, Z2
+	VFMADD231PS Z4, Z10, Z1
+	ADDQ        BX, R14
+	VMOVUPS.Z   (R14), K1, Z4
+	VFMADD231PS Z4, Z9, Z3
+	VFMADD231PS Z4, Z10, Z2
+	ADDQ        BX, R14
+	VMOVUPS.Z   (R14), K1, Z4
+	VFMADD231PS Z4, Z10, Z3
+	ADDQ        BX, R14
+
+end13:
+	MOVQ       ahead+168(FP), R14
+	MOVQ       8(R14), R14
+	PREFETCHT1 (DI)
+	ADDQ       R14, DI
+	PREFETCHT1 (DI)
+	ADDQ       R14, DI
+	MOVQ       ahead+168(FP), R14
+	MOVQ       24(R14), R14
+	PREFETCHT1 (R8)
+	ADDQ       R14, R8
+	PREFETCHT1 (R8)
+	ADDQ       R14, R8
+	ADDQ       $+8, R11
+	SUBQ       $+1, R12
+	CMPQ       R12, $+1
+	JGE        loop12
+
+skip11:
+	MOVQ         R10, R11
+	IMUL3Q       $+4, R11, R11
+	ADDQ         AX, R11
+	MOVQ         init_base+136(FP), R12
+	VBROADCASTSS scale+128(FP), Z4
+	MOVQ         bounds+160(FP), R13
+	VBROADCASTSS (R13), Z5
+	MOVQ         bounds+160(FP), R13
+	VBROADCASTSS 4(R13), Z6
+	VMOVUPS.Z    (R12)(R10*4), K1, Z7
+	VFMADD231PS  Z4, Z0, Z7
+	VMAXPS       Z7, Z5, Z0
+	VMINPS       Z0, Z6, Z0
+	VMOVUPS      Z0, K1, (R11)
+	ADDQ         SI, R11
+	VMOVUPS.Z    (R12)(R10*4), K1, Z0
+	VFMADD231PS  Z4, Z1, Z0
+	VMAXPS       Z0, Z5, Z0
+	VMINPS       Z0, Z6, Z0
+	VMOVUPS      Z0, K1, (R11)
+	ADDQ         SI, R11
+	VMOVUPS.Z    (R12)(R10*4), K1, Z0
+	VFMADD231PS  Z4, Z2, Z0
+	VMAXPS       Z0, Z5, Z0
+	VMINPS       Z0, Z6, Z0
+	VMOVUPS      Z0, K1, (R11)
+	ADDQ         SI, R11
+	VMOVUPS.Z    (R12)(R10*4), K1, Z0
+	VFMADD231PS  Z4, Z3, Z0
+	VMAXPS       Z0, Z5, Z0
+	VMINPS       Z0, Z6, Z0
+	VMOVUPS      Z0, K1, (R11)
+	ADDQ         SI, R11
+	ADDQ         $+16, R10
+	SUBQ         $+16, R9
+	CMPQ         R9, $+1
+	JGE          loop10
+
+skip9:
+	MOVQ   BX, R9
+	IMUL3Q $+4, R9, R9
+	ADDQ   R9, CX
+	MOVQ   SI, R9
+	IMUL3Q $+4, R9, R9
+	ADDQ   R9, AX
+	SUBQ   $+4, DX
+	CMPQ   DX, $+4
+	JGE    loop2
+
+skip1:
+	CMPQ DX, $+1
+	JLT  skip15
+
+loop16:
+	MOVQ cols+120(FP), R9
+	MOVQ $+0, R10
+	CMPQ R9, $+32
+	JLT  skip17
+
+loop18:
+	VBROADCASTSS constants<>+0(SB), Z0
+	VBROADCASTSS constants<>+0(SB), Z1
+	MOVQ         offsets_base+48(FP), R11
+	MOVQ         offsets_len+56(FP), R12
+	MOVQ         b_base+80(FP), R13
+	CMPQ         R12, $+1
+	JLT          skip19
+
+loop20:
+	VMOVUPS      (R13)(R10*4), Z2
+	VMOVUPS      64(R13)(R10*4), Z3
+	ADDQ         SI, R13
+	VMOVUPS      (R13)(R10*4), Z4
+	VMOVUPS      64(R13)(R10*4), Z5
+	ADDQ         SI, R13
+	VMOVUPS      (R13)(R10*4), Z6
+	VMOVUPS      64(R13)(R10*4), Z7
+	ADDQ         SI, R13
+	VMOVUPS      (R13)(R10*4), Z8
+	VMOVUPS      64(R13)(R10*4), Z9
+	ADDQ         SI, R13
+	VMOVUPS      (R13)(R10*4), Z10
+	VMOVUPS      64(R13)(R10*4), Z11
+	ADDQ         SI, R13
+	VMOVUPS      (R13)(R10*4), Z12
+	VMOVUPS      64(R13)(R10*4), Z13
+	ADDQ         SI, R13
+	VMOVUPS      (R13)(R10*4), Z14
+	VMOVUPS      64(R13)(R10*4), Z15
+	ADDQ         SI, R13
+	MOVQ         (R11), R14
+	CMPQ         R14, $+0
+	JGE          skip22
+	VBROADCASTSS constants<>+0(SB), Z16
+	VFMADD231PS  Z16, Z2, Z0
+	VFMADD231PS  Z16, Z3, Z1
+	VBROADCASTSS constants<>+0(SB), Z2
+	VFMADD231PS  Z2, Z4, Z0
+	VFMADD231PS  Z2, Z5, Z1
+	VBROADCASTSS constants<>+0(SB), Z2
+	VFMADD231PS  Z2, Z6, Z0
+	VFMADD231PS  Z2, Z7, Z1
+	VBROADCASTSS constants<>+0(SB), Z2
+	VFMADD231PS  Z2, Z8, Z0
+	VFMADD231PS  Z2, Z9, Z1
+	VBROADCASTSS constants<>+0(SB), Z2
+	VFMADD231PS  Z2, Z10, Z0
+	VFMADD231PS  Z2, Z11, Z1
+	VBROADCASTSS constants<>+0(SB), Z2
+	VFMADD231PS  Z2, Z12, Z0
+	VFMADD231PS  Z2, Z13, Z1
+	VBROADCASTSS constants<>+0(SB), Z2
+	VFMADD231PS  Z2, Z14, Z0
+	VFMADD231PS  Z2, Z15, Z1
+	JMP          end21
+
+skip22:
+	ADDQ        R10, R14
+	IMUL3Q      $+4, R14, R14
+	ADDQ        CX, R14
+	VMOVUPS     (R14), Z16
+	VFMADD231PS Z16, Z2, Z0
+	VMOVUPS     64(R14), Z2
+	VFMADD231PS Z2, Z3, Z1
+	ADDQ        BX, R14
+	VMOVUPS     (R14), Z2
+	VFMADD231PS Z2, Z4, Z0
+	VMOVUPS     64(R14), Z2
+	VFMADD231PS Z2, Z5, Z1
+	ADDQ        BX, R14
+	VMOVUPS     (R14), Z2
+	VFMADD231PS Z2, Z6, Z0
+	VMOVUPS     64(R14), Z2
+	VFMADD231PS Z2, Z7, Z1
+	ADDQ        BX, R14
+	VMOVUPS     (R14), Z2
+	VFMADD231PS Z2, Z8, Z0
+	VMOVUPS     64(R14), Z2
+	VFMADD231PS Z2, Z9, Z1
+	ADDQ        BX, R14
+	VMOVUPS     (R14), Z2
+	VFMADD231PS Z2, Z10, Z0
+	VMOVUPS     64(R14), Z2
+	VFMADD231PS Z2, Z11, Z1
+	ADDQ        BX, R14
+	VMOVUPS     (R14), Z2
+	VFMADD231PS Z2, Z12, Z0
+	VMOVUPS     64(R14), Z2
+	VFMADD231PS Z2, Z13, Z1
+	ADDQ        BX, R14
+	VMOVUPS     (R14), Z2
+	VFMADD231PS Z2, Z14, Z0
+	VMOVUPS     64(R14), Z2
+	VFMADD231PS Z2, Z15, Z1
+	ADDQ        BX, R14
+
+end21:
+	MOVQ       ahead+168(FP), R14
+	MOVQ       8(R14), R14
+	PREFETCHT1 (DI)
+	ADDQ       R14, DI
+	MOVQ       ahead+168(FP), R14
+	MOVQ       24(R14), R14
+	PREFETCHT1 (R8)
+	ADDQ       R14, R8
+	ADDQ       $+8, R11
+	SUBQ       $+1, R12
+	CMPQ       R12, $+1
+	JGE        loop20
+
+skip19:
+	MOVQ         R10, R11
+	IMUL3Q       $+4, R11, R11
+	ADDQ         AX, R11
+	MOVQ         init_base+136(FP), R12
+	VBROADCASTSS scale+128(FP), Z2
+	MOVQ         bounds+160(FP), R13
+	VBROADCASTSS (R13), Z3
+	MOVQ         bounds+160(FP), R13
+	VBROADCASTSS 4(R13), Z4
+	VMOVUPS      (R12)(R10*4), Z5
+	VFMADD231PS  Z2, Z0, Z5
+	VMAXPS       Z5, Z3, Z0
+	VMINPS       Z0, Z4, Z0
+	VMOVUPS      Z0, (R11)
+	VMOVUPS      64(R12)(R10*4), Z0
+	VFMADD231PS  Z2, Z1, Z0
+	VMAXPS       Z0, Z3, Z0
+	VMINPS       Z0, Z4, Z0
+	VMOVUPS      Z0, 64(R11)
+	ADDQ         SI, R11
+	ADDQ         $+32, R10
+	SUBQ         $+32, R9
+	CMPQ         R9, $+32
+	JGE          loop18
+
+skip17:
+	CMPQ R9, $+1
+	JLT  skip23
+
+loop24:
+	MOVQ         $+16, R11
+	CMPQ         R9, R11
+	CMOVQLT      R9, R11
+	MOVQ         $-1, R12
+	BZHIQ        R11, R12, R12
+	KMOVW        R12, K1
+	VBROADCASTSS constants<>+0(SB), Z0
+	MOVQ         offsets_base+48(FP), R11
+	MOVQ         offsets_len+56(FP), R12
+	MOVQ         b_base+80(FP), R13
+	CMPQ         R12, $+1
+	JLT          skip25
+
+loop26:
+	VMOVUPS.Z    (R13)(R10*4), K1, Z1
+	ADDQ         SI, R13
+	VMOVUPS.Z    (R13)(R10*4), K1, Z2
+	ADDQ         SI, R13
+	VMOVUPS.Z    (R13)(R10*4), K1, Z3
+	ADDQ         SI, R13
+	VMOVUPS.Z    (R13)(R10*4), K1, Z4
+	ADDQ         SI, R13
+	VMOVUPS.Z    (R13)(R10*4), K1, Z5
+	ADDQ         SI, R13
+	VMOVUPS.Z    (R13)(R10*4), K1, Z6
+	ADDQ         SI, R13
+	VMOVUPS.Z    (R13)(R10*4), K1, Z7
+	ADDQ         SI, R13
+	MOVQ         (R11), R14
+	CMPQ         R14, $+0
+	JGE          skip28
+	VBROADCASTSS constants<>+0(SB), Z8
+	VFMADD231PS  Z8, Z1, Z0
+	VBROADCASTSS constants<>+0(SB), Z1
+	VFMADD231PS  Z1, Z2, Z0
+	VBROADCASTSS constants<>+0(SB), Z1
+	VFMADD231PS  Z1, Z3, Z0
+	VBROADCASTSS constants<>+0(SB), Z1
+	VFMADD231PS  Z1, Z4, Z0
+	VBROADCASTSS constants<>+0(SB), Z1
+	VFMADD231PS  Z1, Z5, Z0
+	VBROADCASTSS constants<>+0(SB), Z1
+	VFMADD231PS  Z1, Z6, Z0
+	VBROADCASTSS constants<>+0(SB), Z1
+	VFMADD231PS  Z1, Z7, Z0
+	JMP          end27
+
+skip28:
+	ADDQ        R10, R14
+	IMUL3Q      $+4, R14, R14
+	ADDQ        CX, R14
+	VMOVUPS.Z   (R14), K1, Z8
+	VFMADD231PS Z8, Z1, Z0
+	ADDQ        BX, R14
+	VMOVUPS.Z   (R14), K1, Z1
+	VFMADD231PS Z1, Z2, Z0
+	ADDQ        BX, R14
+	VMOVUPS.Z   (R14), K1, Z1
+	VFMADD231PS Z1, Z3, Z0
+	ADDQ        BX, R14
+	VMOVUPS.Z   (R14), K1, Z1
+	VFMADD231PS Z1, Z4, Z0
+	ADDQ        BX, R14
+	VMOVUPS.Z   (R14), K1, Z1
+	VFMADD231PS Z1, Z5, Z0
+	ADDQ        BX, R14
+	VMOVUPS.Z   (R14), K1, Z1
+	VFMADD231PS Z1, Z6, Z0
+	ADDQ        BX, R14
+	VMOVUPS.Z   (R14), K1, Z1
+	VFMADD231PS Z1, Z7, Z0
+	ADDQ        BX, R14
+
+end27:
+	ADDQ $+8, R11
+	SUBQ $+1, R12
+	CMPQ R12, $+1
+	JGE  loop26
+
+skip25:
+	MOVQ         R10, R11
+	IMUL3Q       $+4, R11, R11
+	ADDQ         AX, R11
+	MOVQ         init_base+136(FP), R12
+	VBROADCASTSS scale+128(FP), Z1
+	MOVQ         bounds+160(FP), R13
+	VBROADCASTSS (R13), Z2
+	MOVQ         bounds+160(FP), R13
+	VBROADCASTSS 4(R13), Z3
+	VMOVUPS.Z    (R12)(R10*4), K1, Z4
+	VFMADD231PS  Z1, Z0, Z4
+	VMAXPS       Z4, Z2, Z0
+	VMINPS       Z0, Z3, Z0
+	VMOVUPS      Z0, K1, (R11)
+	ADDQ         SI, R11
+	ADDQ         $+16, R10
+	SUBQ         $+16, R9
+	CMPQ         R9, $+1
+	JGE          loop24
+
+skip23:
+	MOVQ   BX, R9
+	IMUL3Q $+1, R9, R9
+	ADDQ   R9, CX
+	MOVQ   SI, R9
+	IMUL3Q $+1, R9, R9
+	ADDQ   R9, AX
+	SUBQ   $+1, DX
+	CMPQ   DX, $+1
+	JGE    loop16
+
+skip15:
 	VZEROUPPER
 	RET
 
@@ -8775,11 +13284,14 @@ TEXT ·winograd2InputF32AVX512(SB), NOSPLIT, $0-168
 	JLT  skip1
 
 loop2:
-	MOVQ (AX), BX
-	CMPQ BX, $+0
-	JGE  skip4
-	MOVQ zeros_base+96(FP), BX
-	JMP  end3
+	MOVQ   (AX), BX
+	CMPQ   BX, $+0
+	JGE    skip4
+	ADDQ   $+1, BX
+	IMUL3Q $-4, BX, BX
+	MOVQ   zeros_base+96(FP), SI
+	ADDQ   SI, BX
+	JMP    end3
 
 skip4:
 	IMUL3Q $+4, BX, BX
@@ -8787,11 +13299,14 @@ skip4:
 	ADDQ   SI, BX
 
 end3:
-	MOVQ 8(AX), SI
-	CMPQ SI, $+0
-	JGE  skip6
-	MOVQ zeros_base+96(FP), SI
-	JMP  end5
+	MOVQ   8(AX), SI
+	CMPQ   SI, $+0
+	JGE    skip6
+	ADDQ   $+1, SI
+	IMUL3Q $-4, SI, SI
+	MOVQ   zeros_base+96(FP), DI
+	ADDQ   DI, SI
+	JMP    end5
 
 skip6:
 	IMUL3Q $+4, SI, SI
@@ -8799,11 +13314,14 @@ skip6:
 	ADDQ   DI, SI
 
 end5:
-	MOVQ 16(AX), DI
-	CMPQ DI, $+0
-	JGE  skip8
-	MOVQ zeros_base+96(FP), DI
-	JMP  end7
+	MOVQ   16(AX), DI
+	CMPQ   DI, $+0
+	JGE    skip8
+	ADDQ   $+1, DI
+	IMUL3Q $-4, DI, DI
+	MOVQ   zeros_base+96(FP), R8
+	ADDQ   R8, DI
+	JMP    end7
 
 skip8:
 	IMUL3Q $+4, DI, DI
@@ -8811,11 +13329,14 @@ skip8:
 	ADDQ   R8, DI
 
 end7:
-	MOVQ 24(AX), R8
-	CMPQ R8, $+0
-	JGE  skip10
-	MOVQ zeros_base+96(FP), R8
-	JMP  end9
+	MOVQ   24(AX), R8
+	CMPQ   R8, $+0
+	JGE    skip10
+	ADDQ   $+1, R8
+	IMUL3Q $-4, R8, R8
+	MOVQ   zeros_base+96(FP), R9
+	ADDQ   R9, R8
+	JMP    end9
 
 skip10:
 	IMUL3Q $+4, R8, R8
@@ -8993,11 +13514,14 @@ TEXT ·winograd2FilterF32AVX512(SB), NOSPLIT, $0-168
 	JLT  skip1
 
 loop2:
-	MOVQ (AX), BX
-	CMPQ BX, $+0
-	JGE  skip4
-	MOVQ zeros_base+96(FP), BX
-	JMP  end3
+	MOVQ   (AX), BX
+	CMPQ   BX, $+0
+	JGE    skip4
+	ADDQ   $+1, BX
+	IMUL3Q $-4, BX, BX
+	MOVQ   zeros_base+96(FP), SI
+	ADDQ   SI, BX
+	JMP    end3
 
 skip4:
 	IMUL3Q $+4, BX, BX
@@ -9005,11 +13529,14 @@ skip4:
 	ADDQ   SI, BX
 
 end3:
-	MOVQ 8(AX), SI
-	CMPQ SI, $+0
-	JGE  skip6
-	MOVQ zeros_base+96(FP), SI
-	JMP  end5
+	MOVQ   8(AX), SI
+	CMPQ   SI, $+0
+	JGE    skip6
+	ADDQ   $+1, SI
+	IMUL3Q $-4, SI, SI
+	MOVQ   zeros_base+96(FP), DI
+	ADDQ   DI, SI
+	JMP    end5
 
 skip6:
 	IMUL3Q $+4, SI, SI
@@ -9017,11 +13544,14 @@ skip6:
 	ADDQ   DI, SI
 
 end5:
-	MOVQ 16(AX), DI
-	CMPQ DI, $+0
-	JGE  skip8
-	MOVQ zeros_base+96(FP), DI
-	JMP  end7
+	MOVQ   16(AX), DI
+	CMPQ   DI, $+0
+	JGE    skip8
+	ADDQ   $+1, DI
+	IMUL3Q $-4, DI, DI
+	MOVQ   zeros_base+96(FP), R8
+	ADDQ   R8, DI
+	JMP    end7
 
 skip8:
 	IMUL3Q $+4, DI, DI
@@ -9512,11 +14042,14 @@ TEXT ·winograd4InputF32AVX512(SB), NOSPLIT, $0-168
 	JLT  skip1
 
 loop2:
-	MOVQ (AX), BX
-	CMPQ BX, $+0
-	JGE  skip4
-	MOVQ zeros_base+96(FP), BX
-	JMP  end3
+	MOVQ   (AX), BX
+	CMPQ   BX, $+0
+	JGE    skip4
+	ADDQ   $+1, BX
+	IMUL3Q $-4, BX, BX
+	MOVQ   zeros_base+96(FP), SI
+	ADDQ   SI, BX
+	JMP    end3
 
 skip4:
 	IMUL3Q $+4, BX, BX
@@ -9524,11 +14057,14 @@ skip4:
 	ADDQ   SI, BX
 
 end3:
-	MOVQ 8(AX), SI
-	CMPQ SI, $+0
-	JGE  skip6
-	MOVQ zeros_base+96(FP), SI
-	JMP  end5
+	MOVQ   8(AX), SI
+	CMPQ   SI, $+0
+	JGE    skip6
+	ADDQ   $+1, SI
+	IMUL3Q $-4, SI, SI
+	MOVQ   zeros_base+96(FP), DI
+	ADDQ   DI, SI
+	JMP    end5
 
 skip6:
 	IMUL3Q $+4, SI, SI
@@ -9536,11 +14072,14 @@ skip6:
 	ADDQ   DI, SI
 
 end5:
-	MOVQ 16(AX), DI
-	CMPQ DI, $+0
-	JGE  skip8
-	MOVQ zeros_base+96(FP), DI
-	JMP  end7
+	MOVQ   16(AX), DI
+	CMPQ   DI, $+0
+	JGE    skip8
+	ADDQ   $+1, DI
+	IMUL3Q $-4, DI, DI
+	MOVQ   zeros_base+96(FP), R8
+	ADDQ   R8, DI
+	JMP    end7
 
 skip8:
 	IMUL3Q $+4, DI, DI
@@ -9548,11 +14087,14 @@ skip8:
 	ADDQ   R8, DI
 
 end7:
-	MOVQ 24(AX), R8
-	CMPQ R8, $+0
-	JGE  skip10
-	MOVQ zeros_base+96(FP), R8
-	JMP  end9
+	MOVQ   24(AX), R8
+	CMPQ   R8, $+0
+	JGE    skip10
+	ADDQ   $+1, R8
+	IMUL3Q $-4, R8, R8
+	MOVQ   zeros_base+96(FP), R9
+	ADDQ   R9, R8
+	JMP    end9
 
 skip10:
 	IMUL3Q $+4, R8, R8
@@ -9560,11 +14102,14 @@ skip10:
 	ADDQ   R9, R8
 
 end9:
-	MOVQ 32(AX), R9
-	CMPQ R9, $+0
-	JGE  skip12
-	MOVQ zeros_base+96(FP), R9
-	JMP  end11
+	MOVQ   32(AX), R9
+	CMPQ   R9, $+0
+	JGE    skip12
+	ADDQ   $+1, R9
+	IMUL3Q $-4, R9, R9
+	MOVQ   zeros_base+96(FP), R10
+	ADDQ   R10, R9
+	JMP    end11
 
 skip12:
 	IMUL3Q $+4, R9, R9
@@ -9572,11 +14117,14 @@ skip12:
 	ADDQ   R10, R9
 
 end11:
-	MOVQ 40(AX), R10
-	CMPQ R10, $+0
-	JGE  skip14
-	MOVQ zeros_base+96(FP), R10
-	JMP  end13
+	MOVQ   40(AX), R10
+	CMPQ   R10, $+0
+	JGE    skip14
+	ADDQ   $+1, R10
+	IMUL3Q $-4, R10, R10
+	MOVQ   zeros_base+96(FP), R11
+	ADDQ   R11, R10
+	JMP    end13
 
 skip14:
 	IMUL3Q $+4, R10, R10
@@ -9902,11 +14450,14 @@ TEXT ·winograd4FilterF32AVX512(SB), NOSPLIT, $0-168
 	JLT  skip1
 
 loop2:
-	MOVQ (AX), BX
-	CMPQ BX, $+0
-	JGE  skip4
-	MOVQ zeros_base+96(FP), BX
-	JMP  end3
+	MOVQ   (AX), BX
+	CMPQ   BX, $+0
+	JGE    skip4
+	ADDQ   $+1, BX
+	IMUL3Q $-4, BX, BX
+	MOVQ   zeros_base+96(FP), SI
+	ADDQ   SI, BX
+	JMP    end3
 
 skip4:
 	IMUL3Q $+4, BX, BX
@@ -9914,11 +14465,14 @@ skip4:
 	ADDQ   SI, BX
 
 end3:
-	MOVQ 8(AX), SI
-	CMPQ SI, $+0
-	JGE  skip6
-	MOVQ zeros_base+96(FP), SI
-	JMP  end5
+	MOVQ   8(AX), SI
+	CMPQ   SI, $+0
+	JGE    skip6
+	ADDQ   $+1, SI
+	IMUL3Q $-4, SI, SI
+	MOVQ   zeros_base+96(FP), DI
+	ADDQ   DI, SI
+	JMP    end5
 
 skip6:
 	IMUL3Q $+4, SI, SI
@@ -9926,11 +14480,14 @@ skip6:
 	ADDQ   DI, SI
 
 end5:
-	MOVQ 16(AX), DI
-	CMPQ DI, $+0
-	JGE  skip8
-	MOVQ zeros_base+96(FP), DI
-	JMP  end7
+	MOVQ   16(AX), DI
+	CMPQ   DI, $+0
+	JGE    skip8
+	ADDQ   $+1, DI
+	IMUL3Q $-4, DI, DI
+	MOVQ   zeros_base+96(FP), R8
+	ADDQ   R8, DI
+	JMP    end7
 
 skip8:
 	IMUL3Q $+4, DI, DI
@@ -10698,7 +15255,10 @@ loop2:
 	MOVQ   (DI), R10
 	CMPQ   R10, $+0
 	JGE    skip4
-	MOVQ   zeros_base+56(FP), R10
+	ADDQ   $+1, R10
+	IMUL3Q $-8, R10, R10
+	MOVQ   zeros_base+56(FP), R11
+	ADDQ   R11, R10
 	JMP    end3
 
 skip4:
@@ -10776,26 +15336,26 @@ skip1:
 	MOVQ         $-1, AX
 	BZHIQ        CX, AX, AX
 	KMOVW        AX, K1
+	MOVQ         c_base+0(FP), AX
+	MOVQ         init_base+152(FP), CX
+	MOVQ         ldInit+176(FP), DX
+	IMUL3Q       $+8, DX, DX
 	VBROADCASTSD scale+144(FP), Z1
-	MOVQ         init_base+152(FP), AX
-	MOVQ         ldInit+176(FP), CX
-	IMUL3Q       $+8, CX, CX
-	VMOVUPD.Z    (AX), K1, Z2
+	VMOVUPD.Z    (CX), K1, Z2
 	VFMADD231PD  Z1, Z0, Z2
 	VMOVAPD      Z2, Z0
-	ADDQ         CX, AX
-	MOVQ         bounds+184(FP), AX
-	CMPQ         AX, $+0
+	ADDQ         DX, CX
+	MOVQ         bounds+184(FP), CX
+	CMPQ         CX, $+0
 	JEQ          skip11
-	MOVQ         bounds+184(FP), AX
-	VBROADCASTSD (AX), Z1
+	MOVQ         bounds+184(FP), CX
+	VBROADCASTSD (CX), Z1
 	VMAXPD       Z0, Z1, Z0
-	MOVQ         bounds+184(FP), AX
-	VBROADCASTSD 8(AX), Z1
+	MOVQ         bounds+184(FP), CX
+	VBROADCASTSD 8(CX), Z1
 	VMINPD       Z0, Z1, Z0
 
 skip11:
-	MOVQ    c_base+0(FP), AX
 	MOVQ    ldc+24(FP), CX
 	IMUL3Q  $+8, CX, CX
 	VMOVUPD Z0, K1, (AX)
@@ -10838,7 +15398,10 @@ loop2:
 	MOVQ   (DI), R10
 	CMPQ   R10, $+0
 	JGE    skip4
-	MOVQ   zeros_base+56(FP), R10
+	ADDQ   $+1, R10
+	IMUL3Q $-8, R10, R10
+	MOVQ   zeros_base+56(FP), R11
+	ADDQ   R11, R10
 	JMP    end3
 
 skip4:
@@ -10931,31 +15494,31 @@ skip1:
 	MOVQ         $-1, AX
 	BZHIQ        CX, AX, AX
 	KMOVW        AX, K1
+	MOVQ         c_base+0(FP), AX
+	MOVQ         init_base+152(FP), CX
+	MOVQ         ldInit+176(FP), DX
+	IMUL3Q       $+8, DX, DX
 	VBROADCASTSD scale+144(FP), Z2
-	MOVQ         init_base+152(FP), AX
-	MOVQ         ldInit+176(FP), CX
-	IMUL3Q       $+8, CX, CX
-	VMOVUPS      (AX), Z3
+	VMOVUPS      (CX), Z3
 	VFMADD231PD  Z2, Z0, Z3
 	VMOVAPD      Z3, Z0
-	VMOVUPD.Z    64(AX), K1, Z3
+	VMOVUPD.Z    64(CX), K1, Z3
 	VFMADD231PD  Z2, Z1, Z3
 	VMOVAPD      Z3, Z1
-	ADDQ         CX, AX
-	MOVQ         bounds+184(FP), AX
-	CMPQ         AX, $+0
+	ADDQ         DX, CX
+	MOVQ         bounds+184(FP), CX
+	CMPQ         CX, $+0
 	JEQ          skip11
-	MOVQ         bounds+184(FP), AX
-	VBROADCASTSD (AX), Z2
+	MOVQ         bounds+184(FP), CX
+	VBROADCASTSD (CX), Z2
 	VMAXPD       Z0, Z2, Z0
 	VMAXPD       Z1, Z2, Z1
-	MOVQ         bounds+184(FP), AX
-	VBROADCASTSD 8(AX), Z2
+	MOVQ         bounds+184(FP), CX
+	VBROADCASTSD 8(CX), Z2
 	VMINPD       Z0, Z2, Z0
 	VMINPD       Z1, Z2, Z1
 
 skip11:
-	MOVQ    c_base+0(FP), AX
 	MOVQ    ldc+24(FP), CX
 	IMUL3Q  $+8, CX, CX
 	VMOVUPS Z0, (AX)
@@ -11001,7 +15564,10 @@ loop2:
 	MOVQ   (DI), R10
 	CMPQ   R10, $+0
 	JGE    skip4
-	MOVQ   zeros_base+56(FP), R10
+	ADDQ   $+1, R10
+	IMUL3Q $-8, R10, R10
+	MOVQ   zeros_base+56(FP), R11
+	ADDQ   R11, R10
 	JMP    end3
 
 skip4:
@@ -11109,36 +15675,36 @@ skip1:
 	MOVQ         $-1, AX
 	BZHIQ        CX, AX, AX
 	KMOVW        AX, K1
+	MOVQ         c_base+0(FP), AX
+	MOVQ         init_base+152(FP), CX
+	MOVQ         ldInit+176(FP), DX
+	IMUL3Q       $+8, DX, DX
 	VBROADCASTSD scale+144(FP), Z3
-	MOVQ         init_base+152(FP), AX
-	MOVQ         ldInit+176(FP), CX
-	IMUL3Q       $+8, CX, CX
-	VMOVUPS      (AX), Z4
+	VMOVUPS      (CX), Z4
 	VFMADD231PD  Z3, Z0, Z4
 	VMOVAPD      Z4, Z0
-	VMOVUPS      64(AX), Z4
+	VMOVUPS      64(CX), Z4
 	VFMADD231PD  Z3, Z1, Z4
 	VMOVAPD      Z4, Z1
-	VMOVUPD.Z    128(AX), K1, Z4
+	VMOVUPD.Z    128(CX), K1, Z4
 	VFMADD231PD  Z3, Z2, Z4
 	VMOVAPD      Z4, Z2
-	ADDQ         CX, AX
-	MOVQ         bounds+184(FP), AX
-	CMPQ         AX, $+0
+	ADDQ         DX, CX
+	MOVQ         bounds+184(FP), CX
+	CMPQ         CX, $+0
 	JEQ          skip11
-	MOVQ         bounds+184(FP), AX
-	VBROADCASTSD (AX), Z3
+	MOVQ         bounds+184(FP), CX
+	VBROADCASTSD (CX), Z3
 	VMAXPD       Z0, Z3, Z0
 	VMAXPD       Z1, Z3, Z1
 	VMAXPD       Z2, Z3, Z2
-	MOVQ         bounds+184(FP), AX
-	VBROADCASTSD 8(AX), Z3
+	MOVQ         bounds+184(FP), CX
+	VBROADCASTSD 8(CX), Z3
 	VMINPD       Z0, Z3, Z0
 	VMINPD       Z1, Z3, Z1
 	VMINPD       Z2, Z3, Z2
 
 skip11:
-	MOVQ    c_base+0(FP), AX
 	MOVQ    ldc+24(FP), CX
 	IMUL3Q  $+8, CX, CX
 	VMOVUPS Z0, (AX)
@@ -11187,7 +15753,10 @@ loop2:
 	MOVQ   (DI), R10
 	CMPQ   R10, $+0
 	JGE    skip4
-	MOVQ   zeros_base+56(FP), R10
+	ADDQ   $+1, R10
+	IMUL3Q $-8, R10, R10
+	MOVQ   zeros_base+56(FP), R11
+	ADDQ   R11, R10
 	JMP    end3
 
 skip4:
@@ -11310,41 +15879,41 @@ skip1:
 	MOVQ         $-1, AX
 	BZHIQ        CX, AX, AX
 	KMOVW        AX, K1
+	MOVQ         c_base+0(FP), AX
+	MOVQ         init_base+152(FP), CX
+	MOVQ         ldInit+176(FP), DX
+	IMUL3Q       $+8, DX, DX
 	VBROADCASTSD scale+144(FP), Z4
-	MOVQ         init_base+152(FP), AX
-	MOVQ         ldInit+176(FP), CX
-	IMUL3Q       $+8, CX, CX
-	VMOVUPS      (AX), Z5
+	VMOVUPS      (CX), Z5
 	VFMADD231PD  Z4, Z0, Z5
 	VMOVAPD      Z5, Z0
-	VMOVUPS      64(AX), Z5
+	VMOVUPS      64(CX), Z5
 	VFMADD231PD  Z4, Z1, Z5
 	VMOVAPD      Z5, Z1
-	VMOVUPS      128(AX), Z5
+	VMOVUPS      128(CX), Z5
 	VFMADD231PD  Z4, Z2, Z5
 	VMOVAPD      Z5, Z2
-	VMOVUPD.Z    192(AX), K1, Z5
+	VMOVUPD.Z    192(CX), K1, Z5
 	VFMADD231PD  Z4, Z3, Z5
 	VMOVAPD      Z5, Z3
-	ADDQ         CX, AX
-	MOVQ         bounds+184(FP), AX
-	CMPQ         AX, $+0
+	ADDQ         DX, CX
+	MOVQ         bounds+184(FP), CX
+	CMPQ         CX, $+0
 	JEQ          skip11
-	MOVQ         bounds+184(FP), AX
-	VBROADCASTSD (AX), Z4
+	MOVQ         bounds+184(FP), CX
+	VBROADCASTSD (CX), Z4
 	VMAXPD       Z0, Z4, Z0
 	VMAXPD       Z1, Z4, Z1
 	VMAXPD       Z2, Z4, Z2
 	VMAXPD       Z3, Z4, Z3
-	MOVQ         bounds+184(FP), AX
-	VBROADCASTSD 8(AX), Z4
+	MOVQ         bounds+184(FP), CX
+	VBROADCASTSD 8(CX), Z4
 	VMINPD       Z0, Z4, Z0
 	VMINPD       Z1, Z4, Z1
 	VMINPD       Z2, Z4, Z2
 	VMINPD       Z3, Z4, Z3
 
 skip11:
-	MOVQ    c_base+0(FP), AX
 	MOVQ    ldc+24(FP), CX
 	IMUL3Q  $+8, CX, CX
 	VMOVUPS Z0, (AX)
@@ -11391,7 +15960,10 @@ loop2:
 	MOVQ   (DI), R10
 	CMPQ   R10, $+0
 	JGE    skip4
-	MOVQ   zeros_base+56(FP), R10
+	ADDQ   $+1, R10
+	IMUL3Q $-8, R10, R10
+	MOVQ   zeros_base+56(FP), R11
+	ADDQ   R11, R10
 	JMP    end3
 
 skip4:
@@ -11400,12 +15972,15 @@ skip4:
 	ADDQ   R11, R10
 
 end3:
-	SUBQ R9, R10
-	MOVQ 8(DI), R11
-	CMPQ R11, $+0
-	JGE  skip6
-	MOVQ zeros_base+56(FP), R11
-	JMP  end5
+	SUBQ   R9, R10
+	MOVQ   8(DI), R11
+	CMPQ   R11, $+0
+	JGE    skip6
+	ADDQ   $+1, R11
+	IMUL3Q $-8, R11, R11
+	MOVQ   zeros_base+56(FP), R12
+	ADDQ   R12, R11
+	JMP    end5
 
 skip6:
 	IMUL3Q $+8, R11, R11
@@ -11492,32 +16067,32 @@ skip1:
 	MOVQ         $-1, AX
 	BZHIQ        CX, AX, AX
 	KMOVW        AX, K1
+	MOVQ         c_base+0(FP), AX
+	MOVQ         init_base+152(FP), CX
+	MOVQ         ldInit+176(FP), DX
+	IMUL3Q       $+8, DX, DX
 	VBROADCASTSD scale+144(FP), Z2
-	MOVQ         init_base+152(FP), AX
-	MOVQ         ldInit+176(FP), CX
-	IMUL3Q       $+8, CX, CX
-	VMOVUPD.Z    (AX), K1, Z3
+	VMOVUPD.Z    (CX), K1, Z3
 	VFMADD231PD  Z2, Z0, Z3
 	VMOVAPD      Z3, Z0
-	ADDQ         CX, AX
-	VMOVUPD.Z    (AX), K1, Z3
+	ADDQ         DX, CX
+	VMOVUPD.Z    (CX), K1, Z3
 	VFMADD231PD  Z2, Z1, Z3
 	VMOVAPD      Z3, Z1
-	ADDQ         CX, AX
-	MOVQ         bounds+184(FP), AX
-	CMPQ         AX, $+0
+	ADDQ         DX, CX
+	MOVQ         bounds+184(FP), CX
+	CMPQ         CX, $+0
 	JEQ          skip13
-	MOVQ         bounds+184(FP), AX
-	VBROADCASTSD (AX), Z2
+	MOVQ         bounds+184(FP), CX
+	VBROADCASTSD (CX), Z2
 	VMAXPD       Z0, Z2, Z0
 	VMAXPD       Z1, Z2, Z1
-	MOVQ         bounds+184(FP), AX
-	VBROADCASTSD 8(AX), Z2
+	MOVQ         bounds+184(FP), CX
+	VBROADCASTSD 8(CX), Z2
 	VMINPD       Z0, Z2, Z0
 	VMINPD       Z1, Z2, Z1
 
 skip13:
-	MOVQ    c_base+0(FP), AX
 	MOVQ    ldc+24(FP), CX
 	IMUL3Q  $+8, CX, CX
 	VMOVUPD Z0, K1, (AX)
@@ -11567,7 +16142,10 @@ loop2:
 	MOVQ   (DI), R10
 	CMPQ   R10, $+0
 	JGE    skip4
-	MOVQ   zeros_base+56(FP), R10
+	ADDQ   $+1, R10
+	IMUL3Q $-8, R10, R10
+	MOVQ   zeros_base+56(FP), R11
+	ADDQ   R11, R10
 	JMP    end3
 
 skip4:
@@ -11576,12 +16154,15 @@ skip4:
 	ADDQ   R11, R10
 
 end3:
-	SUBQ R9, R10
-	MOVQ 8(DI), R11
-	CMPQ R11, $+0
-	JGE  skip6
-	MOVQ zeros_base+56(FP), R11
-	JMP  end5
+	SUBQ   R9, R10
+	MOVQ   8(DI), R11
+	CMPQ   R11, $+0
+	JGE    skip6
+	ADDQ   $+1, R11
+	IMUL3Q $-8, R11, R11
+	MOVQ   zeros_base+56(FP), R12
+	ADDQ   R12, R11
+	JMP    end5
 
 skip6:
 	IMUL3Q $+8, R11, R11
@@ -11688,42 +16269,42 @@ skip1:
 	MOVQ         $-1, AX
 	BZHIQ        CX, AX, AX
 	KMOVW        AX, K1
+	MOVQ         c_base+0(FP), AX
+	MOVQ         init_base+152(FP), CX
+	MOVQ         ldInit+176(FP), DX
+	IMUL3Q       $+8, DX, DX
 	VBROADCASTSD scale+144(FP), Z4
-	MOVQ         init_base+152(FP), AX
-	MOVQ         ldInit+176(FP), CX
-	IMUL3Q       $+8, CX, CX
-	VMOVUPS      (AX), Z5
+	VMOVUPS      (CX), Z5
 	VFMADD231PD  Z4, Z0, Z5
 	VMOVAPD      Z5, Z0
-	VMOVUPD.Z    64(AX), K1, Z5
+	VMOVUPD.Z    64(CX), K1, Z5
 	VFMADD231PD  Z4, Z1, Z5
 	VMOVAPD      Z5, Z1
-	ADDQ         CX, AX
-	VMOVUPS      (AX), Z5
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Z5
 	VFMADD231PD  Z4, Z2, Z5
 	VMOVAPD      Z5, Z2
-	VMOVUPD.Z    64(AX), K1, Z5
+	VMOVUPD.Z    64(CX), K1, Z5
 	VFMADD231PD  Z4, Z3, Z5
 	VMOVAPD      Z5, Z3
-	ADDQ         CX, AX
-	MOVQ         bounds+184(FP), AX
-	CMPQ         AX, $+0
+	ADDQ         DX, CX
+	MOVQ         bounds+184(FP), CX
+	CMPQ         CX, $+0
 	JEQ          skip13
-	MOVQ         bounds+184(FP), AX
-	VBROADCASTSD (AX), Z4
+	MOVQ         bounds+184(FP), CX
+	VBROADCASTSD (CX), Z4
 	VMAXPD       Z0, Z4, Z0
 	VMAXPD       Z1, Z4, Z1
 	VMAXPD       Z2, Z4, Z2
 	VMAXPD       Z3, Z4, Z3
-	MOVQ         bounds+184(FP), AX
-	VBROADCASTSD 8(AX), Z4
+	MOVQ         bounds+184(FP), CX
+	VBROADCASTSD 8(CX), Z4
 	VMINPD       Z0, Z4, Z0
 	VMINPD       Z1, Z4, Z1
 	VMINPD       Z2, Z4, Z2
 	VMINPD       Z3, Z4, Z3
 
 skip13:
-	MOVQ    c_base+0(FP), AX
 	MOVQ    ldc+24(FP), CX
 	IMUL3Q  $+8, CX, CX
 	VMOVUPS Z0, (AX)
@@ -11779,7 +16360,10 @@ loop2:
 	MOVQ   (DI), R10
 	CMPQ   R10, $+0
 	JGE    skip4
-	MOVQ   zeros_base+56(FP), R10
+	ADDQ   $+1, R10
+	IMUL3Q $-8, R10, R10
+	MOVQ   zeros_base+56(FP), R11
+	ADDQ   R11, R10
 	JMP    end3
 
 skip4:
@@ -11788,12 +16372,15 @@ skip4:
 	ADDQ   R11, R10
 
 end3:
-	SUBQ R9, R10
-	MOVQ 8(DI), R11
-	CMPQ R11, $+0
-	JGE  skip6
-	MOVQ zeros_base+56(FP), R11
-	JMP  end5
+	SUBQ   R9, R10
+	MOVQ   8(DI), R11
+	CMPQ   R11, $+0
+	JGE    skip6
+	ADDQ   $+1, R11
+	IMUL3Q $-8, R11, R11
+	MOVQ   zeros_base+56(FP), R12
+	ADDQ   R12, R11
+	JMP    end5
 
 skip6:
 	IMUL3Q $+8, R11, R11
@@ -11920,43 +16507,44 @@ skip1:
 	MOVQ         $-1, AX
 	BZHIQ        CX, AX, AX
 	KMOVW        AX, K1
+	MOVQ         c_base+0(FP), AX
+	MOVQ         init_base+152(FP), CX
+	MOVQ         ldInit+176(FP), DX
+	IMUL3Q       $+8, DX, DX
 	VBROADCASTSD scale+144(FP), Z6
-	MOVQ         init_base+152(FP), AX
-	MOVQ         ldInit+176(FP), CX
-	IMUL3Q       $+8, CX, CX
-	VMOVUPS      (AX), Z7
+	VMOVUPS      (CX), Z7
 	VFMADD231PD  Z6, Z0, Z7
 	VMOVAPD      Z7, Z0
-	VMOVUPS      64(AX), Z7
+	VMOVUPS      64(CX), Z7
 	VFMADD231PD  Z6, Z1, Z7
 	VMOVAPD      Z7, Z1
-	VMOVUPD.Z    128(AX), K1, Z7
+	VMOVUPD.Z    128(CX), K1, Z7
 	VFMADD231PD  Z6, Z2, Z7
 	VMOVAPD      Z7, Z2
-	ADDQ         CX, AX
-	VMOVUPS      (AX), Z7
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Z7
 	VFMADD231PD  Z6, Z3, Z7
 	VMOVAPD      Z7, Z3
-	VMOVUPS      64(AX), Z7
+	VMOVUPS      64(CX), Z7
 	VFMADD231PD  Z6, Z4, Z7
 	VMOVAPD      Z7, Z4
-	VMOVUPD.Z    128(AX), K1, Z7
+	VMOVUPD.Z    128(CX), K1, Z7
 	VFMADD231PD  Z6, Z5, Z7
 	VMOVAPD      Z7, Z5
-	ADDQ         CX, AX
-	MOVQ         bounds+184(FP), AX
-	CMPQ         AX, $+0
+	ADDQ         DX, CX
+	MOVQ         bounds+184(FP), CX
+	CMPQ         CX, $+0
 	JEQ          skip13
-	MOVQ         bounds+184(FP), AX
-	VBROADCASTSD (AX), Z6
+	MOVQ         bounds+184(FP), CX
+	VBROADCASTSD (CX), Z6
 	VMAXPD       Z0, Z6, Z0
 	VMAXPD       Z1, Z6, Z1
 	VMAXPD       Z2, Z6, Z2
 	VMAXPD       Z3, Z6, Z3
 	VMAXPD       Z4, Z6, Z4
 	VMAXPD       Z5, Z6, Z5
-	MOVQ         bounds+184(FP), AX
-	VBROADCASTSD 8(AX), Z6
+	MOVQ         bounds+184(FP), CX
+	VBROADCASTSD 8(CX), Z6
 	VMINPD       Z0, Z6, Z0
 	VMINPD       Z1, Z6, Z1
 	VMINPD       Z2, Z6, Z2
@@ -11965,7 +16553,6 @@ skip1:
 	VMINPD       Z5, Z6, Z5
 
 skip13:
-	MOVQ    c_base+0(FP), AX
 	MOVQ    ldc+24(FP), CX
 	IMUL3Q  $+8, CX, CX
 	VMOVUPS Z0, (AX)
@@ -12027,7 +16614,10 @@ loop2:
 	MOVQ   (DI), R10
 	CMPQ   R10, $+0
 	JGE    skip4
-	MOVQ   zeros_base+56(FP), R10
+	ADDQ   $+1, R10
+	IMUL3Q $-8, R10, R10
+	MOVQ   zeros_base+56(FP), R11
+	ADDQ   R11, R10
 	JMP    end3
 
 skip4:
@@ -12036,12 +16626,15 @@ skip4:
 	ADDQ   R11, R10
 
 end3:
-	SUBQ R9, R10
-	MOVQ 8(DI), R11
-	CMPQ R11, $+0
-	JGE  skip6
-	MOVQ zeros_base+56(FP), R11
-	JMP  end5
+	SUBQ   R9, R10
+	MOVQ   8(DI), R11
+	CMPQ   R11, $+0
+	JGE    skip6
+	ADDQ   $+1, R11
+	IMUL3Q $-8, R11, R11
+	MOVQ   zeros_base+56(FP), R12
+	ADDQ   R12, R11
+	JMP    end5
 
 skip6:
 	IMUL3Q $+8, R11, R11
@@ -12188,41 +16781,42 @@ skip1:
 	MOVQ         $-1, AX
 	BZHIQ        CX, AX, AX
 	KMOVW        AX, K1
+	MOVQ         c_base+0(FP), AX
+	MOVQ         init_base+152(FP), CX
+	MOVQ         ldInit+176(FP), DX
+	IMUL3Q       $+8, DX, DX
 	VBROADCASTSD scale+144(FP), Z8
-	MOVQ         init_base+152(FP), AX
-	MOVQ         ldInit+176(FP), CX
-	IMUL3Q       $+8, CX, CX
-	VMOVUPS      (AX), Z9
+	VMOVUPS      (CX), Z9
 	VFMADD231PD  Z8, Z0, Z9
 	VMOVAPD      Z9, Z0
-	VMOVUPS      64(AX), Z9
+	VMOVUPS      64(CX), Z9
 	VFMADD231PD  Z8, Z1, Z9
 	VMOVAPD      Z9, Z1
-	VMOVUPS      128(AX), Z9
+	VMOVUPS      128(CX), Z9
 	VFMADD231PD  Z8, Z2, Z9
 	VMOVAPD      Z9, Z2
-	VMOVUPD.Z    192(AX), K1, Z9
+	VMOVUPD.Z    192(CX), K1, Z9
 	VFMADD231PD  Z8, Z3, Z9
 	VMOVAPD      Z9, Z3
-	ADDQ         CX, AX
-	VMOVUPS      (AX), Z9
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Z9
 	VFMADD231PD  Z8, Z4, Z9
 	VMOVAPD      Z9, Z4
-	VMOVUPS      64(AX), Z9
+	VMOVUPS      64(CX), Z9
 	VFMADD231PD  Z8, Z5, Z9
 	VMOVAPD      Z9, Z5
-	VMOVUPS      128(AX), Z9
+	VMOVUPS      128(CX), Z9
 	VFMADD231PD  Z8, Z6, Z9
 	VMOVAPD      Z9, Z6
-	VMOVUPD.Z    192(AX), K1, Z9
+	VMOVUPD.Z    192(CX), K1, Z9
 	VFMADD231PD  Z8, Z7, Z9
 	VMOVAPD      Z9, Z7
-	ADDQ         CX, AX
-	MOVQ         bounds+184(FP), AX
-	CMPQ         AX, $+0
+	ADDQ         DX, CX
+	MOVQ         bounds+184(FP), CX
+	CMPQ         CX, $+0
 	JEQ          skip13
-	MOVQ         bounds+184(FP), AX
-	VBROADCASTSD (AX), Z8
+	MOVQ         bounds+184(FP), CX
+	VBROADCASTSD (CX), Z8
 	VMAXPD       Z0, Z8, Z0
 	VMAXPD       Z1, Z8, Z1
 	VMAXPD       Z2, Z8, Z2
@@ -12231,8 +16825,8 @@ skip1:
 	VMAXPD       Z5, Z8, Z5
 	VMAXPD       Z6, Z8, Z6
 	VMAXPD       Z7, Z8, Z7
-	MOVQ         bounds+184(FP), AX
-	VBROADCASTSD 8(AX), Z8
+	MOVQ         bounds+184(FP), CX
+	VBROADCASTSD 8(CX), Z8
 	VMINPD       Z0, Z8, Z0
 	VMINPD       Z1, Z8, Z1
 	VMINPD       Z2, Z8, Z2
@@ -12243,7 +16837,6 @@ skip1:
 	VMINPD       Z7, Z8, Z7
 
 skip13:
-	MOVQ    c_base+0(FP), AX
 	MOVQ    ldc+24(FP), CX
 	IMUL3Q  $+8, CX, CX
 	VMOVUPS Z0, (AX)
@@ -12298,7 +16891,10 @@ loop2:
 	MOVQ   (DI), R10
 	CMPQ   R10, $+0
 	JGE    skip4
-	MOVQ   zeros_base+56(FP), R10
+	ADDQ   $+1, R10
+	IMUL3Q $-8, R10, R10
+	MOVQ   zeros_base+56(FP), R11
+	ADDQ   R11, R10
 	JMP    end3
 
 skip4:
@@ -12307,12 +16903,15 @@ skip4:
 	ADDQ   R11, R10
 
 end3:
-	SUBQ R9, R10
-	MOVQ 8(DI), R11
-	CMPQ R11, $+0
-	JGE  skip6
-	MOVQ zeros_base+56(FP), R11
-	JMP  end5
+	SUBQ   R9, R10
+	MOVQ   8(DI), R11
+	CMPQ   R11, $+0
+	JGE    skip6
+	ADDQ   $+1, R11
+	IMUL3Q $-8, R11, R11
+	MOVQ   zeros_base+56(FP), R12
+	ADDQ   R12, R11
+	JMP    end5
 
 skip6:
 	IMUL3Q $+8, R11, R11
@@ -12320,12 +16919,15 @@ skip6:
 	ADDQ   R12, R11
 
 end5:
-	SUBQ R9, R11
-	MOVQ 16(DI), R12
-	CMPQ R12, $+0
-	JGE  skip8
-	MOVQ zeros_base+56(FP), R12
-	JMP  end7
+	SUBQ   R9, R11
+	MOVQ   16(DI), R12
+	CMPQ   R12, $+0
+	JGE    skip8
+	ADDQ   $+1, R12
+	IMUL3Q $-8, R12, R12
+	MOVQ   zeros_base+56(FP), R13
+	ADDQ   R13, R12
+	JMP    end7
 
 skip8:
 	IMUL3Q $+8, R12, R12
@@ -12422,38 +17024,38 @@ skip1:
 	MOVQ         $-1, AX
 	BZHIQ        CX, AX, AX
 	KMOVW        AX, K1
+	MOVQ         c_base+0(FP), AX
+	MOVQ         init_base+152(FP), CX
+	MOVQ         ldInit+176(FP), DX
+	IMUL3Q       $+8, DX, DX
 	VBROADCASTSD scale+144(FP), Z3
-	MOVQ         init_base+152(FP), AX
-	MOVQ         ldInit+176(FP), CX
-	IMUL3Q       $+8, CX, CX
-	VMOVUPD.Z    (AX), K1, Z4
+	VMOVUPD.Z    (CX), K1, Z4
 	VFMADD231PD  Z3, Z0, Z4
 	VMOVAPD      Z4, Z0
-	ADDQ         CX, AX
-	VMOVUPD.Z    (AX), K1, Z4
+	ADDQ         DX, CX
+	VMOVUPD.Z    (CX), K1, Z4
 	VFMADD231PD  Z3, Z1, Z4
 	VMOVAPD      Z4, Z1
-	ADDQ         CX, AX
-	VMOVUPD.Z    (AX), K1, Z4
+	ADDQ         DX, CX
+	VMOVUPD.Z    (CX), K1, Z4
 	VFMADD231PD  Z3, Z2, Z4
 	VMOVAPD      Z4, Z2
-	ADDQ         CX, AX
-	MOVQ         bounds+184(FP), AX
-	CMPQ         AX, $+0
+	ADDQ         DX, CX
+	MOVQ         bounds+184(FP), CX
+	CMPQ         CX, $+0
 	JEQ          skip15
-	MOVQ         bounds+184(FP), AX
-	VBROADCASTSD (AX), Z3
+	MOVQ         bounds+184(FP), CX
+	VBROADCASTSD (CX), Z3
 	VMAXPD       Z0, Z3, Z0
 	VMAXPD       Z1, Z3, Z1
 	VMAXPD       Z2, Z3, Z2
-	MOVQ         bounds+184(FP), AX
-	VBROADCASTSD 8(AX), Z3
+	MOVQ         bounds+184(FP), CX
+	VBROADCASTSD 8(CX), Z3
 	VMINPD       Z0, Z3, Z0
 	VMINPD       Z1, Z3, Z1
 	VMINPD       Z2, Z3, Z2
 
 skip15:
-	MOVQ    c_base+0(FP), AX
 	MOVQ    ldc+24(FP), CX
 	IMUL3Q  $+8, CX, CX
 	VMOVUPD Z0, K1, (AX)
@@ -12510,7 +17112,10 @@ loop2:
 	MOVQ   (DI), R10
 	CMPQ   R10, $+0
 	JGE    skip4
-	MOVQ   zeros_base+56(FP), R10
+	ADDQ   $+1, R10
+	IMUL3Q $-8, R10, R10
+	MOVQ   zeros_base+56(FP), R11
+	ADDQ   R11, R10
 	JMP    end3
 
 skip4:
@@ -12519,12 +17124,15 @@ skip4:
 	ADDQ   R11, R10
 
 end3:
-	SUBQ R9, R10
-	MOVQ 8(DI), R11
-	CMPQ R11, $+0
-	JGE  skip6
-	MOVQ zeros_base+56(FP), R11
-	JMP  end5
+	SUBQ   R9, R10
+	MOVQ   8(DI), R11
+	CMPQ   R11, $+0
+	JGE    skip6
+	ADDQ   $+1, R11
+	IMUL3Q $-8, R11, R11
+	MOVQ   zeros_base+56(FP), R12
+	ADDQ   R12, R11
+	JMP    end5
 
 skip6:
 	IMUL3Q $+8, R11, R11
@@ -12532,12 +17140,15 @@ skip6:
 	ADDQ   R12, R11
 
 end5:
-	SUBQ R9, R11
-	MOVQ 16(DI), R12
-	CMPQ R12, $+0
-	JGE  skip8
-	MOVQ zeros_base+56(FP), R12
-	JMP  end7
+	SUBQ   R9, R11
+	MOVQ   16(DI), R12
+	CMPQ   R12, $+0
+	JGE    skip8
+	ADDQ   $+1, R12
+	IMUL3Q $-8, R12, R12
+	MOVQ   zeros_base+56(FP), R13
+	ADDQ   R13, R12
+	JMP    end7
 
 skip8:
 	IMUL3Q $+8, R12, R12
@@ -12659,44 +17270,45 @@ skip1:
 	MOVQ         $-1, AX
 	BZHIQ        CX, AX, AX
 	KMOVW        AX, K1
+	MOVQ         c_base+0(FP), AX
+	MOVQ         init_base+152(FP), CX
+	MOVQ         ldInit+176(FP), DX
+	IMUL3Q       $+8, DX, DX
 	VBROADCASTSD scale+144(FP), Z6
-	MOVQ         init_base+152(FP), AX
-	MOVQ         ldInit+176(FP), CX
-	IMUL3Q       $+8, CX, CX
-	VMOVUPS      (AX), Z7
+	VMOVUPS      (CX), Z7
 	VFMADD231PD  Z6, Z0, Z7
 	VMOVAPD      Z7, Z0
-	VMOVUPD.Z    64(AX), K1, Z7
+	VMOVUPD.Z    64(CX), K1, Z7
 	VFMADD231PD  Z6, Z1, Z7
 	VMOVAPD      Z7, Z1
-	ADDQ         CX, AX
-	VMOVUPS      (AX), Z7
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Z7
 	VFMADD231PD  Z6, Z2, Z7
 	VMOVAPD      Z7, Z2
-	VMOVUPD.Z    64(AX), K1, Z7
+	VMOVUPD.Z    64(CX), K1, Z7
 	VFMADD231PD  Z6, Z3, Z7
 	VMOVAPD      Z7, Z3
-	ADDQ         CX, AX
-	VMOVUPS      (AX), Z7
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Z7
 	VFMADD231PD  Z6, Z4, Z7
 	VMOVAPD      Z7, Z4
-	VMOVUPD.Z    64(AX), K1, Z7
+	VMOVUPD.Z    64(CX), K1, Z7
 	VFMADD231PD  Z6, Z5, Z7
 	VMOVAPD      Z7, Z5
-	ADDQ         CX, AX
-	MOVQ         bounds+184(FP), AX
-	CMPQ         AX, $+0
+	ADDQ         DX, CX
+	MOVQ         bounds+184(FP), CX
+	CMPQ         CX, $+0
 	JEQ          skip15
-	MOVQ         bounds+184(FP), AX
-	VBROADCASTSD (AX), Z6
+	MOVQ         bounds+184(FP), CX
+	VBROADCASTSD (CX), Z6
 	VMAXPD       Z0, Z6, Z0
 	VMAXPD       Z1, Z6, Z1
 	VMAXPD       Z2, Z6, Z2
 	VMAXPD       Z3, Z6, Z3
 	VMAXPD       Z4, Z6, Z4
 	VMAXPD       Z5, Z6, Z5
-	MOVQ         bounds+184(FP), AX
-	VBROADCASTSD 8(AX), Z6
+	MOVQ         bounds+184(FP), CX
+	VBROADCASTSD 8(CX), Z6
 	VMINPD       Z0, Z6, Z0
 	VMINPD       Z1, Z6, Z1
 	VMINPD       Z2, Z6, Z2
@@ -12705,7 +17317,6 @@ skip1:
 	VMINPD       Z5, Z6, Z5
 
 skip15:
-	MOVQ    c_base+0(FP), AX
 	MOVQ    ldc+24(FP), CX
 	IMUL3Q  $+8, CX, CX
 	VMOVUPS Z0, (AX)
@@ -12771,7 +17382,10 @@ loop2:
 	MOVQ   (DI), R10
 	CMPQ   R10, $+0
 	JGE    skip4
-	MOVQ   zeros_base+56(FP), R10
+	ADDQ   $+1, R10
+	IMUL3Q $-8, R10, R10
+	MOVQ   zeros_base+56(FP), R11
+	ADDQ   R11, R10
 	JMP    end3
 
 skip4:
@@ -12780,12 +17394,15 @@ skip4:
 	ADDQ   R11, R10
 
 end3:
-	SUBQ R9, R10
-	MOVQ 8(DI), R11
-	CMPQ R11, $+0
-	JGE  skip6
-	MOVQ zeros_base+56(FP), R11
-	JMP  end5
+	SUBQ   R9, R10
+	MOVQ   8(DI), R11
+	CMPQ   R11, $+0
+	JGE    skip6
+	ADDQ   $+1, R11
+	IMUL3Q $-8, R11, R11
+	MOVQ   zeros_base+56(FP), R12
+	ADDQ   R12, R11
+	JMP    end5
 
 skip6:
 	IMUL3Q $+8, R11, R11
@@ -12793,12 +17410,15 @@ skip6:
 	ADDQ   R12, R11
 
 end5:
-	SUBQ R9, R11
-	MOVQ 16(DI), R12
-	CMPQ R12, $+0
-	JGE  skip8
-	MOVQ zeros_base+56(FP), R12
-	JMP  end7
+	SUBQ   R9, R11
+	MOVQ   16(DI), R12
+	CMPQ   R12, $+0
+	JGE    skip8
+	ADDQ   $+1, R12
+	IMUL3Q $-8, R12, R12
+	MOVQ   zeros_base+56(FP), R13
+	ADDQ   R13, R12
+	JMP    end7
 
 skip8:
 	IMUL3Q $+8, R12, R12
@@ -12945,45 +17565,46 @@ skip1:
 	MOVQ         $-1, AX
 	BZHIQ        CX, AX, AX
 	KMOVW        AX, K1
+	MOVQ         c_base+0(FP), AX
+	MOVQ         init_base+152(FP), CX
+	MOVQ         ldInit+176(FP), DX
+	IMUL3Q       $+8, DX, DX
 	VBROADCASTSD scale+144(FP), Z9
-	MOVQ         init_base+152(FP), AX
-	MOVQ         ldInit+176(FP), CX
-	IMUL3Q       $+8, CX, CX
-	VMOVUPS      (AX), Z10
+	VMOVUPS      (CX), Z10
 	VFMADD231PD  Z9, Z0, Z10
 	VMOVAPD      Z10, Z0
-	VMOVUPS      64(AX), Z10
+	VMOVUPS      64(CX), Z10
 	VFMADD231PD  Z9, Z1, Z10
 	VMOVAPD      Z10, Z1
-	VMOVUPD.Z    128(AX), K1, Z10
+	VMOVUPD.Z    128(CX), K1, Z10
 	VFMADD231PD  Z9, Z2, Z10
 	VMOVAPD      Z10, Z2
-	ADDQ         CX, AX
-	VMOVUPS      (AX), Z10
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Z10
 	VFMADD231PD  Z9, Z3, Z10
 	VMOVAPD      Z10, Z3
-	VMOVUPS      64(AX), Z10
+	VMOVUPS      64(CX), Z10
 	VFMADD231PD  Z9, Z4, Z10
 	VMOVAPD      Z10, Z4
-	VMOVUPD.Z    128(AX), K1, Z10
+	VMOVUPD.Z    128(CX), K1, Z10
 	VFMADD231PD  Z9, Z5, Z10
 	VMOVAPD      Z10, Z5
-	ADDQ         CX, AX
-	VMOVUPS      (AX), Z10
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Z10
 	VFMADD231PD  Z9, Z6, Z10
 	VMOVAPD      Z10, Z6
-	VMOVUPS      64(AX), Z10
+	VMOVUPS      64(CX), Z10
 	VFMADD231PD  Z9, Z7, Z10
 	VMOVAPD      Z10, Z7
-	VMOVUPD.Z    128(AX), K1, Z10
+	VMOVUPD.Z    128(CX), K1, Z10
 	VFMADD231PD  Z9, Z8, Z10
 	VMOVAPD      Z10, Z8
-	ADDQ         CX, AX
-	MOVQ         bounds+184(FP), AX
-	CMPQ         AX, $+0
+	ADDQ         DX, CX
+	MOVQ         bounds+184(FP), CX
+	CMPQ         CX, $+0
 	JEQ          skip15
-	MOVQ         bounds+184(FP), AX
-	VBROADCASTSD (AX), Z9
+	MOVQ         bounds+184(FP), CX
+	VBROADCASTSD (CX), Z9
 	VMAXPD       Z0, Z9, Z0
 	VMAXPD       Z1, Z9, Z1
 	VMAXPD       Z2, Z9, Z2
@@ -12993,8 +17614,8 @@ skip1:
 	VMAXPD       Z6, Z9, Z6
 	VMAXPD       Z7, Z9, Z7
 	VMAXPD       Z8, Z9, Z8
-	MOVQ         bounds+184(FP), AX
-	VBROADCASTSD 8(AX), Z9
+	MOVQ         bounds+184(FP), CX
+	VBROADCASTSD 8(CX), Z9
 	VMINPD       Z0, Z9, Z0
 	VMINPD       Z1, Z9, Z1
 	VMINPD       Z2, Z9, Z2
@@ -13006,7 +17627,6 @@ skip1:
 	VMINPD       Z8, Z9, Z8
 
 skip15:
-	MOVQ    c_base+0(FP), AX
 	MOVQ    ldc+24(FP), CX
 	IMUL3Q  $+8, CX, CX
 	VMOVUPS Z0, (AX)
@@ -13081,7 +17701,10 @@ loop2:
 	MOVQ   (DI), R10
 	CMPQ   R10, $+0
 	JGE    skip4
-	MOVQ   zeros_base+56(FP), R10
+	ADDQ   $+1, R10
+	IMUL3Q $-8, R10, R10
+	MOVQ   zeros_base+56(FP), R11
+	ADDQ   R11, R10
 	JMP    end3
 
 skip4:
@@ -13090,12 +17713,15 @@ skip4:
 	ADDQ   R11, R10
 
 end3:
-	SUBQ R9, R10
-	MOVQ 8(DI), R11
-	CMPQ R11, $+0
-	JGE  skip6
-	MOVQ zeros_base+56(FP), R11
-	JMP  end5
+	SUBQ   R9, R10
+	MOVQ   8(DI), R11
+	CMPQ   R11, $+0
+	JGE    skip6
+	ADDQ   $+1, R11
+	IMUL3Q $-8, R11, R11
+	MOVQ   zeros_base+56(FP), R12
+	ADDQ   R12, R11
+	JMP    end5
 
 skip6:
 	IMUL3Q $+8, R11, R11
@@ -13103,12 +17729,15 @@ skip6:
 	ADDQ   R12, R11
 
 end5:
-	SUBQ R9, R11
-	MOVQ 16(DI), R12
-	CMPQ R12, $+0
-	JGE  skip8
-	MOVQ zeros_base+56(FP), R12
-	JMP  end7
+	SUBQ   R9, R11
+	MOVQ   16(DI), R12
+	CMPQ   R12, $+0
+	JGE    skip8
+	ADDQ   $+1, R12
+	IMUL3Q $-8, R12, R12
+	MOVQ   zeros_base+56(FP), R13
+	ADDQ   R13, R12
+	JMP    end7
 
 skip8:
 	IMUL3Q $+8, R12, R12
@@ -13280,54 +17909,55 @@ skip1:
 	MOVQ         $-1, AX
 	BZHIQ        CX, AX, AX
 	KMOVW        AX, K1
+	MOVQ         c_base+0(FP), AX
+	MOVQ         init_base+152(FP), CX
+	MOVQ         ldInit+176(FP), DX
+	IMUL3Q       $+8, DX, DX
 	VBROADCASTSD scale+144(FP), Z12
-	MOVQ         init_base+152(FP), AX
-	MOVQ         ldInit+176(FP), CX
-	IMUL3Q       $+8, CX, CX
-	VMOVUPS      (AX), Z13
+	VMOVUPS      (CX), Z13
 	VFMADD231PD  Z12, Z0, Z13
 	VMOVAPD      Z13, Z0
-	VMOVUPS      64(AX), Z13
+	VMOVUPS      64(CX), Z13
 	VFMADD231PD  Z12, Z1, Z13
 	VMOVAPD      Z13, Z1
-	VMOVUPS      128(AX), Z13
+	VMOVUPS      128(CX), Z13
 	VFMADD231PD  Z12, Z2, Z13
 	VMOVAPD      Z13, Z2
-	VMOVUPD.Z    192(AX), K1, Z13
+	VMOVUPD.Z    192(CX), K1, Z13
 	VFMADD231PD  Z12, Z3, Z13
 	VMOVAPD      Z13, Z3
-	ADDQ         CX, AX
-	VMOVUPS      (AX), Z13
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Z13
 	VFMADD231PD  Z12, Z4, Z13
 	VMOVAPD      Z13, Z4
-	VMOVUPS      64(AX), Z13
+	VMOVUPS      64(CX), Z13
 	VFMADD231PD  Z12, Z5, Z13
 	VMOVAPD      Z13, Z5
-	VMOVUPS      128(AX), Z13
+	VMOVUPS      128(CX), Z13
 	VFMADD231PD  Z12, Z6, Z13
 	VMOVAPD      Z13, Z6
-	VMOVUPD.Z    192(AX), K1, Z13
+	VMOVUPD.Z    192(CX), K1, Z13
 	VFMADD231PD  Z12, Z7, Z13
 	VMOVAPD      Z13, Z7
-	ADDQ         CX, AX
-	VMOVUPS      (AX), Z13
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Z13
 	VFMADD231PD  Z12, Z8, Z13
 	VMOVAPD      Z13, Z8
-	VMOVUPS      64(AX), Z13
+	VMOVUPS      64(CX), Z13
 	VFMADD231PD  Z12, Z9, Z13
 	VMOVAPD      Z13, Z9
-	VMOVUPS      128(AX), Z13
+	VMOVUPS      128(CX), Z13
 	VFMADD231PD  Z12, Z10, Z13
 	VMOVAPD      Z13, Z10
-	VMOVUPD.Z    192(AX), K1, Z13
+	VMOVUPD.Z    192(CX), K1, Z13
 	VFMADD231PD  Z12, Z11, Z13
 	VMOVAPD      Z13, Z11
-	ADDQ         CX, AX
-	MOVQ         bounds+184(FP), AX
-	CMPQ         AX, $+0
+	ADDQ         DX, CX
+	MOVQ         bounds+184(FP), CX
+	CMPQ         CX, $+0
 	JEQ          skip15
-	MOVQ         bounds+184(FP), AX
-	VBROADCASTSD (AX), Z12
+	MOVQ         bounds+184(FP), CX
+	VBROADCASTSD (CX), Z12
 	VMAXPD       Z0, Z12, Z0
 	VMAXPD       Z1, Z12, Z1
 	VMAXPD       Z2, Z12, Z2
@@ -13340,8 +17970,8 @@ skip1:
 	VMAXPD       Z9, Z12, Z9
 	VMAXPD       Z10, Z12, Z10
 	VMAXPD       Z11, Z12, Z11
-	MOVQ         bounds+184(FP), AX
-	VBROADCASTSD 8(AX), Z12
+	MOVQ         bounds+184(FP), CX
+	VBROADCASTSD 8(CX), Z12
 	VMINPD       Z0, Z12, Z0
 	VMINPD       Z1, Z12, Z1
 	VMINPD       Z2, Z12, Z2
@@ -13356,7 +17986,6 @@ skip1:
 	VMINPD       Z11, Z12, Z11
 
 skip15:
-	MOVQ    c_base+0(FP), AX
 	MOVQ    ldc+24(FP), CX
 	IMUL3Q  $+8, CX, CX
 	VMOVUPS Z0, (AX)
@@ -13419,7 +18048,10 @@ loop2:
 	MOVQ   (DI), R10
 	CMPQ   R10, $+0
 	JGE    skip4
-	MOVQ   zeros_base+56(FP), R10
+	ADDQ   $+1, R10
+	IMUL3Q $-8, R10, R10
+	MOVQ   zeros_base+56(FP), R11
+	ADDQ   R11, R10
 	JMP    end3
 
 skip4:
@@ -13428,12 +18060,15 @@ skip4:
 	ADDQ   R11, R10
 
 end3:
-	SUBQ R9, R10
-	MOVQ 8(DI), R11
-	CMPQ R11, $+0
-	JGE  skip6
-	MOVQ zeros_base+56(FP), R11
-	JMP  end5
+	SUBQ   R9, R10
+	MOVQ   8(DI), R11
+	CMPQ   R11, $+0
+	JGE    skip6
+	ADDQ   $+1, R11
+	IMUL3Q $-8, R11, R11
+	MOVQ   zeros_base+56(FP), R12
+	ADDQ   R12, R11
+	JMP    end5
 
 skip6:
 	IMUL3Q $+8, R11, R11
@@ -13441,12 +18076,15 @@ skip6:
 	ADDQ   R12, R11
 
 end5:
-	SUBQ R9, R11
-	MOVQ 16(DI), R12
-	CMPQ R12, $+0
-	JGE  skip8
-	MOVQ zeros_base+56(FP), R12
-	JMP  end7
+	SUBQ   R9, R11
+	MOVQ   16(DI), R12
+	CMPQ   R12, $+0
+	JGE    skip8
+	ADDQ   $+1, R12
+	IMUL3Q $-8, R12, R12
+	MOVQ   zeros_base+56(FP), R13
+	ADDQ   R13, R12
+	JMP    end7
 
 skip8:
 	IMUL3Q $+8, R12, R12
@@ -13454,12 +18092,15 @@ skip8:
 	ADDQ   R13, R12
 
 end7:
-	SUBQ R9, R12
-	MOVQ 24(DI), R13
-	CMPQ R13, $+0
-	JGE  skip10
-	MOVQ zeros_base+56(FP), R13
-	JMP  end9
+	SUBQ   R9, R12
+	MOVQ   24(DI), R13
+	CMPQ   R13, $+0
+	JGE    skip10
+	ADDQ   $+1, R13
+	IMUL3Q $-8, R13, R13
+	MOVQ   zeros_base+56(FP), R14
+	ADDQ   R14, R13
+	JMP    end9
 
 skip10:
 	IMUL3Q $+8, R13, R13
@@ -13566,44 +18207,44 @@ skip1:
 	MOVQ         $-1, AX
 	BZHIQ        CX, AX, AX
 	KMOVW        AX, K1
+	MOVQ         c_base+0(FP), AX
+	MOVQ         init_base+152(FP), CX
+	MOVQ         ldInit+176(FP), DX
+	IMUL3Q       $+8, DX, DX
 	VBROADCASTSD scale+144(FP), Z4
-	MOVQ         init_base+152(FP), AX
-	MOVQ         ldInit+176(FP), CX
-	IMUL3Q       $+8, CX, CX
-	VMOVUPD.Z    (AX), K1, Z5
+	VMOVUPD.Z    (CX), K1, Z5
 	VFMADD231PD  Z4, Z0, Z5
 	VMOVAPD      Z5, Z0
-	ADDQ         CX, AX
-	VMOVUPD.Z    (AX), K1, Z5
+	ADDQ         DX, CX
+	VMOVUPD.Z    (CX), K1, Z5
 	VFMADD231PD  Z4, Z1, Z5
 	VMOVAPD      Z5, Z1
-	ADDQ         CX, AX
-	VMOVUPD.Z    (AX), K1, Z5
+	ADDQ         DX, CX
+	VMOVUPD.Z    (CX), K1, Z5
 	VFMADD231PD  Z4, Z2, Z5
 	VMOVAPD      Z5, Z2
-	ADDQ         CX, AX
-	VMOVUPD.Z    (AX), K1, Z5
+	ADDQ         DX, CX
+	VMOVUPD.Z    (CX), K1, Z5
 	VFMADD231PD  Z4, Z3, Z5
 	VMOVAPD      Z5, Z3
-	ADDQ         CX, AX
-	MOVQ         bounds+184(FP), AX
-	CMPQ         AX, $+0
+	ADDQ         DX, CX
+	MOVQ         bounds+184(FP), CX
+	CMPQ         CX, $+0
 	JEQ          skip17
-	MOVQ         bounds+184(FP), AX
-	VBROADCASTSD (AX), Z4
+	MOVQ         bounds+184(FP), CX
+	VBROADCASTSD (CX), Z4
 	VMAXPD       Z0, Z4, Z0
 	VMAXPD       Z1, Z4, Z1
 	VMAXPD       Z2, Z4, Z2
 	VMAXPD       Z3, Z4, Z3
-	MOVQ         bounds+184(FP), AX
-	VBROADCASTSD 8(AX), Z4
+	MOVQ         bounds+184(FP), CX
+	VBROADCASTSD 8(CX), Z4
 	VMINPD       Z0, Z4, Z0
 	VMINPD       Z1, Z4, Z1
 	VMINPD       Z2, Z4, Z2
 	VMINPD       Z3, Z4, Z3
 
 skip17:
-	MOVQ    c_base+0(FP), AX
 	MOVQ    ldc+24(FP), CX
 	IMUL3Q  $+8, CX, CX
 	VMOVUPD Z0, K1, (AX)
@@ -13667,7 +18308,10 @@ loop2:
 	MOVQ   (DI), R10
 	CMPQ   R10, $+0
 	JGE    skip4
-	MOVQ   zeros_base+56(FP), R10
+	ADDQ   $+1, R10
+	IMUL3Q $-8, R10, R10
+	MOVQ   zeros_base+56(FP), R11
+	ADDQ   R11, R10
 	JMP    end3
 
 skip4:
@@ -13676,12 +18320,15 @@ skip4:
 	ADDQ   R11, R10
 
 end3:
-	SUBQ R9, R10
-	MOVQ 8(DI), R11
-	CMPQ R11, $+0
-	JGE  skip6
-	MOVQ zeros_base+56(FP), R11
-	JMP  end5
+	SUBQ   R9, R10
+	MOVQ   8(DI), R11
+	CMPQ   R11, $+0
+	JGE    skip6
+	ADDQ   $+1, R11
+	IMUL3Q $-8, R11, R11
+	MOVQ   zeros_base+56(FP), R12
+	ADDQ   R12, R11
+	JMP    end5
 
 skip6:
 	IMUL3Q $+8, R11, R11
@@ -13689,12 +18336,15 @@ skip6:
 	ADDQ   R12, R11
 
 end5:
-	SUBQ R9, R11
-	MOVQ 16(DI), R12
-	CMPQ R12, $+0
-	JGE  skip8
-	MOVQ zeros_base+56(FP), R12
-	JMP  end7
+	SUBQ   R9, R11
+	MOVQ   16(DI), R12
+	CMPQ   R12, $+0
+	JGE    skip8
+	ADDQ   $+1, R12
+	IMUL3Q $-8, R12, R12
+	MOVQ   zeros_base+56(FP), R13
+	ADDQ   R13, R12
+	JMP    end7
 
 skip8:
 	IMUL3Q $+8, R12, R12
@@ -13702,12 +18352,15 @@ skip8:
 	ADDQ   R13, R12
 
 end7:
-	SUBQ R9, R12
-	MOVQ 24(DI), R13
-	CMPQ R13, $+0
-	JGE  skip10
-	MOVQ zeros_base+56(FP), R13
-	JMP  end9
+	SUBQ   R9, R12
+	MOVQ   24(DI), R13
+	CMPQ   R13, $+0
+	JGE    skip10
+	ADDQ   $+1, R13
+	IMUL3Q $-8, R13, R13
+	MOVQ   zeros_base+56(FP), R14
+	ADDQ   R14, R13
+	JMP    end9
 
 skip10:
 	IMUL3Q $+8, R13, R13
@@ -13844,43 +18497,44 @@ skip1:
 	MOVQ         $-1, AX
 	BZHIQ        CX, AX, AX
 	KMOVW        AX, K1
+	MOVQ         c_base+0(FP), AX
+	MOVQ         init_base+152(FP), CX
+	MOVQ         ldInit+176(FP), DX
+	IMUL3Q       $+8, DX, DX
 	VBROADCASTSD scale+144(FP), Z8
-	MOVQ         init_base+152(FP), AX
-	MOVQ         ldInit+176(FP), CX
-	IMUL3Q       $+8, CX, CX
-	VMOVUPS      (AX), Z9
+	VMOVUPS      (CX), Z9
 	VFMADD231PD  Z8, Z0, Z9
 	VMOVAPD      Z9, Z0
-	VMOVUPD.Z    64(AX), K1, Z9
+	VMOVUPD.Z    64(CX), K1, Z9
 	VFMADD231PD  Z8, Z1, Z9
 	VMOVAPD      Z9, Z1
-	ADDQ         CX, AX
-	VMOVUPS      (AX), Z9
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Z9
 	VFMADD231PD  Z8, Z2, Z9
 	VMOVAPD      Z9, Z2
-	VMOVUPD.Z    64(AX), K1, Z9
+	VMOVUPD.Z    64(CX), K1, Z9
 	VFMADD231PD  Z8, Z3, Z9
 	VMOVAPD      Z9, Z3
-	ADDQ         CX, AX
-	VMOVUPS      (AX), Z9
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Z9
 	VFMADD231PD  Z8, Z4, Z9
 	VMOVAPD      Z9, Z4
-	VMOVUPD.Z    64(AX), K1, Z9
+	VMOVUPD.Z    64(CX), K1, Z9
 	VFMADD231PD  Z8, Z5, Z9
 	VMOVAPD      Z9, Z5
-	ADDQ         CX, AX
-	VMOVUPS      (AX), Z9
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Z9
 	VFMADD231PD  Z8, Z6, Z9
 	VMOVAPD      Z9, Z6
-	VMOVUPD.Z    64(AX), K1, Z9
+	VMOVUPD.Z    64(CX), K1, Z9
 	VFMADD231PD  Z8, Z7, Z9
 	VMOVAPD      Z9, Z7
-	ADDQ         CX, AX
-	MOVQ         bounds+184(FP), AX
-	CMPQ         AX, $+0
+	ADDQ         DX, CX
+	MOVQ         bounds+184(FP), CX
+	CMPQ         CX, $+0
 	JEQ          skip17
-	MOVQ         bounds+184(FP), AX
-	VBROADCASTSD (AX), Z8
+	MOVQ         bounds+184(FP), CX
+	VBROADCASTSD (CX), Z8
 	VMAXPD       Z0, Z8, Z0
 	VMAXPD       Z1, Z8, Z1
 	VMAXPD       Z2, Z8, Z2
@@ -13889,8 +18543,8 @@ skip1:
 	VMAXPD       Z5, Z8, Z5
 	VMAXPD       Z6, Z8, Z6
 	VMAXPD       Z7, Z8, Z7
-	MOVQ         bounds+184(FP), AX
-	VBROADCASTSD 8(AX), Z8
+	MOVQ         bounds+184(FP), CX
+	VBROADCASTSD 8(CX), Z8
 	VMINPD       Z0, Z8, Z0
 	VMINPD       Z1, Z8, Z1
 	VMINPD       Z2, Z8, Z2
@@ -13901,7 +18555,6 @@ skip1:
 	VMINPD       Z7, Z8, Z7
 
 skip17:
-	MOVQ    c_base+0(FP), AX
 	MOVQ    ldc+24(FP), CX
 	IMUL3Q  $+8, CX, CX
 	VMOVUPS Z0, (AX)
@@ -13977,7 +18630,10 @@ loop2:
 	MOVQ   (DI), R10
 	CMPQ   R10, $+0
 	JGE    skip4
-	MOVQ   zeros_base+56(FP), R10
+	ADDQ   $+1, R10
+	IMUL3Q $-8, R10, R10
+	MOVQ   zeros_base+56(FP), R11
+	ADDQ   R11, R10
 	JMP    end3
 
 skip4:
@@ -13986,12 +18642,15 @@ skip4:
 	ADDQ   R11, R10
 
 end3:
-	SUBQ R9, R10
-	MOVQ 8(DI), R11
-	CMPQ R11, $+0
-	JGE  skip6
-	MOVQ zeros_base+56(FP), R11
-	JMP  end5
+	SUBQ   R9, R10
+	MOVQ   8(DI), R11
+	CMPQ   R11, $+0
+	JGE    skip6
+	ADDQ   $+1, R11
+	IMUL3Q $-8, R11, R11
+	MOVQ   zeros_base+56(FP), R12
+	ADDQ   R12, R11
+	JMP    end5
 
 skip6:
 	IMUL3Q $+8, R11, R11
@@ -13999,12 +18658,15 @@ skip6:
 	ADDQ   R12, R11
 
 end5:
-	SUBQ R9, R11
-	MOVQ 16(DI), R12
-	CMPQ R12, $+0
-	JGE  skip8
-	MOVQ zeros_base+56(FP), R12
-	JMP  end7
+	SUBQ   R9, R11
+	MOVQ   16(DI), R12
+	CMPQ   R12, $+0
+	JGE    skip8
+	ADDQ   $+1, R12
+	IMUL3Q $-8, R12, R12
+	MOVQ   zeros_base+56(FP), R13
+	ADDQ   R13, R12
+	JMP    end7
 
 skip8:
 	IMUL3Q $+8, R12, R12
@@ -14012,12 +18674,15 @@ skip8:
 	ADDQ   R13, R12
 
 end7:
-	SUBQ R9, R12
-	MOVQ 24(DI), R13
-	CMPQ R13, $+0
-	JGE  skip10
-	MOVQ zeros_base+56(FP), R13
-	JMP  end9
+	SUBQ   R9, R12
+	MOVQ   24(DI), R13
+	CMPQ   R13, $+0
+	JGE    skip10
+	ADDQ   $+1, R13
+	IMUL3Q $-8, R13, R13
+	MOVQ   zeros_base+56(FP), R14
+	ADDQ   R14, R13
+	JMP    end9
 
 skip10:
 	IMUL3Q $+8, R13, R13
@@ -14184,55 +18849,56 @@ skip1:
 	MOVQ         $-1, AX
 	BZHIQ        CX, AX, AX
 	KMOVW        AX, K1
+	MOVQ         c_base+0(FP), AX
+	MOVQ         init_base+152(FP), CX
+	MOVQ         ldInit+176(FP), DX
+	IMUL3Q       $+8, DX, DX
 	VBROADCASTSD scale+144(FP), Z12
-	MOVQ         init_base+152(FP), AX
-	MOVQ         ldInit+176(FP), CX
-	IMUL3Q       $+8, CX, CX
-	VMOVUPS      (AX), Z13
+	VMOVUPS      (CX), Z13
 	VFMADD231PD  Z12, Z0, Z13
 	VMOVAPD      Z13, Z0
-	VMOVUPS      64(AX), Z13
+	VMOVUPS      64(CX), Z13
 	VFMADD231PD  Z12, Z1, Z13
 	VMOVAPD      Z13, Z1
-	VMOVUPD.Z    128(AX), K1, Z13
+	VMOVUPD.Z    128(CX), K1, Z13
 	VFMADD231PD  Z12, Z2, Z13
 	VMOVAPD      Z13, Z2
-	ADDQ         CX, AX
-	VMOVUPS      (AX), Z13
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Z13
 	VFMADD231PD  Z12, Z3, Z13
 	VMOVAPD      Z13, Z3
-	VMOVUPS      64(AX), Z13
+	VMOVUPS      64(CX), Z13
 	VFMADD231PD  Z12, Z4, Z13
 	VMOVAPD      Z13, Z4
-	VMOVUPD.Z    128(AX), K1, Z13
+	VMOVUPD.Z    128(CX), K1, Z13
 	VFMADD231PD  Z12, Z5, Z13
 	VMOVAPD      Z13, Z5
-	ADDQ         CX, AX
-	VMOVUPS      (AX), Z13
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Z13
 	VFMADD231PD  Z12, Z6, Z13
 	VMOVAPD      Z13, Z6
-	VMOVUPS      64(AX), Z13
+	VMOVUPS      64(CX), Z13
 	VFMADD231PD  Z12, Z7, Z13
 	VMOVAPD      Z13, Z7
-	VMOVUPD.Z    128(AX), K1, Z13
+	VMOVUPD.Z    128(CX), K1, Z13
 	VFMADD231PD  Z12, Z8, Z13
 	VMOVAPD      Z13, Z8
-	ADDQ         CX, AX
-	VMOVUPS      (AX), Z13
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Z13
 	VFMADD231PD  Z12, Z9, Z13
 	VMOVAPD      Z13, Z9
-	VMOVUPS      64(AX), Z13
+	VMOVUPS      64(CX), Z13
 	VFMADD231PD  Z12, Z10, Z13
 	VMOVAPD      Z13, Z10
-	VMOVUPD.Z    128(AX), K1, Z13
+	VMOVUPD.Z    128(CX), K1, Z13
 	VFMADD231PD  Z12, Z11, Z13
 	VMOVAPD      Z13, Z11
-	ADDQ         CX, AX
-	MOVQ         bounds+184(FP), AX
-	CMPQ         AX, $+0
+	ADDQ         DX, CX
+	MOVQ         bounds+184(FP), CX
+	CMPQ         CX, $+0
 	JEQ          skip17
-	MOVQ         bounds+184(FP), AX
-	VBROADCASTSD (AX), Z12
+	MOVQ         bounds+184(FP), CX
+	VBROADCASTSD (CX), Z12
 	VMAXPD       Z0, Z12, Z0
 	VMAXPD       Z1, Z12, Z1
 	VMAXPD       Z2, Z12, Z2
@@ -14245,8 +18911,8 @@ skip1:
 	VMAXPD       Z9, Z12, Z9
 	VMAXPD       Z10, Z12, Z10
 	VMAXPD       Z11, Z12, Z11
-	MOVQ         bounds+184(FP), AX
-	VBROADCASTSD 8(AX), Z12
+	MOVQ         bounds+184(FP), CX
+	VBROADCASTSD 8(CX), Z12
 	VMINPD       Z0, Z12, Z0
 	VMINPD       Z1, Z12, Z1
 	VMINPD       Z2, Z12, Z2
@@ -14261,7 +18927,6 @@ skip1:
 	VMINPD       Z11, Z12, Z11
 
 skip17:
-	MOVQ    c_base+0(FP), AX
 	MOVQ    ldc+24(FP), CX
 	IMUL3Q  $+8, CX, CX
 	VMOVUPS Z0, (AX)
@@ -14349,7 +19014,10 @@ loop2:
 	MOVQ   (DI), R10
 	CMPQ   R10, $+0
 	JGE    skip4
-	MOVQ   zeros_base+56(FP), R10
+	ADDQ   $+1, R10
+	IMUL3Q $-8, R10, R10
+	MOVQ   zeros_base+56(FP), R11
+	ADDQ   R11, R10
 	JMP    end3
 
 skip4:
@@ -14358,12 +19026,15 @@ skip4:
 	ADDQ   R11, R10
 
 end3:
-	SUBQ R9, R10
-	MOVQ 8(DI), R11
-	CMPQ R11, $+0
-	JGE  skip6
-	MOVQ zeros_base+56(FP), R11
-	JMP  end5
+	SUBQ   R9, R10
+	MOVQ   8(DI), R11
+	CMPQ   R11, $+0
+	JGE    skip6
+	ADDQ   $+1, R11
+	IMUL3Q $-8, R11, R11
+	MOVQ   zeros_base+56(FP), R12
+	ADDQ   R12, R11
+	JMP    end5
 
 skip6:
 	IMUL3Q $+8, R11, R11
@@ -14371,12 +19042,15 @@ skip6:
 	ADDQ   R12, R11
 
 end5:
-	SUBQ R9, R11
-	MOVQ 16(DI), R12
-	CMPQ R12, $+0
-	JGE  skip8
-	MOVQ zeros_base+56(FP), R12
-	JMP  end7
+	SUBQ   R9, R11
+	MOVQ   16(DI), R12
+	CMPQ   R12, $+0
+	JGE    skip8
+	ADDQ   $+1, R12
+	IMUL3Q $-8, R12, R12
+	MOVQ   zeros_base+56(FP), R13
+	ADDQ   R13, R12
+	JMP    end7
 
 skip8:
 	IMUL3Q $+8, R12, R12
@@ -14384,12 +19058,15 @@ skip8:
 	ADDQ   R13, R12
 
 end7:
-	SUBQ R9, R12
-	MOVQ 24(DI), R13
-	CMPQ R13, $+0
-	JGE  skip10
-	MOVQ zeros_base+56(FP), R13
-	JMP  end9
+	SUBQ   R9, R12
+	MOVQ   24(DI), R13
+	CMPQ   R13, $+0
+	JGE    skip10
+	ADDQ   $+1, R13
+	IMUL3Q $-8, R13, R13
+	MOVQ   zeros_base+56(FP), R14
+	ADDQ   R14, R13
+	JMP    end9
 
 skip10:
 	IMUL3Q $+8, R13, R13
@@ -14586,67 +19263,68 @@ skip1:
 	MOVQ         $-1, AX
 	BZHIQ        CX, AX, AX
 	KMOVW        AX, K1
+	MOVQ         c_base+0(FP), AX
+	MOVQ         init_base+152(FP), CX
+	MOVQ         ldInit+176(FP), DX
+	IMUL3Q       $+8, DX, DX
 	VBROADCASTSD scale+144(FP), Z16
-	MOVQ         init_base+152(FP), AX
-	MOVQ         ldInit+176(FP), CX
-	IMUL3Q       $+8, CX, CX
-	VMOVUPS      (AX), Z17
+	VMOVUPS      (CX), Z17
 	VFMADD231PD  Z16, Z0, Z17
 	VMOVAPD      Z17, Z0
-	VMOVUPS      64(AX), Z17
+	VMOVUPS      64(CX), Z17
 	VFMADD231PD  Z16, Z1, Z17
 	VMOVAPD      Z17, Z1
-	VMOVUPS      128(AX), Z17
+	VMOVUPS      128(CX), Z17
 	VFMADD231PD  Z16, Z2, Z17
 	VMOVAPD      Z17, Z2
-	VMOVUPD.Z    192(AX), K1, Z17
+	VMOVUPD.Z    192(CX), K1, Z17
 	VFMADD231PD  Z16, Z3, Z17
 	VMOVAPD      Z17, Z3
-	ADDQ         CX, AX
-	VMOVUPS      (AX), Z17
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Z17
 	VFMADD231PD  Z16, Z4, Z17
 	VMOVAPD      Z17, Z4
-	VMOVUPS      64(AX), Z17
+	VMOVUPS      64(CX), Z17
 	VFMADD231PD  Z16, Z5, Z17
 	VMOVAPD      Z17, Z5
-	VMOVUPS      128(AX), Z17
+	VMOVUPS      128(CX), Z17
 	VFMADD231PD  Z16, Z6, Z17
 	VMOVAPD      Z17, Z6
-	VMOVUPD.Z    192(AX), K1, Z17
+	VMOVUPD.Z    192(CX), K1, Z17
 	VFMADD231PD  Z16, Z7, Z17
 	VMOVAPD      Z17, Z7
-	ADDQ         CX, AX
-	VMOVUPS      (AX), Z17
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Z17
 	VFMADD231PD  Z16, Z8, Z17
 	VMOVAPD      Z17, Z8
-	VMOVUPS      64(AX), Z17
+	VMOVUPS      64(CX), Z17
 	VFMADD231PD  Z16, Z9, Z17
 	VMOVAPD      Z17, Z9
-	VMOVUPS      128(AX), Z17
+	VMOVUPS      128(CX), Z17
 	VFMADD231PD  Z16, Z10, Z17
 	VMOVAPD      Z17, Z10
-	VMOVUPD.Z    192(AX), K1, Z17
+	VMOVUPD.Z    192(CX), K1, Z17
 	VFMADD231PD  Z16, Z11, Z17
 	VMOVAPD      Z17, Z11
-	ADDQ         CX, AX
-	VMOVUPS      (AX), Z17
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Z17
 	VFMADD231PD  Z16, Z12, Z17
 	VMOVAPD      Z17, Z12
-	VMOVUPS      64(AX), Z17
+	VMOVUPS      64(CX), Z17
 	VFMADD231PD  Z16, Z13, Z17
 	VMOVAPD      Z17, Z13
-	VMOVUPS      128(AX), Z17
+	VMOVUPS      128(CX), Z17
 	VFMADD231PD  Z16, Z14, Z17
 	VMOVAPD      Z17, Z14
-	VMOVUPD.Z    192(AX), K1, Z17
+	VMOVUPD.Z    192(CX), K1, Z17
 	VFMADD231PD  Z16, Z15, Z17
 	VMOVAPD      Z17, Z15
-	ADDQ         CX, AX
-	MOVQ         bounds+184(FP), AX
-	CMPQ         AX, $+0
+	ADDQ         DX, CX
+	MOVQ         bounds+184(FP), CX
+	CMPQ         CX, $+0
 	JEQ          skip17
-	MOVQ         bounds+184(FP), AX
-	VBROADCASTSD (AX), Z16
+	MOVQ         bounds+184(FP), CX
+	VBROADCASTSD (CX), Z16
 	VMAXPD       Z0, Z16, Z0
 	VMAXPD       Z1, Z16, Z1
 	VMAXPD       Z2, Z16, Z2
@@ -14663,8 +19341,8 @@ skip1:
 	VMAXPD       Z13, Z16, Z13
 	VMAXPD       Z14, Z16, Z14
 	VMAXPD       Z15, Z16, Z15
-	MOVQ         bounds+184(FP), AX
-	VBROADCASTSD 8(AX), Z16
+	MOVQ         bounds+184(FP), CX
+	VBROADCASTSD 8(CX), Z16
 	VMINPD       Z0, Z16, Z0
 	VMINPD       Z1, Z16, Z1
 	VMINPD       Z2, Z16, Z2
@@ -14683,7 +19361,6 @@ skip1:
 	VMINPD       Z15, Z16, Z15
 
 skip17:
-	MOVQ    c_base+0(FP), AX
 	MOVQ    ldc+24(FP), CX
 	IMUL3Q  $+8, CX, CX
 	VMOVUPS Z0, (AX)
@@ -14754,7 +19431,10 @@ loop2:
 	MOVQ   (DI), R10
 	CMPQ   R10, $+0
 	JGE    skip4
-	MOVQ   zeros_base+56(FP), R10
+	ADDQ   $+1, R10
+	IMUL3Q $-8, R10, R10
+	MOVQ   zeros_base+56(FP), R11
+	ADDQ   R11, R10
 	JMP    end3
 
 skip4:
@@ -14763,12 +19443,15 @@ skip4:
 	ADDQ   R11, R10
 
 end3:
-	SUBQ R9, R10
-	MOVQ 8(DI), R11
-	CMPQ R11, $+0
-	JGE  skip6
-	MOVQ zeros_base+56(FP), R11
-	JMP  end5
+	SUBQ   R9, R10
+	MOVQ   8(DI), R11
+	CMPQ   R11, $+0
+	JGE    skip6
+	ADDQ   $+1, R11
+	IMUL3Q $-8, R11, R11
+	MOVQ   zeros_base+56(FP), R12
+	ADDQ   R12, R11
+	JMP    end5
 
 skip6:
 	IMUL3Q $+8, R11, R11
@@ -14776,12 +19459,15 @@ skip6:
 	ADDQ   R12, R11
 
 end5:
-	SUBQ R9, R11
-	MOVQ 16(DI), R12
-	CMPQ R12, $+0
-	JGE  skip8
-	MOVQ zeros_base+56(FP), R12
-	JMP  end7
+	SUBQ   R9, R11
+	MOVQ   16(DI), R12
+	CMPQ   R12, $+0
+	JGE    skip8
+	ADDQ   $+1, R12
+	IMUL3Q $-8, R12, R12
+	MOVQ   zeros_base+56(FP), R13
+	ADDQ   R13, R12
+	JMP    end7
 
 skip8:
 	IMUL3Q $+8, R12, R12
@@ -14789,12 +19475,15 @@ skip8:
 	ADDQ   R13, R12
 
 end7:
-	SUBQ R9, R12
-	MOVQ 24(DI), R13
-	CMPQ R13, $+0
-	JGE  skip10
-	MOVQ zeros_base+56(FP), R13
-	JMP  end9
+	SUBQ   R9, R12
+	MOVQ   24(DI), R13
+	CMPQ   R13, $+0
+	JGE    skip10
+	ADDQ   $+1, R13
+	IMUL3Q $-8, R13, R13
+	MOVQ   zeros_base+56(FP), R14
+	ADDQ   R14, R13
+	JMP    end9
 
 skip10:
 	IMUL3Q $+8, R13, R13
@@ -14802,12 +19491,15 @@ skip10:
 	ADDQ   R14, R13
 
 end9:
-	SUBQ R9, R13
-	MOVQ 32(DI), R14
-	CMPQ R14, $+0
-	JGE  skip12
-	MOVQ zeros_base+56(FP), R14
-	JMP  end11
+	SUBQ   R9, R13
+	MOVQ   32(DI), R14
+	CMPQ   R14, $+0
+	JGE    skip12
+	ADDQ   $+1, R14
+	IMUL3Q $-8, R14, R14
+	MOVQ   zeros_base+56(FP), R15
+	ADDQ   R15, R14
+	JMP    end11
 
 skip12:
 	IMUL3Q $+8, R14, R14
@@ -14924,42 +19616,43 @@ skip1:
 	MOVQ         $-1, AX
 	BZHIQ        CX, AX, AX
 	KMOVW        AX, K1
+	MOVQ         c_base+0(FP), AX
+	MOVQ         init_base+152(FP), CX
+	MOVQ         ldInit+176(FP), DX
+	IMUL3Q       $+8, DX, DX
 	VBROADCASTSD scale+144(FP), Z5
-	MOVQ         init_base+152(FP), AX
-	MOVQ         ldInit+176(FP), CX
-	IMUL3Q       $+8, CX, CX
-	VMOVUPD.Z    (AX), K1, Z6
+	VMOVUPD.Z    (CX), K1, Z6
 	VFMADD231PD  Z5, Z0, Z6
 	VMOVAPD      Z6, Z0
-	ADDQ         CX, AX
-	VMOVUPD.Z    (AX), K1, Z6
+	ADDQ         DX, CX
+	VMOVUPD.Z    (CX), K1, Z6
 	VFMADD231PD  Z5, Z1, Z6
 	VMOVAPD      Z6, Z1
-	ADDQ         CX, AX
-	VMOVUPD.Z    (AX), K1, Z6
+	ADDQ         DX, CX
+	VMOVUPD.Z    (CX), K1, Z6
 	VFMADD231PD  Z5, Z2, Z6
 	VMOVAPD      Z6, Z2
-	ADDQ         CX, AX
-	VMOVUPD.Z    (AX), K1, Z6
+	ADDQ         DX, CX
+	VMOVUPD.Z    (CX), K1, Z6
 	VFMADD231PD  Z5, Z3, Z6
 	VMOVAPD      Z6, Z3
-	ADDQ         CX, AX
-	VMOVUPD.Z    (AX), K1, Z6
+	ADDQ         DX, CX
+	VMOVUPD.Z    (CX), K1, Z6
 	VFMADD231PD  Z5, Z4, Z6
 	VMOVAPD      Z6, Z4
-	ADDQ         CX, AX
-	MOVQ         bounds+184(FP), AX
-	CMPQ         AX, $+0
+	ADDQ         DX, CX
+	MOVQ         bounds+184(FP), CX
+	CMPQ         CX, $+0
 	JEQ          skip19
-	MOVQ         bounds+184(FP), AX
-	VBROADCASTSD (AX), Z5
+	MOVQ         bounds+184(FP), CX
+	VBROADCASTSD (CX), Z5
 	VMAXPD       Z0, Z5, Z0
 	VMAXPD       Z1, Z5, Z1
 	VMAXPD       Z2, Z5, Z2
 	VMAXPD       Z3, Z5, Z3
 	VMAXPD       Z4, Z5, Z4
-	MOVQ         bounds+184(FP), AX
-	VBROADCASTSD 8(AX), Z5
+	MOVQ         bounds+184(FP), CX
+	VBROADCASTSD 8(CX), Z5
 	VMINPD       Z0, Z5, Z0
 	VMINPD       Z1, Z5, Z1
 	VMINPD       Z2, Z5, Z2
@@ -14967,7 +19660,6 @@ skip1:
 	VMINPD       Z4, Z5, Z4
 
 skip19:
-	MOVQ    c_base+0(FP), AX
 	MOVQ    ldc+24(FP), CX
 	IMUL3Q  $+8, CX, CX
 	VMOVUPD Z0, K1, (AX)
@@ -15038,7 +19730,10 @@ loop2:
 	MOVQ   (DI), R10
 	CMPQ   R10, $+0
 	JGE    skip4
-	MOVQ   zeros_base+56(FP), R10
+	ADDQ   $+1, R10
+	IMUL3Q $-8, R10, R10
+	MOVQ   zeros_base+56(FP), R11
+	ADDQ   R11, R10
 	JMP    end3
 
 skip4:
@@ -15047,12 +19742,15 @@ skip4:
 	ADDQ   R11, R10
 
 end3:
-	SUBQ R9, R10
-	MOVQ 8(DI), R11
-	CMPQ R11, $+0
-	JGE  skip6
-	MOVQ zeros_base+56(FP), R11
-	JMP  end5
+	SUBQ   R9, R10
+	MOVQ   8(DI), R11
+	CMPQ   R11, $+0
+	JGE    skip6
+	ADDQ   $+1, R11
+	IMUL3Q $-8, R11, R11
+	MOVQ   zeros_base+56(FP), R12
+	ADDQ   R12, R11
+	JMP    end5
 
 skip6:
 	IMUL3Q $+8, R11, R11
@@ -15060,12 +19758,15 @@ skip6:
 	ADDQ   R12, R11
 
 end5:
-	SUBQ R9, R11
-	MOVQ 16(DI), R12
-	CMPQ R12, $+0
-	JGE  skip8
-	MOVQ zeros_base+56(FP), R12
-	JMP  end7
+	SUBQ   R9, R11
+	MOVQ   16(DI), R12
+	CMPQ   R12, $+0
+	JGE    skip8
+	ADDQ   $+1, R12
+	IMUL3Q $-8, R12, R12
+	MOVQ   zeros_base+56(FP), R13
+	ADDQ   R13, R12
+	JMP    end7
 
 skip8:
 	IMUL3Q $+8, R12, R12
@@ -15073,12 +19774,15 @@ skip8:
 	ADDQ   R13, R12
 
 end7:
-	SUBQ R9, R12
-	MOVQ 24(DI), R13
-	CMPQ R13, $+0
-	JGE  skip10
-	MOVQ zeros_base+56(FP), R13
-	JMP  end9
+	SUBQ   R9, R12
+	MOVQ   24(DI), R13
+	CMPQ   R13, $+0
+	JGE    skip10
+	ADDQ   $+1, R13
+	IMUL3Q $-8, R13, R13
+	MOVQ   zeros_base+56(FP), R14
+	ADDQ   R14, R13
+	JMP    end9
 
 skip10:
 	IMUL3Q $+8, R13, R13
@@ -15086,12 +19790,15 @@ skip10:
 	ADDQ   R14, R13
 
 end9:
-	SUBQ R9, R13
-	MOVQ 32(DI), R14
-	CMPQ R14, $+0
-	JGE  skip12
-	MOVQ zeros_base+56(FP), R14
-	JMP  end11
+	SUBQ   R9, R13
+	MOVQ   32(DI), R14
+	CMPQ   R14, $+0
+	JGE    skip12
+	ADDQ   $+1, R14
+	IMUL3Q $-8, R14, R14
+	MOVQ   zeros_base+56(FP), R15
+	ADDQ   R15, R14
+	JMP    end11
 
 skip12:
 	IMUL3Q $+8, R14, R14
@@ -15243,50 +19950,51 @@ skip1:
 	MOVQ         $-1, AX
 	BZHIQ        CX, AX, AX
 	KMOVW        AX, K1
+	MOVQ         c_base+0(FP), AX
+	MOVQ         init_base+152(FP), CX
+	MOVQ         ldInit+176(FP), DX
+	IMUL3Q       $+8, DX, DX
 	VBROADCASTSD scale+144(FP), Z10
-	MOVQ         init_base+152(FP), AX
-	MOVQ         ldInit+176(FP), CX
-	IMUL3Q       $+8, CX, CX
-	VMOVUPS      (AX), Z11
+	VMOVUPS      (CX), Z11
 	VFMADD231PD  Z10, Z0, Z11
 	VMOVAPD      Z11, Z0
-	VMOVUPD.Z    64(AX), K1, Z11
+	VMOVUPD.Z    64(CX), K1, Z11
 	VFMADD231PD  Z10, Z1, Z11
 	VMOVAPD      Z11, Z1
-	ADDQ         CX, AX
-	VMOVUPS      (AX), Z11
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Z11
 	VFMADD231PD  Z10, Z2, Z11
 	VMOVAPD      Z11, Z2
-	VMOVUPD.Z    64(AX), K1, Z11
+	VMOVUPD.Z    64(CX), K1, Z11
 	VFMADD231PD  Z10, Z3, Z11
 	VMOVAPD      Z11, Z3
-	ADDQ         CX, AX
-	VMOVUPS      (AX), Z11
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Z11
 	VFMADD231PD  Z10, Z4, Z11
 	VMOVAPD      Z11, Z4
-	VMOVUPD.Z    64(AX), K1, Z11
+	VMOVUPD.Z    64(CX), K1, Z11
 	VFMADD231PD  Z10, Z5, Z11
 	VMOVAPD      Z11, Z5
-	ADDQ         CX, AX
-	VMOVUPS      (AX), Z11
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Z11
 	VFMADD231PD  Z10, Z6, Z11
 	VMOVAPD      Z11, Z6
-	VMOVUPD.Z    64(AX), K1, Z11
+	VMOVUPD.Z    64(CX), K1, Z11
 	VFMADD231PD  Z10, Z7, Z11
 	VMOVAPD      Z11, Z7
-	ADDQ         CX, AX
-	VMOVUPS      (AX), Z11
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Z11
 	VFMADD231PD  Z10, Z8, Z11
 	VMOVAPD      Z11, Z8
-	VMOVUPD.Z    64(AX), K1, Z11
+	VMOVUPD.Z    64(CX), K1, Z11
 	VFMADD231PD  Z10, Z9, Z11
 	VMOVAPD      Z11, Z9
-	ADDQ         CX, AX
-	MOVQ         bounds+184(FP), AX
-	CMPQ         AX, $+0
+	ADDQ         DX, CX
+	MOVQ         bounds+184(FP), CX
+	CMPQ         CX, $+0
 	JEQ          skip19
-	MOVQ         bounds+184(FP), AX
-	VBROADCASTSD (AX), Z10
+	MOVQ         bounds+184(FP), CX
+	VBROADCASTSD (CX), Z10
 	VMAXPD       Z0, Z10, Z0
 	VMAXPD       Z1, Z10, Z1
 	VMAXPD       Z2, Z10, Z2
@@ -15297,8 +20005,8 @@ skip1:
 	VMAXPD       Z7, Z10, Z7
 	VMAXPD       Z8, Z10, Z8
 	VMAXPD       Z9, Z10, Z9
-	MOVQ         bounds+184(FP), AX
-	VBROADCASTSD 8(AX), Z10
+	MOVQ         bounds+184(FP), CX
+	VBROADCASTSD 8(CX), Z10
 	VMINPD       Z0, Z10, Z0
 	VMINPD       Z1, Z10, Z1
 	VMINPD       Z2, Z10, Z2
@@ -15311,7 +20019,6 @@ skip1:
 	VMINPD       Z9, Z10, Z9
 
 skip19:
-	MOVQ    c_base+0(FP), AX
 	MOVQ    ldc+24(FP), CX
 	IMUL3Q  $+8, CX, CX
 	VMOVUPS Z0, (AX)
@@ -15397,7 +20104,10 @@ loop2:
 	MOVQ   (DI), R10
 	CMPQ   R10, $+0
 	JGE    skip4
-	MOVQ   zeros_base+56(FP), R10
+	ADDQ   $+1, R10
+	IMUL3Q $-8, R10, R10
+	MOVQ   zeros_base+56(FP), R11
+	ADDQ   R11, R10
 	JMP    end3
 
 skip4:
@@ -15406,12 +20116,15 @@ skip4:
 	ADDQ   R11, R10
 
 end3:
-	SUBQ R9, R10
-	MOVQ 8(DI), R11
-	CMPQ R11, $+0
-	JGE  skip6
-	MOVQ zeros_base+56(FP), R11
-	JMP  end5
+	SUBQ   R9, R10
+	MOVQ   8(DI), R11
+	CMPQ   R11, $+0
+	JGE    skip6
+	ADDQ   $+1, R11
+	IMUL3Q $-8, R11, R11
+	MOVQ   zeros_base+56(FP), R12
+	ADDQ   R12, R11
+	JMP    end5
 
 skip6:
 	IMUL3Q $+8, R11, R11
@@ -15419,12 +20132,15 @@ skip6:
 	ADDQ   R12, R11
 
 end5:
-	SUBQ R9, R11
-	MOVQ 16(DI), R12
-	CMPQ R12, $+0
-	JGE  skip8
-	MOVQ zeros_base+56(FP), R12
-	JMP  end7
+	SUBQ   R9, R11
+	MOVQ   16(DI), R12
+	CMPQ   R12, $+0
+	JGE    skip8
+	ADDQ   $+1, R12
+	IMUL3Q $-8, R12, R12
+	MOVQ   zeros_base+56(FP), R13
+	ADDQ   R13, R12
+	JMP    end7
 
 skip8:
 	IMUL3Q $+8, R12, R12
@@ -15432,12 +20148,15 @@ skip8:
 	ADDQ   R13, R12
 
 end7:
-	SUBQ R9, R12
-	MOVQ 24(DI), R13
-	CMPQ R13, $+0
-	JGE  skip10
-	MOVQ zeros_base+56(FP), R13
-	JMP  end9
+	SUBQ   R9, R12
+	MOVQ   24(DI), R13
+	CMPQ   R13, $+0
+	JGE    skip10
+	ADDQ   $+1, R13
+	IMUL3Q $-8, R13, R13
+	MOVQ   zeros_base+56(FP), R14
+	ADDQ   R14, R13
+	JMP    end9
 
 skip10:
 	IMUL3Q $+8, R13, R13
@@ -15445,12 +20164,15 @@ skip10:
 	ADDQ   R14, R13
 
 end9:
-	SUBQ R9, R13
-	MOVQ 32(DI), R14
-	CMPQ R14, $+0
-	JGE  skip12
-	MOVQ zeros_base+56(FP), R14
-	JMP  end11
+	SUBQ   R9, R13
+	MOVQ   32(DI), R14
+	CMPQ   R14, $+0
+	JGE    skip12
+	ADDQ   $+1, R14
+	IMUL3Q $-8, R14, R14
+	MOVQ   zeros_base+56(FP), R15
+	ADDQ   R15, R14
+	JMP    end11
 
 skip12:
 	IMUL3Q $+8, R14, R14
@@ -15637,65 +20359,66 @@ skip1:
 	MOVQ         $-1, AX
 	BZHIQ        CX, AX, AX
 	KMOVW        AX, K1
+	MOVQ         c_base+0(FP), AX
+	MOVQ         init_base+152(FP), CX
+	MOVQ         ldInit+176(FP), DX
+	IMUL3Q       $+8, DX, DX
 	VBROADCASTSD scale+144(FP), Z15
-	MOVQ         init_base+152(FP), AX
-	MOVQ         ldInit+176(FP), CX
-	IMUL3Q       $+8, CX, CX
-	VMOVUPS      (AX), Z16
+	VMOVUPS      (CX), Z16
 	VFMADD231PD  Z15, Z0, Z16
 	VMOVAPD      Z16, Z0
-	VMOVUPS      64(AX), Z16
+	VMOVUPS      64(CX), Z16
 	VFMADD231PD  Z15, Z1, Z16
 	VMOVAPD      Z16, Z1
-	VMOVUPD.Z    128(AX), K1, Z16
+	VMOVUPD.Z    128(CX), K1, Z16
 	VFMADD231PD  Z15, Z2, Z16
 	VMOVAPD      Z16, Z2
-	ADDQ         CX, AX
-	VMOVUPS      (AX), Z16
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Z16
 	VFMADD231PD  Z15, Z3, Z16
 	VMOVAPD      Z16, Z3
-	VMOVUPS      64(AX), Z16
+	VMOVUPS      64(CX), Z16
 	VFMADD231PD  Z15, Z4, Z16
 	VMOVAPD      Z16, Z4
-	VMOVUPD.Z    128(AX), K1, Z16
+	VMOVUPD.Z    128(CX), K1, Z16
 	VFMADD231PD  Z15, Z5, Z16
 	VMOVAPD      Z16, Z5
-	ADDQ         CX, AX
-	VMOVUPS      (AX), Z16
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Z16
 	VFMADD231PD  Z15, Z6, Z16
 	VMOVAPD      Z16, Z6
-	VMOVUPS      64(AX), Z16
+	VMOVUPS      64(CX), Z16
 	VFMADD231PD  Z15, Z7, Z16
 	VMOVAPD      Z16, Z7
-	VMOVUPD.Z    128(AX), K1, Z16
+	VMOVUPD.Z    128(CX), K1, Z16
 	VFMADD231PD  Z15, Z8, Z16
 	VMOVAPD      Z16, Z8
-	ADDQ         CX, AX
-	VMOVUPS      (AX), Z16
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Z16
 	VFMADD231PD  Z15, Z9, Z16
 	VMOVAPD      Z16, Z9
-	VMOVUPS      64(AX), Z16
+	VMOVUPS      64(CX), Z16
 	VFMADD231PD  Z15, Z10, Z16
 	VMOVAPD      Z16, Z10
-	VMOVUPD.Z    128(AX), K1, Z16
+	VMOVUPD.Z    128(CX), K1, Z16
 	VFMADD231PD  Z15, Z11, Z16
 	VMOVAPD      Z16, Z11
-	ADDQ         CX, AX
-	VMOVUPS      (AX), Z16
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Z16
 	VFMADD231PD  Z15, Z12, Z16
 	VMOVAPD      Z16, Z12
-	VMOVUPS      64(AX), Z16
+	VMOVUPS      64(CX), Z16
 	VFMADD231PD  Z15, Z13, Z16
 	VMOVAPD      Z16, Z13
-	VMOVUPD.Z    128(AX), K1, Z16
+	VMOVUPD.Z    128(CX), K1, Z16
 	VFMADD231PD  Z15, Z14, Z16
 	VMOVAPD      Z16, Z14
-	ADDQ         CX, AX
-	MOVQ         bounds+184(FP), AX
-	CMPQ         AX, $+0
+	ADDQ         DX, CX
+	MOVQ         bounds+184(FP), CX
+	CMPQ         CX, $+0
 	JEQ          skip19
-	MOVQ         bounds+184(FP), AX
-	VBROADCASTSD (AX), Z15
+	MOVQ         bounds+184(FP), CX
+	VBROADCASTSD (CX), Z15
 	VMAXPD       Z0, Z15, Z0
 	VMAXPD       Z1, Z15, Z1
 	VMAXPD       Z2, Z15, Z2
@@ -15711,8 +20434,8 @@ skip1:
 	VMAXPD       Z12, Z15, Z12
 	VMAXPD       Z13, Z15, Z13
 	VMAXPD       Z14, Z15, Z14
-	MOVQ         bounds+184(FP), AX
-	VBROADCASTSD 8(AX), Z15
+	MOVQ         bounds+184(FP), CX
+	VBROADCASTSD 8(CX), Z15
 	VMINPD       Z0, Z15, Z0
 	VMINPD       Z1, Z15, Z1
 	VMINPD       Z2, Z15, Z2
@@ -15730,7 +20453,6 @@ skip1:
 	VMINPD       Z14, Z15, Z14
 
 skip19:
-	MOVQ    c_base+0(FP), AX
 	MOVQ    ldc+24(FP), CX
 	IMUL3Q  $+8, CX, CX
 	VMOVUPS Z0, (AX)
@@ -15831,7 +20553,10 @@ loop2:
 	MOVQ   (DI), R10
 	CMPQ   R10, $+0
 	JGE    skip4
-	MOVQ   zeros_base+56(FP), R10
+	ADDQ   $+1, R10
+	IMUL3Q $-8, R10, R10
+	MOVQ   zeros_base+56(FP), R11
+	ADDQ   R11, R10
 	JMP    end3
 
 skip4:
@@ -15840,12 +20565,15 @@ skip4:
 	ADDQ   R11, R10
 
 end3:
-	SUBQ R9, R10
-	MOVQ 8(DI), R11
-	CMPQ R11, $+0
-	JGE  skip6
-	MOVQ zeros_base+56(FP), R11
-	JMP  end5
+	SUBQ   R9, R10
+	MOVQ   8(DI), R11
+	CMPQ   R11, $+0
+	JGE    skip6
+	ADDQ   $+1, R11
+	IMUL3Q $-8, R11, R11
+	MOVQ   zeros_base+56(FP), R12
+	ADDQ   R12, R11
+	JMP    end5
 
 skip6:
 	IMUL3Q $+8, R11, R11
@@ -15853,12 +20581,15 @@ skip6:
 	ADDQ   R12, R11
 
 end5:
-	SUBQ R9, R11
-	MOVQ 16(DI), R12
-	CMPQ R12, $+0
-	JGE  skip8
-	MOVQ zeros_base+56(FP), R12
-	JMP  end7
+	SUBQ   R9, R11
+	MOVQ   16(DI), R12
+	CMPQ   R12, $+0
+	JGE    skip8
+	ADDQ   $+1, R12
+	IMUL3Q $-8, R12, R12
+	MOVQ   zeros_base+56(FP), R13
+	ADDQ   R13, R12
+	JMP    end7
 
 skip8:
 	IMUL3Q $+8, R12, R12
@@ -15866,12 +20597,15 @@ skip8:
 	ADDQ   R13, R12
 
 end7:
-	SUBQ R9, R12
-	MOVQ 24(DI), R13
-	CMPQ R13, $+0
-	JGE  skip10
-	MOVQ zeros_base+56(FP), R13
-	JMP  end9
+	SUBQ   R9, R12
+	MOVQ   24(DI), R13
+	CMPQ   R13, $+0
+	JGE    skip10
+	ADDQ   $+1, R13
+	IMUL3Q $-8, R13, R13
+	MOVQ   zeros_base+56(FP), R14
+	ADDQ   R14, R13
+	JMP    end9
 
 skip10:
 	IMUL3Q $+8, R13, R13
@@ -15879,12 +20613,15 @@ skip10:
 	ADDQ   R14, R13
 
 end9:
-	SUBQ R9, R13
-	MOVQ 32(DI), R14
-	CMPQ R14, $+0
-	JGE  skip12
-	MOVQ zeros_base+56(FP), R14
-	JMP  end11
+	SUBQ   R9, R13
+	MOVQ   32(DI), R14
+	CMPQ   R14, $+0
+	JGE    skip12
+	ADDQ   $+1, R14
+	IMUL3Q $-8, R14, R14
+	MOVQ   zeros_base+56(FP), R15
+	ADDQ   R15, R14
+	JMP    end11
 
 skip12:
 	IMUL3Q $+8, R14, R14
@@ -16106,80 +20843,81 @@ skip1:
 	MOVQ         $-1, AX
 	BZHIQ        CX, AX, AX
 	KMOVW        AX, K1
+	MOVQ         c_base+0(FP), AX
+	MOVQ         init_base+152(FP), CX
+	MOVQ         ldInit+176(FP), DX
+	IMUL3Q       $+8, DX, DX
 	VBROADCASTSD scale+144(FP), Z20
-	MOVQ         init_base+152(FP), AX
-	MOVQ         ldInit+176(FP), CX
-	IMUL3Q       $+8, CX, CX
-	VMOVUPS      (AX), Z21
+	VMOVUPS      (CX), Z21
 	VFMADD231PD  Z20, Z0, Z21
 	VMOVAPD      Z21, Z0
-	VMOVUPS      64(AX), Z21
+	VMOVUPS      64(CX), Z21
 	VFMADD231PD  Z20, Z1, Z21
 	VMOVAPD      Z21, Z1
-	VMOVUPS      128(AX), Z21
+	VMOVUPS      128(CX), Z21
 	VFMADD231PD  Z20, Z2, Z21
 	VMOVAPD      Z21, Z2
-	VMOVUPD.Z    192(AX), K1, Z21
+	VMOVUPD.Z    192(CX), K1, Z21
 	VFMADD231PD  Z20, Z3, Z21
 	VMOVAPD      Z21, Z3
-	ADDQ         CX, AX
-	VMOVUPS      (AX), Z21
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Z21
 	VFMADD231PD  Z20, Z4, Z21
 	VMOVAPD      Z21, Z4
-	VMOVUPS      64(AX), Z21
+	VMOVUPS      64(CX), Z21
 	VFMADD231PD  Z20, Z5, Z21
 	VMOVAPD      Z21, Z5
-	VMOVUPS      128(AX), Z21
+	VMOVUPS      128(CX), Z21
 	VFMADD231PD  Z20, Z6, Z21
 	VMOVAPD      Z21, Z6
-	VMOVUPD.Z    192(AX), K1, Z21
+	VMOVUPD.Z    192(CX), K1, Z21
 	VFMADD231PD  Z20, Z7, Z21
 	VMOVAPD      Z21, Z7
-	ADDQ         CX, AX
-	VMOVUPS      (AX), Z21
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Z21
 	VFMADD231PD  Z20, Z8, Z21
 	VMOVAPD      Z21, Z8
-	VMOVUPS      64(AX), Z21
+	VMOVUPS      64(CX), Z21
 	VFMADD231PD  Z20, Z9, Z21
 	VMOVAPD      Z21, Z9
-	VMOVUPS      128(AX), Z21
+	VMOVUPS      128(CX), Z21
 	VFMADD231PD  Z20, Z10, Z21
 	VMOVAPD      Z21, Z10
-	VMOVUPD.Z    192(AX), K1, Z21
+	VMOVUPD.Z    192(CX), K1, Z21
 	VFMADD231PD  Z20, Z11, Z21
 	VMOVAPD      Z21, Z11
-	ADDQ         CX, AX
-	VMOVUPS      (AX), Z21
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Z21
 	VFMADD231PD  Z20, Z12, Z21
 	VMOVAPD      Z21, Z12
-	VMOVUPS      64(AX), Z21
+	VMOVUPS      64(CX), Z21
 	VFMADD231PD  Z20, Z13, Z21
 	VMOVAPD      Z21, Z13
-	VMOVUPS      128(AX), Z21
+	VMOVUPS      128(CX), Z21
 	VFMADD231PD  Z20, Z14, Z21
 	VMOVAPD      Z21, Z14
-	VMOVUPD.Z    192(AX), K1, Z21
+	VMOVUPD.Z    192(CX), K1, Z21
 	VFMADD231PD  Z20, Z15, Z21
 	VMOVAPD      Z21, Z15
-	ADDQ         CX, AX
-	VMOVUPS      (AX), Z21
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Z21
 	VFMADD231PD  Z20, Z16, Z21
 	VMOVAPD      Z21, Z16
-	VMOVUPS      64(AX), Z21
+	VMOVUPS      64(CX), Z21
 	VFMADD231PD  Z20, Z17, Z21
 	VMOVAPD      Z21, Z17
-	VMOVUPS      128(AX), Z21
+	VMOVUPS      128(CX), Z21
 	VFMADD231PD  Z20, Z18, Z21
 	VMOVAPD      Z21, Z18
-	VMOVUPD.Z    192(AX), K1, Z21
+	VMOVUPD.Z    192(CX), K1, Z21
 	VFMADD231PD  Z20, Z19, Z21
 	VMOVAPD      Z21, Z19
-	ADDQ         CX, AX
-	MOVQ         bounds+184(FP), AX
-	CMPQ         AX, $+0
+	ADDQ         DX, CX
+	MOVQ         bounds+184(FP), CX
+	CMPQ         CX, $+0
 	JEQ          skip19
-	MOVQ         bounds+184(FP), AX
-	VBROADCASTSD (AX), Z20
+	MOVQ         bounds+184(FP), CX
+	VBROADCASTSD (CX), Z20
 	VMAXPD       Z0, Z20, Z0
 	VMAXPD       Z1, Z20, Z1
 	VMAXPD       Z2, Z20, Z2
@@ -16200,8 +20938,8 @@ skip1:
 	VMAXPD       Z17, Z20, Z17
 	VMAXPD       Z18, Z20, Z18
 	VMAXPD       Z19, Z20, Z19
-	MOVQ         bounds+184(FP), AX
-	VBROADCASTSD 8(AX), Z20
+	MOVQ         bounds+184(FP), CX
+	VBROADCASTSD 8(CX), Z20
 	VMINPD       Z0, Z20, Z0
 	VMINPD       Z1, Z20, Z1
 	VMINPD       Z2, Z20, Z2
@@ -16224,7 +20962,6 @@ skip1:
 	VMINPD       Z19, Z20, Z19
 
 skip19:
-	MOVQ    c_base+0(FP), AX
 	MOVQ    ldc+24(FP), CX
 	IMUL3Q  $+8, CX, CX
 	VMOVUPS Z0, (AX)
@@ -16303,7 +21040,10 @@ loop2:
 	MOVQ   (DI), R10
 	CMPQ   R10, $+0
 	JGE    skip4
-	MOVQ   zeros_base+56(FP), R10
+	ADDQ   $+1, R10
+	IMUL3Q $-8, R10, R10
+	MOVQ   zeros_base+56(FP), R11
+	ADDQ   R11, R10
 	JMP    end3
 
 skip4:
@@ -16312,12 +21052,15 @@ skip4:
 	ADDQ   R11, R10
 
 end3:
-	SUBQ R9, R10
-	MOVQ 8(DI), R11
-	CMPQ R11, $+0
-	JGE  skip6
-	MOVQ zeros_base+56(FP), R11
-	JMP  end5
+	SUBQ   R9, R10
+	MOVQ   8(DI), R11
+	CMPQ   R11, $+0
+	JGE    skip6
+	ADDQ   $+1, R11
+	IMUL3Q $-8, R11, R11
+	MOVQ   zeros_base+56(FP), R12
+	ADDQ   R12, R11
+	JMP    end5
 
 skip6:
 	IMUL3Q $+8, R11, R11
@@ -16325,12 +21068,15 @@ skip6:
 	ADDQ   R12, R11
 
 end5:
-	SUBQ R9, R11
-	MOVQ 16(DI), R12
-	CMPQ R12, $+0
-	JGE  skip8
-	MOVQ zeros_base+56(FP), R12
-	JMP  end7
+	SUBQ   R9, R11
+	MOVQ   16(DI), R12
+	CMPQ   R12, $+0
+	JGE    skip8
+	ADDQ   $+1, R12
+	IMUL3Q $-8, R12, R12
+	MOVQ   zeros_base+56(FP), R13
+	ADDQ   R13, R12
+	JMP    end7
 
 skip8:
 	IMUL3Q $+8, R12, R12
@@ -16338,12 +21084,15 @@ skip8:
 	ADDQ   R13, R12
 
 end7:
-	SUBQ R9, R12
-	MOVQ 24(DI), R13
-	CMPQ R13, $+0
-	JGE  skip10
-	MOVQ zeros_base+56(FP), R13
-	JMP  end9
+	SUBQ   R9, R12
+	MOVQ   24(DI), R13
+	CMPQ   R13, $+0
+	JGE    skip10
+	ADDQ   $+1, R13
+	IMUL3Q $-8, R13, R13
+	MOVQ   zeros_base+56(FP), R14
+	ADDQ   R14, R13
+	JMP    end9
 
 skip10:
 	IMUL3Q $+8, R13, R13
@@ -16351,12 +21100,15 @@ skip10:
 	ADDQ   R14, R13
 
 end9:
-	SUBQ R9, R13
-	MOVQ 32(DI), R14
-	CMPQ R14, $+0
-	JGE  skip12
-	MOVQ zeros_base+56(FP), R14
-	JMP  end11
+	SUBQ   R9, R13
+	MOVQ   32(DI), R14
+	CMPQ   R14, $+0
+	JGE    skip12
+	ADDQ   $+1, R14
+	IMUL3Q $-8, R14, R14
+	MOVQ   zeros_base+56(FP), R15
+	ADDQ   R15, R14
+	JMP    end11
 
 skip12:
 	IMUL3Q $+8, R14, R14
@@ -16364,12 +21116,15 @@ skip12:
 	ADDQ   R15, R14
 
 end11:
-	SUBQ R9, R14
-	MOVQ 40(DI), R15
-	CMPQ R15, $+0
-	JGE  skip14
-	MOVQ zeros_base+56(FP), R15
-	JMP  end13
+	SUBQ   R9, R14
+	MOVQ   40(DI), R15
+	CMPQ   R15, $+0
+	JGE    skip14
+	ADDQ   $+1, R15
+	IMUL3Q $-8, R15, R15
+	MOVQ   zeros_base+56(FP), BP
+	ADDQ   BP, R15
+	JMP    end13
 
 skip14:
 	IMUL3Q $+8, R15, R15
@@ -16491,47 +21246,48 @@ skip1:
 	MOVQ         cols+136(FP), AX
 	CMPQ         AX, $+8
 	JNE          skip22
+	MOVQ         c_base+0(FP), AX
+	MOVQ         init_base+152(FP), CX
+	MOVQ         ldInit+176(FP), DX
+	IMUL3Q       $+8, DX, DX
 	VBROADCASTSD scale+144(FP), Z6
-	MOVQ         init_base+152(FP), AX
-	MOVQ         ldInit+176(FP), CX
-	IMUL3Q       $+8, CX, CX
-	VMOVUPS      (AX), Z7
+	VMOVUPS      (CX), Z7
 	VFMADD231PD  Z6, Z0, Z7
 	VMOVAPD      Z7, Z0
-	ADDQ         CX, AX
-	VMOVUPS      (AX), Z7
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Z7
 	VFMADD231PD  Z6, Z1, Z7
 	VMOVAPD      Z7, Z1
-	ADDQ         CX, AX
-	VMOVUPS      (AX), Z7
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Z7
 	VFMADD231PD  Z6, Z2, Z7
 	VMOVAPD      Z7, Z2
-	ADDQ         CX, AX
-	VMOVUPS      (AX), Z7
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Z7
 	VFMADD231PD  Z6, Z3, Z7
 	VMOVAPD      Z7, Z3
-	ADDQ         CX, AX
-	VMOVUPS      (AX), Z7
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Z7
 	VFMADD231PD  Z6, Z4, Z7
 	VMOVAPD      Z7, Z4
-	ADDQ         CX, AX
-	VMOVUPS      (AX), Z7
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Z7
 	VFMADD231PD  Z6, Z5, Z7
 	VMOVAPD      Z7, Z5
-	ADDQ         CX, AX
-	MOVQ         bounds+184(FP), AX
-	CMPQ         AX, $+0
+	ADDQ         DX, CX
+	MOVQ         bounds+184(FP), CX
+	CMPQ         CX, $+0
 	JEQ          skip23
-	MOVQ         bounds+184(FP), AX
-	VBROADCASTSD (AX), Z6
+	MOVQ         bounds+184(FP), CX
+	VBROADCASTSD (CX), Z6
 	VMAXPD       Z0, Z6, Z0
 	VMAXPD       Z1, Z6, Z1
 	VMAXPD       Z2, Z6, Z2
 	VMAXPD       Z3, Z6, Z3
 	VMAXPD       Z4, Z6, Z4
 	VMAXPD       Z5, Z6, Z5
-	MOVQ         bounds+184(FP), AX
-	VBROADCASTSD 8(AX), Z6
+	MOVQ         bounds+184(FP), CX
+	VBROADCASTSD 8(CX), Z6
 	VMINPD       Z0, Z6, Z0
 	VMINPD       Z1, Z6, Z1
 	VMINPD       Z2, Z6, Z2
@@ -16540,7 +21296,6 @@ skip1:
 	VMINPD       Z5, Z6, Z5
 
 skip23:
-	MOVQ    c_base+0(FP), AX
 	MOVQ    ldc+24(FP), CX
 	IMUL3Q  $+8, CX, CX
 	VMOVUPS Z0, (AX)
@@ -16565,47 +21320,48 @@ skip22:
 	MOVQ         $-1, AX
 	BZHIQ        CX, AX, AX
 	KMOVW        AX, K1
+	MOVQ         c_base+0(FP), AX
+	MOVQ         init_base+152(FP), CX
+	MOVQ         ldInit+176(FP), DX
+	IMUL3Q       $+8, DX, DX
 	VBROADCASTSD scale+144(FP), Z6
-	MOVQ         init_base+152(FP), AX
-	MOVQ         ldInit+176(FP), CX
-	IMUL3Q       $+8, CX, CX
-	VMOVUPD.Z    (AX), K1, Z7
+	VMOVUPD.Z    (CX), K1, Z7
 	VFMADD231PD  Z6, Z0, Z7
 	VMOVAPD      Z7, Z0
-	ADDQ         CX, AX
-	VMOVUPD.Z    (AX), K1, Z7
+	ADDQ         DX, CX
+	VMOVUPD.Z    (CX), K1, Z7
 	VFMADD231PD  Z6, Z1, Z7
 	VMOVAPD      Z7, Z1
-	ADDQ         CX, AX
-	VMOVUPD.Z    (AX), K1, Z7
+	ADDQ         DX, CX
+	VMOVUPD.Z    (CX), K1, Z7
 	VFMADD231PD  Z6, Z2, Z7
 	VMOVAPD      Z7, Z2
-	ADDQ         CX, AX
-	VMOVUPD.Z    (AX), K1, Z7
+	ADDQ         DX, CX
+	VMOVUPD.Z    (CX), K1, Z7
 	VFMADD231PD  Z6, Z3, Z7
 	VMOVAPD      Z7, Z3
-	ADDQ         CX, AX
-	VMOVUPD.Z    (AX), K1, Z7
+	ADDQ         DX, CX
+	VMOVUPD.Z    (CX), K1, Z7
 	VFMADD231PD  Z6, Z4, Z7
 	VMOVAPD      Z7, Z4
-	ADDQ         CX, AX
-	VMOVUPD.Z    (AX), K1, Z7
+	ADDQ         DX, CX
+	VMOVUPD.Z    (CX), K1, Z7
 	VFMADD231PD  Z6, Z5, Z7
 	VMOVAPD      Z7, Z5
-	ADDQ         CX, AX
-	MOVQ         bounds+184(FP), AX
-	CMPQ         AX, $+0
+	ADDQ         DX, CX
+	MOVQ         bounds+184(FP), CX
+	CMPQ         CX, $+0
 	JEQ          skip24
-	MOVQ         bounds+184(FP), AX
-	VBROADCASTSD (AX), Z6
+	MOVQ         bounds+184(FP), CX
+	VBROADCASTSD (CX), Z6
 	VMAXPD       Z0, Z6, Z0
 	VMAXPD       Z1, Z6, Z1
 	VMAXPD       Z2, Z6, Z2
 	VMAXPD       Z3, Z6, Z3
 	VMAXPD       Z4, Z6, Z4
 	VMAXPD       Z5, Z6, Z5
-	MOVQ         bounds+184(FP), AX
-	VBROADCASTSD 8(AX), Z6
+	MOVQ         bounds+184(FP), CX
+	VBROADCASTSD 8(CX), Z6
 	VMINPD       Z0, Z6, Z0
 	VMINPD       Z1, Z6, Z1
 	VMINPD       Z2, Z6, Z2
@@ -16614,7 +21370,6 @@ skip22:
 	VMINPD       Z5, Z6, Z5
 
 skip24:
-	MOVQ    c_base+0(FP), AX
 	MOVQ    ldc+24(FP), CX
 	IMUL3Q  $+8, CX, CX
 	VMOVUPD Z0, K1, (AX)
@@ -16694,7 +21449,10 @@ loop2:
 	MOVQ   (DI), R10
 	CMPQ   R10, $+0
 	JGE    skip4
-	MOVQ   zeros_base+56(FP), R10
+	ADDQ   $+1, R10
+	IMUL3Q $-8, R10, R10
+	MOVQ   zeros_base+56(FP), R11
+	ADDQ   R11, R10
 	JMP    end3
 
 skip4:
@@ -16703,12 +21461,15 @@ skip4:
 	ADDQ   R11, R10
 
 end3:
-	SUBQ R9, R10
-	MOVQ 8(DI), R11
-	CMPQ R11, $+0
-	JGE  skip6
-	MOVQ zeros_base+56(FP), R11
-	JMP  end5
+	SUBQ   R9, R10
+	MOVQ   8(DI), R11
+	CMPQ   R11, $+0
+	JGE    skip6
+	ADDQ   $+1, R11
+	IMUL3Q $-8, R11, R11
+	MOVQ   zeros_base+56(FP), R12
+	ADDQ   R12, R11
+	JMP    end5
 
 skip6:
 	IMUL3Q $+8, R11, R11
@@ -16716,12 +21477,15 @@ skip6:
 	ADDQ   R12, R11
 
 end5:
-	SUBQ R9, R11
-	MOVQ 16(DI), R12
-	CMPQ R12, $+0
-	JGE  skip8
-	MOVQ zeros_base+56(FP), R12
-	JMP  end7
+	SUBQ   R9, R11
+	MOVQ   16(DI), R12
+	CMPQ   R12, $+0
+	JGE    skip8
+	ADDQ   $+1, R12
+	IMUL3Q $-8, R12, R12
+	MOVQ   zeros_base+56(FP), R13
+	ADDQ   R13, R12
+	JMP    end7
 
 skip8:
 	IMUL3Q $+8, R12, R12
@@ -16729,12 +21493,15 @@ skip8:
 	ADDQ   R13, R12
 
 end7:
-	SUBQ R9, R12
-	MOVQ 24(DI), R13
-	CMPQ R13, $+0
-	JGE  skip10
-	MOVQ zeros_base+56(FP), R13
-	JMP  end9
+	SUBQ   R9, R12
+	MOVQ   24(DI), R13
+	CMPQ   R13, $+0
+	JGE    skip10
+	ADDQ   $+1, R13
+	IMUL3Q $-8, R13, R13
+	MOVQ   zeros_base+56(FP), R14
+	ADDQ   R14, R13
+	JMP    end9
 
 skip10:
 	IMUL3Q $+8, R13, R13
@@ -16742,12 +21509,15 @@ skip10:
 	ADDQ   R14, R13
 
 end9:
-	SUBQ R9, R13
-	MOVQ 32(DI), R14
-	CMPQ R14, $+0
-	JGE  skip12
-	MOVQ zeros_base+56(FP), R14
-	JMP  end11
+	SUBQ   R9, R13
+	MOVQ   32(DI), R14
+	CMPQ   R14, $+0
+	JGE    skip12
+	ADDQ   $+1, R14
+	IMUL3Q $-8, R14, R14
+	MOVQ   zeros_base+56(FP), R15
+	ADDQ   R15, R14
+	JMP    end11
 
 skip12:
 	IMUL3Q $+8, R14, R14
@@ -16755,12 +21525,15 @@ skip12:
 	ADDQ   R15, R14
 
 end11:
-	SUBQ R9, R14
-	MOVQ 40(DI), R15
-	CMPQ R15, $+0
-	JGE  skip14
-	MOVQ zeros_base+56(FP), R15
-	JMP  end13
+	SUBQ   R9, R14
+	MOVQ   40(DI), R15
+	CMPQ   R15, $+0
+	JGE    skip14
+	ADDQ   $+1, R15
+	IMUL3Q $-8, R15, R15
+	MOVQ   zeros_base+56(FP), BP
+	ADDQ   BP, R15
+	JMP    end13
 
 skip14:
 	IMUL3Q $+8, R15, R15
@@ -16922,57 +21695,58 @@ skip1:
 	MOVQ         cols+136(FP), AX
 	CMPQ         AX, $+16
 	JNE          skip22
+	MOVQ         c_base+0(FP), AX
+	MOVQ         init_base+152(FP), CX
+	MOVQ         ldInit+176(FP), DX
+	IMUL3Q       $+8, DX, DX
 	VBROADCASTSD scale+144(FP), Z12
-	MOVQ         init_base+152(FP), AX
-	MOVQ         ldInit+176(FP), CX
-	IMUL3Q       $+8, CX, CX
-	VMOVUPS      (AX), Z13
+	VMOVUPS      (CX), Z13
 	VFMADD231PD  Z12, Z0, Z13
 	VMOVAPD      Z13, Z0
-	VMOVUPS      64(AX), Z13
+	VMOVUPS      64(CX), Z13
 	VFMADD231PD  Z12, Z1, Z13
 	VMOVAPD      Z13, Z1
-	ADDQ         CX, AX
-	VMOVUPS      (AX), Z13
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Z13
 	VFMADD231PD  Z12, Z2, Z13
 	VMOVAPD      Z13, Z2
-	VMOVUPS      64(AX), Z13
+	VMOVUPS      64(CX), Z13
 	VFMADD231PD  Z12, Z3, Z13
 	VMOVAPD      Z13, Z3
-	ADDQ         CX, AX
-	VMOVUPS      (AX), Z13
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Z13
 	VFMADD231PD  Z12, Z4, Z13
 	VMOVAPD      Z13, Z4
-	VMOVUPS      64(AX), Z13
+	VMOVUPS      64(CX), Z13
 	VFMADD231PD  Z12, Z5, Z13
 	VMOVAPD      Z13, Z5
-	ADDQ         CX, AX
-	VMOVUPS      (AX), Z13
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Z13
 	VFMADD231PD  Z12, Z6, Z13
 	VMOVAPD      Z13, Z6
-	VMOVUPS      64(AX), Z13
+	VMOVUPS      64(CX), Z13
 	VFMADD231PD  Z12, Z7, Z13
 	VMOVAPD      Z13, Z7
-	ADDQ         CX, AX
-	VMOVUPS      (AX), Z13
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Z13
 	VFMADD231PD  Z12, Z8, Z13
 	VMOVAPD      Z13, Z8
-	VMOVUPS      64(AX), Z13
+	VMOVUPS      64(CX), Z13
 	VFMADD231PD  Z12, Z9, Z13
 	VMOVAPD      Z13, Z9
-	ADDQ         CX, AX
-	VMOVUPS      (AX), Z13
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Z13
 	VFMADD231PD  Z12, Z10, Z13
 	VMOVAPD      Z13, Z10
-	VMOVUPS      64(AX), Z13
+	VMOVUPS      64(CX), Z13
 	VFMADD231PD  Z12, Z11, Z13
 	VMOVAPD      Z13, Z11
-	ADDQ         CX, AX
-	MOVQ         bounds+184(FP), AX
-	CMPQ         AX, $+0
+	ADDQ         DX, CX
+	MOVQ         bounds+184(FP), CX
+	CMPQ         CX, $+0
 	JEQ          skip23
-	MOVQ         bounds+184(FP), AX
-	VBROADCASTSD (AX), Z12
+	MOVQ         bounds+184(FP), CX
+	VBROADCASTSD (CX), Z12
 	VMAXPD       Z0, Z12, Z0
 	VMAXPD       Z1, Z12, Z1
 	VMAXPD       Z2, Z12, Z2
@@ -16985,8 +21759,8 @@ skip1:
 	VMAXPD       Z9, Z12, Z9
 	VMAXPD       Z10, Z12, Z10
 	VMAXPD       Z11, Z12, Z11
-	MOVQ         bounds+184(FP), AX
-	VBROADCASTSD 8(AX), Z12
+	MOVQ         bounds+184(FP), CX
+	VBROADCASTSD 8(CX), Z12
 	VMINPD       Z0, Z12, Z0
 	VMINPD       Z1, Z12, Z1
 	VMINPD       Z2, Z12, Z2
@@ -17001,7 +21775,6 @@ skip1:
 	VMINPD       Z11, Z12, Z11
 
 skip23:
-	MOVQ    c_base+0(FP), AX
 	MOVQ    ldc+24(FP), CX
 	IMUL3Q  $+8, CX, CX
 	VMOVUPS Z0, (AX)
@@ -17032,57 +21805,58 @@ skip22:
 	MOVQ         $-1, AX
 	BZHIQ        CX, AX, AX
 	KMOVW        AX, K1
+	MOVQ         c_base+0(FP), AX
+	MOVQ         init_base+152(FP), CX
+	MOVQ         ldInit+176(FP), DX
+	IMUL3Q       $+8, DX, DX
 	VBROADCASTSD scale+144(FP), Z12
-	MOVQ         init_base+152(FP), AX
-	MOVQ         ldInit+176(FP), CX
-	IMUL3Q       $+8, CX, CX
-	VMOVUPS      (AX), Z13
+	VMOVUPS      (CX), Z13
 	VFMADD231PD  Z12, Z0, Z13
 	VMOVAPD      Z13, Z0
-	VMOVUPD.Z    64(AX), K1, Z13
+	VMOVUPD.Z    64(CX), K1, Z13
 	VFMADD231PD  Z12, Z1, Z13
 	VMOVAPD      Z13, Z1
-	ADDQ         CX, AX
-	VMOVUPS      (AX), Z13
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Z13
 	VFMADD231PD  Z12, Z2, Z13
 	VMOVAPD      Z13, Z2
-	VMOVUPD.Z    64(AX), K1, Z13
+	VMOVUPD.Z    64(CX), K1, Z13
 	VFMADD231PD  Z12, Z3, Z13
 	VMOVAPD      Z13, Z3
-	ADDQ         CX, AX
-	VMOVUPS      (AX), Z13
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Z13
 	VFMADD231PD  Z12, Z4, Z13
 	VMOVAPD      Z13, Z4
-	VMOVUPD.Z    64(AX), K1, Z13
+	VMOVUPD.Z    64(CX), K1, Z13
 	VFMADD231PD  Z12, Z5, Z13
 	VMOVAPD      Z13, Z5
-	ADDQ         CX, AX
-	VMOVUPS      (AX), Z13
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Z13
 	VFMADD231PD  Z12, Z6, Z13
 	VMOVAPD      Z13, Z6
-	VMOVUPD.Z    64(AX), K1, Z13
+	VMOVUPD.Z    64(CX), K1, Z13
 	VFMADD231PD  Z12, Z7, Z13
 	VMOVAPD      Z13, Z7
-	ADDQ         CX, AX
-	VMOVUPS      (AX), Z13
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Z13
 	VFMADD231PD  Z12, Z8, Z13
 	VMOVAPD      Z13, Z8
-	VMOVUPD.Z    64(AX), K1, Z13
+	VMOVUPD.Z    64(CX), K1, Z13
 	VFMADD231PD  Z12, Z9, Z13
 	VMOVAPD      Z13, Z9
-	ADDQ         CX, AX
-	VMOVUPS      (AX), Z13
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Z13
 	VFMADD231PD  Z12, Z10, Z13
 	VMOVAPD      Z13, Z10
-	VMOVUPD.Z    64(AX), K1, Z13
+	VMOVUPD.Z    64(CX), K1, Z13
 	VFMADD231PD  Z12, Z11, Z13
 	VMOVAPD      Z13, Z11
-	ADDQ         CX, AX
-	MOVQ         bounds+184(FP), AX
-	CMPQ         AX, $+0
+	ADDQ         DX, CX
+	MOVQ         bounds+184(FP), CX
+	CMPQ         CX, $+0
 	JEQ          skip24
-	MOVQ         bounds+184(FP), AX
-	VBROADCASTSD (AX), Z12
+	MOVQ         bounds+184(FP), CX
+	VBROADCASTSD (CX), Z12
 	VMAXPD       Z0, Z12, Z0
 	VMAXPD       Z1, Z12, Z1
 	VMAXPD       Z2, Z12, Z2
@@ -17095,8 +21869,8 @@ skip22:
 	VMAXPD       Z9, Z12, Z9
 	VMAXPD       Z10, Z12, Z10
 	VMAXPD       Z11, Z12, Z11
-	MOVQ         bounds+184(FP), AX
-	VBROADCASTSD 8(AX), Z12
+	MOVQ         bounds+184(FP), CX
+	VBROADCASTSD 8(CX), Z12
 	VMINPD       Z0, Z12, Z0
 	VMINPD       Z1, Z12, Z1
 	VMINPD       Z2, Z12, Z2
@@ -17111,7 +21885,6 @@ skip22:
 	VMINPD       Z11, Z12, Z11
 
 skip24:
-	MOVQ    c_base+0(FP), AX
 	MOVQ    ldc+24(FP), CX
 	IMUL3Q  $+8, CX, CX
 	VMOVUPS Z0, (AX)
@@ -17209,7 +21982,10 @@ loop2:
 	MOVQ   (DI), R10
 	CMPQ   R10, $+0
 	JGE    skip4
-	MOVQ   zeros_base+56(FP), R10
+	ADDQ   $+1, R10
+	IMUL3Q $-8, R10, R10
+	MOVQ   zeros_base+56(FP), R11
+	ADDQ   R11, R10
 	JMP    end3
 
 skip4:
@@ -17218,12 +21994,15 @@ skip4:
 	ADDQ   R11, R10
 
 end3:
-	SUBQ R9, R10
-	MOVQ 8(DI), R11
-	CMPQ R11, $+0
-	JGE  skip6
-	MOVQ zeros_base+56(FP), R11
-	JMP  end5
+	SUBQ   R9, R10
+	MOVQ   8(DI), R11
+	CMPQ   R11, $+0
+	JGE    skip6
+	ADDQ   $+1, R11
+	IMUL3Q $-8, R11, R11
+	MOVQ   zeros_base+56(FP), R12
+	ADDQ   R12, R11
+	JMP    end5
 
 skip6:
 	IMUL3Q $+8, R11, R11
@@ -17231,12 +22010,15 @@ skip6:
 	ADDQ   R12, R11
 
 end5:
-	SUBQ R9, R11
-	MOVQ 16(DI), R12
-	CMPQ R12, $+0
-	JGE  skip8
-	MOVQ zeros_base+56(FP), R12
-	JMP  end7
+	SUBQ   R9, R11
+	MOVQ   16(DI), R12
+	CMPQ   R12, $+0
+	JGE    skip8
+	ADDQ   $+1, R12
+	IMUL3Q $-8, R12, R12
+	MOVQ   zeros_base+56(FP), R13
+	ADDQ   R13, R12
+	JMP    end7
 
 skip8:
 	IMUL3Q $+8, R12, R12
@@ -17244,12 +22026,15 @@ skip8:
 	ADDQ   R13, R12
 
 end7:
-	SUBQ R9, R12
-	MOVQ 24(DI), R13
-	CMPQ R13, $+0
-	JGE  skip10
-	MOVQ zeros_base+56(FP), R13
-	JMP  end9
+	SUBQ   R9, R12
+	MOVQ   24(DI), R13
+	CMPQ   R13, $+0
+	JGE    skip10
+	ADDQ   $+1, R13
+	IMUL3Q $-8, R13, R13
+	MOVQ   zeros_base+56(FP), R14
+	ADDQ   R14, R13
+	JMP    end9
 
 skip10:
 	IMUL3Q $+8, R13, R13
@@ -17257,12 +22042,15 @@ skip10:
 	ADDQ   R14, R13
 
 end9:
-	SUBQ R9, R13
-	MOVQ 32(DI), R14
-	CMPQ R14, $+0
-	JGE  skip12
-	MOVQ zeros_base+56(FP), R14
-	JMP  end11
+	SUBQ   R9, R13
+	MOVQ   32(DI), R14
+	CMPQ   R14, $+0
+	JGE    skip12
+	ADDQ   $+1, R14
+	IMUL3Q $-8, R14, R14
+	MOVQ   zeros_base+56(FP), R15
+	ADDQ   R15, R14
+	JMP    end11
 
 skip12:
 	IMUL3Q $+8, R14, R14
@@ -17270,12 +22058,15 @@ skip12:
 	ADDQ   R15, R14
 
 end11:
-	SUBQ R9, R14
-	MOVQ 40(DI), R15
-	CMPQ R15, $+0
-	JGE  skip14
-	MOVQ zeros_base+56(FP), R15
-	JMP  end13
+	SUBQ   R9, R14
+	MOVQ   40(DI), R15
+	CMPQ   R15, $+0
+	JGE    skip14
+	ADDQ   $+1, R15
+	IMUL3Q $-8, R15, R15
+	MOVQ   zeros_base+56(FP), BP
+	ADDQ   BP, R15
+	JMP    end13
 
 skip14:
 	IMUL3Q $+8, R15, R15
@@ -17477,75 +22268,76 @@ skip1:
 	MOVQ         cols+136(FP), AX
 	CMPQ         AX, $+24
 	JNE          skip22
+	MOVQ         c_base+0(FP), AX
+	MOVQ         init_base+152(FP), CX
+	MOVQ         ldInit+176(FP), DX
+	IMUL3Q       $+8, DX, DX
 	VBROADCASTSD scale+144(FP), Z18
-	MOVQ         init_base+152(FP), AX
-	MOVQ         ldInit+176(FP), CX
-	IMUL3Q       $+8, CX, CX
-	VMOVUPS      (AX), Z19
+	VMOVUPS      (CX), Z19
 	VFMADD231PD  Z18, Z0, Z19
 	VMOVAPD      Z19, Z0
-	VMOVUPS      64(AX), Z19
+	VMOVUPS      64(CX), Z19
 	VFMADD231PD  Z18, Z1, Z19
 	VMOVAPD      Z19, Z1
-	VMOVUPS      128(AX), Z19
+	VMOVUPS      128(CX), Z19
 	VFMADD231PD  Z18, Z2, Z19
 	VMOVAPD      Z19, Z2
-	ADDQ         CX, AX
-	VMOVUPS      (AX), Z19
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Z19
 	VFMADD231PD  Z18, Z3, Z19
 	VMOVAPD      Z19, Z3
-	VMOVUPS      64(AX), Z19
+	VMOVUPS      64(CX), Z19
 	VFMADD231PD  Z18, Z4, Z19
 	VMOVAPD      Z19, Z4
-	VMOVUPS      128(AX), Z19
+	VMOVUPS      128(CX), Z19
 	VFMADD231PD  Z18, Z5, Z19
 	VMOVAPD      Z19, Z5
-	ADDQ         CX, AX
-	VMOVUPS      (AX), Z19
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Z19
 	VFMADD231PD  Z18, Z6, Z19
 	VMOVAPD      Z19, Z6
-	VMOVUPS      64(AX), Z19
+	VMOVUPS      64(CX), Z19
 	VFMADD231PD  Z18, Z7, Z19
 	VMOVAPD      Z19, Z7
-	VMOVUPS      128(AX), Z19
+	VMOVUPS      128(CX), Z19
 	VFMADD231PD  Z18, Z8, Z19
 	VMOVAPD      Z19, Z8
-	ADDQ         CX, AX
-	VMOVUPS      (AX), Z19
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Z19
 	VFMADD231PD  Z18, Z9, Z19
 	VMOVAPD      Z19, Z9
-	VMOVUPS      64(AX), Z19
+	VMOVUPS      64(CX), Z19
 	VFMADD231PD  Z18, Z10, Z19
 	VMOVAPD      Z19, Z10
-	VMOVUPS      128(AX), Z19
+	VMOVUPS      128(CX), Z19
 	VFMADD231PD  Z18, Z11, Z19
 	VMOVAPD      Z19, Z11
-	ADDQ         CX, AX
-	VMOVUPS      (AX), Z19
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Z19
 	VFMADD231PD  Z18, Z12, Z19
 	VMOVAPD      Z19, Z12
-	VMOVUPS      64(AX), Z19
+	VMOVUPS      64(CX), Z19
 	VFMADD231PD  Z18, Z13, Z19
 	VMOVAPD      Z19, Z13
-	VMOVUPS      128(AX), Z19
+	VMOVUPS      128(CX), Z19
 	VFMADD231PD  Z18, Z14, Z19
 	VMOVAPD      Z19, Z14
-	ADDQ         CX, AX
-	VMOVUPS      (AX), Z19
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Z19
 	VFMADD231PD  Z18, Z15, Z19
 	VMOVAPD      Z19, Z15
-	VMOVUPS      64(AX), Z19
+	VMOVUPS      64(CX), Z19
 	VFMADD231PD  Z18, Z16, Z19
 	VMOVAPD      Z19, Z16
-	VMOVUPS      128(AX), Z19
+	VMOVUPS      128(CX), Z19
 	VFMADD231PD  Z18, Z17, Z19
 	VMOVAPD      Z19, Z17
-	ADDQ         CX, AX
-	MOVQ         bounds+184(FP), AX
-	CMPQ         AX, $+0
+	ADDQ         DX, CX
+	MOVQ         bounds+184(FP), CX
+	CMPQ         CX, $+0
 	JEQ          skip23
-	MOVQ         bounds+184(FP), AX
-	VBROADCASTSD (AX), Z18
+	MOVQ         bounds+184(FP), CX
+	VBROADCASTSD (CX), Z18
 	VMAXPD       Z0, Z18, Z0
 	VMAXPD       Z1, Z18, Z1
 	VMAXPD       Z2, Z18, Z2
@@ -17564,8 +22356,8 @@ skip1:
 	VMAXPD       Z15, Z18, Z15
 	VMAXPD       Z16, Z18, Z16
 	VMAXPD       Z17, Z18, Z17
-	MOVQ         bounds+184(FP), AX
-	VBROADCASTSD 8(AX), Z18
+	MOVQ         bounds+184(FP), CX
+	VBROADCASTSD 8(CX), Z18
 	VMINPD       Z0, Z18, Z0
 	VMINPD       Z1, Z18, Z1
 	VMINPD       Z2, Z18, Z2
@@ -17586,7 +22378,6 @@ skip1:
 	VMINPD       Z17, Z18, Z17
 
 skip23:
-	MOVQ    c_base+0(FP), AX
 	MOVQ    ldc+24(FP), CX
 	IMUL3Q  $+8, CX, CX
 	VMOVUPS Z0, (AX)
@@ -17623,75 +22414,76 @@ skip22:
 	MOVQ         $-1, AX
 	BZHIQ        CX, AX, AX
 	KMOVW        AX, K1
+	MOVQ         c_base+0(FP), AX
+	MOVQ         init_base+152(FP), CX
+	MOVQ         ldInit+176(FP), DX
+	IMUL3Q       $+8, DX, DX
 	VBROADCASTSD scale+144(FP), Z18
-	MOVQ         init_base+152(FP), AX
-	MOVQ         ldInit+176(FP), CX
-	IMUL3Q       $+8, CX, CX
-	VMOVUPS      (AX), Z19
+	VMOVUPS      (CX), Z19
 	VFMADD231PD  Z18, Z0, Z19
 	VMOVAPD      Z19, Z0
-	VMOVUPS      64(AX), Z19
+	VMOVUPS      64(CX), Z19
 	VFMADD231PD  Z18, Z1, Z19
 	VMOVAPD      Z19, Z1
-	VMOVUPD.Z    128(AX), K1, Z19
+	VMOVUPD.Z    128(CX), K1, Z19
 	VFMADD231PD  Z18, Z2, Z19
 	VMOVAPD      Z19, Z2
-	ADDQ         CX, AX
-	VMOVUPS      (AX), Z19
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Z19
 	VFMADD231PD  Z18, Z3, Z19
 	VMOVAPD      Z19, Z3
-	VMOVUPS      64(AX), Z19
+	VMOVUPS      64(CX), Z19
 	VFMADD231PD  Z18, Z4, Z19
 	VMOVAPD      Z19, Z4
-	VMOVUPD.Z    128(AX), K1, Z19
+	VMOVUPD.Z    128(CX), K1, Z19
 	VFMADD231PD  Z18, Z5, Z19
 	VMOVAPD      Z19, Z5
-	ADDQ         CX, AX
-	VMOVUPS      (AX), Z19
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Z19
 	VFMADD231PD  Z18, Z6, Z19
 	VMOVAPD      Z19, Z6
-	VMOVUPS      64(AX), Z19
+	VMOVUPS      64(CX), Z19
 	VFMADD231PD  Z18, Z7, Z19
 	VMOVAPD      Z19, Z7
-	VMOVUPD.Z    128(AX), K1, Z19
+	VMOVUPD.Z    128(CX), K1, Z19
 	VFMADD231PD  Z18, Z8, Z19
 	VMOVAPD      Z19, Z8
-	ADDQ         CX, AX
-	VMOVUPS      (AX), Z19
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Z19
 	VFMADD231PD  Z18, Z9, Z19
 	VMOVAPD      Z19, Z9
-	VMOVUPS      64(AX), Z19
+	VMOVUPS      64(CX), Z19
 	VFMADD231PD  Z18, Z10, Z19
 	VMOVAPD      Z19, Z10
-	VMOVUPD.Z    128(AX), K1, Z19
+	VMOVUPD.Z    128(CX), K1, Z19
 	VFMADD231PD  Z18, Z11, Z19
 	VMOVAPD      Z19, Z11
-	ADDQ         CX, AX
-	VMOVUPS      (AX), Z19
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Z19
 	VFMADD231PD  Z18, Z12, Z19
 	VMOVAPD      Z19, Z12
-	VMOVUPS      64(AX), Z19
+	VMOVUPS      64(CX), Z19
 	VFMADD231PD  Z18, Z13, Z19
 	VMOVAPD      Z19, Z13
-	VMOVUPD.Z    128(AX), K1, Z19
+	VMOVUPD.Z    128(CX), K1, Z19
 	VFMADD231PD  Z18, Z14, Z19
 	VMOVAPD      Z19, Z14
-	ADDQ         CX, AX
-	VMOVUPS      (AX), Z19
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Z19
 	VFMADD231PD  Z18, Z15, Z19
 	VMOVAPD      Z19, Z15
-	VMOVUPS      64(AX), Z19
+	VMOVUPS      64(CX), Z19
 	VFMADD231PD  Z18, Z16, Z19
 	VMOVAPD      Z19, Z16
-	VMOVUPD.Z    128(AX), K1, Z19
+	VMOVUPD.Z    128(CX), K1, Z19
 	VFMADD231PD  Z18, Z17, Z19
 	VMOVAPD      Z19, Z17
-	ADDQ         CX, AX
-	MOVQ         bounds+184(FP), AX
-	CMPQ         AX, $+0
+	ADDQ         DX, CX
+	MOVQ         bounds+184(FP), CX
+	CMPQ         CX, $+0
 	JEQ          skip24
-	MOVQ         bounds+184(FP), AX
-	VBROADCASTSD (AX), Z18
+	MOVQ         bounds+184(FP), CX
+	VBROADCASTSD (CX), Z18
 	VMAXPD       Z0, Z18, Z0
 	VMAXPD       Z1, Z18, Z1
 	VMAXPD       Z2, Z18, Z2
@@ -17710,8 +22502,8 @@ skip22:
 	VMAXPD       Z15, Z18, Z15
 	VMAXPD       Z16, Z18, Z16
 	VMAXPD       Z17, Z18, Z17
-	MOVQ         bounds+184(FP), AX
-	VBROADCASTSD 8(AX), Z18
+	MOVQ         bounds+184(FP), CX
+	VBROADCASTSD 8(CX), Z18
 	VMINPD       Z0, Z18, Z0
 	VMINPD       Z1, Z18, Z1
 	VMINPD       Z2, Z18, Z2
@@ -17732,7 +22524,6 @@ skip22:
 	VMINPD       Z17, Z18, Z17
 
 skip24:
-	MOVQ    c_base+0(FP), AX
 	MOVQ    ldc+24(FP), CX
 	IMUL3Q  $+8, CX, CX
 	VMOVUPS Z0, (AX)
@@ -17848,7 +22639,10 @@ loop2:
 	MOVQ   (DI), R10
 	CMPQ   R10, $+0
 	JGE    skip4
-	MOVQ   zeros_base+56(FP), R10
+	ADDQ   $+1, R10
+	IMUL3Q $-8, R10, R10
+	MOVQ   zeros_base+56(FP), R11
+	ADDQ   R11, R10
 	JMP    end3
 
 skip4:
@@ -17857,12 +22651,15 @@ skip4:
 	ADDQ   R11, R10
 
 end3:
-	SUBQ R9, R10
-	MOVQ 8(DI), R11
-	CMPQ R11, $+0
-	JGE  skip6
-	MOVQ zeros_base+56(FP), R11
-	JMP  end5
+	SUBQ   R9, R10
+	MOVQ   8(DI), R11
+	CMPQ   R11, $+0
+	JGE    skip6
+	ADDQ   $+1, R11
+	IMUL3Q $-8, R11, R11
+	MOVQ   zeros_base+56(FP), R12
+	ADDQ   R12, R11
+	JMP    end5
 
 skip6:
 	IMUL3Q $+8, R11, R11
@@ -17870,12 +22667,15 @@ skip6:
 	ADDQ   R12, R11
 
 end5:
-	SUBQ R9, R11
-	MOVQ 16(DI), R12
-	CMPQ R12, $+0
-	JGE  skip8
-	MOVQ zeros_base+56(FP), R12
-	JMP  end7
+	SUBQ   R9, R11
+	MOVQ   16(DI), R12
+	CMPQ   R12, $+0
+	JGE    skip8
+	ADDQ   $+1, R12
+	IMUL3Q $-8, R12, R12
+	MOVQ   zeros_base+56(FP), R13
+	ADDQ   R13, R12
+	JMP    end7
 
 skip8:
 	IMUL3Q $+8, R12, R12
@@ -17883,12 +22683,15 @@ skip8:
 	ADDQ   R13, R12
 
 end7:
-	SUBQ R9, R12
-	MOVQ 24(DI), R13
-	CMPQ R13, $+0
-	JGE  skip10
-	MOVQ zeros_base+56(FP), R13
-	JMP  end9
+	SUBQ   R9, R12
+	MOVQ   24(DI), R13
+	CMPQ   R13, $+0
+	JGE    skip10
+	ADDQ   $+1, R13
+	IMUL3Q $-8, R13, R13
+	MOVQ   zeros_base+56(FP), R14
+	ADDQ   R14, R13
+	JMP    end9
 
 skip10:
 	IMUL3Q $+8, R13, R13
@@ -17896,12 +22699,15 @@ skip10:
 	ADDQ   R14, R13
 
 end9:
-	SUBQ R9, R13
-	MOVQ 32(DI), R14
-	CMPQ R14, $+0
-	JGE  skip12
-	MOVQ zeros_base+56(FP), R14
-	JMP  end11
+	SUBQ   R9, R13
+	MOVQ   32(DI), R14
+	CMPQ   R14, $+0
+	JGE    skip12
+	ADDQ   $+1, R14
+	IMUL3Q $-8, R14, R14
+	MOVQ   zeros_base+56(FP), R15
+	ADDQ   R15, R14
+	JMP    end11
 
 skip12:
 	IMUL3Q $+8, R14, R14
@@ -17909,12 +22715,15 @@ skip12:
 	ADDQ   R15, R14
 
 end11:
-	SUBQ R9, R14
-	MOVQ 40(DI), R15
-	CMPQ R15, $+0
-	JGE  skip14
-	MOVQ zeros_base+56(FP), R15
-	JMP  end13
+	SUBQ   R9, R14
+	MOVQ   40(DI), R15
+	CMPQ   R15, $+0
+	JGE    skip14
+	ADDQ   $+1, R15
+	IMUL3Q $-8, R15, R15
+	MOVQ   zeros_base+56(FP), BP
+	ADDQ   BP, R15
+	JMP    end13
 
 skip14:
 	IMUL3Q $+8, R15, R15
@@ -18156,93 +22965,94 @@ skip1:
 	MOVQ         cols+136(FP), AX
 	CMPQ         AX, $+32
 	JNE          skip22
+	MOVQ         c_base+0(FP), AX
+	MOVQ         init_base+152(FP), CX
+	MOVQ         ldInit+176(FP), DX
+	IMUL3Q       $+8, DX, DX
 	VBROADCASTSD scale+144(FP), Z24
-	MOVQ         init_base+152(FP), AX
-	MOVQ         ldInit+176(FP), CX
-	IMUL3Q       $+8, CX, CX
-	VMOVUPS      (AX), Z25
+	VMOVUPS      (CX), Z25
 	VFMADD231PD  Z24, Z0, Z25
 	VMOVAPD      Z25, Z0
-	VMOVUPS      64(AX), Z25
+	VMOVUPS      64(CX), Z25
 	VFMADD231PD  Z24, Z1, Z25
 	VMOVAPD      Z25, Z1
-	VMOVUPS      128(AX), Z25
+	VMOVUPS      128(CX), Z25
 	VFMADD231PD  Z24, Z2, Z25
 	VMOVAPD      Z25, Z2
-	VMOVUPS      192(AX), Z25
+	VMOVUPS      192(CX), Z25
 	VFMADD231PD  Z24, Z3, Z25
 	VMOVAPD      Z25, Z3
-	ADDQ         CX, AX
-	VMOVUPS      (AX), Z25
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Z25
 	VFMADD231PD  Z24, Z4, Z25
 	VMOVAPD      Z25, Z4
-	VMOVUPS      64(AX), Z25
+	VMOVUPS      64(CX), Z25
 	VFMADD231PD  Z24, Z5, Z25
 	VMOVAPD      Z25, Z5
-	VMOVUPS      128(AX), Z25
+	VMOVUPS      128(CX), Z25
 	VFMADD231PD  Z24, Z6, Z25
 	VMOVAPD      Z25, Z6
-	VMOVUPS      192(AX), Z25
+	VMOVUPS      192(CX), Z25
 	VFMADD231PD  Z24, Z7, Z25
 	VMOVAPD      Z25, Z7
-	ADDQ         CX, AX
-	VMOVUPS      (AX), Z25
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Z25
 	VFMADD231PD  Z24, Z8, Z25
 	VMOVAPD      Z25, Z8
-	VMOVUPS      64(AX), Z25
+	VMOVUPS      64(CX), Z25
 	VFMADD231PD  Z24, Z9, Z25
 	VMOVAPD      Z25, Z9
-	VMOVUPS      128(AX), Z25
+	VMOVUPS      128(CX), Z25
 	VFMADD231PD  Z24, Z10, Z25
 	VMOVAPD      Z25, Z10
-	VMOVUPS      192(AX), Z25
+	VMOVUPS      192(CX), Z25
 	VFMADD231PD  Z24, Z11, Z25
 	VMOVAPD      Z25, Z11
-	ADDQ         CX, AX
-	VMOVUPS      (AX), Z25
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Z25
 	VFMADD231PD  Z24, Z12, Z25
 	VMOVAPD      Z25, Z12
-	VMOVUPS      64(AX), Z25
+	VMOVUPS      64(CX), Z25
 	VFMADD231PD  Z24, Z13, Z25
 	VMOVAPD      Z25, Z13
-	VMOVUPS      128(AX), Z25
+	VMOVUPS      128(CX), Z25
 	VFMADD231PD  Z24, Z14, Z25
 	VMOVAPD      Z25, Z14
-	VMOVUPS      192(AX), Z25
+	VMOVUPS      192(CX), Z25
 	VFMADD231PD  Z24, Z15, Z25
 	VMOVAPD      Z25, Z15
-	ADDQ         CX, AX
-	VMOVUPS      (AX), Z25
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Z25
 	VFMADD231PD  Z24, Z16, Z25
 	VMOVAPD      Z25, Z16
-	VMOVUPS      64(AX), Z25
+	VMOVUPS      64(CX), Z25
 	VFMADD231PD  Z24, Z17, Z25
 	VMOVAPD      Z25, Z17
-	VMOVUPS      128(AX), Z25
+	VMOVUPS      128(CX), Z25
 	VFMADD231PD  Z24, Z18, Z25
 	VMOVAPD      Z25, Z18
-	VMOVUPS      192(AX), Z25
+	VMOVUPS      192(CX), Z25
 	VFMADD231PD  Z24, Z19, Z25
 	VMOVAPD      Z25, Z19
-	ADDQ         CX, AX
-	VMOVUPS      (AX), Z25
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Z25
 	VFMADD231PD  Z24, Z20, Z25
 	VMOVAPD      Z25, Z20
-	VMOVUPS      64(AX), Z25
+	VMOVUPS      64(CX), Z25
 	VFMADD231PD  Z24, Z21, Z25
 	VMOVAPD      Z25, Z21
-	VMOVUPS      128(AX), Z25
+	VMOVUPS      128(CX), Z25
 	VFMADD231PD  Z24, Z22, Z25
 	VMOVAPD      Z25, Z22
-	VMOVUPS      192(AX), Z25
+	VMOVUPS      192(CX), Z25
 	VFMADD231PD  Z24, Z23, Z25
 	VMOVAPD      Z25, Z23
-	ADDQ         CX, AX
-	MOVQ         bounds+184(FP), AX
-	CMPQ         AX, $+0
+	ADDQ         DX, CX
+	MOVQ         bounds+184(FP), CX
+	CMPQ         CX, $+0
 	JEQ          skip23
-	MOVQ         bounds+184(FP), AX
-	VBROADCASTSD (AX), Z24
+	MOVQ         bounds+184(FP), CX
+	VBROADCASTSD (CX), Z24
 	VMAXPD       Z0, Z24, Z0
 	VMAXPD       Z1, Z24, Z1
 	VMAXPD       Z2, Z24, Z2
@@ -18267,8 +23077,8 @@ skip1:
 	VMAXPD       Z21, Z24, Z21
 	VMAXPD       Z22, Z24, Z22
 	VMAXPD       Z23, Z24, Z23
-	MOVQ         bounds+184(FP), AX
-	VBROADCASTSD 8(AX), Z24
+	MOVQ         bounds+184(FP), CX
+	VBROADCASTSD 8(CX), Z24
 	VMINPD       Z0, Z24, Z0
 	VMINPD       Z1, Z24, Z1
 	VMINPD       Z2, Z24, Z2
@@ -18295,7 +23105,6 @@ skip1:
 	VMINPD       Z23, Z24, Z23
 
 skip23:
-	MOVQ    c_base+0(FP), AX
 	MOVQ    ldc+24(FP), CX
 	IMUL3Q  $+8, CX, CX
 	VMOVUPS Z0, (AX)
@@ -18338,93 +23147,94 @@ skip22:
 	MOVQ         $-1, AX
 	BZHIQ        CX, AX, AX
 	KMOVW        AX, K1
+	MOVQ         c_base+0(FP), AX
+	MOVQ         init_base+152(FP), CX
+	MOVQ         ldInit+176(FP), DX
+	IMUL3Q       $+8, DX, DX
 	VBROADCASTSD scale+144(FP), Z24
-	MOVQ         init_base+152(FP), AX
-	MOVQ         ldInit+176(FP), CX
-	IMUL3Q       $+8, CX, CX
-	VMOVUPS      (AX), Z25
+	VMOVUPS      (CX), Z25
 	VFMADD231PD  Z24, Z0, Z25
 	VMOVAPD      Z25, Z0
-	VMOVUPS      64(AX), Z25
+	VMOVUPS      64(CX), Z25
 	VFMADD231PD  Z24, Z1, Z25
 	VMOVAPD      Z25, Z1
-	VMOVUPS      128(AX), Z25
+	VMOVUPS      128(CX), Z25
 	VFMADD231PD  Z24, Z2, Z25
 	VMOVAPD      Z25, Z2
-	VMOVUPD.Z    192(AX), K1, Z25
+	VMOVUPD.Z    192(CX), K1, Z25
 	VFMADD231PD  Z24, Z3, Z25
 	VMOVAPD      Z25, Z3
-	ADDQ         CX, AX
-	VMOVUPS      (AX), Z25
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Z25
 	VFMADD231PD  Z24, Z4, Z25
 	VMOVAPD      Z25, Z4
-	VMOVUPS      64(AX), Z25
+	VMOVUPS      64(CX), Z25
 	VFMADD231PD  Z24, Z5, Z25
 	VMOVAPD      Z25, Z5
-	VMOVUPS      128(AX), Z25
+	VMOVUPS      128(CX), Z25
 	VFMADD231PD  Z24, Z6, Z25
 	VMOVAPD      Z25, Z6
-	VMOVUPD.Z    192(AX), K1, Z25
+	VMOVUPD.Z    192(CX), K1, Z25
 	VFMADD231PD  Z24, Z7, Z25
 	VMOVAPD      Z25, Z7
-	ADDQ         CX, AX
-	VMOVUPS      (AX), Z25
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Z25
 	VFMADD231PD  Z24, Z8, Z25
 	VMOVAPD      Z25, Z8
-	VMOVUPS      64(AX), Z25
+	VMOVUPS      64(CX), Z25
 	VFMADD231PD  Z24, Z9, Z25
 	VMOVAPD      Z25, Z9
-	VMOVUPS      128(AX), Z25
+	VMOVUPS      128(CX), Z25
 	VFMADD231PD  Z24, Z10, Z25
 	VMOVAPD      Z25, Z10
-	VMOVUPD.Z    192(AX), K1, Z25
+	VMOVUPD.Z    192(CX), K1, Z25
 	VFMADD231PD  Z24, Z11, Z25
 	VMOVAPD      Z25, Z11
-	ADDQ         CX, AX
-	VMOVUPS      (AX), Z25
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Z25
 	VFMADD231PD  Z24, Z12, Z25
 	VMOVAPD      Z25, Z12
-	VMOVUPS      64(AX), Z25
+	VMOVUPS      64(CX), Z25
 	VFMADD231PD  Z24, Z13, Z25
 	VMOVAPD      Z25, Z13
-	VMOVUPS      128(AX), Z25
+	VMOVUPS      128(CX), Z25
 	VFMADD231PD  Z24, Z14, Z25
 	VMOVAPD      Z25, Z14
-	VMOVUPD.Z    192(AX), K1, Z25
+	VMOVUPD.Z    192(CX), K1, Z25
 	VFMADD231PD  Z24, Z15, Z25
 	VMOVAPD      Z25, Z15
-	ADDQ         CX, AX
-	VMOVUPS      (AX), Z25
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Z25
 	VFMADD231PD  Z24, Z16, Z25
 	VMOVAPD      Z25, Z16
-	VMOVUPS      64(AX), Z25
+	VMOVUPS      64(CX), Z25
 	VFMADD231PD  Z24, Z17, Z25
 	VMOVAPD      Z25, Z17
-	VMOVUPS      128(AX), Z25
+	VMOVUPS      128(CX), Z25
 	VFMADD231PD  Z24, Z18, Z25
 	VMOVAPD      Z25, Z18
-	VMOVUPD.Z    192(AX), K1, Z25
+	VMOVUPD.Z    192(CX), K1, Z25
 	VFMADD231PD  Z24, Z19, Z25
 	VMOVAPD      Z25, Z19
-	ADDQ         CX, AX
-	VMOVUPS      (AX), Z25
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Z25
 	VFMADD231PD  Z24, Z20, Z25
 	VMOVAPD      Z25, Z20
-	VMOVUPS      64(AX), Z25
+	VMOVUPS      64(CX), Z25
 	VFMADD231PD  Z24, Z21, Z25
 	VMOVAPD      Z25, Z21
-	VMOVUPS      128(AX), Z25
+	VMOVUPS      128(CX), Z25
 	VFMADD231PD  Z24, Z22, Z25
 	VMOVAPD      Z25, Z22
-	VMOVUPD.Z    192(AX), K1, Z25
+	VMOVUPD.Z    192(CX), K1, Z25
 	VFMADD231PD  Z24, Z23, Z25
 	VMOVAPD      Z25, Z23
-	ADDQ         CX, AX
-	MOVQ         bounds+184(FP), AX
-	CMPQ         AX, $+0
+	ADDQ         DX, CX
+	MOVQ         bounds+184(FP), CX
+	CMPQ         CX, $+0
 	JEQ          skip24
-	MOVQ         bounds+184(FP), AX
-	VBROADCASTSD (AX), Z24
+	MOVQ         bounds+184(FP), CX
+	VBROADCASTSD (CX), Z24
 	VMAXPD       Z0, Z24, Z0
 	VMAXPD       Z1, Z24, Z1
 	VMAXPD       Z2, Z24, Z2
@@ -18449,8 +23259,8 @@ skip22:
 	VMAXPD       Z21, Z24, Z21
 	VMAXPD       Z22, Z24, Z22
 	VMAXPD       Z23, Z24, Z23
-	MOVQ         bounds+184(FP), AX
-	VBROADCASTSD 8(AX), Z24
+	MOVQ         bounds+184(FP), CX
+	VBROADCASTSD 8(CX), Z24
 	VMINPD       Z0, Z24, Z0
 	VMINPD       Z1, Z24, Z1
 	VMINPD       Z2, Z24, Z2
@@ -18477,7 +23287,6 @@ skip22:
 	VMINPD       Z23, Z24, Z23
 
 skip24:
-	MOVQ    c_base+0(FP), AX
 	MOVQ    ldc+24(FP), CX
 	IMUL3Q  $+8, CX, CX
 	VMOVUPS Z0, (AX)
@@ -18515,9 +23324,1997 @@ end21:
 	VZEROUPPER
 	RET
 
-// func depthwiseF64AVX512(c []float64, a []float64, offsets []int, step int, b []float64, ld int, rows int, cols int, scale float64, init []float64, bounds *[2]float64)
+// func strips1F64AVX512(c []float64, ldc int, a []float64, lda int, offsets []int, run int, b []float64, cols int, strips int, scale float64, bias []float64, bounds *[2]float64, walk uintptr, step uintptr)
 // Requires: AVX, AVX512F, BMI2, CMOV, MMX+
-TEXT ·depthwiseF64AVX512(SB), NOSPLIT, $0-168
+TEXT ·strips1F64AVX512(SB), NOSPLIT, $0-192
+	MOVQ   a_base+32(FP), AX
+	MOVQ   lda+56(FP), CX
+	IMUL3Q $+8, CX, CX
+	MOVQ   strips+128(FP), DX
+	MOVQ   walk+176(FP), BX
+	MOVQ   ldc+24(FP), SI
+	IMUL3Q $+96, SI, SI
+	MOVQ   c_base+0(FP), DI
+	ADDQ   DI, SI
+	CMPQ   DX, $+1
+	JLT    skip1
+
+loop2:
+	MOVQ         $+6, DI
+	VBROADCASTSD constants<>+0(SB), Z0
+	VBROADCASTSD constants<>+0(SB), Z1
+	VBROADCASTSD constants<>+0(SB), Z2
+	VBROADCASTSD constants<>+0(SB), Z3
+	VBROADCASTSD constants<>+0(SB), Z4
+	VBROADCASTSD constants<>+0(SB), Z5
+	MOVQ         b_base+96(FP), R8
+	MOVQ         offsets_base+64(FP), R9
+	MOVQ         offsets_len+72(FP), R10
+	CMPQ         R10, $+1
+	JLT          skip3
+
+loop4:
+	MOVQ   (R9), R11
+	IMUL3Q $+8, R11, R11
+	ADDQ   AX, R11
+	MOVQ   CX, R12
+	IMUL3Q $+3, R12, R12
+	ADDQ   R11, R12
+	MOVQ   run+88(FP), R13
+	CMPQ   R13, $+4
+	JLT    skip5
+
+loop6:
+	VMOVUPS      (R8), Z6
+	PREFETCHT0   768(R8)
+	VBROADCASTSD (R11), Z7
+	VFMADD231PD  Z6, Z7, Z0
+	VBROADCASTSD (R11)(CX*1), Z7
+	VFMADD231PD  Z6, Z7, Z1
+	VBROADCASTSD (R11)(CX*2), Z7
+	VFMADD231PD  Z6, Z7, Z2
+	VBROADCASTSD (R12), Z7
+	VFMADD231PD  Z6, Z7, Z3
+	VBROADCASTSD (R12)(CX*1), Z7
+	VFMADD231PD  Z6, Z7, Z4
+	VBROADCASTSD (R12)(CX*2), Z7
+	VFMADD231PD  Z6, Z7, Z5
+	VMOVUPS      64(R8), Z6
+	PREFETCHT0   832(R8)
+	VBROADCASTSD 8(R11), Z7
+	VFMADD231PD  Z6, Z7, Z0
+	VBROADCASTSD 8(R11)(CX*1), Z7
+	VFMADD231PD  Z6, Z7, Z1
+	VBROADCASTSD 8(R11)(CX*2), Z7
+	VFMADD231PD  Z6, Z7, Z2
+	VBROADCASTSD 8(R12), Z7
+	VFMADD231PD  Z6, Z7, Z3
+	VBROADCASTSD 8(R12)(CX*1), Z7
+	VFMADD231PD  Z6, Z7, Z4
+	VBROADCASTSD 8(R12)(CX*2), Z7
+	VFMADD231PD  Z6, Z7, Z5
+	VMOVUPS      128(R8), Z6
+	PREFETCHT0   896(R8)
+	VBROADCASTSD 16(R11), Z7
+	VFMADD231PD  Z6, Z7, Z0
+	VBROADCASTSD 16(R11)(CX*1), Z7
+	VFMADD231PD  Z6, Z7, Z1
+	VBROADCASTSD 16(R11)(CX*2), Z7
+	VFMADD231PD  Z6, Z7, Z2
+	VBROADCASTSD 16(R12), Z7
+	VFMADD231PD  Z6, Z7, Z3
+	VBROADCASTSD 16(R12)(CX*1), Z7
+	VFMADD231PD  Z6, Z7, Z4
+	VBROADCASTSD 16(R12)(CX*2), Z7
+	VFMADD231PD  Z6, Z7, Z5
+	VMOVUPS      192(R8), Z6
+	PREFETCHT0   960(R8)
+	VBROADCASTSD 24(R11), Z7
+	VFMADD231PD  Z6, Z7, Z0
+	VBROADCASTSD 24(R11)(CX*1), Z7
+	VFMADD231PD  Z6, Z7, Z1
+	VBROADCASTSD 24(R11)(CX*2), Z7
+	VFMADD231PD  Z6, Z7, Z2
+	VBROADCASTSD 24(R12), Z7
+	VFMADD231PD  Z6, Z7, Z3
+	VBROADCASTSD 24(R12)(CX*1), Z7
+	VFMADD231PD  Z6, Z7, Z4
+	VBROADCASTSD 24(R12)(CX*2), Z7
+	VFMADD231PD  Z6, Z7, Z5
+	ADDQ         $+256, R8
+	ADDQ         $+32, R11
+	ADDQ         $+32, R12
+	SUBQ         $+4, R13
+	PREFETCHT1   (BX)
+	PREFETCHT1   64(BX)
+	MOVQ         step+184(FP), R14
+	ADDQ         R14, BX
+	CMPQ         DI, $+1
+	JLT          skip7
+	PREFETCHT1   (SI)
+	MOVQ         ldc+24(FP), R14
+	IMUL3Q       $+8, R14, R14
+	ADDQ         R14, SI
+	SUBQ         $+1, DI
+
+skip7:
+	CMPQ R13, $+4
+	JGE  loop6
+
+skip5:
+	CMPQ R13, $+1
+	JLT  skip8
+
+loop9:
+	VMOVUPS      (R8), Z6
+	PREFETCHT0   768(R8)
+	VBROADCASTSD (R11), Z7
+	VFMADD231PD  Z6, Z7, Z0
+	VBROADCASTSD (R11)(CX*1), Z7
+	VFMADD231PD  Z6, Z7, Z1
+	VBROADCASTSD (R11)(CX*2), Z7
+	VFMADD231PD  Z6, Z7, Z2
+	VBROADCASTSD (R12), Z7
+	VFMADD231PD  Z6, Z7, Z3
+	VBROADCASTSD (R12)(CX*1), Z7
+	VFMADD231PD  Z6, Z7, Z4
+	VBROADCASTSD (R12)(CX*2), Z7
+	VFMADD231PD  Z6, Z7, Z5
+	ADDQ         $+64, R8
+	ADDQ         $+8, R11
+	ADDQ         $+8, R12
+	SUBQ         $+1, R13
+	CMPQ         R13, $+1
+	JGE          loop9
+
+skip8:
+	ADDQ $+8, R9
+	SUBQ $+1, R10
+	CMPQ R10, $+1
+	JGE  loop4
+
+skip3:
+	CMPQ DI, $+1
+	JLT  skip10
+
+loop11:
+	PREFETCHT1 (SI)
+	MOVQ       ldc+24(FP), R8
+	IMUL3Q     $+8, R8, R8
+	ADDQ       R8, SI
+	SUBQ       $+1, DI
+	CMPQ       DI, $+1
+	JGE        loop11
+
+skip10:
+	MOVQ         cols+120(FP), DI
+	CMPQ         DI, $+8
+	JNE          skip13
+	MOVQ         ldc+24(FP), DI
+	IMUL3Q       $-144, DI, DI
+	ADDQ         SI, DI
+	MOVQ         bias_base+144(FP), R8
+	VBROADCASTSD scale+136(FP), Z6
+	VMOVUPS      (R8), Z7
+	VFMADD231PD  Z6, Z0, Z7
+	VMOVAPD      Z7, Z0
+	ADDQ         $+0, R8
+	VMOVUPS      (R8), Z7
+	VFMADD231PD  Z6, Z1, Z7
+	VMOVAPD      Z7, Z1
+	ADDQ         $+0, R8
+	VMOVUPS      (R8), Z7
+	VFMADD231PD  Z6, Z2, Z7
+	VMOVAPD      Z7, Z2
+	ADDQ         $+0, R8
+	VMOVUPS      (R8), Z7
+	VFMADD231PD  Z6, Z3, Z7
+	VMOVAPD      Z7, Z3
+	ADDQ         $+0, R8
+	VMOVUPS      (R8), Z7
+	VFMADD231PD  Z6, Z4, Z7
+	VMOVAPD      Z7, Z4
+	ADDQ         $+0, R8
+	VMOVUPS      (R8), Z7
+	VFMADD231PD  Z6, Z5, Z7
+	VMOVAPD      Z7, Z5
+	ADDQ         $+0, R8
+	MOVQ         bounds+168(FP), R8
+	CMPQ         R8, $+0
+	JEQ          skip14
+	MOVQ         bounds+168(FP), R8
+	VBROADCASTSD (R8), Z6
+	VMAXPD       Z0, Z6, Z0
+	VMAXPD       Z1, Z6, Z1
+	VMAXPD       Z2, Z6, Z2
+	VMAXPD       Z3, Z6, Z3
+	VMAXPD       Z4, Z6, Z4
+	VMAXPD       Z5, Z6, Z5
+	MOVQ         bounds+168(FP), R8
+	VBROADCASTSD 8(R8), Z6
+	VMINPD       Z0, Z6, Z0
+	VMINPD       Z1, Z6, Z1
+	VMINPD       Z2, Z6, Z2
+	VMINPD       Z3, Z6, Z3
+	VMINPD       Z4, Z6, Z4
+	VMINPD       Z5, Z6, Z5
+
+skip14:
+	MOVQ    ldc+24(FP), R8
+	IMUL3Q  $+8, R8, R8
+	VMOVUPS Z0, (DI)
+	ADDQ    R8, DI
+	VMOVUPS Z1, (DI)
+	ADDQ    R8, DI
+	VMOVUPS Z2, (DI)
+	ADDQ    R8, DI
+	VMOVUPS Z3, (DI)
+	ADDQ    R8, DI
+	VMOVUPS Z4, (DI)
+	ADDQ    R8, DI
+	VMOVUPS Z5, (DI)
+	ADDQ    R8, DI
+	JMP     end12
+
+skip13:
+	SUBQ         $+0, DI
+	MOVQ         $+8, R8
+	CMPQ         DI, R8
+	CMOVQLT      DI, R8
+	MOVQ         $-1, DI
+	BZHIQ        R8, DI, DI
+	KMOVW        DI, K1
+	MOVQ         ldc+24(FP), DI
+	IMUL3Q       $-144, DI, DI
+	ADDQ         SI, DI
+	MOVQ         bias_base+144(FP), R8
+	VBROADCASTSD scale+136(FP), Z6
+	VMOVUPD.Z    (R8), K1, Z7
+	VFMADD231PD  Z6, Z0, Z7
+	VMOVAPD      Z7, Z0
+	ADDQ         $+0, R8
+	VMOVUPD.Z    (R8), K1, Z7
+	VFMADD231PD  Z6, Z1, Z7
+	VMOVAPD      Z7, Z1
+	ADDQ         $+0, R8
+	VMOVUPD.Z    (R8), K1, Z7
+	VFMADD231PD  Z6, Z2, Z7
+	VMOVAPD      Z7, Z2
+	ADDQ         $+0, R8
+	VMOVUPD.Z    (R8), K1, Z7
+	VFMADD231PD  Z6, Z3, Z7
+	VMOVAPD      Z7, Z3
+	ADDQ         $+0, R8
+	VMOVUPD.Z    (R8), K1, Z7
+	VFMADD231PD  Z6, Z4, Z7
+	VMOVAPD      Z7, Z4
+	ADDQ         $+0, R8
+	VMOVUPD.Z    (R8), K1, Z7
+	VFMADD231PD  Z6, Z5, Z7
+	VMOVAPD      Z7, Z5
+	ADDQ         $+0, R8
+	MOVQ         bounds+168(FP), R8
+	CMPQ         R8, $+0
+	JEQ          skip15
+	MOVQ         bounds+168(FP), R8
+	VBROADCASTSD (R8), Z6
+	VMAXPD       Z0, Z6, Z0
+	VMAXPD       Z1, Z6, Z1
+	VMAXPD       Z2, Z6, Z2
+	VMAXPD       Z3, Z6, Z3
+	VMAXPD       Z4, Z6, Z4
+	VMAXPD       Z5, Z6, Z5
+	MOVQ         bounds+168(FP), R8
+	VBROADCASTSD 8(R8), Z6
+	VMINPD       Z0, Z6, Z0
+	VMINPD       Z1, Z6, Z1
+	VMINPD       Z2, Z6, Z2
+	VMINPD       Z3, Z6, Z3
+	VMINPD       Z4, Z6, Z4
+	VMINPD       Z5, Z6, Z5
+
+skip15:
+	MOVQ    ldc+24(FP), R8
+	IMUL3Q  $+8, R8, R8
+	VMOVUPD Z0, K1, (DI)
+	ADDQ    R8, DI
+	VMOVUPD Z1, K1, (DI)
+	ADDQ    R8, DI
+	VMOVUPD Z2, K1, (DI)
+	ADDQ    R8, DI
+	VMOVUPD Z3, K1, (DI)
+	ADDQ    R8, DI
+	VMOVUPD Z4, K1, (DI)
+	ADDQ    R8, DI
+	VMOVUPD Z5, K1, (DI)
+	ADDQ    R8, DI
+
+end12:
+	MOVQ   CX, DI
+	IMUL3Q $+6, DI, DI
+	ADDQ   DI, AX
+	SUBQ   $+1, DX
+	CMPQ   DX, $+1
+	JGE    loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
+// func strips2F64AVX512(c []float64, ldc int, a []float64, lda int, offsets []int, run int, b []float64, cols int, strips int, scale float64, bias []float64, bounds *[2]float64, walk uintptr, step uintptr)
+// Requires: AVX, AVX512F, BMI2, CMOV, MMX+
+TEXT ·strips2F64AVX512(SB), NOSPLIT, $0-192
+	MOVQ   a_base+32(FP), AX
+	MOVQ   lda+56(FP), CX
+	IMUL3Q $+8, CX, CX
+	MOVQ   strips+128(FP), DX
+	MOVQ   walk+176(FP), BX
+	MOVQ   ldc+24(FP), SI
+	IMUL3Q $+96, SI, SI
+	MOVQ   c_base+0(FP), DI
+	ADDQ   DI, SI
+	CMPQ   DX, $+1
+	JLT    skip1
+
+loop2:
+	MOVQ         $+6, DI
+	VBROADCASTSD constants<>+0(SB), Z0
+	VBROADCASTSD constants<>+0(SB), Z1
+	VBROADCASTSD constants<>+0(SB), Z2
+	VBROADCASTSD constants<>+0(SB), Z3
+	VBROADCASTSD constants<>+0(SB), Z4
+	VBROADCASTSD constants<>+0(SB), Z5
+	VBROADCASTSD constants<>+0(SB), Z6
+	VBROADCASTSD constants<>+0(SB), Z7
+	VBROADCASTSD constants<>+0(SB), Z8
+	VBROADCASTSD constants<>+0(SB), Z9
+	VBROADCASTSD constants<>+0(SB), Z10
+	VBROADCASTSD constants<>+0(SB), Z11
+	MOVQ         b_base+96(FP), R8
+	MOVQ         offsets_base+64(FP), R9
+	MOVQ         offsets_len+72(FP), R10
+	CMPQ         R10, $+1
+	JLT          skip3
+
+loop4:
+	MOVQ   (R9), R11
+	IMUL3Q $+8, R11, R11
+	ADDQ   AX, R11
+	MOVQ   CX, R12
+	IMUL3Q $+3, R12, R12
+	ADDQ   R11, R12
+	MOVQ   run+88(FP), R13
+	CMPQ   R13, $+4
+	JLT    skip5
+
+loop6:
+	VMOVUPS      (R8), Z12
+	VMOVUPS      64(R8), Z13
+	PREFETCHT0   768(R8)
+	PREFETCHT0   832(R8)
+	VBROADCASTSD (R11), Z14
+	VFMADD231PD  Z12, Z14, Z0
+	VFMADD231PD  Z13, Z14, Z1
+	VBROADCASTSD (R11)(CX*1), Z14
+	VFMADD231PD  Z12, Z14, Z2
+	VFMADD231PD  Z13, Z14, Z3
+	VBROADCASTSD (R11)(CX*2), Z14
+	VFMADD231PD  Z12, Z14, Z4
+	VFMADD231PD  Z13, Z14, Z5
+	VBROADCASTSD (R12), Z14
+	VFMADD231PD  Z12, Z14, Z6
+	VFMADD231PD  Z13, Z14, Z7
+	VBROADCASTSD (R12)(CX*1), Z14
+	VFMADD231PD  Z12, Z14, Z8
+	VFMADD231PD  Z13, Z14, Z9
+	VBROADCASTSD (R12)(CX*2), Z14
+	VFMADD231PD  Z12, Z14, Z10
+	VFMADD231PD  Z13, Z14, Z11
+	VMOVUPS      128(R8), Z12
+	VMOVUPS      192(R8), Z13
+	PREFETCHT0   896(R8)
+	PREFETCHT0   960(R8)
+	VBROADCASTSD 8(R11), Z14
+	VFMADD231PD  Z12, Z14, Z0
+	VFMADD231PD  Z13, Z14, Z1
+	VBROADCASTSD 8(R11)(CX*1), Z14
+	VFMADD231PD  Z12, Z14, Z2
+	VFMADD231PD  Z13, Z14, Z3
+	VBROADCASTSD 8(R11)(CX*2), Z14
+	VFMADD231PD  Z12, Z14, Z4
+	VFMADD231PD  Z13, Z14, Z5
+	VBROADCASTSD 8(R12), Z14
+	VFMADD231PD  Z12, Z14, Z6
+	VFMADD231PD  Z13, Z14, Z7
+	VBROADCASTSD 8(R12)(CX*1), Z14
+	VFMADD231PD  Z12, Z14, Z8
+	VFMADD231PD  Z13, Z14, Z9
+	VBROADCASTSD 8(R12)(CX*2), Z14
+	VFMADD231PD  Z12, Z14, Z10
+	VFMADD231PD  Z13, Z14, Z11
+	VMOVUPS      256(R8), Z12
+	VMOVUPS      320(R8), Z13
+	PREFETCHT0   1024(R8)
+	PREFETCHT0   1088(R8)
+	VBROADCASTSD 16(R11), Z14
+	VFMADD231PD  Z12, Z14, Z0
+	VFMADD231PD  Z13, Z14, Z1
+	VBROADCASTSD 16(R11)(CX*1), Z14
+	VFMADD231PD  Z12, Z14, Z2
+	VFMADD231PD  Z13, Z14, Z3
+	VBROADCASTSD 16(R11)(CX*2), Z14
+	VFMADD231PD  Z12, Z14, Z4
+	VFMADD231PD  Z13, Z14, Z5
+	VBROADCASTSD 16(R12), Z14
+	VFMADD231PD  Z12, Z14, Z6
+	VFMADD231PD  Z13, Z14, Z7
+	VBROADCASTSD 16(R12)(CX*1), Z14
+	VFMADD231PD  Z12, Z14, Z8
+	VFMADD231PD  Z13, Z14, Z9
+	VBROADCASTSD 16(R12)(CX*2), Z14
+	VFMADD231PD  Z12, Z14, Z10
+	VFMADD231PD  Z13, Z14, Z11
+	VMOVUPS      384(R8), Z12
+	VMOVUPS      448(R8), Z13
+	PREFETCHT0   1152(R8)
+	PREFETCHT0   1216(R8)
+	VBROADCASTSD 24(R11), Z14
+	VFMADD231PD  Z12, Z14, Z0
+	VFMADD231PD  Z13, Z14, Z1
+	VBROADCASTSD 24(R11)(CX*1), Z14
+	VFMADD231PD  Z12, Z14, Z2
+	VFMADD231PD  Z13, Z14, Z3
+	VBROADCASTSD 24(R11)(CX*2), Z14
+	VFMADD231PD  Z12, Z14, Z4
+	VFMADD231PD  Z13, Z14, Z5
+	VBROADCASTSD 24(R12), Z14
+	VFMADD231PD  Z12, Z14, Z6
+	VFMADD231PD  Z13, Z14, Z7
+	VBROADCASTSD 24(R12)(CX*1), Z14
+	VFMADD231PD  Z12, Z14, Z8
+	VFMADD231PD  Z13, Z14, Z9
+	VBROADCASTSD 24(R12)(CX*2), Z14
+	VFMADD231PD  Z12, Z14, Z10
+	VFMADD231PD  Z13, Z14, Z11
+	ADDQ         $+512, R8
+	ADDQ         $+32, R11
+	ADDQ         $+32, R12
+	SUBQ         $+4, R13
+	PREFETCHT1   (BX)
+	PREFETCHT1   64(BX)
+	MOVQ         step+184(FP), R14
+	ADDQ         R14, BX
+	CMPQ         DI, $+1
+	JLT          skip7
+	PREFETCHT1   (SI)
+	PREFETCHT1   64(SI)
+	MOVQ         ldc+24(FP), R14
+	IMUL3Q       $+8, R14, R14
+	ADDQ         R14, SI
+	SUBQ         $+1, DI
+
+skip7:
+	CMPQ R13, $+4
+	JGE  loop6
+
+skip5:
+	CMPQ R13, $+1
+	JLT  skip8
+
+loop9:
+	VMOVUPS      (R8), Z12
+	VMOVUPS      64(R8), Z13
+	PREFETCHT0   768(R8)
+	PREFETCHT0   832(R8)
+	VBROADCASTSD (R11), Z14
+	VFMADD231PD  Z12, Z14, Z0
+	VFMADD231PD  Z13, Z14, Z1
+	VBROADCASTSD (R11)(CX*1), Z14
+	VFMADD231PD  Z12, Z14, Z2
+	VFMADD231PD  Z13, Z14, Z3
+	VBROADCASTSD (R11)(CX*2), Z14
+	VFMADD231PD  Z12, Z14, Z4
+	VFMADD231PD  Z13, Z14, Z5
+	VBROADCASTSD (R12), Z14
+	VFMADD231PD  Z12, Z14, Z6
+	VFMADD231PD  Z13, Z14, Z7
+	VBROADCASTSD (R12)(CX*1), Z14
+	VFMADD231PD  Z12, Z14, Z8
+	VFMADD231PD  Z13, Z14, Z9
+	VBROADCASTSD (R12)(CX*2), Z14
+	VFMADD231PD  Z12, Z14, Z10
+	VFMADD231PD  Z13, Z14, Z11
+	ADDQ         $+128, R8
+	ADDQ         $+8, R11
+	ADDQ         $+8, R12
+	SUBQ         $+1, R13
+	CMPQ         R13, $+1
+	JGE          loop9
+
+skip8:
+	ADDQ $+8, R9
+	SUBQ $+1, R10
+	CMPQ R10, $+1
+	JGE  loop4
+
+skip3:
+	CMPQ DI, $+1
+	JLT  skip10
+
+loop11:
+	PREFETCHT1 (SI)
+	PREFETCHT1 64(SI)
+	MOVQ       ldc+24(FP), R8
+	IMUL3Q     $+8, R8, R8
+	ADDQ       R8, SI
+	SUBQ       $+1, DI
+	CMPQ       DI, $+1
+	JGE        loop11
+
+skip10:
+	MOVQ         cols+120(FP), DI
+	CMPQ         DI, $+16
+	JNE          skip13
+	MOVQ         ldc+24(FP), DI
+	IMUL3Q       $-144, DI, DI
+	ADDQ         SI, DI
+	MOVQ         bias_base+144(FP), R8
+	VBROADCASTSD scale+136(FP), Z12
+	VMOVUPS      (R8), Z13
+	VFMADD231PD  Z12, Z0, Z13
+	VMOVAPD      Z13, Z0
+	VMOVUPS      64(R8), Z13
+	VFMADD231PD  Z12, Z1, Z13
+	VMOVAPD      Z13, Z1
+	ADDQ         $+0, R8
+	VMOVUPS      (R8), Z13
+	VFMADD231PD  Z12, Z2, Z13
+	VMOVAPD      Z13, Z2
+	VMOVUPS      64(R8), Z13
+	VFMADD231PD  Z12, Z3, Z13
+	VMOVAPD      Z13, Z3
+	ADDQ         $+0, R8
+	VMOVUPS      (R8), Z13
+	VFMADD231PD  Z12, Z4, Z13
+	VMOVAPD      Z13, Z4
+	VMOVUPS      64(R8), Z13
+	VFMADD231PD  Z12, Z5, Z13
+	VMOVAPD      Z13, Z5
+	ADDQ         $+0, R8
+	VMOVUPS      (R8), Z13
+	VFMADD231PD  Z12, Z6, Z13
+	VMOVAPD      Z13, Z6
+	VMOVUPS      64(R8), Z13
+	VFMADD231PD  Z12, Z7, Z13
+	VMOVAPD      Z13, Z7
+	ADDQ         $+0, R8
+	VMOVUPS      (R8), Z13
+	VFMADD231PD  Z12, Z8, Z13
+	VMOVAPD      Z13, Z8
+	VMOVUPS      64(R8), Z13
+	VFMADD231PD  Z12, Z9, Z13
+	VMOVAPD      Z13, Z9
+	ADDQ         $+0, R8
+	VMOVUPS      (R8), Z13
+	VFMADD231PD  Z12, Z10, Z13
+	VMOVAPD      Z13, Z10
+	VMOVUPS      64(R8), Z13
+	VFMADD231PD  Z12, Z11, Z13
+	VMOVAPD      Z13, Z11
+	ADDQ         $+0, R8
+	MOVQ         bounds+168(FP), R8
+	CMPQ         R8, $+0
+	JEQ          skip14
+	MOVQ         bounds+168(FP), R8
+	VBROADCASTSD (R8), Z12
+	VMAXPD       Z0, Z12, Z0
+	VMAXPD       Z1, Z12, Z1
+	VMAXPD       Z2, Z12, Z2
+	VMAXPD       Z3, Z12, Z3
+	VMAXPD       Z4, Z12, Z4
+	VMAXPD       Z5, Z12, Z5
+	VMAXPD       Z6, Z12, Z6
+	VMAXPD       Z7, Z12, Z7
+	VMAXPD       Z8, Z12, Z8
+	VMAXPD       Z9, Z12, Z9
+	VMAXPD       Z10, Z12, Z10
+	VMAXPD       Z11, Z12, Z11
+	MOVQ         bounds+168(FP), R8
+	VBROADCASTSD 8(R8), Z12
+	VMINPD       Z0, Z12, Z0
+	VMINPD       Z1, Z12, Z1
+	VMINPD       Z2, Z12, Z2
+	VMINPD       Z3, Z12, Z3
+	VMINPD       Z4, Z12, Z4
+	VMINPD       Z5, Z12, Z5
+	VMINPD       Z6, Z12, Z6
+	VMINPD       Z7, Z12, Z7
+	VMINPD       Z8, Z12, Z8
+	VMINPD       Z9, Z12, Z9
+	VMINPD       Z10, Z12, Z10
+	VMINPD       Z11, Z12, Z11
+
+skip14:
+	MOVQ    ldc+24(FP), R8
+	IMUL3Q  $+8, R8, R8
+	VMOVUPS Z0, (DI)
+	VMOVUPS Z1, 64(DI)
+	ADDQ    R8, DI
+	VMOVUPS Z2, (DI)
+	VMOVUPS Z3, 64(DI)
+	ADDQ    R8, DI
+	VMOVUPS Z4, (DI)
+	VMOVUPS Z5, 64(DI)
+	ADDQ    R8, DI
+	VMOVUPS Z6, (DI)
+	VMOVUPS Z7, 64(DI)
+	ADDQ    R8, DI
+	VMOVUPS Z8, (DI)
+	VMOVUPS Z9, 64(DI)
+	ADDQ    R8, DI
+	VMOVUPS Z10, (DI)
+	VMOVUPS Z11, 64(DI)
+	ADDQ    R8, DI
+	JMP     end12
+
+skip13:
+	SUBQ         $+8, DI
+	MOVQ         $+8, R8
+	CMPQ         DI, R8
+	CMOVQLT      DI, R8
+	MOVQ         $-1, DI
+	BZHIQ        R8, DI, DI
+	KMOVW        DI, K1
+	MOVQ         ldc+24(FP), DI
+	IMUL3Q       $-144, DI, DI
+	ADDQ         SI, DI
+	MOVQ         bias_base+144(FP), R8
+	VBROADCASTSD scale+136(FP), Z12
+	VMOVUPS      (R8), Z13
+	VFMADD231PD  Z12, Z0, Z13
+	VMOVAPD      Z13, Z0
+	VMOVUPD.Z    64(R8), K1, Z13
+	VFMADD231PD  Z12, Z1, Z13
+	VMOVAPD      Z13, Z1
+	ADDQ         $+0, R8
+	VMOVUPS      (R8), Z13
+	VFMADD231PD  Z12, Z2, Z13
+	VMOVAPD      Z13, Z2
+	VMOVUPD.Z    64(R8), K1, Z13
+	VFMADD231PD  Z12, Z3, Z13
+	VMOVAPD      Z13, Z3
+	ADDQ         $+0, R8
+	VMOVUPS      (R8), Z13
+	VFMADD231PD  Z12, Z4, Z13
+	VMOVAPD      Z13, Z4
+	VMOVUPD.Z    64(R8), K1, Z13
+	VFMADD231PD  Z12, Z5, Z13
+	VMOVAPD      Z13, Z5
+	ADDQ         $+0, R8
+	VMOVUPS      (R8), Z13
+	VFMADD231PD  Z12, Z6, Z13
+	VMOVAPD      Z13, Z6
+	VMOVUPD.Z    64(R8), K1, Z13
+	VFMADD231PD  Z12, Z7, Z13
+	VMOVAPD      Z13, Z7
+	ADDQ         $+0, R8
+	VMOVUPS      (R8), Z13
+	VFMADD231PD  Z12, Z8, Z13
+	VMOVAPD      Z13, Z8
+	VMOVUPD.Z    64(R8), K1, Z13
+	VFMADD231PD  Z12, Z9, Z13
+	VMOVAPD      Z13, Z9
+	ADDQ         $+0, R8
+	VMOVUPS      (R8), Z13
+	VFMADD231PD  Z12, Z10, Z13
+	VMOVAPD      Z13, Z10
+	VMOVUPD.Z    64(R8), K1, Z13
+	VFMADD231PD  Z12, Z11, Z13
+	VMOVAPD      Z13, Z11
+	ADDQ         $+0, R8
+	MOVQ         bounds+168(FP), R8
+	CMPQ         R8, $+0
+	JEQ          skip15
+	MOVQ         bounds+168(FP), R8
+	VBROADCASTSD (R8), Z12
+	VMAXPD       Z0, Z12, Z0
+	VMAXPD       Z1, Z12, Z1
+	VMAXPD       Z2, Z12, Z2
+	VMAXPD       Z3, Z12, Z3
+	VMAXPD       Z4, Z12, Z4
+	VMAXPD       Z5, Z12, Z5
+	VMAXPD       Z6, Z12, Z6
+	VMAXPD       Z7, Z12, Z7
+	VMAXPD       Z8, Z12, Z8
+	VMAXPD       Z9, Z12, Z9
+	VMAXPD       Z10, Z12, Z10
+	VMAXPD       Z11, Z12, Z11
+	MOVQ         bounds+168(FP), R8
+	VBROADCASTSD 8(R8), Z12
+	VMINPD       Z0, Z12, Z0
+	VMINPD       Z1, Z12, Z1
+	VMINPD       Z2, Z12, Z2
+	VMINPD       Z3, Z12, Z3
+	VMINPD       Z4, Z12, Z4
+	VMINPD       Z5, Z12, Z5
+	VMINPD       Z6, Z12, Z6
+	VMINPD       Z7, Z12, Z7
+	VMINPD       Z8, Z12, Z8
+	VMINPD       Z9, Z12, Z9
+	VMINPD       Z10, Z12, Z10
+	VMINPD       Z11, Z12, Z11
+
+skip15:
+	MOVQ    ldc+24(FP), R8
+	IMUL3Q  $+8, R8, R8
+	VMOVUPS Z0, (DI)
+	VMOVUPD Z1, K1, 64(DI)
+	ADDQ    R8, DI
+	VMOVUPS Z2, (DI)
+	VMOVUPD Z3, K1, 64(DI)
+	ADDQ    R8, DI
+	VMOVUPS Z4, (DI)
+	VMOVUPD Z5, K1, 64(DI)
+	ADDQ    R8, DI
+	VMOVUPS Z6, (DI)
+	VMOVUPD Z7, K1, 64(DI)
+	ADDQ    R8, DI
+	VMOVUPS Z8, (DI)
+	VMOVUPD Z9, K1, 64(DI)
+	ADDQ    R8, DI
+	VMOVUPS Z10, (DI)
+	VMOVUPD Z11, K1, 64(DI)
+	ADDQ    R8, DI
+
+end12:
+	MOVQ   CX, DI
+	IMUL3Q $+6, DI, DI
+	ADDQ   DI, AX
+	SUBQ   $+1, DX
+	CMPQ   DX, $+1
+	JGE    loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
+// func strips3F64AVX512(c []float64, ldc int, a []float64, lda int, offsets []int, run int, b []float64, cols int, strips int, scale float64, bias []float64, bounds *[2]float64, walk uintptr, step uintptr)
+// Requires: AVX, AVX512F, BMI2, CMOV, MMX+
+TEXT ·strips3F64AVX512(SB), NOSPLIT, $0-192
+	MOVQ   a_base+32(FP), AX
+	MOVQ   lda+56(FP), CX
+	IMUL3Q $+8, CX, CX
+	MOVQ   strips+128(FP), DX
+	MOVQ   walk+176(FP), BX
+	MOVQ   ldc+24(FP), SI
+	IMUL3Q $+96, SI, SI
+	MOVQ   c_base+0(FP), DI
+	ADDQ   DI, SI
+	CMPQ   DX, $+1
+	JLT    skip1
+
+loop2:
+	MOVQ         $+6, DI
+	VBROADCASTSD constants<>+0(SB), Z0
+	VBROADCASTSD constants<>+0(SB), Z1
+	VBROADCASTSD constants<>+0(SB), Z2
+	VBROADCASTSD constants<>+0(SB), Z3
+	VBROADCASTSD constants<>+0(SB), Z4
+	VBROADCASTSD constants<>+0(SB), Z5
+	VBROADCASTSD constants<>+0(SB), Z6
+	VBROADCASTSD constants<>+0(SB), Z7
+	VBROADCASTSD constants<>+0(SB), Z8
+	VBROADCASTSD constants<>+0(SB), Z9
+	VBROADCASTSD constants<>+0(SB), Z10
+	VBROADCASTSD constants<>+0(SB), Z11
+	VBROADCASTSD constants<>+0(SB), Z12
+	VBROADCASTSD constants<>+0(SB), Z13
+	VBROADCASTSD constants<>+0(SB), Z14
+	VBROADCASTSD constants<>+0(SB), Z15
+	VBROADCASTSD constants<>+0(SB), Z16
+	VBROADCASTSD constants<>+0(SB), Z17
+	MOVQ         b_base+96(FP), R8
+	MOVQ         offsets_base+64(FP), R9
+	MOVQ         offsets_len+72(FP), R10
+	CMPQ         R10, $+1
+	JLT          skip3
+
+loop4:
+	MOVQ   (R9), R11
+	IMUL3Q $+8, R11, R11
+	ADDQ   AX, R11
+	MOVQ   CX, R12
+	IMUL3Q $+3, R12, R12
+	ADDQ   R11, R12
+	MOVQ   run+88(FP), R13
+	CMPQ   R13, $+4
+	JLT    skip5
+
+loop6:
+	VMOVUPS      (R8), Z18
+	VMOVUPS      64(R8), Z19
+	VMOVUPS      128(R8), Z20
+	PREFETCHT0   768(R8)
+	PREFETCHT0   832(R8)
+	PREFETCHT0   896(R8)
+	VBROADCASTSD (R11), Z21
+	VFMADD231PD  Z18, Z21, Z0
+	VFMADD231PD  Z19, Z21, Z1
+	VFMADD231PD  Z20, Z21, Z2
+	VBROADCASTSD (R11)(CX*1), Z21
+	VFMADD231PD  Z18, Z21, Z3
+	VFMADD231PD  Z19, Z21, Z4
+	VFMADD231PD  Z20, Z21, Z5
+	VBROADCASTSD (R11)(CX*2), Z21
+	VFMADD231PD  Z18, Z21, Z6
+	VFMADD231PD  Z19, Z21, Z7
+	VFMADD231PD  Z20, Z21, Z8
+	VBROADCASTSD (R12), Z21
+	VFMADD231PD  Z18, Z21, Z9
+	VFMADD231PD  Z19, Z21, Z10
+	VFMADD231PD  Z20, Z21, Z11
+	VBROADCASTSD (R12)(CX*1), Z21
+	VFMADD231PD  Z18, Z21, Z12
+	VFMADD231PD  Z19, Z21, Z13
+	VFMADD231PD  Z20, Z21, Z14
+	VBROADCASTSD (R12)(CX*2), Z21
+	VFMADD231PD  Z18, Z21, Z15
+	VFMADD231PD  Z19, Z21, Z16
+	VFMADD231PD  Z20, Z21, Z17
+	VMOVUPS      192(R8), Z18
+	VMOVUPS      256(R8), Z19
+	VMOVUPS      320(R8), Z20
+	PREFETCHT0   960(R8)
+	PREFETCHT0   1024(R8)
+	PREFETCHT0   1088(R8)
+	VBROADCASTSD 8(R11), Z21
+	VFMADD231PD  Z18, Z21, Z0
+	VFMADD231PD  Z19, Z21, Z1
+	VFMADD231PD  Z20, Z21, Z2
+	VBROADCASTSD 8(R11)(CX*1), Z21
+	VFMADD231PD  Z18, Z21, Z3
+	VFMADD231PD  Z19, Z21, Z4
+	VFMADD231PD  Z20, Z21, Z5
+	VBROADCASTSD 8(R11)(CX*2), Z21
+	VFMADD231PD  Z18, Z21, Z6
+	VFMADD231PD  Z19, Z21, Z7
+	VFMADD231PD  Z20, Z21, Z8
+	VBROADCASTSD 8(R12), Z21
+	VFMADD231PD  Z18, Z21, Z9
+	VFMADD231PD  Z19, Z21, Z10
+	VFMADD231PD  Z20, Z21, Z11
+	VBROADCASTSD 8(R12)(CX*1), Z21
+	VFMADD231PD  Z18, Z21, Z12
+	VFMADD231PD  Z19, Z21, Z13
+	VFMADD231PD  Z20, Z21, Z14
+	VBROADCASTSD 8(R12)(CX*2), Z21
+	VFMADD231PD  Z18, Z21, Z15
+	VFMADD231PD  Z19, Z21, Z16
+	VFMADD231PD  Z20, Z21, Z17
+	VMOVUPS      384(R8), Z18
+	VMOVUPS      448(R8), Z19
+	VMOVUPS      512(R8), Z20
+	PREFETCHT0   1152(R8)
+	PREFETCHT0   1216(R8)
+	PREFETCHT0   1280(R8)
+	VBROADCASTSD 16(R11), Z21
+	VFMADD231PD  Z18, Z21, Z0
+	VFMADD231PD  Z19, Z21, Z1
+	VFMADD231PD  Z20, Z21, Z2
+	VBROADCASTSD 16(R11)(CX*1), Z21
+	VFMADD231PD  Z18, Z21, Z3
+	VFMADD231PD  Z19, Z21, Z4
+	VFMADD231PD  Z20, Z21, Z5
+	VBROADCASTSD 16(R11)(CX*2), Z21
+	VFMADD231PD  Z18, Z21, Z6
+	VFMADD231PD  Z19, Z21, Z7
+	VFMADD231PD  Z20, Z21, Z8
+	VBROADCASTSD 16(R12), Z21
+	VFMADD231PD  Z18, Z21, Z9
+	VFMADD231PD  Z19, Z21, Z10
+	VFMADD231PD  Z20, Z21, Z11
+	VBROADCASTSD 16(R12)(CX*1), Z21
+	VFMADD231PD  Z18, Z21, Z12
+	VFMADD231PD  Z19, Z21, Z13
+	VFMADD231PD  Z20, Z21, Z14
+	VBROADCASTSD 16(R12)(CX*2), Z21
+	VFMADD231PD  Z18, Z21, Z15
+	VFMADD231PD  Z19, Z21, Z16
+	VFMADD231PD  Z20, Z21, Z17
+	VMOVUPS      576(R8), Z18
+	VMOVUPS      640(R8), Z19
+	VMOVUPS      704(R8), Z20
+	PREFETCHT0   1344(R8)
+	PREFETCHT0   1408(R8)
+	PREFETCHT0   1472(R8)
+	VBROADCASTSD 24(R11), Z21
+	VFMADD231PD  Z18, Z21, Z0
+	VFMADD231PD  Z19, Z21, Z1
+	VFMADD231PD  Z20, Z21, Z2
+	VBROADCASTSD 24(R11)(CX*1), Z21
+	VFMADD231PD  Z18, Z21, Z3
+	VFMADD231PD  Z19, Z21, Z4
+	VFMADD231PD  Z20, Z21, Z5
+	VBROADCASTSD 24(R11)(CX*2), Z21
+	VFMADD231PD  Z18, Z21, Z6
+	VFMADD231PD  Z19, Z21, Z7
+	VFMADD231PD  Z20, Z21, Z8
+	VBROADCASTSD 24(R12), Z21
+	VFMADD231PD  Z18, Z21, Z9
+	VFMADD231PD  Z19, Z21, Z10
+	VFMADD231PD  Z20, Z21, Z11
+	VBROADCASTSD 24(R12)(CX*1), Z21
+	VFMADD231PD  Z18, Z21, Z12
+	VFMADD231PD  Z19, Z21, Z13
+	VFMADD231PD  Z20, Z21, Z14
+	VBROADCASTSD 24(R12)(CX*2), Z21
+	VFMADD231PD  Z18, Z21, Z15
+	VFMADD231PD  Z19, Z21, Z16
+	VFMADD231PD  Z20, Z21, Z17
+	ADDQ         $+768, R8
+	ADDQ         $+32, R11
+	ADDQ         $+32, R12
+	SUBQ         $+4, R13
+	PREFETCHT1   (BX)
+	PREFETCHT1   64(BX)
+	MOVQ         step+184(FP), R14
+	ADDQ         R14, BX
+	CMPQ         DI, $+1
+	JLT          skip7
+	PREFETCHT1   (SI)
+	PREFETCHT1   64(SI)
+	PREFETCHT1   128(SI)
+	MOVQ         ldc+24(FP), R14
+	IMUL3Q       $+8, R14, R14
+	ADDQ         R14, SI
+	SUBQ         $+1, DI
+
+skip7:
+	CMPQ R13, $+4
+	JGE  loop6
+
+skip5:
+	CMPQ R13, $+1
+	JLT  skip8
+
+loop9:
+	VMOVUPS      (R8), Z18
+	VMOVUPS      64(R8), Z19
+	VMOVUPS      128(R8), Z20
+	PREFETCHT0   768(R8)
+	PREFETCHT0   832(R8)
+	PREFETCHT0   896(R8)
+	VBROADCASTSD (R11), Z21
+	VFMADD231PD  Z18, Z21, Z0
+	VFMADD231PD  Z19, Z21, Z1
+	VFMADD231PD  Z20, Z21, Z2
+	VBROADCASTSD (R11)(CX*1), Z21
+	VFMADD231PD  Z18, Z21, Z3
+	VFMADD231PD  Z19, Z21, Z4
+	VFMADD231PD  Z20, Z21, Z5
+	VBROADCASTSD (R11)(CX*2), Z21
+	VFMADD231PD  Z18, Z21, Z6
+	VFMADD231PD  Z19, Z21, Z7
+	VFMADD231PD  Z20, Z21, Z8
+	VBROADCASTSD (R12), Z21
+	VFMADD231PD  Z18, Z21, Z9
+	VFMADD231PD  Z19, Z21, Z10
+	VFMADD231PD  Z20, Z21, Z11
+	VBROADCASTSD (R12)(CX*1), Z21
+	VFMADD231PD  Z18, Z21, Z12
+	VFMADD231PD  Z19, Z21, Z13
+	VFMADD231PD  Z20, Z21, Z14
+	VBROADCASTSD (R12)(CX*2), Z21
+	VFMADD231PD  Z18, Z21, Z15
+	VFMADD231PD  Z19, Z21, Z16
+	VFMADD231PD  Z20, Z21, Z17
+	ADDQ         $+192, R8
+	ADDQ         $+8, R11
+	ADDQ         $+8, R12
+	SUBQ         $+1, R13
+	CMPQ         R13, $+1
+	JGE          loop9
+
+skip8:
+	ADDQ $+8, R9
+	SUBQ $+1, R10
+	CMPQ R10, $+1
+	JGE  loop4
+
+skip3:
+	CMPQ DI, $+1
+	JLT  skip10
+
+loop11:
+	PREFETCHT1 (SI)
+	PREFETCHT1 64(SI)
+	PREFETCHT1 128(SI)
+	MOVQ       ldc+24(FP), R8
+	IMUL3Q     $+8, R8, R8
+	ADDQ       R8, SI
+	SUBQ       $+1, DI
+	CMPQ       DI, $+1
+	JGE        loop11
+
+skip10:
+	MOVQ         cols+120(FP), DI
+	CMPQ         DI, $+24
+	JNE          skip13
+	MOVQ         ldc+24(FP), DI
+	IMUL3Q       $-144, DI, DI
+	ADDQ         SI, DI
+	MOVQ         bias_base+144(FP), R8
+	VBROADCASTSD scale+136(FP), Z18
+	VMOVUPS      (R8), Z19
+	VFMADD231PD  Z18, Z0, Z19
+	VMOVAPD      Z19, Z0
+	VMOVUPS      64(R8), Z19
+	VFMADD231PD  Z18, Z1, Z19
+	VMOVAPD      Z19, Z1
+	VMOVUPS      128(R8), Z19
+	VFMADD231PD  Z18, Z2, Z19
+	VMOVAPD      Z19, Z2
+	ADDQ         $+0, R8
+	VMOVUPS      (R8), Z19
+	VFMADD231PD  Z18, Z3, Z19
+	VMOVAPD      Z19, Z3
+	VMOVUPS      64(R8), Z19
+	VFMADD231PD  Z18, Z4, Z19
+	VMOVAPD      Z19, Z4
+	VMOVUPS      128(R8), Z19
+	VFMADD231PD  Z18, Z5, Z19
+	VMOVAPD      Z19, Z5
+	ADDQ         $+0, R8
+	VMOVUPS      (R8), Z19
+	VFMADD231PD  Z18, Z6, Z19
+	VMOVAPD      Z19, Z6
+	VMOVUPS      64(R8), Z19
+	VFMADD231PD  Z18, Z7, Z19
+	VMOVAPD      Z19, Z7
+	VMOVUPS      128(R8), Z19
+	VFMADD231PD  Z18, Z8, Z19
+	VMOVAPD      Z19, Z8
+	ADDQ         $+0, R8
+	VMOVUPS      (R8), Z19
+	VFMADD231PD  Z18, Z9, Z19
+	VMOVAPD      Z19, Z9
+	VMOVUPS      64(R8), Z19
+	VFMADD231PD  Z18, Z10, Z19
+	VMOVAPD      Z19, Z10
+	VMOVUPS      128(R8), Z19
+	VFMADD231PD  Z18, Z11, Z19
+	VMOVAPD      Z19, Z11
+	ADDQ         $+0, R8
+	VMOVUPS      (R8), Z19
+	VFMADD231PD  Z18, Z12, Z19
+	VMOVAPD      Z19, Z12
+	VMOVUPS      64(R8), Z19
+	VFMADD231PD  Z18, Z13, Z19
+	VMOVAPD      Z19, Z13
+	VMOVUPS      128(R8), Z19
+	VFMADD231PD  Z18, Z14, Z19
+	VMOVAPD      Z19, Z14
+	ADDQ         $+0, R8
+	VMOVUPS      (R8), Z19
+	VFMADD231PD  Z18, Z15, Z19
+	VMOVAPD      Z19, Z15
+	VMOVUPS      64(R8), Z19
+	VFMADD231PD  Z18, Z16, Z19
+	VMOVAPD      Z19, Z16
+	VMOVUPS      128(R8), Z19
+	VFMADD231PD  Z18, Z17, Z19
+	VMOVAPD      Z19, Z17
+	ADDQ         $+0, R8
+	MOVQ         bounds+168(FP), R8
+	CMPQ         R8, $+0
+	JEQ          skip14
+	MOVQ         bounds+168(FP), R8
+	VBROADCASTSD (R8), Z18
+	VMAXPD       Z0, Z18, Z0
+	VMAXPD       Z1, Z18, Z1
+	VMAXPD       Z2, Z18, Z2
+	VMAXPD       Z3, Z18, Z3
+	VMAXPD       Z4, Z18, Z4
+	VMAXPD       Z5, Z18, Z5
+	VMAXPD       Z6, Z18, Z6
+	VMAXPD       Z7, Z18, Z7
+	VMAXPD       Z8, Z18, Z8
+	VMAXPD       Z9, Z18, Z9
+	VMAXPD       Z10, Z18, Z10
+	VMAXPD       Z11, Z18, Z11
+	VMAXPD       Z12, Z18, Z12
+	VMAXPD       Z13, Z18, Z13
+	VMAXPD       Z14, Z18, Z14
+	VMAXPD       Z15, Z18, Z15
+	VMAXPD       Z16, Z18, Z16
+	VMAXPD       Z17, Z18, Z17
+	MOVQ         bounds+168(FP), R8
+	VBROADCASTSD 8(R8), Z18
+	VMINPD       Z0, Z18, Z0
+	VMINPD       Z1, Z18, Z1
+	VMINPD       Z2, Z18, Z2
+	VMINPD       Z3, Z18, Z3
+	VMINPD       Z4, Z18, Z4
+	VMINPD       Z5, Z18, Z5
+	VMINPD       Z6, Z18, Z6
+	VMINPD       Z7, Z18, Z7
+	VMINPD       Z8, Z18, Z8
+	VMINPD       Z9, Z18, Z9
+	VMINPD       Z10, Z18, Z10
+	VMINPD       Z11, Z18, Z11
+	VMINPD       Z12, Z18, Z12
+	VMINPD       Z13, Z18, Z13
+	VMINPD       Z14, Z18, Z14
+	VMINPD       Z15, Z18, Z15
+	VMINPD       Z16, Z18, Z16
+	VMINPD       Z17, Z18, Z17
+
+skip14:
+	MOVQ    ldc+24(FP), R8
+	IMUL3Q  $+8, R8, R8
+	VMOVUPS Z0, (DI)
+	VMOVUPS Z1, 64(DI)
+	VMOVUPS Z2, 128(DI)
+	ADDQ    R8, DI
+	VMOVUPS Z3, (DI)
+	VMOVUPS Z4, 64(DI)
+	VMOVUPS Z5, 128(DI)
+	ADDQ    R8, DI
+	VMOVUPS Z6, (DI)
+	VMOVUPS Z7, 64(DI)
+	VMOVUPS Z8, 128(DI)
+	ADDQ    R8, DI
+	VMOVUPS Z9, (DI)
+	VMOVUPS Z10, 64(DI)
+	VMOVUPS Z11, 128(DI)
+	ADDQ    R8, DI
+	VMOVUPS Z12, (DI)
+	VMOVUPS Z13, 64(DI)
+	VMOVUPS Z14, 128(DI)
+	ADDQ    R8, DI
+	VMOVUPS Z15, (DI)
+	VMOVUPS Z16, 64(DI)
+	VMOVUPS Z17, 128(DI)
+	ADDQ    R8, DI
+	JMP     end12
+
+skip13:
+	SUBQ         $+16, DI
+	MOVQ         $+8, R8
+	CMPQ         DI, R8
+	CMOVQLT      DI, R8
+	MOVQ         $-1, DI
+	BZHIQ        R8, DI, DI
+	KMOVW        DI, K1
+	MOVQ         ldc+24(FP), DI
+	IMUL3Q       $-144, DI, DI
+	ADDQ         SI, DI
+	MOVQ         bias_base+144(FP), R8
+	VBROADCASTSD scale+136(FP), Z18
+	VMOVUPS      (R8), Z19
+	VFMADD231PD  Z18, Z0, Z19
+	VMOVAPD      Z19, Z0
+	VMOVUPS      64(R8), Z19
+	VFMADD231PD  Z18, Z1, Z19
+	VMOVAPD      Z19, Z1
+	VMOVUPD.Z    128(R8), K1, Z19
+	VFMADD231PD  Z18, Z2, Z19
+	VMOVAPD      Z19, Z2
+	ADDQ         $+0, R8
+	VMOVUPS      (R8), Z19
+	VFMADD231PD  Z18, Z3, Z19
+	VMOVAPD      Z19, Z3
+	VMOVUPS      64(R8), Z19
+	VFMADD231PD  Z18, Z4, Z19
+	VMOVAPD      Z19, Z4
+	VMOVUPD.Z    128(R8), K1, Z19
+	VFMADD231PD  Z18, Z5, Z19
+	VMOVAPD      Z19, Z5
+	ADDQ         $+0, R8
+	VMOVUPS      (R8), Z19
+	VFMADD231PD  Z18, Z6, Z19
+	VMOVAPD      Z19, Z6
+	VMOVUPS      64(R8), Z19
+	VFMADD231PD  Z18, Z7, Z19
+	VMOVAPD      Z19, Z7
+	VMOVUPD.Z    128(R8), K1, Z19
+	VFMADD231PD  Z18, Z8, Z19
+	VMOVAPD      Z19, Z8
+	ADDQ         $+0, R8
+	VMOVUPS      (R8), Z19
+	VFMADD231PD  Z18, Z9, Z19
+	VMOVAPD      Z19, Z9
+	VMOVUPS      64(R8), Z19
+	VFMADD231PD  Z18, Z10, Z19
+	VMOVAPD      Z19, Z10
+	VMOVUPD.Z    128(R8), K1, Z19
+	VFMADD231PD  Z18, Z11, Z19
+	VMOVAPD      Z19, Z11
+	ADDQ         $+0, R8
+	VMOVUPS      (R8), Z19
+	VFMADD231PD  Z18, Z12, Z19
+	VMOVAPD      Z19, Z12
+	VMOVUPS      64(R8), Z19
+	VFMADD231PD  Z18, Z13, Z19
+	VMOVAPD      Z19, Z13
+	VMOVUPD.Z    128(R8), K1, Z19
+	VFMADD231PD  Z18, Z14, Z19
+	VMOVAPD      Z19, Z14
+	ADDQ         $+0, R8
+	VMOVUPS      (R8), Z19
+	VFMADD231PD  Z18, Z15, Z19
+	VMOVAPD      Z19, Z15
+	VMOVUPS      64(R8), Z19
+	VFMADD231PD  Z18, Z16, Z19
+	VMOVAPD      Z19, Z16
+	VMOVUPD.Z    128(R8), K1, Z19
+	VFMADD231PD  Z18, Z17, Z19
+	VMOVAPD      Z19, Z17
+	ADDQ         $+0, R8
+	MOVQ         bounds+168(FP), R8
+	CMPQ         R8, $+0
+	JEQ          skip15
+	MOVQ         bounds+168(FP), R8
+	VBROADCASTSD (R8), Z18
+	VMAXPD       Z0, Z18, Z0
+	VMAXPD       Z1, Z18, Z1
+	VMAXPD       Z2, Z18, Z2
+	VMAXPD       Z3, Z18, Z3
+	VMAXPD       Z4, Z18, Z4
+	VMAXPD       Z5, Z18, Z5
+	VMAXPD       Z6, Z18, Z6
+	VMAXPD       Z7, Z18, Z7
+	VMAXPD       Z8, Z18, Z8
+	VMAXPD       Z9, Z18, Z9
+	VMAXPD       Z10, Z18, Z10
+	VMAXPD       Z11, Z18, Z11
+	VMAXPD       Z12, Z18, Z12
+	VMAXPD       Z13, Z18, Z13
+	VMAXPD       Z14, Z18, Z14
+	VMAXPD       Z15, Z18, Z15
+	VMAXPD       Z16, Z18, Z16
+	VMAXPD       Z17, Z18, Z17
+	MOVQ         bounds+168(FP), R8
+	VBROADCASTSD 8(R8), Z18
+	VMINPD       Z0, Z18, Z0
+	VMINPD       Z1, Z18, Z1
+	VMINPD       Z2, Z18, Z2
+	VMINPD       Z3, Z18, Z3
+	VMINPD       Z4, Z18, Z4
+	VMINPD       Z5, Z18, Z5
+	VMINPD       Z6, Z18, Z6
+	VMINPD       Z7, Z18, Z7
+	VMINPD       Z8, Z18, Z8
+	VMINPD       Z9, Z18, Z9
+	VMINPD       Z10, Z18, Z10
+	VMINPD       Z11, Z18, Z11
+	VMINPD       Z12, Z18, Z12
+	VMINPD       Z13, Z18, Z13
+	VMINPD       Z14, Z18, Z14
+	VMINPD       Z15, Z18, Z15
+	VMINPD       Z16, Z18, Z16
+	VMINPD       Z17, Z18, Z17
+
+skip15:
+	MOVQ    ldc+24(FP), R8
+	IMUL3Q  $+8, R8, R8
+	VMOVUPS Z0, (DI)
+	VMOVUPS Z1, 64(DI)
+	VMOVUPD Z2, K1, 128(DI)
+	ADDQ    R8, DI
+	VMOVUPS Z3, (DI)
+	VMOVUPS Z4, 64(DI)
+	VMOVUPD Z5, K1, 128(DI)
+	ADDQ    R8, DI
+	VMOVUPS Z6, (DI)
+	VMOVUPS Z7, 64(DI)
+	VMOVUPD Z8, K1, 128(DI)
+	ADDQ    R8, DI
+	VMOVUPS Z9, (DI)
+	VMOVUPS Z10, 64(DI)
+	VMOVUPD Z11, K1, 128(DI)
+	ADDQ    R8, DI
+	VMOVUPS Z12, (DI)
+	VMOVUPS Z13, 64(DI)
+	VMOVUPD Z14, K1, 128(DI)
+	ADDQ    R8, DI
+	VMOVUPS Z15, (DI)
+	VMOVUPS Z16, 64(DI)
+	VMOVUPD Z17, K1, 128(DI)
+	ADDQ    R8, DI
+
+end12:
+	MOVQ   CX, DI
+	IMUL3Q $+6, DI, DI
+	ADDQ   DI, AX
+	SUBQ   $+1, DX
+	CMPQ   DX, $+1
+	JGE    loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
+// func strips4F64AVX512(c []float64, ldc int, a []float64, lda int, offsets []int, run int, b []float64, cols int, strips int, scale float64, bias []float64, bounds *[2]float64, walk uintptr, step uintptr)
+// Requires: AVX, AVX512F, BMI2, CMOV, MMX+
+TEXT ·strips4F64AVX512(SB), NOSPLIT, $0-192
+	MOVQ   a_base+32(FP), AX
+	MOVQ   lda+56(FP), CX
+	IMUL3Q $+8, CX, CX
+	MOVQ   strips+128(FP), DX
+	MOVQ   walk+176(FP), BX
+	MOVQ   ldc+24(FP), SI
+	IMUL3Q $+96, SI, SI
+	MOVQ   c_base+0(FP), DI
+	ADDQ   DI, SI
+	CMPQ   DX, $+1
+	JLT    skip1
+
+loop2:
+	MOVQ         $+6, DI
+	VBROADCASTSD constants<>+0(SB), Z0
+	VBROADCASTSD constants<>+0(SB), Z1
+	VBROADCASTSD constants<>+0(SB), Z2
+	VBROADCASTSD constants<>+0(SB), Z3
+	VBROADCASTSD constants<>+0(SB), Z4
+	VBROADCASTSD constants<>+0(SB), Z5
+	VBROADCASTSD constants<>+0(SB), Z6
+	VBROADCASTSD constants<>+0(SB), Z7
+	VBROADCASTSD constants<>+0(SB), Z8
+	VBROADCASTSD constants<>+0(SB), Z9
+	VBROADCASTSD constants<>+0(SB), Z10
+	VBROADCASTSD constants<>+0(SB), Z11
+	VBROADCASTSD constants<>+0(SB), Z12
+	VBROADCASTSD constants<>+0(SB), Z13
+	VBROADCASTSD constants<>+0(SB), Z14
+	VBROADCASTSD constants<>+0(SB), Z15
+	VBROADCASTSD constants<>+0(SB), Z16
+	VBROADCASTSD constants<>+0(SB), Z17
+	VBROADCASTSD constants<>+0(SB), Z18
+	VBROADCASTSD constants<>+0(SB), Z19
+	VBROADCASTSD constants<>+0(SB), Z20
+	VBROADCASTSD constants<>+0(SB), Z21
+	VBROADCASTSD constants<>+0(SB), Z22
+	VBROADCASTSD constants<>+0(SB), Z23
+	MOVQ         b_base+96(FP), R8
+	MOVQ         offsets_base+64(FP), R9
+	MOVQ         offsets_len+72(FP), R10
+	CMPQ         R10, $+1
+	JLT          skip3
+
+loop4:
+	MOVQ   (R9), R11
+	IMUL3Q $+8, R11, R11
+	ADDQ   AX, R11
+	MOVQ   CX, R12
+	IMUL3Q $+3, R12, R12
+	ADDQ   R11, R12
+	MOVQ   run+88(FP), R13
+	CMPQ   R13, $+4
+	JLT    skip5
+
+loop6:
+	VMOVUPS      (R8), Z24
+	VMOVUPS      64(R8), Z25
+	VMOVUPS      128(R8), Z26
+	VMOVUPS      192(R8), Z27
+	PREFETCHT0   768(R8)
+	PREFETCHT0   832(R8)
+	PREFETCHT0   896(R8)
+	PREFETCHT0   960(R8)
+	VBROADCASTSD (R11), Z28
+	VFMADD231PD  Z24, Z28, Z0
+	VFMADD231PD  Z25, Z28, Z1
+	VFMADD231PD  Z26, Z28, Z2
+	VFMADD231PD  Z27, Z28, Z3
+	VBROADCASTSD (R11)(CX*1), Z28
+	VFMADD231PD  Z24, Z28, Z4
+	VFMADD231PD  Z25, Z28, Z5
+	VFMADD231PD  Z26, Z28, Z6
+	VFMADD231PD  Z27, Z28, Z7
+	VBROADCASTSD (R11)(CX*2), Z28
+	VFMADD231PD  Z24, Z28, Z8
+	VFMADD231PD  Z25, Z28, Z9
+	VFMADD231PD  Z26, Z28, Z10
+	VFMADD231PD  Z27, Z28, Z11
+	VBROADCASTSD (R12), Z28
+	VFMADD231PD  Z24, Z28, Z12
+	VFMADD231PD  Z25, Z28, Z13
+	VFMADD231PD  Z26, Z28, Z14
+	VFMADD231PD  Z27, Z28, Z15
+	VBROADCASTSD (R12)(CX*1), Z28
+	VFMADD231PD  Z24, Z28, Z16
+	VFMADD231PD  Z25, Z28, Z17
+	VFMADD231PD  Z26, Z28, Z18
+	VFMADD231PD  Z27, Z28, Z19
+	VBROADCASTSD (R12)(CX*2), Z28
+	VFMADD231PD  Z24, Z28, Z20
+	VFMADD231PD  Z25, Z28, Z21
+	VFMADD231PD  Z26, Z28, Z22
+	VFMADD231PD  Z27, Z28, Z23
+	VMOVUPS      256(R8), Z24
+	VMOVUPS      320(R8), Z25
+	VMOVUPS      384(R8), Z26
+	VMOVUPS      448(R8), Z27
+	PREFETCHT0   1024(R8)
+	PREFETCHT0   1088(R8)
+	PREFETCHT0   1152(R8)
+	PREFETCHT0   1216(R8)
+	VBROADCASTSD 8(R11), Z28
+	VFMADD231PD  Z24, Z28, Z0
+	VFMADD231PD  Z25, Z28, Z1
+	VFMADD231PD  Z26, Z28, Z2
+	VFMADD231PD  Z27, Z28, Z3
+	VBROADCASTSD 8(R11)(CX*1), Z28
+	VFMADD231PD  Z24, Z28, Z4
+	VFMADD231PD  Z25, Z28, Z5
+	VFMADD231PD  Z26, Z28, Z6
+	VFMADD231PD  Z27, Z28, Z7
+	VBROADCASTSD 8(R11)(CX*2), Z28
+	VFMADD231PD  Z24, Z28, Z8
+	VFMADD231PD  Z25, Z28, Z9
+	VFMADD231PD  Z26, Z28, Z10
+	VFMADD231PD  Z27, Z28, Z11
+	VBROADCASTSD 8(R12), Z28
+	VFMADD231PD  Z24, Z28, Z12
+	VFMADD231PD  Z25, Z28, Z13
+	VFMADD231PD  Z26, Z28, Z14
+	VFMADD231PD  Z27, Z28, Z15
+	VBROADCASTSD 8(R12)(CX*1), Z28
+	VFMADD231PD  Z24, Z28, Z16
+	VFMADD231PD  Z25, Z28, Z17
+	VFMADD231PD  Z26, Z28, Z18
+	VFMADD231PD  Z27, Z28, Z19
+	VBROADCASTSD 8(R12)(CX*2), Z28
+	VFMADD231PD  Z24, Z28, Z20
+	VFMADD231PD  Z25, Z28, Z21
+	VFMADD231PD  Z26, Z28, Z22
+	VFMADD231PD  Z27, Z28, Z23
+	VMOVUPS      512(R8), Z24
+	VMOVUPS      576(R8), Z25
+	VMOVUPS      640(R8), Z26
+	VMOVUPS      704(R8), Z27
+	PREFETCHT0   1280(R8)
+	PREFETCHT0   1344(R8)
+	PREFETCHT0   1408(R8)
+	PREFETCHT0   1472(R8)
+	VBROADCASTSD 16(R11), Z28
+	VFMADD231PD  Z24, Z28, Z0
+	VFMADD231PD  Z25, Z28, Z1
+	VFMADD231PD  Z26, Z28, Z2
+	VFMADD231PD  Z27, Z28, Z3
+	VBROADCASTSD 16(R11)(CX*1), Z28
+	VFMADD231PD  Z24, Z28, Z4
+	VFMADD231PD  Z25, Z28, Z5
+	VFMADD231PD  Z26, Z28, Z6
+	VFMADD231PD  Z27, Z28, Z7
+	VBROADCASTSD 16(R11)(CX*2), Z28
+	VFMADD231PD  Z24, Z28, Z8
+	VFMADD231PD  Z25, Z28, Z9
+	VFMADD231PD  Z26, Z28, Z10
+	VFMADD231PD  Z27, Z28, Z11
+	VBROADCASTSD 16(R12), Z28
+	VFMADD231PD  Z24, Z28, Z12
+	VFMADD231PD  Z25, Z28, Z13
+	VFMADD231PD  Z26, Z28, Z14
+	VFMADD231PD  Z27, Z28, Z15
+	VBROADCASTSD 16(R12)(CX*1), Z28
+	VFMADD231PD  Z24, Z28, Z16
+	VFMADD231PD  Z25, Z28, Z17
+	VFMADD231PD  Z26, Z28, Z18
+	VFMADD231PD  Z27, Z28, Z19
+	VBROADCASTSD 16(R12)(CX*2), Z28
+	VFMADD231PD  Z24, Z28, Z20
+	VFMADD231PD  Z25, Z28, Z21
+	VFMADD231PD  Z26, Z28, Z22
+	VFMADD231PD  Z27, Z28, Z23
+	VMOVUPS      768(R8), Z24
+	VMOVUPS      832(R8), Z25
+	VMOVUPS      896(R8), Z26
+	VMOVUPS      960(R8), Z27
+	PREFETCHT0   1536(R8)
+	PREFETCHT0   1600(R8)
+	PREFETCHT0   1664(R8)
+	PREFETCHT0   1728(R8)
+	VBROADCASTSD 24(R11), Z28
+	VFMADD231PD  Z24, Z28, Z0
+	VFMADD231PD  Z25, Z28, Z1
+	VFMADD231PD  Z26, Z28, Z2
+	VFMADD231PD  Z27, Z28, Z3
+	VBROADCASTSD 24(R11)(CX*1), Z28
+	VFMADD231PD  Z24, Z28, Z4
+	VFMADD231PD  Z25, Z28, Z5
+	VFMADD231PD  Z26, Z28, Z6
+	VFMADD231PD  Z27, Z28, Z7
+	VBROADCASTSD 24(R11)(CX*2), Z28
+	VFMADD231PD  Z24, Z28, Z8
+	VFMADD231PD  Z25, Z28, Z9
+	VFMADD231PD  Z26, Z28, Z10
+	VFMADD231PD  Z27, Z28, Z11
+	VBROADCASTSD 24(R12), Z28
+	VFMADD231PD  Z24, Z28, Z12
+	VFMADD231PD  Z25, Z28, Z13
+	VFMADD231PD  Z26, Z28, Z14
+	VFMADD231PD  Z27, Z28, Z15
+	VBROADCASTSD 24(R12)(CX*1), Z28
+	VFMADD231PD  Z24, Z28, Z16
+	VFMADD231PD  Z25, Z28, Z17
+	VFMADD231PD  Z26, Z28, Z18
+	VFMADD231PD  Z27, Z28, Z19
+	VBROADCASTSD 24(R12)(CX*2), Z28
+	VFMADD231PD  Z24, Z28, Z20
+	VFMADD231PD  Z25, Z28, Z21
+	VFMADD231PD  Z26, Z28, Z22
+	VFMADD231PD  Z27, Z28, Z23
+	ADDQ         $+1024, R8
+	ADDQ         $+32, R11
+	ADDQ         $+32, R12
+	SUBQ         $+4, R13
+	PREFETCHT1   (BX)
+	PREFETCHT1   64(BX)
+	MOVQ         step+184(FP), R14
+	ADDQ         R14, BX
+	CMPQ         DI, $+1
+	JLT          skip7
+	PREFETCHT1   (SI)
+	PREFETCHT1   64(SI)
+	PREFETCHT1   128(SI)
+	PREFETCHT1   192(SI)
+	MOVQ         ldc+24(FP), R14
+	IMUL3Q       $+8, R14, R14
+	ADDQ         R14, SI
+	SUBQ         $+1, DI
+
+skip7:
+	CMPQ R13, $+4
+	JGE  loop6
+
+skip5:
+	CMPQ R13, $+1
+	JLT  skip8
+
+loop9:
+	VMOVUPS      (R8), Z24
+	VMOVUPS      64(R8), Z25
+	VMOVUPS      128(R8), Z26
+	VMOVUPS      192(R8), Z27
+	PREFETCHT0   768(R8)
+	PREFETCHT0   832(R8)
+	PREFETCHT0   896(R8)
+	PREFETCHT0   960(R8)
+	VBROADCASTSD (R11), Z28
+	VFMADD231PD  Z24, Z28, Z0
+	VFMADD231PD  Z25, Z28, Z1
+	VFMADD231PD  Z26, Z28, Z2
+	VFMADD231PD  Z27, Z28, Z3
+	VBROADCASTSD (R11)(CX*1), Z28
+	VFMADD231PD  Z24, Z28, Z4
+	VFMADD231PD  Z25, Z28, Z5
+	VFMADD231PD  Z26, Z28, Z6
+	VFMADD231PD  Z27, Z28, Z7
+	VBROADCASTSD (R11)(CX*2), Z28
+	VFMADD231PD  Z24, Z28, Z8
+	VFMADD231PD  Z25, Z28, Z9
+	VFMADD231PD  Z26, Z28, Z10
+	VFMADD231PD  Z27, Z28, Z11
+	VBROADCASTSD (R12), Z28
+	VFMADD231PD  Z24, Z28, Z12
+	VFMADD231PD  Z25, Z28, Z13
+	VFMADD231PD  Z26, Z28, Z14
+	VFMADD231PD  Z27, Z28, Z15
+	VBROADCASTSD (R12)(CX*1), Z28
+	VFMADD231PD  Z24, Z28, Z16
+	VFMADD231PD  Z25, Z28, Z17
+	VFMADD231PD  Z26, Z28, Z18
+	VFMADD231PD  Z27, Z28, Z19
+	VBROADCASTSD (R12)(CX*2), Z28
+	VFMADD231PD  Z24, Z28, Z20
+	VFMADD231PD  Z25, Z28, Z21
+	VFMADD231PD  Z26, Z28, Z22
+	VFMADD231PD  Z27, Z28, Z23
+	ADDQ         $+256, R8
+	ADDQ         $+8, R11
+	ADDQ         $+8, R12
+	SUBQ         $+1, R13
+	CMPQ         R13, $+1
+	JGE          loop9
+
+skip8:
+	ADDQ $+8, R9
+	SUBQ $+1, R10
+	CMPQ R10, $+1
+	JGE  loop4
+
+skip3:
+	CMPQ DI, $+1
+	JLT  skip10
+
+loop11:
+	PREFETCHT1 (SI)
+	PREFETCHT1 64(SI)
+	PREFETCHT1 128(SI)
+	PREFETCHT1 192(SI)
+	MOVQ       ldc+24(FP), R8
+	IMUL3Q     $+8, R8, R8
+	ADDQ       R8, SI
+	SUBQ       $+1, DI
+	CMPQ       DI, $+1
+	JGE        loop11
+
+skip10:
+	MOVQ         cols+120(FP), DI
+	CMPQ         DI, $+32
+	JNE          skip13
+	MOVQ         ldc+24(FP), DI
+	IMUL3Q       $-144, DI, DI
+	ADDQ         SI, DI
+	MOVQ         bias_base+144(FP), R8
+	VBROADCASTSD scale+136(FP), Z24
+	VMOVUPS      (R8), Z25
+	VFMADD231PD  Z24, Z0, Z25
+	VMOVAPD      Z25, Z0
+	VMOVUPS      64(R8), Z25
+	VFMADD231PD  Z24, Z1, Z25
+	VMOVAPD      Z25, Z1
+	VMOVUPS      128(R8), Z25
+	VFMADD231PD  Z24, Z2, Z25
+	VMOVAPD      Z25, Z2
+	VMOVUPS      192(R8), Z25
+	VFMADD231PD  Z24, Z3, Z25
+	VMOVAPD      Z25, Z3
+	ADDQ         $+0, R8
+	VMOVUPS      (R8), Z25
+	VFMADD231PD  Z24, Z4, Z25
+	VMOVAPD      Z25, Z4
+	VMOVUPS      64(R8), Z25
+	VFMADD231PD  Z24, Z5, Z25
+	VMOVAPD      Z25, Z5
+	VMOVUPS      128(R8), Z25
+	VFMADD231PD  Z24, Z6, Z25
+	VMOVAPD      Z25, Z6
+	VMOVUPS      192(R8), Z25
+	VFMADD231PD  Z24, Z7, Z25
+	VMOVAPD      Z25, Z7
+	ADDQ         $+0, R8
+	VMOVUPS      (R8), Z25
+	VFMADD231PD  Z24, Z8, Z25
+	VMOVAPD      Z25, Z8
+	VMOVUPS      64(R8), Z25
+	VFMADD231PD  Z24, Z9, Z25
+	VMOVAPD      Z25, Z9
+	VMOVUPS      128(R8), Z25
+	VFMADD231PD  Z24, Z10, Z25
+	VMOVAPD      Z25, Z10
+	VMOVUPS      192(R8), Z25
+	VFMADD231PD  Z24, Z11, Z25
+	VMOVAPD      Z25, Z11
+	ADDQ         $+0, R8
+	VMOVUPS      (R8), Z25
+	VFMADD231PD  Z24, Z12, Z25
+	VMOVAPD      Z25, Z12
+	VMOVUPS      64(R8), Z25
+	VFMADD231PD  Z24, Z13, Z25
+	VMOVAPD      Z25, Z13
+	VMOVUPS      128(R8), Z25
+	VFMADD231PD  Z24, Z14, Z25
+	VMOVAPD      Z25, Z14
+	VMOVUPS      192(R8), Z25
+	VFMADD231PD  Z24, Z15, Z25
+	VMOVAPD      Z25, Z15
+	ADDQ         $+0, R8
+	VMOVUPS      (R8), Z25
+	VFMADD231PD  Z24, Z16, Z25
+	VMOVAPD      Z25, Z16
+	VMOVUPS      64(R8), Z25
+	VFMADD231PD  Z24, Z17, Z25
+	VMOVAPD      Z25, Z17
+	VMOVUPS      128(R8), Z25
+	VFMADD231PD  Z24, Z18, Z25
+	VMOVAPD      Z25, Z18
+	VMOVUPS      192(R8), Z25
+	VFMADD231PD  Z24, Z19, Z25
+	VMOVAPD      Z25, Z19
+	ADDQ         $+0, R8
+	VMOVUPS      (R8), Z25
+	VFMADD231PD  Z24, Z20, Z25
+	VMOVAPD      Z25, Z20
+	VMOVUPS      64(R8), Z25
+	VFMADD231PD  Z24, Z21, Z25
+	VMOVAPD      Z25, Z21
+	VMOVUPS      128(R8), Z25
+	VFMADD231PD  Z24, Z22, Z25
+	VMOVAPD      Z25, Z22
+	VMOVUPS      192(R8), Z25
+	VFMADD231PD  Z24, Z23, Z25
+	VMOVAPD      Z25, Z23
+	ADDQ         $+0, R8
+	MOVQ         bounds+168(FP), R8
+	CMPQ         R8, $+0
+	JEQ          skip14
+	MOVQ         bounds+168(FP), R8
+	VBROADCASTSD (R8), Z24
+	VMAXPD       Z0, Z24, Z0
+	VMAXPD       Z1, Z24, Z1
+	VMAXPD       Z2, Z24, Z2
+	VMAXPD       Z3, Z24, Z3
+	VMAXPD       Z4, Z24, Z4
+	VMAXPD       Z5, Z24, Z5
+	VMAXPD       Z6, Z24, Z6
+	VMAXPD       Z7, Z24, Z7
+	VMAXPD       Z8, Z24, Z8
+	VMAXPD       Z9, Z24, Z9
+	VMAXPD       Z10, Z24, Z10
+	VMAXPD       Z11, Z24, Z11
+	VMAXPD       Z12, Z24, Z12
+	VMAXPD       Z13, Z24, Z13
+	VMAXPD       Z14, Z24, Z14
+	VMAXPD       Z15, Z24, Z15
+	VMAXPD       Z16, Z24, Z16
+	VMAXPD       Z17, Z24, Z17
+	VMAXPD       Z18, Z24, Z18
+	VMAXPD       Z19, Z24, Z19
+	VMAXPD       Z20, Z24, Z20
+	VMAXPD       Z21, Z24, Z21
+	VMAXPD       Z22, Z24, Z22
+	VMAXPD       Z23, Z24, Z23
+	MOVQ         bounds+168(FP), R8
+	VBROADCASTSD 8(R8), Z24
+	VMINPD       Z0, Z24, Z0
+	VMINPD       Z1, Z24, Z1
+	VMINPD       Z2, Z24, Z2
+	VMINPD       Z3, Z24, Z3
+	VMINPD       Z4, Z24, Z4
+	VMINPD       Z5, Z24, Z5
+	VMINPD       Z6, Z24, Z6
+	VMINPD       Z7, Z24, Z7
+	VMINPD       Z8, Z24, Z8
+	VMINPD       Z9, Z24, Z9
+	VMINPD       Z10, Z24, Z10
+	VMINPD       Z11, Z24, Z11
+	VMINPD       Z12, Z24, Z12
+	VMINPD       Z13, Z24, Z13
+	VMINPD       Z14, Z24, Z14
+	VMINPD       Z15, Z24, Z15
+	VMINPD       Z16, Z24, Z16
+	VMINPD       Z17, Z24, Z17
+	VMINPD       Z18, Z24, Z18
+	VMINPD       Z19, Z24, Z19
+	VMINPD       Z20, Z24, Z20
+	VMINPD       Z21, Z24, Z21
+	VMINPD       Z22, Z24, Z22
+	VMINPD       Z23, Z24, Z23
+
+skip14:
+	MOVQ    ldc+24(FP), R8
+	IMUL3Q  $+8, R8, R8
+	VMOVUPS Z0, (DI)
+	VMOVUPS Z1, 64(DI)
+	VMOVUPS Z2, 128(DI)
+	VMOVUPS Z3, 192(DI)
+	ADDQ    R8, DI
+	VMOVUPS Z4, (DI)
+	VMOVUPS Z5, 64(DI)
+	VMOVUPS Z6, 128(DI)
+	VMOVUPS Z7, 192(DI)
+	ADDQ    R8, DI
+	VMOVUPS Z8, (DI)
+	VMOVUPS Z9, 64(DI)
+	VMOVUPS Z10, 128(DI)
+	VMOVUPS Z11, 192(DI)
+	ADDQ    R8, DI
+	VMOVUPS Z12, (DI)
+	VMOVUPS Z13, 64(DI)
+	VMOVUPS Z14, 128(DI)
+	VMOVUPS Z15, 192(DI)
+	ADDQ    R8, DI
+	VMOVUPS Z16, (DI)
+	VMOVUPS Z17, 64(DI)
+	VMOVUPS Z18, 128(DI)
+	VMOVUPS Z19, 192(DI)
+	ADDQ    R8, DI
+	VMOVUPS Z20, (DI)
+	VMOVUPS Z21, 64(DI)
+	VMOVUPS Z22, 128(DI)
+	VMOVUPS Z23, 192(DI)
+	ADDQ    R8, DI
+	JMP     end12
+
+skip13:
+	SUBQ         $+24, DI
+	MOVQ         $+8, R8
+	CMPQ         DI, R8
+	CMOVQLT      DI, R8
+	MOVQ         $-1, DI
+	BZHIQ        R8, DI, DI
+	KMOVW        DI, K1
+	MOVQ         ldc+24(FP), DI
+	IMUL3Q       $-144, DI, DI
+	ADDQ         SI, DI
+	MOVQ         bias_base+144(FP), R8
+	VBROADCASTSD scale+136(FP), Z24
+	VMOVUPS      (R8), Z25
+	VFMADD231PD  Z24, Z0, Z25
+	VMOVAPD      Z25, Z0
+	VMOVUPS      64(R8), Z25
+	VFMADD231PD  Z24, Z1, Z25
+	VMOVAPD      Z25, Z1
+	VMOVUPS      128(R8), Z25
+	VFMADD231PD  Z24, Z2, Z25
+	VMOVAPD      Z25, Z2
+	VMOVUPD.Z    192(R8), K1, Z25
+	VFMADD231PD  Z24, Z3, Z25
+	VMOVAPD      Z25, Z3
+	ADDQ         $+0, R8
+	VMOVUPS      (R8), Z25
+	VFMADD231PD  Z24, Z4, Z25
+	VMOVAPD      Z25, Z4
+	VMOVUPS      64(R8), Z25
+	VFMADD231PD  Z24, Z5, Z25
+	VMOVAPD      Z25, Z5
+	VMOVUPS      128(R8), Z25
+	VFMADD231PD  Z24, Z6, Z25
+	VMOVAPD      Z25, Z6
+	VMOVUPD.Z    192(R8), K1, Z25
+	VFMADD231PD  Z24, Z7, Z25
+	VMOVAPD      Z25, Z7
+	ADDQ         $+0, R8
+	VMOVUPS      (R8), Z25
+	VFMADD231PD  Z24, Z8, Z25
+	VMOVAPD      Z25, Z8
+	VMOVUPS      64(R8), Z25
+	VFMADD231PD  Z24, Z9, Z25
+	VMOVAPD      Z25, Z9
+	VMOVUPS      128(R8), Z25
+	VFMADD231PD  Z24, Z10, Z25
+	VMOVAPD      Z25, Z10
+	VMOVUPD.Z    192(R8), K1, Z25
+	VFMADD231PD  Z24, Z11, Z25
+	VMOVAPD      Z25, Z11
+	ADDQ         $+0, R8
+	VMOVUPS      (R8), Z25
+	VFMADD231PD  Z24, Z12, Z25
+	VMOVAPD      Z25, Z12
+	VMOVUPS      64(R8), Z25
+	VFMADD231PD  Z24, Z13, Z25
+	VMOVAPD      Z25, Z13
+	VMOVUPS      128(R8), Z25
+	VFMADD231PD  Z24, Z14, Z25
+	VMOVAPD      Z25, Z14
+	VMOVUPD.Z    192(R8), K1, Z25
+	VFMADD231PD  Z24, Z15, Z25
+	VMOVAPD      Z25, Z15
+	ADDQ         $+0, R8
+	VMOVUPS      (R8), Z25
+	VFMADD231PD  Z24, Z16, Z25
+	VMOVAPD      Z25, Z16
+	VMOVUPS      64(R8), Z25
+	VFMADD231PD  Z24, Z17, Z25
+	VMOVAPD      Z25, Z17
+	VMOVUPS      128(R8), Z25
+	VFMADD231PD  Z24, Z18, Z25
+	VMOVAPD      Z25, Z18
+	VMOVUPD.Z    192(R8), K1, Z25
+	VFMADD231PD  Z24, Z19, Z25
+	VMOVAPD      Z25, Z19
+	ADDQ         $+0, R8
+	VMOVUPS      (R8), Z25
+	VFMADD231PD  Z24, Z20, Z25
+	VMOVAPD      Z25, Z20
+	VMOVUPS      64(R8), Z25
+	VFMADD231PD  Z24, Z21, Z25
+	VMOVAPD      Z25, Z21
+	VMOVUPS      128(R8), Z25
+	VFMADD231PD  Z24, Z22, Z25
+	VMOVAPD      Z25, Z22
+	VMOVUPD.Z    192(R8), K1, Z25
+	VFMADD231PD  Z24, Z23, Z25
+	VMOVAPD      Z25, Z23
+	ADDQ         $+0, R8
+	MOVQ         bounds+168(FP), R8
+	CMPQ         R8, $+0
+	JEQ          skip15
+	MOVQ         bounds+168(FP), R8
+	VBROADCASTSD (R8), Z24
+	VMAXPD       Z0, Z24, Z0
+	VMAXPD       Z1, Z24, Z1
+	VMAXPD       Z2, Z24, Z2
+	VMAXPD       Z3, Z24, Z3
+	VMAXPD       Z4, Z24, Z4
+	VMAXPD       Z5, Z24, Z5
+	VMAXPD       Z6, Z24, Z6
+	VMAXPD       Z7, Z24, Z7
+	VMAXPD       Z8, Z24, Z8
+	VMAXPD       Z9, Z24, Z9
+	VMAXPD       Z10, Z24, Z10
+	VMAXPD       Z11, Z24, Z11
+	VMAXPD       Z12, Z24, Z12
+	VMAXPD       Z13, Z24, Z13
+	VMAXPD       Z14, Z24, Z14
+	VMAXPD       Z15, Z24, Z15
+	VMAXPD       Z16, Z24, Z16
+	VMAXPD       Z17, Z24, Z17
+	VMAXPD       Z18, Z24, Z18
+	VMAXPD       Z19, Z24, Z19
+	VMAXPD       Z20, Z24, Z20
+	VMAXPD       Z21, Z24, Z21
+	VMAXPD       Z22, Z24, Z22
+	VMAXPD       Z23, Z24, Z23
+	MOVQ         bounds+168(FP), R8
+	VBROADCASTSD 8(R8), Z24
+	VMINPD       Z0, Z24, Z0
+	VMINPD       Z1, Z24, Z1
+	VMINPD       Z2, Z24, Z2
+	VMINPD       Z3, Z24, Z3
+	VMINPD       Z4, Z24, Z4
+	VMINPD       Z5, Z24, Z5
+	VMINPD       Z6, Z24, Z6
+	VMINPD       Z7, Z24, Z7
+	VMINPD       Z8, Z24, Z8
+	VMINPD       Z9, Z24, Z9
+	VMINPD       Z10, Z24, Z10
+	VMINPD       Z11, Z24, Z11
+	VMINPD       Z12, Z24, Z12
+	VMINPD       Z13, Z24, Z13
+	VMINPD       Z14, Z24, Z14
+	VMINPD       Z15, Z24, Z15
+	VMINPD       Z16, Z24, Z16
+	VMINPD       Z17, Z24, Z17
+	VMINPD       Z18, Z24, Z18
+	VMINPD       Z19, Z24, Z19
+	VMINPD       Z20, Z24, Z20
+	VMINPD       Z21, Z24, Z21
+	VMINPD       Z22, Z24, Z22
+	VMINPD       Z23, Z24, Z23
+
+skip15:
+	MOVQ    ldc+24(FP), R8
+	IMUL3Q  $+8, R8, R8
+	VMOVUPS Z0, (DI)
+	VMOVUPS Z1, 64(DI)
+	VMOVUPS Z2, 128(DI)
+	VMOVUPD Z3, K1, 192(DI)
+	ADDQ    R8, DI
+	VMOVUPS Z4, (DI)
+	VMOVUPS Z5, 64(DI)
+	VMOVUPS Z6, 128(DI)
+	VMOVUPD Z7, K1, 192(DI)
+	ADDQ    R8, DI
+	VMOVUPS Z8, (DI)
+	VMOVUPS Z9, 64(DI)
+	VMOVUPS Z10, 128(DI)
+	VMOVUPD Z11, K1, 192(DI)
+	ADDQ    R8, DI
+	VMOVUPS Z12, (DI)
+	VMOVUPS Z13, 64(DI)
+	VMOVUPS Z14, 128(DI)
+	VMOVUPD Z15, K1, 192(DI)
+	ADDQ    R8, DI
+	VMOVUPS Z16, (DI)
+	VMOVUPS Z17, 64(DI)
+	VMOVUPS Z18, 128(DI)
+	VMOVUPD Z19, K1, 192(DI)
+	ADDQ    R8, DI
+	VMOVUPS Z20, (DI)
+	VMOVUPS Z21, 64(DI)
+	VMOVUPS Z22, 128(DI)
+	VMOVUPD Z23, K1, 192(DI)
+	ADDQ    R8, DI
+
+end12:
+	MOVQ   CX, DI
+	IMUL3Q $+6, DI, DI
+	ADDQ   DI, AX
+	SUBQ   $+1, DX
+	CMPQ   DX, $+1
+	JGE    loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
+// func depthwise1F64AVX512(c []float64, a []float64, offsets []int, step int, b []float64, ld int, rows int, cols int, scale float64, init []float64, bounds *[2]float64, ahead *[4]uintptr)
+// Requires: AVX, AVX512F, BMI2, CMOV, MMX+
+TEXT ·depthwise1F64AVX512(SB), NOSPLIT, $0-176
 	MOVQ   c_base+0(FP), AX
 	MOVQ   a_base+24(FP), CX
 	MOVQ   rows+112(FP), DX
@@ -18525,13 +25322,17 @@ TEXT ·depthwiseF64AVX512(SB), NOSPLIT, $0-168
 	IMUL3Q $+8, BX, BX
 	MOVQ   ld+104(FP), SI
 	IMUL3Q $+8, SI, SI
+	MOVQ   ahead+168(FP), DI
+	MOVQ   (DI), DI
+	MOVQ   ahead+168(FP), R8
+	MOVQ   16(R8), R8
 	CMPQ   DX, $+4
 	JLT    skip1
 
 loop2:
-	MOVQ cols+120(FP), DI
-	MOVQ $+0, R8
-	CMPQ DI, $+32
+	MOVQ cols+120(FP), R9
+	MOVQ $+0, R10
+	CMPQ R9, $+32
 	JLT  skip3
 
 loop4:
@@ -18551,37 +25352,34 @@ loop4:
 	VBROADCASTSD constants<>+0(SB), Z13
 	VBROADCASTSD constants<>+0(SB), Z14
 	VBROADCASTSD constants<>+0(SB), Z15
-	MOVQ         offsets_base+48(FP), R9
-	MOVQ         offsets_len+56(FP), R10
-	MOVQ         b_base+80(FP), R11
-	MOVQ         $+0, R12
-	CMPQ         R10, $+1
+	MOVQ         offsets_base+48(FP), R11
+	MOVQ         offsets_len+56(FP), R12
+	MOVQ         b_base+80(FP), R13
+	CMPQ         R12, $+1
 	JLT          skip5
 
 loop6:
-	VMOVUPS      (R11)(R8*8), Z16
-	VMOVUPS      64(R11)(R8*8), Z17
-	VMOVUPS      128(R11)(R8*8), Z18
-	VMOVUPS      192(R11)(R8*8), Z19
-	MOVQ         (R9), R12
-	CMPQ         R12, $+0
+	VMOVUPS      (R13)(R10*8), Z16
+	VMOVUPS      64(R13)(R10*8), Z17
+	VMOVUPS      128(R13)(R10*8), Z18
+	VMOVUPS      192(R13)(R10*8), Z19
+	ADDQ         SI, R13
+	MOVQ         (R11), R14
+	CMPQ         R14, $+0
 	JGE          skip8
 	VBROADCASTSD constants<>+0(SB), Z20
 	VFMADD231PD  Z20, Z16, Z0
 	VFMADD231PD  Z20, Z17, Z1
 	VFMADD231PD  Z20, Z18, Z2
 	VFMADD231PD  Z20, Z19, Z3
-	VBROADCASTSD constants<>+0(SB), Z20
 	VFMADD231PD  Z20, Z16, Z4
 	VFMADD231PD  Z20, Z17, Z5
 	VFMADD231PD  Z20, Z18, Z6
 	VFMADD231PD  Z20, Z19, Z7
-	VBROADCASTSD constants<>+0(SB), Z20
 	VFMADD231PD  Z20, Z16, Z8
 	VFMADD231PD  Z20, Z17, Z9
 	VFMADD231PD  Z20, Z18, Z10
 	VFMADD231PD  Z20, Z19, Z11
-	VBROADCASTSD constants<>+0(SB), Z20
 	VFMADD231PD  Z20, Z16, Z12
 	VFMADD231PD  Z20, Z17, Z13
 	VFMADD231PD  Z20, Z18, Z14
@@ -18589,263 +25387,173 @@ loop6:
 	JMP          end7
 
 skip8:
-	ADDQ        R8, R12
-	IMUL3Q      $+8, R12, R12
-	ADDQ        CX, R12
-	VMOVUPS     (R12), Z20
+	ADDQ        R10, R14
+	IMUL3Q      $+8, R14, R14
+	ADDQ        CX, R14
+	VMOVUPS     (R14), Z20
 	VFMADD231PD Z20, Z16, Z0
-	VMOVUPS     64(R12), Z20
+	VMOVUPS     64(R14), Z20
 	VFMADD231PD Z20, Z17, Z1
-	VMOVUPS     128(R12), Z20
+	VMOVUPS     128(R14), Z20
 	VFMADD231PD Z20, Z18, Z2
-	VMOVUPS     192(R12), Z20
+	VMOVUPS     192(R14), Z20
 	VFMADD231PD Z20, Z19, Z3
-	ADDQ        BX, R12
-	VMOVUPS     (R12), Z20
+	ADDQ        BX, R14
+	VMOVUPS     (R14), Z20
 	VFMADD231PD Z20, Z16, Z4
-	VMOVUPS     64(R12), Z20
+	VMOVUPS     64(R14), Z20
 	VFMADD231PD Z20, Z17, Z5
-	VMOVUPS     128(R12), Z20
+	VMOVUPS     128(R14), Z20
 	VFMADD231PD Z20, Z18, Z6
-	VMOVUPS     192(R12), Z20
+	VMOVUPS     192(R14), Z20
 	VFMADD231PD Z20, Z19, Z7
-	ADDQ        BX, R12
-	VMOVUPS     (R12), Z20
+	ADDQ        BX, R14
+	VMOVUPS     (R14), Z20
 	VFMADD231PD Z20, Z16, Z8
-	VMOVUPS     64(R12), Z20
+	VMOVUPS     64(R14), Z20
 	VFMADD231PD Z20, Z17, Z9
-	VMOVUPS     128(R12), Z20
+	VMOVUPS     128(R14), Z20
 	VFMADD231PD Z20, Z18, Z10
-	VMOVUPS     192(R12), Z20
+	VMOVUPS     192(R14), Z20
 	VFMADD231PD Z20, Z19, Z11
-	ADDQ        BX, R12
-	VMOVUPS     (R12), Z20
+	ADDQ        BX, R14
+	VMOVUPS     (R14), Z20
 	VFMADD231PD Z20, Z16, Z12
-	VMOVUPS     64(R12), Z16
+	VMOVUPS     64(R14), Z16
 	VFMADD231PD Z16, Z17, Z13
-	VMOVUPS     128(R12), Z16
+	VMOVUPS     128(R14), Z16
 	VFMADD231PD Z16, Z18, Z14
-	VMOVUPS     192(R12), Z16
+	VMOVUPS     192(R14), Z16
 	VFMADD231PD Z16, Z19, Z15
-	ADDQ        BX, R12
+	ADDQ        BX, R14
 
 end7:
-	ADDQ $+8, R9
-	ADDQ SI, R11
-	SUBQ $+1, R10
-	CMPQ R10, $+1
-	JGE  loop6
+	MOVQ       ahead+168(FP), R14
+	MOVQ       8(R14), R14
+	PREFETCHT1 (DI)
+	ADDQ       R14, DI
+	PREFETCHT1 (DI)
+	ADDQ       R14, DI
+	PREFETCHT1 (DI)
+	ADDQ       R14, DI
+	PREFETCHT1 (DI)
+	ADDQ       R14, DI
+	MOVQ       ahead+168(FP), R14
+	MOVQ       24(R14), R14
+	PREFETCHT1 (R8)
+	ADDQ       R14, R8
+	PREFETCHT1 (R8)
+	ADDQ       R14, R8
+	PREFETCHT1 (R8)
+	ADDQ       R14, R8
+	PREFETCHT1 (R8)
+	ADDQ       R14, R8
+	ADDQ       $+8, R11
+	SUBQ       $+1, R12
+	CMPQ       R12, $+1
+	JGE        loop6
 
 skip5:
-	MOVQ         AX, R9
-	MOVQ         init_base+136(FP), R10
-	PREFETCHT1   2048(R12)
-	PREFETCHT1   2112(R12)
-	PREFETCHT1   2176(R12)
-	PREFETCHT1   2240(R12)
-	PREFETCHT1   4096(R9)(R8*8)
-	PREFETCHT1   4160(R9)(R8*8)
-	PREFETCHT1   4224(R9)(R8*8)
-	PREFETCHT1   4288(R9)(R8*8)
-	VMOVUPS      (R10)(R8*8), Z16
-	VBROADCASTSD scale+128(FP), Z17
-	VFMADD231PD  Z17, Z0, Z16
-	MOVQ         bounds+160(FP), R11
-	VBROADCASTSD (R11), Z0
-	VMAXPD       Z16, Z0, Z0
-	MOVQ         bounds+160(FP), R11
-	VBROADCASTSD 8(R11), Z16
-	VMINPD       Z0, Z16, Z0
-	VMOVUPS      Z0, (R9)(R8*8)
-	VMOVUPS      64(R10)(R8*8), Z0
+	MOVQ         R10, R11
+	IMUL3Q       $+8, R11, R11
+	ADDQ         AX, R11
+	MOVQ         init_base+136(FP), R12
 	VBROADCASTSD scale+128(FP), Z16
+	MOVQ         bounds+160(FP), R13
+	VBROADCASTSD (R13), Z17
+	MOVQ         bounds+160(FP), R13
+	VBROADCASTSD 8(R13), Z18
+	VMOVUPS      (R12)(R10*8), Z19
+	VFMADD231PD  Z16, Z0, Z19
+	VMAXPD       Z19, Z17, Z0
+	VMINPD       Z0, Z18, Z0
+	VMOVUPS      Z0, (R11)
+	VMOVUPS      64(R12)(R10*8), Z0
 	VFMADD231PD  Z16, Z1, Z0
-	MOVQ         bounds+160(FP), R11
-	VBROADCASTSD (R11), Z1
-	VMAXPD       Z0, Z1, Z0
-	MOVQ         bounds+160(FP), R11
-	VBROADCASTSD 8(R11), Z1
-	VMINPD       Z0, Z1, Z0
-	VMOVUPS      Z0, 64(R9)(R8*8)
-	VMOVUPS      128(R10)(R8*8), Z0
-	VBROADCASTSD scale+128(FP), Z1
-	VFMADD231PD  Z1, Z2, Z0
-	MOVQ         bounds+160(FP), R11
-	VBROADCASTSD (R11), Z1
-	VMAXPD       Z0, Z1, Z0
-	MOVQ         bounds+160(FP), R11
-	VBROADCASTSD 8(R11), Z1
-	VMINPD       Z0, Z1, Z0
-	VMOVUPS      Z0, 128(R9)(R8*8)
-	VMOVUPS      192(R10)(R8*8), Z0
-	VBROADCASTSD scale+128(FP), Z1
-	VFMADD231PD  Z1, Z3, Z0
-	MOVQ         bounds+160(FP), R11
-	VBROADCASTSD (R11), Z1
-	VMAXPD       Z0, Z1, Z0
-	MOVQ         bounds+160(FP), R11
-	VBROADCASTSD 8(R11), Z1
-	VMINPD       Z0, Z1, Z0
-	VMOVUPS      Z0, 192(R9)(R8*8)
-	ADDQ         BX, R12
-	ADDQ         SI, R9
-	PREFETCHT1   2048(R12)
-	PREFETCHT1   2112(R12)
-	PREFETCHT1   2176(R12)
-	PREFETCHT1   2240(R12)
-	PREFETCHT1   4096(R9)(R8*8)
-	PREFETCHT1   4160(R9)(R8*8)
-	PREFETCHT1   4224(R9)(R8*8)
-	PREFETCHT1   4288(R9)(R8*8)
-	VMOVUPS      (R10)(R8*8), Z0
-	VBROADCASTSD scale+128(FP), Z1
-	VFMADD231PD  Z1, Z4, Z0
-	MOVQ         bounds+160(FP), R11
-	VBROADCASTSD (R11), Z1
-	VMAXPD       Z0, Z1, Z0
-	MOVQ         bounds+160(FP), R11
-	VBROADCASTSD 8(R11), Z1
-	VMINPD       Z0, Z1, Z0
-	VMOVUPS      Z0, (R9)(R8*8)
-	VMOVUPS      64(R10)(R8*8), Z0
-	VBROADCASTSD scale+128(FP), Z1
-	VFMADD231PD  Z1, Z5, Z0
-	MOVQ         bounds+160(FP), R11
-	VBROADCASTSD (R11), Z1
-	VMAXPD       Z0, Z1, Z0
-	MOVQ         bounds+160(FP), R11
-	VBROADCASTSD 8(R11), Z1
-	VMINPD       Z0, Z1, Z0
-	VMOVUPS      Z0, 64(R9)(R8*8)
-	VMOVUPS      128(R10)(R8*8), Z0
-	VBROADCASTSD scale+128(FP), Z1
-	VFMADD231PD  Z1, Z6, Z0
-	MOVQ         bounds+160(FP), R11
-	VBROADCASTSD (R11), Z1
-	VMAXPD       Z0, Z1, Z0
-	MOVQ         bounds+160(FP), R11
-	VBROADCASTSD 8(R11), Z1
-	VMINPD       Z0, Z1, Z0
-	VMOVUPS      Z0, 128(R9)(R8*8)
-	VMOVUPS      192(R10)(R8*8), Z0
-	VBROADCASTSD scale+128(FP), Z1
-	VFMADD231PD  Z1, Z7, Z0
-	MOVQ         bounds+160(FP), R11
-	VBROADCASTSD (R11), Z1
-	VMAXPD       Z0, Z1, Z0
-	MOVQ         bounds+160(FP), R11
-	VBROADCASTSD 8(R11), Z1
-	VMINPD       Z0, Z1, Z0
-	VMOVUPS      Z0, 192(R9)(R8*8)
-	ADDQ         BX, R12
-	ADDQ         SI, R9
-	PREFETCHT1   2048(R12)
-	PREFETCHT1   2112(R12)
-	PREFETCHT1   2176(R12)
-	PREFETCHT1   2240(R12)
-	PREFETCHT1   4096(R9)(R8*8)
-	PREFETCHT1   4160(R9)(R8*8)
-	PREFETCHT1   4224(R9)(R8*8)
-	PREFETCHT1   4288(R9)(R8*8)
-	VMOVUPS      (R10)(R8*8), Z0
-	VBROADCASTSD scale+128(FP), Z1
-	VFMADD231PD  Z1, Z8, Z0
-	MOVQ         bounds+160(FP), R11
-	VBROADCASTSD (R11), Z1
-	VMAXPD       Z0, Z1, Z0
-	MOVQ         bounds+160(FP), R11
-	VBROADCASTSD 8(R11), Z1
-	VMINPD       Z0, Z1, Z0
-	VMOVUPS      Z0, (R9)(R8*8)
-	VMOVUPS      64(R10)(R8*8), Z0
-	VBROADCASTSD scale+128(FP), Z1
-	VFMADD231PD  Z1, Z9, Z0
-	MOVQ         bounds+160(FP), R11
-	VBROADCASTSD (R11), Z1
-	VMAXPD       Z0, Z1, Z0
-	MOVQ         bounds+160(FP), R11
-	VBROADCASTSD 8(R11), Z1
-	VMINPD       Z0, Z1, Z0
-	VMOVUPS      Z0, 64(R9)(R8*8)
-	VMOVUPS      128(R10)(R8*8), Z0
-	VBROADCASTSD scale+128(FP), Z1
-	VFMADD231PD  Z1, Z10, Z0
-	MOVQ         bounds+160(FP), R11
-	VBROADCASTSD (R11), Z1
-	VMAXPD       Z0, Z1, Z0
-	MOVQ         bounds+160(FP), R11
-	VBROADCASTSD 8(R11), Z1
-	VMINPD       Z0, Z1, Z0
-	VMOVUPS      Z0, 128(R9)(R8*8)
-	VMOVUPS      192(R10)(R8*8), Z0
-	VBROADCASTSD scale+128(FP), Z1
-	VFMADD231PD  Z1, Z11, Z0
-	MOVQ         bounds+160(FP), R11
-	VBROADCASTSD (R11), Z1
-	VMAXPD       Z0, Z1, Z0
-	MOVQ         bounds+160(FP), R11
-	VBROADCASTSD 8(R11), Z1
-	VMINPD       Z0, Z1, Z0
-	VMOVUPS      Z0, 192(R9)(R8*8)
-	ADDQ         BX, R12
-	ADDQ         SI, R9
-	PREFETCHT1   2048(R12)
-	PREFETCHT1   2112(R12)
-	PREFETCHT1   2176(R12)
-	PREFETCHT1   2240(R12)
-	PREFETCHT1   4096(R9)(R8*8)
-	PREFETCHT1   4160(R9)(R8*8)
-	PREFETCHT1   4224(R9)(R8*8)
-	PREFETCHT1   4288(R9)(R8*8)
-	VMOVUPS      (R10)(R8*8), Z0
-	VBROADCASTSD scale+128(FP), Z1
-	VFMADD231PD  Z1, Z12, Z0
-	MOVQ         bounds+160(FP), R11
-	VBROADCASTSD (R11), Z1
-	VMAXPD       Z0, Z1, Z0
-	MOVQ         bounds+160(FP), R11
-	VBROADCASTSD 8(R11), Z1
-	VMINPD       Z0, Z1, Z0
-	VMOVUPS      Z0, (R9)(R8*8)
-	VMOVUPS      64(R10)(R8*8), Z0
-	VBROADCASTSD scale+128(FP), Z1
-	VFMADD231PD  Z1, Z13, Z0
-	MOVQ         bounds+160(FP), R11
-	VBROADCASTSD (R11), Z1
-	VMAXPD       Z0, Z1, Z0
-	MOVQ         bounds+160(FP), R11
-	VBROADCASTSD 8(R11), Z1
-	VMINPD       Z0, Z1, Z0
-	VMOVUPS      Z0, 64(R9)(R8*8)
-	VMOVUPS      128(R10)(R8*8), Z0
-	VBROADCASTSD scale+128(FP), Z1
-	VFMADD231PD  Z1, Z14, Z0
-	MOVQ         bounds+160(FP), R11
-	VBROADCASTSD (R11), Z1
-	VMAXPD       Z0, Z1, Z0
-	MOVQ         bounds+160(FP), R11
-	VBROADCASTSD 8(R11), Z1
-	VMINPD       Z0, Z1, Z0
-	VMOVUPS      Z0, 128(R9)(R8*8)
-	VMOVUPS      192(R10)(R8*8), Z0
-	VBROADCASTSD scale+128(FP), Z1
-	VFMADD231PD  Z1, Z15, Z0
-	MOVQ         bounds+160(FP), R10
-	VBROADCASTSD (R10), Z1
-	VMAXPD       Z0, Z1, Z0
-	MOVQ         bounds+160(FP), R10
-	VBROADCASTSD 8(R10), Z1
-	VMINPD       Z0, Z1, Z0
-	VMOVUPS      Z0, 192(R9)(R8*8)
-	ADDQ         BX, R12
-	ADDQ         SI, R9
-	ADDQ         $+32, R8
-	SUBQ         $+32, DI
-	CMPQ         DI, $+32
+	VMAXPD       Z0, Z17, Z0
+	VMINPD       Z0, Z18, Z0
+	VMOVUPS      Z0, 64(R11)
+	VMOVUPS      128(R12)(R10*8), Z0
+	VFMADD231PD  Z16, Z2, Z0
+	VMAXPD       Z0, Z17, Z0
+	VMINPD       Z0, Z18, Z0
+	VMOVUPS      Z0, 128(R11)
+	VMOVUPS      192(R12)(R10*8), Z0
+	VFMADD231PD  Z16, Z3, Z0
+	VMAXPD       Z0, Z17, Z0
+	VMINPD       Z0, Z18, Z0
+	VMOVUPS      Z0, 192(R11)
+	ADDQ         SI, R11
+	VMOVUPS      (R12)(R10*8), Z0
+	VFMADD231PD  Z16, Z4, Z0
+	VMAXPD       Z0, Z17, Z0
+	VMINPD       Z0, Z18, Z0
+	VMOVUPS      Z0, (R11)
+	VMOVUPS      64(R12)(R10*8), Z0
+	VFMADD231PD  Z16, Z5, Z0
+	VMAXPD       Z0, Z17, Z0
+	VMINPD       Z0, Z18, Z0
+	VMOVUPS      Z0, 64(R11)
+	VMOVUPS      128(R12)(R10*8), Z0
+	VFMADD231PD  Z16, Z6, Z0
+	VMAXPD       Z0, Z17, Z0
+	VMINPD       Z0, Z18, Z0
+	VMOVUPS      Z0, 128(R11)
+	VMOVUPS      192(R12)(R10*8), Z0
+	VFMADD231PD  Z16, Z7, Z0
+	VMAXPD       Z0, Z17, Z0
+	VMINPD       Z0, Z18, Z0
+	VMOVUPS      Z0, 192(R11)
+	ADDQ         SI, R11
+	VMOVUPS      (R12)(R10*8), Z0
+	VFMADD231PD  Z16, Z8, Z0
+	VMAXPD       Z0, Z17, Z0
+	VMINPD       Z0, Z18, Z0
+	VMOVUPS      Z0, (R11)
+	VMOVUPS      64(R12)(R10*8), Z0
+	VFMADD231PD  Z16, Z9, Z0
+	VMAXPD       Z0, Z17, Z0
+	VMINPD       Z0, Z18, Z0
+	VMOVUPS      Z0, 64(R11)
+	VMOVUPS      128(R12)(R10*8), Z0
+	VFMADD231PD  Z16, Z10, Z0
+	VMAXPD       Z0, Z17, Z0
+	VMINPD       Z0, Z18, Z0
+	VMOVUPS      Z0, 128(R11)
+	VMOVUPS      192(R12)(R10*8), Z0
+	VFMADD231PD  Z16, Z11, Z0
+	VMAXPD       Z0, Z17, Z0
+	VMINPD       Z0, Z18, Z0
+	VMOVUPS      Z0, 192(R11)
+	ADDQ         SI, R11
+	VMOVUPS      (R12)(R10*8), Z0
+	VFMADD231PD  Z16, Z12, Z0
+	VMAXPD       Z0, Z17, Z0
+	VMINPD       Z0, Z18, Z0
+	VMOVUPS      Z0, (R11)
+	VMOVUPS      64(R12)(R10*8), Z0
+	VFMADD231PD  Z16, Z13, Z0
+	VMAXPD       Z0, Z17, Z0
+	VMINPD       Z0, Z18, Z0
+	VMOVUPS      Z0, 64(R11)
+	VMOVUPS      128(R12)(R10*8), Z0
+	VFMADD231PD  Z16, Z14, Z0
+	VMAXPD       Z0, Z17, Z0
+	VMINPD       Z0, Z18, Z0
+	VMOVUPS      Z0, 128(R11)
+	VMOVUPS      192(R12)(R10*8), Z0
+	VFMADD231PD  Z16, Z15, Z0
+	VMAXPD       Z0, Z17, Z0
+	VMINPD       Z0, Z18, Z0
+	VMOVUPS      Z0, 192(R11)
+	ADDQ         SI, R11
+	ADDQ         $+32, R10
+	SUBQ         $+32, R9
+	CMPQ         R9, $+32
 	JGE          loop4
 
 skip3:
-	CMPQ DI, $+16
+	CMPQ R9, $+16
 	JLT  skip9
 
 loop10:
@@ -18857,301 +25565,243 @@ loop10:
 	VBROADCASTSD constants<>+0(SB), Z5
 	VBROADCASTSD constants<>+0(SB), Z6
 	VBROADCASTSD constants<>+0(SB), Z7
-	MOVQ         offsets_base+48(FP), R9
-	MOVQ         offsets_len+56(FP), R10
-	MOVQ         b_base+80(FP), R11
-	MOVQ         $+0, R12
-	CMPQ         R10, $+1
+	MOVQ         offsets_base+48(FP), R11
+	MOVQ         offsets_len+56(FP), R12
+	MOVQ         b_base+80(FP), R13
+	CMPQ         R12, $+1
 	JLT          skip11
 
 loop12:
-	VMOVUPS      (R11)(R8*8), Z8
-	VMOVUPS      64(R11)(R8*8), Z9
-	MOVQ         (R9), R12
-	CMPQ         R12, $+0
+	VMOVUPS      (R13)(R10*8), Z8
+	VMOVUPS      64(R13)(R10*8), Z9
+	ADDQ         SI, R13
+	MOVQ         (R11), R14
+	CMPQ         R14, $+0
 	JGE          skip14
 	VBROADCASTSD constants<>+0(SB), Z10
 	VFMADD231PD  Z10, Z8, Z0
 	VFMADD231PD  Z10, Z9, Z1
-	VBROADCASTSD constants<>+0(SB), Z10
 	VFMADD231PD  Z10, Z8, Z2
 	VFMADD231PD  Z10, Z9, Z3
-	VBROADCASTSD constants<>+0(SB), Z10
 	VFMADD231PD  Z10, Z8, Z4
 	VFMADD231PD  Z10, Z9, Z5
-	VBROADCASTSD constants<>+0(SB), Z10
 	VFMADD231PD  Z10, Z8, Z6
 	VFMADD231PD  Z10, Z9, Z7
 	JMP          end13
 
 skip14:
-	ADDQ        R8, R12
-	IMUL3Q      $+8, R12, R12
-	ADDQ        CX, R12
-	VMOVUPS     (R12), Z10
+	ADDQ        R10, R14
+	IMUL3Q      $+8, R14, R14
+	ADDQ        CX, R14
+	VMOVUPS     (R14), Z10
 	VFMADD231PD Z10, Z8, Z0
-	VMOVUPS     64(R12), Z10
+	VMOVUPS     64(R14), Z10
 	VFMADD231PD Z10, Z9, Z1
-	ADDQ        BX, R12
-	VMOVUPS     (R12), Z10
+	ADDQ        BX, R14
+	VMOVUPS     (R14), Z10
 	VFMADD231PD Z10, Z8, Z2
-	VMOVUPS     64(R12), Z10
+	VMOVUPS     64(R14), Z10
 	VFMADD231PD Z10, Z9, Z3
-	ADDQ        BX, R12
-	VMOVUPS     (R12), Z10
+	ADDQ        BX, R14
+	VMOVUPS     (R14), Z10
 	VFMADD231PD Z10, Z8, Z4
-	VMOVUPS     64(R12), Z10
+	VMOVUPS     64(R14), Z10
 	VFMADD231PD Z10, Z9, Z5
-	ADDQ        BX, R12
-	VMOVUPS     (R12), Z10
+	ADDQ        BX, R14
+	VMOVUPS     (R14), Z10
 	VFMADD231PD Z10, Z8, Z6
-	VMOVUPS     64(R12), Z8
+	VMOVUPS     64(R14), Z8
 	VFMADD231PD Z8, Z9, Z7
-	ADDQ        BX, R12
+	ADDQ        BX, R14
 
 end13:
-	ADDQ $+8, R9
-	ADDQ SI, R11
-	SUBQ $+1, R10
-	CMPQ R10, $+1
-	JGE  loop12
+	MOVQ       ahead+168(FP), R14
+	MOVQ       8(R14), R14
+	PREFETCHT1 (DI)
+	ADDQ       R14, DI
+	PREFETCHT1 (DI)
+	ADDQ       R14, DI
+	MOVQ       ahead+168(FP), R14
+	MOVQ       24(R14), R14
+	PREFETCHT1 (R8)
+	ADDQ       R14, R8
+	PREFETCHT1 (R8)
+	ADDQ       R14, R8
+	ADDQ       $+8, R11
+	SUBQ       $+1, R12
+	CMPQ       R12, $+1
+	JGE        loop12
 
 skip11:
-	MOVQ         AX, R9
-	MOVQ         init_base+136(FP), R10
-	PREFETCHT1   2048(R12)
-	PREFETCHT1   2112(R12)
-	PREFETCHT1   4096(R9)(R8*8)
-	PREFETCHT1   4160(R9)(R8*8)
-	VMOVUPS      (R10)(R8*8), Z8
-	VBROADCASTSD scale+128(FP), Z9
-	VFMADD231PD  Z9, Z0, Z8
-	MOVQ         bounds+160(FP), R11
-	VBROADCASTSD (R11), Z0
-	VMAXPD       Z8, Z0, Z0
-	MOVQ         bounds+160(FP), R11
-	VBROADCASTSD 8(R11), Z8
-	VMINPD       Z0, Z8, Z0
-	VMOVUPS      Z0, (R9)(R8*8)
-	VMOVUPS      64(R10)(R8*8), Z0
+	MOVQ         R10, R11
+	IMUL3Q       $+8, R11, R11
+	ADDQ         AX, R11
+	MOVQ         init_base+136(FP), R12
 	VBROADCASTSD scale+128(FP), Z8
+	MOVQ         bounds+160(FP), R13
+	VBROADCASTSD (R13), Z9
+	MOVQ         bounds+160(FP), R13
+	VBROADCASTSD 8(R13), Z10
+	VMOVUPS      (R12)(R10*8), Z11
+	VFMADD231PD  Z8, Z0, Z11
+	VMAXPD       Z11, Z9, Z0
+	VMINPD       Z0, Z10, Z0
+	VMOVUPS      Z0, (R11)
+	VMOVUPS      64(R12)(R10*8), Z0
 	VFMADD231PD  Z8, Z1, Z0
-	MOVQ         bounds+160(FP), R11
-	VBROADCASTSD (R11), Z1
-	VMAXPD       Z0, Z1, Z0
-	MOVQ         bounds+160(FP), R11
-	VBROADCASTSD 8(R11), Z1
-	VMINPD       Z0, Z1, Z0
-	VMOVUPS      Z0, 64(R9)(R8*8)
-	ADDQ         BX, R12
-	ADDQ         SI, R9
-	PREFETCHT1   2048(R12)
-	PREFETCHT1   2112(R12)
-	PREFETCHT1   4096(R9)(R8*8)
-	PREFETCHT1   4160(R9)(R8*8)
-	VMOVUPS      (R10)(R8*8), Z0
-	VBROADCASTSD scale+128(FP), Z1
-	VFMADD231PD  Z1, Z2, Z0
-	MOVQ         bounds+160(FP), R11
-	VBROADCASTSD (R11), Z1
-	VMAXPD       Z0, Z1, Z0
-	MOVQ         bounds+160(FP), R11
-	VBROADCASTSD 8(R11), Z1
-	VMINPD       Z0, Z1, Z0
-	VMOVUPS      Z0, (R9)(R8*8)
-	VMOVUPS      64(R10)(R8*8), Z0
-	VBROADCASTSD scale+128(FP), Z1
-	VFMADD231PD  Z1, Z3, Z0
-	MOVQ         bounds+160(FP), R11
-	VBROADCASTSD (R11), Z1
-	VMAXPD       Z0, Z1, Z0
-	MOVQ         bounds+160(FP), R11
-	VBROADCASTSD 8(R11), Z1
-	VMINPD       Z0, Z1, Z0
-	VMOVUPS      Z0, 64(R9)(R8*8)
-	ADDQ         BX, R12
-	ADDQ         SI, R9
-	PREFETCHT1   2048(R12)
-	PREFETCHT1   2112(R12)
-	PREFETCHT1   4096(R9)(R8*8)
-	PREFETCHT1   4160(R9)(R8*8)
-	VMOVUPS      (R10)(R8*8), Z0
-	VBROADCASTSD scale+128(FP), Z1
-	VFMADD231PD  Z1, Z4, Z0
-	MOVQ         bounds+160(FP), R11
-	VBROADCASTSD (R11), Z1
-	VMAXPD       Z0, Z1, Z0
-	MOVQ         bounds+160(FP), R11
-	VBROADCASTSD 8(R11), Z1
-	VMINPD       Z0, Z1, Z0
-	VMOVUPS      Z0, (R9)(R8*8)
-	VMOVUPS      64(R10)(R8*8), Z0
-	VBROADCASTSD scale+128(FP), Z1
-	VFMADD231PD  Z1, Z5, Z0
-	MOVQ         bounds+160(FP), R11
-	VBROADCASTSD (R11), Z1
-	VMAXPD       Z0, Z1, Z0
-	MOVQ         bounds+160(FP), R11
-	VBROADCASTSD 8(R11), Z1
-	VMINPD       Z0, Z1, Z0
-	VMOVUPS      Z0, 64(R9)(R8*8)
-	ADDQ         BX, R12
-	ADDQ         SI, R9
-	PREFETCHT1   2048(R12)
-	PREFETCHT1   2112(R12)
-	PREFETCHT1   4096(R9)(R8*8)
-	PREFETCHT1   4160(R9)(R8*8)
-	VMOVUPS      (R10)(R8*8), Z0
-	VBROADCASTSD scale+128(FP), Z1
-	VFMADD231PD  Z1, Z6, Z0
-	MOVQ         bounds+160(FP), R11
-	VBROADCASTSD (R11), Z1
-	VMAXPD       Z0, Z1, Z0
-	MOVQ         bounds+160(FP), R11
-	VBROADCASTSD 8(R11), Z1
-	VMINPD       Z0, Z1, Z0
-	VMOVUPS      Z0, (R9)(R8*8)
-	VMOVUPS      64(R10)(R8*8), Z0
-	VBROADCASTSD scale+128(FP), Z1
-	VFMADD231PD  Z1, Z7, Z0
-	MOVQ         bounds+160(FP), R10
-	VBROADCASTSD (R10), Z1
-	VMAXPD       Z0, Z1, Z0
-	MOVQ         bounds+160(FP), R10
-	VBROADCASTSD 8(R10), Z1
-	VMINPD       Z0, Z1, Z0
-	VMOVUPS      Z0, 64(R9)(R8*8)
-	ADDQ         BX, R12
-	ADDQ         SI, R9
-	ADDQ         $+16, R8
-	SUBQ         $+16, DI
-	CMPQ         DI, $+16
+	VMAXPD       Z0, Z9, Z0
+	VMINPD       Z0, Z10, Z0
+	VMOVUPS      Z0, 64(R11)
+	ADDQ         SI, R11
+	VMOVUPS      (R12)(R10*8), Z0
+	VFMADD231PD  Z8, Z2, Z0
+	VMAXPD       Z0, Z9, Z0
+	VMINPD       Z0, Z10, Z0
+	VMOVUPS      Z0, (R11)
+	VMOVUPS      64(R12)(R10*8), Z0
+	VFMADD231PD  Z8, Z3, Z0
+	VMAXPD       Z0, Z9, Z0
+	VMINPD       Z0, Z10, Z0
+	VMOVUPS      Z0, 64(R11)
+	ADDQ         SI, R11
+	VMOVUPS      (R12)(R10*8), Z0
+	VFMADD231PD  Z8, Z4, Z0
+	VMAXPD       Z0, Z9, Z0
+	VMINPD       Z0, Z10, Z0
+	VMOVUPS      Z0, (R11)
+	VMOVUPS      64(R12)(R10*8), Z0
+	VFMADD231PD  Z8, Z5, Z0
+	VMAXPD       Z0, Z9, Z0
+	VMINPD       Z0, Z10, Z0
+	VMOVUPS      Z0, 64(R11)
+	ADDQ         SI, R11
+	VMOVUPS      (R12)(R10*8), Z0
+	VFMADD231PD  Z8, Z6, Z0
+	VMAXPD       Z0, Z9, Z0
+	VMINPD       Z0, Z10, Z0
+	VMOVUPS      Z0, (R11)
+	VMOVUPS      64(R12)(R10*8), Z0
+	VFMADD231PD  Z8, Z7, Z0
+	VMAXPD       Z0, Z9, Z0
+	VMINPD       Z0, Z10, Z0
+	VMOVUPS      Z0, 64(R11)
+	ADDQ         SI, R11
+	ADDQ         $+16, R10
+	SUBQ         $+16, R9
+	CMPQ         R9, $+16
 	JGE          loop10
 
 skip9:
-	CMPQ DI, $+1
+	CMPQ R9, $+1
 	JLT  skip15
 
 loop16:
-	MOVQ         $+8, R9
-	CMPQ         DI, R9
-	CMOVQLT      DI, R9
-	MOVQ         $-1, R10
-	BZHIQ        R9, R10, R10
-	KMOVW        R10, K1
+	MOVQ         $+8, R11
+	CMPQ         R9, R11
+	CMOVQLT      R9, R11
+	MOVQ         $-1, R12
+	BZHIQ        R11, R12, R12
+	KMOVW        R12, K1
 	VBROADCASTSD constants<>+0(SB), Z0
 	VBROADCASTSD constants<>+0(SB), Z1
 	VBROADCASTSD constants<>+0(SB), Z2
 	VBROADCASTSD constants<>+0(SB), Z3
-	MOVQ         offsets_base+48(FP), R9
-	MOVQ         offsets_len+56(FP), R10
-	MOVQ         b_base+80(FP), R11
-	MOVQ         $+0, R12
-	CMPQ         R10, $+1
+	MOVQ         offsets_base+48(FP), R11
+	MOVQ         offsets_len+56(FP), R12
+	MOVQ         b_base+80(FP), R13
+	CMPQ         R12, $+1
 	JLT          skip17
 
 loop18:
-	VMOVUPD.Z    (R11)(R8*8), K1, Z4
-	MOVQ         (R9), R12
-	CMPQ         R12, $+0
+	VMOVUPD.Z    (R13)(R10*8), K1, Z4
+	ADDQ         SI, R13
+	MOVQ         (R11), R14
+	CMPQ         R14, $+0
 	JGE          skip20
 	VBROADCASTSD constants<>+0(SB), Z5
 	VFMADD231PD  Z5, Z4, Z0
-	VBROADCASTSD constants<>+0(SB), Z5
 	VFMADD231PD  Z5, Z4, Z1
-	VBROADCASTSD constants<>+0(SB), Z5
 	VFMADD231PD  Z5, Z4, Z2
-	VBROADCASTSD constants<>+0(SB), Z5
 	VFMADD231PD  Z5, Z4, Z3
 	JMP          end19
 
 skip20:
-	ADDQ        R8, R12
-	IMUL3Q      $+8, R12, R12
-	ADDQ        CX, R12
-	VMOVUPD.Z   (R12), K1, Z5
+	ADDQ        R10, R14
+	IMUL3Q      $+8, R14, R14
+	ADDQ        CX, R14
+	VMOVUPD.Z   (R14), K1, Z5
 	VFMADD231PD Z5, Z4, Z0
-	ADDQ        BX, R12
-	VMOVUPD.Z   (R12), K1, Z5
+	ADDQ        BX, R14
+	VMOVUPD.Z   (R14), K1, Z5
 	VFMADD231PD Z5, Z4, Z1
-	ADDQ        BX, R12
-	VMOVUPD.Z   (R12), K1, Z5
+	ADDQ        BX, R14
+	VMOVUPD.Z   (R14), K1, Z5
 	VFMADD231PD Z5, Z4, Z2
-	ADDQ        BX, R12
-	VMOVUPD.Z   (R12), K1, Z5
+	ADDQ        BX, R14
+	VMOVUPD.Z   (R14), K1, Z5
 	VFMADD231PD Z5, Z4, Z3
-	ADDQ        BX, R12
+	ADDQ        BX, R14
 
 end19:
-	ADDQ $+8, R9
-	ADDQ SI, R11
-	SUBQ $+1, R10
-	CMPQ R10, $+1
-	JGE  loop18
+	MOVQ       ahead+168(FP), R14
+	MOVQ       8(R14), R14
+	PREFETCHT1 (DI)
+	ADDQ       R14, DI
+	MOVQ       ahead+168(FP), R14
+	MOVQ       24(R14), R14
+	PREFETCHT1 (R8)
+	ADDQ       R14, R8
+	ADDQ       $+8, R11
+	SUBQ       $+1, R12
+	CMPQ       R12, $+1
+	JGE        loop18
 
 skip17:
-	MOVQ         AX, R9
-	MOVQ         init_base+136(FP), R10
-	VMOVUPD.Z    (R10)(R8*8), K1, Z4
-	VBROADCASTSD scale+128(FP), Z5
-	VFMADD231PD  Z5, Z0, Z4
-	MOVQ         bounds+160(FP), R11
-	VBROADCASTSD (R11), Z0
-	VMAXPD       Z4, Z0, Z0
-	MOVQ         bounds+160(FP), R11
-	VBROADCASTSD 8(R11), Z4
-	VMINPD       Z0, Z4, Z0
-	VMOVUPD      Z0, K1, (R9)(R8*8)
-	ADDQ         BX, R12
-	ADDQ         SI, R9
-	VMOVUPD.Z    (R10)(R8*8), K1, Z0
+	MOVQ         R10, R11
+	IMUL3Q       $+8, R11, R11
+	ADDQ         AX, R11
+	MOVQ         init_base+136(FP), R12
 	VBROADCASTSD scale+128(FP), Z4
+	MOVQ         bounds+160(FP), R13
+	VBROADCASTSD (R13), Z5
+	MOVQ         bounds+160(FP), R13
+	VBROADCASTSD 8(R13), Z6
+	VMOVUPD.Z    (R12)(R10*8), K1, Z7
+	VFMADD231PD  Z4, Z0, Z7
+	VMAXPD       Z7, Z5, Z0
+	VMINPD       Z0, Z6, Z0
+	VMOVUPD      Z0, K1, (R11)
+	ADDQ         SI, R11
+	VMOVUPD.Z    (R12)(R10*8), K1, Z0
 	VFMADD231PD  Z4, Z1, Z0
-	MOVQ         bounds+160(FP), R11
-	VBROADCASTSD (R11), Z1
-	VMAXPD       Z0, Z1, Z0
-	MOVQ         bounds+160(FP), R11
-	VBROADCASTSD 8(R11), Z1
-	VMINPD       Z0, Z1, Z0
-	VMOVUPD      Z0, K1, (R9)(R8*8)
-	ADDQ         BX, R12
-	ADDQ         SI, R9
-	VMOVUPD.Z    (R10)(R8*8), K1, Z0
-	VBROADCASTSD scale+128(FP), Z1
-	VFMADD231PD  Z1, Z2, Z0
-	MOVQ         bounds+160(FP), R11
-	VBROADCASTSD (R11), Z1
-	VMAXPD       Z0, Z1, Z0
-	MOVQ         bounds+160(FP), R11
-	VBROADCASTSD 8(R11), Z1
-	VMINPD       Z0, Z1, Z0
-	VMOVUPD      Z0, K1, (R9)(R8*8)
-	ADDQ         BX, R12
-	ADDQ         SI, R9
-	VMOVUPD.Z    (R10)(R8*8), K1, Z0
-	VBROADCASTSD scale+128(FP), Z1
-	VFMADD231PD  Z1, Z3, Z0
-	MOVQ         bounds+160(FP), R10
-	VBROADCASTSD (R10), Z1
-	VMAXPD       Z0, Z1, Z0
-	MOVQ         bounds+160(FP), R10
-	VBROADCASTSD 8(R10), Z1
-	VMINPD       Z0, Z1, Z0
-	VMOVUPD      Z0, K1, (R9)(R8*8)
-	ADDQ         BX, R12
-	ADDQ         SI, R9
-	ADDQ         $+8, R8
-	SUBQ         $+8, DI
-	CMPQ         DI, $+1
+	VMAXPD       Z0, Z5, Z0
+	VMINPD       Z0, Z6, Z0
+	VMOVUPD      Z0, K1, (R11)
+	ADDQ         SI, R11
+	VMOVUPD.Z    (R12)(R10*8), K1, Z0
+	VFMADD231PD  Z4, Z2, Z0
+	VMAXPD       Z0, Z5, Z0
+	VMINPD       Z0, Z6, Z0
+	VMOVUPD      Z0, K1, (R11)
+	ADDQ         SI, R11
+	VMOVUPD.Z    (R12)(R10*8), K1, Z0
+	VFMADD231PD  Z4, Z3, Z0
+	VMAXPD       Z0, Z5, Z0
+	VMINPD       Z0, Z6, Z0
+	VMOVUPD      Z0, K1, (R11)
+	ADDQ         SI, R11
+	ADDQ         $+8, R10
+	SUBQ         $+8, R9
+	CMPQ         R9, $+1
 	JGE          loop16
 
 skip15:
-	MOVQ   BX, DI
-	IMUL3Q $+4, DI, DI
-	ADDQ   DI, CX
-	MOVQ   SI, DI
-	IMUL3Q $+4, DI, DI
-	ADDQ   DI, AX
+	MOVQ   BX, R9
+	IMUL3Q $+4, R9, R9
+	ADDQ   R9, CX
+	MOVQ   SI, R9
+	IMUL3Q $+4, R9, R9
+	ADDQ   R9, AX
 	SUBQ   $+4, DX
 	CMPQ   DX, $+4
 	JGE    loop2
@@ -19161,9 +25811,9 @@ skip1:
 	JLT  skip21
 
 loop22:
-	MOVQ cols+120(FP), DI
-	MOVQ $+0, R8
-	CMPQ DI, $+32
+	MOVQ cols+120(FP), R9
+	MOVQ $+0, R10
+	CMPQ R9, $+32
 	JLT  skip23
 
 loop24:
@@ -19171,20 +25821,20 @@ loop24:
 	VBROADCASTSD constants<>+0(SB), Z1
 	VBROADCASTSD constants<>+0(SB), Z2
 	VBROADCASTSD constants<>+0(SB), Z3
-	MOVQ         offsets_base+48(FP), R9
-	MOVQ         offsets_len+56(FP), R10
-	MOVQ         b_base+80(FP), R11
-	MOVQ         $+0, R12
-	CMPQ         R10, $+1
+	MOVQ         offsets_base+48(FP), R11
+	MOVQ         offsets_len+56(FP), R12
+	MOVQ         b_base+80(FP), R13
+	CMPQ         R12, $+1
 	JLT          skip25
 
 loop26:
-	VMOVUPS      (R11)(R8*8), Z4
-	VMOVUPS      64(R11)(R8*8), Z5
-	VMOVUPS      128(R11)(R8*8), Z6
-	VMOVUPS      192(R11)(R8*8), Z7
-	MOVQ         (R9), R12
-	CMPQ         R12, $+0
+	VMOVUPS      (R13)(R10*8), Z4
+	VMOVUPS      64(R13)(R10*8), Z5
+	VMOVUPS      128(R13)(R10*8), Z6
+	VMOVUPS      192(R13)(R10*8), Z7
+	ADDQ         SI, R13
+	MOVQ         (R11), R14
+	CMPQ         R14, $+0
 	JGE          skip28
 	VBROADCASTSD constants<>+0(SB), Z8
 	VFMADD231PD  Z8, Z4, Z0
@@ -19194,103 +25844,88 @@ loop26:
 	JMP          end27
 
 skip28:
-	ADDQ        R8, R12
-	IMUL3Q      $+8, R12, R12
-	ADDQ        CX, R12
-	VMOVUPS     (R12), Z8
+	ADDQ        R10, R14
+	IMUL3Q      $+8, R14, R14
+	ADDQ        CX, R14
+	VMOVUPS     (R14), Z8
 	VFMADD231PD Z8, Z4, Z0
-	VMOVUPS     64(R12), Z4
+	VMOVUPS     64(R14), Z4
 	VFMADD231PD Z4, Z5, Z1
-	VMOVUPS     128(R12), Z4
+	VMOVUPS     128(R14), Z4
 	VFMADD231PD Z4, Z6, Z2
-	VMOVUPS     192(R12), Z4
+	VMOVUPS     192(R14), Z4
 	VFMADD231PD Z4, Z7, Z3
-	ADDQ        BX, R12
+	ADDQ        BX, R14
 
 end27:
-	ADDQ $+8, R9
-	ADDQ SI, R11
-	SUBQ $+1, R10
-	CMPQ R10, $+1
-	JGE  loop26
+	MOVQ       ahead+168(FP), R14
+	MOVQ       8(R14), R14
+	PREFETCHT1 (DI)
+	ADDQ       R14, DI
+	MOVQ       ahead+168(FP), R14
+	MOVQ       24(R14), R14
+	PREFETCHT1 (R8)
+	ADDQ       R14, R8
+	ADDQ       $+8, R11
+	SUBQ       $+1, R12
+	CMPQ       R12, $+1
+	JGE        loop26
 
 skip25:
-	MOVQ         AX, R9
-	MOVQ         init_base+136(FP), R10
-	PREFETCHT1   2048(R12)
-	PREFETCHT1   2112(R12)
-	PREFETCHT1   2176(R12)
-	PREFETCHT1   2240(R12)
-	PREFETCHT1   4096(R9)(R8*8)
-	PREFETCHT1   4160(R9)(R8*8)
-	PREFETCHT1   4224(R9)(R8*8)
-	PREFETCHT1   4288(R9)(R8*8)
-	VMOVUPS      (R10)(R8*8), Z4
-	VBROADCASTSD scale+128(FP), Z5
-	VFMADD231PD  Z5, Z0, Z4
-	MOVQ         bounds+160(FP), R11
-	VBROADCASTSD (R11), Z0
-	VMAXPD       Z4, Z0, Z0
-	MOVQ         bounds+160(FP), R11
-	VBROADCASTSD 8(R11), Z4
-	VMINPD       Z0, Z4, Z0
-	VMOVUPS      Z0, (R9)(R8*8)
-	VMOVUPS      64(R10)(R8*8), Z0
+	MOVQ         R10, R11
+	IMUL3Q       $+8, R11, R11
+	ADDQ         AX, R11
+	MOVQ         init_base+136(FP), R12
 	VBROADCASTSD scale+128(FP), Z4
+	MOVQ         bounds+160(FP), R13
+	VBROADCASTSD (R13), Z5
+	MOVQ         bounds+160(FP), R13
+	VBROADCASTSD 8(R13), Z6
+	VMOVUPS      (R12)(R10*8), Z7
+	VFMADD231PD  Z4, Z0, Z7
+	VMAXPD       Z7, Z5, Z0
+	VMINPD       Z0, Z6, Z0
+	VMOVUPS      Z0, (R11)
+	VMOVUPS      64(R12)(R10*8), Z0
 	VFMADD231PD  Z4, Z1, Z0
-	MOVQ         bounds+160(FP), R11
-	VBROADCASTSD (R11), Z1
-	VMAXPD       Z0, Z1, Z0
-	MOVQ         bounds+160(FP), R11
-	VBROADCASTSD 8(R11), Z1
-	VMINPD       Z0, Z1, Z0
-	VMOVUPS      Z0, 64(R9)(R8*8)
-	VMOVUPS      128(R10)(R8*8), Z0
-	VBROADCASTSD scale+128(FP), Z1
-	VFMADD231PD  Z1, Z2, Z0
-	MOVQ         bounds+160(FP), R11
-	VBROADCASTSD (R11), Z1
-	VMAXPD       Z0, Z1, Z0
-	MOVQ         bounds+160(FP), R11
-	VBROADCASTSD 8(R11), Z1
-	VMINPD       Z0, Z1, Z0
-	VMOVUPS      Z0, 128(R9)(R8*8)
-	VMOVUPS      192(R10)(R8*8), Z0
-	VBROADCASTSD scale+128(FP), Z1
-	VFMADD231PD  Z1, Z3, Z0
-	MOVQ         bounds+160(FP), R10
-	VBROADCASTSD (R10), Z1
-	VMAXPD       Z0, Z1, Z0
-	MOVQ         bounds+160(FP), R10
-	VBROADCASTSD 8(R10), Z1
-	VMINPD       Z0, Z1, Z0
-	VMOVUPS      Z0, 192(R9)(R8*8)
-	ADDQ         BX, R12
-	ADDQ         SI, R9
-	ADDQ         $+32, R8
-	SUBQ         $+32, DI
-	CMPQ         DI, $+32
+	VMAXPD       Z0, Z5, Z0
+	VMINPD       Z0, Z6, Z0
+	VMOVUPS      Z0, 64(R11)
+	VMOVUPS      128(R12)(R10*8), Z0
+	VFMADD231PD  Z4, Z2, Z0
+	VMAXPD       Z0, Z5, Z0
+	VMINPD       Z0, Z6, Z0
+	VMOVUPS      Z0, 128(R11)
+	VMOVUPS      192(R12)(R10*8), Z0
+	VFMADD231PD  Z4, Z3, Z0
+	VMAXPD       Z0, Z5, Z0
+	VMINPD       Z0, Z6, Z0
+	VMOVUPS      Z0, 192(R11)
+	ADDQ         SI, R11
+	ADDQ         $+32, R10
+	SUBQ         $+32, R9
+	CMPQ         R9, $+32
 	JGE          loop24
 
 skip23:
-	CMPQ DI, $+16
+	CMPQ R9, $+16
 	JLT  skip29
 
 loop30:
 	VBROADCASTSD constants<>+0(SB), Z0
 	VBROADCASTSD constants<>+0(SB), Z1
-	MOVQ         offsets_base+48(FP), R9
-	MOVQ         offsets_len+56(FP), R10
-	MOVQ         b_base+80(FP), R11
-	MOVQ         $+0, R12
-	CMPQ         R10, $+1
+	MOVQ         offsets_base+48(FP), R11
+	MOVQ         offsets_len+56(FP), R12
+	MOVQ         b_base+80(FP), R13
+	CMPQ         R12, $+1
 	JLT          skip31
 
 loop32:
-	VMOVUPS      (R11)(R8*8), Z2
-	VMOVUPS      64(R11)(R8*8), Z3
-	MOVQ         (R9), R12
-	CMPQ         R12, $+0
+	VMOVUPS      (R13)(R10*8), Z2
+	VMOVUPS      64(R13)(R10*8), Z3
+	ADDQ         SI, R13
+	MOVQ         (R11), R14
+	CMPQ         R14, $+0
 	JGE          skip34
 	VBROADCASTSD constants<>+0(SB), Z4
 	VFMADD231PD  Z4, Z2, Z0
@@ -19298,131 +25933,2562 @@ loop32:
 	JMP          end33
 
 skip34:
-	ADDQ        R8, R12
-	IMUL3Q      $+8, R12, R12
-	ADDQ        CX, R12
-	VMOVUPS     (R12), Z4
+	ADDQ        R10, R14
+	IMUL3Q      $+8, R14, R14
+	ADDQ        CX, R14
+	VMOVUPS     (R14), Z4
 	VFMADD231PD Z4, Z2, Z0
-	VMOVUPS     64(R12), Z2
+	VMOVUPS     64(R14), Z2
 	VFMADD231PD Z2, Z3, Z1
-	ADDQ        BX, R12
+	ADDQ        BX, R14
 
 end33:
-	ADDQ $+8, R9
-	ADDQ SI, R11
-	SUBQ $+1, R10
-	CMPQ R10, $+1
+	ADDQ $+8, R11
+	SUBQ $+1, R12
+	CMPQ R12, $+1
 	JGE  loop32
 
 skip31:
-	MOVQ         AX, R9
-	MOVQ         init_base+136(FP), R10
-	PREFETCHT1   2048(R12)
-	PREFETCHT1   2112(R12)
-	PREFETCHT1   4096(R9)(R8*8)
-	PREFETCHT1   4160(R9)(R8*8)
-	VMOVUPS      (R10)(R8*8), Z2
-	VBROADCASTSD scale+128(FP), Z3
-	VFMADD231PD  Z3, Z0, Z2
-	MOVQ         bounds+160(FP), R11
-	VBROADCASTSD (R11), Z0
-	VMAXPD       Z2, Z0, Z0
-	MOVQ         bounds+160(FP), R11
-	VBROADCASTSD 8(R11), Z2
-	VMINPD       Z0, Z2, Z0
-	VMOVUPS      Z0, (R9)(R8*8)
-	VMOVUPS      64(R10)(R8*8), Z0
+	MOVQ         R10, R11
+	IMUL3Q       $+8, R11, R11
+	ADDQ         AX, R11
+	MOVQ         init_base+136(FP), R12
 	VBROADCASTSD scale+128(FP), Z2
+	MOVQ         bounds+160(FP), R13
+	VBROADCASTSD (R13), Z3
+	MOVQ         bounds+160(FP), R13
+	VBROADCASTSD 8(R13), Z4
+	VMOVUPS      (R12)(R10*8), Z5
+	VFMADD231PD  Z2, Z0, Z5
+	VMAXPD       Z5, Z3, Z0
+	VMINPD       Z0, Z4, Z0
+	VMOVUPS      Z0, (R11)
+	VMOVUPS      64(R12)(R10*8), Z0
 	VFMADD231PD  Z2, Z1, Z0
-	MOVQ         bounds+160(FP), R10
-	VBROADCASTSD (R10), Z1
-	VMAXPD       Z0, Z1, Z0
-	MOVQ         bounds+160(FP), R10
-	VBROADCASTSD 8(R10), Z1
-	VMINPD       Z0, Z1, Z0
-	VMOVUPS      Z0, 64(R9)(R8*8)
-	ADDQ         BX, R12
-	ADDQ         SI, R9
-	ADDQ         $+16, R8
-	SUBQ         $+16, DI
-	CMPQ         DI, $+16
+	VMAXPD       Z0, Z3, Z0
+	VMINPD       Z0, Z4, Z0
+	VMOVUPS      Z0, 64(R11)
+	ADDQ         SI, R11
+	ADDQ         $+16, R10
+	SUBQ         $+16, R9
+	CMPQ         R9, $+16
 	JGE          loop30
 
 skip29:
-	CMPQ DI, $+1
+	CMPQ R9, $+1
 	JLT  skip35
 
 loop36:
-	MOVQ         $+8, R9
-	CMPQ         DI, R9
-	CMOVQLT      DI, R9
-	MOVQ         $-1, R10
-	BZHIQ        R9, R10, R10
-	KMOVW        R10, K1
+	MOVQ         $+8, R11
+	CMPQ         R9, R11
+	CMOVQLT      R9, R11
+	MOVQ         $-1, R12
+	BZHIQ        R11, R12, R12
+	KMOVW        R12, K1
 	VBROADCASTSD constants<>+0(SB), Z0
-	MOVQ         offsets_base+48(FP), R9
-	MOVQ         offsets_len+56(FP), R10
-	MOVQ         b_base+80(FP), R11
-	MOVQ         $+0, R12
-	CMPQ         R10, $+1
+	MOVQ         offsets_base+48(FP), R11
+	MOVQ         offsets_len+56(FP), R12
+	MOVQ         b_base+80(FP), R13
+	CMPQ         R12, $+1
 	JLT          skip37
 
 loop38:
-	VMOVUPD.Z    (R11)(R8*8), K1, Z1
-	MOVQ         (R9), R12
-	CMPQ         R12, $+0
+	VMOVUPD.Z    (R13)(R10*8), K1, Z1
+	ADDQ         SI, R13
+	MOVQ         (R11), R14
+	CMPQ         R14, $+0
 	JGE          skip40
 	VBROADCASTSD constants<>+0(SB), Z2
 	VFMADD231PD  Z2, Z1, Z0
 	JMP          end39
 
 skip40:
-	ADDQ        R8, R12
-	IMUL3Q      $+8, R12, R12
-	ADDQ        CX, R12
-	VMOVUPD.Z   (R12), K1, Z2
+	ADDQ        R10, R14
+	IMUL3Q      $+8, R14, R14
+	ADDQ        CX, R14
+	VMOVUPD.Z   (R14), K1, Z2
 	VFMADD231PD Z2, Z1, Z0
-	ADDQ        BX, R12
+	ADDQ        BX, R14
 
 end39:
-	ADDQ $+8, R9
-	ADDQ SI, R11
-	SUBQ $+1, R10
-	CMPQ R10, $+1
+	ADDQ $+8, R11
+	SUBQ $+1, R12
+	CMPQ R12, $+1
 	JGE  loop38
 
 skip37:
-	MOVQ         AX, R9
-	MOVQ         init_base+136(FP), R10
-	VMOVUPD.Z    (R10)(R8*8), K1, Z1
-	VBROADCASTSD scale+128(FP), Z2
-	VFMADD231PD  Z2, Z0, Z1
-	MOVQ         bounds+160(FP), R10
-	VBROADCASTSD (R10), Z0
-	VMAXPD       Z1, Z0, Z0
-	MOVQ         bounds+160(FP), R10
-	VBROADCASTSD 8(R10), Z1
-	VMINPD       Z0, Z1, Z0
-	VMOVUPD      Z0, K1, (R9)(R8*8)
-	ADDQ         BX, R12
-	ADDQ         SI, R9
-	ADDQ         $+8, R8
-	SUBQ         $+8, DI
-	CMPQ         DI, $+1
+	MOVQ         R10, R11
+	IMUL3Q       $+8, R11, R11
+	ADDQ         AX, R11
+	MOVQ         init_base+136(FP), R12
+	VBROADCASTSD scale+128(FP), Z1
+	MOVQ         bounds+160(FP), R13
+	VBROADCASTSD (R13), Z2
+	MOVQ         bounds+160(FP), R13
+	VBROADCASTSD 8(R13), Z3
+	VMOVUPD.Z    (R12)(R10*8), K1, Z4
+	VFMADD231PD  Z1, Z0, Z4
+	VMAXPD       Z4, Z2, Z0
+	VMINPD       Z0, Z3, Z0
+	VMOVUPD      Z0, K1, (R11)
+	ADDQ         SI, R11
+	ADDQ         $+8, R10
+	SUBQ         $+8, R9
+	CMPQ         R9, $+1
 	JGE          loop36
 
 skip35:
-	MOVQ   BX, DI
-	IMUL3Q $+1, DI, DI
-	ADDQ   DI, CX
-	MOVQ   SI, DI
-	IMUL3Q $+1, DI, DI
-	ADDQ   DI, AX
+	MOVQ   BX, R9
+	IMUL3Q $+1, R9, R9
+	ADDQ   R9, CX
+	MOVQ   SI, R9
+	IMUL3Q $+1, R9, R9
+	ADDQ   R9, AX
 	SUBQ   $+1, DX
 	CMPQ   DX, $+1
 	JGE    loop22
 
 skip21:
+	VZEROUPPER
+	RET
+
+// func depthwise3F64AVX512(c []float64, a []float64, offsets []int, step int, b []float64, ld int, rows int, cols int, scale float64, init []float64, bounds *[2]float64, ahead *[4]uintptr)
+// Requires: AVX, AVX512F, BMI2, CMOV, MMX+
+TEXT ·depthwise3F64AVX512(SB), NOSPLIT, $0-176
+	MOVQ   c_base+0(FP), AX
+	MOVQ   a_base+24(FP), CX
+	MOVQ   rows+112(FP), DX
+	MOVQ   step+72(FP), BX
+	IMUL3Q $+8, BX, BX
+	MOVQ   ld+104(FP), SI
+	IMUL3Q $+8, SI, SI
+	MOVQ   ahead+168(FP), DI
+	MOVQ   (DI), DI
+	MOVQ   ahead+168(FP), R8
+	MOVQ   16(R8), R8
+	CMPQ   DX, $+4
+	JLT    skip1
+
+loop2:
+	MOVQ cols+120(FP), R9
+	MOVQ $+0, R10
+	CMPQ R9, $+32
+	JLT  skip3
+
+loop4:
+	VBROADCASTSD constants<>+0(SB), Z0
+	VBROADCASTSD constants<>+0(SB), Z1
+	VBROADCASTSD constants<>+0(SB), Z2
+	VBROADCASTSD constants<>+0(SB), Z3
+	VBROADCASTSD constants<>+0(SB), Z4
+	VBROADCASTSD constants<>+0(SB), Z5
+	VBROADCASTSD constants<>+0(SB), Z6
+	VBROADCASTSD constants<>+0(SB), Z7
+	VBROADCASTSD constants<>+0(SB), Z8
+	VBROADCASTSD constants<>+0(SB), Z9
+	VBROADCASTSD constants<>+0(SB), Z10
+	VBROADCASTSD constants<>+0(SB), Z11
+	VBROADCASTSD constants<>+0(SB), Z12
+	VBROADCASTSD constants<>+0(SB), Z13
+	VBROADCASTSD constants<>+0(SB), Z14
+	VBROADCASTSD constants<>+0(SB), Z15
+	MOVQ         offsets_base+48(FP), R11
+	MOVQ         offsets_len+56(FP), R12
+	MOVQ         b_base+80(FP), R13
+	CMPQ         R12, $+1
+	JLT          skip5
+
+loop6:
+	VMOVUPS      (R13)(R10*8), Z16
+	VMOVUPS      64(R13)(R10*8), Z17
+	VMOVUPS      128(R13)(R10*8), Z18
+	VMOVUPS      192(R13)(R10*8), Z19
+	ADDQ         SI, R13
+	VMOVUPS      (R13)(R10*8), Z20
+	VMOVUPS      64(R13)(R10*8), Z21
+	VMOVUPS      128(R13)(R10*8), Z22
+	VMOVUPS      192(R13)(R10*8), Z23
+	ADDQ         SI, R13
+	VMOVUPS      (R13)(R10*8), Z24
+	VMOVUPS      64(R13)(R10*8), Z25
+	VMOVUPS      128(R13)(R10*8), Z26
+	VMOVUPS      192(R13)(R10*8), Z27
+	ADDQ         SI, R13
+	MOVQ         (R11), R14
+	CMPQ         R14, $+0
+	JGE          skip8
+	VBROADCASTSD constants<>+0(SB), Z28
+	VFMADD231PD  Z28, Z16, Z0
+	VFMADD231PD  Z28, Z17, Z1
+	VFMADD231PD  Z28, Z18, Z2
+	VFMADD231PD  Z28, Z19, Z3
+	VFMADD231PD  Z28, Z16, Z4
+	VFMADD231PD  Z28, Z17, Z5
+	VFMADD231PD  Z28, Z18, Z6
+	VFMADD231PD  Z28, Z19, Z7
+	VFMADD231PD  Z28, Z16, Z8
+	VFMADD231PD  Z28, Z17, Z9
+	VFMADD231PD  Z28, Z18, Z10
+	VFMADD231PD  Z28, Z19, Z11
+	VFMADD231PD  Z28, Z16, Z12
+	VFMADD231PD  Z28, Z17, Z13
+	VFMADD231PD  Z28, Z18, Z14
+	VFMADD231PD  Z28, Z19, Z15
+	VBROADCASTSD constants<>+0(SB), Z16
+	VFMADD231PD  Z16, Z20, Z0
+	VFMADD231PD  Z16, Z21, Z1
+	VFMADD231PD  Z16, Z22, Z2
+	VFMADD231PD  Z16, Z23, Z3
+	VFMADD231PD  Z16, Z20, Z4
+	VFMADD231PD  Z16, Z21, Z5
+	VFMADD231PD  Z16, Z22, Z6
+	VFMADD231PD  Z16, Z23, Z7
+	VFMADD231PD  Z16, Z20, Z8
+	VFMADD231PD  Z16, Z21, Z9
+	VFMADD231PD  Z16, Z22, Z10
+	VFMADD231PD  Z16, Z23, Z11
+	VFMADD231PD  Z16, Z20, Z12
+	VFMADD231PD  Z16, Z21, Z13
+	VFMADD231PD  Z16, Z22, Z14
+	VFMADD231PD  Z16, Z23, Z15
+	VBROADCASTSD constants<>+0(SB), Z16
+	VFMADD231PD  Z16, Z24, Z0
+	VFMADD231PD  Z16, Z25, Z1
+	VFMADD231PD  Z16, Z26, Z2
+	VFMADD231PD  Z16, Z27, Z3
+	VFMADD231PD  Z16, Z24, Z4
+	VFMADD231PD  Z16, Z25, Z5
+	VFMADD231PD  Z16, Z26, Z6
+	VFMADD231PD  Z16, Z27, Z7
+	VFMADD231PD  Z16, Z24, Z8
+	VFMADD231PD  Z16, Z25, Z9
+	VFMADD231PD  Z16, Z26, Z10
+	VFMADD231PD  Z16, Z27, Z11
+	VFMADD231PD  Z16, Z24, Z12
+	VFMADD231PD  Z16, Z25, Z13
+	VFMADD231PD  Z16, Z26, Z14
+	VFMADD231PD  Z16, Z27, Z15
+	JMP          end7
+
+skip8:
+	ADDQ        R10, R14
+	IMUL3Q      $+8, R14, R14
+	ADDQ        CX, R14
+	VMOVUPS     (R14), Z28
+	VFMADD231PD Z28, Z16, Z0
+	VMOVUPS     64(R14), Z28
+	VFMADD231PD Z28, Z17, Z1
+	VMOVUPS     128(R14), Z28
+	VFMADD231PD Z28, Z18, Z2
+	VMOVUPS     192(R14), Z28
+	VFMADD231PD Z28, Z19, Z3
+	ADDQ        BX, R14
+	VMOVUPS     (R14), Z28
+	VFMADD231PD Z28, Z16, Z4
+	VFMADD231PD Z28, Z20, Z0
+	VMOVUPS     64(R14), Z28
+	VFMADD231PD Z28, Z17, Z5
+	VFMADD231PD Z28, Z21, Z1
+	VMOVUPS     128(R14), Z28
+	VFMADD231PD Z28, Z18, Z6
+	VFMADD231PD Z28, Z22, Z2
+	VMOVUPS     192(R14), Z28
+	VFMADD231PD Z28, Z19, Z7
+	VFMADD231PD Z28, Z23, Z3
+	ADDQ        BX, R14
+	VMOVUPS     (R14), Z28
+	VFMADD231PD Z28, Z16, Z8
+	VFMADD231PD Z28, Z20, Z4
+	VFMADD231PD Z28, Z24, Z0
+	VMOVUPS     64(R14), Z28
+	VFMADD231PD Z28, Z17, Z9
+	VFMADD231PD Z28, Z21, Z5
+	VFMADD231PD Z28, Z25, Z1
+	VMOVUPS     128(R14), Z28
+	VFMADD231PD Z28, Z18, Z10
+	VFMADD231PD Z28, Z22, Z6
+	VFMADD231PD Z28, Z26, Z2
+	VMOVUPS     192(R14), Z28
+	VFMADD231PD Z28, Z19, Z11
+	VFMADD231PD Z28, Z23, Z7
+	VFMADD231PD Z28, Z27, Z3
+	ADDQ        BX, R14
+	VMOVUPS     (R14), Z28
+	VFMADD231PD Z28, Z16, Z12
+	VFMADD231PD Z28, Z20, Z8
+	VFMADD231PD Z28, Z24, Z4
+	VMOVUPS     64(R14), Z16
+	VFMADD231PD Z16, Z17, Z13
+	VFMADD231PD Z16, Z21, Z9
+	VFMADD231PD Z16, Z25, Z5
+	VMOVUPS     128(R14), Z16
+	VFMADD231PD Z16, Z18, Z14
+	VFMADD231PD Z16, Z22, Z10
+	VFMADD231PD Z16, Z26, Z6
+	VMOVUPS     192(R14), Z16
+	VFMADD231PD Z16, Z19, Z15
+	VFMADD231PD Z16, Z23, Z11
+	VFMADD231PD Z16, Z27, Z7
+	ADDQ        BX, R14
+	VMOVUPS     (R14), Z16
+	VFMADD231PD Z16, Z20, Z12
+	VFMADD231PD Z16, Z24, Z8
+	VMOVUPS     64(R14), Z16
+	VFMADD231PD Z16, Z21, Z13
+	VFMADD231PD Z16, Z25, Z9
+	VMOVUPS     128(R14), Z16
+	VFMADD231PD Z16, Z22, Z14
+	VFMADD231PD Z16, Z26, Z10
+	VMOVUPS     192(R14), Z16
+	VFMADD231PD Z16, Z23, Z15
+	VFMADD231PD Z16, Z27, Z11
+	ADDQ        BX, R14
+	VMOVUPS     (R14), Z16
+	VFMADD231PD Z16, Z24, Z12
+	VMOVUPS     64(R14), Z16
+	VFMADD231PD Z16, Z25, Z13
+	VMOVUPS     128(R14), Z16
+	VFMADD231PD Z16, Z26, Z14
+	VMOVUPS     192(R14), Z16
+	VFMADD231PD Z16, Z27, Z15
+	ADDQ        BX, R14
+
+end7:
+	MOVQ       ahead+168(FP), R14
+	MOVQ       8(R14), R14
+	PREFETCHT1 (DI)
+	ADDQ       R14, DI
+	PREFETCHT1 (DI)
+	ADDQ       R14, DI
+	PREFETCHT1 (DI)
+	ADDQ       R14, DI
+	PREFETCHT1 (DI)
+	ADDQ       R14, DI
+	PREFETCHT1 (DI)
+	ADDQ       R14, DI
+	PREFETCHT1 (DI)
+	ADDQ       R14, DI
+	PREFETCHT1 (DI)
+	ADDQ       R14, DI
+	PREFETCHT1 (DI)
+	ADDQ       R14, DI
+	MOVQ       ahead+168(FP), R14
+	MOVQ       24(R14), R14
+	PREFETCHT1 (R8)
+	ADDQ       R14, R8
+	PREFETCHT1 (R8)
+	ADDQ       R14, R8
+	PREFETCHT1 (R8)
+	ADDQ       R14, R8
+	PREFETCHT1 (R8)
+	ADDQ       R14, R8
+	PREFETCHT1 (R8)
+	ADDQ       R14, R8
+	PREFETCHT1 (R8)
+	ADDQ       R14, R8
+	PREFETCHT1 (R8)
+	ADDQ       R14, R8
+	PREFETCHT1 (R8)
+	ADDQ       R14, R8
+	ADDQ       $+8, R11
+	SUBQ       $+1, R12
+	CMPQ       R12, $+1
+	JGE        loop6
+
+skip5:
+	MOVQ         R10, R11
+	IMUL3Q       $+8, R11, R11
+	ADDQ         AX, R11
+	MOVQ         init_base+136(FP), R12
+	VBROADCASTSD scale+128(FP), Z16
+	MOVQ         bounds+160(FP), R13
+	VBROADCASTSD (R13), Z17
+	MOVQ         bounds+160(FP), R13
+	VBROADCASTSD 8(R13), Z18
+	VMOVUPS      (R12)(R10*8), Z19
+	VFMADD231PD  Z16, Z0, Z19
+	VMAXPD       Z19, Z17, Z0
+	VMINPD       Z0, Z18, Z0
+	VMOVUPS      Z0, (R11)
+	VMOVUPS      64(R12)(R10*8), Z0
+	VFMADD231PD  Z16, Z1, Z0
+	VMAXPD       Z0, Z17, Z0
+	VMINPD       Z0, Z18, Z0
+	VMOVUPS      Z0, 64(R11)
+	VMOVUPS      128(R12)(R10*8), Z0
+	VFMADD231PD  Z16, Z2, Z0
+	VMAXPD       Z0, Z17, Z0
+	VMINPD       Z0, Z18, Z0
+	VMOVUPS      Z0, 128(R11)
+	VMOVUPS      192(R12)(R10*8), Z0
+	VFMADD231PD  Z16, Z3, Z0
+	VMAXPD       Z0, Z17, Z0
+	VMINPD       Z0, Z18, Z0
+	VMOVUPS      Z0, 192(R11)
+	ADDQ         SI, R11
+	VMOVUPS      (R12)(R10*8), Z0
+	VFMADD231PD  Z16, Z4, Z0
+	VMAXPD       Z0, Z17, Z0
+	VMINPD       Z0, Z18, Z0
+	VMOVUPS      Z0, (R11)
+	VMOVUPS      64(R12)(R10*8), Z0
+	VFMADD231PD  Z16, Z5, Z0
+	VMAXPD       Z0, Z17, Z0
+	VMINPD       Z0, Z18, Z0
+	VMOVUPS      Z0, 64(R11)
+	VMOVUPS      128(R12)(R10*8), Z0
+	VFMADD231PD  Z16, Z6, Z0
+	VMAXPD       Z0, Z17, Z0
+	VMINPD       Z0, Z18, Z0
+	VMOVUPS      Z0, 128(R11)
+	VMOVUPS      192(R12)(R10*8), Z0
+	VFMADD231PD  Z16, Z7, Z0
+	VMAXPD       Z0, Z17, Z0
+	VMINPD       Z0, Z18, Z0
+	VMOVUPS      Z0, 192(R11)
+	ADDQ         SI, R11
+	VMOVUPS      (R12)(R10*8), Z0
+	VFMADD231PD  Z16, Z8, Z0
+	VMAXPD       Z0, Z17, Z0
+	VMINPD       Z0, Z18, Z0
+	VMOVUPS      Z0, (R11)
+	VMOVUPS      64(R12)(R10*8), Z0
+	VFMADD231PD  Z16, Z9, Z0
+	VMAXPD       Z0, Z17, Z0
+	VMINPD       Z0, Z18, Z0
+	VMOVUPS      Z0, 64(R11)
+	VMOVUPS      128(R12)(R10*8), Z0
+	VFMADD231PD  Z16, Z10, Z0
+	VMAXPD       Z0, Z17, Z0
+	VMINPD       Z0, Z18, Z0
+	VMOVUPS      Z0, 128(R11)
+	VMOVUPS      192(R12)(R10*8), Z0
+	VFMADD231PD  Z16, Z11, Z0
+	VMAXPD       Z0, Z17, Z0
+	VMINPD       Z0, Z18, Z0
+	VMOVUPS      Z0, 192(R11)
+	ADDQ         SI, R11
+	VMOVUPS      (R12)(R10*8), Z0
+	VFMADD231PD  Z16, Z12, Z0
+	VMAXPD       Z0, Z17, Z0
+	VMINPD       Z0, Z18, Z0
+	VMOVUPS      Z0, (R11)
+	VMOVUPS      64(R12)(R10*8), Z0
+	VFMADD231PD  Z16, Z13, Z0
+	VMAXPD       Z0, Z17, Z0
+	VMINPD       Z0, Z18, Z0
+	VMOVUPS      Z0, 64(R11)
+	VMOVUPS      128(R12)(R10*8), Z0
+	VFMADD231PD  Z16, Z14, Z0
+	VMAXPD       Z0, Z17, Z0
+	VMINPD       Z0, Z18, Z0
+	VMOVUPS      Z0, 128(R11)
+	VMOVUPS      192(R12)(R10*8), Z0
+	VFMADD231PD  Z16, Z15, Z0
+	VMAXPD       Z0, Z17, Z0
+	VMINPD       Z0, Z18, Z0
+	VMOVUPS      Z0, 192(R11)
+	ADDQ         SI, R11
+	ADDQ         $+32, R10
+	SUBQ         $+32, R9
+	CMPQ         R9, $+32
+	JGE          loop4
+
+skip3:
+	CMPQ R9, $+16
+	JLT  skip9
+
+loop10:
+	VBROADCASTSD constants<>+0(SB), Z0
+	VBROADCASTSD constants<>+0(SB), Z1
+	VBROADCASTSD constants<>+0(SB), Z2
+	VBROADCASTSD constants<>+0(SB), Z3
+	VBROADCASTSD constants<>+0(SB), Z4
+	VBROADCASTSD constants<>+0(SB), Z5
+	VBROADCASTSD constants<>+0(SB), Z6
+	VBROADCASTSD constants<>+0(SB), Z7
+	MOVQ         offsets_base+48(FP), R11
+	MOVQ         offsets_len+56(FP), R12
+	MOVQ         b_base+80(FP), R13
+	CMPQ         R12, $+1
+	JLT          skip11
+
+loop12:
+	VMOVUPS      (R13)(R10*8), Z8
+	VMOVUPS      64(R13)(R10*8), Z9
+	ADDQ         SI, R13
+	VMOVUPS      (R13)(R10*8), Z10
+	VMOVUPS      64(R13)(R10*8), Z11
+	ADDQ         SI, R13
+	VMOVUPS      (R13)(R10*8), Z12
+	VMOVUPS      64(R13)(R10*8), Z13
+	ADDQ         SI, R13
+	MOVQ         (R11), R14
+	CMPQ         R14, $+0
+	JGE          skip14
+	VBROADCASTSD constants<>+0(SB), Z14
+	VFMADD231PD  Z14, Z8, Z0
+	VFMADD231PD  Z14, Z9, Z1
+	VFMADD231PD  Z14, Z8, Z2
+	VFMADD231PD  Z14, Z9, Z3
+	VFMADD231PD  Z14, Z8, Z4
+	VFMADD231PD  Z14, Z9, Z5
+	VFMADD231PD  Z14, Z8, Z6
+	VFMADD231PD  Z14, Z9, Z7
+	VBROADCASTSD constants<>+0(SB), Z8
+	VFMADD231PD  Z8, Z10, Z0
+	VFMADD231PD  Z8, Z11, Z1
+	VFMADD231PD  Z8, Z10, Z2
+	VFMADD231PD  Z8, Z11, Z3
+	VFMADD231PD  Z8, Z10, Z4
+	VFMADD231PD  Z8, Z11, Z5
+	VFMADD231PD  Z8, Z10, Z6
+	VFMADD231PD  Z8, Z11, Z7
+	VBROADCASTSD constants<>+0(SB), Z8
+	VFMADD231PD  Z8, Z12, Z0
+	VFMADD231PD  Z8, Z13, Z1
+	VFMADD231PD  Z8, Z12, Z2
+	VFMADD231PD  Z8, Z13, Z3
+	VFMADD231PD  Z8, Z12, Z4
+	VFMADD231PD  Z8, Z13, Z5
+	VFMADD231PD  Z8, Z12, Z6
+	VFMADD231PD  Z8, Z13, Z7
+	JMP          end13
+
+skip14:
+	ADDQ        R10, R14
+	IMUL3Q      $+8, R14, R14
+	ADDQ        CX, R14
+	VMOVUPS     (R14), Z14
+	VFMADD231PD Z14, Z8, Z0
+	VMOVUPS     64(R14), Z14
+	VFMADD231PD Z14, Z9, Z1
+	ADDQ        BX, R14
+	VMOVUPS     (R14), Z14
+	VFMADD231PD Z14, Z8, Z2
+	VFMADD231PD Z14, Z10, Z0
+	VMOVUPS     64(R14), Z14
+	VFMADD231PD Z14, Z9, Z3
+	VFMADD231PD Z14, Z11, Z1
+	ADDQ        BX, R14
+	VMOVUPS     (R14), Z14
+	VFMADD231PD Z14, Z8, Z4
+	VFMADD231PD Z14, Z10, Z2
+	VFMADD231PD Z14, Z12, Z0
+	VMOVUPS     64(R14), Z14
+	VFMADD231PD Z14, Z9, Z5
+	VFMADD231PD Z14, Z11, Z3
+	VFMADD231PD Z14, Z13, Z1
+	ADDQ        BX, R14
+	VMOVUPS     (R14), Z14
+	VFMADD231PD Z14, Z8, Z6
+	VFMADD231PD Z14, Z10, Z4
+	VFMADD231PD Z14, Z12, Z2
+	VMOVUPS     64(R14), Z8
+	VFMADD231PD Z8, Z9, Z7
+	VFMADD231PD Z8, Z11, Z5
+	VFMADD231PD Z8, Z13, Z3
+	ADDQ        BX, R14
+	VMOVUPS     (R14), Z8
+	VFMADD231PD Z8, Z10, Z6
+	VFMADD231PD Z8, Z12, Z4
+	VMOVUPS     64(R14), Z8
+	VFMADD231PD Z8, Z11, Z7
+	VFMADD231PD Z8, Z13, Z5
+	ADDQ        BX, R14
+	VMOVUPS     (R14), Z8
+	VFMADD231PD Z8, Z12, Z6
+	VMOVUPS     64(R14), Z8
+	VFMADD231PD Z8, Z13, Z7
+	ADDQ        BX, R14
+
+end13:
+	MOVQ       ahead+168(FP), R14
+	MOVQ       8(R14), R14
+	PREFETCHT1 (DI)
+	ADDQ       R14, DI
+	PREFETCHT1 (DI)
+	ADDQ       R14, DI
+	PREFETCHT1 (DI)
+	ADDQ       R14, DI
+	PREFETCHT1 (DI)
+	ADDQ       R14, DI
+	MOVQ       ahead+168(FP), R14
+	MOVQ       24(R14), R14
+	PREFETCHT1 (R8)
+	ADDQ       R14, R8
+	PREFETCHT1 (R8)
+	ADDQ       R14, R8
+	PREFETCHT1 (R8)
+	ADDQ       R14, R8
+	PREFETCHT1 (R8)
+	ADDQ       R14, R8
+	ADDQ       $+8, R11
+	SUBQ       $+1, R12
+	CMPQ       R12, $+1
+	JGE        loop12
+
+skip11:
+	MOVQ         R10, R11
+	IMUL3Q       $+8, R11, R11
+	ADDQ         AX, R11
+	MOVQ         init_base+136(FP), R12
+	VBROADCASTSD scale+128(FP), Z8
+	MOVQ         bounds+160(FP), R13
+	VBROADCASTSD (R13), Z9
+	MOVQ         bounds+160(FP), R13
+	VBROADCASTSD 8(R13), Z10
+	VMOVUPS      (R12)(R10*8), Z11
+	VFMADD231PD  Z8, Z0, Z11
+	VMAXPD       Z11, Z9, Z0
+	VMINPD       Z0, Z10, Z0
+	VMOVUPS      Z0, (R11)
+	VMOVUPS      64(R12)(R10*8), Z0
+	VFMADD231PD  Z8, Z1, Z0
+	VMAXPD       Z0, Z9, Z0
+	VMINPD       Z0, Z10, Z0
+	VMOVUPS      Z0, 64(R11)
+	ADDQ         SI, R11
+	VMOVUPS      (R12)(R10*8), Z0
+	VFMADD231PD  Z8, Z2, Z0
+	VMAXPD       Z0, Z9, Z0
+	VMINPD       Z0, Z10, Z0
+	VMOVUPS      Z0, (R11)
+	VMOVUPS      64(R12)(R10*8), Z0
+	VFMADD231PD  Z8, Z3, Z0
+	VMAXPD       Z0, Z9, Z0
+	VMINPD       Z0, Z10, Z0
+	VMOVUPS      Z0, 64(R11)
+	ADDQ         SI, R11
+	VMOVUPS      (R12)(R10*8), Z0
+	VFMADD231PD  Z8, Z4, Z0
+	VMAXPD       Z0, Z9, Z0
+	VMINPD       Z0, Z10, Z0
+	VMOVUPS      Z0, (R11)
+	VMOVUPS      64(R12)(R10*8), Z0
+	VFMADD231PD  Z8, Z5, Z0
+	VMAXPD       Z0, Z9, Z0
+	VMINPD       Z0, Z10, Z0
+	VMOVUPS      Z0, 64(R11)
+	ADDQ         SI, R11
+	VMOVUPS      (R12)(R10*8), Z0
+	VFMADD231PD  Z8, Z6, Z0
+	VMAXPD       Z0, Z9, Z0
+	VMINPD       Z0, Z10, Z0
+	VMOVUPS      Z0, (R11)
+	VMOVUPS      64(R12)(R10*8), Z0
+	VFMADD231PD  Z8, Z7, Z0
+	VMAXPD       Z0, Z9, Z0
+	VMINPD       Z0, Z10, Z0
+	VMOVUPS      Z0, 64(R11)
+	ADDQ         SI, R11
+	ADDQ         $+16, R10
+	SUBQ         $+16, R9
+	CMPQ         R9, $+16
+	JGE          loop10
+
+skip9:
+	CMPQ R9, $+1
+	JLT  skip15
+
+loop16:
+	MOVQ         $+8, R11
+	CMPQ         R9, R11
+	CMOVQLT      R9, R11
+	MOVQ         $-1, R12
+	BZHIQ        R11, R12, R12
+	KMOVW        R12, K1
+	VBROADCASTSD constants<>+0(SB), Z0
+	VBROADCASTSD constants<>+0(SB), Z1
+	VBROADCASTSD constants<>+0(SB), Z2
+	VBROADCASTSD constants<>+0(SB), Z3
+	MOVQ         offsets_base+48(FP), R11
+	MOVQ         offsets_len+56(FP), R12
+	MOVQ         b_base+80(FP), R13
+	CMPQ         R12, $+1
+	JLT          skip17
+
+loop18:
+	VMOVUPD.Z    (R13)(R10*8), K1, Z4
+	ADDQ         SI, R13
+	VMOVUPD.Z    (R13)(R10*8), K1, Z5
+	ADDQ         SI, R13
+	VMOVUPD.Z    (R13)(R10*8), K1, Z6
+	ADDQ         SI, R13
+	MOVQ         (R11), R14
+	CMPQ         R14, $+0
+	JGE          skip20
+	VBROADCASTSD constants<>+0(SB), Z7
+	VFMADD231PD  Z7, Z4, Z0
+	VFMADD231PD  Z7, Z4, Z1
+	VFMADD231PD  Z7, Z4, Z2
+	VFMADD231PD  Z7, Z4, Z3
+	VBROADCASTSD constants<>+0(SB), Z4
+	VFMADD231PD  Z4, Z5, Z0
+	VFMADD231PD  Z4, Z5, Z1
+	VFMADD231PD  Z4, Z5, Z2
+	VFMADD231PD  Z4, Z5, Z3
+	VBROADCASTSD constants<>+0(SB), Z4
+	VFMADD231PD  Z4, Z6, Z0
+	VFMADD231PD  Z4, Z6, Z1
+	VFMADD231PD  Z4, Z6, Z2
+	VFMADD231PD  Z4, Z6, Z3
+	JMP          end19
+
+skip20:
+	ADDQ        R10, R14
+	IMUL3Q      $+8, R14, R14
+	ADDQ        CX, R14
+	VMOVUPD.Z   (R14), K1, Z7
+	VFMADD231PD Z7, Z4, Z0
+	ADDQ        BX, R14
+	VMOVUPD.Z   (R14), K1, Z7
+	VFMADD231PD Z7, Z4, Z1
+	VFMADD231PD Z7, Z5, Z0
+	ADDQ        BX, R14
+	VMOVUPD.Z   (R14), K1, Z7
+	VFMADD231PD Z7, Z4, Z2
+	VFMADD231PD Z7, Z5, Z1
+	VFMADD231PD Z7, Z6, Z0
+	ADDQ        BX, R14
+	VMOVUPD.Z   (R14), K1, Z7
+	VFMADD231PD Z7, Z4, Z3
+	VFMADD231PD Z7, Z5, Z2
+	VFMADD231PD Z7, Z6, Z1
+	ADDQ        BX, R14
+	VMOVUPD.Z   (R14), K1, Z4
+	VFMADD231PD Z4, Z5, Z3
+	VFMADD231PD Z4, Z6, Z2
+	ADDQ        BX, R14
+	VMOVUPD.Z   (R14), K1, Z4
+	VFMADD231PD Z4, Z6, Z3
+	ADDQ        BX, R14
+
+end19:
+	MOVQ       ahead+168(FP), R14
+	MOVQ       8(R14), R14
+	PREFETCHT1 (DI)
+	ADDQ       R14, DI
+	PREFETCHT1 (DI)
+	ADDQ       R14, DI
+	MOVQ       ahead+168(FP), R14
+	MOVQ       24(R14), R14
+	PREFETCHT1 (R8)
+	ADDQ       R14, R8
+	PREFETCHT1 (R8)
+	ADDQ       R14, R8
+	ADDQ       $+8, R11
+	SUBQ       $+1, R12
+	CMPQ       R12, $+1
+	JGE        loop18
+
+skip17:
+	MOVQ         R10, R11
+	IMUL3Q       $+8, R11, R11
+	ADDQ         AX, R11
+	MOVQ         init_base+136(FP), R12
+	VBROADCASTSD scale+128(FP), Z4
+	MOVQ         bounds+160(FP), R13
+	VBROADCASTSD (R13), Z5
+	MOVQ         bounds+160(FP), R13
+	VBROADCASTSD 8(R13), Z6
+	VMOVUPD.Z    (R12)(R10*8), K1, Z7
+	VFMADD231PD  Z4, Z0, Z7
+	VMAXPD       Z7, Z5, Z0
+	VMINPD       Z0, Z6, Z0
+	VMOVUPD      Z0, K1, (R11)
+	ADDQ         SI, R11
+	VMOVUPD.Z    (R12)(R10*8), K1, Z0
+	VFMADD231PD  Z4, Z1, Z0
+	VMAXPD       Z0, Z5, Z0
+	VMINPD       Z0, Z6, Z0
+	VMOVUPD      Z0, K1, (R11)
+	ADDQ         SI, R11
+	VMOVUPD.Z    (R12)(R10*8), K1, Z0
+	VFMADD231PD  Z4, Z2, Z0
+	VMAXPD       Z0, Z5, Z0
+	VMINPD       Z0, Z6, Z0
+	VMOVUPD      Z0, K1, (R11)
+	ADDQ         SI, R11
+	VMOVUPD.Z    (R12)(R10*8), K1, Z0
+	VFMADD231PD  Z4, Z3, Z0
+	VMAXPD       Z0, Z5, Z0
+	VMINPD       Z0, Z6, Z0
+	VMOVUPD      Z0, K1, (R11)
+	ADDQ         SI, R11
+	ADDQ         $+8, R10
+	SUBQ         $+8, R9
+	CMPQ         R9, $+1
+	JGE          loop16
+
+skip15:
+	MOVQ   BX, R9
+	IMUL3Q $+4, R9, R9
+	ADDQ   R9, CX
+	MOVQ   SI, R9
+	IMUL3Q $+4, R9, R9
+	ADDQ   R9, AX
+	SUBQ   $+4, DX
+	CMPQ   DX, $+4
+	JGE    loop2
+
+skip1:
+	CMPQ DX, $+1
+	JLT  skip21
+
+loop22:
+	MOVQ cols+120(FP), R9
+	MOVQ $+0, R10
+	CMPQ R9, $+32
+	JLT  skip23
+
+loop24:
+	VBROADCASTSD constants<>+0(SB), Z0
+	VBROADCASTSD constants<>+0(SB), Z1
+	VBROADCASTSD constants<>+0(SB), Z2
+	VBROADCASTSD constants<>+0(SB), Z3
+	MOVQ         offsets_base+48(FP), R11
+	MOVQ         offsets_len+56(FP), R12
+	MOVQ         b_base+80(FP), R13
+	CMPQ         R12, $+1
+	JLT          skip25
+
+loop26:
+	VMOVUPS      (R13)(R10*8), Z4
+	VMOVUPS      64(R13)(R10*8), Z5
+	VMOVUPS      128(R13)(R10*8), Z6
+	VMOVUPS      192(R13)(R10*8), Z7
+	ADDQ         SI, R13
+	VMOVUPS      (R13)(R10*8), Z8
+	VMOVUPS      64(R13)(R10*8), Z9
+	VMOVUPS      128(R13)(R10*8), Z10
+	VMOVUPS      192(R13)(R10*8), Z11
+	ADDQ         SI, R13
+	VMOVUPS      (R13)(R10*8), Z12
+	VMOVUPS      64(R13)(R10*8), Z13
+	VMOVUPS      128(R13)(R10*8), Z14
+	VMOVUPS      192(R13)(R10*8), Z15
+	ADDQ         SI, R13
+	MOVQ         (R11), R14
+	CMPQ         R14, $+0
+	JGE          skip28
+	VBROADCASTSD constants<>+0(SB), Z16
+	VFMADD231PD  Z16, Z4, Z0
+	VFMADD231PD  Z16, Z5, Z1
+	VFMADD231PD  Z16, Z6, Z2
+	VFMADD231PD  Z16, Z7, Z3
+	VBROADCASTSD constants<>+0(SB), Z4
+	VFMADD231PD  Z4, Z8, Z0
+	VFMADD231PD  Z4, Z9, Z1
+	VFMADD231PD  Z4, Z10, Z2
+	VFMADD231PD  Z4, Z11, Z3
+	VBROADCASTSD constants<>+0(SB), Z4
+	VFMADD231PD  Z4, Z12, Z0
+	VFMADD231PD  Z4, Z13, Z1
+	VFMADD231PD  Z4, Z14, Z2
+	VFMADD231PD  Z4, Z15, Z3
+	JMP          end27
+
+skip28:
+	ADDQ        R10, R14
+	IMUL3Q      $+8, R14, R14
+	ADDQ        CX, R14
+	VMOVUPS     (R14), Z16
+	VFMADD231PD Z16, Z4, Z0
+	VMOVUPS     64(R14), Z4
+	VFMADD231PD Z4, Z5, Z1
+	VMOVUPS     128(R14), Z4
+	VFMADD231PD Z4, Z6, Z2
+	VMOVUPS     192(R14), Z4
+	VFMADD231PD Z4, Z7, Z3
+	ADDQ        BX, R14
+	VMOVUPS     (R14), Z4
+	VFMADD231PD Z4, Z8, Z0
+	VMOVUPS     64(R14), Z4
+	VFMADD231PD Z4, Z9, Z1
+	VMOVUPS     128(R14), Z4
+	VFMADD231PD Z4, Z10, Z2
+	VMOVUPS     192(R14), Z4
+	VFMADD231PD Z4, Z11, Z3
+	ADDQ        BX, R14
+	VMOVUPS     (R14), Z4
+	VFMADD231PD Z4, Z12, Z0
+	VMOVUPS     64(R14), Z4
+	VFMADD231PD Z4, Z13, Z1
+	VMOVUPS     128(R14), Z4
+	VFMADD231PD Z4, Z14, Z2
+	VMOVUPS     192(R14), Z4
+	VFMADD231PD Z4, Z15, Z3
+	ADDQ        BX, R14
+
+end27:
+	MOVQ       ahead+168(FP), R14
+	MOVQ       8(R14), R14
+	PREFETCHT1 (DI)
+	ADDQ       R14, DI
+	PREFETCHT1 (DI)
+	ADDQ       R14, DI
+	MOVQ       ahead+168(FP), R14
+	MOVQ       24(R14), R14
+	PREFETCHT1 (R8)
+	ADDQ       R14, R8
+	PREFETCHT1 (R8)
+	ADDQ       R14, R8
+	ADDQ       $+8, R11
+	SUBQ       $+1, R12
+	CMPQ       R12, $+1
+	JGE        loop26
+
+skip25:
+	MOVQ         R10, R11
+	IMUL3Q       $+8, R11, R11
+	ADDQ         AX, R11
+	MOVQ         init_base+136(FP), R12
+	VBROADCASTSD scale+128(FP), Z4
+	MOVQ         bounds+160(FP), R13
+	VBROADCASTSD (R13), Z5
+	MOVQ         bounds+160(FP), R13
+	VBROADCASTSD 8(R13), Z6
+	VMOVUPS      (R12)(R10*8), Z7
+	VFMADD231PD  Z4, Z0, Z7
+	VMAXPD       Z7, Z5, Z0
+	VMINPD       Z0, Z6, Z0
+	VMOVUPS      Z0, (R11)
+	VMOVUPS      64(R12)(R10*8), Z0
+	VFMADD231PD  Z4, Z1, Z0
+	VMAXPD       Z0, Z5, Z0
+	VMINPD       Z0, Z6, Z0
+	VMOVUPS      Z0, 64(R11)
+	VMOVUPS      128(R12)(R10*8), Z0
+	VFMADD231PD  Z4, Z2, Z0
+	VMAXPD       Z0, Z5, Z0
+	VMINPD       Z0, Z6, Z0
+	VMOVUPS      Z0, 128(R11)
+	VMOVUPS      192(R12)(R10*8), Z0
+	VFMADD231PD  Z4, Z3, Z0
+	VMAXPD       Z0, Z5, Z0
+	VMINPD       Z0, Z6, Z0
+	VMOVUPS      Z0, 192(R11)
+	ADDQ         SI, R11
+	ADDQ         $+32, R10
+	SUBQ         $+32, R9
+	CMPQ         R9, $+32
+	JGE          loop24
+
+skip23:
+	CMPQ R9, $+16
+	JLT  skip29
+
+loop30:
+	VBROADCASTSD constants<>+0(SB), Z0
+	VBROADCASTSD constants<>+0(SB), Z1
+	MOVQ         offsets_base+48(FP), R11
+	MOVQ         offsets_len+56(FP), R12
+	MOVQ         b_base+80(FP), R13
+	CMPQ         R12, $+1
+	JLT          skip31
+
+loop32:
+	VMOVUPS      (R13)(R10*8), Z2
+	VMOVUPS      64(R13)(R10*8), Z3
+	ADDQ         SI, R13
+	VMOVUPS      (R13)(R10*8), Z4
+	VMOVUPS      64(R13)(R10*8), Z5
+	ADDQ         SI, R13
+	VMOVUPS      (R13)(R10*8), Z6
+	VMOVUPS      64(R13)(R10*8), Z7
+	ADDQ         SI, R13
+	MOVQ         (R11), R14
+	CMPQ         R14, $+0
+	JGE          skip34
+	VBROADCASTSD constants<>+0(SB), Z8
+	VFMADD231PD  Z8, Z2, Z0
+	VFMADD231PD  Z8, Z3, Z1
+	VBROADCASTSD constants<>+0(SB), Z2
+	VFMADD231PD  Z2, Z4, Z0
+	VFMADD231PD  Z2, Z5, Z1
+	VBROADCASTSD constants<>+0(SB), Z2
+	VFMADD231PD  Z2, Z6, Z0
+	VFMADD231PD  Z2, Z7, Z1
+	JMP          end33
+
+skip34:
+	ADDQ        R10, R14
+	IMUL3Q      $+8, R14, R14
+	ADDQ        CX, R14
+	VMOVUPS     (R14), Z8
+	VFMADD231PD Z8, Z2, Z0
+	VMOVUPS     64(R14), Z2
+	VFMADD231PD Z2, Z3, Z1
+	ADDQ        BX, R14
+	VMOVUPS     (R14), Z2
+	VFMADD231PD Z2, Z4, Z0
+	VMOVUPS     64(R14), Z2
+	VFMADD231PD Z2, Z5, Z1
+	ADDQ        BX, R14
+	VMOVUPS     (R14), Z2
+	VFMADD231PD Z2, Z6, Z0
+	VMOVUPS     64(R14), Z2
+	VFMADD231PD Z2, Z7, Z1
+	ADDQ        BX, R14
+
+end33:
+	MOVQ       ahead+168(FP), R14
+	MOVQ       8(R14), R14
+	PREFETCHT1 (DI)
+	ADDQ       R14, DI
+	MOVQ       ahead+168(FP), R14
+	MOVQ       24(R14), R14
+	PREFETCHT1 (R8)
+	ADDQ       R14, R8
+	ADDQ       $+8, R11
+	SUBQ       $+1, R12
+	CMPQ       R12, $+1
+	JGE        loop32
+
+skip31:
+	MOVQ         R10, R11
+	IMUL3Q       $+8, R11, R11
+	ADDQ         AX, R11
+	MOVQ         init_base+136(FP), R12
+	VBROADCASTSD scale+128(FP), Z2
+	MOVQ         bounds+160(FP), R13
+	VBROADCASTSD (R13), Z3
+	MOVQ         bounds+160(FP), R13
+	VBROADCASTSD 8(R13), Z4
+	VMOVUPS      (R12)(R10*8), Z5
+	VFMADD231PD  Z2, Z0, Z5
+	VMAXPD       Z5, Z3, Z0
+	VMINPD       Z0, Z4, Z0
+	VMOVUPS      Z0, (R11)
+	VMOVUPS      64(R12)(R10*8), Z0
+	VFMADD231PD  Z2, Z1, Z0
+	VMAXPD       Z0, Z3, Z0
+	VMINPD       Z0, Z4, Z0
+	VMOVUPS      Z0, 64(R11)
+	ADDQ         SI, R11
+	ADDQ         $+16, R10
+	SUBQ         $+16, R9
+	CMPQ         R9, $+16
+	JGE          loop30
+
+skip29:
+	CMPQ R9, $+1
+	JLT  skip35
+
+loop36:
+	MOVQ         $+8, R11
+	CMPQ         R9, R11
+	CMOVQLT      R9, R11
+	MOVQ         $-1, R12
+	BZHIQ        R11, R12, R12
+	KMOVW        R12, K1
+	VBROADCASTSD constants<>+0(SB), Z0
+	MOVQ         offsets_base+48(FP), R11
+	MOVQ         offsets_len+56(FP), R12
+	MOVQ         b_base+80(FP), R13
+	CMPQ         R12, $+1
+	JLT          skip37
+
+loop38:
+	VMOVUPD.Z    (R13)(R10*8), K1, Z1
+	ADDQ         SI, R13
+	VMOVUPD.Z    (R13)(R10*8), K1, Z2
+	ADDQ         SI, R13
+	VMOVUPD.Z    (R13)(R10*8), K1, Z3
+	ADDQ         SI, R13
+	MOVQ         (R11), R14
+	CMPQ         R14, $+0
+	JGE          skip40
+	VBROADCASTSD constants<>+0(SB), Z4
+	VFMADD231PD  Z4, Z1, Z0
+	VBROADCASTSD constants<>+0(SB), Z1
+	VFMADD231PD  Z1, Z2, Z0
+	VBROADCASTSD constants<>+0(SB), Z1
+	VFMADD231PD  Z1, Z3, Z0
+	JMP          end39
+
+skip40:
+	ADDQ        R10, R14
+	IMUL3Q      $+8, R14, R14
+	ADDQ        CX, R14
+	VMOVUPD.Z   (R14), K1, Z4
+	VFMADD231PD Z4, Z1, Z0
+	ADDQ        BX, R14
+	VMOVUPD.Z   (R14), K1, Z1
+	VFMADD231PD Z1, Z2, Z0
+	ADDQ        BX, R14
+	VMOVUPD.Z   (R14), K1, Z1
+	VFMADD231PD Z1, Z3, Z0
+	ADDQ        BX, R14
+
+end39:
+	ADDQ $+8, R11
+	SUBQ $+1, R12
+	CMPQ R12, $+1
+	JGE  loop38
+
+skip37:
+	MOVQ         R10, R11
+	IMUL3Q       $+8, R11, R11
+	ADDQ         AX, R11
+	MOVQ         init_base+136(FP), R12
+	VBROADCASTSD scale+128(FP), Z1
+	MOVQ         bounds+160(FP), R13
+	VBROADCASTSD (R13), Z2
+	MOVQ         bounds+160(FP), R13
+	VBROADCASTSD 8(R13), Z3
+	VMOVUPD.Z    (R12)(R10*8), K1, Z4
+	VFMADD231PD  Z1, Z0, Z4
+	VMAXPD       Z4, Z2, Z0
+	VMINPD       Z0, Z3, Z0
+	VMOVUPD      Z0, K1, (R11)
+	ADDQ         SI, R11
+	ADDQ         $+8, R10
+	SUBQ         $+8, R9
+	CMPQ         R9, $+1
+	JGE          loop36
+
+skip35:
+	MOVQ   BX, R9
+	IMUL3Q $+1, R9, R9
+	ADDQ   R9, CX
+	MOVQ   SI, R9
+	IMUL3Q $+1, R9, R9
+	ADDQ   R9, AX
+	SUBQ   $+1, DX
+	CMPQ   DX, $+1
+	JGE    loop22
+
+skip21:
+	VZEROUPPER
+	RET
+
+// func depthwise5F64AVX512(c []float64, a []float64, offsets []int, step int, b []float64, ld int, rows int, cols int, scale float64, init []float64, bounds *[2]float64, ahead *[4]uintptr)
+// Requires: AVX, AVX512F, BMI2, CMOV, MMX+
+TEXT ·depthwise5F64AVX512(SB), NOSPLIT, $0-176
+	MOVQ   c_base+0(FP), AX
+	MOVQ   a_base+24(FP), CX
+	MOVQ   rows+112(FP), DX
+	MOVQ   step+72(FP), BX
+	IMUL3Q $+8, BX, BX
+	MOVQ   ld+104(FP), SI
+	IMUL3Q $+8, SI, SI
+	MOVQ   ahead+168(FP), DI
+	MOVQ   (DI), DI
+	MOVQ   ahead+168(FP), R8
+	MOVQ   16(R8), R8
+	CMPQ   DX, $+4
+	JLT    skip1
+
+loop2:
+	MOVQ cols+120(FP), R9
+	MOVQ $+0, R10
+	CMPQ R9, $+16
+	JLT  skip3
+
+loop4:
+	VBROADCASTSD constants<>+0(SB), Z0
+	VBROADCASTSD constants<>+0(SB), Z1
+	VBROADCASTSD constants<>+0(SB), Z2
+	VBROADCASTSD constants<>+0(SB), Z3
+	VBROADCASTSD constants<>+0(SB), Z4
+	VBROADCASTSD constants<>+0(SB), Z5
+	VBROADCASTSD constants<>+0(SB), Z6
+	VBROADCASTSD constants<>+0(SB), Z7
+	MOVQ         offsets_base+48(FP), R11
+	MOVQ         offsets_len+56(FP), R12
+	MOVQ         b_base+80(FP), R13
+	CMPQ         R12, $+1
+	JLT          skip5
+
+loop6:
+	VMOVUPS      (R13)(R10*8), Z8
+	VMOVUPS      64(R13)(R10*8), Z9
+	ADDQ         SI, R13
+	VMOVUPS      (R13)(R10*8), Z10
+	VMOVUPS      64(R13)(R10*8), Z11
+	ADDQ         SI, R13
+	VMOVUPS      (R13)(R10*8), Z12
+	VMOVUPS      64(R13)(R10*8), Z13
+	ADDQ         SI, R13
+	VMOVUPS      (R13)(R10*8), Z14
+	VMOVUPS      64(R13)(R10*8), Z15
+	ADDQ         SI, R13
+	VMOVUPS      (R13)(R10*8), Z16
+	VMOVUPS      64(R13)(R10*8), Z17
+	ADDQ         SI, R13
+	MOVQ         (R11), R14
+	CMPQ         R14, $+0
+	JGE          skip8
+	VBROADCASTSD constants<>+0(SB), Z18
+	VFMADD231PD  Z18, Z8, Z0
+	VFMADD231PD  Z18, Z9, Z1
+	VFMADD231PD  Z18, Z8, Z2
+	VFMADD231PD  Z18, Z9, Z3
+	VFMADD231PD  Z18, Z8, Z4
+	VFMADD231PD  Z18, Z9, Z5
+	VFMADD231PD  Z18, Z8, Z6
+	VFMADD231PD  Z18, Z9, Z7
+	VBROADCASTSD constants<>+0(SB), Z8
+	VFMADD231PD  Z8, Z10, Z0
+	VFMADD231PD  Z8, Z11, Z1
+	VFMADD231PD  Z8, Z10, Z2
+	VFMADD231PD  Z8, Z11, Z3
+	VFMADD231PD  Z8, Z10, Z4
+	VFMADD231PD  Z8, Z11, Z5
+	VFMADD231PD  Z8, Z10, Z6
+	VFMADD231PD  Z8, Z11, Z7
+	VBROADCASTSD constants<>+0(SB), Z8
+	VFMADD231PD  Z8, Z12, Z0
+	VFMADD231PD  Z8, Z13, Z1
+	VFMADD231PD  Z8, Z12, Z2
+	VFMADD231PD  Z8, Z13, Z3
+	VFMADD231PD  Z8, Z12, Z4
+	VFMADD231PD  Z8, Z13, Z5
+	VFMADD231PD  Z8, Z12, Z6
+	VFMADD231PD  Z8, Z13, Z7
+	VBROADCASTSD constants<>+0(SB), Z8
+	VFMADD231PD  Z8, Z14, Z0
+	VFMADD231PD  Z8, Z15, Z1
+	VFMADD231PD  Z8, Z14, Z2
+	VFMADD231PD  Z8, Z15, Z3
+	VFMADD231PD  Z8, Z14, Z4
+	VFMADD231PD  Z8, Z15, Z5
+	VFMADD231PD  Z8, Z14, Z6
+	VFMADD231PD  Z8, Z15, Z7
+	VBROADCASTSD constants<>+0(SB), Z8
+	VFMADD231PD  Z8, Z16, Z0
+	VFMADD231PD  Z8, Z17, Z1
+	VFMADD231PD  Z8, Z16, Z2
+	VFMADD231PD  Z8, Z17, Z3
+	VFMADD231PD  Z8, Z16, Z4
+	VFMADD231PD  Z8, Z17, Z5
+	VFMADD231PD  Z8, Z16, Z6
+	VFMADD231PD  Z8, Z17, Z7
+	JMP          end7
+
+skip8:
+	ADDQ        R10, R14
+	IMUL3Q      $+8, R14, R14
+	ADDQ        CX, R14
+	VMOVUPS     (R14), Z18
+	VFMADD231PD Z18, Z8, Z0
+	VMOVUPS     64(R14), Z18
+	VFMADD231PD Z18, Z9, Z1
+	ADDQ        BX, R14
+	VMOVUPS     (R14), Z18
+	VFMADD231PD Z18, Z8, Z2
+	VFMADD231PD Z18, Z10, Z0
+	VMOVUPS     64(R14), Z18
+	VFMADD231PD Z18, Z9, Z3
+	VFMADD231PD Z18, Z11, Z1
+	ADDQ        BX, R14
+	VMOVUPS     (R14), Z18
+	VFMADD231PD Z18, Z8, Z4
+	VFMADD231PD Z18, Z10, Z2
+	VFMADD231PD Z18, Z12, Z0
+	VMOVUPS     64(R14), Z18
+	VFMADD231PD Z18, Z9, Z5
+	VFMADD231PD Z18, Z11, Z3
+	VFMADD231PD Z18, Z13, Z1
+	ADDQ        BX, R14
+	VMOVUPS     (R14), Z18
+	VFMADD231PD Z18, Z8, Z6
+	VFMADD231PD Z18, Z10, Z4
+	VFMADD231PD Z18, Z12, Z2
+	VFMADD231PD Z18, Z14, Z0
+	VMOVUPS     64(R14), Z8
+	VFMADD231PD Z8, Z9, Z7
+	VFMADD231PD Z8, Z11, Z5
+	VFMADD231PD Z8, Z13, Z3
+	VFMADD231PD Z8, Z15, Z1
+	ADDQ        BX, R14
+	VMOVUPS     (R14), Z8
+	VFMADD231PD Z8, Z10, Z6
+	VFMADD231PD Z8, Z12, Z4
+	VFMADD231PD Z8, Z14, Z2
+	VFMADD231PD Z8, Z16, Z0
+	VMOVUPS     64(R14), Z8
+	VFMADD231PD Z8, Z11, Z7
+	VFMADD231PD Z8, Z13, Z5
+	VFMADD231PD Z8, Z15, Z3
+	VFMADD231PD Z8, Z17, Z1
+	ADDQ        BX, R14
+	VMOVUPS     (R14), Z8
+	VFMADD231PD Z8, Z12, Z6
+	VFMADD231PD Z8, Z14, Z4
+	VFMADD231PD Z8, Z16, Z2
+	VMOVUPS     64(R14), Z8
+	VFMADD231PD Z8, Z13, Z7
+	VFMADD231PD Z8, Z15, Z5
+	VFMADD231PD Z8, Z17, Z3
+	ADDQ        BX, R14
+	VMOVUPS     (R14), Z8
+	VFMADD231PD Z8, Z14, Z6
+	VFMADD231PD Z8, Z16, Z4
+	VMOVUPS     64(R14), Z8
+	VFMADD231PD Z8, Z15, Z7
+	VFMADD231PD Z8, Z17, Z5
+	ADDQ        BX, R14
+	VMOVUPS     (R14), Z8
+	VFMADD231PD Z8, Z16, Z6
+	VMOVUPS     64(R14), Z8
+	VFMADD231PD Z8, Z17, Z7
+	ADDQ        BX, R14
+
+end7:
+	MOVQ       ahead+168(FP), R14
+	MOVQ       8(R14), R14
+	PREFETCHT1 (DI)
+	ADDQ       R14, DI
+	PREFETCHT1 (DI)
+	ADDQ       R14, DI
+	PREFETCHT1 (DI)
+	ADDQ       R14, DI
+	PREFETCHT1 (DI)
+	ADDQ       R14, DI
+	MOVQ       ahead+168(FP), R14
+	MOVQ       24(R14), R14
+	PREFETCHT1 (R8)
+	ADDQ       R14, R8
+	PREFETCHT1 (R8)
+	ADDQ       R14, R8
+	PREFETCHT1 (R8)
+	ADDQ       R14, R8
+	PREFETCHT1 (R8)
+	ADDQ       R14, R8
+	ADDQ       $+8, R11
+	SUBQ       $+1, R12
+	CMPQ       R12, $+1
+	JGE        loop6
+
+skip5:
+	MOVQ         R10, R11
+	IMUL3Q       $+8, R11, R11
+	ADDQ         AX, R11
+	MOVQ         init_base+136(FP), R12
+	VBROADCASTSD scale+128(FP), Z8
+	MOVQ         bounds+160(FP), R13
+	VBROADCASTSD (R13), Z9
+	MOVQ         bounds+160(FP), R13
+	VBROADCASTSD 8(R13), Z10
+	VMOVUPS      (R12)(R10*8), Z11
+	VFMADD231PD  Z8, Z0, Z11
+	VMAXPD       Z11, Z9, Z0
+	VMINPD       Z0, Z10, Z0
+	VMOVUPS      Z0, (R11)
+	VMOVUPS      64(R12)(R10*8), Z0
+	VFMADD231PD  Z8, Z1, Z0
+	VMAXPD       Z0, Z9, Z0
+	VMINPD       Z0, Z10, Z0
+	VMOVUPS      Z0, 64(R11)
+	ADDQ         SI, R11
+	VMOVUPS      (R12)(R10*8), Z0
+	VFMADD231PD  Z8, Z2, Z0
+	VMAXPD       Z0, Z9, Z0
+	VMINPD       Z0, Z10, Z0
+	VMOVUPS      Z0, (R11)
+	VMOVUPS      64(R12)(R10*8), Z0
+	VFMADD231PD  Z8, Z3, Z0
+	VMAXPD       Z0, Z9, Z0
+	VMINPD       Z0, Z10, Z0
+	VMOVUPS      Z0, 64(R11)
+	ADDQ         SI, R11
+	VMOVUPS      (R12)(R10*8), Z0
+	VFMADD231PD  Z8, Z4, Z0
+	VMAXPD       Z0, Z9, Z0
+	VMINPD       Z0, Z10, Z0
+	VMOVUPS      Z0, (R11)
+	VMOVUPS      64(R12)(R10*8), Z0
+	VFMADD231PD  Z8, Z5, Z0
+	VMAXPD       Z0, Z9, Z0
+	VMINPD       Z0, Z10, Z0
+	VMOVUPS      Z0, 64(R11)
+	ADDQ         SI, R11
+	VMOVUPS      (R12)(R10*8), Z0
+	VFMADD231PD  Z8, Z6, Z0
+	VMAXPD       Z0, Z9, Z0
+	VMINPD       Z0, Z10, Z0
+	VMOVUPS      Z0, (R11)
+	VMOVUPS      64(R12)(R10*8), Z0
+	VFMADD231PD  Z8, Z7, Z0
+	VMAXPD       Z0, Z9, Z0
+	VMINPD       Z0, Z10, Z0
+	VMOVUPS      Z0, 64(R11)
+	ADDQ         SI, R11
+	ADDQ         $+16, R10
+	SUBQ         $+16, R9
+	CMPQ         R9, $+16
+	JGE          loop4
+
+skip3:
+	CMPQ R9, $+1
+	JLT  skip9
+
+loop10:
+	MOVQ         $+8, R11
+	CMPQ         R9, R11
+	CMOVQLT      R9, R11
+	MOVQ         $-1, R12
+	BZHIQ        R11, R12, R12
+	KMOVW        R12, K1
+	VBROADCASTSD constants<>+0(SB), Z0
+	VBROADCASTSD constants<>+0(SB), Z1
+	VBROADCASTSD constants<>+0(SB), Z2
+	VBROADCASTSD constants<>+0(SB), Z3
+	MOVQ         offsets_base+48(FP), R11
+	MOVQ         offsets_len+56(FP), R12
+	MOVQ         b_base+80(FP), R13
+	CMPQ         R12, $+1
+	JLT          skip11
+
+loop12:
+	VMOVUPD.Z    (R13)(R10*8), K1, Z4
+	ADDQ         SI, R13
+	VMOVUPD.Z    (R13)(R10*8), K1, Z5
+	ADDQ         SI, R13
+	VMOVUPD.Z    (R13)(R10*8), K1, Z6
+	ADDQ         SI, R13
+	VMOVUPD.Z    (R13)(R10*8), K1, Z7
+	ADDQ         SI, R13
+	VMOVUPD.Z    (R13)(R10*8), K1, Z8
+	ADDQ         SI, R13
+	MOVQ         (R11), R14
+	CMPQ         R14, $+0
+	JGE          skip14
+	VBROADCASTSD constants<>+0(SB), Z9
+	VFMADD231PD  Z9, Z4, Z0
+	VFMADD231PD  Z9, Z4, Z1
+	VFMADD231PD  Z9, Z4, Z2
+	VFMADD231PD  Z9, Z4, Z3
+	VBROADCASTSD constants<>+0(SB), Z4
+	VFMADD231PD  Z4, Z5, Z0
+	VFMADD231PD  Z4, Z5, Z1
+	VFMADD231PD  Z4, Z5, Z2
+	VFMADD231PD  Z4, Z5, Z3
+	VBROADCASTSD constants<>+0(SB), Z4
+	VFMADD231PD  Z4, Z6, Z0
+	VFMADD231PD  Z4, Z6, Z1
+	VFMADD231PD  Z4, Z6, Z2
+	VFMADD231PD  Z4, Z6, Z3
+	VBROADCASTSD constants<>+0(SB), Z4
+	VFMADD231PD  Z4, Z7, Z0
+	VFMADD231PD  Z4, Z7, Z1
+	VFMADD231PD  Z4, Z7, Z2
+	VFMADD231PD  Z4, Z7, Z3
+	VBROADCASTSD constants<>+0(SB), Z4
+	VFMADD231PD  Z4, Z8, Z0
+	VFMADD231PD  Z4, Z8, Z1
+	VFMADD231PD  Z4, Z8, Z2
+	VFMADD231PD  Z4, Z8, Z3
+	JMP          end13
+
+skip14:
+	ADDQ        R10, R14
+	IMUL3Q      $+8, R14, R14
+	ADDQ        CX, R14
+	VMOVUPD.Z   (R14), K1, Z9
+	VFMADD231PD Z9, Z4, Z0
+	ADDQ        BX, R14
+	VMOVUPD.Z   (R14), K1, Z9
+	VFMADD231PD Z9, Z4, Z1
+	VFMADD231PD Z9, Z5, Z0
+	ADDQ        BX, R14
+	VMOVUPD.Z   (R14), K1, Z9
+	VFMADD231PD Z9, Z4, Z2
+	VFMADD231PD Z9, Z5, Z1
+	VFMADD231PD Z9, Z6, Z0
+	ADDQ        BX, R14
+	VMOVUPD.Z   (R14), K1, Z9
+	VFMADD231PD Z9, Z4, Z3
+	VFMADD231PD Z9, Z5, Z2
+	VFMADD231PD Z9, Z6, Z1
+	VFMADD231PD Z9, Z7, Z0
+	ADDQ        BX, R14
+	VMOVUPD.Z   (R14), K1, Z4
+	VFMADD231PD Z4, Z5, Z3
+	VFMADD231PD Z4, Z6, Z2
+	VFMADD231PD Z4, Z7, Z1
+	VFMADD231PD Z4, Z8, Z0
+	ADDQ        BX, R14
+	VMOVUPD.Z   (R14), K1, Z4
+	VFMADD231PD Z4, Z6, Z3
+	VFMADD231PD Z4, Z7, Z2
+	VFMADD231PD Z4, Z8, Z1
+	ADDQ        BX, R14
+	VMOVUPD.Z   (R14), K1, Z4
+	VFMADD231PD Z4, Z7, Z3
+	VFMADD231PD Z4, Z8, Z2
+	ADDQ        BX, R14
+	VMOVUPD.Z   (R14), K1, Z4
+	VFMADD231PD Z4, Z8, Z3
+	ADDQ        BX, R14
+
+end13:
+	MOVQ       ahead+168(FP), R14
+	MOVQ       8(R14), R14
+	PREFETCHT1 (DI)
+	ADDQ       R14, DI
+	PREFETCHT1 (DI)
+	ADDQ       R14, DI
+	MOVQ       ahead+168(FP), R14
+	MOVQ       24(R14), R14
+	PREFETCHT1 (R8)
+	ADDQ       R14, R8
+	PREFETCHT1 (R8)
+	ADDQ       R14, R8
+	ADDQ       $+8, R11
+	SUBQ       $+1, R12
+	CMPQ       R12, $+1
+	JGE        loop12
+
+skip11:
+	MOVQ         R10, R11
+	IMUL3Q       $+8, R11, R11
+	ADDQ         AX, R11
+	MOVQ         init_base+136(FP), R12
+	VBROADCASTSD scale+128(FP), Z4
+	MOVQ         bounds+160(FP), R13
+	VBROADCASTSD (R13), Z5
+	MOVQ         bounds+160(FP), R13
+	VBROADCASTSD 8(R13), Z6
+	VMOVUPD.Z    (R12)(R10*8), K1, Z7
+	VFMADD231PD  Z4, Z0, Z7
+	VMAXPD       Z7, Z5, Z0
+	VMINPD       Z0, Z6, Z0
+	VMOVUPD      Z0, K1, (R11)
+	ADDQ         SI, R11
+	VMOVUPD.Z    (R12)(R10*8), K1, Z0
+	VFMADD231PD  Z4, Z1, Z0
+	VMAXPD       Z0, Z5, Z0
+	VMINPD       Z0, Z6, Z0
+	VMOVUPD      Z0, K1, (R11)
+	ADDQ         SI, R11
+	VMOVUPD.Z    (R12)(R10*8), K1, Z0
+	VFMADD231PD  Z4, Z2, Z0
+	VMAXPD       Z0, Z5, Z0
+	VMINPD       Z0, Z6, Z0
+	VMOVUPD      Z0, K1, (R11)
+	ADDQ         SI, R11
+	VMOVUPD.Z    (R12)(R10*8), K1, Z0
+	VFMADD231PD  Z4, Z3, Z0
+	VMAXPD       Z0, Z5, Z0
+	VMINPD       Z0, Z6, Z0
+	VMOVUPD      Z0, K1, (R11)
+	ADDQ         SI, R11
+	ADDQ         $+8, R10
+	SUBQ         $+8, R9
+	CMPQ         R9, $+1
+	JGE          loop10
+
+skip9:
+	MOVQ   BX, R9
+	IMUL3Q $+4, R9, R9
+	ADDQ   R9, CX
+	MOVQ   SI, R9
+	IMUL3Q $+4, R9, R9
+	ADDQ   R9, AX
+	SUBQ   $+4, DX
+	CMPQ   DX, $+4
+	JGE    loop2
+
+skip1:
+	CMPQ DX, $+1
+	JLT  skip15
+
+loop16:
+	MOVQ cols+120(FP), R9
+	MOVQ $+0, R10
+	CMPQ R9, $+16
+	JLT  skip17
+
+loop18:
+	VBROADCASTSD constants<>+0(SB), Z0
+	VBROADCASTSD constants<>+0(SB), Z1
+	MOVQ         offsets_base+48(FP), R11
+	MOVQ         offsets_len+56(FP), R12
+	MOVQ         b_base+80(FP), R13
+	CMPQ         R12, $+1
+	JLT          skip19
+
+loop20:
+	VMOVUPS      (R13)(R10*8), Z2
+	VMOVUPS      64(R13)(R10*8), Z3
+	ADDQ         SI, R13
+	VMOVUPS      (R13)(R10*8), Z4
+	VMOVUPS      64(R13)(R10*8), Z5
+	ADDQ         SI, R13
+	VMOVUPS      (R13)(R10*8), Z6
+	VMOVUPS      64(R13)(R10*8), Z7
+	ADDQ         SI, R13
+	VMOVUPS      (R13)(R10*8), Z8
+	VMOVUPS      64(R13)(R10*8), Z9
+	ADDQ         SI, R13
+	VMOVUPS      (R13)(R10*8), Z10
+	VMOVUPS      64(R13)(R10*8), Z11
+	ADDQ         SI, R13
+	MOVQ         (R11), R14
+	CMPQ         R14, $+0
+	JGE          skip22
+	VBROADCASTSD constants<>+0(SB), Z12
+	VFMADD231PD  Z12, Z2, Z0
+	VFMADD231PD  Z12, Z3, Z1
+	VBROADCASTSD constants<>+0(SB), Z2
+	VFMADD231PD  Z2, Z4, Z0
+	VFMADD231PD  Z2, Z5, Z1
+	VBROADCASTSD constants<>+0(SB), Z2
+	VFMADD231PD  Z2, Z6, Z0
+	VFMADD231PD  Z2, Z7, Z1
+	VBROADCASTSD constants<>+0(SB), Z2
+	VFMADD231PD  Z2, Z8, Z0
+	VFMADD231PD  Z2, Z9, Z1
+	VBROADCASTSD constants<>+0(SB), Z2
+	VFMADD231PD  Z2, Z10, Z0
+	VFMADD231PD  Z2, Z11, Z1
+	JMP          end21
+
+skip22:
+	ADDQ        R10, R14
+	IMUL3Q      $+8, R14, R14
+	ADDQ        CX, R14
+	VMOVUPS     (R14), Z12
+	VFMADD231PD Z12, Z2, Z0
+	VMOVUPS     64(R14), Z2
+	VFMADD231PD Z2, Z3, Z1
+	ADDQ        BX, R14
+	VMOVUPS     (R14), Z2
+	VFMADD231PD Z2, Z4, Z0
+	VMOVUPS     64(R14), Z2
+	VFMADD231PD Z2, Z5, Z1
+	ADDQ        BX, R14
+	VMOVUPS     (R14), Z2
+	VFMADD231PD Z2, Z6, Z0
+	VMOVUPS     64(R14), Z2
+	VFMADD231PD Z2, Z7, Z1
+	ADDQ        BX, R14
+	VMOVUPS     (R14), Z2
+	VFMADD231PD Z2, Z8, Z0
+	VMOVUPS     64(R14), Z2
+	VFMADD231PD Z2, Z9, Z1
+	ADDQ        BX, R14
+	VMOVUPS     (R14), Z2
+	VFMADD231PD Z2, Z10, Z0
+	VMOVUPS     64(R14), Z2
+	VFMADD231PD Z2, Z11, Z1
+	ADDQ        BX, R14
+
+end21:
+	MOVQ       ahead+168(FP), R14
+	MOVQ       8(R14), R14
+	PREFETCHT1 (DI)
+	ADDQ       R14, DI
+	MOVQ       ahead+168(FP), R14
+	MOVQ       24(R14), R14
+	PREFETCHT1 (R8)
+	ADDQ       R14, R8
+	ADDQ       $+8, R11
+	SUBQ       $+1, R12
+	CMPQ       R12, $+1
+	JGE        loop20
+
+skip19:
+	MOVQ         R10, R11
+	IMUL3Q       $+8, R11, R11
+	ADDQ         AX, R11
+	MOVQ         init_base+136(FP), R12
+	VBROADCASTSD scale+128(FP), Z2
+	MOVQ         bounds+160(FP), R13
+	VBROADCASTSD (R13), Z3
+	MOVQ         bounds+160(FP), R13
+	VBROADCASTSD 8(R13), Z4
+	VMOVUPS      (R12)(R10*8), Z5
+	VFMADD231PD  Z2, Z0, Z5
+	VMAXPD       Z5, Z3, Z0
+	VMINPD       Z0, Z4, Z0
+	VMOVUPS      Z0, (R11)
+	VMOVUPS      64(R12)(R10*8), Z0
+	VFMADD231PD  Z2, Z1, Z0
+	VMAXPD       Z0, Z3, Z0
+	VMINPD       Z0, Z4, Z0
+	VMOVUPS      Z0, 64(R11)
+	ADDQ         SI, R11
+	ADDQ         $+16, R10
+	SUBQ         $+16, R9
+	CMPQ         R9, $+16
+	JGE          loop18
+
+skip17:
+	CMPQ R9, $+1
+	JLT  skip23
+
+loop24:
+	MOVQ         $+8, R11
+	CMPQ         R9, R11
+	CMOVQLT      R9, R11
+	MOVQ         $-1, R12
+	BZHIQ        R11, R12, R12
+	KMOVW        R12, K1
+	VBROADCASTSD constants<>+0(SB), Z0
+	MOVQ         offsets_base+48(FP), R11
+	MOVQ         offsets_len+56(FP), R12
+	MOVQ         b_base+80(FP), R13
+	CMPQ         R12, $+1
+	JLT          skip25
+
+loop26:
+	VMOVUPD.Z    (R13)(R10*8), K1, Z1
+	ADDQ         SI, R13
+	VMOVUPD.Z    (R13)(R10*8), K1, Z2
+	ADDQ         SI, R13
+	VMOVUPD.Z    (R13)(R10*8), K1, Z3
+	ADDQ         SI, R13
+	VMOVUPD.Z    (R13)(R10*8), K1, Z4
+	ADDQ         SI, R13
+	VMOVUPD.Z    (R13)(R10*8), K1, Z5
+	ADDQ         SI, R13
+	MOVQ         (R11), R14
+	CMPQ         R14, $+0
+	JGE          skip28
+	VBROADCASTSD constants<>+0(SB), Z6
+	VFMADD231PD  Z6, Z1, Z0
+	VBROADCASTSD constants<>+0(SB), Z1
+	VFMADD231PD  Z1, Z2, Z0
+	VBROADCASTSD constants<>+0(SB), Z1
+	VFMADD231PD  Z1, Z3, Z0
+	VBROADCASTSD constants<>+0(SB), Z1
+	VFMADD231PD  Z1, Z4, Z0
+	VBROADCASTSD constants<>+0(SB), Z1
+	VFMADD231PD  Z1, Z5, Z0
+	JMP          end27
+
+skip28:
+	ADDQ        R10, R14
+	IMUL3Q      $+8, R14, R14
+	ADDQ        CX, R14
+	VMOVUPD.Z   (R14), K1, Z6
+	VFMADD231PD Z6, Z1, Z0
+	ADDQ        BX, R14
+	VMOVUPD.Z   (R14), K1, Z1
+	VFMADD231PD Z1, Z2, Z0
+	ADDQ        BX, R14
+	VMOVUPD.Z   (R14), K1, Z1
+	VFMADD231PD Z1, Z3, Z0
+	ADDQ        BX, R14
+	VMOVUPD.Z   (R14), K1, Z1
+	VFMADD231PD Z1, Z4, Z0
+	ADDQ        BX, R14
+	VMOVUPD.Z   (R14), K1, Z1
+	VFMADD231PD Z1, Z5, Z0
+	ADDQ        BX, R14
+
+end27:
+	ADDQ $+8, R11
+	SUBQ $+1, R12
+	CMPQ R12, $+1
+	JGE  loop26
+
+skip25:
+	MOVQ         R10, R11
+	IMUL3Q       $+8, R11, R11
+	ADDQ         AX, R11
+	MOVQ         init_base+136(FP), R12
+	VBROADCASTSD scale+128(FP), Z1
+	MOVQ         bounds+160(FP), R13
+	VBROADCASTSD (R13), Z2
+	MOVQ         bounds+160(FP), R13
+	VBROADCASTSD 8(R13), Z3
+	VMOVUPD.Z    (R12)(R10*8), K1, Z4
+	VFMADD231PD  Z1, Z0, Z4
+	VMAXPD       Z4, Z2, Z0
+	VMINPD       Z0, Z3, Z0
+	VMOVUPD      Z0, K1, (R11)
+	ADDQ         SI, R11
+	ADDQ         $+8, R10
+	SUBQ         $+8, R9
+	CMPQ         R9, $+1
+	JGE          loop24
+
+skip23:
+	MOVQ   BX, R9
+	IMUL3Q $+1, R9, R9
+	ADDQ   R9, CX
+	MOVQ   SI, R9
+	IMUL3Q $+1, R9, R9
+	ADDQ   R9, AX
+	SUBQ   $+1, DX
+	CMPQ   DX, $+1
+	JGE    loop16
+
+skip15:
+	VZEROUPPER
+	RET
+
+// func depthwise7F64AVX512(c []float64, a []float64, offsets []int, step int, b []float64, ld int, rows int, cols int, scale float64, init []float64, bounds *[2]float64, ahead *[4]uintptr)
+// Requires: AVX, AVX512F, BMI2, CMOV, MMX+
+TEXT ·depthwise7F64AVX512(SB), NOSPLIT, $0-176
+	MOVQ   c_base+0(FP), AX
+	MOVQ   a_base+24(FP), CX
+	MOVQ   rows+112(FP), DX
+	MOVQ   step+72(FP), BX
+	IMUL3Q $+8, BX, BX
+	MOVQ   ld+104(FP), SI
+	IMUL3Q $+8, SI, SI
+	MOVQ   ahead+168(FP), DI
+	MOVQ   (DI), DI
+	MOVQ   ahead+168(FP), R8
+	MOVQ   16(R8), R8
+	CMPQ   DX, $+4
+	JLT    skip1
+
+loop2:
+	MOVQ cols+120(FP), R9
+	MOVQ $+0, R10
+	CMPQ R9, $+16
+	JLT  skip3
+
+loop4:
+	VBROADCASTSD constants<>+0(SB), Z0
+	VBROADCASTSD constants<>+0(SB), Z1
+	VBROADCASTSD constants<>+0(SB), Z2
+	VBROADCASTSD constants<>+0(SB), Z3
+	VBROADCASTSD constants<>+0(SB), Z4
+	VBROADCASTSD constants<>+0(SB), Z5
+	VBROADCASTSD constants<>+0(SB), Z6
+	VBROADCASTSD constants<>+0(SB), Z7
+	MOVQ         offsets_base+48(FP), R11
+	MOVQ         offsets_len+56(FP), R12
+	MOVQ         b_base+80(FP), R13
+	CMPQ         R12, $+1
+	JLT          skip5
+
+loop6:
+	VMOVUPS      (R13)(R10*8), Z8
+	VMOVUPS      64(R13)(R10*8), Z9
+	ADDQ         SI, R13
+	VMOVUPS      (R13)(R10*8), Z10
+	VMOVUPS      64(R13)(R10*8), Z11
+	ADDQ         SI, R13
+	VMOVUPS      (R13)(R10*8), Z12
+	VMOVUPS      64(R13)(R10*8), Z13
+	ADDQ         SI, R13
+	VMOVUPS      (R13)(R10*8), Z14
+	VMOVUPS      64(R13)(R10*8), Z15
+	ADDQ         SI, R13
+	VMOVUPS      (R13)(R10*8), Z16
+	VMOVUPS      64(R13)(R10*8), Z17
+	ADDQ         SI, R13
+	VMOVUPS      (R13)(R10*8), Z18
+	VMOVUPS      64(R13)(R10*8), Z19
+	ADDQ         SI, R13
+	VMOVUPS      (R13)(R10*8), Z20
+	VMOVUPS      64(R13)(R10*8), Z21
+	ADDQ         SI, R13
+	MOVQ         (R11), R14
+	CMPQ         R14, $+0
+	JGE          skip8
+	VBROADCASTSD constants<>+0(SB), Z22
+	VFMADD231PD  Z22, Z8, Z0
+	VFMADD231PD  Z22, Z9, Z1
+	VFMADD231PD  Z22, Z8, Z2
+	VFMADD231PD  Z22, Z9, Z3
+	VFMADD231PD  Z22, Z8, Z4
+	VFMADD231PD  Z22, Z9, Z5
+	VFMADD231PD  Z22, Z8, Z6
+	VFMADD231PD  Z22, Z9, Z7
+	VBROADCASTSD constants<>+0(SB), Z8
+	VFMADD231PD  Z8, Z10, Z0
+	VFMADD231PD  Z8, Z11, Z1
+	VFMADD231PD  Z8, Z10, Z2
+	VFMADD231PD  Z8, Z11, Z3
+	VFMADD231PD  Z8, Z10, Z4
+	VFMADD231PD  Z8, Z11, Z5
+	VFMADD231PD  Z8, Z10, Z6
+	VFMADD231PD  Z8, Z11, Z7
+	VBROADCASTSD constants<>+0(SB), Z8
+	VFMADD231PD  Z8, Z12, Z0
+	VFMADD231PD  Z8, Z13, Z1
+	VFMADD231PD  Z8, Z12, Z2
+	VFMADD231PD  Z8, Z13, Z3
+	VFMADD231PD  Z8, Z12, Z4
+	VFMADD231PD  Z8, Z13, Z5
+	VFMADD231PD  Z8, Z12, Z6
+	VFMADD231PD  Z8, Z13, Z7
+	VBROADCASTSD constants<>+0(SB), Z8
+	VFMADD231PD  Z8, Z14, Z0
+	VFMADD231PD  Z8, Z15, Z1
+	VFMADD231PD  Z8, Z14, Z2
+	VFMADD231PD  Z8, Z15, Z3
+	VFMADD231PD  Z8, Z14, Z4
+	VFMADD231PD  Z8, Z15, Z5
+	VFMADD231PD  Z8, Z14, Z6
+	VFMADD231PD  Z8, Z15, Z7
+	VBROADCASTSD constants<>+0(SB), Z8
+	VFMADD231PD  Z8, Z16, Z0
+	VFMADD231PD  Z8, Z17, Z1
+	VFMADD231PD  Z8, Z16, Z2
+	VFMADD231PD  Z8, Z17, Z3
+	VFMADD231PD  Z8, Z16, Z4
+	VFMADD231PD  Z8, Z17, Z5
+	VFMADD231PD  Z8, Z16, Z6
+	VFMADD231PD  Z8, Z17, Z7
+	VBROADCASTSD constants<>+0(SB), Z8
+	VFMADD231PD  Z8, Z18, Z0
+	VFMADD231PD  Z8, Z19, Z1
+	VFMADD231PD  Z8, Z18, Z2
+	VFMADD231PD  Z8, Z19, Z3
+	VFMADD231PD  Z8, Z18, Z4
+	VFMADD231PD  Z8, Z19, Z5
+	VFMADD231PD  Z8, Z18, Z6
+	VFMADD231PD  Z8, Z19, Z7
+	VBROADCASTSD constants<>+0(SB), Z8
+	VFMADD231PD  Z8, Z20, Z0
+	VFMADD231PD  Z8, Z21, Z1
+	VFMADD231PD  Z8, Z20, Z2
+	VFMADD231PD  Z8, Z21, Z3
+	VFMADD231PD  Z8, Z20, Z4
+	VFMADD231PD  Z8, Z21, Z5
+	VFMADD231PD  Z8, Z20, Z6
+	VFMADD231PD  Z8, Z21, Z7
+	JMP          end7
+
+skip8:
+	ADDQ        R10, R14
+	IMUL3Q      $+8, R14, R14
+	ADDQ        CX, R14
+	VMOVUPS     (R14), Z22
+	VFMADD231PD Z22, Z8, Z0
+	VMOVUPS     64(R14), Z22
+	VFMADD231PD Z22, Z9, Z1
+	ADDQ        BX, R14
+	VMOVUPS     (R14), Z22
+	VFMADD231PD Z22, Z8, Z2
+	VFMADD231PD Z22, Z10, Z0
+	VMOVUPS     64(R14), Z22
+	VFMADD231PD Z22, Z9, Z3
+	VFMADD231PD Z22, Z11, Z1
+	ADDQ        BX, R14
+	VMOVUPS     (R14), Z22
+	VFMADD231PD Z22, Z8, Z4
+	VFMADD231PD Z22, Z10, Z2
+	VFMADD231PD Z22, Z12, Z0
+	VMOVUPS     64(R14), Z22
+	VFMADD231PD Z22, Z9, Z5
+	VFMADD231PD Z22, Z11, Z3
+	VFMADD231PD Z22, Z13, Z1
+	ADDQ        BX, R14
+	VMOVUPS     (R14), Z22
+	VFMADD231PD Z22, Z8, Z6
+	VFMADD231PD Z22, Z10, Z4
+	VFMADD231PD Z22, Z12, Z2
+	VFMADD231PD Z22, Z14, Z0
+	VMOVUPS     64(R14), Z8
+	VFMADD231PD Z8, Z9, Z7
+	VFMADD231PD Z8, Z11, Z5
+	VFMADD231PD Z8, Z13, Z3
+	VFMADD231PD Z8, Z15, Z1
+	ADDQ        BX, R14
+	VMOVUPS     (R14), Z8
+	VFMADD231PD Z8, Z10, Z6
+	VFMADD231PD Z8, Z12, Z4
+	VFMADD231PD Z8, Z14, Z2
+	VFMADD231PD Z8, Z16, Z0
+	VMOVUPS     64(R14), Z8
+	VFMADD231PD Z8, Z11, Z7
+	VFMADD231PD Z8, Z13, Z5
+	VFMADD231PD Z8, Z15, Z3
+	VFMADD231PD Z8, Z17, Z1
+	ADDQ        BX, R14
+	VMOVUPS     (R14), Z8
+	VFMADD231PD Z8, Z12, Z6
+	VFMADD231PD Z8, Z14, Z4
+	VFMADD231PD Z8, Z16, Z2
+	VFMADD231PD Z8, Z18, Z0
+	VMOVUPS     64(R14), Z8
+	VFMADD231PD Z8, Z13, Z7
+	VFMADD231PD Z8, Z15, Z5
+	VFMADD231PD Z8, Z17, Z3
+	VFMADD231PD Z8, Z19, Z1
+	ADDQ        BX, R14
+	VMOVUPS     (R14), Z8
+	VFMADD231PD Z8, Z14, Z6
+	VFMADD231PD Z8, Z16, Z4
+	VFMADD231PD Z8, Z18, Z2
+	VFMADD231PD Z8, Z20, Z0
+	VMOVUPS     64(R14), Z8
+	VFMADD231PD Z8, Z15, Z7
+	VFMADD231PD Z8, Z17, Z5
+	VFMADD231PD Z8, Z19, Z3
+	VFMADD231PD Z8, Z21, Z1
+	ADDQ        BX, R14
+	VMOVUPS     (R14), Z8
+	VFMADD231PD Z8, Z16, Z6
+	VFMADD231PD Z8, Z18, Z4
+	VFMADD231PD Z8, Z20, Z2
+	VMOVUPS     64(R14), Z8
+	VFMADD231PD Z8, Z17, Z7
+	VFMADD231PD Z8, Z19, Z5
+	VFMADD231PD Z8, Z21, Z3
+	ADDQ        BX, R14
+	VMOVUPS     (R14), Z8
+	VFMADD231PD Z8, Z18, Z6
+	VFMADD231PD Z8, Z20, Z4
+	VMOVUPS     64(R14), Z8
+	VFMADD231PD Z8, Z19, Z7
+	VFMADD231PD Z8, Z21, Z5
+	ADDQ        BX, R14
+	VMOVUPS     (R14), Z8
+	VFMADD231PD Z8, Z20, Z6
+	VMOVUPS     64(R14), Z8
+	VFMADD231PD Z8, Z21, Z7
+	ADDQ        BX, R14
+
+end7:
+	MOVQ       ahead+168(FP), R14
+	MOVQ       8(R14), R14
+	PREFETCHT1 (DI)
+	ADDQ       R14, DI
+	PREFETCHT1 (DI)
+	ADDQ       R14, DI
+	PREFETCHT1 (DI)
+	ADDQ       R14, DI
+	PREFETCHT1 (DI)
+	ADDQ       R14, DI
+	MOVQ       ahead+168(FP), R14
+	MOVQ       24(R14), R14
+	PREFETCHT1 (R8)
+	ADDQ       R14, R8
+	PREFETCHT1 (R8)
+	ADDQ       R14, R8
+	PREFETCHT1 (R8)
+	ADDQ       R14, R8
+	PREFETCHT1 (R8)
+	ADDQ       R14, R8
+	ADDQ       $+8, R11
+	SUBQ       $+1, R12
+	CMPQ       R12, $+1
+	JGE        loop6
+
+skip5:
+	MOVQ         R10, R11
+	IMUL3Q       $+8, R11, R11
+	ADDQ         AX, R11
+	MOVQ         init_base+136(FP), R12
+	VBROADCASTSD scale+128(FP), Z8
+	MOVQ         bounds+160(FP), R13
+	VBROADCASTSD (R13), Z9
+	MOVQ         bounds+160(FP), R13
+	VBROADCASTSD 8(R13), Z10
+	VMOVUPS      (R12)(R10*8), Z11
+	VFMADD231PD  Z8, Z0, Z11
+	VMAXPD       Z11, Z9, Z0
+	VMINPD       Z0, Z10, Z0
+	VMOVUPS      Z0, (R11)
+	VMOVUPS      64(R12)(R10*8), Z0
+	VFMADD231PD  Z8, Z1, Z0
+	VMAXPD       Z0, Z9, Z0
+	VMINPD       Z0, Z10, Z0
+	VMOVUPS      Z0, 64(R11)
+	ADDQ         SI, R11
+	VMOVUPS      (R12)(R10*8), Z0
+	VFMADD231PD  Z8, Z2, Z0
+	VMAXPD       Z0, Z9, Z0
+	VMINPD       Z0, Z10, Z0
+	VMOVUPS      Z0, (R11)
+	VMOVUPS      64(R12)(R10*8), Z0
+	VFMADD231PD  Z8, Z3, Z0
+	VMAXPD       Z0, Z9, Z0
+	VMINPD       Z0, Z10, Z0
+	VMOVUPS      Z0, 64(R11)
+	ADDQ         SI, R11
+	VMOVUPS      (R12)(R10*8), Z0
+	VFMADD231PD  Z8, Z4, Z0
+	VMAXPD       Z0, Z9, Z0
+	VMINPD       Z0, Z10, Z0
+	VMOVUPS      Z0, (R11)
+	VMOVUPS      64(R12)(R10*8), Z0
+	VFMADD231PD  Z8, Z5, Z0
+	VMAXPD       Z0, Z9, Z0
+	VMINPD       Z0, Z10, Z0
+	VMOVUPS      Z0, 64(R11)
+	ADDQ         SI, R11
+	VMOVUPS      (R12)(R10*8), Z0
+	VFMADD231PD  Z8, Z6, Z0
+	VMAXPD       Z0, Z9, Z0
+	VMINPD       Z0, Z10, Z0
+	VMOVUPS      Z0, (R11)
+	VMOVUPS      64(R12)(R10*8), Z0
+	VFMADD231PD  Z8, Z7, Z0
+	VMAXPD       Z0, Z9, Z0
+	VMINPD       Z0, Z10, Z0
+	VMOVUPS      Z0, 64(R11)
+	ADDQ         SI, R11
+	ADDQ         $+16, R10
+	SUBQ         $+16, R9
+	CMPQ         R9, $+16
+	JGE          loop4
+
+skip3:
+	CMPQ R9, $+1
+	JLT  skip9
+
+loop10:
+	MOVQ         $+8, R11
+	CMPQ         R9, R11
+	CMOVQLT      R9, R11
+	MOVQ         $-1, R12
+	BZHIQ        R11, R12, R12
+	KMOVW        R12, K1
+	VBROADCASTSD constants<>+0(SB), Z0
+	VBROADCASTSD constants<>+0(SB), Z1
+	VBROADCASTSD constants<>+0(SB), Z2
+	VBROADCASTSD constants<>+0(SB), Z3
+	MOVQ         offsets_base+48(FP), R11
+	MOVQ         offsets_len+56(FP), R12
+	MOVQ         b_base+80(FP), R13
+	CMPQ         R12, $+1
+	JLT          skip11
+
+loop12:
+	VMOVUPD.Z    (R13)(R10*8), K1, Z4
+	ADDQ         SI, R13
+	VMOVUPD.Z    (R13)(R10*8), K1, Z5
+	ADDQ         SI, R13
+	VMOVUPD.Z    (R13)(R10*8), K1, Z6
+	ADDQ         SI, R13
+	VMOVUPD.Z    (R13)(R10*8), K1, Z7
+	ADDQ         SI, R13
+	VMOVUPD.Z    (R13)(R10*8), K1, Z8
+	ADDQ         SI, R13
+	VMOVUPD.Z    (R13)(R10*8), K1, Z9
+	ADDQ         SI, R13
+	VMOVUPD.Z    (R13)(R10*8), K1, Z10
+	ADDQ         SI, R13
+	MOVQ         (R11), R14
+	CMPQ         R14, $+0
+	JGE          skip14
+	VBROADCASTSD constants<>+0(SB), Z11
+	VFMADD231PD  Z11, Z4, Z0
+	VFMADD231PD  Z11, Z4, Z1
+	VFMADD231PD  Z11, Z4, Z2
+	VFMADD231PD  Z11, Z4, Z3
+	VBROADCASTSD constants<>+0(SB), Z4
+	VFMADD231PD  Z4, Z5, Z0
+	VFMADD231PD  Z4, Z5, Z1
+	VFMADD231PD  Z4, Z5, Z2
+	VFMADD231PD  Z4, Z5, Z3
+	VBROADCASTSD constants<>+0(SB), Z4
+	VFMADD231PD  Z4, Z6, Z0
+	VFMADD231PD  Z4, Z6, Z1
+	VFMADD231PD  Z4, Z6, Z2
+	VFMADD231PD  Z4, Z6, Z3
+	VBROADCASTSD constants<>+0(SB), Z4
+	VFMADD231PD  Z4, Z7, Z0
+	VFMADD231PD  Z4, Z7, Z1
+	VFMADD231PD  Z4, Z7, Z2
+	VFMADD231PD  Z4, Z7, Z3
+	VBROADCASTSD constants<>+0(SB), Z4
+	VFMADD231PD  Z4, Z8, Z0
+	VFMADD231PD  Z4, Z8, Z1
+	VFMADD231PD  Z4, Z8, Z2
+	VFMADD231PD  Z4, Z8, Z3
+	VBROADCASTSD constants<>+0(SB), Z4
+	VFMADD231PD  Z4, Z9, Z0
+	VFMADD231PD  Z4, Z9, Z1
+	VFMADD231PD  Z4, Z9, Z2
+	VFMADD231PD  Z4, Z9, Z3
+	VBROADCASTSD constants<>+0(SB), Z4
+	VFMADD231PD  Z4, Z10, Z0
+	VFMADD231PD  Z4, Z10, Z1
+	VFMADD231PD  Z4, Z10, Z2
+	VFMADD231PD  Z4, Z10, Z3
+	JMP          end13
+
+skip14:
+	ADDQ        R10, R14
+	IMUL3Q      $+8, R14, R14
+	ADDQ        CX, R14
+	VMOVUPD.Z   (R14), K1, Z11
+	VFMADD231PD Z11, Z4, Z0
+	ADDQ        BX, R14
+	VMOVUPD.Z   (R14), K1, Z11
+	VFMADD231PD Z11, Z4, Z1
+	VFMADD231PD Z11, Z5, Z0
+	ADDQ        BX, R14
+	VMOVUPD.Z   (R14), K1, Z11
+	VFMADD231PD Z11, Z4, Z2
+	VFMADD231PD Z11, Z5, Z1
+	VFMADD231PD Z11, Z6, Z0
+	ADDQ        BX, R14
+	VMOVUPD.Z   (R14), K1, Z11
+	VFMADD231PD Z11, Z4, Z3
+	VFMADD231PD Z11, Z5, Z2
+	VFMADD231PD Z11, Z6, Z1
+	VFMADD231PD Z11, Z7, Z0
+	ADDQ        BX, R14
+	VMOVUPD.Z   (R14), K1, Z4
+	VFMADD231PD Z4, Z5, Z3
+	VFMADD231PD Z4, Z6, Z2
+	VFMADD231PD Z4, Z7, Z1
+	VFMADD231PD Z4, Z8, Z0
+	ADDQ        BX, R14
+	VMOVUPD.Z   (R14), K1, Z4
+	VFMADD231PD Z4, Z6, Z3
+	VFMADD231PD Z4, Z7, Z2
+	VFMADD231PD Z4, Z8, Z1
+	VFMADD231PD Z4, Z9, Z0
+	ADDQ        BX, R14
+	VMOVUPD.Z   (R14), K1, Z4
+	VFMADD231PD Z4, Z7, Z3
+	VFMADD231PD Z4, Z8, Z2
+	VFMADD231PD Z4, Z9, Z1
+	VFMADD231PD Z4, Z10, Z0
+	ADDQ        BX, R14
+	VMOVUPD.Z   (R14), K1, Z4
+	VFMADD231PD Z4, Z8, Z3
+	VFMADD231PD Z4, Z9, Z2
+	VFMADD231PD Z4, Z10, Z1
+	ADDQ        BX, R14
+	VMOVUPD.Z   (R14), K1, Z4
+	VFMADD231PD Z4, Z9, Z3
+	VFMADD231PD Z4, Z10, Z2
+	ADDQ        BX, R14
+	VMOVUPD.Z   (R14), K1, Z4
+	VFMADD231PD Z4, Z10, Z3
+	ADDQ        BX, R14
+
+end13:
+	MOVQ       ahead+168(FP), R14
+	MOVQ       8(R14), R14
+	PREFETCHT1 (DI)
+	ADDQ       R14, DI
+	PREFETCHT1 (DI)
+	ADDQ       R14, DI
+	MOVQ       ahead+168(FP), R14
+	MOVQ       24(R14), R14
+	PREFETCHT1 (R8)
+	ADDQ       R14, R8
+	PREFETCHT1 (R8)
+	ADDQ       R14, R8
+	ADDQ       $+8, R11
+	SUBQ       $+1, R12
+	CMPQ       R12, $+1
+	JGE        loop12
+
+skip11:
+	MOVQ         R10, R11
+	IMUL3Q       $+8, R11, R11
+	ADDQ         AX, R11
+	MOVQ         init_base+136(FP), R12
+	VBROADCASTSD scale+128(FP), Z4
+	MOVQ         bounds+160(FP), R13
+	VBROADCASTSD (R13), Z5
+	MOVQ         bounds+160(FP), R13
+	VBROADCASTSD 8(R13), Z6
+	VMOVUPD.Z    (R12)(R10*8), K1, Z7
+	VFMADD231PD  Z4, Z0, Z7
+	VMAXPD       Z7, Z5, Z0
+	VMINPD       Z0, Z6, Z0
+	VMOVUPD      Z0, K1, (R11)
+	ADDQ         SI, R11
+	VMOVUPD.Z    (R12)(R10*8), K1, Z0
+	VFMADD231PD  Z4, Z1, Z0
+	VMAXPD       Z0, Z5, Z0
+	VMINPD       Z0, Z6, Z0
+	VMOVUPD      Z0, K1, (R11)
+	ADDQ         SI, R11
+	VMOVUPD.Z    (R12)(R10*8), K1, Z0
+	VFMADD231PD  Z4, Z2, Z0
+	VMAXPD       Z0, Z5, Z0
+	VMINPD       Z0, Z6, Z0
+	VMOVUPD      Z0, K1, (R11)
+	ADDQ         SI, R11
+	VMOVUPD.Z    (R12)(R10*8), K1, Z0
+	VFMADD231PD  Z4, Z3, Z0
+	VMAXPD       Z0, Z5, Z0
+	VMINPD       Z0, Z6, Z0
+	VMOVUPD      Z0, K1, (R11)
+	ADDQ         SI, R11
+	ADDQ         $+8, R10
+	SUBQ         $+8, R9
+	CMPQ         R9, $+1
+	JGE          loop10
+
+skip9:
+	MOVQ   BX, R9
+	IMUL3Q $+4, R9, R9
+	ADDQ   R9, CX
+	MOVQ   SI, R9
+	IMUL3Q $+4, R9, R9
+	ADDQ   R9, AX
+	SUBQ   $+4, DX
+	CMPQ   DX, $+4
+	JGE    loop2
+
+skip1:
+	CMPQ DX, $+1
+	JLT  skip15
+
+loop16:
+	MOVQ cols+120(FP), R9
+	MOVQ $+0, R10
+	CMPQ R9, $+16
+	JLT  skip17
+
+loop18:
+	VBROADCASTSD constants<>+0(SB), Z0
+	VBROADCASTSD constants<>+0(SB), Z1
+	MOVQ         offsets_base+48(FP), R11
+	MOVQ         offsets_len+56(FP), R12
+	MOVQ         b_base+80(FP), R13
+	CMPQ         R12, $+1
+	JLT          skip19
+
+loop20:
+	VMOVUPS      (R13)(R10*8), Z2
+	VMOVUPS      64(R13)(R10*8), Z3
+	ADDQ         SI, R13
+	VMOVUPS      (R13)(R10*8), Z4
+	VMOVUPS      64(R13)(R10*8), Z5
+	ADDQ         SI, R13
+	VMOVUPS      (R13)(R10*8), Z6
+	VMOVUPS      64(R13)(R10*8), Z7
+	ADDQ         SI, R13
+	VMOVUPS      (R13)(R10*8), Z8
+	VMOVUPS      64(R13)(R10*8), Z9
+	ADDQ         SI, R13
+	VMOVUPS      (R13)(R10*8), Z10
+	VMOVUPS      64(R13)(R10*8), Z11
+	ADDQ         SI, R13
+	VMOVUPS      (R13)(R10*8), Z12
+	VMOVUPS      64(R13)(R10*8), Z13
+	ADDQ         SI, R13
+	VMOVUPS      (R13)(R10*8), Z14
+	VMOVUPS      64(R13)(R10*8), Z15
+	ADDQ         SI, R13
+	MOVQ         (R11), R14
+	CMPQ         R14, $+0
+	JGE          skip22
+	VBROADCASTSD constants<>+0(SB), Z16
+	VFMADD231PD  Z16, Z2, Z0
+	VFMADD231PD  Z16, Z3, Z1
+	VBROADCASTSD constants<>+0(SB), Z2
+	VFMADD231PD  Z2, Z4, Z0
+	VFMADD231PD  Z2, Z5, Z1
+	VBROADCASTSD constants<>+0(SB), Z2
+	VFMADD231PD  Z2, Z6, Z0
+	VFMADD231PD  Z2, Z7, Z1
+	VBROADCASTSD constants<>+0(SB), Z2
+	VFMADD231PD  Z2, Z8, Z0
+	VFMADD231PD  Z2, Z9, Z1
+	VBROADCASTSD constants<>+0(SB), Z2
+	VFMADD231PD  Z2, Z10, Z0
+	VFMADD231PD  Z2, Z11, Z1
+	VBROADCASTSD constants<>+0(SB), Z2
+	VFMADD231PD  Z2, Z12, Z0
+	VFMADD231PD  Z2, Z13, Z1
+	VBROADCASTSD constants<>+0(SB), Z2
+	VFMADD231PD  Z2, Z14, Z0
+	VFMADD231PD  Z2, Z15, Z1
+	JMP          end21
+
+skip22:
+	ADDQ        R10, R14
+	IMUL3Q      $+8, R14, R14
+	ADDQ        CX, R14
+	VMOVUPS     (R14), Z16
+	VFMADD231PD Z16, Z2, Z0
+	VMOVUPS     64(R14), Z2
+	VFMADD231PD Z2, Z3, Z1
+	ADDQ        BX, R14
+	VMOVUPS     (R14), Z2
+	VFMADD231PD Z2, Z4, Z0
+	VMOVUPS     64(R14), Z2
+	VFMADD231PD Z2, Z5, Z1
+	ADDQ        BX, R14
+	VMOVUPS     (R14), Z2
+	VFMADD231PD Z2, Z6, Z0
+	VMOVUPS     64(R14), Z2
+	VFMADD231PD Z2, Z7, Z1
+	ADDQ        BX, R14
+	VMOVUPS     (R14), Z2
+	VFMADD231PD Z2, Z8, Z0
+	VMOVUPS     64(R14), Z2
+	VFMADD231PD Z2, Z9, Z1
+	ADDQ        BX, R14
+	VMOVUPS     (R14), Z2
+	VFMADD231PD Z2, Z10, Z0
+	VMOVUPS     64(R14), Z2
+	VFMADD231PD Z2, Z11, Z1
+	ADDQ        BX, R14
+	VMOVUPS     (R14), Z2
+	VFMADD231PD Z2, Z12, Z0
+	VMOVUPS     64(R14), Z2
+	VFMADD231PD Z2, Z13, Z1
+	ADDQ        BX, R14
+	VMOVUPS     (R14), Z2
+	VFMADD231PD Z2, Z14, Z0
+	VMOVUPS     64(R14), Z2
+	VFMADD231PD Z2, Z15, Z1
+	ADDQ        BX, R14
+
+end21:
+	MOVQ       ahead+168(FP), R14
+	MOVQ       8(R14), R14
+	PREFETCHT1 (DI)
+	ADDQ       R14, DI
+	MOVQ       ahead+168(FP), R14
+	MOVQ       24(R14), R14
+	PREFETCHT1 (R8)
+	ADDQ       R14, R8
+	ADDQ       $+8, R11
+	SUBQ       $+1, R12
+	CMPQ       R12, $+1
+	JGE        loop20
+
+skip19:
+	MOVQ         R10, R11
+	IMUL3Q       $+8, R11, R11
+	ADDQ         AX, R11
+	MOVQ         init_base+136(FP), R12
+	VBROADCASTSD scale+128(FP), Z2
+	MOVQ         bounds+160(FP), R13
+	VBROADCASTSD (R13), Z3
+	MOVQ         bounds+160(FP), R13
+	VBROADCASTSD 8(R13), Z4
+	VMOVUPS      (R12)(R10*8), Z5
+	VFMADD231PD  Z2, Z0, Z5
+	VMAXPD       Z5, Z3, Z0
+	VMINPD       Z0, Z4, Z0
+	VMOVUPS      Z0, (R11)
+	VMOVUPS      64(R12)(R10*8), Z0
+	VFMADD231PD  Z2, Z1, Z0
+	VMAXPD       Z0, Z3, Z0
+	VMINPD       Z0, Z4, Z0
+	VMOVUPS      Z0, 64(R11)
+	ADDQ         SI, R11
+	ADDQ         $+16, R10
+	SUBQ         $+16, R9
+	CMPQ         R9, $+16
+	JGE          loop18
+
+skip17:
+	CMPQ R9, $+1
+	JLT  skip23
+
+loop24:
+	MOVQ         $+8, R11
+	CMPQ         R9, R11
+	CMOVQLT      R9, R11
+	MOVQ         $-1, R12
+	BZHIQ        R11, R12, R12
+	KMOVW        R12, K1
+	VBROADCASTSD constants<>+0(SB), Z0
+	MOVQ         offsets_base+48(FP), R11
+	MOVQ         offsets_len+56(FP), R12
+	MOVQ         b_base+80(FP), R13
+	CMPQ         R12, $+1
+	JLT          skip25
+
+loop26:
+	VMOVUPD.Z    (R13)(R10*8), K1, Z1
+	ADDQ         SI, R13
+	VMOVUPD.Z    (R13)(R10*8), K1, Z2
+	ADDQ         SI, R13
+	VMOVUPD.Z    (R13)(R10*8), K1, Z3
+	ADDQ         SI, R13
+	VMOVUPD.Z    (R13)(R10*8), K1, Z4
+	ADDQ         SI, R13
+	VMOVUPD.Z    (R13)(R10*8), K1, Z5
+	ADDQ         SI, R13
+	VMOVUPD.Z    (R13)(R10*8), K1, Z6
+	ADDQ         SI, R13
+	VMOVUPD.Z    (R13)(R10*8), K1, Z7
+	ADDQ         SI, R13
+	MOVQ         (R11), R14
+	CMPQ         R14, $+0
+	JGE          skip28
+	VBROADCASTSD constants<>+0(SB), Z8
+	VFMADD231PD  Z8, Z1, Z0
+	VBROADCASTSD constants<>+0(SB), Z1
+	VFMADD231PD  Z1, Z2, Z0
+	VBROADCASTSD constants<>+0(SB), Z1
+	VFMADD231PD  Z1, Z3, Z0
+	VBROADCASTSD constants<>+0(SB), Z1
+	VFMADD231PD  Z1, Z4, Z0
+	VBROADCASTSD constants<>+0(SB), Z1
+	VFMADD231PD  Z1, Z5, Z0
+	VBROADCASTSD constants<>+0(SB), Z1
+	VFMADD231PD  Z1, Z6, Z0
+	VBROADCASTSD constants<>+0(SB), Z1
+	VFMADD231PD  Z1, Z7, Z0
+	JMP          end27
+
+skip28:
+	ADDQ        R10, R14
+	IMUL3Q      $+8, R14, R14
+	ADDQ        CX, R14
+	VMOVUPD.Z   (R14), K1, Z8
+	VFMADD231PD Z8, Z1, Z0
+	ADDQ        BX, R14
+	VMOVUPD.Z   (R14), K1, Z1
+	VFMADD231PD Z1, Z2, Z0
+	ADDQ        BX, R14
+	VMOVUPD.Z   (R14), K1, Z1
+	VFMADD231PD Z1, Z3, Z0
+	ADDQ        BX, R14
+	VMOVUPD.Z   (R14), K1, Z1
+	VFMADD231PD Z1, Z4, Z0
+	ADDQ        BX, R14
+	VMOVUPD.Z   (R14), K1, Z1
+	VFMADD231PD Z1, Z5, Z0
+	ADDQ        BX, R14
+	VMOVUPD.Z   (R14), K1, Z1
+	VFMADD231PD Z1, Z6, Z0
+	ADDQ        BX, R14
+	VMOVUPD.Z   (R14), K1, Z1
+	VFMADD231PD Z1, Z7, Z0
+	ADDQ        BX, R14
+
+end27:
+	ADDQ $+8, R11
+	SUBQ $+1, R12
+	CMPQ R12, $+1
+	JGE  loop26
+
+skip25:
+	MOVQ         R10, R11
+	IMUL3Q       $+8, R11, R11
+	ADDQ         AX, R11
+	MOVQ         init_base+136(FP), R12
+	VBROADCASTSD scale+128(FP), Z1
+	MOVQ         bounds+160(FP), R13
+	VBROADCASTSD (R13), Z2
+	MOVQ         bounds+160(FP), R13
+	VBROADCASTSD 8(R13), Z3
+	VMOVUPD.Z    (R12)(R10*8), K1, Z4
+	VFMADD231PD  Z1, Z0, Z4
+	VMAXPD       Z4, Z2, Z0
+	VMINPD       Z0, Z3, Z0
+	VMOVUPD      Z0, K1, (R11)
+	ADDQ         SI, R11
+	ADDQ         $+8, R10
+	SUBQ         $+8, R9
+	CMPQ         R9, $+1
+	JGE          loop24
+
+skip23:
+	MOVQ   BX, R9
+	IMUL3Q $+1, R9, R9
+	ADDQ   R9, CX
+	MOVQ   SI, R9
+	IMUL3Q $+1, R9, R9
+	ADDQ   R9, AX
+	SUBQ   $+1, DX
+	CMPQ   DX, $+1
+	JGE    loop16
+
+skip15:
 	VZEROUPPER
 	RET
 
@@ -19436,11 +28502,14 @@ TEXT ·winograd2InputF64AVX512(SB), NOSPLIT, $0-168
 	JLT  skip1
 
 loop2:
-	MOVQ (AX), BX
-	CMPQ BX, $+0
-	JGE  skip4
-	MOVQ zeros_base+96(FP), BX
-	JMP  end3
+	MOVQ   (AX), BX
+	CMPQ   BX, $+0
+	JGE    skip4
+	ADDQ   $+1, BX
+	IMUL3Q $-8, BX, BX
+	MOVQ   zeros_base+96(FP), SI
+	ADDQ   SI, BX
+	JMP    end3
 
 skip4:
 	IMUL3Q $+8, BX, BX
@@ -19448,11 +28517,14 @@ skip4:
 	ADDQ   SI, BX
 
 end3:
-	MOVQ 8(AX), SI
-	CMPQ SI, $+0
-	JGE  skip6
-	MOVQ zeros_base+96(FP), SI
-	JMP  end5
+	MOVQ   8(AX), SI
+	CMPQ   SI, $+0
+	JGE    skip6
+	ADDQ   $+1, SI
+	IMUL3Q $-8, SI, SI
+	MOVQ   zeros_base+96(FP), DI
+	ADDQ   DI, SI
+	JMP    end5
 
 skip6:
 	IMUL3Q $+8, SI, SI
@@ -19460,11 +28532,14 @@ skip6:
 	ADDQ   DI, SI
 
 end5:
-	MOVQ 16(AX), DI
-	CMPQ DI, $+0
-	JGE  skip8
-	MOVQ zeros_base+96(FP), DI
-	JMP  end7
+	MOVQ   16(AX), DI
+	CMPQ   DI, $+0
+	JGE    skip8
+	ADDQ   $+1, DI
+	IMUL3Q $-8, DI, DI
+	MOVQ   zeros_base+96(FP), R8
+	ADDQ   R8, DI
+	JMP    end7
 
 skip8:
 	IMUL3Q $+8, DI, DI
@@ -19472,11 +28547,14 @@ skip8:
 	ADDQ   R8, DI
 
 end7:
-	MOVQ 24(AX), R8
-	CMPQ R8, $+0
-	JGE  skip10
-	MOVQ zeros_base+96(FP), R8
-	JMP  end9
+	MOVQ   24(AX), R8
+	CMPQ   R8, $+0
+	JGE    skip10
+	ADDQ   $+1, R8
+	IMUL3Q $-8, R8, R8
+	MOVQ   zeros_base+96(FP), R9
+	ADDQ   R9, R8
+	JMP    end9
 
 skip10:
 	IMUL3Q $+8, R8, R8
@@ -19654,11 +28732,14 @@ TEXT ·winograd2FilterF64AVX512(SB), NOSPLIT, $0-168
 	JLT  skip1
 
 loop2:
-	MOVQ (AX), BX
-	CMPQ BX, $+0
-	JGE  skip4
-	MOVQ zeros_base+96(FP), BX
-	JMP  end3
+	MOVQ   (AX), BX
+	CMPQ   BX, $+0
+	JGE    skip4
+	ADDQ   $+1, BX
+	IMUL3Q $-8, BX, BX
+	MOVQ   zeros_base+96(FP), SI
+	ADDQ   SI, BX
+	JMP    end3
 
 skip4:
 	IMUL3Q $+8, BX, BX
@@ -19666,11 +28747,14 @@ skip4:
 	ADDQ   SI, BX
 
 end3:
-	MOVQ 8(AX), SI
-	CMPQ SI, $+0
-	JGE  skip6
-	MOVQ zeros_base+96(FP), SI
-	JMP  end5
+	MOVQ   8(AX), SI
+	CMPQ   SI, $+0
+	JGE    skip6
+	ADDQ   $+1, SI
+	IMUL3Q $-8, SI, SI
+	MOVQ   zeros_base+96(FP), DI
+	ADDQ   DI, SI
+	JMP    end5
 
 skip6:
 	IMUL3Q $+8, SI, SI
@@ -19678,11 +28762,14 @@ skip6:
 	ADDQ   DI, SI
 
 end5:
-	MOVQ 16(AX), DI
-	CMPQ DI, $+0
-	JGE  skip8
-	MOVQ zeros_base+96(FP), DI
-	JMP  end7
+	MOVQ   16(AX), DI
+	CMPQ   DI, $+0
+	JGE    skip8
+	ADDQ   $+1, DI
+	IMUL3Q $-8, DI, DI
+	MOVQ   zeros_base+96(FP), R8
+	ADDQ   R8, DI
+	JMP    end7
 
 skip8:
 	IMUL3Q $+8, DI, DI
@@ -20169,11 +29256,14 @@ TEXT ·winograd4InputF64AVX512(SB), NOSPLIT, $0-168
 	JLT  skip1
 
 loop2:
-	MOVQ (AX), BX
-	CMPQ BX, $+0
-	JGE  skip4
-	MOVQ zeros_base+96(FP), BX
-	JMP  end3
+	MOVQ   (AX), BX
+	CMPQ   BX, $+0
+	JGE    skip4
+	ADDQ   $+1, BX
+	IMUL3Q $-8, BX, BX
+	MOVQ   zeros_base+96(FP), SI
+	ADDQ   SI, BX
+	JMP    end3
 
 skip4:
 	IMUL3Q $+8, BX, BX
@@ -20181,11 +29271,14 @@ skip4:
 	ADDQ   SI, BX
 
 end3:
-	MOVQ 8(AX), SI
-	CMPQ SI, $+0
-	JGE  skip6
-	MOVQ zeros_base+96(FP), SI
-	JMP  end5
+	MOVQ   8(AX), SI
+	CMPQ   SI, $+0
+	JGE    skip6
+	ADDQ   $+1, SI
+	IMUL3Q $-8, SI, SI
+	MOVQ   zeros_base+96(FP), DI
+	ADDQ   DI, SI
+	JMP    end5
 
 skip6:
 	IMUL3Q $+8, SI, SI
@@ -20193,11 +29286,14 @@ skip6:
 	ADDQ   DI, SI
 
 end5:
-	MOVQ 16(AX), DI
-	CMPQ DI, $+0
-	JGE  skip8
-	MOVQ zeros_base+96(FP), DI
-	JMP  end7
+	MOVQ   16(AX), DI
+	CMPQ   DI, $+0
+	JGE    skip8
+	ADDQ   $+1, DI
+	IMUL3Q $-8, DI, DI
+	MOVQ   zeros_base+96(FP), R8
+	ADDQ   R8, DI
+	JMP    end7
 
 skip8:
 	IMUL3Q $+8, DI, DI
@@ -20205,11 +29301,14 @@ skip8:
 	ADDQ   R8, DI
 
 end7:
-	MOVQ 24(AX), R8
-	CMPQ R8, $+0
-	JGE  skip10
-	MOVQ zeros_base+96(FP), R8
-	JMP  end9
+	MOVQ   24(AX), R8
+	CMPQ   R8, $+0
+	JGE    skip10
+	ADDQ   $+1, R8
+	IMUL3Q $-8, R8, R8
+	MOVQ   zeros_base+96(FP), R9
+	ADDQ   R9, R8
+	JMP    end9
 
 skip10:
 	IMUL3Q $+8, R8, R8
@@ -20217,11 +29316,14 @@ skip10:
 	ADDQ   R9, R8
 
 end9:
-	MOVQ 32(AX), R9
-	CMPQ R9, $+0
-	JGE  skip12
-	MOVQ zeros_base+96(FP), R9
-	JMP  end11
+	MOVQ   32(AX), R9
+	CMPQ   R9, $+0
+	JGE    skip12
+	ADDQ   $+1, R9
+	IMUL3Q $-8, R9, R9
+	MOVQ   zeros_base+96(FP), R10
+	ADDQ   R10, R9
+	JMP    end11
 
 skip12:
 	IMUL3Q $+8, R9, R9
@@ -20229,11 +29331,14 @@ skip12:
 	ADDQ   R10, R9
 
 end11:
-	MOVQ 40(AX), R10
-	CMPQ R10, $+0
-	JGE  skip14
-	MOVQ zeros_base+96(FP), R10
-	JMP  end13
+	MOVQ   40(AX), R10
+	CMPQ   R10, $+0
+	JGE    skip14
+	ADDQ   $+1, R10
+	IMUL3Q $-8, R10, R10
+	MOVQ   zeros_base+96(FP), R11
+	ADDQ   R11, R10
+	JMP    end13
 
 skip14:
 	IMUL3Q $+8, R10, R10
@@ -20559,11 +29664,14 @@ TEXT ·winograd4FilterF64AVX512(SB), NOSPLIT, $0-168
 	JLT  skip1
 
 loop2:
-	MOVQ (AX), BX
-	CMPQ BX, $+0
-	JGE  skip4
-	MOVQ zeros_base+96(FP), BX
-	JMP  end3
+	MOVQ   (AX), BX
+	CMPQ   BX, $+0
+	JGE    skip4
+	ADDQ   $+1, BX
+	IMUL3Q $-8, BX, BX
+	MOVQ   zeros_base+96(FP), SI
+	ADDQ   SI, BX
+	JMP    end3
 
 skip4:
 	IMUL3Q $+8, BX, BX
@@ -20571,11 +29679,14 @@ skip4:
 	ADDQ   SI, BX
 
 end3:
-	MOVQ 8(AX), SI
-	CMPQ SI, $+0
-	JGE  skip6
-	MOVQ zeros_base+96(FP), SI
-	JMP  end5
+	MOVQ   8(AX), SI
+	CMPQ   SI, $+0
+	JGE    skip6
+	ADDQ   $+1, SI
+	IMUL3Q $-8, SI, SI
+	MOVQ   zeros_base+96(FP), DI
+	ADDQ   DI, SI
+	JMP    end5
 
 skip6:
 	IMUL3Q $+8, SI, SI
@@ -20583,11 +29694,14 @@ skip6:
 	ADDQ   DI, SI
 
 end5:
-	MOVQ 16(AX), DI
-	CMPQ DI, $+0
-	JGE  skip8
-	MOVQ zeros_base+96(FP), DI
-	JMP  end7
+	MOVQ   16(AX), DI
+	CMPQ   DI, $+0
+	JGE    skip8
+	ADDQ   $+1, DI
+	IMUL3Q $-8, DI, DI
+	MOVQ   zeros_base+96(FP), R8
+	ADDQ   R8, DI
+	JMP    end7
 
 skip8:
 	IMUL3Q $+8, DI, DI

@@ -36,7 +36,12 @@ func installAVX2(t *Table) {
 	t.F32.Indirect[4][1] = indirect5x2F32AVX2
 	t.F32.Indirect[5][0] = indirect6x1F32AVX2
 	t.F32.Indirect[5][1] = indirect6x2F32AVX2
-	t.F32.Depthwise = depthwiseF32AVX2
+	t.F32.Strips[0] = strips1F32AVX2
+	t.F32.Strips[1] = strips2F32AVX2
+	t.F32.Depthwise[0] = depthwise1F32AVX2
+	t.F32.Depthwise[1] = depthwise3F32AVX2
+	t.F32.Depthwise[2] = depthwise5F32AVX2
+	t.F32.Depthwise[3] = depthwise7F32AVX2
 	t.F32.Winograd[0].Input = winograd2InputF32AVX2
 	t.F32.Winograd[0].Filter = winograd2FilterF32AVX2
 	t.F32.Winograd[0].Output = winograd2OutputF32AVX2
@@ -55,7 +60,12 @@ func installAVX2(t *Table) {
 	t.F64.Indirect[4][1] = indirect5x2F64AVX2
 	t.F64.Indirect[5][0] = indirect6x1F64AVX2
 	t.F64.Indirect[5][1] = indirect6x2F64AVX2
-	t.F64.Depthwise = depthwiseF64AVX2
+	t.F64.Strips[0] = strips1F64AVX2
+	t.F64.Strips[1] = strips2F64AVX2
+	t.F64.Depthwise[0] = depthwise1F64AVX2
+	t.F64.Depthwise[1] = depthwise3F64AVX2
+	t.F64.Depthwise[2] = depthwise5F64AVX2
+	t.F64.Depthwise[3] = depthwise7F64AVX2
 	t.F64.Winograd[0].Input = winograd2InputF64AVX2
 	t.F64.Winograd[0].Filter = winograd2FilterF64AVX2
 	t.F64.Winograd[0].Output = winograd2OutputF64AVX2
@@ -404,7 +414,22 @@ func indirect6x1F32AVX2(c []float32, ldc int, a, zeros []float32, offsets []int,
 func indirect6x2F32AVX2(c []float32, ldc int, a, zeros []float32, offsets []int, run int, b []float32, cols int, scale float32, init []float32, ldInit int, bounds *[2]float32, ahead *[4]uintptr)
 
 //go:noescape
-func depthwiseF32AVX2(c, a []float32, offsets []int, step int, b []float32, ld, rows, cols int, scale float32, init []float32, bounds *[2]float32)
+func strips1F32AVX2(c []float32, ldc int, a []float32, lda int, offsets []int, run int, b []float32, cols, strips int, scale float32, bias []float32, bounds *[2]float32, walk, step uintptr)
+
+//go:noescape
+func strips2F32AVX2(c []float32, ldc int, a []float32, lda int, offsets []int, run int, b []float32, cols, strips int, scale float32, bias []float32, bounds *[2]float32, walk, step uintptr)
+
+//go:noescape
+func depthwise1F32AVX2(c, a []float32, offsets []int, step int, b []float32, ld, rows, cols int, scale float32, init []float32, bounds *[2]float32, ahead *[4]uintptr)
+
+//go:noescape
+func depthwise3F32AVX2(c, a []float32, offsets []int, step int, b []float32, ld, rows, cols int, scale float32, init []float32, bounds *[2]float32, ahead *[4]uintptr)
+
+//go:noescape
+func depthwise5F32AVX2(c, a []float32, offsets []int, step int, b []float32, ld, rows, cols int, scale float32, init []float32, bounds *[2]float32, ahead *[4]uintptr)
+
+//go:noescape
+func depthwise7F32AVX2(c, a []float32, offsets []int, step int, b []float32, ld, rows, cols int, scale float32, init []float32, bounds *[2]float32, ahead *[4]uintptr)
 
 //go:noescape
 func winograd2InputF32AVX2(dst []float32, to []int, src []float32, from []int, zeros, spare []float32, n, srcAhead, dstAhead int)
@@ -461,7 +486,22 @@ func indirect6x1F64AVX2(c []float64, ldc int, a, zeros []float64, offsets []int,
 func indirect6x2F64AVX2(c []float64, ldc int, a, zeros []float64, offsets []int, run int, b []float64, cols int, scale float64, init []float64, ldInit int, bounds *[2]float64, ahead *[4]uintptr)
 
 //go:noescape
-func depthwiseF64AVX2(c, a []float64, offsets []int, step int, b []float64, ld, rows, cols int, scale float64, init []float64, bounds *[2]float64)
+func strips1F64AVX2(c []float64, ldc int, a []float64, lda int, offsets []int, run int, b []float64, cols, strips int, scale float64, bias []float64, bounds *[2]float64, walk, step uintptr)
+
+//go:noescape
+func strips2F64AVX2(c []float64, ldc int, a []float64, lda int, offsets []int, run int, b []float64, cols, strips int, scale float64, bias []float64, bounds *[2]float64, walk, step uintptr)
+
+//go:noescape
+func depthwise1F64AVX2(c, a []float64, offsets []int, step int, b []float64, ld, rows, cols int, scale float64, init []float64, bounds *[2]float64, ahead *[4]uintptr)
+
+//go:noescape
+func depthwise3F64AVX2(c, a []float64, offsets []int, step int, b []float64, ld, rows, cols int, scale float64, init []float64, bounds *[2]float64, ahead *[4]uintptr)
+
+//go:noescape
+func depthwise5F64AVX2(c, a []float64, offsets []int, step int, b []float64, ld, rows, cols int, scale float64, init []float64, bounds *[2]float64, ahead *[4]uintptr)
+
+//go:noescape
+func depthwise7F64AVX2(c, a []float64, offsets []int, step int, b []float64, ld, rows, cols int, scale float64, init []float64, bounds *[2]float64, ahead *[4]uintptr)
 
 //go:noescape
 func winograd2InputF64AVX2(dst []float64, to []int, src []float64, from []int, zeros, spare []float64, n, srcAhead, dstAhead int)

@@ -18,18 +18,22 @@ func convKernels(isa vec.ISA) (kernels []kernel) {
 				kernels = append(kernels, generic(lane, field, name, params, func(k *vec.Kernel) { indirect(k, rows, vectors) }))
 			}
 		}
-		kernels = append(kernels, generic(lane, "Depthwise", "depthwise",
-			"c, a []T, offsets []int, step int, b []T, ld, rows, cols int, scale T, init []T, bounds *[2]T", depthwise))
+		for vectors := 1; vectors <= tileVectors(isa); vectors++ {
+			kernels = append(kernels, generic(lane, fmt.Sprintf("Strips[%d]", vectors-1), fmt.Sprint("strips", vectors),
+				"c []T, ldc int, a []T, lda int, offsets []int, run int, b []T, cols, strips int, scale T, bias []T, bounds *[2]T, walk, step uintptr",
+				func(k *vec.Kernel) { strips(k, vectors) }))
+		}
+		kernels = append(kernels, depthwiseKernels(lane)...)
 		kernels = append(kernels, winogradKernels(lane)...)
 	}
 	return kernels
 }
 
-// pieceAt returns the address that an offset gives in the slice values, or that of zeros if it is outside.
+// pieceAt returns the address that an offset gives in the slice values, or in zeros if it is negative.
 func pieceAt(k *vec.Kernel, offset vec.Addr, values string) vec.Int {
 	pointer := k.LoadInt(offset)
 	k.IfElse(pointer.Is(vec.Below, 0),
-		func() { pointer.Set(k.Arg("zeros")) },
+		func() { pointer.Add(1).Mul(-k.Lane.Size()).Add(k.Arg("zeros")) },
 		func() { pointer.Mul(k.Lane.Size()).Add(k.Arg(values)) })
 	return pointer
 }
@@ -61,18 +65,7 @@ func indirect(k *vec.Kernel, rows, vectors int) {
 			a[i] = pieceAt(k, offsets.At(i*intSize), "a").Sub(index)
 		}
 		steps := func(n int) {
-			const distance = 768
-			for step := range n {
-				at := b.At(step * vectors * k.Bytes())
-				values := row.Load(at)
-				if step*vectors*k.Bytes()%vec.CacheLine == 0 {
-					row.Prefetch(k.Lane, at.Plus(distance), 1)
-				}
-				for i, sum := range sums {
-					sum.AddProduct(k.Broadcast(a[i].Index(index, 1).Plus(step*size)), values)
-				}
-			}
-			b.Add(n * vectors * k.Bytes())
+			addTerms(k, sums, row, b, n, func(i int) vec.Addr { return a[i].Index(index, 1) })
 			index.Add(n * size)
 		}
 		k.While(index.Is(vec.Below, -3*size), func() {
@@ -90,17 +83,74 @@ func indirect(k *vec.Kernel, rows, vectors int) {
 		offsets.Add(tileRows * intSize)
 	})
 
-	if cols := k.Arg("cols"); rows == tileRows { // masked stores are slow on some processors
-		k.IfElse(cols.Is(vec.Same, row.Len()),
-			func() { finishTile(k, sums, row) },
-			func() { finishTile(k, sums, row.Cut(cols.Sub(row.Len()-k.Lanes()))) })
-	} else {
-		finishTile(k, sums, row.Cut(cols.Sub(row.Len()-k.Lanes())))
-	}
+	withCols(k, row, rows == tileRows, func(row vec.Span) {
+		finishTile(k, sums, row, k.Arg("c"), k.Arg("init"), k.Arg("ldInit").Mul(size))
+	})
 }
 
-func finishTile(k *vec.Kernel, sums []vec.Vec, row vec.Span) {
-	scale, init, ldInit := k.FloatArg("scale"), k.Arg("init"), k.Arg("ldInit").Mul(k.Lane.Size())
+// addTerms adds n terms to each of the sums, and moves b on. a gives the place of a row's first.
+func addTerms(k *vec.Kernel, sums []vec.Vec, row vec.Span, b vec.Int, n int, a func(row int) vec.Addr) {
+	const distance = 768
+	size := k.Lane.Size()
+	for step := range n {
+		at := b.At(step * row.Len() * size)
+		values := row.Load(at)
+		if at.Offset%vec.CacheLine == 0 {
+			row.Prefetch(k.Lane, at.Plus(distance), 1)
+		}
+		for i, sum := range sums {
+			sum.AddProduct(k.Broadcast(a(i).Plus(step*size)), values)
+		}
+	}
+	b.Add(n * row.Len() * size)
+}
+
+// strips describes a simd.Strips. While one strip is summed, the rows of c two strips on are prefetched.
+func strips(k *vec.Kernel, vectors int) {
+	size, row := k.Lane.Size(), k.Whole(vectors)
+	first, lda, left, walk := k.Arg("a"), k.Arg("lda").Mul(size), k.Arg("strips"), k.Arg("walk")
+	fetched := k.Arg("ldc").Mul(2 * tileRows * size).Add(k.Arg("c"))
+	k.While(left.Is(vec.AtLeast, 1), func() {
+		sums, unfetched := make([]vec.Vec, tileRows), k.Int(tileRows)
+		for i := range sums {
+			sums[i] = row.Fill(0)
+		}
+		fetchRow := func() {
+			row.Prefetch(k.Lane, fetched.At(0), 2)
+			fetched.Add(k.Arg("ldc").Mul(size))
+			unfetched.Sub(1)
+		}
+		b, offsets, pieces := k.Arg("b"), k.Arg("offsets"), k.Len("offsets")
+		k.While(pieces.Is(vec.AtLeast, 1), func() {
+			a, run := rowsFrom(k, k.LoadInt(offsets.At(0)).Mul(size).Add(first), lda, tileRows), k.Arg("run")
+			steps := func(n int) {
+				addTerms(k, sums, row, b, n, a.at)
+				a.advance(n * size)
+				run.Sub(n)
+			}
+			k.While(run.Is(vec.AtLeast, 4), func() {
+				steps(4)
+				k.Prefetch(walk.At(0), 2)
+				k.Prefetch(walk.At(vec.CacheLine), 2)
+				walk.Add(k.Arg("step"))
+				k.If(unfetched.Is(vec.AtLeast, 1), fetchRow)
+			})
+			k.While(run.Is(vec.AtLeast, 1), func() { steps(1) })
+			offsets.Add(intSize)
+			pieces.Sub(1)
+		})
+		k.While(unfetched.Is(vec.AtLeast, 1), fetchRow)
+		withCols(k, row, true, func(row vec.Span) {
+			finishTile(k, sums, row, k.Arg("ldc").Mul(-3*tileRows*size).Add(fetched), k.Arg("bias"), 0)
+		})
+		first.Add(k.Int(lda).Mul(tileRows))
+		left.Sub(1)
+	})
+}
+
+// finishTile stores the sums from c on. ldInit, in bytes, is an Int or an int.
+func finishTile(k *vec.Kernel, sums []vec.Vec, row vec.Span, c, init vec.Int, ldInit any) {
+	scale := k.FloatArg("scale")
 	for _, sum := range sums {
 		row.Each(func(one vec.Span, j, offset int) {
 			total := one.Load(init.At(offset))
@@ -114,62 +164,9 @@ func finishTile(k *vec.Kernel, sums []vec.Vec, row vec.Span) {
 		all.Accumulate(vec.Max, bound(k, 0))
 		all.Accumulate(vec.Min, bound(k, 1))
 	})
-	c, ldc := k.Arg("c"), k.Arg("ldc").Mul(k.Lane.Size())
+	ldc := k.Arg("ldc").Mul(k.Lane.Size())
 	for _, sum := range sums {
 		row.Store(c.At(0), sum)
 		c.Add(ldc)
-	}
-}
-
-// depthwise takes a few rows at a time, which share each load of b, and all their columns
-// before the next rows, so that memory is met in order.
-func depthwise(k *vec.Kernel) {
-	size := k.Lane.Size()
-	c, a, left := k.Arg("c"), k.Arg("a"), k.Arg("rows")
-	step, ld := k.Arg("step").Mul(size), k.Arg("ld").Mul(size)
-	for _, rows := range []int{4, 1} {
-		k.While(left.Is(vec.AtLeast, rows), func() {
-			k.SweepBy(k.Arg("cols"), []int{k.Registers() / 8, k.Registers() / 16}, func(s vec.Span, column vec.Int) {
-				sums := make([]vec.Vec, rows)
-				for i := range sums {
-					sums[i] = s.Fill(0)
-				}
-				offsets, taps, b, from := k.Arg("offsets"), k.Len("offsets"), k.Arg("b"), k.Int(0)
-				k.While(taps.Is(vec.AtLeast, 1), func() {
-					weights := s.Load(b.Index(column, size))
-					from.Set(k.LoadInt(offsets.At(0)))
-					k.IfElse(from.Is(vec.Below, 0), func() {
-						for _, sum := range sums {
-							sum.AddProduct(weights, 0)
-						}
-					}, func() {
-						from.Add(column).Mul(size).Add(a)
-						for _, sum := range sums {
-							s.Each(func(one vec.Span, j, offset int) { sum.Part(j).AddProduct(weights.Part(j), one.Load(from.At(offset))) })
-							from.Add(step)
-						}
-					})
-					offsets.Add(intSize)
-					b.Add(ld)
-					taps.Sub(1)
-				})
-				to, init := k.Int(c), k.Arg("init")
-				for _, sum := range sums {
-					// The last tap is the first to meet new memory.
-					s.Prefetch(k.Lane, from.At(prefetchDistance), 2)
-					s.Prefetch(k.Lane, to.Index(column, size).Plus(2*prefetchDistance), 2)
-					s.Each(func(one vec.Span, j, offset int) {
-						total := one.Load(init.Index(column, size).Plus(offset))
-						total.AddProduct(sum.Part(j), k.FloatArg("scale"))
-						one.Store(to.Index(column, size).Plus(offset), total.Max(bound(k, 0)).Min(bound(k, 1)))
-					})
-					from.Add(step)
-					to.Add(ld)
-				}
-			})
-			a.Add(k.Int(step).Mul(rows))
-			c.Add(k.Int(ld).Mul(rows))
-			left.Sub(rows)
-		})
 	}
 }

@@ -42,12 +42,8 @@ func tile(k *vec.Kernel, rows, vectors int, whole bool) {
 		sums[i] = row.Fill(0)
 	}
 
-	// One pointer reaches three rows of a.
 	lda := k.Arg("lda").Mul(size)
-	a := []vec.Int{k.Arg("a")}
-	if rows > 3 {
-		a = append(a, k.Int(lda).Mul(3).Add(a[0]))
-	}
+	a := rowsFrom(k, k.Arg("a"), lda, rows)
 	b, ldb, depth := k.Arg("b"), k.Arg("ldb").Mul(size), k.Arg("depth")
 	ahead := func(field int) vec.Int { return k.LoadInt(k.Arg("ahead").At(8 * field)) }
 	walks := [2]struct{ at, step vec.Int }{{ahead(0), ahead(1)}, {ahead(2), ahead(3)}}
@@ -73,17 +69,11 @@ func tile(k *vec.Kernel, rows, vectors int, whole bool) {
 				values := row.Load(b.At(0))
 				prefetch(step)
 				for i, sum := range sums {
-					at := a[i/3].At(0)
-					if i%3 > 0 {
-						at = a[i/3].Index(lda, i%3)
-					}
-					sum.AddProduct(k.Broadcast(at.Plus(step*size)), values)
+					sum.AddProduct(k.Broadcast(a.at(i).Plus(step*size)), values)
 				}
 				b.Add(ldb)
 			}
-			for _, pointer := range a {
-				pointer.Add(n * size)
-			}
+			a.advance(n * size)
 			depth.Sub(n)
 		})
 	}
@@ -96,12 +86,44 @@ func tile(k *vec.Kernel, rows, vectors int, whole bool) {
 	}
 	steps(1, func(int) {})
 
-	if cols := k.Arg("cols"); whole { // masked stores are slow on some processors
-		k.IfElse(cols.Is(vec.Same, row.Len()),
-			func() { storeTile(k, sums, row) },
-			func() { storeTile(k, sums, row.Cut(cols.Sub(row.Len()-k.Lanes()))) })
+	withCols(k, row, whole, func(row vec.Span) { storeTile(k, sums, row) })
+}
+
+// evenRows are rows of a tile that lie a stride apart. One pointer reaches three.
+type evenRows struct {
+	pointers []vec.Int
+	stride   vec.Int
+}
+
+func rowsFrom(k *vec.Kernel, first, stride vec.Int, rows int) evenRows {
+	if rows > 3 {
+		return evenRows{[]vec.Int{first, k.Int(stride).Mul(3).Add(first)}, stride}
+	}
+	return evenRows{[]vec.Int{first}, stride}
+}
+
+func (r evenRows) at(i int) vec.Addr {
+	if i%3 == 0 {
+		return r.pointers[i/3].At(0)
+	}
+	return r.pointers[i/3].Index(r.stride, i%3)
+}
+
+func (r evenRows) advance(bytes int) {
+	for _, pointer := range r.pointers {
+		pointer.Add(bytes)
+	}
+}
+
+// withCols gives body the row, cut to the argument cols. Masked stores are slow on some
+// processors, so a kernel that does much of the work has a second body without them.
+func withCols(k *vec.Kernel, row vec.Span, busy bool, body func(row vec.Span)) {
+	cols := k.Arg("cols")
+	cut := func() { body(row.Cut(cols.Sub(row.Len() - k.Lanes()))) }
+	if busy {
+		k.IfElse(cols.Is(vec.Same, row.Len()), func() { body(row) }, cut)
 	} else {
-		storeTile(k, sums, row.Cut(cols.Sub(row.Len()-k.Lanes())))
+		cut()
 	}
 }
 
