@@ -42,15 +42,6 @@ func openCard(ordinal int) (*card, error) {
 	return c, nil
 }
 
-// card returns the GPU, for work that a vendor's library does.
-func (r *run) card(library string) *card {
-	c, ok := r.machine.(*card)
-	if !ok {
-		check(unsupported("%v has no %s", r.Device, library))
-	}
-	return c
-}
-
 // slice stands for device memory. The driver reserves its addresses in the process too, so
 // they never lie in Go's heap, and the garbage collector passes over them.
 func slice(p driver.Ptr, size int) []byte { return unsafe.Slice(*(**byte)(unsafe.Pointer(&p)), size) }
@@ -145,30 +136,4 @@ func (c *card) release() error {
 		errs = append(errs, module.Unload())
 	}
 	return cmp.Or(errs...)
-}
-
-// plans keeps a library's plans by problem, and starts afresh when it has too many.
-type plans[K comparable, P interface{ Destroy() error }] map[K]P
-
-const maxPlans = 256
-
-func (p *plans[K, P]) get(c *card, key K, build func() P) P {
-	plan, ok := (*p)[key]
-	if !ok {
-		if *p == nil || len(*p) == maxPlans {
-			check(c.Synchronize())
-			check(p.drop())
-		}
-		plan = build()
-		(*p)[key] = plan
-	}
-	return plan
-}
-
-func (p *plans[K, P]) drop() (err error) {
-	for _, plan := range *p {
-		err = cmp.Or(err, plan.Destroy())
-	}
-	*p = plans[K, P]{}
-	return err
 }

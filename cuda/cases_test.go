@@ -20,6 +20,9 @@ var ownKernels = strings.Fields(`abs activation add_n div fill lgamma log logspa
 	ms_deform_attn_forward ms_deform_attn_backward carafe_forward carafe_backward
 	bbox_overlaps box_iou_rotated nms nms_rotated ball_query three_nn_forward`)
 
+// onLibraries lists those that do.
+var onLibraries = strings.Fields(`matmul batch_matmul_bcast fft convolution_forward convolution_backward_input convolution_backward_filter`)
+
 func storedCases(t *testing.T, folders ...string) []runner.Source {
 	t.Helper()
 	sources, _, err := runner.Discover(folders)
@@ -36,9 +39,9 @@ func goldenCases(t *testing.T) []runner.Source {
 // isLarge reports whether a tensor would take the emulated grid too long.
 func isLarge(t *cases.Tensor) bool { return t.Len > 4000 }
 
-func generatedCases(t *testing.T, count int) (sources []runner.Source) {
+func generatedCases(t *testing.T, operators []string, count int) (sources []runner.Source) {
 	t.Helper()
-	for _, name := range ownKernels {
+	for _, name := range operators {
 		for i := range count {
 			c, err := gen.Options{Seed: 9, Fixed: true}.Generate(t.Context(), catalog.Find(name), i)
 			if err != nil {
@@ -77,7 +80,18 @@ func TestGoldenCasesOnTheEmulatedGrid(t *testing.T) {
 }
 
 func TestGeneratedCasesOnTheEmulatedGrid(t *testing.T) {
-	passAll(t, cuda.Emulate(), generatedCases(t, 30))
+	passAll(t, cuda.Emulate(), generatedCases(t, ownKernels, 30))
+}
+
+func TestStagingForNVIDIAsLibraries(t *testing.T) {
+	d := cuda.EmulateWithLibraries()
+	passed := passAll(t, d, slices.Concat(goldenCases(t), generatedCases(t, onLibraries, 120)))
+	for _, name := range onLibraries {
+		if !passed[name] {
+			t.Errorf("%s has no passing case", name)
+		}
+	}
+	keepContracts(t, d)
 }
 
 // TestUpstreamCasesOnTheEmulatedGrid runs the cases of MLU-OPS, if they lie beside the checkout.

@@ -27,7 +27,7 @@ func versionsUsed(use func(*cuda.Device)) (versions []gpu.Version) {
 
 // TestTranslatedKernelsOnTheHost holds the CUDA source to the same answers as the Go source.
 func TestTranslatedKernelsOnTheHost(t *testing.T) {
-	sources := slices.Concat(goldenCases(t), generatedCases(t, 10))
+	sources := slices.Concat(goldenCases(t), generatedCases(t, ownKernels, 10))
 	use := func(d *cuda.Device) {
 		passAll(t, d, sources)
 		useEveryKernel(t, d)
@@ -53,7 +53,7 @@ func TestEveryKernelCompiles(t *testing.T) {
 	seen := map[string]bool{}
 	for _, v := range versionsUsed(func(d *cuda.Device) {
 		useEveryKernel(t, d)
-		passAll(t, d, slices.Concat(goldenCases(t), generatedCases(t, 10)))
+		passAll(t, d, slices.Concat(goldenCases(t), generatedCases(t, ownKernels, 10)))
 	}) {
 		entry, _ := v.Entry("")
 		if kind, _, _ := strings.Cut(entry, " arguments"); !seen[kind] {

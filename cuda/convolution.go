@@ -46,22 +46,16 @@ func (r *run) convolve(j *job.Conv) {
 		r.finish(dst, e)
 		return
 	}
-	c, key := r.card("cuDNN"), keyOf(p)
-	if c.dnn == nil {
-		c.dnn = must(cudnn.New(c.Context))
-	}
+	library, key := r.vendor("cuDNN"), keyOf(p)
 	if p.Alpha() == 0 {
 		e.alpha = 0
 	}
 	if j.List {
-		j.Candidates = c.candidates(key)
+		j.Candidates = library.candidates(key)
 		return
 	}
-	if p.Choice != nil {
-		key.choice = configOf(p.Choice).String()
-	}
-	plan := c.convolutions.get(c, key, func() *convPlan { return c.planConvolution(key, p.Choice) })
-	key = key.as(plan.form)
+	form, workspace, exec := library.convolver(key, p.Choice)
+	key = key.as(form)
 
 	laidOut := func(t *tensor.Tensor) *tensor.Tensor {
 		if key.holds(t) {
@@ -81,17 +75,17 @@ func (r *run) convolve(j *job.Conv) {
 		conv.BackwardInput:  {Output: at(a), Filter: at(b), Input: at(e.sums)},
 		conv.BackwardFilter: {Input: at(a), Output: at(b), Filter: at(e.sums)},
 	}[p.Kind]
-	if plan.Workspace > 0 {
-		buffers.Workspace = pointer(r.scratch(plan.Workspace))
+	if workspace > 0 {
+		buffers.Workspace = pointer(r.scratch(workspace))
 	}
-	if plan.form.isFused() {
+	if form.isFused() {
 		e.bias, e.addend = nil, nil
 		if buffers.Bias = at(laidOut(r.vector(p.Bias))); p.Side != nil {
 			buffers.Side = at(laidOut(p.Side))
 		}
 	}
-	check(plan.Execute(buffers))
-	if plan.form == whole {
+	check(exec(buffers))
+	if form == whole {
 		e.activation = nil
 	}
 	switch {

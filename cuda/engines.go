@@ -32,6 +32,9 @@ func configOf(choice *conv.Choice) cudnn.Config {
 }
 
 func (c *card) planConvolution(key convKey, choice *conv.Choice) *convPlan {
+	if c.dnn == nil {
+		c.dnn = must(cudnn.New(c.Context))
+	}
 	plan, err := c.planChoice(key, choice)
 	if errors.Is(err, cudnn.ErrNoEngine) {
 		err = unsupported("%v", err)

@@ -3,7 +3,6 @@ package cuda
 import (
 	"slices"
 
-	"github.com/opkiln/opkiln/cuda/internal/cufft"
 	"github.com/opkiln/opkiln/cuda/internal/kernels"
 	"github.com/opkiln/opkiln/internal/job"
 	"github.com/opkiln/opkiln/internal/memory"
@@ -53,11 +52,8 @@ func (r *run) transform(j *job.FFT) {
 		r.clear(addresses(dst))
 		r.convert(r.leadingParts(dst, src), r.leadingParts(src, dst))
 	} else {
-		c := r.card("cuFFT")
-		plan := c.transforms.get(c, key, func() *cufft.Plan {
-			return must(cufft.NewPlan(c.Context, cufft.Transform{Lengths: j.Lengths, Batch: key.batch, In: key.in, Out: key.out}))
-		})
-		check(plan.Exec(pointer(addresses(dst)), pointer(addresses(src)), pointer(r.scratch(plan.Workspace)), j.Inverse))
+		workspace, exec := r.vendor("cuFFT").transformer(key)
+		check(exec(pointer(addresses(dst)), pointer(addresses(src)), pointer(r.scratch(workspace)), j.Inverse))
 	}
 	if j.Scale != 1 || dst != j.Dst {
 		r.apply(&job.Map{Formula: simd.Affine, Params: [3]float64{j.Scale}}, r.parts(j.Dst), r.parts(dst))

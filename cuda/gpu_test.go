@@ -2,7 +2,6 @@ package cuda_test
 
 import (
 	"context"
-	"math"
 	"os"
 	"strconv"
 	"strings"
@@ -12,7 +11,6 @@ import (
 
 	"github.com/opkiln/opkiln/cuda"
 	"github.com/opkiln/opkiln/cuda/cudabackend"
-	"github.com/opkiln/opkiln/ops/dense"
 	"github.com/opkiln/opkiln/ops/pointwise"
 	"github.com/opkiln/opkiln/tensor"
 	"github.com/opkiln/opkiln/verify/backend"
@@ -24,30 +22,7 @@ import (
 
 func TestLibraryOnTheGPU(t *testing.T) { useEveryKernel(t, openGPU(t)) }
 
-func TestVendorLibrariesOnTheGPUKeepTheContracts(t *testing.T) {
-	d, nan := openGPU(t), float32(math.NaN())
-	withNaN := func(shape ...int) *tensor.Tensor {
-		x := whole(1, 4, shape...)
-		tensor.Data[float32](x)[1] = nan
-		return x
-	}
-	agree(t, d, "a product scaled by 0", 0, func(in ...*tensor.Tensor) (*tensor.Tensor, error) {
-		return dense.MatMul(nil, nil, in[0], in[1], dense.MatMulParams{Alpha: new(0.0)})
-	}, withNaN(3, 4), whole(2, 4, 4, 5))
-	for _, activation := range []dense.ConvActivation{dense.ConvNone, dense.ConvRelu, dense.ConvRelu6} {
-		for _, scale := range []float64{0, 1} {
-			convolve := func(in ...*tensor.Tensor) (*tensor.Tensor, error) {
-				return dense.Conv(nil, nil, in[0], in[1], dense.ConvParams{Scale: &scale, Bias: in[2], Activation: activation})
-			}
-			agree(t, d, "a NaN in a convolution", 0, convolve, withNaN(2, 6, 6, 8), whole(2, 4, 8, 3, 3, 8), whole(3, 4, 8))
-			for _, channels := range []int{1, 32} { // the sum passes the largest float16, and the bias brings it back
-				x := uniform(1, tensor.Float16, 256, 256, 2, 4, 4, channels)
-				w := uniform(1, tensor.Float16, 256/float64(channels), 256/float64(channels), channels, 1, 1, channels)
-				agree(t, d, "a half sum that overflows", 0, convolve, x, w, uniform(1, tensor.Float16, -60000, -60000, channels))
-			}
-		}
-	}
-}
+func TestContractsOnTheGPU(t *testing.T) { keepContracts(t, openGPU(t)) }
 
 // TestGarbageOnTheGPUIsFreed drops more tensors than any GPU could hold.
 func TestGarbageOnTheGPUIsFreed(t *testing.T) {

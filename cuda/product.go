@@ -102,14 +102,6 @@ func isWritable(dst *tensor.Tensor) bool {
 
 // multiply queues one call of cuBLAS, into a dst that it can write. Operands that it cannot read are copied first.
 func (r *run) multiply(p cublas.Product, dst, a, b *tensor.Tensor) {
-	c := r.card("cuBLAS")
-	if c.blas == nil {
-		c.blas = must(cublas.New(c.Context))
-	}
-	check(c.blas.Gemm(r.arrange(p, dst, a, b)))
-}
-
-func (r *run) arrange(p cublas.Product, dst, a, b *tensor.Tensor) cublas.Product {
 	batch := dst.Shape()[:dst.Rank()-2]
 	readable := func(t *tensor.Tensor) cublas.Matrix {
 		m, ok := operandOf(t, dst)
@@ -128,5 +120,5 @@ func (r *run) arrange(p cublas.Product, dst, a, b *tensor.Tensor) cublas.Product
 	if p.B.Step == 0 && !p.A.Transposed && p.A.Step == p.M*p.A.Leading && p.C.Step == p.M*p.C.Leading && p.M*p.Batch <= math.MaxInt32 {
 		p.M, p.Batch = p.M*p.Batch, 1 // the rows of all batches meet one matrix
 	}
-	return p
+	r.vendor("cuBLAS").multiply(p)
 }
