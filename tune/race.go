@@ -87,7 +87,7 @@ func (e *entry) rejectFor(err error) {
 	fault, isFault := errors.AsType[*backend.Fault](err)
 	switch {
 	case err == nil:
-	case isFault && fault.Kind == diagnose.Unwritten:
+	case isFault && (fault.Kind == diagnose.Unwritten || fault.Kind == diagnose.BiasedRounding):
 		e.reject(Wrong, err.Error())
 	case isFault:
 		e.reject(Redzone, err.Error())
