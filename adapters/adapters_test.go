@@ -167,6 +167,7 @@ func TestMisdeedsAreSeenAcrossTheBoundary(t *testing.T) {
 		"Python": func(t *testing.T) string { return python(t, "PYTHON", "testdata/unruly.py") },
 	}, func(t *testing.T, p *backend.Program) {
 		for deed := 1; deed < len(deeds); deed++ {
+			leaveSpareMemory(t, p)
 			if got := outcome(t, p, deed); !strings.Contains(got, deeds[deed]) {
 				t.Errorf("deed %d: got %q, want %q", deed, got, deeds[deed])
 			}
@@ -180,6 +181,17 @@ func TestMisdeedsAreSeenAcrossTheBoundary(t *testing.T) {
 			t.Errorf("got algorithms %v, %v", got, err)
 		}
 	})
+}
+
+// leaveSpareMemory frees a call that is a little larger than a deed, so the guards must move when that takes it over.
+func leaveSpareMemory(t *testing.T, b backend.Backend) {
+	ctx, free := context.WithCancel(t.Context())
+	defer free()
+	x, y := tensor.Must(tensor.New(tensor.Float32, 6)), tensor.Must(tensor.New(tensor.Float32, 6))
+	call := &catalog.Call{Op: catalog.Find("transform"), Node: new(schema.Node), In: []*tensor.Tensor{x}, Out: []*tensor.Tensor{y}}
+	if _, err := b.Load(ctx, call); err != nil {
+		t.Fatal(err)
+	}
 }
 
 // outcome sums up what the runner makes of a deed.

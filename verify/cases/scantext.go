@@ -62,11 +62,12 @@ func (s *textScanner) walk() {
 		n := 1
 		switch c := b[0]; {
 		case closer != 0:
-			if c == closer || c == '\n' {
+			switch {
+			case c == closer || c == '\n':
 				closer = 0
-			} else if c == '\\' && closer != '\n' {
+			case c == '\\' && closer != '\n':
 				n = min(2, len(b))
-			} else if c == '\r' && closer == '\n' && len(b) > 1 && b[1] > '\r' {
+			case c == '\r' && closer == '\n' && len(b) > 1 && b[1] > '\r':
 				s.err = &lineError{s.line + s.lost, errLoneCR}
 			}
 		case c == '#':
