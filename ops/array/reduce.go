@@ -94,10 +94,7 @@ func ReduceIndexed(cx *compute.Context, dst Extremes, x *tensor.Tensor, p Reduce
 			writeDense(&c, dst.Indices, func(indices []byte) { r.run(values, indices) })
 		})
 	}
-	if c.Failed() {
-		return Extremes{}, c.Err()
-	}
-	return dst, nil
+	return call.Results(&c, dst)
 }
 
 // A reduction is a call in progress.

@@ -58,10 +58,7 @@ func Unique(cx *compute.Context, dst Distinct, x *tensor.Tensor, p UniqueParams)
 	if !c.Failed() {
 		unique(&c, dst, x, p.Order)
 	}
-	if c.Failed() {
-		return Distinct{}, c.Err()
-	}
-	return dst, nil
+	return call.Results(&c, dst)
 }
 
 func unique(c *call.Call, dst Distinct, x *tensor.Tensor, order UniqueOrder) {

@@ -178,3 +178,21 @@ func BenchmarkNMS(b *testing.B) {
 		}
 	}
 }
+
+// The first stage of PV-RCNN in training: 9,000 cars, twenty to an object.
+func BenchmarkNMS3D(b *testing.B) {
+	const n = 9000
+	r := tensortest.NewRand(0)
+	objects := tensortest.Values(r.Uniform(tensor.Float64, 0, 1, n/20, 3))
+	var rows []float32
+	for range n {
+		s := objects[3*r.IntN(n/20):]
+		for _, v := range []float64{70 * s[0], 80 * s[1], 0, 3.9, 1.6, 1.5, 3 * s[2]} {
+			rows = append(rows, float32(v+0.1*r.NormFloat64()))
+		}
+	}
+	list, dst := tensor.Must(tensor.Of(rows, n, 7)), tensor.Must(tensor.New(tensor.Int32, n))
+	for b.Loop() {
+		_, _, _ = boxes.NMS3D(nil, dst, list, boxes.NMS3DParams{IoUThreshold: 0.8})
+	}
+}

@@ -57,10 +57,7 @@ func PriorBoxes(cx *compute.Context, dst Priors, shapes PriorShapes, p PriorPara
 	default:
 		layPriors[float32](&c, dst, shapes, p)
 	}
-	if c.Failed() {
-		return Priors{}, c.Err()
-	}
-	return dst, nil
+	return call.Results(&c, dst)
 }
 
 // checkPriors returns P.

@@ -50,10 +50,7 @@ func DecodeYOLO(cx *compute.Context, dst Detections, x, imageSizes, anchors *ten
 	default:
 		decodeHead[float32](&c, dst, x, imageSizes, anchors, p)
 	}
-	if c.Failed() {
-		return Detections{}, c.Err()
-	}
-	return dst, nil
+	return call.Results(&c, dst)
 }
 
 func checkYOLO(c *call.Call, x, imageSizes, anchors *tensor.Tensor, p YOLOParams) {

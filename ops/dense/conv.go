@@ -1,9 +1,9 @@
 package dense
 
 import (
-	"github.com/opkiln/opkiln/internal/job"
 	"github.com/opkiln/opkiln/compute"
 	"github.com/opkiln/opkiln/internal/conv"
+	"github.com/opkiln/opkiln/internal/job"
 	"github.com/opkiln/opkiln/ops/internal/call"
 	"github.com/opkiln/opkiln/tensor"
 )

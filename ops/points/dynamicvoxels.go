@@ -61,7 +61,7 @@ func PointToVoxel(cx *compute.Context, dst DynamicVoxels, features, cells *tenso
 	default:
 		pointToVoxelAs[float32](&c, dst, features, cells, xyz, groups, how)
 	}
-	return resultsOf(&c, dst)
+	return call.Results(&c, dst)
 }
 
 func checkVoxelReduction(c *call.Call, features *tensor.Tensor, how VoxelReduction) {

@@ -32,9 +32,6 @@ func InBoxes(cx *compute.Context, dst, points, boxes *tensor.Tensor) (*tensor.Te
 	return c.Result(dst)
 }
 
-// mostIndexed is how many points or boxes a list may have.
-const mostIndexed = 1 << 30
-
 func checkCloudsAndBoxes(c *call.Call, points, boxes *tensor.Tensor) {
 	c.Input("points", points, call.Floats...)
 	c.Like("boxes", boxes, points)
@@ -42,7 +39,7 @@ func checkCloudsAndBoxes(c *call.Call, points, boxes *tensor.Tensor) {
 		return
 	}
 	if c.Shape("boxes", boxes, points.Shape()[0], call.Any, 7); !c.Failed() {
-		call.Require(c, boxes.Shape()[1] <= mostIndexed, "boxes", "at most 2^30 boxes for a cloud", boxes)
+		call.Require(c, boxes.Shape()[1] <= mostRows, "boxes", "at most 2^30 boxes for a cloud", boxes)
 	}
 }
 

@@ -63,7 +63,7 @@ func IndicePairs(cx *compute.Context, dst Rulebook, sites *tensor.Tensor, p Indi
 	if dst.Sites = c.Output("dst.Sites", dst.Sites, tensor.Int32, dst.Outputs, 4); !c.Failed() {
 		writeRulebook(&c, dst, linker)
 	}
-	return resultsOf(&c, dst)
+	return call.Results(&c, dst)
 }
 
 func (p IndicePairsParams) axes(c *call.Call) (axes [3]sparse.Axis) {

@@ -13,6 +13,9 @@ import (
 	"github.com/opkiln/opkiln/tensor"
 )
 
+// mostRows bounds a list of points, boxes or voxels, so that int32 can count it.
+const mostRows = 1 << 30
+
 // BallQueryParams are the parameters of BallQuery. None is negative.
 type BallQueryParams struct {
 	MinRadius, MaxRadius float64
@@ -64,22 +67,18 @@ func ThreeNN(cx *compute.Context, dst Neighbours, queries, known *tensor.Tensor)
 	} else {
 		findNearest(&c, dst, queries, known)
 	}
-	if c.Failed() {
-		return Neighbours{}, c.Err()
-	}
-	return dst, nil
+	return call.Results(&c, dst)
 }
 
 // checkClouds checks the points that ask, and the points that they search.
 func checkClouds(c *call.Call, queriesArg string, queries *tensor.Tensor, cloudArg string, cloud *tensor.Tensor) {
-	const most = 1 << 30
 	c.Input(queriesArg, queries, call.Floats...)
 	c.Shape(queriesArg, queries, call.Any, call.Any, 3)
 	if c.Like(cloudArg, cloud, queries); !c.Failed() {
 		c.Shape(cloudArg, cloud, queries.Shape()[0], call.Any, 3)
 	}
 	if !c.Failed() {
-		call.Require(c, queries.Shape()[1] <= most, queriesArg, "at most 2^30 points in a cloud", queries)
-		call.Require(c, cloud.Shape()[1] <= most, cloudArg, "at most 2^30 points in a cloud", cloud)
+		call.Require(c, queries.Shape()[1] <= mostRows, queriesArg, "at most 2^30 points in a cloud", queries)
+		call.Require(c, cloud.Shape()[1] <= mostRows, cloudArg, "at most 2^30 points in a cloud", cloud)
 	}
 }

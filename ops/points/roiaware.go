@@ -47,21 +47,16 @@ func RoIAwarePool(cx *compute.Context, dst RoICells, boxes, points, features *te
 	default:
 		poolBoxes[float32, float32](&c, dst, boxes, points, features, p)
 	}
-	if c.Failed() {
-		return RoICells{}, c.Err()
-	}
-	return dst, nil
+	return call.Results(&c, dst)
 }
 
 func checkRoIAware(c *call.Call, boxes, points, features *tensor.Tensor, p RoIAwareParams) {
 	call.Require(c, min(p.Grid[0], p.Grid[1], p.Grid[2]) >= 1, "Grid", "at least 1 on each axis", p.Grid)
 	call.Require(c, p.ListLen >= 1, "ListLen", "at least 1", p.ListLen)
-	c.Input("points", points, call.Floats...)
+	checkPointRows(c, "points", points, 3, call.Floats...)
 	c.Like("boxes", boxes, points)
 	c.Like("features", features, points)
-	c.Shape("boxes", boxes, call.Any, 7)
-	if c.Shape("points", points, call.Any, 3); !c.Failed() {
-		call.Require(c, points.Shape()[0] <= mostIndexed, "points", "at most 2^30 points", points)
+	if c.Shape("boxes", boxes, call.Any, 7); !c.Failed() {
 		c.Shape("features", features, points.Shape()[0], call.Any)
 	}
 }

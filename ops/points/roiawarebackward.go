@@ -27,7 +27,7 @@ type RoIAwareBackwardParams struct {
 func RoIAwarePoolBackward(cx *compute.Context, dst, grad, picks *tensor.Tensor, p RoIAwareBackwardParams) (*tensor.Tensor, error) {
 	c := call.Begin(cx, "points.RoIAwarePoolBackward")
 	defer c.Close()
-	call.Require(&c, p.Points >= 0 && p.Points <= mostIndexed, "Points", "0 to 2^30", p.Points)
+	call.Require(&c, p.Points >= 0 && p.Points <= mostRows, "Points", "0 to 2^30", p.Points)
 	c.Input("grad", grad, call.Floats...)
 	c.Input("picks", picks, tensor.Int32)
 	if c.Shape("grad", grad, call.Any, call.Any, call.Any, call.Any, call.Any); c.Failed() {

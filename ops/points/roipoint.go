@@ -44,10 +44,7 @@ func RoIPointPool(cx *compute.Context, dst RoIPoints, points, features, boxes *t
 	default:
 		sampleBoxes[float32](&c, dst, points, features, boxes)
 	}
-	if c.Failed() {
-		return RoIPoints{}, c.Err()
-	}
-	return dst, nil
+	return call.Results(&c, dst)
 }
 
 func sampleBoxes[T geom.Float](c *call.Call, dst RoIPoints, points, features, boxes *tensor.Tensor) {

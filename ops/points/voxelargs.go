@@ -9,14 +9,11 @@ import (
 
 // This file holds the checks that the operators on voxels share.
 
-// mostVoxelRows bounds a list of points or voxels, so that int32 can count it.
-const mostVoxelRows = 1 << 30
-
 // checkPointRows requires a matrix with a row for each point.
 func checkPointRows(c *call.Call, arg string, t *tensor.Tensor, width int, dtypes ...tensor.DType) {
 	c.Input(arg, t, dtypes...)
 	if c.Shape(arg, t, call.Any, width); !c.Failed() {
-		call.Require(c, t.Shape()[0] <= mostVoxelRows, arg, "at most 2^30 rows", t)
+		call.Require(c, t.Shape()[0] <= mostRows, arg, "at most 2^30 rows", t)
 	}
 }
 
@@ -33,15 +30,6 @@ func roomFor(c *call.Call, arg string, dst *tensor.Tensor, rows int) int {
 
 // volumeOf multiplies sizes without overflow.
 func volumeOf(sizes [3]int) float64 { return float64(sizes[0]) * float64(sizes[1]) * float64(sizes[2]) }
-
-// resultsOf is Call.Result for a struct of tensors.
-func resultsOf[R any](c *call.Call, dst R) (R, error) {
-	if c.Failed() {
-		var none R
-		return none, c.Err()
-	}
-	return dst, nil
-}
 
 // writeCount sets a tensor of one int32.
 func writeCount(c *call.Call, dst *tensor.Tensor, n int) {

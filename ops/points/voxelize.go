@@ -50,7 +50,7 @@ func Voxelize(cx *compute.Context, dst Voxels, points *tensor.Tensor, p Voxelize
 	default:
 		voxelizeAs[float32](&c, dst, points, p)
 	}
-	return resultsOf(&c, dst)
+	return call.Results(&c, dst)
 }
 
 func voxelizeAs[T simd.Float](c *call.Call, dst Voxels, points *tensor.Tensor, p VoxelizeParams) {

@@ -27,12 +27,12 @@ func VoxelPool(cx *compute.Context, dst BirdsEyeView, cells, features *tensor.Te
 	call.Require(&c, p.X >= 1, "X", "1 or more", p.X)
 	call.Require(&c, p.Y >= 1, "Y", "1 or more", p.Y)
 	call.Require(&c, p.Z >= 1, "Z", "1 or more", p.Z)
-	call.Require(&c, float64(p.X)*float64(p.Y) <= mostVoxelRows, "X", "at most 2^30 columns in the grid", p)
+	call.Require(&c, float64(p.X)*float64(p.Y) <= mostRows, "X", "at most 2^30 columns in the grid", p)
 	c.Input("features", features, call.Floats...)
 	c.Input("cells", cells, tensor.Int32)
 	if c.Shape("features", features, call.Any, call.Any, call.Any); !c.Failed() {
 		shape := features.Shape()
-		call.Require(&c, shape[1] <= mostVoxelRows, "features", "at most 2^30 points in a cloud", features)
+		call.Require(&c, shape[1] <= mostRows, "features", "at most 2^30 points in a cloud", features)
 		c.Shape("cells", cells, shape[0], shape[1], 3)
 		dst.Features = c.Output("dst.Features", dst.Features, features.DType(), shape[0], p.Y, p.X, shape[2])
 		dst.Places = c.Output("dst.Places", dst.Places, tensor.Int32, shape[0], shape[1], 3)
@@ -44,7 +44,7 @@ func VoxelPool(cx *compute.Context, dst BirdsEyeView, cells, features *tensor.Te
 	default:
 		poolVoxelsAs[float32](&c, dst, cells, features, p)
 	}
-	return resultsOf(&c, dst)
+	return call.Results(&c, dst)
 }
 
 func poolVoxelsAs[T simd.Float](c *call.Call, dst BirdsEyeView, cells, features *tensor.Tensor, p VoxelPoolParams) {

@@ -63,10 +63,7 @@ func DeformableAttentionBackward(cx *compute.Context, dst AttentionGrads, grad *
 	} else {
 		attendBackward(&c, &dst, grad, &in)
 	}
-	if c.Failed() {
-		return AttentionGrads{}, c.Err()
-	}
-	return dst, nil
+	return call.Results(&c, dst)
 }
 
 func (in *Attention) job(output *tensor.Tensor, grads AttentionGrads) *job.Attention {

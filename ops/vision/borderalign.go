@@ -41,7 +41,7 @@ func BorderAlign(cx *compute.Context, dst Indexed, x, boxes *tensor.Tensor, p Bo
 	default:
 		searchBorders[float32](&c, dst, x, boxes, p)
 	}
-	return dst.result(&c)
+	return call.Results(&c, dst)
 }
 
 // BorderAlignBackward spreads each element of grad [N, K, 4, C] over the pixels of dst [N, H, W, 4·C]

@@ -50,10 +50,7 @@ func CARAFEBackward(cx *compute.Context, dst CARAFEGrads, grad, x, mask *tensor.
 	} else {
 		reassembleBackward(&c, dst, grad, x, mask, p)
 	}
-	if c.Failed() {
-		return CARAFEGrads{}, c.Err()
-	}
-	return dst, nil
+	return call.Results(&c, dst)
 }
 
 func (p CARAFEParams) job(x, mask, output *tensor.Tensor, grads CARAFEGrads) *job.CARAFE {

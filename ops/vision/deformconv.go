@@ -78,10 +78,7 @@ func DeformConvBackwardData(cx *compute.Context, dst DeformConvDataGrads, grad *
 	default:
 		deformBackwardData[float32](&c, &dst, grad, &in, &p)
 	}
-	if c.Failed() {
-		return DeformConvDataGrads{}, c.Err()
-	}
-	return dst, nil
+	return call.Results(&c, dst)
 }
 
 // DeformConvBackwardWeight returns the gradients of DeformConv in Weight and Bias, whose
@@ -103,10 +100,7 @@ func DeformConvBackwardWeight(cx *compute.Context, dst DeformConvWeightGrads, gr
 	default:
 		deformBackwardWeight[float32](&c, &dst, grad, &in, &p)
 	}
-	if c.Failed() {
-		return DeformConvWeightGrads{}, c.Err()
-	}
-	return dst, nil
+	return call.Results(&c, dst)
 }
 
 // settle checks the parameters, and puts 1 for each 0 that stands for it.
@@ -126,9 +120,7 @@ func (p *DeformConvParams) settle(c *call.Call) {
 
 // check settles p, and returns the shape of the result.
 func (in *DeformConvInputs) check(c *call.Call, p *DeformConvParams) (shape [4]int) {
-	c.Input("X", in.X, call.Floats...)
-	c.Shape("X", in.X, call.Any, call.Any, call.Any, call.Any)
-	checkRows(c, "X", in.X)
+	checkFeatures(c, "X", in.X)
 	c.Like("Weight", in.Weight, in.X)
 	c.Shape("Weight", in.Weight, call.Any, call.Any, call.Any, call.Any)
 	if p.settle(c); c.Failed() {

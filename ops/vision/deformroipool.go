@@ -55,10 +55,8 @@ func DeformRoIPoolBackward(cx *compute.Context, dst DeformRoIPoolGrads, grad, x,
 	} else {
 		call.Require(&c, dst.Offsets == nil, "dst.Offsets", "nil, as there are no offsets", dst.Offsets)
 	}
-	if p.pool(&c, &movedCall{grad, x, boxes, offsets, dst}); c.Failed() {
-		return DeformRoIPoolGrads{}, c.Err()
-	}
-	return dst, nil
+	p.pool(&c, &movedCall{grad, x, boxes, offsets, dst})
+	return call.Results(&c, dst)
 }
 
 // A movedCall is the tensors of either direction. Only a backward pass has grads.

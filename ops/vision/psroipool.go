@@ -47,7 +47,7 @@ func PSRoIPool(cx *compute.Context, dst Indexed, x, boxes *tensor.Tensor, p PSRo
 		}
 		call.Flush(&c, dst.Indices, out)
 	}
-	return dst.result(&c)
+	return call.Results(&c, dst)
 }
 
 // PSRoIPoolBackward shares each element of grad [R, G, G, D] among the pixels of its bin, in the

@@ -56,6 +56,15 @@ func imageOf[I simd.Float](c *call.Call, box []I, i int, x *tensor.Tensor) int {
 	return image
 }
 
+// imagesOf is imageOf for all upright boxes.
+func imagesOf[T simd.Float](c *call.Call, boxes, x *tensor.Tensor) []int {
+	values, images := call.Values[T](c, boxes), scratch.Take[int](&c.Frame, boxes.Shape()[0])
+	for i := 0; i < len(images) && !c.Failed(); i++ {
+		images[i] = imageOf(c, values[5*i:], i, x)
+	}
+	return images
+}
+
 // cut sets s to the span between two box coordinates, and reports whether that is valid.
 func (s *side[I, T]) cut(from, to I, scale float64, bins int, p *RoIAlignParams) (valid bool) {
 	s.rough, valid = geom.CutSpan(from, to, I(scale), bins, p.SamplingRatio, p.Aligned)
@@ -64,18 +73,20 @@ func (s *side[I, T]) cut(from, to I, scale float64, bins int, p *RoIAlignParams)
 	return valid
 }
 
+func (r region[I, T]) place() (image int, y, x I) { return r.image, r.y.rough.Start, r.x.rough.Start }
+
 // nearbyOrder lists regions so that those that read the same pixels follow each
 // other, and find them in the cache.
-func nearbyOrder[I, T simd.Float](frame *scratch.Frame, regions []region[I, T], mapWidth int) []radix.Item {
+func nearbyOrder[I simd.Float, R interface{ place() (image int, y, x I) }](frame *scratch.Frame, regions []R, mapWidth int) []radix.Item {
 	const few = 16
 	if len(regions) <= few {
 		return nil
 	}
 	places := scratch.Take[geom.Box[I]](frame, len(regions))
 	for i := range regions {
-		r := &regions[i]
-		x, y := I(r.image*mapWidth)+r.x.rough.Start, r.y.rough.Start // images lie side by side
-		places[i] = geom.Box[I]{Rect: geom.Rect[I]{X1: x, Y1: y, X2: x, Y2: y}}
+		image, y, x := regions[i].place()
+		x += I(image * mapWidth) // images lie side by side
+		places[i] = geom.NewBox(x, y, x, y, 0)
 	}
 	return spatial.CurveOrder(frame, places)
 }

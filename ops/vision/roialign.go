@@ -80,17 +80,21 @@ func checkRows(c *call.Call, arg string, t *tensor.Tensor) {
 	}
 }
 
+// checkBins returns the bins of a box, which are call.Any if left to a tensor that is given.
+func checkBins(c *call.Call, height, width int, given bool) (rows, cols int) {
+	if given && height == 0 && width == 0 {
+		return call.Any, call.Any
+	}
+	call.Require(c, height > 0, "PooledHeight", "1 or more", height)
+	call.Require(c, width > 0, "PooledWidth", "1 or more", width)
+	return height, width
+}
+
 func pooledOutput(c *call.Call, dst, x, boxes *tensor.Tensor, p *RoIAlignParams) *tensor.Tensor {
 	if checkMap(c, "x", x, boxes); c.Failed() {
 		return nil
 	}
-	height, width := p.PooledHeight, p.PooledWidth
-	if dst != nil && height == 0 && width == 0 {
-		height, width = call.Any, call.Any
-	} else {
-		call.Require(c, height > 0, "PooledHeight", "1 or more", height)
-		call.Require(c, width > 0, "PooledWidth", "1 or more", width)
-	}
+	height, width := checkBins(c, p.PooledHeight, p.PooledWidth, dst != nil)
 	dst = c.Output("dst", dst, x.DType(), boxes.Shape()[0], height, width, x.Shape()[3])
 	checkRows(c, "dst", dst)
 	return dst

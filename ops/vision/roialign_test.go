@@ -195,8 +195,27 @@ func TestBadArguments(t *testing.T) {
 	tensortest.Refused(t, err, "SpatialScale")
 	_, err = vision.RoIAlign(nil, nil, x, boxes, vision.RoIAlignParams{SpatialScale: 1})
 	tensortest.Refused(t, err, "PooledHeight")
+	_, err = vision.RoIAlignMax(nil, vision.Maxima{}, x, boxes, vision.RoIAlignParams{PooledHeight: 2, PooledWidth: 2, SpatialScale: 1, SamplingRatio: 1 << 16})
+	tensortest.Refused(t, err, "SamplingRatio", "1024")
 	_, err = vision.RoIAlignBackward(nil, nil, x, boxes, p)
 	tensortest.Refused(t, err, "dst", "nil")
 	_, err = vision.RoIAlignBackward(nil, x, x, boxes, p)
 	tensortest.Refused(t, err, "grad", "[1 * * 3]")
+}
+
+// The finest level of Mask R-CNN.
+func BenchmarkRoIAlignMax(b *testing.B) {
+	r := tensortest.NewRand(0)
+	x, boxes := noise(r, 1, 200, 304, 256), noise(r, 1000, 5)
+	for box := range slices.Chunk(tensor.Data[float32](boxes), 5) {
+		box[0], box[1], box[2] = 0, 1088*box[1], 672*box[2]
+		box[3], box[4] = box[1]+128*box[3], box[2]+128*box[4]
+	}
+	p := vision.RoIAlignParams{PooledHeight: 7, PooledWidth: 7, SpatialScale: 0.25, SamplingRatio: 2, Aligned: true}
+	found, _ := vision.RoIAlignMax(nil, vision.Maxima{}, x, boxes, p)
+	gradX := noise(r, x.Shape()...)
+	benchmarkPass(b, "forward", func() (vision.Maxima, error) { return vision.RoIAlignMax(nil, found, x, boxes, p) })
+	benchmarkPass(b, "backward", func() (*tensor.Tensor, error) {
+		return vision.RoIAlignMaxBackward(nil, gradX, found.Values, boxes, found)
+	})
 }

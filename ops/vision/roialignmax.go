@@ -15,6 +15,9 @@ import (
 	"github.com/opkiln/opkiln/tensor"
 )
 
+// mostUnmerged bounds the SamplingRatio of an operator whose work grows as its square.
+const mostUnmerged = 1024
+
 // Maxima are the results of RoIAlignMax, all of one dtype and shape.
 type Maxima struct {
 	Values *tensor.Tensor
@@ -23,7 +26,7 @@ type Maxima struct {
 
 // RoIAlignMax is RoIAlign with the largest sample of each bin, the first among
 // equals. A bin with no samples gives −math.MaxFloat32 at (−1, −1). Tensors of dst
-// that are nil are allocated.
+// that are nil are allocated. SamplingRatio is 1024 at most.
 //
 // It picks an index, so it computes in float32 (float64 for float64) also under a
 // Reference context.
@@ -34,6 +37,7 @@ func RoIAlignMax(cx *compute.Context, dst Maxima, x, boxes *tensor.Tensor, p RoI
 		dst.X = c.Output("dst.X", dst.X, x.DType(), dst.Values.Shape()...)
 		dst.Y = c.Output("dst.Y", dst.Y, x.DType(), dst.Values.Shape()...)
 	}
+	call.Require(&c, p.SamplingRatio <= mostUnmerged, "SamplingRatio", "1024 at most", p.SamplingRatio)
 	switch p.checkSampling(&c, x); {
 	case c.Failed():
 	case c.OnDevice():
@@ -43,10 +47,7 @@ func RoIAlignMax(cx *compute.Context, dst Maxima, x, boxes *tensor.Tensor, p RoI
 	default:
 		findMaxima[float32](&c, dst, x, boxes, &p)
 	}
-	if c.Failed() {
-		return Maxima{}, c.Err()
-	}
-	return dst, nil
+	return call.Results(&c, dst)
 }
 
 // A maxSearch is a call of RoIAlignMax in progress.
@@ -91,18 +92,15 @@ func (s *maxSearch[T]) searchBox(frame *scratch.Frame, box int, r *region[T, T])
 		strided.Fill(bestY, -1)
 		xs = rivals(xs, r.x.exact, bin%s.binCols, s.width)
 		for _, y := range rivals(ys, r.y.exact, bin/s.binCols, s.height) {
-			if s.cx.Err() != nil { // one bin can have billions of samples
+			if s.cx.Err() != nil { // one bin can have millions of samples
 				return
 			}
 			for _, x := range xs {
 				corners := list
-				if rows, weights, ok := s.corners(r.image, y, x); ok {
-					listed, weighed := corners.Row(len(rows))
-					copy(listed, rows[:])
-					copy(weighed, weights[:])
-				} else {
-					corners.Row(0)
+				if geom.OnMap(y, s.height) && geom.OnMap(x, s.width) {
+					addSample(&corners, &s.grid, r.image*s.height*s.width, y, x, 1)
 				}
+				corners.Counts = append(corners.Counts, int32(len(corners.Rows)))
 				corners.Apply(sample, s.src, n, false)
 				kernels.KeepGreater(best, bestX, bestY, sample, x, y)
 			}
@@ -123,17 +121,6 @@ func rivals[T simd.Float](buffer []T, bins geom.Bins[T], bin, size int) []T {
 		wasOff = off
 	}
 	return kept
-}
-
-func (s *maxSearch[T]) corners(image int, y, x T) (rows [4]int32, weights [4]T, onMap bool) {
-	if !geom.OnMap(y, s.height) || !geom.OnMap(x, s.width) {
-		return rows, weights, false
-	}
-	pixels, weights := geom.Bilinear(geom.ClampedBlend(y, s.height), geom.ClampedBlend(x, s.width), s.width)
-	for i, pixel := range pixels {
-		rows[i] = int32(image*s.height*s.width + pixel)
-	}
-	return rows, weights, true
 }
 
 // RoIAlignMaxBackward spreads each element of grad [R, PH, PW, C] over the pixels of
@@ -162,24 +149,20 @@ func RoIAlignMaxBackward(cx *compute.Context, dst, grad, boxes *tensor.Tensor, f
 }
 
 func spreadMaxima[T simd.Float](c *call.Call, dst, grad, boxes *tensor.Tensor, found Maxima) {
-	values, images := call.Values[T](c, boxes), scratch.Take[int](&c.Frame, boxes.Shape()[0])
-	for i := 0; i < len(images) && !c.Failed(); i++ {
-		images[i] = imageOf(c, values[5*i:], i, dst)
-	}
+	images := imagesOf[T](c, boxes, dst)
 	if c.Failed() || dst.Len() == 0 {
 		return
 	}
 	g, channels := newGrid(grad, dst), dst.Shape()[3]
 	grads, xs, ys := call.Values[T](c, grad), call.Values[T](c, found.X), call.Values[T](c, found.Y)
 	out, bins := call.Staging[T](c, dst, grad, found.X, found.Y), g.binRows*g.binCols
-	const clearChunk = 1 << 16
-	c.Note(work.Ranges(c.Context, len(out), clearChunk, func(lo, hi int) { clear(out[lo:hi]) }))
-	// Every channel has its own taps, so threads own channels: a few cache lines of each pixel.
-	const channelChunk = 64
-	c.Note(work.Ranges(c.Context, channels, channelChunk, func(lo, hi int) {
+	eachStrip(c, out, dst.Shape()[0], channels, func(s strip) {
 		for bin := range len(images) * bins {
+			if !s.has(images[bin/bins]) {
+				continue
+			}
 			image := out[images[bin/bins]*g.height*g.width*channels:]
-			for channel := lo; channel < hi; channel++ {
+			for channel := s.lo; channel < s.hi; channel++ {
 				at := bin*channels + channel
 				if y, x := ys[at], xs[at]; y != -1 && geom.OnMap(y, g.height) && geom.OnMap(x, g.width) {
 					pixels, weights := geom.Bilinear(geom.ClampedBlend(y, g.height), geom.ClampedBlend(x, g.width), g.width)
@@ -189,6 +172,6 @@ func spreadMaxima[T simd.Float](c *call.Call, dst, grad, boxes *tensor.Tensor, f
 				}
 			}
 		}
-	}))
+	})
 	call.Flush(c, dst, out)
 }

@@ -37,7 +37,7 @@ func RoIPool(cx *compute.Context, dst Indexed, x, boxes *tensor.Tensor, p RoIPoo
 	default: // nothing is rounded, so this is the reference too
 		poolLargest[float32](&c, dst, x, boxes, p.SpatialScale)
 	}
-	return dst.result(&c)
+	return call.Results(&c, dst)
 }
 
 func poolLargest[T simd.Float](c *call.Call, dst Indexed, x, boxes *tensor.Tensor, scale float64) {
@@ -113,11 +113,7 @@ func RoIPoolBackward(cx *compute.Context, dst, grad, boxes, indices *tensor.Tens
 
 func returnToWinners[T simd.Float](c *call.Call, dst, grad, boxes, indices *tensor.Tensor) {
 	pixels, channels := dst.Shape()[1]*dst.Shape()[2], dst.Shape()[3]
-	values, images := call.Values[T](c, boxes), scratch.Take[int](&c.Frame, boxes.Shape()[0])
-	for i := 0; i < len(images) && !c.Failed(); i++ {
-		images[i] = imageOf(c, values[5*i:], i, dst)
-	}
-	winners := indicesOf(c, indices, grad, -1, pixels)
+	images, winners := imagesOf[T](c, boxes, dst), indicesOf(c, indices, grad, -1, pixels)
 	if c.Failed() || dst.Len() == 0 {
 		return
 	}
@@ -125,7 +121,7 @@ func returnToWinners[T simd.Float](c *call.Call, dst, grad, boxes, indices *tens
 	cx := c.Context
 	eachStrip(c, out, dst.Shape()[0], channels, func(s strip) {
 		for box, image := range images {
-			if image < s.firstImage || image >= s.endImage || cx.Err() != nil {
+			if !s.has(image) || cx.Err() != nil {
 				continue
 			}
 			for at := box * boxLen; at < (box+1)*boxLen; at += channels {

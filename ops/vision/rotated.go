@@ -75,24 +75,17 @@ func (p *RoIAlignRotatedParams) job(pooled, x, boxes *tensor.Tensor, backward bo
 	}
 }
 
-// checkRotated returns the bins of a box, which are call.Any if left to a tensor that is given.
+// checkRotated returns the bins of a box, as checkBins does.
 func checkRotated(c *call.Call, arg string, x, boxes *tensor.Tensor, p *RoIAlignRotatedParams, given bool) (rows, cols int) {
-	c.Input(arg, x, call.Floats...)
-	c.Shape(arg, x, call.Any, call.Any, call.Any, call.Any)
+	checkFeatures(c, arg, x)
 	c.Like("boxes", boxes, x)
-	c.Shape("boxes", boxes, call.Any, 6)
-	if checkRows(c, arg, x); c.Failed() {
+	if c.Shape("boxes", boxes, call.Any, 6); c.Failed() {
 		return 0, 0
 	}
 	scale := call.Scalar(p.SpatialScale, x.DType())
 	call.Require(c, scale >= 0 && scale <= math.MaxFloat64, "SpatialScale", "a finite number, 0 or more", p.SpatialScale)
-	call.Require(c, p.SamplingRatio >= 0 && p.SamplingRatio <= 1024, "SamplingRatio", "0 to 1024", p.SamplingRatio)
-	if given && p.PooledHeight == 0 && p.PooledWidth == 0 {
-		return call.Any, call.Any
-	}
-	call.Require(c, p.PooledHeight > 0, "PooledHeight", "1 or more", p.PooledHeight)
-	call.Require(c, p.PooledWidth > 0, "PooledWidth", "1 or more", p.PooledWidth)
-	return p.PooledHeight, p.PooledWidth
+	call.Require(c, p.SamplingRatio >= 0 && p.SamplingRatio <= mostUnmerged, "SamplingRatio", "0 to 1024", p.SamplingRatio)
+	return checkBins(c, p.PooledHeight, p.PooledWidth, given)
 }
 
 // tiltingOf returns the parameters of a call whose pooled tensor has been checked.

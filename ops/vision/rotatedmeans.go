@@ -4,10 +4,8 @@ import (
 	"fmt"
 
 	"github.com/opkiln/opkiln/internal/geom"
-	"github.com/opkiln/opkiln/internal/radix"
 	"github.com/opkiln/opkiln/internal/scratch"
 	"github.com/opkiln/opkiln/internal/simd"
-	"github.com/opkiln/opkiln/internal/spatial"
 	"github.com/opkiln/opkiln/internal/taps"
 	"github.com/opkiln/opkiln/ops/internal/call"
 	"github.com/opkiln/opkiln/tensor"
@@ -34,7 +32,7 @@ func averageRotatedAs[I, T simd.Float](c *call.Call, pooled, x, boxes *tensor.Te
 	}
 	m := taps.Map[T]{Lister: bins, GroupRows: bins.groupBins}
 	if !backward && bins.groupBins == bins.binRows*bins.binCols {
-		m.Order = bins.nearbyOrder(&c.Frame)
+		m.Order = nearbyOrder(&c.Frame, bins.regions, bins.width)
 	}
 	applyTaps(c, &m, pooled, x, bins.coverage(), backward)
 }
@@ -54,7 +52,9 @@ type tilted[I, T simd.Float] struct {
 	exact geom.Tilted[T]
 }
 
-func (r *tilted[I, T]) binSamples() int { return r.rough.Rows.Samples * r.rough.Cols.Samples }
+func (r tilted[I, T]) place() (image int, y, x I) { return r.image, r.rough.Y, r.rough.X }
+
+func (r tilted[I, T]) binSamples() int { return r.rough.Rows.Samples * r.rough.Cols.Samples }
 
 // newRotatedMeans checks the boxes and places them on the map.
 func newRotatedMeans[I, T simd.Float](c *call.Call, pooled, x, boxes *tensor.Tensor, p *RoIAlignRotatedParams) *rotatedMeans[I, T] {
@@ -114,15 +114,4 @@ func (m *rotatedMeans[I, T]) coverage() (pixels float64) {
 		pixels += min(float64(b.Y2-b.Y1)+2, float64(m.height)) * min(float64(b.X2-b.X1)+2, float64(m.width))
 	}
 	return pixels
-}
-
-// nearbyOrder lists the boxes so that those that read the same pixels follow each other.
-func (m *rotatedMeans[I, T]) nearbyOrder(frame *scratch.Frame) []radix.Item {
-	centres := scratch.Take[geom.Box[I]](frame, len(m.regions))
-	for i := range m.regions {
-		r := &m.regions[i]
-		x := I(r.image*m.width) + r.rough.X // images lie side by side
-		centres[i] = geom.NewBox(x, r.rough.Y, x, r.rough.Y, 0)
-	}
-	return spatial.CurveOrder(frame, centres)
 }

@@ -23,13 +23,6 @@ func (r Indexed) withIndices(c *call.Call) Indexed {
 	return r
 }
 
-func (r Indexed) result(c *call.Call) (Indexed, error) {
-	if c.Failed() {
-		return Indexed{}, c.Err()
-	}
-	return r, nil
-}
-
 // indicesOf checks and returns the Indices that go with grad, which lie in [lo, hi).
 func indicesOf(c *call.Call, indices, grad *tensor.Tensor, lo, hi int) []int32 {
 	c.Input("indices", indices, tensor.Int32)
@@ -53,6 +46,8 @@ func indicesOf(c *call.Call, indices, grad *tensor.Tensor, lo, hi int) []int32 {
 
 // A strip is some channels of some images of a map.
 type strip struct{ firstImage, endImage, lo, hi int }
+
+func (s strip) has(image int) bool { return image >= s.firstImage && image < s.endImage }
 
 // eachStrip clears the map out, which is not empty, and shares it among the threads of a scatter
 // in which each channel has its own taps. The order of a sum does not depend on the strips.

@@ -73,17 +73,10 @@ func chooseRoIAlign(g *draft.Case) *roiAlignDraft {
 // boxes draws boxes that may cross the map's edges, be smaller than a pixel, or be inverted.
 func (r *roiAlignDraft) boxes(g *draft.Case, input []float64) []float64 {
 	height, width := r.image[1], r.image[2]
-	side := func(random *draft.Rand, size int) (from, to float64) {
-		from = random.Uniform(-1.5, float64(size))
-		to = from + random.Uniform(0.1, float64(size)+1)
-		if random.Chance(0.04) {
-			from, to = to, from
-		}
-		return from / r.SpatialScale, to / r.SpatialScale
-	}
+	const inverted = 0.04
 	return g.Rows("boxes", g.DType(), r.pooled[0], func(random *draft.Rand) []float64 {
-		x1, x2 := side(random, width)
-		y1, y2 := side(random, height)
+		x1, x2 := drawSpan(random, width, r.SpatialScale, inverted)
+		y1, y2 := drawSpan(random, height, r.SpatialScale, inverted)
 		return []float64{float64(random.Int(0, r.image[0]-1)), x1, y1, x2, y2}
 	}, func(box []float64) bool {
 		xs, clearX := r.samples(box[1], box[3], r.pooled[2], width)
