@@ -27,32 +27,34 @@ func Group(frame *scratch.Frame, keys []int32, bound int) (starts, order []int32
 	return next[:bound+1], order
 }
 
-// SortRows orders items by the rows that their values index, lexicographically, keeping the order
-// of equal ones. Those rows hold nothing negative.
-func SortRows(frame *scratch.Frame, items []Item, rows []int32, width int) []Item {
-	sizes := scratch.Take[int](frame, width) // in bits
-	for column := range sizes {
-		all := int32(0)
-		for _, it := range items {
-			all |= rows[it.Value()*width+column]
-		}
-		sizes[column] = bits.Len32(uint32(all))
+// SortRows returns the positions of the rows that hold nothing negative, in lexicographic order and
+// else ascending. If whole, two items have the same key exactly if their rows are equal.
+func SortRows(threads int, frame *scratch.Frame, rows [][3]int32) (items []Item, whole bool) {
+	items = scratch.Take[Item](frame, len(rows))
+	var first, second, third int32 // all the bits of each column
+	n := 0
+	for i := range rows {
+		row := &rows[i]
+		kept := ^((row[0] | row[1] | row[2]) >> 31) // all ones, or 0
+		first, second, third = first|row[0]&kept, second|row[1]&kept, third|row[2]&kept
+		items[n] = NewItem(0, i)
+		n -= int(kept)
 	}
-	for end := width; end > 0; { // as many columns at a time as fit a key, from the last
-		first, keyBits := end, 0
-		for ; first > 0 && keyBits+sizes[first-1] <= 32; first-- {
-			keyBits += sizes[first-1]
+	items = items[:n]
+	sizes := [3]int{bits.Len32(uint32(first)), bits.Len32(uint32(second)), bits.Len32(uint32(third))}
+	for column := 2; column >= 0; { // as many columns at a time as fit a key, from the last
+		var places [3]uint32
+		keyBits := 0
+		for ; column >= 0 && keyBits+sizes[column] <= 32; column-- {
+			places[column], keyBits = 1<<keyBits, keyBits+sizes[column]
 		}
 		for i, it := range items {
-			key := uint32(0)
-			for column, v := range rows[it.Value()*width:][first:end] {
-				key = key<<(sizes[first+column]&31) | uint32(v)
-			}
-			items[i] = NewItem(key, it.Value())
+			row := &rows[it.Value()]
+			items[i] = NewItem(uint32(row[0])*places[0]+uint32(row[1])*places[1]+uint32(row[2])*places[2], it.Value())
 		}
-		items, end = Sort(frame, items, max(1, keyBits)), first
+		items = sortOn(threads, frame, items, max(1, keyBits))
 	}
-	return items
+	return items, sizes[0]+sizes[1]+sizes[2] <= 32
 }
 
 // SortNumbers orders numbers from 0 to below 2^keyBits. The result is in numbers or in memory from frame.

@@ -31,19 +31,29 @@ func TestGroupIsStable(t *testing.T) {
 
 func TestSortRowsIsLexicographic(t *testing.T) {
 	tensortest.Seeds(t, 60, func(t *testing.T, r tensortest.Rand) {
-		frame, n, width := scratch.Open(nil), tensortest.Pick(r, 0, 5, 40, 900), 1+r.IntN(4)
+		frame, rows := scratch.Open(nil), make([][3]int32, tensortest.Pick(r, 0, 5, 40, 900, 900, 50001))
 		defer frame.Close()
-		rows, items, want := make([]int32, n*width), make([]radix.Item, n), make([]int, n)
-		for column := range width {
-			greatest := tensortest.Pick[int32](r, 0, 3, 1000, 1<<16-1, 1<<31-1)
-			for i := range n {
-				rows[i*width+column] = greatest & tensortest.Pick(r, -1, 1, r.Int32())
-				items[i], want[i] = radix.NewItem(0, i), i
+		for column := range 3 {
+			greatest := tensortest.Pick[int32](r, 0, 3, 1000, 1<<16-1, 1<<31-1, -1)
+			for i := range rows {
+				rows[i][column] = greatest & tensortest.Pick(r, -1, 1, r.Int32())
 			}
 		}
-		slices.SortStableFunc(want, func(a, b int) int { return slices.Compare(rows[a*width:][:width], rows[b*width:][:width]) })
-		if got := radix.SortRows(&frame, items, rows, width); !slices.EqualFunc(got, want, func(it radix.Item, i int) bool { return it.Value() == i }) {
-			t.Errorf("%d rows of %d are out of order", n, width)
+		var want []int
+		for i := range rows {
+			if slices.Min(rows[i][:]) >= 0 {
+				want = append(want, i)
+			}
+		}
+		slices.SortStableFunc(want, func(a, b int) int { return slices.Compare(rows[a][:], rows[b][:]) })
+		got, whole := radix.SortRows(1+r.IntN(3), &frame, rows)
+		if !slices.EqualFunc(got, want, func(it radix.Item, i int) bool { return it.Value() == i }) {
+			t.Fatalf("%d rows are out of order", len(rows))
+		}
+		for i := 1; i < len(got) && whole; i++ {
+			if (got[i].Key() == got[i-1].Key()) != (rows[want[i]] == rows[want[i-1]]) {
+				t.Fatalf("the keys of %v and %v do not tell them apart", rows[want[i-1]], rows[want[i]])
+			}
 		}
 	})
 }

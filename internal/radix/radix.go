@@ -27,6 +27,11 @@ const fewItems = 32
 // Sort orders items by keys below 2^keyBits, keeping the order of equal ones. The
 // result is in items or in memory from frame.
 func Sort(frame *scratch.Frame, items []Item, keyBits int) []Item {
+	return sortOn(1, frame, items, keyBits)
+}
+
+// sortOn is Sort on so many threads at most.
+func sortOn(threads int, frame *scratch.Frame, items []Item, keyBits int) []Item {
 	if len(items) <= fewItems {
 		insert(items, math.MaxInt)
 		return items
@@ -34,8 +39,8 @@ func Sort(frame *scratch.Frame, items []Item, keyBits int) []Item {
 	// The leading bits decide nearly all of the order when keys are well spread, and
 	// insertion does the rest. If that proves slow, all bits are used after all.
 	low := max(0, keyBits-2*min(widestDigit, bits.Len(uint(len(items)))-2))
-	if items = byBits(frame, items, low, keyBits); low > 0 && !insert(items, 2*len(items)) {
-		items = byBits(frame, items, 0, keyBits)
+	if items = byBits(threads, frame, items, low, keyBits); low > 0 && !insert(items, 2*len(items)) {
+		items = byBits(threads, frame, items, 0, keyBits)
 	}
 	return items
 }
@@ -44,13 +49,19 @@ func Sort(frame *scratch.Frame, items []Item, keyBits int) []Item {
 const widestDigit = 11
 
 // byBits sorts by the bits of the keys from low up to high.
-func byBits(frame *scratch.Frame, items []Item, low, high int) []Item {
+func byBits(threads int, frame *scratch.Frame, items []Item, low, high int) []Item {
 	widest := min(widestDigit, bits.Len(uint(len(items))))
 	passes := (high - low + widest - 1) / widest
 	digitBits := (high - low + passes - 1) / passes
-	spare, starts := scratch.Take[Item](frame, len(items)), scratch.Take[uint32](frame, 1<<digitBits)
+	const leastPart = 1 << 14
+	parts := max(1, min(threads, len(items)/leastPart))
+	spare, starts := scratch.Take[Item](frame, len(items)), scratch.Take[uint32](frame, parts<<digitBits)
 	for shift := low; shift < high; shift += digitBits {
-		distribute(spare, items, starts, uint(32+shift))
+		if parts == 1 {
+			distribute(spare, items, starts, uint(32+shift))
+		} else {
+			distributeInParts(spare, items, starts, uint(32+shift), parts)
+		}
 		items, spare = spare, items
 	}
 	return items
@@ -68,24 +79,6 @@ func insert(items []Item, moves int) bool {
 		}
 	}
 	return moves >= 0
-}
-
-// distribute is one counting sort, by the digit at shift. len(starts) is a power of two.
-func distribute(dst, src []Item, starts []uint32, shift uint) {
-	clear(starts)
-	mask := Item(len(starts) - 1)
-	shift &= 63
-	for _, it := range src {
-		starts[it>>shift&mask]++
-	}
-	total := uint32(0)
-	for digit, count := range starts {
-		starts[digit], total = total, total+count
-	}
-	for _, it := range src {
-		at := starts[it>>shift&mask]
-		starts[it>>shift&mask], dst[at] = at+1, it
-	}
 }
 
 // SortDescending orders items by the scores that their values index, highest

@@ -27,11 +27,14 @@ func (f Fold) Merge() Fold {
 	return f
 }
 
+// Foldable are the types of values that can be folded.
+type Foldable interface{ Number | int8 | uint8 }
+
 // A Total is a type in which values are folded.
 type Total interface{ float64 | int64 }
 
 // A Folder is one Fold of values of type S into totals of type A.
-type Folder[S Number, A Total] struct {
+type Folder[S Foldable, A Total] struct {
 	Identity A
 
 	// Columns folds src[r*stride+i] into totals[i], for r < rows.
@@ -56,17 +59,11 @@ type ReduceKernels[T Float] struct {
 	LogScan func(dst, src, head, tail []T, stride, rows int)
 }
 
-// The folders of integers. Sums and products wrap.
-var (
-	Int32Folders = plainFolders[int32, int64](math.MinInt64, math.MaxInt64)
-	Int64Folders = plainFolders[int64, int64](math.MinInt64, math.MaxInt64)
-)
-
 func plainReduce[T Float]() ReduceKernels[T] {
 	return ReduceKernels[T]{plainFolders[T](math.Inf(-1), math.Inf(1)), logScan[T]}
 }
 
-func plainFolders[S Number, A Total](lowest, highest A) (folders [foldCount]Folder[S, A]) {
+func plainFolders[S Foldable, A Total](lowest, highest A) (folders [foldCount]Folder[S, A]) {
 	identities := [foldCount]A{
 		FoldProduct: 1, FoldGreatest: lowest, FoldGreatestOrNaN: lowest, FoldLeast: highest, FoldLeastOrNaN: highest,
 	}
@@ -88,7 +85,7 @@ func plainFolders[S Number, A Total](lowest, highest A) (folders [foldCount]Fold
 	return folders
 }
 
-func foldRow[S Number, A Total](f Fold, identity A, row []S) A {
+func foldRow[S Foldable, A Total](f Fold, identity A, row []S) A {
 	var lanes [32]A
 	totals := lanes[:min(len(lanes), len(row))]
 	for i := range totals {
@@ -104,7 +101,7 @@ func foldRow[S Number, A Total](f Fold, identity A, row []S) A {
 }
 
 // foldEach defines the folds: it takes one value into each total.
-func foldEach[S Number, A Total](f Fold, totals []A, src []S) {
+func foldEach[S Foldable, A Total](f Fold, totals []A, src []S) {
 	src = src[:len(totals)]
 	switch f {
 	case FoldSum:

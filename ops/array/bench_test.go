@@ -94,6 +94,8 @@ func BenchmarkReduce(b *testing.B) {
 		{"half", filled(tensor.Float16, 0, 1, 4096, 1024), array.Sum, []int{1}},
 		{"int32", filled(tensor.Int32, 0, 99, 4096, 1024), array.Sum, []int{0}},
 		{"bool", filled(tensor.Bool, 0, 1, 4096, 1024), array.All, []int{1}},
+		{"bool_columns", filled(tensor.Bool, 0, 1, 4096, 1024), array.Any, []int{0}},
+		{"uint8", filled(tensor.Uint8, 0, 255, 4096, 1024), array.Mean, []int{1}},
 		{"cubes", x, array.NormP, []int{1}},
 	} {
 		measure(b, c.name, len(c.x.Bytes()), func(dst *tensor.Tensor) (*tensor.Tensor, error) {

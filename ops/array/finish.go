@@ -10,7 +10,7 @@ import (
 )
 
 // reduce folds r's input, and turns each run of totals into results while it is in the cache.
-func reduce[S tensor.Working, A simd.Total](r *reduction, first folding[S, A], values, indices []byte) {
+func reduce[S simd.Foldable, A simd.Total](r *reduction, first folding[S, A], values, indices []byte) {
 	dtype, rank := r.x.DType(), r.x.Rank()
 	first.src, first.dtype = r.src, dtype
 	end := ending[A]{mode: r.Mode, n: A(r.n), p: r.P, alpha: parameter[A](r.alpha), beta: parameter[A](r.Beta)}

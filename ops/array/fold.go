@@ -21,15 +21,15 @@ const (
 )
 
 // A reader gives blocks of a row-major array as values of type S.
-type reader[S tensor.Working] struct {
-	src   []byte
-	dtype tensor.DType
-	term  func(S) S // if not nil, it replaces each value
+type reader[S simd.Foldable] struct {
+	src    []byte
+	dtype  tensor.DType
+	decode func(dst []S, dtype tensor.DType, raw []byte) // nil if src holds such values
 }
 
 // buffer returns room for blocks of n values, or nil if they can be read in place.
 func (r *reader[S]) buffer(frame *scratch.Frame, n int) []S {
-	if r.dtype == tensor.DTypeOf[S]() && r.term == nil {
+	if r.decode == nil {
 		return nil
 	}
 	return scratch.Take[S](frame, n)
@@ -42,15 +42,10 @@ func (r *reader[S]) block(buffer []S, at, stride, rows, width int) ([]S, int) {
 	}
 	buffer = buffer[:rows*width]
 	if stride == width {
-		tensor.Decode(buffer, r.dtype, r.src[at*r.dtype.Size():])
+		r.decode(buffer, r.dtype, r.src[at*r.dtype.Size():])
 	} else {
 		for row := range rows {
-			tensor.Decode(buffer[row*width:][:width], r.dtype, r.src[(at+row*stride)*r.dtype.Size():])
-		}
-	}
-	if r.term != nil {
-		for i, v := range buffer {
-			buffer[i] = r.term(v)
+			r.decode(buffer[row*width:][:width], r.dtype, r.src[(at+row*stride)*r.dtype.Size():])
 		}
 	}
 	return buffer, width
@@ -58,7 +53,7 @@ func (r *reader[S]) block(buffer []S, at, stride, rows, width int) ([]S, int) {
 
 // A folding folds the middle axis of an [outer, n, inner] array, depth rows to a total.
 // That leaves [outer, parts, inner].
-type folding[S tensor.Working, A simd.Total] struct {
+type folding[S simd.Foldable, A simd.Total] struct {
 	*simd.Folder[S, A]
 	merge *simd.Folder[A, A]
 	reader[S]
@@ -69,7 +64,7 @@ type folding[S tensor.Working, A simd.Total] struct {
 
 // foldAxes folds the reduced axes of an array that is not empty, and hands runs of the totals to emit,
 // from any thread. Each pass shortens the longest axis, so sums form a tree that the shape decides.
-func foldAxes[S tensor.Working, A simd.Total](c *call.Call, f folding[S, A], shape []int, reduced []bool, emit func(at int, totals []A)) {
+func foldAxes[S simd.Foldable, A simd.Total](c *call.Call, f folding[S, A], shape []int, reduced []bool, emit func(at int, totals []A)) {
 	var sizes strided.Dims
 	var folded [tensor.MaxRank]bool
 	rank, longest, total := 0, -1, 1
@@ -99,7 +94,7 @@ func foldAxes[S tensor.Working, A simd.Total](c *call.Call, f folding[S, A], sha
 	}
 	partial := scratch.Take[A](&c.Frame, f.outer*f.parts*f.inner)
 	if c.Note(f.run(c.Context, func(at int, totals []A) { copy(partial[at:], totals) })); !c.Failed() {
-		next := folding[A, A]{Folder: f.merge, merge: f.merge, reader: reader[A]{src: memory.Cast[byte](partial), dtype: tensor.DTypeOf[A]()}}
+		next := folding[A, A]{Folder: f.merge, merge: f.merge, reader: reader[A]{src: memory.Cast[byte](partial)}}
 		sizes[longest] = f.parts
 		foldAxes(c, next, sizes[:rank], folded[:rank], emit)
 	}

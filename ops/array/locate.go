@@ -8,12 +8,11 @@ import (
 	"github.com/opkiln/opkiln/internal/simd"
 	"github.com/opkiln/opkiln/internal/strided"
 	"github.com/opkiln/opkiln/internal/work"
-	"github.com/opkiln/opkiln/tensor"
 )
 
 // A search finds known extremes along the middle axis of an [outer, n, inner] array. It folds
 // the lines again in short pieces, and looks element by element only at one that has the extreme.
-type search[S tensor.Working, A simd.Total] struct {
+type search[S simd.Foldable, A simd.Total] struct {
 	cx *compute.Context
 	*simd.Folder[S, A]
 	reader[S]
@@ -97,7 +96,7 @@ func (s *search[S, A]) inLine(values []S, want A, pieces []A) int {
 }
 
 // find returns the first or the last of n values, a stride apart, that is the same as want.
-func find[S tensor.Working, A simd.Total](values []S, stride, n int, want A, last bool) int {
+func find[S simd.Foldable, A simd.Total](values []S, stride, n int, want A, last bool) int {
 	i, step := 0, 1
 	if last {
 		i, step = n-1, -1

@@ -201,15 +201,25 @@ func (r *reduction) run(values, indices []byte) {
 	switch {
 	case dtype == tensor.Int64:
 		reduce(r, folding[int64, int64]{Folder: &simd.Int64Folders[fold], merge: mergeIntegers}, values, indices)
-	case !dtype.IsFloat():
+	case dtype == tensor.Int32:
 		reduce(r, folding[int32, int64]{Folder: &simd.Int32Folders[fold], merge: mergeIntegers}, values, indices)
+	case dtype == tensor.Uint8:
+		reduce(r, folding[uint8, int64]{Folder: &simd.Uint8Folders[fold], merge: mergeIntegers}, values, indices)
+	case !dtype.IsFloat():
+		reduce(r, folding[int8, int64]{Folder: &simd.Int8Folders[fold], merge: mergeIntegers}, values, indices)
 	case r.Mode == NormP && r.P != 0:
-		p := r.P
-		powers := reader[float64]{term: func(v float64) float64 { return math.Exp(p * math.Log(math.Abs(v))) }}
-		reduce(r, folding[float64, float64]{Folder: merge, merge: merge, reader: powers}, values, nil)
+		reduce(r, folding[float64, float64]{Folder: merge, merge: merge, reader: powerReader(r.P)}, values, nil)
 	case r.Wide(dtype):
-		reduce(r, folding[float64, float64]{Folder: &simd.For[float64]().Folders[fold], merge: merge}, values, indices)
+		reduce(r, floatFolding[float64](fold, dtype), values, indices)
 	default:
-		reduce(r, folding[float32, float64]{Folder: &simd.For[float32]().Folders[fold], merge: merge}, values, indices)
+		reduce(r, floatFolding[float32](fold, dtype), values, indices)
 	}
+}
+
+func floatFolding[S simd.Float](fold simd.Fold, dtype tensor.DType) folding[S, float64] {
+	f := folding[S, float64]{Folder: &simd.For[S]().Folders[fold], merge: &simd.For[float64]().Folders[fold.Merge()]}
+	if dtype != tensor.DTypeOf[S]() {
+		f.decode = tensor.Decode[S]
+	}
+	return f
 }

@@ -80,7 +80,7 @@ func reduced(p array.ReduceParams, line []float64) float64 {
 
 func TestReduce(t *testing.T) {
 	tensortest.Seeds(t, 330, func(t *testing.T, r tensortest.Rand) {
-		p := array.ReduceParams{Mode: array.ReduceMode(r.IntN(11)), P: tensortest.Pick(r, 0, 1, 2, 2.5)}
+		p := array.ReduceParams{Mode: array.ReduceMode(r.IntN(11)), P: tensortest.Pick(r, 0, 1, 2, 2.5, 3, 2.25)}
 		dtype, shape := tensortest.Pick(r, tensortest.Floats...), anyShape(r, 0)
 		if p.Mode < array.Norm1 && r.IntN(3) == 0 {
 			dtype = tensortest.Pick(r, tensor.Int32, tensor.Int64)

@@ -5,6 +5,7 @@ import (
 	"math"
 
 	"github.com/opkiln/opkiln/compute"
+	"github.com/opkiln/opkiln/internal/memory"
 	"github.com/opkiln/opkiln/internal/radix"
 	"github.com/opkiln/opkiln/internal/scratch"
 	"github.com/opkiln/opkiln/internal/simd"
@@ -48,7 +49,7 @@ func PointToVoxel(cx *compute.Context, dst DynamicVoxels, features, cells *tenso
 		return DynamicVoxels{}, c.Err()
 	}
 	xyz := call.Values[int32](&c, cells)
-	groups := groupByCell(&c.Frame, xyz)
+	groups := groupByCell(cx, &c.Frame, xyz)
 	rows := roomFor(&c, "dst.Features", dst.Features, len(groups.starts)-1)
 	dst.Features = c.Output("dst.Features", dst.Features, features.DType(), rows, features.Shape()[1])
 	dst.Cells = c.Output("dst.Cells", dst.Cells, tensor.Int32, rows, 3)
@@ -69,21 +70,18 @@ func checkVoxelReduction(c *call.Call, features *tensor.Tensor, how VoxelReducti
 	checkPointRows(c, "features", features, call.Any, call.Floats...)
 }
 
-func groupByCell(frame *scratch.Frame, cells []int32) voxelGroups {
-	items := scratch.Take[radix.Item](frame, len(cells)/3)[:0]
-	for i := range cap(items) {
-		if cells[3*i]|cells[3*i+1]|cells[3*i+2] >= 0 {
-			items = append(items, radix.NewItem(0, i))
-		}
-	}
-	items = radix.SortRows(frame, items, cells, 3)
+func groupByCell(cx *compute.Context, frame *scratch.Frame, xyz []int32) voxelGroups {
+	cells := memory.Cast[[3]int32](xyz)
+	items, whole := radix.SortRows(work.Threads(cx), frame, cells)
 	starts, order := scratch.Take[int32](frame, len(items)+1), scratch.Take[int32](frame, len(items))
-	voxels, previous := 0, [3]int32{-1}
+	voxels, previous := 0, radix.Item(0)
 	for i, it := range items {
-		cell := [3]int32(cells[3*it.Value():])
 		starts[voxels], order[i] = int32(i), int32(it.Value())
-		voxels += int(min(1, uint32(cell[0]^previous[0]|(cell[1]^previous[1])|(cell[2]^previous[2])))) // no branch to mispredict
-		previous = cell
+		change := it.Key() ^ previous.Key()
+		if i == 0 || !whole && cells[it.Value()] != cells[previous.Value()] {
+			change = 1
+		}
+		voxels, previous = voxels+int(min(1, change)), it // no branch to mispredict
 	}
 	starts[voxels] = int32(len(items))
 	return voxelGroups{starts[:voxels+1], order}

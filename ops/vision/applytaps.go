@@ -45,3 +45,8 @@ func addSample[T simd.Float](to *taps.List[T], g *grid, image int, y, x, share T
 	to.Rows = append(to.Rows, int32(image+pixels[0]), int32(image+pixels[1]), int32(image+pixels[2]), int32(image+pixels[3]))
 	to.Weights = append(to.Weights, share*weights[0], share*weights[1], share*weights[2], share*weights[3])
 }
+
+// addNoSample holds the place of a sample that is off the map, for a simd.SampleKernel.
+func addNoSample[T simd.Float](to *taps.List[T]) {
+	to.Rows, to.Weights = append(to.Rows, -1, -1, -1, -1), append(to.Weights, 0, 0, 0, 0)
+}

@@ -41,7 +41,7 @@ func attendAs[T simd.Float](c *call.Call, dst *tensor.Tensor, in *Attention) {
 	if a.isEmpty {
 		clear(out)
 	} else {
-		c.Note(a.gather(out))
+		c.Note(a.byQueries(func(b *queryBatch[T]) { b.gather(out) }))
 	}
 	call.Flush(c, dst, out)
 }
@@ -60,7 +60,11 @@ func attendBackwardAs[T simd.Float](c *call.Call, dst *AttentionGrads, grad *ten
 		clear(locations)
 		clear(weights)
 	} else {
-		c.Note(a.differentiate(value, locations, weights, grads))
+		c.Note(a.spread(value, grads))
+		c.Note(a.byQueries(func(b *queryBatch[T]) {
+			b.differentiate(grads)
+			b.store(locations, weights)
+		}))
 	}
 	call.Flush(c, dst.Value, value)
 	call.Flush(c, dst.Locations, locations)
@@ -122,20 +126,20 @@ func checkLevels(c *call.Call, shapes, starts []int32, pixels int) {
 	}
 }
 
-// gather computes the result. A thread takes all heads of some queries, which lie together in memory.
-func (a *attending[T]) gather(out []T) error {
+// byQueries visits every batch. A thread takes all heads of some queries, which lie together in memory.
+func (a *attending[T]) byQueries(visit func(*queryBatch[T])) error {
 	const chunkBatches = 8
 	size := chunkBatches * a.batchQueries
 	chunks := work.Chunks(a.queries, size)
 	return work.For(a.cx, a.images*chunks, func(i int) {
-		a.walk(i/chunks, i%chunks*size, min(a.queries, (i%chunks+1)*size), 0, a.heads, func(b *queryBatch[T]) { b.gather(out) })
+		a.walk(i/chunks, i%chunks*size, min(a.queries, (i%chunks+1)*size), 0, a.heads, visit)
 	})
 }
 
-// differentiate computes the gradients. A thread takes all queries of some heads of one
+// spread computes the gradient of the values. A thread takes all queries of some heads of one
 // image; no sum depends on how many, and more make longer reads. It sums each head in a plane
 // of its own, as one head's part of the result would fall in only a few sets of the cache.
-func (a *attending[T]) differentiate(gradValue, gradLocations, gradWeights, grads []T) error {
+func (a *attending[T]) spread(gradValue, grads []T) error {
 	parts := 1
 	for threads := work.Threads(a.cx); parts < a.heads && (a.images*parts%threads != 0 || a.heads%parts != 0); {
 		parts++
@@ -146,10 +150,7 @@ func (a *attending[T]) differentiate(gradValue, gradLocations, gradWeights, grad
 		defer frame.Close()
 		image, head := i/parts, i%parts*heads
 		planes, room := scratch.Zeros[T](&frame, heads*plane), scratch.Take[T](&frame, a.batchQueries*a.channels)
-		a.walk(image, 0, a.queries, head, heads, func(b *queryBatch[T]) {
-			b.differentiate(planes, grads, room)
-			b.eachRow(gradLocations, gradWeights, storeSamples[T])
-		})
+		a.walk(image, 0, a.queries, head, heads, func(b *queryBatch[T]) { b.scatter(planes, grads, room) })
 		for pixel := range a.pixels {
 			to := gradValue[((image*a.pixels+pixel)*a.heads+head)*a.channels:]
 			for h := range heads {

@@ -96,7 +96,7 @@ func (b *borders[I, T]) list(to *taps.List[T], box, side int) {
 			y, x := geom.BorderPoint(exact, side, t, b.steps)
 			addSample(to, &b.grid, image, y, x, 1)
 		} else {
-			to.Rows, to.Weights = append(to.Rows, -1, -1, -1, -1), append(to.Weights, 0, 0, 0, 0)
+			addNoSample(to)
 		}
 	}
 }

@@ -16,10 +16,8 @@ type queryBatch[T simd.Float] struct {
 	xs, ys, shares []T // by head, query and sample
 
 	// The taps of one head.
-	rows    []int32
-	weights []T
-
-	padding, offMap []T // what taps off the map read, and what they add to
+	rows             []int32
+	weights, padding []T
 }
 
 // walk visits the batches of some queries and heads of an image.
@@ -29,8 +27,7 @@ func (a *attending[T]) walk(image, firstQuery, endQuery, head, heads int, visit 
 	b := &queryBatch[T]{
 		attending: a, source: image*a.pixels*a.heads + head, headCount: heads,
 		xs: scratch.Take[T](&frame, heads*n), ys: scratch.Take[T](&frame, heads*n), shares: scratch.Take[T](&frame, heads*n),
-		rows: scratch.Take[int32](&frame, 4*n), weights: scratch.Take[T](&frame, 4*n),
-		padding: scratch.Zeros[T](&frame, a.channels), offMap: scratch.Zeros[T](&frame, a.channels),
+		rows: scratch.Take[int32](&frame, 4*n), weights: scratch.Take[T](&frame, 4*n), padding: scratch.Zeros[T](&frame, a.channels),
 	}
 	for query := firstQuery; query < endQuery && a.cx.Err() == nil; query += a.batchQueries {
 		b.result, b.queryCount = (image*a.queries+query)*a.heads+head, min(a.batchQueries, endQuery-query)
@@ -64,40 +61,49 @@ func storeSamples[T simd.Float](pairs [][2]T, attention, xs, ys, shares []T) {
 	}
 }
 
+// store writes the batch's samples where they came from, in other tensors.
+func (b *queryBatch[T]) store(locations, attention []T) {
+	b.eachRow(locations, attention, storeSamples[T])
+}
+
 // samplesOf returns the samples of one of the batch's heads.
 func (b *queryBatch[T]) samplesOf(head int) (xs, ys, shares []T) {
 	n := b.queryCount * b.samples
 	return b.xs[head*n:][:n], b.ys[head*n:][:n], b.shares[head*n:][:n]
 }
 
-// list sets the taps to those of a head, and returns their rows.
-func (b *queryBatch[T]) list(head int) []int32 {
+// apply lists the taps of a head, and runs a kernel on them.
+func (b *queryBatch[T]) apply(head int, kernel simd.PaddedKernel[T], results, source []T, stride int) {
 	xs, ys, shares := b.samplesOf(head)
 	b.locate(b.rows, b.weights, xs, ys, shares, b.levels, b.samples)
-	return b.rows[:4*len(xs)]
+	kernel(results, source, stride, b.padding, 4*b.samples, b.rows[:4*len(xs)], b.weights)
 }
 
-// applyToValues runs a kernel on the taps of a head, with a tensor of the result's shape.
-func (b *queryBatch[T]) applyToValues(head int, rows []int32, kernel simd.PaddedKernel[T], results []T) {
-	kernel(results[(b.result+head)*b.channels:], b.value[(b.source+head)*b.channels:], b.heads*b.channels, b.padding, 4*b.samples, rows, b.weights)
+// applyToValues is apply, for a tensor of the result's shape.
+func (b *queryBatch[T]) applyToValues(head int, kernel simd.PaddedKernel[T], results []T) {
+	b.apply(head, kernel, results[(b.result+head)*b.channels:], b.value[(b.source+head)*b.channels:], b.heads*b.channels)
 }
 
 func (b *queryBatch[T]) gather(out []T) {
 	for head := range b.headCount {
-		b.applyToValues(head, b.list(head), b.kernels.GatherPadded, out)
+		b.applyToValues(head, b.kernels.GatherPadded, out)
 	}
 }
 
-// differentiate adds the batch's grads to a plane for each head, and replaces the samples' locations
-// and weights by their gradients. room holds the grads of one head.
-func (b *queryBatch[T]) differentiate(planes, grads, room []T) {
+// scatter adds the batch's grads to a plane for each head. room holds those of one head.
+func (b *queryBatch[T]) scatter(planes, grads, room []T) {
 	for head := range b.headCount {
 		for query := range b.queryCount {
 			copy(room[query*b.channels:][:b.channels], grads[(b.result+query*b.heads+head)*b.channels:])
 		}
-		rows := b.list(head)
-		b.kernels.ScatterPadded(room, planes[head*b.pixels*b.channels:], b.channels, b.offMap, 4*b.samples, rows, b.weights)
-		b.applyToValues(head, rows, b.kernels.DotPadded, grads)
+		b.apply(head, b.kernels.ScatterPadded, room, planes[head*b.pixels*b.channels:], b.channels)
+	}
+}
+
+// differentiate replaces the samples' locations and weights by their gradients.
+func (b *queryBatch[T]) differentiate(grads []T) {
+	for head := range b.headCount {
+		b.applyToValues(head, b.kernels.DotPadded, grads)
 		xs, ys, shares := b.samplesOf(head)
 		b.kernels.Slopes(b.weights, xs, ys, shares, b.levels, b.samples)
 	}

@@ -154,6 +154,25 @@ func TestBackwardIsTheAdjoint(t *testing.T) {
 	})
 }
 
+// Each element has a place of its own, which is more than a list of samples can share.
+func TestMaxBackwardWithAnyPlaces(t *testing.T) {
+	const side, channels = 5, 300
+	r := tensortest.NewRand(0)
+	grad, boxes := r.Uniform(tensor.Float64, -1, 1, 2, 1, 1, channels), r.Blank(tensor.Float64, 2, 5)
+	found := vision.Maxima{X: r.Uniform(tensor.Float64, 0, side-1, grad.Shape()...), Y: r.Uniform(tensor.Float64, 0, side-1, grad.Shape()...)}
+	xs, ys, want := tensortest.Values(found.X), tensortest.Values(found.Y), make([]float64, side*side*channels)
+	for i, g := range tensortest.Values(grad) {
+		for pixel := range side * side {
+			want[pixel*channels+i%channels] += g * max(1-math.Abs(ys[i]-float64(pixel/side)), 0) * max(1-math.Abs(xs[i]-float64(pixel%side)), 0)
+		}
+	}
+	backward := func(cx *compute.Context) (*tensor.Tensor, error) {
+		return vision.RoIAlignMaxBackward(cx, tensor.Must(tensor.New(tensor.Float64, 1, side, side, channels)), grad, boxes, found)
+	}
+	tensortest.Close(t, tensor.Must(backward(nil)), want, 1e-14)
+	tensortest.SameOnAnyThreads(t, backward)
+}
+
 // Boxes that cover the map have more taps than the backward pass holds at a time.
 func TestManyTapsOnAnyThreads(t *testing.T) {
 	const count, side = 300, 150

@@ -5,7 +5,6 @@ import (
 
 	"github.com/opkiln/opkiln/compute"
 	"github.com/opkiln/opkiln/internal/geom"
-	"github.com/opkiln/opkiln/internal/job"
 	"github.com/opkiln/opkiln/internal/scratch"
 	"github.com/opkiln/opkiln/internal/simd"
 	"github.com/opkiln/opkiln/internal/strided"
@@ -121,57 +120,4 @@ func rivals[T simd.Float](buffer []T, bins geom.Bins[T], bin, size int) []T {
 		wasOff = off
 	}
 	return kept
-}
-
-// RoIAlignMaxBackward spreads each element of grad [R, PH, PW, C] over the pixels of
-// dst [N, H, W, C] around where RoIAlignMax found it, unless that is at y = −1.
-// Of the boxes it reads the image numbers alone, and of found it reads X and Y.
-// dst gives the size of the map, so it must not be nil.
-func RoIAlignMaxBackward(cx *compute.Context, dst, grad, boxes *tensor.Tensor, found Maxima) (*tensor.Tensor, error) {
-	c := call.BeginAnywhere(cx, "vision.RoIAlignMaxBackward")
-	defer c.Close()
-	if checkBackward(&c, dst, grad, boxes); c.Failed() {
-		return c.Result(nil)
-	}
-	c.Like("found.X", found.X, grad)
-	c.Like("found.Y", found.Y, grad)
-	c.Shape("found.X", found.X, grad.Shape()...)
-	switch c.Shape("found.Y", found.Y, grad.Shape()...); {
-	case c.Failed():
-	case c.OnDevice():
-		c.Offload(&job.RoIAlign{Pooled: grad, X: found.X, Y: found.Y, Map: dst, Boxes: boxes, Backward: true})
-	case c.Wide(dst.DType()):
-		spreadMaxima[float64](&c, dst, grad, boxes, found)
-	default:
-		spreadMaxima[float32](&c, dst, grad, boxes, found)
-	}
-	return c.Result(dst)
-}
-
-func spreadMaxima[T simd.Float](c *call.Call, dst, grad, boxes *tensor.Tensor, found Maxima) {
-	images := imagesOf[T](c, boxes, dst)
-	if c.Failed() || dst.Len() == 0 {
-		return
-	}
-	g, channels := newGrid(grad, dst), dst.Shape()[3]
-	grads, xs, ys := call.Values[T](c, grad), call.Values[T](c, found.X), call.Values[T](c, found.Y)
-	out, bins := call.Staging[T](c, dst, grad, found.X, found.Y), g.binRows*g.binCols
-	eachStrip(c, out, dst.Shape()[0], channels, func(s strip) {
-		for bin := range len(images) * bins {
-			if !s.has(images[bin/bins]) {
-				continue
-			}
-			image := out[images[bin/bins]*g.height*g.width*channels:]
-			for channel := s.lo; channel < s.hi; channel++ {
-				at := bin*channels + channel
-				if y, x := ys[at], xs[at]; y != -1 && geom.OnMap(y, g.height) && geom.OnMap(x, g.width) {
-					pixels, weights := geom.Bilinear(geom.ClampedBlend(y, g.height), geom.ClampedBlend(x, g.width), g.width)
-					for i, pixel := range pixels {
-						image[pixel*channels+channel] += weights[i] * grads[at]
-					}
-				}
-			}
-		}
-	})
-	call.Flush(c, dst, out)
 }
