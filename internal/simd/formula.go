@@ -46,7 +46,7 @@ const (
 	formulaCount
 )
 
-// Evaluate defines the formulas. The float64 kernels and the GPU's compute it as it
+// Evaluate defines the formulas. The plain kernels and the GPU's compute it as it
 // stands; the vector approximations share no arithmetic with it, and are tested against it.
 func Evaluate[T Float](f Formula, a, b, c T, p [3]T) T {
 	switch f {

@@ -70,19 +70,24 @@ func testTrainKernels[T Float](tr trial) {
 
 // A confident logit's loss is tiny, and must keep its digits all the same.
 func TestFocalIsAccurateRelatively(t *testing.T) {
-	x := make([]float32, 4000)
+	testFocalAccuracy[float32](t, 5e-6)
+	testFocalAccuracy[float64](t, 2e-14)
+}
+
+func testFocalAccuracy[T Float](t *testing.T, tolerance float64) {
+	x := make([]T, 4000)
 	for i := range x {
-		x[i] = float32(i)/100 - 20
+		x[i] = T(i)/100 - 20
 	}
 	eachTable(t, func(tr trial) {
-		k, plain := &tr.table.F32, &tr.plain.F32
-		got, want := make([]float32, len(x)), make([]float32, len(x))
-		for _, pair := range [][2]func(dst, x []float32, scale, gamma, ceiling float32){{k.Focal, plain.Focal}, {k.FocalSlope, plain.FocalSlope}} {
-			for _, gamma := range []float32{0, 1.5, 2, 3} {
+		k, plain := kernelsOf[T](tr.table), kernelsOf[T](tr.plain)
+		got, want := make([]T, len(x)), make([]T, len(x))
+		for _, pair := range [][2]func(dst, x []T, scale, gamma, ceiling T){{k.Focal, plain.Focal}, {k.FocalSlope, plain.FocalSlope}} {
+			for _, gamma := range []T{0, 1.5, 2, 3} {
 				pair[0](got, x, 1, gamma, 87)
 				pair[1](want, x, 1, gamma, 87)
 				for i := range want {
-					if math.Abs(float64(got[i]/want[i]-1)) > 5e-6 {
+					if math.Abs(float64(got[i]/want[i]-1)) > tolerance {
 						tr.Fatalf("gamma %v at %v gives %v, want %v", gamma, x[i], got[i], want[i])
 					}
 				}

@@ -2118,3644 +2118,6 @@ skip3:
 	VZEROUPPER
 	RET
 
-// func mapHalfQuotientF32AVX2(dst []float32, a []float32, b []float32, c []float32, params *[3]float32)
-// Requires: AVX, AVX2, CMOV, MMX+
-TEXT ·mapHalfQuotientF32AVX2(SB), NOSPLIT, $0-104
-	MOVQ dst_base+0(FP), AX
-	MOVQ params+96(FP), CX
-	MOVQ a_base+24(FP), CX
-	MOVQ b_base+48(FP), DX
-	MOVQ c_base+72(FP), BX
-	MOVQ dst_len+8(FP), BX
-	MOVQ $+0, SI
-	CMPQ BX, $+24
-	JLT  skip1
-
-loop2:
-	PREFETCHT0   2048(AX)(SI*4)
-	PREFETCHT0   2112(AX)(SI*4)
-	PREFETCHT0   2048(DX)(SI*4)
-	PREFETCHT0   2112(DX)(SI*4)
-	VMOVUPS      (DX)(SI*4), Y0
-	VMOVUPS      32(DX)(SI*4), Y1
-	VMOVUPS      64(DX)(SI*4), Y2
-	VBROADCASTSS constants<>+0(SB), Y3
-	VANDPS       Y3, Y0, Y4
-	VANDPS       Y3, Y1, Y5
-	VANDPS       Y3, Y2, Y3
-	VBROADCASTSS constants<>+104(SB), Y6
-	VCMPPS       $0x11, Y4, Y6, Y4
-	VCMPPS       $0x11, Y5, Y6, Y5
-	VCMPPS       $0x11, Y3, Y6, Y3
-	PREFETCHT0   2048(CX)(SI*4)
-	PREFETCHT0   2112(CX)(SI*4)
-	VMOVUPS      (CX)(SI*4), Y6
-	VMOVUPS      32(CX)(SI*4), Y7
-	VMOVUPS      64(CX)(SI*4), Y8
-	VBROADCASTSS constants<>+112(SB), Y9
-	VBROADCASTSS constants<>+120(SB), Y10
-	VBLENDVPS    Y4, Y9, Y10, Y11
-	VBLENDVPS    Y5, Y9, Y10, Y12
-	VBLENDVPS    Y3, Y9, Y10, Y9
-	VMULPS       Y11, Y6, Y6
-	VMULPS       Y12, Y7, Y7
-	VMULPS       Y9, Y8, Y8
-	VADDPS       Y0, Y0, Y9
-	VADDPS       Y1, Y1, Y10
-	VADDPS       Y2, Y2, Y11
-	VBLENDVPS    Y4, Y0, Y9, Y0
-	VBLENDVPS    Y5, Y1, Y10, Y1
-	VBLENDVPS    Y3, Y2, Y11, Y2
-	VDIVPS       Y0, Y6, Y0
-	VDIVPS       Y1, Y7, Y1
-	VDIVPS       Y2, Y8, Y2
-	VMOVUPS      Y0, (AX)(SI*4)
-	VMOVUPS      Y1, 32(AX)(SI*4)
-	VMOVUPS      Y2, 64(AX)(SI*4)
-	ADDQ         $+24, SI
-	SUBQ         $+24, BX
-	CMPQ         BX, $+24
-	JGE          loop2
-
-skip1:
-	CMPQ BX, $+1
-	JLT  skip3
-
-loop4:
-	MOVQ         $+8, DI
-	CMPQ         BX, DI
-	CMOVQLT      BX, DI
-	VMOVQ        DI, X0
-	VPBROADCASTD X0, Y0
-	VPCMPGTD     constants<>+40(SB), Y0, Y0
-	VMASKMOVPS   (DX)(SI*4), Y0, Y1
-	VBROADCASTSS constants<>+0(SB), Y2
-	VANDPS       Y2, Y1, Y2
-	VBROADCASTSS constants<>+104(SB), Y3
-	VCMPPS       $0x11, Y2, Y3, Y2
-	VMASKMOVPS   (CX)(SI*4), Y0, Y3
-	VBROADCASTSS constants<>+112(SB), Y4
-	VBROADCASTSS constants<>+120(SB), Y5
-	VBLENDVPS    Y2, Y4, Y5, Y4
-	VMULPS       Y4, Y3, Y3
-	VADDPS       Y1, Y1, Y4
-	VBLENDVPS    Y2, Y1, Y4, Y1
-	VDIVPS       Y1, Y3, Y1
-	VMASKMOVPS   Y1, Y0, (AX)(SI*4)
-	ADDQ         $+8, SI
-	SUBQ         $+8, BX
-	CMPQ         BX, $+1
-	JGE          loop4
-
-skip3:
-	VZEROUPPER
-	RET
-
-// func mapLogF32AVX2(dst []float32, a []float32, b []float32, c []float32, params *[3]float32)
-// Requires: AVX, AVX2, CMOV, FMA3, MMX+
-TEXT ·mapLogF32AVX2(SB), NOSPLIT, $0-104
-	MOVQ dst_base+0(FP), AX
-	MOVQ params+96(FP), CX
-	MOVQ a_base+24(FP), CX
-	MOVQ b_base+48(FP), DX
-	MOVQ c_base+72(FP), DX
-	MOVQ dst_len+8(FP), DX
-	MOVQ $+0, BX
-	CMPQ DX, $+24
-	JLT  skip1
-
-loop2:
-	PREFETCHT0   2048(AX)(BX*4)
-	PREFETCHT0   2112(AX)(BX*4)
-	PREFETCHT0   2048(CX)(BX*4)
-	PREFETCHT0   2112(CX)(BX*4)
-	VMOVUPS      (CX)(BX*4), Y0
-	VMOVUPS      32(CX)(BX*4), Y1
-	VMOVUPS      64(CX)(BX*4), Y2
-	VBROADCASTSS constants<>+96(SB), Y3
-	VPADDD       Y3, Y0, Y4
-	VPADDD       Y3, Y1, Y5
-	VPADDD       Y3, Y2, Y3
-	VBROADCASTSS constants<>+128(SB), Y6
-	VANDPS       Y6, Y4, Y7
-	VANDPS       Y6, Y5, Y8
-	VANDPS       Y6, Y3, Y6
-	VBROADCASTSS constants<>+136(SB), Y9
-	VPADDD       Y9, Y7, Y7
-	VPADDD       Y9, Y8, Y8
-	VPADDD       Y9, Y6, Y6
-	VPSRLD       $0x17, Y4, Y4
-	VPSRLD       $0x17, Y5, Y5
-	VPSRLD       $0x17, Y3, Y3
-	VBROADCASTSS constants<>+144(SB), Y9
-	VORPS        Y9, Y4, Y4
-	VORPS        Y9, Y5, Y5
-	VORPS        Y9, Y3, Y3
-	VBROADCASTSS constants<>+152(SB), Y9
-	VSUBPS       Y9, Y4, Y4
-	VSUBPS       Y9, Y5, Y5
-	VSUBPS       Y9, Y3, Y3
-	VBROADCASTSS constants<>+160(SB), Y9
-	VMAXPS       Y0, Y9, Y10
-	VMAXPS       Y1, Y9, Y11
-	VMAXPS       Y2, Y9, Y9
-	VBROADCASTSS constants<>+168(SB), Y12
-	VMINPS       Y10, Y12, Y10
-	VMINPS       Y11, Y12, Y11
-	VMINPS       Y9, Y12, Y9
-	VCMPPS       $0x04, Y0, Y10, Y10
-	VCMPPS       $0x04, Y1, Y11, Y11
-	VCMPPS       $0x04, Y2, Y9, Y9
-	VORPS        Y11, Y10, Y10
-	VORPS        Y9, Y10, Y9
-	VMOVMSKPS    Y9, SI
-	CMPQ         SI, $+0
-	JEQ          skip3
-	VBROADCASTSS constants<>+160(SB), Y3
-	VCMPPS       $0x11, Y3, Y0, Y3
-	VBROADCASTSS constants<>+144(SB), Y4
-	VMULPS       Y4, Y0, Y4
-	VBLENDVPS    Y3, Y4, Y0, Y4
-	VBROADCASTSS constants<>+96(SB), Y5
-	VPADDD       Y5, Y4, Y4
-	VBROADCASTSS constants<>+128(SB), Y5
-	VANDPS       Y5, Y4, Y5
-	VBROADCASTSS constants<>+136(SB), Y6
-	VPADDD       Y6, Y5, Y5
-	VPSRLD       $0x17, Y4, Y4
-	VBROADCASTSS constants<>+144(SB), Y6
-	VORPS        Y6, Y4, Y4
-	VBROADCASTSS constants<>+152(SB), Y6
-	VSUBPS       Y6, Y4, Y4
-	VMOVAPS      Y5, Y7
-	VBROADCASTSS constants<>+176(SB), Y5
-	VBROADCASTSS constants<>+72(SB), Y6
-	VBLENDVPS    Y3, Y5, Y6, Y3
-	VSUBPS       Y3, Y4, Y3
-	VBROADCASTSS constants<>+168(SB), Y4
-	VCMPPS       $0x12, Y4, Y0, Y4
-	VBLENDVPS    Y4, Y3, Y0, Y3
-	VBROADCASTSS constants<>+72(SB), Y4
-	VCMPPS       $0x00, Y4, Y0, Y4
-	VBROADCASTSS constants<>+184(SB), Y5
-	VBLENDVPS    Y4, Y5, Y3, Y3
-	VBROADCASTSS constants<>+72(SB), Y4
-	VCMPPS       $0x11, Y4, Y0, Y0
-	VBROADCASTSS constants<>+0(SB), Y4
-	VBLENDVPS    Y0, Y4, Y3, Y0
-	VMOVAPS      Y0, Y4
-	VBROADCASTSS constants<>+160(SB), Y0
-	VCMPPS       $0x11, Y0, Y1, Y0
-	VBROADCASTSS constants<>+144(SB), Y3
-	VMULPS       Y3, Y1, Y3
-	VBLENDVPS    Y0, Y3, Y1, Y3
-	VBROADCASTSS constants<>+96(SB), Y5
-	VPADDD       Y5, Y3, Y3
-	VBROADCASTSS constants<>+128(SB), Y5
-	VANDPS       Y5, Y3, Y5
-	VBROADCASTSS constants<>+136(SB), Y6
-	VPADDD       Y6, Y5, Y5
-	VPSRLD       $0x17, Y3, Y3
-	VBROADCASTSS constants<>+144(SB), Y6
-	VORPS        Y6, Y3, Y3
-	VBROADCASTSS constants<>+152(SB), Y6
-	VSUBPS       Y6, Y3, Y3
-	VMOVAPS      Y5, Y8
-	VBROADCASTSS constants<>+176(SB), Y5
-	VBROADCASTSS constants<>+72(SB), Y6
-	VBLENDVPS    Y0, Y5, Y6, Y0
-	VSUBPS       Y0, Y3, Y0
-	VBROADCASTSS constants<>+168(SB), Y3
-	VCMPPS       $0x12, Y3, Y1, Y3
-	VBLENDVPS    Y3, Y0, Y1, Y0
-	VBROADCASTSS constants<>+72(SB), Y3
-	VCMPPS       $0x00, Y3, Y1, Y3
-	VBROADCASTSS constants<>+184(SB), Y5
-	VBLENDVPS    Y3, Y5, Y0, Y0
-	VBROADCASTSS constants<>+72(SB), Y3
-	VCMPPS       $0x11, Y3, Y1, Y1
-	VBROADCASTSS constants<>+0(SB), Y3
-	VBLENDVPS    Y1, Y3, Y0, Y0
-	VMOVAPS      Y0, Y5
-	VBROADCASTSS constants<>+160(SB), Y0
-	VCMPPS       $0x11, Y0, Y2, Y0
-	VBROADCASTSS constants<>+144(SB), Y1
-	VMULPS       Y1, Y2, Y1
-	VBLENDVPS    Y0, Y1, Y2, Y1
-	VBROADCASTSS constants<>+96(SB), Y3
-	VPADDD       Y3, Y1, Y1
-	VBROADCASTSS constants<>+128(SB), Y3
-	VANDPS       Y3, Y1, Y3
-	VBROADCASTSS constants<>+136(SB), Y6
-	VPADDD       Y6, Y3, Y3
-	VPSRLD       $0x17, Y1, Y1
-	VBROADCASTSS constants<>+144(SB), Y6
-	VORPS        Y6, Y1, Y1
-	VBROADCASTSS constants<>+152(SB), Y6
-	VSUBPS       Y6, Y1, Y1
-	VMOVAPS      Y3, Y6
-	VBROADCASTSS constants<>+176(SB), Y3
-	VBROADCASTSS constants<>+72(SB), Y9
-	VBLENDVPS    Y0, Y3, Y9, Y0
-	VSUBPS       Y0, Y1, Y0
-	VBROADCASTSS constants<>+168(SB), Y1
-	VCMPPS       $0x12, Y1, Y2, Y1
-	VBLENDVPS    Y1, Y0, Y2, Y0
-	VBROADCASTSS constants<>+72(SB), Y1
-	VCMPPS       $0x00, Y1, Y2, Y1
-	VBROADCASTSS constants<>+184(SB), Y3
-	VBLENDVPS    Y1, Y3, Y0, Y0
-	VBROADCASTSS constants<>+72(SB), Y1
-	VCMPPS       $0x11, Y1, Y2, Y1
-	VBROADCASTSS constants<>+0(SB), Y2
-	VBLENDVPS    Y1, Y2, Y0, Y0
-	VMOVAPS      Y0, Y3
-
-skip3:
-	VBROADCASTSS constants<>+120(SB), Y0
-	VSUBPS       Y0, Y7, Y1
-	VSUBPS       Y0, Y8, Y2
-	VSUBPS       Y0, Y6, Y0
-	VBROADCASTSS constants<>+192(SB), Y6
-	VBROADCASTSS constants<>+200(SB), Y7
-	VMOVAPS      Y7, Y8
-	VFMADD231PS  Y6, Y1, Y8
-	VMOVAPS      Y7, Y9
-	VFMADD231PS  Y6, Y2, Y9
-	VMOVAPS      Y7, Y7
-	VFMADD231PS  Y6, Y0, Y7
-	VBROADCASTSS constants<>+208(SB), Y6
-	VFMADD213PS  Y6, Y1, Y8
-	VFMADD213PS  Y6, Y2, Y9
-	VFMADD213PS  Y6, Y0, Y7
-	VBROADCASTSS constants<>+216(SB), Y6
-	VFMADD213PS  Y6, Y1, Y8
-	VFMADD213PS  Y6, Y2, Y9
-	VFMADD213PS  Y6, Y0, Y7
-	VBROADCASTSS constants<>+224(SB), Y6
-	VFMADD213PS  Y6, Y1, Y8
-	VFMADD213PS  Y6, Y2, Y9
-	VFMADD213PS  Y6, Y0, Y7
-	VBROADCASTSS constants<>+232(SB), Y6
-	VFMADD213PS  Y6, Y1, Y8
-	VFMADD213PS  Y6, Y2, Y9
-	VFMADD213PS  Y6, Y0, Y7
-	VBROADCASTSS constants<>+240(SB), Y6
-	VFMADD213PS  Y6, Y1, Y8
-	VFMADD213PS  Y6, Y2, Y9
-	VFMADD213PS  Y6, Y0, Y7
-	VBROADCASTSS constants<>+248(SB), Y6
-	VFMADD213PS  Y6, Y1, Y8
-	VFMADD213PS  Y6, Y2, Y9
-	VFMADD213PS  Y6, Y0, Y7
-	VMULPS       Y1, Y1, Y6
-	VMULPS       Y2, Y2, Y10
-	VMULPS       Y0, Y0, Y11
-	VMOVAPS      Y1, Y1
-	VFMADD231PS  Y8, Y6, Y1
-	VMOVAPS      Y2, Y2
-	VFMADD231PS  Y9, Y10, Y2
-	VMOVAPS      Y0, Y0
-	VFMADD231PS  Y7, Y11, Y0
-	VBROADCASTSS constants<>+256(SB), Y6
-	VFMADD231PS  Y6, Y4, Y1
-	VFMADD231PS  Y6, Y5, Y2
-	VFMADD231PS  Y6, Y3, Y0
-	VMOVUPS      Y1, (AX)(BX*4)
-	VMOVUPS      Y2, 32(AX)(BX*4)
-	VMOVUPS      Y0, 64(AX)(BX*4)
-	ADDQ         $+24, BX
-	SUBQ         $+24, DX
-	CMPQ         DX, $+24
-	JGE          loop2
-
-skip1:
-	CMPQ DX, $+1
-	JLT  skip4
-
-loop5:
-	MOVQ         $+8, SI
-	CMPQ         DX, SI
-	CMOVQLT      DX, SI
-	VMOVQ        SI, X0
-	VPBROADCASTD X0, Y0
-	VPCMPGTD     constants<>+40(SB), Y0, Y0
-	VMASKMOVPS   (CX)(BX*4), Y0, Y1
-	VBROADCASTSS constants<>+96(SB), Y2
-	VPADDD       Y2, Y1, Y2
-	VBROADCASTSS constants<>+128(SB), Y3
-	VANDPS       Y3, Y2, Y3
-	VBROADCASTSS constants<>+136(SB), Y4
-	VPADDD       Y4, Y3, Y3
-	VPSRLD       $0x17, Y2, Y2
-	VBROADCASTSS constants<>+144(SB), Y4
-	VORPS        Y4, Y2, Y2
-	VBROADCASTSS constants<>+152(SB), Y4
-	VSUBPS       Y4, Y2, Y2
-	VBROADCASTSS constants<>+160(SB), Y4
-	VMAXPS       Y1, Y4, Y4
-	VBROADCASTSS constants<>+168(SB), Y5
-	VMINPS       Y4, Y5, Y4
-	VCMPPS       $0x04, Y1, Y4, Y4
-	VMOVMSKPS    Y4, SI
-	CMPQ         SI, $+0
-	JEQ          skip6
-	VBROADCASTSS constants<>+160(SB), Y2
-	VCMPPS       $0x11, Y2, Y1, Y2
-	VBROADCASTSS constants<>+144(SB), Y3
-	VMULPS       Y3, Y1, Y3
-	VBLENDVPS    Y2, Y3, Y1, Y3
-	VBROADCASTSS constants<>+96(SB), Y4
-	VPADDD       Y4, Y3, Y4
-	VBROADCASTSS constants<>+128(SB), Y3
-	VANDPS       Y3, Y4, Y3
-	VBROADCASTSS constants<>+136(SB), Y5
-	VPADDD       Y5, Y3, Y3
-	VPSRLD       $0x17, Y4, Y4
-	VBROADCASTSS constants<>+144(SB), Y5
-	VORPS        Y5, Y4, Y4
-	VBROADCASTSS constants<>+152(SB), Y5
-	VSUBPS       Y5, Y4, Y4
-	VMOVAPS      Y3, Y3
-	VBROADCASTSS constants<>+176(SB), Y5
-	VBROADCASTSS constants<>+72(SB), Y6
-	VBLENDVPS    Y2, Y5, Y6, Y2
-	VSUBPS       Y2, Y4, Y2
-	VBROADCASTSS constants<>+168(SB), Y4
-	VCMPPS       $0x12, Y4, Y1, Y4
-	VBLENDVPS    Y4, Y2, Y1, Y2
-	VBROADCASTSS constants<>+72(SB), Y4
-	VCMPPS       $0x00, Y4, Y1, Y4
-	VBROADCASTSS constants<>+184(SB), Y5
-	VBLENDVPS    Y4, Y5, Y2, Y2
-	VBROADCASTSS constants<>+72(SB), Y4
-	VCMPPS       $0x11, Y4, Y1, Y1
-	VBROADCASTSS constants<>+0(SB), Y4
-	VBLENDVPS    Y1, Y4, Y2, Y1
-	VMOVAPS      Y1, Y2
-
-skip6:
-	VBROADCASTSS constants<>+120(SB), Y1
-	VSUBPS       Y1, Y3, Y1
-	VBROADCASTSS constants<>+192(SB), Y3
-	VBROADCASTSS constants<>+200(SB), Y4
-	VMOVAPS      Y4, Y4
-	VFMADD231PS  Y3, Y1, Y4
-	VBROADCASTSS constants<>+208(SB), Y3
-	VFMADD213PS  Y3, Y1, Y4
-	VBROADCASTSS constants<>+216(SB), Y3
-	VFMADD213PS  Y3, Y1, Y4
-	VBROADCASTSS constants<>+224(SB), Y3
-	VFMADD213PS  Y3, Y1, Y4
-	VBROADCASTSS constants<>+232(SB), Y3
-	VFMADD213PS  Y3, Y1, Y4
-	VBROADCASTSS constants<>+240(SB), Y3
-	VFMADD213PS  Y3, Y1, Y4
-	VBROADCASTSS constants<>+248(SB), Y3
-	VFMADD213PS  Y3, Y1, Y4
-	VMULPS       Y1, Y1, Y3
-	VMOVAPS      Y1, Y1
-	VFMADD231PS  Y4, Y3, Y1
-	VBROADCASTSS constants<>+256(SB), Y3
-	VFMADD231PS  Y3, Y2, Y1
-	VMASKMOVPS   Y1, Y0, (AX)(BX*4)
-	ADDQ         $+8, BX
-	SUBQ         $+8, DX
-	CMPQ         DX, $+1
-	JGE          loop5
-
-skip4:
-	VZEROUPPER
-	RET
-
-// func mapLog2F32AVX2(dst []float32, a []float32, b []float32, c []float32, params *[3]float32)
-// Requires: AVX, AVX2, CMOV, FMA3, MMX+
-TEXT ·mapLog2F32AVX2(SB), NOSPLIT, $0-104
-	MOVQ dst_base+0(FP), AX
-	MOVQ params+96(FP), CX
-	MOVQ a_base+24(FP), CX
-	MOVQ b_base+48(FP), DX
-	MOVQ c_base+72(FP), DX
-	MOVQ dst_len+8(FP), DX
-	MOVQ $+0, BX
-	CMPQ DX, $+24
-	JLT  skip1
-
-loop2:
-	PREFETCHT0   2048(AX)(BX*4)
-	PREFETCHT0   2112(AX)(BX*4)
-	PREFETCHT0   2048(CX)(BX*4)
-	PREFETCHT0   2112(CX)(BX*4)
-	VMOVUPS      (CX)(BX*4), Y0
-	VMOVUPS      32(CX)(BX*4), Y1
-	VMOVUPS      64(CX)(BX*4), Y2
-	VBROADCASTSS constants<>+96(SB), Y3
-	VPADDD       Y3, Y0, Y4
-	VPADDD       Y3, Y1, Y5
-	VPADDD       Y3, Y2, Y3
-	VBROADCASTSS constants<>+128(SB), Y6
-	VANDPS       Y6, Y4, Y7
-	VANDPS       Y6, Y5, Y8
-	VANDPS       Y6, Y3, Y6
-	VBROADCASTSS constants<>+136(SB), Y9
-	VPADDD       Y9, Y7, Y7
-	VPADDD       Y9, Y8, Y8
-	VPADDD       Y9, Y6, Y6
-	VPSRLD       $0x17, Y4, Y4
-	VPSRLD       $0x17, Y5, Y5
-	VPSRLD       $0x17, Y3, Y3
-	VBROADCASTSS constants<>+144(SB), Y9
-	VORPS        Y9, Y4, Y4
-	VORPS        Y9, Y5, Y5
-	VORPS        Y9, Y3, Y3
-	VBROADCASTSS constants<>+152(SB), Y9
-	VSUBPS       Y9, Y4, Y4
-	VSUBPS       Y9, Y5, Y5
-	VSUBPS       Y9, Y3, Y3
-	VBROADCASTSS constants<>+160(SB), Y9
-	VMAXPS       Y0, Y9, Y10
-	VMAXPS       Y1, Y9, Y11
-	VMAXPS       Y2, Y9, Y9
-	VBROADCASTSS constants<>+168(SB), Y12
-	VMINPS       Y10, Y12, Y10
-	VMINPS       Y11, Y12, Y11
-	VMINPS       Y9, Y12, Y9
-	VCMPPS       $0x04, Y0, Y10, Y10
-	VCMPPS       $0x04, Y1, Y11, Y11
-	VCMPPS       $0x04, Y2, Y9, Y9
-	VORPS        Y11, Y10, Y10
-	VORPS        Y9, Y10, Y9
-	VMOVMSKPS    Y9, SI
-	CMPQ         SI, $+0
-	JEQ          skip3
-	VBROADCASTSS constants<>+160(SB), Y3
-	VCMPPS       $0x11, Y3, Y0, Y3
-	VBROADCASTSS constants<>+144(SB), Y4
-	VMULPS       Y4, Y0, Y4
-	VBLENDVPS    Y3, Y4, Y0, Y4
-	VBROADCASTSS constants<>+96(SB), Y5
-	VPADDD       Y5, Y4, Y4
-	VBROADCASTSS constants<>+128(SB), Y5
-	VANDPS       Y5, Y4, Y5
-	VBROADCASTSS constants<>+136(SB), Y6
-	VPADDD       Y6, Y5, Y5
-	VPSRLD       $0x17, Y4, Y4
-	VBROADCASTSS constants<>+144(SB), Y6
-	VORPS        Y6, Y4, Y4
-	VBROADCASTSS constants<>+152(SB), Y6
-	VSUBPS       Y6, Y4, Y4
-	VMOVAPS      Y5, Y7
-	VBROADCASTSS constants<>+176(SB), Y5
-	VBROADCASTSS constants<>+72(SB), Y6
-	VBLENDVPS    Y3, Y5, Y6, Y3
-	VSUBPS       Y3, Y4, Y3
-	VBROADCASTSS constants<>+168(SB), Y4
-	VCMPPS       $0x12, Y4, Y0, Y4
-	VBLENDVPS    Y4, Y3, Y0, Y3
-	VBROADCASTSS constants<>+72(SB), Y4
-	VCMPPS       $0x00, Y4, Y0, Y4
-	VBROADCASTSS constants<>+184(SB), Y5
-	VBLENDVPS    Y4, Y5, Y3, Y3
-	VBROADCASTSS constants<>+72(SB), Y4
-	VCMPPS       $0x11, Y4, Y0, Y0
-	VBROADCASTSS constants<>+0(SB), Y4
-	VBLENDVPS    Y0, Y4, Y3, Y0
-	VMOVAPS      Y0, Y4
-	VBROADCASTSS constants<>+160(SB), Y0
-	VCMPPS       $0x11, Y0, Y1, Y0
-	VBROADCASTSS constants<>+144(SB), Y3
-	VMULPS       Y3, Y1, Y3
-	VBLENDVPS    Y0, Y3, Y1, Y3
-	VBROADCASTSS constants<>+96(SB), Y5
-	VPADDD       Y5, Y3, Y3
-	VBROADCASTSS constants<>+128(SB), Y5
-	VANDPS       Y5, Y3, Y5
-	VBROADCASTSS constants<>+136(SB), Y6
-	VPADDD       Y6, Y5, Y5
-	VPSRLD       $0x17, Y3, Y3
-	VBROADCASTSS constants<>+144(SB), Y6
-	VORPS        Y6, Y3, Y3
-	VBROADCASTSS constants<>+152(SB), Y6
-	VSUBPS       Y6, Y3, Y3
-	VMOVAPS      Y5, Y8
-	VBROADCASTSS constants<>+176(SB), Y5
-	VBROADCASTSS constants<>+72(SB), Y6
-	VBLENDVPS    Y0, Y5, Y6, Y0
-	VSUBPS       Y0, Y3, Y0
-	VBROADCASTSS constants<>+168(SB), Y3
-	VCMPPS       $0x12, Y3, Y1, Y3
-	VBLENDVPS    Y3, Y0, Y1, Y0
-	VBROADCASTSS constants<>+72(SB), Y3
-	VCMPPS       $0x00, Y3, Y1, Y3
-	VBROADCASTSS constants<>+184(SB), Y5
-	VBLENDVPS    Y3, Y5, Y0, Y0
-	VBROADCASTSS constants<>+72(SB), Y3
-	VCMPPS       $0x11, Y3, Y1, Y1
-	VBROADCASTSS constants<>+0(SB), Y3
-	VBLENDVPS    Y1, Y3, Y0, Y0
-	VMOVAPS      Y0, Y5
-	VBROADCASTSS constants<>+160(SB), Y0
-	VCMPPS       $0x11, Y0, Y2, Y0
-	VBROADCASTSS constants<>+144(SB), Y1
-	VMULPS       Y1, Y2, Y1
-	VBLENDVPS    Y0, Y1, Y2, Y1
-	VBROADCASTSS constants<>+96(SB), Y3
-	VPADDD       Y3, Y1, Y1
-	VBROADCASTSS constants<>+128(SB), Y3
-	VANDPS       Y3, Y1, Y3
-	VBROADCASTSS constants<>+136(SB), Y6
-	VPADDD       Y6, Y3, Y3
-	VPSRLD       $0x17, Y1, Y1
-	VBROADCASTSS constants<>+144(SB), Y6
-	VORPS        Y6, Y1, Y1
-	VBROADCASTSS constants<>+152(SB), Y6
-	VSUBPS       Y6, Y1, Y1
-	VMOVAPS      Y3, Y6
-	VBROADCASTSS constants<>+176(SB), Y3
-	VBROADCASTSS constants<>+72(SB), Y9
-	VBLENDVPS    Y0, Y3, Y9, Y0
-	VSUBPS       Y0, Y1, Y0
-	VBROADCASTSS constants<>+168(SB), Y1
-	VCMPPS       $0x12, Y1, Y2, Y1
-	VBLENDVPS    Y1, Y0, Y2, Y0
-	VBROADCASTSS constants<>+72(SB), Y1
-	VCMPPS       $0x00, Y1, Y2, Y1
-	VBROADCASTSS constants<>+184(SB), Y3
-	VBLENDVPS    Y1, Y3, Y0, Y0
-	VBROADCASTSS constants<>+72(SB), Y1
-	VCMPPS       $0x11, Y1, Y2, Y1
-	VBROADCASTSS constants<>+0(SB), Y2
-	VBLENDVPS    Y1, Y2, Y0, Y0
-	VMOVAPS      Y0, Y3
-
-skip3:
-	VBROADCASTSS constants<>+120(SB), Y0
-	VSUBPS       Y0, Y7, Y1
-	VSUBPS       Y0, Y8, Y2
-	VSUBPS       Y0, Y6, Y0
-	VBROADCASTSS constants<>+192(SB), Y6
-	VBROADCASTSS constants<>+200(SB), Y7
-	VMOVAPS      Y7, Y8
-	VFMADD231PS  Y6, Y1, Y8
-	VMOVAPS      Y7, Y9
-	VFMADD231PS  Y6, Y2, Y9
-	VMOVAPS      Y7, Y7
-	VFMADD231PS  Y6, Y0, Y7
-	VBROADCASTSS constants<>+208(SB), Y6
-	VFMADD213PS  Y6, Y1, Y8
-	VFMADD213PS  Y6, Y2, Y9
-	VFMADD213PS  Y6, Y0, Y7
-	VBROADCASTSS constants<>+216(SB), Y6
-	VFMADD213PS  Y6, Y1, Y8
-	VFMADD213PS  Y6, Y2, Y9
-	VFMADD213PS  Y6, Y0, Y7
-	VBROADCASTSS constants<>+224(SB), Y6
-	VFMADD213PS  Y6, Y1, Y8
-	VFMADD213PS  Y6, Y2, Y9
-	VFMADD213PS  Y6, Y0, Y7
-	VBROADCASTSS constants<>+232(SB), Y6
-	VFMADD213PS  Y6, Y1, Y8
-	VFMADD213PS  Y6, Y2, Y9
-	VFMADD213PS  Y6, Y0, Y7
-	VBROADCASTSS constants<>+240(SB), Y6
-	VFMADD213PS  Y6, Y1, Y8
-	VFMADD213PS  Y6, Y2, Y9
-	VFMADD213PS  Y6, Y0, Y7
-	VBROADCASTSS constants<>+248(SB), Y6
-	VFMADD213PS  Y6, Y1, Y8
-	VFMADD213PS  Y6, Y2, Y9
-	VFMADD213PS  Y6, Y0, Y7
-	VMULPS       Y1, Y1, Y6
-	VMULPS       Y2, Y2, Y10
-	VMULPS       Y0, Y0, Y11
-	VMOVAPS      Y1, Y1
-	VFMADD231PS  Y8, Y6, Y1
-	VMOVAPS      Y2, Y2
-	VFMADD231PS  Y9, Y10, Y2
-	VMOVAPS      Y0, Y0
-	VFMADD231PS  Y7, Y11, Y0
-	VBROADCASTSS constants<>+264(SB), Y6
-	VMULPS       Y6, Y1, Y1
-	VMULPS       Y6, Y2, Y2
-	VMULPS       Y6, Y0, Y0
-	VBROADCASTSS constants<>+120(SB), Y6
-	VFMADD231PS  Y6, Y4, Y1
-	VFMADD231PS  Y6, Y5, Y2
-	VFMADD231PS  Y6, Y3, Y0
-	VMOVUPS      Y1, (AX)(BX*4)
-	VMOVUPS      Y2, 32(AX)(BX*4)
-	VMOVUPS      Y0, 64(AX)(BX*4)
-	ADDQ         $+24, BX
-	SUBQ         $+24, DX
-	CMPQ         DX, $+24
-	JGE          loop2
-
-skip1:
-	CMPQ DX, $+1
-	JLT  skip4
-
-loop5:
-	MOVQ         $+8, SI
-	CMPQ         DX, SI
-	CMOVQLT      DX, SI
-	VMOVQ        SI, X0
-	VPBROADCASTD X0, Y0
-	VPCMPGTD     constants<>+40(SB), Y0, Y0
-	VMASKMOVPS   (CX)(BX*4), Y0, Y1
-	VBROADCASTSS constants<>+96(SB), Y2
-	VPADDD       Y2, Y1, Y2
-	VBROADCASTSS constants<>+128(SB), Y3
-	VANDPS       Y3, Y2, Y3
-	VBROADCASTSS constants<>+136(SB), Y4
-	VPADDD       Y4, Y3, Y3
-	VPSRLD       $0x17, Y2, Y2
-	VBROADCASTSS constants<>+144(SB), Y4
-	VORPS        Y4, Y2, Y2
-	VBROADCASTSS constants<>+152(SB), Y4
-	VSUBPS       Y4, Y2, Y2
-	VBROADCASTSS constants<>+160(SB), Y4
-	VMAXPS       Y1, Y4, Y4
-	VBROADCASTSS constants<>+168(SB), Y5
-	VMINPS       Y4, Y5, Y4
-	VCMPPS       $0x04, Y1, Y4, Y4
-	VMOVMSKPS    Y4, SI
-	CMPQ         SI, $+0
-	JEQ          skip6
-	VBROADCASTSS constants<>+160(SB), Y2
-	VCMPPS       $0x11, Y2, Y1, Y2
-	VBROADCASTSS constants<>+144(SB), Y3
-	VMULPS       Y3, Y1, Y3
-	VBLENDVPS    Y2, Y3, Y1, Y3
-	VBROADCASTSS constants<>+96(SB), Y4
-	VPADDD       Y4, Y3, Y4
-	VBROADCASTSS constants<>+128(SB), Y3
-	VANDPS       Y3, Y4, Y3
-	VBROADCASTSS constants<>+136(SB), Y5
-	VPADDD       Y5, Y3, Y3
-	VPSRLD       $0x17, Y4, Y4
-	VBROADCASTSS constants<>+144(SB), Y5
-	VORPS        Y5, Y4, Y4
-	VBROADCASTSS constants<>+152(SB), Y5
-	VSUBPS       Y5, Y4, Y4
-	VMOVAPS      Y3, Y3
-	VBROADCASTSS constants<>+176(SB), Y5
-	VBROADCASTSS constants<>+72(SB), Y6
-	VBLENDVPS    Y2, Y5, Y6, Y2
-	VSUBPS       Y2, Y4, Y2
-	VBROADCASTSS constants<>+168(SB), Y4
-	VCMPPS       $0x12, Y4, Y1, Y4
-	VBLENDVPS    Y4, Y2, Y1, Y2
-	VBROADCASTSS constants<>+72(SB), Y4
-	VCMPPS       $0x00, Y4, Y1, Y4
-	VBROADCASTSS constants<>+184(SB), Y5
-	VBLENDVPS    Y4, Y5, Y2, Y2
-	VBROADCASTSS constants<>+72(SB), Y4
-	VCMPPS       $0x11, Y4, Y1, Y1
-	VBROADCASTSS constants<>+0(SB), Y4
-	VBLENDVPS    Y1, Y4, Y2, Y1
-	VMOVAPS      Y1, Y2
-
-skip6:
-	VBROADCASTSS constants<>+120(SB), Y1
-	VSUBPS       Y1, Y3, Y1
-	VBROADCASTSS constants<>+192(SB), Y3
-	VBROADCASTSS constants<>+200(SB), Y4
-	VMOVAPS      Y4, Y4
-	VFMADD231PS  Y3, Y1, Y4
-	VBROADCASTSS constants<>+208(SB), Y3
-	VFMADD213PS  Y3, Y1, Y4
-	VBROADCASTSS constants<>+216(SB), Y3
-	VFMADD213PS  Y3, Y1, Y4
-	VBROADCASTSS constants<>+224(SB), Y3
-	VFMADD213PS  Y3, Y1, Y4
-	VBROADCASTSS constants<>+232(SB), Y3
-	VFMADD213PS  Y3, Y1, Y4
-	VBROADCASTSS constants<>+240(SB), Y3
-	VFMADD213PS  Y3, Y1, Y4
-	VBROADCASTSS constants<>+248(SB), Y3
-	VFMADD213PS  Y3, Y1, Y4
-	VMULPS       Y1, Y1, Y3
-	VMOVAPS      Y1, Y1
-	VFMADD231PS  Y4, Y3, Y1
-	VBROADCASTSS constants<>+264(SB), Y3
-	VMULPS       Y3, Y1, Y1
-	VBROADCASTSS constants<>+120(SB), Y3
-	VFMADD231PS  Y3, Y2, Y1
-	VMASKMOVPS   Y1, Y0, (AX)(BX*4)
-	ADDQ         $+8, BX
-	SUBQ         $+8, DX
-	CMPQ         DX, $+1
-	JGE          loop5
-
-skip4:
-	VZEROUPPER
-	RET
-
-// func mapLog10F32AVX2(dst []float32, a []float32, b []float32, c []float32, params *[3]float32)
-// Requires: AVX, AVX2, CMOV, FMA3, MMX+
-TEXT ·mapLog10F32AVX2(SB), NOSPLIT, $0-104
-	MOVQ dst_base+0(FP), AX
-	MOVQ params+96(FP), CX
-	MOVQ a_base+24(FP), CX
-	MOVQ b_base+48(FP), DX
-	MOVQ c_base+72(FP), DX
-	MOVQ dst_len+8(FP), DX
-	MOVQ $+0, BX
-	CMPQ DX, $+24
-	JLT  skip1
-
-loop2:
-	PREFETCHT0   2048(AX)(BX*4)
-	PREFETCHT0   2112(AX)(BX*4)
-	PREFETCHT0   2048(CX)(BX*4)
-	PREFETCHT0   2112(CX)(BX*4)
-	VMOVUPS      (CX)(BX*4), Y0
-	VMOVUPS      32(CX)(BX*4), Y1
-	VMOVUPS      64(CX)(BX*4), Y2
-	VBROADCASTSS constants<>+96(SB), Y3
-	VPADDD       Y3, Y0, Y4
-	VPADDD       Y3, Y1, Y5
-	VPADDD       Y3, Y2, Y3
-	VBROADCASTSS constants<>+128(SB), Y6
-	VANDPS       Y6, Y4, Y7
-	VANDPS       Y6, Y5, Y8
-	VANDPS       Y6, Y3, Y6
-	VBROADCASTSS constants<>+136(SB), Y9
-	VPADDD       Y9, Y7, Y7
-	VPADDD       Y9, Y8, Y8
-	VPADDD       Y9, Y6, Y6
-	VPSRLD       $0x17, Y4, Y4
-	VPSRLD       $0x17, Y5, Y5
-	VPSRLD       $0x17, Y3, Y3
-	VBROADCASTSS constants<>+144(SB), Y9
-	VORPS        Y9, Y4, Y4
-	VORPS        Y9, Y5, Y5
-	VORPS        Y9, Y3, Y3
-	VBROADCASTSS constants<>+152(SB), Y9
-	VSUBPS       Y9, Y4, Y4
-	VSUBPS       Y9, Y5, Y5
-	VSUBPS       Y9, Y3, Y3
-	VBROADCASTSS constants<>+160(SB), Y9
-	VMAXPS       Y0, Y9, Y10
-	VMAXPS       Y1, Y9, Y11
-	VMAXPS       Y2, Y9, Y9
-	VBROADCASTSS constants<>+168(SB), Y12
-	VMINPS       Y10, Y12, Y10
-	VMINPS       Y11, Y12, Y11
-	VMINPS       Y9, Y12, Y9
-	VCMPPS       $0x04, Y0, Y10, Y10
-	VCMPPS       $0x04, Y1, Y11, Y11
-	VCMPPS       $0x04, Y2, Y9, Y9
-	VORPS        Y11, Y10, Y10
-	VORPS        Y9, Y10, Y9
-	VMOVMSKPS    Y9, SI
-	CMPQ         SI, $+0
-	JEQ          skip3
-	VBROADCASTSS constants<>+160(SB), Y3
-	VCMPPS       $0x11, Y3, Y0, Y3
-	VBROADCASTSS constants<>+144(SB), Y4
-	VMULPS       Y4, Y0, Y4
-	VBLENDVPS    Y3, Y4, Y0, Y4
-	VBROADCASTSS constants<>+96(SB), Y5
-	VPADDD       Y5, Y4, Y4
-	VBROADCASTSS constants<>+128(SB), Y5
-	VANDPS       Y5, Y4, Y5
-	VBROADCASTSS constants<>+136(SB), Y6
-	VPADDD       Y6, Y5, Y5
-	VPSRLD       $0x17, Y4, Y4
-	VBROADCASTSS constants<>+144(SB), Y6
-	VORPS        Y6, Y4, Y4
-	VBROADCASTSS constants<>+152(SB), Y6
-	VSUBPS       Y6, Y4, Y4
-	VMOVAPS      Y5, Y7
-	VBROADCASTSS constants<>+176(SB), Y5
-	VBROADCASTSS constants<>+72(SB), Y6
-	VBLENDVPS    Y3, Y5, Y6, Y3
-	VSUBPS       Y3, Y4, Y3
-	VBROADCASTSS constants<>+168(SB), Y4
-	VCMPPS       $0x12, Y4, Y0, Y4
-	VBLENDVPS    Y4, Y3, Y0, Y3
-	VBROADCASTSS constants<>+72(SB), Y4
-	VCMPPS       $0x00, Y4, Y0, Y4
-	VBROADCASTSS constants<>+184(SB), Y5
-	VBLENDVPS    Y4, Y5, Y3, Y3
-	VBROADCASTSS constants<>+72(SB), Y4
-	VCMPPS       $0x11, Y4, Y0, Y0
-	VBROADCASTSS constants<>+0(SB), Y4
-	VBLENDVPS    Y0, Y4, Y3, Y0
-	VMOVAPS      Y0, Y4
-	VBROADCASTSS constants<>+160(SB), Y0
-	VCMPPS       $0x11, Y0, Y1, Y0
-	VBROADCASTSS constants<>+144(SB), Y3
-	VMULPS       Y3, Y1, Y3
-	VBLENDVPS    Y0, Y3, Y1, Y3
-	VBROADCASTSS constants<>+96(SB), Y5
-	VPADDD       Y5, Y3, Y3
-	VBROADCASTSS constants<>+128(SB), Y5
-	VANDPS       Y5, Y3, Y5
-	VBROADCASTSS constants<>+136(SB), Y6
-	VPADDD       Y6, Y5, Y5
-	VPSRLD       $0x17, Y3, Y3
-	VBROADCASTSS constants<>+144(SB), Y6
-	VORPS        Y6, Y3, Y3
-	VBROADCASTSS constants<>+152(SB), Y6
-	VSUBPS       Y6, Y3, Y3
-	VMOVAPS      Y5, Y8
-	VBROADCASTSS constants<>+176(SB), Y5
-	VBROADCASTSS constants<>+72(SB), Y6
-	VBLENDVPS    Y0, Y5, Y6, Y0
-	VSUBPS       Y0, Y3, Y0
-	VBROADCASTSS constants<>+168(SB), Y3
-	VCMPPS       $0x12, Y3, Y1, Y3
-	VBLENDVPS    Y3, Y0, Y1, Y0
-	VBROADCASTSS constants<>+72(SB), Y3
-	VCMPPS       $0x00, Y3, Y1, Y3
-	VBROADCASTSS constants<>+184(SB), Y5
-	VBLENDVPS    Y3, Y5, Y0, Y0
-	VBROADCASTSS constants<>+72(SB), Y3
-	VCMPPS       $0x11, Y3, Y1, Y1
-	VBROADCASTSS constants<>+0(SB), Y3
-	VBLENDVPS    Y1, Y3, Y0, Y0
-	VMOVAPS      Y0, Y5
-	VBROADCASTSS constants<>+160(SB), Y0
-	VCMPPS       $0x11, Y0, Y2, Y0
-	VBROADCASTSS constants<>+144(SB), Y1
-	VMULPS       Y1, Y2, Y1
-	VBLENDVPS    Y0, Y1, Y2, Y1
-	VBROADCASTSS constants<>+96(SB), Y3
-	VPADDD       Y3, Y1, Y1
-	VBROADCASTSS constants<>+128(SB), Y3
-	VANDPS       Y3, Y1, Y3
-	VBROADCASTSS constants<>+136(SB), Y6
-	VPADDD       Y6, Y3, Y3
-	VPSRLD       $0x17, Y1, Y1
-	VBROADCASTSS constants<>+144(SB), Y6
-	VORPS        Y6, Y1, Y1
-	VBROADCASTSS constants<>+152(SB), Y6
-	VSUBPS       Y6, Y1, Y1
-	VMOVAPS      Y3, Y6
-	VBROADCASTSS constants<>+176(SB), Y3
-	VBROADCASTSS constants<>+72(SB), Y9
-	VBLENDVPS    Y0, Y3, Y9, Y0
-	VSUBPS       Y0, Y1, Y0
-	VBROADCASTSS constants<>+168(SB), Y1
-	VCMPPS       $0x12, Y1, Y2, Y1
-	VBLENDVPS    Y1, Y0, Y2, Y0
-	VBROADCASTSS constants<>+72(SB), Y1
-	VCMPPS       $0x00, Y1, Y2, Y1
-	VBROADCASTSS constants<>+184(SB), Y3
-	VBLENDVPS    Y1, Y3, Y0, Y0
-	VBROADCASTSS constants<>+72(SB), Y1
-	VCMPPS       $0x11, Y1, Y2, Y1
-	VBROADCASTSS constants<>+0(SB), Y2
-	VBLENDVPS    Y1, Y2, Y0, Y0
-	VMOVAPS      Y0, Y3
-
-skip3:
-	VBROADCASTSS constants<>+120(SB), Y0
-	VSUBPS       Y0, Y7, Y1
-	VSUBPS       Y0, Y8, Y2
-	VSUBPS       Y0, Y6, Y0
-	VBROADCASTSS constants<>+192(SB), Y6
-	VBROADCASTSS constants<>+200(SB), Y7
-	VMOVAPS      Y7, Y8
-	VFMADD231PS  Y6, Y1, Y8
-	VMOVAPS      Y7, Y9
-	VFMADD231PS  Y6, Y2, Y9
-	VMOVAPS      Y7, Y7
-	VFMADD231PS  Y6, Y0, Y7
-	VBROADCASTSS constants<>+208(SB), Y6
-	VFMADD213PS  Y6, Y1, Y8
-	VFMADD213PS  Y6, Y2, Y9
-	VFMADD213PS  Y6, Y0, Y7
-	VBROADCASTSS constants<>+216(SB), Y6
-	VFMADD213PS  Y6, Y1, Y8
-	VFMADD213PS  Y6, Y2, Y9
-	VFMADD213PS  Y6, Y0, Y7
-	VBROADCASTSS constants<>+224(SB), Y6
-	VFMADD213PS  Y6, Y1, Y8
-	VFMADD213PS  Y6, Y2, Y9
-	VFMADD213PS  Y6, Y0, Y7
-	VBROADCASTSS constants<>+232(SB), Y6
-	VFMADD213PS  Y6, Y1, Y8
-	VFMADD213PS  Y6, Y2, Y9
-	VFMADD213PS  Y6, Y0, Y7
-	VBROADCASTSS constants<>+240(SB), Y6
-	VFMADD213PS  Y6, Y1, Y8
-	VFMADD213PS  Y6, Y2, Y9
-	VFMADD213PS  Y6, Y0, Y7
-	VBROADCASTSS constants<>+248(SB), Y6
-	VFMADD213PS  Y6, Y1, Y8
-	VFMADD213PS  Y6, Y2, Y9
-	VFMADD213PS  Y6, Y0, Y7
-	VMULPS       Y1, Y1, Y6
-	VMULPS       Y2, Y2, Y10
-	VMULPS       Y0, Y0, Y11
-	VMOVAPS      Y1, Y1
-	VFMADD231PS  Y8, Y6, Y1
-	VMOVAPS      Y2, Y2
-	VFMADD231PS  Y9, Y10, Y2
-	VMOVAPS      Y0, Y0
-	VFMADD231PS  Y7, Y11, Y0
-	VBROADCASTSS constants<>+272(SB), Y6
-	VMULPS       Y6, Y1, Y1
-	VMULPS       Y6, Y2, Y2
-	VMULPS       Y6, Y0, Y0
-	VBROADCASTSS constants<>+280(SB), Y6
-	VFMADD231PS  Y6, Y4, Y1
-	VFMADD231PS  Y6, Y5, Y2
-	VFMADD231PS  Y6, Y3, Y0
-	VMOVUPS      Y1, (AX)(BX*4)
-	VMOVUPS      Y2, 32(AX)(BX*4)
-	VMOVUPS      Y0, 64(AX)(BX*4)
-	ADDQ         $+24, BX
-	SUBQ         $+24, DX
-	CMPQ         DX, $+24
-	JGE          loop2
-
-skip1:
-	CMPQ DX, $+1
-	JLT  skip4
-
-loop5:
-	MOVQ         $+8, SI
-	CMPQ         DX, SI
-	CMOVQLT      DX, SI
-	VMOVQ        SI, X0
-	VPBROADCASTD X0, Y0
-	VPCMPGTD     constants<>+40(SB), Y0, Y0
-	VMASKMOVPS   (CX)(BX*4), Y0, Y1
-	VBROADCASTSS constants<>+96(SB), Y2
-	VPADDD       Y2, Y1, Y2
-	VBROADCASTSS constants<>+128(SB), Y3
-	VANDPS       Y3, Y2, Y3
-	VBROADCASTSS constants<>+136(SB), Y4
-	VPADDD       Y4, Y3, Y3
-	VPSRLD       $0x17, Y2, Y2
-	VBROADCASTSS constants<>+144(SB), Y4
-	VORPS        Y4, Y2, Y2
-	VBROADCASTSS constants<>+152(SB), Y4
-	VSUBPS       Y4, Y2, Y2
-	VBROADCASTSS constants<>+160(SB), Y4
-	VMAXPS       Y1, Y4, Y4
-	VBROADCASTSS constants<>+168(SB), Y5
-	VMINPS       Y4, Y5, Y4
-	VCMPPS       $0x04, Y1, Y4, Y4
-	VMOVMSKPS    Y4, SI
-	CMPQ         SI, $+0
-	JEQ          skip6
-	VBROADCASTSS constants<>+160(SB), Y2
-	VCMPPS       $0x11, Y2, Y1, Y2
-	VBROADCASTSS constants<>+144(SB), Y3
-	VMULPS       Y3, Y1, Y3
-	VBLENDVPS    Y2, Y3, Y1, Y3
-	VBROADCASTSS constants<>+96(SB), Y4
-	VPADDD       Y4, Y3, Y4
-	VBROADCASTSS constants<>+128(SB), Y3
-	VANDPS       Y3, Y4, Y3
-	VBROADCASTSS constants<>+136(SB), Y5
-	VPADDD       Y5, Y3, Y3
-	VPSRLD       $0x17, Y4, Y4
-	VBROADCASTSS constants<>+144(SB), Y5
-	VORPS        Y5, Y4, Y4
-	VBROADCASTSS constants<>+152(SB), Y5
-	VSUBPS       Y5, Y4, Y4
-	VMOVAPS      Y3, Y3
-	VBROADCASTSS constants<>+176(SB), Y5
-	VBROADCASTSS constants<>+72(SB), Y6
-	VBLENDVPS    Y2, Y5, Y6, Y2
-	VSUBPS       Y2, Y4, Y2
-	VBROADCASTSS constants<>+168(SB), Y4
-	VCMPPS       $0x12, Y4, Y1, Y4
-	VBLENDVPS    Y4, Y2, Y1, Y2
-	VBROADCASTSS constants<>+72(SB), Y4
-	VCMPPS       $0x00, Y4, Y1, Y4
-	VBROADCASTSS constants<>+184(SB), Y5
-	VBLENDVPS    Y4, Y5, Y2, Y2
-	VBROADCASTSS constants<>+72(SB), Y4
-	VCMPPS       $0x11, Y4, Y1, Y1
-	VBROADCASTSS constants<>+0(SB), Y4
-	VBLENDVPS    Y1, Y4, Y2, Y1
-	VMOVAPS      Y1, Y2
-
-skip6:
-	VBROADCASTSS constants<>+120(SB), Y1
-	VSUBPS       Y1, Y3, Y1
-	VBROADCASTSS constants<>+192(SB), Y3
-	VBROADCASTSS constants<>+200(SB), Y4
-	VMOVAPS      Y4, Y4
-	VFMADD231PS  Y3, Y1, Y4
-	VBROADCASTSS constants<>+208(SB), Y3
-	VFMADD213PS  Y3, Y1, Y4
-	VBROADCASTSS constants<>+216(SB), Y3
-	VFMADD213PS  Y3, Y1, Y4
-	VBROADCASTSS constants<>+224(SB), Y3
-	VFMADD213PS  Y3, Y1, Y4
-	VBROADCASTSS constants<>+232(SB), Y3
-	VFMADD213PS  Y3, Y1, Y4
-	VBROADCASTSS constants<>+240(SB), Y3
-	VFMADD213PS  Y3, Y1, Y4
-	VBROADCASTSS constants<>+248(SB), Y3
-	VFMADD213PS  Y3, Y1, Y4
-	VMULPS       Y1, Y1, Y3
-	VMOVAPS      Y1, Y1
-	VFMADD231PS  Y4, Y3, Y1
-	VBROADCASTSS constants<>+272(SB), Y3
-	VMULPS       Y3, Y1, Y1
-	VBROADCASTSS constants<>+280(SB), Y3
-	VFMADD231PS  Y3, Y2, Y1
-	VMASKMOVPS   Y1, Y0, (AX)(BX*4)
-	ADDQ         $+8, BX
-	SUBQ         $+8, DX
-	CMPQ         DX, $+1
-	JGE          loop5
-
-skip4:
-	VZEROUPPER
-	RET
-
-// func mapLgammaF32AVX2(dst []float32, a []float32, b []float32, c []float32, params *[3]float32)
-// Requires: AVX, AVX2, CMOV, FMA3, MMX+
-TEXT ·mapLgammaF32AVX2(SB), NOSPLIT, $0-104
-	MOVQ dst_base+0(FP), AX
-	MOVQ params+96(FP), CX
-	MOVQ a_base+24(FP), CX
-	MOVQ b_base+48(FP), DX
-	MOVQ c_base+72(FP), DX
-	MOVQ dst_len+8(FP), DX
-	MOVQ $+0, BX
-	CMPQ DX, $+16
-	JLT  skip1
-
-loop2:
-	PREFETCHT0   2048(AX)(BX*4)
-	PREFETCHT0   2048(CX)(BX*4)
-	VMOVUPS      (CX)(BX*4), Y0
-	VMOVUPS      32(CX)(BX*4), Y1
-	VBROADCASTSS constants<>+288(SB), Y2
-	VMAXPS       Y0, Y2, Y0
-	VMAXPS       Y1, Y2, Y1
-	VBROADCASTSS constants<>+168(SB), Y2
-	VMINPS       Y0, Y2, Y0
-	VMINPS       Y1, Y2, Y1
-	VBROADCASTSS constants<>+0(SB), Y2
-	VANDPS       Y2, Y0, Y0
-	VANDPS       Y2, Y1, Y1
-	VROUNDPS     $0x08, Y0, Y2
-	VROUNDPS     $0x08, Y1, Y3
-	VSUBPS       Y2, Y0, Y2
-	VSUBPS       Y3, Y1, Y3
-	VBROADCASTSS constants<>+0(SB), Y4
-	VANDPS       Y4, Y2, Y2
-	VANDPS       Y4, Y3, Y3
-	VMULPS       Y2, Y2, Y4
-	VMULPS       Y3, Y3, Y5
-	VBROADCASTSS constants<>+296(SB), Y6
-	VBROADCASTSS constants<>+304(SB), Y7
-	VMOVAPS      Y7, Y8
-	VFMADD231PS  Y6, Y4, Y8
-	VMOVAPS      Y7, Y7
-	VFMADD231PS  Y6, Y5, Y7
-	VBROADCASTSS constants<>+312(SB), Y6
-	VFMADD213PS  Y6, Y4, Y8
-	VFMADD213PS  Y6, Y5, Y7
-	VBROADCASTSS constants<>+320(SB), Y6
-	VFMADD213PS  Y6, Y4, Y8
-	VFMADD213PS  Y6, Y5, Y7
-	VMULPS       Y2, Y4, Y4
-	VMULPS       Y3, Y5, Y5
-	VMOVAPS      Y2, Y2
-	VFMADD231PS  Y4, Y8, Y2
-	VMOVAPS      Y3, Y3
-	VFMADD231PS  Y5, Y7, Y3
-	VBROADCASTSS constants<>+112(SB), Y4
-	VCMPPS       $0x11, Y4, Y0, Y5
-	VCMPPS       $0x11, Y4, Y1, Y4
-	VBROADCASTSS constants<>+120(SB), Y6
-	VBLENDVPS    Y5, Y0, Y6, Y5
-	VBLENDVPS    Y4, Y1, Y6, Y4
-	VBROADCASTSS constants<>+112(SB), Y6
-	VCMPPS       $0x11, Y6, Y0, Y7
-	VCMPPS       $0x11, Y6, Y1, Y6
-	VMULPS       Y0, Y2, Y0
-	VMULPS       Y1, Y3, Y1
-	VBLENDVPS    Y7, Y2, Y0, Y0
-	VBLENDVPS    Y6, Y3, Y1, Y1
-	VMOVUPS      (CX)(BX*4), Y2
-	VMOVUPS      32(CX)(BX*4), Y3
-	VBROADCASTSS constants<>+72(SB), Y6
-	VCMPPS       $0x11, Y6, Y2, Y2
-	VCMPPS       $0x11, Y6, Y3, Y3
-	VBLENDVPS    Y2, Y0, Y5, Y0
-	VBLENDVPS    Y3, Y1, Y4, Y1
-	VBROADCASTSS constants<>+96(SB), Y2
-	VPADDD       Y2, Y0, Y3
-	VPADDD       Y2, Y1, Y2
-	VBROADCASTSS constants<>+128(SB), Y4
-	VANDPS       Y4, Y3, Y5
-	VANDPS       Y4, Y2, Y4
-	VBROADCASTSS constants<>+136(SB), Y6
-	VPADDD       Y6, Y5, Y5
-	VPADDD       Y6, Y4, Y4
-	VPSRLD       $0x17, Y3, Y3
-	VPSRLD       $0x17, Y2, Y2
-	VBROADCASTSS constants<>+144(SB), Y6
-	VORPS        Y6, Y3, Y3
-	VORPS        Y6, Y2, Y2
-	VBROADCASTSS constants<>+152(SB), Y6
-	VSUBPS       Y6, Y3, Y3
-	VSUBPS       Y6, Y2, Y2
-	VBROADCASTSS constants<>+160(SB), Y6
-	VMAXPS       Y0, Y6, Y7
-	VMAXPS       Y1, Y6, Y6
-	VBROADCASTSS constants<>+168(SB), Y8
-	VMINPS       Y7, Y8, Y7
-	VMINPS       Y6, Y8, Y6
-	VCMPPS       $0x04, Y0, Y7, Y7
-	VCMPPS       $0x04, Y1, Y6, Y6
-	VORPS        Y6, Y7, Y6
-	VMOVMSKPS    Y6, SI
-	CMPQ         SI, $+0
-	JEQ          skip3
-	VBROADCASTSS constants<>+160(SB), Y2
-	VCMPPS       $0x11, Y2, Y0, Y2
-	VBROADCASTSS constants<>+144(SB), Y3
-	VMULPS       Y3, Y0, Y3
-	VBLENDVPS    Y2, Y3, Y0, Y3
-	VBROADCASTSS constants<>+96(SB), Y4
-	VPADDD       Y4, Y3, Y3
-	VBROADCASTSS constants<>+128(SB), Y4
-	VANDPS       Y4, Y3, Y4
-	VBROADCASTSS constants<>+136(SB), Y5
-	VPADDD       Y5, Y4, Y4
-	VPSRLD       $0x17, Y3, Y3
-	VBROADCASTSS constants<>+144(SB), Y5
-	VORPS        Y5, Y3, Y3
-	VBROADCASTSS constants<>+152(SB), Y5
-	VSUBPS       Y5, Y3, Y3
-	VMOVAPS      Y4, Y5
-	VBROADCASTSS constants<>+176(SB), Y4
-	VBROADCASTSS constants<>+72(SB), Y6
-	VBLENDVPS    Y2, Y4, Y6, Y2
-	VSUBPS       Y2, Y3, Y2
-	VBROADCASTSS constants<>+168(SB), Y3
-	VCMPPS       $0x12, Y3, Y0, Y3
-	VBLENDVPS    Y3, Y2, Y0, Y2
-	VBROADCASTSS constants<>+72(SB), Y3
-	VCMPPS       $0x00, Y3, Y0, Y3
-	VBROADCASTSS constants<>+184(SB), Y4
-	VBLENDVPS    Y3, Y4, Y2, Y2
-	VBROADCASTSS constants<>+72(SB), Y3
-	VCMPPS       $0x11, Y3, Y0, Y0
-	VBROADCASTSS constants<>+0(SB), Y3
-	VBLENDVPS    Y0, Y3, Y2, Y0
-	VMOVAPS      Y0, Y3
-	VBROADCASTSS constants<>+160(SB), Y0
-	VCMPPS       $0x11, Y0, Y1, Y0
-	VBROADCASTSS constants<>+144(SB), Y2
-	VMULPS       Y2, Y1, Y2
-	VBLENDVPS    Y0, Y2, Y1, Y2
-	VBROADCASTSS constants<>+96(SB), Y4
-	VPADDD       Y4, Y2, Y2
-	VBROADCASTSS constants<>+128(SB), Y4
-	VANDPS       Y4, Y2, Y4
-	VBROADCASTSS constants<>+136(SB), Y6
-	VPADDD       Y6, Y4, Y4
-	VPSRLD       $0x17, Y2, Y2
-	VBROADCASTSS constants<>+144(SB), Y6
-	VORPS        Y6, Y2, Y2
-	VBROADCASTSS constants<>+152(SB), Y6
-	VSUBPS       Y6, Y2, Y2
-	VMOVAPS      Y4, Y4
-	VBROADCASTSS constants<>+176(SB), Y6
-	VBROADCASTSS constants<>+72(SB), Y7
-	VBLENDVPS    Y0, Y6, Y7, Y0
-	VSUBPS       Y0, Y2, Y0
-	VBROADCASTSS constants<>+168(SB), Y2
-	VCMPPS       $0x12, Y2, Y1, Y2
-	VBLENDVPS    Y2, Y0, Y1, Y0
-	VBROADCASTSS constants<>+72(SB), Y2
-	VCMPPS       $0x00, Y2, Y1, Y2
-	VBROADCASTSS constants<>+184(SB), Y6
-	VBLENDVPS    Y2, Y6, Y0, Y0
-	VBROADCASTSS constants<>+72(SB), Y2
-	VCMPPS       $0x11, Y2, Y1, Y1
-	VBROADCASTSS constants<>+0(SB), Y2
-	VBLENDVPS    Y1, Y2, Y0, Y0
-	VMOVAPS      Y0, Y2
-
-skip3:
-	VBROADCASTSS constants<>+120(SB), Y0
-	VSUBPS       Y0, Y5, Y1
-	VSUBPS       Y0, Y4, Y0
-	VBROADCASTSS constants<>+192(SB), Y4
-	VBROADCASTSS constants<>+200(SB), Y5
-	VMOVAPS      Y5, Y6
-	VFMADD231PS  Y4, Y1, Y6
-	VMOVAPS      Y5, Y5
-	VFMADD231PS  Y4, Y0, Y5
-	VBROADCASTSS constants<>+208(SB), Y4
-	VFMADD213PS  Y4, Y1, Y6
-	VFMADD213PS  Y4, Y0, Y5
-	VBROADCASTSS constants<>+216(SB), Y4
-	VFMADD213PS  Y4, Y1, Y6
-	VFMADD213PS  Y4, Y0, Y5
-	VBROADCASTSS constants<>+224(SB), Y4
-	VFMADD213PS  Y4, Y1, Y6
-	VFMADD213PS  Y4, Y0, Y5
-	VBROADCASTSS constants<>+232(SB), Y4
-	VFMADD213PS  Y4, Y1, Y6
-	VFMADD213PS  Y4, Y0, Y5
-	VBROADCASTSS constants<>+240(SB), Y4
-	VFMADD213PS  Y4, Y1, Y6
-	VFMADD213PS  Y4, Y0, Y5
-	VBROADCASTSS constants<>+248(SB), Y4
-	VFMADD213PS  Y4, Y1, Y6
-	VFMADD213PS  Y4, Y0, Y5
-	VMULPS       Y1, Y1, Y4
-	VMULPS       Y0, Y0, Y7
-	VMOVAPS      Y1, Y1
-	VFMADD231PS  Y6, Y4, Y1
-	VMOVAPS      Y0, Y0
-	VFMADD231PS  Y5, Y7, Y0
-	VMOVUPS      (CX)(BX*4), Y4
-	VMOVUPS      32(CX)(BX*4), Y5
-	VBROADCASTSS constants<>+288(SB), Y6
-	VMAXPS       Y4, Y6, Y4
-	VMAXPS       Y5, Y6, Y5
-	VBROADCASTSS constants<>+168(SB), Y6
-	VMINPS       Y4, Y6, Y4
-	VMINPS       Y5, Y6, Y5
-	VBROADCASTSS constants<>+0(SB), Y6
-	VANDPS       Y6, Y4, Y4
-	VANDPS       Y6, Y5, Y5
-	VBROADCASTSS constants<>+328(SB), Y6
-	VCMPPS       $0x12, Y4, Y6, Y7
-	VCMPPS       $0x12, Y5, Y6, Y6
-	VBROADCASTSS constants<>+112(SB), Y8
-	VCMPPS       $0x11, Y8, Y4, Y9
-	VCMPPS       $0x11, Y8, Y5, Y8
-	VORPS        Y9, Y7, Y7
-	VORPS        Y8, Y6, Y6
-	VBROADCASTSS constants<>+120(SB), Y8
-	VSUBPS       Y8, Y4, Y9
-	VSUBPS       Y8, Y5, Y8
-	VBLENDVPS    Y7, Y4, Y9, Y4
-	VBLENDVPS    Y6, Y5, Y8, Y5
-	VBROADCASTSS constants<>+328(SB), Y6
-	VCMPPS       $0x12, Y4, Y6, Y7
-	VCMPPS       $0x12, Y5, Y6, Y6
-	VBROADCASTSS constants<>+336(SB), Y8
-	VSUBPS       Y8, Y4, Y9
-	VSUBPS       Y8, Y5, Y8
-	VBROADCASTSS constants<>+120(SB), Y10
-	VBLENDVPS    Y7, Y10, Y9, Y7
-	VBLENDVPS    Y6, Y10, Y8, Y6
-	VBROADCASTSS constants<>+328(SB), Y8
-	VCMPPS       $0x12, Y4, Y8, Y9
-	VCMPPS       $0x12, Y5, Y8, Y8
-	VBROADCASTSS constants<>+344(SB), Y10
-	VADDPS       Y10, Y4, Y11
-	VADDPS       Y10, Y5, Y10
-	VBLENDVPS    Y9, Y4, Y11, Y9
-	VBLENDVPS    Y8, Y5, Y10, Y8
-	VDIVPS       Y9, Y7, Y7
-	VDIVPS       Y8, Y6, Y6
-	VMULPS       Y7, Y7, Y8
-	VMULPS       Y6, Y6, Y9
-	VBROADCASTSS constants<>+352(SB), Y10
-	VBROADCASTSS constants<>+360(SB), Y11
-	VMOVAPS      Y11, Y12
-	VFMADD231PS  Y10, Y8, Y12
-	VMOVAPS      Y11, Y11
-	VFMADD231PS  Y10, Y9, Y11
-	VBROADCASTSS constants<>+368(SB), Y10
-	VFMADD213PS  Y10, Y8, Y12
-	VFMADD213PS  Y10, Y9, Y11
-	VBROADCASTSS constants<>+376(SB), Y8
-	VMOVAPS      Y8, Y9
-	VFMADD231PS  Y7, Y12, Y9
-	VMOVAPS      Y8, Y7
-	VFMADD231PS  Y6, Y11, Y7
-	VBROADCASTSS constants<>+96(SB), Y6
-	VPADDD       Y6, Y4, Y8
-	VPADDD       Y6, Y5, Y6
-	VBROADCASTSS constants<>+128(SB), Y10
-	VANDPS       Y10, Y8, Y11
-	VANDPS       Y10, Y6, Y10
-	VBROADCASTSS constants<>+136(SB), Y12
-	VPADDD       Y12, Y11, Y11
-	VPADDD       Y12, Y10, Y10
-	VPSRLD       $0x17, Y8, Y8
-	VPSRLD       $0x17, Y6, Y6
-	VBROADCASTSS constants<>+144(SB), Y12
-	VORPS        Y12, Y8, Y8
-	VORPS        Y12, Y6, Y6
-	VBROADCASTSS constants<>+152(SB), Y12
-	VSUBPS       Y12, Y8, Y8
-	VSUBPS       Y12, Y6, Y6
-	VBROADCASTSS constants<>+120(SB), Y12
-	VSUBPS       Y12, Y11, Y11
-	VSUBPS       Y12, Y10, Y10
-	VBROADCASTSS constants<>+192(SB), Y12
-	VBROADCASTSS constants<>+200(SB), Y13
-	VMOVAPS      Y13, Y14
-	VFMADD231PS  Y12, Y11, Y14
-	VMOVAPS      Y13, Y13
-	VFMADD231PS  Y12, Y10, Y13
-	VBROADCASTSS constants<>+208(SB), Y12
-	VFMADD213PS  Y12, Y11, Y14
-	VFMADD213PS  Y12, Y10, Y13
-	VBROADCASTSS constants<>+216(SB), Y12
-	VFMADD213PS  Y12, Y11, Y14
-	VFMADD213PS  Y12, Y10, Y13
-	VBROADCASTSS constants<>+224(SB), Y12
-	VFMADD213PS  Y12, Y11, Y14
-	VFMADD213PS  Y12, Y10, Y13
-	VBROADCASTSS constants<>+232(SB), Y12
-	VFMADD213PS  Y12, Y11, Y14
-	VFMADD213PS  Y12, Y10, Y13
-	VBROADCASTSS constants<>+240(SB), Y12
-	VFMADD213PS  Y12, Y11, Y14
-	VFMADD213PS  Y12, Y10, Y13
-	VBROADCASTSS constants<>+248(SB), Y12
-	VFMADD213PS  Y12, Y11, Y14
-	VFMADD213PS  Y12, Y10, Y13
-	VMULPS       Y11, Y11, Y12
-	VMULPS       Y10, Y10, Y15
-	VMOVAPS      Y11, Y11
-	VFMADD231PS  Y14, Y12, Y11
-	VMOVAPS      Y10, Y10
-	VFMADD231PS  Y13, Y15, Y10
-	VBROADCASTSS constants<>+112(SB), Y12
-	VSUBPS       Y12, Y4, Y13
-	VSUBPS       Y12, Y5, Y12
-	VFMADD231PS  Y13, Y11, Y9
-	VFMADD231PS  Y12, Y10, Y7
-	VBROADCASTSS constants<>+328(SB), Y10
-	VCMPPS       $0x12, Y4, Y10, Y11
-	VCMPPS       $0x12, Y5, Y10, Y10
-	VADDPS       Y1, Y9, Y9
-	VADDPS       Y0, Y7, Y7
-	VBLENDVPS    Y11, Y9, Y1, Y1
-	VBLENDVPS    Y10, Y7, Y0, Y0
-	VBROADCASTSS constants<>+256(SB), Y7
-	VMOVAPS      Y1, Y1
-	VFMADD231PS  Y7, Y3, Y1
-	VMOVAPS      Y0, Y0
-	VFMADD231PS  Y7, Y2, Y0
-	VBROADCASTSS constants<>+328(SB), Y2
-	VCMPPS       $0x12, Y4, Y2, Y3
-	VCMPPS       $0x12, Y5, Y2, Y2
-	VBROADCASTSS constants<>+256(SB), Y7
-	VBROADCASTSS constants<>+384(SB), Y9
-	VMOVAPS      Y9, Y10
-	VFMADD231PS  Y7, Y8, Y10
-	VMOVAPS      Y9, Y8
-	VFMADD231PS  Y7, Y6, Y8
-	VBROADCASTSS constants<>+328(SB), Y6
-	VCMPPS       $0x12, Y4, Y6, Y7
-	VCMPPS       $0x12, Y5, Y6, Y6
-	VBROADCASTSS constants<>+336(SB), Y9
-	VSUBPS       Y9, Y4, Y11
-	VSUBPS       Y9, Y5, Y9
-	VBROADCASTSS constants<>+120(SB), Y12
-	VBLENDVPS    Y7, Y12, Y11, Y7
-	VBLENDVPS    Y6, Y12, Y9, Y6
-	VBROADCASTSS constants<>+328(SB), Y9
-	VCMPPS       $0x12, Y4, Y9, Y11
-	VCMPPS       $0x12, Y5, Y9, Y9
-	VBROADCASTSS constants<>+344(SB), Y12
-	VADDPS       Y12, Y4, Y13
-	VADDPS       Y12, Y5, Y12
-	VBLENDVPS    Y11, Y4, Y13, Y11
-	VBLENDVPS    Y9, Y5, Y12, Y9
-	VDIVPS       Y11, Y7, Y7
-	VDIVPS       Y9, Y6, Y6
-	VBROADCASTSS constants<>+392(SB), Y9
-	VBROADCASTSS constants<>+400(SB), Y11
-	VMOVAPS      Y11, Y12
-	VFMADD231PS  Y9, Y7, Y12
-	VMOVAPS      Y11, Y11
-	VFMADD231PS  Y9, Y6, Y11
-	VBROADCASTSS constants<>+408(SB), Y9
-	VFMADD213PS  Y9, Y7, Y12
-	VFMADD213PS  Y9, Y6, Y11
-	VBROADCASTSS constants<>+416(SB), Y9
-	VFMADD213PS  Y9, Y7, Y12
-	VFMADD213PS  Y9, Y6, Y11
-	VBROADCASTSS constants<>+424(SB), Y9
-	VFMADD213PS  Y9, Y7, Y12
-	VFMADD213PS  Y9, Y6, Y11
-	VBROADCASTSS constants<>+432(SB), Y9
-	VFMADD213PS  Y9, Y7, Y12
-	VFMADD213PS  Y9, Y6, Y11
-	VBROADCASTSS constants<>+440(SB), Y9
-	VFMADD213PS  Y9, Y7, Y12
-	VFMADD213PS  Y9, Y6, Y11
-	VBROADCASTSS constants<>+448(SB), Y9
-	VFMADD213PS  Y9, Y7, Y12
-	VFMADD213PS  Y9, Y6, Y11
-	VBROADCASTSS constants<>+456(SB), Y9
-	VFMADD213PS  Y9, Y7, Y12
-	VFMADD213PS  Y9, Y6, Y11
-	VBROADCASTSS constants<>+464(SB), Y9
-	VFMADD213PS  Y9, Y7, Y12
-	VFMADD213PS  Y9, Y6, Y11
-	VBLENDVPS    Y3, Y10, Y12, Y3
-	VBLENDVPS    Y2, Y8, Y11, Y2
-	VBROADCASTSS constants<>+328(SB), Y6
-	VCMPPS       $0x12, Y4, Y6, Y7
-	VCMPPS       $0x12, Y5, Y6, Y6
-	VBROADCASTSS constants<>+112(SB), Y8
-	VSUBPS       Y8, Y4, Y9
-	VSUBPS       Y8, Y5, Y8
-	VMOVAPS      Y4, Y10
-	VFMSUB231PS  Y4, Y4, Y10
-	VMOVAPS      Y5, Y4
-	VFMSUB231PS  Y5, Y5, Y4
-	VBLENDVPS    Y7, Y9, Y10, Y5
-	VBLENDVPS    Y6, Y8, Y4, Y4
-	VMOVUPS      (CX)(BX*4), Y6
-	VMOVUPS      32(CX)(BX*4), Y7
-	VBROADCASTSS constants<>+472(SB), Y8
-	VANDPS       Y8, Y6, Y6
-	VANDPS       Y8, Y7, Y7
-	VXORPS       Y6, Y5, Y5
-	VXORPS       Y7, Y4, Y4
-	VMOVUPS      (CX)(BX*4), Y6
-	VMOVUPS      32(CX)(BX*4), Y7
-	VBROADCASTSS constants<>+328(SB), Y8
-	VCMPPS       $0x12, Y6, Y8, Y6
-	VCMPPS       $0x12, Y7, Y8, Y7
-	VBROADCASTSS constants<>+472(SB), Y8
-	VXORPS       Y8, Y1, Y9
-	VXORPS       Y8, Y0, Y8
-	VBLENDVPS    Y6, Y9, Y1, Y1
-	VBLENDVPS    Y7, Y8, Y0, Y0
-	VMOVAPS      Y1, Y1
-	VFMSUB231PS  Y3, Y5, Y1
-	VMOVAPS      Y0, Y0
-	VFMSUB231PS  Y2, Y4, Y0
-	VMOVUPS      Y1, (AX)(BX*4)
-	VMOVUPS      Y0, 32(AX)(BX*4)
-	ADDQ         $+16, BX
-	SUBQ         $+16, DX
-	CMPQ         DX, $+16
-	JGE          loop2
-
-skip1:
-	CMPQ DX, $+1
-	JLT  skip4
-
-loop5:
-	MOVQ         $+8, SI
-	CMPQ         DX, SI
-	CMOVQLT      DX, SI
-	VMOVQ        SI, X0
-	VPBROADCASTD X0, Y0
-	VPCMPGTD     constants<>+40(SB), Y0, Y0
-	VMASKMOVPS   (CX)(BX*4), Y0, Y1
-	VBROADCASTSS constants<>+288(SB), Y2
-	VMAXPS       Y1, Y2, Y1
-	VBROADCASTSS constants<>+168(SB), Y2
-	VMINPS       Y1, Y2, Y1
-	VBROADCASTSS constants<>+0(SB), Y2
-	VANDPS       Y2, Y1, Y1
-	VROUNDPS     $0x08, Y1, Y2
-	VSUBPS       Y2, Y1, Y2
-	VBROADCASTSS constants<>+0(SB), Y3
-	VANDPS       Y3, Y2, Y2
-	VMULPS       Y2, Y2, Y3
-	VBROADCASTSS constants<>+296(SB), Y4
-	VBROADCASTSS constants<>+304(SB), Y5
-	VMOVAPS      Y5, Y5
-	VFMADD231PS  Y4, Y3, Y5
-	VBROADCASTSS constants<>+312(SB), Y4
-	VFMADD213PS  Y4, Y3, Y5
-	VBROADCASTSS constants<>+320(SB), Y4
-	VFMADD213PS  Y4, Y3, Y5
-	VMULPS       Y2, Y3, Y3
-	VMOVAPS      Y2, Y2
-	VFMADD231PS  Y3, Y5, Y2
-	VBROADCASTSS constants<>+112(SB), Y3
-	VCMPPS       $0x11, Y3, Y1, Y3
-	VBROADCASTSS constants<>+120(SB), Y4
-	VBLENDVPS    Y3, Y1, Y4, Y3
-	VBROADCASTSS constants<>+112(SB), Y4
-	VCMPPS       $0x11, Y4, Y1, Y4
-	VMULPS       Y1, Y2, Y1
-	VBLENDVPS    Y4, Y2, Y1, Y1
-	VMASKMOVPS   (CX)(BX*4), Y0, Y2
-	VBROADCASTSS constants<>+72(SB), Y4
-	VCMPPS       $0x11, Y4, Y2, Y2
-	VBLENDVPS    Y2, Y1, Y3, Y1
-	VBROADCASTSS constants<>+96(SB), Y2
-	VPADDD       Y2, Y1, Y2
-	VBROADCASTSS constants<>+128(SB), Y3
-	VANDPS       Y3, Y2, Y3
-	VBROADCASTSS constants<>+136(SB), Y4
-	VPADDD       Y4, Y3, Y3
-	VPSRLD       $0x17, Y2, Y2
-	VBROADCASTSS constants<>+144(SB), Y4
-	VORPS        Y4, Y2, Y2
-	VBROADCASTSS constants<>+152(SB), Y4
-	VSUBPS       Y4, Y2, Y2
-	VBROADCASTSS constants<>+160(SB), Y4
-	VMAXPS       Y1, Y4, Y4
-	VBROADCASTSS constants<>+168(SB), Y5
-	VMINPS       Y4, Y5, Y4
-	VCMPPS       $0x04, Y1, Y4, Y4
-	VMOVMSKPS    Y4, SI
-	CMPQ         SI, $+0
-	JEQ          skip6
-	VBROADCASTSS constants<>+160(SB), Y2
-	VCMPPS       $0x11, Y2, Y1, Y2
-	VBROADCASTSS constants<>+144(SB), Y3
-	VMULPS       Y3, Y1, Y3
-	VBLENDVPS    Y2, Y3, Y1, Y3
-	VBROADCASTSS constants<>+96(SB), Y4
-	VPADDD       Y4, Y3, Y4
-	VBROADCASTSS constants<>+128(SB), Y3
-	VANDPS       Y3, Y4, Y3
-	VBROADCASTSS constants<>+136(SB), Y5
-	VPADDD       Y5, Y3, Y3
-	VPSRLD       $0x17, Y4, Y4
-	VBROADCASTSS constants<>+144(SB), Y5
-	VORPS        Y5, Y4, Y4
-	VBROADCASTSS constants<>+152(SB), Y5
-	VSUBPS       Y5, Y4, Y4
-	VMOVAPS      Y3, Y3
-	VBROADCASTSS constants<>+176(SB), Y5
-	VBROADCASTSS constants<>+72(SB), Y6
-	VBLENDVPS    Y2, Y5, Y6, Y2
-	VSUBPS       Y2, Y4, Y2
-	VBROADCASTSS constants<>+168(SB), Y4
-	VCMPPS       $0x12, Y4, Y1, Y4
-	VBLENDVPS    Y4, Y2, Y1, Y2
-	VBROADCASTSS constants<>+72(SB), Y4
-	VCMPPS       $0x00, Y4, Y1, Y4
-	VBROADCASTSS constants<>+184(SB), Y5
-	VBLENDVPS    Y4, Y5, Y2, Y2
-	VBROADCASTSS constants<>+72(SB), Y4
-	VCMPPS       $0x11, Y4, Y1, Y1
-	VBROADCASTSS constants<>+0(SB), Y4
-	VBLENDVPS    Y1, Y4, Y2, Y1
-	VMOVAPS      Y1, Y2
-
-skip6:
-	VBROADCASTSS constants<>+120(SB), Y1
-	VSUBPS       Y1, Y3, Y1
-	VBROADCASTSS constants<>+192(SB), Y3
-	VBROADCASTSS constants<>+200(SB), Y4
-	VMOVAPS      Y4, Y4
-	VFMADD231PS  Y3, Y1, Y4
-	VBROADCASTSS constants<>+208(SB), Y3
-	VFMADD213PS  Y3, Y1, Y4
-	VBROADCASTSS constants<>+216(SB), Y3
-	VFMADD213PS  Y3, Y1, Y4
-	VBROADCASTSS constants<>+224(SB), Y3
-	VFMADD213PS  Y3, Y1, Y4
-	VBROADCASTSS constants<>+232(SB), Y3
-	VFMADD213PS  Y3, Y1, Y4
-	VBROADCASTSS constants<>+240(SB), Y3
-	VFMADD213PS  Y3, Y1, Y4
-	VBROADCASTSS constants<>+248(SB), Y3
-	VFMADD213PS  Y3, Y1, Y4
-	VMULPS       Y1, Y1, Y3
-	VMOVAPS      Y1, Y1
-	VFMADD231PS  Y4, Y3, Y1
-	VMASKMOVPS   (CX)(BX*4), Y0, Y3
-	VBROADCASTSS constants<>+288(SB), Y4
-	VMAXPS       Y3, Y4, Y3
-	VBROADCASTSS constants<>+168(SB), Y4
-	VMINPS       Y3, Y4, Y3
-	VBROADCASTSS constants<>+0(SB), Y4
-	VANDPS       Y4, Y3, Y3
-	VBROADCASTSS constants<>+328(SB), Y4
-	VCMPPS       $0x12, Y3, Y4, Y4
-	VBROADCASTSS constants<>+112(SB), Y5
-	VCMPPS       $0x11, Y5, Y3, Y5
-	VORPS        Y5, Y4, Y4
-	VBROADCASTSS constants<>+120(SB), Y5
-	VSUBPS       Y5, Y3, Y5
-	VBLENDVPS    Y4, Y3, Y5, Y3
-	VBROADCASTSS constants<>+328(SB), Y4
-	VCMPPS       $0x12, Y3, Y4, Y4
-	VBROADCASTSS constants<>+336(SB), Y5
-	VSUBPS       Y5, Y3, Y5
-	VBROADCASTSS constants<>+120(SB), Y6
-	VBLENDVPS    Y4, Y6, Y5, Y4
-	VBROADCASTSS constants<>+328(SB), Y5
-	VCMPPS       $0x12, Y3, Y5, Y5
-	VBROADCASTSS constants<>+344(SB), Y6
-	VADDPS       Y6, Y3, Y6
-	VBLENDVPS    Y5, Y3, Y6, Y5
-	VDIVPS       Y5, Y4, Y4
-	VMULPS       Y4, Y4, Y5
-	VBROADCASTSS constants<>+352(SB), Y6
-	VBROADCASTSS constants<>+360(SB), Y7
-	VMOVAPS      Y7, Y7
-	VFMADD231PS  Y6, Y5, Y7
-	VBROADCASTSS constants<>+368(SB), Y6
-	VFMADD213PS  Y6, Y5, Y7
-	VBROADCASTSS constants<>+376(SB), Y5
-	VMOVAPS      Y5, Y5
-	VFMADD231PS  Y4, Y7, Y5
-	VBROADCASTSS constants<>+96(SB), Y4
-	VPADDD       Y4, Y3, Y4
-	VBROADCASTSS constants<>+128(SB), Y6
-	VANDPS       Y6, Y4, Y6
-	VBROADCASTSS constants<>+136(SB), Y7
-	VPADDD       Y7, Y6, Y6
-	VPSRLD       $0x17, Y4, Y4
-	VBROADCASTSS constants<>+144(SB), Y7
-	VORPS        Y7, Y4, Y4
-	VBROADCASTSS constants<>+152(SB), Y7
-	VSUBPS       Y7, Y4, Y4
-	VBROADCASTSS constants<>+120(SB), Y7
-	VSUBPS       Y7, Y6, Y6
-	VBROADCASTSS constants<>+192(SB), Y7
-	VBROADCASTSS constants<>+200(SB), Y8
-	VMOVAPS      Y8, Y8
-	VFMADD231PS  Y7, Y6, Y8
-	VBROADCASTSS constants<>+208(SB), Y7
-	VFMADD213PS  Y7, Y6, Y8
-	VBROADCASTSS constants<>+216(SB), Y7
-	VFMADD213PS  Y7, Y6, Y8
-	VBROADCASTSS constants<>+224(SB), Y7
-	VFMADD213PS  Y7, Y6, Y8
-	VBROADCASTSS constants<>+232(SB), Y7
-	VFMADD213PS  Y7, Y6, Y8
-	VBROADCASTSS constants<>+240(SB), Y7
-	VFMADD213PS  Y7, Y6, Y8
-	VBROADCASTSS constants<>+248(SB), Y7
-	VFMADD213PS  Y7, Y6, Y8
-	VMULPS       Y6, Y6, Y7
-	VMOVAPS      Y6, Y6
-	VFMADD231PS  Y8, Y7, Y6
-	VBROADCASTSS constants<>+112(SB), Y7
-	VSUBPS       Y7, Y3, Y7
-	VFMADD231PS  Y7, Y6, Y5
-	VBROADCASTSS constants<>+328(SB), Y6
-	VCMPPS       $0x12, Y3, Y6, Y6
-	VADDPS       Y1, Y5, Y5
-	VBLENDVPS    Y6, Y5, Y1, Y1
-	VBROADCASTSS constants<>+256(SB), Y5
-	VMOVAPS      Y1, Y1
-	VFMADD231PS  Y5, Y2, Y1
-	VBROADCASTSS constants<>+328(SB), Y2
-	VCMPPS       $0x12, Y3, Y2, Y2
-	VBROADCASTSS constants<>+256(SB), Y5
-	VBROADCASTSS constants<>+384(SB), Y6
-	VMOVAPS      Y6, Y6
-	VFMADD231PS  Y5, Y4, Y6
-	VBROADCASTSS constants<>+328(SB), Y4
-	VCMPPS       $0x12, Y3, Y4, Y4
-	VBROADCASTSS constants<>+336(SB), Y5
-	VSUBPS       Y5, Y3, Y5
-	VBROADCASTSS constants<>+120(SB), Y7
-	VBLENDVPS    Y4, Y7, Y5, Y4
-	VBROADCASTSS constants<>+328(SB), Y5
-	VCMPPS       $0x12, Y3, Y5, Y5
-	VBROADCASTSS constants<>+344(SB), Y7
-	VADDPS       Y7, Y3, Y7
-	VBLENDVPS    Y5, Y3, Y7, Y5
-	VDIVPS       Y5, Y4, Y4
-	VBROADCASTSS constants<>+392(SB), Y5
-	VBROADCASTSS constants<>+400(SB), Y7
-	VMOVAPS      Y7, Y7
-	VFMADD231PS  Y5, Y4, Y7
-	VBROADCASTSS constants<>+408(SB), Y5
-	VFMADD213PS  Y5, Y4, Y7
-	VBROADCASTSS constants<>+416(SB), Y5
-	VFMADD213PS  Y5, Y4, Y7
-	VBROADCASTSS constants<>+424(SB), Y5
-	VFMADD213PS  Y5, Y4, Y7
-	VBROADCASTSS constants<>+432(SB), Y5
-	VFMADD213PS  Y5, Y4, Y7
-	VBROADCASTSS constants<>+440(SB), Y5
-	VFMADD213PS  Y5, Y4, Y7
-	VBROADCASTSS constants<>+448(SB), Y5
-	VFMADD213PS  Y5, Y4, Y7
-	VBROADCASTSS constants<>+456(SB), Y5
-	VFMADD213PS  Y5, Y4, Y7
-	VBROADCASTSS constants<>+464(SB), Y5
-	VFMADD213PS  Y5, Y4, Y7
-	VBLENDVPS    Y2, Y6, Y7, Y2
-	VBROADCASTSS constants<>+328(SB), Y4
-	VCMPPS       $0x12, Y3, Y4, Y4
-	VBROADCASTSS constants<>+112(SB), Y5
-	VSUBPS       Y5, Y3, Y5
-	VMOVAPS      Y3, Y6
-	VFMSUB231PS  Y3, Y3, Y6
-	VBLENDVPS    Y4, Y5, Y6, Y3
-	VMASKMOVPS   (CX)(BX*4), Y0, Y4
-	VBROADCASTSS constants<>+472(SB), Y5
-	VANDPS       Y5, Y4, Y4
-	VXORPS       Y4, Y3, Y3
-	VMASKMOVPS   (CX)(BX*4), Y0, Y4
-	VBROADCASTSS constants<>+328(SB), Y5
-	VCMPPS       $0x12, Y4, Y5, Y4
-	VBROADCASTSS constants<>+472(SB), Y5
-	VXORPS       Y5, Y1, Y5
-	VBLENDVPS    Y4, Y5, Y1, Y1
-	VMOVAPS      Y1, Y1
-	VFMSUB231PS  Y2, Y3, Y1
-	VMASKMOVPS   Y1, Y0, (AX)(BX*4)
-	ADDQ         $+8, BX
-	SUBQ         $+8, DX
-	CMPQ         DX, $+1
-	JGE          loop5
-
-skip4:
-	VZEROUPPER
-	RET
-
-// func mapSigmoidF32AVX2(dst []float32, a []float32, b []float32, c []float32, params *[3]float32)
-// Requires: AVX, AVX2, CMOV, FMA3, MMX+
-TEXT ·mapSigmoidF32AVX2(SB), NOSPLIT, $0-104
-	MOVQ dst_base+0(FP), AX
-	MOVQ params+96(FP), CX
-	MOVQ a_base+24(FP), CX
-	MOVQ b_base+48(FP), DX
-	MOVQ c_base+72(FP), DX
-	MOVQ dst_len+8(FP), DX
-	MOVQ $+0, BX
-	CMPQ DX, $+24
-	JLT  skip1
-
-loop2:
-	PREFETCHT0   2048(AX)(BX*4)
-	PREFETCHT0   2112(AX)(BX*4)
-	PREFETCHT0   2048(CX)(BX*4)
-	PREFETCHT0   2112(CX)(BX*4)
-	VMOVUPS      (CX)(BX*4), Y0
-	VMOVUPS      32(CX)(BX*4), Y1
-	VMOVUPS      64(CX)(BX*4), Y2
-	VBROADCASTSS constants<>+480(SB), Y3
-	VMAXPS       Y0, Y3, Y4
-	VMAXPS       Y1, Y3, Y5
-	VMAXPS       Y2, Y3, Y3
-	VBROADCASTSS constants<>+488(SB), Y6
-	VMINPS       Y4, Y6, Y4
-	VMINPS       Y5, Y6, Y5
-	VMINPS       Y3, Y6, Y3
-	VBROADCASTSS constants<>+0(SB), Y6
-	VANDPS       Y6, Y4, Y4
-	VANDPS       Y6, Y5, Y5
-	VANDPS       Y6, Y3, Y3
-	VBROADCASTSS constants<>+472(SB), Y6
-	VXORPS       Y6, Y4, Y4
-	VXORPS       Y6, Y5, Y5
-	VXORPS       Y6, Y3, Y3
-	VBROADCASTSS constants<>+264(SB), Y6
-	VBROADCASTSS constants<>+496(SB), Y7
-	VMOVAPS      Y7, Y8
-	VFMADD231PS  Y6, Y4, Y8
-	VMOVAPS      Y7, Y9
-	VFMADD231PS  Y6, Y5, Y9
-	VMOVAPS      Y7, Y7
-	VFMADD231PS  Y6, Y3, Y7
-	VBROADCASTSS constants<>+496(SB), Y6
-	VSUBPS       Y6, Y8, Y8
-	VSUBPS       Y6, Y9, Y9
-	VSUBPS       Y6, Y7, Y6
-	VBROADCASTSS constants<>+504(SB), Y7
-	VMOVAPS      Y4, Y4
-	VFNMADD231PS Y7, Y8, Y4
-	VMOVAPS      Y5, Y5
-	VFNMADD231PS Y7, Y9, Y5
-	VMOVAPS      Y3, Y3
-	VFNMADD231PS Y7, Y6, Y3
-	VBROADCASTSS constants<>+512(SB), Y7
-	VMOVAPS      Y4, Y4
-	VFNMADD231PS Y7, Y8, Y4
-	VMOVAPS      Y5, Y5
-	VFNMADD231PS Y7, Y9, Y5
-	VMOVAPS      Y3, Y3
-	VFNMADD231PS Y7, Y6, Y3
-	VBROADCASTSS constants<>+520(SB), Y7
-	VBROADCASTSS constants<>+528(SB), Y10
-	VMOVAPS      Y10, Y11
-	VFMADD231PS  Y7, Y4, Y11
-	VMOVAPS      Y10, Y12
-	VFMADD231PS  Y7, Y5, Y12
-	VMOVAPS      Y10, Y10
-	VFMADD231PS  Y7, Y3, Y10
-	VBROADCASTSS constants<>+536(SB), Y7
-	VFMADD213PS  Y7, Y4, Y11
-	VFMADD213PS  Y7, Y5, Y12
-	VFMADD213PS  Y7, Y3, Y10
-	VBROADCASTSS constants<>+544(SB), Y7
-	VFMADD213PS  Y7, Y4, Y11
-	VFMADD213PS  Y7, Y5, Y12
-	VFMADD213PS  Y7, Y3, Y10
-	VBROADCASTSS constants<>+552(SB), Y7
-	VFMADD213PS  Y7, Y4, Y11
-	VFMADD213PS  Y7, Y5, Y12
-	VFMADD213PS  Y7, Y3, Y10
-	VMULPS       Y4, Y4, Y7
-	VMULPS       Y5, Y5, Y13
-	VMULPS       Y3, Y3, Y14
-	VMOVAPS      Y4, Y4
-	VFMADD231PS  Y11, Y7, Y4
-	VMOVAPS      Y5, Y5
-	VFMADD231PS  Y12, Y13, Y5
-	VMOVAPS      Y3, Y3
-	VFMADD231PS  Y10, Y14, Y3
-	VBROADCASTSS constants<>+120(SB), Y7
-	VADDPS       Y7, Y4, Y4
-	VADDPS       Y7, Y5, Y5
-	VADDPS       Y7, Y3, Y3
-	VBROADCASTSS constants<>+112(SB), Y7
-	VMULPS       Y7, Y8, Y10
-	VMULPS       Y7, Y9, Y11
-	VMULPS       Y7, Y6, Y7
-	VROUNDPS     $0x08, Y10, Y10
-	VROUNDPS     $0x08, Y11, Y11
-	VROUNDPS     $0x08, Y7, Y7
-	VBROADCASTSS constants<>+152(SB), Y12
-	VADDPS       Y12, Y10, Y13
-	VADDPS       Y12, Y11, Y14
-	VADDPS       Y12, Y7, Y12
-	VPSLLD       $0x17, Y13, Y13
-	VPSLLD       $0x17, Y14, Y14
-	VPSLLD       $0x17, Y12, Y12
-	VMULPS       Y13, Y4, Y4
-	VMULPS       Y14, Y5, Y5
-	VMULPS       Y12, Y3, Y3
-	VSUBPS       Y10, Y8, Y8
-	VSUBPS       Y11, Y9, Y9
-	VSUBPS       Y7, Y6, Y6
-	VBROADCASTSS constants<>+152(SB), Y7
-	VADDPS       Y7, Y8, Y8
-	VADDPS       Y7, Y9, Y9
-	VADDPS       Y7, Y6, Y6
-	VPSLLD       $0x17, Y8, Y7
-	VPSLLD       $0x17, Y9, Y8
-	VPSLLD       $0x17, Y6, Y6
-	VMULPS       Y7, Y4, Y4
-	VMULPS       Y8, Y5, Y5
-	VMULPS       Y6, Y3, Y3
-	VBROADCASTSS constants<>+72(SB), Y6
-	VCMPPS       $0x11, Y6, Y0, Y0
-	VCMPPS       $0x11, Y6, Y1, Y1
-	VCMPPS       $0x11, Y6, Y2, Y2
-	VBROADCASTSS constants<>+120(SB), Y6
-	VBLENDVPS    Y0, Y4, Y6, Y0
-	VBLENDVPS    Y1, Y5, Y6, Y1
-	VBLENDVPS    Y2, Y3, Y6, Y2
-	VBROADCASTSS constants<>+120(SB), Y6
-	VADDPS       Y6, Y4, Y4
-	VADDPS       Y6, Y5, Y5
-	VADDPS       Y6, Y3, Y3
-	VDIVPS       Y4, Y0, Y0
-	VDIVPS       Y5, Y1, Y1
-	VDIVPS       Y3, Y2, Y2
-	VMOVUPS      Y0, (AX)(BX*4)
-	VMOVUPS      Y1, 32(AX)(BX*4)
-	VMOVUPS      Y2, 64(AX)(BX*4)
-	ADDQ         $+24, BX
-	SUBQ         $+24, DX
-	CMPQ         DX, $+24
-	JGE          loop2
-
-skip1:
-	CMPQ DX, $+1
-	JLT  skip3
-
-loop4:
-	MOVQ         $+8, SI
-	CMPQ         DX, SI
-	CMOVQLT      DX, SI
-	VMOVQ        SI, X0
-	VPBROADCASTD X0, Y0
-	VPCMPGTD     constants<>+40(SB), Y0, Y0
-	VMASKMOVPS   (CX)(BX*4), Y0, Y1
-	VBROADCASTSS constants<>+480(SB), Y2
-	VMAXPS       Y1, Y2, Y2
-	VBROADCASTSS constants<>+488(SB), Y3
-	VMINPS       Y2, Y3, Y2
-	VBROADCASTSS constants<>+0(SB), Y3
-	VANDPS       Y3, Y2, Y2
-	VBROADCASTSS constants<>+472(SB), Y3
-	VXORPS       Y3, Y2, Y2
-	VBROADCASTSS constants<>+264(SB), Y3
-	VBROADCASTSS constants<>+496(SB), Y4
-	VMOVAPS      Y4, Y4
-	VFMADD231PS  Y3, Y2, Y4
-	VBROADCASTSS constants<>+496(SB), Y3
-	VSUBPS       Y3, Y4, Y3
-	VBROADCASTSS constants<>+504(SB), Y4
-	VMOVAPS      Y2, Y2
-	VFNMADD231PS Y4, Y3, Y2
-	VBROADCASTSS constants<>+512(SB), Y4
-	VMOVAPS      Y2, Y2
-	VFNMADD231PS Y4, Y3, Y2
-	VBROADCASTSS constants<>+520(SB), Y4
-	VBROADCASTSS constants<>+528(SB), Y5
-	VMOVAPS      Y5, Y5
-	VFMADD231PS  Y4, Y2, Y5
-	VBROADCASTSS constants<>+536(SB), Y4
-	VFMADD213PS  Y4, Y2, Y5
-	VBROADCASTSS constants<>+544(SB), Y4
-	VFMADD213PS  Y4, Y2, Y5
-	VBROADCASTSS constants<>+552(SB), Y4
-	VFMADD213PS  Y4, Y2, Y5
-	VMULPS       Y2, Y2, Y4
-	VMOVAPS      Y2, Y2
-	VFMADD231PS  Y5, Y4, Y2
-	VBROADCASTSS constants<>+120(SB), Y4
-	VADDPS       Y4, Y2, Y2
-	VBROADCASTSS constants<>+112(SB), Y4
-	VMULPS       Y4, Y3, Y4
-	VROUNDPS     $0x08, Y4, Y4
-	VBROADCASTSS constants<>+152(SB), Y5
-	VADDPS       Y5, Y4, Y5
-	VPSLLD       $0x17, Y5, Y5
-	VMULPS       Y5, Y2, Y2
-	VSUBPS       Y4, Y3, Y3
-	VBROADCASTSS constants<>+152(SB), Y4
-	VADDPS       Y4, Y3, Y3
-	VPSLLD       $0x17, Y3, Y3
-	VMULPS       Y3, Y2, Y2
-	VBROADCASTSS constants<>+72(SB), Y3
-	VCMPPS       $0x11, Y3, Y1, Y1
-	VBROADCASTSS constants<>+120(SB), Y3
-	VBLENDVPS    Y1, Y2, Y3, Y1
-	VBROADCASTSS constants<>+120(SB), Y3
-	VADDPS       Y3, Y2, Y2
-	VDIVPS       Y2, Y1, Y1
-	VMASKMOVPS   Y1, Y0, (AX)(BX*4)
-	ADDQ         $+8, BX
-	SUBQ         $+8, DX
-	CMPQ         DX, $+1
-	JGE          loop4
-
-skip3:
-	VZEROUPPER
-	RET
-
-// func mapLogSigmoidF32AVX2(dst []float32, a []float32, b []float32, c []float32, params *[3]float32)
-// Requires: AVX, AVX2, CMOV, FMA3, MMX+
-TEXT ·mapLogSigmoidF32AVX2(SB), NOSPLIT, $0-104
-	MOVQ dst_base+0(FP), AX
-	MOVQ params+96(FP), CX
-	MOVQ a_base+24(FP), CX
-	MOVQ b_base+48(FP), DX
-	MOVQ c_base+72(FP), DX
-	MOVQ dst_len+8(FP), DX
-	MOVQ $+0, BX
-	CMPQ DX, $+24
-	JLT  skip1
-
-loop2:
-	PREFETCHT0   2048(AX)(BX*4)
-	PREFETCHT0   2112(AX)(BX*4)
-	PREFETCHT0   2048(CX)(BX*4)
-	PREFETCHT0   2112(CX)(BX*4)
-	VMOVUPS      (CX)(BX*4), Y0
-	VMOVUPS      32(CX)(BX*4), Y1
-	VMOVUPS      64(CX)(BX*4), Y2
-	VBROADCASTSS constants<>+560(SB), Y3
-	VMAXPS       Y0, Y3, Y4
-	VMAXPS       Y1, Y3, Y5
-	VMAXPS       Y2, Y3, Y3
-	VBROADCASTSS constants<>+568(SB), Y6
-	VMINPS       Y4, Y6, Y4
-	VMINPS       Y5, Y6, Y5
-	VMINPS       Y3, Y6, Y3
-	VBROADCASTSS constants<>+0(SB), Y6
-	VANDPS       Y6, Y4, Y4
-	VANDPS       Y6, Y5, Y5
-	VANDPS       Y6, Y3, Y3
-	VBROADCASTSS constants<>+472(SB), Y6
-	VXORPS       Y6, Y4, Y4
-	VXORPS       Y6, Y5, Y5
-	VXORPS       Y6, Y3, Y3
-	VBROADCASTSS constants<>+264(SB), Y6
-	VBROADCASTSS constants<>+496(SB), Y7
-	VMOVAPS      Y7, Y8
-	VFMADD231PS  Y6, Y4, Y8
-	VMOVAPS      Y7, Y9
-	VFMADD231PS  Y6, Y5, Y9
-	VMOVAPS      Y7, Y7
-	VFMADD231PS  Y6, Y3, Y7
-	VBROADCASTSS constants<>+496(SB), Y6
-	VSUBPS       Y6, Y8, Y8
-	VSUBPS       Y6, Y9, Y9
-	VSUBPS       Y6, Y7, Y6
-	VBROADCASTSS constants<>+504(SB), Y7
-	VMOVAPS      Y4, Y4
-	VFNMADD231PS Y7, Y8, Y4
-	VMOVAPS      Y5, Y5
-	VFNMADD231PS Y7, Y9, Y5
-	VMOVAPS      Y3, Y3
-	VFNMADD231PS Y7, Y6, Y3
-	VBROADCASTSS constants<>+512(SB), Y7
-	VMOVAPS      Y4, Y4
-	VFNMADD231PS Y7, Y8, Y4
-	VMOVAPS      Y5, Y5
-	VFNMADD231PS Y7, Y9, Y5
-	VMOVAPS      Y3, Y3
-	VFNMADD231PS Y7, Y6, Y3
-	VBROADCASTSS constants<>+520(SB), Y7
-	VBROADCASTSS constants<>+528(SB), Y10
-	VMOVAPS      Y10, Y11
-	VFMADD231PS  Y7, Y4, Y11
-	VMOVAPS      Y10, Y12
-	VFMADD231PS  Y7, Y5, Y12
-	VMOVAPS      Y10, Y10
-	VFMADD231PS  Y7, Y3, Y10
-	VBROADCASTSS constants<>+536(SB), Y7
-	VFMADD213PS  Y7, Y4, Y11
-	VFMADD213PS  Y7, Y5, Y12
-	VFMADD213PS  Y7, Y3, Y10
-	VBROADCASTSS constants<>+544(SB), Y7
-	VFMADD213PS  Y7, Y4, Y11
-	VFMADD213PS  Y7, Y5, Y12
-	VFMADD213PS  Y7, Y3, Y10
-	VBROADCASTSS constants<>+552(SB), Y7
-	VFMADD213PS  Y7, Y4, Y11
-	VFMADD213PS  Y7, Y5, Y12
-	VFMADD213PS  Y7, Y3, Y10
-	VMULPS       Y4, Y4, Y7
-	VMULPS       Y5, Y5, Y13
-	VMULPS       Y3, Y3, Y14
-	VMOVAPS      Y4, Y4
-	VFMADD231PS  Y11, Y7, Y4
-	VMOVAPS      Y5, Y5
-	VFMADD231PS  Y12, Y13, Y5
-	VMOVAPS      Y3, Y3
-	VFMADD231PS  Y10, Y14, Y3
-	VBROADCASTSS constants<>+120(SB), Y7
-	VADDPS       Y7, Y4, Y4
-	VADDPS       Y7, Y5, Y5
-	VADDPS       Y7, Y3, Y3
-	VBROADCASTSS constants<>+112(SB), Y7
-	VMULPS       Y7, Y8, Y10
-	VMULPS       Y7, Y9, Y11
-	VMULPS       Y7, Y6, Y7
-	VROUNDPS     $0x08, Y10, Y10
-	VROUNDPS     $0x08, Y11, Y11
-	VROUNDPS     $0x08, Y7, Y7
-	VBROADCASTSS constants<>+152(SB), Y12
-	VADDPS       Y12, Y10, Y13
-	VADDPS       Y12, Y11, Y14
-	VADDPS       Y12, Y7, Y12
-	VPSLLD       $0x17, Y13, Y13
-	VPSLLD       $0x17, Y14, Y14
-	VPSLLD       $0x17, Y12, Y12
-	VMULPS       Y13, Y4, Y4
-	VMULPS       Y14, Y5, Y5
-	VMULPS       Y12, Y3, Y3
-	VSUBPS       Y10, Y8, Y8
-	VSUBPS       Y11, Y9, Y9
-	VSUBPS       Y7, Y6, Y6
-	VBROADCASTSS constants<>+152(SB), Y7
-	VADDPS       Y7, Y8, Y8
-	VADDPS       Y7, Y9, Y9
-	VADDPS       Y7, Y6, Y6
-	VPSLLD       $0x17, Y8, Y7
-	VPSLLD       $0x17, Y9, Y8
-	VPSLLD       $0x17, Y6, Y6
-	VMULPS       Y7, Y4, Y4
-	VMULPS       Y8, Y5, Y5
-	VMULPS       Y6, Y3, Y3
-	VBROADCASTSS constants<>+72(SB), Y6
-	VMINPS       Y0, Y6, Y0
-	VMINPS       Y1, Y6, Y1
-	VMINPS       Y2, Y6, Y2
-	VBROADCASTSS constants<>+576(SB), Y6
-	VBROADCASTSS constants<>+584(SB), Y7
-	VMOVAPS      Y7, Y8
-	VFMADD231PS  Y6, Y4, Y8
-	VMOVAPS      Y7, Y9
-	VFMADD231PS  Y6, Y5, Y9
-	VMOVAPS      Y7, Y7
-	VFMADD231PS  Y6, Y3, Y7
-	VBROADCASTSS constants<>+592(SB), Y6
-	VFMADD213PS  Y6, Y4, Y8
-	VFMADD213PS  Y6, Y5, Y9
-	VFMADD213PS  Y6, Y3, Y7
-	VBROADCASTSS constants<>+600(SB), Y6
-	VFMADD213PS  Y6, Y4, Y8
-	VFMADD213PS  Y6, Y5, Y9
-	VFMADD213PS  Y6, Y3, Y7
-	VBROADCASTSS constants<>+608(SB), Y6
-	VFMADD213PS  Y6, Y4, Y8
-	VFMADD213PS  Y6, Y5, Y9
-	VFMADD213PS  Y6, Y3, Y7
-	VBROADCASTSS constants<>+616(SB), Y6
-	VFMADD213PS  Y6, Y4, Y8
-	VFMADD213PS  Y6, Y5, Y9
-	VFMADD213PS  Y6, Y3, Y7
-	VBROADCASTSS constants<>+624(SB), Y6
-	VFMADD213PS  Y6, Y4, Y8
-	VFMADD213PS  Y6, Y5, Y9
-	VFMADD213PS  Y6, Y3, Y7
-	VBROADCASTSS constants<>+632(SB), Y6
-	VFMADD213PS  Y6, Y4, Y8
-	VFMADD213PS  Y6, Y5, Y9
-	VFMADD213PS  Y6, Y3, Y7
-	VBROADCASTSS constants<>+640(SB), Y6
-	VFMADD213PS  Y6, Y4, Y8
-	VFMADD213PS  Y6, Y5, Y9
-	VFMADD213PS  Y6, Y3, Y7
-	VMULPS       Y4, Y4, Y6
-	VMULPS       Y5, Y5, Y10
-	VMULPS       Y3, Y3, Y11
-	VMOVAPS      Y4, Y4
-	VFMADD231PS  Y8, Y6, Y4
-	VMOVAPS      Y5, Y5
-	VFMADD231PS  Y9, Y10, Y5
-	VMOVAPS      Y3, Y3
-	VFMADD231PS  Y7, Y11, Y3
-	VSUBPS       Y4, Y0, Y0
-	VSUBPS       Y5, Y1, Y1
-	VSUBPS       Y3, Y2, Y2
-	VMOVUPS      Y0, (AX)(BX*4)
-	VMOVUPS      Y1, 32(AX)(BX*4)
-	VMOVUPS      Y2, 64(AX)(BX*4)
-	ADDQ         $+24, BX
-	SUBQ         $+24, DX
-	CMPQ         DX, $+24
-	JGE          loop2
-
-skip1:
-	CMPQ DX, $+1
-	JLT  skip3
-
-loop4:
-	MOVQ         $+8, SI
-	CMPQ         DX, SI
-	CMOVQLT      DX, SI
-	VMOVQ        SI, X0
-	VPBROADCASTD X0, Y0
-	VPCMPGTD     constants<>+40(SB), Y0, Y0
-	VMASKMOVPS   (CX)(BX*4), Y0, Y1
-	VBROADCASTSS constants<>+560(SB), Y2
-	VMAXPS       Y1, Y2, Y2
-	VBROADCASTSS constants<>+568(SB), Y3
-	VMINPS       Y2, Y3, Y2
-	VBROADCASTSS constants<>+0(SB), Y3
-	VANDPS       Y3, Y2, Y2
-	VBROADCASTSS constants<>+472(SB), Y3
-	VXORPS       Y3, Y2, Y2
-	VBROADCASTSS constants<>+264(SB), Y3
-	VBROADCASTSS constants<>+496(SB), Y4
-	VMOVAPS      Y4, Y4
-	VFMADD231PS  Y3, Y2, Y4
-	VBROADCASTSS constants<>+496(SB), Y3
-	VSUBPS       Y3, Y4, Y3
-	VBROADCASTSS constants<>+504(SB), Y4
-	VMOVAPS      Y2, Y2
-	VFNMADD231PS Y4, Y3, Y2
-	VBROADCASTSS constants<>+512(SB), Y4
-	VMOVAPS      Y2, Y2
-	VFNMADD231PS Y4, Y3, Y2
-	VBROADCASTSS constants<>+520(SB), Y4
-	VBROADCASTSS constants<>+528(SB), Y5
-	VMOVAPS      Y5, Y5
-	VFMADD231PS  Y4, Y2, Y5
-	VBROADCASTSS constants<>+536(SB), Y4
-	VFMADD213PS  Y4, Y2, Y5
-	VBROADCASTSS constants<>+544(SB), Y4
-	VFMADD213PS  Y4, Y2, Y5
-	VBROADCASTSS constants<>+552(SB), Y4
-	VFMADD213PS  Y4, Y2, Y5
-	VMULPS       Y2, Y2, Y4
-	VMOVAPS      Y2, Y2
-	VFMADD231PS  Y5, Y4, Y2
-	VBROADCASTSS constants<>+120(SB), Y4
-	VADDPS       Y4, Y2, Y2
-	VBROADCASTSS constants<>+112(SB), Y4
-	VMULPS       Y4, Y3, Y4
-	VROUNDPS     $0x08, Y4, Y4
-	VBROADCASTSS constants<>+152(SB), Y5
-	VADDPS       Y5, Y4, Y5
-	VPSLLD       $0x17, Y5, Y5
-	VMULPS       Y5, Y2, Y2
-	VSUBPS       Y4, Y3, Y3
-	VBROADCASTSS constants<>+152(SB), Y4
-	VADDPS       Y4, Y3, Y3
-	VPSLLD       $0x17, Y3, Y3
-	VMULPS       Y3, Y2, Y2
-	VBROADCASTSS constants<>+72(SB), Y3
-	VMINPS       Y1, Y3, Y1
-	VBROADCASTSS constants<>+576(SB), Y3
-	VBROADCASTSS constants<>+584(SB), Y4
-	VMOVAPS      Y4, Y4
-	VFMADD231PS  Y3, Y2, Y4
-	VBROADCASTSS constants<>+592(SB), Y3
-	VFMADD213PS  Y3, Y2, Y4
-	VBROADCASTSS constants<>+600(SB), Y3
-	VFMADD213PS  Y3, Y2, Y4
-	VBROADCASTSS constants<>+608(SB), Y3
-	VFMADD213PS  Y3, Y2, Y4
-	VBROADCASTSS constants<>+616(SB), Y3
-	VFMADD213PS  Y3, Y2, Y4
-	VBROADCASTSS constants<>+624(SB), Y3
-	VFMADD213PS  Y3, Y2, Y4
-	VBROADCASTSS constants<>+632(SB), Y3
-	VFMADD213PS  Y3, Y2, Y4
-	VBROADCASTSS constants<>+640(SB), Y3
-	VFMADD213PS  Y3, Y2, Y4
-	VMULPS       Y2, Y2, Y3
-	VMOVAPS      Y2, Y2
-	VFMADD231PS  Y4, Y3, Y2
-	VSUBPS       Y2, Y1, Y1
-	VMASKMOVPS   Y1, Y0, (AX)(BX*4)
-	ADDQ         $+8, BX
-	SUBQ         $+8, DX
-	CMPQ         DX, $+1
-	JGE          loop4
-
-skip3:
-	VZEROUPPER
-	RET
-
-// func mapSiLUF32AVX2(dst []float32, a []float32, b []float32, c []float32, params *[3]float32)
-// Requires: AVX, AVX2, CMOV, FMA3, MMX+
-TEXT ·mapSiLUF32AVX2(SB), NOSPLIT, $0-104
-	MOVQ dst_base+0(FP), AX
-	MOVQ params+96(FP), CX
-	MOVQ a_base+24(FP), CX
-	MOVQ b_base+48(FP), DX
-	MOVQ c_base+72(FP), DX
-	MOVQ dst_len+8(FP), DX
-	MOVQ $+0, BX
-	CMPQ DX, $+16
-	JLT  skip1
-
-loop2:
-	PREFETCHT0   2048(AX)(BX*4)
-	PREFETCHT0   2048(CX)(BX*4)
-	VMOVUPS      (CX)(BX*4), Y0
-	VMOVUPS      32(CX)(BX*4), Y1
-	VBROADCASTSS constants<>+480(SB), Y2
-	VMAXPS       Y0, Y2, Y3
-	VMAXPS       Y1, Y2, Y2
-	VBROADCASTSS constants<>+0(SB), Y4
-	VANDPS       Y4, Y0, Y5
-	VANDPS       Y4, Y1, Y4
-	VBROADCASTSS constants<>+568(SB), Y6
-	VMINPS       Y5, Y6, Y5
-	VMINPS       Y4, Y6, Y4
-	VBROADCASTSS constants<>+472(SB), Y6
-	VXORPS       Y6, Y5, Y5
-	VXORPS       Y6, Y4, Y4
-	VBROADCASTSS constants<>+264(SB), Y6
-	VBROADCASTSS constants<>+496(SB), Y7
-	VMOVAPS      Y7, Y8
-	VFMADD231PS  Y6, Y5, Y8
-	VMOVAPS      Y7, Y7
-	VFMADD231PS  Y6, Y4, Y7
-	VBROADCASTSS constants<>+496(SB), Y6
-	VSUBPS       Y6, Y8, Y8
-	VSUBPS       Y6, Y7, Y6
-	VBROADCASTSS constants<>+504(SB), Y7
-	VMOVAPS      Y5, Y5
-	VFNMADD231PS Y7, Y8, Y5
-	VMOVAPS      Y4, Y4
-	VFNMADD231PS Y7, Y6, Y4
-	VBROADCASTSS constants<>+512(SB), Y7
-	VMOVAPS      Y5, Y5
-	VFNMADD231PS Y7, Y8, Y5
-	VMOVAPS      Y4, Y4
-	VFNMADD231PS Y7, Y6, Y4
-	VBROADCASTSS constants<>+520(SB), Y7
-	VBROADCASTSS constants<>+528(SB), Y9
-	VMOVAPS      Y9, Y10
-	VFMADD231PS  Y7, Y5, Y10
-	VMOVAPS      Y9, Y9
-	VFMADD231PS  Y7, Y4, Y9
-	VBROADCASTSS constants<>+536(SB), Y7
-	VFMADD213PS  Y7, Y5, Y10
-	VFMADD213PS  Y7, Y4, Y9
-	VBROADCASTSS constants<>+544(SB), Y7
-	VFMADD213PS  Y7, Y5, Y10
-	VFMADD213PS  Y7, Y4, Y9
-	VBROADCASTSS constants<>+552(SB), Y7
-	VFMADD213PS  Y7, Y5, Y10
-	VFMADD213PS  Y7, Y4, Y9
-	VMULPS       Y5, Y5, Y7
-	VMULPS       Y4, Y4, Y11
-	VMOVAPS      Y5, Y5
-	VFMADD231PS  Y10, Y7, Y5
-	VMOVAPS      Y4, Y4
-	VFMADD231PS  Y9, Y11, Y4
-	VBROADCASTSS constants<>+72(SB), Y7
-	VCMPPS       $0x11, Y7, Y0, Y0
-	VCMPPS       $0x11, Y7, Y1, Y1
-	VBROADCASTSS constants<>+112(SB), Y7
-	VMULPS       Y7, Y3, Y9
-	VMULPS       Y7, Y2, Y7
-	VMOVAPS      Y9, Y10
-	VFMADD231PS  Y5, Y9, Y10
-	VMOVAPS      Y7, Y9
-	VFMADD231PS  Y4, Y7, Y9
-	VBLENDVPS    Y0, Y10, Y3, Y3
-	VBLENDVPS    Y1, Y9, Y2, Y2
-	VBROADCASTSS constants<>+120(SB), Y7
-	VADDPS       Y7, Y5, Y5
-	VADDPS       Y7, Y4, Y4
-	VBROADCASTSS constants<>+648(SB), Y7
-	VMAXPS       Y8, Y7, Y9
-	VMAXPS       Y6, Y7, Y7
-	VBROADCASTSS constants<>+152(SB), Y10
-	VADDPS       Y10, Y9, Y9
-	VADDPS       Y10, Y7, Y7
-	VPSLLD       $0x17, Y9, Y9
-	VPSLLD       $0x17, Y7, Y7
-	VBROADCASTSS constants<>+120(SB), Y10
-	VMOVAPS      Y10, Y11
-	VFMADD231PS  Y9, Y5, Y11
-	VMOVAPS      Y10, Y5
-	VFMADD231PS  Y7, Y4, Y5
-	VDIVPS       Y11, Y3, Y3
-	VDIVPS       Y5, Y2, Y2
-	VBROADCASTSS constants<>+120(SB), Y4
-	VADDPS       Y4, Y8, Y5
-	VADDPS       Y4, Y6, Y4
-	VBROADCASTSS constants<>+72(SB), Y6
-	VBLENDVPS    Y0, Y5, Y6, Y0
-	VBLENDVPS    Y1, Y4, Y6, Y1
-	VBROADCASTSS constants<>+112(SB), Y4
-	VMULPS       Y4, Y0, Y5
-	VMULPS       Y4, Y1, Y4
-	VROUNDPS     $0x08, Y5, Y5
-	VROUNDPS     $0x08, Y4, Y4
-	VBROADCASTSS constants<>+152(SB), Y6
-	VADDPS       Y6, Y5, Y7
-	VADDPS       Y6, Y4, Y6
-	VPSLLD       $0x17, Y7, Y7
-	VPSLLD       $0x17, Y6, Y6
-	VMULPS       Y7, Y3, Y3
-	VMULPS       Y6, Y2, Y2
-	VSUBPS       Y5, Y0, Y0
-	VSUBPS       Y4, Y1, Y1
-	VBROADCASTSS constants<>+152(SB), Y4
-	VADDPS       Y4, Y0, Y0
-	VADDPS       Y4, Y1, Y1
-	VPSLLD       $0x17, Y0, Y0
-	VPSLLD       $0x17, Y1, Y1
-	VMULPS       Y0, Y3, Y0
-	VMULPS       Y1, Y2, Y1
-	VMOVUPS      Y0, (AX)(BX*4)
-	VMOVUPS      Y1, 32(AX)(BX*4)
-	ADDQ         $+16, BX
-	SUBQ         $+16, DX
-	CMPQ         DX, $+16
-	JGE          loop2
-
-skip1:
-	CMPQ DX, $+1
-	JLT  skip3
-
-loop4:
-	MOVQ         $+8, SI
-	CMPQ         DX, SI
-	CMOVQLT      DX, SI
-	VMOVQ        SI, X0
-	VPBROADCASTD X0, Y0
-	VPCMPGTD     constants<>+40(SB), Y0, Y0
-	VMASKMOVPS   (CX)(BX*4), Y0, Y1
-	VBROADCASTSS constants<>+480(SB), Y2
-	VMAXPS       Y1, Y2, Y2
-	VBROADCASTSS constants<>+0(SB), Y3
-	VANDPS       Y3, Y1, Y3
-	VBROADCASTSS constants<>+568(SB), Y4
-	VMINPS       Y3, Y4, Y3
-	VBROADCASTSS constants<>+472(SB), Y4
-	VXORPS       Y4, Y3, Y3
-	VBROADCASTSS constants<>+264(SB), Y4
-	VBROADCASTSS constants<>+496(SB), Y5
-	VMOVAPS      Y5, Y5
-	VFMADD231PS  Y4, Y3, Y5
-	VBROADCASTSS constants<>+496(SB), Y4
-	VSUBPS       Y4, Y5, Y4
-	VBROADCASTSS constants<>+504(SB), Y5
-	VMOVAPS      Y3, Y3
-	VFNMADD231PS Y5, Y4, Y3
-	VBROADCASTSS constants<>+512(SB), Y5
-	VMOVAPS      Y3, Y3
-	VFNMADD231PS Y5, Y4, Y3
-	VBROADCASTSS constants<>+520(SB), Y5
-	VBROADCASTSS constants<>+528(SB), Y6
-	VMOVAPS      Y6, Y6
-	VFMADD231PS  Y5, Y3, Y6
-	VBROADCASTSS constants<>+536(SB), Y5
-	VFMADD213PS  Y5, Y3, Y6
-	VBROADCASTSS constants<>+544(SB), Y5
-	VFMADD213PS  Y5, Y3, Y6
-	VBROADCASTSS constants<>+552(SB), Y5
-	VFMADD213PS  Y5, Y3, Y6
-	VMULPS       Y3, Y3, Y5
-	VMOVAPS      Y3, Y3
-	VFMADD231PS  Y6, Y5, Y3
-	VBROADCASTSS constants<>+72(SB), Y5
-	VCMPPS       $0x11, Y5, Y1, Y1
-	VBROADCASTSS constants<>+112(SB), Y5
-	VMULPS       Y5, Y2, Y5
-	VMOVAPS      Y5, Y6
-	VFMADD231PS  Y3, Y5, Y6
-	VBLENDVPS    Y1, Y6, Y2, Y2
-	VBROADCASTSS constants<>+120(SB), Y5
-	VADDPS       Y5, Y3, Y3
-	VBROADCASTSS constants<>+648(SB), Y5
-	VMAXPS       Y4, Y5, Y5
-	VBROADCASTSS constants<>+152(SB), Y6
-	VADDPS       Y6, Y5, Y5
-	VPSLLD       $0x17, Y5, Y5
-	VBROADCASTSS constants<>+120(SB), Y6
-	VMOVAPS      Y6, Y6
-	VFMADD231PS  Y5, Y3, Y6
-	VDIVPS       Y6, Y2, Y2
-	VBROADCASTSS constants<>+120(SB), Y3
-	VADDPS       Y3, Y4, Y3
-	VBROADCASTSS constants<>+72(SB), Y4
-	VBLENDVPS    Y1, Y3, Y4, Y1
-	VBROADCASTSS constants<>+112(SB), Y3
-	VMULPS       Y3, Y1, Y3
-	VROUNDPS     $0x08, Y3, Y3
-	VBROADCASTSS constants<>+152(SB), Y4
-	VADDPS       Y4, Y3, Y4
-	VPSLLD       $0x17, Y4, Y4
-	VMULPS       Y4, Y2, Y2
-	VSUBPS       Y3, Y1, Y1
-	VBROADCASTSS constants<>+152(SB), Y3
-	VADDPS       Y3, Y1, Y1
-	VPSLLD       $0x17, Y1, Y1
-	VMULPS       Y1, Y2, Y1
-	VMASKMOVPS   Y1, Y0, (AX)(BX*4)
-	ADDQ         $+8, BX
-	SUBQ         $+8, DX
-	CMPQ         DX, $+1
-	JGE          loop4
-
-skip3:
-	VZEROUPPER
-	RET
-
-// func mapTanhF32AVX2(dst []float32, a []float32, b []float32, c []float32, params *[3]float32)
-// Requires: AVX, AVX2, CMOV, FMA3, MMX+
-TEXT ·mapTanhF32AVX2(SB), NOSPLIT, $0-104
-	MOVQ dst_base+0(FP), AX
-	MOVQ params+96(FP), CX
-	MOVQ a_base+24(FP), CX
-	MOVQ b_base+48(FP), DX
-	MOVQ c_base+72(FP), DX
-	MOVQ dst_len+8(FP), DX
-	MOVQ $+0, BX
-	CMPQ DX, $+24
-	JLT  skip1
-
-loop2:
-	PREFETCHT0   2048(AX)(BX*4)
-	PREFETCHT0   2112(AX)(BX*4)
-	PREFETCHT0   2048(CX)(BX*4)
-	PREFETCHT0   2112(CX)(BX*4)
-	VMOVUPS      (CX)(BX*4), Y0
-	VMOVUPS      32(CX)(BX*4), Y1
-	VMOVUPS      64(CX)(BX*4), Y2
-	VBROADCASTSS constants<>+0(SB), Y3
-	VANDPS       Y3, Y0, Y4
-	VANDPS       Y3, Y1, Y5
-	VANDPS       Y3, Y2, Y3
-	VBROADCASTSS constants<>+656(SB), Y6
-	VMINPS       Y4, Y6, Y4
-	VMINPS       Y5, Y6, Y5
-	VMINPS       Y3, Y6, Y3
-	VADDPS       Y4, Y4, Y4
-	VADDPS       Y5, Y5, Y5
-	VADDPS       Y3, Y3, Y3
-	VBROADCASTSS constants<>+560(SB), Y6
-	VMAXPS       Y4, Y6, Y4
-	VMAXPS       Y5, Y6, Y5
-	VMAXPS       Y3, Y6, Y3
-	VBROADCASTSS constants<>+664(SB), Y6
-	VMINPS       Y4, Y6, Y4
-	VMINPS       Y5, Y6, Y5
-	VMINPS       Y3, Y6, Y3
-	VBROADCASTSS constants<>+264(SB), Y6
-	VBROADCASTSS constants<>+496(SB), Y7
-	VMOVAPS      Y7, Y8
-	VFMADD231PS  Y6, Y4, Y8
-	VMOVAPS      Y7, Y9
-	VFMADD231PS  Y6, Y5, Y9
-	VMOVAPS      Y7, Y7
-	VFMADD231PS  Y6, Y3, Y7
-	VBROADCASTSS constants<>+496(SB), Y6
-	VSUBPS       Y6, Y8, Y8
-	VSUBPS       Y6, Y9, Y9
-	VSUBPS       Y6, Y7, Y6
-	VBROADCASTSS constants<>+504(SB), Y7
-	VMOVAPS      Y4, Y4
-	VFNMADD231PS Y7, Y8, Y4
-	VMOVAPS      Y5, Y5
-	VFNMADD231PS Y7, Y9, Y5
-	VMOVAPS      Y3, Y3
-	VFNMADD231PS Y7, Y6, Y3
-	VBROADCASTSS constants<>+512(SB), Y7
-	VMOVAPS      Y4, Y4
-	VFNMADD231PS Y7, Y8, Y4
-	VMOVAPS      Y5, Y5
-	VFNMADD231PS Y7, Y9, Y5
-	VMOVAPS      Y3, Y3
-	VFNMADD231PS Y7, Y6, Y3
-	VBROADCASTSS constants<>+520(SB), Y7
-	VBROADCASTSS constants<>+528(SB), Y10
-	VMOVAPS      Y10, Y11
-	VFMADD231PS  Y7, Y4, Y11
-	VMOVAPS      Y10, Y12
-	VFMADD231PS  Y7, Y5, Y12
-	VMOVAPS      Y10, Y10
-	VFMADD231PS  Y7, Y3, Y10
-	VBROADCASTSS constants<>+536(SB), Y7
-	VFMADD213PS  Y7, Y4, Y11
-	VFMADD213PS  Y7, Y5, Y12
-	VFMADD213PS  Y7, Y3, Y10
-	VBROADCASTSS constants<>+544(SB), Y7
-	VFMADD213PS  Y7, Y4, Y11
-	VFMADD213PS  Y7, Y5, Y12
-	VFMADD213PS  Y7, Y3, Y10
-	VBROADCASTSS constants<>+552(SB), Y7
-	VFMADD213PS  Y7, Y4, Y11
-	VFMADD213PS  Y7, Y5, Y12
-	VFMADD213PS  Y7, Y3, Y10
-	VMULPS       Y4, Y4, Y7
-	VMULPS       Y5, Y5, Y13
-	VMULPS       Y3, Y3, Y14
-	VMOVAPS      Y4, Y4
-	VFMADD231PS  Y11, Y7, Y4
-	VMOVAPS      Y5, Y5
-	VFMADD231PS  Y12, Y13, Y5
-	VMOVAPS      Y3, Y3
-	VFMADD231PS  Y10, Y14, Y3
-	VBROADCASTSS constants<>+120(SB), Y7
-	VSUBPS       Y7, Y8, Y8
-	VSUBPS       Y7, Y9, Y9
-	VSUBPS       Y7, Y6, Y6
-	VBROADCASTSS constants<>+152(SB), Y7
-	VADDPS       Y7, Y8, Y8
-	VADDPS       Y7, Y9, Y9
-	VADDPS       Y7, Y6, Y6
-	VPSLLD       $0x17, Y8, Y7
-	VPSLLD       $0x17, Y9, Y8
-	VPSLLD       $0x17, Y6, Y6
-	VBROADCASTSS constants<>+112(SB), Y9
-	VSUBPS       Y9, Y7, Y10
-	VSUBPS       Y9, Y8, Y11
-	VSUBPS       Y9, Y6, Y9
-	VMOVAPS      Y10, Y10
-	VFMADD231PS  Y4, Y7, Y10
-	VMOVAPS      Y11, Y4
-	VFMADD231PS  Y5, Y8, Y4
-	VMOVAPS      Y9, Y5
-	VFMADD231PS  Y3, Y6, Y5
-	VADDPS       Y10, Y10, Y3
-	VADDPS       Y4, Y4, Y4
-	VADDPS       Y5, Y5, Y5
-	VBROADCASTSS constants<>+672(SB), Y6
-	VADDPS       Y6, Y3, Y7
-	VADDPS       Y6, Y4, Y8
-	VADDPS       Y6, Y5, Y6
-	VDIVPS       Y7, Y3, Y3
-	VDIVPS       Y8, Y4, Y4
-	VDIVPS       Y6, Y5, Y5
-	VBROADCASTSS constants<>+472(SB), Y6
-	VANDPS       Y6, Y0, Y0
-	VANDPS       Y6, Y1, Y1
-	VANDPS       Y6, Y2, Y2
-	VORPS        Y0, Y3, Y0
-	VORPS        Y1, Y4, Y1
-	VORPS        Y2, Y5, Y2
-	VMOVUPS      Y0, (AX)(BX*4)
-	VMOVUPS      Y1, 32(AX)(BX*4)
-	VMOVUPS      Y2, 64(AX)(BX*4)
-	ADDQ         $+24, BX
-	SUBQ         $+24, DX
-	CMPQ         DX, $+24
-	JGE          loop2
-
-skip1:
-	CMPQ DX, $+1
-	JLT  skip3
-
-loop4:
-	MOVQ         $+8, SI
-	CMPQ         DX, SI
-	CMOVQLT      DX, SI
-	VMOVQ        SI, X0
-	VPBROADCASTD X0, Y0
-	VPCMPGTD     constants<>+40(SB), Y0, Y0
-	VMASKMOVPS   (CX)(BX*4), Y0, Y1
-	VBROADCASTSS constants<>+0(SB), Y2
-	VANDPS       Y2, Y1, Y2
-	VBROADCASTSS constants<>+656(SB), Y3
-	VMINPS       Y2, Y3, Y2
-	VADDPS       Y2, Y2, Y2
-	VBROADCASTSS constants<>+560(SB), Y3
-	VMAXPS       Y2, Y3, Y2
-	VBROADCASTSS constants<>+664(SB), Y3
-	VMINPS       Y2, Y3, Y2
-	VBROADCASTSS constants<>+264(SB), Y3
-	VBROADCASTSS constants<>+496(SB), Y4
-	VMOVAPS      Y4, Y4
-	VFMADD231PS  Y3, Y2, Y4
-	VBROADCASTSS constants<>+496(SB), Y3
-	VSUBPS       Y3, Y4, Y3
-	VBROADCASTSS constants<>+504(SB), Y4
-	VMOVAPS      Y2, Y2
-	VFNMADD231PS Y4, Y3, Y2
-	VBROADCASTSS constants<>+512(SB), Y4
-	VMOVAPS      Y2, Y2
-	VFNMADD231PS Y4, Y3, Y2
-	VBROADCASTSS constants<>+520(SB), Y4
-	VBROADCASTSS constants<>+528(SB), Y5
-	VMOVAPS      Y5, Y5
-	VFMADD231PS  Y4, Y2, Y5
-	VBROADCASTSS constants<>+536(SB), Y4
-	VFMADD213PS  Y4, Y2, Y5
-	VBROADCASTSS constants<>+544(SB), Y4
-	VFMADD213PS  Y4, Y2, Y5
-	VBROADCASTSS constants<>+552(SB), Y4
-	VFMADD213PS  Y4, Y2, Y5
-	VMULPS       Y2, Y2, Y4
-	VMOVAPS      Y2, Y2
-	VFMADD231PS  Y5, Y4, Y2
-	VBROADCASTSS constants<>+120(SB), Y4
-	VSUBPS       Y4, Y3, Y3
-	VBROADCASTSS constants<>+152(SB), Y4
-	VADDPS       Y4, Y3, Y3
-	VPSLLD       $0x17, Y3, Y3
-	VBROADCASTSS constants<>+112(SB), Y4
-	VSUBPS       Y4, Y3, Y4
-	VMOVAPS      Y4, Y4
-	VFMADD231PS  Y2, Y3, Y4
-	VADDPS       Y4, Y4, Y2
-	VBROADCASTSS constants<>+672(SB), Y3
-	VADDPS       Y3, Y2, Y3
-	VDIVPS       Y3, Y2, Y2
-	VBROADCASTSS constants<>+472(SB), Y3
-	VANDPS       Y3, Y1, Y1
-	VORPS        Y1, Y2, Y1
-	VMASKMOVPS   Y1, Y0, (AX)(BX*4)
-	ADDQ         $+8, BX
-	SUBQ         $+8, DX
-	CMPQ         DX, $+1
-	JGE          loop4
-
-skip3:
-	VZEROUPPER
-	RET
-
-// func mapGELUF32AVX2(dst []float32, a []float32, b []float32, c []float32, params *[3]float32)
-// Requires: AVX, AVX2, CMOV, FMA3, MMX+
-TEXT ·mapGELUF32AVX2(SB), NOSPLIT, $0-104
-	MOVQ dst_base+0(FP), AX
-	MOVQ params+96(FP), CX
-	MOVQ a_base+24(FP), CX
-	MOVQ b_base+48(FP), DX
-	MOVQ c_base+72(FP), DX
-	MOVQ dst_len+8(FP), DX
-	MOVQ $+0, BX
-	CMPQ DX, $+16
-	JLT  skip1
-
-loop2:
-	PREFETCHT0   2048(AX)(BX*4)
-	PREFETCHT0   2048(CX)(BX*4)
-	VMOVUPS      (CX)(BX*4), Y0
-	VMOVUPS      32(CX)(BX*4), Y1
-	VBROADCASTSS constants<>+680(SB), Y2
-	VMAXPS       Y0, Y2, Y3
-	VMAXPS       Y1, Y2, Y2
-	VBROADCASTSS constants<>+688(SB), Y4
-	VMINPS       Y3, Y4, Y3
-	VMINPS       Y2, Y4, Y2
-	VBROADCASTSS constants<>+0(SB), Y4
-	VANDPS       Y4, Y3, Y3
-	VANDPS       Y4, Y2, Y2
-	VBROADCASTSS constants<>+328(SB), Y4
-	VADDPS       Y4, Y3, Y5
-	VADDPS       Y4, Y2, Y4
-	VDIVPS       Y5, Y3, Y5
-	VDIVPS       Y4, Y2, Y4
-	VBROADCASTSS constants<>+112(SB), Y6
-	VSUBPS       Y6, Y5, Y7
-	VSUBPS       Y6, Y4, Y6
-	VBROADCASTSS constants<>+696(SB), Y8
-	VBROADCASTSS constants<>+704(SB), Y9
-	VMOVAPS      Y9, Y10
-	VFMADD231PS  Y8, Y7, Y10
-	VMOVAPS      Y9, Y9
-	VFMADD231PS  Y8, Y6, Y9
-	VBROADCASTSS constants<>+712(SB), Y8
-	VFMADD213PS  Y8, Y7, Y10
-	VFMADD213PS  Y8, Y6, Y9
-	VBROADCASTSS constants<>+720(SB), Y8
-	VFMADD213PS  Y8, Y7, Y10
-	VFMADD213PS  Y8, Y6, Y9
-	VBROADCASTSS constants<>+728(SB), Y8
-	VFMADD213PS  Y8, Y7, Y10
-	VFMADD213PS  Y8, Y6, Y9
-	VBROADCASTSS constants<>+736(SB), Y8
-	VFMADD213PS  Y8, Y7, Y10
-	VFMADD213PS  Y8, Y6, Y9
-	VBROADCASTSS constants<>+744(SB), Y8
-	VFMADD213PS  Y8, Y7, Y10
-	VFMADD213PS  Y8, Y6, Y9
-	VBROADCASTSS constants<>+752(SB), Y8
-	VFMADD213PS  Y8, Y7, Y10
-	VFMADD213PS  Y8, Y6, Y9
-	VBROADCASTSS constants<>+760(SB), Y8
-	VFMADD213PS  Y8, Y7, Y10
-	VFMADD213PS  Y8, Y6, Y9
-	VBROADCASTSS constants<>+768(SB), Y8
-	VFMADD213PS  Y8, Y7, Y10
-	VFMADD213PS  Y8, Y6, Y9
-	VBROADCASTSS constants<>+328(SB), Y6
-	VMOVAPS      Y3, Y7
-	VFNMADD231PS Y6, Y5, Y7
-	VMOVAPS      Y2, Y8
-	VFNMADD231PS Y6, Y4, Y8
-	VMOVAPS      Y7, Y6
-	VFNMADD231PS Y3, Y5, Y6
-	VMOVAPS      Y8, Y7
-	VFNMADD231PS Y2, Y4, Y7
-	VBROADCASTSS constants<>+776(SB), Y8
-	VBROADCASTSS constants<>+784(SB), Y11
-	VMOVAPS      Y11, Y12
-	VFMADD231PS  Y8, Y10, Y12
-	VMOVAPS      Y11, Y11
-	VFMADD231PS  Y8, Y9, Y11
-	VMULPS       Y12, Y6, Y6
-	VMULPS       Y11, Y7, Y7
-	VMOVAPS      Y6, Y6
-	VFMADD231PS  Y5, Y10, Y6
-	VMOVAPS      Y7, Y5
-	VFMADD231PS  Y4, Y9, Y5
-	VBROADCASTSS constants<>+792(SB), Y4
-	VMULPS       Y4, Y3, Y7
-	VMULPS       Y4, Y2, Y4
-	VMULPS       Y3, Y7, Y8
-	VMULPS       Y2, Y4, Y9
-	VMOVAPS      Y8, Y10
-	VFMSUB231PS  Y3, Y7, Y10
-	VMOVAPS      Y9, Y3
-	VFMSUB231PS  Y2, Y4, Y3
-	VBROADCASTSS constants<>+264(SB), Y2
-	VBROADCASTSS constants<>+496(SB), Y4
-	VMOVAPS      Y4, Y7
-	VFMADD231PS  Y2, Y8, Y7
-	VMOVAPS      Y4, Y4
-	VFMADD231PS  Y2, Y9, Y4
-	VBROADCASTSS constants<>+496(SB), Y2
-	VSUBPS       Y2, Y7, Y7
-	VSUBPS       Y2, Y4, Y2
-	VBROADCASTSS constants<>+504(SB), Y4
-	VMOVAPS      Y8, Y8
-	VFNMADD231PS Y4, Y7, Y8
-	VMOVAPS      Y9, Y9
-	VFNMADD231PS Y4, Y2, Y9
-	VBROADCASTSS constants<>+512(SB), Y4
-	VMOVAPS      Y10, Y10
-	VFNMADD231PS Y4, Y7, Y10
-	VMOVAPS      Y3, Y3
-	VFNMADD231PS Y4, Y2, Y3
-	VADDPS       Y10, Y8, Y4
-	VADDPS       Y3, Y9, Y3
-	VBROADCASTSS constants<>+520(SB), Y8
-	VBROADCASTSS constants<>+528(SB), Y9
-	VMOVAPS      Y9, Y10
-	VFMADD231PS  Y8, Y4, Y10
-	VMOVAPS      Y9, Y9
-	VFMADD231PS  Y8, Y3, Y9
-	VBROADCASTSS constants<>+536(SB), Y8
-	VFMADD213PS  Y8, Y4, Y10
-	VFMADD213PS  Y8, Y3, Y9
-	VBROADCASTSS constants<>+544(SB), Y8
-	VFMADD213PS  Y8, Y4, Y10
-	VFMADD213PS  Y8, Y3, Y9
-	VBROADCASTSS constants<>+552(SB), Y8
-	VFMADD213PS  Y8, Y4, Y10
-	VFMADD213PS  Y8, Y3, Y9
-	VMULPS       Y4, Y4, Y8
-	VMULPS       Y3, Y3, Y11
-	VMOVAPS      Y4, Y4
-	VFMADD231PS  Y10, Y8, Y4
-	VMOVAPS      Y3, Y3
-	VFMADD231PS  Y9, Y11, Y3
-	VBROADCASTSS constants<>+72(SB), Y8
-	VMAXPS       Y0, Y8, Y0
-	VMAXPS       Y1, Y8, Y1
-	VMOVAPS      Y6, Y8
-	VFMADD231PS  Y4, Y6, Y8
-	VMOVAPS      Y5, Y4
-	VFMADD231PS  Y3, Y5, Y4
-	VBROADCASTSS constants<>+112(SB), Y3
-	VMULPS       Y3, Y7, Y5
-	VMULPS       Y3, Y2, Y3
-	VROUNDPS     $0x08, Y5, Y5
-	VROUNDPS     $0x08, Y3, Y3
-	VBROADCASTSS constants<>+152(SB), Y6
-	VADDPS       Y6, Y5, Y9
-	VADDPS       Y6, Y3, Y6
-	VPSLLD       $0x17, Y9, Y9
-	VPSLLD       $0x17, Y6, Y6
-	VMULPS       Y9, Y8, Y8
-	VMULPS       Y6, Y4, Y4
-	VSUBPS       Y5, Y7, Y5
-	VSUBPS       Y3, Y2, Y2
-	VBROADCASTSS constants<>+152(SB), Y3
-	VADDPS       Y3, Y5, Y5
-	VADDPS       Y3, Y2, Y2
-	VPSLLD       $0x17, Y5, Y3
-	VPSLLD       $0x17, Y2, Y2
-	VMULPS       Y3, Y8, Y3
-	VMULPS       Y2, Y4, Y2
-	VSUBPS       Y3, Y0, Y0
-	VSUBPS       Y2, Y1, Y1
-	VMOVUPS      Y0, (AX)(BX*4)
-	VMOVUPS      Y1, 32(AX)(BX*4)
-	ADDQ         $+16, BX
-	SUBQ         $+16, DX
-	CMPQ         DX, $+16
-	JGE          loop2
-
-skip1:
-	CMPQ DX, $+1
-	JLT  skip3
-
-loop4:
-	MOVQ         $+8, SI
-	CMPQ         DX, SI
-	CMOVQLT      DX, SI
-	VMOVQ        SI, X0
-	VPBROADCASTD X0, Y0
-	VPCMPGTD     constants<>+40(SB), Y0, Y0
-	VMASKMOVPS   (CX)(BX*4), Y0, Y1
-	VBROADCASTSS constants<>+680(SB), Y2
-	VMAXPS       Y1, Y2, Y2
-	VBROADCASTSS constants<>+688(SB), Y3
-	VMINPS       Y2, Y3, Y2
-	VBROADCASTSS constants<>+0(SB), Y3
-	VANDPS       Y3, Y2, Y2
-	VBROADCASTSS constants<>+328(SB), Y3
-	VADDPS       Y3, Y2, Y3
-	VDIVPS       Y3, Y2, Y3
-	VBROADCASTSS constants<>+112(SB), Y4
-	VSUBPS       Y4, Y3, Y4
-	VBROADCASTSS constants<>+696(SB), Y5
-	VBROADCASTSS constants<>+704(SB), Y6
-	VMOVAPS      Y6, Y6
-	VFMADD231PS  Y5, Y4, Y6
-	VBROADCASTSS constants<>+712(SB), Y5
-	VFMADD213PS  Y5, Y4, Y6
-	VBROADCASTSS constants<>+720(SB), Y5
-	VFMADD213PS  Y5, Y4, Y6
-	VBROADCASTSS constants<>+728(SB), Y5
-	VFMADD213PS  Y5, Y4, Y6
-	VBROADCASTSS constants<>+736(SB), Y5
-	VFMADD213PS  Y5, Y4, Y6
-	VBROADCASTSS constants<>+744(SB), Y5
-	VFMADD213PS  Y5, Y4, Y6
-	VBROADCASTSS constants<>+752(SB), Y5
-	VFMADD213PS  Y5, Y4, Y6
-	VBROADCASTSS constants<>+760(SB), Y5
-	VFMADD213PS  Y5, Y4, Y6
-	VBROADCASTSS constants<>+768(SB), Y5
-	VFMADD213PS  Y5, Y4, Y6
-	VBROADCASTSS constants<>+328(SB), Y4
-	VMOVAPS      Y2, Y5
-	VFNMADD231PS Y4, Y3, Y5
-	VMOVAPS      Y5, Y4
-	VFNMADD231PS Y2, Y3, Y4
-	VBROADCASTSS constants<>+776(SB), Y5
-	VBROADCASTSS constants<>+784(SB), Y7
-	VMOVAPS      Y7, Y7
-	VFMADD231PS  Y5, Y6, Y7
-	VMULPS       Y7, Y4, Y4
-	VMOVAPS      Y4, Y4
-	VFMADD231PS  Y3, Y6, Y4
-	VBROADCASTSS constants<>+792(SB), Y3
-	VMULPS       Y3, Y2, Y3
-	VMULPS       Y2, Y3, Y5
-	VMOVAPS      Y5, Y6
-	VFMSUB231PS  Y2, Y3, Y6
-	VBROADCASTSS constants<>+264(SB), Y2
-	VBROADCASTSS constants<>+496(SB), Y3
-	VMOVAPS      Y3, Y3
-	VFMADD231PS  Y2, Y5, Y3
-	VBROADCASTSS constants<>+496(SB), Y2
-	VSUBPS       Y2, Y3, Y2
-	VBROADCASTSS constants<>+504(SB), Y3
-	VMOVAPS      Y5, Y5
-	VFNMADD231PS Y3, Y2, Y5
-	VBROADCASTSS constants<>+512(SB), Y3
-	VMOVAPS      Y6, Y6
-	VFNMADD231PS Y3, Y2, Y6
-	VADDPS       Y6, Y5, Y3
-	VBROADCASTSS constants<>+520(SB), Y5
-	VBROADCASTSS constants<>+528(SB), Y6
-	VMOVAPS      Y6, Y6
-	VFMADD231PS  Y5, Y3, Y6
-	VBROADCASTSS constants<>+536(SB), Y5
-	VFMADD213PS  Y5, Y3, Y6
-	VBROADCASTSS constants<>+544(SB), Y5
-	VFMADD213PS  Y5, Y3, Y6
-	VBROADCASTSS constants<>+552(SB), Y5
-	VFMADD213PS  Y5, Y3, Y6
-	VMULPS       Y3, Y3, Y5
-	VMOVAPS      Y3, Y3
-	VFMADD231PS  Y6, Y5, Y3
-	VBROADCASTSS constants<>+72(SB), Y5
-	VMAXPS       Y1, Y5, Y1
-	VMOVAPS      Y4, Y5
-	VFMADD231PS  Y3, Y4, Y5
-	VBROADCASTSS constants<>+112(SB), Y3
-	VMULPS       Y3, Y2, Y3
-	VROUNDPS     $0x08, Y3, Y3
-	VBROADCASTSS constants<>+152(SB), Y4
-	VADDPS       Y4, Y3, Y4
-	VPSLLD       $0x17, Y4, Y4
-	VMULPS       Y4, Y5, Y4
-	VSUBPS       Y3, Y2, Y2
-	VBROADCASTSS constants<>+152(SB), Y3
-	VADDPS       Y3, Y2, Y2
-	VPSLLD       $0x17, Y2, Y2
-	VMULPS       Y2, Y4, Y2
-	VSUBPS       Y2, Y1, Y1
-	VMASKMOVPS   Y1, Y0, (AX)(BX*4)
-	ADDQ         $+8, BX
-	SUBQ         $+8, DX
-	CMPQ         DX, $+1
-	JGE          loop4
-
-skip3:
-	VZEROUPPER
-	RET
-
-// func mapGELUTanhF32AVX2(dst []float32, a []float32, b []float32, c []float32, params *[3]float32)
-// Requires: AVX, AVX2, CMOV, FMA3, MMX+
-TEXT ·mapGELUTanhF32AVX2(SB), NOSPLIT, $0-104
-	MOVQ dst_base+0(FP), AX
-	MOVQ params+96(FP), CX
-	MOVQ a_base+24(FP), CX
-	MOVQ b_base+48(FP), DX
-	MOVQ c_base+72(FP), DX
-	MOVQ dst_len+8(FP), DX
-	MOVQ $+0, BX
-	CMPQ DX, $+16
-	JLT  skip1
-
-loop2:
-	PREFETCHT0   2048(AX)(BX*4)
-	PREFETCHT0   2048(CX)(BX*4)
-	VMOVUPS      (CX)(BX*4), Y0
-	VMOVUPS      32(CX)(BX*4), Y1
-	VBROADCASTSS constants<>+0(SB), Y2
-	VANDPS       Y2, Y0, Y3
-	VANDPS       Y2, Y1, Y2
-	VBROADCASTSS constants<>+800(SB), Y4
-	VMINPS       Y3, Y4, Y3
-	VMINPS       Y2, Y4, Y2
-	VMULPS       Y3, Y3, Y4
-	VMULPS       Y2, Y2, Y5
-	VBROADCASTSS constants<>+808(SB), Y6
-	VBROADCASTSS constants<>+816(SB), Y7
-	VMOVAPS      Y7, Y8
-	VFMADD231PS  Y6, Y4, Y8
-	VMOVAPS      Y7, Y7
-	VFMADD231PS  Y6, Y5, Y7
-	VBROADCASTSS constants<>+816(SB), Y6
-	VSUBPS       Y8, Y6, Y9
-	VSUBPS       Y7, Y6, Y6
-	VBROADCASTSS constants<>+808(SB), Y10
-	VMOVAPS      Y9, Y9
-	VFMADD231PS  Y10, Y4, Y9
-	VMOVAPS      Y6, Y6
-	VFMADD231PS  Y10, Y5, Y6
-	VMOVAPS      Y4, Y10
-	VFMSUB231PS  Y3, Y3, Y10
-	VMOVAPS      Y5, Y11
-	VFMSUB231PS  Y2, Y2, Y11
-	VBROADCASTSS constants<>+808(SB), Y12
-	VFMADD231PS  Y12, Y10, Y9
-	VFMADD231PS  Y12, Y11, Y6
-	VBROADCASTSS constants<>+824(SB), Y10
-	VFMADD231PS  Y10, Y4, Y9
-	VFMADD231PS  Y10, Y5, Y6
-	VMULPS       Y8, Y3, Y4
-	VMULPS       Y7, Y2, Y5
-	VBROADCASTSS constants<>+832(SB), Y10
-	VADDPS       Y10, Y9, Y9
-	VADDPS       Y10, Y6, Y6
-	VMOVAPS      Y4, Y10
-	VFMSUB231PS  Y8, Y3, Y10
-	VMOVAPS      Y5, Y8
-	VFMSUB231PS  Y7, Y2, Y8
-	VMOVAPS      Y10, Y7
-	VFMADD231PS  Y9, Y3, Y7
-	VMOVAPS      Y8, Y3
-	VFMADD231PS  Y6, Y2, Y3
-	VBROADCASTSS constants<>+840(SB), Y2
-	VMAXPS       Y0, Y2, Y6
-	VMAXPS       Y1, Y2, Y2
-	VBROADCASTSS constants<>+264(SB), Y8
-	VBROADCASTSS constants<>+496(SB), Y9
-	VMOVAPS      Y9, Y10
-	VFMADD231PS  Y8, Y4, Y10
-	VMOVAPS      Y9, Y9
-	VFMADD231PS  Y8, Y5, Y9
-	VBROADCASTSS constants<>+496(SB), Y8
-	VSUBPS       Y8, Y10, Y10
-	VSUBPS       Y8, Y9, Y8
-	VBROADCASTSS constants<>+504(SB), Y9
-	VMOVAPS      Y4, Y4
-	VFNMADD231PS Y9, Y10, Y4
-	VMOVAPS      Y5, Y5
-	VFNMADD231PS Y9, Y8, Y5
-	VBROADCASTSS constants<>+512(SB), Y9
-	VMOVAPS      Y7, Y7
-	VFNMADD231PS Y9, Y10, Y7
-	VMOVAPS      Y3, Y3
-	VFNMADD231PS Y9, Y8, Y3
-	VADDPS       Y7, Y4, Y4
-	VADDPS       Y3, Y5, Y3
-	VBROADCASTSS constants<>+520(SB), Y5
-	VBROADCASTSS constants<>+528(SB), Y7
-	VMOVAPS      Y7, Y9
-	VFMADD231PS  Y5, Y4, Y9
-	VMOVAPS      Y7, Y7
-	VFMADD231PS  Y5, Y3, Y7
-	VBROADCASTSS constants<>+536(SB), Y5
-	VFMADD213PS  Y5, Y4, Y9
-	VFMADD213PS  Y5, Y3, Y7
-	VBROADCASTSS constants<>+544(SB), Y5
-	VFMADD213PS  Y5, Y4, Y9
-	VFMADD213PS  Y5, Y3, Y7
-	VBROADCASTSS constants<>+552(SB), Y5
-	VFMADD213PS  Y5, Y4, Y9
-	VFMADD213PS  Y5, Y3, Y7
-	VMULPS       Y4, Y4, Y5
-	VMULPS       Y3, Y3, Y11
-	VMOVAPS      Y4, Y4
-	VFMADD231PS  Y9, Y5, Y4
-	VMOVAPS      Y3, Y3
-	VFMADD231PS  Y7, Y11, Y3
-	VBROADCASTSS constants<>+72(SB), Y5
-	VCMPPS       $0x11, Y5, Y0, Y0
-	VCMPPS       $0x11, Y5, Y1, Y1
-	VBROADCASTSS constants<>+112(SB), Y5
-	VMULPS       Y5, Y6, Y7
-	VMULPS       Y5, Y2, Y5
-	VMOVAPS      Y7, Y9
-	VFMADD231PS  Y4, Y7, Y9
-	VMOVAPS      Y5, Y7
-	VFMADD231PS  Y3, Y5, Y7
-	VBLENDVPS    Y0, Y9, Y6, Y5
-	VBLENDVPS    Y1, Y7, Y2, Y2
-	VBROADCASTSS constants<>+120(SB), Y6
-	VADDPS       Y6, Y4, Y4
-	VADDPS       Y6, Y3, Y3
-	VBROADCASTSS constants<>+648(SB), Y6
-	VMAXPS       Y10, Y6, Y7
-	VMAXPS       Y8, Y6, Y6
-	VBROADCASTSS constants<>+152(SB), Y9
-	VADDPS       Y9, Y7, Y7
-	VADDPS       Y9, Y6, Y6
-	VPSLLD       $0x17, Y7, Y7
-	VPSLLD       $0x17, Y6, Y6
-	VBROADCASTSS constants<>+120(SB), Y9
-	VMOVAPS      Y9, Y11
-	VFMADD231PS  Y7, Y4, Y11
-	VMOVAPS      Y9, Y4
-	VFMADD231PS  Y6, Y3, Y4
-	VDIVPS       Y11, Y5, Y3
-	VDIVPS       Y4, Y2, Y2
-	VBROADCASTSS constants<>+120(SB), Y4
-	VADDPS       Y4, Y10, Y5
-	VADDPS       Y4, Y8, Y4
-	VBROADCASTSS constants<>+72(SB), Y6
-	VBLENDVPS    Y0, Y5, Y6, Y0
-	VBLENDVPS    Y1, Y4, Y6, Y1
-	VBROADCASTSS constants<>+112(SB), Y4
-	VMULPS       Y4, Y0, Y5
-	VMULPS       Y4, Y1, Y4
-	VROUNDPS     $0x08, Y5, Y5
-	VROUNDPS     $0x08, Y4, Y4
-	VBROADCASTSS constants<>+152(SB), Y6
-	VADDPS       Y6, Y5, Y7
-	VADDPS       Y6, Y4, Y6
-	VPSLLD       $0x17, Y7, Y7
-	VPSLLD       $0x17, Y6, Y6
-	VMULPS       Y7, Y3, Y3
-	VMULPS       Y6, Y2, Y2
-	VSUBPS       Y5, Y0, Y0
-	VSUBPS       Y4, Y1, Y1
-	VBROADCASTSS constants<>+152(SB), Y4
-	VADDPS       Y4, Y0, Y0
-	VADDPS       Y4, Y1, Y1
-	VPSLLD       $0x17, Y0, Y0
-	VPSLLD       $0x17, Y1, Y1
-	VMULPS       Y0, Y3, Y0
-	VMULPS       Y1, Y2, Y1
-	VMOVUPS      Y0, (AX)(BX*4)
-	VMOVUPS      Y1, 32(AX)(BX*4)
-	ADDQ         $+16, BX
-	SUBQ         $+16, DX
-	CMPQ         DX, $+16
-	JGE          loop2
-
-skip1:
-	CMPQ DX, $+1
-	JLT  skip3
-
-loop4:
-	MOVQ         $+8, SI
-	CMPQ         DX, SI
-	CMOVQLT      DX, SI
-	VMOVQ        SI, X0
-	VPBROADCASTD X0, Y0
-	VPCMPGTD     constants<>+40(SB), Y0, Y0
-	VMASKMOVPS   (CX)(BX*4), Y0, Y1
-	VBROADCASTSS constants<>+0(SB), Y2
-	VANDPS       Y2, Y1, Y2
-	VBROADCASTSS constants<>+800(SB), Y3
-	VMINPS       Y2, Y3, Y2
-	VMULPS       Y2, Y2, Y3
-	VBROADCASTSS constants<>+808(SB), Y4
-	VBROADCASTSS constants<>+816(SB), Y5
-	VMOVAPS      Y5, Y5
-	VFMADD231PS  Y4, Y3, Y5
-	VBROADCASTSS constants<>+816(SB), Y4
-	VSUBPS       Y5, Y4, Y4
-	VBROADCASTSS constants<>+808(SB), Y6
-	VMOVAPS      Y4, Y4
-	VFMADD231PS  Y6, Y3, Y4
-	VMOVAPS      Y3, Y6
-	VFMSUB231PS  Y2, Y2, Y6
-	VBROADCASTSS constants<>+808(SB), Y7
-	VFMADD231PS  Y7, Y6, Y4
-	VBROADCASTSS constants<>+824(SB), Y6
-	VFMADD231PS  Y6, Y3, Y4
-	VMULPS       Y5, Y2, Y3
-	VBROADCASTSS constants<>+832(SB), Y6
-	VADDPS       Y6, Y4, Y4
-	VMOVAPS      Y3, Y6
-	VFMSUB231PS  Y5, Y2, Y6
-	VMOVAPS      Y6, Y5
-	VFMADD231PS  Y4, Y2, Y5
-	VBROADCASTSS constants<>+840(SB), Y2
-	VMAXPS       Y1, Y2, Y2
-	VBROADCASTSS constants<>+264(SB), Y4
-	VBROADCASTSS constants<>+496(SB), Y6
-	VMOVAPS      Y6, Y6
-	VFMADD231PS  Y4, Y3, Y6
-	VBROADCASTSS constants<>+496(SB), Y4
-	VSUBPS       Y4, Y6, Y4
-	VBROADCASTSS constants<>+504(SB), Y6
-	VMOVAPS      Y3, Y3
-	VFNMADD231PS Y6, Y4, Y3
-	VBROADCASTSS constants<>+512(SB), Y6
-	VMOVAPS      Y5, Y5
-	VFNMADD231PS Y6, Y4, Y5
-	VADDPS       Y5, Y3, Y3
-	VBROADCASTSS constants<>+520(SB), Y5
-	VBROADCASTSS constants<>+528(SB), Y6
-	VMOVAPS      Y6, Y6
-	VFMADD231PS  Y5, Y3, Y6
-	VBROADCASTSS constants<>+536(SB), Y5
-	VFMADD213PS  Y5, Y3, Y6
-	VBROADCASTSS constants<>+544(SB), Y5
-	VFMADD213PS  Y5, Y3, Y6
-	VBROADCASTSS constants<>+552(SB), Y5
-	VFMADD213PS  Y5, Y3, Y6
-	VMULPS       Y3, Y3, Y5
-	VMOVAPS      Y3, Y3
-	VFMADD231PS  Y6, Y5, Y3
-	VBROADCASTSS constants<>+72(SB), Y5
-	VCMPPS       $0x11, Y5, Y1, Y1
-	VBROADCASTSS constants<>+112(SB), Y5
-	VMULPS       Y5, Y2, Y5
-	VMOVAPS      Y5, Y6
-	VFMADD231PS  Y3, Y5, Y6
-	VBLENDVPS    Y1, Y6, Y2, Y2
-	VBROADCASTSS constants<>+120(SB), Y5
-	VADDPS       Y5, Y3, Y3
-	VBROADCASTSS constants<>+648(SB), Y5
-	VMAXPS       Y4, Y5, Y5
-	VBROADCASTSS constants<>+152(SB), Y6
-	VADDPS       Y6, Y5, Y5
-	VPSLLD       $0x17, Y5, Y5
-	VBROADCASTSS constants<>+120(SB), Y6
-	VMOVAPS      Y6, Y6
-	VFMADD231PS  Y5, Y3, Y6
-	VDIVPS       Y6, Y2, Y2
-	VBROADCASTSS constants<>+120(SB), Y3
-	VADDPS       Y3, Y4, Y3
-	VBROADCASTSS constants<>+72(SB), Y4
-	VBLENDVPS    Y1, Y3, Y4, Y1
-	VBROADCASTSS constants<>+112(SB), Y3
-	VMULPS       Y3, Y1, Y3
-	VROUNDPS     $0x08, Y3, Y3
-	VBROADCASTSS constants<>+152(SB), Y4
-	VADDPS       Y4, Y3, Y4
-	VPSLLD       $0x17, Y4, Y4
-	VMULPS       Y4, Y2, Y2
-	VSUBPS       Y3, Y1, Y1
-	VBROADCASTSS constants<>+152(SB), Y3
-	VADDPS       Y3, Y1, Y1
-	VPSLLD       $0x17, Y1, Y1
-	VMULPS       Y1, Y2, Y1
-	VMASKMOVPS   Y1, Y0, (AX)(BX*4)
-	ADDQ         $+8, BX
-	SUBQ         $+8, DX
-	CMPQ         DX, $+1
-	JGE          loop4
-
-skip3:
-	VZEROUPPER
-	RET
-
-// func mapGateF32AVX2(dst []float32, a []float32, b []float32, c []float32, params *[3]float32)
-// Requires: AVX, AVX2, CMOV, FMA3, MMX+
-TEXT ·mapGateF32AVX2(SB), NOSPLIT, $0-104
-	MOVQ dst_base+0(FP), AX
-	MOVQ params+96(FP), CX
-	MOVQ a_base+24(FP), CX
-	MOVQ b_base+48(FP), DX
-	MOVQ c_base+72(FP), BX
-	MOVQ dst_len+8(FP), BX
-	MOVQ $+0, SI
-	CMPQ BX, $+8
-	JLT  skip1
-
-loop2:
-	PREFETCHT0   2048(AX)(SI*4)
-	PREFETCHT0   2048(CX)(SI*4)
-	VMOVUPS      (CX)(SI*4), Y0
-	PREFETCHT0   2048(DX)(SI*4)
-	VMOVUPS      (DX)(SI*4), Y1
-	VBROADCASTSS constants<>+480(SB), Y2
-	VCMPPS       $0x11, Y2, Y1, Y2
-	VBROADCASTSS constants<>+72(SB), Y3
-	VBROADCASTSS constants<>+120(SB), Y4
-	VBLENDVPS    Y2, Y3, Y4, Y2
-	VMULPS       Y2, Y0, Y0
-	VBROADCASTSS constants<>+0(SB), Y2
-	VANDPS       Y2, Y1, Y2
-	VBROADCASTSS constants<>+568(SB), Y3
-	VMINPS       Y2, Y3, Y2
-	VBROADCASTSS constants<>+472(SB), Y3
-	VXORPS       Y3, Y2, Y2
-	VBROADCASTSS constants<>+264(SB), Y3
-	VBROADCASTSS constants<>+496(SB), Y4
-	VMOVAPS      Y4, Y4
-	VFMADD231PS  Y3, Y2, Y4
-	VBROADCASTSS constants<>+496(SB), Y3
-	VSUBPS       Y3, Y4, Y3
-	VBROADCASTSS constants<>+504(SB), Y4
-	VMOVAPS      Y2, Y2
-	VFNMADD231PS Y4, Y3, Y2
-	VBROADCASTSS constants<>+512(SB), Y4
-	VMOVAPS      Y2, Y2
-	VFNMADD231PS Y4, Y3, Y2
-	VBROADCASTSS constants<>+520(SB), Y4
-	VBROADCASTSS constants<>+528(SB), Y5
-	VMOVAPS      Y5, Y5
-	VFMADD231PS  Y4, Y2, Y5
-	VBROADCASTSS constants<>+536(SB), Y4
-	VFMADD213PS  Y4, Y2, Y5
-	VBROADCASTSS constants<>+544(SB), Y4
-	VFMADD213PS  Y4, Y2, Y5
-	VBROADCASTSS constants<>+552(SB), Y4
-	VFMADD213PS  Y4, Y2, Y5
-	VMULPS       Y2, Y2, Y4
-	VMOVAPS      Y2, Y2
-	VFMADD231PS  Y5, Y4, Y2
-	VBROADCASTSS constants<>+0(SB), Y4
-	VANDPS       Y4, Y0, Y4
-	VBROADCASTSS constants<>+168(SB), Y5
-	VCMPPS       $0x12, Y5, Y4, Y4
-	VBROADCASTSS constants<>+72(SB), Y5
-	VCMPPS       $0x11, Y5, Y1, Y1
-	VBROADCASTSS constants<>+112(SB), Y5
-	VMULPS       Y5, Y0, Y5
-	VMOVAPS      Y5, Y6
-	VFMADD231PS  Y2, Y5, Y6
-	VBLENDVPS    Y1, Y6, Y0, Y5
-	VBROADCASTSS constants<>+120(SB), Y6
-	VADDPS       Y6, Y2, Y6
-	VBROADCASTSS constants<>+648(SB), Y7
-	VMAXPS       Y3, Y7, Y7
-	VBROADCASTSS constants<>+152(SB), Y8
-	VADDPS       Y8, Y7, Y7
-	VPSLLD       $0x17, Y7, Y7
-	VBROADCASTSS constants<>+120(SB), Y8
-	VMOVAPS      Y8, Y8
-	VFMADD231PS  Y7, Y6, Y8
-	VDIVPS       Y8, Y5, Y5
-	VBROADCASTSS constants<>+120(SB), Y6
-	VADDPS       Y6, Y3, Y3
-	VBROADCASTSS constants<>+72(SB), Y6
-	VBLENDVPS    Y1, Y3, Y6, Y1
-	VBROADCASTSS constants<>+112(SB), Y3
-	VMULPS       Y3, Y1, Y3
-	VROUNDPS     $0x08, Y3, Y3
-	VBROADCASTSS constants<>+152(SB), Y6
-	VADDPS       Y6, Y3, Y6
-	VPSLLD       $0x17, Y6, Y6
-	VMULPS       Y6, Y5, Y5
-	VSUBPS       Y3, Y1, Y1
-	VBROADCASTSS constants<>+152(SB), Y3
-	VADDPS       Y3, Y1, Y1
-	VPSLLD       $0x17, Y1, Y1
-	VMULPS       Y1, Y5, Y1
-	VADDPS       Y2, Y0, Y0
-	VBLENDVPS    Y4, Y1, Y0, Y0
-	VMOVUPS      Y0, (AX)(SI*4)
-	ADDQ         $+8, SI
-	SUBQ         $+8, BX
-	CMPQ         BX, $+8
-	JGE          loop2
-
-skip1:
-	CMPQ BX, $+1
-	JLT  skip3
-
-loop4:
-	MOVQ         $+8, DI
-	CMPQ         BX, DI
-	CMOVQLT      BX, DI
-	VMOVQ        DI, X0
-	VPBROADCASTD X0, Y0
-	VPCMPGTD     constants<>+40(SB), Y0, Y0
-	VMASKMOVPS   (CX)(SI*4), Y0, Y1
-	VMASKMOVPS   (DX)(SI*4), Y0, Y2
-	VBROADCASTSS constants<>+480(SB), Y3
-	VCMPPS       $0x11, Y3, Y2, Y3
-	VBROADCASTSS constants<>+72(SB), Y4
-	VBROADCASTSS constants<>+120(SB), Y5
-	VBLENDVPS    Y3, Y4, Y5, Y3
-	VMULPS       Y3, Y1, Y1
-	VBROADCASTSS constants<>+0(SB), Y3
-	VANDPS       Y3, Y2, Y3
-	VBROADCASTSS constants<>+568(SB), Y4
-	VMINPS       Y3, Y4, Y3
-	VBROADCASTSS constants<>+472(SB), Y4
-	VXORPS       Y4, Y3, Y3
-	VBROADCASTSS constants<>+264(SB), Y4
-	VBROADCASTSS constants<>+496(SB), Y5
-	VMOVAPS      Y5, Y5
-	VFMADD231PS  Y4, Y3, Y5
-	VBROADCASTSS constants<>+496(SB), Y4
-	VSUBPS       Y4, Y5, Y4
-	VBROADCASTSS constants<>+504(SB), Y5
-	VMOVAPS      Y3, Y3
-	VFNMADD231PS Y5, Y4, Y3
-	VBROADCASTSS constants<>+512(SB), Y5
-	VMOVAPS      Y3, Y3
-	VFNMADD231PS Y5, Y4, Y3
-	VBROADCASTSS constants<>+520(SB), Y5
-	VBROADCASTSS constants<>+528(SB), Y6
-	VMOVAPS      Y6, Y6
-	VFMADD231PS  Y5, Y3, Y6
-	VBROADCASTSS constants<>+536(SB), Y5
-	VFMADD213PS  Y5, Y3, Y6
-	VBROADCASTSS constants<>+544(SB), Y5
-	VFMADD213PS  Y5, Y3, Y6
-	VBROADCASTSS constants<>+552(SB), Y5
-	VFMADD213PS  Y5, Y3, Y6
-	VMULPS       Y3, Y3, Y5
-	VMOVAPS      Y3, Y3
-	VFMADD231PS  Y6, Y5, Y3
-	VBROADCASTSS constants<>+0(SB), Y5
-	VANDPS       Y5, Y1, Y5
-	VBROADCASTSS constants<>+168(SB), Y6
-	VCMPPS       $0x12, Y6, Y5, Y5
-	VBROADCASTSS constants<>+72(SB), Y6
-	VCMPPS       $0x11, Y6, Y2, Y2
-	VBROADCASTSS constants<>+112(SB), Y6
-	VMULPS       Y6, Y1, Y6
-	VMOVAPS      Y6, Y7
-	VFMADD231PS  Y3, Y6, Y7
-	VBLENDVPS    Y2, Y7, Y1, Y6
-	VBROADCASTSS constants<>+120(SB), Y7
-	VADDPS       Y7, Y3, Y7
-	VBROADCASTSS constants<>+648(SB), Y8
-	VMAXPS       Y4, Y8, Y8
-	VBROADCASTSS constants<>+152(SB), Y9
-	VADDPS       Y9, Y8, Y8
-	VPSLLD       $0x17, Y8, Y8
-	VBROADCASTSS constants<>+120(SB), Y9
-	VMOVAPS      Y9, Y9
-	VFMADD231PS  Y8, Y7, Y9
-	VDIVPS       Y9, Y6, Y6
-	VBROADCASTSS constants<>+120(SB), Y7
-	VADDPS       Y7, Y4, Y4
-	VBROADCASTSS constants<>+72(SB), Y7
-	VBLENDVPS    Y2, Y4, Y7, Y2
-	VBROADCASTSS constants<>+112(SB), Y4
-	VMULPS       Y4, Y2, Y4
-	VROUNDPS     $0x08, Y4, Y4
-	VBROADCASTSS constants<>+152(SB), Y7
-	VADDPS       Y7, Y4, Y7
-	VPSLLD       $0x17, Y7, Y7
-	VMULPS       Y7, Y6, Y6
-	VSUBPS       Y4, Y2, Y2
-	VBROADCASTSS constants<>+152(SB), Y4
-	VADDPS       Y4, Y2, Y2
-	VPSLLD       $0x17, Y2, Y2
-	VMULPS       Y2, Y6, Y2
-	VADDPS       Y3, Y1, Y1
-	VBLENDVPS    Y5, Y2, Y1, Y1
-	VMASKMOVPS   Y1, Y0, (AX)(SI*4)
-	ADDQ         $+8, SI
-	SUBQ         $+8, BX
-	CMPQ         BX, $+1
-	JGE          loop4
-
-skip3:
-	VZEROUPPER
-	RET
-
-// func mapELUF32AVX2(dst []float32, a []float32, b []float32, c []float32, params *[3]float32)
-// Requires: AVX, AVX2, CMOV, FMA3, MMX+
-TEXT ·mapELUF32AVX2(SB), NOSPLIT, $0-104
-	MOVQ dst_base+0(FP), AX
-	MOVQ params+96(FP), CX
-	MOVQ a_base+24(FP), DX
-	MOVQ b_base+48(FP), BX
-	MOVQ c_base+72(FP), BX
-	MOVQ dst_len+8(FP), BX
-	MOVQ $+0, SI
-	CMPQ BX, $+16
-	JLT  skip1
-
-loop2:
-	PREFETCHT0   2048(AX)(SI*4)
-	PREFETCHT0   2048(DX)(SI*4)
-	VMOVUPS      (DX)(SI*4), Y0
-	VMOVUPS      32(DX)(SI*4), Y1
-	VBROADCASTSS constants<>+72(SB), Y2
-	VCMPPS       $0x11, Y0, Y2, Y3
-	VCMPPS       $0x11, Y1, Y2, Y2
-	VBROADCASTSS (CX), Y4
-	VMULPS       Y4, Y0, Y5
-	VMULPS       Y4, Y1, Y4
-	VBROADCASTSS 8(CX), Y6
-	VMULPS       Y6, Y0, Y0
-	VMULPS       Y6, Y1, Y1
-	VBROADCASTSS constants<>+560(SB), Y6
-	VMAXPS       Y0, Y6, Y0
-	VMAXPS       Y1, Y6, Y1
-	VBROADCASTSS constants<>+664(SB), Y6
-	VMINPS       Y0, Y6, Y0
-	VMINPS       Y1, Y6, Y1
-	VBROADCASTSS constants<>+264(SB), Y6
-	VBROADCASTSS constants<>+496(SB), Y7
-	VMOVAPS      Y7, Y8
-	VFMADD231PS  Y6, Y0, Y8
-	VMOVAPS      Y7, Y7
-	VFMADD231PS  Y6, Y1, Y7
-	VBROADCASTSS constants<>+496(SB), Y6
-	VSUBPS       Y6, Y8, Y8
-	VSUBPS       Y6, Y7, Y6
-	VBROADCASTSS constants<>+504(SB), Y7
-	VMOVAPS      Y0, Y0
-	VFNMADD231PS Y7, Y8, Y0
-	VMOVAPS      Y1, Y1
-	VFNMADD231PS Y7, Y6, Y1
-	VBROADCASTSS constants<>+512(SB), Y7
-	VMOVAPS      Y0, Y0
-	VFNMADD231PS Y7, Y8, Y0
-	VMOVAPS      Y1, Y1
-	VFNMADD231PS Y7, Y6, Y1
-	VBROADCASTSS constants<>+520(SB), Y7
-	VBROADCASTSS constants<>+528(SB), Y9
-	VMOVAPS      Y9, Y10
-	VFMADD231PS  Y7, Y0, Y10
-	VMOVAPS      Y9, Y9
-	VFMADD231PS  Y7, Y1, Y9
-	VBROADCASTSS constants<>+536(SB), Y7
-	VFMADD213PS  Y7, Y0, Y10
-	VFMADD213PS  Y7, Y1, Y9
-	VBROADCASTSS constants<>+544(SB), Y7
-	VFMADD213PS  Y7, Y0, Y10
-	VFMADD213PS  Y7, Y1, Y9
-	VBROADCASTSS constants<>+552(SB), Y7
-	VFMADD213PS  Y7, Y0, Y10
-	VFMADD213PS  Y7, Y1, Y9
-	VMULPS       Y0, Y0, Y7
-	VMULPS       Y1, Y1, Y11
-	VMOVAPS      Y0, Y0
-	VFMADD231PS  Y10, Y7, Y0
-	VMOVAPS      Y1, Y1
-	VFMADD231PS  Y9, Y11, Y1
-	VBROADCASTSS constants<>+120(SB), Y7
-	VSUBPS       Y7, Y8, Y8
-	VSUBPS       Y7, Y6, Y6
-	VBROADCASTSS constants<>+152(SB), Y7
-	VADDPS       Y7, Y8, Y8
-	VADDPS       Y7, Y6, Y6
-	VPSLLD       $0x17, Y8, Y7
-	VPSLLD       $0x17, Y6, Y6
-	VBROADCASTSS constants<>+112(SB), Y8
-	VSUBPS       Y8, Y7, Y9
-	VSUBPS       Y8, Y6, Y8
-	VMOVAPS      Y9, Y9
-	VFMADD231PS  Y0, Y7, Y9
-	VMOVAPS      Y8, Y0
-	VFMADD231PS  Y1, Y6, Y0
-	VADDPS       Y9, Y9, Y1
-	VADDPS       Y0, Y0, Y0
-	VBROADCASTSS 4(CX), Y6
-	VMULPS       Y6, Y1, Y1
-	VMULPS       Y6, Y0, Y0
-	VBLENDVPS    Y3, Y5, Y1, Y1
-	VBLENDVPS    Y2, Y4, Y0, Y0
-	VMOVUPS      Y1, (AX)(SI*4)
-	VMOVUPS      Y0, 32(AX)(SI*4)
-	ADDQ         $+16, SI
-	SUBQ         $+16, BX
-	CMPQ         BX, $+16
-	JGE          loop2
-
-skip1:
-	CMPQ BX, $+1
-	JLT  skip3
-
-loop4:
-	MOVQ         $+8, DI
-	CMPQ         BX, DI
-	CMOVQLT      BX, DI
-	VMOVQ        DI, X0
-	VPBROADCASTD X0, Y0
-	VPCMPGTD     constants<>+40(SB), Y0, Y0
-	VMASKMOVPS   (DX)(SI*4), Y0, Y1
-	VBROADCASTSS constants<>+72(SB), Y2
-	VCMPPS       $0x11, Y1, Y2, Y2
-	VBROADCASTSS (CX), Y3
-	VMULPS       Y3, Y1, Y3
-	VBROADCASTSS 8(CX), Y4
-	VMULPS       Y4, Y1, Y1
-	VBROADCASTSS constants<>+560(SB), Y4
-	VMAXPS       Y1, Y4, Y1
-	VBROADCASTSS constants<>+664(SB), Y4
-	VMINPS       Y1, Y4, Y1
-	VBROADCASTSS constants<>+264(SB), Y4
-	VBROADCASTSS constants<>+496(SB), Y5
-	VMOVAPS      Y5, Y5
-	VFMADD231PS  Y4, Y1, Y5
-	VBROADCASTSS constants<>+496(SB), Y4
-	VSUBPS       Y4, Y5, Y4
-	VBROADCASTSS constants<>+504(SB), Y5
-	VMOVAPS      Y1, Y1
-	VFNMADD231PS Y5, Y4, Y1
-	VBROADCASTSS constants<>+512(SB), Y5
-	VMOVAPS      Y1, Y1
-	VFNMADD231PS Y5, Y4, Y1
-	VBROADCASTSS constants<>+520(SB), Y5
-	VBROADCASTSS constants<>+528(SB), Y6
-	VMOVAPS      Y6, Y6
-	VFMADD231PS  Y5, Y1, Y6
-	VBROADCASTSS constants<>+536(SB), Y5
-	VFMADD213PS  Y5, Y1, Y6
-	VBROADCASTSS constants<>+544(SB), Y5
-	VFMADD213PS  Y5, Y1, Y6
-	VBROADCASTSS constants<>+552(SB), Y5
-	VFMADD213PS  Y5, Y1, Y6
-	VMULPS       Y1, Y1, Y5
-	VMOVAPS      Y1, Y1
-	VFMADD231PS  Y6, Y5, Y1
-	VBROADCASTSS constants<>+120(SB), Y5
-	VSUBPS       Y5, Y4, Y4
-	VBROADCASTSS constants<>+152(SB), Y5
-	VADDPS       Y5, Y4, Y4
-	VPSLLD       $0x17, Y4, Y4
-	VBROADCASTSS constants<>+112(SB), Y5
-	VSUBPS       Y5, Y4, Y5
-	VMOVAPS      Y5, Y5
-	VFMADD231PS  Y1, Y4, Y5
-	VADDPS       Y5, Y5, Y1
-	VBROADCASTSS 4(CX), Y4
-	VMULPS       Y4, Y1, Y1
-	VBLENDVPS    Y2, Y3, Y1, Y1
-	VMASKMOVPS   Y1, Y0, (AX)(SI*4)
-	ADDQ         $+8, SI
-	SUBQ         $+8, BX
-	CMPQ         BX, $+1
-	JGE          loop4
-
-skip3:
-	VZEROUPPER
-	RET
-
 // func mapLeakyF32AVX2(dst []float32, a []float32, b []float32, c []float32, params *[3]float32)
 // Requires: AVX, AVX2, CMOV, MMX+
 TEXT ·mapLeakyF32AVX2(SB), NOSPLIT, $0-104
@@ -5942,7 +2304,7 @@ loop2:
 	VMAXPS       Y0, Y3, Y0
 	VMAXPS       Y1, Y3, Y1
 	VMAXPS       Y2, Y3, Y2
-	VBROADCASTSS constants<>+120(SB), Y3
+	VBROADCASTSS constants<>+104(SB), Y3
 	VMINPS       Y4, Y3, Y4
 	VMINPS       Y0, Y3, Y0
 	VMINPS       Y1, Y3, Y1
@@ -5974,7 +2336,7 @@ loop4:
 	VFMADD231PS  Y2, Y1, Y3
 	VBROADCASTSS constants<>+72(SB), Y1
 	VMAXPS       Y3, Y1, Y1
-	VBROADCASTSS constants<>+120(SB), Y2
+	VBROADCASTSS constants<>+104(SB), Y2
 	VMINPS       Y1, Y2, Y1
 	VMASKMOVPS   Y1, Y0, (AX)(SI*4)
 	ADDQ         $+8, SI
@@ -6008,22 +2370,22 @@ loop2:
 	VMOVUPS      32(CX)(BX*4), Y1
 	VMOVUPS      64(CX)(BX*4), Y2
 	VMOVUPS      96(CX)(BX*4), Y3
-	VBROADCASTSS constants<>+848(SB), Y4
+	VBROADCASTSS constants<>+112(SB), Y4
 	VMAXPS       Y0, Y4, Y0
 	VMAXPS       Y1, Y4, Y1
 	VMAXPS       Y2, Y4, Y2
 	VMAXPS       Y3, Y4, Y3
-	VBROADCASTSS constants<>+328(SB), Y4
+	VBROADCASTSS constants<>+120(SB), Y4
 	VADDPS       Y4, Y0, Y5
 	VADDPS       Y4, Y1, Y6
 	VADDPS       Y4, Y2, Y7
 	VADDPS       Y4, Y3, Y4
-	VBROADCASTSS constants<>+688(SB), Y8
+	VBROADCASTSS constants<>+128(SB), Y8
 	VMINPS       Y5, Y8, Y5
 	VMINPS       Y6, Y8, Y6
 	VMINPS       Y7, Y8, Y7
 	VMINPS       Y4, Y8, Y4
-	VBROADCASTSS constants<>+856(SB), Y8
+	VBROADCASTSS constants<>+136(SB), Y8
 	VMULPS       Y8, Y5, Y5
 	VMULPS       Y8, Y6, Y6
 	VMULPS       Y8, Y7, Y7
@@ -6053,13 +2415,13 @@ loop4:
 	VPBROADCASTD X0, Y0
 	VPCMPGTD     constants<>+40(SB), Y0, Y0
 	VMASKMOVPS   (CX)(BX*4), Y0, Y1
-	VBROADCASTSS constants<>+848(SB), Y2
+	VBROADCASTSS constants<>+112(SB), Y2
 	VMAXPS       Y1, Y2, Y1
-	VBROADCASTSS constants<>+328(SB), Y2
+	VBROADCASTSS constants<>+120(SB), Y2
 	VADDPS       Y2, Y1, Y2
-	VBROADCASTSS constants<>+688(SB), Y3
+	VBROADCASTSS constants<>+128(SB), Y3
 	VMINPS       Y2, Y3, Y2
-	VBROADCASTSS constants<>+856(SB), Y3
+	VBROADCASTSS constants<>+136(SB), Y3
 	VMULPS       Y3, Y2, Y2
 	VMULPS       Y2, Y1, Y1
 	VMASKMOVPS   Y1, Y0, (AX)(BX*4)
@@ -6183,7 +2545,7 @@ loop2:
 	VMAXPS       Y6, Y8, Y6
 	VMAXPS       Y7, Y8, Y7
 	VMAXPS       Y4, Y8, Y4
-	VBROADCASTSS constants<>+472(SB), Y8
+	VBROADCASTSS constants<>+144(SB), Y8
 	VANDPS       Y8, Y0, Y0
 	VANDPS       Y8, Y1, Y1
 	VANDPS       Y8, Y2, Y2
@@ -6219,12 +2581,7866 @@ loop4:
 	VSUBPS       Y3, Y2, Y2
 	VBROADCASTSS constants<>+72(SB), Y3
 	VMAXPS       Y2, Y3, Y2
-	VBROADCASTSS constants<>+472(SB), Y3
+	VBROADCASTSS constants<>+144(SB), Y3
 	VANDPS       Y3, Y1, Y1
 	VORPS        Y1, Y2, Y1
 	VMASKMOVPS   Y1, Y0, (AX)(SI*4)
 	ADDQ         $+8, SI
 	SUBQ         $+8, BX
+	CMPQ         BX, $+1
+	JGE          loop4
+
+skip3:
+	VZEROUPPER
+	RET
+
+// func mapHalfQuotientF32AVX2(dst []float32, a []float32, b []float32, c []float32, params *[3]float32)
+// Requires: AVX, AVX2, CMOV, MMX+
+TEXT ·mapHalfQuotientF32AVX2(SB), NOSPLIT, $0-104
+	MOVQ dst_base+0(FP), AX
+	MOVQ params+96(FP), CX
+	MOVQ a_base+24(FP), CX
+	MOVQ b_base+48(FP), DX
+	MOVQ c_base+72(FP), BX
+	MOVQ dst_len+8(FP), BX
+	MOVQ $+0, SI
+	CMPQ BX, $+24
+	JLT  skip1
+
+loop2:
+	PREFETCHT0   2048(AX)(SI*4)
+	PREFETCHT0   2112(AX)(SI*4)
+	PREFETCHT0   2048(DX)(SI*4)
+	PREFETCHT0   2112(DX)(SI*4)
+	VMOVUPS      (DX)(SI*4), Y0
+	VMOVUPS      32(DX)(SI*4), Y1
+	VMOVUPS      64(DX)(SI*4), Y2
+	VBROADCASTSS constants<>+0(SB), Y3
+	VANDPS       Y3, Y0, Y4
+	VANDPS       Y3, Y1, Y5
+	VANDPS       Y3, Y2, Y3
+	VBROADCASTSS constants<>+152(SB), Y6
+	VCMPPS       $0x11, Y4, Y6, Y4
+	VCMPPS       $0x11, Y5, Y6, Y5
+	VCMPPS       $0x11, Y3, Y6, Y3
+	PREFETCHT0   2048(CX)(SI*4)
+	PREFETCHT0   2112(CX)(SI*4)
+	VMOVUPS      (CX)(SI*4), Y6
+	VMOVUPS      32(CX)(SI*4), Y7
+	VMOVUPS      64(CX)(SI*4), Y8
+	VBROADCASTSS constants<>+160(SB), Y9
+	VBROADCASTSS constants<>+104(SB), Y10
+	VBLENDVPS    Y4, Y9, Y10, Y11
+	VBLENDVPS    Y5, Y9, Y10, Y12
+	VBLENDVPS    Y3, Y9, Y10, Y9
+	VMULPS       Y11, Y6, Y6
+	VMULPS       Y12, Y7, Y7
+	VMULPS       Y9, Y8, Y8
+	VADDPS       Y0, Y0, Y9
+	VADDPS       Y1, Y1, Y10
+	VADDPS       Y2, Y2, Y11
+	VBLENDVPS    Y4, Y0, Y9, Y0
+	VBLENDVPS    Y5, Y1, Y10, Y1
+	VBLENDVPS    Y3, Y2, Y11, Y2
+	VDIVPS       Y0, Y6, Y0
+	VDIVPS       Y1, Y7, Y1
+	VDIVPS       Y2, Y8, Y2
+	VMOVUPS      Y0, (AX)(SI*4)
+	VMOVUPS      Y1, 32(AX)(SI*4)
+	VMOVUPS      Y2, 64(AX)(SI*4)
+	ADDQ         $+24, SI
+	SUBQ         $+24, BX
+	CMPQ         BX, $+24
+	JGE          loop2
+
+skip1:
+	CMPQ BX, $+1
+	JLT  skip3
+
+loop4:
+	MOVQ         $+8, DI
+	CMPQ         BX, DI
+	CMOVQLT      BX, DI
+	VMOVQ        DI, X0
+	VPBROADCASTD X0, Y0
+	VPCMPGTD     constants<>+40(SB), Y0, Y0
+	VMASKMOVPS   (DX)(SI*4), Y0, Y1
+	VBROADCASTSS constants<>+0(SB), Y2
+	VANDPS       Y2, Y1, Y2
+	VBROADCASTSS constants<>+152(SB), Y3
+	VCMPPS       $0x11, Y2, Y3, Y2
+	VMASKMOVPS   (CX)(SI*4), Y0, Y3
+	VBROADCASTSS constants<>+160(SB), Y4
+	VBROADCASTSS constants<>+104(SB), Y5
+	VBLENDVPS    Y2, Y4, Y5, Y4
+	VMULPS       Y4, Y3, Y3
+	VADDPS       Y1, Y1, Y4
+	VBLENDVPS    Y2, Y1, Y4, Y1
+	VDIVPS       Y1, Y3, Y1
+	VMASKMOVPS   Y1, Y0, (AX)(SI*4)
+	ADDQ         $+8, SI
+	SUBQ         $+8, BX
+	CMPQ         BX, $+1
+	JGE          loop4
+
+skip3:
+	VZEROUPPER
+	RET
+
+// func mapLogF32AVX2(dst []float32, a []float32, b []float32, c []float32, params *[3]float32)
+// Requires: AVX, AVX2, CMOV, FMA3, MMX+
+TEXT ·mapLogF32AVX2(SB), NOSPLIT, $0-104
+	MOVQ dst_base+0(FP), AX
+	MOVQ params+96(FP), CX
+	MOVQ a_base+24(FP), CX
+	MOVQ b_base+48(FP), DX
+	MOVQ c_base+72(FP), DX
+	MOVQ dst_len+8(FP), DX
+	MOVQ $+0, BX
+	CMPQ DX, $+24
+	JLT  skip1
+
+loop2:
+	PREFETCHT0   2048(AX)(BX*4)
+	PREFETCHT0   2112(AX)(BX*4)
+	PREFETCHT0   2048(CX)(BX*4)
+	PREFETCHT0   2112(CX)(BX*4)
+	VMOVUPS      (CX)(BX*4), Y0
+	VMOVUPS      32(CX)(BX*4), Y1
+	VMOVUPS      64(CX)(BX*4), Y2
+	VBROADCASTSS constants<>+96(SB), Y3
+	VPADDD       Y3, Y0, Y4
+	VPADDD       Y3, Y1, Y5
+	VPADDD       Y3, Y2, Y3
+	VBROADCASTSS constants<>+168(SB), Y6
+	VANDPS       Y6, Y4, Y7
+	VANDPS       Y6, Y5, Y8
+	VANDPS       Y6, Y3, Y6
+	VBROADCASTSS constants<>+176(SB), Y9
+	VPADDD       Y9, Y7, Y7
+	VPADDD       Y9, Y8, Y8
+	VPADDD       Y9, Y6, Y6
+	VPSRLD       $0x17, Y4, Y4
+	VPSRLD       $0x17, Y5, Y5
+	VPSRLD       $0x17, Y3, Y3
+	VBROADCASTSS constants<>+184(SB), Y9
+	VORPS        Y9, Y4, Y4
+	VORPS        Y9, Y5, Y5
+	VORPS        Y9, Y3, Y3
+	VBROADCASTSS constants<>+192(SB), Y9
+	VSUBPS       Y9, Y4, Y4
+	VSUBPS       Y9, Y5, Y5
+	VSUBPS       Y9, Y3, Y3
+	VBROADCASTSS constants<>+200(SB), Y9
+	VMAXPS       Y0, Y9, Y10
+	VMAXPS       Y1, Y9, Y11
+	VMAXPS       Y2, Y9, Y9
+	VBROADCASTSS constants<>+208(SB), Y12
+	VMINPS       Y10, Y12, Y10
+	VMINPS       Y11, Y12, Y11
+	VMINPS       Y9, Y12, Y9
+	VCMPPS       $0x04, Y0, Y10, Y10
+	VCMPPS       $0x04, Y1, Y11, Y11
+	VCMPPS       $0x04, Y2, Y9, Y9
+	VORPS        Y11, Y10, Y10
+	VORPS        Y9, Y10, Y9
+	VMOVMSKPS    Y9, SI
+	CMPQ         SI, $+0
+	JEQ          skip3
+	VBROADCASTSS constants<>+200(SB), Y3
+	VCMPPS       $0x11, Y3, Y0, Y3
+	VBROADCASTSS constants<>+184(SB), Y4
+	VMULPS       Y4, Y0, Y4
+	VBLENDVPS    Y3, Y4, Y0, Y4
+	VBROADCASTSS constants<>+96(SB), Y5
+	VPADDD       Y5, Y4, Y4
+	VBROADCASTSS constants<>+168(SB), Y5
+	VANDPS       Y5, Y4, Y5
+	VBROADCASTSS constants<>+176(SB), Y6
+	VPADDD       Y6, Y5, Y5
+	VPSRLD       $0x17, Y4, Y4
+	VBROADCASTSS constants<>+184(SB), Y6
+	VORPS        Y6, Y4, Y4
+	VBROADCASTSS constants<>+192(SB), Y6
+	VSUBPS       Y6, Y4, Y4
+	VMOVAPS      Y5, Y7
+	VBROADCASTSS constants<>+216(SB), Y5
+	VBROADCASTSS constants<>+72(SB), Y6
+	VBLENDVPS    Y3, Y5, Y6, Y3
+	VSUBPS       Y3, Y4, Y3
+	VBROADCASTSS constants<>+208(SB), Y4
+	VCMPPS       $0x12, Y4, Y0, Y4
+	VBLENDVPS    Y4, Y3, Y0, Y3
+	VBROADCASTSS constants<>+72(SB), Y4
+	VCMPPS       $0x00, Y4, Y0, Y4
+	VBROADCASTSS constants<>+224(SB), Y5
+	VBLENDVPS    Y4, Y5, Y3, Y3
+	VBROADCASTSS constants<>+72(SB), Y4
+	VCMPPS       $0x11, Y4, Y0, Y0
+	VBROADCASTSS constants<>+0(SB), Y4
+	VBLENDVPS    Y0, Y4, Y3, Y0
+	VMOVAPS      Y0, Y4
+	VBROADCASTSS constants<>+200(SB), Y0
+	VCMPPS       $0x11, Y0, Y1, Y0
+	VBROADCASTSS constants<>+184(SB), Y3
+	VMULPS       Y3, Y1, Y3
+	VBLENDVPS    Y0, Y3, Y1, Y3
+	VBROADCASTSS constants<>+96(SB), Y5
+	VPADDD       Y5, Y3, Y3
+	VBROADCASTSS constants<>+168(SB), Y5
+	VANDPS       Y5, Y3, Y5
+	VBROADCASTSS constants<>+176(SB), Y6
+	VPADDD       Y6, Y5, Y5
+	VPSRLD       $0x17, Y3, Y3
+	VBROADCASTSS constants<>+184(SB), Y6
+	VORPS        Y6, Y3, Y3
+	VBROADCASTSS constants<>+192(SB), Y6
+	VSUBPS       Y6, Y3, Y3
+	VMOVAPS      Y5, Y8
+	VBROADCASTSS constants<>+216(SB), Y5
+	VBROADCASTSS constants<>+72(SB), Y6
+	VBLENDVPS    Y0, Y5, Y6, Y0
+	VSUBPS       Y0, Y3, Y0
+	VBROADCASTSS constants<>+208(SB), Y3
+	VCMPPS       $0x12, Y3, Y1, Y3
+	VBLENDVPS    Y3, Y0, Y1, Y0
+	VBROADCASTSS constants<>+72(SB), Y3
+	VCMPPS       $0x00, Y3, Y1, Y3
+	VBROADCASTSS constants<>+224(SB), Y5
+	VBLENDVPS    Y3, Y5, Y0, Y0
+	VBROADCASTSS constants<>+72(SB), Y3
+	VCMPPS       $0x11, Y3, Y1, Y1
+	VBROADCASTSS constants<>+0(SB), Y3
+	VBLENDVPS    Y1, Y3, Y0, Y0
+	VMOVAPS      Y0, Y5
+	VBROADCASTSS constants<>+200(SB), Y0
+	VCMPPS       $0x11, Y0, Y2, Y0
+	VBROADCASTSS constants<>+184(SB), Y1
+	VMULPS       Y1, Y2, Y1
+	VBLENDVPS    Y0, Y1, Y2, Y1
+	VBROADCASTSS constants<>+96(SB), Y3
+	VPADDD       Y3, Y1, Y1
+	VBROADCASTSS constants<>+168(SB), Y3
+	VANDPS       Y3, Y1, Y3
+	VBROADCASTSS constants<>+176(SB), Y6
+	VPADDD       Y6, Y3, Y3
+	VPSRLD       $0x17, Y1, Y1
+	VBROADCASTSS constants<>+184(SB), Y6
+	VORPS        Y6, Y1, Y1
+	VBROADCASTSS constants<>+192(SB), Y6
+	VSUBPS       Y6, Y1, Y1
+	VMOVAPS      Y3, Y6
+	VBROADCASTSS constants<>+216(SB), Y3
+	VBROADCASTSS constants<>+72(SB), Y9
+	VBLENDVPS    Y0, Y3, Y9, Y0
+	VSUBPS       Y0, Y1, Y0
+	VBROADCASTSS constants<>+208(SB), Y1
+	VCMPPS       $0x12, Y1, Y2, Y1
+	VBLENDVPS    Y1, Y0, Y2, Y0
+	VBROADCASTSS constants<>+72(SB), Y1
+	VCMPPS       $0x00, Y1, Y2, Y1
+	VBROADCASTSS constants<>+224(SB), Y3
+	VBLENDVPS    Y1, Y3, Y0, Y0
+	VBROADCASTSS constants<>+72(SB), Y1
+	VCMPPS       $0x11, Y1, Y2, Y1
+	VBROADCASTSS constants<>+0(SB), Y2
+	VBLENDVPS    Y1, Y2, Y0, Y0
+	VMOVAPS      Y0, Y3
+
+skip3:
+	VBROADCASTSS constants<>+104(SB), Y0
+	VSUBPS       Y0, Y7, Y1
+	VSUBPS       Y0, Y8, Y2
+	VSUBPS       Y0, Y6, Y0
+	VBROADCASTSS constants<>+232(SB), Y6
+	VBROADCASTSS constants<>+240(SB), Y7
+	VMOVAPS      Y7, Y8
+	VFMADD231PS  Y6, Y1, Y8
+	VMOVAPS      Y7, Y9
+	VFMADD231PS  Y6, Y2, Y9
+	VMOVAPS      Y7, Y7
+	VFMADD231PS  Y6, Y0, Y7
+	VBROADCASTSS constants<>+248(SB), Y6
+	VFMADD213PS  Y6, Y1, Y8
+	VFMADD213PS  Y6, Y2, Y9
+	VFMADD213PS  Y6, Y0, Y7
+	VBROADCASTSS constants<>+256(SB), Y6
+	VFMADD213PS  Y6, Y1, Y8
+	VFMADD213PS  Y6, Y2, Y9
+	VFMADD213PS  Y6, Y0, Y7
+	VBROADCASTSS constants<>+264(SB), Y6
+	VFMADD213PS  Y6, Y1, Y8
+	VFMADD213PS  Y6, Y2, Y9
+	VFMADD213PS  Y6, Y0, Y7
+	VBROADCASTSS constants<>+272(SB), Y6
+	VFMADD213PS  Y6, Y1, Y8
+	VFMADD213PS  Y6, Y2, Y9
+	VFMADD213PS  Y6, Y0, Y7
+	VBROADCASTSS constants<>+280(SB), Y6
+	VFMADD213PS  Y6, Y1, Y8
+	VFMADD213PS  Y6, Y2, Y9
+	VFMADD213PS  Y6, Y0, Y7
+	VBROADCASTSS constants<>+288(SB), Y6
+	VFMADD213PS  Y6, Y1, Y8
+	VFMADD213PS  Y6, Y2, Y9
+	VFMADD213PS  Y6, Y0, Y7
+	VMULPS       Y1, Y1, Y6
+	VMULPS       Y2, Y2, Y10
+	VMULPS       Y0, Y0, Y11
+	VMOVAPS      Y1, Y1
+	VFMADD231PS  Y8, Y6, Y1
+	VMOVAPS      Y2, Y2
+	VFMADD231PS  Y9, Y10, Y2
+	VMOVAPS      Y0, Y0
+	VFMADD231PS  Y7, Y11, Y0
+	VBROADCASTSS constants<>+296(SB), Y6
+	VFMADD231PS  Y6, Y4, Y1
+	VFMADD231PS  Y6, Y5, Y2
+	VFMADD231PS  Y6, Y3, Y0
+	VMOVUPS      Y1, (AX)(BX*4)
+	VMOVUPS      Y2, 32(AX)(BX*4)
+	VMOVUPS      Y0, 64(AX)(BX*4)
+	ADDQ         $+24, BX
+	SUBQ         $+24, DX
+	CMPQ         DX, $+24
+	JGE          loop2
+
+skip1:
+	CMPQ DX, $+1
+	JLT  skip4
+
+loop5:
+	MOVQ         $+8, SI
+	CMPQ         DX, SI
+	CMOVQLT      DX, SI
+	VMOVQ        SI, X0
+	VPBROADCASTD X0, Y0
+	VPCMPGTD     constants<>+40(SB), Y0, Y0
+	VMASKMOVPS   (CX)(BX*4), Y0, Y1
+	VBROADCASTSS constants<>+96(SB), Y2
+	VPADDD       Y2, Y1, Y2
+	VBROADCASTSS constants<>+168(SB), Y3
+	VANDPS       Y3, Y2, Y3
+	VBROADCASTSS constants<>+176(SB), Y4
+	VPADDD       Y4, Y3, Y3
+	VPSRLD       $0x17, Y2, Y2
+	VBROADCASTSS constants<>+184(SB), Y4
+	VORPS        Y4, Y2, Y2
+	VBROADCASTSS constants<>+192(SB), Y4
+	VSUBPS       Y4, Y2, Y2
+	VBROADCASTSS constants<>+200(SB), Y4
+	VMAXPS       Y1, Y4, Y4
+	VBROADCASTSS constants<>+208(SB), Y5
+	VMINPS       Y4, Y5, Y4
+	VCMPPS       $0x04, Y1, Y4, Y4
+	VMOVMSKPS    Y4, SI
+	CMPQ         SI, $+0
+	JEQ          skip6
+	VBROADCASTSS constants<>+200(SB), Y2
+	VCMPPS       $0x11, Y2, Y1, Y2
+	VBROADCASTSS constants<>+184(SB), Y3
+	VMULPS       Y3, Y1, Y3
+	VBLENDVPS    Y2, Y3, Y1, Y3
+	VBROADCASTSS constants<>+96(SB), Y4
+	VPADDD       Y4, Y3, Y4
+	VBROADCASTSS constants<>+168(SB), Y3
+	VANDPS       Y3, Y4, Y3
+	VBROADCASTSS constants<>+176(SB), Y5
+	VPADDD       Y5, Y3, Y3
+	VPSRLD       $0x17, Y4, Y4
+	VBROADCASTSS constants<>+184(SB), Y5
+	VORPS        Y5, Y4, Y4
+	VBROADCASTSS constants<>+192(SB), Y5
+	VSUBPS       Y5, Y4, Y4
+	VMOVAPS      Y3, Y3
+	VBROADCASTSS constants<>+216(SB), Y5
+	VBROADCASTSS constants<>+72(SB), Y6
+	VBLENDVPS    Y2, Y5, Y6, Y2
+	VSUBPS       Y2, Y4, Y2
+	VBROADCASTSS constants<>+208(SB), Y4
+	VCMPPS       $0x12, Y4, Y1, Y4
+	VBLENDVPS    Y4, Y2, Y1, Y2
+	VBROADCASTSS constants<>+72(SB), Y4
+	VCMPPS       $0x00, Y4, Y1, Y4
+	VBROADCASTSS constants<>+224(SB), Y5
+	VBLENDVPS    Y4, Y5, Y2, Y2
+	VBROADCASTSS constants<>+72(SB), Y4
+	VCMPPS       $0x11, Y4, Y1, Y1
+	VBROADCASTSS constants<>+0(SB), Y4
+	VBLENDVPS    Y1, Y4, Y2, Y1
+	VMOVAPS      Y1, Y2
+
+skip6:
+	VBROADCASTSS constants<>+104(SB), Y1
+	VSUBPS       Y1, Y3, Y1
+	VBROADCASTSS constants<>+232(SB), Y3
+	VBROADCASTSS constants<>+240(SB), Y4
+	VMOVAPS      Y4, Y4
+	VFMADD231PS  Y3, Y1, Y4
+	VBROADCASTSS constants<>+248(SB), Y3
+	VFMADD213PS  Y3, Y1, Y4
+	VBROADCASTSS constants<>+256(SB), Y3
+	VFMADD213PS  Y3, Y1, Y4
+	VBROADCASTSS constants<>+264(SB), Y3
+	VFMADD213PS  Y3, Y1, Y4
+	VBROADCASTSS constants<>+272(SB), Y3
+	VFMADD213PS  Y3, Y1, Y4
+	VBROADCASTSS constants<>+280(SB), Y3
+	VFMADD213PS  Y3, Y1, Y4
+	VBROADCASTSS constants<>+288(SB), Y3
+	VFMADD213PS  Y3, Y1, Y4
+	VMULPS       Y1, Y1, Y3
+	VMOVAPS      Y1, Y1
+	VFMADD231PS  Y4, Y3, Y1
+	VBROADCASTSS constants<>+296(SB), Y3
+	VFMADD231PS  Y3, Y2, Y1
+	VMASKMOVPS   Y1, Y0, (AX)(BX*4)
+	ADDQ         $+8, BX
+	SUBQ         $+8, DX
+	CMPQ         DX, $+1
+	JGE          loop5
+
+skip4:
+	VZEROUPPER
+	RET
+
+// func mapLog2F32AVX2(dst []float32, a []float32, b []float32, c []float32, params *[3]float32)
+// Requires: AVX, AVX2, CMOV, FMA3, MMX+
+TEXT ·mapLog2F32AVX2(SB), NOSPLIT, $0-104
+	MOVQ dst_base+0(FP), AX
+	MOVQ params+96(FP), CX
+	MOVQ a_base+24(FP), CX
+	MOVQ b_base+48(FP), DX
+	MOVQ c_base+72(FP), DX
+	MOVQ dst_len+8(FP), DX
+	MOVQ $+0, BX
+	CMPQ DX, $+24
+	JLT  skip1
+
+loop2:
+	PREFETCHT0   2048(AX)(BX*4)
+	PREFETCHT0   2112(AX)(BX*4)
+	PREFETCHT0   2048(CX)(BX*4)
+	PREFETCHT0   2112(CX)(BX*4)
+	VMOVUPS      (CX)(BX*4), Y0
+	VMOVUPS      32(CX)(BX*4), Y1
+	VMOVUPS      64(CX)(BX*4), Y2
+	VBROADCASTSS constants<>+96(SB), Y3
+	VPADDD       Y3, Y0, Y4
+	VPADDD       Y3, Y1, Y5
+	VPADDD       Y3, Y2, Y3
+	VBROADCASTSS constants<>+168(SB), Y6
+	VANDPS       Y6, Y4, Y7
+	VANDPS       Y6, Y5, Y8
+	VANDPS       Y6, Y3, Y6
+	VBROADCASTSS constants<>+176(SB), Y9
+	VPADDD       Y9, Y7, Y7
+	VPADDD       Y9, Y8, Y8
+	VPADDD       Y9, Y6, Y6
+	VPSRLD       $0x17, Y4, Y4
+	VPSRLD       $0x17, Y5, Y5
+	VPSRLD       $0x17, Y3, Y3
+	VBROADCASTSS constants<>+184(SB), Y9
+	VORPS        Y9, Y4, Y4
+	VORPS        Y9, Y5, Y5
+	VORPS        Y9, Y3, Y3
+	VBROADCASTSS constants<>+192(SB), Y9
+	VSUBPS       Y9, Y4, Y4
+	VSUBPS       Y9, Y5, Y5
+	VSUBPS       Y9, Y3, Y3
+	VBROADCASTSS constants<>+200(SB), Y9
+	VMAXPS       Y0, Y9, Y10
+	VMAXPS       Y1, Y9, Y11
+	VMAXPS       Y2, Y9, Y9
+	VBROADCASTSS constants<>+208(SB), Y12
+	VMINPS       Y10, Y12, Y10
+	VMINPS       Y11, Y12, Y11
+	VMINPS       Y9, Y12, Y9
+	VCMPPS       $0x04, Y0, Y10, Y10
+	VCMPPS       $0x04, Y1, Y11, Y11
+	VCMPPS       $0x04, Y2, Y9, Y9
+	VORPS        Y11, Y10, Y10
+	VORPS        Y9, Y10, Y9
+	VMOVMSKPS    Y9, SI
+	CMPQ         SI, $+0
+	JEQ          skip3
+	VBROADCASTSS constants<>+200(SB), Y3
+	VCMPPS       $0x11, Y3, Y0, Y3
+	VBROADCASTSS constants<>+184(SB), Y4
+	VMULPS       Y4, Y0, Y4
+	VBLENDVPS    Y3, Y4, Y0, Y4
+	VBROADCASTSS constants<>+96(SB), Y5
+	VPADDD       Y5, Y4, Y4
+	VBROADCASTSS constants<>+168(SB), Y5
+	VANDPS       Y5, Y4, Y5
+	VBROADCASTSS constants<>+176(SB), Y6
+	VPADDD       Y6, Y5, Y5
+	VPSRLD       $0x17, Y4, Y4
+	VBROADCASTSS constants<>+184(SB), Y6
+	VORPS        Y6, Y4, Y4
+	VBROADCASTSS constants<>+192(SB), Y6
+	VSUBPS       Y6, Y4, Y4
+	VMOVAPS      Y5, Y7
+	VBROADCASTSS constants<>+216(SB), Y5
+	VBROADCASTSS constants<>+72(SB), Y6
+	VBLENDVPS    Y3, Y5, Y6, Y3
+	VSUBPS       Y3, Y4, Y3
+	VBROADCASTSS constants<>+208(SB), Y4
+	VCMPPS       $0x12, Y4, Y0, Y4
+	VBLENDVPS    Y4, Y3, Y0, Y3
+	VBROADCASTSS constants<>+72(SB), Y4
+	VCMPPS       $0x00, Y4, Y0, Y4
+	VBROADCASTSS constants<>+224(SB), Y5
+	VBLENDVPS    Y4, Y5, Y3, Y3
+	VBROADCASTSS constants<>+72(SB), Y4
+	VCMPPS       $0x11, Y4, Y0, Y0
+	VBROADCASTSS constants<>+0(SB), Y4
+	VBLENDVPS    Y0, Y4, Y3, Y0
+	VMOVAPS      Y0, Y4
+	VBROADCASTSS constants<>+200(SB), Y0
+	VCMPPS       $0x11, Y0, Y1, Y0
+	VBROADCASTSS constants<>+184(SB), Y3
+	VMULPS       Y3, Y1, Y3
+	VBLENDVPS    Y0, Y3, Y1, Y3
+	VBROADCASTSS constants<>+96(SB), Y5
+	VPADDD       Y5, Y3, Y3
+	VBROADCASTSS constants<>+168(SB), Y5
+	VANDPS       Y5, Y3, Y5
+	VBROADCASTSS constants<>+176(SB), Y6
+	VPADDD       Y6, Y5, Y5
+	VPSRLD       $0x17, Y3, Y3
+	VBROADCASTSS constants<>+184(SB), Y6
+	VORPS        Y6, Y3, Y3
+	VBROADCASTSS constants<>+192(SB), Y6
+	VSUBPS       Y6, Y3, Y3
+	VMOVAPS      Y5, Y8
+	VBROADCASTSS constants<>+216(SB), Y5
+	VBROADCASTSS constants<>+72(SB), Y6
+	VBLENDVPS    Y0, Y5, Y6, Y0
+	VSUBPS       Y0, Y3, Y0
+	VBROADCASTSS constants<>+208(SB), Y3
+	VCMPPS       $0x12, Y3, Y1, Y3
+	VBLENDVPS    Y3, Y0, Y1, Y0
+	VBROADCASTSS constants<>+72(SB), Y3
+	VCMPPS       $0x00, Y3, Y1, Y3
+	VBROADCASTSS constants<>+224(SB), Y5
+	VBLENDVPS    Y3, Y5, Y0, Y0
+	VBROADCASTSS constants<>+72(SB), Y3
+	VCMPPS       $0x11, Y3, Y1, Y1
+	VBROADCASTSS constants<>+0(SB), Y3
+	VBLENDVPS    Y1, Y3, Y0, Y0
+	VMOVAPS      Y0, Y5
+	VBROADCASTSS constants<>+200(SB), Y0
+	VCMPPS       $0x11, Y0, Y2, Y0
+	VBROADCASTSS constants<>+184(SB), Y1
+	VMULPS       Y1, Y2, Y1
+	VBLENDVPS    Y0, Y1, Y2, Y1
+	VBROADCASTSS constants<>+96(SB), Y3
+	VPADDD       Y3, Y1, Y1
+	VBROADCASTSS constants<>+168(SB), Y3
+	VANDPS       Y3, Y1, Y3
+	VBROADCASTSS constants<>+176(SB), Y6
+	VPADDD       Y6, Y3, Y3
+	VPSRLD       $0x17, Y1, Y1
+	VBROADCASTSS constants<>+184(SB), Y6
+	VORPS        Y6, Y1, Y1
+	VBROADCASTSS constants<>+192(SB), Y6
+	VSUBPS       Y6, Y1, Y1
+	VMOVAPS      Y3, Y6
+	VBROADCASTSS constants<>+216(SB), Y3
+	VBROADCASTSS constants<>+72(SB), Y9
+	VBLENDVPS    Y0, Y3, Y9, Y0
+	VSUBPS       Y0, Y1, Y0
+	VBROADCASTSS constants<>+208(SB), Y1
+	VCMPPS       $0x12, Y1, Y2, Y1
+	VBLENDVPS    Y1, Y0, Y2, Y0
+	VBROADCASTSS constants<>+72(SB), Y1
+	VCMPPS       $0x00, Y1, Y2, Y1
+	VBROADCASTSS constants<>+224(SB), Y3
+	VBLENDVPS    Y1, Y3, Y0, Y0
+	VBROADCASTSS constants<>+72(SB), Y1
+	VCMPPS       $0x11, Y1, Y2, Y1
+	VBROADCASTSS constants<>+0(SB), Y2
+	VBLENDVPS    Y1, Y2, Y0, Y0
+	VMOVAPS      Y0, Y3
+
+skip3:
+	VBROADCASTSS constants<>+104(SB), Y0
+	VSUBPS       Y0, Y7, Y1
+	VSUBPS       Y0, Y8, Y2
+	VSUBPS       Y0, Y6, Y0
+	VBROADCASTSS constants<>+232(SB), Y6
+	VBROADCASTSS constants<>+240(SB), Y7
+	VMOVAPS      Y7, Y8
+	VFMADD231PS  Y6, Y1, Y8
+	VMOVAPS      Y7, Y9
+	VFMADD231PS  Y6, Y2, Y9
+	VMOVAPS      Y7, Y7
+	VFMADD231PS  Y6, Y0, Y7
+	VBROADCASTSS constants<>+248(SB), Y6
+	VFMADD213PS  Y6, Y1, Y8
+	VFMADD213PS  Y6, Y2, Y9
+	VFMADD213PS  Y6, Y0, Y7
+	VBROADCASTSS constants<>+256(SB), Y6
+	VFMADD213PS  Y6, Y1, Y8
+	VFMADD213PS  Y6, Y2, Y9
+	VFMADD213PS  Y6, Y0, Y7
+	VBROADCASTSS constants<>+264(SB), Y6
+	VFMADD213PS  Y6, Y1, Y8
+	VFMADD213PS  Y6, Y2, Y9
+	VFMADD213PS  Y6, Y0, Y7
+	VBROADCASTSS constants<>+272(SB), Y6
+	VFMADD213PS  Y6, Y1, Y8
+	VFMADD213PS  Y6, Y2, Y9
+	VFMADD213PS  Y6, Y0, Y7
+	VBROADCASTSS constants<>+280(SB), Y6
+	VFMADD213PS  Y6, Y1, Y8
+	VFMADD213PS  Y6, Y2, Y9
+	VFMADD213PS  Y6, Y0, Y7
+	VBROADCASTSS constants<>+288(SB), Y6
+	VFMADD213PS  Y6, Y1, Y8
+	VFMADD213PS  Y6, Y2, Y9
+	VFMADD213PS  Y6, Y0, Y7
+	VMULPS       Y1, Y1, Y6
+	VMULPS       Y2, Y2, Y10
+	VMULPS       Y0, Y0, Y11
+	VMOVAPS      Y1, Y1
+	VFMADD231PS  Y8, Y6, Y1
+	VMOVAPS      Y2, Y2
+	VFMADD231PS  Y9, Y10, Y2
+	VMOVAPS      Y0, Y0
+	VFMADD231PS  Y7, Y11, Y0
+	VBROADCASTSS constants<>+304(SB), Y6
+	VMULPS       Y6, Y1, Y1
+	VMULPS       Y6, Y2, Y2
+	VMULPS       Y6, Y0, Y0
+	VBROADCASTSS constants<>+104(SB), Y6
+	VFMADD231PS  Y6, Y4, Y1
+	VFMADD231PS  Y6, Y5, Y2
+	VFMADD231PS  Y6, Y3, Y0
+	VMOVUPS      Y1, (AX)(BX*4)
+	VMOVUPS      Y2, 32(AX)(BX*4)
+	VMOVUPS      Y0, 64(AX)(BX*4)
+	ADDQ         $+24, BX
+	SUBQ         $+24, DX
+	CMPQ         DX, $+24
+	JGE          loop2
+
+skip1:
+	CMPQ DX, $+1
+	JLT  skip4
+
+loop5:
+	MOVQ         $+8, SI
+	CMPQ         DX, SI
+	CMOVQLT      DX, SI
+	VMOVQ        SI, X0
+	VPBROADCASTD X0, Y0
+	VPCMPGTD     constants<>+40(SB), Y0, Y0
+	VMASKMOVPS   (CX)(BX*4), Y0, Y1
+	VBROADCASTSS constants<>+96(SB), Y2
+	VPADDD       Y2, Y1, Y2
+	VBROADCASTSS constants<>+168(SB), Y3
+	VANDPS       Y3, Y2, Y3
+	VBROADCASTSS constants<>+176(SB), Y4
+	VPADDD       Y4, Y3, Y3
+	VPSRLD       $0x17, Y2, Y2
+	VBROADCASTSS constants<>+184(SB), Y4
+	VORPS        Y4, Y2, Y2
+	VBROADCASTSS constants<>+192(SB), Y4
+	VSUBPS       Y4, Y2, Y2
+	VBROADCASTSS constants<>+200(SB), Y4
+	VMAXPS       Y1, Y4, Y4
+	VBROADCASTSS constants<>+208(SB), Y5
+	VMINPS       Y4, Y5, Y4
+	VCMPPS       $0x04, Y1, Y4, Y4
+	VMOVMSKPS    Y4, SI
+	CMPQ         SI, $+0
+	JEQ          skip6
+	VBROADCASTSS constants<>+200(SB), Y2
+	VCMPPS       $0x11, Y2, Y1, Y2
+	VBROADCASTSS constants<>+184(SB), Y3
+	VMULPS       Y3, Y1, Y3
+	VBLENDVPS    Y2, Y3, Y1, Y3
+	VBROADCASTSS constants<>+96(SB), Y4
+	VPADDD       Y4, Y3, Y4
+	VBROADCASTSS constants<>+168(SB), Y3
+	VANDPS       Y3, Y4, Y3
+	VBROADCASTSS constants<>+176(SB), Y5
+	VPADDD       Y5, Y3, Y3
+	VPSRLD       $0x17, Y4, Y4
+	VBROADCASTSS constants<>+184(SB), Y5
+	VORPS        Y5, Y4, Y4
+	VBROADCASTSS constants<>+192(SB), Y5
+	VSUBPS       Y5, Y4, Y4
+	VMOVAPS      Y3, Y3
+	VBROADCASTSS constants<>+216(SB), Y5
+	VBROADCASTSS constants<>+72(SB), Y6
+	VBLENDVPS    Y2, Y5, Y6, Y2
+	VSUBPS       Y2, Y4, Y2
+	VBROADCASTSS constants<>+208(SB), Y4
+	VCMPPS       $0x12, Y4, Y1, Y4
+	VBLENDVPS    Y4, Y2, Y1, Y2
+	VBROADCASTSS constants<>+72(SB), Y4
+	VCMPPS       $0x00, Y4, Y1, Y4
+	VBROADCASTSS constants<>+224(SB), Y5
+	VBLENDVPS    Y4, Y5, Y2, Y2
+	VBROADCASTSS constants<>+72(SB), Y4
+	VCMPPS       $0x11, Y4, Y1, Y1
+	VBROADCASTSS constants<>+0(SB), Y4
+	VBLENDVPS    Y1, Y4, Y2, Y1
+	VMOVAPS      Y1, Y2
+
+skip6:
+	VBROADCASTSS constants<>+104(SB), Y1
+	VSUBPS       Y1, Y3, Y1
+	VBROADCASTSS constants<>+232(SB), Y3
+	VBROADCASTSS constants<>+240(SB), Y4
+	VMOVAPS      Y4, Y4
+	VFMADD231PS  Y3, Y1, Y4
+	VBROADCASTSS constants<>+248(SB), Y3
+	VFMADD213PS  Y3, Y1, Y4
+	VBROADCASTSS constants<>+256(SB), Y3
+	VFMADD213PS  Y3, Y1, Y4
+	VBROADCASTSS constants<>+264(SB), Y3
+	VFMADD213PS  Y3, Y1, Y4
+	VBROADCASTSS constants<>+272(SB), Y3
+	VFMADD213PS  Y3, Y1, Y4
+	VBROADCASTSS constants<>+280(SB), Y3
+	VFMADD213PS  Y3, Y1, Y4
+	VBROADCASTSS constants<>+288(SB), Y3
+	VFMADD213PS  Y3, Y1, Y4
+	VMULPS       Y1, Y1, Y3
+	VMOVAPS      Y1, Y1
+	VFMADD231PS  Y4, Y3, Y1
+	VBROADCASTSS constants<>+304(SB), Y3
+	VMULPS       Y3, Y1, Y1
+	VBROADCASTSS constants<>+104(SB), Y3
+	VFMADD231PS  Y3, Y2, Y1
+	VMASKMOVPS   Y1, Y0, (AX)(BX*4)
+	ADDQ         $+8, BX
+	SUBQ         $+8, DX
+	CMPQ         DX, $+1
+	JGE          loop5
+
+skip4:
+	VZEROUPPER
+	RET
+
+// func mapLog10F32AVX2(dst []float32, a []float32, b []float32, c []float32, params *[3]float32)
+// Requires: AVX, AVX2, CMOV, FMA3, MMX+
+TEXT ·mapLog10F32AVX2(SB), NOSPLIT, $0-104
+	MOVQ dst_base+0(FP), AX
+	MOVQ params+96(FP), CX
+	MOVQ a_base+24(FP), CX
+	MOVQ b_base+48(FP), DX
+	MOVQ c_base+72(FP), DX
+	MOVQ dst_len+8(FP), DX
+	MOVQ $+0, BX
+	CMPQ DX, $+24
+	JLT  skip1
+
+loop2:
+	PREFETCHT0   2048(AX)(BX*4)
+	PREFETCHT0   2112(AX)(BX*4)
+	PREFETCHT0   2048(CX)(BX*4)
+	PREFETCHT0   2112(CX)(BX*4)
+	VMOVUPS      (CX)(BX*4), Y0
+	VMOVUPS      32(CX)(BX*4), Y1
+	VMOVUPS      64(CX)(BX*4), Y2
+	VBROADCASTSS constants<>+96(SB), Y3
+	VPADDD       Y3, Y0, Y4
+	VPADDD       Y3, Y1, Y5
+	VPADDD       Y3, Y2, Y3
+	VBROADCASTSS constants<>+168(SB), Y6
+	VANDPS       Y6, Y4, Y7
+	VANDPS       Y6, Y5, Y8
+	VANDPS       Y6, Y3, Y6
+	VBROADCASTSS constants<>+176(SB), Y9
+	VPADDD       Y9, Y7, Y7
+	VPADDD       Y9, Y8, Y8
+	VPADDD       Y9, Y6, Y6
+	VPSRLD       $0x17, Y4, Y4
+	VPSRLD       $0x17, Y5, Y5
+	VPSRLD       $0x17, Y3, Y3
+	VBROADCASTSS constants<>+184(SB), Y9
+	VORPS        Y9, Y4, Y4
+	VORPS        Y9, Y5, Y5
+	VORPS        Y9, Y3, Y3
+	VBROADCASTSS constants<>+192(SB), Y9
+	VSUBPS       Y9, Y4, Y4
+	VSUBPS       Y9, Y5, Y5
+	VSUBPS       Y9, Y3, Y3
+	VBROADCASTSS constants<>+200(SB), Y9
+	VMAXPS       Y0, Y9, Y10
+	VMAXPS       Y1, Y9, Y11
+	VMAXPS       Y2, Y9, Y9
+	VBROADCASTSS constants<>+208(SB), Y12
+	VMINPS       Y10, Y12, Y10
+	VMINPS       Y11, Y12, Y11
+	VMINPS       Y9, Y12, Y9
+	VCMPPS       $0x04, Y0, Y10, Y10
+	VCMPPS       $0x04, Y1, Y11, Y11
+	VCMPPS       $0x04, Y2, Y9, Y9
+	VORPS        Y11, Y10, Y10
+	VORPS        Y9, Y10, Y9
+	VMOVMSKPS    Y9, SI
+	CMPQ         SI, $+0
+	JEQ          skip3
+	VBROADCASTSS constants<>+200(SB), Y3
+	VCMPPS       $0x11, Y3, Y0, Y3
+	VBROADCASTSS constants<>+184(SB), Y4
+	VMULPS       Y4, Y0, Y4
+	VBLENDVPS    Y3, Y4, Y0, Y4
+	VBROADCASTSS constants<>+96(SB), Y5
+	VPADDD       Y5, Y4, Y4
+	VBROADCASTSS constants<>+168(SB), Y5
+	VANDPS       Y5, Y4, Y5
+	VBROADCASTSS constants<>+176(SB), Y6
+	VPADDD       Y6, Y5, Y5
+	VPSRLD       $0x17, Y4, Y4
+	VBROADCASTSS constants<>+184(SB), Y6
+	VORPS        Y6, Y4, Y4
+	VBROADCASTSS constants<>+192(SB), Y6
+	VSUBPS       Y6, Y4, Y4
+	VMOVAPS      Y5, Y7
+	VBROADCASTSS constants<>+216(SB), Y5
+	VBROADCASTSS constants<>+72(SB), Y6
+	VBLENDVPS    Y3, Y5, Y6, Y3
+	VSUBPS       Y3, Y4, Y3
+	VBROADCASTSS constants<>+208(SB), Y4
+	VCMPPS       $0x12, Y4, Y0, Y4
+	VBLENDVPS    Y4, Y3, Y0, Y3
+	VBROADCASTSS constants<>+72(SB), Y4
+	VCMPPS       $0x00, Y4, Y0, Y4
+	VBROADCASTSS constants<>+224(SB), Y5
+	VBLENDVPS    Y4, Y5, Y3, Y3
+	VBROADCASTSS constants<>+72(SB), Y4
+	VCMPPS       $0x11, Y4, Y0, Y0
+	VBROADCASTSS constants<>+0(SB), Y4
+	VBLENDVPS    Y0, Y4, Y3, Y0
+	VMOVAPS      Y0, Y4
+	VBROADCASTSS constants<>+200(SB), Y0
+	VCMPPS       $0x11, Y0, Y1, Y0
+	VBROADCASTSS constants<>+184(SB), Y3
+	VMULPS       Y3, Y1, Y3
+	VBLENDVPS    Y0, Y3, Y1, Y3
+	VBROADCASTSS constants<>+96(SB), Y5
+	VPADDD       Y5, Y3, Y3
+	VBROADCASTSS constants<>+168(SB), Y5
+	VANDPS       Y5, Y3, Y5
+	VBROADCASTSS constants<>+176(SB), Y6
+	VPADDD       Y6, Y5, Y5
+	VPSRLD       $0x17, Y3, Y3
+	VBROADCASTSS constants<>+184(SB), Y6
+	VORPS        Y6, Y3, Y3
+	VBROADCASTSS constants<>+192(SB), Y6
+	VSUBPS       Y6, Y3, Y3
+	VMOVAPS      Y5, Y8
+	VBROADCASTSS constants<>+216(SB), Y5
+	VBROADCASTSS constants<>+72(SB), Y6
+	VBLENDVPS    Y0, Y5, Y6, Y0
+	VSUBPS       Y0, Y3, Y0
+	VBROADCASTSS constants<>+208(SB), Y3
+	VCMPPS       $0x12, Y3, Y1, Y3
+	VBLENDVPS    Y3, Y0, Y1, Y0
+	VBROADCASTSS constants<>+72(SB), Y3
+	VCMPPS       $0x00, Y3, Y1, Y3
+	VBROADCASTSS constants<>+224(SB), Y5
+	VBLENDVPS    Y3, Y5, Y0, Y0
+	VBROADCASTSS constants<>+72(SB), Y3
+	VCMPPS       $0x11, Y3, Y1, Y1
+	VBROADCASTSS constants<>+0(SB), Y3
+	VBLENDVPS    Y1, Y3, Y0, Y0
+	VMOVAPS      Y0, Y5
+	VBROADCASTSS constants<>+200(SB), Y0
+	VCMPPS       $0x11, Y0, Y2, Y0
+	VBROADCASTSS constants<>+184(SB), Y1
+	VMULPS       Y1, Y2, Y1
+	VBLENDVPS    Y0, Y1, Y2, Y1
+	VBROADCASTSS constants<>+96(SB), Y3
+	VPADDD       Y3, Y1, Y1
+	VBROADCASTSS constants<>+168(SB), Y3
+	VANDPS       Y3, Y1, Y3
+	VBROADCASTSS constants<>+176(SB), Y6
+	VPADDD       Y6, Y3, Y3
+	VPSRLD       $0x17, Y1, Y1
+	VBROADCASTSS constants<>+184(SB), Y6
+	VORPS        Y6, Y1, Y1
+	VBROADCASTSS constants<>+192(SB), Y6
+	VSUBPS       Y6, Y1, Y1
+	VMOVAPS      Y3, Y6
+	VBROADCASTSS constants<>+216(SB), Y3
+	VBROADCASTSS constants<>+72(SB), Y9
+	VBLENDVPS    Y0, Y3, Y9, Y0
+	VSUBPS       Y0, Y1, Y0
+	VBROADCASTSS constants<>+208(SB), Y1
+	VCMPPS       $0x12, Y1, Y2, Y1
+	VBLENDVPS    Y1, Y0, Y2, Y0
+	VBROADCASTSS constants<>+72(SB), Y1
+	VCMPPS       $0x00, Y1, Y2, Y1
+	VBROADCASTSS constants<>+224(SB), Y3
+	VBLENDVPS    Y1, Y3, Y0, Y0
+	VBROADCASTSS constants<>+72(SB), Y1
+	VCMPPS       $0x11, Y1, Y2, Y1
+	VBROADCASTSS constants<>+0(SB), Y2
+	VBLENDVPS    Y1, Y2, Y0, Y0
+	VMOVAPS      Y0, Y3
+
+skip3:
+	VBROADCASTSS constants<>+104(SB), Y0
+	VSUBPS       Y0, Y7, Y1
+	VSUBPS       Y0, Y8, Y2
+	VSUBPS       Y0, Y6, Y0
+	VBROADCASTSS constants<>+232(SB), Y6
+	VBROADCASTSS constants<>+240(SB), Y7
+	VMOVAPS      Y7, Y8
+	VFMADD231PS  Y6, Y1, Y8
+	VMOVAPS      Y7, Y9
+	VFMADD231PS  Y6, Y2, Y9
+	VMOVAPS      Y7, Y7
+	VFMADD231PS  Y6, Y0, Y7
+	VBROADCASTSS constants<>+248(SB), Y6
+	VFMADD213PS  Y6, Y1, Y8
+	VFMADD213PS  Y6, Y2, Y9
+	VFMADD213PS  Y6, Y0, Y7
+	VBROADCASTSS constants<>+256(SB), Y6
+	VFMADD213PS  Y6, Y1, Y8
+	VFMADD213PS  Y6, Y2, Y9
+	VFMADD213PS  Y6, Y0, Y7
+	VBROADCASTSS constants<>+264(SB), Y6
+	VFMADD213PS  Y6, Y1, Y8
+	VFMADD213PS  Y6, Y2, Y9
+	VFMADD213PS  Y6, Y0, Y7
+	VBROADCASTSS constants<>+272(SB), Y6
+	VFMADD213PS  Y6, Y1, Y8
+	VFMADD213PS  Y6, Y2, Y9
+	VFMADD213PS  Y6, Y0, Y7
+	VBROADCASTSS constants<>+280(SB), Y6
+	VFMADD213PS  Y6, Y1, Y8
+	VFMADD213PS  Y6, Y2, Y9
+	VFMADD213PS  Y6, Y0, Y7
+	VBROADCASTSS constants<>+288(SB), Y6
+	VFMADD213PS  Y6, Y1, Y8
+	VFMADD213PS  Y6, Y2, Y9
+	VFMADD213PS  Y6, Y0, Y7
+	VMULPS       Y1, Y1, Y6
+	VMULPS       Y2, Y2, Y10
+	VMULPS       Y0, Y0, Y11
+	VMOVAPS      Y1, Y1
+	VFMADD231PS  Y8, Y6, Y1
+	VMOVAPS      Y2, Y2
+	VFMADD231PS  Y9, Y10, Y2
+	VMOVAPS      Y0, Y0
+	VFMADD231PS  Y7, Y11, Y0
+	VBROADCASTSS constants<>+312(SB), Y6
+	VMULPS       Y6, Y1, Y1
+	VMULPS       Y6, Y2, Y2
+	VMULPS       Y6, Y0, Y0
+	VBROADCASTSS constants<>+320(SB), Y6
+	VFMADD231PS  Y6, Y4, Y1
+	VFMADD231PS  Y6, Y5, Y2
+	VFMADD231PS  Y6, Y3, Y0
+	VMOVUPS      Y1, (AX)(BX*4)
+	VMOVUPS      Y2, 32(AX)(BX*4)
+	VMOVUPS      Y0, 64(AX)(BX*4)
+	ADDQ         $+24, BX
+	SUBQ         $+24, DX
+	CMPQ         DX, $+24
+	JGE          loop2
+
+skip1:
+	CMPQ DX, $+1
+	JLT  skip4
+
+loop5:
+	MOVQ         $+8, SI
+	CMPQ         DX, SI
+	CMOVQLT      DX, SI
+	VMOVQ        SI, X0
+	VPBROADCASTD X0, Y0
+	VPCMPGTD     constants<>+40(SB), Y0, Y0
+	VMASKMOVPS   (CX)(BX*4), Y0, Y1
+	VBROADCASTSS constants<>+96(SB), Y2
+	VPADDD       Y2, Y1, Y2
+	VBROADCASTSS constants<>+168(SB), Y3
+	VANDPS       Y3, Y2, Y3
+	VBROADCASTSS constants<>+176(SB), Y4
+	VPADDD       Y4, Y3, Y3
+	VPSRLD       $0x17, Y2, Y2
+	VBROADCASTSS constants<>+184(SB), Y4
+	VORPS        Y4, Y2, Y2
+	VBROADCASTSS constants<>+192(SB), Y4
+	VSUBPS       Y4, Y2, Y2
+	VBROADCASTSS constants<>+200(SB), Y4
+	VMAXPS       Y1, Y4, Y4
+	VBROADCASTSS constants<>+208(SB), Y5
+	VMINPS       Y4, Y5, Y4
+	VCMPPS       $0x04, Y1, Y4, Y4
+	VMOVMSKPS    Y4, SI
+	CMPQ         SI, $+0
+	JEQ          skip6
+	VBROADCASTSS constants<>+200(SB), Y2
+	VCMPPS       $0x11, Y2, Y1, Y2
+	VBROADCASTSS constants<>+184(SB), Y3
+	VMULPS       Y3, Y1, Y3
+	VBLENDVPS    Y2, Y3, Y1, Y3
+	VBROADCASTSS constants<>+96(SB), Y4
+	VPADDD       Y4, Y3, Y4
+	VBROADCASTSS constants<>+168(SB), Y3
+	VANDPS       Y3, Y4, Y3
+	VBROADCASTSS constants<>+176(SB), Y5
+	VPADDD       Y5, Y3, Y3
+	VPSRLD       $0x17, Y4, Y4
+	VBROADCASTSS constants<>+184(SB), Y5
+	VORPS        Y5, Y4, Y4
+	VBROADCASTSS constants<>+192(SB), Y5
+	VSUBPS       Y5, Y4, Y4
+	VMOVAPS      Y3, Y3
+	VBROADCASTSS constants<>+216(SB), Y5
+	VBROADCASTSS constants<>+72(SB), Y6
+	VBLENDVPS    Y2, Y5, Y6, Y2
+	VSUBPS       Y2, Y4, Y2
+	VBROADCASTSS constants<>+208(SB), Y4
+	VCMPPS       $0x12, Y4, Y1, Y4
+	VBLENDVPS    Y4, Y2, Y1, Y2
+	VBROADCASTSS constants<>+72(SB), Y4
+	VCMPPS       $0x00, Y4, Y1, Y4
+	VBROADCASTSS constants<>+224(SB), Y5
+	VBLENDVPS    Y4, Y5, Y2, Y2
+	VBROADCASTSS constants<>+72(SB), Y4
+	VCMPPS       $0x11, Y4, Y1, Y1
+	VBROADCASTSS constants<>+0(SB), Y4
+	VBLENDVPS    Y1, Y4, Y2, Y1
+	VMOVAPS      Y1, Y2
+
+skip6:
+	VBROADCASTSS constants<>+104(SB), Y1
+	VSUBPS       Y1, Y3, Y1
+	VBROADCASTSS constants<>+232(SB), Y3
+	VBROADCASTSS constants<>+240(SB), Y4
+	VMOVAPS      Y4, Y4
+	VFMADD231PS  Y3, Y1, Y4
+	VBROADCASTSS constants<>+248(SB), Y3
+	VFMADD213PS  Y3, Y1, Y4
+	VBROADCASTSS constants<>+256(SB), Y3
+	VFMADD213PS  Y3, Y1, Y4
+	VBROADCASTSS constants<>+264(SB), Y3
+	VFMADD213PS  Y3, Y1, Y4
+	VBROADCASTSS constants<>+272(SB), Y3
+	VFMADD213PS  Y3, Y1, Y4
+	VBROADCASTSS constants<>+280(SB), Y3
+	VFMADD213PS  Y3, Y1, Y4
+	VBROADCASTSS constants<>+288(SB), Y3
+	VFMADD213PS  Y3, Y1, Y4
+	VMULPS       Y1, Y1, Y3
+	VMOVAPS      Y1, Y1
+	VFMADD231PS  Y4, Y3, Y1
+	VBROADCASTSS constants<>+312(SB), Y3
+	VMULPS       Y3, Y1, Y1
+	VBROADCASTSS constants<>+320(SB), Y3
+	VFMADD231PS  Y3, Y2, Y1
+	VMASKMOVPS   Y1, Y0, (AX)(BX*4)
+	ADDQ         $+8, BX
+	SUBQ         $+8, DX
+	CMPQ         DX, $+1
+	JGE          loop5
+
+skip4:
+	VZEROUPPER
+	RET
+
+// func mapLgammaF32AVX2(dst []float32, a []float32, b []float32, c []float32, params *[3]float32)
+// Requires: AVX, AVX2, CMOV, FMA3, MMX+
+TEXT ·mapLgammaF32AVX2(SB), NOSPLIT, $0-104
+	MOVQ dst_base+0(FP), AX
+	MOVQ params+96(FP), CX
+	MOVQ a_base+24(FP), CX
+	MOVQ b_base+48(FP), DX
+	MOVQ c_base+72(FP), DX
+	MOVQ dst_len+8(FP), DX
+	MOVQ $+0, BX
+	CMPQ DX, $+16
+	JLT  skip1
+
+loop2:
+	PREFETCHT0   2048(AX)(BX*4)
+	PREFETCHT0   2048(CX)(BX*4)
+	VMOVUPS      (CX)(BX*4), Y0
+	VMOVUPS      32(CX)(BX*4), Y1
+	VBROADCASTSS constants<>+328(SB), Y2
+	VMAXPS       Y0, Y2, Y0
+	VMAXPS       Y1, Y2, Y1
+	VBROADCASTSS constants<>+208(SB), Y2
+	VMINPS       Y0, Y2, Y0
+	VMINPS       Y1, Y2, Y1
+	VBROADCASTSS constants<>+0(SB), Y2
+	VANDPS       Y2, Y0, Y0
+	VANDPS       Y2, Y1, Y1
+	VROUNDPS     $0x08, Y0, Y2
+	VROUNDPS     $0x08, Y1, Y3
+	VSUBPS       Y2, Y0, Y2
+	VSUBPS       Y3, Y1, Y3
+	VBROADCASTSS constants<>+0(SB), Y4
+	VANDPS       Y4, Y2, Y2
+	VANDPS       Y4, Y3, Y3
+	VMULPS       Y2, Y2, Y4
+	VMULPS       Y3, Y3, Y5
+	VBROADCASTSS constants<>+336(SB), Y6
+	VBROADCASTSS constants<>+344(SB), Y7
+	VMOVAPS      Y7, Y8
+	VFMADD231PS  Y6, Y4, Y8
+	VMOVAPS      Y7, Y7
+	VFMADD231PS  Y6, Y5, Y7
+	VBROADCASTSS constants<>+352(SB), Y6
+	VFMADD213PS  Y6, Y4, Y8
+	VFMADD213PS  Y6, Y5, Y7
+	VBROADCASTSS constants<>+360(SB), Y6
+	VFMADD213PS  Y6, Y4, Y8
+	VFMADD213PS  Y6, Y5, Y7
+	VMULPS       Y2, Y4, Y4
+	VMULPS       Y3, Y5, Y5
+	VMOVAPS      Y2, Y2
+	VFMADD231PS  Y4, Y8, Y2
+	VMOVAPS      Y3, Y3
+	VFMADD231PS  Y5, Y7, Y3
+	VBROADCASTSS constants<>+160(SB), Y4
+	VCMPPS       $0x11, Y4, Y0, Y5
+	VCMPPS       $0x11, Y4, Y1, Y4
+	VBROADCASTSS constants<>+104(SB), Y6
+	VBLENDVPS    Y5, Y0, Y6, Y5
+	VBLENDVPS    Y4, Y1, Y6, Y4
+	VBROADCASTSS constants<>+160(SB), Y6
+	VCMPPS       $0x11, Y6, Y0, Y7
+	VCMPPS       $0x11, Y6, Y1, Y6
+	VMULPS       Y0, Y2, Y0
+	VMULPS       Y1, Y3, Y1
+	VBLENDVPS    Y7, Y2, Y0, Y0
+	VBLENDVPS    Y6, Y3, Y1, Y1
+	VMOVUPS      (CX)(BX*4), Y2
+	VMOVUPS      32(CX)(BX*4), Y3
+	VBROADCASTSS constants<>+72(SB), Y6
+	VCMPPS       $0x11, Y6, Y2, Y2
+	VCMPPS       $0x11, Y6, Y3, Y3
+	VBLENDVPS    Y2, Y0, Y5, Y0
+	VBLENDVPS    Y3, Y1, Y4, Y1
+	VBROADCASTSS constants<>+96(SB), Y2
+	VPADDD       Y2, Y0, Y3
+	VPADDD       Y2, Y1, Y2
+	VBROADCASTSS constants<>+168(SB), Y4
+	VANDPS       Y4, Y3, Y5
+	VANDPS       Y4, Y2, Y4
+	VBROADCASTSS constants<>+176(SB), Y6
+	VPADDD       Y6, Y5, Y5
+	VPADDD       Y6, Y4, Y4
+	VPSRLD       $0x17, Y3, Y3
+	VPSRLD       $0x17, Y2, Y2
+	VBROADCASTSS constants<>+184(SB), Y6
+	VORPS        Y6, Y3, Y3
+	VORPS        Y6, Y2, Y2
+	VBROADCASTSS constants<>+192(SB), Y6
+	VSUBPS       Y6, Y3, Y3
+	VSUBPS       Y6, Y2, Y2
+	VBROADCASTSS constants<>+200(SB), Y6
+	VMAXPS       Y0, Y6, Y7
+	VMAXPS       Y1, Y6, Y6
+	VBROADCASTSS constants<>+208(SB), Y8
+	VMINPS       Y7, Y8, Y7
+	VMINPS       Y6, Y8, Y6
+	VCMPPS       $0x04, Y0, Y7, Y7
+	VCMPPS       $0x04, Y1, Y6, Y6
+	VORPS        Y6, Y7, Y6
+	VMOVMSKPS    Y6, SI
+	CMPQ         SI, $+0
+	JEQ          skip3
+	VBROADCASTSS constants<>+200(SB), Y2
+	VCMPPS       $0x11, Y2, Y0, Y2
+	VBROADCASTSS constants<>+184(SB), Y3
+	VMULPS       Y3, Y0, Y3
+	VBLENDVPS    Y2, Y3, Y0, Y3
+	VBROADCASTSS constants<>+96(SB), Y4
+	VPADDD       Y4, Y3, Y3
+	VBROADCASTSS constants<>+168(SB), Y4
+	VANDPS       Y4, Y3, Y4
+	VBROADCASTSS constants<>+176(SB), Y5
+	VPADDD       Y5, Y4, Y4
+	VPSRLD       $0x17, Y3, Y3
+	VBROADCASTSS constants<>+184(SB), Y5
+	VORPS        Y5, Y3, Y3
+	VBROADCASTSS constants<>+192(SB), Y5
+	VSUBPS       Y5, Y3, Y3
+	VMOVAPS      Y4, Y5
+	VBROADCASTSS constants<>+216(SB), Y4
+	VBROADCASTSS constants<>+72(SB), Y6
+	VBLENDVPS    Y2, Y4, Y6, Y2
+	VSUBPS       Y2, Y3, Y2
+	VBROADCASTSS constants<>+208(SB), Y3
+	VCMPPS       $0x12, Y3, Y0, Y3
+	VBLENDVPS    Y3, Y2, Y0, Y2
+	VBROADCASTSS constants<>+72(SB), Y3
+	VCMPPS       $0x00, Y3, Y0, Y3
+	VBROADCASTSS constants<>+224(SB), Y4
+	VBLENDVPS    Y3, Y4, Y2, Y2
+	VBROADCASTSS constants<>+72(SB), Y3
+	VCMPPS       $0x11, Y3, Y0, Y0
+	VBROADCASTSS constants<>+0(SB), Y3
+	VBLENDVPS    Y0, Y3, Y2, Y0
+	VMOVAPS      Y0, Y3
+	VBROADCASTSS constants<>+200(SB), Y0
+	VCMPPS       $0x11, Y0, Y1, Y0
+	VBROADCASTSS constants<>+184(SB), Y2
+	VMULPS       Y2, Y1, Y2
+	VBLENDVPS    Y0, Y2, Y1, Y2
+	VBROADCASTSS constants<>+96(SB), Y4
+	VPADDD       Y4, Y2, Y2
+	VBROADCASTSS constants<>+168(SB), Y4
+	VANDPS       Y4, Y2, Y4
+	VBROADCASTSS constants<>+176(SB), Y6
+	VPADDD       Y6, Y4, Y4
+	VPSRLD       $0x17, Y2, Y2
+	VBROADCASTSS constants<>+184(SB), Y6
+	VORPS        Y6, Y2, Y2
+	VBROADCASTSS constants<>+192(SB), Y6
+	VSUBPS       Y6, Y2, Y2
+	VMOVAPS      Y4, Y4
+	VBROADCASTSS constants<>+216(SB), Y6
+	VBROADCASTSS constants<>+72(SB), Y7
+	VBLENDVPS    Y0, Y6, Y7, Y0
+	VSUBPS       Y0, Y2, Y0
+	VBROADCASTSS constants<>+208(SB), Y2
+	VCMPPS       $0x12, Y2, Y1, Y2
+	VBLENDVPS    Y2, Y0, Y1, Y0
+	VBROADCASTSS constants<>+72(SB), Y2
+	VCMPPS       $0x00, Y2, Y1, Y2
+	VBROADCASTSS constants<>+224(SB), Y6
+	VBLENDVPS    Y2, Y6, Y0, Y0
+	VBROADCASTSS constants<>+72(SB), Y2
+	VCMPPS       $0x11, Y2, Y1, Y1
+	VBROADCASTSS constants<>+0(SB), Y2
+	VBLENDVPS    Y1, Y2, Y0, Y0
+	VMOVAPS      Y0, Y2
+
+skip3:
+	VBROADCASTSS constants<>+104(SB), Y0
+	VSUBPS       Y0, Y5, Y1
+	VSUBPS       Y0, Y4, Y0
+	VBROADCASTSS constants<>+232(SB), Y4
+	VBROADCASTSS constants<>+240(SB), Y5
+	VMOVAPS      Y5, Y6
+	VFMADD231PS  Y4, Y1, Y6
+	VMOVAPS      Y5, Y5
+	VFMADD231PS  Y4, Y0, Y5
+	VBROADCASTSS constants<>+248(SB), Y4
+	VFMADD213PS  Y4, Y1, Y6
+	VFMADD213PS  Y4, Y0, Y5
+	VBROADCASTSS constants<>+256(SB), Y4
+	VFMADD213PS  Y4, Y1, Y6
+	VFMADD213PS  Y4, Y0, Y5
+	VBROADCASTSS constants<>+264(SB), Y4
+	VFMADD213PS  Y4, Y1, Y6
+	VFMADD213PS  Y4, Y0, Y5
+	VBROADCASTSS constants<>+272(SB), Y4
+	VFMADD213PS  Y4, Y1, Y6
+	VFMADD213PS  Y4, Y0, Y5
+	VBROADCASTSS constants<>+280(SB), Y4
+	VFMADD213PS  Y4, Y1, Y6
+	VFMADD213PS  Y4, Y0, Y5
+	VBROADCASTSS constants<>+288(SB), Y4
+	VFMADD213PS  Y4, Y1, Y6
+	VFMADD213PS  Y4, Y0, Y5
+	VMULPS       Y1, Y1, Y4
+	VMULPS       Y0, Y0, Y7
+	VMOVAPS      Y1, Y1
+	VFMADD231PS  Y6, Y4, Y1
+	VMOVAPS      Y0, Y0
+	VFMADD231PS  Y5, Y7, Y0
+	VMOVUPS      (CX)(BX*4), Y4
+	VMOVUPS      32(CX)(BX*4), Y5
+	VBROADCASTSS constants<>+328(SB), Y6
+	VMAXPS       Y4, Y6, Y4
+	VMAXPS       Y5, Y6, Y5
+	VBROADCASTSS constants<>+208(SB), Y6
+	VMINPS       Y4, Y6, Y4
+	VMINPS       Y5, Y6, Y5
+	VBROADCASTSS constants<>+0(SB), Y6
+	VANDPS       Y6, Y4, Y4
+	VANDPS       Y6, Y5, Y5
+	VBROADCASTSS constants<>+120(SB), Y6
+	VCMPPS       $0x12, Y4, Y6, Y7
+	VCMPPS       $0x12, Y5, Y6, Y6
+	VBROADCASTSS constants<>+160(SB), Y8
+	VCMPPS       $0x11, Y8, Y4, Y9
+	VCMPPS       $0x11, Y8, Y5, Y8
+	VORPS        Y9, Y7, Y7
+	VORPS        Y8, Y6, Y6
+	VBROADCASTSS constants<>+104(SB), Y8
+	VSUBPS       Y8, Y4, Y9
+	VSUBPS       Y8, Y5, Y8
+	VBLENDVPS    Y7, Y4, Y9, Y4
+	VBLENDVPS    Y6, Y5, Y8, Y5
+	VBROADCASTSS constants<>+120(SB), Y6
+	VCMPPS       $0x12, Y4, Y6, Y7
+	VCMPPS       $0x12, Y5, Y6, Y6
+	VBROADCASTSS constants<>+368(SB), Y8
+	VSUBPS       Y8, Y4, Y9
+	VSUBPS       Y8, Y5, Y8
+	VBROADCASTSS constants<>+104(SB), Y10
+	VBLENDVPS    Y7, Y10, Y9, Y7
+	VBLENDVPS    Y6, Y10, Y8, Y6
+	VBROADCASTSS constants<>+120(SB), Y8
+	VCMPPS       $0x12, Y4, Y8, Y9
+	VCMPPS       $0x12, Y5, Y8, Y8
+	VBROADCASTSS constants<>+376(SB), Y10
+	VADDPS       Y10, Y4, Y11
+	VADDPS       Y10, Y5, Y10
+	VBLENDVPS    Y9, Y4, Y11, Y9
+	VBLENDVPS    Y8, Y5, Y10, Y8
+	VDIVPS       Y9, Y7, Y7
+	VDIVPS       Y8, Y6, Y6
+	VMULPS       Y7, Y7, Y8
+	VMULPS       Y6, Y6, Y9
+	VBROADCASTSS constants<>+384(SB), Y10
+	VBROADCASTSS constants<>+392(SB), Y11
+	VMOVAPS      Y11, Y12
+	VFMADD231PS  Y10, Y8, Y12
+	VMOVAPS      Y11, Y11
+	VFMADD231PS  Y10, Y9, Y11
+	VBROADCASTSS constants<>+400(SB), Y10
+	VFMADD213PS  Y10, Y8, Y12
+	VFMADD213PS  Y10, Y9, Y11
+	VBROADCASTSS constants<>+408(SB), Y8
+	VMOVAPS      Y8, Y9
+	VFMADD231PS  Y7, Y12, Y9
+	VMOVAPS      Y8, Y7
+	VFMADD231PS  Y6, Y11, Y7
+	VBROADCASTSS constants<>+96(SB), Y6
+	VPADDD       Y6, Y4, Y8
+	VPADDD       Y6, Y5, Y6
+	VBROADCASTSS constants<>+168(SB), Y10
+	VANDPS       Y10, Y8, Y11
+	VANDPS       Y10, Y6, Y10
+	VBROADCASTSS constants<>+176(SB), Y12
+	VPADDD       Y12, Y11, Y11
+	VPADDD       Y12, Y10, Y10
+	VPSRLD       $0x17, Y8, Y8
+	VPSRLD       $0x17, Y6, Y6
+	VBROADCASTSS constants<>+184(SB), Y12
+	VORPS        Y12, Y8, Y8
+	VORPS        Y12, Y6, Y6
+	VBROADCASTSS constants<>+192(SB), Y12
+	VSUBPS       Y12, Y8, Y8
+	VSUBPS       Y12, Y6, Y6
+	VBROADCASTSS constants<>+104(SB), Y12
+	VSUBPS       Y12, Y11, Y11
+	VSUBPS       Y12, Y10, Y10
+	VBROADCASTSS constants<>+232(SB), Y12
+	VBROADCASTSS constants<>+240(SB), Y13
+	VMOVAPS      Y13, Y14
+	VFMADD231PS  Y12, Y11, Y14
+	VMOVAPS      Y13, Y13
+	VFMADD231PS  Y12, Y10, Y13
+	VBROADCASTSS constants<>+248(SB), Y12
+	VFMADD213PS  Y12, Y11, Y14
+	VFMADD213PS  Y12, Y10, Y13
+	VBROADCASTSS constants<>+256(SB), Y12
+	VFMADD213PS  Y12, Y11, Y14
+	VFMADD213PS  Y12, Y10, Y13
+	VBROADCASTSS constants<>+264(SB), Y12
+	VFMADD213PS  Y12, Y11, Y14
+	VFMADD213PS  Y12, Y10, Y13
+	VBROADCASTSS constants<>+272(SB), Y12
+	VFMADD213PS  Y12, Y11, Y14
+	VFMADD213PS  Y12, Y10, Y13
+	VBROADCASTSS constants<>+280(SB), Y12
+	VFMADD213PS  Y12, Y11, Y14
+	VFMADD213PS  Y12, Y10, Y13
+	VBROADCASTSS constants<>+288(SB), Y12
+	VFMADD213PS  Y12, Y11, Y14
+	VFMADD213PS  Y12, Y10, Y13
+	VMULPS       Y11, Y11, Y12
+	VMULPS       Y10, Y10, Y15
+	VMOVAPS      Y11, Y11
+	VFMADD231PS  Y14, Y12, Y11
+	VMOVAPS      Y10, Y10
+	VFMADD231PS  Y13, Y15, Y10
+	VBROADCASTSS constants<>+160(SB), Y12
+	VSUBPS       Y12, Y4, Y13
+	VSUBPS       Y12, Y5, Y12
+	VFMADD231PS  Y13, Y11, Y9
+	VFMADD231PS  Y12, Y10, Y7
+	VBROADCASTSS constants<>+120(SB), Y10
+	VCMPPS       $0x12, Y4, Y10, Y11
+	VCMPPS       $0x12, Y5, Y10, Y10
+	VADDPS       Y1, Y9, Y9
+	VADDPS       Y0, Y7, Y7
+	VBLENDVPS    Y11, Y9, Y1, Y1
+	VBLENDVPS    Y10, Y7, Y0, Y0
+	VBROADCASTSS constants<>+296(SB), Y7
+	VMOVAPS      Y1, Y1
+	VFMADD231PS  Y7, Y3, Y1
+	VMOVAPS      Y0, Y0
+	VFMADD231PS  Y7, Y2, Y0
+	VBROADCASTSS constants<>+120(SB), Y2
+	VCMPPS       $0x12, Y4, Y2, Y3
+	VCMPPS       $0x12, Y5, Y2, Y2
+	VBROADCASTSS constants<>+296(SB), Y7
+	VBROADCASTSS constants<>+416(SB), Y9
+	VMOVAPS      Y9, Y10
+	VFMADD231PS  Y7, Y8, Y10
+	VMOVAPS      Y9, Y8
+	VFMADD231PS  Y7, Y6, Y8
+	VBROADCASTSS constants<>+120(SB), Y6
+	VCMPPS       $0x12, Y4, Y6, Y7
+	VCMPPS       $0x12, Y5, Y6, Y6
+	VBROADCASTSS constants<>+368(SB), Y9
+	VSUBPS       Y9, Y4, Y11
+	VSUBPS       Y9, Y5, Y9
+	VBROADCASTSS constants<>+104(SB), Y12
+	VBLENDVPS    Y7, Y12, Y11, Y7
+	VBLENDVPS    Y6, Y12, Y9, Y6
+	VBROADCASTSS constants<>+120(SB), Y9
+	VCMPPS       $0x12, Y4, Y9, Y11
+	VCMPPS       $0x12, Y5, Y9, Y9
+	VBROADCASTSS constants<>+376(SB), Y12
+	VADDPS       Y12, Y4, Y13
+	VADDPS       Y12, Y5, Y12
+	VBLENDVPS    Y11, Y4, Y13, Y11
+	VBLENDVPS    Y9, Y5, Y12, Y9
+	VDIVPS       Y11, Y7, Y7
+	VDIVPS       Y9, Y6, Y6
+	VBROADCASTSS constants<>+424(SB), Y9
+	VBROADCASTSS constants<>+432(SB), Y11
+	VMOVAPS      Y11, Y12
+	VFMADD231PS  Y9, Y7, Y12
+	VMOVAPS      Y11, Y11
+	VFMADD231PS  Y9, Y6, Y11
+	VBROADCASTSS constants<>+440(SB), Y9
+	VFMADD213PS  Y9, Y7, Y12
+	VFMADD213PS  Y9, Y6, Y11
+	VBROADCASTSS constants<>+448(SB), Y9
+	VFMADD213PS  Y9, Y7, Y12
+	VFMADD213PS  Y9, Y6, Y11
+	VBROADCASTSS constants<>+456(SB), Y9
+	VFMADD213PS  Y9, Y7, Y12
+	VFMADD213PS  Y9, Y6, Y11
+	VBROADCASTSS constants<>+464(SB), Y9
+	VFMADD213PS  Y9, Y7, Y12
+	VFMADD213PS  Y9, Y6, Y11
+	VBROADCASTSS constants<>+472(SB), Y9
+	VFMADD213PS  Y9, Y7, Y12
+	VFMADD213PS  Y9, Y6, Y11
+	VBROADCASTSS constants<>+480(SB), Y9
+	VFMADD213PS  Y9, Y7, Y12
+	VFMADD213PS  Y9, Y6, Y11
+	VBROADCASTSS constants<>+488(SB), Y9
+	VFMADD213PS  Y9, Y7, Y12
+	VFMADD213PS  Y9, Y6, Y11
+	VBROADCASTSS constants<>+496(SB), Y9
+	VFMADD213PS  Y9, Y7, Y12
+	VFMADD213PS  Y9, Y6, Y11
+	VBLENDVPS    Y3, Y10, Y12, Y3
+	VBLENDVPS    Y2, Y8, Y11, Y2
+	VBROADCASTSS constants<>+120(SB), Y6
+	VCMPPS       $0x12, Y4, Y6, Y7
+	VCMPPS       $0x12, Y5, Y6, Y6
+	VBROADCASTSS constants<>+160(SB), Y8
+	VSUBPS       Y8, Y4, Y9
+	VSUBPS       Y8, Y5, Y8
+	VMOVAPS      Y4, Y10
+	VFMSUB231PS  Y4, Y4, Y10
+	VMOVAPS      Y5, Y4
+	VFMSUB231PS  Y5, Y5, Y4
+	VBLENDVPS    Y7, Y9, Y10, Y5
+	VBLENDVPS    Y6, Y8, Y4, Y4
+	VMOVUPS      (CX)(BX*4), Y6
+	VMOVUPS      32(CX)(BX*4), Y7
+	VBROADCASTSS constants<>+144(SB), Y8
+	VANDPS       Y8, Y6, Y6
+	VANDPS       Y8, Y7, Y7
+	VXORPS       Y6, Y5, Y5
+	VXORPS       Y7, Y4, Y4
+	VMOVUPS      (CX)(BX*4), Y6
+	VMOVUPS      32(CX)(BX*4), Y7
+	VBROADCASTSS constants<>+120(SB), Y8
+	VCMPPS       $0x12, Y6, Y8, Y6
+	VCMPPS       $0x12, Y7, Y8, Y7
+	VBROADCASTSS constants<>+144(SB), Y8
+	VXORPS       Y8, Y1, Y9
+	VXORPS       Y8, Y0, Y8
+	VBLENDVPS    Y6, Y9, Y1, Y1
+	VBLENDVPS    Y7, Y8, Y0, Y0
+	VMOVAPS      Y1, Y1
+	VFMSUB231PS  Y3, Y5, Y1
+	VMOVAPS      Y0, Y0
+	VFMSUB231PS  Y2, Y4, Y0
+	VMOVUPS      Y1, (AX)(BX*4)
+	VMOVUPS      Y0, 32(AX)(BX*4)
+	ADDQ         $+16, BX
+	SUBQ         $+16, DX
+	CMPQ         DX, $+16
+	JGE          loop2
+
+skip1:
+	CMPQ DX, $+1
+	JLT  skip4
+
+loop5:
+	MOVQ         $+8, SI
+	CMPQ         DX, SI
+	CMOVQLT      DX, SI
+	VMOVQ        SI, X0
+	VPBROADCASTD X0, Y0
+	VPCMPGTD     constants<>+40(SB), Y0, Y0
+	VMASKMOVPS   (CX)(BX*4), Y0, Y1
+	VBROADCASTSS constants<>+328(SB), Y2
+	VMAXPS       Y1, Y2, Y1
+	VBROADCASTSS constants<>+208(SB), Y2
+	VMINPS       Y1, Y2, Y1
+	VBROADCASTSS constants<>+0(SB), Y2
+	VANDPS       Y2, Y1, Y1
+	VROUNDPS     $0x08, Y1, Y2
+	VSUBPS       Y2, Y1, Y2
+	VBROADCASTSS constants<>+0(SB), Y3
+	VANDPS       Y3, Y2, Y2
+	VMULPS       Y2, Y2, Y3
+	VBROADCASTSS constants<>+336(SB), Y4
+	VBROADCASTSS constants<>+344(SB), Y5
+	VMOVAPS      Y5, Y5
+	VFMADD231PS  Y4, Y3, Y5
+	VBROADCASTSS constants<>+352(SB), Y4
+	VFMADD213PS  Y4, Y3, Y5
+	VBROADCASTSS constants<>+360(SB), Y4
+	VFMADD213PS  Y4, Y3, Y5
+	VMULPS       Y2, Y3, Y3
+	VMOVAPS      Y2, Y2
+	VFMADD231PS  Y3, Y5, Y2
+	VBROADCASTSS constants<>+160(SB), Y3
+	VCMPPS       $0x11, Y3, Y1, Y3
+	VBROADCASTSS constants<>+104(SB), Y4
+	VBLENDVPS    Y3, Y1, Y4, Y3
+	VBROADCASTSS constants<>+160(SB), Y4
+	VCMPPS       $0x11, Y4, Y1, Y4
+	VMULPS       Y1, Y2, Y1
+	VBLENDVPS    Y4, Y2, Y1, Y1
+	VMASKMOVPS   (CX)(BX*4), Y0, Y2
+	VBROADCASTSS constants<>+72(SB), Y4
+	VCMPPS       $0x11, Y4, Y2, Y2
+	VBLENDVPS    Y2, Y1, Y3, Y1
+	VBROADCASTSS constants<>+96(SB), Y2
+	VPADDD       Y2, Y1, Y2
+	VBROADCASTSS constants<>+168(SB), Y3
+	VANDPS       Y3, Y2, Y3
+	VBROADCASTSS constants<>+176(SB), Y4
+	VPADDD       Y4, Y3, Y3
+	VPSRLD       $0x17, Y2, Y2
+	VBROADCASTSS constants<>+184(SB), Y4
+	VORPS        Y4, Y2, Y2
+	VBROADCASTSS constants<>+192(SB), Y4
+	VSUBPS       Y4, Y2, Y2
+	VBROADCASTSS constants<>+200(SB), Y4
+	VMAXPS       Y1, Y4, Y4
+	VBROADCASTSS constants<>+208(SB), Y5
+	VMINPS       Y4, Y5, Y4
+	VCMPPS       $0x04, Y1, Y4, Y4
+	VMOVMSKPS    Y4, SI
+	CMPQ         SI, $+0
+	JEQ          skip6
+	VBROADCASTSS constants<>+200(SB), Y2
+	VCMPPS       $0x11, Y2, Y1, Y2
+	VBROADCASTSS constants<>+184(SB), Y3
+	VMULPS       Y3, Y1, Y3
+	VBLENDVPS    Y2, Y3, Y1, Y3
+	VBROADCASTSS constants<>+96(SB), Y4
+	VPADDD       Y4, Y3, Y4
+	VBROADCASTSS constants<>+168(SB), Y3
+	VANDPS       Y3, Y4, Y3
+	VBROADCASTSS constants<>+176(SB), Y5
+	VPADDD       Y5, Y3, Y3
+	VPSRLD       $0x17, Y4, Y4
+	VBROADCASTSS constants<>+184(SB), Y5
+	VORPS        Y5, Y4, Y4
+	VBROADCASTSS constants<>+192(SB), Y5
+	VSUBPS       Y5, Y4, Y4
+	VMOVAPS      Y3, Y3
+	VBROADCASTSS constants<>+216(SB), Y5
+	VBROADCASTSS constants<>+72(SB), Y6
+	VBLENDVPS    Y2, Y5, Y6, Y2
+	VSUBPS       Y2, Y4, Y2
+	VBROADCASTSS constants<>+208(SB), Y4
+	VCMPPS       $0x12, Y4, Y1, Y4
+	VBLENDVPS    Y4, Y2, Y1, Y2
+	VBROADCASTSS constants<>+72(SB), Y4
+	VCMPPS       $0x00, Y4, Y1, Y4
+	VBROADCASTSS constants<>+224(SB), Y5
+	VBLENDVPS    Y4, Y5, Y2, Y2
+	VBROADCASTSS constants<>+72(SB), Y4
+	VCMPPS       $0x11, Y4, Y1, Y1
+	VBROADCASTSS constants<>+0(SB), Y4
+	VBLENDVPS    Y1, Y4, Y2, Y1
+	VMOVAPS      Y1, Y2
+
+skip6:
+	VBROADCASTSS constants<>+104(SB), Y1
+	VSUBPS       Y1, Y3, Y1
+	VBROADCASTSS constants<>+232(SB), Y3
+	VBROADCASTSS constants<>+240(SB), Y4
+	VMOVAPS      Y4, Y4
+	VFMADD231PS  Y3, Y1, Y4
+	VBROADCASTSS constants<>+248(SB), Y3
+	VFMADD213PS  Y3, Y1, Y4
+	VBROADCASTSS constants<>+256(SB), Y3
+	VFMADD213PS  Y3, Y1, Y4
+	VBROADCASTSS constants<>+264(SB), Y3
+	VFMADD213PS  Y3, Y1, Y4
+	VBROADCASTSS constants<>+272(SB), Y3
+	VFMADD213PS  Y3, Y1, Y4
+	VBROADCASTSS constants<>+280(SB), Y3
+	VFMADD213PS  Y3, Y1, Y4
+	VBROADCASTSS constants<>+288(SB), Y3
+	VFMADD213PS  Y3, Y1, Y4
+	VMULPS       Y1, Y1, Y3
+	VMOVAPS      Y1, Y1
+	VFMADD231PS  Y4, Y3, Y1
+	VMASKMOVPS   (CX)(BX*4), Y0, Y3
+	VBROADCASTSS constants<>+328(SB), Y4
+	VMAXPS       Y3, Y4, Y3
+	VBROADCASTSS constants<>+208(SB), Y4
+	VMINPS       Y3, Y4, Y3
+	VBROADCASTSS constants<>+0(SB), Y4
+	VANDPS       Y4, Y3, Y3
+	VBROADCASTSS constants<>+120(SB), Y4
+	VCMPPS       $0x12, Y3, Y4, Y4
+	VBROADCASTSS constants<>+160(SB), Y5
+	VCMPPS       $0x11, Y5, Y3, Y5
+	VORPS        Y5, Y4, Y4
+	VBROADCASTSS constants<>+104(SB), Y5
+	VSUBPS       Y5, Y3, Y5
+	VBLENDVPS    Y4, Y3, Y5, Y3
+	VBROADCASTSS constants<>+120(SB), Y4
+	VCMPPS       $0x12, Y3, Y4, Y4
+	VBROADCASTSS constants<>+368(SB), Y5
+	VSUBPS       Y5, Y3, Y5
+	VBROADCASTSS constants<>+104(SB), Y6
+	VBLENDVPS    Y4, Y6, Y5, Y4
+	VBROADCASTSS constants<>+120(SB), Y5
+	VCMPPS       $0x12, Y3, Y5, Y5
+	VBROADCASTSS constants<>+376(SB), Y6
+	VADDPS       Y6, Y3, Y6
+	VBLENDVPS    Y5, Y3, Y6, Y5
+	VDIVPS       Y5, Y4, Y4
+	VMULPS       Y4, Y4, Y5
+	VBROADCASTSS constants<>+384(SB), Y6
+	VBROADCASTSS constants<>+392(SB), Y7
+	VMOVAPS      Y7, Y7
+	VFMADD231PS  Y6, Y5, Y7
+	VBROADCASTSS constants<>+400(SB), Y6
+	VFMADD213PS  Y6, Y5, Y7
+	VBROADCASTSS constants<>+408(SB), Y5
+	VMOVAPS      Y5, Y5
+	VFMADD231PS  Y4, Y7, Y5
+	VBROADCASTSS constants<>+96(SB), Y4
+	VPADDD       Y4, Y3, Y4
+	VBROADCASTSS constants<>+168(SB), Y6
+	VANDPS       Y6, Y4, Y6
+	VBROADCASTSS constants<>+176(SB), Y7
+	VPADDD       Y7, Y6, Y6
+	VPSRLD       $0x17, Y4, Y4
+	VBROADCASTSS constants<>+184(SB), Y7
+	VORPS        Y7, Y4, Y4
+	VBROADCASTSS constants<>+192(SB), Y7
+	VSUBPS       Y7, Y4, Y4
+	VBROADCASTSS constants<>+104(SB), Y7
+	VSUBPS       Y7, Y6, Y6
+	VBROADCASTSS constants<>+232(SB), Y7
+	VBROADCASTSS constants<>+240(SB), Y8
+	VMOVAPS      Y8, Y8
+	VFMADD231PS  Y7, Y6, Y8
+	VBROADCASTSS constants<>+248(SB), Y7
+	VFMADD213PS  Y7, Y6, Y8
+	VBROADCASTSS constants<>+256(SB), Y7
+	VFMADD213PS  Y7, Y6, Y8
+	VBROADCASTSS constants<>+264(SB), Y7
+	VFMADD213PS  Y7, Y6, Y8
+	VBROADCASTSS constants<>+272(SB), Y7
+	VFMADD213PS  Y7, Y6, Y8
+	VBROADCASTSS constants<>+280(SB), Y7
+	VFMADD213PS  Y7, Y6, Y8
+	VBROADCASTSS constants<>+288(SB), Y7
+	VFMADD213PS  Y7, Y6, Y8
+	VMULPS       Y6, Y6, Y7
+	VMOVAPS      Y6, Y6
+	VFMADD231PS  Y8, Y7, Y6
+	VBROADCASTSS constants<>+160(SB), Y7
+	VSUBPS       Y7, Y3, Y7
+	VFMADD231PS  Y7, Y6, Y5
+	VBROADCASTSS constants<>+120(SB), Y6
+	VCMPPS       $0x12, Y3, Y6, Y6
+	VADDPS       Y1, Y5, Y5
+	VBLENDVPS    Y6, Y5, Y1, Y1
+	VBROADCASTSS constants<>+296(SB), Y5
+	VMOVAPS      Y1, Y1
+	VFMADD231PS  Y5, Y2, Y1
+	VBROADCASTSS constants<>+120(SB), Y2
+	VCMPPS       $0x12, Y3, Y2, Y2
+	VBROADCASTSS constants<>+296(SB), Y5
+	VBROADCASTSS constants<>+416(SB), Y6
+	VMOVAPS      Y6, Y6
+	VFMADD231PS  Y5, Y4, Y6
+	VBROADCASTSS constants<>+120(SB), Y4
+	VCMPPS       $0x12, Y3, Y4, Y4
+	VBROADCASTSS constants<>+368(SB), Y5
+	VSUBPS       Y5, Y3, Y5
+	VBROADCASTSS constants<>+104(SB), Y7
+	VBLENDVPS    Y4, Y7, Y5, Y4
+	VBROADCASTSS constants<>+120(SB), Y5
+	VCMPPS       $0x12, Y3, Y5, Y5
+	VBROADCASTSS constants<>+376(SB), Y7
+	VADDPS       Y7, Y3, Y7
+	VBLENDVPS    Y5, Y3, Y7, Y5
+	VDIVPS       Y5, Y4, Y4
+	VBROADCASTSS constants<>+424(SB), Y5
+	VBROADCASTSS constants<>+432(SB), Y7
+	VMOVAPS      Y7, Y7
+	VFMADD231PS  Y5, Y4, Y7
+	VBROADCASTSS constants<>+440(SB), Y5
+	VFMADD213PS  Y5, Y4, Y7
+	VBROADCASTSS constants<>+448(SB), Y5
+	VFMADD213PS  Y5, Y4, Y7
+	VBROADCASTSS constants<>+456(SB), Y5
+	VFMADD213PS  Y5, Y4, Y7
+	VBROADCASTSS constants<>+464(SB), Y5
+	VFMADD213PS  Y5, Y4, Y7
+	VBROADCASTSS constants<>+472(SB), Y5
+	VFMADD213PS  Y5, Y4, Y7
+	VBROADCASTSS constants<>+480(SB), Y5
+	VFMADD213PS  Y5, Y4, Y7
+	VBROADCASTSS constants<>+488(SB), Y5
+	VFMADD213PS  Y5, Y4, Y7
+	VBROADCASTSS constants<>+496(SB), Y5
+	VFMADD213PS  Y5, Y4, Y7
+	VBLENDVPS    Y2, Y6, Y7, Y2
+	VBROADCASTSS constants<>+120(SB), Y4
+	VCMPPS       $0x12, Y3, Y4, Y4
+	VBROADCASTSS constants<>+160(SB), Y5
+	VSUBPS       Y5, Y3, Y5
+	VMOVAPS      Y3, Y6
+	VFMSUB231PS  Y3, Y3, Y6
+	VBLENDVPS    Y4, Y5, Y6, Y3
+	VMASKMOVPS   (CX)(BX*4), Y0, Y4
+	VBROADCASTSS constants<>+144(SB), Y5
+	VANDPS       Y5, Y4, Y4
+	VXORPS       Y4, Y3, Y3
+	VMASKMOVPS   (CX)(BX*4), Y0, Y4
+	VBROADCASTSS constants<>+120(SB), Y5
+	VCMPPS       $0x12, Y4, Y5, Y4
+	VBROADCASTSS constants<>+144(SB), Y5
+	VXORPS       Y5, Y1, Y5
+	VBLENDVPS    Y4, Y5, Y1, Y1
+	VMOVAPS      Y1, Y1
+	VFMSUB231PS  Y2, Y3, Y1
+	VMASKMOVPS   Y1, Y0, (AX)(BX*4)
+	ADDQ         $+8, BX
+	SUBQ         $+8, DX
+	CMPQ         DX, $+1
+	JGE          loop5
+
+skip4:
+	VZEROUPPER
+	RET
+
+// func mapSigmoidF32AVX2(dst []float32, a []float32, b []float32, c []float32, params *[3]float32)
+// Requires: AVX, AVX2, CMOV, FMA3, MMX+
+TEXT ·mapSigmoidF32AVX2(SB), NOSPLIT, $0-104
+	MOVQ dst_base+0(FP), AX
+	MOVQ params+96(FP), CX
+	MOVQ a_base+24(FP), CX
+	MOVQ b_base+48(FP), DX
+	MOVQ c_base+72(FP), DX
+	MOVQ dst_len+8(FP), DX
+	MOVQ $+0, BX
+	CMPQ DX, $+24
+	JLT  skip1
+
+loop2:
+	PREFETCHT0   2048(AX)(BX*4)
+	PREFETCHT0   2112(AX)(BX*4)
+	PREFETCHT0   2048(CX)(BX*4)
+	PREFETCHT0   2112(CX)(BX*4)
+	VMOVUPS      (CX)(BX*4), Y0
+	VMOVUPS      32(CX)(BX*4), Y1
+	VMOVUPS      64(CX)(BX*4), Y2
+	VBROADCASTSS constants<>+504(SB), Y3
+	VMAXPS       Y0, Y3, Y4
+	VMAXPS       Y1, Y3, Y5
+	VMAXPS       Y2, Y3, Y3
+	VBROADCASTSS constants<>+512(SB), Y6
+	VMINPS       Y4, Y6, Y4
+	VMINPS       Y5, Y6, Y5
+	VMINPS       Y3, Y6, Y3
+	VBROADCASTSS constants<>+0(SB), Y6
+	VANDPS       Y6, Y4, Y4
+	VANDPS       Y6, Y5, Y5
+	VANDPS       Y6, Y3, Y3
+	VBROADCASTSS constants<>+144(SB), Y6
+	VXORPS       Y6, Y4, Y4
+	VXORPS       Y6, Y5, Y5
+	VXORPS       Y6, Y3, Y3
+	VBROADCASTSS constants<>+304(SB), Y6
+	VBROADCASTSS constants<>+520(SB), Y7
+	VMOVAPS      Y7, Y8
+	VFMADD231PS  Y6, Y4, Y8
+	VMOVAPS      Y7, Y9
+	VFMADD231PS  Y6, Y5, Y9
+	VMOVAPS      Y7, Y7
+	VFMADD231PS  Y6, Y3, Y7
+	VBROADCASTSS constants<>+520(SB), Y6
+	VSUBPS       Y6, Y8, Y8
+	VSUBPS       Y6, Y9, Y9
+	VSUBPS       Y6, Y7, Y6
+	VBROADCASTSS constants<>+528(SB), Y7
+	VMOVAPS      Y4, Y4
+	VFNMADD231PS Y7, Y8, Y4
+	VMOVAPS      Y5, Y5
+	VFNMADD231PS Y7, Y9, Y5
+	VMOVAPS      Y3, Y3
+	VFNMADD231PS Y7, Y6, Y3
+	VBROADCASTSS constants<>+536(SB), Y7
+	VMOVAPS      Y4, Y4
+	VFNMADD231PS Y7, Y8, Y4
+	VMOVAPS      Y5, Y5
+	VFNMADD231PS Y7, Y9, Y5
+	VMOVAPS      Y3, Y3
+	VFNMADD231PS Y7, Y6, Y3
+	VBROADCASTSS constants<>+544(SB), Y7
+	VBROADCASTSS constants<>+552(SB), Y10
+	VMOVAPS      Y10, Y11
+	VFMADD231PS  Y7, Y4, Y11
+	VMOVAPS      Y10, Y12
+	VFMADD231PS  Y7, Y5, Y12
+	VMOVAPS      Y10, Y10
+	VFMADD231PS  Y7, Y3, Y10
+	VBROADCASTSS constants<>+560(SB), Y7
+	VFMADD213PS  Y7, Y4, Y11
+	VFMADD213PS  Y7, Y5, Y12
+	VFMADD213PS  Y7, Y3, Y10
+	VBROADCASTSS constants<>+568(SB), Y7
+	VFMADD213PS  Y7, Y4, Y11
+	VFMADD213PS  Y7, Y5, Y12
+	VFMADD213PS  Y7, Y3, Y10
+	VBROADCASTSS constants<>+576(SB), Y7
+	VFMADD213PS  Y7, Y4, Y11
+	VFMADD213PS  Y7, Y5, Y12
+	VFMADD213PS  Y7, Y3, Y10
+	VMULPS       Y4, Y4, Y7
+	VMULPS       Y5, Y5, Y13
+	VMULPS       Y3, Y3, Y14
+	VMOVAPS      Y4, Y4
+	VFMADD231PS  Y11, Y7, Y4
+	VMOVAPS      Y5, Y5
+	VFMADD231PS  Y12, Y13, Y5
+	VMOVAPS      Y3, Y3
+	VFMADD231PS  Y10, Y14, Y3
+	VBROADCASTSS constants<>+104(SB), Y7
+	VADDPS       Y7, Y4, Y4
+	VADDPS       Y7, Y5, Y5
+	VADDPS       Y7, Y3, Y3
+	VBROADCASTSS constants<>+160(SB), Y7
+	VMULPS       Y7, Y8, Y10
+	VMULPS       Y7, Y9, Y11
+	VMULPS       Y7, Y6, Y7
+	VROUNDPS     $0x08, Y10, Y10
+	VROUNDPS     $0x08, Y11, Y11
+	VROUNDPS     $0x08, Y7, Y7
+	VBROADCASTSS constants<>+192(SB), Y12
+	VADDPS       Y12, Y10, Y13
+	VADDPS       Y12, Y11, Y14
+	VADDPS       Y12, Y7, Y12
+	VPSLLD       $0x17, Y13, Y13
+	VPSLLD       $0x17, Y14, Y14
+	VPSLLD       $0x17, Y12, Y12
+	VMULPS       Y13, Y4, Y4
+	VMULPS       Y14, Y5, Y5
+	VMULPS       Y12, Y3, Y3
+	VSUBPS       Y10, Y8, Y8
+	VSUBPS       Y11, Y9, Y9
+	VSUBPS       Y7, Y6, Y6
+	VBROADCASTSS constants<>+192(SB), Y7
+	VADDPS       Y7, Y8, Y8
+	VADDPS       Y7, Y9, Y9
+	VADDPS       Y7, Y6, Y6
+	VPSLLD       $0x17, Y8, Y7
+	VPSLLD       $0x17, Y9, Y8
+	VPSLLD       $0x17, Y6, Y6
+	VMULPS       Y7, Y4, Y4
+	VMULPS       Y8, Y5, Y5
+	VMULPS       Y6, Y3, Y3
+	VBROADCASTSS constants<>+72(SB), Y6
+	VCMPPS       $0x11, Y6, Y0, Y0
+	VCMPPS       $0x11, Y6, Y1, Y1
+	VCMPPS       $0x11, Y6, Y2, Y2
+	VBROADCASTSS constants<>+104(SB), Y6
+	VBLENDVPS    Y0, Y4, Y6, Y0
+	VBLENDVPS    Y1, Y5, Y6, Y1
+	VBLENDVPS    Y2, Y3, Y6, Y2
+	VBROADCASTSS constants<>+104(SB), Y6
+	VADDPS       Y6, Y4, Y4
+	VADDPS       Y6, Y5, Y5
+	VADDPS       Y6, Y3, Y3
+	VDIVPS       Y4, Y0, Y0
+	VDIVPS       Y5, Y1, Y1
+	VDIVPS       Y3, Y2, Y2
+	VMOVUPS      Y0, (AX)(BX*4)
+	VMOVUPS      Y1, 32(AX)(BX*4)
+	VMOVUPS      Y2, 64(AX)(BX*4)
+	ADDQ         $+24, BX
+	SUBQ         $+24, DX
+	CMPQ         DX, $+24
+	JGE          loop2
+
+skip1:
+	CMPQ DX, $+1
+	JLT  skip3
+
+loop4:
+	MOVQ         $+8, SI
+	CMPQ         DX, SI
+	CMOVQLT      DX, SI
+	VMOVQ        SI, X0
+	VPBROADCASTD X0, Y0
+	VPCMPGTD     constants<>+40(SB), Y0, Y0
+	VMASKMOVPS   (CX)(BX*4), Y0, Y1
+	VBROADCASTSS constants<>+504(SB), Y2
+	VMAXPS       Y1, Y2, Y2
+	VBROADCASTSS constants<>+512(SB), Y3
+	VMINPS       Y2, Y3, Y2
+	VBROADCASTSS constants<>+0(SB), Y3
+	VANDPS       Y3, Y2, Y2
+	VBROADCASTSS constants<>+144(SB), Y3
+	VXORPS       Y3, Y2, Y2
+	VBROADCASTSS constants<>+304(SB), Y3
+	VBROADCASTSS constants<>+520(SB), Y4
+	VMOVAPS      Y4, Y4
+	VFMADD231PS  Y3, Y2, Y4
+	VBROADCASTSS constants<>+520(SB), Y3
+	VSUBPS       Y3, Y4, Y3
+	VBROADCASTSS constants<>+528(SB), Y4
+	VMOVAPS      Y2, Y2
+	VFNMADD231PS Y4, Y3, Y2
+	VBROADCASTSS constants<>+536(SB), Y4
+	VMOVAPS      Y2, Y2
+	VFNMADD231PS Y4, Y3, Y2
+	VBROADCASTSS constants<>+544(SB), Y4
+	VBROADCASTSS constants<>+552(SB), Y5
+	VMOVAPS      Y5, Y5
+	VFMADD231PS  Y4, Y2, Y5
+	VBROADCASTSS constants<>+560(SB), Y4
+	VFMADD213PS  Y4, Y2, Y5
+	VBROADCASTSS constants<>+568(SB), Y4
+	VFMADD213PS  Y4, Y2, Y5
+	VBROADCASTSS constants<>+576(SB), Y4
+	VFMADD213PS  Y4, Y2, Y5
+	VMULPS       Y2, Y2, Y4
+	VMOVAPS      Y2, Y2
+	VFMADD231PS  Y5, Y4, Y2
+	VBROADCASTSS constants<>+104(SB), Y4
+	VADDPS       Y4, Y2, Y2
+	VBROADCASTSS constants<>+160(SB), Y4
+	VMULPS       Y4, Y3, Y4
+	VROUNDPS     $0x08, Y4, Y4
+	VBROADCASTSS constants<>+192(SB), Y5
+	VADDPS       Y5, Y4, Y5
+	VPSLLD       $0x17, Y5, Y5
+	VMULPS       Y5, Y2, Y2
+	VSUBPS       Y4, Y3, Y3
+	VBROADCASTSS constants<>+192(SB), Y4
+	VADDPS       Y4, Y3, Y3
+	VPSLLD       $0x17, Y3, Y3
+	VMULPS       Y3, Y2, Y2
+	VBROADCASTSS constants<>+72(SB), Y3
+	VCMPPS       $0x11, Y3, Y1, Y1
+	VBROADCASTSS constants<>+104(SB), Y3
+	VBLENDVPS    Y1, Y2, Y3, Y1
+	VBROADCASTSS constants<>+104(SB), Y3
+	VADDPS       Y3, Y2, Y2
+	VDIVPS       Y2, Y1, Y1
+	VMASKMOVPS   Y1, Y0, (AX)(BX*4)
+	ADDQ         $+8, BX
+	SUBQ         $+8, DX
+	CMPQ         DX, $+1
+	JGE          loop4
+
+skip3:
+	VZEROUPPER
+	RET
+
+// func mapLogSigmoidF32AVX2(dst []float32, a []float32, b []float32, c []float32, params *[3]float32)
+// Requires: AVX, AVX2, CMOV, FMA3, MMX+
+TEXT ·mapLogSigmoidF32AVX2(SB), NOSPLIT, $0-104
+	MOVQ dst_base+0(FP), AX
+	MOVQ params+96(FP), CX
+	MOVQ a_base+24(FP), CX
+	MOVQ b_base+48(FP), DX
+	MOVQ c_base+72(FP), DX
+	MOVQ dst_len+8(FP), DX
+	MOVQ $+0, BX
+	CMPQ DX, $+24
+	JLT  skip1
+
+loop2:
+	PREFETCHT0   2048(AX)(BX*4)
+	PREFETCHT0   2112(AX)(BX*4)
+	PREFETCHT0   2048(CX)(BX*4)
+	PREFETCHT0   2112(CX)(BX*4)
+	VMOVUPS      (CX)(BX*4), Y0
+	VMOVUPS      32(CX)(BX*4), Y1
+	VMOVUPS      64(CX)(BX*4), Y2
+	VBROADCASTSS constants<>+584(SB), Y3
+	VMAXPS       Y0, Y3, Y4
+	VMAXPS       Y1, Y3, Y5
+	VMAXPS       Y2, Y3, Y3
+	VBROADCASTSS constants<>+592(SB), Y6
+	VMINPS       Y4, Y6, Y4
+	VMINPS       Y5, Y6, Y5
+	VMINPS       Y3, Y6, Y3
+	VBROADCASTSS constants<>+0(SB), Y6
+	VANDPS       Y6, Y4, Y4
+	VANDPS       Y6, Y5, Y5
+	VANDPS       Y6, Y3, Y3
+	VBROADCASTSS constants<>+144(SB), Y6
+	VXORPS       Y6, Y4, Y4
+	VXORPS       Y6, Y5, Y5
+	VXORPS       Y6, Y3, Y3
+	VBROADCASTSS constants<>+304(SB), Y6
+	VBROADCASTSS constants<>+520(SB), Y7
+	VMOVAPS      Y7, Y8
+	VFMADD231PS  Y6, Y4, Y8
+	VMOVAPS      Y7, Y9
+	VFMADD231PS  Y6, Y5, Y9
+	VMOVAPS      Y7, Y7
+	VFMADD231PS  Y6, Y3, Y7
+	VBROADCASTSS constants<>+520(SB), Y6
+	VSUBPS       Y6, Y8, Y8
+	VSUBPS       Y6, Y9, Y9
+	VSUBPS       Y6, Y7, Y6
+	VBROADCASTSS constants<>+528(SB), Y7
+	VMOVAPS      Y4, Y4
+	VFNMADD231PS Y7, Y8, Y4
+	VMOVAPS      Y5, Y5
+	VFNMADD231PS Y7, Y9, Y5
+	VMOVAPS      Y3, Y3
+	VFNMADD231PS Y7, Y6, Y3
+	VBROADCASTSS constants<>+536(SB), Y7
+	VMOVAPS      Y4, Y4
+	VFNMADD231PS Y7, Y8, Y4
+	VMOVAPS      Y5, Y5
+	VFNMADD231PS Y7, Y9, Y5
+	VMOVAPS      Y3, Y3
+	VFNMADD231PS Y7, Y6, Y3
+	VBROADCASTSS constants<>+544(SB), Y7
+	VBROADCASTSS constants<>+552(SB), Y10
+	VMOVAPS      Y10, Y11
+	VFMADD231PS  Y7, Y4, Y11
+	VMOVAPS      Y10, Y12
+	VFMADD231PS  Y7, Y5, Y12
+	VMOVAPS      Y10, Y10
+	VFMADD231PS  Y7, Y3, Y10
+	VBROADCASTSS constants<>+560(SB), Y7
+	VFMADD213PS  Y7, Y4, Y11
+	VFMADD213PS  Y7, Y5, Y12
+	VFMADD213PS  Y7, Y3, Y10
+	VBROADCASTSS constants<>+568(SB), Y7
+	VFMADD213PS  Y7, Y4, Y11
+	VFMADD213PS  Y7, Y5, Y12
+	VFMADD213PS  Y7, Y3, Y10
+	VBROADCASTSS constants<>+576(SB), Y7
+	VFMADD213PS  Y7, Y4, Y11
+	VFMADD213PS  Y7, Y5, Y12
+	VFMADD213PS  Y7, Y3, Y10
+	VMULPS       Y4, Y4, Y7
+	VMULPS       Y5, Y5, Y13
+	VMULPS       Y3, Y3, Y14
+	VMOVAPS      Y4, Y4
+	VFMADD231PS  Y11, Y7, Y4
+	VMOVAPS      Y5, Y5
+	VFMADD231PS  Y12, Y13, Y5
+	VMOVAPS      Y3, Y3
+	VFMADD231PS  Y10, Y14, Y3
+	VBROADCASTSS constants<>+104(SB), Y7
+	VADDPS       Y7, Y4, Y4
+	VADDPS       Y7, Y5, Y5
+	VADDPS       Y7, Y3, Y3
+	VBROADCASTSS constants<>+160(SB), Y7
+	VMULPS       Y7, Y8, Y10
+	VMULPS       Y7, Y9, Y11
+	VMULPS       Y7, Y6, Y7
+	VROUNDPS     $0x08, Y10, Y10
+	VROUNDPS     $0x08, Y11, Y11
+	VROUNDPS     $0x08, Y7, Y7
+	VBROADCASTSS constants<>+192(SB), Y12
+	VADDPS       Y12, Y10, Y13
+	VADDPS       Y12, Y11, Y14
+	VADDPS       Y12, Y7, Y12
+	VPSLLD       $0x17, Y13, Y13
+	VPSLLD       $0x17, Y14, Y14
+	VPSLLD       $0x17, Y12, Y12
+	VMULPS       Y13, Y4, Y4
+	VMULPS       Y14, Y5, Y5
+	VMULPS       Y12, Y3, Y3
+	VSUBPS       Y10, Y8, Y8
+	VSUBPS       Y11, Y9, Y9
+	VSUBPS       Y7, Y6, Y6
+	VBROADCASTSS constants<>+192(SB), Y7
+	VADDPS       Y7, Y8, Y8
+	VADDPS       Y7, Y9, Y9
+	VADDPS       Y7, Y6, Y6
+	VPSLLD       $0x17, Y8, Y7
+	VPSLLD       $0x17, Y9, Y8
+	VPSLLD       $0x17, Y6, Y6
+	VMULPS       Y7, Y4, Y4
+	VMULPS       Y8, Y5, Y5
+	VMULPS       Y6, Y3, Y3
+	VBROADCASTSS constants<>+72(SB), Y6
+	VMINPS       Y0, Y6, Y0
+	VMINPS       Y1, Y6, Y1
+	VMINPS       Y2, Y6, Y2
+	VBROADCASTSS constants<>+600(SB), Y6
+	VBROADCASTSS constants<>+608(SB), Y7
+	VMOVAPS      Y7, Y8
+	VFMADD231PS  Y6, Y4, Y8
+	VMOVAPS      Y7, Y9
+	VFMADD231PS  Y6, Y5, Y9
+	VMOVAPS      Y7, Y7
+	VFMADD231PS  Y6, Y3, Y7
+	VBROADCASTSS constants<>+616(SB), Y6
+	VFMADD213PS  Y6, Y4, Y8
+	VFMADD213PS  Y6, Y5, Y9
+	VFMADD213PS  Y6, Y3, Y7
+	VBROADCASTSS constants<>+624(SB), Y6
+	VFMADD213PS  Y6, Y4, Y8
+	VFMADD213PS  Y6, Y5, Y9
+	VFMADD213PS  Y6, Y3, Y7
+	VBROADCASTSS constants<>+632(SB), Y6
+	VFMADD213PS  Y6, Y4, Y8
+	VFMADD213PS  Y6, Y5, Y9
+	VFMADD213PS  Y6, Y3, Y7
+	VBROADCASTSS constants<>+640(SB), Y6
+	VFMADD213PS  Y6, Y4, Y8
+	VFMADD213PS  Y6, Y5, Y9
+	VFMADD213PS  Y6, Y3, Y7
+	VBROADCASTSS constants<>+648(SB), Y6
+	VFMADD213PS  Y6, Y4, Y8
+	VFMADD213PS  Y6, Y5, Y9
+	VFMADD213PS  Y6, Y3, Y7
+	VBROADCASTSS constants<>+656(SB), Y6
+	VFMADD213PS  Y6, Y4, Y8
+	VFMADD213PS  Y6, Y5, Y9
+	VFMADD213PS  Y6, Y3, Y7
+	VBROADCASTSS constants<>+664(SB), Y6
+	VFMADD213PS  Y6, Y4, Y8
+	VFMADD213PS  Y6, Y5, Y9
+	VFMADD213PS  Y6, Y3, Y7
+	VMULPS       Y4, Y4, Y6
+	VMULPS       Y5, Y5, Y10
+	VMULPS       Y3, Y3, Y11
+	VMOVAPS      Y4, Y4
+	VFMADD231PS  Y8, Y6, Y4
+	VMOVAPS      Y5, Y5
+	VFMADD231PS  Y9, Y10, Y5
+	VMOVAPS      Y3, Y3
+	VFMADD231PS  Y7, Y11, Y3
+	VSUBPS       Y4, Y0, Y0
+	VSUBPS       Y5, Y1, Y1
+	VSUBPS       Y3, Y2, Y2
+	VMOVUPS      Y0, (AX)(BX*4)
+	VMOVUPS      Y1, 32(AX)(BX*4)
+	VMOVUPS      Y2, 64(AX)(BX*4)
+	ADDQ         $+24, BX
+	SUBQ         $+24, DX
+	CMPQ         DX, $+24
+	JGE          loop2
+
+skip1:
+	CMPQ DX, $+1
+	JLT  skip3
+
+loop4:
+	MOVQ         $+8, SI
+	CMPQ         DX, SI
+	CMOVQLT      DX, SI
+	VMOVQ        SI, X0
+	VPBROADCASTD X0, Y0
+	VPCMPGTD     constants<>+40(SB), Y0, Y0
+	VMASKMOVPS   (CX)(BX*4), Y0, Y1
+	VBROADCASTSS constants<>+584(SB), Y2
+	VMAXPS       Y1, Y2, Y2
+	VBROADCASTSS constants<>+592(SB), Y3
+	VMINPS       Y2, Y3, Y2
+	VBROADCASTSS constants<>+0(SB), Y3
+	VANDPS       Y3, Y2, Y2
+	VBROADCASTSS constants<>+144(SB), Y3
+	VXORPS       Y3, Y2, Y2
+	VBROADCASTSS constants<>+304(SB), Y3
+	VBROADCASTSS constants<>+520(SB), Y4
+	VMOVAPS      Y4, Y4
+	VFMADD231PS  Y3, Y2, Y4
+	VBROADCASTSS constants<>+520(SB), Y3
+	VSUBPS       Y3, Y4, Y3
+	VBROADCASTSS constants<>+528(SB), Y4
+	VMOVAPS      Y2, Y2
+	VFNMADD231PS Y4, Y3, Y2
+	VBROADCASTSS constants<>+536(SB), Y4
+	VMOVAPS      Y2, Y2
+	VFNMADD231PS Y4, Y3, Y2
+	VBROADCASTSS constants<>+544(SB), Y4
+	VBROADCASTSS constants<>+552(SB), Y5
+	VMOVAPS      Y5, Y5
+	VFMADD231PS  Y4, Y2, Y5
+	VBROADCASTSS constants<>+560(SB), Y4
+	VFMADD213PS  Y4, Y2, Y5
+	VBROADCASTSS constants<>+568(SB), Y4
+	VFMADD213PS  Y4, Y2, Y5
+	VBROADCASTSS constants<>+576(SB), Y4
+	VFMADD213PS  Y4, Y2, Y5
+	VMULPS       Y2, Y2, Y4
+	VMOVAPS      Y2, Y2
+	VFMADD231PS  Y5, Y4, Y2
+	VBROADCASTSS constants<>+104(SB), Y4
+	VADDPS       Y4, Y2, Y2
+	VBROADCASTSS constants<>+160(SB), Y4
+	VMULPS       Y4, Y3, Y4
+	VROUNDPS     $0x08, Y4, Y4
+	VBROADCASTSS constants<>+192(SB), Y5
+	VADDPS       Y5, Y4, Y5
+	VPSLLD       $0x17, Y5, Y5
+	VMULPS       Y5, Y2, Y2
+	VSUBPS       Y4, Y3, Y3
+	VBROADCASTSS constants<>+192(SB), Y4
+	VADDPS       Y4, Y3, Y3
+	VPSLLD       $0x17, Y3, Y3
+	VMULPS       Y3, Y2, Y2
+	VBROADCASTSS constants<>+72(SB), Y3
+	VMINPS       Y1, Y3, Y1
+	VBROADCASTSS constants<>+600(SB), Y3
+	VBROADCASTSS constants<>+608(SB), Y4
+	VMOVAPS      Y4, Y4
+	VFMADD231PS  Y3, Y2, Y4
+	VBROADCASTSS constants<>+616(SB), Y3
+	VFMADD213PS  Y3, Y2, Y4
+	VBROADCASTSS constants<>+624(SB), Y3
+	VFMADD213PS  Y3, Y2, Y4
+	VBROADCASTSS constants<>+632(SB), Y3
+	VFMADD213PS  Y3, Y2, Y4
+	VBROADCASTSS constants<>+640(SB), Y3
+	VFMADD213PS  Y3, Y2, Y4
+	VBROADCASTSS constants<>+648(SB), Y3
+	VFMADD213PS  Y3, Y2, Y4
+	VBROADCASTSS constants<>+656(SB), Y3
+	VFMADD213PS  Y3, Y2, Y4
+	VBROADCASTSS constants<>+664(SB), Y3
+	VFMADD213PS  Y3, Y2, Y4
+	VMULPS       Y2, Y2, Y3
+	VMOVAPS      Y2, Y2
+	VFMADD231PS  Y4, Y3, Y2
+	VSUBPS       Y2, Y1, Y1
+	VMASKMOVPS   Y1, Y0, (AX)(BX*4)
+	ADDQ         $+8, BX
+	SUBQ         $+8, DX
+	CMPQ         DX, $+1
+	JGE          loop4
+
+skip3:
+	VZEROUPPER
+	RET
+
+// func mapSiLUF32AVX2(dst []float32, a []float32, b []float32, c []float32, params *[3]float32)
+// Requires: AVX, AVX2, CMOV, FMA3, MMX+
+TEXT ·mapSiLUF32AVX2(SB), NOSPLIT, $0-104
+	MOVQ dst_base+0(FP), AX
+	MOVQ params+96(FP), CX
+	MOVQ a_base+24(FP), CX
+	MOVQ b_base+48(FP), DX
+	MOVQ c_base+72(FP), DX
+	MOVQ dst_len+8(FP), DX
+	MOVQ $+0, BX
+	CMPQ DX, $+16
+	JLT  skip1
+
+loop2:
+	PREFETCHT0   2048(AX)(BX*4)
+	PREFETCHT0   2048(CX)(BX*4)
+	VMOVUPS      (CX)(BX*4), Y0
+	VMOVUPS      32(CX)(BX*4), Y1
+	VBROADCASTSS constants<>+504(SB), Y2
+	VMAXPS       Y0, Y2, Y3
+	VMAXPS       Y1, Y2, Y2
+	VBROADCASTSS constants<>+0(SB), Y4
+	VANDPS       Y4, Y0, Y5
+	VANDPS       Y4, Y1, Y4
+	VBROADCASTSS constants<>+592(SB), Y6
+	VMINPS       Y5, Y6, Y5
+	VMINPS       Y4, Y6, Y4
+	VBROADCASTSS constants<>+144(SB), Y6
+	VXORPS       Y6, Y5, Y5
+	VXORPS       Y6, Y4, Y4
+	VBROADCASTSS constants<>+304(SB), Y6
+	VBROADCASTSS constants<>+520(SB), Y7
+	VMOVAPS      Y7, Y8
+	VFMADD231PS  Y6, Y5, Y8
+	VMOVAPS      Y7, Y7
+	VFMADD231PS  Y6, Y4, Y7
+	VBROADCASTSS constants<>+520(SB), Y6
+	VSUBPS       Y6, Y8, Y8
+	VSUBPS       Y6, Y7, Y6
+	VBROADCASTSS constants<>+528(SB), Y7
+	VMOVAPS      Y5, Y5
+	VFNMADD231PS Y7, Y8, Y5
+	VMOVAPS      Y4, Y4
+	VFNMADD231PS Y7, Y6, Y4
+	VBROADCASTSS constants<>+536(SB), Y7
+	VMOVAPS      Y5, Y5
+	VFNMADD231PS Y7, Y8, Y5
+	VMOVAPS      Y4, Y4
+	VFNMADD231PS Y7, Y6, Y4
+	VBROADCASTSS constants<>+544(SB), Y7
+	VBROADCASTSS constants<>+552(SB), Y9
+	VMOVAPS      Y9, Y10
+	VFMADD231PS  Y7, Y5, Y10
+	VMOVAPS      Y9, Y9
+	VFMADD231PS  Y7, Y4, Y9
+	VBROADCASTSS constants<>+560(SB), Y7
+	VFMADD213PS  Y7, Y5, Y10
+	VFMADD213PS  Y7, Y4, Y9
+	VBROADCASTSS constants<>+568(SB), Y7
+	VFMADD213PS  Y7, Y5, Y10
+	VFMADD213PS  Y7, Y4, Y9
+	VBROADCASTSS constants<>+576(SB), Y7
+	VFMADD213PS  Y7, Y5, Y10
+	VFMADD213PS  Y7, Y4, Y9
+	VMULPS       Y5, Y5, Y7
+	VMULPS       Y4, Y4, Y11
+	VMOVAPS      Y5, Y5
+	VFMADD231PS  Y10, Y7, Y5
+	VMOVAPS      Y4, Y4
+	VFMADD231PS  Y9, Y11, Y4
+	VBROADCASTSS constants<>+72(SB), Y7
+	VCMPPS       $0x11, Y7, Y0, Y0
+	VCMPPS       $0x11, Y7, Y1, Y1
+	VBROADCASTSS constants<>+160(SB), Y7
+	VMULPS       Y7, Y3, Y9
+	VMULPS       Y7, Y2, Y7
+	VMOVAPS      Y9, Y10
+	VFMADD231PS  Y5, Y9, Y10
+	VMOVAPS      Y7, Y9
+	VFMADD231PS  Y4, Y7, Y9
+	VBLENDVPS    Y0, Y10, Y3, Y3
+	VBLENDVPS    Y1, Y9, Y2, Y2
+	VBROADCASTSS constants<>+104(SB), Y7
+	VADDPS       Y7, Y5, Y5
+	VADDPS       Y7, Y4, Y4
+	VBROADCASTSS constants<>+672(SB), Y7
+	VMAXPS       Y8, Y7, Y9
+	VMAXPS       Y6, Y7, Y7
+	VBROADCASTSS constants<>+192(SB), Y10
+	VADDPS       Y10, Y9, Y9
+	VADDPS       Y10, Y7, Y7
+	VPSLLD       $0x17, Y9, Y9
+	VPSLLD       $0x17, Y7, Y7
+	VBROADCASTSS constants<>+104(SB), Y10
+	VMOVAPS      Y10, Y11
+	VFMADD231PS  Y9, Y5, Y11
+	VMOVAPS      Y10, Y5
+	VFMADD231PS  Y7, Y4, Y5
+	VDIVPS       Y11, Y3, Y3
+	VDIVPS       Y5, Y2, Y2
+	VBROADCASTSS constants<>+104(SB), Y4
+	VADDPS       Y4, Y8, Y5
+	VADDPS       Y4, Y6, Y4
+	VBROADCASTSS constants<>+72(SB), Y6
+	VBLENDVPS    Y0, Y5, Y6, Y0
+	VBLENDVPS    Y1, Y4, Y6, Y1
+	VBROADCASTSS constants<>+160(SB), Y4
+	VMULPS       Y4, Y0, Y5
+	VMULPS       Y4, Y1, Y4
+	VROUNDPS     $0x08, Y5, Y5
+	VROUNDPS     $0x08, Y4, Y4
+	VBROADCASTSS constants<>+192(SB), Y6
+	VADDPS       Y6, Y5, Y7
+	VADDPS       Y6, Y4, Y6
+	VPSLLD       $0x17, Y7, Y7
+	VPSLLD       $0x17, Y6, Y6
+	VMULPS       Y7, Y3, Y3
+	VMULPS       Y6, Y2, Y2
+	VSUBPS       Y5, Y0, Y0
+	VSUBPS       Y4, Y1, Y1
+	VBROADCASTSS constants<>+192(SB), Y4
+	VADDPS       Y4, Y0, Y0
+	VADDPS       Y4, Y1, Y1
+	VPSLLD       $0x17, Y0, Y0
+	VPSLLD       $0x17, Y1, Y1
+	VMULPS       Y0, Y3, Y0
+	VMULPS       Y1, Y2, Y1
+	VMOVUPS      Y0, (AX)(BX*4)
+	VMOVUPS      Y1, 32(AX)(BX*4)
+	ADDQ         $+16, BX
+	SUBQ         $+16, DX
+	CMPQ         DX, $+16
+	JGE          loop2
+
+skip1:
+	CMPQ DX, $+1
+	JLT  skip3
+
+loop4:
+	MOVQ         $+8, SI
+	CMPQ         DX, SI
+	CMOVQLT      DX, SI
+	VMOVQ        SI, X0
+	VPBROADCASTD X0, Y0
+	VPCMPGTD     constants<>+40(SB), Y0, Y0
+	VMASKMOVPS   (CX)(BX*4), Y0, Y1
+	VBROADCASTSS constants<>+504(SB), Y2
+	VMAXPS       Y1, Y2, Y2
+	VBROADCASTSS constants<>+0(SB), Y3
+	VANDPS       Y3, Y1, Y3
+	VBROADCASTSS constants<>+592(SB), Y4
+	VMINPS       Y3, Y4, Y3
+	VBROADCASTSS constants<>+144(SB), Y4
+	VXORPS       Y4, Y3, Y3
+	VBROADCASTSS constants<>+304(SB), Y4
+	VBROADCASTSS constants<>+520(SB), Y5
+	VMOVAPS      Y5, Y5
+	VFMADD231PS  Y4, Y3, Y5
+	VBROADCASTSS constants<>+520(SB), Y4
+	VSUBPS       Y4, Y5, Y4
+	VBROADCASTSS constants<>+528(SB), Y5
+	VMOVAPS      Y3, Y3
+	VFNMADD231PS Y5, Y4, Y3
+	VBROADCASTSS constants<>+536(SB), Y5
+	VMOVAPS      Y3, Y3
+	VFNMADD231PS Y5, Y4, Y3
+	VBROADCASTSS constants<>+544(SB), Y5
+	VBROADCASTSS constants<>+552(SB), Y6
+	VMOVAPS      Y6, Y6
+	VFMADD231PS  Y5, Y3, Y6
+	VBROADCASTSS constants<>+560(SB), Y5
+	VFMADD213PS  Y5, Y3, Y6
+	VBROADCASTSS constants<>+568(SB), Y5
+	VFMADD213PS  Y5, Y3, Y6
+	VBROADCASTSS constants<>+576(SB), Y5
+	VFMADD213PS  Y5, Y3, Y6
+	VMULPS       Y3, Y3, Y5
+	VMOVAPS      Y3, Y3
+	VFMADD231PS  Y6, Y5, Y3
+	VBROADCASTSS constants<>+72(SB), Y5
+	VCMPPS       $0x11, Y5, Y1, Y1
+	VBROADCASTSS constants<>+160(SB), Y5
+	VMULPS       Y5, Y2, Y5
+	VMOVAPS      Y5, Y6
+	VFMADD231PS  Y3, Y5, Y6
+	VBLENDVPS    Y1, Y6, Y2, Y2
+	VBROADCASTSS constants<>+104(SB), Y5
+	VADDPS       Y5, Y3, Y3
+	VBROADCASTSS constants<>+672(SB), Y5
+	VMAXPS       Y4, Y5, Y5
+	VBROADCASTSS constants<>+192(SB), Y6
+	VADDPS       Y6, Y5, Y5
+	VPSLLD       $0x17, Y5, Y5
+	VBROADCASTSS constants<>+104(SB), Y6
+	VMOVAPS      Y6, Y6
+	VFMADD231PS  Y5, Y3, Y6
+	VDIVPS       Y6, Y2, Y2
+	VBROADCASTSS constants<>+104(SB), Y3
+	VADDPS       Y3, Y4, Y3
+	VBROADCASTSS constants<>+72(SB), Y4
+	VBLENDVPS    Y1, Y3, Y4, Y1
+	VBROADCASTSS constants<>+160(SB), Y3
+	VMULPS       Y3, Y1, Y3
+	VROUNDPS     $0x08, Y3, Y3
+	VBROADCASTSS constants<>+192(SB), Y4
+	VADDPS       Y4, Y3, Y4
+	VPSLLD       $0x17, Y4, Y4
+	VMULPS       Y4, Y2, Y2
+	VSUBPS       Y3, Y1, Y1
+	VBROADCASTSS constants<>+192(SB), Y3
+	VADDPS       Y3, Y1, Y1
+	VPSLLD       $0x17, Y1, Y1
+	VMULPS       Y1, Y2, Y1
+	VMASKMOVPS   Y1, Y0, (AX)(BX*4)
+	ADDQ         $+8, BX
+	SUBQ         $+8, DX
+	CMPQ         DX, $+1
+	JGE          loop4
+
+skip3:
+	VZEROUPPER
+	RET
+
+// func mapTanhF32AVX2(dst []float32, a []float32, b []float32, c []float32, params *[3]float32)
+// Requires: AVX, AVX2, CMOV, FMA3, MMX+
+TEXT ·mapTanhF32AVX2(SB), NOSPLIT, $0-104
+	MOVQ dst_base+0(FP), AX
+	MOVQ params+96(FP), CX
+	MOVQ a_base+24(FP), CX
+	MOVQ b_base+48(FP), DX
+	MOVQ c_base+72(FP), DX
+	MOVQ dst_len+8(FP), DX
+	MOVQ $+0, BX
+	CMPQ DX, $+24
+	JLT  skip1
+
+loop2:
+	PREFETCHT0   2048(AX)(BX*4)
+	PREFETCHT0   2112(AX)(BX*4)
+	PREFETCHT0   2048(CX)(BX*4)
+	PREFETCHT0   2112(CX)(BX*4)
+	VMOVUPS      (CX)(BX*4), Y0
+	VMOVUPS      32(CX)(BX*4), Y1
+	VMOVUPS      64(CX)(BX*4), Y2
+	VBROADCASTSS constants<>+0(SB), Y3
+	VANDPS       Y3, Y0, Y4
+	VANDPS       Y3, Y1, Y5
+	VANDPS       Y3, Y2, Y3
+	VBROADCASTSS constants<>+680(SB), Y6
+	VMINPS       Y4, Y6, Y4
+	VMINPS       Y5, Y6, Y5
+	VMINPS       Y3, Y6, Y3
+	VADDPS       Y4, Y4, Y4
+	VADDPS       Y5, Y5, Y5
+	VADDPS       Y3, Y3, Y3
+	VBROADCASTSS constants<>+584(SB), Y6
+	VMAXPS       Y4, Y6, Y4
+	VMAXPS       Y5, Y6, Y5
+	VMAXPS       Y3, Y6, Y3
+	VBROADCASTSS constants<>+688(SB), Y6
+	VMINPS       Y4, Y6, Y4
+	VMINPS       Y5, Y6, Y5
+	VMINPS       Y3, Y6, Y3
+	VBROADCASTSS constants<>+304(SB), Y6
+	VBROADCASTSS constants<>+520(SB), Y7
+	VMOVAPS      Y7, Y8
+	VFMADD231PS  Y6, Y4, Y8
+	VMOVAPS      Y7, Y9
+	VFMADD231PS  Y6, Y5, Y9
+	VMOVAPS      Y7, Y7
+	VFMADD231PS  Y6, Y3, Y7
+	VBROADCASTSS constants<>+520(SB), Y6
+	VSUBPS       Y6, Y8, Y8
+	VSUBPS       Y6, Y9, Y9
+	VSUBPS       Y6, Y7, Y6
+	VBROADCASTSS constants<>+528(SB), Y7
+	VMOVAPS      Y4, Y4
+	VFNMADD231PS Y7, Y8, Y4
+	VMOVAPS      Y5, Y5
+	VFNMADD231PS Y7, Y9, Y5
+	VMOVAPS      Y3, Y3
+	VFNMADD231PS Y7, Y6, Y3
+	VBROADCASTSS constants<>+536(SB), Y7
+	VMOVAPS      Y4, Y4
+	VFNMADD231PS Y7, Y8, Y4
+	VMOVAPS      Y5, Y5
+	VFNMADD231PS Y7, Y9, Y5
+	VMOVAPS      Y3, Y3
+	VFNMADD231PS Y7, Y6, Y3
+	VBROADCASTSS constants<>+544(SB), Y7
+	VBROADCASTSS constants<>+552(SB), Y10
+	VMOVAPS      Y10, Y11
+	VFMADD231PS  Y7, Y4, Y11
+	VMOVAPS      Y10, Y12
+	VFMADD231PS  Y7, Y5, Y12
+	VMOVAPS      Y10, Y10
+	VFMADD231PS  Y7, Y3, Y10
+	VBROADCASTSS constants<>+560(SB), Y7
+	VFMADD213PS  Y7, Y4, Y11
+	VFMADD213PS  Y7, Y5, Y12
+	VFMADD213PS  Y7, Y3, Y10
+	VBROADCASTSS constants<>+568(SB), Y7
+	VFMADD213PS  Y7, Y4, Y11
+	VFMADD213PS  Y7, Y5, Y12
+	VFMADD213PS  Y7, Y3, Y10
+	VBROADCASTSS constants<>+576(SB), Y7
+	VFMADD213PS  Y7, Y4, Y11
+	VFMADD213PS  Y7, Y5, Y12
+	VFMADD213PS  Y7, Y3, Y10
+	VMULPS       Y4, Y4, Y7
+	VMULPS       Y5, Y5, Y13
+	VMULPS       Y3, Y3, Y14
+	VMOVAPS      Y4, Y4
+	VFMADD231PS  Y11, Y7, Y4
+	VMOVAPS      Y5, Y5
+	VFMADD231PS  Y12, Y13, Y5
+	VMOVAPS      Y3, Y3
+	VFMADD231PS  Y10, Y14, Y3
+	VBROADCASTSS constants<>+104(SB), Y7
+	VSUBPS       Y7, Y8, Y8
+	VSUBPS       Y7, Y9, Y9
+	VSUBPS       Y7, Y6, Y6
+	VBROADCASTSS constants<>+192(SB), Y7
+	VADDPS       Y7, Y8, Y8
+	VADDPS       Y7, Y9, Y9
+	VADDPS       Y7, Y6, Y6
+	VPSLLD       $0x17, Y8, Y7
+	VPSLLD       $0x17, Y9, Y8
+	VPSLLD       $0x17, Y6, Y6
+	VBROADCASTSS constants<>+160(SB), Y9
+	VSUBPS       Y9, Y7, Y10
+	VSUBPS       Y9, Y8, Y11
+	VSUBPS       Y9, Y6, Y9
+	VMOVAPS      Y10, Y10
+	VFMADD231PS  Y4, Y7, Y10
+	VMOVAPS      Y11, Y4
+	VFMADD231PS  Y5, Y8, Y4
+	VMOVAPS      Y9, Y5
+	VFMADD231PS  Y3, Y6, Y5
+	VADDPS       Y10, Y10, Y3
+	VADDPS       Y4, Y4, Y4
+	VADDPS       Y5, Y5, Y5
+	VBROADCASTSS constants<>+696(SB), Y6
+	VADDPS       Y6, Y3, Y7
+	VADDPS       Y6, Y4, Y8
+	VADDPS       Y6, Y5, Y6
+	VDIVPS       Y7, Y3, Y3
+	VDIVPS       Y8, Y4, Y4
+	VDIVPS       Y6, Y5, Y5
+	VBROADCASTSS constants<>+144(SB), Y6
+	VANDPS       Y6, Y0, Y0
+	VANDPS       Y6, Y1, Y1
+	VANDPS       Y6, Y2, Y2
+	VORPS        Y0, Y3, Y0
+	VORPS        Y1, Y4, Y1
+	VORPS        Y2, Y5, Y2
+	VMOVUPS      Y0, (AX)(BX*4)
+	VMOVUPS      Y1, 32(AX)(BX*4)
+	VMOVUPS      Y2, 64(AX)(BX*4)
+	ADDQ         $+24, BX
+	SUBQ         $+24, DX
+	CMPQ         DX, $+24
+	JGE          loop2
+
+skip1:
+	CMPQ DX, $+1
+	JLT  skip3
+
+loop4:
+	MOVQ         $+8, SI
+	CMPQ         DX, SI
+	CMOVQLT      DX, SI
+	VMOVQ        SI, X0
+	VPBROADCASTD X0, Y0
+	VPCMPGTD     constants<>+40(SB), Y0, Y0
+	VMASKMOVPS   (CX)(BX*4), Y0, Y1
+	VBROADCASTSS constants<>+0(SB), Y2
+	VANDPS       Y2, Y1, Y2
+	VBROADCASTSS constants<>+680(SB), Y3
+	VMINPS       Y2, Y3, Y2
+	VADDPS       Y2, Y2, Y2
+	VBROADCASTSS constants<>+584(SB), Y3
+	VMAXPS       Y2, Y3, Y2
+	VBROADCASTSS constants<>+688(SB), Y3
+	VMINPS       Y2, Y3, Y2
+	VBROADCASTSS constants<>+304(SB), Y3
+	VBROADCASTSS constants<>+520(SB), Y4
+	VMOVAPS      Y4, Y4
+	VFMADD231PS  Y3, Y2, Y4
+	VBROADCASTSS constants<>+520(SB), Y3
+	VSUBPS       Y3, Y4, Y3
+	VBROADCASTSS constants<>+528(SB), Y4
+	VMOVAPS      Y2, Y2
+	VFNMADD231PS Y4, Y3, Y2
+	VBROADCASTSS constants<>+536(SB), Y4
+	VMOVAPS      Y2, Y2
+	VFNMADD231PS Y4, Y3, Y2
+	VBROADCASTSS constants<>+544(SB), Y4
+	VBROADCASTSS constants<>+552(SB), Y5
+	VMOVAPS      Y5, Y5
+	VFMADD231PS  Y4, Y2, Y5
+	VBROADCASTSS constants<>+560(SB), Y4
+	VFMADD213PS  Y4, Y2, Y5
+	VBROADCASTSS constants<>+568(SB), Y4
+	VFMADD213PS  Y4, Y2, Y5
+	VBROADCASTSS constants<>+576(SB), Y4
+	VFMADD213PS  Y4, Y2, Y5
+	VMULPS       Y2, Y2, Y4
+	VMOVAPS      Y2, Y2
+	VFMADD231PS  Y5, Y4, Y2
+	VBROADCASTSS constants<>+104(SB), Y4
+	VSUBPS       Y4, Y3, Y3
+	VBROADCASTSS constants<>+192(SB), Y4
+	VADDPS       Y4, Y3, Y3
+	VPSLLD       $0x17, Y3, Y3
+	VBROADCASTSS constants<>+160(SB), Y4
+	VSUBPS       Y4, Y3, Y4
+	VMOVAPS      Y4, Y4
+	VFMADD231PS  Y2, Y3, Y4
+	VADDPS       Y4, Y4, Y2
+	VBROADCASTSS constants<>+696(SB), Y3
+	VADDPS       Y3, Y2, Y3
+	VDIVPS       Y3, Y2, Y2
+	VBROADCASTSS constants<>+144(SB), Y3
+	VANDPS       Y3, Y1, Y1
+	VORPS        Y1, Y2, Y1
+	VMASKMOVPS   Y1, Y0, (AX)(BX*4)
+	ADDQ         $+8, BX
+	SUBQ         $+8, DX
+	CMPQ         DX, $+1
+	JGE          loop4
+
+skip3:
+	VZEROUPPER
+	RET
+
+// func mapGELUF32AVX2(dst []float32, a []float32, b []float32, c []float32, params *[3]float32)
+// Requires: AVX, AVX2, CMOV, FMA3, MMX+
+TEXT ·mapGELUF32AVX2(SB), NOSPLIT, $0-104
+	MOVQ dst_base+0(FP), AX
+	MOVQ params+96(FP), CX
+	MOVQ a_base+24(FP), CX
+	MOVQ b_base+48(FP), DX
+	MOVQ c_base+72(FP), DX
+	MOVQ dst_len+8(FP), DX
+	MOVQ $+0, BX
+	CMPQ DX, $+16
+	JLT  skip1
+
+loop2:
+	PREFETCHT0   2048(AX)(BX*4)
+	PREFETCHT0   2048(CX)(BX*4)
+	VMOVUPS      (CX)(BX*4), Y0
+	VMOVUPS      32(CX)(BX*4), Y1
+	VBROADCASTSS constants<>+704(SB), Y2
+	VMAXPS       Y0, Y2, Y3
+	VMAXPS       Y1, Y2, Y2
+	VBROADCASTSS constants<>+128(SB), Y4
+	VMINPS       Y3, Y4, Y3
+	VMINPS       Y2, Y4, Y2
+	VBROADCASTSS constants<>+0(SB), Y4
+	VANDPS       Y4, Y3, Y3
+	VANDPS       Y4, Y2, Y2
+	VBROADCASTSS constants<>+120(SB), Y4
+	VADDPS       Y4, Y3, Y5
+	VADDPS       Y4, Y2, Y4
+	VDIVPS       Y5, Y3, Y5
+	VDIVPS       Y4, Y2, Y4
+	VBROADCASTSS constants<>+160(SB), Y6
+	VSUBPS       Y6, Y5, Y7
+	VSUBPS       Y6, Y4, Y6
+	VBROADCASTSS constants<>+712(SB), Y8
+	VBROADCASTSS constants<>+720(SB), Y9
+	VMOVAPS      Y9, Y10
+	VFMADD231PS  Y8, Y7, Y10
+	VMOVAPS      Y9, Y9
+	VFMADD231PS  Y8, Y6, Y9
+	VBROADCASTSS constants<>+728(SB), Y8
+	VFMADD213PS  Y8, Y7, Y10
+	VFMADD213PS  Y8, Y6, Y9
+	VBROADCASTSS constants<>+736(SB), Y8
+	VFMADD213PS  Y8, Y7, Y10
+	VFMADD213PS  Y8, Y6, Y9
+	VBROADCASTSS constants<>+744(SB), Y8
+	VFMADD213PS  Y8, Y7, Y10
+	VFMADD213PS  Y8, Y6, Y9
+	VBROADCASTSS constants<>+752(SB), Y8
+	VFMADD213PS  Y8, Y7, Y10
+	VFMADD213PS  Y8, Y6, Y9
+	VBROADCASTSS constants<>+760(SB), Y8
+	VFMADD213PS  Y8, Y7, Y10
+	VFMADD213PS  Y8, Y6, Y9
+	VBROADCASTSS constants<>+768(SB), Y8
+	VFMADD213PS  Y8, Y7, Y10
+	VFMADD213PS  Y8, Y6, Y9
+	VBROADCASTSS constants<>+776(SB), Y8
+	VFMADD213PS  Y8, Y7, Y10
+	VFMADD213PS  Y8, Y6, Y9
+	VBROADCASTSS constants<>+784(SB), Y8
+	VFMADD213PS  Y8, Y7, Y10
+	VFMADD213PS  Y8, Y6, Y9
+	VBROADCASTSS constants<>+120(SB), Y6
+	VMOVAPS      Y3, Y7
+	VFNMADD231PS Y6, Y5, Y7
+	VMOVAPS      Y2, Y8
+	VFNMADD231PS Y6, Y4, Y8
+	VMOVAPS      Y7, Y6
+	VFNMADD231PS Y3, Y5, Y6
+	VMOVAPS      Y8, Y7
+	VFNMADD231PS Y2, Y4, Y7
+	VBROADCASTSS constants<>+792(SB), Y8
+	VBROADCASTSS constants<>+800(SB), Y11
+	VMOVAPS      Y11, Y12
+	VFMADD231PS  Y8, Y10, Y12
+	VMOVAPS      Y11, Y11
+	VFMADD231PS  Y8, Y9, Y11
+	VMULPS       Y12, Y6, Y6
+	VMULPS       Y11, Y7, Y7
+	VMOVAPS      Y6, Y6
+	VFMADD231PS  Y5, Y10, Y6
+	VMOVAPS      Y7, Y5
+	VFMADD231PS  Y4, Y9, Y5
+	VBROADCASTSS constants<>+808(SB), Y4
+	VMULPS       Y4, Y3, Y7
+	VMULPS       Y4, Y2, Y4
+	VMULPS       Y3, Y7, Y8
+	VMULPS       Y2, Y4, Y9
+	VMOVAPS      Y8, Y10
+	VFMSUB231PS  Y3, Y7, Y10
+	VMOVAPS      Y9, Y3
+	VFMSUB231PS  Y2, Y4, Y3
+	VBROADCASTSS constants<>+304(SB), Y2
+	VBROADCASTSS constants<>+520(SB), Y4
+	VMOVAPS      Y4, Y7
+	VFMADD231PS  Y2, Y8, Y7
+	VMOVAPS      Y4, Y4
+	VFMADD231PS  Y2, Y9, Y4
+	VBROADCASTSS constants<>+520(SB), Y2
+	VSUBPS       Y2, Y7, Y7
+	VSUBPS       Y2, Y4, Y2
+	VBROADCASTSS constants<>+528(SB), Y4
+	VMOVAPS      Y8, Y8
+	VFNMADD231PS Y4, Y7, Y8
+	VMOVAPS      Y9, Y9
+	VFNMADD231PS Y4, Y2, Y9
+	VBROADCASTSS constants<>+536(SB), Y4
+	VMOVAPS      Y10, Y10
+	VFNMADD231PS Y4, Y7, Y10
+	VMOVAPS      Y3, Y3
+	VFNMADD231PS Y4, Y2, Y3
+	VADDPS       Y10, Y8, Y4
+	VADDPS       Y3, Y9, Y3
+	VBROADCASTSS constants<>+544(SB), Y8
+	VBROADCASTSS constants<>+552(SB), Y9
+	VMOVAPS      Y9, Y10
+	VFMADD231PS  Y8, Y4, Y10
+	VMOVAPS      Y9, Y9
+	VFMADD231PS  Y8, Y3, Y9
+	VBROADCASTSS constants<>+560(SB), Y8
+	VFMADD213PS  Y8, Y4, Y10
+	VFMADD213PS  Y8, Y3, Y9
+	VBROADCASTSS constants<>+568(SB), Y8
+	VFMADD213PS  Y8, Y4, Y10
+	VFMADD213PS  Y8, Y3, Y9
+	VBROADCASTSS constants<>+576(SB), Y8
+	VFMADD213PS  Y8, Y4, Y10
+	VFMADD213PS  Y8, Y3, Y9
+	VMULPS       Y4, Y4, Y8
+	VMULPS       Y3, Y3, Y11
+	VMOVAPS      Y4, Y4
+	VFMADD231PS  Y10, Y8, Y4
+	VMOVAPS      Y3, Y3
+	VFMADD231PS  Y9, Y11, Y3
+	VBROADCASTSS constants<>+72(SB), Y8
+	VMAXPS       Y0, Y8, Y0
+	VMAXPS       Y1, Y8, Y1
+	VMOVAPS      Y6, Y8
+	VFMADD231PS  Y4, Y6, Y8
+	VMOVAPS      Y5, Y4
+	VFMADD231PS  Y3, Y5, Y4
+	VBROADCASTSS constants<>+160(SB), Y3
+	VMULPS       Y3, Y7, Y5
+	VMULPS       Y3, Y2, Y3
+	VROUNDPS     $0x08, Y5, Y5
+	VROUNDPS     $0x08, Y3, Y3
+	VBROADCASTSS constants<>+192(SB), Y6
+	VADDPS       Y6, Y5, Y9
+	VADDPS       Y6, Y3, Y6
+	VPSLLD       $0x17, Y9, Y9
+	VPSLLD       $0x17, Y6, Y6
+	VMULPS       Y9, Y8, Y8
+	VMULPS       Y6, Y4, Y4
+	VSUBPS       Y5, Y7, Y5
+	VSUBPS       Y3, Y2, Y2
+	VBROADCASTSS constants<>+192(SB), Y3
+	VADDPS       Y3, Y5, Y5
+	VADDPS       Y3, Y2, Y2
+	VPSLLD       $0x17, Y5, Y3
+	VPSLLD       $0x17, Y2, Y2
+	VMULPS       Y3, Y8, Y3
+	VMULPS       Y2, Y4, Y2
+	VSUBPS       Y3, Y0, Y0
+	VSUBPS       Y2, Y1, Y1
+	VMOVUPS      Y0, (AX)(BX*4)
+	VMOVUPS      Y1, 32(AX)(BX*4)
+	ADDQ         $+16, BX
+	SUBQ         $+16, DX
+	CMPQ         DX, $+16
+	JGE          loop2
+
+skip1:
+	CMPQ DX, $+1
+	JLT  skip3
+
+loop4:
+	MOVQ         $+8, SI
+	CMPQ         DX, SI
+	CMOVQLT      DX, SI
+	VMOVQ        SI, X0
+	VPBROADCASTD X0, Y0
+	VPCMPGTD     constants<>+40(SB), Y0, Y0
+	VMASKMOVPS   (CX)(BX*4), Y0, Y1
+	VBROADCASTSS constants<>+704(SB), Y2
+	VMAXPS       Y1, Y2, Y2
+	VBROADCASTSS constants<>+128(SB), Y3
+	VMINPS       Y2, Y3, Y2
+	VBROADCASTSS constants<>+0(SB), Y3
+	VANDPS       Y3, Y2, Y2
+	VBROADCASTSS constants<>+120(SB), Y3
+	VADDPS       Y3, Y2, Y3
+	VDIVPS       Y3, Y2, Y3
+	VBROADCASTSS constants<>+160(SB), Y4
+	VSUBPS       Y4, Y3, Y4
+	VBROADCASTSS constants<>+712(SB), Y5
+	VBROADCASTSS constants<>+720(SB), Y6
+	VMOVAPS      Y6, Y6
+	VFMADD231PS  Y5, Y4, Y6
+	VBROADCASTSS constants<>+728(SB), Y5
+	VFMADD213PS  Y5, Y4, Y6
+	VBROADCASTSS constants<>+736(SB), Y5
+	VFMADD213PS  Y5, Y4, Y6
+	VBROADCASTSS constants<>+744(SB), Y5
+	VFMADD213PS  Y5, Y4, Y6
+	VBROADCASTSS constants<>+752(SB), Y5
+	VFMADD213PS  Y5, Y4, Y6
+	VBROADCASTSS constants<>+760(SB), Y5
+	VFMADD213PS  Y5, Y4, Y6
+	VBROADCASTSS constants<>+768(SB), Y5
+	VFMADD213PS  Y5, Y4, Y6
+	VBROADCASTSS constants<>+776(SB), Y5
+	VFMADD213PS  Y5, Y4, Y6
+	VBROADCASTSS constants<>+784(SB), Y5
+	VFMADD213PS  Y5, Y4, Y6
+	VBROADCASTSS constants<>+120(SB), Y4
+	VMOVAPS      Y2, Y5
+	VFNMADD231PS Y4, Y3, Y5
+	VMOVAPS      Y5, Y4
+	VFNMADD231PS Y2, Y3, Y4
+	VBROADCASTSS constants<>+792(SB), Y5
+	VBROADCASTSS constants<>+800(SB), Y7
+	VMOVAPS      Y7, Y7
+	VFMADD231PS  Y5, Y6, Y7
+	VMULPS       Y7, Y4, Y4
+	VMOVAPS      Y4, Y4
+	VFMADD231PS  Y3, Y6, Y4
+	VBROADCASTSS constants<>+808(SB), Y3
+	VMULPS       Y3, Y2, Y3
+	VMULPS       Y2, Y3, Y5
+	VMOVAPS      Y5, Y6
+	VFMSUB231PS  Y2, Y3, Y6
+	VBROADCASTSS constants<>+304(SB), Y2
+	VBROADCASTSS constants<>+520(SB), Y3
+	VMOVAPS      Y3, Y3
+	VFMADD231PS  Y2, Y5, Y3
+	VBROADCASTSS constants<>+520(SB), Y2
+	VSUBPS       Y2, Y3, Y2
+	VBROADCASTSS constants<>+528(SB), Y3
+	VMOVAPS      Y5, Y5
+	VFNMADD231PS Y3, Y2, Y5
+	VBROADCASTSS constants<>+536(SB), Y3
+	VMOVAPS      Y6, Y6
+	VFNMADD231PS Y3, Y2, Y6
+	VADDPS       Y6, Y5, Y3
+	VBROADCASTSS constants<>+544(SB), Y5
+	VBROADCASTSS constants<>+552(SB), Y6
+	VMOVAPS      Y6, Y6
+	VFMADD231PS  Y5, Y3, Y6
+	VBROADCASTSS constants<>+560(SB), Y5
+	VFMADD213PS  Y5, Y3, Y6
+	VBROADCASTSS constants<>+568(SB), Y5
+	VFMADD213PS  Y5, Y3, Y6
+	VBROADCASTSS constants<>+576(SB), Y5
+	VFMADD213PS  Y5, Y3, Y6
+	VMULPS       Y3, Y3, Y5
+	VMOVAPS      Y3, Y3
+	VFMADD231PS  Y6, Y5, Y3
+	VBROADCASTSS constants<>+72(SB), Y5
+	VMAXPS       Y1, Y5, Y1
+	VMOVAPS      Y4, Y5
+	VFMADD231PS  Y3, Y4, Y5
+	VBROADCASTSS constants<>+160(SB), Y3
+	VMULPS       Y3, Y2, Y3
+	VROUNDPS     $0x08, Y3, Y3
+	VBROADCASTSS constants<>+192(SB), Y4
+	VADDPS       Y4, Y3, Y4
+	VPSLLD       $0x17, Y4, Y4
+	VMULPS       Y4, Y5, Y4
+	VSUBPS       Y3, Y2, Y2
+	VBROADCASTSS constants<>+192(SB), Y3
+	VADDPS       Y3, Y2, Y2
+	VPSLLD       $0x17, Y2, Y2
+	VMULPS       Y2, Y4, Y2
+	VSUBPS       Y2, Y1, Y1
+	VMASKMOVPS   Y1, Y0, (AX)(BX*4)
+	ADDQ         $+8, BX
+	SUBQ         $+8, DX
+	CMPQ         DX, $+1
+	JGE          loop4
+
+skip3:
+	VZEROUPPER
+	RET
+
+// func mapGELUTanhF32AVX2(dst []float32, a []float32, b []float32, c []float32, params *[3]float32)
+// Requires: AVX, AVX2, CMOV, FMA3, MMX+
+TEXT ·mapGELUTanhF32AVX2(SB), NOSPLIT, $0-104
+	MOVQ dst_base+0(FP), AX
+	MOVQ params+96(FP), CX
+	MOVQ a_base+24(FP), CX
+	MOVQ b_base+48(FP), DX
+	MOVQ c_base+72(FP), DX
+	MOVQ dst_len+8(FP), DX
+	MOVQ $+0, BX
+	CMPQ DX, $+16
+	JLT  skip1
+
+loop2:
+	PREFETCHT0   2048(AX)(BX*4)
+	PREFETCHT0   2048(CX)(BX*4)
+	VMOVUPS      (CX)(BX*4), Y0
+	VMOVUPS      32(CX)(BX*4), Y1
+	VBROADCASTSS constants<>+0(SB), Y2
+	VANDPS       Y2, Y0, Y3
+	VANDPS       Y2, Y1, Y2
+	VBROADCASTSS constants<>+816(SB), Y4
+	VMINPS       Y3, Y4, Y3
+	VMINPS       Y2, Y4, Y2
+	VMULPS       Y3, Y3, Y4
+	VMULPS       Y2, Y2, Y5
+	VBROADCASTSS constants<>+824(SB), Y6
+	VBROADCASTSS constants<>+832(SB), Y7
+	VMOVAPS      Y7, Y8
+	VFMADD231PS  Y6, Y4, Y8
+	VMOVAPS      Y7, Y7
+	VFMADD231PS  Y6, Y5, Y7
+	VBROADCASTSS constants<>+832(SB), Y6
+	VSUBPS       Y8, Y6, Y9
+	VSUBPS       Y7, Y6, Y6
+	VBROADCASTSS constants<>+824(SB), Y10
+	VMOVAPS      Y9, Y9
+	VFMADD231PS  Y10, Y4, Y9
+	VMOVAPS      Y6, Y6
+	VFMADD231PS  Y10, Y5, Y6
+	VMOVAPS      Y4, Y10
+	VFMSUB231PS  Y3, Y3, Y10
+	VMOVAPS      Y5, Y11
+	VFMSUB231PS  Y2, Y2, Y11
+	VBROADCASTSS constants<>+824(SB), Y12
+	VFMADD231PS  Y12, Y10, Y9
+	VFMADD231PS  Y12, Y11, Y6
+	VBROADCASTSS constants<>+840(SB), Y10
+	VFMADD231PS  Y10, Y4, Y9
+	VFMADD231PS  Y10, Y5, Y6
+	VMULPS       Y8, Y3, Y4
+	VMULPS       Y7, Y2, Y5
+	VBROADCASTSS constants<>+848(SB), Y10
+	VADDPS       Y10, Y9, Y9
+	VADDPS       Y10, Y6, Y6
+	VMOVAPS      Y4, Y10
+	VFMSUB231PS  Y8, Y3, Y10
+	VMOVAPS      Y5, Y8
+	VFMSUB231PS  Y7, Y2, Y8
+	VMOVAPS      Y10, Y7
+	VFMADD231PS  Y9, Y3, Y7
+	VMOVAPS      Y8, Y3
+	VFMADD231PS  Y6, Y2, Y3
+	VBROADCASTSS constants<>+856(SB), Y2
+	VMAXPS       Y0, Y2, Y6
+	VMAXPS       Y1, Y2, Y2
+	VBROADCASTSS constants<>+304(SB), Y8
+	VBROADCASTSS constants<>+520(SB), Y9
+	VMOVAPS      Y9, Y10
+	VFMADD231PS  Y8, Y4, Y10
+	VMOVAPS      Y9, Y9
+	VFMADD231PS  Y8, Y5, Y9
+	VBROADCASTSS constants<>+520(SB), Y8
+	VSUBPS       Y8, Y10, Y10
+	VSUBPS       Y8, Y9, Y8
+	VBROADCASTSS constants<>+528(SB), Y9
+	VMOVAPS      Y4, Y4
+	VFNMADD231PS Y9, Y10, Y4
+	VMOVAPS      Y5, Y5
+	VFNMADD231PS Y9, Y8, Y5
+	VBROADCASTSS constants<>+536(SB), Y9
+	VMOVAPS      Y7, Y7
+	VFNMADD231PS Y9, Y10, Y7
+	VMOVAPS      Y3, Y3
+	VFNMADD231PS Y9, Y8, Y3
+	VADDPS       Y7, Y4, Y4
+	VADDPS       Y3, Y5, Y3
+	VBROADCASTSS constants<>+544(SB), Y5
+	VBROADCASTSS constants<>+552(SB), Y7
+	VMOVAPS      Y7, Y9
+	VFMADD231PS  Y5, Y4, Y9
+	VMOVAPS      Y7, Y7
+	VFMADD231PS  Y5, Y3, Y7
+	VBROADCASTSS constants<>+560(SB), Y5
+	VFMADD213PS  Y5, Y4, Y9
+	VFMADD213PS  Y5, Y3, Y7
+	VBROADCASTSS constants<>+568(SB), Y5
+	VFMADD213PS  Y5, Y4, Y9
+	VFMADD213PS  Y5, Y3, Y7
+	VBROADCASTSS constants<>+576(SB), Y5
+	VFMADD213PS  Y5, Y4, Y9
+	VFMADD213PS  Y5, Y3, Y7
+	VMULPS       Y4, Y4, Y5
+	VMULPS       Y3, Y3, Y11
+	VMOVAPS      Y4, Y4
+	VFMADD231PS  Y9, Y5, Y4
+	VMOVAPS      Y3, Y3
+	VFMADD231PS  Y7, Y11, Y3
+	VBROADCASTSS constants<>+72(SB), Y5
+	VCMPPS       $0x11, Y5, Y0, Y0
+	VCMPPS       $0x11, Y5, Y1, Y1
+	VBROADCASTSS constants<>+160(SB), Y5
+	VMULPS       Y5, Y6, Y7
+	VMULPS       Y5, Y2, Y5
+	VMOVAPS      Y7, Y9
+	VFMADD231PS  Y4, Y7, Y9
+	VMOVAPS      Y5, Y7
+	VFMADD231PS  Y3, Y5, Y7
+	VBLENDVPS    Y0, Y9, Y6, Y5
+	VBLENDVPS    Y1, Y7, Y2, Y2
+	VBROADCASTSS constants<>+104(SB), Y6
+	VADDPS       Y6, Y4, Y4
+	VADDPS       Y6, Y3, Y3
+	VBROADCASTSS constants<>+672(SB), Y6
+	VMAXPS       Y10, Y6, Y7
+	VMAXPS       Y8, Y6, Y6
+	VBROADCASTSS constants<>+192(SB), Y9
+	VADDPS       Y9, Y7, Y7
+	VADDPS       Y9, Y6, Y6
+	VPSLLD       $0x17, Y7, Y7
+	VPSLLD       $0x17, Y6, Y6
+	VBROADCASTSS constants<>+104(SB), Y9
+	VMOVAPS      Y9, Y11
+	VFMADD231PS  Y7, Y4, Y11
+	VMOVAPS      Y9, Y4
+	VFMADD231PS  Y6, Y3, Y4
+	VDIVPS       Y11, Y5, Y3
+	VDIVPS       Y4, Y2, Y2
+	VBROADCASTSS constants<>+104(SB), Y4
+	VADDPS       Y4, Y10, Y5
+	VADDPS       Y4, Y8, Y4
+	VBROADCASTSS constants<>+72(SB), Y6
+	VBLENDVPS    Y0, Y5, Y6, Y0
+	VBLENDVPS    Y1, Y4, Y6, Y1
+	VBROADCASTSS constants<>+160(SB), Y4
+	VMULPS       Y4, Y0, Y5
+	VMULPS       Y4, Y1, Y4
+	VROUNDPS     $0x08, Y5, Y5
+	VROUNDPS     $0x08, Y4, Y4
+	VBROADCASTSS constants<>+192(SB), Y6
+	VADDPS       Y6, Y5, Y7
+	VADDPS       Y6, Y4, Y6
+	VPSLLD       $0x17, Y7, Y7
+	VPSLLD       $0x17, Y6, Y6
+	VMULPS       Y7, Y3, Y3
+	VMULPS       Y6, Y2, Y2
+	VSUBPS       Y5, Y0, Y0
+	VSUBPS       Y4, Y1, Y1
+	VBROADCASTSS constants<>+192(SB), Y4
+	VADDPS       Y4, Y0, Y0
+	VADDPS       Y4, Y1, Y1
+	VPSLLD       $0x17, Y0, Y0
+	VPSLLD       $0x17, Y1, Y1
+	VMULPS       Y0, Y3, Y0
+	VMULPS       Y1, Y2, Y1
+	VMOVUPS      Y0, (AX)(BX*4)
+	VMOVUPS      Y1, 32(AX)(BX*4)
+	ADDQ         $+16, BX
+	SUBQ         $+16, DX
+	CMPQ         DX, $+16
+	JGE          loop2
+
+skip1:
+	CMPQ DX, $+1
+	JLT  skip3
+
+loop4:
+	MOVQ         $+8, SI
+	CMPQ         DX, SI
+	CMOVQLT      DX, SI
+	VMOVQ        SI, X0
+	VPBROADCASTD X0, Y0
+	VPCMPGTD     constants<>+40(SB), Y0, Y0
+	VMASKMOVPS   (CX)(BX*4), Y0, Y1
+	VBROADCASTSS constants<>+0(SB), Y2
+	VANDPS       Y2, Y1, Y2
+	VBROADCASTSS constants<>+816(SB), Y3
+	VMINPS       Y2, Y3, Y2
+	VMULPS       Y2, Y2, Y3
+	VBROADCASTSS constants<>+824(SB), Y4
+	VBROADCASTSS constants<>+832(SB), Y5
+	VMOVAPS      Y5, Y5
+	VFMADD231PS  Y4, Y3, Y5
+	VBROADCASTSS constants<>+832(SB), Y4
+	VSUBPS       Y5, Y4, Y4
+	VBROADCASTSS constants<>+824(SB), Y6
+	VMOVAPS      Y4, Y4
+	VFMADD231PS  Y6, Y3, Y4
+	VMOVAPS      Y3, Y6
+	VFMSUB231PS  Y2, Y2, Y6
+	VBROADCASTSS constants<>+824(SB), Y7
+	VFMADD231PS  Y7, Y6, Y4
+	VBROADCASTSS constants<>+840(SB), Y6
+	VFMADD231PS  Y6, Y3, Y4
+	VMULPS       Y5, Y2, Y3
+	VBROADCASTSS constants<>+848(SB), Y6
+	VADDPS       Y6, Y4, Y4
+	VMOVAPS      Y3, Y6
+	VFMSUB231PS  Y5, Y2, Y6
+	VMOVAPS      Y6, Y5
+	VFMADD231PS  Y4, Y2, Y5
+	VBROADCASTSS constants<>+856(SB), Y2
+	VMAXPS       Y1, Y2, Y2
+	VBROADCASTSS constants<>+304(SB), Y4
+	VBROADCASTSS constants<>+520(SB), Y6
+	VMOVAPS      Y6, Y6
+	VFMADD231PS  Y4, Y3, Y6
+	VBROADCASTSS constants<>+520(SB), Y4
+	VSUBPS       Y4, Y6, Y4
+	VBROADCASTSS constants<>+528(SB), Y6
+	VMOVAPS      Y3, Y3
+	VFNMADD231PS Y6, Y4, Y3
+	VBROADCASTSS constants<>+536(SB), Y6
+	VMOVAPS      Y5, Y5
+	VFNMADD231PS Y6, Y4, Y5
+	VADDPS       Y5, Y3, Y3
+	VBROADCASTSS constants<>+544(SB), Y5
+	VBROADCASTSS constants<>+552(SB), Y6
+	VMOVAPS      Y6, Y6
+	VFMADD231PS  Y5, Y3, Y6
+	VBROADCASTSS constants<>+560(SB), Y5
+	VFMADD213PS  Y5, Y3, Y6
+	VBROADCASTSS constants<>+568(SB), Y5
+	VFMADD213PS  Y5, Y3, Y6
+	VBROADCASTSS constants<>+576(SB), Y5
+	VFMADD213PS  Y5, Y3, Y6
+	VMULPS       Y3, Y3, Y5
+	VMOVAPS      Y3, Y3
+	VFMADD231PS  Y6, Y5, Y3
+	VBROADCASTSS constants<>+72(SB), Y5
+	VCMPPS       $0x11, Y5, Y1, Y1
+	VBROADCASTSS constants<>+160(SB), Y5
+	VMULPS       Y5, Y2, Y5
+	VMOVAPS      Y5, Y6
+	VFMADD231PS  Y3, Y5, Y6
+	VBLENDVPS    Y1, Y6, Y2, Y2
+	VBROADCASTSS constants<>+104(SB), Y5
+	VADDPS       Y5, Y3, Y3
+	VBROADCASTSS constants<>+672(SB), Y5
+	VMAXPS       Y4, Y5, Y5
+	VBROADCASTSS constants<>+192(SB), Y6
+	VADDPS       Y6, Y5, Y5
+	VPSLLD       $0x17, Y5, Y5
+	VBROADCASTSS constants<>+104(SB), Y6
+	VMOVAPS      Y6, Y6
+	VFMADD231PS  Y5, Y3, Y6
+	VDIVPS       Y6, Y2, Y2
+	VBROADCASTSS constants<>+104(SB), Y3
+	VADDPS       Y3, Y4, Y3
+	VBROADCASTSS constants<>+72(SB), Y4
+	VBLENDVPS    Y1, Y3, Y4, Y1
+	VBROADCASTSS constants<>+160(SB), Y3
+	VMULPS       Y3, Y1, Y3
+	VROUNDPS     $0x08, Y3, Y3
+	VBROADCASTSS constants<>+192(SB), Y4
+	VADDPS       Y4, Y3, Y4
+	VPSLLD       $0x17, Y4, Y4
+	VMULPS       Y4, Y2, Y2
+	VSUBPS       Y3, Y1, Y1
+	VBROADCASTSS constants<>+192(SB), Y3
+	VADDPS       Y3, Y1, Y1
+	VPSLLD       $0x17, Y1, Y1
+	VMULPS       Y1, Y2, Y1
+	VMASKMOVPS   Y1, Y0, (AX)(BX*4)
+	ADDQ         $+8, BX
+	SUBQ         $+8, DX
+	CMPQ         DX, $+1
+	JGE          loop4
+
+skip3:
+	VZEROUPPER
+	RET
+
+// func mapGateF32AVX2(dst []float32, a []float32, b []float32, c []float32, params *[3]float32)
+// Requires: AVX, AVX2, CMOV, FMA3, MMX+
+TEXT ·mapGateF32AVX2(SB), NOSPLIT, $0-104
+	MOVQ dst_base+0(FP), AX
+	MOVQ params+96(FP), CX
+	MOVQ a_base+24(FP), CX
+	MOVQ b_base+48(FP), DX
+	MOVQ c_base+72(FP), BX
+	MOVQ dst_len+8(FP), BX
+	MOVQ $+0, SI
+	CMPQ BX, $+8
+	JLT  skip1
+
+loop2:
+	PREFETCHT0   2048(AX)(SI*4)
+	PREFETCHT0   2048(CX)(SI*4)
+	VMOVUPS      (CX)(SI*4), Y0
+	PREFETCHT0   2048(DX)(SI*4)
+	VMOVUPS      (DX)(SI*4), Y1
+	VBROADCASTSS constants<>+504(SB), Y2
+	VCMPPS       $0x11, Y2, Y1, Y2
+	VBROADCASTSS constants<>+72(SB), Y3
+	VBROADCASTSS constants<>+104(SB), Y4
+	VBLENDVPS    Y2, Y3, Y4, Y2
+	VMULPS       Y2, Y0, Y0
+	VBROADCASTSS constants<>+0(SB), Y2
+	VANDPS       Y2, Y1, Y2
+	VBROADCASTSS constants<>+592(SB), Y3
+	VMINPS       Y2, Y3, Y2
+	VBROADCASTSS constants<>+144(SB), Y3
+	VXORPS       Y3, Y2, Y2
+	VBROADCASTSS constants<>+304(SB), Y3
+	VBROADCASTSS constants<>+520(SB), Y4
+	VMOVAPS      Y4, Y4
+	VFMADD231PS  Y3, Y2, Y4
+	VBROADCASTSS constants<>+520(SB), Y3
+	VSUBPS       Y3, Y4, Y3
+	VBROADCASTSS constants<>+528(SB), Y4
+	VMOVAPS      Y2, Y2
+	VFNMADD231PS Y4, Y3, Y2
+	VBROADCASTSS constants<>+536(SB), Y4
+	VMOVAPS      Y2, Y2
+	VFNMADD231PS Y4, Y3, Y2
+	VBROADCASTSS constants<>+544(SB), Y4
+	VBROADCASTSS constants<>+552(SB), Y5
+	VMOVAPS      Y5, Y5
+	VFMADD231PS  Y4, Y2, Y5
+	VBROADCASTSS constants<>+560(SB), Y4
+	VFMADD213PS  Y4, Y2, Y5
+	VBROADCASTSS constants<>+568(SB), Y4
+	VFMADD213PS  Y4, Y2, Y5
+	VBROADCASTSS constants<>+576(SB), Y4
+	VFMADD213PS  Y4, Y2, Y5
+	VMULPS       Y2, Y2, Y4
+	VMOVAPS      Y2, Y2
+	VFMADD231PS  Y5, Y4, Y2
+	VBROADCASTSS constants<>+0(SB), Y4
+	VANDPS       Y4, Y0, Y4
+	VBROADCASTSS constants<>+208(SB), Y5
+	VCMPPS       $0x12, Y5, Y4, Y4
+	VBROADCASTSS constants<>+72(SB), Y5
+	VCMPPS       $0x11, Y5, Y1, Y1
+	VBROADCASTSS constants<>+160(SB), Y5
+	VMULPS       Y5, Y0, Y5
+	VMOVAPS      Y5, Y6
+	VFMADD231PS  Y2, Y5, Y6
+	VBLENDVPS    Y1, Y6, Y0, Y5
+	VBROADCASTSS constants<>+104(SB), Y6
+	VADDPS       Y6, Y2, Y6
+	VBROADCASTSS constants<>+672(SB), Y7
+	VMAXPS       Y3, Y7, Y7
+	VBROADCASTSS constants<>+192(SB), Y8
+	VADDPS       Y8, Y7, Y7
+	VPSLLD       $0x17, Y7, Y7
+	VBROADCASTSS constants<>+104(SB), Y8
+	VMOVAPS      Y8, Y8
+	VFMADD231PS  Y7, Y6, Y8
+	VDIVPS       Y8, Y5, Y5
+	VBROADCASTSS constants<>+104(SB), Y6
+	VADDPS       Y6, Y3, Y3
+	VBROADCASTSS constants<>+72(SB), Y6
+	VBLENDVPS    Y1, Y3, Y6, Y1
+	VBROADCASTSS constants<>+160(SB), Y3
+	VMULPS       Y3, Y1, Y3
+	VROUNDPS     $0x08, Y3, Y3
+	VBROADCASTSS constants<>+192(SB), Y6
+	VADDPS       Y6, Y3, Y6
+	VPSLLD       $0x17, Y6, Y6
+	VMULPS       Y6, Y5, Y5
+	VSUBPS       Y3, Y1, Y1
+	VBROADCASTSS constants<>+192(SB), Y3
+	VADDPS       Y3, Y1, Y1
+	VPSLLD       $0x17, Y1, Y1
+	VMULPS       Y1, Y5, Y1
+	VADDPS       Y2, Y0, Y0
+	VBLENDVPS    Y4, Y1, Y0, Y0
+	VMOVUPS      Y0, (AX)(SI*4)
+	ADDQ         $+8, SI
+	SUBQ         $+8, BX
+	CMPQ         BX, $+8
+	JGE          loop2
+
+skip1:
+	CMPQ BX, $+1
+	JLT  skip3
+
+loop4:
+	MOVQ         $+8, DI
+	CMPQ         BX, DI
+	CMOVQLT      BX, DI
+	VMOVQ        DI, X0
+	VPBROADCASTD X0, Y0
+	VPCMPGTD     constants<>+40(SB), Y0, Y0
+	VMASKMOVPS   (CX)(SI*4), Y0, Y1
+	VMASKMOVPS   (DX)(SI*4), Y0, Y2
+	VBROADCASTSS constants<>+504(SB), Y3
+	VCMPPS       $0x11, Y3, Y2, Y3
+	VBROADCASTSS constants<>+72(SB), Y4
+	VBROADCASTSS constants<>+104(SB), Y5
+	VBLENDVPS    Y3, Y4, Y5, Y3
+	VMULPS       Y3, Y1, Y1
+	VBROADCASTSS constants<>+0(SB), Y3
+	VANDPS       Y3, Y2, Y3
+	VBROADCASTSS constants<>+592(SB), Y4
+	VMINPS       Y3, Y4, Y3
+	VBROADCASTSS constants<>+144(SB), Y4
+	VXORPS       Y4, Y3, Y3
+	VBROADCASTSS constants<>+304(SB), Y4
+	VBROADCASTSS constants<>+520(SB), Y5
+	VMOVAPS      Y5, Y5
+	VFMADD231PS  Y4, Y3, Y5
+	VBROADCASTSS constants<>+520(SB), Y4
+	VSUBPS       Y4, Y5, Y4
+	VBROADCASTSS constants<>+528(SB), Y5
+	VMOVAPS      Y3, Y3
+	VFNMADD231PS Y5, Y4, Y3
+	VBROADCASTSS constants<>+536(SB), Y5
+	VMOVAPS      Y3, Y3
+	VFNMADD231PS Y5, Y4, Y3
+	VBROADCASTSS constants<>+544(SB), Y5
+	VBROADCASTSS constants<>+552(SB), Y6
+	VMOVAPS      Y6, Y6
+	VFMADD231PS  Y5, Y3, Y6
+	VBROADCASTSS constants<>+560(SB), Y5
+	VFMADD213PS  Y5, Y3, Y6
+	VBROADCASTSS constants<>+568(SB), Y5
+	VFMADD213PS  Y5, Y3, Y6
+	VBROADCASTSS constants<>+576(SB), Y5
+	VFMADD213PS  Y5, Y3, Y6
+	VMULPS       Y3, Y3, Y5
+	VMOVAPS      Y3, Y3
+	VFMADD231PS  Y6, Y5, Y3
+	VBROADCASTSS constants<>+0(SB), Y5
+	VANDPS       Y5, Y1, Y5
+	VBROADCASTSS constants<>+208(SB), Y6
+	VCMPPS       $0x12, Y6, Y5, Y5
+	VBROADCASTSS constants<>+72(SB), Y6
+	VCMPPS       $0x11, Y6, Y2, Y2
+	VBROADCASTSS constants<>+160(SB), Y6
+	VMULPS       Y6, Y1, Y6
+	VMOVAPS      Y6, Y7
+	VFMADD231PS  Y3, Y6, Y7
+	VBLENDVPS    Y2, Y7, Y1, Y6
+	VBROADCASTSS constants<>+104(SB), Y7
+	VADDPS       Y7, Y3, Y7
+	VBROADCASTSS constants<>+672(SB), Y8
+	VMAXPS       Y4, Y8, Y8
+	VBROADCASTSS constants<>+192(SB), Y9
+	VADDPS       Y9, Y8, Y8
+	VPSLLD       $0x17, Y8, Y8
+	VBROADCASTSS constants<>+104(SB), Y9
+	VMOVAPS      Y9, Y9
+	VFMADD231PS  Y8, Y7, Y9
+	VDIVPS       Y9, Y6, Y6
+	VBROADCASTSS constants<>+104(SB), Y7
+	VADDPS       Y7, Y4, Y4
+	VBROADCASTSS constants<>+72(SB), Y7
+	VBLENDVPS    Y2, Y4, Y7, Y2
+	VBROADCASTSS constants<>+160(SB), Y4
+	VMULPS       Y4, Y2, Y4
+	VROUNDPS     $0x08, Y4, Y4
+	VBROADCASTSS constants<>+192(SB), Y7
+	VADDPS       Y7, Y4, Y7
+	VPSLLD       $0x17, Y7, Y7
+	VMULPS       Y7, Y6, Y6
+	VSUBPS       Y4, Y2, Y2
+	VBROADCASTSS constants<>+192(SB), Y4
+	VADDPS       Y4, Y2, Y2
+	VPSLLD       $0x17, Y2, Y2
+	VMULPS       Y2, Y6, Y2
+	VADDPS       Y3, Y1, Y1
+	VBLENDVPS    Y5, Y2, Y1, Y1
+	VMASKMOVPS   Y1, Y0, (AX)(SI*4)
+	ADDQ         $+8, SI
+	SUBQ         $+8, BX
+	CMPQ         BX, $+1
+	JGE          loop4
+
+skip3:
+	VZEROUPPER
+	RET
+
+// func mapELUF32AVX2(dst []float32, a []float32, b []float32, c []float32, params *[3]float32)
+// Requires: AVX, AVX2, CMOV, FMA3, MMX+
+TEXT ·mapELUF32AVX2(SB), NOSPLIT, $0-104
+	MOVQ dst_base+0(FP), AX
+	MOVQ params+96(FP), CX
+	MOVQ a_base+24(FP), DX
+	MOVQ b_base+48(FP), BX
+	MOVQ c_base+72(FP), BX
+	MOVQ dst_len+8(FP), BX
+	MOVQ $+0, SI
+	CMPQ BX, $+16
+	JLT  skip1
+
+loop2:
+	PREFETCHT0   2048(AX)(SI*4)
+	PREFETCHT0   2048(DX)(SI*4)
+	VMOVUPS      (DX)(SI*4), Y0
+	VMOVUPS      32(DX)(SI*4), Y1
+	VBROADCASTSS constants<>+72(SB), Y2
+	VCMPPS       $0x11, Y0, Y2, Y3
+	VCMPPS       $0x11, Y1, Y2, Y2
+	VBROADCASTSS (CX), Y4
+	VMULPS       Y4, Y0, Y5
+	VMULPS       Y4, Y1, Y4
+	VBROADCASTSS 8(CX), Y6
+	VMULPS       Y6, Y0, Y0
+	VMULPS       Y6, Y1, Y1
+	VBROADCASTSS constants<>+584(SB), Y6
+	VMAXPS       Y0, Y6, Y0
+	VMAXPS       Y1, Y6, Y1
+	VBROADCASTSS constants<>+688(SB), Y6
+	VMINPS       Y0, Y6, Y0
+	VMINPS       Y1, Y6, Y1
+	VBROADCASTSS constants<>+304(SB), Y6
+	VBROADCASTSS constants<>+520(SB), Y7
+	VMOVAPS      Y7, Y8
+	VFMADD231PS  Y6, Y0, Y8
+	VMOVAPS      Y7, Y7
+	VFMADD231PS  Y6, Y1, Y7
+	VBROADCASTSS constants<>+520(SB), Y6
+	VSUBPS       Y6, Y8, Y8
+	VSUBPS       Y6, Y7, Y6
+	VBROADCASTSS constants<>+528(SB), Y7
+	VMOVAPS      Y0, Y0
+	VFNMADD231PS Y7, Y8, Y0
+	VMOVAPS      Y1, Y1
+	VFNMADD231PS Y7, Y6, Y1
+	VBROADCASTSS constants<>+536(SB), Y7
+	VMOVAPS      Y0, Y0
+	VFNMADD231PS Y7, Y8, Y0
+	VMOVAPS      Y1, Y1
+	VFNMADD231PS Y7, Y6, Y1
+	VBROADCASTSS constants<>+544(SB), Y7
+	VBROADCASTSS constants<>+552(SB), Y9
+	VMOVAPS      Y9, Y10
+	VFMADD231PS  Y7, Y0, Y10
+	VMOVAPS      Y9, Y9
+	VFMADD231PS  Y7, Y1, Y9
+	VBROADCASTSS constants<>+560(SB), Y7
+	VFMADD213PS  Y7, Y0, Y10
+	VFMADD213PS  Y7, Y1, Y9
+	VBROADCASTSS constants<>+568(SB), Y7
+	VFMADD213PS  Y7, Y0, Y10
+	VFMADD213PS  Y7, Y1, Y9
+	VBROADCASTSS constants<>+576(SB), Y7
+	VFMADD213PS  Y7, Y0, Y10
+	VFMADD213PS  Y7, Y1, Y9
+	VMULPS       Y0, Y0, Y7
+	VMULPS       Y1, Y1, Y11
+	VMOVAPS      Y0, Y0
+	VFMADD231PS  Y10, Y7, Y0
+	VMOVAPS      Y1, Y1
+	VFMADD231PS  Y9, Y11, Y1
+	VBROADCASTSS constants<>+104(SB), Y7
+	VSUBPS       Y7, Y8, Y8
+	VSUBPS       Y7, Y6, Y6
+	VBROADCASTSS constants<>+192(SB), Y7
+	VADDPS       Y7, Y8, Y8
+	VADDPS       Y7, Y6, Y6
+	VPSLLD       $0x17, Y8, Y7
+	VPSLLD       $0x17, Y6, Y6
+	VBROADCASTSS constants<>+160(SB), Y8
+	VSUBPS       Y8, Y7, Y9
+	VSUBPS       Y8, Y6, Y8
+	VMOVAPS      Y9, Y9
+	VFMADD231PS  Y0, Y7, Y9
+	VMOVAPS      Y8, Y0
+	VFMADD231PS  Y1, Y6, Y0
+	VADDPS       Y9, Y9, Y1
+	VADDPS       Y0, Y0, Y0
+	VBROADCASTSS 4(CX), Y6
+	VMULPS       Y6, Y1, Y1
+	VMULPS       Y6, Y0, Y0
+	VBLENDVPS    Y3, Y5, Y1, Y1
+	VBLENDVPS    Y2, Y4, Y0, Y0
+	VMOVUPS      Y1, (AX)(SI*4)
+	VMOVUPS      Y0, 32(AX)(SI*4)
+	ADDQ         $+16, SI
+	SUBQ         $+16, BX
+	CMPQ         BX, $+16
+	JGE          loop2
+
+skip1:
+	CMPQ BX, $+1
+	JLT  skip3
+
+loop4:
+	MOVQ         $+8, DI
+	CMPQ         BX, DI
+	CMOVQLT      BX, DI
+	VMOVQ        DI, X0
+	VPBROADCASTD X0, Y0
+	VPCMPGTD     constants<>+40(SB), Y0, Y0
+	VMASKMOVPS   (DX)(SI*4), Y0, Y1
+	VBROADCASTSS constants<>+72(SB), Y2
+	VCMPPS       $0x11, Y1, Y2, Y2
+	VBROADCASTSS (CX), Y3
+	VMULPS       Y3, Y1, Y3
+	VBROADCASTSS 8(CX), Y4
+	VMULPS       Y4, Y1, Y1
+	VBROADCASTSS constants<>+584(SB), Y4
+	VMAXPS       Y1, Y4, Y1
+	VBROADCASTSS constants<>+688(SB), Y4
+	VMINPS       Y1, Y4, Y1
+	VBROADCASTSS constants<>+304(SB), Y4
+	VBROADCASTSS constants<>+520(SB), Y5
+	VMOVAPS      Y5, Y5
+	VFMADD231PS  Y4, Y1, Y5
+	VBROADCASTSS constants<>+520(SB), Y4
+	VSUBPS       Y4, Y5, Y4
+	VBROADCASTSS constants<>+528(SB), Y5
+	VMOVAPS      Y1, Y1
+	VFNMADD231PS Y5, Y4, Y1
+	VBROADCASTSS constants<>+536(SB), Y5
+	VMOVAPS      Y1, Y1
+	VFNMADD231PS Y5, Y4, Y1
+	VBROADCASTSS constants<>+544(SB), Y5
+	VBROADCASTSS constants<>+552(SB), Y6
+	VMOVAPS      Y6, Y6
+	VFMADD231PS  Y5, Y1, Y6
+	VBROADCASTSS constants<>+560(SB), Y5
+	VFMADD213PS  Y5, Y1, Y6
+	VBROADCASTSS constants<>+568(SB), Y5
+	VFMADD213PS  Y5, Y1, Y6
+	VBROADCASTSS constants<>+576(SB), Y5
+	VFMADD213PS  Y5, Y1, Y6
+	VMULPS       Y1, Y1, Y5
+	VMOVAPS      Y1, Y1
+	VFMADD231PS  Y6, Y5, Y1
+	VBROADCASTSS constants<>+104(SB), Y5
+	VSUBPS       Y5, Y4, Y4
+	VBROADCASTSS constants<>+192(SB), Y5
+	VADDPS       Y5, Y4, Y4
+	VPSLLD       $0x17, Y4, Y4
+	VBROADCASTSS constants<>+160(SB), Y5
+	VSUBPS       Y5, Y4, Y5
+	VMOVAPS      Y5, Y5
+	VFMADD231PS  Y1, Y4, Y5
+	VADDPS       Y5, Y5, Y1
+	VBROADCASTSS 4(CX), Y4
+	VMULPS       Y4, Y1, Y1
+	VBLENDVPS    Y2, Y3, Y1, Y1
+	VMASKMOVPS   Y1, Y0, (AX)(SI*4)
+	ADDQ         $+8, SI
+	SUBQ         $+8, BX
+	CMPQ         BX, $+1
+	JGE          loop4
+
+skip3:
+	VZEROUPPER
+	RET
+
+// func mapAbsF64AVX2(dst []float64, a []float64, b []float64, c []float64, params *[3]float64)
+// Requires: AVX, AVX2, CMOV, MMX+
+TEXT ·mapAbsF64AVX2(SB), NOSPLIT, $0-104
+	MOVQ dst_base+0(FP), AX
+	MOVQ params+96(FP), CX
+	MOVQ a_base+24(FP), CX
+	MOVQ b_base+48(FP), DX
+	MOVQ c_base+72(FP), DX
+	MOVQ dst_len+8(FP), DX
+	MOVQ $+0, BX
+	CMPQ DX, $+8
+	JLT  skip1
+
+loop2:
+	PREFETCHT0   2048(AX)(BX*8)
+	PREFETCHT0   2048(CX)(BX*8)
+	VMOVUPS      (CX)(BX*8), Y0
+	VMOVUPS      32(CX)(BX*8), Y1
+	VBROADCASTSD constants<>+864(SB), Y2
+	VANDPD       Y2, Y0, Y0
+	VANDPD       Y2, Y1, Y1
+	VMOVUPS      Y0, (AX)(BX*8)
+	VMOVUPS      Y1, 32(AX)(BX*8)
+	ADDQ         $+8, BX
+	SUBQ         $+8, DX
+	CMPQ         DX, $+8
+	JGE          loop2
+
+skip1:
+	CMPQ DX, $+1
+	JLT  skip3
+
+loop4:
+	MOVQ         $+4, SI
+	CMPQ         DX, SI
+	CMOVQLT      DX, SI
+	VMOVQ        SI, X0
+	VPBROADCASTQ X0, Y0
+	VPCMPGTQ     constants<>+8(SB), Y0, Y0
+	VMASKMOVPD   (CX)(BX*8), Y0, Y1
+	VBROADCASTSD constants<>+864(SB), Y2
+	VANDPD       Y2, Y1, Y1
+	VMASKMOVPD   Y1, Y0, (AX)(BX*8)
+	ADDQ         $+4, BX
+	SUBQ         $+4, DX
+	CMPQ         DX, $+1
+	JGE          loop4
+
+skip3:
+	VZEROUPPER
+	RET
+
+// func mapSqrtF64AVX2(dst []float64, a []float64, b []float64, c []float64, params *[3]float64)
+// Requires: AVX, AVX2, CMOV, MMX+
+TEXT ·mapSqrtF64AVX2(SB), NOSPLIT, $0-104
+	MOVQ dst_base+0(FP), AX
+	MOVQ params+96(FP), CX
+	MOVQ a_base+24(FP), CX
+	MOVQ b_base+48(FP), DX
+	MOVQ c_base+72(FP), DX
+	MOVQ dst_len+8(FP), DX
+	MOVQ $+0, BX
+	CMPQ DX, $+8
+	JLT  skip1
+
+loop2:
+	PREFETCHT0 2048(AX)(BX*8)
+	PREFETCHT0 2048(CX)(BX*8)
+	VMOVUPS    (CX)(BX*8), Y0
+	VMOVUPS    32(CX)(BX*8), Y1
+	VSQRTPD    Y0, Y0
+	VSQRTPD    Y1, Y1
+	VMOVUPS    Y0, (AX)(BX*8)
+	VMOVUPS    Y1, 32(AX)(BX*8)
+	ADDQ       $+8, BX
+	SUBQ       $+8, DX
+	CMPQ       DX, $+8
+	JGE        loop2
+
+skip1:
+	CMPQ DX, $+1
+	JLT  skip3
+
+loop4:
+	MOVQ         $+4, SI
+	CMPQ         DX, SI
+	CMOVQLT      DX, SI
+	VMOVQ        SI, X0
+	VPBROADCASTQ X0, Y0
+	VPCMPGTQ     constants<>+8(SB), Y0, Y0
+	VMASKMOVPD   (CX)(BX*8), Y0, Y1
+	VSQRTPD      Y1, Y1
+	VMASKMOVPD   Y1, Y0, (AX)(BX*8)
+	ADDQ         $+4, BX
+	SUBQ         $+4, DX
+	CMPQ         DX, $+1
+	JGE          loop4
+
+skip3:
+	VZEROUPPER
+	RET
+
+// func mapAffineF64AVX2(dst []float64, a []float64, b []float64, c []float64, params *[3]float64)
+// Requires: AVX, AVX2, CMOV, FMA3, MMX+
+TEXT ·mapAffineF64AVX2(SB), NOSPLIT, $0-104
+	MOVQ dst_base+0(FP), AX
+	MOVQ params+96(FP), CX
+	MOVQ a_base+24(FP), DX
+	MOVQ b_base+48(FP), BX
+	MOVQ c_base+72(FP), BX
+	MOVQ dst_len+8(FP), BX
+	MOVQ $+0, SI
+	CMPQ BX, $+8
+	JLT  skip1
+
+loop2:
+	PREFETCHT0   2048(AX)(SI*8)
+	PREFETCHT0   2048(DX)(SI*8)
+	VMOVUPS      (DX)(SI*8), Y0
+	VMOVUPS      32(DX)(SI*8), Y1
+	VBROADCASTSD (CX), Y2
+	VBROADCASTSD 8(CX), Y3
+	VMOVAPD      Y3, Y4
+	VFMADD231PD  Y2, Y0, Y4
+	VMOVAPD      Y3, Y0
+	VFMADD231PD  Y2, Y1, Y0
+	VMOVUPS      Y4, (AX)(SI*8)
+	VMOVUPS      Y0, 32(AX)(SI*8)
+	ADDQ         $+8, SI
+	SUBQ         $+8, BX
+	CMPQ         BX, $+8
+	JGE          loop2
+
+skip1:
+	CMPQ BX, $+1
+	JLT  skip3
+
+loop4:
+	MOVQ         $+4, DI
+	CMPQ         BX, DI
+	CMOVQLT      BX, DI
+	VMOVQ        DI, X0
+	VPBROADCASTQ X0, Y0
+	VPCMPGTQ     constants<>+8(SB), Y0, Y0
+	VMASKMOVPD   (DX)(SI*8), Y0, Y1
+	VBROADCASTSD (CX), Y2
+	VBROADCASTSD 8(CX), Y3
+	VMOVAPD      Y3, Y3
+	VFMADD231PD  Y2, Y1, Y3
+	VMASKMOVPD   Y3, Y0, (AX)(SI*8)
+	ADDQ         $+4, SI
+	SUBQ         $+4, BX
+	CMPQ         BX, $+1
+	JGE          loop4
+
+skip3:
+	VZEROUPPER
+	RET
+
+// func mapClampF64AVX2(dst []float64, a []float64, b []float64, c []float64, params *[3]float64)
+// Requires: AVX, AVX2, CMOV, MMX+
+TEXT ·mapClampF64AVX2(SB), NOSPLIT, $0-104
+	MOVQ dst_base+0(FP), AX
+	MOVQ params+96(FP), CX
+	MOVQ a_base+24(FP), DX
+	MOVQ b_base+48(FP), BX
+	MOVQ c_base+72(FP), BX
+	MOVQ dst_len+8(FP), BX
+	MOVQ $+0, SI
+	CMPQ BX, $+8
+	JLT  skip1
+
+loop2:
+	PREFETCHT0   2048(AX)(SI*8)
+	PREFETCHT0   2048(DX)(SI*8)
+	VMOVUPS      (DX)(SI*8), Y0
+	VMOVUPS      32(DX)(SI*8), Y1
+	VBROADCASTSD (CX), Y2
+	VBROADCASTSD 8(CX), Y3
+	VMAXPD       Y0, Y2, Y0
+	VMAXPD       Y1, Y2, Y1
+	VMINPD       Y0, Y3, Y0
+	VMINPD       Y1, Y3, Y1
+	VMOVUPS      Y0, (AX)(SI*8)
+	VMOVUPS      Y1, 32(AX)(SI*8)
+	ADDQ         $+8, SI
+	SUBQ         $+8, BX
+	CMPQ         BX, $+8
+	JGE          loop2
+
+skip1:
+	CMPQ BX, $+1
+	JLT  skip3
+
+loop4:
+	MOVQ         $+4, DI
+	CMPQ         BX, DI
+	CMOVQLT      BX, DI
+	VMOVQ        DI, X0
+	VPBROADCASTQ X0, Y0
+	VPCMPGTQ     constants<>+8(SB), Y0, Y0
+	VMASKMOVPD   (DX)(SI*8), Y0, Y1
+	VBROADCASTSD (CX), Y2
+	VBROADCASTSD 8(CX), Y3
+	VMAXPD       Y1, Y2, Y1
+	VMINPD       Y1, Y3, Y1
+	VMASKMOVPD   Y1, Y0, (AX)(SI*8)
+	ADDQ         $+4, SI
+	SUBQ         $+4, BX
+	CMPQ         BX, $+1
+	JGE          loop4
+
+skip3:
+	VZEROUPPER
+	RET
+
+// func mapDivF64AVX2(dst []float64, a []float64, b []float64, c []float64, params *[3]float64)
+// Requires: AVX, AVX2, CMOV, MMX+
+TEXT ·mapDivF64AVX2(SB), NOSPLIT, $0-104
+	MOVQ dst_base+0(FP), AX
+	MOVQ params+96(FP), CX
+	MOVQ a_base+24(FP), CX
+	MOVQ b_base+48(FP), DX
+	MOVQ c_base+72(FP), BX
+	MOVQ dst_len+8(FP), BX
+	MOVQ $+0, SI
+	CMPQ BX, $+8
+	JLT  skip1
+
+loop2:
+	PREFETCHT0 2048(AX)(SI*8)
+	PREFETCHT0 2048(CX)(SI*8)
+	VMOVUPS    (CX)(SI*8), Y0
+	VMOVUPS    32(CX)(SI*8), Y1
+	PREFETCHT0 2048(DX)(SI*8)
+	VMOVUPS    (DX)(SI*8), Y2
+	VMOVUPS    32(DX)(SI*8), Y3
+	VDIVPD     Y2, Y0, Y0
+	VDIVPD     Y3, Y1, Y1
+	VMOVUPS    Y0, (AX)(SI*8)
+	VMOVUPS    Y1, 32(AX)(SI*8)
+	ADDQ       $+8, SI
+	SUBQ       $+8, BX
+	CMPQ       BX, $+8
+	JGE        loop2
+
+skip1:
+	CMPQ BX, $+1
+	JLT  skip3
+
+loop4:
+	MOVQ         $+4, DI
+	CMPQ         BX, DI
+	CMOVQLT      BX, DI
+	VMOVQ        DI, X0
+	VPBROADCASTQ X0, Y0
+	VPCMPGTQ     constants<>+8(SB), Y0, Y0
+	VMASKMOVPD   (CX)(SI*8), Y0, Y1
+	VMASKMOVPD   (DX)(SI*8), Y0, Y2
+	VDIVPD       Y2, Y1, Y1
+	VMASKMOVPD   Y1, Y0, (AX)(SI*8)
+	ADDQ         $+4, SI
+	SUBQ         $+4, BX
+	CMPQ         BX, $+1
+	JGE          loop4
+
+skip3:
+	VZEROUPPER
+	RET
+
+// func mapAddF64AVX2(dst []float64, a []float64, b []float64, c []float64, params *[3]float64)
+// Requires: AVX, AVX2, CMOV, FMA3, MMX+
+TEXT ·mapAddF64AVX2(SB), NOSPLIT, $0-104
+	MOVQ dst_base+0(FP), AX
+	MOVQ params+96(FP), CX
+	MOVQ a_base+24(FP), DX
+	MOVQ b_base+48(FP), BX
+	MOVQ c_base+72(FP), SI
+	MOVQ dst_len+8(FP), SI
+	MOVQ $+0, DI
+	CMPQ SI, $+8
+	JLT  skip1
+
+loop2:
+	PREFETCHT0   2048(AX)(DI*8)
+	PREFETCHT0   2048(DX)(DI*8)
+	VMOVUPS      (DX)(DI*8), Y0
+	VMOVUPS      32(DX)(DI*8), Y1
+	VBROADCASTSD (CX), Y2
+	PREFETCHT0   2048(BX)(DI*8)
+	VMOVUPS      (BX)(DI*8), Y3
+	VMOVUPS      32(BX)(DI*8), Y4
+	VBROADCASTSD 8(CX), Y5
+	VMULPD       Y5, Y3, Y3
+	VMULPD       Y5, Y4, Y4
+	VMOVAPD      Y3, Y3
+	VFMADD231PD  Y2, Y0, Y3
+	VMOVAPD      Y4, Y0
+	VFMADD231PD  Y2, Y1, Y0
+	VMOVUPS      Y3, (AX)(DI*8)
+	VMOVUPS      Y0, 32(AX)(DI*8)
+	ADDQ         $+8, DI
+	SUBQ         $+8, SI
+	CMPQ         SI, $+8
+	JGE          loop2
+
+skip1:
+	CMPQ SI, $+1
+	JLT  skip3
+
+loop4:
+	MOVQ         $+4, R8
+	CMPQ         SI, R8
+	CMOVQLT      SI, R8
+	VMOVQ        R8, X0
+	VPBROADCASTQ X0, Y0
+	VPCMPGTQ     constants<>+8(SB), Y0, Y0
+	VMASKMOVPD   (DX)(DI*8), Y0, Y1
+	VBROADCASTSD (CX), Y2
+	VMASKMOVPD   (BX)(DI*8), Y0, Y3
+	VBROADCASTSD 8(CX), Y4
+	VMULPD       Y4, Y3, Y3
+	VMOVAPD      Y3, Y3
+	VFMADD231PD  Y2, Y1, Y3
+	VMASKMOVPD   Y3, Y0, (AX)(DI*8)
+	ADDQ         $+4, DI
+	SUBQ         $+4, SI
+	CMPQ         SI, $+1
+	JGE          loop4
+
+skip3:
+	VZEROUPPER
+	RET
+
+// func mapMulF64AVX2(dst []float64, a []float64, b []float64, c []float64, params *[3]float64)
+// Requires: AVX, AVX2, CMOV, MMX+
+TEXT ·mapMulF64AVX2(SB), NOSPLIT, $0-104
+	MOVQ dst_base+0(FP), AX
+	MOVQ params+96(FP), CX
+	MOVQ a_base+24(FP), DX
+	MOVQ b_base+48(FP), BX
+	MOVQ c_base+72(FP), SI
+	MOVQ dst_len+8(FP), SI
+	MOVQ $+0, DI
+	CMPQ SI, $+8
+	JLT  skip1
+
+loop2:
+	PREFETCHT0   2048(AX)(DI*8)
+	PREFETCHT0   2048(DX)(DI*8)
+	VMOVUPS      (DX)(DI*8), Y0
+	VMOVUPS      32(DX)(DI*8), Y1
+	VBROADCASTSD (CX), Y2
+	VMULPD       Y2, Y0, Y0
+	VMULPD       Y2, Y1, Y1
+	PREFETCHT0   2048(BX)(DI*8)
+	VMOVUPS      (BX)(DI*8), Y2
+	VMOVUPS      32(BX)(DI*8), Y3
+	VBROADCASTSD 8(CX), Y4
+	VMULPD       Y4, Y2, Y2
+	VMULPD       Y4, Y3, Y3
+	VMULPD       Y2, Y0, Y0
+	VMULPD       Y3, Y1, Y1
+	VMOVUPS      Y0, (AX)(DI*8)
+	VMOVUPS      Y1, 32(AX)(DI*8)
+	ADDQ         $+8, DI
+	SUBQ         $+8, SI
+	CMPQ         SI, $+8
+	JGE          loop2
+
+skip1:
+	CMPQ SI, $+1
+	JLT  skip3
+
+loop4:
+	MOVQ         $+4, R8
+	CMPQ         SI, R8
+	CMOVQLT      SI, R8
+	VMOVQ        R8, X0
+	VPBROADCASTQ X0, Y0
+	VPCMPGTQ     constants<>+8(SB), Y0, Y0
+	VMASKMOVPD   (DX)(DI*8), Y0, Y1
+	VBROADCASTSD (CX), Y2
+	VMULPD       Y2, Y1, Y1
+	VMASKMOVPD   (BX)(DI*8), Y0, Y2
+	VBROADCASTSD 8(CX), Y3
+	VMULPD       Y3, Y2, Y2
+	VMULPD       Y2, Y1, Y1
+	VMASKMOVPD   Y1, Y0, (AX)(DI*8)
+	ADDQ         $+4, DI
+	SUBQ         $+4, SI
+	CMPQ         SI, $+1
+	JGE          loop4
+
+skip3:
+	VZEROUPPER
+	RET
+
+// func mapAddPlusF64AVX2(dst []float64, a []float64, b []float64, c []float64, params *[3]float64)
+// Requires: AVX, AVX2, CMOV, FMA3, MMX+
+TEXT ·mapAddPlusF64AVX2(SB), NOSPLIT, $0-104
+	MOVQ dst_base+0(FP), AX
+	MOVQ params+96(FP), CX
+	MOVQ a_base+24(FP), DX
+	MOVQ b_base+48(FP), BX
+	MOVQ c_base+72(FP), SI
+	MOVQ dst_len+8(FP), DI
+	MOVQ $+0, R8
+	CMPQ DI, $+16
+	JLT  skip1
+
+loop2:
+	PREFETCHT0   2048(AX)(R8*8)
+	PREFETCHT0   2112(AX)(R8*8)
+	PREFETCHT0   2048(SI)(R8*8)
+	PREFETCHT0   2112(SI)(R8*8)
+	VMOVUPS      (SI)(R8*8), Y0
+	VMOVUPS      32(SI)(R8*8), Y1
+	VMOVUPS      64(SI)(R8*8), Y2
+	VMOVUPS      96(SI)(R8*8), Y3
+	VBROADCASTSD 16(CX), Y4
+	PREFETCHT0   2048(DX)(R8*8)
+	PREFETCHT0   2112(DX)(R8*8)
+	VMOVUPS      (DX)(R8*8), Y5
+	VMOVUPS      32(DX)(R8*8), Y6
+	VMOVUPS      64(DX)(R8*8), Y7
+	VMOVUPS      96(DX)(R8*8), Y8
+	VBROADCASTSD (CX), Y9
+	PREFETCHT0   2048(BX)(R8*8)
+	PREFETCHT0   2112(BX)(R8*8)
+	VMOVUPS      (BX)(R8*8), Y10
+	VMOVUPS      32(BX)(R8*8), Y11
+	VMOVUPS      64(BX)(R8*8), Y12
+	VMOVUPS      96(BX)(R8*8), Y13
+	VBROADCASTSD 8(CX), Y14
+	VMULPD       Y14, Y10, Y10
+	VMULPD       Y14, Y11, Y11
+	VMULPD       Y14, Y12, Y12
+	VMULPD       Y14, Y13, Y13
+	VMOVAPD      Y10, Y10
+	VFMADD231PD  Y9, Y5, Y10
+	VMOVAPD      Y11, Y5
+	VFMADD231PD  Y9, Y6, Y5
+	VMOVAPD      Y12, Y6
+	VFMADD231PD  Y9, Y7, Y6
+	VMOVAPD      Y13, Y7
+	VFMADD231PD  Y9, Y8, Y7
+	VMOVAPD      Y10, Y8
+	VFMADD231PD  Y4, Y0, Y8
+	VMOVAPD      Y5, Y0
+	VFMADD231PD  Y4, Y1, Y0
+	VMOVAPD      Y6, Y1
+	VFMADD231PD  Y4, Y2, Y1
+	VMOVAPD      Y7, Y2
+	VFMADD231PD  Y4, Y3, Y2
+	VMOVUPS      Y8, (AX)(R8*8)
+	VMOVUPS      Y0, 32(AX)(R8*8)
+	VMOVUPS      Y1, 64(AX)(R8*8)
+	VMOVUPS      Y2, 96(AX)(R8*8)
+	ADDQ         $+16, R8
+	SUBQ         $+16, DI
+	CMPQ         DI, $+16
+	JGE          loop2
+
+skip1:
+	CMPQ DI, $+1
+	JLT  skip3
+
+loop4:
+	MOVQ         $+4, R9
+	CMPQ         DI, R9
+	CMOVQLT      DI, R9
+	VMOVQ        R9, X0
+	VPBROADCASTQ X0, Y0
+	VPCMPGTQ     constants<>+8(SB), Y0, Y0
+	VMASKMOVPD   (SI)(R8*8), Y0, Y1
+	VBROADCASTSD 16(CX), Y2
+	VMASKMOVPD   (DX)(R8*8), Y0, Y3
+	VBROADCASTSD (CX), Y4
+	VMASKMOVPD   (BX)(R8*8), Y0, Y5
+	VBROADCASTSD 8(CX), Y6
+	VMULPD       Y6, Y5, Y5
+	VMOVAPD      Y5, Y5
+	VFMADD231PD  Y4, Y3, Y5
+	VMOVAPD      Y5, Y3
+	VFMADD231PD  Y2, Y1, Y3
+	VMASKMOVPD   Y3, Y0, (AX)(R8*8)
+	ADDQ         $+4, R8
+	SUBQ         $+4, DI
+	CMPQ         DI, $+1
+	JGE          loop4
+
+skip3:
+	VZEROUPPER
+	RET
+
+// func mapMulPlusF64AVX2(dst []float64, a []float64, b []float64, c []float64, params *[3]float64)
+// Requires: AVX, AVX2, CMOV, FMA3, MMX+
+TEXT ·mapMulPlusF64AVX2(SB), NOSPLIT, $0-104
+	MOVQ dst_base+0(FP), AX
+	MOVQ params+96(FP), CX
+	MOVQ a_base+24(FP), DX
+	MOVQ b_base+48(FP), BX
+	MOVQ c_base+72(FP), SI
+	MOVQ dst_len+8(FP), DI
+	MOVQ $+0, R8
+	CMPQ DI, $+16
+	JLT  skip1
+
+loop2:
+	PREFETCHT0   2048(AX)(R8*8)
+	PREFETCHT0   2112(AX)(R8*8)
+	PREFETCHT0   2048(SI)(R8*8)
+	PREFETCHT0   2112(SI)(R8*8)
+	VMOVUPS      (SI)(R8*8), Y0
+	VMOVUPS      32(SI)(R8*8), Y1
+	VMOVUPS      64(SI)(R8*8), Y2
+	VMOVUPS      96(SI)(R8*8), Y3
+	VBROADCASTSD 16(CX), Y4
+	PREFETCHT0   2048(DX)(R8*8)
+	PREFETCHT0   2112(DX)(R8*8)
+	VMOVUPS      (DX)(R8*8), Y5
+	VMOVUPS      32(DX)(R8*8), Y6
+	VMOVUPS      64(DX)(R8*8), Y7
+	VMOVUPS      96(DX)(R8*8), Y8
+	VBROADCASTSD (CX), Y9
+	VMULPD       Y9, Y5, Y5
+	VMULPD       Y9, Y6, Y6
+	VMULPD       Y9, Y7, Y7
+	VMULPD       Y9, Y8, Y8
+	PREFETCHT0   2048(BX)(R8*8)
+	PREFETCHT0   2112(BX)(R8*8)
+	VMOVUPS      (BX)(R8*8), Y9
+	VMOVUPS      32(BX)(R8*8), Y10
+	VMOVUPS      64(BX)(R8*8), Y11
+	VMOVUPS      96(BX)(R8*8), Y12
+	VBROADCASTSD 8(CX), Y13
+	VMULPD       Y13, Y9, Y9
+	VMULPD       Y13, Y10, Y10
+	VMULPD       Y13, Y11, Y11
+	VMULPD       Y13, Y12, Y12
+	VMULPD       Y9, Y5, Y5
+	VMULPD       Y10, Y6, Y6
+	VMULPD       Y11, Y7, Y7
+	VMULPD       Y12, Y8, Y8
+	VMOVAPD      Y5, Y5
+	VFMADD231PD  Y4, Y0, Y5
+	VMOVAPD      Y6, Y0
+	VFMADD231PD  Y4, Y1, Y0
+	VMOVAPD      Y7, Y1
+	VFMADD231PD  Y4, Y2, Y1
+	VMOVAPD      Y8, Y2
+	VFMADD231PD  Y4, Y3, Y2
+	VMOVUPS      Y5, (AX)(R8*8)
+	VMOVUPS      Y0, 32(AX)(R8*8)
+	VMOVUPS      Y1, 64(AX)(R8*8)
+	VMOVUPS      Y2, 96(AX)(R8*8)
+	ADDQ         $+16, R8
+	SUBQ         $+16, DI
+	CMPQ         DI, $+16
+	JGE          loop2
+
+skip1:
+	CMPQ DI, $+1
+	JLT  skip3
+
+loop4:
+	MOVQ         $+4, R9
+	CMPQ         DI, R9
+	CMOVQLT      DI, R9
+	VMOVQ        R9, X0
+	VPBROADCASTQ X0, Y0
+	VPCMPGTQ     constants<>+8(SB), Y0, Y0
+	VMASKMOVPD   (SI)(R8*8), Y0, Y1
+	VBROADCASTSD 16(CX), Y2
+	VMASKMOVPD   (DX)(R8*8), Y0, Y3
+	VBROADCASTSD (CX), Y4
+	VMULPD       Y4, Y3, Y3
+	VMASKMOVPD   (BX)(R8*8), Y0, Y4
+	VBROADCASTSD 8(CX), Y5
+	VMULPD       Y5, Y4, Y4
+	VMULPD       Y4, Y3, Y3
+	VMOVAPD      Y3, Y3
+	VFMADD231PD  Y2, Y1, Y3
+	VMASKMOVPD   Y3, Y0, (AX)(R8*8)
+	ADDQ         $+4, R8
+	SUBQ         $+4, DI
+	CMPQ         DI, $+1
+	JGE          loop4
+
+skip3:
+	VZEROUPPER
+	RET
+
+// func mapLeakyF64AVX2(dst []float64, a []float64, b []float64, c []float64, params *[3]float64)
+// Requires: AVX, AVX2, CMOV, MMX+
+TEXT ·mapLeakyF64AVX2(SB), NOSPLIT, $0-104
+	MOVQ dst_base+0(FP), AX
+	MOVQ params+96(FP), CX
+	MOVQ a_base+24(FP), DX
+	MOVQ b_base+48(FP), BX
+	MOVQ c_base+72(FP), BX
+	MOVQ dst_len+8(FP), BX
+	MOVQ $+0, SI
+	CMPQ BX, $+16
+	JLT  skip1
+
+loop2:
+	PREFETCHT0   2048(AX)(SI*8)
+	PREFETCHT0   2112(AX)(SI*8)
+	PREFETCHT0   2048(DX)(SI*8)
+	PREFETCHT0   2112(DX)(SI*8)
+	VMOVUPS      (DX)(SI*8), Y0
+	VMOVUPS      32(DX)(SI*8), Y1
+	VMOVUPS      64(DX)(SI*8), Y2
+	VMOVUPS      96(DX)(SI*8), Y3
+	VBROADCASTSD constants<>+72(SB), Y4
+	VCMPPD       $0x11, Y0, Y4, Y5
+	VCMPPD       $0x11, Y1, Y4, Y6
+	VCMPPD       $0x11, Y2, Y4, Y7
+	VCMPPD       $0x11, Y3, Y4, Y4
+	VBROADCASTSD 8(CX), Y8
+	VMINPD       Y0, Y8, Y9
+	VMINPD       Y1, Y8, Y10
+	VMINPD       Y2, Y8, Y11
+	VMINPD       Y3, Y8, Y8
+	VBROADCASTSD (CX), Y12
+	VMULPD       Y12, Y0, Y0
+	VMULPD       Y12, Y1, Y1
+	VMULPD       Y12, Y2, Y2
+	VMULPD       Y12, Y3, Y3
+	VBLENDVPD    Y5, Y9, Y0, Y0
+	VBLENDVPD    Y6, Y10, Y1, Y1
+	VBLENDVPD    Y7, Y11, Y2, Y2
+	VBLENDVPD    Y4, Y8, Y3, Y3
+	VMOVUPS      Y0, (AX)(SI*8)
+	VMOVUPS      Y1, 32(AX)(SI*8)
+	VMOVUPS      Y2, 64(AX)(SI*8)
+	VMOVUPS      Y3, 96(AX)(SI*8)
+	ADDQ         $+16, SI
+	SUBQ         $+16, BX
+	CMPQ         BX, $+16
+	JGE          loop2
+
+skip1:
+	CMPQ BX, $+1
+	JLT  skip3
+
+loop4:
+	MOVQ         $+4, DI
+	CMPQ         BX, DI
+	CMOVQLT      BX, DI
+	VMOVQ        DI, X0
+	VPBROADCASTQ X0, Y0
+	VPCMPGTQ     constants<>+8(SB), Y0, Y0
+	VMASKMOVPD   (DX)(SI*8), Y0, Y1
+	VBROADCASTSD constants<>+72(SB), Y2
+	VCMPPD       $0x11, Y1, Y2, Y2
+	VBROADCASTSD 8(CX), Y3
+	VMINPD       Y1, Y3, Y3
+	VBROADCASTSD (CX), Y4
+	VMULPD       Y4, Y1, Y1
+	VBLENDVPD    Y2, Y3, Y1, Y1
+	VMASKMOVPD   Y1, Y0, (AX)(SI*8)
+	ADDQ         $+4, SI
+	SUBQ         $+4, BX
+	CMPQ         BX, $+1
+	JGE          loop4
+
+skip3:
+	VZEROUPPER
+	RET
+
+// func mapMaxScaledF64AVX2(dst []float64, a []float64, b []float64, c []float64, params *[3]float64)
+// Requires: AVX, AVX2, CMOV, MMX+
+TEXT ·mapMaxScaledF64AVX2(SB), NOSPLIT, $0-104
+	MOVQ dst_base+0(FP), AX
+	MOVQ params+96(FP), CX
+	MOVQ a_base+24(FP), DX
+	MOVQ b_base+48(FP), BX
+	MOVQ c_base+72(FP), BX
+	MOVQ dst_len+8(FP), BX
+	MOVQ $+0, SI
+	CMPQ BX, $+16
+	JLT  skip1
+
+loop2:
+	PREFETCHT0   2048(AX)(SI*8)
+	PREFETCHT0   2112(AX)(SI*8)
+	PREFETCHT0   2048(DX)(SI*8)
+	PREFETCHT0   2112(DX)(SI*8)
+	VMOVUPS      (DX)(SI*8), Y0
+	VMOVUPS      32(DX)(SI*8), Y1
+	VMOVUPS      64(DX)(SI*8), Y2
+	VMOVUPS      96(DX)(SI*8), Y3
+	VBROADCASTSD (CX), Y4
+	VMULPD       Y4, Y0, Y5
+	VMULPD       Y4, Y1, Y6
+	VMULPD       Y4, Y2, Y7
+	VMULPD       Y4, Y3, Y4
+	VCMPPD       $0x11, Y5, Y0, Y8
+	VCMPPD       $0x11, Y6, Y1, Y9
+	VCMPPD       $0x11, Y7, Y2, Y10
+	VCMPPD       $0x11, Y4, Y3, Y11
+	VBLENDVPD    Y8, Y5, Y0, Y0
+	VBLENDVPD    Y9, Y6, Y1, Y1
+	VBLENDVPD    Y10, Y7, Y2, Y2
+	VBLENDVPD    Y11, Y4, Y3, Y3
+	VMOVUPS      Y0, (AX)(SI*8)
+	VMOVUPS      Y1, 32(AX)(SI*8)
+	VMOVUPS      Y2, 64(AX)(SI*8)
+	VMOVUPS      Y3, 96(AX)(SI*8)
+	ADDQ         $+16, SI
+	SUBQ         $+16, BX
+	CMPQ         BX, $+16
+	JGE          loop2
+
+skip1:
+	CMPQ BX, $+1
+	JLT  skip3
+
+loop4:
+	MOVQ         $+4, DI
+	CMPQ         BX, DI
+	CMOVQLT      BX, DI
+	VMOVQ        DI, X0
+	VPBROADCASTQ X0, Y0
+	VPCMPGTQ     constants<>+8(SB), Y0, Y0
+	VMASKMOVPD   (DX)(SI*8), Y0, Y1
+	VBROADCASTSD (CX), Y2
+	VMULPD       Y2, Y1, Y2
+	VCMPPD       $0x11, Y2, Y1, Y3
+	VBLENDVPD    Y3, Y2, Y1, Y1
+	VMASKMOVPD   Y1, Y0, (AX)(SI*8)
+	ADDQ         $+4, SI
+	SUBQ         $+4, BX
+	CMPQ         BX, $+1
+	JGE          loop4
+
+skip3:
+	VZEROUPPER
+	RET
+
+// func mapHardSigmoidF64AVX2(dst []float64, a []float64, b []float64, c []float64, params *[3]float64)
+// Requires: AVX, AVX2, CMOV, FMA3, MMX+
+TEXT ·mapHardSigmoidF64AVX2(SB), NOSPLIT, $0-104
+	MOVQ dst_base+0(FP), AX
+	MOVQ params+96(FP), CX
+	MOVQ a_base+24(FP), DX
+	MOVQ b_base+48(FP), BX
+	MOVQ c_base+72(FP), BX
+	MOVQ dst_len+8(FP), BX
+	MOVQ $+0, SI
+	CMPQ BX, $+16
+	JLT  skip1
+
+loop2:
+	PREFETCHT0   2048(AX)(SI*8)
+	PREFETCHT0   2112(AX)(SI*8)
+	PREFETCHT0   2048(DX)(SI*8)
+	PREFETCHT0   2112(DX)(SI*8)
+	VMOVUPS      (DX)(SI*8), Y0
+	VMOVUPS      32(DX)(SI*8), Y1
+	VMOVUPS      64(DX)(SI*8), Y2
+	VMOVUPS      96(DX)(SI*8), Y3
+	VBROADCASTSD (CX), Y4
+	VBROADCASTSD 8(CX), Y5
+	VMOVAPD      Y5, Y6
+	VFMADD231PD  Y4, Y0, Y6
+	VMOVAPD      Y5, Y0
+	VFMADD231PD  Y4, Y1, Y0
+	VMOVAPD      Y5, Y1
+	VFMADD231PD  Y4, Y2, Y1
+	VMOVAPD      Y5, Y2
+	VFMADD231PD  Y4, Y3, Y2
+	VBROADCASTSD constants<>+72(SB), Y3
+	VMAXPD       Y6, Y3, Y4
+	VMAXPD       Y0, Y3, Y0
+	VMAXPD       Y1, Y3, Y1
+	VMAXPD       Y2, Y3, Y2
+	VBROADCASTSD constants<>+872(SB), Y3
+	VMINPD       Y4, Y3, Y4
+	VMINPD       Y0, Y3, Y0
+	VMINPD       Y1, Y3, Y1
+	VMINPD       Y2, Y3, Y2
+	VMOVUPS      Y4, (AX)(SI*8)
+	VMOVUPS      Y0, 32(AX)(SI*8)
+	VMOVUPS      Y1, 64(AX)(SI*8)
+	VMOVUPS      Y2, 96(AX)(SI*8)
+	ADDQ         $+16, SI
+	SUBQ         $+16, BX
+	CMPQ         BX, $+16
+	JGE          loop2
+
+skip1:
+	CMPQ BX, $+1
+	JLT  skip3
+
+loop4:
+	MOVQ         $+4, DI
+	CMPQ         BX, DI
+	CMOVQLT      BX, DI
+	VMOVQ        DI, X0
+	VPBROADCASTQ X0, Y0
+	VPCMPGTQ     constants<>+8(SB), Y0, Y0
+	VMASKMOVPD   (DX)(SI*8), Y0, Y1
+	VBROADCASTSD (CX), Y2
+	VBROADCASTSD 8(CX), Y3
+	VMOVAPD      Y3, Y3
+	VFMADD231PD  Y2, Y1, Y3
+	VBROADCASTSD constants<>+72(SB), Y1
+	VMAXPD       Y3, Y1, Y1
+	VBROADCASTSD constants<>+872(SB), Y2
+	VMINPD       Y1, Y2, Y1
+	VMASKMOVPD   Y1, Y0, (AX)(SI*8)
+	ADDQ         $+4, SI
+	SUBQ         $+4, BX
+	CMPQ         BX, $+1
+	JGE          loop4
+
+skip3:
+	VZEROUPPER
+	RET
+
+// func mapHardSwishF64AVX2(dst []float64, a []float64, b []float64, c []float64, params *[3]float64)
+// Requires: AVX, AVX2, CMOV, MMX+
+TEXT ·mapHardSwishF64AVX2(SB), NOSPLIT, $0-104
+	MOVQ dst_base+0(FP), AX
+	MOVQ params+96(FP), CX
+	MOVQ a_base+24(FP), CX
+	MOVQ b_base+48(FP), DX
+	MOVQ c_base+72(FP), DX
+	MOVQ dst_len+8(FP), DX
+	MOVQ $+0, BX
+	CMPQ DX, $+16
+	JLT  skip1
+
+loop2:
+	PREFETCHT0   2048(AX)(BX*8)
+	PREFETCHT0   2112(AX)(BX*8)
+	PREFETCHT0   2048(CX)(BX*8)
+	PREFETCHT0   2112(CX)(BX*8)
+	VMOVUPS      (CX)(BX*8), Y0
+	VMOVUPS      32(CX)(BX*8), Y1
+	VMOVUPS      64(CX)(BX*8), Y2
+	VMOVUPS      96(CX)(BX*8), Y3
+	VBROADCASTSD constants<>+880(SB), Y4
+	VMAXPD       Y0, Y4, Y0
+	VMAXPD       Y1, Y4, Y1
+	VMAXPD       Y2, Y4, Y2
+	VMAXPD       Y3, Y4, Y3
+	VBROADCASTSD constants<>+888(SB), Y4
+	VADDPD       Y4, Y0, Y5
+	VADDPD       Y4, Y1, Y6
+	VADDPD       Y4, Y2, Y7
+	VADDPD       Y4, Y3, Y4
+	VBROADCASTSD constants<>+896(SB), Y8
+	VMINPD       Y5, Y8, Y5
+	VMINPD       Y6, Y8, Y6
+	VMINPD       Y7, Y8, Y7
+	VMINPD       Y4, Y8, Y4
+	VBROADCASTSD constants<>+904(SB), Y8
+	VMULPD       Y8, Y5, Y5
+	VMULPD       Y8, Y6, Y6
+	VMULPD       Y8, Y7, Y7
+	VMULPD       Y8, Y4, Y4
+	VMULPD       Y5, Y0, Y0
+	VMULPD       Y6, Y1, Y1
+	VMULPD       Y7, Y2, Y2
+	VMULPD       Y4, Y3, Y3
+	VMOVUPS      Y0, (AX)(BX*8)
+	VMOVUPS      Y1, 32(AX)(BX*8)
+	VMOVUPS      Y2, 64(AX)(BX*8)
+	VMOVUPS      Y3, 96(AX)(BX*8)
+	ADDQ         $+16, BX
+	SUBQ         $+16, DX
+	CMPQ         DX, $+16
+	JGE          loop2
+
+skip1:
+	CMPQ DX, $+1
+	JLT  skip3
+
+loop4:
+	MOVQ         $+4, SI
+	CMPQ         DX, SI
+	CMOVQLT      DX, SI
+	VMOVQ        SI, X0
+	VPBROADCASTQ X0, Y0
+	VPCMPGTQ     constants<>+8(SB), Y0, Y0
+	VMASKMOVPD   (CX)(BX*8), Y0, Y1
+	VBROADCASTSD constants<>+880(SB), Y2
+	VMAXPD       Y1, Y2, Y1
+	VBROADCASTSD constants<>+888(SB), Y2
+	VADDPD       Y2, Y1, Y2
+	VBROADCASTSD constants<>+896(SB), Y3
+	VMINPD       Y2, Y3, Y2
+	VBROADCASTSD constants<>+904(SB), Y3
+	VMULPD       Y3, Y2, Y2
+	VMULPD       Y2, Y1, Y1
+	VMASKMOVPD   Y1, Y0, (AX)(BX*8)
+	ADDQ         $+4, BX
+	SUBQ         $+4, DX
+	CMPQ         DX, $+1
+	JGE          loop4
+
+skip3:
+	VZEROUPPER
+	RET
+
+// func mapHardShrinkF64AVX2(dst []float64, a []float64, b []float64, c []float64, params *[3]float64)
+// Requires: AVX, AVX2, CMOV, MMX+
+TEXT ·mapHardShrinkF64AVX2(SB), NOSPLIT, $0-104
+	MOVQ dst_base+0(FP), AX
+	MOVQ params+96(FP), CX
+	MOVQ a_base+24(FP), DX
+	MOVQ b_base+48(FP), BX
+	MOVQ c_base+72(FP), BX
+	MOVQ dst_len+8(FP), BX
+	MOVQ $+0, SI
+	CMPQ BX, $+16
+	JLT  skip1
+
+loop2:
+	PREFETCHT0   2048(AX)(SI*8)
+	PREFETCHT0   2112(AX)(SI*8)
+	PREFETCHT0   2048(DX)(SI*8)
+	PREFETCHT0   2112(DX)(SI*8)
+	VMOVUPS      (DX)(SI*8), Y0
+	VMOVUPS      32(DX)(SI*8), Y1
+	VMOVUPS      64(DX)(SI*8), Y2
+	VMOVUPS      96(DX)(SI*8), Y3
+	VBROADCASTSD constants<>+864(SB), Y4
+	VANDPD       Y4, Y0, Y5
+	VANDPD       Y4, Y1, Y6
+	VANDPD       Y4, Y2, Y7
+	VANDPD       Y4, Y3, Y4
+	VBROADCASTSD (CX), Y8
+	VCMPPD       $0x12, Y8, Y5, Y5
+	VCMPPD       $0x12, Y8, Y6, Y6
+	VCMPPD       $0x12, Y8, Y7, Y7
+	VCMPPD       $0x12, Y8, Y4, Y4
+	VBROADCASTSD constants<>+72(SB), Y8
+	VBLENDVPD    Y5, Y8, Y0, Y0
+	VBLENDVPD    Y6, Y8, Y1, Y1
+	VBLENDVPD    Y7, Y8, Y2, Y2
+	VBLENDVPD    Y4, Y8, Y3, Y3
+	VMOVUPS      Y0, (AX)(SI*8)
+	VMOVUPS      Y1, 32(AX)(SI*8)
+	VMOVUPS      Y2, 64(AX)(SI*8)
+	VMOVUPS      Y3, 96(AX)(SI*8)
+	ADDQ         $+16, SI
+	SUBQ         $+16, BX
+	CMPQ         BX, $+16
+	JGE          loop2
+
+skip1:
+	CMPQ BX, $+1
+	JLT  skip3
+
+loop4:
+	MOVQ         $+4, DI
+	CMPQ         BX, DI
+	CMOVQLT      BX, DI
+	VMOVQ        DI, X0
+	VPBROADCASTQ X0, Y0
+	VPCMPGTQ     constants<>+8(SB), Y0, Y0
+	VMASKMOVPD   (DX)(SI*8), Y0, Y1
+	VBROADCASTSD constants<>+864(SB), Y2
+	VANDPD       Y2, Y1, Y2
+	VBROADCASTSD (CX), Y3
+	VCMPPD       $0x12, Y3, Y2, Y2
+	VBROADCASTSD constants<>+72(SB), Y3
+	VBLENDVPD    Y2, Y3, Y1, Y1
+	VMASKMOVPD   Y1, Y0, (AX)(SI*8)
+	ADDQ         $+4, SI
+	SUBQ         $+4, BX
+	CMPQ         BX, $+1
+	JGE          loop4
+
+skip3:
+	VZEROUPPER
+	RET
+
+// func mapSoftShrinkF64AVX2(dst []float64, a []float64, b []float64, c []float64, params *[3]float64)
+// Requires: AVX, AVX2, CMOV, MMX+
+TEXT ·mapSoftShrinkF64AVX2(SB), NOSPLIT, $0-104
+	MOVQ dst_base+0(FP), AX
+	MOVQ params+96(FP), CX
+	MOVQ a_base+24(FP), DX
+	MOVQ b_base+48(FP), BX
+	MOVQ c_base+72(FP), BX
+	MOVQ dst_len+8(FP), BX
+	MOVQ $+0, SI
+	CMPQ BX, $+16
+	JLT  skip1
+
+loop2:
+	PREFETCHT0   2048(AX)(SI*8)
+	PREFETCHT0   2112(AX)(SI*8)
+	PREFETCHT0   2048(DX)(SI*8)
+	PREFETCHT0   2112(DX)(SI*8)
+	VMOVUPS      (DX)(SI*8), Y0
+	VMOVUPS      32(DX)(SI*8), Y1
+	VMOVUPS      64(DX)(SI*8), Y2
+	VMOVUPS      96(DX)(SI*8), Y3
+	VBROADCASTSD constants<>+864(SB), Y4
+	VANDPD       Y4, Y0, Y5
+	VANDPD       Y4, Y1, Y6
+	VANDPD       Y4, Y2, Y7
+	VANDPD       Y4, Y3, Y4
+	VBROADCASTSD (CX), Y8
+	VSUBPD       Y8, Y5, Y5
+	VSUBPD       Y8, Y6, Y6
+	VSUBPD       Y8, Y7, Y7
+	VSUBPD       Y8, Y4, Y4
+	VBROADCASTSD constants<>+72(SB), Y8
+	VMAXPD       Y5, Y8, Y5
+	VMAXPD       Y6, Y8, Y6
+	VMAXPD       Y7, Y8, Y7
+	VMAXPD       Y4, Y8, Y4
+	VBROADCASTSD constants<>+912(SB), Y8
+	VANDPD       Y8, Y0, Y0
+	VANDPD       Y8, Y1, Y1
+	VANDPD       Y8, Y2, Y2
+	VANDPD       Y8, Y3, Y3
+	VORPD        Y0, Y5, Y0
+	VORPD        Y1, Y6, Y1
+	VORPD        Y2, Y7, Y2
+	VORPD        Y3, Y4, Y3
+	VMOVUPS      Y0, (AX)(SI*8)
+	VMOVUPS      Y1, 32(AX)(SI*8)
+	VMOVUPS      Y2, 64(AX)(SI*8)
+	VMOVUPS      Y3, 96(AX)(SI*8)
+	ADDQ         $+16, SI
+	SUBQ         $+16, BX
+	CMPQ         BX, $+16
+	JGE          loop2
+
+skip1:
+	CMPQ BX, $+1
+	JLT  skip3
+
+loop4:
+	MOVQ         $+4, DI
+	CMPQ         BX, DI
+	CMOVQLT      BX, DI
+	VMOVQ        DI, X0
+	VPBROADCASTQ X0, Y0
+	VPCMPGTQ     constants<>+8(SB), Y0, Y0
+	VMASKMOVPD   (DX)(SI*8), Y0, Y1
+	VBROADCASTSD constants<>+864(SB), Y2
+	VANDPD       Y2, Y1, Y2
+	VBROADCASTSD (CX), Y3
+	VSUBPD       Y3, Y2, Y2
+	VBROADCASTSD constants<>+72(SB), Y3
+	VMAXPD       Y2, Y3, Y2
+	VBROADCASTSD constants<>+912(SB), Y3
+	VANDPD       Y3, Y1, Y1
+	VORPD        Y1, Y2, Y1
+	VMASKMOVPD   Y1, Y0, (AX)(SI*8)
+	ADDQ         $+4, SI
+	SUBQ         $+4, BX
+	CMPQ         BX, $+1
+	JGE          loop4
+
+skip3:
+	VZEROUPPER
+	RET
+
+// func mapHalfQuotientF64AVX2(dst []float64, a []float64, b []float64, c []float64, params *[3]float64)
+// Requires: AVX, AVX2, CMOV, MMX+
+TEXT ·mapHalfQuotientF64AVX2(SB), NOSPLIT, $0-104
+	MOVQ dst_base+0(FP), AX
+	MOVQ params+96(FP), CX
+	MOVQ a_base+24(FP), CX
+	MOVQ b_base+48(FP), DX
+	MOVQ c_base+72(FP), BX
+	MOVQ dst_len+8(FP), BX
+	MOVQ $+0, SI
+	CMPQ BX, $+16
+	JLT  skip1
+
+loop2:
+	PREFETCHT0   2048(AX)(SI*8)
+	PREFETCHT0   2112(AX)(SI*8)
+	PREFETCHT0   2048(CX)(SI*8)
+	PREFETCHT0   2112(CX)(SI*8)
+	VMOVUPS      (CX)(SI*8), Y0
+	VMOVUPS      32(CX)(SI*8), Y1
+	VMOVUPS      64(CX)(SI*8), Y2
+	VMOVUPS      96(CX)(SI*8), Y3
+	PREFETCHT0   2048(DX)(SI*8)
+	PREFETCHT0   2112(DX)(SI*8)
+	VMOVUPS      (DX)(SI*8), Y4
+	VMOVUPS      32(DX)(SI*8), Y5
+	VMOVUPS      64(DX)(SI*8), Y6
+	VMOVUPS      96(DX)(SI*8), Y7
+	VDIVPD       Y4, Y0, Y0
+	VDIVPD       Y5, Y1, Y1
+	VDIVPD       Y6, Y2, Y2
+	VDIVPD       Y7, Y3, Y3
+	VBROADCASTSD constants<>+920(SB), Y4
+	VMULPD       Y4, Y0, Y0
+	VMULPD       Y4, Y1, Y1
+	VMULPD       Y4, Y2, Y2
+	VMULPD       Y4, Y3, Y3
+	VMOVUPS      Y0, (AX)(SI*8)
+	VMOVUPS      Y1, 32(AX)(SI*8)
+	VMOVUPS      Y2, 64(AX)(SI*8)
+	VMOVUPS      Y3, 96(AX)(SI*8)
+	ADDQ         $+16, SI
+	SUBQ         $+16, BX
+	CMPQ         BX, $+16
+	JGE          loop2
+
+skip1:
+	CMPQ BX, $+1
+	JLT  skip3
+
+loop4:
+	MOVQ         $+4, DI
+	CMPQ         BX, DI
+	CMOVQLT      BX, DI
+	VMOVQ        DI, X0
+	VPBROADCASTQ X0, Y0
+	VPCMPGTQ     constants<>+8(SB), Y0, Y0
+	VMASKMOVPD   (CX)(SI*8), Y0, Y1
+	VMASKMOVPD   (DX)(SI*8), Y0, Y2
+	VDIVPD       Y2, Y1, Y1
+	VBROADCASTSD constants<>+920(SB), Y2
+	VMULPD       Y2, Y1, Y1
+	VMASKMOVPD   Y1, Y0, (AX)(SI*8)
+	ADDQ         $+4, SI
+	SUBQ         $+4, BX
+	CMPQ         BX, $+1
+	JGE          loop4
+
+skip3:
+	VZEROUPPER
+	RET
+
+// func mapLogF64AVX2(dst []float64, a []float64, b []float64, c []float64, params *[3]float64)
+// Requires: AVX, AVX2, CMOV, FMA3, MMX+
+TEXT ·mapLogF64AVX2(SB), NOSPLIT, $0-104
+	MOVQ dst_base+0(FP), AX
+	MOVQ params+96(FP), CX
+	MOVQ a_base+24(FP), CX
+	MOVQ b_base+48(FP), DX
+	MOVQ c_base+72(FP), DX
+	MOVQ dst_len+8(FP), DX
+	MOVQ $+0, BX
+	CMPQ DX, $+12
+	JLT  skip1
+
+loop2:
+	PREFETCHT0   2048(AX)(BX*8)
+	PREFETCHT0   2112(AX)(BX*8)
+	PREFETCHT0   2048(CX)(BX*8)
+	PREFETCHT0   2112(CX)(BX*8)
+	VMOVUPS      (CX)(BX*8), Y0
+	VMOVUPS      32(CX)(BX*8), Y1
+	VMOVUPS      64(CX)(BX*8), Y2
+	VBROADCASTSD constants<>+928(SB), Y3
+	VPADDQ       Y3, Y0, Y4
+	VPADDQ       Y3, Y1, Y5
+	VPADDQ       Y3, Y2, Y3
+	VBROADCASTSD constants<>+936(SB), Y6
+	VANDPD       Y6, Y4, Y7
+	VANDPD       Y6, Y5, Y8
+	VANDPD       Y6, Y3, Y6
+	VBROADCASTSD constants<>+944(SB), Y9
+	VPADDQ       Y9, Y7, Y7
+	VPADDQ       Y9, Y8, Y8
+	VPADDQ       Y9, Y6, Y6
+	VPSRLQ       $0x34, Y4, Y4
+	VPSRLQ       $0x34, Y5, Y5
+	VPSRLQ       $0x34, Y3, Y3
+	VBROADCASTSD constants<>+952(SB), Y9
+	VORPD        Y9, Y4, Y4
+	VORPD        Y9, Y5, Y5
+	VORPD        Y9, Y3, Y3
+	VBROADCASTSD constants<>+960(SB), Y9
+	VSUBPD       Y9, Y4, Y4
+	VSUBPD       Y9, Y5, Y5
+	VSUBPD       Y9, Y3, Y3
+	VBROADCASTSD constants<>+968(SB), Y9
+	VMAXPD       Y0, Y9, Y10
+	VMAXPD       Y1, Y9, Y11
+	VMAXPD       Y2, Y9, Y9
+	VBROADCASTSD constants<>+976(SB), Y12
+	VMINPD       Y10, Y12, Y10
+	VMINPD       Y11, Y12, Y11
+	VMINPD       Y9, Y12, Y9
+	VCMPPD       $0x04, Y0, Y10, Y10
+	VCMPPD       $0x04, Y1, Y11, Y11
+	VCMPPD       $0x04, Y2, Y9, Y9
+	VORPD        Y11, Y10, Y10
+	VORPD        Y9, Y10, Y9
+	VMOVMSKPD    Y9, SI
+	CMPQ         SI, $+0
+	JEQ          skip3
+	VBROADCASTSD constants<>+968(SB), Y3
+	VCMPPD       $0x11, Y3, Y0, Y3
+	VBROADCASTSD constants<>+952(SB), Y4
+	VMULPD       Y4, Y0, Y4
+	VBLENDVPD    Y3, Y4, Y0, Y4
+	VBROADCASTSD constants<>+928(SB), Y5
+	VPADDQ       Y5, Y4, Y4
+	VBROADCASTSD constants<>+936(SB), Y5
+	VANDPD       Y5, Y4, Y5
+	VBROADCASTSD constants<>+944(SB), Y6
+	VPADDQ       Y6, Y5, Y5
+	VPSRLQ       $0x34, Y4, Y4
+	VBROADCASTSD constants<>+952(SB), Y6
+	VORPD        Y6, Y4, Y4
+	VBROADCASTSD constants<>+960(SB), Y6
+	VSUBPD       Y6, Y4, Y4
+	VMOVAPD      Y5, Y7
+	VBROADCASTSD constants<>+984(SB), Y5
+	VBROADCASTSD constants<>+72(SB), Y6
+	VBLENDVPD    Y3, Y5, Y6, Y3
+	VSUBPD       Y3, Y4, Y3
+	VBROADCASTSD constants<>+976(SB), Y4
+	VCMPPD       $0x12, Y4, Y0, Y4
+	VBLENDVPD    Y4, Y3, Y0, Y3
+	VBROADCASTSD constants<>+72(SB), Y4
+	VCMPPD       $0x00, Y4, Y0, Y4
+	VBROADCASTSD constants<>+992(SB), Y5
+	VBLENDVPD    Y4, Y5, Y3, Y3
+	VBROADCASTSD constants<>+72(SB), Y4
+	VCMPPD       $0x11, Y4, Y0, Y0
+	VBROADCASTSD constants<>+864(SB), Y4
+	VBLENDVPD    Y0, Y4, Y3, Y0
+	VMOVAPD      Y0, Y4
+	VBROADCASTSD constants<>+968(SB), Y0
+	VCMPPD       $0x11, Y0, Y1, Y0
+	VBROADCASTSD constants<>+952(SB), Y3
+	VMULPD       Y3, Y1, Y3
+	VBLENDVPD    Y0, Y3, Y1, Y3
+	VBROADCASTSD constants<>+928(SB), Y5
+	VPADDQ       Y5, Y3, Y3
+	VBROADCASTSD constants<>+936(SB), Y5
+	VANDPD       Y5, Y3, Y5
+	VBROADCASTSD constants<>+944(SB), Y6
+	VPADDQ       Y6, Y5, Y5
+	VPSRLQ       $0x34, Y3, Y3
+	VBROADCASTSD constants<>+952(SB), Y6
+	VORPD        Y6, Y3, Y3
+	VBROADCASTSD constants<>+960(SB), Y6
+	VSUBPD       Y6, Y3, Y3
+	VMOVAPD      Y5, Y8
+	VBROADCASTSD constants<>+984(SB), Y5
+	VBROADCASTSD constants<>+72(SB), Y6
+	VBLENDVPD    Y0, Y5, Y6, Y0
+	VSUBPD       Y0, Y3, Y0
+	VBROADCASTSD constants<>+976(SB), Y3
+	VCMPPD       $0x12, Y3, Y1, Y3
+	VBLENDVPD    Y3, Y0, Y1, Y0
+	VBROADCASTSD constants<>+72(SB), Y3
+	VCMPPD       $0x00, Y3, Y1, Y3
+	VBROADCASTSD constants<>+992(SB), Y5
+	VBLENDVPD    Y3, Y5, Y0, Y0
+	VBROADCASTSD constants<>+72(SB), Y3
+	VCMPPD       $0x11, Y3, Y1, Y1
+	VBROADCASTSD constants<>+864(SB), Y3
+	VBLENDVPD    Y1, Y3, Y0, Y0
+	VMOVAPD      Y0, Y5
+	VBROADCASTSD constants<>+968(SB), Y0
+	VCMPPD       $0x11, Y0, Y2, Y0
+	VBROADCASTSD constants<>+952(SB), Y1
+	VMULPD       Y1, Y2, Y1
+	VBLENDVPD    Y0, Y1, Y2, Y1
+	VBROADCASTSD constants<>+928(SB), Y3
+	VPADDQ       Y3, Y1, Y1
+	VBROADCASTSD constants<>+936(SB), Y3
+	VANDPD       Y3, Y1, Y3
+	VBROADCASTSD constants<>+944(SB), Y6
+	VPADDQ       Y6, Y3, Y3
+	VPSRLQ       $0x34, Y1, Y1
+	VBROADCASTSD constants<>+952(SB), Y6
+	VORPD        Y6, Y1, Y1
+	VBROADCASTSD constants<>+960(SB), Y6
+	VSUBPD       Y6, Y1, Y1
+	VMOVAPD      Y3, Y6
+	VBROADCASTSD constants<>+984(SB), Y3
+	VBROADCASTSD constants<>+72(SB), Y9
+	VBLENDVPD    Y0, Y3, Y9, Y0
+	VSUBPD       Y0, Y1, Y0
+	VBROADCASTSD constants<>+976(SB), Y1
+	VCMPPD       $0x12, Y1, Y2, Y1
+	VBLENDVPD    Y1, Y0, Y2, Y0
+	VBROADCASTSD constants<>+72(SB), Y1
+	VCMPPD       $0x00, Y1, Y2, Y1
+	VBROADCASTSD constants<>+992(SB), Y3
+	VBLENDVPD    Y1, Y3, Y0, Y0
+	VBROADCASTSD constants<>+72(SB), Y1
+	VCMPPD       $0x11, Y1, Y2, Y1
+	VBROADCASTSD constants<>+864(SB), Y2
+	VBLENDVPD    Y1, Y2, Y0, Y0
+	VMOVAPD      Y0, Y3
+
+skip3:
+	VBROADCASTSD constants<>+872(SB), Y0
+	VSUBPD       Y0, Y7, Y1
+	VSUBPD       Y0, Y8, Y2
+	VSUBPD       Y0, Y6, Y0
+	VBROADCASTSD constants<>+1000(SB), Y6
+	VADDPD       Y6, Y1, Y7
+	VADDPD       Y6, Y2, Y8
+	VADDPD       Y6, Y0, Y6
+	VDIVPD       Y7, Y1, Y7
+	VDIVPD       Y8, Y2, Y8
+	VDIVPD       Y6, Y0, Y6
+	VMULPD       Y7, Y7, Y9
+	VMULPD       Y8, Y8, Y10
+	VMULPD       Y6, Y6, Y11
+	VBROADCASTSD constants<>+1008(SB), Y12
+	VBROADCASTSD constants<>+1016(SB), Y13
+	VMOVAPD      Y13, Y14
+	VFMADD231PD  Y12, Y9, Y14
+	VMOVAPD      Y13, Y15
+	VFMADD231PD  Y12, Y10, Y15
+	VMOVAPD      Y13, Y13
+	VFMADD231PD  Y12, Y11, Y13
+	VBROADCASTSD constants<>+1024(SB), Y12
+	VFMADD213PD  Y12, Y9, Y14
+	VFMADD213PD  Y12, Y10, Y15
+	VFMADD213PD  Y12, Y11, Y13
+	VBROADCASTSD constants<>+1032(SB), Y12
+	VFMADD213PD  Y12, Y9, Y14
+	VFMADD213PD  Y12, Y10, Y15
+	VFMADD213PD  Y12, Y11, Y13
+	VBROADCASTSD constants<>+1040(SB), Y12
+	VFMADD213PD  Y12, Y9, Y14
+	VFMADD213PD  Y12, Y10, Y15
+	VFMADD213PD  Y12, Y11, Y13
+	VBROADCASTSD constants<>+1048(SB), Y12
+	VFMADD213PD  Y12, Y9, Y14
+	VFMADD213PD  Y12, Y10, Y15
+	VFMADD213PD  Y12, Y11, Y13
+	VBROADCASTSD constants<>+1056(SB), Y12
+	VFMADD213PD  Y12, Y9, Y14
+	VFMADD213PD  Y12, Y10, Y15
+	VFMADD213PD  Y12, Y11, Y13
+	VBROADCASTSD constants<>+1064(SB), Y12
+	VFMADD213PD  Y12, Y9, Y14
+	VFMADD213PD  Y12, Y10, Y15
+	VFMADD213PD  Y12, Y11, Y13
+	VBROADCASTSD constants<>+1072(SB), Y12
+	VFMADD213PD  Y12, Y9, Y14
+	VFMADD213PD  Y12, Y10, Y15
+	VFMADD213PD  Y12, Y11, Y13
+	VBROADCASTSD constants<>+1080(SB), Y12
+	VFMADD213PD  Y12, Y9, Y14
+	VFMADD213PD  Y12, Y10, Y15
+	VFMADD213PD  Y12, Y11, Y13
+	VBROADCASTSD constants<>+1088(SB), Y12
+	VFMADD213PD  Y12, Y9, Y14
+	VFMADD213PD  Y12, Y10, Y15
+	VFMADD213PD  Y12, Y11, Y13
+	VMOVAPD      Y1, Y12
+	VFMSUB231PD  Y14, Y9, Y12
+	VMOVAPD      Y2, Y9
+	VFMSUB231PD  Y15, Y10, Y9
+	VMOVAPD      Y0, Y10
+	VFMSUB231PD  Y13, Y11, Y10
+	VMULPD       Y7, Y12, Y7
+	VMULPD       Y8, Y9, Y8
+	VMULPD       Y6, Y10, Y6
+	VBROADCASTSD constants<>+1096(SB), Y9
+	VFMADD231PD  Y9, Y4, Y7
+	VFMADD231PD  Y9, Y5, Y8
+	VFMADD231PD  Y9, Y3, Y6
+	VBROADCASTSD constants<>+872(SB), Y9
+	VFMADD231PD  Y9, Y1, Y7
+	VFMADD231PD  Y9, Y2, Y8
+	VFMADD231PD  Y9, Y0, Y6
+	VBROADCASTSD constants<>+1104(SB), Y0
+	VFMADD231PD  Y0, Y4, Y7
+	VFMADD231PD  Y0, Y5, Y8
+	VFMADD231PD  Y0, Y3, Y6
+	VMOVUPS      Y7, (AX)(BX*8)
+	VMOVUPS      Y8, 32(AX)(BX*8)
+	VMOVUPS      Y6, 64(AX)(BX*8)
+	ADDQ         $+12, BX
+	SUBQ         $+12, DX
+	CMPQ         DX, $+12
+	JGE          loop2
+
+skip1:
+	CMPQ DX, $+1
+	JLT  skip4
+
+loop5:
+	MOVQ         $+4, SI
+	CMPQ         DX, SI
+	CMOVQLT      DX, SI
+	VMOVQ        SI, X0
+	VPBROADCASTQ X0, Y0
+	VPCMPGTQ     constants<>+8(SB), Y0, Y0
+	VMASKMOVPD   (CX)(BX*8), Y0, Y1
+	VBROADCASTSD constants<>+928(SB), Y2
+	VPADDQ       Y2, Y1, Y2
+	VBROADCASTSD constants<>+936(SB), Y3
+	VANDPD       Y3, Y2, Y3
+	VBROADCASTSD constants<>+944(SB), Y4
+	VPADDQ       Y4, Y3, Y3
+	VPSRLQ       $0x34, Y2, Y2
+	VBROADCASTSD constants<>+952(SB), Y4
+	VORPD        Y4, Y2, Y2
+	VBROADCASTSD constants<>+960(SB), Y4
+	VSUBPD       Y4, Y2, Y2
+	VBROADCASTSD constants<>+968(SB), Y4
+	VMAXPD       Y1, Y4, Y4
+	VBROADCASTSD constants<>+976(SB), Y5
+	VMINPD       Y4, Y5, Y4
+	VCMPPD       $0x04, Y1, Y4, Y4
+	VMOVMSKPD    Y4, SI
+	CMPQ         SI, $+0
+	JEQ          skip6
+	VBROADCASTSD constants<>+968(SB), Y2
+	VCMPPD       $0x11, Y2, Y1, Y2
+	VBROADCASTSD constants<>+952(SB), Y3
+	VMULPD       Y3, Y1, Y3
+	VBLENDVPD    Y2, Y3, Y1, Y3
+	VBROADCASTSD constants<>+928(SB), Y4
+	VPADDQ       Y4, Y3, Y4
+	VBROADCASTSD constants<>+936(SB), Y3
+	VANDPD       Y3, Y4, Y3
+	VBROADCASTSD constants<>+944(SB), Y5
+	VPADDQ       Y5, Y3, Y3
+	VPSRLQ       $0x34, Y4, Y4
+	VBROADCASTSD constants<>+952(SB), Y5
+	VORPD        Y5, Y4, Y4
+	VBROADCASTSD constants<>+960(SB), Y5
+	VSUBPD       Y5, Y4, Y4
+	VMOVAPD      Y3, Y3
+	VBROADCASTSD constants<>+984(SB), Y5
+	VBROADCASTSD constants<>+72(SB), Y6
+	VBLENDVPD    Y2, Y5, Y6, Y2
+	VSUBPD       Y2, Y4, Y2
+	VBROADCASTSD constants<>+976(SB), Y4
+	VCMPPD       $0x12, Y4, Y1, Y4
+	VBLENDVPD    Y4, Y2, Y1, Y2
+	VBROADCASTSD constants<>+72(SB), Y4
+	VCMPPD       $0x00, Y4, Y1, Y4
+	VBROADCASTSD constants<>+992(SB), Y5
+	VBLENDVPD    Y4, Y5, Y2, Y2
+	VBROADCASTSD constants<>+72(SB), Y4
+	VCMPPD       $0x11, Y4, Y1, Y1
+	VBROADCASTSD constants<>+864(SB), Y4
+	VBLENDVPD    Y1, Y4, Y2, Y1
+	VMOVAPD      Y1, Y2
+
+skip6:
+	VBROADCASTSD constants<>+872(SB), Y1
+	VSUBPD       Y1, Y3, Y1
+	VBROADCASTSD constants<>+1000(SB), Y3
+	VADDPD       Y3, Y1, Y3
+	VDIVPD       Y3, Y1, Y3
+	VMULPD       Y3, Y3, Y4
+	VBROADCASTSD constants<>+1008(SB), Y5
+	VBROADCASTSD constants<>+1016(SB), Y6
+	VMOVAPD      Y6, Y6
+	VFMADD231PD  Y5, Y4, Y6
+	VBROADCASTSD constants<>+1024(SB), Y5
+	VFMADD213PD  Y5, Y4, Y6
+	VBROADCASTSD constants<>+1032(SB), Y5
+	VFMADD213PD  Y5, Y4, Y6
+	VBROADCASTSD constants<>+1040(SB), Y5
+	VFMADD213PD  Y5, Y4, Y6
+	VBROADCASTSD constants<>+1048(SB), Y5
+	VFMADD213PD  Y5, Y4, Y6
+	VBROADCASTSD constants<>+1056(SB), Y5
+	VFMADD213PD  Y5, Y4, Y6
+	VBROADCASTSD constants<>+1064(SB), Y5
+	VFMADD213PD  Y5, Y4, Y6
+	VBROADCASTSD constants<>+1072(SB), Y5
+	VFMADD213PD  Y5, Y4, Y6
+	VBROADCASTSD constants<>+1080(SB), Y5
+	VFMADD213PD  Y5, Y4, Y6
+	VBROADCASTSD constants<>+1088(SB), Y5
+	VFMADD213PD  Y5, Y4, Y6
+	VMOVAPD      Y1, Y5
+	VFMSUB231PD  Y6, Y4, Y5
+	VMULPD       Y3, Y5, Y3
+	VBROADCASTSD constants<>+1096(SB), Y4
+	VFMADD231PD  Y4, Y2, Y3
+	VBROADCASTSD constants<>+872(SB), Y4
+	VFMADD231PD  Y4, Y1, Y3
+	VBROADCASTSD constants<>+1104(SB), Y1
+	VFMADD231PD  Y1, Y2, Y3
+	VMASKMOVPD   Y3, Y0, (AX)(BX*8)
+	ADDQ         $+4, BX
+	SUBQ         $+4, DX
+	CMPQ         DX, $+1
+	JGE          loop5
+
+skip4:
+	VZEROUPPER
+	RET
+
+// func mapLog2F64AVX2(dst []float64, a []float64, b []float64, c []float64, params *[3]float64)
+// Requires: AVX, AVX2, CMOV, FMA3, MMX+
+TEXT ·mapLog2F64AVX2(SB), NOSPLIT, $0-104
+	MOVQ dst_base+0(FP), AX
+	MOVQ params+96(FP), CX
+	MOVQ a_base+24(FP), CX
+	MOVQ b_base+48(FP), DX
+	MOVQ c_base+72(FP), DX
+	MOVQ dst_len+8(FP), DX
+	MOVQ $+0, BX
+	CMPQ DX, $+12
+	JLT  skip1
+
+loop2:
+	PREFETCHT0   2048(AX)(BX*8)
+	PREFETCHT0   2112(AX)(BX*8)
+	PREFETCHT0   2048(CX)(BX*8)
+	PREFETCHT0   2112(CX)(BX*8)
+	VMOVUPS      (CX)(BX*8), Y0
+	VMOVUPS      32(CX)(BX*8), Y1
+	VMOVUPS      64(CX)(BX*8), Y2
+	VBROADCASTSD constants<>+928(SB), Y3
+	VPADDQ       Y3, Y0, Y4
+	VPADDQ       Y3, Y1, Y5
+	VPADDQ       Y3, Y2, Y3
+	VBROADCASTSD constants<>+936(SB), Y6
+	VANDPD       Y6, Y4, Y7
+	VANDPD       Y6, Y5, Y8
+	VANDPD       Y6, Y3, Y6
+	VBROADCASTSD constants<>+944(SB), Y9
+	VPADDQ       Y9, Y7, Y7
+	VPADDQ       Y9, Y8, Y8
+	VPADDQ       Y9, Y6, Y6
+	VPSRLQ       $0x34, Y4, Y4
+	VPSRLQ       $0x34, Y5, Y5
+	VPSRLQ       $0x34, Y3, Y3
+	VBROADCASTSD constants<>+952(SB), Y9
+	VORPD        Y9, Y4, Y4
+	VORPD        Y9, Y5, Y5
+	VORPD        Y9, Y3, Y3
+	VBROADCASTSD constants<>+960(SB), Y9
+	VSUBPD       Y9, Y4, Y4
+	VSUBPD       Y9, Y5, Y5
+	VSUBPD       Y9, Y3, Y3
+	VBROADCASTSD constants<>+968(SB), Y9
+	VMAXPD       Y0, Y9, Y10
+	VMAXPD       Y1, Y9, Y11
+	VMAXPD       Y2, Y9, Y9
+	VBROADCASTSD constants<>+976(SB), Y12
+	VMINPD       Y10, Y12, Y10
+	VMINPD       Y11, Y12, Y11
+	VMINPD       Y9, Y12, Y9
+	VCMPPD       $0x04, Y0, Y10, Y10
+	VCMPPD       $0x04, Y1, Y11, Y11
+	VCMPPD       $0x04, Y2, Y9, Y9
+	VORPD        Y11, Y10, Y10
+	VORPD        Y9, Y10, Y9
+	VMOVMSKPD    Y9, SI
+	CMPQ         SI, $+0
+	JEQ          skip3
+	VBROADCASTSD constants<>+968(SB), Y3
+	VCMPPD       $0x11, Y3, Y0, Y3
+	VBROADCASTSD constants<>+952(SB), Y4
+	VMULPD       Y4, Y0, Y4
+	VBLENDVPD    Y3, Y4, Y0, Y4
+	VBROADCASTSD constants<>+928(SB), Y5
+	VPADDQ       Y5, Y4, Y4
+	VBROADCASTSD constants<>+936(SB), Y5
+	VANDPD       Y5, Y4, Y5
+	VBROADCASTSD constants<>+944(SB), Y6
+	VPADDQ       Y6, Y5, Y5
+	VPSRLQ       $0x34, Y4, Y4
+	VBROADCASTSD constants<>+952(SB), Y6
+	VORPD        Y6, Y4, Y4
+	VBROADCASTSD constants<>+960(SB), Y6
+	VSUBPD       Y6, Y4, Y4
+	VMOVAPD      Y5, Y7
+	VBROADCASTSD constants<>+984(SB), Y5
+	VBROADCASTSD constants<>+72(SB), Y6
+	VBLENDVPD    Y3, Y5, Y6, Y3
+	VSUBPD       Y3, Y4, Y3
+	VBROADCASTSD constants<>+976(SB), Y4
+	VCMPPD       $0x12, Y4, Y0, Y4
+	VBLENDVPD    Y4, Y3, Y0, Y3
+	VBROADCASTSD constants<>+72(SB), Y4
+	VCMPPD       $0x00, Y4, Y0, Y4
+	VBROADCASTSD constants<>+992(SB), Y5
+	VBLENDVPD    Y4, Y5, Y3, Y3
+	VBROADCASTSD constants<>+72(SB), Y4
+	VCMPPD       $0x11, Y4, Y0, Y0
+	VBROADCASTSD constants<>+864(SB), Y4
+	VBLENDVPD    Y0, Y4, Y3, Y0
+	VMOVAPD      Y0, Y4
+	VBROADCASTSD constants<>+968(SB), Y0
+	VCMPPD       $0x11, Y0, Y1, Y0
+	VBROADCASTSD constants<>+952(SB), Y3
+	VMULPD       Y3, Y1, Y3
+	VBLENDVPD    Y0, Y3, Y1, Y3
+	VBROADCASTSD constants<>+928(SB), Y5
+	VPADDQ       Y5, Y3, Y3
+	VBROADCASTSD constants<>+936(SB), Y5
+	VANDPD       Y5, Y3, Y5
+	VBROADCASTSD constants<>+944(SB), Y6
+	VPADDQ       Y6, Y5, Y5
+	VPSRLQ       $0x34, Y3, Y3
+	VBROADCASTSD constants<>+952(SB), Y6
+	VORPD        Y6, Y3, Y3
+	VBROADCASTSD constants<>+960(SB), Y6
+	VSUBPD       Y6, Y3, Y3
+	VMOVAPD      Y5, Y8
+	VBROADCASTSD constants<>+984(SB), Y5
+	VBROADCASTSD constants<>+72(SB), Y6
+	VBLENDVPD    Y0, Y5, Y6, Y0
+	VSUBPD       Y0, Y3, Y0
+	VBROADCASTSD constants<>+976(SB), Y3
+	VCMPPD       $0x12, Y3, Y1, Y3
+	VBLENDVPD    Y3, Y0, Y1, Y0
+	VBROADCASTSD constants<>+72(SB), Y3
+	VCMPPD       $0x00, Y3, Y1, Y3
+	VBROADCASTSD constants<>+992(SB), Y5
+	VBLENDVPD    Y3, Y5, Y0, Y0
+	VBROADCASTSD constants<>+72(SB), Y3
+	VCMPPD       $0x11, Y3, Y1, Y1
+	VBROADCASTSD constants<>+864(SB), Y3
+	VBLENDVPD    Y1, Y3, Y0, Y0
+	VMOVAPD      Y0, Y5
+	VBROADCASTSD constants<>+968(SB), Y0
+	VCMPPD       $0x11, Y0, Y2, Y0
+	VBROADCASTSD constants<>+952(SB), Y1
+	VMULPD       Y1, Y2, Y1
+	VBLENDVPD    Y0, Y1, Y2, Y1
+	VBROADCASTSD constants<>+928(SB), Y3
+	VPADDQ       Y3, Y1, Y1
+	VBROADCASTSD constants<>+936(SB), Y3
+	VANDPD       Y3, Y1, Y3
+	VBROADCASTSD constants<>+944(SB), Y6
+	VPADDQ       Y6, Y3, Y3
+	VPSRLQ       $0x34, Y1, Y1
+	VBROADCASTSD constants<>+952(SB), Y6
+	VORPD        Y6, Y1, Y1
+	VBROADCASTSD constants<>+960(SB), Y6
+	VSUBPD       Y6, Y1, Y1
+	VMOVAPD      Y3, Y6
+	VBROADCASTSD constants<>+984(SB), Y3
+	VBROADCASTSD constants<>+72(SB), Y9
+	VBLENDVPD    Y0, Y3, Y9, Y0
+	VSUBPD       Y0, Y1, Y0
+	VBROADCASTSD constants<>+976(SB), Y1
+	VCMPPD       $0x12, Y1, Y2, Y1
+	VBLENDVPD    Y1, Y0, Y2, Y0
+	VBROADCASTSD constants<>+72(SB), Y1
+	VCMPPD       $0x00, Y1, Y2, Y1
+	VBROADCASTSD constants<>+992(SB), Y3
+	VBLENDVPD    Y1, Y3, Y0, Y0
+	VBROADCASTSD constants<>+72(SB), Y1
+	VCMPPD       $0x11, Y1, Y2, Y1
+	VBROADCASTSD constants<>+864(SB), Y2
+	VBLENDVPD    Y1, Y2, Y0, Y0
+	VMOVAPD      Y0, Y3
+
+skip3:
+	VBROADCASTSD constants<>+872(SB), Y0
+	VSUBPD       Y0, Y7, Y1
+	VSUBPD       Y0, Y8, Y2
+	VSUBPD       Y0, Y6, Y0
+	VBROADCASTSD constants<>+1000(SB), Y6
+	VADDPD       Y6, Y1, Y7
+	VADDPD       Y6, Y2, Y8
+	VADDPD       Y6, Y0, Y6
+	VDIVPD       Y7, Y1, Y7
+	VDIVPD       Y8, Y2, Y8
+	VDIVPD       Y6, Y0, Y6
+	VMULPD       Y7, Y7, Y9
+	VMULPD       Y8, Y8, Y10
+	VMULPD       Y6, Y6, Y11
+	VBROADCASTSD constants<>+1008(SB), Y12
+	VBROADCASTSD constants<>+1016(SB), Y13
+	VMOVAPD      Y13, Y14
+	VFMADD231PD  Y12, Y9, Y14
+	VMOVAPD      Y13, Y15
+	VFMADD231PD  Y12, Y10, Y15
+	VMOVAPD      Y13, Y13
+	VFMADD231PD  Y12, Y11, Y13
+	VBROADCASTSD constants<>+1024(SB), Y12
+	VFMADD213PD  Y12, Y9, Y14
+	VFMADD213PD  Y12, Y10, Y15
+	VFMADD213PD  Y12, Y11, Y13
+	VBROADCASTSD constants<>+1032(SB), Y12
+	VFMADD213PD  Y12, Y9, Y14
+	VFMADD213PD  Y12, Y10, Y15
+	VFMADD213PD  Y12, Y11, Y13
+	VBROADCASTSD constants<>+1040(SB), Y12
+	VFMADD213PD  Y12, Y9, Y14
+	VFMADD213PD  Y12, Y10, Y15
+	VFMADD213PD  Y12, Y11, Y13
+	VBROADCASTSD constants<>+1048(SB), Y12
+	VFMADD213PD  Y12, Y9, Y14
+	VFMADD213PD  Y12, Y10, Y15
+	VFMADD213PD  Y12, Y11, Y13
+	VBROADCASTSD constants<>+1056(SB), Y12
+	VFMADD213PD  Y12, Y9, Y14
+	VFMADD213PD  Y12, Y10, Y15
+	VFMADD213PD  Y12, Y11, Y13
+	VBROADCASTSD constants<>+1064(SB), Y12
+	VFMADD213PD  Y12, Y9, Y14
+	VFMADD213PD  Y12, Y10, Y15
+	VFMADD213PD  Y12, Y11, Y13
+	VBROADCASTSD constants<>+1072(SB), Y12
+	VFMADD213PD  Y12, Y9, Y14
+	VFMADD213PD  Y12, Y10, Y15
+	VFMADD213PD  Y12, Y11, Y13
+	VBROADCASTSD constants<>+1080(SB), Y12
+	VFMADD213PD  Y12, Y9, Y14
+	VFMADD213PD  Y12, Y10, Y15
+	VFMADD213PD  Y12, Y11, Y13
+	VBROADCASTSD constants<>+1088(SB), Y12
+	VFMADD213PD  Y12, Y9, Y14
+	VFMADD213PD  Y12, Y10, Y15
+	VFMADD213PD  Y12, Y11, Y13
+	VMOVAPD      Y1, Y12
+	VFMSUB231PD  Y14, Y9, Y12
+	VMOVAPD      Y2, Y9
+	VFMSUB231PD  Y15, Y10, Y9
+	VMOVAPD      Y0, Y10
+	VFMSUB231PD  Y13, Y11, Y10
+	VMULPD       Y7, Y12, Y7
+	VMULPD       Y8, Y9, Y8
+	VMULPD       Y6, Y10, Y6
+	VBROADCASTSD constants<>+1112(SB), Y9
+	VMULPD       Y9, Y7, Y7
+	VMULPD       Y9, Y8, Y8
+	VMULPD       Y9, Y6, Y6
+	VBROADCASTSD constants<>+1112(SB), Y9
+	VFMADD231PD  Y9, Y1, Y7
+	VFMADD231PD  Y9, Y2, Y8
+	VFMADD231PD  Y9, Y0, Y6
+	VBROADCASTSD constants<>+872(SB), Y0
+	VFMADD231PD  Y0, Y4, Y7
+	VFMADD231PD  Y0, Y5, Y8
+	VFMADD231PD  Y0, Y3, Y6
+	VMOVUPS      Y7, (AX)(BX*8)
+	VMOVUPS      Y8, 32(AX)(BX*8)
+	VMOVUPS      Y6, 64(AX)(BX*8)
+	ADDQ         $+12, BX
+	SUBQ         $+12, DX
+	CMPQ         DX, $+12
+	JGE          loop2
+
+skip1:
+	CMPQ DX, $+1
+	JLT  skip4
+
+loop5:
+	MOVQ         $+4, SI
+	CMPQ         DX, SI
+	CMOVQLT      DX, SI
+	VMOVQ        SI, X0
+	VPBROADCASTQ X0, Y0
+	VPCMPGTQ     constants<>+8(SB), Y0, Y0
+	VMASKMOVPD   (CX)(BX*8), Y0, Y1
+	VBROADCASTSD constants<>+928(SB), Y2
+	VPADDQ       Y2, Y1, Y2
+	VBROADCASTSD constants<>+936(SB), Y3
+	VANDPD       Y3, Y2, Y3
+	VBROADCASTSD constants<>+944(SB), Y4
+	VPADDQ       Y4, Y3, Y3
+	VPSRLQ       $0x34, Y2, Y2
+	VBROADCASTSD constants<>+952(SB), Y4
+	VORPD        Y4, Y2, Y2
+	VBROADCASTSD constants<>+960(SB), Y4
+	VSUBPD       Y4, Y2, Y2
+	VBROADCASTSD constants<>+968(SB), Y4
+	VMAXPD       Y1, Y4, Y4
+	VBROADCASTSD constants<>+976(SB), Y5
+	VMINPD       Y4, Y5, Y4
+	VCMPPD       $0x04, Y1, Y4, Y4
+	VMOVMSKPD    Y4, SI
+	CMPQ         SI, $+0
+	JEQ          skip6
+	VBROADCASTSD constants<>+968(SB), Y2
+	VCMPPD       $0x11, Y2, Y1, Y2
+	VBROADCASTSD constants<>+952(SB), Y3
+	VMULPD       Y3, Y1, Y3
+	VBLENDVPD    Y2, Y3, Y1, Y3
+	VBROADCASTSD constants<>+928(SB), Y4
+	VPADDQ       Y4, Y3, Y4
+	VBROADCASTSD constants<>+936(SB), Y3
+	VANDPD       Y3, Y4, Y3
+	VBROADCASTSD constants<>+944(SB), Y5
+	VPADDQ       Y5, Y3, Y3
+	VPSRLQ       $0x34, Y4, Y4
+	VBROADCASTSD constants<>+952(SB), Y5
+	VORPD        Y5, Y4, Y4
+	VBROADCASTSD constants<>+960(SB), Y5
+	VSUBPD       Y5, Y4, Y4
+	VMOVAPD      Y3, Y3
+	VBROADCASTSD constants<>+984(SB), Y5
+	VBROADCASTSD constants<>+72(SB), Y6
+	VBLENDVPD    Y2, Y5, Y6, Y2
+	VSUBPD       Y2, Y4, Y2
+	VBROADCASTSD constants<>+976(SB), Y4
+	VCMPPD       $0x12, Y4, Y1, Y4
+	VBLENDVPD    Y4, Y2, Y1, Y2
+	VBROADCASTSD constants<>+72(SB), Y4
+	VCMPPD       $0x00, Y4, Y1, Y4
+	VBROADCASTSD constants<>+992(SB), Y5
+	VBLENDVPD    Y4, Y5, Y2, Y2
+	VBROADCASTSD constants<>+72(SB), Y4
+	VCMPPD       $0x11, Y4, Y1, Y1
+	VBROADCASTSD constants<>+864(SB), Y4
+	VBLENDVPD    Y1, Y4, Y2, Y1
+	VMOVAPD      Y1, Y2
+
+skip6:
+	VBROADCASTSD constants<>+872(SB), Y1
+	VSUBPD       Y1, Y3, Y1
+	VBROADCASTSD constants<>+1000(SB), Y3
+	VADDPD       Y3, Y1, Y3
+	VDIVPD       Y3, Y1, Y3
+	VMULPD       Y3, Y3, Y4
+	VBROADCASTSD constants<>+1008(SB), Y5
+	VBROADCASTSD constants<>+1016(SB), Y6
+	VMOVAPD      Y6, Y6
+	VFMADD231PD  Y5, Y4, Y6
+	VBROADCASTSD constants<>+1024(SB), Y5
+	VFMADD213PD  Y5, Y4, Y6
+	VBROADCASTSD constants<>+1032(SB), Y5
+	VFMADD213PD  Y5, Y4, Y6
+	VBROADCASTSD constants<>+1040(SB), Y5
+	VFMADD213PD  Y5, Y4, Y6
+	VBROADCASTSD constants<>+1048(SB), Y5
+	VFMADD213PD  Y5, Y4, Y6
+	VBROADCASTSD constants<>+1056(SB), Y5
+	VFMADD213PD  Y5, Y4, Y6
+	VBROADCASTSD constants<>+1064(SB), Y5
+	VFMADD213PD  Y5, Y4, Y6
+	VBROADCASTSD constants<>+1072(SB), Y5
+	VFMADD213PD  Y5, Y4, Y6
+	VBROADCASTSD constants<>+1080(SB), Y5
+	VFMADD213PD  Y5, Y4, Y6
+	VBROADCASTSD constants<>+1088(SB), Y5
+	VFMADD213PD  Y5, Y4, Y6
+	VMOVAPD      Y1, Y5
+	VFMSUB231PD  Y6, Y4, Y5
+	VMULPD       Y3, Y5, Y3
+	VBROADCASTSD constants<>+1112(SB), Y4
+	VMULPD       Y4, Y3, Y3
+	VBROADCASTSD constants<>+1112(SB), Y4
+	VFMADD231PD  Y4, Y1, Y3
+	VBROADCASTSD constants<>+872(SB), Y1
+	VFMADD231PD  Y1, Y2, Y3
+	VMASKMOVPD   Y3, Y0, (AX)(BX*8)
+	ADDQ         $+4, BX
+	SUBQ         $+4, DX
+	CMPQ         DX, $+1
+	JGE          loop5
+
+skip4:
+	VZEROUPPER
+	RET
+
+// func mapLog10F64AVX2(dst []float64, a []float64, b []float64, c []float64, params *[3]float64)
+// Requires: AVX, AVX2, CMOV, FMA3, MMX+
+TEXT ·mapLog10F64AVX2(SB), NOSPLIT, $0-104
+	MOVQ dst_base+0(FP), AX
+	MOVQ params+96(FP), CX
+	MOVQ a_base+24(FP), CX
+	MOVQ b_base+48(FP), DX
+	MOVQ c_base+72(FP), DX
+	MOVQ dst_len+8(FP), DX
+	MOVQ $+0, BX
+	CMPQ DX, $+12
+	JLT  skip1
+
+loop2:
+	PREFETCHT0   2048(AX)(BX*8)
+	PREFETCHT0   2112(AX)(BX*8)
+	PREFETCHT0   2048(CX)(BX*8)
+	PREFETCHT0   2112(CX)(BX*8)
+	VMOVUPS      (CX)(BX*8), Y0
+	VMOVUPS      32(CX)(BX*8), Y1
+	VMOVUPS      64(CX)(BX*8), Y2
+	VBROADCASTSD constants<>+928(SB), Y3
+	VPADDQ       Y3, Y0, Y4
+	VPADDQ       Y3, Y1, Y5
+	VPADDQ       Y3, Y2, Y3
+	VBROADCASTSD constants<>+936(SB), Y6
+	VANDPD       Y6, Y4, Y7
+	VANDPD       Y6, Y5, Y8
+	VANDPD       Y6, Y3, Y6
+	VBROADCASTSD constants<>+944(SB), Y9
+	VPADDQ       Y9, Y7, Y7
+	VPADDQ       Y9, Y8, Y8
+	VPADDQ       Y9, Y6, Y6
+	VPSRLQ       $0x34, Y4, Y4
+	VPSRLQ       $0x34, Y5, Y5
+	VPSRLQ       $0x34, Y3, Y3
+	VBROADCASTSD constants<>+952(SB), Y9
+	VORPD        Y9, Y4, Y4
+	VORPD        Y9, Y5, Y5
+	VORPD        Y9, Y3, Y3
+	VBROADCASTSD constants<>+960(SB), Y9
+	VSUBPD       Y9, Y4, Y4
+	VSUBPD       Y9, Y5, Y5
+	VSUBPD       Y9, Y3, Y3
+	VBROADCASTSD constants<>+968(SB), Y9
+	VMAXPD       Y0, Y9, Y10
+	VMAXPD       Y1, Y9, Y11
+	VMAXPD       Y2, Y9, Y9
+	VBROADCASTSD constants<>+976(SB), Y12
+	VMINPD       Y10, Y12, Y10
+	VMINPD       Y11, Y12, Y11
+	VMINPD       Y9, Y12, Y9
+	VCMPPD       $0x04, Y0, Y10, Y10
+	VCMPPD       $0x04, Y1, Y11, Y11
+	VCMPPD       $0x04, Y2, Y9, Y9
+	VORPD        Y11, Y10, Y10
+	VORPD        Y9, Y10, Y9
+	VMOVMSKPD    Y9, SI
+	CMPQ         SI, $+0
+	JEQ          skip3
+	VBROADCASTSD constants<>+968(SB), Y3
+	VCMPPD       $0x11, Y3, Y0, Y3
+	VBROADCASTSD constants<>+952(SB), Y4
+	VMULPD       Y4, Y0, Y4
+	VBLENDVPD    Y3, Y4, Y0, Y4
+	VBROADCASTSD constants<>+928(SB), Y5
+	VPADDQ       Y5, Y4, Y4
+	VBROADCASTSD constants<>+936(SB), Y5
+	VANDPD       Y5, Y4, Y5
+	VBROADCASTSD constants<>+944(SB), Y6
+	VPADDQ       Y6, Y5, Y5
+	VPSRLQ       $0x34, Y4, Y4
+	VBROADCASTSD constants<>+952(SB), Y6
+	VORPD        Y6, Y4, Y4
+	VBROADCASTSD constants<>+960(SB), Y6
+	VSUBPD       Y6, Y4, Y4
+	VMOVAPD      Y5, Y7
+	VBROADCASTSD constants<>+984(SB), Y5
+	VBROADCASTSD constants<>+72(SB), Y6
+	VBLENDVPD    Y3, Y5, Y6, Y3
+	VSUBPD       Y3, Y4, Y3
+	VBROADCASTSD constants<>+976(SB), Y4
+	VCMPPD       $0x12, Y4, Y0, Y4
+	VBLENDVPD    Y4, Y3, Y0, Y3
+	VBROADCASTSD constants<>+72(SB), Y4
+	VCMPPD       $0x00, Y4, Y0, Y4
+	VBROADCASTSD constants<>+992(SB), Y5
+	VBLENDVPD    Y4, Y5, Y3, Y3
+	VBROADCASTSD constants<>+72(SB), Y4
+	VCMPPD       $0x11, Y4, Y0, Y0
+	VBROADCASTSD constants<>+864(SB), Y4
+	VBLENDVPD    Y0, Y4, Y3, Y0
+	VMOVAPD      Y0, Y4
+	VBROADCASTSD constants<>+968(SB), Y0
+	VCMPPD       $0x11, Y0, Y1, Y0
+	VBROADCASTSD constants<>+952(SB), Y3
+	VMULPD       Y3, Y1, Y3
+	VBLENDVPD    Y0, Y3, Y1, Y3
+	VBROADCASTSD constants<>+928(SB), Y5
+	VPADDQ       Y5, Y3, Y3
+	VBROADCASTSD constants<>+936(SB), Y5
+	VANDPD       Y5, Y3, Y5
+	VBROADCASTSD constants<>+944(SB), Y6
+	VPADDQ       Y6, Y5, Y5
+	VPSRLQ       $0x34, Y3, Y3
+	VBROADCASTSD constants<>+952(SB), Y6
+	VORPD        Y6, Y3, Y3
+	VBROADCASTSD constants<>+960(SB), Y6
+	VSUBPD       Y6, Y3, Y3
+	VMOVAPD      Y5, Y8
+	VBROADCASTSD constants<>+984(SB), Y5
+	VBROADCASTSD constants<>+72(SB), Y6
+	VBLENDVPD    Y0, Y5, Y6, Y0
+	VSUBPD       Y0, Y3, Y0
+	VBROADCASTSD constants<>+976(SB), Y3
+	VCMPPD       $0x12, Y3, Y1, Y3
+	VBLENDVPD    Y3, Y0, Y1, Y0
+	VBROADCASTSD constants<>+72(SB), Y3
+	VCMPPD       $0x00, Y3, Y1, Y3
+	VBROADCASTSD constants<>+992(SB), Y5
+	VBLENDVPD    Y3, Y5, Y0, Y0
+	VBROADCASTSD constants<>+72(SB), Y3
+	VCMPPD       $0x11, Y3, Y1, Y1
+	VBROADCASTSD constants<>+864(SB), Y3
+	VBLENDVPD    Y1, Y3, Y0, Y0
+	VMOVAPD      Y0, Y5
+	VBROADCASTSD constants<>+968(SB), Y0
+	VCMPPD       $0x11, Y0, Y2, Y0
+	VBROADCASTSD constants<>+952(SB), Y1
+	VMULPD       Y1, Y2, Y1
+	VBLENDVPD    Y0, Y1, Y2, Y1
+	VBROADCASTSD constants<>+928(SB), Y3
+	VPADDQ       Y3, Y1, Y1
+	VBROADCASTSD constants<>+936(SB), Y3
+	VANDPD       Y3, Y1, Y3
+	VBROADCASTSD constants<>+944(SB), Y6
+	VPADDQ       Y6, Y3, Y3
+	VPSRLQ       $0x34, Y1, Y1
+	VBROADCASTSD constants<>+952(SB), Y6
+	VORPD        Y6, Y1, Y1
+	VBROADCASTSD constants<>+960(SB), Y6
+	VSUBPD       Y6, Y1, Y1
+	VMOVAPD      Y3, Y6
+	VBROADCASTSD constants<>+984(SB), Y3
+	VBROADCASTSD constants<>+72(SB), Y9
+	VBLENDVPD    Y0, Y3, Y9, Y0
+	VSUBPD       Y0, Y1, Y0
+	VBROADCASTSD constants<>+976(SB), Y1
+	VCMPPD       $0x12, Y1, Y2, Y1
+	VBLENDVPD    Y1, Y0, Y2, Y0
+	VBROADCASTSD constants<>+72(SB), Y1
+	VCMPPD       $0x00, Y1, Y2, Y1
+	VBROADCASTSD constants<>+992(SB), Y3
+	VBLENDVPD    Y1, Y3, Y0, Y0
+	VBROADCASTSD constants<>+72(SB), Y1
+	VCMPPD       $0x11, Y1, Y2, Y1
+	VBROADCASTSD constants<>+864(SB), Y2
+	VBLENDVPD    Y1, Y2, Y0, Y0
+	VMOVAPD      Y0, Y3
+
+skip3:
+	VBROADCASTSD constants<>+872(SB), Y0
+	VSUBPD       Y0, Y7, Y1
+	VSUBPD       Y0, Y8, Y2
+	VSUBPD       Y0, Y6, Y0
+	VBROADCASTSD constants<>+1000(SB), Y6
+	VADDPD       Y6, Y1, Y7
+	VADDPD       Y6, Y2, Y8
+	VADDPD       Y6, Y0, Y6
+	VDIVPD       Y7, Y1, Y7
+	VDIVPD       Y8, Y2, Y8
+	VDIVPD       Y6, Y0, Y6
+	VMULPD       Y7, Y7, Y9
+	VMULPD       Y8, Y8, Y10
+	VMULPD       Y6, Y6, Y11
+	VBROADCASTSD constants<>+1008(SB), Y12
+	VBROADCASTSD constants<>+1016(SB), Y13
+	VMOVAPD      Y13, Y14
+	VFMADD231PD  Y12, Y9, Y14
+	VMOVAPD      Y13, Y15
+	VFMADD231PD  Y12, Y10, Y15
+	VMOVAPD      Y13, Y13
+	VFMADD231PD  Y12, Y11, Y13
+	VBROADCASTSD constants<>+1024(SB), Y12
+	VFMADD213PD  Y12, Y9, Y14
+	VFMADD213PD  Y12, Y10, Y15
+	VFMADD213PD  Y12, Y11, Y13
+	VBROADCASTSD constants<>+1032(SB), Y12
+	VFMADD213PD  Y12, Y9, Y14
+	VFMADD213PD  Y12, Y10, Y15
+	VFMADD213PD  Y12, Y11, Y13
+	VBROADCASTSD constants<>+1040(SB), Y12
+	VFMADD213PD  Y12, Y9, Y14
+	VFMADD213PD  Y12, Y10, Y15
+	VFMADD213PD  Y12, Y11, Y13
+	VBROADCASTSD constants<>+1048(SB), Y12
+	VFMADD213PD  Y12, Y9, Y14
+	VFMADD213PD  Y12, Y10, Y15
+	VFMADD213PD  Y12, Y11, Y13
+	VBROADCASTSD constants<>+1056(SB), Y12
+	VFMADD213PD  Y12, Y9, Y14
+	VFMADD213PD  Y12, Y10, Y15
+	VFMADD213PD  Y12, Y11, Y13
+	VBROADCASTSD constants<>+1064(SB), Y12
+	VFMADD213PD  Y12, Y9, Y14
+	VFMADD213PD  Y12, Y10, Y15
+	VFMADD213PD  Y12, Y11, Y13
+	VBROADCASTSD constants<>+1072(SB), Y12
+	VFMADD213PD  Y12, Y9, Y14
+	VFMADD213PD  Y12, Y10, Y15
+	VFMADD213PD  Y12, Y11, Y13
+	VBROADCASTSD constants<>+1080(SB), Y12
+	VFMADD213PD  Y12, Y9, Y14
+	VFMADD213PD  Y12, Y10, Y15
+	VFMADD213PD  Y12, Y11, Y13
+	VBROADCASTSD constants<>+1088(SB), Y12
+	VFMADD213PD  Y12, Y9, Y14
+	VFMADD213PD  Y12, Y10, Y15
+	VFMADD213PD  Y12, Y11, Y13
+	VMOVAPD      Y1, Y12
+	VFMSUB231PD  Y14, Y9, Y12
+	VMOVAPD      Y2, Y9
+	VFMSUB231PD  Y15, Y10, Y9
+	VMOVAPD      Y0, Y10
+	VFMSUB231PD  Y13, Y11, Y10
+	VMULPD       Y7, Y12, Y7
+	VMULPD       Y8, Y9, Y8
+	VMULPD       Y6, Y10, Y6
+	VBROADCASTSD constants<>+1120(SB), Y9
+	VMULPD       Y9, Y7, Y7
+	VMULPD       Y9, Y8, Y8
+	VMULPD       Y9, Y6, Y6
+	VBROADCASTSD constants<>+1128(SB), Y9
+	VFMADD231PD  Y9, Y4, Y7
+	VFMADD231PD  Y9, Y5, Y8
+	VFMADD231PD  Y9, Y3, Y6
+	VBROADCASTSD constants<>+1120(SB), Y9
+	VFMADD231PD  Y9, Y1, Y7
+	VFMADD231PD  Y9, Y2, Y8
+	VFMADD231PD  Y9, Y0, Y6
+	VBROADCASTSD constants<>+1136(SB), Y0
+	VFMADD231PD  Y0, Y4, Y7
+	VFMADD231PD  Y0, Y5, Y8
+	VFMADD231PD  Y0, Y3, Y6
+	VMOVUPS      Y7, (AX)(BX*8)
+	VMOVUPS      Y8, 32(AX)(BX*8)
+	VMOVUPS      Y6, 64(AX)(BX*8)
+	ADDQ         $+12, BX
+	SUBQ         $+12, DX
+	CMPQ         DX, $+12
+	JGE          loop2
+
+skip1:
+	CMPQ DX, $+1
+	JLT  skip4
+
+loop5:
+	MOVQ         $+4, SI
+	CMPQ         DX, SI
+	CMOVQLT      DX, SI
+	VMOVQ        SI, X0
+	VPBROADCASTQ X0, Y0
+	VPCMPGTQ     constants<>+8(SB), Y0, Y0
+	VMASKMOVPD   (CX)(BX*8), Y0, Y1
+	VBROADCASTSD constants<>+928(SB), Y2
+	VPADDQ       Y2, Y1, Y2
+	VBROADCASTSD constants<>+936(SB), Y3
+	VANDPD       Y3, Y2, Y3
+	VBROADCASTSD constants<>+944(SB), Y4
+	VPADDQ       Y4, Y3, Y3
+	VPSRLQ       $0x34, Y2, Y2
+	VBROADCASTSD constants<>+952(SB), Y4
+	VORPD        Y4, Y2, Y2
+	VBROADCASTSD constants<>+960(SB), Y4
+	VSUBPD       Y4, Y2, Y2
+	VBROADCASTSD constants<>+968(SB), Y4
+	VMAXPD       Y1, Y4, Y4
+	VBROADCASTSD constants<>+976(SB), Y5
+	VMINPD       Y4, Y5, Y4
+	VCMPPD       $0x04, Y1, Y4, Y4
+	VMOVMSKPD    Y4, SI
+	CMPQ         SI, $+0
+	JEQ          skip6
+	VBROADCASTSD constants<>+968(SB), Y2
+	VCMPPD       $0x11, Y2, Y1, Y2
+	VBROADCASTSD constants<>+952(SB), Y3
+	VMULPD       Y3, Y1, Y3
+	VBLENDVPD    Y2, Y3, Y1, Y3
+	VBROADCASTSD constants<>+928(SB), Y4
+	VPADDQ       Y4, Y3, Y4
+	VBROADCASTSD constants<>+936(SB), Y3
+	VANDPD       Y3, Y4, Y3
+	VBROADCASTSD constants<>+944(SB), Y5
+	VPADDQ       Y5, Y3, Y3
+	VPSRLQ       $0x34, Y4, Y4
+	VBROADCASTSD constants<>+952(SB), Y5
+	VORPD        Y5, Y4, Y4
+	VBROADCASTSD constants<>+960(SB), Y5
+	VSUBPD       Y5, Y4, Y4
+	VMOVAPD      Y3, Y3
+	VBROADCASTSD constants<>+984(SB), Y5
+	VBROADCASTSD constants<>+72(SB), Y6
+	VBLENDVPD    Y2, Y5, Y6, Y2
+	VSUBPD       Y2, Y4, Y2
+	VBROADCASTSD constants<>+976(SB), Y4
+	VCMPPD       $0x12, Y4, Y1, Y4
+	VBLENDVPD    Y4, Y2, Y1, Y2
+	VBROADCASTSD constants<>+72(SB), Y4
+	VCMPPD       $0x00, Y4, Y1, Y4
+	VBROADCASTSD constants<>+992(SB), Y5
+	VBLENDVPD    Y4, Y5, Y2, Y2
+	VBROADCASTSD constants<>+72(SB), Y4
+	VCMPPD       $0x11, Y4, Y1, Y1
+	VBROADCASTSD constants<>+864(SB), Y4
+	VBLENDVPD    Y1, Y4, Y2, Y1
+	VMOVAPD      Y1, Y2
+
+skip6:
+	VBROADCASTSD constants<>+872(SB), Y1
+	VSUBPD       Y1, Y3, Y1
+	VBROADCASTSD constants<>+1000(SB), Y3
+	VADDPD       Y3, Y1, Y3
+	VDIVPD       Y3, Y1, Y3
+	VMULPD       Y3, Y3, Y4
+	VBROADCASTSD constants<>+1008(SB), Y5
+	VBROADCASTSD constants<>+1016(SB), Y6
+	VMOVAPD      Y6, Y6
+	VFMADD231PD  Y5, Y4, Y6
+	VBROADCASTSD constants<>+1024(SB), Y5
+	VFMADD213PD  Y5, Y4, Y6
+	VBROADCASTSD constants<>+1032(SB), Y5
+	VFMADD213PD  Y5, Y4, Y6
+	VBROADCASTSD constants<>+1040(SB), Y5
+	VFMADD213PD  Y5, Y4, Y6
+	VBROADCASTSD constants<>+1048(SB), Y5
+	VFMADD213PD  Y5, Y4, Y6
+	VBROADCASTSD constants<>+1056(SB), Y5
+	VFMADD213PD  Y5, Y4, Y6
+	VBROADCASTSD constants<>+1064(SB), Y5
+	VFMADD213PD  Y5, Y4, Y6
+	VBROADCASTSD constants<>+1072(SB), Y5
+	VFMADD213PD  Y5, Y4, Y6
+	VBROADCASTSD constants<>+1080(SB), Y5
+	VFMADD213PD  Y5, Y4, Y6
+	VBROADCASTSD constants<>+1088(SB), Y5
+	VFMADD213PD  Y5, Y4, Y6
+	VMOVAPD      Y1, Y5
+	VFMSUB231PD  Y6, Y4, Y5
+	VMULPD       Y3, Y5, Y3
+	VBROADCASTSD constants<>+1120(SB), Y4
+	VMULPD       Y4, Y3, Y3
+	VBROADCASTSD constants<>+1128(SB), Y4
+	VFMADD231PD  Y4, Y2, Y3
+	VBROADCASTSD constants<>+1120(SB), Y4
+	VFMADD231PD  Y4, Y1, Y3
+	VBROADCASTSD constants<>+1136(SB), Y1
+	VFMADD231PD  Y1, Y2, Y3
+	VMASKMOVPD   Y3, Y0, (AX)(BX*8)
+	ADDQ         $+4, BX
+	SUBQ         $+4, DX
+	CMPQ         DX, $+1
+	JGE          loop5
+
+skip4:
+	VZEROUPPER
+	RET
+
+// func mapSigmoidF64AVX2(dst []float64, a []float64, b []float64, c []float64, params *[3]float64)
+// Requires: AVX, AVX2, CMOV, FMA3, MMX+
+TEXT ·mapSigmoidF64AVX2(SB), NOSPLIT, $0-104
+	MOVQ dst_base+0(FP), AX
+	MOVQ params+96(FP), CX
+	MOVQ a_base+24(FP), CX
+	MOVQ b_base+48(FP), DX
+	MOVQ c_base+72(FP), DX
+	MOVQ dst_len+8(FP), DX
+	MOVQ $+0, BX
+	CMPQ DX, $+12
+	JLT  skip1
+
+loop2:
+	PREFETCHT0   2048(AX)(BX*8)
+	PREFETCHT0   2112(AX)(BX*8)
+	PREFETCHT0   2048(CX)(BX*8)
+	PREFETCHT0   2112(CX)(BX*8)
+	VMOVUPS      (CX)(BX*8), Y0
+	VMOVUPS      32(CX)(BX*8), Y1
+	VMOVUPS      64(CX)(BX*8), Y2
+	VBROADCASTSD constants<>+864(SB), Y3
+	VANDPD       Y3, Y0, Y4
+	VANDPD       Y3, Y1, Y5
+	VANDPD       Y3, Y2, Y3
+	VBROADCASTSD constants<>+1144(SB), Y6
+	VMINPD       Y4, Y6, Y4
+	VMINPD       Y5, Y6, Y5
+	VMINPD       Y3, Y6, Y3
+	VBROADCASTSD constants<>+912(SB), Y6
+	VXORPD       Y6, Y4, Y4
+	VXORPD       Y6, Y5, Y5
+	VXORPD       Y6, Y3, Y3
+	VBROADCASTSD constants<>+1112(SB), Y6
+	VBROADCASTSD constants<>+1152(SB), Y7
+	VMOVAPD      Y7, Y8
+	VFMADD231PD  Y6, Y4, Y8
+	VMOVAPD      Y7, Y9
+	VFMADD231PD  Y6, Y5, Y9
+	VMOVAPD      Y7, Y7
+	VFMADD231PD  Y6, Y3, Y7
+	VBROADCASTSD constants<>+1152(SB), Y6
+	VSUBPD       Y6, Y8, Y8
+	VSUBPD       Y6, Y9, Y9
+	VSUBPD       Y6, Y7, Y6
+	VBROADCASTSD constants<>+1104(SB), Y7
+	VMOVAPD      Y4, Y4
+	VFNMADD231PD Y7, Y8, Y4
+	VMOVAPD      Y5, Y5
+	VFNMADD231PD Y7, Y9, Y5
+	VMOVAPD      Y3, Y3
+	VFNMADD231PD Y7, Y6, Y3
+	VBROADCASTSD constants<>+1096(SB), Y7
+	VMOVAPD      Y4, Y4
+	VFNMADD231PD Y7, Y8, Y4
+	VMOVAPD      Y5, Y5
+	VFNMADD231PD Y7, Y9, Y5
+	VMOVAPD      Y3, Y3
+	VFNMADD231PD Y7, Y6, Y3
+	VMULPD       Y4, Y4, Y7
+	VMULPD       Y5, Y5, Y10
+	VMULPD       Y3, Y3, Y11
+	VBROADCASTSD constants<>+1160(SB), Y12
+	VBROADCASTSD constants<>+1168(SB), Y13
+	VMOVAPD      Y13, Y14
+	VFMADD231PD  Y12, Y4, Y14
+	VMOVAPD      Y13, Y15
+	VFMADD231PD  Y12, Y5, Y15
+	VMOVAPD      Y13, Y13
+	VFMADD231PD  Y12, Y3, Y13
+	VBROADCASTSD constants<>+1176(SB), Y12
+	VFMADD213PD  Y12, Y4, Y14
+	VFMADD213PD  Y12, Y5, Y15
+	VFMADD213PD  Y12, Y3, Y13
+	VBROADCASTSD constants<>+1184(SB), Y12
+	VFMADD213PD  Y12, Y4, Y14
+	VFMADD213PD  Y12, Y5, Y15
+	VFMADD213PD  Y12, Y3, Y13
+	VBROADCASTSD constants<>+1192(SB), Y12
+	VFMADD213PD  Y12, Y4, Y14
+	VFMADD213PD  Y12, Y5, Y15
+	VFMADD213PD  Y12, Y3, Y13
+	VBROADCASTSD constants<>+1200(SB), Y12
+	VFMADD213PD  Y12, Y4, Y14
+	VFMADD213PD  Y12, Y5, Y15
+	VFMADD213PD  Y12, Y3, Y13
+	VBROADCASTSD constants<>+1208(SB), Y12
+	VFMADD213PD  Y12, Y4, Y14
+	VFMADD213PD  Y12, Y5, Y15
+	VFMADD213PD  Y12, Y3, Y13
+	VBROADCASTSD constants<>+1216(SB), Y12
+	VFMADD213PD  Y12, Y4, Y14
+	VFMADD213PD  Y12, Y5, Y15
+	VFMADD213PD  Y12, Y3, Y13
+	VBROADCASTSD constants<>+1224(SB), Y12
+	VFMADD213PD  Y12, Y4, Y14
+	VFMADD213PD  Y12, Y5, Y15
+	VFMADD213PD  Y12, Y3, Y13
+	VBROADCASTSD constants<>+1232(SB), Y12
+	VFMADD213PD  Y12, Y4, Y14
+	VFMADD213PD  Y12, Y5, Y15
+	VFMADD213PD  Y12, Y3, Y13
+	VBROADCASTSD constants<>+904(SB), Y12
+	VFMADD213PD  Y12, Y4, Y14
+	VFMADD213PD  Y12, Y5, Y15
+	VFMADD213PD  Y12, Y3, Y13
+	VBROADCASTSD constants<>+920(SB), Y12
+	VFMADD213PD  Y12, Y4, Y14
+	VFMADD213PD  Y12, Y5, Y15
+	VFMADD213PD  Y12, Y3, Y13
+	VMOVAPD      Y4, Y4
+	VFMADD231PD  Y14, Y7, Y4
+	VMOVAPD      Y5, Y5
+	VFMADD231PD  Y15, Y10, Y5
+	VMOVAPD      Y3, Y3
+	VFMADD231PD  Y13, Y11, Y3
+	VBROADCASTSD constants<>+872(SB), Y7
+	VADDPD       Y7, Y4, Y4
+	VADDPD       Y7, Y5, Y5
+	VADDPD       Y7, Y3, Y3
+	VBROADCASTSD constants<>+920(SB), Y7
+	VMULPD       Y7, Y8, Y10
+	VMULPD       Y7, Y9, Y11
+	VMULPD       Y7, Y6, Y7
+	VROUNDPD     $0x08, Y10, Y10
+	VROUNDPD     $0x08, Y11, Y11
+	VROUNDPD     $0x08, Y7, Y7
+	VBROADCASTSD constants<>+960(SB), Y12
+	VADDPD       Y12, Y10, Y13
+	VADDPD       Y12, Y11, Y14
+	VADDPD       Y12, Y7, Y12
+	VPSLLQ       $0x34, Y13, Y13
+	VPSLLQ       $0x34, Y14, Y14
+	VPSLLQ       $0x34, Y12, Y12
+	VMULPD       Y13, Y4, Y4
+	VMULPD       Y14, Y5, Y5
+	VMULPD       Y12, Y3, Y3
+	VSUBPD       Y10, Y8, Y8
+	VSUBPD       Y11, Y9, Y9
+	VSUBPD       Y7, Y6, Y6
+	VBROADCASTSD constants<>+960(SB), Y7
+	VADDPD       Y7, Y8, Y8
+	VADDPD       Y7, Y9, Y9
+	VADDPD       Y7, Y6, Y6
+	VPSLLQ       $0x34, Y8, Y7
+	VPSLLQ       $0x34, Y9, Y8
+	VPSLLQ       $0x34, Y6, Y6
+	VMULPD       Y7, Y4, Y4
+	VMULPD       Y8, Y5, Y5
+	VMULPD       Y6, Y3, Y3
+	VBROADCASTSD constants<>+72(SB), Y6
+	VCMPPD       $0x11, Y6, Y0, Y0
+	VCMPPD       $0x11, Y6, Y1, Y1
+	VCMPPD       $0x11, Y6, Y2, Y2
+	VBROADCASTSD constants<>+872(SB), Y6
+	VBLENDVPD    Y0, Y4, Y6, Y0
+	VBLENDVPD    Y1, Y5, Y6, Y1
+	VBLENDVPD    Y2, Y3, Y6, Y2
+	VBROADCASTSD constants<>+872(SB), Y6
+	VADDPD       Y6, Y4, Y4
+	VADDPD       Y6, Y5, Y5
+	VADDPD       Y6, Y3, Y3
+	VDIVPD       Y4, Y0, Y0
+	VDIVPD       Y5, Y1, Y1
+	VDIVPD       Y3, Y2, Y2
+	VMOVUPS      Y0, (AX)(BX*8)
+	VMOVUPS      Y1, 32(AX)(BX*8)
+	VMOVUPS      Y2, 64(AX)(BX*8)
+	ADDQ         $+12, BX
+	SUBQ         $+12, DX
+	CMPQ         DX, $+12
+	JGE          loop2
+
+skip1:
+	CMPQ DX, $+1
+	JLT  skip3
+
+loop4:
+	MOVQ         $+4, SI
+	CMPQ         DX, SI
+	CMOVQLT      DX, SI
+	VMOVQ        SI, X0
+	VPBROADCASTQ X0, Y0
+	VPCMPGTQ     constants<>+8(SB), Y0, Y0
+	VMASKMOVPD   (CX)(BX*8), Y0, Y1
+	VBROADCASTSD constants<>+864(SB), Y2
+	VANDPD       Y2, Y1, Y2
+	VBROADCASTSD constants<>+1144(SB), Y3
+	VMINPD       Y2, Y3, Y2
+	VBROADCASTSD constants<>+912(SB), Y3
+	VXORPD       Y3, Y2, Y2
+	VBROADCASTSD constants<>+1112(SB), Y3
+	VBROADCASTSD constants<>+1152(SB), Y4
+	VMOVAPD      Y4, Y4
+	VFMADD231PD  Y3, Y2, Y4
+	VBROADCASTSD constants<>+1152(SB), Y3
+	VSUBPD       Y3, Y4, Y3
+	VBROADCASTSD constants<>+1104(SB), Y4
+	VMOVAPD      Y2, Y2
+	VFNMADD231PD Y4, Y3, Y2
+	VBROADCASTSD constants<>+1096(SB), Y4
+	VMOVAPD      Y2, Y2
+	VFNMADD231PD Y4, Y3, Y2
+	VMULPD       Y2, Y2, Y4
+	VBROADCASTSD constants<>+1160(SB), Y5
+	VBROADCASTSD constants<>+1168(SB), Y6
+	VMOVAPD      Y6, Y6
+	VFMADD231PD  Y5, Y2, Y6
+	VBROADCASTSD constants<>+1176(SB), Y5
+	VFMADD213PD  Y5, Y2, Y6
+	VBROADCASTSD constants<>+1184(SB), Y5
+	VFMADD213PD  Y5, Y2, Y6
+	VBROADCASTSD constants<>+1192(SB), Y5
+	VFMADD213PD  Y5, Y2, Y6
+	VBROADCASTSD constants<>+1200(SB), Y5
+	VFMADD213PD  Y5, Y2, Y6
+	VBROADCASTSD constants<>+1208(SB), Y5
+	VFMADD213PD  Y5, Y2, Y6
+	VBROADCASTSD constants<>+1216(SB), Y5
+	VFMADD213PD  Y5, Y2, Y6
+	VBROADCASTSD constants<>+1224(SB), Y5
+	VFMADD213PD  Y5, Y2, Y6
+	VBROADCASTSD constants<>+1232(SB), Y5
+	VFMADD213PD  Y5, Y2, Y6
+	VBROADCASTSD constants<>+904(SB), Y5
+	VFMADD213PD  Y5, Y2, Y6
+	VBROADCASTSD constants<>+920(SB), Y5
+	VFMADD213PD  Y5, Y2, Y6
+	VMOVAPD      Y2, Y2
+	VFMADD231PD  Y6, Y4, Y2
+	VBROADCASTSD constants<>+872(SB), Y4
+	VADDPD       Y4, Y2, Y2
+	VBROADCASTSD constants<>+920(SB), Y4
+	VMULPD       Y4, Y3, Y4
+	VROUNDPD     $0x08, Y4, Y4
+	VBROADCASTSD constants<>+960(SB), Y5
+	VADDPD       Y5, Y4, Y5
+	VPSLLQ       $0x34, Y5, Y5
+	VMULPD       Y5, Y2, Y2
+	VSUBPD       Y4, Y3, Y3
+	VBROADCASTSD constants<>+960(SB), Y4
+	VADDPD       Y4, Y3, Y3
+	VPSLLQ       $0x34, Y3, Y3
+	VMULPD       Y3, Y2, Y2
+	VBROADCASTSD constants<>+72(SB), Y3
+	VCMPPD       $0x11, Y3, Y1, Y1
+	VBROADCASTSD constants<>+872(SB), Y3
+	VBLENDVPD    Y1, Y2, Y3, Y1
+	VBROADCASTSD constants<>+872(SB), Y3
+	VADDPD       Y3, Y2, Y2
+	VDIVPD       Y2, Y1, Y1
+	VMASKMOVPD   Y1, Y0, (AX)(BX*8)
+	ADDQ         $+4, BX
+	SUBQ         $+4, DX
+	CMPQ         DX, $+1
+	JGE          loop4
+
+skip3:
+	VZEROUPPER
+	RET
+
+// func mapLogSigmoidF64AVX2(dst []float64, a []float64, b []float64, c []float64, params *[3]float64)
+// Requires: AVX, AVX2, CMOV, FMA3, MMX+
+TEXT ·mapLogSigmoidF64AVX2(SB), NOSPLIT, $0-104
+	MOVQ dst_base+0(FP), AX
+	MOVQ params+96(FP), CX
+	MOVQ a_base+24(FP), CX
+	MOVQ b_base+48(FP), DX
+	MOVQ c_base+72(FP), DX
+	MOVQ dst_len+8(FP), DX
+	MOVQ $+0, BX
+	CMPQ DX, $+12
+	JLT  skip1
+
+loop2:
+	PREFETCHT0   2048(AX)(BX*8)
+	PREFETCHT0   2112(AX)(BX*8)
+	PREFETCHT0   2048(CX)(BX*8)
+	PREFETCHT0   2112(CX)(BX*8)
+	VMOVUPS      (CX)(BX*8), Y0
+	VMOVUPS      32(CX)(BX*8), Y1
+	VMOVUPS      64(CX)(BX*8), Y2
+	VBROADCASTSD constants<>+864(SB), Y3
+	VANDPD       Y3, Y0, Y0
+	VANDPD       Y3, Y1, Y1
+	VANDPD       Y3, Y2, Y2
+	VBROADCASTSD constants<>+1144(SB), Y3
+	VMINPD       Y0, Y3, Y0
+	VMINPD       Y1, Y3, Y1
+	VMINPD       Y2, Y3, Y2
+	VBROADCASTSD constants<>+912(SB), Y3
+	VXORPD       Y3, Y0, Y0
+	VXORPD       Y3, Y1, Y1
+	VXORPD       Y3, Y2, Y2
+	VBROADCASTSD constants<>+1112(SB), Y3
+	VBROADCASTSD constants<>+1152(SB), Y4
+	VMOVAPD      Y4, Y5
+	VFMADD231PD  Y3, Y0, Y5
+	VMOVAPD      Y4, Y6
+	VFMADD231PD  Y3, Y1, Y6
+	VMOVAPD      Y4, Y4
+	VFMADD231PD  Y3, Y2, Y4
+	VBROADCASTSD constants<>+1152(SB), Y3
+	VSUBPD       Y3, Y5, Y5
+	VSUBPD       Y3, Y6, Y6
+	VSUBPD       Y3, Y4, Y3
+	VBROADCASTSD constants<>+1104(SB), Y4
+	VMOVAPD      Y0, Y0
+	VFNMADD231PD Y4, Y5, Y0
+	VMOVAPD      Y1, Y1
+	VFNMADD231PD Y4, Y6, Y1
+	VMOVAPD      Y2, Y2
+	VFNMADD231PD Y4, Y3, Y2
+	VBROADCASTSD constants<>+1096(SB), Y4
+	VMOVAPD      Y0, Y0
+	VFNMADD231PD Y4, Y5, Y0
+	VMOVAPD      Y1, Y1
+	VFNMADD231PD Y4, Y6, Y1
+	VMOVAPD      Y2, Y2
+	VFNMADD231PD Y4, Y3, Y2
+	VMULPD       Y0, Y0, Y4
+	VMULPD       Y1, Y1, Y7
+	VMULPD       Y2, Y2, Y8
+	VBROADCASTSD constants<>+1160(SB), Y9
+	VBROADCASTSD constants<>+1168(SB), Y10
+	VMOVAPD      Y10, Y11
+	VFMADD231PD  Y9, Y0, Y11
+	VMOVAPD      Y10, Y12
+	VFMADD231PD  Y9, Y1, Y12
+	VMOVAPD      Y10, Y10
+	VFMADD231PD  Y9, Y2, Y10
+	VBROADCASTSD constants<>+1176(SB), Y9
+	VFMADD213PD  Y9, Y0, Y11
+	VFMADD213PD  Y9, Y1, Y12
+	VFMADD213PD  Y9, Y2, Y10
+	VBROADCASTSD constants<>+1184(SB), Y9
+	VFMADD213PD  Y9, Y0, Y11
+	VFMADD213PD  Y9, Y1, Y12
+	VFMADD213PD  Y9, Y2, Y10
+	VBROADCASTSD constants<>+1192(SB), Y9
+	VFMADD213PD  Y9, Y0, Y11
+	VFMADD213PD  Y9, Y1, Y12
+	VFMADD213PD  Y9, Y2, Y10
+	VBROADCASTSD constants<>+1200(SB), Y9
+	VFMADD213PD  Y9, Y0, Y11
+	VFMADD213PD  Y9, Y1, Y12
+	VFMADD213PD  Y9, Y2, Y10
+	VBROADCASTSD constants<>+1208(SB), Y9
+	VFMADD213PD  Y9, Y0, Y11
+	VFMADD213PD  Y9, Y1, Y12
+	VFMADD213PD  Y9, Y2, Y10
+	VBROADCASTSD constants<>+1216(SB), Y9
+	VFMADD213PD  Y9, Y0, Y11
+	VFMADD213PD  Y9, Y1, Y12
+	VFMADD213PD  Y9, Y2, Y10
+	VBROADCASTSD constants<>+1224(SB), Y9
+	VFMADD213PD  Y9, Y0, Y11
+	VFMADD213PD  Y9, Y1, Y12
+	VFMADD213PD  Y9, Y2, Y10
+	VBROADCASTSD constants<>+1232(SB), Y9
+	VFMADD213PD  Y9, Y0, Y11
+	VFMADD213PD  Y9, Y1, Y12
+	VFMADD213PD  Y9, Y2, Y10
+	VBROADCASTSD constants<>+904(SB), Y9
+	VFMADD213PD  Y9, Y0, Y11
+	VFMADD213PD  Y9, Y1, Y12
+	VFMADD213PD  Y9, Y2, Y10
+	VBROADCASTSD constants<>+920(SB), Y9
+	VFMADD213PD  Y9, Y0, Y11
+	VFMADD213PD  Y9, Y1, Y12
+	VFMADD213PD  Y9, Y2, Y10
+	VMOVAPD      Y0, Y0
+	VFMADD231PD  Y11, Y4, Y0
+	VMOVAPD      Y1, Y1
+	VFMADD231PD  Y12, Y7, Y1
+	VMOVAPD      Y2, Y2
+	VFMADD231PD  Y10, Y8, Y2
+	VBROADCASTSD constants<>+872(SB), Y4
+	VADDPD       Y4, Y0, Y0
+	VADDPD       Y4, Y1, Y1
+	VADDPD       Y4, Y2, Y2
+	VBROADCASTSD constants<>+920(SB), Y4
+	VMULPD       Y4, Y5, Y7
+	VMULPD       Y4, Y6, Y8
+	VMULPD       Y4, Y3, Y4
+	VROUNDPD     $0x08, Y7, Y7
+	VROUNDPD     $0x08, Y8, Y8
+	VROUNDPD     $0x08, Y4, Y4
+	VBROADCASTSD constants<>+960(SB), Y9
+	VADDPD       Y9, Y7, Y10
+	VADDPD       Y9, Y8, Y11
+	VADDPD       Y9, Y4, Y9
+	VPSLLQ       $0x34, Y10, Y10
+	VPSLLQ       $0x34, Y11, Y11
+	VPSLLQ       $0x34, Y9, Y9
+	VMULPD       Y10, Y0, Y0
+	VMULPD       Y11, Y1, Y1
+	VMULPD       Y9, Y2, Y2
+	VSUBPD       Y7, Y5, Y5
+	VSUBPD       Y8, Y6, Y6
+	VSUBPD       Y4, Y3, Y3
+	VBROADCASTSD constants<>+960(SB), Y4
+	VADDPD       Y4, Y5, Y5
+	VADDPD       Y4, Y6, Y6
+	VADDPD       Y4, Y3, Y3
+	VPSLLQ       $0x34, Y5, Y4
+	VPSLLQ       $0x34, Y6, Y5
+	VPSLLQ       $0x34, Y3, Y3
+	VMULPD       Y4, Y0, Y0
+	VMULPD       Y5, Y1, Y1
+	VMULPD       Y3, Y2, Y2
+	VBROADCASTSD constants<>+920(SB), Y3
+	VCMPPD       $0x11, Y0, Y3, Y4
+	VCMPPD       $0x11, Y1, Y3, Y5
+	VCMPPD       $0x11, Y2, Y3, Y3
+	VBROADCASTSD constants<>+920(SB), Y6
+	VBROADCASTSD constants<>+920(SB), Y7
+	VMOVAPD      Y7, Y8
+	VFMSUB231PD  Y6, Y0, Y8
+	VMOVAPD      Y7, Y9
+	VFMSUB231PD  Y6, Y1, Y9
+	VMOVAPD      Y7, Y7
+	VFMSUB231PD  Y6, Y2, Y7
+	VBLENDVPD    Y4, Y8, Y0, Y0
+	VBLENDVPD    Y5, Y9, Y1, Y1
+	VBLENDVPD    Y3, Y7, Y2, Y2
+	VBROADCASTSD constants<>+872(SB), Y6
+	VBROADCASTSD constants<>+72(SB), Y7
+	VBLENDVPD    Y4, Y6, Y7, Y4
+	VBLENDVPD    Y5, Y6, Y7, Y5
+	VBLENDVPD    Y3, Y6, Y7, Y3
+	VBROADCASTSD constants<>+1000(SB), Y6
+	VADDPD       Y6, Y0, Y7
+	VADDPD       Y6, Y1, Y8
+	VADDPD       Y6, Y2, Y6
+	VDIVPD       Y7, Y0, Y7
+	VDIVPD       Y8, Y1, Y8
+	VDIVPD       Y6, Y2, Y6
+	VMULPD       Y7, Y7, Y9
+	VMULPD       Y8, Y8, Y10
+	VMULPD       Y6, Y6, Y11
+	VBROADCASTSD constants<>+1008(SB), Y12
+	VBROADCASTSD constants<>+1016(SB), Y13
+	VMOVAPD      Y13, Y14
+	VFMADD231PD  Y12, Y9, Y14
+	VMOVAPD      Y13, Y15
+	VFMADD231PD  Y12, Y10, Y15
+	VMOVAPD      Y13, Y13
+	VFMADD231PD  Y12, Y11, Y13
+	VBROADCASTSD constants<>+1024(SB), Y12
+	VFMADD213PD  Y12, Y9, Y14
+	VFMADD213PD  Y12, Y10, Y15
+	VFMADD213PD  Y12, Y11, Y13
+	VBROADCASTSD constants<>+1032(SB), Y12
+	VFMADD213PD  Y12, Y9, Y14
+	VFMADD213PD  Y12, Y10, Y15
+	VFMADD213PD  Y12, Y11, Y13
+	VBROADCASTSD constants<>+1040(SB), Y12
+	VFMADD213PD  Y12, Y9, Y14
+	VFMADD213PD  Y12, Y10, Y15
+	VFMADD213PD  Y12, Y11, Y13
+	VBROADCASTSD constants<>+1048(SB), Y12
+	VFMADD213PD  Y12, Y9, Y14
+	VFMADD213PD  Y12, Y10, Y15
+	VFMADD213PD  Y12, Y11, Y13
+	VBROADCASTSD constants<>+1056(SB), Y12
+	VFMADD213PD  Y12, Y9, Y14
+	VFMADD213PD  Y12, Y10, Y15
+	VFMADD213PD  Y12, Y11, Y13
+	VBROADCASTSD constants<>+1064(SB), Y12
+	VFMADD213PD  Y12, Y9, Y14
+	VFMADD213PD  Y12, Y10, Y15
+	VFMADD213PD  Y12, Y11, Y13
+	VBROADCASTSD constants<>+1072(SB), Y12
+	VFMADD213PD  Y12, Y9, Y14
+	VFMADD213PD  Y12, Y10, Y15
+	VFMADD213PD  Y12, Y11, Y13
+	VBROADCASTSD constants<>+1080(SB), Y12
+	VFMADD213PD  Y12, Y9, Y14
+	VFMADD213PD  Y12, Y10, Y15
+	VFMADD213PD  Y12, Y11, Y13
+	VBROADCASTSD constants<>+1088(SB), Y12
+	VFMADD213PD  Y12, Y9, Y14
+	VFMADD213PD  Y12, Y10, Y15
+	VFMADD213PD  Y12, Y11, Y13
+	VMOVAPD      Y0, Y12
+	VFMSUB231PD  Y14, Y9, Y12
+	VMOVAPD      Y1, Y9
+	VFMSUB231PD  Y15, Y10, Y9
+	VMOVAPD      Y2, Y10
+	VFMSUB231PD  Y13, Y11, Y10
+	VMULPD       Y7, Y12, Y7
+	VMULPD       Y8, Y9, Y8
+	VMULPD       Y6, Y10, Y6
+	VBROADCASTSD constants<>+1096(SB), Y9
+	VFMADD231PD  Y9, Y4, Y7
+	VFMADD231PD  Y9, Y5, Y8
+	VFMADD231PD  Y9, Y3, Y6
+	VBROADCASTSD constants<>+872(SB), Y9
+	VFMADD231PD  Y9, Y0, Y7
+	VFMADD231PD  Y9, Y1, Y8
+	VFMADD231PD  Y9, Y2, Y6
+	VBROADCASTSD constants<>+1104(SB), Y0
+	VFMADD231PD  Y0, Y4, Y7
+	VFMADD231PD  Y0, Y5, Y8
+	VFMADD231PD  Y0, Y3, Y6
+	VMOVUPS      (CX)(BX*8), Y0
+	VMOVUPS      32(CX)(BX*8), Y1
+	VMOVUPS      64(CX)(BX*8), Y2
+	VBROADCASTSD constants<>+72(SB), Y3
+	VMINPD       Y0, Y3, Y0
+	VMINPD       Y1, Y3, Y1
+	VMINPD       Y2, Y3, Y2
+	VSUBPD       Y7, Y0, Y0
+	VSUBPD       Y8, Y1, Y1
+	VSUBPD       Y6, Y2, Y2
+	VMOVUPS      Y0, (AX)(BX*8)
+	VMOVUPS      Y1, 32(AX)(BX*8)
+	VMOVUPS      Y2, 64(AX)(BX*8)
+	ADDQ         $+12, BX
+	SUBQ         $+12, DX
+	CMPQ         DX, $+12
+	JGE          loop2
+
+skip1:
+	CMPQ DX, $+1
+	JLT  skip3
+
+loop4:
+	MOVQ         $+4, SI
+	CMPQ         DX, SI
+	CMOVQLT      DX, SI
+	VMOVQ        SI, X0
+	VPBROADCASTQ X0, Y0
+	VPCMPGTQ     constants<>+8(SB), Y0, Y0
+	VMASKMOVPD   (CX)(BX*8), Y0, Y1
+	VBROADCASTSD constants<>+864(SB), Y2
+	VANDPD       Y2, Y1, Y1
+	VBROADCASTSD constants<>+1144(SB), Y2
+	VMINPD       Y1, Y2, Y1
+	VBROADCASTSD constants<>+912(SB), Y2
+	VXORPD       Y2, Y1, Y1
+	VBROADCASTSD constants<>+1112(SB), Y2
+	VBROADCASTSD constants<>+1152(SB), Y3
+	VMOVAPD      Y3, Y3
+	VFMADD231PD  Y2, Y1, Y3
+	VBROADCASTSD constants<>+1152(SB), Y2
+	VSUBPD       Y2, Y3, Y2
+	VBROADCASTSD constants<>+1104(SB), Y3
+	VMOVAPD      Y1, Y1
+	VFNMADD231PD Y3, Y2, Y1
+	VBROADCASTSD constants<>+1096(SB), Y3
+	VMOVAPD      Y1, Y1
+	VFNMADD231PD Y3, Y2, Y1
+	VMULPD       Y1, Y1, Y3
+	VBROADCASTSD constants<>+1160(SB), Y4
+	VBROADCASTSD constants<>+1168(SB), Y5
+	VMOVAPD      Y5, Y5
+	VFMADD231PD  Y4, Y1, Y5
+	VBROADCASTSD constants<>+1176(SB), Y4
+	VFMADD213PD  Y4, Y1, Y5
+	VBROADCASTSD constants<>+1184(SB), Y4
+	VFMADD213PD  Y4, Y1, Y5
+	VBROADCASTSD constants<>+1192(SB), Y4
+	VFMADD213PD  Y4, Y1, Y5
+	VBROADCASTSD constants<>+1200(SB), Y4
+	VFMADD213PD  Y4, Y1, Y5
+	VBROADCASTSD constants<>+1208(SB), Y4
+	VFMADD213PD  Y4, Y1, Y5
+	VBROADCASTSD constants<>+1216(SB), Y4
+	VFMADD213PD  Y4, Y1, Y5
+	VBROADCASTSD constants<>+1224(SB), Y4
+	VFMADD213PD  Y4, Y1, Y5
+	VBROADCASTSD constants<>+1232(SB), Y4
+	VFMADD213PD  Y4, Y1, Y5
+	VBROADCASTSD constants<>+904(SB), Y4
+	VFMADD213PD  Y4, Y1, Y5
+	VBROADCASTSD constants<>+920(SB), Y4
+	VFMADD213PD  Y4, Y1, Y5
+	VMOVAPD      Y1, Y1
+	VFMADD231PD  Y5, Y3, Y1
+	VBROADCASTSD constants<>+872(SB), Y3
+	VADDPD       Y3, Y1, Y1
+	VBROADCASTSD constants<>+920(SB), Y3
+	VMULPD       Y3, Y2, Y3
+	VROUNDPD     $0x08, Y3, Y3
+	VBROADCASTSD constants<>+960(SB), Y4
+	VADDPD       Y4, Y3, Y4
+	VPSLLQ       $0x34, Y4, Y4
+	VMULPD       Y4, Y1, Y1
+	VSUBPD       Y3, Y2, Y2
+	VBROADCASTSD constants<>+960(SB), Y3
+	VADDPD       Y3, Y2, Y2
+	VPSLLQ       $0x34, Y2, Y2
+	VMULPD       Y2, Y1, Y1
+	VBROADCASTSD constants<>+920(SB), Y2
+	VCMPPD       $0x11, Y1, Y2, Y2
+	VBROADCASTSD constants<>+920(SB), Y3
+	VBROADCASTSD constants<>+920(SB), Y4
+	VMOVAPD      Y4, Y4
+	VFMSUB231PD  Y3, Y1, Y4
+	VBLENDVPD    Y2, Y4, Y1, Y1
+	VBROADCASTSD constants<>+872(SB), Y3
+	VBROADCASTSD constants<>+72(SB), Y4
+	VBLENDVPD    Y2, Y3, Y4, Y2
+	VBROADCASTSD constants<>+1000(SB), Y3
+	VADDPD       Y3, Y1, Y3
+	VDIVPD       Y3, Y1, Y3
+	VMULPD       Y3, Y3, Y4
+	VBROADCASTSD constants<>+1008(SB), Y5
+	VBROADCASTSD constants<>+1016(SB), Y6
+	VMOVAPD      Y6, Y6
+	VFMADD231PD  Y5, Y4, Y6
+	VBROADCASTSD constants<>+1024(SB), Y5
+	VFMADD213PD  Y5, Y4, Y6
+	VBROADCASTSD constants<>+1032(SB), Y5
+	VFMADD213PD  Y5, Y4, Y6
+	VBROADCASTSD constants<>+1040(SB), Y5
+	VFMADD213PD  Y5, Y4, Y6
+	VBROADCASTSD constants<>+1048(SB), Y5
+	VFMADD213PD  Y5, Y4, Y6
+	VBROADCASTSD constants<>+1056(SB), Y5
+	VFMADD213PD  Y5, Y4, Y6
+	VBROADCASTSD constants<>+1064(SB), Y5
+	VFMADD213PD  Y5, Y4, Y6
+	VBROADCASTSD constants<>+1072(SB), Y5
+	VFMADD213PD  Y5, Y4, Y6
+	VBROADCASTSD constants<>+1080(SB), Y5
+	VFMADD213PD  Y5, Y4, Y6
+	VBROADCASTSD constants<>+1088(SB), Y5
+	VFMADD213PD  Y5, Y4, Y6
+	VMOVAPD      Y1, Y5
+	VFMSUB231PD  Y6, Y4, Y5
+	VMULPD       Y3, Y5, Y3
+	VBROADCASTSD constants<>+1096(SB), Y4
+	VFMADD231PD  Y4, Y2, Y3
+	VBROADCASTSD constants<>+872(SB), Y4
+	VFMADD231PD  Y4, Y1, Y3
+	VBROADCASTSD constants<>+1104(SB), Y1
+	VFMADD231PD  Y1, Y2, Y3
+	VMASKMOVPD   (CX)(BX*8), Y0, Y1
+	VBROADCASTSD constants<>+72(SB), Y2
+	VMINPD       Y1, Y2, Y1
+	VSUBPD       Y3, Y1, Y1
+	VMASKMOVPD   Y1, Y0, (AX)(BX*8)
+	ADDQ         $+4, BX
+	SUBQ         $+4, DX
+	CMPQ         DX, $+1
+	JGE          loop4
+
+skip3:
+	VZEROUPPER
+	RET
+
+// func mapSiLUF64AVX2(dst []float64, a []float64, b []float64, c []float64, params *[3]float64)
+// Requires: AVX, AVX2, CMOV, FMA3, MMX+
+TEXT ·mapSiLUF64AVX2(SB), NOSPLIT, $0-104
+	MOVQ dst_base+0(FP), AX
+	MOVQ params+96(FP), CX
+	MOVQ a_base+24(FP), CX
+	MOVQ b_base+48(FP), DX
+	MOVQ c_base+72(FP), DX
+	MOVQ dst_len+8(FP), DX
+	MOVQ $+0, BX
+	CMPQ DX, $+12
+	JLT  skip1
+
+loop2:
+	PREFETCHT0   2048(AX)(BX*8)
+	PREFETCHT0   2112(AX)(BX*8)
+	PREFETCHT0   2048(CX)(BX*8)
+	PREFETCHT0   2112(CX)(BX*8)
+	VMOVUPS      (CX)(BX*8), Y0
+	VMOVUPS      32(CX)(BX*8), Y1
+	VMOVUPS      64(CX)(BX*8), Y2
+	VBROADCASTSD constants<>+864(SB), Y3
+	VANDPD       Y3, Y0, Y4
+	VANDPD       Y3, Y1, Y5
+	VANDPD       Y3, Y2, Y3
+	VBROADCASTSD constants<>+1144(SB), Y6
+	VMINPD       Y4, Y6, Y4
+	VMINPD       Y5, Y6, Y5
+	VMINPD       Y3, Y6, Y3
+	VBROADCASTSD constants<>+912(SB), Y6
+	VXORPD       Y6, Y4, Y4
+	VXORPD       Y6, Y5, Y5
+	VXORPD       Y6, Y3, Y3
+	VBROADCASTSD constants<>+1112(SB), Y6
+	VBROADCASTSD constants<>+1152(SB), Y7
+	VMOVAPD      Y7, Y8
+	VFMADD231PD  Y6, Y4, Y8
+	VMOVAPD      Y7, Y9
+	VFMADD231PD  Y6, Y5, Y9
+	VMOVAPD      Y7, Y7
+	VFMADD231PD  Y6, Y3, Y7
+	VBROADCASTSD constants<>+1152(SB), Y6
+	VSUBPD       Y6, Y8, Y8
+	VSUBPD       Y6, Y9, Y9
+	VSUBPD       Y6, Y7, Y6
+	VBROADCASTSD constants<>+1104(SB), Y7
+	VMOVAPD      Y4, Y4
+	VFNMADD231PD Y7, Y8, Y4
+	VMOVAPD      Y5, Y5
+	VFNMADD231PD Y7, Y9, Y5
+	VMOVAPD      Y3, Y3
+	VFNMADD231PD Y7, Y6, Y3
+	VBROADCASTSD constants<>+1096(SB), Y7
+	VMOVAPD      Y4, Y4
+	VFNMADD231PD Y7, Y8, Y4
+	VMOVAPD      Y5, Y5
+	VFNMADD231PD Y7, Y9, Y5
+	VMOVAPD      Y3, Y3
+	VFNMADD231PD Y7, Y6, Y3
+	VMULPD       Y4, Y4, Y7
+	VMULPD       Y5, Y5, Y10
+	VMULPD       Y3, Y3, Y11
+	VBROADCASTSD constants<>+1160(SB), Y12
+	VBROADCASTSD constants<>+1168(SB), Y13
+	VMOVAPD      Y13, Y14
+	VFMADD231PD  Y12, Y4, Y14
+	VMOVAPD      Y13, Y15
+	VFMADD231PD  Y12, Y5, Y15
+	VMOVAPD      Y13, Y13
+	VFMADD231PD  Y12, Y3, Y13
+	VBROADCASTSD constants<>+1176(SB), Y12
+	VFMADD213PD  Y12, Y4, Y14
+	VFMADD213PD  Y12, Y5, Y15
+	VFMADD213PD  Y12, Y3, Y13
+	VBROADCASTSD constants<>+1184(SB), Y12
+	VFMADD213PD  Y12, Y4, Y14
+	VFMADD213PD  Y12, Y5, Y15
+	VFMADD213PD  Y12, Y3, Y13
+	VBROADCASTSD constants<>+1192(SB), Y12
+	VFMADD213PD  Y12, Y4, Y14
+	VFMADD213PD  Y12, Y5, Y15
+	VFMADD213PD  Y12, Y3, Y13
+	VBROADCASTSD constants<>+1200(SB), Y12
+	VFMADD213PD  Y12, Y4, Y14
+	VFMADD213PD  Y12, Y5, Y15
+	VFMADD213PD  Y12, Y3, Y13
+	VBROADCASTSD constants<>+1208(SB), Y12
+	VFMADD213PD  Y12, Y4, Y14
+	VFMADD213PD  Y12, Y5, Y15
+	VFMADD213PD  Y12, Y3, Y13
+	VBROADCASTSD constants<>+1216(SB), Y12
+	VFMADD213PD  Y12, Y4, Y14
+	VFMADD213PD  Y12, Y5, Y15
+	VFMADD213PD  Y12, Y3, Y13
+	VBROADCASTSD constants<>+1224(SB), Y12
+	VFMADD213PD  Y12, Y4, Y14
+	VFMADD213PD  Y12, Y5, Y15
+	VFMADD213PD  Y12, Y3, Y13
+	VBROADCASTSD constants<>+1232(SB), Y12
+	VFMADD213PD  Y12, Y4, Y14
+	VFMADD213PD  Y12, Y5, Y15
+	VFMADD213PD  Y12, Y3, Y13
+	VBROADCASTSD constants<>+904(SB), Y12
+	VFMADD213PD  Y12, Y4, Y14
+	VFMADD213PD  Y12, Y5, Y15
+	VFMADD213PD  Y12, Y3, Y13
+	VBROADCASTSD constants<>+920(SB), Y12
+	VFMADD213PD  Y12, Y4, Y14
+	VFMADD213PD  Y12, Y5, Y15
+	VFMADD213PD  Y12, Y3, Y13
+	VMOVAPD      Y4, Y4
+	VFMADD231PD  Y14, Y7, Y4
+	VMOVAPD      Y5, Y5
+	VFMADD231PD  Y15, Y10, Y5
+	VMOVAPD      Y3, Y3
+	VFMADD231PD  Y13, Y11, Y3
+	VBROADCASTSD constants<>+872(SB), Y7
+	VADDPD       Y7, Y4, Y4
+	VADDPD       Y7, Y5, Y5
+	VADDPD       Y7, Y3, Y3
+	VBROADCASTSD constants<>+920(SB), Y7
+	VMULPD       Y7, Y8, Y10
+	VMULPD       Y7, Y9, Y11
+	VMULPD       Y7, Y6, Y7
+	VROUNDPD     $0x08, Y10, Y10
+	VROUNDPD     $0x08, Y11, Y11
+	VROUNDPD     $0x08, Y7, Y7
+	VBROADCASTSD constants<>+960(SB), Y12
+	VADDPD       Y12, Y10, Y13
+	VADDPD       Y12, Y11, Y14
+	VADDPD       Y12, Y7, Y12
+	VPSLLQ       $0x34, Y13, Y13
+	VPSLLQ       $0x34, Y14, Y14
+	VPSLLQ       $0x34, Y12, Y12
+	VMULPD       Y13, Y4, Y4
+	VMULPD       Y14, Y5, Y5
+	VMULPD       Y12, Y3, Y3
+	VSUBPD       Y10, Y8, Y8
+	VSUBPD       Y11, Y9, Y9
+	VSUBPD       Y7, Y6, Y6
+	VBROADCASTSD constants<>+960(SB), Y7
+	VADDPD       Y7, Y8, Y8
+	VADDPD       Y7, Y9, Y9
+	VADDPD       Y7, Y6, Y6
+	VPSLLQ       $0x34, Y8, Y7
+	VPSLLQ       $0x34, Y9, Y8
+	VPSLLQ       $0x34, Y6, Y6
+	VMULPD       Y7, Y4, Y4
+	VMULPD       Y8, Y5, Y5
+	VMULPD       Y6, Y3, Y3
+	VBROADCASTSD constants<>+72(SB), Y6
+	VCMPPD       $0x11, Y6, Y0, Y0
+	VCMPPD       $0x11, Y6, Y1, Y1
+	VCMPPD       $0x11, Y6, Y2, Y2
+	VBROADCASTSD constants<>+872(SB), Y6
+	VBLENDVPD    Y0, Y4, Y6, Y0
+	VBLENDVPD    Y1, Y5, Y6, Y1
+	VBLENDVPD    Y2, Y3, Y6, Y2
+	VBROADCASTSD constants<>+872(SB), Y6
+	VADDPD       Y6, Y4, Y4
+	VADDPD       Y6, Y5, Y5
+	VADDPD       Y6, Y3, Y3
+	VDIVPD       Y4, Y0, Y0
+	VDIVPD       Y5, Y1, Y1
+	VDIVPD       Y3, Y2, Y2
+	VMOVUPS      (CX)(BX*8), Y3
+	VMOVUPS      32(CX)(BX*8), Y4
+	VMOVUPS      64(CX)(BX*8), Y5
+	VBROADCASTSD constants<>+1240(SB), Y6
+	VMAXPD       Y3, Y6, Y3
+	VMAXPD       Y4, Y6, Y4
+	VMAXPD       Y5, Y6, Y5
+	VMULPD       Y3, Y0, Y0
+	VMULPD       Y4, Y1, Y1
+	VMULPD       Y5, Y2, Y2
+	VMOVUPS      Y0, (AX)(BX*8)
+	VMOVUPS      Y1, 32(AX)(BX*8)
+	VMOVUPS      Y2, 64(AX)(BX*8)
+	ADDQ         $+12, BX
+	SUBQ         $+12, DX
+	CMPQ         DX, $+12
+	JGE          loop2
+
+skip1:
+	CMPQ DX, $+1
+	JLT  skip3
+
+loop4:
+	MOVQ         $+4, SI
+	CMPQ         DX, SI
+	CMOVQLT      DX, SI
+	VMOVQ        SI, X0
+	VPBROADCASTQ X0, Y0
+	VPCMPGTQ     constants<>+8(SB), Y0, Y0
+	VMASKMOVPD   (CX)(BX*8), Y0, Y1
+	VBROADCASTSD constants<>+864(SB), Y2
+	VANDPD       Y2, Y1, Y2
+	VBROADCASTSD constants<>+1144(SB), Y3
+	VMINPD       Y2, Y3, Y2
+	VBROADCASTSD constants<>+912(SB), Y3
+	VXORPD       Y3, Y2, Y2
+	VBROADCASTSD constants<>+1112(SB), Y3
+	VBROADCASTSD constants<>+1152(SB), Y4
+	VMOVAPD      Y4, Y4
+	VFMADD231PD  Y3, Y2, Y4
+	VBROADCASTSD constants<>+1152(SB), Y3
+	VSUBPD       Y3, Y4, Y3
+	VBROADCASTSD constants<>+1104(SB), Y4
+	VMOVAPD      Y2, Y2
+	VFNMADD231PD Y4, Y3, Y2
+	VBROADCASTSD constants<>+1096(SB), Y4
+	VMOVAPD      Y2, Y2
+	VFNMADD231PD Y4, Y3, Y2
+	VMULPD       Y2, Y2, Y4
+	VBROADCASTSD constants<>+1160(SB), Y5
+	VBROADCASTSD constants<>+1168(SB), Y6
+	VMOVAPD      Y6, Y6
+	VFMADD231PD  Y5, Y2, Y6
+	VBROADCASTSD constants<>+1176(SB), Y5
+	VFMADD213PD  Y5, Y2, Y6
+	VBROADCASTSD constants<>+1184(SB), Y5
+	VFMADD213PD  Y5, Y2, Y6
+	VBROADCASTSD constants<>+1192(SB), Y5
+	VFMADD213PD  Y5, Y2, Y6
+	VBROADCASTSD constants<>+1200(SB), Y5
+	VFMADD213PD  Y5, Y2, Y6
+	VBROADCASTSD constants<>+1208(SB), Y5
+	VFMADD213PD  Y5, Y2, Y6
+	VBROADCASTSD constants<>+1216(SB), Y5
+	VFMADD213PD  Y5, Y2, Y6
+	VBROADCASTSD constants<>+1224(SB), Y5
+	VFMADD213PD  Y5, Y2, Y6
+	VBROADCASTSD constants<>+1232(SB), Y5
+	VFMADD213PD  Y5, Y2, Y6
+	VBROADCASTSD constants<>+904(SB), Y5
+	VFMADD213PD  Y5, Y2, Y6
+	VBROADCASTSD constants<>+920(SB), Y5
+	VFMADD213PD  Y5, Y2, Y6
+	VMOVAPD      Y2, Y2
+	VFMADD231PD  Y6, Y4, Y2
+	VBROADCASTSD constants<>+872(SB), Y4
+	VADDPD       Y4, Y2, Y2
+	VBROADCASTSD constants<>+920(SB), Y4
+	VMULPD       Y4, Y3, Y4
+	VROUNDPD     $0x08, Y4, Y4
+	VBROADCASTSD constants<>+960(SB), Y5
+	VADDPD       Y5, Y4, Y5
+	VPSLLQ       $0x34, Y5, Y5
+	VMULPD       Y5, Y2, Y2
+	VSUBPD       Y4, Y3, Y3
+	VBROADCASTSD constants<>+960(SB), Y4
+	VADDPD       Y4, Y3, Y3
+	VPSLLQ       $0x34, Y3, Y3
+	VMULPD       Y3, Y2, Y2
+	VBROADCASTSD constants<>+72(SB), Y3
+	VCMPPD       $0x11, Y3, Y1, Y1
+	VBROADCASTSD constants<>+872(SB), Y3
+	VBLENDVPD    Y1, Y2, Y3, Y1
+	VBROADCASTSD constants<>+872(SB), Y3
+	VADDPD       Y3, Y2, Y2
+	VDIVPD       Y2, Y1, Y1
+	VMASKMOVPD   (CX)(BX*8), Y0, Y2
+	VBROADCASTSD constants<>+1240(SB), Y3
+	VMAXPD       Y2, Y3, Y2
+	VMULPD       Y2, Y1, Y1
+	VMASKMOVPD   Y1, Y0, (AX)(BX*8)
+	ADDQ         $+4, BX
+	SUBQ         $+4, DX
+	CMPQ         DX, $+1
+	JGE          loop4
+
+skip3:
+	VZEROUPPER
+	RET
+
+// func mapTanhF64AVX2(dst []float64, a []float64, b []float64, c []float64, params *[3]float64)
+// Requires: AVX, AVX2, CMOV, FMA3, MMX+
+TEXT ·mapTanhF64AVX2(SB), NOSPLIT, $0-104
+	MOVQ dst_base+0(FP), AX
+	MOVQ params+96(FP), CX
+	MOVQ a_base+24(FP), CX
+	MOVQ b_base+48(FP), DX
+	MOVQ c_base+72(FP), DX
+	MOVQ dst_len+8(FP), DX
+	MOVQ $+0, BX
+	CMPQ DX, $+12
+	JLT  skip1
+
+loop2:
+	PREFETCHT0   2048(AX)(BX*8)
+	PREFETCHT0   2112(AX)(BX*8)
+	PREFETCHT0   2048(CX)(BX*8)
+	PREFETCHT0   2112(CX)(BX*8)
+	VMOVUPS      (CX)(BX*8), Y0
+	VMOVUPS      32(CX)(BX*8), Y1
+	VMOVUPS      64(CX)(BX*8), Y2
+	VBROADCASTSD constants<>+864(SB), Y3
+	VANDPD       Y3, Y0, Y0
+	VANDPD       Y3, Y1, Y1
+	VANDPD       Y3, Y2, Y2
+	VBROADCASTSD constants<>+1248(SB), Y3
+	VMINPD       Y0, Y3, Y0
+	VMINPD       Y1, Y3, Y1
+	VMINPD       Y2, Y3, Y2
+	VBROADCASTSD constants<>+1000(SB), Y3
+	VMULPD       Y3, Y0, Y0
+	VMULPD       Y3, Y1, Y1
+	VMULPD       Y3, Y2, Y2
+	VBROADCASTSD constants<>+1256(SB), Y3
+	VMAXPD       Y0, Y3, Y4
+	VMAXPD       Y1, Y3, Y5
+	VMAXPD       Y2, Y3, Y3
+	VBROADCASTSD constants<>+1264(SB), Y6
+	VMINPD       Y4, Y6, Y4
+	VMINPD       Y5, Y6, Y5
+	VMINPD       Y3, Y6, Y3
+	VBROADCASTSD constants<>+1112(SB), Y6
+	VBROADCASTSD constants<>+1152(SB), Y7
+	VMOVAPD      Y7, Y8
+	VFMADD231PD  Y6, Y4, Y8
+	VMOVAPD      Y7, Y9
+	VFMADD231PD  Y6, Y5, Y9
+	VMOVAPD      Y7, Y7
+	VFMADD231PD  Y6, Y3, Y7
+	VBROADCASTSD constants<>+1152(SB), Y6
+	VSUBPD       Y6, Y8, Y8
+	VSUBPD       Y6, Y9, Y9
+	VSUBPD       Y6, Y7, Y6
+	VBROADCASTSD constants<>+1104(SB), Y7
+	VMOVAPD      Y4, Y4
+	VFNMADD231PD Y7, Y8, Y4
+	VMOVAPD      Y5, Y5
+	VFNMADD231PD Y7, Y9, Y5
+	VMOVAPD      Y3, Y3
+	VFNMADD231PD Y7, Y6, Y3
+	VBROADCASTSD constants<>+1096(SB), Y7
+	VMOVAPD      Y4, Y4
+	VFNMADD231PD Y7, Y8, Y4
+	VMOVAPD      Y5, Y5
+	VFNMADD231PD Y7, Y9, Y5
+	VMOVAPD      Y3, Y3
+	VFNMADD231PD Y7, Y6, Y3
+	VMULPD       Y4, Y4, Y7
+	VMULPD       Y5, Y5, Y10
+	VMULPD       Y3, Y3, Y11
+	VBROADCASTSD constants<>+1160(SB), Y12
+	VBROADCASTSD constants<>+1168(SB), Y13
+	VMOVAPD      Y13, Y14
+	VFMADD231PD  Y12, Y4, Y14
+	VMOVAPD      Y13, Y15
+	VFMADD231PD  Y12, Y5, Y15
+	VMOVAPD      Y13, Y13
+	VFMADD231PD  Y12, Y3, Y13
+	VBROADCASTSD constants<>+1176(SB), Y12
+	VFMADD213PD  Y12, Y4, Y14
+	VFMADD213PD  Y12, Y5, Y15
+	VFMADD213PD  Y12, Y3, Y13
+	VBROADCASTSD constants<>+1184(SB), Y12
+	VFMADD213PD  Y12, Y4, Y14
+	VFMADD213PD  Y12, Y5, Y15
+	VFMADD213PD  Y12, Y3, Y13
+	VBROADCASTSD constants<>+1192(SB), Y12
+	VFMADD213PD  Y12, Y4, Y14
+	VFMADD213PD  Y12, Y5, Y15
+	VFMADD213PD  Y12, Y3, Y13
+	VBROADCASTSD constants<>+1200(SB), Y12
+	VFMADD213PD  Y12, Y4, Y14
+	VFMADD213PD  Y12, Y5, Y15
+	VFMADD213PD  Y12, Y3, Y13
+	VBROADCASTSD constants<>+1208(SB), Y12
+	VFMADD213PD  Y12, Y4, Y14
+	VFMADD213PD  Y12, Y5, Y15
+	VFMADD213PD  Y12, Y3, Y13
+	VBROADCASTSD constants<>+1216(SB), Y12
+	VFMADD213PD  Y12, Y4, Y14
+	VFMADD213PD  Y12, Y5, Y15
+	VFMADD213PD  Y12, Y3, Y13
+	VBROADCASTSD constants<>+1224(SB), Y12
+	VFMADD213PD  Y12, Y4, Y14
+	VFMADD213PD  Y12, Y5, Y15
+	VFMADD213PD  Y12, Y3, Y13
+	VBROADCASTSD constants<>+1232(SB), Y12
+	VFMADD213PD  Y12, Y4, Y14
+	VFMADD213PD  Y12, Y5, Y15
+	VFMADD213PD  Y12, Y3, Y13
+	VBROADCASTSD constants<>+904(SB), Y12
+	VFMADD213PD  Y12, Y4, Y14
+	VFMADD213PD  Y12, Y5, Y15
+	VFMADD213PD  Y12, Y3, Y13
+	VBROADCASTSD constants<>+920(SB), Y12
+	VFMADD213PD  Y12, Y4, Y14
+	VFMADD213PD  Y12, Y5, Y15
+	VFMADD213PD  Y12, Y3, Y13
+	VMOVAPD      Y4, Y4
+	VFMADD231PD  Y14, Y7, Y4
+	VMOVAPD      Y5, Y5
+	VFMADD231PD  Y15, Y10, Y5
+	VMOVAPD      Y3, Y3
+	VFMADD231PD  Y13, Y11, Y3
+	VBROADCASTSD constants<>+872(SB), Y7
+	VSUBPD       Y7, Y8, Y8
+	VSUBPD       Y7, Y9, Y9
+	VSUBPD       Y7, Y6, Y6
+	VBROADCASTSD constants<>+960(SB), Y7
+	VADDPD       Y7, Y8, Y8
+	VADDPD       Y7, Y9, Y9
+	VADDPD       Y7, Y6, Y6
+	VPSLLQ       $0x34, Y8, Y7
+	VPSLLQ       $0x34, Y9, Y8
+	VPSLLQ       $0x34, Y6, Y6
+	VBROADCASTSD constants<>+920(SB), Y9
+	VSUBPD       Y9, Y7, Y10
+	VSUBPD       Y9, Y8, Y11
+	VSUBPD       Y9, Y6, Y9
+	VMOVAPD      Y10, Y10
+	VFMADD231PD  Y4, Y7, Y10
+	VMOVAPD      Y11, Y4
+	VFMADD231PD  Y5, Y8, Y4
+	VMOVAPD      Y9, Y5
+	VFMADD231PD  Y3, Y6, Y5
+	VADDPD       Y10, Y10, Y3
+	VADDPD       Y4, Y4, Y4
+	VADDPD       Y5, Y5, Y5
+	VBROADCASTSD constants<>+912(SB), Y6
+	VANDPD       Y6, Y0, Y0
+	VANDPD       Y6, Y1, Y1
+	VANDPD       Y6, Y2, Y2
+	VORPD        Y0, Y3, Y0
+	VORPD        Y1, Y4, Y1
+	VORPD        Y2, Y5, Y2
+	VBROADCASTSD constants<>+1000(SB), Y3
+	VADDPD       Y3, Y0, Y4
+	VADDPD       Y3, Y1, Y5
+	VADDPD       Y3, Y2, Y3
+	VDIVPD       Y4, Y0, Y0
+	VDIVPD       Y5, Y1, Y1
+	VDIVPD       Y3, Y2, Y2
+	VMOVUPS      (CX)(BX*8), Y3
+	VMOVUPS      32(CX)(BX*8), Y4
+	VMOVUPS      64(CX)(BX*8), Y5
+	VBROADCASTSD constants<>+912(SB), Y6
+	VANDPD       Y6, Y3, Y3
+	VANDPD       Y6, Y4, Y4
+	VANDPD       Y6, Y5, Y5
+	VORPD        Y3, Y0, Y0
+	VORPD        Y4, Y1, Y1
+	VORPD        Y5, Y2, Y2
+	VMOVUPS      Y0, (AX)(BX*8)
+	VMOVUPS      Y1, 32(AX)(BX*8)
+	VMOVUPS      Y2, 64(AX)(BX*8)
+	ADDQ         $+12, BX
+	SUBQ         $+12, DX
+	CMPQ         DX, $+12
+	JGE          loop2
+
+skip1:
+	CMPQ DX, $+1
+	JLT  skip3
+
+loop4:
+	MOVQ         $+4, SI
+	CMPQ         DX, SI
+	CMOVQLT      DX, SI
+	VMOVQ        SI, X0
+	VPBROADCASTQ X0, Y0
+	VPCMPGTQ     constants<>+8(SB), Y0, Y0
+	VMASKMOVPD   (CX)(BX*8), Y0, Y1
+	VBROADCASTSD constants<>+864(SB), Y2
+	VANDPD       Y2, Y1, Y1
+	VBROADCASTSD constants<>+1248(SB), Y2
+	VMINPD       Y1, Y2, Y1
+	VBROADCASTSD constants<>+1000(SB), Y2
+	VMULPD       Y2, Y1, Y1
+	VBROADCASTSD constants<>+1256(SB), Y2
+	VMAXPD       Y1, Y2, Y2
+	VBROADCASTSD constants<>+1264(SB), Y3
+	VMINPD       Y2, Y3, Y2
+	VBROADCASTSD constants<>+1112(SB), Y3
+	VBROADCASTSD constants<>+1152(SB), Y4
+	VMOVAPD      Y4, Y4
+	VFMADD231PD  Y3, Y2, Y4
+	VBROADCASTSD constants<>+1152(SB), Y3
+	VSUBPD       Y3, Y4, Y3
+	VBROADCASTSD constants<>+1104(SB), Y4
+	VMOVAPD      Y2, Y2
+	VFNMADD231PD Y4, Y3, Y2
+	VBROADCASTSD constants<>+1096(SB), Y4
+	VMOVAPD      Y2, Y2
+	VFNMADD231PD Y4, Y3, Y2
+	VMULPD       Y2, Y2, Y4
+	VBROADCASTSD constants<>+1160(SB), Y5
+	VBROADCASTSD constants<>+1168(SB), Y6
+	VMOVAPD      Y6, Y6
+	VFMADD231PD  Y5, Y2, Y6
+	VBROADCASTSD constants<>+1176(SB), Y5
+	VFMADD213PD  Y5, Y2, Y6
+	VBROADCASTSD constants<>+1184(SB), Y5
+	VFMADD213PD  Y5, Y2, Y6
+	VBROADCASTSD constants<>+1192(SB), Y5
+	VFMADD213PD  Y5, Y2, Y6
+	VBROADCASTSD constants<>+1200(SB), Y5
+	VFMADD213PD  Y5, Y2, Y6
+	VBROADCASTSD constants<>+1208(SB), Y5
+	VFMADD213PD  Y5, Y2, Y6
+	VBROADCASTSD constants<>+1216(SB), Y5
+	VFMADD213PD  Y5, Y2, Y6
+	VBROADCASTSD constants<>+1224(SB), Y5
+	VFMADD213PD  Y5, Y2, Y6
+	VBROADCASTSD constants<>+1232(SB), Y5
+	VFMADD213PD  Y5, Y2, Y6
+	VBROADCASTSD constants<>+904(SB), Y5
+	VFMADD213PD  Y5, Y2, Y6
+	VBROADCASTSD constants<>+920(SB), Y5
+	VFMADD213PD  Y5, Y2, Y6
+	VMOVAPD      Y2, Y2
+	VFMADD231PD  Y6, Y4, Y2
+	VBROADCASTSD constants<>+872(SB), Y4
+	VSUBPD       Y4, Y3, Y3
+	VBROADCASTSD constants<>+960(SB), Y4
+	VADDPD       Y4, Y3, Y3
+	VPSLLQ       $0x34, Y3, Y3
+	VBROADCASTSD constants<>+920(SB), Y4
+	VSUBPD       Y4, Y3, Y4
+	VMOVAPD      Y4, Y4
+	VFMADD231PD  Y2, Y3, Y4
+	VADDPD       Y4, Y4, Y2
+	VBROADCASTSD constants<>+912(SB), Y3
+	VANDPD       Y3, Y1, Y1
+	VORPD        Y1, Y2, Y1
+	VBROADCASTSD constants<>+1000(SB), Y2
+	VADDPD       Y2, Y1, Y2
+	VDIVPD       Y2, Y1, Y1
+	VMASKMOVPD   (CX)(BX*8), Y0, Y2
+	VBROADCASTSD constants<>+912(SB), Y3
+	VANDPD       Y3, Y2, Y2
+	VORPD        Y2, Y1, Y1
+	VMASKMOVPD   Y1, Y0, (AX)(BX*8)
+	ADDQ         $+4, BX
+	SUBQ         $+4, DX
+	CMPQ         DX, $+1
+	JGE          loop4
+
+skip3:
+	VZEROUPPER
+	RET
+
+// func mapGELUTanhF64AVX2(dst []float64, a []float64, b []float64, c []float64, params *[3]float64)
+// Requires: AVX, AVX2, CMOV, FMA3, MMX+
+TEXT ·mapGELUTanhF64AVX2(SB), NOSPLIT, $0-104
+	MOVQ dst_base+0(FP), AX
+	MOVQ params+96(FP), CX
+	MOVQ a_base+24(FP), CX
+	MOVQ b_base+48(FP), DX
+	MOVQ c_base+72(FP), DX
+	MOVQ dst_len+8(FP), DX
+	MOVQ $+0, BX
+	CMPQ DX, $+12
+	JLT  skip1
+
+loop2:
+	PREFETCHT0   2048(AX)(BX*8)
+	PREFETCHT0   2112(AX)(BX*8)
+	PREFETCHT0   2048(CX)(BX*8)
+	PREFETCHT0   2112(CX)(BX*8)
+	VMOVUPS      (CX)(BX*8), Y0
+	VMOVUPS      32(CX)(BX*8), Y1
+	VMOVUPS      64(CX)(BX*8), Y2
+	VBROADCASTSD constants<>+1272(SB), Y3
+	VMULPD       Y3, Y0, Y4
+	VMULPD       Y3, Y1, Y5
+	VMULPD       Y3, Y2, Y3
+	VMULPD       Y0, Y4, Y4
+	VMULPD       Y1, Y5, Y5
+	VMULPD       Y2, Y3, Y3
+	VMULPD       Y0, Y4, Y4
+	VMULPD       Y1, Y5, Y5
+	VMULPD       Y2, Y3, Y3
+	VADDPD       Y4, Y0, Y0
+	VADDPD       Y5, Y1, Y1
+	VADDPD       Y3, Y2, Y2
+	VBROADCASTSD constants<>+1280(SB), Y3
+	VMULPD       Y3, Y0, Y0
+	VMULPD       Y3, Y1, Y1
+	VMULPD       Y3, Y2, Y2
+	VBROADCASTSD constants<>+864(SB), Y3
+	VANDPD       Y3, Y0, Y4
+	VANDPD       Y3, Y1, Y5
+	VANDPD       Y3, Y2, Y3
+	VBROADCASTSD constants<>+1144(SB), Y6
+	VMINPD       Y4, Y6, Y4
+	VMINPD       Y5, Y6, Y5
+	VMINPD       Y3, Y6, Y3
+	VBROADCASTSD constants<>+912(SB), Y6
+	VXORPD       Y6, Y4, Y4
+	VXORPD       Y6, Y5, Y5
+	VXORPD       Y6, Y3, Y3
+	VBROADCASTSD constants<>+1112(SB), Y6
+	VBROADCASTSD constants<>+1152(SB), Y7
+	VMOVAPD      Y7, Y8
+	VFMADD231PD  Y6, Y4, Y8
+	VMOVAPD      Y7, Y9
+	VFMADD231PD  Y6, Y5, Y9
+	VMOVAPD      Y7, Y7
+	VFMADD231PD  Y6, Y3, Y7
+	VBROADCASTSD constants<>+1152(SB), Y6
+	VSUBPD       Y6, Y8, Y8
+	VSUBPD       Y6, Y9, Y9
+	VSUBPD       Y6, Y7, Y6
+	VBROADCASTSD constants<>+1104(SB), Y7
+	VMOVAPD      Y4, Y4
+	VFNMADD231PD Y7, Y8, Y4
+	VMOVAPD      Y5, Y5
+	VFNMADD231PD Y7, Y9, Y5
+	VMOVAPD      Y3, Y3
+	VFNMADD231PD Y7, Y6, Y3
+	VBROADCASTSD constants<>+1096(SB), Y7
+	VMOVAPD      Y4, Y4
+	VFNMADD231PD Y7, Y8, Y4
+	VMOVAPD      Y5, Y5
+	VFNMADD231PD Y7, Y9, Y5
+	VMOVAPD      Y3, Y3
+	VFNMADD231PD Y7, Y6, Y3
+	VMULPD       Y4, Y4, Y7
+	VMULPD       Y5, Y5, Y10
+	VMULPD       Y3, Y3, Y11
+	VBROADCASTSD constants<>+1160(SB), Y12
+	VBROADCASTSD constants<>+1168(SB), Y13
+	VMOVAPD      Y13, Y14
+	VFMADD231PD  Y12, Y4, Y14
+	VMOVAPD      Y13, Y15
+	VFMADD231PD  Y12, Y5, Y15
+	VMOVAPD      Y13, Y13
+	VFMADD231PD  Y12, Y3, Y13
+	VBROADCASTSD constants<>+1176(SB), Y12
+	VFMADD213PD  Y12, Y4, Y14
+	VFMADD213PD  Y12, Y5, Y15
+	VFMADD213PD  Y12, Y3, Y13
+	VBROADCASTSD constants<>+1184(SB), Y12
+	VFMADD213PD  Y12, Y4, Y14
+	VFMADD213PD  Y12, Y5, Y15
+	VFMADD213PD  Y12, Y3, Y13
+	VBROADCASTSD constants<>+1192(SB), Y12
+	VFMADD213PD  Y12, Y4, Y14
+	VFMADD213PD  Y12, Y5, Y15
+	VFMADD213PD  Y12, Y3, Y13
+	VBROADCASTSD constants<>+1200(SB), Y12
+	VFMADD213PD  Y12, Y4, Y14
+	VFMADD213PD  Y12, Y5, Y15
+	VFMADD213PD  Y12, Y3, Y13
+	VBROADCASTSD constants<>+1208(SB), Y12
+	VFMADD213PD  Y12, Y4, Y14
+	VFMADD213PD  Y12, Y5, Y15
+	VFMADD213PD  Y12, Y3, Y13
+	VBROADCASTSD constants<>+1216(SB), Y12
+	VFMADD213PD  Y12, Y4, Y14
+	VFMADD213PD  Y12, Y5, Y15
+	VFMADD213PD  Y12, Y3, Y13
+	VBROADCASTSD constants<>+1224(SB), Y12
+	VFMADD213PD  Y12, Y4, Y14
+	VFMADD213PD  Y12, Y5, Y15
+	VFMADD213PD  Y12, Y3, Y13
+	VBROADCASTSD constants<>+1232(SB), Y12
+	VFMADD213PD  Y12, Y4, Y14
+	VFMADD213PD  Y12, Y5, Y15
+	VFMADD213PD  Y12, Y3, Y13
+	VBROADCASTSD constants<>+904(SB), Y12
+	VFMADD213PD  Y12, Y4, Y14
+	VFMADD213PD  Y12, Y5, Y15
+	VFMADD213PD  Y12, Y3, Y13
+	VBROADCASTSD constants<>+920(SB), Y12
+	VFMADD213PD  Y12, Y4, Y14
+	VFMADD213PD  Y12, Y5, Y15
+	VFMADD213PD  Y12, Y3, Y13
+	VMOVAPD      Y4, Y4
+	VFMADD231PD  Y14, Y7, Y4
+	VMOVAPD      Y5, Y5
+	VFMADD231PD  Y15, Y10, Y5
+	VMOVAPD      Y3, Y3
+	VFMADD231PD  Y13, Y11, Y3
+	VBROADCASTSD constants<>+872(SB), Y7
+	VADDPD       Y7, Y4, Y4
+	VADDPD       Y7, Y5, Y5
+	VADDPD       Y7, Y3, Y3
+	VBROADCASTSD constants<>+920(SB), Y7
+	VMULPD       Y7, Y8, Y10
+	VMULPD       Y7, Y9, Y11
+	VMULPD       Y7, Y6, Y7
+	VROUNDPD     $0x08, Y10, Y10
+	VROUNDPD     $0x08, Y11, Y11
+	VROUNDPD     $0x08, Y7, Y7
+	VBROADCASTSD constants<>+960(SB), Y12
+	VADDPD       Y12, Y10, Y13
+	VADDPD       Y12, Y11, Y14
+	VADDPD       Y12, Y7, Y12
+	VPSLLQ       $0x34, Y13, Y13
+	VPSLLQ       $0x34, Y14, Y14
+	VPSLLQ       $0x34, Y12, Y12
+	VMULPD       Y13, Y4, Y4
+	VMULPD       Y14, Y5, Y5
+	VMULPD       Y12, Y3, Y3
+	VSUBPD       Y10, Y8, Y8
+	VSUBPD       Y11, Y9, Y9
+	VSUBPD       Y7, Y6, Y6
+	VBROADCASTSD constants<>+960(SB), Y7
+	VADDPD       Y7, Y8, Y8
+	VADDPD       Y7, Y9, Y9
+	VADDPD       Y7, Y6, Y6
+	VPSLLQ       $0x34, Y8, Y7
+	VPSLLQ       $0x34, Y9, Y8
+	VPSLLQ       $0x34, Y6, Y6
+	VMULPD       Y7, Y4, Y4
+	VMULPD       Y8, Y5, Y5
+	VMULPD       Y6, Y3, Y3
+	VBROADCASTSD constants<>+72(SB), Y6
+	VCMPPD       $0x11, Y6, Y0, Y0
+	VCMPPD       $0x11, Y6, Y1, Y1
+	VCMPPD       $0x11, Y6, Y2, Y2
+	VBROADCASTSD constants<>+872(SB), Y6
+	VBLENDVPD    Y0, Y4, Y6, Y0
+	VBLENDVPD    Y1, Y5, Y6, Y1
+	VBLENDVPD    Y2, Y3, Y6, Y2
+	VBROADCASTSD constants<>+872(SB), Y6
+	VADDPD       Y6, Y4, Y4
+	VADDPD       Y6, Y5, Y5
+	VADDPD       Y6, Y3, Y3
+	VDIVPD       Y4, Y0, Y0
+	VDIVPD       Y5, Y1, Y1
+	VDIVPD       Y3, Y2, Y2
+	VMOVUPS      (CX)(BX*8), Y3
+	VMOVUPS      32(CX)(BX*8), Y4
+	VMOVUPS      64(CX)(BX*8), Y5
+	VBROADCASTSD constants<>+1240(SB), Y6
+	VMAXPD       Y3, Y6, Y3
+	VMAXPD       Y4, Y6, Y4
+	VMAXPD       Y5, Y6, Y5
+	VMULPD       Y3, Y0, Y0
+	VMULPD       Y4, Y1, Y1
+	VMULPD       Y5, Y2, Y2
+	VMOVUPS      Y0, (AX)(BX*8)
+	VMOVUPS      Y1, 32(AX)(BX*8)
+	VMOVUPS      Y2, 64(AX)(BX*8)
+	ADDQ         $+12, BX
+	SUBQ         $+12, DX
+	CMPQ         DX, $+12
+	JGE          loop2
+
+skip1:
+	CMPQ DX, $+1
+	JLT  skip3
+
+loop4:
+	MOVQ         $+4, SI
+	CMPQ         DX, SI
+	CMOVQLT      DX, SI
+	VMOVQ        SI, X0
+	VPBROADCASTQ X0, Y0
+	VPCMPGTQ     constants<>+8(SB), Y0, Y0
+	VMASKMOVPD   (CX)(BX*8), Y0, Y1
+	VBROADCASTSD constants<>+1272(SB), Y2
+	VMULPD       Y2, Y1, Y2
+	VMULPD       Y1, Y2, Y2
+	VMULPD       Y1, Y2, Y2
+	VADDPD       Y2, Y1, Y1
+	VBROADCASTSD constants<>+1280(SB), Y2
+	VMULPD       Y2, Y1, Y1
+	VBROADCASTSD constants<>+864(SB), Y2
+	VANDPD       Y2, Y1, Y2
+	VBROADCASTSD constants<>+1144(SB), Y3
+	VMINPD       Y2, Y3, Y2
+	VBROADCASTSD constants<>+912(SB), Y3
+	VXORPD       Y3, Y2, Y2
+	VBROADCASTSD constants<>+1112(SB), Y3
+	VBROADCASTSD constants<>+1152(SB), Y4
+	VMOVAPD      Y4, Y4
+	VFMADD231PD  Y3, Y2, Y4
+	VBROADCASTSD constants<>+1152(SB), Y3
+	VSUBPD       Y3, Y4, Y3
+	VBROADCASTSD constants<>+1104(SB), Y4
+	VMOVAPD      Y2, Y2
+	VFNMADD231PD Y4, Y3, Y2
+	VBROADCASTSD constants<>+1096(SB), Y4
+	VMOVAPD      Y2, Y2
+	VFNMADD231PD Y4, Y3, Y2
+	VMULPD       Y2, Y2, Y4
+	VBROADCASTSD constants<>+1160(SB), Y5
+	VBROADCASTSD constants<>+1168(SB), Y6
+	VMOVAPD      Y6, Y6
+	VFMADD231PD  Y5, Y2, Y6
+	VBROADCASTSD constants<>+1176(SB), Y5
+	VFMADD213PD  Y5, Y2, Y6
+	VBROADCASTSD constants<>+1184(SB), Y5
+	VFMADD213PD  Y5, Y2, Y6
+	VBROADCASTSD constants<>+1192(SB), Y5
+	VFMADD213PD  Y5, Y2, Y6
+	VBROADCASTSD constants<>+1200(SB), Y5
+	VFMADD213PD  Y5, Y2, Y6
+	VBROADCASTSD constants<>+1208(SB), Y5
+	VFMADD213PD  Y5, Y2, Y6
+	VBROADCASTSD constants<>+1216(SB), Y5
+	VFMADD213PD  Y5, Y2, Y6
+	VBROADCASTSD constants<>+1224(SB), Y5
+	VFMADD213PD  Y5, Y2, Y6
+	VBROADCASTSD constants<>+1232(SB), Y5
+	VFMADD213PD  Y5, Y2, Y6
+	VBROADCASTSD constants<>+904(SB), Y5
+	VFMADD213PD  Y5, Y2, Y6
+	VBROADCASTSD constants<>+920(SB), Y5
+	VFMADD213PD  Y5, Y2, Y6
+	VMOVAPD      Y2, Y2
+	VFMADD231PD  Y6, Y4, Y2
+	VBROADCASTSD constants<>+872(SB), Y4
+	VADDPD       Y4, Y2, Y2
+	VBROADCASTSD constants<>+920(SB), Y4
+	VMULPD       Y4, Y3, Y4
+	VROUNDPD     $0x08, Y4, Y4
+	VBROADCASTSD constants<>+960(SB), Y5
+	VADDPD       Y5, Y4, Y5
+	VPSLLQ       $0x34, Y5, Y5
+	VMULPD       Y5, Y2, Y2
+	VSUBPD       Y4, Y3, Y3
+	VBROADCASTSD constants<>+960(SB), Y4
+	VADDPD       Y4, Y3, Y3
+	VPSLLQ       $0x34, Y3, Y3
+	VMULPD       Y3, Y2, Y2
+	VBROADCASTSD constants<>+72(SB), Y3
+	VCMPPD       $0x11, Y3, Y1, Y1
+	VBROADCASTSD constants<>+872(SB), Y3
+	VBLENDVPD    Y1, Y2, Y3, Y1
+	VBROADCASTSD constants<>+872(SB), Y3
+	VADDPD       Y3, Y2, Y2
+	VDIVPD       Y2, Y1, Y1
+	VMASKMOVPD   (CX)(BX*8), Y0, Y2
+	VBROADCASTSD constants<>+1240(SB), Y3
+	VMAXPD       Y2, Y3, Y2
+	VMULPD       Y2, Y1, Y1
+	VMASKMOVPD   Y1, Y0, (AX)(BX*8)
+	ADDQ         $+4, BX
+	SUBQ         $+4, DX
+	CMPQ         DX, $+1
+	JGE          loop4
+
+skip3:
+	VZEROUPPER
+	RET
+
+// func mapGateF64AVX2(dst []float64, a []float64, b []float64, c []float64, params *[3]float64)
+// Requires: AVX, AVX2, CMOV, FMA3, MMX+
+TEXT ·mapGateF64AVX2(SB), NOSPLIT, $0-104
+	MOVQ dst_base+0(FP), AX
+	MOVQ params+96(FP), CX
+	MOVQ a_base+24(FP), CX
+	MOVQ b_base+48(FP), DX
+	MOVQ c_base+72(FP), BX
+	MOVQ dst_len+8(FP), BX
+	MOVQ $+0, SI
+	CMPQ BX, $+12
+	JLT  skip1
+
+loop2:
+	PREFETCHT0   2048(AX)(SI*8)
+	PREFETCHT0   2112(AX)(SI*8)
+	PREFETCHT0   2048(DX)(SI*8)
+	PREFETCHT0   2112(DX)(SI*8)
+	VMOVUPS      (DX)(SI*8), Y0
+	VMOVUPS      32(DX)(SI*8), Y1
+	VMOVUPS      64(DX)(SI*8), Y2
+	VBROADCASTSD constants<>+864(SB), Y3
+	VANDPD       Y3, Y0, Y4
+	VANDPD       Y3, Y1, Y5
+	VANDPD       Y3, Y2, Y3
+	VBROADCASTSD constants<>+1144(SB), Y6
+	VMINPD       Y4, Y6, Y4
+	VMINPD       Y5, Y6, Y5
+	VMINPD       Y3, Y6, Y3
+	VBROADCASTSD constants<>+912(SB), Y6
+	VXORPD       Y6, Y4, Y4
+	VXORPD       Y6, Y5, Y5
+	VXORPD       Y6, Y3, Y3
+	VBROADCASTSD constants<>+1112(SB), Y6
+	VBROADCASTSD constants<>+1152(SB), Y7
+	VMOVAPD      Y7, Y8
+	VFMADD231PD  Y6, Y4, Y8
+	VMOVAPD      Y7, Y9
+	VFMADD231PD  Y6, Y5, Y9
+	VMOVAPD      Y7, Y7
+	VFMADD231PD  Y6, Y3, Y7
+	VBROADCASTSD constants<>+1152(SB), Y6
+	VSUBPD       Y6, Y8, Y8
+	VSUBPD       Y6, Y9, Y9
+	VSUBPD       Y6, Y7, Y6
+	VBROADCASTSD constants<>+1104(SB), Y7
+	VMOVAPD      Y4, Y4
+	VFNMADD231PD Y7, Y8, Y4
+	VMOVAPD      Y5, Y5
+	VFNMADD231PD Y7, Y9, Y5
+	VMOVAPD      Y3, Y3
+	VFNMADD231PD Y7, Y6, Y3
+	VBROADCASTSD constants<>+1096(SB), Y7
+	VMOVAPD      Y4, Y4
+	VFNMADD231PD Y7, Y8, Y4
+	VMOVAPD      Y5, Y5
+	VFNMADD231PD Y7, Y9, Y5
+	VMOVAPD      Y3, Y3
+	VFNMADD231PD Y7, Y6, Y3
+	VMULPD       Y4, Y4, Y7
+	VMULPD       Y5, Y5, Y10
+	VMULPD       Y3, Y3, Y11
+	VBROADCASTSD constants<>+1160(SB), Y12
+	VBROADCASTSD constants<>+1168(SB), Y13
+	VMOVAPD      Y13, Y14
+	VFMADD231PD  Y12, Y4, Y14
+	VMOVAPD      Y13, Y15
+	VFMADD231PD  Y12, Y5, Y15
+	VMOVAPD      Y13, Y13
+	VFMADD231PD  Y12, Y3, Y13
+	VBROADCASTSD constants<>+1176(SB), Y12
+	VFMADD213PD  Y12, Y4, Y14
+	VFMADD213PD  Y12, Y5, Y15
+	VFMADD213PD  Y12, Y3, Y13
+	VBROADCASTSD constants<>+1184(SB), Y12
+	VFMADD213PD  Y12, Y4, Y14
+	VFMADD213PD  Y12, Y5, Y15
+	VFMADD213PD  Y12, Y3, Y13
+	VBROADCASTSD constants<>+1192(SB), Y12
+	VFMADD213PD  Y12, Y4, Y14
+	VFMADD213PD  Y12, Y5, Y15
+	VFMADD213PD  Y12, Y3, Y13
+	VBROADCASTSD constants<>+1200(SB), Y12
+	VFMADD213PD  Y12, Y4, Y14
+	VFMADD213PD  Y12, Y5, Y15
+	VFMADD213PD  Y12, Y3, Y13
+	VBROADCASTSD constants<>+1208(SB), Y12
+	VFMADD213PD  Y12, Y4, Y14
+	VFMADD213PD  Y12, Y5, Y15
+	VFMADD213PD  Y12, Y3, Y13
+	VBROADCASTSD constants<>+1216(SB), Y12
+	VFMADD213PD  Y12, Y4, Y14
+	VFMADD213PD  Y12, Y5, Y15
+	VFMADD213PD  Y12, Y3, Y13
+	VBROADCASTSD constants<>+1224(SB), Y12
+	VFMADD213PD  Y12, Y4, Y14
+	VFMADD213PD  Y12, Y5, Y15
+	VFMADD213PD  Y12, Y3, Y13
+	VBROADCASTSD constants<>+1232(SB), Y12
+	VFMADD213PD  Y12, Y4, Y14
+	VFMADD213PD  Y12, Y5, Y15
+	VFMADD213PD  Y12, Y3, Y13
+	VBROADCASTSD constants<>+904(SB), Y12
+	VFMADD213PD  Y12, Y4, Y14
+	VFMADD213PD  Y12, Y5, Y15
+	VFMADD213PD  Y12, Y3, Y13
+	VBROADCASTSD constants<>+920(SB), Y12
+	VFMADD213PD  Y12, Y4, Y14
+	VFMADD213PD  Y12, Y5, Y15
+	VFMADD213PD  Y12, Y3, Y13
+	VMOVAPD      Y4, Y4
+	VFMADD231PD  Y14, Y7, Y4
+	VMOVAPD      Y5, Y5
+	VFMADD231PD  Y15, Y10, Y5
+	VMOVAPD      Y3, Y3
+	VFMADD231PD  Y13, Y11, Y3
+	VBROADCASTSD constants<>+872(SB), Y7
+	VADDPD       Y7, Y4, Y4
+	VADDPD       Y7, Y5, Y5
+	VADDPD       Y7, Y3, Y3
+	VBROADCASTSD constants<>+920(SB), Y7
+	VMULPD       Y7, Y8, Y10
+	VMULPD       Y7, Y9, Y11
+	VMULPD       Y7, Y6, Y7
+	VROUNDPD     $0x08, Y10, Y10
+	VROUNDPD     $0x08, Y11, Y11
+	VROUNDPD     $0x08, Y7, Y7
+	VBROADCASTSD constants<>+960(SB), Y12
+	VADDPD       Y12, Y10, Y13
+	VADDPD       Y12, Y11, Y14
+	VADDPD       Y12, Y7, Y12
+	VPSLLQ       $0x34, Y13, Y13
+	VPSLLQ       $0x34, Y14, Y14
+	VPSLLQ       $0x34, Y12, Y12
+	VMULPD       Y13, Y4, Y4
+	VMULPD       Y14, Y5, Y5
+	VMULPD       Y12, Y3, Y3
+	VSUBPD       Y10, Y8, Y8
+	VSUBPD       Y11, Y9, Y9
+	VSUBPD       Y7, Y6, Y6
+	VBROADCASTSD constants<>+960(SB), Y7
+	VADDPD       Y7, Y8, Y8
+	VADDPD       Y7, Y9, Y9
+	VADDPD       Y7, Y6, Y6
+	VPSLLQ       $0x34, Y8, Y7
+	VPSLLQ       $0x34, Y9, Y8
+	VPSLLQ       $0x34, Y6, Y6
+	VMULPD       Y7, Y4, Y4
+	VMULPD       Y8, Y5, Y5
+	VMULPD       Y6, Y3, Y3
+	VBROADCASTSD constants<>+72(SB), Y6
+	VCMPPD       $0x11, Y6, Y0, Y0
+	VCMPPD       $0x11, Y6, Y1, Y1
+	VCMPPD       $0x11, Y6, Y2, Y2
+	VBROADCASTSD constants<>+872(SB), Y6
+	VBLENDVPD    Y0, Y4, Y6, Y0
+	VBLENDVPD    Y1, Y5, Y6, Y1
+	VBLENDVPD    Y2, Y3, Y6, Y2
+	VBROADCASTSD constants<>+872(SB), Y6
+	VADDPD       Y6, Y4, Y4
+	VADDPD       Y6, Y5, Y5
+	VADDPD       Y6, Y3, Y3
+	VDIVPD       Y4, Y0, Y0
+	VDIVPD       Y5, Y1, Y1
+	VDIVPD       Y3, Y2, Y2
+	PREFETCHT0   2048(CX)(SI*8)
+	PREFETCHT0   2112(CX)(SI*8)
+	VMOVUPS      (CX)(SI*8), Y3
+	VMOVUPS      32(CX)(SI*8), Y4
+	VMOVUPS      64(CX)(SI*8), Y5
+	VMULPD       Y3, Y0, Y0
+	VMULPD       Y4, Y1, Y1
+	VMULPD       Y5, Y2, Y2
+	VMOVUPS      Y0, (AX)(SI*8)
+	VMOVUPS      Y1, 32(AX)(SI*8)
+	VMOVUPS      Y2, 64(AX)(SI*8)
+	ADDQ         $+12, SI
+	SUBQ         $+12, BX
+	CMPQ         BX, $+12
+	JGE          loop2
+
+skip1:
+	CMPQ BX, $+1
+	JLT  skip3
+
+loop4:
+	MOVQ         $+4, DI
+	CMPQ         BX, DI
+	CMOVQLT      BX, DI
+	VMOVQ        DI, X0
+	VPBROADCASTQ X0, Y0
+	VPCMPGTQ     constants<>+8(SB), Y0, Y0
+	VMASKMOVPD   (DX)(SI*8), Y0, Y1
+	VBROADCASTSD constants<>+864(SB), Y2
+	VANDPD       Y2, Y1, Y2
+	VBROADCASTSD constants<>+1144(SB), Y3
+	VMINPD       Y2, Y3, Y2
+	VBROADCASTSD constants<>+912(SB), Y3
+	VXORPD       Y3, Y2, Y2
+	VBROADCASTSD constants<>+1112(SB), Y3
+	VBROADCASTSD constants<>+1152(SB), Y4
+	VMOVAPD      Y4, Y4
+	VFMADD231PD  Y3, Y2, Y4
+	VBROADCASTSD constants<>+1152(SB), Y3
+	VSUBPD       Y3, Y4, Y3
+	VBROADCASTSD constants<>+1104(SB), Y4
+	VMOVAPD      Y2, Y2
+	VFNMADD231PD Y4, Y3, Y2
+	VBROADCASTSD constants<>+1096(SB), Y4
+	VMOVAPD      Y2, Y2
+	VFNMADD231PD Y4, Y3, Y2
+	VMULPD       Y2, Y2, Y4
+	VBROADCASTSD constants<>+1160(SB), Y5
+	VBROADCASTSD constants<>+1168(SB), Y6
+	VMOVAPD      Y6, Y6
+	VFMADD231PD  Y5, Y2, Y6
+	VBROADCASTSD constants<>+1176(SB), Y5
+	VFMADD213PD  Y5, Y2, Y6
+	VBROADCASTSD constants<>+1184(SB), Y5
+	VFMADD213PD  Y5, Y2, Y6
+	VBROADCASTSD constants<>+1192(SB), Y5
+	VFMADD213PD  Y5, Y2, Y6
+	VBROADCASTSD constants<>+1200(SB), Y5
+	VFMADD213PD  Y5, Y2, Y6
+	VBROADCASTSD constants<>+1208(SB), Y5
+	VFMADD213PD  Y5, Y2, Y6
+	VBROADCASTSD constants<>+1216(SB), Y5
+	VFMADD213PD  Y5, Y2, Y6
+	VBROADCASTSD constants<>+1224(SB), Y5
+	VFMADD213PD  Y5, Y2, Y6
+	VBROADCASTSD constants<>+1232(SB), Y5
+	VFMADD213PD  Y5, Y2, Y6
+	VBROADCASTSD constants<>+904(SB), Y5
+	VFMADD213PD  Y5, Y2, Y6
+	VBROADCASTSD constants<>+920(SB), Y5
+	VFMADD213PD  Y5, Y2, Y6
+	VMOVAPD      Y2, Y2
+	VFMADD231PD  Y6, Y4, Y2
+	VBROADCASTSD constants<>+872(SB), Y4
+	VADDPD       Y4, Y2, Y2
+	VBROADCASTSD constants<>+920(SB), Y4
+	VMULPD       Y4, Y3, Y4
+	VROUNDPD     $0x08, Y4, Y4
+	VBROADCASTSD constants<>+960(SB), Y5
+	VADDPD       Y5, Y4, Y5
+	VPSLLQ       $0x34, Y5, Y5
+	VMULPD       Y5, Y2, Y2
+	VSUBPD       Y4, Y3, Y3
+	VBROADCASTSD constants<>+960(SB), Y4
+	VADDPD       Y4, Y3, Y3
+	VPSLLQ       $0x34, Y3, Y3
+	VMULPD       Y3, Y2, Y2
+	VBROADCASTSD constants<>+72(SB), Y3
+	VCMPPD       $0x11, Y3, Y1, Y1
+	VBROADCASTSD constants<>+872(SB), Y3
+	VBLENDVPD    Y1, Y2, Y3, Y1
+	VBROADCASTSD constants<>+872(SB), Y3
+	VADDPD       Y3, Y2, Y2
+	VDIVPD       Y2, Y1, Y1
+	VMASKMOVPD   (CX)(SI*8), Y0, Y2
+	VMULPD       Y2, Y1, Y1
+	VMASKMOVPD   Y1, Y0, (AX)(SI*8)
+	ADDQ         $+4, SI
+	SUBQ         $+4, BX
+	CMPQ         BX, $+1
+	JGE          loop4
+
+skip3:
+	VZEROUPPER
+	RET
+
+// func mapELUF64AVX2(dst []float64, a []float64, b []float64, c []float64, params *[3]float64)
+// Requires: AVX, AVX2, CMOV, FMA3, MMX+
+TEXT ·mapELUF64AVX2(SB), NOSPLIT, $0-104
+	MOVQ dst_base+0(FP), AX
+	MOVQ params+96(FP), CX
+	MOVQ a_base+24(FP), DX
+	MOVQ b_base+48(FP), BX
+	MOVQ c_base+72(FP), BX
+	MOVQ dst_len+8(FP), BX
+	MOVQ $+0, SI
+	CMPQ BX, $+8
+	JLT  skip1
+
+loop2:
+	PREFETCHT0   2048(AX)(SI*8)
+	PREFETCHT0   2048(DX)(SI*8)
+	VMOVUPS      (DX)(SI*8), Y0
+	VMOVUPS      32(DX)(SI*8), Y1
+	VBROADCASTSD constants<>+72(SB), Y2
+	VCMPPD       $0x11, Y0, Y2, Y3
+	VCMPPD       $0x11, Y1, Y2, Y2
+	VBROADCASTSD (CX), Y4
+	VMULPD       Y4, Y0, Y5
+	VMULPD       Y4, Y1, Y4
+	VBROADCASTSD 16(CX), Y6
+	VMULPD       Y6, Y0, Y0
+	VMULPD       Y6, Y1, Y1
+	VBROADCASTSD constants<>+1256(SB), Y6
+	VMAXPD       Y0, Y6, Y7
+	VMAXPD       Y1, Y6, Y6
+	VBROADCASTSD constants<>+1264(SB), Y8
+	VMINPD       Y7, Y8, Y7
+	VMINPD       Y6, Y8, Y6
+	VBROADCASTSD constants<>+1112(SB), Y8
+	VBROADCASTSD constants<>+1152(SB), Y9
+	VMOVAPD      Y9, Y10
+	VFMADD231PD  Y8, Y7, Y10
+	VMOVAPD      Y9, Y9
+	VFMADD231PD  Y8, Y6, Y9
+	VBROADCASTSD constants<>+1152(SB), Y8
+	VSUBPD       Y8, Y10, Y10
+	VSUBPD       Y8, Y9, Y8
+	VBROADCASTSD constants<>+1104(SB), Y9
+	VMOVAPD      Y7, Y7
+	VFNMADD231PD Y9, Y10, Y7
+	VMOVAPD      Y6, Y6
+	VFNMADD231PD Y9, Y8, Y6
+	VBROADCASTSD constants<>+1096(SB), Y9
+	VMOVAPD      Y7, Y7
+	VFNMADD231PD Y9, Y10, Y7
+	VMOVAPD      Y6, Y6
+	VFNMADD231PD Y9, Y8, Y6
+	VMULPD       Y7, Y7, Y9
+	VMULPD       Y6, Y6, Y11
+	VBROADCASTSD constants<>+1160(SB), Y12
+	VBROADCASTSD constants<>+1168(SB), Y13
+	VMOVAPD      Y13, Y14
+	VFMADD231PD  Y12, Y7, Y14
+	VMOVAPD      Y13, Y13
+	VFMADD231PD  Y12, Y6, Y13
+	VBROADCASTSD constants<>+1176(SB), Y12
+	VFMADD213PD  Y12, Y7, Y14
+	VFMADD213PD  Y12, Y6, Y13
+	VBROADCASTSD constants<>+1184(SB), Y12
+	VFMADD213PD  Y12, Y7, Y14
+	VFMADD213PD  Y12, Y6, Y13
+	VBROADCASTSD constants<>+1192(SB), Y12
+	VFMADD213PD  Y12, Y7, Y14
+	VFMADD213PD  Y12, Y6, Y13
+	VBROADCASTSD constants<>+1200(SB), Y12
+	VFMADD213PD  Y12, Y7, Y14
+	VFMADD213PD  Y12, Y6, Y13
+	VBROADCASTSD constants<>+1208(SB), Y12
+	VFMADD213PD  Y12, Y7, Y14
+	VFMADD213PD  Y12, Y6, Y13
+	VBROADCASTSD constants<>+1216(SB), Y12
+	VFMADD213PD  Y12, Y7, Y14
+	VFMADD213PD  Y12, Y6, Y13
+	VBROADCASTSD constants<>+1224(SB), Y12
+	VFMADD213PD  Y12, Y7, Y14
+	VFMADD213PD  Y12, Y6, Y13
+	VBROADCASTSD constants<>+1232(SB), Y12
+	VFMADD213PD  Y12, Y7, Y14
+	VFMADD213PD  Y12, Y6, Y13
+	VBROADCASTSD constants<>+904(SB), Y12
+	VFMADD213PD  Y12, Y7, Y14
+	VFMADD213PD  Y12, Y6, Y13
+	VBROADCASTSD constants<>+920(SB), Y12
+	VFMADD213PD  Y12, Y7, Y14
+	VFMADD213PD  Y12, Y6, Y13
+	VMOVAPD      Y7, Y7
+	VFMADD231PD  Y14, Y9, Y7
+	VMOVAPD      Y6, Y6
+	VFMADD231PD  Y13, Y11, Y6
+	VBROADCASTSD constants<>+872(SB), Y9
+	VSUBPD       Y9, Y10, Y10
+	VSUBPD       Y9, Y8, Y8
+	VBROADCASTSD constants<>+960(SB), Y9
+	VADDPD       Y9, Y10, Y10
+	VADDPD       Y9, Y8, Y8
+	VPSLLQ       $0x34, Y10, Y9
+	VPSLLQ       $0x34, Y8, Y8
+	VBROADCASTSD constants<>+920(SB), Y10
+	VSUBPD       Y10, Y9, Y11
+	VSUBPD       Y10, Y8, Y10
+	VMOVAPD      Y11, Y11
+	VFMADD231PD  Y7, Y9, Y11
+	VMOVAPD      Y10, Y7
+	VFMADD231PD  Y6, Y8, Y7
+	VADDPD       Y11, Y11, Y6
+	VADDPD       Y7, Y7, Y7
+	VBROADCASTSD constants<>+912(SB), Y8
+	VANDPD       Y8, Y0, Y0
+	VANDPD       Y8, Y1, Y1
+	VORPD        Y0, Y6, Y0
+	VORPD        Y1, Y7, Y1
+	VBROADCASTSD 8(CX), Y6
+	VMULPD       Y6, Y0, Y0
+	VMULPD       Y6, Y1, Y1
+	VBLENDVPD    Y3, Y5, Y0, Y0
+	VBLENDVPD    Y2, Y4, Y1, Y1
+	VMOVUPS      Y0, (AX)(SI*8)
+	VMOVUPS      Y1, 32(AX)(SI*8)
+	ADDQ         $+8, SI
+	SUBQ         $+8, BX
+	CMPQ         BX, $+8
+	JGE          loop2
+
+skip1:
+	CMPQ BX, $+1
+	JLT  skip3
+
+loop4:
+	MOVQ         $+4, DI
+	CMPQ         BX, DI
+	CMOVQLT      BX, DI
+	VMOVQ        DI, X0
+	VPBROADCASTQ X0, Y0
+	VPCMPGTQ     constants<>+8(SB), Y0, Y0
+	VMASKMOVPD   (DX)(SI*8), Y0, Y1
+	VBROADCASTSD constants<>+72(SB), Y2
+	VCMPPD       $0x11, Y1, Y2, Y2
+	VBROADCASTSD (CX), Y3
+	VMULPD       Y3, Y1, Y3
+	VBROADCASTSD 16(CX), Y4
+	VMULPD       Y4, Y1, Y1
+	VBROADCASTSD constants<>+1256(SB), Y4
+	VMAXPD       Y1, Y4, Y4
+	VBROADCASTSD constants<>+1264(SB), Y5
+	VMINPD       Y4, Y5, Y4
+	VBROADCASTSD constants<>+1112(SB), Y5
+	VBROADCASTSD constants<>+1152(SB), Y6
+	VMOVAPD      Y6, Y6
+	VFMADD231PD  Y5, Y4, Y6
+	VBROADCASTSD constants<>+1152(SB), Y5
+	VSUBPD       Y5, Y6, Y5
+	VBROADCASTSD constants<>+1104(SB), Y6
+	VMOVAPD      Y4, Y4
+	VFNMADD231PD Y6, Y5, Y4
+	VBROADCASTSD constants<>+1096(SB), Y6
+	VMOVAPD      Y4, Y4
+	VFNMADD231PD Y6, Y5, Y4
+	VMULPD       Y4, Y4, Y6
+	VBROADCASTSD constants<>+1160(SB), Y7
+	VBROADCASTSD constants<>+1168(SB), Y8
+	VMOVAPD      Y8, Y8
+	VFMADD231PD  Y7, Y4, Y8
+	VBROADCASTSD constants<>+1176(SB), Y7
+	VFMADD213PD  Y7, Y4, Y8
+	VBROADCASTSD constants<>+1184(SB), Y7
+	VFMADD213PD  Y7, Y4, Y8
+	VBROADCASTSD constants<>+1192(SB), Y7
+	VFMADD213PD  Y7, Y4, Y8
+	VBROADCASTSD constants<>+1200(SB), Y7
+	VFMADD213PD  Y7, Y4, Y8
+	VBROADCASTSD constants<>+1208(SB), Y7
+	VFMADD213PD  Y7, Y4, Y8
+	VBROADCASTSD constants<>+1216(SB), Y7
+	VFMADD213PD  Y7, Y4, Y8
+	VBROADCASTSD constants<>+1224(SB), Y7
+	VFMADD213PD  Y7, Y4, Y8
+	VBROADCASTSD constants<>+1232(SB), Y7
+	VFMADD213PD  Y7, Y4, Y8
+	VBROADCASTSD constants<>+904(SB), Y7
+	VFMADD213PD  Y7, Y4, Y8
+	VBROADCASTSD constants<>+920(SB), Y7
+	VFMADD213PD  Y7, Y4, Y8
+	VMOVAPD      Y4, Y4
+	VFMADD231PD  Y8, Y6, Y4
+	VBROADCASTSD constants<>+872(SB), Y6
+	VSUBPD       Y6, Y5, Y5
+	VBROADCASTSD constants<>+960(SB), Y6
+	VADDPD       Y6, Y5, Y5
+	VPSLLQ       $0x34, Y5, Y5
+	VBROADCASTSD constants<>+920(SB), Y6
+	VSUBPD       Y6, Y5, Y6
+	VMOVAPD      Y6, Y6
+	VFMADD231PD  Y4, Y5, Y6
+	VADDPD       Y6, Y6, Y4
+	VBROADCASTSD constants<>+912(SB), Y5
+	VANDPD       Y5, Y1, Y1
+	VORPD        Y1, Y4, Y1
+	VBROADCASTSD 8(CX), Y4
+	VMULPD       Y4, Y1, Y1
+	VBLENDVPD    Y2, Y3, Y1, Y1
+	VMASKMOVPD   Y1, Y0, (AX)(SI*8)
+	ADDQ         $+4, SI
+	SUBQ         $+4, BX
 	CMPQ         BX, $+1
 	JGE          loop4
 
@@ -6245,99 +10461,152 @@ DATA constants<>+72(SB)/8, $0x0000000000000000
 DATA constants<>+80(SB)/8, $0x0000000000000001
 DATA constants<>+88(SB)/8, $0x0000000000007fff
 DATA constants<>+96(SB)/8, $0x0000000000400000
-DATA constants<>+104(SB)/8, $0x000000007e800000
-DATA constants<>+112(SB)/8, $0x000000003f000000
-DATA constants<>+120(SB)/8, $0x000000003f800000
-DATA constants<>+128(SB)/8, $0x00000000007fffff
-DATA constants<>+136(SB)/8, $0x000000003f400000
-DATA constants<>+144(SB)/8, $0x000000004b000000
-DATA constants<>+152(SB)/8, $0x000000004b00007f
-DATA constants<>+160(SB)/8, $0x0000000000800000
-DATA constants<>+168(SB)/8, $0x000000007f7fffff
-DATA constants<>+176(SB)/8, $0x0000000041b80000
-DATA constants<>+184(SB)/8, $0x00000000ff800000
-DATA constants<>+192(SB)/8, $0x000000003d5de3c4
-DATA constants<>+200(SB)/8, $0x00000000bdf73137
-DATA constants<>+208(SB)/8, $0x000000003e196d1b
-DATA constants<>+216(SB)/8, $0x00000000be2c421b
-DATA constants<>+224(SB)/8, $0x000000003e4c90c9
-DATA constants<>+232(SB)/8, $0x00000000be7feef2
-DATA constants<>+240(SB)/8, $0x000000003eaaaaf3
-DATA constants<>+248(SB)/8, $0x00000000bf00000a
-DATA constants<>+256(SB)/8, $0x000000003f317218
-DATA constants<>+264(SB)/8, $0x000000003fb8aa3b
-DATA constants<>+272(SB)/8, $0x000000003ede5bd9
-DATA constants<>+280(SB)/8, $0x000000003e9a209b
-DATA constants<>+288(SB)/8, $0x00000000cb000000
-DATA constants<>+296(SB)/8, $0x000000003cca77dd
-DATA constants<>+304(SB)/8, $0x00000000be430385
-DATA constants<>+312(SB)/8, $0x000000003f4fcc9c
-DATA constants<>+320(SB)/8, $0x00000000bfd28d2d
-DATA constants<>+328(SB)/8, $0x0000000040400000
-DATA constants<>+336(SB)/8, $0x000000003e800000
-DATA constants<>+344(SB)/8, $0x000000003fe00000
-DATA constants<>+352(SB)/8, $0x000000003a36c669
-DATA constants<>+360(SB)/8, $0x00000000bb35b801
-DATA constants<>+368(SB)/8, $0x000000003daaaaa2
-DATA constants<>+376(SB)/8, $0x000000003ed67f1d
-DATA constants<>+384(SB)/8, $0x00000000bf800000
-DATA constants<>+392(SB)/8, $0x00000000bbd79666
-DATA constants<>+400(SB)/8, $0x00000000bc06e0bb
-DATA constants<>+408(SB)/8, $0x00000000bc213fc2
-DATA constants<>+416(SB)/8, $0x00000000bbc47932
-DATA constants<>+424(SB)/8, $0x00000000bcaaa17e
-DATA constants<>+432(SB)/8, $0x00000000bbd22d15
-DATA constants<>+440(SB)/8, $0x00000000bd8094b6
-DATA constants<>+448(SB)/8, $0x000000003c15e247
-DATA constants<>+456(SB)/8, $0x00000000bebcfcdd
-DATA constants<>+464(SB)/8, $0x000000003f062c7f
-DATA constants<>+472(SB)/8, $0x0000000080000000
-DATA constants<>+480(SB)/8, $0x00000000c2f00000
-DATA constants<>+488(SB)/8, $0x0000000041a00000
-DATA constants<>+496(SB)/8, $0x000000004b400000
-DATA constants<>+504(SB)/8, $0x000000003f317200
-DATA constants<>+512(SB)/8, $0x0000000035bfbe8e
-DATA constants<>+520(SB)/8, $0x000000003ab5ce2a
-DATA constants<>+528(SB)/8, $0x000000003c0912a2
-DATA constants<>+536(SB)/8, $0x000000003d2aab79
-DATA constants<>+544(SB)/8, $0x000000003e2aaa5a
-DATA constants<>+552(SB)/8, $0x000000003effffff
-DATA constants<>+560(SB)/8, $0x00000000c1a00000
-DATA constants<>+568(SB)/8, $0x0000000042f00000
-DATA constants<>+576(SB)/8, $0x00000000bb57a4e7
-DATA constants<>+584(SB)/8, $0x000000003ca48be7
-DATA constants<>+592(SB)/8, $0x00000000bd6b5846
-DATA constants<>+600(SB)/8, $0x000000003dda5704
-DATA constants<>+608(SB)/8, $0x00000000be1d21af
-DATA constants<>+616(SB)/8, $0x000000003e49a5aa
-DATA constants<>+624(SB)/8, $0x00000000be7f91f3
-DATA constants<>+632(SB)/8, $0x000000003eaaa6e8
-DATA constants<>+640(SB)/8, $0x00000000beffffe9
-DATA constants<>+648(SB)/8, $0x00000000c2700000
-DATA constants<>+656(SB)/8, $0x0000000041200000
-DATA constants<>+664(SB)/8, $0x0000000042b20000
-DATA constants<>+672(SB)/8, $0x0000000040000000
-DATA constants<>+680(SB)/8, $0x00000000c1680000
-DATA constants<>+688(SB)/8, $0x0000000040c00000
-DATA constants<>+696(SB)/8, $0x000000003d0b5822
-DATA constants<>+704(SB)/8, $0x00000000bd499909
-DATA constants<>+712(SB)/8, $0x00000000bdfe55b8
-DATA constants<>+720(SB)/8, $0x000000003d83255f
-DATA constants<>+728(SB)/8, $0x000000003e63be23
-DATA constants<>+736(SB)/8, $0x00000000be2b4c84
-DATA constants<>+744(SB)/8, $0x00000000bec1949e
-DATA constants<>+752(SB)/8, $0x000000003f6b897f
-DATA constants<>+760(SB)/8, $0x00000000bf826395
-DATA constants<>+768(SB)/8, $0x000000003f3aa53b
-DATA constants<>+776(SB)/8, $0x000000003ecccccd
-DATA constants<>+784(SB)/8, $0x00000000be4ccccd
-DATA constants<>+792(SB)/8, $0x00000000bf000000
-DATA constants<>+800(SB)/8, $0x00000000412e6666
-DATA constants<>+808(SB)/8, $0x00000000bd922279
-DATA constants<>+816(SB)/8, $0x00000000bfcc4230
-DATA constants<>+824(SB)/8, $0x00000000b124d8b5
-DATA constants<>+832(SB)/8, $0x00000000354c2bca
-DATA constants<>+840(SB)/8, $0x00000000c12e6666
-DATA constants<>+848(SB)/8, $0x00000000c0400000
-DATA constants<>+856(SB)/8, $0x000000003e2aaaab
-GLOBL constants<>(SB), RODATA|NOPTR, $864
+DATA constants<>+104(SB)/8, $0x000000003f800000
+DATA constants<>+112(SB)/8, $0x00000000c0400000
+DATA constants<>+120(SB)/8, $0x0000000040400000
+DATA constants<>+128(SB)/8, $0x0000000040c00000
+DATA constants<>+136(SB)/8, $0x000000003e2aaaab
+DATA constants<>+144(SB)/8, $0x0000000080000000
+DATA constants<>+152(SB)/8, $0x000000007e800000
+DATA constants<>+160(SB)/8, $0x000000003f000000
+DATA constants<>+168(SB)/8, $0x00000000007fffff
+DATA constants<>+176(SB)/8, $0x000000003f400000
+DATA constants<>+184(SB)/8, $0x000000004b000000
+DATA constants<>+192(SB)/8, $0x000000004b00007f
+DATA constants<>+200(SB)/8, $0x0000000000800000
+DATA constants<>+208(SB)/8, $0x000000007f7fffff
+DATA constants<>+216(SB)/8, $0x0000000041b80000
+DATA constants<>+224(SB)/8, $0x00000000ff800000
+DATA constants<>+232(SB)/8, $0x000000003d5de3c4
+DATA constants<>+240(SB)/8, $0x00000000bdf73137
+DATA constants<>+248(SB)/8, $0x000000003e196d1b
+DATA constants<>+256(SB)/8, $0x00000000be2c421b
+DATA constants<>+264(SB)/8, $0x000000003e4c90c9
+DATA constants<>+272(SB)/8, $0x00000000be7feef2
+DATA constants<>+280(SB)/8, $0x000000003eaaaaf3
+DATA constants<>+288(SB)/8, $0x00000000bf00000a
+DATA constants<>+296(SB)/8, $0x000000003f317218
+DATA constants<>+304(SB)/8, $0x000000003fb8aa3b
+DATA constants<>+312(SB)/8, $0x000000003ede5bd9
+DATA constants<>+320(SB)/8, $0x000000003e9a209b
+DATA constants<>+328(SB)/8, $0x00000000cb000000
+DATA constants<>+336(SB)/8, $0x000000003cca77dd
+DATA constants<>+344(SB)/8, $0x00000000be430385
+DATA constants<>+352(SB)/8, $0x000000003f4fcc9c
+DATA constants<>+360(SB)/8, $0x00000000bfd28d2d
+DATA constants<>+368(SB)/8, $0x000000003e800000
+DATA constants<>+376(SB)/8, $0x000000003fe00000
+DATA constants<>+384(SB)/8, $0x000000003a36c669
+DATA constants<>+392(SB)/8, $0x00000000bb35b801
+DATA constants<>+400(SB)/8, $0x000000003daaaaa2
+DATA constants<>+408(SB)/8, $0x000000003ed67f1d
+DATA constants<>+416(SB)/8, $0x00000000bf800000
+DATA constants<>+424(SB)/8, $0x00000000bbd79666
+DATA constants<>+432(SB)/8, $0x00000000bc06e0bb
+DATA constants<>+440(SB)/8, $0x00000000bc213fc2
+DATA constants<>+448(SB)/8, $0x00000000bbc47932
+DATA constants<>+456(SB)/8, $0x00000000bcaaa17e
+DATA constants<>+464(SB)/8, $0x00000000bbd22d15
+DATA constants<>+472(SB)/8, $0x00000000bd8094b6
+DATA constants<>+480(SB)/8, $0x000000003c15e247
+DATA constants<>+488(SB)/8, $0x00000000bebcfcdd
+DATA constants<>+496(SB)/8, $0x000000003f062c7f
+DATA constants<>+504(SB)/8, $0x00000000c2f00000
+DATA constants<>+512(SB)/8, $0x0000000041a00000
+DATA constants<>+520(SB)/8, $0x000000004b400000
+DATA constants<>+528(SB)/8, $0x000000003f317200
+DATA constants<>+536(SB)/8, $0x0000000035bfbe8e
+DATA constants<>+544(SB)/8, $0x000000003ab5ce2a
+DATA constants<>+552(SB)/8, $0x000000003c0912a2
+DATA constants<>+560(SB)/8, $0x000000003d2aab79
+DATA constants<>+568(SB)/8, $0x000000003e2aaa5a
+DATA constants<>+576(SB)/8, $0x000000003effffff
+DATA constants<>+584(SB)/8, $0x00000000c1a00000
+DATA constants<>+592(SB)/8, $0x0000000042f00000
+DATA constants<>+600(SB)/8, $0x00000000bb57a4e7
+DATA constants<>+608(SB)/8, $0x000000003ca48be7
+DATA constants<>+616(SB)/8, $0x00000000bd6b5846
+DATA constants<>+624(SB)/8, $0x000000003dda5704
+DATA constants<>+632(SB)/8, $0x00000000be1d21af
+DATA constants<>+640(SB)/8, $0x000000003e49a5aa
+DATA constants<>+648(SB)/8, $0x00000000be7f91f3
+DATA constants<>+656(SB)/8, $0x000000003eaaa6e8
+DATA constants<>+664(SB)/8, $0x00000000beffffe9
+DATA constants<>+672(SB)/8, $0x00000000c2700000
+DATA constants<>+680(SB)/8, $0x0000000041200000
+DATA constants<>+688(SB)/8, $0x0000000042b20000
+DATA constants<>+696(SB)/8, $0x0000000040000000
+DATA constants<>+704(SB)/8, $0x00000000c1680000
+DATA constants<>+712(SB)/8, $0x000000003d0b5822
+DATA constants<>+720(SB)/8, $0x00000000bd499909
+DATA constants<>+728(SB)/8, $0x00000000bdfe55b8
+DATA constants<>+736(SB)/8, $0x000000003d83255f
+DATA constants<>+744(SB)/8, $0x000000003e63be23
+DATA constants<>+752(SB)/8, $0x00000000be2b4c84
+DATA constants<>+760(SB)/8, $0x00000000bec1949e
+DATA constants<>+768(SB)/8, $0x000000003f6b897f
+DATA constants<>+776(SB)/8, $0x00000000bf826395
+DATA constants<>+784(SB)/8, $0x000000003f3aa53b
+DATA constants<>+792(SB)/8, $0x000000003ecccccd
+DATA constants<>+800(SB)/8, $0x00000000be4ccccd
+DATA constants<>+808(SB)/8, $0x00000000bf000000
+DATA constants<>+816(SB)/8, $0x00000000412e6666
+DATA constants<>+824(SB)/8, $0x00000000bd922279
+DATA constants<>+832(SB)/8, $0x00000000bfcc4230
+DATA constants<>+840(SB)/8, $0x00000000b124d8b5
+DATA constants<>+848(SB)/8, $0x00000000354c2bca
+DATA constants<>+856(SB)/8, $0x00000000c12e6666
+DATA constants<>+864(SB)/8, $0x7fffffffffffffff
+DATA constants<>+872(SB)/8, $0x3ff0000000000000
+DATA constants<>+880(SB)/8, $0xc008000000000000
+DATA constants<>+888(SB)/8, $0x4008000000000000
+DATA constants<>+896(SB)/8, $0x4018000000000000
+DATA constants<>+904(SB)/8, $0x3fc5555555555555
+DATA constants<>+912(SB)/8, $0x8000000000000000
+DATA constants<>+920(SB)/8, $0x3fe0000000000000
+DATA constants<>+928(SB)/8, $0x0008000000000000
+DATA constants<>+936(SB)/8, $0x000fffffffffffff
+DATA constants<>+944(SB)/8, $0x3fe8000000000000
+DATA constants<>+952(SB)/8, $0x4330000000000000
+DATA constants<>+960(SB)/8, $0x43300000000003ff
+DATA constants<>+968(SB)/8, $0x0010000000000000
+DATA constants<>+976(SB)/8, $0x7fefffffffffffff
+DATA constants<>+984(SB)/8, $0x404a000000000000
+DATA constants<>+992(SB)/8, $0xfff0000000000000
+DATA constants<>+1000(SB)/8, $0x4000000000000000
+DATA constants<>+1008(SB)/8, $0x3fb642c8590b2164
+DATA constants<>+1016(SB)/8, $0x3fb8618618618618
+DATA constants<>+1024(SB)/8, $0x3fbaf286bca1af28
+DATA constants<>+1032(SB)/8, $0x3fbe1e1e1e1e1e1e
+DATA constants<>+1040(SB)/8, $0x3fc1111111111111
+DATA constants<>+1048(SB)/8, $0x3fc3b13b13b13b14
+DATA constants<>+1056(SB)/8, $0x3fc745d1745d1746
+DATA constants<>+1064(SB)/8, $0x3fcc71c71c71c71c
+DATA constants<>+1072(SB)/8, $0x3fd2492492492492
+DATA constants<>+1080(SB)/8, $0x3fd999999999999a
+DATA constants<>+1088(SB)/8, $0x3fe5555555555555
+DATA constants<>+1096(SB)/8, $0x3dea39ef35793c76
+DATA constants<>+1104(SB)/8, $0x3fe62e42fee00000
+DATA constants<>+1112(SB)/8, $0x3ff71547652b82fe
+DATA constants<>+1120(SB)/8, $0x3fdbcb7b1526e50e
+DATA constants<>+1128(SB)/8, $0x3ddf79fef311f12b
+DATA constants<>+1136(SB)/8, $0x3fd3441350800000
+DATA constants<>+1144(SB)/8, $0x4087c00000000000
+DATA constants<>+1152(SB)/8, $0x4338000000000000
+DATA constants<>+1160(SB)/8, $0x3de6124613a86d09
+DATA constants<>+1168(SB)/8, $0x3e21eed8eff8d898
+DATA constants<>+1176(SB)/8, $0x3e5ae64567f544e4
+DATA constants<>+1184(SB)/8, $0x3e927e4fb7789f5c
+DATA constants<>+1192(SB)/8, $0x3ec71de3a556c734
+DATA constants<>+1200(SB)/8, $0x3efa01a01a01a01a
+DATA constants<>+1208(SB)/8, $0x3f2a01a01a01a01a
+DATA constants<>+1216(SB)/8, $0x3f56c16c16c16c17
+DATA constants<>+1224(SB)/8, $0x3f81111111111111
+DATA constants<>+1232(SB)/8, $0x3fa5555555555555
+DATA constants<>+1240(SB)/8, $0xffefffffffffffff
+DATA constants<>+1248(SB)/8, $0x4034000000000000
+DATA constants<>+1256(SB)/8, $0xc044000000000000
+DATA constants<>+1264(SB)/8, $0x4086300000000000
+DATA constants<>+1272(SB)/8, $0x3fa6e4e26d4801f7
+DATA constants<>+1280(SB)/8, $0x3ff9884533d43651
+GLOBL constants<>(SB), RODATA|NOPTR, $1288

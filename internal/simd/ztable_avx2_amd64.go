@@ -146,6 +146,12 @@ func installAVX2(t *Table) {
 	t.BF16.Map[Mul] = mapMulBF16AVX2
 	t.F32.Map[AddPlus] = mapAddPlusF32AVX2
 	t.F32.Map[MulPlus] = mapMulPlusF32AVX2
+	t.F32.Map[Leaky] = mapLeakyF32AVX2
+	t.F32.Map[MaxScaled] = mapMaxScaledF32AVX2
+	t.F32.Map[HardSigmoid] = mapHardSigmoidF32AVX2
+	t.F32.Map[HardSwish] = mapHardSwishF32AVX2
+	t.F32.Map[HardShrink] = mapHardShrinkF32AVX2
+	t.F32.Map[SoftShrink] = mapSoftShrinkF32AVX2
 	t.F32.Map[HalfQuotient] = mapHalfQuotientF32AVX2
 	t.F32.Map[Log] = mapLogF32AVX2
 	t.F32.Map[Log2] = mapLog2F32AVX2
@@ -159,12 +165,32 @@ func installAVX2(t *Table) {
 	t.F32.Map[GELUTanh] = mapGELUTanhF32AVX2
 	t.F32.Map[Gate] = mapGateF32AVX2
 	t.F32.Map[ELU] = mapELUF32AVX2
-	t.F32.Map[Leaky] = mapLeakyF32AVX2
-	t.F32.Map[MaxScaled] = mapMaxScaledF32AVX2
-	t.F32.Map[HardSigmoid] = mapHardSigmoidF32AVX2
-	t.F32.Map[HardSwish] = mapHardSwishF32AVX2
-	t.F32.Map[HardShrink] = mapHardShrinkF32AVX2
-	t.F32.Map[SoftShrink] = mapSoftShrinkF32AVX2
+	t.F64.Map[Abs] = mapAbsF64AVX2
+	t.F64.Map[Sqrt] = mapSqrtF64AVX2
+	t.F64.Map[Affine] = mapAffineF64AVX2
+	t.F64.Map[Clamp] = mapClampF64AVX2
+	t.F64.Map[Div] = mapDivF64AVX2
+	t.F64.Map[Add] = mapAddF64AVX2
+	t.F64.Map[Mul] = mapMulF64AVX2
+	t.F64.Map[AddPlus] = mapAddPlusF64AVX2
+	t.F64.Map[MulPlus] = mapMulPlusF64AVX2
+	t.F64.Map[Leaky] = mapLeakyF64AVX2
+	t.F64.Map[MaxScaled] = mapMaxScaledF64AVX2
+	t.F64.Map[HardSigmoid] = mapHardSigmoidF64AVX2
+	t.F64.Map[HardSwish] = mapHardSwishF64AVX2
+	t.F64.Map[HardShrink] = mapHardShrinkF64AVX2
+	t.F64.Map[SoftShrink] = mapSoftShrinkF64AVX2
+	t.F64.Map[HalfQuotient] = mapHalfQuotientF64AVX2
+	t.F64.Map[Log] = mapLogF64AVX2
+	t.F64.Map[Log2] = mapLog2F64AVX2
+	t.F64.Map[Log10] = mapLog10F64AVX2
+	t.F64.Map[Sigmoid] = mapSigmoidF64AVX2
+	t.F64.Map[LogSigmoid] = mapLogSigmoidF64AVX2
+	t.F64.Map[SiLU] = mapSiLUF64AVX2
+	t.F64.Map[Tanh] = mapTanhF64AVX2
+	t.F64.Map[GELUTanh] = mapGELUTanhF64AVX2
+	t.F64.Map[Gate] = mapGateF64AVX2
+	t.F64.Map[ELU] = mapELUF64AVX2
 	t.F32.Gather = gatherF32AVX2
 	t.F32.KeepGreater = keepGreaterF32AVX2
 	t.F64.Gather = gatherF64AVX2
@@ -306,6 +332,9 @@ func installAVX2(t *Table) {
 	t.F32.Scale = trainScaleF32AVX2
 	t.F32.Normalize = trainNormalizeF32AVX2
 	t.F32.NormalizeBack = trainNormalizeBackF32AVX2
+	t.F32.Focal = trainFocalF32AVX2
+	t.F32.FocalSlope = trainFocalSlopeF32AVX2
+	t.F32.LogAdd = trainLogAddF32AVX2
 	t.F32.Moments = trainMomentsF32AVX2
 	t.F32.CrossMoments = trainCrossMomentsF32AVX2
 	t.F64.AdamW = trainAdamWF64AVX2
@@ -313,11 +342,11 @@ func installAVX2(t *Table) {
 	t.F64.Scale = trainScaleF64AVX2
 	t.F64.Normalize = trainNormalizeF64AVX2
 	t.F64.NormalizeBack = trainNormalizeBackF64AVX2
+	t.F64.Focal = trainFocalF64AVX2
+	t.F64.FocalSlope = trainFocalSlopeF64AVX2
+	t.F64.LogAdd = trainLogAddF64AVX2
 	t.F64.Moments = trainMomentsF64AVX2
 	t.F64.CrossMoments = trainCrossMomentsF64AVX2
-	t.F32.Focal = trainFocalF32AVX2
-	t.F32.FocalSlope = trainFocalSlopeF32AVX2
-	t.F32.LogAdd = trainLogAddF32AVX2
 	t.F32.Transition = trainTransitionF32AVX2
 	t.Fill = fillAVX2
 	t.AddPacked = addPackedAVX2
@@ -852,6 +881,24 @@ func mapAddPlusF32AVX2(dst, a, b, c []float32, params *[3]float32)
 func mapMulPlusF32AVX2(dst, a, b, c []float32, params *[3]float32)
 
 //go:noescape
+func mapLeakyF32AVX2(dst, a, b, c []float32, params *[3]float32)
+
+//go:noescape
+func mapMaxScaledF32AVX2(dst, a, b, c []float32, params *[3]float32)
+
+//go:noescape
+func mapHardSigmoidF32AVX2(dst, a, b, c []float32, params *[3]float32)
+
+//go:noescape
+func mapHardSwishF32AVX2(dst, a, b, c []float32, params *[3]float32)
+
+//go:noescape
+func mapHardShrinkF32AVX2(dst, a, b, c []float32, params *[3]float32)
+
+//go:noescape
+func mapSoftShrinkF32AVX2(dst, a, b, c []float32, params *[3]float32)
+
+//go:noescape
 func mapHalfQuotientF32AVX2(dst, a, b, c []float32, params *[3]float32)
 
 //go:noescape
@@ -891,22 +938,82 @@ func mapGateF32AVX2(dst, a, b, c []float32, params *[3]float32)
 func mapELUF32AVX2(dst, a, b, c []float32, params *[3]float32)
 
 //go:noescape
-func mapLeakyF32AVX2(dst, a, b, c []float32, params *[3]float32)
+func mapAbsF64AVX2(dst, a, b, c []float64, params *[3]float64)
 
 //go:noescape
-func mapMaxScaledF32AVX2(dst, a, b, c []float32, params *[3]float32)
+func mapSqrtF64AVX2(dst, a, b, c []float64, params *[3]float64)
 
 //go:noescape
-func mapHardSigmoidF32AVX2(dst, a, b, c []float32, params *[3]float32)
+func mapAffineF64AVX2(dst, a, b, c []float64, params *[3]float64)
 
 //go:noescape
-func mapHardSwishF32AVX2(dst, a, b, c []float32, params *[3]float32)
+func mapClampF64AVX2(dst, a, b, c []float64, params *[3]float64)
 
 //go:noescape
-func mapHardShrinkF32AVX2(dst, a, b, c []float32, params *[3]float32)
+func mapDivF64AVX2(dst, a, b, c []float64, params *[3]float64)
 
 //go:noescape
-func mapSoftShrinkF32AVX2(dst, a, b, c []float32, params *[3]float32)
+func mapAddF64AVX2(dst, a, b, c []float64, params *[3]float64)
+
+//go:noescape
+func mapMulF64AVX2(dst, a, b, c []float64, params *[3]float64)
+
+//go:noescape
+func mapAddPlusF64AVX2(dst, a, b, c []float64, params *[3]float64)
+
+//go:noescape
+func mapMulPlusF64AVX2(dst, a, b, c []float64, params *[3]float64)
+
+//go:noescape
+func mapLeakyF64AVX2(dst, a, b, c []float64, params *[3]float64)
+
+//go:noescape
+func mapMaxScaledF64AVX2(dst, a, b, c []float64, params *[3]float64)
+
+//go:noescape
+func mapHardSigmoidF64AVX2(dst, a, b, c []float64, params *[3]float64)
+
+//go:noescape
+func mapHardSwishF64AVX2(dst, a, b, c []float64, params *[3]float64)
+
+//go:noescape
+func mapHardShrinkF64AVX2(dst, a, b, c []float64, params *[3]float64)
+
+//go:noescape
+func mapSoftShrinkF64AVX2(dst, a, b, c []float64, params *[3]float64)
+
+//go:noescape
+func mapHalfQuotientF64AVX2(dst, a, b, c []float64, params *[3]float64)
+
+//go:noescape
+func mapLogF64AVX2(dst, a, b, c []float64, params *[3]float64)
+
+//go:noescape
+func mapLog2F64AVX2(dst, a, b, c []float64, params *[3]float64)
+
+//go:noescape
+func mapLog10F64AVX2(dst, a, b, c []float64, params *[3]float64)
+
+//go:noescape
+func mapSigmoidF64AVX2(dst, a, b, c []float64, params *[3]float64)
+
+//go:noescape
+func mapLogSigmoidF64AVX2(dst, a, b, c []float64, params *[3]float64)
+
+//go:noescape
+func mapSiLUF64AVX2(dst, a, b, c []float64, params *[3]float64)
+
+//go:noescape
+func mapTanhF64AVX2(dst, a, b, c []float64, params *[3]float64)
+
+//go:noescape
+func mapGELUTanhF64AVX2(dst, a, b, c []float64, params *[3]float64)
+
+//go:noescape
+func mapGateF64AVX2(dst, a, b, c []float64, params *[3]float64)
+
+//go:noescape
+func mapELUF64AVX2(dst, a, b, c []float64, params *[3]float64)
 
 //go:noescape
 func gatherF32AVX2(dst, src []float32, width int, counts, rows []int32, weights []float32, add int)
@@ -1332,6 +1439,15 @@ func trainNormalizeF32AVX2(dst, x, mean, scale, bias []float32, ahead int)
 func trainNormalizeBackF32AVX2(dst, x, dy, mean, scale, shift, slope []float32, ahead int)
 
 //go:noescape
+func trainFocalF32AVX2(dst, x []float32, scale, gamma, ceiling float32)
+
+//go:noescape
+func trainFocalSlopeF32AVX2(dst, x []float32, scale, gamma, ceiling float32)
+
+//go:noescape
+func trainLogAddF32AVX2(dst, a, b []float32)
+
+//go:noescape
 func trainMomentsF32AVX2(sums, products, centre []float64, x []float32, ahead int)
 
 //go:noescape
@@ -1353,19 +1469,19 @@ func trainNormalizeF64AVX2(dst, x, mean, scale, bias []float64, ahead int)
 func trainNormalizeBackF64AVX2(dst, x, dy, mean, scale, shift, slope []float64, ahead int)
 
 //go:noescape
+func trainFocalF64AVX2(dst, x []float64, scale, gamma, ceiling float64)
+
+//go:noescape
+func trainFocalSlopeF64AVX2(dst, x []float64, scale, gamma, ceiling float64)
+
+//go:noescape
+func trainLogAddF64AVX2(dst, a, b []float64)
+
+//go:noescape
 func trainMomentsF64AVX2(sums, products, centre []float64, x []float64, ahead int)
 
 //go:noescape
 func trainCrossMomentsF64AVX2(sums, products, centre []float64, x, dy []float64, ahead int)
-
-//go:noescape
-func trainFocalF32AVX2(dst, x []float32, scale, gamma, ceiling float32)
-
-//go:noescape
-func trainFocalSlopeF32AVX2(dst, x []float32, scale, gamma, ceiling float32)
-
-//go:noescape
-func trainLogAddF32AVX2(dst, a, b []float32)
 
 //go:noescape
 func trainTransitionF32AVX2(dst, from, step, to []float32, limit float32)

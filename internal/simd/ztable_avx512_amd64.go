@@ -198,6 +198,12 @@ func installAVX512(t *Table) {
 	t.BF16.Map[Mul] = mapMulBF16AVX512
 	t.F32.Map[AddPlus] = mapAddPlusF32AVX512
 	t.F32.Map[MulPlus] = mapMulPlusF32AVX512
+	t.F32.Map[Leaky] = mapLeakyF32AVX512
+	t.F32.Map[MaxScaled] = mapMaxScaledF32AVX512
+	t.F32.Map[HardSigmoid] = mapHardSigmoidF32AVX512
+	t.F32.Map[HardSwish] = mapHardSwishF32AVX512
+	t.F32.Map[HardShrink] = mapHardShrinkF32AVX512
+	t.F32.Map[SoftShrink] = mapSoftShrinkF32AVX512
 	t.F32.Map[HalfQuotient] = mapHalfQuotientF32AVX512
 	t.F32.Map[Log] = mapLogF32AVX512
 	t.F32.Map[Log2] = mapLog2F32AVX512
@@ -211,12 +217,32 @@ func installAVX512(t *Table) {
 	t.F32.Map[GELUTanh] = mapGELUTanhF32AVX512
 	t.F32.Map[Gate] = mapGateF32AVX512
 	t.F32.Map[ELU] = mapELUF32AVX512
-	t.F32.Map[Leaky] = mapLeakyF32AVX512
-	t.F32.Map[MaxScaled] = mapMaxScaledF32AVX512
-	t.F32.Map[HardSigmoid] = mapHardSigmoidF32AVX512
-	t.F32.Map[HardSwish] = mapHardSwishF32AVX512
-	t.F32.Map[HardShrink] = mapHardShrinkF32AVX512
-	t.F32.Map[SoftShrink] = mapSoftShrinkF32AVX512
+	t.F64.Map[Abs] = mapAbsF64AVX512
+	t.F64.Map[Sqrt] = mapSqrtF64AVX512
+	t.F64.Map[Affine] = mapAffineF64AVX512
+	t.F64.Map[Clamp] = mapClampF64AVX512
+	t.F64.Map[Div] = mapDivF64AVX512
+	t.F64.Map[Add] = mapAddF64AVX512
+	t.F64.Map[Mul] = mapMulF64AVX512
+	t.F64.Map[AddPlus] = mapAddPlusF64AVX512
+	t.F64.Map[MulPlus] = mapMulPlusF64AVX512
+	t.F64.Map[Leaky] = mapLeakyF64AVX512
+	t.F64.Map[MaxScaled] = mapMaxScaledF64AVX512
+	t.F64.Map[HardSigmoid] = mapHardSigmoidF64AVX512
+	t.F64.Map[HardSwish] = mapHardSwishF64AVX512
+	t.F64.Map[HardShrink] = mapHardShrinkF64AVX512
+	t.F64.Map[SoftShrink] = mapSoftShrinkF64AVX512
+	t.F64.Map[HalfQuotient] = mapHalfQuotientF64AVX512
+	t.F64.Map[Log] = mapLogF64AVX512
+	t.F64.Map[Log2] = mapLog2F64AVX512
+	t.F64.Map[Log10] = mapLog10F64AVX512
+	t.F64.Map[Sigmoid] = mapSigmoidF64AVX512
+	t.F64.Map[LogSigmoid] = mapLogSigmoidF64AVX512
+	t.F64.Map[SiLU] = mapSiLUF64AVX512
+	t.F64.Map[Tanh] = mapTanhF64AVX512
+	t.F64.Map[GELUTanh] = mapGELUTanhF64AVX512
+	t.F64.Map[Gate] = mapGateF64AVX512
+	t.F64.Map[ELU] = mapELUF64AVX512
 	t.F32.Gather = gatherF32AVX512
 	t.F32.KeepGreater = keepGreaterF32AVX512
 	t.F64.Gather = gatherF64AVX512
@@ -390,6 +416,9 @@ func installAVX512(t *Table) {
 	t.F32.Scale = trainScaleF32AVX512
 	t.F32.Normalize = trainNormalizeF32AVX512
 	t.F32.NormalizeBack = trainNormalizeBackF32AVX512
+	t.F32.Focal = trainFocalF32AVX512
+	t.F32.FocalSlope = trainFocalSlopeF32AVX512
+	t.F32.LogAdd = trainLogAddF32AVX512
 	t.F32.Moments = trainMomentsF32AVX512
 	t.F32.CrossMoments = trainCrossMomentsF32AVX512
 	t.F64.AdamW = trainAdamWF64AVX512
@@ -397,11 +426,11 @@ func installAVX512(t *Table) {
 	t.F64.Scale = trainScaleF64AVX512
 	t.F64.Normalize = trainNormalizeF64AVX512
 	t.F64.NormalizeBack = trainNormalizeBackF64AVX512
+	t.F64.Focal = trainFocalF64AVX512
+	t.F64.FocalSlope = trainFocalSlopeF64AVX512
+	t.F64.LogAdd = trainLogAddF64AVX512
 	t.F64.Moments = trainMomentsF64AVX512
 	t.F64.CrossMoments = trainCrossMomentsF64AVX512
-	t.F32.Focal = trainFocalF32AVX512
-	t.F32.FocalSlope = trainFocalSlopeF32AVX512
-	t.F32.LogAdd = trainLogAddF32AVX512
 	t.F32.Transition = trainTransitionF32AVX512
 	t.Fill = fillAVX512
 	t.AddPacked = addPackedAVX512
@@ -1164,6 +1193,24 @@ func mapAddPlusF32AVX512(dst, a, b, c []float32, params *[3]float32)
 func mapMulPlusF32AVX512(dst, a, b, c []float32, params *[3]float32)
 
 //go:noescape
+func mapLeakyF32AVX512(dst, a, b, c []float32, params *[3]float32)
+
+//go:noescape
+func mapMaxScaledF32AVX512(dst, a, b, c []float32, params *[3]float32)
+
+//go:noescape
+func mapHardSigmoidF32AVX512(dst, a, b, c []float32, params *[3]float32)
+
+//go:noescape
+func mapHardSwishF32AVX512(dst, a, b, c []float32, params *[3]float32)
+
+//go:noescape
+func mapHardShrinkF32AVX512(dst, a, b, c []float32, params *[3]float32)
+
+//go:noescape
+func mapSoftShrinkF32AVX512(dst, a, b, c []float32, params *[3]float32)
+
+//go:noescape
 func mapHalfQuotientF32AVX512(dst, a, b, c []float32, params *[3]float32)
 
 //go:noescape
@@ -1203,22 +1250,82 @@ func mapGateF32AVX512(dst, a, b, c []float32, params *[3]float32)
 func mapELUF32AVX512(dst, a, b, c []float32, params *[3]float32)
 
 //go:noescape
-func mapLeakyF32AVX512(dst, a, b, c []float32, params *[3]float32)
+func mapAbsF64AVX512(dst, a, b, c []float64, params *[3]float64)
 
 //go:noescape
-func mapMaxScaledF32AVX512(dst, a, b, c []float32, params *[3]float32)
+func mapSqrtF64AVX512(dst, a, b, c []float64, params *[3]float64)
 
 //go:noescape
-func mapHardSigmoidF32AVX512(dst, a, b, c []float32, params *[3]float32)
+func mapAffineF64AVX512(dst, a, b, c []float64, params *[3]float64)
 
 //go:noescape
-func mapHardSwishF32AVX512(dst, a, b, c []float32, params *[3]float32)
+func mapClampF64AVX512(dst, a, b, c []float64, params *[3]float64)
 
 //go:noescape
-func mapHardShrinkF32AVX512(dst, a, b, c []float32, params *[3]float32)
+func mapDivF64AVX512(dst, a, b, c []float64, params *[3]float64)
 
 //go:noescape
-func mapSoftShrinkF32AVX512(dst, a, b, c []float32, params *[3]float32)
+func mapAddF64AVX512(dst, a, b, c []float64, params *[3]float64)
+
+//go:noescape
+func mapMulF64AVX512(dst, a, b, c []float64, params *[3]float64)
+
+//go:noescape
+func mapAddPlusF64AVX512(dst, a, b, c []float64, params *[3]float64)
+
+//go:noescape
+func mapMulPlusF64AVX512(dst, a, b, c []float64, params *[3]float64)
+
+//go:noescape
+func mapLeakyF64AVX512(dst, a, b, c []float64, params *[3]float64)
+
+//go:noescape
+func mapMaxScaledF64AVX512(dst, a, b, c []float64, params *[3]float64)
+
+//go:noescape
+func mapHardSigmoidF64AVX512(dst, a, b, c []float64, params *[3]float64)
+
+//go:noescape
+func mapHardSwishF64AVX512(dst, a, b, c []float64, params *[3]float64)
+
+//go:noescape
+func mapHardShrinkF64AVX512(dst, a, b, c []float64, params *[3]float64)
+
+//go:noescape
+func mapSoftShrinkF64AVX512(dst, a, b, c []float64, params *[3]float64)
+
+//go:noescape
+func mapHalfQuotientF64AVX512(dst, a, b, c []float64, params *[3]float64)
+
+//go:noescape
+func mapLogF64AVX512(dst, a, b, c []float64, params *[3]float64)
+
+//go:noescape
+func mapLog2F64AVX512(dst, a, b, c []float64, params *[3]float64)
+
+//go:noescape
+func mapLog10F64AVX512(dst, a, b, c []float64, params *[3]float64)
+
+//go:noescape
+func mapSigmoidF64AVX512(dst, a, b, c []float64, params *[3]float64)
+
+//go:noescape
+func mapLogSigmoidF64AVX512(dst, a, b, c []float64, params *[3]float64)
+
+//go:noescape
+func mapSiLUF64AVX512(dst, a, b, c []float64, params *[3]float64)
+
+//go:noescape
+func mapTanhF64AVX512(dst, a, b, c []float64, params *[3]float64)
+
+//go:noescape
+func mapGELUTanhF64AVX512(dst, a, b, c []float64, params *[3]float64)
+
+//go:noescape
+func mapGateF64AVX512(dst, a, b, c []float64, params *[3]float64)
+
+//go:noescape
+func mapELUF64AVX512(dst, a, b, c []float64, params *[3]float64)
 
 //go:noescape
 func gatherF32AVX512(dst, src []float32, width int, counts, rows []int32, weights []float32, add int)
@@ -1740,6 +1847,15 @@ func trainNormalizeF32AVX512(dst, x, mean, scale, bias []float32, ahead int)
 func trainNormalizeBackF32AVX512(dst, x, dy, mean, scale, shift, slope []float32, ahead int)
 
 //go:noescape
+func trainFocalF32AVX512(dst, x []float32, scale, gamma, ceiling float32)
+
+//go:noescape
+func trainFocalSlopeF32AVX512(dst, x []float32, scale, gamma, ceiling float32)
+
+//go:noescape
+func trainLogAddF32AVX512(dst, a, b []float32)
+
+//go:noescape
 func trainMomentsF32AVX512(sums, products, centre []float64, x []float32, ahead int)
 
 //go:noescape
@@ -1761,19 +1877,19 @@ func trainNormalizeF64AVX512(dst, x, mean, scale, bias []float64, ahead int)
 func trainNormalizeBackF64AVX512(dst, x, dy, mean, scale, shift, slope []float64, ahead int)
 
 //go:noescape
+func trainFocalF64AVX512(dst, x []float64, scale, gamma, ceiling float64)
+
+//go:noescape
+func trainFocalSlopeF64AVX512(dst, x []float64, scale, gamma, ceiling float64)
+
+//go:noescape
+func trainLogAddF64AVX512(dst, a, b []float64)
+
+//go:noescape
 func trainMomentsF64AVX512(sums, products, centre []float64, x []float64, ahead int)
 
 //go:noescape
 func trainCrossMomentsF64AVX512(sums, products, centre []float64, x, dy []float64, ahead int)
-
-//go:noescape
-func trainFocalF32AVX512(dst, x []float32, scale, gamma, ceiling float32)
-
-//go:noescape
-func trainFocalSlopeF32AVX512(dst, x []float32, scale, gamma, ceiling float32)
-
-//go:noescape
-func trainLogAddF32AVX512(dst, a, b []float32)
 
 //go:noescape
 func trainTransitionF32AVX512(dst, from, step, to []float32, limit float32)

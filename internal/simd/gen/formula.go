@@ -3,7 +3,7 @@ package main
 import (
 	"fmt"
 	"math"
-	"strings"
+	"slices"
 
 	"github.com/opkiln/opkiln/internal/simd/gen/vec"
 )
@@ -18,9 +18,9 @@ type operands struct {
 func (o operands) a() vec.Vec      { return o.load(0) }
 func (o operands) b() vec.Vec      { return o.load(1) }
 func (o operands) c() vec.Vec      { return o.load(2) }
-func (o operands) p(i int) vec.Vec { return o.k.Broadcast(o.params.At(4 * i)) }
+func (o operands) p(i int) vec.Vec { return o.k.Broadcast(o.params.At(i * o.k.Lane.Size())) }
 
-// A formula is the float32 version of the simd.Formula of the same name.
+// A formula is the vector version of the simd.Formula of the same name.
 type formula struct {
 	name string
 	body func(operands) vec.Vec
@@ -47,7 +47,15 @@ func logarithm(base float64) func(operands) vec.Vec {
 func sumOfTwo(o operands) vec.Vec     { return o.a().MulAdd(o.p(0), o.b().Mul(o.p(1))) }
 func productOfTwo(o operands) vec.Vec { return o.a().Mul(o.p(0)).Mul(o.b().Mul(o.p(1))) }
 
-var formulas = []formula{
+func elu(expm1 func(vec.Vec) vec.Vec) func(operands) vec.Vec {
+	return func(o operands) vec.Vec {
+		x := o.a()
+		return x.Greater(0).Select(x.Mul(o.p(0)), expm1(x.Mul(o.p(2))).Mul(o.p(1)))
+	}
+}
+
+// exactFormulas approximate nothing, and so serve both lane types.
+var exactFormulas = []formula{
 	{name: "Abs", light: true, body: unary(vec.Vec.Abs)},
 	{name: "Sqrt", light: true, body: unary(vec.Vec.Sqrt)},
 	{name: "Affine", light: true, body: func(o operands) vec.Vec { return o.a().MulAdd(o.p(0), o.p(1)) }},
@@ -57,27 +65,6 @@ var formulas = []formula{
 	{name: "Mul", light: true, body: productOfTwo},
 	{name: "AddPlus", body: func(o operands) vec.Vec { return o.c().MulAdd(o.p(2), sumOfTwo(o)) }},
 	{name: "MulPlus", body: func(o operands) vec.Vec { return o.c().MulAdd(o.p(2), productOfTwo(o)) }},
-	{name: "HalfQuotient", body: func(o operands) vec.Vec {
-		// Double the divisor unless that could overflow; halving the dividend is then harmless.
-		b := o.b()
-		huge := b.Abs().Greater(0x1p126)
-		return o.a().Mul(huge.Select(0.5, 1)).Div(huge.Select(b, b.Add(b)))
-	}},
-	{name: "Log", body: logarithm(math.E)},
-	{name: "Log2", body: logarithm(2)},
-	{name: "Log10", body: logarithm(10)},
-	{name: "Lgamma", body: func(o operands) vec.Vec { return lgamma(o.k, o.a) }},
-	{name: "Sigmoid", body: unary(sigmoid)},
-	{name: "LogSigmoid", body: unary(logSigmoid)},
-	{name: "SiLU", body: unary(silu)},
-	{name: "Tanh", body: unary(tanh)},
-	{name: "GELU", body: unary(gelu)},
-	{name: "GELUTanh", body: unary(geluTanh)},
-	{name: "Gate", body: func(o operands) vec.Vec { return gate(o.a(), o.b()) }},
-	{name: "ELU", body: func(o operands) vec.Vec {
-		x := o.a()
-		return x.Greater(0).Select(x.Mul(o.p(0)), expm1(x.Mul(o.p(2))).Mul(o.p(1)))
-	}},
 	{name: "Leaky", body: func(o operands) vec.Vec {
 		x := o.a()
 		return x.Greater(0).Select(x.Min(o.p(1)), x.Mul(o.p(0)))
@@ -102,26 +89,54 @@ var formulas = []formula{
 	}},
 }
 
+// narrowFormulas are for F32 lanes alone.
+var narrowFormulas = []formula{
+	{name: "HalfQuotient", body: func(o operands) vec.Vec {
+		// Double the divisor unless that could overflow; halving the dividend is then harmless.
+		b := o.b()
+		huge := b.Abs().Greater(0x1p126)
+		return o.a().Mul(huge.Select(0.5, 1)).Div(huge.Select(b, b.Add(b)))
+	}},
+	{name: "Log", body: logarithm(math.E)},
+	{name: "Log2", body: logarithm(2)},
+	{name: "Log10", body: logarithm(10)},
+	{name: "Lgamma", body: func(o operands) vec.Vec { return lgamma(o.k, o.a) }},
+	{name: "Sigmoid", body: unary(sigmoid)},
+	{name: "LogSigmoid", body: unary(logSigmoid)},
+	{name: "SiLU", body: unary(silu)},
+	{name: "Tanh", body: unary(tanh)},
+	{name: "GELU", body: unary(gelu)},
+	{name: "GELUTanh", body: unary(geluTanh)},
+	{name: "Gate", body: func(o operands) vec.Vec { return gate(o.a(), o.b()) }},
+	{name: "ELU", body: elu(expm1)},
+}
+
 func formulaKernels(vec.ISA) (kernels []kernel) {
-	for _, f := range formulas {
+	for _, f := range slices.Concat(exactFormulas, narrowFormulas) {
 		kernels = append(kernels, f.kernel(vec.F32))
 		if f.light {
 			kernels = append(kernels, f.kernel(vec.F16), f.kernel(vec.BF16))
 		}
+	}
+	for _, f := range slices.Concat(exactFormulas, wideFormulas) {
+		kernels = append(kernels, f.kernel(vec.F64))
 	}
 	return kernels
 }
 
 // kernel fuses f into one loop over values stored in the given format.
 func (f formula) kernel(format vec.Type) kernel {
-	unroll := 4
+	lane, unroll := vec.F32, 4
+	if format == vec.F64 {
+		lane = vec.F64
+	}
 	if f.light {
 		unroll = 2
 	}
 	return kernel{fmt.Sprintf("%v.Map[%s]", format, f.name), vec.Function{
 		Name:   "map" + f.name + format.String(),
-		Params: strings.ReplaceAll("dst, a, b, c []T, params *[3]float32", "T", format.Go()),
-		Lane:   vec.F32,
+		Params: fmt.Sprintf("dst, a, b, c []%s, params *[3]%s", format.Go(), lane.Go()),
+		Lane:   lane,
 		Unroll: unroll,
 		Describe: func(k *vec.Kernel) {
 			dst, params, inputs := k.Arg("dst"), k.Arg("params"), []vec.Int{k.Arg("a"), k.Arg("b"), k.Arg("c")}

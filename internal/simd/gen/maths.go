@@ -48,13 +48,14 @@ func (e exponential) plusOne() vec.Vec { return e.excess.Add(1).MulAdd(e.power.M
 
 func (e exponential) times(v vec.Vec) vec.Vec { return v.MulAdd(e.excess, v) }
 
-// expm1 returns e^x − 1, which in float32 is −1 below x = −20 and infinite above 89.
-func expm1(x vec.Vec) vec.Vec {
-	e := exp(x.Clamp(-20, 89))
-	scale := e.power.Sub(1).Exp2() // halved, as 2^128 does not exist
+func (e exponential) minusOne() vec.Vec {
+	scale := e.power.Sub(1).Exp2() // halved, as the greatest power does not exist
 	half := scale.MulAdd(e.excess, scale.Sub(0.5))
 	return half.Add(half)
 }
+
+// expm1 returns e^x − 1, which in float32 is −1 below x = −20 and infinite above 89.
+func expm1(x vec.Vec) vec.Vec { return exp(x.Clamp(-20, 89)).minusOne() }
 
 // logParts takes the parts of x from Frexp, and returns k and l such that ln x = k·ln 2 + l.
 func logParts(mantissa, exponent vec.Vec) (k, l vec.Vec) {

@@ -19,13 +19,13 @@ func trainKernels(vec.ISA) (kernels []kernel) {
 		add(lane, 2, "Scale", "dst, x []T, factor T", scaleValues)
 		add(lane, 2, "Normalize", "dst, x, mean, scale, bias []T, ahead int", normalize)
 		add(lane, 2, "NormalizeBack", "dst, x, dy, mean, scale, shift, slope []T, ahead int", normalizeBack)
+		add(lane, 4, "Focal", "dst, x []T, scale, gamma, ceiling T", precisions[lane].focal(false))
+		add(lane, 4, "FocalSlope", "dst, x []T, scale, gamma, ceiling T", precisions[lane].focal(true))
+		add(lane, 2, "LogAdd", "dst, a, b []T", precisions[lane].logAdd)
 		add(lane, 4, "Moments", "sums, products, centre []float64, x []T, ahead int", moments(lane, false))
 		add(lane, 4, "CrossMoments", "sums, products, centre []float64, x, dy []T, ahead int", moments(lane, true))
 		kernels[len(kernels)-2].Lane, kernels[len(kernels)-1].Lane = vec.F64, vec.F64
 	}
-	add(vec.F32, 4, "Focal", "dst, x []T, scale, gamma, ceiling T", focal(false))
-	add(vec.F32, 4, "FocalSlope", "dst, x []T, scale, gamma, ceiling T", focal(true))
-	add(vec.F32, 2, "LogAdd", "dst, a, b []T", logAdd)
 	add(vec.F32, 2, "Transition", "dst, from, step, to []T, limit T", transition)
 	return kernels
 }
@@ -80,22 +80,36 @@ func adamW(finite bool) func(*vec.Kernel) {
 	}
 }
 
+// A precision holds the functions and limits of one lane type.
+type precision struct {
+	exp                func(vec.Vec) exponential
+	log1pUnit          func(vec.Vec) vec.Vec
+	expLimit, greatest float64
+	widestGap          float64 // beyond which LogAdd counts the lesser term as 0
+}
+
+var precisions = [...]precision{
+	// The gap ends before the lesser term's square is subnormal.
+	vec.F32: {func(x vec.Vec) exponential { return exp(x) }, log1pUnit, expLimit, math.MaxFloat32, 40},
+	vec.F64: {wideExp, wideLog1pUnit, wideExpLimit, math.MaxFloat64, wideExpLimit},
+}
+
 // focal takes both logarithms from one exponential: ln σ(±x) = min(±x, 0) − ln(1 + e^−|x|).
-func focal(slope bool) func(*vec.Kernel) {
+func (p precision) focal(slope bool) func(*vec.Kernel) {
 	return func(k *vec.Kernel) {
 		dst, logits := k.Arg("dst"), k.Arg("x")
 		scale, gamma, ceiling := k.FloatArg("scale"), k.FloatArg("gamma"), k.FloatArg("ceiling")
 		sweepSlots(k, "dst", func(s slot) {
 			s.fetch(prefetchDistance, dst, logits)
 			x := vec.Cheap(k, func() vec.Vec { return s.get(logits) })
-			e := expNegAbs(x()).value()
-			tail := log1pUnit(e)
+			e := p.exp(x().Abs().Min(p.expLimit).Neg()).value()
+			tail := p.log1pUnit(e)
 			term := x().Max(0).Add(tail).Min(ceiling)
 			if slope {
 				term = term.Mul(gamma)
 				term = x().Less(0).Select(term.Add(e), term.MulAdd(e, 1)).Div(e.Add(1))
 			}
-			focus := exp(x().Clamp(-math.MaxFloat32, 0).Sub(tail).Mul(gamma).Max(-expLimit))
+			focus := p.exp(x().Clamp(-p.greatest, 0).Sub(tail).Mul(gamma).Max(-p.expLimit))
 			s.put(dst, focus.times(term.Mul(scale)).Ldexp(focus.power))
 		})
 	}
@@ -149,14 +163,13 @@ func normalizeBack(k *vec.Kernel) {
 	})
 }
 
-func logAdd(k *vec.Kernel) {
-	const widest = 40 // beyond this gap the lesser term counts as 0, before its square is subnormal
+func (p precision) logAdd(k *vec.Kernel) {
 	dst, first, second := k.Arg("dst"), k.Arg("a"), k.Arg("b")
 	sweepSlots(k, "dst", func(s slot) {
 		a, b := s.get(first), s.get(second)
 		gap := a.Equal(b).Select(0, a.Sub(b).Abs())
-		tail := log1pUnit(exp(gap.Min(widest).Neg()).value())
-		s.put(dst, a.Max(b).Add(gap.Greater(widest).Select(0, tail)))
+		tail := p.log1pUnit(p.exp(gap.Min(p.widestGap).Neg()).value())
+		s.put(dst, a.Max(b).Add(gap.Greater(p.widestGap).Select(0, tail)))
 	})
 }
 

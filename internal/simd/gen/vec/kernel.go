@@ -151,6 +151,11 @@ func (k *Kernel) StoreFolded(to Addr, op Op, v Vec) {
 // Transpose turns as many vectors as there are lanes about their diagonal.
 func (k *Kernel) Transpose(rows Vec) Vec { return Vec{k, k.Machine.Transpose(rows.regs)} }
 
+// Totals is Machine.Totals, for rows of one register.
+func (k *Kernel) Totals(n int, row func(i int) Vec) Vec {
+	return Vec{k, []Reg{k.Machine.Totals(n, func(i int) Reg { return row(i).regs[0] })}}
+}
+
 // Cheap returns a source of a value that is worked out once if registers are
 // plentiful, and else again at each use.
 func Cheap[V any](k *Kernel, value func() V) func() V {
