@@ -35,7 +35,7 @@ func newChirp[T simd.Float](n int, inverse bool, scale float64) *chirp[T] {
 		forward: newComplexRows[T](padded, false, 1), backward: newComplexRows[T](padded, true, 1),
 		wave: rounded[T](wave), filter: rounded[T](filter),
 	}
-	c.rowSize = rowSize{src: 2 * n, dst: 2 * n, spare: 2*padded + c.forward.size().spare}
+	c.rowSize = rowSize{src: 2 * n, dst: 2 * n, spare: 2*padded + c.forward.size().spare, together: c.forward.size().together}
 	return c
 }
 

@@ -14,17 +14,20 @@ const stripBytes = 2 * memory.CacheLine
 // columns transforms the columns of matrices, strip by strip. The lanes of a vector are neighbouring columns where
 // Stockham passes can do the job; otherwise a strip is transposed into rows and back.
 type columns[T simd.Float] struct {
-	n, pitch int // lines in a matrix, and values in a line
-	strip    int // values across
-	direct   *stockham[T]
-	rows     rowTransform[T]
+	n, pitch     int          // lines in a matrix, and values in a line
+	strip        int          // values across
+	direct, last *stockham[T] // the last strip may be narrower
+	rows         rowTransform[T]
 }
 
 func newColumns[T simd.Float](n, width int, inverse bool) *columns[T] {
 	least := fitting[T](stripBytes, 1)
 	c := &columns[T]{n: n, pitch: 2 * width, strip: min(least*fitting[T](groupBytes, n*least), 2*width)}
 	if isSmooth[T](n) && n <= fitting[T](cacheBytes, c.strip) {
-		c.direct = newStockham[T](n, c.strip/2, inverse, 1)
+		c.direct = newStockham[T](n, c.strip, c.pitch, inverse, 1)
+		if rest := c.pitch % c.strip; rest > 0 {
+			c.last = newStockham[T](n, rest, c.pitch, inverse, 1)
+		}
 	} else {
 		c.rows = newComplexRows[T](n, inverse, 1)
 	}
@@ -43,15 +46,18 @@ func (c *columns[T]) run(cx *compute.Context, dst, src []T) {
 		defer frame.Close()
 		var spare []T
 		if c.direct != nil {
-			spare = scratch.Take[T](&frame, group*c.direct.spare)
+			spare = scratch.Take[T](&frame, group*2*c.direct.buffer)
 		} else {
 			spare = scratch.Take[T](&frame, c.n*c.strip)
 		}
 		for i := lo; i < hi; i++ {
 			matrix, column := i/across*group, i%across*c.strip
 			at, width := matrix*size+column, min(c.strip, c.pitch-column)
-			if c.direct != nil {
-				c.direct.strips(task{cx: cx}, dst[at:], src[at:], spare, min(group, matrices-matrix), width, c.pitch)
+			if passes := c.direct; passes != nil {
+				if width < c.strip {
+					passes = c.last
+				}
+				passes.run(task{cx: cx}, dst[at:], src[at:], spare, min(group, matrices-matrix))
 				continue
 			}
 			turned := spare[:c.n*width]

@@ -35,7 +35,7 @@ func paddedLength[T simd.Float](n int) int {
 
 // chooseRadices returns the radices whose passes, in that order, transform a smooth length n > 1 with the fewest
 // instructions. What counts most is that vectors are full, and then that passes are few.
-func chooseRadices[T simd.Float](n, width int) []int {
+func chooseRadices[T simd.Float](n, width, pitch int) (radices []int, instructions float64) {
 	type choice struct {
 		radix int
 		cost  float64
@@ -50,7 +50,7 @@ func chooseRadices[T simd.Float](n, width int) []int {
 		c := choice{cost: math.Inf(1)}
 		for r, kernel := range &k.Radix {
 			if kernel != nil && left%r == 0 {
-				if cost := passCost(r, left/r, n/left*width, k.Lanes/2) + cheapest(left/r); cost < c.cost {
+				if cost := passCost(r, left/r, n/left*width, k.Lanes/2, isTurned(left/r, n/left*pitch)) + cheapest(left/r); cost < c.cost {
 					c = choice{r, cost}
 				}
 			}
@@ -58,16 +58,29 @@ func chooseRadices[T simd.Float](n, width int) []int {
 		best[left] = c
 		return c.cost
 	}
-	cheapest(n)
-	var radices []int
+	instructions = cheapest(n)
 	for ; n > 1; n /= best[n].radix {
 		radices = append(radices, best[n].radix)
 	}
-	return radices
+	return radices, instructions
+}
+
+// What it costs to take rows abreast and apart again, in instructions for each vector. Real rows save most of a pass.
+const complexRegrouping, realRegrouping = 11, 3
+
+// prefersAbreast reports whether rows of n numbers are faster in groups than one by one.
+func prefersAbreast[T simd.Float](n int, regrouping float64) bool {
+	lanes := simd.For[T]().Lanes
+	if !isSmooth[T](n) || n > fitting[T](abreastBytes, lanes) {
+		return false
+	}
+	_, single := chooseRadices[T](n, 1, 1)
+	_, group := chooseRadices[T](n, lanes/2, lanes/2)
+	return group+regrouping*float64(n) < single*float64(lanes/2)
 }
 
 // passCost estimates the vector instructions in a pass of count × width butterflies, with so many in a vector.
-func passCost(radix, count, width, perVector int) float64 {
+func passCost(radix, count, width, perVector int, turned bool) float64 {
 	const loop, move, twiddle, turn = 12, 3, 3, 3 // for a butterfly, and then for each of its numbers
 	each := float64(move)
 	for left, prime := radix, 2; left > 1; {
@@ -82,7 +95,7 @@ func passCost(radix, count, width, perVector int) float64 {
 		each += twiddle
 	}
 	cost := loop + each*float64(radix)
-	if isTurned(count, width) {
+	if turned {
 		return float64(work.Chunks(count, perVector)) * (cost + float64(turn*perVector*work.Chunks(radix, perVector)))
 	}
 	return float64(count*work.Chunks(width, perVector)) * cost

@@ -3,8 +3,8 @@
 // A complex number is two values of type T side by side. Lengths count numbers, and distances count values.
 //
 // A plan is a transform of rows, and one of columns for each outer dimension. Rows that fit the cache and have small
-// factors take a few Stockham passes. All other transforms are built on those: long ones from two shorter ones, those
-// with a large prime factor as a convolution, and real ones from a complex one of half the length.
+// factors take a few Stockham passes, alone or abreast. All other transforms are built on those: long ones from two shorter
+// ones, those with a large prime factor as a convolution, and real ones from a complex one of half the length.
 package fft
 
 import (
@@ -120,9 +120,11 @@ func (p *Plan[T]) transformColumns(cx *compute.Context, dst, src []T) []T {
 
 // Sizes of pieces of work.
 const (
-	groupBytes = 8 << 10   // goes through all its passes together, and stays in L1 with its buffers
-	chunkBytes = 128 << 10 // is worth a thread
-	cacheBytes = 256 << 10 // stays in L2 with its buffers and tables
+	fetchBytes   = 2 << 10   // is how far ahead of a row L1 is filled
+	groupBytes   = 8 << 10   // goes through all its passes together, and stays in L1 with its buffers
+	abreastBytes = 32 << 10  // is the most that rows abreast may take, as they must stay in L1
+	chunkBytes   = 128 << 10 // is worth a thread
+	cacheBytes   = 256 << 10 // stays in L2 with its buffers and tables
 )
 
 // fitting returns how many pieces of so many values fit in a size, or 1.

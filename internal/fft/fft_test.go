@@ -147,7 +147,7 @@ func (o oracle) check(t *testing.T, batch int, lengths ...int) {
 
 func TestEveryShortLength(t *testing.T) {
 	for n := 1; n <= 270; n++ {
-		oracle(byDefinition).check(t, 3, n)
+		oracle(byDefinition).check(t, 11, n) // a whole group abreast, and some rows more
 	}
 }
 
@@ -158,7 +158,7 @@ func TestPrimesAndTheirMultiples(t *testing.T) {
 }
 
 func TestBatchesOfManyChunks(t *testing.T) {
-	for _, n := range []int{1, 2, 7, 19, 64, 320, 400, 600, 1024, 1536} {
+	for _, n := range []int{1, 2, 7, 19, 64, 125, 250, 320, 400, 600, 1024, 1536} {
 		oracle(byGonum).check(t, 40_000/n+1, n)
 	}
 }
@@ -211,13 +211,13 @@ func TestNaNStaysInItsOwnRow(t *testing.T) {
 	for _, n := range []int{6, 19, 50, 75} {
 		for _, kind := range kinds {
 			p := Problem{Kind: kind, Rank: 1, Lengths: [MaxRank]int{n}, Scale: 1}
-			src := noise(3 * rowValues(p))
+			src := noise(3 * 3 * rowValues(p)) // a third is three rows
 			for i := range len(src) / 3 {
 				src[len(src)/3+i] = math.NaN()
 			}
 			dst := run[float32](t, p, src)
 			if row := len(dst) / 3; floats.HasNaN(dst[:row]) || !floats.HasNaN(dst[row:]) || floats.HasNaN(dst[2*row:]) {
-				t.Errorf("%+v: got %v, want NaN in the middle row alone", p, dst)
+				t.Errorf("%+v: got %v, want NaN in the middle rows alone", p, dst)
 			}
 		}
 	}

@@ -1,8 +1,6 @@
 package fft
 
 import (
-	"math/cmplx"
-
 	"github.com/opkiln/opkiln/compute"
 	"github.com/opkiln/opkiln/internal/simd"
 )
@@ -14,18 +12,26 @@ func newRealRows[T simd.Float](n int, inverse bool, scale float64) rowTransform[
 		size.src, size.dst = size.dst, size.src
 	}
 	if n%2 == 1 {
+		if inverse {
+			scale *= 2
+		}
 		whole := newComplexRows[T](n, inverse, scale)
-		size.spare = wholeLines(2*n) + whole.size().spare
+		size.spare, size.together = wholeLines(2*n)+whole.size().spare, whole.size().together
 		return &oddReal[T]{size, n, inverse, whole}
 	}
 	half := newComplexRows[T](n/2, inverse, 1)
-	size.spare = wholeLines(n) + half.size().spare
+	size.spare, size.together = wholeLines(n)+half.size().spare, half.size().together
 	weight, turn := scale/2, complex(0, -scale/2)
 	if inverse {
 		weight, turn = scale, complex(0, scale)
 	}
-	twiddles := table[T](n/4, func(k int) complex128 { return turn * root(k+1, n, inverse) })
-	return &evenReal[T]{size, n, inverse, half, T(scale), T(weight), twiddles}
+	together := simd.For[T]().Lanes / 2
+	twiddles := table[T](n/4+together, func(k int) complex128 { return turn * root(k+1, n, inverse) })
+	even := &evenReal[T]{size, n, inverse, half, T(scale), T(weight), twiddles}
+	if n/2 > together && prefersAbreast[T](n/2, realRegrouping) {
+		return newAbreast(even, n/2, inverse, 1)
+	}
+	return even
 }
 
 // An evenReal takes a real row, as it lies, for a complex one of half the length. Bins k and n/2−k of that spectrum
@@ -36,7 +42,7 @@ type evenReal[T simd.Float] struct {
 	inverse       bool
 	half          rowTransform[T]
 	scale, weight T
-	twiddles      []T // for bins 1 to n/4
+	twiddles      []T // for bins 1 to n/4, and a vector more
 }
 
 func (e *evenReal[T]) run(t task, dst, src, spare []T, rows int) {
@@ -44,24 +50,35 @@ func (e *evenReal[T]) run(t task, dst, src, spare []T, rows int) {
 	packed, spare := spare[:rows*n], spare[rows*wholeLines(n):]
 	if e.inverse {
 		e.mirror(t.cx, packed, src, n, e.src, rows)
-		for row := range rows {
-			first, last := src[row*e.src], src[row*e.src+n]
-			packed[row*n], packed[row*n+1] = (first+last)*e.scale, (first-last)*e.scale
-		}
+		e.packEnds(packed, n, src, rows)
 		e.half.run(t, dst, packed, spare, rows)
 		return
 	}
 	e.half.run(t, packed, src, spare, rows)
 	e.mirror(t.cx, dst, packed, e.dst, n, rows)
+	e.unpackEnds(dst, packed, n, rows)
+}
+
+// packEnds makes the first number of each half-length row from its first and last bin. Those numbers are step values apart.
+func (e *evenReal[T]) packEnds(packed []T, step int, src []T, rows int) {
+	n, scale := e.n, e.scale
 	for row := range rows {
-		evens, odds, bins := packed[row*n], packed[row*n+1], dst[row*e.dst:]
-		bins[0], bins[1], bins[n], bins[n+1] = (evens+odds)*e.scale, 0, (evens-odds)*e.scale, 0
+		first, last := src[row*(n+2)], src[row*(n+2)+n]
+		packed[row*step], packed[row*step+1] = (first+last)*scale, (first-last)*scale
+	}
+}
+
+func (e *evenReal[T]) unpackEnds(dst, packed []T, step, rows int) {
+	n, scale := e.n, e.scale
+	for row := range rows {
+		evens, odds, bins := packed[row*step], packed[row*step+1], dst[row*(n+2):]
+		bins[0], bins[1], bins[n], bins[n+1] = (evens+odds)*scale, 0, (evens-odds)*scale, 0
 	}
 }
 
 // mirror converts all bins but the first and the last.
 func (e *evenReal[T]) mirror(cx *compute.Context, dst, src []T, dstRow, srcRow, rows int) {
-	switch width, piece := len(e.twiddles), fitting[T](chunkBytes, 1); {
+	switch width, piece := e.n/4*2, fitting[T](chunkBytes, 1); {
 	case width > piece:
 		spread(cx, width, piece, func(lo, hi int) { e.mirrorRange(dst, src, dstRow, srcRow, rows, lo, hi) })
 	case width > 0:
@@ -79,7 +96,8 @@ func (e *evenReal[T]) mirrorRange(dst, src []T, dstRow, srcRow, rows, lo, hi int
 	}
 }
 
-// An oddReal goes through a complex transform of the whole length.
+// An oddReal goes through a complex transform of the whole length. In the inverse one, a bin
+// and its conjugate add the same to the real parts, so the bin counts twice and the conjugate is left out.
 type oddReal[T simd.Float] struct {
 	rowSize
 	n       int
@@ -88,25 +106,22 @@ type oddReal[T simd.Float] struct {
 }
 
 func (o *oddReal[T]) run(t task, dst, src, spare []T, rows int) {
-	size := 2 * o.n
+	k, size, piece := simd.For[T](), 2*o.n, fitting[T](chunkBytes, 1)
 	full, spare := spare[:rows*size], spare[rows*wholeLines(size):]
 	if o.inverse {
 		for row := range rows {
 			bins := full[row*size:][:size]
-			copy(bins, src[row*o.src:][:o.src])
-			bins[1] = 0
-			for i := 2; i < o.src; i += 2 {
-				simd.SetComplex(bins, size-i, cmplx.Conj(simd.Complex(bins, i)))
-			}
+			clear(bins[copy(bins, src[row*o.src:][:o.src]):])
+			bins[0], bins[1] = bins[0]/2, 0
 		}
 		o.whole.run(t, full, full, spare, rows)
-		for i := range dst[:rows*o.n] {
-			dst[i] = full[2*i]
+		for lo := 0; lo < rows*o.n; lo += piece {
+			k.RealParts(dst[lo:min(lo+piece, rows*o.n)], full[2*lo:])
 		}
 		return
 	}
-	for i, v := range src[:rows*o.n] {
-		full[2*i], full[2*i+1] = v, 0
+	for lo := 0; lo < rows*o.n; lo += piece {
+		k.FromReal(full[2*lo:], src[lo:min(lo+piece, rows*o.n)])
 	}
 	o.whole.run(t, full, full, spare, rows)
 	for row := range rows {

@@ -15,8 +15,8 @@ type rowTransform[T simd.Float] interface {
 	run(t task, dst, src, spare []T, rows int)
 }
 
-// A rowSize counts the values that go with one row.
-type rowSize struct{ src, dst, spare int }
+// A rowSize counts the values that go with one row. If together is set, a multiple of so many rows is the fastest.
+type rowSize struct{ src, dst, spare, together int }
 
 func (s rowSize) size() rowSize { return s }
 
@@ -36,15 +36,18 @@ func newComplexRows[T simd.Float](n int, inverse bool, scale float64) rowTransfo
 		return newChirp[T](n, inverse, scale)
 	case n > fitting[T](cacheBytes, 2):
 		return newSplit[T](n, inverse, scale)
+	case prefersAbreast[T](n, complexRegrouping):
+		return newAbreast(newStockhamRows[T](n, inverse, scale), n, inverse, scale)
 	default:
-		return newStockham[T](n, 1, inverse, scale)
+		return newStockhamRows[T](n, inverse, scale)
 	}
 }
 
 // transformRows runs a transform on all rows, on all threads.
 func transformRows[T simd.Float](cx *compute.Context, transform rowTransform[T], dst, src []T) {
 	size := transform.size()
-	rows, group := len(src)/size.src, fitting[T](groupBytes, size.src)
+	rows, together := len(src)/size.src, max(size.together, 1)
+	group := together * fitting[T](groupBytes, together*size.src)
 	spread(cx, rows, group*fitting[T](chunkBytes, group*size.src), func(lo, hi int) {
 		frame := work.Frame(cx)
 		defer frame.Close()

@@ -1,7 +1,6 @@
 package fft
 
 import (
-	"github.com/opkiln/opkiln/internal/memory"
 	"github.com/opkiln/opkiln/internal/simd"
 	"github.com/opkiln/opkiln/internal/work"
 )
@@ -11,86 +10,90 @@ import (
 // source and the last writes the result; between them the data alternates between two buffers.
 type stockham[T simd.Float] struct {
 	rowSize
-	n       int
-	inverse bool
-	scale   T
-	lanes   int
-	passes  []pass[T]
+	n      int
+	buffer int // values in a buffer, for each matrix
+	scale  T
+	passes []pass[T]
 }
 
 // A pass splits each of done interleaved transforms, of length radix·count, into radix of length count.
 type pass[T simd.Float] struct {
-	radix, count, done int
-	turned             bool
-	kernel             simd.Butterflies[T]
-	twiddles           []T
+	simd.FFTPass
+	kernel    simd.Butterflies[T]
+	twiddles  []T
+	perVector float64 // the share of the pass that a vector of butterflies is, in one matrix
 }
 
 // isTurned reports whether a pass puts successive butterflies of one transform in the lanes, as it has no neighbours.
 func isTurned(count, width int) bool { return width == 1 && count > 1 }
 
-// newStockham plans for strips of at most width columns. A width of 1 is for rows.
-func newStockham[T simd.Float](n, width int, inverse bool, scale float64) *stockham[T] {
+// fetchDistance returns how many values ahead of the source and the result a pass fetches from L2, or 0 for not at all.
+func fetchDistance[T simd.Float](n, width, pitch int) int {
+	switch {
+	case width < pitch:
+		return pitch // the next line of a strip
+	case pitch == 2:
+		return min(n*pitch, fitting[T](fetchBytes, 1))
+	default:
+		return 0 // the lines are neighbours, and mostly in L1
+	}
+}
+
+func newStockhamRows[T simd.Float](n int, inverse bool, scale float64) *stockham[T] {
+	return newStockham[T](n, 2, 2, inverse, scale)
+}
+
+// newStockham plans for the columns in the first width values of matrices, whose lines are pitch values apart.
+func newStockham[T simd.Float](n, width, pitch int, inverse bool, scale float64) *stockham[T] {
 	k := simd.For[T]()
-	s := &stockham[T]{n: n, inverse: inverse, scale: T(scale), lanes: k.Lanes}
-	done := 1
-	for _, r := range chooseRadices[T](n, width) {
-		p := pass[T]{radix: r, count: n / done / r, done: done, kernel: k.Radix[r]}
-		block := 1 // of butterflies whose twiddles are side by side
-		if p.turned = isTurned(p.count, done*width); p.turned {
-			p.kernel, block = k.FirstRadix[r], k.Lanes/2
+	s := &stockham[T]{n: n, buffer: work.Chunks(n*width, k.Lanes) * k.Lanes, scale: T(scale)}
+	radices, _ := chooseRadices[T](n, width/2, pitch/2)
+	done, ahead := 1, fetchDistance[T](n, width, pitch)
+	for _, r := range radices {
+		count, line := n/done/r, done*width
+		p := pass[T]{kernel: k.Radix[r], FFTPass: simd.FFTPass{
+			Count: count, Width: line,
+			SrcRow: s.buffer, SrcStep: line, SrcStride: count * line,
+			DstRow: s.buffer, DstStep: r * line, DstStride: line,
+		}}
+		if done == 1 {
+			p.SrcRow, p.SrcStep, p.SrcStride, p.SrcAhead = n*pitch, pitch, count*pitch, ahead
 		}
-		if p.count > 1 {
-			p.twiddles = table[T](work.Chunks(p.count, block)*block*(r-1), func(i int) complex128 {
+		if count == 1 {
+			p.DstRow, p.DstStep, p.DstStride, p.DstAhead = n*pitch, pitch, done*pitch, ahead
+			if width < pitch {
+				p.Count, p.Width, p.SrcStep = done, width, width
+			}
+		}
+		if inverse {
+			p.SrcWrap, p.SrcStride = r*p.SrcStride, -p.SrcStride
+		}
+		block := 1 // of butterflies whose twiddles are side by side
+		if isTurned(count, done*pitch/2) {
+			p.kernel, p.Count, p.Width, block = k.FirstRadix[r], 1, 2*count, k.Lanes/2
+		}
+		if count > 1 {
+			p.twiddles = table[T](work.Chunks(count, block)*block*(r-1), func(i int) complex128 {
 				butterfly, output := i/(block*(r-1))*block+i%block, i/block%(r-1)+1
-				return root(butterfly*output, r*p.count, inverse)
+				return root(butterfly*output, r*count, inverse)
 			})
 		}
+		p.perVector = 1 / float64(p.Count*work.Chunks(p.Width, k.Lanes))
 		s.passes, done = append(s.passes, p), done*r
 	}
-	s.rowSize = rowSize{src: 2 * n, dst: 2 * n, spare: min(len(s.passes)-1, 2) * wholeLines(2*n*width)}
+	s.rowSize = rowSize{src: n * pitch, dst: n * pitch, spare: min(len(s.passes)-1, 2) * s.buffer}
 	return s
 }
 
-func (s *stockham[T]) run(t task, dst, src, spare []T, rows int) {
-	s.strips(t, dst, src, spare, rows, 2, 2)
-}
-
-// strips transforms the columns in the first width values of some matrices, whose lines are pitch values apart. dst may be src.
-func (s *stockham[T]) strips(t task, dst, src, spare []T, matrices, width, pitch int) {
-	buffer, share := wholeLines(s.n*width), t.nextBytes/len(s.passes)
+// run takes each matrix for a row.
+func (s *stockham[T]) run(t task, dst, src, spare []T, matrices int) {
+	each := float64(t.nextBytes) / float64(len(s.passes)*matrices)
 	for i := range s.passes {
-		p, last := &s.passes[i], i == len(s.passes)-1
-		line := p.done * width
-		layout := simd.FFTPass{
-			Rows: matrices, Count: p.count, Width: line,
-			SrcRow: buffer, SrcStep: line, SrcStride: p.count * line,
-			DstRow: buffer, DstStep: p.radix * line, DstStride: line,
+		p, to, fetched := &s.passes[i], dst, uintptr(each*float64(i*matrices))
+		if i < len(s.passes)-1 {
+			to = spare[i%2*matrices*s.buffer:]
 		}
-		if i == 0 {
-			layout.SrcRow, layout.SrcStep, layout.SrcStride = s.n*pitch, pitch, p.count*pitch
-		}
-		if p.turned {
-			layout.Count, layout.Width = 1, 2*p.count
-		}
-		to := dst
-		if last {
-			layout.DstRow, layout.DstStep, layout.DstStride = s.n*pitch, pitch, p.done*pitch
-			if width < pitch {
-				layout.Count, layout.Width, layout.SrcStep = p.done, width, width
-			}
-		} else {
-			to = spare[i%2*matrices*buffer:]
-		}
-		if s.inverse {
-			layout.SrcWrap, layout.SrcStride = p.radix*layout.SrcStride, -layout.SrcStride
-		}
-		layout.AheadSrc, layout.AheadDst = memory.Address(src), memory.Address(src)
-		if share > 0 {
-			layout.AheadSrc, layout.AheadDst = t.nextSrc+uintptr(i*share), t.nextDst+uintptr(i*share)
-			layout.AheadStep = uintptr(share / (matrices * layout.Count * work.Chunks(layout.Width, s.lanes)))
-		}
-		p.kernel(to, src, p.twiddles, s.scale, layout)
+		p.kernel(to, src, p.twiddles, s.scale, &p.FFTPass, matrices, t.nextDst+fetched, t.nextSrc+fetched, uintptr(each*p.perVector))
 		src = to
 	}
 }

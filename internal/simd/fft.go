@@ -1,24 +1,27 @@
 package simd
 
-import "math"
+import (
+	"math"
+	"math/cmplx"
+)
 
 // MaxRadix is the longest transform that a kernel holds in registers.
 const MaxRadix = 20
 
-// An FFTPass lays out Rows × Count × Width/2 short transforms, or butterflies. Complex numbers are pairs of values, and
+// An FFTPass lays out Count × Width/2 short transforms, or butterflies, in each row. Complex numbers are pairs of values, and
 // distances count values. The butterfly at (row, p, q) has its input 0 at row·SrcRow + p·SrcStep + q, and input j another
 // SrcWrap + j·SrcStride from there. Butterflies are forward transforms: reading the inputs backwards makes them inverse ones.
 //
-// Meanwhile a kernel may prefetch from the addresses AheadSrc and AheadDst on, AheadStep bytes for each vector of butterflies.
+// A kernel may prefetch into L1 what lies SrcAhead beyond each input and DstAhead beyond each output, unless they are 0.
 type FFTPass = struct {
-	Rows, Count, Width                  int
-	SrcRow, SrcStep, SrcStride, SrcWrap int
-	DstRow, DstStep, DstStride          int
-	AheadSrc, AheadDst, AheadStep       uintptr
+	Count, Width                                  int
+	SrcRow, SrcStep, SrcStride, SrcWrap, SrcAhead int
+	DstRow, DstStep, DstStride, DstAhead          int
 }
 
-// Butterflies is a kernel for one radix r.
-type Butterflies[T Float] func(dst, src, twiddles []T, scale T, pass FFTPass)
+// Butterflies is a kernel for one radix r. Meanwhile it may prefetch into L2 from the
+// addresses nextDst and nextSrc on, step bytes for each vector of butterflies.
+type Butterflies[T Float] func(dst, src, twiddles []T, scale T, pass *FFTPass, rows int, nextDst, nextSrc, step uintptr)
 
 // An FFTMirror lays out Rows × Width/2 pairs of complex numbers: the one q values into a row, and the one Span − q into it.
 type FFTMirror = struct{ Rows, Width, Span, SrcRow, DstRow int }
@@ -40,12 +43,18 @@ type FFTKernels[T Float] struct {
 	// MulComplex multiplies len(dst)/2 complex numbers. dst may be a.
 	MulComplex func(dst, a, b []T)
 
+	// FromReal makes a complex number of each value of src. RealParts takes the real parts of len(dst) numbers.
+	FromReal, RealParts func(dst, src []T)
+
 	// TransposeComplex moves the complex number at r·srcStride + 2c to c·dstStride + 2r. rows and cols are multiples of Lanes/2.
 	TransposeComplex func(dst []T, dstStride int, src []T, srcStride, rows, cols int)
+
+	AbreastKernels[T]
 }
 
 func plainFFT[T Float]() FFTKernels[T] {
 	k := FFTKernels[T]{Mirror: MirrorGo[T], MulComplex: mulComplexGo[T], TransposeComplex: TransposeComplexGo[T]}
+	k.FromReal, k.RealParts, k.AbreastKernels = fromRealGo[T], realPartsGo[T], plainAbreast[T](plainLanes)
 	for _, r := range []int{2, 3, 4, 5, 7} {
 		k.Radix[r], k.FirstRadix[r] = radixGo[T](r), firstRadixGo[T](r, plainLanes)
 	}
@@ -113,12 +122,12 @@ func gatherComplex[T Float](x []complex128, src []T, at int, pass *FFTPass) {
 
 func radixGo[T Float](r int) Butterflies[T] {
 	b := newButterfly(r)
-	return func(dst, src, twiddles []T, scale T, pass FFTPass) {
+	return func(dst, src, twiddles []T, scale T, pass *FFTPass, rows int, _, _, _ uintptr) {
 		var x, y [MaxRadix]complex128
-		for i := range pass.Rows * pass.Count {
+		for i := range rows * pass.Count {
 			row, p := i/pass.Count, i%pass.Count
 			for q := 0; q < pass.Width; q += 2 {
-				gatherComplex(x[:r], src, row*pass.SrcRow+p*pass.SrcStep+q, &pass)
+				gatherComplex(x[:r], src, row*pass.SrcRow+p*pass.SrcStep+q, pass)
 				b.transform(&y, &x)
 				for k, z := range y[:r] {
 					if len(twiddles) == 0 {
@@ -135,11 +144,11 @@ func radixGo[T Float](r int) Butterflies[T] {
 
 func firstRadixGo[T Float](r, lanes int) Butterflies[T] {
 	b := newButterfly(r)
-	return func(dst, src, twiddles []T, _ T, pass FFTPass) {
+	return func(dst, src, twiddles []T, _ T, pass *FFTPass, rows int, _, _, _ uintptr) {
 		var x, y [MaxRadix]complex128
-		for row := range pass.Rows {
+		for row := range rows {
 			for q := 0; q < pass.Width; q += 2 {
-				gatherComplex(x[:r], src, row*pass.SrcRow+q, &pass)
+				gatherComplex(x[:r], src, row*pass.SrcRow+q, pass)
 				b.transform(&y, &x)
 				lane := q & (lanes - 1)
 				for k, z := range y[:r] {
@@ -153,16 +162,20 @@ func firstRadixGo[T Float](r, lanes int) Butterflies[T] {
 	}
 }
 
+func mirrored[T Float](a, b, twiddle complex128, scale T) (near, far complex128) {
+	b = cmplx.Conj(b)
+	s, t := scaled(a+b, float64(scale)), (a-b)*twiddle
+	return s + t, cmplx.Conj(s - t)
+}
+
 // MirrorGo is FFTKernels.Mirror for any Width.
 func MirrorGo[T Float](dst, src, twiddles []T, scale T, layout FFTMirror) {
-	conj := func(z complex128) complex128 { return complex(real(z), -imag(z)) }
 	for row := range layout.Rows {
 		to, from := dst[row*layout.DstRow:], src[row*layout.SrcRow:]
 		for q := 0; q < layout.Width; q += 2 {
-			a, b := Complex(from, q), conj(Complex(from, layout.Span-q))
-			s, t := scaled(a+b, float64(scale)), (a-b)*Complex(twiddles, q)
-			SetComplex(to, q, s+t)
-			SetComplex(to, layout.Span-q, conj(s-t))
+			near, far := mirrored(Complex(from, q), Complex(from, layout.Span-q), Complex(twiddles, q), scale)
+			SetComplex(to, q, near)
+			SetComplex(to, layout.Span-q, far)
 		}
 	}
 }
@@ -170,6 +183,18 @@ func MirrorGo[T Float](dst, src, twiddles []T, scale T, layout FFTMirror) {
 func mulComplexGo[T Float](dst, a, b []T) {
 	for i := 0; i < len(dst); i += 2 {
 		SetComplex(dst, i, Complex(a, i)*Complex(b, i))
+	}
+}
+
+func fromRealGo[T Float](dst, src []T) {
+	for i, v := range src {
+		dst[2*i], dst[2*i+1] = v, 0
+	}
+}
+
+func realPartsGo[T Float](dst, src []T) {
+	for i := range dst {
+		dst[i] = src[2*i]
 	}
 }
 

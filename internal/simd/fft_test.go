@@ -13,6 +13,8 @@ func TestFFTKernels(t *testing.T) {
 	eachTable(t, func(tr trial) {
 		tryFFTKernels[float32](tr, 1e-4)
 		tryFFTKernels[float64](tr, 1e-12)
+		tryAbreastKernels[float32](tr, 1e-4)
+		tryAbreastKernels[float64](tr, 1e-12)
 	})
 }
 
@@ -31,20 +33,24 @@ func tryFFTKernels[T Float](tr trial, tolerance float64) {
 			if kernel == nil {
 				continue
 			}
-			pass, srcSize, dstSize := randomPass(tr, r, 1+tr.IntN(2), width)
+			rows := 1 + tr.IntN(2)
+			pass, srcSize, dstSize := randomPass(tr, r, rows, 1+tr.IntN(2), width)
 			src, scale := normals[T](tr, srcSize), T(1+tr.IntN(2))
 			twiddles := turns[T](tr, tr.IntN(2)*pass.Count*(r-1))
-			same(dstSize, func(dst []T) { kernel(dst, src, twiddles, scale, pass) },
-				func(dst []T) { radixGo[T](r)(dst, src, twiddles, scale, pass) }, "Radix", r, pass)
+			same(dstSize, func(dst []T) { kernel(dst, src, twiddles, scale, &pass, rows, 0, 0, memory.CacheLine) },
+				func(dst []T) { radixGo[T](r)(dst, src, twiddles, scale, &pass, rows, 0, 0, 0) }, "Radix", r, pass)
 
-			pass, srcSize, _ = randomPass(tr, r, 1, width)
+			pass, srcSize, _ = randomPass(tr, r, rows, 1, width)
 			src, twiddles = normals[T](tr, srcSize), turns[T](tr, (width+k.Lanes-1)/k.Lanes*k.Lanes/2*(r-1))
-			same((pass.Rows-1)*pass.DstRow+r*width, func(dst []T) { k.FirstRadix[r](dst, src, twiddles, 1, pass) },
-				func(dst []T) { firstRadixGo[T](r, k.Lanes)(dst, src, twiddles, 1, pass) }, "FirstRadix", r, pass)
+			same((rows-1)*pass.DstRow+r*width, func(dst []T) { k.FirstRadix[r](dst, src, twiddles, 1, &pass, rows, 0, 0, memory.CacheLine) },
+				func(dst []T) { firstRadixGo[T](r, k.Lanes)(dst, src, twiddles, 1, &pass, rows, 0, 0, 0) }, "FirstRadix", r, pass)
 		}
 
 		a, b := normals[T](tr, width), turns[T](tr, width/2)
 		same(width, func(dst []T) { k.MulComplex(dst, a, b) }, func(dst []T) { mulComplexGo(dst, a, b) }, "MulComplex", width)
+
+		same(width, func(dst []T) { k.FromReal(dst, a[width/2:]) }, func(dst []T) { fromRealGo(dst, a[width/2:]) }, "FromReal", width)
+		same(width/2, func(dst []T) { k.RealParts(dst, a) }, func(dst []T) { realPartsGo(dst, a) }, "RealParts", width)
 
 		m := FFTMirror{Rows: 2, Width: k.Lanes + width - 2}
 		m.Span = 2*m.Width + 2*tr.IntN(3)
@@ -60,19 +66,46 @@ func tryFFTKernels[T Float](tr trial, tolerance float64) {
 	}
 }
 
+func tryAbreastKernels[T Float](tr trial, tolerance float64) {
+	k := kernelsOf[T](tr.table)
+	plain, together := plainAbreast[T](k.Lanes), k.Lanes/2
+	for n := 1; n <= 5*together; n++ {
+		layout := FFTGroups{Groups: 1 + tr.IntN(2), Length: n, Pitch: 2 * (n + tr.IntN(3))}
+		inRows, abreast, slack := (layout.Groups*together-1)*layout.Pitch+2*n, layout.Groups*n*k.Lanes, together*k.Lanes
+		// Twiddles of the form that makes j and n−j the same pair, as a kernel may take both.
+		twiddles := normals[T](tr, (n/2+together-1)/together*k.Lanes)
+		for j := range len(twiddles) / 2 {
+			SetComplex(twiddles, 2*j, -1i*cmplx.Rect(1, -math.Pi*float64(j+1)/float64(n)))
+		}
+		same := func(name string, kernel, definition Regrouping[T], dstSize, dstSlack, srcSize int) {
+			src, got := normals[T](tr, srcSize), normals[T](tr, dstSize+dstSlack)
+			want := slices.Clone(got)
+			kernel(got, src, twiddles, 0.5, layout)
+			definition(want, src, twiddles, 0.5, layout)
+			expectClose(tr, got, want[:dstSize], tolerance, name, layout)
+		}
+		same("Abreast", k.Abreast, plain.Abreast, abreast, slack, inRows)
+		same("Apart", k.Apart, plain.Apart, inRows, 0, abreast+slack)
+		if n > together {
+			same("MirrorAbreast", k.MirrorAbreast, plain.MirrorAbreast, abreast, 0, inRows)
+			same("MirrorApart", k.MirrorApart, plain.MirrorApart, inRows, 0, abreast)
+		}
+	}
+}
+
 // randomPass returns a pass with gaps, in either direction, and how many values it spans.
-func randomPass(tr trial, radix, count, width int) (p FFTPass, srcSize, dstSize int) {
+func randomPass(tr trial, radix, rows, count, width int) (p FFTPass, srcSize, dstSize int) {
 	gap := 2 * tr.IntN(3)
 	line := width + gap
 	p = FFTPass{
-		Rows: 1 + tr.IntN(2), Count: count, Width: width, AheadStep: memory.CacheLine,
+		Count: count, Width: width, SrcAhead: gap << 10, DstAhead: gap << 10,
 		SrcRow: radix*count*line + 2, SrcStep: line, SrcStride: count * line,
 		DstRow: radix*count*line + 4, DstStep: radix * line, DstStride: line,
 	}
 	if tr.IntN(2) == 0 {
 		p.SrcWrap, p.SrcStride = radix*p.SrcStride, -p.SrcStride
 	}
-	return p, p.Rows*p.SrcRow - 2 - gap, p.Rows*p.DstRow - 4 - gap
+	return p, rows*p.SrcRow - 2 - gap, rows*p.DstRow - 4 - gap
 }
 
 // turns draws n complex numbers of modulus 1.

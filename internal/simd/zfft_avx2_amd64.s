@@ -4,9 +4,9 @@
 
 #include "textflag.h"
 
-// func radix2F32AVX2(dst []float32, src []float32, twiddles []float32, scale float32, pass struct{Rows int; Count int; Width int; SrcRow int; SrcStep int; SrcStride int; SrcWrap int; DstRow int; DstStep int; DstStride int; AheadSrc uintptr; AheadDst uintptr; AheadStep uintptr})
+// func radix2F32AVX2(dst []float32, src []float32, twiddles []float32, scale float32, pass *struct{Count int; Width int; SrcRow int; SrcStep int; SrcStride int; SrcWrap int; SrcAhead int; DstRow int; DstStep int; DstStride int; DstAhead int}, rows int, nextDst uintptr, nextSrc uintptr, step uintptr)
 // Requires: AVX, AVX2, CMOV, FMA3, MMX+
-TEXT ·radix2F32AVX2(SB), NOSPLIT, $0-184
+TEXT ·radix2F32AVX2(SB), NOSPLIT, $0-120
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         src_base+24(FP), CX
 	MOVQ         $+0, DX
@@ -14,60 +14,96 @@ TEXT ·radix2F32AVX2(SB), NOSPLIT, $0-184
 	VBROADCASTSS constants<>+0(SB), Y1
 	VCMPPS       $0x04, Y1, Y0, Y0
 	VMOVMSKPS    Y0, BX
-	MOVQ         pass_Rows+80(FP), SI
+	MOVQ         rows+88(FP), SI
 	CMPQ         SI, $+1
 	JLT          skip1
 
 loop2:
 	MOVQ twiddles_base+48(FP), DI
-	MOVQ pass_Count+88(FP), R8
+	MOVQ pass+80(FP), R8
+	MOVQ (R8), R8
 	CMPQ R8, $+1
 	JLT  skip3
 
 loop4:
-	MOVQ pass_Width+96(FP), R9
+	MOVQ pass+80(FP), R9
+	MOVQ 8(R9), R9
 	MOVQ $+0, R10
 	CMPQ R9, $+8
 	JLT  skip5
 
 loop6:
-	MOVQ           pass_AheadSrc+160(FP), R11
-	ADDQ           DX, R11
-	PREFETCHT1     (R11)
-	MOVQ           pass_AheadDst+168(FP), R11
-	ADDQ           DX, R11
-	PREFETCHT1     (R11)
-	MOVQ           pass_AheadStep+176(FP), R11
-	ADDQ           R11, DX
-	VMOVUPS        (CX)(R10*4), Y0
-	MOVQ           pass_SrcWrap+128(FP), R11
-	ADDQ           R10, R11
-	MOVQ           pass_SrcStride+120(FP), R12
-	ADDQ           R12, R11
-	VMOVUPS        (CX)(R11*4), Y1
+	MOVQ       step+112(FP), R11
+	CMPQ       R11, $+0
+	JEQ        skip7
+	MOVQ       nextSrc+104(FP), R12
+	ADDQ       DX, R12
+	PREFETCHT1 (R12)
+	MOVQ       nextDst+96(FP), R12
+	ADDQ       DX, R12
+	PREFETCHT1 (R12)
+	ADDQ       R11, DX
+
+skip7:
+	VMOVUPS    (CX)(R10*4), Y0
+	MOVQ       pass+80(FP), R11
+	MOVQ       40(R11), R11
+	ADDQ       R10, R11
+	MOVQ       pass+80(FP), R12
+	MOVQ       32(R12), R12
+	ADDQ       R12, R11
+	VMOVUPS    (CX)(R11*4), Y1
+	MOVQ       pass+80(FP), R11
+	MOVQ       48(R11), R11
+	CMPQ       R11, $+0
+	JEQ        skip8
+	ADDQ       R10, R11
+	PREFETCHT0 (CX)(R11*4)
+	MOVQ       pass+80(FP), R12
+	MOVQ       40(R12), R12
+	ADDQ       R12, R11
+	MOVQ       pass+80(FP), R12
+	MOVQ       32(R12), R12
+	ADDQ       R12, R11
+	PREFETCHT0 (CX)(R11*4)
+
+skip8:
+	MOVQ       pass+80(FP), R11
+	MOVQ       80(R11), R11
+	CMPQ       R11, $+0
+	JEQ        skip9
+	ADDQ       R10, R11
+	PREFETCHT0 (AX)(R11*4)
+	MOVQ       pass+80(FP), R12
+	MOVQ       72(R12), R12
+	ADDQ       R12, R11
+	PREFETCHT0 (AX)(R11*4)
+
+skip9:
 	VADDPS         Y1, Y0, Y2
 	VSUBPS         Y1, Y0, Y0
 	MOVQ           twiddles_len+56(FP), R11
 	CMPQ           R11, $+1
-	JLT            skip8
+	JLT            skip11
 	VBROADCASTSS   (DI), Y1
 	VBROADCASTSS   4(DI), Y3
 	VPERMILPS      $0xb1, Y0, Y4
 	VMULPS         Y3, Y4, Y3
 	VFMADDSUB213PS Y3, Y1, Y0
-	JMP            end7
+	JMP            end10
 
-skip8:
+skip11:
 	CMPQ         BX, $+0
-	JEQ          skip9
+	JEQ          skip12
 	VBROADCASTSS scale+72(FP), Y1
 	VMULPS       Y1, Y2, Y2
 	VMULPS       Y1, Y0, Y0
 
-skip9:
-end7:
+skip12:
+end10:
 	MOVQ    R10, R11
-	MOVQ    pass_DstStride+152(FP), R12
+	MOVQ    pass+80(FP), R12
+	MOVQ    72(R12), R12
 	VMOVUPS Y2, (AX)(R11*4)
 	ADDQ    R12, R11
 	VMOVUPS Y0, (AX)(R11*4)
@@ -78,66 +114,102 @@ end7:
 
 skip5:
 	CMPQ R9, $+1
-	JLT  skip10
+	JLT  skip13
 
-loop11:
-	MOVQ           $+8, R11
-	CMPQ           R9, R11
-	CMOVQLT        R9, R11
-	VMOVQ          R11, X0
-	VPBROADCASTD   X0, Y0
-	VPCMPGTD       constants<>+40(SB), Y0, Y0
-	MOVQ           pass_AheadSrc+160(FP), R11
-	ADDQ           DX, R11
-	PREFETCHT1     (R11)
-	MOVQ           pass_AheadDst+168(FP), R11
-	ADDQ           DX, R11
-	PREFETCHT1     (R11)
-	MOVQ           pass_AheadStep+176(FP), R11
-	ADDQ           R11, DX
-	VMASKMOVPS     (CX)(R10*4), Y0, Y1
-	MOVQ           pass_SrcWrap+128(FP), R11
-	ADDQ           R10, R11
-	MOVQ           pass_SrcStride+120(FP), R12
-	ADDQ           R12, R11
-	VMASKMOVPS     (CX)(R11*4), Y0, Y2
+loop14:
+	MOVQ         $+8, R11
+	CMPQ         R9, R11
+	CMOVQLT      R9, R11
+	VMOVQ        R11, X0
+	VPBROADCASTD X0, Y0
+	VPCMPGTD     constants<>+40(SB), Y0, Y0
+	MOVQ         step+112(FP), R11
+	CMPQ         R11, $+0
+	JEQ          skip15
+	MOVQ         nextSrc+104(FP), R12
+	ADDQ         DX, R12
+	PREFETCHT1   (R12)
+	MOVQ         nextDst+96(FP), R12
+	ADDQ         DX, R12
+	PREFETCHT1   (R12)
+	ADDQ         R11, DX
+
+skip15:
+	VMASKMOVPS (CX)(R10*4), Y0, Y1
+	MOVQ       pass+80(FP), R11
+	MOVQ       40(R11), R11
+	ADDQ       R10, R11
+	MOVQ       pass+80(FP), R12
+	MOVQ       32(R12), R12
+	ADDQ       R12, R11
+	VMASKMOVPS (CX)(R11*4), Y0, Y2
+	MOVQ       pass+80(FP), R11
+	MOVQ       48(R11), R11
+	CMPQ       R11, $+0
+	JEQ        skip16
+	ADDQ       R10, R11
+	PREFETCHT0 (CX)(R11*4)
+	MOVQ       pass+80(FP), R12
+	MOVQ       40(R12), R12
+	ADDQ       R12, R11
+	MOVQ       pass+80(FP), R12
+	MOVQ       32(R12), R12
+	ADDQ       R12, R11
+	PREFETCHT0 (CX)(R11*4)
+
+skip16:
+	MOVQ       pass+80(FP), R11
+	MOVQ       80(R11), R11
+	CMPQ       R11, $+0
+	JEQ        skip17
+	ADDQ       R10, R11
+	PREFETCHT0 (AX)(R11*4)
+	MOVQ       pass+80(FP), R12
+	MOVQ       72(R12), R12
+	ADDQ       R12, R11
+	PREFETCHT0 (AX)(R11*4)
+
+skip17:
 	VADDPS         Y2, Y1, Y3
 	VSUBPS         Y2, Y1, Y1
 	MOVQ           twiddles_len+56(FP), R11
 	CMPQ           R11, $+1
-	JLT            skip13
+	JLT            skip19
 	VBROADCASTSS   (DI), Y2
 	VBROADCASTSS   4(DI), Y4
 	VPERMILPS      $0xb1, Y1, Y5
 	VMULPS         Y4, Y5, Y4
 	VFMADDSUB213PS Y4, Y2, Y1
-	JMP            end12
+	JMP            end18
 
-skip13:
+skip19:
 	CMPQ         BX, $+0
-	JEQ          skip14
+	JEQ          skip20
 	VBROADCASTSS scale+72(FP), Y2
 	VMULPS       Y2, Y3, Y3
 	VMULPS       Y2, Y1, Y1
 
-skip14:
-end12:
+skip20:
+end18:
 	MOVQ       R10, R11
-	MOVQ       pass_DstStride+152(FP), R12
+	MOVQ       pass+80(FP), R12
+	MOVQ       72(R12), R12
 	VMASKMOVPS Y3, Y0, (AX)(R11*4)
 	ADDQ       R12, R11
 	VMASKMOVPS Y1, Y0, (AX)(R11*4)
 	ADDQ       $+8, R10
 	SUBQ       $+8, R9
 	CMPQ       R9, $+1
-	JGE        loop11
+	JGE        loop14
 
-skip10:
+skip13:
 	ADDQ   $+8, DI
-	MOVQ   pass_SrcStep+112(FP), R9
+	MOVQ   pass+80(FP), R9
+	MOVQ   24(R9), R9
 	IMUL3Q $+4, R9, R9
 	ADDQ   R9, CX
-	MOVQ   pass_DstStep+144(FP), R9
+	MOVQ   pass+80(FP), R9
+	MOVQ   64(R9), R9
 	IMUL3Q $+4, R9, R9
 	ADDQ   R9, AX
 	SUBQ   $+1, R8
@@ -145,16 +217,22 @@ skip10:
 	JGE    loop4
 
 skip3:
-	MOVQ   pass_SrcRow+104(FP), DI
-	MOVQ   pass_SrcStep+112(FP), R8
-	MOVQ   pass_Count+88(FP), R9
+	MOVQ   pass+80(FP), DI
+	MOVQ   16(DI), DI
+	MOVQ   pass+80(FP), R8
+	MOVQ   24(R8), R8
+	MOVQ   pass+80(FP), R9
+	MOVQ   (R9), R9
 	IMULQ  R9, R8
 	SUBQ   R8, DI
 	IMUL3Q $+4, DI, DI
 	ADDQ   DI, CX
-	MOVQ   pass_DstRow+136(FP), DI
-	MOVQ   pass_DstStep+144(FP), R8
-	MOVQ   pass_Count+88(FP), R9
+	MOVQ   pass+80(FP), DI
+	MOVQ   56(DI), DI
+	MOVQ   pass+80(FP), R8
+	MOVQ   64(R8), R8
+	MOVQ   pass+80(FP), R9
+	MOVQ   (R9), R9
 	IMULQ  R9, R8
 	SUBQ   R8, DI
 	IMUL3Q $+4, DI, DI
@@ -167,39 +245,73 @@ skip1:
 	VZEROUPPER
 	RET
 
-// func firstRadix2F32AVX2(dst []float32, src []float32, twiddles []float32, scale float32, pass struct{Rows int; Count int; Width int; SrcRow int; SrcStep int; SrcStride int; SrcWrap int; DstRow int; DstStep int; DstStride int; AheadSrc uintptr; AheadDst uintptr; AheadStep uintptr})
+// func firstRadix2F32AVX2(dst []float32, src []float32, twiddles []float32, scale float32, pass *struct{Count int; Width int; SrcRow int; SrcStep int; SrcStride int; SrcWrap int; SrcAhead int; DstRow int; DstStep int; DstStride int; DstAhead int}, rows int, nextDst uintptr, nextSrc uintptr, step uintptr)
 // Requires: AVX, AVX2, CMOV, FMA3, MMX+
-TEXT ·firstRadix2F32AVX2(SB), NOSPLIT, $0-184
+TEXT ·firstRadix2F32AVX2(SB), NOSPLIT, $0-120
 	MOVQ dst_base+0(FP), AX
 	MOVQ src_base+24(FP), CX
 	MOVQ $+0, DX
-	MOVQ pass_Rows+80(FP), BX
+	MOVQ rows+88(FP), BX
 	CMPQ BX, $+1
 	JLT  skip1
 
 loop2:
 	MOVQ twiddles_base+48(FP), SI
 	MOVQ AX, DI
-	MOVQ pass_Width+96(FP), R8
+	MOVQ pass+80(FP), R8
+	MOVQ 8(R8), R8
 	MOVQ $+0, R9
 	CMPQ R8, $+8
 	JLT  skip3
 
 loop4:
-	MOVQ           pass_AheadSrc+160(FP), R10
-	ADDQ           DX, R10
-	PREFETCHT1     (R10)
-	MOVQ           pass_AheadDst+168(FP), R10
-	ADDQ           DX, R10
-	PREFETCHT1     (R10)
-	MOVQ           pass_AheadStep+176(FP), R10
-	ADDQ           R10, DX
-	VMOVUPS        (CX)(R9*4), Y0
-	MOVQ           pass_SrcWrap+128(FP), R10
-	ADDQ           R9, R10
-	MOVQ           pass_SrcStride+120(FP), R11
-	ADDQ           R11, R10
-	VMOVUPS        (CX)(R10*4), Y1
+	MOVQ       step+112(FP), R10
+	CMPQ       R10, $+0
+	JEQ        skip5
+	MOVQ       nextSrc+104(FP), R11
+	ADDQ       DX, R11
+	PREFETCHT1 (R11)
+	MOVQ       nextDst+96(FP), R11
+	ADDQ       DX, R11
+	PREFETCHT1 (R11)
+	ADDQ       R10, DX
+
+skip5:
+	VMOVUPS    (CX)(R9*4), Y0
+	MOVQ       pass+80(FP), R10
+	MOVQ       40(R10), R10
+	ADDQ       R9, R10
+	MOVQ       pass+80(FP), R11
+	MOVQ       32(R11), R11
+	ADDQ       R11, R10
+	VMOVUPS    (CX)(R10*4), Y1
+	MOVQ       pass+80(FP), R10
+	MOVQ       48(R10), R10
+	CMPQ       R10, $+0
+	JEQ        skip6
+	ADDQ       R9, R10
+	PREFETCHT0 (CX)(R10*4)
+	MOVQ       pass+80(FP), R11
+	MOVQ       40(R11), R11
+	ADDQ       R11, R10
+	MOVQ       pass+80(FP), R11
+	MOVQ       32(R11), R11
+	ADDQ       R11, R10
+	PREFETCHT0 (CX)(R10*4)
+
+skip6:
+	MOVQ       pass+80(FP), R10
+	MOVQ       80(R10), R10
+	CMPQ       R10, $+0
+	JEQ        skip7
+	ADDQ       R9, R10
+	PREFETCHT0 (AX)(R10*4)
+	MOVQ       pass+80(FP), R11
+	MOVQ       72(R11), R11
+	ADDQ       R11, R10
+	PREFETCHT0 (AX)(R10*4)
+
+skip7:
 	VADDPS         Y1, Y0, Y2
 	VSUBPS         Y1, Y0, Y0
 	VMOVSLDUP      (SI), Y1
@@ -235,29 +347,62 @@ loop4:
 
 skip3:
 	CMPQ R8, $+1
-	JLT  skip5
+	JLT  skip8
 
-loop6:
-	MOVQ           $+8, R10
-	CMPQ           R8, R10
-	CMOVQLT        R8, R10
-	VMOVQ          R10, X0
-	VPBROADCASTD   X0, Y0
-	VPCMPGTD       constants<>+40(SB), Y0, Y0
-	MOVQ           pass_AheadSrc+160(FP), R10
-	ADDQ           DX, R10
-	PREFETCHT1     (R10)
-	MOVQ           pass_AheadDst+168(FP), R10
-	ADDQ           DX, R10
-	PREFETCHT1     (R10)
-	MOVQ           pass_AheadStep+176(FP), R10
-	ADDQ           R10, DX
-	VMASKMOVPS     (CX)(R9*4), Y0, Y1
-	MOVQ           pass_SrcWrap+128(FP), R10
-	ADDQ           R9, R10
-	MOVQ           pass_SrcStride+120(FP), R11
-	ADDQ           R11, R10
-	VMASKMOVPS     (CX)(R10*4), Y0, Y0
+loop9:
+	MOVQ         $+8, R10
+	CMPQ         R8, R10
+	CMOVQLT      R8, R10
+	VMOVQ        R10, X0
+	VPBROADCASTD X0, Y0
+	VPCMPGTD     constants<>+40(SB), Y0, Y0
+	MOVQ         step+112(FP), R10
+	CMPQ         R10, $+0
+	JEQ          skip10
+	MOVQ         nextSrc+104(FP), R11
+	ADDQ         DX, R11
+	PREFETCHT1   (R11)
+	MOVQ         nextDst+96(FP), R11
+	ADDQ         DX, R11
+	PREFETCHT1   (R11)
+	ADDQ         R10, DX
+
+skip10:
+	VMASKMOVPS (CX)(R9*4), Y0, Y1
+	MOVQ       pass+80(FP), R10
+	MOVQ       40(R10), R10
+	ADDQ       R9, R10
+	MOVQ       pass+80(FP), R11
+	MOVQ       32(R11), R11
+	ADDQ       R11, R10
+	VMASKMOVPS (CX)(R10*4), Y0, Y0
+	MOVQ       pass+80(FP), R10
+	MOVQ       48(R10), R10
+	CMPQ       R10, $+0
+	JEQ        skip11
+	ADDQ       R9, R10
+	PREFETCHT0 (CX)(R10*4)
+	MOVQ       pass+80(FP), R11
+	MOVQ       40(R11), R11
+	ADDQ       R11, R10
+	MOVQ       pass+80(FP), R11
+	MOVQ       32(R11), R11
+	ADDQ       R11, R10
+	PREFETCHT0 (CX)(R10*4)
+
+skip11:
+	MOVQ       pass+80(FP), R10
+	MOVQ       80(R10), R10
+	CMPQ       R10, $+0
+	JEQ        skip12
+	ADDQ       R9, R10
+	PREFETCHT0 (AX)(R10*4)
+	MOVQ       pass+80(FP), R11
+	MOVQ       72(R11), R11
+	ADDQ       R11, R10
+	PREFETCHT0 (AX)(R10*4)
+
+skip12:
 	VADDPS         Y0, Y1, Y2
 	VSUBPS         Y0, Y1, Y0
 	VMOVSLDUP      (SI), Y1
@@ -281,37 +426,39 @@ loop6:
 	VPBROADCASTD   X3, Y3
 	VPCMPGTD       constants<>+40(SB), Y3, Y3
 	CMPQ           R8, $+1
-	JLT            skip7
+	JLT            skip13
 	VMASKMOVPS     Y2, Y3, (DI)
 
-skip7:
+skip13:
 	CMPQ       R8, $+3
-	JLT        skip8
+	JLT        skip14
 	VMASKMOVPS Y4, Y3, 16(DI)
 
-skip8:
+skip14:
 	CMPQ       R8, $+5
-	JLT        skip9
+	JLT        skip15
 	VMASKMOVPS Y1, Y3, 32(DI)
 
-skip9:
+skip15:
 	CMPQ       R8, $+7
-	JLT        skip10
+	JLT        skip16
 	VMASKMOVPS Y0, Y3, 48(DI)
 
-skip10:
+skip16:
 	ADDQ $+32, SI
 	ADDQ $+64, DI
 	ADDQ $+8, R9
 	SUBQ $+8, R8
 	CMPQ R8, $+1
-	JGE  loop6
+	JGE  loop9
 
-skip5:
-	MOVQ   pass_SrcRow+104(FP), SI
+skip8:
+	MOVQ   pass+80(FP), SI
+	MOVQ   16(SI), SI
 	IMUL3Q $+4, SI, SI
 	ADDQ   SI, CX
-	MOVQ   pass_DstRow+136(FP), SI
+	MOVQ   pass+80(FP), SI
+	MOVQ   56(SI), SI
 	IMUL3Q $+4, SI, SI
 	ADDQ   SI, AX
 	SUBQ   $+1, BX
@@ -322,9 +469,9 @@ skip1:
 	VZEROUPPER
 	RET
 
-// func radix3F32AVX2(dst []float32, src []float32, twiddles []float32, scale float32, pass struct{Rows int; Count int; Width int; SrcRow int; SrcStep int; SrcStride int; SrcWrap int; DstRow int; DstStep int; DstStride int; AheadSrc uintptr; AheadDst uintptr; AheadStep uintptr})
+// func radix3F32AVX2(dst []float32, src []float32, twiddles []float32, scale float32, pass *struct{Count int; Width int; SrcRow int; SrcStep int; SrcStride int; SrcWrap int; SrcAhead int; DstRow int; DstStep int; DstStride int; DstAhead int}, rows int, nextDst uintptr, nextSrc uintptr, step uintptr)
 // Requires: AVX, AVX2, CMOV, FMA3, MMX+
-TEXT ·radix3F32AVX2(SB), NOSPLIT, $0-184
+TEXT ·radix3F32AVX2(SB), NOSPLIT, $0-120
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         src_base+24(FP), CX
 	MOVQ         $+0, DX
@@ -332,82 +479,122 @@ TEXT ·radix3F32AVX2(SB), NOSPLIT, $0-184
 	VBROADCASTSS constants<>+0(SB), Y1
 	VCMPPS       $0x04, Y1, Y0, Y0
 	VMOVMSKPS    Y0, BX
-	MOVQ         pass_Rows+80(FP), SI
+	MOVQ         rows+88(FP), SI
 	CMPQ         SI, $+1
 	JLT          skip1
 
 loop2:
 	MOVQ twiddles_base+48(FP), DI
-	MOVQ pass_Count+88(FP), R8
+	MOVQ pass+80(FP), R8
+	MOVQ (R8), R8
 	CMPQ R8, $+1
 	JLT  skip3
 
 loop4:
-	MOVQ pass_Width+96(FP), R9
+	MOVQ pass+80(FP), R9
+	MOVQ 8(R9), R9
 	MOVQ $+0, R10
 	CMPQ R9, $+8
 	JLT  skip5
 
 loop6:
-	MOVQ           pass_AheadSrc+160(FP), R11
-	ADDQ           DX, R11
-	PREFETCHT1     (R11)
-	MOVQ           pass_AheadDst+168(FP), R11
-	ADDQ           DX, R11
-	PREFETCHT1     (R11)
-	MOVQ           pass_AheadStep+176(FP), R11
-	ADDQ           R11, DX
-	VMOVUPS        (CX)(R10*4), Y0
-	MOVQ           pass_SrcWrap+128(FP), R11
-	ADDQ           R10, R11
-	MOVQ           pass_SrcStride+120(FP), R12
-	ADDQ           R12, R11
-	VMOVUPS        (CX)(R11*4), Y1
-	ADDQ           R12, R11
-	VMOVUPS        (CX)(R11*4), Y2
+	MOVQ       step+112(FP), R11
+	CMPQ       R11, $+0
+	JEQ        skip7
+	MOVQ       nextSrc+104(FP), R12
+	ADDQ       DX, R12
+	PREFETCHT1 (R12)
+	MOVQ       nextDst+96(FP), R12
+	ADDQ       DX, R12
+	PREFETCHT1 (R12)
+	ADDQ       R11, DX
+
+skip7:
+	VMOVUPS    (CX)(R10*4), Y0
+	MOVQ       pass+80(FP), R11
+	MOVQ       40(R11), R11
+	ADDQ       R10, R11
+	MOVQ       pass+80(FP), R12
+	MOVQ       32(R12), R12
+	ADDQ       R12, R11
+	VMOVUPS    (CX)(R11*4), Y1
+	ADDQ       R12, R11
+	VMOVUPS    (CX)(R11*4), Y2
+	MOVQ       pass+80(FP), R11
+	MOVQ       48(R11), R11
+	CMPQ       R11, $+0
+	JEQ        skip8
+	ADDQ       R10, R11
+	PREFETCHT0 (CX)(R11*4)
+	MOVQ       pass+80(FP), R12
+	MOVQ       40(R12), R12
+	ADDQ       R12, R11
+	MOVQ       pass+80(FP), R12
+	MOVQ       32(R12), R12
+	ADDQ       R12, R11
+	PREFETCHT0 (CX)(R11*4)
+	ADDQ       R12, R11
+	PREFETCHT0 (CX)(R11*4)
+
+skip8:
+	MOVQ       pass+80(FP), R11
+	MOVQ       80(R11), R11
+	CMPQ       R11, $+0
+	JEQ        skip9
+	ADDQ       R10, R11
+	PREFETCHT0 (AX)(R11*4)
+	MOVQ       pass+80(FP), R12
+	MOVQ       72(R12), R12
+	ADDQ       R12, R11
+	PREFETCHT0 (AX)(R11*4)
+	ADDQ       R12, R11
+	PREFETCHT0 (AX)(R11*4)
+
+skip9:
 	VADDPS         Y2, Y1, Y3
 	VSUBPS         Y2, Y1, Y1
 	VPERMILPS      $0xb1, Y1, Y1
-	VBROADCASTSS   constants<>+72(SB), Y2
+	VBROADCASTSD   constants<>+72(SB), Y2
 	VMOVAPS        Y0, Y4
 	VFMADD231PS    Y2, Y3, Y4
 	VBROADCASTSD   constants<>+80(SB), Y2
-	VMULPS         Y2, Y1, Y1
-	VADDPS         Y1, Y4, Y2
-	VSUBPS         Y1, Y4, Y1
+	VMOVAPS        Y4, Y5
+	VFNMADD231PS   Y2, Y1, Y5
+	VFMADD231PS    Y2, Y1, Y4
 	VADDPS         Y3, Y0, Y0
 	MOVQ           twiddles_len+56(FP), R11
 	CMPQ           R11, $+1
-	JLT            skip8
-	VBROADCASTSS   (DI), Y3
-	VBROADCASTSS   4(DI), Y4
-	VPERMILPS      $0xb1, Y2, Y5
-	VMULPS         Y4, Y5, Y4
-	VFMADDSUB213PS Y4, Y3, Y2
-	VBROADCASTSS   8(DI), Y3
-	VBROADCASTSS   12(DI), Y4
-	VPERMILPS      $0xb1, Y1, Y5
-	VMULPS         Y4, Y5, Y4
-	VFMADDSUB213PS Y4, Y3, Y1
-	JMP            end7
+	JLT            skip11
+	VBROADCASTSS   (DI), Y1
+	VBROADCASTSS   4(DI), Y2
+	VPERMILPS      $0xb1, Y4, Y3
+	VMULPS         Y2, Y3, Y2
+	VFMADDSUB213PS Y2, Y1, Y4
+	VBROADCASTSS   8(DI), Y1
+	VBROADCASTSS   12(DI), Y2
+	VPERMILPS      $0xb1, Y5, Y3
+	VMULPS         Y2, Y3, Y2
+	VFMADDSUB213PS Y2, Y1, Y5
+	JMP            end10
 
-skip8:
+skip11:
 	CMPQ         BX, $+0
-	JEQ          skip9
-	VBROADCASTSS scale+72(FP), Y3
-	VMULPS       Y3, Y0, Y0
-	VMULPS       Y3, Y2, Y2
-	VMULPS       Y3, Y1, Y1
+	JEQ          skip12
+	VBROADCASTSS scale+72(FP), Y1
+	VMULPS       Y1, Y0, Y0
+	VMULPS       Y1, Y4, Y4
+	VMULPS       Y1, Y5, Y5
 
-skip9:
-end7:
+skip12:
+end10:
 	MOVQ    R10, R11
-	MOVQ    pass_DstStride+152(FP), R12
+	MOVQ    pass+80(FP), R12
+	MOVQ    72(R12), R12
 	VMOVUPS Y0, (AX)(R11*4)
 	ADDQ    R12, R11
-	VMOVUPS Y2, (AX)(R11*4)
+	VMOVUPS Y4, (AX)(R11*4)
 	ADDQ    R12, R11
-	VMOVUPS Y1, (AX)(R11*4)
+	VMOVUPS Y5, (AX)(R11*4)
 	ADDQ    $+8, R10
 	SUBQ    $+8, R9
 	CMPQ    R9, $+8
@@ -415,85 +602,125 @@ end7:
 
 skip5:
 	CMPQ R9, $+1
-	JLT  skip10
+	JLT  skip13
 
-loop11:
-	MOVQ           $+8, R11
-	CMPQ           R9, R11
-	CMOVQLT        R9, R11
-	VMOVQ          R11, X0
-	VPBROADCASTD   X0, Y0
-	VPCMPGTD       constants<>+40(SB), Y0, Y0
-	MOVQ           pass_AheadSrc+160(FP), R11
-	ADDQ           DX, R11
-	PREFETCHT1     (R11)
-	MOVQ           pass_AheadDst+168(FP), R11
-	ADDQ           DX, R11
-	PREFETCHT1     (R11)
-	MOVQ           pass_AheadStep+176(FP), R11
-	ADDQ           R11, DX
-	VMASKMOVPS     (CX)(R10*4), Y0, Y1
-	MOVQ           pass_SrcWrap+128(FP), R11
-	ADDQ           R10, R11
-	MOVQ           pass_SrcStride+120(FP), R12
-	ADDQ           R12, R11
-	VMASKMOVPS     (CX)(R11*4), Y0, Y2
-	ADDQ           R12, R11
-	VMASKMOVPS     (CX)(R11*4), Y0, Y3
+loop14:
+	MOVQ         $+8, R11
+	CMPQ         R9, R11
+	CMOVQLT      R9, R11
+	VMOVQ        R11, X0
+	VPBROADCASTD X0, Y0
+	VPCMPGTD     constants<>+40(SB), Y0, Y0
+	MOVQ         step+112(FP), R11
+	CMPQ         R11, $+0
+	JEQ          skip15
+	MOVQ         nextSrc+104(FP), R12
+	ADDQ         DX, R12
+	PREFETCHT1   (R12)
+	MOVQ         nextDst+96(FP), R12
+	ADDQ         DX, R12
+	PREFETCHT1   (R12)
+	ADDQ         R11, DX
+
+skip15:
+	VMASKMOVPS (CX)(R10*4), Y0, Y1
+	MOVQ       pass+80(FP), R11
+	MOVQ       40(R11), R11
+	ADDQ       R10, R11
+	MOVQ       pass+80(FP), R12
+	MOVQ       32(R12), R12
+	ADDQ       R12, R11
+	VMASKMOVPS (CX)(R11*4), Y0, Y2
+	ADDQ       R12, R11
+	VMASKMOVPS (CX)(R11*4), Y0, Y3
+	MOVQ       pass+80(FP), R11
+	MOVQ       48(R11), R11
+	CMPQ       R11, $+0
+	JEQ        skip16
+	ADDQ       R10, R11
+	PREFETCHT0 (CX)(R11*4)
+	MOVQ       pass+80(FP), R12
+	MOVQ       40(R12), R12
+	ADDQ       R12, R11
+	MOVQ       pass+80(FP), R12
+	MOVQ       32(R12), R12
+	ADDQ       R12, R11
+	PREFETCHT0 (CX)(R11*4)
+	ADDQ       R12, R11
+	PREFETCHT0 (CX)(R11*4)
+
+skip16:
+	MOVQ       pass+80(FP), R11
+	MOVQ       80(R11), R11
+	CMPQ       R11, $+0
+	JEQ        skip17
+	ADDQ       R10, R11
+	PREFETCHT0 (AX)(R11*4)
+	MOVQ       pass+80(FP), R12
+	MOVQ       72(R12), R12
+	ADDQ       R12, R11
+	PREFETCHT0 (AX)(R11*4)
+	ADDQ       R12, R11
+	PREFETCHT0 (AX)(R11*4)
+
+skip17:
 	VADDPS         Y3, Y2, Y4
 	VSUBPS         Y3, Y2, Y2
 	VPERMILPS      $0xb1, Y2, Y2
-	VBROADCASTSS   constants<>+72(SB), Y3
+	VBROADCASTSD   constants<>+72(SB), Y3
 	VMOVAPS        Y1, Y5
 	VFMADD231PS    Y3, Y4, Y5
 	VBROADCASTSD   constants<>+80(SB), Y3
-	VMULPS         Y3, Y2, Y2
-	VADDPS         Y2, Y5, Y3
-	VSUBPS         Y2, Y5, Y2
+	VMOVAPS        Y5, Y6
+	VFNMADD231PS   Y3, Y2, Y6
+	VFMADD231PS    Y3, Y2, Y5
 	VADDPS         Y4, Y1, Y1
 	MOVQ           twiddles_len+56(FP), R11
 	CMPQ           R11, $+1
-	JLT            skip13
-	VBROADCASTSS   (DI), Y4
-	VBROADCASTSS   4(DI), Y5
-	VPERMILPS      $0xb1, Y3, Y6
-	VMULPS         Y5, Y6, Y5
-	VFMADDSUB213PS Y5, Y4, Y3
-	VBROADCASTSS   8(DI), Y4
-	VBROADCASTSS   12(DI), Y5
-	VPERMILPS      $0xb1, Y2, Y6
-	VMULPS         Y5, Y6, Y5
-	VFMADDSUB213PS Y5, Y4, Y2
-	JMP            end12
+	JLT            skip19
+	VBROADCASTSS   (DI), Y2
+	VBROADCASTSS   4(DI), Y3
+	VPERMILPS      $0xb1, Y5, Y4
+	VMULPS         Y3, Y4, Y3
+	VFMADDSUB213PS Y3, Y2, Y5
+	VBROADCASTSS   8(DI), Y2
+	VBROADCASTSS   12(DI), Y3
+	VPERMILPS      $0xb1, Y6, Y4
+	VMULPS         Y3, Y4, Y3
+	VFMADDSUB213PS Y3, Y2, Y6
+	JMP            end18
 
-skip13:
+skip19:
 	CMPQ         BX, $+0
-	JEQ          skip14
-	VBROADCASTSS scale+72(FP), Y4
-	VMULPS       Y4, Y1, Y1
-	VMULPS       Y4, Y3, Y3
-	VMULPS       Y4, Y2, Y2
+	JEQ          skip20
+	VBROADCASTSS scale+72(FP), Y2
+	VMULPS       Y2, Y1, Y1
+	VMULPS       Y2, Y5, Y5
+	VMULPS       Y2, Y6, Y6
 
-skip14:
-end12:
+skip20:
+end18:
 	MOVQ       R10, R11
-	MOVQ       pass_DstStride+152(FP), R12
+	MOVQ       pass+80(FP), R12
+	MOVQ       72(R12), R12
 	VMASKMOVPS Y1, Y0, (AX)(R11*4)
 	ADDQ       R12, R11
-	VMASKMOVPS Y3, Y0, (AX)(R11*4)
+	VMASKMOVPS Y5, Y0, (AX)(R11*4)
 	ADDQ       R12, R11
-	VMASKMOVPS Y2, Y0, (AX)(R11*4)
+	VMASKMOVPS Y6, Y0, (AX)(R11*4)
 	ADDQ       $+8, R10
 	SUBQ       $+8, R9
 	CMPQ       R9, $+1
-	JGE        loop11
+	JGE        loop14
 
-skip10:
+skip13:
 	ADDQ   $+16, DI
-	MOVQ   pass_SrcStep+112(FP), R9
+	MOVQ   pass+80(FP), R9
+	MOVQ   24(R9), R9
 	IMUL3Q $+4, R9, R9
 	ADDQ   R9, CX
-	MOVQ   pass_DstStep+144(FP), R9
+	MOVQ   pass+80(FP), R9
+	MOVQ   64(R9), R9
 	IMUL3Q $+4, R9, R9
 	ADDQ   R9, AX
 	SUBQ   $+1, R8
@@ -501,16 +728,22 @@ skip10:
 	JGE    loop4
 
 skip3:
-	MOVQ   pass_SrcRow+104(FP), DI
-	MOVQ   pass_SrcStep+112(FP), R8
-	MOVQ   pass_Count+88(FP), R9
+	MOVQ   pass+80(FP), DI
+	MOVQ   16(DI), DI
+	MOVQ   pass+80(FP), R8
+	MOVQ   24(R8), R8
+	MOVQ   pass+80(FP), R9
+	MOVQ   (R9), R9
 	IMULQ  R9, R8
 	SUBQ   R8, DI
 	IMUL3Q $+4, DI, DI
 	ADDQ   DI, CX
-	MOVQ   pass_DstRow+136(FP), DI
-	MOVQ   pass_DstStep+144(FP), R8
-	MOVQ   pass_Count+88(FP), R9
+	MOVQ   pass+80(FP), DI
+	MOVQ   56(DI), DI
+	MOVQ   pass+80(FP), R8
+	MOVQ   64(R8), R8
+	MOVQ   pass+80(FP), R9
+	MOVQ   (R9), R9
 	IMULQ  R9, R8
 	SUBQ   R8, DI
 	IMUL3Q $+4, DI, DI
@@ -523,69 +756,107 @@ skip1:
 	VZEROUPPER
 	RET
 
-// func firstRadix3F32AVX2(dst []float32, src []float32, twiddles []float32, scale float32, pass struct{Rows int; Count int; Width int; SrcRow int; SrcStep int; SrcStride int; SrcWrap int; DstRow int; DstStep int; DstStride int; AheadSrc uintptr; AheadDst uintptr; AheadStep uintptr})
+// func firstRadix3F32AVX2(dst []float32, src []float32, twiddles []float32, scale float32, pass *struct{Count int; Width int; SrcRow int; SrcStep int; SrcStride int; SrcWrap int; SrcAhead int; DstRow int; DstStep int; DstStride int; DstAhead int}, rows int, nextDst uintptr, nextSrc uintptr, step uintptr)
 // Requires: AVX, AVX2, CMOV, FMA3, MMX+
-TEXT ·firstRadix3F32AVX2(SB), NOSPLIT, $0-184
+TEXT ·firstRadix3F32AVX2(SB), NOSPLIT, $0-120
 	MOVQ dst_base+0(FP), AX
 	MOVQ src_base+24(FP), CX
 	MOVQ $+0, DX
-	MOVQ pass_Rows+80(FP), BX
+	MOVQ rows+88(FP), BX
 	CMPQ BX, $+1
 	JLT  skip1
 
 loop2:
 	MOVQ twiddles_base+48(FP), SI
 	MOVQ AX, DI
-	MOVQ pass_Width+96(FP), R8
+	MOVQ pass+80(FP), R8
+	MOVQ 8(R8), R8
 	MOVQ $+0, R9
 	CMPQ R8, $+8
 	JLT  skip3
 
 loop4:
-	MOVQ           pass_AheadSrc+160(FP), R10
-	ADDQ           DX, R10
-	PREFETCHT1     (R10)
-	MOVQ           pass_AheadDst+168(FP), R10
-	ADDQ           DX, R10
-	PREFETCHT1     (R10)
-	MOVQ           pass_AheadStep+176(FP), R10
-	ADDQ           R10, DX
-	VMOVUPS        (CX)(R9*4), Y0
-	MOVQ           pass_SrcWrap+128(FP), R10
-	ADDQ           R9, R10
-	MOVQ           pass_SrcStride+120(FP), R11
-	ADDQ           R11, R10
-	VMOVUPS        (CX)(R10*4), Y1
-	ADDQ           R11, R10
-	VMOVUPS        (CX)(R10*4), Y2
+	MOVQ       step+112(FP), R10
+	CMPQ       R10, $+0
+	JEQ        skip5
+	MOVQ       nextSrc+104(FP), R11
+	ADDQ       DX, R11
+	PREFETCHT1 (R11)
+	MOVQ       nextDst+96(FP), R11
+	ADDQ       DX, R11
+	PREFETCHT1 (R11)
+	ADDQ       R10, DX
+
+skip5:
+	VMOVUPS    (CX)(R9*4), Y0
+	MOVQ       pass+80(FP), R10
+	MOVQ       40(R10), R10
+	ADDQ       R9, R10
+	MOVQ       pass+80(FP), R11
+	MOVQ       32(R11), R11
+	ADDQ       R11, R10
+	VMOVUPS    (CX)(R10*4), Y1
+	ADDQ       R11, R10
+	VMOVUPS    (CX)(R10*4), Y2
+	MOVQ       pass+80(FP), R10
+	MOVQ       48(R10), R10
+	CMPQ       R10, $+0
+	JEQ        skip6
+	ADDQ       R9, R10
+	PREFETCHT0 (CX)(R10*4)
+	MOVQ       pass+80(FP), R11
+	MOVQ       40(R11), R11
+	ADDQ       R11, R10
+	MOVQ       pass+80(FP), R11
+	MOVQ       32(R11), R11
+	ADDQ       R11, R10
+	PREFETCHT0 (CX)(R10*4)
+	ADDQ       R11, R10
+	PREFETCHT0 (CX)(R10*4)
+
+skip6:
+	MOVQ       pass+80(FP), R10
+	MOVQ       80(R10), R10
+	CMPQ       R10, $+0
+	JEQ        skip7
+	ADDQ       R9, R10
+	PREFETCHT0 (AX)(R10*4)
+	MOVQ       pass+80(FP), R11
+	MOVQ       72(R11), R11
+	ADDQ       R11, R10
+	PREFETCHT0 (AX)(R10*4)
+	ADDQ       R11, R10
+	PREFETCHT0 (AX)(R10*4)
+
+skip7:
 	VADDPS         Y2, Y1, Y3
 	VSUBPS         Y2, Y1, Y1
 	VPERMILPS      $0xb1, Y1, Y1
-	VBROADCASTSS   constants<>+72(SB), Y2
+	VBROADCASTSD   constants<>+72(SB), Y2
 	VMOVAPS        Y0, Y4
 	VFMADD231PS    Y2, Y3, Y4
 	VBROADCASTSD   constants<>+80(SB), Y2
-	VMULPS         Y2, Y1, Y1
-	VADDPS         Y1, Y4, Y2
-	VSUBPS         Y1, Y4, Y1
+	VMOVAPS        Y4, Y5
+	VFNMADD231PS   Y2, Y1, Y5
+	VFMADD231PS    Y2, Y1, Y4
 	VADDPS         Y3, Y0, Y0
-	VMOVSLDUP      (SI), Y3
-	VMOVSHDUP      (SI), Y4
-	VPERMILPS      $0xb1, Y2, Y5
-	VMULPS         Y4, Y5, Y4
-	VFMADDSUB213PS Y4, Y3, Y2
-	VMOVSLDUP      32(SI), Y3
-	VMOVSHDUP      32(SI), Y4
-	VPERMILPS      $0xb1, Y1, Y5
-	VMULPS         Y4, Y5, Y4
-	VFMADDSUB213PS Y4, Y3, Y1
-	VUNPCKLPD      Y2, Y0, Y3
-	VUNPCKHPD      Y2, Y0, Y2
-	VUNPCKLPD      Y0, Y1, Y4
-	VUNPCKHPD      Y0, Y1, Y0
-	VPERM2F128     $0x20, Y4, Y3, Y1
-	VPERM2F128     $0x31, Y4, Y3, Y3
-	VPERM2F128     $0x20, Y0, Y2, Y4
+	VMOVSLDUP      (SI), Y1
+	VMOVSHDUP      (SI), Y2
+	VPERMILPS      $0xb1, Y4, Y3
+	VMULPS         Y2, Y3, Y2
+	VFMADDSUB213PS Y2, Y1, Y4
+	VMOVSLDUP      32(SI), Y1
+	VMOVSHDUP      32(SI), Y2
+	VPERMILPS      $0xb1, Y5, Y3
+	VMULPS         Y2, Y3, Y2
+	VFMADDSUB213PS Y2, Y1, Y5
+	VUNPCKLPD      Y4, Y0, Y1
+	VUNPCKHPD      Y4, Y0, Y2
+	VUNPCKLPD      Y0, Y5, Y3
+	VUNPCKHPD      Y0, Y5, Y0
+	VPERM2F128     $0x20, Y3, Y1, Y4
+	VPERM2F128     $0x31, Y3, Y1, Y1
+	VPERM2F128     $0x20, Y0, Y2, Y3
 	VPERM2F128     $0x31, Y0, Y2, Y0
 	MOVQ           $+6, R10
 	MOVQ           $+8, R11
@@ -594,9 +865,9 @@ loop4:
 	VMOVQ          R11, X2
 	VPBROADCASTD   X2, Y2
 	VPCMPGTD       constants<>+40(SB), Y2, Y2
-	VMASKMOVPS     Y1, Y2, (DI)
-	VMASKMOVPS     Y4, Y2, 24(DI)
-	VMASKMOVPS     Y3, Y2, 48(DI)
+	VMASKMOVPS     Y4, Y2, (DI)
+	VMASKMOVPS     Y3, Y2, 24(DI)
+	VMASKMOVPS     Y1, Y2, 48(DI)
 	VMASKMOVPS     Y0, Y2, 72(DI)
 	ADDQ           $+64, SI
 	ADDQ           $+96, DI
@@ -607,59 +878,96 @@ loop4:
 
 skip3:
 	CMPQ R8, $+1
-	JLT  skip5
+	JLT  skip8
 
-loop6:
-	MOVQ           $+8, R10
-	CMPQ           R8, R10
-	CMOVQLT        R8, R10
-	VMOVQ          R10, X0
-	VPBROADCASTD   X0, Y0
-	VPCMPGTD       constants<>+40(SB), Y0, Y0
-	MOVQ           pass_AheadSrc+160(FP), R10
-	ADDQ           DX, R10
-	PREFETCHT1     (R10)
-	MOVQ           pass_AheadDst+168(FP), R10
-	ADDQ           DX, R10
-	PREFETCHT1     (R10)
-	MOVQ           pass_AheadStep+176(FP), R10
-	ADDQ           R10, DX
-	VMASKMOVPS     (CX)(R9*4), Y0, Y1
-	MOVQ           pass_SrcWrap+128(FP), R10
-	ADDQ           R9, R10
-	MOVQ           pass_SrcStride+120(FP), R11
-	ADDQ           R11, R10
-	VMASKMOVPS     (CX)(R10*4), Y0, Y2
-	ADDQ           R11, R10
-	VMASKMOVPS     (CX)(R10*4), Y0, Y0
+loop9:
+	MOVQ         $+8, R10
+	CMPQ         R8, R10
+	CMOVQLT      R8, R10
+	VMOVQ        R10, X0
+	VPBROADCASTD X0, Y0
+	VPCMPGTD     constants<>+40(SB), Y0, Y0
+	MOVQ         step+112(FP), R10
+	CMPQ         R10, $+0
+	JEQ          skip10
+	MOVQ         nextSrc+104(FP), R11
+	ADDQ         DX, R11
+	PREFETCHT1   (R11)
+	MOVQ         nextDst+96(FP), R11
+	ADDQ         DX, R11
+	PREFETCHT1   (R11)
+	ADDQ         R10, DX
+
+skip10:
+	VMASKMOVPS (CX)(R9*4), Y0, Y1
+	MOVQ       pass+80(FP), R10
+	MOVQ       40(R10), R10
+	ADDQ       R9, R10
+	MOVQ       pass+80(FP), R11
+	MOVQ       32(R11), R11
+	ADDQ       R11, R10
+	VMASKMOVPS (CX)(R10*4), Y0, Y2
+	ADDQ       R11, R10
+	VMASKMOVPS (CX)(R10*4), Y0, Y0
+	MOVQ       pass+80(FP), R10
+	MOVQ       48(R10), R10
+	CMPQ       R10, $+0
+	JEQ        skip11
+	ADDQ       R9, R10
+	PREFETCHT0 (CX)(R10*4)
+	MOVQ       pass+80(FP), R11
+	MOVQ       40(R11), R11
+	ADDQ       R11, R10
+	MOVQ       pass+80(FP), R11
+	MOVQ       32(R11), R11
+	ADDQ       R11, R10
+	PREFETCHT0 (CX)(R10*4)
+	ADDQ       R11, R10
+	PREFETCHT0 (CX)(R10*4)
+
+skip11:
+	MOVQ       pass+80(FP), R10
+	MOVQ       80(R10), R10
+	CMPQ       R10, $+0
+	JEQ        skip12
+	ADDQ       R9, R10
+	PREFETCHT0 (AX)(R10*4)
+	MOVQ       pass+80(FP), R11
+	MOVQ       72(R11), R11
+	ADDQ       R11, R10
+	PREFETCHT0 (AX)(R10*4)
+	ADDQ       R11, R10
+	PREFETCHT0 (AX)(R10*4)
+
+skip12:
 	VADDPS         Y0, Y2, Y3
 	VSUBPS         Y0, Y2, Y0
 	VPERMILPS      $0xb1, Y0, Y0
-	VBROADCASTSS   constants<>+72(SB), Y2
+	VBROADCASTSD   constants<>+72(SB), Y2
 	VMOVAPS        Y1, Y4
 	VFMADD231PS    Y2, Y3, Y4
 	VBROADCASTSD   constants<>+80(SB), Y2
-	VMULPS         Y2, Y0, Y0
-	VADDPS         Y0, Y4, Y2
-	VSUBPS         Y0, Y4, Y0
-	VADDPS         Y3, Y1, Y1
-	VMOVSLDUP      (SI), Y3
-	VMOVSHDUP      (SI), Y4
-	VPERMILPS      $0xb1, Y2, Y5
-	VMULPS         Y4, Y5, Y4
-	VFMADDSUB213PS Y4, Y3, Y2
-	VMOVSLDUP      32(SI), Y3
-	VMOVSHDUP      32(SI), Y4
-	VPERMILPS      $0xb1, Y0, Y5
-	VMULPS         Y4, Y5, Y4
-	VFMADDSUB213PS Y4, Y3, Y0
-	VUNPCKLPD      Y2, Y1, Y3
-	VUNPCKHPD      Y2, Y1, Y2
-	VUNPCKLPD      Y1, Y0, Y4
-	VUNPCKHPD      Y1, Y0, Y0
-	VPERM2F128     $0x20, Y4, Y3, Y1
-	VPERM2F128     $0x31, Y4, Y3, Y3
-	VPERM2F128     $0x20, Y0, Y2, Y4
+	VMOVAPS        Y4, Y5
+	VFNMADD231PS   Y2, Y0, Y5
+	VFMADD231PS    Y2, Y0, Y4
+	VADDPS         Y3, Y1, Y0
+	VMOVSLDUP      (SI), Y1
+	VMOVSHDUP      (SI), Y2
+	VPERMILPS      $0xb1, Y4, Y3
+	VMULPS         Y2, Y3, Y2
+	VFMADDSUB213PS Y2, Y1, Y4
+	VMOVSLDUP      32(SI), Y1
+	VMOVSHDUP      32(SI), Y2
+	VPERMILPS      $0xb1, Y5, Y3
+	VMULPS         Y2, Y3, Y2
+	VFMADDSUB213PS Y2, Y1, Y5
+	VUNPCKLPD      Y4, Y0, Y1
+	VUNPCKHPD      Y4, Y0, Y2
+	VUNPCKLPD      Y0, Y5, Y3
+	VUNPCKHPD      Y0, Y5, Y0
+	VPERM2F128     $0x20, Y3, Y1, Y4
+	VPERM2F128     $0x31, Y3, Y1, Y1
+	VPERM2F128     $0x20, Y0, Y2, Y3
 	VPERM2F128     $0x31, Y0, Y2, Y0
 	MOVQ           $+6, R10
 	MOVQ           $+8, R11
@@ -669,37 +977,39 @@ loop6:
 	VPBROADCASTD   X2, Y2
 	VPCMPGTD       constants<>+40(SB), Y2, Y2
 	CMPQ           R8, $+1
-	JLT            skip7
-	VMASKMOVPS     Y1, Y2, (DI)
+	JLT            skip13
+	VMASKMOVPS     Y4, Y2, (DI)
 
-skip7:
+skip13:
 	CMPQ       R8, $+3
-	JLT        skip8
-	VMASKMOVPS Y4, Y2, 24(DI)
+	JLT        skip14
+	VMASKMOVPS Y3, Y2, 24(DI)
 
-skip8:
+skip14:
 	CMPQ       R8, $+5
-	JLT        skip9
-	VMASKMOVPS Y3, Y2, 48(DI)
+	JLT        skip15
+	VMASKMOVPS Y1, Y2, 48(DI)
 
-skip9:
+skip15:
 	CMPQ       R8, $+7
-	JLT        skip10
+	JLT        skip16
 	VMASKMOVPS Y0, Y2, 72(DI)
 
-skip10:
+skip16:
 	ADDQ $+64, SI
 	ADDQ $+96, DI
 	ADDQ $+8, R9
 	SUBQ $+8, R8
 	CMPQ R8, $+1
-	JGE  loop6
+	JGE  loop9
 
-skip5:
-	MOVQ   pass_SrcRow+104(FP), SI
+skip8:
+	MOVQ   pass+80(FP), SI
+	MOVQ   16(SI), SI
 	IMUL3Q $+4, SI, SI
 	ADDQ   SI, CX
-	MOVQ   pass_DstRow+136(FP), SI
+	MOVQ   pass+80(FP), SI
+	MOVQ   56(SI), SI
 	IMUL3Q $+4, SI, SI
 	ADDQ   SI, AX
 	SUBQ   $+1, BX
@@ -710,9 +1020,9 @@ skip1:
 	VZEROUPPER
 	RET
 
-// func radix4F32AVX2(dst []float32, src []float32, twiddles []float32, scale float32, pass struct{Rows int; Count int; Width int; SrcRow int; SrcStep int; SrcStride int; SrcWrap int; DstRow int; DstStep int; DstStride int; AheadSrc uintptr; AheadDst uintptr; AheadStep uintptr})
+// func radix4F32AVX2(dst []float32, src []float32, twiddles []float32, scale float32, pass *struct{Count int; Width int; SrcRow int; SrcStep int; SrcStride int; SrcWrap int; SrcAhead int; DstRow int; DstStep int; DstStride int; DstAhead int}, rows int, nextDst uintptr, nextSrc uintptr, step uintptr)
 // Requires: AVX, AVX2, CMOV, FMA3, MMX+
-TEXT ·radix4F32AVX2(SB), NOSPLIT, $0-184
+TEXT ·radix4F32AVX2(SB), NOSPLIT, $0-120
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         src_base+24(FP), CX
 	MOVQ         $+0, DX
@@ -720,55 +1030,98 @@ TEXT ·radix4F32AVX2(SB), NOSPLIT, $0-184
 	VBROADCASTSS constants<>+0(SB), Y1
 	VCMPPS       $0x04, Y1, Y0, Y0
 	VMOVMSKPS    Y0, BX
-	MOVQ         pass_Rows+80(FP), SI
+	MOVQ         rows+88(FP), SI
 	CMPQ         SI, $+1
 	JLT          skip1
 
 loop2:
 	MOVQ twiddles_base+48(FP), DI
-	MOVQ pass_Count+88(FP), R8
+	MOVQ pass+80(FP), R8
+	MOVQ (R8), R8
 	CMPQ R8, $+1
 	JLT  skip3
 
 loop4:
-	MOVQ pass_Width+96(FP), R9
+	MOVQ pass+80(FP), R9
+	MOVQ 8(R9), R9
 	MOVQ $+0, R10
 	CMPQ R9, $+8
 	JLT  skip5
 
 loop6:
-	MOVQ           pass_AheadSrc+160(FP), R11
-	ADDQ           DX, R11
-	PREFETCHT1     (R11)
-	MOVQ           pass_AheadDst+168(FP), R11
-	ADDQ           DX, R11
-	PREFETCHT1     (R11)
-	MOVQ           pass_AheadStep+176(FP), R11
-	ADDQ           R11, DX
-	VMOVUPS        (CX)(R10*4), Y0
-	MOVQ           pass_SrcWrap+128(FP), R11
-	ADDQ           R10, R11
-	MOVQ           pass_SrcStride+120(FP), R12
-	ADDQ           R12, R11
-	VMOVUPS        (CX)(R11*4), Y1
-	ADDQ           R12, R11
-	VMOVUPS        (CX)(R11*4), Y2
-	ADDQ           R12, R11
-	VMOVUPS        (CX)(R11*4), Y3
+	MOVQ       step+112(FP), R11
+	CMPQ       R11, $+0
+	JEQ        skip7
+	MOVQ       nextSrc+104(FP), R12
+	ADDQ       DX, R12
+	PREFETCHT1 (R12)
+	MOVQ       nextDst+96(FP), R12
+	ADDQ       DX, R12
+	PREFETCHT1 (R12)
+	ADDQ       R11, DX
+
+skip7:
+	VMOVUPS    (CX)(R10*4), Y0
+	MOVQ       pass+80(FP), R11
+	MOVQ       40(R11), R11
+	ADDQ       R10, R11
+	MOVQ       pass+80(FP), R12
+	MOVQ       32(R12), R12
+	ADDQ       R12, R11
+	VMOVUPS    (CX)(R11*4), Y1
+	ADDQ       R12, R11
+	VMOVUPS    (CX)(R11*4), Y2
+	ADDQ       R12, R11
+	VMOVUPS    (CX)(R11*4), Y3
+	MOVQ       pass+80(FP), R11
+	MOVQ       48(R11), R11
+	CMPQ       R11, $+0
+	JEQ        skip8
+	ADDQ       R10, R11
+	PREFETCHT0 (CX)(R11*4)
+	MOVQ       pass+80(FP), R12
+	MOVQ       40(R12), R12
+	ADDQ       R12, R11
+	MOVQ       pass+80(FP), R12
+	MOVQ       32(R12), R12
+	ADDQ       R12, R11
+	PREFETCHT0 (CX)(R11*4)
+	ADDQ       R12, R11
+	PREFETCHT0 (CX)(R11*4)
+	ADDQ       R12, R11
+	PREFETCHT0 (CX)(R11*4)
+
+skip8:
+	MOVQ       pass+80(FP), R11
+	MOVQ       80(R11), R11
+	CMPQ       R11, $+0
+	JEQ        skip9
+	ADDQ       R10, R11
+	PREFETCHT0 (AX)(R11*4)
+	MOVQ       pass+80(FP), R12
+	MOVQ       72(R12), R12
+	ADDQ       R12, R11
+	PREFETCHT0 (AX)(R11*4)
+	ADDQ       R12, R11
+	PREFETCHT0 (AX)(R11*4)
+	ADDQ       R12, R11
+	PREFETCHT0 (AX)(R11*4)
+
+skip9:
 	VADDPS         Y2, Y0, Y4
 	VSUBPS         Y2, Y0, Y0
 	VADDPS         Y3, Y1, Y2
 	VSUBPS         Y3, Y1, Y1
+	VPERMILPS      $0xb1, Y1, Y1
 	VADDPS         Y2, Y4, Y3
 	VSUBPS         Y2, Y4, Y2
-	VPERMILPS      $0xb1, Y1, Y1
 	VBROADCASTSD   constants<>+88(SB), Y4
 	VMOVAPS        Y0, Y5
 	VFNMADD231PS   Y4, Y1, Y5
 	VFMADD231PS    Y4, Y1, Y0
 	MOVQ           twiddles_len+56(FP), R11
 	CMPQ           R11, $+1
-	JLT            skip8
+	JLT            skip11
 	VBROADCASTSS   (DI), Y1
 	VBROADCASTSS   4(DI), Y4
 	VPERMILPS      $0xb1, Y0, Y6
@@ -784,21 +1137,22 @@ loop6:
 	VPERMILPS      $0xb1, Y5, Y6
 	VMULPS         Y4, Y6, Y4
 	VFMADDSUB213PS Y4, Y1, Y5
-	JMP            end7
+	JMP            end10
 
-skip8:
+skip11:
 	CMPQ         BX, $+0
-	JEQ          skip9
+	JEQ          skip12
 	VBROADCASTSS scale+72(FP), Y1
 	VMULPS       Y1, Y3, Y3
 	VMULPS       Y1, Y0, Y0
 	VMULPS       Y1, Y2, Y2
 	VMULPS       Y1, Y5, Y5
 
-skip9:
-end7:
+skip12:
+end10:
 	MOVQ    R10, R11
-	MOVQ    pass_DstStride+152(FP), R12
+	MOVQ    pass+80(FP), R12
+	MOVQ    72(R12), R12
 	VMOVUPS Y3, (AX)(R11*4)
 	ADDQ    R12, R11
 	VMOVUPS Y0, (AX)(R11*4)
@@ -813,47 +1167,88 @@ end7:
 
 skip5:
 	CMPQ R9, $+1
-	JLT  skip10
+	JLT  skip13
 
-loop11:
-	MOVQ           $+8, R11
-	CMPQ           R9, R11
-	CMOVQLT        R9, R11
-	VMOVQ          R11, X0
-	VPBROADCASTD   X0, Y0
-	VPCMPGTD       constants<>+40(SB), Y0, Y0
-	MOVQ           pass_AheadSrc+160(FP), R11
-	ADDQ           DX, R11
-	PREFETCHT1     (R11)
-	MOVQ           pass_AheadDst+168(FP), R11
-	ADDQ           DX, R11
-	PREFETCHT1     (R11)
-	MOVQ           pass_AheadStep+176(FP), R11
-	ADDQ           R11, DX
-	VMASKMOVPS     (CX)(R10*4), Y0, Y1
-	MOVQ           pass_SrcWrap+128(FP), R11
-	ADDQ           R10, R11
-	MOVQ           pass_SrcStride+120(FP), R12
-	ADDQ           R12, R11
-	VMASKMOVPS     (CX)(R11*4), Y0, Y2
-	ADDQ           R12, R11
-	VMASKMOVPS     (CX)(R11*4), Y0, Y3
-	ADDQ           R12, R11
-	VMASKMOVPS     (CX)(R11*4), Y0, Y4
+loop14:
+	MOVQ         $+8, R11
+	CMPQ         R9, R11
+	CMOVQLT      R9, R11
+	VMOVQ        R11, X0
+	VPBROADCASTD X0, Y0
+	VPCMPGTD     constants<>+40(SB), Y0, Y0
+	MOVQ         step+112(FP), R11
+	CMPQ         R11, $+0
+	JEQ          skip15
+	MOVQ         nextSrc+104(FP), R12
+	ADDQ         DX, R12
+	PREFETCHT1   (R12)
+	MOVQ         nextDst+96(FP), R12
+	ADDQ         DX, R12
+	PREFETCHT1   (R12)
+	ADDQ         R11, DX
+
+skip15:
+	VMASKMOVPS (CX)(R10*4), Y0, Y1
+	MOVQ       pass+80(FP), R11
+	MOVQ       40(R11), R11
+	ADDQ       R10, R11
+	MOVQ       pass+80(FP), R12
+	MOVQ       32(R12), R12
+	ADDQ       R12, R11
+	VMASKMOVPS (CX)(R11*4), Y0, Y2
+	ADDQ       R12, R11
+	VMASKMOVPS (CX)(R11*4), Y0, Y3
+	ADDQ       R12, R11
+	VMASKMOVPS (CX)(R11*4), Y0, Y4
+	MOVQ       pass+80(FP), R11
+	MOVQ       48(R11), R11
+	CMPQ       R11, $+0
+	JEQ        skip16
+	ADDQ       R10, R11
+	PREFETCHT0 (CX)(R11*4)
+	MOVQ       pass+80(FP), R12
+	MOVQ       40(R12), R12
+	ADDQ       R12, R11
+	MOVQ       pass+80(FP), R12
+	MOVQ       32(R12), R12
+	ADDQ       R12, R11
+	PREFETCHT0 (CX)(R11*4)
+	ADDQ       R12, R11
+	PREFETCHT0 (CX)(R11*4)
+	ADDQ       R12, R11
+	PREFETCHT0 (CX)(R11*4)
+
+skip16:
+	MOVQ       pass+80(FP), R11
+	MOVQ       80(R11), R11
+	CMPQ       R11, $+0
+	JEQ        skip17
+	ADDQ       R10, R11
+	PREFETCHT0 (AX)(R11*4)
+	MOVQ       pass+80(FP), R12
+	MOVQ       72(R12), R12
+	ADDQ       R12, R11
+	PREFETCHT0 (AX)(R11*4)
+	ADDQ       R12, R11
+	PREFETCHT0 (AX)(R11*4)
+	ADDQ       R12, R11
+	PREFETCHT0 (AX)(R11*4)
+
+skip17:
 	VADDPS         Y3, Y1, Y5
 	VSUBPS         Y3, Y1, Y1
 	VADDPS         Y4, Y2, Y3
 	VSUBPS         Y4, Y2, Y2
+	VPERMILPS      $0xb1, Y2, Y2
 	VADDPS         Y3, Y5, Y4
 	VSUBPS         Y3, Y5, Y3
-	VPERMILPS      $0xb1, Y2, Y2
 	VBROADCASTSD   constants<>+88(SB), Y5
 	VMOVAPS        Y1, Y6
 	VFNMADD231PS   Y5, Y2, Y6
 	VFMADD231PS    Y5, Y2, Y1
 	MOVQ           twiddles_len+56(FP), R11
 	CMPQ           R11, $+1
-	JLT            skip13
+	JLT            skip19
 	VBROADCASTSS   (DI), Y2
 	VBROADCASTSS   4(DI), Y5
 	VPERMILPS      $0xb1, Y1, Y7
@@ -869,21 +1264,22 @@ loop11:
 	VPERMILPS      $0xb1, Y6, Y7
 	VMULPS         Y5, Y7, Y5
 	VFMADDSUB213PS Y5, Y2, Y6
-	JMP            end12
+	JMP            end18
 
-skip13:
+skip19:
 	CMPQ         BX, $+0
-	JEQ          skip14
+	JEQ          skip20
 	VBROADCASTSS scale+72(FP), Y2
 	VMULPS       Y2, Y4, Y4
 	VMULPS       Y2, Y1, Y1
 	VMULPS       Y2, Y3, Y3
 	VMULPS       Y2, Y6, Y6
 
-skip14:
-end12:
+skip20:
+end18:
 	MOVQ       R10, R11
-	MOVQ       pass_DstStride+152(FP), R12
+	MOVQ       pass+80(FP), R12
+	MOVQ       72(R12), R12
 	VMASKMOVPS Y4, Y0, (AX)(R11*4)
 	ADDQ       R12, R11
 	VMASKMOVPS Y1, Y0, (AX)(R11*4)
@@ -894,14 +1290,16 @@ end12:
 	ADDQ       $+8, R10
 	SUBQ       $+8, R9
 	CMPQ       R9, $+1
-	JGE        loop11
+	JGE        loop14
 
-skip10:
+skip13:
 	ADDQ   $+24, DI
-	MOVQ   pass_SrcStep+112(FP), R9
+	MOVQ   pass+80(FP), R9
+	MOVQ   24(R9), R9
 	IMUL3Q $+4, R9, R9
 	ADDQ   R9, CX
-	MOVQ   pass_DstStep+144(FP), R9
+	MOVQ   pass+80(FP), R9
+	MOVQ   64(R9), R9
 	IMUL3Q $+4, R9, R9
 	ADDQ   R9, AX
 	SUBQ   $+1, R8
@@ -909,16 +1307,22 @@ skip10:
 	JGE    loop4
 
 skip3:
-	MOVQ   pass_SrcRow+104(FP), DI
-	MOVQ   pass_SrcStep+112(FP), R8
-	MOVQ   pass_Count+88(FP), R9
+	MOVQ   pass+80(FP), DI
+	MOVQ   16(DI), DI
+	MOVQ   pass+80(FP), R8
+	MOVQ   24(R8), R8
+	MOVQ   pass+80(FP), R9
+	MOVQ   (R9), R9
 	IMULQ  R9, R8
 	SUBQ   R8, DI
 	IMUL3Q $+4, DI, DI
 	ADDQ   DI, CX
-	MOVQ   pass_DstRow+136(FP), DI
-	MOVQ   pass_DstStep+144(FP), R8
-	MOVQ   pass_Count+88(FP), R9
+	MOVQ   pass+80(FP), DI
+	MOVQ   56(DI), DI
+	MOVQ   pass+80(FP), R8
+	MOVQ   64(R8), R8
+	MOVQ   pass+80(FP), R9
+	MOVQ   (R9), R9
 	IMULQ  R9, R8
 	SUBQ   R8, DI
 	IMUL3Q $+4, DI, DI
@@ -931,50 +1335,92 @@ skip1:
 	VZEROUPPER
 	RET
 
-// func firstRadix4F32AVX2(dst []float32, src []float32, twiddles []float32, scale float32, pass struct{Rows int; Count int; Width int; SrcRow int; SrcStep int; SrcStride int; SrcWrap int; DstRow int; DstStep int; DstStride int; AheadSrc uintptr; AheadDst uintptr; AheadStep uintptr})
+// func firstRadix4F32AVX2(dst []float32, src []float32, twiddles []float32, scale float32, pass *struct{Count int; Width int; SrcRow int; SrcStep int; SrcStride int; SrcWrap int; SrcAhead int; DstRow int; DstStep int; DstStride int; DstAhead int}, rows int, nextDst uintptr, nextSrc uintptr, step uintptr)
 // Requires: AVX, AVX2, CMOV, FMA3, MMX+
-TEXT ·firstRadix4F32AVX2(SB), NOSPLIT, $0-184
+TEXT ·firstRadix4F32AVX2(SB), NOSPLIT, $0-120
 	MOVQ dst_base+0(FP), AX
 	MOVQ src_base+24(FP), CX
 	MOVQ $+0, DX
-	MOVQ pass_Rows+80(FP), BX
+	MOVQ rows+88(FP), BX
 	CMPQ BX, $+1
 	JLT  skip1
 
 loop2:
 	MOVQ twiddles_base+48(FP), SI
 	MOVQ AX, DI
-	MOVQ pass_Width+96(FP), R8
+	MOVQ pass+80(FP), R8
+	MOVQ 8(R8), R8
 	MOVQ $+0, R9
 	CMPQ R8, $+8
 	JLT  skip3
 
 loop4:
-	MOVQ           pass_AheadSrc+160(FP), R10
-	ADDQ           DX, R10
-	PREFETCHT1     (R10)
-	MOVQ           pass_AheadDst+168(FP), R10
-	ADDQ           DX, R10
-	PREFETCHT1     (R10)
-	MOVQ           pass_AheadStep+176(FP), R10
-	ADDQ           R10, DX
-	VMOVUPS        (CX)(R9*4), Y0
-	MOVQ           pass_SrcWrap+128(FP), R10
-	ADDQ           R9, R10
-	MOVQ           pass_SrcStride+120(FP), R11
-	ADDQ           R11, R10
-	VMOVUPS        (CX)(R10*4), Y1
-	ADDQ           R11, R10
-	VMOVUPS        (CX)(R10*4), Y2
-	ADDQ           R11, R10
-	VMOVUPS        (CX)(R10*4), Y3
+	MOVQ       step+112(FP), R10
+	CMPQ       R10, $+0
+	JEQ        skip5
+	MOVQ       nextSrc+104(FP), R11
+	ADDQ       DX, R11
+	PREFETCHT1 (R11)
+	MOVQ       nextDst+96(FP), R11
+	ADDQ       DX, R11
+	PREFETCHT1 (R11)
+	ADDQ       R10, DX
+
+skip5:
+	VMOVUPS    (CX)(R9*4), Y0
+	MOVQ       pass+80(FP), R10
+	MOVQ       40(R10), R10
+	ADDQ       R9, R10
+	MOVQ       pass+80(FP), R11
+	MOVQ       32(R11), R11
+	ADDQ       R11, R10
+	VMOVUPS    (CX)(R10*4), Y1
+	ADDQ       R11, R10
+	VMOVUPS    (CX)(R10*4), Y2
+	ADDQ       R11, R10
+	VMOVUPS    (CX)(R10*4), Y3
+	MOVQ       pass+80(FP), R10
+	MOVQ       48(R10), R10
+	CMPQ       R10, $+0
+	JEQ        skip6
+	ADDQ       R9, R10
+	PREFETCHT0 (CX)(R10*4)
+	MOVQ       pass+80(FP), R11
+	MOVQ       40(R11), R11
+	ADDQ       R11, R10
+	MOVQ       pass+80(FP), R11
+	MOVQ       32(R11), R11
+	ADDQ       R11, R10
+	PREFETCHT0 (CX)(R10*4)
+	ADDQ       R11, R10
+	PREFETCHT0 (CX)(R10*4)
+	ADDQ       R11, R10
+	PREFETCHT0 (CX)(R10*4)
+
+skip6:
+	MOVQ       pass+80(FP), R10
+	MOVQ       80(R10), R10
+	CMPQ       R10, $+0
+	JEQ        skip7
+	ADDQ       R9, R10
+	PREFETCHT0 (AX)(R10*4)
+	MOVQ       pass+80(FP), R11
+	MOVQ       72(R11), R11
+	ADDQ       R11, R10
+	PREFETCHT0 (AX)(R10*4)
+	ADDQ       R11, R10
+	PREFETCHT0 (AX)(R10*4)
+	ADDQ       R11, R10
+	PREFETCHT0 (AX)(R10*4)
+
+skip7:
 	VADDPS         Y2, Y0, Y4
 	VSUBPS         Y2, Y0, Y0
 	VADDPS         Y3, Y1, Y2
 	VSUBPS         Y3, Y1, Y1
+	VPERMILPS      $0xb1, Y1, Y1
 	VADDPS         Y2, Y4, Y3
 	VSUBPS         Y2, Y4, Y2
-	VPERMILPS      $0xb1, Y1, Y1
 	VBROADCASTSD   constants<>+88(SB), Y4
 	VMOVAPS        Y0, Y5
 	VFNMADD231PS   Y4, Y1, Y5
@@ -1015,40 +1461,81 @@ loop4:
 
 skip3:
 	CMPQ R8, $+1
-	JLT  skip5
+	JLT  skip8
 
-loop6:
-	MOVQ           $+8, R10
-	CMPQ           R8, R10
-	CMOVQLT        R8, R10
-	VMOVQ          R10, X0
-	VPBROADCASTD   X0, Y0
-	VPCMPGTD       constants<>+40(SB), Y0, Y0
-	MOVQ           pass_AheadSrc+160(FP), R10
-	ADDQ           DX, R10
-	PREFETCHT1     (R10)
-	MOVQ           pass_AheadDst+168(FP), R10
-	ADDQ           DX, R10
-	PREFETCHT1     (R10)
-	MOVQ           pass_AheadStep+176(FP), R10
-	ADDQ           R10, DX
-	VMASKMOVPS     (CX)(R9*4), Y0, Y1
-	MOVQ           pass_SrcWrap+128(FP), R10
-	ADDQ           R9, R10
-	MOVQ           pass_SrcStride+120(FP), R11
-	ADDQ           R11, R10
-	VMASKMOVPS     (CX)(R10*4), Y0, Y2
-	ADDQ           R11, R10
-	VMASKMOVPS     (CX)(R10*4), Y0, Y3
-	ADDQ           R11, R10
-	VMASKMOVPS     (CX)(R10*4), Y0, Y0
+loop9:
+	MOVQ         $+8, R10
+	CMPQ         R8, R10
+	CMOVQLT      R8, R10
+	VMOVQ        R10, X0
+	VPBROADCASTD X0, Y0
+	VPCMPGTD     constants<>+40(SB), Y0, Y0
+	MOVQ         step+112(FP), R10
+	CMPQ         R10, $+0
+	JEQ          skip10
+	MOVQ         nextSrc+104(FP), R11
+	ADDQ         DX, R11
+	PREFETCHT1   (R11)
+	MOVQ         nextDst+96(FP), R11
+	ADDQ         DX, R11
+	PREFETCHT1   (R11)
+	ADDQ         R10, DX
+
+skip10:
+	VMASKMOVPS (CX)(R9*4), Y0, Y1
+	MOVQ       pass+80(FP), R10
+	MOVQ       40(R10), R10
+	ADDQ       R9, R10
+	MOVQ       pass+80(FP), R11
+	MOVQ       32(R11), R11
+	ADDQ       R11, R10
+	VMASKMOVPS (CX)(R10*4), Y0, Y2
+	ADDQ       R11, R10
+	VMASKMOVPS (CX)(R10*4), Y0, Y3
+	ADDQ       R11, R10
+	VMASKMOVPS (CX)(R10*4), Y0, Y0
+	MOVQ       pass+80(FP), R10
+	MOVQ       48(R10), R10
+	CMPQ       R10, $+0
+	JEQ        skip11
+	ADDQ       R9, R10
+	PREFETCHT0 (CX)(R10*4)
+	MOVQ       pass+80(FP), R11
+	MOVQ       40(R11), R11
+	ADDQ       R11, R10
+	MOVQ       pass+80(FP), R11
+	MOVQ       32(R11), R11
+	ADDQ       R11, R10
+	PREFETCHT0 (CX)(R10*4)
+	ADDQ       R11, R10
+	PREFETCHT0 (CX)(R10*4)
+	ADDQ       R11, R10
+	PREFETCHT0 (CX)(R10*4)
+
+skip11:
+	MOVQ       pass+80(FP), R10
+	MOVQ       80(R10), R10
+	CMPQ       R10, $+0
+	JEQ        skip12
+	ADDQ       R9, R10
+	PREFETCHT0 (AX)(R10*4)
+	MOVQ       pass+80(FP), R11
+	MOVQ       72(R11), R11
+	ADDQ       R11, R10
+	PREFETCHT0 (AX)(R10*4)
+	ADDQ       R11, R10
+	PREFETCHT0 (AX)(R10*4)
+	ADDQ       R11, R10
+	PREFETCHT0 (AX)(R10*4)
+
+skip12:
 	VADDPS         Y3, Y1, Y4
 	VSUBPS         Y3, Y1, Y1
 	VADDPS         Y0, Y2, Y3
 	VSUBPS         Y0, Y2, Y0
+	VPERMILPS      $0xb1, Y0, Y0
 	VADDPS         Y3, Y4, Y2
 	VSUBPS         Y3, Y4, Y3
-	VPERMILPS      $0xb1, Y0, Y0
 	VBROADCASTSD   constants<>+88(SB), Y4
 	VMOVAPS        Y1, Y5
 	VFNMADD231PS   Y4, Y0, Y5
@@ -1077,37 +1564,39 @@ loop6:
 	VPERM2F128     $0x20, Y3, Y1, Y2
 	VPERM2F128     $0x31, Y3, Y1, Y1
 	CMPQ           R8, $+1
-	JLT            skip7
+	JLT            skip13
 	VMOVUPS        Y4, (DI)
 
-skip7:
+skip13:
 	CMPQ    R8, $+3
-	JLT     skip8
+	JLT     skip14
 	VMOVUPS Y2, 32(DI)
 
-skip8:
+skip14:
 	CMPQ    R8, $+5
-	JLT     skip9
+	JLT     skip15
 	VMOVUPS Y0, 64(DI)
 
-skip9:
+skip15:
 	CMPQ    R8, $+7
-	JLT     skip10
+	JLT     skip16
 	VMOVUPS Y1, 96(DI)
 
-skip10:
+skip16:
 	ADDQ $+96, SI
 	ADDQ $+128, DI
 	ADDQ $+8, R9
 	SUBQ $+8, R8
 	CMPQ R8, $+1
-	JGE  loop6
+	JGE  loop9
 
-skip5:
-	MOVQ   pass_SrcRow+104(FP), SI
+skip8:
+	MOVQ   pass+80(FP), SI
+	MOVQ   16(SI), SI
 	IMUL3Q $+4, SI, SI
 	ADDQ   SI, CX
-	MOVQ   pass_DstRow+136(FP), SI
+	MOVQ   pass+80(FP), SI
+	MOVQ   56(SI), SI
 	IMUL3Q $+4, SI, SI
 	ADDQ   SI, AX
 	SUBQ   $+1, BX
@@ -1118,9 +1607,9 @@ skip1:
 	VZEROUPPER
 	RET
 
-// func radix5F32AVX2(dst []float32, src []float32, twiddles []float32, scale float32, pass struct{Rows int; Count int; Width int; SrcRow int; SrcStep int; SrcStride int; SrcWrap int; DstRow int; DstStep int; DstStride int; AheadSrc uintptr; AheadDst uintptr; AheadStep uintptr})
+// func radix5F32AVX2(dst []float32, src []float32, twiddles []float32, scale float32, pass *struct{Count int; Width int; SrcRow int; SrcStep int; SrcStride int; SrcWrap int; SrcAhead int; DstRow int; DstStep int; DstStride int; DstAhead int}, rows int, nextDst uintptr, nextSrc uintptr, step uintptr)
 // Requires: AVX, AVX2, CMOV, FMA3, MMX+
-TEXT ·radix5F32AVX2(SB), NOSPLIT, $0-184
+TEXT ·radix5F32AVX2(SB), NOSPLIT, $0-120
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         src_base+24(FP), CX
 	MOVQ         $+0, DX
@@ -1128,123 +1617,173 @@ TEXT ·radix5F32AVX2(SB), NOSPLIT, $0-184
 	VBROADCASTSS constants<>+0(SB), Y1
 	VCMPPS       $0x04, Y1, Y0, Y0
 	VMOVMSKPS    Y0, BX
-	MOVQ         pass_Rows+80(FP), SI
+	MOVQ         rows+88(FP), SI
 	CMPQ         SI, $+1
 	JLT          skip1
 
 loop2:
 	MOVQ twiddles_base+48(FP), DI
-	MOVQ pass_Count+88(FP), R8
+	MOVQ pass+80(FP), R8
+	MOVQ (R8), R8
 	CMPQ R8, $+1
 	JLT  skip3
 
 loop4:
-	MOVQ pass_Width+96(FP), R9
+	MOVQ pass+80(FP), R9
+	MOVQ 8(R9), R9
 	MOVQ $+0, R10
 	CMPQ R9, $+8
 	JLT  skip5
 
 loop6:
-	MOVQ           pass_AheadSrc+160(FP), R11
-	ADDQ           DX, R11
-	PREFETCHT1     (R11)
-	PREFETCHT1     64(R11)
-	MOVQ           pass_AheadDst+168(FP), R11
-	ADDQ           DX, R11
-	PREFETCHT1     (R11)
-	PREFETCHT1     64(R11)
-	MOVQ           pass_AheadStep+176(FP), R11
-	ADDQ           R11, DX
-	VMOVUPS        (CX)(R10*4), Y0
-	MOVQ           pass_SrcWrap+128(FP), R11
-	ADDQ           R10, R11
-	MOVQ           pass_SrcStride+120(FP), R12
-	ADDQ           R12, R11
-	VMOVUPS        (CX)(R11*4), Y1
-	ADDQ           R12, R11
-	VMOVUPS        (CX)(R11*4), Y2
-	ADDQ           R12, R11
-	VMOVUPS        (CX)(R11*4), Y3
-	ADDQ           R12, R11
-	VMOVUPS        (CX)(R11*4), Y4
+	MOVQ       step+112(FP), R11
+	CMPQ       R11, $+0
+	JEQ        skip7
+	MOVQ       nextSrc+104(FP), R12
+	ADDQ       DX, R12
+	PREFETCHT1 (R12)
+	MOVQ       nextDst+96(FP), R12
+	ADDQ       DX, R12
+	PREFETCHT1 (R12)
+	ADDQ       R11, DX
+
+skip7:
+	VMOVUPS    (CX)(R10*4), Y0
+	MOVQ       pass+80(FP), R11
+	MOVQ       40(R11), R11
+	ADDQ       R10, R11
+	MOVQ       pass+80(FP), R12
+	MOVQ       32(R12), R12
+	ADDQ       R12, R11
+	VMOVUPS    (CX)(R11*4), Y1
+	ADDQ       R12, R11
+	VMOVUPS    (CX)(R11*4), Y2
+	ADDQ       R12, R11
+	VMOVUPS    (CX)(R11*4), Y3
+	ADDQ       R12, R11
+	VMOVUPS    (CX)(R11*4), Y4
+	MOVQ       pass+80(FP), R11
+	MOVQ       48(R11), R11
+	CMPQ       R11, $+0
+	JEQ        skip8
+	ADDQ       R10, R11
+	PREFETCHT0 (CX)(R11*4)
+	MOVQ       pass+80(FP), R12
+	MOVQ       40(R12), R12
+	ADDQ       R12, R11
+	MOVQ       pass+80(FP), R12
+	MOVQ       32(R12), R12
+	ADDQ       R12, R11
+	PREFETCHT0 (CX)(R11*4)
+	ADDQ       R12, R11
+	PREFETCHT0 (CX)(R11*4)
+	ADDQ       R12, R11
+	PREFETCHT0 (CX)(R11*4)
+	ADDQ       R12, R11
+	PREFETCHT0 (CX)(R11*4)
+
+skip8:
+	MOVQ       pass+80(FP), R11
+	MOVQ       80(R11), R11
+	CMPQ       R11, $+0
+	JEQ        skip9
+	ADDQ       R10, R11
+	PREFETCHT0 (AX)(R11*4)
+	MOVQ       pass+80(FP), R12
+	MOVQ       72(R12), R12
+	ADDQ       R12, R11
+	PREFETCHT0 (AX)(R11*4)
+	ADDQ       R12, R11
+	PREFETCHT0 (AX)(R11*4)
+	ADDQ       R12, R11
+	PREFETCHT0 (AX)(R11*4)
+	ADDQ       R12, R11
+	PREFETCHT0 (AX)(R11*4)
+
+skip9:
 	VADDPS         Y4, Y1, Y5
 	VSUBPS         Y4, Y1, Y1
 	VPERMILPS      $0xb1, Y1, Y1
 	VADDPS         Y3, Y2, Y4
 	VSUBPS         Y3, Y2, Y2
 	VPERMILPS      $0xb1, Y2, Y2
-	VBROADCASTSS   constants<>+96(SB), Y3
+	VBROADCASTSD   constants<>+96(SB), Y3
 	VMOVAPS        Y0, Y6
 	VFMADD231PS    Y3, Y5, Y6
 	VBROADCASTSD   constants<>+104(SB), Y3
-	VMULPS         Y3, Y1, Y3
-	VBROADCASTSS   constants<>+112(SB), Y7
-	VFMADD231PS    Y7, Y4, Y6
-	VBROADCASTSD   constants<>+120(SB), Y7
-	VFMADD231PS    Y7, Y2, Y3
-	VADDPS         Y3, Y6, Y7
-	VSUBPS         Y3, Y6, Y3
-	VBROADCASTSS   constants<>+112(SB), Y6
-	VMOVAPS        Y0, Y8
-	VFMADD231PS    Y6, Y5, Y8
-	VBROADCASTSD   constants<>+120(SB), Y6
-	VMULPS         Y6, Y1, Y1
-	VBROADCASTSS   constants<>+96(SB), Y6
-	VFMADD231PS    Y6, Y4, Y8
-	VBROADCASTSD   constants<>+128(SB), Y6
-	VFMADD231PS    Y6, Y2, Y1
-	VADDPS         Y1, Y8, Y2
-	VSUBPS         Y1, Y8, Y1
+	VMOVAPS        Y6, Y6
+	VFMADD231PS    Y3, Y4, Y6
+	VBROADCASTSD   constants<>+112(SB), Y3
+	VMOVAPS        Y1, Y7
+	VFMADD231PS    Y3, Y2, Y7
+	VBROADCASTSD   constants<>+120(SB), Y3
+	VMOVAPS        Y6, Y8
+	VFNMADD231PS   Y3, Y7, Y8
+	VFMADD231PS    Y3, Y7, Y6
+	VBROADCASTSD   constants<>+104(SB), Y3
+	VMOVAPS        Y0, Y7
+	VFMADD231PS    Y3, Y5, Y7
+	VBROADCASTSD   constants<>+96(SB), Y3
+	VMOVAPS        Y7, Y7
+	VFMADD231PS    Y3, Y4, Y7
+	VBROADCASTSD   constants<>+128(SB), Y3
+	VMOVAPS        Y1, Y1
+	VFMADD231PS    Y3, Y2, Y1
+	VBROADCASTSD   constants<>+136(SB), Y2
+	VMOVAPS        Y7, Y3
+	VFNMADD231PS   Y2, Y1, Y3
+	VFMADD231PS    Y2, Y1, Y7
 	VADDPS         Y5, Y0, Y0
 	VADDPS         Y4, Y0, Y0
 	MOVQ           twiddles_len+56(FP), R11
 	CMPQ           R11, $+1
-	JLT            skip8
-	VBROADCASTSS   (DI), Y4
-	VBROADCASTSS   4(DI), Y5
-	VPERMILPS      $0xb1, Y7, Y6
-	VMULPS         Y5, Y6, Y5
-	VFMADDSUB213PS Y5, Y4, Y7
-	VBROADCASTSS   8(DI), Y4
-	VBROADCASTSS   12(DI), Y5
-	VPERMILPS      $0xb1, Y2, Y6
-	VMULPS         Y5, Y6, Y5
-	VFMADDSUB213PS Y5, Y4, Y2
-	VBROADCASTSS   16(DI), Y4
-	VBROADCASTSS   20(DI), Y5
-	VPERMILPS      $0xb1, Y1, Y6
-	VMULPS         Y5, Y6, Y5
-	VFMADDSUB213PS Y5, Y4, Y1
-	VBROADCASTSS   24(DI), Y4
-	VBROADCASTSS   28(DI), Y5
-	VPERMILPS      $0xb1, Y3, Y6
-	VMULPS         Y5, Y6, Y5
-	VFMADDSUB213PS Y5, Y4, Y3
-	JMP            end7
+	JLT            skip11
+	VBROADCASTSS   (DI), Y1
+	VBROADCASTSS   4(DI), Y2
+	VPERMILPS      $0xb1, Y6, Y4
+	VMULPS         Y2, Y4, Y2
+	VFMADDSUB213PS Y2, Y1, Y6
+	VBROADCASTSS   8(DI), Y1
+	VBROADCASTSS   12(DI), Y2
+	VPERMILPS      $0xb1, Y7, Y4
+	VMULPS         Y2, Y4, Y2
+	VFMADDSUB213PS Y2, Y1, Y7
+	VBROADCASTSS   16(DI), Y1
+	VBROADCASTSS   20(DI), Y2
+	VPERMILPS      $0xb1, Y3, Y4
+	VMULPS         Y2, Y4, Y2
+	VFMADDSUB213PS Y2, Y1, Y3
+	VBROADCASTSS   24(DI), Y1
+	VBROADCASTSS   28(DI), Y2
+	VPERMILPS      $0xb1, Y8, Y4
+	VMULPS         Y2, Y4, Y2
+	VFMADDSUB213PS Y2, Y1, Y8
+	JMP            end10
 
-skip8:
+skip11:
 	CMPQ         BX, $+0
-	JEQ          skip9
-	VBROADCASTSS scale+72(FP), Y4
-	VMULPS       Y4, Y0, Y0
-	VMULPS       Y4, Y7, Y7
-	VMULPS       Y4, Y2, Y2
-	VMULPS       Y4, Y1, Y1
-	VMULPS       Y4, Y3, Y3
+	JEQ          skip12
+	VBROADCASTSS scale+72(FP), Y1
+	VMULPS       Y1, Y0, Y0
+	VMULPS       Y1, Y6, Y6
+	VMULPS       Y1, Y7, Y7
+	VMULPS       Y1, Y3, Y3
+	VMULPS       Y1, Y8, Y8
 
-skip9:
-end7:
+skip12:
+end10:
 	MOVQ    R10, R11
-	MOVQ    pass_DstStride+152(FP), R12
+	MOVQ    pass+80(FP), R12
+	MOVQ    72(R12), R12
 	VMOVUPS Y0, (AX)(R11*4)
+	ADDQ    R12, R11
+	VMOVUPS Y6, (AX)(R11*4)
 	ADDQ    R12, R11
 	VMOVUPS Y7, (AX)(R11*4)
 	ADDQ    R12, R11
-	VMOVUPS Y2, (AX)(R11*4)
-	ADDQ    R12, R11
-	VMOVUPS Y1, (AX)(R11*4)
-	ADDQ    R12, R11
 	VMOVUPS Y3, (AX)(R11*4)
+	ADDQ    R12, R11
+	VMOVUPS Y8, (AX)(R11*4)
 	ADDQ    $+8, R10
 	SUBQ    $+8, R9
 	CMPQ    R9, $+8
@@ -1252,126 +1791,176 @@ end7:
 
 skip5:
 	CMPQ R9, $+1
-	JLT  skip10
+	JLT  skip13
 
-loop11:
-	MOVQ           $+8, R11
-	CMPQ           R9, R11
-	CMOVQLT        R9, R11
-	VMOVQ          R11, X0
-	VPBROADCASTD   X0, Y0
-	VPCMPGTD       constants<>+40(SB), Y0, Y0
-	MOVQ           pass_AheadSrc+160(FP), R11
-	ADDQ           DX, R11
-	PREFETCHT1     (R11)
-	PREFETCHT1     64(R11)
-	MOVQ           pass_AheadDst+168(FP), R11
-	ADDQ           DX, R11
-	PREFETCHT1     (R11)
-	PREFETCHT1     64(R11)
-	MOVQ           pass_AheadStep+176(FP), R11
-	ADDQ           R11, DX
-	VMASKMOVPS     (CX)(R10*4), Y0, Y1
-	MOVQ           pass_SrcWrap+128(FP), R11
-	ADDQ           R10, R11
-	MOVQ           pass_SrcStride+120(FP), R12
-	ADDQ           R12, R11
-	VMASKMOVPS     (CX)(R11*4), Y0, Y2
-	ADDQ           R12, R11
-	VMASKMOVPS     (CX)(R11*4), Y0, Y3
-	ADDQ           R12, R11
-	VMASKMOVPS     (CX)(R11*4), Y0, Y4
-	ADDQ           R12, R11
-	VMASKMOVPS     (CX)(R11*4), Y0, Y5
+loop14:
+	MOVQ         $+8, R11
+	CMPQ         R9, R11
+	CMOVQLT      R9, R11
+	VMOVQ        R11, X0
+	VPBROADCASTD X0, Y0
+	VPCMPGTD     constants<>+40(SB), Y0, Y0
+	MOVQ         step+112(FP), R11
+	CMPQ         R11, $+0
+	JEQ          skip15
+	MOVQ         nextSrc+104(FP), R12
+	ADDQ         DX, R12
+	PREFETCHT1   (R12)
+	MOVQ         nextDst+96(FP), R12
+	ADDQ         DX, R12
+	PREFETCHT1   (R12)
+	ADDQ         R11, DX
+
+skip15:
+	VMASKMOVPS (CX)(R10*4), Y0, Y1
+	MOVQ       pass+80(FP), R11
+	MOVQ       40(R11), R11
+	ADDQ       R10, R11
+	MOVQ       pass+80(FP), R12
+	MOVQ       32(R12), R12
+	ADDQ       R12, R11
+	VMASKMOVPS (CX)(R11*4), Y0, Y2
+	ADDQ       R12, R11
+	VMASKMOVPS (CX)(R11*4), Y0, Y3
+	ADDQ       R12, R11
+	VMASKMOVPS (CX)(R11*4), Y0, Y4
+	ADDQ       R12, R11
+	VMASKMOVPS (CX)(R11*4), Y0, Y5
+	MOVQ       pass+80(FP), R11
+	MOVQ       48(R11), R11
+	CMPQ       R11, $+0
+	JEQ        skip16
+	ADDQ       R10, R11
+	PREFETCHT0 (CX)(R11*4)
+	MOVQ       pass+80(FP), R12
+	MOVQ       40(R12), R12
+	ADDQ       R12, R11
+	MOVQ       pass+80(FP), R12
+	MOVQ       32(R12), R12
+	ADDQ       R12, R11
+	PREFETCHT0 (CX)(R11*4)
+	ADDQ       R12, R11
+	PREFETCHT0 (CX)(R11*4)
+	ADDQ       R12, R11
+	PREFETCHT0 (CX)(R11*4)
+	ADDQ       R12, R11
+	PREFETCHT0 (CX)(R11*4)
+
+skip16:
+	MOVQ       pass+80(FP), R11
+	MOVQ       80(R11), R11
+	CMPQ       R11, $+0
+	JEQ        skip17
+	ADDQ       R10, R11
+	PREFETCHT0 (AX)(R11*4)
+	MOVQ       pass+80(FP), R12
+	MOVQ       72(R12), R12
+	ADDQ       R12, R11
+	PREFETCHT0 (AX)(R11*4)
+	ADDQ       R12, R11
+	PREFETCHT0 (AX)(R11*4)
+	ADDQ       R12, R11
+	PREFETCHT0 (AX)(R11*4)
+	ADDQ       R12, R11
+	PREFETCHT0 (AX)(R11*4)
+
+skip17:
 	VADDPS         Y5, Y2, Y6
 	VSUBPS         Y5, Y2, Y2
 	VPERMILPS      $0xb1, Y2, Y2
 	VADDPS         Y4, Y3, Y5
 	VSUBPS         Y4, Y3, Y3
 	VPERMILPS      $0xb1, Y3, Y3
-	VBROADCASTSS   constants<>+96(SB), Y4
+	VBROADCASTSD   constants<>+96(SB), Y4
 	VMOVAPS        Y1, Y7
 	VFMADD231PS    Y4, Y6, Y7
 	VBROADCASTSD   constants<>+104(SB), Y4
-	VMULPS         Y4, Y2, Y4
-	VBROADCASTSS   constants<>+112(SB), Y8
-	VFMADD231PS    Y8, Y5, Y7
-	VBROADCASTSD   constants<>+120(SB), Y8
-	VFMADD231PS    Y8, Y3, Y4
-	VADDPS         Y4, Y7, Y8
-	VSUBPS         Y4, Y7, Y4
-	VBROADCASTSS   constants<>+112(SB), Y7
-	VMOVAPS        Y1, Y9
-	VFMADD231PS    Y7, Y6, Y9
-	VBROADCASTSD   constants<>+120(SB), Y7
-	VMULPS         Y7, Y2, Y2
-	VBROADCASTSS   constants<>+96(SB), Y7
-	VFMADD231PS    Y7, Y5, Y9
-	VBROADCASTSD   constants<>+128(SB), Y7
-	VFMADD231PS    Y7, Y3, Y2
-	VADDPS         Y2, Y9, Y3
-	VSUBPS         Y2, Y9, Y2
+	VMOVAPS        Y7, Y7
+	VFMADD231PS    Y4, Y5, Y7
+	VBROADCASTSD   constants<>+112(SB), Y4
+	VMOVAPS        Y2, Y8
+	VFMADD231PS    Y4, Y3, Y8
+	VBROADCASTSD   constants<>+120(SB), Y4
+	VMOVAPS        Y7, Y9
+	VFNMADD231PS   Y4, Y8, Y9
+	VFMADD231PS    Y4, Y8, Y7
+	VBROADCASTSD   constants<>+104(SB), Y4
+	VMOVAPS        Y1, Y8
+	VFMADD231PS    Y4, Y6, Y8
+	VBROADCASTSD   constants<>+96(SB), Y4
+	VMOVAPS        Y8, Y8
+	VFMADD231PS    Y4, Y5, Y8
+	VBROADCASTSD   constants<>+128(SB), Y4
+	VMOVAPS        Y2, Y2
+	VFMADD231PS    Y4, Y3, Y2
+	VBROADCASTSD   constants<>+136(SB), Y3
+	VMOVAPS        Y8, Y4
+	VFNMADD231PS   Y3, Y2, Y4
+	VFMADD231PS    Y3, Y2, Y8
 	VADDPS         Y6, Y1, Y1
 	VADDPS         Y5, Y1, Y1
 	MOVQ           twiddles_len+56(FP), R11
 	CMPQ           R11, $+1
-	JLT            skip13
-	VBROADCASTSS   (DI), Y5
-	VBROADCASTSS   4(DI), Y6
-	VPERMILPS      $0xb1, Y8, Y7
-	VMULPS         Y6, Y7, Y6
-	VFMADDSUB213PS Y6, Y5, Y8
-	VBROADCASTSS   8(DI), Y5
-	VBROADCASTSS   12(DI), Y6
-	VPERMILPS      $0xb1, Y3, Y7
-	VMULPS         Y6, Y7, Y6
-	VFMADDSUB213PS Y6, Y5, Y3
-	VBROADCASTSS   16(DI), Y5
-	VBROADCASTSS   20(DI), Y6
-	VPERMILPS      $0xb1, Y2, Y7
-	VMULPS         Y6, Y7, Y6
-	VFMADDSUB213PS Y6, Y5, Y2
-	VBROADCASTSS   24(DI), Y5
-	VBROADCASTSS   28(DI), Y6
-	VPERMILPS      $0xb1, Y4, Y7
-	VMULPS         Y6, Y7, Y6
-	VFMADDSUB213PS Y6, Y5, Y4
-	JMP            end12
+	JLT            skip19
+	VBROADCASTSS   (DI), Y2
+	VBROADCASTSS   4(DI), Y3
+	VPERMILPS      $0xb1, Y7, Y5
+	VMULPS         Y3, Y5, Y3
+	VFMADDSUB213PS Y3, Y2, Y7
+	VBROADCASTSS   8(DI), Y2
+	VBROADCASTSS   12(DI), Y3
+	VPERMILPS      $0xb1, Y8, Y5
+	VMULPS         Y3, Y5, Y3
+	VFMADDSUB213PS Y3, Y2, Y8
+	VBROADCASTSS   16(DI), Y2
+	VBROADCASTSS   20(DI), Y3
+	VPERMILPS      $0xb1, Y4, Y5
+	VMULPS         Y3, Y5, Y3
+	VFMADDSUB213PS Y3, Y2, Y4
+	VBROADCASTSS   24(DI), Y2
+	VBROADCASTSS   28(DI), Y3
+	VPERMILPS      $0xb1, Y9, Y5
+	VMULPS         Y3, Y5, Y3
+	VFMADDSUB213PS Y3, Y2, Y9
+	JMP            end18
 
-skip13:
+skip19:
 	CMPQ         BX, $+0
-	JEQ          skip14
-	VBROADCASTSS scale+72(FP), Y5
-	VMULPS       Y5, Y1, Y1
-	VMULPS       Y5, Y8, Y8
-	VMULPS       Y5, Y3, Y3
-	VMULPS       Y5, Y2, Y2
-	VMULPS       Y5, Y4, Y4
+	JEQ          skip20
+	VBROADCASTSS scale+72(FP), Y2
+	VMULPS       Y2, Y1, Y1
+	VMULPS       Y2, Y7, Y7
+	VMULPS       Y2, Y8, Y8
+	VMULPS       Y2, Y4, Y4
+	VMULPS       Y2, Y9, Y9
 
-skip14:
-end12:
+skip20:
+end18:
 	MOVQ       R10, R11
-	MOVQ       pass_DstStride+152(FP), R12
+	MOVQ       pass+80(FP), R12
+	MOVQ       72(R12), R12
 	VMASKMOVPS Y1, Y0, (AX)(R11*4)
+	ADDQ       R12, R11
+	VMASKMOVPS Y7, Y0, (AX)(R11*4)
 	ADDQ       R12, R11
 	VMASKMOVPS Y8, Y0, (AX)(R11*4)
 	ADDQ       R12, R11
-	VMASKMOVPS Y3, Y0, (AX)(R11*4)
-	ADDQ       R12, R11
-	VMASKMOVPS Y2, Y0, (AX)(R11*4)
-	ADDQ       R12, R11
 	VMASKMOVPS Y4, Y0, (AX)(R11*4)
+	ADDQ       R12, R11
+	VMASKMOVPS Y9, Y0, (AX)(R11*4)
 	ADDQ       $+8, R10
 	SUBQ       $+8, R9
 	CMPQ       R9, $+1
-	JGE        loop11
+	JGE        loop14
 
-skip10:
+skip13:
 	ADDQ   $+32, DI
-	MOVQ   pass_SrcStep+112(FP), R9
+	MOVQ   pass+80(FP), R9
+	MOVQ   24(R9), R9
 	IMUL3Q $+4, R9, R9
 	ADDQ   R9, CX
-	MOVQ   pass_DstStep+144(FP), R9
+	MOVQ   pass+80(FP), R9
+	MOVQ   64(R9), R9
 	IMUL3Q $+4, R9, R9
 	ADDQ   R9, AX
 	SUBQ   $+1, R8
@@ -1379,16 +1968,22 @@ skip10:
 	JGE    loop4
 
 skip3:
-	MOVQ   pass_SrcRow+104(FP), DI
-	MOVQ   pass_SrcStep+112(FP), R8
-	MOVQ   pass_Count+88(FP), R9
+	MOVQ   pass+80(FP), DI
+	MOVQ   16(DI), DI
+	MOVQ   pass+80(FP), R8
+	MOVQ   24(R8), R8
+	MOVQ   pass+80(FP), R9
+	MOVQ   (R9), R9
 	IMULQ  R9, R8
 	SUBQ   R8, DI
 	IMUL3Q $+4, DI, DI
 	ADDQ   DI, CX
-	MOVQ   pass_DstRow+136(FP), DI
-	MOVQ   pass_DstStep+144(FP), R8
-	MOVQ   pass_Count+88(FP), R9
+	MOVQ   pass+80(FP), DI
+	MOVQ   56(DI), DI
+	MOVQ   pass+80(FP), R8
+	MOVQ   64(R8), R8
+	MOVQ   pass+80(FP), R9
+	MOVQ   (R9), R9
 	IMULQ  R9, R8
 	SUBQ   R8, DI
 	IMUL3Q $+4, DI, DI
@@ -1401,113 +1996,161 @@ skip1:
 	VZEROUPPER
 	RET
 
-// func firstRadix5F32AVX2(dst []float32, src []float32, twiddles []float32, scale float32, pass struct{Rows int; Count int; Width int; SrcRow int; SrcStep int; SrcStride int; SrcWrap int; DstRow int; DstStep int; DstStride int; AheadSrc uintptr; AheadDst uintptr; AheadStep uintptr})
+// func firstRadix5F32AVX2(dst []float32, src []float32, twiddles []float32, scale float32, pass *struct{Count int; Width int; SrcRow int; SrcStep int; SrcStride int; SrcWrap int; SrcAhead int; DstRow int; DstStep int; DstStride int; DstAhead int}, rows int, nextDst uintptr, nextSrc uintptr, step uintptr)
 // Requires: AVX, AVX2, CMOV, FMA3, MMX+
-TEXT ·firstRadix5F32AVX2(SB), NOSPLIT, $0-184
+TEXT ·firstRadix5F32AVX2(SB), NOSPLIT, $0-120
 	MOVQ dst_base+0(FP), AX
 	MOVQ src_base+24(FP), CX
 	MOVQ $+0, DX
-	MOVQ pass_Rows+80(FP), BX
+	MOVQ rows+88(FP), BX
 	CMPQ BX, $+1
 	JLT  skip1
 
 loop2:
 	MOVQ twiddles_base+48(FP), SI
 	MOVQ AX, DI
-	MOVQ pass_Width+96(FP), R8
+	MOVQ pass+80(FP), R8
+	MOVQ 8(R8), R8
 	MOVQ $+0, R9
 	CMPQ R8, $+8
 	JLT  skip3
 
 loop4:
-	MOVQ           pass_AheadSrc+160(FP), R10
-	ADDQ           DX, R10
-	PREFETCHT1     (R10)
-	PREFETCHT1     64(R10)
-	MOVQ           pass_AheadDst+168(FP), R10
-	ADDQ           DX, R10
-	PREFETCHT1     (R10)
-	PREFETCHT1     64(R10)
-	MOVQ           pass_AheadStep+176(FP), R10
-	ADDQ           R10, DX
-	VMOVUPS        (CX)(R9*4), Y0
-	MOVQ           pass_SrcWrap+128(FP), R10
-	ADDQ           R9, R10
-	MOVQ           pass_SrcStride+120(FP), R11
-	ADDQ           R11, R10
-	VMOVUPS        (CX)(R10*4), Y1
-	ADDQ           R11, R10
-	VMOVUPS        (CX)(R10*4), Y2
-	ADDQ           R11, R10
-	VMOVUPS        (CX)(R10*4), Y3
-	ADDQ           R11, R10
-	VMOVUPS        (CX)(R10*4), Y4
+	MOVQ       step+112(FP), R10
+	CMPQ       R10, $+0
+	JEQ        skip5
+	MOVQ       nextSrc+104(FP), R11
+	ADDQ       DX, R11
+	PREFETCHT1 (R11)
+	MOVQ       nextDst+96(FP), R11
+	ADDQ       DX, R11
+	PREFETCHT1 (R11)
+	ADDQ       R10, DX
+
+skip5:
+	VMOVUPS    (CX)(R9*4), Y0
+	MOVQ       pass+80(FP), R10
+	MOVQ       40(R10), R10
+	ADDQ       R9, R10
+	MOVQ       pass+80(FP), R11
+	MOVQ       32(R11), R11
+	ADDQ       R11, R10
+	VMOVUPS    (CX)(R10*4), Y1
+	ADDQ       R11, R10
+	VMOVUPS    (CX)(R10*4), Y2
+	ADDQ       R11, R10
+	VMOVUPS    (CX)(R10*4), Y3
+	ADDQ       R11, R10
+	VMOVUPS    (CX)(R10*4), Y4
+	MOVQ       pass+80(FP), R10
+	MOVQ       48(R10), R10
+	CMPQ       R10, $+0
+	JEQ        skip6
+	ADDQ       R9, R10
+	PREFETCHT0 (CX)(R10*4)
+	MOVQ       pass+80(FP), R11
+	MOVQ       40(R11), R11
+	ADDQ       R11, R10
+	MOVQ       pass+80(FP), R11
+	MOVQ       32(R11), R11
+	ADDQ       R11, R10
+	PREFETCHT0 (CX)(R10*4)
+	ADDQ       R11, R10
+	PREFETCHT0 (CX)(R10*4)
+	ADDQ       R11, R10
+	PREFETCHT0 (CX)(R10*4)
+	ADDQ       R11, R10
+	PREFETCHT0 (CX)(R10*4)
+
+skip6:
+	MOVQ       pass+80(FP), R10
+	MOVQ       80(R10), R10
+	CMPQ       R10, $+0
+	JEQ        skip7
+	ADDQ       R9, R10
+	PREFETCHT0 (AX)(R10*4)
+	MOVQ       pass+80(FP), R11
+	MOVQ       72(R11), R11
+	ADDQ       R11, R10
+	PREFETCHT0 (AX)(R10*4)
+	ADDQ       R11, R10
+	PREFETCHT0 (AX)(R10*4)
+	ADDQ       R11, R10
+	PREFETCHT0 (AX)(R10*4)
+	ADDQ       R11, R10
+	PREFETCHT0 (AX)(R10*4)
+
+skip7:
 	VADDPS         Y4, Y1, Y5
 	VSUBPS         Y4, Y1, Y1
 	VPERMILPS      $0xb1, Y1, Y1
 	VADDPS         Y3, Y2, Y4
 	VSUBPS         Y3, Y2, Y2
 	VPERMILPS      $0xb1, Y2, Y2
-	VBROADCASTSS   constants<>+96(SB), Y3
+	VBROADCASTSD   constants<>+96(SB), Y3
 	VMOVAPS        Y0, Y6
 	VFMADD231PS    Y3, Y5, Y6
 	VBROADCASTSD   constants<>+104(SB), Y3
-	VMULPS         Y3, Y1, Y3
-	VBROADCASTSS   constants<>+112(SB), Y7
-	VFMADD231PS    Y7, Y4, Y6
-	VBROADCASTSD   constants<>+120(SB), Y7
-	VFMADD231PS    Y7, Y2, Y3
-	VADDPS         Y3, Y6, Y7
-	VSUBPS         Y3, Y6, Y3
-	VBROADCASTSS   constants<>+112(SB), Y6
-	VMOVAPS        Y0, Y8
-	VFMADD231PS    Y6, Y5, Y8
-	VBROADCASTSD   constants<>+120(SB), Y6
-	VMULPS         Y6, Y1, Y1
-	VBROADCASTSS   constants<>+96(SB), Y6
-	VFMADD231PS    Y6, Y4, Y8
-	VBROADCASTSD   constants<>+128(SB), Y6
-	VFMADD231PS    Y6, Y2, Y1
-	VADDPS         Y1, Y8, Y2
-	VSUBPS         Y1, Y8, Y1
+	VMOVAPS        Y6, Y6
+	VFMADD231PS    Y3, Y4, Y6
+	VBROADCASTSD   constants<>+112(SB), Y3
+	VMOVAPS        Y1, Y7
+	VFMADD231PS    Y3, Y2, Y7
+	VBROADCASTSD   constants<>+120(SB), Y3
+	VMOVAPS        Y6, Y8
+	VFNMADD231PS   Y3, Y7, Y8
+	VFMADD231PS    Y3, Y7, Y6
+	VBROADCASTSD   constants<>+104(SB), Y3
+	VMOVAPS        Y0, Y7
+	VFMADD231PS    Y3, Y5, Y7
+	VBROADCASTSD   constants<>+96(SB), Y3
+	VMOVAPS        Y7, Y7
+	VFMADD231PS    Y3, Y4, Y7
+	VBROADCASTSD   constants<>+128(SB), Y3
+	VMOVAPS        Y1, Y1
+	VFMADD231PS    Y3, Y2, Y1
+	VBROADCASTSD   constants<>+136(SB), Y2
+	VMOVAPS        Y7, Y3
+	VFNMADD231PS   Y2, Y1, Y3
+	VFMADD231PS    Y2, Y1, Y7
 	VADDPS         Y5, Y0, Y0
 	VADDPS         Y4, Y0, Y0
-	VMOVSLDUP      (SI), Y4
-	VMOVSHDUP      (SI), Y5
-	VPERMILPS      $0xb1, Y7, Y6
-	VMULPS         Y5, Y6, Y5
-	VFMADDSUB213PS Y5, Y4, Y7
-	VMOVSLDUP      32(SI), Y4
-	VMOVSHDUP      32(SI), Y5
-	VPERMILPS      $0xb1, Y2, Y6
-	VMULPS         Y5, Y6, Y5
-	VFMADDSUB213PS Y5, Y4, Y2
-	VMOVSLDUP      64(SI), Y4
-	VMOVSHDUP      64(SI), Y5
-	VPERMILPS      $0xb1, Y1, Y6
-	VMULPS         Y5, Y6, Y5
-	VFMADDSUB213PS Y5, Y4, Y1
-	VMOVSLDUP      96(SI), Y4
-	VMOVSHDUP      96(SI), Y5
-	VPERMILPS      $0xb1, Y3, Y6
-	VMULPS         Y5, Y6, Y5
-	VFMADDSUB213PS Y5, Y4, Y3
-	VUNPCKLPD      Y7, Y0, Y4
-	VUNPCKHPD      Y7, Y0, Y0
-	VUNPCKLPD      Y1, Y2, Y5
-	VUNPCKHPD      Y1, Y2, Y1
-	VPERM2F128     $0x20, Y5, Y4, Y2
-	VPERM2F128     $0x31, Y5, Y4, Y4
-	VPERM2F128     $0x20, Y1, Y0, Y5
-	VPERM2F128     $0x31, Y1, Y0, Y0
-	VMOVUPS        Y2, (DI)
-	VMOVUPS        Y5, 40(DI)
-	VMOVUPS        Y4, 80(DI)
+	VMOVSLDUP      (SI), Y1
+	VMOVSHDUP      (SI), Y2
+	VPERMILPS      $0xb1, Y6, Y4
+	VMULPS         Y2, Y4, Y2
+	VFMADDSUB213PS Y2, Y1, Y6
+	VMOVSLDUP      32(SI), Y1
+	VMOVSHDUP      32(SI), Y2
+	VPERMILPS      $0xb1, Y7, Y4
+	VMULPS         Y2, Y4, Y2
+	VFMADDSUB213PS Y2, Y1, Y7
+	VMOVSLDUP      64(SI), Y1
+	VMOVSHDUP      64(SI), Y2
+	VPERMILPS      $0xb1, Y3, Y4
+	VMULPS         Y2, Y4, Y2
+	VFMADDSUB213PS Y2, Y1, Y3
+	VMOVSLDUP      96(SI), Y1
+	VMOVSHDUP      96(SI), Y2
+	VPERMILPS      $0xb1, Y8, Y4
+	VMULPS         Y2, Y4, Y2
+	VFMADDSUB213PS Y2, Y1, Y8
+	VUNPCKLPD      Y6, Y0, Y1
+	VUNPCKHPD      Y6, Y0, Y0
+	VUNPCKLPD      Y3, Y7, Y2
+	VUNPCKHPD      Y3, Y7, Y3
+	VPERM2F128     $0x20, Y2, Y1, Y4
+	VPERM2F128     $0x31, Y2, Y1, Y1
+	VPERM2F128     $0x20, Y3, Y0, Y2
+	VPERM2F128     $0x31, Y3, Y0, Y0
+	VMOVUPS        Y4, (DI)
+	VMOVUPS        Y2, 40(DI)
+	VMOVUPS        Y1, 80(DI)
 	VMOVUPS        Y0, 120(DI)
-	VUNPCKLPD      Y3, Y3, Y0
-	VUNPCKHPD      Y3, Y3, Y1
-	VUNPCKLPD      Y3, Y3, Y2
-	VUNPCKHPD      Y3, Y3, Y3
+	VUNPCKLPD      Y8, Y8, Y0
+	VUNPCKHPD      Y8, Y8, Y1
+	VUNPCKLPD      Y8, Y8, Y2
+	VUNPCKHPD      Y8, Y8, Y3
 	VPERM2F128     $0x20, Y2, Y0, Y4
 	VPERM2F128     $0x31, Y2, Y0, Y0
 	VPERM2F128     $0x20, Y3, Y1, Y2
@@ -1532,119 +2175,166 @@ loop4:
 
 skip3:
 	CMPQ R8, $+1
-	JLT  skip5
+	JLT  skip8
 
-loop6:
-	MOVQ           $+8, R10
-	CMPQ           R8, R10
-	CMOVQLT        R8, R10
-	VMOVQ          R10, X0
-	VPBROADCASTD   X0, Y0
-	VPCMPGTD       constants<>+40(SB), Y0, Y0
-	MOVQ           pass_AheadSrc+160(FP), R10
-	ADDQ           DX, R10
-	PREFETCHT1     (R10)
-	PREFETCHT1     64(R10)
-	MOVQ           pass_AheadDst+168(FP), R10
-	ADDQ           DX, R10
-	PREFETCHT1     (R10)
-	PREFETCHT1     64(R10)
-	MOVQ           pass_AheadStep+176(FP), R10
-	ADDQ           R10, DX
-	VMASKMOVPS     (CX)(R9*4), Y0, Y1
-	MOVQ           pass_SrcWrap+128(FP), R10
-	ADDQ           R9, R10
-	MOVQ           pass_SrcStride+120(FP), R11
-	ADDQ           R11, R10
-	VMASKMOVPS     (CX)(R10*4), Y0, Y2
-	ADDQ           R11, R10
-	VMASKMOVPS     (CX)(R10*4), Y0, Y3
-	ADDQ           R11, R10
-	VMASKMOVPS     (CX)(R10*4), Y0, Y4
-	ADDQ           R11, R10
-	VMASKMOVPS     (CX)(R10*4), Y0, Y0
+loop9:
+	MOVQ         $+8, R10
+	CMPQ         R8, R10
+	CMOVQLT      R8, R10
+	VMOVQ        R10, X0
+	VPBROADCASTD X0, Y0
+	VPCMPGTD     constants<>+40(SB), Y0, Y0
+	MOVQ         step+112(FP), R10
+	CMPQ         R10, $+0
+	JEQ          skip10
+	MOVQ         nextSrc+104(FP), R11
+	ADDQ         DX, R11
+	PREFETCHT1   (R11)
+	MOVQ         nextDst+96(FP), R11
+	ADDQ         DX, R11
+	PREFETCHT1   (R11)
+	ADDQ         R10, DX
+
+skip10:
+	VMASKMOVPS (CX)(R9*4), Y0, Y1
+	MOVQ       pass+80(FP), R10
+	MOVQ       40(R10), R10
+	ADDQ       R9, R10
+	MOVQ       pass+80(FP), R11
+	MOVQ       32(R11), R11
+	ADDQ       R11, R10
+	VMASKMOVPS (CX)(R10*4), Y0, Y2
+	ADDQ       R11, R10
+	VMASKMOVPS (CX)(R10*4), Y0, Y3
+	ADDQ       R11, R10
+	VMASKMOVPS (CX)(R10*4), Y0, Y4
+	ADDQ       R11, R10
+	VMASKMOVPS (CX)(R10*4), Y0, Y0
+	MOVQ       pass+80(FP), R10
+	MOVQ       48(R10), R10
+	CMPQ       R10, $+0
+	JEQ        skip11
+	ADDQ       R9, R10
+	PREFETCHT0 (CX)(R10*4)
+	MOVQ       pass+80(FP), R11
+	MOVQ       40(R11), R11
+	ADDQ       R11, R10
+	MOVQ       pass+80(FP), R11
+	MOVQ       32(R11), R11
+	ADDQ       R11, R10
+	PREFETCHT0 (CX)(R10*4)
+	ADDQ       R11, R10
+	PREFETCHT0 (CX)(R10*4)
+	ADDQ       R11, R10
+	PREFETCHT0 (CX)(R10*4)
+	ADDQ       R11, R10
+	PREFETCHT0 (CX)(R10*4)
+
+skip11:
+	MOVQ       pass+80(FP), R10
+	MOVQ       80(R10), R10
+	CMPQ       R10, $+0
+	JEQ        skip12
+	ADDQ       R9, R10
+	PREFETCHT0 (AX)(R10*4)
+	MOVQ       pass+80(FP), R11
+	MOVQ       72(R11), R11
+	ADDQ       R11, R10
+	PREFETCHT0 (AX)(R10*4)
+	ADDQ       R11, R10
+	PREFETCHT0 (AX)(R10*4)
+	ADDQ       R11, R10
+	PREFETCHT0 (AX)(R10*4)
+	ADDQ       R11, R10
+	PREFETCHT0 (AX)(R10*4)
+
+skip12:
 	VADDPS         Y0, Y2, Y5
 	VSUBPS         Y0, Y2, Y0
 	VPERMILPS      $0xb1, Y0, Y0
 	VADDPS         Y4, Y3, Y2
 	VSUBPS         Y4, Y3, Y3
 	VPERMILPS      $0xb1, Y3, Y3
-	VBROADCASTSS   constants<>+96(SB), Y4
+	VBROADCASTSD   constants<>+96(SB), Y4
 	VMOVAPS        Y1, Y6
 	VFMADD231PS    Y4, Y5, Y6
 	VBROADCASTSD   constants<>+104(SB), Y4
-	VMULPS         Y4, Y0, Y4
-	VBROADCASTSS   constants<>+112(SB), Y7
-	VFMADD231PS    Y7, Y2, Y6
-	VBROADCASTSD   constants<>+120(SB), Y7
-	VFMADD231PS    Y7, Y3, Y4
-	VADDPS         Y4, Y6, Y7
-	VSUBPS         Y4, Y6, Y4
-	VBROADCASTSS   constants<>+112(SB), Y6
-	VMOVAPS        Y1, Y8
-	VFMADD231PS    Y6, Y5, Y8
-	VBROADCASTSD   constants<>+120(SB), Y6
-	VMULPS         Y6, Y0, Y0
-	VBROADCASTSS   constants<>+96(SB), Y6
-	VFMADD231PS    Y6, Y2, Y8
-	VBROADCASTSD   constants<>+128(SB), Y6
-	VFMADD231PS    Y6, Y3, Y0
-	VADDPS         Y0, Y8, Y3
-	VSUBPS         Y0, Y8, Y0
-	VADDPS         Y5, Y1, Y1
-	VADDPS         Y2, Y1, Y1
-	VMOVSLDUP      (SI), Y2
-	VMOVSHDUP      (SI), Y5
-	VPERMILPS      $0xb1, Y7, Y6
-	VMULPS         Y5, Y6, Y5
-	VFMADDSUB213PS Y5, Y2, Y7
-	VMOVSLDUP      32(SI), Y2
-	VMOVSHDUP      32(SI), Y5
-	VPERMILPS      $0xb1, Y3, Y6
-	VMULPS         Y5, Y6, Y5
-	VFMADDSUB213PS Y5, Y2, Y3
-	VMOVSLDUP      64(SI), Y2
-	VMOVSHDUP      64(SI), Y5
-	VPERMILPS      $0xb1, Y0, Y6
-	VMULPS         Y5, Y6, Y5
-	VFMADDSUB213PS Y5, Y2, Y0
-	VMOVSLDUP      96(SI), Y2
-	VMOVSHDUP      96(SI), Y5
-	VPERMILPS      $0xb1, Y4, Y6
-	VMULPS         Y5, Y6, Y5
-	VFMADDSUB213PS Y5, Y2, Y4
-	VUNPCKLPD      Y7, Y1, Y2
-	VUNPCKHPD      Y7, Y1, Y1
-	VUNPCKLPD      Y0, Y3, Y5
-	VUNPCKHPD      Y0, Y3, Y0
-	VPERM2F128     $0x20, Y5, Y2, Y3
-	VPERM2F128     $0x31, Y5, Y2, Y2
-	VPERM2F128     $0x20, Y0, Y1, Y5
-	VPERM2F128     $0x31, Y0, Y1, Y0
+	VMOVAPS        Y6, Y6
+	VFMADD231PS    Y4, Y2, Y6
+	VBROADCASTSD   constants<>+112(SB), Y4
+	VMOVAPS        Y0, Y7
+	VFMADD231PS    Y4, Y3, Y7
+	VBROADCASTSD   constants<>+120(SB), Y4
+	VMOVAPS        Y6, Y8
+	VFNMADD231PS   Y4, Y7, Y8
+	VFMADD231PS    Y4, Y7, Y6
+	VBROADCASTSD   constants<>+104(SB), Y4
+	VMOVAPS        Y1, Y7
+	VFMADD231PS    Y4, Y5, Y7
+	VBROADCASTSD   constants<>+96(SB), Y4
+	VMOVAPS        Y7, Y7
+	VFMADD231PS    Y4, Y2, Y7
+	VBROADCASTSD   constants<>+128(SB), Y4
+	VMOVAPS        Y0, Y0
+	VFMADD231PS    Y4, Y3, Y0
+	VBROADCASTSD   constants<>+136(SB), Y3
+	VMOVAPS        Y7, Y4
+	VFNMADD231PS   Y3, Y0, Y4
+	VFMADD231PS    Y3, Y0, Y7
+	VADDPS         Y5, Y1, Y0
+	VADDPS         Y2, Y0, Y0
+	VMOVSLDUP      (SI), Y1
+	VMOVSHDUP      (SI), Y2
+	VPERMILPS      $0xb1, Y6, Y3
+	VMULPS         Y2, Y3, Y2
+	VFMADDSUB213PS Y2, Y1, Y6
+	VMOVSLDUP      32(SI), Y1
+	VMOVSHDUP      32(SI), Y2
+	VPERMILPS      $0xb1, Y7, Y3
+	VMULPS         Y2, Y3, Y2
+	VFMADDSUB213PS Y2, Y1, Y7
+	VMOVSLDUP      64(SI), Y1
+	VMOVSHDUP      64(SI), Y2
+	VPERMILPS      $0xb1, Y4, Y3
+	VMULPS         Y2, Y3, Y2
+	VFMADDSUB213PS Y2, Y1, Y4
+	VMOVSLDUP      96(SI), Y1
+	VMOVSHDUP      96(SI), Y2
+	VPERMILPS      $0xb1, Y8, Y3
+	VMULPS         Y2, Y3, Y2
+	VFMADDSUB213PS Y2, Y1, Y8
+	VUNPCKLPD      Y6, Y0, Y1
+	VUNPCKHPD      Y6, Y0, Y0
+	VUNPCKLPD      Y4, Y7, Y2
+	VUNPCKHPD      Y4, Y7, Y3
+	VPERM2F128     $0x20, Y2, Y1, Y4
+	VPERM2F128     $0x31, Y2, Y1, Y1
+	VPERM2F128     $0x20, Y3, Y0, Y2
+	VPERM2F128     $0x31, Y3, Y0, Y0
 	CMPQ           R8, $+1
-	JLT            skip7
-	VMOVUPS        Y3, (DI)
+	JLT            skip13
+	VMOVUPS        Y4, (DI)
 
-skip7:
+skip13:
 	CMPQ    R8, $+3
-	JLT     skip8
-	VMOVUPS Y5, 40(DI)
+	JLT     skip14
+	VMOVUPS Y2, 40(DI)
 
-skip8:
+skip14:
 	CMPQ    R8, $+5
-	JLT     skip9
-	VMOVUPS Y2, 80(DI)
+	JLT     skip15
+	VMOVUPS Y1, 80(DI)
 
-skip9:
+skip15:
 	CMPQ    R8, $+7
-	JLT     skip10
+	JLT     skip16
 	VMOVUPS Y0, 120(DI)
 
-skip10:
-	VUNPCKLPD    Y4, Y4, Y0
-	VUNPCKHPD    Y4, Y4, Y1
-	VUNPCKLPD    Y4, Y4, Y2
-	VUNPCKHPD    Y4, Y4, Y3
+skip16:
+	VUNPCKLPD    Y8, Y8, Y0
+	VUNPCKHPD    Y8, Y8, Y1
+	VUNPCKLPD    Y8, Y8, Y2
+	VUNPCKHPD    Y8, Y8, Y3
 	VPERM2F128   $0x20, Y2, Y0, Y4
 	VPERM2F128   $0x31, Y2, Y0, Y0
 	VPERM2F128   $0x20, Y3, Y1, Y2
@@ -1657,37 +2347,39 @@ skip10:
 	VPBROADCASTD X3, Y3
 	VPCMPGTD     constants<>+40(SB), Y3, Y3
 	CMPQ         R8, $+1
-	JLT          skip11
+	JLT          skip17
 	VMASKMOVPS   Y4, Y3, 32(DI)
 
-skip11:
+skip17:
 	CMPQ       R8, $+3
-	JLT        skip12
+	JLT        skip18
 	VMASKMOVPS Y2, Y3, 72(DI)
 
-skip12:
+skip18:
 	CMPQ       R8, $+5
-	JLT        skip13
+	JLT        skip19
 	VMASKMOVPS Y0, Y3, 112(DI)
 
-skip13:
+skip19:
 	CMPQ       R8, $+7
-	JLT        skip14
+	JLT        skip20
 	VMASKMOVPS Y1, Y3, 152(DI)
 
-skip14:
+skip20:
 	ADDQ $+128, SI
 	ADDQ $+160, DI
 	ADDQ $+8, R9
 	SUBQ $+8, R8
 	CMPQ R8, $+1
-	JGE  loop6
+	JGE  loop9
 
-skip5:
-	MOVQ   pass_SrcRow+104(FP), SI
+skip8:
+	MOVQ   pass+80(FP), SI
+	MOVQ   16(SI), SI
 	IMUL3Q $+4, SI, SI
 	ADDQ   SI, CX
-	MOVQ   pass_DstRow+136(FP), SI
+	MOVQ   pass+80(FP), SI
+	MOVQ   56(SI), SI
 	IMUL3Q $+4, SI, SI
 	ADDQ   SI, AX
 	SUBQ   $+1, BX
@@ -1698,9 +2390,9 @@ skip1:
 	VZEROUPPER
 	RET
 
-// func radix6F32AVX2(dst []float32, src []float32, twiddles []float32, scale float32, pass struct{Rows int; Count int; Width int; SrcRow int; SrcStep int; SrcStride int; SrcWrap int; DstRow int; DstStep int; DstStride int; AheadSrc uintptr; AheadDst uintptr; AheadStep uintptr})
+// func radix6F32AVX2(dst []float32, src []float32, twiddles []float32, scale float32, pass *struct{Count int; Width int; SrcRow int; SrcStep int; SrcStride int; SrcWrap int; SrcAhead int; DstRow int; DstStep int; DstStride int; DstAhead int}, rows int, nextDst uintptr, nextSrc uintptr, step uintptr)
 // Requires: AVX, AVX2, CMOV, FMA3, MMX+
-TEXT ·radix6F32AVX2(SB), NOSPLIT, $0-184
+TEXT ·radix6F32AVX2(SB), NOSPLIT, $0-120
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         src_base+24(FP), CX
 	MOVQ         $+0, DX
@@ -1708,47 +2400,96 @@ TEXT ·radix6F32AVX2(SB), NOSPLIT, $0-184
 	VBROADCASTSS constants<>+0(SB), Y1
 	VCMPPS       $0x04, Y1, Y0, Y0
 	VMOVMSKPS    Y0, BX
-	MOVQ         pass_Rows+80(FP), SI
+	MOVQ         rows+88(FP), SI
 	CMPQ         SI, $+1
 	JLT          skip1
 
 loop2:
 	MOVQ twiddles_base+48(FP), DI
-	MOVQ pass_Count+88(FP), R8
+	MOVQ pass+80(FP), R8
+	MOVQ (R8), R8
 	CMPQ R8, $+1
 	JLT  skip3
 
 loop4:
-	MOVQ pass_Width+96(FP), R9
+	MOVQ pass+80(FP), R9
+	MOVQ 8(R9), R9
 	MOVQ $+0, R10
 	CMPQ R9, $+8
 	JLT  skip5
 
 loop6:
-	MOVQ           pass_AheadSrc+160(FP), R11
-	ADDQ           DX, R11
-	PREFETCHT1     (R11)
-	PREFETCHT1     64(R11)
-	MOVQ           pass_AheadDst+168(FP), R11
-	ADDQ           DX, R11
-	PREFETCHT1     (R11)
-	PREFETCHT1     64(R11)
-	MOVQ           pass_AheadStep+176(FP), R11
-	ADDQ           R11, DX
-	VMOVUPS        (CX)(R10*4), Y0
-	MOVQ           pass_SrcWrap+128(FP), R11
-	ADDQ           R10, R11
-	MOVQ           pass_SrcStride+120(FP), R12
-	ADDQ           R12, R11
-	VMOVUPS        (CX)(R11*4), Y1
-	ADDQ           R12, R11
-	VMOVUPS        (CX)(R11*4), Y2
-	ADDQ           R12, R11
-	VMOVUPS        (CX)(R11*4), Y3
-	ADDQ           R12, R11
-	VMOVUPS        (CX)(R11*4), Y4
-	ADDQ           R12, R11
-	VMOVUPS        (CX)(R11*4), Y5
+	MOVQ       step+112(FP), R11
+	CMPQ       R11, $+0
+	JEQ        skip7
+	MOVQ       nextSrc+104(FP), R12
+	ADDQ       DX, R12
+	PREFETCHT1 (R12)
+	MOVQ       nextDst+96(FP), R12
+	ADDQ       DX, R12
+	PREFETCHT1 (R12)
+	ADDQ       R11, DX
+
+skip7:
+	VMOVUPS    (CX)(R10*4), Y0
+	MOVQ       pass+80(FP), R11
+	MOVQ       40(R11), R11
+	ADDQ       R10, R11
+	MOVQ       pass+80(FP), R12
+	MOVQ       32(R12), R12
+	ADDQ       R12, R11
+	VMOVUPS    (CX)(R11*4), Y1
+	ADDQ       R12, R11
+	VMOVUPS    (CX)(R11*4), Y2
+	ADDQ       R12, R11
+	VMOVUPS    (CX)(R11*4), Y3
+	ADDQ       R12, R11
+	VMOVUPS    (CX)(R11*4), Y4
+	ADDQ       R12, R11
+	VMOVUPS    (CX)(R11*4), Y5
+	MOVQ       pass+80(FP), R11
+	MOVQ       48(R11), R11
+	CMPQ       R11, $+0
+	JEQ        skip8
+	ADDQ       R10, R11
+	PREFETCHT0 (CX)(R11*4)
+	MOVQ       pass+80(FP), R12
+	MOVQ       40(R12), R12
+	ADDQ       R12, R11
+	MOVQ       pass+80(FP), R12
+	MOVQ       32(R12), R12
+	ADDQ       R12, R11
+	PREFETCHT0 (CX)(R11*4)
+	ADDQ       R12, R11
+	PREFETCHT0 (CX)(R11*4)
+	ADDQ       R12, R11
+	PREFETCHT0 (CX)(R11*4)
+	ADDQ       R12, R11
+	PREFETCHT0 (CX)(R11*4)
+	ADDQ       R12, R11
+	PREFETCHT0 (CX)(R11*4)
+
+skip8:
+	MOVQ       pass+80(FP), R11
+	MOVQ       80(R11), R11
+	CMPQ       R11, $+0
+	JEQ        skip9
+	ADDQ       R10, R11
+	PREFETCHT0 (AX)(R11*4)
+	MOVQ       pass+80(FP), R12
+	MOVQ       72(R12), R12
+	ADDQ       R12, R11
+	PREFETCHT0 (AX)(R11*4)
+	ADDQ       R12, R11
+	PREFETCHT0 (AX)(R11*4)
+	ADDQ       R12, R11
+	PREFETCHT0 (AX)(R11*4)
+	ADDQ       R12, R11
+	PREFETCHT0 (AX)(R11*4)
+	ADDQ       R12, R11
+	PREFETCHT0 (AX)(R11*4)
+
+skip9:
 	VADDPS         Y3, Y0, Y6
 	VSUBPS         Y3, Y0, Y0
 	VADDPS         Y5, Y2, Y3
@@ -1758,81 +2499,82 @@ loop6:
 	VADDPS         Y5, Y3, Y4
 	VSUBPS         Y5, Y3, Y3
 	VPERMILPS      $0xb1, Y3, Y3
-	VBROADCASTSS   constants<>+72(SB), Y5
+	VBROADCASTSD   constants<>+72(SB), Y5
 	VMOVAPS        Y6, Y7
 	VFMADD231PS    Y5, Y4, Y7
 	VBROADCASTSD   constants<>+80(SB), Y5
-	VMULPS         Y5, Y3, Y3
-	VADDPS         Y3, Y7, Y5
-	VSUBPS         Y3, Y7, Y3
-	VADDPS         Y4, Y6, Y4
-	VADDPS         Y1, Y2, Y6
+	VMOVAPS        Y7, Y8
+	VFNMADD231PS   Y5, Y3, Y8
+	VFMADD231PS    Y5, Y3, Y7
+	VADDPS         Y4, Y6, Y3
+	VADDPS         Y1, Y2, Y4
 	VSUBPS         Y1, Y2, Y1
 	VPERMILPS      $0xb1, Y1, Y1
-	VBROADCASTSS   constants<>+72(SB), Y2
-	VMOVAPS        Y0, Y7
-	VFMADD231PS    Y2, Y6, Y7
+	VBROADCASTSD   constants<>+72(SB), Y2
+	VMOVAPS        Y0, Y5
+	VFMADD231PS    Y2, Y4, Y5
 	VBROADCASTSD   constants<>+80(SB), Y2
-	VMULPS         Y2, Y1, Y1
-	VADDPS         Y1, Y7, Y2
-	VSUBPS         Y1, Y7, Y1
-	VADDPS         Y6, Y0, Y0
+	VMOVAPS        Y5, Y6
+	VFNMADD231PS   Y2, Y1, Y6
+	VFMADD231PS    Y2, Y1, Y5
+	VADDPS         Y4, Y0, Y0
 	MOVQ           twiddles_len+56(FP), R11
 	CMPQ           R11, $+1
-	JLT            skip8
-	VBROADCASTSS   (DI), Y6
-	VBROADCASTSS   4(DI), Y7
-	VPERMILPS      $0xb1, Y2, Y8
-	VMULPS         Y7, Y8, Y7
-	VFMADDSUB213PS Y7, Y6, Y2
-	VBROADCASTSS   8(DI), Y6
-	VBROADCASTSS   12(DI), Y7
-	VPERMILPS      $0xb1, Y3, Y8
-	VMULPS         Y7, Y8, Y7
-	VFMADDSUB213PS Y7, Y6, Y3
-	VBROADCASTSS   16(DI), Y6
-	VBROADCASTSS   20(DI), Y7
-	VPERMILPS      $0xb1, Y0, Y8
-	VMULPS         Y7, Y8, Y7
-	VFMADDSUB213PS Y7, Y6, Y0
-	VBROADCASTSS   24(DI), Y6
-	VBROADCASTSS   28(DI), Y7
-	VPERMILPS      $0xb1, Y5, Y8
-	VMULPS         Y7, Y8, Y7
-	VFMADDSUB213PS Y7, Y6, Y5
-	VBROADCASTSS   32(DI), Y6
-	VBROADCASTSS   36(DI), Y7
-	VPERMILPS      $0xb1, Y1, Y8
-	VMULPS         Y7, Y8, Y7
-	VFMADDSUB213PS Y7, Y6, Y1
-	JMP            end7
+	JLT            skip11
+	VBROADCASTSS   (DI), Y1
+	VBROADCASTSS   4(DI), Y2
+	VPERMILPS      $0xb1, Y5, Y4
+	VMULPS         Y2, Y4, Y2
+	VFMADDSUB213PS Y2, Y1, Y5
+	VBROADCASTSS   8(DI), Y1
+	VBROADCASTSS   12(DI), Y2
+	VPERMILPS      $0xb1, Y8, Y4
+	VMULPS         Y2, Y4, Y2
+	VFMADDSUB213PS Y2, Y1, Y8
+	VBROADCASTSS   16(DI), Y1
+	VBROADCASTSS   20(DI), Y2
+	VPERMILPS      $0xb1, Y0, Y4
+	VMULPS         Y2, Y4, Y2
+	VFMADDSUB213PS Y2, Y1, Y0
+	VBROADCASTSS   24(DI), Y1
+	VBROADCASTSS   28(DI), Y2
+	VPERMILPS      $0xb1, Y7, Y4
+	VMULPS         Y2, Y4, Y2
+	VFMADDSUB213PS Y2, Y1, Y7
+	VBROADCASTSS   32(DI), Y1
+	VBROADCASTSS   36(DI), Y2
+	VPERMILPS      $0xb1, Y6, Y4
+	VMULPS         Y2, Y4, Y2
+	VFMADDSUB213PS Y2, Y1, Y6
+	JMP            end10
 
-skip8:
+skip11:
 	CMPQ         BX, $+0
-	JEQ          skip9
-	VBROADCASTSS scale+72(FP), Y6
-	VMULPS       Y6, Y4, Y4
-	VMULPS       Y6, Y2, Y2
-	VMULPS       Y6, Y3, Y3
-	VMULPS       Y6, Y0, Y0
-	VMULPS       Y6, Y5, Y5
-	VMULPS       Y6, Y1, Y1
+	JEQ          skip12
+	VBROADCASTSS scale+72(FP), Y1
+	VMULPS       Y1, Y3, Y3
+	VMULPS       Y1, Y5, Y5
+	VMULPS       Y1, Y8, Y8
+	VMULPS       Y1, Y0, Y0
+	VMULPS       Y1, Y7, Y7
+	VMULPS       Y1, Y6, Y6
 
-skip9:
-end7:
+skip12:
+end10:
 	MOVQ    R10, R11
-	MOVQ    pass_DstStride+152(FP), R12
-	VMOVUPS Y4, (AX)(R11*4)
-	ADDQ    R12, R11
-	VMOVUPS Y2, (AX)(R11*4)
-	ADDQ    R12, R11
+	MOVQ    pass+80(FP), R12
+	MOVQ    72(R12), R12
 	VMOVUPS Y3, (AX)(R11*4)
-	ADDQ    R12, R11
-	VMOVUPS Y0, (AX)(R11*4)
 	ADDQ    R12, R11
 	VMOVUPS Y5, (AX)(R11*4)
 	ADDQ    R12, R11
-	VMOVUPS Y1, (AX)(R11*4)
+	VMOVUPS Y8, (AX)(R11*4)
+	ADDQ    R12, R11
+	VMOVUPS Y0, (AX)(R11*4)
+	ADDQ    R12, R11
+	VMOVUPS Y7, (AX)(R11*4)
+	ADDQ    R12, R11
+	VMOVUPS Y6, (AX)(R11*4)
 	ADDQ    $+8, R10
 	SUBQ    $+8, R9
 	CMPQ    R9, $+8
@@ -1840,39 +2582,86 @@ end7:
 
 skip5:
 	CMPQ R9, $+1
-	JLT  skip10
+	JLT  skip13
 
-loop11:
-	MOVQ           $+8, R11
-	CMPQ           R9, R11
-	CMOVQLT        R9, R11
-	VMOVQ          R11, X0
-	VPBROADCASTD   X0, Y0
-	VPCMPGTD       constants<>+40(SB), Y0, Y0
-	MOVQ           pass_AheadSrc+160(FP), R11
-	ADDQ           DX, R11
-	PREFETCHT1     (R11)
-	PREFETCHT1     64(R11)
-	MOVQ           pass_AheadDst+168(FP), R11
-	ADDQ           DX, R11
-	PREFETCHT1     (R11)
-	PREFETCHT1     64(R11)
-	MOVQ           pass_AheadStep+176(FP), R11
-	ADDQ           R11, DX
-	VMASKMOVPS     (CX)(R10*4), Y0, Y1
-	MOVQ           pass_SrcWrap+128(FP), R11
-	ADDQ           R10, R11
-	MOVQ           pass_SrcStride+120(FP), R12
-	ADDQ           R12, R11
-	VMASKMOVPS     (CX)(R11*4), Y0, Y2
-	ADDQ           R12, R11
-	VMASKMOVPS     (CX)(R11*4), Y0, Y3
-	ADDQ           R12, R11
-	VMASKMOVPS     (CX)(R11*4), Y0, Y4
-	ADDQ           R12, R11
-	VMASKMOVPS     (CX)(R11*4), Y0, Y5
-	ADDQ           R12, R11
-	VMASKMOVPS     (CX)(R11*4), Y0, Y6
+loop14:
+	MOVQ         $+8, R11
+	CMPQ         R9, R11
+	CMOVQLT      R9, R11
+	VMOVQ        R11, X0
+	VPBROADCASTD X0, Y0
+	VPCMPGTD     constants<>+40(SB), Y0, Y0
+	MOVQ         step+112(FP), R11
+	CMPQ         R11, $+0
+	JEQ          skip15
+	MOVQ         nextSrc+104(FP), R12
+	ADDQ         DX, R12
+	PREFETCHT1   (R12)
+	MOVQ         nextDst+96(FP), R12
+	ADDQ         DX, R12
+	PREFETCHT1   (R12)
+	ADDQ         R11, DX
+
+skip15:
+	VMASKMOVPS (CX)(R10*4), Y0, Y1
+	MOVQ       pass+80(FP), R11
+	MOVQ       40(R11), R11
+	ADDQ       R10, R11
+	MOVQ       pass+80(FP), R12
+	MOVQ       32(R12), R12
+	ADDQ       R12, R11
+	VMASKMOVPS (CX)(R11*4), Y0, Y2
+	ADDQ       R12, R11
+	VMASKMOVPS (CX)(R11*4), Y0, Y3
+	ADDQ       R12, R11
+	VMASKMOVPS (CX)(R11*4), Y0, Y4
+	ADDQ       R12, R11
+	VMASKMOVPS (CX)(R11*4), Y0, Y5
+	ADDQ       R12, R11
+	VMASKMOVPS (CX)(R11*4), Y0, Y6
+	MOVQ       pass+80(FP), R11
+	MOVQ       48(R11), R11
+	CMPQ       R11, $+0
+	JEQ        skip16
+	ADDQ       R10, R11
+	PREFETCHT0 (CX)(R11*4)
+	MOVQ       pass+80(FP), R12
+	MOVQ       40(R12), R12
+	ADDQ       R12, R11
+	MOVQ       pass+80(FP), R12
+	MOVQ       32(R12), R12
+	ADDQ       R12, R11
+	PREFETCHT0 (CX)(R11*4)
+	ADDQ       R12, R11
+	PREFETCHT0 (CX)(R11*4)
+	ADDQ       R12, R11
+	PREFETCHT0 (CX)(R11*4)
+	ADDQ       R12, R11
+	PREFETCHT0 (CX)(R11*4)
+	ADDQ       R12, R11
+	PREFETCHT0 (CX)(R11*4)
+
+skip16:
+	MOVQ       pass+80(FP), R11
+	MOVQ       80(R11), R11
+	CMPQ       R11, $+0
+	JEQ        skip17
+	ADDQ       R10, R11
+	PREFETCHT0 (AX)(R11*4)
+	MOVQ       pass+80(FP), R12
+	MOVQ       72(R12), R12
+	ADDQ       R12, R11
+	PREFETCHT0 (AX)(R11*4)
+	ADDQ       R12, R11
+	PREFETCHT0 (AX)(R11*4)
+	ADDQ       R12, R11
+	PREFETCHT0 (AX)(R11*4)
+	ADDQ       R12, R11
+	PREFETCHT0 (AX)(R11*4)
+	ADDQ       R12, R11
+	PREFETCHT0 (AX)(R11*4)
+
+skip17:
 	VADDPS         Y4, Y1, Y7
 	VSUBPS         Y4, Y1, Y1
 	VADDPS         Y6, Y3, Y4
@@ -1882,92 +2671,95 @@ loop11:
 	VADDPS         Y6, Y4, Y5
 	VSUBPS         Y6, Y4, Y4
 	VPERMILPS      $0xb1, Y4, Y4
-	VBROADCASTSS   constants<>+72(SB), Y6
+	VBROADCASTSD   constants<>+72(SB), Y6
 	VMOVAPS        Y7, Y8
 	VFMADD231PS    Y6, Y5, Y8
 	VBROADCASTSD   constants<>+80(SB), Y6
-	VMULPS         Y6, Y4, Y4
-	VADDPS         Y4, Y8, Y6
-	VSUBPS         Y4, Y8, Y4
-	VADDPS         Y5, Y7, Y5
-	VADDPS         Y2, Y3, Y7
+	VMOVAPS        Y8, Y9
+	VFNMADD231PS   Y6, Y4, Y9
+	VFMADD231PS    Y6, Y4, Y8
+	VADDPS         Y5, Y7, Y4
+	VADDPS         Y2, Y3, Y5
 	VSUBPS         Y2, Y3, Y2
 	VPERMILPS      $0xb1, Y2, Y2
-	VBROADCASTSS   constants<>+72(SB), Y3
-	VMOVAPS        Y1, Y8
-	VFMADD231PS    Y3, Y7, Y8
+	VBROADCASTSD   constants<>+72(SB), Y3
+	VMOVAPS        Y1, Y6
+	VFMADD231PS    Y3, Y5, Y6
 	VBROADCASTSD   constants<>+80(SB), Y3
-	VMULPS         Y3, Y2, Y2
-	VADDPS         Y2, Y8, Y3
-	VSUBPS         Y2, Y8, Y2
-	VADDPS         Y7, Y1, Y1
+	VMOVAPS        Y6, Y7
+	VFNMADD231PS   Y3, Y2, Y7
+	VFMADD231PS    Y3, Y2, Y6
+	VADDPS         Y5, Y1, Y1
 	MOVQ           twiddles_len+56(FP), R11
 	CMPQ           R11, $+1
-	JLT            skip13
-	VBROADCASTSS   (DI), Y7
-	VBROADCASTSS   4(DI), Y8
-	VPERMILPS      $0xb1, Y3, Y9
-	VMULPS         Y8, Y9, Y8
-	VFMADDSUB213PS Y8, Y7, Y3
-	VBROADCASTSS   8(DI), Y7
-	VBROADCASTSS   12(DI), Y8
-	VPERMILPS      $0xb1, Y4, Y9
-	VMULPS         Y8, Y9, Y8
-	VFMADDSUB213PS Y8, Y7, Y4
-	VBROADCASTSS   16(DI), Y7
-	VBROADCASTSS   20(DI), Y8
-	VPERMILPS      $0xb1, Y1, Y9
-	VMULPS         Y8, Y9, Y8
-	VFMADDSUB213PS Y8, Y7, Y1
-	VBROADCASTSS   24(DI), Y7
-	VBROADCASTSS   28(DI), Y8
-	VPERMILPS      $0xb1, Y6, Y9
-	VMULPS         Y8, Y9, Y8
-	VFMADDSUB213PS Y8, Y7, Y6
-	VBROADCASTSS   32(DI), Y7
-	VBROADCASTSS   36(DI), Y8
-	VPERMILPS      $0xb1, Y2, Y9
-	VMULPS         Y8, Y9, Y8
-	VFMADDSUB213PS Y8, Y7, Y2
-	JMP            end12
+	JLT            skip19
+	VBROADCASTSS   (DI), Y2
+	VBROADCASTSS   4(DI), Y3
+	VPERMILPS      $0xb1, Y6, Y5
+	VMULPS         Y3, Y5, Y3
+	VFMADDSUB213PS Y3, Y2, Y6
+	VBROADCASTSS   8(DI), Y2
+	VBROADCASTSS   12(DI), Y3
+	VPERMILPS      $0xb1, Y9, Y5
+	VMULPS         Y3, Y5, Y3
+	VFMADDSUB213PS Y3, Y2, Y9
+	VBROADCASTSS   16(DI), Y2
+	VBROADCASTSS   20(DI), Y3
+	VPERMILPS      $0xb1, Y1, Y5
+	VMULPS         Y3, Y5, Y3
+	VFMADDSUB213PS Y3, Y2, Y1
+	VBROADCASTSS   24(DI), Y2
+	VBROADCASTSS   28(DI), Y3
+	VPERMILPS      $0xb1, Y8, Y5
+	VMULPS         Y3, Y5, Y3
+	VFMADDSUB213PS Y3, Y2, Y8
+	VBROADCASTSS   32(DI), Y2
+	VBROADCASTSS   36(DI), Y3
+	VPERMILPS      $0xb1, Y7, Y5
+	VMULPS         Y3, Y5, Y3
+	VFMADDSUB213PS Y3, Y2, Y7
+	JMP            end18
 
-skip13:
+skip19:
 	CMPQ         BX, $+0
-	JEQ          skip14
-	VBROADCASTSS scale+72(FP), Y7
-	VMULPS       Y7, Y5, Y5
-	VMULPS       Y7, Y3, Y3
-	VMULPS       Y7, Y4, Y4
-	VMULPS       Y7, Y1, Y1
-	VMULPS       Y7, Y6, Y6
-	VMULPS       Y7, Y2, Y2
+	JEQ          skip20
+	VBROADCASTSS scale+72(FP), Y2
+	VMULPS       Y2, Y4, Y4
+	VMULPS       Y2, Y6, Y6
+	VMULPS       Y2, Y9, Y9
+	VMULPS       Y2, Y1, Y1
+	VMULPS       Y2, Y8, Y8
+	VMULPS       Y2, Y7, Y7
 
-skip14:
-end12:
+skip20:
+end18:
 	MOVQ       R10, R11
-	MOVQ       pass_DstStride+152(FP), R12
-	VMASKMOVPS Y5, Y0, (AX)(R11*4)
-	ADDQ       R12, R11
-	VMASKMOVPS Y3, Y0, (AX)(R11*4)
-	ADDQ       R12, R11
+	MOVQ       pass+80(FP), R12
+	MOVQ       72(R12), R12
 	VMASKMOVPS Y4, Y0, (AX)(R11*4)
-	ADDQ       R12, R11
-	VMASKMOVPS Y1, Y0, (AX)(R11*4)
 	ADDQ       R12, R11
 	VMASKMOVPS Y6, Y0, (AX)(R11*4)
 	ADDQ       R12, R11
-	VMASKMOVPS Y2, Y0, (AX)(R11*4)
+	VMASKMOVPS Y9, Y0, (AX)(R11*4)
+	ADDQ       R12, R11
+	VMASKMOVPS Y1, Y0, (AX)(R11*4)
+	ADDQ       R12, R11
+	VMASKMOVPS Y8, Y0, (AX)(R11*4)
+	ADDQ       R12, R11
+	VMASKMOVPS Y7, Y0, (AX)(R11*4)
 	ADDQ       $+8, R10
 	SUBQ       $+8, R9
 	CMPQ       R9, $+1
-	JGE        loop11
+	JGE        loop14
 
-skip10:
+skip13:
 	ADDQ   $+40, DI
-	MOVQ   pass_SrcStep+112(FP), R9
+	MOVQ   pass+80(FP), R9
+	MOVQ   24(R9), R9
 	IMUL3Q $+4, R9, R9
 	ADDQ   R9, CX
-	MOVQ   pass_DstStep+144(FP), R9
+	MOVQ   pass+80(FP), R9
+	MOVQ   64(R9), R9
 	IMUL3Q $+4, R9, R9
 	ADDQ   R9, AX
 	SUBQ   $+1, R8
@@ -1975,16 +2767,22 @@ skip10:
 	JGE    loop4
 
 skip3:
-	MOVQ   pass_SrcRow+104(FP), DI
-	MOVQ   pass_SrcStep+112(FP), R8
-	MOVQ   pass_Count+88(FP), R9
+	MOVQ   pass+80(FP), DI
+	MOVQ   16(DI), DI
+	MOVQ   pass+80(FP), R8
+	MOVQ   24(R8), R8
+	MOVQ   pass+80(FP), R9
+	MOVQ   (R9), R9
 	IMULQ  R9, R8
 	SUBQ   R8, DI
 	IMUL3Q $+4, DI, DI
 	ADDQ   DI, CX
-	MOVQ   pass_DstRow+136(FP), DI
-	MOVQ   pass_DstStep+144(FP), R8
-	MOVQ   pass_Count+88(FP), R9
+	MOVQ   pass+80(FP), DI
+	MOVQ   56(DI), DI
+	MOVQ   pass+80(FP), R8
+	MOVQ   64(R8), R8
+	MOVQ   pass+80(FP), R9
+	MOVQ   (R9), R9
 	IMULQ  R9, R8
 	SUBQ   R8, DI
 	IMUL3Q $+4, DI, DI
@@ -1997,49 +2795,97 @@ skip1:
 	VZEROUPPER
 	RET
 
-// func firstRadix6F32AVX2(dst []float32, src []float32, twiddles []float32, scale float32, pass struct{Rows int; Count int; Width int; SrcRow int; SrcStep int; SrcStride int; SrcWrap int; DstRow int; DstStep int; DstStride int; AheadSrc uintptr; AheadDst uintptr; AheadStep uintptr})
+// func firstRadix6F32AVX2(dst []float32, src []float32, twiddles []float32, scale float32, pass *struct{Count int; Width int; SrcRow int; SrcStep int; SrcStride int; SrcWrap int; SrcAhead int; DstRow int; DstStep int; DstStride int; DstAhead int}, rows int, nextDst uintptr, nextSrc uintptr, step uintptr)
 // Requires: AVX, AVX2, CMOV, FMA3, MMX+
-TEXT ·firstRadix6F32AVX2(SB), NOSPLIT, $0-184
+TEXT ·firstRadix6F32AVX2(SB), NOSPLIT, $0-120
 	MOVQ dst_base+0(FP), AX
 	MOVQ src_base+24(FP), CX
 	MOVQ $+0, DX
-	MOVQ pass_Rows+80(FP), BX
+	MOVQ rows+88(FP), BX
 	CMPQ BX, $+1
 	JLT  skip1
 
 loop2:
 	MOVQ twiddles_base+48(FP), SI
 	MOVQ AX, DI
-	MOVQ pass_Width+96(FP), R8
+	MOVQ pass+80(FP), R8
+	MOVQ 8(R8), R8
 	MOVQ $+0, R9
 	CMPQ R8, $+8
 	JLT  skip3
 
 loop4:
-	MOVQ           pass_AheadSrc+160(FP), R10
-	ADDQ           DX, R10
-	PREFETCHT1     (R10)
-	PREFETCHT1     64(R10)
-	MOVQ           pass_AheadDst+168(FP), R10
-	ADDQ           DX, R10
-	PREFETCHT1     (R10)
-	PREFETCHT1     64(R10)
-	MOVQ           pass_AheadStep+176(FP), R10
-	ADDQ           R10, DX
-	VMOVUPS        (CX)(R9*4), Y0
-	MOVQ           pass_SrcWrap+128(FP), R10
-	ADDQ           R9, R10
-	MOVQ           pass_SrcStride+120(FP), R11
-	ADDQ           R11, R10
-	VMOVUPS        (CX)(R10*4), Y1
-	ADDQ           R11, R10
-	VMOVUPS        (CX)(R10*4), Y2
-	ADDQ           R11, R10
-	VMOVUPS        (CX)(R10*4), Y3
-	ADDQ           R11, R10
-	VMOVUPS        (CX)(R10*4), Y4
-	ADDQ           R11, R10
-	VMOVUPS        (CX)(R10*4), Y5
+	MOVQ       step+112(FP), R10
+	CMPQ       R10, $+0
+	JEQ        skip5
+	MOVQ       nextSrc+104(FP), R11
+	ADDQ       DX, R11
+	PREFETCHT1 (R11)
+	MOVQ       nextDst+96(FP), R11
+	ADDQ       DX, R11
+	PREFETCHT1 (R11)
+	ADDQ       R10, DX
+
+skip5:
+	VMOVUPS    (CX)(R9*4), Y0
+	MOVQ       pass+80(FP), R10
+	MOVQ       40(R10), R10
+	ADDQ       R9, R10
+	MOVQ       pass+80(FP), R11
+	MOVQ       32(R11), R11
+	ADDQ       R11, R10
+	VMOVUPS    (CX)(R10*4), Y1
+	ADDQ       R11, R10
+	VMOVUPS    (CX)(R10*4), Y2
+	ADDQ       R11, R10
+	VMOVUPS    (CX)(R10*4), Y3
+	ADDQ       R11, R10
+	VMOVUPS    (CX)(R10*4), Y4
+	ADDQ       R11, R10
+	VMOVUPS    (CX)(R10*4), Y5
+	MOVQ       pass+80(FP), R10
+	MOVQ       48(R10), R10
+	CMPQ       R10, $+0
+	JEQ        skip6
+	ADDQ       R9, R10
+	PREFETCHT0 (CX)(R10*4)
+	MOVQ       pass+80(FP), R11
+	MOVQ       40(R11), R11
+	ADDQ       R11, R10
+	MOVQ       pass+80(FP), R11
+	MOVQ       32(R11), R11
+	ADDQ       R11, R10
+	PREFETCHT0 (CX)(R10*4)
+	ADDQ       R11, R10
+	PREFETCHT0 (CX)(R10*4)
+	ADDQ       R11, R10
+	PREFETCHT0 (CX)(R10*4)
+	ADDQ       R11, R10
+	PREFETCHT0 (CX)(R10*4)
+	ADDQ       R11, R10
+	PREFETCHT0 (CX)(R10*4)
+
+skip6:
+	MOVQ       pass+80(FP), R10
+	MOVQ       80(R10), R10
+	CMPQ       R10, $+0
+	JEQ        skip7
+	ADDQ       R9, R10
+	PREFETCHT0 (AX)(R10*4)
+	MOVQ       pass+80(FP), R11
+	MOVQ       72(R11), R11
+	ADDQ       R11, R10
+	PREFETCHT0 (AX)(R10*4)
+	ADDQ       R11, R10
+	PREFETCHT0 (AX)(R10*4)
+	ADDQ       R11, R10
+	PREFETCHT0 (AX)(R10*4)
+	ADDQ       R11, R10
+	PREFETCHT0 (AX)(R10*4)
+	ADDQ       R11, R10
+	PREFETCHT0 (AX)(R10*4)
+
+skip7:
 	VADDPS         Y3, Y0, Y6
 	VSUBPS         Y3, Y0, Y0
 	VADDPS         Y5, Y2, Y3
@@ -2049,81 +2895,81 @@ loop4:
 	VADDPS         Y5, Y3, Y4
 	VSUBPS         Y5, Y3, Y3
 	VPERMILPS      $0xb1, Y3, Y3
-	VBROADCASTSS   constants<>+72(SB), Y5
+	VBROADCASTSD   constants<>+72(SB), Y5
 	VMOVAPS        Y6, Y7
 	VFMADD231PS    Y5, Y4, Y7
 	VBROADCASTSD   constants<>+80(SB), Y5
-	VMULPS         Y5, Y3, Y3
-	VADDPS         Y3, Y7, Y5
-	VSUBPS         Y3, Y7, Y3
-	VADDPS         Y4, Y6, Y4
-	VADDPS         Y1, Y2, Y6
+	VMOVAPS        Y7, Y8
+	VFNMADD231PS   Y5, Y3, Y8
+	VFMADD231PS    Y5, Y3, Y7
+	VADDPS         Y4, Y6, Y3
+	VADDPS         Y1, Y2, Y4
 	VSUBPS         Y1, Y2, Y1
 	VPERMILPS      $0xb1, Y1, Y1
-	VBROADCASTSS   constants<>+72(SB), Y2
-	VMOVAPS        Y0, Y7
-	VFMADD231PS    Y2, Y6, Y7
+	VBROADCASTSD   constants<>+72(SB), Y2
+	VMOVAPS        Y0, Y5
+	VFMADD231PS    Y2, Y4, Y5
 	VBROADCASTSD   constants<>+80(SB), Y2
-	VMULPS         Y2, Y1, Y1
-	VADDPS         Y1, Y7, Y2
-	VSUBPS         Y1, Y7, Y1
-	VADDPS         Y6, Y0, Y0
-	VMOVSLDUP      (SI), Y6
-	VMOVSHDUP      (SI), Y7
-	VPERMILPS      $0xb1, Y2, Y8
-	VMULPS         Y7, Y8, Y7
-	VFMADDSUB213PS Y7, Y6, Y2
-	VMOVSLDUP      32(SI), Y6
-	VMOVSHDUP      32(SI), Y7
-	VPERMILPS      $0xb1, Y3, Y8
-	VMULPS         Y7, Y8, Y7
-	VFMADDSUB213PS Y7, Y6, Y3
-	VMOVSLDUP      64(SI), Y6
-	VMOVSHDUP      64(SI), Y7
-	VPERMILPS      $0xb1, Y0, Y8
-	VMULPS         Y7, Y8, Y7
-	VFMADDSUB213PS Y7, Y6, Y0
-	VMOVSLDUP      96(SI), Y6
-	VMOVSHDUP      96(SI), Y7
-	VPERMILPS      $0xb1, Y5, Y8
-	VMULPS         Y7, Y8, Y7
-	VFMADDSUB213PS Y7, Y6, Y5
-	VMOVSLDUP      128(SI), Y6
-	VMOVSHDUP      128(SI), Y7
-	VPERMILPS      $0xb1, Y1, Y8
-	VMULPS         Y7, Y8, Y7
-	VFMADDSUB213PS Y7, Y6, Y1
-	VUNPCKLPD      Y2, Y4, Y6
-	VUNPCKHPD      Y2, Y4, Y2
-	VUNPCKLPD      Y0, Y3, Y4
-	VUNPCKHPD      Y0, Y3, Y0
-	VPERM2F128     $0x20, Y4, Y6, Y3
-	VPERM2F128     $0x31, Y4, Y6, Y4
-	VPERM2F128     $0x20, Y0, Y2, Y6
+	VMOVAPS        Y5, Y6
+	VFNMADD231PS   Y2, Y1, Y6
+	VFMADD231PS    Y2, Y1, Y5
+	VADDPS         Y4, Y0, Y0
+	VMOVSLDUP      (SI), Y1
+	VMOVSHDUP      (SI), Y2
+	VPERMILPS      $0xb1, Y5, Y4
+	VMULPS         Y2, Y4, Y2
+	VFMADDSUB213PS Y2, Y1, Y5
+	VMOVSLDUP      32(SI), Y1
+	VMOVSHDUP      32(SI), Y2
+	VPERMILPS      $0xb1, Y8, Y4
+	VMULPS         Y2, Y4, Y2
+	VFMADDSUB213PS Y2, Y1, Y8
+	VMOVSLDUP      64(SI), Y1
+	VMOVSHDUP      64(SI), Y2
+	VPERMILPS      $0xb1, Y0, Y4
+	VMULPS         Y2, Y4, Y2
+	VFMADDSUB213PS Y2, Y1, Y0
+	VMOVSLDUP      96(SI), Y1
+	VMOVSHDUP      96(SI), Y2
+	VPERMILPS      $0xb1, Y7, Y4
+	VMULPS         Y2, Y4, Y2
+	VFMADDSUB213PS Y2, Y1, Y7
+	VMOVSLDUP      128(SI), Y1
+	VMOVSHDUP      128(SI), Y2
+	VPERMILPS      $0xb1, Y6, Y4
+	VMULPS         Y2, Y4, Y2
+	VFMADDSUB213PS Y2, Y1, Y6
+	VUNPCKLPD      Y5, Y3, Y1
+	VUNPCKHPD      Y5, Y3, Y2
+	VUNPCKLPD      Y0, Y8, Y3
+	VUNPCKHPD      Y0, Y8, Y0
+	VPERM2F128     $0x20, Y3, Y1, Y4
+	VPERM2F128     $0x31, Y3, Y1, Y1
+	VPERM2F128     $0x20, Y0, Y2, Y3
 	VPERM2F128     $0x31, Y0, Y2, Y0
-	VMOVUPS        Y3, (DI)
-	VMOVUPS        Y6, 48(DI)
-	VMOVUPS        Y4, 96(DI)
+	VMOVUPS        Y4, (DI)
+	VMOVUPS        Y3, 48(DI)
+	VMOVUPS        Y1, 96(DI)
 	VMOVUPS        Y0, 144(DI)
-	VUNPCKLPD      Y1, Y5, Y0
-	VUNPCKHPD      Y1, Y5, Y2
-	VUNPCKLPD      Y1, Y5, Y3
-	VUNPCKHPD      Y1, Y5, Y1
-	VPERM2F128     $0x20, Y3, Y0, Y4
-	VPERM2F128     $0x31, Y3, Y0, Y0
-	VPERM2F128     $0x20, Y1, Y2, Y3
-	VPERM2F128     $0x31, Y1, Y2, Y1
+	VUNPCKLPD      Y6, Y7, Y0
+	VUNPCKHPD      Y6, Y7, Y1
+	VUNPCKLPD      Y6, Y7, Y2
+	VUNPCKHPD      Y6, Y7, Y3
+	VPERM2F128     $0x20, Y2, Y0, Y4
+	VPERM2F128     $0x31, Y2, Y0, Y0
+	VPERM2F128     $0x20, Y3, Y1, Y2
+	VPERM2F128     $0x31, Y3, Y1, Y1
 	MOVQ           $+4, R10
 	MOVQ           $+8, R11
 	CMPQ           R10, R11
 	CMOVQLT        R10, R11
-	VMOVQ          R11, X2
-	VPBROADCASTD   X2, Y2
-	VPCMPGTD       constants<>+40(SB), Y2, Y2
-	VMASKMOVPS     Y4, Y2, 32(DI)
-	VMASKMOVPS     Y3, Y2, 80(DI)
-	VMASKMOVPS     Y0, Y2, 128(DI)
-	VMASKMOVPS     Y1, Y2, 176(DI)
+	VMOVQ          R11, X3
+	VPBROADCASTD   X3, Y3
+	VPCMPGTD       constants<>+40(SB), Y3, Y3
+	VMASKMOVPS     Y4, Y3, 32(DI)
+	VMASKMOVPS     Y2, Y3, 80(DI)
+	VMASKMOVPS     Y0, Y3, 128(DI)
+	VMASKMOVPS     Y1, Y3, 176(DI)
 	ADDQ           $+160, SI
 	ADDQ           $+192, DI
 	ADDQ           $+8, R9
@@ -2133,39 +2979,86 @@ loop4:
 
 skip3:
 	CMPQ R8, $+1
-	JLT  skip5
+	JLT  skip8
 
-loop6:
-	MOVQ           $+8, R10
-	CMPQ           R8, R10
-	CMOVQLT        R8, R10
-	VMOVQ          R10, X0
-	VPBROADCASTD   X0, Y0
-	VPCMPGTD       constants<>+40(SB), Y0, Y0
-	MOVQ           pass_AheadSrc+160(FP), R10
-	ADDQ           DX, R10
-	PREFETCHT1     (R10)
-	PREFETCHT1     64(R10)
-	MOVQ           pass_AheadDst+168(FP), R10
-	ADDQ           DX, R10
-	PREFETCHT1     (R10)
-	PREFETCHT1     64(R10)
-	MOVQ           pass_AheadStep+176(FP), R10
-	ADDQ           R10, DX
-	VMASKMOVPS     (CX)(R9*4), Y0, Y1
-	MOVQ           pass_SrcWrap+128(FP), R10
-	ADDQ           R9, R10
-	MOVQ           pass_SrcStride+120(FP), R11
-	ADDQ           R11, R10
-	VMASKMOVPS     (CX)(R10*4), Y0, Y2
-	ADDQ           R11, R10
-	VMASKMOVPS     (CX)(R10*4), Y0, Y3
-	ADDQ           R11, R10
-	VMASKMOVPS     (CX)(R10*4), Y0, Y4
-	ADDQ           R11, R10
-	VMASKMOVPS     (CX)(R10*4), Y0, Y5
-	ADDQ           R11, R10
-	VMASKMOVPS     (CX)(R10*4), Y0, Y0
+loop9:
+	MOVQ         $+8, R10
+	CMPQ         R8, R10
+	CMOVQLT      R8, R10
+	VMOVQ        R10, X0
+	VPBROADCASTD X0, Y0
+	VPCMPGTD     constants<>+40(SB), Y0, Y0
+	MOVQ         step+112(FP), R10
+	CMPQ         R10, $+0
+	JEQ          skip10
+	MOVQ         nextSrc+104(FP), R11
+	ADDQ         DX, R11
+	PREFETCHT1   (R11)
+	MOVQ         nextDst+96(FP), R11
+	ADDQ         DX, R11
+	PREFETCHT1   (R11)
+	ADDQ         R10, DX
+
+skip10:
+	VMASKMOVPS (CX)(R9*4), Y0, Y1
+	MOVQ       pass+80(FP), R10
+	MOVQ       40(R10), R10
+	ADDQ       R9, R10
+	MOVQ       pass+80(FP), R11
+	MOVQ       32(R11), R11
+	ADDQ       R11, R10
+	VMASKMOVPS (CX)(R10*4), Y0, Y2
+	ADDQ       R11, R10
+	VMASKMOVPS (CX)(R10*4), Y0, Y3
+	ADDQ       R11, R10
+	VMASKMOVPS (CX)(R10*4), Y0, Y4
+	ADDQ       R11, R10
+	VMASKMOVPS (CX)(R10*4), Y0, Y5
+	ADDQ       R11, R10
+	VMASKMOVPS (CX)(R10*4), Y0, Y0
+	MOVQ       pass+80(FP), R10
+	MOVQ       48(R10), R10
+	CMPQ       R10, $+0
+	JEQ        skip11
+	ADDQ       R9, R10
+	PREFETCHT0 (CX)(R10*4)
+	MOVQ       pass+80(FP), R11
+	MOVQ       40(R11), R11
+	ADDQ       R11, R10
+	MOVQ       pass+80(FP), R11
+	MOVQ       32(R11), R11
+	ADDQ       R11, R10
+	PREFETCHT0 (CX)(R10*4)
+	ADDQ       R11, R10
+	PREFETCHT0 (CX)(R10*4)
+	ADDQ       R11, R10
+	PREFETCHT0 (CX)(R10*4)
+	ADDQ       R11, R10
+	PREFETCHT0 (CX)(R10*4)
+	ADDQ       R11, R10
+	PREFETCHT0 (CX)(R10*4)
+
+skip11:
+	MOVQ       pass+80(FP), R10
+	MOVQ       80(R10), R10
+	CMPQ       R10, $+0
+	JEQ        skip12
+	ADDQ       R9, R10
+	PREFETCHT0 (AX)(R10*4)
+	MOVQ       pass+80(FP), R11
+	MOVQ       72(R11), R11
+	ADDQ       R11, R10
+	PREFETCHT0 (AX)(R10*4)
+	ADDQ       R11, R10
+	PREFETCHT0 (AX)(R10*4)
+	ADDQ       R11, R10
+	PREFETCHT0 (AX)(R10*4)
+	ADDQ       R11, R10
+	PREFETCHT0 (AX)(R10*4)
+	ADDQ       R11, R10
+	PREFETCHT0 (AX)(R10*4)
+
+skip12:
 	VADDPS         Y4, Y1, Y6
 	VSUBPS         Y4, Y1, Y1
 	VADDPS         Y0, Y3, Y4
@@ -2175,125 +3068,127 @@ loop6:
 	VADDPS         Y3, Y4, Y5
 	VSUBPS         Y3, Y4, Y3
 	VPERMILPS      $0xb1, Y3, Y3
-	VBROADCASTSS   constants<>+72(SB), Y4
+	VBROADCASTSD   constants<>+72(SB), Y4
 	VMOVAPS        Y6, Y7
 	VFMADD231PS    Y4, Y5, Y7
 	VBROADCASTSD   constants<>+80(SB), Y4
-	VMULPS         Y4, Y3, Y3
-	VADDPS         Y3, Y7, Y4
-	VSUBPS         Y3, Y7, Y3
-	VADDPS         Y5, Y6, Y5
-	VADDPS         Y2, Y0, Y6
+	VMOVAPS        Y7, Y8
+	VFNMADD231PS   Y4, Y3, Y8
+	VFMADD231PS    Y4, Y3, Y7
+	VADDPS         Y5, Y6, Y3
+	VADDPS         Y2, Y0, Y4
 	VSUBPS         Y2, Y0, Y0
 	VPERMILPS      $0xb1, Y0, Y0
-	VBROADCASTSS   constants<>+72(SB), Y2
-	VMOVAPS        Y1, Y7
-	VFMADD231PS    Y2, Y6, Y7
+	VBROADCASTSD   constants<>+72(SB), Y2
+	VMOVAPS        Y1, Y5
+	VFMADD231PS    Y2, Y4, Y5
 	VBROADCASTSD   constants<>+80(SB), Y2
-	VMULPS         Y2, Y0, Y0
-	VADDPS         Y0, Y7, Y2
-	VSUBPS         Y0, Y7, Y0
-	VADDPS         Y6, Y1, Y1
-	VMOVSLDUP      (SI), Y6
-	VMOVSHDUP      (SI), Y7
-	VPERMILPS      $0xb1, Y2, Y8
-	VMULPS         Y7, Y8, Y7
-	VFMADDSUB213PS Y7, Y6, Y2
-	VMOVSLDUP      32(SI), Y6
-	VMOVSHDUP      32(SI), Y7
-	VPERMILPS      $0xb1, Y3, Y8
-	VMULPS         Y7, Y8, Y7
-	VFMADDSUB213PS Y7, Y6, Y3
-	VMOVSLDUP      64(SI), Y6
-	VMOVSHDUP      64(SI), Y7
-	VPERMILPS      $0xb1, Y1, Y8
-	VMULPS         Y7, Y8, Y7
-	VFMADDSUB213PS Y7, Y6, Y1
-	VMOVSLDUP      96(SI), Y6
-	VMOVSHDUP      96(SI), Y7
-	VPERMILPS      $0xb1, Y4, Y8
-	VMULPS         Y7, Y8, Y7
-	VFMADDSUB213PS Y7, Y6, Y4
-	VMOVSLDUP      128(SI), Y6
-	VMOVSHDUP      128(SI), Y7
-	VPERMILPS      $0xb1, Y0, Y8
-	VMULPS         Y7, Y8, Y7
-	VFMADDSUB213PS Y7, Y6, Y0
-	VUNPCKLPD      Y2, Y5, Y6
-	VUNPCKHPD      Y2, Y5, Y2
-	VUNPCKLPD      Y1, Y3, Y5
-	VUNPCKHPD      Y1, Y3, Y1
-	VPERM2F128     $0x20, Y5, Y6, Y3
-	VPERM2F128     $0x31, Y5, Y6, Y5
-	VPERM2F128     $0x20, Y1, Y2, Y6
-	VPERM2F128     $0x31, Y1, Y2, Y1
+	VMOVAPS        Y5, Y6
+	VFNMADD231PS   Y2, Y0, Y6
+	VFMADD231PS    Y2, Y0, Y5
+	VADDPS         Y4, Y1, Y0
+	VMOVSLDUP      (SI), Y1
+	VMOVSHDUP      (SI), Y2
+	VPERMILPS      $0xb1, Y5, Y4
+	VMULPS         Y2, Y4, Y2
+	VFMADDSUB213PS Y2, Y1, Y5
+	VMOVSLDUP      32(SI), Y1
+	VMOVSHDUP      32(SI), Y2
+	VPERMILPS      $0xb1, Y8, Y4
+	VMULPS         Y2, Y4, Y2
+	VFMADDSUB213PS Y2, Y1, Y8
+	VMOVSLDUP      64(SI), Y1
+	VMOVSHDUP      64(SI), Y2
+	VPERMILPS      $0xb1, Y0, Y4
+	VMULPS         Y2, Y4, Y2
+	VFMADDSUB213PS Y2, Y1, Y0
+	VMOVSLDUP      96(SI), Y1
+	VMOVSHDUP      96(SI), Y2
+	VPERMILPS      $0xb1, Y7, Y4
+	VMULPS         Y2, Y4, Y2
+	VFMADDSUB213PS Y2, Y1, Y7
+	VMOVSLDUP      128(SI), Y1
+	VMOVSHDUP      128(SI), Y2
+	VPERMILPS      $0xb1, Y6, Y4
+	VMULPS         Y2, Y4, Y2
+	VFMADDSUB213PS Y2, Y1, Y6
+	VUNPCKLPD      Y5, Y3, Y1
+	VUNPCKHPD      Y5, Y3, Y2
+	VUNPCKLPD      Y0, Y8, Y3
+	VUNPCKHPD      Y0, Y8, Y0
+	VPERM2F128     $0x20, Y3, Y1, Y4
+	VPERM2F128     $0x31, Y3, Y1, Y1
+	VPERM2F128     $0x20, Y0, Y2, Y3
+	VPERM2F128     $0x31, Y0, Y2, Y0
 	CMPQ           R8, $+1
-	JLT            skip7
-	VMOVUPS        Y3, (DI)
+	JLT            skip13
+	VMOVUPS        Y4, (DI)
 
-skip7:
+skip13:
 	CMPQ    R8, $+3
-	JLT     skip8
-	VMOVUPS Y6, 48(DI)
+	JLT     skip14
+	VMOVUPS Y3, 48(DI)
 
-skip8:
+skip14:
 	CMPQ    R8, $+5
-	JLT     skip9
-	VMOVUPS Y5, 96(DI)
+	JLT     skip15
+	VMOVUPS Y1, 96(DI)
 
-skip9:
+skip15:
 	CMPQ    R8, $+7
-	JLT     skip10
-	VMOVUPS Y1, 144(DI)
+	JLT     skip16
+	VMOVUPS Y0, 144(DI)
 
-skip10:
-	VUNPCKLPD    Y0, Y4, Y1
-	VUNPCKHPD    Y0, Y4, Y2
-	VUNPCKLPD    Y0, Y4, Y3
-	VUNPCKHPD    Y0, Y4, Y0
-	VPERM2F128   $0x20, Y3, Y1, Y4
+skip16:
+	VUNPCKLPD    Y6, Y7, Y0
+	VUNPCKHPD    Y6, Y7, Y1
+	VUNPCKLPD    Y6, Y7, Y2
+	VUNPCKHPD    Y6, Y7, Y3
+	VPERM2F128   $0x20, Y2, Y0, Y4
+	VPERM2F128   $0x31, Y2, Y0, Y0
+	VPERM2F128   $0x20, Y3, Y1, Y2
 	VPERM2F128   $0x31, Y3, Y1, Y1
-	VPERM2F128   $0x20, Y0, Y2, Y3
-	VPERM2F128   $0x31, Y0, Y2, Y0
 	MOVQ         $+4, R10
 	MOVQ         $+8, R11
 	CMPQ         R10, R11
 	CMOVQLT      R10, R11
-	VMOVQ        R11, X2
-	VPBROADCASTD X2, Y2
-	VPCMPGTD     constants<>+40(SB), Y2, Y2
+	VMOVQ        R11, X3
+	VPBROADCASTD X3, Y3
+	VPCMPGTD     constants<>+40(SB), Y3, Y3
 	CMPQ         R8, $+1
-	JLT          skip11
-	VMASKMOVPS   Y4, Y2, 32(DI)
+	JLT          skip17
+	VMASKMOVPS   Y4, Y3, 32(DI)
 
-skip11:
+skip17:
 	CMPQ       R8, $+3
-	JLT        skip12
-	VMASKMOVPS Y3, Y2, 80(DI)
+	JLT        skip18
+	VMASKMOVPS Y2, Y3, 80(DI)
 
-skip12:
+skip18:
 	CMPQ       R8, $+5
-	JLT        skip13
-	VMASKMOVPS Y1, Y2, 128(DI)
+	JLT        skip19
+	VMASKMOVPS Y0, Y3, 128(DI)
 
-skip13:
+skip19:
 	CMPQ       R8, $+7
-	JLT        skip14
-	VMASKMOVPS Y0, Y2, 176(DI)
+	JLT        skip20
+	VMASKMOVPS Y1, Y3, 176(DI)
 
-skip14:
+skip20:
 	ADDQ $+160, SI
 	ADDQ $+192, DI
 	ADDQ $+8, R9
 	SUBQ $+8, R8
 	CMPQ R8, $+1
-	JGE  loop6
+	JGE  loop9
 
-skip5:
-	MOVQ   pass_SrcRow+104(FP), SI
+skip8:
+	MOVQ   pass+80(FP), SI
+	MOVQ   16(SI), SI
 	IMUL3Q $+4, SI, SI
 	ADDQ   SI, CX
-	MOVQ   pass_DstRow+136(FP), SI
+	MOVQ   pass+80(FP), SI
+	MOVQ   56(SI), SI
 	IMUL3Q $+4, SI, SI
 	ADDQ   SI, AX
 	SUBQ   $+1, BX
@@ -2304,9 +3199,9 @@ skip1:
 	VZEROUPPER
 	RET
 
-// func radix7F32AVX2(dst []float32, src []float32, twiddles []float32, scale float32, pass struct{Rows int; Count int; Width int; SrcRow int; SrcStep int; SrcStride int; SrcWrap int; DstRow int; DstStep int; DstStride int; AheadSrc uintptr; AheadDst uintptr; AheadStep uintptr})
+// func radix7F32AVX2(dst []float32, src []float32, twiddles []float32, scale float32, pass *struct{Count int; Width int; SrcRow int; SrcStep int; SrcStride int; SrcWrap int; SrcAhead int; DstRow int; DstStep int; DstStride int; DstAhead int}, rows int, nextDst uintptr, nextSrc uintptr, step uintptr)
 // Requires: AVX, AVX2, CMOV, FMA3, MMX+
-TEXT ·radix7F32AVX2(SB), NOSPLIT, $0-184
+TEXT ·radix7F32AVX2(SB), NOSPLIT, $0-120
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         src_base+24(FP), CX
 	MOVQ         $+0, DX
@@ -2314,49 +3209,102 @@ TEXT ·radix7F32AVX2(SB), NOSPLIT, $0-184
 	VBROADCASTSS constants<>+0(SB), Y1
 	VCMPPS       $0x04, Y1, Y0, Y0
 	VMOVMSKPS    Y0, BX
-	MOVQ         pass_Rows+80(FP), SI
+	MOVQ         rows+88(FP), SI
 	CMPQ         SI, $+1
 	JLT          skip1
 
 loop2:
 	MOVQ twiddles_base+48(FP), DI
-	MOVQ pass_Count+88(FP), R8
+	MOVQ pass+80(FP), R8
+	MOVQ (R8), R8
 	CMPQ R8, $+1
 	JLT  skip3
 
 loop4:
-	MOVQ pass_Width+96(FP), R9
+	MOVQ pass+80(FP), R9
+	MOVQ 8(R9), R9
 	MOVQ $+0, R10
 	CMPQ R9, $+8
 	JLT  skip5
 
 loop6:
-	MOVQ           pass_AheadSrc+160(FP), R11
-	ADDQ           DX, R11
-	PREFETCHT1     (R11)
-	PREFETCHT1     64(R11)
-	MOVQ           pass_AheadDst+168(FP), R11
-	ADDQ           DX, R11
-	PREFETCHT1     (R11)
-	PREFETCHT1     64(R11)
-	MOVQ           pass_AheadStep+176(FP), R11
-	ADDQ           R11, DX
-	VMOVUPS        (CX)(R10*4), Y0
-	MOVQ           pass_SrcWrap+128(FP), R11
-	ADDQ           R10, R11
-	MOVQ           pass_SrcStride+120(FP), R12
-	ADDQ           R12, R11
-	VMOVUPS        (CX)(R11*4), Y1
-	ADDQ           R12, R11
-	VMOVUPS        (CX)(R11*4), Y2
-	ADDQ           R12, R11
-	VMOVUPS        (CX)(R11*4), Y3
-	ADDQ           R12, R11
-	VMOVUPS        (CX)(R11*4), Y4
-	ADDQ           R12, R11
-	VMOVUPS        (CX)(R11*4), Y5
-	ADDQ           R12, R11
-	VMOVUPS        (CX)(R11*4), Y6
+	MOVQ       step+112(FP), R11
+	CMPQ       R11, $+0
+	JEQ        skip7
+	MOVQ       nextSrc+104(FP), R12
+	ADDQ       DX, R12
+	PREFETCHT1 (R12)
+	MOVQ       nextDst+96(FP), R12
+	ADDQ       DX, R12
+	PREFETCHT1 (R12)
+	ADDQ       R11, DX
+
+skip7:
+	VMOVUPS    (CX)(R10*4), Y0
+	MOVQ       pass+80(FP), R11
+	MOVQ       40(R11), R11
+	ADDQ       R10, R11
+	MOVQ       pass+80(FP), R12
+	MOVQ       32(R12), R12
+	ADDQ       R12, R11
+	VMOVUPS    (CX)(R11*4), Y1
+	ADDQ       R12, R11
+	VMOVUPS    (CX)(R11*4), Y2
+	ADDQ       R12, R11
+	VMOVUPS    (CX)(R11*4), Y3
+	ADDQ       R12, R11
+	VMOVUPS    (CX)(R11*4), Y4
+	ADDQ       R12, R11
+	VMOVUPS    (CX)(R11*4), Y5
+	ADDQ       R12, R11
+	VMOVUPS    (CX)(R11*4), Y6
+	MOVQ       pass+80(FP), R11
+	MOVQ       48(R11), R11
+	CMPQ       R11, $+0
+	JEQ        skip8
+	ADDQ       R10, R11
+	PREFETCHT0 (CX)(R11*4)
+	MOVQ       pass+80(FP), R12
+	MOVQ       40(R12), R12
+	ADDQ       R12, R11
+	MOVQ       pass+80(FP), R12
+	MOVQ       32(R12), R12
+	ADDQ       R12, R11
+	PREFETCHT0 (CX)(R11*4)
+	ADDQ       R12, R11
+	PREFETCHT0 (CX)(R11*4)
+	ADDQ       R12, R11
+	PREFETCHT0 (CX)(R11*4)
+	ADDQ       R12, R11
+	PREFETCHT0 (CX)(R11*4)
+	ADDQ       R12, R11
+	PREFETCHT0 (CX)(R11*4)
+	ADDQ       R12, R11
+	PREFETCHT0 (CX)(R11*4)
+
+skip8:
+	MOVQ       pass+80(FP), R11
+	MOVQ       80(R11), R11
+	CMPQ       R11, $+0
+	JEQ        skip9
+	ADDQ       R10, R11
+	PREFETCHT0 (AX)(R11*4)
+	MOVQ       pass+80(FP), R12
+	MOVQ       72(R12), R12
+	ADDQ       R12, R11
+	PREFETCHT0 (AX)(R11*4)
+	ADDQ       R12, R11
+	PREFETCHT0 (AX)(R11*4)
+	ADDQ       R12, R11
+	PREFETCHT0 (AX)(R11*4)
+	ADDQ       R12, R11
+	PREFETCHT0 (AX)(R11*4)
+	ADDQ       R12, R11
+	PREFETCHT0 (AX)(R11*4)
+	ADDQ       R12, R11
+	PREFETCHT0 (AX)(R11*4)
+
+skip9:
 	VADDPS         Y6, Y1, Y7
 	VSUBPS         Y6, Y1, Y1
 	VPERMILPS      $0xb1, Y1, Y1
@@ -2366,118 +3314,131 @@ loop6:
 	VADDPS         Y4, Y3, Y5
 	VSUBPS         Y4, Y3, Y3
 	VPERMILPS      $0xb1, Y3, Y3
-	VBROADCASTSS   constants<>+136(SB), Y4
+	VBROADCASTSD   constants<>+144(SB), Y4
 	VMOVAPS        Y0, Y8
 	VFMADD231PS    Y4, Y7, Y8
+	VBROADCASTSD   constants<>+152(SB), Y4
+	VMOVAPS        Y8, Y8
+	VFMADD231PS    Y4, Y6, Y8
+	VBROADCASTSD   constants<>+160(SB), Y4
+	VMOVAPS        Y1, Y9
+	VFMADD231PS    Y4, Y2, Y9
+	VBROADCASTSD   constants<>+168(SB), Y4
+	VMOVAPS        Y8, Y8
+	VFMADD231PS    Y4, Y5, Y8
+	VBROADCASTSD   constants<>+176(SB), Y4
+	VMOVAPS        Y9, Y9
+	VFMADD231PS    Y4, Y3, Y9
+	VBROADCASTSD   constants<>+184(SB), Y4
+	VMOVAPS        Y8, Y10
+	VFNMADD231PS   Y4, Y9, Y10
+	VFMADD231PS    Y4, Y9, Y8
+	VBROADCASTSD   constants<>+152(SB), Y4
+	VMOVAPS        Y0, Y9
+	VFMADD231PS    Y4, Y7, Y9
+	VBROADCASTSD   constants<>+168(SB), Y4
+	VMOVAPS        Y9, Y9
+	VFMADD231PS    Y4, Y6, Y9
+	VBROADCASTSD   constants<>+192(SB), Y4
+	VMOVAPS        Y1, Y11
+	VFMADD231PS    Y4, Y2, Y11
 	VBROADCASTSD   constants<>+144(SB), Y4
-	VMULPS         Y4, Y1, Y4
-	VBROADCASTSS   constants<>+152(SB), Y9
-	VFMADD231PS    Y9, Y6, Y8
-	VBROADCASTSD   constants<>+160(SB), Y9
-	VFMADD231PS    Y9, Y2, Y4
-	VBROADCASTSS   constants<>+168(SB), Y9
-	VFMADD231PS    Y9, Y5, Y8
-	VBROADCASTSD   constants<>+176(SB), Y9
-	VFMADD231PS    Y9, Y3, Y4
-	VADDPS         Y4, Y8, Y9
-	VSUBPS         Y4, Y8, Y4
-	VBROADCASTSS   constants<>+152(SB), Y8
-	VMOVAPS        Y0, Y10
-	VFMADD231PS    Y8, Y7, Y10
-	VBROADCASTSD   constants<>+160(SB), Y8
-	VMULPS         Y8, Y1, Y8
-	VBROADCASTSS   constants<>+168(SB), Y11
-	VFMADD231PS    Y11, Y6, Y10
-	VBROADCASTSD   constants<>+184(SB), Y11
-	VFMADD231PS    Y11, Y2, Y8
-	VBROADCASTSS   constants<>+136(SB), Y11
-	VFMADD231PS    Y11, Y5, Y10
-	VBROADCASTSD   constants<>+192(SB), Y11
-	VFMADD231PS    Y11, Y3, Y8
-	VADDPS         Y8, Y10, Y11
-	VSUBPS         Y8, Y10, Y8
-	VBROADCASTSS   constants<>+168(SB), Y10
-	VMOVAPS        Y0, Y12
-	VFMADD231PS    Y10, Y7, Y12
-	VBROADCASTSD   constants<>+176(SB), Y10
-	VMULPS         Y10, Y1, Y1
-	VBROADCASTSS   constants<>+136(SB), Y10
-	VFMADD231PS    Y10, Y6, Y12
-	VBROADCASTSD   constants<>+192(SB), Y10
-	VFMADD231PS    Y10, Y2, Y1
-	VBROADCASTSS   constants<>+152(SB), Y2
-	VFMADD231PS    Y2, Y5, Y12
-	VBROADCASTSD   constants<>+160(SB), Y2
+	VMOVAPS        Y9, Y9
+	VFMADD231PS    Y4, Y5, Y9
+	VBROADCASTSD   constants<>+200(SB), Y4
+	VMOVAPS        Y11, Y11
+	VFMADD231PS    Y4, Y3, Y11
+	VBROADCASTSD   constants<>+208(SB), Y4
+	VMOVAPS        Y9, Y12
+	VFNMADD231PS   Y4, Y11, Y12
+	VFMADD231PS    Y4, Y11, Y9
+	VBROADCASTSD   constants<>+168(SB), Y4
+	VMOVAPS        Y0, Y11
+	VFMADD231PS    Y4, Y7, Y11
+	VBROADCASTSD   constants<>+144(SB), Y4
+	VMOVAPS        Y11, Y11
+	VFMADD231PS    Y4, Y6, Y11
+	VBROADCASTSD   constants<>+216(SB), Y4
+	VMOVAPS        Y1, Y1
+	VFMADD231PS    Y4, Y2, Y1
+	VBROADCASTSD   constants<>+152(SB), Y2
+	VMOVAPS        Y11, Y4
+	VFMADD231PS    Y2, Y5, Y4
+	VBROADCASTSD   constants<>+224(SB), Y2
+	VMOVAPS        Y1, Y1
 	VFMADD231PS    Y2, Y3, Y1
-	VADDPS         Y1, Y12, Y2
-	VSUBPS         Y1, Y12, Y1
+	VBROADCASTSD   constants<>+232(SB), Y2
+	VMOVAPS        Y4, Y3
+	VFNMADD231PS   Y2, Y1, Y3
+	VFMADD231PS    Y2, Y1, Y4
 	VADDPS         Y7, Y0, Y0
 	VADDPS         Y6, Y0, Y0
 	VADDPS         Y5, Y0, Y0
 	MOVQ           twiddles_len+56(FP), R11
 	CMPQ           R11, $+1
-	JLT            skip8
-	VBROADCASTSS   (DI), Y3
-	VBROADCASTSS   4(DI), Y5
-	VPERMILPS      $0xb1, Y9, Y6
-	VMULPS         Y5, Y6, Y5
-	VFMADDSUB213PS Y5, Y3, Y9
-	VBROADCASTSS   8(DI), Y3
-	VBROADCASTSS   12(DI), Y5
-	VPERMILPS      $0xb1, Y11, Y6
-	VMULPS         Y5, Y6, Y5
-	VFMADDSUB213PS Y5, Y3, Y11
-	VBROADCASTSS   16(DI), Y3
-	VBROADCASTSS   20(DI), Y5
-	VPERMILPS      $0xb1, Y2, Y6
-	VMULPS         Y5, Y6, Y5
-	VFMADDSUB213PS Y5, Y3, Y2
-	VBROADCASTSS   24(DI), Y3
-	VBROADCASTSS   28(DI), Y5
-	VPERMILPS      $0xb1, Y1, Y6
-	VMULPS         Y5, Y6, Y5
-	VFMADDSUB213PS Y5, Y3, Y1
-	VBROADCASTSS   32(DI), Y3
-	VBROADCASTSS   36(DI), Y5
-	VPERMILPS      $0xb1, Y8, Y6
-	VMULPS         Y5, Y6, Y5
-	VFMADDSUB213PS Y5, Y3, Y8
-	VBROADCASTSS   40(DI), Y3
-	VBROADCASTSS   44(DI), Y5
-	VPERMILPS      $0xb1, Y4, Y6
-	VMULPS         Y5, Y6, Y5
-	VFMADDSUB213PS Y5, Y3, Y4
-	JMP            end7
+	JLT            skip11
+	VBROADCASTSS   (DI), Y1
+	VBROADCASTSS   4(DI), Y2
+	VPERMILPS      $0xb1, Y8, Y5
+	VMULPS         Y2, Y5, Y2
+	VFMADDSUB213PS Y2, Y1, Y8
+	VBROADCASTSS   8(DI), Y1
+	VBROADCASTSS   12(DI), Y2
+	VPERMILPS      $0xb1, Y9, Y5
+	VMULPS         Y2, Y5, Y2
+	VFMADDSUB213PS Y2, Y1, Y9
+	VBROADCASTSS   16(DI), Y1
+	VBROADCASTSS   20(DI), Y2
+	VPERMILPS      $0xb1, Y4, Y5
+	VMULPS         Y2, Y5, Y2
+	VFMADDSUB213PS Y2, Y1, Y4
+	VBROADCASTSS   24(DI), Y1
+	VBROADCASTSS   28(DI), Y2
+	VPERMILPS      $0xb1, Y3, Y5
+	VMULPS         Y2, Y5, Y2
+	VFMADDSUB213PS Y2, Y1, Y3
+	VBROADCASTSS   32(DI), Y1
+	VBROADCASTSS   36(DI), Y2
+	VPERMILPS      $0xb1, Y12, Y5
+	VMULPS         Y2, Y5, Y2
+	VFMADDSUB213PS Y2, Y1, Y12
+	VBROADCASTSS   40(DI), Y1
+	VBROADCASTSS   44(DI), Y2
+	VPERMILPS      $0xb1, Y10, Y5
+	VMULPS         Y2, Y5, Y2
+	VFMADDSUB213PS Y2, Y1, Y10
+	JMP            end10
 
-skip8:
+skip11:
 	CMPQ         BX, $+0
-	JEQ          skip9
-	VBROADCASTSS scale+72(FP), Y3
-	VMULPS       Y3, Y0, Y0
-	VMULPS       Y3, Y9, Y9
-	VMULPS       Y3, Y11, Y11
-	VMULPS       Y3, Y2, Y2
-	VMULPS       Y3, Y1, Y1
-	VMULPS       Y3, Y8, Y8
-	VMULPS       Y3, Y4, Y4
+	JEQ          skip12
+	VBROADCASTSS scale+72(FP), Y1
+	VMULPS       Y1, Y0, Y0
+	VMULPS       Y1, Y8, Y8
+	VMULPS       Y1, Y9, Y9
+	VMULPS       Y1, Y4, Y4
+	VMULPS       Y1, Y3, Y3
+	VMULPS       Y1, Y12, Y12
+	VMULPS       Y1, Y10, Y10
 
-skip9:
-end7:
+skip12:
+end10:
 	MOVQ    R10, R11
-	MOVQ    pass_DstStride+152(FP), R12
+	MOVQ    pass+80(FP), R12
+	MOVQ    72(R12), R12
 	VMOVUPS Y0, (AX)(R11*4)
-	ADDQ    R12, R11
-	VMOVUPS Y9, (AX)(R11*4)
-	ADDQ    R12, R11
-	VMOVUPS Y11, (AX)(R11*4)
-	ADDQ    R12, R11
-	VMOVUPS Y2, (AX)(R11*4)
-	ADDQ    R12, R11
-	VMOVUPS Y1, (AX)(R11*4)
 	ADDQ    R12, R11
 	VMOVUPS Y8, (AX)(R11*4)
 	ADDQ    R12, R11
+	VMOVUPS Y9, (AX)(R11*4)
+	ADDQ    R12, R11
 	VMOVUPS Y4, (AX)(R11*4)
+	ADDQ    R12, R11
+	VMOVUPS Y3, (AX)(R11*4)
+	ADDQ    R12, R11
+	VMOVUPS Y12, (AX)(R11*4)
+	ADDQ    R12, R11
+	VMOVUPS Y10, (AX)(R11*4)
 	ADDQ    $+8, R10
 	SUBQ    $+8, R9
 	CMPQ    R9, $+8
@@ -2485,41 +3446,92 @@ end7:
 
 skip5:
 	CMPQ R9, $+1
-	JLT  skip10
+	JLT  skip13
 
-loop11:
-	MOVQ           $+8, R11
-	CMPQ           R9, R11
-	CMOVQLT        R9, R11
-	VMOVQ          R11, X0
-	VPBROADCASTD   X0, Y0
-	VPCMPGTD       constants<>+40(SB), Y0, Y0
-	MOVQ           pass_AheadSrc+160(FP), R11
-	ADDQ           DX, R11
-	PREFETCHT1     (R11)
-	PREFETCHT1     64(R11)
-	MOVQ           pass_AheadDst+168(FP), R11
-	ADDQ           DX, R11
-	PREFETCHT1     (R11)
-	PREFETCHT1     64(R11)
-	MOVQ           pass_AheadStep+176(FP), R11
-	ADDQ           R11, DX
-	VMASKMOVPS     (CX)(R10*4), Y0, Y1
-	MOVQ           pass_SrcWrap+128(FP), R11
-	ADDQ           R10, R11
-	MOVQ           pass_SrcStride+120(FP), R12
-	ADDQ           R12, R11
-	VMASKMOVPS     (CX)(R11*4), Y0, Y2
-	ADDQ           R12, R11
-	VMASKMOVPS     (CX)(R11*4), Y0, Y3
-	ADDQ           R12, R11
-	VMASKMOVPS     (CX)(R11*4), Y0, Y4
-	ADDQ           R12, R11
-	VMASKMOVPS     (CX)(R11*4), Y0, Y5
-	ADDQ           R12, R11
-	VMASKMOVPS     (CX)(R11*4), Y0, Y6
-	ADDQ           R12, R11
-	VMASKMOVPS     (CX)(R11*4), Y0, Y7
+loop14:
+	MOVQ         $+8, R11
+	CMPQ         R9, R11
+	CMOVQLT      R9, R11
+	VMOVQ        R11, X0
+	VPBROADCASTD X0, Y0
+	VPCMPGTD     constants<>+40(SB), Y0, Y0
+	MOVQ         step+112(FP), R11
+	CMPQ         R11, $+0
+	JEQ          skip15
+	MOVQ         nextSrc+104(FP), R12
+	ADDQ         DX, R12
+	PREFETCHT1   (R12)
+	MOVQ         nextDst+96(FP), R12
+	ADDQ         DX, R12
+	PREFETCHT1   (R12)
+	ADDQ         R11, DX
+
+skip15:
+	VMASKMOVPS (CX)(R10*4), Y0, Y1
+	MOVQ       pass+80(FP), R11
+	MOVQ       40(R11), R11
+	ADDQ       R10, R11
+	MOVQ       pass+80(FP), R12
+	MOVQ       32(R12), R12
+	ADDQ       R12, R11
+	VMASKMOVPS (CX)(R11*4), Y0, Y2
+	ADDQ       R12, R11
+	VMASKMOVPS (CX)(R11*4), Y0, Y3
+	ADDQ       R12, R11
+	VMASKMOVPS (CX)(R11*4), Y0, Y4
+	ADDQ       R12, R11
+	VMASKMOVPS (CX)(R11*4), Y0, Y5
+	ADDQ       R12, R11
+	VMASKMOVPS (CX)(R11*4), Y0, Y6
+	ADDQ       R12, R11
+	VMASKMOVPS (CX)(R11*4), Y0, Y7
+	MOVQ       pass+80(FP), R11
+	MOVQ       48(R11), R11
+	CMPQ       R11, $+0
+	JEQ        skip16
+	ADDQ       R10, R11
+	PREFETCHT0 (CX)(R11*4)
+	MOVQ       pass+80(FP), R12
+	MOVQ       40(R12), R12
+	ADDQ       R12, R11
+	MOVQ       pass+80(FP), R12
+	MOVQ       32(R12), R12
+	ADDQ       R12, R11
+	PREFETCHT0 (CX)(R11*4)
+	ADDQ       R12, R11
+	PREFETCHT0 (CX)(R11*4)
+	ADDQ       R12, R11
+	PREFETCHT0 (CX)(R11*4)
+	ADDQ       R12, R11
+	PREFETCHT0 (CX)(R11*4)
+	ADDQ       R12, R11
+	PREFETCHT0 (CX)(R11*4)
+	ADDQ       R12, R11
+	PREFETCHT0 (CX)(R11*4)
+
+skip16:
+	MOVQ       pass+80(FP), R11
+	MOVQ       80(R11), R11
+	CMPQ       R11, $+0
+	JEQ        skip17
+	ADDQ       R10, R11
+	PREFETCHT0 (AX)(R11*4)
+	MOVQ       pass+80(FP), R12
+	MOVQ       72(R12), R12
+	ADDQ       R12, R11
+	PREFETCHT0 (AX)(R11*4)
+	ADDQ       R12, R11
+	PREFETCHT0 (AX)(R11*4)
+	ADDQ       R12, R11
+	PREFETCHT0 (AX)(R11*4)
+	ADDQ       R12, R11
+	PREFETCHT0 (AX)(R11*4)
+	ADDQ       R12, R11
+	PREFETCHT0 (AX)(R11*4)
+	ADDQ       R12, R11
+	PREFETCHT0 (AX)(R11*4)
+
+skip17:
 	VADDPS         Y7, Y2, Y8
 	VSUBPS         Y7, Y2, Y2
 	VPERMILPS      $0xb1, Y2, Y2
@@ -2529,129 +3541,144 @@ loop11:
 	VADDPS         Y5, Y4, Y6
 	VSUBPS         Y5, Y4, Y4
 	VPERMILPS      $0xb1, Y4, Y4
-	VBROADCASTSS   constants<>+136(SB), Y5
+	VBROADCASTSD   constants<>+144(SB), Y5
 	VMOVAPS        Y1, Y9
 	VFMADD231PS    Y5, Y8, Y9
+	VBROADCASTSD   constants<>+152(SB), Y5
+	VMOVAPS        Y9, Y9
+	VFMADD231PS    Y5, Y7, Y9
+	VBROADCASTSD   constants<>+160(SB), Y5
+	VMOVAPS        Y2, Y10
+	VFMADD231PS    Y5, Y3, Y10
+	VBROADCASTSD   constants<>+168(SB), Y5
+	VMOVAPS        Y9, Y9
+	VFMADD231PS    Y5, Y6, Y9
+	VBROADCASTSD   constants<>+176(SB), Y5
+	VMOVAPS        Y10, Y10
+	VFMADD231PS    Y5, Y4, Y10
+	VBROADCASTSD   constants<>+184(SB), Y5
+	VMOVAPS        Y9, Y11
+	VFNMADD231PS   Y5, Y10, Y11
+	VFMADD231PS    Y5, Y10, Y9
+	VBROADCASTSD   constants<>+152(SB), Y5
+	VMOVAPS        Y1, Y10
+	VFMADD231PS    Y5, Y8, Y10
+	VBROADCASTSD   constants<>+168(SB), Y5
+	VMOVAPS        Y10, Y10
+	VFMADD231PS    Y5, Y7, Y10
+	VBROADCASTSD   constants<>+192(SB), Y5
+	VMOVAPS        Y2, Y12
+	VFMADD231PS    Y5, Y3, Y12
 	VBROADCASTSD   constants<>+144(SB), Y5
-	VMULPS         Y5, Y2, Y5
-	VBROADCASTSS   constants<>+152(SB), Y10
-	VFMADD231PS    Y10, Y7, Y9
-	VBROADCASTSD   constants<>+160(SB), Y10
-	VFMADD231PS    Y10, Y3, Y5
-	VBROADCASTSS   constants<>+168(SB), Y10
-	VFMADD231PS    Y10, Y6, Y9
-	VBROADCASTSD   constants<>+176(SB), Y10
-	VFMADD231PS    Y10, Y4, Y5
-	VADDPS         Y5, Y9, Y10
-	VSUBPS         Y5, Y9, Y5
-	VBROADCASTSS   constants<>+152(SB), Y9
-	VMOVAPS        Y1, Y11
-	VFMADD231PS    Y9, Y8, Y11
-	VBROADCASTSD   constants<>+160(SB), Y9
-	VMULPS         Y9, Y2, Y9
-	VBROADCASTSS   constants<>+168(SB), Y12
-	VFMADD231PS    Y12, Y7, Y11
-	VBROADCASTSD   constants<>+184(SB), Y12
-	VFMADD231PS    Y12, Y3, Y9
-	VBROADCASTSS   constants<>+136(SB), Y12
-	VFMADD231PS    Y12, Y6, Y11
-	VBROADCASTSD   constants<>+192(SB), Y12
-	VFMADD231PS    Y12, Y4, Y9
-	VADDPS         Y9, Y11, Y12
-	VSUBPS         Y9, Y11, Y9
-	VBROADCASTSS   constants<>+168(SB), Y11
-	VMOVAPS        Y1, Y13
-	VFMADD231PS    Y11, Y8, Y13
-	VBROADCASTSD   constants<>+176(SB), Y11
-	VMULPS         Y11, Y2, Y2
-	VBROADCASTSS   constants<>+136(SB), Y11
-	VFMADD231PS    Y11, Y7, Y13
-	VBROADCASTSD   constants<>+192(SB), Y11
-	VFMADD231PS    Y11, Y3, Y2
-	VBROADCASTSS   constants<>+152(SB), Y3
-	VFMADD231PS    Y3, Y6, Y13
-	VBROADCASTSD   constants<>+160(SB), Y3
+	VMOVAPS        Y10, Y10
+	VFMADD231PS    Y5, Y6, Y10
+	VBROADCASTSD   constants<>+200(SB), Y5
+	VMOVAPS        Y12, Y12
+	VFMADD231PS    Y5, Y4, Y12
+	VBROADCASTSD   constants<>+208(SB), Y5
+	VMOVAPS        Y10, Y13
+	VFNMADD231PS   Y5, Y12, Y13
+	VFMADD231PS    Y5, Y12, Y10
+	VBROADCASTSD   constants<>+168(SB), Y5
+	VMOVAPS        Y1, Y12
+	VFMADD231PS    Y5, Y8, Y12
+	VBROADCASTSD   constants<>+144(SB), Y5
+	VMOVAPS        Y12, Y12
+	VFMADD231PS    Y5, Y7, Y12
+	VBROADCASTSD   constants<>+216(SB), Y5
+	VMOVAPS        Y2, Y2
+	VFMADD231PS    Y5, Y3, Y2
+	VBROADCASTSD   constants<>+152(SB), Y3
+	VMOVAPS        Y12, Y5
+	VFMADD231PS    Y3, Y6, Y5
+	VBROADCASTSD   constants<>+224(SB), Y3
+	VMOVAPS        Y2, Y2
 	VFMADD231PS    Y3, Y4, Y2
-	VADDPS         Y2, Y13, Y3
-	VSUBPS         Y2, Y13, Y2
+	VBROADCASTSD   constants<>+232(SB), Y3
+	VMOVAPS        Y5, Y4
+	VFNMADD231PS   Y3, Y2, Y4
+	VFMADD231PS    Y3, Y2, Y5
 	VADDPS         Y8, Y1, Y1
 	VADDPS         Y7, Y1, Y1
 	VADDPS         Y6, Y1, Y1
 	MOVQ           twiddles_len+56(FP), R11
 	CMPQ           R11, $+1
-	JLT            skip13
-	VBROADCASTSS   (DI), Y4
-	VBROADCASTSS   4(DI), Y6
-	VPERMILPS      $0xb1, Y10, Y7
-	VMULPS         Y6, Y7, Y6
-	VFMADDSUB213PS Y6, Y4, Y10
-	VBROADCASTSS   8(DI), Y4
-	VBROADCASTSS   12(DI), Y6
-	VPERMILPS      $0xb1, Y12, Y7
-	VMULPS         Y6, Y7, Y6
-	VFMADDSUB213PS Y6, Y4, Y12
-	VBROADCASTSS   16(DI), Y4
-	VBROADCASTSS   20(DI), Y6
-	VPERMILPS      $0xb1, Y3, Y7
-	VMULPS         Y6, Y7, Y6
-	VFMADDSUB213PS Y6, Y4, Y3
-	VBROADCASTSS   24(DI), Y4
-	VBROADCASTSS   28(DI), Y6
-	VPERMILPS      $0xb1, Y2, Y7
-	VMULPS         Y6, Y7, Y6
-	VFMADDSUB213PS Y6, Y4, Y2
-	VBROADCASTSS   32(DI), Y4
-	VBROADCASTSS   36(DI), Y6
-	VPERMILPS      $0xb1, Y9, Y7
-	VMULPS         Y6, Y7, Y6
-	VFMADDSUB213PS Y6, Y4, Y9
-	VBROADCASTSS   40(DI), Y4
-	VBROADCASTSS   44(DI), Y6
-	VPERMILPS      $0xb1, Y5, Y7
-	VMULPS         Y6, Y7, Y6
-	VFMADDSUB213PS Y6, Y4, Y5
-	JMP            end12
+	JLT            skip19
+	VBROADCASTSS   (DI), Y2
+	VBROADCASTSS   4(DI), Y3
+	VPERMILPS      $0xb1, Y9, Y6
+	VMULPS         Y3, Y6, Y3
+	VFMADDSUB213PS Y3, Y2, Y9
+	VBROADCASTSS   8(DI), Y2
+	VBROADCASTSS   12(DI), Y3
+	VPERMILPS      $0xb1, Y10, Y6
+	VMULPS         Y3, Y6, Y3
+	VFMADDSUB213PS Y3, Y2, Y10
+	VBROADCASTSS   16(DI), Y2
+	VBROADCASTSS   20(DI), Y3
+	VPERMILPS      $0xb1, Y5, Y6
+	VMULPS         Y3, Y6, Y3
+	VFMADDSUB213PS Y3, Y2, Y5
+	VBROADCASTSS   24(DI), Y2
+	VBROADCASTSS   28(DI), Y3
+	VPERMILPS      $0xb1, Y4, Y6
+	VMULPS         Y3, Y6, Y3
+	VFMADDSUB213PS Y3, Y2, Y4
+	VBROADCASTSS   32(DI), Y2
+	VBROADCASTSS   36(DI), Y3
+	VPERMILPS      $0xb1, Y13, Y6
+	VMULPS         Y3, Y6, Y3
+	VFMADDSUB213PS Y3, Y2, Y13
+	VBROADCASTSS   40(DI), Y2
+	VBROADCASTSS   44(DI), Y3
+	VPERMILPS      $0xb1, Y11, Y6
+	VMULPS         Y3, Y6, Y3
+	VFMADDSUB213PS Y3, Y2, Y11
+	JMP            end18
 
-skip13:
+skip19:
 	CMPQ         BX, $+0
-	JEQ          skip14
-	VBROADCASTSS scale+72(FP), Y4
-	VMULPS       Y4, Y1, Y1
-	VMULPS       Y4, Y10, Y10
-	VMULPS       Y4, Y12, Y12
-	VMULPS       Y4, Y3, Y3
-	VMULPS       Y4, Y2, Y2
-	VMULPS       Y4, Y9, Y9
-	VMULPS       Y4, Y5, Y5
+	JEQ          skip20
+	VBROADCASTSS scale+72(FP), Y2
+	VMULPS       Y2, Y1, Y1
+	VMULPS       Y2, Y9, Y9
+	VMULPS       Y2, Y10, Y10
+	VMULPS       Y2, Y5, Y5
+	VMULPS       Y2, Y4, Y4
+	VMULPS       Y2, Y13, Y13
+	VMULPS       Y2, Y11, Y11
 
-skip14:
-end12:
+skip20:
+end18:
 	MOVQ       R10, R11
-	MOVQ       pass_DstStride+152(FP), R12
+	MOVQ       pass+80(FP), R12
+	MOVQ       72(R12), R12
 	VMASKMOVPS Y1, Y0, (AX)(R11*4)
-	ADDQ       R12, R11
-	VMASKMOVPS Y10, Y0, (AX)(R11*4)
-	ADDQ       R12, R11
-	VMASKMOVPS Y12, Y0, (AX)(R11*4)
-	ADDQ       R12, R11
-	VMASKMOVPS Y3, Y0, (AX)(R11*4)
-	ADDQ       R12, R11
-	VMASKMOVPS Y2, Y0, (AX)(R11*4)
 	ADDQ       R12, R11
 	VMASKMOVPS Y9, Y0, (AX)(R11*4)
 	ADDQ       R12, R11
+	VMASKMOVPS Y10, Y0, (AX)(R11*4)
+	ADDQ       R12, R11
 	VMASKMOVPS Y5, Y0, (AX)(R11*4)
+	ADDQ       R12, R11
+	VMASKMOVPS Y4, Y0, (AX)(R11*4)
+	ADDQ       R12, R11
+	VMASKMOVPS Y13, Y0, (AX)(R11*4)
+	ADDQ       R12, R11
+	VMASKMOVPS Y11, Y0, (AX)(R11*4)
 	ADDQ       $+8, R10
 	SUBQ       $+8, R9
 	CMPQ       R9, $+1
-	JGE        loop11
+	JGE        loop14
 
-skip10:
+skip13:
 	ADDQ   $+48, DI
-	MOVQ   pass_SrcStep+112(FP), R9
+	MOVQ   pass+80(FP), R9
+	MOVQ   24(R9), R9
 	IMUL3Q $+4, R9, R9
 	ADDQ   R9, CX
-	MOVQ   pass_DstStep+144(FP), R9
+	MOVQ   pass+80(FP), R9
+	MOVQ   64(R9), R9
 	IMUL3Q $+4, R9, R9
 	ADDQ   R9, AX
 	SUBQ   $+1, R8
@@ -2659,16 +3686,22 @@ skip10:
 	JGE    loop4
 
 skip3:
-	MOVQ   pass_SrcRow+104(FP), DI
-	MOVQ   pass_SrcStep+112(FP), R8
-	MOVQ   pass_Count+88(FP), R9
+	MOVQ   pass+80(FP), DI
+	MOVQ   16(DI), DI
+	MOVQ   pass+80(FP), R8
+	MOVQ   24(R8), R8
+	MOVQ   pass+80(FP), R9
+	MOVQ   (R9), R9
 	IMULQ  R9, R8
 	SUBQ   R8, DI
 	IMUL3Q $+4, DI, DI
 	ADDQ   DI, CX
-	MOVQ   pass_DstRow+136(FP), DI
-	MOVQ   pass_DstStep+144(FP), R8
-	MOVQ   pass_Count+88(FP), R9
+	MOVQ   pass+80(FP), DI
+	MOVQ   56(DI), DI
+	MOVQ   pass+80(FP), R8
+	MOVQ   64(R8), R8
+	MOVQ   pass+80(FP), R9
+	MOVQ   (R9), R9
 	IMULQ  R9, R8
 	SUBQ   R8, DI
 	IMUL3Q $+4, DI, DI
@@ -2681,51 +3714,103 @@ skip1:
 	VZEROUPPER
 	RET
 
-// func firstRadix7F32AVX2(dst []float32, src []float32, twiddles []float32, scale float32, pass struct{Rows int; Count int; Width int; SrcRow int; SrcStep int; SrcStride int; SrcWrap int; DstRow int; DstStep int; DstStride int; AheadSrc uintptr; AheadDst uintptr; AheadStep uintptr})
+// func firstRadix7F32AVX2(dst []float32, src []float32, twiddles []float32, scale float32, pass *struct{Count int; Width int; SrcRow int; SrcStep int; SrcStride int; SrcWrap int; SrcAhead int; DstRow int; DstStep int; DstStride int; DstAhead int}, rows int, nextDst uintptr, nextSrc uintptr, step uintptr)
 // Requires: AVX, AVX2, CMOV, FMA3, MMX+
-TEXT ·firstRadix7F32AVX2(SB), NOSPLIT, $0-184
+TEXT ·firstRadix7F32AVX2(SB), NOSPLIT, $0-120
 	MOVQ dst_base+0(FP), AX
 	MOVQ src_base+24(FP), CX
 	MOVQ $+0, DX
-	MOVQ pass_Rows+80(FP), BX
+	MOVQ rows+88(FP), BX
 	CMPQ BX, $+1
 	JLT  skip1
 
 loop2:
 	MOVQ twiddles_base+48(FP), SI
 	MOVQ AX, DI
-	MOVQ pass_Width+96(FP), R8
+	MOVQ pass+80(FP), R8
+	MOVQ 8(R8), R8
 	MOVQ $+0, R9
 	CMPQ R8, $+8
 	JLT  skip3
 
 loop4:
-	MOVQ           pass_AheadSrc+160(FP), R10
-	ADDQ           DX, R10
-	PREFETCHT1     (R10)
-	PREFETCHT1     64(R10)
-	MOVQ           pass_AheadDst+168(FP), R10
-	ADDQ           DX, R10
-	PREFETCHT1     (R10)
-	PREFETCHT1     64(R10)
-	MOVQ           pass_AheadStep+176(FP), R10
-	ADDQ           R10, DX
-	VMOVUPS        (CX)(R9*4), Y0
-	MOVQ           pass_SrcWrap+128(FP), R10
-	ADDQ           R9, R10
-	MOVQ           pass_SrcStride+120(FP), R11
-	ADDQ           R11, R10
-	VMOVUPS        (CX)(R10*4), Y1
-	ADDQ           R11, R10
-	VMOVUPS        (CX)(R10*4), Y2
-	ADDQ           R11, R10
-	VMOVUPS        (CX)(R10*4), Y3
-	ADDQ           R11, R10
-	VMOVUPS        (CX)(R10*4), Y4
-	ADDQ           R11, R10
-	VMOVUPS        (CX)(R10*4), Y5
-	ADDQ           R11, R10
-	VMOVUPS        (CX)(R10*4), Y6
+	MOVQ       step+112(FP), R10
+	CMPQ       R10, $+0
+	JEQ        skip5
+	MOVQ       nextSrc+104(FP), R11
+	ADDQ       DX, R11
+	PREFETCHT1 (R11)
+	MOVQ       nextDst+96(FP), R11
+	ADDQ       DX, R11
+	PREFETCHT1 (R11)
+	ADDQ       R10, DX
+
+skip5:
+	VMOVUPS    (CX)(R9*4), Y0
+	MOVQ       pass+80(FP), R10
+	MOVQ       40(R10), R10
+	ADDQ       R9, R10
+	MOVQ       pass+80(FP), R11
+	MOVQ       32(R11), R11
+	ADDQ       R11, R10
+	VMOVUPS    (CX)(R10*4), Y1
+	ADDQ       R11, R10
+	VMOVUPS    (CX)(R10*4), Y2
+	ADDQ       R11, R10
+	VMOVUPS    (CX)(R10*4), Y3
+	ADDQ       R11, R10
+	VMOVUPS    (CX)(R10*4), Y4
+	ADDQ       R11, R10
+	VMOVUPS    (CX)(R10*4), Y5
+	ADDQ       R11, R10
+	VMOVUPS    (CX)(R10*4), Y6
+	MOVQ       pass+80(FP), R10
+	MOVQ       48(R10), R10
+	CMPQ       R10, $+0
+	JEQ        skip6
+	ADDQ       R9, R10
+	PREFETCHT0 (CX)(R10*4)
+	MOVQ       pass+80(FP), R11
+	MOVQ       40(R11), R11
+	ADDQ       R11, R10
+	MOVQ       pass+80(FP), R11
+	MOVQ       32(R11), R11
+	ADDQ       R11, R10
+	PREFETCHT0 (CX)(R10*4)
+	ADDQ       R11, R10
+	PREFETCHT0 (CX)(R10*4)
+	ADDQ       R11, R10
+	PREFETCHT0 (CX)(R10*4)
+	ADDQ       R11, R10
+	PREFETCHT0 (CX)(R10*4)
+	ADDQ       R11, R10
+	PREFETCHT0 (CX)(R10*4)
+	ADDQ       R11, R10
+	PREFETCHT0 (CX)(R10*4)
+
+skip6:
+	MOVQ       pass+80(FP), R10
+	MOVQ       80(R10), R10
+	CMPQ       R10, $+0
+	JEQ        skip7
+	ADDQ       R9, R10
+	PREFETCHT0 (AX)(R10*4)
+	MOVQ       pass+80(FP), R11
+	MOVQ       72(R11), R11
+	ADDQ       R11, R10
+	PREFETCHT0 (AX)(R10*4)
+	ADDQ       R11, R10
+	PREFETCHT0 (AX)(R10*4)
+	ADDQ       R11, R10
+	PREFETCHT0 (AX)(R10*4)
+	ADDQ       R11, R10
+	PREFETCHT0 (AX)(R10*4)
+	ADDQ       R11, R10
+	PREFETCHT0 (AX)(R10*4)
+	ADDQ       R11, R10
+	PREFETCHT0 (AX)(R10*4)
+
+skip7:
 	VADDPS         Y6, Y1, Y7
 	VSUBPS         Y6, Y1, Y1
 	VPERMILPS      $0xb1, Y1, Y1
@@ -2735,115 +3820,127 @@ loop4:
 	VADDPS         Y4, Y3, Y5
 	VSUBPS         Y4, Y3, Y3
 	VPERMILPS      $0xb1, Y3, Y3
-	VBROADCASTSS   constants<>+136(SB), Y4
+	VBROADCASTSD   constants<>+144(SB), Y4
 	VMOVAPS        Y0, Y8
 	VFMADD231PS    Y4, Y7, Y8
+	VBROADCASTSD   constants<>+152(SB), Y4
+	VMOVAPS        Y8, Y8
+	VFMADD231PS    Y4, Y6, Y8
+	VBROADCASTSD   constants<>+160(SB), Y4
+	VMOVAPS        Y1, Y9
+	VFMADD231PS    Y4, Y2, Y9
+	VBROADCASTSD   constants<>+168(SB), Y4
+	VMOVAPS        Y8, Y8
+	VFMADD231PS    Y4, Y5, Y8
+	VBROADCASTSD   constants<>+176(SB), Y4
+	VMOVAPS        Y9, Y9
+	VFMADD231PS    Y4, Y3, Y9
+	VBROADCASTSD   constants<>+184(SB), Y4
+	VMOVAPS        Y8, Y10
+	VFNMADD231PS   Y4, Y9, Y10
+	VFMADD231PS    Y4, Y9, Y8
+	VBROADCASTSD   constants<>+152(SB), Y4
+	VMOVAPS        Y0, Y9
+	VFMADD231PS    Y4, Y7, Y9
+	VBROADCASTSD   constants<>+168(SB), Y4
+	VMOVAPS        Y9, Y9
+	VFMADD231PS    Y4, Y6, Y9
+	VBROADCASTSD   constants<>+192(SB), Y4
+	VMOVAPS        Y1, Y11
+	VFMADD231PS    Y4, Y2, Y11
 	VBROADCASTSD   constants<>+144(SB), Y4
-	VMULPS         Y4, Y1, Y4
-	VBROADCASTSS   constants<>+152(SB), Y9
-	VFMADD231PS    Y9, Y6, Y8
-	VBROADCASTSD   constants<>+160(SB), Y9
-	VFMADD231PS    Y9, Y2, Y4
-	VBROADCASTSS   constants<>+168(SB), Y9
-	VFMADD231PS    Y9, Y5, Y8
-	VBROADCASTSD   constants<>+176(SB), Y9
-	VFMADD231PS    Y9, Y3, Y4
-	VADDPS         Y4, Y8, Y9
-	VSUBPS         Y4, Y8, Y4
-	VBROADCASTSS   constants<>+152(SB), Y8
-	VMOVAPS        Y0, Y10
-	VFMADD231PS    Y8, Y7, Y10
-	VBROADCASTSD   constants<>+160(SB), Y8
-	VMULPS         Y8, Y1, Y8
-	VBROADCASTSS   constants<>+168(SB), Y11
-	VFMADD231PS    Y11, Y6, Y10
-	VBROADCASTSD   constants<>+184(SB), Y11
-	VFMADD231PS    Y11, Y2, Y8
-	VBROADCASTSS   constants<>+136(SB), Y11
-	VFMADD231PS    Y11, Y5, Y10
-	VBROADCASTSD   constants<>+192(SB), Y11
-	VFMADD231PS    Y11, Y3, Y8
-	VADDPS         Y8, Y10, Y11
-	VSUBPS         Y8, Y10, Y8
-	VBROADCASTSS   constants<>+168(SB), Y10
-	VMOVAPS        Y0, Y12
-	VFMADD231PS    Y10, Y7, Y12
-	VBROADCASTSD   constants<>+176(SB), Y10
-	VMULPS         Y10, Y1, Y1
-	VBROADCASTSS   constants<>+136(SB), Y10
-	VFMADD231PS    Y10, Y6, Y12
-	VBROADCASTSD   constants<>+192(SB), Y10
-	VFMADD231PS    Y10, Y2, Y1
-	VBROADCASTSS   constants<>+152(SB), Y2
-	VFMADD231PS    Y2, Y5, Y12
-	VBROADCASTSD   constants<>+160(SB), Y2
+	VMOVAPS        Y9, Y9
+	VFMADD231PS    Y4, Y5, Y9
+	VBROADCASTSD   constants<>+200(SB), Y4
+	VMOVAPS        Y11, Y11
+	VFMADD231PS    Y4, Y3, Y11
+	VBROADCASTSD   constants<>+208(SB), Y4
+	VMOVAPS        Y9, Y12
+	VFNMADD231PS   Y4, Y11, Y12
+	VFMADD231PS    Y4, Y11, Y9
+	VBROADCASTSD   constants<>+168(SB), Y4
+	VMOVAPS        Y0, Y11
+	VFMADD231PS    Y4, Y7, Y11
+	VBROADCASTSD   constants<>+144(SB), Y4
+	VMOVAPS        Y11, Y11
+	VFMADD231PS    Y4, Y6, Y11
+	VBROADCASTSD   constants<>+216(SB), Y4
+	VMOVAPS        Y1, Y1
+	VFMADD231PS    Y4, Y2, Y1
+	VBROADCASTSD   constants<>+152(SB), Y2
+	VMOVAPS        Y11, Y4
+	VFMADD231PS    Y2, Y5, Y4
+	VBROADCASTSD   constants<>+224(SB), Y2
+	VMOVAPS        Y1, Y1
 	VFMADD231PS    Y2, Y3, Y1
-	VADDPS         Y1, Y12, Y2
-	VSUBPS         Y1, Y12, Y1
+	VBROADCASTSD   constants<>+232(SB), Y2
+	VMOVAPS        Y4, Y3
+	VFNMADD231PS   Y2, Y1, Y3
+	VFMADD231PS    Y2, Y1, Y4
 	VADDPS         Y7, Y0, Y0
 	VADDPS         Y6, Y0, Y0
 	VADDPS         Y5, Y0, Y0
-	VMOVSLDUP      (SI), Y3
-	VMOVSHDUP      (SI), Y5
-	VPERMILPS      $0xb1, Y9, Y6
-	VMULPS         Y5, Y6, Y5
-	VFMADDSUB213PS Y5, Y3, Y9
-	VMOVSLDUP      32(SI), Y3
-	VMOVSHDUP      32(SI), Y5
-	VPERMILPS      $0xb1, Y11, Y6
-	VMULPS         Y5, Y6, Y5
-	VFMADDSUB213PS Y5, Y3, Y11
-	VMOVSLDUP      64(SI), Y3
-	VMOVSHDUP      64(SI), Y5
-	VPERMILPS      $0xb1, Y2, Y6
-	VMULPS         Y5, Y6, Y5
-	VFMADDSUB213PS Y5, Y3, Y2
-	VMOVSLDUP      96(SI), Y3
-	VMOVSHDUP      96(SI), Y5
-	VPERMILPS      $0xb1, Y1, Y6
-	VMULPS         Y5, Y6, Y5
-	VFMADDSUB213PS Y5, Y3, Y1
-	VMOVSLDUP      128(SI), Y3
-	VMOVSHDUP      128(SI), Y5
-	VPERMILPS      $0xb1, Y8, Y6
-	VMULPS         Y5, Y6, Y5
-	VFMADDSUB213PS Y5, Y3, Y8
-	VMOVSLDUP      160(SI), Y3
-	VMOVSHDUP      160(SI), Y5
-	VPERMILPS      $0xb1, Y4, Y6
-	VMULPS         Y5, Y6, Y5
-	VFMADDSUB213PS Y5, Y3, Y4
-	VUNPCKLPD      Y9, Y0, Y3
-	VUNPCKHPD      Y9, Y0, Y0
-	VUNPCKLPD      Y2, Y11, Y5
-	VUNPCKHPD      Y2, Y11, Y2
-	VPERM2F128     $0x20, Y5, Y3, Y6
-	VPERM2F128     $0x31, Y5, Y3, Y3
-	VPERM2F128     $0x20, Y2, Y0, Y5
-	VPERM2F128     $0x31, Y2, Y0, Y0
-	VMOVUPS        Y6, (DI)
-	VMOVUPS        Y5, 56(DI)
-	VMOVUPS        Y3, 112(DI)
+	VMOVSLDUP      (SI), Y1
+	VMOVSHDUP      (SI), Y2
+	VPERMILPS      $0xb1, Y8, Y5
+	VMULPS         Y2, Y5, Y2
+	VFMADDSUB213PS Y2, Y1, Y8
+	VMOVSLDUP      32(SI), Y1
+	VMOVSHDUP      32(SI), Y2
+	VPERMILPS      $0xb1, Y9, Y5
+	VMULPS         Y2, Y5, Y2
+	VFMADDSUB213PS Y2, Y1, Y9
+	VMOVSLDUP      64(SI), Y1
+	VMOVSHDUP      64(SI), Y2
+	VPERMILPS      $0xb1, Y4, Y5
+	VMULPS         Y2, Y5, Y2
+	VFMADDSUB213PS Y2, Y1, Y4
+	VMOVSLDUP      96(SI), Y1
+	VMOVSHDUP      96(SI), Y2
+	VPERMILPS      $0xb1, Y3, Y5
+	VMULPS         Y2, Y5, Y2
+	VFMADDSUB213PS Y2, Y1, Y3
+	VMOVSLDUP      128(SI), Y1
+	VMOVSHDUP      128(SI), Y2
+	VPERMILPS      $0xb1, Y12, Y5
+	VMULPS         Y2, Y5, Y2
+	VFMADDSUB213PS Y2, Y1, Y12
+	VMOVSLDUP      160(SI), Y1
+	VMOVSHDUP      160(SI), Y2
+	VPERMILPS      $0xb1, Y10, Y5
+	VMULPS         Y2, Y5, Y2
+	VFMADDSUB213PS Y2, Y1, Y10
+	VUNPCKLPD      Y8, Y0, Y1
+	VUNPCKHPD      Y8, Y0, Y0
+	VUNPCKLPD      Y4, Y9, Y2
+	VUNPCKHPD      Y4, Y9, Y4
+	VPERM2F128     $0x20, Y2, Y1, Y5
+	VPERM2F128     $0x31, Y2, Y1, Y1
+	VPERM2F128     $0x20, Y4, Y0, Y2
+	VPERM2F128     $0x31, Y4, Y0, Y0
+	VMOVUPS        Y5, (DI)
+	VMOVUPS        Y2, 56(DI)
+	VMOVUPS        Y1, 112(DI)
 	VMOVUPS        Y0, 168(DI)
-	VUNPCKLPD      Y8, Y1, Y0
-	VUNPCKHPD      Y8, Y1, Y2
-	VUNPCKLPD      Y1, Y4, Y3
-	VUNPCKHPD      Y1, Y4, Y1
-	VPERM2F128     $0x20, Y3, Y0, Y4
-	VPERM2F128     $0x31, Y3, Y0, Y0
-	VPERM2F128     $0x20, Y1, Y2, Y3
-	VPERM2F128     $0x31, Y1, Y2, Y1
+	VUNPCKLPD      Y12, Y3, Y0
+	VUNPCKHPD      Y12, Y3, Y1
+	VUNPCKLPD      Y3, Y10, Y2
+	VUNPCKHPD      Y3, Y10, Y3
+	VPERM2F128     $0x20, Y2, Y0, Y4
+	VPERM2F128     $0x31, Y2, Y0, Y0
+	VPERM2F128     $0x20, Y3, Y1, Y2
+	VPERM2F128     $0x31, Y3, Y1, Y1
 	MOVQ           $+6, R10
 	MOVQ           $+8, R11
 	CMPQ           R10, R11
 	CMOVQLT        R10, R11
-	VMOVQ          R11, X2
-	VPBROADCASTD   X2, Y2
-	VPCMPGTD       constants<>+40(SB), Y2, Y2
-	VMASKMOVPS     Y4, Y2, 32(DI)
-	VMASKMOVPS     Y3, Y2, 88(DI)
-	VMASKMOVPS     Y0, Y2, 144(DI)
-	VMASKMOVPS     Y1, Y2, 200(DI)
+	VMOVQ          R11, X3
+	VPBROADCASTD   X3, Y3
+	VPCMPGTD       constants<>+40(SB), Y3, Y3
+	VMASKMOVPS     Y4, Y3, 32(DI)
+	VMASKMOVPS     Y2, Y3, 88(DI)
+	VMASKMOVPS     Y0, Y3, 144(DI)
+	VMASKMOVPS     Y1, Y3, 200(DI)
 	ADDQ           $+192, SI
 	ADDQ           $+224, DI
 	ADDQ           $+8, R9
@@ -2853,41 +3950,92 @@ loop4:
 
 skip3:
 	CMPQ R8, $+1
-	JLT  skip5
+	JLT  skip8
 
-loop6:
-	MOVQ           $+8, R10
-	CMPQ           R8, R10
-	CMOVQLT        R8, R10
-	VMOVQ          R10, X0
-	VPBROADCASTD   X0, Y0
-	VPCMPGTD       constants<>+40(SB), Y0, Y0
-	MOVQ           pass_AheadSrc+160(FP), R10
-	ADDQ           DX, R10
-	PREFETCHT1     (R10)
-	PREFETCHT1     64(R10)
-	MOVQ           pass_AheadDst+168(FP), R10
-	ADDQ           DX, R10
-	PREFETCHT1     (R10)
-	PREFETCHT1     64(R10)
-	MOVQ           pass_AheadStep+176(FP), R10
-	ADDQ           R10, DX
-	VMASKMOVPS     (CX)(R9*4), Y0, Y1
-	MOVQ           pass_SrcWrap+128(FP), R10
-	ADDQ           R9, R10
-	MOVQ           pass_SrcStride+120(FP), R11
-	ADDQ           R11, R10
-	VMASKMOVPS     (CX)(R10*4), Y0, Y2
-	ADDQ           R11, R10
-	VMASKMOVPS     (CX)(R10*4), Y0, Y3
-	ADDQ           R11, R10
-	VMASKMOVPS     (CX)(R10*4), Y0, Y4
-	ADDQ           R11, R10
-	VMASKMOVPS     (CX)(R10*4), Y0, Y5
-	ADDQ           R11, R10
-	VMASKMOVPS     (CX)(R10*4), Y0, Y6
-	ADDQ           R11, R10
-	VMASKMOVPS     (CX)(R10*4), Y0, Y0
+loop9:
+	MOVQ         $+8, R10
+	CMPQ         R8, R10
+	CMOVQLT      R8, R10
+	VMOVQ        R10, X0
+	VPBROADCASTD X0, Y0
+	VPCMPGTD     constants<>+40(SB), Y0, Y0
+	MOVQ         step+112(FP), R10
+	CMPQ         R10, $+0
+	JEQ          skip10
+	MOVQ         nextSrc+104(FP), R11
+	ADDQ         DX, R11
+	PREFETCHT1   (R11)
+	MOVQ         nextDst+96(FP), R11
+	ADDQ         DX, R11
+	PREFETCHT1   (R11)
+	ADDQ         R10, DX
+
+skip10:
+	VMASKMOVPS (CX)(R9*4), Y0, Y1
+	MOVQ       pass+80(FP), R10
+	MOVQ       40(R10), R10
+	ADDQ       R9, R10
+	MOVQ       pass+80(FP), R11
+	MOVQ       32(R11), R11
+	ADDQ       R11, R10
+	VMASKMOVPS (CX)(R10*4), Y0, Y2
+	ADDQ       R11, R10
+	VMASKMOVPS (CX)(R10*4), Y0, Y3
+	ADDQ       R11, R10
+	VMASKMOVPS (CX)(R10*4), Y0, Y4
+	ADDQ       R11, R10
+	VMASKMOVPS (CX)(R10*4), Y0, Y5
+	ADDQ       R11, R10
+	VMASKMOVPS (CX)(R10*4), Y0, Y6
+	ADDQ       R11, R10
+	VMASKMOVPS (CX)(R10*4), Y0, Y0
+	MOVQ       pass+80(FP), R10
+	MOVQ       48(R10), R10
+	CMPQ       R10, $+0
+	JEQ        skip11
+	ADDQ       R9, R10
+	PREFETCHT0 (CX)(R10*4)
+	MOVQ       pass+80(FP), R11
+	MOVQ       40(R11), R11
+	ADDQ       R11, R10
+	MOVQ       pass+80(FP), R11
+	MOVQ       32(R11), R11
+	ADDQ       R11, R10
+	PREFETCHT0 (CX)(R10*4)
+	ADDQ       R11, R10
+	PREFETCHT0 (CX)(R10*4)
+	ADDQ       R11, R10
+	PREFETCHT0 (CX)(R10*4)
+	ADDQ       R11, R10
+	PREFETCHT0 (CX)(R10*4)
+	ADDQ       R11, R10
+	PREFETCHT0 (CX)(R10*4)
+	ADDQ       R11, R10
+	PREFETCHT0 (CX)(R10*4)
+
+skip11:
+	MOVQ       pass+80(FP), R10
+	MOVQ       80(R10), R10
+	CMPQ       R10, $+0
+	JEQ        skip12
+	ADDQ       R9, R10
+	PREFETCHT0 (AX)(R10*4)
+	MOVQ       pass+80(FP), R11
+	MOVQ       72(R11), R11
+	ADDQ       R11, R10
+	PREFETCHT0 (AX)(R10*4)
+	ADDQ       R11, R10
+	PREFETCHT0 (AX)(R10*4)
+	ADDQ       R11, R10
+	PREFETCHT0 (AX)(R10*4)
+	ADDQ       R11, R10
+	PREFETCHT0 (AX)(R10*4)
+	ADDQ       R11, R10
+	PREFETCHT0 (AX)(R10*4)
+	ADDQ       R11, R10
+	PREFETCHT0 (AX)(R10*4)
+
+skip12:
 	VADDPS         Y0, Y2, Y7
 	VSUBPS         Y0, Y2, Y0
 	VPERMILPS      $0xb1, Y0, Y0
@@ -2897,159 +4045,173 @@ loop6:
 	VADDPS         Y5, Y4, Y6
 	VSUBPS         Y5, Y4, Y4
 	VPERMILPS      $0xb1, Y4, Y4
-	VBROADCASTSS   constants<>+136(SB), Y5
+	VBROADCASTSD   constants<>+144(SB), Y5
 	VMOVAPS        Y1, Y8
 	VFMADD231PS    Y5, Y7, Y8
+	VBROADCASTSD   constants<>+152(SB), Y5
+	VMOVAPS        Y8, Y8
+	VFMADD231PS    Y5, Y2, Y8
+	VBROADCASTSD   constants<>+160(SB), Y5
+	VMOVAPS        Y0, Y9
+	VFMADD231PS    Y5, Y3, Y9
+	VBROADCASTSD   constants<>+168(SB), Y5
+	VMOVAPS        Y8, Y8
+	VFMADD231PS    Y5, Y6, Y8
+	VBROADCASTSD   constants<>+176(SB), Y5
+	VMOVAPS        Y9, Y9
+	VFMADD231PS    Y5, Y4, Y9
+	VBROADCASTSD   constants<>+184(SB), Y5
+	VMOVAPS        Y8, Y10
+	VFNMADD231PS   Y5, Y9, Y10
+	VFMADD231PS    Y5, Y9, Y8
+	VBROADCASTSD   constants<>+152(SB), Y5
+	VMOVAPS        Y1, Y9
+	VFMADD231PS    Y5, Y7, Y9
+	VBROADCASTSD   constants<>+168(SB), Y5
+	VMOVAPS        Y9, Y9
+	VFMADD231PS    Y5, Y2, Y9
+	VBROADCASTSD   constants<>+192(SB), Y5
+	VMOVAPS        Y0, Y11
+	VFMADD231PS    Y5, Y3, Y11
 	VBROADCASTSD   constants<>+144(SB), Y5
-	VMULPS         Y5, Y0, Y5
-	VBROADCASTSS   constants<>+152(SB), Y9
-	VFMADD231PS    Y9, Y2, Y8
-	VBROADCASTSD   constants<>+160(SB), Y9
-	VFMADD231PS    Y9, Y3, Y5
-	VBROADCASTSS   constants<>+168(SB), Y9
-	VFMADD231PS    Y9, Y6, Y8
-	VBROADCASTSD   constants<>+176(SB), Y9
-	VFMADD231PS    Y9, Y4, Y5
-	VADDPS         Y5, Y8, Y9
-	VSUBPS         Y5, Y8, Y5
-	VBROADCASTSS   constants<>+152(SB), Y8
-	VMOVAPS        Y1, Y10
-	VFMADD231PS    Y8, Y7, Y10
-	VBROADCASTSD   constants<>+160(SB), Y8
-	VMULPS         Y8, Y0, Y8
-	VBROADCASTSS   constants<>+168(SB), Y11
-	VFMADD231PS    Y11, Y2, Y10
-	VBROADCASTSD   constants<>+184(SB), Y11
-	VFMADD231PS    Y11, Y3, Y8
-	VBROADCASTSS   constants<>+136(SB), Y11
-	VFMADD231PS    Y11, Y6, Y10
-	VBROADCASTSD   constants<>+192(SB), Y11
-	VFMADD231PS    Y11, Y4, Y8
-	VADDPS         Y8, Y10, Y11
-	VSUBPS         Y8, Y10, Y8
-	VBROADCASTSS   constants<>+168(SB), Y10
-	VMOVAPS        Y1, Y12
-	VFMADD231PS    Y10, Y7, Y12
-	VBROADCASTSD   constants<>+176(SB), Y10
-	VMULPS         Y10, Y0, Y0
-	VBROADCASTSS   constants<>+136(SB), Y10
-	VFMADD231PS    Y10, Y2, Y12
-	VBROADCASTSD   constants<>+192(SB), Y10
-	VFMADD231PS    Y10, Y3, Y0
-	VBROADCASTSS   constants<>+152(SB), Y3
-	VFMADD231PS    Y3, Y6, Y12
-	VBROADCASTSD   constants<>+160(SB), Y3
+	VMOVAPS        Y9, Y9
+	VFMADD231PS    Y5, Y6, Y9
+	VBROADCASTSD   constants<>+200(SB), Y5
+	VMOVAPS        Y11, Y11
+	VFMADD231PS    Y5, Y4, Y11
+	VBROADCASTSD   constants<>+208(SB), Y5
+	VMOVAPS        Y9, Y12
+	VFNMADD231PS   Y5, Y11, Y12
+	VFMADD231PS    Y5, Y11, Y9
+	VBROADCASTSD   constants<>+168(SB), Y5
+	VMOVAPS        Y1, Y11
+	VFMADD231PS    Y5, Y7, Y11
+	VBROADCASTSD   constants<>+144(SB), Y5
+	VMOVAPS        Y11, Y11
+	VFMADD231PS    Y5, Y2, Y11
+	VBROADCASTSD   constants<>+216(SB), Y5
+	VMOVAPS        Y0, Y0
+	VFMADD231PS    Y5, Y3, Y0
+	VBROADCASTSD   constants<>+152(SB), Y3
+	VMOVAPS        Y11, Y5
+	VFMADD231PS    Y3, Y6, Y5
+	VBROADCASTSD   constants<>+224(SB), Y3
+	VMOVAPS        Y0, Y0
 	VFMADD231PS    Y3, Y4, Y0
-	VADDPS         Y0, Y12, Y3
-	VSUBPS         Y0, Y12, Y0
-	VADDPS         Y7, Y1, Y1
-	VADDPS         Y2, Y1, Y1
-	VADDPS         Y6, Y1, Y1
-	VMOVSLDUP      (SI), Y2
-	VMOVSHDUP      (SI), Y4
-	VPERMILPS      $0xb1, Y9, Y6
-	VMULPS         Y4, Y6, Y4
-	VFMADDSUB213PS Y4, Y2, Y9
-	VMOVSLDUP      32(SI), Y2
-	VMOVSHDUP      32(SI), Y4
-	VPERMILPS      $0xb1, Y11, Y6
-	VMULPS         Y4, Y6, Y4
-	VFMADDSUB213PS Y4, Y2, Y11
-	VMOVSLDUP      64(SI), Y2
-	VMOVSHDUP      64(SI), Y4
-	VPERMILPS      $0xb1, Y3, Y6
-	VMULPS         Y4, Y6, Y4
-	VFMADDSUB213PS Y4, Y2, Y3
-	VMOVSLDUP      96(SI), Y2
-	VMOVSHDUP      96(SI), Y4
-	VPERMILPS      $0xb1, Y0, Y6
-	VMULPS         Y4, Y6, Y4
-	VFMADDSUB213PS Y4, Y2, Y0
-	VMOVSLDUP      128(SI), Y2
-	VMOVSHDUP      128(SI), Y4
-	VPERMILPS      $0xb1, Y8, Y6
-	VMULPS         Y4, Y6, Y4
-	VFMADDSUB213PS Y4, Y2, Y8
-	VMOVSLDUP      160(SI), Y2
-	VMOVSHDUP      160(SI), Y4
-	VPERMILPS      $0xb1, Y5, Y6
-	VMULPS         Y4, Y6, Y4
-	VFMADDSUB213PS Y4, Y2, Y5
-	VUNPCKLPD      Y9, Y1, Y2
-	VUNPCKHPD      Y9, Y1, Y1
-	VUNPCKLPD      Y3, Y11, Y4
-	VUNPCKHPD      Y3, Y11, Y3
-	VPERM2F128     $0x20, Y4, Y2, Y6
-	VPERM2F128     $0x31, Y4, Y2, Y2
-	VPERM2F128     $0x20, Y3, Y1, Y4
-	VPERM2F128     $0x31, Y3, Y1, Y1
+	VBROADCASTSD   constants<>+232(SB), Y3
+	VMOVAPS        Y5, Y4
+	VFNMADD231PS   Y3, Y0, Y4
+	VFMADD231PS    Y3, Y0, Y5
+	VADDPS         Y7, Y1, Y0
+	VADDPS         Y2, Y0, Y0
+	VADDPS         Y6, Y0, Y0
+	VMOVSLDUP      (SI), Y1
+	VMOVSHDUP      (SI), Y2
+	VPERMILPS      $0xb1, Y8, Y3
+	VMULPS         Y2, Y3, Y2
+	VFMADDSUB213PS Y2, Y1, Y8
+	VMOVSLDUP      32(SI), Y1
+	VMOVSHDUP      32(SI), Y2
+	VPERMILPS      $0xb1, Y9, Y3
+	VMULPS         Y2, Y3, Y2
+	VFMADDSUB213PS Y2, Y1, Y9
+	VMOVSLDUP      64(SI), Y1
+	VMOVSHDUP      64(SI), Y2
+	VPERMILPS      $0xb1, Y5, Y3
+	VMULPS         Y2, Y3, Y2
+	VFMADDSUB213PS Y2, Y1, Y5
+	VMOVSLDUP      96(SI), Y1
+	VMOVSHDUP      96(SI), Y2
+	VPERMILPS      $0xb1, Y4, Y3
+	VMULPS         Y2, Y3, Y2
+	VFMADDSUB213PS Y2, Y1, Y4
+	VMOVSLDUP      128(SI), Y1
+	VMOVSHDUP      128(SI), Y2
+	VPERMILPS      $0xb1, Y12, Y3
+	VMULPS         Y2, Y3, Y2
+	VFMADDSUB213PS Y2, Y1, Y12
+	VMOVSLDUP      160(SI), Y1
+	VMOVSHDUP      160(SI), Y2
+	VPERMILPS      $0xb1, Y10, Y3
+	VMULPS         Y2, Y3, Y2
+	VFMADDSUB213PS Y2, Y1, Y10
+	VUNPCKLPD      Y8, Y0, Y1
+	VUNPCKHPD      Y8, Y0, Y0
+	VUNPCKLPD      Y5, Y9, Y2
+	VUNPCKHPD      Y5, Y9, Y3
+	VPERM2F128     $0x20, Y2, Y1, Y5
+	VPERM2F128     $0x31, Y2, Y1, Y1
+	VPERM2F128     $0x20, Y3, Y0, Y2
+	VPERM2F128     $0x31, Y3, Y0, Y0
 	CMPQ           R8, $+1
-	JLT            skip7
-	VMOVUPS        Y6, (DI)
+	JLT            skip13
+	VMOVUPS        Y5, (DI)
 
-skip7:
+skip13:
 	CMPQ    R8, $+3
-	JLT     skip8
-	VMOVUPS Y4, 56(DI)
+	JLT     skip14
+	VMOVUPS Y2, 56(DI)
 
-skip8:
+skip14:
 	CMPQ    R8, $+5
-	JLT     skip9
-	VMOVUPS Y2, 112(DI)
+	JLT     skip15
+	VMOVUPS Y1, 112(DI)
 
-skip9:
+skip15:
 	CMPQ    R8, $+7
-	JLT     skip10
-	VMOVUPS Y1, 168(DI)
+	JLT     skip16
+	VMOVUPS Y0, 168(DI)
 
-skip10:
-	VUNPCKLPD    Y8, Y0, Y1
-	VUNPCKHPD    Y8, Y0, Y2
-	VUNPCKLPD    Y0, Y5, Y3
-	VUNPCKHPD    Y0, Y5, Y0
-	VPERM2F128   $0x20, Y3, Y1, Y4
+skip16:
+	VUNPCKLPD    Y12, Y4, Y0
+	VUNPCKHPD    Y12, Y4, Y1
+	VUNPCKLPD    Y4, Y10, Y2
+	VUNPCKHPD    Y4, Y10, Y3
+	VPERM2F128   $0x20, Y2, Y0, Y4
+	VPERM2F128   $0x31, Y2, Y0, Y0
+	VPERM2F128   $0x20, Y3, Y1, Y2
 	VPERM2F128   $0x31, Y3, Y1, Y1
-	VPERM2F128   $0x20, Y0, Y2, Y3
-	VPERM2F128   $0x31, Y0, Y2, Y0
 	MOVQ         $+6, R10
 	MOVQ         $+8, R11
 	CMPQ         R10, R11
 	CMOVQLT      R10, R11
-	VMOVQ        R11, X2
-	VPBROADCASTD X2, Y2
-	VPCMPGTD     constants<>+40(SB), Y2, Y2
+	VMOVQ        R11, X3
+	VPBROADCASTD X3, Y3
+	VPCMPGTD     constants<>+40(SB), Y3, Y3
 	CMPQ         R8, $+1
-	JLT          skip11
-	VMASKMOVPS   Y4, Y2, 32(DI)
+	JLT          skip17
+	VMASKMOVPS   Y4, Y3, 32(DI)
 
-skip11:
+skip17:
 	CMPQ       R8, $+3
-	JLT        skip12
-	VMASKMOVPS Y3, Y2, 88(DI)
+	JLT        skip18
+	VMASKMOVPS Y2, Y3, 88(DI)
 
-skip12:
+skip18:
 	CMPQ       R8, $+5
-	JLT        skip13
-	VMASKMOVPS Y1, Y2, 144(DI)
+	JLT        skip19
+	VMASKMOVPS Y0, Y3, 144(DI)
 
-skip13:
+skip19:
 	CMPQ       R8, $+7
-	JLT        skip14
-	VMASKMOVPS Y0, Y2, 200(DI)
+	JLT        skip20
+	VMASKMOVPS Y1, Y3, 200(DI)
 
-skip14:
+skip20:
 	ADDQ $+192, SI
 	ADDQ $+224, DI
 	ADDQ $+8, R9
 	SUBQ $+8, R8
 	CMPQ R8, $+1
-	JGE  loop6
+	JGE  loop9
 
-skip5:
-	MOVQ   pass_SrcRow+104(FP), SI
+skip8:
+	MOVQ   pass+80(FP), SI
+	MOVQ   16(SI), SI
 	IMUL3Q $+4, SI, SI
 	ADDQ   SI, CX
-	MOVQ   pass_DstRow+136(FP), SI
+	MOVQ   pass+80(FP), SI
+	MOVQ   56(SI), SI
 	IMUL3Q $+4, SI, SI
 	ADDQ   SI, AX
 	SUBQ   $+1, BX
@@ -3060,9 +4222,9 @@ skip1:
 	VZEROUPPER
 	RET
 
-// func radix8F32AVX2(dst []float32, src []float32, twiddles []float32, scale float32, pass struct{Rows int; Count int; Width int; SrcRow int; SrcStep int; SrcStride int; SrcWrap int; DstRow int; DstStep int; DstStride int; AheadSrc uintptr; AheadDst uintptr; AheadStep uintptr})
+// func radix8F32AVX2(dst []float32, src []float32, twiddles []float32, scale float32, pass *struct{Count int; Width int; SrcRow int; SrcStep int; SrcStride int; SrcWrap int; SrcAhead int; DstRow int; DstStep int; DstStride int; DstAhead int}, rows int, nextDst uintptr, nextSrc uintptr, step uintptr)
 // Requires: AVX, AVX2, CMOV, FMA3, MMX+
-TEXT ·radix8F32AVX2(SB), NOSPLIT, $0-184
+TEXT ·radix8F32AVX2(SB), NOSPLIT, $0-120
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         src_base+24(FP), CX
 	MOVQ         $+0, DX
@@ -3070,58 +4232,115 @@ TEXT ·radix8F32AVX2(SB), NOSPLIT, $0-184
 	VBROADCASTSS constants<>+0(SB), Y1
 	VCMPPS       $0x04, Y1, Y0, Y0
 	VMOVMSKPS    Y0, BX
-	MOVQ         pass_Rows+80(FP), SI
+	MOVQ         rows+88(FP), SI
 	CMPQ         SI, $+1
 	JLT          skip1
 
 loop2:
 	MOVQ twiddles_base+48(FP), DI
-	MOVQ pass_Count+88(FP), R8
+	MOVQ pass+80(FP), R8
+	MOVQ (R8), R8
 	CMPQ R8, $+1
 	JLT  skip3
 
 loop4:
-	MOVQ pass_Width+96(FP), R9
+	MOVQ pass+80(FP), R9
+	MOVQ 8(R9), R9
 	MOVQ $+0, R10
 	CMPQ R9, $+8
 	JLT  skip5
 
 loop6:
-	MOVQ           pass_AheadSrc+160(FP), R11
-	ADDQ           DX, R11
-	PREFETCHT1     (R11)
-	PREFETCHT1     64(R11)
-	MOVQ           pass_AheadDst+168(FP), R11
-	ADDQ           DX, R11
-	PREFETCHT1     (R11)
-	PREFETCHT1     64(R11)
-	MOVQ           pass_AheadStep+176(FP), R11
-	ADDQ           R11, DX
-	VMOVUPS        (CX)(R10*4), Y0
-	MOVQ           pass_SrcWrap+128(FP), R11
-	ADDQ           R10, R11
-	MOVQ           pass_SrcStride+120(FP), R12
-	ADDQ           R12, R11
-	VMOVUPS        (CX)(R11*4), Y1
-	ADDQ           R12, R11
-	VMOVUPS        (CX)(R11*4), Y2
-	ADDQ           R12, R11
-	VMOVUPS        (CX)(R11*4), Y3
-	ADDQ           R12, R11
-	VMOVUPS        (CX)(R11*4), Y4
-	ADDQ           R12, R11
-	VMOVUPS        (CX)(R11*4), Y5
-	ADDQ           R12, R11
-	VMOVUPS        (CX)(R11*4), Y6
-	ADDQ           R12, R11
-	VMOVUPS        (CX)(R11*4), Y7
+	MOVQ       step+112(FP), R11
+	CMPQ       R11, $+0
+	JEQ        skip7
+	MOVQ       nextSrc+104(FP), R12
+	ADDQ       DX, R12
+	PREFETCHT1 (R12)
+	MOVQ       nextDst+96(FP), R12
+	ADDQ       DX, R12
+	PREFETCHT1 (R12)
+	ADDQ       R11, DX
+
+skip7:
+	VMOVUPS    (CX)(R10*4), Y0
+	MOVQ       pass+80(FP), R11
+	MOVQ       40(R11), R11
+	ADDQ       R10, R11
+	MOVQ       pass+80(FP), R12
+	MOVQ       32(R12), R12
+	ADDQ       R12, R11
+	VMOVUPS    (CX)(R11*4), Y1
+	ADDQ       R12, R11
+	VMOVUPS    (CX)(R11*4), Y2
+	ADDQ       R12, R11
+	VMOVUPS    (CX)(R11*4), Y3
+	ADDQ       R12, R11
+	VMOVUPS    (CX)(R11*4), Y4
+	ADDQ       R12, R11
+	VMOVUPS    (CX)(R11*4), Y5
+	ADDQ       R12, R11
+	VMOVUPS    (CX)(R11*4), Y6
+	ADDQ       R12, R11
+	VMOVUPS    (CX)(R11*4), Y7
+	MOVQ       pass+80(FP), R11
+	MOVQ       48(R11), R11
+	CMPQ       R11, $+0
+	JEQ        skip8
+	ADDQ       R10, R11
+	PREFETCHT0 (CX)(R11*4)
+	MOVQ       pass+80(FP), R12
+	MOVQ       40(R12), R12
+	ADDQ       R12, R11
+	MOVQ       pass+80(FP), R12
+	MOVQ       32(R12), R12
+	ADDQ       R12, R11
+	PREFETCHT0 (CX)(R11*4)
+	ADDQ       R12, R11
+	PREFETCHT0 (CX)(R11*4)
+	ADDQ       R12, R11
+	PREFETCHT0 (CX)(R11*4)
+	ADDQ       R12, R11
+	PREFETCHT0 (CX)(R11*4)
+	ADDQ       R12, R11
+	PREFETCHT0 (CX)(R11*4)
+	ADDQ       R12, R11
+	PREFETCHT0 (CX)(R11*4)
+	ADDQ       R12, R11
+	PREFETCHT0 (CX)(R11*4)
+
+skip8:
+	MOVQ       pass+80(FP), R11
+	MOVQ       80(R11), R11
+	CMPQ       R11, $+0
+	JEQ        skip9
+	ADDQ       R10, R11
+	PREFETCHT0 (AX)(R11*4)
+	MOVQ       pass+80(FP), R12
+	MOVQ       72(R12), R12
+	ADDQ       R12, R11
+	PREFETCHT0 (AX)(R11*4)
+	ADDQ       R12, R11
+	PREFETCHT0 (AX)(R11*4)
+	ADDQ       R12, R11
+	PREFETCHT0 (AX)(R11*4)
+	ADDQ       R12, R11
+	PREFETCHT0 (AX)(R11*4)
+	ADDQ       R12, R11
+	PREFETCHT0 (AX)(R11*4)
+	ADDQ       R12, R11
+	PREFETCHT0 (AX)(R11*4)
+	ADDQ       R12, R11
+	PREFETCHT0 (AX)(R11*4)
+
+skip9:
 	VADDPS         Y4, Y0, Y8
 	VSUBPS         Y4, Y0, Y0
 	VADDPS         Y6, Y2, Y4
 	VSUBPS         Y6, Y2, Y2
+	VPERMILPS      $0xb1, Y2, Y2
 	VADDPS         Y4, Y8, Y6
 	VSUBPS         Y4, Y8, Y4
-	VPERMILPS      $0xb1, Y2, Y2
 	VBROADCASTSD   constants<>+88(SB), Y8
 	VMOVAPS        Y0, Y9
 	VFNMADD231PS   Y8, Y2, Y9
@@ -3130,106 +4349,107 @@ loop6:
 	VSUBPS         Y5, Y1, Y1
 	VADDPS         Y7, Y3, Y5
 	VSUBPS         Y7, Y3, Y3
+	VPERMILPS      $0xb1, Y3, Y3
 	VADDPS         Y5, Y2, Y7
 	VSUBPS         Y5, Y2, Y2
-	VPERMILPS      $0xb1, Y3, Y3
 	VBROADCASTSD   constants<>+88(SB), Y5
 	VMOVAPS        Y1, Y8
 	VFNMADD231PS   Y5, Y3, Y8
 	VFMADD231PS    Y5, Y3, Y1
-	VBROADCASTSS   constants<>+200(SB), Y3
-	VBROADCASTSS   constants<>+208(SB), Y5
-	VPERMILPS      $0xb1, Y1, Y10
-	VMULPS         Y5, Y10, Y5
-	VFMADDSUB213PS Y5, Y3, Y1
+	VPERMILPS      $0xb1, Y1, Y3
+	VBROADCASTSD   constants<>+88(SB), Y5
+	VFMADD231PS    Y5, Y3, Y1
 	VPERMILPS      $0xb1, Y2, Y2
-	VBROADCASTSD   constants<>+88(SB), Y3
-	VMULPS         Y3, Y2, Y2
-	VBROADCASTSS   constants<>+208(SB), Y3
-	VBROADCASTSS   constants<>+208(SB), Y5
-	VPERMILPS      $0xb1, Y8, Y10
-	VMULPS         Y5, Y10, Y5
-	VFMADDSUB213PS Y5, Y3, Y8
+	VPERMILPS      $0xb1, Y8, Y3
+	VBROADCASTSD   constants<>+240(SB), Y5
+	VFMADD231PS    Y5, Y3, Y8
 	VADDPS         Y7, Y6, Y3
 	VSUBPS         Y7, Y6, Y5
-	VADDPS         Y1, Y0, Y6
-	VSUBPS         Y1, Y0, Y0
-	VADDPS         Y2, Y4, Y1
-	VSUBPS         Y2, Y4, Y2
-	VADDPS         Y8, Y9, Y4
-	VSUBPS         Y8, Y9, Y7
+	VBROADCASTSD   constants<>+248(SB), Y6
+	VMOVAPS        Y0, Y7
+	VFNMADD231PS   Y6, Y1, Y7
+	VFMADD231PS    Y6, Y1, Y0
+	VBROADCASTSD   constants<>+88(SB), Y1
+	VMOVAPS        Y4, Y6
+	VFNMADD231PS   Y1, Y2, Y6
+	VFMADD231PS    Y1, Y2, Y4
+	VBROADCASTSD   constants<>+256(SB), Y1
+	VMOVAPS        Y9, Y2
+	VFNMADD231PS   Y1, Y8, Y2
+	VFMADD231PS    Y1, Y8, Y9
 	MOVQ           twiddles_len+56(FP), R11
 	CMPQ           R11, $+1
-	JLT            skip8
-	VBROADCASTSS   (DI), Y8
-	VBROADCASTSS   4(DI), Y9
-	VPERMILPS      $0xb1, Y6, Y10
-	VMULPS         Y9, Y10, Y9
-	VFMADDSUB213PS Y9, Y8, Y6
-	VBROADCASTSS   8(DI), Y8
-	VBROADCASTSS   12(DI), Y9
-	VPERMILPS      $0xb1, Y1, Y10
-	VMULPS         Y9, Y10, Y9
-	VFMADDSUB213PS Y9, Y8, Y1
-	VBROADCASTSS   16(DI), Y8
-	VBROADCASTSS   20(DI), Y9
-	VPERMILPS      $0xb1, Y4, Y10
-	VMULPS         Y9, Y10, Y9
-	VFMADDSUB213PS Y9, Y8, Y4
-	VBROADCASTSS   24(DI), Y8
-	VBROADCASTSS   28(DI), Y9
-	VPERMILPS      $0xb1, Y5, Y10
-	VMULPS         Y9, Y10, Y9
-	VFMADDSUB213PS Y9, Y8, Y5
-	VBROADCASTSS   32(DI), Y8
-	VBROADCASTSS   36(DI), Y9
+	JLT            skip11
+	VBROADCASTSS   (DI), Y1
+	VBROADCASTSS   4(DI), Y8
 	VPERMILPS      $0xb1, Y0, Y10
-	VMULPS         Y9, Y10, Y9
-	VFMADDSUB213PS Y9, Y8, Y0
-	VBROADCASTSS   40(DI), Y8
-	VBROADCASTSS   44(DI), Y9
-	VPERMILPS      $0xb1, Y2, Y10
-	VMULPS         Y9, Y10, Y9
-	VFMADDSUB213PS Y9, Y8, Y2
-	VBROADCASTSS   48(DI), Y8
-	VBROADCASTSS   52(DI), Y9
+	VMULPS         Y8, Y10, Y8
+	VFMADDSUB213PS Y8, Y1, Y0
+	VBROADCASTSS   8(DI), Y1
+	VBROADCASTSS   12(DI), Y8
+	VPERMILPS      $0xb1, Y4, Y10
+	VMULPS         Y8, Y10, Y8
+	VFMADDSUB213PS Y8, Y1, Y4
+	VBROADCASTSS   16(DI), Y1
+	VBROADCASTSS   20(DI), Y8
+	VPERMILPS      $0xb1, Y9, Y10
+	VMULPS         Y8, Y10, Y8
+	VFMADDSUB213PS Y8, Y1, Y9
+	VBROADCASTSS   24(DI), Y1
+	VBROADCASTSS   28(DI), Y8
+	VPERMILPS      $0xb1, Y5, Y10
+	VMULPS         Y8, Y10, Y8
+	VFMADDSUB213PS Y8, Y1, Y5
+	VBROADCASTSS   32(DI), Y1
+	VBROADCASTSS   36(DI), Y8
 	VPERMILPS      $0xb1, Y7, Y10
-	VMULPS         Y9, Y10, Y9
-	VFMADDSUB213PS Y9, Y8, Y7
-	JMP            end7
+	VMULPS         Y8, Y10, Y8
+	VFMADDSUB213PS Y8, Y1, Y7
+	VBROADCASTSS   40(DI), Y1
+	VBROADCASTSS   44(DI), Y8
+	VPERMILPS      $0xb1, Y6, Y10
+	VMULPS         Y8, Y10, Y8
+	VFMADDSUB213PS Y8, Y1, Y6
+	VBROADCASTSS   48(DI), Y1
+	VBROADCASTSS   52(DI), Y8
+	VPERMILPS      $0xb1, Y2, Y10
+	VMULPS         Y8, Y10, Y8
+	VFMADDSUB213PS Y8, Y1, Y2
+	JMP            end10
 
-skip8:
+skip11:
 	CMPQ         BX, $+0
-	JEQ          skip9
-	VBROADCASTSS scale+72(FP), Y8
-	VMULPS       Y8, Y3, Y3
-	VMULPS       Y8, Y6, Y6
-	VMULPS       Y8, Y1, Y1
-	VMULPS       Y8, Y4, Y4
-	VMULPS       Y8, Y5, Y5
-	VMULPS       Y8, Y0, Y0
-	VMULPS       Y8, Y2, Y2
-	VMULPS       Y8, Y7, Y7
+	JEQ          skip12
+	VBROADCASTSS scale+72(FP), Y1
+	VMULPS       Y1, Y3, Y3
+	VMULPS       Y1, Y0, Y0
+	VMULPS       Y1, Y4, Y4
+	VMULPS       Y1, Y9, Y9
+	VMULPS       Y1, Y5, Y5
+	VMULPS       Y1, Y7, Y7
+	VMULPS       Y1, Y6, Y6
+	VMULPS       Y1, Y2, Y2
 
-skip9:
-end7:
+skip12:
+end10:
 	MOVQ    R10, R11
-	MOVQ    pass_DstStride+152(FP), R12
+	MOVQ    pass+80(FP), R12
+	MOVQ    72(R12), R12
 	VMOVUPS Y3, (AX)(R11*4)
-	ADDQ    R12, R11
-	VMOVUPS Y6, (AX)(R11*4)
-	ADDQ    R12, R11
-	VMOVUPS Y1, (AX)(R11*4)
-	ADDQ    R12, R11
-	VMOVUPS Y4, (AX)(R11*4)
-	ADDQ    R12, R11
-	VMOVUPS Y5, (AX)(R11*4)
 	ADDQ    R12, R11
 	VMOVUPS Y0, (AX)(R11*4)
 	ADDQ    R12, R11
-	VMOVUPS Y2, (AX)(R11*4)
+	VMOVUPS Y4, (AX)(R11*4)
+	ADDQ    R12, R11
+	VMOVUPS Y9, (AX)(R11*4)
+	ADDQ    R12, R11
+	VMOVUPS Y5, (AX)(R11*4)
 	ADDQ    R12, R11
 	VMOVUPS Y7, (AX)(R11*4)
+	ADDQ    R12, R11
+	VMOVUPS Y6, (AX)(R11*4)
+	ADDQ    R12, R11
+	VMOVUPS Y2, (AX)(R11*4)
 	ADDQ    $+8, R10
 	SUBQ    $+8, R9
 	CMPQ    R9, $+8
@@ -3237,50 +4457,105 @@ end7:
 
 skip5:
 	CMPQ R9, $+1
-	JLT  skip10
+	JLT  skip13
 
-loop11:
-	MOVQ           $+8, R11
-	CMPQ           R9, R11
-	CMOVQLT        R9, R11
-	VMOVQ          R11, X0
-	VPBROADCASTD   X0, Y0
-	VPCMPGTD       constants<>+40(SB), Y0, Y0
-	MOVQ           pass_AheadSrc+160(FP), R11
-	ADDQ           DX, R11
-	PREFETCHT1     (R11)
-	PREFETCHT1     64(R11)
-	MOVQ           pass_AheadDst+168(FP), R11
-	ADDQ           DX, R11
-	PREFETCHT1     (R11)
-	PREFETCHT1     64(R11)
-	MOVQ           pass_AheadStep+176(FP), R11
-	ADDQ           R11, DX
-	VMASKMOVPS     (CX)(R10*4), Y0, Y1
-	MOVQ           pass_SrcWrap+128(FP), R11
-	ADDQ           R10, R11
-	MOVQ           pass_SrcStride+120(FP), R12
-	ADDQ           R12, R11
-	VMASKMOVPS     (CX)(R11*4), Y0, Y2
-	ADDQ           R12, R11
-	VMASKMOVPS     (CX)(R11*4), Y0, Y3
-	ADDQ           R12, R11
-	VMASKMOVPS     (CX)(R11*4), Y0, Y4
-	ADDQ           R12, R11
-	VMASKMOVPS     (CX)(R11*4), Y0, Y5
-	ADDQ           R12, R11
-	VMASKMOVPS     (CX)(R11*4), Y0, Y6
-	ADDQ           R12, R11
-	VMASKMOVPS     (CX)(R11*4), Y0, Y7
-	ADDQ           R12, R11
-	VMASKMOVPS     (CX)(R11*4), Y0, Y8
+loop14:
+	MOVQ         $+8, R11
+	CMPQ         R9, R11
+	CMOVQLT      R9, R11
+	VMOVQ        R11, X0
+	VPBROADCASTD X0, Y0
+	VPCMPGTD     constants<>+40(SB), Y0, Y0
+	MOVQ         step+112(FP), R11
+	CMPQ         R11, $+0
+	JEQ          skip15
+	MOVQ         nextSrc+104(FP), R12
+	ADDQ         DX, R12
+	PREFETCHT1   (R12)
+	MOVQ         nextDst+96(FP), R12
+	ADDQ         DX, R12
+	PREFETCHT1   (R12)
+	ADDQ         R11, DX
+
+skip15:
+	VMASKMOVPS (CX)(R10*4), Y0, Y1
+	MOVQ       pass+80(FP), R11
+	MOVQ       40(R11), R11
+	ADDQ       R10, R11
+	MOVQ       pass+80(FP), R12
+	MOVQ       32(R12), R12
+	ADDQ       R12, R11
+	VMASKMOVPS (CX)(R11*4), Y0, Y2
+	ADDQ       R12, R11
+	VMASKMOVPS (CX)(R11*4), Y0, Y3
+	ADDQ       R12, R11
+	VMASKMOVPS (CX)(R11*4), Y0, Y4
+	ADDQ       R12, R11
+	VMASKMOVPS (CX)(R11*4), Y0, Y5
+	ADDQ       R12, R11
+	VMASKMOVPS (CX)(R11*4), Y0, Y6
+	ADDQ       R12, R11
+	VMASKMOVPS (CX)(R11*4), Y0, Y7
+	ADDQ       R12, R11
+	VMASKMOVPS (CX)(R11*4), Y0, Y8
+	MOVQ       pass+80(FP), R11
+	MOVQ       48(R11), R11
+	CMPQ       R11, $+0
+	JEQ        skip16
+	ADDQ       R10, R11
+	PREFETCHT0 (CX)(R11*4)
+	MOVQ       pass+80(FP), R12
+	MOVQ       40(R12), R12
+	ADDQ       R12, R11
+	MOVQ       pass+80(FP), R12
+	MOVQ       32(R12), R12
+	ADDQ       R12, R11
+	PREFETCHT0 (CX)(R11*4)
+	ADDQ       R12, R11
+	PREFETCHT0 (CX)(R11*4)
+	ADDQ       R12, R11
+	PREFETCHT0 (CX)(R11*4)
+	ADDQ       R12, R11
+	PREFETCHT0 (CX)(R11*4)
+	ADDQ       R12, R11
+	PREFETCHT0 (CX)(R11*4)
+	ADDQ       R12, R11
+	PREFETCHT0 (CX)(R11*4)
+	ADDQ       R12, R11
+	PREFETCHT0 (CX)(R11*4)
+
+skip16:
+	MOVQ       pass+80(FP), R11
+	MOVQ       80(R11), R11
+	CMPQ       R11, $+0
+	JEQ        skip17
+	ADDQ       R10, R11
+	PREFETCHT0 (AX)(R11*4)
+	MOVQ       pass+80(FP), R12
+	MOVQ       72(R12), R12
+	ADDQ       R12, R11
+	PREFETCHT0 (AX)(R11*4)
+	ADDQ       R12, R11
+	PREFETCHT0 (AX)(R11*4)
+	ADDQ       R12, R11
+	PREFETCHT0 (AX)(R11*4)
+	ADDQ       R12, R11
+	PREFETCHT0 (AX)(R11*4)
+	ADDQ       R12, R11
+	PREFETCHT0 (AX)(R11*4)
+	ADDQ       R12, R11
+	PREFETCHT0 (AX)(R11*4)
+	ADDQ       R12, R11
+	PREFETCHT0 (AX)(R11*4)
+
+skip17:
 	VADDPS         Y5, Y1, Y9
 	VSUBPS         Y5, Y1, Y1
 	VADDPS         Y7, Y3, Y5
 	VSUBPS         Y7, Y3, Y3
+	VPERMILPS      $0xb1, Y3, Y3
 	VADDPS         Y5, Y9, Y7
 	VSUBPS         Y5, Y9, Y5
-	VPERMILPS      $0xb1, Y3, Y3
 	VBROADCASTSD   constants<>+88(SB), Y9
 	VMOVAPS        Y1, Y10
 	VFNMADD231PS   Y9, Y3, Y10
@@ -3289,117 +4564,120 @@ loop11:
 	VSUBPS         Y6, Y2, Y2
 	VADDPS         Y8, Y4, Y6
 	VSUBPS         Y8, Y4, Y4
+	VPERMILPS      $0xb1, Y4, Y4
 	VADDPS         Y6, Y3, Y8
 	VSUBPS         Y6, Y3, Y3
-	VPERMILPS      $0xb1, Y4, Y4
 	VBROADCASTSD   constants<>+88(SB), Y6
 	VMOVAPS        Y2, Y9
 	VFNMADD231PS   Y6, Y4, Y9
 	VFMADD231PS    Y6, Y4, Y2
-	VBROADCASTSS   constants<>+200(SB), Y4
-	VBROADCASTSS   constants<>+208(SB), Y6
-	VPERMILPS      $0xb1, Y2, Y11
-	VMULPS         Y6, Y11, Y6
-	VFMADDSUB213PS Y6, Y4, Y2
+	VPERMILPS      $0xb1, Y2, Y4
+	VBROADCASTSD   constants<>+88(SB), Y6
+	VFMADD231PS    Y6, Y4, Y2
 	VPERMILPS      $0xb1, Y3, Y3
-	VBROADCASTSD   constants<>+88(SB), Y4
-	VMULPS         Y4, Y3, Y3
-	VBROADCASTSS   constants<>+208(SB), Y4
-	VBROADCASTSS   constants<>+208(SB), Y6
-	VPERMILPS      $0xb1, Y9, Y11
-	VMULPS         Y6, Y11, Y6
-	VFMADDSUB213PS Y6, Y4, Y9
+	VPERMILPS      $0xb1, Y9, Y4
+	VBROADCASTSD   constants<>+240(SB), Y6
+	VFMADD231PS    Y6, Y4, Y9
 	VADDPS         Y8, Y7, Y4
 	VSUBPS         Y8, Y7, Y6
-	VADDPS         Y2, Y1, Y7
-	VSUBPS         Y2, Y1, Y1
-	VADDPS         Y3, Y5, Y2
-	VSUBPS         Y3, Y5, Y3
-	VADDPS         Y9, Y10, Y5
-	VSUBPS         Y9, Y10, Y8
+	VBROADCASTSD   constants<>+248(SB), Y7
+	VMOVAPS        Y1, Y8
+	VFNMADD231PS   Y7, Y2, Y8
+	VFMADD231PS    Y7, Y2, Y1
+	VBROADCASTSD   constants<>+88(SB), Y2
+	VMOVAPS        Y5, Y7
+	VFNMADD231PS   Y2, Y3, Y7
+	VFMADD231PS    Y2, Y3, Y5
+	VBROADCASTSD   constants<>+256(SB), Y2
+	VMOVAPS        Y10, Y3
+	VFNMADD231PS   Y2, Y9, Y3
+	VFMADD231PS    Y2, Y9, Y10
 	MOVQ           twiddles_len+56(FP), R11
 	CMPQ           R11, $+1
-	JLT            skip13
-	VBROADCASTSS   (DI), Y9
-	VBROADCASTSS   4(DI), Y10
-	VPERMILPS      $0xb1, Y7, Y11
-	VMULPS         Y10, Y11, Y10
-	VFMADDSUB213PS Y10, Y9, Y7
-	VBROADCASTSS   8(DI), Y9
-	VBROADCASTSS   12(DI), Y10
-	VPERMILPS      $0xb1, Y2, Y11
-	VMULPS         Y10, Y11, Y10
-	VFMADDSUB213PS Y10, Y9, Y2
-	VBROADCASTSS   16(DI), Y9
-	VBROADCASTSS   20(DI), Y10
-	VPERMILPS      $0xb1, Y5, Y11
-	VMULPS         Y10, Y11, Y10
-	VFMADDSUB213PS Y10, Y9, Y5
-	VBROADCASTSS   24(DI), Y9
-	VBROADCASTSS   28(DI), Y10
-	VPERMILPS      $0xb1, Y6, Y11
-	VMULPS         Y10, Y11, Y10
-	VFMADDSUB213PS Y10, Y9, Y6
-	VBROADCASTSS   32(DI), Y9
-	VBROADCASTSS   36(DI), Y10
+	JLT            skip19
+	VBROADCASTSS   (DI), Y2
+	VBROADCASTSS   4(DI), Y9
 	VPERMILPS      $0xb1, Y1, Y11
-	VMULPS         Y10, Y11, Y10
-	VFMADDSUB213PS Y10, Y9, Y1
-	VBROADCASTSS   40(DI), Y9
-	VBROADCASTSS   44(DI), Y10
-	VPERMILPS      $0xb1, Y3, Y11
-	VMULPS         Y10, Y11, Y10
-	VFMADDSUB213PS Y10, Y9, Y3
-	VBROADCASTSS   48(DI), Y9
-	VBROADCASTSS   52(DI), Y10
+	VMULPS         Y9, Y11, Y9
+	VFMADDSUB213PS Y9, Y2, Y1
+	VBROADCASTSS   8(DI), Y2
+	VBROADCASTSS   12(DI), Y9
+	VPERMILPS      $0xb1, Y5, Y11
+	VMULPS         Y9, Y11, Y9
+	VFMADDSUB213PS Y9, Y2, Y5
+	VBROADCASTSS   16(DI), Y2
+	VBROADCASTSS   20(DI), Y9
+	VPERMILPS      $0xb1, Y10, Y11
+	VMULPS         Y9, Y11, Y9
+	VFMADDSUB213PS Y9, Y2, Y10
+	VBROADCASTSS   24(DI), Y2
+	VBROADCASTSS   28(DI), Y9
+	VPERMILPS      $0xb1, Y6, Y11
+	VMULPS         Y9, Y11, Y9
+	VFMADDSUB213PS Y9, Y2, Y6
+	VBROADCASTSS   32(DI), Y2
+	VBROADCASTSS   36(DI), Y9
 	VPERMILPS      $0xb1, Y8, Y11
-	VMULPS         Y10, Y11, Y10
-	VFMADDSUB213PS Y10, Y9, Y8
-	JMP            end12
+	VMULPS         Y9, Y11, Y9
+	VFMADDSUB213PS Y9, Y2, Y8
+	VBROADCASTSS   40(DI), Y2
+	VBROADCASTSS   44(DI), Y9
+	VPERMILPS      $0xb1, Y7, Y11
+	VMULPS         Y9, Y11, Y9
+	VFMADDSUB213PS Y9, Y2, Y7
+	VBROADCASTSS   48(DI), Y2
+	VBROADCASTSS   52(DI), Y9
+	VPERMILPS      $0xb1, Y3, Y11
+	VMULPS         Y9, Y11, Y9
+	VFMADDSUB213PS Y9, Y2, Y3
+	JMP            end18
 
-skip13:
+skip19:
 	CMPQ         BX, $+0
-	JEQ          skip14
-	VBROADCASTSS scale+72(FP), Y9
-	VMULPS       Y9, Y4, Y4
-	VMULPS       Y9, Y7, Y7
-	VMULPS       Y9, Y2, Y2
-	VMULPS       Y9, Y5, Y5
-	VMULPS       Y9, Y6, Y6
-	VMULPS       Y9, Y1, Y1
-	VMULPS       Y9, Y3, Y3
-	VMULPS       Y9, Y8, Y8
+	JEQ          skip20
+	VBROADCASTSS scale+72(FP), Y2
+	VMULPS       Y2, Y4, Y4
+	VMULPS       Y2, Y1, Y1
+	VMULPS       Y2, Y5, Y5
+	VMULPS       Y2, Y10, Y10
+	VMULPS       Y2, Y6, Y6
+	VMULPS       Y2, Y8, Y8
+	VMULPS       Y2, Y7, Y7
+	VMULPS       Y2, Y3, Y3
 
-skip14:
-end12:
+skip20:
+end18:
 	MOVQ       R10, R11
-	MOVQ       pass_DstStride+152(FP), R12
+	MOVQ       pass+80(FP), R12
+	MOVQ       72(R12), R12
 	VMASKMOVPS Y4, Y0, (AX)(R11*4)
-	ADDQ       R12, R11
-	VMASKMOVPS Y7, Y0, (AX)(R11*4)
-	ADDQ       R12, R11
-	VMASKMOVPS Y2, Y0, (AX)(R11*4)
-	ADDQ       R12, R11
-	VMASKMOVPS Y5, Y0, (AX)(R11*4)
-	ADDQ       R12, R11
-	VMASKMOVPS Y6, Y0, (AX)(R11*4)
 	ADDQ       R12, R11
 	VMASKMOVPS Y1, Y0, (AX)(R11*4)
 	ADDQ       R12, R11
-	VMASKMOVPS Y3, Y0, (AX)(R11*4)
+	VMASKMOVPS Y5, Y0, (AX)(R11*4)
+	ADDQ       R12, R11
+	VMASKMOVPS Y10, Y0, (AX)(R11*4)
+	ADDQ       R12, R11
+	VMASKMOVPS Y6, Y0, (AX)(R11*4)
 	ADDQ       R12, R11
 	VMASKMOVPS Y8, Y0, (AX)(R11*4)
+	ADDQ       R12, R11
+	VMASKMOVPS Y7, Y0, (AX)(R11*4)
+	ADDQ       R12, R11
+	VMASKMOVPS Y3, Y0, (AX)(R11*4)
 	ADDQ       $+8, R10
 	SUBQ       $+8, R9
 	CMPQ       R9, $+1
-	JGE        loop11
+	JGE        loop14
 
-skip10:
+skip13:
 	ADDQ   $+56, DI
-	MOVQ   pass_SrcStep+112(FP), R9
+	MOVQ   pass+80(FP), R9
+	MOVQ   24(R9), R9
 	IMUL3Q $+4, R9, R9
 	ADDQ   R9, CX
-	MOVQ   pass_DstStep+144(FP), R9
+	MOVQ   pass+80(FP), R9
+	MOVQ   64(R9), R9
 	IMUL3Q $+4, R9, R9
 	ADDQ   R9, AX
 	SUBQ   $+1, R8
@@ -3407,16 +4685,22 @@ skip10:
 	JGE    loop4
 
 skip3:
-	MOVQ   pass_SrcRow+104(FP), DI
-	MOVQ   pass_SrcStep+112(FP), R8
-	MOVQ   pass_Count+88(FP), R9
+	MOVQ   pass+80(FP), DI
+	MOVQ   16(DI), DI
+	MOVQ   pass+80(FP), R8
+	MOVQ   24(R8), R8
+	MOVQ   pass+80(FP), R9
+	MOVQ   (R9), R9
 	IMULQ  R9, R8
 	SUBQ   R8, DI
 	IMUL3Q $+4, DI, DI
 	ADDQ   DI, CX
-	MOVQ   pass_DstRow+136(FP), DI
-	MOVQ   pass_DstStep+144(FP), R8
-	MOVQ   pass_Count+88(FP), R9
+	MOVQ   pass+80(FP), DI
+	MOVQ   56(DI), DI
+	MOVQ   pass+80(FP), R8
+	MOVQ   64(R8), R8
+	MOVQ   pass+80(FP), R9
+	MOVQ   (R9), R9
 	IMULQ  R9, R8
 	SUBQ   R8, DI
 	IMUL3Q $+4, DI, DI
@@ -3429,60 +4713,116 @@ skip1:
 	VZEROUPPER
 	RET
 
-// func firstRadix8F32AVX2(dst []float32, src []float32, twiddles []float32, scale float32, pass struct{Rows int; Count int; Width int; SrcRow int; SrcStep int; SrcStride int; SrcWrap int; DstRow int; DstStep int; DstStride int; AheadSrc uintptr; AheadDst uintptr; AheadStep uintptr})
+// func firstRadix8F32AVX2(dst []float32, src []float32, twiddles []float32, scale float32, pass *struct{Count int; Width int; SrcRow int; SrcStep int; SrcStride int; SrcWrap int; SrcAhead int; DstRow int; DstStep int; DstStride int; DstAhead int}, rows int, nextDst uintptr, nextSrc uintptr, step uintptr)
 // Requires: AVX, AVX2, CMOV, FMA3, MMX+
-TEXT ·firstRadix8F32AVX2(SB), NOSPLIT, $0-184
+TEXT ·firstRadix8F32AVX2(SB), NOSPLIT, $0-120
 	MOVQ dst_base+0(FP), AX
 	MOVQ src_base+24(FP), CX
 	MOVQ $+0, DX
-	MOVQ pass_Rows+80(FP), BX
+	MOVQ rows+88(FP), BX
 	CMPQ BX, $+1
 	JLT  skip1
 
 loop2:
 	MOVQ twiddles_base+48(FP), SI
 	MOVQ AX, DI
-	MOVQ pass_Width+96(FP), R8
+	MOVQ pass+80(FP), R8
+	MOVQ 8(R8), R8
 	MOVQ $+0, R9
 	CMPQ R8, $+8
 	JLT  skip3
 
 loop4:
-	MOVQ           pass_AheadSrc+160(FP), R10
-	ADDQ           DX, R10
-	PREFETCHT1     (R10)
-	PREFETCHT1     64(R10)
-	MOVQ           pass_AheadDst+168(FP), R10
-	ADDQ           DX, R10
-	PREFETCHT1     (R10)
-	PREFETCHT1     64(R10)
-	MOVQ           pass_AheadStep+176(FP), R10
-	ADDQ           R10, DX
-	VMOVUPS        (CX)(R9*4), Y0
-	MOVQ           pass_SrcWrap+128(FP), R10
-	ADDQ           R9, R10
-	MOVQ           pass_SrcStride+120(FP), R11
-	ADDQ           R11, R10
-	VMOVUPS        (CX)(R10*4), Y1
-	ADDQ           R11, R10
-	VMOVUPS        (CX)(R10*4), Y2
-	ADDQ           R11, R10
-	VMOVUPS        (CX)(R10*4), Y3
-	ADDQ           R11, R10
-	VMOVUPS        (CX)(R10*4), Y4
-	ADDQ           R11, R10
-	VMOVUPS        (CX)(R10*4), Y5
-	ADDQ           R11, R10
-	VMOVUPS        (CX)(R10*4), Y6
-	ADDQ           R11, R10
-	VMOVUPS        (CX)(R10*4), Y7
+	MOVQ       step+112(FP), R10
+	CMPQ       R10, $+0
+	JEQ        skip5
+	MOVQ       nextSrc+104(FP), R11
+	ADDQ       DX, R11
+	PREFETCHT1 (R11)
+	MOVQ       nextDst+96(FP), R11
+	ADDQ       DX, R11
+	PREFETCHT1 (R11)
+	ADDQ       R10, DX
+
+skip5:
+	VMOVUPS    (CX)(R9*4), Y0
+	MOVQ       pass+80(FP), R10
+	MOVQ       40(R10), R10
+	ADDQ       R9, R10
+	MOVQ       pass+80(FP), R11
+	MOVQ       32(R11), R11
+	ADDQ       R11, R10
+	VMOVUPS    (CX)(R10*4), Y1
+	ADDQ       R11, R10
+	VMOVUPS    (CX)(R10*4), Y2
+	ADDQ       R11, R10
+	VMOVUPS    (CX)(R10*4), Y3
+	ADDQ       R11, R10
+	VMOVUPS    (CX)(R10*4), Y4
+	ADDQ       R11, R10
+	VMOVUPS    (CX)(R10*4), Y5
+	ADDQ       R11, R10
+	VMOVUPS    (CX)(R10*4), Y6
+	ADDQ       R11, R10
+	VMOVUPS    (CX)(R10*4), Y7
+	MOVQ       pass+80(FP), R10
+	MOVQ       48(R10), R10
+	CMPQ       R10, $+0
+	JEQ        skip6
+	ADDQ       R9, R10
+	PREFETCHT0 (CX)(R10*4)
+	MOVQ       pass+80(FP), R11
+	MOVQ       40(R11), R11
+	ADDQ       R11, R10
+	MOVQ       pass+80(FP), R11
+	MOVQ       32(R11), R11
+	ADDQ       R11, R10
+	PREFETCHT0 (CX)(R10*4)
+	ADDQ       R11, R10
+	PREFETCHT0 (CX)(R10*4)
+	ADDQ       R11, R10
+	PREFETCHT0 (CX)(R10*4)
+	ADDQ       R11, R10
+	PREFETCHT0 (CX)(R10*4)
+	ADDQ       R11, R10
+	PREFETCHT0 (CX)(R10*4)
+	ADDQ       R11, R10
+	PREFETCHT0 (CX)(R10*4)
+	ADDQ       R11, R10
+	PREFETCHT0 (CX)(R10*4)
+
+skip6:
+	MOVQ       pass+80(FP), R10
+	MOVQ       80(R10), R10
+	CMPQ       R10, $+0
+	JEQ        skip7
+	ADDQ       R9, R10
+	PREFETCHT0 (AX)(R10*4)
+	MOVQ       pass+80(FP), R11
+	MOVQ       72(R11), R11
+	ADDQ       R11, R10
+	PREFETCHT0 (AX)(R10*4)
+	ADDQ       R11, R10
+	PREFETCHT0 (AX)(R10*4)
+	ADDQ       R11, R10
+	PREFETCHT0 (AX)(R10*4)
+	ADDQ       R11, R10
+	PREFETCHT0 (AX)(R10*4)
+	ADDQ       R11, R10
+	PREFETCHT0 (AX)(R10*4)
+	ADDQ       R11, R10
+	PREFETCHT0 (AX)(R10*4)
+	ADDQ       R11, R10
+	PREFETCHT0 (AX)(R10*4)
+
+skip7:
 	VADDPS         Y4, Y0, Y8
 	VSUBPS         Y4, Y0, Y0
 	VADDPS         Y6, Y2, Y4
 	VSUBPS         Y6, Y2, Y2
+	VPERMILPS      $0xb1, Y2, Y2
 	VADDPS         Y4, Y8, Y6
 	VSUBPS         Y4, Y8, Y4
-	VPERMILPS      $0xb1, Y2, Y2
 	VBROADCASTSD   constants<>+88(SB), Y8
 	VMOVAPS        Y0, Y9
 	VFNMADD231PS   Y8, Y2, Y9
@@ -3491,93 +4831,93 @@ loop4:
 	VSUBPS         Y5, Y1, Y1
 	VADDPS         Y7, Y3, Y5
 	VSUBPS         Y7, Y3, Y3
+	VPERMILPS      $0xb1, Y3, Y3
 	VADDPS         Y5, Y2, Y7
 	VSUBPS         Y5, Y2, Y2
-	VPERMILPS      $0xb1, Y3, Y3
 	VBROADCASTSD   constants<>+88(SB), Y5
 	VMOVAPS        Y1, Y8
 	VFNMADD231PS   Y5, Y3, Y8
 	VFMADD231PS    Y5, Y3, Y1
-	VBROADCASTSS   constants<>+200(SB), Y3
-	VBROADCASTSS   constants<>+208(SB), Y5
-	VPERMILPS      $0xb1, Y1, Y10
-	VMULPS         Y5, Y10, Y5
-	VFMADDSUB213PS Y5, Y3, Y1
+	VPERMILPS      $0xb1, Y1, Y3
+	VBROADCASTSD   constants<>+88(SB), Y5
+	VFMADD231PS    Y5, Y3, Y1
 	VPERMILPS      $0xb1, Y2, Y2
-	VBROADCASTSD   constants<>+88(SB), Y3
-	VMULPS         Y3, Y2, Y2
-	VBROADCASTSS   constants<>+208(SB), Y3
-	VBROADCASTSS   constants<>+208(SB), Y5
-	VPERMILPS      $0xb1, Y8, Y10
-	VMULPS         Y5, Y10, Y5
-	VFMADDSUB213PS Y5, Y3, Y8
+	VPERMILPS      $0xb1, Y8, Y3
+	VBROADCASTSD   constants<>+240(SB), Y5
+	VFMADD231PS    Y5, Y3, Y8
 	VADDPS         Y7, Y6, Y3
 	VSUBPS         Y7, Y6, Y5
-	VADDPS         Y1, Y0, Y6
-	VSUBPS         Y1, Y0, Y0
-	VADDPS         Y2, Y4, Y1
-	VSUBPS         Y2, Y4, Y2
-	VADDPS         Y8, Y9, Y4
-	VSUBPS         Y8, Y9, Y7
-	VMOVSLDUP      (SI), Y8
-	VMOVSHDUP      (SI), Y9
-	VPERMILPS      $0xb1, Y6, Y10
-	VMULPS         Y9, Y10, Y9
-	VFMADDSUB213PS Y9, Y8, Y6
-	VMOVSLDUP      32(SI), Y8
-	VMOVSHDUP      32(SI), Y9
-	VPERMILPS      $0xb1, Y1, Y10
-	VMULPS         Y9, Y10, Y9
-	VFMADDSUB213PS Y9, Y8, Y1
-	VMOVSLDUP      64(SI), Y8
-	VMOVSHDUP      64(SI), Y9
-	VPERMILPS      $0xb1, Y4, Y10
-	VMULPS         Y9, Y10, Y9
-	VFMADDSUB213PS Y9, Y8, Y4
-	VMOVSLDUP      96(SI), Y8
-	VMOVSHDUP      96(SI), Y9
-	VPERMILPS      $0xb1, Y5, Y10
-	VMULPS         Y9, Y10, Y9
-	VFMADDSUB213PS Y9, Y8, Y5
-	VMOVSLDUP      128(SI), Y8
-	VMOVSHDUP      128(SI), Y9
+	VBROADCASTSD   constants<>+248(SB), Y6
+	VMOVAPS        Y0, Y7
+	VFNMADD231PS   Y6, Y1, Y7
+	VFMADD231PS    Y6, Y1, Y0
+	VBROADCASTSD   constants<>+88(SB), Y1
+	VMOVAPS        Y4, Y6
+	VFNMADD231PS   Y1, Y2, Y6
+	VFMADD231PS    Y1, Y2, Y4
+	VBROADCASTSD   constants<>+256(SB), Y1
+	VMOVAPS        Y9, Y2
+	VFNMADD231PS   Y1, Y8, Y2
+	VFMADD231PS    Y1, Y8, Y9
+	VMOVSLDUP      (SI), Y1
+	VMOVSHDUP      (SI), Y8
 	VPERMILPS      $0xb1, Y0, Y10
-	VMULPS         Y9, Y10, Y9
-	VFMADDSUB213PS Y9, Y8, Y0
-	VMOVSLDUP      160(SI), Y8
-	VMOVSHDUP      160(SI), Y9
-	VPERMILPS      $0xb1, Y2, Y10
-	VMULPS         Y9, Y10, Y9
-	VFMADDSUB213PS Y9, Y8, Y2
-	VMOVSLDUP      192(SI), Y8
-	VMOVSHDUP      192(SI), Y9
+	VMULPS         Y8, Y10, Y8
+	VFMADDSUB213PS Y8, Y1, Y0
+	VMOVSLDUP      32(SI), Y1
+	VMOVSHDUP      32(SI), Y8
+	VPERMILPS      $0xb1, Y4, Y10
+	VMULPS         Y8, Y10, Y8
+	VFMADDSUB213PS Y8, Y1, Y4
+	VMOVSLDUP      64(SI), Y1
+	VMOVSHDUP      64(SI), Y8
+	VPERMILPS      $0xb1, Y9, Y10
+	VMULPS         Y8, Y10, Y8
+	VFMADDSUB213PS Y8, Y1, Y9
+	VMOVSLDUP      96(SI), Y1
+	VMOVSHDUP      96(SI), Y8
+	VPERMILPS      $0xb1, Y5, Y10
+	VMULPS         Y8, Y10, Y8
+	VFMADDSUB213PS Y8, Y1, Y5
+	VMOVSLDUP      128(SI), Y1
+	VMOVSHDUP      128(SI), Y8
 	VPERMILPS      $0xb1, Y7, Y10
-	VMULPS         Y9, Y10, Y9
-	VFMADDSUB213PS Y9, Y8, Y7
-	VUNPCKLPD      Y6, Y3, Y8
-	VUNPCKHPD      Y6, Y3, Y3
-	VUNPCKLPD      Y4, Y1, Y6
-	VUNPCKHPD      Y4, Y1, Y1
-	VPERM2F128     $0x20, Y6, Y8, Y4
-	VPERM2F128     $0x31, Y6, Y8, Y6
-	VPERM2F128     $0x20, Y1, Y3, Y8
-	VPERM2F128     $0x31, Y1, Y3, Y1
-	VMOVUPS        Y4, (DI)
-	VMOVUPS        Y8, 64(DI)
-	VMOVUPS        Y6, 128(DI)
-	VMOVUPS        Y1, 192(DI)
-	VUNPCKLPD      Y0, Y5, Y1
-	VUNPCKHPD      Y0, Y5, Y0
-	VUNPCKLPD      Y7, Y2, Y3
-	VUNPCKHPD      Y7, Y2, Y2
-	VPERM2F128     $0x20, Y3, Y1, Y4
+	VMULPS         Y8, Y10, Y8
+	VFMADDSUB213PS Y8, Y1, Y7
+	VMOVSLDUP      160(SI), Y1
+	VMOVSHDUP      160(SI), Y8
+	VPERMILPS      $0xb1, Y6, Y10
+	VMULPS         Y8, Y10, Y8
+	VFMADDSUB213PS Y8, Y1, Y6
+	VMOVSLDUP      192(SI), Y1
+	VMOVSHDUP      192(SI), Y8
+	VPERMILPS      $0xb1, Y2, Y10
+	VMULPS         Y8, Y10, Y8
+	VFMADDSUB213PS Y8, Y1, Y2
+	VUNPCKLPD      Y0, Y3, Y1
+	VUNPCKHPD      Y0, Y3, Y0
+	VUNPCKLPD      Y9, Y4, Y3
+	VUNPCKHPD      Y9, Y4, Y4
+	VPERM2F128     $0x20, Y3, Y1, Y8
 	VPERM2F128     $0x31, Y3, Y1, Y1
-	VPERM2F128     $0x20, Y2, Y0, Y3
-	VPERM2F128     $0x31, Y2, Y0, Y0
+	VPERM2F128     $0x20, Y4, Y0, Y3
+	VPERM2F128     $0x31, Y4, Y0, Y0
+	VMOVUPS        Y8, (DI)
+	VMOVUPS        Y3, 64(DI)
+	VMOVUPS        Y1, 128(DI)
+	VMOVUPS        Y0, 192(DI)
+	VUNPCKLPD      Y7, Y5, Y0
+	VUNPCKHPD      Y7, Y5, Y1
+	VUNPCKLPD      Y2, Y6, Y3
+	VUNPCKHPD      Y2, Y6, Y2
+	VPERM2F128     $0x20, Y3, Y0, Y4
+	VPERM2F128     $0x31, Y3, Y0, Y0
+	VPERM2F128     $0x20, Y2, Y1, Y3
+	VPERM2F128     $0x31, Y2, Y1, Y1
 	VMOVUPS        Y4, 32(DI)
 	VMOVUPS        Y3, 96(DI)
-	VMOVUPS        Y1, 160(DI)
-	VMOVUPS        Y0, 224(DI)
+	VMOVUPS        Y0, 160(DI)
+	VMOVUPS        Y1, 224(DI)
 	ADDQ           $+224, SI
 	ADDQ           $+256, DI
 	ADDQ           $+8, R9
@@ -3587,50 +4927,105 @@ loop4:
 
 skip3:
 	CMPQ R8, $+1
-	JLT  skip5
+	JLT  skip8
 
-loop6:
-	MOVQ           $+8, R10
-	CMPQ           R8, R10
-	CMOVQLT        R8, R10
-	VMOVQ          R10, X0
-	VPBROADCASTD   X0, Y0
-	VPCMPGTD       constants<>+40(SB), Y0, Y0
-	MOVQ           pass_AheadSrc+160(FP), R10
-	ADDQ           DX, R10
-	PREFETCHT1     (R10)
-	PREFETCHT1     64(R10)
-	MOVQ           pass_AheadDst+168(FP), R10
-	ADDQ           DX, R10
-	PREFETCHT1     (R10)
-	PREFETCHT1     64(R10)
-	MOVQ           pass_AheadStep+176(FP), R10
-	ADDQ           R10, DX
-	VMASKMOVPS     (CX)(R9*4), Y0, Y1
-	MOVQ           pass_SrcWrap+128(FP), R10
-	ADDQ           R9, R10
-	MOVQ           pass_SrcStride+120(FP), R11
-	ADDQ           R11, R10
-	VMASKMOVPS     (CX)(R10*4), Y0, Y2
-	ADDQ           R11, R10
-	VMASKMOVPS     (CX)(R10*4), Y0, Y3
-	ADDQ           R11, R10
-	VMASKMOVPS     (CX)(R10*4), Y0, Y4
-	ADDQ           R11, R10
-	VMASKMOVPS     (CX)(R10*4), Y0, Y5
-	ADDQ           R11, R10
-	VMASKMOVPS     (CX)(R10*4), Y0, Y6
-	ADDQ           R11, R10
-	VMASKMOVPS     (CX)(R10*4), Y0, Y7
-	ADDQ           R11, R10
-	VMASKMOVPS     (CX)(R10*4), Y0, Y0
+loop9:
+	MOVQ         $+8, R10
+	CMPQ         R8, R10
+	CMOVQLT      R8, R10
+	VMOVQ        R10, X0
+	VPBROADCASTD X0, Y0
+	VPCMPGTD     constants<>+40(SB), Y0, Y0
+	MOVQ         step+112(FP), R10
+	CMPQ         R10, $+0
+	JEQ          skip10
+	MOVQ         nextSrc+104(FP), R11
+	ADDQ         DX, R11
+	PREFETCHT1   (R11)
+	MOVQ         nextDst+96(FP), R11
+	ADDQ         DX, R11
+	PREFETCHT1   (R11)
+	ADDQ         R10, DX
+
+skip10:
+	VMASKMOVPS (CX)(R9*4), Y0, Y1
+	MOVQ       pass+80(FP), R10
+	MOVQ       40(R10), R10
+	ADDQ       R9, R10
+	MOVQ       pass+80(FP), R11
+	MOVQ       32(R11), R11
+	ADDQ       R11, R10
+	VMASKMOVPS (CX)(R10*4), Y0, Y2
+	ADDQ       R11, R10
+	VMASKMOVPS (CX)(R10*4), Y0, Y3
+	ADDQ       R11, R10
+	VMASKMOVPS (CX)(R10*4), Y0, Y4
+	ADDQ       R11, R10
+	VMASKMOVPS (CX)(R10*4), Y0, Y5
+	ADDQ       R11, R10
+	VMASKMOVPS (CX)(R10*4), Y0, Y6
+	ADDQ       R11, R10
+	VMASKMOVPS (CX)(R10*4), Y0, Y7
+	ADDQ       R11, R10
+	VMASKMOVPS (CX)(R10*4), Y0, Y0
+	MOVQ       pass+80(FP), R10
+	MOVQ       48(R10), R10
+	CMPQ       R10, $+0
+	JEQ        skip11
+	ADDQ       R9, R10
+	PREFETCHT0 (CX)(R10*4)
+	MOVQ       pass+80(FP), R11
+	MOVQ       40(R11), R11
+	ADDQ       R11, R10
+	MOVQ       pass+80(FP), R11
+	MOVQ       32(R11), R11
+	ADDQ       R11, R10
+	PREFETCHT0 (CX)(R10*4)
+	ADDQ       R11, R10
+	PREFETCHT0 (CX)(R10*4)
+	ADDQ       R11, R10
+	PREFETCHT0 (CX)(R10*4)
+	ADDQ       R11, R10
+	PREFETCHT0 (CX)(R10*4)
+	ADDQ       R11, R10
+	PREFETCHT0 (CX)(R10*4)
+	ADDQ       R11, R10
+	PREFETCHT0 (CX)(R10*4)
+	ADDQ       R11, R10
+	PREFETCHT0 (CX)(R10*4)
+
+skip11:
+	MOVQ       pass+80(FP), R10
+	MOVQ       80(R10), R10
+	CMPQ       R10, $+0
+	JEQ        skip12
+	ADDQ       R9, R10
+	PREFETCHT0 (AX)(R10*4)
+	MOVQ       pass+80(FP), R11
+	MOVQ       72(R11), R11
+	ADDQ       R11, R10
+	PREFETCHT0 (AX)(R10*4)
+	ADDQ       R11, R10
+	PREFETCHT0 (AX)(R10*4)
+	ADDQ       R11, R10
+	PREFETCHT0 (AX)(R10*4)
+	ADDQ       R11, R10
+	PREFETCHT0 (AX)(R10*4)
+	ADDQ       R11, R10
+	PREFETCHT0 (AX)(R10*4)
+	ADDQ       R11, R10
+	PREFETCHT0 (AX)(R10*4)
+	ADDQ       R11, R10
+	PREFETCHT0 (AX)(R10*4)
+
+skip12:
 	VADDPS         Y5, Y1, Y8
 	VSUBPS         Y5, Y1, Y1
 	VADDPS         Y7, Y3, Y5
 	VSUBPS         Y7, Y3, Y3
+	VPERMILPS      $0xb1, Y3, Y3
 	VADDPS         Y5, Y8, Y7
 	VSUBPS         Y5, Y8, Y5
-	VPERMILPS      $0xb1, Y3, Y3
 	VBROADCASTSD   constants<>+88(SB), Y8
 	VMOVAPS        Y1, Y9
 	VFNMADD231PS   Y8, Y3, Y9
@@ -3639,137 +5034,139 @@ loop6:
 	VSUBPS         Y6, Y2, Y2
 	VADDPS         Y0, Y4, Y6
 	VSUBPS         Y0, Y4, Y0
+	VPERMILPS      $0xb1, Y0, Y0
 	VADDPS         Y6, Y3, Y4
 	VSUBPS         Y6, Y3, Y3
-	VPERMILPS      $0xb1, Y0, Y0
 	VBROADCASTSD   constants<>+88(SB), Y6
 	VMOVAPS        Y2, Y8
 	VFNMADD231PS   Y6, Y0, Y8
 	VFMADD231PS    Y6, Y0, Y2
-	VBROADCASTSS   constants<>+200(SB), Y0
-	VBROADCASTSS   constants<>+208(SB), Y6
-	VPERMILPS      $0xb1, Y2, Y10
-	VMULPS         Y6, Y10, Y6
-	VFMADDSUB213PS Y6, Y0, Y2
+	VPERMILPS      $0xb1, Y2, Y0
+	VBROADCASTSD   constants<>+88(SB), Y6
+	VFMADD231PS    Y6, Y0, Y2
 	VPERMILPS      $0xb1, Y3, Y0
-	VBROADCASTSD   constants<>+88(SB), Y3
-	VMULPS         Y3, Y0, Y0
-	VBROADCASTSS   constants<>+208(SB), Y3
-	VBROADCASTSS   constants<>+208(SB), Y6
-	VPERMILPS      $0xb1, Y8, Y10
-	VMULPS         Y6, Y10, Y6
-	VFMADDSUB213PS Y6, Y3, Y8
+	VPERMILPS      $0xb1, Y8, Y3
+	VBROADCASTSD   constants<>+240(SB), Y6
+	VFMADD231PS    Y6, Y3, Y8
 	VADDPS         Y4, Y7, Y3
 	VSUBPS         Y4, Y7, Y4
-	VADDPS         Y2, Y1, Y6
-	VSUBPS         Y2, Y1, Y1
-	VADDPS         Y0, Y5, Y2
-	VSUBPS         Y0, Y5, Y0
-	VADDPS         Y8, Y9, Y5
-	VSUBPS         Y8, Y9, Y7
-	VMOVSLDUP      (SI), Y8
-	VMOVSHDUP      (SI), Y9
-	VPERMILPS      $0xb1, Y6, Y10
-	VMULPS         Y9, Y10, Y9
-	VFMADDSUB213PS Y9, Y8, Y6
-	VMOVSLDUP      32(SI), Y8
-	VMOVSHDUP      32(SI), Y9
-	VPERMILPS      $0xb1, Y2, Y10
-	VMULPS         Y9, Y10, Y9
-	VFMADDSUB213PS Y9, Y8, Y2
-	VMOVSLDUP      64(SI), Y8
-	VMOVSHDUP      64(SI), Y9
-	VPERMILPS      $0xb1, Y5, Y10
-	VMULPS         Y9, Y10, Y9
-	VFMADDSUB213PS Y9, Y8, Y5
-	VMOVSLDUP      96(SI), Y8
-	VMOVSHDUP      96(SI), Y9
-	VPERMILPS      $0xb1, Y4, Y10
-	VMULPS         Y9, Y10, Y9
-	VFMADDSUB213PS Y9, Y8, Y4
-	VMOVSLDUP      128(SI), Y8
-	VMOVSHDUP      128(SI), Y9
+	VBROADCASTSD   constants<>+248(SB), Y6
+	VMOVAPS        Y1, Y7
+	VFNMADD231PS   Y6, Y2, Y7
+	VFMADD231PS    Y6, Y2, Y1
+	VBROADCASTSD   constants<>+88(SB), Y2
+	VMOVAPS        Y5, Y6
+	VFNMADD231PS   Y2, Y0, Y6
+	VFMADD231PS    Y2, Y0, Y5
+	VBROADCASTSD   constants<>+256(SB), Y0
+	VMOVAPS        Y9, Y2
+	VFNMADD231PS   Y0, Y8, Y2
+	VFMADD231PS    Y0, Y8, Y9
+	VMOVSLDUP      (SI), Y0
+	VMOVSHDUP      (SI), Y8
 	VPERMILPS      $0xb1, Y1, Y10
-	VMULPS         Y9, Y10, Y9
-	VFMADDSUB213PS Y9, Y8, Y1
-	VMOVSLDUP      160(SI), Y8
-	VMOVSHDUP      160(SI), Y9
-	VPERMILPS      $0xb1, Y0, Y10
-	VMULPS         Y9, Y10, Y9
-	VFMADDSUB213PS Y9, Y8, Y0
-	VMOVSLDUP      192(SI), Y8
-	VMOVSHDUP      192(SI), Y9
+	VMULPS         Y8, Y10, Y8
+	VFMADDSUB213PS Y8, Y0, Y1
+	VMOVSLDUP      32(SI), Y0
+	VMOVSHDUP      32(SI), Y8
+	VPERMILPS      $0xb1, Y5, Y10
+	VMULPS         Y8, Y10, Y8
+	VFMADDSUB213PS Y8, Y0, Y5
+	VMOVSLDUP      64(SI), Y0
+	VMOVSHDUP      64(SI), Y8
+	VPERMILPS      $0xb1, Y9, Y10
+	VMULPS         Y8, Y10, Y8
+	VFMADDSUB213PS Y8, Y0, Y9
+	VMOVSLDUP      96(SI), Y0
+	VMOVSHDUP      96(SI), Y8
+	VPERMILPS      $0xb1, Y4, Y10
+	VMULPS         Y8, Y10, Y8
+	VFMADDSUB213PS Y8, Y0, Y4
+	VMOVSLDUP      128(SI), Y0
+	VMOVSHDUP      128(SI), Y8
 	VPERMILPS      $0xb1, Y7, Y10
-	VMULPS         Y9, Y10, Y9
-	VFMADDSUB213PS Y9, Y8, Y7
-	VUNPCKLPD      Y6, Y3, Y8
-	VUNPCKHPD      Y6, Y3, Y3
-	VUNPCKLPD      Y5, Y2, Y6
-	VUNPCKHPD      Y5, Y2, Y2
-	VPERM2F128     $0x20, Y6, Y8, Y5
-	VPERM2F128     $0x31, Y6, Y8, Y6
-	VPERM2F128     $0x20, Y2, Y3, Y8
-	VPERM2F128     $0x31, Y2, Y3, Y2
+	VMULPS         Y8, Y10, Y8
+	VFMADDSUB213PS Y8, Y0, Y7
+	VMOVSLDUP      160(SI), Y0
+	VMOVSHDUP      160(SI), Y8
+	VPERMILPS      $0xb1, Y6, Y10
+	VMULPS         Y8, Y10, Y8
+	VFMADDSUB213PS Y8, Y0, Y6
+	VMOVSLDUP      192(SI), Y0
+	VMOVSHDUP      192(SI), Y8
+	VPERMILPS      $0xb1, Y2, Y10
+	VMULPS         Y8, Y10, Y8
+	VFMADDSUB213PS Y8, Y0, Y2
+	VUNPCKLPD      Y1, Y3, Y0
+	VUNPCKHPD      Y1, Y3, Y1
+	VUNPCKLPD      Y9, Y5, Y3
+	VUNPCKHPD      Y9, Y5, Y5
+	VPERM2F128     $0x20, Y3, Y0, Y8
+	VPERM2F128     $0x31, Y3, Y0, Y0
+	VPERM2F128     $0x20, Y5, Y1, Y3
+	VPERM2F128     $0x31, Y5, Y1, Y1
 	CMPQ           R8, $+1
-	JLT            skip7
-	VMOVUPS        Y5, (DI)
-
-skip7:
-	CMPQ    R8, $+3
-	JLT     skip8
-	VMOVUPS Y8, 64(DI)
-
-skip8:
-	CMPQ    R8, $+5
-	JLT     skip9
-	VMOVUPS Y6, 128(DI)
-
-skip9:
-	CMPQ    R8, $+7
-	JLT     skip10
-	VMOVUPS Y2, 192(DI)
-
-skip10:
-	VUNPCKLPD  Y1, Y4, Y2
-	VUNPCKHPD  Y1, Y4, Y1
-	VUNPCKLPD  Y7, Y0, Y3
-	VUNPCKHPD  Y7, Y0, Y0
-	VPERM2F128 $0x20, Y3, Y2, Y4
-	VPERM2F128 $0x31, Y3, Y2, Y2
-	VPERM2F128 $0x20, Y0, Y1, Y3
-	VPERM2F128 $0x31, Y0, Y1, Y0
-	CMPQ       R8, $+1
-	JLT        skip11
-	VMOVUPS    Y4, 32(DI)
-
-skip11:
-	CMPQ    R8, $+3
-	JLT     skip12
-	VMOVUPS Y3, 96(DI)
-
-skip12:
-	CMPQ    R8, $+5
-	JLT     skip13
-	VMOVUPS Y2, 160(DI)
+	JLT            skip13
+	VMOVUPS        Y8, (DI)
 
 skip13:
-	CMPQ    R8, $+7
+	CMPQ    R8, $+3
 	JLT     skip14
-	VMOVUPS Y0, 224(DI)
+	VMOVUPS Y3, 64(DI)
 
 skip14:
+	CMPQ    R8, $+5
+	JLT     skip15
+	VMOVUPS Y0, 128(DI)
+
+skip15:
+	CMPQ    R8, $+7
+	JLT     skip16
+	VMOVUPS Y1, 192(DI)
+
+skip16:
+	VUNPCKLPD  Y7, Y4, Y0
+	VUNPCKHPD  Y7, Y4, Y1
+	VUNPCKLPD  Y2, Y6, Y3
+	VUNPCKHPD  Y2, Y6, Y2
+	VPERM2F128 $0x20, Y3, Y0, Y4
+	VPERM2F128 $0x31, Y3, Y0, Y0
+	VPERM2F128 $0x20, Y2, Y1, Y3
+	VPERM2F128 $0x31, Y2, Y1, Y1
+	CMPQ       R8, $+1
+	JLT        skip17
+	VMOVUPS    Y4, 32(DI)
+
+skip17:
+	CMPQ    R8, $+3
+	JLT     skip18
+	VMOVUPS Y3, 96(DI)
+
+skip18:
+	CMPQ    R8, $+5
+	JLT     skip19
+	VMOVUPS Y0, 160(DI)
+
+skip19:
+	CMPQ    R8, $+7
+	JLT     skip20
+	VMOVUPS Y1, 224(DI)
+
+skip20:
 	ADDQ $+224, SI
 	ADDQ $+256, DI
 	ADDQ $+8, R9
 	SUBQ $+8, R8
 	CMPQ R8, $+1
-	JGE  loop6
+	JGE  loop9
 
-skip5:
-	MOVQ   pass_SrcRow+104(FP), SI
+skip8:
+	MOVQ   pass+80(FP), SI
+	MOVQ   16(SI), SI
 	IMUL3Q $+4, SI, SI
 	ADDQ   SI, CX
-	MOVQ   pass_DstRow+136(FP), SI
+	MOVQ   pass+80(FP), SI
+	MOVQ   56(SI), SI
 	IMUL3Q $+4, SI, SI
 	ADDQ   SI, AX
 	SUBQ   $+1, BX
@@ -3780,9 +5177,9 @@ skip1:
 	VZEROUPPER
 	RET
 
-// func radix9F32AVX2(dst []float32, src []float32, twiddles []float32, scale float32, pass struct{Rows int; Count int; Width int; SrcRow int; SrcStep int; SrcStride int; SrcWrap int; DstRow int; DstStep int; DstStride int; AheadSrc uintptr; AheadDst uintptr; AheadStep uintptr})
+// func radix9F32AVX2(dst []float32, src []float32, twiddles []float32, scale float32, pass *struct{Count int; Width int; SrcRow int; SrcStep int; SrcStride int; SrcWrap int; SrcAhead int; DstRow int; DstStep int; DstStride int; DstAhead int}, rows int, nextDst uintptr, nextSrc uintptr, step uintptr)
 // Requires: AVX, AVX2, CMOV, FMA3, MMX+
-TEXT ·radix9F32AVX2(SB), NOSPLIT, $0-184
+TEXT ·radix9F32AVX2(SB), NOSPLIT, $0-120
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         src_base+24(FP), CX
 	MOVQ         $+0, DX
@@ -3790,221 +5187,283 @@ TEXT ·radix9F32AVX2(SB), NOSPLIT, $0-184
 	VBROADCASTSS constants<>+0(SB), Y1
 	VCMPPS       $0x04, Y1, Y0, Y0
 	VMOVMSKPS    Y0, BX
-	MOVQ         pass_Rows+80(FP), SI
+	MOVQ         rows+88(FP), SI
 	CMPQ         SI, $+1
 	JLT          skip1
 
 loop2:
 	MOVQ twiddles_base+48(FP), DI
-	MOVQ pass_Count+88(FP), R8
+	MOVQ pass+80(FP), R8
+	MOVQ (R8), R8
 	CMPQ R8, $+1
 	JLT  skip3
 
 loop4:
-	MOVQ pass_Width+96(FP), R9
+	MOVQ pass+80(FP), R9
+	MOVQ 8(R9), R9
 	MOVQ $+0, R10
 	CMPQ R9, $+8
 	JLT  skip5
 
 loop6:
-	MOVQ           pass_AheadSrc+160(FP), R11
-	ADDQ           DX, R11
-	PREFETCHT1     (R11)
-	PREFETCHT1     64(R11)
-	PREFETCHT1     128(R11)
-	MOVQ           pass_AheadDst+168(FP), R11
-	ADDQ           DX, R11
-	PREFETCHT1     (R11)
-	PREFETCHT1     64(R11)
-	PREFETCHT1     128(R11)
-	MOVQ           pass_AheadStep+176(FP), R11
-	ADDQ           R11, DX
-	VMOVUPS        (CX)(R10*4), Y0
-	MOVQ           pass_SrcWrap+128(FP), R11
-	ADDQ           R10, R11
-	MOVQ           pass_SrcStride+120(FP), R12
-	ADDQ           R12, R11
-	VMOVUPS        (CX)(R11*4), Y1
-	ADDQ           R12, R11
-	VMOVUPS        (CX)(R11*4), Y2
-	ADDQ           R12, R11
-	VMOVUPS        (CX)(R11*4), Y3
-	ADDQ           R12, R11
-	VMOVUPS        (CX)(R11*4), Y4
-	ADDQ           R12, R11
-	VMOVUPS        (CX)(R11*4), Y5
-	ADDQ           R12, R11
-	VMOVUPS        (CX)(R11*4), Y6
-	ADDQ           R12, R11
-	VMOVUPS        (CX)(R11*4), Y7
-	ADDQ           R12, R11
-	VMOVUPS        (CX)(R11*4), Y8
+	MOVQ       step+112(FP), R11
+	CMPQ       R11, $+0
+	JEQ        skip7
+	MOVQ       nextSrc+104(FP), R12
+	ADDQ       DX, R12
+	PREFETCHT1 (R12)
+	PREFETCHT1 128(R12)
+	MOVQ       nextDst+96(FP), R12
+	ADDQ       DX, R12
+	PREFETCHT1 (R12)
+	PREFETCHT1 128(R12)
+	ADDQ       R11, DX
+
+skip7:
+	VMOVUPS    (CX)(R10*4), Y0
+	MOVQ       pass+80(FP), R11
+	MOVQ       40(R11), R11
+	ADDQ       R10, R11
+	MOVQ       pass+80(FP), R12
+	MOVQ       32(R12), R12
+	ADDQ       R12, R11
+	VMOVUPS    (CX)(R11*4), Y1
+	ADDQ       R12, R11
+	VMOVUPS    (CX)(R11*4), Y2
+	ADDQ       R12, R11
+	VMOVUPS    (CX)(R11*4), Y3
+	ADDQ       R12, R11
+	VMOVUPS    (CX)(R11*4), Y4
+	ADDQ       R12, R11
+	VMOVUPS    (CX)(R11*4), Y5
+	ADDQ       R12, R11
+	VMOVUPS    (CX)(R11*4), Y6
+	ADDQ       R12, R11
+	VMOVUPS    (CX)(R11*4), Y7
+	ADDQ       R12, R11
+	VMOVUPS    (CX)(R11*4), Y8
+	MOVQ       pass+80(FP), R11
+	MOVQ       48(R11), R11
+	CMPQ       R11, $+0
+	JEQ        skip8
+	ADDQ       R10, R11
+	PREFETCHT0 (CX)(R11*4)
+	MOVQ       pass+80(FP), R12
+	MOVQ       40(R12), R12
+	ADDQ       R12, R11
+	MOVQ       pass+80(FP), R12
+	MOVQ       32(R12), R12
+	ADDQ       R12, R11
+	PREFETCHT0 (CX)(R11*4)
+	ADDQ       R12, R11
+	PREFETCHT0 (CX)(R11*4)
+	ADDQ       R12, R11
+	PREFETCHT0 (CX)(R11*4)
+	ADDQ       R12, R11
+	PREFETCHT0 (CX)(R11*4)
+	ADDQ       R12, R11
+	PREFETCHT0 (CX)(R11*4)
+	ADDQ       R12, R11
+	PREFETCHT0 (CX)(R11*4)
+	ADDQ       R12, R11
+	PREFETCHT0 (CX)(R11*4)
+	ADDQ       R12, R11
+	PREFETCHT0 (CX)(R11*4)
+
+skip8:
+	MOVQ       pass+80(FP), R11
+	MOVQ       80(R11), R11
+	CMPQ       R11, $+0
+	JEQ        skip9
+	ADDQ       R10, R11
+	PREFETCHT0 (AX)(R11*4)
+	MOVQ       pass+80(FP), R12
+	MOVQ       72(R12), R12
+	ADDQ       R12, R11
+	PREFETCHT0 (AX)(R11*4)
+	ADDQ       R12, R11
+	PREFETCHT0 (AX)(R11*4)
+	ADDQ       R12, R11
+	PREFETCHT0 (AX)(R11*4)
+	ADDQ       R12, R11
+	PREFETCHT0 (AX)(R11*4)
+	ADDQ       R12, R11
+	PREFETCHT0 (AX)(R11*4)
+	ADDQ       R12, R11
+	PREFETCHT0 (AX)(R11*4)
+	ADDQ       R12, R11
+	PREFETCHT0 (AX)(R11*4)
+	ADDQ       R12, R11
+	PREFETCHT0 (AX)(R11*4)
+
+skip9:
 	VADDPS         Y6, Y3, Y9
 	VSUBPS         Y6, Y3, Y3
 	VPERMILPS      $0xb1, Y3, Y3
-	VBROADCASTSS   constants<>+72(SB), Y6
+	VBROADCASTSD   constants<>+72(SB), Y6
 	VMOVAPS        Y0, Y10
 	VFMADD231PS    Y6, Y9, Y10
 	VBROADCASTSD   constants<>+80(SB), Y6
-	VMULPS         Y6, Y3, Y3
-	VADDPS         Y3, Y10, Y6
-	VSUBPS         Y3, Y10, Y3
+	VMOVAPS        Y10, Y11
+	VFNMADD231PS   Y6, Y3, Y11
+	VFMADD231PS    Y6, Y3, Y10
 	VADDPS         Y9, Y0, Y0
-	VADDPS         Y7, Y4, Y9
+	VADDPS         Y7, Y4, Y3
 	VSUBPS         Y7, Y4, Y4
 	VPERMILPS      $0xb1, Y4, Y4
-	VBROADCASTSS   constants<>+72(SB), Y7
-	VMOVAPS        Y1, Y10
-	VFMADD231PS    Y7, Y9, Y10
-	VBROADCASTSD   constants<>+80(SB), Y7
-	VMULPS         Y7, Y4, Y4
-	VADDPS         Y4, Y10, Y7
-	VSUBPS         Y4, Y10, Y4
-	VADDPS         Y9, Y1, Y1
-	VBROADCASTSS   constants<>+216(SB), Y9
-	VBROADCASTSS   constants<>+224(SB), Y10
-	VPERMILPS      $0xb1, Y7, Y11
-	VMULPS         Y10, Y11, Y10
-	VFMADDSUB213PS Y10, Y9, Y7
-	VBROADCASTSS   constants<>+232(SB), Y9
-	VBROADCASTSS   constants<>+240(SB), Y10
-	VPERMILPS      $0xb1, Y4, Y11
-	VMULPS         Y10, Y11, Y10
-	VFMADDSUB213PS Y10, Y9, Y4
-	VADDPS         Y8, Y5, Y9
-	VSUBPS         Y8, Y5, Y5
-	VPERMILPS      $0xb1, Y5, Y5
-	VBROADCASTSS   constants<>+72(SB), Y8
-	VMOVAPS        Y2, Y10
-	VFMADD231PS    Y8, Y9, Y10
-	VBROADCASTSD   constants<>+80(SB), Y8
-	VMULPS         Y8, Y5, Y5
-	VADDPS         Y5, Y10, Y8
-	VSUBPS         Y5, Y10, Y5
-	VADDPS         Y9, Y2, Y2
-	VBROADCASTSS   constants<>+232(SB), Y9
-	VBROADCASTSS   constants<>+240(SB), Y10
-	VPERMILPS      $0xb1, Y8, Y11
-	VMULPS         Y10, Y11, Y10
-	VFMADDSUB213PS Y10, Y9, Y8
-	VBROADCASTSS   constants<>+248(SB), Y9
-	VBROADCASTSS   constants<>+256(SB), Y10
-	VPERMILPS      $0xb1, Y5, Y11
-	VMULPS         Y10, Y11, Y10
-	VFMADDSUB213PS Y10, Y9, Y5
-	VADDPS         Y2, Y1, Y9
+	VBROADCASTSD   constants<>+72(SB), Y6
+	VMOVAPS        Y1, Y7
+	VFMADD231PS    Y6, Y3, Y7
+	VBROADCASTSD   constants<>+80(SB), Y6
+	VMOVAPS        Y7, Y9
+	VFNMADD231PS   Y6, Y4, Y9
+	VFMADD231PS    Y6, Y4, Y7
+	VADDPS         Y3, Y1, Y1
+	VPERMILPS      $0xb1, Y7, Y3
+	VBROADCASTSD   constants<>+264(SB), Y4
+	VFMADD231PS    Y4, Y3, Y7
+	VPERMILPS      $0xb1, Y9, Y3
+	VBROADCASTSD   constants<>+272(SB), Y4
+	VFMADD231PS    Y4, Y3, Y9
+	VADDPS         Y8, Y5, Y3
+	VSUBPS         Y8, Y5, Y4
+	VPERMILPS      $0xb1, Y4, Y4
+	VBROADCASTSD   constants<>+72(SB), Y5
+	VMOVAPS        Y2, Y6
+	VFMADD231PS    Y5, Y3, Y6
+	VBROADCASTSD   constants<>+80(SB), Y5
+	VMOVAPS        Y6, Y8
+	VFNMADD231PS   Y5, Y4, Y8
+	VFMADD231PS    Y5, Y4, Y6
+	VADDPS         Y3, Y2, Y2
+	VPERMILPS      $0xb1, Y6, Y3
+	VBROADCASTSD   constants<>+272(SB), Y4
+	VFMADD231PS    Y4, Y3, Y6
+	VPERMILPS      $0xb1, Y8, Y3
+	VBROADCASTSD   constants<>+280(SB), Y4
+	VFMADD231PS    Y4, Y3, Y8
+	VADDPS         Y2, Y1, Y3
 	VSUBPS         Y2, Y1, Y1
 	VPERMILPS      $0xb1, Y1, Y1
-	VBROADCASTSS   constants<>+72(SB), Y2
-	VMOVAPS        Y0, Y10
-	VFMADD231PS    Y2, Y9, Y10
+	VBROADCASTSD   constants<>+72(SB), Y2
+	VMOVAPS        Y0, Y4
+	VFMADD231PS    Y2, Y3, Y4
 	VBROADCASTSD   constants<>+80(SB), Y2
-	VMULPS         Y2, Y1, Y1
-	VADDPS         Y1, Y10, Y2
-	VSUBPS         Y1, Y10, Y1
-	VADDPS         Y9, Y0, Y0
-	VADDPS         Y8, Y7, Y9
-	VSUBPS         Y8, Y7, Y7
-	VPERMILPS      $0xb1, Y7, Y7
-	VBROADCASTSS   constants<>+72(SB), Y8
-	VMOVAPS        Y6, Y10
-	VFMADD231PS    Y8, Y9, Y10
-	VBROADCASTSD   constants<>+80(SB), Y8
-	VMULPS         Y8, Y7, Y7
-	VADDPS         Y7, Y10, Y8
-	VSUBPS         Y7, Y10, Y7
-	VADDPS         Y9, Y6, Y6
-	VADDPS         Y5, Y4, Y9
-	VSUBPS         Y5, Y4, Y4
-	VPERMILPS      $0xb1, Y4, Y4
-	VBROADCASTSS   constants<>+72(SB), Y5
-	VMOVAPS        Y3, Y10
-	VFMADD231PS    Y5, Y9, Y10
-	VBROADCASTSD   constants<>+80(SB), Y5
-	VMULPS         Y5, Y4, Y4
-	VADDPS         Y4, Y10, Y5
-	VSUBPS         Y4, Y10, Y4
-	VADDPS         Y9, Y3, Y3
+	VMOVAPS        Y4, Y5
+	VFNMADD231PS   Y2, Y1, Y5
+	VFMADD231PS    Y2, Y1, Y4
+	VADDPS         Y3, Y0, Y0
+	VBROADCASTSD   constants<>+288(SB), Y1
+	VMOVAPS        Y7, Y2
+	VFNMADD231PS   Y1, Y6, Y2
+	VFMADD231PS    Y1, Y6, Y7
+	VPERMILPS      $0xb1, Y2, Y1
+	VBROADCASTSD   constants<>+296(SB), Y2
+	VMOVAPS        Y10, Y3
+	VFMADD231PS    Y2, Y7, Y3
+	VBROADCASTSD   constants<>+304(SB), Y2
+	VMOVAPS        Y3, Y6
+	VFNMADD231PS   Y2, Y1, Y6
+	VFMADD231PS    Y2, Y1, Y3
+	VBROADCASTSD   constants<>+312(SB), Y1
+	VMOVAPS        Y10, Y2
+	VFMADD231PS    Y1, Y7, Y2
+	VBROADCASTSD   constants<>+320(SB), Y1
+	VMOVAPS        Y9, Y7
+	VFNMADD231PS   Y1, Y8, Y7
+	VFMADD231PS    Y1, Y8, Y9
+	VPERMILPS      $0xb1, Y7, Y1
+	VBROADCASTSD   constants<>+328(SB), Y7
+	VMOVAPS        Y11, Y8
+	VFMADD231PS    Y7, Y9, Y8
+	VBROADCASTSD   constants<>+336(SB), Y7
+	VMOVAPS        Y8, Y10
+	VFNMADD231PS   Y7, Y1, Y10
+	VFMADD231PS    Y7, Y1, Y8
+	VBROADCASTSD   constants<>+344(SB), Y1
+	VMOVAPS        Y11, Y7
+	VFMADD231PS    Y1, Y9, Y7
 	MOVQ           twiddles_len+56(FP), R11
 	CMPQ           R11, $+1
-	JLT            skip8
-	VBROADCASTSS   (DI), Y9
-	VBROADCASTSS   4(DI), Y10
-	VPERMILPS      $0xb1, Y6, Y11
-	VMULPS         Y10, Y11, Y10
-	VFMADDSUB213PS Y10, Y9, Y6
-	VBROADCASTSS   8(DI), Y9
-	VBROADCASTSS   12(DI), Y10
-	VPERMILPS      $0xb1, Y3, Y11
-	VMULPS         Y10, Y11, Y10
-	VFMADDSUB213PS Y10, Y9, Y3
-	VBROADCASTSS   16(DI), Y9
-	VBROADCASTSS   20(DI), Y10
+	JLT            skip11
+	VBROADCASTSS   (DI), Y1
+	VBROADCASTSS   4(DI), Y9
 	VPERMILPS      $0xb1, Y2, Y11
-	VMULPS         Y10, Y11, Y10
-	VFMADDSUB213PS Y10, Y9, Y2
-	VBROADCASTSS   24(DI), Y9
-	VBROADCASTSS   28(DI), Y10
-	VPERMILPS      $0xb1, Y8, Y11
-	VMULPS         Y10, Y11, Y10
-	VFMADDSUB213PS Y10, Y9, Y8
-	VBROADCASTSS   32(DI), Y9
-	VBROADCASTSS   36(DI), Y10
-	VPERMILPS      $0xb1, Y5, Y11
-	VMULPS         Y10, Y11, Y10
-	VFMADDSUB213PS Y10, Y9, Y5
-	VBROADCASTSS   40(DI), Y9
-	VBROADCASTSS   44(DI), Y10
-	VPERMILPS      $0xb1, Y1, Y11
-	VMULPS         Y10, Y11, Y10
-	VFMADDSUB213PS Y10, Y9, Y1
-	VBROADCASTSS   48(DI), Y9
-	VBROADCASTSS   52(DI), Y10
+	VMULPS         Y9, Y11, Y9
+	VFMADDSUB213PS Y9, Y1, Y2
+	VBROADCASTSS   8(DI), Y1
+	VBROADCASTSS   12(DI), Y9
 	VPERMILPS      $0xb1, Y7, Y11
-	VMULPS         Y10, Y11, Y10
-	VFMADDSUB213PS Y10, Y9, Y7
-	VBROADCASTSS   56(DI), Y9
-	VBROADCASTSS   60(DI), Y10
+	VMULPS         Y9, Y11, Y9
+	VFMADDSUB213PS Y9, Y1, Y7
+	VBROADCASTSS   16(DI), Y1
+	VBROADCASTSS   20(DI), Y9
 	VPERMILPS      $0xb1, Y4, Y11
-	VMULPS         Y10, Y11, Y10
-	VFMADDSUB213PS Y10, Y9, Y4
-	JMP            end7
+	VMULPS         Y9, Y11, Y9
+	VFMADDSUB213PS Y9, Y1, Y4
+	VBROADCASTSS   24(DI), Y1
+	VBROADCASTSS   28(DI), Y9
+	VPERMILPS      $0xb1, Y3, Y11
+	VMULPS         Y9, Y11, Y9
+	VFMADDSUB213PS Y9, Y1, Y3
+	VBROADCASTSS   32(DI), Y1
+	VBROADCASTSS   36(DI), Y9
+	VPERMILPS      $0xb1, Y8, Y11
+	VMULPS         Y9, Y11, Y9
+	VFMADDSUB213PS Y9, Y1, Y8
+	VBROADCASTSS   40(DI), Y1
+	VBROADCASTSS   44(DI), Y9
+	VPERMILPS      $0xb1, Y5, Y11
+	VMULPS         Y9, Y11, Y9
+	VFMADDSUB213PS Y9, Y1, Y5
+	VBROADCASTSS   48(DI), Y1
+	VBROADCASTSS   52(DI), Y9
+	VPERMILPS      $0xb1, Y6, Y11
+	VMULPS         Y9, Y11, Y9
+	VFMADDSUB213PS Y9, Y1, Y6
+	VBROADCASTSS   56(DI), Y1
+	VBROADCASTSS   60(DI), Y9
+	VPERMILPS      $0xb1, Y10, Y11
+	VMULPS         Y9, Y11, Y9
+	VFMADDSUB213PS Y9, Y1, Y10
+	JMP            end10
 
-skip8:
+skip11:
 	CMPQ         BX, $+0
-	JEQ          skip9
-	VBROADCASTSS scale+72(FP), Y9
-	VMULPS       Y9, Y0, Y0
-	VMULPS       Y9, Y6, Y6
-	VMULPS       Y9, Y3, Y3
-	VMULPS       Y9, Y2, Y2
-	VMULPS       Y9, Y8, Y8
-	VMULPS       Y9, Y5, Y5
-	VMULPS       Y9, Y1, Y1
-	VMULPS       Y9, Y7, Y7
-	VMULPS       Y9, Y4, Y4
+	JEQ          skip12
+	VBROADCASTSS scale+72(FP), Y1
+	VMULPS       Y1, Y0, Y0
+	VMULPS       Y1, Y2, Y2
+	VMULPS       Y1, Y7, Y7
+	VMULPS       Y1, Y4, Y4
+	VMULPS       Y1, Y3, Y3
+	VMULPS       Y1, Y8, Y8
+	VMULPS       Y1, Y5, Y5
+	VMULPS       Y1, Y6, Y6
+	VMULPS       Y1, Y10, Y10
 
-skip9:
-end7:
+skip12:
+end10:
 	MOVQ    R10, R11
-	MOVQ    pass_DstStride+152(FP), R12
+	MOVQ    pass+80(FP), R12
+	MOVQ    72(R12), R12
 	VMOVUPS Y0, (AX)(R11*4)
 	ADDQ    R12, R11
-	VMOVUPS Y6, (AX)(R11*4)
+	VMOVUPS Y2, (AX)(R11*4)
+	ADDQ    R12, R11
+	VMOVUPS Y7, (AX)(R11*4)
+	ADDQ    R12, R11
+	VMOVUPS Y4, (AX)(R11*4)
 	ADDQ    R12, R11
 	VMOVUPS Y3, (AX)(R11*4)
-	ADDQ    R12, R11
-	VMOVUPS Y2, (AX)(R11*4)
 	ADDQ    R12, R11
 	VMOVUPS Y8, (AX)(R11*4)
 	ADDQ    R12, R11
 	VMOVUPS Y5, (AX)(R11*4)
 	ADDQ    R12, R11
-	VMOVUPS Y1, (AX)(R11*4)
+	VMOVUPS Y6, (AX)(R11*4)
 	ADDQ    R12, R11
-	VMOVUPS Y7, (AX)(R11*4)
-	ADDQ    R12, R11
-	VMOVUPS Y4, (AX)(R11*4)
+	VMOVUPS Y10, (AX)(R11*4)
 	ADDQ    $+8, R10
 	SUBQ    $+8, R9
 	CMPQ    R9, $+8
@@ -4012,224 +5471,286 @@ end7:
 
 skip5:
 	CMPQ R9, $+1
-	JLT  skip10
+	JLT  skip13
 
-loop11:
-	MOVQ           $+8, R11
-	CMPQ           R9, R11
-	CMOVQLT        R9, R11
-	VMOVQ          R11, X0
-	VPBROADCASTD   X0, Y0
-	VPCMPGTD       constants<>+40(SB), Y0, Y0
-	MOVQ           pass_AheadSrc+160(FP), R11
-	ADDQ           DX, R11
-	PREFETCHT1     (R11)
-	PREFETCHT1     64(R11)
-	PREFETCHT1     128(R11)
-	MOVQ           pass_AheadDst+168(FP), R11
-	ADDQ           DX, R11
-	PREFETCHT1     (R11)
-	PREFETCHT1     64(R11)
-	PREFETCHT1     128(R11)
-	MOVQ           pass_AheadStep+176(FP), R11
-	ADDQ           R11, DX
-	VMASKMOVPS     (CX)(R10*4), Y0, Y1
-	MOVQ           pass_SrcWrap+128(FP), R11
-	ADDQ           R10, R11
-	MOVQ           pass_SrcStride+120(FP), R12
-	ADDQ           R12, R11
-	VMASKMOVPS     (CX)(R11*4), Y0, Y2
-	ADDQ           R12, R11
-	VMASKMOVPS     (CX)(R11*4), Y0, Y3
-	ADDQ           R12, R11
-	VMASKMOVPS     (CX)(R11*4), Y0, Y4
-	ADDQ           R12, R11
-	VMASKMOVPS     (CX)(R11*4), Y0, Y5
-	ADDQ           R12, R11
-	VMASKMOVPS     (CX)(R11*4), Y0, Y6
-	ADDQ           R12, R11
-	VMASKMOVPS     (CX)(R11*4), Y0, Y7
-	ADDQ           R12, R11
-	VMASKMOVPS     (CX)(R11*4), Y0, Y8
-	ADDQ           R12, R11
-	VMASKMOVPS     (CX)(R11*4), Y0, Y9
+loop14:
+	MOVQ         $+8, R11
+	CMPQ         R9, R11
+	CMOVQLT      R9, R11
+	VMOVQ        R11, X0
+	VPBROADCASTD X0, Y0
+	VPCMPGTD     constants<>+40(SB), Y0, Y0
+	MOVQ         step+112(FP), R11
+	CMPQ         R11, $+0
+	JEQ          skip15
+	MOVQ         nextSrc+104(FP), R12
+	ADDQ         DX, R12
+	PREFETCHT1   (R12)
+	PREFETCHT1   128(R12)
+	MOVQ         nextDst+96(FP), R12
+	ADDQ         DX, R12
+	PREFETCHT1   (R12)
+	PREFETCHT1   128(R12)
+	ADDQ         R11, DX
+
+skip15:
+	VMASKMOVPS (CX)(R10*4), Y0, Y1
+	MOVQ       pass+80(FP), R11
+	MOVQ       40(R11), R11
+	ADDQ       R10, R11
+	MOVQ       pass+80(FP), R12
+	MOVQ       32(R12), R12
+	ADDQ       R12, R11
+	VMASKMOVPS (CX)(R11*4), Y0, Y2
+	ADDQ       R12, R11
+	VMASKMOVPS (CX)(R11*4), Y0, Y3
+	ADDQ       R12, R11
+	VMASKMOVPS (CX)(R11*4), Y0, Y4
+	ADDQ       R12, R11
+	VMASKMOVPS (CX)(R11*4), Y0, Y5
+	ADDQ       R12, R11
+	VMASKMOVPS (CX)(R11*4), Y0, Y6
+	ADDQ       R12, R11
+	VMASKMOVPS (CX)(R11*4), Y0, Y7
+	ADDQ       R12, R11
+	VMASKMOVPS (CX)(R11*4), Y0, Y8
+	ADDQ       R12, R11
+	VMASKMOVPS (CX)(R11*4), Y0, Y9
+	MOVQ       pass+80(FP), R11
+	MOVQ       48(R11), R11
+	CMPQ       R11, $+0
+	JEQ        skip16
+	ADDQ       R10, R11
+	PREFETCHT0 (CX)(R11*4)
+	MOVQ       pass+80(FP), R12
+	MOVQ       40(R12), R12
+	ADDQ       R12, R11
+	MOVQ       pass+80(FP), R12
+	MOVQ       32(R12), R12
+	ADDQ       R12, R11
+	PREFETCHT0 (CX)(R11*4)
+	ADDQ       R12, R11
+	PREFETCHT0 (CX)(R11*4)
+	ADDQ       R12, R11
+	PREFETCHT0 (CX)(R11*4)
+	ADDQ       R12, R11
+	PREFETCHT0 (CX)(R11*4)
+	ADDQ       R12, R11
+	PREFETCHT0 (CX)(R11*4)
+	ADDQ       R12, R11
+	PREFETCHT0 (CX)(R11*4)
+	ADDQ       R12, R11
+	PREFETCHT0 (CX)(R11*4)
+	ADDQ       R12, R11
+	PREFETCHT0 (CX)(R11*4)
+
+skip16:
+	MOVQ       pass+80(FP), R11
+	MOVQ       80(R11), R11
+	CMPQ       R11, $+0
+	JEQ        skip17
+	ADDQ       R10, R11
+	PREFETCHT0 (AX)(R11*4)
+	MOVQ       pass+80(FP), R12
+	MOVQ       72(R12), R12
+	ADDQ       R12, R11
+	PREFETCHT0 (AX)(R11*4)
+	ADDQ       R12, R11
+	PREFETCHT0 (AX)(R11*4)
+	ADDQ       R12, R11
+	PREFETCHT0 (AX)(R11*4)
+	ADDQ       R12, R11
+	PREFETCHT0 (AX)(R11*4)
+	ADDQ       R12, R11
+	PREFETCHT0 (AX)(R11*4)
+	ADDQ       R12, R11
+	PREFETCHT0 (AX)(R11*4)
+	ADDQ       R12, R11
+	PREFETCHT0 (AX)(R11*4)
+	ADDQ       R12, R11
+	PREFETCHT0 (AX)(R11*4)
+
+skip17:
 	VADDPS         Y7, Y4, Y10
 	VSUBPS         Y7, Y4, Y4
 	VPERMILPS      $0xb1, Y4, Y4
-	VBROADCASTSS   constants<>+72(SB), Y7
+	VBROADCASTSD   constants<>+72(SB), Y7
 	VMOVAPS        Y1, Y11
 	VFMADD231PS    Y7, Y10, Y11
 	VBROADCASTSD   constants<>+80(SB), Y7
-	VMULPS         Y7, Y4, Y4
-	VADDPS         Y4, Y11, Y7
-	VSUBPS         Y4, Y11, Y4
+	VMOVAPS        Y11, Y12
+	VFNMADD231PS   Y7, Y4, Y12
+	VFMADD231PS    Y7, Y4, Y11
 	VADDPS         Y10, Y1, Y1
-	VADDPS         Y8, Y5, Y10
+	VADDPS         Y8, Y5, Y4
 	VSUBPS         Y8, Y5, Y5
 	VPERMILPS      $0xb1, Y5, Y5
-	VBROADCASTSS   constants<>+72(SB), Y8
-	VMOVAPS        Y2, Y11
-	VFMADD231PS    Y8, Y10, Y11
-	VBROADCASTSD   constants<>+80(SB), Y8
-	VMULPS         Y8, Y5, Y5
-	VADDPS         Y5, Y11, Y8
-	VSUBPS         Y5, Y11, Y5
-	VADDPS         Y10, Y2, Y2
-	VBROADCASTSS   constants<>+216(SB), Y10
-	VBROADCASTSS   constants<>+224(SB), Y11
-	VPERMILPS      $0xb1, Y8, Y12
-	VMULPS         Y11, Y12, Y11
-	VFMADDSUB213PS Y11, Y10, Y8
-	VBROADCASTSS   constants<>+232(SB), Y10
-	VBROADCASTSS   constants<>+240(SB), Y11
-	VPERMILPS      $0xb1, Y5, Y12
-	VMULPS         Y11, Y12, Y11
-	VFMADDSUB213PS Y11, Y10, Y5
-	VADDPS         Y9, Y6, Y10
-	VSUBPS         Y9, Y6, Y6
-	VPERMILPS      $0xb1, Y6, Y6
-	VBROADCASTSS   constants<>+72(SB), Y9
-	VMOVAPS        Y3, Y11
-	VFMADD231PS    Y9, Y10, Y11
-	VBROADCASTSD   constants<>+80(SB), Y9
-	VMULPS         Y9, Y6, Y6
-	VADDPS         Y6, Y11, Y9
-	VSUBPS         Y6, Y11, Y6
-	VADDPS         Y10, Y3, Y3
-	VBROADCASTSS   constants<>+232(SB), Y10
-	VBROADCASTSS   constants<>+240(SB), Y11
-	VPERMILPS      $0xb1, Y9, Y12
-	VMULPS         Y11, Y12, Y11
-	VFMADDSUB213PS Y11, Y10, Y9
-	VBROADCASTSS   constants<>+248(SB), Y10
-	VBROADCASTSS   constants<>+256(SB), Y11
-	VPERMILPS      $0xb1, Y6, Y12
-	VMULPS         Y11, Y12, Y11
-	VFMADDSUB213PS Y11, Y10, Y6
-	VADDPS         Y3, Y2, Y10
+	VBROADCASTSD   constants<>+72(SB), Y7
+	VMOVAPS        Y2, Y8
+	VFMADD231PS    Y7, Y4, Y8
+	VBROADCASTSD   constants<>+80(SB), Y7
+	VMOVAPS        Y8, Y10
+	VFNMADD231PS   Y7, Y5, Y10
+	VFMADD231PS    Y7, Y5, Y8
+	VADDPS         Y4, Y2, Y2
+	VPERMILPS      $0xb1, Y8, Y4
+	VBROADCASTSD   constants<>+264(SB), Y5
+	VFMADD231PS    Y5, Y4, Y8
+	VPERMILPS      $0xb1, Y10, Y4
+	VBROADCASTSD   constants<>+272(SB), Y5
+	VFMADD231PS    Y5, Y4, Y10
+	VADDPS         Y9, Y6, Y4
+	VSUBPS         Y9, Y6, Y5
+	VPERMILPS      $0xb1, Y5, Y5
+	VBROADCASTSD   constants<>+72(SB), Y6
+	VMOVAPS        Y3, Y7
+	VFMADD231PS    Y6, Y4, Y7
+	VBROADCASTSD   constants<>+80(SB), Y6
+	VMOVAPS        Y7, Y9
+	VFNMADD231PS   Y6, Y5, Y9
+	VFMADD231PS    Y6, Y5, Y7
+	VADDPS         Y4, Y3, Y3
+	VPERMILPS      $0xb1, Y7, Y4
+	VBROADCASTSD   constants<>+272(SB), Y5
+	VFMADD231PS    Y5, Y4, Y7
+	VPERMILPS      $0xb1, Y9, Y4
+	VBROADCASTSD   constants<>+280(SB), Y5
+	VFMADD231PS    Y5, Y4, Y9
+	VADDPS         Y3, Y2, Y4
 	VSUBPS         Y3, Y2, Y2
 	VPERMILPS      $0xb1, Y2, Y2
-	VBROADCASTSS   constants<>+72(SB), Y3
-	VMOVAPS        Y1, Y11
-	VFMADD231PS    Y3, Y10, Y11
+	VBROADCASTSD   constants<>+72(SB), Y3
+	VMOVAPS        Y1, Y5
+	VFMADD231PS    Y3, Y4, Y5
 	VBROADCASTSD   constants<>+80(SB), Y3
-	VMULPS         Y3, Y2, Y2
-	VADDPS         Y2, Y11, Y3
-	VSUBPS         Y2, Y11, Y2
-	VADDPS         Y10, Y1, Y1
-	VADDPS         Y9, Y8, Y10
-	VSUBPS         Y9, Y8, Y8
-	VPERMILPS      $0xb1, Y8, Y8
-	VBROADCASTSS   constants<>+72(SB), Y9
-	VMOVAPS        Y7, Y11
-	VFMADD231PS    Y9, Y10, Y11
-	VBROADCASTSD   constants<>+80(SB), Y9
-	VMULPS         Y9, Y8, Y8
-	VADDPS         Y8, Y11, Y9
-	VSUBPS         Y8, Y11, Y8
-	VADDPS         Y10, Y7, Y7
-	VADDPS         Y6, Y5, Y10
-	VSUBPS         Y6, Y5, Y5
-	VPERMILPS      $0xb1, Y5, Y5
-	VBROADCASTSS   constants<>+72(SB), Y6
-	VMOVAPS        Y4, Y11
-	VFMADD231PS    Y6, Y10, Y11
-	VBROADCASTSD   constants<>+80(SB), Y6
-	VMULPS         Y6, Y5, Y5
-	VADDPS         Y5, Y11, Y6
-	VSUBPS         Y5, Y11, Y5
-	VADDPS         Y10, Y4, Y4
+	VMOVAPS        Y5, Y6
+	VFNMADD231PS   Y3, Y2, Y6
+	VFMADD231PS    Y3, Y2, Y5
+	VADDPS         Y4, Y1, Y1
+	VBROADCASTSD   constants<>+288(SB), Y2
+	VMOVAPS        Y8, Y3
+	VFNMADD231PS   Y2, Y7, Y3
+	VFMADD231PS    Y2, Y7, Y8
+	VPERMILPS      $0xb1, Y3, Y2
+	VBROADCASTSD   constants<>+296(SB), Y3
+	VMOVAPS        Y11, Y4
+	VFMADD231PS    Y3, Y8, Y4
+	VBROADCASTSD   constants<>+304(SB), Y3
+	VMOVAPS        Y4, Y7
+	VFNMADD231PS   Y3, Y2, Y7
+	VFMADD231PS    Y3, Y2, Y4
+	VBROADCASTSD   constants<>+312(SB), Y2
+	VMOVAPS        Y11, Y3
+	VFMADD231PS    Y2, Y8, Y3
+	VBROADCASTSD   constants<>+320(SB), Y2
+	VMOVAPS        Y10, Y8
+	VFNMADD231PS   Y2, Y9, Y8
+	VFMADD231PS    Y2, Y9, Y10
+	VPERMILPS      $0xb1, Y8, Y2
+	VBROADCASTSD   constants<>+328(SB), Y8
+	VMOVAPS        Y12, Y9
+	VFMADD231PS    Y8, Y10, Y9
+	VBROADCASTSD   constants<>+336(SB), Y8
+	VMOVAPS        Y9, Y11
+	VFNMADD231PS   Y8, Y2, Y11
+	VFMADD231PS    Y8, Y2, Y9
+	VBROADCASTSD   constants<>+344(SB), Y2
+	VMOVAPS        Y12, Y8
+	VFMADD231PS    Y2, Y10, Y8
 	MOVQ           twiddles_len+56(FP), R11
 	CMPQ           R11, $+1
-	JLT            skip13
-	VBROADCASTSS   (DI), Y10
-	VBROADCASTSS   4(DI), Y11
-	VPERMILPS      $0xb1, Y7, Y12
-	VMULPS         Y11, Y12, Y11
-	VFMADDSUB213PS Y11, Y10, Y7
-	VBROADCASTSS   8(DI), Y10
-	VBROADCASTSS   12(DI), Y11
-	VPERMILPS      $0xb1, Y4, Y12
-	VMULPS         Y11, Y12, Y11
-	VFMADDSUB213PS Y11, Y10, Y4
-	VBROADCASTSS   16(DI), Y10
-	VBROADCASTSS   20(DI), Y11
+	JLT            skip19
+	VBROADCASTSS   (DI), Y2
+	VBROADCASTSS   4(DI), Y10
 	VPERMILPS      $0xb1, Y3, Y12
-	VMULPS         Y11, Y12, Y11
-	VFMADDSUB213PS Y11, Y10, Y3
-	VBROADCASTSS   24(DI), Y10
-	VBROADCASTSS   28(DI), Y11
-	VPERMILPS      $0xb1, Y9, Y12
-	VMULPS         Y11, Y12, Y11
-	VFMADDSUB213PS Y11, Y10, Y9
-	VBROADCASTSS   32(DI), Y10
-	VBROADCASTSS   36(DI), Y11
-	VPERMILPS      $0xb1, Y6, Y12
-	VMULPS         Y11, Y12, Y11
-	VFMADDSUB213PS Y11, Y10, Y6
-	VBROADCASTSS   40(DI), Y10
-	VBROADCASTSS   44(DI), Y11
-	VPERMILPS      $0xb1, Y2, Y12
-	VMULPS         Y11, Y12, Y11
-	VFMADDSUB213PS Y11, Y10, Y2
-	VBROADCASTSS   48(DI), Y10
-	VBROADCASTSS   52(DI), Y11
+	VMULPS         Y10, Y12, Y10
+	VFMADDSUB213PS Y10, Y2, Y3
+	VBROADCASTSS   8(DI), Y2
+	VBROADCASTSS   12(DI), Y10
 	VPERMILPS      $0xb1, Y8, Y12
-	VMULPS         Y11, Y12, Y11
-	VFMADDSUB213PS Y11, Y10, Y8
-	VBROADCASTSS   56(DI), Y10
-	VBROADCASTSS   60(DI), Y11
+	VMULPS         Y10, Y12, Y10
+	VFMADDSUB213PS Y10, Y2, Y8
+	VBROADCASTSS   16(DI), Y2
+	VBROADCASTSS   20(DI), Y10
 	VPERMILPS      $0xb1, Y5, Y12
-	VMULPS         Y11, Y12, Y11
-	VFMADDSUB213PS Y11, Y10, Y5
-	JMP            end12
+	VMULPS         Y10, Y12, Y10
+	VFMADDSUB213PS Y10, Y2, Y5
+	VBROADCASTSS   24(DI), Y2
+	VBROADCASTSS   28(DI), Y10
+	VPERMILPS      $0xb1, Y4, Y12
+	VMULPS         Y10, Y12, Y10
+	VFMADDSUB213PS Y10, Y2, Y4
+	VBROADCASTSS   32(DI), Y2
+	VBROADCASTSS   36(DI), Y10
+	VPERMILPS      $0xb1, Y9, Y12
+	VMULPS         Y10, Y12, Y10
+	VFMADDSUB213PS Y10, Y2, Y9
+	VBROADCASTSS   40(DI), Y2
+	VBROADCASTSS   44(DI), Y10
+	VPERMILPS      $0xb1, Y6, Y12
+	VMULPS         Y10, Y12, Y10
+	VFMADDSUB213PS Y10, Y2, Y6
+	VBROADCASTSS   48(DI), Y2
+	VBROADCASTSS   52(DI), Y10
+	VPERMILPS      $0xb1, Y7, Y12
+	VMULPS         Y10, Y12, Y10
+	VFMADDSUB213PS Y10, Y2, Y7
+	VBROADCASTSS   56(DI), Y2
+	VBROADCASTSS   60(DI), Y10
+	VPERMILPS      $0xb1, Y11, Y12
+	VMULPS         Y10, Y12, Y10
+	VFMADDSUB213PS Y10, Y2, Y11
+	JMP            end18
 
-skip13:
+skip19:
 	CMPQ         BX, $+0
-	JEQ          skip14
-	VBROADCASTSS scale+72(FP), Y10
-	VMULPS       Y10, Y1, Y1
-	VMULPS       Y10, Y7, Y7
-	VMULPS       Y10, Y4, Y4
-	VMULPS       Y10, Y3, Y3
-	VMULPS       Y10, Y9, Y9
-	VMULPS       Y10, Y6, Y6
-	VMULPS       Y10, Y2, Y2
-	VMULPS       Y10, Y8, Y8
-	VMULPS       Y10, Y5, Y5
+	JEQ          skip20
+	VBROADCASTSS scale+72(FP), Y2
+	VMULPS       Y2, Y1, Y1
+	VMULPS       Y2, Y3, Y3
+	VMULPS       Y2, Y8, Y8
+	VMULPS       Y2, Y5, Y5
+	VMULPS       Y2, Y4, Y4
+	VMULPS       Y2, Y9, Y9
+	VMULPS       Y2, Y6, Y6
+	VMULPS       Y2, Y7, Y7
+	VMULPS       Y2, Y11, Y11
 
-skip14:
-end12:
+skip20:
+end18:
 	MOVQ       R10, R11
-	MOVQ       pass_DstStride+152(FP), R12
+	MOVQ       pass+80(FP), R12
+	MOVQ       72(R12), R12
 	VMASKMOVPS Y1, Y0, (AX)(R11*4)
 	ADDQ       R12, R11
-	VMASKMOVPS Y7, Y0, (AX)(R11*4)
+	VMASKMOVPS Y3, Y0, (AX)(R11*4)
+	ADDQ       R12, R11
+	VMASKMOVPS Y8, Y0, (AX)(R11*4)
+	ADDQ       R12, R11
+	VMASKMOVPS Y5, Y0, (AX)(R11*4)
 	ADDQ       R12, R11
 	VMASKMOVPS Y4, Y0, (AX)(R11*4)
-	ADDQ       R12, R11
-	VMASKMOVPS Y3, Y0, (AX)(R11*4)
 	ADDQ       R12, R11
 	VMASKMOVPS Y9, Y0, (AX)(R11*4)
 	ADDQ       R12, R11
 	VMASKMOVPS Y6, Y0, (AX)(R11*4)
 	ADDQ       R12, R11
-	VMASKMOVPS Y2, Y0, (AX)(R11*4)
+	VMASKMOVPS Y7, Y0, (AX)(R11*4)
 	ADDQ       R12, R11
-	VMASKMOVPS Y8, Y0, (AX)(R11*4)
-	ADDQ       R12, R11
-	VMASKMOVPS Y5, Y0, (AX)(R11*4)
+	VMASKMOVPS Y11, Y0, (AX)(R11*4)
 	ADDQ       $+8, R10
 	SUBQ       $+8, R9
 	CMPQ       R9, $+1
-	JGE        loop11
+	JGE        loop14
 
-skip10:
+skip13:
 	ADDQ   $+64, DI
-	MOVQ   pass_SrcStep+112(FP), R9
+	MOVQ   pass+80(FP), R9
+	MOVQ   24(R9), R9
 	IMUL3Q $+4, R9, R9
 	ADDQ   R9, CX
-	MOVQ   pass_DstStep+144(FP), R9
+	MOVQ   pass+80(FP), R9
+	MOVQ   64(R9), R9
 	IMUL3Q $+4, R9, R9
 	ADDQ   R9, AX
 	SUBQ   $+1, R8
@@ -4237,16 +5758,22 @@ skip10:
 	JGE    loop4
 
 skip3:
-	MOVQ   pass_SrcRow+104(FP), DI
-	MOVQ   pass_SrcStep+112(FP), R8
-	MOVQ   pass_Count+88(FP), R9
+	MOVQ   pass+80(FP), DI
+	MOVQ   16(DI), DI
+	MOVQ   pass+80(FP), R8
+	MOVQ   24(R8), R8
+	MOVQ   pass+80(FP), R9
+	MOVQ   (R9), R9
 	IMULQ  R9, R8
 	SUBQ   R8, DI
 	IMUL3Q $+4, DI, DI
 	ADDQ   DI, CX
-	MOVQ   pass_DstRow+136(FP), DI
-	MOVQ   pass_DstStep+144(FP), R8
-	MOVQ   pass_Count+88(FP), R9
+	MOVQ   pass+80(FP), DI
+	MOVQ   56(DI), DI
+	MOVQ   pass+80(FP), R8
+	MOVQ   64(R8), R8
+	MOVQ   pass+80(FP), R9
+	MOVQ   (R9), R9
 	IMULQ  R9, R8
 	SUBQ   R8, DI
 	IMUL3Q $+4, DI, DI
@@ -4259,211 +5786,271 @@ skip1:
 	VZEROUPPER
 	RET
 
-// func firstRadix9F32AVX2(dst []float32, src []float32, twiddles []float32, scale float32, pass struct{Rows int; Count int; Width int; SrcRow int; SrcStep int; SrcStride int; SrcWrap int; DstRow int; DstStep int; DstStride int; AheadSrc uintptr; AheadDst uintptr; AheadStep uintptr})
+// func firstRadix9F32AVX2(dst []float32, src []float32, twiddles []float32, scale float32, pass *struct{Count int; Width int; SrcRow int; SrcStep int; SrcStride int; SrcWrap int; SrcAhead int; DstRow int; DstStep int; DstStride int; DstAhead int}, rows int, nextDst uintptr, nextSrc uintptr, step uintptr)
 // Requires: AVX, AVX2, CMOV, FMA3, MMX+
-TEXT ·firstRadix9F32AVX2(SB), NOSPLIT, $0-184
+TEXT ·firstRadix9F32AVX2(SB), NOSPLIT, $0-120
 	MOVQ dst_base+0(FP), AX
 	MOVQ src_base+24(FP), CX
 	MOVQ $+0, DX
-	MOVQ pass_Rows+80(FP), BX
+	MOVQ rows+88(FP), BX
 	CMPQ BX, $+1
 	JLT  skip1
 
 loop2:
 	MOVQ twiddles_base+48(FP), SI
 	MOVQ AX, DI
-	MOVQ pass_Width+96(FP), R8
+	MOVQ pass+80(FP), R8
+	MOVQ 8(R8), R8
 	MOVQ $+0, R9
 	CMPQ R8, $+8
 	JLT  skip3
 
 loop4:
-	MOVQ           pass_AheadSrc+160(FP), R10
-	ADDQ           DX, R10
-	PREFETCHT1     (R10)
-	PREFETCHT1     64(R10)
-	PREFETCHT1     128(R10)
-	MOVQ           pass_AheadDst+168(FP), R10
-	ADDQ           DX, R10
-	PREFETCHT1     (R10)
-	PREFETCHT1     64(R10)
-	PREFETCHT1     128(R10)
-	MOVQ           pass_AheadStep+176(FP), R10
-	ADDQ           R10, DX
-	VMOVUPS        (CX)(R9*4), Y0
-	MOVQ           pass_SrcWrap+128(FP), R10
-	ADDQ           R9, R10
-	MOVQ           pass_SrcStride+120(FP), R11
-	ADDQ           R11, R10
-	VMOVUPS        (CX)(R10*4), Y1
-	ADDQ           R11, R10
-	VMOVUPS        (CX)(R10*4), Y2
-	ADDQ           R11, R10
-	VMOVUPS        (CX)(R10*4), Y3
-	ADDQ           R11, R10
-	VMOVUPS        (CX)(R10*4), Y4
-	ADDQ           R11, R10
-	VMOVUPS        (CX)(R10*4), Y5
-	ADDQ           R11, R10
-	VMOVUPS        (CX)(R10*4), Y6
-	ADDQ           R11, R10
-	VMOVUPS        (CX)(R10*4), Y7
-	ADDQ           R11, R10
-	VMOVUPS        (CX)(R10*4), Y8
+	MOVQ       step+112(FP), R10
+	CMPQ       R10, $+0
+	JEQ        skip5
+	MOVQ       nextSrc+104(FP), R11
+	ADDQ       DX, R11
+	PREFETCHT1 (R11)
+	PREFETCHT1 128(R11)
+	MOVQ       nextDst+96(FP), R11
+	ADDQ       DX, R11
+	PREFETCHT1 (R11)
+	PREFETCHT1 128(R11)
+	ADDQ       R10, DX
+
+skip5:
+	VMOVUPS    (CX)(R9*4), Y0
+	MOVQ       pass+80(FP), R10
+	MOVQ       40(R10), R10
+	ADDQ       R9, R10
+	MOVQ       pass+80(FP), R11
+	MOVQ       32(R11), R11
+	ADDQ       R11, R10
+	VMOVUPS    (CX)(R10*4), Y1
+	ADDQ       R11, R10
+	VMOVUPS    (CX)(R10*4), Y2
+	ADDQ       R11, R10
+	VMOVUPS    (CX)(R10*4), Y3
+	ADDQ       R11, R10
+	VMOVUPS    (CX)(R10*4), Y4
+	ADDQ       R11, R10
+	VMOVUPS    (CX)(R10*4), Y5
+	ADDQ       R11, R10
+	VMOVUPS    (CX)(R10*4), Y6
+	ADDQ       R11, R10
+	VMOVUPS    (CX)(R10*4), Y7
+	ADDQ       R11, R10
+	VMOVUPS    (CX)(R10*4), Y8
+	MOVQ       pass+80(FP), R10
+	MOVQ       48(R10), R10
+	CMPQ       R10, $+0
+	JEQ        skip6
+	ADDQ       R9, R10
+	PREFETCHT0 (CX)(R10*4)
+	MOVQ       pass+80(FP), R11
+	MOVQ       40(R11), R11
+	ADDQ       R11, R10
+	MOVQ       pass+80(FP), R11
+	MOVQ       32(R11), R11
+	ADDQ       R11, R10
+	PREFETCHT0 (CX)(R10*4)
+	ADDQ       R11, R10
+	PREFETCHT0 (CX)(R10*4)
+	ADDQ       R11, R10
+	PREFETCHT0 (CX)(R10*4)
+	ADDQ       R11, R10
+	PREFETCHT0 (CX)(R10*4)
+	ADDQ       R11, R10
+	PREFETCHT0 (CX)(R10*4)
+	ADDQ       R11, R10
+	PREFETCHT0 (CX)(R10*4)
+	ADDQ       R11, R10
+	PREFETCHT0 (CX)(R10*4)
+	ADDQ       R11, R10
+	PREFETCHT0 (CX)(R10*4)
+
+skip6:
+	MOVQ       pass+80(FP), R10
+	MOVQ       80(R10), R10
+	CMPQ       R10, $+0
+	JEQ        skip7
+	ADDQ       R9, R10
+	PREFETCHT0 (AX)(R10*4)
+	MOVQ       pass+80(FP), R11
+	MOVQ       72(R11), R11
+	ADDQ       R11, R10
+	PREFETCHT0 (AX)(R10*4)
+	ADDQ       R11, R10
+	PREFETCHT0 (AX)(R10*4)
+	ADDQ       R11, R10
+	PREFETCHT0 (AX)(R10*4)
+	ADDQ       R11, R10
+	PREFETCHT0 (AX)(R10*4)
+	ADDQ       R11, R10
+	PREFETCHT0 (AX)(R10*4)
+	ADDQ       R11, R10
+	PREFETCHT0 (AX)(R10*4)
+	ADDQ       R11, R10
+	PREFETCHT0 (AX)(R10*4)
+	ADDQ       R11, R10
+	PREFETCHT0 (AX)(R10*4)
+
+skip7:
 	VADDPS         Y6, Y3, Y9
 	VSUBPS         Y6, Y3, Y3
 	VPERMILPS      $0xb1, Y3, Y3
-	VBROADCASTSS   constants<>+72(SB), Y6
+	VBROADCASTSD   constants<>+72(SB), Y6
 	VMOVAPS        Y0, Y10
 	VFMADD231PS    Y6, Y9, Y10
 	VBROADCASTSD   constants<>+80(SB), Y6
-	VMULPS         Y6, Y3, Y3
-	VADDPS         Y3, Y10, Y6
-	VSUBPS         Y3, Y10, Y3
+	VMOVAPS        Y10, Y11
+	VFNMADD231PS   Y6, Y3, Y11
+	VFMADD231PS    Y6, Y3, Y10
 	VADDPS         Y9, Y0, Y0
-	VADDPS         Y7, Y4, Y9
+	VADDPS         Y7, Y4, Y3
 	VSUBPS         Y7, Y4, Y4
 	VPERMILPS      $0xb1, Y4, Y4
-	VBROADCASTSS   constants<>+72(SB), Y7
-	VMOVAPS        Y1, Y10
-	VFMADD231PS    Y7, Y9, Y10
-	VBROADCASTSD   constants<>+80(SB), Y7
-	VMULPS         Y7, Y4, Y4
-	VADDPS         Y4, Y10, Y7
-	VSUBPS         Y4, Y10, Y4
-	VADDPS         Y9, Y1, Y1
-	VBROADCASTSS   constants<>+216(SB), Y9
-	VBROADCASTSS   constants<>+224(SB), Y10
-	VPERMILPS      $0xb1, Y7, Y11
-	VMULPS         Y10, Y11, Y10
-	VFMADDSUB213PS Y10, Y9, Y7
-	VBROADCASTSS   constants<>+232(SB), Y9
-	VBROADCASTSS   constants<>+240(SB), Y10
-	VPERMILPS      $0xb1, Y4, Y11
-	VMULPS         Y10, Y11, Y10
-	VFMADDSUB213PS Y10, Y9, Y4
-	VADDPS         Y8, Y5, Y9
-	VSUBPS         Y8, Y5, Y5
-	VPERMILPS      $0xb1, Y5, Y5
-	VBROADCASTSS   constants<>+72(SB), Y8
-	VMOVAPS        Y2, Y10
-	VFMADD231PS    Y8, Y9, Y10
-	VBROADCASTSD   constants<>+80(SB), Y8
-	VMULPS         Y8, Y5, Y5
-	VADDPS         Y5, Y10, Y8
-	VSUBPS         Y5, Y10, Y5
-	VADDPS         Y9, Y2, Y2
-	VBROADCASTSS   constants<>+232(SB), Y9
-	VBROADCASTSS   constants<>+240(SB), Y10
-	VPERMILPS      $0xb1, Y8, Y11
-	VMULPS         Y10, Y11, Y10
-	VFMADDSUB213PS Y10, Y9, Y8
-	VBROADCASTSS   constants<>+248(SB), Y9
-	VBROADCASTSS   constants<>+256(SB), Y10
-	VPERMILPS      $0xb1, Y5, Y11
-	VMULPS         Y10, Y11, Y10
-	VFMADDSUB213PS Y10, Y9, Y5
-	VADDPS         Y2, Y1, Y9
+	VBROADCASTSD   constants<>+72(SB), Y6
+	VMOVAPS        Y1, Y7
+	VFMADD231PS    Y6, Y3, Y7
+	VBROADCASTSD   constants<>+80(SB), Y6
+	VMOVAPS        Y7, Y9
+	VFNMADD231PS   Y6, Y4, Y9
+	VFMADD231PS    Y6, Y4, Y7
+	VADDPS         Y3, Y1, Y1
+	VPERMILPS      $0xb1, Y7, Y3
+	VBROADCASTSD   constants<>+264(SB), Y4
+	VFMADD231PS    Y4, Y3, Y7
+	VPERMILPS      $0xb1, Y9, Y3
+	VBROADCASTSD   constants<>+272(SB), Y4
+	VFMADD231PS    Y4, Y3, Y9
+	VADDPS         Y8, Y5, Y3
+	VSUBPS         Y8, Y5, Y4
+	VPERMILPS      $0xb1, Y4, Y4
+	VBROADCASTSD   constants<>+72(SB), Y5
+	VMOVAPS        Y2, Y6
+	VFMADD231PS    Y5, Y3, Y6
+	VBROADCASTSD   constants<>+80(SB), Y5
+	VMOVAPS        Y6, Y8
+	VFNMADD231PS   Y5, Y4, Y8
+	VFMADD231PS    Y5, Y4, Y6
+	VADDPS         Y3, Y2, Y2
+	VPERMILPS      $0xb1, Y6, Y3
+	VBROADCASTSD   constants<>+272(SB), Y4
+	VFMADD231PS    Y4, Y3, Y6
+	VPERMILPS      $0xb1, Y8, Y3
+	VBROADCASTSD   constants<>+280(SB), Y4
+	VFMADD231PS    Y4, Y3, Y8
+	VADDPS         Y2, Y1, Y3
 	VSUBPS         Y2, Y1, Y1
 	VPERMILPS      $0xb1, Y1, Y1
-	VBROADCASTSS   constants<>+72(SB), Y2
-	VMOVAPS        Y0, Y10
-	VFMADD231PS    Y2, Y9, Y10
+	VBROADCASTSD   constants<>+72(SB), Y2
+	VMOVAPS        Y0, Y4
+	VFMADD231PS    Y2, Y3, Y4
 	VBROADCASTSD   constants<>+80(SB), Y2
-	VMULPS         Y2, Y1, Y1
-	VADDPS         Y1, Y10, Y2
-	VSUBPS         Y1, Y10, Y1
-	VADDPS         Y9, Y0, Y0
-	VADDPS         Y8, Y7, Y9
-	VSUBPS         Y8, Y7, Y7
-	VPERMILPS      $0xb1, Y7, Y7
-	VBROADCASTSS   constants<>+72(SB), Y8
-	VMOVAPS        Y6, Y10
-	VFMADD231PS    Y8, Y9, Y10
-	VBROADCASTSD   constants<>+80(SB), Y8
-	VMULPS         Y8, Y7, Y7
-	VADDPS         Y7, Y10, Y8
-	VSUBPS         Y7, Y10, Y7
-	VADDPS         Y9, Y6, Y6
-	VADDPS         Y5, Y4, Y9
-	VSUBPS         Y5, Y4, Y4
-	VPERMILPS      $0xb1, Y4, Y4
-	VBROADCASTSS   constants<>+72(SB), Y5
-	VMOVAPS        Y3, Y10
-	VFMADD231PS    Y5, Y9, Y10
-	VBROADCASTSD   constants<>+80(SB), Y5
-	VMULPS         Y5, Y4, Y4
-	VADDPS         Y4, Y10, Y5
-	VSUBPS         Y4, Y10, Y4
-	VADDPS         Y9, Y3, Y3
-	VMOVSLDUP      (SI), Y9
-	VMOVSHDUP      (SI), Y10
-	VPERMILPS      $0xb1, Y6, Y11
-	VMULPS         Y10, Y11, Y10
-	VFMADDSUB213PS Y10, Y9, Y6
-	VMOVSLDUP      32(SI), Y9
-	VMOVSHDUP      32(SI), Y10
-	VPERMILPS      $0xb1, Y3, Y11
-	VMULPS         Y10, Y11, Y10
-	VFMADDSUB213PS Y10, Y9, Y3
-	VMOVSLDUP      64(SI), Y9
-	VMOVSHDUP      64(SI), Y10
+	VMOVAPS        Y4, Y5
+	VFNMADD231PS   Y2, Y1, Y5
+	VFMADD231PS    Y2, Y1, Y4
+	VADDPS         Y3, Y0, Y0
+	VBROADCASTSD   constants<>+288(SB), Y1
+	VMOVAPS        Y7, Y2
+	VFNMADD231PS   Y1, Y6, Y2
+	VFMADD231PS    Y1, Y6, Y7
+	VPERMILPS      $0xb1, Y2, Y1
+	VBROADCASTSD   constants<>+296(SB), Y2
+	VMOVAPS        Y10, Y3
+	VFMADD231PS    Y2, Y7, Y3
+	VBROADCASTSD   constants<>+304(SB), Y2
+	VMOVAPS        Y3, Y6
+	VFNMADD231PS   Y2, Y1, Y6
+	VFMADD231PS    Y2, Y1, Y3
+	VBROADCASTSD   constants<>+312(SB), Y1
+	VMOVAPS        Y10, Y2
+	VFMADD231PS    Y1, Y7, Y2
+	VBROADCASTSD   constants<>+320(SB), Y1
+	VMOVAPS        Y9, Y7
+	VFNMADD231PS   Y1, Y8, Y7
+	VFMADD231PS    Y1, Y8, Y9
+	VPERMILPS      $0xb1, Y7, Y1
+	VBROADCASTSD   constants<>+328(SB), Y7
+	VMOVAPS        Y11, Y8
+	VFMADD231PS    Y7, Y9, Y8
+	VBROADCASTSD   constants<>+336(SB), Y7
+	VMOVAPS        Y8, Y10
+	VFNMADD231PS   Y7, Y1, Y10
+	VFMADD231PS    Y7, Y1, Y8
+	VBROADCASTSD   constants<>+344(SB), Y1
+	VMOVAPS        Y11, Y7
+	VFMADD231PS    Y1, Y9, Y7
+	VMOVSLDUP      (SI), Y1
+	VMOVSHDUP      (SI), Y9
 	VPERMILPS      $0xb1, Y2, Y11
-	VMULPS         Y10, Y11, Y10
-	VFMADDSUB213PS Y10, Y9, Y2
-	VMOVSLDUP      96(SI), Y9
-	VMOVSHDUP      96(SI), Y10
-	VPERMILPS      $0xb1, Y8, Y11
-	VMULPS         Y10, Y11, Y10
-	VFMADDSUB213PS Y10, Y9, Y8
-	VMOVSLDUP      128(SI), Y9
-	VMOVSHDUP      128(SI), Y10
-	VPERMILPS      $0xb1, Y5, Y11
-	VMULPS         Y10, Y11, Y10
-	VFMADDSUB213PS Y10, Y9, Y5
-	VMOVSLDUP      160(SI), Y9
-	VMOVSHDUP      160(SI), Y10
-	VPERMILPS      $0xb1, Y1, Y11
-	VMULPS         Y10, Y11, Y10
-	VFMADDSUB213PS Y10, Y9, Y1
-	VMOVSLDUP      192(SI), Y9
-	VMOVSHDUP      192(SI), Y10
+	VMULPS         Y9, Y11, Y9
+	VFMADDSUB213PS Y9, Y1, Y2
+	VMOVSLDUP      32(SI), Y1
+	VMOVSHDUP      32(SI), Y9
 	VPERMILPS      $0xb1, Y7, Y11
-	VMULPS         Y10, Y11, Y10
-	VFMADDSUB213PS Y10, Y9, Y7
-	VMOVSLDUP      224(SI), Y9
-	VMOVSHDUP      224(SI), Y10
+	VMULPS         Y9, Y11, Y9
+	VFMADDSUB213PS Y9, Y1, Y7
+	VMOVSLDUP      64(SI), Y1
+	VMOVSHDUP      64(SI), Y9
 	VPERMILPS      $0xb1, Y4, Y11
-	VMULPS         Y10, Y11, Y10
-	VFMADDSUB213PS Y10, Y9, Y4
-	VUNPCKLPD      Y6, Y0, Y9
-	VUNPCKHPD      Y6, Y0, Y0
-	VUNPCKLPD      Y2, Y3, Y6
-	VUNPCKHPD      Y2, Y3, Y2
-	VPERM2F128     $0x20, Y6, Y9, Y3
-	VPERM2F128     $0x31, Y6, Y9, Y6
-	VPERM2F128     $0x20, Y2, Y0, Y9
-	VPERM2F128     $0x31, Y2, Y0, Y0
-	VMOVUPS        Y3, (DI)
-	VMOVUPS        Y9, 72(DI)
-	VMOVUPS        Y6, 144(DI)
+	VMULPS         Y9, Y11, Y9
+	VFMADDSUB213PS Y9, Y1, Y4
+	VMOVSLDUP      96(SI), Y1
+	VMOVSHDUP      96(SI), Y9
+	VPERMILPS      $0xb1, Y3, Y11
+	VMULPS         Y9, Y11, Y9
+	VFMADDSUB213PS Y9, Y1, Y3
+	VMOVSLDUP      128(SI), Y1
+	VMOVSHDUP      128(SI), Y9
+	VPERMILPS      $0xb1, Y8, Y11
+	VMULPS         Y9, Y11, Y9
+	VFMADDSUB213PS Y9, Y1, Y8
+	VMOVSLDUP      160(SI), Y1
+	VMOVSHDUP      160(SI), Y9
+	VPERMILPS      $0xb1, Y5, Y11
+	VMULPS         Y9, Y11, Y9
+	VFMADDSUB213PS Y9, Y1, Y5
+	VMOVSLDUP      192(SI), Y1
+	VMOVSHDUP      192(SI), Y9
+	VPERMILPS      $0xb1, Y6, Y11
+	VMULPS         Y9, Y11, Y9
+	VFMADDSUB213PS Y9, Y1, Y6
+	VMOVSLDUP      224(SI), Y1
+	VMOVSHDUP      224(SI), Y9
+	VPERMILPS      $0xb1, Y10, Y11
+	VMULPS         Y9, Y11, Y9
+	VFMADDSUB213PS Y9, Y1, Y10
+	VUNPCKLPD      Y2, Y0, Y1
+	VUNPCKHPD      Y2, Y0, Y0
+	VUNPCKLPD      Y4, Y7, Y2
+	VUNPCKHPD      Y4, Y7, Y4
+	VPERM2F128     $0x20, Y2, Y1, Y7
+	VPERM2F128     $0x31, Y2, Y1, Y1
+	VPERM2F128     $0x20, Y4, Y0, Y2
+	VPERM2F128     $0x31, Y4, Y0, Y0
+	VMOVUPS        Y7, (DI)
+	VMOVUPS        Y2, 72(DI)
+	VMOVUPS        Y1, 144(DI)
 	VMOVUPS        Y0, 216(DI)
-	VUNPCKLPD      Y5, Y8, Y0
-	VUNPCKHPD      Y5, Y8, Y2
-	VUNPCKLPD      Y7, Y1, Y3
-	VUNPCKHPD      Y7, Y1, Y1
-	VPERM2F128     $0x20, Y3, Y0, Y5
-	VPERM2F128     $0x31, Y3, Y0, Y0
-	VPERM2F128     $0x20, Y1, Y2, Y3
-	VPERM2F128     $0x31, Y1, Y2, Y1
-	VMOVUPS        Y5, 32(DI)
-	VMOVUPS        Y3, 104(DI)
+	VUNPCKLPD      Y8, Y3, Y0
+	VUNPCKHPD      Y8, Y3, Y1
+	VUNPCKLPD      Y6, Y5, Y2
+	VUNPCKHPD      Y6, Y5, Y3
+	VPERM2F128     $0x20, Y2, Y0, Y4
+	VPERM2F128     $0x31, Y2, Y0, Y0
+	VPERM2F128     $0x20, Y3, Y1, Y2
+	VPERM2F128     $0x31, Y3, Y1, Y1
+	VMOVUPS        Y4, 32(DI)
+	VMOVUPS        Y2, 104(DI)
 	VMOVUPS        Y0, 176(DI)
 	VMOVUPS        Y1, 248(DI)
-	VUNPCKLPD      Y4, Y4, Y0
-	VUNPCKHPD      Y4, Y4, Y1
-	VUNPCKLPD      Y4, Y4, Y2
-	VUNPCKHPD      Y4, Y4, Y3
+	VUNPCKLPD      Y10, Y10, Y0
+	VUNPCKHPD      Y10, Y10, Y1
+	VUNPCKLPD      Y10, Y10, Y2
+	VUNPCKHPD      Y10, Y10, Y3
 	VPERM2F128     $0x20, Y2, Y0, Y4
 	VPERM2F128     $0x31, Y2, Y0, Y0
 	VPERM2F128     $0x20, Y3, Y1, Y2
@@ -4488,276 +6075,337 @@ loop4:
 
 skip3:
 	CMPQ R8, $+1
-	JLT  skip5
+	JLT  skip8
 
-loop6:
-	MOVQ           $+8, R10
-	CMPQ           R8, R10
-	CMOVQLT        R8, R10
-	VMOVQ          R10, X0
-	VPBROADCASTD   X0, Y0
-	VPCMPGTD       constants<>+40(SB), Y0, Y0
-	MOVQ           pass_AheadSrc+160(FP), R10
-	ADDQ           DX, R10
-	PREFETCHT1     (R10)
-	PREFETCHT1     64(R10)
-	PREFETCHT1     128(R10)
-	MOVQ           pass_AheadDst+168(FP), R10
-	ADDQ           DX, R10
-	PREFETCHT1     (R10)
-	PREFETCHT1     64(R10)
-	PREFETCHT1     128(R10)
-	MOVQ           pass_AheadStep+176(FP), R10
-	ADDQ           R10, DX
-	VMASKMOVPS     (CX)(R9*4), Y0, Y1
-	MOVQ           pass_SrcWrap+128(FP), R10
-	ADDQ           R9, R10
-	MOVQ           pass_SrcStride+120(FP), R11
-	ADDQ           R11, R10
-	VMASKMOVPS     (CX)(R10*4), Y0, Y2
-	ADDQ           R11, R10
-	VMASKMOVPS     (CX)(R10*4), Y0, Y3
-	ADDQ           R11, R10
-	VMASKMOVPS     (CX)(R10*4), Y0, Y4
-	ADDQ           R11, R10
-	VMASKMOVPS     (CX)(R10*4), Y0, Y5
-	ADDQ           R11, R10
-	VMASKMOVPS     (CX)(R10*4), Y0, Y6
-	ADDQ           R11, R10
-	VMASKMOVPS     (CX)(R10*4), Y0, Y7
-	ADDQ           R11, R10
-	VMASKMOVPS     (CX)(R10*4), Y0, Y8
-	ADDQ           R11, R10
-	VMASKMOVPS     (CX)(R10*4), Y0, Y0
+loop9:
+	MOVQ         $+8, R10
+	CMPQ         R8, R10
+	CMOVQLT      R8, R10
+	VMOVQ        R10, X0
+	VPBROADCASTD X0, Y0
+	VPCMPGTD     constants<>+40(SB), Y0, Y0
+	MOVQ         step+112(FP), R10
+	CMPQ         R10, $+0
+	JEQ          skip10
+	MOVQ         nextSrc+104(FP), R11
+	ADDQ         DX, R11
+	PREFETCHT1   (R11)
+	PREFETCHT1   128(R11)
+	MOVQ         nextDst+96(FP), R11
+	ADDQ         DX, R11
+	PREFETCHT1   (R11)
+	PREFETCHT1   128(R11)
+	ADDQ         R10, DX
+
+skip10:
+	VMASKMOVPS (CX)(R9*4), Y0, Y1
+	MOVQ       pass+80(FP), R10
+	MOVQ       40(R10), R10
+	ADDQ       R9, R10
+	MOVQ       pass+80(FP), R11
+	MOVQ       32(R11), R11
+	ADDQ       R11, R10
+	VMASKMOVPS (CX)(R10*4), Y0, Y2
+	ADDQ       R11, R10
+	VMASKMOVPS (CX)(R10*4), Y0, Y3
+	ADDQ       R11, R10
+	VMASKMOVPS (CX)(R10*4), Y0, Y4
+	ADDQ       R11, R10
+	VMASKMOVPS (CX)(R10*4), Y0, Y5
+	ADDQ       R11, R10
+	VMASKMOVPS (CX)(R10*4), Y0, Y6
+	ADDQ       R11, R10
+	VMASKMOVPS (CX)(R10*4), Y0, Y7
+	ADDQ       R11, R10
+	VMASKMOVPS (CX)(R10*4), Y0, Y8
+	ADDQ       R11, R10
+	VMASKMOVPS (CX)(R10*4), Y0, Y0
+	MOVQ       pass+80(FP), R10
+	MOVQ       48(R10), R10
+	CMPQ       R10, $+0
+	JEQ        skip11
+	ADDQ       R9, R10
+	PREFETCHT0 (CX)(R10*4)
+	MOVQ       pass+80(FP), R11
+	MOVQ       40(R11), R11
+	ADDQ       R11, R10
+	MOVQ       pass+80(FP), R11
+	MOVQ       32(R11), R11
+	ADDQ       R11, R10
+	PREFETCHT0 (CX)(R10*4)
+	ADDQ       R11, R10
+	PREFETCHT0 (CX)(R10*4)
+	ADDQ       R11, R10
+	PREFETCHT0 (CX)(R10*4)
+	ADDQ       R11, R10
+	PREFETCHT0 (CX)(R10*4)
+	ADDQ       R11, R10
+	PREFETCHT0 (CX)(R10*4)
+	ADDQ       R11, R10
+	PREFETCHT0 (CX)(R10*4)
+	ADDQ       R11, R10
+	PREFETCHT0 (CX)(R10*4)
+	ADDQ       R11, R10
+	PREFETCHT0 (CX)(R10*4)
+
+skip11:
+	MOVQ       pass+80(FP), R10
+	MOVQ       80(R10), R10
+	CMPQ       R10, $+0
+	JEQ        skip12
+	ADDQ       R9, R10
+	PREFETCHT0 (AX)(R10*4)
+	MOVQ       pass+80(FP), R11
+	MOVQ       72(R11), R11
+	ADDQ       R11, R10
+	PREFETCHT0 (AX)(R10*4)
+	ADDQ       R11, R10
+	PREFETCHT0 (AX)(R10*4)
+	ADDQ       R11, R10
+	PREFETCHT0 (AX)(R10*4)
+	ADDQ       R11, R10
+	PREFETCHT0 (AX)(R10*4)
+	ADDQ       R11, R10
+	PREFETCHT0 (AX)(R10*4)
+	ADDQ       R11, R10
+	PREFETCHT0 (AX)(R10*4)
+	ADDQ       R11, R10
+	PREFETCHT0 (AX)(R10*4)
+	ADDQ       R11, R10
+	PREFETCHT0 (AX)(R10*4)
+
+skip12:
 	VADDPS         Y7, Y4, Y9
 	VSUBPS         Y7, Y4, Y4
 	VPERMILPS      $0xb1, Y4, Y4
-	VBROADCASTSS   constants<>+72(SB), Y7
+	VBROADCASTSD   constants<>+72(SB), Y7
 	VMOVAPS        Y1, Y10
 	VFMADD231PS    Y7, Y9, Y10
 	VBROADCASTSD   constants<>+80(SB), Y7
-	VMULPS         Y7, Y4, Y4
-	VADDPS         Y4, Y10, Y7
-	VSUBPS         Y4, Y10, Y4
+	VMOVAPS        Y10, Y11
+	VFNMADD231PS   Y7, Y4, Y11
+	VFMADD231PS    Y7, Y4, Y10
 	VADDPS         Y9, Y1, Y1
-	VADDPS         Y8, Y5, Y9
+	VADDPS         Y8, Y5, Y4
 	VSUBPS         Y8, Y5, Y5
 	VPERMILPS      $0xb1, Y5, Y5
-	VBROADCASTSS   constants<>+72(SB), Y8
-	VMOVAPS        Y2, Y10
-	VFMADD231PS    Y8, Y9, Y10
-	VBROADCASTSD   constants<>+80(SB), Y8
-	VMULPS         Y8, Y5, Y5
-	VADDPS         Y5, Y10, Y8
-	VSUBPS         Y5, Y10, Y5
-	VADDPS         Y9, Y2, Y2
-	VBROADCASTSS   constants<>+216(SB), Y9
-	VBROADCASTSS   constants<>+224(SB), Y10
-	VPERMILPS      $0xb1, Y8, Y11
-	VMULPS         Y10, Y11, Y10
-	VFMADDSUB213PS Y10, Y9, Y8
-	VBROADCASTSS   constants<>+232(SB), Y9
-	VBROADCASTSS   constants<>+240(SB), Y10
-	VPERMILPS      $0xb1, Y5, Y11
-	VMULPS         Y10, Y11, Y10
-	VFMADDSUB213PS Y10, Y9, Y5
-	VADDPS         Y0, Y6, Y9
+	VBROADCASTSD   constants<>+72(SB), Y7
+	VMOVAPS        Y2, Y8
+	VFMADD231PS    Y7, Y4, Y8
+	VBROADCASTSD   constants<>+80(SB), Y7
+	VMOVAPS        Y8, Y9
+	VFNMADD231PS   Y7, Y5, Y9
+	VFMADD231PS    Y7, Y5, Y8
+	VADDPS         Y4, Y2, Y2
+	VPERMILPS      $0xb1, Y8, Y4
+	VBROADCASTSD   constants<>+264(SB), Y5
+	VFMADD231PS    Y5, Y4, Y8
+	VPERMILPS      $0xb1, Y9, Y4
+	VBROADCASTSD   constants<>+272(SB), Y5
+	VFMADD231PS    Y5, Y4, Y9
+	VADDPS         Y0, Y6, Y4
 	VSUBPS         Y0, Y6, Y0
 	VPERMILPS      $0xb1, Y0, Y0
-	VBROADCASTSS   constants<>+72(SB), Y6
-	VMOVAPS        Y3, Y10
-	VFMADD231PS    Y6, Y9, Y10
-	VBROADCASTSD   constants<>+80(SB), Y6
-	VMULPS         Y6, Y0, Y0
-	VADDPS         Y0, Y10, Y6
-	VSUBPS         Y0, Y10, Y0
-	VADDPS         Y9, Y3, Y3
-	VBROADCASTSS   constants<>+232(SB), Y9
-	VBROADCASTSS   constants<>+240(SB), Y10
-	VPERMILPS      $0xb1, Y6, Y11
-	VMULPS         Y10, Y11, Y10
-	VFMADDSUB213PS Y10, Y9, Y6
-	VBROADCASTSS   constants<>+248(SB), Y9
-	VBROADCASTSS   constants<>+256(SB), Y10
-	VPERMILPS      $0xb1, Y0, Y11
-	VMULPS         Y10, Y11, Y10
-	VFMADDSUB213PS Y10, Y9, Y0
-	VADDPS         Y3, Y2, Y9
-	VSUBPS         Y3, Y2, Y2
-	VPERMILPS      $0xb1, Y2, Y2
-	VBROADCASTSS   constants<>+72(SB), Y3
-	VMOVAPS        Y1, Y10
-	VFMADD231PS    Y3, Y9, Y10
-	VBROADCASTSD   constants<>+80(SB), Y3
-	VMULPS         Y3, Y2, Y2
-	VADDPS         Y2, Y10, Y3
-	VSUBPS         Y2, Y10, Y2
-	VADDPS         Y9, Y1, Y1
-	VADDPS         Y6, Y8, Y9
-	VSUBPS         Y6, Y8, Y6
-	VPERMILPS      $0xb1, Y6, Y6
-	VBROADCASTSS   constants<>+72(SB), Y8
-	VMOVAPS        Y7, Y10
-	VFMADD231PS    Y8, Y9, Y10
-	VBROADCASTSD   constants<>+80(SB), Y8
-	VMULPS         Y8, Y6, Y6
-	VADDPS         Y6, Y10, Y8
-	VSUBPS         Y6, Y10, Y6
-	VADDPS         Y9, Y7, Y7
-	VADDPS         Y0, Y5, Y9
-	VSUBPS         Y0, Y5, Y0
-	VPERMILPS      $0xb1, Y0, Y0
-	VBROADCASTSS   constants<>+72(SB), Y5
-	VMOVAPS        Y4, Y10
-	VFMADD231PS    Y5, Y9, Y10
+	VBROADCASTSD   constants<>+72(SB), Y5
+	VMOVAPS        Y3, Y6
+	VFMADD231PS    Y5, Y4, Y6
 	VBROADCASTSD   constants<>+80(SB), Y5
-	VMULPS         Y5, Y0, Y0
-	VADDPS         Y0, Y10, Y5
-	VSUBPS         Y0, Y10, Y0
-	VADDPS         Y9, Y4, Y4
-	VMOVSLDUP      (SI), Y9
-	VMOVSHDUP      (SI), Y10
-	VPERMILPS      $0xb1, Y7, Y11
-	VMULPS         Y10, Y11, Y10
-	VFMADDSUB213PS Y10, Y9, Y7
-	VMOVSLDUP      32(SI), Y9
-	VMOVSHDUP      32(SI), Y10
-	VPERMILPS      $0xb1, Y4, Y11
-	VMULPS         Y10, Y11, Y10
-	VFMADDSUB213PS Y10, Y9, Y4
-	VMOVSLDUP      64(SI), Y9
-	VMOVSHDUP      64(SI), Y10
-	VPERMILPS      $0xb1, Y3, Y11
-	VMULPS         Y10, Y11, Y10
-	VFMADDSUB213PS Y10, Y9, Y3
-	VMOVSLDUP      96(SI), Y9
-	VMOVSHDUP      96(SI), Y10
-	VPERMILPS      $0xb1, Y8, Y11
-	VMULPS         Y10, Y11, Y10
-	VFMADDSUB213PS Y10, Y9, Y8
-	VMOVSLDUP      128(SI), Y9
-	VMOVSHDUP      128(SI), Y10
-	VPERMILPS      $0xb1, Y5, Y11
-	VMULPS         Y10, Y11, Y10
-	VFMADDSUB213PS Y10, Y9, Y5
-	VMOVSLDUP      160(SI), Y9
-	VMOVSHDUP      160(SI), Y10
+	VMOVAPS        Y6, Y7
+	VFNMADD231PS   Y5, Y0, Y7
+	VFMADD231PS    Y5, Y0, Y6
+	VADDPS         Y4, Y3, Y0
+	VPERMILPS      $0xb1, Y6, Y3
+	VBROADCASTSD   constants<>+272(SB), Y4
+	VFMADD231PS    Y4, Y3, Y6
+	VPERMILPS      $0xb1, Y7, Y3
+	VBROADCASTSD   constants<>+280(SB), Y4
+	VFMADD231PS    Y4, Y3, Y7
+	VADDPS         Y0, Y2, Y3
+	VSUBPS         Y0, Y2, Y0
+	VPERMILPS      $0xb1, Y0, Y0
+	VBROADCASTSD   constants<>+72(SB), Y2
+	VMOVAPS        Y1, Y4
+	VFMADD231PS    Y2, Y3, Y4
+	VBROADCASTSD   constants<>+80(SB), Y2
+	VMOVAPS        Y4, Y5
+	VFNMADD231PS   Y2, Y0, Y5
+	VFMADD231PS    Y2, Y0, Y4
+	VADDPS         Y3, Y1, Y0
+	VBROADCASTSD   constants<>+288(SB), Y1
+	VMOVAPS        Y8, Y2
+	VFNMADD231PS   Y1, Y6, Y2
+	VFMADD231PS    Y1, Y6, Y8
+	VPERMILPS      $0xb1, Y2, Y1
+	VBROADCASTSD   constants<>+296(SB), Y2
+	VMOVAPS        Y10, Y3
+	VFMADD231PS    Y2, Y8, Y3
+	VBROADCASTSD   constants<>+304(SB), Y2
+	VMOVAPS        Y3, Y6
+	VFNMADD231PS   Y2, Y1, Y6
+	VFMADD231PS    Y2, Y1, Y3
+	VBROADCASTSD   constants<>+312(SB), Y1
+	VMOVAPS        Y10, Y2
+	VFMADD231PS    Y1, Y8, Y2
+	VBROADCASTSD   constants<>+320(SB), Y1
+	VMOVAPS        Y9, Y8
+	VFNMADD231PS   Y1, Y7, Y8
+	VFMADD231PS    Y1, Y7, Y9
+	VPERMILPS      $0xb1, Y8, Y1
+	VBROADCASTSD   constants<>+328(SB), Y7
+	VMOVAPS        Y11, Y8
+	VFMADD231PS    Y7, Y9, Y8
+	VBROADCASTSD   constants<>+336(SB), Y7
+	VMOVAPS        Y8, Y10
+	VFNMADD231PS   Y7, Y1, Y10
+	VFMADD231PS    Y7, Y1, Y8
+	VBROADCASTSD   constants<>+344(SB), Y1
+	VMOVAPS        Y11, Y7
+	VFMADD231PS    Y1, Y9, Y7
+	VMOVSLDUP      (SI), Y1
+	VMOVSHDUP      (SI), Y9
 	VPERMILPS      $0xb1, Y2, Y11
-	VMULPS         Y10, Y11, Y10
-	VFMADDSUB213PS Y10, Y9, Y2
-	VMOVSLDUP      192(SI), Y9
-	VMOVSHDUP      192(SI), Y10
+	VMULPS         Y9, Y11, Y9
+	VFMADDSUB213PS Y9, Y1, Y2
+	VMOVSLDUP      32(SI), Y1
+	VMOVSHDUP      32(SI), Y9
+	VPERMILPS      $0xb1, Y7, Y11
+	VMULPS         Y9, Y11, Y9
+	VFMADDSUB213PS Y9, Y1, Y7
+	VMOVSLDUP      64(SI), Y1
+	VMOVSHDUP      64(SI), Y9
+	VPERMILPS      $0xb1, Y4, Y11
+	VMULPS         Y9, Y11, Y9
+	VFMADDSUB213PS Y9, Y1, Y4
+	VMOVSLDUP      96(SI), Y1
+	VMOVSHDUP      96(SI), Y9
+	VPERMILPS      $0xb1, Y3, Y11
+	VMULPS         Y9, Y11, Y9
+	VFMADDSUB213PS Y9, Y1, Y3
+	VMOVSLDUP      128(SI), Y1
+	VMOVSHDUP      128(SI), Y9
+	VPERMILPS      $0xb1, Y8, Y11
+	VMULPS         Y9, Y11, Y9
+	VFMADDSUB213PS Y9, Y1, Y8
+	VMOVSLDUP      160(SI), Y1
+	VMOVSHDUP      160(SI), Y9
+	VPERMILPS      $0xb1, Y5, Y11
+	VMULPS         Y9, Y11, Y9
+	VFMADDSUB213PS Y9, Y1, Y5
+	VMOVSLDUP      192(SI), Y1
+	VMOVSHDUP      192(SI), Y9
 	VPERMILPS      $0xb1, Y6, Y11
-	VMULPS         Y10, Y11, Y10
-	VFMADDSUB213PS Y10, Y9, Y6
-	VMOVSLDUP      224(SI), Y9
-	VMOVSHDUP      224(SI), Y10
-	VPERMILPS      $0xb1, Y0, Y11
-	VMULPS         Y10, Y11, Y10
-	VFMADDSUB213PS Y10, Y9, Y0
-	VUNPCKLPD      Y7, Y1, Y9
-	VUNPCKHPD      Y7, Y1, Y1
-	VUNPCKLPD      Y3, Y4, Y7
-	VUNPCKHPD      Y3, Y4, Y3
-	VPERM2F128     $0x20, Y7, Y9, Y4
-	VPERM2F128     $0x31, Y7, Y9, Y7
-	VPERM2F128     $0x20, Y3, Y1, Y9
-	VPERM2F128     $0x31, Y3, Y1, Y1
+	VMULPS         Y9, Y11, Y9
+	VFMADDSUB213PS Y9, Y1, Y6
+	VMOVSLDUP      224(SI), Y1
+	VMOVSHDUP      224(SI), Y9
+	VPERMILPS      $0xb1, Y10, Y11
+	VMULPS         Y9, Y11, Y9
+	VFMADDSUB213PS Y9, Y1, Y10
+	VUNPCKLPD      Y2, Y0, Y1
+	VUNPCKHPD      Y2, Y0, Y0
+	VUNPCKLPD      Y4, Y7, Y2
+	VUNPCKHPD      Y4, Y7, Y4
+	VPERM2F128     $0x20, Y2, Y1, Y7
+	VPERM2F128     $0x31, Y2, Y1, Y1
+	VPERM2F128     $0x20, Y4, Y0, Y2
+	VPERM2F128     $0x31, Y4, Y0, Y0
 	CMPQ           R8, $+1
-	JLT            skip7
-	VMOVUPS        Y4, (DI)
-
-skip7:
-	CMPQ    R8, $+3
-	JLT     skip8
-	VMOVUPS Y9, 72(DI)
-
-skip8:
-	CMPQ    R8, $+5
-	JLT     skip9
-	VMOVUPS Y7, 144(DI)
-
-skip9:
-	CMPQ    R8, $+7
-	JLT     skip10
-	VMOVUPS Y1, 216(DI)
-
-skip10:
-	VUNPCKLPD  Y5, Y8, Y1
-	VUNPCKHPD  Y5, Y8, Y3
-	VUNPCKLPD  Y6, Y2, Y4
-	VUNPCKHPD  Y6, Y2, Y2
-	VPERM2F128 $0x20, Y4, Y1, Y5
-	VPERM2F128 $0x31, Y4, Y1, Y1
-	VPERM2F128 $0x20, Y2, Y3, Y4
-	VPERM2F128 $0x31, Y2, Y3, Y2
-	CMPQ       R8, $+1
-	JLT        skip11
-	VMOVUPS    Y5, 32(DI)
-
-skip11:
-	CMPQ    R8, $+3
-	JLT     skip12
-	VMOVUPS Y4, 104(DI)
-
-skip12:
-	CMPQ    R8, $+5
-	JLT     skip13
-	VMOVUPS Y1, 176(DI)
+	JLT            skip13
+	VMOVUPS        Y7, (DI)
 
 skip13:
-	CMPQ    R8, $+7
+	CMPQ    R8, $+3
 	JLT     skip14
-	VMOVUPS Y2, 248(DI)
+	VMOVUPS Y2, 72(DI)
 
 skip14:
-	VUNPCKLPD    Y0, Y0, Y1
-	VUNPCKHPD    Y0, Y0, Y2
-	VUNPCKLPD    Y0, Y0, Y3
-	VUNPCKHPD    Y0, Y0, Y0
-	VPERM2F128   $0x20, Y3, Y1, Y4
+	CMPQ    R8, $+5
+	JLT     skip15
+	VMOVUPS Y1, 144(DI)
+
+skip15:
+	CMPQ    R8, $+7
+	JLT     skip16
+	VMOVUPS Y0, 216(DI)
+
+skip16:
+	VUNPCKLPD  Y8, Y3, Y0
+	VUNPCKHPD  Y8, Y3, Y1
+	VUNPCKLPD  Y6, Y5, Y2
+	VUNPCKHPD  Y6, Y5, Y3
+	VPERM2F128 $0x20, Y2, Y0, Y4
+	VPERM2F128 $0x31, Y2, Y0, Y0
+	VPERM2F128 $0x20, Y3, Y1, Y2
+	VPERM2F128 $0x31, Y3, Y1, Y1
+	CMPQ       R8, $+1
+	JLT        skip17
+	VMOVUPS    Y4, 32(DI)
+
+skip17:
+	CMPQ    R8, $+3
+	JLT     skip18
+	VMOVUPS Y2, 104(DI)
+
+skip18:
+	CMPQ    R8, $+5
+	JLT     skip19
+	VMOVUPS Y0, 176(DI)
+
+skip19:
+	CMPQ    R8, $+7
+	JLT     skip20
+	VMOVUPS Y1, 248(DI)
+
+skip20:
+	VUNPCKLPD    Y10, Y10, Y0
+	VUNPCKHPD    Y10, Y10, Y1
+	VUNPCKLPD    Y10, Y10, Y2
+	VUNPCKHPD    Y10, Y10, Y3
+	VPERM2F128   $0x20, Y2, Y0, Y4
+	VPERM2F128   $0x31, Y2, Y0, Y0
+	VPERM2F128   $0x20, Y3, Y1, Y2
 	VPERM2F128   $0x31, Y3, Y1, Y1
-	VPERM2F128   $0x20, Y0, Y2, Y3
-	VPERM2F128   $0x31, Y0, Y2, Y0
 	MOVQ         $+2, R10
 	MOVQ         $+8, R11
 	CMPQ         R10, R11
 	CMOVQLT      R10, R11
-	VMOVQ        R11, X2
-	VPBROADCASTD X2, Y2
-	VPCMPGTD     constants<>+40(SB), Y2, Y2
+	VMOVQ        R11, X3
+	VPBROADCASTD X3, Y3
+	VPCMPGTD     constants<>+40(SB), Y3, Y3
 	CMPQ         R8, $+1
-	JLT          skip15
-	VMASKMOVPS   Y4, Y2, 64(DI)
+	JLT          skip21
+	VMASKMOVPS   Y4, Y3, 64(DI)
 
-skip15:
+skip21:
 	CMPQ       R8, $+3
-	JLT        skip16
-	VMASKMOVPS Y3, Y2, 136(DI)
+	JLT        skip22
+	VMASKMOVPS Y2, Y3, 136(DI)
 
-skip16:
+skip22:
 	CMPQ       R8, $+5
-	JLT        skip17
-	VMASKMOVPS Y1, Y2, 208(DI)
+	JLT        skip23
+	VMASKMOVPS Y0, Y3, 208(DI)
 
-skip17:
+skip23:
 	CMPQ       R8, $+7
-	JLT        skip18
-	VMASKMOVPS Y0, Y2, 280(DI)
+	JLT        skip24
+	VMASKMOVPS Y1, Y3, 280(DI)
 
-skip18:
+skip24:
 	ADDQ $+256, SI
 	ADDQ $+288, DI
 	ADDQ $+8, R9
 	SUBQ $+8, R8
 	CMPQ R8, $+1
-	JGE  loop6
+	JGE  loop9
 
-skip5:
-	MOVQ   pass_SrcRow+104(FP), SI
+skip8:
+	MOVQ   pass+80(FP), SI
+	MOVQ   16(SI), SI
 	IMUL3Q $+4, SI, SI
 	ADDQ   SI, CX
-	MOVQ   pass_DstRow+136(FP), SI
+	MOVQ   pass+80(FP), SI
+	MOVQ   56(SI), SI
 	IMUL3Q $+4, SI, SI
 	ADDQ   SI, AX
 	SUBQ   $+1, BX
@@ -4768,9 +6416,9 @@ skip1:
 	VZEROUPPER
 	RET
 
-// func radix10F32AVX2(dst []float32, src []float32, twiddles []float32, scale float32, pass struct{Rows int; Count int; Width int; SrcRow int; SrcStep int; SrcStride int; SrcWrap int; DstRow int; DstStep int; DstStride int; AheadSrc uintptr; AheadDst uintptr; AheadStep uintptr})
+// func radix10F32AVX2(dst []float32, src []float32, twiddles []float32, scale float32, pass *struct{Count int; Width int; SrcRow int; SrcStep int; SrcStride int; SrcWrap int; SrcAhead int; DstRow int; DstStep int; DstStride int; DstAhead int}, rows int, nextDst uintptr, nextSrc uintptr, step uintptr)
 // Requires: AVX, AVX2, CMOV, FMA3, MMX+
-TEXT ·radix10F32AVX2(SB), NOSPLIT, $0-184
+TEXT ·radix10F32AVX2(SB), NOSPLIT, $0-120
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         src_base+24(FP), CX
 	MOVQ         $+0, DX
@@ -4778,57 +6426,122 @@ TEXT ·radix10F32AVX2(SB), NOSPLIT, $0-184
 	VBROADCASTSS constants<>+0(SB), Y1
 	VCMPPS       $0x04, Y1, Y0, Y0
 	VMOVMSKPS    Y0, BX
-	MOVQ         pass_Rows+80(FP), SI
+	MOVQ         rows+88(FP), SI
 	CMPQ         SI, $+1
 	JLT          skip1
 
 loop2:
 	MOVQ twiddles_base+48(FP), DI
-	MOVQ pass_Count+88(FP), R8
+	MOVQ pass+80(FP), R8
+	MOVQ (R8), R8
 	CMPQ R8, $+1
 	JLT  skip3
 
 loop4:
-	MOVQ pass_Width+96(FP), R9
+	MOVQ pass+80(FP), R9
+	MOVQ 8(R9), R9
 	MOVQ $+0, R10
 	CMPQ R9, $+8
 	JLT  skip5
 
 loop6:
-	MOVQ           pass_AheadSrc+160(FP), R11
-	ADDQ           DX, R11
-	PREFETCHT1     (R11)
-	PREFETCHT1     64(R11)
-	PREFETCHT1     128(R11)
-	MOVQ           pass_AheadDst+168(FP), R11
-	ADDQ           DX, R11
-	PREFETCHT1     (R11)
-	PREFETCHT1     64(R11)
-	PREFETCHT1     128(R11)
-	MOVQ           pass_AheadStep+176(FP), R11
-	ADDQ           R11, DX
-	VMOVUPS        (CX)(R10*4), Y0
-	MOVQ           pass_SrcWrap+128(FP), R11
-	ADDQ           R10, R11
-	MOVQ           pass_SrcStride+120(FP), R12
-	ADDQ           R12, R11
-	VMOVUPS        (CX)(R11*4), Y1
-	ADDQ           R12, R11
-	VMOVUPS        (CX)(R11*4), Y2
-	ADDQ           R12, R11
-	VMOVUPS        (CX)(R11*4), Y3
-	ADDQ           R12, R11
-	VMOVUPS        (CX)(R11*4), Y4
-	ADDQ           R12, R11
-	VMOVUPS        (CX)(R11*4), Y5
-	ADDQ           R12, R11
-	VMOVUPS        (CX)(R11*4), Y6
-	ADDQ           R12, R11
-	VMOVUPS        (CX)(R11*4), Y7
-	ADDQ           R12, R11
-	VMOVUPS        (CX)(R11*4), Y8
-	ADDQ           R12, R11
-	VMOVUPS        (CX)(R11*4), Y9
+	MOVQ       step+112(FP), R11
+	CMPQ       R11, $+0
+	JEQ        skip7
+	MOVQ       nextSrc+104(FP), R12
+	ADDQ       DX, R12
+	PREFETCHT1 (R12)
+	PREFETCHT1 128(R12)
+	MOVQ       nextDst+96(FP), R12
+	ADDQ       DX, R12
+	PREFETCHT1 (R12)
+	PREFETCHT1 128(R12)
+	ADDQ       R11, DX
+
+skip7:
+	VMOVUPS    (CX)(R10*4), Y0
+	MOVQ       pass+80(FP), R11
+	MOVQ       40(R11), R11
+	ADDQ       R10, R11
+	MOVQ       pass+80(FP), R12
+	MOVQ       32(R12), R12
+	ADDQ       R12, R11
+	VMOVUPS    (CX)(R11*4), Y1
+	ADDQ       R12, R11
+	VMOVUPS    (CX)(R11*4), Y2
+	ADDQ       R12, R11
+	VMOVUPS    (CX)(R11*4), Y3
+	ADDQ       R12, R11
+	VMOVUPS    (CX)(R11*4), Y4
+	ADDQ       R12, R11
+	VMOVUPS    (CX)(R11*4), Y5
+	ADDQ       R12, R11
+	VMOVUPS    (CX)(R11*4), Y6
+	ADDQ       R12, R11
+	VMOVUPS    (CX)(R11*4), Y7
+	ADDQ       R12, R11
+	VMOVUPS    (CX)(R11*4), Y8
+	ADDQ       R12, R11
+	VMOVUPS    (CX)(R11*4), Y9
+	MOVQ       pass+80(FP), R11
+	MOVQ       48(R11), R11
+	CMPQ       R11, $+0
+	JEQ        skip8
+	ADDQ       R10, R11
+	PREFETCHT0 (CX)(R11*4)
+	MOVQ       pass+80(FP), R12
+	MOVQ       40(R12), R12
+	ADDQ       R12, R11
+	MOVQ       pass+80(FP), R12
+	MOVQ       32(R12), R12
+	ADDQ       R12, R11
+	PREFETCHT0 (CX)(R11*4)
+	ADDQ       R12, R11
+	PREFETCHT0 (CX)(R11*4)
+	ADDQ       R12, R11
+	PREFETCHT0 (CX)(R11*4)
+	ADDQ       R12, R11
+	PREFETCHT0 (CX)(R11*4)
+	ADDQ       R12, R11
+	PREFETCHT0 (CX)(R11*4)
+	ADDQ       R12, R11
+	PREFETCHT0 (CX)(R11*4)
+	ADDQ       R12, R11
+	PREFETCHT0 (CX)(R11*4)
+	ADDQ       R12, R11
+	PREFETCHT0 (CX)(R11*4)
+	ADDQ       R12, R11
+	PREFETCHT0 (CX)(R11*4)
+
+skip8:
+	MOVQ       pass+80(FP), R11
+	MOVQ       80(R11), R11
+	CMPQ       R11, $+0
+	JEQ        skip9
+	ADDQ       R10, R11
+	PREFETCHT0 (AX)(R11*4)
+	MOVQ       pass+80(FP), R12
+	MOVQ       72(R12), R12
+	ADDQ       R12, R11
+	PREFETCHT0 (AX)(R11*4)
+	ADDQ       R12, R11
+	PREFETCHT0 (AX)(R11*4)
+	ADDQ       R12, R11
+	PREFETCHT0 (AX)(R11*4)
+	ADDQ       R12, R11
+	PREFETCHT0 (AX)(R11*4)
+	ADDQ       R12, R11
+	PREFETCHT0 (AX)(R11*4)
+	ADDQ       R12, R11
+	PREFETCHT0 (AX)(R11*4)
+	ADDQ       R12, R11
+	PREFETCHT0 (AX)(R11*4)
+	ADDQ       R12, R11
+	PREFETCHT0 (AX)(R11*4)
+	ADDQ       R12, R11
+	PREFETCHT0 (AX)(R11*4)
+
+skip9:
 	VADDPS         Y5, Y0, Y10
 	VSUBPS         Y5, Y0, Y0
 	VADDPS         Y7, Y2, Y5
@@ -4845,148 +6558,157 @@ loop6:
 	VADDPS         Y9, Y7, Y6
 	VSUBPS         Y9, Y7, Y7
 	VPERMILPS      $0xb1, Y7, Y7
-	VBROADCASTSS   constants<>+96(SB), Y9
+	VBROADCASTSD   constants<>+96(SB), Y9
 	VMOVAPS        Y10, Y11
 	VFMADD231PS    Y9, Y8, Y11
 	VBROADCASTSD   constants<>+104(SB), Y9
-	VMULPS         Y9, Y5, Y9
-	VBROADCASTSS   constants<>+112(SB), Y12
-	VFMADD231PS    Y12, Y6, Y11
-	VBROADCASTSD   constants<>+120(SB), Y12
-	VFMADD231PS    Y12, Y7, Y9
-	VADDPS         Y9, Y11, Y12
-	VSUBPS         Y9, Y11, Y9
-	VBROADCASTSS   constants<>+112(SB), Y11
-	VMOVAPS        Y10, Y13
-	VFMADD231PS    Y11, Y8, Y13
-	VBROADCASTSD   constants<>+120(SB), Y11
-	VMULPS         Y11, Y5, Y5
-	VBROADCASTSS   constants<>+96(SB), Y11
-	VFMADD231PS    Y11, Y6, Y13
-	VBROADCASTSD   constants<>+128(SB), Y11
-	VFMADD231PS    Y11, Y7, Y5
-	VADDPS         Y5, Y13, Y7
-	VSUBPS         Y5, Y13, Y5
-	VADDPS         Y8, Y10, Y8
-	VADDPS         Y6, Y8, Y6
-	VADDPS         Y3, Y2, Y8
+	VMOVAPS        Y11, Y11
+	VFMADD231PS    Y9, Y6, Y11
+	VBROADCASTSD   constants<>+112(SB), Y9
+	VMOVAPS        Y5, Y12
+	VFMADD231PS    Y9, Y7, Y12
+	VBROADCASTSD   constants<>+120(SB), Y9
+	VMOVAPS        Y11, Y13
+	VFNMADD231PS   Y9, Y12, Y13
+	VFMADD231PS    Y9, Y12, Y11
+	VBROADCASTSD   constants<>+104(SB), Y9
+	VMOVAPS        Y10, Y12
+	VFMADD231PS    Y9, Y8, Y12
+	VBROADCASTSD   constants<>+96(SB), Y9
+	VMOVAPS        Y12, Y12
+	VFMADD231PS    Y9, Y6, Y12
+	VBROADCASTSD   constants<>+128(SB), Y9
+	VMOVAPS        Y5, Y5
+	VFMADD231PS    Y9, Y7, Y5
+	VBROADCASTSD   constants<>+136(SB), Y7
+	VMOVAPS        Y12, Y9
+	VFNMADD231PS   Y7, Y5, Y9
+	VFMADD231PS    Y7, Y5, Y12
+	VADDPS         Y8, Y10, Y5
+	VADDPS         Y6, Y5, Y5
+	VADDPS         Y3, Y2, Y6
 	VSUBPS         Y3, Y2, Y2
 	VPERMILPS      $0xb1, Y2, Y2
 	VADDPS         Y1, Y4, Y3
 	VSUBPS         Y1, Y4, Y1
 	VPERMILPS      $0xb1, Y1, Y1
-	VBROADCASTSS   constants<>+96(SB), Y4
-	VMOVAPS        Y0, Y10
-	VFMADD231PS    Y4, Y8, Y10
+	VBROADCASTSD   constants<>+96(SB), Y4
+	VMOVAPS        Y0, Y7
+	VFMADD231PS    Y4, Y6, Y7
 	VBROADCASTSD   constants<>+104(SB), Y4
-	VMULPS         Y4, Y2, Y4
-	VBROADCASTSS   constants<>+112(SB), Y11
-	VFMADD231PS    Y11, Y3, Y10
-	VBROADCASTSD   constants<>+120(SB), Y11
-	VFMADD231PS    Y11, Y1, Y4
-	VADDPS         Y4, Y10, Y11
-	VSUBPS         Y4, Y10, Y4
-	VBROADCASTSS   constants<>+112(SB), Y10
-	VMOVAPS        Y0, Y13
-	VFMADD231PS    Y10, Y8, Y13
-	VBROADCASTSD   constants<>+120(SB), Y10
-	VMULPS         Y10, Y2, Y2
-	VBROADCASTSS   constants<>+96(SB), Y10
-	VFMADD231PS    Y10, Y3, Y13
-	VBROADCASTSD   constants<>+128(SB), Y10
-	VFMADD231PS    Y10, Y1, Y2
-	VADDPS         Y2, Y13, Y1
-	VSUBPS         Y2, Y13, Y2
-	VADDPS         Y8, Y0, Y0
+	VMOVAPS        Y7, Y7
+	VFMADD231PS    Y4, Y3, Y7
+	VBROADCASTSD   constants<>+112(SB), Y4
+	VMOVAPS        Y2, Y8
+	VFMADD231PS    Y4, Y1, Y8
+	VBROADCASTSD   constants<>+120(SB), Y4
+	VMOVAPS        Y7, Y10
+	VFNMADD231PS   Y4, Y8, Y10
+	VFMADD231PS    Y4, Y8, Y7
+	VBROADCASTSD   constants<>+104(SB), Y4
+	VMOVAPS        Y0, Y8
+	VFMADD231PS    Y4, Y6, Y8
+	VBROADCASTSD   constants<>+96(SB), Y4
+	VMOVAPS        Y8, Y8
+	VFMADD231PS    Y4, Y3, Y8
+	VBROADCASTSD   constants<>+128(SB), Y4
+	VMOVAPS        Y2, Y2
+	VFMADD231PS    Y4, Y1, Y2
+	VBROADCASTSD   constants<>+136(SB), Y1
+	VMOVAPS        Y8, Y4
+	VFNMADD231PS   Y1, Y2, Y4
+	VFMADD231PS    Y1, Y2, Y8
+	VADDPS         Y6, Y0, Y0
 	VADDPS         Y3, Y0, Y0
 	MOVQ           twiddles_len+56(FP), R11
 	CMPQ           R11, $+1
-	JLT            skip8
-	VBROADCASTSS   (DI), Y3
-	VBROADCASTSS   4(DI), Y8
-	VPERMILPS      $0xb1, Y11, Y10
-	VMULPS         Y8, Y10, Y8
-	VFMADDSUB213PS Y8, Y3, Y11
-	VBROADCASTSS   8(DI), Y3
-	VBROADCASTSS   12(DI), Y8
-	VPERMILPS      $0xb1, Y7, Y10
-	VMULPS         Y8, Y10, Y8
-	VFMADDSUB213PS Y8, Y3, Y7
-	VBROADCASTSS   16(DI), Y3
-	VBROADCASTSS   20(DI), Y8
-	VPERMILPS      $0xb1, Y2, Y10
-	VMULPS         Y8, Y10, Y8
-	VFMADDSUB213PS Y8, Y3, Y2
-	VBROADCASTSS   24(DI), Y3
-	VBROADCASTSS   28(DI), Y8
-	VPERMILPS      $0xb1, Y9, Y10
-	VMULPS         Y8, Y10, Y8
-	VFMADDSUB213PS Y8, Y3, Y9
-	VBROADCASTSS   32(DI), Y3
-	VBROADCASTSS   36(DI), Y8
-	VPERMILPS      $0xb1, Y0, Y10
-	VMULPS         Y8, Y10, Y8
-	VFMADDSUB213PS Y8, Y3, Y0
-	VBROADCASTSS   40(DI), Y3
-	VBROADCASTSS   44(DI), Y8
-	VPERMILPS      $0xb1, Y12, Y10
-	VMULPS         Y8, Y10, Y8
-	VFMADDSUB213PS Y8, Y3, Y12
-	VBROADCASTSS   48(DI), Y3
-	VBROADCASTSS   52(DI), Y8
-	VPERMILPS      $0xb1, Y1, Y10
-	VMULPS         Y8, Y10, Y8
-	VFMADDSUB213PS Y8, Y3, Y1
-	VBROADCASTSS   56(DI), Y3
-	VBROADCASTSS   60(DI), Y8
-	VPERMILPS      $0xb1, Y5, Y10
-	VMULPS         Y8, Y10, Y8
-	VFMADDSUB213PS Y8, Y3, Y5
-	VBROADCASTSS   64(DI), Y3
-	VBROADCASTSS   68(DI), Y8
-	VPERMILPS      $0xb1, Y4, Y10
-	VMULPS         Y8, Y10, Y8
-	VFMADDSUB213PS Y8, Y3, Y4
-	JMP            end7
+	JLT            skip11
+	VBROADCASTSS   (DI), Y1
+	VBROADCASTSS   4(DI), Y2
+	VPERMILPS      $0xb1, Y7, Y3
+	VMULPS         Y2, Y3, Y2
+	VFMADDSUB213PS Y2, Y1, Y7
+	VBROADCASTSS   8(DI), Y1
+	VBROADCASTSS   12(DI), Y2
+	VPERMILPS      $0xb1, Y12, Y3
+	VMULPS         Y2, Y3, Y2
+	VFMADDSUB213PS Y2, Y1, Y12
+	VBROADCASTSS   16(DI), Y1
+	VBROADCASTSS   20(DI), Y2
+	VPERMILPS      $0xb1, Y4, Y3
+	VMULPS         Y2, Y3, Y2
+	VFMADDSUB213PS Y2, Y1, Y4
+	VBROADCASTSS   24(DI), Y1
+	VBROADCASTSS   28(DI), Y2
+	VPERMILPS      $0xb1, Y13, Y3
+	VMULPS         Y2, Y3, Y2
+	VFMADDSUB213PS Y2, Y1, Y13
+	VBROADCASTSS   32(DI), Y1
+	VBROADCASTSS   36(DI), Y2
+	VPERMILPS      $0xb1, Y0, Y3
+	VMULPS         Y2, Y3, Y2
+	VFMADDSUB213PS Y2, Y1, Y0
+	VBROADCASTSS   40(DI), Y1
+	VBROADCASTSS   44(DI), Y2
+	VPERMILPS      $0xb1, Y11, Y3
+	VMULPS         Y2, Y3, Y2
+	VFMADDSUB213PS Y2, Y1, Y11
+	VBROADCASTSS   48(DI), Y1
+	VBROADCASTSS   52(DI), Y2
+	VPERMILPS      $0xb1, Y8, Y3
+	VMULPS         Y2, Y3, Y2
+	VFMADDSUB213PS Y2, Y1, Y8
+	VBROADCASTSS   56(DI), Y1
+	VBROADCASTSS   60(DI), Y2
+	VPERMILPS      $0xb1, Y9, Y3
+	VMULPS         Y2, Y3, Y2
+	VFMADDSUB213PS Y2, Y1, Y9
+	VBROADCASTSS   64(DI), Y1
+	VBROADCASTSS   68(DI), Y2
+	VPERMILPS      $0xb1, Y10, Y3
+	VMULPS         Y2, Y3, Y2
+	VFMADDSUB213PS Y2, Y1, Y10
+	JMP            end10
 
-skip8:
+skip11:
 	CMPQ         BX, $+0
-	JEQ          skip9
-	VBROADCASTSS scale+72(FP), Y3
-	VMULPS       Y3, Y6, Y6
-	VMULPS       Y3, Y11, Y11
-	VMULPS       Y3, Y7, Y7
-	VMULPS       Y3, Y2, Y2
-	VMULPS       Y3, Y9, Y9
-	VMULPS       Y3, Y0, Y0
-	VMULPS       Y3, Y12, Y12
-	VMULPS       Y3, Y1, Y1
-	VMULPS       Y3, Y5, Y5
-	VMULPS       Y3, Y4, Y4
+	JEQ          skip12
+	VBROADCASTSS scale+72(FP), Y1
+	VMULPS       Y1, Y5, Y5
+	VMULPS       Y1, Y7, Y7
+	VMULPS       Y1, Y12, Y12
+	VMULPS       Y1, Y4, Y4
+	VMULPS       Y1, Y13, Y13
+	VMULPS       Y1, Y0, Y0
+	VMULPS       Y1, Y11, Y11
+	VMULPS       Y1, Y8, Y8
+	VMULPS       Y1, Y9, Y9
+	VMULPS       Y1, Y10, Y10
 
-skip9:
-end7:
+skip12:
+end10:
 	MOVQ    R10, R11
-	MOVQ    pass_DstStride+152(FP), R12
-	VMOVUPS Y6, (AX)(R11*4)
-	ADDQ    R12, R11
-	VMOVUPS Y11, (AX)(R11*4)
+	MOVQ    pass+80(FP), R12
+	MOVQ    72(R12), R12
+	VMOVUPS Y5, (AX)(R11*4)
 	ADDQ    R12, R11
 	VMOVUPS Y7, (AX)(R11*4)
 	ADDQ    R12, R11
-	VMOVUPS Y2, (AX)(R11*4)
+	VMOVUPS Y12, (AX)(R11*4)
 	ADDQ    R12, R11
-	VMOVUPS Y9, (AX)(R11*4)
+	VMOVUPS Y4, (AX)(R11*4)
+	ADDQ    R12, R11
+	VMOVUPS Y13, (AX)(R11*4)
 	ADDQ    R12, R11
 	VMOVUPS Y0, (AX)(R11*4)
 	ADDQ    R12, R11
-	VMOVUPS Y12, (AX)(R11*4)
+	VMOVUPS Y11, (AX)(R11*4)
 	ADDQ    R12, R11
-	VMOVUPS Y1, (AX)(R11*4)
+	VMOVUPS Y8, (AX)(R11*4)
 	ADDQ    R12, R11
-	VMOVUPS Y5, (AX)(R11*4)
+	VMOVUPS Y9, (AX)(R11*4)
 	ADDQ    R12, R11
-	VMOVUPS Y4, (AX)(R11*4)
+	VMOVUPS Y10, (AX)(R11*4)
 	ADDQ    $+8, R10
 	SUBQ    $+8, R9
 	CMPQ    R9, $+8
@@ -4994,49 +6716,112 @@ end7:
 
 skip5:
 	CMPQ R9, $+1
-	JLT  skip10
+	JLT  skip13
 
-loop11:
-	MOVQ           $+8, R11
-	CMPQ           R9, R11
-	CMOVQLT        R9, R11
-	VMOVQ          R11, X0
-	VPBROADCASTD   X0, Y0
-	VPCMPGTD       constants<>+40(SB), Y0, Y0
-	MOVQ           pass_AheadSrc+160(FP), R11
-	ADDQ           DX, R11
-	PREFETCHT1     (R11)
-	PREFETCHT1     64(R11)
-	PREFETCHT1     128(R11)
-	MOVQ           pass_AheadDst+168(FP), R11
-	ADDQ           DX, R11
-	PREFETCHT1     (R11)
-	PREFETCHT1     64(R11)
-	PREFETCHT1     128(R11)
-	MOVQ           pass_AheadStep+176(FP), R11
-	ADDQ           R11, DX
-	VMASKMOVPS     (CX)(R10*4), Y0, Y1
-	MOVQ           pass_SrcWrap+128(FP), R11
-	ADDQ           R10, R11
-	MOVQ           pass_SrcStride+120(FP), R12
-	ADDQ           R12, R11
-	VMASKMOVPS     (CX)(R11*4), Y0, Y2
-	ADDQ           R12, R11
-	VMASKMOVPS     (CX)(R11*4), Y0, Y3
-	ADDQ           R12, R11
-	VMASKMOVPS     (CX)(R11*4), Y0, Y4
-	ADDQ           R12, R11
-	VMASKMOVPS     (CX)(R11*4), Y0, Y5
-	ADDQ           R12, R11
-	VMASKMOVPS     (CX)(R11*4), Y0, Y6
-	ADDQ           R12, R11
-	VMASKMOVPS     (CX)(R11*4), Y0, Y7
-	ADDQ           R12, R11
-	VMASKMOVPS     (CX)(R11*4), Y0, Y8
-	ADDQ           R12, R11
-	VMASKMOVPS     (CX)(R11*4), Y0, Y9
-	ADDQ           R12, R11
-	VMASKMOVPS     (CX)(R11*4), Y0, Y10
+loop14:
+	MOVQ         $+8, R11
+	CMPQ         R9, R11
+	CMOVQLT      R9, R11
+	VMOVQ        R11, X0
+	VPBROADCASTD X0, Y0
+	VPCMPGTD     constants<>+40(SB), Y0, Y0
+	MOVQ         step+112(FP), R11
+	CMPQ         R11, $+0
+	JEQ          skip15
+	MOVQ         nextSrc+104(FP), R12
+	ADDQ         DX, R12
+	PREFETCHT1   (R12)
+	PREFETCHT1   128(R12)
+	MOVQ         nextDst+96(FP), R12
+	ADDQ         DX, R12
+	PREFETCHT1   (R12)
+	PREFETCHT1   128(R12)
+	ADDQ         R11, DX
+
+skip15:
+	VMASKMOVPS (CX)(R10*4), Y0, Y1
+	MOVQ       pass+80(FP), R11
+	MOVQ       40(R11), R11
+	ADDQ       R10, R11
+	MOVQ       pass+80(FP), R12
+	MOVQ       32(R12), R12
+	ADDQ       R12, R11
+	VMASKMOVPS (CX)(R11*4), Y0, Y2
+	ADDQ       R12, R11
+	VMASKMOVPS (CX)(R11*4), Y0, Y3
+	ADDQ       R12, R11
+	VMASKMOVPS (CX)(R11*4), Y0, Y4
+	ADDQ       R12, R11
+	VMASKMOVPS (CX)(R11*4), Y0, Y5
+	ADDQ       R12, R11
+	VMASKMOVPS (CX)(R11*4), Y0, Y6
+	ADDQ       R12, R11
+	VMASKMOVPS (CX)(R11*4), Y0, Y7
+	ADDQ       R12, R11
+	VMASKMOVPS (CX)(R11*4), Y0, Y8
+	ADDQ       R12, R11
+	VMASKMOVPS (CX)(R11*4), Y0, Y9
+	ADDQ       R12, R11
+	VMASKMOVPS (CX)(R11*4), Y0, Y10
+	MOVQ       pass+80(FP), R11
+	MOVQ       48(R11), R11
+	CMPQ       R11, $+0
+	JEQ        skip16
+	ADDQ       R10, R11
+	PREFETCHT0 (CX)(R11*4)
+	MOVQ       pass+80(FP), R12
+	MOVQ       40(R12), R12
+	ADDQ       R12, R11
+	MOVQ       pass+80(FP), R12
+	MOVQ       32(R12), R12
+	ADDQ       R12, R11
+	PREFETCHT0 (CX)(R11*4)
+	ADDQ       R12, R11
+	PREFETCHT0 (CX)(R11*4)
+	ADDQ       R12, R11
+	PREFETCHT0 (CX)(R11*4)
+	ADDQ       R12, R11
+	PREFETCHT0 (CX)(R11*4)
+	ADDQ       R12, R11
+	PREFETCHT0 (CX)(R11*4)
+	ADDQ       R12, R11
+	PREFETCHT0 (CX)(R11*4)
+	ADDQ       R12, R11
+	PREFETCHT0 (CX)(R11*4)
+	ADDQ       R12, R11
+	PREFETCHT0 (CX)(R11*4)
+	ADDQ       R12, R11
+	PREFETCHT0 (CX)(R11*4)
+
+skip16:
+	MOVQ       pass+80(FP), R11
+	MOVQ       80(R11), R11
+	CMPQ       R11, $+0
+	JEQ        skip17
+	ADDQ       R10, R11
+	PREFETCHT0 (AX)(R11*4)
+	MOVQ       pass+80(FP), R12
+	MOVQ       72(R12), R12
+	ADDQ       R12, R11
+	PREFETCHT0 (AX)(R11*4)
+	ADDQ       R12, R11
+	PREFETCHT0 (AX)(R11*4)
+	ADDQ       R12, R11
+	PREFETCHT0 (AX)(R11*4)
+	ADDQ       R12, R11
+	PREFETCHT0 (AX)(R11*4)
+	ADDQ       R12, R11
+	PREFETCHT0 (AX)(R11*4)
+	ADDQ       R12, R11
+	PREFETCHT0 (AX)(R11*4)
+	ADDQ       R12, R11
+	PREFETCHT0 (AX)(R11*4)
+	ADDQ       R12, R11
+	PREFETCHT0 (AX)(R11*4)
+	ADDQ       R12, R11
+	PREFETCHT0 (AX)(R11*4)
+
+skip17:
 	VADDPS         Y6, Y1, Y11
 	VSUBPS         Y6, Y1, Y1
 	VADDPS         Y8, Y3, Y6
@@ -5053,159 +6838,170 @@ loop11:
 	VADDPS         Y10, Y8, Y7
 	VSUBPS         Y10, Y8, Y8
 	VPERMILPS      $0xb1, Y8, Y8
-	VBROADCASTSS   constants<>+96(SB), Y10
+	VBROADCASTSD   constants<>+96(SB), Y10
 	VMOVAPS        Y11, Y12
 	VFMADD231PS    Y10, Y9, Y12
 	VBROADCASTSD   constants<>+104(SB), Y10
-	VMULPS         Y10, Y6, Y10
-	VBROADCASTSS   constants<>+112(SB), Y13
-	VFMADD231PS    Y13, Y7, Y12
-	VBROADCASTSD   constants<>+120(SB), Y13
-	VFMADD231PS    Y13, Y8, Y10
-	VADDPS         Y10, Y12, Y13
-	VSUBPS         Y10, Y12, Y10
-	VBROADCASTSS   constants<>+112(SB), Y12
-	VMOVAPS        Y11, Y14
-	VFMADD231PS    Y12, Y9, Y14
-	VBROADCASTSD   constants<>+120(SB), Y12
-	VMULPS         Y12, Y6, Y6
-	VBROADCASTSS   constants<>+96(SB), Y12
-	VFMADD231PS    Y12, Y7, Y14
-	VBROADCASTSD   constants<>+128(SB), Y12
-	VFMADD231PS    Y12, Y8, Y6
-	VADDPS         Y6, Y14, Y8
-	VSUBPS         Y6, Y14, Y6
-	VADDPS         Y9, Y11, Y9
-	VADDPS         Y7, Y9, Y7
-	VADDPS         Y4, Y3, Y9
+	VMOVAPS        Y12, Y12
+	VFMADD231PS    Y10, Y7, Y12
+	VBROADCASTSD   constants<>+112(SB), Y10
+	VMOVAPS        Y6, Y13
+	VFMADD231PS    Y10, Y8, Y13
+	VBROADCASTSD   constants<>+120(SB), Y10
+	VMOVAPS        Y12, Y14
+	VFNMADD231PS   Y10, Y13, Y14
+	VFMADD231PS    Y10, Y13, Y12
+	VBROADCASTSD   constants<>+104(SB), Y10
+	VMOVAPS        Y11, Y13
+	VFMADD231PS    Y10, Y9, Y13
+	VBROADCASTSD   constants<>+96(SB), Y10
+	VMOVAPS        Y13, Y13
+	VFMADD231PS    Y10, Y7, Y13
+	VBROADCASTSD   constants<>+128(SB), Y10
+	VMOVAPS        Y6, Y6
+	VFMADD231PS    Y10, Y8, Y6
+	VBROADCASTSD   constants<>+136(SB), Y8
+	VMOVAPS        Y13, Y10
+	VFNMADD231PS   Y8, Y6, Y10
+	VFMADD231PS    Y8, Y6, Y13
+	VADDPS         Y9, Y11, Y6
+	VADDPS         Y7, Y6, Y6
+	VADDPS         Y4, Y3, Y7
 	VSUBPS         Y4, Y3, Y3
 	VPERMILPS      $0xb1, Y3, Y3
 	VADDPS         Y2, Y5, Y4
 	VSUBPS         Y2, Y5, Y2
 	VPERMILPS      $0xb1, Y2, Y2
-	VBROADCASTSS   constants<>+96(SB), Y5
-	VMOVAPS        Y1, Y11
-	VFMADD231PS    Y5, Y9, Y11
+	VBROADCASTSD   constants<>+96(SB), Y5
+	VMOVAPS        Y1, Y8
+	VFMADD231PS    Y5, Y7, Y8
 	VBROADCASTSD   constants<>+104(SB), Y5
-	VMULPS         Y5, Y3, Y5
-	VBROADCASTSS   constants<>+112(SB), Y12
-	VFMADD231PS    Y12, Y4, Y11
-	VBROADCASTSD   constants<>+120(SB), Y12
-	VFMADD231PS    Y12, Y2, Y5
-	VADDPS         Y5, Y11, Y12
-	VSUBPS         Y5, Y11, Y5
-	VBROADCASTSS   constants<>+112(SB), Y11
-	VMOVAPS        Y1, Y14
-	VFMADD231PS    Y11, Y9, Y14
-	VBROADCASTSD   constants<>+120(SB), Y11
-	VMULPS         Y11, Y3, Y3
-	VBROADCASTSS   constants<>+96(SB), Y11
-	VFMADD231PS    Y11, Y4, Y14
-	VBROADCASTSD   constants<>+128(SB), Y11
-	VFMADD231PS    Y11, Y2, Y3
-	VADDPS         Y3, Y14, Y2
-	VSUBPS         Y3, Y14, Y3
-	VADDPS         Y9, Y1, Y1
+	VMOVAPS        Y8, Y8
+	VFMADD231PS    Y5, Y4, Y8
+	VBROADCASTSD   constants<>+112(SB), Y5
+	VMOVAPS        Y3, Y9
+	VFMADD231PS    Y5, Y2, Y9
+	VBROADCASTSD   constants<>+120(SB), Y5
+	VMOVAPS        Y8, Y11
+	VFNMADD231PS   Y5, Y9, Y11
+	VFMADD231PS    Y5, Y9, Y8
+	VBROADCASTSD   constants<>+104(SB), Y5
+	VMOVAPS        Y1, Y9
+	VFMADD231PS    Y5, Y7, Y9
+	VBROADCASTSD   constants<>+96(SB), Y5
+	VMOVAPS        Y9, Y9
+	VFMADD231PS    Y5, Y4, Y9
+	VBROADCASTSD   constants<>+128(SB), Y5
+	VMOVAPS        Y3, Y3
+	VFMADD231PS    Y5, Y2, Y3
+	VBROADCASTSD   constants<>+136(SB), Y2
+	VMOVAPS        Y9, Y5
+	VFNMADD231PS   Y2, Y3, Y5
+	VFMADD231PS    Y2, Y3, Y9
+	VADDPS         Y7, Y1, Y1
 	VADDPS         Y4, Y1, Y1
 	MOVQ           twiddles_len+56(FP), R11
 	CMPQ           R11, $+1
-	JLT            skip13
-	VBROADCASTSS   (DI), Y4
-	VBROADCASTSS   4(DI), Y9
-	VPERMILPS      $0xb1, Y12, Y11
-	VMULPS         Y9, Y11, Y9
-	VFMADDSUB213PS Y9, Y4, Y12
-	VBROADCASTSS   8(DI), Y4
-	VBROADCASTSS   12(DI), Y9
-	VPERMILPS      $0xb1, Y8, Y11
-	VMULPS         Y9, Y11, Y9
-	VFMADDSUB213PS Y9, Y4, Y8
-	VBROADCASTSS   16(DI), Y4
-	VBROADCASTSS   20(DI), Y9
-	VPERMILPS      $0xb1, Y3, Y11
-	VMULPS         Y9, Y11, Y9
-	VFMADDSUB213PS Y9, Y4, Y3
-	VBROADCASTSS   24(DI), Y4
-	VBROADCASTSS   28(DI), Y9
-	VPERMILPS      $0xb1, Y10, Y11
-	VMULPS         Y9, Y11, Y9
-	VFMADDSUB213PS Y9, Y4, Y10
-	VBROADCASTSS   32(DI), Y4
-	VBROADCASTSS   36(DI), Y9
-	VPERMILPS      $0xb1, Y1, Y11
-	VMULPS         Y9, Y11, Y9
-	VFMADDSUB213PS Y9, Y4, Y1
-	VBROADCASTSS   40(DI), Y4
-	VBROADCASTSS   44(DI), Y9
-	VPERMILPS      $0xb1, Y13, Y11
-	VMULPS         Y9, Y11, Y9
-	VFMADDSUB213PS Y9, Y4, Y13
-	VBROADCASTSS   48(DI), Y4
-	VBROADCASTSS   52(DI), Y9
-	VPERMILPS      $0xb1, Y2, Y11
-	VMULPS         Y9, Y11, Y9
-	VFMADDSUB213PS Y9, Y4, Y2
-	VBROADCASTSS   56(DI), Y4
-	VBROADCASTSS   60(DI), Y9
-	VPERMILPS      $0xb1, Y6, Y11
-	VMULPS         Y9, Y11, Y9
-	VFMADDSUB213PS Y9, Y4, Y6
-	VBROADCASTSS   64(DI), Y4
-	VBROADCASTSS   68(DI), Y9
-	VPERMILPS      $0xb1, Y5, Y11
-	VMULPS         Y9, Y11, Y9
-	VFMADDSUB213PS Y9, Y4, Y5
-	JMP            end12
+	JLT            skip19
+	VBROADCASTSS   (DI), Y2
+	VBROADCASTSS   4(DI), Y3
+	VPERMILPS      $0xb1, Y8, Y4
+	VMULPS         Y3, Y4, Y3
+	VFMADDSUB213PS Y3, Y2, Y8
+	VBROADCASTSS   8(DI), Y2
+	VBROADCASTSS   12(DI), Y3
+	VPERMILPS      $0xb1, Y13, Y4
+	VMULPS         Y3, Y4, Y3
+	VFMADDSUB213PS Y3, Y2, Y13
+	VBROADCASTSS   16(DI), Y2
+	VBROADCASTSS   20(DI), Y3
+	VPERMILPS      $0xb1, Y5, Y4
+	VMULPS         Y3, Y4, Y3
+	VFMADDSUB213PS Y3, Y2, Y5
+	VBROADCASTSS   24(DI), Y2
+	VBROADCASTSS   28(DI), Y3
+	VPERMILPS      $0xb1, Y14, Y4
+	VMULPS         Y3, Y4, Y3
+	VFMADDSUB213PS Y3, Y2, Y14
+	VBROADCASTSS   32(DI), Y2
+	VBROADCASTSS   36(DI), Y3
+	VPERMILPS      $0xb1, Y1, Y4
+	VMULPS         Y3, Y4, Y3
+	VFMADDSUB213PS Y3, Y2, Y1
+	VBROADCASTSS   40(DI), Y2
+	VBROADCASTSS   44(DI), Y3
+	VPERMILPS      $0xb1, Y12, Y4
+	VMULPS         Y3, Y4, Y3
+	VFMADDSUB213PS Y3, Y2, Y12
+	VBROADCASTSS   48(DI), Y2
+	VBROADCASTSS   52(DI), Y3
+	VPERMILPS      $0xb1, Y9, Y4
+	VMULPS         Y3, Y4, Y3
+	VFMADDSUB213PS Y3, Y2, Y9
+	VBROADCASTSS   56(DI), Y2
+	VBROADCASTSS   60(DI), Y3
+	VPERMILPS      $0xb1, Y10, Y4
+	VMULPS         Y3, Y4, Y3
+	VFMADDSUB213PS Y3, Y2, Y10
+	VBROADCASTSS   64(DI), Y2
+	VBROADCASTSS   68(DI), Y3
+	VPERMILPS      $0xb1, Y11, Y4
+	VMULPS         Y3, Y4, Y3
+	VFMADDSUB213PS Y3, Y2, Y11
+	JMP            end18
 
-skip13:
+skip19:
 	CMPQ         BX, $+0
-	JEQ          skip14
-	VBROADCASTSS scale+72(FP), Y4
-	VMULPS       Y4, Y7, Y7
-	VMULPS       Y4, Y12, Y12
-	VMULPS       Y4, Y8, Y8
-	VMULPS       Y4, Y3, Y3
-	VMULPS       Y4, Y10, Y10
-	VMULPS       Y4, Y1, Y1
-	VMULPS       Y4, Y13, Y13
-	VMULPS       Y4, Y2, Y2
-	VMULPS       Y4, Y6, Y6
-	VMULPS       Y4, Y5, Y5
+	JEQ          skip20
+	VBROADCASTSS scale+72(FP), Y2
+	VMULPS       Y2, Y6, Y6
+	VMULPS       Y2, Y8, Y8
+	VMULPS       Y2, Y13, Y13
+	VMULPS       Y2, Y5, Y5
+	VMULPS       Y2, Y14, Y14
+	VMULPS       Y2, Y1, Y1
+	VMULPS       Y2, Y12, Y12
+	VMULPS       Y2, Y9, Y9
+	VMULPS       Y2, Y10, Y10
+	VMULPS       Y2, Y11, Y11
 
-skip14:
-end12:
+skip20:
+end18:
 	MOVQ       R10, R11
-	MOVQ       pass_DstStride+152(FP), R12
-	VMASKMOVPS Y7, Y0, (AX)(R11*4)
-	ADDQ       R12, R11
-	VMASKMOVPS Y12, Y0, (AX)(R11*4)
+	MOVQ       pass+80(FP), R12
+	MOVQ       72(R12), R12
+	VMASKMOVPS Y6, Y0, (AX)(R11*4)
 	ADDQ       R12, R11
 	VMASKMOVPS Y8, Y0, (AX)(R11*4)
 	ADDQ       R12, R11
-	VMASKMOVPS Y3, Y0, (AX)(R11*4)
+	VMASKMOVPS Y13, Y0, (AX)(R11*4)
 	ADDQ       R12, R11
-	VMASKMOVPS Y10, Y0, (AX)(R11*4)
+	VMASKMOVPS Y5, Y0, (AX)(R11*4)
+	ADDQ       R12, R11
+	VMASKMOVPS Y14, Y0, (AX)(R11*4)
 	ADDQ       R12, R11
 	VMASKMOVPS Y1, Y0, (AX)(R11*4)
 	ADDQ       R12, R11
-	VMASKMOVPS Y13, Y0, (AX)(R11*4)
+	VMASKMOVPS Y12, Y0, (AX)(R11*4)
 	ADDQ       R12, R11
-	VMASKMOVPS Y2, Y0, (AX)(R11*4)
+	VMASKMOVPS Y9, Y0, (AX)(R11*4)
 	ADDQ       R12, R11
-	VMASKMOVPS Y6, Y0, (AX)(R11*4)
+	VMASKMOVPS Y10, Y0, (AX)(R11*4)
 	ADDQ       R12, R11
-	VMASKMOVPS Y5, Y0, (AX)(R11*4)
+	VMASKMOVPS Y11, Y0, (AX)(R11*4)
 	ADDQ       $+8, R10
 	SUBQ       $+8, R9
 	CMPQ       R9, $+1
-	JGE        loop11
+	JGE        loop14
 
-skip10:
+skip13:
 	ADDQ   $+72, DI
-	MOVQ   pass_SrcStep+112(FP), R9
+	MOVQ   pass+80(FP), R9
+	MOVQ   24(R9), R9
 	IMUL3Q $+4, R9, R9
 	ADDQ   R9, CX
-	MOVQ   pass_DstStep+144(FP), R9
+	MOVQ   pass+80(FP), R9
+	MOVQ   64(R9), R9
 	IMUL3Q $+4, R9, R9
 	ADDQ   R9, AX
 	SUBQ   $+1, R8
@@ -5213,16 +7009,22 @@ skip10:
 	JGE    loop4
 
 skip3:
-	MOVQ   pass_SrcRow+104(FP), DI
-	MOVQ   pass_SrcStep+112(FP), R8
-	MOVQ   pass_Count+88(FP), R9
+	MOVQ   pass+80(FP), DI
+	MOVQ   16(DI), DI
+	MOVQ   pass+80(FP), R8
+	MOVQ   24(R8), R8
+	MOVQ   pass+80(FP), R9
+	MOVQ   (R9), R9
 	IMULQ  R9, R8
 	SUBQ   R8, DI
 	IMUL3Q $+4, DI, DI
 	ADDQ   DI, CX
-	MOVQ   pass_DstRow+136(FP), DI
-	MOVQ   pass_DstStep+144(FP), R8
-	MOVQ   pass_Count+88(FP), R9
+	MOVQ   pass+80(FP), DI
+	MOVQ   56(DI), DI
+	MOVQ   pass+80(FP), R8
+	MOVQ   64(R8), R8
+	MOVQ   pass+80(FP), R9
+	MOVQ   (R9), R9
 	IMULQ  R9, R8
 	SUBQ   R8, DI
 	IMUL3Q $+4, DI, DI
@@ -5235,59 +7037,123 @@ skip1:
 	VZEROUPPER
 	RET
 
-// func firstRadix10F32AVX2(dst []float32, src []float32, twiddles []float32, scale float32, pass struct{Rows int; Count int; Width int; SrcRow int; SrcStep int; SrcStride int; SrcWrap int; DstRow int; DstStep int; DstStride int; AheadSrc uintptr; AheadDst uintptr; AheadStep uintptr})
+// func firstRadix10F32AVX2(dst []float32, src []float32, twiddles []float32, scale float32, pass *struct{Count int; Width int; SrcRow int; SrcStep int; SrcStride int; SrcWrap int; SrcAhead int; DstRow int; DstStep int; DstStride int; DstAhead int}, rows int, nextDst uintptr, nextSrc uintptr, step uintptr)
 // Requires: AVX, AVX2, CMOV, FMA3, MMX+
-TEXT ·firstRadix10F32AVX2(SB), NOSPLIT, $0-184
+TEXT ·firstRadix10F32AVX2(SB), NOSPLIT, $0-120
 	MOVQ dst_base+0(FP), AX
 	MOVQ src_base+24(FP), CX
 	MOVQ $+0, DX
-	MOVQ pass_Rows+80(FP), BX
+	MOVQ rows+88(FP), BX
 	CMPQ BX, $+1
 	JLT  skip1
 
 loop2:
 	MOVQ twiddles_base+48(FP), SI
 	MOVQ AX, DI
-	MOVQ pass_Width+96(FP), R8
+	MOVQ pass+80(FP), R8
+	MOVQ 8(R8), R8
 	MOVQ $+0, R9
 	CMPQ R8, $+8
 	JLT  skip3
 
 loop4:
-	MOVQ           pass_AheadSrc+160(FP), R10
-	ADDQ           DX, R10
-	PREFETCHT1     (R10)
-	PREFETCHT1     64(R10)
-	PREFETCHT1     128(R10)
-	MOVQ           pass_AheadDst+168(FP), R10
-	ADDQ           DX, R10
-	PREFETCHT1     (R10)
-	PREFETCHT1     64(R10)
-	PREFETCHT1     128(R10)
-	MOVQ           pass_AheadStep+176(FP), R10
-	ADDQ           R10, DX
-	VMOVUPS        (CX)(R9*4), Y0
-	MOVQ           pass_SrcWrap+128(FP), R10
-	ADDQ           R9, R10
-	MOVQ           pass_SrcStride+120(FP), R11
-	ADDQ           R11, R10
-	VMOVUPS        (CX)(R10*4), Y1
-	ADDQ           R11, R10
-	VMOVUPS        (CX)(R10*4), Y2
-	ADDQ           R11, R10
-	VMOVUPS        (CX)(R10*4), Y3
-	ADDQ           R11, R10
-	VMOVUPS        (CX)(R10*4), Y4
-	ADDQ           R11, R10
-	VMOVUPS        (CX)(R10*4), Y5
-	ADDQ           R11, R10
-	VMOVUPS        (CX)(R10*4), Y6
-	ADDQ           R11, R10
-	VMOVUPS        (CX)(R10*4), Y7
-	ADDQ           R11, R10
-	VMOVUPS        (CX)(R10*4), Y8
-	ADDQ           R11, R10
-	VMOVUPS        (CX)(R10*4), Y9
+	MOVQ       step+112(FP), R10
+	CMPQ       R10, $+0
+	JEQ        skip5
+	MOVQ       nextSrc+104(FP), R11
+	ADDQ       DX, R11
+	PREFETCHT1 (R11)
+	PREFETCHT1 128(R11)
+	MOVQ       nextDst+96(FP), R11
+	ADDQ       DX, R11
+	PREFETCHT1 (R11)
+	PREFETCHT1 128(R11)
+	ADDQ       R10, DX
+
+skip5:
+	VMOVUPS    (CX)(R9*4), Y0
+	MOVQ       pass+80(FP), R10
+	MOVQ       40(R10), R10
+	ADDQ       R9, R10
+	MOVQ       pass+80(FP), R11
+	MOVQ       32(R11), R11
+	ADDQ       R11, R10
+	VMOVUPS    (CX)(R10*4), Y1
+	ADDQ       R11, R10
+	VMOVUPS    (CX)(R10*4), Y2
+	ADDQ       R11, R10
+	VMOVUPS    (CX)(R10*4), Y3
+	ADDQ       R11, R10
+	VMOVUPS    (CX)(R10*4), Y4
+	ADDQ       R11, R10
+	VMOVUPS    (CX)(R10*4), Y5
+	ADDQ       R11, R10
+	VMOVUPS    (CX)(R10*4), Y6
+	ADDQ       R11, R10
+	VMOVUPS    (CX)(R10*4), Y7
+	ADDQ       R11, R10
+	VMOVUPS    (CX)(R10*4), Y8
+	ADDQ       R11, R10
+	VMOVUPS    (CX)(R10*4), Y9
+	MOVQ       pass+80(FP), R10
+	MOVQ       48(R10), R10
+	CMPQ       R10, $+0
+	JEQ        skip6
+	ADDQ       R9, R10
+	PREFETCHT0 (CX)(R10*4)
+	MOVQ       pass+80(FP), R11
+	MOVQ       40(R11), R11
+	ADDQ       R11, R10
+	MOVQ       pass+80(FP), R11
+	MOVQ       32(R11), R11
+	ADDQ       R11, R10
+	PREFETCHT0 (CX)(R10*4)
+	ADDQ       R11, R10
+	PREFETCHT0 (CX)(R10*4)
+	ADDQ       R11, R10
+	PREFETCHT0 (CX)(R10*4)
+	ADDQ       R11, R10
+	PREFETCHT0 (CX)(R10*4)
+	ADDQ       R11, R10
+	PREFETCHT0 (CX)(R10*4)
+	ADDQ       R11, R10
+	PREFETCHT0 (CX)(R10*4)
+	ADDQ       R11, R10
+	PREFETCHT0 (CX)(R10*4)
+	ADDQ       R11, R10
+	PREFETCHT0 (CX)(R10*4)
+	ADDQ       R11, R10
+	PREFETCHT0 (CX)(R10*4)
+
+skip6:
+	MOVQ       pass+80(FP), R10
+	MOVQ       80(R10), R10
+	CMPQ       R10, $+0
+	JEQ        skip7
+	ADDQ       R9, R10
+	PREFETCHT0 (AX)(R10*4)
+	MOVQ       pass+80(FP), R11
+	MOVQ       72(R11), R11
+	ADDQ       R11, R10
+	PREFETCHT0 (AX)(R10*4)
+	ADDQ       R11, R10
+	PREFETCHT0 (AX)(R10*4)
+	ADDQ       R11, R10
+	PREFETCHT0 (AX)(R10*4)
+	ADDQ       R11, R10
+	PREFETCHT0 (AX)(R10*4)
+	ADDQ       R11, R10
+	PREFETCHT0 (AX)(R10*4)
+	ADDQ       R11, R10
+	PREFETCHT0 (AX)(R10*4)
+	ADDQ       R11, R10
+	PREFETCHT0 (AX)(R10*4)
+	ADDQ       R11, R10
+	PREFETCHT0 (AX)(R10*4)
+	ADDQ       R11, R10
+	PREFETCHT0 (AX)(R10*4)
+
+skip7:
 	VADDPS         Y5, Y0, Y10
 	VSUBPS         Y5, Y0, Y0
 	VADDPS         Y7, Y2, Y5
@@ -5304,133 +7170,141 @@ loop4:
 	VADDPS         Y9, Y7, Y6
 	VSUBPS         Y9, Y7, Y7
 	VPERMILPS      $0xb1, Y7, Y7
-	VBROADCASTSS   constants<>+96(SB), Y9
+	VBROADCASTSD   constants<>+96(SB), Y9
 	VMOVAPS        Y10, Y11
 	VFMADD231PS    Y9, Y8, Y11
 	VBROADCASTSD   constants<>+104(SB), Y9
-	VMULPS         Y9, Y5, Y9
-	VBROADCASTSS   constants<>+112(SB), Y12
-	VFMADD231PS    Y12, Y6, Y11
-	VBROADCASTSD   constants<>+120(SB), Y12
-	VFMADD231PS    Y12, Y7, Y9
-	VADDPS         Y9, Y11, Y12
-	VSUBPS         Y9, Y11, Y9
-	VBROADCASTSS   constants<>+112(SB), Y11
-	VMOVAPS        Y10, Y13
-	VFMADD231PS    Y11, Y8, Y13
-	VBROADCASTSD   constants<>+120(SB), Y11
-	VMULPS         Y11, Y5, Y5
-	VBROADCASTSS   constants<>+96(SB), Y11
-	VFMADD231PS    Y11, Y6, Y13
-	VBROADCASTSD   constants<>+128(SB), Y11
-	VFMADD231PS    Y11, Y7, Y5
-	VADDPS         Y5, Y13, Y7
-	VSUBPS         Y5, Y13, Y5
-	VADDPS         Y8, Y10, Y8
-	VADDPS         Y6, Y8, Y6
-	VADDPS         Y3, Y2, Y8
+	VMOVAPS        Y11, Y11
+	VFMADD231PS    Y9, Y6, Y11
+	VBROADCASTSD   constants<>+112(SB), Y9
+	VMOVAPS        Y5, Y12
+	VFMADD231PS    Y9, Y7, Y12
+	VBROADCASTSD   constants<>+120(SB), Y9
+	VMOVAPS        Y11, Y13
+	VFNMADD231PS   Y9, Y12, Y13
+	VFMADD231PS    Y9, Y12, Y11
+	VBROADCASTSD   constants<>+104(SB), Y9
+	VMOVAPS        Y10, Y12
+	VFMADD231PS    Y9, Y8, Y12
+	VBROADCASTSD   constants<>+96(SB), Y9
+	VMOVAPS        Y12, Y12
+	VFMADD231PS    Y9, Y6, Y12
+	VBROADCASTSD   constants<>+128(SB), Y9
+	VMOVAPS        Y5, Y5
+	VFMADD231PS    Y9, Y7, Y5
+	VBROADCASTSD   constants<>+136(SB), Y7
+	VMOVAPS        Y12, Y9
+	VFNMADD231PS   Y7, Y5, Y9
+	VFMADD231PS    Y7, Y5, Y12
+	VADDPS         Y8, Y10, Y5
+	VADDPS         Y6, Y5, Y5
+	VADDPS         Y3, Y2, Y6
 	VSUBPS         Y3, Y2, Y2
 	VPERMILPS      $0xb1, Y2, Y2
 	VADDPS         Y1, Y4, Y3
 	VSUBPS         Y1, Y4, Y1
 	VPERMILPS      $0xb1, Y1, Y1
-	VBROADCASTSS   constants<>+96(SB), Y4
-	VMOVAPS        Y0, Y10
-	VFMADD231PS    Y4, Y8, Y10
+	VBROADCASTSD   constants<>+96(SB), Y4
+	VMOVAPS        Y0, Y7
+	VFMADD231PS    Y4, Y6, Y7
 	VBROADCASTSD   constants<>+104(SB), Y4
-	VMULPS         Y4, Y2, Y4
-	VBROADCASTSS   constants<>+112(SB), Y11
-	VFMADD231PS    Y11, Y3, Y10
-	VBROADCASTSD   constants<>+120(SB), Y11
-	VFMADD231PS    Y11, Y1, Y4
-	VADDPS         Y4, Y10, Y11
-	VSUBPS         Y4, Y10, Y4
-	VBROADCASTSS   constants<>+112(SB), Y10
-	VMOVAPS        Y0, Y13
-	VFMADD231PS    Y10, Y8, Y13
-	VBROADCASTSD   constants<>+120(SB), Y10
-	VMULPS         Y10, Y2, Y2
-	VBROADCASTSS   constants<>+96(SB), Y10
-	VFMADD231PS    Y10, Y3, Y13
-	VBROADCASTSD   constants<>+128(SB), Y10
-	VFMADD231PS    Y10, Y1, Y2
-	VADDPS         Y2, Y13, Y1
-	VSUBPS         Y2, Y13, Y2
-	VADDPS         Y8, Y0, Y0
+	VMOVAPS        Y7, Y7
+	VFMADD231PS    Y4, Y3, Y7
+	VBROADCASTSD   constants<>+112(SB), Y4
+	VMOVAPS        Y2, Y8
+	VFMADD231PS    Y4, Y1, Y8
+	VBROADCASTSD   constants<>+120(SB), Y4
+	VMOVAPS        Y7, Y10
+	VFNMADD231PS   Y4, Y8, Y10
+	VFMADD231PS    Y4, Y8, Y7
+	VBROADCASTSD   constants<>+104(SB), Y4
+	VMOVAPS        Y0, Y8
+	VFMADD231PS    Y4, Y6, Y8
+	VBROADCASTSD   constants<>+96(SB), Y4
+	VMOVAPS        Y8, Y8
+	VFMADD231PS    Y4, Y3, Y8
+	VBROADCASTSD   constants<>+128(SB), Y4
+	VMOVAPS        Y2, Y2
+	VFMADD231PS    Y4, Y1, Y2
+	VBROADCASTSD   constants<>+136(SB), Y1
+	VMOVAPS        Y8, Y4
+	VFNMADD231PS   Y1, Y2, Y4
+	VFMADD231PS    Y1, Y2, Y8
+	VADDPS         Y6, Y0, Y0
 	VADDPS         Y3, Y0, Y0
-	VMOVSLDUP      (SI), Y3
-	VMOVSHDUP      (SI), Y8
-	VPERMILPS      $0xb1, Y11, Y10
-	VMULPS         Y8, Y10, Y8
-	VFMADDSUB213PS Y8, Y3, Y11
-	VMOVSLDUP      32(SI), Y3
-	VMOVSHDUP      32(SI), Y8
-	VPERMILPS      $0xb1, Y7, Y10
-	VMULPS         Y8, Y10, Y8
-	VFMADDSUB213PS Y8, Y3, Y7
-	VMOVSLDUP      64(SI), Y3
-	VMOVSHDUP      64(SI), Y8
-	VPERMILPS      $0xb1, Y2, Y10
-	VMULPS         Y8, Y10, Y8
-	VFMADDSUB213PS Y8, Y3, Y2
-	VMOVSLDUP      96(SI), Y3
-	VMOVSHDUP      96(SI), Y8
-	VPERMILPS      $0xb1, Y9, Y10
-	VMULPS         Y8, Y10, Y8
-	VFMADDSUB213PS Y8, Y3, Y9
-	VMOVSLDUP      128(SI), Y3
-	VMOVSHDUP      128(SI), Y8
-	VPERMILPS      $0xb1, Y0, Y10
-	VMULPS         Y8, Y10, Y8
-	VFMADDSUB213PS Y8, Y3, Y0
-	VMOVSLDUP      160(SI), Y3
-	VMOVSHDUP      160(SI), Y8
-	VPERMILPS      $0xb1, Y12, Y10
-	VMULPS         Y8, Y10, Y8
-	VFMADDSUB213PS Y8, Y3, Y12
-	VMOVSLDUP      192(SI), Y3
-	VMOVSHDUP      192(SI), Y8
-	VPERMILPS      $0xb1, Y1, Y10
-	VMULPS         Y8, Y10, Y8
-	VFMADDSUB213PS Y8, Y3, Y1
-	VMOVSLDUP      224(SI), Y3
-	VMOVSHDUP      224(SI), Y8
-	VPERMILPS      $0xb1, Y5, Y10
-	VMULPS         Y8, Y10, Y8
-	VFMADDSUB213PS Y8, Y3, Y5
-	VMOVSLDUP      256(SI), Y3
-	VMOVSHDUP      256(SI), Y8
-	VPERMILPS      $0xb1, Y4, Y10
-	VMULPS         Y8, Y10, Y8
-	VFMADDSUB213PS Y8, Y3, Y4
-	VUNPCKLPD      Y11, Y6, Y3
-	VUNPCKHPD      Y11, Y6, Y6
-	VUNPCKLPD      Y2, Y7, Y8
-	VUNPCKHPD      Y2, Y7, Y2
-	VPERM2F128     $0x20, Y8, Y3, Y7
-	VPERM2F128     $0x31, Y8, Y3, Y3
-	VPERM2F128     $0x20, Y2, Y6, Y8
-	VPERM2F128     $0x31, Y2, Y6, Y2
-	VMOVUPS        Y7, (DI)
-	VMOVUPS        Y8, 80(DI)
-	VMOVUPS        Y3, 160(DI)
+	VMOVSLDUP      (SI), Y1
+	VMOVSHDUP      (SI), Y2
+	VPERMILPS      $0xb1, Y7, Y3
+	VMULPS         Y2, Y3, Y2
+	VFMADDSUB213PS Y2, Y1, Y7
+	VMOVSLDUP      32(SI), Y1
+	VMOVSHDUP      32(SI), Y2
+	VPERMILPS      $0xb1, Y12, Y3
+	VMULPS         Y2, Y3, Y2
+	VFMADDSUB213PS Y2, Y1, Y12
+	VMOVSLDUP      64(SI), Y1
+	VMOVSHDUP      64(SI), Y2
+	VPERMILPS      $0xb1, Y4, Y3
+	VMULPS         Y2, Y3, Y2
+	VFMADDSUB213PS Y2, Y1, Y4
+	VMOVSLDUP      96(SI), Y1
+	VMOVSHDUP      96(SI), Y2
+	VPERMILPS      $0xb1, Y13, Y3
+	VMULPS         Y2, Y3, Y2
+	VFMADDSUB213PS Y2, Y1, Y13
+	VMOVSLDUP      128(SI), Y1
+	VMOVSHDUP      128(SI), Y2
+	VPERMILPS      $0xb1, Y0, Y3
+	VMULPS         Y2, Y3, Y2
+	VFMADDSUB213PS Y2, Y1, Y0
+	VMOVSLDUP      160(SI), Y1
+	VMOVSHDUP      160(SI), Y2
+	VPERMILPS      $0xb1, Y11, Y3
+	VMULPS         Y2, Y3, Y2
+	VFMADDSUB213PS Y2, Y1, Y11
+	VMOVSLDUP      192(SI), Y1
+	VMOVSHDUP      192(SI), Y2
+	VPERMILPS      $0xb1, Y8, Y3
+	VMULPS         Y2, Y3, Y2
+	VFMADDSUB213PS Y2, Y1, Y8
+	VMOVSLDUP      224(SI), Y1
+	VMOVSHDUP      224(SI), Y2
+	VPERMILPS      $0xb1, Y9, Y3
+	VMULPS         Y2, Y3, Y2
+	VFMADDSUB213PS Y2, Y1, Y9
+	VMOVSLDUP      256(SI), Y1
+	VMOVSHDUP      256(SI), Y2
+	VPERMILPS      $0xb1, Y10, Y3
+	VMULPS         Y2, Y3, Y2
+	VFMADDSUB213PS Y2, Y1, Y10
+	VUNPCKLPD      Y7, Y5, Y1
+	VUNPCKHPD      Y7, Y5, Y2
+	VUNPCKLPD      Y4, Y12, Y3
+	VUNPCKHPD      Y4, Y12, Y4
+	VPERM2F128     $0x20, Y3, Y1, Y5
+	VPERM2F128     $0x31, Y3, Y1, Y1
+	VPERM2F128     $0x20, Y4, Y2, Y3
+	VPERM2F128     $0x31, Y4, Y2, Y2
+	VMOVUPS        Y5, (DI)
+	VMOVUPS        Y3, 80(DI)
+	VMOVUPS        Y1, 160(DI)
 	VMOVUPS        Y2, 240(DI)
-	VUNPCKLPD      Y0, Y9, Y2
-	VUNPCKHPD      Y0, Y9, Y0
-	VUNPCKLPD      Y1, Y12, Y3
-	VUNPCKHPD      Y1, Y12, Y1
-	VPERM2F128     $0x20, Y3, Y2, Y6
-	VPERM2F128     $0x31, Y3, Y2, Y2
-	VPERM2F128     $0x20, Y1, Y0, Y3
-	VPERM2F128     $0x31, Y1, Y0, Y0
-	VMOVUPS        Y6, 32(DI)
-	VMOVUPS        Y3, 112(DI)
-	VMOVUPS        Y2, 192(DI)
+	VUNPCKLPD      Y0, Y13, Y1
+	VUNPCKHPD      Y0, Y13, Y0
+	VUNPCKLPD      Y8, Y11, Y2
+	VUNPCKHPD      Y8, Y11, Y3
+	VPERM2F128     $0x20, Y2, Y1, Y4
+	VPERM2F128     $0x31, Y2, Y1, Y1
+	VPERM2F128     $0x20, Y3, Y0, Y2
+	VPERM2F128     $0x31, Y3, Y0, Y0
+	VMOVUPS        Y4, 32(DI)
+	VMOVUPS        Y2, 112(DI)
+	VMOVUPS        Y1, 192(DI)
 	VMOVUPS        Y0, 272(DI)
-	VUNPCKLPD      Y4, Y5, Y0
-	VUNPCKHPD      Y4, Y5, Y1
-	VUNPCKLPD      Y4, Y5, Y2
-	VUNPCKHPD      Y4, Y5, Y3
+	VUNPCKLPD      Y10, Y9, Y0
+	VUNPCKHPD      Y10, Y9, Y1
+	VUNPCKLPD      Y10, Y9, Y2
+	VUNPCKHPD      Y10, Y9, Y3
 	VPERM2F128     $0x20, Y2, Y0, Y4
 	VPERM2F128     $0x31, Y2, Y0, Y0
 	VPERM2F128     $0x20, Y3, Y1, Y2
@@ -5455,49 +7329,112 @@ loop4:
 
 skip3:
 	CMPQ R8, $+1
-	JLT  skip5
+	JLT  skip8
 
-loop6:
-	MOVQ           $+8, R10
-	CMPQ           R8, R10
-	CMOVQLT        R8, R10
-	VMOVQ          R10, X0
-	VPBROADCASTD   X0, Y0
-	VPCMPGTD       constants<>+40(SB), Y0, Y0
-	MOVQ           pass_AheadSrc+160(FP), R10
-	ADDQ           DX, R10
-	PREFETCHT1     (R10)
-	PREFETCHT1     64(R10)
-	PREFETCHT1     128(R10)
-	MOVQ           pass_AheadDst+168(FP), R10
-	ADDQ           DX, R10
-	PREFETCHT1     (R10)
-	PREFETCHT1     64(R10)
-	PREFETCHT1     128(R10)
-	MOVQ           pass_AheadStep+176(FP), R10
-	ADDQ           R10, DX
-	VMASKMOVPS     (CX)(R9*4), Y0, Y1
-	MOVQ           pass_SrcWrap+128(FP), R10
-	ADDQ           R9, R10
-	MOVQ           pass_SrcStride+120(FP), R11
-	ADDQ           R11, R10
-	VMASKMOVPS     (CX)(R10*4), Y0, Y2
-	ADDQ           R11, R10
-	VMASKMOVPS     (CX)(R10*4), Y0, Y3
-	ADDQ           R11, R10
-	VMASKMOVPS     (CX)(R10*4), Y0, Y4
-	ADDQ           R11, R10
-	VMASKMOVPS     (CX)(R10*4), Y0, Y5
-	ADDQ           R11, R10
-	VMASKMOVPS     (CX)(R10*4), Y0, Y6
-	ADDQ           R11, R10
-	VMASKMOVPS     (CX)(R10*4), Y0, Y7
-	ADDQ           R11, R10
-	VMASKMOVPS     (CX)(R10*4), Y0, Y8
-	ADDQ           R11, R10
-	VMASKMOVPS     (CX)(R10*4), Y0, Y9
-	ADDQ           R11, R10
-	VMASKMOVPS     (CX)(R10*4), Y0, Y0
+loop9:
+	MOVQ         $+8, R10
+	CMPQ         R8, R10
+	CMOVQLT      R8, R10
+	VMOVQ        R10, X0
+	VPBROADCASTD X0, Y0
+	VPCMPGTD     constants<>+40(SB), Y0, Y0
+	MOVQ         step+112(FP), R10
+	CMPQ         R10, $+0
+	JEQ          skip10
+	MOVQ         nextSrc+104(FP), R11
+	ADDQ         DX, R11
+	PREFETCHT1   (R11)
+	PREFETCHT1   128(R11)
+	MOVQ         nextDst+96(FP), R11
+	ADDQ         DX, R11
+	PREFETCHT1   (R11)
+	PREFETCHT1   128(R11)
+	ADDQ         R10, DX
+
+skip10:
+	VMASKMOVPS (CX)(R9*4), Y0, Y1
+	MOVQ       pass+80(FP), R10
+	MOVQ       40(R10), R10
+	ADDQ       R9, R10
+	MOVQ       pass+80(FP), R11
+	MOVQ       32(R11), R11
+	ADDQ       R11, R10
+	VMASKMOVPS (CX)(R10*4), Y0, Y2
+	ADDQ       R11, R10
+	VMASKMOVPS (CX)(R10*4), Y0, Y3
+	ADDQ       R11, R10
+	VMASKMOVPS (CX)(R10*4), Y0, Y4
+	ADDQ       R11, R10
+	VMASKMOVPS (CX)(R10*4), Y0, Y5
+	ADDQ       R11, R10
+	VMASKMOVPS (CX)(R10*4), Y0, Y6
+	ADDQ       R11, R10
+	VMASKMOVPS (CX)(R10*4), Y0, Y7
+	ADDQ       R11, R10
+	VMASKMOVPS (CX)(R10*4), Y0, Y8
+	ADDQ       R11, R10
+	VMASKMOVPS (CX)(R10*4), Y0, Y9
+	ADDQ       R11, R10
+	VMASKMOVPS (CX)(R10*4), Y0, Y0
+	MOVQ       pass+80(FP), R10
+	MOVQ       48(R10), R10
+	CMPQ       R10, $+0
+	JEQ        skip11
+	ADDQ       R9, R10
+	PREFETCHT0 (CX)(R10*4)
+	MOVQ       pass+80(FP), R11
+	MOVQ       40(R11), R11
+	ADDQ       R11, R10
+	MOVQ       pass+80(FP), R11
+	MOVQ       32(R11), R11
+	ADDQ       R11, R10
+	PREFETCHT0 (CX)(R10*4)
+	ADDQ       R11, R10
+	PREFETCHT0 (CX)(R10*4)
+	ADDQ       R11, R10
+	PREFETCHT0 (CX)(R10*4)
+	ADDQ       R11, R10
+	PREFETCHT0 (CX)(R10*4)
+	ADDQ       R11, R10
+	PREFETCHT0 (CX)(R10*4)
+	ADDQ       R11, R10
+	PREFETCHT0 (CX)(R10*4)
+	ADDQ       R11, R10
+	PREFETCHT0 (CX)(R10*4)
+	ADDQ       R11, R10
+	PREFETCHT0 (CX)(R10*4)
+	ADDQ       R11, R10
+	PREFETCHT0 (CX)(R10*4)
+
+skip11:
+	MOVQ       pass+80(FP), R10
+	MOVQ       80(R10), R10
+	CMPQ       R10, $+0
+	JEQ        skip12
+	ADDQ       R9, R10
+	PREFETCHT0 (AX)(R10*4)
+	MOVQ       pass+80(FP), R11
+	MOVQ       72(R11), R11
+	ADDQ       R11, R10
+	PREFETCHT0 (AX)(R10*4)
+	ADDQ       R11, R10
+	PREFETCHT0 (AX)(R10*4)
+	ADDQ       R11, R10
+	PREFETCHT0 (AX)(R10*4)
+	ADDQ       R11, R10
+	PREFETCHT0 (AX)(R10*4)
+	ADDQ       R11, R10
+	PREFETCHT0 (AX)(R10*4)
+	ADDQ       R11, R10
+	PREFETCHT0 (AX)(R10*4)
+	ADDQ       R11, R10
+	PREFETCHT0 (AX)(R10*4)
+	ADDQ       R11, R10
+	PREFETCHT0 (AX)(R10*4)
+	ADDQ       R11, R10
+	PREFETCHT0 (AX)(R10*4)
+
+skip12:
 	VADDPS         Y6, Y1, Y10
 	VSUBPS         Y6, Y1, Y1
 	VADDPS         Y8, Y3, Y6
@@ -5514,208 +7451,218 @@ loop6:
 	VADDPS         Y5, Y8, Y7
 	VSUBPS         Y5, Y8, Y5
 	VPERMILPS      $0xb1, Y5, Y5
-	VBROADCASTSS   constants<>+96(SB), Y8
+	VBROADCASTSD   constants<>+96(SB), Y8
 	VMOVAPS        Y10, Y11
 	VFMADD231PS    Y8, Y9, Y11
 	VBROADCASTSD   constants<>+104(SB), Y8
-	VMULPS         Y8, Y6, Y8
-	VBROADCASTSS   constants<>+112(SB), Y12
-	VFMADD231PS    Y12, Y7, Y11
-	VBROADCASTSD   constants<>+120(SB), Y12
-	VFMADD231PS    Y12, Y5, Y8
-	VADDPS         Y8, Y11, Y12
-	VSUBPS         Y8, Y11, Y8
-	VBROADCASTSS   constants<>+112(SB), Y11
-	VMOVAPS        Y10, Y13
-	VFMADD231PS    Y11, Y9, Y13
-	VBROADCASTSD   constants<>+120(SB), Y11
-	VMULPS         Y11, Y6, Y6
-	VBROADCASTSS   constants<>+96(SB), Y11
-	VFMADD231PS    Y11, Y7, Y13
-	VBROADCASTSD   constants<>+128(SB), Y11
-	VFMADD231PS    Y11, Y5, Y6
-	VADDPS         Y6, Y13, Y5
-	VSUBPS         Y6, Y13, Y6
-	VADDPS         Y9, Y10, Y9
-	VADDPS         Y7, Y9, Y7
-	VADDPS         Y4, Y3, Y9
+	VMOVAPS        Y11, Y11
+	VFMADD231PS    Y8, Y7, Y11
+	VBROADCASTSD   constants<>+112(SB), Y8
+	VMOVAPS        Y6, Y12
+	VFMADD231PS    Y8, Y5, Y12
+	VBROADCASTSD   constants<>+120(SB), Y8
+	VMOVAPS        Y11, Y13
+	VFNMADD231PS   Y8, Y12, Y13
+	VFMADD231PS    Y8, Y12, Y11
+	VBROADCASTSD   constants<>+104(SB), Y8
+	VMOVAPS        Y10, Y12
+	VFMADD231PS    Y8, Y9, Y12
+	VBROADCASTSD   constants<>+96(SB), Y8
+	VMOVAPS        Y12, Y12
+	VFMADD231PS    Y8, Y7, Y12
+	VBROADCASTSD   constants<>+128(SB), Y8
+	VMOVAPS        Y6, Y6
+	VFMADD231PS    Y8, Y5, Y6
+	VBROADCASTSD   constants<>+136(SB), Y5
+	VMOVAPS        Y12, Y8
+	VFNMADD231PS   Y5, Y6, Y8
+	VFMADD231PS    Y5, Y6, Y12
+	VADDPS         Y9, Y10, Y5
+	VADDPS         Y7, Y5, Y5
+	VADDPS         Y4, Y3, Y6
 	VSUBPS         Y4, Y3, Y3
 	VPERMILPS      $0xb1, Y3, Y3
 	VADDPS         Y2, Y0, Y4
 	VSUBPS         Y2, Y0, Y0
 	VPERMILPS      $0xb1, Y0, Y0
-	VBROADCASTSS   constants<>+96(SB), Y2
-	VMOVAPS        Y1, Y10
-	VFMADD231PS    Y2, Y9, Y10
+	VBROADCASTSD   constants<>+96(SB), Y2
+	VMOVAPS        Y1, Y7
+	VFMADD231PS    Y2, Y6, Y7
 	VBROADCASTSD   constants<>+104(SB), Y2
-	VMULPS         Y2, Y3, Y2
-	VBROADCASTSS   constants<>+112(SB), Y11
-	VFMADD231PS    Y11, Y4, Y10
-	VBROADCASTSD   constants<>+120(SB), Y11
-	VFMADD231PS    Y11, Y0, Y2
-	VADDPS         Y2, Y10, Y11
-	VSUBPS         Y2, Y10, Y2
-	VBROADCASTSS   constants<>+112(SB), Y10
-	VMOVAPS        Y1, Y13
-	VFMADD231PS    Y10, Y9, Y13
-	VBROADCASTSD   constants<>+120(SB), Y10
-	VMULPS         Y10, Y3, Y3
-	VBROADCASTSS   constants<>+96(SB), Y10
-	VFMADD231PS    Y10, Y4, Y13
-	VBROADCASTSD   constants<>+128(SB), Y10
-	VFMADD231PS    Y10, Y0, Y3
-	VADDPS         Y3, Y13, Y0
-	VSUBPS         Y3, Y13, Y3
-	VADDPS         Y9, Y1, Y1
-	VADDPS         Y4, Y1, Y1
-	VMOVSLDUP      (SI), Y4
-	VMOVSHDUP      (SI), Y9
-	VPERMILPS      $0xb1, Y11, Y10
-	VMULPS         Y9, Y10, Y9
-	VFMADDSUB213PS Y9, Y4, Y11
-	VMOVSLDUP      32(SI), Y4
-	VMOVSHDUP      32(SI), Y9
-	VPERMILPS      $0xb1, Y5, Y10
-	VMULPS         Y9, Y10, Y9
-	VFMADDSUB213PS Y9, Y4, Y5
-	VMOVSLDUP      64(SI), Y4
-	VMOVSHDUP      64(SI), Y9
-	VPERMILPS      $0xb1, Y3, Y10
-	VMULPS         Y9, Y10, Y9
-	VFMADDSUB213PS Y9, Y4, Y3
-	VMOVSLDUP      96(SI), Y4
-	VMOVSHDUP      96(SI), Y9
-	VPERMILPS      $0xb1, Y8, Y10
-	VMULPS         Y9, Y10, Y9
-	VFMADDSUB213PS Y9, Y4, Y8
-	VMOVSLDUP      128(SI), Y4
-	VMOVSHDUP      128(SI), Y9
-	VPERMILPS      $0xb1, Y1, Y10
-	VMULPS         Y9, Y10, Y9
-	VFMADDSUB213PS Y9, Y4, Y1
-	VMOVSLDUP      160(SI), Y4
-	VMOVSHDUP      160(SI), Y9
-	VPERMILPS      $0xb1, Y12, Y10
-	VMULPS         Y9, Y10, Y9
-	VFMADDSUB213PS Y9, Y4, Y12
-	VMOVSLDUP      192(SI), Y4
-	VMOVSHDUP      192(SI), Y9
-	VPERMILPS      $0xb1, Y0, Y10
-	VMULPS         Y9, Y10, Y9
-	VFMADDSUB213PS Y9, Y4, Y0
-	VMOVSLDUP      224(SI), Y4
-	VMOVSHDUP      224(SI), Y9
-	VPERMILPS      $0xb1, Y6, Y10
-	VMULPS         Y9, Y10, Y9
-	VFMADDSUB213PS Y9, Y4, Y6
-	VMOVSLDUP      256(SI), Y4
-	VMOVSHDUP      256(SI), Y9
-	VPERMILPS      $0xb1, Y2, Y10
-	VMULPS         Y9, Y10, Y9
-	VFMADDSUB213PS Y9, Y4, Y2
-	VUNPCKLPD      Y11, Y7, Y4
-	VUNPCKHPD      Y11, Y7, Y7
-	VUNPCKLPD      Y3, Y5, Y9
-	VUNPCKHPD      Y3, Y5, Y3
-	VPERM2F128     $0x20, Y9, Y4, Y5
-	VPERM2F128     $0x31, Y9, Y4, Y4
-	VPERM2F128     $0x20, Y3, Y7, Y9
-	VPERM2F128     $0x31, Y3, Y7, Y3
+	VMOVAPS        Y7, Y7
+	VFMADD231PS    Y2, Y4, Y7
+	VBROADCASTSD   constants<>+112(SB), Y2
+	VMOVAPS        Y3, Y9
+	VFMADD231PS    Y2, Y0, Y9
+	VBROADCASTSD   constants<>+120(SB), Y2
+	VMOVAPS        Y7, Y10
+	VFNMADD231PS   Y2, Y9, Y10
+	VFMADD231PS    Y2, Y9, Y7
+	VBROADCASTSD   constants<>+104(SB), Y2
+	VMOVAPS        Y1, Y9
+	VFMADD231PS    Y2, Y6, Y9
+	VBROADCASTSD   constants<>+96(SB), Y2
+	VMOVAPS        Y9, Y9
+	VFMADD231PS    Y2, Y4, Y9
+	VBROADCASTSD   constants<>+128(SB), Y2
+	VMOVAPS        Y3, Y3
+	VFMADD231PS    Y2, Y0, Y3
+	VBROADCASTSD   constants<>+136(SB), Y0
+	VMOVAPS        Y9, Y2
+	VFNMADD231PS   Y0, Y3, Y2
+	VFMADD231PS    Y0, Y3, Y9
+	VADDPS         Y6, Y1, Y0
+	VADDPS         Y4, Y0, Y0
+	VMOVSLDUP      (SI), Y1
+	VMOVSHDUP      (SI), Y3
+	VPERMILPS      $0xb1, Y7, Y4
+	VMULPS         Y3, Y4, Y3
+	VFMADDSUB213PS Y3, Y1, Y7
+	VMOVSLDUP      32(SI), Y1
+	VMOVSHDUP      32(SI), Y3
+	VPERMILPS      $0xb1, Y12, Y4
+	VMULPS         Y3, Y4, Y3
+	VFMADDSUB213PS Y3, Y1, Y12
+	VMOVSLDUP      64(SI), Y1
+	VMOVSHDUP      64(SI), Y3
+	VPERMILPS      $0xb1, Y2, Y4
+	VMULPS         Y3, Y4, Y3
+	VFMADDSUB213PS Y3, Y1, Y2
+	VMOVSLDUP      96(SI), Y1
+	VMOVSHDUP      96(SI), Y3
+	VPERMILPS      $0xb1, Y13, Y4
+	VMULPS         Y3, Y4, Y3
+	VFMADDSUB213PS Y3, Y1, Y13
+	VMOVSLDUP      128(SI), Y1
+	VMOVSHDUP      128(SI), Y3
+	VPERMILPS      $0xb1, Y0, Y4
+	VMULPS         Y3, Y4, Y3
+	VFMADDSUB213PS Y3, Y1, Y0
+	VMOVSLDUP      160(SI), Y1
+	VMOVSHDUP      160(SI), Y3
+	VPERMILPS      $0xb1, Y11, Y4
+	VMULPS         Y3, Y4, Y3
+	VFMADDSUB213PS Y3, Y1, Y11
+	VMOVSLDUP      192(SI), Y1
+	VMOVSHDUP      192(SI), Y3
+	VPERMILPS      $0xb1, Y9, Y4
+	VMULPS         Y3, Y4, Y3
+	VFMADDSUB213PS Y3, Y1, Y9
+	VMOVSLDUP      224(SI), Y1
+	VMOVSHDUP      224(SI), Y3
+	VPERMILPS      $0xb1, Y8, Y4
+	VMULPS         Y3, Y4, Y3
+	VFMADDSUB213PS Y3, Y1, Y8
+	VMOVSLDUP      256(SI), Y1
+	VMOVSHDUP      256(SI), Y3
+	VPERMILPS      $0xb1, Y10, Y4
+	VMULPS         Y3, Y4, Y3
+	VFMADDSUB213PS Y3, Y1, Y10
+	VUNPCKLPD      Y7, Y5, Y1
+	VUNPCKHPD      Y7, Y5, Y3
+	VUNPCKLPD      Y2, Y12, Y4
+	VUNPCKHPD      Y2, Y12, Y2
+	VPERM2F128     $0x20, Y4, Y1, Y5
+	VPERM2F128     $0x31, Y4, Y1, Y1
+	VPERM2F128     $0x20, Y2, Y3, Y4
+	VPERM2F128     $0x31, Y2, Y3, Y2
 	CMPQ           R8, $+1
-	JLT            skip7
+	JLT            skip13
 	VMOVUPS        Y5, (DI)
 
-skip7:
-	CMPQ    R8, $+3
-	JLT     skip8
-	VMOVUPS Y9, 80(DI)
-
-skip8:
-	CMPQ    R8, $+5
-	JLT     skip9
-	VMOVUPS Y4, 160(DI)
-
-skip9:
-	CMPQ    R8, $+7
-	JLT     skip10
-	VMOVUPS Y3, 240(DI)
-
-skip10:
-	VUNPCKLPD  Y1, Y8, Y3
-	VUNPCKHPD  Y1, Y8, Y1
-	VUNPCKLPD  Y0, Y12, Y4
-	VUNPCKHPD  Y0, Y12, Y0
-	VPERM2F128 $0x20, Y4, Y3, Y5
-	VPERM2F128 $0x31, Y4, Y3, Y3
-	VPERM2F128 $0x20, Y0, Y1, Y4
-	VPERM2F128 $0x31, Y0, Y1, Y0
-	CMPQ       R8, $+1
-	JLT        skip11
-	VMOVUPS    Y5, 32(DI)
-
-skip11:
-	CMPQ    R8, $+3
-	JLT     skip12
-	VMOVUPS Y4, 112(DI)
-
-skip12:
-	CMPQ    R8, $+5
-	JLT     skip13
-	VMOVUPS Y3, 192(DI)
-
 skip13:
-	CMPQ    R8, $+7
+	CMPQ    R8, $+3
 	JLT     skip14
-	VMOVUPS Y0, 272(DI)
+	VMOVUPS Y4, 80(DI)
 
 skip14:
-	VUNPCKLPD    Y2, Y6, Y0
-	VUNPCKHPD    Y2, Y6, Y1
-	VUNPCKLPD    Y2, Y6, Y3
-	VUNPCKHPD    Y2, Y6, Y2
-	VPERM2F128   $0x20, Y3, Y0, Y4
-	VPERM2F128   $0x31, Y3, Y0, Y0
-	VPERM2F128   $0x20, Y2, Y1, Y3
-	VPERM2F128   $0x31, Y2, Y1, Y1
+	CMPQ    R8, $+5
+	JLT     skip15
+	VMOVUPS Y1, 160(DI)
+
+skip15:
+	CMPQ    R8, $+7
+	JLT     skip16
+	VMOVUPS Y2, 240(DI)
+
+skip16:
+	VUNPCKLPD  Y0, Y13, Y1
+	VUNPCKHPD  Y0, Y13, Y0
+	VUNPCKLPD  Y9, Y11, Y2
+	VUNPCKHPD  Y9, Y11, Y3
+	VPERM2F128 $0x20, Y2, Y1, Y4
+	VPERM2F128 $0x31, Y2, Y1, Y1
+	VPERM2F128 $0x20, Y3, Y0, Y2
+	VPERM2F128 $0x31, Y3, Y0, Y0
+	CMPQ       R8, $+1
+	JLT        skip17
+	VMOVUPS    Y4, 32(DI)
+
+skip17:
+	CMPQ    R8, $+3
+	JLT     skip18
+	VMOVUPS Y2, 112(DI)
+
+skip18:
+	CMPQ    R8, $+5
+	JLT     skip19
+	VMOVUPS Y1, 192(DI)
+
+skip19:
+	CMPQ    R8, $+7
+	JLT     skip20
+	VMOVUPS Y0, 272(DI)
+
+skip20:
+	VUNPCKLPD    Y10, Y8, Y0
+	VUNPCKHPD    Y10, Y8, Y1
+	VUNPCKLPD    Y10, Y8, Y2
+	VUNPCKHPD    Y10, Y8, Y3
+	VPERM2F128   $0x20, Y2, Y0, Y4
+	VPERM2F128   $0x31, Y2, Y0, Y0
+	VPERM2F128   $0x20, Y3, Y1, Y2
+	VPERM2F128   $0x31, Y3, Y1, Y1
 	MOVQ         $+4, R10
 	MOVQ         $+8, R11
 	CMPQ         R10, R11
 	CMOVQLT      R10, R11
-	VMOVQ        R11, X2
-	VPBROADCASTD X2, Y2
-	VPCMPGTD     constants<>+40(SB), Y2, Y2
+	VMOVQ        R11, X3
+	VPBROADCASTD X3, Y3
+	VPCMPGTD     constants<>+40(SB), Y3, Y3
 	CMPQ         R8, $+1
-	JLT          skip15
-	VMASKMOVPS   Y4, Y2, 64(DI)
+	JLT          skip21
+	VMASKMOVPS   Y4, Y3, 64(DI)
 
-skip15:
+skip21:
 	CMPQ       R8, $+3
-	JLT        skip16
-	VMASKMOVPS Y3, Y2, 144(DI)
+	JLT        skip22
+	VMASKMOVPS Y2, Y3, 144(DI)
 
-skip16:
+skip22:
 	CMPQ       R8, $+5
-	JLT        skip17
-	VMASKMOVPS Y0, Y2, 224(DI)
+	JLT        skip23
+	VMASKMOVPS Y0, Y3, 224(DI)
 
-skip17:
+skip23:
 	CMPQ       R8, $+7
-	JLT        skip18
-	VMASKMOVPS Y1, Y2, 304(DI)
+	JLT        skip24
+	VMASKMOVPS Y1, Y3, 304(DI)
 
-skip18:
+skip24:
 	ADDQ $+288, SI
 	ADDQ $+320, DI
 	ADDQ $+8, R9
 	SUBQ $+8, R8
 	CMPQ R8, $+1
-	JGE  loop6
+	JGE  loop9
 
-skip5:
-	MOVQ   pass_SrcRow+104(FP), SI
+skip8:
+	MOVQ   pass+80(FP), SI
+	MOVQ   16(SI), SI
 	IMUL3Q $+4, SI, SI
 	ADDQ   SI, CX
-	MOVQ   pass_DstRow+136(FP), SI
+	MOVQ   pass+80(FP), SI
+	MOVQ   56(SI), SI
 	IMUL3Q $+4, SI, SI
 	ADDQ   SI, AX
 	SUBQ   $+1, BX
@@ -5727,7 +7674,7 @@ skip1:
 	RET
 
 // func mirrorF32AVX2(dst []float32, src []float32, twiddles []float32, scale float32, layout struct{Rows int; Width int; Span int; SrcRow int; DstRow int})
-// Requires: AVX, AVX2, FMA3
+// Requires: AVX, AVX2, FMA3, MMX+
 TEXT ·mirrorF32AVX2(SB), NOSPLIT, $0-120
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         src_base+24(FP), CX
@@ -5738,71 +7685,76 @@ TEXT ·mirrorF32AVX2(SB), NOSPLIT, $0-120
 	SUBQ         $+6, SI
 	VBROADCASTSS scale+72(FP), Y0
 	VBROADCASTSD constants<>+88(SB), Y1
-	MOVQ         layout_Rows+80(FP), DI
-	CMPQ         DI, $+1
+	VMULPS       Y1, Y0, Y2
+	MOVQ         $+0, DI
+	MOVQ         layout_Rows+80(FP), R8
+	CMPQ         R8, $+1
 	JLT          skip1
 
 loop2:
-	MOVQ $+0, R8
-	CMPQ R8, BX
-	JGE  skip3
+	MOVQ   $+0, R9
+	MOVQ   layout_DstRow+112(FP), DI
+	IMUL3Q $+4, DI, DI
+	ADDQ   AX, DI
+	CMPQ   R9, BX
+	JGE    skip3
 
 loop4:
-	MOVQ           SI, R9
-	SUBQ           R8, R9
-	VMOVUPS        (CX)(R8*4), Y2
+	MOVQ           SI, R10
+	SUBQ           R9, R10
+	PREFETCHT0     (DI)(R9*4)
+	PREFETCHT0     (DI)(R10*4)
 	VMOVUPS        (CX)(R9*4), Y3
+	VMOVUPS        (CX)(R10*4), Y4
+	VPERMPD        $0x1b, Y4, Y4
+	VMOVSLDUP      (DX)(R9*4), Y5
+	VMOVSHDUP      (DX)(R9*4), Y6
+	VMOVAPS        Y3, Y7
+	VFNMADD231PS   Y1, Y4, Y7
+	VPERMILPS      $0xb1, Y7, Y8
+	VMULPS         Y6, Y8, Y6
+	VFMADDSUB213PS Y6, Y5, Y7
+	VFMADD231PS    Y1, Y4, Y3
+	VMOVAPS        Y7, Y4
+	VFMADD231PS    Y0, Y3, Y4
+	VFMADDSUB213PS Y7, Y2, Y3
+	VMOVUPS        Y4, (AX)(R9*4)
 	VPERMPD        $0x1b, Y3, Y3
-	VMOVAPS        Y2, Y4
-	VFNMADD231PS   Y1, Y3, Y4
-	VMOVSLDUP      (DX)(R8*4), Y5
-	VMOVSHDUP      (DX)(R8*4), Y6
-	VPERMILPS      $0xb1, Y4, Y7
-	VMULPS         Y6, Y7, Y6
-	VFMADDSUB213PS Y6, Y5, Y4
-	VFMADD231PS    Y1, Y3, Y2
-	VMOVAPS        Y4, Y3
-	VFMADD231PS    Y0, Y2, Y3
-	VMOVUPS        Y3, (AX)(R8*4)
-	VMOVAPS        Y4, Y3
-	VFMSUB231PS    Y0, Y2, Y3
-	VMULPS         Y1, Y3, Y2
-	VPERMPD        $0x1b, Y2, Y2
-	VMOVUPS        Y2, (AX)(R9*4)
-	ADDQ           $+8, R8
-	CMPQ           R8, BX
+	VMOVUPS        Y3, (AX)(R10*4)
+	ADDQ           $+8, R9
+	CMPQ           R9, BX
 	JLT            loop4
 
 skip3:
-	MOVQ           SI, R8
-	SUBQ           BX, R8
-	VMOVUPS        (CX)(BX*4), Y2
-	VMOVUPS        (CX)(R8*4), Y3
-	VPERMPD        $0x1b, Y3, Y3
-	VMOVAPS        Y2, Y4
-	VFNMADD231PS   Y1, Y3, Y4
+	MOVQ           SI, R9
+	SUBQ           BX, R9
+	PREFETCHT0     (DI)(BX*4)
+	PREFETCHT0     (DI)(R9*4)
+	VMOVUPS        (CX)(BX*4), Y3
+	VMOVUPS        (CX)(R9*4), Y4
+	VPERMPD        $0x1b, Y4, Y4
 	VMOVSLDUP      (DX)(BX*4), Y5
 	VMOVSHDUP      (DX)(BX*4), Y6
-	VPERMILPS      $0xb1, Y4, Y7
-	VMULPS         Y6, Y7, Y6
-	VFMADDSUB213PS Y6, Y5, Y4
-	VFMADD231PS    Y1, Y3, Y2
-	VMOVAPS        Y4, Y3
-	VFMADD231PS    Y0, Y2, Y3
-	VMOVUPS        Y3, (AX)(BX*4)
-	VMOVAPS        Y4, Y3
-	VFMSUB231PS    Y0, Y2, Y3
-	VMULPS         Y1, Y3, Y2
-	VPERMPD        $0x1b, Y2, Y2
-	VMOVUPS        Y2, (AX)(R8*4)
-	MOVQ           layout_SrcRow+104(FP), R8
-	IMUL3Q         $+4, R8, R8
-	ADDQ           R8, CX
-	MOVQ           layout_DstRow+112(FP), R8
-	IMUL3Q         $+4, R8, R8
-	ADDQ           R8, AX
-	SUBQ           $+1, DI
-	CMPQ           DI, $+1
+	VMOVAPS        Y3, Y7
+	VFNMADD231PS   Y1, Y4, Y7
+	VPERMILPS      $0xb1, Y7, Y8
+	VMULPS         Y6, Y8, Y6
+	VFMADDSUB213PS Y6, Y5, Y7
+	VFMADD231PS    Y1, Y4, Y3
+	VMOVAPS        Y7, Y4
+	VFMADD231PS    Y0, Y3, Y4
+	VFMADDSUB213PS Y7, Y2, Y3
+	VMOVUPS        Y4, (AX)(BX*4)
+	VPERMPD        $0x1b, Y3, Y3
+	VMOVUPS        Y3, (AX)(R9*4)
+	MOVQ           layout_SrcRow+104(FP), DI
+	IMUL3Q         $+4, DI, DI
+	ADDQ           DI, CX
+	MOVQ           layout_DstRow+112(FP), DI
+	IMUL3Q         $+4, DI, DI
+	ADDQ           DI, AX
+	SUBQ           $+1, R8
+	CMPQ           R8, $+1
 	JGE            loop2
 
 skip1:
@@ -5857,6 +7809,125 @@ loop4:
 	SUBQ           $+8, BX
 	CMPQ           BX, $+1
 	JGE            loop4
+
+skip3:
+	VZEROUPPER
+	RET
+
+// func fromRealF32AVX2(dst []float32, src []float32)
+// Requires: AVX, AVX2, CMOV
+TEXT ·fromRealF32AVX2(SB), NOSPLIT, $0-48
+	MOVQ         src_len+32(FP), AX
+	MOVQ         $+0, CX
+	MOVQ         $+4, DX
+	MOVQ         $+8, BX
+	CMPQ         DX, BX
+	CMOVQLT      DX, BX
+	VMOVQ        BX, X0
+	VPBROADCASTD X0, Y0
+	VPCMPGTD     constants<>+40(SB), Y0, Y0
+	CMPQ         AX, $+4
+	JLT          skip1
+
+loop2:
+	MOVQ       src_base+24(FP), DX
+	VMASKMOVPS (DX)(CX*4), Y0, Y1
+	MOVQ       dst_base+0(FP), DX
+	MOVQ       CX, BX
+	IMUL3Q     $+8, BX, BX
+	ADDQ       BX, DX
+	VMOVUPS    constants<>+352(SB), Y2
+	VPERMPS    Y1, Y2, Y1
+	VMOVUPS    Y1, (DX)
+	ADDQ       $+4, CX
+	SUBQ       $+4, AX
+	CMPQ       AX, $+4
+	JGE        loop2
+
+skip1:
+	CMPQ         AX, $+1
+	JLT          skip3
+	MOVQ         $+8, DX
+	CMPQ         AX, DX
+	CMOVQLT      AX, DX
+	VMOVQ        DX, X0
+	VPBROADCASTD X0, Y0
+	VPCMPGTD     constants<>+40(SB), Y0, Y0
+	IMUL3Q       $+2, AX, AX
+	MOVQ         $+8, DX
+	CMPQ         AX, DX
+	CMOVQLT      AX, DX
+	VMOVQ        DX, X1
+	VPBROADCASTD X1, Y1
+	VPCMPGTD     constants<>+40(SB), Y1, Y1
+	MOVQ         src_base+24(FP), AX
+	VMASKMOVPS   (AX)(CX*4), Y0, Y0
+	MOVQ         dst_base+0(FP), AX
+	IMUL3Q       $+8, CX, CX
+	ADDQ         CX, AX
+	VMOVUPS      constants<>+352(SB), Y2
+	VPERMPS      Y0, Y2, Y0
+	VMASKMOVPS   Y0, Y1, (AX)
+
+skip3:
+	VZEROUPPER
+	RET
+
+// func realPartsF32AVX2(dst []float32, src []float32)
+// Requires: AVX, AVX2, CMOV
+TEXT ·realPartsF32AVX2(SB), NOSPLIT, $0-48
+	MOVQ         dst_len+8(FP), AX
+	MOVQ         $+0, CX
+	MOVQ         $+4, DX
+	MOVQ         $+8, BX
+	CMPQ         DX, BX
+	CMOVQLT      DX, BX
+	VMOVQ        BX, X0
+	VPBROADCASTD X0, Y0
+	VPCMPGTD     constants<>+40(SB), Y0, Y0
+	CMPQ         AX, $+4
+	JLT          skip1
+
+loop2:
+	MOVQ       src_base+24(FP), DX
+	MOVQ       CX, BX
+	IMUL3Q     $+8, BX, BX
+	ADDQ       BX, DX
+	VMOVUPS    (DX), Y1
+	MOVQ       dst_base+0(FP), DX
+	VMOVUPS    constants<>+384(SB), Y2
+	VPERMPS    Y1, Y2, Y1
+	VMASKMOVPS Y1, Y0, (DX)(CX*4)
+	ADDQ       $+4, CX
+	SUBQ       $+4, AX
+	CMPQ       AX, $+4
+	JGE        loop2
+
+skip1:
+	CMPQ         AX, $+1
+	JLT          skip3
+	MOVQ         $+8, DX
+	CMPQ         AX, DX
+	CMOVQLT      AX, DX
+	VMOVQ        DX, X0
+	VPBROADCASTD X0, Y0
+	VPCMPGTD     constants<>+40(SB), Y0, Y0
+	IMUL3Q       $+2, AX, AX
+	MOVQ         $+8, DX
+	CMPQ         AX, DX
+	CMOVQLT      AX, DX
+	VMOVQ        DX, X1
+	VPBROADCASTD X1, Y1
+	VPCMPGTD     constants<>+40(SB), Y1, Y1
+	MOVQ         src_base+24(FP), AX
+	MOVQ         CX, DX
+	IMUL3Q       $+8, DX, DX
+	ADDQ         DX, AX
+	VMASKMOVPS   (AX), Y1, Y1
+	MOVQ         dst_base+0(FP), AX
+	VMOVUPS      constants<>+384(SB), Y2
+	VPERMPS      Y1, Y2, Y1
+	VMASKMOVPS   Y1, Y0, (AX)(CX*4)
 
 skip3:
 	VZEROUPPER
@@ -5926,70 +7997,644 @@ skip1:
 	VZEROUPPER
 	RET
 
-// func radix2F64AVX2(dst []float64, src []float64, twiddles []float64, scale float64, pass struct{Rows int; Count int; Width int; SrcRow int; SrcStep int; SrcStride int; SrcWrap int; DstRow int; DstStep int; DstStride int; AheadSrc uintptr; AheadDst uintptr; AheadStep uintptr})
+// func fftAbreastF32AVX2(dst []float32, src []float32, twiddles []float32, scale float32, layout struct{Groups int; Length int; Pitch int})
+// Requires: AVX, AVX2, CMOV, MMX+
+TEXT ·fftAbreastF32AVX2(SB), NOSPLIT, $0-104
+	MOVQ   dst_base+0(FP), AX
+	MOVQ   src_base+24(FP), CX
+	MOVQ   layout_Pitch+96(FP), DX
+	IMUL3Q $+4, DX, DX
+	MOVQ   layout_Groups+80(FP), BX
+	CMPQ   BX, $+1
+	JLT    skip1
+
+loop2:
+	MOVQ   layout_Length+88(FP), SI
+	IMUL3Q $+2, SI, SI
+	MOVQ   $+0, DI
+	CMPQ   SI, $+8
+	JLT    skip3
+
+loop4:
+	MOVQ       CX, R8
+	PREFETCHT0 191(R8)(DI*4)
+	ADDQ       DX, R8
+	PREFETCHT0 191(R8)(DI*4)
+	ADDQ       DX, R8
+	PREFETCHT0 191(R8)(DI*4)
+	ADDQ       DX, R8
+	PREFETCHT0 191(R8)(DI*4)
+	MOVQ       CX, R8
+	VMOVUPS    (R8)(DI*4), Y0
+	ADDQ       DX, R8
+	VMOVUPS    (R8)(DI*4), Y1
+	ADDQ       DX, R8
+	VMOVUPS    (R8)(DI*4), Y2
+	ADDQ       DX, R8
+	VMOVUPS    (R8)(DI*4), Y3
+	VUNPCKLPD  Y1, Y0, Y4
+	VUNPCKHPD  Y1, Y0, Y0
+	VUNPCKLPD  Y3, Y2, Y1
+	VUNPCKHPD  Y3, Y2, Y2
+	VPERM2F128 $0x20, Y1, Y4, Y3
+	VPERM2F128 $0x31, Y1, Y4, Y1
+	VPERM2F128 $0x20, Y2, Y0, Y4
+	VPERM2F128 $0x31, Y2, Y0, Y0
+	MOVQ       DI, R8
+	IMUL3Q     $+16, R8, R8
+	ADDQ       AX, R8
+	VMOVUPS    Y3, (R8)
+	VMOVUPS    Y4, 32(R8)
+	VMOVUPS    Y1, 64(R8)
+	VMOVUPS    Y0, 96(R8)
+	ADDQ       $+8, DI
+	SUBQ       $+8, SI
+	CMPQ       SI, $+8
+	JGE        loop4
+
+skip3:
+	CMPQ SI, $+1
+	JLT  skip5
+
+loop6:
+	MOVQ         $+8, R8
+	CMPQ         SI, R8
+	CMOVQLT      SI, R8
+	VMOVQ        R8, X0
+	VPBROADCASTD X0, Y0
+	VPCMPGTD     constants<>+40(SB), Y0, Y0
+	MOVQ         CX, R8
+	PREFETCHT0   191(R8)(DI*4)
+	ADDQ         DX, R8
+	PREFETCHT0   191(R8)(DI*4)
+	ADDQ         DX, R8
+	PREFETCHT0   191(R8)(DI*4)
+	ADDQ         DX, R8
+	PREFETCHT0   191(R8)(DI*4)
+	MOVQ         CX, R8
+	VMASKMOVPS   (R8)(DI*4), Y0, Y1
+	ADDQ         DX, R8
+	VMASKMOVPS   (R8)(DI*4), Y0, Y2
+	ADDQ         DX, R8
+	VMASKMOVPS   (R8)(DI*4), Y0, Y3
+	ADDQ         DX, R8
+	VMASKMOVPS   (R8)(DI*4), Y0, Y0
+	VUNPCKLPD    Y2, Y1, Y4
+	VUNPCKHPD    Y2, Y1, Y1
+	VUNPCKLPD    Y0, Y3, Y2
+	VUNPCKHPD    Y0, Y3, Y0
+	VPERM2F128   $0x20, Y2, Y4, Y3
+	VPERM2F128   $0x31, Y2, Y4, Y2
+	VPERM2F128   $0x20, Y0, Y1, Y4
+	VPERM2F128   $0x31, Y0, Y1, Y0
+	MOVQ         DI, R8
+	IMUL3Q       $+16, R8, R8
+	ADDQ         AX, R8
+	VMOVUPS      Y3, (R8)
+	VMOVUPS      Y4, 32(R8)
+	VMOVUPS      Y2, 64(R8)
+	VMOVUPS      Y0, 96(R8)
+	ADDQ         $+8, DI
+	SUBQ         $+8, SI
+	CMPQ         SI, $+1
+	JGE          loop6
+
+skip5:
+	MOVQ   DX, SI
+	IMUL3Q $+4, SI, SI
+	ADDQ   SI, CX
+	MOVQ   layout_Length+88(FP), SI
+	IMUL3Q $+32, SI, SI
+	ADDQ   SI, AX
+	SUBQ   $+1, BX
+	CMPQ   BX, $+1
+	JGE    loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
+// func fftApartF32AVX2(dst []float32, src []float32, twiddles []float32, scale float32, layout struct{Groups int; Length int; Pitch int})
+// Requires: AVX, AVX2, CMOV, MMX+
+TEXT ·fftApartF32AVX2(SB), NOSPLIT, $0-104
+	MOVQ   dst_base+0(FP), AX
+	MOVQ   src_base+24(FP), CX
+	MOVQ   layout_Pitch+96(FP), DX
+	IMUL3Q $+4, DX, DX
+	MOVQ   layout_Groups+80(FP), BX
+	CMPQ   BX, $+1
+	JLT    skip1
+
+loop2:
+	MOVQ   layout_Length+88(FP), SI
+	IMUL3Q $+2, SI, SI
+	MOVQ   $+0, DI
+	CMPQ   SI, $+8
+	JLT    skip3
+
+loop4:
+	MOVQ       AX, R8
+	PREFETCHT0 191(R8)(DI*4)
+	ADDQ       DX, R8
+	PREFETCHT0 191(R8)(DI*4)
+	ADDQ       DX, R8
+	PREFETCHT0 191(R8)(DI*4)
+	ADDQ       DX, R8
+	PREFETCHT0 191(R8)(DI*4)
+	MOVQ       DI, R8
+	IMUL3Q     $+16, R8, R8
+	ADDQ       CX, R8
+	VMOVUPS    (R8), Y0
+	VMOVUPS    32(R8), Y1
+	VMOVUPS    64(R8), Y2
+	VMOVUPS    96(R8), Y3
+	VUNPCKLPD  Y1, Y0, Y4
+	VUNPCKHPD  Y1, Y0, Y0
+	VUNPCKLPD  Y3, Y2, Y1
+	VUNPCKHPD  Y3, Y2, Y2
+	VPERM2F128 $0x20, Y1, Y4, Y3
+	VPERM2F128 $0x31, Y1, Y4, Y1
+	VPERM2F128 $0x20, Y2, Y0, Y4
+	VPERM2F128 $0x31, Y2, Y0, Y0
+	MOVQ       AX, R8
+	VMOVUPS    Y3, (R8)(DI*4)
+	ADDQ       DX, R8
+	VMOVUPS    Y4, (R8)(DI*4)
+	ADDQ       DX, R8
+	VMOVUPS    Y1, (R8)(DI*4)
+	ADDQ       DX, R8
+	VMOVUPS    Y0, (R8)(DI*4)
+	ADDQ       $+8, DI
+	SUBQ       $+8, SI
+	CMPQ       SI, $+8
+	JGE        loop4
+
+skip3:
+	CMPQ SI, $+1
+	JLT  skip5
+
+loop6:
+	MOVQ         $+8, R8
+	CMPQ         SI, R8
+	CMOVQLT      SI, R8
+	VMOVQ        R8, X0
+	VPBROADCASTD X0, Y0
+	VPCMPGTD     constants<>+40(SB), Y0, Y0
+	MOVQ         AX, R8
+	PREFETCHT0   191(R8)(DI*4)
+	ADDQ         DX, R8
+	PREFETCHT0   191(R8)(DI*4)
+	ADDQ         DX, R8
+	PREFETCHT0   191(R8)(DI*4)
+	ADDQ         DX, R8
+	PREFETCHT0   191(R8)(DI*4)
+	MOVQ         DI, R8
+	IMUL3Q       $+16, R8, R8
+	ADDQ         CX, R8
+	VMOVUPS      (R8), Y1
+	VMOVUPS      32(R8), Y2
+	VMOVUPS      64(R8), Y3
+	VMOVUPS      96(R8), Y4
+	VUNPCKLPD    Y2, Y1, Y5
+	VUNPCKHPD    Y2, Y1, Y1
+	VUNPCKLPD    Y4, Y3, Y2
+	VUNPCKHPD    Y4, Y3, Y3
+	VPERM2F128   $0x20, Y2, Y5, Y4
+	VPERM2F128   $0x31, Y2, Y5, Y2
+	VPERM2F128   $0x20, Y3, Y1, Y5
+	VPERM2F128   $0x31, Y3, Y1, Y1
+	MOVQ         AX, R8
+	VMASKMOVPS   Y4, Y0, (R8)(DI*4)
+	ADDQ         DX, R8
+	VMASKMOVPS   Y5, Y0, (R8)(DI*4)
+	ADDQ         DX, R8
+	VMASKMOVPS   Y2, Y0, (R8)(DI*4)
+	ADDQ         DX, R8
+	VMASKMOVPS   Y1, Y0, (R8)(DI*4)
+	ADDQ         $+8, DI
+	SUBQ         $+8, SI
+	CMPQ         SI, $+1
+	JGE          loop6
+
+skip5:
+	MOVQ   DX, SI
+	IMUL3Q $+4, SI, SI
+	ADDQ   SI, AX
+	MOVQ   layout_Length+88(FP), SI
+	IMUL3Q $+32, SI, SI
+	ADDQ   SI, CX
+	SUBQ   $+1, BX
+	CMPQ   BX, $+1
+	JGE    loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
+// func fftMirrorAbreastF32AVX2(dst []float32, src []float32, twiddles []float32, scale float32, layout struct{Groups int; Length int; Pitch int})
+// Requires: AVX, FMA3, MMX+
+TEXT ·fftMirrorAbreastF32AVX2(SB), NOSPLIT, $0-104
+	MOVQ   dst_base+0(FP), AX
+	MOVQ   src_base+24(FP), CX
+	MOVQ   layout_Pitch+96(FP), DX
+	IMUL3Q $+4, DX, DX
+	MOVQ   layout_Groups+80(FP), BX
+	CMPQ   BX, $+1
+	JLT    skip1
+
+loop2:
+	MOVQ         twiddles_base+48(FP), SI
+	VBROADCASTSS scale+72(FP), Y0
+	VBROADCASTSD constants<>+88(SB), Y1
+	VMULPS       Y1, Y0, Y2
+	MOVQ         $+2, DI
+	MOVQ         layout_Length+88(FP), R8
+	IMUL3Q       $+2, R8, R8
+	SUBQ         $+8, R8
+	MOVQ         layout_Length+88(FP), R9
+	ADDQ         $+1, R9
+	CMPQ         DI, R9
+	JGE          skip3
+
+loop4:
+	MOVQ           CX, R10
+	PREFETCHT0     127(R10)(DI*4)
+	ADDQ           DX, R10
+	PREFETCHT0     127(R10)(DI*4)
+	ADDQ           DX, R10
+	PREFETCHT0     127(R10)(DI*4)
+	ADDQ           DX, R10
+	PREFETCHT0     127(R10)(DI*4)
+	MOVQ           CX, R10
+	PREFETCHT0     -64(R10)(R8*4)
+	ADDQ           DX, R10
+	PREFETCHT0     -64(R10)(R8*4)
+	ADDQ           DX, R10
+	PREFETCHT0     -64(R10)(R8*4)
+	ADDQ           DX, R10
+	PREFETCHT0     -64(R10)(R8*4)
+	MOVQ           CX, R10
+	VMOVUPS        (R10)(DI*4), Y3
+	ADDQ           DX, R10
+	VMOVUPS        (R10)(DI*4), Y4
+	ADDQ           DX, R10
+	VMOVUPS        (R10)(DI*4), Y5
+	ADDQ           DX, R10
+	VMOVUPS        (R10)(DI*4), Y6
+	VUNPCKLPD      Y4, Y3, Y7
+	VUNPCKHPD      Y4, Y3, Y3
+	VUNPCKLPD      Y6, Y5, Y4
+	VUNPCKHPD      Y6, Y5, Y5
+	VPERM2F128     $0x20, Y4, Y7, Y6
+	VPERM2F128     $0x31, Y4, Y7, Y4
+	VPERM2F128     $0x20, Y5, Y3, Y7
+	VPERM2F128     $0x31, Y5, Y3, Y3
+	MOVQ           CX, R10
+	VMOVUPS        (R10)(R8*4), Y5
+	ADDQ           DX, R10
+	VMOVUPS        (R10)(R8*4), Y8
+	ADDQ           DX, R10
+	VMOVUPS        (R10)(R8*4), Y9
+	ADDQ           DX, R10
+	VMOVUPS        (R10)(R8*4), Y10
+	VUNPCKLPD      Y8, Y5, Y11
+	VUNPCKHPD      Y8, Y5, Y5
+	VUNPCKLPD      Y10, Y9, Y8
+	VUNPCKHPD      Y10, Y9, Y9
+	VPERM2F128     $0x20, Y8, Y11, Y10
+	VPERM2F128     $0x31, Y8, Y11, Y8
+	VPERM2F128     $0x20, Y9, Y5, Y11
+	VPERM2F128     $0x31, Y9, Y5, Y5
+	VBROADCASTSS   -8(SI)(DI*4), Y9
+	VBROADCASTSS   -4(SI)(DI*4), Y12
+	VMOVAPS        Y6, Y13
+	VFNMADD231PS   Y1, Y5, Y13
+	VPERMILPS      $0xb1, Y13, Y14
+	VMULPS         Y12, Y14, Y12
+	VFMADDSUB213PS Y12, Y9, Y13
+	VFMADD231PS    Y1, Y5, Y6
+	VMOVAPS        Y13, Y5
+	VFMADD231PS    Y0, Y6, Y5
+	VFMADDSUB213PS Y13, Y2, Y6
+	VBROADCASTSS   (SI)(DI*4), Y9
+	VBROADCASTSS   4(SI)(DI*4), Y12
+	VMOVAPS        Y7, Y13
+	VFNMADD231PS   Y1, Y8, Y13
+	VPERMILPS      $0xb1, Y13, Y14
+	VMULPS         Y12, Y14, Y12
+	VFMADDSUB213PS Y12, Y9, Y13
+	VFMADD231PS    Y1, Y8, Y7
+	VMOVAPS        Y13, Y8
+	VFMADD231PS    Y0, Y7, Y8
+	VFMADDSUB213PS Y13, Y2, Y7
+	VBROADCASTSS   8(SI)(DI*4), Y9
+	VBROADCASTSS   12(SI)(DI*4), Y12
+	VMOVAPS        Y4, Y13
+	VFNMADD231PS   Y1, Y11, Y13
+	VPERMILPS      $0xb1, Y13, Y14
+	VMULPS         Y12, Y14, Y12
+	VFMADDSUB213PS Y12, Y9, Y13
+	VFMADD231PS    Y1, Y11, Y4
+	VMOVAPS        Y13, Y9
+	VFMADD231PS    Y0, Y4, Y9
+	VFMADDSUB213PS Y13, Y2, Y4
+	VBROADCASTSS   16(SI)(DI*4), Y11
+	VBROADCASTSS   20(SI)(DI*4), Y12
+	VMOVAPS        Y3, Y13
+	VFNMADD231PS   Y1, Y10, Y13
+	VPERMILPS      $0xb1, Y13, Y14
+	VMULPS         Y12, Y14, Y12
+	VFMADDSUB213PS Y12, Y11, Y13
+	VFMADD231PS    Y1, Y10, Y3
+	VMOVAPS        Y13, Y10
+	VFMADD231PS    Y0, Y3, Y10
+	VFMADDSUB213PS Y13, Y2, Y3
+	MOVQ           DI, R10
+	IMUL3Q         $+16, R10, R10
+	ADDQ           AX, R10
+	VMOVUPS        Y5, (R10)
+	VMOVUPS        Y8, 32(R10)
+	VMOVUPS        Y9, 64(R10)
+	VMOVUPS        Y10, 96(R10)
+	MOVQ           R8, R10
+	IMUL3Q         $+16, R10, R10
+	ADDQ           AX, R10
+	VMOVUPS        Y3, (R10)
+	VMOVUPS        Y4, 32(R10)
+	VMOVUPS        Y7, 64(R10)
+	VMOVUPS        Y6, 96(R10)
+	ADDQ           $+8, DI
+	SUBQ           $+8, R8
+	CMPQ           DI, R9
+	JLT            loop4
+
+skip3:
+	MOVQ   DX, SI
+	IMUL3Q $+4, SI, SI
+	ADDQ   SI, CX
+	MOVQ   layout_Length+88(FP), SI
+	IMUL3Q $+32, SI, SI
+	ADDQ   SI, AX
+	SUBQ   $+1, BX
+	CMPQ   BX, $+1
+	JGE    loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
+// func fftMirrorApartF32AVX2(dst []float32, src []float32, twiddles []float32, scale float32, layout struct{Groups int; Length int; Pitch int})
+// Requires: AVX, FMA3, MMX+
+TEXT ·fftMirrorApartF32AVX2(SB), NOSPLIT, $0-104
+	MOVQ   dst_base+0(FP), AX
+	MOVQ   src_base+24(FP), CX
+	MOVQ   layout_Pitch+96(FP), DX
+	IMUL3Q $+4, DX, DX
+	MOVQ   layout_Groups+80(FP), BX
+	CMPQ   BX, $+1
+	JLT    skip1
+
+loop2:
+	MOVQ         twiddles_base+48(FP), SI
+	VBROADCASTSS scale+72(FP), Y0
+	VBROADCASTSD constants<>+88(SB), Y1
+	VMULPS       Y1, Y0, Y2
+	MOVQ         $+2, DI
+	MOVQ         layout_Length+88(FP), R8
+	IMUL3Q       $+2, R8, R8
+	SUBQ         $+8, R8
+	MOVQ         layout_Length+88(FP), R9
+	ADDQ         $+1, R9
+	CMPQ         DI, R9
+	JGE          skip3
+
+loop4:
+	MOVQ           AX, R10
+	PREFETCHT0     127(R10)(DI*4)
+	ADDQ           DX, R10
+	PREFETCHT0     127(R10)(DI*4)
+	ADDQ           DX, R10
+	PREFETCHT0     127(R10)(DI*4)
+	ADDQ           DX, R10
+	PREFETCHT0     127(R10)(DI*4)
+	MOVQ           AX, R10
+	PREFETCHT0     -64(R10)(R8*4)
+	ADDQ           DX, R10
+	PREFETCHT0     -64(R10)(R8*4)
+	ADDQ           DX, R10
+	PREFETCHT0     -64(R10)(R8*4)
+	ADDQ           DX, R10
+	PREFETCHT0     -64(R10)(R8*4)
+	MOVQ           DI, R10
+	IMUL3Q         $+16, R10, R10
+	ADDQ           CX, R10
+	VMOVUPS        (R10), Y3
+	VMOVUPS        32(R10), Y4
+	VMOVUPS        64(R10), Y5
+	VMOVUPS        96(R10), Y6
+	MOVQ           R8, R10
+	IMUL3Q         $+16, R10, R10
+	ADDQ           CX, R10
+	VMOVUPS        (R10), Y7
+	VMOVUPS        32(R10), Y8
+	VMOVUPS        64(R10), Y9
+	VMOVUPS        96(R10), Y10
+	VBROADCASTSS   -8(SI)(DI*4), Y11
+	VBROADCASTSS   -4(SI)(DI*4), Y12
+	VMOVAPS        Y3, Y13
+	VFNMADD231PS   Y1, Y10, Y13
+	VPERMILPS      $0xb1, Y13, Y14
+	VMULPS         Y12, Y14, Y12
+	VFMADDSUB213PS Y12, Y11, Y13
+	VFMADD231PS    Y1, Y10, Y3
+	VMOVAPS        Y13, Y10
+	VFMADD231PS    Y0, Y3, Y10
+	VFMADDSUB213PS Y13, Y2, Y3
+	VBROADCASTSS   (SI)(DI*4), Y11
+	VBROADCASTSS   4(SI)(DI*4), Y12
+	VMOVAPS        Y4, Y13
+	VFNMADD231PS   Y1, Y9, Y13
+	VPERMILPS      $0xb1, Y13, Y14
+	VMULPS         Y12, Y14, Y12
+	VFMADDSUB213PS Y12, Y11, Y13
+	VFMADD231PS    Y1, Y9, Y4
+	VMOVAPS        Y13, Y9
+	VFMADD231PS    Y0, Y4, Y9
+	VFMADDSUB213PS Y13, Y2, Y4
+	VBROADCASTSS   8(SI)(DI*4), Y11
+	VBROADCASTSS   12(SI)(DI*4), Y12
+	VMOVAPS        Y5, Y13
+	VFNMADD231PS   Y1, Y8, Y13
+	VPERMILPS      $0xb1, Y13, Y14
+	VMULPS         Y12, Y14, Y12
+	VFMADDSUB213PS Y12, Y11, Y13
+	VFMADD231PS    Y1, Y8, Y5
+	VMOVAPS        Y13, Y8
+	VFMADD231PS    Y0, Y5, Y8
+	VFMADDSUB213PS Y13, Y2, Y5
+	VBROADCASTSS   16(SI)(DI*4), Y11
+	VBROADCASTSS   20(SI)(DI*4), Y12
+	VMOVAPS        Y6, Y13
+	VFNMADD231PS   Y1, Y7, Y13
+	VPERMILPS      $0xb1, Y13, Y14
+	VMULPS         Y12, Y14, Y12
+	VFMADDSUB213PS Y12, Y11, Y13
+	VFMADD231PS    Y1, Y7, Y6
+	VMOVAPS        Y13, Y7
+	VFMADD231PS    Y0, Y6, Y7
+	VFMADDSUB213PS Y13, Y2, Y6
+	VUNPCKLPD      Y9, Y10, Y11
+	VUNPCKHPD      Y9, Y10, Y9
+	VUNPCKLPD      Y7, Y8, Y10
+	VUNPCKHPD      Y7, Y8, Y7
+	VPERM2F128     $0x20, Y10, Y11, Y8
+	VPERM2F128     $0x31, Y10, Y11, Y10
+	VPERM2F128     $0x20, Y7, Y9, Y11
+	VPERM2F128     $0x31, Y7, Y9, Y7
+	MOVQ           AX, R10
+	VMOVUPS        Y8, (R10)(DI*4)
+	ADDQ           DX, R10
+	VMOVUPS        Y11, (R10)(DI*4)
+	ADDQ           DX, R10
+	VMOVUPS        Y10, (R10)(DI*4)
+	ADDQ           DX, R10
+	VMOVUPS        Y7, (R10)(DI*4)
+	VUNPCKLPD      Y5, Y6, Y7
+	VUNPCKHPD      Y5, Y6, Y5
+	VUNPCKLPD      Y3, Y4, Y6
+	VUNPCKHPD      Y3, Y4, Y3
+	VPERM2F128     $0x20, Y6, Y7, Y4
+	VPERM2F128     $0x31, Y6, Y7, Y6
+	VPERM2F128     $0x20, Y3, Y5, Y7
+	VPERM2F128     $0x31, Y3, Y5, Y3
+	MOVQ           AX, R10
+	VMOVUPS        Y4, (R10)(R8*4)
+	ADDQ           DX, R10
+	VMOVUPS        Y7, (R10)(R8*4)
+	ADDQ           DX, R10
+	VMOVUPS        Y6, (R10)(R8*4)
+	ADDQ           DX, R10
+	VMOVUPS        Y3, (R10)(R8*4)
+	ADDQ           $+8, DI
+	SUBQ           $+8, R8
+	CMPQ           DI, R9
+	JLT            loop4
+
+skip3:
+	MOVQ   DX, SI
+	IMUL3Q $+4, SI, SI
+	ADDQ   SI, AX
+	MOVQ   layout_Length+88(FP), SI
+	IMUL3Q $+32, SI, SI
+	ADDQ   SI, CX
+	SUBQ   $+1, BX
+	CMPQ   BX, $+1
+	JGE    loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
+// func radix2F64AVX2(dst []float64, src []float64, twiddles []float64, scale float64, pass *struct{Count int; Width int; SrcRow int; SrcStep int; SrcStride int; SrcWrap int; SrcAhead int; DstRow int; DstStep int; DstStride int; DstAhead int}, rows int, nextDst uintptr, nextSrc uintptr, step uintptr)
 // Requires: AVX, AVX2, CMOV, FMA3, MMX+
-TEXT ·radix2F64AVX2(SB), NOSPLIT, $0-184
+TEXT ·radix2F64AVX2(SB), NOSPLIT, $0-120
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         src_base+24(FP), CX
 	MOVQ         $+0, DX
 	VBROADCASTSD scale+72(FP), Y0
-	VBROADCASTSD constants<>+264(SB), Y1
+	VBROADCASTSD constants<>+416(SB), Y1
 	VCMPPD       $0x04, Y1, Y0, Y0
 	VMOVMSKPD    Y0, BX
-	MOVQ         pass_Rows+80(FP), SI
+	MOVQ         rows+88(FP), SI
 	CMPQ         SI, $+1
 	JLT          skip1
 
 loop2:
 	MOVQ twiddles_base+48(FP), DI
-	MOVQ pass_Count+88(FP), R8
+	MOVQ pass+80(FP), R8
+	MOVQ (R8), R8
 	CMPQ R8, $+1
 	JLT  skip3
 
 loop4:
-	MOVQ pass_Width+96(FP), R9
+	MOVQ pass+80(FP), R9
+	MOVQ 8(R9), R9
 	MOVQ $+0, R10
 	CMPQ R9, $+4
 	JLT  skip5
 
 loop6:
-	MOVQ           pass_AheadSrc+160(FP), R11
-	ADDQ           DX, R11
-	PREFETCHT1     (R11)
-	MOVQ           pass_AheadDst+168(FP), R11
-	ADDQ           DX, R11
-	PREFETCHT1     (R11)
-	MOVQ           pass_AheadStep+176(FP), R11
-	ADDQ           R11, DX
-	VMOVUPS        (CX)(R10*8), Y0
-	MOVQ           pass_SrcWrap+128(FP), R11
-	ADDQ           R10, R11
-	MOVQ           pass_SrcStride+120(FP), R12
-	ADDQ           R12, R11
-	VMOVUPS        (CX)(R11*8), Y1
+	MOVQ       step+112(FP), R11
+	CMPQ       R11, $+0
+	JEQ        skip7
+	MOVQ       nextSrc+104(FP), R12
+	ADDQ       DX, R12
+	PREFETCHT1 (R12)
+	MOVQ       nextDst+96(FP), R12
+	ADDQ       DX, R12
+	PREFETCHT1 (R12)
+	ADDQ       R11, DX
+
+skip7:
+	VMOVUPS    (CX)(R10*8), Y0
+	MOVQ       pass+80(FP), R11
+	MOVQ       40(R11), R11
+	ADDQ       R10, R11
+	MOVQ       pass+80(FP), R12
+	MOVQ       32(R12), R12
+	ADDQ       R12, R11
+	VMOVUPS    (CX)(R11*8), Y1
+	MOVQ       pass+80(FP), R11
+	MOVQ       48(R11), R11
+	CMPQ       R11, $+0
+	JEQ        skip8
+	ADDQ       R10, R11
+	PREFETCHT0 (CX)(R11*8)
+	MOVQ       pass+80(FP), R12
+	MOVQ       40(R12), R12
+	ADDQ       R12, R11
+	MOVQ       pass+80(FP), R12
+	MOVQ       32(R12), R12
+	ADDQ       R12, R11
+	PREFETCHT0 (CX)(R11*8)
+
+skip8:
+	MOVQ       pass+80(FP), R11
+	MOVQ       80(R11), R11
+	CMPQ       R11, $+0
+	JEQ        skip9
+	ADDQ       R10, R11
+	PREFETCHT0 (AX)(R11*8)
+	MOVQ       pass+80(FP), R12
+	MOVQ       72(R12), R12
+	ADDQ       R12, R11
+	PREFETCHT0 (AX)(R11*8)
+
+skip9:
 	VADDPD         Y1, Y0, Y2
 	VSUBPD         Y1, Y0, Y0
 	MOVQ           twiddles_len+56(FP), R11
 	CMPQ           R11, $+1
-	JLT            skip8
+	JLT            skip11
 	VBROADCASTSD   (DI), Y1
 	VBROADCASTSD   8(DI), Y3
 	VPERMILPD      $0x55, Y0, Y4
 	VMULPD         Y3, Y4, Y3
 	VFMADDSUB213PD Y3, Y1, Y0
-	JMP            end7
+	JMP            end10
 
-skip8:
+skip11:
 	CMPQ         BX, $+0
-	JEQ          skip9
+	JEQ          skip12
 	VBROADCASTSD scale+72(FP), Y1
 	VMULPD       Y1, Y2, Y2
 	VMULPD       Y1, Y0, Y0
 
-skip9:
-end7:
+skip12:
+end10:
 	MOVQ    R10, R11
-	MOVQ    pass_DstStride+152(FP), R12
+	MOVQ    pass+80(FP), R12
+	MOVQ    72(R12), R12
 	VMOVUPS Y2, (AX)(R11*8)
 	ADDQ    R12, R11
 	VMOVUPS Y0, (AX)(R11*8)
@@ -6000,66 +8645,102 @@ end7:
 
 skip5:
 	CMPQ R9, $+1
-	JLT  skip10
+	JLT  skip13
 
-loop11:
-	MOVQ           $+4, R11
-	CMPQ           R9, R11
-	CMOVQLT        R9, R11
-	VMOVQ          R11, X0
-	VPBROADCASTQ   X0, Y0
-	VPCMPGTQ       constants<>+8(SB), Y0, Y0
-	MOVQ           pass_AheadSrc+160(FP), R11
-	ADDQ           DX, R11
-	PREFETCHT1     (R11)
-	MOVQ           pass_AheadDst+168(FP), R11
-	ADDQ           DX, R11
-	PREFETCHT1     (R11)
-	MOVQ           pass_AheadStep+176(FP), R11
-	ADDQ           R11, DX
-	VMASKMOVPD     (CX)(R10*8), Y0, Y1
-	MOVQ           pass_SrcWrap+128(FP), R11
-	ADDQ           R10, R11
-	MOVQ           pass_SrcStride+120(FP), R12
-	ADDQ           R12, R11
-	VMASKMOVPD     (CX)(R11*8), Y0, Y2
+loop14:
+	MOVQ         $+4, R11
+	CMPQ         R9, R11
+	CMOVQLT      R9, R11
+	VMOVQ        R11, X0
+	VPBROADCASTQ X0, Y0
+	VPCMPGTQ     constants<>+8(SB), Y0, Y0
+	MOVQ         step+112(FP), R11
+	CMPQ         R11, $+0
+	JEQ          skip15
+	MOVQ         nextSrc+104(FP), R12
+	ADDQ         DX, R12
+	PREFETCHT1   (R12)
+	MOVQ         nextDst+96(FP), R12
+	ADDQ         DX, R12
+	PREFETCHT1   (R12)
+	ADDQ         R11, DX
+
+skip15:
+	VMASKMOVPD (CX)(R10*8), Y0, Y1
+	MOVQ       pass+80(FP), R11
+	MOVQ       40(R11), R11
+	ADDQ       R10, R11
+	MOVQ       pass+80(FP), R12
+	MOVQ       32(R12), R12
+	ADDQ       R12, R11
+	VMASKMOVPD (CX)(R11*8), Y0, Y2
+	MOVQ       pass+80(FP), R11
+	MOVQ       48(R11), R11
+	CMPQ       R11, $+0
+	JEQ        skip16
+	ADDQ       R10, R11
+	PREFETCHT0 (CX)(R11*8)
+	MOVQ       pass+80(FP), R12
+	MOVQ       40(R12), R12
+	ADDQ       R12, R11
+	MOVQ       pass+80(FP), R12
+	MOVQ       32(R12), R12
+	ADDQ       R12, R11
+	PREFETCHT0 (CX)(R11*8)
+
+skip16:
+	MOVQ       pass+80(FP), R11
+	MOVQ       80(R11), R11
+	CMPQ       R11, $+0
+	JEQ        skip17
+	ADDQ       R10, R11
+	PREFETCHT0 (AX)(R11*8)
+	MOVQ       pass+80(FP), R12
+	MOVQ       72(R12), R12
+	ADDQ       R12, R11
+	PREFETCHT0 (AX)(R11*8)
+
+skip17:
 	VADDPD         Y2, Y1, Y3
 	VSUBPD         Y2, Y1, Y1
 	MOVQ           twiddles_len+56(FP), R11
 	CMPQ           R11, $+1
-	JLT            skip13
+	JLT            skip19
 	VBROADCASTSD   (DI), Y2
 	VBROADCASTSD   8(DI), Y4
 	VPERMILPD      $0x55, Y1, Y5
 	VMULPD         Y4, Y5, Y4
 	VFMADDSUB213PD Y4, Y2, Y1
-	JMP            end12
+	JMP            end18
 
-skip13:
+skip19:
 	CMPQ         BX, $+0
-	JEQ          skip14
+	JEQ          skip20
 	VBROADCASTSD scale+72(FP), Y2
 	VMULPD       Y2, Y3, Y3
 	VMULPD       Y2, Y1, Y1
 
-skip14:
-end12:
+skip20:
+end18:
 	MOVQ       R10, R11
-	MOVQ       pass_DstStride+152(FP), R12
+	MOVQ       pass+80(FP), R12
+	MOVQ       72(R12), R12
 	VMASKMOVPD Y3, Y0, (AX)(R11*8)
 	ADDQ       R12, R11
 	VMASKMOVPD Y1, Y0, (AX)(R11*8)
 	ADDQ       $+4, R10
 	SUBQ       $+4, R9
 	CMPQ       R9, $+1
-	JGE        loop11
+	JGE        loop14
 
-skip10:
+skip13:
 	ADDQ   $+16, DI
-	MOVQ   pass_SrcStep+112(FP), R9
+	MOVQ   pass+80(FP), R9
+	MOVQ   24(R9), R9
 	IMUL3Q $+8, R9, R9
 	ADDQ   R9, CX
-	MOVQ   pass_DstStep+144(FP), R9
+	MOVQ   pass+80(FP), R9
+	MOVQ   64(R9), R9
 	IMUL3Q $+8, R9, R9
 	ADDQ   R9, AX
 	SUBQ   $+1, R8
@@ -6067,16 +8748,22 @@ skip10:
 	JGE    loop4
 
 skip3:
-	MOVQ   pass_SrcRow+104(FP), DI
-	MOVQ   pass_SrcStep+112(FP), R8
-	MOVQ   pass_Count+88(FP), R9
+	MOVQ   pass+80(FP), DI
+	MOVQ   16(DI), DI
+	MOVQ   pass+80(FP), R8
+	MOVQ   24(R8), R8
+	MOVQ   pass+80(FP), R9
+	MOVQ   (R9), R9
 	IMULQ  R9, R8
 	SUBQ   R8, DI
 	IMUL3Q $+8, DI, DI
 	ADDQ   DI, CX
-	MOVQ   pass_DstRow+136(FP), DI
-	MOVQ   pass_DstStep+144(FP), R8
-	MOVQ   pass_Count+88(FP), R9
+	MOVQ   pass+80(FP), DI
+	MOVQ   56(DI), DI
+	MOVQ   pass+80(FP), R8
+	MOVQ   64(R8), R8
+	MOVQ   pass+80(FP), R9
+	MOVQ   (R9), R9
 	IMULQ  R9, R8
 	SUBQ   R8, DI
 	IMUL3Q $+8, DI, DI
@@ -6089,39 +8776,73 @@ skip1:
 	VZEROUPPER
 	RET
 
-// func firstRadix2F64AVX2(dst []float64, src []float64, twiddles []float64, scale float64, pass struct{Rows int; Count int; Width int; SrcRow int; SrcStep int; SrcStride int; SrcWrap int; DstRow int; DstStep int; DstStride int; AheadSrc uintptr; AheadDst uintptr; AheadStep uintptr})
+// func firstRadix2F64AVX2(dst []float64, src []float64, twiddles []float64, scale float64, pass *struct{Count int; Width int; SrcRow int; SrcStep int; SrcStride int; SrcWrap int; SrcAhead int; DstRow int; DstStep int; DstStride int; DstAhead int}, rows int, nextDst uintptr, nextSrc uintptr, step uintptr)
 // Requires: AVX, AVX2, CMOV, FMA3, MMX+
-TEXT ·firstRadix2F64AVX2(SB), NOSPLIT, $0-184
+TEXT ·firstRadix2F64AVX2(SB), NOSPLIT, $0-120
 	MOVQ dst_base+0(FP), AX
 	MOVQ src_base+24(FP), CX
 	MOVQ $+0, DX
-	MOVQ pass_Rows+80(FP), BX
+	MOVQ rows+88(FP), BX
 	CMPQ BX, $+1
 	JLT  skip1
 
 loop2:
 	MOVQ twiddles_base+48(FP), SI
 	MOVQ AX, DI
-	MOVQ pass_Width+96(FP), R8
+	MOVQ pass+80(FP), R8
+	MOVQ 8(R8), R8
 	MOVQ $+0, R9
 	CMPQ R8, $+4
 	JLT  skip3
 
 loop4:
-	MOVQ           pass_AheadSrc+160(FP), R10
-	ADDQ           DX, R10
-	PREFETCHT1     (R10)
-	MOVQ           pass_AheadDst+168(FP), R10
-	ADDQ           DX, R10
-	PREFETCHT1     (R10)
-	MOVQ           pass_AheadStep+176(FP), R10
-	ADDQ           R10, DX
-	VMOVUPS        (CX)(R9*8), Y0
-	MOVQ           pass_SrcWrap+128(FP), R10
-	ADDQ           R9, R10
-	MOVQ           pass_SrcStride+120(FP), R11
-	ADDQ           R11, R10
-	VMOVUPS        (CX)(R10*8), Y1
+	MOVQ       step+112(FP), R10
+	CMPQ       R10, $+0
+	JEQ        skip5
+	MOVQ       nextSrc+104(FP), R11
+	ADDQ       DX, R11
+	PREFETCHT1 (R11)
+	MOVQ       nextDst+96(FP), R11
+	ADDQ       DX, R11
+	PREFETCHT1 (R11)
+	ADDQ       R10, DX
+
+skip5:
+	VMOVUPS    (CX)(R9*8), Y0
+	MOVQ       pass+80(FP), R10
+	MOVQ       40(R10), R10
+	ADDQ       R9, R10
+	MOVQ       pass+80(FP), R11
+	MOVQ       32(R11), R11
+	ADDQ       R11, R10
+	VMOVUPS    (CX)(R10*8), Y1
+	MOVQ       pass+80(FP), R10
+	MOVQ       48(R10), R10
+	CMPQ       R10, $+0
+	JEQ        skip6
+	ADDQ       R9, R10
+	PREFETCHT0 (CX)(R10*8)
+	MOVQ       pass+80(FP), R11
+	MOVQ       40(R11), R11
+	ADDQ       R11, R10
+	MOVQ       pass+80(FP), R11
+	MOVQ       32(R11), R11
+	ADDQ       R11, R10
+	PREFETCHT0 (CX)(R10*8)
+
+skip6:
+	MOVQ       pass+80(FP), R10
+	MOVQ       80(R10), R10
+	CMPQ       R10, $+0
+	JEQ        skip7
+	ADDQ       R9, R10
+	PREFETCHT0 (AX)(R10*8)
+	MOVQ       pass+80(FP), R11
+	MOVQ       72(R11), R11
+	ADDQ       R11, R10
+	PREFETCHT0 (AX)(R10*8)
+
+skip7:
 	VADDPD         Y1, Y0, Y2
 	VSUBPD         Y1, Y0, Y0
 	VMOVDDUP       (SI), Y1
@@ -6142,29 +8863,62 @@ loop4:
 
 skip3:
 	CMPQ R8, $+1
-	JLT  skip5
+	JLT  skip8
 
-loop6:
-	MOVQ           $+4, R10
-	CMPQ           R8, R10
-	CMOVQLT        R8, R10
-	VMOVQ          R10, X0
-	VPBROADCASTQ   X0, Y0
-	VPCMPGTQ       constants<>+8(SB), Y0, Y0
-	MOVQ           pass_AheadSrc+160(FP), R10
-	ADDQ           DX, R10
-	PREFETCHT1     (R10)
-	MOVQ           pass_AheadDst+168(FP), R10
-	ADDQ           DX, R10
-	PREFETCHT1     (R10)
-	MOVQ           pass_AheadStep+176(FP), R10
-	ADDQ           R10, DX
-	VMASKMOVPD     (CX)(R9*8), Y0, Y1
-	MOVQ           pass_SrcWrap+128(FP), R10
-	ADDQ           R9, R10
-	MOVQ           pass_SrcStride+120(FP), R11
-	ADDQ           R11, R10
-	VMASKMOVPD     (CX)(R10*8), Y0, Y0
+loop9:
+	MOVQ         $+4, R10
+	CMPQ         R8, R10
+	CMOVQLT      R8, R10
+	VMOVQ        R10, X0
+	VPBROADCASTQ X0, Y0
+	VPCMPGTQ     constants<>+8(SB), Y0, Y0
+	MOVQ         step+112(FP), R10
+	CMPQ         R10, $+0
+	JEQ          skip10
+	MOVQ         nextSrc+104(FP), R11
+	ADDQ         DX, R11
+	PREFETCHT1   (R11)
+	MOVQ         nextDst+96(FP), R11
+	ADDQ         DX, R11
+	PREFETCHT1   (R11)
+	ADDQ         R10, DX
+
+skip10:
+	VMASKMOVPD (CX)(R9*8), Y0, Y1
+	MOVQ       pass+80(FP), R10
+	MOVQ       40(R10), R10
+	ADDQ       R9, R10
+	MOVQ       pass+80(FP), R11
+	MOVQ       32(R11), R11
+	ADDQ       R11, R10
+	VMASKMOVPD (CX)(R10*8), Y0, Y0
+	MOVQ       pass+80(FP), R10
+	MOVQ       48(R10), R10
+	CMPQ       R10, $+0
+	JEQ        skip11
+	ADDQ       R9, R10
+	PREFETCHT0 (CX)(R10*8)
+	MOVQ       pass+80(FP), R11
+	MOVQ       40(R11), R11
+	ADDQ       R11, R10
+	MOVQ       pass+80(FP), R11
+	MOVQ       32(R11), R11
+	ADDQ       R11, R10
+	PREFETCHT0 (CX)(R10*8)
+
+skip11:
+	MOVQ       pass+80(FP), R10
+	MOVQ       80(R10), R10
+	CMPQ       R10, $+0
+	JEQ        skip12
+	ADDQ       R9, R10
+	PREFETCHT0 (AX)(R10*8)
+	MOVQ       pass+80(FP), R11
+	MOVQ       72(R11), R11
+	ADDQ       R11, R10
+	PREFETCHT0 (AX)(R10*8)
+
+skip12:
 	VADDPD         Y0, Y1, Y2
 	VSUBPD         Y0, Y1, Y0
 	VMOVDDUP       (SI), Y1
@@ -6175,27 +8929,29 @@ loop6:
 	VPERM2F128     $0x20, Y0, Y2, Y1
 	VPERM2F128     $0x31, Y0, Y2, Y0
 	CMPQ           R8, $+1
-	JLT            skip7
+	JLT            skip13
 	VMOVUPS        Y1, (DI)
 
-skip7:
+skip13:
 	CMPQ    R8, $+3
-	JLT     skip8
+	JLT     skip14
 	VMOVUPS Y0, 32(DI)
 
-skip8:
+skip14:
 	ADDQ $+32, SI
 	ADDQ $+64, DI
 	ADDQ $+4, R9
 	SUBQ $+4, R8
 	CMPQ R8, $+1
-	JGE  loop6
+	JGE  loop9
 
-skip5:
-	MOVQ   pass_SrcRow+104(FP), SI
+skip8:
+	MOVQ   pass+80(FP), SI
+	MOVQ   16(SI), SI
 	IMUL3Q $+8, SI, SI
 	ADDQ   SI, CX
-	MOVQ   pass_DstRow+136(FP), SI
+	MOVQ   pass+80(FP), SI
+	MOVQ   56(SI), SI
 	IMUL3Q $+8, SI, SI
 	ADDQ   SI, AX
 	SUBQ   $+1, BX
@@ -6206,92 +8962,132 @@ skip1:
 	VZEROUPPER
 	RET
 
-// func radix3F64AVX2(dst []float64, src []float64, twiddles []float64, scale float64, pass struct{Rows int; Count int; Width int; SrcRow int; SrcStep int; SrcStride int; SrcWrap int; DstRow int; DstStep int; DstStride int; AheadSrc uintptr; AheadDst uintptr; AheadStep uintptr})
+// func radix3F64AVX2(dst []float64, src []float64, twiddles []float64, scale float64, pass *struct{Count int; Width int; SrcRow int; SrcStep int; SrcStride int; SrcWrap int; SrcAhead int; DstRow int; DstStep int; DstStride int; DstAhead int}, rows int, nextDst uintptr, nextSrc uintptr, step uintptr)
 // Requires: AVX, AVX2, CMOV, FMA3, MMX+
-TEXT ·radix3F64AVX2(SB), NOSPLIT, $0-184
+TEXT ·radix3F64AVX2(SB), NOSPLIT, $0-120
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         src_base+24(FP), CX
 	MOVQ         $+0, DX
 	VBROADCASTSD scale+72(FP), Y0
-	VBROADCASTSD constants<>+264(SB), Y1
+	VBROADCASTSD constants<>+416(SB), Y1
 	VCMPPD       $0x04, Y1, Y0, Y0
 	VMOVMSKPD    Y0, BX
-	MOVQ         pass_Rows+80(FP), SI
+	MOVQ         rows+88(FP), SI
 	CMPQ         SI, $+1
 	JLT          skip1
 
 loop2:
 	MOVQ twiddles_base+48(FP), DI
-	MOVQ pass_Count+88(FP), R8
+	MOVQ pass+80(FP), R8
+	MOVQ (R8), R8
 	CMPQ R8, $+1
 	JLT  skip3
 
 loop4:
-	MOVQ pass_Width+96(FP), R9
+	MOVQ pass+80(FP), R9
+	MOVQ 8(R9), R9
 	MOVQ $+0, R10
 	CMPQ R9, $+4
 	JLT  skip5
 
 loop6:
-	MOVQ           pass_AheadSrc+160(FP), R11
-	ADDQ           DX, R11
-	PREFETCHT1     (R11)
-	MOVQ           pass_AheadDst+168(FP), R11
-	ADDQ           DX, R11
-	PREFETCHT1     (R11)
-	MOVQ           pass_AheadStep+176(FP), R11
-	ADDQ           R11, DX
-	VMOVUPS        (CX)(R10*8), Y0
-	MOVQ           pass_SrcWrap+128(FP), R11
-	ADDQ           R10, R11
-	MOVQ           pass_SrcStride+120(FP), R12
-	ADDQ           R12, R11
-	VMOVUPS        (CX)(R11*8), Y1
-	ADDQ           R12, R11
-	VMOVUPS        (CX)(R11*8), Y2
+	MOVQ       step+112(FP), R11
+	CMPQ       R11, $+0
+	JEQ        skip7
+	MOVQ       nextSrc+104(FP), R12
+	ADDQ       DX, R12
+	PREFETCHT1 (R12)
+	MOVQ       nextDst+96(FP), R12
+	ADDQ       DX, R12
+	PREFETCHT1 (R12)
+	ADDQ       R11, DX
+
+skip7:
+	VMOVUPS    (CX)(R10*8), Y0
+	MOVQ       pass+80(FP), R11
+	MOVQ       40(R11), R11
+	ADDQ       R10, R11
+	MOVQ       pass+80(FP), R12
+	MOVQ       32(R12), R12
+	ADDQ       R12, R11
+	VMOVUPS    (CX)(R11*8), Y1
+	ADDQ       R12, R11
+	VMOVUPS    (CX)(R11*8), Y2
+	MOVQ       pass+80(FP), R11
+	MOVQ       48(R11), R11
+	CMPQ       R11, $+0
+	JEQ        skip8
+	ADDQ       R10, R11
+	PREFETCHT0 (CX)(R11*8)
+	MOVQ       pass+80(FP), R12
+	MOVQ       40(R12), R12
+	ADDQ       R12, R11
+	MOVQ       pass+80(FP), R12
+	MOVQ       32(R12), R12
+	ADDQ       R12, R11
+	PREFETCHT0 (CX)(R11*8)
+	ADDQ       R12, R11
+	PREFETCHT0 (CX)(R11*8)
+
+skip8:
+	MOVQ       pass+80(FP), R11
+	MOVQ       80(R11), R11
+	CMPQ       R11, $+0
+	JEQ        skip9
+	ADDQ       R10, R11
+	PREFETCHT0 (AX)(R11*8)
+	MOVQ       pass+80(FP), R12
+	MOVQ       72(R12), R12
+	ADDQ       R12, R11
+	PREFETCHT0 (AX)(R11*8)
+	ADDQ       R12, R11
+	PREFETCHT0 (AX)(R11*8)
+
+skip9:
 	VADDPD         Y2, Y1, Y3
 	VSUBPD         Y2, Y1, Y1
 	VPERMILPD      $0x55, Y1, Y1
-	VBROADCASTSD   constants<>+272(SB), Y2
+	VBROADCASTF128 constants<>+424(SB), Y2
 	VMOVAPD        Y0, Y4
 	VFMADD231PD    Y2, Y3, Y4
-	VBROADCASTF128 constants<>+280(SB), Y2
-	VMULPD         Y2, Y1, Y1
-	VADDPD         Y1, Y4, Y2
-	VSUBPD         Y1, Y4, Y1
+	VBROADCASTF128 constants<>+440(SB), Y2
+	VMOVAPD        Y4, Y5
+	VFNMADD231PD   Y2, Y1, Y5
+	VFMADD231PD    Y2, Y1, Y4
 	VADDPD         Y3, Y0, Y0
 	MOVQ           twiddles_len+56(FP), R11
 	CMPQ           R11, $+1
-	JLT            skip8
-	VBROADCASTSD   (DI), Y3
-	VBROADCASTSD   8(DI), Y4
-	VPERMILPD      $0x55, Y2, Y5
-	VMULPD         Y4, Y5, Y4
-	VFMADDSUB213PD Y4, Y3, Y2
-	VBROADCASTSD   16(DI), Y3
-	VBROADCASTSD   24(DI), Y4
-	VPERMILPD      $0x55, Y1, Y5
-	VMULPD         Y4, Y5, Y4
-	VFMADDSUB213PD Y4, Y3, Y1
-	JMP            end7
+	JLT            skip11
+	VBROADCASTSD   (DI), Y1
+	VBROADCASTSD   8(DI), Y2
+	VPERMILPD      $0x55, Y4, Y3
+	VMULPD         Y2, Y3, Y2
+	VFMADDSUB213PD Y2, Y1, Y4
+	VBROADCASTSD   16(DI), Y1
+	VBROADCASTSD   24(DI), Y2
+	VPERMILPD      $0x55, Y5, Y3
+	VMULPD         Y2, Y3, Y2
+	VFMADDSUB213PD Y2, Y1, Y5
+	JMP            end10
 
-skip8:
+skip11:
 	CMPQ         BX, $+0
-	JEQ          skip9
-	VBROADCASTSD scale+72(FP), Y3
-	VMULPD       Y3, Y0, Y0
-	VMULPD       Y3, Y2, Y2
-	VMULPD       Y3, Y1, Y1
+	JEQ          skip12
+	VBROADCASTSD scale+72(FP), Y1
+	VMULPD       Y1, Y0, Y0
+	VMULPD       Y1, Y4, Y4
+	VMULPD       Y1, Y5, Y5
 
-skip9:
-end7:
+skip12:
+end10:
 	MOVQ    R10, R11
-	MOVQ    pass_DstStride+152(FP), R12
+	MOVQ    pass+80(FP), R12
+	MOVQ    72(R12), R12
 	VMOVUPS Y0, (AX)(R11*8)
 	ADDQ    R12, R11
-	VMOVUPS Y2, (AX)(R11*8)
+	VMOVUPS Y4, (AX)(R11*8)
 	ADDQ    R12, R11
-	VMOVUPS Y1, (AX)(R11*8)
+	VMOVUPS Y5, (AX)(R11*8)
 	ADDQ    $+4, R10
 	SUBQ    $+4, R9
 	CMPQ    R9, $+4
@@ -6299,85 +9095,125 @@ end7:
 
 skip5:
 	CMPQ R9, $+1
-	JLT  skip10
+	JLT  skip13
 
-loop11:
-	MOVQ           $+4, R11
-	CMPQ           R9, R11
-	CMOVQLT        R9, R11
-	VMOVQ          R11, X0
-	VPBROADCASTQ   X0, Y0
-	VPCMPGTQ       constants<>+8(SB), Y0, Y0
-	MOVQ           pass_AheadSrc+160(FP), R11
-	ADDQ           DX, R11
-	PREFETCHT1     (R11)
-	MOVQ           pass_AheadDst+168(FP), R11
-	ADDQ           DX, R11
-	PREFETCHT1     (R11)
-	MOVQ           pass_AheadStep+176(FP), R11
-	ADDQ           R11, DX
-	VMASKMOVPD     (CX)(R10*8), Y0, Y1
-	MOVQ           pass_SrcWrap+128(FP), R11
-	ADDQ           R10, R11
-	MOVQ           pass_SrcStride+120(FP), R12
-	ADDQ           R12, R11
-	VMASKMOVPD     (CX)(R11*8), Y0, Y2
-	ADDQ           R12, R11
-	VMASKMOVPD     (CX)(R11*8), Y0, Y3
+loop14:
+	MOVQ         $+4, R11
+	CMPQ         R9, R11
+	CMOVQLT      R9, R11
+	VMOVQ        R11, X0
+	VPBROADCASTQ X0, Y0
+	VPCMPGTQ     constants<>+8(SB), Y0, Y0
+	MOVQ         step+112(FP), R11
+	CMPQ         R11, $+0
+	JEQ          skip15
+	MOVQ         nextSrc+104(FP), R12
+	ADDQ         DX, R12
+	PREFETCHT1   (R12)
+	MOVQ         nextDst+96(FP), R12
+	ADDQ         DX, R12
+	PREFETCHT1   (R12)
+	ADDQ         R11, DX
+
+skip15:
+	VMASKMOVPD (CX)(R10*8), Y0, Y1
+	MOVQ       pass+80(FP), R11
+	MOVQ       40(R11), R11
+	ADDQ       R10, R11
+	MOVQ       pass+80(FP), R12
+	MOVQ       32(R12), R12
+	ADDQ       R12, R11
+	VMASKMOVPD (CX)(R11*8), Y0, Y2
+	ADDQ       R12, R11
+	VMASKMOVPD (CX)(R11*8), Y0, Y3
+	MOVQ       pass+80(FP), R11
+	MOVQ       48(R11), R11
+	CMPQ       R11, $+0
+	JEQ        skip16
+	ADDQ       R10, R11
+	PREFETCHT0 (CX)(R11*8)
+	MOVQ       pass+80(FP), R12
+	MOVQ       40(R12), R12
+	ADDQ       R12, R11
+	MOVQ       pass+80(FP), R12
+	MOVQ       32(R12), R12
+	ADDQ       R12, R11
+	PREFETCHT0 (CX)(R11*8)
+	ADDQ       R12, R11
+	PREFETCHT0 (CX)(R11*8)
+
+skip16:
+	MOVQ       pass+80(FP), R11
+	MOVQ       80(R11), R11
+	CMPQ       R11, $+0
+	JEQ        skip17
+	ADDQ       R10, R11
+	PREFETCHT0 (AX)(R11*8)
+	MOVQ       pass+80(FP), R12
+	MOVQ       72(R12), R12
+	ADDQ       R12, R11
+	PREFETCHT0 (AX)(R11*8)
+	ADDQ       R12, R11
+	PREFETCHT0 (AX)(R11*8)
+
+skip17:
 	VADDPD         Y3, Y2, Y4
 	VSUBPD         Y3, Y2, Y2
 	VPERMILPD      $0x55, Y2, Y2
-	VBROADCASTSD   constants<>+272(SB), Y3
+	VBROADCASTF128 constants<>+424(SB), Y3
 	VMOVAPD        Y1, Y5
 	VFMADD231PD    Y3, Y4, Y5
-	VBROADCASTF128 constants<>+280(SB), Y3
-	VMULPD         Y3, Y2, Y2
-	VADDPD         Y2, Y5, Y3
-	VSUBPD         Y2, Y5, Y2
+	VBROADCASTF128 constants<>+440(SB), Y3
+	VMOVAPD        Y5, Y6
+	VFNMADD231PD   Y3, Y2, Y6
+	VFMADD231PD    Y3, Y2, Y5
 	VADDPD         Y4, Y1, Y1
 	MOVQ           twiddles_len+56(FP), R11
 	CMPQ           R11, $+1
-	JLT            skip13
-	VBROADCASTSD   (DI), Y4
-	VBROADCASTSD   8(DI), Y5
-	VPERMILPD      $0x55, Y3, Y6
-	VMULPD         Y5, Y6, Y5
-	VFMADDSUB213PD Y5, Y4, Y3
-	VBROADCASTSD   16(DI), Y4
-	VBROADCASTSD   24(DI), Y5
-	VPERMILPD      $0x55, Y2, Y6
-	VMULPD         Y5, Y6, Y5
-	VFMADDSUB213PD Y5, Y4, Y2
-	JMP            end12
+	JLT            skip19
+	VBROADCASTSD   (DI), Y2
+	VBROADCASTSD   8(DI), Y3
+	VPERMILPD      $0x55, Y5, Y4
+	VMULPD         Y3, Y4, Y3
+	VFMADDSUB213PD Y3, Y2, Y5
+	VBROADCASTSD   16(DI), Y2
+	VBROADCASTSD   24(DI), Y3
+	VPERMILPD      $0x55, Y6, Y4
+	VMULPD         Y3, Y4, Y3
+	VFMADDSUB213PD Y3, Y2, Y6
+	JMP            end18
 
-skip13:
+skip19:
 	CMPQ         BX, $+0
-	JEQ          skip14
-	VBROADCASTSD scale+72(FP), Y4
-	VMULPD       Y4, Y1, Y1
-	VMULPD       Y4, Y3, Y3
-	VMULPD       Y4, Y2, Y2
+	JEQ          skip20
+	VBROADCASTSD scale+72(FP), Y2
+	VMULPD       Y2, Y1, Y1
+	VMULPD       Y2, Y5, Y5
+	VMULPD       Y2, Y6, Y6
 
-skip14:
-end12:
+skip20:
+end18:
 	MOVQ       R10, R11
-	MOVQ       pass_DstStride+152(FP), R12
+	MOVQ       pass+80(FP), R12
+	MOVQ       72(R12), R12
 	VMASKMOVPD Y1, Y0, (AX)(R11*8)
 	ADDQ       R12, R11
-	VMASKMOVPD Y3, Y0, (AX)(R11*8)
+	VMASKMOVPD Y5, Y0, (AX)(R11*8)
 	ADDQ       R12, R11
-	VMASKMOVPD Y2, Y0, (AX)(R11*8)
+	VMASKMOVPD Y6, Y0, (AX)(R11*8)
 	ADDQ       $+4, R10
 	SUBQ       $+4, R9
 	CMPQ       R9, $+1
-	JGE        loop11
+	JGE        loop14
 
-skip10:
+skip13:
 	ADDQ   $+32, DI
-	MOVQ   pass_SrcStep+112(FP), R9
+	MOVQ   pass+80(FP), R9
+	MOVQ   24(R9), R9
 	IMUL3Q $+8, R9, R9
 	ADDQ   R9, CX
-	MOVQ   pass_DstStep+144(FP), R9
+	MOVQ   pass+80(FP), R9
+	MOVQ   64(R9), R9
 	IMUL3Q $+8, R9, R9
 	ADDQ   R9, AX
 	SUBQ   $+1, R8
@@ -6385,16 +9221,22 @@ skip10:
 	JGE    loop4
 
 skip3:
-	MOVQ   pass_SrcRow+104(FP), DI
-	MOVQ   pass_SrcStep+112(FP), R8
-	MOVQ   pass_Count+88(FP), R9
+	MOVQ   pass+80(FP), DI
+	MOVQ   16(DI), DI
+	MOVQ   pass+80(FP), R8
+	MOVQ   24(R8), R8
+	MOVQ   pass+80(FP), R9
+	MOVQ   (R9), R9
 	IMULQ  R9, R8
 	SUBQ   R8, DI
 	IMUL3Q $+8, DI, DI
 	ADDQ   DI, CX
-	MOVQ   pass_DstRow+136(FP), DI
-	MOVQ   pass_DstStep+144(FP), R8
-	MOVQ   pass_Count+88(FP), R9
+	MOVQ   pass+80(FP), DI
+	MOVQ   56(DI), DI
+	MOVQ   pass+80(FP), R8
+	MOVQ   64(R8), R8
+	MOVQ   pass+80(FP), R9
+	MOVQ   (R9), R9
 	IMULQ  R9, R8
 	SUBQ   R8, DI
 	IMUL3Q $+8, DI, DI
@@ -6407,68 +9249,106 @@ skip1:
 	VZEROUPPER
 	RET
 
-// func firstRadix3F64AVX2(dst []float64, src []float64, twiddles []float64, scale float64, pass struct{Rows int; Count int; Width int; SrcRow int; SrcStep int; SrcStride int; SrcWrap int; DstRow int; DstStep int; DstStride int; AheadSrc uintptr; AheadDst uintptr; AheadStep uintptr})
+// func firstRadix3F64AVX2(dst []float64, src []float64, twiddles []float64, scale float64, pass *struct{Count int; Width int; SrcRow int; SrcStep int; SrcStride int; SrcWrap int; SrcAhead int; DstRow int; DstStep int; DstStride int; DstAhead int}, rows int, nextDst uintptr, nextSrc uintptr, step uintptr)
 // Requires: AVX, AVX2, CMOV, FMA3, MMX+
-TEXT ·firstRadix3F64AVX2(SB), NOSPLIT, $0-184
+TEXT ·firstRadix3F64AVX2(SB), NOSPLIT, $0-120
 	MOVQ dst_base+0(FP), AX
 	MOVQ src_base+24(FP), CX
 	MOVQ $+0, DX
-	MOVQ pass_Rows+80(FP), BX
+	MOVQ rows+88(FP), BX
 	CMPQ BX, $+1
 	JLT  skip1
 
 loop2:
 	MOVQ twiddles_base+48(FP), SI
 	MOVQ AX, DI
-	MOVQ pass_Width+96(FP), R8
+	MOVQ pass+80(FP), R8
+	MOVQ 8(R8), R8
 	MOVQ $+0, R9
 	CMPQ R8, $+4
 	JLT  skip3
 
 loop4:
-	MOVQ           pass_AheadSrc+160(FP), R10
-	ADDQ           DX, R10
-	PREFETCHT1     (R10)
-	MOVQ           pass_AheadDst+168(FP), R10
-	ADDQ           DX, R10
-	PREFETCHT1     (R10)
-	MOVQ           pass_AheadStep+176(FP), R10
-	ADDQ           R10, DX
-	VMOVUPS        (CX)(R9*8), Y0
-	MOVQ           pass_SrcWrap+128(FP), R10
-	ADDQ           R9, R10
-	MOVQ           pass_SrcStride+120(FP), R11
-	ADDQ           R11, R10
-	VMOVUPS        (CX)(R10*8), Y1
-	ADDQ           R11, R10
-	VMOVUPS        (CX)(R10*8), Y2
+	MOVQ       step+112(FP), R10
+	CMPQ       R10, $+0
+	JEQ        skip5
+	MOVQ       nextSrc+104(FP), R11
+	ADDQ       DX, R11
+	PREFETCHT1 (R11)
+	MOVQ       nextDst+96(FP), R11
+	ADDQ       DX, R11
+	PREFETCHT1 (R11)
+	ADDQ       R10, DX
+
+skip5:
+	VMOVUPS    (CX)(R9*8), Y0
+	MOVQ       pass+80(FP), R10
+	MOVQ       40(R10), R10
+	ADDQ       R9, R10
+	MOVQ       pass+80(FP), R11
+	MOVQ       32(R11), R11
+	ADDQ       R11, R10
+	VMOVUPS    (CX)(R10*8), Y1
+	ADDQ       R11, R10
+	VMOVUPS    (CX)(R10*8), Y2
+	MOVQ       pass+80(FP), R10
+	MOVQ       48(R10), R10
+	CMPQ       R10, $+0
+	JEQ        skip6
+	ADDQ       R9, R10
+	PREFETCHT0 (CX)(R10*8)
+	MOVQ       pass+80(FP), R11
+	MOVQ       40(R11), R11
+	ADDQ       R11, R10
+	MOVQ       pass+80(FP), R11
+	MOVQ       32(R11), R11
+	ADDQ       R11, R10
+	PREFETCHT0 (CX)(R10*8)
+	ADDQ       R11, R10
+	PREFETCHT0 (CX)(R10*8)
+
+skip6:
+	MOVQ       pass+80(FP), R10
+	MOVQ       80(R10), R10
+	CMPQ       R10, $+0
+	JEQ        skip7
+	ADDQ       R9, R10
+	PREFETCHT0 (AX)(R10*8)
+	MOVQ       pass+80(FP), R11
+	MOVQ       72(R11), R11
+	ADDQ       R11, R10
+	PREFETCHT0 (AX)(R10*8)
+	ADDQ       R11, R10
+	PREFETCHT0 (AX)(R10*8)
+
+skip7:
 	VADDPD         Y2, Y1, Y3
 	VSUBPD         Y2, Y1, Y1
 	VPERMILPD      $0x55, Y1, Y1
-	VBROADCASTSD   constants<>+272(SB), Y2
+	VBROADCASTF128 constants<>+424(SB), Y2
 	VMOVAPD        Y0, Y4
 	VFMADD231PD    Y2, Y3, Y4
-	VBROADCASTF128 constants<>+280(SB), Y2
-	VMULPD         Y2, Y1, Y1
-	VADDPD         Y1, Y4, Y2
-	VSUBPD         Y1, Y4, Y1
+	VBROADCASTF128 constants<>+440(SB), Y2
+	VMOVAPD        Y4, Y5
+	VFNMADD231PD   Y2, Y1, Y5
+	VFMADD231PD    Y2, Y1, Y4
 	VADDPD         Y3, Y0, Y0
-	VMOVDDUP       (SI), Y3
-	VPERMILPD      $0xff, (SI), Y4
-	VPERMILPD      $0x55, Y2, Y5
-	VMULPD         Y4, Y5, Y4
-	VFMADDSUB213PD Y4, Y3, Y2
-	VMOVDDUP       32(SI), Y3
-	VPERMILPD      $0xff, 32(SI), Y4
-	VPERMILPD      $0x55, Y1, Y5
-	VMULPD         Y4, Y5, Y4
-	VFMADDSUB213PD Y4, Y3, Y1
-	VPERM2F128     $0x20, Y2, Y0, Y3
-	VPERM2F128     $0x31, Y2, Y0, Y0
-	VMOVUPS        Y3, (DI)
+	VMOVDDUP       (SI), Y1
+	VPERMILPD      $0xff, (SI), Y2
+	VPERMILPD      $0x55, Y4, Y3
+	VMULPD         Y2, Y3, Y2
+	VFMADDSUB213PD Y2, Y1, Y4
+	VMOVDDUP       32(SI), Y1
+	VPERMILPD      $0xff, 32(SI), Y2
+	VPERMILPD      $0x55, Y5, Y3
+	VMULPD         Y2, Y3, Y2
+	VFMADDSUB213PD Y2, Y1, Y5
+	VPERM2F128     $0x20, Y4, Y0, Y1
+	VPERM2F128     $0x31, Y4, Y0, Y0
+	VMOVUPS        Y1, (DI)
 	VMOVUPS        Y0, 48(DI)
-	VPERM2F128     $0x20, Y1, Y1, Y0
-	VPERM2F128     $0x31, Y1, Y1, Y1
+	VPERM2F128     $0x20, Y5, Y5, Y0
+	VPERM2F128     $0x31, Y5, Y5, Y1
 	MOVQ           $+2, R10
 	MOVQ           $+4, R11
 	CMPQ           R10, R11
@@ -6487,66 +9367,103 @@ loop4:
 
 skip3:
 	CMPQ R8, $+1
-	JLT  skip5
+	JLT  skip8
 
-loop6:
-	MOVQ           $+4, R10
-	CMPQ           R8, R10
-	CMOVQLT        R8, R10
-	VMOVQ          R10, X0
-	VPBROADCASTQ   X0, Y0
-	VPCMPGTQ       constants<>+8(SB), Y0, Y0
-	MOVQ           pass_AheadSrc+160(FP), R10
-	ADDQ           DX, R10
-	PREFETCHT1     (R10)
-	MOVQ           pass_AheadDst+168(FP), R10
-	ADDQ           DX, R10
-	PREFETCHT1     (R10)
-	MOVQ           pass_AheadStep+176(FP), R10
-	ADDQ           R10, DX
-	VMASKMOVPD     (CX)(R9*8), Y0, Y1
-	MOVQ           pass_SrcWrap+128(FP), R10
-	ADDQ           R9, R10
-	MOVQ           pass_SrcStride+120(FP), R11
-	ADDQ           R11, R10
-	VMASKMOVPD     (CX)(R10*8), Y0, Y2
-	ADDQ           R11, R10
-	VMASKMOVPD     (CX)(R10*8), Y0, Y0
+loop9:
+	MOVQ         $+4, R10
+	CMPQ         R8, R10
+	CMOVQLT      R8, R10
+	VMOVQ        R10, X0
+	VPBROADCASTQ X0, Y0
+	VPCMPGTQ     constants<>+8(SB), Y0, Y0
+	MOVQ         step+112(FP), R10
+	CMPQ         R10, $+0
+	JEQ          skip10
+	MOVQ         nextSrc+104(FP), R11
+	ADDQ         DX, R11
+	PREFETCHT1   (R11)
+	MOVQ         nextDst+96(FP), R11
+	ADDQ         DX, R11
+	PREFETCHT1   (R11)
+	ADDQ         R10, DX
+
+skip10:
+	VMASKMOVPD (CX)(R9*8), Y0, Y1
+	MOVQ       pass+80(FP), R10
+	MOVQ       40(R10), R10
+	ADDQ       R9, R10
+	MOVQ       pass+80(FP), R11
+	MOVQ       32(R11), R11
+	ADDQ       R11, R10
+	VMASKMOVPD (CX)(R10*8), Y0, Y2
+	ADDQ       R11, R10
+	VMASKMOVPD (CX)(R10*8), Y0, Y0
+	MOVQ       pass+80(FP), R10
+	MOVQ       48(R10), R10
+	CMPQ       R10, $+0
+	JEQ        skip11
+	ADDQ       R9, R10
+	PREFETCHT0 (CX)(R10*8)
+	MOVQ       pass+80(FP), R11
+	MOVQ       40(R11), R11
+	ADDQ       R11, R10
+	MOVQ       pass+80(FP), R11
+	MOVQ       32(R11), R11
+	ADDQ       R11, R10
+	PREFETCHT0 (CX)(R10*8)
+	ADDQ       R11, R10
+	PREFETCHT0 (CX)(R10*8)
+
+skip11:
+	MOVQ       pass+80(FP), R10
+	MOVQ       80(R10), R10
+	CMPQ       R10, $+0
+	JEQ        skip12
+	ADDQ       R9, R10
+	PREFETCHT0 (AX)(R10*8)
+	MOVQ       pass+80(FP), R11
+	MOVQ       72(R11), R11
+	ADDQ       R11, R10
+	PREFETCHT0 (AX)(R10*8)
+	ADDQ       R11, R10
+	PREFETCHT0 (AX)(R10*8)
+
+skip12:
 	VADDPD         Y0, Y2, Y3
 	VSUBPD         Y0, Y2, Y0
 	VPERMILPD      $0x55, Y0, Y0
-	VBROADCASTSD   constants<>+272(SB), Y2
+	VBROADCASTF128 constants<>+424(SB), Y2
 	VMOVAPD        Y1, Y4
 	VFMADD231PD    Y2, Y3, Y4
-	VBROADCASTF128 constants<>+280(SB), Y2
-	VMULPD         Y2, Y0, Y0
-	VADDPD         Y0, Y4, Y2
-	VSUBPD         Y0, Y4, Y0
-	VADDPD         Y3, Y1, Y1
-	VMOVDDUP       (SI), Y3
-	VPERMILPD      $0xff, (SI), Y4
-	VPERMILPD      $0x55, Y2, Y5
-	VMULPD         Y4, Y5, Y4
-	VFMADDSUB213PD Y4, Y3, Y2
-	VMOVDDUP       32(SI), Y3
-	VPERMILPD      $0xff, 32(SI), Y4
-	VPERMILPD      $0x55, Y0, Y5
-	VMULPD         Y4, Y5, Y4
-	VFMADDSUB213PD Y4, Y3, Y0
-	VPERM2F128     $0x20, Y2, Y1, Y3
-	VPERM2F128     $0x31, Y2, Y1, Y1
+	VBROADCASTF128 constants<>+440(SB), Y2
+	VMOVAPD        Y4, Y5
+	VFNMADD231PD   Y2, Y0, Y5
+	VFMADD231PD    Y2, Y0, Y4
+	VADDPD         Y3, Y1, Y0
+	VMOVDDUP       (SI), Y1
+	VPERMILPD      $0xff, (SI), Y2
+	VPERMILPD      $0x55, Y4, Y3
+	VMULPD         Y2, Y3, Y2
+	VFMADDSUB213PD Y2, Y1, Y4
+	VMOVDDUP       32(SI), Y1
+	VPERMILPD      $0xff, 32(SI), Y2
+	VPERMILPD      $0x55, Y5, Y3
+	VMULPD         Y2, Y3, Y2
+	VFMADDSUB213PD Y2, Y1, Y5
+	VPERM2F128     $0x20, Y4, Y0, Y1
+	VPERM2F128     $0x31, Y4, Y0, Y0
 	CMPQ           R8, $+1
-	JLT            skip7
-	VMOVUPS        Y3, (DI)
+	JLT            skip13
+	VMOVUPS        Y1, (DI)
 
-skip7:
+skip13:
 	CMPQ    R8, $+3
-	JLT     skip8
-	VMOVUPS Y1, 48(DI)
+	JLT     skip14
+	VMOVUPS Y0, 48(DI)
 
-skip8:
-	VPERM2F128   $0x20, Y0, Y0, Y1
-	VPERM2F128   $0x31, Y0, Y0, Y0
+skip14:
+	VPERM2F128   $0x20, Y5, Y5, Y0
+	VPERM2F128   $0x31, Y5, Y5, Y1
 	MOVQ         $+2, R10
 	MOVQ         $+4, R11
 	CMPQ         R10, R11
@@ -6555,27 +9472,29 @@ skip8:
 	VPBROADCASTQ X2, Y2
 	VPCMPGTQ     constants<>+8(SB), Y2, Y2
 	CMPQ         R8, $+1
-	JLT          skip9
-	VMASKMOVPD   Y1, Y2, 32(DI)
+	JLT          skip15
+	VMASKMOVPD   Y0, Y2, 32(DI)
 
-skip9:
+skip15:
 	CMPQ       R8, $+3
-	JLT        skip10
-	VMASKMOVPD Y0, Y2, 80(DI)
+	JLT        skip16
+	VMASKMOVPD Y1, Y2, 80(DI)
 
-skip10:
+skip16:
 	ADDQ $+64, SI
 	ADDQ $+96, DI
 	ADDQ $+4, R9
 	SUBQ $+4, R8
 	CMPQ R8, $+1
-	JGE  loop6
+	JGE  loop9
 
-skip5:
-	MOVQ   pass_SrcRow+104(FP), SI
+skip8:
+	MOVQ   pass+80(FP), SI
+	MOVQ   16(SI), SI
 	IMUL3Q $+8, SI, SI
 	ADDQ   SI, CX
-	MOVQ   pass_DstRow+136(FP), SI
+	MOVQ   pass+80(FP), SI
+	MOVQ   56(SI), SI
 	IMUL3Q $+8, SI, SI
 	ADDQ   SI, AX
 	SUBQ   $+1, BX
@@ -6586,65 +9505,108 @@ skip1:
 	VZEROUPPER
 	RET
 
-// func radix4F64AVX2(dst []float64, src []float64, twiddles []float64, scale float64, pass struct{Rows int; Count int; Width int; SrcRow int; SrcStep int; SrcStride int; SrcWrap int; DstRow int; DstStep int; DstStride int; AheadSrc uintptr; AheadDst uintptr; AheadStep uintptr})
+// func radix4F64AVX2(dst []float64, src []float64, twiddles []float64, scale float64, pass *struct{Count int; Width int; SrcRow int; SrcStep int; SrcStride int; SrcWrap int; SrcAhead int; DstRow int; DstStep int; DstStride int; DstAhead int}, rows int, nextDst uintptr, nextSrc uintptr, step uintptr)
 // Requires: AVX, AVX2, CMOV, FMA3, MMX+
-TEXT ·radix4F64AVX2(SB), NOSPLIT, $0-184
+TEXT ·radix4F64AVX2(SB), NOSPLIT, $0-120
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         src_base+24(FP), CX
 	MOVQ         $+0, DX
 	VBROADCASTSD scale+72(FP), Y0
-	VBROADCASTSD constants<>+264(SB), Y1
+	VBROADCASTSD constants<>+416(SB), Y1
 	VCMPPD       $0x04, Y1, Y0, Y0
 	VMOVMSKPD    Y0, BX
-	MOVQ         pass_Rows+80(FP), SI
+	MOVQ         rows+88(FP), SI
 	CMPQ         SI, $+1
 	JLT          skip1
 
 loop2:
 	MOVQ twiddles_base+48(FP), DI
-	MOVQ pass_Count+88(FP), R8
+	MOVQ pass+80(FP), R8
+	MOVQ (R8), R8
 	CMPQ R8, $+1
 	JLT  skip3
 
 loop4:
-	MOVQ pass_Width+96(FP), R9
+	MOVQ pass+80(FP), R9
+	MOVQ 8(R9), R9
 	MOVQ $+0, R10
 	CMPQ R9, $+4
 	JLT  skip5
 
 loop6:
-	MOVQ           pass_AheadSrc+160(FP), R11
-	ADDQ           DX, R11
-	PREFETCHT1     (R11)
-	MOVQ           pass_AheadDst+168(FP), R11
-	ADDQ           DX, R11
-	PREFETCHT1     (R11)
-	MOVQ           pass_AheadStep+176(FP), R11
-	ADDQ           R11, DX
-	VMOVUPS        (CX)(R10*8), Y0
-	MOVQ           pass_SrcWrap+128(FP), R11
-	ADDQ           R10, R11
-	MOVQ           pass_SrcStride+120(FP), R12
-	ADDQ           R12, R11
-	VMOVUPS        (CX)(R11*8), Y1
-	ADDQ           R12, R11
-	VMOVUPS        (CX)(R11*8), Y2
-	ADDQ           R12, R11
-	VMOVUPS        (CX)(R11*8), Y3
+	MOVQ       step+112(FP), R11
+	CMPQ       R11, $+0
+	JEQ        skip7
+	MOVQ       nextSrc+104(FP), R12
+	ADDQ       DX, R12
+	PREFETCHT1 (R12)
+	MOVQ       nextDst+96(FP), R12
+	ADDQ       DX, R12
+	PREFETCHT1 (R12)
+	ADDQ       R11, DX
+
+skip7:
+	VMOVUPS    (CX)(R10*8), Y0
+	MOVQ       pass+80(FP), R11
+	MOVQ       40(R11), R11
+	ADDQ       R10, R11
+	MOVQ       pass+80(FP), R12
+	MOVQ       32(R12), R12
+	ADDQ       R12, R11
+	VMOVUPS    (CX)(R11*8), Y1
+	ADDQ       R12, R11
+	VMOVUPS    (CX)(R11*8), Y2
+	ADDQ       R12, R11
+	VMOVUPS    (CX)(R11*8), Y3
+	MOVQ       pass+80(FP), R11
+	MOVQ       48(R11), R11
+	CMPQ       R11, $+0
+	JEQ        skip8
+	ADDQ       R10, R11
+	PREFETCHT0 (CX)(R11*8)
+	MOVQ       pass+80(FP), R12
+	MOVQ       40(R12), R12
+	ADDQ       R12, R11
+	MOVQ       pass+80(FP), R12
+	MOVQ       32(R12), R12
+	ADDQ       R12, R11
+	PREFETCHT0 (CX)(R11*8)
+	ADDQ       R12, R11
+	PREFETCHT0 (CX)(R11*8)
+	ADDQ       R12, R11
+	PREFETCHT0 (CX)(R11*8)
+
+skip8:
+	MOVQ       pass+80(FP), R11
+	MOVQ       80(R11), R11
+	CMPQ       R11, $+0
+	JEQ        skip9
+	ADDQ       R10, R11
+	PREFETCHT0 (AX)(R11*8)
+	MOVQ       pass+80(FP), R12
+	MOVQ       72(R12), R12
+	ADDQ       R12, R11
+	PREFETCHT0 (AX)(R11*8)
+	ADDQ       R12, R11
+	PREFETCHT0 (AX)(R11*8)
+	ADDQ       R12, R11
+	PREFETCHT0 (AX)(R11*8)
+
+skip9:
 	VADDPD         Y2, Y0, Y4
 	VSUBPD         Y2, Y0, Y0
 	VADDPD         Y3, Y1, Y2
 	VSUBPD         Y3, Y1, Y1
+	VPERMILPD      $0x55, Y1, Y1
 	VADDPD         Y2, Y4, Y3
 	VSUBPD         Y2, Y4, Y2
-	VPERMILPD      $0x55, Y1, Y1
-	VBROADCASTF128 constants<>+296(SB), Y4
+	VBROADCASTF128 constants<>+456(SB), Y4
 	VMOVAPD        Y0, Y5
 	VFNMADD231PD   Y4, Y1, Y5
 	VFMADD231PD    Y4, Y1, Y0
 	MOVQ           twiddles_len+56(FP), R11
 	CMPQ           R11, $+1
-	JLT            skip8
+	JLT            skip11
 	VBROADCASTSD   (DI), Y1
 	VBROADCASTSD   8(DI), Y4
 	VPERMILPD      $0x55, Y0, Y6
@@ -6660,21 +9622,22 @@ loop6:
 	VPERMILPD      $0x55, Y5, Y6
 	VMULPD         Y4, Y6, Y4
 	VFMADDSUB213PD Y4, Y1, Y5
-	JMP            end7
+	JMP            end10
 
-skip8:
+skip11:
 	CMPQ         BX, $+0
-	JEQ          skip9
+	JEQ          skip12
 	VBROADCASTSD scale+72(FP), Y1
 	VMULPD       Y1, Y3, Y3
 	VMULPD       Y1, Y0, Y0
 	VMULPD       Y1, Y2, Y2
 	VMULPD       Y1, Y5, Y5
 
-skip9:
-end7:
+skip12:
+end10:
 	MOVQ    R10, R11
-	MOVQ    pass_DstStride+152(FP), R12
+	MOVQ    pass+80(FP), R12
+	MOVQ    72(R12), R12
 	VMOVUPS Y3, (AX)(R11*8)
 	ADDQ    R12, R11
 	VMOVUPS Y0, (AX)(R11*8)
@@ -6689,47 +9652,88 @@ end7:
 
 skip5:
 	CMPQ R9, $+1
-	JLT  skip10
+	JLT  skip13
 
-loop11:
-	MOVQ           $+4, R11
-	CMPQ           R9, R11
-	CMOVQLT        R9, R11
-	VMOVQ          R11, X0
-	VPBROADCASTQ   X0, Y0
-	VPCMPGTQ       constants<>+8(SB), Y0, Y0
-	MOVQ           pass_AheadSrc+160(FP), R11
-	ADDQ           DX, R11
-	PREFETCHT1     (R11)
-	MOVQ           pass_AheadDst+168(FP), R11
-	ADDQ           DX, R11
-	PREFETCHT1     (R11)
-	MOVQ           pass_AheadStep+176(FP), R11
-	ADDQ           R11, DX
-	VMASKMOVPD     (CX)(R10*8), Y0, Y1
-	MOVQ           pass_SrcWrap+128(FP), R11
-	ADDQ           R10, R11
-	MOVQ           pass_SrcStride+120(FP), R12
-	ADDQ           R12, R11
-	VMASKMOVPD     (CX)(R11*8), Y0, Y2
-	ADDQ           R12, R11
-	VMASKMOVPD     (CX)(R11*8), Y0, Y3
-	ADDQ           R12, R11
-	VMASKMOVPD     (CX)(R11*8), Y0, Y4
+loop14:
+	MOVQ         $+4, R11
+	CMPQ         R9, R11
+	CMOVQLT      R9, R11
+	VMOVQ        R11, X0
+	VPBROADCASTQ X0, Y0
+	VPCMPGTQ     constants<>+8(SB), Y0, Y0
+	MOVQ         step+112(FP), R11
+	CMPQ         R11, $+0
+	JEQ          skip15
+	MOVQ         nextSrc+104(FP), R12
+	ADDQ         DX, R12
+	PREFETCHT1   (R12)
+	MOVQ         nextDst+96(FP), R12
+	ADDQ         DX, R12
+	PREFETCHT1   (R12)
+	ADDQ         R11, DX
+
+skip15:
+	VMASKMOVPD (CX)(R10*8), Y0, Y1
+	MOVQ       pass+80(FP), R11
+	MOVQ       40(R11), R11
+	ADDQ       R10, R11
+	MOVQ       pass+80(FP), R12
+	MOVQ       32(R12), R12
+	ADDQ       R12, R11
+	VMASKMOVPD (CX)(R11*8), Y0, Y2
+	ADDQ       R12, R11
+	VMASKMOVPD (CX)(R11*8), Y0, Y3
+	ADDQ       R12, R11
+	VMASKMOVPD (CX)(R11*8), Y0, Y4
+	MOVQ       pass+80(FP), R11
+	MOVQ       48(R11), R11
+	CMPQ       R11, $+0
+	JEQ        skip16
+	ADDQ       R10, R11
+	PREFETCHT0 (CX)(R11*8)
+	MOVQ       pass+80(FP), R12
+	MOVQ       40(R12), R12
+	ADDQ       R12, R11
+	MOVQ       pass+80(FP), R12
+	MOVQ       32(R12), R12
+	ADDQ       R12, R11
+	PREFETCHT0 (CX)(R11*8)
+	ADDQ       R12, R11
+	PREFETCHT0 (CX)(R11*8)
+	ADDQ       R12, R11
+	PREFETCHT0 (CX)(R11*8)
+
+skip16:
+	MOVQ       pass+80(FP), R11
+	MOVQ       80(R11), R11
+	CMPQ       R11, $+0
+	JEQ        skip17
+	ADDQ       R10, R11
+	PREFETCHT0 (AX)(R11*8)
+	MOVQ       pass+80(FP), R12
+	MOVQ       72(R12), R12
+	ADDQ       R12, R11
+	PREFETCHT0 (AX)(R11*8)
+	ADDQ       R12, R11
+	PREFETCHT0 (AX)(R11*8)
+	ADDQ       R12, R11
+	PREFETCHT0 (AX)(R11*8)
+
+skip17:
 	VADDPD         Y3, Y1, Y5
 	VSUBPD         Y3, Y1, Y1
 	VADDPD         Y4, Y2, Y3
 	VSUBPD         Y4, Y2, Y2
+	VPERMILPD      $0x55, Y2, Y2
 	VADDPD         Y3, Y5, Y4
 	VSUBPD         Y3, Y5, Y3
-	VPERMILPD      $0x55, Y2, Y2
-	VBROADCASTF128 constants<>+296(SB), Y5
+	VBROADCASTF128 constants<>+456(SB), Y5
 	VMOVAPD        Y1, Y6
 	VFNMADD231PD   Y5, Y2, Y6
 	VFMADD231PD    Y5, Y2, Y1
 	MOVQ           twiddles_len+56(FP), R11
 	CMPQ           R11, $+1
-	JLT            skip13
+	JLT            skip19
 	VBROADCASTSD   (DI), Y2
 	VBROADCASTSD   8(DI), Y5
 	VPERMILPD      $0x55, Y1, Y7
@@ -6745,21 +9749,22 @@ loop11:
 	VPERMILPD      $0x55, Y6, Y7
 	VMULPD         Y5, Y7, Y5
 	VFMADDSUB213PD Y5, Y2, Y6
-	JMP            end12
+	JMP            end18
 
-skip13:
+skip19:
 	CMPQ         BX, $+0
-	JEQ          skip14
+	JEQ          skip20
 	VBROADCASTSD scale+72(FP), Y2
 	VMULPD       Y2, Y4, Y4
 	VMULPD       Y2, Y1, Y1
 	VMULPD       Y2, Y3, Y3
 	VMULPD       Y2, Y6, Y6
 
-skip14:
-end12:
+skip20:
+end18:
 	MOVQ       R10, R11
-	MOVQ       pass_DstStride+152(FP), R12
+	MOVQ       pass+80(FP), R12
+	MOVQ       72(R12), R12
 	VMASKMOVPD Y4, Y0, (AX)(R11*8)
 	ADDQ       R12, R11
 	VMASKMOVPD Y1, Y0, (AX)(R11*8)
@@ -6770,14 +9775,16 @@ end12:
 	ADDQ       $+4, R10
 	SUBQ       $+4, R9
 	CMPQ       R9, $+1
-	JGE        loop11
+	JGE        loop14
 
-skip10:
+skip13:
 	ADDQ   $+48, DI
-	MOVQ   pass_SrcStep+112(FP), R9
+	MOVQ   pass+80(FP), R9
+	MOVQ   24(R9), R9
 	IMUL3Q $+8, R9, R9
 	ADDQ   R9, CX
-	MOVQ   pass_DstStep+144(FP), R9
+	MOVQ   pass+80(FP), R9
+	MOVQ   64(R9), R9
 	IMUL3Q $+8, R9, R9
 	ADDQ   R9, AX
 	SUBQ   $+1, R8
@@ -6785,16 +9792,22 @@ skip10:
 	JGE    loop4
 
 skip3:
-	MOVQ   pass_SrcRow+104(FP), DI
-	MOVQ   pass_SrcStep+112(FP), R8
-	MOVQ   pass_Count+88(FP), R9
+	MOVQ   pass+80(FP), DI
+	MOVQ   16(DI), DI
+	MOVQ   pass+80(FP), R8
+	MOVQ   24(R8), R8
+	MOVQ   pass+80(FP), R9
+	MOVQ   (R9), R9
 	IMULQ  R9, R8
 	SUBQ   R8, DI
 	IMUL3Q $+8, DI, DI
 	ADDQ   DI, CX
-	MOVQ   pass_DstRow+136(FP), DI
-	MOVQ   pass_DstStep+144(FP), R8
-	MOVQ   pass_Count+88(FP), R9
+	MOVQ   pass+80(FP), DI
+	MOVQ   56(DI), DI
+	MOVQ   pass+80(FP), R8
+	MOVQ   64(R8), R8
+	MOVQ   pass+80(FP), R9
+	MOVQ   (R9), R9
 	IMULQ  R9, R8
 	SUBQ   R8, DI
 	IMUL3Q $+8, DI, DI
@@ -6807,51 +9820,93 @@ skip1:
 	VZEROUPPER
 	RET
 
-// func firstRadix4F64AVX2(dst []float64, src []float64, twiddles []float64, scale float64, pass struct{Rows int; Count int; Width int; SrcRow int; SrcStep int; SrcStride int; SrcWrap int; DstRow int; DstStep int; DstStride int; AheadSrc uintptr; AheadDst uintptr; AheadStep uintptr})
+// func firstRadix4F64AVX2(dst []float64, src []float64, twiddles []float64, scale float64, pass *struct{Count int; Width int; SrcRow int; SrcStep int; SrcStride int; SrcWrap int; SrcAhead int; DstRow int; DstStep int; DstStride int; DstAhead int}, rows int, nextDst uintptr, nextSrc uintptr, step uintptr)
 // Requires: AVX, AVX2, CMOV, FMA3, MMX+
-TEXT ·firstRadix4F64AVX2(SB), NOSPLIT, $0-184
+TEXT ·firstRadix4F64AVX2(SB), NOSPLIT, $0-120
 	MOVQ dst_base+0(FP), AX
 	MOVQ src_base+24(FP), CX
 	MOVQ $+0, DX
-	MOVQ pass_Rows+80(FP), BX
+	MOVQ rows+88(FP), BX
 	CMPQ BX, $+1
 	JLT  skip1
 
 loop2:
 	MOVQ twiddles_base+48(FP), SI
 	MOVQ AX, DI
-	MOVQ pass_Width+96(FP), R8
+	MOVQ pass+80(FP), R8
+	MOVQ 8(R8), R8
 	MOVQ $+0, R9
 	CMPQ R8, $+4
 	JLT  skip3
 
 loop4:
-	MOVQ           pass_AheadSrc+160(FP), R10
-	ADDQ           DX, R10
-	PREFETCHT1     (R10)
-	MOVQ           pass_AheadDst+168(FP), R10
-	ADDQ           DX, R10
-	PREFETCHT1     (R10)
-	MOVQ           pass_AheadStep+176(FP), R10
-	ADDQ           R10, DX
-	VMOVUPS        (CX)(R9*8), Y0
-	MOVQ           pass_SrcWrap+128(FP), R10
-	ADDQ           R9, R10
-	MOVQ           pass_SrcStride+120(FP), R11
-	ADDQ           R11, R10
-	VMOVUPS        (CX)(R10*8), Y1
-	ADDQ           R11, R10
-	VMOVUPS        (CX)(R10*8), Y2
-	ADDQ           R11, R10
-	VMOVUPS        (CX)(R10*8), Y3
+	MOVQ       step+112(FP), R10
+	CMPQ       R10, $+0
+	JEQ        skip5
+	MOVQ       nextSrc+104(FP), R11
+	ADDQ       DX, R11
+	PREFETCHT1 (R11)
+	MOVQ       nextDst+96(FP), R11
+	ADDQ       DX, R11
+	PREFETCHT1 (R11)
+	ADDQ       R10, DX
+
+skip5:
+	VMOVUPS    (CX)(R9*8), Y0
+	MOVQ       pass+80(FP), R10
+	MOVQ       40(R10), R10
+	ADDQ       R9, R10
+	MOVQ       pass+80(FP), R11
+	MOVQ       32(R11), R11
+	ADDQ       R11, R10
+	VMOVUPS    (CX)(R10*8), Y1
+	ADDQ       R11, R10
+	VMOVUPS    (CX)(R10*8), Y2
+	ADDQ       R11, R10
+	VMOVUPS    (CX)(R10*8), Y3
+	MOVQ       pass+80(FP), R10
+	MOVQ       48(R10), R10
+	CMPQ       R10, $+0
+	JEQ        skip6
+	ADDQ       R9, R10
+	PREFETCHT0 (CX)(R10*8)
+	MOVQ       pass+80(FP), R11
+	MOVQ       40(R11), R11
+	ADDQ       R11, R10
+	MOVQ       pass+80(FP), R11
+	MOVQ       32(R11), R11
+	ADDQ       R11, R10
+	PREFETCHT0 (CX)(R10*8)
+	ADDQ       R11, R10
+	PREFETCHT0 (CX)(R10*8)
+	ADDQ       R11, R10
+	PREFETCHT0 (CX)(R10*8)
+
+skip6:
+	MOVQ       pass+80(FP), R10
+	MOVQ       80(R10), R10
+	CMPQ       R10, $+0
+	JEQ        skip7
+	ADDQ       R9, R10
+	PREFETCHT0 (AX)(R10*8)
+	MOVQ       pass+80(FP), R11
+	MOVQ       72(R11), R11
+	ADDQ       R11, R10
+	PREFETCHT0 (AX)(R10*8)
+	ADDQ       R11, R10
+	PREFETCHT0 (AX)(R10*8)
+	ADDQ       R11, R10
+	PREFETCHT0 (AX)(R10*8)
+
+skip7:
 	VADDPD         Y2, Y0, Y4
 	VSUBPD         Y2, Y0, Y0
 	VADDPD         Y3, Y1, Y2
 	VSUBPD         Y3, Y1, Y1
+	VPERMILPD      $0x55, Y1, Y1
 	VADDPD         Y2, Y4, Y3
 	VSUBPD         Y2, Y4, Y2
-	VPERMILPD      $0x55, Y1, Y1
-	VBROADCASTF128 constants<>+296(SB), Y4
+	VBROADCASTF128 constants<>+456(SB), Y4
 	VMOVAPD        Y0, Y5
 	VFNMADD231PD   Y4, Y1, Y5
 	VFMADD231PD    Y4, Y1, Y0
@@ -6887,41 +9942,82 @@ loop4:
 
 skip3:
 	CMPQ R8, $+1
-	JLT  skip5
+	JLT  skip8
 
-loop6:
-	MOVQ           $+4, R10
-	CMPQ           R8, R10
-	CMOVQLT        R8, R10
-	VMOVQ          R10, X0
-	VPBROADCASTQ   X0, Y0
-	VPCMPGTQ       constants<>+8(SB), Y0, Y0
-	MOVQ           pass_AheadSrc+160(FP), R10
-	ADDQ           DX, R10
-	PREFETCHT1     (R10)
-	MOVQ           pass_AheadDst+168(FP), R10
-	ADDQ           DX, R10
-	PREFETCHT1     (R10)
-	MOVQ           pass_AheadStep+176(FP), R10
-	ADDQ           R10, DX
-	VMASKMOVPD     (CX)(R9*8), Y0, Y1
-	MOVQ           pass_SrcWrap+128(FP), R10
-	ADDQ           R9, R10
-	MOVQ           pass_SrcStride+120(FP), R11
-	ADDQ           R11, R10
-	VMASKMOVPD     (CX)(R10*8), Y0, Y2
-	ADDQ           R11, R10
-	VMASKMOVPD     (CX)(R10*8), Y0, Y3
-	ADDQ           R11, R10
-	VMASKMOVPD     (CX)(R10*8), Y0, Y0
+loop9:
+	MOVQ         $+4, R10
+	CMPQ         R8, R10
+	CMOVQLT      R8, R10
+	VMOVQ        R10, X0
+	VPBROADCASTQ X0, Y0
+	VPCMPGTQ     constants<>+8(SB), Y0, Y0
+	MOVQ         step+112(FP), R10
+	CMPQ         R10, $+0
+	JEQ          skip10
+	MOVQ         nextSrc+104(FP), R11
+	ADDQ         DX, R11
+	PREFETCHT1   (R11)
+	MOVQ         nextDst+96(FP), R11
+	ADDQ         DX, R11
+	PREFETCHT1   (R11)
+	ADDQ         R10, DX
+
+skip10:
+	VMASKMOVPD (CX)(R9*8), Y0, Y1
+	MOVQ       pass+80(FP), R10
+	MOVQ       40(R10), R10
+	ADDQ       R9, R10
+	MOVQ       pass+80(FP), R11
+	MOVQ       32(R11), R11
+	ADDQ       R11, R10
+	VMASKMOVPD (CX)(R10*8), Y0, Y2
+	ADDQ       R11, R10
+	VMASKMOVPD (CX)(R10*8), Y0, Y3
+	ADDQ       R11, R10
+	VMASKMOVPD (CX)(R10*8), Y0, Y0
+	MOVQ       pass+80(FP), R10
+	MOVQ       48(R10), R10
+	CMPQ       R10, $+0
+	JEQ        skip11
+	ADDQ       R9, R10
+	PREFETCHT0 (CX)(R10*8)
+	MOVQ       pass+80(FP), R11
+	MOVQ       40(R11), R11
+	ADDQ       R11, R10
+	MOVQ       pass+80(FP), R11
+	MOVQ       32(R11), R11
+	ADDQ       R11, R10
+	PREFETCHT0 (CX)(R10*8)
+	ADDQ       R11, R10
+	PREFETCHT0 (CX)(R10*8)
+	ADDQ       R11, R10
+	PREFETCHT0 (CX)(R10*8)
+
+skip11:
+	MOVQ       pass+80(FP), R10
+	MOVQ       80(R10), R10
+	CMPQ       R10, $+0
+	JEQ        skip12
+	ADDQ       R9, R10
+	PREFETCHT0 (AX)(R10*8)
+	MOVQ       pass+80(FP), R11
+	MOVQ       72(R11), R11
+	ADDQ       R11, R10
+	PREFETCHT0 (AX)(R10*8)
+	ADDQ       R11, R10
+	PREFETCHT0 (AX)(R10*8)
+	ADDQ       R11, R10
+	PREFETCHT0 (AX)(R10*8)
+
+skip12:
 	VADDPD         Y3, Y1, Y4
 	VSUBPD         Y3, Y1, Y1
 	VADDPD         Y0, Y2, Y3
 	VSUBPD         Y0, Y2, Y0
+	VPERMILPD      $0x55, Y0, Y0
 	VADDPD         Y3, Y4, Y2
 	VSUBPD         Y3, Y4, Y3
-	VPERMILPD      $0x55, Y0, Y0
-	VBROADCASTF128 constants<>+296(SB), Y4
+	VBROADCASTF128 constants<>+456(SB), Y4
 	VMOVAPD        Y1, Y5
 	VFNMADD231PD   Y4, Y0, Y5
 	VFMADD231PD    Y4, Y0, Y1
@@ -6943,39 +10039,41 @@ loop6:
 	VPERM2F128     $0x20, Y1, Y2, Y0
 	VPERM2F128     $0x31, Y1, Y2, Y1
 	CMPQ           R8, $+1
-	JLT            skip7
+	JLT            skip13
 	VMOVUPS        Y0, (DI)
 
-skip7:
+skip13:
 	CMPQ    R8, $+3
-	JLT     skip8
+	JLT     skip14
 	VMOVUPS Y1, 64(DI)
 
-skip8:
+skip14:
 	VPERM2F128 $0x20, Y5, Y3, Y0
 	VPERM2F128 $0x31, Y5, Y3, Y1
 	CMPQ       R8, $+1
-	JLT        skip9
+	JLT        skip15
 	VMOVUPS    Y0, 32(DI)
 
-skip9:
+skip15:
 	CMPQ    R8, $+3
-	JLT     skip10
+	JLT     skip16
 	VMOVUPS Y1, 96(DI)
 
-skip10:
+skip16:
 	ADDQ $+96, SI
 	ADDQ $+128, DI
 	ADDQ $+4, R9
 	SUBQ $+4, R8
 	CMPQ R8, $+1
-	JGE  loop6
+	JGE  loop9
 
-skip5:
-	MOVQ   pass_SrcRow+104(FP), SI
+skip8:
+	MOVQ   pass+80(FP), SI
+	MOVQ   16(SI), SI
 	IMUL3Q $+8, SI, SI
 	ADDQ   SI, CX
-	MOVQ   pass_DstRow+136(FP), SI
+	MOVQ   pass+80(FP), SI
+	MOVQ   56(SI), SI
 	IMUL3Q $+8, SI, SI
 	ADDQ   SI, AX
 	SUBQ   $+1, BX
@@ -6986,133 +10084,183 @@ skip1:
 	VZEROUPPER
 	RET
 
-// func radix5F64AVX2(dst []float64, src []float64, twiddles []float64, scale float64, pass struct{Rows int; Count int; Width int; SrcRow int; SrcStep int; SrcStride int; SrcWrap int; DstRow int; DstStep int; DstStride int; AheadSrc uintptr; AheadDst uintptr; AheadStep uintptr})
+// func radix5F64AVX2(dst []float64, src []float64, twiddles []float64, scale float64, pass *struct{Count int; Width int; SrcRow int; SrcStep int; SrcStride int; SrcWrap int; SrcAhead int; DstRow int; DstStep int; DstStride int; DstAhead int}, rows int, nextDst uintptr, nextSrc uintptr, step uintptr)
 // Requires: AVX, AVX2, CMOV, FMA3, MMX+
-TEXT ·radix5F64AVX2(SB), NOSPLIT, $0-184
+TEXT ·radix5F64AVX2(SB), NOSPLIT, $0-120
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         src_base+24(FP), CX
 	MOVQ         $+0, DX
 	VBROADCASTSD scale+72(FP), Y0
-	VBROADCASTSD constants<>+264(SB), Y1
+	VBROADCASTSD constants<>+416(SB), Y1
 	VCMPPD       $0x04, Y1, Y0, Y0
 	VMOVMSKPD    Y0, BX
-	MOVQ         pass_Rows+80(FP), SI
+	MOVQ         rows+88(FP), SI
 	CMPQ         SI, $+1
 	JLT          skip1
 
 loop2:
 	MOVQ twiddles_base+48(FP), DI
-	MOVQ pass_Count+88(FP), R8
+	MOVQ pass+80(FP), R8
+	MOVQ (R8), R8
 	CMPQ R8, $+1
 	JLT  skip3
 
 loop4:
-	MOVQ pass_Width+96(FP), R9
+	MOVQ pass+80(FP), R9
+	MOVQ 8(R9), R9
 	MOVQ $+0, R10
 	CMPQ R9, $+4
 	JLT  skip5
 
 loop6:
-	MOVQ           pass_AheadSrc+160(FP), R11
-	ADDQ           DX, R11
-	PREFETCHT1     (R11)
-	PREFETCHT1     64(R11)
-	MOVQ           pass_AheadDst+168(FP), R11
-	ADDQ           DX, R11
-	PREFETCHT1     (R11)
-	PREFETCHT1     64(R11)
-	MOVQ           pass_AheadStep+176(FP), R11
-	ADDQ           R11, DX
-	VMOVUPS        (CX)(R10*8), Y0
-	MOVQ           pass_SrcWrap+128(FP), R11
-	ADDQ           R10, R11
-	MOVQ           pass_SrcStride+120(FP), R12
-	ADDQ           R12, R11
-	VMOVUPS        (CX)(R11*8), Y1
-	ADDQ           R12, R11
-	VMOVUPS        (CX)(R11*8), Y2
-	ADDQ           R12, R11
-	VMOVUPS        (CX)(R11*8), Y3
-	ADDQ           R12, R11
-	VMOVUPS        (CX)(R11*8), Y4
+	MOVQ       step+112(FP), R11
+	CMPQ       R11, $+0
+	JEQ        skip7
+	MOVQ       nextSrc+104(FP), R12
+	ADDQ       DX, R12
+	PREFETCHT1 (R12)
+	MOVQ       nextDst+96(FP), R12
+	ADDQ       DX, R12
+	PREFETCHT1 (R12)
+	ADDQ       R11, DX
+
+skip7:
+	VMOVUPS    (CX)(R10*8), Y0
+	MOVQ       pass+80(FP), R11
+	MOVQ       40(R11), R11
+	ADDQ       R10, R11
+	MOVQ       pass+80(FP), R12
+	MOVQ       32(R12), R12
+	ADDQ       R12, R11
+	VMOVUPS    (CX)(R11*8), Y1
+	ADDQ       R12, R11
+	VMOVUPS    (CX)(R11*8), Y2
+	ADDQ       R12, R11
+	VMOVUPS    (CX)(R11*8), Y3
+	ADDQ       R12, R11
+	VMOVUPS    (CX)(R11*8), Y4
+	MOVQ       pass+80(FP), R11
+	MOVQ       48(R11), R11
+	CMPQ       R11, $+0
+	JEQ        skip8
+	ADDQ       R10, R11
+	PREFETCHT0 (CX)(R11*8)
+	MOVQ       pass+80(FP), R12
+	MOVQ       40(R12), R12
+	ADDQ       R12, R11
+	MOVQ       pass+80(FP), R12
+	MOVQ       32(R12), R12
+	ADDQ       R12, R11
+	PREFETCHT0 (CX)(R11*8)
+	ADDQ       R12, R11
+	PREFETCHT0 (CX)(R11*8)
+	ADDQ       R12, R11
+	PREFETCHT0 (CX)(R11*8)
+	ADDQ       R12, R11
+	PREFETCHT0 (CX)(R11*8)
+
+skip8:
+	MOVQ       pass+80(FP), R11
+	MOVQ       80(R11), R11
+	CMPQ       R11, $+0
+	JEQ        skip9
+	ADDQ       R10, R11
+	PREFETCHT0 (AX)(R11*8)
+	MOVQ       pass+80(FP), R12
+	MOVQ       72(R12), R12
+	ADDQ       R12, R11
+	PREFETCHT0 (AX)(R11*8)
+	ADDQ       R12, R11
+	PREFETCHT0 (AX)(R11*8)
+	ADDQ       R12, R11
+	PREFETCHT0 (AX)(R11*8)
+	ADDQ       R12, R11
+	PREFETCHT0 (AX)(R11*8)
+
+skip9:
 	VADDPD         Y4, Y1, Y5
 	VSUBPD         Y4, Y1, Y1
 	VPERMILPD      $0x55, Y1, Y1
 	VADDPD         Y3, Y2, Y4
 	VSUBPD         Y3, Y2, Y2
 	VPERMILPD      $0x55, Y2, Y2
-	VBROADCASTSD   constants<>+312(SB), Y3
+	VBROADCASTF128 constants<>+472(SB), Y3
 	VMOVAPD        Y0, Y6
 	VFMADD231PD    Y3, Y5, Y6
-	VBROADCASTF128 constants<>+320(SB), Y3
-	VMULPD         Y3, Y1, Y3
-	VBROADCASTSD   constants<>+336(SB), Y7
-	VFMADD231PD    Y7, Y4, Y6
-	VBROADCASTF128 constants<>+344(SB), Y7
-	VFMADD231PD    Y7, Y2, Y3
-	VADDPD         Y3, Y6, Y7
-	VSUBPD         Y3, Y6, Y3
-	VBROADCASTSD   constants<>+336(SB), Y6
-	VMOVAPD        Y0, Y8
-	VFMADD231PD    Y6, Y5, Y8
-	VBROADCASTF128 constants<>+344(SB), Y6
-	VMULPD         Y6, Y1, Y1
-	VBROADCASTSD   constants<>+312(SB), Y6
-	VFMADD231PD    Y6, Y4, Y8
-	VBROADCASTF128 constants<>+360(SB), Y6
-	VFMADD231PD    Y6, Y2, Y1
-	VADDPD         Y1, Y8, Y2
-	VSUBPD         Y1, Y8, Y1
+	VBROADCASTF128 constants<>+488(SB), Y3
+	VMOVAPD        Y6, Y6
+	VFMADD231PD    Y3, Y4, Y6
+	VBROADCASTF128 constants<>+504(SB), Y3
+	VMOVAPD        Y1, Y7
+	VFMADD231PD    Y3, Y2, Y7
+	VBROADCASTF128 constants<>+520(SB), Y3
+	VMOVAPD        Y6, Y8
+	VFNMADD231PD   Y3, Y7, Y8
+	VFMADD231PD    Y3, Y7, Y6
+	VBROADCASTF128 constants<>+488(SB), Y3
+	VMOVAPD        Y0, Y7
+	VFMADD231PD    Y3, Y5, Y7
+	VBROADCASTF128 constants<>+472(SB), Y3
+	VMOVAPD        Y7, Y7
+	VFMADD231PD    Y3, Y4, Y7
+	VBROADCASTF128 constants<>+536(SB), Y3
+	VMOVAPD        Y1, Y1
+	VFMADD231PD    Y3, Y2, Y1
+	VBROADCASTF128 constants<>+552(SB), Y2
+	VMOVAPD        Y7, Y3
+	VFNMADD231PD   Y2, Y1, Y3
+	VFMADD231PD    Y2, Y1, Y7
 	VADDPD         Y5, Y0, Y0
 	VADDPD         Y4, Y0, Y0
 	MOVQ           twiddles_len+56(FP), R11
 	CMPQ           R11, $+1
-	JLT            skip8
-	VBROADCASTSD   (DI), Y4
-	VBROADCASTSD   8(DI), Y5
-	VPERMILPD      $0x55, Y7, Y6
-	VMULPD         Y5, Y6, Y5
-	VFMADDSUB213PD Y5, Y4, Y7
-	VBROADCASTSD   16(DI), Y4
-	VBROADCASTSD   24(DI), Y5
-	VPERMILPD      $0x55, Y2, Y6
-	VMULPD         Y5, Y6, Y5
-	VFMADDSUB213PD Y5, Y4, Y2
-	VBROADCASTSD   32(DI), Y4
-	VBROADCASTSD   40(DI), Y5
-	VPERMILPD      $0x55, Y1, Y6
-	VMULPD         Y5, Y6, Y5
-	VFMADDSUB213PD Y5, Y4, Y1
-	VBROADCASTSD   48(DI), Y4
-	VBROADCASTSD   56(DI), Y5
-	VPERMILPD      $0x55, Y3, Y6
-	VMULPD         Y5, Y6, Y5
-	VFMADDSUB213PD Y5, Y4, Y3
-	JMP            end7
+	JLT            skip11
+	VBROADCASTSD   (DI), Y1
+	VBROADCASTSD   8(DI), Y2
+	VPERMILPD      $0x55, Y6, Y4
+	VMULPD         Y2, Y4, Y2
+	VFMADDSUB213PD Y2, Y1, Y6
+	VBROADCASTSD   16(DI), Y1
+	VBROADCASTSD   24(DI), Y2
+	VPERMILPD      $0x55, Y7, Y4
+	VMULPD         Y2, Y4, Y2
+	VFMADDSUB213PD Y2, Y1, Y7
+	VBROADCASTSD   32(DI), Y1
+	VBROADCASTSD   40(DI), Y2
+	VPERMILPD      $0x55, Y3, Y4
+	VMULPD         Y2, Y4, Y2
+	VFMADDSUB213PD Y2, Y1, Y3
+	VBROADCASTSD   48(DI), Y1
+	VBROADCASTSD   56(DI), Y2
+	VPERMILPD      $0x55, Y8, Y4
+	VMULPD         Y2, Y4, Y2
+	VFMADDSUB213PD Y2, Y1, Y8
+	JMP            end10
 
-skip8:
+skip11:
 	CMPQ         BX, $+0
-	JEQ          skip9
-	VBROADCASTSD scale+72(FP), Y4
-	VMULPD       Y4, Y0, Y0
-	VMULPD       Y4, Y7, Y7
-	VMULPD       Y4, Y2, Y2
-	VMULPD       Y4, Y1, Y1
-	VMULPD       Y4, Y3, Y3
+	JEQ          skip12
+	VBROADCASTSD scale+72(FP), Y1
+	VMULPD       Y1, Y0, Y0
+	VMULPD       Y1, Y6, Y6
+	VMULPD       Y1, Y7, Y7
+	VMULPD       Y1, Y3, Y3
+	VMULPD       Y1, Y8, Y8
 
-skip9:
-end7:
+skip12:
+end10:
 	MOVQ    R10, R11
-	MOVQ    pass_DstStride+152(FP), R12
+	MOVQ    pass+80(FP), R12
+	MOVQ    72(R12), R12
 	VMOVUPS Y0, (AX)(R11*8)
+	ADDQ    R12, R11
+	VMOVUPS Y6, (AX)(R11*8)
 	ADDQ    R12, R11
 	VMOVUPS Y7, (AX)(R11*8)
 	ADDQ    R12, R11
-	VMOVUPS Y2, (AX)(R11*8)
-	ADDQ    R12, R11
-	VMOVUPS Y1, (AX)(R11*8)
-	ADDQ    R12, R11
 	VMOVUPS Y3, (AX)(R11*8)
+	ADDQ    R12, R11
+	VMOVUPS Y8, (AX)(R11*8)
 	ADDQ    $+4, R10
 	SUBQ    $+4, R9
 	CMPQ    R9, $+4
@@ -7120,126 +10268,176 @@ end7:
 
 skip5:
 	CMPQ R9, $+1
-	JLT  skip10
+	JLT  skip13
 
-loop11:
-	MOVQ           $+4, R11
-	CMPQ           R9, R11
-	CMOVQLT        R9, R11
-	VMOVQ          R11, X0
-	VPBROADCASTQ   X0, Y0
-	VPCMPGTQ       constants<>+8(SB), Y0, Y0
-	MOVQ           pass_AheadSrc+160(FP), R11
-	ADDQ           DX, R11
-	PREFETCHT1     (R11)
-	PREFETCHT1     64(R11)
-	MOVQ           pass_AheadDst+168(FP), R11
-	ADDQ           DX, R11
-	PREFETCHT1     (R11)
-	PREFETCHT1     64(R11)
-	MOVQ           pass_AheadStep+176(FP), R11
-	ADDQ           R11, DX
-	VMASKMOVPD     (CX)(R10*8), Y0, Y1
-	MOVQ           pass_SrcWrap+128(FP), R11
-	ADDQ           R10, R11
-	MOVQ           pass_SrcStride+120(FP), R12
-	ADDQ           R12, R11
-	VMASKMOVPD     (CX)(R11*8), Y0, Y2
-	ADDQ           R12, R11
-	VMASKMOVPD     (CX)(R11*8), Y0, Y3
-	ADDQ           R12, R11
-	VMASKMOVPD     (CX)(R11*8), Y0, Y4
-	ADDQ           R12, R11
-	VMASKMOVPD     (CX)(R11*8), Y0, Y5
+loop14:
+	MOVQ         $+4, R11
+	CMPQ         R9, R11
+	CMOVQLT      R9, R11
+	VMOVQ        R11, X0
+	VPBROADCASTQ X0, Y0
+	VPCMPGTQ     constants<>+8(SB), Y0, Y0
+	MOVQ         step+112(FP), R11
+	CMPQ         R11, $+0
+	JEQ          skip15
+	MOVQ         nextSrc+104(FP), R12
+	ADDQ         DX, R12
+	PREFETCHT1   (R12)
+	MOVQ         nextDst+96(FP), R12
+	ADDQ         DX, R12
+	PREFETCHT1   (R12)
+	ADDQ         R11, DX
+
+skip15:
+	VMASKMOVPD (CX)(R10*8), Y0, Y1
+	MOVQ       pass+80(FP), R11
+	MOVQ       40(R11), R11
+	ADDQ       R10, R11
+	MOVQ       pass+80(FP), R12
+	MOVQ       32(R12), R12
+	ADDQ       R12, R11
+	VMASKMOVPD (CX)(R11*8), Y0, Y2
+	ADDQ       R12, R11
+	VMASKMOVPD (CX)(R11*8), Y0, Y3
+	ADDQ       R12, R11
+	VMASKMOVPD (CX)(R11*8), Y0, Y4
+	ADDQ       R12, R11
+	VMASKMOVPD (CX)(R11*8), Y0, Y5
+	MOVQ       pass+80(FP), R11
+	MOVQ       48(R11), R11
+	CMPQ       R11, $+0
+	JEQ        skip16
+	ADDQ       R10, R11
+	PREFETCHT0 (CX)(R11*8)
+	MOVQ       pass+80(FP), R12
+	MOVQ       40(R12), R12
+	ADDQ       R12, R11
+	MOVQ       pass+80(FP), R12
+	MOVQ       32(R12), R12
+	ADDQ       R12, R11
+	PREFETCHT0 (CX)(R11*8)
+	ADDQ       R12, R11
+	PREFETCHT0 (CX)(R11*8)
+	ADDQ       R12, R11
+	PREFETCHT0 (CX)(R11*8)
+	ADDQ       R12, R11
+	PREFETCHT0 (CX)(R11*8)
+
+skip16:
+	MOVQ       pass+80(FP), R11
+	MOVQ       80(R11), R11
+	CMPQ       R11, $+0
+	JEQ        skip17
+	ADDQ       R10, R11
+	PREFETCHT0 (AX)(R11*8)
+	MOVQ       pass+80(FP), R12
+	MOVQ       72(R12), R12
+	ADDQ       R12, R11
+	PREFETCHT0 (AX)(R11*8)
+	ADDQ       R12, R11
+	PREFETCHT0 (AX)(R11*8)
+	ADDQ       R12, R11
+	PREFETCHT0 (AX)(R11*8)
+	ADDQ       R12, R11
+	PREFETCHT0 (AX)(R11*8)
+
+skip17:
 	VADDPD         Y5, Y2, Y6
 	VSUBPD         Y5, Y2, Y2
 	VPERMILPD      $0x55, Y2, Y2
 	VADDPD         Y4, Y3, Y5
 	VSUBPD         Y4, Y3, Y3
 	VPERMILPD      $0x55, Y3, Y3
-	VBROADCASTSD   constants<>+312(SB), Y4
+	VBROADCASTF128 constants<>+472(SB), Y4
 	VMOVAPD        Y1, Y7
 	VFMADD231PD    Y4, Y6, Y7
-	VBROADCASTF128 constants<>+320(SB), Y4
-	VMULPD         Y4, Y2, Y4
-	VBROADCASTSD   constants<>+336(SB), Y8
-	VFMADD231PD    Y8, Y5, Y7
-	VBROADCASTF128 constants<>+344(SB), Y8
-	VFMADD231PD    Y8, Y3, Y4
-	VADDPD         Y4, Y7, Y8
-	VSUBPD         Y4, Y7, Y4
-	VBROADCASTSD   constants<>+336(SB), Y7
-	VMOVAPD        Y1, Y9
-	VFMADD231PD    Y7, Y6, Y9
-	VBROADCASTF128 constants<>+344(SB), Y7
-	VMULPD         Y7, Y2, Y2
-	VBROADCASTSD   constants<>+312(SB), Y7
-	VFMADD231PD    Y7, Y5, Y9
-	VBROADCASTF128 constants<>+360(SB), Y7
-	VFMADD231PD    Y7, Y3, Y2
-	VADDPD         Y2, Y9, Y3
-	VSUBPD         Y2, Y9, Y2
+	VBROADCASTF128 constants<>+488(SB), Y4
+	VMOVAPD        Y7, Y7
+	VFMADD231PD    Y4, Y5, Y7
+	VBROADCASTF128 constants<>+504(SB), Y4
+	VMOVAPD        Y2, Y8
+	VFMADD231PD    Y4, Y3, Y8
+	VBROADCASTF128 constants<>+520(SB), Y4
+	VMOVAPD        Y7, Y9
+	VFNMADD231PD   Y4, Y8, Y9
+	VFMADD231PD    Y4, Y8, Y7
+	VBROADCASTF128 constants<>+488(SB), Y4
+	VMOVAPD        Y1, Y8
+	VFMADD231PD    Y4, Y6, Y8
+	VBROADCASTF128 constants<>+472(SB), Y4
+	VMOVAPD        Y8, Y8
+	VFMADD231PD    Y4, Y5, Y8
+	VBROADCASTF128 constants<>+536(SB), Y4
+	VMOVAPD        Y2, Y2
+	VFMADD231PD    Y4, Y3, Y2
+	VBROADCASTF128 constants<>+552(SB), Y3
+	VMOVAPD        Y8, Y4
+	VFNMADD231PD   Y3, Y2, Y4
+	VFMADD231PD    Y3, Y2, Y8
 	VADDPD         Y6, Y1, Y1
 	VADDPD         Y5, Y1, Y1
 	MOVQ           twiddles_len+56(FP), R11
 	CMPQ           R11, $+1
-	JLT            skip13
-	VBROADCASTSD   (DI), Y5
-	VBROADCASTSD   8(DI), Y6
-	VPERMILPD      $0x55, Y8, Y7
-	VMULPD         Y6, Y7, Y6
-	VFMADDSUB213PD Y6, Y5, Y8
-	VBROADCASTSD   16(DI), Y5
-	VBROADCASTSD   24(DI), Y6
-	VPERMILPD      $0x55, Y3, Y7
-	VMULPD         Y6, Y7, Y6
-	VFMADDSUB213PD Y6, Y5, Y3
-	VBROADCASTSD   32(DI), Y5
-	VBROADCASTSD   40(DI), Y6
-	VPERMILPD      $0x55, Y2, Y7
-	VMULPD         Y6, Y7, Y6
-	VFMADDSUB213PD Y6, Y5, Y2
-	VBROADCASTSD   48(DI), Y5
-	VBROADCASTSD   56(DI), Y6
-	VPERMILPD      $0x55, Y4, Y7
-	VMULPD         Y6, Y7, Y6
-	VFMADDSUB213PD Y6, Y5, Y4
-	JMP            end12
+	JLT            skip19
+	VBROADCASTSD   (DI), Y2
+	VBROADCASTSD   8(DI), Y3
+	VPERMILPD      $0x55, Y7, Y5
+	VMULPD         Y3, Y5, Y3
+	VFMADDSUB213PD Y3, Y2, Y7
+	VBROADCASTSD   16(DI), Y2
+	VBROADCASTSD   24(DI), Y3
+	VPERMILPD      $0x55, Y8, Y5
+	VMULPD         Y3, Y5, Y3
+	VFMADDSUB213PD Y3, Y2, Y8
+	VBROADCASTSD   32(DI), Y2
+	VBROADCASTSD   40(DI), Y3
+	VPERMILPD      $0x55, Y4, Y5
+	VMULPD         Y3, Y5, Y3
+	VFMADDSUB213PD Y3, Y2, Y4
+	VBROADCASTSD   48(DI), Y2
+	VBROADCASTSD   56(DI), Y3
+	VPERMILPD      $0x55, Y9, Y5
+	VMULPD         Y3, Y5, Y3
+	VFMADDSUB213PD Y3, Y2, Y9
+	JMP            end18
 
-skip13:
+skip19:
 	CMPQ         BX, $+0
-	JEQ          skip14
-	VBROADCASTSD scale+72(FP), Y5
-	VMULPD       Y5, Y1, Y1
-	VMULPD       Y5, Y8, Y8
-	VMULPD       Y5, Y3, Y3
-	VMULPD       Y5, Y2, Y2
-	VMULPD       Y5, Y4, Y4
+	JEQ          skip20
+	VBROADCASTSD scale+72(FP), Y2
+	VMULPD       Y2, Y1, Y1
+	VMULPD       Y2, Y7, Y7
+	VMULPD       Y2, Y8, Y8
+	VMULPD       Y2, Y4, Y4
+	VMULPD       Y2, Y9, Y9
 
-skip14:
-end12:
+skip20:
+end18:
 	MOVQ       R10, R11
-	MOVQ       pass_DstStride+152(FP), R12
+	MOVQ       pass+80(FP), R12
+	MOVQ       72(R12), R12
 	VMASKMOVPD Y1, Y0, (AX)(R11*8)
+	ADDQ       R12, R11
+	VMASKMOVPD Y7, Y0, (AX)(R11*8)
 	ADDQ       R12, R11
 	VMASKMOVPD Y8, Y0, (AX)(R11*8)
 	ADDQ       R12, R11
-	VMASKMOVPD Y3, Y0, (AX)(R11*8)
-	ADDQ       R12, R11
-	VMASKMOVPD Y2, Y0, (AX)(R11*8)
-	ADDQ       R12, R11
 	VMASKMOVPD Y4, Y0, (AX)(R11*8)
+	ADDQ       R12, R11
+	VMASKMOVPD Y9, Y0, (AX)(R11*8)
 	ADDQ       $+4, R10
 	SUBQ       $+4, R9
 	CMPQ       R9, $+1
-	JGE        loop11
+	JGE        loop14
 
-skip10:
+skip13:
 	ADDQ   $+64, DI
-	MOVQ   pass_SrcStep+112(FP), R9
+	MOVQ   pass+80(FP), R9
+	MOVQ   24(R9), R9
 	IMUL3Q $+8, R9, R9
 	ADDQ   R9, CX
-	MOVQ   pass_DstStep+144(FP), R9
+	MOVQ   pass+80(FP), R9
+	MOVQ   64(R9), R9
 	IMUL3Q $+8, R9, R9
 	ADDQ   R9, AX
 	SUBQ   $+1, R8
@@ -7247,16 +10445,22 @@ skip10:
 	JGE    loop4
 
 skip3:
-	MOVQ   pass_SrcRow+104(FP), DI
-	MOVQ   pass_SrcStep+112(FP), R8
-	MOVQ   pass_Count+88(FP), R9
+	MOVQ   pass+80(FP), DI
+	MOVQ   16(DI), DI
+	MOVQ   pass+80(FP), R8
+	MOVQ   24(R8), R8
+	MOVQ   pass+80(FP), R9
+	MOVQ   (R9), R9
 	IMULQ  R9, R8
 	SUBQ   R8, DI
 	IMUL3Q $+8, DI, DI
 	ADDQ   DI, CX
-	MOVQ   pass_DstRow+136(FP), DI
-	MOVQ   pass_DstStep+144(FP), R8
-	MOVQ   pass_Count+88(FP), R9
+	MOVQ   pass+80(FP), DI
+	MOVQ   56(DI), DI
+	MOVQ   pass+80(FP), R8
+	MOVQ   64(R8), R8
+	MOVQ   pass+80(FP), R9
+	MOVQ   (R9), R9
 	IMULQ  R9, R8
 	SUBQ   R8, DI
 	IMUL3Q $+8, DI, DI
@@ -7269,107 +10473,155 @@ skip1:
 	VZEROUPPER
 	RET
 
-// func firstRadix5F64AVX2(dst []float64, src []float64, twiddles []float64, scale float64, pass struct{Rows int; Count int; Width int; SrcRow int; SrcStep int; SrcStride int; SrcWrap int; DstRow int; DstStep int; DstStride int; AheadSrc uintptr; AheadDst uintptr; AheadStep uintptr})
+// func firstRadix5F64AVX2(dst []float64, src []float64, twiddles []float64, scale float64, pass *struct{Count int; Width int; SrcRow int; SrcStep int; SrcStride int; SrcWrap int; SrcAhead int; DstRow int; DstStep int; DstStride int; DstAhead int}, rows int, nextDst uintptr, nextSrc uintptr, step uintptr)
 // Requires: AVX, AVX2, CMOV, FMA3, MMX+
-TEXT ·firstRadix5F64AVX2(SB), NOSPLIT, $0-184
+TEXT ·firstRadix5F64AVX2(SB), NOSPLIT, $0-120
 	MOVQ dst_base+0(FP), AX
 	MOVQ src_base+24(FP), CX
 	MOVQ $+0, DX
-	MOVQ pass_Rows+80(FP), BX
+	MOVQ rows+88(FP), BX
 	CMPQ BX, $+1
 	JLT  skip1
 
 loop2:
 	MOVQ twiddles_base+48(FP), SI
 	MOVQ AX, DI
-	MOVQ pass_Width+96(FP), R8
+	MOVQ pass+80(FP), R8
+	MOVQ 8(R8), R8
 	MOVQ $+0, R9
 	CMPQ R8, $+4
 	JLT  skip3
 
 loop4:
-	MOVQ           pass_AheadSrc+160(FP), R10
-	ADDQ           DX, R10
-	PREFETCHT1     (R10)
-	PREFETCHT1     64(R10)
-	MOVQ           pass_AheadDst+168(FP), R10
-	ADDQ           DX, R10
-	PREFETCHT1     (R10)
-	PREFETCHT1     64(R10)
-	MOVQ           pass_AheadStep+176(FP), R10
-	ADDQ           R10, DX
-	VMOVUPS        (CX)(R9*8), Y0
-	MOVQ           pass_SrcWrap+128(FP), R10
-	ADDQ           R9, R10
-	MOVQ           pass_SrcStride+120(FP), R11
-	ADDQ           R11, R10
-	VMOVUPS        (CX)(R10*8), Y1
-	ADDQ           R11, R10
-	VMOVUPS        (CX)(R10*8), Y2
-	ADDQ           R11, R10
-	VMOVUPS        (CX)(R10*8), Y3
-	ADDQ           R11, R10
-	VMOVUPS        (CX)(R10*8), Y4
+	MOVQ       step+112(FP), R10
+	CMPQ       R10, $+0
+	JEQ        skip5
+	MOVQ       nextSrc+104(FP), R11
+	ADDQ       DX, R11
+	PREFETCHT1 (R11)
+	MOVQ       nextDst+96(FP), R11
+	ADDQ       DX, R11
+	PREFETCHT1 (R11)
+	ADDQ       R10, DX
+
+skip5:
+	VMOVUPS    (CX)(R9*8), Y0
+	MOVQ       pass+80(FP), R10
+	MOVQ       40(R10), R10
+	ADDQ       R9, R10
+	MOVQ       pass+80(FP), R11
+	MOVQ       32(R11), R11
+	ADDQ       R11, R10
+	VMOVUPS    (CX)(R10*8), Y1
+	ADDQ       R11, R10
+	VMOVUPS    (CX)(R10*8), Y2
+	ADDQ       R11, R10
+	VMOVUPS    (CX)(R10*8), Y3
+	ADDQ       R11, R10
+	VMOVUPS    (CX)(R10*8), Y4
+	MOVQ       pass+80(FP), R10
+	MOVQ       48(R10), R10
+	CMPQ       R10, $+0
+	JEQ        skip6
+	ADDQ       R9, R10
+	PREFETCHT0 (CX)(R10*8)
+	MOVQ       pass+80(FP), R11
+	MOVQ       40(R11), R11
+	ADDQ       R11, R10
+	MOVQ       pass+80(FP), R11
+	MOVQ       32(R11), R11
+	ADDQ       R11, R10
+	PREFETCHT0 (CX)(R10*8)
+	ADDQ       R11, R10
+	PREFETCHT0 (CX)(R10*8)
+	ADDQ       R11, R10
+	PREFETCHT0 (CX)(R10*8)
+	ADDQ       R11, R10
+	PREFETCHT0 (CX)(R10*8)
+
+skip6:
+	MOVQ       pass+80(FP), R10
+	MOVQ       80(R10), R10
+	CMPQ       R10, $+0
+	JEQ        skip7
+	ADDQ       R9, R10
+	PREFETCHT0 (AX)(R10*8)
+	MOVQ       pass+80(FP), R11
+	MOVQ       72(R11), R11
+	ADDQ       R11, R10
+	PREFETCHT0 (AX)(R10*8)
+	ADDQ       R11, R10
+	PREFETCHT0 (AX)(R10*8)
+	ADDQ       R11, R10
+	PREFETCHT0 (AX)(R10*8)
+	ADDQ       R11, R10
+	PREFETCHT0 (AX)(R10*8)
+
+skip7:
 	VADDPD         Y4, Y1, Y5
 	VSUBPD         Y4, Y1, Y1
 	VPERMILPD      $0x55, Y1, Y1
 	VADDPD         Y3, Y2, Y4
 	VSUBPD         Y3, Y2, Y2
 	VPERMILPD      $0x55, Y2, Y2
-	VBROADCASTSD   constants<>+312(SB), Y3
+	VBROADCASTF128 constants<>+472(SB), Y3
 	VMOVAPD        Y0, Y6
 	VFMADD231PD    Y3, Y5, Y6
-	VBROADCASTF128 constants<>+320(SB), Y3
-	VMULPD         Y3, Y1, Y3
-	VBROADCASTSD   constants<>+336(SB), Y7
-	VFMADD231PD    Y7, Y4, Y6
-	VBROADCASTF128 constants<>+344(SB), Y7
-	VFMADD231PD    Y7, Y2, Y3
-	VADDPD         Y3, Y6, Y7
-	VSUBPD         Y3, Y6, Y3
-	VBROADCASTSD   constants<>+336(SB), Y6
-	VMOVAPD        Y0, Y8
-	VFMADD231PD    Y6, Y5, Y8
-	VBROADCASTF128 constants<>+344(SB), Y6
-	VMULPD         Y6, Y1, Y1
-	VBROADCASTSD   constants<>+312(SB), Y6
-	VFMADD231PD    Y6, Y4, Y8
-	VBROADCASTF128 constants<>+360(SB), Y6
-	VFMADD231PD    Y6, Y2, Y1
-	VADDPD         Y1, Y8, Y2
-	VSUBPD         Y1, Y8, Y1
+	VBROADCASTF128 constants<>+488(SB), Y3
+	VMOVAPD        Y6, Y6
+	VFMADD231PD    Y3, Y4, Y6
+	VBROADCASTF128 constants<>+504(SB), Y3
+	VMOVAPD        Y1, Y7
+	VFMADD231PD    Y3, Y2, Y7
+	VBROADCASTF128 constants<>+520(SB), Y3
+	VMOVAPD        Y6, Y8
+	VFNMADD231PD   Y3, Y7, Y8
+	VFMADD231PD    Y3, Y7, Y6
+	VBROADCASTF128 constants<>+488(SB), Y3
+	VMOVAPD        Y0, Y7
+	VFMADD231PD    Y3, Y5, Y7
+	VBROADCASTF128 constants<>+472(SB), Y3
+	VMOVAPD        Y7, Y7
+	VFMADD231PD    Y3, Y4, Y7
+	VBROADCASTF128 constants<>+536(SB), Y3
+	VMOVAPD        Y1, Y1
+	VFMADD231PD    Y3, Y2, Y1
+	VBROADCASTF128 constants<>+552(SB), Y2
+	VMOVAPD        Y7, Y3
+	VFNMADD231PD   Y2, Y1, Y3
+	VFMADD231PD    Y2, Y1, Y7
 	VADDPD         Y5, Y0, Y0
 	VADDPD         Y4, Y0, Y0
-	VMOVDDUP       (SI), Y4
-	VPERMILPD      $0xff, (SI), Y5
-	VPERMILPD      $0x55, Y7, Y6
-	VMULPD         Y5, Y6, Y5
-	VFMADDSUB213PD Y5, Y4, Y7
-	VMOVDDUP       32(SI), Y4
-	VPERMILPD      $0xff, 32(SI), Y5
-	VPERMILPD      $0x55, Y2, Y6
-	VMULPD         Y5, Y6, Y5
-	VFMADDSUB213PD Y5, Y4, Y2
-	VMOVDDUP       64(SI), Y4
-	VPERMILPD      $0xff, 64(SI), Y5
-	VPERMILPD      $0x55, Y1, Y6
-	VMULPD         Y5, Y6, Y5
-	VFMADDSUB213PD Y5, Y4, Y1
-	VMOVDDUP       96(SI), Y4
-	VPERMILPD      $0xff, 96(SI), Y5
-	VPERMILPD      $0x55, Y3, Y6
-	VMULPD         Y5, Y6, Y5
-	VFMADDSUB213PD Y5, Y4, Y3
-	VPERM2F128     $0x20, Y7, Y0, Y4
-	VPERM2F128     $0x31, Y7, Y0, Y0
-	VMOVUPS        Y4, (DI)
+	VMOVDDUP       (SI), Y1
+	VPERMILPD      $0xff, (SI), Y2
+	VPERMILPD      $0x55, Y6, Y4
+	VMULPD         Y2, Y4, Y2
+	VFMADDSUB213PD Y2, Y1, Y6
+	VMOVDDUP       32(SI), Y1
+	VPERMILPD      $0xff, 32(SI), Y2
+	VPERMILPD      $0x55, Y7, Y4
+	VMULPD         Y2, Y4, Y2
+	VFMADDSUB213PD Y2, Y1, Y7
+	VMOVDDUP       64(SI), Y1
+	VPERMILPD      $0xff, 64(SI), Y2
+	VPERMILPD      $0x55, Y3, Y4
+	VMULPD         Y2, Y4, Y2
+	VFMADDSUB213PD Y2, Y1, Y3
+	VMOVDDUP       96(SI), Y1
+	VPERMILPD      $0xff, 96(SI), Y2
+	VPERMILPD      $0x55, Y8, Y4
+	VMULPD         Y2, Y4, Y2
+	VFMADDSUB213PD Y2, Y1, Y8
+	VPERM2F128     $0x20, Y6, Y0, Y1
+	VPERM2F128     $0x31, Y6, Y0, Y0
+	VMOVUPS        Y1, (DI)
 	VMOVUPS        Y0, 80(DI)
-	VPERM2F128     $0x20, Y1, Y2, Y0
-	VPERM2F128     $0x31, Y1, Y2, Y1
+	VPERM2F128     $0x20, Y3, Y7, Y0
+	VPERM2F128     $0x31, Y3, Y7, Y1
 	VMOVUPS        Y0, 32(DI)
 	VMOVUPS        Y1, 112(DI)
-	VPERM2F128     $0x20, Y3, Y3, Y0
-	VPERM2F128     $0x31, Y3, Y3, Y1
+	VPERM2F128     $0x20, Y8, Y8, Y0
+	VPERM2F128     $0x31, Y8, Y8, Y1
 	MOVQ           $+2, R10
 	MOVQ           $+4, R11
 	CMPQ           R10, R11
@@ -7388,113 +10640,160 @@ loop4:
 
 skip3:
 	CMPQ R8, $+1
-	JLT  skip5
+	JLT  skip8
 
-loop6:
-	MOVQ           $+4, R10
-	CMPQ           R8, R10
-	CMOVQLT        R8, R10
-	VMOVQ          R10, X0
-	VPBROADCASTQ   X0, Y0
-	VPCMPGTQ       constants<>+8(SB), Y0, Y0
-	MOVQ           pass_AheadSrc+160(FP), R10
-	ADDQ           DX, R10
-	PREFETCHT1     (R10)
-	PREFETCHT1     64(R10)
-	MOVQ           pass_AheadDst+168(FP), R10
-	ADDQ           DX, R10
-	PREFETCHT1     (R10)
-	PREFETCHT1     64(R10)
-	MOVQ           pass_AheadStep+176(FP), R10
-	ADDQ           R10, DX
-	VMASKMOVPD     (CX)(R9*8), Y0, Y1
-	MOVQ           pass_SrcWrap+128(FP), R10
-	ADDQ           R9, R10
-	MOVQ           pass_SrcStride+120(FP), R11
-	ADDQ           R11, R10
-	VMASKMOVPD     (CX)(R10*8), Y0, Y2
-	ADDQ           R11, R10
-	VMASKMOVPD     (CX)(R10*8), Y0, Y3
-	ADDQ           R11, R10
-	VMASKMOVPD     (CX)(R10*8), Y0, Y4
-	ADDQ           R11, R10
-	VMASKMOVPD     (CX)(R10*8), Y0, Y0
+loop9:
+	MOVQ         $+4, R10
+	CMPQ         R8, R10
+	CMOVQLT      R8, R10
+	VMOVQ        R10, X0
+	VPBROADCASTQ X0, Y0
+	VPCMPGTQ     constants<>+8(SB), Y0, Y0
+	MOVQ         step+112(FP), R10
+	CMPQ         R10, $+0
+	JEQ          skip10
+	MOVQ         nextSrc+104(FP), R11
+	ADDQ         DX, R11
+	PREFETCHT1   (R11)
+	MOVQ         nextDst+96(FP), R11
+	ADDQ         DX, R11
+	PREFETCHT1   (R11)
+	ADDQ         R10, DX
+
+skip10:
+	VMASKMOVPD (CX)(R9*8), Y0, Y1
+	MOVQ       pass+80(FP), R10
+	MOVQ       40(R10), R10
+	ADDQ       R9, R10
+	MOVQ       pass+80(FP), R11
+	MOVQ       32(R11), R11
+	ADDQ       R11, R10
+	VMASKMOVPD (CX)(R10*8), Y0, Y2
+	ADDQ       R11, R10
+	VMASKMOVPD (CX)(R10*8), Y0, Y3
+	ADDQ       R11, R10
+	VMASKMOVPD (CX)(R10*8), Y0, Y4
+	ADDQ       R11, R10
+	VMASKMOVPD (CX)(R10*8), Y0, Y0
+	MOVQ       pass+80(FP), R10
+	MOVQ       48(R10), R10
+	CMPQ       R10, $+0
+	JEQ        skip11
+	ADDQ       R9, R10
+	PREFETCHT0 (CX)(R10*8)
+	MOVQ       pass+80(FP), R11
+	MOVQ       40(R11), R11
+	ADDQ       R11, R10
+	MOVQ       pass+80(FP), R11
+	MOVQ       32(R11), R11
+	ADDQ       R11, R10
+	PREFETCHT0 (CX)(R10*8)
+	ADDQ       R11, R10
+	PREFETCHT0 (CX)(R10*8)
+	ADDQ       R11, R10
+	PREFETCHT0 (CX)(R10*8)
+	ADDQ       R11, R10
+	PREFETCHT0 (CX)(R10*8)
+
+skip11:
+	MOVQ       pass+80(FP), R10
+	MOVQ       80(R10), R10
+	CMPQ       R10, $+0
+	JEQ        skip12
+	ADDQ       R9, R10
+	PREFETCHT0 (AX)(R10*8)
+	MOVQ       pass+80(FP), R11
+	MOVQ       72(R11), R11
+	ADDQ       R11, R10
+	PREFETCHT0 (AX)(R10*8)
+	ADDQ       R11, R10
+	PREFETCHT0 (AX)(R10*8)
+	ADDQ       R11, R10
+	PREFETCHT0 (AX)(R10*8)
+	ADDQ       R11, R10
+	PREFETCHT0 (AX)(R10*8)
+
+skip12:
 	VADDPD         Y0, Y2, Y5
 	VSUBPD         Y0, Y2, Y0
 	VPERMILPD      $0x55, Y0, Y0
 	VADDPD         Y4, Y3, Y2
 	VSUBPD         Y4, Y3, Y3
 	VPERMILPD      $0x55, Y3, Y3
-	VBROADCASTSD   constants<>+312(SB), Y4
+	VBROADCASTF128 constants<>+472(SB), Y4
 	VMOVAPD        Y1, Y6
 	VFMADD231PD    Y4, Y5, Y6
-	VBROADCASTF128 constants<>+320(SB), Y4
-	VMULPD         Y4, Y0, Y4
-	VBROADCASTSD   constants<>+336(SB), Y7
-	VFMADD231PD    Y7, Y2, Y6
-	VBROADCASTF128 constants<>+344(SB), Y7
-	VFMADD231PD    Y7, Y3, Y4
-	VADDPD         Y4, Y6, Y7
-	VSUBPD         Y4, Y6, Y4
-	VBROADCASTSD   constants<>+336(SB), Y6
-	VMOVAPD        Y1, Y8
-	VFMADD231PD    Y6, Y5, Y8
-	VBROADCASTF128 constants<>+344(SB), Y6
-	VMULPD         Y6, Y0, Y0
-	VBROADCASTSD   constants<>+312(SB), Y6
-	VFMADD231PD    Y6, Y2, Y8
-	VBROADCASTF128 constants<>+360(SB), Y6
-	VFMADD231PD    Y6, Y3, Y0
-	VADDPD         Y0, Y8, Y3
-	VSUBPD         Y0, Y8, Y0
-	VADDPD         Y5, Y1, Y1
-	VADDPD         Y2, Y1, Y1
-	VMOVDDUP       (SI), Y2
-	VPERMILPD      $0xff, (SI), Y5
-	VPERMILPD      $0x55, Y7, Y6
-	VMULPD         Y5, Y6, Y5
-	VFMADDSUB213PD Y5, Y2, Y7
-	VMOVDDUP       32(SI), Y2
-	VPERMILPD      $0xff, 32(SI), Y5
-	VPERMILPD      $0x55, Y3, Y6
-	VMULPD         Y5, Y6, Y5
-	VFMADDSUB213PD Y5, Y2, Y3
-	VMOVDDUP       64(SI), Y2
-	VPERMILPD      $0xff, 64(SI), Y5
-	VPERMILPD      $0x55, Y0, Y6
-	VMULPD         Y5, Y6, Y5
-	VFMADDSUB213PD Y5, Y2, Y0
-	VMOVDDUP       96(SI), Y2
-	VPERMILPD      $0xff, 96(SI), Y5
-	VPERMILPD      $0x55, Y4, Y6
-	VMULPD         Y5, Y6, Y5
-	VFMADDSUB213PD Y5, Y2, Y4
-	VPERM2F128     $0x20, Y7, Y1, Y2
-	VPERM2F128     $0x31, Y7, Y1, Y1
+	VBROADCASTF128 constants<>+488(SB), Y4
+	VMOVAPD        Y6, Y6
+	VFMADD231PD    Y4, Y2, Y6
+	VBROADCASTF128 constants<>+504(SB), Y4
+	VMOVAPD        Y0, Y7
+	VFMADD231PD    Y4, Y3, Y7
+	VBROADCASTF128 constants<>+520(SB), Y4
+	VMOVAPD        Y6, Y8
+	VFNMADD231PD   Y4, Y7, Y8
+	VFMADD231PD    Y4, Y7, Y6
+	VBROADCASTF128 constants<>+488(SB), Y4
+	VMOVAPD        Y1, Y7
+	VFMADD231PD    Y4, Y5, Y7
+	VBROADCASTF128 constants<>+472(SB), Y4
+	VMOVAPD        Y7, Y7
+	VFMADD231PD    Y4, Y2, Y7
+	VBROADCASTF128 constants<>+536(SB), Y4
+	VMOVAPD        Y0, Y0
+	VFMADD231PD    Y4, Y3, Y0
+	VBROADCASTF128 constants<>+552(SB), Y3
+	VMOVAPD        Y7, Y4
+	VFNMADD231PD   Y3, Y0, Y4
+	VFMADD231PD    Y3, Y0, Y7
+	VADDPD         Y5, Y1, Y0
+	VADDPD         Y2, Y0, Y0
+	VMOVDDUP       (SI), Y1
+	VPERMILPD      $0xff, (SI), Y2
+	VPERMILPD      $0x55, Y6, Y3
+	VMULPD         Y2, Y3, Y2
+	VFMADDSUB213PD Y2, Y1, Y6
+	VMOVDDUP       32(SI), Y1
+	VPERMILPD      $0xff, 32(SI), Y2
+	VPERMILPD      $0x55, Y7, Y3
+	VMULPD         Y2, Y3, Y2
+	VFMADDSUB213PD Y2, Y1, Y7
+	VMOVDDUP       64(SI), Y1
+	VPERMILPD      $0xff, 64(SI), Y2
+	VPERMILPD      $0x55, Y4, Y3
+	VMULPD         Y2, Y3, Y2
+	VFMADDSUB213PD Y2, Y1, Y4
+	VMOVDDUP       96(SI), Y1
+	VPERMILPD      $0xff, 96(SI), Y2
+	VPERMILPD      $0x55, Y8, Y3
+	VMULPD         Y2, Y3, Y2
+	VFMADDSUB213PD Y2, Y1, Y8
+	VPERM2F128     $0x20, Y6, Y0, Y1
+	VPERM2F128     $0x31, Y6, Y0, Y0
 	CMPQ           R8, $+1
-	JLT            skip7
-	VMOVUPS        Y2, (DI)
+	JLT            skip13
+	VMOVUPS        Y1, (DI)
 
-skip7:
+skip13:
 	CMPQ    R8, $+3
-	JLT     skip8
-	VMOVUPS Y1, 80(DI)
+	JLT     skip14
+	VMOVUPS Y0, 80(DI)
 
-skip8:
-	VPERM2F128 $0x20, Y0, Y3, Y1
-	VPERM2F128 $0x31, Y0, Y3, Y0
+skip14:
+	VPERM2F128 $0x20, Y4, Y7, Y0
+	VPERM2F128 $0x31, Y4, Y7, Y1
 	CMPQ       R8, $+1
-	JLT        skip9
-	VMOVUPS    Y1, 32(DI)
+	JLT        skip15
+	VMOVUPS    Y0, 32(DI)
 
-skip9:
+skip15:
 	CMPQ    R8, $+3
-	JLT     skip10
-	VMOVUPS Y0, 112(DI)
+	JLT     skip16
+	VMOVUPS Y1, 112(DI)
 
-skip10:
-	VPERM2F128   $0x20, Y4, Y4, Y0
-	VPERM2F128   $0x31, Y4, Y4, Y1
+skip16:
+	VPERM2F128   $0x20, Y8, Y8, Y0
+	VPERM2F128   $0x31, Y8, Y8, Y1
 	MOVQ         $+2, R10
 	MOVQ         $+4, R11
 	CMPQ         R10, R11
@@ -7503,27 +10802,29 @@ skip10:
 	VPBROADCASTQ X2, Y2
 	VPCMPGTQ     constants<>+8(SB), Y2, Y2
 	CMPQ         R8, $+1
-	JLT          skip11
+	JLT          skip17
 	VMASKMOVPD   Y0, Y2, 64(DI)
 
-skip11:
+skip17:
 	CMPQ       R8, $+3
-	JLT        skip12
+	JLT        skip18
 	VMASKMOVPD Y1, Y2, 144(DI)
 
-skip12:
+skip18:
 	ADDQ $+128, SI
 	ADDQ $+160, DI
 	ADDQ $+4, R9
 	SUBQ $+4, R8
 	CMPQ R8, $+1
-	JGE  loop6
+	JGE  loop9
 
-skip5:
-	MOVQ   pass_SrcRow+104(FP), SI
+skip8:
+	MOVQ   pass+80(FP), SI
+	MOVQ   16(SI), SI
 	IMUL3Q $+8, SI, SI
 	ADDQ   SI, CX
-	MOVQ   pass_DstRow+136(FP), SI
+	MOVQ   pass+80(FP), SI
+	MOVQ   56(SI), SI
 	IMUL3Q $+8, SI, SI
 	ADDQ   SI, AX
 	SUBQ   $+1, BX
@@ -7534,57 +10835,106 @@ skip1:
 	VZEROUPPER
 	RET
 
-// func radix6F64AVX2(dst []float64, src []float64, twiddles []float64, scale float64, pass struct{Rows int; Count int; Width int; SrcRow int; SrcStep int; SrcStride int; SrcWrap int; DstRow int; DstStep int; DstStride int; AheadSrc uintptr; AheadDst uintptr; AheadStep uintptr})
+// func radix6F64AVX2(dst []float64, src []float64, twiddles []float64, scale float64, pass *struct{Count int; Width int; SrcRow int; SrcStep int; SrcStride int; SrcWrap int; SrcAhead int; DstRow int; DstStep int; DstStride int; DstAhead int}, rows int, nextDst uintptr, nextSrc uintptr, step uintptr)
 // Requires: AVX, AVX2, CMOV, FMA3, MMX+
-TEXT ·radix6F64AVX2(SB), NOSPLIT, $0-184
+TEXT ·radix6F64AVX2(SB), NOSPLIT, $0-120
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         src_base+24(FP), CX
 	MOVQ         $+0, DX
 	VBROADCASTSD scale+72(FP), Y0
-	VBROADCASTSD constants<>+264(SB), Y1
+	VBROADCASTSD constants<>+416(SB), Y1
 	VCMPPD       $0x04, Y1, Y0, Y0
 	VMOVMSKPD    Y0, BX
-	MOVQ         pass_Rows+80(FP), SI
+	MOVQ         rows+88(FP), SI
 	CMPQ         SI, $+1
 	JLT          skip1
 
 loop2:
 	MOVQ twiddles_base+48(FP), DI
-	MOVQ pass_Count+88(FP), R8
+	MOVQ pass+80(FP), R8
+	MOVQ (R8), R8
 	CMPQ R8, $+1
 	JLT  skip3
 
 loop4:
-	MOVQ pass_Width+96(FP), R9
+	MOVQ pass+80(FP), R9
+	MOVQ 8(R9), R9
 	MOVQ $+0, R10
 	CMPQ R9, $+4
 	JLT  skip5
 
 loop6:
-	MOVQ           pass_AheadSrc+160(FP), R11
-	ADDQ           DX, R11
-	PREFETCHT1     (R11)
-	PREFETCHT1     64(R11)
-	MOVQ           pass_AheadDst+168(FP), R11
-	ADDQ           DX, R11
-	PREFETCHT1     (R11)
-	PREFETCHT1     64(R11)
-	MOVQ           pass_AheadStep+176(FP), R11
-	ADDQ           R11, DX
-	VMOVUPS        (CX)(R10*8), Y0
-	MOVQ           pass_SrcWrap+128(FP), R11
-	ADDQ           R10, R11
-	MOVQ           pass_SrcStride+120(FP), R12
-	ADDQ           R12, R11
-	VMOVUPS        (CX)(R11*8), Y1
-	ADDQ           R12, R11
-	VMOVUPS        (CX)(R11*8), Y2
-	ADDQ           R12, R11
-	VMOVUPS        (CX)(R11*8), Y3
-	ADDQ           R12, R11
-	VMOVUPS        (CX)(R11*8), Y4
-	ADDQ           R12, R11
-	VMOVUPS        (CX)(R11*8), Y5
+	MOVQ       step+112(FP), R11
+	CMPQ       R11, $+0
+	JEQ        skip7
+	MOVQ       nextSrc+104(FP), R12
+	ADDQ       DX, R12
+	PREFETCHT1 (R12)
+	MOVQ       nextDst+96(FP), R12
+	ADDQ       DX, R12
+	PREFETCHT1 (R12)
+	ADDQ       R11, DX
+
+skip7:
+	VMOVUPS    (CX)(R10*8), Y0
+	MOVQ       pass+80(FP), R11
+	MOVQ       40(R11), R11
+	ADDQ       R10, R11
+	MOVQ       pass+80(FP), R12
+	MOVQ       32(R12), R12
+	ADDQ       R12, R11
+	VMOVUPS    (CX)(R11*8), Y1
+	ADDQ       R12, R11
+	VMOVUPS    (CX)(R11*8), Y2
+	ADDQ       R12, R11
+	VMOVUPS    (CX)(R11*8), Y3
+	ADDQ       R12, R11
+	VMOVUPS    (CX)(R11*8), Y4
+	ADDQ       R12, R11
+	VMOVUPS    (CX)(R11*8), Y5
+	MOVQ       pass+80(FP), R11
+	MOVQ       48(R11), R11
+	CMPQ       R11, $+0
+	JEQ        skip8
+	ADDQ       R10, R11
+	PREFETCHT0 (CX)(R11*8)
+	MOVQ       pass+80(FP), R12
+	MOVQ       40(R12), R12
+	ADDQ       R12, R11
+	MOVQ       pass+80(FP), R12
+	MOVQ       32(R12), R12
+	ADDQ       R12, R11
+	PREFETCHT0 (CX)(R11*8)
+	ADDQ       R12, R11
+	PREFETCHT0 (CX)(R11*8)
+	ADDQ       R12, R11
+	PREFETCHT0 (CX)(R11*8)
+	ADDQ       R12, R11
+	PREFETCHT0 (CX)(R11*8)
+	ADDQ       R12, R11
+	PREFETCHT0 (CX)(R11*8)
+
+skip8:
+	MOVQ       pass+80(FP), R11
+	MOVQ       80(R11), R11
+	CMPQ       R11, $+0
+	JEQ        skip9
+	ADDQ       R10, R11
+	PREFETCHT0 (AX)(R11*8)
+	MOVQ       pass+80(FP), R12
+	MOVQ       72(R12), R12
+	ADDQ       R12, R11
+	PREFETCHT0 (AX)(R11*8)
+	ADDQ       R12, R11
+	PREFETCHT0 (AX)(R11*8)
+	ADDQ       R12, R11
+	PREFETCHT0 (AX)(R11*8)
+	ADDQ       R12, R11
+	PREFETCHT0 (AX)(R11*8)
+	ADDQ       R12, R11
+	PREFETCHT0 (AX)(R11*8)
+
+skip9:
 	VADDPD         Y3, Y0, Y6
 	VSUBPD         Y3, Y0, Y0
 	VADDPD         Y5, Y2, Y3
@@ -7594,81 +10944,82 @@ loop6:
 	VADDPD         Y5, Y3, Y4
 	VSUBPD         Y5, Y3, Y3
 	VPERMILPD      $0x55, Y3, Y3
-	VBROADCASTSD   constants<>+272(SB), Y5
+	VBROADCASTF128 constants<>+424(SB), Y5
 	VMOVAPD        Y6, Y7
 	VFMADD231PD    Y5, Y4, Y7
-	VBROADCASTF128 constants<>+280(SB), Y5
-	VMULPD         Y5, Y3, Y3
-	VADDPD         Y3, Y7, Y5
-	VSUBPD         Y3, Y7, Y3
-	VADDPD         Y4, Y6, Y4
-	VADDPD         Y1, Y2, Y6
+	VBROADCASTF128 constants<>+440(SB), Y5
+	VMOVAPD        Y7, Y8
+	VFNMADD231PD   Y5, Y3, Y8
+	VFMADD231PD    Y5, Y3, Y7
+	VADDPD         Y4, Y6, Y3
+	VADDPD         Y1, Y2, Y4
 	VSUBPD         Y1, Y2, Y1
 	VPERMILPD      $0x55, Y1, Y1
-	VBROADCASTSD   constants<>+272(SB), Y2
-	VMOVAPD        Y0, Y7
-	VFMADD231PD    Y2, Y6, Y7
-	VBROADCASTF128 constants<>+280(SB), Y2
-	VMULPD         Y2, Y1, Y1
-	VADDPD         Y1, Y7, Y2
-	VSUBPD         Y1, Y7, Y1
-	VADDPD         Y6, Y0, Y0
+	VBROADCASTF128 constants<>+424(SB), Y2
+	VMOVAPD        Y0, Y5
+	VFMADD231PD    Y2, Y4, Y5
+	VBROADCASTF128 constants<>+440(SB), Y2
+	VMOVAPD        Y5, Y6
+	VFNMADD231PD   Y2, Y1, Y6
+	VFMADD231PD    Y2, Y1, Y5
+	VADDPD         Y4, Y0, Y0
 	MOVQ           twiddles_len+56(FP), R11
 	CMPQ           R11, $+1
-	JLT            skip8
-	VBROADCASTSD   (DI), Y6
-	VBROADCASTSD   8(DI), Y7
-	VPERMILPD      $0x55, Y2, Y8
-	VMULPD         Y7, Y8, Y7
-	VFMADDSUB213PD Y7, Y6, Y2
-	VBROADCASTSD   16(DI), Y6
-	VBROADCASTSD   24(DI), Y7
-	VPERMILPD      $0x55, Y3, Y8
-	VMULPD         Y7, Y8, Y7
-	VFMADDSUB213PD Y7, Y6, Y3
-	VBROADCASTSD   32(DI), Y6
-	VBROADCASTSD   40(DI), Y7
-	VPERMILPD      $0x55, Y0, Y8
-	VMULPD         Y7, Y8, Y7
-	VFMADDSUB213PD Y7, Y6, Y0
-	VBROADCASTSD   48(DI), Y6
-	VBROADCASTSD   56(DI), Y7
-	VPERMILPD      $0x55, Y5, Y8
-	VMULPD         Y7, Y8, Y7
-	VFMADDSUB213PD Y7, Y6, Y5
-	VBROADCASTSD   64(DI), Y6
-	VBROADCASTSD   72(DI), Y7
-	VPERMILPD      $0x55, Y1, Y8
-	VMULPD         Y7, Y8, Y7
-	VFMADDSUB213PD Y7, Y6, Y1
-	JMP            end7
+	JLT            skip11
+	VBROADCASTSD   (DI), Y1
+	VBROADCASTSD   8(DI), Y2
+	VPERMILPD      $0x55, Y5, Y4
+	VMULPD         Y2, Y4, Y2
+	VFMADDSUB213PD Y2, Y1, Y5
+	VBROADCASTSD   16(DI), Y1
+	VBROADCASTSD   24(DI), Y2
+	VPERMILPD      $0x55, Y8, Y4
+	VMULPD         Y2, Y4, Y2
+	VFMADDSUB213PD Y2, Y1, Y8
+	VBROADCASTSD   32(DI), Y1
+	VBROADCASTSD   40(DI), Y2
+	VPERMILPD      $0x55, Y0, Y4
+	VMULPD         Y2, Y4, Y2
+	VFMADDSUB213PD Y2, Y1, Y0
+	VBROADCASTSD   48(DI), Y1
+	VBROADCASTSD   56(DI), Y2
+	VPERMILPD      $0x55, Y7, Y4
+	VMULPD         Y2, Y4, Y2
+	VFMADDSUB213PD Y2, Y1, Y7
+	VBROADCASTSD   64(DI), Y1
+	VBROADCASTSD   72(DI), Y2
+	VPERMILPD      $0x55, Y6, Y4
+	VMULPD         Y2, Y4, Y2
+	VFMADDSUB213PD Y2, Y1, Y6
+	JMP            end10
 
-skip8:
+skip11:
 	CMPQ         BX, $+0
-	JEQ          skip9
-	VBROADCASTSD scale+72(FP), Y6
-	VMULPD       Y6, Y4, Y4
-	VMULPD       Y6, Y2, Y2
-	VMULPD       Y6, Y3, Y3
-	VMULPD       Y6, Y0, Y0
-	VMULPD       Y6, Y5, Y5
-	VMULPD       Y6, Y1, Y1
+	JEQ          skip12
+	VBROADCASTSD scale+72(FP), Y1
+	VMULPD       Y1, Y3, Y3
+	VMULPD       Y1, Y5, Y5
+	VMULPD       Y1, Y8, Y8
+	VMULPD       Y1, Y0, Y0
+	VMULPD       Y1, Y7, Y7
+	VMULPD       Y1, Y6, Y6
 
-skip9:
-end7:
+skip12:
+end10:
 	MOVQ    R10, R11
-	MOVQ    pass_DstStride+152(FP), R12
-	VMOVUPS Y4, (AX)(R11*8)
-	ADDQ    R12, R11
-	VMOVUPS Y2, (AX)(R11*8)
-	ADDQ    R12, R11
+	MOVQ    pass+80(FP), R12
+	MOVQ    72(R12), R12
 	VMOVUPS Y3, (AX)(R11*8)
-	ADDQ    R12, R11
-	VMOVUPS Y0, (AX)(R11*8)
 	ADDQ    R12, R11
 	VMOVUPS Y5, (AX)(R11*8)
 	ADDQ    R12, R11
-	VMOVUPS Y1, (AX)(R11*8)
+	VMOVUPS Y8, (AX)(R11*8)
+	ADDQ    R12, R11
+	VMOVUPS Y0, (AX)(R11*8)
+	ADDQ    R12, R11
+	VMOVUPS Y7, (AX)(R11*8)
+	ADDQ    R12, R11
+	VMOVUPS Y6, (AX)(R11*8)
 	ADDQ    $+4, R10
 	SUBQ    $+4, R9
 	CMPQ    R9, $+4
@@ -7676,39 +11027,86 @@ end7:
 
 skip5:
 	CMPQ R9, $+1
-	JLT  skip10
+	JLT  skip13
 
-loop11:
-	MOVQ           $+4, R11
-	CMPQ           R9, R11
-	CMOVQLT        R9, R11
-	VMOVQ          R11, X0
-	VPBROADCASTQ   X0, Y0
-	VPCMPGTQ       constants<>+8(SB), Y0, Y0
-	MOVQ           pass_AheadSrc+160(FP), R11
-	ADDQ           DX, R11
-	PREFETCHT1     (R11)
-	PREFETCHT1     64(R11)
-	MOVQ           pass_AheadDst+168(FP), R11
-	ADDQ           DX, R11
-	PREFETCHT1     (R11)
-	PREFETCHT1     64(R11)
-	MOVQ           pass_AheadStep+176(FP), R11
-	ADDQ           R11, DX
-	VMASKMOVPD     (CX)(R10*8), Y0, Y1
-	MOVQ           pass_SrcWrap+128(FP), R11
-	ADDQ           R10, R11
-	MOVQ           pass_SrcStride+120(FP), R12
-	ADDQ           R12, R11
-	VMASKMOVPD     (CX)(R11*8), Y0, Y2
-	ADDQ           R12, R11
-	VMASKMOVPD     (CX)(R11*8), Y0, Y3
-	ADDQ           R12, R11
-	VMASKMOVPD     (CX)(R11*8), Y0, Y4
-	ADDQ           R12, R11
-	VMASKMOVPD     (CX)(R11*8), Y0, Y5
-	ADDQ           R12, R11
-	VMASKMOVPD     (CX)(R11*8), Y0, Y6
+loop14:
+	MOVQ         $+4, R11
+	CMPQ         R9, R11
+	CMOVQLT      R9, R11
+	VMOVQ        R11, X0
+	VPBROADCASTQ X0, Y0
+	VPCMPGTQ     constants<>+8(SB), Y0, Y0
+	MOVQ         step+112(FP), R11
+	CMPQ         R11, $+0
+	JEQ          skip15
+	MOVQ         nextSrc+104(FP), R12
+	ADDQ         DX, R12
+	PREFETCHT1   (R12)
+	MOVQ         nextDst+96(FP), R12
+	ADDQ         DX, R12
+	PREFETCHT1   (R12)
+	ADDQ         R11, DX
+
+skip15:
+	VMASKMOVPD (CX)(R10*8), Y0, Y1
+	MOVQ       pass+80(FP), R11
+	MOVQ       40(R11), R11
+	ADDQ       R10, R11
+	MOVQ       pass+80(FP), R12
+	MOVQ       32(R12), R12
+	ADDQ       R12, R11
+	VMASKMOVPD (CX)(R11*8), Y0, Y2
+	ADDQ       R12, R11
+	VMASKMOVPD (CX)(R11*8), Y0, Y3
+	ADDQ       R12, R11
+	VMASKMOVPD (CX)(R11*8), Y0, Y4
+	ADDQ       R12, R11
+	VMASKMOVPD (CX)(R11*8), Y0, Y5
+	ADDQ       R12, R11
+	VMASKMOVPD (CX)(R11*8), Y0, Y6
+	MOVQ       pass+80(FP), R11
+	MOVQ       48(R11), R11
+	CMPQ       R11, $+0
+	JEQ        skip16
+	ADDQ       R10, R11
+	PREFETCHT0 (CX)(R11*8)
+	MOVQ       pass+80(FP), R12
+	MOVQ       40(R12), R12
+	ADDQ       R12, R11
+	MOVQ       pass+80(FP), R12
+	MOVQ       32(R12), R12
+	ADDQ       R12, R11
+	PREFETCHT0 (CX)(R11*8)
+	ADDQ       R12, R11
+	PREFETCHT0 (CX)(R11*8)
+	ADDQ       R12, R11
+	PREFETCHT0 (CX)(R11*8)
+	ADDQ       R12, R11
+	PREFETCHT0 (CX)(R11*8)
+	ADDQ       R12, R11
+	PREFETCHT0 (CX)(R11*8)
+
+skip16:
+	MOVQ       pass+80(FP), R11
+	MOVQ       80(R11), R11
+	CMPQ       R11, $+0
+	JEQ        skip17
+	ADDQ       R10, R11
+	PREFETCHT0 (AX)(R11*8)
+	MOVQ       pass+80(FP), R12
+	MOVQ       72(R12), R12
+	ADDQ       R12, R11
+	PREFETCHT0 (AX)(R11*8)
+	ADDQ       R12, R11
+	PREFETCHT0 (AX)(R11*8)
+	ADDQ       R12, R11
+	PREFETCHT0 (AX)(R11*8)
+	ADDQ       R12, R11
+	PREFETCHT0 (AX)(R11*8)
+	ADDQ       R12, R11
+	PREFETCHT0 (AX)(R11*8)
+
+skip17:
 	VADDPD         Y4, Y1, Y7
 	VSUBPD         Y4, Y1, Y1
 	VADDPD         Y6, Y3, Y4
@@ -7718,92 +11116,95 @@ loop11:
 	VADDPD         Y6, Y4, Y5
 	VSUBPD         Y6, Y4, Y4
 	VPERMILPD      $0x55, Y4, Y4
-	VBROADCASTSD   constants<>+272(SB), Y6
+	VBROADCASTF128 constants<>+424(SB), Y6
 	VMOVAPD        Y7, Y8
 	VFMADD231PD    Y6, Y5, Y8
-	VBROADCASTF128 constants<>+280(SB), Y6
-	VMULPD         Y6, Y4, Y4
-	VADDPD         Y4, Y8, Y6
-	VSUBPD         Y4, Y8, Y4
-	VADDPD         Y5, Y7, Y5
-	VADDPD         Y2, Y3, Y7
+	VBROADCASTF128 constants<>+440(SB), Y6
+	VMOVAPD        Y8, Y9
+	VFNMADD231PD   Y6, Y4, Y9
+	VFMADD231PD    Y6, Y4, Y8
+	VADDPD         Y5, Y7, Y4
+	VADDPD         Y2, Y3, Y5
 	VSUBPD         Y2, Y3, Y2
 	VPERMILPD      $0x55, Y2, Y2
-	VBROADCASTSD   constants<>+272(SB), Y3
-	VMOVAPD        Y1, Y8
-	VFMADD231PD    Y3, Y7, Y8
-	VBROADCASTF128 constants<>+280(SB), Y3
-	VMULPD         Y3, Y2, Y2
-	VADDPD         Y2, Y8, Y3
-	VSUBPD         Y2, Y8, Y2
-	VADDPD         Y7, Y1, Y1
+	VBROADCASTF128 constants<>+424(SB), Y3
+	VMOVAPD        Y1, Y6
+	VFMADD231PD    Y3, Y5, Y6
+	VBROADCASTF128 constants<>+440(SB), Y3
+	VMOVAPD        Y6, Y7
+	VFNMADD231PD   Y3, Y2, Y7
+	VFMADD231PD    Y3, Y2, Y6
+	VADDPD         Y5, Y1, Y1
 	MOVQ           twiddles_len+56(FP), R11
 	CMPQ           R11, $+1
-	JLT            skip13
-	VBROADCASTSD   (DI), Y7
-	VBROADCASTSD   8(DI), Y8
-	VPERMILPD      $0x55, Y3, Y9
-	VMULPD         Y8, Y9, Y8
-	VFMADDSUB213PD Y8, Y7, Y3
-	VBROADCASTSD   16(DI), Y7
-	VBROADCASTSD   24(DI), Y8
-	VPERMILPD      $0x55, Y4, Y9
-	VMULPD         Y8, Y9, Y8
-	VFMADDSUB213PD Y8, Y7, Y4
-	VBROADCASTSD   32(DI), Y7
-	VBROADCASTSD   40(DI), Y8
-	VPERMILPD      $0x55, Y1, Y9
-	VMULPD         Y8, Y9, Y8
-	VFMADDSUB213PD Y8, Y7, Y1
-	VBROADCASTSD   48(DI), Y7
-	VBROADCASTSD   56(DI), Y8
-	VPERMILPD      $0x55, Y6, Y9
-	VMULPD         Y8, Y9, Y8
-	VFMADDSUB213PD Y8, Y7, Y6
-	VBROADCASTSD   64(DI), Y7
-	VBROADCASTSD   72(DI), Y8
-	VPERMILPD      $0x55, Y2, Y9
-	VMULPD         Y8, Y9, Y8
-	VFMADDSUB213PD Y8, Y7, Y2
-	JMP            end12
+	JLT            skip19
+	VBROADCASTSD   (DI), Y2
+	VBROADCASTSD   8(DI), Y3
+	VPERMILPD      $0x55, Y6, Y5
+	VMULPD         Y3, Y5, Y3
+	VFMADDSUB213PD Y3, Y2, Y6
+	VBROADCASTSD   16(DI), Y2
+	VBROADCASTSD   24(DI), Y3
+	VPERMILPD      $0x55, Y9, Y5
+	VMULPD         Y3, Y5, Y3
+	VFMADDSUB213PD Y3, Y2, Y9
+	VBROADCASTSD   32(DI), Y2
+	VBROADCASTSD   40(DI), Y3
+	VPERMILPD      $0x55, Y1, Y5
+	VMULPD         Y3, Y5, Y3
+	VFMADDSUB213PD Y3, Y2, Y1
+	VBROADCASTSD   48(DI), Y2
+	VBROADCASTSD   56(DI), Y3
+	VPERMILPD      $0x55, Y8, Y5
+	VMULPD         Y3, Y5, Y3
+	VFMADDSUB213PD Y3, Y2, Y8
+	VBROADCASTSD   64(DI), Y2
+	VBROADCASTSD   72(DI), Y3
+	VPERMILPD      $0x55, Y7, Y5
+	VMULPD         Y3, Y5, Y3
+	VFMADDSUB213PD Y3, Y2, Y7
+	JMP            end18
 
-skip13:
+skip19:
 	CMPQ         BX, $+0
-	JEQ          skip14
-	VBROADCASTSD scale+72(FP), Y7
-	VMULPD       Y7, Y5, Y5
-	VMULPD       Y7, Y3, Y3
-	VMULPD       Y7, Y4, Y4
-	VMULPD       Y7, Y1, Y1
-	VMULPD       Y7, Y6, Y6
-	VMULPD       Y7, Y2, Y2
+	JEQ          skip20
+	VBROADCASTSD scale+72(FP), Y2
+	VMULPD       Y2, Y4, Y4
+	VMULPD       Y2, Y6, Y6
+	VMULPD       Y2, Y9, Y9
+	VMULPD       Y2, Y1, Y1
+	VMULPD       Y2, Y8, Y8
+	VMULPD       Y2, Y7, Y7
 
-skip14:
-end12:
+skip20:
+end18:
 	MOVQ       R10, R11
-	MOVQ       pass_DstStride+152(FP), R12
-	VMASKMOVPD Y5, Y0, (AX)(R11*8)
-	ADDQ       R12, R11
-	VMASKMOVPD Y3, Y0, (AX)(R11*8)
-	ADDQ       R12, R11
+	MOVQ       pass+80(FP), R12
+	MOVQ       72(R12), R12
 	VMASKMOVPD Y4, Y0, (AX)(R11*8)
-	ADDQ       R12, R11
-	VMASKMOVPD Y1, Y0, (AX)(R11*8)
 	ADDQ       R12, R11
 	VMASKMOVPD Y6, Y0, (AX)(R11*8)
 	ADDQ       R12, R11
-	VMASKMOVPD Y2, Y0, (AX)(R11*8)
+	VMASKMOVPD Y9, Y0, (AX)(R11*8)
+	ADDQ       R12, R11
+	VMASKMOVPD Y1, Y0, (AX)(R11*8)
+	ADDQ       R12, R11
+	VMASKMOVPD Y8, Y0, (AX)(R11*8)
+	ADDQ       R12, R11
+	VMASKMOVPD Y7, Y0, (AX)(R11*8)
 	ADDQ       $+4, R10
 	SUBQ       $+4, R9
 	CMPQ       R9, $+1
-	JGE        loop11
+	JGE        loop14
 
-skip10:
+skip13:
 	ADDQ   $+80, DI
-	MOVQ   pass_SrcStep+112(FP), R9
+	MOVQ   pass+80(FP), R9
+	MOVQ   24(R9), R9
 	IMUL3Q $+8, R9, R9
 	ADDQ   R9, CX
-	MOVQ   pass_DstStep+144(FP), R9
+	MOVQ   pass+80(FP), R9
+	MOVQ   64(R9), R9
 	IMUL3Q $+8, R9, R9
 	ADDQ   R9, AX
 	SUBQ   $+1, R8
@@ -7811,16 +11212,22 @@ skip10:
 	JGE    loop4
 
 skip3:
-	MOVQ   pass_SrcRow+104(FP), DI
-	MOVQ   pass_SrcStep+112(FP), R8
-	MOVQ   pass_Count+88(FP), R9
+	MOVQ   pass+80(FP), DI
+	MOVQ   16(DI), DI
+	MOVQ   pass+80(FP), R8
+	MOVQ   24(R8), R8
+	MOVQ   pass+80(FP), R9
+	MOVQ   (R9), R9
 	IMULQ  R9, R8
 	SUBQ   R8, DI
 	IMUL3Q $+8, DI, DI
 	ADDQ   DI, CX
-	MOVQ   pass_DstRow+136(FP), DI
-	MOVQ   pass_DstStep+144(FP), R8
-	MOVQ   pass_Count+88(FP), R9
+	MOVQ   pass+80(FP), DI
+	MOVQ   56(DI), DI
+	MOVQ   pass+80(FP), R8
+	MOVQ   64(R8), R8
+	MOVQ   pass+80(FP), R9
+	MOVQ   (R9), R9
 	IMULQ  R9, R8
 	SUBQ   R8, DI
 	IMUL3Q $+8, DI, DI
@@ -7833,49 +11240,97 @@ skip1:
 	VZEROUPPER
 	RET
 
-// func firstRadix6F64AVX2(dst []float64, src []float64, twiddles []float64, scale float64, pass struct{Rows int; Count int; Width int; SrcRow int; SrcStep int; SrcStride int; SrcWrap int; DstRow int; DstStep int; DstStride int; AheadSrc uintptr; AheadDst uintptr; AheadStep uintptr})
+// func firstRadix6F64AVX2(dst []float64, src []float64, twiddles []float64, scale float64, pass *struct{Count int; Width int; SrcRow int; SrcStep int; SrcStride int; SrcWrap int; SrcAhead int; DstRow int; DstStep int; DstStride int; DstAhead int}, rows int, nextDst uintptr, nextSrc uintptr, step uintptr)
 // Requires: AVX, AVX2, CMOV, FMA3, MMX+
-TEXT ·firstRadix6F64AVX2(SB), NOSPLIT, $0-184
+TEXT ·firstRadix6F64AVX2(SB), NOSPLIT, $0-120
 	MOVQ dst_base+0(FP), AX
 	MOVQ src_base+24(FP), CX
 	MOVQ $+0, DX
-	MOVQ pass_Rows+80(FP), BX
+	MOVQ rows+88(FP), BX
 	CMPQ BX, $+1
 	JLT  skip1
 
 loop2:
 	MOVQ twiddles_base+48(FP), SI
 	MOVQ AX, DI
-	MOVQ pass_Width+96(FP), R8
+	MOVQ pass+80(FP), R8
+	MOVQ 8(R8), R8
 	MOVQ $+0, R9
 	CMPQ R8, $+4
 	JLT  skip3
 
 loop4:
-	MOVQ           pass_AheadSrc+160(FP), R10
-	ADDQ           DX, R10
-	PREFETCHT1     (R10)
-	PREFETCHT1     64(R10)
-	MOVQ           pass_AheadDst+168(FP), R10
-	ADDQ           DX, R10
-	PREFETCHT1     (R10)
-	PREFETCHT1     64(R10)
-	MOVQ           pass_AheadStep+176(FP), R10
-	ADDQ           R10, DX
-	VMOVUPS        (CX)(R9*8), Y0
-	MOVQ           pass_SrcWrap+128(FP), R10
-	ADDQ           R9, R10
-	MOVQ           pass_SrcStride+120(FP), R11
-	ADDQ           R11, R10
-	VMOVUPS        (CX)(R10*8), Y1
-	ADDQ           R11, R10
-	VMOVUPS        (CX)(R10*8), Y2
-	ADDQ           R11, R10
-	VMOVUPS        (CX)(R10*8), Y3
-	ADDQ           R11, R10
-	VMOVUPS        (CX)(R10*8), Y4
-	ADDQ           R11, R10
-	VMOVUPS        (CX)(R10*8), Y5
+	MOVQ       step+112(FP), R10
+	CMPQ       R10, $+0
+	JEQ        skip5
+	MOVQ       nextSrc+104(FP), R11
+	ADDQ       DX, R11
+	PREFETCHT1 (R11)
+	MOVQ       nextDst+96(FP), R11
+	ADDQ       DX, R11
+	PREFETCHT1 (R11)
+	ADDQ       R10, DX
+
+skip5:
+	VMOVUPS    (CX)(R9*8), Y0
+	MOVQ       pass+80(FP), R10
+	MOVQ       40(R10), R10
+	ADDQ       R9, R10
+	MOVQ       pass+80(FP), R11
+	MOVQ       32(R11), R11
+	ADDQ       R11, R10
+	VMOVUPS    (CX)(R10*8), Y1
+	ADDQ       R11, R10
+	VMOVUPS    (CX)(R10*8), Y2
+	ADDQ       R11, R10
+	VMOVUPS    (CX)(R10*8), Y3
+	ADDQ       R11, R10
+	VMOVUPS    (CX)(R10*8), Y4
+	ADDQ       R11, R10
+	VMOVUPS    (CX)(R10*8), Y5
+	MOVQ       pass+80(FP), R10
+	MOVQ       48(R10), R10
+	CMPQ       R10, $+0
+	JEQ        skip6
+	ADDQ       R9, R10
+	PREFETCHT0 (CX)(R10*8)
+	MOVQ       pass+80(FP), R11
+	MOVQ       40(R11), R11
+	ADDQ       R11, R10
+	MOVQ       pass+80(FP), R11
+	MOVQ       32(R11), R11
+	ADDQ       R11, R10
+	PREFETCHT0 (CX)(R10*8)
+	ADDQ       R11, R10
+	PREFETCHT0 (CX)(R10*8)
+	ADDQ       R11, R10
+	PREFETCHT0 (CX)(R10*8)
+	ADDQ       R11, R10
+	PREFETCHT0 (CX)(R10*8)
+	ADDQ       R11, R10
+	PREFETCHT0 (CX)(R10*8)
+
+skip6:
+	MOVQ       pass+80(FP), R10
+	MOVQ       80(R10), R10
+	CMPQ       R10, $+0
+	JEQ        skip7
+	ADDQ       R9, R10
+	PREFETCHT0 (AX)(R10*8)
+	MOVQ       pass+80(FP), R11
+	MOVQ       72(R11), R11
+	ADDQ       R11, R10
+	PREFETCHT0 (AX)(R10*8)
+	ADDQ       R11, R10
+	PREFETCHT0 (AX)(R10*8)
+	ADDQ       R11, R10
+	PREFETCHT0 (AX)(R10*8)
+	ADDQ       R11, R10
+	PREFETCHT0 (AX)(R10*8)
+	ADDQ       R11, R10
+	PREFETCHT0 (AX)(R10*8)
+
+skip7:
 	VADDPD         Y3, Y0, Y6
 	VSUBPD         Y3, Y0, Y0
 	VADDPD         Y5, Y2, Y3
@@ -7885,60 +11340,60 @@ loop4:
 	VADDPD         Y5, Y3, Y4
 	VSUBPD         Y5, Y3, Y3
 	VPERMILPD      $0x55, Y3, Y3
-	VBROADCASTSD   constants<>+272(SB), Y5
+	VBROADCASTF128 constants<>+424(SB), Y5
 	VMOVAPD        Y6, Y7
 	VFMADD231PD    Y5, Y4, Y7
-	VBROADCASTF128 constants<>+280(SB), Y5
-	VMULPD         Y5, Y3, Y3
-	VADDPD         Y3, Y7, Y5
-	VSUBPD         Y3, Y7, Y3
-	VADDPD         Y4, Y6, Y4
-	VADDPD         Y1, Y2, Y6
+	VBROADCASTF128 constants<>+440(SB), Y5
+	VMOVAPD        Y7, Y8
+	VFNMADD231PD   Y5, Y3, Y8
+	VFMADD231PD    Y5, Y3, Y7
+	VADDPD         Y4, Y6, Y3
+	VADDPD         Y1, Y2, Y4
 	VSUBPD         Y1, Y2, Y1
 	VPERMILPD      $0x55, Y1, Y1
-	VBROADCASTSD   constants<>+272(SB), Y2
-	VMOVAPD        Y0, Y7
-	VFMADD231PD    Y2, Y6, Y7
-	VBROADCASTF128 constants<>+280(SB), Y2
-	VMULPD         Y2, Y1, Y1
-	VADDPD         Y1, Y7, Y2
-	VSUBPD         Y1, Y7, Y1
-	VADDPD         Y6, Y0, Y0
-	VMOVDDUP       (SI), Y6
-	VPERMILPD      $0xff, (SI), Y7
-	VPERMILPD      $0x55, Y2, Y8
-	VMULPD         Y7, Y8, Y7
-	VFMADDSUB213PD Y7, Y6, Y2
-	VMOVDDUP       32(SI), Y6
-	VPERMILPD      $0xff, 32(SI), Y7
-	VPERMILPD      $0x55, Y3, Y8
-	VMULPD         Y7, Y8, Y7
-	VFMADDSUB213PD Y7, Y6, Y3
-	VMOVDDUP       64(SI), Y6
-	VPERMILPD      $0xff, 64(SI), Y7
-	VPERMILPD      $0x55, Y0, Y8
-	VMULPD         Y7, Y8, Y7
-	VFMADDSUB213PD Y7, Y6, Y0
-	VMOVDDUP       96(SI), Y6
-	VPERMILPD      $0xff, 96(SI), Y7
-	VPERMILPD      $0x55, Y5, Y8
-	VMULPD         Y7, Y8, Y7
-	VFMADDSUB213PD Y7, Y6, Y5
-	VMOVDDUP       128(SI), Y6
-	VPERMILPD      $0xff, 128(SI), Y7
-	VPERMILPD      $0x55, Y1, Y8
-	VMULPD         Y7, Y8, Y7
-	VFMADDSUB213PD Y7, Y6, Y1
-	VPERM2F128     $0x20, Y2, Y4, Y6
-	VPERM2F128     $0x31, Y2, Y4, Y2
-	VMOVUPS        Y6, (DI)
+	VBROADCASTF128 constants<>+424(SB), Y2
+	VMOVAPD        Y0, Y5
+	VFMADD231PD    Y2, Y4, Y5
+	VBROADCASTF128 constants<>+440(SB), Y2
+	VMOVAPD        Y5, Y6
+	VFNMADD231PD   Y2, Y1, Y6
+	VFMADD231PD    Y2, Y1, Y5
+	VADDPD         Y4, Y0, Y0
+	VMOVDDUP       (SI), Y1
+	VPERMILPD      $0xff, (SI), Y2
+	VPERMILPD      $0x55, Y5, Y4
+	VMULPD         Y2, Y4, Y2
+	VFMADDSUB213PD Y2, Y1, Y5
+	VMOVDDUP       32(SI), Y1
+	VPERMILPD      $0xff, 32(SI), Y2
+	VPERMILPD      $0x55, Y8, Y4
+	VMULPD         Y2, Y4, Y2
+	VFMADDSUB213PD Y2, Y1, Y8
+	VMOVDDUP       64(SI), Y1
+	VPERMILPD      $0xff, 64(SI), Y2
+	VPERMILPD      $0x55, Y0, Y4
+	VMULPD         Y2, Y4, Y2
+	VFMADDSUB213PD Y2, Y1, Y0
+	VMOVDDUP       96(SI), Y1
+	VPERMILPD      $0xff, 96(SI), Y2
+	VPERMILPD      $0x55, Y7, Y4
+	VMULPD         Y2, Y4, Y2
+	VFMADDSUB213PD Y2, Y1, Y7
+	VMOVDDUP       128(SI), Y1
+	VPERMILPD      $0xff, 128(SI), Y2
+	VPERMILPD      $0x55, Y6, Y4
+	VMULPD         Y2, Y4, Y2
+	VFMADDSUB213PD Y2, Y1, Y6
+	VPERM2F128     $0x20, Y5, Y3, Y1
+	VPERM2F128     $0x31, Y5, Y3, Y2
+	VMOVUPS        Y1, (DI)
 	VMOVUPS        Y2, 96(DI)
-	VPERM2F128     $0x20, Y0, Y3, Y2
-	VPERM2F128     $0x31, Y0, Y3, Y0
-	VMOVUPS        Y2, 32(DI)
+	VPERM2F128     $0x20, Y0, Y8, Y1
+	VPERM2F128     $0x31, Y0, Y8, Y0
+	VMOVUPS        Y1, 32(DI)
 	VMOVUPS        Y0, 128(DI)
-	VPERM2F128     $0x20, Y1, Y5, Y0
-	VPERM2F128     $0x31, Y1, Y5, Y1
+	VPERM2F128     $0x20, Y6, Y7, Y0
+	VPERM2F128     $0x31, Y6, Y7, Y1
 	VMOVUPS        Y0, 64(DI)
 	VMOVUPS        Y1, 160(DI)
 	ADDQ           $+160, SI
@@ -7950,39 +11405,86 @@ loop4:
 
 skip3:
 	CMPQ R8, $+1
-	JLT  skip5
+	JLT  skip8
 
-loop6:
-	MOVQ           $+4, R10
-	CMPQ           R8, R10
-	CMOVQLT        R8, R10
-	VMOVQ          R10, X0
-	VPBROADCASTQ   X0, Y0
-	VPCMPGTQ       constants<>+8(SB), Y0, Y0
-	MOVQ           pass_AheadSrc+160(FP), R10
-	ADDQ           DX, R10
-	PREFETCHT1     (R10)
-	PREFETCHT1     64(R10)
-	MOVQ           pass_AheadDst+168(FP), R10
-	ADDQ           DX, R10
-	PREFETCHT1     (R10)
-	PREFETCHT1     64(R10)
-	MOVQ           pass_AheadStep+176(FP), R10
-	ADDQ           R10, DX
-	VMASKMOVPD     (CX)(R9*8), Y0, Y1
-	MOVQ           pass_SrcWrap+128(FP), R10
-	ADDQ           R9, R10
-	MOVQ           pass_SrcStride+120(FP), R11
-	ADDQ           R11, R10
-	VMASKMOVPD     (CX)(R10*8), Y0, Y2
-	ADDQ           R11, R10
-	VMASKMOVPD     (CX)(R10*8), Y0, Y3
-	ADDQ           R11, R10
-	VMASKMOVPD     (CX)(R10*8), Y0, Y4
-	ADDQ           R11, R10
-	VMASKMOVPD     (CX)(R10*8), Y0, Y5
-	ADDQ           R11, R10
-	VMASKMOVPD     (CX)(R10*8), Y0, Y0
+loop9:
+	MOVQ         $+4, R10
+	CMPQ         R8, R10
+	CMOVQLT      R8, R10
+	VMOVQ        R10, X0
+	VPBROADCASTQ X0, Y0
+	VPCMPGTQ     constants<>+8(SB), Y0, Y0
+	MOVQ         step+112(FP), R10
+	CMPQ         R10, $+0
+	JEQ          skip10
+	MOVQ         nextSrc+104(FP), R11
+	ADDQ         DX, R11
+	PREFETCHT1   (R11)
+	MOVQ         nextDst+96(FP), R11
+	ADDQ         DX, R11
+	PREFETCHT1   (R11)
+	ADDQ         R10, DX
+
+skip10:
+	VMASKMOVPD (CX)(R9*8), Y0, Y1
+	MOVQ       pass+80(FP), R10
+	MOVQ       40(R10), R10
+	ADDQ       R9, R10
+	MOVQ       pass+80(FP), R11
+	MOVQ       32(R11), R11
+	ADDQ       R11, R10
+	VMASKMOVPD (CX)(R10*8), Y0, Y2
+	ADDQ       R11, R10
+	VMASKMOVPD (CX)(R10*8), Y0, Y3
+	ADDQ       R11, R10
+	VMASKMOVPD (CX)(R10*8), Y0, Y4
+	ADDQ       R11, R10
+	VMASKMOVPD (CX)(R10*8), Y0, Y5
+	ADDQ       R11, R10
+	VMASKMOVPD (CX)(R10*8), Y0, Y0
+	MOVQ       pass+80(FP), R10
+	MOVQ       48(R10), R10
+	CMPQ       R10, $+0
+	JEQ        skip11
+	ADDQ       R9, R10
+	PREFETCHT0 (CX)(R10*8)
+	MOVQ       pass+80(FP), R11
+	MOVQ       40(R11), R11
+	ADDQ       R11, R10
+	MOVQ       pass+80(FP), R11
+	MOVQ       32(R11), R11
+	ADDQ       R11, R10
+	PREFETCHT0 (CX)(R10*8)
+	ADDQ       R11, R10
+	PREFETCHT0 (CX)(R10*8)
+	ADDQ       R11, R10
+	PREFETCHT0 (CX)(R10*8)
+	ADDQ       R11, R10
+	PREFETCHT0 (CX)(R10*8)
+	ADDQ       R11, R10
+	PREFETCHT0 (CX)(R10*8)
+
+skip11:
+	MOVQ       pass+80(FP), R10
+	MOVQ       80(R10), R10
+	CMPQ       R10, $+0
+	JEQ        skip12
+	ADDQ       R9, R10
+	PREFETCHT0 (AX)(R10*8)
+	MOVQ       pass+80(FP), R11
+	MOVQ       72(R11), R11
+	ADDQ       R11, R10
+	PREFETCHT0 (AX)(R10*8)
+	ADDQ       R11, R10
+	PREFETCHT0 (AX)(R10*8)
+	ADDQ       R11, R10
+	PREFETCHT0 (AX)(R10*8)
+	ADDQ       R11, R10
+	PREFETCHT0 (AX)(R10*8)
+	ADDQ       R11, R10
+	PREFETCHT0 (AX)(R10*8)
+
+skip12:
 	VADDPD         Y4, Y1, Y6
 	VSUBPD         Y4, Y1, Y1
 	VADDPD         Y0, Y3, Y4
@@ -7992,98 +11494,100 @@ loop6:
 	VADDPD         Y3, Y4, Y5
 	VSUBPD         Y3, Y4, Y3
 	VPERMILPD      $0x55, Y3, Y3
-	VBROADCASTSD   constants<>+272(SB), Y4
+	VBROADCASTF128 constants<>+424(SB), Y4
 	VMOVAPD        Y6, Y7
 	VFMADD231PD    Y4, Y5, Y7
-	VBROADCASTF128 constants<>+280(SB), Y4
-	VMULPD         Y4, Y3, Y3
-	VADDPD         Y3, Y7, Y4
-	VSUBPD         Y3, Y7, Y3
-	VADDPD         Y5, Y6, Y5
-	VADDPD         Y2, Y0, Y6
+	VBROADCASTF128 constants<>+440(SB), Y4
+	VMOVAPD        Y7, Y8
+	VFNMADD231PD   Y4, Y3, Y8
+	VFMADD231PD    Y4, Y3, Y7
+	VADDPD         Y5, Y6, Y3
+	VADDPD         Y2, Y0, Y4
 	VSUBPD         Y2, Y0, Y0
 	VPERMILPD      $0x55, Y0, Y0
-	VBROADCASTSD   constants<>+272(SB), Y2
-	VMOVAPD        Y1, Y7
-	VFMADD231PD    Y2, Y6, Y7
-	VBROADCASTF128 constants<>+280(SB), Y2
-	VMULPD         Y2, Y0, Y0
-	VADDPD         Y0, Y7, Y2
-	VSUBPD         Y0, Y7, Y0
-	VADDPD         Y6, Y1, Y1
-	VMOVDDUP       (SI), Y6
-	VPERMILPD      $0xff, (SI), Y7
-	VPERMILPD      $0x55, Y2, Y8
-	VMULPD         Y7, Y8, Y7
-	VFMADDSUB213PD Y7, Y6, Y2
-	VMOVDDUP       32(SI), Y6
-	VPERMILPD      $0xff, 32(SI), Y7
-	VPERMILPD      $0x55, Y3, Y8
-	VMULPD         Y7, Y8, Y7
-	VFMADDSUB213PD Y7, Y6, Y3
-	VMOVDDUP       64(SI), Y6
-	VPERMILPD      $0xff, 64(SI), Y7
-	VPERMILPD      $0x55, Y1, Y8
-	VMULPD         Y7, Y8, Y7
-	VFMADDSUB213PD Y7, Y6, Y1
-	VMOVDDUP       96(SI), Y6
-	VPERMILPD      $0xff, 96(SI), Y7
-	VPERMILPD      $0x55, Y4, Y8
-	VMULPD         Y7, Y8, Y7
-	VFMADDSUB213PD Y7, Y6, Y4
-	VMOVDDUP       128(SI), Y6
-	VPERMILPD      $0xff, 128(SI), Y7
-	VPERMILPD      $0x55, Y0, Y8
-	VMULPD         Y7, Y8, Y7
-	VFMADDSUB213PD Y7, Y6, Y0
-	VPERM2F128     $0x20, Y2, Y5, Y6
-	VPERM2F128     $0x31, Y2, Y5, Y2
+	VBROADCASTF128 constants<>+424(SB), Y2
+	VMOVAPD        Y1, Y5
+	VFMADD231PD    Y2, Y4, Y5
+	VBROADCASTF128 constants<>+440(SB), Y2
+	VMOVAPD        Y5, Y6
+	VFNMADD231PD   Y2, Y0, Y6
+	VFMADD231PD    Y2, Y0, Y5
+	VADDPD         Y4, Y1, Y0
+	VMOVDDUP       (SI), Y1
+	VPERMILPD      $0xff, (SI), Y2
+	VPERMILPD      $0x55, Y5, Y4
+	VMULPD         Y2, Y4, Y2
+	VFMADDSUB213PD Y2, Y1, Y5
+	VMOVDDUP       32(SI), Y1
+	VPERMILPD      $0xff, 32(SI), Y2
+	VPERMILPD      $0x55, Y8, Y4
+	VMULPD         Y2, Y4, Y2
+	VFMADDSUB213PD Y2, Y1, Y8
+	VMOVDDUP       64(SI), Y1
+	VPERMILPD      $0xff, 64(SI), Y2
+	VPERMILPD      $0x55, Y0, Y4
+	VMULPD         Y2, Y4, Y2
+	VFMADDSUB213PD Y2, Y1, Y0
+	VMOVDDUP       96(SI), Y1
+	VPERMILPD      $0xff, 96(SI), Y2
+	VPERMILPD      $0x55, Y7, Y4
+	VMULPD         Y2, Y4, Y2
+	VFMADDSUB213PD Y2, Y1, Y7
+	VMOVDDUP       128(SI), Y1
+	VPERMILPD      $0xff, 128(SI), Y2
+	VPERMILPD      $0x55, Y6, Y4
+	VMULPD         Y2, Y4, Y2
+	VFMADDSUB213PD Y2, Y1, Y6
+	VPERM2F128     $0x20, Y5, Y3, Y1
+	VPERM2F128     $0x31, Y5, Y3, Y2
 	CMPQ           R8, $+1
-	JLT            skip7
-	VMOVUPS        Y6, (DI)
+	JLT            skip13
+	VMOVUPS        Y1, (DI)
 
-skip7:
+skip13:
 	CMPQ    R8, $+3
-	JLT     skip8
+	JLT     skip14
 	VMOVUPS Y2, 96(DI)
 
-skip8:
-	VPERM2F128 $0x20, Y1, Y3, Y2
-	VPERM2F128 $0x31, Y1, Y3, Y1
+skip14:
+	VPERM2F128 $0x20, Y0, Y8, Y1
+	VPERM2F128 $0x31, Y0, Y8, Y0
 	CMPQ       R8, $+1
-	JLT        skip9
-	VMOVUPS    Y2, 32(DI)
+	JLT        skip15
+	VMOVUPS    Y1, 32(DI)
 
-skip9:
+skip15:
 	CMPQ    R8, $+3
-	JLT     skip10
-	VMOVUPS Y1, 128(DI)
+	JLT     skip16
+	VMOVUPS Y0, 128(DI)
 
-skip10:
-	VPERM2F128 $0x20, Y0, Y4, Y1
-	VPERM2F128 $0x31, Y0, Y4, Y0
+skip16:
+	VPERM2F128 $0x20, Y6, Y7, Y0
+	VPERM2F128 $0x31, Y6, Y7, Y1
 	CMPQ       R8, $+1
-	JLT        skip11
-	VMOVUPS    Y1, 64(DI)
+	JLT        skip17
+	VMOVUPS    Y0, 64(DI)
 
-skip11:
+skip17:
 	CMPQ    R8, $+3
-	JLT     skip12
-	VMOVUPS Y0, 160(DI)
+	JLT     skip18
+	VMOVUPS Y1, 160(DI)
 
-skip12:
+skip18:
 	ADDQ $+160, SI
 	ADDQ $+192, DI
 	ADDQ $+4, R9
 	SUBQ $+4, R8
 	CMPQ R8, $+1
-	JGE  loop6
+	JGE  loop9
 
-skip5:
-	MOVQ   pass_SrcRow+104(FP), SI
+skip8:
+	MOVQ   pass+80(FP), SI
+	MOVQ   16(SI), SI
 	IMUL3Q $+8, SI, SI
 	ADDQ   SI, CX
-	MOVQ   pass_DstRow+136(FP), SI
+	MOVQ   pass+80(FP), SI
+	MOVQ   56(SI), SI
 	IMUL3Q $+8, SI, SI
 	ADDQ   SI, AX
 	SUBQ   $+1, BX
@@ -8094,59 +11598,112 @@ skip1:
 	VZEROUPPER
 	RET
 
-// func radix7F64AVX2(dst []float64, src []float64, twiddles []float64, scale float64, pass struct{Rows int; Count int; Width int; SrcRow int; SrcStep int; SrcStride int; SrcWrap int; DstRow int; DstStep int; DstStride int; AheadSrc uintptr; AheadDst uintptr; AheadStep uintptr})
+// func radix7F64AVX2(dst []float64, src []float64, twiddles []float64, scale float64, pass *struct{Count int; Width int; SrcRow int; SrcStep int; SrcStride int; SrcWrap int; SrcAhead int; DstRow int; DstStep int; DstStride int; DstAhead int}, rows int, nextDst uintptr, nextSrc uintptr, step uintptr)
 // Requires: AVX, AVX2, CMOV, FMA3, MMX+
-TEXT ·radix7F64AVX2(SB), NOSPLIT, $0-184
+TEXT ·radix7F64AVX2(SB), NOSPLIT, $0-120
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         src_base+24(FP), CX
 	MOVQ         $+0, DX
 	VBROADCASTSD scale+72(FP), Y0
-	VBROADCASTSD constants<>+264(SB), Y1
+	VBROADCASTSD constants<>+416(SB), Y1
 	VCMPPD       $0x04, Y1, Y0, Y0
 	VMOVMSKPD    Y0, BX
-	MOVQ         pass_Rows+80(FP), SI
+	MOVQ         rows+88(FP), SI
 	CMPQ         SI, $+1
 	JLT          skip1
 
 loop2:
 	MOVQ twiddles_base+48(FP), DI
-	MOVQ pass_Count+88(FP), R8
+	MOVQ pass+80(FP), R8
+	MOVQ (R8), R8
 	CMPQ R8, $+1
 	JLT  skip3
 
 loop4:
-	MOVQ pass_Width+96(FP), R9
+	MOVQ pass+80(FP), R9
+	MOVQ 8(R9), R9
 	MOVQ $+0, R10
 	CMPQ R9, $+4
 	JLT  skip5
 
 loop6:
-	MOVQ           pass_AheadSrc+160(FP), R11
-	ADDQ           DX, R11
-	PREFETCHT1     (R11)
-	PREFETCHT1     64(R11)
-	MOVQ           pass_AheadDst+168(FP), R11
-	ADDQ           DX, R11
-	PREFETCHT1     (R11)
-	PREFETCHT1     64(R11)
-	MOVQ           pass_AheadStep+176(FP), R11
-	ADDQ           R11, DX
-	VMOVUPS        (CX)(R10*8), Y0
-	MOVQ           pass_SrcWrap+128(FP), R11
-	ADDQ           R10, R11
-	MOVQ           pass_SrcStride+120(FP), R12
-	ADDQ           R12, R11
-	VMOVUPS        (CX)(R11*8), Y1
-	ADDQ           R12, R11
-	VMOVUPS        (CX)(R11*8), Y2
-	ADDQ           R12, R11
-	VMOVUPS        (CX)(R11*8), Y3
-	ADDQ           R12, R11
-	VMOVUPS        (CX)(R11*8), Y4
-	ADDQ           R12, R11
-	VMOVUPS        (CX)(R11*8), Y5
-	ADDQ           R12, R11
-	VMOVUPS        (CX)(R11*8), Y6
+	MOVQ       step+112(FP), R11
+	CMPQ       R11, $+0
+	JEQ        skip7
+	MOVQ       nextSrc+104(FP), R12
+	ADDQ       DX, R12
+	PREFETCHT1 (R12)
+	MOVQ       nextDst+96(FP), R12
+	ADDQ       DX, R12
+	PREFETCHT1 (R12)
+	ADDQ       R11, DX
+
+skip7:
+	VMOVUPS    (CX)(R10*8), Y0
+	MOVQ       pass+80(FP), R11
+	MOVQ       40(R11), R11
+	ADDQ       R10, R11
+	MOVQ       pass+80(FP), R12
+	MOVQ       32(R12), R12
+	ADDQ       R12, R11
+	VMOVUPS    (CX)(R11*8), Y1
+	ADDQ       R12, R11
+	VMOVUPS    (CX)(R11*8), Y2
+	ADDQ       R12, R11
+	VMOVUPS    (CX)(R11*8), Y3
+	ADDQ       R12, R11
+	VMOVUPS    (CX)(R11*8), Y4
+	ADDQ       R12, R11
+	VMOVUPS    (CX)(R11*8), Y5
+	ADDQ       R12, R11
+	VMOVUPS    (CX)(R11*8), Y6
+	MOVQ       pass+80(FP), R11
+	MOVQ       48(R11), R11
+	CMPQ       R11, $+0
+	JEQ        skip8
+	ADDQ       R10, R11
+	PREFETCHT0 (CX)(R11*8)
+	MOVQ       pass+80(FP), R12
+	MOVQ       40(R12), R12
+	ADDQ       R12, R11
+	MOVQ       pass+80(FP), R12
+	MOVQ       32(R12), R12
+	ADDQ       R12, R11
+	PREFETCHT0 (CX)(R11*8)
+	ADDQ       R12, R11
+	PREFETCHT0 (CX)(R11*8)
+	ADDQ       R12, R11
+	PREFETCHT0 (CX)(R11*8)
+	ADDQ       R12, R11
+	PREFETCHT0 (CX)(R11*8)
+	ADDQ       R12, R11
+	PREFETCHT0 (CX)(R11*8)
+	ADDQ       R12, R11
+	PREFETCHT0 (CX)(R11*8)
+
+skip8:
+	MOVQ       pass+80(FP), R11
+	MOVQ       80(R11), R11
+	CMPQ       R11, $+0
+	JEQ        skip9
+	ADDQ       R10, R11
+	PREFETCHT0 (AX)(R11*8)
+	MOVQ       pass+80(FP), R12
+	MOVQ       72(R12), R12
+	ADDQ       R12, R11
+	PREFETCHT0 (AX)(R11*8)
+	ADDQ       R12, R11
+	PREFETCHT0 (AX)(R11*8)
+	ADDQ       R12, R11
+	PREFETCHT0 (AX)(R11*8)
+	ADDQ       R12, R11
+	PREFETCHT0 (AX)(R11*8)
+	ADDQ       R12, R11
+	PREFETCHT0 (AX)(R11*8)
+	ADDQ       R12, R11
+	PREFETCHT0 (AX)(R11*8)
+
+skip9:
 	VADDPD         Y6, Y1, Y7
 	VSUBPD         Y6, Y1, Y1
 	VPERMILPD      $0x55, Y1, Y1
@@ -8156,118 +11713,131 @@ loop6:
 	VADDPD         Y4, Y3, Y5
 	VSUBPD         Y4, Y3, Y3
 	VPERMILPD      $0x55, Y3, Y3
-	VBROADCASTSD   constants<>+376(SB), Y4
+	VBROADCASTF128 constants<>+568(SB), Y4
 	VMOVAPD        Y0, Y8
 	VFMADD231PD    Y4, Y7, Y8
-	VBROADCASTF128 constants<>+384(SB), Y4
-	VMULPD         Y4, Y1, Y4
-	VBROADCASTSD   constants<>+400(SB), Y9
-	VFMADD231PD    Y9, Y6, Y8
-	VBROADCASTF128 constants<>+408(SB), Y9
-	VFMADD231PD    Y9, Y2, Y4
-	VBROADCASTSD   constants<>+424(SB), Y9
-	VFMADD231PD    Y9, Y5, Y8
-	VBROADCASTF128 constants<>+432(SB), Y9
-	VFMADD231PD    Y9, Y3, Y4
-	VADDPD         Y4, Y8, Y9
-	VSUBPD         Y4, Y8, Y4
-	VBROADCASTSD   constants<>+400(SB), Y8
-	VMOVAPD        Y0, Y10
-	VFMADD231PD    Y8, Y7, Y10
-	VBROADCASTF128 constants<>+408(SB), Y8
-	VMULPD         Y8, Y1, Y8
-	VBROADCASTSD   constants<>+424(SB), Y11
-	VFMADD231PD    Y11, Y6, Y10
-	VBROADCASTF128 constants<>+448(SB), Y11
-	VFMADD231PD    Y11, Y2, Y8
-	VBROADCASTSD   constants<>+376(SB), Y11
-	VFMADD231PD    Y11, Y5, Y10
-	VBROADCASTF128 constants<>+464(SB), Y11
-	VFMADD231PD    Y11, Y3, Y8
-	VADDPD         Y8, Y10, Y11
-	VSUBPD         Y8, Y10, Y8
-	VBROADCASTSD   constants<>+424(SB), Y10
-	VMOVAPD        Y0, Y12
-	VFMADD231PD    Y10, Y7, Y12
-	VBROADCASTF128 constants<>+432(SB), Y10
-	VMULPD         Y10, Y1, Y1
-	VBROADCASTSD   constants<>+376(SB), Y10
-	VFMADD231PD    Y10, Y6, Y12
-	VBROADCASTF128 constants<>+464(SB), Y10
-	VFMADD231PD    Y10, Y2, Y1
-	VBROADCASTSD   constants<>+400(SB), Y2
-	VFMADD231PD    Y2, Y5, Y12
-	VBROADCASTF128 constants<>+408(SB), Y2
+	VBROADCASTF128 constants<>+584(SB), Y4
+	VMOVAPD        Y8, Y8
+	VFMADD231PD    Y4, Y6, Y8
+	VBROADCASTF128 constants<>+600(SB), Y4
+	VMOVAPD        Y1, Y9
+	VFMADD231PD    Y4, Y2, Y9
+	VBROADCASTF128 constants<>+616(SB), Y4
+	VMOVAPD        Y8, Y8
+	VFMADD231PD    Y4, Y5, Y8
+	VBROADCASTF128 constants<>+632(SB), Y4
+	VMOVAPD        Y9, Y9
+	VFMADD231PD    Y4, Y3, Y9
+	VBROADCASTF128 constants<>+648(SB), Y4
+	VMOVAPD        Y8, Y10
+	VFNMADD231PD   Y4, Y9, Y10
+	VFMADD231PD    Y4, Y9, Y8
+	VBROADCASTF128 constants<>+584(SB), Y4
+	VMOVAPD        Y0, Y9
+	VFMADD231PD    Y4, Y7, Y9
+	VBROADCASTF128 constants<>+616(SB), Y4
+	VMOVAPD        Y9, Y9
+	VFMADD231PD    Y4, Y6, Y9
+	VBROADCASTF128 constants<>+664(SB), Y4
+	VMOVAPD        Y1, Y11
+	VFMADD231PD    Y4, Y2, Y11
+	VBROADCASTF128 constants<>+568(SB), Y4
+	VMOVAPD        Y9, Y9
+	VFMADD231PD    Y4, Y5, Y9
+	VBROADCASTF128 constants<>+680(SB), Y4
+	VMOVAPD        Y11, Y11
+	VFMADD231PD    Y4, Y3, Y11
+	VBROADCASTF128 constants<>+696(SB), Y4
+	VMOVAPD        Y9, Y12
+	VFNMADD231PD   Y4, Y11, Y12
+	VFMADD231PD    Y4, Y11, Y9
+	VBROADCASTF128 constants<>+616(SB), Y4
+	VMOVAPD        Y0, Y11
+	VFMADD231PD    Y4, Y7, Y11
+	VBROADCASTF128 constants<>+568(SB), Y4
+	VMOVAPD        Y11, Y11
+	VFMADD231PD    Y4, Y6, Y11
+	VBROADCASTF128 constants<>+712(SB), Y4
+	VMOVAPD        Y1, Y1
+	VFMADD231PD    Y4, Y2, Y1
+	VBROADCASTF128 constants<>+584(SB), Y2
+	VMOVAPD        Y11, Y4
+	VFMADD231PD    Y2, Y5, Y4
+	VBROADCASTF128 constants<>+728(SB), Y2
+	VMOVAPD        Y1, Y1
 	VFMADD231PD    Y2, Y3, Y1
-	VADDPD         Y1, Y12, Y2
-	VSUBPD         Y1, Y12, Y1
+	VBROADCASTF128 constants<>+744(SB), Y2
+	VMOVAPD        Y4, Y3
+	VFNMADD231PD   Y2, Y1, Y3
+	VFMADD231PD    Y2, Y1, Y4
 	VADDPD         Y7, Y0, Y0
 	VADDPD         Y6, Y0, Y0
 	VADDPD         Y5, Y0, Y0
 	MOVQ           twiddles_len+56(FP), R11
 	CMPQ           R11, $+1
-	JLT            skip8
-	VBROADCASTSD   (DI), Y3
-	VBROADCASTSD   8(DI), Y5
-	VPERMILPD      $0x55, Y9, Y6
-	VMULPD         Y5, Y6, Y5
-	VFMADDSUB213PD Y5, Y3, Y9
-	VBROADCASTSD   16(DI), Y3
-	VBROADCASTSD   24(DI), Y5
-	VPERMILPD      $0x55, Y11, Y6
-	VMULPD         Y5, Y6, Y5
-	VFMADDSUB213PD Y5, Y3, Y11
-	VBROADCASTSD   32(DI), Y3
-	VBROADCASTSD   40(DI), Y5
-	VPERMILPD      $0x55, Y2, Y6
-	VMULPD         Y5, Y6, Y5
-	VFMADDSUB213PD Y5, Y3, Y2
-	VBROADCASTSD   48(DI), Y3
-	VBROADCASTSD   56(DI), Y5
-	VPERMILPD      $0x55, Y1, Y6
-	VMULPD         Y5, Y6, Y5
-	VFMADDSUB213PD Y5, Y3, Y1
-	VBROADCASTSD   64(DI), Y3
-	VBROADCASTSD   72(DI), Y5
-	VPERMILPD      $0x55, Y8, Y6
-	VMULPD         Y5, Y6, Y5
-	VFMADDSUB213PD Y5, Y3, Y8
-	VBROADCASTSD   80(DI), Y3
-	VBROADCASTSD   88(DI), Y5
-	VPERMILPD      $0x55, Y4, Y6
-	VMULPD         Y5, Y6, Y5
-	VFMADDSUB213PD Y5, Y3, Y4
-	JMP            end7
+	JLT            skip11
+	VBROADCASTSD   (DI), Y1
+	VBROADCASTSD   8(DI), Y2
+	VPERMILPD      $0x55, Y8, Y5
+	VMULPD         Y2, Y5, Y2
+	VFMADDSUB213PD Y2, Y1, Y8
+	VBROADCASTSD   16(DI), Y1
+	VBROADCASTSD   24(DI), Y2
+	VPERMILPD      $0x55, Y9, Y5
+	VMULPD         Y2, Y5, Y2
+	VFMADDSUB213PD Y2, Y1, Y9
+	VBROADCASTSD   32(DI), Y1
+	VBROADCASTSD   40(DI), Y2
+	VPERMILPD      $0x55, Y4, Y5
+	VMULPD         Y2, Y5, Y2
+	VFMADDSUB213PD Y2, Y1, Y4
+	VBROADCASTSD   48(DI), Y1
+	VBROADCASTSD   56(DI), Y2
+	VPERMILPD      $0x55, Y3, Y5
+	VMULPD         Y2, Y5, Y2
+	VFMADDSUB213PD Y2, Y1, Y3
+	VBROADCASTSD   64(DI), Y1
+	VBROADCASTSD   72(DI), Y2
+	VPERMILPD      $0x55, Y12, Y5
+	VMULPD         Y2, Y5, Y2
+	VFMADDSUB213PD Y2, Y1, Y12
+	VBROADCASTSD   80(DI), Y1
+	VBROADCASTSD   88(DI), Y2
+	VPERMILPD      $0x55, Y10, Y5
+	VMULPD         Y2, Y5, Y2
+	VFMADDSUB213PD Y2, Y1, Y10
+	JMP            end10
 
-skip8:
+skip11:
 	CMPQ         BX, $+0
-	JEQ          skip9
-	VBROADCASTSD scale+72(FP), Y3
-	VMULPD       Y3, Y0, Y0
-	VMULPD       Y3, Y9, Y9
-	VMULPD       Y3, Y11, Y11
-	VMULPD       Y3, Y2, Y2
-	VMULPD       Y3, Y1, Y1
-	VMULPD       Y3, Y8, Y8
-	VMULPD       Y3, Y4, Y4
+	JEQ          skip12
+	VBROADCASTSD scale+72(FP), Y1
+	VMULPD       Y1, Y0, Y0
+	VMULPD       Y1, Y8, Y8
+	VMULPD       Y1, Y9, Y9
+	VMULPD       Y1, Y4, Y4
+	VMULPD       Y1, Y3, Y3
+	VMULPD       Y1, Y12, Y12
+	VMULPD       Y1, Y10, Y10
 
-skip9:
-end7:
+skip12:
+end10:
 	MOVQ    R10, R11
-	MOVQ    pass_DstStride+152(FP), R12
+	MOVQ    pass+80(FP), R12
+	MOVQ    72(R12), R12
 	VMOVUPS Y0, (AX)(R11*8)
-	ADDQ    R12, R11
-	VMOVUPS Y9, (AX)(R11*8)
-	ADDQ    R12, R11
-	VMOVUPS Y11, (AX)(R11*8)
-	ADDQ    R12, R11
-	VMOVUPS Y2, (AX)(R11*8)
-	ADDQ    R12, R11
-	VMOVUPS Y1, (AX)(R11*8)
 	ADDQ    R12, R11
 	VMOVUPS Y8, (AX)(R11*8)
 	ADDQ    R12, R11
+	VMOVUPS Y9, (AX)(R11*8)
+	ADDQ    R12, R11
 	VMOVUPS Y4, (AX)(R11*8)
+	ADDQ    R12, R11
+	VMOVUPS Y3, (AX)(R11*8)
+	ADDQ    R12, R11
+	VMOVUPS Y12, (AX)(R11*8)
+	ADDQ    R12, R11
+	VMOVUPS Y10, (AX)(R11*8)
 	ADDQ    $+4, R10
 	SUBQ    $+4, R9
 	CMPQ    R9, $+4
@@ -8275,41 +11845,92 @@ end7:
 
 skip5:
 	CMPQ R9, $+1
-	JLT  skip10
+	JLT  skip13
 
-loop11:
-	MOVQ           $+4, R11
-	CMPQ           R9, R11
-	CMOVQLT        R9, R11
-	VMOVQ          R11, X0
-	VPBROADCASTQ   X0, Y0
-	VPCMPGTQ       constants<>+8(SB), Y0, Y0
-	MOVQ           pass_AheadSrc+160(FP), R11
-	ADDQ           DX, R11
-	PREFETCHT1     (R11)
-	PREFETCHT1     64(R11)
-	MOVQ           pass_AheadDst+168(FP), R11
-	ADDQ           DX, R11
-	PREFETCHT1     (R11)
-	PREFETCHT1     64(R11)
-	MOVQ           pass_AheadStep+176(FP), R11
-	ADDQ           R11, DX
-	VMASKMOVPD     (CX)(R10*8), Y0, Y1
-	MOVQ           pass_SrcWrap+128(FP), R11
-	ADDQ           R10, R11
-	MOVQ           pass_SrcStride+120(FP), R12
-	ADDQ           R12, R11
-	VMASKMOVPD     (CX)(R11*8), Y0, Y2
-	ADDQ           R12, R11
-	VMASKMOVPD     (CX)(R11*8), Y0, Y3
-	ADDQ           R12, R11
-	VMASKMOVPD     (CX)(R11*8), Y0, Y4
-	ADDQ           R12, R11
-	VMASKMOVPD     (CX)(R11*8), Y0, Y5
-	ADDQ           R12, R11
-	VMASKMOVPD     (CX)(R11*8), Y0, Y6
-	ADDQ           R12, R11
-	VMASKMOVPD     (CX)(R11*8), Y0, Y7
+loop14:
+	MOVQ         $+4, R11
+	CMPQ         R9, R11
+	CMOVQLT      R9, R11
+	VMOVQ        R11, X0
+	VPBROADCASTQ X0, Y0
+	VPCMPGTQ     constants<>+8(SB), Y0, Y0
+	MOVQ         step+112(FP), R11
+	CMPQ         R11, $+0
+	JEQ          skip15
+	MOVQ         nextSrc+104(FP), R12
+	ADDQ         DX, R12
+	PREFETCHT1   (R12)
+	MOVQ         nextDst+96(FP), R12
+	ADDQ         DX, R12
+	PREFETCHT1   (R12)
+	ADDQ         R11, DX
+
+skip15:
+	VMASKMOVPD (CX)(R10*8), Y0, Y1
+	MOVQ       pass+80(FP), R11
+	MOVQ       40(R11), R11
+	ADDQ       R10, R11
+	MOVQ       pass+80(FP), R12
+	MOVQ       32(R12), R12
+	ADDQ       R12, R11
+	VMASKMOVPD (CX)(R11*8), Y0, Y2
+	ADDQ       R12, R11
+	VMASKMOVPD (CX)(R11*8), Y0, Y3
+	ADDQ       R12, R11
+	VMASKMOVPD (CX)(R11*8), Y0, Y4
+	ADDQ       R12, R11
+	VMASKMOVPD (CX)(R11*8), Y0, Y5
+	ADDQ       R12, R11
+	VMASKMOVPD (CX)(R11*8), Y0, Y6
+	ADDQ       R12, R11
+	VMASKMOVPD (CX)(R11*8), Y0, Y7
+	MOVQ       pass+80(FP), R11
+	MOVQ       48(R11), R11
+	CMPQ       R11, $+0
+	JEQ        skip16
+	ADDQ       R10, R11
+	PREFETCHT0 (CX)(R11*8)
+	MOVQ       pass+80(FP), R12
+	MOVQ       40(R12), R12
+	ADDQ       R12, R11
+	MOVQ       pass+80(FP), R12
+	MOVQ       32(R12), R12
+	ADDQ       R12, R11
+	PREFETCHT0 (CX)(R11*8)
+	ADDQ       R12, R11
+	PREFETCHT0 (CX)(R11*8)
+	ADDQ       R12, R11
+	PREFETCHT0 (CX)(R11*8)
+	ADDQ       R12, R11
+	PREFETCHT0 (CX)(R11*8)
+	ADDQ       R12, R11
+	PREFETCHT0 (CX)(R11*8)
+	ADDQ       R12, R11
+	PREFETCHT0 (CX)(R11*8)
+
+skip16:
+	MOVQ       pass+80(FP), R11
+	MOVQ       80(R11), R11
+	CMPQ       R11, $+0
+	JEQ        skip17
+	ADDQ       R10, R11
+	PREFETCHT0 (AX)(R11*8)
+	MOVQ       pass+80(FP), R12
+	MOVQ       72(R12), R12
+	ADDQ       R12, R11
+	PREFETCHT0 (AX)(R11*8)
+	ADDQ       R12, R11
+	PREFETCHT0 (AX)(R11*8)
+	ADDQ       R12, R11
+	PREFETCHT0 (AX)(R11*8)
+	ADDQ       R12, R11
+	PREFETCHT0 (AX)(R11*8)
+	ADDQ       R12, R11
+	PREFETCHT0 (AX)(R11*8)
+	ADDQ       R12, R11
+	PREFETCHT0 (AX)(R11*8)
+
+skip17:
 	VADDPD         Y7, Y2, Y8
 	VSUBPD         Y7, Y2, Y2
 	VPERMILPD      $0x55, Y2, Y2
@@ -8319,129 +11940,144 @@ loop11:
 	VADDPD         Y5, Y4, Y6
 	VSUBPD         Y5, Y4, Y4
 	VPERMILPD      $0x55, Y4, Y4
-	VBROADCASTSD   constants<>+376(SB), Y5
+	VBROADCASTF128 constants<>+568(SB), Y5
 	VMOVAPD        Y1, Y9
 	VFMADD231PD    Y5, Y8, Y9
-	VBROADCASTF128 constants<>+384(SB), Y5
-	VMULPD         Y5, Y2, Y5
-	VBROADCASTSD   constants<>+400(SB), Y10
-	VFMADD231PD    Y10, Y7, Y9
-	VBROADCASTF128 constants<>+408(SB), Y10
-	VFMADD231PD    Y10, Y3, Y5
-	VBROADCASTSD   constants<>+424(SB), Y10
-	VFMADD231PD    Y10, Y6, Y9
-	VBROADCASTF128 constants<>+432(SB), Y10
-	VFMADD231PD    Y10, Y4, Y5
-	VADDPD         Y5, Y9, Y10
-	VSUBPD         Y5, Y9, Y5
-	VBROADCASTSD   constants<>+400(SB), Y9
-	VMOVAPD        Y1, Y11
-	VFMADD231PD    Y9, Y8, Y11
-	VBROADCASTF128 constants<>+408(SB), Y9
-	VMULPD         Y9, Y2, Y9
-	VBROADCASTSD   constants<>+424(SB), Y12
-	VFMADD231PD    Y12, Y7, Y11
-	VBROADCASTF128 constants<>+448(SB), Y12
-	VFMADD231PD    Y12, Y3, Y9
-	VBROADCASTSD   constants<>+376(SB), Y12
-	VFMADD231PD    Y12, Y6, Y11
-	VBROADCASTF128 constants<>+464(SB), Y12
-	VFMADD231PD    Y12, Y4, Y9
-	VADDPD         Y9, Y11, Y12
-	VSUBPD         Y9, Y11, Y9
-	VBROADCASTSD   constants<>+424(SB), Y11
-	VMOVAPD        Y1, Y13
-	VFMADD231PD    Y11, Y8, Y13
-	VBROADCASTF128 constants<>+432(SB), Y11
-	VMULPD         Y11, Y2, Y2
-	VBROADCASTSD   constants<>+376(SB), Y11
-	VFMADD231PD    Y11, Y7, Y13
-	VBROADCASTF128 constants<>+464(SB), Y11
-	VFMADD231PD    Y11, Y3, Y2
-	VBROADCASTSD   constants<>+400(SB), Y3
-	VFMADD231PD    Y3, Y6, Y13
-	VBROADCASTF128 constants<>+408(SB), Y3
+	VBROADCASTF128 constants<>+584(SB), Y5
+	VMOVAPD        Y9, Y9
+	VFMADD231PD    Y5, Y7, Y9
+	VBROADCASTF128 constants<>+600(SB), Y5
+	VMOVAPD        Y2, Y10
+	VFMADD231PD    Y5, Y3, Y10
+	VBROADCASTF128 constants<>+616(SB), Y5
+	VMOVAPD        Y9, Y9
+	VFMADD231PD    Y5, Y6, Y9
+	VBROADCASTF128 constants<>+632(SB), Y5
+	VMOVAPD        Y10, Y10
+	VFMADD231PD    Y5, Y4, Y10
+	VBROADCASTF128 constants<>+648(SB), Y5
+	VMOVAPD        Y9, Y11
+	VFNMADD231PD   Y5, Y10, Y11
+	VFMADD231PD    Y5, Y10, Y9
+	VBROADCASTF128 constants<>+584(SB), Y5
+	VMOVAPD        Y1, Y10
+	VFMADD231PD    Y5, Y8, Y10
+	VBROADCASTF128 constants<>+616(SB), Y5
+	VMOVAPD        Y10, Y10
+	VFMADD231PD    Y5, Y7, Y10
+	VBROADCASTF128 constants<>+664(SB), Y5
+	VMOVAPD        Y2, Y12
+	VFMADD231PD    Y5, Y3, Y12
+	VBROADCASTF128 constants<>+568(SB), Y5
+	VMOVAPD        Y10, Y10
+	VFMADD231PD    Y5, Y6, Y10
+	VBROADCASTF128 constants<>+680(SB), Y5
+	VMOVAPD        Y12, Y12
+	VFMADD231PD    Y5, Y4, Y12
+	VBROADCASTF128 constants<>+696(SB), Y5
+	VMOVAPD        Y10, Y13
+	VFNMADD231PD   Y5, Y12, Y13
+	VFMADD231PD    Y5, Y12, Y10
+	VBROADCASTF128 constants<>+616(SB), Y5
+	VMOVAPD        Y1, Y12
+	VFMADD231PD    Y5, Y8, Y12
+	VBROADCASTF128 constants<>+568(SB), Y5
+	VMOVAPD        Y12, Y12
+	VFMADD231PD    Y5, Y7, Y12
+	VBROADCASTF128 constants<>+712(SB), Y5
+	VMOVAPD        Y2, Y2
+	VFMADD231PD    Y5, Y3, Y2
+	VBROADCASTF128 constants<>+584(SB), Y3
+	VMOVAPD        Y12, Y5
+	VFMADD231PD    Y3, Y6, Y5
+	VBROADCASTF128 constants<>+728(SB), Y3
+	VMOVAPD        Y2, Y2
 	VFMADD231PD    Y3, Y4, Y2
-	VADDPD         Y2, Y13, Y3
-	VSUBPD         Y2, Y13, Y2
+	VBROADCASTF128 constants<>+744(SB), Y3
+	VMOVAPD        Y5, Y4
+	VFNMADD231PD   Y3, Y2, Y4
+	VFMADD231PD    Y3, Y2, Y5
 	VADDPD         Y8, Y1, Y1
 	VADDPD         Y7, Y1, Y1
 	VADDPD         Y6, Y1, Y1
 	MOVQ           twiddles_len+56(FP), R11
 	CMPQ           R11, $+1
-	JLT            skip13
-	VBROADCASTSD   (DI), Y4
-	VBROADCASTSD   8(DI), Y6
-	VPERMILPD      $0x55, Y10, Y7
-	VMULPD         Y6, Y7, Y6
-	VFMADDSUB213PD Y6, Y4, Y10
-	VBROADCASTSD   16(DI), Y4
-	VBROADCASTSD   24(DI), Y6
-	VPERMILPD      $0x55, Y12, Y7
-	VMULPD         Y6, Y7, Y6
-	VFMADDSUB213PD Y6, Y4, Y12
-	VBROADCASTSD   32(DI), Y4
-	VBROADCASTSD   40(DI), Y6
-	VPERMILPD      $0x55, Y3, Y7
-	VMULPD         Y6, Y7, Y6
-	VFMADDSUB213PD Y6, Y4, Y3
-	VBROADCASTSD   48(DI), Y4
-	VBROADCASTSD   56(DI), Y6
-	VPERMILPD      $0x55, Y2, Y7
-	VMULPD         Y6, Y7, Y6
-	VFMADDSUB213PD Y6, Y4, Y2
-	VBROADCASTSD   64(DI), Y4
-	VBROADCASTSD   72(DI), Y6
-	VPERMILPD      $0x55, Y9, Y7
-	VMULPD         Y6, Y7, Y6
-	VFMADDSUB213PD Y6, Y4, Y9
-	VBROADCASTSD   80(DI), Y4
-	VBROADCASTSD   88(DI), Y6
-	VPERMILPD      $0x55, Y5, Y7
-	VMULPD         Y6, Y7, Y6
-	VFMADDSUB213PD Y6, Y4, Y5
-	JMP            end12
+	JLT            skip19
+	VBROADCASTSD   (DI), Y2
+	VBROADCASTSD   8(DI), Y3
+	VPERMILPD      $0x55, Y9, Y6
+	VMULPD         Y3, Y6, Y3
+	VFMADDSUB213PD Y3, Y2, Y9
+	VBROADCASTSD   16(DI), Y2
+	VBROADCASTSD   24(DI), Y3
+	VPERMILPD      $0x55, Y10, Y6
+	VMULPD         Y3, Y6, Y3
+	VFMADDSUB213PD Y3, Y2, Y10
+	VBROADCASTSD   32(DI), Y2
+	VBROADCASTSD   40(DI), Y3
+	VPERMILPD      $0x55, Y5, Y6
+	VMULPD         Y3, Y6, Y3
+	VFMADDSUB213PD Y3, Y2, Y5
+	VBROADCASTSD   48(DI), Y2
+	VBROADCASTSD   56(DI), Y3
+	VPERMILPD      $0x55, Y4, Y6
+	VMULPD         Y3, Y6, Y3
+	VFMADDSUB213PD Y3, Y2, Y4
+	VBROADCASTSD   64(DI), Y2
+	VBROADCASTSD   72(DI), Y3
+	VPERMILPD      $0x55, Y13, Y6
+	VMULPD         Y3, Y6, Y3
+	VFMADDSUB213PD Y3, Y2, Y13
+	VBROADCASTSD   80(DI), Y2
+	VBROADCASTSD   88(DI), Y3
+	VPERMILPD      $0x55, Y11, Y6
+	VMULPD         Y3, Y6, Y3
+	VFMADDSUB213PD Y3, Y2, Y11
+	JMP            end18
 
-skip13:
+skip19:
 	CMPQ         BX, $+0
-	JEQ          skip14
-	VBROADCASTSD scale+72(FP), Y4
-	VMULPD       Y4, Y1, Y1
-	VMULPD       Y4, Y10, Y10
-	VMULPD       Y4, Y12, Y12
-	VMULPD       Y4, Y3, Y3
-	VMULPD       Y4, Y2, Y2
-	VMULPD       Y4, Y9, Y9
-	VMULPD       Y4, Y5, Y5
+	JEQ          skip20
+	VBROADCASTSD scale+72(FP), Y2
+	VMULPD       Y2, Y1, Y1
+	VMULPD       Y2, Y9, Y9
+	VMULPD       Y2, Y10, Y10
+	VMULPD       Y2, Y5, Y5
+	VMULPD       Y2, Y4, Y4
+	VMULPD       Y2, Y13, Y13
+	VMULPD       Y2, Y11, Y11
 
-skip14:
-end12:
+skip20:
+end18:
 	MOVQ       R10, R11
-	MOVQ       pass_DstStride+152(FP), R12
+	MOVQ       pass+80(FP), R12
+	MOVQ       72(R12), R12
 	VMASKMOVPD Y1, Y0, (AX)(R11*8)
-	ADDQ       R12, R11
-	VMASKMOVPD Y10, Y0, (AX)(R11*8)
-	ADDQ       R12, R11
-	VMASKMOVPD Y12, Y0, (AX)(R11*8)
-	ADDQ       R12, R11
-	VMASKMOVPD Y3, Y0, (AX)(R11*8)
-	ADDQ       R12, R11
-	VMASKMOVPD Y2, Y0, (AX)(R11*8)
 	ADDQ       R12, R11
 	VMASKMOVPD Y9, Y0, (AX)(R11*8)
 	ADDQ       R12, R11
+	VMASKMOVPD Y10, Y0, (AX)(R11*8)
+	ADDQ       R12, R11
 	VMASKMOVPD Y5, Y0, (AX)(R11*8)
+	ADDQ       R12, R11
+	VMASKMOVPD Y4, Y0, (AX)(R11*8)
+	ADDQ       R12, R11
+	VMASKMOVPD Y13, Y0, (AX)(R11*8)
+	ADDQ       R12, R11
+	VMASKMOVPD Y11, Y0, (AX)(R11*8)
 	ADDQ       $+4, R10
 	SUBQ       $+4, R9
 	CMPQ       R9, $+1
-	JGE        loop11
+	JGE        loop14
 
-skip10:
+skip13:
 	ADDQ   $+96, DI
-	MOVQ   pass_SrcStep+112(FP), R9
+	MOVQ   pass+80(FP), R9
+	MOVQ   24(R9), R9
 	IMUL3Q $+8, R9, R9
 	ADDQ   R9, CX
-	MOVQ   pass_DstStep+144(FP), R9
+	MOVQ   pass+80(FP), R9
+	MOVQ   64(R9), R9
 	IMUL3Q $+8, R9, R9
 	ADDQ   R9, AX
 	SUBQ   $+1, R8
@@ -8449,16 +12085,22 @@ skip10:
 	JGE    loop4
 
 skip3:
-	MOVQ   pass_SrcRow+104(FP), DI
-	MOVQ   pass_SrcStep+112(FP), R8
-	MOVQ   pass_Count+88(FP), R9
+	MOVQ   pass+80(FP), DI
+	MOVQ   16(DI), DI
+	MOVQ   pass+80(FP), R8
+	MOVQ   24(R8), R8
+	MOVQ   pass+80(FP), R9
+	MOVQ   (R9), R9
 	IMULQ  R9, R8
 	SUBQ   R8, DI
 	IMUL3Q $+8, DI, DI
 	ADDQ   DI, CX
-	MOVQ   pass_DstRow+136(FP), DI
-	MOVQ   pass_DstStep+144(FP), R8
-	MOVQ   pass_Count+88(FP), R9
+	MOVQ   pass+80(FP), DI
+	MOVQ   56(DI), DI
+	MOVQ   pass+80(FP), R8
+	MOVQ   64(R8), R8
+	MOVQ   pass+80(FP), R9
+	MOVQ   (R9), R9
 	IMULQ  R9, R8
 	SUBQ   R8, DI
 	IMUL3Q $+8, DI, DI
@@ -8471,51 +12113,103 @@ skip1:
 	VZEROUPPER
 	RET
 
-// func firstRadix7F64AVX2(dst []float64, src []float64, twiddles []float64, scale float64, pass struct{Rows int; Count int; Width int; SrcRow int; SrcStep int; SrcStride int; SrcWrap int; DstRow int; DstStep int; DstStride int; AheadSrc uintptr; AheadDst uintptr; AheadStep uintptr})
+// func firstRadix7F64AVX2(dst []float64, src []float64, twiddles []float64, scale float64, pass *struct{Count int; Width int; SrcRow int; SrcStep int; SrcStride int; SrcWrap int; SrcAhead int; DstRow int; DstStep int; DstStride int; DstAhead int}, rows int, nextDst uintptr, nextSrc uintptr, step uintptr)
 // Requires: AVX, AVX2, CMOV, FMA3, MMX+
-TEXT ·firstRadix7F64AVX2(SB), NOSPLIT, $0-184
+TEXT ·firstRadix7F64AVX2(SB), NOSPLIT, $0-120
 	MOVQ dst_base+0(FP), AX
 	MOVQ src_base+24(FP), CX
 	MOVQ $+0, DX
-	MOVQ pass_Rows+80(FP), BX
+	MOVQ rows+88(FP), BX
 	CMPQ BX, $+1
 	JLT  skip1
 
 loop2:
 	MOVQ twiddles_base+48(FP), SI
 	MOVQ AX, DI
-	MOVQ pass_Width+96(FP), R8
+	MOVQ pass+80(FP), R8
+	MOVQ 8(R8), R8
 	MOVQ $+0, R9
 	CMPQ R8, $+4
 	JLT  skip3
 
 loop4:
-	MOVQ           pass_AheadSrc+160(FP), R10
-	ADDQ           DX, R10
-	PREFETCHT1     (R10)
-	PREFETCHT1     64(R10)
-	MOVQ           pass_AheadDst+168(FP), R10
-	ADDQ           DX, R10
-	PREFETCHT1     (R10)
-	PREFETCHT1     64(R10)
-	MOVQ           pass_AheadStep+176(FP), R10
-	ADDQ           R10, DX
-	VMOVUPS        (CX)(R9*8), Y0
-	MOVQ           pass_SrcWrap+128(FP), R10
-	ADDQ           R9, R10
-	MOVQ           pass_SrcStride+120(FP), R11
-	ADDQ           R11, R10
-	VMOVUPS        (CX)(R10*8), Y1
-	ADDQ           R11, R10
-	VMOVUPS        (CX)(R10*8), Y2
-	ADDQ           R11, R10
-	VMOVUPS        (CX)(R10*8), Y3
-	ADDQ           R11, R10
-	VMOVUPS        (CX)(R10*8), Y4
-	ADDQ           R11, R10
-	VMOVUPS        (CX)(R10*8), Y5
-	ADDQ           R11, R10
-	VMOVUPS        (CX)(R10*8), Y6
+	MOVQ       step+112(FP), R10
+	CMPQ       R10, $+0
+	JEQ        skip5
+	MOVQ       nextSrc+104(FP), R11
+	ADDQ       DX, R11
+	PREFETCHT1 (R11)
+	MOVQ       nextDst+96(FP), R11
+	ADDQ       DX, R11
+	PREFETCHT1 (R11)
+	ADDQ       R10, DX
+
+skip5:
+	VMOVUPS    (CX)(R9*8), Y0
+	MOVQ       pass+80(FP), R10
+	MOVQ       40(R10), R10
+	ADDQ       R9, R10
+	MOVQ       pass+80(FP), R11
+	MOVQ       32(R11), R11
+	ADDQ       R11, R10
+	VMOVUPS    (CX)(R10*8), Y1
+	ADDQ       R11, R10
+	VMOVUPS    (CX)(R10*8), Y2
+	ADDQ       R11, R10
+	VMOVUPS    (CX)(R10*8), Y3
+	ADDQ       R11, R10
+	VMOVUPS    (CX)(R10*8), Y4
+	ADDQ       R11, R10
+	VMOVUPS    (CX)(R10*8), Y5
+	ADDQ       R11, R10
+	VMOVUPS    (CX)(R10*8), Y6
+	MOVQ       pass+80(FP), R10
+	MOVQ       48(R10), R10
+	CMPQ       R10, $+0
+	JEQ        skip6
+	ADDQ       R9, R10
+	PREFETCHT0 (CX)(R10*8)
+	MOVQ       pass+80(FP), R11
+	MOVQ       40(R11), R11
+	ADDQ       R11, R10
+	MOVQ       pass+80(FP), R11
+	MOVQ       32(R11), R11
+	ADDQ       R11, R10
+	PREFETCHT0 (CX)(R10*8)
+	ADDQ       R11, R10
+	PREFETCHT0 (CX)(R10*8)
+	ADDQ       R11, R10
+	PREFETCHT0 (CX)(R10*8)
+	ADDQ       R11, R10
+	PREFETCHT0 (CX)(R10*8)
+	ADDQ       R11, R10
+	PREFETCHT0 (CX)(R10*8)
+	ADDQ       R11, R10
+	PREFETCHT0 (CX)(R10*8)
+
+skip6:
+	MOVQ       pass+80(FP), R10
+	MOVQ       80(R10), R10
+	CMPQ       R10, $+0
+	JEQ        skip7
+	ADDQ       R9, R10
+	PREFETCHT0 (AX)(R10*8)
+	MOVQ       pass+80(FP), R11
+	MOVQ       72(R11), R11
+	ADDQ       R11, R10
+	PREFETCHT0 (AX)(R10*8)
+	ADDQ       R11, R10
+	PREFETCHT0 (AX)(R10*8)
+	ADDQ       R11, R10
+	PREFETCHT0 (AX)(R10*8)
+	ADDQ       R11, R10
+	PREFETCHT0 (AX)(R10*8)
+	ADDQ       R11, R10
+	PREFETCHT0 (AX)(R10*8)
+	ADDQ       R11, R10
+	PREFETCHT0 (AX)(R10*8)
+
+skip7:
 	VADDPD         Y6, Y1, Y7
 	VSUBPD         Y6, Y1, Y1
 	VPERMILPD      $0x55, Y1, Y1
@@ -8525,98 +12219,110 @@ loop4:
 	VADDPD         Y4, Y3, Y5
 	VSUBPD         Y4, Y3, Y3
 	VPERMILPD      $0x55, Y3, Y3
-	VBROADCASTSD   constants<>+376(SB), Y4
+	VBROADCASTF128 constants<>+568(SB), Y4
 	VMOVAPD        Y0, Y8
 	VFMADD231PD    Y4, Y7, Y8
-	VBROADCASTF128 constants<>+384(SB), Y4
-	VMULPD         Y4, Y1, Y4
-	VBROADCASTSD   constants<>+400(SB), Y9
-	VFMADD231PD    Y9, Y6, Y8
-	VBROADCASTF128 constants<>+408(SB), Y9
-	VFMADD231PD    Y9, Y2, Y4
-	VBROADCASTSD   constants<>+424(SB), Y9
-	VFMADD231PD    Y9, Y5, Y8
-	VBROADCASTF128 constants<>+432(SB), Y9
-	VFMADD231PD    Y9, Y3, Y4
-	VADDPD         Y4, Y8, Y9
-	VSUBPD         Y4, Y8, Y4
-	VBROADCASTSD   constants<>+400(SB), Y8
-	VMOVAPD        Y0, Y10
-	VFMADD231PD    Y8, Y7, Y10
-	VBROADCASTF128 constants<>+408(SB), Y8
-	VMULPD         Y8, Y1, Y8
-	VBROADCASTSD   constants<>+424(SB), Y11
-	VFMADD231PD    Y11, Y6, Y10
-	VBROADCASTF128 constants<>+448(SB), Y11
-	VFMADD231PD    Y11, Y2, Y8
-	VBROADCASTSD   constants<>+376(SB), Y11
-	VFMADD231PD    Y11, Y5, Y10
-	VBROADCASTF128 constants<>+464(SB), Y11
-	VFMADD231PD    Y11, Y3, Y8
-	VADDPD         Y8, Y10, Y11
-	VSUBPD         Y8, Y10, Y8
-	VBROADCASTSD   constants<>+424(SB), Y10
-	VMOVAPD        Y0, Y12
-	VFMADD231PD    Y10, Y7, Y12
-	VBROADCASTF128 constants<>+432(SB), Y10
-	VMULPD         Y10, Y1, Y1
-	VBROADCASTSD   constants<>+376(SB), Y10
-	VFMADD231PD    Y10, Y6, Y12
-	VBROADCASTF128 constants<>+464(SB), Y10
-	VFMADD231PD    Y10, Y2, Y1
-	VBROADCASTSD   constants<>+400(SB), Y2
-	VFMADD231PD    Y2, Y5, Y12
-	VBROADCASTF128 constants<>+408(SB), Y2
+	VBROADCASTF128 constants<>+584(SB), Y4
+	VMOVAPD        Y8, Y8
+	VFMADD231PD    Y4, Y6, Y8
+	VBROADCASTF128 constants<>+600(SB), Y4
+	VMOVAPD        Y1, Y9
+	VFMADD231PD    Y4, Y2, Y9
+	VBROADCASTF128 constants<>+616(SB), Y4
+	VMOVAPD        Y8, Y8
+	VFMADD231PD    Y4, Y5, Y8
+	VBROADCASTF128 constants<>+632(SB), Y4
+	VMOVAPD        Y9, Y9
+	VFMADD231PD    Y4, Y3, Y9
+	VBROADCASTF128 constants<>+648(SB), Y4
+	VMOVAPD        Y8, Y10
+	VFNMADD231PD   Y4, Y9, Y10
+	VFMADD231PD    Y4, Y9, Y8
+	VBROADCASTF128 constants<>+584(SB), Y4
+	VMOVAPD        Y0, Y9
+	VFMADD231PD    Y4, Y7, Y9
+	VBROADCASTF128 constants<>+616(SB), Y4
+	VMOVAPD        Y9, Y9
+	VFMADD231PD    Y4, Y6, Y9
+	VBROADCASTF128 constants<>+664(SB), Y4
+	VMOVAPD        Y1, Y11
+	VFMADD231PD    Y4, Y2, Y11
+	VBROADCASTF128 constants<>+568(SB), Y4
+	VMOVAPD        Y9, Y9
+	VFMADD231PD    Y4, Y5, Y9
+	VBROADCASTF128 constants<>+680(SB), Y4
+	VMOVAPD        Y11, Y11
+	VFMADD231PD    Y4, Y3, Y11
+	VBROADCASTF128 constants<>+696(SB), Y4
+	VMOVAPD        Y9, Y12
+	VFNMADD231PD   Y4, Y11, Y12
+	VFMADD231PD    Y4, Y11, Y9
+	VBROADCASTF128 constants<>+616(SB), Y4
+	VMOVAPD        Y0, Y11
+	VFMADD231PD    Y4, Y7, Y11
+	VBROADCASTF128 constants<>+568(SB), Y4
+	VMOVAPD        Y11, Y11
+	VFMADD231PD    Y4, Y6, Y11
+	VBROADCASTF128 constants<>+712(SB), Y4
+	VMOVAPD        Y1, Y1
+	VFMADD231PD    Y4, Y2, Y1
+	VBROADCASTF128 constants<>+584(SB), Y2
+	VMOVAPD        Y11, Y4
+	VFMADD231PD    Y2, Y5, Y4
+	VBROADCASTF128 constants<>+728(SB), Y2
+	VMOVAPD        Y1, Y1
 	VFMADD231PD    Y2, Y3, Y1
-	VADDPD         Y1, Y12, Y2
-	VSUBPD         Y1, Y12, Y1
+	VBROADCASTF128 constants<>+744(SB), Y2
+	VMOVAPD        Y4, Y3
+	VFNMADD231PD   Y2, Y1, Y3
+	VFMADD231PD    Y2, Y1, Y4
 	VADDPD         Y7, Y0, Y0
 	VADDPD         Y6, Y0, Y0
 	VADDPD         Y5, Y0, Y0
-	VMOVDDUP       (SI), Y3
-	VPERMILPD      $0xff, (SI), Y5
-	VPERMILPD      $0x55, Y9, Y6
-	VMULPD         Y5, Y6, Y5
-	VFMADDSUB213PD Y5, Y3, Y9
-	VMOVDDUP       32(SI), Y3
-	VPERMILPD      $0xff, 32(SI), Y5
-	VPERMILPD      $0x55, Y11, Y6
-	VMULPD         Y5, Y6, Y5
-	VFMADDSUB213PD Y5, Y3, Y11
-	VMOVDDUP       64(SI), Y3
-	VPERMILPD      $0xff, 64(SI), Y5
-	VPERMILPD      $0x55, Y2, Y6
-	VMULPD         Y5, Y6, Y5
-	VFMADDSUB213PD Y5, Y3, Y2
-	VMOVDDUP       96(SI), Y3
-	VPERMILPD      $0xff, 96(SI), Y5
-	VPERMILPD      $0x55, Y1, Y6
-	VMULPD         Y5, Y6, Y5
-	VFMADDSUB213PD Y5, Y3, Y1
-	VMOVDDUP       128(SI), Y3
-	VPERMILPD      $0xff, 128(SI), Y5
-	VPERMILPD      $0x55, Y8, Y6
-	VMULPD         Y5, Y6, Y5
-	VFMADDSUB213PD Y5, Y3, Y8
-	VMOVDDUP       160(SI), Y3
-	VPERMILPD      $0xff, 160(SI), Y5
-	VPERMILPD      $0x55, Y4, Y6
-	VMULPD         Y5, Y6, Y5
-	VFMADDSUB213PD Y5, Y3, Y4
-	VPERM2F128     $0x20, Y9, Y0, Y3
-	VPERM2F128     $0x31, Y9, Y0, Y0
-	VMOVUPS        Y3, (DI)
+	VMOVDDUP       (SI), Y1
+	VPERMILPD      $0xff, (SI), Y2
+	VPERMILPD      $0x55, Y8, Y5
+	VMULPD         Y2, Y5, Y2
+	VFMADDSUB213PD Y2, Y1, Y8
+	VMOVDDUP       32(SI), Y1
+	VPERMILPD      $0xff, 32(SI), Y2
+	VPERMILPD      $0x55, Y9, Y5
+	VMULPD         Y2, Y5, Y2
+	VFMADDSUB213PD Y2, Y1, Y9
+	VMOVDDUP       64(SI), Y1
+	VPERMILPD      $0xff, 64(SI), Y2
+	VPERMILPD      $0x55, Y4, Y5
+	VMULPD         Y2, Y5, Y2
+	VFMADDSUB213PD Y2, Y1, Y4
+	VMOVDDUP       96(SI), Y1
+	VPERMILPD      $0xff, 96(SI), Y2
+	VPERMILPD      $0x55, Y3, Y5
+	VMULPD         Y2, Y5, Y2
+	VFMADDSUB213PD Y2, Y1, Y3
+	VMOVDDUP       128(SI), Y1
+	VPERMILPD      $0xff, 128(SI), Y2
+	VPERMILPD      $0x55, Y12, Y5
+	VMULPD         Y2, Y5, Y2
+	VFMADDSUB213PD Y2, Y1, Y12
+	VMOVDDUP       160(SI), Y1
+	VPERMILPD      $0xff, 160(SI), Y2
+	VPERMILPD      $0x55, Y10, Y5
+	VMULPD         Y2, Y5, Y2
+	VFMADDSUB213PD Y2, Y1, Y10
+	VPERM2F128     $0x20, Y8, Y0, Y1
+	VPERM2F128     $0x31, Y8, Y0, Y0
+	VMOVUPS        Y1, (DI)
 	VMOVUPS        Y0, 112(DI)
-	VPERM2F128     $0x20, Y2, Y11, Y0
-	VPERM2F128     $0x31, Y2, Y11, Y2
+	VPERM2F128     $0x20, Y4, Y9, Y0
+	VPERM2F128     $0x31, Y4, Y9, Y1
 	VMOVUPS        Y0, 32(DI)
-	VMOVUPS        Y2, 144(DI)
-	VPERM2F128     $0x20, Y8, Y1, Y0
-	VPERM2F128     $0x31, Y8, Y1, Y1
+	VMOVUPS        Y1, 144(DI)
+	VPERM2F128     $0x20, Y12, Y3, Y0
+	VPERM2F128     $0x31, Y12, Y3, Y1
 	VMOVUPS        Y0, 64(DI)
 	VMOVUPS        Y1, 176(DI)
-	VPERM2F128     $0x20, Y4, Y4, Y0
-	VPERM2F128     $0x31, Y4, Y4, Y1
+	VPERM2F128     $0x20, Y10, Y10, Y0
+	VPERM2F128     $0x31, Y10, Y10, Y1
 	MOVQ           $+2, R10
 	MOVQ           $+4, R11
 	CMPQ           R10, R11
@@ -8635,41 +12341,92 @@ loop4:
 
 skip3:
 	CMPQ R8, $+1
-	JLT  skip5
+	JLT  skip8
 
-loop6:
-	MOVQ           $+4, R10
-	CMPQ           R8, R10
-	CMOVQLT        R8, R10
-	VMOVQ          R10, X0
-	VPBROADCASTQ   X0, Y0
-	VPCMPGTQ       constants<>+8(SB), Y0, Y0
-	MOVQ           pass_AheadSrc+160(FP), R10
-	ADDQ           DX, R10
-	PREFETCHT1     (R10)
-	PREFETCHT1     64(R10)
-	MOVQ           pass_AheadDst+168(FP), R10
-	ADDQ           DX, R10
-	PREFETCHT1     (R10)
-	PREFETCHT1     64(R10)
-	MOVQ           pass_AheadStep+176(FP), R10
-	ADDQ           R10, DX
-	VMASKMOVPD     (CX)(R9*8), Y0, Y1
-	MOVQ           pass_SrcWrap+128(FP), R10
-	ADDQ           R9, R10
-	MOVQ           pass_SrcStride+120(FP), R11
-	ADDQ           R11, R10
-	VMASKMOVPD     (CX)(R10*8), Y0, Y2
-	ADDQ           R11, R10
-	VMASKMOVPD     (CX)(R10*8), Y0, Y3
-	ADDQ           R11, R10
-	VMASKMOVPD     (CX)(R10*8), Y0, Y4
-	ADDQ           R11, R10
-	VMASKMOVPD     (CX)(R10*8), Y0, Y5
-	ADDQ           R11, R10
-	VMASKMOVPD     (CX)(R10*8), Y0, Y6
-	ADDQ           R11, R10
-	VMASKMOVPD     (CX)(R10*8), Y0, Y0
+loop9:
+	MOVQ         $+4, R10
+	CMPQ         R8, R10
+	CMOVQLT      R8, R10
+	VMOVQ        R10, X0
+	VPBROADCASTQ X0, Y0
+	VPCMPGTQ     constants<>+8(SB), Y0, Y0
+	MOVQ         step+112(FP), R10
+	CMPQ         R10, $+0
+	JEQ          skip10
+	MOVQ         nextSrc+104(FP), R11
+	ADDQ         DX, R11
+	PREFETCHT1   (R11)
+	MOVQ         nextDst+96(FP), R11
+	ADDQ         DX, R11
+	PREFETCHT1   (R11)
+	ADDQ         R10, DX
+
+skip10:
+	VMASKMOVPD (CX)(R9*8), Y0, Y1
+	MOVQ       pass+80(FP), R10
+	MOVQ       40(R10), R10
+	ADDQ       R9, R10
+	MOVQ       pass+80(FP), R11
+	MOVQ       32(R11), R11
+	ADDQ       R11, R10
+	VMASKMOVPD (CX)(R10*8), Y0, Y2
+	ADDQ       R11, R10
+	VMASKMOVPD (CX)(R10*8), Y0, Y3
+	ADDQ       R11, R10
+	VMASKMOVPD (CX)(R10*8), Y0, Y4
+	ADDQ       R11, R10
+	VMASKMOVPD (CX)(R10*8), Y0, Y5
+	ADDQ       R11, R10
+	VMASKMOVPD (CX)(R10*8), Y0, Y6
+	ADDQ       R11, R10
+	VMASKMOVPD (CX)(R10*8), Y0, Y0
+	MOVQ       pass+80(FP), R10
+	MOVQ       48(R10), R10
+	CMPQ       R10, $+0
+	JEQ        skip11
+	ADDQ       R9, R10
+	PREFETCHT0 (CX)(R10*8)
+	MOVQ       pass+80(FP), R11
+	MOVQ       40(R11), R11
+	ADDQ       R11, R10
+	MOVQ       pass+80(FP), R11
+	MOVQ       32(R11), R11
+	ADDQ       R11, R10
+	PREFETCHT0 (CX)(R10*8)
+	ADDQ       R11, R10
+	PREFETCHT0 (CX)(R10*8)
+	ADDQ       R11, R10
+	PREFETCHT0 (CX)(R10*8)
+	ADDQ       R11, R10
+	PREFETCHT0 (CX)(R10*8)
+	ADDQ       R11, R10
+	PREFETCHT0 (CX)(R10*8)
+	ADDQ       R11, R10
+	PREFETCHT0 (CX)(R10*8)
+
+skip11:
+	MOVQ       pass+80(FP), R10
+	MOVQ       80(R10), R10
+	CMPQ       R10, $+0
+	JEQ        skip12
+	ADDQ       R9, R10
+	PREFETCHT0 (AX)(R10*8)
+	MOVQ       pass+80(FP), R11
+	MOVQ       72(R11), R11
+	ADDQ       R11, R10
+	PREFETCHT0 (AX)(R10*8)
+	ADDQ       R11, R10
+	PREFETCHT0 (AX)(R10*8)
+	ADDQ       R11, R10
+	PREFETCHT0 (AX)(R10*8)
+	ADDQ       R11, R10
+	PREFETCHT0 (AX)(R10*8)
+	ADDQ       R11, R10
+	PREFETCHT0 (AX)(R10*8)
+	ADDQ       R11, R10
+	PREFETCHT0 (AX)(R10*8)
+
+skip12:
 	VADDPD         Y0, Y2, Y7
 	VSUBPD         Y0, Y2, Y0
 	VPERMILPD      $0x55, Y0, Y0
@@ -8679,122 +12436,134 @@ loop6:
 	VADDPD         Y5, Y4, Y6
 	VSUBPD         Y5, Y4, Y4
 	VPERMILPD      $0x55, Y4, Y4
-	VBROADCASTSD   constants<>+376(SB), Y5
+	VBROADCASTF128 constants<>+568(SB), Y5
 	VMOVAPD        Y1, Y8
 	VFMADD231PD    Y5, Y7, Y8
-	VBROADCASTF128 constants<>+384(SB), Y5
-	VMULPD         Y5, Y0, Y5
-	VBROADCASTSD   constants<>+400(SB), Y9
-	VFMADD231PD    Y9, Y2, Y8
-	VBROADCASTF128 constants<>+408(SB), Y9
-	VFMADD231PD    Y9, Y3, Y5
-	VBROADCASTSD   constants<>+424(SB), Y9
-	VFMADD231PD    Y9, Y6, Y8
-	VBROADCASTF128 constants<>+432(SB), Y9
-	VFMADD231PD    Y9, Y4, Y5
-	VADDPD         Y5, Y8, Y9
-	VSUBPD         Y5, Y8, Y5
-	VBROADCASTSD   constants<>+400(SB), Y8
-	VMOVAPD        Y1, Y10
-	VFMADD231PD    Y8, Y7, Y10
-	VBROADCASTF128 constants<>+408(SB), Y8
-	VMULPD         Y8, Y0, Y8
-	VBROADCASTSD   constants<>+424(SB), Y11
-	VFMADD231PD    Y11, Y2, Y10
-	VBROADCASTF128 constants<>+448(SB), Y11
-	VFMADD231PD    Y11, Y3, Y8
-	VBROADCASTSD   constants<>+376(SB), Y11
-	VFMADD231PD    Y11, Y6, Y10
-	VBROADCASTF128 constants<>+464(SB), Y11
-	VFMADD231PD    Y11, Y4, Y8
-	VADDPD         Y8, Y10, Y11
-	VSUBPD         Y8, Y10, Y8
-	VBROADCASTSD   constants<>+424(SB), Y10
-	VMOVAPD        Y1, Y12
-	VFMADD231PD    Y10, Y7, Y12
-	VBROADCASTF128 constants<>+432(SB), Y10
-	VMULPD         Y10, Y0, Y0
-	VBROADCASTSD   constants<>+376(SB), Y10
-	VFMADD231PD    Y10, Y2, Y12
-	VBROADCASTF128 constants<>+464(SB), Y10
-	VFMADD231PD    Y10, Y3, Y0
-	VBROADCASTSD   constants<>+400(SB), Y3
-	VFMADD231PD    Y3, Y6, Y12
-	VBROADCASTF128 constants<>+408(SB), Y3
+	VBROADCASTF128 constants<>+584(SB), Y5
+	VMOVAPD        Y8, Y8
+	VFMADD231PD    Y5, Y2, Y8
+	VBROADCASTF128 constants<>+600(SB), Y5
+	VMOVAPD        Y0, Y9
+	VFMADD231PD    Y5, Y3, Y9
+	VBROADCASTF128 constants<>+616(SB), Y5
+	VMOVAPD        Y8, Y8
+	VFMADD231PD    Y5, Y6, Y8
+	VBROADCASTF128 constants<>+632(SB), Y5
+	VMOVAPD        Y9, Y9
+	VFMADD231PD    Y5, Y4, Y9
+	VBROADCASTF128 constants<>+648(SB), Y5
+	VMOVAPD        Y8, Y10
+	VFNMADD231PD   Y5, Y9, Y10
+	VFMADD231PD    Y5, Y9, Y8
+	VBROADCASTF128 constants<>+584(SB), Y5
+	VMOVAPD        Y1, Y9
+	VFMADD231PD    Y5, Y7, Y9
+	VBROADCASTF128 constants<>+616(SB), Y5
+	VMOVAPD        Y9, Y9
+	VFMADD231PD    Y5, Y2, Y9
+	VBROADCASTF128 constants<>+664(SB), Y5
+	VMOVAPD        Y0, Y11
+	VFMADD231PD    Y5, Y3, Y11
+	VBROADCASTF128 constants<>+568(SB), Y5
+	VMOVAPD        Y9, Y9
+	VFMADD231PD    Y5, Y6, Y9
+	VBROADCASTF128 constants<>+680(SB), Y5
+	VMOVAPD        Y11, Y11
+	VFMADD231PD    Y5, Y4, Y11
+	VBROADCASTF128 constants<>+696(SB), Y5
+	VMOVAPD        Y9, Y12
+	VFNMADD231PD   Y5, Y11, Y12
+	VFMADD231PD    Y5, Y11, Y9
+	VBROADCASTF128 constants<>+616(SB), Y5
+	VMOVAPD        Y1, Y11
+	VFMADD231PD    Y5, Y7, Y11
+	VBROADCASTF128 constants<>+568(SB), Y5
+	VMOVAPD        Y11, Y11
+	VFMADD231PD    Y5, Y2, Y11
+	VBROADCASTF128 constants<>+712(SB), Y5
+	VMOVAPD        Y0, Y0
+	VFMADD231PD    Y5, Y3, Y0
+	VBROADCASTF128 constants<>+584(SB), Y3
+	VMOVAPD        Y11, Y5
+	VFMADD231PD    Y3, Y6, Y5
+	VBROADCASTF128 constants<>+728(SB), Y3
+	VMOVAPD        Y0, Y0
 	VFMADD231PD    Y3, Y4, Y0
-	VADDPD         Y0, Y12, Y3
-	VSUBPD         Y0, Y12, Y0
-	VADDPD         Y7, Y1, Y1
-	VADDPD         Y2, Y1, Y1
-	VADDPD         Y6, Y1, Y1
-	VMOVDDUP       (SI), Y2
-	VPERMILPD      $0xff, (SI), Y4
-	VPERMILPD      $0x55, Y9, Y6
-	VMULPD         Y4, Y6, Y4
-	VFMADDSUB213PD Y4, Y2, Y9
-	VMOVDDUP       32(SI), Y2
-	VPERMILPD      $0xff, 32(SI), Y4
-	VPERMILPD      $0x55, Y11, Y6
-	VMULPD         Y4, Y6, Y4
-	VFMADDSUB213PD Y4, Y2, Y11
-	VMOVDDUP       64(SI), Y2
-	VPERMILPD      $0xff, 64(SI), Y4
-	VPERMILPD      $0x55, Y3, Y6
-	VMULPD         Y4, Y6, Y4
-	VFMADDSUB213PD Y4, Y2, Y3
-	VMOVDDUP       96(SI), Y2
-	VPERMILPD      $0xff, 96(SI), Y4
-	VPERMILPD      $0x55, Y0, Y6
-	VMULPD         Y4, Y6, Y4
-	VFMADDSUB213PD Y4, Y2, Y0
-	VMOVDDUP       128(SI), Y2
-	VPERMILPD      $0xff, 128(SI), Y4
-	VPERMILPD      $0x55, Y8, Y6
-	VMULPD         Y4, Y6, Y4
-	VFMADDSUB213PD Y4, Y2, Y8
-	VMOVDDUP       160(SI), Y2
-	VPERMILPD      $0xff, 160(SI), Y4
-	VPERMILPD      $0x55, Y5, Y6
-	VMULPD         Y4, Y6, Y4
-	VFMADDSUB213PD Y4, Y2, Y5
-	VPERM2F128     $0x20, Y9, Y1, Y2
-	VPERM2F128     $0x31, Y9, Y1, Y1
+	VBROADCASTF128 constants<>+744(SB), Y3
+	VMOVAPD        Y5, Y4
+	VFNMADD231PD   Y3, Y0, Y4
+	VFMADD231PD    Y3, Y0, Y5
+	VADDPD         Y7, Y1, Y0
+	VADDPD         Y2, Y0, Y0
+	VADDPD         Y6, Y0, Y0
+	VMOVDDUP       (SI), Y1
+	VPERMILPD      $0xff, (SI), Y2
+	VPERMILPD      $0x55, Y8, Y3
+	VMULPD         Y2, Y3, Y2
+	VFMADDSUB213PD Y2, Y1, Y8
+	VMOVDDUP       32(SI), Y1
+	VPERMILPD      $0xff, 32(SI), Y2
+	VPERMILPD      $0x55, Y9, Y3
+	VMULPD         Y2, Y3, Y2
+	VFMADDSUB213PD Y2, Y1, Y9
+	VMOVDDUP       64(SI), Y1
+	VPERMILPD      $0xff, 64(SI), Y2
+	VPERMILPD      $0x55, Y5, Y3
+	VMULPD         Y2, Y3, Y2
+	VFMADDSUB213PD Y2, Y1, Y5
+	VMOVDDUP       96(SI), Y1
+	VPERMILPD      $0xff, 96(SI), Y2
+	VPERMILPD      $0x55, Y4, Y3
+	VMULPD         Y2, Y3, Y2
+	VFMADDSUB213PD Y2, Y1, Y4
+	VMOVDDUP       128(SI), Y1
+	VPERMILPD      $0xff, 128(SI), Y2
+	VPERMILPD      $0x55, Y12, Y3
+	VMULPD         Y2, Y3, Y2
+	VFMADDSUB213PD Y2, Y1, Y12
+	VMOVDDUP       160(SI), Y1
+	VPERMILPD      $0xff, 160(SI), Y2
+	VPERMILPD      $0x55, Y10, Y3
+	VMULPD         Y2, Y3, Y2
+	VFMADDSUB213PD Y2, Y1, Y10
+	VPERM2F128     $0x20, Y8, Y0, Y1
+	VPERM2F128     $0x31, Y8, Y0, Y0
 	CMPQ           R8, $+1
-	JLT            skip7
-	VMOVUPS        Y2, (DI)
+	JLT            skip13
+	VMOVUPS        Y1, (DI)
 
-skip7:
+skip13:
 	CMPQ    R8, $+3
-	JLT     skip8
-	VMOVUPS Y1, 112(DI)
+	JLT     skip14
+	VMOVUPS Y0, 112(DI)
 
-skip8:
-	VPERM2F128 $0x20, Y3, Y11, Y1
-	VPERM2F128 $0x31, Y3, Y11, Y2
+skip14:
+	VPERM2F128 $0x20, Y5, Y9, Y0
+	VPERM2F128 $0x31, Y5, Y9, Y1
 	CMPQ       R8, $+1
-	JLT        skip9
-	VMOVUPS    Y1, 32(DI)
+	JLT        skip15
+	VMOVUPS    Y0, 32(DI)
 
-skip9:
+skip15:
 	CMPQ    R8, $+3
-	JLT     skip10
-	VMOVUPS Y2, 144(DI)
+	JLT     skip16
+	VMOVUPS Y1, 144(DI)
 
-skip10:
-	VPERM2F128 $0x20, Y8, Y0, Y1
-	VPERM2F128 $0x31, Y8, Y0, Y0
+skip16:
+	VPERM2F128 $0x20, Y12, Y4, Y0
+	VPERM2F128 $0x31, Y12, Y4, Y1
 	CMPQ       R8, $+1
-	JLT        skip11
-	VMOVUPS    Y1, 64(DI)
+	JLT        skip17
+	VMOVUPS    Y0, 64(DI)
 
-skip11:
+skip17:
 	CMPQ    R8, $+3
-	JLT     skip12
-	VMOVUPS Y0, 176(DI)
+	JLT     skip18
+	VMOVUPS Y1, 176(DI)
 
-skip12:
-	VPERM2F128   $0x20, Y5, Y5, Y0
-	VPERM2F128   $0x31, Y5, Y5, Y1
+skip18:
+	VPERM2F128   $0x20, Y10, Y10, Y0
+	VPERM2F128   $0x31, Y10, Y10, Y1
 	MOVQ         $+2, R10
 	MOVQ         $+4, R11
 	CMPQ         R10, R11
@@ -8803,27 +12572,29 @@ skip12:
 	VPBROADCASTQ X2, Y2
 	VPCMPGTQ     constants<>+8(SB), Y2, Y2
 	CMPQ         R8, $+1
-	JLT          skip13
+	JLT          skip19
 	VMASKMOVPD   Y0, Y2, 96(DI)
 
-skip13:
+skip19:
 	CMPQ       R8, $+3
-	JLT        skip14
+	JLT        skip20
 	VMASKMOVPD Y1, Y2, 208(DI)
 
-skip14:
+skip20:
 	ADDQ $+192, SI
 	ADDQ $+224, DI
 	ADDQ $+4, R9
 	SUBQ $+4, R8
 	CMPQ R8, $+1
-	JGE  loop6
+	JGE  loop9
 
-skip5:
-	MOVQ   pass_SrcRow+104(FP), SI
+skip8:
+	MOVQ   pass+80(FP), SI
+	MOVQ   16(SI), SI
 	IMUL3Q $+8, SI, SI
 	ADDQ   SI, CX
-	MOVQ   pass_DstRow+136(FP), SI
+	MOVQ   pass+80(FP), SI
+	MOVQ   56(SI), SI
 	IMUL3Q $+8, SI, SI
 	ADDQ   SI, AX
 	SUBQ   $+1, BX
@@ -8834,69 +12605,126 @@ skip1:
 	VZEROUPPER
 	RET
 
-// func radix8F64AVX2(dst []float64, src []float64, twiddles []float64, scale float64, pass struct{Rows int; Count int; Width int; SrcRow int; SrcStep int; SrcStride int; SrcWrap int; DstRow int; DstStep int; DstStride int; AheadSrc uintptr; AheadDst uintptr; AheadStep uintptr})
+// func radix8F64AVX2(dst []float64, src []float64, twiddles []float64, scale float64, pass *struct{Count int; Width int; SrcRow int; SrcStep int; SrcStride int; SrcWrap int; SrcAhead int; DstRow int; DstStep int; DstStride int; DstAhead int}, rows int, nextDst uintptr, nextSrc uintptr, step uintptr)
 // Requires: AVX, AVX2, CMOV, FMA3, MMX+
-TEXT ·radix8F64AVX2(SB), NOSPLIT, $0-184
+TEXT ·radix8F64AVX2(SB), NOSPLIT, $0-120
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         src_base+24(FP), CX
 	MOVQ         $+0, DX
 	VBROADCASTSD scale+72(FP), Y0
-	VBROADCASTSD constants<>+264(SB), Y1
+	VBROADCASTSD constants<>+416(SB), Y1
 	VCMPPD       $0x04, Y1, Y0, Y0
 	VMOVMSKPD    Y0, BX
-	MOVQ         pass_Rows+80(FP), SI
+	MOVQ         rows+88(FP), SI
 	CMPQ         SI, $+1
 	JLT          skip1
 
 loop2:
 	MOVQ twiddles_base+48(FP), DI
-	MOVQ pass_Count+88(FP), R8
+	MOVQ pass+80(FP), R8
+	MOVQ (R8), R8
 	CMPQ R8, $+1
 	JLT  skip3
 
 loop4:
-	MOVQ pass_Width+96(FP), R9
+	MOVQ pass+80(FP), R9
+	MOVQ 8(R9), R9
 	MOVQ $+0, R10
 	CMPQ R9, $+4
 	JLT  skip5
 
 loop6:
-	MOVQ           pass_AheadSrc+160(FP), R11
-	ADDQ           DX, R11
-	PREFETCHT1     (R11)
-	PREFETCHT1     64(R11)
-	MOVQ           pass_AheadDst+168(FP), R11
-	ADDQ           DX, R11
-	PREFETCHT1     (R11)
-	PREFETCHT1     64(R11)
-	MOVQ           pass_AheadStep+176(FP), R11
-	ADDQ           R11, DX
-	VMOVUPS        (CX)(R10*8), Y0
-	MOVQ           pass_SrcWrap+128(FP), R11
-	ADDQ           R10, R11
-	MOVQ           pass_SrcStride+120(FP), R12
-	ADDQ           R12, R11
-	VMOVUPS        (CX)(R11*8), Y1
-	ADDQ           R12, R11
-	VMOVUPS        (CX)(R11*8), Y2
-	ADDQ           R12, R11
-	VMOVUPS        (CX)(R11*8), Y3
-	ADDQ           R12, R11
-	VMOVUPS        (CX)(R11*8), Y4
-	ADDQ           R12, R11
-	VMOVUPS        (CX)(R11*8), Y5
-	ADDQ           R12, R11
-	VMOVUPS        (CX)(R11*8), Y6
-	ADDQ           R12, R11
-	VMOVUPS        (CX)(R11*8), Y7
+	MOVQ       step+112(FP), R11
+	CMPQ       R11, $+0
+	JEQ        skip7
+	MOVQ       nextSrc+104(FP), R12
+	ADDQ       DX, R12
+	PREFETCHT1 (R12)
+	MOVQ       nextDst+96(FP), R12
+	ADDQ       DX, R12
+	PREFETCHT1 (R12)
+	ADDQ       R11, DX
+
+skip7:
+	VMOVUPS    (CX)(R10*8), Y0
+	MOVQ       pass+80(FP), R11
+	MOVQ       40(R11), R11
+	ADDQ       R10, R11
+	MOVQ       pass+80(FP), R12
+	MOVQ       32(R12), R12
+	ADDQ       R12, R11
+	VMOVUPS    (CX)(R11*8), Y1
+	ADDQ       R12, R11
+	VMOVUPS    (CX)(R11*8), Y2
+	ADDQ       R12, R11
+	VMOVUPS    (CX)(R11*8), Y3
+	ADDQ       R12, R11
+	VMOVUPS    (CX)(R11*8), Y4
+	ADDQ       R12, R11
+	VMOVUPS    (CX)(R11*8), Y5
+	ADDQ       R12, R11
+	VMOVUPS    (CX)(R11*8), Y6
+	ADDQ       R12, R11
+	VMOVUPS    (CX)(R11*8), Y7
+	MOVQ       pass+80(FP), R11
+	MOVQ       48(R11), R11
+	CMPQ       R11, $+0
+	JEQ        skip8
+	ADDQ       R10, R11
+	PREFETCHT0 (CX)(R11*8)
+	MOVQ       pass+80(FP), R12
+	MOVQ       40(R12), R12
+	ADDQ       R12, R11
+	MOVQ       pass+80(FP), R12
+	MOVQ       32(R12), R12
+	ADDQ       R12, R11
+	PREFETCHT0 (CX)(R11*8)
+	ADDQ       R12, R11
+	PREFETCHT0 (CX)(R11*8)
+	ADDQ       R12, R11
+	PREFETCHT0 (CX)(R11*8)
+	ADDQ       R12, R11
+	PREFETCHT0 (CX)(R11*8)
+	ADDQ       R12, R11
+	PREFETCHT0 (CX)(R11*8)
+	ADDQ       R12, R11
+	PREFETCHT0 (CX)(R11*8)
+	ADDQ       R12, R11
+	PREFETCHT0 (CX)(R11*8)
+
+skip8:
+	MOVQ       pass+80(FP), R11
+	MOVQ       80(R11), R11
+	CMPQ       R11, $+0
+	JEQ        skip9
+	ADDQ       R10, R11
+	PREFETCHT0 (AX)(R11*8)
+	MOVQ       pass+80(FP), R12
+	MOVQ       72(R12), R12
+	ADDQ       R12, R11
+	PREFETCHT0 (AX)(R11*8)
+	ADDQ       R12, R11
+	PREFETCHT0 (AX)(R11*8)
+	ADDQ       R12, R11
+	PREFETCHT0 (AX)(R11*8)
+	ADDQ       R12, R11
+	PREFETCHT0 (AX)(R11*8)
+	ADDQ       R12, R11
+	PREFETCHT0 (AX)(R11*8)
+	ADDQ       R12, R11
+	PREFETCHT0 (AX)(R11*8)
+	ADDQ       R12, R11
+	PREFETCHT0 (AX)(R11*8)
+
+skip9:
 	VADDPD         Y4, Y0, Y8
 	VSUBPD         Y4, Y0, Y0
 	VADDPD         Y6, Y2, Y4
 	VSUBPD         Y6, Y2, Y2
+	VPERMILPD      $0x55, Y2, Y2
 	VADDPD         Y4, Y8, Y6
 	VSUBPD         Y4, Y8, Y4
-	VPERMILPD      $0x55, Y2, Y2
-	VBROADCASTF128 constants<>+296(SB), Y8
+	VBROADCASTF128 constants<>+456(SB), Y8
 	VMOVAPD        Y0, Y9
 	VFNMADD231PD   Y8, Y2, Y9
 	VFMADD231PD    Y8, Y2, Y0
@@ -8904,106 +12732,107 @@ loop6:
 	VSUBPD         Y5, Y1, Y1
 	VADDPD         Y7, Y3, Y5
 	VSUBPD         Y7, Y3, Y3
+	VPERMILPD      $0x55, Y3, Y3
 	VADDPD         Y5, Y2, Y7
 	VSUBPD         Y5, Y2, Y2
-	VPERMILPD      $0x55, Y3, Y3
-	VBROADCASTF128 constants<>+296(SB), Y5
+	VBROADCASTF128 constants<>+456(SB), Y5
 	VMOVAPD        Y1, Y8
 	VFNMADD231PD   Y5, Y3, Y8
 	VFMADD231PD    Y5, Y3, Y1
-	VBROADCASTSD   constants<>+480(SB), Y3
-	VBROADCASTSD   constants<>+488(SB), Y5
-	VPERMILPD      $0x55, Y1, Y10
-	VMULPD         Y5, Y10, Y5
-	VFMADDSUB213PD Y5, Y3, Y1
+	VPERMILPD      $0x55, Y1, Y3
+	VBROADCASTF128 constants<>+456(SB), Y5
+	VFMADD231PD    Y5, Y3, Y1
 	VPERMILPD      $0x55, Y2, Y2
-	VBROADCASTF128 constants<>+296(SB), Y3
-	VMULPD         Y3, Y2, Y2
-	VBROADCASTSD   constants<>+488(SB), Y3
-	VBROADCASTSD   constants<>+488(SB), Y5
-	VPERMILPD      $0x55, Y8, Y10
-	VMULPD         Y5, Y10, Y5
-	VFMADDSUB213PD Y5, Y3, Y8
+	VPERMILPD      $0x55, Y8, Y3
+	VBROADCASTF128 constants<>+760(SB), Y5
+	VFMADD231PD    Y5, Y3, Y8
 	VADDPD         Y7, Y6, Y3
 	VSUBPD         Y7, Y6, Y5
-	VADDPD         Y1, Y0, Y6
-	VSUBPD         Y1, Y0, Y0
-	VADDPD         Y2, Y4, Y1
-	VSUBPD         Y2, Y4, Y2
-	VADDPD         Y8, Y9, Y4
-	VSUBPD         Y8, Y9, Y7
+	VBROADCASTF128 constants<>+776(SB), Y6
+	VMOVAPD        Y0, Y7
+	VFNMADD231PD   Y6, Y1, Y7
+	VFMADD231PD    Y6, Y1, Y0
+	VBROADCASTF128 constants<>+456(SB), Y1
+	VMOVAPD        Y4, Y6
+	VFNMADD231PD   Y1, Y2, Y6
+	VFMADD231PD    Y1, Y2, Y4
+	VBROADCASTF128 constants<>+792(SB), Y1
+	VMOVAPD        Y9, Y2
+	VFNMADD231PD   Y1, Y8, Y2
+	VFMADD231PD    Y1, Y8, Y9
 	MOVQ           twiddles_len+56(FP), R11
 	CMPQ           R11, $+1
-	JLT            skip8
-	VBROADCASTSD   (DI), Y8
-	VBROADCASTSD   8(DI), Y9
-	VPERMILPD      $0x55, Y6, Y10
-	VMULPD         Y9, Y10, Y9
-	VFMADDSUB213PD Y9, Y8, Y6
-	VBROADCASTSD   16(DI), Y8
-	VBROADCASTSD   24(DI), Y9
-	VPERMILPD      $0x55, Y1, Y10
-	VMULPD         Y9, Y10, Y9
-	VFMADDSUB213PD Y9, Y8, Y1
-	VBROADCASTSD   32(DI), Y8
-	VBROADCASTSD   40(DI), Y9
-	VPERMILPD      $0x55, Y4, Y10
-	VMULPD         Y9, Y10, Y9
-	VFMADDSUB213PD Y9, Y8, Y4
-	VBROADCASTSD   48(DI), Y8
-	VBROADCASTSD   56(DI), Y9
-	VPERMILPD      $0x55, Y5, Y10
-	VMULPD         Y9, Y10, Y9
-	VFMADDSUB213PD Y9, Y8, Y5
-	VBROADCASTSD   64(DI), Y8
-	VBROADCASTSD   72(DI), Y9
+	JLT            skip11
+	VBROADCASTSD   (DI), Y1
+	VBROADCASTSD   8(DI), Y8
 	VPERMILPD      $0x55, Y0, Y10
-	VMULPD         Y9, Y10, Y9
-	VFMADDSUB213PD Y9, Y8, Y0
-	VBROADCASTSD   80(DI), Y8
-	VBROADCASTSD   88(DI), Y9
-	VPERMILPD      $0x55, Y2, Y10
-	VMULPD         Y9, Y10, Y9
-	VFMADDSUB213PD Y9, Y8, Y2
-	VBROADCASTSD   96(DI), Y8
-	VBROADCASTSD   104(DI), Y9
+	VMULPD         Y8, Y10, Y8
+	VFMADDSUB213PD Y8, Y1, Y0
+	VBROADCASTSD   16(DI), Y1
+	VBROADCASTSD   24(DI), Y8
+	VPERMILPD      $0x55, Y4, Y10
+	VMULPD         Y8, Y10, Y8
+	VFMADDSUB213PD Y8, Y1, Y4
+	VBROADCASTSD   32(DI), Y1
+	VBROADCASTSD   40(DI), Y8
+	VPERMILPD      $0x55, Y9, Y10
+	VMULPD         Y8, Y10, Y8
+	VFMADDSUB213PD Y8, Y1, Y9
+	VBROADCASTSD   48(DI), Y1
+	VBROADCASTSD   56(DI), Y8
+	VPERMILPD      $0x55, Y5, Y10
+	VMULPD         Y8, Y10, Y8
+	VFMADDSUB213PD Y8, Y1, Y5
+	VBROADCASTSD   64(DI), Y1
+	VBROADCASTSD   72(DI), Y8
 	VPERMILPD      $0x55, Y7, Y10
-	VMULPD         Y9, Y10, Y9
-	VFMADDSUB213PD Y9, Y8, Y7
-	JMP            end7
+	VMULPD         Y8, Y10, Y8
+	VFMADDSUB213PD Y8, Y1, Y7
+	VBROADCASTSD   80(DI), Y1
+	VBROADCASTSD   88(DI), Y8
+	VPERMILPD      $0x55, Y6, Y10
+	VMULPD         Y8, Y10, Y8
+	VFMADDSUB213PD Y8, Y1, Y6
+	VBROADCASTSD   96(DI), Y1
+	VBROADCASTSD   104(DI), Y8
+	VPERMILPD      $0x55, Y2, Y10
+	VMULPD         Y8, Y10, Y8
+	VFMADDSUB213PD Y8, Y1, Y2
+	JMP            end10
 
-skip8:
+skip11:
 	CMPQ         BX, $+0
-	JEQ          skip9
-	VBROADCASTSD scale+72(FP), Y8
-	VMULPD       Y8, Y3, Y3
-	VMULPD       Y8, Y6, Y6
-	VMULPD       Y8, Y1, Y1
-	VMULPD       Y8, Y4, Y4
-	VMULPD       Y8, Y5, Y5
-	VMULPD       Y8, Y0, Y0
-	VMULPD       Y8, Y2, Y2
-	VMULPD       Y8, Y7, Y7
+	JEQ          skip12
+	VBROADCASTSD scale+72(FP), Y1
+	VMULPD       Y1, Y3, Y3
+	VMULPD       Y1, Y0, Y0
+	VMULPD       Y1, Y4, Y4
+	VMULPD       Y1, Y9, Y9
+	VMULPD       Y1, Y5, Y5
+	VMULPD       Y1, Y7, Y7
+	VMULPD       Y1, Y6, Y6
+	VMULPD       Y1, Y2, Y2
 
-skip9:
-end7:
+skip12:
+end10:
 	MOVQ    R10, R11
-	MOVQ    pass_DstStride+152(FP), R12
+	MOVQ    pass+80(FP), R12
+	MOVQ    72(R12), R12
 	VMOVUPS Y3, (AX)(R11*8)
-	ADDQ    R12, R11
-	VMOVUPS Y6, (AX)(R11*8)
-	ADDQ    R12, R11
-	VMOVUPS Y1, (AX)(R11*8)
-	ADDQ    R12, R11
-	VMOVUPS Y4, (AX)(R11*8)
-	ADDQ    R12, R11
-	VMOVUPS Y5, (AX)(R11*8)
 	ADDQ    R12, R11
 	VMOVUPS Y0, (AX)(R11*8)
 	ADDQ    R12, R11
-	VMOVUPS Y2, (AX)(R11*8)
+	VMOVUPS Y4, (AX)(R11*8)
+	ADDQ    R12, R11
+	VMOVUPS Y9, (AX)(R11*8)
+	ADDQ    R12, R11
+	VMOVUPS Y5, (AX)(R11*8)
 	ADDQ    R12, R11
 	VMOVUPS Y7, (AX)(R11*8)
+	ADDQ    R12, R11
+	VMOVUPS Y6, (AX)(R11*8)
+	ADDQ    R12, R11
+	VMOVUPS Y2, (AX)(R11*8)
 	ADDQ    $+4, R10
 	SUBQ    $+4, R9
 	CMPQ    R9, $+4
@@ -9011,51 +12840,106 @@ end7:
 
 skip5:
 	CMPQ R9, $+1
-	JLT  skip10
+	JLT  skip13
 
-loop11:
-	MOVQ           $+4, R11
-	CMPQ           R9, R11
-	CMOVQLT        R9, R11
-	VMOVQ          R11, X0
-	VPBROADCASTQ   X0, Y0
-	VPCMPGTQ       constants<>+8(SB), Y0, Y0
-	MOVQ           pass_AheadSrc+160(FP), R11
-	ADDQ           DX, R11
-	PREFETCHT1     (R11)
-	PREFETCHT1     64(R11)
-	MOVQ           pass_AheadDst+168(FP), R11
-	ADDQ           DX, R11
-	PREFETCHT1     (R11)
-	PREFETCHT1     64(R11)
-	MOVQ           pass_AheadStep+176(FP), R11
-	ADDQ           R11, DX
-	VMASKMOVPD     (CX)(R10*8), Y0, Y1
-	MOVQ           pass_SrcWrap+128(FP), R11
-	ADDQ           R10, R11
-	MOVQ           pass_SrcStride+120(FP), R12
-	ADDQ           R12, R11
-	VMASKMOVPD     (CX)(R11*8), Y0, Y2
-	ADDQ           R12, R11
-	VMASKMOVPD     (CX)(R11*8), Y0, Y3
-	ADDQ           R12, R11
-	VMASKMOVPD     (CX)(R11*8), Y0, Y4
-	ADDQ           R12, R11
-	VMASKMOVPD     (CX)(R11*8), Y0, Y5
-	ADDQ           R12, R11
-	VMASKMOVPD     (CX)(R11*8), Y0, Y6
-	ADDQ           R12, R11
-	VMASKMOVPD     (CX)(R11*8), Y0, Y7
-	ADDQ           R12, R11
-	VMASKMOVPD     (CX)(R11*8), Y0, Y8
+loop14:
+	MOVQ         $+4, R11
+	CMPQ         R9, R11
+	CMOVQLT      R9, R11
+	VMOVQ        R11, X0
+	VPBROADCASTQ X0, Y0
+	VPCMPGTQ     constants<>+8(SB), Y0, Y0
+	MOVQ         step+112(FP), R11
+	CMPQ         R11, $+0
+	JEQ          skip15
+	MOVQ         nextSrc+104(FP), R12
+	ADDQ         DX, R12
+	PREFETCHT1   (R12)
+	MOVQ         nextDst+96(FP), R12
+	ADDQ         DX, R12
+	PREFETCHT1   (R12)
+	ADDQ         R11, DX
+
+skip15:
+	VMASKMOVPD (CX)(R10*8), Y0, Y1
+	MOVQ       pass+80(FP), R11
+	MOVQ       40(R11), R11
+	ADDQ       R10, R11
+	MOVQ       pass+80(FP), R12
+	MOVQ       32(R12), R12
+	ADDQ       R12, R11
+	VMASKMOVPD (CX)(R11*8), Y0, Y2
+	ADDQ       R12, R11
+	VMASKMOVPD (CX)(R11*8), Y0, Y3
+	ADDQ       R12, R11
+	VMASKMOVPD (CX)(R11*8), Y0, Y4
+	ADDQ       R12, R11
+	VMASKMOVPD (CX)(R11*8), Y0, Y5
+	ADDQ       R12, R11
+	VMASKMOVPD (CX)(R11*8), Y0, Y6
+	ADDQ       R12, R11
+	VMASKMOVPD (CX)(R11*8), Y0, Y7
+	ADDQ       R12, R11
+	VMASKMOVPD (CX)(R11*8), Y0, Y8
+	MOVQ       pass+80(FP), R11
+	MOVQ       48(R11), R11
+	CMPQ       R11, $+0
+	JEQ        skip16
+	ADDQ       R10, R11
+	PREFETCHT0 (CX)(R11*8)
+	MOVQ       pass+80(FP), R12
+	MOVQ       40(R12), R12
+	ADDQ       R12, R11
+	MOVQ       pass+80(FP), R12
+	MOVQ       32(R12), R12
+	ADDQ       R12, R11
+	PREFETCHT0 (CX)(R11*8)
+	ADDQ       R12, R11
+	PREFETCHT0 (CX)(R11*8)
+	ADDQ       R12, R11
+	PREFETCHT0 (CX)(R11*8)
+	ADDQ       R12, R11
+	PREFETCHT0 (CX)(R11*8)
+	ADDQ       R12, R11
+	PREFETCHT0 (CX)(R11*8)
+	ADDQ       R12, R11
+	PREFETCHT0 (CX)(R11*8)
+	ADDQ       R12, R11
+	PREFETCHT0 (CX)(R11*8)
+
+skip16:
+	MOVQ       pass+80(FP), R11
+	MOVQ       80(R11), R11
+	CMPQ       R11, $+0
+	JEQ        skip17
+	ADDQ       R10, R11
+	PREFETCHT0 (AX)(R11*8)
+	MOVQ       pass+80(FP), R12
+	MOVQ       72(R12), R12
+	ADDQ       R12, R11
+	PREFETCHT0 (AX)(R11*8)
+	ADDQ       R12, R11
+	PREFETCHT0 (AX)(R11*8)
+	ADDQ       R12, R11
+	PREFETCHT0 (AX)(R11*8)
+	ADDQ       R12, R11
+	PREFETCHT0 (AX)(R11*8)
+	ADDQ       R12, R11
+	PREFETCHT0 (AX)(R11*8)
+	ADDQ       R12, R11
+	PREFETCHT0 (AX)(R11*8)
+	ADDQ       R12, R11
+	PREFETCHT0 (AX)(R11*8)
+
+skip17:
 	VADDPD         Y5, Y1, Y9
 	VSUBPD         Y5, Y1, Y1
 	VADDPD         Y7, Y3, Y5
 	VSUBPD         Y7, Y3, Y3
+	VPERMILPD      $0x55, Y3, Y3
 	VADDPD         Y5, Y9, Y7
 	VSUBPD         Y5, Y9, Y5
-	VPERMILPD      $0x55, Y3, Y3
-	VBROADCASTF128 constants<>+296(SB), Y9
+	VBROADCASTF128 constants<>+456(SB), Y9
 	VMOVAPD        Y1, Y10
 	VFNMADD231PD   Y9, Y3, Y10
 	VFMADD231PD    Y9, Y3, Y1
@@ -9063,117 +12947,120 @@ loop11:
 	VSUBPD         Y6, Y2, Y2
 	VADDPD         Y8, Y4, Y6
 	VSUBPD         Y8, Y4, Y4
+	VPERMILPD      $0x55, Y4, Y4
 	VADDPD         Y6, Y3, Y8
 	VSUBPD         Y6, Y3, Y3
-	VPERMILPD      $0x55, Y4, Y4
-	VBROADCASTF128 constants<>+296(SB), Y6
+	VBROADCASTF128 constants<>+456(SB), Y6
 	VMOVAPD        Y2, Y9
 	VFNMADD231PD   Y6, Y4, Y9
 	VFMADD231PD    Y6, Y4, Y2
-	VBROADCASTSD   constants<>+480(SB), Y4
-	VBROADCASTSD   constants<>+488(SB), Y6
-	VPERMILPD      $0x55, Y2, Y11
-	VMULPD         Y6, Y11, Y6
-	VFMADDSUB213PD Y6, Y4, Y2
+	VPERMILPD      $0x55, Y2, Y4
+	VBROADCASTF128 constants<>+456(SB), Y6
+	VFMADD231PD    Y6, Y4, Y2
 	VPERMILPD      $0x55, Y3, Y3
-	VBROADCASTF128 constants<>+296(SB), Y4
-	VMULPD         Y4, Y3, Y3
-	VBROADCASTSD   constants<>+488(SB), Y4
-	VBROADCASTSD   constants<>+488(SB), Y6
-	VPERMILPD      $0x55, Y9, Y11
-	VMULPD         Y6, Y11, Y6
-	VFMADDSUB213PD Y6, Y4, Y9
+	VPERMILPD      $0x55, Y9, Y4
+	VBROADCASTF128 constants<>+760(SB), Y6
+	VFMADD231PD    Y6, Y4, Y9
 	VADDPD         Y8, Y7, Y4
 	VSUBPD         Y8, Y7, Y6
-	VADDPD         Y2, Y1, Y7
-	VSUBPD         Y2, Y1, Y1
-	VADDPD         Y3, Y5, Y2
-	VSUBPD         Y3, Y5, Y3
-	VADDPD         Y9, Y10, Y5
-	VSUBPD         Y9, Y10, Y8
+	VBROADCASTF128 constants<>+776(SB), Y7
+	VMOVAPD        Y1, Y8
+	VFNMADD231PD   Y7, Y2, Y8
+	VFMADD231PD    Y7, Y2, Y1
+	VBROADCASTF128 constants<>+456(SB), Y2
+	VMOVAPD        Y5, Y7
+	VFNMADD231PD   Y2, Y3, Y7
+	VFMADD231PD    Y2, Y3, Y5
+	VBROADCASTF128 constants<>+792(SB), Y2
+	VMOVAPD        Y10, Y3
+	VFNMADD231PD   Y2, Y9, Y3
+	VFMADD231PD    Y2, Y9, Y10
 	MOVQ           twiddles_len+56(FP), R11
 	CMPQ           R11, $+1
-	JLT            skip13
-	VBROADCASTSD   (DI), Y9
-	VBROADCASTSD   8(DI), Y10
-	VPERMILPD      $0x55, Y7, Y11
-	VMULPD         Y10, Y11, Y10
-	VFMADDSUB213PD Y10, Y9, Y7
-	VBROADCASTSD   16(DI), Y9
-	VBROADCASTSD   24(DI), Y10
-	VPERMILPD      $0x55, Y2, Y11
-	VMULPD         Y10, Y11, Y10
-	VFMADDSUB213PD Y10, Y9, Y2
-	VBROADCASTSD   32(DI), Y9
-	VBROADCASTSD   40(DI), Y10
-	VPERMILPD      $0x55, Y5, Y11
-	VMULPD         Y10, Y11, Y10
-	VFMADDSUB213PD Y10, Y9, Y5
-	VBROADCASTSD   48(DI), Y9
-	VBROADCASTSD   56(DI), Y10
-	VPERMILPD      $0x55, Y6, Y11
-	VMULPD         Y10, Y11, Y10
-	VFMADDSUB213PD Y10, Y9, Y6
-	VBROADCASTSD   64(DI), Y9
-	VBROADCASTSD   72(DI), Y10
+	JLT            skip19
+	VBROADCASTSD   (DI), Y2
+	VBROADCASTSD   8(DI), Y9
 	VPERMILPD      $0x55, Y1, Y11
-	VMULPD         Y10, Y11, Y10
-	VFMADDSUB213PD Y10, Y9, Y1
-	VBROADCASTSD   80(DI), Y9
-	VBROADCASTSD   88(DI), Y10
-	VPERMILPD      $0x55, Y3, Y11
-	VMULPD         Y10, Y11, Y10
-	VFMADDSUB213PD Y10, Y9, Y3
-	VBROADCASTSD   96(DI), Y9
-	VBROADCASTSD   104(DI), Y10
+	VMULPD         Y9, Y11, Y9
+	VFMADDSUB213PD Y9, Y2, Y1
+	VBROADCASTSD   16(DI), Y2
+	VBROADCASTSD   24(DI), Y9
+	VPERMILPD      $0x55, Y5, Y11
+	VMULPD         Y9, Y11, Y9
+	VFMADDSUB213PD Y9, Y2, Y5
+	VBROADCASTSD   32(DI), Y2
+	VBROADCASTSD   40(DI), Y9
+	VPERMILPD      $0x55, Y10, Y11
+	VMULPD         Y9, Y11, Y9
+	VFMADDSUB213PD Y9, Y2, Y10
+	VBROADCASTSD   48(DI), Y2
+	VBROADCASTSD   56(DI), Y9
+	VPERMILPD      $0x55, Y6, Y11
+	VMULPD         Y9, Y11, Y9
+	VFMADDSUB213PD Y9, Y2, Y6
+	VBROADCASTSD   64(DI), Y2
+	VBROADCASTSD   72(DI), Y9
 	VPERMILPD      $0x55, Y8, Y11
-	VMULPD         Y10, Y11, Y10
-	VFMADDSUB213PD Y10, Y9, Y8
-	JMP            end12
+	VMULPD         Y9, Y11, Y9
+	VFMADDSUB213PD Y9, Y2, Y8
+	VBROADCASTSD   80(DI), Y2
+	VBROADCASTSD   88(DI), Y9
+	VPERMILPD      $0x55, Y7, Y11
+	VMULPD         Y9, Y11, Y9
+	VFMADDSUB213PD Y9, Y2, Y7
+	VBROADCASTSD   96(DI), Y2
+	VBROADCASTSD   104(DI), Y9
+	VPERMILPD      $0x55, Y3, Y11
+	VMULPD         Y9, Y11, Y9
+	VFMADDSUB213PD Y9, Y2, Y3
+	JMP            end18
 
-skip13:
+skip19:
 	CMPQ         BX, $+0
-	JEQ          skip14
-	VBROADCASTSD scale+72(FP), Y9
-	VMULPD       Y9, Y4, Y4
-	VMULPD       Y9, Y7, Y7
-	VMULPD       Y9, Y2, Y2
-	VMULPD       Y9, Y5, Y5
-	VMULPD       Y9, Y6, Y6
-	VMULPD       Y9, Y1, Y1
-	VMULPD       Y9, Y3, Y3
-	VMULPD       Y9, Y8, Y8
+	JEQ          skip20
+	VBROADCASTSD scale+72(FP), Y2
+	VMULPD       Y2, Y4, Y4
+	VMULPD       Y2, Y1, Y1
+	VMULPD       Y2, Y5, Y5
+	VMULPD       Y2, Y10, Y10
+	VMULPD       Y2, Y6, Y6
+	VMULPD       Y2, Y8, Y8
+	VMULPD       Y2, Y7, Y7
+	VMULPD       Y2, Y3, Y3
 
-skip14:
-end12:
+skip20:
+end18:
 	MOVQ       R10, R11
-	MOVQ       pass_DstStride+152(FP), R12
+	MOVQ       pass+80(FP), R12
+	MOVQ       72(R12), R12
 	VMASKMOVPD Y4, Y0, (AX)(R11*8)
-	ADDQ       R12, R11
-	VMASKMOVPD Y7, Y0, (AX)(R11*8)
-	ADDQ       R12, R11
-	VMASKMOVPD Y2, Y0, (AX)(R11*8)
-	ADDQ       R12, R11
-	VMASKMOVPD Y5, Y0, (AX)(R11*8)
-	ADDQ       R12, R11
-	VMASKMOVPD Y6, Y0, (AX)(R11*8)
 	ADDQ       R12, R11
 	VMASKMOVPD Y1, Y0, (AX)(R11*8)
 	ADDQ       R12, R11
-	VMASKMOVPD Y3, Y0, (AX)(R11*8)
+	VMASKMOVPD Y5, Y0, (AX)(R11*8)
+	ADDQ       R12, R11
+	VMASKMOVPD Y10, Y0, (AX)(R11*8)
+	ADDQ       R12, R11
+	VMASKMOVPD Y6, Y0, (AX)(R11*8)
 	ADDQ       R12, R11
 	VMASKMOVPD Y8, Y0, (AX)(R11*8)
+	ADDQ       R12, R11
+	VMASKMOVPD Y7, Y0, (AX)(R11*8)
+	ADDQ       R12, R11
+	VMASKMOVPD Y3, Y0, (AX)(R11*8)
 	ADDQ       $+4, R10
 	SUBQ       $+4, R9
 	CMPQ       R9, $+1
-	JGE        loop11
+	JGE        loop14
 
-skip10:
+skip13:
 	ADDQ   $+112, DI
-	MOVQ   pass_SrcStep+112(FP), R9
+	MOVQ   pass+80(FP), R9
+	MOVQ   24(R9), R9
 	IMUL3Q $+8, R9, R9
 	ADDQ   R9, CX
-	MOVQ   pass_DstStep+144(FP), R9
+	MOVQ   pass+80(FP), R9
+	MOVQ   64(R9), R9
 	IMUL3Q $+8, R9, R9
 	ADDQ   R9, AX
 	SUBQ   $+1, R8
@@ -9181,16 +13068,22 @@ skip10:
 	JGE    loop4
 
 skip3:
-	MOVQ   pass_SrcRow+104(FP), DI
-	MOVQ   pass_SrcStep+112(FP), R8
-	MOVQ   pass_Count+88(FP), R9
+	MOVQ   pass+80(FP), DI
+	MOVQ   16(DI), DI
+	MOVQ   pass+80(FP), R8
+	MOVQ   24(R8), R8
+	MOVQ   pass+80(FP), R9
+	MOVQ   (R9), R9
 	IMULQ  R9, R8
 	SUBQ   R8, DI
 	IMUL3Q $+8, DI, DI
 	ADDQ   DI, CX
-	MOVQ   pass_DstRow+136(FP), DI
-	MOVQ   pass_DstStep+144(FP), R8
-	MOVQ   pass_Count+88(FP), R9
+	MOVQ   pass+80(FP), DI
+	MOVQ   56(DI), DI
+	MOVQ   pass+80(FP), R8
+	MOVQ   64(R8), R8
+	MOVQ   pass+80(FP), R9
+	MOVQ   (R9), R9
 	IMULQ  R9, R8
 	SUBQ   R8, DI
 	IMUL3Q $+8, DI, DI
@@ -9203,61 +13096,117 @@ skip1:
 	VZEROUPPER
 	RET
 
-// func firstRadix8F64AVX2(dst []float64, src []float64, twiddles []float64, scale float64, pass struct{Rows int; Count int; Width int; SrcRow int; SrcStep int; SrcStride int; SrcWrap int; DstRow int; DstStep int; DstStride int; AheadSrc uintptr; AheadDst uintptr; AheadStep uintptr})
+// func firstRadix8F64AVX2(dst []float64, src []float64, twiddles []float64, scale float64, pass *struct{Count int; Width int; SrcRow int; SrcStep int; SrcStride int; SrcWrap int; SrcAhead int; DstRow int; DstStep int; DstStride int; DstAhead int}, rows int, nextDst uintptr, nextSrc uintptr, step uintptr)
 // Requires: AVX, AVX2, CMOV, FMA3, MMX+
-TEXT ·firstRadix8F64AVX2(SB), NOSPLIT, $0-184
+TEXT ·firstRadix8F64AVX2(SB), NOSPLIT, $0-120
 	MOVQ dst_base+0(FP), AX
 	MOVQ src_base+24(FP), CX
 	MOVQ $+0, DX
-	MOVQ pass_Rows+80(FP), BX
+	MOVQ rows+88(FP), BX
 	CMPQ BX, $+1
 	JLT  skip1
 
 loop2:
 	MOVQ twiddles_base+48(FP), SI
 	MOVQ AX, DI
-	MOVQ pass_Width+96(FP), R8
+	MOVQ pass+80(FP), R8
+	MOVQ 8(R8), R8
 	MOVQ $+0, R9
 	CMPQ R8, $+4
 	JLT  skip3
 
 loop4:
-	MOVQ           pass_AheadSrc+160(FP), R10
-	ADDQ           DX, R10
-	PREFETCHT1     (R10)
-	PREFETCHT1     64(R10)
-	MOVQ           pass_AheadDst+168(FP), R10
-	ADDQ           DX, R10
-	PREFETCHT1     (R10)
-	PREFETCHT1     64(R10)
-	MOVQ           pass_AheadStep+176(FP), R10
-	ADDQ           R10, DX
-	VMOVUPS        (CX)(R9*8), Y0
-	MOVQ           pass_SrcWrap+128(FP), R10
-	ADDQ           R9, R10
-	MOVQ           pass_SrcStride+120(FP), R11
-	ADDQ           R11, R10
-	VMOVUPS        (CX)(R10*8), Y1
-	ADDQ           R11, R10
-	VMOVUPS        (CX)(R10*8), Y2
-	ADDQ           R11, R10
-	VMOVUPS        (CX)(R10*8), Y3
-	ADDQ           R11, R10
-	VMOVUPS        (CX)(R10*8), Y4
-	ADDQ           R11, R10
-	VMOVUPS        (CX)(R10*8), Y5
-	ADDQ           R11, R10
-	VMOVUPS        (CX)(R10*8), Y6
-	ADDQ           R11, R10
-	VMOVUPS        (CX)(R10*8), Y7
+	MOVQ       step+112(FP), R10
+	CMPQ       R10, $+0
+	JEQ        skip5
+	MOVQ       nextSrc+104(FP), R11
+	ADDQ       DX, R11
+	PREFETCHT1 (R11)
+	MOVQ       nextDst+96(FP), R11
+	ADDQ       DX, R11
+	PREFETCHT1 (R11)
+	ADDQ       R10, DX
+
+skip5:
+	VMOVUPS    (CX)(R9*8), Y0
+	MOVQ       pass+80(FP), R10
+	MOVQ       40(R10), R10
+	ADDQ       R9, R10
+	MOVQ       pass+80(FP), R11
+	MOVQ       32(R11), R11
+	ADDQ       R11, R10
+	VMOVUPS    (CX)(R10*8), Y1
+	ADDQ       R11, R10
+	VMOVUPS    (CX)(R10*8), Y2
+	ADDQ       R11, R10
+	VMOVUPS    (CX)(R10*8), Y3
+	ADDQ       R11, R10
+	VMOVUPS    (CX)(R10*8), Y4
+	ADDQ       R11, R10
+	VMOVUPS    (CX)(R10*8), Y5
+	ADDQ       R11, R10
+	VMOVUPS    (CX)(R10*8), Y6
+	ADDQ       R11, R10
+	VMOVUPS    (CX)(R10*8), Y7
+	MOVQ       pass+80(FP), R10
+	MOVQ       48(R10), R10
+	CMPQ       R10, $+0
+	JEQ        skip6
+	ADDQ       R9, R10
+	PREFETCHT0 (CX)(R10*8)
+	MOVQ       pass+80(FP), R11
+	MOVQ       40(R11), R11
+	ADDQ       R11, R10
+	MOVQ       pass+80(FP), R11
+	MOVQ       32(R11), R11
+	ADDQ       R11, R10
+	PREFETCHT0 (CX)(R10*8)
+	ADDQ       R11, R10
+	PREFETCHT0 (CX)(R10*8)
+	ADDQ       R11, R10
+	PREFETCHT0 (CX)(R10*8)
+	ADDQ       R11, R10
+	PREFETCHT0 (CX)(R10*8)
+	ADDQ       R11, R10
+	PREFETCHT0 (CX)(R10*8)
+	ADDQ       R11, R10
+	PREFETCHT0 (CX)(R10*8)
+	ADDQ       R11, R10
+	PREFETCHT0 (CX)(R10*8)
+
+skip6:
+	MOVQ       pass+80(FP), R10
+	MOVQ       80(R10), R10
+	CMPQ       R10, $+0
+	JEQ        skip7
+	ADDQ       R9, R10
+	PREFETCHT0 (AX)(R10*8)
+	MOVQ       pass+80(FP), R11
+	MOVQ       72(R11), R11
+	ADDQ       R11, R10
+	PREFETCHT0 (AX)(R10*8)
+	ADDQ       R11, R10
+	PREFETCHT0 (AX)(R10*8)
+	ADDQ       R11, R10
+	PREFETCHT0 (AX)(R10*8)
+	ADDQ       R11, R10
+	PREFETCHT0 (AX)(R10*8)
+	ADDQ       R11, R10
+	PREFETCHT0 (AX)(R10*8)
+	ADDQ       R11, R10
+	PREFETCHT0 (AX)(R10*8)
+	ADDQ       R11, R10
+	PREFETCHT0 (AX)(R10*8)
+
+skip7:
 	VADDPD         Y4, Y0, Y8
 	VSUBPD         Y4, Y0, Y0
 	VADDPD         Y6, Y2, Y4
 	VSUBPD         Y6, Y2, Y2
+	VPERMILPD      $0x55, Y2, Y2
 	VADDPD         Y4, Y8, Y6
 	VSUBPD         Y4, Y8, Y4
-	VPERMILPD      $0x55, Y2, Y2
-	VBROADCASTF128 constants<>+296(SB), Y8
+	VBROADCASTF128 constants<>+456(SB), Y8
 	VMOVAPD        Y0, Y9
 	VFNMADD231PD   Y8, Y2, Y9
 	VFMADD231PD    Y8, Y2, Y0
@@ -9265,83 +13214,83 @@ loop4:
 	VSUBPD         Y5, Y1, Y1
 	VADDPD         Y7, Y3, Y5
 	VSUBPD         Y7, Y3, Y3
+	VPERMILPD      $0x55, Y3, Y3
 	VADDPD         Y5, Y2, Y7
 	VSUBPD         Y5, Y2, Y2
-	VPERMILPD      $0x55, Y3, Y3
-	VBROADCASTF128 constants<>+296(SB), Y5
+	VBROADCASTF128 constants<>+456(SB), Y5
 	VMOVAPD        Y1, Y8
 	VFNMADD231PD   Y5, Y3, Y8
 	VFMADD231PD    Y5, Y3, Y1
-	VBROADCASTSD   constants<>+480(SB), Y3
-	VBROADCASTSD   constants<>+488(SB), Y5
-	VPERMILPD      $0x55, Y1, Y10
-	VMULPD         Y5, Y10, Y5
-	VFMADDSUB213PD Y5, Y3, Y1
+	VPERMILPD      $0x55, Y1, Y3
+	VBROADCASTF128 constants<>+456(SB), Y5
+	VFMADD231PD    Y5, Y3, Y1
 	VPERMILPD      $0x55, Y2, Y2
-	VBROADCASTF128 constants<>+296(SB), Y3
-	VMULPD         Y3, Y2, Y2
-	VBROADCASTSD   constants<>+488(SB), Y3
-	VBROADCASTSD   constants<>+488(SB), Y5
-	VPERMILPD      $0x55, Y8, Y10
-	VMULPD         Y5, Y10, Y5
-	VFMADDSUB213PD Y5, Y3, Y8
+	VPERMILPD      $0x55, Y8, Y3
+	VBROADCASTF128 constants<>+760(SB), Y5
+	VFMADD231PD    Y5, Y3, Y8
 	VADDPD         Y7, Y6, Y3
 	VSUBPD         Y7, Y6, Y5
-	VADDPD         Y1, Y0, Y6
-	VSUBPD         Y1, Y0, Y0
-	VADDPD         Y2, Y4, Y1
-	VSUBPD         Y2, Y4, Y2
-	VADDPD         Y8, Y9, Y4
-	VSUBPD         Y8, Y9, Y7
-	VMOVDDUP       (SI), Y8
-	VPERMILPD      $0xff, (SI), Y9
-	VPERMILPD      $0x55, Y6, Y10
-	VMULPD         Y9, Y10, Y9
-	VFMADDSUB213PD Y9, Y8, Y6
-	VMOVDDUP       32(SI), Y8
-	VPERMILPD      $0xff, 32(SI), Y9
-	VPERMILPD      $0x55, Y1, Y10
-	VMULPD         Y9, Y10, Y9
-	VFMADDSUB213PD Y9, Y8, Y1
-	VMOVDDUP       64(SI), Y8
-	VPERMILPD      $0xff, 64(SI), Y9
-	VPERMILPD      $0x55, Y4, Y10
-	VMULPD         Y9, Y10, Y9
-	VFMADDSUB213PD Y9, Y8, Y4
-	VMOVDDUP       96(SI), Y8
-	VPERMILPD      $0xff, 96(SI), Y9
-	VPERMILPD      $0x55, Y5, Y10
-	VMULPD         Y9, Y10, Y9
-	VFMADDSUB213PD Y9, Y8, Y5
-	VMOVDDUP       128(SI), Y8
-	VPERMILPD      $0xff, 128(SI), Y9
+	VBROADCASTF128 constants<>+776(SB), Y6
+	VMOVAPD        Y0, Y7
+	VFNMADD231PD   Y6, Y1, Y7
+	VFMADD231PD    Y6, Y1, Y0
+	VBROADCASTF128 constants<>+456(SB), Y1
+	VMOVAPD        Y4, Y6
+	VFNMADD231PD   Y1, Y2, Y6
+	VFMADD231PD    Y1, Y2, Y4
+	VBROADCASTF128 constants<>+792(SB), Y1
+	VMOVAPD        Y9, Y2
+	VFNMADD231PD   Y1, Y8, Y2
+	VFMADD231PD    Y1, Y8, Y9
+	VMOVDDUP       (SI), Y1
+	VPERMILPD      $0xff, (SI), Y8
 	VPERMILPD      $0x55, Y0, Y10
-	VMULPD         Y9, Y10, Y9
-	VFMADDSUB213PD Y9, Y8, Y0
-	VMOVDDUP       160(SI), Y8
-	VPERMILPD      $0xff, 160(SI), Y9
-	VPERMILPD      $0x55, Y2, Y10
-	VMULPD         Y9, Y10, Y9
-	VFMADDSUB213PD Y9, Y8, Y2
-	VMOVDDUP       192(SI), Y8
-	VPERMILPD      $0xff, 192(SI), Y9
+	VMULPD         Y8, Y10, Y8
+	VFMADDSUB213PD Y8, Y1, Y0
+	VMOVDDUP       32(SI), Y1
+	VPERMILPD      $0xff, 32(SI), Y8
+	VPERMILPD      $0x55, Y4, Y10
+	VMULPD         Y8, Y10, Y8
+	VFMADDSUB213PD Y8, Y1, Y4
+	VMOVDDUP       64(SI), Y1
+	VPERMILPD      $0xff, 64(SI), Y8
+	VPERMILPD      $0x55, Y9, Y10
+	VMULPD         Y8, Y10, Y8
+	VFMADDSUB213PD Y8, Y1, Y9
+	VMOVDDUP       96(SI), Y1
+	VPERMILPD      $0xff, 96(SI), Y8
+	VPERMILPD      $0x55, Y5, Y10
+	VMULPD         Y8, Y10, Y8
+	VFMADDSUB213PD Y8, Y1, Y5
+	VMOVDDUP       128(SI), Y1
+	VPERMILPD      $0xff, 128(SI), Y8
 	VPERMILPD      $0x55, Y7, Y10
-	VMULPD         Y9, Y10, Y9
-	VFMADDSUB213PD Y9, Y8, Y7
-	VPERM2F128     $0x20, Y6, Y3, Y8
-	VPERM2F128     $0x31, Y6, Y3, Y3
-	VMOVUPS        Y8, (DI)
-	VMOVUPS        Y3, 128(DI)
-	VPERM2F128     $0x20, Y4, Y1, Y3
-	VPERM2F128     $0x31, Y4, Y1, Y1
-	VMOVUPS        Y3, 32(DI)
+	VMULPD         Y8, Y10, Y8
+	VFMADDSUB213PD Y8, Y1, Y7
+	VMOVDDUP       160(SI), Y1
+	VPERMILPD      $0xff, 160(SI), Y8
+	VPERMILPD      $0x55, Y6, Y10
+	VMULPD         Y8, Y10, Y8
+	VFMADDSUB213PD Y8, Y1, Y6
+	VMOVDDUP       192(SI), Y1
+	VPERMILPD      $0xff, 192(SI), Y8
+	VPERMILPD      $0x55, Y2, Y10
+	VMULPD         Y8, Y10, Y8
+	VFMADDSUB213PD Y8, Y1, Y2
+	VPERM2F128     $0x20, Y0, Y3, Y1
+	VPERM2F128     $0x31, Y0, Y3, Y0
+	VMOVUPS        Y1, (DI)
+	VMOVUPS        Y0, 128(DI)
+	VPERM2F128     $0x20, Y9, Y4, Y0
+	VPERM2F128     $0x31, Y9, Y4, Y1
+	VMOVUPS        Y0, 32(DI)
 	VMOVUPS        Y1, 160(DI)
-	VPERM2F128     $0x20, Y0, Y5, Y1
-	VPERM2F128     $0x31, Y0, Y5, Y0
-	VMOVUPS        Y1, 64(DI)
-	VMOVUPS        Y0, 192(DI)
-	VPERM2F128     $0x20, Y7, Y2, Y0
-	VPERM2F128     $0x31, Y7, Y2, Y1
+	VPERM2F128     $0x20, Y7, Y5, Y0
+	VPERM2F128     $0x31, Y7, Y5, Y1
+	VMOVUPS        Y0, 64(DI)
+	VMOVUPS        Y1, 192(DI)
+	VPERM2F128     $0x20, Y2, Y6, Y0
+	VPERM2F128     $0x31, Y2, Y6, Y1
 	VMOVUPS        Y0, 96(DI)
 	VMOVUPS        Y1, 224(DI)
 	ADDQ           $+224, SI
@@ -9353,51 +13302,106 @@ loop4:
 
 skip3:
 	CMPQ R8, $+1
-	JLT  skip5
+	JLT  skip8
 
-loop6:
-	MOVQ           $+4, R10
-	CMPQ           R8, R10
-	CMOVQLT        R8, R10
-	VMOVQ          R10, X0
-	VPBROADCASTQ   X0, Y0
-	VPCMPGTQ       constants<>+8(SB), Y0, Y0
-	MOVQ           pass_AheadSrc+160(FP), R10
-	ADDQ           DX, R10
-	PREFETCHT1     (R10)
-	PREFETCHT1     64(R10)
-	MOVQ           pass_AheadDst+168(FP), R10
-	ADDQ           DX, R10
-	PREFETCHT1     (R10)
-	PREFETCHT1     64(R10)
-	MOVQ           pass_AheadStep+176(FP), R10
-	ADDQ           R10, DX
-	VMASKMOVPD     (CX)(R9*8), Y0, Y1
-	MOVQ           pass_SrcWrap+128(FP), R10
-	ADDQ           R9, R10
-	MOVQ           pass_SrcStride+120(FP), R11
-	ADDQ           R11, R10
-	VMASKMOVPD     (CX)(R10*8), Y0, Y2
-	ADDQ           R11, R10
-	VMASKMOVPD     (CX)(R10*8), Y0, Y3
-	ADDQ           R11, R10
-	VMASKMOVPD     (CX)(R10*8), Y0, Y4
-	ADDQ           R11, R10
-	VMASKMOVPD     (CX)(R10*8), Y0, Y5
-	ADDQ           R11, R10
-	VMASKMOVPD     (CX)(R10*8), Y0, Y6
-	ADDQ           R11, R10
-	VMASKMOVPD     (CX)(R10*8), Y0, Y7
-	ADDQ           R11, R10
-	VMASKMOVPD     (CX)(R10*8), Y0, Y0
+loop9:
+	MOVQ         $+4, R10
+	CMPQ         R8, R10
+	CMOVQLT      R8, R10
+	VMOVQ        R10, X0
+	VPBROADCASTQ X0, Y0
+	VPCMPGTQ     constants<>+8(SB), Y0, Y0
+	MOVQ         step+112(FP), R10
+	CMPQ         R10, $+0
+	JEQ          skip10
+	MOVQ         nextSrc+104(FP), R11
+	ADDQ         DX, R11
+	PREFETCHT1   (R11)
+	MOVQ         nextDst+96(FP), R11
+	ADDQ         DX, R11
+	PREFETCHT1   (R11)
+	ADDQ         R10, DX
+
+skip10:
+	VMASKMOVPD (CX)(R9*8), Y0, Y1
+	MOVQ       pass+80(FP), R10
+	MOVQ       40(R10), R10
+	ADDQ       R9, R10
+	MOVQ       pass+80(FP), R11
+	MOVQ       32(R11), R11
+	ADDQ       R11, R10
+	VMASKMOVPD (CX)(R10*8), Y0, Y2
+	ADDQ       R11, R10
+	VMASKMOVPD (CX)(R10*8), Y0, Y3
+	ADDQ       R11, R10
+	VMASKMOVPD (CX)(R10*8), Y0, Y4
+	ADDQ       R11, R10
+	VMASKMOVPD (CX)(R10*8), Y0, Y5
+	ADDQ       R11, R10
+	VMASKMOVPD (CX)(R10*8), Y0, Y6
+	ADDQ       R11, R10
+	VMASKMOVPD (CX)(R10*8), Y0, Y7
+	ADDQ       R11, R10
+	VMASKMOVPD (CX)(R10*8), Y0, Y0
+	MOVQ       pass+80(FP), R10
+	MOVQ       48(R10), R10
+	CMPQ       R10, $+0
+	JEQ        skip11
+	ADDQ       R9, R10
+	PREFETCHT0 (CX)(R10*8)
+	MOVQ       pass+80(FP), R11
+	MOVQ       40(R11), R11
+	ADDQ       R11, R10
+	MOVQ       pass+80(FP), R11
+	MOVQ       32(R11), R11
+	ADDQ       R11, R10
+	PREFETCHT0 (CX)(R10*8)
+	ADDQ       R11, R10
+	PREFETCHT0 (CX)(R10*8)
+	ADDQ       R11, R10
+	PREFETCHT0 (CX)(R10*8)
+	ADDQ       R11, R10
+	PREFETCHT0 (CX)(R10*8)
+	ADDQ       R11, R10
+	PREFETCHT0 (CX)(R10*8)
+	ADDQ       R11, R10
+	PREFETCHT0 (CX)(R10*8)
+	ADDQ       R11, R10
+	PREFETCHT0 (CX)(R10*8)
+
+skip11:
+	MOVQ       pass+80(FP), R10
+	MOVQ       80(R10), R10
+	CMPQ       R10, $+0
+	JEQ        skip12
+	ADDQ       R9, R10
+	PREFETCHT0 (AX)(R10*8)
+	MOVQ       pass+80(FP), R11
+	MOVQ       72(R11), R11
+	ADDQ       R11, R10
+	PREFETCHT0 (AX)(R10*8)
+	ADDQ       R11, R10
+	PREFETCHT0 (AX)(R10*8)
+	ADDQ       R11, R10
+	PREFETCHT0 (AX)(R10*8)
+	ADDQ       R11, R10
+	PREFETCHT0 (AX)(R10*8)
+	ADDQ       R11, R10
+	PREFETCHT0 (AX)(R10*8)
+	ADDQ       R11, R10
+	PREFETCHT0 (AX)(R10*8)
+	ADDQ       R11, R10
+	PREFETCHT0 (AX)(R10*8)
+
+skip12:
 	VADDPD         Y5, Y1, Y8
 	VSUBPD         Y5, Y1, Y1
 	VADDPD         Y7, Y3, Y5
 	VSUBPD         Y7, Y3, Y3
+	VPERMILPD      $0x55, Y3, Y3
 	VADDPD         Y5, Y8, Y7
 	VSUBPD         Y5, Y8, Y5
-	VPERMILPD      $0x55, Y3, Y3
-	VBROADCASTF128 constants<>+296(SB), Y8
+	VBROADCASTF128 constants<>+456(SB), Y8
 	VMOVAPD        Y1, Y9
 	VFNMADD231PD   Y8, Y3, Y9
 	VFMADD231PD    Y8, Y3, Y1
@@ -9405,129 +13409,131 @@ loop6:
 	VSUBPD         Y6, Y2, Y2
 	VADDPD         Y0, Y4, Y6
 	VSUBPD         Y0, Y4, Y0
+	VPERMILPD      $0x55, Y0, Y0
 	VADDPD         Y6, Y3, Y4
 	VSUBPD         Y6, Y3, Y3
-	VPERMILPD      $0x55, Y0, Y0
-	VBROADCASTF128 constants<>+296(SB), Y6
+	VBROADCASTF128 constants<>+456(SB), Y6
 	VMOVAPD        Y2, Y8
 	VFNMADD231PD   Y6, Y0, Y8
 	VFMADD231PD    Y6, Y0, Y2
-	VBROADCASTSD   constants<>+480(SB), Y0
-	VBROADCASTSD   constants<>+488(SB), Y6
-	VPERMILPD      $0x55, Y2, Y10
-	VMULPD         Y6, Y10, Y6
-	VFMADDSUB213PD Y6, Y0, Y2
+	VPERMILPD      $0x55, Y2, Y0
+	VBROADCASTF128 constants<>+456(SB), Y6
+	VFMADD231PD    Y6, Y0, Y2
 	VPERMILPD      $0x55, Y3, Y0
-	VBROADCASTF128 constants<>+296(SB), Y3
-	VMULPD         Y3, Y0, Y0
-	VBROADCASTSD   constants<>+488(SB), Y3
-	VBROADCASTSD   constants<>+488(SB), Y6
-	VPERMILPD      $0x55, Y8, Y10
-	VMULPD         Y6, Y10, Y6
-	VFMADDSUB213PD Y6, Y3, Y8
+	VPERMILPD      $0x55, Y8, Y3
+	VBROADCASTF128 constants<>+760(SB), Y6
+	VFMADD231PD    Y6, Y3, Y8
 	VADDPD         Y4, Y7, Y3
 	VSUBPD         Y4, Y7, Y4
-	VADDPD         Y2, Y1, Y6
-	VSUBPD         Y2, Y1, Y1
-	VADDPD         Y0, Y5, Y2
-	VSUBPD         Y0, Y5, Y0
-	VADDPD         Y8, Y9, Y5
-	VSUBPD         Y8, Y9, Y7
-	VMOVDDUP       (SI), Y8
-	VPERMILPD      $0xff, (SI), Y9
-	VPERMILPD      $0x55, Y6, Y10
-	VMULPD         Y9, Y10, Y9
-	VFMADDSUB213PD Y9, Y8, Y6
-	VMOVDDUP       32(SI), Y8
-	VPERMILPD      $0xff, 32(SI), Y9
-	VPERMILPD      $0x55, Y2, Y10
-	VMULPD         Y9, Y10, Y9
-	VFMADDSUB213PD Y9, Y8, Y2
-	VMOVDDUP       64(SI), Y8
-	VPERMILPD      $0xff, 64(SI), Y9
-	VPERMILPD      $0x55, Y5, Y10
-	VMULPD         Y9, Y10, Y9
-	VFMADDSUB213PD Y9, Y8, Y5
-	VMOVDDUP       96(SI), Y8
-	VPERMILPD      $0xff, 96(SI), Y9
-	VPERMILPD      $0x55, Y4, Y10
-	VMULPD         Y9, Y10, Y9
-	VFMADDSUB213PD Y9, Y8, Y4
-	VMOVDDUP       128(SI), Y8
-	VPERMILPD      $0xff, 128(SI), Y9
+	VBROADCASTF128 constants<>+776(SB), Y6
+	VMOVAPD        Y1, Y7
+	VFNMADD231PD   Y6, Y2, Y7
+	VFMADD231PD    Y6, Y2, Y1
+	VBROADCASTF128 constants<>+456(SB), Y2
+	VMOVAPD        Y5, Y6
+	VFNMADD231PD   Y2, Y0, Y6
+	VFMADD231PD    Y2, Y0, Y5
+	VBROADCASTF128 constants<>+792(SB), Y0
+	VMOVAPD        Y9, Y2
+	VFNMADD231PD   Y0, Y8, Y2
+	VFMADD231PD    Y0, Y8, Y9
+	VMOVDDUP       (SI), Y0
+	VPERMILPD      $0xff, (SI), Y8
 	VPERMILPD      $0x55, Y1, Y10
-	VMULPD         Y9, Y10, Y9
-	VFMADDSUB213PD Y9, Y8, Y1
-	VMOVDDUP       160(SI), Y8
-	VPERMILPD      $0xff, 160(SI), Y9
-	VPERMILPD      $0x55, Y0, Y10
-	VMULPD         Y9, Y10, Y9
-	VFMADDSUB213PD Y9, Y8, Y0
-	VMOVDDUP       192(SI), Y8
-	VPERMILPD      $0xff, 192(SI), Y9
+	VMULPD         Y8, Y10, Y8
+	VFMADDSUB213PD Y8, Y0, Y1
+	VMOVDDUP       32(SI), Y0
+	VPERMILPD      $0xff, 32(SI), Y8
+	VPERMILPD      $0x55, Y5, Y10
+	VMULPD         Y8, Y10, Y8
+	VFMADDSUB213PD Y8, Y0, Y5
+	VMOVDDUP       64(SI), Y0
+	VPERMILPD      $0xff, 64(SI), Y8
+	VPERMILPD      $0x55, Y9, Y10
+	VMULPD         Y8, Y10, Y8
+	VFMADDSUB213PD Y8, Y0, Y9
+	VMOVDDUP       96(SI), Y0
+	VPERMILPD      $0xff, 96(SI), Y8
+	VPERMILPD      $0x55, Y4, Y10
+	VMULPD         Y8, Y10, Y8
+	VFMADDSUB213PD Y8, Y0, Y4
+	VMOVDDUP       128(SI), Y0
+	VPERMILPD      $0xff, 128(SI), Y8
 	VPERMILPD      $0x55, Y7, Y10
-	VMULPD         Y9, Y10, Y9
-	VFMADDSUB213PD Y9, Y8, Y7
-	VPERM2F128     $0x20, Y6, Y3, Y8
-	VPERM2F128     $0x31, Y6, Y3, Y3
+	VMULPD         Y8, Y10, Y8
+	VFMADDSUB213PD Y8, Y0, Y7
+	VMOVDDUP       160(SI), Y0
+	VPERMILPD      $0xff, 160(SI), Y8
+	VPERMILPD      $0x55, Y6, Y10
+	VMULPD         Y8, Y10, Y8
+	VFMADDSUB213PD Y8, Y0, Y6
+	VMOVDDUP       192(SI), Y0
+	VPERMILPD      $0xff, 192(SI), Y8
+	VPERMILPD      $0x55, Y2, Y10
+	VMULPD         Y8, Y10, Y8
+	VFMADDSUB213PD Y8, Y0, Y2
+	VPERM2F128     $0x20, Y1, Y3, Y0
+	VPERM2F128     $0x31, Y1, Y3, Y1
 	CMPQ           R8, $+1
-	JLT            skip7
-	VMOVUPS        Y8, (DI)
-
-skip7:
-	CMPQ    R8, $+3
-	JLT     skip8
-	VMOVUPS Y3, 128(DI)
-
-skip8:
-	VPERM2F128 $0x20, Y5, Y2, Y3
-	VPERM2F128 $0x31, Y5, Y2, Y2
-	CMPQ       R8, $+1
-	JLT        skip9
-	VMOVUPS    Y3, 32(DI)
-
-skip9:
-	CMPQ    R8, $+3
-	JLT     skip10
-	VMOVUPS Y2, 160(DI)
-
-skip10:
-	VPERM2F128 $0x20, Y1, Y4, Y2
-	VPERM2F128 $0x31, Y1, Y4, Y1
-	CMPQ       R8, $+1
-	JLT        skip11
-	VMOVUPS    Y2, 64(DI)
-
-skip11:
-	CMPQ    R8, $+3
-	JLT     skip12
-	VMOVUPS Y1, 192(DI)
-
-skip12:
-	VPERM2F128 $0x20, Y7, Y0, Y1
-	VPERM2F128 $0x31, Y7, Y0, Y0
-	CMPQ       R8, $+1
-	JLT        skip13
-	VMOVUPS    Y1, 96(DI)
+	JLT            skip13
+	VMOVUPS        Y0, (DI)
 
 skip13:
 	CMPQ    R8, $+3
 	JLT     skip14
-	VMOVUPS Y0, 224(DI)
+	VMOVUPS Y1, 128(DI)
 
 skip14:
+	VPERM2F128 $0x20, Y9, Y5, Y0
+	VPERM2F128 $0x31, Y9, Y5, Y1
+	CMPQ       R8, $+1
+	JLT        skip15
+	VMOVUPS    Y0, 32(DI)
+
+skip15:
+	CMPQ    R8, $+3
+	JLT     skip16
+	VMOVUPS Y1, 160(DI)
+
+skip16:
+	VPERM2F128 $0x20, Y7, Y4, Y0
+	VPERM2F128 $0x31, Y7, Y4, Y1
+	CMPQ       R8, $+1
+	JLT        skip17
+	VMOVUPS    Y0, 64(DI)
+
+skip17:
+	CMPQ    R8, $+3
+	JLT     skip18
+	VMOVUPS Y1, 192(DI)
+
+skip18:
+	VPERM2F128 $0x20, Y2, Y6, Y0
+	VPERM2F128 $0x31, Y2, Y6, Y1
+	CMPQ       R8, $+1
+	JLT        skip19
+	VMOVUPS    Y0, 96(DI)
+
+skip19:
+	CMPQ    R8, $+3
+	JLT     skip20
+	VMOVUPS Y1, 224(DI)
+
+skip20:
 	ADDQ $+224, SI
 	ADDQ $+256, DI
 	ADDQ $+4, R9
 	SUBQ $+4, R8
 	CMPQ R8, $+1
-	JGE  loop6
+	JGE  loop9
 
-skip5:
-	MOVQ   pass_SrcRow+104(FP), SI
+skip8:
+	MOVQ   pass+80(FP), SI
+	MOVQ   16(SI), SI
 	IMUL3Q $+8, SI, SI
 	ADDQ   SI, CX
-	MOVQ   pass_DstRow+136(FP), SI
+	MOVQ   pass+80(FP), SI
+	MOVQ   56(SI), SI
 	IMUL3Q $+8, SI, SI
 	ADDQ   SI, AX
 	SUBQ   $+1, BX
@@ -9538,231 +13544,293 @@ skip1:
 	VZEROUPPER
 	RET
 
-// func radix9F64AVX2(dst []float64, src []float64, twiddles []float64, scale float64, pass struct{Rows int; Count int; Width int; SrcRow int; SrcStep int; SrcStride int; SrcWrap int; DstRow int; DstStep int; DstStride int; AheadSrc uintptr; AheadDst uintptr; AheadStep uintptr})
+// func radix9F64AVX2(dst []float64, src []float64, twiddles []float64, scale float64, pass *struct{Count int; Width int; SrcRow int; SrcStep int; SrcStride int; SrcWrap int; SrcAhead int; DstRow int; DstStep int; DstStride int; DstAhead int}, rows int, nextDst uintptr, nextSrc uintptr, step uintptr)
 // Requires: AVX, AVX2, CMOV, FMA3, MMX+
-TEXT ·radix9F64AVX2(SB), NOSPLIT, $0-184
+TEXT ·radix9F64AVX2(SB), NOSPLIT, $0-120
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         src_base+24(FP), CX
 	MOVQ         $+0, DX
 	VBROADCASTSD scale+72(FP), Y0
-	VBROADCASTSD constants<>+264(SB), Y1
+	VBROADCASTSD constants<>+416(SB), Y1
 	VCMPPD       $0x04, Y1, Y0, Y0
 	VMOVMSKPD    Y0, BX
-	MOVQ         pass_Rows+80(FP), SI
+	MOVQ         rows+88(FP), SI
 	CMPQ         SI, $+1
 	JLT          skip1
 
 loop2:
 	MOVQ twiddles_base+48(FP), DI
-	MOVQ pass_Count+88(FP), R8
+	MOVQ pass+80(FP), R8
+	MOVQ (R8), R8
 	CMPQ R8, $+1
 	JLT  skip3
 
 loop4:
-	MOVQ pass_Width+96(FP), R9
+	MOVQ pass+80(FP), R9
+	MOVQ 8(R9), R9
 	MOVQ $+0, R10
 	CMPQ R9, $+4
 	JLT  skip5
 
 loop6:
-	MOVQ           pass_AheadSrc+160(FP), R11
-	ADDQ           DX, R11
-	PREFETCHT1     (R11)
-	PREFETCHT1     64(R11)
-	PREFETCHT1     128(R11)
-	MOVQ           pass_AheadDst+168(FP), R11
-	ADDQ           DX, R11
-	PREFETCHT1     (R11)
-	PREFETCHT1     64(R11)
-	PREFETCHT1     128(R11)
-	MOVQ           pass_AheadStep+176(FP), R11
-	ADDQ           R11, DX
-	VMOVUPS        (CX)(R10*8), Y0
-	MOVQ           pass_SrcWrap+128(FP), R11
-	ADDQ           R10, R11
-	MOVQ           pass_SrcStride+120(FP), R12
-	ADDQ           R12, R11
-	VMOVUPS        (CX)(R11*8), Y1
-	ADDQ           R12, R11
-	VMOVUPS        (CX)(R11*8), Y2
-	ADDQ           R12, R11
-	VMOVUPS        (CX)(R11*8), Y3
-	ADDQ           R12, R11
-	VMOVUPS        (CX)(R11*8), Y4
-	ADDQ           R12, R11
-	VMOVUPS        (CX)(R11*8), Y5
-	ADDQ           R12, R11
-	VMOVUPS        (CX)(R11*8), Y6
-	ADDQ           R12, R11
-	VMOVUPS        (CX)(R11*8), Y7
-	ADDQ           R12, R11
-	VMOVUPS        (CX)(R11*8), Y8
+	MOVQ       step+112(FP), R11
+	CMPQ       R11, $+0
+	JEQ        skip7
+	MOVQ       nextSrc+104(FP), R12
+	ADDQ       DX, R12
+	PREFETCHT1 (R12)
+	PREFETCHT1 128(R12)
+	MOVQ       nextDst+96(FP), R12
+	ADDQ       DX, R12
+	PREFETCHT1 (R12)
+	PREFETCHT1 128(R12)
+	ADDQ       R11, DX
+
+skip7:
+	VMOVUPS    (CX)(R10*8), Y0
+	MOVQ       pass+80(FP), R11
+	MOVQ       40(R11), R11
+	ADDQ       R10, R11
+	MOVQ       pass+80(FP), R12
+	MOVQ       32(R12), R12
+	ADDQ       R12, R11
+	VMOVUPS    (CX)(R11*8), Y1
+	ADDQ       R12, R11
+	VMOVUPS    (CX)(R11*8), Y2
+	ADDQ       R12, R11
+	VMOVUPS    (CX)(R11*8), Y3
+	ADDQ       R12, R11
+	VMOVUPS    (CX)(R11*8), Y4
+	ADDQ       R12, R11
+	VMOVUPS    (CX)(R11*8), Y5
+	ADDQ       R12, R11
+	VMOVUPS    (CX)(R11*8), Y6
+	ADDQ       R12, R11
+	VMOVUPS    (CX)(R11*8), Y7
+	ADDQ       R12, R11
+	VMOVUPS    (CX)(R11*8), Y8
+	MOVQ       pass+80(FP), R11
+	MOVQ       48(R11), R11
+	CMPQ       R11, $+0
+	JEQ        skip8
+	ADDQ       R10, R11
+	PREFETCHT0 (CX)(R11*8)
+	MOVQ       pass+80(FP), R12
+	MOVQ       40(R12), R12
+	ADDQ       R12, R11
+	MOVQ       pass+80(FP), R12
+	MOVQ       32(R12), R12
+	ADDQ       R12, R11
+	PREFETCHT0 (CX)(R11*8)
+	ADDQ       R12, R11
+	PREFETCHT0 (CX)(R11*8)
+	ADDQ       R12, R11
+	PREFETCHT0 (CX)(R11*8)
+	ADDQ       R12, R11
+	PREFETCHT0 (CX)(R11*8)
+	ADDQ       R12, R11
+	PREFETCHT0 (CX)(R11*8)
+	ADDQ       R12, R11
+	PREFETCHT0 (CX)(R11*8)
+	ADDQ       R12, R11
+	PREFETCHT0 (CX)(R11*8)
+	ADDQ       R12, R11
+	PREFETCHT0 (CX)(R11*8)
+
+skip8:
+	MOVQ       pass+80(FP), R11
+	MOVQ       80(R11), R11
+	CMPQ       R11, $+0
+	JEQ        skip9
+	ADDQ       R10, R11
+	PREFETCHT0 (AX)(R11*8)
+	MOVQ       pass+80(FP), R12
+	MOVQ       72(R12), R12
+	ADDQ       R12, R11
+	PREFETCHT0 (AX)(R11*8)
+	ADDQ       R12, R11
+	PREFETCHT0 (AX)(R11*8)
+	ADDQ       R12, R11
+	PREFETCHT0 (AX)(R11*8)
+	ADDQ       R12, R11
+	PREFETCHT0 (AX)(R11*8)
+	ADDQ       R12, R11
+	PREFETCHT0 (AX)(R11*8)
+	ADDQ       R12, R11
+	PREFETCHT0 (AX)(R11*8)
+	ADDQ       R12, R11
+	PREFETCHT0 (AX)(R11*8)
+	ADDQ       R12, R11
+	PREFETCHT0 (AX)(R11*8)
+
+skip9:
 	VADDPD         Y6, Y3, Y9
 	VSUBPD         Y6, Y3, Y3
 	VPERMILPD      $0x55, Y3, Y3
-	VBROADCASTSD   constants<>+272(SB), Y6
+	VBROADCASTF128 constants<>+424(SB), Y6
 	VMOVAPD        Y0, Y10
 	VFMADD231PD    Y6, Y9, Y10
-	VBROADCASTF128 constants<>+280(SB), Y6
-	VMULPD         Y6, Y3, Y3
-	VADDPD         Y3, Y10, Y6
-	VSUBPD         Y3, Y10, Y3
+	VBROADCASTF128 constants<>+440(SB), Y6
+	VMOVAPD        Y10, Y11
+	VFNMADD231PD   Y6, Y3, Y11
+	VFMADD231PD    Y6, Y3, Y10
 	VADDPD         Y9, Y0, Y0
-	VADDPD         Y7, Y4, Y9
+	VADDPD         Y7, Y4, Y3
 	VSUBPD         Y7, Y4, Y4
 	VPERMILPD      $0x55, Y4, Y4
-	VBROADCASTSD   constants<>+272(SB), Y7
-	VMOVAPD        Y1, Y10
-	VFMADD231PD    Y7, Y9, Y10
-	VBROADCASTF128 constants<>+280(SB), Y7
-	VMULPD         Y7, Y4, Y4
-	VADDPD         Y4, Y10, Y7
-	VSUBPD         Y4, Y10, Y4
-	VADDPD         Y9, Y1, Y1
-	VBROADCASTSD   constants<>+496(SB), Y9
-	VBROADCASTSD   constants<>+504(SB), Y10
-	VPERMILPD      $0x55, Y7, Y11
-	VMULPD         Y10, Y11, Y10
-	VFMADDSUB213PD Y10, Y9, Y7
-	VBROADCASTSD   constants<>+512(SB), Y9
-	VBROADCASTSD   constants<>+520(SB), Y10
-	VPERMILPD      $0x55, Y4, Y11
-	VMULPD         Y10, Y11, Y10
-	VFMADDSUB213PD Y10, Y9, Y4
-	VADDPD         Y8, Y5, Y9
-	VSUBPD         Y8, Y5, Y5
-	VPERMILPD      $0x55, Y5, Y5
-	VBROADCASTSD   constants<>+272(SB), Y8
-	VMOVAPD        Y2, Y10
-	VFMADD231PD    Y8, Y9, Y10
-	VBROADCASTF128 constants<>+280(SB), Y8
-	VMULPD         Y8, Y5, Y5
-	VADDPD         Y5, Y10, Y8
-	VSUBPD         Y5, Y10, Y5
-	VADDPD         Y9, Y2, Y2
-	VBROADCASTSD   constants<>+512(SB), Y9
-	VBROADCASTSD   constants<>+520(SB), Y10
-	VPERMILPD      $0x55, Y8, Y11
-	VMULPD         Y10, Y11, Y10
-	VFMADDSUB213PD Y10, Y9, Y8
-	VBROADCASTSD   constants<>+528(SB), Y9
-	VBROADCASTSD   constants<>+536(SB), Y10
-	VPERMILPD      $0x55, Y5, Y11
-	VMULPD         Y10, Y11, Y10
-	VFMADDSUB213PD Y10, Y9, Y5
-	VADDPD         Y2, Y1, Y9
+	VBROADCASTF128 constants<>+424(SB), Y6
+	VMOVAPD        Y1, Y7
+	VFMADD231PD    Y6, Y3, Y7
+	VBROADCASTF128 constants<>+440(SB), Y6
+	VMOVAPD        Y7, Y9
+	VFNMADD231PD   Y6, Y4, Y9
+	VFMADD231PD    Y6, Y4, Y7
+	VADDPD         Y3, Y1, Y1
+	VPERMILPD      $0x55, Y7, Y3
+	VBROADCASTF128 constants<>+808(SB), Y4
+	VFMADD231PD    Y4, Y3, Y7
+	VPERMILPD      $0x55, Y9, Y3
+	VBROADCASTF128 constants<>+824(SB), Y4
+	VFMADD231PD    Y4, Y3, Y9
+	VADDPD         Y8, Y5, Y3
+	VSUBPD         Y8, Y5, Y4
+	VPERMILPD      $0x55, Y4, Y4
+	VBROADCASTF128 constants<>+424(SB), Y5
+	VMOVAPD        Y2, Y6
+	VFMADD231PD    Y5, Y3, Y6
+	VBROADCASTF128 constants<>+440(SB), Y5
+	VMOVAPD        Y6, Y8
+	VFNMADD231PD   Y5, Y4, Y8
+	VFMADD231PD    Y5, Y4, Y6
+	VADDPD         Y3, Y2, Y2
+	VPERMILPD      $0x55, Y6, Y3
+	VBROADCASTF128 constants<>+824(SB), Y4
+	VFMADD231PD    Y4, Y3, Y6
+	VPERMILPD      $0x55, Y8, Y3
+	VBROADCASTF128 constants<>+840(SB), Y4
+	VFMADD231PD    Y4, Y3, Y8
+	VADDPD         Y2, Y1, Y3
 	VSUBPD         Y2, Y1, Y1
 	VPERMILPD      $0x55, Y1, Y1
-	VBROADCASTSD   constants<>+272(SB), Y2
-	VMOVAPD        Y0, Y10
-	VFMADD231PD    Y2, Y9, Y10
-	VBROADCASTF128 constants<>+280(SB), Y2
-	VMULPD         Y2, Y1, Y1
-	VADDPD         Y1, Y10, Y2
-	VSUBPD         Y1, Y10, Y1
-	VADDPD         Y9, Y0, Y0
-	VADDPD         Y8, Y7, Y9
-	VSUBPD         Y8, Y7, Y7
-	VPERMILPD      $0x55, Y7, Y7
-	VBROADCASTSD   constants<>+272(SB), Y8
-	VMOVAPD        Y6, Y10
-	VFMADD231PD    Y8, Y9, Y10
-	VBROADCASTF128 constants<>+280(SB), Y8
-	VMULPD         Y8, Y7, Y7
-	VADDPD         Y7, Y10, Y8
-	VSUBPD         Y7, Y10, Y7
-	VADDPD         Y9, Y6, Y6
-	VADDPD         Y5, Y4, Y9
-	VSUBPD         Y5, Y4, Y4
-	VPERMILPD      $0x55, Y4, Y4
-	VBROADCASTSD   constants<>+272(SB), Y5
-	VMOVAPD        Y3, Y10
-	VFMADD231PD    Y5, Y9, Y10
-	VBROADCASTF128 constants<>+280(SB), Y5
-	VMULPD         Y5, Y4, Y4
-	VADDPD         Y4, Y10, Y5
-	VSUBPD         Y4, Y10, Y4
-	VADDPD         Y9, Y3, Y3
+	VBROADCASTF128 constants<>+424(SB), Y2
+	VMOVAPD        Y0, Y4
+	VFMADD231PD    Y2, Y3, Y4
+	VBROADCASTF128 constants<>+440(SB), Y2
+	VMOVAPD        Y4, Y5
+	VFNMADD231PD   Y2, Y1, Y5
+	VFMADD231PD    Y2, Y1, Y4
+	VADDPD         Y3, Y0, Y0
+	VBROADCASTF128 constants<>+856(SB), Y1
+	VMOVAPD        Y7, Y2
+	VFNMADD231PD   Y1, Y6, Y2
+	VFMADD231PD    Y1, Y6, Y7
+	VPERMILPD      $0x55, Y2, Y1
+	VBROADCASTF128 constants<>+872(SB), Y2
+	VMOVAPD        Y10, Y3
+	VFMADD231PD    Y2, Y7, Y3
+	VBROADCASTF128 constants<>+888(SB), Y2
+	VMOVAPD        Y3, Y6
+	VFNMADD231PD   Y2, Y1, Y6
+	VFMADD231PD    Y2, Y1, Y3
+	VBROADCASTF128 constants<>+904(SB), Y1
+	VMOVAPD        Y10, Y2
+	VFMADD231PD    Y1, Y7, Y2
+	VBROADCASTF128 constants<>+920(SB), Y1
+	VMOVAPD        Y9, Y7
+	VFNMADD231PD   Y1, Y8, Y7
+	VFMADD231PD    Y1, Y8, Y9
+	VPERMILPD      $0x55, Y7, Y1
+	VBROADCASTF128 constants<>+936(SB), Y7
+	VMOVAPD        Y11, Y8
+	VFMADD231PD    Y7, Y9, Y8
+	VBROADCASTF128 constants<>+952(SB), Y7
+	VMOVAPD        Y8, Y10
+	VFNMADD231PD   Y7, Y1, Y10
+	VFMADD231PD    Y7, Y1, Y8
+	VBROADCASTF128 constants<>+968(SB), Y1
+	VMOVAPD        Y11, Y7
+	VFMADD231PD    Y1, Y9, Y7
 	MOVQ           twiddles_len+56(FP), R11
 	CMPQ           R11, $+1
-	JLT            skip8
-	VBROADCASTSD   (DI), Y9
-	VBROADCASTSD   8(DI), Y10
-	VPERMILPD      $0x55, Y6, Y11
-	VMULPD         Y10, Y11, Y10
-	VFMADDSUB213PD Y10, Y9, Y6
-	VBROADCASTSD   16(DI), Y9
-	VBROADCASTSD   24(DI), Y10
-	VPERMILPD      $0x55, Y3, Y11
-	VMULPD         Y10, Y11, Y10
-	VFMADDSUB213PD Y10, Y9, Y3
-	VBROADCASTSD   32(DI), Y9
-	VBROADCASTSD   40(DI), Y10
+	JLT            skip11
+	VBROADCASTSD   (DI), Y1
+	VBROADCASTSD   8(DI), Y9
 	VPERMILPD      $0x55, Y2, Y11
-	VMULPD         Y10, Y11, Y10
-	VFMADDSUB213PD Y10, Y9, Y2
-	VBROADCASTSD   48(DI), Y9
-	VBROADCASTSD   56(DI), Y10
-	VPERMILPD      $0x55, Y8, Y11
-	VMULPD         Y10, Y11, Y10
-	VFMADDSUB213PD Y10, Y9, Y8
-	VBROADCASTSD   64(DI), Y9
-	VBROADCASTSD   72(DI), Y10
-	VPERMILPD      $0x55, Y5, Y11
-	VMULPD         Y10, Y11, Y10
-	VFMADDSUB213PD Y10, Y9, Y5
-	VBROADCASTSD   80(DI), Y9
-	VBROADCASTSD   88(DI), Y10
-	VPERMILPD      $0x55, Y1, Y11
-	VMULPD         Y10, Y11, Y10
-	VFMADDSUB213PD Y10, Y9, Y1
-	VBROADCASTSD   96(DI), Y9
-	VBROADCASTSD   104(DI), Y10
+	VMULPD         Y9, Y11, Y9
+	VFMADDSUB213PD Y9, Y1, Y2
+	VBROADCASTSD   16(DI), Y1
+	VBROADCASTSD   24(DI), Y9
 	VPERMILPD      $0x55, Y7, Y11
-	VMULPD         Y10, Y11, Y10
-	VFMADDSUB213PD Y10, Y9, Y7
-	VBROADCASTSD   112(DI), Y9
-	VBROADCASTSD   120(DI), Y10
+	VMULPD         Y9, Y11, Y9
+	VFMADDSUB213PD Y9, Y1, Y7
+	VBROADCASTSD   32(DI), Y1
+	VBROADCASTSD   40(DI), Y9
 	VPERMILPD      $0x55, Y4, Y11
-	VMULPD         Y10, Y11, Y10
-	VFMADDSUB213PD Y10, Y9, Y4
-	JMP            end7
+	VMULPD         Y9, Y11, Y9
+	VFMADDSUB213PD Y9, Y1, Y4
+	VBROADCASTSD   48(DI), Y1
+	VBROADCASTSD   56(DI), Y9
+	VPERMILPD      $0x55, Y3, Y11
+	VMULPD         Y9, Y11, Y9
+	VFMADDSUB213PD Y9, Y1, Y3
+	VBROADCASTSD   64(DI), Y1
+	VBROADCASTSD   72(DI), Y9
+	VPERMILPD      $0x55, Y8, Y11
+	VMULPD         Y9, Y11, Y9
+	VFMADDSUB213PD Y9, Y1, Y8
+	VBROADCASTSD   80(DI), Y1
+	VBROADCASTSD   88(DI), Y9
+	VPERMILPD      $0x55, Y5, Y11
+	VMULPD         Y9, Y11, Y9
+	VFMADDSUB213PD Y9, Y1, Y5
+	VBROADCASTSD   96(DI), Y1
+	VBROADCASTSD   104(DI), Y9
+	VPERMILPD      $0x55, Y6, Y11
+	VMULPD         Y9, Y11, Y9
+	VFMADDSUB213PD Y9, Y1, Y6
+	VBROADCASTSD   112(DI), Y1
+	VBROADCASTSD   120(DI), Y9
+	VPERMILPD      $0x55, Y10, Y11
+	VMULPD         Y9, Y11, Y9
+	VFMADDSUB213PD Y9, Y1, Y10
+	JMP            end10
 
-skip8:
+skip11:
 	CMPQ         BX, $+0
-	JEQ          skip9
-	VBROADCASTSD scale+72(FP), Y9
-	VMULPD       Y9, Y0, Y0
-	VMULPD       Y9, Y6, Y6
-	VMULPD       Y9, Y3, Y3
-	VMULPD       Y9, Y2, Y2
-	VMULPD       Y9, Y8, Y8
-	VMULPD       Y9, Y5, Y5
-	VMULPD       Y9, Y1, Y1
-	VMULPD       Y9, Y7, Y7
-	VMULPD       Y9, Y4, Y4
+	JEQ          skip12
+	VBROADCASTSD scale+72(FP), Y1
+	VMULPD       Y1, Y0, Y0
+	VMULPD       Y1, Y2, Y2
+	VMULPD       Y1, Y7, Y7
+	VMULPD       Y1, Y4, Y4
+	VMULPD       Y1, Y3, Y3
+	VMULPD       Y1, Y8, Y8
+	VMULPD       Y1, Y5, Y5
+	VMULPD       Y1, Y6, Y6
+	VMULPD       Y1, Y10, Y10
 
-skip9:
-end7:
+skip12:
+end10:
 	MOVQ    R10, R11
-	MOVQ    pass_DstStride+152(FP), R12
+	MOVQ    pass+80(FP), R12
+	MOVQ    72(R12), R12
 	VMOVUPS Y0, (AX)(R11*8)
 	ADDQ    R12, R11
-	VMOVUPS Y6, (AX)(R11*8)
+	VMOVUPS Y2, (AX)(R11*8)
+	ADDQ    R12, R11
+	VMOVUPS Y7, (AX)(R11*8)
+	ADDQ    R12, R11
+	VMOVUPS Y4, (AX)(R11*8)
 	ADDQ    R12, R11
 	VMOVUPS Y3, (AX)(R11*8)
-	ADDQ    R12, R11
-	VMOVUPS Y2, (AX)(R11*8)
 	ADDQ    R12, R11
 	VMOVUPS Y8, (AX)(R11*8)
 	ADDQ    R12, R11
 	VMOVUPS Y5, (AX)(R11*8)
 	ADDQ    R12, R11
-	VMOVUPS Y1, (AX)(R11*8)
+	VMOVUPS Y6, (AX)(R11*8)
 	ADDQ    R12, R11
-	VMOVUPS Y7, (AX)(R11*8)
-	ADDQ    R12, R11
-	VMOVUPS Y4, (AX)(R11*8)
+	VMOVUPS Y10, (AX)(R11*8)
 	ADDQ    $+4, R10
 	SUBQ    $+4, R9
 	CMPQ    R9, $+4
@@ -9770,224 +13838,286 @@ end7:
 
 skip5:
 	CMPQ R9, $+1
-	JLT  skip10
+	JLT  skip13
 
-loop11:
-	MOVQ           $+4, R11
-	CMPQ           R9, R11
-	CMOVQLT        R9, R11
-	VMOVQ          R11, X0
-	VPBROADCASTQ   X0, Y0
-	VPCMPGTQ       constants<>+8(SB), Y0, Y0
-	MOVQ           pass_AheadSrc+160(FP), R11
-	ADDQ           DX, R11
-	PREFETCHT1     (R11)
-	PREFETCHT1     64(R11)
-	PREFETCHT1     128(R11)
-	MOVQ           pass_AheadDst+168(FP), R11
-	ADDQ           DX, R11
-	PREFETCHT1     (R11)
-	PREFETCHT1     64(R11)
-	PREFETCHT1     128(R11)
-	MOVQ           pass_AheadStep+176(FP), R11
-	ADDQ           R11, DX
-	VMASKMOVPD     (CX)(R10*8), Y0, Y1
-	MOVQ           pass_SrcWrap+128(FP), R11
-	ADDQ           R10, R11
-	MOVQ           pass_SrcStride+120(FP), R12
-	ADDQ           R12, R11
-	VMASKMOVPD     (CX)(R11*8), Y0, Y2
-	ADDQ           R12, R11
-	VMASKMOVPD     (CX)(R11*8), Y0, Y3
-	ADDQ           R12, R11
-	VMASKMOVPD     (CX)(R11*8), Y0, Y4
-	ADDQ           R12, R11
-	VMASKMOVPD     (CX)(R11*8), Y0, Y5
-	ADDQ           R12, R11
-	VMASKMOVPD     (CX)(R11*8), Y0, Y6
-	ADDQ           R12, R11
-	VMASKMOVPD     (CX)(R11*8), Y0, Y7
-	ADDQ           R12, R11
-	VMASKMOVPD     (CX)(R11*8), Y0, Y8
-	ADDQ           R12, R11
-	VMASKMOVPD     (CX)(R11*8), Y0, Y9
+loop14:
+	MOVQ         $+4, R11
+	CMPQ         R9, R11
+	CMOVQLT      R9, R11
+	VMOVQ        R11, X0
+	VPBROADCASTQ X0, Y0
+	VPCMPGTQ     constants<>+8(SB), Y0, Y0
+	MOVQ         step+112(FP), R11
+	CMPQ         R11, $+0
+	JEQ          skip15
+	MOVQ         nextSrc+104(FP), R12
+	ADDQ         DX, R12
+	PREFETCHT1   (R12)
+	PREFETCHT1   128(R12)
+	MOVQ         nextDst+96(FP), R12
+	ADDQ         DX, R12
+	PREFETCHT1   (R12)
+	PREFETCHT1   128(R12)
+	ADDQ         R11, DX
+
+skip15:
+	VMASKMOVPD (CX)(R10*8), Y0, Y1
+	MOVQ       pass+80(FP), R11
+	MOVQ       40(R11), R11
+	ADDQ       R10, R11
+	MOVQ       pass+80(FP), R12
+	MOVQ       32(R12), R12
+	ADDQ       R12, R11
+	VMASKMOVPD (CX)(R11*8), Y0, Y2
+	ADDQ       R12, R11
+	VMASKMOVPD (CX)(R11*8), Y0, Y3
+	ADDQ       R12, R11
+	VMASKMOVPD (CX)(R11*8), Y0, Y4
+	ADDQ       R12, R11
+	VMASKMOVPD (CX)(R11*8), Y0, Y5
+	ADDQ       R12, R11
+	VMASKMOVPD (CX)(R11*8), Y0, Y6
+	ADDQ       R12, R11
+	VMASKMOVPD (CX)(R11*8), Y0, Y7
+	ADDQ       R12, R11
+	VMASKMOVPD (CX)(R11*8), Y0, Y8
+	ADDQ       R12, R11
+	VMASKMOVPD (CX)(R11*8), Y0, Y9
+	MOVQ       pass+80(FP), R11
+	MOVQ       48(R11), R11
+	CMPQ       R11, $+0
+	JEQ        skip16
+	ADDQ       R10, R11
+	PREFETCHT0 (CX)(R11*8)
+	MOVQ       pass+80(FP), R12
+	MOVQ       40(R12), R12
+	ADDQ       R12, R11
+	MOVQ       pass+80(FP), R12
+	MOVQ       32(R12), R12
+	ADDQ       R12, R11
+	PREFETCHT0 (CX)(R11*8)
+	ADDQ       R12, R11
+	PREFETCHT0 (CX)(R11*8)
+	ADDQ       R12, R11
+	PREFETCHT0 (CX)(R11*8)
+	ADDQ       R12, R11
+	PREFETCHT0 (CX)(R11*8)
+	ADDQ       R12, R11
+	PREFETCHT0 (CX)(R11*8)
+	ADDQ       R12, R11
+	PREFETCHT0 (CX)(R11*8)
+	ADDQ       R12, R11
+	PREFETCHT0 (CX)(R11*8)
+	ADDQ       R12, R11
+	PREFETCHT0 (CX)(R11*8)
+
+skip16:
+	MOVQ       pass+80(FP), R11
+	MOVQ       80(R11), R11
+	CMPQ       R11, $+0
+	JEQ        skip17
+	ADDQ       R10, R11
+	PREFETCHT0 (AX)(R11*8)
+	MOVQ       pass+80(FP), R12
+	MOVQ       72(R12), R12
+	ADDQ       R12, R11
+	PREFETCHT0 (AX)(R11*8)
+	ADDQ       R12, R11
+	PREFETCHT0 (AX)(R11*8)
+	ADDQ       R12, R11
+	PREFETCHT0 (AX)(R11*8)
+	ADDQ       R12, R11
+	PREFETCHT0 (AX)(R11*8)
+	ADDQ       R12, R11
+	PREFETCHT0 (AX)(R11*8)
+	ADDQ       R12, R11
+	PREFETCHT0 (AX)(R11*8)
+	ADDQ       R12, R11
+	PREFETCHT0 (AX)(R11*8)
+	ADDQ       R12, R11
+	PREFETCHT0 (AX)(R11*8)
+
+skip17:
 	VADDPD         Y7, Y4, Y10
 	VSUBPD         Y7, Y4, Y4
 	VPERMILPD      $0x55, Y4, Y4
-	VBROADCASTSD   constants<>+272(SB), Y7
+	VBROADCASTF128 constants<>+424(SB), Y7
 	VMOVAPD        Y1, Y11
 	VFMADD231PD    Y7, Y10, Y11
-	VBROADCASTF128 constants<>+280(SB), Y7
-	VMULPD         Y7, Y4, Y4
-	VADDPD         Y4, Y11, Y7
-	VSUBPD         Y4, Y11, Y4
+	VBROADCASTF128 constants<>+440(SB), Y7
+	VMOVAPD        Y11, Y12
+	VFNMADD231PD   Y7, Y4, Y12
+	VFMADD231PD    Y7, Y4, Y11
 	VADDPD         Y10, Y1, Y1
-	VADDPD         Y8, Y5, Y10
+	VADDPD         Y8, Y5, Y4
 	VSUBPD         Y8, Y5, Y5
 	VPERMILPD      $0x55, Y5, Y5
-	VBROADCASTSD   constants<>+272(SB), Y8
-	VMOVAPD        Y2, Y11
-	VFMADD231PD    Y8, Y10, Y11
-	VBROADCASTF128 constants<>+280(SB), Y8
-	VMULPD         Y8, Y5, Y5
-	VADDPD         Y5, Y11, Y8
-	VSUBPD         Y5, Y11, Y5
-	VADDPD         Y10, Y2, Y2
-	VBROADCASTSD   constants<>+496(SB), Y10
-	VBROADCASTSD   constants<>+504(SB), Y11
-	VPERMILPD      $0x55, Y8, Y12
-	VMULPD         Y11, Y12, Y11
-	VFMADDSUB213PD Y11, Y10, Y8
-	VBROADCASTSD   constants<>+512(SB), Y10
-	VBROADCASTSD   constants<>+520(SB), Y11
-	VPERMILPD      $0x55, Y5, Y12
-	VMULPD         Y11, Y12, Y11
-	VFMADDSUB213PD Y11, Y10, Y5
-	VADDPD         Y9, Y6, Y10
-	VSUBPD         Y9, Y6, Y6
-	VPERMILPD      $0x55, Y6, Y6
-	VBROADCASTSD   constants<>+272(SB), Y9
-	VMOVAPD        Y3, Y11
-	VFMADD231PD    Y9, Y10, Y11
-	VBROADCASTF128 constants<>+280(SB), Y9
-	VMULPD         Y9, Y6, Y6
-	VADDPD         Y6, Y11, Y9
-	VSUBPD         Y6, Y11, Y6
-	VADDPD         Y10, Y3, Y3
-	VBROADCASTSD   constants<>+512(SB), Y10
-	VBROADCASTSD   constants<>+520(SB), Y11
-	VPERMILPD      $0x55, Y9, Y12
-	VMULPD         Y11, Y12, Y11
-	VFMADDSUB213PD Y11, Y10, Y9
-	VBROADCASTSD   constants<>+528(SB), Y10
-	VBROADCASTSD   constants<>+536(SB), Y11
-	VPERMILPD      $0x55, Y6, Y12
-	VMULPD         Y11, Y12, Y11
-	VFMADDSUB213PD Y11, Y10, Y6
-	VADDPD         Y3, Y2, Y10
+	VBROADCASTF128 constants<>+424(SB), Y7
+	VMOVAPD        Y2, Y8
+	VFMADD231PD    Y7, Y4, Y8
+	VBROADCASTF128 constants<>+440(SB), Y7
+	VMOVAPD        Y8, Y10
+	VFNMADD231PD   Y7, Y5, Y10
+	VFMADD231PD    Y7, Y5, Y8
+	VADDPD         Y4, Y2, Y2
+	VPERMILPD      $0x55, Y8, Y4
+	VBROADCASTF128 constants<>+808(SB), Y5
+	VFMADD231PD    Y5, Y4, Y8
+	VPERMILPD      $0x55, Y10, Y4
+	VBROADCASTF128 constants<>+824(SB), Y5
+	VFMADD231PD    Y5, Y4, Y10
+	VADDPD         Y9, Y6, Y4
+	VSUBPD         Y9, Y6, Y5
+	VPERMILPD      $0x55, Y5, Y5
+	VBROADCASTF128 constants<>+424(SB), Y6
+	VMOVAPD        Y3, Y7
+	VFMADD231PD    Y6, Y4, Y7
+	VBROADCASTF128 constants<>+440(SB), Y6
+	VMOVAPD        Y7, Y9
+	VFNMADD231PD   Y6, Y5, Y9
+	VFMADD231PD    Y6, Y5, Y7
+	VADDPD         Y4, Y3, Y3
+	VPERMILPD      $0x55, Y7, Y4
+	VBROADCASTF128 constants<>+824(SB), Y5
+	VFMADD231PD    Y5, Y4, Y7
+	VPERMILPD      $0x55, Y9, Y4
+	VBROADCASTF128 constants<>+840(SB), Y5
+	VFMADD231PD    Y5, Y4, Y9
+	VADDPD         Y3, Y2, Y4
 	VSUBPD         Y3, Y2, Y2
 	VPERMILPD      $0x55, Y2, Y2
-	VBROADCASTSD   constants<>+272(SB), Y3
-	VMOVAPD        Y1, Y11
-	VFMADD231PD    Y3, Y10, Y11
-	VBROADCASTF128 constants<>+280(SB), Y3
-	VMULPD         Y3, Y2, Y2
-	VADDPD         Y2, Y11, Y3
-	VSUBPD         Y2, Y11, Y2
-	VADDPD         Y10, Y1, Y1
-	VADDPD         Y9, Y8, Y10
-	VSUBPD         Y9, Y8, Y8
-	VPERMILPD      $0x55, Y8, Y8
-	VBROADCASTSD   constants<>+272(SB), Y9
-	VMOVAPD        Y7, Y11
-	VFMADD231PD    Y9, Y10, Y11
-	VBROADCASTF128 constants<>+280(SB), Y9
-	VMULPD         Y9, Y8, Y8
-	VADDPD         Y8, Y11, Y9
-	VSUBPD         Y8, Y11, Y8
-	VADDPD         Y10, Y7, Y7
-	VADDPD         Y6, Y5, Y10
-	VSUBPD         Y6, Y5, Y5
-	VPERMILPD      $0x55, Y5, Y5
-	VBROADCASTSD   constants<>+272(SB), Y6
-	VMOVAPD        Y4, Y11
-	VFMADD231PD    Y6, Y10, Y11
-	VBROADCASTF128 constants<>+280(SB), Y6
-	VMULPD         Y6, Y5, Y5
-	VADDPD         Y5, Y11, Y6
-	VSUBPD         Y5, Y11, Y5
-	VADDPD         Y10, Y4, Y4
+	VBROADCASTF128 constants<>+424(SB), Y3
+	VMOVAPD        Y1, Y5
+	VFMADD231PD    Y3, Y4, Y5
+	VBROADCASTF128 constants<>+440(SB), Y3
+	VMOVAPD        Y5, Y6
+	VFNMADD231PD   Y3, Y2, Y6
+	VFMADD231PD    Y3, Y2, Y5
+	VADDPD         Y4, Y1, Y1
+	VBROADCASTF128 constants<>+856(SB), Y2
+	VMOVAPD        Y8, Y3
+	VFNMADD231PD   Y2, Y7, Y3
+	VFMADD231PD    Y2, Y7, Y8
+	VPERMILPD      $0x55, Y3, Y2
+	VBROADCASTF128 constants<>+872(SB), Y3
+	VMOVAPD        Y11, Y4
+	VFMADD231PD    Y3, Y8, Y4
+	VBROADCASTF128 constants<>+888(SB), Y3
+	VMOVAPD        Y4, Y7
+	VFNMADD231PD   Y3, Y2, Y7
+	VFMADD231PD    Y3, Y2, Y4
+	VBROADCASTF128 constants<>+904(SB), Y2
+	VMOVAPD        Y11, Y3
+	VFMADD231PD    Y2, Y8, Y3
+	VBROADCASTF128 constants<>+920(SB), Y2
+	VMOVAPD        Y10, Y8
+	VFNMADD231PD   Y2, Y9, Y8
+	VFMADD231PD    Y2, Y9, Y10
+	VPERMILPD      $0x55, Y8, Y2
+	VBROADCASTF128 constants<>+936(SB), Y8
+	VMOVAPD        Y12, Y9
+	VFMADD231PD    Y8, Y10, Y9
+	VBROADCASTF128 constants<>+952(SB), Y8
+	VMOVAPD        Y9, Y11
+	VFNMADD231PD   Y8, Y2, Y11
+	VFMADD231PD    Y8, Y2, Y9
+	VBROADCASTF128 constants<>+968(SB), Y2
+	VMOVAPD        Y12, Y8
+	VFMADD231PD    Y2, Y10, Y8
 	MOVQ           twiddles_len+56(FP), R11
 	CMPQ           R11, $+1
-	JLT            skip13
-	VBROADCASTSD   (DI), Y10
-	VBROADCASTSD   8(DI), Y11
-	VPERMILPD      $0x55, Y7, Y12
-	VMULPD         Y11, Y12, Y11
-	VFMADDSUB213PD Y11, Y10, Y7
-	VBROADCASTSD   16(DI), Y10
-	VBROADCASTSD   24(DI), Y11
-	VPERMILPD      $0x55, Y4, Y12
-	VMULPD         Y11, Y12, Y11
-	VFMADDSUB213PD Y11, Y10, Y4
-	VBROADCASTSD   32(DI), Y10
-	VBROADCASTSD   40(DI), Y11
+	JLT            skip19
+	VBROADCASTSD   (DI), Y2
+	VBROADCASTSD   8(DI), Y10
 	VPERMILPD      $0x55, Y3, Y12
-	VMULPD         Y11, Y12, Y11
-	VFMADDSUB213PD Y11, Y10, Y3
-	VBROADCASTSD   48(DI), Y10
-	VBROADCASTSD   56(DI), Y11
-	VPERMILPD      $0x55, Y9, Y12
-	VMULPD         Y11, Y12, Y11
-	VFMADDSUB213PD Y11, Y10, Y9
-	VBROADCASTSD   64(DI), Y10
-	VBROADCASTSD   72(DI), Y11
-	VPERMILPD      $0x55, Y6, Y12
-	VMULPD         Y11, Y12, Y11
-	VFMADDSUB213PD Y11, Y10, Y6
-	VBROADCASTSD   80(DI), Y10
-	VBROADCASTSD   88(DI), Y11
-	VPERMILPD      $0x55, Y2, Y12
-	VMULPD         Y11, Y12, Y11
-	VFMADDSUB213PD Y11, Y10, Y2
-	VBROADCASTSD   96(DI), Y10
-	VBROADCASTSD   104(DI), Y11
+	VMULPD         Y10, Y12, Y10
+	VFMADDSUB213PD Y10, Y2, Y3
+	VBROADCASTSD   16(DI), Y2
+	VBROADCASTSD   24(DI), Y10
 	VPERMILPD      $0x55, Y8, Y12
-	VMULPD         Y11, Y12, Y11
-	VFMADDSUB213PD Y11, Y10, Y8
-	VBROADCASTSD   112(DI), Y10
-	VBROADCASTSD   120(DI), Y11
+	VMULPD         Y10, Y12, Y10
+	VFMADDSUB213PD Y10, Y2, Y8
+	VBROADCASTSD   32(DI), Y2
+	VBROADCASTSD   40(DI), Y10
 	VPERMILPD      $0x55, Y5, Y12
-	VMULPD         Y11, Y12, Y11
-	VFMADDSUB213PD Y11, Y10, Y5
-	JMP            end12
+	VMULPD         Y10, Y12, Y10
+	VFMADDSUB213PD Y10, Y2, Y5
+	VBROADCASTSD   48(DI), Y2
+	VBROADCASTSD   56(DI), Y10
+	VPERMILPD      $0x55, Y4, Y12
+	VMULPD         Y10, Y12, Y10
+	VFMADDSUB213PD Y10, Y2, Y4
+	VBROADCASTSD   64(DI), Y2
+	VBROADCASTSD   72(DI), Y10
+	VPERMILPD      $0x55, Y9, Y12
+	VMULPD         Y10, Y12, Y10
+	VFMADDSUB213PD Y10, Y2, Y9
+	VBROADCASTSD   80(DI), Y2
+	VBROADCASTSD   88(DI), Y10
+	VPERMILPD      $0x55, Y6, Y12
+	VMULPD         Y10, Y12, Y10
+	VFMADDSUB213PD Y10, Y2, Y6
+	VBROADCASTSD   96(DI), Y2
+	VBROADCASTSD   104(DI), Y10
+	VPERMILPD      $0x55, Y7, Y12
+	VMULPD         Y10, Y12, Y10
+	VFMADDSUB213PD Y10, Y2, Y7
+	VBROADCASTSD   112(DI), Y2
+	VBROADCASTSD   120(DI), Y10
+	VPERMILPD      $0x55, Y11, Y12
+	VMULPD         Y10, Y12, Y10
+	VFMADDSUB213PD Y10, Y2, Y11
+	JMP            end18
 
-skip13:
+skip19:
 	CMPQ         BX, $+0
-	JEQ          skip14
-	VBROADCASTSD scale+72(FP), Y10
-	VMULPD       Y10, Y1, Y1
-	VMULPD       Y10, Y7, Y7
-	VMULPD       Y10, Y4, Y4
-	VMULPD       Y10, Y3, Y3
-	VMULPD       Y10, Y9, Y9
-	VMULPD       Y10, Y6, Y6
-	VMULPD       Y10, Y2, Y2
-	VMULPD       Y10, Y8, Y8
-	VMULPD       Y10, Y5, Y5
+	JEQ          skip20
+	VBROADCASTSD scale+72(FP), Y2
+	VMULPD       Y2, Y1, Y1
+	VMULPD       Y2, Y3, Y3
+	VMULPD       Y2, Y8, Y8
+	VMULPD       Y2, Y5, Y5
+	VMULPD       Y2, Y4, Y4
+	VMULPD       Y2, Y9, Y9
+	VMULPD       Y2, Y6, Y6
+	VMULPD       Y2, Y7, Y7
+	VMULPD       Y2, Y11, Y11
 
-skip14:
-end12:
+skip20:
+end18:
 	MOVQ       R10, R11
-	MOVQ       pass_DstStride+152(FP), R12
+	MOVQ       pass+80(FP), R12
+	MOVQ       72(R12), R12
 	VMASKMOVPD Y1, Y0, (AX)(R11*8)
 	ADDQ       R12, R11
-	VMASKMOVPD Y7, Y0, (AX)(R11*8)
+	VMASKMOVPD Y3, Y0, (AX)(R11*8)
+	ADDQ       R12, R11
+	VMASKMOVPD Y8, Y0, (AX)(R11*8)
+	ADDQ       R12, R11
+	VMASKMOVPD Y5, Y0, (AX)(R11*8)
 	ADDQ       R12, R11
 	VMASKMOVPD Y4, Y0, (AX)(R11*8)
-	ADDQ       R12, R11
-	VMASKMOVPD Y3, Y0, (AX)(R11*8)
 	ADDQ       R12, R11
 	VMASKMOVPD Y9, Y0, (AX)(R11*8)
 	ADDQ       R12, R11
 	VMASKMOVPD Y6, Y0, (AX)(R11*8)
 	ADDQ       R12, R11
-	VMASKMOVPD Y2, Y0, (AX)(R11*8)
+	VMASKMOVPD Y7, Y0, (AX)(R11*8)
 	ADDQ       R12, R11
-	VMASKMOVPD Y8, Y0, (AX)(R11*8)
-	ADDQ       R12, R11
-	VMASKMOVPD Y5, Y0, (AX)(R11*8)
+	VMASKMOVPD Y11, Y0, (AX)(R11*8)
 	ADDQ       $+4, R10
 	SUBQ       $+4, R9
 	CMPQ       R9, $+1
-	JGE        loop11
+	JGE        loop14
 
-skip10:
+skip13:
 	ADDQ   $+128, DI
-	MOVQ   pass_SrcStep+112(FP), R9
+	MOVQ   pass+80(FP), R9
+	MOVQ   24(R9), R9
 	IMUL3Q $+8, R9, R9
 	ADDQ   R9, CX
-	MOVQ   pass_DstStep+144(FP), R9
+	MOVQ   pass+80(FP), R9
+	MOVQ   64(R9), R9
 	IMUL3Q $+8, R9, R9
 	ADDQ   R9, AX
 	SUBQ   $+1, R8
@@ -9995,16 +14125,22 @@ skip10:
 	JGE    loop4
 
 skip3:
-	MOVQ   pass_SrcRow+104(FP), DI
-	MOVQ   pass_SrcStep+112(FP), R8
-	MOVQ   pass_Count+88(FP), R9
+	MOVQ   pass+80(FP), DI
+	MOVQ   16(DI), DI
+	MOVQ   pass+80(FP), R8
+	MOVQ   24(R8), R8
+	MOVQ   pass+80(FP), R9
+	MOVQ   (R9), R9
 	IMULQ  R9, R8
 	SUBQ   R8, DI
 	IMUL3Q $+8, DI, DI
 	ADDQ   DI, CX
-	MOVQ   pass_DstRow+136(FP), DI
-	MOVQ   pass_DstStep+144(FP), R8
-	MOVQ   pass_Count+88(FP), R9
+	MOVQ   pass+80(FP), DI
+	MOVQ   56(DI), DI
+	MOVQ   pass+80(FP), R8
+	MOVQ   64(R8), R8
+	MOVQ   pass+80(FP), R9
+	MOVQ   (R9), R9
 	IMULQ  R9, R8
 	SUBQ   R8, DI
 	IMUL3Q $+8, DI, DI
@@ -10017,201 +14153,261 @@ skip1:
 	VZEROUPPER
 	RET
 
-// func firstRadix9F64AVX2(dst []float64, src []float64, twiddles []float64, scale float64, pass struct{Rows int; Count int; Width int; SrcRow int; SrcStep int; SrcStride int; SrcWrap int; DstRow int; DstStep int; DstStride int; AheadSrc uintptr; AheadDst uintptr; AheadStep uintptr})
+// func firstRadix9F64AVX2(dst []float64, src []float64, twiddles []float64, scale float64, pass *struct{Count int; Width int; SrcRow int; SrcStep int; SrcStride int; SrcWrap int; SrcAhead int; DstRow int; DstStep int; DstStride int; DstAhead int}, rows int, nextDst uintptr, nextSrc uintptr, step uintptr)
 // Requires: AVX, AVX2, CMOV, FMA3, MMX+
-TEXT ·firstRadix9F64AVX2(SB), NOSPLIT, $0-184
+TEXT ·firstRadix9F64AVX2(SB), NOSPLIT, $0-120
 	MOVQ dst_base+0(FP), AX
 	MOVQ src_base+24(FP), CX
 	MOVQ $+0, DX
-	MOVQ pass_Rows+80(FP), BX
+	MOVQ rows+88(FP), BX
 	CMPQ BX, $+1
 	JLT  skip1
 
 loop2:
 	MOVQ twiddles_base+48(FP), SI
 	MOVQ AX, DI
-	MOVQ pass_Width+96(FP), R8
+	MOVQ pass+80(FP), R8
+	MOVQ 8(R8), R8
 	MOVQ $+0, R9
 	CMPQ R8, $+4
 	JLT  skip3
 
 loop4:
-	MOVQ           pass_AheadSrc+160(FP), R10
-	ADDQ           DX, R10
-	PREFETCHT1     (R10)
-	PREFETCHT1     64(R10)
-	PREFETCHT1     128(R10)
-	MOVQ           pass_AheadDst+168(FP), R10
-	ADDQ           DX, R10
-	PREFETCHT1     (R10)
-	PREFETCHT1     64(R10)
-	PREFETCHT1     128(R10)
-	MOVQ           pass_AheadStep+176(FP), R10
-	ADDQ           R10, DX
-	VMOVUPS        (CX)(R9*8), Y0
-	MOVQ           pass_SrcWrap+128(FP), R10
-	ADDQ           R9, R10
-	MOVQ           pass_SrcStride+120(FP), R11
-	ADDQ           R11, R10
-	VMOVUPS        (CX)(R10*8), Y1
-	ADDQ           R11, R10
-	VMOVUPS        (CX)(R10*8), Y2
-	ADDQ           R11, R10
-	VMOVUPS        (CX)(R10*8), Y3
-	ADDQ           R11, R10
-	VMOVUPS        (CX)(R10*8), Y4
-	ADDQ           R11, R10
-	VMOVUPS        (CX)(R10*8), Y5
-	ADDQ           R11, R10
-	VMOVUPS        (CX)(R10*8), Y6
-	ADDQ           R11, R10
-	VMOVUPS        (CX)(R10*8), Y7
-	ADDQ           R11, R10
-	VMOVUPS        (CX)(R10*8), Y8
+	MOVQ       step+112(FP), R10
+	CMPQ       R10, $+0
+	JEQ        skip5
+	MOVQ       nextSrc+104(FP), R11
+	ADDQ       DX, R11
+	PREFETCHT1 (R11)
+	PREFETCHT1 128(R11)
+	MOVQ       nextDst+96(FP), R11
+	ADDQ       DX, R11
+	PREFETCHT1 (R11)
+	PREFETCHT1 128(R11)
+	ADDQ       R10, DX
+
+skip5:
+	VMOVUPS    (CX)(R9*8), Y0
+	MOVQ       pass+80(FP), R10
+	MOVQ       40(R10), R10
+	ADDQ       R9, R10
+	MOVQ       pass+80(FP), R11
+	MOVQ       32(R11), R11
+	ADDQ       R11, R10
+	VMOVUPS    (CX)(R10*8), Y1
+	ADDQ       R11, R10
+	VMOVUPS    (CX)(R10*8), Y2
+	ADDQ       R11, R10
+	VMOVUPS    (CX)(R10*8), Y3
+	ADDQ       R11, R10
+	VMOVUPS    (CX)(R10*8), Y4
+	ADDQ       R11, R10
+	VMOVUPS    (CX)(R10*8), Y5
+	ADDQ       R11, R10
+	VMOVUPS    (CX)(R10*8), Y6
+	ADDQ       R11, R10
+	VMOVUPS    (CX)(R10*8), Y7
+	ADDQ       R11, R10
+	VMOVUPS    (CX)(R10*8), Y8
+	MOVQ       pass+80(FP), R10
+	MOVQ       48(R10), R10
+	CMPQ       R10, $+0
+	JEQ        skip6
+	ADDQ       R9, R10
+	PREFETCHT0 (CX)(R10*8)
+	MOVQ       pass+80(FP), R11
+	MOVQ       40(R11), R11
+	ADDQ       R11, R10
+	MOVQ       pass+80(FP), R11
+	MOVQ       32(R11), R11
+	ADDQ       R11, R10
+	PREFETCHT0 (CX)(R10*8)
+	ADDQ       R11, R10
+	PREFETCHT0 (CX)(R10*8)
+	ADDQ       R11, R10
+	PREFETCHT0 (CX)(R10*8)
+	ADDQ       R11, R10
+	PREFETCHT0 (CX)(R10*8)
+	ADDQ       R11, R10
+	PREFETCHT0 (CX)(R10*8)
+	ADDQ       R11, R10
+	PREFETCHT0 (CX)(R10*8)
+	ADDQ       R11, R10
+	PREFETCHT0 (CX)(R10*8)
+	ADDQ       R11, R10
+	PREFETCHT0 (CX)(R10*8)
+
+skip6:
+	MOVQ       pass+80(FP), R10
+	MOVQ       80(R10), R10
+	CMPQ       R10, $+0
+	JEQ        skip7
+	ADDQ       R9, R10
+	PREFETCHT0 (AX)(R10*8)
+	MOVQ       pass+80(FP), R11
+	MOVQ       72(R11), R11
+	ADDQ       R11, R10
+	PREFETCHT0 (AX)(R10*8)
+	ADDQ       R11, R10
+	PREFETCHT0 (AX)(R10*8)
+	ADDQ       R11, R10
+	PREFETCHT0 (AX)(R10*8)
+	ADDQ       R11, R10
+	PREFETCHT0 (AX)(R10*8)
+	ADDQ       R11, R10
+	PREFETCHT0 (AX)(R10*8)
+	ADDQ       R11, R10
+	PREFETCHT0 (AX)(R10*8)
+	ADDQ       R11, R10
+	PREFETCHT0 (AX)(R10*8)
+	ADDQ       R11, R10
+	PREFETCHT0 (AX)(R10*8)
+
+skip7:
 	VADDPD         Y6, Y3, Y9
 	VSUBPD         Y6, Y3, Y3
 	VPERMILPD      $0x55, Y3, Y3
-	VBROADCASTSD   constants<>+272(SB), Y6
+	VBROADCASTF128 constants<>+424(SB), Y6
 	VMOVAPD        Y0, Y10
 	VFMADD231PD    Y6, Y9, Y10
-	VBROADCASTF128 constants<>+280(SB), Y6
-	VMULPD         Y6, Y3, Y3
-	VADDPD         Y3, Y10, Y6
-	VSUBPD         Y3, Y10, Y3
+	VBROADCASTF128 constants<>+440(SB), Y6
+	VMOVAPD        Y10, Y11
+	VFNMADD231PD   Y6, Y3, Y11
+	VFMADD231PD    Y6, Y3, Y10
 	VADDPD         Y9, Y0, Y0
-	VADDPD         Y7, Y4, Y9
+	VADDPD         Y7, Y4, Y3
 	VSUBPD         Y7, Y4, Y4
 	VPERMILPD      $0x55, Y4, Y4
-	VBROADCASTSD   constants<>+272(SB), Y7
-	VMOVAPD        Y1, Y10
-	VFMADD231PD    Y7, Y9, Y10
-	VBROADCASTF128 constants<>+280(SB), Y7
-	VMULPD         Y7, Y4, Y4
-	VADDPD         Y4, Y10, Y7
-	VSUBPD         Y4, Y10, Y4
-	VADDPD         Y9, Y1, Y1
-	VBROADCASTSD   constants<>+496(SB), Y9
-	VBROADCASTSD   constants<>+504(SB), Y10
-	VPERMILPD      $0x55, Y7, Y11
-	VMULPD         Y10, Y11, Y10
-	VFMADDSUB213PD Y10, Y9, Y7
-	VBROADCASTSD   constants<>+512(SB), Y9
-	VBROADCASTSD   constants<>+520(SB), Y10
-	VPERMILPD      $0x55, Y4, Y11
-	VMULPD         Y10, Y11, Y10
-	VFMADDSUB213PD Y10, Y9, Y4
-	VADDPD         Y8, Y5, Y9
-	VSUBPD         Y8, Y5, Y5
-	VPERMILPD      $0x55, Y5, Y5
-	VBROADCASTSD   constants<>+272(SB), Y8
-	VMOVAPD        Y2, Y10
-	VFMADD231PD    Y8, Y9, Y10
-	VBROADCASTF128 constants<>+280(SB), Y8
-	VMULPD         Y8, Y5, Y5
-	VADDPD         Y5, Y10, Y8
-	VSUBPD         Y5, Y10, Y5
-	VADDPD         Y9, Y2, Y2
-	VBROADCASTSD   constants<>+512(SB), Y9
-	VBROADCASTSD   constants<>+520(SB), Y10
-	VPERMILPD      $0x55, Y8, Y11
-	VMULPD         Y10, Y11, Y10
-	VFMADDSUB213PD Y10, Y9, Y8
-	VBROADCASTSD   constants<>+528(SB), Y9
-	VBROADCASTSD   constants<>+536(SB), Y10
-	VPERMILPD      $0x55, Y5, Y11
-	VMULPD         Y10, Y11, Y10
-	VFMADDSUB213PD Y10, Y9, Y5
-	VADDPD         Y2, Y1, Y9
+	VBROADCASTF128 constants<>+424(SB), Y6
+	VMOVAPD        Y1, Y7
+	VFMADD231PD    Y6, Y3, Y7
+	VBROADCASTF128 constants<>+440(SB), Y6
+	VMOVAPD        Y7, Y9
+	VFNMADD231PD   Y6, Y4, Y9
+	VFMADD231PD    Y6, Y4, Y7
+	VADDPD         Y3, Y1, Y1
+	VPERMILPD      $0x55, Y7, Y3
+	VBROADCASTF128 constants<>+808(SB), Y4
+	VFMADD231PD    Y4, Y3, Y7
+	VPERMILPD      $0x55, Y9, Y3
+	VBROADCASTF128 constants<>+824(SB), Y4
+	VFMADD231PD    Y4, Y3, Y9
+	VADDPD         Y8, Y5, Y3
+	VSUBPD         Y8, Y5, Y4
+	VPERMILPD      $0x55, Y4, Y4
+	VBROADCASTF128 constants<>+424(SB), Y5
+	VMOVAPD        Y2, Y6
+	VFMADD231PD    Y5, Y3, Y6
+	VBROADCASTF128 constants<>+440(SB), Y5
+	VMOVAPD        Y6, Y8
+	VFNMADD231PD   Y5, Y4, Y8
+	VFMADD231PD    Y5, Y4, Y6
+	VADDPD         Y3, Y2, Y2
+	VPERMILPD      $0x55, Y6, Y3
+	VBROADCASTF128 constants<>+824(SB), Y4
+	VFMADD231PD    Y4, Y3, Y6
+	VPERMILPD      $0x55, Y8, Y3
+	VBROADCASTF128 constants<>+840(SB), Y4
+	VFMADD231PD    Y4, Y3, Y8
+	VADDPD         Y2, Y1, Y3
 	VSUBPD         Y2, Y1, Y1
 	VPERMILPD      $0x55, Y1, Y1
-	VBROADCASTSD   constants<>+272(SB), Y2
-	VMOVAPD        Y0, Y10
-	VFMADD231PD    Y2, Y9, Y10
-	VBROADCASTF128 constants<>+280(SB), Y2
-	VMULPD         Y2, Y1, Y1
-	VADDPD         Y1, Y10, Y2
-	VSUBPD         Y1, Y10, Y1
-	VADDPD         Y9, Y0, Y0
-	VADDPD         Y8, Y7, Y9
-	VSUBPD         Y8, Y7, Y7
-	VPERMILPD      $0x55, Y7, Y7
-	VBROADCASTSD   constants<>+272(SB), Y8
-	VMOVAPD        Y6, Y10
-	VFMADD231PD    Y8, Y9, Y10
-	VBROADCASTF128 constants<>+280(SB), Y8
-	VMULPD         Y8, Y7, Y7
-	VADDPD         Y7, Y10, Y8
-	VSUBPD         Y7, Y10, Y7
-	VADDPD         Y9, Y6, Y6
-	VADDPD         Y5, Y4, Y9
-	VSUBPD         Y5, Y4, Y4
-	VPERMILPD      $0x55, Y4, Y4
-	VBROADCASTSD   constants<>+272(SB), Y5
-	VMOVAPD        Y3, Y10
-	VFMADD231PD    Y5, Y9, Y10
-	VBROADCASTF128 constants<>+280(SB), Y5
-	VMULPD         Y5, Y4, Y4
-	VADDPD         Y4, Y10, Y5
-	VSUBPD         Y4, Y10, Y4
-	VADDPD         Y9, Y3, Y3
-	VMOVDDUP       (SI), Y9
-	VPERMILPD      $0xff, (SI), Y10
-	VPERMILPD      $0x55, Y6, Y11
-	VMULPD         Y10, Y11, Y10
-	VFMADDSUB213PD Y10, Y9, Y6
-	VMOVDDUP       32(SI), Y9
-	VPERMILPD      $0xff, 32(SI), Y10
-	VPERMILPD      $0x55, Y3, Y11
-	VMULPD         Y10, Y11, Y10
-	VFMADDSUB213PD Y10, Y9, Y3
-	VMOVDDUP       64(SI), Y9
-	VPERMILPD      $0xff, 64(SI), Y10
+	VBROADCASTF128 constants<>+424(SB), Y2
+	VMOVAPD        Y0, Y4
+	VFMADD231PD    Y2, Y3, Y4
+	VBROADCASTF128 constants<>+440(SB), Y2
+	VMOVAPD        Y4, Y5
+	VFNMADD231PD   Y2, Y1, Y5
+	VFMADD231PD    Y2, Y1, Y4
+	VADDPD         Y3, Y0, Y0
+	VBROADCASTF128 constants<>+856(SB), Y1
+	VMOVAPD        Y7, Y2
+	VFNMADD231PD   Y1, Y6, Y2
+	VFMADD231PD    Y1, Y6, Y7
+	VPERMILPD      $0x55, Y2, Y1
+	VBROADCASTF128 constants<>+872(SB), Y2
+	VMOVAPD        Y10, Y3
+	VFMADD231PD    Y2, Y7, Y3
+	VBROADCASTF128 constants<>+888(SB), Y2
+	VMOVAPD        Y3, Y6
+	VFNMADD231PD   Y2, Y1, Y6
+	VFMADD231PD    Y2, Y1, Y3
+	VBROADCASTF128 constants<>+904(SB), Y1
+	VMOVAPD        Y10, Y2
+	VFMADD231PD    Y1, Y7, Y2
+	VBROADCASTF128 constants<>+920(SB), Y1
+	VMOVAPD        Y9, Y7
+	VFNMADD231PD   Y1, Y8, Y7
+	VFMADD231PD    Y1, Y8, Y9
+	VPERMILPD      $0x55, Y7, Y1
+	VBROADCASTF128 constants<>+936(SB), Y7
+	VMOVAPD        Y11, Y8
+	VFMADD231PD    Y7, Y9, Y8
+	VBROADCASTF128 constants<>+952(SB), Y7
+	VMOVAPD        Y8, Y10
+	VFNMADD231PD   Y7, Y1, Y10
+	VFMADD231PD    Y7, Y1, Y8
+	VBROADCASTF128 constants<>+968(SB), Y1
+	VMOVAPD        Y11, Y7
+	VFMADD231PD    Y1, Y9, Y7
+	VMOVDDUP       (SI), Y1
+	VPERMILPD      $0xff, (SI), Y9
 	VPERMILPD      $0x55, Y2, Y11
-	VMULPD         Y10, Y11, Y10
-	VFMADDSUB213PD Y10, Y9, Y2
-	VMOVDDUP       96(SI), Y9
-	VPERMILPD      $0xff, 96(SI), Y10
-	VPERMILPD      $0x55, Y8, Y11
-	VMULPD         Y10, Y11, Y10
-	VFMADDSUB213PD Y10, Y9, Y8
-	VMOVDDUP       128(SI), Y9
-	VPERMILPD      $0xff, 128(SI), Y10
-	VPERMILPD      $0x55, Y5, Y11
-	VMULPD         Y10, Y11, Y10
-	VFMADDSUB213PD Y10, Y9, Y5
-	VMOVDDUP       160(SI), Y9
-	VPERMILPD      $0xff, 160(SI), Y10
-	VPERMILPD      $0x55, Y1, Y11
-	VMULPD         Y10, Y11, Y10
-	VFMADDSUB213PD Y10, Y9, Y1
-	VMOVDDUP       192(SI), Y9
-	VPERMILPD      $0xff, 192(SI), Y10
+	VMULPD         Y9, Y11, Y9
+	VFMADDSUB213PD Y9, Y1, Y2
+	VMOVDDUP       32(SI), Y1
+	VPERMILPD      $0xff, 32(SI), Y9
 	VPERMILPD      $0x55, Y7, Y11
-	VMULPD         Y10, Y11, Y10
-	VFMADDSUB213PD Y10, Y9, Y7
-	VMOVDDUP       224(SI), Y9
-	VPERMILPD      $0xff, 224(SI), Y10
+	VMULPD         Y9, Y11, Y9
+	VFMADDSUB213PD Y9, Y1, Y7
+	VMOVDDUP       64(SI), Y1
+	VPERMILPD      $0xff, 64(SI), Y9
 	VPERMILPD      $0x55, Y4, Y11
-	VMULPD         Y10, Y11, Y10
-	VFMADDSUB213PD Y10, Y9, Y4
-	VPERM2F128     $0x20, Y6, Y0, Y9
-	VPERM2F128     $0x31, Y6, Y0, Y0
-	VMOVUPS        Y9, (DI)
+	VMULPD         Y9, Y11, Y9
+	VFMADDSUB213PD Y9, Y1, Y4
+	VMOVDDUP       96(SI), Y1
+	VPERMILPD      $0xff, 96(SI), Y9
+	VPERMILPD      $0x55, Y3, Y11
+	VMULPD         Y9, Y11, Y9
+	VFMADDSUB213PD Y9, Y1, Y3
+	VMOVDDUP       128(SI), Y1
+	VPERMILPD      $0xff, 128(SI), Y9
+	VPERMILPD      $0x55, Y8, Y11
+	VMULPD         Y9, Y11, Y9
+	VFMADDSUB213PD Y9, Y1, Y8
+	VMOVDDUP       160(SI), Y1
+	VPERMILPD      $0xff, 160(SI), Y9
+	VPERMILPD      $0x55, Y5, Y11
+	VMULPD         Y9, Y11, Y9
+	VFMADDSUB213PD Y9, Y1, Y5
+	VMOVDDUP       192(SI), Y1
+	VPERMILPD      $0xff, 192(SI), Y9
+	VPERMILPD      $0x55, Y6, Y11
+	VMULPD         Y9, Y11, Y9
+	VFMADDSUB213PD Y9, Y1, Y6
+	VMOVDDUP       224(SI), Y1
+	VPERMILPD      $0xff, 224(SI), Y9
+	VPERMILPD      $0x55, Y10, Y11
+	VMULPD         Y9, Y11, Y9
+	VFMADDSUB213PD Y9, Y1, Y10
+	VPERM2F128     $0x20, Y2, Y0, Y1
+	VPERM2F128     $0x31, Y2, Y0, Y0
+	VMOVUPS        Y1, (DI)
 	VMOVUPS        Y0, 144(DI)
-	VPERM2F128     $0x20, Y2, Y3, Y0
-	VPERM2F128     $0x31, Y2, Y3, Y2
+	VPERM2F128     $0x20, Y4, Y7, Y0
+	VPERM2F128     $0x31, Y4, Y7, Y1
 	VMOVUPS        Y0, 32(DI)
-	VMOVUPS        Y2, 176(DI)
-	VPERM2F128     $0x20, Y5, Y8, Y0
-	VPERM2F128     $0x31, Y5, Y8, Y2
+	VMOVUPS        Y1, 176(DI)
+	VPERM2F128     $0x20, Y8, Y3, Y0
+	VPERM2F128     $0x31, Y8, Y3, Y1
 	VMOVUPS        Y0, 64(DI)
-	VMOVUPS        Y2, 208(DI)
-	VPERM2F128     $0x20, Y7, Y1, Y0
-	VPERM2F128     $0x31, Y7, Y1, Y1
+	VMOVUPS        Y1, 208(DI)
+	VPERM2F128     $0x20, Y6, Y5, Y0
+	VPERM2F128     $0x31, Y6, Y5, Y1
 	VMOVUPS        Y0, 96(DI)
 	VMOVUPS        Y1, 240(DI)
-	VPERM2F128     $0x20, Y4, Y4, Y0
-	VPERM2F128     $0x31, Y4, Y4, Y1
+	VPERM2F128     $0x20, Y10, Y10, Y0
+	VPERM2F128     $0x31, Y10, Y10, Y1
 	MOVQ           $+2, R10
 	MOVQ           $+4, R11
 	CMPQ           R10, R11
@@ -10230,223 +14426,282 @@ loop4:
 
 skip3:
 	CMPQ R8, $+1
-	JLT  skip5
+	JLT  skip8
 
-loop6:
-	MOVQ           $+4, R10
-	CMPQ           R8, R10
-	CMOVQLT        R8, R10
-	VMOVQ          R10, X0
-	VPBROADCASTQ   X0, Y0
-	VPCMPGTQ       constants<>+8(SB), Y0, Y0
-	MOVQ           pass_AheadSrc+160(FP), R10
-	ADDQ           DX, R10
-	PREFETCHT1     (R10)
-	PREFETCHT1     64(R10)
-	PREFETCHT1     128(R10)
-	MOVQ           pass_AheadDst+168(FP), R10
-	ADDQ           DX, R10
-	PREFETCHT1     (R10)
-	PREFETCHT1     64(R10)
-	PREFETCHT1     128(R10)
-	MOVQ           pass_AheadStep+176(FP), R10
-	ADDQ           R10, DX
-	VMASKMOVPD     (CX)(R9*8), Y0, Y1
-	MOVQ           pass_SrcWrap+128(FP), R10
-	ADDQ           R9, R10
-	MOVQ           pass_SrcStride+120(FP), R11
-	ADDQ           R11, R10
-	VMASKMOVPD     (CX)(R10*8), Y0, Y2
-	ADDQ           R11, R10
-	VMASKMOVPD     (CX)(R10*8), Y0, Y3
-	ADDQ           R11, R10
-	VMASKMOVPD     (CX)(R10*8), Y0, Y4
-	ADDQ           R11, R10
-	VMASKMOVPD     (CX)(R10*8), Y0, Y5
-	ADDQ           R11, R10
-	VMASKMOVPD     (CX)(R10*8), Y0, Y6
-	ADDQ           R11, R10
-	VMASKMOVPD     (CX)(R10*8), Y0, Y7
-	ADDQ           R11, R10
-	VMASKMOVPD     (CX)(R10*8), Y0, Y8
-	ADDQ           R11, R10
-	VMASKMOVPD     (CX)(R10*8), Y0, Y0
+loop9:
+	MOVQ         $+4, R10
+	CMPQ         R8, R10
+	CMOVQLT      R8, R10
+	VMOVQ        R10, X0
+	VPBROADCASTQ X0, Y0
+	VPCMPGTQ     constants<>+8(SB), Y0, Y0
+	MOVQ         step+112(FP), R10
+	CMPQ         R10, $+0
+	JEQ          skip10
+	MOVQ         nextSrc+104(FP), R11
+	ADDQ         DX, R11
+	PREFETCHT1   (R11)
+	PREFETCHT1   128(R11)
+	MOVQ         nextDst+96(FP), R11
+	ADDQ         DX, R11
+	PREFETCHT1   (R11)
+	PREFETCHT1   128(R11)
+	ADDQ         R10, DX
+
+skip10:
+	VMASKMOVPD (CX)(R9*8), Y0, Y1
+	MOVQ       pass+80(FP), R10
+	MOVQ       40(R10), R10
+	ADDQ       R9, R10
+	MOVQ       pass+80(FP), R11
+	MOVQ       32(R11), R11
+	ADDQ       R11, R10
+	VMASKMOVPD (CX)(R10*8), Y0, Y2
+	ADDQ       R11, R10
+	VMASKMOVPD (CX)(R10*8), Y0, Y3
+	ADDQ       R11, R10
+	VMASKMOVPD (CX)(R10*8), Y0, Y4
+	ADDQ       R11, R10
+	VMASKMOVPD (CX)(R10*8), Y0, Y5
+	ADDQ       R11, R10
+	VMASKMOVPD (CX)(R10*8), Y0, Y6
+	ADDQ       R11, R10
+	VMASKMOVPD (CX)(R10*8), Y0, Y7
+	ADDQ       R11, R10
+	VMASKMOVPD (CX)(R10*8), Y0, Y8
+	ADDQ       R11, R10
+	VMASKMOVPD (CX)(R10*8), Y0, Y0
+	MOVQ       pass+80(FP), R10
+	MOVQ       48(R10), R10
+	CMPQ       R10, $+0
+	JEQ        skip11
+	ADDQ       R9, R10
+	PREFETCHT0 (CX)(R10*8)
+	MOVQ       pass+80(FP), R11
+	MOVQ       40(R11), R11
+	ADDQ       R11, R10
+	MOVQ       pass+80(FP), R11
+	MOVQ       32(R11), R11
+	ADDQ       R11, R10
+	PREFETCHT0 (CX)(R10*8)
+	ADDQ       R11, R10
+	PREFETCHT0 (CX)(R10*8)
+	ADDQ       R11, R10
+	PREFETCHT0 (CX)(R10*8)
+	ADDQ       R11, R10
+	PREFETCHT0 (CX)(R10*8)
+	ADDQ       R11, R10
+	PREFETCHT0 (CX)(R10*8)
+	ADDQ       R11, R10
+	PREFETCHT0 (CX)(R10*8)
+	ADDQ       R11, R10
+	PREFETCHT0 (CX)(R10*8)
+	ADDQ       R11, R10
+	PREFETCHT0 (CX)(R10*8)
+
+skip11:
+	MOVQ       pass+80(FP), R10
+	MOVQ       80(R10), R10
+	CMPQ       R10, $+0
+	JEQ        skip12
+	ADDQ       R9, R10
+	PREFETCHT0 (AX)(R10*8)
+	MOVQ       pass+80(FP), R11
+	MOVQ       72(R11), R11
+	ADDQ       R11, R10
+	PREFETCHT0 (AX)(R10*8)
+	ADDQ       R11, R10
+	PREFETCHT0 (AX)(R10*8)
+	ADDQ       R11, R10
+	PREFETCHT0 (AX)(R10*8)
+	ADDQ       R11, R10
+	PREFETCHT0 (AX)(R10*8)
+	ADDQ       R11, R10
+	PREFETCHT0 (AX)(R10*8)
+	ADDQ       R11, R10
+	PREFETCHT0 (AX)(R10*8)
+	ADDQ       R11, R10
+	PREFETCHT0 (AX)(R10*8)
+	ADDQ       R11, R10
+	PREFETCHT0 (AX)(R10*8)
+
+skip12:
 	VADDPD         Y7, Y4, Y9
 	VSUBPD         Y7, Y4, Y4
 	VPERMILPD      $0x55, Y4, Y4
-	VBROADCASTSD   constants<>+272(SB), Y7
+	VBROADCASTF128 constants<>+424(SB), Y7
 	VMOVAPD        Y1, Y10
 	VFMADD231PD    Y7, Y9, Y10
-	VBROADCASTF128 constants<>+280(SB), Y7
-	VMULPD         Y7, Y4, Y4
-	VADDPD         Y4, Y10, Y7
-	VSUBPD         Y4, Y10, Y4
+	VBROADCASTF128 constants<>+440(SB), Y7
+	VMOVAPD        Y10, Y11
+	VFNMADD231PD   Y7, Y4, Y11
+	VFMADD231PD    Y7, Y4, Y10
 	VADDPD         Y9, Y1, Y1
-	VADDPD         Y8, Y5, Y9
+	VADDPD         Y8, Y5, Y4
 	VSUBPD         Y8, Y5, Y5
 	VPERMILPD      $0x55, Y5, Y5
-	VBROADCASTSD   constants<>+272(SB), Y8
-	VMOVAPD        Y2, Y10
-	VFMADD231PD    Y8, Y9, Y10
-	VBROADCASTF128 constants<>+280(SB), Y8
-	VMULPD         Y8, Y5, Y5
-	VADDPD         Y5, Y10, Y8
-	VSUBPD         Y5, Y10, Y5
-	VADDPD         Y9, Y2, Y2
-	VBROADCASTSD   constants<>+496(SB), Y9
-	VBROADCASTSD   constants<>+504(SB), Y10
-	VPERMILPD      $0x55, Y8, Y11
-	VMULPD         Y10, Y11, Y10
-	VFMADDSUB213PD Y10, Y9, Y8
-	VBROADCASTSD   constants<>+512(SB), Y9
-	VBROADCASTSD   constants<>+520(SB), Y10
-	VPERMILPD      $0x55, Y5, Y11
-	VMULPD         Y10, Y11, Y10
-	VFMADDSUB213PD Y10, Y9, Y5
-	VADDPD         Y0, Y6, Y9
+	VBROADCASTF128 constants<>+424(SB), Y7
+	VMOVAPD        Y2, Y8
+	VFMADD231PD    Y7, Y4, Y8
+	VBROADCASTF128 constants<>+440(SB), Y7
+	VMOVAPD        Y8, Y9
+	VFNMADD231PD   Y7, Y5, Y9
+	VFMADD231PD    Y7, Y5, Y8
+	VADDPD         Y4, Y2, Y2
+	VPERMILPD      $0x55, Y8, Y4
+	VBROADCASTF128 constants<>+808(SB), Y5
+	VFMADD231PD    Y5, Y4, Y8
+	VPERMILPD      $0x55, Y9, Y4
+	VBROADCASTF128 constants<>+824(SB), Y5
+	VFMADD231PD    Y5, Y4, Y9
+	VADDPD         Y0, Y6, Y4
 	VSUBPD         Y0, Y6, Y0
 	VPERMILPD      $0x55, Y0, Y0
-	VBROADCASTSD   constants<>+272(SB), Y6
-	VMOVAPD        Y3, Y10
-	VFMADD231PD    Y6, Y9, Y10
-	VBROADCASTF128 constants<>+280(SB), Y6
-	VMULPD         Y6, Y0, Y0
-	VADDPD         Y0, Y10, Y6
-	VSUBPD         Y0, Y10, Y0
-	VADDPD         Y9, Y3, Y3
-	VBROADCASTSD   constants<>+512(SB), Y9
-	VBROADCASTSD   constants<>+520(SB), Y10
-	VPERMILPD      $0x55, Y6, Y11
-	VMULPD         Y10, Y11, Y10
-	VFMADDSUB213PD Y10, Y9, Y6
-	VBROADCASTSD   constants<>+528(SB), Y9
-	VBROADCASTSD   constants<>+536(SB), Y10
-	VPERMILPD      $0x55, Y0, Y11
-	VMULPD         Y10, Y11, Y10
-	VFMADDSUB213PD Y10, Y9, Y0
-	VADDPD         Y3, Y2, Y9
-	VSUBPD         Y3, Y2, Y2
-	VPERMILPD      $0x55, Y2, Y2
-	VBROADCASTSD   constants<>+272(SB), Y3
-	VMOVAPD        Y1, Y10
-	VFMADD231PD    Y3, Y9, Y10
-	VBROADCASTF128 constants<>+280(SB), Y3
-	VMULPD         Y3, Y2, Y2
-	VADDPD         Y2, Y10, Y3
-	VSUBPD         Y2, Y10, Y2
-	VADDPD         Y9, Y1, Y1
-	VADDPD         Y6, Y8, Y9
-	VSUBPD         Y6, Y8, Y6
-	VPERMILPD      $0x55, Y6, Y6
-	VBROADCASTSD   constants<>+272(SB), Y8
-	VMOVAPD        Y7, Y10
-	VFMADD231PD    Y8, Y9, Y10
-	VBROADCASTF128 constants<>+280(SB), Y8
-	VMULPD         Y8, Y6, Y6
-	VADDPD         Y6, Y10, Y8
-	VSUBPD         Y6, Y10, Y6
-	VADDPD         Y9, Y7, Y7
-	VADDPD         Y0, Y5, Y9
-	VSUBPD         Y0, Y5, Y0
+	VBROADCASTF128 constants<>+424(SB), Y5
+	VMOVAPD        Y3, Y6
+	VFMADD231PD    Y5, Y4, Y6
+	VBROADCASTF128 constants<>+440(SB), Y5
+	VMOVAPD        Y6, Y7
+	VFNMADD231PD   Y5, Y0, Y7
+	VFMADD231PD    Y5, Y0, Y6
+	VADDPD         Y4, Y3, Y0
+	VPERMILPD      $0x55, Y6, Y3
+	VBROADCASTF128 constants<>+824(SB), Y4
+	VFMADD231PD    Y4, Y3, Y6
+	VPERMILPD      $0x55, Y7, Y3
+	VBROADCASTF128 constants<>+840(SB), Y4
+	VFMADD231PD    Y4, Y3, Y7
+	VADDPD         Y0, Y2, Y3
+	VSUBPD         Y0, Y2, Y0
 	VPERMILPD      $0x55, Y0, Y0
-	VBROADCASTSD   constants<>+272(SB), Y5
-	VMOVAPD        Y4, Y10
-	VFMADD231PD    Y5, Y9, Y10
-	VBROADCASTF128 constants<>+280(SB), Y5
-	VMULPD         Y5, Y0, Y0
-	VADDPD         Y0, Y10, Y5
-	VSUBPD         Y0, Y10, Y0
-	VADDPD         Y9, Y4, Y4
-	VMOVDDUP       (SI), Y9
-	VPERMILPD      $0xff, (SI), Y10
-	VPERMILPD      $0x55, Y7, Y11
-	VMULPD         Y10, Y11, Y10
-	VFMADDSUB213PD Y10, Y9, Y7
-	VMOVDDUP       32(SI), Y9
-	VPERMILPD      $0xff, 32(SI), Y10
-	VPERMILPD      $0x55, Y4, Y11
-	VMULPD         Y10, Y11, Y10
-	VFMADDSUB213PD Y10, Y9, Y4
-	VMOVDDUP       64(SI), Y9
-	VPERMILPD      $0xff, 64(SI), Y10
-	VPERMILPD      $0x55, Y3, Y11
-	VMULPD         Y10, Y11, Y10
-	VFMADDSUB213PD Y10, Y9, Y3
-	VMOVDDUP       96(SI), Y9
-	VPERMILPD      $0xff, 96(SI), Y10
-	VPERMILPD      $0x55, Y8, Y11
-	VMULPD         Y10, Y11, Y10
-	VFMADDSUB213PD Y10, Y9, Y8
-	VMOVDDUP       128(SI), Y9
-	VPERMILPD      $0xff, 128(SI), Y10
-	VPERMILPD      $0x55, Y5, Y11
-	VMULPD         Y10, Y11, Y10
-	VFMADDSUB213PD Y10, Y9, Y5
-	VMOVDDUP       160(SI), Y9
-	VPERMILPD      $0xff, 160(SI), Y10
+	VBROADCASTF128 constants<>+424(SB), Y2
+	VMOVAPD        Y1, Y4
+	VFMADD231PD    Y2, Y3, Y4
+	VBROADCASTF128 constants<>+440(SB), Y2
+	VMOVAPD        Y4, Y5
+	VFNMADD231PD   Y2, Y0, Y5
+	VFMADD231PD    Y2, Y0, Y4
+	VADDPD         Y3, Y1, Y0
+	VBROADCASTF128 constants<>+856(SB), Y1
+	VMOVAPD        Y8, Y2
+	VFNMADD231PD   Y1, Y6, Y2
+	VFMADD231PD    Y1, Y6, Y8
+	VPERMILPD      $0x55, Y2, Y1
+	VBROADCASTF128 constants<>+872(SB), Y2
+	VMOVAPD        Y10, Y3
+	VFMADD231PD    Y2, Y8, Y3
+	VBROADCASTF128 constants<>+888(SB), Y2
+	VMOVAPD        Y3, Y6
+	VFNMADD231PD   Y2, Y1, Y6
+	VFMADD231PD    Y2, Y1, Y3
+	VBROADCASTF128 constants<>+904(SB), Y1
+	VMOVAPD        Y10, Y2
+	VFMADD231PD    Y1, Y8, Y2
+	VBROADCASTF128 constants<>+920(SB), Y1
+	VMOVAPD        Y9, Y8
+	VFNMADD231PD   Y1, Y7, Y8
+	VFMADD231PD    Y1, Y7, Y9
+	VPERMILPD      $0x55, Y8, Y1
+	VBROADCASTF128 constants<>+936(SB), Y7
+	VMOVAPD        Y11, Y8
+	VFMADD231PD    Y7, Y9, Y8
+	VBROADCASTF128 constants<>+952(SB), Y7
+	VMOVAPD        Y8, Y10
+	VFNMADD231PD   Y7, Y1, Y10
+	VFMADD231PD    Y7, Y1, Y8
+	VBROADCASTF128 constants<>+968(SB), Y1
+	VMOVAPD        Y11, Y7
+	VFMADD231PD    Y1, Y9, Y7
+	VMOVDDUP       (SI), Y1
+	VPERMILPD      $0xff, (SI), Y9
 	VPERMILPD      $0x55, Y2, Y11
-	VMULPD         Y10, Y11, Y10
-	VFMADDSUB213PD Y10, Y9, Y2
-	VMOVDDUP       192(SI), Y9
-	VPERMILPD      $0xff, 192(SI), Y10
+	VMULPD         Y9, Y11, Y9
+	VFMADDSUB213PD Y9, Y1, Y2
+	VMOVDDUP       32(SI), Y1
+	VPERMILPD      $0xff, 32(SI), Y9
+	VPERMILPD      $0x55, Y7, Y11
+	VMULPD         Y9, Y11, Y9
+	VFMADDSUB213PD Y9, Y1, Y7
+	VMOVDDUP       64(SI), Y1
+	VPERMILPD      $0xff, 64(SI), Y9
+	VPERMILPD      $0x55, Y4, Y11
+	VMULPD         Y9, Y11, Y9
+	VFMADDSUB213PD Y9, Y1, Y4
+	VMOVDDUP       96(SI), Y1
+	VPERMILPD      $0xff, 96(SI), Y9
+	VPERMILPD      $0x55, Y3, Y11
+	VMULPD         Y9, Y11, Y9
+	VFMADDSUB213PD Y9, Y1, Y3
+	VMOVDDUP       128(SI), Y1
+	VPERMILPD      $0xff, 128(SI), Y9
+	VPERMILPD      $0x55, Y8, Y11
+	VMULPD         Y9, Y11, Y9
+	VFMADDSUB213PD Y9, Y1, Y8
+	VMOVDDUP       160(SI), Y1
+	VPERMILPD      $0xff, 160(SI), Y9
+	VPERMILPD      $0x55, Y5, Y11
+	VMULPD         Y9, Y11, Y9
+	VFMADDSUB213PD Y9, Y1, Y5
+	VMOVDDUP       192(SI), Y1
+	VPERMILPD      $0xff, 192(SI), Y9
 	VPERMILPD      $0x55, Y6, Y11
-	VMULPD         Y10, Y11, Y10
-	VFMADDSUB213PD Y10, Y9, Y6
-	VMOVDDUP       224(SI), Y9
-	VPERMILPD      $0xff, 224(SI), Y10
-	VPERMILPD      $0x55, Y0, Y11
-	VMULPD         Y10, Y11, Y10
-	VFMADDSUB213PD Y10, Y9, Y0
-	VPERM2F128     $0x20, Y7, Y1, Y9
-	VPERM2F128     $0x31, Y7, Y1, Y1
+	VMULPD         Y9, Y11, Y9
+	VFMADDSUB213PD Y9, Y1, Y6
+	VMOVDDUP       224(SI), Y1
+	VPERMILPD      $0xff, 224(SI), Y9
+	VPERMILPD      $0x55, Y10, Y11
+	VMULPD         Y9, Y11, Y9
+	VFMADDSUB213PD Y9, Y1, Y10
+	VPERM2F128     $0x20, Y2, Y0, Y1
+	VPERM2F128     $0x31, Y2, Y0, Y0
 	CMPQ           R8, $+1
-	JLT            skip7
-	VMOVUPS        Y9, (DI)
-
-skip7:
-	CMPQ    R8, $+3
-	JLT     skip8
-	VMOVUPS Y1, 144(DI)
-
-skip8:
-	VPERM2F128 $0x20, Y3, Y4, Y1
-	VPERM2F128 $0x31, Y3, Y4, Y3
-	CMPQ       R8, $+1
-	JLT        skip9
-	VMOVUPS    Y1, 32(DI)
-
-skip9:
-	CMPQ    R8, $+3
-	JLT     skip10
-	VMOVUPS Y3, 176(DI)
-
-skip10:
-	VPERM2F128 $0x20, Y5, Y8, Y1
-	VPERM2F128 $0x31, Y5, Y8, Y3
-	CMPQ       R8, $+1
-	JLT        skip11
-	VMOVUPS    Y1, 64(DI)
-
-skip11:
-	CMPQ    R8, $+3
-	JLT     skip12
-	VMOVUPS Y3, 208(DI)
-
-skip12:
-	VPERM2F128 $0x20, Y6, Y2, Y1
-	VPERM2F128 $0x31, Y6, Y2, Y2
-	CMPQ       R8, $+1
-	JLT        skip13
-	VMOVUPS    Y1, 96(DI)
+	JLT            skip13
+	VMOVUPS        Y1, (DI)
 
 skip13:
 	CMPQ    R8, $+3
 	JLT     skip14
-	VMOVUPS Y2, 240(DI)
+	VMOVUPS Y0, 144(DI)
 
 skip14:
-	VPERM2F128   $0x20, Y0, Y0, Y1
-	VPERM2F128   $0x31, Y0, Y0, Y0
+	VPERM2F128 $0x20, Y4, Y7, Y0
+	VPERM2F128 $0x31, Y4, Y7, Y1
+	CMPQ       R8, $+1
+	JLT        skip15
+	VMOVUPS    Y0, 32(DI)
+
+skip15:
+	CMPQ    R8, $+3
+	JLT     skip16
+	VMOVUPS Y1, 176(DI)
+
+skip16:
+	VPERM2F128 $0x20, Y8, Y3, Y0
+	VPERM2F128 $0x31, Y8, Y3, Y1
+	CMPQ       R8, $+1
+	JLT        skip17
+	VMOVUPS    Y0, 64(DI)
+
+skip17:
+	CMPQ    R8, $+3
+	JLT     skip18
+	VMOVUPS Y1, 208(DI)
+
+skip18:
+	VPERM2F128 $0x20, Y6, Y5, Y0
+	VPERM2F128 $0x31, Y6, Y5, Y1
+	CMPQ       R8, $+1
+	JLT        skip19
+	VMOVUPS    Y0, 96(DI)
+
+skip19:
+	CMPQ    R8, $+3
+	JLT     skip20
+	VMOVUPS Y1, 240(DI)
+
+skip20:
+	VPERM2F128   $0x20, Y10, Y10, Y0
+	VPERM2F128   $0x31, Y10, Y10, Y1
 	MOVQ         $+2, R10
 	MOVQ         $+4, R11
 	CMPQ         R10, R11
@@ -10455,27 +14710,29 @@ skip14:
 	VPBROADCASTQ X2, Y2
 	VPCMPGTQ     constants<>+8(SB), Y2, Y2
 	CMPQ         R8, $+1
-	JLT          skip15
-	VMASKMOVPD   Y1, Y2, 128(DI)
+	JLT          skip21
+	VMASKMOVPD   Y0, Y2, 128(DI)
 
-skip15:
+skip21:
 	CMPQ       R8, $+3
-	JLT        skip16
-	VMASKMOVPD Y0, Y2, 272(DI)
+	JLT        skip22
+	VMASKMOVPD Y1, Y2, 272(DI)
 
-skip16:
+skip22:
 	ADDQ $+256, SI
 	ADDQ $+288, DI
 	ADDQ $+4, R9
 	SUBQ $+4, R8
 	CMPQ R8, $+1
-	JGE  loop6
+	JGE  loop9
 
-skip5:
-	MOVQ   pass_SrcRow+104(FP), SI
+skip8:
+	MOVQ   pass+80(FP), SI
+	MOVQ   16(SI), SI
 	IMUL3Q $+8, SI, SI
 	ADDQ   SI, CX
-	MOVQ   pass_DstRow+136(FP), SI
+	MOVQ   pass+80(FP), SI
+	MOVQ   56(SI), SI
 	IMUL3Q $+8, SI, SI
 	ADDQ   SI, AX
 	SUBQ   $+1, BX
@@ -10486,67 +14743,132 @@ skip1:
 	VZEROUPPER
 	RET
 
-// func radix10F64AVX2(dst []float64, src []float64, twiddles []float64, scale float64, pass struct{Rows int; Count int; Width int; SrcRow int; SrcStep int; SrcStride int; SrcWrap int; DstRow int; DstStep int; DstStride int; AheadSrc uintptr; AheadDst uintptr; AheadStep uintptr})
+// func radix10F64AVX2(dst []float64, src []float64, twiddles []float64, scale float64, pass *struct{Count int; Width int; SrcRow int; SrcStep int; SrcStride int; SrcWrap int; SrcAhead int; DstRow int; DstStep int; DstStride int; DstAhead int}, rows int, nextDst uintptr, nextSrc uintptr, step uintptr)
 // Requires: AVX, AVX2, CMOV, FMA3, MMX+
-TEXT ·radix10F64AVX2(SB), NOSPLIT, $0-184
+TEXT ·radix10F64AVX2(SB), NOSPLIT, $0-120
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         src_base+24(FP), CX
 	MOVQ         $+0, DX
 	VBROADCASTSD scale+72(FP), Y0
-	VBROADCASTSD constants<>+264(SB), Y1
+	VBROADCASTSD constants<>+416(SB), Y1
 	VCMPPD       $0x04, Y1, Y0, Y0
 	VMOVMSKPD    Y0, BX
-	MOVQ         pass_Rows+80(FP), SI
+	MOVQ         rows+88(FP), SI
 	CMPQ         SI, $+1
 	JLT          skip1
 
 loop2:
 	MOVQ twiddles_base+48(FP), DI
-	MOVQ pass_Count+88(FP), R8
+	MOVQ pass+80(FP), R8
+	MOVQ (R8), R8
 	CMPQ R8, $+1
 	JLT  skip3
 
 loop4:
-	MOVQ pass_Width+96(FP), R9
+	MOVQ pass+80(FP), R9
+	MOVQ 8(R9), R9
 	MOVQ $+0, R10
 	CMPQ R9, $+4
 	JLT  skip5
 
 loop6:
-	MOVQ           pass_AheadSrc+160(FP), R11
-	ADDQ           DX, R11
-	PREFETCHT1     (R11)
-	PREFETCHT1     64(R11)
-	PREFETCHT1     128(R11)
-	MOVQ           pass_AheadDst+168(FP), R11
-	ADDQ           DX, R11
-	PREFETCHT1     (R11)
-	PREFETCHT1     64(R11)
-	PREFETCHT1     128(R11)
-	MOVQ           pass_AheadStep+176(FP), R11
-	ADDQ           R11, DX
-	VMOVUPS        (CX)(R10*8), Y0
-	MOVQ           pass_SrcWrap+128(FP), R11
-	ADDQ           R10, R11
-	MOVQ           pass_SrcStride+120(FP), R12
-	ADDQ           R12, R11
-	VMOVUPS        (CX)(R11*8), Y1
-	ADDQ           R12, R11
-	VMOVUPS        (CX)(R11*8), Y2
-	ADDQ           R12, R11
-	VMOVUPS        (CX)(R11*8), Y3
-	ADDQ           R12, R11
-	VMOVUPS        (CX)(R11*8), Y4
-	ADDQ           R12, R11
-	VMOVUPS        (CX)(R11*8), Y5
-	ADDQ           R12, R11
-	VMOVUPS        (CX)(R11*8), Y6
-	ADDQ           R12, R11
-	VMOVUPS        (CX)(R11*8), Y7
-	ADDQ           R12, R11
-	VMOVUPS        (CX)(R11*8), Y8
-	ADDQ           R12, R11
-	VMOVUPS        (CX)(R11*8), Y9
+	MOVQ       step+112(FP), R11
+	CMPQ       R11, $+0
+	JEQ        skip7
+	MOVQ       nextSrc+104(FP), R12
+	ADDQ       DX, R12
+	PREFETCHT1 (R12)
+	PREFETCHT1 128(R12)
+	MOVQ       nextDst+96(FP), R12
+	ADDQ       DX, R12
+	PREFETCHT1 (R12)
+	PREFETCHT1 128(R12)
+	ADDQ       R11, DX
+
+skip7:
+	VMOVUPS    (CX)(R10*8), Y0
+	MOVQ       pass+80(FP), R11
+	MOVQ       40(R11), R11
+	ADDQ       R10, R11
+	MOVQ       pass+80(FP), R12
+	MOVQ       32(R12), R12
+	ADDQ       R12, R11
+	VMOVUPS    (CX)(R11*8), Y1
+	ADDQ       R12, R11
+	VMOVUPS    (CX)(R11*8), Y2
+	ADDQ       R12, R11
+	VMOVUPS    (CX)(R11*8), Y3
+	ADDQ       R12, R11
+	VMOVUPS    (CX)(R11*8), Y4
+	ADDQ       R12, R11
+	VMOVUPS    (CX)(R11*8), Y5
+	ADDQ       R12, R11
+	VMOVUPS    (CX)(R11*8), Y6
+	ADDQ       R12, R11
+	VMOVUPS    (CX)(R11*8), Y7
+	ADDQ       R12, R11
+	VMOVUPS    (CX)(R11*8), Y8
+	ADDQ       R12, R11
+	VMOVUPS    (CX)(R11*8), Y9
+	MOVQ       pass+80(FP), R11
+	MOVQ       48(R11), R11
+	CMPQ       R11, $+0
+	JEQ        skip8
+	ADDQ       R10, R11
+	PREFETCHT0 (CX)(R11*8)
+	MOVQ       pass+80(FP), R12
+	MOVQ       40(R12), R12
+	ADDQ       R12, R11
+	MOVQ       pass+80(FP), R12
+	MOVQ       32(R12), R12
+	ADDQ       R12, R11
+	PREFETCHT0 (CX)(R11*8)
+	ADDQ       R12, R11
+	PREFETCHT0 (CX)(R11*8)
+	ADDQ       R12, R11
+	PREFETCHT0 (CX)(R11*8)
+	ADDQ       R12, R11
+	PREFETCHT0 (CX)(R11*8)
+	ADDQ       R12, R11
+	PREFETCHT0 (CX)(R11*8)
+	ADDQ       R12, R11
+	PREFETCHT0 (CX)(R11*8)
+	ADDQ       R12, R11
+	PREFETCHT0 (CX)(R11*8)
+	ADDQ       R12, R11
+	PREFETCHT0 (CX)(R11*8)
+	ADDQ       R12, R11
+	PREFETCHT0 (CX)(R11*8)
+
+skip8:
+	MOVQ       pass+80(FP), R11
+	MOVQ       80(R11), R11
+	CMPQ       R11, $+0
+	JEQ        skip9
+	ADDQ       R10, R11
+	PREFETCHT0 (AX)(R11*8)
+	MOVQ       pass+80(FP), R12
+	MOVQ       72(R12), R12
+	ADDQ       R12, R11
+	PREFETCHT0 (AX)(R11*8)
+	ADDQ       R12, R11
+	PREFETCHT0 (AX)(R11*8)
+	ADDQ       R12, R11
+	PREFETCHT0 (AX)(R11*8)
+	ADDQ       R12, R11
+	PREFETCHT0 (AX)(R11*8)
+	ADDQ       R12, R11
+	PREFETCHT0 (AX)(R11*8)
+	ADDQ       R12, R11
+	PREFETCHT0 (AX)(R11*8)
+	ADDQ       R12, R11
+	PREFETCHT0 (AX)(R11*8)
+	ADDQ       R12, R11
+	PREFETCHT0 (AX)(R11*8)
+	ADDQ       R12, R11
+	PREFETCHT0 (AX)(R11*8)
+
+skip9:
 	VADDPD         Y5, Y0, Y10
 	VSUBPD         Y5, Y0, Y0
 	VADDPD         Y7, Y2, Y5
@@ -10563,148 +14885,157 @@ loop6:
 	VADDPD         Y9, Y7, Y6
 	VSUBPD         Y9, Y7, Y7
 	VPERMILPD      $0x55, Y7, Y7
-	VBROADCASTSD   constants<>+312(SB), Y9
+	VBROADCASTF128 constants<>+472(SB), Y9
 	VMOVAPD        Y10, Y11
 	VFMADD231PD    Y9, Y8, Y11
-	VBROADCASTF128 constants<>+320(SB), Y9
-	VMULPD         Y9, Y5, Y9
-	VBROADCASTSD   constants<>+336(SB), Y12
-	VFMADD231PD    Y12, Y6, Y11
-	VBROADCASTF128 constants<>+344(SB), Y12
-	VFMADD231PD    Y12, Y7, Y9
-	VADDPD         Y9, Y11, Y12
-	VSUBPD         Y9, Y11, Y9
-	VBROADCASTSD   constants<>+336(SB), Y11
-	VMOVAPD        Y10, Y13
-	VFMADD231PD    Y11, Y8, Y13
-	VBROADCASTF128 constants<>+344(SB), Y11
-	VMULPD         Y11, Y5, Y5
-	VBROADCASTSD   constants<>+312(SB), Y11
-	VFMADD231PD    Y11, Y6, Y13
-	VBROADCASTF128 constants<>+360(SB), Y11
-	VFMADD231PD    Y11, Y7, Y5
-	VADDPD         Y5, Y13, Y7
-	VSUBPD         Y5, Y13, Y5
-	VADDPD         Y8, Y10, Y8
-	VADDPD         Y6, Y8, Y6
-	VADDPD         Y3, Y2, Y8
+	VBROADCASTF128 constants<>+488(SB), Y9
+	VMOVAPD        Y11, Y11
+	VFMADD231PD    Y9, Y6, Y11
+	VBROADCASTF128 constants<>+504(SB), Y9
+	VMOVAPD        Y5, Y12
+	VFMADD231PD    Y9, Y7, Y12
+	VBROADCASTF128 constants<>+520(SB), Y9
+	VMOVAPD        Y11, Y13
+	VFNMADD231PD   Y9, Y12, Y13
+	VFMADD231PD    Y9, Y12, Y11
+	VBROADCASTF128 constants<>+488(SB), Y9
+	VMOVAPD        Y10, Y12
+	VFMADD231PD    Y9, Y8, Y12
+	VBROADCASTF128 constants<>+472(SB), Y9
+	VMOVAPD        Y12, Y12
+	VFMADD231PD    Y9, Y6, Y12
+	VBROADCASTF128 constants<>+536(SB), Y9
+	VMOVAPD        Y5, Y5
+	VFMADD231PD    Y9, Y7, Y5
+	VBROADCASTF128 constants<>+552(SB), Y7
+	VMOVAPD        Y12, Y9
+	VFNMADD231PD   Y7, Y5, Y9
+	VFMADD231PD    Y7, Y5, Y12
+	VADDPD         Y8, Y10, Y5
+	VADDPD         Y6, Y5, Y5
+	VADDPD         Y3, Y2, Y6
 	VSUBPD         Y3, Y2, Y2
 	VPERMILPD      $0x55, Y2, Y2
 	VADDPD         Y1, Y4, Y3
 	VSUBPD         Y1, Y4, Y1
 	VPERMILPD      $0x55, Y1, Y1
-	VBROADCASTSD   constants<>+312(SB), Y4
-	VMOVAPD        Y0, Y10
-	VFMADD231PD    Y4, Y8, Y10
-	VBROADCASTF128 constants<>+320(SB), Y4
-	VMULPD         Y4, Y2, Y4
-	VBROADCASTSD   constants<>+336(SB), Y11
-	VFMADD231PD    Y11, Y3, Y10
-	VBROADCASTF128 constants<>+344(SB), Y11
-	VFMADD231PD    Y11, Y1, Y4
-	VADDPD         Y4, Y10, Y11
-	VSUBPD         Y4, Y10, Y4
-	VBROADCASTSD   constants<>+336(SB), Y10
-	VMOVAPD        Y0, Y13
-	VFMADD231PD    Y10, Y8, Y13
-	VBROADCASTF128 constants<>+344(SB), Y10
-	VMULPD         Y10, Y2, Y2
-	VBROADCASTSD   constants<>+312(SB), Y10
-	VFMADD231PD    Y10, Y3, Y13
-	VBROADCASTF128 constants<>+360(SB), Y10
-	VFMADD231PD    Y10, Y1, Y2
-	VADDPD         Y2, Y13, Y1
-	VSUBPD         Y2, Y13, Y2
-	VADDPD         Y8, Y0, Y0
+	VBROADCASTF128 constants<>+472(SB), Y4
+	VMOVAPD        Y0, Y7
+	VFMADD231PD    Y4, Y6, Y7
+	VBROADCASTF128 constants<>+488(SB), Y4
+	VMOVAPD        Y7, Y7
+	VFMADD231PD    Y4, Y3, Y7
+	VBROADCASTF128 constants<>+504(SB), Y4
+	VMOVAPD        Y2, Y8
+	VFMADD231PD    Y4, Y1, Y8
+	VBROADCASTF128 constants<>+520(SB), Y4
+	VMOVAPD        Y7, Y10
+	VFNMADD231PD   Y4, Y8, Y10
+	VFMADD231PD    Y4, Y8, Y7
+	VBROADCASTF128 constants<>+488(SB), Y4
+	VMOVAPD        Y0, Y8
+	VFMADD231PD    Y4, Y6, Y8
+	VBROADCASTF128 constants<>+472(SB), Y4
+	VMOVAPD        Y8, Y8
+	VFMADD231PD    Y4, Y3, Y8
+	VBROADCASTF128 constants<>+536(SB), Y4
+	VMOVAPD        Y2, Y2
+	VFMADD231PD    Y4, Y1, Y2
+	VBROADCASTF128 constants<>+552(SB), Y1
+	VMOVAPD        Y8, Y4
+	VFNMADD231PD   Y1, Y2, Y4
+	VFMADD231PD    Y1, Y2, Y8
+	VADDPD         Y6, Y0, Y0
 	VADDPD         Y3, Y0, Y0
 	MOVQ           twiddles_len+56(FP), R11
 	CMPQ           R11, $+1
-	JLT            skip8
-	VBROADCASTSD   (DI), Y3
-	VBROADCASTSD   8(DI), Y8
-	VPERMILPD      $0x55, Y11, Y10
-	VMULPD         Y8, Y10, Y8
-	VFMADDSUB213PD Y8, Y3, Y11
-	VBROADCASTSD   16(DI), Y3
-	VBROADCASTSD   24(DI), Y8
-	VPERMILPD      $0x55, Y7, Y10
-	VMULPD         Y8, Y10, Y8
-	VFMADDSUB213PD Y8, Y3, Y7
-	VBROADCASTSD   32(DI), Y3
-	VBROADCASTSD   40(DI), Y8
-	VPERMILPD      $0x55, Y2, Y10
-	VMULPD         Y8, Y10, Y8
-	VFMADDSUB213PD Y8, Y3, Y2
-	VBROADCASTSD   48(DI), Y3
-	VBROADCASTSD   56(DI), Y8
-	VPERMILPD      $0x55, Y9, Y10
-	VMULPD         Y8, Y10, Y8
-	VFMADDSUB213PD Y8, Y3, Y9
-	VBROADCASTSD   64(DI), Y3
-	VBROADCASTSD   72(DI), Y8
-	VPERMILPD      $0x55, Y0, Y10
-	VMULPD         Y8, Y10, Y8
-	VFMADDSUB213PD Y8, Y3, Y0
-	VBROADCASTSD   80(DI), Y3
-	VBROADCASTSD   88(DI), Y8
-	VPERMILPD      $0x55, Y12, Y10
-	VMULPD         Y8, Y10, Y8
-	VFMADDSUB213PD Y8, Y3, Y12
-	VBROADCASTSD   96(DI), Y3
-	VBROADCASTSD   104(DI), Y8
-	VPERMILPD      $0x55, Y1, Y10
-	VMULPD         Y8, Y10, Y8
-	VFMADDSUB213PD Y8, Y3, Y1
-	VBROADCASTSD   112(DI), Y3
-	VBROADCASTSD   120(DI), Y8
-	VPERMILPD      $0x55, Y5, Y10
-	VMULPD         Y8, Y10, Y8
-	VFMADDSUB213PD Y8, Y3, Y5
-	VBROADCASTSD   128(DI), Y3
-	VBROADCASTSD   136(DI), Y8
-	VPERMILPD      $0x55, Y4, Y10
-	VMULPD         Y8, Y10, Y8
-	VFMADDSUB213PD Y8, Y3, Y4
-	JMP            end7
+	JLT            skip11
+	VBROADCASTSD   (DI), Y1
+	VBROADCASTSD   8(DI), Y2
+	VPERMILPD      $0x55, Y7, Y3
+	VMULPD         Y2, Y3, Y2
+	VFMADDSUB213PD Y2, Y1, Y7
+	VBROADCASTSD   16(DI), Y1
+	VBROADCASTSD   24(DI), Y2
+	VPERMILPD      $0x55, Y12, Y3
+	VMULPD         Y2, Y3, Y2
+	VFMADDSUB213PD Y2, Y1, Y12
+	VBROADCASTSD   32(DI), Y1
+	VBROADCASTSD   40(DI), Y2
+	VPERMILPD      $0x55, Y4, Y3
+	VMULPD         Y2, Y3, Y2
+	VFMADDSUB213PD Y2, Y1, Y4
+	VBROADCASTSD   48(DI), Y1
+	VBROADCASTSD   56(DI), Y2
+	VPERMILPD      $0x55, Y13, Y3
+	VMULPD         Y2, Y3, Y2
+	VFMADDSUB213PD Y2, Y1, Y13
+	VBROADCASTSD   64(DI), Y1
+	VBROADCASTSD   72(DI), Y2
+	VPERMILPD      $0x55, Y0, Y3
+	VMULPD         Y2, Y3, Y2
+	VFMADDSUB213PD Y2, Y1, Y0
+	VBROADCASTSD   80(DI), Y1
+	VBROADCASTSD   88(DI), Y2
+	VPERMILPD      $0x55, Y11, Y3
+	VMULPD         Y2, Y3, Y2
+	VFMADDSUB213PD Y2, Y1, Y11
+	VBROADCASTSD   96(DI), Y1
+	VBROADCASTSD   104(DI), Y2
+	VPERMILPD      $0x55, Y8, Y3
+	VMULPD         Y2, Y3, Y2
+	VFMADDSUB213PD Y2, Y1, Y8
+	VBROADCASTSD   112(DI), Y1
+	VBROADCASTSD   120(DI), Y2
+	VPERMILPD      $0x55, Y9, Y3
+	VMULPD         Y2, Y3, Y2
+	VFMADDSUB213PD Y2, Y1, Y9
+	VBROADCASTSD   128(DI), Y1
+	VBROADCASTSD   136(DI), Y2
+	VPERMILPD      $0x55, Y10, Y3
+	VMULPD         Y2, Y3, Y2
+	VFMADDSUB213PD Y2, Y1, Y10
+	JMP            end10
 
-skip8:
+skip11:
 	CMPQ         BX, $+0
-	JEQ          skip9
-	VBROADCASTSD scale+72(FP), Y3
-	VMULPD       Y3, Y6, Y6
-	VMULPD       Y3, Y11, Y11
-	VMULPD       Y3, Y7, Y7
-	VMULPD       Y3, Y2, Y2
-	VMULPD       Y3, Y9, Y9
-	VMULPD       Y3, Y0, Y0
-	VMULPD       Y3, Y12, Y12
-	VMULPD       Y3, Y1, Y1
-	VMULPD       Y3, Y5, Y5
-	VMULPD       Y3, Y4, Y4
+	JEQ          skip12
+	VBROADCASTSD scale+72(FP), Y1
+	VMULPD       Y1, Y5, Y5
+	VMULPD       Y1, Y7, Y7
+	VMULPD       Y1, Y12, Y12
+	VMULPD       Y1, Y4, Y4
+	VMULPD       Y1, Y13, Y13
+	VMULPD       Y1, Y0, Y0
+	VMULPD       Y1, Y11, Y11
+	VMULPD       Y1, Y8, Y8
+	VMULPD       Y1, Y9, Y9
+	VMULPD       Y1, Y10, Y10
 
-skip9:
-end7:
+skip12:
+end10:
 	MOVQ    R10, R11
-	MOVQ    pass_DstStride+152(FP), R12
-	VMOVUPS Y6, (AX)(R11*8)
-	ADDQ    R12, R11
-	VMOVUPS Y11, (AX)(R11*8)
+	MOVQ    pass+80(FP), R12
+	MOVQ    72(R12), R12
+	VMOVUPS Y5, (AX)(R11*8)
 	ADDQ    R12, R11
 	VMOVUPS Y7, (AX)(R11*8)
 	ADDQ    R12, R11
-	VMOVUPS Y2, (AX)(R11*8)
+	VMOVUPS Y12, (AX)(R11*8)
 	ADDQ    R12, R11
-	VMOVUPS Y9, (AX)(R11*8)
+	VMOVUPS Y4, (AX)(R11*8)
+	ADDQ    R12, R11
+	VMOVUPS Y13, (AX)(R11*8)
 	ADDQ    R12, R11
 	VMOVUPS Y0, (AX)(R11*8)
 	ADDQ    R12, R11
-	VMOVUPS Y12, (AX)(R11*8)
+	VMOVUPS Y11, (AX)(R11*8)
 	ADDQ    R12, R11
-	VMOVUPS Y1, (AX)(R11*8)
+	VMOVUPS Y8, (AX)(R11*8)
 	ADDQ    R12, R11
-	VMOVUPS Y5, (AX)(R11*8)
+	VMOVUPS Y9, (AX)(R11*8)
 	ADDQ    R12, R11
-	VMOVUPS Y4, (AX)(R11*8)
+	VMOVUPS Y10, (AX)(R11*8)
 	ADDQ    $+4, R10
 	SUBQ    $+4, R9
 	CMPQ    R9, $+4
@@ -10712,49 +15043,112 @@ end7:
 
 skip5:
 	CMPQ R9, $+1
-	JLT  skip10
+	JLT  skip13
 
-loop11:
-	MOVQ           $+4, R11
-	CMPQ           R9, R11
-	CMOVQLT        R9, R11
-	VMOVQ          R11, X0
-	VPBROADCASTQ   X0, Y0
-	VPCMPGTQ       constants<>+8(SB), Y0, Y0
-	MOVQ           pass_AheadSrc+160(FP), R11
-	ADDQ           DX, R11
-	PREFETCHT1     (R11)
-	PREFETCHT1     64(R11)
-	PREFETCHT1     128(R11)
-	MOVQ           pass_AheadDst+168(FP), R11
-	ADDQ           DX, R11
-	PREFETCHT1     (R11)
-	PREFETCHT1     64(R11)
-	PREFETCHT1     128(R11)
-	MOVQ           pass_AheadStep+176(FP), R11
-	ADDQ           R11, DX
-	VMASKMOVPD     (CX)(R10*8), Y0, Y1
-	MOVQ           pass_SrcWrap+128(FP), R11
-	ADDQ           R10, R11
-	MOVQ           pass_SrcStride+120(FP), R12
-	ADDQ           R12, R11
-	VMASKMOVPD     (CX)(R11*8), Y0, Y2
-	ADDQ           R12, R11
-	VMASKMOVPD     (CX)(R11*8), Y0, Y3
-	ADDQ           R12, R11
-	VMASKMOVPD     (CX)(R11*8), Y0, Y4
-	ADDQ           R12, R11
-	VMASKMOVPD     (CX)(R11*8), Y0, Y5
-	ADDQ           R12, R11
-	VMASKMOVPD     (CX)(R11*8), Y0, Y6
-	ADDQ           R12, R11
-	VMASKMOVPD     (CX)(R11*8), Y0, Y7
-	ADDQ           R12, R11
-	VMASKMOVPD     (CX)(R11*8), Y0, Y8
-	ADDQ           R12, R11
-	VMASKMOVPD     (CX)(R11*8), Y0, Y9
-	ADDQ           R12, R11
-	VMASKMOVPD     (CX)(R11*8), Y0, Y10
+loop14:
+	MOVQ         $+4, R11
+	CMPQ         R9, R11
+	CMOVQLT      R9, R11
+	VMOVQ        R11, X0
+	VPBROADCASTQ X0, Y0
+	VPCMPGTQ     constants<>+8(SB), Y0, Y0
+	MOVQ         step+112(FP), R11
+	CMPQ         R11, $+0
+	JEQ          skip15
+	MOVQ         nextSrc+104(FP), R12
+	ADDQ         DX, R12
+	PREFETCHT1   (R12)
+	PREFETCHT1   128(R12)
+	MOVQ         nextDst+96(FP), R12
+	ADDQ         DX, R12
+	PREFETCHT1   (R12)
+	PREFETCHT1   128(R12)
+	ADDQ         R11, DX
+
+skip15:
+	VMASKMOVPD (CX)(R10*8), Y0, Y1
+	MOVQ       pass+80(FP), R11
+	MOVQ       40(R11), R11
+	ADDQ       R10, R11
+	MOVQ       pass+80(FP), R12
+	MOVQ       32(R12), R12
+	ADDQ       R12, R11
+	VMASKMOVPD (CX)(R11*8), Y0, Y2
+	ADDQ       R12, R11
+	VMASKMOVPD (CX)(R11*8), Y0, Y3
+	ADDQ       R12, R11
+	VMASKMOVPD (CX)(R11*8), Y0, Y4
+	ADDQ       R12, R11
+	VMASKMOVPD (CX)(R11*8), Y0, Y5
+	ADDQ       R12, R11
+	VMASKMOVPD (CX)(R11*8), Y0, Y6
+	ADDQ       R12, R11
+	VMASKMOVPD (CX)(R11*8), Y0, Y7
+	ADDQ       R12, R11
+	VMASKMOVPD (CX)(R11*8), Y0, Y8
+	ADDQ       R12, R11
+	VMASKMOVPD (CX)(R11*8), Y0, Y9
+	ADDQ       R12, R11
+	VMASKMOVPD (CX)(R11*8), Y0, Y10
+	MOVQ       pass+80(FP), R11
+	MOVQ       48(R11), R11
+	CMPQ       R11, $+0
+	JEQ        skip16
+	ADDQ       R10, R11
+	PREFETCHT0 (CX)(R11*8)
+	MOVQ       pass+80(FP), R12
+	MOVQ       40(R12), R12
+	ADDQ       R12, R11
+	MOVQ       pass+80(FP), R12
+	MOVQ       32(R12), R12
+	ADDQ       R12, R11
+	PREFETCHT0 (CX)(R11*8)
+	ADDQ       R12, R11
+	PREFETCHT0 (CX)(R11*8)
+	ADDQ       R12, R11
+	PREFETCHT0 (CX)(R11*8)
+	ADDQ       R12, R11
+	PREFETCHT0 (CX)(R11*8)
+	ADDQ       R12, R11
+	PREFETCHT0 (CX)(R11*8)
+	ADDQ       R12, R11
+	PREFETCHT0 (CX)(R11*8)
+	ADDQ       R12, R11
+	PREFETCHT0 (CX)(R11*8)
+	ADDQ       R12, R11
+	PREFETCHT0 (CX)(R11*8)
+	ADDQ       R12, R11
+	PREFETCHT0 (CX)(R11*8)
+
+skip16:
+	MOVQ       pass+80(FP), R11
+	MOVQ       80(R11), R11
+	CMPQ       R11, $+0
+	JEQ        skip17
+	ADDQ       R10, R11
+	PREFETCHT0 (AX)(R11*8)
+	MOVQ       pass+80(FP), R12
+	MOVQ       72(R12), R12
+	ADDQ       R12, R11
+	PREFETCHT0 (AX)(R11*8)
+	ADDQ       R12, R11
+	PREFETCHT0 (AX)(R11*8)
+	ADDQ       R12, R11
+	PREFETCHT0 (AX)(R11*8)
+	ADDQ       R12, R11
+	PREFETCHT0 (AX)(R11*8)
+	ADDQ       R12, R11
+	PREFETCHT0 (AX)(R11*8)
+	ADDQ       R12, R11
+	PREFETCHT0 (AX)(R11*8)
+	ADDQ       R12, R11
+	PREFETCHT0 (AX)(R11*8)
+	ADDQ       R12, R11
+	PREFETCHT0 (AX)(R11*8)
+	ADDQ       R12, R11
+	PREFETCHT0 (AX)(R11*8)
+
+skip17:
 	VADDPD         Y6, Y1, Y11
 	VSUBPD         Y6, Y1, Y1
 	VADDPD         Y8, Y3, Y6
@@ -10771,159 +15165,170 @@ loop11:
 	VADDPD         Y10, Y8, Y7
 	VSUBPD         Y10, Y8, Y8
 	VPERMILPD      $0x55, Y8, Y8
-	VBROADCASTSD   constants<>+312(SB), Y10
+	VBROADCASTF128 constants<>+472(SB), Y10
 	VMOVAPD        Y11, Y12
 	VFMADD231PD    Y10, Y9, Y12
-	VBROADCASTF128 constants<>+320(SB), Y10
-	VMULPD         Y10, Y6, Y10
-	VBROADCASTSD   constants<>+336(SB), Y13
-	VFMADD231PD    Y13, Y7, Y12
-	VBROADCASTF128 constants<>+344(SB), Y13
-	VFMADD231PD    Y13, Y8, Y10
-	VADDPD         Y10, Y12, Y13
-	VSUBPD         Y10, Y12, Y10
-	VBROADCASTSD   constants<>+336(SB), Y12
-	VMOVAPD        Y11, Y14
-	VFMADD231PD    Y12, Y9, Y14
-	VBROADCASTF128 constants<>+344(SB), Y12
-	VMULPD         Y12, Y6, Y6
-	VBROADCASTSD   constants<>+312(SB), Y12
-	VFMADD231PD    Y12, Y7, Y14
-	VBROADCASTF128 constants<>+360(SB), Y12
-	VFMADD231PD    Y12, Y8, Y6
-	VADDPD         Y6, Y14, Y8
-	VSUBPD         Y6, Y14, Y6
-	VADDPD         Y9, Y11, Y9
-	VADDPD         Y7, Y9, Y7
-	VADDPD         Y4, Y3, Y9
+	VBROADCASTF128 constants<>+488(SB), Y10
+	VMOVAPD        Y12, Y12
+	VFMADD231PD    Y10, Y7, Y12
+	VBROADCASTF128 constants<>+504(SB), Y10
+	VMOVAPD        Y6, Y13
+	VFMADD231PD    Y10, Y8, Y13
+	VBROADCASTF128 constants<>+520(SB), Y10
+	VMOVAPD        Y12, Y14
+	VFNMADD231PD   Y10, Y13, Y14
+	VFMADD231PD    Y10, Y13, Y12
+	VBROADCASTF128 constants<>+488(SB), Y10
+	VMOVAPD        Y11, Y13
+	VFMADD231PD    Y10, Y9, Y13
+	VBROADCASTF128 constants<>+472(SB), Y10
+	VMOVAPD        Y13, Y13
+	VFMADD231PD    Y10, Y7, Y13
+	VBROADCASTF128 constants<>+536(SB), Y10
+	VMOVAPD        Y6, Y6
+	VFMADD231PD    Y10, Y8, Y6
+	VBROADCASTF128 constants<>+552(SB), Y8
+	VMOVAPD        Y13, Y10
+	VFNMADD231PD   Y8, Y6, Y10
+	VFMADD231PD    Y8, Y6, Y13
+	VADDPD         Y9, Y11, Y6
+	VADDPD         Y7, Y6, Y6
+	VADDPD         Y4, Y3, Y7
 	VSUBPD         Y4, Y3, Y3
 	VPERMILPD      $0x55, Y3, Y3
 	VADDPD         Y2, Y5, Y4
 	VSUBPD         Y2, Y5, Y2
 	VPERMILPD      $0x55, Y2, Y2
-	VBROADCASTSD   constants<>+312(SB), Y5
-	VMOVAPD        Y1, Y11
-	VFMADD231PD    Y5, Y9, Y11
-	VBROADCASTF128 constants<>+320(SB), Y5
-	VMULPD         Y5, Y3, Y5
-	VBROADCASTSD   constants<>+336(SB), Y12
-	VFMADD231PD    Y12, Y4, Y11
-	VBROADCASTF128 constants<>+344(SB), Y12
-	VFMADD231PD    Y12, Y2, Y5
-	VADDPD         Y5, Y11, Y12
-	VSUBPD         Y5, Y11, Y5
-	VBROADCASTSD   constants<>+336(SB), Y11
-	VMOVAPD        Y1, Y14
-	VFMADD231PD    Y11, Y9, Y14
-	VBROADCASTF128 constants<>+344(SB), Y11
-	VMULPD         Y11, Y3, Y3
-	VBROADCASTSD   constants<>+312(SB), Y11
-	VFMADD231PD    Y11, Y4, Y14
-	VBROADCASTF128 constants<>+360(SB), Y11
-	VFMADD231PD    Y11, Y2, Y3
-	VADDPD         Y3, Y14, Y2
-	VSUBPD         Y3, Y14, Y3
-	VADDPD         Y9, Y1, Y1
+	VBROADCASTF128 constants<>+472(SB), Y5
+	VMOVAPD        Y1, Y8
+	VFMADD231PD    Y5, Y7, Y8
+	VBROADCASTF128 constants<>+488(SB), Y5
+	VMOVAPD        Y8, Y8
+	VFMADD231PD    Y5, Y4, Y8
+	VBROADCASTF128 constants<>+504(SB), Y5
+	VMOVAPD        Y3, Y9
+	VFMADD231PD    Y5, Y2, Y9
+	VBROADCASTF128 constants<>+520(SB), Y5
+	VMOVAPD        Y8, Y11
+	VFNMADD231PD   Y5, Y9, Y11
+	VFMADD231PD    Y5, Y9, Y8
+	VBROADCASTF128 constants<>+488(SB), Y5
+	VMOVAPD        Y1, Y9
+	VFMADD231PD    Y5, Y7, Y9
+	VBROADCASTF128 constants<>+472(SB), Y5
+	VMOVAPD        Y9, Y9
+	VFMADD231PD    Y5, Y4, Y9
+	VBROADCASTF128 constants<>+536(SB), Y5
+	VMOVAPD        Y3, Y3
+	VFMADD231PD    Y5, Y2, Y3
+	VBROADCASTF128 constants<>+552(SB), Y2
+	VMOVAPD        Y9, Y5
+	VFNMADD231PD   Y2, Y3, Y5
+	VFMADD231PD    Y2, Y3, Y9
+	VADDPD         Y7, Y1, Y1
 	VADDPD         Y4, Y1, Y1
 	MOVQ           twiddles_len+56(FP), R11
 	CMPQ           R11, $+1
-	JLT            skip13
-	VBROADCASTSD   (DI), Y4
-	VBROADCASTSD   8(DI), Y9
-	VPERMILPD      $0x55, Y12, Y11
-	VMULPD         Y9, Y11, Y9
-	VFMADDSUB213PD Y9, Y4, Y12
-	VBROADCASTSD   16(DI), Y4
-	VBROADCASTSD   24(DI), Y9
-	VPERMILPD      $0x55, Y8, Y11
-	VMULPD         Y9, Y11, Y9
-	VFMADDSUB213PD Y9, Y4, Y8
-	VBROADCASTSD   32(DI), Y4
-	VBROADCASTSD   40(DI), Y9
-	VPERMILPD      $0x55, Y3, Y11
-	VMULPD         Y9, Y11, Y9
-	VFMADDSUB213PD Y9, Y4, Y3
-	VBROADCASTSD   48(DI), Y4
-	VBROADCASTSD   56(DI), Y9
-	VPERMILPD      $0x55, Y10, Y11
-	VMULPD         Y9, Y11, Y9
-	VFMADDSUB213PD Y9, Y4, Y10
-	VBROADCASTSD   64(DI), Y4
-	VBROADCASTSD   72(DI), Y9
-	VPERMILPD      $0x55, Y1, Y11
-	VMULPD         Y9, Y11, Y9
-	VFMADDSUB213PD Y9, Y4, Y1
-	VBROADCASTSD   80(DI), Y4
-	VBROADCASTSD   88(DI), Y9
-	VPERMILPD      $0x55, Y13, Y11
-	VMULPD         Y9, Y11, Y9
-	VFMADDSUB213PD Y9, Y4, Y13
-	VBROADCASTSD   96(DI), Y4
-	VBROADCASTSD   104(DI), Y9
-	VPERMILPD      $0x55, Y2, Y11
-	VMULPD         Y9, Y11, Y9
-	VFMADDSUB213PD Y9, Y4, Y2
-	VBROADCASTSD   112(DI), Y4
-	VBROADCASTSD   120(DI), Y9
-	VPERMILPD      $0x55, Y6, Y11
-	VMULPD         Y9, Y11, Y9
-	VFMADDSUB213PD Y9, Y4, Y6
-	VBROADCASTSD   128(DI), Y4
-	VBROADCASTSD   136(DI), Y9
-	VPERMILPD      $0x55, Y5, Y11
-	VMULPD         Y9, Y11, Y9
-	VFMADDSUB213PD Y9, Y4, Y5
-	JMP            end12
+	JLT            skip19
+	VBROADCASTSD   (DI), Y2
+	VBROADCASTSD   8(DI), Y3
+	VPERMILPD      $0x55, Y8, Y4
+	VMULPD         Y3, Y4, Y3
+	VFMADDSUB213PD Y3, Y2, Y8
+	VBROADCASTSD   16(DI), Y2
+	VBROADCASTSD   24(DI), Y3
+	VPERMILPD      $0x55, Y13, Y4
+	VMULPD         Y3, Y4, Y3
+	VFMADDSUB213PD Y3, Y2, Y13
+	VBROADCASTSD   32(DI), Y2
+	VBROADCASTSD   40(DI), Y3
+	VPERMILPD      $0x55, Y5, Y4
+	VMULPD         Y3, Y4, Y3
+	VFMADDSUB213PD Y3, Y2, Y5
+	VBROADCASTSD   48(DI), Y2
+	VBROADCASTSD   56(DI), Y3
+	VPERMILPD      $0x55, Y14, Y4
+	VMULPD         Y3, Y4, Y3
+	VFMADDSUB213PD Y3, Y2, Y14
+	VBROADCASTSD   64(DI), Y2
+	VBROADCASTSD   72(DI), Y3
+	VPERMILPD      $0x55, Y1, Y4
+	VMULPD         Y3, Y4, Y3
+	VFMADDSUB213PD Y3, Y2, Y1
+	VBROADCASTSD   80(DI), Y2
+	VBROADCASTSD   88(DI), Y3
+	VPERMILPD      $0x55, Y12, Y4
+	VMULPD         Y3, Y4, Y3
+	VFMADDSUB213PD Y3, Y2, Y12
+	VBROADCASTSD   96(DI), Y2
+	VBROADCASTSD   104(DI), Y3
+	VPERMILPD      $0x55, Y9, Y4
+	VMULPD         Y3, Y4, Y3
+	VFMADDSUB213PD Y3, Y2, Y9
+	VBROADCASTSD   112(DI), Y2
+	VBROADCASTSD   120(DI), Y3
+	VPERMILPD      $0x55, Y10, Y4
+	VMULPD         Y3, Y4, Y3
+	VFMADDSUB213PD Y3, Y2, Y10
+	VBROADCASTSD   128(DI), Y2
+	VBROADCASTSD   136(DI), Y3
+	VPERMILPD      $0x55, Y11, Y4
+	VMULPD         Y3, Y4, Y3
+	VFMADDSUB213PD Y3, Y2, Y11
+	JMP            end18
 
-skip13:
+skip19:
 	CMPQ         BX, $+0
-	JEQ          skip14
-	VBROADCASTSD scale+72(FP), Y4
-	VMULPD       Y4, Y7, Y7
-	VMULPD       Y4, Y12, Y12
-	VMULPD       Y4, Y8, Y8
-	VMULPD       Y4, Y3, Y3
-	VMULPD       Y4, Y10, Y10
-	VMULPD       Y4, Y1, Y1
-	VMULPD       Y4, Y13, Y13
-	VMULPD       Y4, Y2, Y2
-	VMULPD       Y4, Y6, Y6
-	VMULPD       Y4, Y5, Y5
+	JEQ          skip20
+	VBROADCASTSD scale+72(FP), Y2
+	VMULPD       Y2, Y6, Y6
+	VMULPD       Y2, Y8, Y8
+	VMULPD       Y2, Y13, Y13
+	VMULPD       Y2, Y5, Y5
+	VMULPD       Y2, Y14, Y14
+	VMULPD       Y2, Y1, Y1
+	VMULPD       Y2, Y12, Y12
+	VMULPD       Y2, Y9, Y9
+	VMULPD       Y2, Y10, Y10
+	VMULPD       Y2, Y11, Y11
 
-skip14:
-end12:
+skip20:
+end18:
 	MOVQ       R10, R11
-	MOVQ       pass_DstStride+152(FP), R12
-	VMASKMOVPD Y7, Y0, (AX)(R11*8)
-	ADDQ       R12, R11
-	VMASKMOVPD Y12, Y0, (AX)(R11*8)
+	MOVQ       pass+80(FP), R12
+	MOVQ       72(R12), R12
+	VMASKMOVPD Y6, Y0, (AX)(R11*8)
 	ADDQ       R12, R11
 	VMASKMOVPD Y8, Y0, (AX)(R11*8)
 	ADDQ       R12, R11
-	VMASKMOVPD Y3, Y0, (AX)(R11*8)
+	VMASKMOVPD Y13, Y0, (AX)(R11*8)
 	ADDQ       R12, R11
-	VMASKMOVPD Y10, Y0, (AX)(R11*8)
+	VMASKMOVPD Y5, Y0, (AX)(R11*8)
+	ADDQ       R12, R11
+	VMASKMOVPD Y14, Y0, (AX)(R11*8)
 	ADDQ       R12, R11
 	VMASKMOVPD Y1, Y0, (AX)(R11*8)
 	ADDQ       R12, R11
-	VMASKMOVPD Y13, Y0, (AX)(R11*8)
+	VMASKMOVPD Y12, Y0, (AX)(R11*8)
 	ADDQ       R12, R11
-	VMASKMOVPD Y2, Y0, (AX)(R11*8)
+	VMASKMOVPD Y9, Y0, (AX)(R11*8)
 	ADDQ       R12, R11
-	VMASKMOVPD Y6, Y0, (AX)(R11*8)
+	VMASKMOVPD Y10, Y0, (AX)(R11*8)
 	ADDQ       R12, R11
-	VMASKMOVPD Y5, Y0, (AX)(R11*8)
+	VMASKMOVPD Y11, Y0, (AX)(R11*8)
 	ADDQ       $+4, R10
 	SUBQ       $+4, R9
 	CMPQ       R9, $+1
-	JGE        loop11
+	JGE        loop14
 
-skip10:
+skip13:
 	ADDQ   $+144, DI
-	MOVQ   pass_SrcStep+112(FP), R9
+	MOVQ   pass+80(FP), R9
+	MOVQ   24(R9), R9
 	IMUL3Q $+8, R9, R9
 	ADDQ   R9, CX
-	MOVQ   pass_DstStep+144(FP), R9
+	MOVQ   pass+80(FP), R9
+	MOVQ   64(R9), R9
 	IMUL3Q $+8, R9, R9
 	ADDQ   R9, AX
 	SUBQ   $+1, R8
@@ -10931,16 +15336,22 @@ skip10:
 	JGE    loop4
 
 skip3:
-	MOVQ   pass_SrcRow+104(FP), DI
-	MOVQ   pass_SrcStep+112(FP), R8
-	MOVQ   pass_Count+88(FP), R9
+	MOVQ   pass+80(FP), DI
+	MOVQ   16(DI), DI
+	MOVQ   pass+80(FP), R8
+	MOVQ   24(R8), R8
+	MOVQ   pass+80(FP), R9
+	MOVQ   (R9), R9
 	IMULQ  R9, R8
 	SUBQ   R8, DI
 	IMUL3Q $+8, DI, DI
 	ADDQ   DI, CX
-	MOVQ   pass_DstRow+136(FP), DI
-	MOVQ   pass_DstStep+144(FP), R8
-	MOVQ   pass_Count+88(FP), R9
+	MOVQ   pass+80(FP), DI
+	MOVQ   56(DI), DI
+	MOVQ   pass+80(FP), R8
+	MOVQ   64(R8), R8
+	MOVQ   pass+80(FP), R9
+	MOVQ   (R9), R9
 	IMULQ  R9, R8
 	SUBQ   R8, DI
 	IMUL3Q $+8, DI, DI
@@ -10953,59 +15364,123 @@ skip1:
 	VZEROUPPER
 	RET
 
-// func firstRadix10F64AVX2(dst []float64, src []float64, twiddles []float64, scale float64, pass struct{Rows int; Count int; Width int; SrcRow int; SrcStep int; SrcStride int; SrcWrap int; DstRow int; DstStep int; DstStride int; AheadSrc uintptr; AheadDst uintptr; AheadStep uintptr})
+// func firstRadix10F64AVX2(dst []float64, src []float64, twiddles []float64, scale float64, pass *struct{Count int; Width int; SrcRow int; SrcStep int; SrcStride int; SrcWrap int; SrcAhead int; DstRow int; DstStep int; DstStride int; DstAhead int}, rows int, nextDst uintptr, nextSrc uintptr, step uintptr)
 // Requires: AVX, AVX2, CMOV, FMA3, MMX+
-TEXT ·firstRadix10F64AVX2(SB), NOSPLIT, $0-184
+TEXT ·firstRadix10F64AVX2(SB), NOSPLIT, $0-120
 	MOVQ dst_base+0(FP), AX
 	MOVQ src_base+24(FP), CX
 	MOVQ $+0, DX
-	MOVQ pass_Rows+80(FP), BX
+	MOVQ rows+88(FP), BX
 	CMPQ BX, $+1
 	JLT  skip1
 
 loop2:
 	MOVQ twiddles_base+48(FP), SI
 	MOVQ AX, DI
-	MOVQ pass_Width+96(FP), R8
+	MOVQ pass+80(FP), R8
+	MOVQ 8(R8), R8
 	MOVQ $+0, R9
 	CMPQ R8, $+4
 	JLT  skip3
 
 loop4:
-	MOVQ           pass_AheadSrc+160(FP), R10
-	ADDQ           DX, R10
-	PREFETCHT1     (R10)
-	PREFETCHT1     64(R10)
-	PREFETCHT1     128(R10)
-	MOVQ           pass_AheadDst+168(FP), R10
-	ADDQ           DX, R10
-	PREFETCHT1     (R10)
-	PREFETCHT1     64(R10)
-	PREFETCHT1     128(R10)
-	MOVQ           pass_AheadStep+176(FP), R10
-	ADDQ           R10, DX
-	VMOVUPS        (CX)(R9*8), Y0
-	MOVQ           pass_SrcWrap+128(FP), R10
-	ADDQ           R9, R10
-	MOVQ           pass_SrcStride+120(FP), R11
-	ADDQ           R11, R10
-	VMOVUPS        (CX)(R10*8), Y1
-	ADDQ           R11, R10
-	VMOVUPS        (CX)(R10*8), Y2
-	ADDQ           R11, R10
-	VMOVUPS        (CX)(R10*8), Y3
-	ADDQ           R11, R10
-	VMOVUPS        (CX)(R10*8), Y4
-	ADDQ           R11, R10
-	VMOVUPS        (CX)(R10*8), Y5
-	ADDQ           R11, R10
-	VMOVUPS        (CX)(R10*8), Y6
-	ADDQ           R11, R10
-	VMOVUPS        (CX)(R10*8), Y7
-	ADDQ           R11, R10
-	VMOVUPS        (CX)(R10*8), Y8
-	ADDQ           R11, R10
-	VMOVUPS        (CX)(R10*8), Y9
+	MOVQ       step+112(FP), R10
+	CMPQ       R10, $+0
+	JEQ        skip5
+	MOVQ       nextSrc+104(FP), R11
+	ADDQ       DX, R11
+	PREFETCHT1 (R11)
+	PREFETCHT1 128(R11)
+	MOVQ       nextDst+96(FP), R11
+	ADDQ       DX, R11
+	PREFETCHT1 (R11)
+	PREFETCHT1 128(R11)
+	ADDQ       R10, DX
+
+skip5:
+	VMOVUPS    (CX)(R9*8), Y0
+	MOVQ       pass+80(FP), R10
+	MOVQ       40(R10), R10
+	ADDQ       R9, R10
+	MOVQ       pass+80(FP), R11
+	MOVQ       32(R11), R11
+	ADDQ       R11, R10
+	VMOVUPS    (CX)(R10*8), Y1
+	ADDQ       R11, R10
+	VMOVUPS    (CX)(R10*8), Y2
+	ADDQ       R11, R10
+	VMOVUPS    (CX)(R10*8), Y3
+	ADDQ       R11, R10
+	VMOVUPS    (CX)(R10*8), Y4
+	ADDQ       R11, R10
+	VMOVUPS    (CX)(R10*8), Y5
+	ADDQ       R11, R10
+	VMOVUPS    (CX)(R10*8), Y6
+	ADDQ       R11, R10
+	VMOVUPS    (CX)(R10*8), Y7
+	ADDQ       R11, R10
+	VMOVUPS    (CX)(R10*8), Y8
+	ADDQ       R11, R10
+	VMOVUPS    (CX)(R10*8), Y9
+	MOVQ       pass+80(FP), R10
+	MOVQ       48(R10), R10
+	CMPQ       R10, $+0
+	JEQ        skip6
+	ADDQ       R9, R10
+	PREFETCHT0 (CX)(R10*8)
+	MOVQ       pass+80(FP), R11
+	MOVQ       40(R11), R11
+	ADDQ       R11, R10
+	MOVQ       pass+80(FP), R11
+	MOVQ       32(R11), R11
+	ADDQ       R11, R10
+	PREFETCHT0 (CX)(R10*8)
+	ADDQ       R11, R10
+	PREFETCHT0 (CX)(R10*8)
+	ADDQ       R11, R10
+	PREFETCHT0 (CX)(R10*8)
+	ADDQ       R11, R10
+	PREFETCHT0 (CX)(R10*8)
+	ADDQ       R11, R10
+	PREFETCHT0 (CX)(R10*8)
+	ADDQ       R11, R10
+	PREFETCHT0 (CX)(R10*8)
+	ADDQ       R11, R10
+	PREFETCHT0 (CX)(R10*8)
+	ADDQ       R11, R10
+	PREFETCHT0 (CX)(R10*8)
+	ADDQ       R11, R10
+	PREFETCHT0 (CX)(R10*8)
+
+skip6:
+	MOVQ       pass+80(FP), R10
+	MOVQ       80(R10), R10
+	CMPQ       R10, $+0
+	JEQ        skip7
+	ADDQ       R9, R10
+	PREFETCHT0 (AX)(R10*8)
+	MOVQ       pass+80(FP), R11
+	MOVQ       72(R11), R11
+	ADDQ       R11, R10
+	PREFETCHT0 (AX)(R10*8)
+	ADDQ       R11, R10
+	PREFETCHT0 (AX)(R10*8)
+	ADDQ       R11, R10
+	PREFETCHT0 (AX)(R10*8)
+	ADDQ       R11, R10
+	PREFETCHT0 (AX)(R10*8)
+	ADDQ       R11, R10
+	PREFETCHT0 (AX)(R10*8)
+	ADDQ       R11, R10
+	PREFETCHT0 (AX)(R10*8)
+	ADDQ       R11, R10
+	PREFETCHT0 (AX)(R10*8)
+	ADDQ       R11, R10
+	PREFETCHT0 (AX)(R10*8)
+	ADDQ       R11, R10
+	PREFETCHT0 (AX)(R10*8)
+
+skip7:
 	VADDPD         Y5, Y0, Y10
 	VSUBPD         Y5, Y0, Y0
 	VADDPD         Y7, Y2, Y5
@@ -11022,123 +15497,131 @@ loop4:
 	VADDPD         Y9, Y7, Y6
 	VSUBPD         Y9, Y7, Y7
 	VPERMILPD      $0x55, Y7, Y7
-	VBROADCASTSD   constants<>+312(SB), Y9
+	VBROADCASTF128 constants<>+472(SB), Y9
 	VMOVAPD        Y10, Y11
 	VFMADD231PD    Y9, Y8, Y11
-	VBROADCASTF128 constants<>+320(SB), Y9
-	VMULPD         Y9, Y5, Y9
-	VBROADCASTSD   constants<>+336(SB), Y12
-	VFMADD231PD    Y12, Y6, Y11
-	VBROADCASTF128 constants<>+344(SB), Y12
-	VFMADD231PD    Y12, Y7, Y9
-	VADDPD         Y9, Y11, Y12
-	VSUBPD         Y9, Y11, Y9
-	VBROADCASTSD   constants<>+336(SB), Y11
-	VMOVAPD        Y10, Y13
-	VFMADD231PD    Y11, Y8, Y13
-	VBROADCASTF128 constants<>+344(SB), Y11
-	VMULPD         Y11, Y5, Y5
-	VBROADCASTSD   constants<>+312(SB), Y11
-	VFMADD231PD    Y11, Y6, Y13
-	VBROADCASTF128 constants<>+360(SB), Y11
-	VFMADD231PD    Y11, Y7, Y5
-	VADDPD         Y5, Y13, Y7
-	VSUBPD         Y5, Y13, Y5
-	VADDPD         Y8, Y10, Y8
-	VADDPD         Y6, Y8, Y6
-	VADDPD         Y3, Y2, Y8
+	VBROADCASTF128 constants<>+488(SB), Y9
+	VMOVAPD        Y11, Y11
+	VFMADD231PD    Y9, Y6, Y11
+	VBROADCASTF128 constants<>+504(SB), Y9
+	VMOVAPD        Y5, Y12
+	VFMADD231PD    Y9, Y7, Y12
+	VBROADCASTF128 constants<>+520(SB), Y9
+	VMOVAPD        Y11, Y13
+	VFNMADD231PD   Y9, Y12, Y13
+	VFMADD231PD    Y9, Y12, Y11
+	VBROADCASTF128 constants<>+488(SB), Y9
+	VMOVAPD        Y10, Y12
+	VFMADD231PD    Y9, Y8, Y12
+	VBROADCASTF128 constants<>+472(SB), Y9
+	VMOVAPD        Y12, Y12
+	VFMADD231PD    Y9, Y6, Y12
+	VBROADCASTF128 constants<>+536(SB), Y9
+	VMOVAPD        Y5, Y5
+	VFMADD231PD    Y9, Y7, Y5
+	VBROADCASTF128 constants<>+552(SB), Y7
+	VMOVAPD        Y12, Y9
+	VFNMADD231PD   Y7, Y5, Y9
+	VFMADD231PD    Y7, Y5, Y12
+	VADDPD         Y8, Y10, Y5
+	VADDPD         Y6, Y5, Y5
+	VADDPD         Y3, Y2, Y6
 	VSUBPD         Y3, Y2, Y2
 	VPERMILPD      $0x55, Y2, Y2
 	VADDPD         Y1, Y4, Y3
 	VSUBPD         Y1, Y4, Y1
 	VPERMILPD      $0x55, Y1, Y1
-	VBROADCASTSD   constants<>+312(SB), Y4
-	VMOVAPD        Y0, Y10
-	VFMADD231PD    Y4, Y8, Y10
-	VBROADCASTF128 constants<>+320(SB), Y4
-	VMULPD         Y4, Y2, Y4
-	VBROADCASTSD   constants<>+336(SB), Y11
-	VFMADD231PD    Y11, Y3, Y10
-	VBROADCASTF128 constants<>+344(SB), Y11
-	VFMADD231PD    Y11, Y1, Y4
-	VADDPD         Y4, Y10, Y11
-	VSUBPD         Y4, Y10, Y4
-	VBROADCASTSD   constants<>+336(SB), Y10
-	VMOVAPD        Y0, Y13
-	VFMADD231PD    Y10, Y8, Y13
-	VBROADCASTF128 constants<>+344(SB), Y10
-	VMULPD         Y10, Y2, Y2
-	VBROADCASTSD   constants<>+312(SB), Y10
-	VFMADD231PD    Y10, Y3, Y13
-	VBROADCASTF128 constants<>+360(SB), Y10
-	VFMADD231PD    Y10, Y1, Y2
-	VADDPD         Y2, Y13, Y1
-	VSUBPD         Y2, Y13, Y2
-	VADDPD         Y8, Y0, Y0
+	VBROADCASTF128 constants<>+472(SB), Y4
+	VMOVAPD        Y0, Y7
+	VFMADD231PD    Y4, Y6, Y7
+	VBROADCASTF128 constants<>+488(SB), Y4
+	VMOVAPD        Y7, Y7
+	VFMADD231PD    Y4, Y3, Y7
+	VBROADCASTF128 constants<>+504(SB), Y4
+	VMOVAPD        Y2, Y8
+	VFMADD231PD    Y4, Y1, Y8
+	VBROADCASTF128 constants<>+520(SB), Y4
+	VMOVAPD        Y7, Y10
+	VFNMADD231PD   Y4, Y8, Y10
+	VFMADD231PD    Y4, Y8, Y7
+	VBROADCASTF128 constants<>+488(SB), Y4
+	VMOVAPD        Y0, Y8
+	VFMADD231PD    Y4, Y6, Y8
+	VBROADCASTF128 constants<>+472(SB), Y4
+	VMOVAPD        Y8, Y8
+	VFMADD231PD    Y4, Y3, Y8
+	VBROADCASTF128 constants<>+536(SB), Y4
+	VMOVAPD        Y2, Y2
+	VFMADD231PD    Y4, Y1, Y2
+	VBROADCASTF128 constants<>+552(SB), Y1
+	VMOVAPD        Y8, Y4
+	VFNMADD231PD   Y1, Y2, Y4
+	VFMADD231PD    Y1, Y2, Y8
+	VADDPD         Y6, Y0, Y0
 	VADDPD         Y3, Y0, Y0
-	VMOVDDUP       (SI), Y3
-	VPERMILPD      $0xff, (SI), Y8
-	VPERMILPD      $0x55, Y11, Y10
-	VMULPD         Y8, Y10, Y8
-	VFMADDSUB213PD Y8, Y3, Y11
-	VMOVDDUP       32(SI), Y3
-	VPERMILPD      $0xff, 32(SI), Y8
-	VPERMILPD      $0x55, Y7, Y10
-	VMULPD         Y8, Y10, Y8
-	VFMADDSUB213PD Y8, Y3, Y7
-	VMOVDDUP       64(SI), Y3
-	VPERMILPD      $0xff, 64(SI), Y8
-	VPERMILPD      $0x55, Y2, Y10
-	VMULPD         Y8, Y10, Y8
-	VFMADDSUB213PD Y8, Y3, Y2
-	VMOVDDUP       96(SI), Y3
-	VPERMILPD      $0xff, 96(SI), Y8
-	VPERMILPD      $0x55, Y9, Y10
-	VMULPD         Y8, Y10, Y8
-	VFMADDSUB213PD Y8, Y3, Y9
-	VMOVDDUP       128(SI), Y3
-	VPERMILPD      $0xff, 128(SI), Y8
-	VPERMILPD      $0x55, Y0, Y10
-	VMULPD         Y8, Y10, Y8
-	VFMADDSUB213PD Y8, Y3, Y0
-	VMOVDDUP       160(SI), Y3
-	VPERMILPD      $0xff, 160(SI), Y8
-	VPERMILPD      $0x55, Y12, Y10
-	VMULPD         Y8, Y10, Y8
-	VFMADDSUB213PD Y8, Y3, Y12
-	VMOVDDUP       192(SI), Y3
-	VPERMILPD      $0xff, 192(SI), Y8
-	VPERMILPD      $0x55, Y1, Y10
-	VMULPD         Y8, Y10, Y8
-	VFMADDSUB213PD Y8, Y3, Y1
-	VMOVDDUP       224(SI), Y3
-	VPERMILPD      $0xff, 224(SI), Y8
-	VPERMILPD      $0x55, Y5, Y10
-	VMULPD         Y8, Y10, Y8
-	VFMADDSUB213PD Y8, Y3, Y5
-	VMOVDDUP       256(SI), Y3
-	VPERMILPD      $0xff, 256(SI), Y8
-	VPERMILPD      $0x55, Y4, Y10
-	VMULPD         Y8, Y10, Y8
-	VFMADDSUB213PD Y8, Y3, Y4
-	VPERM2F128     $0x20, Y11, Y6, Y3
-	VPERM2F128     $0x31, Y11, Y6, Y6
-	VMOVUPS        Y3, (DI)
-	VMOVUPS        Y6, 160(DI)
-	VPERM2F128     $0x20, Y2, Y7, Y3
-	VPERM2F128     $0x31, Y2, Y7, Y2
-	VMOVUPS        Y3, 32(DI)
+	VMOVDDUP       (SI), Y1
+	VPERMILPD      $0xff, (SI), Y2
+	VPERMILPD      $0x55, Y7, Y3
+	VMULPD         Y2, Y3, Y2
+	VFMADDSUB213PD Y2, Y1, Y7
+	VMOVDDUP       32(SI), Y1
+	VPERMILPD      $0xff, 32(SI), Y2
+	VPERMILPD      $0x55, Y12, Y3
+	VMULPD         Y2, Y3, Y2
+	VFMADDSUB213PD Y2, Y1, Y12
+	VMOVDDUP       64(SI), Y1
+	VPERMILPD      $0xff, 64(SI), Y2
+	VPERMILPD      $0x55, Y4, Y3
+	VMULPD         Y2, Y3, Y2
+	VFMADDSUB213PD Y2, Y1, Y4
+	VMOVDDUP       96(SI), Y1
+	VPERMILPD      $0xff, 96(SI), Y2
+	VPERMILPD      $0x55, Y13, Y3
+	VMULPD         Y2, Y3, Y2
+	VFMADDSUB213PD Y2, Y1, Y13
+	VMOVDDUP       128(SI), Y1
+	VPERMILPD      $0xff, 128(SI), Y2
+	VPERMILPD      $0x55, Y0, Y3
+	VMULPD         Y2, Y3, Y2
+	VFMADDSUB213PD Y2, Y1, Y0
+	VMOVDDUP       160(SI), Y1
+	VPERMILPD      $0xff, 160(SI), Y2
+	VPERMILPD      $0x55, Y11, Y3
+	VMULPD         Y2, Y3, Y2
+	VFMADDSUB213PD Y2, Y1, Y11
+	VMOVDDUP       192(SI), Y1
+	VPERMILPD      $0xff, 192(SI), Y2
+	VPERMILPD      $0x55, Y8, Y3
+	VMULPD         Y2, Y3, Y2
+	VFMADDSUB213PD Y2, Y1, Y8
+	VMOVDDUP       224(SI), Y1
+	VPERMILPD      $0xff, 224(SI), Y2
+	VPERMILPD      $0x55, Y9, Y3
+	VMULPD         Y2, Y3, Y2
+	VFMADDSUB213PD Y2, Y1, Y9
+	VMOVDDUP       256(SI), Y1
+	VPERMILPD      $0xff, 256(SI), Y2
+	VPERMILPD      $0x55, Y10, Y3
+	VMULPD         Y2, Y3, Y2
+	VFMADDSUB213PD Y2, Y1, Y10
+	VPERM2F128     $0x20, Y7, Y5, Y1
+	VPERM2F128     $0x31, Y7, Y5, Y2
+	VMOVUPS        Y1, (DI)
+	VMOVUPS        Y2, 160(DI)
+	VPERM2F128     $0x20, Y4, Y12, Y1
+	VPERM2F128     $0x31, Y4, Y12, Y2
+	VMOVUPS        Y1, 32(DI)
 	VMOVUPS        Y2, 192(DI)
-	VPERM2F128     $0x20, Y0, Y9, Y2
-	VPERM2F128     $0x31, Y0, Y9, Y0
-	VMOVUPS        Y2, 64(DI)
+	VPERM2F128     $0x20, Y0, Y13, Y1
+	VPERM2F128     $0x31, Y0, Y13, Y0
+	VMOVUPS        Y1, 64(DI)
 	VMOVUPS        Y0, 224(DI)
-	VPERM2F128     $0x20, Y1, Y12, Y0
-	VPERM2F128     $0x31, Y1, Y12, Y1
+	VPERM2F128     $0x20, Y8, Y11, Y0
+	VPERM2F128     $0x31, Y8, Y11, Y1
 	VMOVUPS        Y0, 96(DI)
 	VMOVUPS        Y1, 256(DI)
-	VPERM2F128     $0x20, Y4, Y5, Y0
-	VPERM2F128     $0x31, Y4, Y5, Y1
+	VPERM2F128     $0x20, Y10, Y9, Y0
+	VPERM2F128     $0x31, Y10, Y9, Y1
 	VMOVUPS        Y0, 128(DI)
 	VMOVUPS        Y1, 288(DI)
 	ADDQ           $+288, SI
@@ -11150,49 +15633,112 @@ loop4:
 
 skip3:
 	CMPQ R8, $+1
-	JLT  skip5
+	JLT  skip8
 
-loop6:
-	MOVQ           $+4, R10
-	CMPQ           R8, R10
-	CMOVQLT        R8, R10
-	VMOVQ          R10, X0
-	VPBROADCASTQ   X0, Y0
-	VPCMPGTQ       constants<>+8(SB), Y0, Y0
-	MOVQ           pass_AheadSrc+160(FP), R10
-	ADDQ           DX, R10
-	PREFETCHT1     (R10)
-	PREFETCHT1     64(R10)
-	PREFETCHT1     128(R10)
-	MOVQ           pass_AheadDst+168(FP), R10
-	ADDQ           DX, R10
-	PREFETCHT1     (R10)
-	PREFETCHT1     64(R10)
-	PREFETCHT1     128(R10)
-	MOVQ           pass_AheadStep+176(FP), R10
-	ADDQ           R10, DX
-	VMASKMOVPD     (CX)(R9*8), Y0, Y1
-	MOVQ           pass_SrcWrap+128(FP), R10
-	ADDQ           R9, R10
-	MOVQ           pass_SrcStride+120(FP), R11
-	ADDQ           R11, R10
-	VMASKMOVPD     (CX)(R10*8), Y0, Y2
-	ADDQ           R11, R10
-	VMASKMOVPD     (CX)(R10*8), Y0, Y3
-	ADDQ           R11, R10
-	VMASKMOVPD     (CX)(R10*8), Y0, Y4
-	ADDQ           R11, R10
-	VMASKMOVPD     (CX)(R10*8), Y0, Y5
-	ADDQ           R11, R10
-	VMASKMOVPD     (CX)(R10*8), Y0, Y6
-	ADDQ           R11, R10
-	VMASKMOVPD     (CX)(R10*8), Y0, Y7
-	ADDQ           R11, R10
-	VMASKMOVPD     (CX)(R10*8), Y0, Y8
-	ADDQ           R11, R10
-	VMASKMOVPD     (CX)(R10*8), Y0, Y9
-	ADDQ           R11, R10
-	VMASKMOVPD     (CX)(R10*8), Y0, Y0
+loop9:
+	MOVQ         $+4, R10
+	CMPQ         R8, R10
+	CMOVQLT      R8, R10
+	VMOVQ        R10, X0
+	VPBROADCASTQ X0, Y0
+	VPCMPGTQ     constants<>+8(SB), Y0, Y0
+	MOVQ         step+112(FP), R10
+	CMPQ         R10, $+0
+	JEQ          skip10
+	MOVQ         nextSrc+104(FP), R11
+	ADDQ         DX, R11
+	PREFETCHT1   (R11)
+	PREFETCHT1   128(R11)
+	MOVQ         nextDst+96(FP), R11
+	ADDQ         DX, R11
+	PREFETCHT1   (R11)
+	PREFETCHT1   128(R11)
+	ADDQ         R10, DX
+
+skip10:
+	VMASKMOVPD (CX)(R9*8), Y0, Y1
+	MOVQ       pass+80(FP), R10
+	MOVQ       40(R10), R10
+	ADDQ       R9, R10
+	MOVQ       pass+80(FP), R11
+	MOVQ       32(R11), R11
+	ADDQ       R11, R10
+	VMASKMOVPD (CX)(R10*8), Y0, Y2
+	ADDQ       R11, R10
+	VMASKMOVPD (CX)(R10*8), Y0, Y3
+	ADDQ       R11, R10
+	VMASKMOVPD (CX)(R10*8), Y0, Y4
+	ADDQ       R11, R10
+	VMASKMOVPD (CX)(R10*8), Y0, Y5
+	ADDQ       R11, R10
+	VMASKMOVPD (CX)(R10*8), Y0, Y6
+	ADDQ       R11, R10
+	VMASKMOVPD (CX)(R10*8), Y0, Y7
+	ADDQ       R11, R10
+	VMASKMOVPD (CX)(R10*8), Y0, Y8
+	ADDQ       R11, R10
+	VMASKMOVPD (CX)(R10*8), Y0, Y9
+	ADDQ       R11, R10
+	VMASKMOVPD (CX)(R10*8), Y0, Y0
+	MOVQ       pass+80(FP), R10
+	MOVQ       48(R10), R10
+	CMPQ       R10, $+0
+	JEQ        skip11
+	ADDQ       R9, R10
+	PREFETCHT0 (CX)(R10*8)
+	MOVQ       pass+80(FP), R11
+	MOVQ       40(R11), R11
+	ADDQ       R11, R10
+	MOVQ       pass+80(FP), R11
+	MOVQ       32(R11), R11
+	ADDQ       R11, R10
+	PREFETCHT0 (CX)(R10*8)
+	ADDQ       R11, R10
+	PREFETCHT0 (CX)(R10*8)
+	ADDQ       R11, R10
+	PREFETCHT0 (CX)(R10*8)
+	ADDQ       R11, R10
+	PREFETCHT0 (CX)(R10*8)
+	ADDQ       R11, R10
+	PREFETCHT0 (CX)(R10*8)
+	ADDQ       R11, R10
+	PREFETCHT0 (CX)(R10*8)
+	ADDQ       R11, R10
+	PREFETCHT0 (CX)(R10*8)
+	ADDQ       R11, R10
+	PREFETCHT0 (CX)(R10*8)
+	ADDQ       R11, R10
+	PREFETCHT0 (CX)(R10*8)
+
+skip11:
+	MOVQ       pass+80(FP), R10
+	MOVQ       80(R10), R10
+	CMPQ       R10, $+0
+	JEQ        skip12
+	ADDQ       R9, R10
+	PREFETCHT0 (AX)(R10*8)
+	MOVQ       pass+80(FP), R11
+	MOVQ       72(R11), R11
+	ADDQ       R11, R10
+	PREFETCHT0 (AX)(R10*8)
+	ADDQ       R11, R10
+	PREFETCHT0 (AX)(R10*8)
+	ADDQ       R11, R10
+	PREFETCHT0 (AX)(R10*8)
+	ADDQ       R11, R10
+	PREFETCHT0 (AX)(R10*8)
+	ADDQ       R11, R10
+	PREFETCHT0 (AX)(R10*8)
+	ADDQ       R11, R10
+	PREFETCHT0 (AX)(R10*8)
+	ADDQ       R11, R10
+	PREFETCHT0 (AX)(R10*8)
+	ADDQ       R11, R10
+	PREFETCHT0 (AX)(R10*8)
+	ADDQ       R11, R10
+	PREFETCHT0 (AX)(R10*8)
+
+skip12:
 	VADDPD         Y6, Y1, Y10
 	VSUBPD         Y6, Y1, Y1
 	VADDPD         Y8, Y3, Y6
@@ -11209,177 +15755,187 @@ loop6:
 	VADDPD         Y5, Y8, Y7
 	VSUBPD         Y5, Y8, Y5
 	VPERMILPD      $0x55, Y5, Y5
-	VBROADCASTSD   constants<>+312(SB), Y8
+	VBROADCASTF128 constants<>+472(SB), Y8
 	VMOVAPD        Y10, Y11
 	VFMADD231PD    Y8, Y9, Y11
-	VBROADCASTF128 constants<>+320(SB), Y8
-	VMULPD         Y8, Y6, Y8
-	VBROADCASTSD   constants<>+336(SB), Y12
-	VFMADD231PD    Y12, Y7, Y11
-	VBROADCASTF128 constants<>+344(SB), Y12
-	VFMADD231PD    Y12, Y5, Y8
-	VADDPD         Y8, Y11, Y12
-	VSUBPD         Y8, Y11, Y8
-	VBROADCASTSD   constants<>+336(SB), Y11
-	VMOVAPD        Y10, Y13
-	VFMADD231PD    Y11, Y9, Y13
-	VBROADCASTF128 constants<>+344(SB), Y11
-	VMULPD         Y11, Y6, Y6
-	VBROADCASTSD   constants<>+312(SB), Y11
-	VFMADD231PD    Y11, Y7, Y13
-	VBROADCASTF128 constants<>+360(SB), Y11
-	VFMADD231PD    Y11, Y5, Y6
-	VADDPD         Y6, Y13, Y5
-	VSUBPD         Y6, Y13, Y6
-	VADDPD         Y9, Y10, Y9
-	VADDPD         Y7, Y9, Y7
-	VADDPD         Y4, Y3, Y9
+	VBROADCASTF128 constants<>+488(SB), Y8
+	VMOVAPD        Y11, Y11
+	VFMADD231PD    Y8, Y7, Y11
+	VBROADCASTF128 constants<>+504(SB), Y8
+	VMOVAPD        Y6, Y12
+	VFMADD231PD    Y8, Y5, Y12
+	VBROADCASTF128 constants<>+520(SB), Y8
+	VMOVAPD        Y11, Y13
+	VFNMADD231PD   Y8, Y12, Y13
+	VFMADD231PD    Y8, Y12, Y11
+	VBROADCASTF128 constants<>+488(SB), Y8
+	VMOVAPD        Y10, Y12
+	VFMADD231PD    Y8, Y9, Y12
+	VBROADCASTF128 constants<>+472(SB), Y8
+	VMOVAPD        Y12, Y12
+	VFMADD231PD    Y8, Y7, Y12
+	VBROADCASTF128 constants<>+536(SB), Y8
+	VMOVAPD        Y6, Y6
+	VFMADD231PD    Y8, Y5, Y6
+	VBROADCASTF128 constants<>+552(SB), Y5
+	VMOVAPD        Y12, Y8
+	VFNMADD231PD   Y5, Y6, Y8
+	VFMADD231PD    Y5, Y6, Y12
+	VADDPD         Y9, Y10, Y5
+	VADDPD         Y7, Y5, Y5
+	VADDPD         Y4, Y3, Y6
 	VSUBPD         Y4, Y3, Y3
 	VPERMILPD      $0x55, Y3, Y3
 	VADDPD         Y2, Y0, Y4
 	VSUBPD         Y2, Y0, Y0
 	VPERMILPD      $0x55, Y0, Y0
-	VBROADCASTSD   constants<>+312(SB), Y2
-	VMOVAPD        Y1, Y10
-	VFMADD231PD    Y2, Y9, Y10
-	VBROADCASTF128 constants<>+320(SB), Y2
-	VMULPD         Y2, Y3, Y2
-	VBROADCASTSD   constants<>+336(SB), Y11
-	VFMADD231PD    Y11, Y4, Y10
-	VBROADCASTF128 constants<>+344(SB), Y11
-	VFMADD231PD    Y11, Y0, Y2
-	VADDPD         Y2, Y10, Y11
-	VSUBPD         Y2, Y10, Y2
-	VBROADCASTSD   constants<>+336(SB), Y10
-	VMOVAPD        Y1, Y13
-	VFMADD231PD    Y10, Y9, Y13
-	VBROADCASTF128 constants<>+344(SB), Y10
-	VMULPD         Y10, Y3, Y3
-	VBROADCASTSD   constants<>+312(SB), Y10
-	VFMADD231PD    Y10, Y4, Y13
-	VBROADCASTF128 constants<>+360(SB), Y10
-	VFMADD231PD    Y10, Y0, Y3
-	VADDPD         Y3, Y13, Y0
-	VSUBPD         Y3, Y13, Y3
-	VADDPD         Y9, Y1, Y1
-	VADDPD         Y4, Y1, Y1
-	VMOVDDUP       (SI), Y4
-	VPERMILPD      $0xff, (SI), Y9
-	VPERMILPD      $0x55, Y11, Y10
-	VMULPD         Y9, Y10, Y9
-	VFMADDSUB213PD Y9, Y4, Y11
-	VMOVDDUP       32(SI), Y4
-	VPERMILPD      $0xff, 32(SI), Y9
-	VPERMILPD      $0x55, Y5, Y10
-	VMULPD         Y9, Y10, Y9
-	VFMADDSUB213PD Y9, Y4, Y5
-	VMOVDDUP       64(SI), Y4
-	VPERMILPD      $0xff, 64(SI), Y9
-	VPERMILPD      $0x55, Y3, Y10
-	VMULPD         Y9, Y10, Y9
-	VFMADDSUB213PD Y9, Y4, Y3
-	VMOVDDUP       96(SI), Y4
-	VPERMILPD      $0xff, 96(SI), Y9
-	VPERMILPD      $0x55, Y8, Y10
-	VMULPD         Y9, Y10, Y9
-	VFMADDSUB213PD Y9, Y4, Y8
-	VMOVDDUP       128(SI), Y4
-	VPERMILPD      $0xff, 128(SI), Y9
-	VPERMILPD      $0x55, Y1, Y10
-	VMULPD         Y9, Y10, Y9
-	VFMADDSUB213PD Y9, Y4, Y1
-	VMOVDDUP       160(SI), Y4
-	VPERMILPD      $0xff, 160(SI), Y9
-	VPERMILPD      $0x55, Y12, Y10
-	VMULPD         Y9, Y10, Y9
-	VFMADDSUB213PD Y9, Y4, Y12
-	VMOVDDUP       192(SI), Y4
-	VPERMILPD      $0xff, 192(SI), Y9
-	VPERMILPD      $0x55, Y0, Y10
-	VMULPD         Y9, Y10, Y9
-	VFMADDSUB213PD Y9, Y4, Y0
-	VMOVDDUP       224(SI), Y4
-	VPERMILPD      $0xff, 224(SI), Y9
-	VPERMILPD      $0x55, Y6, Y10
-	VMULPD         Y9, Y10, Y9
-	VFMADDSUB213PD Y9, Y4, Y6
-	VMOVDDUP       256(SI), Y4
-	VPERMILPD      $0xff, 256(SI), Y9
-	VPERMILPD      $0x55, Y2, Y10
-	VMULPD         Y9, Y10, Y9
-	VFMADDSUB213PD Y9, Y4, Y2
-	VPERM2F128     $0x20, Y11, Y7, Y4
-	VPERM2F128     $0x31, Y11, Y7, Y7
+	VBROADCASTF128 constants<>+472(SB), Y2
+	VMOVAPD        Y1, Y7
+	VFMADD231PD    Y2, Y6, Y7
+	VBROADCASTF128 constants<>+488(SB), Y2
+	VMOVAPD        Y7, Y7
+	VFMADD231PD    Y2, Y4, Y7
+	VBROADCASTF128 constants<>+504(SB), Y2
+	VMOVAPD        Y3, Y9
+	VFMADD231PD    Y2, Y0, Y9
+	VBROADCASTF128 constants<>+520(SB), Y2
+	VMOVAPD        Y7, Y10
+	VFNMADD231PD   Y2, Y9, Y10
+	VFMADD231PD    Y2, Y9, Y7
+	VBROADCASTF128 constants<>+488(SB), Y2
+	VMOVAPD        Y1, Y9
+	VFMADD231PD    Y2, Y6, Y9
+	VBROADCASTF128 constants<>+472(SB), Y2
+	VMOVAPD        Y9, Y9
+	VFMADD231PD    Y2, Y4, Y9
+	VBROADCASTF128 constants<>+536(SB), Y2
+	VMOVAPD        Y3, Y3
+	VFMADD231PD    Y2, Y0, Y3
+	VBROADCASTF128 constants<>+552(SB), Y0
+	VMOVAPD        Y9, Y2
+	VFNMADD231PD   Y0, Y3, Y2
+	VFMADD231PD    Y0, Y3, Y9
+	VADDPD         Y6, Y1, Y0
+	VADDPD         Y4, Y0, Y0
+	VMOVDDUP       (SI), Y1
+	VPERMILPD      $0xff, (SI), Y3
+	VPERMILPD      $0x55, Y7, Y4
+	VMULPD         Y3, Y4, Y3
+	VFMADDSUB213PD Y3, Y1, Y7
+	VMOVDDUP       32(SI), Y1
+	VPERMILPD      $0xff, 32(SI), Y3
+	VPERMILPD      $0x55, Y12, Y4
+	VMULPD         Y3, Y4, Y3
+	VFMADDSUB213PD Y3, Y1, Y12
+	VMOVDDUP       64(SI), Y1
+	VPERMILPD      $0xff, 64(SI), Y3
+	VPERMILPD      $0x55, Y2, Y4
+	VMULPD         Y3, Y4, Y3
+	VFMADDSUB213PD Y3, Y1, Y2
+	VMOVDDUP       96(SI), Y1
+	VPERMILPD      $0xff, 96(SI), Y3
+	VPERMILPD      $0x55, Y13, Y4
+	VMULPD         Y3, Y4, Y3
+	VFMADDSUB213PD Y3, Y1, Y13
+	VMOVDDUP       128(SI), Y1
+	VPERMILPD      $0xff, 128(SI), Y3
+	VPERMILPD      $0x55, Y0, Y4
+	VMULPD         Y3, Y4, Y3
+	VFMADDSUB213PD Y3, Y1, Y0
+	VMOVDDUP       160(SI), Y1
+	VPERMILPD      $0xff, 160(SI), Y3
+	VPERMILPD      $0x55, Y11, Y4
+	VMULPD         Y3, Y4, Y3
+	VFMADDSUB213PD Y3, Y1, Y11
+	VMOVDDUP       192(SI), Y1
+	VPERMILPD      $0xff, 192(SI), Y3
+	VPERMILPD      $0x55, Y9, Y4
+	VMULPD         Y3, Y4, Y3
+	VFMADDSUB213PD Y3, Y1, Y9
+	VMOVDDUP       224(SI), Y1
+	VPERMILPD      $0xff, 224(SI), Y3
+	VPERMILPD      $0x55, Y8, Y4
+	VMULPD         Y3, Y4, Y3
+	VFMADDSUB213PD Y3, Y1, Y8
+	VMOVDDUP       256(SI), Y1
+	VPERMILPD      $0xff, 256(SI), Y3
+	VPERMILPD      $0x55, Y10, Y4
+	VMULPD         Y3, Y4, Y3
+	VFMADDSUB213PD Y3, Y1, Y10
+	VPERM2F128     $0x20, Y7, Y5, Y1
+	VPERM2F128     $0x31, Y7, Y5, Y3
 	CMPQ           R8, $+1
-	JLT            skip7
-	VMOVUPS        Y4, (DI)
-
-skip7:
-	CMPQ    R8, $+3
-	JLT     skip8
-	VMOVUPS Y7, 160(DI)
-
-skip8:
-	VPERM2F128 $0x20, Y3, Y5, Y4
-	VPERM2F128 $0x31, Y3, Y5, Y3
-	CMPQ       R8, $+1
-	JLT        skip9
-	VMOVUPS    Y4, 32(DI)
-
-skip9:
-	CMPQ    R8, $+3
-	JLT     skip10
-	VMOVUPS Y3, 192(DI)
-
-skip10:
-	VPERM2F128 $0x20, Y1, Y8, Y3
-	VPERM2F128 $0x31, Y1, Y8, Y1
-	CMPQ       R8, $+1
-	JLT        skip11
-	VMOVUPS    Y3, 64(DI)
-
-skip11:
-	CMPQ    R8, $+3
-	JLT     skip12
-	VMOVUPS Y1, 224(DI)
-
-skip12:
-	VPERM2F128 $0x20, Y0, Y12, Y1
-	VPERM2F128 $0x31, Y0, Y12, Y0
-	CMPQ       R8, $+1
-	JLT        skip13
-	VMOVUPS    Y1, 96(DI)
+	JLT            skip13
+	VMOVUPS        Y1, (DI)
 
 skip13:
 	CMPQ    R8, $+3
 	JLT     skip14
-	VMOVUPS Y0, 256(DI)
+	VMOVUPS Y3, 160(DI)
 
 skip14:
-	VPERM2F128 $0x20, Y2, Y6, Y0
-	VPERM2F128 $0x31, Y2, Y6, Y1
+	VPERM2F128 $0x20, Y2, Y12, Y1
+	VPERM2F128 $0x31, Y2, Y12, Y2
 	CMPQ       R8, $+1
 	JLT        skip15
-	VMOVUPS    Y0, 128(DI)
+	VMOVUPS    Y1, 32(DI)
 
 skip15:
 	CMPQ    R8, $+3
 	JLT     skip16
-	VMOVUPS Y1, 288(DI)
+	VMOVUPS Y2, 192(DI)
 
 skip16:
+	VPERM2F128 $0x20, Y0, Y13, Y1
+	VPERM2F128 $0x31, Y0, Y13, Y0
+	CMPQ       R8, $+1
+	JLT        skip17
+	VMOVUPS    Y1, 64(DI)
+
+skip17:
+	CMPQ    R8, $+3
+	JLT     skip18
+	VMOVUPS Y0, 224(DI)
+
+skip18:
+	VPERM2F128 $0x20, Y9, Y11, Y0
+	VPERM2F128 $0x31, Y9, Y11, Y1
+	CMPQ       R8, $+1
+	JLT        skip19
+	VMOVUPS    Y0, 96(DI)
+
+skip19:
+	CMPQ    R8, $+3
+	JLT     skip20
+	VMOVUPS Y1, 256(DI)
+
+skip20:
+	VPERM2F128 $0x20, Y10, Y8, Y0
+	VPERM2F128 $0x31, Y10, Y8, Y1
+	CMPQ       R8, $+1
+	JLT        skip21
+	VMOVUPS    Y0, 128(DI)
+
+skip21:
+	CMPQ    R8, $+3
+	JLT     skip22
+	VMOVUPS Y1, 288(DI)
+
+skip22:
 	ADDQ $+288, SI
 	ADDQ $+320, DI
 	ADDQ $+4, R9
 	SUBQ $+4, R8
 	CMPQ R8, $+1
-	JGE  loop6
+	JGE  loop9
 
-skip5:
-	MOVQ   pass_SrcRow+104(FP), SI
+skip8:
+	MOVQ   pass+80(FP), SI
+	MOVQ   16(SI), SI
 	IMUL3Q $+8, SI, SI
 	ADDQ   SI, CX
-	MOVQ   pass_DstRow+136(FP), SI
+	MOVQ   pass+80(FP), SI
+	MOVQ   56(SI), SI
 	IMUL3Q $+8, SI, SI
 	ADDQ   SI, AX
 	SUBQ   $+1, BX
@@ -11391,7 +15947,7 @@ skip1:
 	RET
 
 // func mirrorF64AVX2(dst []float64, src []float64, twiddles []float64, scale float64, layout struct{Rows int; Width int; Span int; SrcRow int; DstRow int})
-// Requires: AVX, AVX2, FMA3
+// Requires: AVX, AVX2, FMA3, MMX+
 TEXT ·mirrorF64AVX2(SB), NOSPLIT, $0-120
 	MOVQ           dst_base+0(FP), AX
 	MOVQ           src_base+24(FP), CX
@@ -11401,72 +15957,77 @@ TEXT ·mirrorF64AVX2(SB), NOSPLIT, $0-120
 	MOVQ           layout_Span+96(FP), SI
 	SUBQ           $+2, SI
 	VBROADCASTSD   scale+72(FP), Y0
-	VBROADCASTF128 constants<>+296(SB), Y1
-	MOVQ           layout_Rows+80(FP), DI
-	CMPQ           DI, $+1
+	VBROADCASTF128 constants<>+456(SB), Y1
+	VMULPD         Y1, Y0, Y2
+	MOVQ           $+0, DI
+	MOVQ           layout_Rows+80(FP), R8
+	CMPQ           R8, $+1
 	JLT            skip1
 
 loop2:
-	MOVQ $+0, R8
-	CMPQ R8, BX
-	JGE  skip3
+	MOVQ   $+0, R9
+	MOVQ   layout_DstRow+112(FP), DI
+	IMUL3Q $+8, DI, DI
+	ADDQ   AX, DI
+	CMPQ   R9, BX
+	JGE    skip3
 
 loop4:
-	MOVQ           SI, R9
-	SUBQ           R8, R9
-	VMOVUPS        (CX)(R8*8), Y2
+	MOVQ           SI, R10
+	SUBQ           R9, R10
+	PREFETCHT0     (DI)(R9*8)
+	PREFETCHT0     (DI)(R10*8)
 	VMOVUPS        (CX)(R9*8), Y3
+	VMOVUPS        (CX)(R10*8), Y4
+	VPERMPD        $0x4e, Y4, Y4
+	VMOVDDUP       (DX)(R9*8), Y5
+	VPERMILPD      $0xff, (DX)(R9*8), Y6
+	VMOVAPD        Y3, Y7
+	VFNMADD231PD   Y1, Y4, Y7
+	VPERMILPD      $0x55, Y7, Y8
+	VMULPD         Y6, Y8, Y6
+	VFMADDSUB213PD Y6, Y5, Y7
+	VFMADD231PD    Y1, Y4, Y3
+	VMOVAPD        Y7, Y4
+	VFMADD231PD    Y0, Y3, Y4
+	VFMADDSUB213PD Y7, Y2, Y3
+	VMOVUPS        Y4, (AX)(R9*8)
 	VPERMPD        $0x4e, Y3, Y3
-	VMOVAPD        Y2, Y4
-	VFNMADD231PD   Y1, Y3, Y4
-	VMOVDDUP       (DX)(R8*8), Y5
-	VPERMILPD      $0xff, (DX)(R8*8), Y6
-	VPERMILPD      $0x55, Y4, Y7
-	VMULPD         Y6, Y7, Y6
-	VFMADDSUB213PD Y6, Y5, Y4
-	VFMADD231PD    Y1, Y3, Y2
-	VMOVAPD        Y4, Y3
-	VFMADD231PD    Y0, Y2, Y3
-	VMOVUPS        Y3, (AX)(R8*8)
-	VMOVAPD        Y4, Y3
-	VFMSUB231PD    Y0, Y2, Y3
-	VMULPD         Y1, Y3, Y2
-	VPERMPD        $0x4e, Y2, Y2
-	VMOVUPS        Y2, (AX)(R9*8)
-	ADDQ           $+4, R8
-	CMPQ           R8, BX
+	VMOVUPS        Y3, (AX)(R10*8)
+	ADDQ           $+4, R9
+	CMPQ           R9, BX
 	JLT            loop4
 
 skip3:
-	MOVQ           SI, R8
-	SUBQ           BX, R8
-	VMOVUPS        (CX)(BX*8), Y2
-	VMOVUPS        (CX)(R8*8), Y3
-	VPERMPD        $0x4e, Y3, Y3
-	VMOVAPD        Y2, Y4
-	VFNMADD231PD   Y1, Y3, Y4
+	MOVQ           SI, R9
+	SUBQ           BX, R9
+	PREFETCHT0     (DI)(BX*8)
+	PREFETCHT0     (DI)(R9*8)
+	VMOVUPS        (CX)(BX*8), Y3
+	VMOVUPS        (CX)(R9*8), Y4
+	VPERMPD        $0x4e, Y4, Y4
 	VMOVDDUP       (DX)(BX*8), Y5
 	VPERMILPD      $0xff, (DX)(BX*8), Y6
-	VPERMILPD      $0x55, Y4, Y7
-	VMULPD         Y6, Y7, Y6
-	VFMADDSUB213PD Y6, Y5, Y4
-	VFMADD231PD    Y1, Y3, Y2
-	VMOVAPD        Y4, Y3
-	VFMADD231PD    Y0, Y2, Y3
-	VMOVUPS        Y3, (AX)(BX*8)
-	VMOVAPD        Y4, Y3
-	VFMSUB231PD    Y0, Y2, Y3
-	VMULPD         Y1, Y3, Y2
-	VPERMPD        $0x4e, Y2, Y2
-	VMOVUPS        Y2, (AX)(R8*8)
-	MOVQ           layout_SrcRow+104(FP), R8
-	IMUL3Q         $+8, R8, R8
-	ADDQ           R8, CX
-	MOVQ           layout_DstRow+112(FP), R8
-	IMUL3Q         $+8, R8, R8
-	ADDQ           R8, AX
-	SUBQ           $+1, DI
-	CMPQ           DI, $+1
+	VMOVAPD        Y3, Y7
+	VFNMADD231PD   Y1, Y4, Y7
+	VPERMILPD      $0x55, Y7, Y8
+	VMULPD         Y6, Y8, Y6
+	VFMADDSUB213PD Y6, Y5, Y7
+	VFMADD231PD    Y1, Y4, Y3
+	VMOVAPD        Y7, Y4
+	VFMADD231PD    Y0, Y3, Y4
+	VFMADDSUB213PD Y7, Y2, Y3
+	VMOVUPS        Y4, (AX)(BX*8)
+	VPERMPD        $0x4e, Y3, Y3
+	VMOVUPS        Y3, (AX)(R9*8)
+	MOVQ           layout_SrcRow+104(FP), DI
+	IMUL3Q         $+8, DI, DI
+	ADDQ           DI, CX
+	MOVQ           layout_DstRow+112(FP), DI
+	IMUL3Q         $+8, DI, DI
+	ADDQ           DI, AX
+	SUBQ           $+1, R8
+	CMPQ           R8, $+1
 	JGE            loop2
 
 skip1:
@@ -11526,6 +16087,125 @@ skip3:
 	VZEROUPPER
 	RET
 
+// func fromRealF64AVX2(dst []float64, src []float64)
+// Requires: AVX, AVX2, CMOV
+TEXT ·fromRealF64AVX2(SB), NOSPLIT, $0-48
+	MOVQ         src_len+32(FP), AX
+	MOVQ         $+0, CX
+	MOVQ         $+2, DX
+	MOVQ         $+4, BX
+	CMPQ         DX, BX
+	CMOVQLT      DX, BX
+	VMOVQ        BX, X0
+	VPBROADCASTQ X0, Y0
+	VPCMPGTQ     constants<>+8(SB), Y0, Y0
+	CMPQ         AX, $+2
+	JLT          skip1
+
+loop2:
+	MOVQ       src_base+24(FP), DX
+	VMASKMOVPD (DX)(CX*8), Y0, Y1
+	MOVQ       dst_base+0(FP), DX
+	MOVQ       CX, BX
+	IMUL3Q     $+16, BX, BX
+	ADDQ       BX, DX
+	VMOVUPS    constants<>+984(SB), Y2
+	VPERMPS    Y1, Y2, Y1
+	VMOVUPS    Y1, (DX)
+	ADDQ       $+2, CX
+	SUBQ       $+2, AX
+	CMPQ       AX, $+2
+	JGE        loop2
+
+skip1:
+	CMPQ         AX, $+1
+	JLT          skip3
+	MOVQ         $+4, DX
+	CMPQ         AX, DX
+	CMOVQLT      AX, DX
+	VMOVQ        DX, X0
+	VPBROADCASTQ X0, Y0
+	VPCMPGTQ     constants<>+8(SB), Y0, Y0
+	IMUL3Q       $+2, AX, AX
+	MOVQ         $+4, DX
+	CMPQ         AX, DX
+	CMOVQLT      AX, DX
+	VMOVQ        DX, X1
+	VPBROADCASTQ X1, Y1
+	VPCMPGTQ     constants<>+8(SB), Y1, Y1
+	MOVQ         src_base+24(FP), AX
+	VMASKMOVPD   (AX)(CX*8), Y0, Y0
+	MOVQ         dst_base+0(FP), AX
+	IMUL3Q       $+16, CX, CX
+	ADDQ         CX, AX
+	VMOVUPS      constants<>+984(SB), Y2
+	VPERMPS      Y0, Y2, Y0
+	VMASKMOVPD   Y0, Y1, (AX)
+
+skip3:
+	VZEROUPPER
+	RET
+
+// func realPartsF64AVX2(dst []float64, src []float64)
+// Requires: AVX, AVX2, CMOV
+TEXT ·realPartsF64AVX2(SB), NOSPLIT, $0-48
+	MOVQ         dst_len+8(FP), AX
+	MOVQ         $+0, CX
+	MOVQ         $+2, DX
+	MOVQ         $+4, BX
+	CMPQ         DX, BX
+	CMOVQLT      DX, BX
+	VMOVQ        BX, X0
+	VPBROADCASTQ X0, Y0
+	VPCMPGTQ     constants<>+8(SB), Y0, Y0
+	CMPQ         AX, $+2
+	JLT          skip1
+
+loop2:
+	MOVQ       src_base+24(FP), DX
+	MOVQ       CX, BX
+	IMUL3Q     $+16, BX, BX
+	ADDQ       BX, DX
+	VMOVUPS    (DX), Y1
+	MOVQ       dst_base+0(FP), DX
+	VMOVUPS    constants<>+1016(SB), Y2
+	VPERMPS    Y1, Y2, Y1
+	VMASKMOVPD Y1, Y0, (DX)(CX*8)
+	ADDQ       $+2, CX
+	SUBQ       $+2, AX
+	CMPQ       AX, $+2
+	JGE        loop2
+
+skip1:
+	CMPQ         AX, $+1
+	JLT          skip3
+	MOVQ         $+4, DX
+	CMPQ         AX, DX
+	CMOVQLT      AX, DX
+	VMOVQ        DX, X0
+	VPBROADCASTQ X0, Y0
+	VPCMPGTQ     constants<>+8(SB), Y0, Y0
+	IMUL3Q       $+2, AX, AX
+	MOVQ         $+4, DX
+	CMPQ         AX, DX
+	CMOVQLT      AX, DX
+	VMOVQ        DX, X1
+	VPBROADCASTQ X1, Y1
+	VPCMPGTQ     constants<>+8(SB), Y1, Y1
+	MOVQ         src_base+24(FP), AX
+	MOVQ         CX, DX
+	IMUL3Q       $+16, DX, DX
+	ADDQ         DX, AX
+	VMASKMOVPD   (AX), Y1, Y1
+	MOVQ         dst_base+0(FP), AX
+	VMOVUPS      constants<>+1016(SB), Y2
+	VPERMPS      Y1, Y2, Y1
+	VMASKMOVPD   Y1, Y0, (AX)(CX*8)
+
+skip3:
+	VZEROUPPER
+	RET
+
 // func transposeComplexF64AVX2(dst []float64, dstStride int, src []float64, srcStride int, rows int, cols int)
 // Requires: AVX
 TEXT ·transposeComplexF64AVX2(SB), NOSPLIT, $0-80
@@ -11576,6 +16256,372 @@ skip1:
 	VZEROUPPER
 	RET
 
+// func fftAbreastF64AVX2(dst []float64, src []float64, twiddles []float64, scale float64, layout struct{Groups int; Length int; Pitch int})
+// Requires: AVX, AVX2, CMOV, MMX+
+TEXT ·fftAbreastF64AVX2(SB), NOSPLIT, $0-104
+	MOVQ   dst_base+0(FP), AX
+	MOVQ   src_base+24(FP), CX
+	MOVQ   layout_Pitch+96(FP), DX
+	IMUL3Q $+8, DX, DX
+	MOVQ   layout_Groups+80(FP), BX
+	CMPQ   BX, $+1
+	JLT    skip1
+
+loop2:
+	MOVQ   layout_Length+88(FP), SI
+	IMUL3Q $+2, SI, SI
+	MOVQ   $+0, DI
+	CMPQ   SI, $+4
+	JLT    skip3
+
+loop4:
+	MOVQ       CX, R8
+	PREFETCHT0 191(R8)(DI*8)
+	ADDQ       DX, R8
+	PREFETCHT0 191(R8)(DI*8)
+	MOVQ       CX, R8
+	VMOVUPS    (R8)(DI*8), Y0
+	ADDQ       DX, R8
+	VMOVUPS    (R8)(DI*8), Y1
+	VPERM2F128 $0x20, Y1, Y0, Y2
+	VPERM2F128 $0x31, Y1, Y0, Y0
+	MOVQ       DI, R8
+	IMUL3Q     $+16, R8, R8
+	ADDQ       AX, R8
+	VMOVUPS    Y2, (R8)
+	VMOVUPS    Y0, 32(R8)
+	ADDQ       $+4, DI
+	SUBQ       $+4, SI
+	CMPQ       SI, $+4
+	JGE        loop4
+
+skip3:
+	CMPQ SI, $+1
+	JLT  skip5
+
+loop6:
+	MOVQ         $+4, R8
+	CMPQ         SI, R8
+	CMOVQLT      SI, R8
+	VMOVQ        R8, X0
+	VPBROADCASTQ X0, Y0
+	VPCMPGTQ     constants<>+8(SB), Y0, Y0
+	MOVQ         CX, R8
+	PREFETCHT0   191(R8)(DI*8)
+	ADDQ         DX, R8
+	PREFETCHT0   191(R8)(DI*8)
+	MOVQ         CX, R8
+	VMASKMOVPD   (R8)(DI*8), Y0, Y1
+	ADDQ         DX, R8
+	VMASKMOVPD   (R8)(DI*8), Y0, Y0
+	VPERM2F128   $0x20, Y0, Y1, Y2
+	VPERM2F128   $0x31, Y0, Y1, Y0
+	MOVQ         DI, R8
+	IMUL3Q       $+16, R8, R8
+	ADDQ         AX, R8
+	VMOVUPS      Y2, (R8)
+	VMOVUPS      Y0, 32(R8)
+	ADDQ         $+4, DI
+	SUBQ         $+4, SI
+	CMPQ         SI, $+1
+	JGE          loop6
+
+skip5:
+	MOVQ   DX, SI
+	IMUL3Q $+2, SI, SI
+	ADDQ   SI, CX
+	MOVQ   layout_Length+88(FP), SI
+	IMUL3Q $+32, SI, SI
+	ADDQ   SI, AX
+	SUBQ   $+1, BX
+	CMPQ   BX, $+1
+	JGE    loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
+// func fftApartF64AVX2(dst []float64, src []float64, twiddles []float64, scale float64, layout struct{Groups int; Length int; Pitch int})
+// Requires: AVX, AVX2, CMOV, MMX+
+TEXT ·fftApartF64AVX2(SB), NOSPLIT, $0-104
+	MOVQ   dst_base+0(FP), AX
+	MOVQ   src_base+24(FP), CX
+	MOVQ   layout_Pitch+96(FP), DX
+	IMUL3Q $+8, DX, DX
+	MOVQ   layout_Groups+80(FP), BX
+	CMPQ   BX, $+1
+	JLT    skip1
+
+loop2:
+	MOVQ   layout_Length+88(FP), SI
+	IMUL3Q $+2, SI, SI
+	MOVQ   $+0, DI
+	CMPQ   SI, $+4
+	JLT    skip3
+
+loop4:
+	MOVQ       AX, R8
+	PREFETCHT0 191(R8)(DI*8)
+	ADDQ       DX, R8
+	PREFETCHT0 191(R8)(DI*8)
+	MOVQ       DI, R8
+	IMUL3Q     $+16, R8, R8
+	ADDQ       CX, R8
+	VMOVUPS    (R8), Y0
+	VMOVUPS    32(R8), Y1
+	VPERM2F128 $0x20, Y1, Y0, Y2
+	VPERM2F128 $0x31, Y1, Y0, Y0
+	MOVQ       AX, R8
+	VMOVUPS    Y2, (R8)(DI*8)
+	ADDQ       DX, R8
+	VMOVUPS    Y0, (R8)(DI*8)
+	ADDQ       $+4, DI
+	SUBQ       $+4, SI
+	CMPQ       SI, $+4
+	JGE        loop4
+
+skip3:
+	CMPQ SI, $+1
+	JLT  skip5
+
+loop6:
+	MOVQ         $+4, R8
+	CMPQ         SI, R8
+	CMOVQLT      SI, R8
+	VMOVQ        R8, X0
+	VPBROADCASTQ X0, Y0
+	VPCMPGTQ     constants<>+8(SB), Y0, Y0
+	MOVQ         AX, R8
+	PREFETCHT0   191(R8)(DI*8)
+	ADDQ         DX, R8
+	PREFETCHT0   191(R8)(DI*8)
+	MOVQ         DI, R8
+	IMUL3Q       $+16, R8, R8
+	ADDQ         CX, R8
+	VMOVUPS      (R8), Y1
+	VMOVUPS      32(R8), Y2
+	VPERM2F128   $0x20, Y2, Y1, Y3
+	VPERM2F128   $0x31, Y2, Y1, Y1
+	MOVQ         AX, R8
+	VMASKMOVPD   Y3, Y0, (R8)(DI*8)
+	ADDQ         DX, R8
+	VMASKMOVPD   Y1, Y0, (R8)(DI*8)
+	ADDQ         $+4, DI
+	SUBQ         $+4, SI
+	CMPQ         SI, $+1
+	JGE          loop6
+
+skip5:
+	MOVQ   DX, SI
+	IMUL3Q $+2, SI, SI
+	ADDQ   SI, AX
+	MOVQ   layout_Length+88(FP), SI
+	IMUL3Q $+32, SI, SI
+	ADDQ   SI, CX
+	SUBQ   $+1, BX
+	CMPQ   BX, $+1
+	JGE    loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
+// func fftMirrorAbreastF64AVX2(dst []float64, src []float64, twiddles []float64, scale float64, layout struct{Groups int; Length int; Pitch int})
+// Requires: AVX, FMA3, MMX+
+TEXT ·fftMirrorAbreastF64AVX2(SB), NOSPLIT, $0-104
+	MOVQ   dst_base+0(FP), AX
+	MOVQ   src_base+24(FP), CX
+	MOVQ   layout_Pitch+96(FP), DX
+	IMUL3Q $+8, DX, DX
+	MOVQ   layout_Groups+80(FP), BX
+	CMPQ   BX, $+1
+	JLT    skip1
+
+loop2:
+	MOVQ           twiddles_base+48(FP), SI
+	VBROADCASTSD   scale+72(FP), Y0
+	VBROADCASTF128 constants<>+456(SB), Y1
+	VMULPD         Y1, Y0, Y2
+	MOVQ           $+2, DI
+	MOVQ           layout_Length+88(FP), R8
+	IMUL3Q         $+2, R8, R8
+	SUBQ           $+4, R8
+	MOVQ           layout_Length+88(FP), R9
+	ADDQ           $+1, R9
+	CMPQ           DI, R9
+	JGE            skip3
+
+loop4:
+	MOVQ           CX, R10
+	PREFETCHT0     127(R10)(DI*8)
+	ADDQ           DX, R10
+	PREFETCHT0     127(R10)(DI*8)
+	MOVQ           CX, R10
+	PREFETCHT0     -64(R10)(R8*8)
+	ADDQ           DX, R10
+	PREFETCHT0     -64(R10)(R8*8)
+	MOVQ           CX, R10
+	VMOVUPS        (R10)(DI*8), Y3
+	ADDQ           DX, R10
+	VMOVUPS        (R10)(DI*8), Y4
+	VPERM2F128     $0x20, Y4, Y3, Y5
+	VPERM2F128     $0x31, Y4, Y3, Y3
+	MOVQ           CX, R10
+	VMOVUPS        (R10)(R8*8), Y4
+	ADDQ           DX, R10
+	VMOVUPS        (R10)(R8*8), Y6
+	VPERM2F128     $0x20, Y6, Y4, Y7
+	VPERM2F128     $0x31, Y6, Y4, Y4
+	VBROADCASTSD   -16(SI)(DI*8), Y6
+	VBROADCASTSD   -8(SI)(DI*8), Y8
+	VMOVAPD        Y5, Y9
+	VFNMADD231PD   Y1, Y4, Y9
+	VPERMILPD      $0x55, Y9, Y10
+	VMULPD         Y8, Y10, Y8
+	VFMADDSUB213PD Y8, Y6, Y9
+	VFMADD231PD    Y1, Y4, Y5
+	VMOVAPD        Y9, Y4
+	VFMADD231PD    Y0, Y5, Y4
+	VFMADDSUB213PD Y9, Y2, Y5
+	VBROADCASTSD   (SI)(DI*8), Y6
+	VBROADCASTSD   8(SI)(DI*8), Y8
+	VMOVAPD        Y3, Y9
+	VFNMADD231PD   Y1, Y7, Y9
+	VPERMILPD      $0x55, Y9, Y10
+	VMULPD         Y8, Y10, Y8
+	VFMADDSUB213PD Y8, Y6, Y9
+	VFMADD231PD    Y1, Y7, Y3
+	VMOVAPD        Y9, Y6
+	VFMADD231PD    Y0, Y3, Y6
+	VFMADDSUB213PD Y9, Y2, Y3
+	MOVQ           DI, R10
+	IMUL3Q         $+16, R10, R10
+	ADDQ           AX, R10
+	VMOVUPS        Y4, (R10)
+	VMOVUPS        Y6, 32(R10)
+	MOVQ           R8, R10
+	IMUL3Q         $+16, R10, R10
+	ADDQ           AX, R10
+	VMOVUPS        Y3, (R10)
+	VMOVUPS        Y5, 32(R10)
+	ADDQ           $+4, DI
+	SUBQ           $+4, R8
+	CMPQ           DI, R9
+	JLT            loop4
+
+skip3:
+	MOVQ   DX, SI
+	IMUL3Q $+2, SI, SI
+	ADDQ   SI, CX
+	MOVQ   layout_Length+88(FP), SI
+	IMUL3Q $+32, SI, SI
+	ADDQ   SI, AX
+	SUBQ   $+1, BX
+	CMPQ   BX, $+1
+	JGE    loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
+// func fftMirrorApartF64AVX2(dst []float64, src []float64, twiddles []float64, scale float64, layout struct{Groups int; Length int; Pitch int})
+// Requires: AVX, FMA3, MMX+
+TEXT ·fftMirrorApartF64AVX2(SB), NOSPLIT, $0-104
+	MOVQ   dst_base+0(FP), AX
+	MOVQ   src_base+24(FP), CX
+	MOVQ   layout_Pitch+96(FP), DX
+	IMUL3Q $+8, DX, DX
+	MOVQ   layout_Groups+80(FP), BX
+	CMPQ   BX, $+1
+	JLT    skip1
+
+loop2:
+	MOVQ           twiddles_base+48(FP), SI
+	VBROADCASTSD   scale+72(FP), Y0
+	VBROADCASTF128 constants<>+456(SB), Y1
+	VMULPD         Y1, Y0, Y2
+	MOVQ           $+2, DI
+	MOVQ           layout_Length+88(FP), R8
+	IMUL3Q         $+2, R8, R8
+	SUBQ           $+4, R8
+	MOVQ           layout_Length+88(FP), R9
+	ADDQ           $+1, R9
+	CMPQ           DI, R9
+	JGE            skip3
+
+loop4:
+	MOVQ           AX, R10
+	PREFETCHT0     127(R10)(DI*8)
+	ADDQ           DX, R10
+	PREFETCHT0     127(R10)(DI*8)
+	MOVQ           AX, R10
+	PREFETCHT0     -64(R10)(R8*8)
+	ADDQ           DX, R10
+	PREFETCHT0     -64(R10)(R8*8)
+	MOVQ           DI, R10
+	IMUL3Q         $+16, R10, R10
+	ADDQ           CX, R10
+	VMOVUPS        (R10), Y3
+	VMOVUPS        32(R10), Y4
+	MOVQ           R8, R10
+	IMUL3Q         $+16, R10, R10
+	ADDQ           CX, R10
+	VMOVUPS        (R10), Y5
+	VMOVUPS        32(R10), Y6
+	VBROADCASTSD   -16(SI)(DI*8), Y7
+	VBROADCASTSD   -8(SI)(DI*8), Y8
+	VMOVAPD        Y3, Y9
+	VFNMADD231PD   Y1, Y6, Y9
+	VPERMILPD      $0x55, Y9, Y10
+	VMULPD         Y8, Y10, Y8
+	VFMADDSUB213PD Y8, Y7, Y9
+	VFMADD231PD    Y1, Y6, Y3
+	VMOVAPD        Y9, Y6
+	VFMADD231PD    Y0, Y3, Y6
+	VFMADDSUB213PD Y9, Y2, Y3
+	VBROADCASTSD   (SI)(DI*8), Y7
+	VBROADCASTSD   8(SI)(DI*8), Y8
+	VMOVAPD        Y4, Y9
+	VFNMADD231PD   Y1, Y5, Y9
+	VPERMILPD      $0x55, Y9, Y10
+	VMULPD         Y8, Y10, Y8
+	VFMADDSUB213PD Y8, Y7, Y9
+	VFMADD231PD    Y1, Y5, Y4
+	VMOVAPD        Y9, Y5
+	VFMADD231PD    Y0, Y4, Y5
+	VFMADDSUB213PD Y9, Y2, Y4
+	VPERM2F128     $0x20, Y5, Y6, Y7
+	VPERM2F128     $0x31, Y5, Y6, Y5
+	MOVQ           AX, R10
+	VMOVUPS        Y7, (R10)(DI*8)
+	ADDQ           DX, R10
+	VMOVUPS        Y5, (R10)(DI*8)
+	VPERM2F128     $0x20, Y3, Y4, Y5
+	VPERM2F128     $0x31, Y3, Y4, Y3
+	MOVQ           AX, R10
+	VMOVUPS        Y5, (R10)(R8*8)
+	ADDQ           DX, R10
+	VMOVUPS        Y3, (R10)(R8*8)
+	ADDQ           $+4, DI
+	SUBQ           $+4, R8
+	CMPQ           DI, R9
+	JLT            loop4
+
+skip3:
+	MOVQ   DX, SI
+	IMUL3Q $+2, SI, SI
+	ADDQ   SI, AX
+	MOVQ   layout_Length+88(FP), SI
+	IMUL3Q $+32, SI, SI
+	ADDQ   SI, CX
+	SUBQ   $+1, BX
+	CMPQ   BX, $+1
+	JGE    loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
 DATA constants<>+0(SB)/8, $0x000000003f800000
 DATA constants<>+8(SB)/8, $0x0000000000000000
 DATA constants<>+16(SB)/8, $0x0000000000000001
@@ -11585,63 +16631,126 @@ DATA constants<>+40(SB)/8, $0x0000000100000000
 DATA constants<>+48(SB)/8, $0x0000000300000002
 DATA constants<>+56(SB)/8, $0x0000000500000004
 DATA constants<>+64(SB)/8, $0x0000000700000006
-DATA constants<>+72(SB)/8, $0x00000000bf000000
+DATA constants<>+72(SB)/8, $0xbf000000bf000000
 DATA constants<>+80(SB)/8, $0xbf5db3d73f5db3d7
 DATA constants<>+88(SB)/8, $0xbf8000003f800000
-DATA constants<>+96(SB)/8, $0x000000003e9e377a
-DATA constants<>+104(SB)/8, $0xbf7378713f737871
-DATA constants<>+112(SB)/8, $0x00000000bf4f1bbd
-DATA constants<>+120(SB)/8, $0xbf1679183f167918
-DATA constants<>+128(SB)/8, $0x3f737871bf737871
-DATA constants<>+136(SB)/8, $0x000000003f1f9d07
-DATA constants<>+144(SB)/8, $0xbf48261c3f48261c
-DATA constants<>+152(SB)/8, $0x00000000be63dc87
-DATA constants<>+160(SB)/8, $0xbf7994e03f7994e0
-DATA constants<>+168(SB)/8, $0x00000000bf66a5e5
-DATA constants<>+176(SB)/8, $0xbede26023ede2602
-DATA constants<>+184(SB)/8, $0x3ede2602bede2602
-DATA constants<>+192(SB)/8, $0x3f48261cbf48261c
-DATA constants<>+200(SB)/8, $0x000000003f3504f3
-DATA constants<>+208(SB)/8, $0x00000000bf3504f3
-DATA constants<>+216(SB)/8, $0x000000003f441b7d
-DATA constants<>+224(SB)/8, $0x00000000bf248dbb
-DATA constants<>+232(SB)/8, $0x000000003e31d0d4
-DATA constants<>+240(SB)/8, $0x00000000bf7c1c5c
-DATA constants<>+248(SB)/8, $0x00000000bf708fb2
-DATA constants<>+256(SB)/8, $0x00000000beaf1d44
-DATA constants<>+264(SB)/8, $0x3ff0000000000000
-DATA constants<>+272(SB)/8, $0xbfe0000000000000
-DATA constants<>+280(SB)/8, $0x3febb67ae8584caa
-DATA constants<>+288(SB)/8, $0xbfebb67ae8584caa
-DATA constants<>+296(SB)/8, $0x3ff0000000000000
-DATA constants<>+304(SB)/8, $0xbff0000000000000
-DATA constants<>+312(SB)/8, $0x3fd3c6ef372fe950
-DATA constants<>+320(SB)/8, $0x3fee6f0e134454ff
-DATA constants<>+328(SB)/8, $0xbfee6f0e134454ff
-DATA constants<>+336(SB)/8, $0xbfe9e3779b97f4a8
-DATA constants<>+344(SB)/8, $0x3fe2cf2304755a5e
-DATA constants<>+352(SB)/8, $0xbfe2cf2304755a5e
-DATA constants<>+360(SB)/8, $0xbfee6f0e134454ff
-DATA constants<>+368(SB)/8, $0x3fee6f0e134454ff
-DATA constants<>+376(SB)/8, $0x3fe3f3a0e28bedd1
-DATA constants<>+384(SB)/8, $0x3fe904c37505de4b
-DATA constants<>+392(SB)/8, $0xbfe904c37505de4b
-DATA constants<>+400(SB)/8, $0xbfcc7b90e3024582
-DATA constants<>+408(SB)/8, $0x3fef329c0558e969
-DATA constants<>+416(SB)/8, $0xbfef329c0558e969
-DATA constants<>+424(SB)/8, $0xbfecd4bca9cb5c71
-DATA constants<>+432(SB)/8, $0x3fdbc4c04d71abc1
-DATA constants<>+440(SB)/8, $0xbfdbc4c04d71abc1
-DATA constants<>+448(SB)/8, $0xbfdbc4c04d71abc1
-DATA constants<>+456(SB)/8, $0x3fdbc4c04d71abc1
-DATA constants<>+464(SB)/8, $0xbfe904c37505de4b
-DATA constants<>+472(SB)/8, $0x3fe904c37505de4b
-DATA constants<>+480(SB)/8, $0x3fe6a09e667f3bcd
-DATA constants<>+488(SB)/8, $0xbfe6a09e667f3bcd
-DATA constants<>+496(SB)/8, $0x3fe8836fa2cf5039
-DATA constants<>+504(SB)/8, $0xbfe491b7523c161d
-DATA constants<>+512(SB)/8, $0x3fc63a1a7e0b738a
-DATA constants<>+520(SB)/8, $0xbfef838b8c811c17
-DATA constants<>+528(SB)/8, $0xbfee11f642522d1c
-DATA constants<>+536(SB)/8, $0xbfd5e3a8748a0bf5
-GLOBL constants<>(SB), RODATA|NOPTR, $544
+DATA constants<>+96(SB)/8, $0x3e9e377a3e9e377a
+DATA constants<>+104(SB)/8, $0xbf4f1bbdbf4f1bbd
+DATA constants<>+112(SB)/8, $0x3f1e377a3f1e377a
+DATA constants<>+120(SB)/8, $0xbf7378713f737871
+DATA constants<>+128(SB)/8, $0xbfcf1bbdbfcf1bbd
+DATA constants<>+136(SB)/8, $0xbf1679183f167918
+DATA constants<>+144(SB)/8, $0x3f1f9d073f1f9d07
+DATA constants<>+152(SB)/8, $0xbe63dc87be63dc87
+DATA constants<>+160(SB)/8, $0x3f9f9d073f9f9d07
+DATA constants<>+168(SB)/8, $0xbf66a5e5bf66a5e5
+DATA constants<>+176(SB)/8, $0x3f0e11bc3f0e11bc
+DATA constants<>+184(SB)/8, $0xbf48261c3f48261c
+DATA constants<>+192(SB)/8, $0xbee3dc87bee3dc87
+DATA constants<>+200(SB)/8, $0xbf4d4bcbbf4d4bcb
+DATA constants<>+208(SB)/8, $0xbf7994e03f7994e0
+DATA constants<>+216(SB)/8, $0xbfe6a5e5bfe6a5e5
+DATA constants<>+224(SB)/8, $0x400fce84400fce84
+DATA constants<>+232(SB)/8, $0xbede26023ede2602
+DATA constants<>+240(SB)/8, $0x3f800000bf800000
+DATA constants<>+248(SB)/8, $0x3f3504f33f3504f3
+DATA constants<>+256(SB)/8, $0xbf3504f3bf3504f3
+DATA constants<>+264(SB)/8, $0xbf56cf3c3f56cf3c
+DATA constants<>+272(SB)/8, $0xc0b57b2440b57b24
+DATA constants<>+280(SB)/8, $0x3eba5a4ebeba5a4e
+DATA constants<>+288(SB)/8, $0x3e681f383e681f38
+DATA constants<>+296(SB)/8, $0xbec41b7dbec41b7d
+DATA constants<>+304(SB)/8, $0xbf29d57f3f29d57f
+DATA constants<>+312(SB)/8, $0x3f441b7d3f441b7d
+DATA constants<>+320(SB)/8, $0xc0ad2accc0ad2acc
+DATA constants<>+328(SB)/8, $0xbdb1d0d4bdb1d0d4
+DATA constants<>+336(SB)/8, $0xbe19fe313e19fe31
+DATA constants<>+344(SB)/8, $0x3e31d0d43e31d0d4
+DATA constants<>+352(SB)/8, $0x0000000400000000
+DATA constants<>+360(SB)/8, $0x0000000500000001
+DATA constants<>+368(SB)/8, $0x0000000600000002
+DATA constants<>+376(SB)/8, $0x0000000700000003
+DATA constants<>+384(SB)/8, $0x0000000200000000
+DATA constants<>+392(SB)/8, $0x0000000600000004
+DATA constants<>+400(SB)/8, $0x0000000200000000
+DATA constants<>+408(SB)/8, $0x0000000600000004
+DATA constants<>+416(SB)/8, $0x3ff0000000000000
+DATA constants<>+424(SB)/8, $0xbfe0000000000000
+DATA constants<>+432(SB)/8, $0xbfe0000000000000
+DATA constants<>+440(SB)/8, $0x3febb67ae8584caa
+DATA constants<>+448(SB)/8, $0xbfebb67ae8584caa
+DATA constants<>+456(SB)/8, $0x3ff0000000000000
+DATA constants<>+464(SB)/8, $0xbff0000000000000
+DATA constants<>+472(SB)/8, $0x3fd3c6ef372fe950
+DATA constants<>+480(SB)/8, $0x3fd3c6ef372fe950
+DATA constants<>+488(SB)/8, $0xbfe9e3779b97f4a8
+DATA constants<>+496(SB)/8, $0xbfe9e3779b97f4a8
+DATA constants<>+504(SB)/8, $0x3fe3c6ef372fe950
+DATA constants<>+512(SB)/8, $0x3fe3c6ef372fe950
+DATA constants<>+520(SB)/8, $0x3fee6f0e134454ff
+DATA constants<>+528(SB)/8, $0xbfee6f0e134454ff
+DATA constants<>+536(SB)/8, $0xbff9e3779b97f4a7
+DATA constants<>+544(SB)/8, $0xbff9e3779b97f4a7
+DATA constants<>+552(SB)/8, $0x3fe2cf2304755a5e
+DATA constants<>+560(SB)/8, $0xbfe2cf2304755a5e
+DATA constants<>+568(SB)/8, $0x3fe3f3a0e28bedd1
+DATA constants<>+576(SB)/8, $0x3fe3f3a0e28bedd1
+DATA constants<>+584(SB)/8, $0xbfcc7b90e3024582
+DATA constants<>+592(SB)/8, $0xbfcc7b90e3024582
+DATA constants<>+600(SB)/8, $0x3ff3f3a0e28bedd2
+DATA constants<>+608(SB)/8, $0x3ff3f3a0e28bedd2
+DATA constants<>+616(SB)/8, $0xbfecd4bca9cb5c71
+DATA constants<>+624(SB)/8, $0xbfecd4bca9cb5c71
+DATA constants<>+632(SB)/8, $0x3fe1c2378e7edd3f
+DATA constants<>+640(SB)/8, $0x3fe1c2378e7edd3f
+DATA constants<>+648(SB)/8, $0x3fe904c37505de4b
+DATA constants<>+656(SB)/8, $0xbfe904c37505de4b
+DATA constants<>+664(SB)/8, $0xbfdc7b90e3024582
+DATA constants<>+672(SB)/8, $0xbfdc7b90e3024582
+DATA constants<>+680(SB)/8, $0xbfe9a9795396b8e2
+DATA constants<>+688(SB)/8, $0xbfe9a9795396b8e2
+DATA constants<>+696(SB)/8, $0x3fef329c0558e969
+DATA constants<>+704(SB)/8, $0xbfef329c0558e969
+DATA constants<>+712(SB)/8, $0xbffcd4bca9cb5c71
+DATA constants<>+720(SB)/8, $0xbffcd4bca9cb5c71
+DATA constants<>+728(SB)/8, $0x4001f9d07145f6e9
+DATA constants<>+736(SB)/8, $0x4001f9d07145f6e9
+DATA constants<>+744(SB)/8, $0x3fdbc4c04d71abc1
+DATA constants<>+752(SB)/8, $0xbfdbc4c04d71abc1
+DATA constants<>+760(SB)/8, $0xbff0000000000000
+DATA constants<>+768(SB)/8, $0x3ff0000000000000
+DATA constants<>+776(SB)/8, $0x3fe6a09e667f3bcd
+DATA constants<>+784(SB)/8, $0x3fe6a09e667f3bcd
+DATA constants<>+792(SB)/8, $0xbfe6a09e667f3bcd
+DATA constants<>+800(SB)/8, $0xbfe6a09e667f3bcd
+DATA constants<>+808(SB)/8, $0x3fead9e7783fbf1e
+DATA constants<>+816(SB)/8, $0xbfead9e7783fbf1e
+DATA constants<>+824(SB)/8, $0x4016af648056a136
+DATA constants<>+832(SB)/8, $0xc016af648056a136
+DATA constants<>+840(SB)/8, $0xbfd74b49cf3902d4
+DATA constants<>+848(SB)/8, $0x3fd74b49cf3902d4
+DATA constants<>+856(SB)/8, $0x3fcd03e70ea84ff1
+DATA constants<>+864(SB)/8, $0x3fcd03e70ea84ff1
+DATA constants<>+872(SB)/8, $0xbfd8836fa2cf5039
+DATA constants<>+880(SB)/8, $0xbfd8836fa2cf5039
+DATA constants<>+888(SB)/8, $0x3fe53aafe3631109
+DATA constants<>+896(SB)/8, $0xbfe53aafe3631109
+DATA constants<>+904(SB)/8, $0x3fe8836fa2cf5039
+DATA constants<>+912(SB)/8, $0x3fe8836fa2cf5039
+DATA constants<>+920(SB)/8, $0xc015a55979485f55
+DATA constants<>+928(SB)/8, $0xc015a55979485f55
+DATA constants<>+936(SB)/8, $0xbfb63a1a7e0b738a
+DATA constants<>+944(SB)/8, $0xbfb63a1a7e0b738a
+DATA constants<>+952(SB)/8, $0x3fc33fc62fee2044
+DATA constants<>+960(SB)/8, $0xbfc33fc62fee2044
+DATA constants<>+968(SB)/8, $0x3fc63a1a7e0b738a
+DATA constants<>+976(SB)/8, $0x3fc63a1a7e0b738a
+DATA constants<>+984(SB)/8, $0x0000000100000000
+DATA constants<>+992(SB)/8, $0x0000000500000004
+DATA constants<>+1000(SB)/8, $0x0000000300000002
+DATA constants<>+1008(SB)/8, $0x0000000700000006
+DATA constants<>+1016(SB)/8, $0x0000000100000000
+DATA constants<>+1024(SB)/8, $0x0000000500000004
+DATA constants<>+1032(SB)/8, $0x0000000100000000
+DATA constants<>+1040(SB)/8, $0x0000000500000004
+GLOBL constants<>(SB), RODATA|NOPTR, $1048

@@ -101,7 +101,13 @@ func installAVX2(t *Table) {
 	t.F32.FirstRadix[10] = firstRadix10F32AVX2
 	t.F32.Mirror = mirrorF32AVX2
 	t.F32.MulComplex = mulComplexF32AVX2
+	t.F32.FromReal = fromRealF32AVX2
+	t.F32.RealParts = realPartsF32AVX2
 	t.F32.TransposeComplex = transposeComplexF32AVX2
+	t.F32.Abreast = fftAbreastF32AVX2
+	t.F32.Apart = fftApartF32AVX2
+	t.F32.MirrorAbreast = fftMirrorAbreastF32AVX2
+	t.F32.MirrorApart = fftMirrorApartF32AVX2
 	t.F64.Radix[2] = radix2F64AVX2
 	t.F64.FirstRadix[2] = firstRadix2F64AVX2
 	t.F64.Radix[3] = radix3F64AVX2
@@ -122,7 +128,13 @@ func installAVX2(t *Table) {
 	t.F64.FirstRadix[10] = firstRadix10F64AVX2
 	t.F64.Mirror = mirrorF64AVX2
 	t.F64.MulComplex = mulComplexF64AVX2
+	t.F64.FromReal = fromRealF64AVX2
+	t.F64.RealParts = realPartsF64AVX2
 	t.F64.TransposeComplex = transposeComplexF64AVX2
+	t.F64.Abreast = fftAbreastF64AVX2
+	t.F64.Apart = fftApartF64AVX2
+	t.F64.MirrorAbreast = fftMirrorAbreastF64AVX2
+	t.F64.MirrorApart = fftMirrorApartF64AVX2
 	t.F32.Map[Abs] = mapAbsF32AVX2
 	t.F16.Map[Abs] = mapAbsF16AVX2
 	t.BF16.Map[Abs] = mapAbsBF16AVX2
@@ -578,112 +590,58 @@ func balancesAVX2(out, b, r, parity []float64, floor float64)
 func divergenceAVX2(out, b, r []float64, floor, scaleB, scaleR float64)
 
 //go:noescape
-func radix2F32AVX2(dst, src, twiddles []float32, scale float32, pass struct {
-	Rows, Count, Width, SrcRow, SrcStep, SrcStride, SrcWrap, DstRow, DstStep, DstStride int
-	AheadSrc, AheadDst, AheadStep                                                       uintptr
-})
+func radix2F32AVX2(dst, src, twiddles []float32, scale float32, pass *struct{ Count, Width, SrcRow, SrcStep, SrcStride, SrcWrap, SrcAhead, DstRow, DstStep, DstStride, DstAhead int }, rows int, nextDst, nextSrc, step uintptr)
 
 //go:noescape
-func firstRadix2F32AVX2(dst, src, twiddles []float32, scale float32, pass struct {
-	Rows, Count, Width, SrcRow, SrcStep, SrcStride, SrcWrap, DstRow, DstStep, DstStride int
-	AheadSrc, AheadDst, AheadStep                                                       uintptr
-})
+func firstRadix2F32AVX2(dst, src, twiddles []float32, scale float32, pass *struct{ Count, Width, SrcRow, SrcStep, SrcStride, SrcWrap, SrcAhead, DstRow, DstStep, DstStride, DstAhead int }, rows int, nextDst, nextSrc, step uintptr)
 
 //go:noescape
-func radix3F32AVX2(dst, src, twiddles []float32, scale float32, pass struct {
-	Rows, Count, Width, SrcRow, SrcStep, SrcStride, SrcWrap, DstRow, DstStep, DstStride int
-	AheadSrc, AheadDst, AheadStep                                                       uintptr
-})
+func radix3F32AVX2(dst, src, twiddles []float32, scale float32, pass *struct{ Count, Width, SrcRow, SrcStep, SrcStride, SrcWrap, SrcAhead, DstRow, DstStep, DstStride, DstAhead int }, rows int, nextDst, nextSrc, step uintptr)
 
 //go:noescape
-func firstRadix3F32AVX2(dst, src, twiddles []float32, scale float32, pass struct {
-	Rows, Count, Width, SrcRow, SrcStep, SrcStride, SrcWrap, DstRow, DstStep, DstStride int
-	AheadSrc, AheadDst, AheadStep                                                       uintptr
-})
+func firstRadix3F32AVX2(dst, src, twiddles []float32, scale float32, pass *struct{ Count, Width, SrcRow, SrcStep, SrcStride, SrcWrap, SrcAhead, DstRow, DstStep, DstStride, DstAhead int }, rows int, nextDst, nextSrc, step uintptr)
 
 //go:noescape
-func radix4F32AVX2(dst, src, twiddles []float32, scale float32, pass struct {
-	Rows, Count, Width, SrcRow, SrcStep, SrcStride, SrcWrap, DstRow, DstStep, DstStride int
-	AheadSrc, AheadDst, AheadStep                                                       uintptr
-})
+func radix4F32AVX2(dst, src, twiddles []float32, scale float32, pass *struct{ Count, Width, SrcRow, SrcStep, SrcStride, SrcWrap, SrcAhead, DstRow, DstStep, DstStride, DstAhead int }, rows int, nextDst, nextSrc, step uintptr)
 
 //go:noescape
-func firstRadix4F32AVX2(dst, src, twiddles []float32, scale float32, pass struct {
-	Rows, Count, Width, SrcRow, SrcStep, SrcStride, SrcWrap, DstRow, DstStep, DstStride int
-	AheadSrc, AheadDst, AheadStep                                                       uintptr
-})
+func firstRadix4F32AVX2(dst, src, twiddles []float32, scale float32, pass *struct{ Count, Width, SrcRow, SrcStep, SrcStride, SrcWrap, SrcAhead, DstRow, DstStep, DstStride, DstAhead int }, rows int, nextDst, nextSrc, step uintptr)
 
 //go:noescape
-func radix5F32AVX2(dst, src, twiddles []float32, scale float32, pass struct {
-	Rows, Count, Width, SrcRow, SrcStep, SrcStride, SrcWrap, DstRow, DstStep, DstStride int
-	AheadSrc, AheadDst, AheadStep                                                       uintptr
-})
+func radix5F32AVX2(dst, src, twiddles []float32, scale float32, pass *struct{ Count, Width, SrcRow, SrcStep, SrcStride, SrcWrap, SrcAhead, DstRow, DstStep, DstStride, DstAhead int }, rows int, nextDst, nextSrc, step uintptr)
 
 //go:noescape
-func firstRadix5F32AVX2(dst, src, twiddles []float32, scale float32, pass struct {
-	Rows, Count, Width, SrcRow, SrcStep, SrcStride, SrcWrap, DstRow, DstStep, DstStride int
-	AheadSrc, AheadDst, AheadStep                                                       uintptr
-})
+func firstRadix5F32AVX2(dst, src, twiddles []float32, scale float32, pass *struct{ Count, Width, SrcRow, SrcStep, SrcStride, SrcWrap, SrcAhead, DstRow, DstStep, DstStride, DstAhead int }, rows int, nextDst, nextSrc, step uintptr)
 
 //go:noescape
-func radix6F32AVX2(dst, src, twiddles []float32, scale float32, pass struct {
-	Rows, Count, Width, SrcRow, SrcStep, SrcStride, SrcWrap, DstRow, DstStep, DstStride int
-	AheadSrc, AheadDst, AheadStep                                                       uintptr
-})
+func radix6F32AVX2(dst, src, twiddles []float32, scale float32, pass *struct{ Count, Width, SrcRow, SrcStep, SrcStride, SrcWrap, SrcAhead, DstRow, DstStep, DstStride, DstAhead int }, rows int, nextDst, nextSrc, step uintptr)
 
 //go:noescape
-func firstRadix6F32AVX2(dst, src, twiddles []float32, scale float32, pass struct {
-	Rows, Count, Width, SrcRow, SrcStep, SrcStride, SrcWrap, DstRow, DstStep, DstStride int
-	AheadSrc, AheadDst, AheadStep                                                       uintptr
-})
+func firstRadix6F32AVX2(dst, src, twiddles []float32, scale float32, pass *struct{ Count, Width, SrcRow, SrcStep, SrcStride, SrcWrap, SrcAhead, DstRow, DstStep, DstStride, DstAhead int }, rows int, nextDst, nextSrc, step uintptr)
 
 //go:noescape
-func radix7F32AVX2(dst, src, twiddles []float32, scale float32, pass struct {
-	Rows, Count, Width, SrcRow, SrcStep, SrcStride, SrcWrap, DstRow, DstStep, DstStride int
-	AheadSrc, AheadDst, AheadStep                                                       uintptr
-})
+func radix7F32AVX2(dst, src, twiddles []float32, scale float32, pass *struct{ Count, Width, SrcRow, SrcStep, SrcStride, SrcWrap, SrcAhead, DstRow, DstStep, DstStride, DstAhead int }, rows int, nextDst, nextSrc, step uintptr)
 
 //go:noescape
-func firstRadix7F32AVX2(dst, src, twiddles []float32, scale float32, pass struct {
-	Rows, Count, Width, SrcRow, SrcStep, SrcStride, SrcWrap, DstRow, DstStep, DstStride int
-	AheadSrc, AheadDst, AheadStep                                                       uintptr
-})
+func firstRadix7F32AVX2(dst, src, twiddles []float32, scale float32, pass *struct{ Count, Width, SrcRow, SrcStep, SrcStride, SrcWrap, SrcAhead, DstRow, DstStep, DstStride, DstAhead int }, rows int, nextDst, nextSrc, step uintptr)
 
 //go:noescape
-func radix8F32AVX2(dst, src, twiddles []float32, scale float32, pass struct {
-	Rows, Count, Width, SrcRow, SrcStep, SrcStride, SrcWrap, DstRow, DstStep, DstStride int
-	AheadSrc, AheadDst, AheadStep                                                       uintptr
-})
+func radix8F32AVX2(dst, src, twiddles []float32, scale float32, pass *struct{ Count, Width, SrcRow, SrcStep, SrcStride, SrcWrap, SrcAhead, DstRow, DstStep, DstStride, DstAhead int }, rows int, nextDst, nextSrc, step uintptr)
 
 //go:noescape
-func firstRadix8F32AVX2(dst, src, twiddles []float32, scale float32, pass struct {
-	Rows, Count, Width, SrcRow, SrcStep, SrcStride, SrcWrap, DstRow, DstStep, DstStride int
-	AheadSrc, AheadDst, AheadStep                                                       uintptr
-})
+func firstRadix8F32AVX2(dst, src, twiddles []float32, scale float32, pass *struct{ Count, Width, SrcRow, SrcStep, SrcStride, SrcWrap, SrcAhead, DstRow, DstStep, DstStride, DstAhead int }, rows int, nextDst, nextSrc, step uintptr)
 
 //go:noescape
-func radix9F32AVX2(dst, src, twiddles []float32, scale float32, pass struct {
-	Rows, Count, Width, SrcRow, SrcStep, SrcStride, SrcWrap, DstRow, DstStep, DstStride int
-	AheadSrc, AheadDst, AheadStep                                                       uintptr
-})
+func radix9F32AVX2(dst, src, twiddles []float32, scale float32, pass *struct{ Count, Width, SrcRow, SrcStep, SrcStride, SrcWrap, SrcAhead, DstRow, DstStep, DstStride, DstAhead int }, rows int, nextDst, nextSrc, step uintptr)
 
 //go:noescape
-func firstRadix9F32AVX2(dst, src, twiddles []float32, scale float32, pass struct {
-	Rows, Count, Width, SrcRow, SrcStep, SrcStride, SrcWrap, DstRow, DstStep, DstStride int
-	AheadSrc, AheadDst, AheadStep                                                       uintptr
-})
+func firstRadix9F32AVX2(dst, src, twiddles []float32, scale float32, pass *struct{ Count, Width, SrcRow, SrcStep, SrcStride, SrcWrap, SrcAhead, DstRow, DstStep, DstStride, DstAhead int }, rows int, nextDst, nextSrc, step uintptr)
 
 //go:noescape
-func radix10F32AVX2(dst, src, twiddles []float32, scale float32, pass struct {
-	Rows, Count, Width, SrcRow, SrcStep, SrcStride, SrcWrap, DstRow, DstStep, DstStride int
-	AheadSrc, AheadDst, AheadStep                                                       uintptr
-})
+func radix10F32AVX2(dst, src, twiddles []float32, scale float32, pass *struct{ Count, Width, SrcRow, SrcStep, SrcStride, SrcWrap, SrcAhead, DstRow, DstStep, DstStride, DstAhead int }, rows int, nextDst, nextSrc, step uintptr)
 
 //go:noescape
-func firstRadix10F32AVX2(dst, src, twiddles []float32, scale float32, pass struct {
-	Rows, Count, Width, SrcRow, SrcStep, SrcStride, SrcWrap, DstRow, DstStep, DstStride int
-	AheadSrc, AheadDst, AheadStep                                                       uintptr
-})
+func firstRadix10F32AVX2(dst, src, twiddles []float32, scale float32, pass *struct{ Count, Width, SrcRow, SrcStep, SrcStride, SrcWrap, SrcAhead, DstRow, DstStep, DstStride, DstAhead int }, rows int, nextDst, nextSrc, step uintptr)
 
 //go:noescape
 func mirrorF32AVX2(dst, src, twiddles []float32, scale float32, layout struct{ Rows, Width, Span, SrcRow, DstRow int })
@@ -692,115 +650,79 @@ func mirrorF32AVX2(dst, src, twiddles []float32, scale float32, layout struct{ R
 func mulComplexF32AVX2(dst, a, b []float32)
 
 //go:noescape
+func fromRealF32AVX2(dst, src []float32)
+
+//go:noescape
+func realPartsF32AVX2(dst, src []float32)
+
+//go:noescape
 func transposeComplexF32AVX2(dst []float32, dstStride int, src []float32, srcStride, rows, cols int)
 
 //go:noescape
-func radix2F64AVX2(dst, src, twiddles []float64, scale float64, pass struct {
-	Rows, Count, Width, SrcRow, SrcStep, SrcStride, SrcWrap, DstRow, DstStep, DstStride int
-	AheadSrc, AheadDst, AheadStep                                                       uintptr
-})
+func fftAbreastF32AVX2(dst, src, twiddles []float32, scale float32, layout struct{ Groups, Length, Pitch int })
 
 //go:noescape
-func firstRadix2F64AVX2(dst, src, twiddles []float64, scale float64, pass struct {
-	Rows, Count, Width, SrcRow, SrcStep, SrcStride, SrcWrap, DstRow, DstStep, DstStride int
-	AheadSrc, AheadDst, AheadStep                                                       uintptr
-})
+func fftApartF32AVX2(dst, src, twiddles []float32, scale float32, layout struct{ Groups, Length, Pitch int })
 
 //go:noescape
-func radix3F64AVX2(dst, src, twiddles []float64, scale float64, pass struct {
-	Rows, Count, Width, SrcRow, SrcStep, SrcStride, SrcWrap, DstRow, DstStep, DstStride int
-	AheadSrc, AheadDst, AheadStep                                                       uintptr
-})
+func fftMirrorAbreastF32AVX2(dst, src, twiddles []float32, scale float32, layout struct{ Groups, Length, Pitch int })
 
 //go:noescape
-func firstRadix3F64AVX2(dst, src, twiddles []float64, scale float64, pass struct {
-	Rows, Count, Width, SrcRow, SrcStep, SrcStride, SrcWrap, DstRow, DstStep, DstStride int
-	AheadSrc, AheadDst, AheadStep                                                       uintptr
-})
+func fftMirrorApartF32AVX2(dst, src, twiddles []float32, scale float32, layout struct{ Groups, Length, Pitch int })
 
 //go:noescape
-func radix4F64AVX2(dst, src, twiddles []float64, scale float64, pass struct {
-	Rows, Count, Width, SrcRow, SrcStep, SrcStride, SrcWrap, DstRow, DstStep, DstStride int
-	AheadSrc, AheadDst, AheadStep                                                       uintptr
-})
+func radix2F64AVX2(dst, src, twiddles []float64, scale float64, pass *struct{ Count, Width, SrcRow, SrcStep, SrcStride, SrcWrap, SrcAhead, DstRow, DstStep, DstStride, DstAhead int }, rows int, nextDst, nextSrc, step uintptr)
 
 //go:noescape
-func firstRadix4F64AVX2(dst, src, twiddles []float64, scale float64, pass struct {
-	Rows, Count, Width, SrcRow, SrcStep, SrcStride, SrcWrap, DstRow, DstStep, DstStride int
-	AheadSrc, AheadDst, AheadStep                                                       uintptr
-})
+func firstRadix2F64AVX2(dst, src, twiddles []float64, scale float64, pass *struct{ Count, Width, SrcRow, SrcStep, SrcStride, SrcWrap, SrcAhead, DstRow, DstStep, DstStride, DstAhead int }, rows int, nextDst, nextSrc, step uintptr)
 
 //go:noescape
-func radix5F64AVX2(dst, src, twiddles []float64, scale float64, pass struct {
-	Rows, Count, Width, SrcRow, SrcStep, SrcStride, SrcWrap, DstRow, DstStep, DstStride int
-	AheadSrc, AheadDst, AheadStep                                                       uintptr
-})
+func radix3F64AVX2(dst, src, twiddles []float64, scale float64, pass *struct{ Count, Width, SrcRow, SrcStep, SrcStride, SrcWrap, SrcAhead, DstRow, DstStep, DstStride, DstAhead int }, rows int, nextDst, nextSrc, step uintptr)
 
 //go:noescape
-func firstRadix5F64AVX2(dst, src, twiddles []float64, scale float64, pass struct {
-	Rows, Count, Width, SrcRow, SrcStep, SrcStride, SrcWrap, DstRow, DstStep, DstStride int
-	AheadSrc, AheadDst, AheadStep                                                       uintptr
-})
+func firstRadix3F64AVX2(dst, src, twiddles []float64, scale float64, pass *struct{ Count, Width, SrcRow, SrcStep, SrcStride, SrcWrap, SrcAhead, DstRow, DstStep, DstStride, DstAhead int }, rows int, nextDst, nextSrc, step uintptr)
 
 //go:noescape
-func radix6F64AVX2(dst, src, twiddles []float64, scale float64, pass struct {
-	Rows, Count, Width, SrcRow, SrcStep, SrcStride, SrcWrap, DstRow, DstStep, DstStride int
-	AheadSrc, AheadDst, AheadStep                                                       uintptr
-})
+func radix4F64AVX2(dst, src, twiddles []float64, scale float64, pass *struct{ Count, Width, SrcRow, SrcStep, SrcStride, SrcWrap, SrcAhead, DstRow, DstStep, DstStride, DstAhead int }, rows int, nextDst, nextSrc, step uintptr)
 
 //go:noescape
-func firstRadix6F64AVX2(dst, src, twiddles []float64, scale float64, pass struct {
-	Rows, Count, Width, SrcRow, SrcStep, SrcStride, SrcWrap, DstRow, DstStep, DstStride int
-	AheadSrc, AheadDst, AheadStep                                                       uintptr
-})
+func firstRadix4F64AVX2(dst, src, twiddles []float64, scale float64, pass *struct{ Count, Width, SrcRow, SrcStep, SrcStride, SrcWrap, SrcAhead, DstRow, DstStep, DstStride, DstAhead int }, rows int, nextDst, nextSrc, step uintptr)
 
 //go:noescape
-func radix7F64AVX2(dst, src, twiddles []float64, scale float64, pass struct {
-	Rows, Count, Width, SrcRow, SrcStep, SrcStride, SrcWrap, DstRow, DstStep, DstStride int
-	AheadSrc, AheadDst, AheadStep                                                       uintptr
-})
+func radix5F64AVX2(dst, src, twiddles []float64, scale float64, pass *struct{ Count, Width, SrcRow, SrcStep, SrcStride, SrcWrap, SrcAhead, DstRow, DstStep, DstStride, DstAhead int }, rows int, nextDst, nextSrc, step uintptr)
 
 //go:noescape
-func firstRadix7F64AVX2(dst, src, twiddles []float64, scale float64, pass struct {
-	Rows, Count, Width, SrcRow, SrcStep, SrcStride, SrcWrap, DstRow, DstStep, DstStride int
-	AheadSrc, AheadDst, AheadStep                                                       uintptr
-})
+func firstRadix5F64AVX2(dst, src, twiddles []float64, scale float64, pass *struct{ Count, Width, SrcRow, SrcStep, SrcStride, SrcWrap, SrcAhead, DstRow, DstStep, DstStride, DstAhead int }, rows int, nextDst, nextSrc, step uintptr)
 
 //go:noescape
-func radix8F64AVX2(dst, src, twiddles []float64, scale float64, pass struct {
-	Rows, Count, Width, SrcRow, SrcStep, SrcStride, SrcWrap, DstRow, DstStep, DstStride int
-	AheadSrc, AheadDst, AheadStep                                                       uintptr
-})
+func radix6F64AVX2(dst, src, twiddles []float64, scale float64, pass *struct{ Count, Width, SrcRow, SrcStep, SrcStride, SrcWrap, SrcAhead, DstRow, DstStep, DstStride, DstAhead int }, rows int, nextDst, nextSrc, step uintptr)
 
 //go:noescape
-func firstRadix8F64AVX2(dst, src, twiddles []float64, scale float64, pass struct {
-	Rows, Count, Width, SrcRow, SrcStep, SrcStride, SrcWrap, DstRow, DstStep, DstStride int
-	AheadSrc, AheadDst, AheadStep                                                       uintptr
-})
+func firstRadix6F64AVX2(dst, src, twiddles []float64, scale float64, pass *struct{ Count, Width, SrcRow, SrcStep, SrcStride, SrcWrap, SrcAhead, DstRow, DstStep, DstStride, DstAhead int }, rows int, nextDst, nextSrc, step uintptr)
 
 //go:noescape
-func radix9F64AVX2(dst, src, twiddles []float64, scale float64, pass struct {
-	Rows, Count, Width, SrcRow, SrcStep, SrcStride, SrcWrap, DstRow, DstStep, DstStride int
-	AheadSrc, AheadDst, AheadStep                                                       uintptr
-})
+func radix7F64AVX2(dst, src, twiddles []float64, scale float64, pass *struct{ Count, Width, SrcRow, SrcStep, SrcStride, SrcWrap, SrcAhead, DstRow, DstStep, DstStride, DstAhead int }, rows int, nextDst, nextSrc, step uintptr)
 
 //go:noescape
-func firstRadix9F64AVX2(dst, src, twiddles []float64, scale float64, pass struct {
-	Rows, Count, Width, SrcRow, SrcStep, SrcStride, SrcWrap, DstRow, DstStep, DstStride int
-	AheadSrc, AheadDst, AheadStep                                                       uintptr
-})
+func firstRadix7F64AVX2(dst, src, twiddles []float64, scale float64, pass *struct{ Count, Width, SrcRow, SrcStep, SrcStride, SrcWrap, SrcAhead, DstRow, DstStep, DstStride, DstAhead int }, rows int, nextDst, nextSrc, step uintptr)
 
 //go:noescape
-func radix10F64AVX2(dst, src, twiddles []float64, scale float64, pass struct {
-	Rows, Count, Width, SrcRow, SrcStep, SrcStride, SrcWrap, DstRow, DstStep, DstStride int
-	AheadSrc, AheadDst, AheadStep                                                       uintptr
-})
+func radix8F64AVX2(dst, src, twiddles []float64, scale float64, pass *struct{ Count, Width, SrcRow, SrcStep, SrcStride, SrcWrap, SrcAhead, DstRow, DstStep, DstStride, DstAhead int }, rows int, nextDst, nextSrc, step uintptr)
 
 //go:noescape
-func firstRadix10F64AVX2(dst, src, twiddles []float64, scale float64, pass struct {
-	Rows, Count, Width, SrcRow, SrcStep, SrcStride, SrcWrap, DstRow, DstStep, DstStride int
-	AheadSrc, AheadDst, AheadStep                                                       uintptr
-})
+func firstRadix8F64AVX2(dst, src, twiddles []float64, scale float64, pass *struct{ Count, Width, SrcRow, SrcStep, SrcStride, SrcWrap, SrcAhead, DstRow, DstStep, DstStride, DstAhead int }, rows int, nextDst, nextSrc, step uintptr)
+
+//go:noescape
+func radix9F64AVX2(dst, src, twiddles []float64, scale float64, pass *struct{ Count, Width, SrcRow, SrcStep, SrcStride, SrcWrap, SrcAhead, DstRow, DstStep, DstStride, DstAhead int }, rows int, nextDst, nextSrc, step uintptr)
+
+//go:noescape
+func firstRadix9F64AVX2(dst, src, twiddles []float64, scale float64, pass *struct{ Count, Width, SrcRow, SrcStep, SrcStride, SrcWrap, SrcAhead, DstRow, DstStep, DstStride, DstAhead int }, rows int, nextDst, nextSrc, step uintptr)
+
+//go:noescape
+func radix10F64AVX2(dst, src, twiddles []float64, scale float64, pass *struct{ Count, Width, SrcRow, SrcStep, SrcStride, SrcWrap, SrcAhead, DstRow, DstStep, DstStride, DstAhead int }, rows int, nextDst, nextSrc, step uintptr)
+
+//go:noescape
+func firstRadix10F64AVX2(dst, src, twiddles []float64, scale float64, pass *struct{ Count, Width, SrcRow, SrcStep, SrcStride, SrcWrap, SrcAhead, DstRow, DstStep, DstStride, DstAhead int }, rows int, nextDst, nextSrc, step uintptr)
 
 //go:noescape
 func mirrorF64AVX2(dst, src, twiddles []float64, scale float64, layout struct{ Rows, Width, Span, SrcRow, DstRow int })
@@ -809,7 +731,25 @@ func mirrorF64AVX2(dst, src, twiddles []float64, scale float64, layout struct{ R
 func mulComplexF64AVX2(dst, a, b []float64)
 
 //go:noescape
+func fromRealF64AVX2(dst, src []float64)
+
+//go:noescape
+func realPartsF64AVX2(dst, src []float64)
+
+//go:noescape
 func transposeComplexF64AVX2(dst []float64, dstStride int, src []float64, srcStride, rows, cols int)
+
+//go:noescape
+func fftAbreastF64AVX2(dst, src, twiddles []float64, scale float64, layout struct{ Groups, Length, Pitch int })
+
+//go:noescape
+func fftApartF64AVX2(dst, src, twiddles []float64, scale float64, layout struct{ Groups, Length, Pitch int })
+
+//go:noescape
+func fftMirrorAbreastF64AVX2(dst, src, twiddles []float64, scale float64, layout struct{ Groups, Length, Pitch int })
+
+//go:noescape
+func fftMirrorApartF64AVX2(dst, src, twiddles []float64, scale float64, layout struct{ Groups, Length, Pitch int })
 
 //go:noescape
 func mapAbsF32AVX2(dst, a, b, c []float32, params *[3]float32)

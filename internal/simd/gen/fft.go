@@ -2,14 +2,18 @@ package main
 
 import (
 	"fmt"
+	"strings"
 
 	"github.com/opkiln/opkiln/internal/simd/gen/vec"
 )
 
 // The types simd.Butterflies and simd.FFTMirror, written out.
-const (
-	butterflyParams = "dst, src, twiddles []T, scale T, pass struct{ Rows, Count, Width, SrcRow, SrcStep, SrcStride, SrcWrap, " +
-		"DstRow, DstStep, DstStride int; AheadSrc, AheadDst, AheadStep uintptr }"
+var (
+	passFields = []string{
+		"Count", "Width", "SrcRow", "SrcStep", "SrcStride", "SrcWrap", "SrcAhead", "DstRow", "DstStep", "DstStride", "DstAhead",
+	}
+	butterflyParams = "dst, src, twiddles []T, scale T, pass *struct{ " + strings.Join(passFields, ", ") +
+		" int }, rows int, nextDst, nextSrc, step uintptr"
 	mirrorParams = "dst, src, twiddles []T, scale T, layout struct{ Rows, Width, Span, SrcRow, DstRow int }"
 )
 
@@ -32,119 +36,31 @@ func fftKernels(isa vec.ISA) (kernels []kernel) {
 		kernels = append(kernels,
 			generic(lane, "Mirror", "mirror", mirrorParams, mirror),
 			generic(lane, "MulComplex", "mulComplex", "dst, a, b []T", mulComplex),
+			generic(lane, "FromReal", "fromReal", "dst, src []T", fromReal),
+			generic(lane, "RealParts", "realParts", "dst, src []T", realParts),
 			generic(lane, "TransposeComplex", "transposeComplex", "dst []T, dstStride int, src []T, srcStride, rows, cols int", transposeComplex))
+		kernels = append(kernels, abreastKernels(lane)...)
 	}
 	return kernels
 }
 
-// countDown repeats body as many times as an argument says.
-func countDown(k *vec.Kernel, arg string, body func()) {
-	left := k.Arg(arg)
+// countDown repeats body until nothing is left.
+func countDown(k *vec.Kernel, left vec.Int, body func()) {
 	k.While(left.Is(vec.AtLeast, 1), func() {
 		body()
 		left.Sub(1)
 	})
 }
 
-// An fftPass is a kernel for one radix. It reads its strides anew at each use, as scalar registers are short.
-type fftPass struct {
-	*vec.Kernel
-	radix, size     int // size is that of a value
-	dst, src, ahead vec.Int
-}
-
-func newFFTPass(k *vec.Kernel, radix int) fftPass {
-	return fftPass{k, radix, k.Lane.Size(), k.Arg("dst"), k.Arg("src"), k.Int(0)}
-}
-
-// outputs reads a vector of butterflies at an index from src, and transforms them.
-func (p fftPass) outputs(s vec.Span, index vec.Int) []vec.Vec {
-	// A transform has two passes or more, so each asks for at most half as much as it reads.
-	for _, walk := range []string{"pass.AheadSrc", "pass.AheadDst"} {
-		at := p.Arg(walk).Add(p.ahead)
-		for offset := 0; offset < p.radix*p.Bytes()/2; offset += vec.CacheLine {
-			p.Prefetch(at.At(offset), 2)
-		}
-	}
-	p.ahead.Add(p.Arg("pass.AheadStep"))
-
-	x := []vec.Vec{s.Load(p.src.Index(index, p.size))}
-	at, stride := p.Arg("pass.SrcWrap").Add(index), p.Arg("pass.SrcStride")
-	for len(x) < p.radix {
-		x = append(x, s.Load(p.src.Index(at.Add(stride), p.size)))
-	}
-	return butterfly(p.Kernel, x)
-}
-
-// across describes Radix, whose lanes hold the same butterfly of neighbouring transforms.
-func (p fftPass) across() {
-	scaled := p.FloatArg("scale").NotEqual(1).Bits()
-	countDown(p.Kernel, "pass.Rows", func() {
-		twiddles := p.Arg("twiddles")
-		countDown(p.Kernel, "pass.Count", func() {
-			p.SweepBy(p.Arg("pass.Width"), []int{1}, func(s vec.Span, index vec.Int) {
-				y := p.outputs(s, index)
-				p.IfElse(p.Len("twiddles").Is(vec.AtLeast, 1), func() {
-					for i, v := range y[1:] {
-						v.Times(p.BroadcastFactor(twiddles.At(2 * i * p.size)))
-					}
-				}, func() {
-					p.If(scaled.Is(vec.Different, 0), func() { vec.Join(y...).Accumulate(vec.Mul, p.FloatArg("scale")) })
-				})
-				at, stride := p.Int(index), p.Arg("pass.DstStride")
-				for i, v := range y {
-					if i > 0 {
-						at.Add(stride)
-					}
-					s.Store(p.dst.Index(at, p.size), v)
-				}
-			})
-			twiddles.Add(2 * (p.radix - 1) * p.size)
-			p.src.Add(p.Arg("pass.SrcStep").Mul(p.size))
-			p.dst.Add(p.Arg("pass.DstStep").Mul(p.size))
-		})
-		p.src.Add(p.Arg("pass.SrcRow").Sub(p.Arg("pass.SrcStep").Mul(p.Arg("pass.Count"))).Mul(p.size))
-		p.dst.Add(p.Arg("pass.DstRow").Sub(p.Arg("pass.DstStep").Mul(p.Arg("pass.Count"))).Mul(p.size))
-	})
-}
-
-// along describes FirstRadix, whose lanes hold successive butterflies of one transform.
-func (p fftPass) along() {
-	countDown(p.Kernel, "pass.Rows", func() {
-		twiddles, to, left := p.Arg("twiddles"), p.Int(p.dst), p.Arg("pass.Width")
-		p.SweepBy(left, []int{1}, func(s vec.Span, index vec.Int) {
-			y := p.outputs(s, index)
-			for i, v := range y[1:] {
-				v.Times(p.LoadFactor(twiddles.At(i * p.Bytes())))
-			}
-			for first := 0; first < p.radix; first += p.Pairs() {
-				p.storeTurned(s, left, to.At(2*first*p.size), y[first:min(first+p.Pairs(), p.radix)])
-			}
-			twiddles.Add((p.radix - 1) * p.Bytes())
-			to.Add(p.radix * p.Bytes())
-		})
-		p.src.Add(p.Arg("pass.SrcRow").Mul(p.size))
-		p.dst.Add(p.Arg("pass.DstRow").Mul(p.size))
-	})
-}
-
-// storeTurned writes some outputs of each butterfly of s side by side. If s is cut, it has left lanes.
-func (p fftPass) storeTurned(s vec.Span, left vec.Int, to vec.Addr, outputs []vec.Vec) {
-	block := make([]vec.Vec, p.Pairs())
-	for i := range block {
-		block[i] = outputs[i%len(outputs)]
-	}
-	turned, part := p.TransposeComplex(vec.Join(block...)), p.Whole(1)
-	if len(outputs) < p.Pairs() {
-		part = part.Cut(p.Int(2 * len(outputs)))
-	}
-	for i := range block {
-		store := func() { part.Store(to.Plus(2*i*p.radix*p.size), turned.Part(i)) }
-		if s.IsCut() {
-			p.If(left.Is(vec.AtLeast, 2*i+1), store)
-		} else {
-			store()
-		}
+// mirroring returns the arithmetic of Mirror, which overwrites a.
+func mirroring(k *vec.Kernel) func(a, b vec.Vec, twiddle vec.Factor) (near, far vec.Vec) {
+	scale, conjugate := k.FloatArg("scale"), k.ConstPair(1, -1)
+	conjugateScale := scale.Mul(conjugate)
+	return func(a, b vec.Vec, twiddle vec.Factor) (near, far vec.Vec) {
+		t := a.SubProduct(b, conjugate).Times(twiddle)
+		a.AddProduct(b, conjugate)
+		near = a.MulAdd(scale, t)
+		return near, a.MulSubAdd(conjugateScale, t)
 	}
 }
 
@@ -153,17 +69,19 @@ func mirror(k *vec.Kernel) {
 	one, size := k.Whole(1), k.Lane.Size()
 	dst, src, twiddles := k.Arg("dst"), k.Arg("src"), k.Arg("twiddles")
 	last, span := k.Arg("layout.Width").Sub(k.Lanes()), k.Arg("layout.Span").Sub(k.Lanes()-2)
-	scale, conjugate := k.FloatArg("scale"), k.ConstPair(1, -1)
+	mirrored, next := mirroring(k), k.Int(0)
 	convert := func(near vec.Int) {
 		far := k.Int(span).Sub(near)
+		k.Prefetch(next.Index(near, size), 1)
+		k.Prefetch(next.Index(far, size), 1)
 		a, b := one.Load(src.Index(near, size)), one.Load(src.Index(far, size)).Reverse()
-		t := a.SubProduct(b, conjugate).Times(k.LoadFactor(twiddles.Index(near, size)))
-		a.AddProduct(b, conjugate)
-		one.Store(dst.Index(near, size), a.MulAdd(scale, t))
-		one.Store(dst.Index(far, size), a.MulSub(scale, t).Mul(conjugate).Reverse())
+		a, b = mirrored(a, b, k.LoadFactor(twiddles.Index(near, size)))
+		one.Store(dst.Index(near, size), a)
+		one.Store(dst.Index(far, size), b.Reverse())
 	}
-	countDown(k, "layout.Rows", func() {
+	countDown(k, k.Arg("layout.Rows"), func() {
 		near := k.Int(0)
+		next.Set(k.Arg("layout.DstRow")).Mul(size).Add(dst)
 		k.While(near.Is(vec.Below, last), func() {
 			convert(near)
 			near.Add(k.Lanes())
@@ -179,6 +97,33 @@ func mulComplex(k *vec.Kernel) {
 	k.SweepBy(k.Len("dst"), []int{1}, func(s vec.Span, i vec.Int) {
 		s.Store(dst.Index(i, size), s.Load(a.Index(i, size)).Times(s.Load(b.Index(i, size)).Factor()))
 	})
+}
+
+// fromReal reads half a vector at a time, so the upper lanes are 0.
+func fromReal(k *vec.Kernel) {
+	eachHalf(k, k.Len("src"), func(reals, numbers vec.Span, i vec.Int) {
+		v := reals.Load(k.Arg("src").Index(i, k.Lane.Size()))
+		numbers.Store(k.Arg("dst").Add(k.Int(i).Mul(2*k.Lane.Size())).At(0), v.Permute(func(lane int) int { return lane/2 + lane%2*k.Pairs() }))
+	})
+}
+
+func realParts(k *vec.Kernel) {
+	eachHalf(k, k.Len("dst"), func(reals, numbers vec.Span, i vec.Int) {
+		v := numbers.Load(k.Arg("src").Add(k.Int(i).Mul(2 * k.Lane.Size())).At(0))
+		reals.Store(k.Arg("dst").Index(i, k.Lane.Size()), v.Permute(func(lane int) int { return 2 * lane % k.Lanes() }))
+	})
+}
+
+// eachHalf covers some real values, and as many complex numbers, a vector of those at a time.
+func eachHalf(k *vec.Kernel, left vec.Int, body func(reals, numbers vec.Span, index vec.Int)) {
+	one, index := k.Whole(1), k.Int(0)
+	half := one.Cut(k.Int(k.Pairs()))
+	k.While(left.Is(vec.AtLeast, k.Pairs()), func() {
+		body(half, one, index)
+		index.Add(k.Pairs())
+		left.Sub(k.Pairs())
+	})
+	k.If(left.Is(vec.AtLeast, 1), func() { body(one.Cut(left), one.Cut(k.Int(left).Mul(2)), index) })
 }
 
 // transposeComplex goes down the source, so that it writes each row of the result in one run.

@@ -6,8 +6,74 @@ import (
 	"github.com/opkiln/opkiln/internal/simd/gen/vec"
 )
 
+// A term is a vector of complex numbers whose parts are yet to be multiplied by two constants. The
+// addition that next takes it in does that for free.
+type term struct {
+	vec.Vec
+	by [2]float64
+}
+
+func (t term) scaled(factor float64) term {
+	return term{t.Vec, [2]float64{t.by[0] * factor, t.by[1] * factor}}
+}
+
+// turned returns −i times t.
+func (t term) turned() term { return term{t.Swap(), [2]float64{t.by[1], -t.by[0]}} }
+
+// butterflies describes short transforms. If kept is set, it loads each constant once.
+type butterflies struct {
+	k    *vec.Kernel
+	kept map[[2]float64]vec.Vec
+}
+
 // butterfly returns the forward Fourier transform of the vectors x, pair of lanes by pair. It overwrites them.
 func butterfly(k *vec.Kernel, x []vec.Vec) []vec.Vec {
+	b, terms := butterflies{k: k}, make([]term, len(x))
+	if k.Registers() >= 32 && len(x) != 11 && len(x) != 13 { // those two have too many
+		b.kept = map[[2]float64]vec.Vec{}
+	}
+	for i, v := range x {
+		terms[i] = term{v, [2]float64{1, 1}}
+	}
+	for i, t := range b.transform(terms) {
+		x[i] = t.Vec
+	}
+	return x
+}
+
+// ratio returns what to multiply the vector of y by, in a sum that keeps the constants of x.
+func (b butterflies) ratio(x, y term) vec.Vec {
+	pair := [2]float64{y.by[0] / x.by[0], y.by[1] / x.by[1]}
+	v, known := b.kept[pair]
+	if !known {
+		v = b.k.ConstPair(pair[0], pair[1])
+	}
+	if b.kept != nil {
+		b.kept[pair] = v
+	}
+	return v
+}
+
+func (b butterflies) sum(x, y term) term {
+	if x.by == y.by {
+		return term{x.Add(y.Vec), x.by}
+	}
+	return term{y.MulAdd(b.ratio(x, y), x.Vec), x.by}
+}
+
+// sumAndDifference overwrites x.
+func (b butterflies) sumAndDifference(x, y term) (sum, difference term) {
+	if x.by == y.by {
+		return b.sum(x, y), term{x.Sub(y.Vec), x.by}
+	}
+	ratio := b.ratio(x, y)
+	difference = term{x.SubProduct(y.Vec, ratio), x.by}
+	x.AddProduct(y.Vec, ratio)
+	return x, difference
+}
+
+// transform gives all its results the constants of x[0].
+func (b butterflies) transform(x []term) []term {
 	n := len(x)
 	prime := 2
 	for n%prime != 0 {
@@ -19,79 +85,72 @@ func butterfly(k *vec.Kernel, x []vec.Vec) []vec.Vec {
 	}
 	switch {
 	case n == 2:
-		return []vec.Vec{x[0].Add(x[1]), x[0].Sub(x[1])}
-	case n == 4:
-		evens, odds := butterfly(k, []vec.Vec{x[0], x[2]}), butterfly(k, []vec.Vec{x[1], x[3]})
-		y := butterfly(k, []vec.Vec{evens[0], odds[0]})
-		swapped, signs := odds[1].Swap(), k.ConstPair(1, -1) // their product is −i times the number
-		last := evens[1].SubProduct(swapped, signs)
-		evens[1].AddProduct(swapped, signs)
-		return []vec.Vec{y[0], evens[1], y[1], last}
+		sum, difference := b.sumAndDifference(x[0], x[1])
+		return []term{sum, difference}
 	case n == prime:
-		return oddButterfly(k, x)
+		return b.odd(x)
 	case n != power:
-		return compositeButterfly(k, x, power, true)
-	case prime == 2:
-		return compositeButterfly(k, x, 4, false)
+		return b.composite(x, power, true)
+	case prime == 2 && n > 4:
+		return b.composite(x, 4, false)
 	default:
-		return compositeButterfly(k, x, prime, false)
+		return b.composite(x, prime, false)
 	}
 }
 
-// oddButterfly works on the sums and differences of inputs j and n−j. Outputs m and n−m then share their products.
-func oddButterfly(k *vec.Kernel, x []vec.Vec) []vec.Vec {
+// odd works on the sums and differences of inputs j and n−j. Outputs m and n−m then share their products.
+func (b butterflies) odd(x []term) []term {
 	n := len(x)
 	for j := 1; j <= n/2; j++ {
-		x[j], x[n-j] = x[j].Add(x[n-j]), x[j].Sub(x[n-j]).Swap()
+		x[j], x[n-j] = b.sumAndDifference(x[j], x[n-j])
+		x[n-j] = x[n-j].turned()
 	}
-	y := make([]vec.Vec, n)
-	for m := 1; m <= n/2; m++ {
-		var cosines, sines vec.Vec
-		for j := 1; j <= n/2; j++ {
-			w := unitRoot(j*m, n)
-			if j == 1 {
-				cosines, sines = x[j].MulAdd(real(w), x[0]), x[n-j].Mul(k.ConstPair(-imag(w), imag(w)))
-			} else {
-				cosines.AddProduct(x[j], real(w))
-				sines.AddProduct(x[n-j], k.ConstPair(-imag(w), imag(w)))
-			}
-		}
-		y[m], y[n-m] = cosines.Add(sines), cosines.Sub(sines)
-	}
+	y := make([]term, n)
 	y[0] = x[0]
+	for m := 1; m <= n/2; m++ {
+		w := unitRoot(m, n)
+		cosines, sines := b.sum(x[0], x[1].scaled(real(w))), x[n-1].scaled(-imag(w))
+		for j := 2; j <= n/2; j++ {
+			w = unitRoot(j*m, n)
+			cosines, sines = b.sum(cosines, x[j].scaled(real(w))), b.sum(sines, x[n-j].scaled(-imag(w)))
+		}
+		y[m], y[n-m] = b.sumAndDifference(cosines, sines)
+	}
 	for _, sum := range x[1 : n/2+1] {
-		y[0] = y[0].Add(sum)
+		y[0] = b.sum(y[0], sum)
 	}
 	return y
 }
 
-// compositeButterfly takes x for a matrix, and transforms its columns of the given height, then its rows. If height and
+// composite takes x for a matrix, and transforms its columns of the given height, then its rows. If height and
 // width are coprime, Good's order of the elements does without twiddles between the two.
-func compositeButterfly(k *vec.Kernel, x []vec.Vec, height int, coprime bool) []vec.Vec {
+func (b butterflies) composite(x []term, height int, coprime bool) []term {
 	n, width := len(x), len(x)/height
-	rows := make([][]vec.Vec, height)
+	rows := make([][]term, height)
 	for c := range width {
-		column := make([]vec.Vec, height)
+		column := make([]term, height)
 		for r := range column {
 			if column[r] = x[r*width+c]; coprime {
 				column[r] = x[(r*width+c*height)%n]
 			}
 		}
-		for r, v := range butterfly(k, column) {
-			switch {
+		for r, t := range b.transform(column) {
+			switch w := unitRoot(r*c, n); {
 			case coprime || r*c == 0:
 			case 4*r*c == n:
-				v = v.Swap().Mul(k.ConstPair(1, -1))
+				t = t.turned()
 			default:
-				v.Times(k.ConstFactor(unitRoot(r*c, n)))
+				sine := t.turned().scaled(-imag(w))
+				t = t.scaled(real(w))
+				t.AddProduct(sine.Vec, b.ratio(t, sine))
 			}
-			rows[r] = append(rows[r], v)
+			rows[r] = append(rows[r], t)
 		}
 	}
 	for r := range rows {
-		rows[r] = butterfly(k, rows[r])
+		rows[r] = b.transform(rows[r])
 	}
-	y := make([]vec.Vec, n)
+	y := make([]term, n)
 	for m := range y {
 		if y[m] = rows[m%height][m/height]; coprime {
 			y[m] = rows[m%height][m%width]

@@ -38,11 +38,11 @@ func (k *Kernel) BroadcastFactor(from Addr) Factor {
 	return k.factor(func(lane int) Reg { return k.Machine.Broadcast(from.Plus(lane * k.Lane.Size())) })
 }
 
-// ConstFactor returns a number in all pairs.
-func (k *Kernel) ConstFactor(z complex128) Factor { return Factor{k.Const(real(z)), k.Const(imag(z))} }
-
 // Times multiplies v by f in place, and returns it.
-func (v Vec) Times(f Factor) Vec { return v.into(MulSubAdd, v, f.re, v.Swap().Mul(f.im)) }
+func (v Vec) Times(f Factor) Vec { return v.MulSubAdd(f.re, v.Swap().Mul(f.im)) }
+
+// MulSubAdd changes v in place to v·x − y in the real parts and v·x + y in the imaginary ones, and returns it.
+func (v Vec) MulSubAdd(x, y Vec) Vec { return v.into(MulSubAdd, v, x, y) }
 
 // TransposeComplex turns Pairs vectors of numbers about their diagonal.
 func (k *Kernel) TransposeComplex(rows Vec) Vec { return Vec{k, k.TransposePairs(rows.regs)} }

@@ -139,6 +139,7 @@ type Machine interface {
 	MaskBits(mask Reg) Reg     // a scalar with bit i set for lane i
 	Fold(op Op, v Reg) Reg     // a vector whose first lane is Add, Min or Max of all
 	Transpose(rows []Reg) []Reg
+	Permute(v Reg, source func(lane int) int) Reg // a vector whose lanes are those of v that source names
 	// Totals returns a vector whose lane i is the sum of all lanes of row(i), for i below n, a power
 	// of two. It costs little more than one Fold, asks for the rows in order, and holds few at a time.
 	Totals(n int, row func(i int) Reg) Reg

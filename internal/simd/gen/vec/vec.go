@@ -111,6 +111,11 @@ func (v Vec) SubProduct(a, b any) Vec { return v.apply(SubMul, a, b, v) }
 // Shift is Machine.Shift.
 func (v Vec) Shift(left int) Vec { return v.each(func(r Reg) Reg { return v.k.Shift(r, left) }) }
 
+// Permute is Machine.Permute.
+func (v Vec) Permute(source func(lane int) int) Vec {
+	return v.each(func(r Reg) Reg { return v.k.Permute(r, source) })
+}
+
 // Clamp limits v to [lo, hi]. NaN stays.
 func (v Vec) Clamp(lo, hi any) Vec { return v.Max(lo).Min(hi) }
 

@@ -14,6 +14,15 @@ func (m *machine) quads(a, b vec.Reg, odd int) vec.Reg {
 	return m.fresh(fixed(inst.VPERM2F128), [2]int{0x20, 0x31}[odd], b, a)
 }
 
+// Permute moves 32-bit parts, which both sets can do across a whole vector.
+func (m *machine) Permute(v vec.Reg, source func(lane int) int) vec.Reg {
+	parts, indices := m.lane.Size()/4, make([]uint64, m.Bytes()/8)
+	for i := range 2 * len(indices) {
+		indices[i/2] |= uint64(source(i/parts)*parts+i%parts) << (i % 2 * 32)
+	}
+	return m.fresh(inst.VPERMPS, v, m.fresh(inst.VMOVUPS, m.constants.words(indices...)))
+}
+
 func (m *machine) Fold(o vec.Op, v vec.Reg) vec.Reg {
 	combine := func(a, b vec.Reg) {
 		v = m.NewVector()
