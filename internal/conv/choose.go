@@ -23,6 +23,8 @@ const (
 	// heavyFilter is the weights at one tap from which fetching a transformed filter for each
 	// task costs more than letting a larger task's tiles spill from L2.
 	heavyFilter = 1 << 16
+	// manyPixels make enough of the largest tasks for the threads to even out.
+	manyPixels = 1 << 13
 )
 
 // choose picks a method by the shapes and dtypes alone, so that threads and plans change no bit.
@@ -36,7 +38,7 @@ func (m *machine) choose(p *Problem) method {
 	case p.Kind == BackwardFilter:
 		return withDefaults(patchGEMM)
 	case m.reference || p.IsTrivial():
-		return withDefaults(indirectGEMM)
+		return sized(withDefaults(indirectGEMM), &s)
 	case accepts(pointwiseGEMM) && s.isPointwise() && s.pixels() >= repackedPixels*s.batch && !m.holds(p.Result(), nil):
 		how := withDefaults(pointwiseGEMM) // which converts block by block, in the cache
 		if p.Result().Strides()[p.Rank()] == 1 && declinesPointwise(p, knobs{1}) == "" {
@@ -44,13 +46,20 @@ func (m *machine) choose(p *Problem) method {
 		}
 		return how
 	case accepts(winograd2):
-		how := withDefaults(m.cheapest(p))
-		if how.algorithm != indirectGEMM && s.ci*s.co >= heavyFilter {
-			how.knobs[0] = slices.Max(winogradKnobs[0].values)
-		}
-		return how
+		return sized(withDefaults(m.cheapest(p)), &s)
 	}
-	return withDefaults(indirectGEMM)
+	return sized(withDefaults(indirectGEMM), &s)
+}
+
+// sized gives a method its largest tasks where they pay.
+func sized(how method, s *pass) method {
+	switch {
+	case how.algorithm == indirectGEMM && s.taps()*s.ci <= shallow && s.pixels() >= manyPixels:
+		how.knobs[1] = slices.Max(indirectKnobs[1].values)
+	case how.algorithm != indirectGEMM && s.ci*s.co >= heavyFilter:
+		how.knobs[0] = slices.Max(winogradKnobs[0].values)
+	}
+	return how
 }
 
 // cheapest returns the algorithm with the least estimated cost for a 3x3 filter.

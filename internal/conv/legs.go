@@ -49,7 +49,7 @@ func (c *indirect[T]) surveyInterior() {
 	}
 	c.joined = s.joined()
 	first := pixel{0, c.lo[0], c.lo[1], c.lo[2]}
-	if !c.isInterior(first) {
+	if !c.isInterior(first, simd.TileRows) {
 		return
 	}
 	c.pieces = s.locateEvery(c.joined, scratch.Take[int](&c.passFrame, s.taps()), first)
@@ -63,9 +63,9 @@ func (c *indirect[T]) surveyInterior() {
 	}
 }
 
-// isInterior reports whether a whole strip from p on meets no padding.
-func (c *indirect[T]) isInterior(p pixel) bool {
-	return p.d >= c.lo[0] && p.d < c.hi[0] && p.h >= c.lo[1] && p.h < c.hi[1] && p.w >= c.lo[2] && p.w+simd.TileRows <= c.hi[2]
+// isInterior reports whether so many pixels from p on meet no padding.
+func (c *indirect[T]) isInterior(p pixel, pixels int) bool {
+	return p.d >= c.lo[0] && p.d < c.hi[0] && p.h >= c.lo[1] && p.h < c.hi[1] && p.w >= c.lo[2] && p.w+pixels <= c.hi[2]
 }
 
 // survey cuts a block into legs, and fills the tables of those that need their own.
@@ -79,7 +79,7 @@ func (c *indirect[T]) survey(frame *scratch.Frame, b *block[T]) {
 	origin := s.origin(p)
 	for first, end := b.first, b.first+b.pixels; first < end; {
 		l := leg{first: first, pixels: min(simd.TileRows, end-first), origin: origin, table: interior}
-		if c.isInterior(p) {
+		if c.isInterior(p, simd.TileRows) {
 			l.pixels = max(l.pixels, min(c.longest, min(end-first, c.hi[2]-p.w)/simd.TileRows)*simd.TileRows)
 			s.advance(&p, l.pixels)
 		} else {
@@ -108,6 +108,13 @@ func (c *indirect[T]) isWanted(l *leg) bool {
 // locatePieces fills p's column of a table. Pieces that are partly padding are put together aside.
 func (c *indirect[T]) locatePieces(b *block[T], column []int, p pixel) {
 	s := &c.s
+	if c.pieces != nil && c.isInterior(p, 1) {
+		origin := s.origin(p)
+		for i, piece := range c.pieces {
+			column[i*simd.TileRows] = origin + piece
+		}
+		return
+	}
 	if c.joined == 1 {
 		s.locate(column, simd.TileRows, p)
 		return

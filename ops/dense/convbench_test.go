@@ -29,11 +29,16 @@ func resNet50() []convLayer {
 func mobileNetV2() []convLayer {
 	layers := []convLayer{{224, 3, 32, 3, 2, 1}, {112, 32, 32, 3, 1, 32}, {112, 32, 16, 1, 1, 1}}
 	side, ci := 112, 16
-	for _, stage := range []struct{ co, stride int }{{24, 2}, {32, 2}, {64, 2}, {96, 1}, {160, 2}, {320, 1}} {
-		wide := 6 * ci
-		layers = append(layers, convLayer{side, ci, wide, 1, 1, 1}, convLayer{side, wide, wide, 3, stage.stride, wide},
-			convLayer{side / stage.stride, wide, stage.co, 1, 1, 1})
-		side, ci = side/stage.stride, stage.co
+	for _, stage := range []struct{ co, stride, blocks int }{{24, 2, 2}, {32, 2, 3}, {64, 2, 4}, {96, 1, 3}, {160, 2, 3}, {320, 1, 1}} {
+		for range stage.blocks {
+			wide := 6 * ci
+			for _, l := range []convLayer{{side, ci, wide, 1, 1, 1}, {side, wide, wide, 3, stage.stride, wide}, {side / stage.stride, wide, stage.co, 1, 1, 1}} {
+				if !slices.Contains(layers, l) {
+					layers = append(layers, l)
+				}
+			}
+			side, ci, stage.stride = side/stage.stride, stage.co, 1
+		}
 	}
 	return append(layers, convLayer{side, ci, 1280, 1, 1, 1})
 }
@@ -104,11 +109,12 @@ func BenchmarkConvChoice(b *testing.B) {
 					b.Fatal(err)
 				}
 				algorithms = slices.DeleteFunc(algorithms, func(a dense.ConvAlgorithm) bool { return a.Declined != "" })
-				times := c.inTurns(algorithms)
-				best := slices.Index(times, slices.Min(times))
-				untuned, tuned, flops = untuned+times[0], tuned+times[best], flops+c.flops
+				times := c.inTurns(algorithms, 3)
+				best := algorithms[slices.Index(times, slices.Min(times))]
+				times = c.inTurns([]dense.ConvAlgorithm{algorithms[0], best}, 7) // the least of many times is partly luck
+				untuned, tuned, flops = untuned+times[0], tuned+times[1], flops+c.flops
 				b.Logf("%-28v %-22v %6.0f µs %4.0f GFLOP/s, best %-22v %6.0f µs",
-					l, algorithms[0].Config, times[0]/1e3, c.flops/times[0], algorithms[best].Config, times[best]/1e3)
+					l, algorithms[0].Config, times[0]/1e3, c.flops/times[0], best.Config, times[1]/1e3)
 			}
 		}
 		b.ReportMetric(untuned/float64(b.N), "ns/op")
@@ -119,8 +125,8 @@ func BenchmarkConvChoice(b *testing.B) {
 
 // inTurns returns each algorithm's median time in nanoseconds. They take turns, so that a drift
 // in the machine's speed meets all alike, and each turn starts with a run that warms the caches.
-func (c *layerCall) inTurns(algorithms []dense.ConvAlgorithm) (medians []float64) {
-	const turns, turn = 3, time.Millisecond
+func (c *layerCall) inTurns(algorithms []dense.ConvAlgorithm, turns int) (medians []float64) {
+	const turn = time.Millisecond
 	times := make([][]float64, len(algorithms))
 	for range turns {
 		for i := range algorithms {

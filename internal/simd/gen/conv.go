@@ -65,7 +65,7 @@ func indirect(k *vec.Kernel, rows, vectors int) {
 			a[i] = pieceAt(k, offsets.At(i*intSize), "a").Sub(index)
 		}
 		steps := func(n int) {
-			addTerms(k, sums, row, b, n, func(i int) vec.Addr { return a[i].Index(index, 1) })
+			addTerms(k, sums, row, b, n, true, func(i int) vec.Addr { return a[i].Index(index, 1) })
 			index.Add(n * size)
 		}
 		k.While(index.Is(vec.Below, -3*size), func() {
@@ -89,13 +89,14 @@ func indirect(k *vec.Kernel, rows, vectors int) {
 }
 
 // addTerms adds n terms to each of the sums, and moves b on. a gives the place of a row's first.
-func addTerms(k *vec.Kernel, sums []vec.Vec, row vec.Span, b vec.Int, n int, a func(row int) vec.Addr) {
+// A b that is cold is prefetched.
+func addTerms(k *vec.Kernel, sums []vec.Vec, row vec.Span, b vec.Int, n int, cold bool, a func(row int) vec.Addr) {
 	const distance = 768
 	size := k.Lane.Size()
 	for step := range n {
 		at := b.At(step * row.Len() * size)
 		values := row.Load(at)
-		if at.Offset%vec.CacheLine == 0 {
+		if cold && at.Offset%vec.CacheLine == 0 {
 			row.Prefetch(k.Lane, at.Plus(distance), 1)
 		}
 		for i, sum := range sums {
@@ -124,7 +125,7 @@ func strips(k *vec.Kernel, vectors int) {
 		k.While(pieces.Is(vec.AtLeast, 1), func() {
 			a, run := rowsFrom(k, k.LoadInt(offsets.At(0)).Mul(size).Add(first), lda, tileRows), k.Arg("run")
 			steps := func(n int) {
-				addTerms(k, sums, row, b, n, a.at)
+				addTerms(k, sums, row, b, n, false, a.at)
 				a.advance(n * size)
 				run.Sub(n)
 			}
