@@ -1,6 +1,8 @@
 package fft
 
 import (
+	"slices"
+
 	"github.com/opkiln/opkiln/internal/simd"
 	"github.com/opkiln/opkiln/internal/work"
 )
@@ -48,6 +50,9 @@ func newStockham[T simd.Float](n, width, pitch int, inverse bool, scale float64)
 	k := simd.For[T]()
 	s := &stockham[T]{n: n, buffer: work.Chunks(n*width, k.Lanes) * k.Lanes, scale: T(scale)}
 	radices, _ := chooseRadices[T](n, width/2, pitch/2)
+	if width == k.Lanes && pitch == k.Lanes { // every order fills the vectors, and this one measures the faster
+		slices.SortFunc(radices, func(a, b int) int { return b - a })
+	}
 	done, ahead := 1, fetchDistance[T](n, width, pitch)
 	for _, r := range radices {
 		count, line := n/done/r, done*width
