@@ -79,8 +79,8 @@ func NewTree[T geom.Float](frame *scratch.Frame, boxes []geom.Box[T], exhaustive
 	return t
 }
 
-// nowhere stands in for a box with a NaN. Its IoU is NaN too, but it adds nothing to bounds.
-func nowhere[T geom.Float]() geom.Box[T] {
+// Nowhere stands in for a box with a NaN, and touches none. Its IoU is NaN too, but it adds nothing to bounds.
+func Nowhere[T geom.Float]() geom.Box[T] {
 	infinity := T(math.Inf(1))
 	return geom.Box[T]{Rect: geom.Rect[T]{X1: infinity, Y1: infinity, X2: -infinity, Y2: -infinity}, Area: T(math.NaN())}
 }
@@ -91,7 +91,7 @@ func (t *Tree[T]) addLevel(frame *scratch.Frame, n int) []T {
 	for block := range live {
 		live[block] = math.MaxUint16 >> max(0, (block+1)*fanout-n)
 	}
-	level, spare := scratch.Take[T](frame, len(live)*simd.BlockSize), nowhere[T]()
+	level, spare := scratch.Take[T](frame, len(live)*simd.BlockSize), Nowhere[T]()
 	t.levels[t.height], t.live[t.height] = level, live
 	t.height++
 	for slot := n; slot%fanout != 0; slot++ {
@@ -105,7 +105,7 @@ func fillLeaf[T geom.Float](leaf *[simd.BlockSize]T, members []int32, boxes []ge
 	for i, member := range members {
 		b := boxes[member]
 		if math.IsNaN(float64(b.Area)) {
-			b = nowhere[T]()
+			b = Nowhere[T]()
 		}
 		i &= fanout - 1
 		leaf[i], leaf[fanout+i], leaf[2*fanout+i], leaf[3*fanout+i], leaf[4*fanout+i] = b.X1, b.Y1, b.X2, b.Y2, b.Area
@@ -127,6 +127,9 @@ func (t *Tree[T]) Remove(box int) {
 // RemoveOverlapping takes out every box whose IoU with box exceeds a threshold.
 // Only an exhaustive tree serves a threshold below 0.
 func (t *Tree[T]) RemoveOverlapping(box geom.Box[T], offset, threshold T) {
+	if box.Area == 0 && !t.exhaustive { // it overlaps none, though it may touch very many
+		return
+	}
 	ids := t.leavesNear(box.Core(offset, threshold))
 	simd.PutBox(t.query.box[:], 1, box)
 	t.query.params = simd.BoxParams[T]{Offset: offset, Threshold: threshold}.Array()

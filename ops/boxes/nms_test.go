@@ -154,6 +154,17 @@ func TestBadArguments(t *testing.T) {
 	tensortest.Refused(t, err, "Offset")
 }
 
+// Rows of zeros are common padding. To compare each pair of these would take many minutes.
+func TestBoxesWithoutAreaAreAllKept(t *testing.T) {
+	const n = 500_000
+	scores := tensor.Must(tensor.Of(slices.Repeat([]float32{1}, n)))
+	_, upright, err := boxes.NMS(nil, nil, tensor.Must(tensor.New(tensor.Float32, n, 4)), scores, boxes.NMSParams{})
+	_, rotated, errRotated := boxes.RotatedNMS(nil, nil, tensor.Must(tensor.New(tensor.Float32, n, 5)), scores, boxes.RotatedNMSParams{})
+	if upright != n || rotated != n {
+		t.Errorf("%d upright (%v) and %d rotated (%v) are kept, want %d", upright, err, rotated, errRotated, n)
+	}
+}
+
 func BenchmarkNMS(b *testing.B) {
 	for _, n := range []int{10, 1000, 20000, 500000} {
 		r := tensortest.NewRand(0)

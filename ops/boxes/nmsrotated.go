@@ -9,6 +9,7 @@ import (
 	"github.com/opkiln/opkiln/internal/job"
 	"github.com/opkiln/opkiln/internal/scratch"
 	"github.com/opkiln/opkiln/internal/simd"
+	"github.com/opkiln/opkiln/internal/spatial"
 	"github.com/opkiln/opkiln/ops/internal/call"
 	"github.com/opkiln/opkiln/tensor"
 )
@@ -98,7 +99,9 @@ func walkRotated[T simd.Float](c *call.Call, w *rotatedWalk) []int32 {
 	for box := range boxes {
 		at := func(column int) T { return coords.at(box, w.columns[column]) }
 		boxes[box] = geom.NewRotated(at(0), at(1), at(2), at(3), at(4))
-		bounds[box] = boxes[box].Bounds()
+		if bounds[box] = boxes[box].Bounds(); boxes[box].HalfW == 0 { // or all such boxes would meet at the origin
+			bounds[box] = spatial.Nowhere[T]()
+		}
 	}
 	threshold := T(w.threshold)
 	f := newField(c.Context, bounds, scores, threshold)

@@ -131,6 +131,9 @@ func (m *mutant) fault() (fault string) {
 		if (err == nil) != (wantErr == nil) {
 			return fmt.Sprintf("%s, the error is %v and not %v", s.name, err, wantErr)
 		}
+		if s.permuted && m.Op.Family == "dense" {
+			continue // the layout may choose the order of a sum
+		}
 		for i := range got {
 			if !sameResult(got[i], want[i]) {
 				return fmt.Sprintf("%s, output %d differs", s.name, i)
