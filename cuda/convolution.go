@@ -76,7 +76,11 @@ func (r *run) convolve(j *job.Conv) {
 		conv.BackwardFilter: {Input: at(a), Output: at(b), Filter: at(e.sums)},
 	}[p.Kind]
 	if workspace > 0 {
-		buffers.Workspace = pointer(r.scratch(workspace))
+		space := r.scratch(workspace)
+		if p.Kind == conv.BackwardFilter { // one of cuDNN's engines lets a NaN that is there into the result
+			r.clear(space)
+		}
+		buffers.Workspace = pointer(space)
 	}
 	if form.isFused() {
 		e.bias, e.addend = nil, nil

@@ -1,6 +1,6 @@
 """Matrix products, convolution and FFT. The peers run products at the processor's peak, so only fewer operations beat them."""
 
-import scipy.fft  # type: ignore[import-untyped]
+import scipy.fft
 import torch
 from torch import Tensor
 from torch.nn.functional import conv2d

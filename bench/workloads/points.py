@@ -2,7 +2,7 @@
 
 import mmcv.ops as mm
 import torch
-from scipy.spatial import cKDTree  # type: ignore[import-untyped]
+from scipy.spatial import cKDTree
 from torch import Tensor
 
 from workloads.model import Peer, Race, Shape, Sizes, workload

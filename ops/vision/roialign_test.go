@@ -214,8 +214,6 @@ func TestBadArguments(t *testing.T) {
 	tensortest.Refused(t, err, "SpatialScale")
 	_, err = vision.RoIAlign(nil, nil, x, boxes, vision.RoIAlignParams{SpatialScale: 1})
 	tensortest.Refused(t, err, "PooledHeight")
-	_, err = vision.RoIAlignMax(nil, vision.Maxima{}, x, boxes, vision.RoIAlignParams{PooledHeight: 2, PooledWidth: 2, SpatialScale: 1, SamplingRatio: 1 << 16})
-	tensortest.Refused(t, err, "SamplingRatio", "1024")
 	_, err = vision.RoIAlignBackward(nil, nil, x, boxes, p)
 	tensortest.Refused(t, err, "dst", "nil")
 	_, err = vision.RoIAlignBackward(nil, x, x, boxes, p)

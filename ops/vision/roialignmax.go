@@ -14,9 +14,6 @@ import (
 	"github.com/opkiln/opkiln/tensor"
 )
 
-// mostUnmerged bounds the SamplingRatio of an operator whose work grows as its square.
-const mostUnmerged = 1024
-
 // Maxima are the results of RoIAlignMax, all of one dtype and shape.
 type Maxima struct {
 	Values *tensor.Tensor
@@ -25,7 +22,7 @@ type Maxima struct {
 
 // RoIAlignMax is RoIAlign with the largest sample of each bin, the first among
 // equals. A bin with no samples gives −math.MaxFloat32 at (−1, −1). Tensors of dst
-// that are nil are allocated. SamplingRatio is 1024 at most.
+// that are nil are allocated.
 //
 // It picks an index, so it computes in float32 (float64 for float64) also under a
 // Reference context.
@@ -36,7 +33,6 @@ func RoIAlignMax(cx *compute.Context, dst Maxima, x, boxes *tensor.Tensor, p RoI
 		dst.X = c.Output("dst.X", dst.X, x.DType(), dst.Values.Shape()...)
 		dst.Y = c.Output("dst.Y", dst.Y, x.DType(), dst.Values.Shape()...)
 	}
-	call.Require(&c, p.SamplingRatio <= mostUnmerged, "SamplingRatio", "1024 at most", p.SamplingRatio)
 	switch p.checkSampling(&c, x); {
 	case c.Failed():
 	case c.OnDevice():

@@ -95,3 +95,6 @@ func tiltingOf[T geom.Float](pooled *tensor.Tensor, p *RoIAlignRotatedParams) ge
 		Ratio: p.SamplingRatio, Aligned: p.Aligned, Clockwise: p.Clockwise,
 	}
 }
+
+// mostUnmerged bounds the SamplingRatio of an operator whose work grows as its square.
+const mostUnmerged = 1024

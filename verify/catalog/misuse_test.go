@@ -12,6 +12,7 @@ import (
 
 	"github.com/opkiln/opkiln/compute"
 	"github.com/opkiln/opkiln/internal/fence"
+	"github.com/opkiln/opkiln/internal/geom"
 	"github.com/opkiln/opkiln/internal/scratch"
 	"github.com/opkiln/opkiln/internal/strided"
 	"github.com/opkiln/opkiln/internal/tensortest"
@@ -114,6 +115,9 @@ func (m *mutant) fault() (fault string) {
 		}
 	}()
 	reference := m.r.IntN(4) == 0
+	if p := m.Node.GetRoialignParam(); p.GetPoolMode() == 0 && p.GetSamplingRatio() > 1024 && p.GetSamplingRatio() <= geom.MaxSamples {
+		return "" // valid, but millions of samples in each bin
+	}
 	want, fault, wantErr := m.run(setting{name: "plainly", threads: 1}, reference)
 	if fault != "" {
 		return fault

@@ -19,8 +19,7 @@ sampling_ratio samples a side, or its length rounded up if that is 0 or less.
 Samples more than a pixel off the map are 0. Inverted boxes are sampled as they are.
 
 pool_mode 1 gives each bin's mean. pool_mode 0 gives its largest sample, the first
-among equals, and where that lies; a bin with no samples has -3.4028235e38 at -1, -1.
-In that mode, sampling_ratio is 1024 at most.`,
+among equals, and where that lies; a bin with no samples has -3.4028235e38 at -1, -1.`,
 	Inputs: []Operand{required("input", "[N, H, W, C]"), required("boxes", "[R, 5]: image, x1, y1, x2, y2")},
 	Outputs: []Operand{
 		required("output", "[R, PH, PW, C]"), optional("argmax_x", "as output, in pool_mode 0"), optional("argmax_y", "as argmax_x"),
