@@ -95,6 +95,40 @@ template <class T> struct kernels_Measure {
   T Floor;
 };
 
+template <class T> struct kernels_Candidates {
+  gpu_Array Boxes;
+  kernels_Measure<T> Measure;
+  bool Centered;
+  go_Array<int64, 5> Columns;
+  int64 Count;
+  int64 Classes;
+  int64 ImageStride;
+  int64 BoxStride;
+  int64 AttributeStep;
+};
+
+template <class T> struct kernels_Scored {
+  T Score;
+  uint32 Key;
+};
+
+template <class T> struct kernels_Kept {
+  go_Slice<kernels_Scored<T>> Boxes;
+  go_Slice<int32> Counts;
+  int64 Room;
+};
+
+template <class T> struct kernels_Deliver {
+  kernels_Candidates<T> Candidates;
+  kernels_Kept<T> Kept;
+  uint8 Result;
+  gpu_Array Dst;
+  go_Slice<int64> Starts;
+  int64 Length;
+  int64 Total;
+  int64 Limit;
+};
+
 template <class T> struct kernels_Overlaps {
   kernels_Measure<T> Measure;
   gpu_Array Dst;
@@ -263,11 +297,6 @@ struct fmath_wide {
   float64 tail;
 };
 
-template <class T> struct kernels_Scored {
-  T Score;
-  uint32 Key;
-};
-
 template <class T> struct kernels_SortRuns {
   gpu_Array Scores;
   go_Slice<kernels_Scored<T>> Dst;
@@ -362,30 +391,22 @@ template <class T> struct kernels_SpreadMaxima {
   int64 Count;
 };
 
+template <class T> struct kernels_Soften {
+  kernels_Candidates<T> Candidates;
+  gpu_Array Initial;
+  go_Slice<T> Current;
+  kernels_Kept<T> Kept;
+  T Overlap;
+  T Scores;
+  T Spread;
+};
+
 template <class T> struct kernels_Hermitian {
   go_Slice<T> Parts;
   int64 Batch;
   int64 Outer;
   int64 Inner;
   int64 Length;
-};
-
-template <class T> struct kernels_Candidates {
-  gpu_Array Boxes;
-  kernels_Measure<T> Measure;
-  bool Centered;
-  go_Array<int64, 5> Columns;
-  int64 Count;
-  int64 Classes;
-  int64 ImageStride;
-  int64 BoxStride;
-  int64 AttributeStep;
-};
-
-template <class T> struct kernels_Kept {
-  go_Slice<kernels_Scored<T>> Boxes;
-  go_Slice<int32> Counts;
-  int64 Room;
 };
 
 template <class T> struct kernels_Round {
@@ -407,27 +428,6 @@ template <class T> struct kernels_Challenge {
 
 template <class T> struct kernels_Settle {
   kernels_Round<T> Round;
-};
-
-template <class T> struct kernels_Soften {
-  kernels_Candidates<T> Candidates;
-  gpu_Array Initial;
-  go_Slice<T> Current;
-  kernels_Kept<T> Kept;
-  T Overlap;
-  T Scores;
-  T Spread;
-};
-
-template <class T> struct kernels_Deliver {
-  kernels_Candidates<T> Candidates;
-  kernels_Kept<T> Kept;
-  uint8 Result;
-  gpu_Array Dst;
-  go_Slice<int64> Starts;
-  int64 Length;
-  int64 Total;
-  int64 Limit;
 };
 
 template <class T> struct kernels_Transpose {
@@ -743,6 +743,81 @@ template <class T> FUNC void kernels_MaskGradient_Run(kernels_MaskGradient<T>* k
         gpu_Store<T>(k->Dst, (((team * w->Side) + i) * w->Side) + j, dot);
       }
     }
+  }
+}
+
+template <class T> FUNC int64 kernels_Scored_box(kernels_Scored<T> s) {
+  return int64(s.Key & ~uint32(2147483648));
+}
+
+template <class T> FUNC int64 kernels_Deliver_triple(kernels_Deliver<T>* k, int64 row, int64 column) {
+  int64 list = int64(0);
+  int64 end = k->Starts.len;
+  for (; (end - list) > int64(1); ) {
+    int64 middle = (list + end) >> int64(1);
+    if (k->Starts[middle] <= row) {
+      list = middle;
+    }
+    else {
+      end = middle;
+    }
+  }
+  if ((column == int64(0))) {
+    return list / k->Candidates.Classes;
+  }
+  else if ((column == int64(1))) {
+    return list % k->Candidates.Classes;
+  }
+  else if ((list > int64(0))) {
+    row += ((list * k->Kept.Room) - k->Starts[list]);
+  }
+  return kernels_Scored_box<T>(k->Kept.Boxes[row]);
+}
+
+template <class T> FUNC T kernels_Candidates_attribute(kernels_Candidates<T>* c, int64 list, int64 box, int64 i) {
+  return gpu_Load<T>(c->Boxes, (((list / c->Classes) * c->ImageStride) + (box * c->BoxStride)) + (i * c->AttributeStep));
+}
+
+template <class T> FUNC void kernels_Deliver_Run(kernels_Deliver<T>* k, gpu_Thread* t) {
+  int64 at = gpu_Thread_Global(t);
+  if (at >= k->Length) {
+    return;
+  }
+  int64 row = at;
+  int64 column = int64(0);
+  auto tag = k->Result;
+  if (tag == uint8(1)) {
+    auto value = at / int64(5);
+    auto value2 = at % int64(5);
+    row = value;
+    column = value2;
+  }
+  else if (tag == uint8(2)) {
+    auto value3 = at % go_max(k->Limit, int64(1));
+    auto value4 = at / go_max(k->Limit, int64(1));
+    row = value3;
+    column = value4;
+  }
+  else if (tag == uint8(3)) {
+    auto value5 = at / int64(3);
+    auto value6 = at % int64(3);
+    row = value5;
+    column = value6;
+  }
+  if (((row >= k->Total) || (column >= int64(5)))) {
+    gpu_Store<T>(k->Dst, at, T(int64(0)));
+  }
+  else if ((k->Result == uint8(0))) {
+    gpu_Store<int32>(k->Dst, at, int32(kernels_Scored_box<T>(k->Kept.Boxes[row])));
+  }
+  else if ((k->Result == uint8(3))) {
+    gpu_Store<int32>(k->Dst, at, int32(kernels_Deliver_triple<T>(k, row, column)));
+  }
+  else if ((column == int64(0))) {
+    gpu_Store<T>(k->Dst, at, k->Kept.Boxes[row].Score);
+  }
+  else {
+    gpu_Store<T>(k->Dst, at, kernels_Candidates_attribute<T>(&k->Candidates, int64(0), kernels_Scored_box<T>(k->Kept.Boxes[row]), column - int64(1)));
   }
 }
 
@@ -1870,6 +1945,131 @@ template <class T> FUNC void kernels_SpreadMaxima_Run(kernels_SpreadMaxima<T>* k
   }
 }
 
+template <class T> FUNC geom_Box<T> geom_OrderedBox(T x1, T y1, T x2, T y2, T offset, bool centered) {
+  if (centered) {
+    auto value = x1 - (x2 / T(2));
+    auto value2 = y1 - (y2 / T(2));
+    auto value3 = x1 + (x2 / T(2));
+    auto value4 = y1 + (y2 / T(2));
+    x1 = value;
+    y1 = value2;
+    x2 = value3;
+    y2 = value4;
+  }
+  if (x1 > x2) {
+    auto value5 = x2;
+    auto value6 = x1;
+    x1 = value5;
+    x2 = value6;
+  }
+  if (y1 > y2) {
+    auto value7 = y2;
+    auto value8 = y1;
+    y1 = value7;
+    y2 = value8;
+  }
+  return geom_NewBox<T>(x1, y1, x2, y2, offset);
+}
+
+template <class T> FUNC kernels_Shape<T> kernels_Candidates_shape(kernels_Candidates<T>* c, int64 list, int64 box) {
+  kernels_Shape<T> s = {};
+  go_Array<T, 5> v = {};
+  #pragma unroll
+  for (int64 at = 0; at < 5; at++) {
+    int64 i = at;
+    if ((i < int64(4)) || c->Measure.Rotated) {
+      v[i] = kernels_Candidates_attribute<T>(c, list, box, c->Columns[i]);
+    }
+  }
+  if (c->Measure.Rotated) {
+    s.Rotated = geom_NewRotated<T>(v[int64(0)], v[int64(1)], v[int64(2)], v[int64(3)], v[int64(4)]);
+  }
+  else {
+    s.Upright = geom_OrderedBox<T>(v[int64(0)], v[int64(1)], v[int64(2)], v[int64(3)], c->Measure.Offset, c->Centered);
+  }
+  return s;
+}
+
+template <class T> FUNC T geom_Box_IoU(geom_Box<T> a, geom_Box<T> b, T offset) {
+  T common = geom_Box_Intersection<T>(a, b, offset);
+  return common / ((a.Area + b.Area) - common);
+}
+
+template <class T> FUNC T geom_Decay(T iou, T threshold, T sigma) {
+  if (((sigma > T(0)) && (iou > T(0)))) {
+    return T(math_Exp(float64(((-iou) * iou) / (T(2) * sigma))));
+  }
+  else if (((sigma == T(0)) && (iou > threshold))) {
+    return T(1) - iou;
+  }
+  else {
+    return T(1);
+  }
+}
+
+template <class T> FUNC kernels_Scored<T> kernels_warpBest(gpu_Thread* t, kernels_Scored<T> s) {
+  int64 step = int64(1);
+  for (; step < int64(32); step *= int64(2)) {
+    kernels_Scored<T> other = kernels_Scored<T>{gpu_Shuffle<T>(t, s.Score, gpu_Thread_Lane(t) ^ step), gpu_Shuffle<uint32>(t, s.Key, gpu_Thread_Lane(t) ^ step)};
+    if (kernels_Scored_before<T>(other, s)) {
+      s = other;
+    }
+  }
+  return s;
+}
+
+template <class T> FUNC kernels_Scored<T> kernels_blockBest(gpu_Thread* t, kernels_Scored<T> s) {
+  go_Array<kernels_Scored<T>, 32>* ofWarps = gpu_Shared<go_Array<kernels_Scored<T>, 32>>(t);
+  s = kernels_warpBest<T>(t, s);
+  gpu_Thread_Sync(t);
+  if (gpu_Thread_Lane(t) == int64(0)) {
+    (*ofWarps)[t->Index / int64(32)] = s;
+  }
+  gpu_Thread_Sync(t);
+  return kernels_warpBest<T>(t, (*ofWarps)[gpu_Thread_Lane(t) % (t->Size / int64(32))]);
+}
+
+template <class T> FUNC void kernels_Soften_Run(kernels_Soften<T>* k, gpu_Thread* t) {
+  kernels_Candidates<T>* c = &k->Candidates;
+  int64 list = t->Block;
+  go_Slice<T> scores = k->Current.from(list * c->Count);
+  kernels_Scored<T> last = {};
+  kernels_Shape<T> lastShape = {};
+  int64 count = int64(0);
+  for (; count < k->Kept.Room; count++) {
+    kernels_Scored<T> best = kernels_Scored<T>{k->Scores, uint32(0)};
+    int64 box = t->Index;
+    for (; box < c->Count; box += t->Size) {
+      if ((count == int64(0))) {
+        scores[box] = gpu_Load<T>(k->Initial, (list * c->Count) + box);
+      }
+      else if ((box == kernels_Scored_box<T>(last))) {
+        scores[box] = T(0);
+      }
+      else if ((scores[box] > k->Scores)) {
+        scores[box] *= geom_Decay<T>(geom_Box_IoU<T>(lastShape.Upright, kernels_Candidates_shape<T>(c, list, box).Upright, c->Measure.Offset), k->Overlap, k->Spread);
+      }
+      kernels_Scored<T> s = kernels_Scored<T>{scores[box], uint32(box)};
+      if (kernels_Scored_before<T>(s, best)) {
+        best = s;
+      }
+    }
+    last = kernels_blockBest<T>(t, best);
+    if (last.Score == k->Scores) {
+      return;
+    }
+    lastShape = kernels_Candidates_shape<T>(c, list, kernels_Scored_box<T>(last));
+    if (t->Index == int64(0)) {
+      auto value = last;
+      auto value2 = int32(count + int64(1));
+      auto target = &k->Kept.Boxes[(list * k->Kept.Room) + count];
+      auto target2 = &k->Kept.Counts[list];
+      *target = value;
+      *target2 = value2;
+    }
+  }
+}
+
 template <class T> FUNC void kernels_Hermitian_Run(kernels_Hermitian<T>* k, gpu_Thread* t) {
   int64 row = gpu_Thread_Global(t) / int64(2);
   int64 last = gpu_Thread_Global(t) % int64(2);
@@ -1915,59 +2115,6 @@ template <class T> FUNC go_Results<kernels_Scored<T>, bool> kernels_Round_entran
   }
   kernels_Scored<T> s = r->Ranked[(list * r->Candidates.Count) + rank];
   return {s, r->Candidates.Measure.Rotated || (s.Score > r->Scores)};
-}
-
-template <class T> FUNC int64 kernels_Scored_box(kernels_Scored<T> s) {
-  return int64(s.Key & ~uint32(2147483648));
-}
-
-template <class T> FUNC T kernels_Candidates_attribute(kernels_Candidates<T>* c, int64 list, int64 box, int64 i) {
-  return gpu_Load<T>(c->Boxes, (((list / c->Classes) * c->ImageStride) + (box * c->BoxStride)) + (i * c->AttributeStep));
-}
-
-template <class T> FUNC geom_Box<T> geom_OrderedBox(T x1, T y1, T x2, T y2, T offset, bool centered) {
-  if (centered) {
-    auto value = x1 - (x2 / T(2));
-    auto value2 = y1 - (y2 / T(2));
-    auto value3 = x1 + (x2 / T(2));
-    auto value4 = y1 + (y2 / T(2));
-    x1 = value;
-    y1 = value2;
-    x2 = value3;
-    y2 = value4;
-  }
-  if (x1 > x2) {
-    auto value5 = x2;
-    auto value6 = x1;
-    x1 = value5;
-    x2 = value6;
-  }
-  if (y1 > y2) {
-    auto value7 = y2;
-    auto value8 = y1;
-    y1 = value7;
-    y2 = value8;
-  }
-  return geom_NewBox<T>(x1, y1, x2, y2, offset);
-}
-
-template <class T> FUNC kernels_Shape<T> kernels_Candidates_shape(kernels_Candidates<T>* c, int64 list, int64 box) {
-  kernels_Shape<T> s = {};
-  go_Array<T, 5> v = {};
-  #pragma unroll
-  for (int64 at = 0; at < 5; at++) {
-    int64 i = at;
-    if ((i < int64(4)) || c->Measure.Rotated) {
-      v[i] = kernels_Candidates_attribute<T>(c, list, box, c->Columns[i]);
-    }
-  }
-  if (c->Measure.Rotated) {
-    s.Rotated = geom_NewRotated<T>(v[int64(0)], v[int64(1)], v[int64(2)], v[int64(3)], v[int64(4)]);
-  }
-  else {
-    s.Upright = geom_OrderedBox<T>(v[int64(0)], v[int64(1)], v[int64(2)], v[int64(3)], c->Measure.Offset, c->Centered);
-  }
-  return s;
 }
 
 template <class T> FUNC void kernels_Challenge_Run(kernels_Challenge<T>* k, gpu_Thread* t) {
@@ -2086,153 +2233,6 @@ template <class T> FUNC void kernels_Settle_Run(kernels_Settle<T>* k, gpu_Thread
   }
   if (t->Index == int64(0)) {
     r->Kept.Counts[list] = int32(go_min(count, r->Kept.Room));
-  }
-}
-
-template <class T> FUNC T geom_Box_IoU(geom_Box<T> a, geom_Box<T> b, T offset) {
-  T common = geom_Box_Intersection<T>(a, b, offset);
-  return common / ((a.Area + b.Area) - common);
-}
-
-template <class T> FUNC T geom_Decay(T iou, T threshold, T sigma) {
-  if (((sigma > T(0)) && (iou > T(0)))) {
-    return T(math_Exp(float64(((-iou) * iou) / (T(2) * sigma))));
-  }
-  else if (((sigma == T(0)) && (iou > threshold))) {
-    return T(1) - iou;
-  }
-  else {
-    return T(1);
-  }
-}
-
-template <class T> FUNC kernels_Scored<T> kernels_warpBest(gpu_Thread* t, kernels_Scored<T> s) {
-  int64 step = int64(1);
-  for (; step < int64(32); step *= int64(2)) {
-    kernels_Scored<T> other = kernels_Scored<T>{gpu_Shuffle<T>(t, s.Score, gpu_Thread_Lane(t) ^ step), gpu_Shuffle<uint32>(t, s.Key, gpu_Thread_Lane(t) ^ step)};
-    if (kernels_Scored_before<T>(other, s)) {
-      s = other;
-    }
-  }
-  return s;
-}
-
-template <class T> FUNC kernels_Scored<T> kernels_blockBest(gpu_Thread* t, kernels_Scored<T> s) {
-  go_Array<kernels_Scored<T>, 32>* ofWarps = gpu_Shared<go_Array<kernels_Scored<T>, 32>>(t);
-  s = kernels_warpBest<T>(t, s);
-  gpu_Thread_Sync(t);
-  if (gpu_Thread_Lane(t) == int64(0)) {
-    (*ofWarps)[t->Index / int64(32)] = s;
-  }
-  gpu_Thread_Sync(t);
-  return kernels_warpBest<T>(t, (*ofWarps)[gpu_Thread_Lane(t) % (t->Size / int64(32))]);
-}
-
-template <class T> FUNC void kernels_Soften_Run(kernels_Soften<T>* k, gpu_Thread* t) {
-  kernels_Candidates<T>* c = &k->Candidates;
-  int64 list = t->Block;
-  go_Slice<T> scores = k->Current.from(list * c->Count);
-  kernels_Scored<T> last = {};
-  kernels_Shape<T> lastShape = {};
-  int64 count = int64(0);
-  for (; count < k->Kept.Room; count++) {
-    kernels_Scored<T> best = kernels_Scored<T>{k->Scores, uint32(0)};
-    int64 box = t->Index;
-    for (; box < c->Count; box += t->Size) {
-      if ((count == int64(0))) {
-        scores[box] = gpu_Load<T>(k->Initial, (list * c->Count) + box);
-      }
-      else if ((box == kernels_Scored_box<T>(last))) {
-        scores[box] = T(0);
-      }
-      else if ((scores[box] > k->Scores)) {
-        scores[box] *= geom_Decay<T>(geom_Box_IoU<T>(lastShape.Upright, kernels_Candidates_shape<T>(c, list, box).Upright, c->Measure.Offset), k->Overlap, k->Spread);
-      }
-      kernels_Scored<T> s = kernels_Scored<T>{scores[box], uint32(box)};
-      if (kernels_Scored_before<T>(s, best)) {
-        best = s;
-      }
-    }
-    last = kernels_blockBest<T>(t, best);
-    if (last.Score == k->Scores) {
-      return;
-    }
-    lastShape = kernels_Candidates_shape<T>(c, list, kernels_Scored_box<T>(last));
-    if (t->Index == int64(0)) {
-      auto value = last;
-      auto value2 = int32(count + int64(1));
-      auto target = &k->Kept.Boxes[(list * k->Kept.Room) + count];
-      auto target2 = &k->Kept.Counts[list];
-      *target = value;
-      *target2 = value2;
-    }
-  }
-}
-
-template <class T> FUNC int64 kernels_Deliver_triple(kernels_Deliver<T>* k, int64 row, int64 column) {
-  int64 list = int64(0);
-  int64 end = k->Starts.len;
-  for (; (end - list) > int64(1); ) {
-    int64 middle = (list + end) >> int64(1);
-    if (k->Starts[middle] <= row) {
-      list = middle;
-    }
-    else {
-      end = middle;
-    }
-  }
-  if ((column == int64(0))) {
-    return list / k->Candidates.Classes;
-  }
-  else if ((column == int64(1))) {
-    return list % k->Candidates.Classes;
-  }
-  else if ((list > int64(0))) {
-    row += ((list * k->Kept.Room) - k->Starts[list]);
-  }
-  return kernels_Scored_box<T>(k->Kept.Boxes[row]);
-}
-
-template <class T> FUNC void kernels_Deliver_Run(kernels_Deliver<T>* k, gpu_Thread* t) {
-  int64 at = gpu_Thread_Global(t);
-  if (at >= k->Length) {
-    return;
-  }
-  int64 row = at;
-  int64 column = int64(0);
-  auto tag = k->Result;
-  if (tag == uint8(1)) {
-    auto value = at / int64(5);
-    auto value2 = at % int64(5);
-    row = value;
-    column = value2;
-  }
-  else if (tag == uint8(2)) {
-    auto value3 = at % go_max(k->Limit, int64(1));
-    auto value4 = at / go_max(k->Limit, int64(1));
-    row = value3;
-    column = value4;
-  }
-  else if (tag == uint8(3)) {
-    auto value5 = at / int64(3);
-    auto value6 = at % int64(3);
-    row = value5;
-    column = value6;
-  }
-  if (((row >= k->Total) || (column >= int64(5)))) {
-    gpu_Store<T>(k->Dst, at, T(int64(0)));
-  }
-  else if ((k->Result == uint8(0))) {
-    gpu_Store<int32>(k->Dst, at, int32(kernels_Scored_box<T>(k->Kept.Boxes[row])));
-  }
-  else if ((k->Result == uint8(3))) {
-    gpu_Store<int32>(k->Dst, at, int32(kernels_Deliver_triple<T>(k, row, column)));
-  }
-  else if ((column == int64(0))) {
-    gpu_Store<T>(k->Dst, at, k->Kept.Boxes[row].Score);
-  }
-  else {
-    gpu_Store<T>(k->Dst, at, kernels_Candidates_attribute<T>(&k->Candidates, int64(0), kernels_Scored_box<T>(k->Kept.Boxes[row]), column - int64(1)));
   }
 }
 

@@ -105,7 +105,7 @@ func logScan(k *vec.Kernel) {
 				rise := gap.Abs().Less(vanishes).Select(step.Part(part), 0).Add(leads.Select(0, tail))
 				head = base.Add(rise)
 				tail = rise.Sub(head.Sub(base))
-				one.Store(at(tails), tail.Equal(tail).Select(tail, 0))
+				one.Store(at(tails), tail.Equal(tail).Select(tail, 0)) //nolint:gocritic // only a NaN differs from itself
 				one.Store(at(heads), head)
 				one.Store(at(dst), head)
 			})
