@@ -33,9 +33,7 @@ func PixelAt(row, col, height, width int) int {
 }
 
 // Weights returns the share of each corner.
-func (p Padded[T]) Weights() [4]T {
-	return [4]T{(1 - p.U) * (1 - p.V), (1 - p.U) * p.V, p.U * (1 - p.V), p.U * p.V}
-}
+func (p Padded[T]) Weights() [4]T { return cornerWeights(p.U, p.V) }
 
 // Slopes returns the sample and its derivatives, given the values of its corners.
 // On a whole number, a derivative is that towards greater coordinates.

@@ -69,7 +69,11 @@ func (b Bins[T]) Sample(bin, k int) T {
 // Bilinear returns the four pixels of a sample, numbered row by row in a plane of
 // the given width, and their weights.
 func Bilinear[T Float](y, x Blend[T], width int) (pixels [4]int, weights [4]T) {
-	top, bottom, u, v := y.Low*width, y.High*width, y.Weight, x.Weight
-	return [4]int{top + x.Low, top + x.High, bottom + x.Low, bottom + x.High},
-		[4]T{(1 - u) * (1 - v), (1 - u) * v, u * (1 - v), u * v}
+	top, bottom := y.Low*width, y.High*width
+	return [4]int{top + x.Low, top + x.High, bottom + x.Low, bottom + x.High}, cornerWeights(y.Weight, x.Weight)
+}
+
+// cornerWeights returns the shares of four pixels, row by row, in a point u below and v to the right of the first.
+func cornerWeights[T Float](u, v T) [4]T {
+	return [4]T{(1 - u) * (1 - v), (1 - u) * v, u * (1 - v), u * v}
 }

@@ -484,8 +484,12 @@ template <class T> FUNC geom_Padded<T> kernels_Attention_sample(kernels_Attentio
   return s;
 }
 
+template <class T> FUNC go_Array<T, 4> geom_cornerWeights(T u, T v) {
+  return go_Array<T, 4>{{(T(1) - u) * (T(1) - v), (T(1) - u) * v, u * (T(1) - v), u * v}};
+}
+
 template <class T> FUNC go_Array<T, 4> geom_Padded_Weights(geom_Padded<T> p) {
-  return go_Array<T, 4>{{(T(1) - p.U) * (T(1) - p.V), (T(1) - p.U) * p.V, p.U * (T(1) - p.V), p.U * p.V}};
+  return geom_cornerWeights<T>(p.U, p.V);
 }
 
 FUNC int64 geom_PixelAt(int64 row, int64 col, int64 height, int64 width) {
@@ -1786,9 +1790,7 @@ template <class T> FUNC go_Results<go_Array<int64, 4>, go_Array<T, 4>> geom_Bili
   go_Array<T, 4> weights = {};
   int64 top = y.Low * width;
   int64 bottom = y.High * width;
-  T u = y.Weight;
-  T v = x.Weight;
-  return {go_Array<int64, 4>{{top + x.Low, top + x.High, bottom + x.Low, bottom + x.High}}, go_Array<T, 4>{{(T(1) - u) * (T(1) - v), (T(1) - u) * v, u * (T(1) - v), u * v}}};
+  return {go_Array<int64, 4>{{top + x.Low, top + x.High, bottom + x.Low, bottom + x.High}}, geom_cornerWeights<T>(y.Weight, x.Weight)};
 }
 
 template <class T> FUNC go_Results<go_Array<int64, 4>, go_Array<T, 4>> kernels_Regions_corners(kernels_Regions<T>* r, T y, T x) {
