@@ -64,7 +64,10 @@ func (r *run) convolve(j *job.Conv) {
 		return r.copyOf(t, key.dtype, t.Shape(), key.strides(t.Shape()))
 	}
 	a, b := p.Operands()
-	a, b = laidOut(r.factor(a, p.Formats[0], key.dtype)), laidOut(r.factor(b, p.Formats[1], key.dtype))
+	if a = r.factor(a, p.Formats[0], key.dtype); key.before != p.Before || key.after != p.After {
+		a = r.padded(a, p, key)
+	}
+	a, b = laidOut(a), laidOut(r.factor(b, p.Formats[1], key.dtype))
 	e.sums = dst
 	if !key.holds(dst) || overlapsAny(dst, a, b, p.Side, p.Bias) {
 		e.sums = r.temporary(key.dtype, dst.Shape(), key.strides(dst.Shape()))
@@ -76,11 +79,7 @@ func (r *run) convolve(j *job.Conv) {
 		conv.BackwardFilter: {Input: at(a), Output: at(b), Filter: at(e.sums)},
 	}[p.Kind]
 	if workspace > 0 {
-		space := r.scratch(workspace)
-		if p.Kind == conv.BackwardFilter { // one of cuDNN's engines lets a NaN that is there into the result
-			r.clear(space)
-		}
-		buffers.Workspace = pointer(space)
+		buffers.Workspace = pointer(r.scratch(workspace))
 	}
 	if form.isFused() {
 		e.bias, e.addend = nil, nil
@@ -100,6 +99,20 @@ func (r *run) convolve(j *job.Conv) {
 	}
 }
 
+// padded returns x with the zeros around it that the key leaves out of the problem's padding.
+func (r *run) padded(x *tensor.Tensor, p *conv.Problem, key convKey) *tensor.Tensor {
+	shape := key.x[:key.rank]
+	all := r.temporary(key.dtype, shape, key.strides(shape))
+	r.clear(addresses(all))
+	inner := all
+	for i := range p.Rank() {
+		start := p.Before[i] - key.before[i]
+		inner = must(inner.Slice(i+1, start, start+x.Shape()[i+1]))
+	}
+	r.convert(inner, x)
+	return all
+}
+
 func keyOf(p *conv.Problem) convKey {
 	a, _ := p.Operands()
 	k := convKey{
@@ -110,6 +123,12 @@ func keyOf(p *conv.Problem) convKey {
 	copy(k.x[:], p.X.Shape())
 	copy(k.w[:], p.W.Shape())
 	copy(k.y[:], p.Y.Shape())
+	if p.Kind == conv.BackwardFilter { // most of cuDNN's engines get it wrong with uneven padding, so the excess goes into X
+		for i := range p.Rank() {
+			even := min(p.Before[i], p.After[i])
+			k.before[i], k.after[i], k.x[i+1] = even, even, k.x[i+1]+p.Before[i]+p.After[i]-2*even
+		}
+	}
 	if p.Formats[0].Bits > 0 || p.Formats[1].Bits > 0 {
 		k.dtype, k.allowTF32 = byWidth(tensor.Float32, tensor.Float64, p.Result()), false
 		if gemm.IsExtreme(k.scale) {
