@@ -86,6 +86,8 @@ func explain(err error) error {
 	return err
 }
 
+var commands []func() *cobra.Command
+
 func newRoot() *cobra.Command {
 	root := &cobra.Command{
 		Use:   "opkiln",
@@ -105,6 +107,9 @@ run; 2 for bad usage, or if no case was judged; 130 if interrupted.`,
 	}
 	root.SetVersionTemplate("opkiln {{.Version}}\n")
 	root.AddCommand(newTest(), newBench(), newRun(), newCase(), newOps(), newGen(), newHunt(), newTune(), newReport(), newAdapters(), newGTest())
+	for _, command := range commands {
+		root.AddCommand(command())
+	}
 	return root
 }
 
