@@ -109,12 +109,16 @@ func TestAMishapCostsOnlyItsOwnCall(t *testing.T) {
 		t.Run(mood, func(t *testing.T) {
 			t.Parallel()
 			p, bystander, culprit := started(t, serveMoody), absCall(5), absCall(3)
-			p.Timeout, culprit.Algorithm = 2*time.Second, mood
+			culprit.Algorithm = mood
 			kernel, err := p.Load(t.Context(), bystander)
 			if err != nil {
 				t.Fatal(err)
 			}
+			if mood == "hang" { // only this request gets a limit that a busy machine could reach
+				p.Timeout = 2 * time.Second
+			}
 			requireError(t, attempt(t.Context(), p, culprit), want...)
+			p.Timeout = DefaultTimeout
 			if err := errors.Join(works(bystander, kernel), attempt(t.Context(), p, absCall(7))); err != nil {
 				t.Error(err)
 			}
@@ -124,16 +128,18 @@ func TestAMishapCostsOnlyItsOwnCall(t *testing.T) {
 
 func TestNonsenseCostsOnlyItsOwnCall(t *testing.T) {
 	const hello = `echo opkiln-backend 1; `
+	// A process that ends between two requests is just replaced, so this one waits for the second.
+	const loaded = `echo ok; grep -q 'run '; `
 	for script, want := range map[string]string{
-		`no-such-program-anywhere`:                          "not found",
-		`echo opkiln-backend 2; sleep 99`:                   "speaks version 1",
-		`yes`:                                               `the line "y"`,
-		`cat /dev/zero`:                                     "broke the protocol",
-		hello + `echo debug: x=3; sleep 99`:                 `"debug: x=3"`,
-		hello + `echo ok; echo ok -5; sleep 99`:             `"ok -5"`,
-		hello + `printf 'ok\nok 1\n1234567end\n'; sleep 99`: `"567end"`,
-		hello + `read load; printf 'ok\nok 1\n12'; echo why >&2; exit 3`: "(exit status 3); its standard error:\nwhy",
-		hello + `sleep 99 & exit 4`:                                      "exit status 4",
+		`no-such-program-anywhere`:                                 "not found",
+		`echo opkiln-backend 2; sleep 99`:                          "speaks version 1",
+		`yes`:                                                      `the line "y"`,
+		`cat /dev/zero`:                                            "broke the protocol",
+		hello + `echo debug: x=3; sleep 99`:                        `"debug: x=3"`,
+		hello + `echo ok; echo ok -5; sleep 99`:                    `"ok -5"`,
+		hello + `printf 'ok\nok 1\n1234567end\n'; sleep 99`:        `"567end"`,
+		hello + loaded + `printf 'ok 1\n12'; echo why >&2; exit 3`: "(exit status 3); its standard error:\nwhy",
+		hello + `sleep 99 & exit 4`:                                "exit status 4",
 	} {
 		t.Run(script, func(t *testing.T) {
 			t.Parallel()
