@@ -98,7 +98,8 @@ stored values or a float64 reference.
 
 Exit status: 0 if nothing failed; 1 if a case failed or could not be read or
 run; 2 for bad usage, or if no case was judged; 130 if interrupted.`,
-		Example: `  opkiln test examples
+		Example: `  opkiln examples examples
+  opkiln test examples
   opkiln bench examples/matmul.prototxt
   opkiln ops nms`,
 		Version:       version(),
@@ -106,7 +107,7 @@ run; 2 for bad usage, or if no case was judged; 130 if interrupted.`,
 		SilenceUsage:  true,
 	}
 	root.SetVersionTemplate("opkiln {{.Version}}\n")
-	root.AddCommand(newTest(), newBench(), newRun(), newCase(), newOps(), newGen(), newHunt(), newTune(), newReport(), newAdapters(), newGTest())
+	root.AddCommand(newTest(), newBench(), newRun(), newCase(), newOps(), newGen(), newHunt(), newTune(), newReport(), newAdapters(), newExamples(), newGTest())
 	for _, command := range commands {
 		root.AddCommand(command())
 	}
