@@ -3,7 +3,6 @@ package cases
 import (
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/opkiln/opkiln/tensor"
 	"github.com/opkiln/opkiln/verify/cases/schema"
@@ -54,15 +53,13 @@ func DataType(d tensor.DType) schema.DataType {
 	return schema.DataType_DTYPE_INVALID
 }
 
-// ParseDType returns the numeric dtype that NumPy, ml_dtypes or the schema calls name, in any letter case.
+// ParseDType is tensor.ParseDType for the dtypes on which operators compute.
 func ParseDType(name string) (tensor.DType, error) {
-	for code, dtype := range dtypes {
-		vendors := strings.TrimPrefix(schema.DataType(code).String(), "DTYPE_")
-		if dtype.IsNumeric() && (strings.EqualFold(name, dtype.String()) || strings.EqualFold(name, vendors)) {
-			return dtype, nil
-		}
+	dtype, err := tensor.ParseDType(name)
+	if err == nil && !dtype.IsNumeric() {
+		return tensor.Invalid, fmt.Errorf("no operator computes in %v; expected a dtype such as float32, bfloat16 or int8", dtype)
 	}
-	return tensor.Invalid, fmt.Errorf("unknown dtype %.40q; expected a name such as float32, bfloat16 or int8", name)
+	return dtype, err
 }
 
 // encodings returns the fields that can hold values of type d. The first is the one to write.
