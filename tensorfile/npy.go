@@ -1,72 +1,140 @@
-// Package tensorfile stores tensors in the file formats of other tools.
 package tensorfile
 
 import (
 	"encoding/binary"
+	"errors"
 	"fmt"
 	"io"
+	"strconv"
 	"strings"
 
 	"github.com/opkiln/opkiln/tensor"
 )
 
-// WriteNPY writes t in NumPy's .npy format, in row-major order.
-//
-// NumPy lacks some dtypes. bfloat16 and complex32 are widened, exactly, to float32 and complex64;
-// the types that are only stored keep their bits, as unsigned integers.
-func WriteNPY(w io.Writer, t *tensor.Tensor) error {
-	t, err := forNumPy(t)
-	if err != nil {
-		return fmt.Errorf("npy: %w", err)
-	}
-	if _, err := w.Write(npyHeader(t)); err != nil {
-		return err
-	}
-	_, err = w.Write(t.Bytes())
+const (
+	npyMagic = "\x93NUMPY"
+	// maxNPYHeader is far more than any array of numbers needs. NumPy stops at 10 000 bytes unasked.
+	maxNPYHeader = 1 << 17
+)
+
+func (f *File) readNPY(data *io.SectionReader, options Options) error {
+	e := &Entry{Name: stem(f.Path)}
+	start, err := e.readNPYHeader(data, data.Size(), options.DType)
+	f.add(e, inPlace(io.NewSectionReader(data, start, data.Size()-start)))
 	return err
 }
 
-// forNumPy returns t, or a copy if t is strided or must be widened.
-func forNumPy(t *tensor.Tensor) (*tensor.Tensor, error) {
-	dtype, fill := t.DType(), tensor.Copy
-	switch dtype {
-	case tensor.BFloat16:
-		dtype, fill = tensor.Float32, tensor.Convert
-	case tensor.Complex32:
-		dtype, fill = tensor.Complex64, tensor.Convert
-	default:
-		if t.IsContiguous() {
-			return t, nil
+// readNPYHeader describes e by an array that takes size bytes, and returns where its elements start.
+func (e *Entry) readNPYHeader(r io.Reader, size int64, given tensor.DType) (int64, error) {
+	lead := make([]byte, len(npyMagic)+2)
+	if _, err := io.ReadFull(r, lead); err != nil || string(lead[:len(npyMagic)]) != npyMagic {
+		return 0, fmt.Errorf("not a .npy array, which starts with %q and a version", npyMagic)
+	}
+	major, minor := lead[len(npyMagic)], lead[len(npyMagic)+1]
+	if major < 1 || major > 3 || minor != 0 {
+		return 0, fmt.Errorf(".npy version %d.%d is not one of 1.0, 2.0 and 3.0", major, minor)
+	}
+	var field [4]byte
+	width, err := io.ReadFull(r, field[:2*min(major, 2)])
+	length := int64(binary.LittleEndian.Uint32(field[:]))
+	start := int64(len(lead)+width) + length
+	switch {
+	case err != nil || start > size:
+		return 0, fmt.Errorf("truncated: the .npy header does not end within the %d bytes there are", size)
+	case length > maxNPYHeader:
+		return 0, fmt.Errorf("the .npy header takes %d bytes, above the limit of %d", length, maxNPYHeader)
+	}
+	text := make([]byte, length)
+	if _, err = io.ReadFull(r, text); err == nil {
+		err = e.parseNPYHeader(string(text), given)
+	}
+	if err != nil {
+		return 0, fmt.Errorf(".npy header: %w", err)
+	}
+	return start, e.check(size - start)
+}
+
+func (e *Entry) parseNPYHeader(text string, given tensor.DType) error {
+	l := literal{text}
+	value, err := l.value(0)
+	if err != nil {
+		return err
+	}
+	if !l.take("#") && l.rest != "" {
+		return l.expected("the end")
+	}
+	dict, _ := value.(map[string]any)
+	fortran, hasOrder := dict["fortran_order"].(bool)
+	dims, hasShape := dict["shape"].([]any)
+	descr, isSimple := dict["descr"].(string)
+	switch {
+	case !hasOrder || !hasShape || dict["descr"] == nil:
+		return errors.New("expected a dict with descr, fortran_order and shape")
+	case !isSimple:
+		return errors.New("a structured array is not a tensor; save each field on its own")
+	}
+	e.Shape = make([]int, len(dims))
+	for axis, dim := range dims {
+		var isNumber bool
+		if e.Shape[axis], isNumber = dim.(int); !isNumber {
+			return fmt.Errorf("dimension %d of the shape is not a number", axis)
 		}
 	}
-	dense, err := tensor.New(dtype, t.Shape()...)
-	if err != nil {
-		return nil, err
-	}
-	return dense, fill(nil, dense, t)
+	e.columnMajor, e.bigEndian = fortran && len(dims) > 1, strings.HasPrefix(descr, ">")
+	e.DType, err = npyDType(strings.TrimLeft(descr, "<>|="), given, dtypeNamed(strings.TrimSpace(l.rest)))
+	return err
 }
 
-func npyHeader(t *tensor.Tensor) []byte {
-	const magic, lengthSize, alignment = "\x93NUMPY\x01\x00", 2, 64
-	var shape strings.Builder
-	for _, n := range t.Shape() {
-		fmt.Fprintf(&shape, "%d,", n)
+// npyDType resolves a descr that has no byte order. noted is the dtype that a comment names.
+func npyDType(code string, given, noted tensor.DType) (tensor.DType, error) {
+	if strings.HasPrefix(code, "O") {
+		return 0, fmt.Errorf("an array of Python objects: %w", ErrPickle)
 	}
-	dict := fmt.Sprintf("{'descr': '<%c%d', 'fortran_order': False, 'shape': (%s)}", npyKind(t.DType()), t.DType().Size(), &shape)
-	dict += strings.Repeat(" ", alignment-1-(len(magic)+lengthSize+len(dict))%alignment) + "\n"
-	return append(binary.LittleEndian.AppendUint16([]byte(magic), uint16(len(dict))), dict...)
-}
-
-func npyKind(d tensor.DType) byte {
+	if digits, void := strings.CutPrefix(code, "V"); void {
+		size, _ := strconv.Atoi(digits)
+		for _, dtype := range []tensor.DType{given, noted, tensor.BFloat16} { // ml_dtypes has no other real type of two bytes
+			if dtype.Size() == size && size > 0 {
+				return dtype, nil
+			}
+		}
+		return 0, fmt.Errorf("elements of void type %.20q, as ml_dtypes saves its types: %w, and be of that size", code, ErrNoDType)
+	}
+	dtype := dtypeNamed(code)
+	for known := tensor.Bool; known <= tensor.Complex128; known++ {
+		if npyCode(known) == code {
+			dtype = known
+		}
+	}
 	switch {
-	case d == tensor.Bool:
-		return 'b'
-	case d.IsFloat():
-		return 'f'
-	case d.IsComplex():
-		return 'c'
-	case tensor.Int8 <= d && d <= tensor.Int64:
-		return 'i'
+	case code == "f1":
+		return tensor.Float8E5M2, nil
+	case dtype == tensor.Invalid:
+		return 0, fmt.Errorf("descr %.20q is not a supported type of number", code)
+	case dtype.IsInteger() && given.Size() == dtype.Size() && !inNumPy(given):
+		return given, nil
 	}
-	return 'u'
+	return dtype, nil
+}
+
+// dtypeNamed returns the dtype whose own name that is, or tensor.Invalid.
+func dtypeNamed(name string) tensor.DType {
+	for dtype := tensor.Bool; dtype.Size() > 0; dtype++ {
+		if dtype.String() == name {
+			return dtype
+		}
+	}
+	return tensor.Invalid
+}
+
+func inNumPy(d tensor.DType) bool {
+	return tensor.Bool <= d && d <= tensor.Complex128 && d != tensor.BFloat16 && d != tensor.Complex32
+}
+
+// npyCode returns the descr of a dtype, less the byte order. What NumPy lacks is void.
+func npyCode(d tensor.DType) string {
+	kind := "V"
+	if inNumPy(d) {
+		kind = d.String()[:1]
+	}
+	return kind + strconv.Itoa(d.Size())
 }
