@@ -1,0 +1,177 @@
+package ir
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/opkiln/opkiln/ascend/api"
+	"github.com/opkiln/opkiln/tensor"
+)
+
+var (
+	tpipe = object("pipe", "TPipe")
+	que   = object("que", "TQueBind") // or a TQue
+	tbuf  = object("buf", "TBuf")
+	depth = scalar("depth", tensor.Int32).template()
+)
+
+func position(name string) Operand { return enum(name, "TPosition").template() }
+
+// TPipe.
+var (
+	NewPipe = define(Call{
+		Name: "TPipe", Cpp: "AscendC::TPipe $result", MLIR: "pipe attr-dict", Result: tpipe.result(),
+		Check: func(op *Op, k *Kernel, _ *Chip) error {
+			for other := range k.Body.All() {
+				if other.Call != nil && other.Call.Name == "LocalMemAllocator" {
+					return fmt.Errorf("it would hand out the same memory as the LocalMemAllocator at %v", other.Pos)
+				}
+			}
+			return nil
+		},
+	})
+	InitQueue = define(Call{
+		Name: "InitBuffer", Cpp: "$pipe.InitBuffer($que, $num, $len)",
+		MLIR:     "pipe.init_queue $pipe, $que, $num, $len : type($que), type($num), type($len)",
+		Operands: []Operand{tpipe, que, scalar("num", tensor.Uint8), scalar("len", tensor.Uint32)},
+	})
+	InitBuffer = define(Call{
+		Name: "InitBuffer", Cpp: "$pipe.InitBuffer($buf, $len)",
+		MLIR:     "pipe.init_buffer $pipe, $buf, $len : type($buf), type($len)",
+		Operands: []Operand{tpipe, tbuf, scalar("len", tensor.Uint32)},
+	})
+	AllocEventID   = eventIDCall("AllocEventID", "pipe.alloc_event_id")
+	FetchEventID   = eventIDCall("FetchEventID", "pipe.fetch_event_id")
+	ReleaseEventID = define(Call{
+		Name: "ReleaseEventID", Cpp: "$pipe.ReleaseEventID<$event>($id)", MLIR: "pipe.release_event_id",
+		Operands: []Operand{tpipe, eventOperand, scalar("id", tensor.Int8)},
+	})
+	ResetPipe   = define(Call{Name: "Reset", Cpp: "$pipe.Reset()", MLIR: "pipe.reset $pipe", Operands: []Operand{tpipe}})
+	DestroyPipe = define(Call{Name: "Destroy", Cpp: "$pipe.Destroy()", MLIR: "pipe.destroy $pipe", Operands: []Operand{tpipe}})
+)
+
+func eventIDCall(name, mlir string) *Call {
+	return define(Call{
+		Name: name, Cpp: "$pipe." + name + "<$event>()", MLIR: mlir + " $pipe, $event : type($result)",
+		Operands: []Operand{tpipe, eventOperand}, Result: scalar("", tensor.Int32).result(),
+	})
+}
+
+// TQue and TQueBind.
+var (
+	NewQue = define(Call{
+		Name: "TQue", Cpp: "AscendC::TQue<$pos, $depth> $result", MLIR: "queue : type($result)",
+		Operands: []Operand{position("pos"), depth}, Result: object("", "TQue").result(),
+		Place: placedAt(0), Check: checkQueue,
+	})
+	NewQueBind = define(Call{
+		Name: "TQueBind", Cpp: "AscendC::TQueBind<$src, $dst, $depth> $result", MLIR: "que_bind : type($result)",
+		Operands: []Operand{position("src"), position("dst"), depth}, Result: que.result(),
+		Place: func(args []*Value) api.TPosition { return BindingOf(args[:2]).Home() }, Check: checkQueue,
+	})
+
+	AllocTensor = queueGives("AllocTensor", "AllocTensor<$T>", "alloc_tensor", local(""))
+	DeQue       = queueGives("DeQue", "DeQue<$T>", "deque_tensor", local(""))
+	EnQue       = queueTakes("EnQue", "EnQue", "enque_tensor")
+	FreeTensor  = queueTakes("FreeTensor", "FreeTensor", "free_tensor")
+
+	// A queue of depth 0 sets a tensor that exists.
+	AllocTensorInPlace = queueTakes("AllocTensor", "AllocTensor<$T>", "alloc_tensor_in_place")
+	DeQueInPlace       = queueTakes("DeQue", "DeQue<$T>", "deque_tensor_in_place")
+
+	// These two take their event from src and dst, not from the queue.
+	EnQueBetween = define(Call{
+		Name: "EnQue", Cpp: "$que.EnQue<$src, $dst>($tensor)",
+		MLIR:     "que_bind.enque_tensor_pos $que, $tensor, $src, $dst : type($que), type($tensor)",
+		Operands: []Operand{que, position("src"), position("dst"), local("tensor")}, Check: checkBetween,
+	})
+	DeQueBetween = define(Call{
+		Name: "DeQue", Cpp: "$que.DeQue<$src, $dst, $T>()",
+		MLIR:     "que_bind.deque_tensor_pos $que, $src, $dst : type($que), type($result)",
+		Operands: []Operand{que, position("src"), position("dst")}, Result: local("").result(), Check: checkBetween,
+	})
+
+	FreeAllEvent        = define(Call{Name: "FreeAllEvent", Cpp: "$que.FreeAllEvent()", Operands: []Operand{que}})
+	VacantInQue         = queueGives("VacantInQue", "VacantInQue", "vacant_in_que", scalar("", tensor.Bool))
+	HasTensorInQue      = queueGives("HasTensorInQue", "HasTensorInQue", "has_tensor_in_que", scalar("", tensor.Bool))
+	HasIdleBuffer       = queueGives("HasIdleBuffer", "HasIdleBuffer", "has_idle_buffer", scalar("", tensor.Bool))
+	GetTensorCountInQue = queueGives("GetTensorCountInQue", "GetTensorCountInQue", "get_tensor_count_in_que", scalar("", tensor.Int32))
+)
+
+func queueGives(name, cpp, mlir string, result Operand) *Call {
+	return define(Call{
+		Name: name, Cpp: "$que." + cpp + "()", MLIR: "que_bind." + mlir, Operands: []Operand{que}, Result: result.result(),
+	})
+}
+
+func queueTakes(name, cpp, mlir string) *Call {
+	return define(Call{
+		Name: name, Cpp: "$que." + cpp + "($tensor)", MLIR: "que_bind." + mlir, Operands: []Operand{que, local("tensor")},
+	})
+}
+
+// Queue returns the template arguments of a TQue or TQueBind.
+func (t *Type) Queue() (binding Binding, depth int) {
+	last := len(t.Params) - 1
+	return BindingOf(t.Params[:last]), int(t.Params[last].Bits)
+}
+
+func checkQueue(op *Op, _ *Kernel, _ *Chip) error {
+	binding, depth := op.Result.Type.Queue()
+	if depth < 0 {
+		return errors.New("the depth cannot be negative")
+	}
+	return checkBinding(binding)
+}
+
+func checkBetween(op *Op, _ *Kernel, _ *Chip) error { return checkBinding(BindingOf(op.Args[1:3])) }
+
+func checkBinding(b Binding) error {
+	if _, ok := b.Event(); !ok {
+		return fmt.Errorf("no queue leads from %v to %v", b.From, b.To)
+	}
+	return nil
+}
+
+// TBuf and LocalMemAllocator.
+var (
+	NewBuf = define(Call{
+		Name: "TBuf", Cpp: "AscendC::TBuf<$pos> $result", MLIR: "tbuf : type($result)",
+		Operands: []Operand{position("pos")}, Result: tbuf.result(), Place: placedAt(0),
+	})
+	BufGet = define(Call{
+		Name: "Get", Cpp: "$buf.Get<$T>()", MLIR: "tbuf.get_tensor", Operands: []Operand{tbuf}, Result: local("").result(),
+	})
+	BufGetFirst = define(Call{
+		Name: "Get", Cpp: "$buf.Get<$T>($len)", MLIR: "tbuf.get_tensor $buf, $len : type($buf), type($result), type($len)",
+		Operands: []Operand{tbuf, scalar("len", tensor.Uint32)}, Result: local("").result(),
+	})
+	BufGetWithOffset = define(Call{
+		Name: "GetWithOffset", Cpp: "$buf.GetWithOffset<$T>($len, $offset)", MLIR: "tbuf.get_with_offset",
+		Operands: []Operand{tbuf, scalar("len", tensor.Uint32), scalar("offset", tensor.Uint32)}, Result: local("").result(),
+	})
+
+	NewAllocator = define(Call{
+		Name: "LocalMemAllocator", Cpp: "AscendC::LocalMemAllocator<$hardware> $result",
+		MLIR:     "local_mem_allocator $hardware : type($hardware), type($result)",
+		Operands: []Operand{enum("hardware", "Hardware").template()}, Result: allocator.result(),
+		Place: func(args []*Value) api.TPosition { return memories[args[0].Bits].position },
+	})
+	Alloc = define(Call{
+		Name: "Alloc", Cpp: "$allocator.Alloc<$pos, $T>($len)",
+		MLIR:     "local_mem_allocator.alloc_dynamic $allocator, $pos, $len, $T : type($allocator), type($len), type($result)",
+		Operands: []Operand{allocator, position("pos"), scalar("len", tensor.Uint32)}, Result: local("").result(), Place: placedAt(1),
+		Check: func(op *Op, _ *Kernel, _ *Chip) error {
+			if pos, m := op.Result.Type.Position, op.Args[0].Type.Memory(); MemoryAt(pos) != m {
+				return fmt.Errorf("%v is not in the allocator's memory, %v", pos, m)
+			}
+			return nil
+		},
+	})
+	GetCurAddr = define(Call{
+		Name: "GetCurAddr", Cpp: "$allocator.GetCurAddr()", MLIR: "local_mem_allocator.get_cur_addr",
+		Operands: []Operand{allocator}, Result: scalar("", tensor.Uint32).result(),
+	})
+
+	allocator = object("allocator", "LocalMemAllocator")
+)

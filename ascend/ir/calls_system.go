@@ -1,0 +1,46 @@
+package ir
+
+import "github.com/opkiln/opkiln/tensor"
+
+// What a core knows of its place in the launch.
+var (
+	GetBlockIdx    = systemValue("GetBlockIdx", "get_block_idx")
+	GetBlockNum    = systemValue("GetBlockNum", "get_block_num")
+	GetSubBlockIdx = systemValue("GetSubBlockIdx", "get_sub_block_idx")
+	GetSubBlockNum = systemValue("GetSubBlockNum", "get_sub_block_num")
+	GetTaskRatio   = systemValue("GetTaskRatio", "get_task_ratio")
+
+	IsCubeCore = define(Call{
+		Name: "IsAIC", Cpp: "(g_coreType == AscendC::AIC)", MLIR: "ascend_is_aic", Result: scalar("", tensor.Bool).result(),
+	})
+	IsVectorCore = define(Call{
+		Name: "IsAIV", Cpp: "(g_coreType == AscendC::AIV)", MLIR: "ascend_is_aiv", Result: scalar("", tensor.Bool).result(),
+	})
+)
+
+func systemValue(name, mlir string) *Call {
+	return define(Call{Name: name, MLIR: mlir, Result: scalar("", tensor.Int32).result()})
+}
+
+// The modes in which copies write GM.
+var (
+	SetAtomicAdd  = atomicMode("SetAtomicAdd", "set_atomic_add")
+	SetAtomicMax  = atomicMode("SetAtomicMax", "set_atomic_max")
+	SetAtomicMin  = atomicMode("SetAtomicMin", "set_atomic_min")
+	SetAtomicType = atomicMode("SetAtomicType", "set_atomic_type")
+	SetAtomicNone = define(Call{Name: "SetAtomicNone", MLIR: "set_atomic_none"})
+)
+
+func atomicMode(name, mlir string) *Call {
+	return define(Call{
+		Name: name, MLIR: mlir, Operands: []Operand{typeName("dtype")},
+		Types: []tensor.DType{tensor.Int8, tensor.Int16, tensor.Int32, tensor.Float16, tensor.BFloat16, tensor.Float32},
+	})
+}
+
+// DataCacheCleanAndInvalid writes the scalar cache back to GM, and drops it.
+var DataCacheCleanAndInvalid = define(Call{
+	Name: "DataCacheCleanAndInvalid", Cpp: "AscendC::DataCacheCleanAndInvalid<$T, $entireType>($dst)",
+	MLIR:     "data_cache_clean_invalid_global_nodccidst",
+	Operands: []Operand{global("dst"), enum("entireType", "CacheLine").template()},
+})

@@ -1,0 +1,82 @@
+package ir
+
+import "github.com/opkiln/opkiln/tensor"
+
+// LocalTensor.
+var (
+	// NewLocal declares a tensor that has no memory yet, for a queue of depth 0 to set. Its
+	// position is only for the IR.
+	NewLocal = define(Call{
+		Name: "LocalTensor", Cpp: "AscendC::LocalTensor<$T> $result", MLIR: "local_tensor : type($result)",
+		Operands: []Operand{position("pos")}, Result: local("").result(), Place: placedAt(0),
+	})
+	NewLocalAt = define(Call{
+		Name: "LocalTensor", Cpp: "AscendC::LocalTensor<$T> $result($pos, $addr, $len)",
+		MLIR:     "local_tensor_v2 $pos, $addr, $len : type($result)",
+		Operands: []Operand{enum("pos", "TPosition"), scalar("addr", tensor.Uint32), scalar("len", tensor.Uint32)},
+		Result:   local("").result(), Place: placedAt(0),
+	})
+	LocalFrom       = subindex(local("tensor"), "local_tensor", tensor.Uint32)
+	LocalGetValue   = getValue(local("tensor").in(UB), "local_tensor", tensor.Uint32)
+	LocalSetValue   = setValue(local("tensor").in(UB), "local_tensor", tensor.Uint32)
+	ReinterpretCast = define(Call{
+		Name: "ReinterpretCast", Cpp: "$tensor.ReinterpretCast<$U>()", MLIR: "reinterpret_cast $tensor : type($tensor) to type($result)",
+		Operands: []Operand{local("tensor")}, Result: local("").generic(U).result(),
+	})
+	LocalGetSize    = property(local("tensor"), "GetSize", "local_tensor.get_size", scalar("", tensor.Uint32))
+	LocalGetLength  = property(local("tensor"), "GetLength", "local_tensor.get_length", scalar("", tensor.Uint32))
+	LocalGetPhyAddr = property(local("tensor"), "GetPhyAddr", "local_tensor.get_phy_addr", scalar("", tensor.Uint64))
+	GetPosition     = property(local("tensor"), "GetPosition", "local_tensor.get_position", scalar("", tensor.Int32))
+	GetUserTag      = property(local("tensor"), "GetUserTag", "local_tensor.get_user_tag", scalar("", tensor.Int32))
+	SetUserTag      = setter(local("tensor"), "SetUserTag", "local_tensor.set_user_tag", scalar("value", tensor.Int32))
+	SetSize         = setter(local("tensor"), "SetSize", "local_tensor.set_size", scalar("value", tensor.Uint32))
+)
+
+// GlobalTensor.
+var (
+	NewGlobal = define(Call{
+		Name: "GlobalTensor", Cpp: "AscendC::GlobalTensor<$T> $result", MLIR: "global_tensor", Result: global("").result(),
+	})
+	SetGlobalBuffer      = setter(global("tensor"), "SetGlobalBuffer", "global_tensor.set_global_buffer", pointer("value"))
+	SetGlobalBufferSized = define(Call{
+		Name: "SetGlobalBuffer", Cpp: "$tensor.SetGlobalBuffer($buffer, $size)", MLIR: "global_tensor.set_global_buffer",
+		Operands: []Operand{global("tensor"), pointer("buffer"), scalar("size", tensor.Uint64)},
+	})
+	GlobalFrom       = subindex(global("tensor"), "global_tensor", tensor.Uint64)
+	GlobalGetValue   = getValue(global("tensor"), "global_tensor", tensor.Uint64)
+	GlobalSetValue   = setValue(global("tensor"), "global_tensor", tensor.Uint64)
+	GlobalGetSize    = property(global("tensor"), "GetSize", "global_tensor.get_size", scalar("", tensor.Uint64))
+	GlobalGetPhyAddr = define(Call{
+		Name: "GetPhyAddr", Cpp: "$tensor.GetPhyAddr(0)", MLIR: "global_tensor.get_phy_addr",
+		Operands: []Operand{global("tensor")}, Result: pointer("").result(),
+	})
+)
+
+func subindex(t Operand, class string, index tensor.DType) *Call {
+	return define(Call{
+		Name: "From", Cpp: "$tensor[$index]", MLIR: class + ".subindex $tensor[$index] : type($tensor), type($index), type($result)",
+		Operands: []Operand{t, scalar("index", index)}, Result: t.result(),
+	})
+}
+
+func getValue(t Operand, class string, index tensor.DType) *Call {
+	return define(Call{
+		Name: "GetValue", Cpp: "$tensor.GetValue($index)", MLIR: class + ".get_value",
+		Operands: []Operand{t.read().aligned(1), scalar("index", index)}, Result: element("").result(),
+	})
+}
+
+func setValue(t Operand, class string, index tensor.DType) *Call {
+	return define(Call{
+		Name: "SetValue", Cpp: "$tensor.SetValue($index, $value)", MLIR: class + ".set_value",
+		Operands: []Operand{t.written().aligned(1), scalar("index", index), element("value")},
+	})
+}
+
+func property(t Operand, name, mlir string, result Operand) *Call {
+	return define(Call{Name: name, Cpp: "$tensor." + name + "()", MLIR: mlir, Operands: []Operand{t}, Result: result.result()})
+}
+
+func setter(t Operand, name, mlir string, value Operand) *Call {
+	return define(Call{Name: name, Cpp: "$tensor." + name + "($value)", MLIR: mlir, Operands: []Operand{t, value}})
+}

@@ -1,0 +1,113 @@
+package ir
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+
+	"github.com/opkiln/opkiln/ascend/api/table"
+)
+
+// A Chip is the profile of a target. Copy one to change its numbers of cores.
+type Chip struct {
+	Name           string
+	Arch           int // __NPU_ARCH__
+	Family         table.Chips
+	Cubes, Vectors int
+	// Coupled says that one core has both the cube and the vector unit, and so
+	// runs every call.
+	Coupled bool
+	Bytes   [Memories]int // each core's share; 0 for GM, and for a memory that is absent
+}
+
+const kiB = 1024
+
+// The profiles. A2 is the default everywhere.
+var (
+	A2 = &Chip{Name: "Atlas A2", Arch: 2201, Family: table.AtlasA2, Cubes: 24, Vectors: 48, Bytes: [Memories]int{
+		UB: 192 * kiB, L1: 512*kiB - 128, L0A: 64 * kiB, L0B: 64 * kiB, L0C: 128 * kiB, BiasTable: kiB, FixpipeBuffer: 2 * kiB,
+	}}
+	Inference = &Chip{Name: "Atlas 310P", Arch: 2002, Family: table.Atlas310P, Cubes: 8, Vectors: 8, Coupled: true, Bytes: [Memories]int{
+		UB: 256 * kiB, L1: 1024 * kiB, L0A: 64 * kiB, L0B: 64 * kiB, L0C: 256 * kiB,
+	}}
+	Ascend950 = &Chip{Name: "Ascend 950", Arch: 3510, Family: table.Ascend950, Cubes: 32, Vectors: 64, Bytes: [Memories]int{
+		UB: 248 * kiB, L1: 512 * kiB, L0A: 64 * kiB, L0B: 64 * kiB, L0C: 256 * kiB, BiasTable: 4 * kiB, FixpipeBuffer: 4 * kiB,
+	}}
+)
+
+// Chips lists the profiles.
+var Chips = []*Chip{A2, Inference, Ascend950}
+
+// Check returns an *Error for each operation of k that the chip cannot run, joined.
+func (k *Kernel) Check(chip *Chip) error {
+	var faults []error
+	for op := range k.Body.All() {
+		if op.Call == nil {
+			continue
+		}
+		if err := k.checkCall(op, chip); err != nil {
+			faults = append(faults, &Error{op.Pos, fmt.Errorf("%s: %w", op.Call.Name, err)})
+		}
+	}
+	return errors.Join(faults...)
+}
+
+func (k *Kernel) checkCall(op *Op, chip *Chip) error {
+	call := op.Call
+	if err := chip.offers(call.Only, call.Lack); err != nil {
+		return err
+	}
+	for _, arg := range op.Args {
+		if err := chip.takes(arg); err != nil {
+			return err
+		}
+	}
+	if route := op.route(); route != nil {
+		if err := chip.offers(route.Only, fmt.Sprintf("it has no path from %v to %v", route.From, route.To)); err != nil {
+			return err
+		}
+	}
+	if core := op.Core(); !chip.Coupled && !k.Kind.Has(core) {
+		return fmt.Errorf("needs a %v core, which a %v kernel lacks", core, k.Kind)
+	}
+	if call.Check != nil {
+		return call.Check(op, k, chip)
+	}
+	return nil
+}
+
+// takes refuses the types, fields and enumerators that the chip lacks.
+func (c *Chip) takes(v *Value) error {
+	record := v.Type.API
+	switch {
+	case record == nil:
+		return nil
+	case !record.Chips.Has(c.Family):
+		return c.Lacks(fmt.Sprintf("only %v takes %s", record.Chips, record.Name))
+	case v.IsConstant():
+		e, _ := record.Enumerator(int64(v.Bits))
+		return c.offers(e.Chips, fmt.Sprintf("only %v has %s", e.Chips, e.Name))
+	case v.Def == nil || v.Def.Code != Construct:
+		return nil
+	}
+	for i, field := range v.Def.Args {
+		if field == nil || field.IsConstant() && field.Bits == v.Type.Fields[i].Default {
+			continue
+		}
+		leaf := record.Leaves[i]
+		if err := cmp.Or(c.offers(leaf.Chips, fmt.Sprintf("only %v has %s.%s", leaf.Chips, record.Name, leaf.GoPath)), c.takes(field)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (c *Chip) offers(only table.Chips, lack string) error {
+	if only == 0 || only.Has(c.Family) {
+		return nil
+	}
+	return c.Lacks(lack)
+}
+
+// Lacks returns the error for a feature that the chip does not have.
+func (c *Chip) Lacks(reason string) error { return fmt.Errorf("not on %s: %s", c.Name, reason) }
