@@ -18,10 +18,13 @@ type Entry struct {
 	// Layout is the name of the format that the file records, such as "FRACTAL_NZ", or empty.
 	Layout string
 	// PlainShape and PlainLayout describe the tensor before it took that format, if the file does.
+	// PlainShape counts numbers, where Shape counts the bytes of a packed dtype.
 	PlainShape  []int
 	PlainLayout string
 	// Groups counts those of a filter in FRACTAL_Z. It is 0 if the file records none.
 	Groups int
+	// Scratch marks the bytes of a buffer or a workspace in an operator dump, which are no result.
+	Scratch bool
 	// Err says why this tensor cannot be read, while the file's others can.
 	Err error
 

@@ -15,6 +15,7 @@ import (
 	"strings"
 
 	"github.com/opkiln/opkiln/tensor"
+	"github.com/opkiln/opkiln/tensorfile/debugbuf"
 	"github.com/opkiln/opkiln/verify/cases"
 )
 
@@ -73,10 +74,14 @@ type File struct {
 	Path    string
 	Format  Format
 	Entries []*Entry // in the order of their data
+	// Records are the calls of printf, DumpTensor and the like in a debug buffer, also in one that
+	// is a workspace of an operator dump.
+	Records []*debugbuf.Record
 	// Warnings tell what is odd about the file but does not stop it from being read.
 	Warnings []string
 
 	closer io.Closer
+	loops  map[string]int // how often each core has dumped each tag
 }
 
 // Open lists the tensors of the file at path.
@@ -121,10 +126,12 @@ func read(path string, content io.ReaderAt, size int64, options Options) (*File,
 }
 
 var readers = map[Format]func(*File, *io.SectionReader, Options) error{
-	Raw:         (*File).readRaw,
-	NPY:         (*File).readNPY,
-	NPZ:         (*File).readNPZ,
-	Safetensors: (*File).readSafetensors,
+	Raw:          (*File).readRaw,
+	NPY:          (*File).readNPY,
+	NPZ:          (*File).readNPZ,
+	Safetensors:  (*File).readSafetensors,
+	OperatorDump: (*File).readDump,
+	DebugBuffer:  (*File).readDebugBuffer,
 }
 
 // Close releases the file. Its entries cannot be read after that.

@@ -7,10 +7,12 @@ import (
 	"fmt"
 	"io"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/opkiln/opkiln/tensor"
+	"github.com/opkiln/opkiln/tensorfile/debugbuf"
 )
 
 // recognize tells a file's format by its first bytes, or else by its name.
@@ -20,6 +22,7 @@ func recognize(path string, data *io.SectionReader, options Options) (Format, er
 		return "", err
 	}
 	named := FormatOf(path)
+	_, launched := ParseLaunch(path)
 	// Elements can look like a short magic number, and a file with a dtype is meant to be elements.
 	described := options.DType != tensor.Invalid && (named == Raw || named == "")
 	switch {
@@ -31,9 +34,19 @@ func recognize(path string, data *io.SectionReader, options Options) (Format, er
 		return NPZ, nil
 	case namesPickle(path), !described && isPickle(head):
 		return "", ErrPickle
+	case named == NPY || named == NPZ || named == Raw && described:
+	case dumpVersion.Match(head[min(8, len(head)):]):
+		return OperatorDump, nil
+	case debugbuf.Recognize(data):
+		return DebugBuffer, nil
+	case launched && !described:
+		return OperatorDump, nil
 	}
 	return cmp.Or(named, Raw), nil
 }
+
+// dumpVersion is the first field of an operator dump's header.
+var dumpVersion = regexp.MustCompile(`^\x0a\x03\d\.\d`)
 
 func namesPickle(path string) bool {
 	return slices.Contains([]string{".pkl", ".pickle", ".pt", ".pth", ".ckpt"}, strings.ToLower(filepath.Ext(path)))

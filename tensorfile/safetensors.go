@@ -22,7 +22,7 @@ var safetensorsDTypes = map[string]tensor.DType{
 	"BOOL": tensor.Bool, "I8": tensor.Int8, "I16": tensor.Int16, "I32": tensor.Int32, "I64": tensor.Int64,
 	"U8": tensor.Uint8, "U16": tensor.Uint16, "U32": tensor.Uint32, "U64": tensor.Uint64,
 	"F16": tensor.Float16, "BF16": tensor.BFloat16, "F32": tensor.Float32, "F64": tensor.Float64, "C64": tensor.Complex64,
-	"F8_E4M3": tensor.Float8E4M3FN, "F8_E5M2": tensor.Float8E5M2, "F8_E8M0": tensor.Float8E8M0,
+	"F8_E4M3": tensor.Float8E4M3FN, "F8_E5M2": tensor.Float8E5M2, "F8_E8M0": tensor.Float8E8M0, "F4": tensor.Float4E2M1x2,
 }
 
 // A safetensor is one item of the header.
@@ -55,7 +55,7 @@ func (f *File) readSafetensors(data *io.SectionReader, _ Options) error {
 		e := &Entry{Name: item.name, DType: safetensorsDTypes[item.DType], Shape: item.Shape}
 		if e.DType == tensor.Invalid {
 			e.Err = fmt.Errorf("dtype %.20q is not supported", item.DType)
-		} else if err := e.check(end - begin); err != nil {
+		} else if err := cmp.Or(e.setShape(item.Shape, end-begin), e.check(end-begin)); err != nil {
 			return fmt.Errorf("tensor %.200q: %w", item.name, err)
 		}
 		f.add(e, inPlace(io.NewSectionReader(data, start+begin, end-begin)))
@@ -123,7 +123,10 @@ func writeSafetensors(w io.Writer, outputs []Output) error {
 				item.DType = name
 			}
 		}
-		if item.DType == "" || o.Name == safetensorsMetadata {
+		if last := len(o.Shape) - 1; o.DType.IsPacked() && last >= 0 { // the format counts numbers
+			item.Shape[last] *= 2
+		}
+		if item.DType == "" || o.Name == safetensorsMetadata || o.DType.IsPacked() && len(o.Shape) == 0 {
 			return fmt.Errorf("safetensors cannot hold a %v tensor called %q; .npz can", o.DType, o.Name)
 		}
 		items[o.Name], at = item, at+o.size()
