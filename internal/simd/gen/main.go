@@ -13,11 +13,12 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/opkiln/opkiln/internal/simd/gen/arm64"
 	"github.com/opkiln/opkiln/internal/simd/gen/vec"
 	"github.com/opkiln/opkiln/internal/simd/gen/x86"
 )
 
-var sets = []vec.ISA{x86.AVX2, x86.AVX512}
+var sets = []vec.ISA{x86.AVX2, x86.AVX512, arm64.NEON{}}
 
 var families = []struct {
 	name    string

@@ -155,7 +155,7 @@ func dotPadded(k *vec.Kernel) {
 		for n := k.Lanes(); n > 4; n /= 4 {
 			dots(n)
 		}
-		dots(4)
+		dots(min(4, k.Lanes()))
 		dots(1)
 	})
 }

@@ -89,7 +89,7 @@ func dotShared(k *vec.Kernel) {
 		}
 	}
 	left := k.Len("rows")
-	for _, n := range []int{k.Registers() / 8, 1} {
+	for _, n := range []int{min(k.Registers()/8, k.Lanes()), 1} {
 		k.While(left.Is(vec.AtLeast, n), func() {
 			dots(n)
 			tap.Add(n)

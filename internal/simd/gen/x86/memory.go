@@ -2,7 +2,6 @@ package x86
 
 import (
 	"fmt"
-	"math"
 
 	"github.com/mmcloughlin/avo/operand"
 	"github.com/mmcloughlin/avo/reg"
@@ -88,18 +87,8 @@ func (m *machine) Store(format vec.Type, to vec.Addr, v, limit vec.Reg) {
 	m.write(format, mem(to), v, limit)
 }
 
-// toBFloat16 rounds to nearest, ties to even, and makes NaNs quiet.
 func (m *machine) toBFloat16(v vec.Reg) reg.Register {
-	with := func(o vec.Op, args ...vec.Reg) vec.Reg {
-		dst := m.NewVector()
-		m.Do(o, dst, args...)
-		return dst
-	}
-	odd := with(vec.And, m.Shift(v, -16), m.Splat(1))
-	rounded := with(vec.AddInt, with(vec.AddInt, v, odd), m.Splat(math.MaxInt16))
-	nan := m.NewMask()
-	m.Do(vec.NotEqual, nan, v, v)
-	words := m.Shift(with(vec.Select, nan, with(vec.Or, v, m.Splat(1<<22)), rounded), -16)
+	words := vec.RoundToBFloat16(m, v)
 	packed := m.lowHalf(m.NewVector())
 	if m.evex {
 		m.one(inst.VPMOVDW, words, packed)

@@ -7,19 +7,7 @@ import (
 )
 
 func (m *machine) Totals(n int, row func(i int) vec.Reg) vec.Reg {
-	var sums func(first, lanes int) vec.Reg
-	sums = func(first, lanes int) vec.Reg {
-		if lanes == 1 {
-			return row(first)
-		}
-		a := sums(first, lanes/2)
-		b := a
-		if first+lanes/2 < n {
-			b = sums(first+lanes/2, lanes/2)
-		}
-		return m.mergeSums(a, b, lanes/2*m.lane.Size())
-	}
-	return sums(0, m.Lanes())
+	return vec.MergeRows(m, n, row, func(a, b vec.Reg, rows int) vec.Reg { return m.mergeSums(a, b, rows*m.lane.Size()) })
 }
 
 // mergeSums halves the number of partial sums in two vectors, which have them in units of so many bytes, and packs both into one.
