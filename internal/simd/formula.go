@@ -79,7 +79,7 @@ func Evaluate[T Float](f Formula, a, b, c T, p [3]T) T {
 	case GELU:
 		return finiteBelow(a) * (fmath.Erfc(a*(-1/math.Sqrt2)) / 2)
 	case GELUTanh: // (1 + tanh u)/2 is σ(2u)
-		return finiteBelow(a) * sigmoid(2*math.Sqrt2/math.SqrtPi*(a+0.044715*a*a*a))
+		return finiteBelow(a) * sigmoid(2*math.Sqrt2/math.SqrtPi*(a+T(0.044715*a*a*a)))
 	case Gate:
 		return a * sigmoid(b)
 	case ELU:
@@ -113,7 +113,7 @@ func Polynomial[T Float | uint64](f Formula, a, b, c T, p [3]T) T {
 	case AddPlus:
 		return a*p[0] + b*p[1] + c*p[2]
 	default: // MulPlus
-		return a*p[0]*(b*p[1]) + c*p[2]
+		return T(a*p[0]*(b*p[1])) + c*p[2]
 	}
 }
 

@@ -1202,7 +1202,7 @@ template <class T> FUNC T simd_Polynomial(uint8 f, T a, T b, T c, go_Array<T, 3>
     return ((a * p[int64(0)]) + (b * p[int64(1)])) + (c * p[int64(2)]);
   }
   else {
-    return ((a * p[int64(0)]) * (b * p[int64(1)])) + (c * p[int64(2)]);
+    return T((a * p[int64(0)]) * (b * p[int64(1)])) + (c * p[int64(2)]);
   }
 }
 
@@ -1251,7 +1251,7 @@ template <class T> FUNC T simd_Evaluate(uint8 f, T a, T b, T c, go_Array<T, 3> p
     return simd_finiteBelow<T>(a) * (fmath_Erfc<T>(a * T(-7.071067811865476e-01)) / T(2));
   }
   else if (tag == uint8(19)) {
-    return simd_finiteBelow<T>(a) * simd_sigmoid<T>(T(1.5957691216057308e+00) * (a + (((T(4.4715e-02) * a) * a) * a)));
+    return simd_finiteBelow<T>(a) * simd_sigmoid<T>(T(1.5957691216057308e+00) * (a + T(((T(4.4715e-02) * a) * a) * a)));
   }
   else if (tag == uint8(20)) {
     return a * simd_sigmoid<T>(b);
