@@ -74,35 +74,24 @@ func (c *copying) tile(i int) {
 	frame := work.Frame(c.cx)
 	defer frame.Close()
 	in, out := src.Gather(&frame, shape), dst.Stage(&frame, shape)
-	switch to, from := c.to.Part(), c.from.Part(); {
-	case to == Float32:
-		Decode(memory.Cast[float32](out), from, in)
-	case to == Float64:
-		Decode(memory.Cast[float64](out), from, in)
-	case from == Float32:
-		Encode(out, to, memory.Cast[float32](in))
-	case from.IsFloat() || to.IsFloat():
-		recode[float64](&frame, out, to, in, from)
-	default:
-		recode[int64](&frame, out, to, in, from)
+	if c.to == Bool {
+		values := scratch.Take[float64](&frame, len(out))
+		Decode(values, c.from, in)
+		Encode(out, Bool, values)
+	} else {
+		recast(out, c.to.Format(), in, c.from.readAs())
 	}
 	dst.Scatter(shape, out)
 }
 
-func recode[Via Working](frame *scratch.Frame, dst []byte, to DType, src []byte, from DType) {
-	values := scratch.Take[Via](frame, len(src)/from.Size())
-	Decode(values, from, src)
-	Encode(dst, to, values)
-}
-
 // Read converts t's values into dst, in row-major order from element start on,
-// and returns how many it wrote: none if t is on a device. A complex element counts
-// as two values.
+// and returns how many it wrote: none if t is on a device. A complex or packed element
+// counts as two values.
 func Read[T Working](dst []T, t *Tensor, start int) int {
-	if t == nil || t.allocation != nil || !t.dtype.IsNumeric() || start < 0 || start >= t.len {
+	if t == nil || t.allocation != nil || t.dtype.readAs() == 0 || start < 0 || start >= t.len {
 		return 0
 	}
-	parts := t.dtype.Size() / t.dtype.Part().Size()
+	parts := t.dtype.readAs().Count(t.dtype.Size())
 	dst = dst[:min(len(dst)/parts, t.len-start)*parts]
 	if t.IsContiguous() {
 		Decode(dst, t.dtype, t.bytes[start*t.dtype.Size():])

@@ -13,6 +13,7 @@ type Table struct {
 	F64       Kernels[float64]
 	F16, BF16 HalfKernels
 	WordKernels
+	RoundingKernels
 	deviationKernels
 	transposeKernels
 
@@ -87,6 +88,7 @@ func plainTable() *Table {
 		MulAdds:     mulAddsGo,
 		Sum:         sumGo,
 
+		RoundingKernels:  plainRounding(),
 		deviationKernels: plainDeviations(),
 		transposeKernels: plainTransposes(),
 	}

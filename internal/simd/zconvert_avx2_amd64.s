@@ -5,7 +5,7 @@
 #include "textflag.h"
 
 // func convertF32ToF64AVX2(dst []float64, src []float32)
-// Requires: AVX, AVX2, CMOV
+// Requires: AVX, AVX2, CMOV, MMX+
 TEXT ·convertF32ToF64AVX2(SB), NOSPLIT, $16-48
 	MOVQ dst_base+0(FP), AX
 	MOVQ src_base+24(FP), CX
@@ -15,14 +15,15 @@ TEXT ·convertF32ToF64AVX2(SB), NOSPLIT, $16-48
 	JLT  skip1
 
 loop2:
-	VCVTPS2PD (CX)(BX*4), Y0
-	VCVTPS2PD 16(CX)(BX*4), Y1
-	VMOVUPS   Y0, (AX)(BX*8)
-	VMOVUPS   Y1, 32(AX)(BX*8)
-	ADDQ      $+8, BX
-	SUBQ      $+8, DX
-	CMPQ      DX, $+8
-	JGE       loop2
+	PREFETCHT0 2048(CX)(BX*4)
+	VCVTPS2PD  (CX)(BX*4), Y0
+	VCVTPS2PD  16(CX)(BX*4), Y1
+	VMOVUPS    Y0, (AX)(BX*8)
+	VMOVUPS    Y1, 32(AX)(BX*8)
+	ADDQ       $+8, BX
+	SUBQ       $+8, DX
+	CMPQ       DX, $+8
+	JGE        loop2
 
 skip1:
 	CMPQ DX, $+1
@@ -60,7 +61,7 @@ skip3:
 	RET
 
 // func convertF64ToF32AVX2(dst []float32, src []float64)
-// Requires: AVX, AVX2, CMOV
+// Requires: AVX, AVX2, CMOV, MMX+
 TEXT ·convertF64ToF32AVX2(SB), NOSPLIT, $16-48
 	MOVQ dst_base+0(FP), AX
 	MOVQ src_base+24(FP), CX
@@ -70,6 +71,7 @@ TEXT ·convertF64ToF32AVX2(SB), NOSPLIT, $16-48
 	JLT  skip1
 
 loop2:
+	PREFETCHT0 2048(CX)(BX*8)
 	VMOVUPS    (CX)(BX*8), Y0
 	VMOVUPS    32(CX)(BX*8), Y1
 	VCVTPD2PSY Y0, X0
@@ -115,7 +117,7 @@ skip3:
 	RET
 
 // func convertF16ToF32AVX2(dst []float32, src []uint16)
-// Requires: AVX, AVX2, CMOV, F16C
+// Requires: AVX, AVX2, CMOV, F16C, MMX+
 TEXT ·convertF16ToF32AVX2(SB), NOSPLIT, $16-48
 	MOVQ dst_base+0(FP), AX
 	MOVQ src_base+24(FP), CX
@@ -125,14 +127,15 @@ TEXT ·convertF16ToF32AVX2(SB), NOSPLIT, $16-48
 	JLT  skip1
 
 loop2:
-	VCVTPH2PS (CX)(BX*2), Y0
-	VCVTPH2PS 16(CX)(BX*2), Y1
-	VMOVUPS   Y0, (AX)(BX*4)
-	VMOVUPS   Y1, 32(AX)(BX*4)
-	ADDQ      $+16, BX
-	SUBQ      $+16, DX
-	CMPQ      DX, $+16
-	JGE       loop2
+	PREFETCHT0 2048(CX)(BX*2)
+	VCVTPH2PS  (CX)(BX*2), Y0
+	VCVTPH2PS  16(CX)(BX*2), Y1
+	VMOVUPS    Y0, (AX)(BX*4)
+	VMOVUPS    Y1, 32(AX)(BX*4)
+	ADDQ       $+16, BX
+	SUBQ       $+16, DX
+	CMPQ       DX, $+16
+	JGE        loop2
 
 skip1:
 	CMPQ DX, $+1
@@ -170,7 +173,7 @@ skip3:
 	RET
 
 // func convertF32ToF16AVX2(dst []uint16, src []float32)
-// Requires: AVX, AVX2, CMOV, F16C
+// Requires: AVX, AVX2, CMOV, F16C, MMX+
 TEXT ·convertF32ToF16AVX2(SB), NOSPLIT, $16-48
 	MOVQ dst_base+0(FP), AX
 	MOVQ src_base+24(FP), CX
@@ -180,16 +183,17 @@ TEXT ·convertF32ToF16AVX2(SB), NOSPLIT, $16-48
 	JLT  skip1
 
 loop2:
-	VMOVUPS   (CX)(BX*4), Y0
-	VMOVUPS   32(CX)(BX*4), Y1
-	VCVTPS2PH $0x00, Y0, X0
-	VMOVUPS   X0, (AX)(BX*2)
-	VCVTPS2PH $0x00, Y1, X0
-	VMOVUPS   X0, 16(AX)(BX*2)
-	ADDQ      $+16, BX
-	SUBQ      $+16, DX
-	CMPQ      DX, $+16
-	JGE       loop2
+	PREFETCHT0 2048(CX)(BX*4)
+	VMOVUPS    (CX)(BX*4), Y0
+	VMOVUPS    32(CX)(BX*4), Y1
+	VCVTPS2PH  $0x00, Y0, X0
+	VMOVUPS    X0, (AX)(BX*2)
+	VCVTPS2PH  $0x00, Y1, X0
+	VMOVUPS    X0, 16(AX)(BX*2)
+	ADDQ       $+16, BX
+	SUBQ       $+16, DX
+	CMPQ       DX, $+16
+	JGE        loop2
 
 skip1:
 	CMPQ DX, $+1
@@ -225,7 +229,7 @@ skip3:
 	RET
 
 // func convertBF16ToF32AVX2(dst []float32, src []uint16)
-// Requires: AVX, AVX2, CMOV
+// Requires: AVX, AVX2, CMOV, MMX+
 TEXT ·convertBF16ToF32AVX2(SB), NOSPLIT, $16-48
 	MOVQ dst_base+0(FP), AX
 	MOVQ src_base+24(FP), CX
@@ -235,16 +239,17 @@ TEXT ·convertBF16ToF32AVX2(SB), NOSPLIT, $16-48
 	JLT  skip1
 
 loop2:
-	VPMOVZXWD (CX)(BX*2), Y0
-	VPSLLD    $0x10, Y0, Y0
-	VPMOVZXWD 16(CX)(BX*2), Y1
-	VPSLLD    $0x10, Y1, Y1
-	VMOVUPS   Y0, (AX)(BX*4)
-	VMOVUPS   Y1, 32(AX)(BX*4)
-	ADDQ      $+16, BX
-	SUBQ      $+16, DX
-	CMPQ      DX, $+16
-	JGE       loop2
+	PREFETCHT0 2048(CX)(BX*2)
+	VPMOVZXWD  (CX)(BX*2), Y0
+	VPSLLD     $0x10, Y0, Y0
+	VPMOVZXWD  16(CX)(BX*2), Y1
+	VPSLLD     $0x10, Y1, Y1
+	VMOVUPS    Y0, (AX)(BX*4)
+	VMOVUPS    Y1, 32(AX)(BX*4)
+	ADDQ       $+16, BX
+	SUBQ       $+16, DX
+	CMPQ       DX, $+16
+	JGE        loop2
 
 skip1:
 	CMPQ DX, $+1
@@ -283,7 +288,7 @@ skip3:
 	RET
 
 // func convertF32ToBF16AVX2(dst []uint16, src []float32)
-// Requires: AVX, AVX2, CMOV
+// Requires: AVX, AVX2, CMOV, MMX+
 TEXT ·convertF32ToBF16AVX2(SB), NOSPLIT, $16-48
 	MOVQ dst_base+0(FP), AX
 	MOVQ src_base+24(FP), CX
@@ -293,6 +298,7 @@ TEXT ·convertF32ToBF16AVX2(SB), NOSPLIT, $16-48
 	JLT  skip1
 
 loop2:
+	PREFETCHT0   2048(CX)(BX*4)
 	VMOVUPS      (CX)(BX*4), Y0
 	VMOVUPS      32(CX)(BX*4), Y1
 	VPSRLD       $0x10, Y0, Y2
@@ -373,6 +379,1609 @@ skip3:
 	VZEROUPPER
 	RET
 
+// func shortenAVX2(dst []float32, src []float64)
+// Requires: AVX, AVX2, CMOV, MMX+
+TEXT ·shortenAVX2(SB), NOSPLIT, $16-48
+	MOVQ dst_base+0(FP), AX
+	MOVQ src_base+24(FP), CX
+	MOVQ dst_len+8(FP), DX
+	MOVQ $+0, BX
+	CMPQ DX, $+8
+	JLT  skip1
+
+loop2:
+	PREFETCHT0   2048(CX)(BX*8)
+	VMOVUPS      (CX)(BX*8), Y0
+	VMOVUPS      32(CX)(BX*8), Y1
+	VBROADCASTSD constants<>+96(SB), Y2
+	VANDPD       Y2, Y0, Y3
+	VANDPD       Y2, Y1, Y2
+	VBROADCASTSD constants<>+104(SB), Y4
+	VANDPD       Y4, Y3, Y5
+	VANDPD       Y4, Y2, Y4
+	VBROADCASTSD constants<>+104(SB), Y6
+	VPADDQ       Y6, Y5, Y5
+	VPADDQ       Y6, Y4, Y4
+	VORPD        Y5, Y3, Y3
+	VORPD        Y4, Y2, Y2
+	VBROADCASTSD constants<>+112(SB), Y4
+	VANDPD       Y4, Y3, Y3
+	VANDPD       Y4, Y2, Y2
+	VBROADCASTSD constants<>+32(SB), Y4
+	VCMPPD       $0x11, Y3, Y4, Y5
+	VCMPPD       $0x11, Y2, Y4, Y4
+	VBROADCASTSD constants<>+120(SB), Y6
+	VCMPPD       $0x11, Y6, Y3, Y7
+	VCMPPD       $0x11, Y6, Y2, Y6
+	VANDPD       Y7, Y5, Y5
+	VANDPD       Y6, Y4, Y4
+	VBROADCASTSD constants<>+128(SB), Y6
+	VMAXPD       Y3, Y6, Y7
+	VMAXPD       Y2, Y6, Y6
+	VBROADCASTSD constants<>+136(SB), Y8
+	VMINPD       Y7, Y8, Y7
+	VMINPD       Y6, Y8, Y6
+	VBLENDVPD    Y5, Y7, Y3, Y3
+	VBLENDVPD    Y4, Y6, Y2, Y2
+	VBROADCASTSD constants<>+144(SB), Y4
+	VANDPD       Y4, Y0, Y0
+	VANDPD       Y4, Y1, Y1
+	VORPD        Y0, Y3, Y0
+	VORPD        Y1, Y2, Y1
+	VCVTPD2PSY   Y0, X0
+	VMOVUPS      X0, (AX)(BX*4)
+	VCVTPD2PSY   Y1, X0
+	VMOVUPS      X0, 16(AX)(BX*4)
+	ADDQ         $+8, BX
+	SUBQ         $+8, DX
+	CMPQ         DX, $+8
+	JGE          loop2
+
+skip1:
+	CMPQ DX, $+1
+	JLT  skip3
+
+loop4:
+	MOVQ         $+4, SI
+	CMPQ         DX, SI
+	CMOVQLT      DX, SI
+	VMOVQ        SI, X0
+	VPBROADCASTQ X0, Y0
+	VPCMPGTQ     constants<>+0(SB), Y0, Y0
+	VMASKMOVPD   (CX)(BX*8), Y0, Y0
+	VBROADCASTSD constants<>+96(SB), Y1
+	VANDPD       Y1, Y0, Y1
+	VBROADCASTSD constants<>+104(SB), Y2
+	VANDPD       Y2, Y1, Y2
+	VBROADCASTSD constants<>+104(SB), Y3
+	VPADDQ       Y3, Y2, Y2
+	VORPD        Y2, Y1, Y1
+	VBROADCASTSD constants<>+112(SB), Y2
+	VANDPD       Y2, Y1, Y1
+	VBROADCASTSD constants<>+32(SB), Y2
+	VCMPPD       $0x11, Y1, Y2, Y2
+	VBROADCASTSD constants<>+120(SB), Y3
+	VCMPPD       $0x11, Y3, Y1, Y3
+	VANDPD       Y3, Y2, Y2
+	VBROADCASTSD constants<>+128(SB), Y3
+	VMAXPD       Y1, Y3, Y3
+	VBROADCASTSD constants<>+136(SB), Y4
+	VMINPD       Y3, Y4, Y3
+	VBLENDVPD    Y2, Y3, Y1, Y1
+	VBROADCASTSD constants<>+144(SB), Y2
+	VANDPD       Y2, Y0, Y0
+	VORPD        Y0, Y1, Y0
+	VCVTPD2PSY   Y0, X0
+	VMOVUPS      X0, (SP)
+	LEAQ         (AX)(BX*4), DI
+	LEAQ         (SP), R8
+	MOVQ         $+0, R9
+
+value1:
+	MOVL (R8)(R9*4), R10
+	MOVL R10, (DI)(R9*4)
+	ADDQ $+1, R9
+	CMPQ R9, SI
+	JLT  value1
+	ADDQ $+4, BX
+	SUBQ $+4, DX
+	CMPQ DX, $+1
+	JGE  loop4
+
+skip3:
+	VZEROUPPER
+	RET
+
+// func roundWholeF32AVX2(dst []float32, src []float32, bounds *[4]float32)
+// Requires: AVX, AVX2, CMOV, MMX+
+TEXT ·roundWholeF32AVX2(SB), NOSPLIT, $0-56
+	MOVQ dst_base+0(FP), AX
+	MOVQ src_base+24(FP), CX
+	MOVQ bounds+48(FP), DX
+	MOVQ dst_len+8(FP), BX
+	MOVQ $+0, SI
+	CMPQ BX, $+16
+	JLT  skip1
+
+loop2:
+	PREFETCHT0   2048(CX)(SI*4)
+	VMOVUPS      (CX)(SI*4), Y0
+	VMOVUPS      32(CX)(SI*4), Y1
+	VBROADCASTSS constants<>+152(SB), Y2
+	VANDPS       Y2, Y0, Y3
+	VANDPS       Y2, Y1, Y2
+	VROUNDPS     $0x08, Y3, Y4
+	VROUNDPS     $0x08, Y2, Y5
+	VCMPPS       $0x11, Y4, Y3, Y6
+	VCMPPS       $0x11, Y5, Y2, Y7
+	VBROADCASTSS constants<>+160(SB), Y8
+	VSUBPS       Y8, Y4, Y9
+	VSUBPS       Y8, Y5, Y8
+	VBLENDVPS    Y6, Y9, Y4, Y4
+	VBLENDVPS    Y7, Y8, Y5, Y5
+	VBROADCASTSS constants<>+168(SB), Y6
+	VMULPS       Y6, Y4, Y7
+	VMULPS       Y6, Y5, Y6
+	VBROADCASTSS constants<>+32(SB), Y8
+	VCMPPS       $0x11, Y8, Y0, Y9
+	VCMPPS       $0x11, Y8, Y1, Y8
+	VROUNDPS     $0x08, Y7, Y10
+	VROUNDPS     $0x08, Y6, Y11
+	VCMPPS       $0x04, Y10, Y7, Y7
+	VCMPPS       $0x04, Y11, Y6, Y6
+	VBROADCASTSS 12(DX), Y10
+	VBROADCASTSS 8(DX), Y11
+	VBLENDVPS    Y7, Y10, Y11, Y12
+	VBLENDVPS    Y6, Y10, Y11, Y10
+	VBROADCASTSS 4(DX), Y11
+	VBROADCASTSS (DX), Y13
+	VBLENDVPS    Y7, Y11, Y13, Y7
+	VBLENDVPS    Y6, Y11, Y13, Y6
+	VBLENDVPS    Y9, Y12, Y7, Y7
+	VBLENDVPS    Y8, Y10, Y6, Y6
+	VSUBPS       Y4, Y3, Y3
+	VSUBPS       Y5, Y2, Y2
+	VCMPPS       $0x12, Y3, Y7, Y3
+	VCMPPS       $0x12, Y2, Y6, Y2
+	VBROADCASTSS constants<>+160(SB), Y6
+	VADDPS       Y6, Y4, Y7
+	VADDPS       Y6, Y5, Y6
+	VBLENDVPS    Y3, Y7, Y4, Y3
+	VBLENDVPS    Y2, Y6, Y5, Y2
+	VBROADCASTSS constants<>+176(SB), Y4
+	VANDPS       Y4, Y0, Y0
+	VANDPS       Y4, Y1, Y1
+	VORPS        Y0, Y3, Y0
+	VORPS        Y1, Y2, Y1
+	VMOVUPS      Y0, (AX)(SI*4)
+	VMOVUPS      Y1, 32(AX)(SI*4)
+	ADDQ         $+16, SI
+	SUBQ         $+16, BX
+	CMPQ         BX, $+16
+	JGE          loop2
+
+skip1:
+	CMPQ BX, $+1
+	JLT  skip3
+
+loop4:
+	MOVQ         $+8, DI
+	CMPQ         BX, DI
+	CMOVQLT      BX, DI
+	VMOVQ        DI, X0
+	VPBROADCASTD X0, Y0
+	VPCMPGTD     constants<>+40(SB), Y0, Y0
+	VMASKMOVPS   (CX)(SI*4), Y0, Y1
+	VBROADCASTSS constants<>+152(SB), Y2
+	VANDPS       Y2, Y1, Y2
+	VROUNDPS     $0x08, Y2, Y3
+	VCMPPS       $0x11, Y3, Y2, Y4
+	VBROADCASTSS constants<>+160(SB), Y5
+	VSUBPS       Y5, Y3, Y5
+	VBLENDVPS    Y4, Y5, Y3, Y3
+	VBROADCASTSS constants<>+168(SB), Y4
+	VMULPS       Y4, Y3, Y4
+	VBROADCASTSS constants<>+32(SB), Y5
+	VCMPPS       $0x11, Y5, Y1, Y5
+	VROUNDPS     $0x08, Y4, Y6
+	VCMPPS       $0x04, Y6, Y4, Y4
+	VBROADCASTSS 12(DX), Y6
+	VBROADCASTSS 8(DX), Y7
+	VBLENDVPS    Y4, Y6, Y7, Y6
+	VBROADCASTSS 4(DX), Y7
+	VBROADCASTSS (DX), Y8
+	VBLENDVPS    Y4, Y7, Y8, Y4
+	VBLENDVPS    Y5, Y6, Y4, Y4
+	VSUBPS       Y3, Y2, Y2
+	VCMPPS       $0x12, Y2, Y4, Y2
+	VBROADCASTSS constants<>+160(SB), Y4
+	VADDPS       Y4, Y3, Y4
+	VBLENDVPS    Y2, Y4, Y3, Y2
+	VBROADCASTSS constants<>+176(SB), Y3
+	VANDPS       Y3, Y1, Y1
+	VORPS        Y1, Y2, Y1
+	VMASKMOVPS   Y1, Y0, (AX)(SI*4)
+	ADDQ         $+8, SI
+	SUBQ         $+8, BX
+	CMPQ         BX, $+1
+	JGE          loop4
+
+skip3:
+	VZEROUPPER
+	RET
+
+// func roundWholeF64AVX2(dst []float64, src []float64, bounds *[4]float64)
+// Requires: AVX, AVX2, CMOV, MMX+
+TEXT ·roundWholeF64AVX2(SB), NOSPLIT, $0-56
+	MOVQ dst_base+0(FP), AX
+	MOVQ src_base+24(FP), CX
+	MOVQ bounds+48(FP), DX
+	MOVQ dst_len+8(FP), BX
+	MOVQ $+0, SI
+	CMPQ BX, $+8
+	JLT  skip1
+
+loop2:
+	PREFETCHT0   2048(CX)(SI*8)
+	VMOVUPS      (CX)(SI*8), Y0
+	VMOVUPS      32(CX)(SI*8), Y1
+	VBROADCASTSD constants<>+96(SB), Y2
+	VANDPD       Y2, Y0, Y3
+	VANDPD       Y2, Y1, Y2
+	VROUNDPD     $0x08, Y3, Y4
+	VROUNDPD     $0x08, Y2, Y5
+	VCMPPD       $0x11, Y4, Y3, Y6
+	VCMPPD       $0x11, Y5, Y2, Y7
+	VBROADCASTSD constants<>+184(SB), Y8
+	VSUBPD       Y8, Y4, Y9
+	VSUBPD       Y8, Y5, Y8
+	VBLENDVPD    Y6, Y9, Y4, Y4
+	VBLENDVPD    Y7, Y8, Y5, Y5
+	VBROADCASTSD constants<>+192(SB), Y6
+	VMULPD       Y6, Y4, Y7
+	VMULPD       Y6, Y5, Y6
+	VBROADCASTSD constants<>+32(SB), Y8
+	VCMPPD       $0x11, Y8, Y0, Y9
+	VCMPPD       $0x11, Y8, Y1, Y8
+	VROUNDPD     $0x08, Y7, Y10
+	VROUNDPD     $0x08, Y6, Y11
+	VCMPPD       $0x04, Y10, Y7, Y7
+	VCMPPD       $0x04, Y11, Y6, Y6
+	VBROADCASTSD 24(DX), Y10
+	VBROADCASTSD 16(DX), Y11
+	VBLENDVPD    Y7, Y10, Y11, Y12
+	VBLENDVPD    Y6, Y10, Y11, Y10
+	VBROADCASTSD 8(DX), Y11
+	VBROADCASTSD (DX), Y13
+	VBLENDVPD    Y7, Y11, Y13, Y7
+	VBLENDVPD    Y6, Y11, Y13, Y6
+	VBLENDVPD    Y9, Y12, Y7, Y7
+	VBLENDVPD    Y8, Y10, Y6, Y6
+	VSUBPD       Y4, Y3, Y3
+	VSUBPD       Y5, Y2, Y2
+	VCMPPD       $0x12, Y3, Y7, Y3
+	VCMPPD       $0x12, Y2, Y6, Y2
+	VBROADCASTSD constants<>+184(SB), Y6
+	VADDPD       Y6, Y4, Y7
+	VADDPD       Y6, Y5, Y6
+	VBLENDVPD    Y3, Y7, Y4, Y3
+	VBLENDVPD    Y2, Y6, Y5, Y2
+	VBROADCASTSD constants<>+144(SB), Y4
+	VANDPD       Y4, Y0, Y0
+	VANDPD       Y4, Y1, Y1
+	VORPD        Y0, Y3, Y0
+	VORPD        Y1, Y2, Y1
+	VMOVUPS      Y0, (AX)(SI*8)
+	VMOVUPS      Y1, 32(AX)(SI*8)
+	ADDQ         $+8, SI
+	SUBQ         $+8, BX
+	CMPQ         BX, $+8
+	JGE          loop2
+
+skip1:
+	CMPQ BX, $+1
+	JLT  skip3
+
+loop4:
+	MOVQ         $+4, DI
+	CMPQ         BX, DI
+	CMOVQLT      BX, DI
+	VMOVQ        DI, X0
+	VPBROADCASTQ X0, Y0
+	VPCMPGTQ     constants<>+0(SB), Y0, Y0
+	VMASKMOVPD   (CX)(SI*8), Y0, Y1
+	VBROADCASTSD constants<>+96(SB), Y2
+	VANDPD       Y2, Y1, Y2
+	VROUNDPD     $0x08, Y2, Y3
+	VCMPPD       $0x11, Y3, Y2, Y4
+	VBROADCASTSD constants<>+184(SB), Y5
+	VSUBPD       Y5, Y3, Y5
+	VBLENDVPD    Y4, Y5, Y3, Y3
+	VBROADCASTSD constants<>+192(SB), Y4
+	VMULPD       Y4, Y3, Y4
+	VBROADCASTSD constants<>+32(SB), Y5
+	VCMPPD       $0x11, Y5, Y1, Y5
+	VROUNDPD     $0x08, Y4, Y6
+	VCMPPD       $0x04, Y6, Y4, Y4
+	VBROADCASTSD 24(DX), Y6
+	VBROADCASTSD 16(DX), Y7
+	VBLENDVPD    Y4, Y6, Y7, Y6
+	VBROADCASTSD 8(DX), Y7
+	VBROADCASTSD (DX), Y8
+	VBLENDVPD    Y4, Y7, Y8, Y4
+	VBLENDVPD    Y5, Y6, Y4, Y4
+	VSUBPD       Y3, Y2, Y2
+	VCMPPD       $0x12, Y2, Y4, Y2
+	VBROADCASTSD constants<>+184(SB), Y4
+	VADDPD       Y4, Y3, Y4
+	VBLENDVPD    Y2, Y4, Y3, Y2
+	VBROADCASTSD constants<>+144(SB), Y3
+	VANDPD       Y3, Y1, Y1
+	VORPD        Y1, Y2, Y1
+	VMASKMOVPD   Y1, Y0, (AX)(SI*8)
+	ADDQ         $+4, SI
+	SUBQ         $+4, BX
+	CMPQ         BX, $+1
+	JGE          loop4
+
+skip3:
+	VZEROUPPER
+	RET
+
+// func floatUint8AVX2(dst []float32, src []uint8)
+// Requires: AVX, AVX2, CMOV, MMX+
+TEXT ·floatUint8AVX2(SB), NOSPLIT, $32-48
+	MOVQ dst_base+0(FP), AX
+	MOVQ src_base+24(FP), CX
+	MOVQ dst_len+8(FP), DX
+	MOVQ $+0, BX
+	CMPQ DX, $+16
+	JLT  skip1
+
+loop2:
+	PREFETCHT0 2048(CX)(BX*1)
+	VPMOVZXBD  (CX)(BX*1), Y0
+	VPMOVZXBD  8(CX)(BX*1), Y1
+	VCVTDQ2PS  Y0, Y0
+	VCVTDQ2PS  Y1, Y1
+	VMOVUPS    Y0, (AX)(BX*4)
+	VMOVUPS    Y1, 32(AX)(BX*4)
+	ADDQ       $+16, BX
+	SUBQ       $+16, DX
+	CMPQ       DX, $+16
+	JGE        loop2
+
+skip1:
+	CMPQ DX, $+1
+	JLT  skip3
+
+loop4:
+	MOVQ         $+8, SI
+	CMPQ         DX, SI
+	CMOVQLT      DX, SI
+	VMOVQ        SI, X0
+	VPBROADCASTD X0, Y0
+	VPCMPGTD     constants<>+40(SB), Y0, Y0
+	VBROADCASTSS constants<>+32(SB), Y1
+	VMOVUPS      Y1, (SP)
+	LEAQ         (SP), DI
+	LEAQ         (CX)(BX*1), R8
+	IMUL3Q       $+1, SI, SI
+
+byte1:
+	MOVBLZX    -1(R8)(SI*1), R9
+	MOVB       R9, -1(DI)(SI*1)
+	SUBQ       $+1, SI
+	CMPQ       SI, $+0
+	JNE        byte1
+	VPMOVZXBD  (SP), Y1
+	VCVTDQ2PS  Y1, Y1
+	VMASKMOVPS Y1, Y0, (AX)(BX*4)
+	ADDQ       $+8, BX
+	SUBQ       $+8, DX
+	CMPQ       DX, $+1
+	JGE        loop4
+
+skip3:
+	VZEROUPPER
+	RET
+
+// func truncateUint8AVX2(dst []uint8, src []float32)
+// Requires: AVX, AVX2, CMOV, MMX+
+TEXT ·truncateUint8AVX2(SB), NOSPLIT, $32-48
+	MOVQ dst_base+0(FP), AX
+	MOVQ src_base+24(FP), CX
+	MOVQ dst_len+8(FP), DX
+	MOVQ $+0, BX
+	CMPQ DX, $+16
+	JLT  skip1
+
+loop2:
+	PREFETCHT0   2048(CX)(BX*4)
+	VMOVUPS      (CX)(BX*4), Y0
+	VMOVUPS      32(CX)(BX*4), Y1
+	VCMPPS       $0x00, Y0, Y0, Y2
+	VCMPPS       $0x00, Y1, Y1, Y3
+	VBROADCASTSS constants<>+32(SB), Y4
+	VMAXPS       Y0, Y4, Y5
+	VMAXPS       Y1, Y4, Y4
+	VBROADCASTSS constants<>+32(SB), Y6
+	VBLENDVPS    Y2, Y5, Y6, Y2
+	VBLENDVPS    Y3, Y4, Y6, Y3
+	VCVTTPS2DQ   Y2, Y2
+	VCVTTPS2DQ   Y3, Y3
+	VBROADCASTSS constants<>+200(SB), Y4
+	VCMPPS       $0x12, Y0, Y4, Y0
+	VCMPPS       $0x12, Y1, Y4, Y1
+	VBROADCASTSS constants<>+208(SB), Y4
+	VBLENDVPS    Y0, Y4, Y2, Y0
+	VBLENDVPS    Y1, Y4, Y3, Y1
+	VEXTRACTI128 $0x01, Y0, X2
+	VPACKSSDW    X2, X0, X2
+	VPACKUSWB    X2, X2, X2
+	VMOVQ        X2, (AX)(BX*1)
+	VEXTRACTI128 $0x01, Y1, X0
+	VPACKSSDW    X0, X1, X0
+	VPACKUSWB    X0, X0, X0
+	VMOVQ        X0, 8(AX)(BX*1)
+	ADDQ         $+16, BX
+	SUBQ         $+16, DX
+	CMPQ         DX, $+16
+	JGE          loop2
+
+skip1:
+	CMPQ DX, $+1
+	JLT  skip3
+
+loop4:
+	MOVQ         $+8, SI
+	CMPQ         DX, SI
+	CMOVQLT      DX, SI
+	VMOVQ        SI, X0
+	VPBROADCASTD X0, Y0
+	VPCMPGTD     constants<>+40(SB), Y0, Y0
+	VMASKMOVPS   (CX)(BX*4), Y0, Y0
+	VCMPPS       $0x00, Y0, Y0, Y1
+	VBROADCASTSS constants<>+32(SB), Y2
+	VMAXPS       Y0, Y2, Y2
+	VBROADCASTSS constants<>+32(SB), Y3
+	VBLENDVPS    Y1, Y2, Y3, Y1
+	VCVTTPS2DQ   Y1, Y1
+	VBROADCASTSS constants<>+200(SB), Y2
+	VCMPPS       $0x12, Y0, Y2, Y0
+	VBROADCASTSS constants<>+208(SB), Y2
+	VBLENDVPS    Y0, Y2, Y1, Y0
+	VEXTRACTI128 $0x01, Y0, X1
+	VPACKSSDW    X1, X0, X1
+	VPACKUSWB    X1, X1, X1
+	VMOVQ        X1, (SP)
+	LEAQ         (AX)(BX*1), DI
+	LEAQ         (SP), R8
+	IMUL3Q       $+1, SI, SI
+
+byte1:
+	MOVBLZX -1(R8)(SI*1), R9
+	MOVB    R9, -1(DI)(SI*1)
+	SUBQ    $+1, SI
+	CMPQ    SI, $+0
+	JNE     byte1
+	ADDQ    $+8, BX
+	SUBQ    $+8, DX
+	CMPQ    DX, $+1
+	JGE     loop4
+
+skip3:
+	VZEROUPPER
+	RET
+
+// func roundEncode8AVX2(dst []uint8, src []float32, grid *[14]float32)
+// Requires: AVX, AVX2, CMOV, FMA3, MMX+
+TEXT ·roundEncode8AVX2(SB), NOSPLIT, $32-56
+	MOVQ dst_base+0(FP), AX
+	MOVQ src_base+24(FP), CX
+	MOVQ grid+48(FP), DX
+	MOVQ dst_len+8(FP), BX
+	MOVQ $+0, SI
+	CMPQ BX, $+16
+	JLT  skip1
+
+loop2:
+	PREFETCHT0   2048(CX)(SI*4)
+	VMOVUPS      (CX)(SI*4), Y0
+	VMOVUPS      32(CX)(SI*4), Y1
+	VBROADCASTSS constants<>+152(SB), Y2
+	VANDPS       Y2, Y0, Y3
+	VANDPS       Y2, Y1, Y2
+	VBROADCASTSS constants<>+32(SB), Y4
+	VCMPPS       $0x11, Y4, Y0, Y5
+	VCMPPS       $0x11, Y4, Y1, Y4
+	VBROADCASTSS 28(DX), Y6
+	VMULPS       Y6, Y3, Y7
+	VMULPS       Y6, Y2, Y6
+	VBROADCASTSS 32(DX), Y8
+	VMULPS       Y8, Y7, Y7
+	VMULPS       Y8, Y6, Y6
+	VBROADCASTSS constants<>+216(SB), Y8
+	VANDPS       Y8, Y0, Y9
+	VANDPS       Y8, Y1, Y8
+	VBROADCASTSS 32(DX), Y10
+	VORPS        Y10, Y9, Y9
+	VORPS        Y10, Y8, Y8
+	VMINPS       Y7, Y9, Y7
+	VMINPS       Y6, Y8, Y6
+	VCVTTPS2DQ   Y7, Y8
+	VCVTTPS2DQ   Y6, Y9
+	VCVTDQ2PS    Y8, Y10
+	VCVTDQ2PS    Y9, Y11
+	VBROADCASTSS constants<>+72(SB), Y12
+	VANDPS       Y12, Y8, Y8
+	VANDPS       Y12, Y9, Y9
+	VBROADCASTSS constants<>+32(SB), Y12
+	VCMPPS       $0x04, Y12, Y8, Y8
+	VCMPPS       $0x04, Y12, Y9, Y9
+	VBROADCASTSS 12(DX), Y12
+	VBROADCASTSS 8(DX), Y13
+	VBLENDVPS    Y8, Y12, Y13, Y14
+	VBLENDVPS    Y9, Y12, Y13, Y12
+	VBROADCASTSS 4(DX), Y13
+	VBROADCASTSS (DX), Y15
+	VBLENDVPS    Y8, Y13, Y15, Y8
+	VBLENDVPS    Y9, Y13, Y15, Y9
+	VBLENDVPS    Y5, Y14, Y8, Y8
+	VBLENDVPS    Y4, Y12, Y9, Y9
+	VSUBPS       Y10, Y7, Y7
+	VSUBPS       Y11, Y6, Y6
+	VCMPPS       $0x12, Y7, Y8, Y7
+	VCMPPS       $0x12, Y6, Y9, Y6
+	VBROADCASTSS constants<>+160(SB), Y8
+	VADDPS       Y8, Y10, Y9
+	VADDPS       Y8, Y11, Y8
+	VBLENDVPS    Y7, Y9, Y10, Y7
+	VBLENDVPS    Y6, Y8, Y11, Y6
+	VBROADCASTSS 24(DX), Y8
+	VMAXPS       Y3, Y8, Y9
+	VMAXPS       Y2, Y8, Y8
+	VBROADCASTSS constants<>+224(SB), Y10
+	VANDPS       Y10, Y9, Y9
+	VANDPS       Y10, Y8, Y8
+	VCVTDQ2PS    Y9, Y9
+	VCVTDQ2PS    Y8, Y8
+	VBROADCASTSS 36(DX), Y10
+	VBROADCASTSS 40(DX), Y11
+	VMOVAPS      Y11, Y12
+	VFMADD231PS  Y10, Y9, Y12
+	VMOVAPS      Y11, Y9
+	VFMADD231PS  Y10, Y8, Y9
+	VADDPS       Y7, Y12, Y7
+	VADDPS       Y6, Y9, Y6
+	VBROADCASTSS 20(DX), Y8
+	VBROADCASTSS 16(DX), Y9
+	VBLENDVPS    Y5, Y8, Y9, Y5
+	VBLENDVPS    Y4, Y8, Y9, Y4
+	VMINPS       Y7, Y5, Y5
+	VMINPS       Y6, Y4, Y4
+	VCVTTPS2DQ   Y5, Y5
+	VCVTTPS2DQ   Y4, Y4
+	VBROADCASTSS constants<>+176(SB), Y6
+	VANDPS       Y6, Y0, Y7
+	VANDPS       Y6, Y1, Y6
+	VPSRLD       $0x18, Y7, Y7
+	VPSRLD       $0x18, Y6, Y6
+	VORPS        Y7, Y5, Y5
+	VORPS        Y6, Y4, Y4
+	VSUBPS       Y3, Y3, Y3
+	VSUBPS       Y2, Y2, Y2
+	VBROADCASTSS constants<>+32(SB), Y6
+	VCMPPS       $0x04, Y6, Y3, Y3
+	VCMPPS       $0x04, Y6, Y2, Y2
+	VORPS        Y2, Y3, Y6
+	VMOVMSKPS    Y6, DI
+	CMPQ         DI, $+0
+	JEQ          skip3
+	VBROADCASTSS constants<>+216(SB), Y6
+	VANDPS       Y6, Y0, Y7
+	VANDPS       Y6, Y1, Y6
+	VBROADCASTSS 32(DX), Y8
+	VORPS        Y8, Y7, Y7
+	VORPS        Y8, Y6, Y6
+	VBROADCASTSS 32(DX), Y8
+	VSUBPS       Y8, Y7, Y7
+	VSUBPS       Y8, Y6, Y6
+	VCVTTPS2DQ   Y7, Y7
+	VCVTTPS2DQ   Y6, Y6
+	VBROADCASTSS 48(DX), Y8
+	VCVTTPS2DQ   Y8, Y8
+	VORPS        Y8, Y7, Y7
+	VORPS        Y8, Y6, Y6
+	VBROADCASTSS constants<>+176(SB), Y8
+	VANDPS       Y8, Y0, Y9
+	VANDPS       Y8, Y1, Y8
+	VPSRLD       $0x18, Y9, Y9
+	VPSRLD       $0x18, Y8, Y8
+	VORPS        Y9, Y7, Y7
+	VORPS        Y8, Y6, Y6
+	VBROADCASTSS 52(DX), Y8
+	VCVTTPS2DQ   Y8, Y8
+	VANDPS       Y8, Y7, Y7
+	VANDPS       Y8, Y6, Y6
+	VCMPPS       $0x00, Y0, Y0, Y8
+	VCMPPS       $0x00, Y1, Y1, Y9
+	VBROADCASTSS 44(DX), Y10
+	VCVTTPS2DQ   Y10, Y10
+	VBROADCASTSS constants<>+176(SB), Y11
+	VANDPS       Y11, Y0, Y0
+	VANDPS       Y11, Y1, Y1
+	VPSRLD       $0x18, Y0, Y0
+	VPSRLD       $0x18, Y1, Y1
+	VORPS        Y0, Y10, Y0
+	VORPS        Y1, Y10, Y1
+	VBLENDVPS    Y8, Y0, Y7, Y0
+	VBLENDVPS    Y9, Y1, Y6, Y1
+	VBLENDVPS    Y3, Y0, Y5, Y0
+	VBLENDVPS    Y2, Y1, Y4, Y1
+	VMOVAPS      Y0, Y5
+	VMOVAPS      Y1, Y4
+
+skip3:
+	VEXTRACTI128 $0x01, Y5, X0
+	VPACKSSDW    X0, X5, X0
+	VPACKUSWB    X0, X0, X0
+	VMOVQ        X0, (AX)(SI*1)
+	VEXTRACTI128 $0x01, Y4, X0
+	VPACKSSDW    X0, X4, X0
+	VPACKUSWB    X0, X0, X0
+	VMOVQ        X0, 8(AX)(SI*1)
+	ADDQ         $+16, SI
+	SUBQ         $+16, BX
+	CMPQ         BX, $+16
+	JGE          loop2
+
+skip1:
+	CMPQ BX, $+1
+	JLT  skip4
+
+loop5:
+	MOVQ         $+8, DI
+	CMPQ         BX, DI
+	CMOVQLT      BX, DI
+	VMOVQ        DI, X0
+	VPBROADCASTD X0, Y0
+	VPCMPGTD     constants<>+40(SB), Y0, Y0
+	VMASKMOVPS   (CX)(SI*4), Y0, Y0
+	VBROADCASTSS constants<>+152(SB), Y1
+	VANDPS       Y1, Y0, Y1
+	VBROADCASTSS constants<>+32(SB), Y2
+	VCMPPS       $0x11, Y2, Y0, Y2
+	VBROADCASTSS 28(DX), Y3
+	VMULPS       Y3, Y1, Y3
+	VBROADCASTSS 32(DX), Y4
+	VMULPS       Y4, Y3, Y3
+	VBROADCASTSS constants<>+216(SB), Y4
+	VANDPS       Y4, Y0, Y4
+	VBROADCASTSS 32(DX), Y5
+	VORPS        Y5, Y4, Y4
+	VMINPS       Y3, Y4, Y3
+	VCVTTPS2DQ   Y3, Y4
+	VCVTDQ2PS    Y4, Y5
+	VBROADCASTSS constants<>+72(SB), Y6
+	VANDPS       Y6, Y4, Y4
+	VBROADCASTSS constants<>+32(SB), Y6
+	VCMPPS       $0x04, Y6, Y4, Y4
+	VBROADCASTSS 12(DX), Y6
+	VBROADCASTSS 8(DX), Y7
+	VBLENDVPS    Y4, Y6, Y7, Y6
+	VBROADCASTSS 4(DX), Y7
+	VBROADCASTSS (DX), Y8
+	VBLENDVPS    Y4, Y7, Y8, Y4
+	VBLENDVPS    Y2, Y6, Y4, Y4
+	VSUBPS       Y5, Y3, Y3
+	VCMPPS       $0x12, Y3, Y4, Y3
+	VBROADCASTSS constants<>+160(SB), Y4
+	VADDPS       Y4, Y5, Y4
+	VBLENDVPS    Y3, Y4, Y5, Y3
+	VBROADCASTSS 24(DX), Y4
+	VMAXPS       Y1, Y4, Y4
+	VBROADCASTSS constants<>+224(SB), Y5
+	VANDPS       Y5, Y4, Y4
+	VCVTDQ2PS    Y4, Y4
+	VBROADCASTSS 36(DX), Y5
+	VBROADCASTSS 40(DX), Y6
+	VMOVAPS      Y6, Y6
+	VFMADD231PS  Y5, Y4, Y6
+	VADDPS       Y3, Y6, Y3
+	VBROADCASTSS 20(DX), Y4
+	VBROADCASTSS 16(DX), Y5
+	VBLENDVPS    Y2, Y4, Y5, Y2
+	VMINPS       Y3, Y2, Y2
+	VCVTTPS2DQ   Y2, Y2
+	VBROADCASTSS constants<>+176(SB), Y3
+	VANDPS       Y3, Y0, Y3
+	VPSRLD       $0x18, Y3, Y3
+	VORPS        Y3, Y2, Y2
+	VSUBPS       Y1, Y1, Y1
+	VBROADCASTSS constants<>+32(SB), Y3
+	VCMPPS       $0x04, Y3, Y1, Y1
+	VMOVMSKPS    Y1, R8
+	CMPQ         R8, $+0
+	JEQ          skip6
+	VBROADCASTSS constants<>+216(SB), Y3
+	VANDPS       Y3, Y0, Y3
+	VBROADCASTSS 32(DX), Y4
+	VORPS        Y4, Y3, Y3
+	VBROADCASTSS 32(DX), Y4
+	VSUBPS       Y4, Y3, Y3
+	VCVTTPS2DQ   Y3, Y3
+	VBROADCASTSS 48(DX), Y4
+	VCVTTPS2DQ   Y4, Y4
+	VORPS        Y4, Y3, Y3
+	VBROADCASTSS constants<>+176(SB), Y4
+	VANDPS       Y4, Y0, Y4
+	VPSRLD       $0x18, Y4, Y4
+	VORPS        Y4, Y3, Y3
+	VBROADCASTSS 52(DX), Y4
+	VCVTTPS2DQ   Y4, Y4
+	VANDPS       Y4, Y3, Y3
+	VCMPPS       $0x00, Y0, Y0, Y4
+	VBROADCASTSS 44(DX), Y5
+	VCVTTPS2DQ   Y5, Y5
+	VBROADCASTSS constants<>+176(SB), Y6
+	VANDPS       Y6, Y0, Y0
+	VPSRLD       $0x18, Y0, Y0
+	VORPS        Y0, Y5, Y0
+	VBLENDVPS    Y4, Y0, Y3, Y0
+	VBLENDVPS    Y1, Y0, Y2, Y0
+	VMOVAPS      Y0, Y2
+
+skip6:
+	VEXTRACTI128 $0x01, Y2, X0
+	VPACKSSDW    X0, X2, X0
+	VPACKUSWB    X0, X0, X0
+	VMOVQ        X0, (SP)
+	LEAQ         (AX)(SI*1), R8
+	LEAQ         (SP), R9
+	IMUL3Q       $+1, DI, DI
+
+byte1:
+	MOVBLZX -1(R9)(DI*1), R10
+	MOVB    R10, -1(R8)(DI*1)
+	SUBQ    $+1, DI
+	CMPQ    DI, $+0
+	JNE     byte1
+	ADDQ    $+8, SI
+	SUBQ    $+8, BX
+	CMPQ    BX, $+1
+	JGE     loop5
+
+skip4:
+	VZEROUPPER
+	RET
+
+// func floatUint16AVX2(dst []float32, src []uint16)
+// Requires: AVX, AVX2, CMOV, MMX+
+TEXT ·floatUint16AVX2(SB), NOSPLIT, $32-48
+	MOVQ dst_base+0(FP), AX
+	MOVQ src_base+24(FP), CX
+	MOVQ dst_len+8(FP), DX
+	MOVQ $+0, BX
+	CMPQ DX, $+16
+	JLT  skip1
+
+loop2:
+	PREFETCHT0 2048(CX)(BX*2)
+	VPMOVZXWD  (CX)(BX*2), Y0
+	VPMOVZXWD  16(CX)(BX*2), Y1
+	VCVTDQ2PS  Y0, Y0
+	VCVTDQ2PS  Y1, Y1
+	VMOVUPS    Y0, (AX)(BX*4)
+	VMOVUPS    Y1, 32(AX)(BX*4)
+	ADDQ       $+16, BX
+	SUBQ       $+16, DX
+	CMPQ       DX, $+16
+	JGE        loop2
+
+skip1:
+	CMPQ DX, $+1
+	JLT  skip3
+
+loop4:
+	MOVQ         $+8, SI
+	CMPQ         DX, SI
+	CMOVQLT      DX, SI
+	VMOVQ        SI, X0
+	VPBROADCASTD X0, Y0
+	VPCMPGTD     constants<>+40(SB), Y0, Y0
+	VBROADCASTSS constants<>+32(SB), Y1
+	VMOVUPS      Y1, (SP)
+	LEAQ         (SP), DI
+	LEAQ         (CX)(BX*2), R8
+	IMUL3Q       $+2, SI, SI
+
+byte1:
+	MOVBLZX    -1(R8)(SI*1), R9
+	MOVB       R9, -1(DI)(SI*1)
+	SUBQ       $+1, SI
+	CMPQ       SI, $+0
+	JNE        byte1
+	VPMOVZXWD  (SP), Y1
+	VCVTDQ2PS  Y1, Y1
+	VMASKMOVPS Y1, Y0, (AX)(BX*4)
+	ADDQ       $+8, BX
+	SUBQ       $+8, DX
+	CMPQ       DX, $+1
+	JGE        loop4
+
+skip3:
+	VZEROUPPER
+	RET
+
+// func truncateUint16AVX2(dst []uint16, src []float32)
+// Requires: AVX, AVX2, CMOV, MMX+
+TEXT ·truncateUint16AVX2(SB), NOSPLIT, $32-48
+	MOVQ dst_base+0(FP), AX
+	MOVQ src_base+24(FP), CX
+	MOVQ dst_len+8(FP), DX
+	MOVQ $+0, BX
+	CMPQ DX, $+16
+	JLT  skip1
+
+loop2:
+	PREFETCHT0   2048(CX)(BX*4)
+	VMOVUPS      (CX)(BX*4), Y0
+	VMOVUPS      32(CX)(BX*4), Y1
+	VCMPPS       $0x00, Y0, Y0, Y2
+	VCMPPS       $0x00, Y1, Y1, Y3
+	VBROADCASTSS constants<>+32(SB), Y4
+	VMAXPS       Y0, Y4, Y5
+	VMAXPS       Y1, Y4, Y4
+	VBROADCASTSS constants<>+32(SB), Y6
+	VBLENDVPS    Y2, Y5, Y6, Y2
+	VBLENDVPS    Y3, Y4, Y6, Y3
+	VCVTTPS2DQ   Y2, Y2
+	VCVTTPS2DQ   Y3, Y3
+	VBROADCASTSS constants<>+232(SB), Y4
+	VCMPPS       $0x12, Y0, Y4, Y0
+	VCMPPS       $0x12, Y1, Y4, Y1
+	VBROADCASTSS constants<>+240(SB), Y4
+	VBLENDVPS    Y0, Y4, Y2, Y0
+	VBLENDVPS    Y1, Y4, Y3, Y1
+	VEXTRACTI128 $0x01, Y0, X2
+	VPACKUSDW    X2, X0, X2
+	VMOVUPS      X2, (AX)(BX*2)
+	VEXTRACTI128 $0x01, Y1, X0
+	VPACKUSDW    X0, X1, X0
+	VMOVUPS      X0, 16(AX)(BX*2)
+	ADDQ         $+16, BX
+	SUBQ         $+16, DX
+	CMPQ         DX, $+16
+	JGE          loop2
+
+skip1:
+	CMPQ DX, $+1
+	JLT  skip3
+
+loop4:
+	MOVQ         $+8, SI
+	CMPQ         DX, SI
+	CMOVQLT      DX, SI
+	VMOVQ        SI, X0
+	VPBROADCASTD X0, Y0
+	VPCMPGTD     constants<>+40(SB), Y0, Y0
+	VMASKMOVPS   (CX)(BX*4), Y0, Y0
+	VCMPPS       $0x00, Y0, Y0, Y1
+	VBROADCASTSS constants<>+32(SB), Y2
+	VMAXPS       Y0, Y2, Y2
+	VBROADCASTSS constants<>+32(SB), Y3
+	VBLENDVPS    Y1, Y2, Y3, Y1
+	VCVTTPS2DQ   Y1, Y1
+	VBROADCASTSS constants<>+232(SB), Y2
+	VCMPPS       $0x12, Y0, Y2, Y0
+	VBROADCASTSS constants<>+240(SB), Y2
+	VBLENDVPS    Y0, Y2, Y1, Y0
+	VEXTRACTI128 $0x01, Y0, X1
+	VPACKUSDW    X1, X0, X1
+	VMOVUPS      X1, (SP)
+	LEAQ         (AX)(BX*2), DI
+	LEAQ         (SP), R8
+	IMUL3Q       $+2, SI, SI
+
+byte1:
+	MOVBLZX -1(R8)(SI*1), R9
+	MOVB    R9, -1(DI)(SI*1)
+	SUBQ    $+1, SI
+	CMPQ    SI, $+0
+	JNE     byte1
+	ADDQ    $+8, BX
+	SUBQ    $+8, DX
+	CMPQ    DX, $+1
+	JGE     loop4
+
+skip3:
+	VZEROUPPER
+	RET
+
+// func roundEncode16AVX2(dst []uint16, src []float32, grid *[14]float32)
+// Requires: AVX, AVX2, CMOV, FMA3, MMX+
+TEXT ·roundEncode16AVX2(SB), NOSPLIT, $32-56
+	MOVQ dst_base+0(FP), AX
+	MOVQ src_base+24(FP), CX
+	MOVQ grid+48(FP), DX
+	MOVQ dst_len+8(FP), BX
+	MOVQ $+0, SI
+	CMPQ BX, $+16
+	JLT  skip1
+
+loop2:
+	PREFETCHT0   2048(CX)(SI*4)
+	VMOVUPS      (CX)(SI*4), Y0
+	VMOVUPS      32(CX)(SI*4), Y1
+	VBROADCASTSS constants<>+152(SB), Y2
+	VANDPS       Y2, Y0, Y3
+	VANDPS       Y2, Y1, Y2
+	VBROADCASTSS constants<>+32(SB), Y4
+	VCMPPS       $0x11, Y4, Y0, Y5
+	VCMPPS       $0x11, Y4, Y1, Y4
+	VBROADCASTSS 28(DX), Y6
+	VMULPS       Y6, Y3, Y7
+	VMULPS       Y6, Y2, Y6
+	VBROADCASTSS 32(DX), Y8
+	VMULPS       Y8, Y7, Y7
+	VMULPS       Y8, Y6, Y6
+	VBROADCASTSS constants<>+216(SB), Y8
+	VANDPS       Y8, Y0, Y9
+	VANDPS       Y8, Y1, Y8
+	VBROADCASTSS 32(DX), Y10
+	VORPS        Y10, Y9, Y9
+	VORPS        Y10, Y8, Y8
+	VMINPS       Y7, Y9, Y7
+	VMINPS       Y6, Y8, Y6
+	VCVTTPS2DQ   Y7, Y8
+	VCVTTPS2DQ   Y6, Y9
+	VCVTDQ2PS    Y8, Y10
+	VCVTDQ2PS    Y9, Y11
+	VBROADCASTSS constants<>+72(SB), Y12
+	VANDPS       Y12, Y8, Y8
+	VANDPS       Y12, Y9, Y9
+	VBROADCASTSS constants<>+32(SB), Y12
+	VCMPPS       $0x04, Y12, Y8, Y8
+	VCMPPS       $0x04, Y12, Y9, Y9
+	VBROADCASTSS 12(DX), Y12
+	VBROADCASTSS 8(DX), Y13
+	VBLENDVPS    Y8, Y12, Y13, Y14
+	VBLENDVPS    Y9, Y12, Y13, Y12
+	VBROADCASTSS 4(DX), Y13
+	VBROADCASTSS (DX), Y15
+	VBLENDVPS    Y8, Y13, Y15, Y8
+	VBLENDVPS    Y9, Y13, Y15, Y9
+	VBLENDVPS    Y5, Y14, Y8, Y8
+	VBLENDVPS    Y4, Y12, Y9, Y9
+	VSUBPS       Y10, Y7, Y7
+	VSUBPS       Y11, Y6, Y6
+	VCMPPS       $0x12, Y7, Y8, Y7
+	VCMPPS       $0x12, Y6, Y9, Y6
+	VBROADCASTSS constants<>+160(SB), Y8
+	VADDPS       Y8, Y10, Y9
+	VADDPS       Y8, Y11, Y8
+	VBLENDVPS    Y7, Y9, Y10, Y7
+	VBLENDVPS    Y6, Y8, Y11, Y6
+	VBROADCASTSS 24(DX), Y8
+	VMAXPS       Y3, Y8, Y9
+	VMAXPS       Y2, Y8, Y8
+	VBROADCASTSS constants<>+224(SB), Y10
+	VANDPS       Y10, Y9, Y9
+	VANDPS       Y10, Y8, Y8
+	VCVTDQ2PS    Y9, Y9
+	VCVTDQ2PS    Y8, Y8
+	VBROADCASTSS 36(DX), Y10
+	VBROADCASTSS 40(DX), Y11
+	VMOVAPS      Y11, Y12
+	VFMADD231PS  Y10, Y9, Y12
+	VMOVAPS      Y11, Y9
+	VFMADD231PS  Y10, Y8, Y9
+	VADDPS       Y7, Y12, Y7
+	VADDPS       Y6, Y9, Y6
+	VBROADCASTSS 20(DX), Y8
+	VBROADCASTSS 16(DX), Y9
+	VBLENDVPS    Y5, Y8, Y9, Y5
+	VBLENDVPS    Y4, Y8, Y9, Y4
+	VMINPS       Y7, Y5, Y5
+	VMINPS       Y6, Y4, Y4
+	VCVTTPS2DQ   Y5, Y5
+	VCVTTPS2DQ   Y4, Y4
+	VBROADCASTSS constants<>+176(SB), Y6
+	VANDPS       Y6, Y0, Y7
+	VANDPS       Y6, Y1, Y6
+	VPSRLD       $0x10, Y7, Y7
+	VPSRLD       $0x10, Y6, Y6
+	VORPS        Y7, Y5, Y5
+	VORPS        Y6, Y4, Y4
+	VSUBPS       Y3, Y3, Y3
+	VSUBPS       Y2, Y2, Y2
+	VBROADCASTSS constants<>+32(SB), Y6
+	VCMPPS       $0x04, Y6, Y3, Y3
+	VCMPPS       $0x04, Y6, Y2, Y2
+	VORPS        Y2, Y3, Y6
+	VMOVMSKPS    Y6, DI
+	CMPQ         DI, $+0
+	JEQ          skip3
+	VBROADCASTSS constants<>+216(SB), Y6
+	VANDPS       Y6, Y0, Y7
+	VANDPS       Y6, Y1, Y6
+	VBROADCASTSS 32(DX), Y8
+	VORPS        Y8, Y7, Y7
+	VORPS        Y8, Y6, Y6
+	VBROADCASTSS 32(DX), Y8
+	VSUBPS       Y8, Y7, Y7
+	VSUBPS       Y8, Y6, Y6
+	VCVTTPS2DQ   Y7, Y7
+	VCVTTPS2DQ   Y6, Y6
+	VBROADCASTSS 48(DX), Y8
+	VCVTTPS2DQ   Y8, Y8
+	VORPS        Y8, Y7, Y7
+	VORPS        Y8, Y6, Y6
+	VBROADCASTSS constants<>+176(SB), Y8
+	VANDPS       Y8, Y0, Y9
+	VANDPS       Y8, Y1, Y8
+	VPSRLD       $0x10, Y9, Y9
+	VPSRLD       $0x10, Y8, Y8
+	VORPS        Y9, Y7, Y7
+	VORPS        Y8, Y6, Y6
+	VBROADCASTSS 52(DX), Y8
+	VCVTTPS2DQ   Y8, Y8
+	VANDPS       Y8, Y7, Y7
+	VANDPS       Y8, Y6, Y6
+	VCMPPS       $0x00, Y0, Y0, Y8
+	VCMPPS       $0x00, Y1, Y1, Y9
+	VBROADCASTSS 44(DX), Y10
+	VCVTTPS2DQ   Y10, Y10
+	VBROADCASTSS constants<>+176(SB), Y11
+	VANDPS       Y11, Y0, Y0
+	VANDPS       Y11, Y1, Y1
+	VPSRLD       $0x10, Y0, Y0
+	VPSRLD       $0x10, Y1, Y1
+	VORPS        Y0, Y10, Y0
+	VORPS        Y1, Y10, Y1
+	VBLENDVPS    Y8, Y0, Y7, Y0
+	VBLENDVPS    Y9, Y1, Y6, Y1
+	VBLENDVPS    Y3, Y0, Y5, Y0
+	VBLENDVPS    Y2, Y1, Y4, Y1
+	VMOVAPS      Y0, Y5
+	VMOVAPS      Y1, Y4
+
+skip3:
+	VEXTRACTI128 $0x01, Y5, X0
+	VPACKUSDW    X0, X5, X0
+	VMOVUPS      X0, (AX)(SI*2)
+	VEXTRACTI128 $0x01, Y4, X0
+	VPACKUSDW    X0, X4, X0
+	VMOVUPS      X0, 16(AX)(SI*2)
+	ADDQ         $+16, SI
+	SUBQ         $+16, BX
+	CMPQ         BX, $+16
+	JGE          loop2
+
+skip1:
+	CMPQ BX, $+1
+	JLT  skip4
+
+loop5:
+	MOVQ         $+8, DI
+	CMPQ         BX, DI
+	CMOVQLT      BX, DI
+	VMOVQ        DI, X0
+	VPBROADCASTD X0, Y0
+	VPCMPGTD     constants<>+40(SB), Y0, Y0
+	VMASKMOVPS   (CX)(SI*4), Y0, Y0
+	VBROADCASTSS constants<>+152(SB), Y1
+	VANDPS       Y1, Y0, Y1
+	VBROADCASTSS constants<>+32(SB), Y2
+	VCMPPS       $0x11, Y2, Y0, Y2
+	VBROADCASTSS 28(DX), Y3
+	VMULPS       Y3, Y1, Y3
+	VBROADCASTSS 32(DX), Y4
+	VMULPS       Y4, Y3, Y3
+	VBROADCASTSS constants<>+216(SB), Y4
+	VANDPS       Y4, Y0, Y4
+	VBROADCASTSS 32(DX), Y5
+	VORPS        Y5, Y4, Y4
+	VMINPS       Y3, Y4, Y3
+	VCVTTPS2DQ   Y3, Y4
+	VCVTDQ2PS    Y4, Y5
+	VBROADCASTSS constants<>+72(SB), Y6
+	VANDPS       Y6, Y4, Y4
+	VBROADCASTSS constants<>+32(SB), Y6
+	VCMPPS       $0x04, Y6, Y4, Y4
+	VBROADCASTSS 12(DX), Y6
+	VBROADCASTSS 8(DX), Y7
+	VBLENDVPS    Y4, Y6, Y7, Y6
+	VBROADCASTSS 4(DX), Y7
+	VBROADCASTSS (DX), Y8
+	VBLENDVPS    Y4, Y7, Y8, Y4
+	VBLENDVPS    Y2, Y6, Y4, Y4
+	VSUBPS       Y5, Y3, Y3
+	VCMPPS       $0x12, Y3, Y4, Y3
+	VBROADCASTSS constants<>+160(SB), Y4
+	VADDPS       Y4, Y5, Y4
+	VBLENDVPS    Y3, Y4, Y5, Y3
+	VBROADCASTSS 24(DX), Y4
+	VMAXPS       Y1, Y4, Y4
+	VBROADCASTSS constants<>+224(SB), Y5
+	VANDPS       Y5, Y4, Y4
+	VCVTDQ2PS    Y4, Y4
+	VBROADCASTSS 36(DX), Y5
+	VBROADCASTSS 40(DX), Y6
+	VMOVAPS      Y6, Y6
+	VFMADD231PS  Y5, Y4, Y6
+	VADDPS       Y3, Y6, Y3
+	VBROADCASTSS 20(DX), Y4
+	VBROADCASTSS 16(DX), Y5
+	VBLENDVPS    Y2, Y4, Y5, Y2
+	VMINPS       Y3, Y2, Y2
+	VCVTTPS2DQ   Y2, Y2
+	VBROADCASTSS constants<>+176(SB), Y3
+	VANDPS       Y3, Y0, Y3
+	VPSRLD       $0x10, Y3, Y3
+	VORPS        Y3, Y2, Y2
+	VSUBPS       Y1, Y1, Y1
+	VBROADCASTSS constants<>+32(SB), Y3
+	VCMPPS       $0x04, Y3, Y1, Y1
+	VMOVMSKPS    Y1, R8
+	CMPQ         R8, $+0
+	JEQ          skip6
+	VBROADCASTSS constants<>+216(SB), Y3
+	VANDPS       Y3, Y0, Y3
+	VBROADCASTSS 32(DX), Y4
+	VORPS        Y4, Y3, Y3
+	VBROADCASTSS 32(DX), Y4
+	VSUBPS       Y4, Y3, Y3
+	VCVTTPS2DQ   Y3, Y3
+	VBROADCASTSS 48(DX), Y4
+	VCVTTPS2DQ   Y4, Y4
+	VORPS        Y4, Y3, Y3
+	VBROADCASTSS constants<>+176(SB), Y4
+	VANDPS       Y4, Y0, Y4
+	VPSRLD       $0x10, Y4, Y4
+	VORPS        Y4, Y3, Y3
+	VBROADCASTSS 52(DX), Y4
+	VCVTTPS2DQ   Y4, Y4
+	VANDPS       Y4, Y3, Y3
+	VCMPPS       $0x00, Y0, Y0, Y4
+	VBROADCASTSS 44(DX), Y5
+	VCVTTPS2DQ   Y5, Y5
+	VBROADCASTSS constants<>+176(SB), Y6
+	VANDPS       Y6, Y0, Y0
+	VPSRLD       $0x10, Y0, Y0
+	VORPS        Y0, Y5, Y0
+	VBLENDVPS    Y4, Y0, Y3, Y0
+	VBLENDVPS    Y1, Y0, Y2, Y0
+	VMOVAPS      Y0, Y2
+
+skip6:
+	VEXTRACTI128 $0x01, Y2, X0
+	VPACKUSDW    X0, X2, X0
+	VMOVUPS      X0, (SP)
+	LEAQ         (AX)(SI*2), R8
+	LEAQ         (SP), R9
+	IMUL3Q       $+2, DI, DI
+
+byte1:
+	MOVBLZX -1(R9)(DI*1), R10
+	MOVB    R10, -1(R8)(DI*1)
+	SUBQ    $+1, DI
+	CMPQ    DI, $+0
+	JNE     byte1
+	ADDQ    $+8, SI
+	SUBQ    $+8, BX
+	CMPQ    BX, $+1
+	JGE     loop5
+
+skip4:
+	VZEROUPPER
+	RET
+
+// func floatInt8AVX2(dst []float32, src []int8)
+// Requires: AVX, AVX2, CMOV, MMX+
+TEXT ·floatInt8AVX2(SB), NOSPLIT, $32-48
+	MOVQ dst_base+0(FP), AX
+	MOVQ src_base+24(FP), CX
+	MOVQ dst_len+8(FP), DX
+	MOVQ $+0, BX
+	CMPQ DX, $+16
+	JLT  skip1
+
+loop2:
+	PREFETCHT0 2048(CX)(BX*1)
+	VPMOVSXBD  (CX)(BX*1), Y0
+	VPMOVSXBD  8(CX)(BX*1), Y1
+	VCVTDQ2PS  Y0, Y0
+	VCVTDQ2PS  Y1, Y1
+	VMOVUPS    Y0, (AX)(BX*4)
+	VMOVUPS    Y1, 32(AX)(BX*4)
+	ADDQ       $+16, BX
+	SUBQ       $+16, DX
+	CMPQ       DX, $+16
+	JGE        loop2
+
+skip1:
+	CMPQ DX, $+1
+	JLT  skip3
+
+loop4:
+	MOVQ         $+8, SI
+	CMPQ         DX, SI
+	CMOVQLT      DX, SI
+	VMOVQ        SI, X0
+	VPBROADCASTD X0, Y0
+	VPCMPGTD     constants<>+40(SB), Y0, Y0
+	VBROADCASTSS constants<>+32(SB), Y1
+	VMOVUPS      Y1, (SP)
+	LEAQ         (SP), DI
+	LEAQ         (CX)(BX*1), R8
+	IMUL3Q       $+1, SI, SI
+
+byte1:
+	MOVBLZX    -1(R8)(SI*1), R9
+	MOVB       R9, -1(DI)(SI*1)
+	SUBQ       $+1, SI
+	CMPQ       SI, $+0
+	JNE        byte1
+	VPMOVSXBD  (SP), Y1
+	VCVTDQ2PS  Y1, Y1
+	VMASKMOVPS Y1, Y0, (AX)(BX*4)
+	ADDQ       $+8, BX
+	SUBQ       $+8, DX
+	CMPQ       DX, $+1
+	JGE        loop4
+
+skip3:
+	VZEROUPPER
+	RET
+
+// func truncateInt8AVX2(dst []int8, src []float32)
+// Requires: AVX, AVX2, CMOV, MMX+
+TEXT ·truncateInt8AVX2(SB), NOSPLIT, $32-48
+	MOVQ dst_base+0(FP), AX
+	MOVQ src_base+24(FP), CX
+	MOVQ dst_len+8(FP), DX
+	MOVQ $+0, BX
+	CMPQ DX, $+16
+	JLT  skip1
+
+loop2:
+	PREFETCHT0   2048(CX)(BX*4)
+	VMOVUPS      (CX)(BX*4), Y0
+	VMOVUPS      32(CX)(BX*4), Y1
+	VCMPPS       $0x00, Y0, Y0, Y2
+	VCMPPS       $0x00, Y1, Y1, Y3
+	VBROADCASTSS constants<>+248(SB), Y4
+	VMAXPS       Y0, Y4, Y5
+	VMAXPS       Y1, Y4, Y4
+	VBROADCASTSS constants<>+32(SB), Y6
+	VBLENDVPS    Y2, Y5, Y6, Y2
+	VBLENDVPS    Y3, Y4, Y6, Y3
+	VCVTTPS2DQ   Y2, Y2
+	VCVTTPS2DQ   Y3, Y3
+	VBROADCASTSS constants<>+256(SB), Y4
+	VCMPPS       $0x12, Y0, Y4, Y0
+	VCMPPS       $0x12, Y1, Y4, Y1
+	VBROADCASTSS constants<>+264(SB), Y4
+	VBLENDVPS    Y0, Y4, Y2, Y0
+	VBLENDVPS    Y1, Y4, Y3, Y1
+	VEXTRACTI128 $0x01, Y0, X2
+	VPACKSSDW    X2, X0, X2
+	VPACKSSWB    X2, X2, X2
+	VMOVQ        X2, (AX)(BX*1)
+	VEXTRACTI128 $0x01, Y1, X0
+	VPACKSSDW    X0, X1, X0
+	VPACKSSWB    X0, X0, X0
+	VMOVQ        X0, 8(AX)(BX*1)
+	ADDQ         $+16, BX
+	SUBQ         $+16, DX
+	CMPQ         DX, $+16
+	JGE          loop2
+
+skip1:
+	CMPQ DX, $+1
+	JLT  skip3
+
+loop4:
+	MOVQ         $+8, SI
+	CMPQ         DX, SI
+	CMOVQLT      DX, SI
+	VMOVQ        SI, X0
+	VPBROADCASTD X0, Y0
+	VPCMPGTD     constants<>+40(SB), Y0, Y0
+	VMASKMOVPS   (CX)(BX*4), Y0, Y0
+	VCMPPS       $0x00, Y0, Y0, Y1
+	VBROADCASTSS constants<>+248(SB), Y2
+	VMAXPS       Y0, Y2, Y2
+	VBROADCASTSS constants<>+32(SB), Y3
+	VBLENDVPS    Y1, Y2, Y3, Y1
+	VCVTTPS2DQ   Y1, Y1
+	VBROADCASTSS constants<>+256(SB), Y2
+	VCMPPS       $0x12, Y0, Y2, Y0
+	VBROADCASTSS constants<>+264(SB), Y2
+	VBLENDVPS    Y0, Y2, Y1, Y0
+	VEXTRACTI128 $0x01, Y0, X1
+	VPACKSSDW    X1, X0, X1
+	VPACKSSWB    X1, X1, X1
+	VMOVQ        X1, (SP)
+	LEAQ         (AX)(BX*1), DI
+	LEAQ         (SP), R8
+	IMUL3Q       $+1, SI, SI
+
+byte1:
+	MOVBLZX -1(R8)(SI*1), R9
+	MOVB    R9, -1(DI)(SI*1)
+	SUBQ    $+1, SI
+	CMPQ    SI, $+0
+	JNE     byte1
+	ADDQ    $+8, BX
+	SUBQ    $+8, DX
+	CMPQ    DX, $+1
+	JGE     loop4
+
+skip3:
+	VZEROUPPER
+	RET
+
+// func floatInt16AVX2(dst []float32, src []int16)
+// Requires: AVX, AVX2, CMOV, MMX+
+TEXT ·floatInt16AVX2(SB), NOSPLIT, $32-48
+	MOVQ dst_base+0(FP), AX
+	MOVQ src_base+24(FP), CX
+	MOVQ dst_len+8(FP), DX
+	MOVQ $+0, BX
+	CMPQ DX, $+16
+	JLT  skip1
+
+loop2:
+	PREFETCHT0 2048(CX)(BX*2)
+	VPMOVSXWD  (CX)(BX*2), Y0
+	VPMOVSXWD  16(CX)(BX*2), Y1
+	VCVTDQ2PS  Y0, Y0
+	VCVTDQ2PS  Y1, Y1
+	VMOVUPS    Y0, (AX)(BX*4)
+	VMOVUPS    Y1, 32(AX)(BX*4)
+	ADDQ       $+16, BX
+	SUBQ       $+16, DX
+	CMPQ       DX, $+16
+	JGE        loop2
+
+skip1:
+	CMPQ DX, $+1
+	JLT  skip3
+
+loop4:
+	MOVQ         $+8, SI
+	CMPQ         DX, SI
+	CMOVQLT      DX, SI
+	VMOVQ        SI, X0
+	VPBROADCASTD X0, Y0
+	VPCMPGTD     constants<>+40(SB), Y0, Y0
+	VBROADCASTSS constants<>+32(SB), Y1
+	VMOVUPS      Y1, (SP)
+	LEAQ         (SP), DI
+	LEAQ         (CX)(BX*2), R8
+	IMUL3Q       $+2, SI, SI
+
+byte1:
+	MOVBLZX    -1(R8)(SI*1), R9
+	MOVB       R9, -1(DI)(SI*1)
+	SUBQ       $+1, SI
+	CMPQ       SI, $+0
+	JNE        byte1
+	VPMOVSXWD  (SP), Y1
+	VCVTDQ2PS  Y1, Y1
+	VMASKMOVPS Y1, Y0, (AX)(BX*4)
+	ADDQ       $+8, BX
+	SUBQ       $+8, DX
+	CMPQ       DX, $+1
+	JGE        loop4
+
+skip3:
+	VZEROUPPER
+	RET
+
+// func truncateInt16AVX2(dst []int16, src []float32)
+// Requires: AVX, AVX2, CMOV, MMX+
+TEXT ·truncateInt16AVX2(SB), NOSPLIT, $32-48
+	MOVQ dst_base+0(FP), AX
+	MOVQ src_base+24(FP), CX
+	MOVQ dst_len+8(FP), DX
+	MOVQ $+0, BX
+	CMPQ DX, $+16
+	JLT  skip1
+
+loop2:
+	PREFETCHT0   2048(CX)(BX*4)
+	VMOVUPS      (CX)(BX*4), Y0
+	VMOVUPS      32(CX)(BX*4), Y1
+	VCMPPS       $0x00, Y0, Y0, Y2
+	VCMPPS       $0x00, Y1, Y1, Y3
+	VBROADCASTSS constants<>+272(SB), Y4
+	VMAXPS       Y0, Y4, Y5
+	VMAXPS       Y1, Y4, Y4
+	VBROADCASTSS constants<>+32(SB), Y6
+	VBLENDVPS    Y2, Y5, Y6, Y2
+	VBLENDVPS    Y3, Y4, Y6, Y3
+	VCVTTPS2DQ   Y2, Y2
+	VCVTTPS2DQ   Y3, Y3
+	VBROADCASTSS constants<>+280(SB), Y4
+	VCMPPS       $0x12, Y0, Y4, Y0
+	VCMPPS       $0x12, Y1, Y4, Y1
+	VBROADCASTSS constants<>+80(SB), Y4
+	VBLENDVPS    Y0, Y4, Y2, Y0
+	VBLENDVPS    Y1, Y4, Y3, Y1
+	VEXTRACTI128 $0x01, Y0, X2
+	VPACKSSDW    X2, X0, X2
+	VMOVUPS      X2, (AX)(BX*2)
+	VEXTRACTI128 $0x01, Y1, X0
+	VPACKSSDW    X0, X1, X0
+	VMOVUPS      X0, 16(AX)(BX*2)
+	ADDQ         $+16, BX
+	SUBQ         $+16, DX
+	CMPQ         DX, $+16
+	JGE          loop2
+
+skip1:
+	CMPQ DX, $+1
+	JLT  skip3
+
+loop4:
+	MOVQ         $+8, SI
+	CMPQ         DX, SI
+	CMOVQLT      DX, SI
+	VMOVQ        SI, X0
+	VPBROADCASTD X0, Y0
+	VPCMPGTD     constants<>+40(SB), Y0, Y0
+	VMASKMOVPS   (CX)(BX*4), Y0, Y0
+	VCMPPS       $0x00, Y0, Y0, Y1
+	VBROADCASTSS constants<>+272(SB), Y2
+	VMAXPS       Y0, Y2, Y2
+	VBROADCASTSS constants<>+32(SB), Y3
+	VBLENDVPS    Y1, Y2, Y3, Y1
+	VCVTTPS2DQ   Y1, Y1
+	VBROADCASTSS constants<>+280(SB), Y2
+	VCMPPS       $0x12, Y0, Y2, Y0
+	VBROADCASTSS constants<>+80(SB), Y2
+	VBLENDVPS    Y0, Y2, Y1, Y0
+	VEXTRACTI128 $0x01, Y0, X1
+	VPACKSSDW    X1, X0, X1
+	VMOVUPS      X1, (SP)
+	LEAQ         (AX)(BX*2), DI
+	LEAQ         (SP), R8
+	IMUL3Q       $+2, SI, SI
+
+byte1:
+	MOVBLZX -1(R8)(SI*1), R9
+	MOVB    R9, -1(DI)(SI*1)
+	SUBQ    $+1, SI
+	CMPQ    SI, $+0
+	JNE     byte1
+	ADDQ    $+8, BX
+	SUBQ    $+8, DX
+	CMPQ    DX, $+1
+	JGE     loop4
+
+skip3:
+	VZEROUPPER
+	RET
+
+// func floatInt32AVX2(dst []float32, src []int32)
+// Requires: AVX, AVX2, CMOV, MMX+
+TEXT ·floatInt32AVX2(SB), NOSPLIT, $0-48
+	MOVQ dst_base+0(FP), AX
+	MOVQ src_base+24(FP), CX
+	MOVQ dst_len+8(FP), DX
+	MOVQ $+0, BX
+	CMPQ DX, $+16
+	JLT  skip1
+
+loop2:
+	PREFETCHT0 2048(CX)(BX*4)
+	VMOVUPS    (CX)(BX*4), Y0
+	VMOVUPS    32(CX)(BX*4), Y1
+	VCVTDQ2PS  Y0, Y0
+	VCVTDQ2PS  Y1, Y1
+	VMOVUPS    Y0, (AX)(BX*4)
+	VMOVUPS    Y1, 32(AX)(BX*4)
+	ADDQ       $+16, BX
+	SUBQ       $+16, DX
+	CMPQ       DX, $+16
+	JGE        loop2
+
+skip1:
+	CMPQ DX, $+1
+	JLT  skip3
+
+loop4:
+	MOVQ         $+8, SI
+	CMPQ         DX, SI
+	CMOVQLT      DX, SI
+	VMOVQ        SI, X0
+	VPBROADCASTD X0, Y0
+	VPCMPGTD     constants<>+40(SB), Y0, Y0
+	VMASKMOVPS   (CX)(BX*4), Y0, Y1
+	VCVTDQ2PS    Y1, Y1
+	VMASKMOVPS   Y1, Y0, (AX)(BX*4)
+	ADDQ         $+8, BX
+	SUBQ         $+8, DX
+	CMPQ         DX, $+1
+	JGE          loop4
+
+skip3:
+	VZEROUPPER
+	RET
+
+// func truncateInt32AVX2(dst []int32, src []float32)
+// Requires: AVX, AVX2, CMOV, MMX+
+TEXT ·truncateInt32AVX2(SB), NOSPLIT, $0-48
+	MOVQ dst_base+0(FP), AX
+	MOVQ src_base+24(FP), CX
+	MOVQ dst_len+8(FP), DX
+	MOVQ $+0, BX
+	CMPQ DX, $+16
+	JLT  skip1
+
+loop2:
+	PREFETCHT0   2048(CX)(BX*4)
+	VMOVUPS      (CX)(BX*4), Y0
+	VMOVUPS      32(CX)(BX*4), Y1
+	VCMPPS       $0x00, Y0, Y0, Y2
+	VCMPPS       $0x00, Y1, Y1, Y3
+	VBROADCASTSS constants<>+288(SB), Y4
+	VMAXPS       Y0, Y4, Y5
+	VMAXPS       Y1, Y4, Y4
+	VBROADCASTSS constants<>+32(SB), Y6
+	VBLENDVPS    Y2, Y5, Y6, Y2
+	VBLENDVPS    Y3, Y4, Y6, Y3
+	VCVTTPS2DQ   Y2, Y2
+	VCVTTPS2DQ   Y3, Y3
+	VBROADCASTSS constants<>+296(SB), Y4
+	VCMPPS       $0x12, Y0, Y4, Y0
+	VCMPPS       $0x12, Y1, Y4, Y1
+	VBROADCASTSS constants<>+152(SB), Y4
+	VBLENDVPS    Y0, Y4, Y2, Y0
+	VBLENDVPS    Y1, Y4, Y3, Y1
+	VMOVUPS      Y0, (AX)(BX*4)
+	VMOVUPS      Y1, 32(AX)(BX*4)
+	ADDQ         $+16, BX
+	SUBQ         $+16, DX
+	CMPQ         DX, $+16
+	JGE          loop2
+
+skip1:
+	CMPQ DX, $+1
+	JLT  skip3
+
+loop4:
+	MOVQ         $+8, SI
+	CMPQ         DX, SI
+	CMOVQLT      DX, SI
+	VMOVQ        SI, X0
+	VPBROADCASTD X0, Y0
+	VPCMPGTD     constants<>+40(SB), Y0, Y0
+	VMASKMOVPS   (CX)(BX*4), Y0, Y1
+	VCMPPS       $0x00, Y1, Y1, Y2
+	VBROADCASTSS constants<>+288(SB), Y3
+	VMAXPS       Y1, Y3, Y3
+	VBROADCASTSS constants<>+32(SB), Y4
+	VBLENDVPS    Y2, Y3, Y4, Y2
+	VCVTTPS2DQ   Y2, Y2
+	VBROADCASTSS constants<>+296(SB), Y3
+	VCMPPS       $0x12, Y1, Y3, Y1
+	VBROADCASTSS constants<>+152(SB), Y3
+	VBLENDVPS    Y1, Y3, Y2, Y1
+	VMASKMOVPS   Y1, Y0, (AX)(BX*4)
+	ADDQ         $+8, BX
+	SUBQ         $+8, DX
+	CMPQ         DX, $+1
+	JGE          loop4
+
+skip3:
+	VZEROUPPER
+	RET
+
 DATA constants<>+0(SB)/8, $0x0000000000000000
 DATA constants<>+8(SB)/8, $0x0000000000000001
 DATA constants<>+16(SB)/8, $0x0000000000000002
@@ -385,4 +1994,30 @@ DATA constants<>+64(SB)/8, $0x0000000700000006
 DATA constants<>+72(SB)/8, $0x0000000000000001
 DATA constants<>+80(SB)/8, $0x0000000000007fff
 DATA constants<>+88(SB)/8, $0x0000000000400000
-GLOBL constants<>(SB), RODATA|NOPTR, $96
+DATA constants<>+96(SB)/8, $0x7fffffffffffffff
+DATA constants<>+104(SB)/8, $0x000000ffffffffff
+DATA constants<>+112(SB)/8, $0xffffff0000000000
+DATA constants<>+120(SB)/8, $0x7ff0000000000000
+DATA constants<>+128(SB)/8, $0x3770000000000000
+DATA constants<>+136(SB)/8, $0x47efffffe0000000
+DATA constants<>+144(SB)/8, $0x8000000000000000
+DATA constants<>+152(SB)/8, $0x000000007fffffff
+DATA constants<>+160(SB)/8, $0x000000003f800000
+DATA constants<>+168(SB)/8, $0x000000003f000000
+DATA constants<>+176(SB)/8, $0x0000000080000000
+DATA constants<>+184(SB)/8, $0x3ff0000000000000
+DATA constants<>+192(SB)/8, $0x3fe0000000000000
+DATA constants<>+200(SB)/8, $0x00000000437f0000
+DATA constants<>+208(SB)/8, $0x00000000000000ff
+DATA constants<>+216(SB)/8, $0x00000000007fffff
+DATA constants<>+224(SB)/8, $0x000000007f800000
+DATA constants<>+232(SB)/8, $0x00000000477fff00
+DATA constants<>+240(SB)/8, $0x000000000000ffff
+DATA constants<>+248(SB)/8, $0x00000000c3000000
+DATA constants<>+256(SB)/8, $0x0000000042fe0000
+DATA constants<>+264(SB)/8, $0x000000000000007f
+DATA constants<>+272(SB)/8, $0x00000000c7000000
+DATA constants<>+280(SB)/8, $0x0000000046fffe00
+DATA constants<>+288(SB)/8, $0x00000000cf000000
+DATA constants<>+296(SB)/8, $0x000000004f000000
+GLOBL constants<>(SB), RODATA|NOPTR, $304

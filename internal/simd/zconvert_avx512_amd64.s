@@ -5,7 +5,7 @@
 #include "textflag.h"
 
 // func convertF32ToF64AVX512(dst []float64, src []float32)
-// Requires: AVX, AVX512F, AVX512VL, BMI2, CMOV
+// Requires: AVX, AVX512F, AVX512VL, BMI2, CMOV, MMX+
 TEXT ·convertF32ToF64AVX512(SB), NOSPLIT, $0-48
 	MOVQ dst_base+0(FP), AX
 	MOVQ src_base+24(FP), CX
@@ -15,14 +15,15 @@ TEXT ·convertF32ToF64AVX512(SB), NOSPLIT, $0-48
 	JLT  skip1
 
 loop2:
-	VCVTPS2PD (CX)(BX*4), Z0
-	VCVTPS2PD 32(CX)(BX*4), Z1
-	VMOVUPS   Z0, (AX)(BX*8)
-	VMOVUPS   Z1, 64(AX)(BX*8)
-	ADDQ      $+16, BX
-	SUBQ      $+16, DX
-	CMPQ      DX, $+16
-	JGE       loop2
+	PREFETCHT0 2048(CX)(BX*4)
+	VCVTPS2PD  (CX)(BX*4), Z0
+	VCVTPS2PD  32(CX)(BX*4), Z1
+	VMOVUPS    Z0, (AX)(BX*8)
+	VMOVUPS    Z1, 64(AX)(BX*8)
+	ADDQ       $+16, BX
+	SUBQ       $+16, DX
+	CMPQ       DX, $+16
+	JGE        loop2
 
 skip1:
 	CMPQ DX, $+1
@@ -48,7 +49,7 @@ skip3:
 	RET
 
 // func convertF64ToF32AVX512(dst []float32, src []float64)
-// Requires: AVX, AVX512F, AVX512VL, BMI2, CMOV
+// Requires: AVX, AVX512F, AVX512VL, BMI2, CMOV, MMX+
 TEXT ·convertF64ToF32AVX512(SB), NOSPLIT, $0-48
 	MOVQ dst_base+0(FP), AX
 	MOVQ src_base+24(FP), CX
@@ -58,16 +59,18 @@ TEXT ·convertF64ToF32AVX512(SB), NOSPLIT, $0-48
 	JLT  skip1
 
 loop2:
-	VMOVUPS   (CX)(BX*8), Z0
-	VMOVUPS   64(CX)(BX*8), Z1
-	VCVTPD2PS Z0, Y0
-	VMOVUPS   Y0, (AX)(BX*4)
-	VCVTPD2PS Z1, Y0
-	VMOVUPS   Y0, 32(AX)(BX*4)
-	ADDQ      $+16, BX
-	SUBQ      $+16, DX
-	CMPQ      DX, $+16
-	JGE       loop2
+	PREFETCHT0 2048(CX)(BX*8)
+	PREFETCHT0 2112(CX)(BX*8)
+	VMOVUPS    (CX)(BX*8), Z0
+	VMOVUPS    64(CX)(BX*8), Z1
+	VCVTPD2PS  Z0, Y0
+	VMOVUPS    Y0, (AX)(BX*4)
+	VCVTPD2PS  Z1, Y0
+	VMOVUPS    Y0, 32(AX)(BX*4)
+	ADDQ       $+16, BX
+	SUBQ       $+16, DX
+	CMPQ       DX, $+16
+	JGE        loop2
 
 skip1:
 	CMPQ DX, $+1
@@ -93,7 +96,7 @@ skip3:
 	RET
 
 // func convertF16ToF32AVX512(dst []float32, src []uint16)
-// Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2, CMOV
+// Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2, CMOV, MMX+
 TEXT ·convertF16ToF32AVX512(SB), NOSPLIT, $0-48
 	MOVQ dst_base+0(FP), AX
 	MOVQ src_base+24(FP), CX
@@ -103,14 +106,15 @@ TEXT ·convertF16ToF32AVX512(SB), NOSPLIT, $0-48
 	JLT  skip1
 
 loop2:
-	VCVTPH2PS (CX)(BX*2), Z0
-	VCVTPH2PS 32(CX)(BX*2), Z1
-	VMOVUPS   Z0, (AX)(BX*4)
-	VMOVUPS   Z1, 64(AX)(BX*4)
-	ADDQ      $+32, BX
-	SUBQ      $+32, DX
-	CMPQ      DX, $+32
-	JGE       loop2
+	PREFETCHT0 2048(CX)(BX*2)
+	VCVTPH2PS  (CX)(BX*2), Z0
+	VCVTPH2PS  32(CX)(BX*2), Z1
+	VMOVUPS    Z0, (AX)(BX*4)
+	VMOVUPS    Z1, 64(AX)(BX*4)
+	ADDQ       $+32, BX
+	SUBQ       $+32, DX
+	CMPQ       DX, $+32
+	JGE        loop2
 
 skip1:
 	CMPQ DX, $+1
@@ -136,7 +140,7 @@ skip3:
 	RET
 
 // func convertF32ToF16AVX512(dst []uint16, src []float32)
-// Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2, CMOV
+// Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2, CMOV, MMX+
 TEXT ·convertF32ToF16AVX512(SB), NOSPLIT, $0-48
 	MOVQ dst_base+0(FP), AX
 	MOVQ src_base+24(FP), CX
@@ -146,16 +150,18 @@ TEXT ·convertF32ToF16AVX512(SB), NOSPLIT, $0-48
 	JLT  skip1
 
 loop2:
-	VMOVUPS   (CX)(BX*4), Z0
-	VMOVUPS   64(CX)(BX*4), Z1
-	VCVTPS2PH $0x00, Z0, Y0
-	VMOVUPS   Y0, (AX)(BX*2)
-	VCVTPS2PH $0x00, Z1, Y0
-	VMOVUPS   Y0, 32(AX)(BX*2)
-	ADDQ      $+32, BX
-	SUBQ      $+32, DX
-	CMPQ      DX, $+32
-	JGE       loop2
+	PREFETCHT0 2048(CX)(BX*4)
+	PREFETCHT0 2112(CX)(BX*4)
+	VMOVUPS    (CX)(BX*4), Z0
+	VMOVUPS    64(CX)(BX*4), Z1
+	VCVTPS2PH  $0x00, Z0, Y0
+	VMOVUPS    Y0, (AX)(BX*2)
+	VCVTPS2PH  $0x00, Z1, Y0
+	VMOVUPS    Y0, 32(AX)(BX*2)
+	ADDQ       $+32, BX
+	SUBQ       $+32, DX
+	CMPQ       DX, $+32
+	JGE        loop2
 
 skip1:
 	CMPQ DX, $+1
@@ -181,7 +187,7 @@ skip3:
 	RET
 
 // func convertBF16ToF32AVX512(dst []float32, src []uint16)
-// Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2, CMOV
+// Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2, CMOV, MMX+
 TEXT ·convertBF16ToF32AVX512(SB), NOSPLIT, $0-48
 	MOVQ dst_base+0(FP), AX
 	MOVQ src_base+24(FP), CX
@@ -191,16 +197,17 @@ TEXT ·convertBF16ToF32AVX512(SB), NOSPLIT, $0-48
 	JLT  skip1
 
 loop2:
-	VPMOVZXWD (CX)(BX*2), Z0
-	VPSLLD    $0x10, Z0, Z0
-	VPMOVZXWD 32(CX)(BX*2), Z1
-	VPSLLD    $0x10, Z1, Z1
-	VMOVUPS   Z0, (AX)(BX*4)
-	VMOVUPS   Z1, 64(AX)(BX*4)
-	ADDQ      $+32, BX
-	SUBQ      $+32, DX
-	CMPQ      DX, $+32
-	JGE       loop2
+	PREFETCHT0 2048(CX)(BX*2)
+	VPMOVZXWD  (CX)(BX*2), Z0
+	VPSLLD     $0x10, Z0, Z0
+	VPMOVZXWD  32(CX)(BX*2), Z1
+	VPSLLD     $0x10, Z1, Z1
+	VMOVUPS    Z0, (AX)(BX*4)
+	VMOVUPS    Z1, 64(AX)(BX*4)
+	ADDQ       $+32, BX
+	SUBQ       $+32, DX
+	CMPQ       DX, $+32
+	JGE        loop2
 
 skip1:
 	CMPQ DX, $+1
@@ -227,7 +234,7 @@ skip3:
 	RET
 
 // func convertF32ToBF16AVX512(dst []uint16, src []float32)
-// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VL, BMI2, CMOV
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VL, BMI2, CMOV, MMX+
 TEXT ·convertF32ToBF16AVX512(SB), NOSPLIT, $0-48
 	MOVQ dst_base+0(FP), AX
 	MOVQ src_base+24(FP), CX
@@ -237,6 +244,8 @@ TEXT ·convertF32ToBF16AVX512(SB), NOSPLIT, $0-48
 	JLT  skip1
 
 loop2:
+	PREFETCHT0   2048(CX)(BX*4)
+	PREFETCHT0   2112(CX)(BX*4)
 	VMOVUPS      (CX)(BX*4), Z0
 	VMOVUPS      64(CX)(BX*4), Z1
 	VPSRLD       $0x10, Z0, Z2
@@ -304,7 +313,1593 @@ skip3:
 	VZEROUPPER
 	RET
 
+// func shortenAVX512(dst []float32, src []float64)
+// Requires: AVX, AVX512DQ, AVX512F, AVX512VL, BMI2, CMOV, MMX+
+TEXT ·shortenAVX512(SB), NOSPLIT, $0-48
+	MOVQ dst_base+0(FP), AX
+	MOVQ src_base+24(FP), CX
+	MOVQ dst_len+8(FP), DX
+	MOVQ $+0, BX
+	CMPQ DX, $+16
+	JLT  skip1
+
+loop2:
+	PREFETCHT0   2048(CX)(BX*8)
+	PREFETCHT0   2112(CX)(BX*8)
+	VMOVUPS      (CX)(BX*8), Z0
+	VMOVUPS      64(CX)(BX*8), Z1
+	VBROADCASTSD constants<>+24(SB), Z2
+	VANDPD       Z2, Z0, Z3
+	VANDPD       Z2, Z1, Z2
+	VBROADCASTSD constants<>+32(SB), Z4
+	VANDPD       Z4, Z3, Z5
+	VANDPD       Z4, Z2, Z4
+	VBROADCASTSD constants<>+32(SB), Z6
+	VPADDQ       Z6, Z5, Z5
+	VPADDQ       Z6, Z4, Z4
+	VORPD        Z5, Z3, Z3
+	VORPD        Z4, Z2, Z2
+	VBROADCASTSD constants<>+40(SB), Z4
+	VANDPD       Z4, Z3, Z3
+	VANDPD       Z4, Z2, Z2
+	VBROADCASTSD constants<>+48(SB), Z4
+	VCMPPD       $0x11, Z3, Z4, K1
+	VCMPPD       $0x11, Z2, Z4, K2
+	VBROADCASTSD constants<>+56(SB), Z4
+	VCMPPD       $0x11, Z4, Z3, K3
+	VCMPPD       $0x11, Z4, Z2, K4
+	KANDW        K1, K3, K1
+	KANDW        K2, K4, K2
+	VBROADCASTSD constants<>+64(SB), Z4
+	VMAXPD       Z3, Z4, Z5
+	VMAXPD       Z2, Z4, Z4
+	VBROADCASTSD constants<>+72(SB), Z6
+	VMINPD       Z5, Z6, Z5
+	VMINPD       Z4, Z6, Z4
+	VBLENDMPD    Z5, Z3, K1, Z3
+	VBLENDMPD    Z4, Z2, K2, Z2
+	VBROADCASTSD constants<>+80(SB), Z4
+	VANDPD       Z4, Z0, Z0
+	VANDPD       Z4, Z1, Z1
+	VORPD        Z0, Z3, Z0
+	VORPD        Z1, Z2, Z1
+	VCVTPD2PS    Z0, Y0
+	VMOVUPS      Y0, (AX)(BX*4)
+	VCVTPD2PS    Z1, Y0
+	VMOVUPS      Y0, 32(AX)(BX*4)
+	ADDQ         $+16, BX
+	SUBQ         $+16, DX
+	CMPQ         DX, $+16
+	JGE          loop2
+
+skip1:
+	CMPQ DX, $+1
+	JLT  skip3
+
+loop4:
+	MOVQ         $+8, SI
+	CMPQ         DX, SI
+	CMOVQLT      DX, SI
+	MOVQ         $-1, DI
+	BZHIQ        SI, DI, DI
+	KMOVW        DI, K1
+	VMOVUPD.Z    (CX)(BX*8), K1, Z0
+	VBROADCASTSD constants<>+24(SB), Z1
+	VANDPD       Z1, Z0, Z1
+	VBROADCASTSD constants<>+32(SB), Z2
+	VANDPD       Z2, Z1, Z2
+	VBROADCASTSD constants<>+32(SB), Z3
+	VPADDQ       Z3, Z2, Z2
+	VORPD        Z2, Z1, Z1
+	VBROADCASTSD constants<>+40(SB), Z2
+	VANDPD       Z2, Z1, Z1
+	VBROADCASTSD constants<>+48(SB), Z2
+	VCMPPD       $0x11, Z1, Z2, K2
+	VBROADCASTSD constants<>+56(SB), Z2
+	VCMPPD       $0x11, Z2, Z1, K3
+	KANDW        K2, K3, K2
+	VBROADCASTSD constants<>+64(SB), Z2
+	VMAXPD       Z1, Z2, Z2
+	VBROADCASTSD constants<>+72(SB), Z3
+	VMINPD       Z2, Z3, Z2
+	VBLENDMPD    Z2, Z1, K2, Z1
+	VBROADCASTSD constants<>+80(SB), Z2
+	VANDPD       Z2, Z0, Z0
+	VORPD        Z0, Z1, Z0
+	VCVTPD2PS    Z0, Y0
+	VMOVUPS      Y0, K1, (AX)(BX*4)
+	ADDQ         $+8, BX
+	SUBQ         $+8, DX
+	CMPQ         DX, $+1
+	JGE          loop4
+
+skip3:
+	VZEROUPPER
+	RET
+
+// func roundWholeF32AVX512(dst []float32, src []float32, bounds *[4]float32)
+// Requires: AVX, AVX512DQ, AVX512F, BMI2, CMOV, MMX+
+TEXT ·roundWholeF32AVX512(SB), NOSPLIT, $0-56
+	MOVQ dst_base+0(FP), AX
+	MOVQ src_base+24(FP), CX
+	MOVQ bounds+48(FP), DX
+	MOVQ dst_len+8(FP), BX
+	MOVQ $+0, SI
+	CMPQ BX, $+32
+	JLT  skip1
+
+loop2:
+	PREFETCHT0   2048(CX)(SI*4)
+	PREFETCHT0   2112(CX)(SI*4)
+	VMOVUPS      (CX)(SI*4), Z0
+	VMOVUPS      64(CX)(SI*4), Z1
+	VBROADCASTSS constants<>+88(SB), Z2
+	VANDPS       Z2, Z0, Z3
+	VANDPS       Z2, Z1, Z2
+	VRNDSCALEPS  $0x08, Z3, Z4
+	VRNDSCALEPS  $0x08, Z2, Z5
+	VCMPPS       $0x11, Z4, Z3, K1
+	VCMPPS       $0x11, Z5, Z2, K2
+	VBROADCASTSS constants<>+96(SB), Z6
+	VSUBPS       Z6, Z4, Z7
+	VSUBPS       Z6, Z5, Z6
+	VBLENDMPS    Z7, Z4, K1, Z4
+	VBLENDMPS    Z6, Z5, K2, Z5
+	VBROADCASTSS constants<>+104(SB), Z6
+	VMULPS       Z6, Z4, Z7
+	VMULPS       Z6, Z5, Z6
+	VBROADCASTSS constants<>+48(SB), Z8
+	VCMPPS       $0x11, Z8, Z0, K1
+	VCMPPS       $0x11, Z8, Z1, K2
+	VRNDSCALEPS  $0x08, Z7, Z8
+	VRNDSCALEPS  $0x08, Z6, Z9
+	VCMPPS       $0x04, Z8, Z7, K3
+	VCMPPS       $0x04, Z9, Z6, K4
+	VBROADCASTSS 12(DX), Z6
+	VBROADCASTSS 8(DX), Z7
+	VBLENDMPS    Z6, Z7, K3, Z8
+	VBLENDMPS    Z6, Z7, K4, Z6
+	VBROADCASTSS 4(DX), Z7
+	VBROADCASTSS (DX), Z9
+	VBLENDMPS    Z7, Z9, K3, Z10
+	VBLENDMPS    Z7, Z9, K4, Z7
+	VBLENDMPS    Z8, Z10, K1, Z8
+	VBLENDMPS    Z6, Z7, K2, Z6
+	VSUBPS       Z4, Z3, Z3
+	VSUBPS       Z5, Z2, Z2
+	VCMPPS       $0x12, Z3, Z8, K1
+	VCMPPS       $0x12, Z2, Z6, K2
+	VBROADCASTSS constants<>+96(SB), Z2
+	VADDPS       Z2, Z4, Z3
+	VADDPS       Z2, Z5, Z2
+	VBLENDMPS    Z3, Z4, K1, Z3
+	VBLENDMPS    Z2, Z5, K2, Z2
+	VBROADCASTSS constants<>+112(SB), Z4
+	VANDPS       Z4, Z0, Z0
+	VANDPS       Z4, Z1, Z1
+	VORPS        Z0, Z3, Z0
+	VORPS        Z1, Z2, Z1
+	VMOVUPS      Z0, (AX)(SI*4)
+	VMOVUPS      Z1, 64(AX)(SI*4)
+	ADDQ         $+32, SI
+	SUBQ         $+32, BX
+	CMPQ         BX, $+32
+	JGE          loop2
+
+skip1:
+	CMPQ BX, $+1
+	JLT  skip3
+
+loop4:
+	MOVQ         $+16, DI
+	CMPQ         BX, DI
+	CMOVQLT      BX, DI
+	MOVQ         $-1, R8
+	BZHIQ        DI, R8, R8
+	KMOVW        R8, K1
+	VMOVUPS.Z    (CX)(SI*4), K1, Z0
+	VBROADCASTSS constants<>+88(SB), Z1
+	VANDPS       Z1, Z0, Z1
+	VRNDSCALEPS  $0x08, Z1, Z2
+	VCMPPS       $0x11, Z2, Z1, K2
+	VBROADCASTSS constants<>+96(SB), Z3
+	VSUBPS       Z3, Z2, Z3
+	VBLENDMPS    Z3, Z2, K2, Z2
+	VBROADCASTSS constants<>+104(SB), Z3
+	VMULPS       Z3, Z2, Z3
+	VBROADCASTSS constants<>+48(SB), Z4
+	VCMPPS       $0x11, Z4, Z0, K2
+	VRNDSCALEPS  $0x08, Z3, Z4
+	VCMPPS       $0x04, Z4, Z3, K3
+	VBROADCASTSS 12(DX), Z3
+	VBROADCASTSS 8(DX), Z4
+	VBLENDMPS    Z3, Z4, K3, Z3
+	VBROADCASTSS 4(DX), Z4
+	VBROADCASTSS (DX), Z5
+	VBLENDMPS    Z4, Z5, K3, Z4
+	VBLENDMPS    Z3, Z4, K2, Z3
+	VSUBPS       Z2, Z1, Z1
+	VCMPPS       $0x12, Z1, Z3, K2
+	VBROADCASTSS constants<>+96(SB), Z1
+	VADDPS       Z1, Z2, Z1
+	VBLENDMPS    Z1, Z2, K2, Z1
+	VBROADCASTSS constants<>+112(SB), Z2
+	VANDPS       Z2, Z0, Z0
+	VORPS        Z0, Z1, Z0
+	VMOVUPS      Z0, K1, (AX)(SI*4)
+	ADDQ         $+16, SI
+	SUBQ         $+16, BX
+	CMPQ         BX, $+1
+	JGE          loop4
+
+skip3:
+	VZEROUPPER
+	RET
+
+// func roundWholeF64AVX512(dst []float64, src []float64, bounds *[4]float64)
+// Requires: AVX, AVX512DQ, AVX512F, BMI2, CMOV, MMX+
+TEXT ·roundWholeF64AVX512(SB), NOSPLIT, $0-56
+	MOVQ dst_base+0(FP), AX
+	MOVQ src_base+24(FP), CX
+	MOVQ bounds+48(FP), DX
+	MOVQ dst_len+8(FP), BX
+	MOVQ $+0, SI
+	CMPQ BX, $+16
+	JLT  skip1
+
+loop2:
+	PREFETCHT0   2048(CX)(SI*8)
+	PREFETCHT0   2112(CX)(SI*8)
+	VMOVUPS      (CX)(SI*8), Z0
+	VMOVUPS      64(CX)(SI*8), Z1
+	VBROADCASTSD constants<>+24(SB), Z2
+	VANDPD       Z2, Z0, Z3
+	VANDPD       Z2, Z1, Z2
+	VRNDSCALEPD  $0x08, Z3, Z4
+	VRNDSCALEPD  $0x08, Z2, Z5
+	VCMPPD       $0x11, Z4, Z3, K1
+	VCMPPD       $0x11, Z5, Z2, K2
+	VBROADCASTSD constants<>+120(SB), Z6
+	VSUBPD       Z6, Z4, Z7
+	VSUBPD       Z6, Z5, Z6
+	VBLENDMPD    Z7, Z4, K1, Z4
+	VBLENDMPD    Z6, Z5, K2, Z5
+	VBROADCASTSD constants<>+128(SB), Z6
+	VMULPD       Z6, Z4, Z7
+	VMULPD       Z6, Z5, Z6
+	VBROADCASTSD constants<>+48(SB), Z8
+	VCMPPD       $0x11, Z8, Z0, K1
+	VCMPPD       $0x11, Z8, Z1, K2
+	VRNDSCALEPD  $0x08, Z7, Z8
+	VRNDSCALEPD  $0x08, Z6, Z9
+	VCMPPD       $0x04, Z8, Z7, K3
+	VCMPPD       $0x04, Z9, Z6, K4
+	VBROADCASTSD 24(DX), Z6
+	VBROADCASTSD 16(DX), Z7
+	VBLENDMPD    Z6, Z7, K3, Z8
+	VBLENDMPD    Z6, Z7, K4, Z6
+	VBROADCASTSD 8(DX), Z7
+	VBROADCASTSD (DX), Z9
+	VBLENDMPD    Z7, Z9, K3, Z10
+	VBLENDMPD    Z7, Z9, K4, Z7
+	VBLENDMPD    Z8, Z10, K1, Z8
+	VBLENDMPD    Z6, Z7, K2, Z6
+	VSUBPD       Z4, Z3, Z3
+	VSUBPD       Z5, Z2, Z2
+	VCMPPD       $0x12, Z3, Z8, K1
+	VCMPPD       $0x12, Z2, Z6, K2
+	VBROADCASTSD constants<>+120(SB), Z2
+	VADDPD       Z2, Z4, Z3
+	VADDPD       Z2, Z5, Z2
+	VBLENDMPD    Z3, Z4, K1, Z3
+	VBLENDMPD    Z2, Z5, K2, Z2
+	VBROADCASTSD constants<>+80(SB), Z4
+	VANDPD       Z4, Z0, Z0
+	VANDPD       Z4, Z1, Z1
+	VORPD        Z0, Z3, Z0
+	VORPD        Z1, Z2, Z1
+	VMOVUPS      Z0, (AX)(SI*8)
+	VMOVUPS      Z1, 64(AX)(SI*8)
+	ADDQ         $+16, SI
+	SUBQ         $+16, BX
+	CMPQ         BX, $+16
+	JGE          loop2
+
+skip1:
+	CMPQ BX, $+1
+	JLT  skip3
+
+loop4:
+	MOVQ         $+8, DI
+	CMPQ         BX, DI
+	CMOVQLT      BX, DI
+	MOVQ         $-1, R8
+	BZHIQ        DI, R8, R8
+	KMOVW        R8, K1
+	VMOVUPD.Z    (CX)(SI*8), K1, Z0
+	VBROADCASTSD constants<>+24(SB), Z1
+	VANDPD       Z1, Z0, Z1
+	VRNDSCALEPD  $0x08, Z1, Z2
+	VCMPPD       $0x11, Z2, Z1, K2
+	VBROADCASTSD constants<>+120(SB), Z3
+	VSUBPD       Z3, Z2, Z3
+	VBLENDMPD    Z3, Z2, K2, Z2
+	VBROADCASTSD constants<>+128(SB), Z3
+	VMULPD       Z3, Z2, Z3
+	VBROADCASTSD constants<>+48(SB), Z4
+	VCMPPD       $0x11, Z4, Z0, K2
+	VRNDSCALEPD  $0x08, Z3, Z4
+	VCMPPD       $0x04, Z4, Z3, K3
+	VBROADCASTSD 24(DX), Z3
+	VBROADCASTSD 16(DX), Z4
+	VBLENDMPD    Z3, Z4, K3, Z3
+	VBROADCASTSD 8(DX), Z4
+	VBROADCASTSD (DX), Z5
+	VBLENDMPD    Z4, Z5, K3, Z4
+	VBLENDMPD    Z3, Z4, K2, Z3
+	VSUBPD       Z2, Z1, Z1
+	VCMPPD       $0x12, Z1, Z3, K2
+	VBROADCASTSD constants<>+120(SB), Z1
+	VADDPD       Z1, Z2, Z1
+	VBLENDMPD    Z1, Z2, K2, Z1
+	VBROADCASTSD constants<>+80(SB), Z2
+	VANDPD       Z2, Z0, Z0
+	VORPD        Z0, Z1, Z0
+	VMOVUPD      Z0, K1, (AX)(SI*8)
+	ADDQ         $+8, SI
+	SUBQ         $+8, BX
+	CMPQ         BX, $+1
+	JGE          loop4
+
+skip3:
+	VZEROUPPER
+	RET
+
+// func floatUint8AVX512(dst []float32, src []uint8)
+// Requires: AVX, AVX512F, BMI2, CMOV, MMX+
+TEXT ·floatUint8AVX512(SB), NOSPLIT, $64-48
+	MOVQ dst_base+0(FP), AX
+	MOVQ src_base+24(FP), CX
+	MOVQ dst_len+8(FP), DX
+	MOVQ $+0, BX
+	CMPQ DX, $+32
+	JLT  skip1
+
+loop2:
+	PREFETCHT0 2048(CX)(BX*1)
+	VPMOVZXBD  (CX)(BX*1), Z0
+	VPMOVZXBD  16(CX)(BX*1), Z1
+	VCVTDQ2PS  Z0, Z0
+	VCVTDQ2PS  Z1, Z1
+	VMOVUPS    Z0, (AX)(BX*4)
+	VMOVUPS    Z1, 64(AX)(BX*4)
+	ADDQ       $+32, BX
+	SUBQ       $+32, DX
+	CMPQ       DX, $+32
+	JGE        loop2
+
+skip1:
+	CMPQ DX, $+1
+	JLT  skip3
+
+loop4:
+	MOVQ         $+16, SI
+	CMPQ         DX, SI
+	CMOVQLT      DX, SI
+	MOVQ         $-1, DI
+	BZHIQ        SI, DI, DI
+	KMOVW        DI, K1
+	VBROADCASTSS constants<>+48(SB), Z0
+	VMOVUPS      Z0, (SP)
+	LEAQ         (SP), DI
+	LEAQ         (CX)(BX*1), R8
+	IMUL3Q       $+1, SI, SI
+
+byte1:
+	MOVBLZX   -1(R8)(SI*1), R9
+	MOVB      R9, -1(DI)(SI*1)
+	SUBQ      $+1, SI
+	CMPQ      SI, $+0
+	JNE       byte1
+	VPMOVZXBD (SP), Z0
+	VCVTDQ2PS Z0, Z0
+	VMOVUPS   Z0, K1, (AX)(BX*4)
+	ADDQ      $+16, BX
+	SUBQ      $+16, DX
+	CMPQ      DX, $+1
+	JGE       loop4
+
+skip3:
+	VZEROUPPER
+	RET
+
+// func truncateUint8AVX512(dst []uint8, src []float32)
+// Requires: AVX, AVX512F, BMI2, CMOV, MMX+
+TEXT ·truncateUint8AVX512(SB), NOSPLIT, $64-48
+	MOVQ dst_base+0(FP), AX
+	MOVQ src_base+24(FP), CX
+	MOVQ dst_len+8(FP), DX
+	MOVQ $+0, BX
+	CMPQ DX, $+32
+	JLT  skip1
+
+loop2:
+	PREFETCHT0   2048(CX)(BX*4)
+	PREFETCHT0   2112(CX)(BX*4)
+	VMOVUPS      (CX)(BX*4), Z0
+	VMOVUPS      64(CX)(BX*4), Z1
+	VCMPPS       $0x00, Z0, Z0, K1
+	VCMPPS       $0x00, Z1, Z1, K2
+	VBROADCASTSS constants<>+48(SB), Z2
+	VMAXPS       Z0, Z2, Z3
+	VMAXPS       Z1, Z2, Z2
+	VBROADCASTSS constants<>+48(SB), Z4
+	VBLENDMPS    Z3, Z4, K1, Z3
+	VBLENDMPS    Z2, Z4, K2, Z2
+	VCVTTPS2DQ   Z3, Z3
+	VCVTTPS2DQ   Z2, Z2
+	VBROADCASTSS constants<>+136(SB), Z4
+	VCMPPS       $0x12, Z0, Z4, K1
+	VCMPPS       $0x12, Z1, Z4, K2
+	VBROADCASTSS constants<>+144(SB), Z0
+	VBLENDMPS    Z0, Z3, K1, Z1
+	VBLENDMPS    Z0, Z2, K2, Z0
+	VPMOVDB      Z1, (AX)(BX*1)
+	VPMOVDB      Z0, 16(AX)(BX*1)
+	ADDQ         $+32, BX
+	SUBQ         $+32, DX
+	CMPQ         DX, $+32
+	JGE          loop2
+
+skip1:
+	CMPQ DX, $+1
+	JLT  skip3
+
+loop4:
+	MOVQ         $+16, SI
+	CMPQ         DX, SI
+	CMOVQLT      DX, SI
+	MOVQ         $-1, DI
+	BZHIQ        SI, DI, DI
+	KMOVW        DI, K1
+	VMOVUPS.Z    (CX)(BX*4), K1, Z0
+	VCMPPS       $0x00, Z0, Z0, K1
+	VBROADCASTSS constants<>+48(SB), Z1
+	VMAXPS       Z0, Z1, Z1
+	VBROADCASTSS constants<>+48(SB), Z2
+	VBLENDMPS    Z1, Z2, K1, Z1
+	VCVTTPS2DQ   Z1, Z1
+	VBROADCASTSS constants<>+136(SB), Z2
+	VCMPPS       $0x12, Z0, Z2, K1
+	VBROADCASTSS constants<>+144(SB), Z0
+	VBLENDMPS    Z0, Z1, K1, Z0
+	VPMOVDB      Z0, (SP)
+	LEAQ         (AX)(BX*1), DI
+	LEAQ         (SP), R8
+	IMUL3Q       $+1, SI, SI
+
+byte1:
+	MOVBLZX -1(R8)(SI*1), R9
+	MOVB    R9, -1(DI)(SI*1)
+	SUBQ    $+1, SI
+	CMPQ    SI, $+0
+	JNE     byte1
+	ADDQ    $+16, BX
+	SUBQ    $+16, DX
+	CMPQ    DX, $+1
+	JGE     loop4
+
+skip3:
+	VZEROUPPER
+	RET
+
+// func roundEncode8AVX512(dst []uint8, src []float32, grid *[14]float32)
+// Requires: AVX, AVX512DQ, AVX512F, BMI2, CMOV, MMX+
+TEXT ·roundEncode8AVX512(SB), NOSPLIT, $64-56
+	MOVQ dst_base+0(FP), AX
+	MOVQ src_base+24(FP), CX
+	MOVQ grid+48(FP), DX
+	MOVQ dst_len+8(FP), BX
+	MOVQ $+0, SI
+	CMPQ BX, $+32
+	JLT  skip1
+
+loop2:
+	PREFETCHT0   2048(CX)(SI*4)
+	PREFETCHT0   2112(CX)(SI*4)
+	VMOVUPS      (CX)(SI*4), Z0
+	VMOVUPS      64(CX)(SI*4), Z1
+	VBROADCASTSS constants<>+88(SB), Z2
+	VANDPS       Z2, Z0, Z3
+	VANDPS       Z2, Z1, Z2
+	VBROADCASTSS constants<>+48(SB), Z4
+	VCMPPS       $0x11, Z4, Z0, K1
+	VCMPPS       $0x11, Z4, Z1, K2
+	VBROADCASTSS 28(DX), Z4
+	VMULPS       Z4, Z3, Z5
+	VMULPS       Z4, Z2, Z4
+	VBROADCASTSS 32(DX), Z6
+	VMULPS       Z6, Z5, Z5
+	VMULPS       Z6, Z4, Z4
+	VBROADCASTSS constants<>+152(SB), Z6
+	VANDPS       Z6, Z0, Z7
+	VANDPS       Z6, Z1, Z6
+	VBROADCASTSS 32(DX), Z8
+	VORPS        Z8, Z7, Z7
+	VORPS        Z8, Z6, Z6
+	VMINPS       Z5, Z7, Z5
+	VMINPS       Z4, Z6, Z4
+	VCVTTPS2DQ   Z5, Z6
+	VCVTTPS2DQ   Z4, Z7
+	VCVTDQ2PS    Z6, Z8
+	VCVTDQ2PS    Z7, Z9
+	VBROADCASTSS constants<>+0(SB), Z10
+	VANDPS       Z10, Z6, Z6
+	VANDPS       Z10, Z7, Z7
+	VBROADCASTSS constants<>+48(SB), Z10
+	VCMPPS       $0x04, Z10, Z6, K3
+	VCMPPS       $0x04, Z10, Z7, K4
+	VBROADCASTSS 12(DX), Z6
+	VBROADCASTSS 8(DX), Z7
+	VBLENDMPS    Z6, Z7, K3, Z10
+	VBLENDMPS    Z6, Z7, K4, Z6
+	VBROADCASTSS 4(DX), Z7
+	VBROADCASTSS (DX), Z11
+	VBLENDMPS    Z7, Z11, K3, Z12
+	VBLENDMPS    Z7, Z11, K4, Z7
+	VBLENDMPS    Z10, Z12, K1, Z10
+	VBLENDMPS    Z6, Z7, K2, Z6
+	VSUBPS       Z8, Z5, Z5
+	VSUBPS       Z9, Z4, Z4
+	VCMPPS       $0x12, Z5, Z10, K3
+	VCMPPS       $0x12, Z4, Z6, K4
+	VBROADCASTSS constants<>+96(SB), Z4
+	VADDPS       Z4, Z8, Z5
+	VADDPS       Z4, Z9, Z4
+	VBLENDMPS    Z5, Z8, K3, Z5
+	VBLENDMPS    Z4, Z9, K4, Z4
+	VBROADCASTSS 24(DX), Z6
+	VMAXPS       Z3, Z6, Z7
+	VMAXPS       Z2, Z6, Z6
+	VBROADCASTSS constants<>+160(SB), Z8
+	VANDPS       Z8, Z7, Z7
+	VANDPS       Z8, Z6, Z6
+	VCVTDQ2PS    Z7, Z7
+	VCVTDQ2PS    Z6, Z6
+	VBROADCASTSS 36(DX), Z8
+	VBROADCASTSS 40(DX), Z9
+	VMOVAPS      Z9, Z10
+	VFMADD231PS  Z8, Z7, Z10
+	VMOVAPS      Z9, Z7
+	VFMADD231PS  Z8, Z6, Z7
+	VADDPS       Z5, Z10, Z5
+	VADDPS       Z4, Z7, Z4
+	VBROADCASTSS 20(DX), Z6
+	VBROADCASTSS 16(DX), Z7
+	VBLENDMPS    Z6, Z7, K1, Z8
+	VBLENDMPS    Z6, Z7, K2, Z6
+	VMINPS       Z5, Z8, Z5
+	VMINPS       Z4, Z6, Z4
+	VCVTTPS2DQ   Z5, Z5
+	VCVTTPS2DQ   Z4, Z4
+	VBROADCASTSS constants<>+112(SB), Z6
+	VANDPS       Z6, Z0, Z7
+	VANDPS       Z6, Z1, Z6
+	VPSRLD       $0x18, Z7, Z7
+	VPSRLD       $0x18, Z6, Z6
+	VORPS        Z7, Z5, Z5
+	VORPS        Z6, Z4, Z4
+	VSUBPS       Z3, Z3, Z3
+	VSUBPS       Z2, Z2, Z2
+	VBROADCASTSS constants<>+48(SB), Z6
+	VCMPPS       $0x04, Z6, Z3, K1
+	VCMPPS       $0x04, Z6, Z2, K2
+	KORW         K1, K2, K3
+	KMOVW        K3, DI
+	CMPQ         DI, $+0
+	JEQ          skip3
+	VBROADCASTSS constants<>+152(SB), Z2
+	VANDPS       Z2, Z0, Z3
+	VANDPS       Z2, Z1, Z2
+	VBROADCASTSS 32(DX), Z6
+	VORPS        Z6, Z3, Z3
+	VORPS        Z6, Z2, Z2
+	VBROADCASTSS 32(DX), Z6
+	VSUBPS       Z6, Z3, Z3
+	VSUBPS       Z6, Z2, Z2
+	VCVTTPS2DQ   Z3, Z3
+	VCVTTPS2DQ   Z2, Z2
+	VBROADCASTSS 48(DX), Z6
+	VCVTTPS2DQ   Z6, Z6
+	VORPS        Z6, Z3, Z3
+	VORPS        Z6, Z2, Z2
+	VBROADCASTSS constants<>+112(SB), Z6
+	VANDPS       Z6, Z0, Z7
+	VANDPS       Z6, Z1, Z6
+	VPSRLD       $0x18, Z7, Z7
+	VPSRLD       $0x18, Z6, Z6
+	VORPS        Z7, Z3, Z3
+	VORPS        Z6, Z2, Z2
+	VBROADCASTSS 52(DX), Z6
+	VCVTTPS2DQ   Z6, Z6
+	VANDPS       Z6, Z3, Z3
+	VANDPS       Z6, Z2, Z2
+	VCMPPS       $0x00, Z0, Z0, K3
+	VCMPPS       $0x00, Z1, Z1, K4
+	VBROADCASTSS 44(DX), Z6
+	VCVTTPS2DQ   Z6, Z6
+	VBROADCASTSS constants<>+112(SB), Z7
+	VANDPS       Z7, Z0, Z0
+	VANDPS       Z7, Z1, Z1
+	VPSRLD       $0x18, Z0, Z0
+	VPSRLD       $0x18, Z1, Z1
+	VORPS        Z0, Z6, Z0
+	VORPS        Z1, Z6, Z1
+	VBLENDMPS    Z0, Z3, K3, Z0
+	VBLENDMPS    Z1, Z2, K4, Z1
+	VBLENDMPS    Z0, Z5, K1, Z0
+	VBLENDMPS    Z1, Z4, K2, Z1
+	VMOVAPS      Z0, Z5
+	VMOVAPS      Z1, Z4
+
+skip3:
+	VPMOVDB Z5, (AX)(SI*1)
+	VPMOVDB Z4, 16(AX)(SI*1)
+	ADDQ    $+32, SI
+	SUBQ    $+32, BX
+	CMPQ    BX, $+32
+	JGE     loop2
+
+skip1:
+	CMPQ BX, $+1
+	JLT  skip4
+
+loop5:
+	MOVQ         $+16, DI
+	CMPQ         BX, DI
+	CMOVQLT      BX, DI
+	MOVQ         $-1, R8
+	BZHIQ        DI, R8, R8
+	KMOVW        R8, K1
+	VMOVUPS.Z    (CX)(SI*4), K1, Z0
+	VBROADCASTSS constants<>+88(SB), Z1
+	VANDPS       Z1, Z0, Z1
+	VBROADCASTSS constants<>+48(SB), Z2
+	VCMPPS       $0x11, Z2, Z0, K1
+	VBROADCASTSS 28(DX), Z2
+	VMULPS       Z2, Z1, Z2
+	VBROADCASTSS 32(DX), Z3
+	VMULPS       Z3, Z2, Z2
+	VBROADCASTSS constants<>+152(SB), Z3
+	VANDPS       Z3, Z0, Z3
+	VBROADCASTSS 32(DX), Z4
+	VORPS        Z4, Z3, Z3
+	VMINPS       Z2, Z3, Z2
+	VCVTTPS2DQ   Z2, Z3
+	VCVTDQ2PS    Z3, Z4
+	VBROADCASTSS constants<>+0(SB), Z5
+	VANDPS       Z5, Z3, Z3
+	VBROADCASTSS constants<>+48(SB), Z5
+	VCMPPS       $0x04, Z5, Z3, K2
+	VBROADCASTSS 12(DX), Z3
+	VBROADCASTSS 8(DX), Z5
+	VBLENDMPS    Z3, Z5, K2, Z3
+	VBROADCASTSS 4(DX), Z5
+	VBROADCASTSS (DX), Z6
+	VBLENDMPS    Z5, Z6, K2, Z5
+	VBLENDMPS    Z3, Z5, K1, Z3
+	VSUBPS       Z4, Z2, Z2
+	VCMPPS       $0x12, Z2, Z3, K2
+	VBROADCASTSS constants<>+96(SB), Z2
+	VADDPS       Z2, Z4, Z2
+	VBLENDMPS    Z2, Z4, K2, Z2
+	VBROADCASTSS 24(DX), Z3
+	VMAXPS       Z1, Z3, Z3
+	VBROADCASTSS constants<>+160(SB), Z4
+	VANDPS       Z4, Z3, Z3
+	VCVTDQ2PS    Z3, Z3
+	VBROADCASTSS 36(DX), Z4
+	VBROADCASTSS 40(DX), Z5
+	VMOVAPS      Z5, Z5
+	VFMADD231PS  Z4, Z3, Z5
+	VADDPS       Z2, Z5, Z2
+	VBROADCASTSS 20(DX), Z3
+	VBROADCASTSS 16(DX), Z4
+	VBLENDMPS    Z3, Z4, K1, Z3
+	VMINPS       Z2, Z3, Z2
+	VCVTTPS2DQ   Z2, Z2
+	VBROADCASTSS constants<>+112(SB), Z3
+	VANDPS       Z3, Z0, Z3
+	VPSRLD       $0x18, Z3, Z3
+	VORPS        Z3, Z2, Z2
+	VSUBPS       Z1, Z1, Z1
+	VBROADCASTSS constants<>+48(SB), Z3
+	VCMPPS       $0x04, Z3, Z1, K1
+	KMOVW        K1, R8
+	CMPQ         R8, $+0
+	JEQ          skip6
+	VBROADCASTSS constants<>+152(SB), Z1
+	VANDPS       Z1, Z0, Z1
+	VBROADCASTSS 32(DX), Z3
+	VORPS        Z3, Z1, Z1
+	VBROADCASTSS 32(DX), Z3
+	VSUBPS       Z3, Z1, Z1
+	VCVTTPS2DQ   Z1, Z1
+	VBROADCASTSS 48(DX), Z3
+	VCVTTPS2DQ   Z3, Z3
+	VORPS        Z3, Z1, Z1
+	VBROADCASTSS constants<>+112(SB), Z3
+	VANDPS       Z3, Z0, Z3
+	VPSRLD       $0x18, Z3, Z3
+	VORPS        Z3, Z1, Z1
+	VBROADCASTSS 52(DX), Z3
+	VCVTTPS2DQ   Z3, Z3
+	VANDPS       Z3, Z1, Z1
+	VCMPPS       $0x00, Z0, Z0, K2
+	VBROADCASTSS 44(DX), Z3
+	VCVTTPS2DQ   Z3, Z3
+	VBROADCASTSS constants<>+112(SB), Z4
+	VANDPS       Z4, Z0, Z0
+	VPSRLD       $0x18, Z0, Z0
+	VORPS        Z0, Z3, Z0
+	VBLENDMPS    Z0, Z1, K2, Z0
+	VBLENDMPS    Z0, Z2, K1, Z0
+	VMOVAPS      Z0, Z2
+
+skip6:
+	VPMOVDB Z2, (SP)
+	LEAQ    (AX)(SI*1), R8
+	LEAQ    (SP), R9
+	IMUL3Q  $+1, DI, DI
+
+byte1:
+	MOVBLZX -1(R9)(DI*1), R10
+	MOVB    R10, -1(R8)(DI*1)
+	SUBQ    $+1, DI
+	CMPQ    DI, $+0
+	JNE     byte1
+	ADDQ    $+16, SI
+	SUBQ    $+16, BX
+	CMPQ    BX, $+1
+	JGE     loop5
+
+skip4:
+	VZEROUPPER
+	RET
+
+// func floatUint16AVX512(dst []float32, src []uint16)
+// Requires: AVX, AVX512F, BMI2, CMOV, MMX+
+TEXT ·floatUint16AVX512(SB), NOSPLIT, $64-48
+	MOVQ dst_base+0(FP), AX
+	MOVQ src_base+24(FP), CX
+	MOVQ dst_len+8(FP), DX
+	MOVQ $+0, BX
+	CMPQ DX, $+32
+	JLT  skip1
+
+loop2:
+	PREFETCHT0 2048(CX)(BX*2)
+	VPMOVZXWD  (CX)(BX*2), Z0
+	VPMOVZXWD  32(CX)(BX*2), Z1
+	VCVTDQ2PS  Z0, Z0
+	VCVTDQ2PS  Z1, Z1
+	VMOVUPS    Z0, (AX)(BX*4)
+	VMOVUPS    Z1, 64(AX)(BX*4)
+	ADDQ       $+32, BX
+	SUBQ       $+32, DX
+	CMPQ       DX, $+32
+	JGE        loop2
+
+skip1:
+	CMPQ DX, $+1
+	JLT  skip3
+
+loop4:
+	MOVQ         $+16, SI
+	CMPQ         DX, SI
+	CMOVQLT      DX, SI
+	MOVQ         $-1, DI
+	BZHIQ        SI, DI, DI
+	KMOVW        DI, K1
+	VBROADCASTSS constants<>+48(SB), Z0
+	VMOVUPS      Z0, (SP)
+	LEAQ         (SP), DI
+	LEAQ         (CX)(BX*2), R8
+	IMUL3Q       $+2, SI, SI
+
+byte1:
+	MOVBLZX   -1(R8)(SI*1), R9
+	MOVB      R9, -1(DI)(SI*1)
+	SUBQ      $+1, SI
+	CMPQ      SI, $+0
+	JNE       byte1
+	VPMOVZXWD (SP), Z0
+	VCVTDQ2PS Z0, Z0
+	VMOVUPS   Z0, K1, (AX)(BX*4)
+	ADDQ      $+16, BX
+	SUBQ      $+16, DX
+	CMPQ      DX, $+1
+	JGE       loop4
+
+skip3:
+	VZEROUPPER
+	RET
+
+// func truncateUint16AVX512(dst []uint16, src []float32)
+// Requires: AVX, AVX512F, BMI2, CMOV, MMX+
+TEXT ·truncateUint16AVX512(SB), NOSPLIT, $64-48
+	MOVQ dst_base+0(FP), AX
+	MOVQ src_base+24(FP), CX
+	MOVQ dst_len+8(FP), DX
+	MOVQ $+0, BX
+	CMPQ DX, $+32
+	JLT  skip1
+
+loop2:
+	PREFETCHT0   2048(CX)(BX*4)
+	PREFETCHT0   2112(CX)(BX*4)
+	VMOVUPS      (CX)(BX*4), Z0
+	VMOVUPS      64(CX)(BX*4), Z1
+	VCMPPS       $0x00, Z0, Z0, K1
+	VCMPPS       $0x00, Z1, Z1, K2
+	VBROADCASTSS constants<>+48(SB), Z2
+	VMAXPS       Z0, Z2, Z3
+	VMAXPS       Z1, Z2, Z2
+	VBROADCASTSS constants<>+48(SB), Z4
+	VBLENDMPS    Z3, Z4, K1, Z3
+	VBLENDMPS    Z2, Z4, K2, Z2
+	VCVTTPS2DQ   Z3, Z3
+	VCVTTPS2DQ   Z2, Z2
+	VBROADCASTSS constants<>+168(SB), Z4
+	VCMPPS       $0x12, Z0, Z4, K1
+	VCMPPS       $0x12, Z1, Z4, K2
+	VBROADCASTSS constants<>+176(SB), Z0
+	VBLENDMPS    Z0, Z3, K1, Z1
+	VBLENDMPS    Z0, Z2, K2, Z0
+	VPMOVDW      Z1, (AX)(BX*2)
+	VPMOVDW      Z0, 32(AX)(BX*2)
+	ADDQ         $+32, BX
+	SUBQ         $+32, DX
+	CMPQ         DX, $+32
+	JGE          loop2
+
+skip1:
+	CMPQ DX, $+1
+	JLT  skip3
+
+loop4:
+	MOVQ         $+16, SI
+	CMPQ         DX, SI
+	CMOVQLT      DX, SI
+	MOVQ         $-1, DI
+	BZHIQ        SI, DI, DI
+	KMOVW        DI, K1
+	VMOVUPS.Z    (CX)(BX*4), K1, Z0
+	VCMPPS       $0x00, Z0, Z0, K1
+	VBROADCASTSS constants<>+48(SB), Z1
+	VMAXPS       Z0, Z1, Z1
+	VBROADCASTSS constants<>+48(SB), Z2
+	VBLENDMPS    Z1, Z2, K1, Z1
+	VCVTTPS2DQ   Z1, Z1
+	VBROADCASTSS constants<>+168(SB), Z2
+	VCMPPS       $0x12, Z0, Z2, K1
+	VBROADCASTSS constants<>+176(SB), Z0
+	VBLENDMPS    Z0, Z1, K1, Z0
+	VPMOVDW      Z0, (SP)
+	LEAQ         (AX)(BX*2), DI
+	LEAQ         (SP), R8
+	IMUL3Q       $+2, SI, SI
+
+byte1:
+	MOVBLZX -1(R8)(SI*1), R9
+	MOVB    R9, -1(DI)(SI*1)
+	SUBQ    $+1, SI
+	CMPQ    SI, $+0
+	JNE     byte1
+	ADDQ    $+16, BX
+	SUBQ    $+16, DX
+	CMPQ    DX, $+1
+	JGE     loop4
+
+skip3:
+	VZEROUPPER
+	RET
+
+// func roundEncode16AVX512(dst []uint16, src []float32, grid *[14]float32)
+// Requires: AVX, AVX512DQ, AVX512F, BMI2, CMOV, MMX+
+TEXT ·roundEncode16AVX512(SB), NOSPLIT, $64-56
+	MOVQ dst_base+0(FP), AX
+	MOVQ src_base+24(FP), CX
+	MOVQ grid+48(FP), DX
+	MOVQ dst_len+8(FP), BX
+	MOVQ $+0, SI
+	CMPQ BX, $+32
+	JLT  skip1
+
+loop2:
+	PREFETCHT0   2048(CX)(SI*4)
+	PREFETCHT0   2112(CX)(SI*4)
+	VMOVUPS      (CX)(SI*4), Z0
+	VMOVUPS      64(CX)(SI*4), Z1
+	VBROADCASTSS constants<>+88(SB), Z2
+	VANDPS       Z2, Z0, Z3
+	VANDPS       Z2, Z1, Z2
+	VBROADCASTSS constants<>+48(SB), Z4
+	VCMPPS       $0x11, Z4, Z0, K1
+	VCMPPS       $0x11, Z4, Z1, K2
+	VBROADCASTSS 28(DX), Z4
+	VMULPS       Z4, Z3, Z5
+	VMULPS       Z4, Z2, Z4
+	VBROADCASTSS 32(DX), Z6
+	VMULPS       Z6, Z5, Z5
+	VMULPS       Z6, Z4, Z4
+	VBROADCASTSS constants<>+152(SB), Z6
+	VANDPS       Z6, Z0, Z7
+	VANDPS       Z6, Z1, Z6
+	VBROADCASTSS 32(DX), Z8
+	VORPS        Z8, Z7, Z7
+	VORPS        Z8, Z6, Z6
+	VMINPS       Z5, Z7, Z5
+	VMINPS       Z4, Z6, Z4
+	VCVTTPS2DQ   Z5, Z6
+	VCVTTPS2DQ   Z4, Z7
+	VCVTDQ2PS    Z6, Z8
+	VCVTDQ2PS    Z7, Z9
+	VBROADCASTSS constants<>+0(SB), Z10
+	VANDPS       Z10, Z6, Z6
+	VANDPS       Z10, Z7, Z7
+	VBROADCASTSS constants<>+48(SB), Z10
+	VCMPPS       $0x04, Z10, Z6, K3
+	VCMPPS       $0x04, Z10, Z7, K4
+	VBROADCASTSS 12(DX), Z6
+	VBROADCASTSS 8(DX), Z7
+	VBLENDMPS    Z6, Z7, K3, Z10
+	VBLENDMPS    Z6, Z7, K4, Z6
+	VBROADCASTSS 4(DX), Z7
+	VBROADCASTSS (DX), Z11
+	VBLENDMPS    Z7, Z11, K3, Z12
+	VBLENDMPS    Z7, Z11, K4, Z7
+	VBLENDMPS    Z10, Z12, K1, Z10
+	VBLENDMPS    Z6, Z7, K2, Z6
+	VSUBPS       Z8, Z5, Z5
+	VSUBPS       Z9, Z4, Z4
+	VCMPPS       $0x12, Z5, Z10, K3
+	VCMPPS       $0x12, Z4, Z6, K4
+	VBROADCASTSS constants<>+96(SB), Z4
+	VADDPS       Z4, Z8, Z5
+	VADDPS       Z4, Z9, Z4
+	VBLENDMPS    Z5, Z8, K3, Z5
+	VBLENDMPS    Z4, Z9, K4, Z4
+	VBROADCASTSS 24(DX), Z6
+	VMAXPS       Z3, Z6, Z7
+	VMAXPS       Z2, Z6, Z6
+	VBROADCASTSS constants<>+160(SB), Z8
+	VANDPS       Z8, Z7, Z7
+	VANDPS       Z8, Z6, Z6
+	VCVTDQ2PS    Z7, Z7
+	VCVTDQ2PS    Z6, Z6
+	VBROADCASTSS 36(DX), Z8
+	VBROADCASTSS 40(DX), Z9
+	VMOVAPS      Z9, Z10
+	VFMADD231PS  Z8, Z7, Z10
+	VMOVAPS      Z9, Z7
+	VFMADD231PS  Z8, Z6, Z7
+	VADDPS       Z5, Z10, Z5
+	VADDPS       Z4, Z7, Z4
+	VBROADCASTSS 20(DX), Z6
+	VBROADCASTSS 16(DX), Z7
+	VBLENDMPS    Z6, Z7, K1, Z8
+	VBLENDMPS    Z6, Z7, K2, Z6
+	VMINPS       Z5, Z8, Z5
+	VMINPS       Z4, Z6, Z4
+	VCVTTPS2DQ   Z5, Z5
+	VCVTTPS2DQ   Z4, Z4
+	VBROADCASTSS constants<>+112(SB), Z6
+	VANDPS       Z6, Z0, Z7
+	VANDPS       Z6, Z1, Z6
+	VPSRLD       $0x10, Z7, Z7
+	VPSRLD       $0x10, Z6, Z6
+	VORPS        Z7, Z5, Z5
+	VORPS        Z6, Z4, Z4
+	VSUBPS       Z3, Z3, Z3
+	VSUBPS       Z2, Z2, Z2
+	VBROADCASTSS constants<>+48(SB), Z6
+	VCMPPS       $0x04, Z6, Z3, K1
+	VCMPPS       $0x04, Z6, Z2, K2
+	KORW         K1, K2, K3
+	KMOVW        K3, DI
+	CMPQ         DI, $+0
+	JEQ          skip3
+	VBROADCASTSS constants<>+152(SB), Z2
+	VANDPS       Z2, Z0, Z3
+	VANDPS       Z2, Z1, Z2
+	VBROADCASTSS 32(DX), Z6
+	VORPS        Z6, Z3, Z3
+	VORPS        Z6, Z2, Z2
+	VBROADCASTSS 32(DX), Z6
+	VSUBPS       Z6, Z3, Z3
+	VSUBPS       Z6, Z2, Z2
+	VCVTTPS2DQ   Z3, Z3
+	VCVTTPS2DQ   Z2, Z2
+	VBROADCASTSS 48(DX), Z6
+	VCVTTPS2DQ   Z6, Z6
+	VORPS        Z6, Z3, Z3
+	VORPS        Z6, Z2, Z2
+	VBROADCASTSS constants<>+112(SB), Z6
+	VANDPS       Z6, Z0, Z7
+	VANDPS       Z6, Z1, Z6
+	VPSRLD       $0x10, Z7, Z7
+	VPSRLD       $0x10, Z6, Z6
+	VORPS        Z7, Z3, Z3
+	VORPS        Z6, Z2, Z2
+	VBROADCASTSS 52(DX), Z6
+	VCVTTPS2DQ   Z6, Z6
+	VANDPS       Z6, Z3, Z3
+	VANDPS       Z6, Z2, Z2
+	VCMPPS       $0x00, Z0, Z0, K3
+	VCMPPS       $0x00, Z1, Z1, K4
+	VBROADCASTSS 44(DX), Z6
+	VCVTTPS2DQ   Z6, Z6
+	VBROADCASTSS constants<>+112(SB), Z7
+	VANDPS       Z7, Z0, Z0
+	VANDPS       Z7, Z1, Z1
+	VPSRLD       $0x10, Z0, Z0
+	VPSRLD       $0x10, Z1, Z1
+	VORPS        Z0, Z6, Z0
+	VORPS        Z1, Z6, Z1
+	VBLENDMPS    Z0, Z3, K3, Z0
+	VBLENDMPS    Z1, Z2, K4, Z1
+	VBLENDMPS    Z0, Z5, K1, Z0
+	VBLENDMPS    Z1, Z4, K2, Z1
+	VMOVAPS      Z0, Z5
+	VMOVAPS      Z1, Z4
+
+skip3:
+	VPMOVDW Z5, (AX)(SI*2)
+	VPMOVDW Z4, 32(AX)(SI*2)
+	ADDQ    $+32, SI
+	SUBQ    $+32, BX
+	CMPQ    BX, $+32
+	JGE     loop2
+
+skip1:
+	CMPQ BX, $+1
+	JLT  skip4
+
+loop5:
+	MOVQ         $+16, DI
+	CMPQ         BX, DI
+	CMOVQLT      BX, DI
+	MOVQ         $-1, R8
+	BZHIQ        DI, R8, R8
+	KMOVW        R8, K1
+	VMOVUPS.Z    (CX)(SI*4), K1, Z0
+	VBROADCASTSS constants<>+88(SB), Z1
+	VANDPS       Z1, Z0, Z1
+	VBROADCASTSS constants<>+48(SB), Z2
+	VCMPPS       $0x11, Z2, Z0, K1
+	VBROADCASTSS 28(DX), Z2
+	VMULPS       Z2, Z1, Z2
+	VBROADCASTSS 32(DX), Z3
+	VMULPS       Z3, Z2, Z2
+	VBROADCASTSS constants<>+152(SB), Z3
+	VANDPS       Z3, Z0, Z3
+	VBROADCASTSS 32(DX), Z4
+	VORPS        Z4, Z3, Z3
+	VMINPS       Z2, Z3, Z2
+	VCVTTPS2DQ   Z2, Z3
+	VCVTDQ2PS    Z3, Z4
+	VBROADCASTSS constants<>+0(SB), Z5
+	VANDPS       Z5, Z3, Z3
+	VBROADCASTSS constants<>+48(SB), Z5
+	VCMPPS       $0x04, Z5, Z3, K2
+	VBROADCASTSS 12(DX), Z3
+	VBROADCASTSS 8(DX), Z5
+	VBLENDMPS    Z3, Z5, K2, Z3
+	VBROADCASTSS 4(DX), Z5
+	VBROADCASTSS (DX), Z6
+	VBLENDMPS    Z5, Z6, K2, Z5
+	VBLENDMPS    Z3, Z5, K1, Z3
+	VSUBPS       Z4, Z2, Z2
+	VCMPPS       $0x12, Z2, Z3, K2
+	VBROADCASTSS constants<>+96(SB), Z2
+	VADDPS       Z2, Z4, Z2
+	VBLENDMPS    Z2, Z4, K2, Z2
+	VBROADCASTSS 24(DX), Z3
+	VMAXPS       Z1, Z3, Z3
+	VBROADCASTSS constants<>+160(SB), Z4
+	VANDPS       Z4, Z3, Z3
+	VCVTDQ2PS    Z3, Z3
+	VBROADCASTSS 36(DX), Z4
+	VBROADCASTSS 40(DX), Z5
+	VMOVAPS      Z5, Z5
+	VFMADD231PS  Z4, Z3, Z5
+	VADDPS       Z2, Z5, Z2
+	VBROADCASTSS 20(DX), Z3
+	VBROADCASTSS 16(DX), Z4
+	VBLENDMPS    Z3, Z4, K1, Z3
+	VMINPS       Z2, Z3, Z2
+	VCVTTPS2DQ   Z2, Z2
+	VBROADCASTSS constants<>+112(SB), Z3
+	VANDPS       Z3, Z0, Z3
+	VPSRLD       $0x10, Z3, Z3
+	VORPS        Z3, Z2, Z2
+	VSUBPS       Z1, Z1, Z1
+	VBROADCASTSS constants<>+48(SB), Z3
+	VCMPPS       $0x04, Z3, Z1, K1
+	KMOVW        K1, R8
+	CMPQ         R8, $+0
+	JEQ          skip6
+	VBROADCASTSS constants<>+152(SB), Z1
+	VANDPS       Z1, Z0, Z1
+	VBROADCASTSS 32(DX), Z3
+	VORPS        Z3, Z1, Z1
+	VBROADCASTSS 32(DX), Z3
+	VSUBPS       Z3, Z1, Z1
+	VCVTTPS2DQ   Z1, Z1
+	VBROADCASTSS 48(DX), Z3
+	VCVTTPS2DQ   Z3, Z3
+	VORPS        Z3, Z1, Z1
+	VBROADCASTSS constants<>+112(SB), Z3
+	VANDPS       Z3, Z0, Z3
+	VPSRLD       $0x10, Z3, Z3
+	VORPS        Z3, Z1, Z1
+	VBROADCASTSS 52(DX), Z3
+	VCVTTPS2DQ   Z3, Z3
+	VANDPS       Z3, Z1, Z1
+	VCMPPS       $0x00, Z0, Z0, K2
+	VBROADCASTSS 44(DX), Z3
+	VCVTTPS2DQ   Z3, Z3
+	VBROADCASTSS constants<>+112(SB), Z4
+	VANDPS       Z4, Z0, Z0
+	VPSRLD       $0x10, Z0, Z0
+	VORPS        Z0, Z3, Z0
+	VBLENDMPS    Z0, Z1, K2, Z0
+	VBLENDMPS    Z0, Z2, K1, Z0
+	VMOVAPS      Z0, Z2
+
+skip6:
+	VPMOVDW Z2, (SP)
+	LEAQ    (AX)(SI*2), R8
+	LEAQ    (SP), R9
+	IMUL3Q  $+2, DI, DI
+
+byte1:
+	MOVBLZX -1(R9)(DI*1), R10
+	MOVB    R10, -1(R8)(DI*1)
+	SUBQ    $+1, DI
+	CMPQ    DI, $+0
+	JNE     byte1
+	ADDQ    $+16, SI
+	SUBQ    $+16, BX
+	CMPQ    BX, $+1
+	JGE     loop5
+
+skip4:
+	VZEROUPPER
+	RET
+
+// func floatInt8AVX512(dst []float32, src []int8)
+// Requires: AVX, AVX512F, BMI2, CMOV, MMX+
+TEXT ·floatInt8AVX512(SB), NOSPLIT, $64-48
+	MOVQ dst_base+0(FP), AX
+	MOVQ src_base+24(FP), CX
+	MOVQ dst_len+8(FP), DX
+	MOVQ $+0, BX
+	CMPQ DX, $+32
+	JLT  skip1
+
+loop2:
+	PREFETCHT0 2048(CX)(BX*1)
+	VPMOVSXBD  (CX)(BX*1), Z0
+	VPMOVSXBD  16(CX)(BX*1), Z1
+	VCVTDQ2PS  Z0, Z0
+	VCVTDQ2PS  Z1, Z1
+	VMOVUPS    Z0, (AX)(BX*4)
+	VMOVUPS    Z1, 64(AX)(BX*4)
+	ADDQ       $+32, BX
+	SUBQ       $+32, DX
+	CMPQ       DX, $+32
+	JGE        loop2
+
+skip1:
+	CMPQ DX, $+1
+	JLT  skip3
+
+loop4:
+	MOVQ         $+16, SI
+	CMPQ         DX, SI
+	CMOVQLT      DX, SI
+	MOVQ         $-1, DI
+	BZHIQ        SI, DI, DI
+	KMOVW        DI, K1
+	VBROADCASTSS constants<>+48(SB), Z0
+	VMOVUPS      Z0, (SP)
+	LEAQ         (SP), DI
+	LEAQ         (CX)(BX*1), R8
+	IMUL3Q       $+1, SI, SI
+
+byte1:
+	MOVBLZX   -1(R8)(SI*1), R9
+	MOVB      R9, -1(DI)(SI*1)
+	SUBQ      $+1, SI
+	CMPQ      SI, $+0
+	JNE       byte1
+	VPMOVSXBD (SP), Z0
+	VCVTDQ2PS Z0, Z0
+	VMOVUPS   Z0, K1, (AX)(BX*4)
+	ADDQ      $+16, BX
+	SUBQ      $+16, DX
+	CMPQ      DX, $+1
+	JGE       loop4
+
+skip3:
+	VZEROUPPER
+	RET
+
+// func truncateInt8AVX512(dst []int8, src []float32)
+// Requires: AVX, AVX512F, BMI2, CMOV, MMX+
+TEXT ·truncateInt8AVX512(SB), NOSPLIT, $64-48
+	MOVQ dst_base+0(FP), AX
+	MOVQ src_base+24(FP), CX
+	MOVQ dst_len+8(FP), DX
+	MOVQ $+0, BX
+	CMPQ DX, $+32
+	JLT  skip1
+
+loop2:
+	PREFETCHT0   2048(CX)(BX*4)
+	PREFETCHT0   2112(CX)(BX*4)
+	VMOVUPS      (CX)(BX*4), Z0
+	VMOVUPS      64(CX)(BX*4), Z1
+	VCMPPS       $0x00, Z0, Z0, K1
+	VCMPPS       $0x00, Z1, Z1, K2
+	VBROADCASTSS constants<>+184(SB), Z2
+	VMAXPS       Z0, Z2, Z3
+	VMAXPS       Z1, Z2, Z2
+	VBROADCASTSS constants<>+48(SB), Z4
+	VBLENDMPS    Z3, Z4, K1, Z3
+	VBLENDMPS    Z2, Z4, K2, Z2
+	VCVTTPS2DQ   Z3, Z3
+	VCVTTPS2DQ   Z2, Z2
+	VBROADCASTSS constants<>+192(SB), Z4
+	VCMPPS       $0x12, Z0, Z4, K1
+	VCMPPS       $0x12, Z1, Z4, K2
+	VBROADCASTSS constants<>+200(SB), Z0
+	VBLENDMPS    Z0, Z3, K1, Z1
+	VBLENDMPS    Z0, Z2, K2, Z0
+	VPMOVDB      Z1, (AX)(BX*1)
+	VPMOVDB      Z0, 16(AX)(BX*1)
+	ADDQ         $+32, BX
+	SUBQ         $+32, DX
+	CMPQ         DX, $+32
+	JGE          loop2
+
+skip1:
+	CMPQ DX, $+1
+	JLT  skip3
+
+loop4:
+	MOVQ         $+16, SI
+	CMPQ         DX, SI
+	CMOVQLT      DX, SI
+	MOVQ         $-1, DI
+	BZHIQ        SI, DI, DI
+	KMOVW        DI, K1
+	VMOVUPS.Z    (CX)(BX*4), K1, Z0
+	VCMPPS       $0x00, Z0, Z0, K1
+	VBROADCASTSS constants<>+184(SB), Z1
+	VMAXPS       Z0, Z1, Z1
+	VBROADCASTSS constants<>+48(SB), Z2
+	VBLENDMPS    Z1, Z2, K1, Z1
+	VCVTTPS2DQ   Z1, Z1
+	VBROADCASTSS constants<>+192(SB), Z2
+	VCMPPS       $0x12, Z0, Z2, K1
+	VBROADCASTSS constants<>+200(SB), Z0
+	VBLENDMPS    Z0, Z1, K1, Z0
+	VPMOVDB      Z0, (SP)
+	LEAQ         (AX)(BX*1), DI
+	LEAQ         (SP), R8
+	IMUL3Q       $+1, SI, SI
+
+byte1:
+	MOVBLZX -1(R8)(SI*1), R9
+	MOVB    R9, -1(DI)(SI*1)
+	SUBQ    $+1, SI
+	CMPQ    SI, $+0
+	JNE     byte1
+	ADDQ    $+16, BX
+	SUBQ    $+16, DX
+	CMPQ    DX, $+1
+	JGE     loop4
+
+skip3:
+	VZEROUPPER
+	RET
+
+// func floatInt16AVX512(dst []float32, src []int16)
+// Requires: AVX, AVX512F, BMI2, CMOV, MMX+
+TEXT ·floatInt16AVX512(SB), NOSPLIT, $64-48
+	MOVQ dst_base+0(FP), AX
+	MOVQ src_base+24(FP), CX
+	MOVQ dst_len+8(FP), DX
+	MOVQ $+0, BX
+	CMPQ DX, $+32
+	JLT  skip1
+
+loop2:
+	PREFETCHT0 2048(CX)(BX*2)
+	VPMOVSXWD  (CX)(BX*2), Z0
+	VPMOVSXWD  32(CX)(BX*2), Z1
+	VCVTDQ2PS  Z0, Z0
+	VCVTDQ2PS  Z1, Z1
+	VMOVUPS    Z0, (AX)(BX*4)
+	VMOVUPS    Z1, 64(AX)(BX*4)
+	ADDQ       $+32, BX
+	SUBQ       $+32, DX
+	CMPQ       DX, $+32
+	JGE        loop2
+
+skip1:
+	CMPQ DX, $+1
+	JLT  skip3
+
+loop4:
+	MOVQ         $+16, SI
+	CMPQ         DX, SI
+	CMOVQLT      DX, SI
+	MOVQ         $-1, DI
+	BZHIQ        SI, DI, DI
+	KMOVW        DI, K1
+	VBROADCASTSS constants<>+48(SB), Z0
+	VMOVUPS      Z0, (SP)
+	LEAQ         (SP), DI
+	LEAQ         (CX)(BX*2), R8
+	IMUL3Q       $+2, SI, SI
+
+byte1:
+	MOVBLZX   -1(R8)(SI*1), R9
+	MOVB      R9, -1(DI)(SI*1)
+	SUBQ      $+1, SI
+	CMPQ      SI, $+0
+	JNE       byte1
+	VPMOVSXWD (SP), Z0
+	VCVTDQ2PS Z0, Z0
+	VMOVUPS   Z0, K1, (AX)(BX*4)
+	ADDQ      $+16, BX
+	SUBQ      $+16, DX
+	CMPQ      DX, $+1
+	JGE       loop4
+
+skip3:
+	VZEROUPPER
+	RET
+
+// func truncateInt16AVX512(dst []int16, src []float32)
+// Requires: AVX, AVX512F, BMI2, CMOV, MMX+
+TEXT ·truncateInt16AVX512(SB), NOSPLIT, $64-48
+	MOVQ dst_base+0(FP), AX
+	MOVQ src_base+24(FP), CX
+	MOVQ dst_len+8(FP), DX
+	MOVQ $+0, BX
+	CMPQ DX, $+32
+	JLT  skip1
+
+loop2:
+	PREFETCHT0   2048(CX)(BX*4)
+	PREFETCHT0   2112(CX)(BX*4)
+	VMOVUPS      (CX)(BX*4), Z0
+	VMOVUPS      64(CX)(BX*4), Z1
+	VCMPPS       $0x00, Z0, Z0, K1
+	VCMPPS       $0x00, Z1, Z1, K2
+	VBROADCASTSS constants<>+208(SB), Z2
+	VMAXPS       Z0, Z2, Z3
+	VMAXPS       Z1, Z2, Z2
+	VBROADCASTSS constants<>+48(SB), Z4
+	VBLENDMPS    Z3, Z4, K1, Z3
+	VBLENDMPS    Z2, Z4, K2, Z2
+	VCVTTPS2DQ   Z3, Z3
+	VCVTTPS2DQ   Z2, Z2
+	VBROADCASTSS constants<>+216(SB), Z4
+	VCMPPS       $0x12, Z0, Z4, K1
+	VCMPPS       $0x12, Z1, Z4, K2
+	VBROADCASTSS constants<>+8(SB), Z0
+	VBLENDMPS    Z0, Z3, K1, Z1
+	VBLENDMPS    Z0, Z2, K2, Z0
+	VPMOVDW      Z1, (AX)(BX*2)
+	VPMOVDW      Z0, 32(AX)(BX*2)
+	ADDQ         $+32, BX
+	SUBQ         $+32, DX
+	CMPQ         DX, $+32
+	JGE          loop2
+
+skip1:
+	CMPQ DX, $+1
+	JLT  skip3
+
+loop4:
+	MOVQ         $+16, SI
+	CMPQ         DX, SI
+	CMOVQLT      DX, SI
+	MOVQ         $-1, DI
+	BZHIQ        SI, DI, DI
+	KMOVW        DI, K1
+	VMOVUPS.Z    (CX)(BX*4), K1, Z0
+	VCMPPS       $0x00, Z0, Z0, K1
+	VBROADCASTSS constants<>+208(SB), Z1
+	VMAXPS       Z0, Z1, Z1
+	VBROADCASTSS constants<>+48(SB), Z2
+	VBLENDMPS    Z1, Z2, K1, Z1
+	VCVTTPS2DQ   Z1, Z1
+	VBROADCASTSS constants<>+216(SB), Z2
+	VCMPPS       $0x12, Z0, Z2, K1
+	VBROADCASTSS constants<>+8(SB), Z0
+	VBLENDMPS    Z0, Z1, K1, Z0
+	VPMOVDW      Z0, (SP)
+	LEAQ         (AX)(BX*2), DI
+	LEAQ         (SP), R8
+	IMUL3Q       $+2, SI, SI
+
+byte1:
+	MOVBLZX -1(R8)(SI*1), R9
+	MOVB    R9, -1(DI)(SI*1)
+	SUBQ    $+1, SI
+	CMPQ    SI, $+0
+	JNE     byte1
+	ADDQ    $+16, BX
+	SUBQ    $+16, DX
+	CMPQ    DX, $+1
+	JGE     loop4
+
+skip3:
+	VZEROUPPER
+	RET
+
+// func floatInt32AVX512(dst []float32, src []int32)
+// Requires: AVX, AVX512F, BMI2, CMOV, MMX+
+TEXT ·floatInt32AVX512(SB), NOSPLIT, $0-48
+	MOVQ dst_base+0(FP), AX
+	MOVQ src_base+24(FP), CX
+	MOVQ dst_len+8(FP), DX
+	MOVQ $+0, BX
+	CMPQ DX, $+32
+	JLT  skip1
+
+loop2:
+	PREFETCHT0 2048(CX)(BX*4)
+	PREFETCHT0 2112(CX)(BX*4)
+	VMOVUPS    (CX)(BX*4), Z0
+	VMOVUPS    64(CX)(BX*4), Z1
+	VCVTDQ2PS  Z0, Z0
+	VCVTDQ2PS  Z1, Z1
+	VMOVUPS    Z0, (AX)(BX*4)
+	VMOVUPS    Z1, 64(AX)(BX*4)
+	ADDQ       $+32, BX
+	SUBQ       $+32, DX
+	CMPQ       DX, $+32
+	JGE        loop2
+
+skip1:
+	CMPQ DX, $+1
+	JLT  skip3
+
+loop4:
+	MOVQ      $+16, SI
+	CMPQ      DX, SI
+	CMOVQLT   DX, SI
+	MOVQ      $-1, DI
+	BZHIQ     SI, DI, DI
+	KMOVW     DI, K1
+	VMOVUPS.Z (CX)(BX*4), K1, Z0
+	VCVTDQ2PS Z0, Z0
+	VMOVUPS   Z0, K1, (AX)(BX*4)
+	ADDQ      $+16, BX
+	SUBQ      $+16, DX
+	CMPQ      DX, $+1
+	JGE       loop4
+
+skip3:
+	VZEROUPPER
+	RET
+
+// func truncateInt32AVX512(dst []int32, src []float32)
+// Requires: AVX, AVX512F, BMI2, CMOV, MMX+
+TEXT ·truncateInt32AVX512(SB), NOSPLIT, $0-48
+	MOVQ dst_base+0(FP), AX
+	MOVQ src_base+24(FP), CX
+	MOVQ dst_len+8(FP), DX
+	MOVQ $+0, BX
+	CMPQ DX, $+32
+	JLT  skip1
+
+loop2:
+	PREFETCHT0   2048(CX)(BX*4)
+	PREFETCHT0   2112(CX)(BX*4)
+	VMOVUPS      (CX)(BX*4), Z0
+	VMOVUPS      64(CX)(BX*4), Z1
+	VCMPPS       $0x00, Z0, Z0, K1
+	VCMPPS       $0x00, Z1, Z1, K2
+	VBROADCASTSS constants<>+224(SB), Z2
+	VMAXPS       Z0, Z2, Z3
+	VMAXPS       Z1, Z2, Z2
+	VBROADCASTSS constants<>+48(SB), Z4
+	VBLENDMPS    Z3, Z4, K1, Z3
+	VBLENDMPS    Z2, Z4, K2, Z2
+	VCVTTPS2DQ   Z3, Z3
+	VCVTTPS2DQ   Z2, Z2
+	VBROADCASTSS constants<>+232(SB), Z4
+	VCMPPS       $0x12, Z0, Z4, K1
+	VCMPPS       $0x12, Z1, Z4, K2
+	VBROADCASTSS constants<>+88(SB), Z0
+	VBLENDMPS    Z0, Z3, K1, Z1
+	VBLENDMPS    Z0, Z2, K2, Z0
+	VMOVUPS      Z1, (AX)(BX*4)
+	VMOVUPS      Z0, 64(AX)(BX*4)
+	ADDQ         $+32, BX
+	SUBQ         $+32, DX
+	CMPQ         DX, $+32
+	JGE          loop2
+
+skip1:
+	CMPQ DX, $+1
+	JLT  skip3
+
+loop4:
+	MOVQ         $+16, SI
+	CMPQ         DX, SI
+	CMOVQLT      DX, SI
+	MOVQ         $-1, DI
+	BZHIQ        SI, DI, DI
+	KMOVW        DI, K1
+	VMOVUPS.Z    (CX)(BX*4), K1, Z0
+	VCMPPS       $0x00, Z0, Z0, K2
+	VBROADCASTSS constants<>+224(SB), Z1
+	VMAXPS       Z0, Z1, Z1
+	VBROADCASTSS constants<>+48(SB), Z2
+	VBLENDMPS    Z1, Z2, K2, Z1
+	VCVTTPS2DQ   Z1, Z1
+	VBROADCASTSS constants<>+232(SB), Z2
+	VCMPPS       $0x12, Z0, Z2, K2
+	VBROADCASTSS constants<>+88(SB), Z0
+	VBLENDMPS    Z0, Z1, K2, Z0
+	VMOVUPS      Z0, K1, (AX)(BX*4)
+	ADDQ         $+16, BX
+	SUBQ         $+16, DX
+	CMPQ         DX, $+1
+	JGE          loop4
+
+skip3:
+	VZEROUPPER
+	RET
+
 DATA constants<>+0(SB)/8, $0x0000000000000001
 DATA constants<>+8(SB)/8, $0x0000000000007fff
 DATA constants<>+16(SB)/8, $0x0000000000400000
-GLOBL constants<>(SB), RODATA|NOPTR, $24
+DATA constants<>+24(SB)/8, $0x7fffffffffffffff
+DATA constants<>+32(SB)/8, $0x000000ffffffffff
+DATA constants<>+40(SB)/8, $0xffffff0000000000
+DATA constants<>+48(SB)/8, $0x0000000000000000
+DATA constants<>+56(SB)/8, $0x7ff0000000000000
+DATA constants<>+64(SB)/8, $0x3770000000000000
+DATA constants<>+72(SB)/8, $0x47efffffe0000000
+DATA constants<>+80(SB)/8, $0x8000000000000000
+DATA constants<>+88(SB)/8, $0x000000007fffffff
+DATA constants<>+96(SB)/8, $0x000000003f800000
+DATA constants<>+104(SB)/8, $0x000000003f000000
+DATA constants<>+112(SB)/8, $0x0000000080000000
+DATA constants<>+120(SB)/8, $0x3ff0000000000000
+DATA constants<>+128(SB)/8, $0x3fe0000000000000
+DATA constants<>+136(SB)/8, $0x00000000437f0000
+DATA constants<>+144(SB)/8, $0x00000000000000ff
+DATA constants<>+152(SB)/8, $0x00000000007fffff
+DATA constants<>+160(SB)/8, $0x000000007f800000
+DATA constants<>+168(SB)/8, $0x00000000477fff00
+DATA constants<>+176(SB)/8, $0x000000000000ffff
+DATA constants<>+184(SB)/8, $0x00000000c3000000
+DATA constants<>+192(SB)/8, $0x0000000042fe0000
+DATA constants<>+200(SB)/8, $0x000000000000007f
+DATA constants<>+208(SB)/8, $0x00000000c7000000
+DATA constants<>+216(SB)/8, $0x0000000046fffe00
+DATA constants<>+224(SB)/8, $0x00000000cf000000
+DATA constants<>+232(SB)/8, $0x000000004f000000
+GLOBL constants<>(SB), RODATA|NOPTR, $240

@@ -14,6 +14,7 @@ TEXT ·convertF32ToF64NEON(SB), NOSPLIT, $0-48
 	BLT skip1
 loop2:
 	ADD R3<<2, R1, R4
+	PRFM 2048(R4), PLDL1KEEP
 	FMOVD 0(R4), F0
 	WORD $0x0e617800 // fcvtl v0.2d, v0.2s
 	FMOVD 8(R4), F1
@@ -35,27 +36,27 @@ skip1:
 loop4:
 	ADD R3<<2, R1, R4
 	CMP $2, R2
-	BLT cut30
+	BLT cut31
 	FMOVD 0(R4), F0
-back30:
+back31:
 	WORD $0x0e617800 // fcvtl v0.2d, v0.2s
 	ADD R3<<3, R0, R4
 	CMP $2, R2
-	BLT cut33
+	BLT cut34
 	FMOVQ F0, 0(R4)
-back33:
+back34:
 	ADD $2, R3, R3
 	SUB $2, R2, R2
 	CMP $1, R2
 	BGE loop4
 skip3:
 	RET
-cut30:
+cut31:
 	FMOVS 0(R4), F0
-	B back30
-cut33:
+	B back31
+cut34:
 	FMOVD F0, 0(R4)
-	B back33
+	B back34
 
 // func convertF64ToF32NEON(dst []float32, src []float64)
 TEXT ·convertF64ToF32NEON(SB), NOSPLIT, $0-48
@@ -67,6 +68,7 @@ TEXT ·convertF64ToF32NEON(SB), NOSPLIT, $0-48
 	BLT skip1
 loop2:
 	ADD R3<<3, R1, R4
+	PRFM 2048(R4), PLDL1KEEP
 	FLDPQ 0(R4), (F0, F1)
 	FLDPQ 32(R4), (F2, F3)
 	WORD $0x0e616800 // fcvtn v0.2s, v0.2d
@@ -88,27 +90,27 @@ skip1:
 loop4:
 	ADD R3<<3, R1, R4
 	CMP $2, R2
-	BLT cut30
+	BLT cut31
 	FMOVQ 0(R4), F0
-back30:
+back31:
 	WORD $0x0e616800 // fcvtn v0.2s, v0.2d
 	ADD R3<<2, R0, R4
 	CMP $2, R2
-	BLT cut33
+	BLT cut34
 	FMOVD F0, 0(R4)
-back33:
+back34:
 	ADD $2, R3, R3
 	SUB $2, R2, R2
 	CMP $1, R2
 	BGE loop4
 skip3:
 	RET
-cut30:
+cut31:
 	FMOVD 0(R4), F0
-	B back30
-cut33:
+	B back31
+cut34:
 	FMOVS F0, 0(R4)
-	B back33
+	B back34
 
 // func convertF16ToF32NEON(dst []float32, src []uint16)
 TEXT ·convertF16ToF32NEON(SB), NOSPLIT, $0-48
@@ -120,6 +122,7 @@ TEXT ·convertF16ToF32NEON(SB), NOSPLIT, $0-48
 	BLT skip1
 loop2:
 	ADD R3<<1, R1, R4
+	PRFM 2048(R4), PLDL1KEEP
 	FMOVD 0(R4), F0
 	WORD $0x0e217800 // fcvtl v0.4s, v0.4h
 	FMOVD 8(R4), F1
@@ -141,40 +144,40 @@ skip1:
 loop4:
 	ADD R3<<1, R1, R4
 	CMP $4, R2
-	BLT cut30
+	BLT cut31
 	FMOVD 0(R4), F0
-back30:
+back31:
 	WORD $0x0e217800 // fcvtl v0.4s, v0.4h
 	ADD R3<<2, R0, R4
 	CMP $4, R2
-	BLT cut33
+	BLT cut34
 	FMOVQ F0, 0(R4)
-back33:
+back34:
 	ADD $4, R3, R3
 	SUB $4, R2, R2
 	CMP $1, R2
 	BGE loop4
 skip3:
 	RET
-cut30:
+cut31:
 	VMOVI $0, V0.B16
 	ADD $0, R4, R17
 	VLD1.P 2(R17), V0.H[0]
 	CMP $2, R2
-	BLT back30
+	BLT back31
 	VLD1.P 2(R17), V0.H[1]
-	BEQ back30
+	BEQ back31
 	VLD1.P 2(R17), V0.H[2]
-	B back30
-cut33:
+	B back31
+cut34:
 	ADD $0, R4, R17
 	VST1.P V0.S[0], 4(R17)
 	CMP $2, R2
-	BLT back33
+	BLT back34
 	VST1.P V0.S[1], 4(R17)
-	BEQ back33
+	BEQ back34
 	VST1.P V0.S[2], 4(R17)
-	B back33
+	B back34
 
 // func convertF32ToF16NEON(dst []uint16, src []float32)
 TEXT ·convertF32ToF16NEON(SB), NOSPLIT, $0-48
@@ -186,6 +189,7 @@ TEXT ·convertF32ToF16NEON(SB), NOSPLIT, $0-48
 	BLT skip1
 loop2:
 	ADD R3<<2, R1, R4
+	PRFM 2048(R4), PLDL1KEEP
 	FLDPQ 0(R4), (F0, F1)
 	FLDPQ 32(R4), (F2, F3)
 	WORD $0x0e216800 // fcvtn v0.4h, v0.4s
@@ -207,40 +211,40 @@ skip1:
 loop4:
 	ADD R3<<2, R1, R4
 	CMP $4, R2
-	BLT cut30
+	BLT cut31
 	FMOVQ 0(R4), F0
-back30:
+back31:
 	WORD $0x0e216800 // fcvtn v0.4h, v0.4s
 	ADD R3<<1, R0, R4
 	CMP $4, R2
-	BLT cut33
+	BLT cut34
 	FMOVD F0, 0(R4)
-back33:
+back34:
 	ADD $4, R3, R3
 	SUB $4, R2, R2
 	CMP $1, R2
 	BGE loop4
 skip3:
 	RET
-cut30:
+cut31:
 	VMOVI $0, V0.B16
 	ADD $0, R4, R17
 	VLD1.P 4(R17), V0.S[0]
 	CMP $2, R2
-	BLT back30
+	BLT back31
 	VLD1.P 4(R17), V0.S[1]
-	BEQ back30
+	BEQ back31
 	VLD1.P 4(R17), V0.S[2]
-	B back30
-cut33:
+	B back31
+cut34:
 	ADD $0, R4, R17
 	VST1.P V0.H[0], 2(R17)
 	CMP $2, R2
-	BLT back33
+	BLT back34
 	VST1.P V0.H[1], 2(R17)
-	BEQ back33
+	BEQ back34
 	VST1.P V0.H[2], 2(R17)
-	B back33
+	B back34
 
 // func convertBF16ToF32NEON(dst []float32, src []uint16)
 TEXT ·convertBF16ToF32NEON(SB), NOSPLIT, $0-48
@@ -252,6 +256,7 @@ TEXT ·convertBF16ToF32NEON(SB), NOSPLIT, $0-48
 	BLT skip1
 loop2:
 	ADD R3<<1, R1, R4
+	PRFM 2048(R4), PLDL1KEEP
 	FMOVD 0(R4), F0
 	WORD $0x2e613800 // shll v0.4s, v0.4h, #16
 	FMOVD 8(R4), F1
@@ -273,40 +278,40 @@ skip1:
 loop4:
 	ADD R3<<1, R1, R4
 	CMP $4, R2
-	BLT cut30
+	BLT cut31
 	FMOVD 0(R4), F0
-back30:
+back31:
 	WORD $0x2e613800 // shll v0.4s, v0.4h, #16
 	ADD R3<<2, R0, R4
 	CMP $4, R2
-	BLT cut33
+	BLT cut34
 	FMOVQ F0, 0(R4)
-back33:
+back34:
 	ADD $4, R3, R3
 	SUB $4, R2, R2
 	CMP $1, R2
 	BGE loop4
 skip3:
 	RET
-cut30:
+cut31:
 	VMOVI $0, V0.B16
 	ADD $0, R4, R17
 	VLD1.P 2(R17), V0.H[0]
 	CMP $2, R2
-	BLT back30
+	BLT back31
 	VLD1.P 2(R17), V0.H[1]
-	BEQ back30
+	BEQ back31
 	VLD1.P 2(R17), V0.H[2]
-	B back30
-cut33:
+	B back31
+cut34:
 	ADD $0, R4, R17
 	VST1.P V0.S[0], 4(R17)
 	CMP $2, R2
-	BLT back33
+	BLT back34
 	VST1.P V0.S[1], 4(R17)
-	BEQ back33
+	BEQ back34
 	VST1.P V0.S[2], 4(R17)
-	B back33
+	B back34
 
 // func convertF32ToBF16NEON(dst []uint16, src []float32)
 TEXT ·convertF32ToBF16NEON(SB), NOSPLIT, $0-48
@@ -322,6 +327,7 @@ TEXT ·convertF32ToBF16NEON(SB), NOSPLIT, $0-48
 	FMOVQ 32(R0), F2
 loop2:
 	ADD R4<<2, R2, R5
+	PRFM 2048(R5), PLDL1KEEP
 	FLDPQ 0(R5), (F3, F4)
 	FLDPQ 32(R5), (F5, F6)
 	WORD $0x6f300467 // ushr v7.4s, v3.4s, #16
@@ -378,9 +384,9 @@ skip1:
 loop4:
 	ADD R4<<2, R2, R0
 	CMP $4, R3
-	BLT cut78
+	BLT cut79
 	FMOVQ 0(R0), F3
-back78:
+back79:
 	WORD $0x6f300464 // ushr v4.4s, v3.4s, #16
 	WORD $0x4e201c84 // and v4.16b, v4.16b, v0.16b
 	WORD $0x4ea48464 // add v4.4s, v3.4s, v4.4s
@@ -392,34 +398,519 @@ back78:
 	WORD $0x0e612863 // xtn v3.4h, v3.4s
 	ADD R4<<1, R1, R0
 	CMP $4, R3
-	BLT cut93
+	BLT cut94
 	FMOVD F3, 0(R0)
-back93:
+back94:
 	ADD $4, R4, R4
 	SUB $4, R3, R3
 	CMP $1, R3
 	BGE loop4
 skip3:
 	RET
-cut78:
+cut79:
 	VMOVI $0, V3.B16
 	ADD $0, R0, R17
 	VLD1.P 4(R17), V3.S[0]
 	CMP $2, R3
-	BLT back78
+	BLT back79
 	VLD1.P 4(R17), V3.S[1]
-	BEQ back78
+	BEQ back79
 	VLD1.P 4(R17), V3.S[2]
-	B back78
-cut93:
+	B back79
+cut94:
 	ADD $0, R0, R17
 	VST1.P V3.H[0], 2(R17)
 	CMP $2, R3
-	BLT back93
+	BLT back94
 	VST1.P V3.H[1], 2(R17)
-	BEQ back93
+	BEQ back94
 	VST1.P V3.H[2], 2(R17)
-	B back93
+	B back94
+
+// func shortenNEON(dst []float32, src []float64)
+TEXT ·shortenNEON(SB), NOSPLIT, $0-48
+	MOVD $constants<>(SB), R0
+	MOVD dst_base+0(FP), R1
+	MOVD src_base+24(FP), R2
+	MOVD dst_len+8(FP), R3
+	MOVD $0, R4
+	CMP $8, R3
+	BLT skip1
+	FMOVQ 48(R0), F0
+	FMOVQ 64(R0), F1
+	FMOVQ 80(R0), F2
+	WORD $0x6f00e403 // movi v3.2d, #0
+	FMOVQ 96(R0), F4
+	FMOVQ 112(R0), F5
+	FMOVQ 128(R0), F6
+	FMOVQ 144(R0), F7
+loop2:
+	ADD R4<<3, R2, R5
+	PRFM 2048(R5), PLDL1KEEP
+	FLDPQ 0(R5), (F8, F9)
+	FLDPQ 32(R5), (F10, F11)
+	WORD $0x4e201d0c // and v12.16b, v8.16b, v0.16b
+	WORD $0x4e201d2d // and v13.16b, v9.16b, v0.16b
+	WORD $0x4e201d4e // and v14.16b, v10.16b, v0.16b
+	WORD $0x4e201d6f // and v15.16b, v11.16b, v0.16b
+	WORD $0x4e211d90 // and v16.16b, v12.16b, v1.16b
+	WORD $0x4e211db1 // and v17.16b, v13.16b, v1.16b
+	WORD $0x4e211dd2 // and v18.16b, v14.16b, v1.16b
+	WORD $0x4e211df3 // and v19.16b, v15.16b, v1.16b
+	WORD $0x4ee18610 // add v16.2d, v16.2d, v1.2d
+	WORD $0x4ee18631 // add v17.2d, v17.2d, v1.2d
+	WORD $0x4ee18652 // add v18.2d, v18.2d, v1.2d
+	WORD $0x4ee18673 // add v19.2d, v19.2d, v1.2d
+	WORD $0x4eb01d8c // orr v12.16b, v12.16b, v16.16b
+	WORD $0x4eb11dad // orr v13.16b, v13.16b, v17.16b
+	WORD $0x4eb21dce // orr v14.16b, v14.16b, v18.16b
+	WORD $0x4eb31def // orr v15.16b, v15.16b, v19.16b
+	WORD $0x4e221d8c // and v12.16b, v12.16b, v2.16b
+	WORD $0x4e221dad // and v13.16b, v13.16b, v2.16b
+	WORD $0x4e221dce // and v14.16b, v14.16b, v2.16b
+	WORD $0x4e221def // and v15.16b, v15.16b, v2.16b
+	WORD $0x6ee3e590 // fcmgt v16.2d, v12.2d, v3.2d
+	WORD $0x6ee3e5b1 // fcmgt v17.2d, v13.2d, v3.2d
+	WORD $0x6ee3e5d2 // fcmgt v18.2d, v14.2d, v3.2d
+	WORD $0x6ee3e5f3 // fcmgt v19.2d, v15.2d, v3.2d
+	WORD $0x6eece494 // fcmgt v20.2d, v4.2d, v12.2d
+	WORD $0x6eede495 // fcmgt v21.2d, v4.2d, v13.2d
+	WORD $0x6eeee496 // fcmgt v22.2d, v4.2d, v14.2d
+	WORD $0x6eefe497 // fcmgt v23.2d, v4.2d, v15.2d
+	WORD $0x4e341e10 // and v16.16b, v16.16b, v20.16b
+	WORD $0x4e351e31 // and v17.16b, v17.16b, v21.16b
+	WORD $0x4e361e52 // and v18.16b, v18.16b, v22.16b
+	WORD $0x4e371e73 // and v19.16b, v19.16b, v23.16b
+	WORD $0x4e65f594 // fmax v20.2d, v12.2d, v5.2d
+	WORD $0x4e65f5b5 // fmax v21.2d, v13.2d, v5.2d
+	WORD $0x4e65f5d6 // fmax v22.2d, v14.2d, v5.2d
+	WORD $0x4e65f5f7 // fmax v23.2d, v15.2d, v5.2d
+	WORD $0x4ee6f694 // fmin v20.2d, v20.2d, v6.2d
+	WORD $0x4ee6f6b5 // fmin v21.2d, v21.2d, v6.2d
+	WORD $0x4ee6f6d6 // fmin v22.2d, v22.2d, v6.2d
+	WORD $0x4ee6f6f7 // fmin v23.2d, v23.2d, v6.2d
+	WORD $0x6eb01e8c // bit v12.16b, v20.16b, v16.16b
+	WORD $0x6eb11ead // bit v13.16b, v21.16b, v17.16b
+	WORD $0x6eb21ece // bit v14.16b, v22.16b, v18.16b
+	WORD $0x6eb31eef // bit v15.16b, v23.16b, v19.16b
+	WORD $0x4e271d08 // and v8.16b, v8.16b, v7.16b
+	WORD $0x4e271d29 // and v9.16b, v9.16b, v7.16b
+	WORD $0x4e271d4a // and v10.16b, v10.16b, v7.16b
+	WORD $0x4e271d6b // and v11.16b, v11.16b, v7.16b
+	WORD $0x4ea81d88 // orr v8.16b, v12.16b, v8.16b
+	WORD $0x4ea91da9 // orr v9.16b, v13.16b, v9.16b
+	WORD $0x4eaa1dca // orr v10.16b, v14.16b, v10.16b
+	WORD $0x4eab1deb // orr v11.16b, v15.16b, v11.16b
+	WORD $0x0e616908 // fcvtn v8.2s, v8.2d
+	ADD R4<<2, R1, R5
+	FMOVD F8, 0(R5)
+	WORD $0x0e616928 // fcvtn v8.2s, v9.2d
+	FMOVD F8, 8(R5)
+	WORD $0x0e616948 // fcvtn v8.2s, v10.2d
+	FMOVD F8, 16(R5)
+	WORD $0x0e616968 // fcvtn v8.2s, v11.2d
+	FMOVD F8, 24(R5)
+	ADD $8, R4, R4
+	SUB $8, R3, R3
+	CMP $8, R3
+	BGE loop2
+skip1:
+	CMP $1, R3
+	BLT skip3
+	FMOVQ 48(R0), F0
+	FMOVQ 64(R0), F1
+	FMOVQ 80(R0), F2
+	WORD $0x6f00e403 // movi v3.2d, #0
+	FMOVQ 96(R0), F4
+	FMOVQ 112(R0), F5
+	FMOVQ 128(R0), F6
+	FMOVQ 144(R0), F7
+loop4:
+	ADD R4<<3, R2, R0
+	CMP $2, R3
+	BLT cut92
+	FMOVQ 0(R0), F8
+back92:
+	WORD $0x4e201d09 // and v9.16b, v8.16b, v0.16b
+	WORD $0x4e211d2a // and v10.16b, v9.16b, v1.16b
+	WORD $0x4ee1854a // add v10.2d, v10.2d, v1.2d
+	WORD $0x4eaa1d29 // orr v9.16b, v9.16b, v10.16b
+	WORD $0x4e221d29 // and v9.16b, v9.16b, v2.16b
+	WORD $0x6ee3e52a // fcmgt v10.2d, v9.2d, v3.2d
+	WORD $0x6ee9e48b // fcmgt v11.2d, v4.2d, v9.2d
+	WORD $0x4e2b1d4a // and v10.16b, v10.16b, v11.16b
+	WORD $0x4e65f52b // fmax v11.2d, v9.2d, v5.2d
+	WORD $0x4ee6f56b // fmin v11.2d, v11.2d, v6.2d
+	WORD $0x6eaa1d69 // bit v9.16b, v11.16b, v10.16b
+	WORD $0x4e271d08 // and v8.16b, v8.16b, v7.16b
+	WORD $0x4ea81d28 // orr v8.16b, v9.16b, v8.16b
+	WORD $0x0e616908 // fcvtn v8.2s, v8.2d
+	ADD R4<<2, R1, R0
+	CMP $2, R3
+	BLT cut117
+	FMOVD F8, 0(R0)
+back117:
+	ADD $2, R4, R4
+	SUB $2, R3, R3
+	CMP $1, R3
+	BGE loop4
+skip3:
+	RET
+cut92:
+	FMOVD 0(R0), F8
+	B back92
+cut117:
+	FMOVS F8, 0(R0)
+	B back117
+
+// func roundWholeF32NEON(dst []float32, src []float32, bounds *[4]float32)
+TEXT ·roundWholeF32NEON(SB), NOSPLIT, $0-56
+	MOVD $constants<>(SB), R0
+	MOVD dst_base+0(FP), R1
+	MOVD src_base+24(FP), R2
+	MOVD bounds+48(FP), R3
+	MOVD dst_len+8(FP), R4
+	MOVD $0, R5
+	CMP $16, R4
+	BLT skip1
+	FMOVQ 160(R0), F0
+	FMOVQ 176(R0), F1
+	FMOVQ 192(R0), F2
+	WORD $0x6f00e403 // movi v3.2d, #0
+	FMOVQ 208(R0), F4
+loop2:
+	ADD R5<<2, R2, R6
+	PRFM 2048(R6), PLDL1KEEP
+	FLDPQ 0(R6), (F5, F6)
+	FLDPQ 32(R6), (F7, F8)
+	WORD $0x4e201ca9 // and v9.16b, v5.16b, v0.16b
+	WORD $0x4e201cca // and v10.16b, v6.16b, v0.16b
+	WORD $0x4e201ceb // and v11.16b, v7.16b, v0.16b
+	WORD $0x4e201d0c // and v12.16b, v8.16b, v0.16b
+	WORD $0x4e21892d // frintn v13.4s, v9.4s
+	WORD $0x4e21894e // frintn v14.4s, v10.4s
+	WORD $0x4e21896f // frintn v15.4s, v11.4s
+	WORD $0x4e218990 // frintn v16.4s, v12.4s
+	WORD $0x6ea9e5b1 // fcmgt v17.4s, v13.4s, v9.4s
+	WORD $0x6eaae5d2 // fcmgt v18.4s, v14.4s, v10.4s
+	WORD $0x6eabe5f3 // fcmgt v19.4s, v15.4s, v11.4s
+	WORD $0x6eace614 // fcmgt v20.4s, v16.4s, v12.4s
+	WORD $0x4ea1d5b5 // fsub v21.4s, v13.4s, v1.4s
+	WORD $0x4ea1d5d6 // fsub v22.4s, v14.4s, v1.4s
+	WORD $0x4ea1d5f7 // fsub v23.4s, v15.4s, v1.4s
+	WORD $0x4ea1d618 // fsub v24.4s, v16.4s, v1.4s
+	WORD $0x6eb11ead // bit v13.16b, v21.16b, v17.16b
+	WORD $0x6eb21ece // bit v14.16b, v22.16b, v18.16b
+	WORD $0x6eb31eef // bit v15.16b, v23.16b, v19.16b
+	WORD $0x6eb41f10 // bit v16.16b, v24.16b, v20.16b
+	WORD $0x6e22ddb1 // fmul v17.4s, v13.4s, v2.4s
+	WORD $0x6e22ddd2 // fmul v18.4s, v14.4s, v2.4s
+	WORD $0x6e22ddf3 // fmul v19.4s, v15.4s, v2.4s
+	WORD $0x6e22de14 // fmul v20.4s, v16.4s, v2.4s
+	WORD $0x6ea5e475 // fcmgt v21.4s, v3.4s, v5.4s
+	WORD $0x6ea6e476 // fcmgt v22.4s, v3.4s, v6.4s
+	WORD $0x6ea7e477 // fcmgt v23.4s, v3.4s, v7.4s
+	WORD $0x6ea8e478 // fcmgt v24.4s, v3.4s, v8.4s
+	WORD $0x4e218a39 // frintn v25.4s, v17.4s
+	WORD $0x4e218a5a // frintn v26.4s, v18.4s
+	WORD $0x4e218a7b // frintn v27.4s, v19.4s
+	WORD $0x4e218a9c // frintn v28.4s, v20.4s
+	WORD $0x4e39e631 // fcmeq v17.4s, v17.4s, v25.4s
+	WORD $0x4e3ae652 // fcmeq v18.4s, v18.4s, v26.4s
+	WORD $0x4e3be673 // fcmeq v19.4s, v19.4s, v27.4s
+	WORD $0x4e3ce694 // fcmeq v20.4s, v20.4s, v28.4s
+	FMOVS 12(R3), F25
+	WORD $0x4e040739 // dup v25.4s, v25.s[0]
+	FMOVS 8(R3), F26
+	WORD $0x4e04075a // dup v26.4s, v26.s[0]
+	VMOV V17.B16, V27.B16
+	WORD $0x6e791f5b // bsl v27.16b, v26.16b, v25.16b
+	VMOV V18.B16, V28.B16
+	WORD $0x6e791f5c // bsl v28.16b, v26.16b, v25.16b
+	VMOV V19.B16, V29.B16
+	WORD $0x6e791f5d // bsl v29.16b, v26.16b, v25.16b
+	WORD $0x6eb41f59 // bit v25.16b, v26.16b, v20.16b
+	FMOVS 4(R3), F26
+	WORD $0x4e04075a // dup v26.4s, v26.s[0]
+	FMOVS 0(R3), F30
+	WORD $0x4e0407de // dup v30.4s, v30.s[0]
+	WORD $0x6e7a1fd1 // bsl v17.16b, v30.16b, v26.16b
+	WORD $0x6e7a1fd2 // bsl v18.16b, v30.16b, v26.16b
+	WORD $0x6e7a1fd3 // bsl v19.16b, v30.16b, v26.16b
+	WORD $0x6eb41fda // bit v26.16b, v30.16b, v20.16b
+	WORD $0x6eb51f71 // bit v17.16b, v27.16b, v21.16b
+	WORD $0x6eb61f92 // bit v18.16b, v28.16b, v22.16b
+	WORD $0x6eb71fb3 // bit v19.16b, v29.16b, v23.16b
+	WORD $0x6eb81f3a // bit v26.16b, v25.16b, v24.16b
+	WORD $0x4eadd529 // fsub v9.4s, v9.4s, v13.4s
+	WORD $0x4eaed54a // fsub v10.4s, v10.4s, v14.4s
+	WORD $0x4eafd56b // fsub v11.4s, v11.4s, v15.4s
+	WORD $0x4eb0d58c // fsub v12.4s, v12.4s, v16.4s
+	WORD $0x6e31e529 // fcmge v9.4s, v9.4s, v17.4s
+	WORD $0x6e32e54a // fcmge v10.4s, v10.4s, v18.4s
+	WORD $0x6e33e56b // fcmge v11.4s, v11.4s, v19.4s
+	WORD $0x6e3ae58c // fcmge v12.4s, v12.4s, v26.4s
+	WORD $0x4e21d5b1 // fadd v17.4s, v13.4s, v1.4s
+	WORD $0x4e21d5d2 // fadd v18.4s, v14.4s, v1.4s
+	WORD $0x4e21d5f3 // fadd v19.4s, v15.4s, v1.4s
+	WORD $0x4e21d614 // fadd v20.4s, v16.4s, v1.4s
+	WORD $0x6ea91e2d // bit v13.16b, v17.16b, v9.16b
+	WORD $0x6eaa1e4e // bit v14.16b, v18.16b, v10.16b
+	WORD $0x6eab1e6f // bit v15.16b, v19.16b, v11.16b
+	WORD $0x6eac1e90 // bit v16.16b, v20.16b, v12.16b
+	WORD $0x4e241ca5 // and v5.16b, v5.16b, v4.16b
+	WORD $0x4e241cc6 // and v6.16b, v6.16b, v4.16b
+	WORD $0x4e241ce7 // and v7.16b, v7.16b, v4.16b
+	WORD $0x4e241d08 // and v8.16b, v8.16b, v4.16b
+	WORD $0x4ea51da5 // orr v5.16b, v13.16b, v5.16b
+	WORD $0x4ea61dc6 // orr v6.16b, v14.16b, v6.16b
+	WORD $0x4ea71de7 // orr v7.16b, v15.16b, v7.16b
+	WORD $0x4ea81e08 // orr v8.16b, v16.16b, v8.16b
+	ADD R5<<2, R1, R6
+	FSTPQ (F5, F6), 0(R6)
+	FSTPQ (F7, F8), 32(R6)
+	ADD $16, R5, R5
+	SUB $16, R4, R4
+	CMP $16, R4
+	BGE loop2
+skip1:
+	CMP $1, R4
+	BLT skip3
+	FMOVQ 160(R0), F0
+	FMOVQ 176(R0), F1
+	FMOVQ 192(R0), F2
+	WORD $0x6f00e403 // movi v3.2d, #0
+	FMOVQ 208(R0), F4
+loop4:
+	ADD R5<<2, R2, R0
+	CMP $4, R4
+	BLT cut118
+	FMOVQ 0(R0), F5
+back118:
+	WORD $0x4e201ca6 // and v6.16b, v5.16b, v0.16b
+	WORD $0x4e2188c7 // frintn v7.4s, v6.4s
+	WORD $0x6ea6e4e8 // fcmgt v8.4s, v7.4s, v6.4s
+	WORD $0x4ea1d4e9 // fsub v9.4s, v7.4s, v1.4s
+	WORD $0x6ea81d27 // bit v7.16b, v9.16b, v8.16b
+	WORD $0x6e22dce8 // fmul v8.4s, v7.4s, v2.4s
+	WORD $0x6ea5e469 // fcmgt v9.4s, v3.4s, v5.4s
+	WORD $0x4e21890a // frintn v10.4s, v8.4s
+	WORD $0x4e2ae508 // fcmeq v8.4s, v8.4s, v10.4s
+	FMOVS 12(R3), F10
+	WORD $0x4e04054a // dup v10.4s, v10.s[0]
+	FMOVS 8(R3), F11
+	WORD $0x4e04056b // dup v11.4s, v11.s[0]
+	WORD $0x6ea81d6a // bit v10.16b, v11.16b, v8.16b
+	FMOVS 4(R3), F11
+	WORD $0x4e04056b // dup v11.4s, v11.s[0]
+	FMOVS 0(R3), F12
+	WORD $0x4e04058c // dup v12.4s, v12.s[0]
+	WORD $0x6ea81d8b // bit v11.16b, v12.16b, v8.16b
+	WORD $0x6ea91d4b // bit v11.16b, v10.16b, v9.16b
+	WORD $0x4ea7d4c6 // fsub v6.4s, v6.4s, v7.4s
+	WORD $0x6e2be4c6 // fcmge v6.4s, v6.4s, v11.4s
+	WORD $0x4e21d4e8 // fadd v8.4s, v7.4s, v1.4s
+	WORD $0x6ea61d07 // bit v7.16b, v8.16b, v6.16b
+	WORD $0x4e241ca5 // and v5.16b, v5.16b, v4.16b
+	WORD $0x4ea51ce5 // orr v5.16b, v7.16b, v5.16b
+	ADD R5<<2, R1, R0
+	CMP $4, R4
+	BLT cut153
+	FMOVQ F5, 0(R0)
+back153:
+	ADD $4, R5, R5
+	SUB $4, R4, R4
+	CMP $1, R4
+	BGE loop4
+skip3:
+	RET
+cut118:
+	VMOVI $0, V5.B16
+	ADD $0, R0, R17
+	VLD1.P 4(R17), V5.S[0]
+	CMP $2, R4
+	BLT back118
+	VLD1.P 4(R17), V5.S[1]
+	BEQ back118
+	VLD1.P 4(R17), V5.S[2]
+	B back118
+cut153:
+	ADD $0, R0, R17
+	VST1.P V5.S[0], 4(R17)
+	CMP $2, R4
+	BLT back153
+	VST1.P V5.S[1], 4(R17)
+	BEQ back153
+	VST1.P V5.S[2], 4(R17)
+	B back153
+
+// func roundWholeF64NEON(dst []float64, src []float64, bounds *[4]float64)
+TEXT ·roundWholeF64NEON(SB), NOSPLIT, $0-56
+	MOVD $constants<>(SB), R0
+	MOVD dst_base+0(FP), R1
+	MOVD src_base+24(FP), R2
+	MOVD bounds+48(FP), R3
+	MOVD dst_len+8(FP), R4
+	MOVD $0, R5
+	CMP $8, R4
+	BLT skip1
+	FMOVQ 48(R0), F0
+	FMOVQ 224(R0), F1
+	FMOVQ 240(R0), F2
+	WORD $0x6f00e403 // movi v3.2d, #0
+	FMOVQ 144(R0), F4
+loop2:
+	ADD R5<<3, R2, R6
+	PRFM 2048(R6), PLDL1KEEP
+	FLDPQ 0(R6), (F5, F6)
+	FLDPQ 32(R6), (F7, F8)
+	WORD $0x4e201ca9 // and v9.16b, v5.16b, v0.16b
+	WORD $0x4e201cca // and v10.16b, v6.16b, v0.16b
+	WORD $0x4e201ceb // and v11.16b, v7.16b, v0.16b
+	WORD $0x4e201d0c // and v12.16b, v8.16b, v0.16b
+	WORD $0x4e61892d // frintn v13.2d, v9.2d
+	WORD $0x4e61894e // frintn v14.2d, v10.2d
+	WORD $0x4e61896f // frintn v15.2d, v11.2d
+	WORD $0x4e618990 // frintn v16.2d, v12.2d
+	WORD $0x6ee9e5b1 // fcmgt v17.2d, v13.2d, v9.2d
+	WORD $0x6eeae5d2 // fcmgt v18.2d, v14.2d, v10.2d
+	WORD $0x6eebe5f3 // fcmgt v19.2d, v15.2d, v11.2d
+	WORD $0x6eece614 // fcmgt v20.2d, v16.2d, v12.2d
+	WORD $0x4ee1d5b5 // fsub v21.2d, v13.2d, v1.2d
+	WORD $0x4ee1d5d6 // fsub v22.2d, v14.2d, v1.2d
+	WORD $0x4ee1d5f7 // fsub v23.2d, v15.2d, v1.2d
+	WORD $0x4ee1d618 // fsub v24.2d, v16.2d, v1.2d
+	WORD $0x6eb11ead // bit v13.16b, v21.16b, v17.16b
+	WORD $0x6eb21ece // bit v14.16b, v22.16b, v18.16b
+	WORD $0x6eb31eef // bit v15.16b, v23.16b, v19.16b
+	WORD $0x6eb41f10 // bit v16.16b, v24.16b, v20.16b
+	WORD $0x6e62ddb1 // fmul v17.2d, v13.2d, v2.2d
+	WORD $0x6e62ddd2 // fmul v18.2d, v14.2d, v2.2d
+	WORD $0x6e62ddf3 // fmul v19.2d, v15.2d, v2.2d
+	WORD $0x6e62de14 // fmul v20.2d, v16.2d, v2.2d
+	WORD $0x6ee5e475 // fcmgt v21.2d, v3.2d, v5.2d
+	WORD $0x6ee6e476 // fcmgt v22.2d, v3.2d, v6.2d
+	WORD $0x6ee7e477 // fcmgt v23.2d, v3.2d, v7.2d
+	WORD $0x6ee8e478 // fcmgt v24.2d, v3.2d, v8.2d
+	WORD $0x4e618a39 // frintn v25.2d, v17.2d
+	WORD $0x4e618a5a // frintn v26.2d, v18.2d
+	WORD $0x4e618a7b // frintn v27.2d, v19.2d
+	WORD $0x4e618a9c // frintn v28.2d, v20.2d
+	WORD $0x4e79e631 // fcmeq v17.2d, v17.2d, v25.2d
+	WORD $0x4e7ae652 // fcmeq v18.2d, v18.2d, v26.2d
+	WORD $0x4e7be673 // fcmeq v19.2d, v19.2d, v27.2d
+	WORD $0x4e7ce694 // fcmeq v20.2d, v20.2d, v28.2d
+	FMOVD 24(R3), F25
+	WORD $0x4e080739 // dup v25.2d, v25.d[0]
+	FMOVD 16(R3), F26
+	WORD $0x4e08075a // dup v26.2d, v26.d[0]
+	VMOV V17.B16, V27.B16
+	WORD $0x6e791f5b // bsl v27.16b, v26.16b, v25.16b
+	VMOV V18.B16, V28.B16
+	WORD $0x6e791f5c // bsl v28.16b, v26.16b, v25.16b
+	VMOV V19.B16, V29.B16
+	WORD $0x6e791f5d // bsl v29.16b, v26.16b, v25.16b
+	WORD $0x6eb41f59 // bit v25.16b, v26.16b, v20.16b
+	FMOVD 8(R3), F26
+	WORD $0x4e08075a // dup v26.2d, v26.d[0]
+	FMOVD 0(R3), F30
+	WORD $0x4e0807de // dup v30.2d, v30.d[0]
+	WORD $0x6e7a1fd1 // bsl v17.16b, v30.16b, v26.16b
+	WORD $0x6e7a1fd2 // bsl v18.16b, v30.16b, v26.16b
+	WORD $0x6e7a1fd3 // bsl v19.16b, v30.16b, v26.16b
+	WORD $0x6eb41fda // bit v26.16b, v30.16b, v20.16b
+	WORD $0x6eb51f71 // bit v17.16b, v27.16b, v21.16b
+	WORD $0x6eb61f92 // bit v18.16b, v28.16b, v22.16b
+	WORD $0x6eb71fb3 // bit v19.16b, v29.16b, v23.16b
+	WORD $0x6eb81f3a // bit v26.16b, v25.16b, v24.16b
+	WORD $0x4eedd529 // fsub v9.2d, v9.2d, v13.2d
+	WORD $0x4eeed54a // fsub v10.2d, v10.2d, v14.2d
+	WORD $0x4eefd56b // fsub v11.2d, v11.2d, v15.2d
+	WORD $0x4ef0d58c // fsub v12.2d, v12.2d, v16.2d
+	WORD $0x6e71e529 // fcmge v9.2d, v9.2d, v17.2d
+	WORD $0x6e72e54a // fcmge v10.2d, v10.2d, v18.2d
+	WORD $0x6e73e56b // fcmge v11.2d, v11.2d, v19.2d
+	WORD $0x6e7ae58c // fcmge v12.2d, v12.2d, v26.2d
+	WORD $0x4e61d5b1 // fadd v17.2d, v13.2d, v1.2d
+	WORD $0x4e61d5d2 // fadd v18.2d, v14.2d, v1.2d
+	WORD $0x4e61d5f3 // fadd v19.2d, v15.2d, v1.2d
+	WORD $0x4e61d614 // fadd v20.2d, v16.2d, v1.2d
+	WORD $0x6ea91e2d // bit v13.16b, v17.16b, v9.16b
+	WORD $0x6eaa1e4e // bit v14.16b, v18.16b, v10.16b
+	WORD $0x6eab1e6f // bit v15.16b, v19.16b, v11.16b
+	WORD $0x6eac1e90 // bit v16.16b, v20.16b, v12.16b
+	WORD $0x4e241ca5 // and v5.16b, v5.16b, v4.16b
+	WORD $0x4e241cc6 // and v6.16b, v6.16b, v4.16b
+	WORD $0x4e241ce7 // and v7.16b, v7.16b, v4.16b
+	WORD $0x4e241d08 // and v8.16b, v8.16b, v4.16b
+	WORD $0x4ea51da5 // orr v5.16b, v13.16b, v5.16b
+	WORD $0x4ea61dc6 // orr v6.16b, v14.16b, v6.16b
+	WORD $0x4ea71de7 // orr v7.16b, v15.16b, v7.16b
+	WORD $0x4ea81e08 // orr v8.16b, v16.16b, v8.16b
+	ADD R5<<3, R1, R6
+	FSTPQ (F5, F6), 0(R6)
+	FSTPQ (F7, F8), 32(R6)
+	ADD $8, R5, R5
+	SUB $8, R4, R4
+	CMP $8, R4
+	BGE loop2
+skip1:
+	CMP $1, R4
+	BLT skip3
+	FMOVQ 48(R0), F0
+	FMOVQ 224(R0), F1
+	FMOVQ 240(R0), F2
+	WORD $0x6f00e403 // movi v3.2d, #0
+	FMOVQ 144(R0), F4
+loop4:
+	ADD R5<<3, R2, R0
+	CMP $2, R4
+	BLT cut118
+	FMOVQ 0(R0), F5
+back118:
+	WORD $0x4e201ca6 // and v6.16b, v5.16b, v0.16b
+	WORD $0x4e6188c7 // frintn v7.2d, v6.2d
+	WORD $0x6ee6e4e8 // fcmgt v8.2d, v7.2d, v6.2d
+	WORD $0x4ee1d4e9 // fsub v9.2d, v7.2d, v1.2d
+	WORD $0x6ea81d27 // bit v7.16b, v9.16b, v8.16b
+	WORD $0x6e62dce8 // fmul v8.2d, v7.2d, v2.2d
+	WORD $0x6ee5e469 // fcmgt v9.2d, v3.2d, v5.2d
+	WORD $0x4e61890a // frintn v10.2d, v8.2d
+	WORD $0x4e6ae508 // fcmeq v8.2d, v8.2d, v10.2d
+	FMOVD 24(R3), F10
+	WORD $0x4e08054a // dup v10.2d, v10.d[0]
+	FMOVD 16(R3), F11
+	WORD $0x4e08056b // dup v11.2d, v11.d[0]
+	WORD $0x6ea81d6a // bit v10.16b, v11.16b, v8.16b
+	FMOVD 8(R3), F11
+	WORD $0x4e08056b // dup v11.2d, v11.d[0]
+	FMOVD 0(R3), F12
+	WORD $0x4e08058c // dup v12.2d, v12.d[0]
+	WORD $0x6ea81d8b // bit v11.16b, v12.16b, v8.16b
+	WORD $0x6ea91d4b // bit v11.16b, v10.16b, v9.16b
+	WORD $0x4ee7d4c6 // fsub v6.2d, v6.2d, v7.2d
+	WORD $0x6e6be4c6 // fcmge v6.2d, v6.2d, v11.2d
+	WORD $0x4e61d4e8 // fadd v8.2d, v7.2d, v1.2d
+	WORD $0x6ea61d07 // bit v7.16b, v8.16b, v6.16b
+	WORD $0x4e241ca5 // and v5.16b, v5.16b, v4.16b
+	WORD $0x4ea51ce5 // orr v5.16b, v7.16b, v5.16b
+	ADD R5<<3, R1, R0
+	CMP $2, R4
+	BLT cut153
+	FMOVQ F5, 0(R0)
+back153:
+	ADD $2, R5, R5
+	SUB $2, R4, R4
+	CMP $1, R4
+	BGE loop4
+skip3:
+	RET
+cut118:
+	FMOVD 0(R0), F5
+	B back118
+cut153:
+	FMOVD F5, 0(R0)
+	B back153
 
 DATA constants<>+0(SB)/8, $0x0000000100000001
 DATA constants<>+8(SB)/8, $0x0000000100000001
@@ -427,4 +918,30 @@ DATA constants<>+16(SB)/8, $0x00007fff00007fff
 DATA constants<>+24(SB)/8, $0x00007fff00007fff
 DATA constants<>+32(SB)/8, $0x0040000000400000
 DATA constants<>+40(SB)/8, $0x0040000000400000
-GLOBL constants<>(SB), RODATA|NOPTR, $48
+DATA constants<>+48(SB)/8, $0x7fffffffffffffff
+DATA constants<>+56(SB)/8, $0x7fffffffffffffff
+DATA constants<>+64(SB)/8, $0x000000ffffffffff
+DATA constants<>+72(SB)/8, $0x000000ffffffffff
+DATA constants<>+80(SB)/8, $0xffffff0000000000
+DATA constants<>+88(SB)/8, $0xffffff0000000000
+DATA constants<>+96(SB)/8, $0x7ff0000000000000
+DATA constants<>+104(SB)/8, $0x7ff0000000000000
+DATA constants<>+112(SB)/8, $0x3770000000000000
+DATA constants<>+120(SB)/8, $0x3770000000000000
+DATA constants<>+128(SB)/8, $0x47efffffe0000000
+DATA constants<>+136(SB)/8, $0x47efffffe0000000
+DATA constants<>+144(SB)/8, $0x8000000000000000
+DATA constants<>+152(SB)/8, $0x8000000000000000
+DATA constants<>+160(SB)/8, $0x7fffffff7fffffff
+DATA constants<>+168(SB)/8, $0x7fffffff7fffffff
+DATA constants<>+176(SB)/8, $0x3f8000003f800000
+DATA constants<>+184(SB)/8, $0x3f8000003f800000
+DATA constants<>+192(SB)/8, $0x3f0000003f000000
+DATA constants<>+200(SB)/8, $0x3f0000003f000000
+DATA constants<>+208(SB)/8, $0x8000000080000000
+DATA constants<>+216(SB)/8, $0x8000000080000000
+DATA constants<>+224(SB)/8, $0x3ff0000000000000
+DATA constants<>+232(SB)/8, $0x3ff0000000000000
+DATA constants<>+240(SB)/8, $0x3fe0000000000000
+DATA constants<>+248(SB)/8, $0x3fe0000000000000
+GLOBL constants<>(SB), RODATA|NOPTR, $256

@@ -78,6 +78,21 @@ func installAVX2(t *Table) {
 	t.F16.Narrow = convertF32ToF16AVX2
 	t.BF16.Widen = convertBF16ToF32AVX2
 	t.BF16.Narrow = convertF32ToBF16AVX2
+	t.Shorten = shortenAVX2
+	t.WholeF32 = roundWholeF32AVX2
+	t.WholeF64 = roundWholeF64AVX2
+	t.Uint8.Float = floatUint8AVX2
+	t.Uint8.Truncate = truncateUint8AVX2
+	t.Encode8 = roundEncode8AVX2
+	t.Uint16.Float = floatUint16AVX2
+	t.Uint16.Truncate = truncateUint16AVX2
+	t.Encode16 = roundEncode16AVX2
+	t.Int8.Float = floatInt8AVX2
+	t.Int8.Truncate = truncateInt8AVX2
+	t.Int16.Float = floatInt16AVX2
+	t.Int16.Truncate = truncateInt16AVX2
+	t.Int32.Float = floatInt32AVX2
+	t.Int32.Truncate = truncateInt32AVX2
 	t.deviations = deviationsAVX2
 	t.balances = balancesAVX2
 	t.divergence = divergenceAVX2
@@ -579,6 +594,51 @@ func convertBF16ToF32AVX2(dst []float32, src []uint16)
 
 //go:noescape
 func convertF32ToBF16AVX2(dst []uint16, src []float32)
+
+//go:noescape
+func shortenAVX2(dst []float32, src []float64)
+
+//go:noescape
+func roundWholeF32AVX2(dst []float32, src []float32, bounds *[4]float32)
+
+//go:noescape
+func roundWholeF64AVX2(dst []float64, src []float64, bounds *[4]float64)
+
+//go:noescape
+func floatUint8AVX2(dst []float32, src []uint8)
+
+//go:noescape
+func truncateUint8AVX2(dst []uint8, src []float32)
+
+//go:noescape
+func roundEncode8AVX2(dst []uint8, src []float32, grid *[14]float32)
+
+//go:noescape
+func floatUint16AVX2(dst []float32, src []uint16)
+
+//go:noescape
+func truncateUint16AVX2(dst []uint16, src []float32)
+
+//go:noescape
+func roundEncode16AVX2(dst []uint16, src []float32, grid *[14]float32)
+
+//go:noescape
+func floatInt8AVX2(dst []float32, src []int8)
+
+//go:noescape
+func truncateInt8AVX2(dst []int8, src []float32)
+
+//go:noescape
+func floatInt16AVX2(dst []float32, src []int16)
+
+//go:noescape
+func truncateInt16AVX2(dst []int16, src []float32)
+
+//go:noescape
+func floatInt32AVX2(dst []float32, src []int32)
+
+//go:noescape
+func truncateInt32AVX2(dst []int32, src []float32)
 
 //go:noescape
 func deviationsAVX2(out, b, r, parity []float64, cutoff, delta float64)

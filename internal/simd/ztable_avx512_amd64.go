@@ -106,6 +106,21 @@ func installAVX512(t *Table) {
 	t.F16.Narrow = convertF32ToF16AVX512
 	t.BF16.Widen = convertBF16ToF32AVX512
 	t.BF16.Narrow = convertF32ToBF16AVX512
+	t.Shorten = shortenAVX512
+	t.WholeF32 = roundWholeF32AVX512
+	t.WholeF64 = roundWholeF64AVX512
+	t.Uint8.Float = floatUint8AVX512
+	t.Uint8.Truncate = truncateUint8AVX512
+	t.Encode8 = roundEncode8AVX512
+	t.Uint16.Float = floatUint16AVX512
+	t.Uint16.Truncate = truncateUint16AVX512
+	t.Encode16 = roundEncode16AVX512
+	t.Int8.Float = floatInt8AVX512
+	t.Int8.Truncate = truncateInt8AVX512
+	t.Int16.Float = floatInt16AVX512
+	t.Int16.Truncate = truncateInt16AVX512
+	t.Int32.Float = floatInt32AVX512
+	t.Int32.Truncate = truncateInt32AVX512
 	t.deviations = deviationsAVX512
 	t.balances = balancesAVX512
 	t.divergence = divergenceAVX512
@@ -747,6 +762,51 @@ func convertBF16ToF32AVX512(dst []float32, src []uint16)
 
 //go:noescape
 func convertF32ToBF16AVX512(dst []uint16, src []float32)
+
+//go:noescape
+func shortenAVX512(dst []float32, src []float64)
+
+//go:noescape
+func roundWholeF32AVX512(dst []float32, src []float32, bounds *[4]float32)
+
+//go:noescape
+func roundWholeF64AVX512(dst []float64, src []float64, bounds *[4]float64)
+
+//go:noescape
+func floatUint8AVX512(dst []float32, src []uint8)
+
+//go:noescape
+func truncateUint8AVX512(dst []uint8, src []float32)
+
+//go:noescape
+func roundEncode8AVX512(dst []uint8, src []float32, grid *[14]float32)
+
+//go:noescape
+func floatUint16AVX512(dst []float32, src []uint16)
+
+//go:noescape
+func truncateUint16AVX512(dst []uint16, src []float32)
+
+//go:noescape
+func roundEncode16AVX512(dst []uint16, src []float32, grid *[14]float32)
+
+//go:noescape
+func floatInt8AVX512(dst []float32, src []int8)
+
+//go:noescape
+func truncateInt8AVX512(dst []int8, src []float32)
+
+//go:noescape
+func floatInt16AVX512(dst []float32, src []int16)
+
+//go:noescape
+func truncateInt16AVX512(dst []int16, src []float32)
+
+//go:noescape
+func floatInt32AVX512(dst []float32, src []int32)
+
+//go:noescape
+func truncateInt32AVX512(dst []int32, src []float32)
 
 //go:noescape
 func deviationsAVX512(out, b, r, parity []float64, cutoff, delta float64)

@@ -106,6 +106,9 @@ func installNEON(t *Table) {
 	t.F16.Narrow = convertF32ToF16NEON
 	t.BF16.Widen = convertBF16ToF32NEON
 	t.BF16.Narrow = convertF32ToBF16NEON
+	t.Shorten = shortenNEON
+	t.WholeF32 = roundWholeF32NEON
+	t.WholeF64 = roundWholeF64NEON
 	t.deviations = deviationsNEON
 	t.balances = balancesNEON
 	t.divergence = divergenceNEON
@@ -747,6 +750,15 @@ func convertBF16ToF32NEON(dst []float32, src []uint16)
 
 //go:noescape
 func convertF32ToBF16NEON(dst []uint16, src []float32)
+
+//go:noescape
+func shortenNEON(dst []float32, src []float64)
+
+//go:noescape
+func roundWholeF32NEON(dst []float32, src []float32, bounds *[4]float32)
+
+//go:noescape
+func roundWholeF64NEON(dst []float64, src []float64, bounds *[4]float64)
 
 //go:noescape
 func deviationsNEON(out, b, r, parity []float64, cutoff, delta float64)

@@ -2,8 +2,10 @@ package numfmt
 
 import (
 	"fmt"
+	"sync/atomic"
 
 	"github.com/opkiln/opkiln/internal/memory"
+	"github.com/opkiln/opkiln/internal/scratch"
 )
 
 // Cast converts as many values as both slices hold, each rounded once. The slices may start at
@@ -14,11 +16,58 @@ func Cast(dst []byte, to Format, src []byte, from Format, r Rounding) error {
 	if err := r.Check(to, from); err != nil {
 		return err
 	}
-	rule := r.rule(to)
-	for i := range min(to.Count(len(dst)), from.Count(len(src))) {
-		to.Store(dst, i, convert(from.Load(src, i), to, from, rule))
-	}
+	cast(dst, to, src, from, r)
 	return nil
+}
+
+// relay is how many values go through all steps at a time, staying in the first-level cache. It
+// also bounds the time spent in assembly, which cannot be preempted.
+const relay = 1024
+
+// cast is Cast with arguments known to be good.
+func cast(dst []byte, to Format, src []byte, from Format, r Rounding) {
+	n, steps := min(to.Count(len(dst)), from.Count(len(src))), planFor(to, from, r)
+	if len(steps) == 0 {
+		copy(dst[:to.Size(n)], src)
+		return
+	}
+	frame, last := scratch.Open(nil), len(steps)-1
+	defer frame.Close()
+	var between [2][]byte
+	for i := range min(last, len(between)) {
+		between[i] = scratch.Take[byte](&frame, F64.Size(relay))
+	}
+	for at := 0; at < n; at += relay {
+		in, count := src[from.Size(at):], min(relay, n-at)
+		for i, step := range steps[:last] {
+			step(between[i%2], in, count)
+			in = between[i%2]
+		}
+		steps[last](dst[to.Size(at):], in, count)
+	}
+}
+
+// plans holds the steps of each cast that has been used, because some need a table.
+var plans [formatCount][formatCount][CastZero + 1][SaturateKeepNaN + 1][2]atomic.Pointer[[]step]
+
+func planFor(to, from Format, r Rounding) []step {
+	slots := &plans[to][from][r.Mode][r.Overflow]
+	slot := &slots[0]
+	if r.Integral {
+		slot = &slots[1]
+	}
+	if known := slot.Load(); known != nil {
+		return *known
+	}
+	steps := route(to, from, r.rule(to))
+	if len(steps) > 0 && from.Bits() == 4 {
+		steps = append([]step{unpack}, steps...)
+	}
+	if len(steps) > 0 && to.Bits() == 4 {
+		steps = append(steps, pack)
+	}
+	slot.Store(&steps)
+	return steps
 }
 
 // Check returns the error that Cast would. Chip.Rounding knows what hardware allows.
