@@ -80,3 +80,18 @@ func property(t Operand, name, mlir string, result Operand) *Call {
 func setter(t Operand, name, mlir string, value Operand) *Call {
 	return define(Call{Name: name, Cpp: "$tensor." + name + "($value)", MLIR: mlir, Operands: []Operand{t, value}})
 }
+
+// What a tensor carries besides its address.
+var (
+	LocalSetShapeInfo  = setter(local("tensor"), "SetShapeInfo", "local_tensor.set_shape_info", shapeInfo)
+	LocalGetShapeInfo  = property(local("tensor"), "GetShapeInfo", "local_tensor.get_shape_info", shapeInfo)
+	GlobalSetShapeInfo = setter(global("tensor"), "SetShapeInfo", "global_tensor.set_shape_info", shapeInfo)
+	GlobalGetShapeInfo = property(global("tensor"), "GetShapeInfo", "global_tensor.get_shape_info", shapeInfo)
+	SetL2CacheHint     = define(Call{
+		Name: "SetL2CacheHint", Cpp: "$tensor.SetL2CacheHint<$rwMode>($mode)", MLIR: "global_tensor.set_l2_cache_hint",
+		Operands: []Operand{global("tensor"), enum("mode", "CacheMode"), enum("rwMode", "CacheRwMode").template()},
+		Only:     sinceA2, Lack: "it takes no hints for L2",
+	})
+
+	shapeInfo = structure("value", "ShapeInfo")
+)

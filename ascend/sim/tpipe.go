@@ -1,0 +1,147 @@
+package sim
+
+import (
+	"math/bits"
+
+	"github.com/opkiln/opkiln/ascend/api"
+	"github.com/opkiln/opkiln/ascend/ir"
+)
+
+// A tpipe is the state of a core's TPipe.
+type tpipe struct {
+	declared *instruction     // nil unless one is alive
+	next     [ir.Memories]int // the first byte that it has not handed out
+	ids      [ir.Events]uint8 // a bit for each that is taken
+	buffers  []*buffer
+	queues   []*queue
+}
+
+const (
+	maxBuffers   = 64
+	reservedMIDs = 3 // of M_MTE1, which a cube core's TPipe raises for Matmul
+)
+
+var tpipes = newState[tpipe]()
+
+func init() {
+	simulate(func(c *core) {
+		if p := tpipes.of(c); p.declared != nil {
+			c.fail(QueueMisuse, p.declared, "is declared while the %v is alive", p.declared)
+		}
+		c.startPipe()
+		c.atExit(c.destroyPipe)
+	}, ir.NewPipe)
+	simulate((*core).destroyPipe, ir.DestroyPipe)
+	simulate(func(c *core) {
+		c.destroyPipe()
+		c.startPipe()
+	}, ir.ResetPipe)
+
+	simulate(giving(func(c *core) int { return c.takeID(ir.Event(c.bits(1))) }), ir.AllocEventID)
+	simulate(giving(func(c *core) int { return c.freeID(ir.Event(c.bits(1))) }), ir.FetchEventID)
+	simulate(func(c *core) {
+		event, id := ir.Event(c.bits(1)), c.within("flag id", c.int(2), 0, ir.EventIDs-1)
+		if c.livePipe().ids[event]>>id&1 == 0 {
+			c.warn(UnpairedFlag, nil, "gives back id %d of %v, which is not taken", id, event)
+		}
+		c.releaseID(event, id)
+	}, ir.ReleaseEventID)
+
+	simulate(func(c *core) { c.result().view = view{} }, ir.NewBuf)
+	simulate(func(c *core) { c.arg(1).view = c.handOut(c.op.Args[1], c.int(2)).view(0) }, ir.InitBuffer)
+	simulate(func(c *core) { c.result().view = wholeBuf(c) }, ir.BufGet)
+	simulate(func(c *core) { c.result().view = partOfBuf(c, 0) }, ir.BufGetFirst)
+	simulate(func(c *core) { c.result().view = partOfBuf(c, c.int(2)) }, ir.BufGetWithOffset)
+
+	simulate(giving(func(*core) int { return 0 }), ir.NewAllocator)
+	simulate(giving(func(c *core) int { return c.int(0) }), ir.GetCurAddr)
+	simulate(func(c *core) {
+		t := &c.op.Result.Type
+		b := c.allocate(t.Memory(), c.int(0), c.int(2)*t.Elem.Size(), c.op.Result.Name)
+		c.arg(0).bits, c.result().view = uint64(b.hi), b.view(t.Elem)
+	}, ir.Alloc)
+}
+
+func (c *core) livePipe() *tpipe {
+	p := tpipes.of(c)
+	if p.declared == nil {
+		c.fail(QueueMisuse, nil, "needs a TPipe, and none is alive")
+	}
+	return p
+}
+
+func (c *core) startPipe() {
+	*tpipes.of(c) = tpipe{declared: c.op}
+	if c.kind == ir.CubeCore {
+		for range reservedMIDs {
+			c.setFlag(api.MToMTE1, c.takeID(api.MToMTE1))
+		}
+	}
+}
+
+func (c *core) destroyPipe() {
+	p, destroyer := tpipes.of(c), c.op
+	if p.declared == nil {
+		return
+	}
+	for _, q := range p.queues {
+		q.close(c)
+	}
+	for _, b := range p.buffers {
+		b.lease, b.freer = b.lease+1, destroyer
+	}
+	if c.op = p.declared; c.kind == ir.CubeCore {
+		for id := range reservedMIDs {
+			c.waitFlag(api.MToMTE1, id)
+		}
+	}
+	c.op, p.declared = destroyer, nil
+	c.barrier(ir.PipeAll)
+}
+
+// handOut allocates a buffer for a queue or a TBuf.
+func (c *core) handOut(owner *ir.Value, bytes int) *buffer {
+	p, kind := c.livePipe(), owner.Type.Memory()
+	if len(p.buffers) == maxBuffers {
+		c.fail(Capacity, nil, "needs more than the %d buffers that a TPipe has", maxBuffers)
+	}
+	b := c.allocate(kind, p.next[kind], alignUp(bytes, blockBytes), owner.Name)
+	p.next[kind], p.buffers = b.hi, append(p.buffers, b)
+	c.spoil(b.view(0), run(0, b.hi-b.lo))
+	return b
+}
+
+func (c *core) freeID(event ir.Event) int {
+	id := bits.TrailingZeros8(^c.livePipe().ids[event])
+	if id == ir.EventIDs {
+		c.fail(Capacity, nil, "needs an id of %v, but all %d are taken; each buffer that is queued or has been freed holds one", event, ir.EventIDs)
+	}
+	return id
+}
+
+func (c *core) takeID(event ir.Event) int {
+	id := c.freeID(event)
+	tpipes.of(c).ids[event] |= 1 << id
+	return id
+}
+
+func (c *core) releaseID(event ir.Event, id int) { tpipes.of(c).ids[event] &^= 1 << id }
+
+func wholeBuf(c *core) view {
+	v := c.tensor(0)
+	if v.buffer == nil {
+		c.fail(QueueMisuse, nil, "uses a TBuf before InitBuffer")
+	}
+	return v.as(c.op.Result.Type.Elem)
+}
+
+func partOfBuf(c *core, offset int) view {
+	v := wholeBuf(c)
+	v.addr, v.length = v.lo+offset, c.int(1)*v.elem.Size()
+	if v.addr+v.length > v.hi {
+		c.fail(OutOfBounds, v.origin, "takes bytes %d to %d of %v, which ends at %d", offset, offset+v.length, v, v.hi-v.lo)
+	}
+	c.checkAligned(v, blockBytes)
+	v.limit = min(alignUp(v.addr+v.length, blockBytes), v.hi)
+	return v
+}

@@ -1,0 +1,44 @@
+package ascend
+
+import "github.com/opkiln/opkiln/ascend/ir"
+
+// GetBlockIdx returns the number of this core among those of its kind.
+func (k *Builder) GetBlockIdx() Int { return Int{k.call(ir.GetBlockIdx)} }
+
+// GetBlockNum returns the number of blocks in the launch.
+func (k *Builder) GetBlockNum() Int { return Int{k.call(ir.GetBlockNum)} }
+
+// GetSubBlockIdx returns which of its block's vector cores this is, or 0 on a cube core.
+func (k *Builder) GetSubBlockIdx() Int { return Int{k.call(ir.GetSubBlockIdx)} }
+
+// GetSubBlockNum returns how many cores of this kind a block has.
+func (k *Builder) GetSubBlockNum() Int { return Int{k.call(ir.GetSubBlockNum)} }
+
+// GetTaskRatio returns the same as GetSubBlockNum.
+func (k *Builder) GetTaskRatio() Int { return Int{k.call(ir.GetTaskRatio)} }
+
+// IsAIC reports whether this is a cube core.
+func (k *Builder) IsAIC() Bool { return Bool{k.call(ir.IsCubeCore)} }
+
+// IsAIV reports whether this is a vector core.
+func (k *Builder) IsAIV() Bool { return Bool{k.call(ir.IsVectorCore)} }
+
+// SetAtomicAdd makes later copies add to GM, as elements of type T.
+func SetAtomicAdd[T Element](k *Builder) { k.call(ir.SetAtomicAdd, dtypeOf[T]()) }
+
+// SetAtomicMax makes later copies keep the greater element in GM.
+func SetAtomicMax[T Element](k *Builder) { k.call(ir.SetAtomicMax, dtypeOf[T]()) }
+
+// SetAtomicMin makes later copies keep the lesser element in GM.
+func SetAtomicMin[T Element](k *Builder) { k.call(ir.SetAtomicMin, dtypeOf[T]()) }
+
+// SetAtomicType changes the element type of atomic copies.
+func SetAtomicType[T Element](k *Builder) { k.call(ir.SetAtomicType, dtypeOf[T]()) }
+
+// SetAtomicNone makes later copies overwrite GM again.
+func SetAtomicNone(k *Builder) { k.call(ir.SetAtomicNone) }
+
+// DataCacheCleanAndInvalid writes back and drops the scalar cache: all of it, or the line at which t starts.
+func DataCacheCleanAndInvalid[T Element](extent CacheLine, t GlobalTensor[T]) {
+	t.k.call(ir.DataCacheCleanAndInvalid, t, extent)
+}
