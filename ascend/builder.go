@@ -6,6 +6,7 @@ import (
 	"path"
 	"regexp"
 	"runtime"
+	"slices"
 	"strings"
 
 	"github.com/opkiln/opkiln/ascend/ir"
@@ -28,9 +29,14 @@ func fail(format string, args ...any) {
 	panic(&ir.Error{Pos: caller(), Err: fmt.Errorf(format, args...)})
 }
 
-var ownFolder = func() string {
-	_, file, _, _ := runtime.Caller(0)
-	return path.Dir(file)
+// ownFolders are those whose code lies between the user's and this package's, or calls back into it.
+var ownFolders = func() []string {
+	var stack [2]uintptr
+	frames := runtime.CallersFrames(stack[:runtime.Callers(0, stack[:])])
+	inRuntime, _ := frames.Next()
+	here, _ := frames.Next()
+	std, own := path.Dir(path.Dir(inRuntime.File)), path.Dir(here.File)
+	return []string{own, own + "/ir", own + "/simtest", path.Join(std, "slices"), path.Join(std, "reflect")}
 }()
 
 // caller goes by files, because inlining gives this package's closures the names of the user's functions.
@@ -39,8 +45,7 @@ func caller() ir.Pos {
 	frames := runtime.CallersFrames(stack[:runtime.Callers(2, stack[:])])
 	for {
 		frame, more := frames.Next()
-		// The recorder calls back into this package.
-		if folder := path.Dir(frame.File); folder != ownFolder && folder != ownFolder+"/ir" || strings.HasSuffix(frame.File, "_test.go") || !more {
+		if !slices.Contains(ownFolders, path.Dir(frame.File)) || strings.HasSuffix(frame.File, "_test.go") || !more {
 			return ir.Pos{File: frame.File, Line: frame.Line}
 		}
 	}

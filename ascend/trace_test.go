@@ -78,8 +78,8 @@ func TestMisuseIsAnErrorAtItsLine(t *testing.T) {
 		"convert it with ascend.As":  func(k builder, x floats) { k.GetBlockIdx().Add(x.GetSize()) }, // here
 		"1.5 does not fit int32":     func(k builder, _ floats) { k.GetBlockIdx().Mul(1.5) },         // here
 		"70000 does not fit uint16": func(k builder, x floats) {
-			ascend.DataCopy(at(k, ascend.VecIn), x, ascend.DataCopyParams{BlockLen: 70000})
-		}, // here
+			ascend.DataCopy(at(k, ascend.VecIn), x, ascend.DataCopyParams{BlockLen: 70000}) // here
+		},
 		"must be of float32, not int": func(k builder, x floats) { x.SetValue(0, k.GetBlockIdx()) },                               // here
 		"no form of DataCopy takes":   func(k builder, x floats) { ascend.DataCopy(at(k, ascend.VecIn), x, ascend.MmadParams{}) }, // here
 		"no path from GM to GM":       func(_ builder, x floats) { ascend.DataCopy(x, x, 8) },                                     // here
