@@ -91,7 +91,7 @@ func (v view) String() string {
 	case v.name == "":
 		return fmt.Sprintf("%s (in %v)", v.role, v.kind)
 	}
-	return fmt.Sprintf("%s (%s in %v)", v.role, v.name, v.kind)
+	return fmt.Sprintf("%s (%q in %v)", v.role, v.name, v.kind)
 }
 
 func (c *core) checkAligned(v view, multiple int) {
