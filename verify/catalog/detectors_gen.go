@@ -20,7 +20,7 @@ func generateProposals(g *draft.Case) {
 		PixelOffset: new(g.Flag("pixel_offset")),
 	}
 	g.Node.GenerateProposalsV2Param = p
-	side := 40 + 6*math.Sqrt(float64(n))
+	side := 40 + float64(6*math.Sqrt(float64(n)))
 	anchors := g.Rows("anchors", dtype, n, func(r *draft.Rand) []float64 {
 		return corners([]float64{r.Uniform(0, side), r.Uniform(0, side), r.Uniform(8, 32), r.Uniform(8, 32)})
 	}, nil)

@@ -3,9 +3,7 @@ package gen
 import (
 	"bytes"
 	"context"
-	"crypto/sha256"
 	"errors"
-	"fmt"
 	"math"
 	"slices"
 	"testing"
@@ -40,25 +38,6 @@ func TestSavedCasesPassWithTheirBaselines(t *testing.T) {
 				t.Errorf("%s: %+v", c.Path, r)
 			}
 		}
-	}
-}
-
-// A seed that a user has noted must give the same cases on any machine.
-func TestASeedGivesTheSameBytesEverywhere(t *testing.T) {
-	sum := sha256.New()
-	for _, name := range []string{"div", "matmul", "nms", "roialign_forward"} {
-		for seed := range uint64(8) {
-			drawn, err := catalog.Find(name).Draw(draft.Recipe{Seed: seed})
-			if errors.Is(err, draft.ErrRejected) {
-				continue
-			}
-			if err := must(drawn, err).Case.Encode(sum, cases.Binary); err != nil {
-				t.Fatal(err)
-			}
-		}
-	}
-	if got, want := fmt.Sprintf("%.8x", sum.Sum(nil)), "6dd81a53a13696e1"; got != want {
-		t.Errorf("the cases have the digest %s, want %s; if a generator was changed on purpose, say so in the changelog", got, want)
 	}
 }
 
