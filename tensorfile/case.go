@@ -18,14 +18,11 @@ func listCase(c *cases.Case) *File {
 	f := &File{Path: c.Path, Format: Case, Warnings: c.Warnings()}
 	named := map[string]bool{}
 	add := func(t *cases.Tensor, place string, load func() (*tensor.Tensor, error)) {
-		e := &Entry{Name: cmp.Or(t.ID, place), Place: place, DType: t.DType, Shape: t.Shape}
+		e := &Entry{Name: cmp.Or(t.ID, place), Place: place, DType: t.DType, Shape: t.Shape, Layout: CaseLayout(t)}
 		if named[e.Name] { // an output in place of an input shares its id
 			e.Name = place
 		}
 		named[e.Name] = true
-		if t.Message.Layout != nil {
-			e.Layout = strings.NewReplacer("LAYOUT_ARRAY", "ND", "LAYOUT_", "").Replace(t.Layout.String())
-		}
 		f.add(e, func() (io.ReaderAt, io.Closer, error) {
 			loaded, err := load()
 			if err != nil {
@@ -45,6 +42,14 @@ func listCase(c *cases.Case) *File {
 		}
 	}
 	return f
+}
+
+// CaseLayout returns the layout that a case gives a tensor, as Entry.Layout names it.
+func CaseLayout(t *cases.Tensor) string {
+	if t.Message.Layout == nil {
+		return ""
+	}
+	return strings.NewReplacer("LAYOUT_ARRAY", "ND", "LAYOUT_", "").Replace(t.Layout.String())
 }
 
 // loadInput returns an input without the gaps of its strides.

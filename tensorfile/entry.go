@@ -32,6 +32,7 @@ type Entry struct {
 	open        opener
 	columnMajor bool
 	bigEndian   bool
+	nibbles     []byte // if set, what the low half of each stored byte stands for
 }
 
 // An opener gives access to an entry's bytes as they are stored. The closer may be nil.

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/opkiln/opkiln/tensor"
+	"github.com/opkiln/opkiln/tensor/numfmt"
 )
 
 const (
@@ -81,8 +82,24 @@ func (e *Entry) parseNPYHeader(text string, given tensor.DType) error {
 		}
 	}
 	e.columnMajor, e.bigEndian = fortran && len(dims) > 1, strings.HasPrefix(descr, ">")
-	e.DType, err = npyDType(strings.TrimLeft(descr, "<>|="), given, dtypeNamed(strings.TrimSpace(l.rest)))
+	code := strings.TrimLeft(descr, "<>|=")
+	noted, _ := tensor.ParseDType(l.rest)
+	e.DType, err = npyDType(code, given, noted)
+	if e.DType.IsPacked() && (code == "V1" && !noted.IsPacked() || code == "int4" || code == "float4_e2m1fn") {
+		e.widenNibbles()
+	}
 	return err
+}
+
+// widenNibbles reads 4-bit numbers that have a byte each, as in ml_dtypes, as a type of 8 bits that holds them all.
+func (e *Entry) widenNibbles() {
+	from := e.DType.Format()
+	if e.DType = tensor.Float8E4M3FN; from.IsInteger() {
+		e.DType = tensor.Int8
+	}
+	for code := range uint64(16) {
+		e.nibbles = append(e.nibbles, byte(e.DType.Format().Code(from.Value(code), numfmt.Rounding{})))
+	}
 }
 
 // npyDType resolves a descr that has no byte order. noted is the dtype that a comment names.
@@ -92,14 +109,17 @@ func npyDType(code string, given, noted tensor.DType) (tensor.DType, error) {
 	}
 	if digits, void := strings.CutPrefix(code, "V"); void {
 		size, _ := strconv.Atoi(digits)
-		for _, dtype := range []tensor.DType{given, noted, tensor.BFloat16} { // ml_dtypes has no other real type of two bytes
+		for _, dtype := range []tensor.DType{noted, given, tensor.BFloat16} { // ml_dtypes has no other real type of two bytes
 			if dtype.Size() == size && size > 0 {
 				return dtype, nil
 			}
 		}
 		return 0, fmt.Errorf("elements of void type %.20q, as ml_dtypes saves its types: %w, and be of that size", code, ErrNoDType)
 	}
-	dtype := dtypeNamed(code)
+	var dtype tensor.DType
+	if len(code) > len("c16") { // a name; f16 would be a long double
+		dtype, _ = tensor.ParseDType(code)
+	}
 	for known := tensor.Bool; known <= tensor.Complex128; known++ {
 		if npyCode(known) == code {
 			dtype = known
@@ -114,16 +134,6 @@ func npyDType(code string, given, noted tensor.DType) (tensor.DType, error) {
 		return given, nil
 	}
 	return dtype, nil
-}
-
-// dtypeNamed returns the dtype whose own name that is, or tensor.Invalid.
-func dtypeNamed(name string) tensor.DType {
-	for dtype := tensor.Bool; dtype.Size() > 0; dtype++ {
-		if dtype.String() == name {
-			return dtype
-		}
-	}
-	return tensor.Invalid
 }
 
 func inNumPy(d tensor.DType) bool {

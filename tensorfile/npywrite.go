@@ -20,7 +20,7 @@ func WriteNPY(w io.Writer, t *tensor.Tensor) error {
 	}
 	out := From("", t)
 	if !inNumPy(out.DType) {
-		out.DType = dtypeNamed(fmt.Sprint("uint", 8*out.DType.Size()))
+		out.DType = map[int]tensor.DType{1: tensor.Uint8, 4: tensor.Uint32}[out.DType.Size()]
 	}
 	return out.writeNPY(w)
 }

@@ -48,7 +48,7 @@ func (r *Reader) ReadAt(p []byte, offset int64) (int, error) {
 	var err error
 	switch {
 	case n == 0:
-	case e.columnMajor || e.bigEndian:
+	case e.columnMajor || e.bigEndian || e.nibbles != nil:
 		err = r.readRearranged(p[:n], int(offset))
 	default:
 		err = e.blame(fill(p[:n], r.data, offset))
@@ -105,6 +105,9 @@ func (r *Reader) ReadBox(dst []byte, origin, size []int) error {
 		for scalar := range slices.Chunk(dst, e.DType.Part().Size()) {
 			slices.Reverse(scalar)
 		}
+	}
+	for i := 0; e.nibbles != nil && i < len(dst); i++ {
+		dst[i] = e.nibbles[dst[i]&0xf]
 	}
 	return e.blame(err)
 }
