@@ -35,3 +35,15 @@ func (b bitmap) count(lo, hi int) (n int) {
 	}
 	return n
 }
+
+// nth returns the member that k others, from lo on, come before. There must be one.
+func (b bitmap) nth(lo, k int) int {
+	at, word := lo/64, b[lo/64]>>(lo%64)<<(lo%64)
+	for bits.OnesCount64(word) <= k {
+		k, at, word = k-bits.OnesCount64(word), at+1, b[at+1]
+	}
+	for range k {
+		word &= word - 1
+	}
+	return 64*at + bits.TrailingZeros64(word)
+}

@@ -34,8 +34,8 @@ const (
 )
 
 func (f *Failure) derivedTolerance() tolerance {
-	t := tolerance{mixed: loosest, relative: math.MaxFloat64, absolute: math.MaxFloat64}
-	for i := range f.n {
+	t := tolerance{typical: f.typical, mixed: loosest, relative: math.MaxFloat64, absolute: math.MaxFloat64}
+	for i := 0; i < f.n && f.typical == 0; i++ {
 		if b := f.expected(i); finite(b) {
 			t.typical += magnitude(b) / float64(f.n)
 		}
@@ -47,7 +47,7 @@ func (f *Failure) derivedTolerance() tolerance {
 	bounded := false
 	for _, c := range f.Criteria {
 		switch {
-		case c.Advisory || c.Formula == judge.Diff4 || c.Formula == judge.DiffKL:
+		case c.Advisory || c.OfLargest || c.Formula == judge.Diff4 || c.Formula == judge.DiffKL:
 			continue
 		case c.Formula == judge.Diff3Abs:
 			t.absolute = min(t.absolute, c.Threshold)

@@ -28,6 +28,7 @@ const (
 	Zeros          = "zeros"
 	BiasedRounding = "biased_rounding"
 	LowPrecision   = "low_precision"
+	Rounded        = "rounded"
 	NoPattern      = "no_pattern"
 )
 
@@ -44,6 +45,8 @@ type Evidence struct {
 	Before *tensor.Tensor
 	// Terms is about how many terms the operator sums for each element.
 	Terms int
+
+	typical float64 // the mean magnitude of a whole baseline, if this is an excerpt
 }
 
 // significant is the most that the chance of noise fitting a pattern may be.
@@ -60,6 +63,7 @@ type Failure struct {
 	telling       bitmap // the wrong elements, and those that are clearly right; a zero that stays 0 is neither
 	wrongs        int
 	probes        []int // some wrong elements, from all over
+	sample        []int // if set, theories are checked on these elements and not on all
 }
 
 // Examine finds the wrong elements of a result.
@@ -94,13 +98,7 @@ func contiguous(cx *compute.Context, t *tensor.Tensor) (*tensor.Tensor, error) {
 // Patterns returns what the evidence supports, the best first, or else one pattern of the kind NoPattern.
 func (f *Failure) Patterns() []Pattern {
 	var found []Pattern
-	add := func(patterns ...*Pattern) {
-		for _, p := range patterns {
-			if p != nil {
-				found = append(found, *p)
-			}
-		}
-	}
+	add := func(patterns ...*Pattern) { found = appendFound(found, patterns...) }
 	cause, whole := f.explain()
 	if whole {
 		return []Pattern{*cause}
@@ -119,7 +117,20 @@ func (f *Failure) Patterns() []Pattern {
 		add(narrow, biased)
 	}
 	if found == nil {
-		add(patternf(NoPattern, "%d of %d elements are wrong, in no pattern", f.wrongs, f.n))
+		add(f.patternless())
+	}
+	return found
+}
+
+func (f *Failure) patternless() *Pattern {
+	return patternf(NoPattern, "%d of %d elements are wrong, in no pattern", f.wrongs, f.n)
+}
+
+func appendFound(found []Pattern, patterns ...*Pattern) []Pattern {
+	for _, p := range patterns {
+		if p != nil {
+			found = append(found, *p)
+		}
 	}
 	return found
 }

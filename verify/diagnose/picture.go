@@ -1,13 +1,11 @@
 package diagnose
 
 import (
-	"encoding/binary"
 	"fmt"
-	"math"
 	"math/bits"
-	"slices"
 
-	"github.com/opkiln/opkiln/tensor"
+	"github.com/opkiln/opkiln/internal/strided"
+	"github.com/opkiln/opkiln/verify/judge"
 )
 
 // A Picture shows where the errors of an output lie, and how large they are.
@@ -27,70 +25,60 @@ const maxCells = 64
 
 // Picture draws the failure. Columns are the last axis and rows all others; a long vector is wrapped into rows.
 func (f *Failure) Picture() *Picture {
-	p := &Picture{RowAxes: "one row", ColumnAxes: fmt.Sprintf("all %d elements", f.n), ULPs: f.ulps()}
-	width := max(f.n, 1)
-	switch {
-	case len(f.axes) > 1:
-		last := f.axes[0]
-		width, p.ColumnAxes = last.size, fmt.Sprintf("axis %d (%d)", last.number, last.size)
-		p.RowAxes = fmt.Sprintf("axes 0 to %d %v", last.number-1, f.Baseline.Shape()[:last.number])
-		if len(f.axes) == 3 { // the flat one is the third
-			p.RowAxes = fmt.Sprintf("axis %d (%d)", f.axes[1].number, f.axes[1].size)
-		}
-	case f.n > maxCells:
-		width = max(maxCells, 1<<bits.Len(uint(f.n-1)/maxCells))
-		p.RowAxes, p.ColumnAxes = fmt.Sprintf("index / %d", width), fmt.Sprintf("index mod %d", width)
-	}
-	height := (f.n + width - 1) / width
-	p.Rows, p.Columns = min(height, maxCells), min(width, maxCells)
-	wrong, all := make([]int, p.Rows*p.Columns), make([]int, p.Rows*p.Columns)
-	for row := range height {
-		for column := range p.Columns {
-			edge := func(column int) int { return min(row*width+column*width/p.Columns, f.n) }
-			cell, lo, hi := row*p.Rows/height*p.Columns+column, edge(column), edge(column+1)
-			wrong[cell] += f.wrong.count(lo, hi)
-			all[cell] += hi - lo
-		}
-	}
-	p.Wrong = make([]byte, len(wrong))
-	for cell, n := range wrong {
-		if n > 0 {
-			p.Wrong[cell] = byte(max(255*n/all[cell], 1))
-		}
-	}
-	return p
-}
-
-// ulps returns the histogram of errors, in which each part of a complex element counts.
-func (f *Failure) ulps() []int {
+	c := newCanvas(f.Baseline.Shape())
+	c.paint(0, f.n, f.wrong.count)
 	dtype := f.Baseline.DType().Part()
-	size, counts, used := dtype.Size(), make([]int, 65), 1
-	b, r := f.Baseline.Bytes(), f.Result.Bytes()
-	expected, got := scalars[dtype](b), scalars[dtype](r)
-	for i := range len(b) / size {
-		switch nanB, nanR := math.IsNaN(expected(i)), math.IsNaN(got(i)); {
-		case nanB && nanR:
-			counts[0]++
-		case !nanB && !nanR:
-			x, y := ordinal(dtype, b[i*size:][:size]), ordinal(dtype, r[i*size:][:size])
-			k := bits.Len64(max(x, y) - min(x, y))
-			counts[k]++
-			used = max(used, k+1)
-		}
-	}
-	return slices.Clone(counts[:used])
+	ulps := judge.CountULPs(dtype, f.Baseline.Bytes(), f.Result.Bytes(), len(f.Result.Bytes())/dtype.Size())
+	return c.finish(&ulps)
 }
 
-// ordinal numbers the values of a dtype in order, so that neighbours differ by 1. Both zeros have one number.
-func ordinal(dtype tensor.DType, scalar []byte) uint64 {
-	var word [8]byte
-	copy(word[:], scalar)
-	x, sign := binary.LittleEndian.Uint64(word[:]), uint64(1)<<(8*len(scalar)-1)
+// A canvas is a Picture in the making.
+type canvas struct {
+	Picture
+	width, height int // in elements
+	wrong, all    []int
+}
+
+func newCanvas(shape []int) *canvas {
+	n, axes := strided.Count(shape), axesOf(shape)
+	c := &canvas{Picture: Picture{RowAxes: "one row", ColumnAxes: fmt.Sprintf("all %d elements", n)}, width: max(n, 1)}
 	switch {
-	case dtype.IsFloat() && x&sign != 0:
-		return sign - x&^sign
-	case dtype >= tensor.Uint8 && dtype <= tensor.Uint64:
-		return x
+	case len(axes) > 1:
+		last := axes[0]
+		c.width, c.ColumnAxes = last.size, fmt.Sprintf("axis %d (%d)", last.number, last.size)
+		c.RowAxes = fmt.Sprintf("axes 0 to %d %v", last.number-1, shape[:last.number])
+		if len(axes) == 3 { // the flat one is the third
+			c.RowAxes = fmt.Sprintf("axis %d (%d)", axes[1].number, axes[1].size)
+		}
+	case n > maxCells:
+		c.width = max(maxCells, 1<<bits.Len(uint(n-1)/maxCells))
+		c.RowAxes, c.ColumnAxes = fmt.Sprintf("index / %d", c.width), fmt.Sprintf("index mod %d", c.width)
 	}
-	return x ^ sign
+	c.height = (n + c.width - 1) / c.width
+	c.Rows, c.Columns = min(c.height, maxCells), min(c.width, maxCells)
+	c.wrong, c.all = make([]int, c.Rows*c.Columns), make([]int, c.Rows*c.Columns)
+	return c
+}
+
+// paint takes in n elements from start on. wrong counts those among them, from 0 on, that are.
+func (c *canvas) paint(start, n int, wrong func(lo, hi int) int) {
+	for lo := 0; lo < n; {
+		row, x := (start+lo)/c.width, (start+lo)%c.width
+		for column := ((x+1)*c.Columns - 1) / c.width; column < c.Columns && lo < n; column++ {
+			cell, hi := row*c.Rows/c.height*c.Columns+column, min(row*c.width+(column+1)*c.width/c.Columns-start, n)
+			c.wrong[cell] += wrong(lo, hi)
+			c.all[cell] += hi - lo
+			lo = hi
+		}
+	}
+}
+
+func (c *canvas) finish(ulps *judge.ULPs) *Picture {
+	c.Wrong, c.ULPs = make([]byte, len(c.wrong)), ulps.Histogram()
+	for cell, n := range c.wrong {
+		if n > 0 {
+			c.Wrong[cell] = byte(max(255*n/c.all[cell], 1))
+		}
+	}
+	return new(c.Picture)
 }

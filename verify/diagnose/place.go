@@ -129,13 +129,20 @@ func (f *Failure) stretches(a axis, hit bitmap) (list []placing) {
 			list = append(list, placing{kind, words, telling, float64(choices)})
 		}
 	}
-	propose(Tail, fmt.Sprintf("the last %d of %d %v %s wrong", a.size-first, a.size, a, isOrAre(a.size-first)), a.size, 1)
-	if first == last {
-		propose(Band, fmt.Sprintf("index %d of %d %v is wrong", first, a.size, a), last+1, a.size)
-	} else {
-		propose(Band, fmt.Sprintf("indices %d to %d of %d %v are wrong", first, last, a.size, a), last+1, a.size)
-	}
+	propose(Tail, a.tail(first), a.size, 1)
+	propose(Band, a.band(first, last), last+1, a.size)
 	return list
+}
+
+func (a axis) tail(first int) string {
+	return fmt.Sprintf("the last %d of %d %v %s wrong", a.size-first, a.size, a, isOrAre(a.size-first))
+}
+
+func (a axis) band(first, last int) string {
+	if first == last {
+		return fmt.Sprintf("index %d of %d %v is wrong", first, a.size, a)
+	}
+	return fmt.Sprintf("indices %d to %d of %d %v are wrong", first, last, a.size, a)
 }
 
 // edges proposes the last rows together with the last columns, where the partial tiles of a matrix lie.

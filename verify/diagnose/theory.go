@@ -121,12 +121,16 @@ func (f *Failure) luck(w witness, closeness float64) float64 {
 	return min((window+1)/(2*w.error+2), 1)
 }
 
-// check tries a theory on every element. It holds if it explains each wrong one, and is whole if none contradicts it.
+// check tries a theory on every element, or on the sample. It holds if it explains each wrong one, and is whole if none contradicts it.
 func (f *Failure) check(th *theory) (holds, whole bool) {
 	holds, whole = th.partial, true
-	for i := 0; i < f.n && (holds || whole); i++ {
+	for k := 0; k < cmp.Or(len(f.sample), f.n) && (holds || whole); k++ {
+		i := k
+		if f.sample != nil {
+			i = f.sample[k]
+		}
 		v, known := th.predict(i)
-		switch wrong := f.wrong.has(i); {
+		switch wrong := f.wrong.has(k); {
 		case !known:
 			holds = holds && !wrong
 		case distance(v, f.got(i)) > f.allowance(th, v):

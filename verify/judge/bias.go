@@ -7,6 +7,7 @@ import (
 	"sync/atomic"
 
 	"github.com/opkiln/opkiln/internal/work"
+	"github.com/opkiln/opkiln/tensor"
 )
 
 // minPairs is the least number of distinct differing pairs for which DIFF4 is measured.
@@ -28,15 +29,24 @@ func (c *comparison) bias(s *survey, part int) (float64, error) {
 	if s.deviation[part].MaxD == 0 {
 		return Skipped, nil
 	}
-	if c.dtype.Size() > 4 || c.dtype.IsInteger() && c.dtype.Size() == 4 {
-		return shareBelow[float64](c, s, part)
+	var distinct, below atomic.Int64
+	err := c.eachPiece(func() error {
+		if !fitsFloat32(c.Baseline.DType().Part()) || !fitsFloat32(c.Result.DType().Part()) {
+			return countPairs[float64](c, s, part, &distinct, &below)
+		}
+		return countPairs[float32](c, s, part, &distinct, &below)
+	})
+	if distinct.Load() < minPairs {
+		return Skipped, err
 	}
-	return shareBelow[float32](c, s, part)
+	return float64(below.Load()) / float64(distinct.Load()), err
 }
 
-// shareBelow deals the differing pairs into buckets by their hash, and then counts each bucket's
+func fitsFloat32(d tensor.DType) bool { return d.Size() < 4 || d == tensor.Float32 }
+
+// countPairs deals the differing pairs into buckets by their hash, and then counts each bucket's
 // distinct pairs in a table of its own. Unlike one large set, those tables stay in the cache.
-func shareBelow[T float32 | float64](c *comparison, s *survey, part int) (float64, error) {
+func countPairs[T float32 | float64](c *comparison, s *survey, part int, distinct, below *atomic.Int64) error {
 	bucketBits := min(bits.Len(uint((c.scalars-1)/chunkLen)), 8)
 	chunks, err := eachChunk(c, func(buckets *[][]pair[T], k *block) {
 		if *buckets == nil {
@@ -57,11 +67,10 @@ func shareBelow[T float32 | float64](c *comparison, s *survey, part int) (float6
 		}
 	})
 	if err != nil {
-		return 0, err
+		return err
 	}
-	var distinct, below atomic.Int64
 	sets := sync.Pool{New: func() any { return new(pairSet[T]) }}
-	err = work.For(c.cx, 1<<bucketBits, func(bucket int) {
+	return work.For(c.cx, 1<<bucketBits, func(bucket int) {
 		n := 0
 		for _, buckets := range chunks {
 			n += len(buckets[bucket])
@@ -77,10 +86,6 @@ func shareBelow[T float32 | float64](c *comparison, s *survey, part int) (float6
 		distinct.Add(set.distinct)
 		below.Add(set.below)
 	})
-	if distinct.Load() < minPairs {
-		return Skipped, err
-	}
-	return float64(below.Load()) / float64(distinct.Load()), err
 }
 
 // A pairSet is an open-addressed hash set that counts its members.

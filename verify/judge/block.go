@@ -16,12 +16,13 @@ const (
 
 // A block is a stretch of both tensors, widened to float64.
 type block struct {
-	start int // in scalars
+	start int // in scalars, within the piece
 	b, r  []float64
 
 	// Room for what the vector kernels make of it, which would otherwise escape to the heap.
 	found      survey
 	divergence [1]float64
+	sums       [16]float64
 }
 
 var blocks = sync.Pool{New: func() any {
@@ -33,12 +34,12 @@ var blocks = sync.Pool{New: func() any {
 func (c *comparison) load(k *block, start int) {
 	n := min(blockLen, c.scalars-start)
 	k.start, k.b, k.r = start, k.b[:n], k.r[:n]
-	tensor.Read(k.b, c.baseline, start/c.parts)
+	tensor.Read(k.b, c.Baseline, start/c.parts)
 	if c.forged != nil {
 		c.forged(k)
 		return
 	}
-	tensor.Read(k.r, c.result, start/c.parts)
+	tensor.Read(k.r, c.Result, start/c.parts)
 	if c.Mode == Upstream && c.dtype.IsInteger() && c.dtype.Size() >= 4 {
 		for i := range k.b {
 			k.b[i], k.r[i] = float64(float32(k.b[i])), float64(float32(k.r[i]))
@@ -46,7 +47,7 @@ func (c *comparison) load(k *block, start int) {
 	}
 }
 
-// eachChunk returns one T per chunk, which visit has been shown with each of the chunk's blocks in turn.
+// eachChunk returns one T per chunk of the piece, which visit has been shown with each of the chunk's blocks in turn.
 // Chunks depend on the length alone, so merging them in order is deterministic.
 func eachChunk[T any](c *comparison, visit func(state *T, k *block)) ([]T, error) {
 	states := make([]T, work.Chunks(c.scalars, chunkLen))
@@ -76,7 +77,7 @@ func (c *comparison) scrub(k *block) (nonFinite, mismatched, first int) {
 		k.b[i], k.r[i] = 0, 0
 		if !c.matches(b, r) {
 			if mismatched++; mismatched == 1 {
-				first = k.start + i
+				first = c.base + k.start + i
 			}
 		}
 	}
@@ -102,26 +103,21 @@ func (c *comparison) rounded(magnitude float64) bool {
 	return c.Mode == Default && c.forged == nil && c.dtype.IsInteger() && magnitude >= 1<<52
 }
 
-// distances overwrites k.r with |r − b|, subtracting as integers if the dtype is one.
+// distances overwrites k.r with |r − b|, subtracting as integers where float64 could round them.
 func (c *comparison) distances(k *block) []float64 {
-	switch {
-	case c.Mode == Default && c.dtype == tensor.Int64:
-		integerDistances[int64](c, k)
-	case c.Mode == Default && c.dtype == tensor.Uint64:
-		integerDistances[uint64](c, k)
-	default:
-		for i, b := range k.b {
-			k.r[i] = math.Abs(k.r[i] - b)
+	wide := func(t *tensor.Tensor) bool { return t.DType() == tensor.Int64 || t.DType() == tensor.Uint64 }
+	var b, r []uint64
+	if c.Mode == Default && wide(c.Baseline) && wide(c.Result) {
+		b, r = make([]uint64, len(k.b)), make([]uint64, len(k.r))
+		tensor.Read(memory.Cast[int64](b), c.Baseline, k.start)
+		tensor.Read(memory.Cast[int64](r), c.Result, k.start)
+	}
+	for i := range k.b {
+		if b != nil && (k.b[i] < 0) == (k.r[i] < 0) {
+			k.r[i] = float64(max(b[i], r[i]) - min(b[i], r[i]))
+		} else {
+			k.r[i] = math.Abs(k.r[i] - k.b[i])
 		}
 	}
 	return k.r
-}
-
-func integerDistances[T int64 | uint64](c *comparison, k *block) {
-	b, r := make([]T, len(k.b)), make([]T, len(k.r))
-	tensor.Read(memory.Cast[int64](b), c.baseline, k.start)
-	tensor.Read(memory.Cast[int64](r), c.result, k.start)
-	for i := range b {
-		k.r[i] = float64(uint64(max(b[i], r[i]) - min(b[i], r[i])))
-	}
 }

@@ -82,6 +82,7 @@ type Criterion struct {
 	Threshold     float64
 	ThresholdImag float64 // for the imaginary part of a complex tensor
 	Advisory      bool    // measured and reported, but without a say in the verdict
+	OfLargest     bool    // the thresholds are shares of the largest |b|, as suits DIFF3_2
 }
 
 // Within returns criteria that hold each formula to one threshold, on both parts of a complex tensor.

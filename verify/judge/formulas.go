@@ -50,7 +50,7 @@ func (c *comparison) evaluate(s *survey) (*errorTable, error) {
 
 // tabulate computes the formulas that are not statistical. The baseline's scale and the sums come from sums.
 func (c *comparison) tabulate(e *errorTable, s, sums *survey) {
-	n := float64(c.scalars / c.parts)
+	n := float64(c.total / c.parts)
 	for part := range c.parts {
 		d := &sums.deviation[part]
 		sumB, sumB2 := c.denominators(sums, part)
@@ -103,23 +103,26 @@ func spread(d *simd.Deviation) float64 {
 
 // divergence returns DIFF_KL, with both parts of a complex tensor pooled.
 func (c *comparison) divergence(s *survey) (float64, error) {
-	if c.scalars < klMinScalars {
+	if c.total < klMinScalars {
 		return Skipped, nil
 	}
 	mass := s.balance[0]
 	if c.parts == 2 {
 		mass.Merge(&s.balance[1])
 	}
-	chunks, err := eachChunk(c, func(sum *float64, k *block) {
-		if s.nonFinite > 0 {
-			c.scrub(k)
-		}
-		simd.Best.Divergence(&k.divergence, k.b, k.r, klFloor, 1/mass.MassB, 1/mass.MassR)
-		*sum += k.divergence[0]
-	})
 	total := 0.0
-	for _, sum := range chunks {
-		total += sum
-	}
+	err := c.eachPiece(func() error {
+		chunks, err := eachChunk(c, func(sum *float64, k *block) {
+			if s.nonFinite > 0 {
+				c.scrub(k)
+			}
+			simd.Best.Divergence(&k.divergence, k.b, k.r, klFloor, 1/mass.MassB, 1/mass.MassR)
+			*sum += k.divergence[0]
+		})
+		for _, sum := range chunks {
+			total += sum
+		}
+		return err
+	})
 	return total / 2, err
 }

@@ -91,7 +91,7 @@ func TestGoldenVectors(t *testing.T) {
 	for _, v := range file.Vectors {
 		for mode, want := range map[Mode]expectation{Default: v.Default, Upstream: v.Upstream} {
 			t.Run(v.Name+"/"+mode.String(), func(t *testing.T) {
-				got, err := Compare(nil, v.tensor(t, v.Baseline), v.tensor(t, v.Result), v.criteria(t), Options{mode, v.Loose})
+				got, err := Compare(nil, v.tensor(t, v.Baseline), v.tensor(t, v.Result), v.criteria(t), Options{Mode: mode, LooseNaNInf: v.Loose})
 				if want.Error != "" {
 					if err == nil || !strings.Contains(err.Error(), want.Error) {
 						t.Fatalf("error %v, want %q", err, want.Error)

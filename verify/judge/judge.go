@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strconv"
 
 	"github.com/opkiln/opkiln/compute"
 	"github.com/opkiln/opkiln/tensor"
@@ -36,6 +37,8 @@ type Options struct {
 	Mode Mode
 	// LooseNaNInf lets a NaN and an infinity stand for each other.
 	LooseNaNInf bool
+	// Similarity asks for Verdict.Similarity.
+	Similarity bool
 }
 
 // A Reason says why a result failed.
@@ -75,6 +78,7 @@ type Verdict struct {
 	// those among them where the two sides disagree.
 	NonFinite, Mismatched int
 	Warnings              []Warning
+	Similarity            *Similarity // nil unless asked for, and for empty tensors
 }
 
 // Passed reports whether the result is right.
@@ -93,22 +97,26 @@ func Compare(cx *compute.Context, baseline, result *tensor.Tensor, list []Criter
 // comparison is a baseline and a result, seen as two equally long runs of real scalars.
 type comparison struct {
 	Options
-	cx               *compute.Context
-	baseline, result *tensor.Tensor
-	criteria         criteria
-	dtype            tensor.DType // of one scalar
-	parts            int          // scalars per element: 2 if complex, else 1
-	scalars          int
-	cutoff           float64        // DIFF3 is absolute below it
-	delta            float64        // added to every denominator
-	surveyed         *survey        // what judge found
-	forged           func(k *block) // if set, it fills in the result's side of each block
+	cx            *compute.Context
+	stream        *Stream // nil if the tensors are in memory
+	Piece                 // the one at hand
+	base, scalars int     // how many lie in the pieces before it, and in it
+	total         int     // scalars in all pieces
+	criteria      criteria
+	dtype         tensor.DType // of one scalar
+	parts         int          // scalars per element: 2 if complex, else 1
+	unit          tensor.DType // of ULPs, if they are counted
+	ulps          ULPs
+	cutoff        float64        // DIFF3 is absolute below it
+	delta         float64        // added to every denominator
+	surveyed      *survey        // what judge found
+	forged        func(k *block) // if set, it fills in the result's side of each block
 }
 
 // upstreamDelta is what upstream adds to denominators.
 const upstreamDelta = 1e-9
 
-func newComparison(cx *compute.Context, baseline, result *tensor.Tensor, list []Criterion, opts Options) (_ *comparison, err error) {
+func newComparison(cx *compute.Context, baseline, result *tensor.Tensor, list []Criterion, opts Options) (*comparison, error) {
 	if baseline == nil || result == nil {
 		return nil, fmt.Errorf("a baseline and a result are needed, got %v and %v", baseline, result)
 	}
@@ -119,9 +127,20 @@ func newComparison(cx *compute.Context, baseline, result *tensor.Tensor, list []
 	if !dtype.IsNumeric() {
 		return nil, fmt.Errorf("%v tensors cannot be judged; convert them to float32", dtype)
 	}
-	c := &comparison{Options: opts, cx: cx, baseline: baseline, result: result, dtype: dtype.Part()}
-	c.parts = dtype.Size() / c.dtype.Size()
-	c.scalars = baseline.Len() * c.parts
+	c := &comparison{Options: opts, cx: cx}
+	err := c.prepare(dtype, baseline.Len(), list)
+	c.turnTo(&Piece{Baseline: baseline, Result: result}, 0)
+	return c, err
+}
+
+// prepare sets the rules for so many elements of a dtype.
+func (c *comparison) prepare(dtype tensor.DType, n int, list []Criterion) (err error) {
+	c.dtype = exact(dtype).Part()
+	c.parts = exact(dtype).Size() / c.dtype.Size()
+	c.total = n * c.parts
+	if c.Similarity && c.dtype.IsFloat() {
+		c.unit = dtype.Part()
+	}
 	switch c.dtype {
 	case tensor.Float16, tensor.BFloat16:
 		c.cutoff = 1e-4
@@ -132,18 +151,18 @@ func newComparison(cx *compute.Context, baseline, result *tensor.Tensor, list []
 	default:
 		c.cutoff = 1
 	}
-	if opts.Mode == Upstream {
+	if c.Mode == Upstream {
 		c.delta = upstreamDelta
 		if c.dtype != tensor.Float16 && c.dtype != tensor.Float32 {
 			c.cutoff = 0
 		}
 	}
-	c.criteria, err = settle(list, opts.Mode)
-	return c, err
+	c.criteria, err = settle(list, c.Mode)
+	return err
 }
 
 func (c *comparison) judge() (*Verdict, error) {
-	if c.scalars == 0 {
+	if c.total == 0 {
 		return &Verdict{}, nil
 	}
 	s, err := c.survey(1)
@@ -175,7 +194,14 @@ func (c *comparison) judge() (*Verdict, error) {
 			c.scrutinize(v, s)
 		}
 	}
-	v.Worst = c.worst(s, v.failed(Diff3) && !v.failed(Diff3Abs))
+	if c.Similarity && c.forged == nil {
+		if v.Similarity, err = c.similarity(s); err != nil {
+			return nil, err
+		}
+	}
+	if v.Worst, err = c.worst(s, v.failed(Diff3) && !v.failed(Diff3Abs)); err != nil {
+		return nil, err
+	}
 	return v, nil
 }
 
@@ -192,6 +218,9 @@ func (c *comparison) measure(v *Verdict, errorOf func(f Formula, part int) float
 	passed = true
 	for _, k := range c.criteria {
 		for part, threshold := range []float64{k.Threshold, k.ThresholdImag}[:c.parts] {
+			if k.OfLargest { // two digits say enough of such a limit
+				threshold, _ = strconv.ParseFloat(fmt.Sprintf("%.2g", threshold*c.surveyed.magnitude()), 64)
+			}
 			e := errorOf(k.Formula, part)
 			ok := k.Formula.accepts(e, threshold)
 			v.Measures = append(v.Measures, Measure{k.Formula, part == 1, e, threshold, ok, k.Advisory})

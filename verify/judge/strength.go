@@ -68,11 +68,11 @@ func (c *comparison) wrongAnswers(inputs []*tensor.Tensor, blank bool) []wrongAn
 		answers = append(answers, wrongAnswer{"a result of all zeros", -1, 0, func(k *block) { clear(k.r) }})
 	}
 	for i, in := range inputs {
-		if in != nil && in.DType() == c.baseline.DType() && slices.Equal(in.Shape(), c.baseline.Shape()) {
+		if in != nil && in.DType() == c.Baseline.DType() && slices.Equal(in.Shape(), c.Baseline.Shape()) {
 			answers = append(answers, wrongAnswer{fmt.Sprint("a copy of input ", i), i, 0, func(k *block) { tensor.Read(k.r, in, k.start/c.parts) }})
 		}
 	}
-	if n := c.baseline.Len(); !blank && n > 1 {
+	if n := c.Baseline.Len(); !blank && n > 1 {
 		tail := min((n+3)/4, max(64, n/1000)) // a vector or so, but no speck in a huge tensor
 		from := (n - tail) * c.parts
 		answers = append(answers, wrongAnswer{fmt.Sprintf("a result with zeros for the last %d of its %d elements", tail, n), -1, from, func(k *block) {
@@ -81,7 +81,7 @@ func (c *comparison) wrongAnswers(inputs []*tensor.Tensor, blank bool) []wrongAn
 	}
 	if !c.constant() {
 		answers = append(answers, wrongAnswer{"a result shifted by one element", -1, 0, func(k *block) {
-			tensor.Read(k.r[:c.parts], c.baseline, max(k.start/c.parts-1, 0))
+			tensor.Read(k.r[:c.parts], c.Baseline, max(k.start/c.parts-1, 0))
 			copy(k.r[c.parts:], k.b)
 		}})
 	}

@@ -1,6 +1,9 @@
 package judge
 
-import "github.com/opkiln/opkiln/internal/simd"
+import (
+	"github.com/opkiln/opkiln/internal/simd"
+	"github.com/opkiln/opkiln/tensor"
+)
 
 // A survey is what one pass over both tensors finds. Its arrays are indexed by part.
 type survey struct {
@@ -10,6 +13,7 @@ type survey struct {
 	absolute, relative    peak
 	nonFinite, mismatched int
 	firstMismatch         int
+	dot, squaresR         float64 // Σb·r and Σr², for Similarity
 }
 
 // A peak is the largest difference of some kind, and the start of the first block that has it.
@@ -41,6 +45,7 @@ func (s *survey) merge(t *survey) {
 	}
 	s.nonFinite += t.nonFinite
 	s.mismatched += t.mismatched
+	s.dot, s.squaresR = s.dot+t.dot, s.squaresR+t.squaresR
 }
 
 // magnitude returns the largest |b|.
@@ -54,18 +59,21 @@ func (c *comparison) balanced() bool { return c.criteria.has(DiffKL, SMAPE, SMAX
 // survey makes one pass over both tensors, multiplied by scale.
 func (c *comparison) survey(scale float64) (*survey, error) {
 	balanced := c.balanced()
-	chunks, err := eachChunk(c, func(chunk *survey, k *block) {
-		chunk.merge(c.surveyBlock(k, scale, balanced))
+	s := new(survey)
+	err := c.eachPiece(func() error {
+		chunks, err := eachChunk(c, func(chunk *survey, k *block) {
+			chunk.merge(c.surveyBlock(k, scale, balanced))
+		})
+		for i := range chunks {
+			s.merge(&chunks[i])
+		}
+		if err == nil && c.unit != tensor.Invalid && c.surveyed == nil {
+			err = c.countULPs(&c.ulps)
+		}
+		return err
 	})
-	if err != nil {
-		return nil, err
-	}
-	s := &chunks[0]
-	for i := 1; i < len(chunks); i++ {
-		s.merge(&chunks[i])
-	}
 	c.fold(s)
-	return s, nil
+	return s, err
 }
 
 // fold finishes a survey. In a real tensor, even and odd positions are the same part.
@@ -94,13 +102,16 @@ func (c *comparison) surveyBlock(k *block, scale float64, balanced bool) *survey
 	if balanced {
 		simd.Best.Balances(&s.balance, k.b, k.r, klFloor)
 	}
+	if c.Similarity {
+		s.dot, s.squaresR = k.dots()
+	}
 	if c.rounded(s.magnitude() + max(even.MaxD, odd.MaxD)) {
 		*even, *odd = simd.NoDeviation(), simd.NoDeviation()
 		for i, d := range c.distances(k) {
 			even.Add(k.b[i], d, c.cutoff, c.delta)
 		}
 	}
-	s.absolute = peak{max(even.MaxD, odd.MaxD), k.start}
-	s.relative = peak{max(even.MaxRatio, odd.MaxRatio), k.start}
+	s.absolute = peak{max(even.MaxD, odd.MaxD), c.base + k.start}
+	s.relative = peak{max(even.MaxRatio, odd.MaxRatio), c.base + k.start}
 	return s
 }

@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/opkiln/opkiln/tensor"
 	"github.com/opkiln/opkiln/verify/judge"
 	"github.com/opkiln/opkiln/verify/runner"
 )
@@ -33,12 +34,13 @@ func (n *number) UnmarshalJSON(text []byte) error {
 
 // A caseEntry is a result as the JSON report has it.
 type caseEntry struct {
-	Path     string        `json:"path"`
-	Op       string        `json:"op"`
-	Status   runner.Status `json:"status"`
-	Message  string        `json:"message,omitempty"`
-	Baseline string        `json:"baseline,omitempty"`
-	KernelMS number        `json:"kernel_ms,omitempty"`
+	Path     string           `json:"path"`
+	Op       string           `json:"op"`
+	Status   runner.Status    `json:"status"`
+	Message  string           `json:"message,omitempty"`
+	Baseline string           `json:"baseline,omitempty"`
+	Compared *runner.Compared `json:"compared,omitempty"`
+	KernelMS number           `json:"kernel_ms,omitempty"`
 	timingEntry
 	Outputs   []outputEntry    `json:"outputs,omitempty"`
 	Faults    []runner.Finding `json:"faults,omitempty"`
@@ -77,16 +79,46 @@ type recordedEntry struct {
 }
 
 type outputEntry struct {
-	Position   int            `json:"position"`
-	ID         string         `json:"id"`
-	Type       string         `json:"type"`
-	Passed     bool           `json:"passed"`
-	Reason     judge.Reason   `json:"reason,omitempty"`
-	Errors     []measureEntry `json:"errors,omitempty"`
-	Worst      *elementEntry  `json:"worst,omitempty"`
-	NonFinite  int            `json:"nonfinite,omitempty"`
-	Mismatched int            `json:"nonfinite_mismatched,omitempty"`
-	Picture    *pictureEntry  `json:"picture,omitempty"`
+	Position   int              `json:"position"`
+	ID         string           `json:"id"`
+	Type       string           `json:"type"`
+	Passed     bool             `json:"passed"`
+	Reason     judge.Reason     `json:"reason,omitempty"`
+	Errors     []measureEntry   `json:"errors,omitempty"`
+	Worst      *elementEntry    `json:"worst,omitempty"`
+	NonFinite  int              `json:"nonfinite,omitempty"`
+	Mismatched int              `json:"nonfinite_mismatched,omitempty"`
+	Picture    *pictureEntry    `json:"picture,omitempty"`
+	Similarity *similarityEntry `json:"similarity,omitempty"`
+}
+
+// A similarityEntry has its ULPs only between floats.
+type similarityEntry struct {
+	Cosine  number   `json:"cosine"`
+	Unit    string   `json:"ulp_dtype,omitempty"`
+	MaxULP  *uint64  `json:"max_ulp,omitempty"`
+	MeanULP *float64 `json:"mean_ulp,omitempty"`
+}
+
+func newSimilarityEntry(s *judge.Similarity) *similarityEntry {
+	switch {
+	case s == nil:
+		return nil
+	case s.Unit == tensor.Invalid:
+		return &similarityEntry{Cosine: number(s.Cosine)}
+	}
+	return &similarityEntry{number(s.Cosine), s.Unit.String(), &s.ULPs.Max, &s.ULPs.Mean}
+}
+
+func (e *similarityEntry) similarity() *judge.Similarity {
+	if e == nil {
+		return nil
+	}
+	s := &judge.Similarity{Cosine: float64(e.Cosine)}
+	if unit, err := tensor.ParseDType(e.Unit); err == nil && e.MaxULP != nil && e.MeanULP != nil {
+		s.Unit, s.ULPs = unit, judge.ULPs{Max: *e.MaxULP, Mean: *e.MeanULP}
+	}
+	return s
 }
 
 type measureEntry struct {
@@ -117,7 +149,7 @@ type pictureEntry struct {
 func (r *Run) entry(result *runner.Result) *caseEntry {
 	e := newEntry(result)
 	if failed(result) {
-		e.Repeat = r.repeat(result.Path)
+		e.Repeat = r.repeat(result)
 	}
 	return e
 }
@@ -125,7 +157,7 @@ func (r *Run) entry(result *runner.Result) *caseEntry {
 func newEntry(r *runner.Result) *caseEntry {
 	e := &caseEntry{
 		Path: r.Path, Op: r.Op, Status: r.Status, Message: message(r), KernelMS: number(1e3 * r.Elapsed.Seconds()),
-		Faults: r.Faults, Warnings: r.Warnings, Diagnosis: r.Diagnosis, Speedup: number(r.Speedup()),
+		Faults: r.Faults, Warnings: r.Warnings, Diagnosis: r.Diagnosis, Speedup: number(r.Speedup()), Compared: r.Compared,
 	}
 	if t := r.Timing; t != nil {
 		if e.timingEntry = newTimingEntry(t); t.Rival != nil {
@@ -137,7 +169,7 @@ func newEntry(r *runner.Result) *caseEntry {
 		if r.StoredBaseline {
 			e.Baseline = "stored"
 		}
-		out := outputEntry{o.Position, o.ID, o.Type, o.Passed(), o.Reason, nil, (*elementEntry)(o.Worst), o.NonFinite, o.Mismatched, (*pictureEntry)(o.Picture)}
+		out := outputEntry{o.Position, o.ID, o.Type, o.Passed(), o.Reason, nil, (*elementEntry)(o.Worst), o.NonFinite, o.Mismatched, (*pictureEntry)(o.Picture), newSimilarityEntry(o.Similarity)}
 		for _, m := range o.Measures {
 			out.Errors = append(out.Errors, measureEntry{m.Formula.String(), m.Imaginary, number(m.Error), number(m.Threshold), m.Passed, m.Advisory})
 		}

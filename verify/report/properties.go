@@ -84,6 +84,11 @@ func properties(r *runner.Result) []property {
 				list = append(list, p)
 			}
 		}
+		if e := newSimilarityEntry(o.Similarity); e != nil {
+			if ours = append(ours, property{o.ID + "_cosine", fmt.Sprint(e.Cosine)}); e.MaxULP != nil {
+				ours = append(ours, property{o.ID + "_max_ulp", fmt.Sprint(*e.MaxULP)})
+			}
+		}
 	}
 	if kinds := kindsOf(r.Diagnosis); kinds != "" {
 		ours = append(ours, property{"diagnosis", kinds})

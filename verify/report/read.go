@@ -90,7 +90,7 @@ func (s *stored) decode(r io.Reader, yield func(storedCase) bool) error {
 		return errors.New("not a report of opkiln's: the version, the run or the summary is missing")
 	}
 	counted.NotRun, counted.Weak, counted.Seconds, counted.Vs = max(s.summary.NotRun, 0), s.summary.Weak, s.summary.Seconds, s.summary.Vs
-	if counted != *s.summary {
+	if counted.Pairs = s.summary.Pairs; counted != *s.summary {
 		return errors.New("the summary does not agree with the cases")
 	}
 	return nil
@@ -134,7 +134,7 @@ func (e *caseEntry) result() (r *runner.Result, err error) {
 	}
 	r = &runner.Result{
 		Path: e.Path, Op: e.Op, Status: e.Status, StoredBaseline: e.Baseline == "stored", Faults: e.Faults, Warnings: e.Warnings, Diagnosis: e.Diagnosis,
-		Elapsed: time.Duration(math.Round(1e6 * float64(e.KernelMS))), Timing: e.timing(),
+		Elapsed: time.Duration(math.Round(1e6 * float64(e.KernelMS))), Timing: e.timing(), Compared: e.Compared,
 	}
 	if e.Message != "" {
 		r.Err = errors.New(e.Message)
@@ -154,7 +154,7 @@ func (e *caseEntry) result() (r *runner.Result, err error) {
 }
 
 func (e *outputEntry) output() (runner.Output, error) {
-	v := &judge.Verdict{Reason: e.Reason, Worst: (*judge.Element)(e.Worst), NonFinite: e.NonFinite, Mismatched: e.Mismatched}
+	v := &judge.Verdict{Reason: e.Reason, Worst: (*judge.Element)(e.Worst), NonFinite: e.NonFinite, Mismatched: e.Mismatched, Similarity: e.Similarity.similarity()}
 	for _, m := range e.Errors {
 		formula, err := judge.ParseFormula(m.Criterion)
 		if err != nil {

@@ -37,7 +37,7 @@ type Run struct {
 	Machine     machine.Info `json:"machine"`
 
 	// What tells the shards of one run from those of another.
-	Verb      string `json:"command,omitempty"`   // test or bench
+	Verb      string `json:"command,omitempty"`   // test, bench or compare
 	ID        string `json:"id,omitempty"`        // the user's name for the run
 	Cases     int    `json:"cases,omitempty"`     // in all shards
 	Selection string `json:"selection,omitempty"` // from Digest
@@ -61,18 +61,27 @@ func Digest(sources []runner.Source) string {
 }
 
 // repeat returns the shell command that runs one case again.
-func (r *Run) repeat(path string) string {
+func (r *Run) repeat(result *runner.Result) string {
 	if r.Command == nil {
 		return Printable(r.recordedRepeat)
 	}
-	if strings.HasPrefix(path, "-") {
-		path = "./" + path
+	args := result.Args
+	if args == nil {
+		args = []string{AsOperand(result.Path)}
 	}
-	words := slices.Concat(r.Command, []string{path})
+	words := slices.Concat(r.Command, args)
 	for i, word := range words {
 		words[i] = shellQuote(word)
 	}
 	return strings.Join(words, " ")
+}
+
+// AsOperand keeps a path from looking like a flag.
+func AsOperand(path string) string {
+	if strings.HasPrefix(path, "-") {
+		return "./" + path
+	}
+	return path
 }
 
 // A Summary counts the cases of a run by status.
@@ -88,6 +97,25 @@ type Summary struct {
 	NotRun  int         `json:"not_run"`
 	Seconds float64     `json:"seconds"`
 	Vs      *Comparison `json:"vs,omitempty"`
+	Pairs   *Pairs      `json:"pairs,omitempty"`
+}
+
+// Pairs sums up tensors from files: the first of several that fails, and those that only one side has.
+type Pairs struct {
+	FirstDivergence string   `json:"first_divergence,omitempty"`
+	OnlyExpected    []string `json:"only_expected,omitempty"`
+	OnlyActual      []string `json:"only_actual,omitempty"`
+}
+
+func (p *Pairs) add(r *runner.Result, several bool) {
+	switch {
+	case r.Compared.Actual == "":
+		p.OnlyExpected = append(p.OnlyExpected, r.Path)
+	case r.Compared.Expected == "":
+		p.OnlyActual = append(p.OnlyActual, r.Path)
+	case r.Status == runner.Fail && p.FirstDivergence == "" && several:
+		p.FirstDivergence = r.Path
+	}
 }
 
 // A Comparison sums up the cases that have a speedup over a rival backend.
@@ -102,6 +130,10 @@ type Comparison struct {
 // Add counts a result, and its speedup if it had a rival.
 func (s *Summary) Add(r *runner.Result) {
 	s.Count(r.Status)
+	if r.Compared != nil {
+		s.Pairs = cmp.Or(s.Pairs, &Pairs{})
+		s.Pairs.add(r, s.total() > 1)
+	}
 	if slices.ContainsFunc(r.Warnings, func(w runner.Finding) bool { return w.Kind == "weak" }) {
 		s.Weak++
 	}

@@ -108,9 +108,9 @@ func TestAShellReadsTheRepeatCommand(t *testing.T) {
 	}
 	echo := &Run{Command: []string{"printf", "%s"}}
 	for _, path := range []string{"plain/a.pb", "a b", "it's", "$HOME`x`*;~", "tab\t'\\7\n1", "用例.pb", "\xff"} {
-		got, err := exec.Command("bash", "-c", echo.repeat(path)).Output()
+		got, err := exec.Command("bash", "-c", echo.repeat(&runner.Result{Path: path})).Output()
 		if err != nil || string(got) != path {
-			t.Errorf("%s gave %q, %v; want %q", echo.repeat(path), got, err, path)
+			t.Errorf("%s gave %q, %v; want %q", echo.repeat(&runner.Result{Path: path}), got, err, path)
 		}
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/opkiln/opkiln/tensor"
 	"github.com/opkiln/opkiln/verify/judge"
 	"github.com/opkiln/opkiln/verify/runner"
 )
@@ -43,6 +44,9 @@ func (t *Text) Add(r *runner.Result) error {
 		lines, t.headed = t.heading(), true
 	}
 	label := labels[r.Status]
+	if r.Status == runner.Unjudged && r.Compared != nil {
+		label.text = "ALONE"
+	}
 	lines = append(lines, t.paint(label.colour, label.text)+indent[len(label.text):]+t.row(Printable(r.Path), t.gist(r)))
 	for _, line := range t.details(r) {
 		lines = append(lines, indent+line)
@@ -63,7 +67,7 @@ func (t *Text) gist(r *runner.Result) string {
 	switch {
 	case r.Timing != nil:
 		return timingRow(r)
-	case r.Status == runner.Unsupported:
+	case r.Status == runner.Unsupported, r.Status == runner.Unjudged && r.Err != nil:
 		return t.paint(faint, strings.Join(cause(r), " "))
 	case r.Status == runner.Unjudged:
 		return t.paint(faint, "no output is judged")
@@ -100,7 +104,18 @@ func largestErrors(r *runner.Result) string {
 	for _, f := range slices.Sorted(maps.Keys(largest)) {
 		cells = append(cells, fmt.Sprintf("%v %-7.2g", f, largest[f]))
 	}
+	if len(r.Outputs) == 1 && r.Outputs[0].Similarity != nil {
+		cells = append(cells, similarity(r.Outputs[0].Similarity))
+	}
 	return strings.TrimSpace(strings.Join(cells, "  "))
+}
+
+func similarity(s *judge.Similarity) string {
+	text := fmt.Sprintf("cosine %.8f", s.Cosine)
+	if s.Unit != tensor.Invalid {
+		text += fmt.Sprintf("  ULP max %d, mean %.3g (%v)", s.ULPs.Max, s.ULPs.Mean, s.Unit)
+	}
+	return text
 }
 
 func (t *Text) details(r *runner.Result) []string {
@@ -109,7 +124,7 @@ func (t *Text) details(r *runner.Result) []string {
 		lines = append(lines, t.paint(yellow, "warning: ")+Printable(w.Message))
 	}
 	if r.Status == runner.Fail {
-		lines = append(lines, t.paint(faint, "repeat: ")+t.Run.repeat(r.Path))
+		lines = append(lines, t.paint(faint, "repeat: ")+t.Run.repeat(r))
 	}
 	return append(lines, t.rivalDetails(r)...)
 }
@@ -149,6 +164,9 @@ func (t *Text) wrongOutput(o runner.Output) []string {
 	lines := []string{fmt.Sprintf("output[%d] %.60q %s: %s", o.Position, o.ID, Printable(o.Type), why)}
 	for _, m := range o.Measures {
 		lines = append(lines, fmt.Sprintf("  %-12s %s", m.Formula.String()+part(m.Imaginary), t.measure(m)))
+	}
+	if o.Similarity != nil {
+		lines = append(lines, fmt.Sprintf("  %-12s %s", "similarity", similarity(o.Similarity)))
 	}
 	if w := o.Worst; w != nil {
 		lines = append(lines, Printable(fmt.Sprintf("  %-12s at %v%s: got %s, expected %s", element, w.Index, part(w.Imaginary), w.Result, w.Baseline)))
@@ -203,11 +221,30 @@ func (t *Text) Close(s *Summary) error {
 	if s.Weak > 0 {
 		text += t.paint(yellow, "weak: ") + "a wrong answer would pass " + count(s.Weak, "case") + "\n"
 	}
+	if p := s.Pairs; p != nil {
+		if p.FirstDivergence != "" {
+			text += t.paint(red, "first to diverge: ") + Printable(p.FirstDivergence) + "\n"
+		}
+		text += t.unpaired("expected", p.OnlyExpected) + t.unpaired("actual", p.OnlyActual)
+	}
 	if s.Vs != nil {
 		text += s.Vs.describe(t.Run) + "\n"
 	}
 	_, err := io.WriteString(t.Out, text)
 	return err
+}
+
+// unpaired lists the first of the tensors that only one side has. Each has had a line of its own.
+func (t *Text) unpaired(side string, names []string) string {
+	const most = 10
+	if len(names) == 0 {
+		return ""
+	}
+	list := Printable(strings.Join(names[:min(len(names), most)], ", "))
+	if len(names) > most {
+		list += fmt.Sprintf(" and %d more", len(names)-most)
+	}
+	return t.paint(yellow, "unpaired, only "+side+": ") + list + "\n"
 }
 
 func part(imaginary bool) string {

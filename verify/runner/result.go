@@ -34,6 +34,15 @@ type Result struct {
 	Diagnosis      []Finding     // of every failure: its faults and patterns, the likeliest cause first
 	Elapsed        time.Duration // of the kernel's first run
 	Timing         *Timing       // only from Bench
+	Compared       *Compared     // only of tensors from files
+	// Args, if set, take the place of Path in the command that repeats the case.
+	Args []string
+}
+
+// Compared names the files of a pair of tensors. One is empty if the other's tensor has no partner.
+type Compared struct {
+	Expected string `json:"expected,omitempty"`
+	Actual   string `json:"actual,omitempty"`
 }
 
 // An Output is the verdict on one judged output.

@@ -25,6 +25,8 @@ type Runner struct {
 	Backend backend.Backend
 	Judge   judge.Options
 	Read    cases.Options
+	// Criteria, if set, take the place of a case's own, for each output that it judges.
+	Criteria []judge.Criterion
 	// Pictures asks for a Picture of each wrong output.
 	Pictures bool
 	// Threads limits how many cases run at once, and the threads that load, check and compute the

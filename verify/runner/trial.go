@@ -56,8 +56,13 @@ func (r *Runner) open(ctx context.Context, file *cases.Case, result *Result) (_ 
 		return nil, err
 	}
 	var defaulted bool
-	if t.criteria, defaulted, err = t.op.Criteria(file, r.Judge.Mode); defaulted {
+	if t.criteria, defaulted, err = t.op.Criteria(file, r.Judge.Mode); defaulted && r.Criteria == nil {
 		result.warn("default_criteria", "the case has no criteria; the operator's defaults apply")
+	}
+	for i, own := range t.criteria {
+		if own != nil && r.Criteria != nil {
+			t.criteria[i] = r.Criteria
+		}
 	}
 	return t, err
 }

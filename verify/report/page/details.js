@@ -21,9 +21,11 @@ function measures(o) {
   const row = m => html("tr", { class: m.advisory ? "faint" : m.passed ? "" : "fail" },
     html("td", {}, criterion(m)), html("td", {}, skipped(m) ? "too few values" : scientific(m.error)),
     html("td", {}, m.advisory ? "advisory" : m.criterion === "DIFF4" ? "not 0 or 1" : scientific(m.threshold)));
-  const w = o.worst;
+  const w = o.worst, s = o.similarity;
   return html("div", {},
     o.errors && html("table", {}, html("tr", {}, ["Criterion", "Error", "Threshold"].map(name => html("th", {}, name))), o.errors.map(row)),
+    s && html("p", {}, `Cosine similarity ${Number(s.cosine).toFixed(8)}.`,
+      s.ulp_dtype && ` ULP distance in ${s.ulp_dtype}: at most ${whole(s.max_ulp)}, ${threeDigits(s.mean_ulp)} on average.`),
     o.nonfinite_mismatched && html("p", {}, `NaN or Inf differs in ${plural(o.nonfinite_mismatched, "place")}.`),
     w && !o.passed && html("p", {}, `${o.nonfinite_mismatched ? "First" : "Worst"} at [${w.index?.join(", ") ?? ""}]${w.imag ? " imag" : ""}: got `,
       html("code", {}, w.result), ", expected ", html("code", {}, w.baseline)));
@@ -38,7 +40,9 @@ function speed(c) {
     c.median_ms ? `Median ${duration(c.median_ms)}, fastest ${duration(c.min_ms)}, in ${plural(c.runs, "run")}.` : c.kernel_ms && `The kernel took ${duration(c.kernel_ms)}.`,
     c.earlier_ms && `Earlier: ${duration(c.earlier_ms)}.`,
     c.bound && `The limit is ${c.bound === "compute" ? "arithmetic" : "bandwidth"}.`,
-    c.baseline && `The baseline is ${c.baseline === "stored" ? "stored in the case" : "the float64 reference"}.`,
+    c.compared?.expected && `Expected: ${c.compared.expected}.`,
+    c.compared?.actual && `Actual: ${c.compared.actual}.`,
+    c.baseline && !c.compared && `The baseline is ${c.baseline === "stored" ? "stored in the case" : "the float64 reference"}.`,
   ].filter(Boolean).join(" ");
 }
 

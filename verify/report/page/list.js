@@ -11,12 +11,15 @@ function showHeader() {
   fill(byID("kind"), {}, [`opkiln ${run.command ?? "report"} · version ${run.opkiln}`, run.shard && html("b", { class: "warning" }, ` · only shard ${run.shard}`)]);
   for (const status of present) byID("shares").appendChild(html("span", { class: status })).style.flexGrow = summary[status];
   const machine = r => r.device ?? `${r.machine.cpu} (${r.machine.simd}), ${plural(r.threads, "thread")}`;
+  const pairs = summary.pairs ?? {};
   const facts = {
     Backend: run.backend,
     Against: run.vs && run.vs + (run.vs_device ? ` on ${run.vs_device}` : ""),
     Speedup: summary.vs?.speedup && `${times(summary.vs.speedup)}, geometric mean of ${plural(summary.vs.compared, "case")}`,
     Hardware: [...new Set((run.shards ?? [run]).filter(Boolean).map(machine))].join("; "),
     Weak: summary.weak && `${plural(summary.weak, "case")} that a wrong answer would pass`,
+    "First to diverge": pairs.first_divergence,
+    Unpaired: (pairs.only_expected || pairs.only_actual) && `${pairs.only_expected?.length ?? 0} only expected, ${pairs.only_actual?.length ?? 0} only actual`,
     Judge: run.judge,
     Run: run.id,
     Shards: run.shards && whole(run.shards.length),
