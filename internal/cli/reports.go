@@ -37,6 +37,9 @@ func (r *reports) declareQuiet(flags *pflag.FlagSet) {
 	flags.BoolVarP(&r.quiet, "quiet", "q", false, "print only failures, errors and the summary")
 }
 
+// wantPictures holds for JSON too, as a page may be made from it later.
+func (r *reports) wantPictures() bool { return r.html != "" || r.json != "" }
+
 // A reportFile is one report that was asked for.
 type reportFile struct {
 	flag, path string

@@ -38,9 +38,7 @@ type suite struct {
 func (s *suite) declare(cmd *cobra.Command) {
 	s.backendFlags.declare(cmd, "cpu")
 	flags := cmd.Flags()
-	flags.Var(&parsed[judge.Mode]{value: &s.judge.Mode, parse: parseMode}, "judge", "judge by these `RULES`: default, or upstream for the verdicts of mluop_gtest")
-	flags.BoolVar(&s.judge.LooseNaNInf, "loose-nan-inf", false, "let NaN and infinity stand for each other")
-	suggest(cmd, "judge", "default", "upstream")
+	declareJudge(cmd, &s.judge)
 	s.gates.declare(flags)
 	wholeRun(flags, func(flags *pflag.FlagSet) {
 		s.reports.declare(flags)
@@ -48,6 +46,12 @@ func (s *suite) declare(cmd *cobra.Command) {
 			"run share `I/N` of the cases, with I from 0 to N-1; auto or auto/N asks Slurm or Kubernetes")
 		flags.StringVar(&s.runID, "run-id", "", "record `ID`, so that report merge refuses the shards of any other run")
 	})
+}
+
+func declareJudge(cmd *cobra.Command, options *judge.Options) {
+	cmd.Flags().Var(&parsed[judge.Mode]{value: &options.Mode, parse: parseMode}, "judge", "judge by these `RULES`: default, or upstream for the verdicts of mluop_gtest")
+	cmd.Flags().BoolVar(&options.LooseNaNInf, "loose-nan-inf", false, "let NaN and infinity stand for each other")
+	suggest(cmd, "judge", "default", "upstream")
 }
 
 // discover lists the cases under paths.
@@ -79,7 +83,7 @@ func (s *suite) run(cmd *cobra.Command, all []runner.Source, start func(*runner.
 			return fmt.Errorf("--vs: %w", err)
 		}
 	}
-	r.Judge, r.Pictures = s.judge, s.html != "" || s.json != "" // a page may be made from the JSON later
+	r.Judge, r.Pictures = s.judge, s.wantPictures()
 
 	sources, width := s.shard.Of(all), 0
 	for _, source := range sources {
@@ -126,12 +130,18 @@ func conclude(s *report.Summary, unjudged bool) error {
 }
 
 func (s *suite) describe(cmd *cobra.Command, r *runner.Runner, all []runner.Source) *report.Run {
+	run := newRunRecord(cmd, s.judge, s.threads)
+	run.Backend, run.Device, run.Vs, run.VsDevice = s.name, device(cmd.Context(), r.Backend), s.vs, device(cmd.Context(), s.rival)
+	run.ID, run.Cases, run.Selection, run.Shard = s.runID, len(all), report.Digest(all), s.shard.String()
+	return run
+}
+
+// newRunRecord describes what every judging command has: the program, the machine, the rules and the flags.
+func newRunRecord(cmd *cobra.Command, rules judge.Options, threads uint16) *report.Run {
 	run := &report.Run{
-		Opkiln: version(), Started: time.Now().UTC().Truncate(time.Second), Judge: s.judge.Mode.String(), LooseNaNInf: s.judge.LooseNaNInf,
-		Backend: s.name, Device: device(cmd.Context(), r.Backend), Vs: s.vs, VsDevice: device(cmd.Context(), s.rival),
-		Threads: min(cmp.Or(int(s.threads), runtime.GOMAXPROCS(0)), runtime.GOMAXPROCS(0)), Machine: machine.Describe(),
-		Verb: cmd.Name(), ID: s.runID, Cases: len(all), Selection: report.Digest(all), Shard: s.shard.String(),
-		Command: strings.Fields(cmd.CommandPath()),
+		Opkiln: version(), Started: time.Now().UTC().Truncate(time.Second), Judge: rules.Mode.String(), LooseNaNInf: rules.LooseNaNInf,
+		Threads: min(cmp.Or(int(threads), runtime.GOMAXPROCS(0)), runtime.GOMAXPROCS(0)), Machine: machine.Describe(),
+		Verb: cmd.Name(), Command: strings.Fields(cmd.CommandPath()),
 	}
 	cmd.Flags().Visit(func(f *pflag.Flag) {
 		if f.Annotations[wholeRunKey] != nil {
