@@ -24,4 +24,4 @@ func move(name string, dst, src symbolic, how []Value) {
 }
 
 // SetPadValue sets the padding of later calls of DataCopyPad whose IsPad is false.
-func SetPadValue[T Element](k *Builder, x Value) { k.call(ir.SetPadValue, Const[T](k, x)) }
+func SetPadValue[T Element](k *Builder, x Value) { k.call(ir.SetPadValue, Const[T](k, x), VecIn) }

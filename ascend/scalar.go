@@ -6,9 +6,10 @@ import (
 	"github.com/opkiln/opkiln/tensor/numfmt"
 )
 
-// The two floats of 16 bits.
 type (
-	Half     = numfmt.Float16
+	// Half is IEEE 754's float of 16 bits.
+	Half = numfmt.Float16
+	// BFloat16 is the upper half of a float32.
 	BFloat16 = numfmt.BFloat16
 )
 
@@ -34,11 +35,13 @@ func dtypeOf[T Primitive]() tensor.DType { return tensor.DTypeOf[T]() }
 // operand is a Go constant or has the same type: see [As].
 type Scalar[T Primitive] struct{ handle }
 
-// The usual scalars.
 type (
-	Int   = Scalar[int32]
+	// Int is the usual integer.
+	Int = Scalar[int32]
+	// Float is the usual float.
 	Float = Scalar[float32]
-	Bool  = Scalar[bool]
+	// Bool is a condition.
+	Bool = Scalar[bool]
 )
 
 func (*Scalar[T]) parameterType() ir.Type { return ir.ScalarOf(dtypeOf[T]()) }

@@ -37,7 +37,8 @@ var (
 	DataCopyPadOutShort = padCopy("data_copy_pad_l2", copyOut, structure("params", "DataCopyParams"))
 
 	SetPadValue = define(Call{
-		Name: "SetPadValue", MLIR: "set_pad_value", Operands: []Operand{element("value")}, Core: on(VectorCore),
+		Name: "SetPadValue", Cpp: "AscendC::SetPadValue<$T, $pos>($value)",
+		MLIR: "set_pad_value", Operands: []Operand{element("value"), position("pos")}, Core: on(VectorCore),
 		Only: sinceA2, Lack: "it has no DataCopyPad",
 	})
 )

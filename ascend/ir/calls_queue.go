@@ -21,7 +21,7 @@ func position(name string) Operand { return enum(name, "TPosition").template() }
 var (
 	NewPipe = define(Call{
 		Name: "TPipe", Cpp: "AscendC::TPipe $result", MLIR: "pipe attr-dict", Result: tpipe.result(),
-		Check: func(op *Op, k *Kernel, _ *Chip) error {
+		Check: func(_ *Op, k *Kernel, _ *Chip) error {
 			for other := range k.Body.All() {
 				if other.Call != nil && other.Call.Name == "LocalMemAllocator" {
 					return fmt.Errorf("it would hand out the same memory as the LocalMemAllocator at %v", other.Pos)

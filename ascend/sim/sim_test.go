@@ -61,6 +61,12 @@ func TestSoundKernelsHaveNoFindings(t *testing.T) {
 			k.PipeBarrier(ascend.PipeAll)
 			ascend.DataCopy(k.z, k.scratch, 16)
 		}, []float32{-1, -1, 5, 6, 7, -1, -1, -1, 5, 6, 7, 5, 5}},
+		"padding from the register": {ascend.Vector, sim.Config{}, func(k rig) {
+			ascend.SetPadValue[float32](k.Builder, 4)
+			ascend.DataCopyPad(k.scratch, k.x, ascend.DataCopyParams{BlockLen: 8}, ascend.DataCopyPadParams{RightPadding: 1})
+			k.PipeBarrier(ascend.PipeAll)
+			ascend.DataCopy(k.z, k.scratch, 8)
+		}, []float32{0, 1, 4, 4}},
 		"atomic sums after a barrier": {ascend.MixVector, sim.Config{Blocks: 40}, func(k rig) {
 			k.load(k.x)
 			k.If(k.GetBlockIdx().Eq(39), func() { ascend.DataCopy(k.z, k.scratch, 64) })
