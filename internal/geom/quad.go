@@ -26,6 +26,9 @@ func NewQuad(x, y [4]float64) Quad {
 			from, to, side = to, from, -side
 		}
 		q.edges[i] = edge{x[from], x[to], y[from], clamp((y[to]-y[from])/(x[to]-x[from]), -steepest, steepest), side}
+		if x[from] == x[to] { // nothing lies under it
+			q.edges[i].left = math.Inf(1)
+		}
 	}
 	return q
 }
@@ -33,36 +36,42 @@ func NewQuad(x, y [4]float64) Quad {
 // Intersection returns the area that a and b share.
 //
 // A polygon is the signed sum of the regions under its edges. So two share the signed sum,
-// over pairs of edges, of the area under the lower one: their mean less half of their gap.
-// The means cancel, and the gaps are continuous in every corner. Hence concave corners, and
-// shared or collinear edges, are nothing special.
+// over pairs of edges, of the area under the lower one: that under a's edge, less the part of it
+// above b's. The first terms cancel, so concave corners are nothing special.
 func (a *Quad) Intersection(b *Quad) float64 {
-	const noise = 1e-13 // the sum cancels only to rounding error for quads that are apart
+	const noise = 5e-14 // the sum cancels only to rounding error for quads that are apart
 	sum, magnitude := 0.0, 0.0
+	var crossings [16]struct{ first, last, width float64 }
+	count := 0
 	for i := range 4 {
 		for j := range 4 {
-			if e, f := &a.edges[i], &b.edges[j]; e.left < f.right && f.left < e.right && e.left < e.right && f.left < f.right {
-				gap := e.gap(f)
-				sum, magnitude = sum-e.side*f.side*gap, magnitude+gap
+			if e, f := &a.edges[i], &b.edges[j]; e.left < f.right && f.left < e.right {
+				first, last, width := e.over(f)
+				heights, signed := math.Abs(first)+math.Abs(last), -e.side*f.side*width
+				if magnitude += heights * width / 2; first*last < 0 {
+					crossings[count].first, crossings[count].last, crossings[count].width = first, last, signed
+					count++
+				} else {
+					sum += (first + last + heights) / 4 * signed // all or nothing
+				}
 			}
 		}
+	}
+	for _, c := range crossings[:count] { // apart from the branches above, these overlap in time
+		rise := c.last - c.first
+		sum += c.width * clippedArea(Rect[float64]{0, 0, 1, math.Abs(rise)}, 0, c.first, 1, rise, 1/rise)
 	}
 	if sum <= noise*magnitude {
 		return 0
 	}
-	return min(sum/2, a.Area, b.Area)
+	return min(sum, a.Area, b.Area)
 }
 
-// gap returns the area between two edges, where both lie over the same x.
-func (e *edge) gap(f *edge) float64 {
+// over returns how far e lies above f at both ends of the x that they share, and the width of that.
+func (e *edge) over(f *edge) (first, last, width float64) {
 	left, right := max(e.left, f.left), min(e.right, f.right)
-	first := e.y - f.y + (left-e.left)*e.slope - (left-f.left)*f.slope
-	last := e.y - f.y + (right-e.left)*e.slope - (right-f.left)*f.slope
-	heights := math.Abs(first) + math.Abs(last)
-	if first*last < 0 { // they cross
-		heights += 2 * first * last / heights
-	}
-	return heights * (right - left) / 2
+	gap := e.y - f.y
+	return gap + (left-e.left)*e.slope - (left-f.left)*f.slope, gap + (right-e.left)*e.slope - (right-f.left)*f.slope, right - left
 }
 
 // IoU returns the intersection over the union, or 1 if neither quad has an area.

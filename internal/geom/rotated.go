@@ -32,12 +32,7 @@ func (a Rotated[T]) Bounds() Box[T] {
 	return Box[T]{Rect[T]{a.X - reachX, a.Y - reachY, a.X + reachX, a.Y + reachY}, a.Area}
 }
 
-// Intersection returns the area that a and b share.
-//
-// In a's own frame, clipping b against a's four half-planes is the same as
-// clamping every point of b's outline into a. The clamped outline's area is a sum
-// over b's four edges that is continuous in every input. No crossing is ever
-// classified, so shared, collinear and nearly parallel edges are nothing special.
+// Intersection returns the area that a and b share. In a's own frame, it clips b's four edges to a.
 func (a Rotated[T]) Intersection(b Rotated[T]) T {
 	dx, dy := b.X-a.X, b.Y-a.Y
 	x, y := dx*a.Cos+dy*a.Sin, dy*a.Cos-dx*a.Sin
@@ -59,17 +54,8 @@ func (a Rotated[T]) Intersection(b Rotated[T]) T {
 	cot := 1 / tan
 	ux, uy, vx, vy := b.HalfW*cos, b.HalfW*sin, -b.HalfH*sin, b.HalfH*cos
 	x0, x1, x2, x3 := x-ux-vx, x-ux+vx, x+ux+vx, x+ux-vx
-	area := a.edgeArea(x0, y-uy-vy, x1, -cot, -tan) + a.edgeArea(x1, y-uy+vy, x2, tan, cot) +
-		a.edgeArea(x2, y+uy+vy, x3, -cot, -tan) + a.edgeArea(x3, y+uy-vy, x0, tan, cot)
+	w := Rect[T]{-a.HalfW, -a.HalfH, a.HalfW, a.HalfH}
+	area := clippedArea(w, x0, y-uy-vy, x1, -cot, -tan) + clippedArea(w, x1, y-uy+vy, x2, tan, cot) +
+		clippedArea(w, x2, y+uy+vy, x3, -cot, -tan) + clippedArea(w, x3, y+uy-vy, x0, tan, cot)
 	return clamp(area, 0, min(a.Area, b.Area))
-}
-
-// edgeArea integrates y dx along an edge from (x, y) to endX, with both clamped
-// into a. slope is dy/dx and run is dx/dy. The clamped height is level, then
-// linear, then level again; that equals a step halfway along the linear part.
-func (a Rotated[T]) edgeArea(x, y, endX, slope, run T) T {
-	from, to := clamp(x, -a.HalfW, a.HalfW), clamp(endX, -a.HalfW, a.HalfW)
-	lo, hi := min(from, to), max(from, to)
-	middle := (clamp(x+(a.HalfH-y)*run, lo, hi) + clamp(x+(-a.HalfH-y)*run, lo, hi)) / 2
-	return clamp(y+(from-x)*slope, -a.HalfH, a.HalfH)*(middle-from) + clamp(y+(to-x)*slope, -a.HalfH, a.HalfH)*(to-middle)
 }

@@ -860,13 +860,13 @@ template <class T> FUNC T geom_clamp(T v, T lo, T hi) {
   return go_min(go_max(v, lo), hi);
 }
 
-template <class T> FUNC T geom_Rotated_edgeArea(geom_Rotated<T> a, T x, T y, T endX, T slope, T run) {
-  T from = geom_clamp<T>(x, -a.HalfW, a.HalfW);
-  T to = geom_clamp<T>(endX, -a.HalfW, a.HalfW);
+template <class T> FUNC T geom_clippedArea(geom_Rect<T> window, T x, T y, T endX, T slope, T run) {
+  T from = geom_clamp<T>(x, window.X1, window.X2);
+  T to = geom_clamp<T>(endX, window.X1, window.X2);
   T lo = go_min(from, to);
   T hi = go_max(from, to);
-  T middle = (geom_clamp<T>(x + ((a.HalfH - y) * run), lo, hi) + geom_clamp<T>(x + (((-a.HalfH) - y) * run), lo, hi)) / T(2);
-  return (geom_clamp<T>(y + ((from - x) * slope), -a.HalfH, a.HalfH) * (middle - from)) + (geom_clamp<T>(y + ((to - x) * slope), -a.HalfH, a.HalfH) * (to - middle));
+  T middle = (geom_clamp<T>(x + ((window.Y2 - y) * run), lo, hi) + geom_clamp<T>(x + ((window.Y1 - y) * run), lo, hi)) / T(2);
+  return (geom_clamp<T>(y + ((from - x) * slope), window.Y1, window.Y2) * (middle - from)) + (geom_clamp<T>(y + ((to - x) * slope), window.Y1, window.Y2) * (to - middle));
 }
 
 template <class T> FUNC T geom_Rotated_Intersection(geom_Rotated<T> a, geom_Rotated<T> b) {
@@ -894,7 +894,8 @@ template <class T> FUNC T geom_Rotated_Intersection(geom_Rotated<T> a, geom_Rota
   T x1 = (x - ux) + vx;
   T x2 = (x + ux) + vx;
   T x3 = (x + ux) - vx;
-  T area = ((geom_Rotated_edgeArea<T>(a, x0, (y - uy) - vy, x1, -cot, -tan) + geom_Rotated_edgeArea<T>(a, x1, (y - uy) + vy, x2, tan, cot)) + geom_Rotated_edgeArea<T>(a, x2, (y + uy) + vy, x3, -cot, -tan)) + geom_Rotated_edgeArea<T>(a, x3, (y + uy) - vy, x0, tan, cot);
+  geom_Rect<T> w = geom_Rect<T>{-a.HalfW, -a.HalfH, a.HalfW, a.HalfH};
+  T area = ((geom_clippedArea<T>(w, x0, (y - uy) - vy, x1, -cot, -tan) + geom_clippedArea<T>(w, x1, (y - uy) + vy, x2, tan, cot)) + geom_clippedArea<T>(w, x2, (y + uy) + vy, x3, -cot, -tan)) + geom_clippedArea<T>(w, x3, (y + uy) - vy, x0, tan, cot);
   return geom_clamp<T>(area, T(0), go_min(a.Area, b.Area));
 }
 

@@ -176,7 +176,7 @@ type edge struct {
 	sign             int
 }
 
-// addArea is geom's edgeArea.
+// addArea is geom's clippedArea.
 func (e edge) addArea(sum, endX vec.Vec) {
 	within := func(v vec.Vec, half int) vec.Vec { return v.Min(e.a(half)).Max(e.a(half).Neg()) }
 	to, from := within(endX, halfW), within(e.x, halfW)
