@@ -41,7 +41,7 @@ func GatherND(cx *compute.Context, dst, x, indices *tensor.Tensor) (*tensor.Tens
 	if !c.Failed() && dst.Len() > 0 {
 		slice := source(&c, x, dst)
 		copy(slice.Strides[:], x.Strides()[k:])
-		writeDense(&c, dst, func(dense []byte) { gather(&c, dense, slice, x.Shape()[k:], offsets) })
+		call.WriteBytes(&c, dst, func(dense []byte) { gather(&c, dense, slice, x.Shape()[k:], offsets) })
 	}
 	return c.Result(dst)
 }

@@ -73,26 +73,3 @@ func source(c *call.Call, x *tensor.Tensor, destinations ...*tensor.Tensor) stri
 	}
 	return v
 }
-
-// denseSource is source for row-major bytes.
-func denseSource(c *call.Call, x *tensor.Tensor, destinations ...*tensor.Tensor) []byte {
-	if x.IsContiguous() {
-		return source(c, x, destinations...).Bytes
-	}
-	width := x.DType().Size()
-	dense := scratch.Take[byte](&c.Frame, x.Len()*width)
-	move(c, x.Shape(), strided.Dense(dense, width, x.Shape()), viewOf(x))
-	return dense
-}
-
-// writeDense has write produce dst's elements as row-major bytes.
-func writeDense(c *call.Call, dst *tensor.Tensor, write func(dense []byte)) {
-	if dst.IsContiguous() {
-		write(dst.Bytes())
-		return
-	}
-	width := dst.DType().Size()
-	dense := scratch.Take[byte](&c.Frame, dst.Len()*width)
-	write(dense)
-	move(c, dst.Shape(), viewOf(dst), strided.Dense(dense, width, dst.Shape()))
-}

@@ -60,8 +60,8 @@ func Reduce(cx *compute.Context, dst, x *tensor.Tensor, p ReduceParams) (*tensor
 		return c.Result(nil)
 	}
 	if dst = r.output("dst", dst, x.DType()); !c.Failed() && dst.Len() > 0 {
-		r.src = denseSource(&c, x, dst)
-		writeDense(&c, dst, func(values []byte) { r.run(values, nil) })
+		r.src = call.Bytes(&c, x, dst)
+		call.WriteBytes(&c, dst, func(values []byte) { r.run(values, nil) })
 	}
 	return c.Result(dst)
 }
@@ -89,9 +89,9 @@ func ReduceIndexed(cx *compute.Context, dst Extremes, x *tensor.Tensor, p Reduce
 	}
 	dst.Values, dst.Indices = r.output("dst.Values", dst.Values, x.DType()), r.output("dst.Indices", dst.Indices, indexType)
 	if !c.Failed() && dst.Values.Len() > 0 {
-		r.src = denseSource(&c, x, dst.Values, dst.Indices)
-		writeDense(&c, dst.Values, func(values []byte) {
-			writeDense(&c, dst.Indices, func(indices []byte) { r.run(values, indices) })
+		r.src = call.Bytes(&c, x, dst.Values, dst.Indices)
+		call.WriteBytes(&c, dst.Values, func(values []byte) {
+			call.WriteBytes(&c, dst.Indices, func(indices []byte) { r.run(values, indices) })
 		})
 	}
 	return call.Results(&c, dst)

@@ -111,8 +111,8 @@ func (s *scattering) each(visit func(to, from, n int)) {
 }
 
 func (s *scattering) replace() {
-	updates, width := denseSource(s.Call, s.updates, s.dst), s.dst.DType().Size()
-	writeDense(s.Call, s.dst, func(y []byte) {
+	updates, width := call.Bytes(s.Call, s.updates, s.dst), s.dst.DType().Size()
+	call.WriteBytes(s.Call, s.dst, func(y []byte) {
 		s.begin(tensor.Must(tensor.FromBytes(s.dst.DType(), y, s.dst.Shape(), nil)))
 		s.each(func(to, from, n int) { copy(y[to*width:][:n*width], updates[from*width:]) })
 	})

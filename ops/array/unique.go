@@ -62,7 +62,7 @@ func Unique(cx *compute.Context, dst Distinct, x *tensor.Tensor, p UniqueParams)
 }
 
 func unique(c *call.Call, dst Distinct, x *tensor.Tensor, order UniqueOrder) {
-	src := denseSource(c, x, dst.Len, dst.Values, dst.Inverse, dst.Counts)
+	src := call.Bytes(c, x, dst.Len, dst.Values, dst.Inverse, dst.Counts)
 	var ids []int32
 	if dst.Inverse != nil {
 		ids = call.Staging[int32](c, dst.Inverse, dst.Len, dst.Values, dst.Counts)
@@ -81,13 +81,13 @@ func unique(c *call.Call, dst Distinct, x *tensor.Tensor, order UniqueOrder) {
 	} else {
 		renumber(ids, firsts, scratch.Zeros[int32](&c.Frame, count), order == FirstSeenFromEnd)
 	}
-	writeDense(c, dst.Values, func(values []byte) {
+	call.WriteBytes(c, dst.Values, func(values []byte) {
 		width := x.DType().Size()
 		strided.Pick(values, src, width, firsts, width)
 		clear(values[count*width:])
 	})
 	if dst.Counts != nil {
-		writeDense(c, dst.Counts, func(raw []byte) {
+		call.WriteBytes(c, dst.Counts, func(raw []byte) {
 			counts := memory.Cast[int32](raw)
 			clear(counts)
 			for _, id := range ids {

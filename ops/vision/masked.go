@@ -76,7 +76,7 @@ func MaskedCol2Im(cx *compute.Context, dst, columns, rows, cols *tensor.Tensor, 
 	}
 	channels, size := columns.Shape()[0], columns.DType().Size()
 	dst = c.Output("dst", dst, columns.DType(), 1, channels, height, width)
-	in, places := rowMajorBytes(&c, columns), scratch.Take[int](&c.Frame, len(ys))
+	in, places := call.Bytes(&c, columns), scratch.Take[int](&c.Frame, len(ys))
 	for i := range places {
 		places[i] = int(ys[i])*width + int(xs[i])
 	}

@@ -3,7 +3,6 @@ package vision
 import (
 	"github.com/opkiln/opkiln/compute"
 	"github.com/opkiln/opkiln/internal/memory"
-	"github.com/opkiln/opkiln/internal/scratch"
 	"github.com/opkiln/opkiln/ops/internal/call"
 	"github.com/opkiln/opkiln/tensor"
 )
@@ -13,32 +12,10 @@ import (
 // movedBytes is about how much one thread moves at a time.
 const movedBytes = 1 << 17
 
-func scratchLike(c *call.Call, t *tensor.Tensor) *tensor.Tensor {
-	return tensor.Must(tensor.FromBytes(t.DType(), scratch.Take[byte](&c.Frame, t.Len()*t.DType().Size()), t.Shape(), nil))
-}
-
-// rowMajorBytes returns t's elements in row-major order, only to be read.
-func rowMajorBytes(c *call.Call, t *tensor.Tensor) []byte {
-	if t.IsContiguous() {
-		return t.Bytes()
-	}
-	dense := scratchLike(c, t)
-	c.Note(tensor.Copy(c.Context, dense, t))
-	return dense.Bytes()
-}
-
-// moveInto has fill write all of dst's elements, in row-major order and apart from the
-// inputs, unless there are none or the call has failed.
+// moveInto is call.WriteBytes, unless dst is empty or the call has failed.
 func moveInto(c *call.Call, dst *tensor.Tensor, fill func(cx *compute.Context, out []byte) error, inputs ...*tensor.Tensor) {
-	switch {
-	case c.Failed() || dst.Len() == 0:
-	case dst.IsContiguous() && !call.Overlaps(dst, inputs...):
-		c.Note(fill(c.Context, dst.Bytes()))
-	default:
-		dense := scratchLike(c, dst)
-		if c.Note(fill(c.Context, dense.Bytes())); !c.Failed() {
-			c.Note(tensor.Copy(c.Context, dst, dense))
-		}
+	if !c.Failed() && dst.Len() > 0 {
+		call.WriteBytes(c, dst, func(out []byte) { c.Note(fill(c.Context, out)) }, inputs...)
 	}
 }
 

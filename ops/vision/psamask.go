@@ -49,7 +49,7 @@ func (p PSAMaskParams) run(cx *compute.Context, dst, src *tensor.Tensor, backwar
 	}
 	c.Shape(arg, src, shape[0], shape[1], shape[2], from)
 	dst = c.Output("dst", dst, src.DType(), shape[0], shape[1], shape[2], to)
-	in := rowMajorBytes(&c, src)
+	in := call.Bytes(&c, src)
 	moveInto(&c, dst, func(cx *compute.Context, out []byte) error {
 		m := &maskPlacing{p, cx, backward, shape[1], shape[2], src.DType().Size(), in, out}
 		if backward {

@@ -34,7 +34,7 @@ func ActiveRotatedFilter(cx *compute.Context, dst, x, indices *tensor.Tensor) (*
 	// A copy's table spans several filters, as one may have very few weights.
 	const leastTable = 512
 	row, span := shape[1]*weights, min(shape[1], work.Chunks(leastTable, weights))*weights
-	in, places := rowMajorBytes(&c, x), scratch.Take[int](&c.Frame, copies*span)
+	in, places := call.Bytes(&c, x), scratch.Take[int](&c.Frame, copies*span)
 	strided.Fill(places, -1)
 	for i, target := range targets {
 		for filter := 0; filter < span; filter += weights {

@@ -25,7 +25,7 @@ func TINShift(cx *compute.Context, dst, x, shifts *tensor.Tensor) (*tensor.Tenso
 	frames, groups := shape[1], shifts.Shape()[1]
 	call.Require(&c, groups > 0 && shape[2]%groups == 0, "shifts", "a number of groups that divides the channels", shifts)
 	dst = c.Output("dst", dst, x.DType(), shape...)
-	in, delays := rowMajorBytes(&c, x), call.Values[int32](&c, shifts)
+	in, delays := call.Bytes(&c, x), call.Values[int32](&c, shifts)
 	moveInto(&c, dst, func(cx *compute.Context, out []byte) error {
 		block := shape[2] / groups * shape[3] * x.DType().Size() // one group of one frame
 		return work.Ranges(cx, len(out), movedBytes, func(lo, hi int) {
