@@ -21,6 +21,10 @@ type SamplingKernels[T Float] struct {
 	// attention by the derivatives of the weighted samples in each.
 	Slopes func(corners, xs, ys, attention []T, levels []int32, n int)
 
+	// Prefetch asks the cache for count rows of a width, which start stride values apart. It reads
+	// nothing, so they may lie beyond the slice.
+	Prefetch func(first []T, stride, width, count int)
+
 	NeighbourKernels[T]
 }
 
@@ -43,7 +47,7 @@ func plainSampling[T Float]() SamplingKernels[T] {
 	return SamplingKernels[T]{
 		GatherPadded: gatherPaddedGo[T], ScatterPadded: scatterPaddedGo[T], DotPadded: dotPaddedGo[T],
 		GatherShared: sharedGo(gatherPaddedGo[T]), ScatterShared: sharedGo(scatterPaddedGo[T]), DotShared: sharedGo(dotPaddedGo[T]),
-		Locate: Locate[T, T], Slopes: slopesGo[T],
+		Locate: Locate[T, T], Slopes: slopesGo[T], Prefetch: func([]T, int, int, int) {},
 		NeighbourKernels: plainNeighbours[T](),
 	}
 }

@@ -43,6 +43,16 @@ func testPaddedTaps[T Float](tr trial) {
 	}
 }
 
+func TestPrefetchReadsNothing(t *testing.T) {
+	eachTable(t, func(tr trial) {
+		values := wholes[float32](tr, 40)
+		want := slices.Clone(values)
+		tr.table.F32.Prefetch(values, 1000, 33, 9) // into the unreadable page
+		tr.table.F64.Prefetch(nil, 1000, 33, 9)
+		expectClose(tr, values, want, 0, "values")
+	})
+}
+
 // awkward draws eighths in a range, which often tie, and now and then what is hardly a coordinate.
 func awkward[T Float](tr trial, n, lo, hi int) []T {
 	odd := []float64{math.NaN(), math.Inf(1), math.Inf(-1), 1e30, -1e30, math.Copysign(0, -1)}

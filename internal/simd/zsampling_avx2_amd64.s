@@ -2737,6 +2737,39 @@ skip7:
 	VZEROUPPER
 	RET
 
+// func prefetchRowsF32AVX2(first []float32, stride int, width int, count int)
+// Requires: AVX, MMX+
+TEXT ·prefetchRowsF32AVX2(SB), NOSPLIT, $0-48
+	MOVQ   first_base+0(FP), AX
+	MOVQ   count+40(FP), CX
+	MOVQ   stride+24(FP), DX
+	IMUL3Q $+4, DX, DX
+	MOVQ   width+32(FP), BX
+	IMUL3Q $+4, BX, BX
+	CMPQ   CX, $+1
+	JLT    skip1
+
+loop2:
+	MOVQ $+0, SI
+	CMPQ SI, BX
+	JGE  skip3
+
+loop4:
+	PREFETCHT1 (AX)(SI*1)
+	ADDQ       $+64, SI
+	CMPQ       SI, BX
+	JLT        loop4
+
+skip3:
+	ADDQ DX, AX
+	SUBQ $+1, CX
+	CMPQ CX, $+1
+	JGE  loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
 // func reachesF32AVX2(masks []uint16, group *[144]float32, boxes []float32)
 // Requires: AVX
 TEXT ·reachesF32AVX2(SB), NOSPLIT, $0-56
@@ -5085,6 +5118,39 @@ skip11:
 	JGE          loop8
 
 skip7:
+	VZEROUPPER
+	RET
+
+// func prefetchRowsF64AVX2(first []float64, stride int, width int, count int)
+// Requires: AVX, MMX+
+TEXT ·prefetchRowsF64AVX2(SB), NOSPLIT, $0-48
+	MOVQ   first_base+0(FP), AX
+	MOVQ   count+40(FP), CX
+	MOVQ   stride+24(FP), DX
+	IMUL3Q $+8, DX, DX
+	MOVQ   width+32(FP), BX
+	IMUL3Q $+8, BX, BX
+	CMPQ   CX, $+1
+	JLT    skip1
+
+loop2:
+	MOVQ $+0, SI
+	CMPQ SI, BX
+	JGE  skip3
+
+loop4:
+	PREFETCHT1 (AX)(SI*1)
+	ADDQ       $+64, SI
+	CMPQ       SI, BX
+	JLT        loop4
+
+skip3:
+	ADDQ DX, AX
+	SUBQ $+1, CX
+	CMPQ CX, $+1
+	JGE  loop2
+
+skip1:
 	VZEROUPPER
 	RET
 

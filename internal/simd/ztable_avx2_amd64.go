@@ -268,6 +268,7 @@ func installAVX2(t *Table) {
 	t.F32.GatherShared = gatherSharedF32AVX2
 	t.F32.ScatterShared = scatterSharedF32AVX2
 	t.F32.DotShared = dotSharedF32AVX2
+	t.F32.Prefetch = prefetchRowsF32AVX2
 	t.F32.Reaches = reachesF32AVX2
 	t.F32.InBall = inBallF32AVX2
 	t.F32.KeepNearest = keepNearestF32AVX2
@@ -277,6 +278,7 @@ func installAVX2(t *Table) {
 	t.F64.GatherShared = gatherSharedF64AVX2
 	t.F64.ScatterShared = scatterSharedF64AVX2
 	t.F64.DotShared = dotSharedF64AVX2
+	t.F64.Prefetch = prefetchRowsF64AVX2
 	t.F64.Reaches = reachesF64AVX2
 	t.F64.InBall = inBallF64AVX2
 	t.F64.KeepNearest = keepNearestF64AVX2
@@ -1166,6 +1168,9 @@ func scatterSharedF32AVX2(results, source []float32, stride int, padding []float
 func dotSharedF32AVX2(results, source []float32, stride int, padding []float32, at *[8]int, rows []int32, weights []float32)
 
 //go:noescape
+func prefetchRowsF32AVX2(first []float32, stride, width, count int)
+
+//go:noescape
 func reachesF32AVX2(masks []uint16, group *[144]float32, boxes []float32)
 
 //go:noescape
@@ -1191,6 +1196,9 @@ func scatterSharedF64AVX2(results, source []float64, stride int, padding []float
 
 //go:noescape
 func dotSharedF64AVX2(results, source []float64, stride int, padding []float64, at *[8]int, rows []int32, weights []float64)
+
+//go:noescape
+func prefetchRowsF64AVX2(first []float64, stride, width, count int)
 
 //go:noescape
 func reachesF64AVX2(masks []uint16, group *[144]float64, boxes []float64)

@@ -344,6 +344,7 @@ func installAVX512(t *Table) {
 	t.F32.GatherShared = gatherSharedF32AVX512
 	t.F32.ScatterShared = scatterSharedF32AVX512
 	t.F32.DotShared = dotSharedF32AVX512
+	t.F32.Prefetch = prefetchRowsF32AVX512
 	t.F32.Reaches = reachesF32AVX512
 	t.F32.InBall = inBallF32AVX512
 	t.F32.KeepNearest = keepNearestF32AVX512
@@ -353,6 +354,7 @@ func installAVX512(t *Table) {
 	t.F64.GatherShared = gatherSharedF64AVX512
 	t.F64.ScatterShared = scatterSharedF64AVX512
 	t.F64.DotShared = dotSharedF64AVX512
+	t.F64.Prefetch = prefetchRowsF64AVX512
 	t.F64.Reaches = reachesF64AVX512
 	t.F64.InBall = inBallF64AVX512
 	t.F64.KeepNearest = keepNearestF64AVX512
@@ -1478,6 +1480,9 @@ func scatterSharedF32AVX512(results, source []float32, stride int, padding []flo
 func dotSharedF32AVX512(results, source []float32, stride int, padding []float32, at *[8]int, rows []int32, weights []float32)
 
 //go:noescape
+func prefetchRowsF32AVX512(first []float32, stride, width, count int)
+
+//go:noescape
 func reachesF32AVX512(masks []uint16, group *[144]float32, boxes []float32)
 
 //go:noescape
@@ -1503,6 +1508,9 @@ func scatterSharedF64AVX512(results, source []float64, stride int, padding []flo
 
 //go:noescape
 func dotSharedF64AVX512(results, source []float64, stride int, padding []float64, at *[8]int, rows []int32, weights []float64)
+
+//go:noescape
+func prefetchRowsF64AVX512(first []float64, stride, width, count int)
 
 //go:noescape
 func reachesF64AVX512(masks []uint16, group *[144]float64, boxes []float64)

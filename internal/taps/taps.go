@@ -30,6 +30,18 @@ func (l *List[T]) Row(n int) (rows []int32, weights []T) {
 	return l.Rows[at:], l.Weights[at:]
 }
 
+// PaddedRow adds a result row with the taps of a simd.PaddedKernel. A row r of theirs is
+// first + r·step here, and padding is left out.
+func (l *List[T]) PaddedRow(rows []int32, weights []T, first, step int) {
+	before := len(l.Rows)
+	for i, row := range rows {
+		if row >= 0 {
+			l.Rows, l.Weights = append(l.Rows, int32(first+int(row)*step)), append(l.Weights, weights[i])
+		}
+	}
+	l.Counts = append(l.Counts, int32(len(l.Rows)-before))
+}
+
 // callWork bounds the multiply-adds of one call into assembly.
 const callWork = 1 << 19
 

@@ -40,13 +40,32 @@ type wave[T simd.Float] struct {
 
 type part struct{ firstGroup, endGroup, firstTap, maxTaps int }
 
+// SortingPays reports whether Transpose beats a plain scatter that can be shared among only so
+// many threads. Sorting the taps makes about four times the work. Both add a row's terms in the
+// order of the list, and so give the same bits.
+func SortingPays(cx *compute.Context, owners int) bool { return work.Threads(cx) > 4*owners }
+
 // Transpose sets dst, which has the source's shape, to the transposed map of src.
 //
 // It turns the scatter into a gather: with the taps sorted by their destination,
 // each row is summed in registers and written once, by one thread.
 func (m *Map[T]) Transpose(cx *compute.Context, dst, src []T) error {
-	w := &wave[T]{Map: m, cx: cx, dst: dst, src: src}
-	w.bandShift = bits.Len(uint(max(m.SourceRows/maxBands, chunkWork/8/m.Width)))
+	return m.transpose(cx, dst, src, false)
+}
+
+// AddTransposed is Transpose, but adds to dst.
+func (m *Map[T]) AddTransposed(cx *compute.Context, dst, src []T) error {
+	return m.transpose(cx, dst, src, true)
+}
+
+func (m *Map[T]) transpose(cx *compute.Context, dst, src []T, add bool) error {
+	const bandsPerThread = 16 // taps may crowd in a few rows
+	w := &wave[T]{Map: m, cx: cx, dst: dst, src: src, add: add}
+	rows := chunkWork / 8 / m.Width
+	if threads := work.Threads(cx); threads > 1 {
+		rows = min(rows, m.SourceRows/(bandsPerThread*threads))
+	}
+	w.bandShift = bits.Len(uint(max(m.SourceRows/maxBands, rows)))
 	w.bands = work.Chunks(m.SourceRows, 1<<w.bandShift)
 	for group := 0; group < m.Groups || !w.add; w.add = true {
 		frame := work.Frame(cx)
@@ -64,7 +83,7 @@ func (m *Map[T]) Transpose(cx *compute.Context, dst, src []T) error {
 
 // divide starts a wave at a group, and returns the first group that it leaves.
 func (w *wave[T]) divide(frame *scratch.Frame, group int) int {
-	const leastPartTaps = 1 << 15
+	leastPartTaps := max(1<<16/work.Threads(w.cx), 1<<11)
 	w.parts = scratch.Take[part](frame, maxParts)[:0]
 	total, partGroups := 0, work.Chunks(w.Groups, maxParts)
 	for group < w.Groups && len(w.parts) < maxParts && total < waveTaps {
@@ -112,6 +131,13 @@ func (w *wave[T]) applyBand(band int) {
 		starts := w.starts[part*(w.bands+1)+band:]
 		return w.taps[starts[0]:starts[1]]
 	}
+	total := 0
+	for part := range w.parts {
+		total += len(tapsOf(part))
+	}
+	if total == 0 && w.add {
+		return
+	}
 	first := band << w.bandShift
 	counts := scratch.Zeros[int32](&frame, min(1<<w.bandShift, w.SourceRows-first))
 	for part := range w.parts {
@@ -121,10 +147,7 @@ func (w *wave[T]) applyBand(band int) {
 	}
 	next := scratch.Take[int32](&frame, len(counts))
 	copy(next, counts)
-	total := int(runningTotals(next, 0))
-	if total == 0 && w.add {
-		return
-	}
+	runningTotals(next, 0)
 	list := List[T]{counts, scratch.Take[int32](&frame, total), scratch.Take[T](&frame, total)}
 	for part := range w.parts {
 		for _, t := range tapsOf(part) {
@@ -136,11 +159,9 @@ func (w *wave[T]) applyBand(band int) {
 	list.Apply(w.dst[first*w.Width:], w.src, w.Width, w.add)
 }
 
-// runningTotals replaces each count by base plus the counts before it, and returns
-// what would come next.
-func runningTotals[N int | int32](counts []N, base N) N {
+// runningTotals replaces each count by base plus the counts before it.
+func runningTotals[N int | int32](counts []N, base N) {
 	for i, count := range counts {
 		counts[i], base = base, base+count
 	}
-	return base
 }

@@ -120,9 +120,20 @@ func Close(t *testing.T, got *tensor.Tensor, want []float64, absolute float64) {
 // SameOnAnyThreads requires run to give the same bits on 1, 2 and 5 threads.
 func SameOnAnyThreads(t *testing.T, run func(cx *compute.Context) (*tensor.Tensor, error)) {
 	t.Helper()
-	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(5))
+	sameOnThreads(t, run, 2, 5)
+}
+
+// SameOnManyThreads is SameOnAnyThreads for a call that shares its work in another way on a large machine.
+func SameOnManyThreads(t *testing.T, run func(cx *compute.Context) (*tensor.Tensor, error)) {
+	t.Helper()
+	sameOnThreads(t, run, 2, 5, 64)
+}
+
+func sameOnThreads(t *testing.T, run func(cx *compute.Context) (*tensor.Tensor, error), counts ...int) {
+	t.Helper()
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(counts[len(counts)-1]))
 	want := tensor.Must(run(&compute.Context{Threads: 1}))
-	for _, threads := range []int{2, 5} {
+	for _, threads := range counts {
 		if got := tensor.Must(run(&compute.Context{Threads: threads})); !bytes.Equal(got.Bytes(), want.Bytes()) {
 			t.Errorf("%d threads give other bits than 1", threads)
 		}

@@ -196,7 +196,7 @@ func TestRoIAwareBackwardIsTheAdjoint(t *testing.T) {
 		}
 		expectAdjoint(t, features, tensor.Must(backward(r.Context())), cells.Pooled, grad)
 		dst = nil
-		tensortest.SameOnAnyThreads(t, backward)
+		tensortest.SameOnManyThreads(t, backward)
 	})
 }
 

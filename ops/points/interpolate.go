@@ -2,12 +2,14 @@ package points
 
 import (
 	"fmt"
+	"math"
 
 	"github.com/opkiln/opkiln/compute"
 	"github.com/opkiln/opkiln/internal/memory"
 	"github.com/opkiln/opkiln/internal/scratch"
 	"github.com/opkiln/opkiln/internal/simd"
 	"github.com/opkiln/opkiln/internal/strided"
+	"github.com/opkiln/opkiln/internal/taps"
 	"github.com/opkiln/opkiln/internal/work"
 	"github.com/opkiln/opkiln/ops/internal/call"
 	"github.com/opkiln/opkiln/tensor"
@@ -100,16 +102,21 @@ func interpolateAs[T simd.Float](c *call.Call, dst, src, indices, weights *tenso
 	if s.known, s.asked = call.Values[T](c, src), out; backward {
 		s.known, s.asked = s.asked, s.known
 	}
-	bands := work.Chunks(s.channels, bandChannels)
+	bands, run := work.Chunks(s.channels, bandChannels), s.band
+	if backward && taps.SortingPays(s.cx, src.Shape()[0]*bands) && max(s.m, s.n) <= math.MaxInt32 {
+		run = s.sortedBand
+	}
 	c.Note(work.For(s.cx, src.Shape()[0]*bands, func(i int) {
 		first := i % bands * bandChannels
-		s.band(i/bands, first, min(bandChannels, s.channels-first))
+		run(i/bands, first, min(bandChannels, s.channels-first))
 	}))
 	call.Flush(c, dst, out)
 }
 
+// tilePoints is how many points are turned at a time.
+const tilePoints = 256
+
 func (s *interpolation[T]) band(cloud, first, width int) {
-	const tilePoints = 256
 	frame := work.Frame(s.cx)
 	defer frame.Close()
 	known, asked := s.known[(cloud*s.channels+first)*s.m:], s.asked[(cloud*s.channels+first)*s.n:]
@@ -134,6 +141,31 @@ func (s *interpolation[T]) band(cloud, first, width int) {
 	if s.backward {
 		turn(known, s.m, rows, width, s.m, width)
 	}
+}
+
+// sortedBand is band's backward pass on all threads. Its steps fail only if cancelled, which the caller's For reports.
+func (s *interpolation[T]) sortedBand(cloud, first, width int) {
+	frame := work.Frame(s.cx)
+	defer frame.Close()
+	known, asked := s.known[(cloud*s.channels+first)*s.m:], s.asked[(cloud*s.channels+first)*s.n:]
+	rows, grads := scratch.Take[T](&frame, s.m*width), scratch.Take[T](&frame, s.n*width)
+	m := taps.Map[T]{Lister: threeTaps[T]{s.indices[3*cloud*s.n:], s.weights[3*cloud*s.n:]}, Groups: s.n, GroupRows: 1, SourceRows: s.m, Width: width}
+	_ = work.Ranges(s.cx, s.n, tilePoints, func(lo, hi int) { turn(grads[lo*width:], width, asked[lo:], s.n, width, hi-lo) })
+	_ = m.Transpose(s.cx, rows, grads)
+	_ = work.Ranges(s.cx, s.m, tilePoints, func(lo, hi int) { turn(known[lo:], s.m, rows[lo*width:], width, hi-lo, width) })
+}
+
+// threeTaps lists those of a cloud, a point to a group.
+type threeTaps[T simd.Float] struct {
+	indices []int32
+	weights []T
+}
+
+func (threeTaps[T]) MaxTaps(int) int { return 3 }
+
+func (t threeTaps[T]) List(point int, to taps.List[T]) taps.List[T] {
+	to.PaddedRow(t.indices[3*point:][:3], t.weights[3*point:], 0, 1)
+	return to
 }
 
 // turn transposes src, which has so many rows and columns. The strides are those of each one's rows.

@@ -30,7 +30,7 @@ func TestThreeInterpolateAndItsAdjoint(t *testing.T) {
 		}
 		expectAdjoint(t, features, tensor.Must(backward(r.Context())), got, grad)
 		dst = nil
-		tensortest.SameOnAnyThreads(t, backward)
+		tensortest.SameOnManyThreads(t, backward)
 	})
 }
 

@@ -6,10 +6,11 @@ import (
 	"slices"
 
 	"github.com/opkiln/opkiln/compute"
-	"github.com/opkiln/opkiln/internal/geom"
 	"github.com/opkiln/opkiln/internal/memory"
 	"github.com/opkiln/opkiln/internal/scratch"
+	"github.com/opkiln/opkiln/internal/simd"
 	"github.com/opkiln/opkiln/internal/strided"
+	"github.com/opkiln/opkiln/internal/taps"
 	"github.com/opkiln/opkiln/internal/work"
 	"github.com/opkiln/opkiln/ops/internal/call"
 	"github.com/opkiln/opkiln/tensor"
@@ -66,6 +67,15 @@ const (
 
 func (p *cellPicks) of(cell int) []int32 { return p.values[cell*p.width:][:p.width] }
 
+// points returns those of an occupied cell: its list, or one for each channel.
+func (p *cellPicks) points(cell int) []int32 {
+	picks := p.of(cell)
+	if p.Average {
+		return picks[1:][:picks[0]]
+	}
+	return picks
+}
+
 func (p *cellPicks) state(cell int) uint8 {
 	picks := p.of(cell)
 	if p.Average {
@@ -88,10 +98,9 @@ func (p *cellPicks) state(cell int) uint8 {
 	return cellOccupied
 }
 
-// spreadCells first finds the cells with points, which are few. Threads then share the channels, so that
-// each sum runs in the order of the cells.
-func spreadCells[T geom.Float](c *call.Call, dst, grad, picks *tensor.Tensor, params RoIAwareBackwardParams) {
-	const chunkCells, lineChannels = 1 << 12, 16
+// spreadCells first finds the cells with points, which are few. Each sum then runs in the order of those cells.
+func spreadCells[T simd.Float](c *call.Call, dst, grad, picks *tensor.Tensor, params RoIAwareBackwardParams) {
+	const chunkCells = 1 << 12
 	width, channels := picks.Shape()[4], grad.Shape()[4]
 	p := &cellPicks{params, call.Values[int32](c, picks), width, scratch.Take[byte](&c.Frame, 4*min(width, picks.Len()))}
 	strided.Fill(p.vacant, 0xFF)
@@ -104,40 +113,41 @@ func spreadCells[T geom.Float](c *call.Call, dst, grad, picks *tensor.Tensor, pa
 	if cell := slices.Index(states, cellFaulty); cell >= 0 && !c.Failed() {
 		c.Reject("picks", fmt.Sprint("counts that fit their lists, and indices of ", p.Points, " points"), fmt.Sprint("others in cell ", cell))
 	}
-	if c.Failed() {
+	if c.Failed() || dst.Len() == 0 {
 		return
 	}
 	g, out := call.Values[T](c, grad), call.Staging[T](c, dst, grad, picks)
-	clear(out)
-	share := lineChannels * work.Chunks(channels, lineChannels*work.Threads(c.Context))
-	c.Note(work.Ranges(c.Context, channels, share, func(lo, hi int) {
-		for cell, state := range states {
+	cells := scratch.Take[int](&c.Frame, bytes.Count(states, []byte{cellOccupied}))
+	for i, next := 0, 0; i < len(cells); i++ {
+		cells[i] = next + bytes.IndexByte(states[next:], cellOccupied)
+		next = cells[i] + 1
+	}
+	scatter := taps.Scatter[T]{
+		Dst: out, Images: 1, Width: channels, Items: len(cells), Reach: func(i int) taps.Span { return taps.SpanOf(p.points(cells[i])) },
+	}
+	c.Note(scatter.Run(c.Context, func(s *taps.Strip[T]) {
+		for i, cell := range cells {
 			switch {
-			case state == cellVacant:
+			case !s.Takes(i):
 			case p.Average:
-				spreadMean(out[lo:], channels, g[cell*channels:][lo:hi], p.of(cell))
+				spreadMean(s, g[cell*channels:][s.Lo:s.Hi], p.points(cell))
 			default:
-				spreadMaxima(out[lo:], channels, g[cell*channels:][lo:hi], p.of(cell)[lo:hi])
+				s.AddAt(g[cell*channels:], p.points(cell))
 			}
 		}
 	}))
 	call.Flush(c, dst, out)
 }
 
-func spreadMean[T geom.Float](out []T, stride int, grad []T, list []int32) {
-	share := 1 / T(list[0])
-	for _, point := range list[1:][:list[0]] {
-		row := out[int(point)*stride:][:len(grad)]
+func spreadMean[T simd.Float](s *taps.Strip[T], grad []T, points []int32) {
+	share := 1 / T(len(points))
+	for _, point := range points {
+		if int(point) < s.First || int(point) >= s.End {
+			continue
+		}
+		row := s.Values[(int(point)-s.Origin)*s.Stride:][:len(grad)]
 		for i, g := range grad {
 			row[i] += g * share
-		}
-	}
-}
-
-func spreadMaxima[T geom.Float](out []T, stride int, grad []T, argmax []int32) {
-	for i, point := range argmax {
-		if point >= 0 {
-			out[int(point)*stride+i] += grad[i]
 		}
 	}
 }

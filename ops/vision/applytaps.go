@@ -38,6 +38,23 @@ func applyTaps[T simd.Float](c *call.Call, m *taps.Map[T], pooled, x *tensor.Ten
 	call.Flush(c, dst, out)
 }
 
+// instance picks among those of a function that chooses samples in one type and weighs them in another:
+// both float32, float32 and float64 for a Reference context, or both float64 for a float64 map.
+func instance[F any](c *call.Call, x *tensor.Tensor, single, mixed, double F) F {
+	switch {
+	case x.DType() == tensor.Float64:
+		return double
+	case c.Wide(x.DType()):
+		return mixed
+	}
+	return single
+}
+
+// onMap reports whether a clamped sample reads anything.
+func onMap[I simd.Float](g *grid, y, x I) bool {
+	return geom.OnMap(y, g.height) && geom.OnMap(x, g.width)
+}
+
 // addSample adds the four taps of a clamped sample that is on the map, in the image that
 // starts at the given pixel. It does not end a row.
 func addSample[T simd.Float](to *taps.List[T], g *grid, image int, y, x, share T) {

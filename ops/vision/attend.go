@@ -60,11 +60,7 @@ func attendBackwardAs[T simd.Float](c *call.Call, dst *AttentionGrads, grad *ten
 		clear(locations)
 		clear(weights)
 	} else {
-		c.Note(a.spread(value, grads))
-		c.Note(a.byQueries(func(b *queryBatch[T]) {
-			b.differentiate(grads)
-			b.store(locations, weights)
-		}))
+		c.Note((&attentionAdjoint[T]{a, grads, value, locations, weights}).run())
 	}
 	call.Flush(c, dst.Value, value)
 	call.Flush(c, dst.Locations, locations)
@@ -133,29 +129,5 @@ func (a *attending[T]) byQueries(visit func(*queryBatch[T])) error {
 	chunks := work.Chunks(a.queries, size)
 	return work.For(a.cx, a.images*chunks, func(i int) {
 		a.walk(i/chunks, i%chunks*size, min(a.queries, (i%chunks+1)*size), 0, a.heads, visit)
-	})
-}
-
-// spread computes the gradient of the values. A thread takes all queries of some heads of one
-// image; no sum depends on how many, and more make longer reads. It sums each head in a plane
-// of its own, as one head's part of the result would fall in only a few sets of the cache.
-func (a *attending[T]) spread(gradValue, grads []T) error {
-	parts := 1
-	for threads := work.Threads(a.cx); parts < a.heads && (a.images*parts%threads != 0 || a.heads%parts != 0); {
-		parts++
-	}
-	heads, plane := a.heads/parts, a.pixels*a.channels
-	return work.For(a.cx, a.images*parts, func(i int) {
-		frame := work.Frame(a.cx)
-		defer frame.Close()
-		image, head := i/parts, i%parts*heads
-		planes, room := scratch.Zeros[T](&frame, heads*plane), scratch.Take[T](&frame, a.batchQueries*a.channels)
-		a.walk(image, 0, a.queries, head, heads, func(b *queryBatch[T]) { b.scatter(planes, grads, room) })
-		for pixel := range a.pixels {
-			to := gradValue[((image*a.pixels+pixel)*a.heads+head)*a.channels:]
-			for h := range heads {
-				copy(to[h*a.channels:][:a.channels], planes[h*plane+pixel*a.channels:])
-			}
-		}
 	})
 }

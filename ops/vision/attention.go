@@ -15,7 +15,7 @@ type Attention struct {
 	// Value is [N, S, M, C], of a float dtype: the pixels of all levels, row by row.
 	Value *tensor.Tensor
 	// SpatialShapes is int32 [L, 2]: each level's height and width. The levels have
-	// at most S pixels in all.
+	// at most S pixels in all; any after the last are not read, and have a gradient of 0.
 	SpatialShapes *tensor.Tensor
 	// LevelStarts is int32 [L]: the number of pixels before each level.
 	LevelStarts *tensor.Tensor

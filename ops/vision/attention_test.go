@@ -101,7 +101,7 @@ func TestAttentionOnAnyThreads(t *testing.T) {
 				dst, err := vision.DeformableAttentionBackward(cx, vision.AttentionGrads{}, grad, in)
 				return []*tensor.Tensor{dst.Value, dst.Locations, dst.Weights}[pass], err
 			}
-			tensortest.SameOnAnyThreads(t, run)
+			tensortest.SameOnManyThreads(t, run)
 			tensortest.Close(t, tensor.Must(run(nil)), tensortest.Values(tensor.Must(run(&compute.Context{Reference: true}))), 1e-3)
 		}
 	})
@@ -119,6 +119,15 @@ func TestLocationsFarOffTheLevel(t *testing.T) {
 			tensortest.Close(t, got, make([]float64, got.Len()), 0)
 		}
 	}
+}
+
+func TestPixelsAfterTheLastLevelAreNotRead(t *testing.T) {
+	in := attention
+	in.Value = tensor.Must(tensor.Of([]float32{1, 2, 3, 4, float32(math.NaN())}, 1, 5, 1, 1))
+	tensortest.Close(t, tensor.Must(vision.DeformableAttention(nil, nil, in)), []float64{5}, 0)
+	dst := vision.AttentionGrads{Value: tensor.Must(tensor.Of([]float32{9, 9, 9, 9, 9}, 1, 5, 1, 1))}
+	poolOK(vision.DeformableAttentionBackward(nil, dst, tensor.Must(tensor.Of([]float32{1}, 1, 1, 1, 1)), in))
+	tensortest.Close(t, dst.Value, []float64{0.5, 0.5, 0.5, 0.5, 0}, 0)
 }
 
 // The vector kernel numbers pixels in float32, and leaves so large a level to the plain one.
@@ -192,8 +201,20 @@ func BenchmarkDeformableAttention(b *testing.B) {
 		}
 	}
 	in.Value, in.Locations, in.Weights = noise(r, 1, pixels, 8, 32), tensor.Must(tensor.Of(locations, 1, pixels, 8, 4, 4, 2)), noise(r, 1, pixels, 8, 4, 4)
-	y := noise(r, in.Value.Shape()...)
+	benchmarkAttention(b, r, in)
+}
+
+func benchmarkAttention(b *testing.B, r tensortest.Rand, in vision.Attention) {
+	y := tensor.Must(vision.DeformableAttention(nil, nil, in))
 	dst := vision.AttentionGrads{Value: noise(r, in.Value.Shape()...), Locations: noise(r, in.Locations.Shape()...), Weights: noise(r, in.Weights.Shape()...)}
 	benchmarkPass(b, "forward", func() (*tensor.Tensor, error) { return vision.DeformableAttention(nil, y, in) })
 	benchmarkPass(b, "backward", func() (vision.AttentionGrads, error) { return vision.DeformableAttentionBackward(nil, dst, y, in) })
+}
+
+// A decoder layer has 300 queries, which sample anywhere.
+func BenchmarkDeformableAttentionOfADecoder(b *testing.B) {
+	r := tensortest.NewRand(0)
+	in, pixels := withLevels(100, 134, 50, 67, 25, 34, 13, 17)
+	in.Value, in.Locations, in.Weights = noise(r, 1, pixels, 8, 32), noise(r, 1, 300, 8, 4, 4, 2), noise(r, 1, 300, 8, 4, 4)
+	benchmarkAttention(b, r, in)
 }

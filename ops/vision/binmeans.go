@@ -2,6 +2,7 @@ package vision
 
 import (
 	"math"
+	"sort"
 
 	"github.com/opkiln/opkiln/compute"
 	"github.com/opkiln/opkiln/internal/geom"
@@ -105,9 +106,13 @@ func (s *side[I, T]) addMean(list *taps.List[T], bin, size int) {
 		}
 		list.Rows, list.Weights = append(list.Rows, int32(pixel)), append(list.Weights, weight)
 	}
-	for k := range s.exact.Samples {
-		if k = s.upwards(k); geom.OnMap(s.rough.Sample(bin, k), size) {
-			blend := geom.ClampedBlend(s.exact.Sample(bin, k), size)
+	for k, count, dense := 0, 1, s.isDense(); k < s.exact.Samples; k += count {
+		rough, exact := s.rough.Sample(bin, s.upwards(k)), s.exact.Sample(bin, s.upwards(k))
+		if dense {
+			count, exact = s.runFrom(bin, k, size)
+		}
+		if geom.OnMap(rough, size) {
+			blend, share := geom.ClampedBlend(exact, size), T(count)*share
 			add(blend.Low, (1-blend.Weight)*share)
 			add(blend.High, blend.Weight*share)
 		}
@@ -121,4 +126,34 @@ func (s *side[I, T]) upwards(k int) int {
 		return s.exact.Samples - 1 - k
 	}
 	return k
+}
+
+// isDense reports whether so many samples lie between two pixels that it pays to take them in runs.
+func (s *side[I, T]) isDense() bool {
+	const leastRun = 32
+	return I(s.rough.Samples) > leastRun*(1+max(s.rough.Size, -s.rough.Size))
+}
+
+// runFrom counts the samples of a bin, from the one that has k below it, that read the same pixels. They
+// are evenly spaced and their weights linear, so they weigh as much as that many at their mean place.
+func (s *side[I, T]) runFrom(bin, k, size int) (count int, mean T) {
+	at := func(i int) T { return s.exact.Sample(bin, s.upwards(k+i)) }
+	zones := func(i int) [2]int {
+		return [2]int{zone(s.rough.Sample(bin, s.upwards(k+i)), size), zone(at(i), size)}
+	}
+	first := zones(0)
+	count = sort.Search(s.exact.Samples-k, func(i int) bool { return zones(i) != first })
+	return count, (at(0) + at(count-1)) / 2
+}
+
+// zone numbers the parts of an axis in which a clamped sample has the same taps, in ascending order.
+func zone[T simd.Float](at T, size int) int {
+	switch {
+	case geom.OnMap(at, size):
+		blend := geom.ClampedBlend(at, size)
+		return 2*blend.Low + int(math.Ceil(float64(blend.Weight)))
+	case at < 0:
+		return -1
+	}
+	return 2 * size
 }

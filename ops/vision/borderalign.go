@@ -1,8 +1,11 @@
 package vision
 
 import (
+	"math"
+
 	"github.com/opkiln/opkiln/compute"
 	"github.com/opkiln/opkiln/internal/geom"
+	"github.com/opkiln/opkiln/internal/scratch"
 	"github.com/opkiln/opkiln/internal/simd"
 	"github.com/opkiln/opkiln/internal/taps"
 	"github.com/opkiln/opkiln/internal/work"
@@ -53,14 +56,9 @@ func BorderAlignBackward(cx *compute.Context, dst, grad, boxes, indices *tensor.
 	if c.Like("grad", grad, dst); !c.Failed() {
 		c.Shape("grad", grad, dst.Shape()[0], boxes.Shape()[1], boxSides, dst.Shape()[3]/boxSides)
 	}
-	switch {
-	case c.Failed():
-	case dst.DType() == tensor.Float64:
-		spreadBorders[float64, float64](&c, dst, grad, boxes, indices, p)
-	case c.Wide(dst.DType()):
-		spreadBorders[float32, float64](&c, dst, grad, boxes, indices, p)
-	default:
-		spreadBorders[float32, float32](&c, dst, grad, boxes, indices, p)
+	if !c.Failed() {
+		spread := instance(&c, dst, spreadBorders[float32, float32], spreadBorders[float32, float64], spreadBorders[float64, float64])
+		spread(&c, dst, grad, boxes, indices, p)
 	}
 	return c.Result(dst)
 }
@@ -79,26 +77,39 @@ type borders[I, T simd.Float] struct {
 	grid
 	boxes          []I
 	ofImage, steps int
+	points         []int32 // 0 to steps
 }
 
 func newBorders[I, T simd.Float](c *call.Call, x, boxes *tensor.Tensor, p BorderAlignParams) *borders[I, T] {
-	return &borders[I, T]{grid{height: x.Shape()[1], width: x.Shape()[2]}, call.Values[I](c, boxes), boxes.Shape()[1], p.PoolSize}
+	points := scratch.Take[int32](&c.Frame, p.PoolSize+1)
+	for t := range points {
+		points[t] = int32(t)
+	}
+	return &borders[I, T]{grid{height: x.Shape()[1], width: x.Shape()[2]}, call.Values[I](c, boxes), boxes.Shape()[1], p.PoolSize, points}
 }
 
-// list replaces the taps in a list by those of one side, as a simd.SampleKernel takes them.
-func (b *borders[I, T]) list(to *taps.List[T], box, side int) {
-	at, image := b.boxes[4*box:][:4], box/b.ofImage*b.height*b.width
+// list replaces the taps in a list by those of some points of a side, as a simd.SampleKernel takes
+// them, in the image that starts at the given pixel.
+func (b *borders[I, T]) list(to *taps.List[T], image, box, side int, points []int32) {
+	at := b.boxes[4*box:][:4]
 	rough := geom.Rect[I]{X1: at[0], Y1: at[1], X2: at[2], Y2: at[3]}
 	exact := geom.Rect[T]{X1: T(at[0]), Y1: T(at[1]), X2: T(at[2]), Y2: T(at[3])}
 	to.Rows, to.Weights = to.Rows[:0], to.Weights[:0]
-	for t := range b.steps + 1 {
-		if y, x := geom.BorderPoint(rough, side, t, b.steps); geom.OnMap(y, b.height) && geom.OnMap(x, b.width) {
-			y, x := geom.BorderPoint(exact, side, t, b.steps)
+	for _, t := range points {
+		if y, x := geom.BorderPoint(rough, side, int(t), b.steps); onMap(&b.grid, y, x) {
+			y, x := geom.BorderPoint(exact, side, int(t), b.steps)
 			addSample(to, &b.grid, image, y, x, 1)
 		} else {
 			addNoSample(to)
 		}
 	}
+}
+
+// reach bounds the y of a box's points, with room for their rounding.
+func (b *borders[I, T]) reach(box int) (top, bottom float64) {
+	y1, y2 := float64(b.boxes[4*box+1]), float64(b.boxes[4*box+3])
+	slack := 1e-6 * (math.Abs(y1) + math.Abs(y2))
+	return min(y1, y2) - slack, max(y1, y2) + slack
 }
 
 func searchBorders[T simd.Float](c *call.Call, dst Indexed, x, boxes *tensor.Tensor, p BorderAlignParams) {
@@ -112,7 +123,7 @@ func searchBorders[T simd.Float](c *call.Call, dst Indexed, x, boxes *tensor.Ten
 		list := taps.NewList[T](&frame, 0, 4*(b.steps+1))
 		for box := lo; box < hi; box++ {
 			for side := range boxSides {
-				b.list(&list, box, side)
+				b.list(&list, box/b.ofImage*b.height*b.width, box, side, b.points)
 				at := (box*boxSides + side) * channels
 				largest(best[at:][:channels], winners[at:], src[min(side*channels, len(src)):], boxSides*channels, list.Rows, list.Weights)
 			}
@@ -129,17 +140,22 @@ func spreadBorders[I, T simd.Float](c *call.Call, dst, grad, boxes, indices *ten
 	}
 	b, grads, out := newBorders[I, T](c, dst, boxes, p), call.Values[T](c, grad), call.Staging[T](c, dst, grad, boxes, indices)
 	spread, cx, stride, channels := simd.For[T]().SpreadWinners, c.Context, dst.Shape()[3], grad.Shape()[3]
-	eachStrip(c, out, dst.Shape()[0], stride, func(s strip) {
+	c.Note(sampleScatter(out, dst, len(b.boxes)/4, b.reach).Run(cx, func(s *taps.Strip[T]) {
 		frame := work.Frame(cx)
 		defer frame.Close()
-		list := taps.NewList[T](&frame, 0, 4*(b.steps+1))
-		for box := s.firstImage * b.ofImage; box < s.endImage*b.ofImage && cx.Err() == nil; box++ {
-			for side := s.lo / channels; side*channels < s.hi; side++ {
-				b.list(&list, box, side)
-				lo, hi := max(s.lo, side*channels), min(s.hi, (side+1)*channels)
-				spread(grads[box*stride+lo:box*stride+hi], winners[box*stride+lo:], out[lo:], stride, list.Rows, list.Weights)
+		list := taps.NewList[T](&frame, 0, 4*min(len(b.points), channels))
+		for box := s.Image * b.ofImage; box < (s.Image+1)*b.ofImage && cx.Err() == nil; box++ {
+			for side := s.Lo / channels; side*channels < s.Hi && s.Takes(box); side++ {
+				lo, hi := max(s.Lo, side*channels), min(s.Hi, (side+1)*channels)
+				points, won := b.points, winners[box*stride+lo:box*stride+hi]
+				if len(won) < len(points) { // list only each channel's own point
+					points, won = won, points
+				}
+				b.list(&list, 0, box, side, points)
+				keepSamples(s, list.Rows)
+				spread(grads[box*stride+lo:box*stride+hi], won, s.Values[lo-s.Lo:], s.Stride, list.Rows, list.Weights)
 			}
 		}
-	})
+	}))
 	call.Flush(c, dst, out)
 }

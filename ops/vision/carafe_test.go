@@ -43,14 +43,14 @@ func TestCARAFEAdjointsOnAnyThreads(t *testing.T) {
 	r, p := tensortest.NewRand(0), vision.CARAFEParams{KernelSize: 5, Groups: 2, ScaleFactor: 2}
 	x, mask, grad := r.Uniform(tensor.Float64, -1, 1, 2, 20, 21, 40), r.Uniform(tensor.Float64, -1, 1, 2, 40, 42, 50), r.Uniform(tensor.Float64, -1, 1, 2, 40, 42, 40)
 	forward := func(cx *compute.Context) (*tensor.Tensor, error) { return vision.CARAFE(cx, nil, x, mask, p) }
-	tensortest.SameOnAnyThreads(t, forward)
+	tensortest.SameOnManyThreads(t, forward)
 	for i, input := range []*tensor.Tensor{x, mask} {
 		backward := func(cx *compute.Context) (*tensor.Tensor, error) {
 			dst, err := vision.CARAFEBackward(cx, vision.CARAFEGrads{}, grad, x, mask, p)
 			return []*tensor.Tensor{dst.X, dst.Mask}[i], err
 		}
 		expectAdjoint(t, input, tensor.Must(forward(nil)), grad, tensor.Must(backward(nil)))
-		tensortest.SameOnAnyThreads(t, backward)
+		tensortest.SameOnManyThreads(t, backward)
 	}
 }
 

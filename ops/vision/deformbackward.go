@@ -1,12 +1,15 @@
 package vision
 
 import (
+	"math"
+
 	"github.com/opkiln/opkiln/internal/gemm"
 	"github.com/opkiln/opkiln/internal/geom"
 	"github.com/opkiln/opkiln/internal/memory"
 	"github.com/opkiln/opkiln/internal/scratch"
 	"github.com/opkiln/opkiln/internal/simd"
 	"github.com/opkiln/opkiln/internal/strided"
+	"github.com/opkiln/opkiln/internal/taps"
 	"github.com/opkiln/opkiln/internal/work"
 	"github.com/opkiln/opkiln/ops/internal/call"
 	"github.com/opkiln/opkiln/tensor"
@@ -89,9 +92,9 @@ func (w *deformWave[T]) fill(lo, hi int) {
 
 // biasGrad sums the grads over all pixels.
 func (w *deformWave[T]) biasGrad(c *call.Call) []float64 {
-	const chunkChannels = 64
+	const lineChannels = 16
 	sums := scratch.Zeros[float64](&c.Frame, w.Groups*w.co)
-	c.Note(work.Ranges(w.cx, len(sums), chunkChannels, func(lo, hi int) {
+	c.Note(work.Ranges(w.cx, len(sums), lineChannels*max(1, len(sums)/(lineChannels*work.Threads(w.cx))), func(lo, hi int) {
 		own := sums[lo:hi]
 		for pixel := range w.pixels {
 			for i, v := range w.grads[pixel*len(sums)+lo:][:len(own)] {
@@ -121,14 +124,12 @@ func deformBackwardData[T simd.Float](c *call.Call, dst *DeformConvDataGrads, gr
 		clear(a.gradMask)
 	}
 	a.corners = newCornerList[T](&c.Frame, a.OffsetGroups*a.most*a.taps)
-	// Each channel's sums have the same order however the channels are shared out.
-	line := memory.CacheLine / memory.SizeOf[T]()
-	filter, owners := call.Values[T](c, in.Weight), min(work.Threads(a.cx), work.Chunks(a.channels, line))
+	filter := call.Values[T](c, in.Weight)
 	for a.next() {
 		grads, columns, weights, batch, n := a.operands(filter)
 		c.Note(gemm.Run(a.cx, &gemm.Product[T]{M: a.count, N: n, K: a.co, A: grads, B: weights, D: columns, Alpha: 1, Rank: 2, Batch: batch}))
 		c.Note(work.Ranges(a.cx, a.count, a.run(), a.differentiate))
-		c.Note(work.For(a.cx, owners, func(i int) { a.eachOffsetGroup(evenPart(a.channels, line, owners, i), a.scatter) }))
+		c.Note(a.spread())
 	}
 	c.Note(a.cx.Err())
 	call.Flush(c, dst.X, a.gradX)
@@ -162,6 +163,31 @@ func (a *deformAdjoint[T]) differentiate(lo, hi int) {
 			}
 		}
 	})
+}
+
+// spread adds the wave to the input's gradient. Threads share the channels or, if those are too few,
+// the pixels. Each sum has the same order either way.
+func (a *deformAdjoint[T]) spread() error {
+	line := memory.CacheLine / memory.SizeOf[T]()
+	owners, rows := min(work.Threads(a.cx), work.Chunks(a.channels, line)), len(a.gradX)/a.offsetChannels
+	if taps.SortingPays(a.cx, owners) && rows <= math.MaxInt32 {
+		m := taps.Map[T]{Lister: a, Groups: a.count, GroupRows: a.taps * a.OffsetGroups, SourceRows: rows, Width: a.offsetChannels}
+		return m.AddTransposed(a.cx, a.gradX, a.columns)
+	}
+	return work.For(a.cx, owners, func(i int) { a.eachOffsetGroup(evenPart(a.channels, line, owners, i), a.scatter) })
+}
+
+// MaxTaps and List make a taps.Lister of the wave: a group is a pixel, and a row an offset group's channels.
+func (a *deformAdjoint[T]) MaxTaps(int) int { return 4 * a.taps * a.OffsetGroups }
+
+func (a *deformAdjoint[T]) List(pixel int, to taps.List[T]) taps.List[T] {
+	for tap := range a.taps {
+		for group := range a.OffsetGroups {
+			l := a.corners.part((group*a.most+pixel)*a.taps+tap, 1)
+			to.PaddedRow(l.rows, l.weights, group, a.OffsetGroups)
+		}
+	}
+	return to
 }
 
 // scatter adds some channels of the wave to the input's gradient.

@@ -145,7 +145,7 @@ func TestDeformConvAdjointsOnAnyThreads(t *testing.T) {
 	d.in.Bias = nil
 	y := tensor.Must(d.result(nil, 0))
 	for i, input := range []*tensor.Tensor{nil, d.in.X, nil, d.in.Mask, d.in.Weight} {
-		tensortest.SameOnAnyThreads(t, func(cx *compute.Context) (*tensor.Tensor, error) { return d.result(cx, i) })
+		tensortest.SameOnManyThreads(t, func(cx *compute.Context) (*tensor.Tensor, error) { return d.result(cx, i) })
 		if input != nil {
 			expectAdjoint(t, input, y, d.grad, tensor.Must(d.result(nil, i)))
 		}

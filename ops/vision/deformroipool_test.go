@@ -26,6 +26,13 @@ func newMovedScene(r tensortest.Rand, dtype tensor.DType, boxCount int) movedSce
 	}}
 }
 
+// crowded returns one box whose samples are so many that they are taken in runs.
+func crowded(r tensortest.Rand) movedScene {
+	s := newMovedScene(r, tensor.Float64, 1)
+	s.x, s.p.SamplingRatio = r.Uniform(tensor.Float64, -1, 1, append(slices.Clone(s.x.Shape()[:3]), 1)...), 128
+	return s
+}
+
 // eachSample visits those of every bin, straight from the definition. sides are the box's width and height.
 func (s movedScene) eachSample(visit func(image, box, bin int, y, x, share float64, sides [2]float64)) {
 	boxes, offsets, bins := tensortest.Values(s.boxes), tensortest.Values(s.offsets), s.PooledHeight*s.PooledWidth
@@ -53,6 +60,9 @@ func (s movedScene) eachSample(visit func(image, box, bin int, y, x, share float
 func TestDeformRoIPoolFollowsTheDefinition(t *testing.T) {
 	tensortest.Seeds(t, 50, func(t *testing.T, r tensortest.Rand) {
 		s := newMovedScene(r, tensortest.Pick(r, tensortest.Floats...), tensortest.Pick(r, 0, 1, 3, 17))
+		if r.IntN(3) == 0 {
+			s = crowded(r)
+		}
 		got := tensor.Must(vision.DeformRoIPool(r.Context(), nil, s.x, s.boxes, s.offsets, s.p))
 		sample, channels, want := poolSampler(s.x), s.x.Shape()[3], make([]float64, got.Len())
 		s.eachSample(func(image, box, bin int, y, x, share float64, _ [2]float64) {
@@ -67,6 +77,9 @@ func TestDeformRoIPoolFollowsTheDefinition(t *testing.T) {
 func TestDeformRoIPoolBackward(t *testing.T) {
 	tensortest.Seeds(t, 25, func(t *testing.T, r tensortest.Rand) {
 		s := newMovedScene(r, tensor.Float64, tensortest.Pick(r, 0, 3, 17))
+		if r.IntN(2) == 0 {
+			s = crowded(r)
+		}
 		pooled := tensor.Must(vision.DeformRoIPool(nil, nil, s.x, s.boxes, s.offsets, s.p))
 		poolBackward(t, r, s.x, pooled, func(cx *compute.Context, dst, grad *tensor.Tensor) (*tensor.Tensor, error) {
 			grads, err := vision.DeformRoIPoolBackward(cx, vision.DeformRoIPoolGrads{X: dst}, grad, s.x, s.boxes, s.offsets, s.p)
@@ -109,6 +122,14 @@ func TestDeformRoIPoolSlopesAreFiniteDifferences(t *testing.T) {
 		moves[i] = move
 	}
 	tensortest.Close(t, poolOK(vision.DeformRoIPoolBackward(nil, vision.DeformRoIPoolGrads{}, grad, x, box, offsets, p)).Offsets, want, 1e-7)
+}
+
+// A ramp's mean over a bin is its value in the middle. A float32 sum of each sample would miss that.
+func TestDeformRoIPoolWithTheMostSamples(t *testing.T) {
+	ramp, box := tensor.Must(tensor.Of([]float32{0, 1, 2, 3}, 1, 1, 4, 1)), tensor.Must(tensor.Of([]float32{0, 0.7, 0, 2.9, 1}, 1, 5))
+	p := vision.DeformRoIPoolParams{PooledHeight: 1, PooledWidth: 2, SpatialScale: 1, SamplingRatio: 1 << 16, Gamma: 0.1}
+	offsets := tensor.Must(tensor.Of([]float32{1, -1, 0, 0}, 1, 2, 1, 2))
+	tensortest.Close(t, tensor.Must(vision.DeformRoIPool(nil, nil, ramp, box, offsets, p)), []float64{0.97, 1.63}, 1e-6)
 }
 
 func TestBadDeformRoIPoolArguments(t *testing.T) {

@@ -92,14 +92,13 @@ func (d *deformation[T]) list(l cornerList[T], group int, pixels, taps stretch) 
 					}
 				}
 			}
-			share := T(1)
+			share := 1.0
 			if d.mask != nil {
-				share = d.mask[first+i]
+				share = float64(d.mask[first+i])
 			}
-			u, v := T(at.U), T(at.V)
-			upper, lower, left := share*T(1-at.U), share*u, T(1-at.V)
-			weights[0], weights[1], weights[2], weights[3] = upper*left, upper*v, lower*left, lower*v
-			l.fractions[n][0], l.fractions[n][1] = u, v
+			w := at.Weights()
+			weights[0], weights[1], weights[2], weights[3] = T(share*w[0]), T(share*w[1]), T(share*w[2]), T(share*w[3])
+			l.fractions[n][0], l.fractions[n][1] = T(at.U), T(at.V)
 			n++
 		}
 		if col++; col == d.outWidth {

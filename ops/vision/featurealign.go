@@ -45,14 +45,9 @@ func (p *RotatedFeatureAlignParams) align(c call.Call, dst *tensor.Tensor, arg s
 	if backward {
 		aligned, x = src, dst
 	}
-	switch {
-	case c.Failed():
-	case x.DType() == tensor.Float64:
-		addKeyPoints[float64, float64](&c, aligned, x, boxes, p, backward)
-	case c.Wide(x.DType()):
-		addKeyPoints[float32, float64](&c, aligned, x, boxes, p, backward)
-	default:
-		addKeyPoints[float32, float32](&c, aligned, x, boxes, p, backward)
+	if !c.Failed() {
+		run := instance(&c, x, addKeyPoints[float32, float32], addKeyPoints[float32, float64], addKeyPoints[float64, float64])
+		run(&c, aligned, x, boxes, p, backward)
 	}
 	return c.Result(dst)
 }
@@ -84,7 +79,7 @@ func (s *keyPoints[I, T]) List(row int, to taps.List[T]) taps.List[T] {
 		rough, exact := scaledBox(box, s.scale, sin, cos), scaledBox(box, T(s.scale), sin, cos)
 		to.Rows, to.Weights = append(to.Rows, int32(pixel)), append(to.Weights, 1)
 		for point := range s.points {
-			if y, x := geom.KeyPoint(rough, point); geom.OnMap(y, s.height) && geom.OnMap(x, s.width) {
+			if y, x := geom.KeyPoint(rough, point); onMap(&s.grid, y, x) {
 				y, x := geom.KeyPoint(exact, point)
 				addSample(&to, &s.grid, image, y, x, 1)
 			}

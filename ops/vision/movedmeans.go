@@ -104,9 +104,11 @@ type slopeTap[T simd.Float] struct {
 
 // slopeTaps appends those of a bin.
 func (s *side[I, T]) slopeTaps(to []slopeTap[T], bin, size int) []slopeTap[T] {
-	for k := range s.exact.Samples {
-		k = s.upwards(k)
-		at := s.rough.Sample(bin, k)
+	for k, count, dense := 0, 1, s.isDense(); k < s.exact.Samples; k += count {
+		at, exact := s.rough.Sample(bin, s.upwards(k)), s.exact.Sample(bin, s.upwards(k))
+		if dense {
+			count, exact = s.runFrom(bin, k, size)
+		}
 		if !geom.OnMap(at, size) {
 			continue
 		}
@@ -120,8 +122,9 @@ func (s *side[I, T]) slopeTaps(to []slopeTap[T], bin, size int) []slopeTap[T] {
 		if to[len(to)-1].pixel < blend.High {
 			to = append(to, slopeTap[T]{pixel: blend.High})
 		}
-		low, high, beyond := &to[len(to)-2], &to[len(to)-1], s.exact.Sample(bin, k)-T(blend.Low)
-		low.level, low.slope, high.level, high.slope = low.level+1-beyond, low.slope-1, high.level+beyond, high.slope+1
+		low, high, n := &to[len(to)-2], &to[len(to)-1], T(count)
+		beyond := n * (exact - T(blend.Low))
+		low.level, low.slope, high.level, high.slope = low.level+n-beyond, low.slope-n, high.level+beyond, high.slope+n
 	}
 	return to
 }

@@ -61,27 +61,23 @@ func storeSamples[T simd.Float](pairs [][2]T, attention, xs, ys, shares []T) {
 	}
 }
 
-// store writes the batch's samples where they came from, in other tensors.
-func (b *queryBatch[T]) store(locations, attention []T) {
-	b.eachRow(locations, attention, storeSamples[T])
-}
-
 // samplesOf returns the samples of one of the batch's heads.
 func (b *queryBatch[T]) samplesOf(head int) (xs, ys, shares []T) {
 	n := b.queryCount * b.samples
 	return b.xs[head*n:][:n], b.ys[head*n:][:n], b.shares[head*n:][:n]
 }
 
-// apply lists the taps of a head, and runs a kernel on them.
-func (b *queryBatch[T]) apply(head int, kernel simd.PaddedKernel[T], results, source []T, stride int) {
+// list sets rows and weights to the taps of a head.
+func (b *queryBatch[T]) list(head int) {
 	xs, ys, shares := b.samplesOf(head)
+	b.rows = b.rows[:4*len(xs)]
 	b.locate(b.rows, b.weights, xs, ys, shares, b.levels, b.samples)
-	kernel(results, source, stride, b.padding, 4*b.samples, b.rows[:4*len(xs)], b.weights)
 }
 
-// applyToValues is apply, for a tensor of the result's shape.
+// applyToValues lists the taps of a head, and runs a kernel on them with a tensor of the result's shape.
 func (b *queryBatch[T]) applyToValues(head int, kernel simd.PaddedKernel[T], results []T) {
-	b.apply(head, kernel, results[(b.result+head)*b.channels:], b.value[(b.source+head)*b.channels:], b.heads*b.channels)
+	b.list(head)
+	kernel(results[(b.result+head)*b.channels:], b.value[(b.source+head)*b.channels:], b.heads*b.channels, b.padding, 4*b.samples, b.rows, b.weights)
 }
 
 func (b *queryBatch[T]) gather(out []T) {
@@ -90,21 +86,8 @@ func (b *queryBatch[T]) gather(out []T) {
 	}
 }
 
-// scatter adds the batch's grads to a plane for each head. room holds those of one head.
-func (b *queryBatch[T]) scatter(planes, grads, room []T) {
-	for head := range b.headCount {
-		for query := range b.queryCount {
-			copy(room[query*b.channels:][:b.channels], grads[(b.result+query*b.heads+head)*b.channels:])
-		}
-		b.apply(head, b.kernels.ScatterPadded, room, planes[head*b.pixels*b.channels:], b.channels)
-	}
-}
-
-// differentiate replaces the samples' locations and weights by their gradients.
-func (b *queryBatch[T]) differentiate(grads []T) {
-	for head := range b.headCount {
-		b.applyToValues(head, b.kernels.DotPadded, grads)
-		xs, ys, shares := b.samplesOf(head)
-		b.kernels.Slopes(b.weights, xs, ys, shares, b.levels, b.samples)
-	}
+// slopes replaces a head's locations and weights by their gradients, once a DotPadded has replaced its taps' weights.
+func (b *queryBatch[T]) slopes(head int) {
+	xs, ys, shares := b.samplesOf(head)
+	b.kernels.Slopes(b.weights, xs, ys, shares, b.levels, b.samples)
 }

@@ -89,10 +89,8 @@ func (r *reassembly[T]) upsample(out []T) error {
 // differentiate gives each task a band of rows of x, and all taps that lie in it; those above or
 // below the map go to the nearest band. A pixel's terms have the same order whichever band it is in.
 func (r *reassembly[T]) differentiate(gradX, gradMask, grads []T) error {
-	const leastRows = 4 // the grads near an edge are read by both bands
 	reach, line := r.KernelSize/2, r.width*r.channels
-	threads := work.Threads(r.cx)
-	bands := min(work.Chunks(r.height, leastRows), work.Chunks(2*threads, r.images))
+	bands := min(r.height, work.Chunks(2*work.Threads(r.cx), r.images)) // few, as two bands read the grads near their edge
 	return work.For(r.cx, r.images*bands, func(i int) {
 		frame := work.Frame(r.cx)
 		defer frame.Close()

@@ -133,12 +133,8 @@ func average(c *call.Call, pooled, x, boxes *tensor.Tensor, p *RoIAlignParams, b
 	case c.Failed():
 	case c.OnDevice():
 		c.Offload(p.job(Maxima{Values: pooled}, x, boxes, backward))
-	case x.DType() == tensor.Float64:
-		averageAs[float64, float64](c, pooled, x, boxes, p, backward)
-	case c.Wide(x.DType()):
-		averageAs[float32, float64](c, pooled, x, boxes, p, backward)
 	default:
-		averageAs[float32, float32](c, pooled, x, boxes, p, backward)
+		instance(c, x, averageAs[float32, float32], averageAs[float32, float64], averageAs[float64, float64])(c, pooled, x, boxes, p, backward)
 	}
 }
 

@@ -170,7 +170,7 @@ func TestMaxBackwardWithAnyPlaces(t *testing.T) {
 		return vision.RoIAlignMaxBackward(cx, tensor.Must(tensor.New(tensor.Float64, 1, side, side, channels)), grad, boxes, found)
 	}
 	tensortest.Close(t, tensor.Must(backward(nil)), want, 1e-14)
-	tensortest.SameOnAnyThreads(t, backward)
+	tensortest.SameOnManyThreads(t, backward)
 }
 
 // Boxes that cover the map have more taps than the backward pass holds at a time.
@@ -185,8 +185,8 @@ func TestManyTapsOnAnyThreads(t *testing.T) {
 		return vision.RoIAlignBackward(cx, tensor.Must(tensor.New(tensor.Float64, x.Shape()...)), grad, boxes, p)
 	}
 	expectAdjoint(t, x, tensor.Must(forward(nil)), grad, tensor.Must(backward(nil)))
-	tensortest.SameOnAnyThreads(t, forward)
-	tensortest.SameOnAnyThreads(t, backward)
+	tensortest.SameOnManyThreads(t, forward)
+	tensortest.SameOnManyThreads(t, backward)
 }
 
 func TestInfinitePixelUnderAWeightOfZero(t *testing.T) {

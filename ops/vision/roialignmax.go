@@ -92,7 +92,7 @@ func (s *maxSearch[T]) searchBox(frame *scratch.Frame, box int, r *region[T, T])
 			}
 			for _, x := range xs {
 				corners := list
-				if geom.OnMap(y, s.height) && geom.OnMap(x, s.width) {
+				if onMap(&s.grid, y, x) {
 					addSample(&corners, &s.grid, r.image*s.height*s.width, y, x, 1)
 				}
 				corners.Counts = append(corners.Counts, int32(len(corners.Rows)))

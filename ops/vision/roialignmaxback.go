@@ -2,9 +2,9 @@ package vision
 
 import (
 	"math"
+	"slices"
 
 	"github.com/opkiln/opkiln/compute"
-	"github.com/opkiln/opkiln/internal/geom"
 	"github.com/opkiln/opkiln/internal/job"
 	"github.com/opkiln/opkiln/internal/scratch"
 	"github.com/opkiln/opkiln/internal/simd"
@@ -47,18 +47,25 @@ func spreadMaxima[T simd.Float](c *call.Call, dst, grad, boxes *tensor.Tensor, f
 	g, channels, cx, spread := newGrid(grad, dst), dst.Shape()[3], c.Context, simd.For[T]().SpreadWinners
 	grads, xs, ys := call.Values[T](c, grad), call.Values[T](c, found.X), call.Values[T](c, found.Y)
 	out, bins := call.Staging[T](c, dst, grad, found.X, found.Y), g.binRows*g.binCols
-	eachStrip(c, out, dst.Shape()[0], channels, func(s strip) {
+	scatter := sampleScatter(out, dst, len(images)*bins, func(bin int) (top, bottom float64) {
+		own := ys[bin*channels:][:channels]
+		return float64(slices.Min(own)), float64(slices.Max(own))
+	})
+	c.Note(scatter.Run(cx, func(s *taps.Strip[T]) {
 		frame := work.Frame(cx)
 		defer frame.Close()
 		won := &wonSamples[T]{grid: g, list: taps.NewList[T](&frame, 0, 4*wonChannels), winners: scratch.Take[int32](&frame, wonChannels)}
-		for bin := 0; bin < len(images)*bins && cx.Err() == nil; bin++ {
-			for lo := s.lo; lo < s.hi && s.has(images[bin/bins]); lo += wonChannels {
-				at, end := bin*channels+lo, bin*channels+min(lo+wonChannels, s.hi)
-				won.find(images[bin/bins], ys[at:end], xs[at:end])
-				spread(grads[at:end], won.winners, out[lo:], channels, won.list.Rows, won.list.Weights)
+		for box, image := range images {
+			for bin := box * bins; bin < (box+1)*bins && image == s.Image && cx.Err() == nil; bin++ {
+				for lo := s.Lo; lo < s.Hi && s.Takes(bin); lo += wonChannels {
+					at, end := bin*channels+lo, bin*channels+min(lo+wonChannels, s.Hi)
+					won.find(ys[at:end], xs[at:end])
+					keepSamples(s, won.list.Rows)
+					spread(grads[at:end], won.winners, s.Values[lo-s.Lo:], s.Stride, won.list.Rows, won.list.Weights)
+				}
 			}
 		}
-	})
+	}))
 	call.Flush(c, dst, out)
 }
 
@@ -75,7 +82,7 @@ type wonSamples[T simd.Float] struct {
 	recent [256]uint8 // by a hash of a place, the sample that may be there
 }
 
-func (w *wonSamples[T]) find(image int, ys, xs []T) {
+func (w *wonSamples[T]) find(ys, xs []T) {
 	const scatter = 0x9E3779B1
 	w.list.Rows, w.list.Weights = w.list.Rows[:0], w.list.Weights[:0]
 	count, winners := uint8(0), w.winners[:len(ys)]
@@ -85,8 +92,8 @@ func (w *wonSamples[T]) find(image int, ys, xs []T) {
 		if *known >= count || w.places[*known] != [2]T{y, x} {
 			*known, w.places[count] = count, [2]T{y, x}
 			count++
-			if y != -1 && geom.OnMap(y, w.height) && geom.OnMap(x, w.width) {
-				addSample(&w.list, &w.grid, image*w.height*w.width, y, x, 1)
+			if y != -1 && onMap(&w.grid, y, x) {
+				addSample(&w.list, &w.grid, 0, y, x, 1)
 			} else {
 				addNoSample(&w.list)
 			}

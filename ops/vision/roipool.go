@@ -4,6 +4,7 @@ import (
 	"github.com/opkiln/opkiln/compute"
 	"github.com/opkiln/opkiln/internal/scratch"
 	"github.com/opkiln/opkiln/internal/simd"
+	"github.com/opkiln/opkiln/internal/taps"
 	"github.com/opkiln/opkiln/internal/work"
 	"github.com/opkiln/opkiln/ops/internal/call"
 	"github.com/opkiln/opkiln/tensor"
@@ -117,26 +118,22 @@ func returnToWinners[T simd.Float](c *call.Call, dst, grad, boxes, indices *tens
 	if c.Failed() || dst.Len() == 0 {
 		return
 	}
-	grads, out, boxLen := call.Values[T](c, grad), call.Staging[T](c, dst, grad, indices), grad.Shape()[1]*grad.Shape()[2]*channels
-	cx := c.Context
-	eachStrip(c, out, dst.Shape()[0], channels, func(s strip) {
+	grads, out, bins, cx := call.Values[T](c, grad), call.Staging[T](c, dst, grad, indices), grad.Shape()[1]*grad.Shape()[2], c.Context
+	scatter := taps.Scatter[T]{
+		Dst: out, Images: dst.Shape()[0], Width: channels, Items: len(images) * bins,
+		Reach: func(bin int) taps.Span { return taps.SpanOf(winners[bin*channels:][:channels]) },
+	}
+	c.Note(scatter.Run(cx, func(s *taps.Strip[T]) {
 		for box, image := range images {
-			if !s.has(image) || cx.Err() != nil {
+			if image != s.Image || cx.Err() != nil {
 				continue
 			}
-			for at := box * boxLen; at < (box+1)*boxLen; at += channels {
-				addAtPixels(out[image*pixels*channels+s.lo:], channels, grads[at+s.lo:at+s.hi], winners[at+s.lo:])
+			for bin := box * bins; bin < (box+1)*bins; bin++ {
+				if s.Takes(bin) {
+					s.AddAt(grads[bin*channels:], winners[bin*channels:])
+				}
 			}
 		}
-	})
+	}))
 	call.Flush(c, dst, out)
-}
-
-// addAtPixels adds each value to its channel of its pixel, unless that is −1.
-func addAtPixels[T simd.Float](image []T, channels int, values []T, pixels []int32) {
-	for channel, pixel := range pixels[:len(values)] {
-		if at := int(pixel)*channels + channel; uint(at) < uint(len(image)) { // also the bounds check
-			image[at] += values[channel]
-		}
-	}
 }

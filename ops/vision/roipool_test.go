@@ -42,7 +42,7 @@ func poolBackward(t *testing.T, r tensortest.Rand, x, y *tensor.Tensor, pass fun
 	t.Helper()
 	grad := r.Uniform(tensor.Float64, -1, 1, y.Shape()...)
 	expectAdjoint(t, x, y, grad, tensor.Must(pass(nil, r.Uniform(tensor.Float64, 1, 2, x.Shape()...), grad)))
-	tensortest.SameOnAnyThreads(t, func(cx *compute.Context) (*tensor.Tensor, error) {
+	tensortest.SameOnManyThreads(t, func(cx *compute.Context) (*tensor.Tensor, error) {
 		return pass(cx, tensor.Must(tensor.New(tensor.Float64, x.Shape()...)), grad)
 	})
 }

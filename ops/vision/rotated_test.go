@@ -102,8 +102,8 @@ func (s rotatedScene) expectAdjoint(t *testing.T, r tensortest.Rand) {
 		return vision.RoIAlignRotatedBackward(cx, tensortest.NewRand(0).Uniform(tensor.Float64, 1, 2, s.x.Shape()...), grad, s.boxes, s.p)
 	}
 	expectAdjoint(t, s.x, y, grad, tensor.Must(backward(nil)))
-	tensortest.SameOnAnyThreads(t, forward)
-	tensortest.SameOnAnyThreads(t, backward)
+	tensortest.SameOnManyThreads(t, forward)
+	tensortest.SameOnManyThreads(t, backward)
 }
 
 func TestRotatedBackwardIsTheAdjoint(t *testing.T) {

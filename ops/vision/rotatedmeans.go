@@ -13,14 +13,9 @@ import (
 
 // averageRotated computes pooled from the map x, or backward, x from pooled.
 func averageRotated(c *call.Call, pooled, x, boxes *tensor.Tensor, p *RoIAlignRotatedParams, backward bool) {
-	switch {
-	case c.Failed():
-	case x.DType() == tensor.Float64:
-		averageRotatedAs[float64, float64](c, pooled, x, boxes, p, backward)
-	case c.Wide(x.DType()):
-		averageRotatedAs[float32, float64](c, pooled, x, boxes, p, backward)
-	default:
-		averageRotatedAs[float32, float32](c, pooled, x, boxes, p, backward)
+	if !c.Failed() {
+		run := instance(c, x, averageRotatedAs[float32, float32], averageRotatedAs[float32, float64], averageRotatedAs[float64, float64])
+		run(c, pooled, x, boxes, p, backward)
 	}
 }
 
@@ -95,7 +90,7 @@ func (m *rotatedMeans[I, T]) List(group int, to taps.List[T]) taps.List[T] {
 		for a := range r.rough.Rows.Samples {
 			roughRow, row := r.rough.Rows.Sample(i, a), r.exact.Rows.Sample(i, a)
 			for e := range r.rough.Cols.Samples {
-				if y, x := r.rough.At(roughRow, r.rough.Cols.Sample(j, e)); geom.OnMap(y, m.height) && geom.OnMap(x, m.width) {
+				if y, x := r.rough.At(roughRow, r.rough.Cols.Sample(j, e)); onMap(&m.grid, y, x) {
 					y, x := r.exact.At(row, r.exact.Cols.Sample(j, e))
 					addSample(&to, &m.grid, image, y, x, share)
 				}

@@ -6,6 +6,7 @@ import (
 
 	"github.com/opkiln/opkiln/internal/scratch"
 	"github.com/opkiln/opkiln/internal/simd"
+	"github.com/opkiln/opkiln/internal/taps"
 	"github.com/opkiln/opkiln/internal/work"
 	"github.com/opkiln/opkiln/ops/internal/call"
 	"github.com/opkiln/opkiln/tensor"
@@ -44,29 +45,27 @@ func indicesOf(c *call.Call, indices, grad *tensor.Tensor, lo, hi int) []int32 {
 	return values
 }
 
-// A strip is some channels of some images of a map.
-type strip struct{ firstImage, endImage, lo, hi int }
-
-func (s strip) has(image int) bool { return image >= s.firstImage && image < s.endImage }
-
-// eachStrip clears the map out, which is not empty, and shares it among the threads of a scatter
-// in which each channel has its own taps. The order of a sum does not depend on the strips.
-func eachStrip[T any](c *call.Call, out []T, images, channels int, scatter func(strip)) {
-	const leastChannels = 16 // a cache line
-	threads := work.Threads(c.Context)
-	bandImages := max(images/(2*threads), 1)
-	bands := work.Chunks(images, bandImages)
-	parts := 1
-	if bands%threads != 0 && bands < 4*threads {
-		parts = threads
-	}
-	width := leastChannels * work.Chunks(channels, parts*leastChannels)
-	parts = work.Chunks(channels, width)
-	c.Note(work.For(c.Context, bands*parts, func(i int) {
-		s := strip{i / parts * bandImages, min((i/parts+1)*bandImages, images), i % parts * width, min((i%parts+1)*width, channels)}
-		for at := len(out) / images * s.firstImage; at < len(out)/images*s.endImage; at += channels {
-			clear(out[at+s.lo : at+s.hi])
+// sampleScatter returns the scatter of bilinear samples into the map out, which has dst's shape.
+// reach bounds the y of an item's samples; it may be NaN.
+func sampleScatter[T simd.Float](out []T, dst *tensor.Tensor, items int, reach func(item int) (top, bottom float64)) *taps.Scatter[T] {
+	height, width := dst.Shape()[1], dst.Shape()[2]
+	return &taps.Scatter[T]{Dst: out, Images: dst.Shape()[0], Width: dst.Shape()[3], Items: items, Halo: width + 1, Reach: func(item int) taps.Span {
+		top, bottom := reach(item)
+		if !(top <= bottom) {
+			return taps.Span{End: height * width}
 		}
-		scatter(s)
-	}))
+		row := func(y float64) int { return int(min(max(y, 0), float64(height-1))) }
+		return taps.Span{First: row(top) * width, End: (row(bottom) + 2) * width}
+	}}
+}
+
+// keepSamples renumbers the pixels of samples in a strip's image to match its Values, and drops the samples that miss it.
+func keepSamples[T simd.Float](s *taps.Strip[T], pixels []int32) {
+	for ; len(pixels) >= 4; pixels = pixels[4:] {
+		if p, origin := (*[4]int32)(pixels), int32(s.Origin); int(p[3]) < s.First || int(p[0]) >= s.End {
+			p[0] = -1
+		} else {
+			p[0], p[1], p[2], p[3] = p[0]-origin, p[1]-origin, p[2]-origin, p[3]-origin
+		}
+	}
 }

@@ -69,7 +69,8 @@ clockwise negates the angle. If aligned, a negative size is an error. A bin has 
 	Contract: `value holds L levels of H by W pixels, one after another; level_start_index is the running
 sum of H*W. Each output row sums, over levels and points, attn_weight times the bilinear
 sample at (y*H - 0.5, x*W - 0.5). Pixels beyond a level's edges are 0, as is a sample whose
-location is not finite. im2col_step has no effect.`,
+location is not finite. Pixels of value after the last level are allowed, and not read.
+im2col_step has no effect.`,
 	Inputs:   attentionInputs,
 	Outputs:  []Operand{required("output", "[N, Q, M, C]")},
 	DTypes:   floats(),

@@ -12,7 +12,8 @@ func samplingKernels(vec.ISA) (kernels []kernel) {
 			generic(lane, "DotPadded", "dotPadded", padded, dotPadded),
 			generic(lane, "GatherShared", "gatherShared", shared, gatherShared),
 			generic(lane, "ScatterShared", "scatterShared", shared, scatterShared),
-			generic(lane, "DotShared", "dotShared", shared, dotShared))
+			generic(lane, "DotShared", "dotShared", shared, dotShared),
+			generic(lane, "Prefetch", "prefetchRows", "first []T, stride, width, count int", prefetchRows))
 		kernels = append(kernels, neighbourKernels(lane)...)
 	}
 	// These two mix floats and 32-bit integers in one lane.
@@ -157,6 +158,19 @@ func dotPadded(k *vec.Kernel) {
 		}
 		dots(min(4, k.Lanes()))
 		dots(1)
+	})
+}
+
+func prefetchRows(k *vec.Kernel) {
+	row, left, stride, width := k.Arg("first"), k.Arg("count"), k.Arg("stride").Mul(k.Lane.Size()), k.Arg("width").Mul(k.Lane.Size())
+	k.While(left.Is(vec.AtLeast, 1), func() {
+		offset := k.Int(0)
+		k.While(offset.Is(vec.Below, width), func() {
+			k.Prefetch(row.Index(offset, 1), 2)
+			offset.Add(vec.CacheLine)
+		})
+		row.Add(stride)
+		left.Sub(1)
 	})
 }
 
