@@ -689,7 +689,7 @@ const (
 	VectorRelu = api.VectorRelu
 )
 
-// ClipReluMode says whether that rectifier also has an upper bound.
+// ClipReluMode says whether the rectifier on the way out of the cube has an upper bound.
 type ClipReluMode = api.ClipReluMode
 
 const (

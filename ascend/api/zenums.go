@@ -752,7 +752,7 @@ func (ReluMode) Type() *table.Type { return recordReluMode }
 func (e ReluMode) Int() int64      { return int64(e) }
 func (e ReluMode) String() string  { return recordReluMode.Spell(int64(e)) }
 
-// ClipReluMode says whether that rectifier also has an upper bound.
+// ClipReluMode says whether the rectifier on the way out of the cube has an upper bound.
 type ClipReluMode uint8
 
 const (

@@ -15,13 +15,13 @@ var copyTypes = []*Type{
 	structure("DataCopyExtParams", "data_copy_ext_params", "describes the bursts of DataCopyPad, with wider fields.",
 		U16.of("blockCount").is(1).doc("the number of bursts"), U32.of("blockLen").doc("in bytes"),
 		U32.of("srcStride dstStride").doc("the gap after a burst: bytes in global memory, 32-byte blocks in local memory"),
-		U32.of("rsv").doc("reserved")),
+		U32.of("rsv").doc("reserved")).on(sinceA2),
 	structure("DataCopyPadParams", "data_copy_pad_params", "says how DataCopyPad pads each burst that it brings in.",
 		Bool.of("isPad").doc("whether the padding gets paddingValue"), U8.of("leftPadding rightPadding").doc("in elements"),
-		U64.of("paddingValue")),
+		U64.of("paddingValue")).on(sinceA2),
 	structure("DataCopyPadExtParams", "data_copy_pad_ext_params", "is the padding that goes with DataCopyExtParams.",
 		Bool.of("isPad").doc("whether the padding gets paddingValue"), U8.of("leftPadding rightPadding").doc("in elements"),
-		Element.of("paddingValue")).withMLIRParameters(),
+		Element.of("paddingValue")).withMLIRParameters().on(sinceA2),
 	structure("DataCopyEnhancedParams", "data_copy_enhanced_params", "makes a copy dequantise and rectify; Atlas A2 ignores it.",
 		blockMode.of("blockMode"), deqScale.of("deqScale"), U64.of("deqValue"), U8.of("sidStoreMode"), Bool.of("isRelu"),
 		padT.of("padMode"), U64.of("padValue")).
@@ -43,5 +43,5 @@ var copyTypes = []*Type{
 	structure("DataCopyCO12DstParams", "data_copy_co12dst_params", "describes a copy of the cube's result out of CO1.",
 		U16.of("nSize mSize"), U32.of("dstStride"), U16.of("srcStride"), quantModes.of("quantPre"), U8.of("reluPre"),
 		Bool.of("channelSplit nz2ndEn")).
-		also(U8.of("sid unitFlag"), U8.of("clipReluPre eltWiseOp").on(Ascend950)).on(AtlasA2 | Ascend950),
+		also(U8.of("sid unitFlag"), U8.of("clipReluPre eltWiseOp").on(only310B)).on(sinceA2),
 }

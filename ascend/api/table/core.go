@@ -25,8 +25,8 @@ var coreTypes = []*Type{
 	class("GlobalTensor", "global_tensor", "is a run of elements in global memory.").generic("T").withMLIRParameters(),
 	class("BaseLocalTensor", "base_local_tensor", "is the address inside a LocalTensor.").generic("T").withMLIRParameters(),
 	class("BaseGlobalTensor", "base_global_tensor", "is the address inside a GlobalTensor.").generic("T").withMLIRParameters(),
-	class("ListTensorDesc", "list_tensor_desc", "reads a kernel argument that is a list of tensors."),
-	class("TensorDesc", "tensor_desc", "is the shape and address of one tensor of a list.").generic("T"),
+	class("ListTensorDesc", "list_tensor_desc", "reads a kernel argument that is a list of tensors.").on(untilA2),
+	class("TensorDesc", "tensor_desc", "is the shape and address of one tensor of a list.").generic("T").on(untilA2),
 
 	aggregate("TBuffAddr", "buf_addr", "says where a local buffer lies.",
 		U32.of("dataLen bufferAddr").unset().doc("in bytes"), Handle.of("bufferHandle").unset(),
@@ -51,19 +51,19 @@ var coreTypes = []*Type{
 	aggregate("SyncAllConfig", "", "limits SyncAll to the pipe that signals and the pipe that waits.",
 		pipeT.of("triggerPipe waitPipe").is(pipeAll).unset()).
 		preset("DefaultSyncAllConfig", "AscendC::DEFAULT_SYNC_ALL_CONFIG", nil).on(Ascend950),
-	enum("MemDsbT", "", "says which memory accesses DataSyncBarrier waits for.", "Dsb", "ALL DDR UB SEQ").lower(),
+	enum("MemDsbT", "", "says which memory accesses DataSyncBarrier waits for.", "Dsb", "ALL DDR UB SEQ").lower().on(sinceA2),
 
 	enum("CacheMode", "", "says how the L2 cache treats a global tensor.", "",
 		"CACHE_MODE_DISABLE CACHE_MODE_NORMAL CACHE_MODE_LAST CACHE_MODE_PERSISTENT=4").
-		upper().notInMLIR("CACHE_MODE_LAST CACHE_MODE_PERSISTENT"),
-	enum("CacheRwMode", "", "says which accesses a CacheMode applies to.", "Cache", "READ=1 WRITE RW").upper(),
+		upper().notInMLIR("CACHE_MODE_LAST CACHE_MODE_PERSISTENT").on(sinceA2),
+	enum("CacheRwMode", "", "says which accesses a CacheMode applies to.", "Cache", "READ=1 WRITE RW").upper().on(sinceA2),
 	enum("CacheLine", "", "says how much of the scalar unit's data cache is written back.", "",
 		"SINGLE_CACHE_LINE ENTIRE_DATA_CACHE").lower(),
 	enum("DcciDst", "", "says which memory the data cache is made consistent with.", "",
 		"CACHELINE_ALL CACHELINE_UB CACHELINE_OUT CACHELINE_ATOMIC").lower(),
 	enum("AtomicDtype", "", "is the element type of atomic stores.", "",
-		"ATOMIC_NONE ATOMIC_F32 ATOMIC_F16 ATOMIC_S16 ATOMIC_S32 ATOMIC_S8 ATOMIC_BF16").lower(),
-	enum("AtomicOp", "", "is the operation of atomic stores.", "", "ATOMIC_SUM").lower(),
+		"ATOMIC_NONE ATOMIC_F32 ATOMIC_F16 ATOMIC_S16 ATOMIC_S32 ATOMIC_S8 ATOMIC_BF16").lower().on(sinceA2),
+	enum("AtomicOp", "", "is the operation of atomic stores.", "", "ATOMIC_SUM").lower().on(sinceA2),
 	enum("SpecialPurposeReg", "", "names a register that GetSpr reads and ClearSpr clears.", "Reg", "AR").on(Ascend950),
 	enum("PcieCtrl", "", "is the direction of an access over PCIe.", "Pcie", "WR RD"),
 
@@ -73,5 +73,5 @@ var coreTypes = []*Type{
 	structure("CheckLocalMemoryIAParam", "check_local_memory_ia_param", "sets a watchpoint on a range of the unified buffer.",
 		U8.of("enableBit").doc("which of the four watchpoints"), U32.of("startAddr endAddr").doc("in 32-byte blocks"),
 		Bool.of("isScalarRead isScalarWrite isVectorRead isVectorWrite isMteRead isMteWrite isEnable")).
-		also(U32.of("reserved")),
+		also(U32.of("reserved")).on(untilA2),
 }

@@ -3,13 +3,13 @@ package table
 var (
 	quantModes = enum("QuantModes", "quant_mode_t", "is the conversion on the way out of the cube; a leading V means a factor for each column.",
 		"Quant", "NoQuant F322F16 VREQ8=8 REQ8 VDEQF16 DEQF16 F322BF16=16 VQF322B8_PRE=23 QF322B8_PRE").cpp("QuantMode_t").lower().
-		edit("NoQuant", func(e *Enumerator) { e.GoName, e.MLIR = "NoQuant", "no_quant" })
+		edit("NoQuant", func(e *Enumerator) { e.GoName, e.MLIR = "NoQuant", "no_quant" }).on(sinceA2)
 	co2Layout = enum("CO2Layout", "co2_layout", "is the layout that Fixpipe writes.", "CO2", "NZ ROW_MAJOR COLUMN_MAJOR").
-			upper().only(Ascend950, "COLUMN_MAJOR")
+			upper().only(Ascend950, "COLUMN_MAJOR").on(sinceA2)
 	quantParams = structure("QuantParams", "quant_params", "is the conversion inside FixpipeParams.", quantModes.of("quantPre")).
-			longer(U64.of("deqScalar").unset())
+			longer(U64.of("deqScalar").unset()).on(AtlasA2)
 	nz2NdParams = structure("Nz2NdParams", "nz2nd_params", "asks for row-major output inside FixpipeParams.",
-		Bool.of("nz2ndEn"), U16.of("ndNum").is(1), U16.of("srcNdStride dstNdStride originalNSize"))
+		Bool.of("nz2ndEn"), U16.of("ndNum").is(1), U16.of("srcNdStride dstNdStride originalNSize")).on(AtlasA2)
 )
 
 const (
@@ -27,7 +27,7 @@ var cubeTypes = []*Type{
 		U16.of("dstStride").doc(fractals), Bool.of("ifTranspose"), U8.of("sid")).on(Ascend950),
 	structure("LoadData2dTransposeParams", "load_data_2d_transpose_params", "describes a load that transposes square tiles.",
 		U16.of("startIndex"), U8.of("repeatTimes"), U16.of("srcStride dstGap dstFracGap")).
-		longer(U8.of("addrMode")),
+		longer(U8.of("addrMode")).on(sinceA2),
 	structure("LoadData2dTransposeParamsV2", "load_data_2d_transpose_params_v2", "adds a gap between the source's fractals to a transposing load.",
 		U16.of("startIndex"), U8.of("repeatTimes"), U16.of("srcStride dstGap dstFracGap srcFracGap")).
 		longer(U8.of("addrMode")).on(Ascend950),
@@ -48,7 +48,7 @@ var cubeTypes = []*Type{
 		Bool.of("isSetFMatrix isSetPadding").is(1)).noDefaultConstructor(),
 	structure("LoadDataRepeatParam", "load_data_repeat_param", "makes later 3D loads repeat.",
 		U16.of("repeatStride"), U8.of("repeatTime").is(1), U8.of("repeatMode").doc("0 along M, 1 along K")).
-		also(U8.of("reserved")),
+		also(U8.of("reserved")).on(sinceA2),
 	enum("FmatrixMode", "fmatrix_mode", "says which operand's image SetFmatrix describes.", "", "FMATRIX_LEFT FMATRIX_RIGHT").lower(),
 	structure("InitConstValueParams", "init_const_value_params", "describes a fill of the cube's input memory.",
 		U16.of("repeatTimes blockNum dstGap"), Element.of("initValue")).form("repeatTimes initValue"),
@@ -63,13 +63,13 @@ var cubeTypes = []*Type{
 		U16.of("nSize mSize srcStride"), U32.of("dstStride"), Bool.of("reluEn")).
 		longer(quantModes.of("quantPre"), U64.of("deqScalar").passedAs(I64).unset(), U16.of("ndNum").is(1),
 			U16.of("srcNdStride dstNdStride"), U8.of("unitFlag")).
-		longer(Bool.of("isChannelSplit")).on(AtlasA2 | Ascend950),
+		longer(Bool.of("isChannelSplit")).on(sinceA2),
 	structure("FixpipeParams", "fixpipe_params", "describes Fixpipe in its older form, as bursts.",
 		U16.of("cburstNum burstLen").is(1), U16.of("srcStride"), U32.of("dstStride")).
 		also(quantParams.of("quantParams"), Bool.of("reluEn"), nz2NdParams.of("nz2ndParams"), U8.of("unitFlag")).
-		generic("T").withMLIRParameters(),
+		generic("T").withMLIRParameters().on(AtlasA2),
 	structure("FixpipeConfig", "fixpipe_config", "chooses Fixpipe's output layout at compile time.",
-		co2Layout.of("format").is(1).unset()).noDefaultConstructor().
+		co2Layout.of("format").is(1).unset()).noDefaultConstructor().on(sinceA2).
 		preset("CfgNZ", "AscendC::CFG_NZ", map[string]int64{"format": 0}).
 		preset("CfgRowMajor", "AscendC::CFG_ROW_MAJOR", nil).
 		preset("CfgColumnMajor", "AscendC::CFG_COLUMN_MAJOR", map[string]int64{"format": 2}),

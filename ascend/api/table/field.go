@@ -46,8 +46,8 @@ type Field struct {
 
 	Default int64   // every default is a whole number; for Half and F32 this is the value, not its bits
 	Preset  *Preset // a nested struct's default, if it is not the struct's own
-	Unset   bool    // the header gives no default, so emitted code has to set the field
-	Chips   Chips   // those on which the field may differ from its default
+	Unset   bool    // the header has no initialiser, so emitted code has to set the field
+	Chips   Chips   // those on which the field may differ from its default; it can be empty
 
 	First, Count int // its span of the struct's Leaves
 }

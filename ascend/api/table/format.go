@@ -1,17 +1,33 @@
 package table
 
-var deqScale = enum("DeqScale", "deq_scale", "is the dequantisation of an enhanced copy.", "", "DEQ_NONE DEQ VDEQ DEQ8 VDEQ8 DEQ16 VDEQ16")
+import (
+	"fmt"
+	"strings"
 
-// formatTypes name roundings, quantisations and layouts.
+	"github.com/opkiln/opkiln/tensor/layout"
+	"github.com/opkiln/opkiln/tensor/numfmt"
+)
+
+var deqScale = enum("DeqScale", "deq_scale", "is the dequantisation of an enhanced copy.", "", upTo(numfmt.VDeq16))
+
+const newRoundings = "CAST_HYBRID CAST_EVEN CAST_ZERO"
+
+// formatTypes name roundings, quantisations and layouts. They take their enumerators from packages numfmt and layout, so a
+// value converts directly to its namesake there.
 var formatTypes = []*Type{
-	enum("RoundMode", "", "is the rounding of Cast.", "",
-		"CAST_NONE CAST_RINT CAST_FLOOR CAST_CEIL CAST_ROUND CAST_TRUNC CAST_ODD CAST_HYBRID CAST_EVEN CAST_ZERO").
-		upper().notInMLIR("CAST_HYBRID CAST_EVEN CAST_ZERO").only(Ascend950, "CAST_HYBRID CAST_EVEN CAST_ZERO"),
+	enum("RoundMode", "", "is the rounding of Cast.", "", upTo(numfmt.CastZero)).upper().notInMLIR(newRoundings).only(Ascend950, newRoundings),
 	deqScale,
-	enum("DeQuantMode", "", "says how AscendDequant divides its input into rows.", "", "DEQUANT_WITH_SINGLE_ROW DEQUANT_WITH_MULTI_ROW"),
-	enum("ReluMode", "", "is the rectifier on the way out of the cube.", "", "NO_RELU NORMAL_RELU SCALAR_RELU VECTOR_RELU"),
-	enum("ClipReluMode", "", "says whether that rectifier also has an upper bound.", "", "NOCLIP_RELU CLIP_RELU"),
-	enum("TShapeType", "", "names a tensor layout, or the order of its merged axes.", "Shape",
-		`DEFAULT NHWC NC1HWC0 NHC NCHT ND FRACTAL_NZ HNC HCNT NDHWC FRACTAL_Z_3D NDHC DCHNT FRACTAL_Z NCDHW NDC1HWC0 NCDH NDCHT
-		NCHW NCH HWCN HCN CHNT DHWCN DHCN`),
+	enum("DeQuantMode", "", "says how AscendDequant divides its input into rows.", "", upTo(numfmt.DequantWithMultiRow)),
+	enum("ReluMode", "", "is the rectifier on the way out of the cube.", "", upTo(numfmt.VectorRelu)),
+	enum("ClipReluMode", "", "says whether the rectifier on the way out of the cube has an upper bound.", "", upTo(numfmt.ClipRelu)),
+	enum("TShapeType", "", "names a tensor layout, or the order of its merged axes.", "Shape", upTo(layout.DHCN)),
+}
+
+// upTo lists the names of the values from 0 to last.
+func upTo[E ~uint8](last E) string {
+	var names strings.Builder
+	for value := range last + 1 {
+		fmt.Fprintln(&names, value)
+	}
+	return names.String()
 }

@@ -22,8 +22,8 @@ var (
 		Bool.of("enableInit").is(1), batchMode.of("batchMode").unset(),
 		Bool.of("enableEnd enableGetTensorC enableSetOrgShape enableSetBias enableSetTail enableQuantVector enableSetDefineData").is(1),
 		U8.of("iterateMode").is(255).doc("bits of IterateMode"), Bool.of("enableReuse").is(1),
-		Bool.of("enableUBReuse enableL1CacheUB intraBlockPartSum"), iterateOrder.of("iterateOrder").is(2),
-		scheduleType.of("scheduleType"), Bool.of("enableDoubleCache"), Bool.of("isBiasBatch").is(1),
+		Bool.of("enableUBReuse enableL1CacheUB").unset(), Bool.of("intraBlockPartSum"), iterateOrder.of("iterateOrder").is(2),
+		scheduleType.of("scheduleType").unset(), Bool.of("enableDoubleCache").unset(), Bool.of("isBiasBatch").is(1),
 		Bool.of("enableStaticPadZeros isPartialOutput enableMixDualMaster isA2B2Shared isEnableChannelSplit enableKdimReorderLoad isCO1Shared"),
 		U32.of("sharedCO1BufferSize").is(65536), batchOutMode.of("bmmOutMode"), Bool.of("enableL1BankConflictOptimise enableRelu"),
 		decompressionMode.of("decompMode")).global().
@@ -44,7 +44,7 @@ const (
 var matmulTypes = []*Type{
 	class("Matmul", "matmul", "multiplies matrices tile by tile, as its tiling says.").cpp("matmul::Matmul").
 		generic("A B C Bias config").withMLIRParameters(),
-	class("KfcServer", "kfc_server", "runs on a cube core the Matmul calls that vector cores send it.").on(AtlasA2 | Ascend950),
+	class("KfcServer", "kfc_server", "runs on a cube core the Matmul calls that vector cores send it.").on(sinceA2),
 	aggregate("TCubeTiling", "cube_tiling", "divides a matrix product among cores and into tiles.",
 		I32.of(tilingHead), I32.of("batchM batchN singleBatchM singleBatchN"), I32.of(tilingTail)).global(),
 	aggregate("MatmulApiStaticTiling", "matmul_api_static_tiling", "is a tiling known at compile time; -1 leaves a number to run time.",

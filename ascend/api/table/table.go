@@ -1,7 +1,8 @@
 // Package table describes each type of the Ascend C API once. The Go types of package api are generated from these
 // records, and the C++ and MLIR spellings are read from them.
 //
-// Records are shared: do not change them. They follow the headers for Atlas A2.
+// Records are shared: do not change them. Fields and constructors are those of the headers for Atlas A2; on
+// Ascend 950 a few structs have more fields, or wider ones.
 package table
 
 import (
@@ -67,6 +68,10 @@ const (
 
 	// AllChips holds every family.
 	AllChips = Atlas310P | AtlasA2 | Ascend950
+
+	sinceA2  = AtlasA2 | Ascend950
+	untilA2  = Atlas310P | AtlasA2
+	only310B = 0 // a family that has no bit here
 )
 
 // Has reports whether every family of other is in c.
