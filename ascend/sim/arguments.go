@@ -31,6 +31,9 @@ func Output[T tensor.Element](data []T) Buffer {
 	return b
 }
 
+// Fresh is Output for a contiguous tensor.
+func Fresh(t *tensor.Tensor) Buffer { return Buffer{DType: t.DType(), Bytes: t.Bytes(), Fresh: true} }
+
 // bind puts the arguments into the registers with which each core starts.
 func (m *machine) bind(args []any) error {
 	if len(args) != len(m.kernel.Params) {

@@ -7,6 +7,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/opkiln/opkiln/ascend/samples"
+	"github.com/opkiln/opkiln/ascend/simbackend"
 	"github.com/opkiln/opkiln/ops/dense"
 	"github.com/opkiln/opkiln/tune"
 	"github.com/opkiln/opkiln/verify/backend"
@@ -25,12 +27,12 @@ type backendFlags struct {
 }
 
 func (f *backendFlags) declare(cmd *cobra.Command, fallback string) {
-	cmd.Flags().StringVarP(&f.name, "backend", "b", fallback, "run cases on backend `B`: cpu (working precision), ref (float64), cuda, or exec:COMMAND")
+	cmd.Flags().StringVarP(&f.name, "backend", "b", fallback, "run cases on backend `B`: cpu (working precision), ref (float64), cuda, ascend-sim, or exec:COMMAND")
 	cmd.Flags().DurationVar(&f.timeout, "timeout", backend.DefaultTimeout, "restart a backend's process that takes over `DURATION` to answer; 0 for no limit")
 	cmd.Flags().Uint16Var(&f.threads, "threads", 0, "use at most `N` threads (default: one per core)")
 	cmd.Flags().StringVar(&f.tuned, "tuned", "", "run convolutions with the choices that tune stored in `FILE`")
 	declareDataFolders(cmd, &f.read)
-	suggest(cmd, "backend", "cpu", "ref", "cuda", "exec:")
+	suggest(cmd, "backend", "cpu", "ref", "cuda", simbackend.Name, "exec:")
 	cmd.ValidArgsFunction = completeCases
 }
 
@@ -48,6 +50,9 @@ func (f *backendFlags) runner() (*runner.Runner, error) {
 func (f *backendFlags) open(name string) (backend.Backend, error) {
 	if f.timeout < 0 {
 		return nil, errors.New("--timeout must not be negative")
+	}
+	if name == simbackend.Name {
+		return samples.Backend(), nil
 	}
 	b, err := backend.Open(name, int(f.threads))
 	if program, ok := b.(*backend.Program); ok {

@@ -55,7 +55,7 @@ func Open(name string, threads int) (Backend, error) {
 	case "ref":
 		return Reference(threads), nil
 	}
-	return nil, fmt.Errorf("unknown backend %q; expected cpu, ref, cuda or exec:COMMAND", name)
+	return nil, fmt.Errorf("unknown backend %q; expected cpu, ref, cuda, ascend-sim or exec:COMMAND", name)
 }
 
 // findCompanion looks for another of this module's programs.
