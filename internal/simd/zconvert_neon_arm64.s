@@ -912,6 +912,1732 @@ cut153:
 	FMOVD F5, 0(R0)
 	B back153
 
+// func floatUint8NEON(dst []float32, src []uint8)
+TEXT ·floatUint8NEON(SB), NOSPLIT, $0-48
+	MOVD dst_base+0(FP), R0
+	MOVD src_base+24(FP), R1
+	MOVD dst_len+8(FP), R2
+	MOVD $0, R3
+	CMP $16, R2
+	BLT skip1
+loop2:
+	ADD R3<<0, R1, R4
+	PRFM 2048(R4), PLDL1KEEP
+	FMOVS 0(R4), F0
+	WORD $0x2f08a400 // uxtl v0.8h, v0.8b
+	WORD $0x2f10a400 // uxtl v0.4s, v0.4h
+	FMOVS 4(R4), F1
+	WORD $0x2f08a421 // uxtl v1.8h, v1.8b
+	WORD $0x2f10a421 // uxtl v1.4s, v1.4h
+	FMOVS 8(R4), F2
+	WORD $0x2f08a442 // uxtl v2.8h, v2.8b
+	WORD $0x2f10a442 // uxtl v2.4s, v2.4h
+	FMOVS 12(R4), F3
+	WORD $0x2f08a463 // uxtl v3.8h, v3.8b
+	WORD $0x2f10a463 // uxtl v3.4s, v3.4h
+	WORD $0x4e21d800 // scvtf v0.4s, v0.4s
+	WORD $0x4e21d821 // scvtf v1.4s, v1.4s
+	WORD $0x4e21d842 // scvtf v2.4s, v2.4s
+	WORD $0x4e21d863 // scvtf v3.4s, v3.4s
+	ADD R3<<2, R0, R4
+	FSTPQ (F0, F1), 0(R4)
+	FSTPQ (F2, F3), 32(R4)
+	ADD $16, R3, R3
+	SUB $16, R2, R2
+	CMP $16, R2
+	BGE loop2
+skip1:
+	CMP $1, R2
+	BLT skip3
+loop4:
+	ADD R3<<0, R1, R4
+	VMOVI $0, V0.B16
+	ADD $0, R4, R17
+	VLD1.P 1(R17), V0.B[0]
+	CMP $1, R2
+	BEQ done39
+	VLD1.P 1(R17), V0.B[1]
+	CMP $2, R2
+	BEQ done39
+	VLD1.P 1(R17), V0.B[2]
+	CMP $3, R2
+	BEQ done39
+	VLD1.P 1(R17), V0.B[3]
+done39:
+	WORD $0x2f08a400 // uxtl v0.8h, v0.8b
+	WORD $0x2f10a400 // uxtl v0.4s, v0.4h
+	WORD $0x4e21d800 // scvtf v0.4s, v0.4s
+	ADD R3<<2, R0, R4
+	CMP $4, R2
+	BLT cut44
+	FMOVQ F0, 0(R4)
+back44:
+	ADD $4, R3, R3
+	SUB $4, R2, R2
+	CMP $1, R2
+	BGE loop4
+skip3:
+	RET
+cut44:
+	ADD $0, R4, R17
+	VST1.P V0.S[0], 4(R17)
+	CMP $2, R2
+	BLT back44
+	VST1.P V0.S[1], 4(R17)
+	BEQ back44
+	VST1.P V0.S[2], 4(R17)
+	B back44
+
+// func truncateUint8NEON(dst []uint8, src []float32)
+TEXT ·truncateUint8NEON(SB), NOSPLIT, $0-48
+	MOVD $constants<>(SB), R0
+	MOVD dst_base+0(FP), R1
+	MOVD src_base+24(FP), R2
+	MOVD dst_len+8(FP), R3
+	MOVD $0, R4
+	CMP $16, R3
+	BLT skip1
+	WORD $0x6f00e400 // movi v0.2d, #0
+	FMOVQ 256(R0), F1
+	FMOVQ 272(R0), F2
+loop2:
+	ADD R4<<2, R2, R5
+	PRFM 2048(R5), PLDL1KEEP
+	FLDPQ 0(R5), (F3, F4)
+	FLDPQ 32(R5), (F5, F6)
+	WORD $0x4e23e467 // fcmeq v7.4s, v3.4s, v3.4s
+	WORD $0x4e24e488 // fcmeq v8.4s, v4.4s, v4.4s
+	WORD $0x4e25e4a9 // fcmeq v9.4s, v5.4s, v5.4s
+	WORD $0x4e26e4ca // fcmeq v10.4s, v6.4s, v6.4s
+	WORD $0x4e20f46b // fmax v11.4s, v3.4s, v0.4s
+	WORD $0x4e20f48c // fmax v12.4s, v4.4s, v0.4s
+	WORD $0x4e20f4ad // fmax v13.4s, v5.4s, v0.4s
+	WORD $0x4e20f4ce // fmax v14.4s, v6.4s, v0.4s
+	WORD $0x4e271d67 // and v7.16b, v11.16b, v7.16b
+	WORD $0x4e281d88 // and v8.16b, v12.16b, v8.16b
+	WORD $0x4e291da9 // and v9.16b, v13.16b, v9.16b
+	WORD $0x4e2a1dca // and v10.16b, v14.16b, v10.16b
+	WORD $0x4ea1b8e7 // fcvtzs v7.4s, v7.4s
+	WORD $0x4ea1b908 // fcvtzs v8.4s, v8.4s
+	WORD $0x4ea1b929 // fcvtzs v9.4s, v9.4s
+	WORD $0x4ea1b94a // fcvtzs v10.4s, v10.4s
+	WORD $0x6e21e463 // fcmge v3.4s, v3.4s, v1.4s
+	WORD $0x6e21e484 // fcmge v4.4s, v4.4s, v1.4s
+	WORD $0x6e21e4a5 // fcmge v5.4s, v5.4s, v1.4s
+	WORD $0x6e21e4c6 // fcmge v6.4s, v6.4s, v1.4s
+	WORD $0x6ea31c47 // bit v7.16b, v2.16b, v3.16b
+	WORD $0x6ea41c48 // bit v8.16b, v2.16b, v4.16b
+	WORD $0x6ea51c49 // bit v9.16b, v2.16b, v5.16b
+	WORD $0x6ea61c4a // bit v10.16b, v2.16b, v6.16b
+	WORD $0x0e6128e3 // xtn v3.4h, v7.4s
+	WORD $0x0e212863 // xtn v3.8b, v3.8h
+	ADD R4<<0, R1, R5
+	FMOVS F3, 0(R5)
+	WORD $0x0e612903 // xtn v3.4h, v8.4s
+	WORD $0x0e212863 // xtn v3.8b, v3.8h
+	FMOVS F3, 4(R5)
+	WORD $0x0e612923 // xtn v3.4h, v9.4s
+	WORD $0x0e212863 // xtn v3.8b, v3.8h
+	FMOVS F3, 8(R5)
+	WORD $0x0e612943 // xtn v3.4h, v10.4s
+	WORD $0x0e212863 // xtn v3.8b, v3.8h
+	FMOVS F3, 12(R5)
+	ADD $16, R4, R4
+	SUB $16, R3, R3
+	CMP $16, R3
+	BGE loop2
+skip1:
+	CMP $1, R3
+	BLT skip3
+	WORD $0x6f00e400 // movi v0.2d, #0
+	FMOVQ 256(R0), F1
+	FMOVQ 272(R0), F2
+loop4:
+	ADD R4<<2, R2, R0
+	CMP $4, R3
+	BLT cut63
+	FMOVQ 0(R0), F3
+back63:
+	WORD $0x4e23e464 // fcmeq v4.4s, v3.4s, v3.4s
+	WORD $0x4e20f465 // fmax v5.4s, v3.4s, v0.4s
+	WORD $0x4e241ca4 // and v4.16b, v5.16b, v4.16b
+	WORD $0x4ea1b884 // fcvtzs v4.4s, v4.4s
+	WORD $0x6e21e463 // fcmge v3.4s, v3.4s, v1.4s
+	WORD $0x6ea31c44 // bit v4.16b, v2.16b, v3.16b
+	WORD $0x0e612883 // xtn v3.4h, v4.4s
+	WORD $0x0e212863 // xtn v3.8b, v3.8h
+	ADD R4<<0, R1, R0
+	ADD $0, R0, R17
+	VST1.P V3.B[0], 1(R17)
+	CMP $1, R3
+	BEQ done77
+	VST1.P V3.B[1], 1(R17)
+	CMP $2, R3
+	BEQ done77
+	VST1.P V3.B[2], 1(R17)
+	CMP $3, R3
+	BEQ done77
+	VST1.P V3.B[3], 1(R17)
+done77:
+	ADD $4, R4, R4
+	SUB $4, R3, R3
+	CMP $1, R3
+	BGE loop4
+skip3:
+	RET
+cut63:
+	VMOVI $0, V3.B16
+	ADD $0, R0, R17
+	VLD1.P 4(R17), V3.S[0]
+	CMP $2, R3
+	BLT back63
+	VLD1.P 4(R17), V3.S[1]
+	BEQ back63
+	VLD1.P 4(R17), V3.S[2]
+	B back63
+
+// func roundEncode8NEON(dst []uint8, src []float32, grid *[14]float32)
+TEXT ·roundEncode8NEON(SB), NOSPLIT, $0-56
+	MOVD $constants<>(SB), R0
+	MOVD dst_base+0(FP), R1
+	MOVD src_base+24(FP), R2
+	MOVD grid+48(FP), R3
+	MOVD dst_len+8(FP), R4
+	MOVD $0, R5
+	CMP $16, R4
+	BLT skip1
+	FMOVQ 160(R0), F0
+loop2:
+	ADD R5<<2, R2, R6
+	PRFM 2048(R6), PLDL1KEEP
+	FLDPQ 0(R6), (F1, F2)
+	FLDPQ 32(R6), (F3, F4)
+	WORD $0x4e201c25 // and v5.16b, v1.16b, v0.16b
+	WORD $0x4e201c46 // and v6.16b, v2.16b, v0.16b
+	WORD $0x4e201c67 // and v7.16b, v3.16b, v0.16b
+	WORD $0x4e201c88 // and v8.16b, v4.16b, v0.16b
+	WORD $0x6f00e409 // movi v9.2d, #0
+	WORD $0x6ea1e52a // fcmgt v10.4s, v9.4s, v1.4s
+	WORD $0x6ea2e52b // fcmgt v11.4s, v9.4s, v2.4s
+	WORD $0x6ea3e52c // fcmgt v12.4s, v9.4s, v3.4s
+	WORD $0x6ea4e529 // fcmgt v9.4s, v9.4s, v4.4s
+	FMOVS 28(R3), F13
+	WORD $0x4f8d90ae // fmul v14.4s, v5.4s, v13.s[0]
+	WORD $0x4f8d90cf // fmul v15.4s, v6.4s, v13.s[0]
+	WORD $0x4f8d90f0 // fmul v16.4s, v7.4s, v13.s[0]
+	WORD $0x4f8d910d // fmul v13.4s, v8.4s, v13.s[0]
+	FMOVS 32(R3), F17
+	WORD $0x4f9191ce // fmul v14.4s, v14.4s, v17.s[0]
+	WORD $0x4f9191ef // fmul v15.4s, v15.4s, v17.s[0]
+	WORD $0x4f919210 // fmul v16.4s, v16.4s, v17.s[0]
+	WORD $0x4f9191ad // fmul v13.4s, v13.4s, v17.s[0]
+	FMOVQ 288(R0), F17
+	WORD $0x4e311c32 // and v18.16b, v1.16b, v17.16b
+	WORD $0x4e311c53 // and v19.16b, v2.16b, v17.16b
+	WORD $0x4e311c74 // and v20.16b, v3.16b, v17.16b
+	WORD $0x4e311c91 // and v17.16b, v4.16b, v17.16b
+	FMOVS 32(R3), F21
+	WORD $0x4e0406b5 // dup v21.4s, v21.s[0]
+	WORD $0x4eb51e52 // orr v18.16b, v18.16b, v21.16b
+	WORD $0x4eb51e73 // orr v19.16b, v19.16b, v21.16b
+	WORD $0x4eb51e94 // orr v20.16b, v20.16b, v21.16b
+	WORD $0x4eb51e31 // orr v17.16b, v17.16b, v21.16b
+	WORD $0x4eb2f5ce // fmin v14.4s, v14.4s, v18.4s
+	WORD $0x4eb3f5ef // fmin v15.4s, v15.4s, v19.4s
+	WORD $0x4eb4f610 // fmin v16.4s, v16.4s, v20.4s
+	WORD $0x4eb1f5ad // fmin v13.4s, v13.4s, v17.4s
+	WORD $0x4ea1b9d1 // fcvtzs v17.4s, v14.4s
+	WORD $0x4ea1b9f2 // fcvtzs v18.4s, v15.4s
+	WORD $0x4ea1ba13 // fcvtzs v19.4s, v16.4s
+	WORD $0x4ea1b9b4 // fcvtzs v20.4s, v13.4s
+	WORD $0x4e21da35 // scvtf v21.4s, v17.4s
+	WORD $0x4e21da56 // scvtf v22.4s, v18.4s
+	WORD $0x4e21da77 // scvtf v23.4s, v19.4s
+	WORD $0x4e21da98 // scvtf v24.4s, v20.4s
+	FMOVQ 0(R0), F25
+	WORD $0x4e391e31 // and v17.16b, v17.16b, v25.16b
+	WORD $0x4e391e52 // and v18.16b, v18.16b, v25.16b
+	WORD $0x4e391e73 // and v19.16b, v19.16b, v25.16b
+	WORD $0x4e391e94 // and v20.16b, v20.16b, v25.16b
+	WORD $0x6f00e419 // movi v25.2d, #0
+	WORD $0x4e39e631 // fcmeq v17.4s, v17.4s, v25.4s
+	WORD $0x4e39e652 // fcmeq v18.4s, v18.4s, v25.4s
+	WORD $0x4e39e673 // fcmeq v19.4s, v19.4s, v25.4s
+	WORD $0x4e39e694 // fcmeq v20.4s, v20.4s, v25.4s
+	FMOVS 12(R3), F25
+	WORD $0x4e040739 // dup v25.4s, v25.s[0]
+	FMOVS 8(R3), F26
+	WORD $0x4e04075a // dup v26.4s, v26.s[0]
+	VMOV V17.B16, V27.B16
+	WORD $0x6e791f5b // bsl v27.16b, v26.16b, v25.16b
+	VMOV V18.B16, V28.B16
+	WORD $0x6e791f5c // bsl v28.16b, v26.16b, v25.16b
+	VMOV V19.B16, V29.B16
+	WORD $0x6e791f5d // bsl v29.16b, v26.16b, v25.16b
+	WORD $0x6eb41f59 // bit v25.16b, v26.16b, v20.16b
+	FMOVS 4(R3), F26
+	WORD $0x4e04075a // dup v26.4s, v26.s[0]
+	FMOVS 0(R3), F30
+	WORD $0x4e0407de // dup v30.4s, v30.s[0]
+	WORD $0x6e7a1fd1 // bsl v17.16b, v30.16b, v26.16b
+	WORD $0x6e7a1fd2 // bsl v18.16b, v30.16b, v26.16b
+	WORD $0x6e7a1fd3 // bsl v19.16b, v30.16b, v26.16b
+	WORD $0x6eb41fda // bit v26.16b, v30.16b, v20.16b
+	WORD $0x6eaa1f71 // bit v17.16b, v27.16b, v10.16b
+	WORD $0x6eab1f92 // bit v18.16b, v28.16b, v11.16b
+	WORD $0x6eac1fb3 // bit v19.16b, v29.16b, v12.16b
+	WORD $0x6ea91f3a // bit v26.16b, v25.16b, v9.16b
+	WORD $0x4eb5d5ce // fsub v14.4s, v14.4s, v21.4s
+	WORD $0x4eb6d5ef // fsub v15.4s, v15.4s, v22.4s
+	WORD $0x4eb7d610 // fsub v16.4s, v16.4s, v23.4s
+	WORD $0x4eb8d5ad // fsub v13.4s, v13.4s, v24.4s
+	WORD $0x6e31e5ce // fcmge v14.4s, v14.4s, v17.4s
+	WORD $0x6e32e5ef // fcmge v15.4s, v15.4s, v18.4s
+	WORD $0x6e33e610 // fcmge v16.4s, v16.4s, v19.4s
+	WORD $0x6e3ae5ad // fcmge v13.4s, v13.4s, v26.4s
+	FMOVQ 176(R0), F17
+	WORD $0x4e31d6b2 // fadd v18.4s, v21.4s, v17.4s
+	WORD $0x4e31d6d3 // fadd v19.4s, v22.4s, v17.4s
+	WORD $0x4e31d6f4 // fadd v20.4s, v23.4s, v17.4s
+	WORD $0x4e31d711 // fadd v17.4s, v24.4s, v17.4s
+	WORD $0x6eae1e55 // bit v21.16b, v18.16b, v14.16b
+	WORD $0x6eaf1e76 // bit v22.16b, v19.16b, v15.16b
+	WORD $0x6eb01e97 // bit v23.16b, v20.16b, v16.16b
+	WORD $0x6ead1e38 // bit v24.16b, v17.16b, v13.16b
+	FMOVS 24(R3), F13
+	WORD $0x4e0405ad // dup v13.4s, v13.s[0]
+	WORD $0x4e2df4ae // fmax v14.4s, v5.4s, v13.4s
+	WORD $0x4e2df4cf // fmax v15.4s, v6.4s, v13.4s
+	WORD $0x4e2df4f0 // fmax v16.4s, v7.4s, v13.4s
+	WORD $0x4e2df50d // fmax v13.4s, v8.4s, v13.4s
+	FMOVQ 304(R0), F17
+	WORD $0x4e311dce // and v14.16b, v14.16b, v17.16b
+	WORD $0x4e311def // and v15.16b, v15.16b, v17.16b
+	WORD $0x4e311e10 // and v16.16b, v16.16b, v17.16b
+	WORD $0x4e311dad // and v13.16b, v13.16b, v17.16b
+	WORD $0x4e21d9ce // scvtf v14.4s, v14.4s
+	WORD $0x4e21d9ef // scvtf v15.4s, v15.4s
+	WORD $0x4e21da10 // scvtf v16.4s, v16.4s
+	WORD $0x4e21d9ad // scvtf v13.4s, v13.4s
+	FMOVS 36(R3), F17
+	FMOVS 40(R3), F18
+	WORD $0x4e040652 // dup v18.4s, v18.s[0]
+	VMOV V18.B16, V19.B16
+	WORD $0x4f9111d3 // fmla v19.4s, v14.4s, v17.s[0]
+	VMOV V18.B16, V14.B16
+	WORD $0x4f9111ee // fmla v14.4s, v15.4s, v17.s[0]
+	VMOV V18.B16, V15.B16
+	WORD $0x4f91120f // fmla v15.4s, v16.4s, v17.s[0]
+	WORD $0x4f9111b2 // fmla v18.4s, v13.4s, v17.s[0]
+	WORD $0x4e35d66d // fadd v13.4s, v19.4s, v21.4s
+	WORD $0x4e36d5ce // fadd v14.4s, v14.4s, v22.4s
+	WORD $0x4e37d5ef // fadd v15.4s, v15.4s, v23.4s
+	WORD $0x4e38d650 // fadd v16.4s, v18.4s, v24.4s
+	FMOVS 20(R3), F17
+	WORD $0x4e040631 // dup v17.4s, v17.s[0]
+	FMOVS 16(R3), F18
+	WORD $0x4e040652 // dup v18.4s, v18.s[0]
+	WORD $0x6e721e2a // bsl v10.16b, v17.16b, v18.16b
+	WORD $0x6e721e2b // bsl v11.16b, v17.16b, v18.16b
+	WORD $0x6e721e2c // bsl v12.16b, v17.16b, v18.16b
+	WORD $0x6ea91e32 // bit v18.16b, v17.16b, v9.16b
+	WORD $0x4eaaf5a9 // fmin v9.4s, v13.4s, v10.4s
+	WORD $0x4eabf5ca // fmin v10.4s, v14.4s, v11.4s
+	WORD $0x4eacf5eb // fmin v11.4s, v15.4s, v12.4s
+	WORD $0x4eb2f60c // fmin v12.4s, v16.4s, v18.4s
+	WORD $0x4ea1b929 // fcvtzs v9.4s, v9.4s
+	WORD $0x4ea1b94a // fcvtzs v10.4s, v10.4s
+	WORD $0x4ea1b96b // fcvtzs v11.4s, v11.4s
+	WORD $0x4ea1b98c // fcvtzs v12.4s, v12.4s
+	FMOVQ 208(R0), F13
+	WORD $0x4e2d1c2e // and v14.16b, v1.16b, v13.16b
+	WORD $0x4e2d1c4f // and v15.16b, v2.16b, v13.16b
+	WORD $0x4e2d1c70 // and v16.16b, v3.16b, v13.16b
+	WORD $0x4e2d1c8d // and v13.16b, v4.16b, v13.16b
+	WORD $0x6f2805ce // ushr v14.4s, v14.4s, #24
+	WORD $0x6f2805ef // ushr v15.4s, v15.4s, #24
+	WORD $0x6f280610 // ushr v16.4s, v16.4s, #24
+	WORD $0x6f2805ad // ushr v13.4s, v13.4s, #24
+	WORD $0x4eae1d29 // orr v9.16b, v9.16b, v14.16b
+	WORD $0x4eaf1d4a // orr v10.16b, v10.16b, v15.16b
+	WORD $0x4eb01d6b // orr v11.16b, v11.16b, v16.16b
+	WORD $0x4ead1d8c // orr v12.16b, v12.16b, v13.16b
+	WORD $0x4ea5d4a5 // fsub v5.4s, v5.4s, v5.4s
+	WORD $0x4ea6d4c6 // fsub v6.4s, v6.4s, v6.4s
+	WORD $0x4ea7d4e7 // fsub v7.4s, v7.4s, v7.4s
+	WORD $0x4ea8d508 // fsub v8.4s, v8.4s, v8.4s
+	WORD $0x6f00e40d // movi v13.2d, #0
+	WORD $0x4e2de4a5 // fcmeq v5.4s, v5.4s, v13.4s
+	WORD $0x6e2058ae // mvn v14.16b, v5.16b
+	WORD $0x4e2de4c6 // fcmeq v6.4s, v6.4s, v13.4s
+	WORD $0x6e2058cf // mvn v15.16b, v6.16b
+	WORD $0x4e2de4e7 // fcmeq v7.4s, v7.4s, v13.4s
+	WORD $0x6e2058f0 // mvn v16.16b, v7.16b
+	WORD $0x4e2de508 // fcmeq v8.4s, v8.4s, v13.4s
+	WORD $0x6e20590d // mvn v13.16b, v8.16b
+	WORD $0x4eaf1dce // orr v14.16b, v14.16b, v15.16b
+	WORD $0x4eb01dce // orr v14.16b, v14.16b, v16.16b
+	WORD $0x4ead1dcd // orr v13.16b, v14.16b, v13.16b
+	FMOVQ 320(R0), F14
+	WORD $0x4e2e1dad // and v13.16b, v13.16b, v14.16b
+	WORD $0x4eb1b9ad // addv s13, v13.4s
+	WORD $0x1e2601a6 // fmov w6, s13
+	CBZ R6, skip3
+	FMOVQ 288(R0), F13
+	WORD $0x4e2d1c2e // and v14.16b, v1.16b, v13.16b
+	WORD $0x4e2d1c4f // and v15.16b, v2.16b, v13.16b
+	WORD $0x4e2d1c70 // and v16.16b, v3.16b, v13.16b
+	WORD $0x4e2d1c8d // and v13.16b, v4.16b, v13.16b
+	FMOVS 32(R3), F17
+	WORD $0x4e040631 // dup v17.4s, v17.s[0]
+	WORD $0x4eb11dce // orr v14.16b, v14.16b, v17.16b
+	WORD $0x4eb11def // orr v15.16b, v15.16b, v17.16b
+	WORD $0x4eb11e10 // orr v16.16b, v16.16b, v17.16b
+	WORD $0x4eb11dad // orr v13.16b, v13.16b, v17.16b
+	FMOVS 32(R3), F17
+	WORD $0x4e040631 // dup v17.4s, v17.s[0]
+	WORD $0x4eb1d5ce // fsub v14.4s, v14.4s, v17.4s
+	WORD $0x4eb1d5ef // fsub v15.4s, v15.4s, v17.4s
+	WORD $0x4eb1d610 // fsub v16.4s, v16.4s, v17.4s
+	WORD $0x4eb1d5ad // fsub v13.4s, v13.4s, v17.4s
+	WORD $0x4ea1b9ce // fcvtzs v14.4s, v14.4s
+	WORD $0x4ea1b9ef // fcvtzs v15.4s, v15.4s
+	WORD $0x4ea1ba10 // fcvtzs v16.4s, v16.4s
+	WORD $0x4ea1b9ad // fcvtzs v13.4s, v13.4s
+	FMOVS 48(R3), F17
+	WORD $0x4e040631 // dup v17.4s, v17.s[0]
+	WORD $0x4ea1ba31 // fcvtzs v17.4s, v17.4s
+	WORD $0x4eb11dce // orr v14.16b, v14.16b, v17.16b
+	WORD $0x4eb11def // orr v15.16b, v15.16b, v17.16b
+	WORD $0x4eb11e10 // orr v16.16b, v16.16b, v17.16b
+	WORD $0x4eb11dad // orr v13.16b, v13.16b, v17.16b
+	FMOVQ 208(R0), F17
+	WORD $0x4e311c32 // and v18.16b, v1.16b, v17.16b
+	WORD $0x4e311c53 // and v19.16b, v2.16b, v17.16b
+	WORD $0x4e311c74 // and v20.16b, v3.16b, v17.16b
+	WORD $0x4e311c91 // and v17.16b, v4.16b, v17.16b
+	WORD $0x6f280652 // ushr v18.4s, v18.4s, #24
+	WORD $0x6f280673 // ushr v19.4s, v19.4s, #24
+	WORD $0x6f280694 // ushr v20.4s, v20.4s, #24
+	WORD $0x6f280631 // ushr v17.4s, v17.4s, #24
+	WORD $0x4eb21dce // orr v14.16b, v14.16b, v18.16b
+	WORD $0x4eb31def // orr v15.16b, v15.16b, v19.16b
+	WORD $0x4eb41e10 // orr v16.16b, v16.16b, v20.16b
+	WORD $0x4eb11dad // orr v13.16b, v13.16b, v17.16b
+	FMOVS 52(R3), F17
+	WORD $0x4e040631 // dup v17.4s, v17.s[0]
+	WORD $0x4ea1ba31 // fcvtzs v17.4s, v17.4s
+	WORD $0x4e311dce // and v14.16b, v14.16b, v17.16b
+	WORD $0x4e311def // and v15.16b, v15.16b, v17.16b
+	WORD $0x4e311e10 // and v16.16b, v16.16b, v17.16b
+	WORD $0x4e311dad // and v13.16b, v13.16b, v17.16b
+	WORD $0x4e21e431 // fcmeq v17.4s, v1.4s, v1.4s
+	WORD $0x4e22e452 // fcmeq v18.4s, v2.4s, v2.4s
+	WORD $0x4e23e473 // fcmeq v19.4s, v3.4s, v3.4s
+	WORD $0x4e24e494 // fcmeq v20.4s, v4.4s, v4.4s
+	FMOVS 44(R3), F21
+	WORD $0x4e0406b5 // dup v21.4s, v21.s[0]
+	WORD $0x4ea1bab5 // fcvtzs v21.4s, v21.4s
+	FMOVQ 208(R0), F22
+	WORD $0x4e361c21 // and v1.16b, v1.16b, v22.16b
+	WORD $0x4e361c42 // and v2.16b, v2.16b, v22.16b
+	WORD $0x4e361c63 // and v3.16b, v3.16b, v22.16b
+	WORD $0x4e361c84 // and v4.16b, v4.16b, v22.16b
+	WORD $0x6f280421 // ushr v1.4s, v1.4s, #24
+	WORD $0x6f280442 // ushr v2.4s, v2.4s, #24
+	WORD $0x6f280463 // ushr v3.4s, v3.4s, #24
+	WORD $0x6f280484 // ushr v4.4s, v4.4s, #24
+	WORD $0x4ea11ea1 // orr v1.16b, v21.16b, v1.16b
+	WORD $0x4ea21ea2 // orr v2.16b, v21.16b, v2.16b
+	WORD $0x4ea31ea3 // orr v3.16b, v21.16b, v3.16b
+	WORD $0x4ea41ea4 // orr v4.16b, v21.16b, v4.16b
+	WORD $0x6eb11c2e // bit v14.16b, v1.16b, v17.16b
+	WORD $0x6eb21c4f // bit v15.16b, v2.16b, v18.16b
+	WORD $0x6eb31c70 // bit v16.16b, v3.16b, v19.16b
+	WORD $0x6eb41c8d // bit v13.16b, v4.16b, v20.16b
+	WORD $0x6ea51d2e // bit v14.16b, v9.16b, v5.16b
+	WORD $0x6ea61d4f // bit v15.16b, v10.16b, v6.16b
+	WORD $0x6ea71d70 // bit v16.16b, v11.16b, v7.16b
+	WORD $0x6ea81d8d // bit v13.16b, v12.16b, v8.16b
+	VMOV V14.B16, V9.B16
+	VMOV V15.B16, V10.B16
+	VMOV V16.B16, V11.B16
+	VMOV V13.B16, V12.B16
+skip3:
+	WORD $0x0e612921 // xtn v1.4h, v9.4s
+	WORD $0x0e212821 // xtn v1.8b, v1.8h
+	ADD R5<<0, R1, R6
+	FMOVS F1, 0(R6)
+	WORD $0x0e612941 // xtn v1.4h, v10.4s
+	WORD $0x0e212821 // xtn v1.8b, v1.8h
+	FMOVS F1, 4(R6)
+	WORD $0x0e612961 // xtn v1.4h, v11.4s
+	WORD $0x0e212821 // xtn v1.8b, v1.8h
+	FMOVS F1, 8(R6)
+	WORD $0x0e612981 // xtn v1.4h, v12.4s
+	WORD $0x0e212821 // xtn v1.8b, v1.8h
+	FMOVS F1, 12(R6)
+	ADD $16, R5, R5
+	SUB $16, R4, R4
+	CMP $16, R4
+	BGE loop2
+skip1:
+	CMP $1, R4
+	BLT skip4
+	FMOVQ 160(R0), F0
+	WORD $0x6f00e401 // movi v1.2d, #0
+	FMOVQ 288(R0), F2
+	FMOVQ 0(R0), F3
+	FMOVQ 176(R0), F4
+	FMOVQ 304(R0), F5
+	FMOVQ 208(R0), F6
+	FMOVQ 320(R0), F7
+loop5:
+	ADD R5<<2, R2, R6
+	CMP $4, R4
+	BLT cut298
+	FMOVQ 0(R6), F8
+back298:
+	WORD $0x4e201d09 // and v9.16b, v8.16b, v0.16b
+	WORD $0x6ea8e42a // fcmgt v10.4s, v1.4s, v8.4s
+	FMOVS 28(R3), F11
+	WORD $0x4f8b912b // fmul v11.4s, v9.4s, v11.s[0]
+	FMOVS 32(R3), F12
+	WORD $0x4f8c916b // fmul v11.4s, v11.4s, v12.s[0]
+	WORD $0x4e221d0c // and v12.16b, v8.16b, v2.16b
+	FMOVS 32(R3), F13
+	WORD $0x4e0405ad // dup v13.4s, v13.s[0]
+	WORD $0x4ead1d8c // orr v12.16b, v12.16b, v13.16b
+	WORD $0x4eacf56b // fmin v11.4s, v11.4s, v12.4s
+	WORD $0x4ea1b96c // fcvtzs v12.4s, v11.4s
+	WORD $0x4e21d98d // scvtf v13.4s, v12.4s
+	WORD $0x4e231d8c // and v12.16b, v12.16b, v3.16b
+	WORD $0x4e21e58c // fcmeq v12.4s, v12.4s, v1.4s
+	FMOVS 12(R3), F14
+	WORD $0x4e0405ce // dup v14.4s, v14.s[0]
+	FMOVS 8(R3), F15
+	WORD $0x4e0405ef // dup v15.4s, v15.s[0]
+	WORD $0x6eac1dee // bit v14.16b, v15.16b, v12.16b
+	FMOVS 4(R3), F15
+	WORD $0x4e0405ef // dup v15.4s, v15.s[0]
+	FMOVS 0(R3), F16
+	WORD $0x4e040610 // dup v16.4s, v16.s[0]
+	WORD $0x6eac1e0f // bit v15.16b, v16.16b, v12.16b
+	WORD $0x6eaa1dcf // bit v15.16b, v14.16b, v10.16b
+	WORD $0x4eadd56b // fsub v11.4s, v11.4s, v13.4s
+	WORD $0x6e2fe56b // fcmge v11.4s, v11.4s, v15.4s
+	WORD $0x4e24d5ac // fadd v12.4s, v13.4s, v4.4s
+	WORD $0x6eab1d8d // bit v13.16b, v12.16b, v11.16b
+	FMOVS 24(R3), F11
+	WORD $0x4e04056b // dup v11.4s, v11.s[0]
+	WORD $0x4e2bf52b // fmax v11.4s, v9.4s, v11.4s
+	WORD $0x4e251d6b // and v11.16b, v11.16b, v5.16b
+	WORD $0x4e21d96b // scvtf v11.4s, v11.4s
+	FMOVS 36(R3), F12
+	FMOVS 40(R3), F14
+	WORD $0x4e0405ce // dup v14.4s, v14.s[0]
+	WORD $0x4f8c116e // fmla v14.4s, v11.4s, v12.s[0]
+	WORD $0x4e2dd5cb // fadd v11.4s, v14.4s, v13.4s
+	FMOVS 20(R3), F12
+	WORD $0x4e04058c // dup v12.4s, v12.s[0]
+	FMOVS 16(R3), F13
+	WORD $0x4e0405ad // dup v13.4s, v13.s[0]
+	WORD $0x6eaa1d8d // bit v13.16b, v12.16b, v10.16b
+	WORD $0x4eadf56a // fmin v10.4s, v11.4s, v13.4s
+	WORD $0x4ea1b94a // fcvtzs v10.4s, v10.4s
+	WORD $0x4e261d0b // and v11.16b, v8.16b, v6.16b
+	WORD $0x6f28056b // ushr v11.4s, v11.4s, #24
+	WORD $0x4eab1d4a // orr v10.16b, v10.16b, v11.16b
+	WORD $0x4ea9d529 // fsub v9.4s, v9.4s, v9.4s
+	WORD $0x4e21e529 // fcmeq v9.4s, v9.4s, v1.4s
+	WORD $0x6e20592b // mvn v11.16b, v9.16b
+	WORD $0x4e271d6b // and v11.16b, v11.16b, v7.16b
+	WORD $0x4eb1b96b // addv s11, v11.4s
+	WORD $0x1e260166 // fmov w6, s11
+	CBZ R6, skip6
+	FMOVQ 288(R0), F11
+	WORD $0x4e2b1d0b // and v11.16b, v8.16b, v11.16b
+	FMOVS 32(R3), F12
+	WORD $0x4e04058c // dup v12.4s, v12.s[0]
+	WORD $0x4eac1d6b // orr v11.16b, v11.16b, v12.16b
+	FMOVS 32(R3), F12
+	WORD $0x4e04058c // dup v12.4s, v12.s[0]
+	WORD $0x4eacd56b // fsub v11.4s, v11.4s, v12.4s
+	WORD $0x4ea1b96b // fcvtzs v11.4s, v11.4s
+	FMOVS 48(R3), F12
+	WORD $0x4e04058c // dup v12.4s, v12.s[0]
+	WORD $0x4ea1b98c // fcvtzs v12.4s, v12.4s
+	WORD $0x4eac1d6b // orr v11.16b, v11.16b, v12.16b
+	FMOVQ 208(R0), F12
+	WORD $0x4e2c1d0c // and v12.16b, v8.16b, v12.16b
+	WORD $0x6f28058c // ushr v12.4s, v12.4s, #24
+	WORD $0x4eac1d6b // orr v11.16b, v11.16b, v12.16b
+	FMOVS 52(R3), F12
+	WORD $0x4e04058c // dup v12.4s, v12.s[0]
+	WORD $0x4ea1b98c // fcvtzs v12.4s, v12.4s
+	WORD $0x4e2c1d6b // and v11.16b, v11.16b, v12.16b
+	WORD $0x4e28e50c // fcmeq v12.4s, v8.4s, v8.4s
+	FMOVS 44(R3), F13
+	WORD $0x4e0405ad // dup v13.4s, v13.s[0]
+	WORD $0x4ea1b9ad // fcvtzs v13.4s, v13.4s
+	FMOVQ 208(R0), F14
+	WORD $0x4e2e1d08 // and v8.16b, v8.16b, v14.16b
+	WORD $0x6f280508 // ushr v8.4s, v8.4s, #24
+	WORD $0x4ea81da8 // orr v8.16b, v13.16b, v8.16b
+	WORD $0x6eac1d0b // bit v11.16b, v8.16b, v12.16b
+	WORD $0x6ea91d4b // bit v11.16b, v10.16b, v9.16b
+	VMOV V11.B16, V10.B16
+skip6:
+	WORD $0x0e612948 // xtn v8.4h, v10.4s
+	WORD $0x0e212908 // xtn v8.8b, v8.8h
+	ADD R5<<0, R1, R6
+	ADD $0, R6, R17
+	VST1.P V8.B[0], 1(R17)
+	CMP $1, R4
+	BEQ done408
+	VST1.P V8.B[1], 1(R17)
+	CMP $2, R4
+	BEQ done408
+	VST1.P V8.B[2], 1(R17)
+	CMP $3, R4
+	BEQ done408
+	VST1.P V8.B[3], 1(R17)
+done408:
+	ADD $4, R5, R5
+	SUB $4, R4, R4
+	CMP $1, R4
+	BGE loop5
+skip4:
+	RET
+cut298:
+	VMOVI $0, V8.B16
+	ADD $0, R6, R17
+	VLD1.P 4(R17), V8.S[0]
+	CMP $2, R4
+	BLT back298
+	VLD1.P 4(R17), V8.S[1]
+	BEQ back298
+	VLD1.P 4(R17), V8.S[2]
+	B back298
+
+// func floatUint16NEON(dst []float32, src []uint16)
+TEXT ·floatUint16NEON(SB), NOSPLIT, $0-48
+	MOVD dst_base+0(FP), R0
+	MOVD src_base+24(FP), R1
+	MOVD dst_len+8(FP), R2
+	MOVD $0, R3
+	CMP $16, R2
+	BLT skip1
+loop2:
+	ADD R3<<1, R1, R4
+	PRFM 2048(R4), PLDL1KEEP
+	FMOVD 0(R4), F0
+	WORD $0x2f10a400 // uxtl v0.4s, v0.4h
+	FMOVD 8(R4), F1
+	WORD $0x2f10a421 // uxtl v1.4s, v1.4h
+	FMOVD 16(R4), F2
+	WORD $0x2f10a442 // uxtl v2.4s, v2.4h
+	FMOVD 24(R4), F3
+	WORD $0x2f10a463 // uxtl v3.4s, v3.4h
+	WORD $0x4e21d800 // scvtf v0.4s, v0.4s
+	WORD $0x4e21d821 // scvtf v1.4s, v1.4s
+	WORD $0x4e21d842 // scvtf v2.4s, v2.4s
+	WORD $0x4e21d863 // scvtf v3.4s, v3.4s
+	ADD R3<<2, R0, R4
+	FSTPQ (F0, F1), 0(R4)
+	FSTPQ (F2, F3), 32(R4)
+	ADD $16, R3, R3
+	SUB $16, R2, R2
+	CMP $16, R2
+	BGE loop2
+skip1:
+	CMP $1, R2
+	BLT skip3
+loop4:
+	ADD R3<<1, R1, R4
+	CMP $4, R2
+	BLT cut35
+	FMOVD 0(R4), F0
+back35:
+	WORD $0x2f10a400 // uxtl v0.4s, v0.4h
+	WORD $0x4e21d800 // scvtf v0.4s, v0.4s
+	ADD R3<<2, R0, R4
+	CMP $4, R2
+	BLT cut39
+	FMOVQ F0, 0(R4)
+back39:
+	ADD $4, R3, R3
+	SUB $4, R2, R2
+	CMP $1, R2
+	BGE loop4
+skip3:
+	RET
+cut35:
+	VMOVI $0, V0.B16
+	ADD $0, R4, R17
+	VLD1.P 2(R17), V0.H[0]
+	CMP $2, R2
+	BLT back35
+	VLD1.P 2(R17), V0.H[1]
+	BEQ back35
+	VLD1.P 2(R17), V0.H[2]
+	B back35
+cut39:
+	ADD $0, R4, R17
+	VST1.P V0.S[0], 4(R17)
+	CMP $2, R2
+	BLT back39
+	VST1.P V0.S[1], 4(R17)
+	BEQ back39
+	VST1.P V0.S[2], 4(R17)
+	B back39
+
+// func truncateUint16NEON(dst []uint16, src []float32)
+TEXT ·truncateUint16NEON(SB), NOSPLIT, $0-48
+	MOVD $constants<>(SB), R0
+	MOVD dst_base+0(FP), R1
+	MOVD src_base+24(FP), R2
+	MOVD dst_len+8(FP), R3
+	MOVD $0, R4
+	CMP $16, R3
+	BLT skip1
+	WORD $0x6f00e400 // movi v0.2d, #0
+	FMOVQ 336(R0), F1
+	FMOVQ 352(R0), F2
+loop2:
+	ADD R4<<2, R2, R5
+	PRFM 2048(R5), PLDL1KEEP
+	FLDPQ 0(R5), (F3, F4)
+	FLDPQ 32(R5), (F5, F6)
+	WORD $0x4e23e467 // fcmeq v7.4s, v3.4s, v3.4s
+	WORD $0x4e24e488 // fcmeq v8.4s, v4.4s, v4.4s
+	WORD $0x4e25e4a9 // fcmeq v9.4s, v5.4s, v5.4s
+	WORD $0x4e26e4ca // fcmeq v10.4s, v6.4s, v6.4s
+	WORD $0x4e20f46b // fmax v11.4s, v3.4s, v0.4s
+	WORD $0x4e20f48c // fmax v12.4s, v4.4s, v0.4s
+	WORD $0x4e20f4ad // fmax v13.4s, v5.4s, v0.4s
+	WORD $0x4e20f4ce // fmax v14.4s, v6.4s, v0.4s
+	WORD $0x4e271d67 // and v7.16b, v11.16b, v7.16b
+	WORD $0x4e281d88 // and v8.16b, v12.16b, v8.16b
+	WORD $0x4e291da9 // and v9.16b, v13.16b, v9.16b
+	WORD $0x4e2a1dca // and v10.16b, v14.16b, v10.16b
+	WORD $0x4ea1b8e7 // fcvtzs v7.4s, v7.4s
+	WORD $0x4ea1b908 // fcvtzs v8.4s, v8.4s
+	WORD $0x4ea1b929 // fcvtzs v9.4s, v9.4s
+	WORD $0x4ea1b94a // fcvtzs v10.4s, v10.4s
+	WORD $0x6e21e463 // fcmge v3.4s, v3.4s, v1.4s
+	WORD $0x6e21e484 // fcmge v4.4s, v4.4s, v1.4s
+	WORD $0x6e21e4a5 // fcmge v5.4s, v5.4s, v1.4s
+	WORD $0x6e21e4c6 // fcmge v6.4s, v6.4s, v1.4s
+	WORD $0x6ea31c47 // bit v7.16b, v2.16b, v3.16b
+	WORD $0x6ea41c48 // bit v8.16b, v2.16b, v4.16b
+	WORD $0x6ea51c49 // bit v9.16b, v2.16b, v5.16b
+	WORD $0x6ea61c4a // bit v10.16b, v2.16b, v6.16b
+	WORD $0x0e6128e3 // xtn v3.4h, v7.4s
+	ADD R4<<1, R1, R5
+	FMOVD F3, 0(R5)
+	WORD $0x0e612903 // xtn v3.4h, v8.4s
+	FMOVD F3, 8(R5)
+	WORD $0x0e612923 // xtn v3.4h, v9.4s
+	FMOVD F3, 16(R5)
+	WORD $0x0e612943 // xtn v3.4h, v10.4s
+	FMOVD F3, 24(R5)
+	ADD $16, R4, R4
+	SUB $16, R3, R3
+	CMP $16, R3
+	BGE loop2
+skip1:
+	CMP $1, R3
+	BLT skip3
+	WORD $0x6f00e400 // movi v0.2d, #0
+	FMOVQ 336(R0), F1
+	FMOVQ 352(R0), F2
+loop4:
+	ADD R4<<2, R2, R0
+	CMP $4, R3
+	BLT cut59
+	FMOVQ 0(R0), F3
+back59:
+	WORD $0x4e23e464 // fcmeq v4.4s, v3.4s, v3.4s
+	WORD $0x4e20f465 // fmax v5.4s, v3.4s, v0.4s
+	WORD $0x4e241ca4 // and v4.16b, v5.16b, v4.16b
+	WORD $0x4ea1b884 // fcvtzs v4.4s, v4.4s
+	WORD $0x6e21e463 // fcmge v3.4s, v3.4s, v1.4s
+	WORD $0x6ea31c44 // bit v4.16b, v2.16b, v3.16b
+	WORD $0x0e612883 // xtn v3.4h, v4.4s
+	ADD R4<<1, R1, R0
+	CMP $4, R3
+	BLT cut72
+	FMOVD F3, 0(R0)
+back72:
+	ADD $4, R4, R4
+	SUB $4, R3, R3
+	CMP $1, R3
+	BGE loop4
+skip3:
+	RET
+cut59:
+	VMOVI $0, V3.B16
+	ADD $0, R0, R17
+	VLD1.P 4(R17), V3.S[0]
+	CMP $2, R3
+	BLT back59
+	VLD1.P 4(R17), V3.S[1]
+	BEQ back59
+	VLD1.P 4(R17), V3.S[2]
+	B back59
+cut72:
+	ADD $0, R0, R17
+	VST1.P V3.H[0], 2(R17)
+	CMP $2, R3
+	BLT back72
+	VST1.P V3.H[1], 2(R17)
+	BEQ back72
+	VST1.P V3.H[2], 2(R17)
+	B back72
+
+// func roundEncode16NEON(dst []uint16, src []float32, grid *[14]float32)
+TEXT ·roundEncode16NEON(SB), NOSPLIT, $0-56
+	MOVD $constants<>(SB), R0
+	MOVD dst_base+0(FP), R1
+	MOVD src_base+24(FP), R2
+	MOVD grid+48(FP), R3
+	MOVD dst_len+8(FP), R4
+	MOVD $0, R5
+	CMP $16, R4
+	BLT skip1
+	FMOVQ 160(R0), F0
+loop2:
+	ADD R5<<2, R2, R6
+	PRFM 2048(R6), PLDL1KEEP
+	FLDPQ 0(R6), (F1, F2)
+	FLDPQ 32(R6), (F3, F4)
+	WORD $0x4e201c25 // and v5.16b, v1.16b, v0.16b
+	WORD $0x4e201c46 // and v6.16b, v2.16b, v0.16b
+	WORD $0x4e201c67 // and v7.16b, v3.16b, v0.16b
+	WORD $0x4e201c88 // and v8.16b, v4.16b, v0.16b
+	WORD $0x6f00e409 // movi v9.2d, #0
+	WORD $0x6ea1e52a // fcmgt v10.4s, v9.4s, v1.4s
+	WORD $0x6ea2e52b // fcmgt v11.4s, v9.4s, v2.4s
+	WORD $0x6ea3e52c // fcmgt v12.4s, v9.4s, v3.4s
+	WORD $0x6ea4e529 // fcmgt v9.4s, v9.4s, v4.4s
+	FMOVS 28(R3), F13
+	WORD $0x4f8d90ae // fmul v14.4s, v5.4s, v13.s[0]
+	WORD $0x4f8d90cf // fmul v15.4s, v6.4s, v13.s[0]
+	WORD $0x4f8d90f0 // fmul v16.4s, v7.4s, v13.s[0]
+	WORD $0x4f8d910d // fmul v13.4s, v8.4s, v13.s[0]
+	FMOVS 32(R3), F17
+	WORD $0x4f9191ce // fmul v14.4s, v14.4s, v17.s[0]
+	WORD $0x4f9191ef // fmul v15.4s, v15.4s, v17.s[0]
+	WORD $0x4f919210 // fmul v16.4s, v16.4s, v17.s[0]
+	WORD $0x4f9191ad // fmul v13.4s, v13.4s, v17.s[0]
+	FMOVQ 288(R0), F17
+	WORD $0x4e311c32 // and v18.16b, v1.16b, v17.16b
+	WORD $0x4e311c53 // and v19.16b, v2.16b, v17.16b
+	WORD $0x4e311c74 // and v20.16b, v3.16b, v17.16b
+	WORD $0x4e311c91 // and v17.16b, v4.16b, v17.16b
+	FMOVS 32(R3), F21
+	WORD $0x4e0406b5 // dup v21.4s, v21.s[0]
+	WORD $0x4eb51e52 // orr v18.16b, v18.16b, v21.16b
+	WORD $0x4eb51e73 // orr v19.16b, v19.16b, v21.16b
+	WORD $0x4eb51e94 // orr v20.16b, v20.16b, v21.16b
+	WORD $0x4eb51e31 // orr v17.16b, v17.16b, v21.16b
+	WORD $0x4eb2f5ce // fmin v14.4s, v14.4s, v18.4s
+	WORD $0x4eb3f5ef // fmin v15.4s, v15.4s, v19.4s
+	WORD $0x4eb4f610 // fmin v16.4s, v16.4s, v20.4s
+	WORD $0x4eb1f5ad // fmin v13.4s, v13.4s, v17.4s
+	WORD $0x4ea1b9d1 // fcvtzs v17.4s, v14.4s
+	WORD $0x4ea1b9f2 // fcvtzs v18.4s, v15.4s
+	WORD $0x4ea1ba13 // fcvtzs v19.4s, v16.4s
+	WORD $0x4ea1b9b4 // fcvtzs v20.4s, v13.4s
+	WORD $0x4e21da35 // scvtf v21.4s, v17.4s
+	WORD $0x4e21da56 // scvtf v22.4s, v18.4s
+	WORD $0x4e21da77 // scvtf v23.4s, v19.4s
+	WORD $0x4e21da98 // scvtf v24.4s, v20.4s
+	FMOVQ 0(R0), F25
+	WORD $0x4e391e31 // and v17.16b, v17.16b, v25.16b
+	WORD $0x4e391e52 // and v18.16b, v18.16b, v25.16b
+	WORD $0x4e391e73 // and v19.16b, v19.16b, v25.16b
+	WORD $0x4e391e94 // and v20.16b, v20.16b, v25.16b
+	WORD $0x6f00e419 // movi v25.2d, #0
+	WORD $0x4e39e631 // fcmeq v17.4s, v17.4s, v25.4s
+	WORD $0x4e39e652 // fcmeq v18.4s, v18.4s, v25.4s
+	WORD $0x4e39e673 // fcmeq v19.4s, v19.4s, v25.4s
+	WORD $0x4e39e694 // fcmeq v20.4s, v20.4s, v25.4s
+	FMOVS 12(R3), F25
+	WORD $0x4e040739 // dup v25.4s, v25.s[0]
+	FMOVS 8(R3), F26
+	WORD $0x4e04075a // dup v26.4s, v26.s[0]
+	VMOV V17.B16, V27.B16
+	WORD $0x6e791f5b // bsl v27.16b, v26.16b, v25.16b
+	VMOV V18.B16, V28.B16
+	WORD $0x6e791f5c // bsl v28.16b, v26.16b, v25.16b
+	VMOV V19.B16, V29.B16
+	WORD $0x6e791f5d // bsl v29.16b, v26.16b, v25.16b
+	WORD $0x6eb41f59 // bit v25.16b, v26.16b, v20.16b
+	FMOVS 4(R3), F26
+	WORD $0x4e04075a // dup v26.4s, v26.s[0]
+	FMOVS 0(R3), F30
+	WORD $0x4e0407de // dup v30.4s, v30.s[0]
+	WORD $0x6e7a1fd1 // bsl v17.16b, v30.16b, v26.16b
+	WORD $0x6e7a1fd2 // bsl v18.16b, v30.16b, v26.16b
+	WORD $0x6e7a1fd3 // bsl v19.16b, v30.16b, v26.16b
+	WORD $0x6eb41fda // bit v26.16b, v30.16b, v20.16b
+	WORD $0x6eaa1f71 // bit v17.16b, v27.16b, v10.16b
+	WORD $0x6eab1f92 // bit v18.16b, v28.16b, v11.16b
+	WORD $0x6eac1fb3 // bit v19.16b, v29.16b, v12.16b
+	WORD $0x6ea91f3a // bit v26.16b, v25.16b, v9.16b
+	WORD $0x4eb5d5ce // fsub v14.4s, v14.4s, v21.4s
+	WORD $0x4eb6d5ef // fsub v15.4s, v15.4s, v22.4s
+	WORD $0x4eb7d610 // fsub v16.4s, v16.4s, v23.4s
+	WORD $0x4eb8d5ad // fsub v13.4s, v13.4s, v24.4s
+	WORD $0x6e31e5ce // fcmge v14.4s, v14.4s, v17.4s
+	WORD $0x6e32e5ef // fcmge v15.4s, v15.4s, v18.4s
+	WORD $0x6e33e610 // fcmge v16.4s, v16.4s, v19.4s
+	WORD $0x6e3ae5ad // fcmge v13.4s, v13.4s, v26.4s
+	FMOVQ 176(R0), F17
+	WORD $0x4e31d6b2 // fadd v18.4s, v21.4s, v17.4s
+	WORD $0x4e31d6d3 // fadd v19.4s, v22.4s, v17.4s
+	WORD $0x4e31d6f4 // fadd v20.4s, v23.4s, v17.4s
+	WORD $0x4e31d711 // fadd v17.4s, v24.4s, v17.4s
+	WORD $0x6eae1e55 // bit v21.16b, v18.16b, v14.16b
+	WORD $0x6eaf1e76 // bit v22.16b, v19.16b, v15.16b
+	WORD $0x6eb01e97 // bit v23.16b, v20.16b, v16.16b
+	WORD $0x6ead1e38 // bit v24.16b, v17.16b, v13.16b
+	FMOVS 24(R3), F13
+	WORD $0x4e0405ad // dup v13.4s, v13.s[0]
+	WORD $0x4e2df4ae // fmax v14.4s, v5.4s, v13.4s
+	WORD $0x4e2df4cf // fmax v15.4s, v6.4s, v13.4s
+	WORD $0x4e2df4f0 // fmax v16.4s, v7.4s, v13.4s
+	WORD $0x4e2df50d // fmax v13.4s, v8.4s, v13.4s
+	FMOVQ 304(R0), F17
+	WORD $0x4e311dce // and v14.16b, v14.16b, v17.16b
+	WORD $0x4e311def // and v15.16b, v15.16b, v17.16b
+	WORD $0x4e311e10 // and v16.16b, v16.16b, v17.16b
+	WORD $0x4e311dad // and v13.16b, v13.16b, v17.16b
+	WORD $0x4e21d9ce // scvtf v14.4s, v14.4s
+	WORD $0x4e21d9ef // scvtf v15.4s, v15.4s
+	WORD $0x4e21da10 // scvtf v16.4s, v16.4s
+	WORD $0x4e21d9ad // scvtf v13.4s, v13.4s
+	FMOVS 36(R3), F17
+	FMOVS 40(R3), F18
+	WORD $0x4e040652 // dup v18.4s, v18.s[0]
+	VMOV V18.B16, V19.B16
+	WORD $0x4f9111d3 // fmla v19.4s, v14.4s, v17.s[0]
+	VMOV V18.B16, V14.B16
+	WORD $0x4f9111ee // fmla v14.4s, v15.4s, v17.s[0]
+	VMOV V18.B16, V15.B16
+	WORD $0x4f91120f // fmla v15.4s, v16.4s, v17.s[0]
+	WORD $0x4f9111b2 // fmla v18.4s, v13.4s, v17.s[0]
+	WORD $0x4e35d66d // fadd v13.4s, v19.4s, v21.4s
+	WORD $0x4e36d5ce // fadd v14.4s, v14.4s, v22.4s
+	WORD $0x4e37d5ef // fadd v15.4s, v15.4s, v23.4s
+	WORD $0x4e38d650 // fadd v16.4s, v18.4s, v24.4s
+	FMOVS 20(R3), F17
+	WORD $0x4e040631 // dup v17.4s, v17.s[0]
+	FMOVS 16(R3), F18
+	WORD $0x4e040652 // dup v18.4s, v18.s[0]
+	WORD $0x6e721e2a // bsl v10.16b, v17.16b, v18.16b
+	WORD $0x6e721e2b // bsl v11.16b, v17.16b, v18.16b
+	WORD $0x6e721e2c // bsl v12.16b, v17.16b, v18.16b
+	WORD $0x6ea91e32 // bit v18.16b, v17.16b, v9.16b
+	WORD $0x4eaaf5a9 // fmin v9.4s, v13.4s, v10.4s
+	WORD $0x4eabf5ca // fmin v10.4s, v14.4s, v11.4s
+	WORD $0x4eacf5eb // fmin v11.4s, v15.4s, v12.4s
+	WORD $0x4eb2f60c // fmin v12.4s, v16.4s, v18.4s
+	WORD $0x4ea1b929 // fcvtzs v9.4s, v9.4s
+	WORD $0x4ea1b94a // fcvtzs v10.4s, v10.4s
+	WORD $0x4ea1b96b // fcvtzs v11.4s, v11.4s
+	WORD $0x4ea1b98c // fcvtzs v12.4s, v12.4s
+	FMOVQ 208(R0), F13
+	WORD $0x4e2d1c2e // and v14.16b, v1.16b, v13.16b
+	WORD $0x4e2d1c4f // and v15.16b, v2.16b, v13.16b
+	WORD $0x4e2d1c70 // and v16.16b, v3.16b, v13.16b
+	WORD $0x4e2d1c8d // and v13.16b, v4.16b, v13.16b
+	WORD $0x6f3005ce // ushr v14.4s, v14.4s, #16
+	WORD $0x6f3005ef // ushr v15.4s, v15.4s, #16
+	WORD $0x6f300610 // ushr v16.4s, v16.4s, #16
+	WORD $0x6f3005ad // ushr v13.4s, v13.4s, #16
+	WORD $0x4eae1d29 // orr v9.16b, v9.16b, v14.16b
+	WORD $0x4eaf1d4a // orr v10.16b, v10.16b, v15.16b
+	WORD $0x4eb01d6b // orr v11.16b, v11.16b, v16.16b
+	WORD $0x4ead1d8c // orr v12.16b, v12.16b, v13.16b
+	WORD $0x4ea5d4a5 // fsub v5.4s, v5.4s, v5.4s
+	WORD $0x4ea6d4c6 // fsub v6.4s, v6.4s, v6.4s
+	WORD $0x4ea7d4e7 // fsub v7.4s, v7.4s, v7.4s
+	WORD $0x4ea8d508 // fsub v8.4s, v8.4s, v8.4s
+	WORD $0x6f00e40d // movi v13.2d, #0
+	WORD $0x4e2de4a5 // fcmeq v5.4s, v5.4s, v13.4s
+	WORD $0x6e2058ae // mvn v14.16b, v5.16b
+	WORD $0x4e2de4c6 // fcmeq v6.4s, v6.4s, v13.4s
+	WORD $0x6e2058cf // mvn v15.16b, v6.16b
+	WORD $0x4e2de4e7 // fcmeq v7.4s, v7.4s, v13.4s
+	WORD $0x6e2058f0 // mvn v16.16b, v7.16b
+	WORD $0x4e2de508 // fcmeq v8.4s, v8.4s, v13.4s
+	WORD $0x6e20590d // mvn v13.16b, v8.16b
+	WORD $0x4eaf1dce // orr v14.16b, v14.16b, v15.16b
+	WORD $0x4eb01dce // orr v14.16b, v14.16b, v16.16b
+	WORD $0x4ead1dcd // orr v13.16b, v14.16b, v13.16b
+	FMOVQ 320(R0), F14
+	WORD $0x4e2e1dad // and v13.16b, v13.16b, v14.16b
+	WORD $0x4eb1b9ad // addv s13, v13.4s
+	WORD $0x1e2601a6 // fmov w6, s13
+	CBZ R6, skip3
+	FMOVQ 288(R0), F13
+	WORD $0x4e2d1c2e // and v14.16b, v1.16b, v13.16b
+	WORD $0x4e2d1c4f // and v15.16b, v2.16b, v13.16b
+	WORD $0x4e2d1c70 // and v16.16b, v3.16b, v13.16b
+	WORD $0x4e2d1c8d // and v13.16b, v4.16b, v13.16b
+	FMOVS 32(R3), F17
+	WORD $0x4e040631 // dup v17.4s, v17.s[0]
+	WORD $0x4eb11dce // orr v14.16b, v14.16b, v17.16b
+	WORD $0x4eb11def // orr v15.16b, v15.16b, v17.16b
+	WORD $0x4eb11e10 // orr v16.16b, v16.16b, v17.16b
+	WORD $0x4eb11dad // orr v13.16b, v13.16b, v17.16b
+	FMOVS 32(R3), F17
+	WORD $0x4e040631 // dup v17.4s, v17.s[0]
+	WORD $0x4eb1d5ce // fsub v14.4s, v14.4s, v17.4s
+	WORD $0x4eb1d5ef // fsub v15.4s, v15.4s, v17.4s
+	WORD $0x4eb1d610 // fsub v16.4s, v16.4s, v17.4s
+	WORD $0x4eb1d5ad // fsub v13.4s, v13.4s, v17.4s
+	WORD $0x4ea1b9ce // fcvtzs v14.4s, v14.4s
+	WORD $0x4ea1b9ef // fcvtzs v15.4s, v15.4s
+	WORD $0x4ea1ba10 // fcvtzs v16.4s, v16.4s
+	WORD $0x4ea1b9ad // fcvtzs v13.4s, v13.4s
+	FMOVS 48(R3), F17
+	WORD $0x4e040631 // dup v17.4s, v17.s[0]
+	WORD $0x4ea1ba31 // fcvtzs v17.4s, v17.4s
+	WORD $0x4eb11dce // orr v14.16b, v14.16b, v17.16b
+	WORD $0x4eb11def // orr v15.16b, v15.16b, v17.16b
+	WORD $0x4eb11e10 // orr v16.16b, v16.16b, v17.16b
+	WORD $0x4eb11dad // orr v13.16b, v13.16b, v17.16b
+	FMOVQ 208(R0), F17
+	WORD $0x4e311c32 // and v18.16b, v1.16b, v17.16b
+	WORD $0x4e311c53 // and v19.16b, v2.16b, v17.16b
+	WORD $0x4e311c74 // and v20.16b, v3.16b, v17.16b
+	WORD $0x4e311c91 // and v17.16b, v4.16b, v17.16b
+	WORD $0x6f300652 // ushr v18.4s, v18.4s, #16
+	WORD $0x6f300673 // ushr v19.4s, v19.4s, #16
+	WORD $0x6f300694 // ushr v20.4s, v20.4s, #16
+	WORD $0x6f300631 // ushr v17.4s, v17.4s, #16
+	WORD $0x4eb21dce // orr v14.16b, v14.16b, v18.16b
+	WORD $0x4eb31def // orr v15.16b, v15.16b, v19.16b
+	WORD $0x4eb41e10 // orr v16.16b, v16.16b, v20.16b
+	WORD $0x4eb11dad // orr v13.16b, v13.16b, v17.16b
+	FMOVS 52(R3), F17
+	WORD $0x4e040631 // dup v17.4s, v17.s[0]
+	WORD $0x4ea1ba31 // fcvtzs v17.4s, v17.4s
+	WORD $0x4e311dce // and v14.16b, v14.16b, v17.16b
+	WORD $0x4e311def // and v15.16b, v15.16b, v17.16b
+	WORD $0x4e311e10 // and v16.16b, v16.16b, v17.16b
+	WORD $0x4e311dad // and v13.16b, v13.16b, v17.16b
+	WORD $0x4e21e431 // fcmeq v17.4s, v1.4s, v1.4s
+	WORD $0x4e22e452 // fcmeq v18.4s, v2.4s, v2.4s
+	WORD $0x4e23e473 // fcmeq v19.4s, v3.4s, v3.4s
+	WORD $0x4e24e494 // fcmeq v20.4s, v4.4s, v4.4s
+	FMOVS 44(R3), F21
+	WORD $0x4e0406b5 // dup v21.4s, v21.s[0]
+	WORD $0x4ea1bab5 // fcvtzs v21.4s, v21.4s
+	FMOVQ 208(R0), F22
+	WORD $0x4e361c21 // and v1.16b, v1.16b, v22.16b
+	WORD $0x4e361c42 // and v2.16b, v2.16b, v22.16b
+	WORD $0x4e361c63 // and v3.16b, v3.16b, v22.16b
+	WORD $0x4e361c84 // and v4.16b, v4.16b, v22.16b
+	WORD $0x6f300421 // ushr v1.4s, v1.4s, #16
+	WORD $0x6f300442 // ushr v2.4s, v2.4s, #16
+	WORD $0x6f300463 // ushr v3.4s, v3.4s, #16
+	WORD $0x6f300484 // ushr v4.4s, v4.4s, #16
+	WORD $0x4ea11ea1 // orr v1.16b, v21.16b, v1.16b
+	WORD $0x4ea21ea2 // orr v2.16b, v21.16b, v2.16b
+	WORD $0x4ea31ea3 // orr v3.16b, v21.16b, v3.16b
+	WORD $0x4ea41ea4 // orr v4.16b, v21.16b, v4.16b
+	WORD $0x6eb11c2e // bit v14.16b, v1.16b, v17.16b
+	WORD $0x6eb21c4f // bit v15.16b, v2.16b, v18.16b
+	WORD $0x6eb31c70 // bit v16.16b, v3.16b, v19.16b
+	WORD $0x6eb41c8d // bit v13.16b, v4.16b, v20.16b
+	WORD $0x6ea51d2e // bit v14.16b, v9.16b, v5.16b
+	WORD $0x6ea61d4f // bit v15.16b, v10.16b, v6.16b
+	WORD $0x6ea71d70 // bit v16.16b, v11.16b, v7.16b
+	WORD $0x6ea81d8d // bit v13.16b, v12.16b, v8.16b
+	VMOV V14.B16, V9.B16
+	VMOV V15.B16, V10.B16
+	VMOV V16.B16, V11.B16
+	VMOV V13.B16, V12.B16
+skip3:
+	WORD $0x0e612921 // xtn v1.4h, v9.4s
+	ADD R5<<1, R1, R6
+	FMOVD F1, 0(R6)
+	WORD $0x0e612941 // xtn v1.4h, v10.4s
+	FMOVD F1, 8(R6)
+	WORD $0x0e612961 // xtn v1.4h, v11.4s
+	FMOVD F1, 16(R6)
+	WORD $0x0e612981 // xtn v1.4h, v12.4s
+	FMOVD F1, 24(R6)
+	ADD $16, R5, R5
+	SUB $16, R4, R4
+	CMP $16, R4
+	BGE loop2
+skip1:
+	CMP $1, R4
+	BLT skip4
+	FMOVQ 160(R0), F0
+	WORD $0x6f00e401 // movi v1.2d, #0
+	FMOVQ 288(R0), F2
+	FMOVQ 0(R0), F3
+	FMOVQ 176(R0), F4
+	FMOVQ 304(R0), F5
+	FMOVQ 208(R0), F6
+	FMOVQ 320(R0), F7
+loop5:
+	ADD R5<<2, R2, R6
+	CMP $4, R4
+	BLT cut294
+	FMOVQ 0(R6), F8
+back294:
+	WORD $0x4e201d09 // and v9.16b, v8.16b, v0.16b
+	WORD $0x6ea8e42a // fcmgt v10.4s, v1.4s, v8.4s
+	FMOVS 28(R3), F11
+	WORD $0x4f8b912b // fmul v11.4s, v9.4s, v11.s[0]
+	FMOVS 32(R3), F12
+	WORD $0x4f8c916b // fmul v11.4s, v11.4s, v12.s[0]
+	WORD $0x4e221d0c // and v12.16b, v8.16b, v2.16b
+	FMOVS 32(R3), F13
+	WORD $0x4e0405ad // dup v13.4s, v13.s[0]
+	WORD $0x4ead1d8c // orr v12.16b, v12.16b, v13.16b
+	WORD $0x4eacf56b // fmin v11.4s, v11.4s, v12.4s
+	WORD $0x4ea1b96c // fcvtzs v12.4s, v11.4s
+	WORD $0x4e21d98d // scvtf v13.4s, v12.4s
+	WORD $0x4e231d8c // and v12.16b, v12.16b, v3.16b
+	WORD $0x4e21e58c // fcmeq v12.4s, v12.4s, v1.4s
+	FMOVS 12(R3), F14
+	WORD $0x4e0405ce // dup v14.4s, v14.s[0]
+	FMOVS 8(R3), F15
+	WORD $0x4e0405ef // dup v15.4s, v15.s[0]
+	WORD $0x6eac1dee // bit v14.16b, v15.16b, v12.16b
+	FMOVS 4(R3), F15
+	WORD $0x4e0405ef // dup v15.4s, v15.s[0]
+	FMOVS 0(R3), F16
+	WORD $0x4e040610 // dup v16.4s, v16.s[0]
+	WORD $0x6eac1e0f // bit v15.16b, v16.16b, v12.16b
+	WORD $0x6eaa1dcf // bit v15.16b, v14.16b, v10.16b
+	WORD $0x4eadd56b // fsub v11.4s, v11.4s, v13.4s
+	WORD $0x6e2fe56b // fcmge v11.4s, v11.4s, v15.4s
+	WORD $0x4e24d5ac // fadd v12.4s, v13.4s, v4.4s
+	WORD $0x6eab1d8d // bit v13.16b, v12.16b, v11.16b
+	FMOVS 24(R3), F11
+	WORD $0x4e04056b // dup v11.4s, v11.s[0]
+	WORD $0x4e2bf52b // fmax v11.4s, v9.4s, v11.4s
+	WORD $0x4e251d6b // and v11.16b, v11.16b, v5.16b
+	WORD $0x4e21d96b // scvtf v11.4s, v11.4s
+	FMOVS 36(R3), F12
+	FMOVS 40(R3), F14
+	WORD $0x4e0405ce // dup v14.4s, v14.s[0]
+	WORD $0x4f8c116e // fmla v14.4s, v11.4s, v12.s[0]
+	WORD $0x4e2dd5cb // fadd v11.4s, v14.4s, v13.4s
+	FMOVS 20(R3), F12
+	WORD $0x4e04058c // dup v12.4s, v12.s[0]
+	FMOVS 16(R3), F13
+	WORD $0x4e0405ad // dup v13.4s, v13.s[0]
+	WORD $0x6eaa1d8d // bit v13.16b, v12.16b, v10.16b
+	WORD $0x4eadf56a // fmin v10.4s, v11.4s, v13.4s
+	WORD $0x4ea1b94a // fcvtzs v10.4s, v10.4s
+	WORD $0x4e261d0b // and v11.16b, v8.16b, v6.16b
+	WORD $0x6f30056b // ushr v11.4s, v11.4s, #16
+	WORD $0x4eab1d4a // orr v10.16b, v10.16b, v11.16b
+	WORD $0x4ea9d529 // fsub v9.4s, v9.4s, v9.4s
+	WORD $0x4e21e529 // fcmeq v9.4s, v9.4s, v1.4s
+	WORD $0x6e20592b // mvn v11.16b, v9.16b
+	WORD $0x4e271d6b // and v11.16b, v11.16b, v7.16b
+	WORD $0x4eb1b96b // addv s11, v11.4s
+	WORD $0x1e260166 // fmov w6, s11
+	CBZ R6, skip6
+	FMOVQ 288(R0), F11
+	WORD $0x4e2b1d0b // and v11.16b, v8.16b, v11.16b
+	FMOVS 32(R3), F12
+	WORD $0x4e04058c // dup v12.4s, v12.s[0]
+	WORD $0x4eac1d6b // orr v11.16b, v11.16b, v12.16b
+	FMOVS 32(R3), F12
+	WORD $0x4e04058c // dup v12.4s, v12.s[0]
+	WORD $0x4eacd56b // fsub v11.4s, v11.4s, v12.4s
+	WORD $0x4ea1b96b // fcvtzs v11.4s, v11.4s
+	FMOVS 48(R3), F12
+	WORD $0x4e04058c // dup v12.4s, v12.s[0]
+	WORD $0x4ea1b98c // fcvtzs v12.4s, v12.4s
+	WORD $0x4eac1d6b // orr v11.16b, v11.16b, v12.16b
+	FMOVQ 208(R0), F12
+	WORD $0x4e2c1d0c // and v12.16b, v8.16b, v12.16b
+	WORD $0x6f30058c // ushr v12.4s, v12.4s, #16
+	WORD $0x4eac1d6b // orr v11.16b, v11.16b, v12.16b
+	FMOVS 52(R3), F12
+	WORD $0x4e04058c // dup v12.4s, v12.s[0]
+	WORD $0x4ea1b98c // fcvtzs v12.4s, v12.4s
+	WORD $0x4e2c1d6b // and v11.16b, v11.16b, v12.16b
+	WORD $0x4e28e50c // fcmeq v12.4s, v8.4s, v8.4s
+	FMOVS 44(R3), F13
+	WORD $0x4e0405ad // dup v13.4s, v13.s[0]
+	WORD $0x4ea1b9ad // fcvtzs v13.4s, v13.4s
+	FMOVQ 208(R0), F14
+	WORD $0x4e2e1d08 // and v8.16b, v8.16b, v14.16b
+	WORD $0x6f300508 // ushr v8.4s, v8.4s, #16
+	WORD $0x4ea81da8 // orr v8.16b, v13.16b, v8.16b
+	WORD $0x6eac1d0b // bit v11.16b, v8.16b, v12.16b
+	WORD $0x6ea91d4b // bit v11.16b, v10.16b, v9.16b
+	VMOV V11.B16, V10.B16
+skip6:
+	WORD $0x0e612948 // xtn v8.4h, v10.4s
+	ADD R5<<1, R1, R6
+	CMP $4, R4
+	BLT cut403
+	FMOVD F8, 0(R6)
+back403:
+	ADD $4, R5, R5
+	SUB $4, R4, R4
+	CMP $1, R4
+	BGE loop5
+skip4:
+	RET
+cut294:
+	VMOVI $0, V8.B16
+	ADD $0, R6, R17
+	VLD1.P 4(R17), V8.S[0]
+	CMP $2, R4
+	BLT back294
+	VLD1.P 4(R17), V8.S[1]
+	BEQ back294
+	VLD1.P 4(R17), V8.S[2]
+	B back294
+cut403:
+	ADD $0, R6, R17
+	VST1.P V8.H[0], 2(R17)
+	CMP $2, R4
+	BLT back403
+	VST1.P V8.H[1], 2(R17)
+	BEQ back403
+	VST1.P V8.H[2], 2(R17)
+	B back403
+
+// func floatInt8NEON(dst []float32, src []int8)
+TEXT ·floatInt8NEON(SB), NOSPLIT, $0-48
+	MOVD dst_base+0(FP), R0
+	MOVD src_base+24(FP), R1
+	MOVD dst_len+8(FP), R2
+	MOVD $0, R3
+	CMP $16, R2
+	BLT skip1
+loop2:
+	ADD R3<<0, R1, R4
+	PRFM 2048(R4), PLDL1KEEP
+	FMOVS 0(R4), F0
+	WORD $0x0f08a400 // sxtl v0.8h, v0.8b
+	WORD $0x0f10a400 // sxtl v0.4s, v0.4h
+	FMOVS 4(R4), F1
+	WORD $0x0f08a421 // sxtl v1.8h, v1.8b
+	WORD $0x0f10a421 // sxtl v1.4s, v1.4h
+	FMOVS 8(R4), F2
+	WORD $0x0f08a442 // sxtl v2.8h, v2.8b
+	WORD $0x0f10a442 // sxtl v2.4s, v2.4h
+	FMOVS 12(R4), F3
+	WORD $0x0f08a463 // sxtl v3.8h, v3.8b
+	WORD $0x0f10a463 // sxtl v3.4s, v3.4h
+	WORD $0x4e21d800 // scvtf v0.4s, v0.4s
+	WORD $0x4e21d821 // scvtf v1.4s, v1.4s
+	WORD $0x4e21d842 // scvtf v2.4s, v2.4s
+	WORD $0x4e21d863 // scvtf v3.4s, v3.4s
+	ADD R3<<2, R0, R4
+	FSTPQ (F0, F1), 0(R4)
+	FSTPQ (F2, F3), 32(R4)
+	ADD $16, R3, R3
+	SUB $16, R2, R2
+	CMP $16, R2
+	BGE loop2
+skip1:
+	CMP $1, R2
+	BLT skip3
+loop4:
+	ADD R3<<0, R1, R4
+	VMOVI $0, V0.B16
+	ADD $0, R4, R17
+	VLD1.P 1(R17), V0.B[0]
+	CMP $1, R2
+	BEQ done39
+	VLD1.P 1(R17), V0.B[1]
+	CMP $2, R2
+	BEQ done39
+	VLD1.P 1(R17), V0.B[2]
+	CMP $3, R2
+	BEQ done39
+	VLD1.P 1(R17), V0.B[3]
+done39:
+	WORD $0x0f08a400 // sxtl v0.8h, v0.8b
+	WORD $0x0f10a400 // sxtl v0.4s, v0.4h
+	WORD $0x4e21d800 // scvtf v0.4s, v0.4s
+	ADD R3<<2, R0, R4
+	CMP $4, R2
+	BLT cut44
+	FMOVQ F0, 0(R4)
+back44:
+	ADD $4, R3, R3
+	SUB $4, R2, R2
+	CMP $1, R2
+	BGE loop4
+skip3:
+	RET
+cut44:
+	ADD $0, R4, R17
+	VST1.P V0.S[0], 4(R17)
+	CMP $2, R2
+	BLT back44
+	VST1.P V0.S[1], 4(R17)
+	BEQ back44
+	VST1.P V0.S[2], 4(R17)
+	B back44
+
+// func truncateInt8NEON(dst []int8, src []float32)
+TEXT ·truncateInt8NEON(SB), NOSPLIT, $0-48
+	MOVD $constants<>(SB), R0
+	MOVD dst_base+0(FP), R1
+	MOVD src_base+24(FP), R2
+	MOVD dst_len+8(FP), R3
+	MOVD $0, R4
+	CMP $16, R3
+	BLT skip1
+	FMOVQ 368(R0), F0
+	FMOVQ 384(R0), F1
+	FMOVQ 400(R0), F2
+loop2:
+	ADD R4<<2, R2, R5
+	PRFM 2048(R5), PLDL1KEEP
+	FLDPQ 0(R5), (F3, F4)
+	FLDPQ 32(R5), (F5, F6)
+	WORD $0x4e23e467 // fcmeq v7.4s, v3.4s, v3.4s
+	WORD $0x4e24e488 // fcmeq v8.4s, v4.4s, v4.4s
+	WORD $0x4e25e4a9 // fcmeq v9.4s, v5.4s, v5.4s
+	WORD $0x4e26e4ca // fcmeq v10.4s, v6.4s, v6.4s
+	WORD $0x4e20f46b // fmax v11.4s, v3.4s, v0.4s
+	WORD $0x4e20f48c // fmax v12.4s, v4.4s, v0.4s
+	WORD $0x4e20f4ad // fmax v13.4s, v5.4s, v0.4s
+	WORD $0x4e20f4ce // fmax v14.4s, v6.4s, v0.4s
+	WORD $0x4e271d67 // and v7.16b, v11.16b, v7.16b
+	WORD $0x4e281d88 // and v8.16b, v12.16b, v8.16b
+	WORD $0x4e291da9 // and v9.16b, v13.16b, v9.16b
+	WORD $0x4e2a1dca // and v10.16b, v14.16b, v10.16b
+	WORD $0x4ea1b8e7 // fcvtzs v7.4s, v7.4s
+	WORD $0x4ea1b908 // fcvtzs v8.4s, v8.4s
+	WORD $0x4ea1b929 // fcvtzs v9.4s, v9.4s
+	WORD $0x4ea1b94a // fcvtzs v10.4s, v10.4s
+	WORD $0x6e21e463 // fcmge v3.4s, v3.4s, v1.4s
+	WORD $0x6e21e484 // fcmge v4.4s, v4.4s, v1.4s
+	WORD $0x6e21e4a5 // fcmge v5.4s, v5.4s, v1.4s
+	WORD $0x6e21e4c6 // fcmge v6.4s, v6.4s, v1.4s
+	WORD $0x6ea31c47 // bit v7.16b, v2.16b, v3.16b
+	WORD $0x6ea41c48 // bit v8.16b, v2.16b, v4.16b
+	WORD $0x6ea51c49 // bit v9.16b, v2.16b, v5.16b
+	WORD $0x6ea61c4a // bit v10.16b, v2.16b, v6.16b
+	WORD $0x0e6128e3 // xtn v3.4h, v7.4s
+	WORD $0x0e212863 // xtn v3.8b, v3.8h
+	ADD R4<<0, R1, R5
+	FMOVS F3, 0(R5)
+	WORD $0x0e612903 // xtn v3.4h, v8.4s
+	WORD $0x0e212863 // xtn v3.8b, v3.8h
+	FMOVS F3, 4(R5)
+	WORD $0x0e612923 // xtn v3.4h, v9.4s
+	WORD $0x0e212863 // xtn v3.8b, v3.8h
+	FMOVS F3, 8(R5)
+	WORD $0x0e612943 // xtn v3.4h, v10.4s
+	WORD $0x0e212863 // xtn v3.8b, v3.8h
+	FMOVS F3, 12(R5)
+	ADD $16, R4, R4
+	SUB $16, R3, R3
+	CMP $16, R3
+	BGE loop2
+skip1:
+	CMP $1, R3
+	BLT skip3
+	FMOVQ 368(R0), F0
+	FMOVQ 384(R0), F1
+	FMOVQ 400(R0), F2
+loop4:
+	ADD R4<<2, R2, R0
+	CMP $4, R3
+	BLT cut63
+	FMOVQ 0(R0), F3
+back63:
+	WORD $0x4e23e464 // fcmeq v4.4s, v3.4s, v3.4s
+	WORD $0x4e20f465 // fmax v5.4s, v3.4s, v0.4s
+	WORD $0x4e241ca4 // and v4.16b, v5.16b, v4.16b
+	WORD $0x4ea1b884 // fcvtzs v4.4s, v4.4s
+	WORD $0x6e21e463 // fcmge v3.4s, v3.4s, v1.4s
+	WORD $0x6ea31c44 // bit v4.16b, v2.16b, v3.16b
+	WORD $0x0e612883 // xtn v3.4h, v4.4s
+	WORD $0x0e212863 // xtn v3.8b, v3.8h
+	ADD R4<<0, R1, R0
+	ADD $0, R0, R17
+	VST1.P V3.B[0], 1(R17)
+	CMP $1, R3
+	BEQ done77
+	VST1.P V3.B[1], 1(R17)
+	CMP $2, R3
+	BEQ done77
+	VST1.P V3.B[2], 1(R17)
+	CMP $3, R3
+	BEQ done77
+	VST1.P V3.B[3], 1(R17)
+done77:
+	ADD $4, R4, R4
+	SUB $4, R3, R3
+	CMP $1, R3
+	BGE loop4
+skip3:
+	RET
+cut63:
+	VMOVI $0, V3.B16
+	ADD $0, R0, R17
+	VLD1.P 4(R17), V3.S[0]
+	CMP $2, R3
+	BLT back63
+	VLD1.P 4(R17), V3.S[1]
+	BEQ back63
+	VLD1.P 4(R17), V3.S[2]
+	B back63
+
+// func floatInt16NEON(dst []float32, src []int16)
+TEXT ·floatInt16NEON(SB), NOSPLIT, $0-48
+	MOVD dst_base+0(FP), R0
+	MOVD src_base+24(FP), R1
+	MOVD dst_len+8(FP), R2
+	MOVD $0, R3
+	CMP $16, R2
+	BLT skip1
+loop2:
+	ADD R3<<1, R1, R4
+	PRFM 2048(R4), PLDL1KEEP
+	FMOVD 0(R4), F0
+	WORD $0x0f10a400 // sxtl v0.4s, v0.4h
+	FMOVD 8(R4), F1
+	WORD $0x0f10a421 // sxtl v1.4s, v1.4h
+	FMOVD 16(R4), F2
+	WORD $0x0f10a442 // sxtl v2.4s, v2.4h
+	FMOVD 24(R4), F3
+	WORD $0x0f10a463 // sxtl v3.4s, v3.4h
+	WORD $0x4e21d800 // scvtf v0.4s, v0.4s
+	WORD $0x4e21d821 // scvtf v1.4s, v1.4s
+	WORD $0x4e21d842 // scvtf v2.4s, v2.4s
+	WORD $0x4e21d863 // scvtf v3.4s, v3.4s
+	ADD R3<<2, R0, R4
+	FSTPQ (F0, F1), 0(R4)
+	FSTPQ (F2, F3), 32(R4)
+	ADD $16, R3, R3
+	SUB $16, R2, R2
+	CMP $16, R2
+	BGE loop2
+skip1:
+	CMP $1, R2
+	BLT skip3
+loop4:
+	ADD R3<<1, R1, R4
+	CMP $4, R2
+	BLT cut35
+	FMOVD 0(R4), F0
+back35:
+	WORD $0x0f10a400 // sxtl v0.4s, v0.4h
+	WORD $0x4e21d800 // scvtf v0.4s, v0.4s
+	ADD R3<<2, R0, R4
+	CMP $4, R2
+	BLT cut39
+	FMOVQ F0, 0(R4)
+back39:
+	ADD $4, R3, R3
+	SUB $4, R2, R2
+	CMP $1, R2
+	BGE loop4
+skip3:
+	RET
+cut35:
+	VMOVI $0, V0.B16
+	ADD $0, R4, R17
+	VLD1.P 2(R17), V0.H[0]
+	CMP $2, R2
+	BLT back35
+	VLD1.P 2(R17), V0.H[1]
+	BEQ back35
+	VLD1.P 2(R17), V0.H[2]
+	B back35
+cut39:
+	ADD $0, R4, R17
+	VST1.P V0.S[0], 4(R17)
+	CMP $2, R2
+	BLT back39
+	VST1.P V0.S[1], 4(R17)
+	BEQ back39
+	VST1.P V0.S[2], 4(R17)
+	B back39
+
+// func truncateInt16NEON(dst []int16, src []float32)
+TEXT ·truncateInt16NEON(SB), NOSPLIT, $0-48
+	MOVD $constants<>(SB), R0
+	MOVD dst_base+0(FP), R1
+	MOVD src_base+24(FP), R2
+	MOVD dst_len+8(FP), R3
+	MOVD $0, R4
+	CMP $16, R3
+	BLT skip1
+	FMOVQ 416(R0), F0
+	FMOVQ 432(R0), F1
+	FMOVQ 16(R0), F2
+loop2:
+	ADD R4<<2, R2, R5
+	PRFM 2048(R5), PLDL1KEEP
+	FLDPQ 0(R5), (F3, F4)
+	FLDPQ 32(R5), (F5, F6)
+	WORD $0x4e23e467 // fcmeq v7.4s, v3.4s, v3.4s
+	WORD $0x4e24e488 // fcmeq v8.4s, v4.4s, v4.4s
+	WORD $0x4e25e4a9 // fcmeq v9.4s, v5.4s, v5.4s
+	WORD $0x4e26e4ca // fcmeq v10.4s, v6.4s, v6.4s
+	WORD $0x4e20f46b // fmax v11.4s, v3.4s, v0.4s
+	WORD $0x4e20f48c // fmax v12.4s, v4.4s, v0.4s
+	WORD $0x4e20f4ad // fmax v13.4s, v5.4s, v0.4s
+	WORD $0x4e20f4ce // fmax v14.4s, v6.4s, v0.4s
+	WORD $0x4e271d67 // and v7.16b, v11.16b, v7.16b
+	WORD $0x4e281d88 // and v8.16b, v12.16b, v8.16b
+	WORD $0x4e291da9 // and v9.16b, v13.16b, v9.16b
+	WORD $0x4e2a1dca // and v10.16b, v14.16b, v10.16b
+	WORD $0x4ea1b8e7 // fcvtzs v7.4s, v7.4s
+	WORD $0x4ea1b908 // fcvtzs v8.4s, v8.4s
+	WORD $0x4ea1b929 // fcvtzs v9.4s, v9.4s
+	WORD $0x4ea1b94a // fcvtzs v10.4s, v10.4s
+	WORD $0x6e21e463 // fcmge v3.4s, v3.4s, v1.4s
+	WORD $0x6e21e484 // fcmge v4.4s, v4.4s, v1.4s
+	WORD $0x6e21e4a5 // fcmge v5.4s, v5.4s, v1.4s
+	WORD $0x6e21e4c6 // fcmge v6.4s, v6.4s, v1.4s
+	WORD $0x6ea31c47 // bit v7.16b, v2.16b, v3.16b
+	WORD $0x6ea41c48 // bit v8.16b, v2.16b, v4.16b
+	WORD $0x6ea51c49 // bit v9.16b, v2.16b, v5.16b
+	WORD $0x6ea61c4a // bit v10.16b, v2.16b, v6.16b
+	WORD $0x0e6128e3 // xtn v3.4h, v7.4s
+	ADD R4<<1, R1, R5
+	FMOVD F3, 0(R5)
+	WORD $0x0e612903 // xtn v3.4h, v8.4s
+	FMOVD F3, 8(R5)
+	WORD $0x0e612923 // xtn v3.4h, v9.4s
+	FMOVD F3, 16(R5)
+	WORD $0x0e612943 // xtn v3.4h, v10.4s
+	FMOVD F3, 24(R5)
+	ADD $16, R4, R4
+	SUB $16, R3, R3
+	CMP $16, R3
+	BGE loop2
+skip1:
+	CMP $1, R3
+	BLT skip3
+	FMOVQ 416(R0), F0
+	FMOVQ 432(R0), F1
+	FMOVQ 16(R0), F2
+loop4:
+	ADD R4<<2, R2, R0
+	CMP $4, R3
+	BLT cut59
+	FMOVQ 0(R0), F3
+back59:
+	WORD $0x4e23e464 // fcmeq v4.4s, v3.4s, v3.4s
+	WORD $0x4e20f465 // fmax v5.4s, v3.4s, v0.4s
+	WORD $0x4e241ca4 // and v4.16b, v5.16b, v4.16b
+	WORD $0x4ea1b884 // fcvtzs v4.4s, v4.4s
+	WORD $0x6e21e463 // fcmge v3.4s, v3.4s, v1.4s
+	WORD $0x6ea31c44 // bit v4.16b, v2.16b, v3.16b
+	WORD $0x0e612883 // xtn v3.4h, v4.4s
+	ADD R4<<1, R1, R0
+	CMP $4, R3
+	BLT cut72
+	FMOVD F3, 0(R0)
+back72:
+	ADD $4, R4, R4
+	SUB $4, R3, R3
+	CMP $1, R3
+	BGE loop4
+skip3:
+	RET
+cut59:
+	VMOVI $0, V3.B16
+	ADD $0, R0, R17
+	VLD1.P 4(R17), V3.S[0]
+	CMP $2, R3
+	BLT back59
+	VLD1.P 4(R17), V3.S[1]
+	BEQ back59
+	VLD1.P 4(R17), V3.S[2]
+	B back59
+cut72:
+	ADD $0, R0, R17
+	VST1.P V3.H[0], 2(R17)
+	CMP $2, R3
+	BLT back72
+	VST1.P V3.H[1], 2(R17)
+	BEQ back72
+	VST1.P V3.H[2], 2(R17)
+	B back72
+
+// func floatInt32NEON(dst []float32, src []int32)
+TEXT ·floatInt32NEON(SB), NOSPLIT, $0-48
+	MOVD dst_base+0(FP), R0
+	MOVD src_base+24(FP), R1
+	MOVD dst_len+8(FP), R2
+	MOVD $0, R3
+	CMP $16, R2
+	BLT skip1
+loop2:
+	ADD R3<<2, R1, R4
+	PRFM 2048(R4), PLDL1KEEP
+	FLDPQ 0(R4), (F0, F1)
+	FLDPQ 32(R4), (F2, F3)
+	WORD $0x4e21d800 // scvtf v0.4s, v0.4s
+	WORD $0x4e21d821 // scvtf v1.4s, v1.4s
+	WORD $0x4e21d842 // scvtf v2.4s, v2.4s
+	WORD $0x4e21d863 // scvtf v3.4s, v3.4s
+	ADD R3<<2, R0, R4
+	FSTPQ (F0, F1), 0(R4)
+	FSTPQ (F2, F3), 32(R4)
+	ADD $16, R3, R3
+	SUB $16, R2, R2
+	CMP $16, R2
+	BGE loop2
+skip1:
+	CMP $1, R2
+	BLT skip3
+loop4:
+	ADD R3<<2, R1, R4
+	CMP $4, R2
+	BLT cut31
+	FMOVQ 0(R4), F0
+back31:
+	WORD $0x4e21d800 // scvtf v0.4s, v0.4s
+	ADD R3<<2, R0, R4
+	CMP $4, R2
+	BLT cut34
+	FMOVQ F0, 0(R4)
+back34:
+	ADD $4, R3, R3
+	SUB $4, R2, R2
+	CMP $1, R2
+	BGE loop4
+skip3:
+	RET
+cut31:
+	VMOVI $0, V0.B16
+	ADD $0, R4, R17
+	VLD1.P 4(R17), V0.S[0]
+	CMP $2, R2
+	BLT back31
+	VLD1.P 4(R17), V0.S[1]
+	BEQ back31
+	VLD1.P 4(R17), V0.S[2]
+	B back31
+cut34:
+	ADD $0, R4, R17
+	VST1.P V0.S[0], 4(R17)
+	CMP $2, R2
+	BLT back34
+	VST1.P V0.S[1], 4(R17)
+	BEQ back34
+	VST1.P V0.S[2], 4(R17)
+	B back34
+
+// func truncateInt32NEON(dst []int32, src []float32)
+TEXT ·truncateInt32NEON(SB), NOSPLIT, $0-48
+	MOVD $constants<>(SB), R0
+	MOVD dst_base+0(FP), R1
+	MOVD src_base+24(FP), R2
+	MOVD dst_len+8(FP), R3
+	MOVD $0, R4
+	CMP $16, R3
+	BLT skip1
+	FMOVQ 448(R0), F0
+	FMOVQ 464(R0), F1
+	FMOVQ 160(R0), F2
+loop2:
+	ADD R4<<2, R2, R5
+	PRFM 2048(R5), PLDL1KEEP
+	FLDPQ 0(R5), (F3, F4)
+	FLDPQ 32(R5), (F5, F6)
+	WORD $0x4e23e467 // fcmeq v7.4s, v3.4s, v3.4s
+	WORD $0x4e24e488 // fcmeq v8.4s, v4.4s, v4.4s
+	WORD $0x4e25e4a9 // fcmeq v9.4s, v5.4s, v5.4s
+	WORD $0x4e26e4ca // fcmeq v10.4s, v6.4s, v6.4s
+	WORD $0x4e20f46b // fmax v11.4s, v3.4s, v0.4s
+	WORD $0x4e20f48c // fmax v12.4s, v4.4s, v0.4s
+	WORD $0x4e20f4ad // fmax v13.4s, v5.4s, v0.4s
+	WORD $0x4e20f4ce // fmax v14.4s, v6.4s, v0.4s
+	WORD $0x4e271d67 // and v7.16b, v11.16b, v7.16b
+	WORD $0x4e281d88 // and v8.16b, v12.16b, v8.16b
+	WORD $0x4e291da9 // and v9.16b, v13.16b, v9.16b
+	WORD $0x4e2a1dca // and v10.16b, v14.16b, v10.16b
+	WORD $0x4ea1b8e7 // fcvtzs v7.4s, v7.4s
+	WORD $0x4ea1b908 // fcvtzs v8.4s, v8.4s
+	WORD $0x4ea1b929 // fcvtzs v9.4s, v9.4s
+	WORD $0x4ea1b94a // fcvtzs v10.4s, v10.4s
+	WORD $0x6e21e463 // fcmge v3.4s, v3.4s, v1.4s
+	WORD $0x6e21e484 // fcmge v4.4s, v4.4s, v1.4s
+	WORD $0x6e21e4a5 // fcmge v5.4s, v5.4s, v1.4s
+	WORD $0x6e21e4c6 // fcmge v6.4s, v6.4s, v1.4s
+	WORD $0x6ea31c47 // bit v7.16b, v2.16b, v3.16b
+	WORD $0x6ea41c48 // bit v8.16b, v2.16b, v4.16b
+	WORD $0x6ea51c49 // bit v9.16b, v2.16b, v5.16b
+	WORD $0x6ea61c4a // bit v10.16b, v2.16b, v6.16b
+	ADD R4<<2, R1, R5
+	FSTPQ (F7, F8), 0(R5)
+	FSTPQ (F9, F10), 32(R5)
+	ADD $16, R4, R4
+	SUB $16, R3, R3
+	CMP $16, R3
+	BGE loop2
+skip1:
+	CMP $1, R3
+	BLT skip3
+	FMOVQ 448(R0), F0
+	FMOVQ 464(R0), F1
+	FMOVQ 160(R0), F2
+loop4:
+	ADD R4<<2, R2, R0
+	CMP $4, R3
+	BLT cut55
+	FMOVQ 0(R0), F3
+back55:
+	WORD $0x4e23e464 // fcmeq v4.4s, v3.4s, v3.4s
+	WORD $0x4e20f465 // fmax v5.4s, v3.4s, v0.4s
+	WORD $0x4e241ca4 // and v4.16b, v5.16b, v4.16b
+	WORD $0x4ea1b884 // fcvtzs v4.4s, v4.4s
+	WORD $0x6e21e463 // fcmge v3.4s, v3.4s, v1.4s
+	WORD $0x6ea31c44 // bit v4.16b, v2.16b, v3.16b
+	ADD R4<<2, R1, R0
+	CMP $4, R3
+	BLT cut67
+	FMOVQ F4, 0(R0)
+back67:
+	ADD $4, R4, R4
+	SUB $4, R3, R3
+	CMP $1, R3
+	BGE loop4
+skip3:
+	RET
+cut55:
+	VMOVI $0, V3.B16
+	ADD $0, R0, R17
+	VLD1.P 4(R17), V3.S[0]
+	CMP $2, R3
+	BLT back55
+	VLD1.P 4(R17), V3.S[1]
+	BEQ back55
+	VLD1.P 4(R17), V3.S[2]
+	B back55
+cut67:
+	ADD $0, R0, R17
+	VST1.P V4.S[0], 4(R17)
+	CMP $2, R3
+	BLT back67
+	VST1.P V4.S[1], 4(R17)
+	BEQ back67
+	VST1.P V4.S[2], 4(R17)
+	B back67
+
 DATA constants<>+0(SB)/8, $0x0000000100000001
 DATA constants<>+8(SB)/8, $0x0000000100000001
 DATA constants<>+16(SB)/8, $0x00007fff00007fff
@@ -944,4 +2670,32 @@ DATA constants<>+224(SB)/8, $0x3ff0000000000000
 DATA constants<>+232(SB)/8, $0x3ff0000000000000
 DATA constants<>+240(SB)/8, $0x3fe0000000000000
 DATA constants<>+248(SB)/8, $0x3fe0000000000000
-GLOBL constants<>(SB), RODATA|NOPTR, $256
+DATA constants<>+256(SB)/8, $0x437f0000437f0000
+DATA constants<>+264(SB)/8, $0x437f0000437f0000
+DATA constants<>+272(SB)/8, $0x000000ff000000ff
+DATA constants<>+280(SB)/8, $0x000000ff000000ff
+DATA constants<>+288(SB)/8, $0x007fffff007fffff
+DATA constants<>+296(SB)/8, $0x007fffff007fffff
+DATA constants<>+304(SB)/8, $0x7f8000007f800000
+DATA constants<>+312(SB)/8, $0x7f8000007f800000
+DATA constants<>+320(SB)/8, $0x0000000200000001
+DATA constants<>+328(SB)/8, $0x0000000800000004
+DATA constants<>+336(SB)/8, $0x477fff00477fff00
+DATA constants<>+344(SB)/8, $0x477fff00477fff00
+DATA constants<>+352(SB)/8, $0x0000ffff0000ffff
+DATA constants<>+360(SB)/8, $0x0000ffff0000ffff
+DATA constants<>+368(SB)/8, $0xc3000000c3000000
+DATA constants<>+376(SB)/8, $0xc3000000c3000000
+DATA constants<>+384(SB)/8, $0x42fe000042fe0000
+DATA constants<>+392(SB)/8, $0x42fe000042fe0000
+DATA constants<>+400(SB)/8, $0x0000007f0000007f
+DATA constants<>+408(SB)/8, $0x0000007f0000007f
+DATA constants<>+416(SB)/8, $0xc7000000c7000000
+DATA constants<>+424(SB)/8, $0xc7000000c7000000
+DATA constants<>+432(SB)/8, $0x46fffe0046fffe00
+DATA constants<>+440(SB)/8, $0x46fffe0046fffe00
+DATA constants<>+448(SB)/8, $0xcf000000cf000000
+DATA constants<>+456(SB)/8, $0xcf000000cf000000
+DATA constants<>+464(SB)/8, $0x4f0000004f000000
+DATA constants<>+472(SB)/8, $0x4f0000004f000000
+GLOBL constants<>(SB), RODATA|NOPTR, $480

@@ -109,6 +109,18 @@ func installNEON(t *Table) {
 	t.Shorten = shortenNEON
 	t.WholeF32 = roundWholeF32NEON
 	t.WholeF64 = roundWholeF64NEON
+	t.Uint8.Float = floatUint8NEON
+	t.Uint8.Truncate = truncateUint8NEON
+	t.Encode8 = roundEncode8NEON
+	t.Uint16.Float = floatUint16NEON
+	t.Uint16.Truncate = truncateUint16NEON
+	t.Encode16 = roundEncode16NEON
+	t.Int8.Float = floatInt8NEON
+	t.Int8.Truncate = truncateInt8NEON
+	t.Int16.Float = floatInt16NEON
+	t.Int16.Truncate = truncateInt16NEON
+	t.Int32.Float = floatInt32NEON
+	t.Int32.Truncate = truncateInt32NEON
 	t.deviations = deviationsNEON
 	t.balances = balancesNEON
 	t.divergence = divergenceNEON
@@ -759,6 +771,42 @@ func roundWholeF32NEON(dst []float32, src []float32, bounds *[4]float32)
 
 //go:noescape
 func roundWholeF64NEON(dst []float64, src []float64, bounds *[4]float64)
+
+//go:noescape
+func floatUint8NEON(dst []float32, src []uint8)
+
+//go:noescape
+func truncateUint8NEON(dst []uint8, src []float32)
+
+//go:noescape
+func roundEncode8NEON(dst []uint8, src []float32, grid *[14]float32)
+
+//go:noescape
+func floatUint16NEON(dst []float32, src []uint16)
+
+//go:noescape
+func truncateUint16NEON(dst []uint16, src []float32)
+
+//go:noescape
+func roundEncode16NEON(dst []uint16, src []float32, grid *[14]float32)
+
+//go:noescape
+func floatInt8NEON(dst []float32, src []int8)
+
+//go:noescape
+func truncateInt8NEON(dst []int8, src []float32)
+
+//go:noescape
+func floatInt16NEON(dst []float32, src []int16)
+
+//go:noescape
+func truncateInt16NEON(dst []int16, src []float32)
+
+//go:noescape
+func floatInt32NEON(dst []float32, src []int32)
+
+//go:noescape
+func truncateInt32NEON(dst []int32, src []float32)
 
 //go:noescape
 func deviationsNEON(out, b, r, parity []float64, cutoff, delta float64)

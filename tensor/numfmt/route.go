@@ -50,11 +50,16 @@ func route(to, from Format, r rule) []step {
 }
 
 func betweenIntegers(to, from Format, saturate bool) (steps []step) {
-	if from.Bits() < 64 {
+	holdsAll := to.Bits() > from.Bits() && (formats[to].family == signed || formats[from].family == unsigned)
+	switch saturate = saturate && !holdsAll; {
+	case !saturate && to == S32:
+		return []step{integers[from].toInt32}
+	case !saturate && from == S32:
+		return []step{integers[to].fromInt32}
+	case from.Bits() < 64:
 		steps = append(steps, integers[from].toInt64)
 	}
-	holdsAll := to.Bits() > from.Bits() && (formats[to].family == signed || formats[from].family == unsigned)
-	if saturate && !holdsAll {
+	if saturate {
 		steps = append(steps, clamp(to, from))
 	}
 	if to.Bits() < 64 || steps == nil {

@@ -24,10 +24,11 @@ var integers = [formatCount]integerSteps{
 	U8: stepsOf[uint8](), U16: stepsOf[uint16](), U32: stepsOf[uint32](), U64: stepsOf[uint64](),
 }
 
-type integerSteps struct{ toInt64, fromInt64, toFloat32, fromFloat32, toFloat64, fromFloat64 step }
+type integerSteps struct{ toInt32, fromInt32, toInt64, fromInt64, toFloat32, fromFloat32, toFloat64, fromFloat64 step }
 
 func stepsOf[T simd.Number]() integerSteps {
 	return integerSteps{
+		kernel(simd.Convert[int32, T]), kernel(simd.Convert[T, int32]),
 		kernel(simd.Convert[int64, T]), kernel(simd.Convert[T, int64]),
 		kernel(simd.Convert[float32, T]), kernel(simd.Truncate[T, float32]),
 		kernel(simd.Convert[float64, T]), kernel(simd.Truncate[T, float64]),

@@ -8,7 +8,7 @@ import (
 
 var halves = []vec.Type{vec.F16, vec.BF16}
 
-func convertKernels(isa vec.ISA) []kernel {
+func convertKernels(vec.ISA) []kernel {
 	kernels := []kernel{
 		conversion("WidenF32", vec.F64, vec.F64, vec.F32),
 		conversion("NarrowF64", vec.F64, vec.F32, vec.F64),
@@ -18,7 +18,7 @@ func convertKernels(isa vec.ISA) []kernel {
 			conversion(half.String()+".Widen", vec.F32, vec.F32, half),
 			conversion(half.String()+".Narrow", vec.F32, half, vec.F32))
 	}
-	return append(kernels, roundingKernels(isa)...)
+	return append(kernels, roundingKernels()...)
 }
 
 func conversion(field string, lane, to, from vec.Type) kernel {

@@ -9,15 +9,12 @@ import (
 )
 
 // roundingKernels describes simd.RoundingKernels, whose plain versions explain the steps.
-func roundingKernels(isa vec.ISA) []kernel {
+func roundingKernels() []kernel {
 	single := floats(vec.F32)
 	kernels := []kernel{stream("Shorten", "shorten", vec.F64, single, floats(vec.F64), "", shorten)}
 	for _, lane := range lanes {
 		name := "Whole" + lane.String()
 		kernels = append(kernels, stream(name, "round"+name, lane, floats(lane), floats(lane), ", bounds *[4]"+lane.Go(), whole))
-	}
-	if _, ok := isa.(vec.IntegerISA); !ok {
-		return kernels
 	}
 	for _, t := range []vec.Integer{{Size: 1}, {Size: 2}, {Size: 1, Signed: true}, {Size: 2, Signed: true}, {Size: 4, Signed: true}} {
 		integer := integers(t)

@@ -6,17 +6,13 @@ type Integer struct {
 	Signed bool
 }
 
-// Integers is a Machine that can also treat F32 lanes as int32. Kernels that need it are
-// described only for an IntegerISA.
+// Integers is the part of a Machine that treats F32 lanes as int32.
 type Integers interface {
 	LoadIntegers(format Integer, from Addr, limit Reg) Reg
 	StoreIntegers(format Integer, to Addr, v, limit Reg) // each lane must fit the format
 	ToInteger(v Reg) Reg                                 // toward zero; unspecified if out of range
 	ToFloat(v Reg) Reg                                   // to nearest, ties to even
 }
-
-// An IntegerISA is an ISA whose Machine has Integers.
-type IntegerISA interface{ HasIntegers() }
 
 func (k *Kernel) integers() Integers {
 	m, ok := k.Machine.(Integers)

@@ -11,9 +11,6 @@ import (
 	"github.com/opkiln/opkiln/internal/simd/gen/vec"
 )
 
-// HasIntegers marks a vec.IntegerISA.
-func (ISA) HasIntegers() {}
-
 // narrowIntegers lists the instructions that widen a format into lanes, and that pack lanes into it.
 var narrowIntegers = map[vec.Integer]struct {
 	widen, packWords func(...operand.Op) (*ir.Instruction, error)
