@@ -1,0 +1,159 @@
+package cli
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/opkiln/opkiln/ascend/ir"
+	"github.com/opkiln/opkiln/ascend/sim"
+	"github.com/opkiln/opkiln/compute"
+)
+
+type kernelRun struct {
+	sample         sampleFlags
+	chip           *ir.Chip
+	blocks         int
+	autoSync       bool
+	timeline, json string
+}
+
+func newKernelRun() *cobra.Command {
+	var k kernelRun
+	cmd := &cobra.Command{
+		Use:   "run NAME",
+		Short: "Simulate a kernel with every check, and estimate the load on its pipes",
+		Example: `  opkiln kernel run softmax --dtype float16 --size 1000
+  opkiln kernel run matmul --timeline matmul.json`,
+		Args: takes("NAME"),
+		RunE: k.run,
+	}
+	k.sample.declare(cmd)
+	declareChip(cmd, &k.chip)
+	flags := cmd.Flags()
+	flags.IntVar(&k.blocks, "blocks", 0, "launch `N` blocks (default: the sample's choice)")
+	flags.BoolVar(&k.autoSync, "auto-sync", true, "take the vendor's compiler to synchronise the vector and scalar pipes")
+	flags.StringVar(&k.timeline, "timeline", "", "write each instruction's time to `FILE`, which Perfetto opens")
+	flags.StringVar(&k.json, "json", "", "write a JSON report to `FILE`; with -, to standard output, and the text to standard error")
+	return cmd
+}
+
+func declareChip(cmd *cobra.Command, chip **ir.Chip) {
+	chips := map[string]*ir.Chip{"a2": ir.A2, "310p": ir.Inference, "950": ir.Ascend950}
+	*chip = ir.A2
+	cmd.Flags().Var(&parsed[*ir.Chip]{value: chip, text: "a2", parse: func(name string) (*ir.Chip, error) {
+		if chip := chips[strings.ToLower(name)]; chip != nil {
+			return chip, nil
+		}
+		return nil, errors.New("expected a2, 310p or 950")
+	}}, "chip", "the target `CHIP`: a2, 310p or 950")
+	suggest(cmd, "chip", "a2", "310p", "950")
+}
+
+func (k *kernelRun) run(cmd *cobra.Command, args []string) error {
+	if err := cmp.Or(checkFinalJSONPath(k.json), checkReportPath("timeline", k.timeline)); err != nil {
+		return err
+	}
+	trial, err := k.sample.trial(args[0])
+	if err != nil {
+		return err
+	}
+	out := cmd.OutOrStdout()
+	if k.json == "-" || k.timeline == "-" {
+		out = cmd.ErrOrStderr()
+	}
+	config := &trial.Config
+	config.Chip, config.Blocks, config.ManualSync = k.chip, cmp.Or(k.blocks, config.Blocks, 1), !k.autoSync
+	config.Timeline, config.Output = k.timeline != "", out
+
+	report, err := trial.Run(&compute.Context{Cancel: cmd.Context()})
+	if report == nil || err != nil && len(report.Findings) == 0 {
+		return failure(err)
+	}
+	var wrong error
+	if report.Finished {
+		wrong = trial.Judge()
+	}
+	outcome := outcomeOf(trial.Kernel, config, report, wrong)
+	_, err = io.WriteString(out, outcome.String())
+	if err == nil && k.timeline != "" {
+		err = writeTo(cmd, k.timeline, report.WriteTimeline)
+	}
+	if err == nil && k.json != "" {
+		err = writeJSON(cmd, k.json, outcome)
+	}
+	if err == nil && outcome.Status != "pass" {
+		return &exit{status: exitFailed}
+	}
+	return failure(err)
+}
+
+type kernelOutcome struct {
+	Version  int             `json:"version"`
+	Kernel   string          `json:"kernel"`
+	Chip     string          `json:"chip"`
+	Blocks   int             `json:"blocks"`
+	Status   string          `json:"status"`
+	Wrong    string          `json:"wrong_result,omitempty"`
+	Findings []kernelFinding `json:"findings"`
+	Cycles   int64           `json:"cycles"`
+	Pipes    []pipeLoad      `json:"pipes"`
+}
+
+type kernelFinding struct {
+	Kind      sim.Kind `json:"kind"`
+	File      string   `json:"file"`
+	Line      int      `json:"line"`
+	OtherFile string   `json:"other_file,omitempty"`
+	OtherLine int      `json:"other_line,omitempty"`
+	Message   string   `json:"message"`
+}
+
+// A pipeLoad is a pipe's work on the core where it has most.
+type pipeLoad struct {
+	Pipe   string `json:"pipe"`
+	Cycles int64  `json:"cycles"`
+}
+
+func outcomeOf(kernel *ir.Kernel, config *sim.Config, r *sim.Report, wrong error) *kernelOutcome {
+	o := &kernelOutcome{1, kernel.Name, config.Chip.Name, config.Blocks, "pass", "", []kernelFinding{}, r.Cycles, []pipeLoad{}}
+	if wrong != nil {
+		o.Status, o.Wrong = "fail", wrong.Error()
+	}
+	for _, f := range r.Findings {
+		o.Status, o.Findings = "fail", append(o.Findings, kernelFinding{f.Kind, f.Pos.File, f.Pos.Line, f.Other.File, f.Other.Line, f.Error()})
+	}
+	for pipe := range ir.Pipes {
+		var most int64
+		for _, core := range r.Cores {
+			most = max(most, core.Busy[pipe])
+		}
+		if most > 0 {
+			o.Pipes = append(o.Pipes, pipeLoad{ir.Pipe(pipe).String(), most})
+		}
+	}
+	return o
+}
+
+func (o *kernelOutcome) String() string {
+	var faults, loads [][]string
+	for _, f := range o.Findings {
+		faults = append(faults, []string{f.Message})
+	}
+	if o.Wrong != "" {
+		faults = append(faults, []string{o.Wrong})
+	}
+	for _, p := range o.Pipes {
+		loads = append(loads, []string{p.Pipe, strconv.FormatInt(p.Cycles, 10), fmt.Sprintf("%d%%", 100*p.Cycles/max(o.Cycles, 1))})
+	}
+	text := table("", [][]string{{strings.ToUpper(o.Status), fmt.Sprintf("%s on %s, blocks: %d", o.Kernel, o.Chip, o.Blocks)}}) + table("      ", faults)
+	if loads == nil {
+		return text
+	}
+	return text + fmt.Sprintf("The cost model gives %d cycles. Each pipe's greatest load:\n", o.Cycles) + table("  ", loads)
+}
