@@ -65,11 +65,11 @@ func TestTransposeOfEachWidth(t *testing.T) {
 }
 
 func testTransposeOf[E uint8 | uint16 | uint64](tr trial, width int) {
-	rows, cols := 2*TransposeSide(width), 3*TransposeSide(width)
+	rows, cols := 4*TransposeSide(width), 6*TransposeSide(width)
 	random := func() E { return E(tr.Uint64()) }
 	src, got := draw(tr, rows*(cols+3)-3, random), draw(tr, cols*(rows+5)-5, random)
 	want := slices.Clone(got)
-	Transpose(tr.table, got, rows+5, src, cols+3, rows, cols)
+	transposeWith(tr.table, got, rows+5, src, cols+3, rows, cols)
 	if transposeAs(want, rows+5, src, cols+3, rows, cols); !slices.Equal(got, want) {
 		tr.Errorf("elements of %d bytes are misplaced", width)
 	}

@@ -5,22 +5,38 @@ import "github.com/opkiln/opkiln/internal/memory"
 // TransposeBlock is the multiple of rows and columns that Transpose32 takes.
 const TransposeBlock = 16
 
-// TransposeSide is TransposeBlock for elements of any width up to 8 bytes.
-func TransposeSide(width int) int { return 4 * TransposeBlock / width }
+// TransposeSide is the multiple of rows and columns that Transpose takes, for elements of up to 8 bytes.
+func TransposeSide(width int) int { return 2 * TransposeBlock / width }
 
-// transposeKernels are Transpose32 for the other widths.
+// narrowest has vectors of 32 bytes at most, so its kernels take blocks of half the side too.
+var narrowest = func() *Table {
+	sets := supportedSets()
+	return newTable(sets[max(len(sets)-1, 0):])
+}()
+
+// transposeKernels are Transpose32 for the other widths, and for runs of elements.
 type transposeKernels struct {
 	transpose8  func(dst []uint8, dstStride int, src []uint8, srcStride, rows, cols int)
 	transpose16 func(dst []uint16, dstStride int, src []uint16, srcStride, rows, cols int)
 	transpose64 func(dst [][2]uint32, dstStride int, src [][2]uint32, srcStride, rows, cols int)
+
+	moveRuns func(dst, src *byte, size, n, dstStep, srcStep, dstAhead, srcAhead int) // size is a vector or more
 }
 
 func plainTransposes() transposeKernels {
-	return transposeKernels{transposeAs[uint8], transposeAs[uint16], transposeAs[[2]uint32]}
+	return transposeKernels{transposeAs[uint8], transposeAs[uint16], transposeAs[[2]uint32], moveRunsGo}
 }
 
-// Transpose is t.Transpose32 for elements of 1, 2, 4 or 8 bytes.
-func Transpose[E any](t *Table, dst []E, dstStride int, src []E, srcStride, rows, cols int) {
+// Transpose is Transpose32 for elements of 1, 2, 4 or 8 bytes, and multiples of TransposeSide.
+func Transpose[E any](dst []E, dstStride int, src []E, srcStride, rows, cols int) {
+	t := Best
+	if (rows|cols)&TransposeSide(memory.SizeOf[E]()) != 0 {
+		t = narrowest
+	}
+	transposeWith(t, dst, dstStride, src, srcStride, rows, cols)
+}
+
+func transposeWith[E any](t *Table, dst []E, dstStride int, src []E, srcStride, rows, cols int) {
 	switch memory.SizeOf[E]() {
 	case 1:
 		t.transpose8(memory.Cast[uint8](dst), dstStride, memory.Cast[uint8](src), srcStride, rows, cols)

@@ -364,6 +364,7 @@ func installAVX512(t *Table) {
 	t.transpose16 = transpose16AVX512
 	t.Transpose32 = transpose32AVX512
 	t.transpose64 = transpose64AVX512
+	t.moveRuns = moveRunsAVX512
 	t.F32.LargestRows = largestRowsF32AVX512
 	t.F32.LargestSample = largestSampleF32AVX512
 	t.F32.SpreadWinners = spreadWinnersF32AVX512
@@ -1538,6 +1539,9 @@ func transpose32AVX512(dst []uint32, dstStride int, src []uint32, srcStride, row
 
 //go:noescape
 func transpose64AVX512(dst [][2]uint32, dstStride int, src [][2]uint32, srcStride, rows, cols int)
+
+//go:noescape
+func moveRunsAVX512(dst, src *byte, size, n, dstStep, srcStep, dstAhead, srcAhead int)
 
 //go:noescape
 func largestRowsF32AVX512(best []float32, winners []int32, src []float32, width int, counts, rows, names []int32)

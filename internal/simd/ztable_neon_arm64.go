@@ -362,6 +362,7 @@ func installNEON(t *Table) {
 	t.transpose16 = transpose16NEON
 	t.Transpose32 = transpose32NEON
 	t.transpose64 = transpose64NEON
+	t.moveRuns = moveRunsNEON
 	t.F32.LargestRows = largestRowsF32NEON
 	t.F32.LargestSample = largestSampleF32NEON
 	t.F32.SpreadWinners = spreadWinnersF32NEON
@@ -1530,6 +1531,9 @@ func transpose32NEON(dst []uint32, dstStride int, src []uint32, srcStride, rows,
 
 //go:noescape
 func transpose64NEON(dst [][2]uint32, dstStride int, src [][2]uint32, srcStride, rows, cols int)
+
+//go:noescape
+func moveRunsNEON(dst, src *byte, size, n, dstStep, srcStep, dstAhead, srcAhead int)
 
 //go:noescape
 func largestRowsF32NEON(best []float32, winners []int32, src []float32, width int, counts, rows, names []int32)

@@ -1396,6 +1396,54 @@ skip1:
 	VZEROUPPER
 	RET
 
+// func moveRunsAVX2(dst *byte, src *byte, size int, n int, dstStep int, srcStep int, dstAhead int, srcAhead int)
+// Requires: AVX, MMX+
+TEXT ·moveRunsAVX2(SB), NOSPLIT, $0-64
+	MOVQ dst+0(FP), AX
+	MOVQ src+8(FP), CX
+	MOVQ n+24(FP), DX
+	MOVQ dstStep+32(FP), BX
+	MOVQ srcStep+40(FP), SI
+	MOVQ size+16(FP), DI
+	SUBQ $+32, DI
+	MOVQ dstAhead+48(FP), R8
+	ADDQ AX, R8
+	MOVQ srcAhead+56(FP), R9
+	ADDQ CX, R9
+	CMPQ DX, $+1
+	JLT  skip1
+
+loop2:
+	MOVQ $+0, R10
+	CMPQ R10, DI
+	JGE  skip3
+
+loop4:
+	PREFETCHT1 (R9)(R10*1)
+	PREFETCHT1 (R8)(R10*1)
+	VMOVUPS    (CX)(R10*1), Y0
+	VMOVUPS    Y0, (AX)(R10*1)
+	ADDQ       $+32, R10
+	CMPQ       R10, DI
+	JLT        loop4
+
+skip3:
+	PREFETCHT1 (R9)(DI*1)
+	PREFETCHT1 (R8)(DI*1)
+	VMOVUPS    (CX)(DI*1), Y0
+	VMOVUPS    Y0, (AX)(DI*1)
+	ADDQ       BX, AX
+	ADDQ       BX, R8
+	ADDQ       SI, CX
+	ADDQ       SI, R9
+	SUBQ       $+1, DX
+	CMPQ       DX, $+1
+	JGE        loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
 DATA constants<>+0(SB)/8, $0x00000000000000ff
 DATA constants<>+8(SB)/8, $0x000000000000ff00
 DATA constants<>+16(SB)/8, $0x0000000000ff0000

@@ -639,6 +639,57 @@ skip3:
 skip1:
 	RET
 
+// func moveRunsNEON(dst, src *byte, size, n, dstStep, srcStep, dstAhead, srcAhead int)
+TEXT ·moveRunsNEON(SB), NOSPLIT, $0-64
+	MOVD dst+0(FP), R0
+	MOVD src+8(FP), R1
+	MOVD n+24(FP), R2
+	MOVD dstStep+32(FP), R3
+	MOVD srcStep+40(FP), R4
+	MOVD size+16(FP), R5
+	SUB $16, R5, R5
+	MOVD dstAhead+48(FP), R6
+	ADD R0, R6, R6
+	MOVD srcAhead+56(FP), R7
+	ADD R1, R7, R7
+	CMP $1, R2
+	BLT skip1
+	MOVD $0, R8
+loop2:
+	MOVD R8, R9
+	CMP R5, R9
+	BGE skip3
+loop4:
+	ADD R9<<0, R7, R10
+	PRFM 0(R10), PLDL2KEEP
+	ADD R9<<0, R6, R10
+	PRFM 0(R10), PLDL2KEEP
+	ADD R9<<0, R1, R10
+	FMOVQ 0(R10), F0
+	ADD R9<<0, R0, R10
+	FMOVQ F0, 0(R10)
+	ADD $16, R9, R9
+	CMP R5, R9
+	BLT loop4
+skip3:
+	ADD R5<<0, R7, R9
+	PRFM 0(R9), PLDL2KEEP
+	ADD R5<<0, R6, R9
+	PRFM 0(R9), PLDL2KEEP
+	ADD R5<<0, R1, R9
+	FMOVQ 0(R9), F0
+	ADD R5<<0, R0, R9
+	FMOVQ F0, 0(R9)
+	ADD R3, R0, R0
+	ADD R3, R6, R6
+	ADD R4, R1, R1
+	ADD R4, R7, R7
+	SUB $1, R2, R2
+	CMP $1, R2
+	BGE loop2
+skip1:
+	RET
+
 DATA constants<>+0(SB)/8, $0x000000ff000000ff
 DATA constants<>+8(SB)/8, $0x000000ff000000ff
 DATA constants<>+16(SB)/8, $0x0000ff000000ff00

@@ -1,28 +1,41 @@
 package strided
 
 import (
-	"encoding/binary"
-
 	"github.com/opkiln/opkiln/internal/memory"
 	"github.com/opkiln/opkiln/internal/simd"
 )
 
 // Copy moves the elements of one tile, of a shape that is not empty, between two
 // views of the same width that share no memory.
-func Copy(shape []int, dst, src View) {
-	views := [2]View{dst, src}
-	s := Join(shape, views[:])
+func Copy(shape []int, dst, src View) { copyTile(shape, dst, src, true) }
+
+// A transfer is a copy in a joined space.
+type transfer struct {
+	Space
+	views [2]View // the destination and the source
+}
+
+func copyTile(shape []int, dst, src View, mayRelay bool) {
+	t := transfer{views: [2]View{dst, src}}
+	t.Space = Join(shape, t.views[:])
+	if t.hasShortRuns() {
+		t.copyRuns()
+		return
+	}
+	if mayRelay && t.relay() {
+		return
+	}
 	switch dst.Width {
 	case 1:
-		copyAs[uint8](&s, &views)
+		copyAs[uint8](&t)
 	case 2:
-		copyAs[uint16](&s, &views)
+		copyAs[uint16](&t)
 	case 4:
-		copyAs[uint32](&s, &views)
+		copyAs[uint32](&t)
 	case 8:
-		copyAs[[2]uint32](&s, &views) // complex64 is aligned to 4 bytes only
+		copyAs[[2]uint32](&t) // complex64 is aligned to 4 bytes only
 	default:
-		copyAs[[2]uint64](&s, &views)
+		copyAs[[2]uint64](&t)
 	}
 }
 
@@ -34,25 +47,59 @@ type plane struct {
 	srcStart       int // the source's steps may be negative, so its slice cannot start there
 }
 
-func copyAs[E any](s *Space, views *[2]View) {
-	dst, src := &views[0], &views[1]
-	last := s.Rank - 1
-	p := plane{rows: 1, cols: s.Shape[last], dstCol: dst.Strides[last], srcCol: src.Strides[last]}
-	outer := 0
-	if last > 0 {
-		outer = last - 1
-		// With the source's fastest dimension as its rows, a plane is a transposition.
-		if axis := fastest(s.Shape[:s.Rank], src); axis != last && !s.Ordered {
-			s.swap(axis, outer, views[:])
-		}
-		p.rows, p.dstRow, p.srcRow = s.Shape[outer], dst.Strides[outer], src.Strides[outer]
+// plane returns the loops over an axis and the one before it, and how many lie outside them.
+func (t *transfer) plane(axis int) (p plane, outer int) {
+	dst, src := &t.views[0], &t.views[1]
+	p = plane{rows: 1, cols: t.Shape[axis], dstCol: dst.Strides[axis], srcCol: src.Strides[axis]}
+	if axis > 0 {
+		outer = axis - 1
+		p.rows, p.dstRow, p.srcRow = t.Shape[outer], dst.Strides[outer], src.Strides[outer]
 	}
+	return p, outer
+}
+
+// turned returns p with its loops exchanged.
+func (p plane) turned() plane {
+	return plane{p.cols, p.rows, p.dstCol, p.dstRow, p.srcCol, p.srcRow, p.srcStart}
+}
+
+// chooseRows moves the best axis for the rows of a plane next to that of its columns.
+func (t *transfer) chooseRows(cols int) {
+	if cols == 0 || t.Ordered {
+		return
+	}
+	// With the source's fastest dimension as its rows, a plane is a transposition.
+	rows := fastest(t.Shape[:cols+1], &t.views[1])
+	if rows == cols {
+		rows--
+	}
+	if max(t.Shape[rows], t.Shape[cols]) < 2*shortRow {
+		rows = t.longest(cols, cols)
+	}
+	t.swap(rows, cols-1, t.views[:])
+}
+
+// longest returns the longest axis before end, other than except, or except if there is none.
+func (t *transfer) longest(end, except int) int {
+	best := except
+	for axis := range end {
+		if axis != except && (best == except || t.Shape[axis] >= t.Shape[best]) {
+			best = axis
+		}
+	}
+	return best
+}
+
+func copyAs[E any](t *transfer) {
+	dst, src := &t.views[0], &t.views[1]
+	t.chooseRows(t.Rank - 1)
+	p, outer := t.plane(t.Rank - 1)
 	var index Dims
 	from := memory.Cast[E](src.Bytes)
-	for more := true; more; more = Next(index[:outer], s.Shape[:outer]) {
+	for more := true; more; more = Next(index[:outer], t.Shape[:outer]) {
 		to := memory.Cast[E](dst.From(index[:outer]))
 		p.srcStart = src.offset(index[:outer])
-		if s.Ordered {
+		if t.Ordered {
 			copyRows(to, from, p)
 		} else {
 			copyPlane(to, from, p)
@@ -60,17 +107,34 @@ func copyAs[E any](s *Space, views *[2]View) {
 	}
 }
 
-// shortRow is the length under which a row costs more to start than to move.
-const shortRow = 8
+const (
+	shortRow = 8   // the length under which a row costs more to start than to move
+	strip    = 256 // so many short rows stay in the cache while each column is moved
+)
 
 func copyPlane[E any](dst, src []E, p plane) {
-	switch width := memory.SizeOf[E](); {
-	case width <= 8 && p.dstCol == 1 && p.srcRow == 1 && p.srcCol > 1 && min(p.rows, p.cols) >= simd.TransposeSide(width):
+	width := memory.SizeOf[E]()
+	turns := width <= 8 && p.dstCol == 1 && p.srcRow == 1 && p.srcCol > 1
+	side, thin, long := simd.TransposeSide(width), min(p.rows, p.cols), max(p.rows, p.cols)
+	switch {
+	case turns && thin >= side:
 		transpose(dst, src[p.srcStart:], p)
+	case turns && thin >= thinnest && long >= 2*side:
+		transposeThin(dst, src[p.srcStart:], p)
 	case p.cols < shortRow && p.rows > p.cols:
-		copyRows(dst, src, plane{p.cols, p.rows, p.dstCol, p.dstRow, p.srcCol, p.srcRow, p.srcStart})
+		copyStrips(dst, src, p.turned())
+	case p.rows < shortRow && p.srcCol > 1:
+		copyStrips(dst, src, p)
 	default:
 		copyRows(dst, src, p)
+	}
+}
+
+// copyStrips is copyRows for a few rows that share their cache lines.
+func copyStrips[E any](dst, src []E, p plane) {
+	for done, cols, start := 0, p.cols, p.srcStart; done < cols; done += strip {
+		p.cols, p.srcStart = min(strip, cols-done), start+done*p.srcCol
+		copyRows(dst[done*p.dstCol:], src, p)
 	}
 }
 
@@ -94,42 +158,5 @@ func copyRows[E any](dst, src []E, p plane) {
 func copyLine[E any](dst, src []E, n, dstStep, from, srcStep int) {
 	for to := 0; n > 0; n, to, from = n-1, to+dstStep, from+srcStep {
 		dst[to] = src[from]
-	}
-}
-
-// transpose covers a plane with whole blocks. The last block along each side
-// overlaps its neighbour, which is cheaper than an edge of scalar moves.
-func transpose[E any](dst, src []E, p plane) {
-	block := simd.TransposeSide(memory.SizeOf[E]())
-	for _, rows := range wholeBlocks(p.rows, block) {
-		for _, cols := range wholeBlocks(p.cols, block) {
-			if rows.length > 0 && cols.length > 0 {
-				simd.Transpose(simd.Best, dst[rows.start*p.dstRow+cols.start:], p.dstRow,
-					src[cols.start*p.srcCol+rows.start:], p.srcCol, cols.length, rows.length)
-			}
-		}
-	}
-}
-
-type interval struct{ start, length int }
-
-func wholeBlocks(n, block int) [2]interval {
-	if n%block == 0 {
-		return [2]interval{{0, n}}
-	}
-	return [2]interval{{0, n - n%block}, {n - block, block}}
-}
-
-// Fill sets every element of s to v. The size of E is a power of two.
-func Fill[E any](s []E, v E) {
-	done := 0
-	if size := memory.SizeOf[E](); size <= 8 && len(s) >= shortRow*2 {
-		s[0] = v
-		bytes := memory.Cast[byte](s)
-		simd.Best.Fill(bytes, simd.Repeat(binary.LittleEndian.Uint64(bytes), size))
-		done = len(bytes) &^ 7 / size
-	}
-	for i := done; i < len(s); i++ {
-		s[i] = v
 	}
 }

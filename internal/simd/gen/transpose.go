@@ -18,6 +18,10 @@ func transposeKernels(vec.ISA) []kernel {
 	return []kernel{
 		of("transpose8", "uint8", 1), of("transpose16", "uint16", 2),
 		of("Transpose32", "uint32", 4), of("transpose64", "[2]uint32", 8),
+		{"moveRuns", vec.Function{
+			Name: "moveRuns", Lane: vec.F32, Describe: moveRuns,
+			Params: "dst, src *byte, size, n, dstStep, srcStep, dstAhead, srcAhead int",
+		}},
 	}
 }
 
@@ -75,4 +79,29 @@ func packRows(k *vec.Kernel, width, place int, nextRow func() vec.Vec) (lanes ve
 		lanes = part
 	}
 	return lanes
+}
+
+// moveRuns copies each run as vectors, of which the last may overlap its neighbour.
+func moveRuns(k *vec.Kernel) {
+	one, dst, src, n := k.Whole(1), k.Arg("dst"), k.Arg("src"), k.Arg("n")
+	dstStep, srcStep, last := k.Arg("dstStep"), k.Arg("srcStep"), k.Arg("size").Sub(k.Bytes())
+	dstAhead, srcAhead := k.Arg("dstAhead").Add(dst), k.Arg("srcAhead").Add(src)
+	move := func(at vec.Int) {
+		k.Prefetch(srcAhead.Index(at, 1), 2)
+		k.Prefetch(dstAhead.Index(at, 1), 2)
+		one.Store(dst.Index(at, 1), one.Load(src.Index(at, 1)))
+	}
+	k.While(n.Is(vec.AtLeast, 1), func() {
+		at := k.Int(0)
+		k.While(at.Is(vec.Below, last), func() {
+			move(at)
+			at.Add(k.Bytes())
+		})
+		move(last)
+		dst.Add(dstStep)
+		dstAhead.Add(dstStep)
+		src.Add(srcStep)
+		srcAhead.Add(srcStep)
+		n.Sub(1)
+	})
 }

@@ -1,0 +1,37 @@
+package strided
+
+import (
+	"encoding/binary"
+
+	"github.com/opkiln/opkiln/internal/memory"
+	"github.com/opkiln/opkiln/internal/simd"
+)
+
+// Fill sets every element of s to v. The size of E is a power of two.
+func Fill[E any](s []E, v E) {
+	done := 0
+	if size := memory.SizeOf[E](); size <= 8 && len(s) >= shortRow*2 {
+		s[0] = v
+		bytes := memory.Cast[byte](s)
+		simd.Best.Fill(bytes, simd.Repeat(binary.LittleEndian.Uint64(bytes), size))
+		done = len(bytes) &^ 7 / size
+	}
+	for i := done; i < len(s); i++ {
+		s[i] = v
+	}
+}
+
+// Zero clears the elements of one tile, of a shape that is not empty.
+func Zero(shape []int, v View) {
+	views := [1]View{v}
+	s := Join(shape, views[:])
+	outer, run := s.Rank, v.Width
+	if views[0].Strides[outer-1] == 1 {
+		outer--
+		run *= s.Shape[outer]
+	}
+	var index Dims
+	for more := true; more; more = Next(index[:outer], s.Shape[:outer]) {
+		clear(views[0].From(index[:outer])[:run])
+	}
+}
