@@ -11,7 +11,7 @@ import (
 )
 
 // tileBytes is the most that a thread moves at a time, on the stored side.
-var tileBytes = 128 << 10
+const tileBytes = 128 << 10
 
 // Pack writes the stored form of a row-major plain tensor, with zeros for padding.
 func (l *Layout) Pack(cx *compute.Context, stored, plain []byte) error {
@@ -23,14 +23,21 @@ func (l *Layout) Unpack(cx *compute.Context, plain, stored []byte) error {
 	return l.move(cx, stored, plain, false)
 }
 
-func (l *Layout) move(cx *compute.Context, stored, plain []byte, packing bool) error {
-	switch {
-	case len(plain) != l.PlainBytes():
+func (l *Layout) checkPlain(plain []byte) error {
+	if len(plain) != l.PlainBytes() {
 		return fmt.Errorf("layout: %v of shape %v takes %d bytes, got %d", l.plain, l.shape, l.PlainBytes(), len(plain))
+	}
+	return nil
+}
+
+func (l *Layout) move(cx *compute.Context, stored, plain []byte, packing bool) error {
+	switch err := l.checkPlain(plain); {
+	case err != nil:
+		return err
 	case len(stored) != l.StoredBytes():
 		return fmt.Errorf("layout: %v of shape %v takes %d bytes, got %d", l.format, l.stored, l.StoredBytes(), len(stored))
 	case len(plain) == 0:
-		if packing {
+		if packing { // a C04 format pads even no channels
 			clear(stored)
 		}
 		return nil
