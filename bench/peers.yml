@@ -1,4 +1,4 @@
-# The libraries that race.py times opkiln against:
+# The libraries that race.py and formats.py time opkiln against:
 #   micromamba create -y -p DIR -f bench/peers.yml
 channels: [conda-forge]
 dependencies:
@@ -10,4 +10,5 @@ dependencies:
   - onnx
   - py-opencv
   - numpy
+  - ml_dtypes
   - scipy
