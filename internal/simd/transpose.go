@@ -21,10 +21,13 @@ type transposeKernels struct {
 	transpose64 func(dst [][2]uint32, dstStride int, src [][2]uint32, srcStride, rows, cols int)
 
 	moveRuns func(dst, src *byte, size, n, dstStep, srcStep, dstAhead, srcAhead int) // size is a vector or more
+
+	// Prefetch may start to fetch the memory that lies so many bytes ahead of data, which need not exist.
+	Prefetch func(data []byte, ahead int)
 }
 
 func plainTransposes() transposeKernels {
-	return transposeKernels{transposeAs[uint8], transposeAs[uint16], transposeAs[[2]uint32], moveRunsGo}
+	return transposeKernels{transposeAs[uint8], transposeAs[uint16], transposeAs[[2]uint32], moveRunsGo, func([]byte, int) {}}
 }
 
 // Transpose is Transpose32 for elements of 1, 2, 4 or 8 bytes, and multiples of TransposeSide.

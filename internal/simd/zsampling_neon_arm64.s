@@ -2958,6 +2958,35 @@ cut272:
 	VLD1.P 4(R17), V5.S[2]
 	B back272
 
+// func prefetchRowsF32NEON(first []float32, stride, width, count int)
+TEXT ·prefetchRowsF32NEON(SB), NOSPLIT, $0-48
+	MOVD first_base+0(FP), R0
+	MOVD count+40(FP), R1
+	MOVD stride+24(FP), R2
+	LSL $2, R2, R2
+	MOVD width+32(FP), R3
+	LSL $2, R3, R3
+	CMP $1, R1
+	BLT skip1
+	MOVD $0, R4
+loop2:
+	MOVD R4, R5
+	CMP R3, R5
+	BGE skip3
+loop4:
+	ADD R5<<0, R0, R6
+	PRFM 0(R6), PLDL2KEEP
+	ADD $64, R5, R5
+	CMP R3, R5
+	BLT loop4
+skip3:
+	ADD R2, R0, R0
+	SUB $1, R1, R1
+	CMP $1, R1
+	BGE loop2
+skip1:
+	RET
+
 // func reachesF32NEON(masks []uint16, group *[144]float32, boxes []float32)
 TEXT ·reachesF32NEON(SB), NOSPLIT, $0-56
 	MOVD $constants<>(SB), R0
@@ -5964,6 +5993,35 @@ cut209:
 cut212:
 	FMOVD 0(R16), F5
 	B back212
+
+// func prefetchRowsF64NEON(first []float64, stride, width, count int)
+TEXT ·prefetchRowsF64NEON(SB), NOSPLIT, $0-48
+	MOVD first_base+0(FP), R0
+	MOVD count+40(FP), R1
+	MOVD stride+24(FP), R2
+	LSL $3, R2, R2
+	MOVD width+32(FP), R3
+	LSL $3, R3, R3
+	CMP $1, R1
+	BLT skip1
+	MOVD $0, R4
+loop2:
+	MOVD R4, R5
+	CMP R3, R5
+	BGE skip3
+loop4:
+	ADD R5<<0, R0, R6
+	PRFM 0(R6), PLDL2KEEP
+	ADD $64, R5, R5
+	CMP R3, R5
+	BLT loop4
+skip3:
+	ADD R2, R0, R0
+	SUB $1, R1, R1
+	CMP $1, R1
+	BGE loop2
+skip1:
+	RET
 
 // func reachesF64NEON(masks []uint16, group *[144]float64, boxes []float64)
 TEXT ·reachesF64NEON(SB), NOSPLIT, $0-56

@@ -289,6 +289,7 @@ func installAVX2(t *Table) {
 	t.Transpose32 = transpose32AVX2
 	t.transpose64 = transpose64AVX2
 	t.moveRuns = moveRunsAVX2
+	t.Prefetch = prefetchAVX2
 	t.F32.LargestRows = largestRowsF32AVX2
 	t.F32.LargestSample = largestSampleF32AVX2
 	t.F32.SpreadWinners = spreadWinnersF32AVX2
@@ -1230,6 +1231,9 @@ func transpose64AVX2(dst [][2]uint32, dstStride int, src [][2]uint32, srcStride,
 
 //go:noescape
 func moveRunsAVX2(dst, src *byte, size, n, dstStep, srcStep, dstAhead, srcAhead int)
+
+//go:noescape
+func prefetchAVX2(data []byte, ahead int)
 
 //go:noescape
 func largestRowsF32AVX2(best []float32, winners []int32, src []float32, width int, counts, rows, names []int32)

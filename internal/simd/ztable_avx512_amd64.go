@@ -365,6 +365,7 @@ func installAVX512(t *Table) {
 	t.Transpose32 = transpose32AVX512
 	t.transpose64 = transpose64AVX512
 	t.moveRuns = moveRunsAVX512
+	t.Prefetch = prefetchAVX512
 	t.F32.LargestRows = largestRowsF32AVX512
 	t.F32.LargestSample = largestSampleF32AVX512
 	t.F32.SpreadWinners = spreadWinnersF32AVX512
@@ -1542,6 +1543,9 @@ func transpose64AVX512(dst [][2]uint32, dstStride int, src [][2]uint32, srcStrid
 
 //go:noescape
 func moveRunsAVX512(dst, src *byte, size, n, dstStep, srcStep, dstAhead, srcAhead int)
+
+//go:noescape
+func prefetchAVX512(data []byte, ahead int)
 
 //go:noescape
 func largestRowsF32AVX512(best []float32, winners []int32, src []float32, width int, counts, rows, names []int32)

@@ -344,6 +344,7 @@ func installNEON(t *Table) {
 	t.F32.GatherShared = gatherSharedF32NEON
 	t.F32.ScatterShared = scatterSharedF32NEON
 	t.F32.DotShared = dotSharedF32NEON
+	t.F32.Prefetch = prefetchRowsF32NEON
 	t.F32.Reaches = reachesF32NEON
 	t.F32.InBall = inBallF32NEON
 	t.F32.KeepNearest = keepNearestF32NEON
@@ -353,6 +354,7 @@ func installNEON(t *Table) {
 	t.F64.GatherShared = gatherSharedF64NEON
 	t.F64.ScatterShared = scatterSharedF64NEON
 	t.F64.DotShared = dotSharedF64NEON
+	t.F64.Prefetch = prefetchRowsF64NEON
 	t.F64.Reaches = reachesF64NEON
 	t.F64.InBall = inBallF64NEON
 	t.F64.KeepNearest = keepNearestF64NEON
@@ -363,6 +365,7 @@ func installNEON(t *Table) {
 	t.Transpose32 = transpose32NEON
 	t.transpose64 = transpose64NEON
 	t.moveRuns = moveRunsNEON
+	t.Prefetch = prefetchNEON
 	t.F32.LargestRows = largestRowsF32NEON
 	t.F32.LargestSample = largestSampleF32NEON
 	t.F32.SpreadWinners = spreadWinnersF32NEON
@@ -1479,6 +1482,9 @@ func scatterSharedF32NEON(results, source []float32, stride int, padding []float
 func dotSharedF32NEON(results, source []float32, stride int, padding []float32, at *[8]int, rows []int32, weights []float32)
 
 //go:noescape
+func prefetchRowsF32NEON(first []float32, stride, width, count int)
+
+//go:noescape
 func reachesF32NEON(masks []uint16, group *[144]float32, boxes []float32)
 
 //go:noescape
@@ -1504,6 +1510,9 @@ func scatterSharedF64NEON(results, source []float64, stride int, padding []float
 
 //go:noescape
 func dotSharedF64NEON(results, source []float64, stride int, padding []float64, at *[8]int, rows []int32, weights []float64)
+
+//go:noescape
+func prefetchRowsF64NEON(first []float64, stride, width, count int)
 
 //go:noescape
 func reachesF64NEON(masks []uint16, group *[144]float64, boxes []float64)
@@ -1534,6 +1543,9 @@ func transpose64NEON(dst [][2]uint32, dstStride int, src [][2]uint32, srcStride,
 
 //go:noescape
 func moveRunsNEON(dst, src *byte, size, n, dstStep, srcStep, dstAhead, srcAhead int)
+
+//go:noescape
+func prefetchNEON(data []byte, ahead int)
 
 //go:noescape
 func largestRowsF32NEON(best []float32, winners []int32, src []float32, width int, counts, rows, names []int32)

@@ -5,7 +5,7 @@
 #include "textflag.h"
 
 // func transpose8AVX2(dst []uint8, dstStride int, src []uint8, srcStride int, rows int, cols int)
-// Requires: AVX, AVX2
+// Requires: AVX, AVX2, MMX+
 TEXT ·transpose8AVX2(SB), NOSPLIT, $0-80
 	MOVQ   dst_base+0(FP), AX
 	MOVQ   src_base+32(FP), CX
@@ -16,190 +16,233 @@ TEXT ·transpose8AVX2(SB), NOSPLIT, $0-80
 	IMUL3Q $+1, SI, SI
 	MOVQ   BX, DI
 	IMUL3Q $+4, DI, DI
-	CMPQ   DX, $+1
+	MOVQ   $+128, R8
+	MOVQ   SI, R9
+	IMUL3Q $+128, R9, R9
+	MOVQ   cols+72(FP), R10
+	CMPQ   R10, $+256
 	JLT    skip1
+	MOVQ   R8, R9
+	MOVQ   BX, R8
+	IMUL3Q $+128, R8, R8
 
-loop2:
-	MOVQ AX, R8
-	MOVQ CX, R9
-	MOVQ cols+72(FP), R10
-	CMPQ R10, $+1
-	JLT  skip3
+skip1:
+	CMPQ DX, $+1
+	JLT  skip2
 
-loop4:
-	MOVQ         R9, R11
-	VMOVUPS      (R11), Y0
-	ADDQ         SI, R11
+loop3:
+	MOVQ AX, R10
+	MOVQ CX, R11
+	MOVQ cols+72(FP), R12
+	CMPQ R12, $+1
+	JLT  skip4
+
+loop5:
+	MOVQ         R11, R13
+	PREFETCHT1   (R13)(R9*1)
+	VMOVUPS      (R13), Y0
+	ADDQ         SI, R13
 	VBROADCASTSS constants<>+0(SB), Y1
 	VANDPS       Y1, Y0, Y0
-	VMOVUPS      (R11), Y1
-	ADDQ         SI, R11
+	PREFETCHT1   (R13)(R9*1)
+	VMOVUPS      (R13), Y1
+	ADDQ         SI, R13
 	VPSLLD       $0x08, Y1, Y1
 	VBROADCASTSS constants<>+8(SB), Y2
 	VANDPS       Y2, Y1, Y1
 	VORPS        Y0, Y1, Y0
-	VMOVUPS      (R11), Y1
-	ADDQ         SI, R11
+	PREFETCHT1   (R13)(R9*1)
+	VMOVUPS      (R13), Y1
+	ADDQ         SI, R13
 	VPSLLD       $0x10, Y1, Y1
 	VBROADCASTSS constants<>+16(SB), Y2
 	VANDPS       Y2, Y1, Y1
 	VORPS        Y0, Y1, Y0
-	VMOVUPS      (R11), Y1
-	ADDQ         SI, R11
+	PREFETCHT1   (R13)(R9*1)
+	VMOVUPS      (R13), Y1
+	ADDQ         SI, R13
 	VPSLLD       $0x18, Y1, Y1
 	VBROADCASTSS constants<>+24(SB), Y2
 	VANDPS       Y2, Y1, Y1
 	VORPS        Y0, Y1, Y0
-	VMOVUPS      (R11), Y1
-	ADDQ         SI, R11
+	PREFETCHT1   (R13)(R9*1)
+	VMOVUPS      (R13), Y1
+	ADDQ         SI, R13
 	VBROADCASTSS constants<>+0(SB), Y2
 	VANDPS       Y2, Y1, Y1
-	VMOVUPS      (R11), Y2
-	ADDQ         SI, R11
+	PREFETCHT1   (R13)(R9*1)
+	VMOVUPS      (R13), Y2
+	ADDQ         SI, R13
 	VPSLLD       $0x08, Y2, Y2
 	VBROADCASTSS constants<>+8(SB), Y3
 	VANDPS       Y3, Y2, Y2
 	VORPS        Y1, Y2, Y1
-	VMOVUPS      (R11), Y2
-	ADDQ         SI, R11
+	PREFETCHT1   (R13)(R9*1)
+	VMOVUPS      (R13), Y2
+	ADDQ         SI, R13
 	VPSLLD       $0x10, Y2, Y2
 	VBROADCASTSS constants<>+16(SB), Y3
 	VANDPS       Y3, Y2, Y2
 	VORPS        Y1, Y2, Y1
-	VMOVUPS      (R11), Y2
-	ADDQ         SI, R11
+	PREFETCHT1   (R13)(R9*1)
+	VMOVUPS      (R13), Y2
+	ADDQ         SI, R13
 	VPSLLD       $0x18, Y2, Y2
 	VBROADCASTSS constants<>+24(SB), Y3
 	VANDPS       Y3, Y2, Y2
 	VORPS        Y1, Y2, Y1
-	VMOVUPS      (R11), Y2
-	ADDQ         SI, R11
+	PREFETCHT1   (R13)(R9*1)
+	VMOVUPS      (R13), Y2
+	ADDQ         SI, R13
 	VBROADCASTSS constants<>+0(SB), Y3
 	VANDPS       Y3, Y2, Y2
-	VMOVUPS      (R11), Y3
-	ADDQ         SI, R11
+	PREFETCHT1   (R13)(R9*1)
+	VMOVUPS      (R13), Y3
+	ADDQ         SI, R13
 	VPSLLD       $0x08, Y3, Y3
 	VBROADCASTSS constants<>+8(SB), Y4
 	VANDPS       Y4, Y3, Y3
 	VORPS        Y2, Y3, Y2
-	VMOVUPS      (R11), Y3
-	ADDQ         SI, R11
+	PREFETCHT1   (R13)(R9*1)
+	VMOVUPS      (R13), Y3
+	ADDQ         SI, R13
 	VPSLLD       $0x10, Y3, Y3
 	VBROADCASTSS constants<>+16(SB), Y4
 	VANDPS       Y4, Y3, Y3
 	VORPS        Y2, Y3, Y2
-	VMOVUPS      (R11), Y3
-	ADDQ         SI, R11
+	PREFETCHT1   (R13)(R9*1)
+	VMOVUPS      (R13), Y3
+	ADDQ         SI, R13
 	VPSLLD       $0x18, Y3, Y3
 	VBROADCASTSS constants<>+24(SB), Y4
 	VANDPS       Y4, Y3, Y3
 	VORPS        Y2, Y3, Y2
-	VMOVUPS      (R11), Y3
-	ADDQ         SI, R11
+	PREFETCHT1   (R13)(R9*1)
+	VMOVUPS      (R13), Y3
+	ADDQ         SI, R13
 	VBROADCASTSS constants<>+0(SB), Y4
 	VANDPS       Y4, Y3, Y3
-	VMOVUPS      (R11), Y4
-	ADDQ         SI, R11
+	PREFETCHT1   (R13)(R9*1)
+	VMOVUPS      (R13), Y4
+	ADDQ         SI, R13
 	VPSLLD       $0x08, Y4, Y4
 	VBROADCASTSS constants<>+8(SB), Y5
 	VANDPS       Y5, Y4, Y4
 	VORPS        Y3, Y4, Y3
-	VMOVUPS      (R11), Y4
-	ADDQ         SI, R11
+	PREFETCHT1   (R13)(R9*1)
+	VMOVUPS      (R13), Y4
+	ADDQ         SI, R13
 	VPSLLD       $0x10, Y4, Y4
 	VBROADCASTSS constants<>+16(SB), Y5
 	VANDPS       Y5, Y4, Y4
 	VORPS        Y3, Y4, Y3
-	VMOVUPS      (R11), Y4
-	ADDQ         SI, R11
+	PREFETCHT1   (R13)(R9*1)
+	VMOVUPS      (R13), Y4
+	ADDQ         SI, R13
 	VPSLLD       $0x18, Y4, Y4
 	VBROADCASTSS constants<>+24(SB), Y5
 	VANDPS       Y5, Y4, Y4
 	VORPS        Y3, Y4, Y3
-	VMOVUPS      (R11), Y4
-	ADDQ         SI, R11
+	PREFETCHT1   (R13)(R9*1)
+	VMOVUPS      (R13), Y4
+	ADDQ         SI, R13
 	VBROADCASTSS constants<>+0(SB), Y5
 	VANDPS       Y5, Y4, Y4
-	VMOVUPS      (R11), Y5
-	ADDQ         SI, R11
+	PREFETCHT1   (R13)(R9*1)
+	VMOVUPS      (R13), Y5
+	ADDQ         SI, R13
 	VPSLLD       $0x08, Y5, Y5
 	VBROADCASTSS constants<>+8(SB), Y6
 	VANDPS       Y6, Y5, Y5
 	VORPS        Y4, Y5, Y4
-	VMOVUPS      (R11), Y5
-	ADDQ         SI, R11
+	PREFETCHT1   (R13)(R9*1)
+	VMOVUPS      (R13), Y5
+	ADDQ         SI, R13
 	VPSLLD       $0x10, Y5, Y5
 	VBROADCASTSS constants<>+16(SB), Y6
 	VANDPS       Y6, Y5, Y5
 	VORPS        Y4, Y5, Y4
-	VMOVUPS      (R11), Y5
-	ADDQ         SI, R11
+	PREFETCHT1   (R13)(R9*1)
+	VMOVUPS      (R13), Y5
+	ADDQ         SI, R13
 	VPSLLD       $0x18, Y5, Y5
 	VBROADCASTSS constants<>+24(SB), Y6
 	VANDPS       Y6, Y5, Y5
 	VORPS        Y4, Y5, Y4
-	VMOVUPS      (R11), Y5
-	ADDQ         SI, R11
+	PREFETCHT1   (R13)(R9*1)
+	VMOVUPS      (R13), Y5
+	ADDQ         SI, R13
 	VBROADCASTSS constants<>+0(SB), Y6
 	VANDPS       Y6, Y5, Y5
-	VMOVUPS      (R11), Y6
-	ADDQ         SI, R11
+	PREFETCHT1   (R13)(R9*1)
+	VMOVUPS      (R13), Y6
+	ADDQ         SI, R13
 	VPSLLD       $0x08, Y6, Y6
 	VBROADCASTSS constants<>+8(SB), Y7
 	VANDPS       Y7, Y6, Y6
 	VORPS        Y5, Y6, Y5
-	VMOVUPS      (R11), Y6
-	ADDQ         SI, R11
+	PREFETCHT1   (R13)(R9*1)
+	VMOVUPS      (R13), Y6
+	ADDQ         SI, R13
 	VPSLLD       $0x10, Y6, Y6
 	VBROADCASTSS constants<>+16(SB), Y7
 	VANDPS       Y7, Y6, Y6
 	VORPS        Y5, Y6, Y5
-	VMOVUPS      (R11), Y6
-	ADDQ         SI, R11
+	PREFETCHT1   (R13)(R9*1)
+	VMOVUPS      (R13), Y6
+	ADDQ         SI, R13
 	VPSLLD       $0x18, Y6, Y6
 	VBROADCASTSS constants<>+24(SB), Y7
 	VANDPS       Y7, Y6, Y6
 	VORPS        Y5, Y6, Y5
-	VMOVUPS      (R11), Y6
-	ADDQ         SI, R11
+	PREFETCHT1   (R13)(R9*1)
+	VMOVUPS      (R13), Y6
+	ADDQ         SI, R13
 	VBROADCASTSS constants<>+0(SB), Y7
 	VANDPS       Y7, Y6, Y6
-	VMOVUPS      (R11), Y7
-	ADDQ         SI, R11
+	PREFETCHT1   (R13)(R9*1)
+	VMOVUPS      (R13), Y7
+	ADDQ         SI, R13
 	VPSLLD       $0x08, Y7, Y7
 	VBROADCASTSS constants<>+8(SB), Y8
 	VANDPS       Y8, Y7, Y7
 	VORPS        Y6, Y7, Y6
-	VMOVUPS      (R11), Y7
-	ADDQ         SI, R11
+	PREFETCHT1   (R13)(R9*1)
+	VMOVUPS      (R13), Y7
+	ADDQ         SI, R13
 	VPSLLD       $0x10, Y7, Y7
 	VBROADCASTSS constants<>+16(SB), Y8
 	VANDPS       Y8, Y7, Y7
 	VORPS        Y6, Y7, Y6
-	VMOVUPS      (R11), Y7
-	ADDQ         SI, R11
+	PREFETCHT1   (R13)(R9*1)
+	VMOVUPS      (R13), Y7
+	ADDQ         SI, R13
 	VPSLLD       $0x18, Y7, Y7
 	VBROADCASTSS constants<>+24(SB), Y8
 	VANDPS       Y8, Y7, Y7
 	VORPS        Y6, Y7, Y6
-	VMOVUPS      (R11), Y7
-	ADDQ         SI, R11
+	PREFETCHT1   (R13)(R9*1)
+	VMOVUPS      (R13), Y7
+	ADDQ         SI, R13
 	VBROADCASTSS constants<>+0(SB), Y8
 	VANDPS       Y8, Y7, Y7
-	VMOVUPS      (R11), Y8
-	ADDQ         SI, R11
+	PREFETCHT1   (R13)(R9*1)
+	VMOVUPS      (R13), Y8
+	ADDQ         SI, R13
 	VPSLLD       $0x08, Y8, Y8
 	VBROADCASTSS constants<>+8(SB), Y9
 	VANDPS       Y9, Y8, Y8
 	VORPS        Y7, Y8, Y7
-	VMOVUPS      (R11), Y8
-	ADDQ         SI, R11
+	PREFETCHT1   (R13)(R9*1)
+	VMOVUPS      (R13), Y8
+	ADDQ         SI, R13
 	VPSLLD       $0x10, Y8, Y8
 	VBROADCASTSS constants<>+16(SB), Y9
 	VANDPS       Y9, Y8, Y8
 	VORPS        Y7, Y8, Y7
-	VMOVUPS      (R11), Y8
-	ADDQ         SI, R11
+	PREFETCHT1   (R13)(R9*1)
+	VMOVUPS      (R13), Y8
+	ADDQ         SI, R13
 	VPSLLD       $0x18, Y8, Y8
 	VBROADCASTSS constants<>+24(SB), Y9
 	VANDPS       Y9, Y8, Y8
@@ -228,198 +271,206 @@ loop4:
 	VPERM2F128   $0x31, Y5, Y8, Y5
 	VPERM2F128   $0x20, Y4, Y0, Y8
 	VPERM2F128   $0x31, Y4, Y0, Y0
-	MOVQ         BX, R11
-	IMUL3Q       $+0, R11, R11
-	ADDQ         R8, R11
-	VMOVUPS      Y6, (R11)
-	ADDQ         DI, R11
-	VMOVUPS      Y7, (R11)
-	ADDQ         DI, R11
-	VMOVUPS      Y2, (R11)
-	ADDQ         DI, R11
-	VMOVUPS      Y8, (R11)
-	ADDQ         DI, R11
-	VMOVUPS      Y3, (R11)
-	ADDQ         DI, R11
-	VMOVUPS      Y1, (R11)
-	ADDQ         DI, R11
-	VMOVUPS      Y5, (R11)
-	ADDQ         DI, R11
-	VMOVUPS      Y0, (R11)
-	ADDQ         DI, R11
-	MOVQ         R9, R11
-	VMOVUPS      (R11), Y0
-	ADDQ         SI, R11
+	MOVQ         BX, R13
+	IMUL3Q       $+0, R13, R13
+	ADDQ         R10, R13
+	PREFETCHT1   (R13)(R8*1)
+	VMOVUPS      Y6, (R13)
+	ADDQ         DI, R13
+	PREFETCHT1   (R13)(R8*1)
+	VMOVUPS      Y7, (R13)
+	ADDQ         DI, R13
+	PREFETCHT1   (R13)(R8*1)
+	VMOVUPS      Y2, (R13)
+	ADDQ         DI, R13
+	PREFETCHT1   (R13)(R8*1)
+	VMOVUPS      Y8, (R13)
+	ADDQ         DI, R13
+	PREFETCHT1   (R13)(R8*1)
+	VMOVUPS      Y3, (R13)
+	ADDQ         DI, R13
+	PREFETCHT1   (R13)(R8*1)
+	VMOVUPS      Y1, (R13)
+	ADDQ         DI, R13
+	PREFETCHT1   (R13)(R8*1)
+	VMOVUPS      Y5, (R13)
+	ADDQ         DI, R13
+	PREFETCHT1   (R13)(R8*1)
+	VMOVUPS      Y0, (R13)
+	ADDQ         DI, R13
+	MOVQ         R11, R13
+	VMOVUPS      (R13), Y0
+	ADDQ         SI, R13
 	VPSRLD       $0x08, Y0, Y0
 	VBROADCASTSS constants<>+0(SB), Y1
 	VANDPS       Y1, Y0, Y0
-	VMOVUPS      (R11), Y1
-	ADDQ         SI, R11
+	VMOVUPS      (R13), Y1
+	ADDQ         SI, R13
 	VBROADCASTSS constants<>+8(SB), Y2
 	VANDPS       Y2, Y1, Y1
 	VORPS        Y0, Y1, Y0
-	VMOVUPS      (R11), Y1
-	ADDQ         SI, R11
+	VMOVUPS      (R13), Y1
+	ADDQ         SI, R13
 	VPSLLD       $0x08, Y1, Y1
 	VBROADCASTSS constants<>+16(SB), Y2
 	VANDPS       Y2, Y1, Y1
 	VORPS        Y0, Y1, Y0
-	VMOVUPS      (R11), Y1
-	ADDQ         SI, R11
+	VMOVUPS      (R13), Y1
+	ADDQ         SI, R13
 	VPSLLD       $0x10, Y1, Y1
 	VBROADCASTSS constants<>+24(SB), Y2
 	VANDPS       Y2, Y1, Y1
 	VORPS        Y0, Y1, Y0
-	VMOVUPS      (R11), Y1
-	ADDQ         SI, R11
+	VMOVUPS      (R13), Y1
+	ADDQ         SI, R13
 	VPSRLD       $0x08, Y1, Y1
 	VBROADCASTSS constants<>+0(SB), Y2
 	VANDPS       Y2, Y1, Y1
-	VMOVUPS      (R11), Y2
-	ADDQ         SI, R11
+	VMOVUPS      (R13), Y2
+	ADDQ         SI, R13
 	VBROADCASTSS constants<>+8(SB), Y3
 	VANDPS       Y3, Y2, Y2
 	VORPS        Y1, Y2, Y1
-	VMOVUPS      (R11), Y2
-	ADDQ         SI, R11
+	VMOVUPS      (R13), Y2
+	ADDQ         SI, R13
 	VPSLLD       $0x08, Y2, Y2
 	VBROADCASTSS constants<>+16(SB), Y3
 	VANDPS       Y3, Y2, Y2
 	VORPS        Y1, Y2, Y1
-	VMOVUPS      (R11), Y2
-	ADDQ         SI, R11
+	VMOVUPS      (R13), Y2
+	ADDQ         SI, R13
 	VPSLLD       $0x10, Y2, Y2
 	VBROADCASTSS constants<>+24(SB), Y3
 	VANDPS       Y3, Y2, Y2
 	VORPS        Y1, Y2, Y1
-	VMOVUPS      (R11), Y2
-	ADDQ         SI, R11
+	VMOVUPS      (R13), Y2
+	ADDQ         SI, R13
 	VPSRLD       $0x08, Y2, Y2
 	VBROADCASTSS constants<>+0(SB), Y3
 	VANDPS       Y3, Y2, Y2
-	VMOVUPS      (R11), Y3
-	ADDQ         SI, R11
+	VMOVUPS      (R13), Y3
+	ADDQ         SI, R13
 	VBROADCASTSS constants<>+8(SB), Y4
 	VANDPS       Y4, Y3, Y3
 	VORPS        Y2, Y3, Y2
-	VMOVUPS      (R11), Y3
-	ADDQ         SI, R11
+	VMOVUPS      (R13), Y3
+	ADDQ         SI, R13
 	VPSLLD       $0x08, Y3, Y3
 	VBROADCASTSS constants<>+16(SB), Y4
 	VANDPS       Y4, Y3, Y3
 	VORPS        Y2, Y3, Y2
-	VMOVUPS      (R11), Y3
-	ADDQ         SI, R11
+	VMOVUPS      (R13), Y3
+	ADDQ         SI, R13
 	VPSLLD       $0x10, Y3, Y3
 	VBROADCASTSS constants<>+24(SB), Y4
 	VANDPS       Y4, Y3, Y3
 	VORPS        Y2, Y3, Y2
-	VMOVUPS      (R11), Y3
-	ADDQ         SI, R11
+	VMOVUPS      (R13), Y3
+	ADDQ         SI, R13
 	VPSRLD       $0x08, Y3, Y3
 	VBROADCASTSS constants<>+0(SB), Y4
 	VANDPS       Y4, Y3, Y3
-	VMOVUPS      (R11), Y4
-	ADDQ         SI, R11
+	VMOVUPS      (R13), Y4
+	ADDQ         SI, R13
 	VBROADCASTSS constants<>+8(SB), Y5
 	VANDPS       Y5, Y4, Y4
 	VORPS        Y3, Y4, Y3
-	VMOVUPS      (R11), Y4
-	ADDQ         SI, R11
+	VMOVUPS      (R13), Y4
+	ADDQ         SI, R13
 	VPSLLD       $0x08, Y4, Y4
 	VBROADCASTSS constants<>+16(SB), Y5
 	VANDPS       Y5, Y4, Y4
 	VORPS        Y3, Y4, Y3
-	VMOVUPS      (R11), Y4
-	ADDQ         SI, R11
+	VMOVUPS      (R13), Y4
+	ADDQ         SI, R13
 	VPSLLD       $0x10, Y4, Y4
 	VBROADCASTSS constants<>+24(SB), Y5
 	VANDPS       Y5, Y4, Y4
 	VORPS        Y3, Y4, Y3
-	VMOVUPS      (R11), Y4
-	ADDQ         SI, R11
+	VMOVUPS      (R13), Y4
+	ADDQ         SI, R13
 	VPSRLD       $0x08, Y4, Y4
 	VBROADCASTSS constants<>+0(SB), Y5
 	VANDPS       Y5, Y4, Y4
-	VMOVUPS      (R11), Y5
-	ADDQ         SI, R11
+	VMOVUPS      (R13), Y5
+	ADDQ         SI, R13
 	VBROADCASTSS constants<>+8(SB), Y6
 	VANDPS       Y6, Y5, Y5
 	VORPS        Y4, Y5, Y4
-	VMOVUPS      (R11), Y5
-	ADDQ         SI, R11
+	VMOVUPS      (R13), Y5
+	ADDQ         SI, R13
 	VPSLLD       $0x08, Y5, Y5
 	VBROADCASTSS constants<>+16(SB), Y6
 	VANDPS       Y6, Y5, Y5
 	VORPS        Y4, Y5, Y4
-	VMOVUPS      (R11), Y5
-	ADDQ         SI, R11
+	VMOVUPS      (R13), Y5
+	ADDQ         SI, R13
 	VPSLLD       $0x10, Y5, Y5
 	VBROADCASTSS constants<>+24(SB), Y6
 	VANDPS       Y6, Y5, Y5
 	VORPS        Y4, Y5, Y4
-	VMOVUPS      (R11), Y5
-	ADDQ         SI, R11
+	VMOVUPS      (R13), Y5
+	ADDQ         SI, R13
 	VPSRLD       $0x08, Y5, Y5
 	VBROADCASTSS constants<>+0(SB), Y6
 	VANDPS       Y6, Y5, Y5
-	VMOVUPS      (R11), Y6
-	ADDQ         SI, R11
+	VMOVUPS      (R13), Y6
+	ADDQ         SI, R13
 	VBROADCASTSS constants<>+8(SB), Y7
 	VANDPS       Y7, Y6, Y6
 	VORPS        Y5, Y6, Y5
-	VMOVUPS      (R11), Y6
-	ADDQ         SI, R11
+	VMOVUPS      (R13), Y6
+	ADDQ         SI, R13
 	VPSLLD       $0x08, Y6, Y6
 	VBROADCASTSS constants<>+16(SB), Y7
 	VANDPS       Y7, Y6, Y6
 	VORPS        Y5, Y6, Y5
-	VMOVUPS      (R11), Y6
-	ADDQ         SI, R11
+	VMOVUPS      (R13), Y6
+	ADDQ         SI, R13
 	VPSLLD       $0x10, Y6, Y6
 	VBROADCASTSS constants<>+24(SB), Y7
 	VANDPS       Y7, Y6, Y6
 	VORPS        Y5, Y6, Y5
-	VMOVUPS      (R11), Y6
-	ADDQ         SI, R11
+	VMOVUPS      (R13), Y6
+	ADDQ         SI, R13
 	VPSRLD       $0x08, Y6, Y6
 	VBROADCASTSS constants<>+0(SB), Y7
 	VANDPS       Y7, Y6, Y6
-	VMOVUPS      (R11), Y7
-	ADDQ         SI, R11
+	VMOVUPS      (R13), Y7
+	ADDQ         SI, R13
 	VBROADCASTSS constants<>+8(SB), Y8
 	VANDPS       Y8, Y7, Y7
 	VORPS        Y6, Y7, Y6
-	VMOVUPS      (R11), Y7
-	ADDQ         SI, R11
+	VMOVUPS      (R13), Y7
+	ADDQ         SI, R13
 	VPSLLD       $0x08, Y7, Y7
 	VBROADCASTSS constants<>+16(SB), Y8
 	VANDPS       Y8, Y7, Y7
 	VORPS        Y6, Y7, Y6
-	VMOVUPS      (R11), Y7
-	ADDQ         SI, R11
+	VMOVUPS      (R13), Y7
+	ADDQ         SI, R13
 	VPSLLD       $0x10, Y7, Y7
 	VBROADCASTSS constants<>+24(SB), Y8
 	VANDPS       Y8, Y7, Y7
 	VORPS        Y6, Y7, Y6
-	VMOVUPS      (R11), Y7
-	ADDQ         SI, R11
+	VMOVUPS      (R13), Y7
+	ADDQ         SI, R13
 	VPSRLD       $0x08, Y7, Y7
 	VBROADCASTSS constants<>+0(SB), Y8
 	VANDPS       Y8, Y7, Y7
-	VMOVUPS      (R11), Y8
-	ADDQ         SI, R11
+	VMOVUPS      (R13), Y8
+	ADDQ         SI, R13
 	VBROADCASTSS constants<>+8(SB), Y9
 	VANDPS       Y9, Y8, Y8
 	VORPS        Y7, Y8, Y7
-	VMOVUPS      (R11), Y8
-	ADDQ         SI, R11
+	VMOVUPS      (R13), Y8
+	ADDQ         SI, R13
 	VPSLLD       $0x08, Y8, Y8
 	VBROADCASTSS constants<>+16(SB), Y9
 	VANDPS       Y9, Y8, Y8
 	VORPS        Y7, Y8, Y7
-	VMOVUPS      (R11), Y8
-	ADDQ         SI, R11
+	VMOVUPS      (R13), Y8
+	ADDQ         SI, R13
 	VPSLLD       $0x10, Y8, Y8
 	VBROADCASTSS constants<>+24(SB), Y9
 	VANDPS       Y9, Y8, Y8
@@ -448,198 +499,206 @@ loop4:
 	VPERM2F128   $0x31, Y5, Y8, Y5
 	VPERM2F128   $0x20, Y4, Y0, Y8
 	VPERM2F128   $0x31, Y4, Y0, Y0
-	MOVQ         BX, R11
-	IMUL3Q       $+1, R11, R11
-	ADDQ         R8, R11
-	VMOVUPS      Y6, (R11)
-	ADDQ         DI, R11
-	VMOVUPS      Y7, (R11)
-	ADDQ         DI, R11
-	VMOVUPS      Y2, (R11)
-	ADDQ         DI, R11
-	VMOVUPS      Y8, (R11)
-	ADDQ         DI, R11
-	VMOVUPS      Y3, (R11)
-	ADDQ         DI, R11
-	VMOVUPS      Y1, (R11)
-	ADDQ         DI, R11
-	VMOVUPS      Y5, (R11)
-	ADDQ         DI, R11
-	VMOVUPS      Y0, (R11)
-	ADDQ         DI, R11
-	MOVQ         R9, R11
-	VMOVUPS      (R11), Y0
-	ADDQ         SI, R11
+	MOVQ         BX, R13
+	IMUL3Q       $+1, R13, R13
+	ADDQ         R10, R13
+	PREFETCHT1   (R13)(R8*1)
+	VMOVUPS      Y6, (R13)
+	ADDQ         DI, R13
+	PREFETCHT1   (R13)(R8*1)
+	VMOVUPS      Y7, (R13)
+	ADDQ         DI, R13
+	PREFETCHT1   (R13)(R8*1)
+	VMOVUPS      Y2, (R13)
+	ADDQ         DI, R13
+	PREFETCHT1   (R13)(R8*1)
+	VMOVUPS      Y8, (R13)
+	ADDQ         DI, R13
+	PREFETCHT1   (R13)(R8*1)
+	VMOVUPS      Y3, (R13)
+	ADDQ         DI, R13
+	PREFETCHT1   (R13)(R8*1)
+	VMOVUPS      Y1, (R13)
+	ADDQ         DI, R13
+	PREFETCHT1   (R13)(R8*1)
+	VMOVUPS      Y5, (R13)
+	ADDQ         DI, R13
+	PREFETCHT1   (R13)(R8*1)
+	VMOVUPS      Y0, (R13)
+	ADDQ         DI, R13
+	MOVQ         R11, R13
+	VMOVUPS      (R13), Y0
+	ADDQ         SI, R13
 	VPSRLD       $0x10, Y0, Y0
 	VBROADCASTSS constants<>+0(SB), Y1
 	VANDPS       Y1, Y0, Y0
-	VMOVUPS      (R11), Y1
-	ADDQ         SI, R11
+	VMOVUPS      (R13), Y1
+	ADDQ         SI, R13
 	VPSRLD       $0x08, Y1, Y1
 	VBROADCASTSS constants<>+8(SB), Y2
 	VANDPS       Y2, Y1, Y1
 	VORPS        Y0, Y1, Y0
-	VMOVUPS      (R11), Y1
-	ADDQ         SI, R11
+	VMOVUPS      (R13), Y1
+	ADDQ         SI, R13
 	VBROADCASTSS constants<>+16(SB), Y2
 	VANDPS       Y2, Y1, Y1
 	VORPS        Y0, Y1, Y0
-	VMOVUPS      (R11), Y1
-	ADDQ         SI, R11
+	VMOVUPS      (R13), Y1
+	ADDQ         SI, R13
 	VPSLLD       $0x08, Y1, Y1
 	VBROADCASTSS constants<>+24(SB), Y2
 	VANDPS       Y2, Y1, Y1
 	VORPS        Y0, Y1, Y0
-	VMOVUPS      (R11), Y1
-	ADDQ         SI, R11
+	VMOVUPS      (R13), Y1
+	ADDQ         SI, R13
 	VPSRLD       $0x10, Y1, Y1
 	VBROADCASTSS constants<>+0(SB), Y2
 	VANDPS       Y2, Y1, Y1
-	VMOVUPS      (R11), Y2
-	ADDQ         SI, R11
+	VMOVUPS      (R13), Y2
+	ADDQ         SI, R13
 	VPSRLD       $0x08, Y2, Y2
 	VBROADCASTSS constants<>+8(SB), Y3
 	VANDPS       Y3, Y2, Y2
 	VORPS        Y1, Y2, Y1
-	VMOVUPS      (R11), Y2
-	ADDQ         SI, R11
+	VMOVUPS      (R13), Y2
+	ADDQ         SI, R13
 	VBROADCASTSS constants<>+16(SB), Y3
 	VANDPS       Y3, Y2, Y2
 	VORPS        Y1, Y2, Y1
-	VMOVUPS      (R11), Y2
-	ADDQ         SI, R11
+	VMOVUPS      (R13), Y2
+	ADDQ         SI, R13
 	VPSLLD       $0x08, Y2, Y2
 	VBROADCASTSS constants<>+24(SB), Y3
 	VANDPS       Y3, Y2, Y2
 	VORPS        Y1, Y2, Y1
-	VMOVUPS      (R11), Y2
-	ADDQ         SI, R11
+	VMOVUPS      (R13), Y2
+	ADDQ         SI, R13
 	VPSRLD       $0x10, Y2, Y2
 	VBROADCASTSS constants<>+0(SB), Y3
 	VANDPS       Y3, Y2, Y2
-	VMOVUPS      (R11), Y3
-	ADDQ         SI, R11
+	VMOVUPS      (R13), Y3
+	ADDQ         SI, R13
 	VPSRLD       $0x08, Y3, Y3
 	VBROADCASTSS constants<>+8(SB), Y4
 	VANDPS       Y4, Y3, Y3
 	VORPS        Y2, Y3, Y2
-	VMOVUPS      (R11), Y3
-	ADDQ         SI, R11
+	VMOVUPS      (R13), Y3
+	ADDQ         SI, R13
 	VBROADCASTSS constants<>+16(SB), Y4
 	VANDPS       Y4, Y3, Y3
 	VORPS        Y2, Y3, Y2
-	VMOVUPS      (R11), Y3
-	ADDQ         SI, R11
+	VMOVUPS      (R13), Y3
+	ADDQ         SI, R13
 	VPSLLD       $0x08, Y3, Y3
 	VBROADCASTSS constants<>+24(SB), Y4
 	VANDPS       Y4, Y3, Y3
 	VORPS        Y2, Y3, Y2
-	VMOVUPS      (R11), Y3
-	ADDQ         SI, R11
+	VMOVUPS      (R13), Y3
+	ADDQ         SI, R13
 	VPSRLD       $0x10, Y3, Y3
 	VBROADCASTSS constants<>+0(SB), Y4
 	VANDPS       Y4, Y3, Y3
-	VMOVUPS      (R11), Y4
-	ADDQ         SI, R11
+	VMOVUPS      (R13), Y4
+	ADDQ         SI, R13
 	VPSRLD       $0x08, Y4, Y4
 	VBROADCASTSS constants<>+8(SB), Y5
 	VANDPS       Y5, Y4, Y4
 	VORPS        Y3, Y4, Y3
-	VMOVUPS      (R11), Y4
-	ADDQ         SI, R11
+	VMOVUPS      (R13), Y4
+	ADDQ         SI, R13
 	VBROADCASTSS constants<>+16(SB), Y5
 	VANDPS       Y5, Y4, Y4
 	VORPS        Y3, Y4, Y3
-	VMOVUPS      (R11), Y4
-	ADDQ         SI, R11
+	VMOVUPS      (R13), Y4
+	ADDQ         SI, R13
 	VPSLLD       $0x08, Y4, Y4
 	VBROADCASTSS constants<>+24(SB), Y5
 	VANDPS       Y5, Y4, Y4
 	VORPS        Y3, Y4, Y3
-	VMOVUPS      (R11), Y4
-	ADDQ         SI, R11
+	VMOVUPS      (R13), Y4
+	ADDQ         SI, R13
 	VPSRLD       $0x10, Y4, Y4
 	VBROADCASTSS constants<>+0(SB), Y5
 	VANDPS       Y5, Y4, Y4
-	VMOVUPS      (R11), Y5
-	ADDQ         SI, R11
+	VMOVUPS      (R13), Y5
+	ADDQ         SI, R13
 	VPSRLD       $0x08, Y5, Y5
 	VBROADCASTSS constants<>+8(SB), Y6
 	VANDPS       Y6, Y5, Y5
 	VORPS        Y4, Y5, Y4
-	VMOVUPS      (R11), Y5
-	ADDQ         SI, R11
+	VMOVUPS      (R13), Y5
+	ADDQ         SI, R13
 	VBROADCASTSS constants<>+16(SB), Y6
 	VANDPS       Y6, Y5, Y5
 	VORPS        Y4, Y5, Y4
-	VMOVUPS      (R11), Y5
-	ADDQ         SI, R11
+	VMOVUPS      (R13), Y5
+	ADDQ         SI, R13
 	VPSLLD       $0x08, Y5, Y5
 	VBROADCASTSS constants<>+24(SB), Y6
 	VANDPS       Y6, Y5, Y5
 	VORPS        Y4, Y5, Y4
-	VMOVUPS      (R11), Y5
-	ADDQ         SI, R11
+	VMOVUPS      (R13), Y5
+	ADDQ         SI, R13
 	VPSRLD       $0x10, Y5, Y5
 	VBROADCASTSS constants<>+0(SB), Y6
 	VANDPS       Y6, Y5, Y5
-	VMOVUPS      (R11), Y6
-	ADDQ         SI, R11
+	VMOVUPS      (R13), Y6
+	ADDQ         SI, R13
 	VPSRLD       $0x08, Y6, Y6
 	VBROADCASTSS constants<>+8(SB), Y7
 	VANDPS       Y7, Y6, Y6
 	VORPS        Y5, Y6, Y5
-	VMOVUPS      (R11), Y6
-	ADDQ         SI, R11
+	VMOVUPS      (R13), Y6
+	ADDQ         SI, R13
 	VBROADCASTSS constants<>+16(SB), Y7
 	VANDPS       Y7, Y6, Y6
 	VORPS        Y5, Y6, Y5
-	VMOVUPS      (R11), Y6
-	ADDQ         SI, R11
+	VMOVUPS      (R13), Y6
+	ADDQ         SI, R13
 	VPSLLD       $0x08, Y6, Y6
 	VBROADCASTSS constants<>+24(SB), Y7
 	VANDPS       Y7, Y6, Y6
 	VORPS        Y5, Y6, Y5
-	VMOVUPS      (R11), Y6
-	ADDQ         SI, R11
+	VMOVUPS      (R13), Y6
+	ADDQ         SI, R13
 	VPSRLD       $0x10, Y6, Y6
 	VBROADCASTSS constants<>+0(SB), Y7
 	VANDPS       Y7, Y6, Y6
-	VMOVUPS      (R11), Y7
-	ADDQ         SI, R11
+	VMOVUPS      (R13), Y7
+	ADDQ         SI, R13
 	VPSRLD       $0x08, Y7, Y7
 	VBROADCASTSS constants<>+8(SB), Y8
 	VANDPS       Y8, Y7, Y7
 	VORPS        Y6, Y7, Y6
-	VMOVUPS      (R11), Y7
-	ADDQ         SI, R11
+	VMOVUPS      (R13), Y7
+	ADDQ         SI, R13
 	VBROADCASTSS constants<>+16(SB), Y8
 	VANDPS       Y8, Y7, Y7
 	VORPS        Y6, Y7, Y6
-	VMOVUPS      (R11), Y7
-	ADDQ         SI, R11
+	VMOVUPS      (R13), Y7
+	ADDQ         SI, R13
 	VPSLLD       $0x08, Y7, Y7
 	VBROADCASTSS constants<>+24(SB), Y8
 	VANDPS       Y8, Y7, Y7
 	VORPS        Y6, Y7, Y6
-	VMOVUPS      (R11), Y7
-	ADDQ         SI, R11
+	VMOVUPS      (R13), Y7
+	ADDQ         SI, R13
 	VPSRLD       $0x10, Y7, Y7
 	VBROADCASTSS constants<>+0(SB), Y8
 	VANDPS       Y8, Y7, Y7
-	VMOVUPS      (R11), Y8
-	ADDQ         SI, R11
+	VMOVUPS      (R13), Y8
+	ADDQ         SI, R13
 	VPSRLD       $0x08, Y8, Y8
 	VBROADCASTSS constants<>+8(SB), Y9
 	VANDPS       Y9, Y8, Y8
 	VORPS        Y7, Y8, Y7
-	VMOVUPS      (R11), Y8
-	ADDQ         SI, R11
+	VMOVUPS      (R13), Y8
+	ADDQ         SI, R13
 	VBROADCASTSS constants<>+16(SB), Y9
 	VANDPS       Y9, Y8, Y8
 	VORPS        Y7, Y8, Y7
-	VMOVUPS      (R11), Y8
-	ADDQ         SI, R11
+	VMOVUPS      (R13), Y8
+	ADDQ         SI, R13
 	VPSLLD       $0x08, Y8, Y8
 	VBROADCASTSS constants<>+24(SB), Y9
 	VANDPS       Y9, Y8, Y8
@@ -668,199 +727,207 @@ loop4:
 	VPERM2F128   $0x31, Y5, Y8, Y5
 	VPERM2F128   $0x20, Y4, Y0, Y8
 	VPERM2F128   $0x31, Y4, Y0, Y0
-	MOVQ         BX, R11
-	IMUL3Q       $+2, R11, R11
-	ADDQ         R8, R11
-	VMOVUPS      Y6, (R11)
-	ADDQ         DI, R11
-	VMOVUPS      Y7, (R11)
-	ADDQ         DI, R11
-	VMOVUPS      Y2, (R11)
-	ADDQ         DI, R11
-	VMOVUPS      Y8, (R11)
-	ADDQ         DI, R11
-	VMOVUPS      Y3, (R11)
-	ADDQ         DI, R11
-	VMOVUPS      Y1, (R11)
-	ADDQ         DI, R11
-	VMOVUPS      Y5, (R11)
-	ADDQ         DI, R11
-	VMOVUPS      Y0, (R11)
-	ADDQ         DI, R11
-	MOVQ         R9, R11
-	VMOVUPS      (R11), Y0
-	ADDQ         SI, R11
+	MOVQ         BX, R13
+	IMUL3Q       $+2, R13, R13
+	ADDQ         R10, R13
+	PREFETCHT1   (R13)(R8*1)
+	VMOVUPS      Y6, (R13)
+	ADDQ         DI, R13
+	PREFETCHT1   (R13)(R8*1)
+	VMOVUPS      Y7, (R13)
+	ADDQ         DI, R13
+	PREFETCHT1   (R13)(R8*1)
+	VMOVUPS      Y2, (R13)
+	ADDQ         DI, R13
+	PREFETCHT1   (R13)(R8*1)
+	VMOVUPS      Y8, (R13)
+	ADDQ         DI, R13
+	PREFETCHT1   (R13)(R8*1)
+	VMOVUPS      Y3, (R13)
+	ADDQ         DI, R13
+	PREFETCHT1   (R13)(R8*1)
+	VMOVUPS      Y1, (R13)
+	ADDQ         DI, R13
+	PREFETCHT1   (R13)(R8*1)
+	VMOVUPS      Y5, (R13)
+	ADDQ         DI, R13
+	PREFETCHT1   (R13)(R8*1)
+	VMOVUPS      Y0, (R13)
+	ADDQ         DI, R13
+	MOVQ         R11, R13
+	VMOVUPS      (R13), Y0
+	ADDQ         SI, R13
 	VPSRLD       $0x18, Y0, Y0
 	VBROADCASTSS constants<>+0(SB), Y1
 	VANDPS       Y1, Y0, Y0
-	VMOVUPS      (R11), Y1
-	ADDQ         SI, R11
+	VMOVUPS      (R13), Y1
+	ADDQ         SI, R13
 	VPSRLD       $0x10, Y1, Y1
 	VBROADCASTSS constants<>+8(SB), Y2
 	VANDPS       Y2, Y1, Y1
 	VORPS        Y0, Y1, Y0
-	VMOVUPS      (R11), Y1
-	ADDQ         SI, R11
+	VMOVUPS      (R13), Y1
+	ADDQ         SI, R13
 	VPSRLD       $0x08, Y1, Y1
 	VBROADCASTSS constants<>+16(SB), Y2
 	VANDPS       Y2, Y1, Y1
 	VORPS        Y0, Y1, Y0
-	VMOVUPS      (R11), Y1
-	ADDQ         SI, R11
+	VMOVUPS      (R13), Y1
+	ADDQ         SI, R13
 	VBROADCASTSS constants<>+24(SB), Y2
 	VANDPS       Y2, Y1, Y1
 	VORPS        Y0, Y1, Y0
-	VMOVUPS      (R11), Y1
-	ADDQ         SI, R11
+	VMOVUPS      (R13), Y1
+	ADDQ         SI, R13
 	VPSRLD       $0x18, Y1, Y1
 	VBROADCASTSS constants<>+0(SB), Y2
 	VANDPS       Y2, Y1, Y1
-	VMOVUPS      (R11), Y2
-	ADDQ         SI, R11
+	VMOVUPS      (R13), Y2
+	ADDQ         SI, R13
 	VPSRLD       $0x10, Y2, Y2
 	VBROADCASTSS constants<>+8(SB), Y3
 	VANDPS       Y3, Y2, Y2
 	VORPS        Y1, Y2, Y1
-	VMOVUPS      (R11), Y2
-	ADDQ         SI, R11
+	VMOVUPS      (R13), Y2
+	ADDQ         SI, R13
 	VPSRLD       $0x08, Y2, Y2
 	VBROADCASTSS constants<>+16(SB), Y3
 	VANDPS       Y3, Y2, Y2
 	VORPS        Y1, Y2, Y1
-	VMOVUPS      (R11), Y2
-	ADDQ         SI, R11
+	VMOVUPS      (R13), Y2
+	ADDQ         SI, R13
 	VBROADCASTSS constants<>+24(SB), Y3
 	VANDPS       Y3, Y2, Y2
 	VORPS        Y1, Y2, Y1
-	VMOVUPS      (R11), Y2
-	ADDQ         SI, R11
+	VMOVUPS      (R13), Y2
+	ADDQ         SI, R13
 	VPSRLD       $0x18, Y2, Y2
 	VBROADCASTSS constants<>+0(SB), Y3
 	VANDPS       Y3, Y2, Y2
-	VMOVUPS      (R11), Y3
-	ADDQ         SI, R11
+	VMOVUPS      (R13), Y3
+	ADDQ         SI, R13
 	VPSRLD       $0x10, Y3, Y3
 	VBROADCASTSS constants<>+8(SB), Y4
 	VANDPS       Y4, Y3, Y3
 	VORPS        Y2, Y3, Y2
-	VMOVUPS      (R11), Y3
-	ADDQ         SI, R11
+	VMOVUPS      (R13), Y3
+	ADDQ         SI, R13
 	VPSRLD       $0x08, Y3, Y3
 	VBROADCASTSS constants<>+16(SB), Y4
 	VANDPS       Y4, Y3, Y3
 	VORPS        Y2, Y3, Y2
-	VMOVUPS      (R11), Y3
-	ADDQ         SI, R11
+	VMOVUPS      (R13), Y3
+	ADDQ         SI, R13
 	VBROADCASTSS constants<>+24(SB), Y4
 	VANDPS       Y4, Y3, Y3
 	VORPS        Y2, Y3, Y2
-	VMOVUPS      (R11), Y3
-	ADDQ         SI, R11
+	VMOVUPS      (R13), Y3
+	ADDQ         SI, R13
 	VPSRLD       $0x18, Y3, Y3
 	VBROADCASTSS constants<>+0(SB), Y4
 	VANDPS       Y4, Y3, Y3
-	VMOVUPS      (R11), Y4
-	ADDQ         SI, R11
+	VMOVUPS      (R13), Y4
+	ADDQ         SI, R13
 	VPSRLD       $0x10, Y4, Y4
 	VBROADCASTSS constants<>+8(SB), Y5
 	VANDPS       Y5, Y4, Y4
 	VORPS        Y3, Y4, Y3
-	VMOVUPS      (R11), Y4
-	ADDQ         SI, R11
+	VMOVUPS      (R13), Y4
+	ADDQ         SI, R13
 	VPSRLD       $0x08, Y4, Y4
 	VBROADCASTSS constants<>+16(SB), Y5
 	VANDPS       Y5, Y4, Y4
 	VORPS        Y3, Y4, Y3
-	VMOVUPS      (R11), Y4
-	ADDQ         SI, R11
+	VMOVUPS      (R13), Y4
+	ADDQ         SI, R13
 	VBROADCASTSS constants<>+24(SB), Y5
 	VANDPS       Y5, Y4, Y4
 	VORPS        Y3, Y4, Y3
-	VMOVUPS      (R11), Y4
-	ADDQ         SI, R11
+	VMOVUPS      (R13), Y4
+	ADDQ         SI, R13
 	VPSRLD       $0x18, Y4, Y4
 	VBROADCASTSS constants<>+0(SB), Y5
 	VANDPS       Y5, Y4, Y4
-	VMOVUPS      (R11), Y5
-	ADDQ         SI, R11
+	VMOVUPS      (R13), Y5
+	ADDQ         SI, R13
 	VPSRLD       $0x10, Y5, Y5
 	VBROADCASTSS constants<>+8(SB), Y6
 	VANDPS       Y6, Y5, Y5
 	VORPS        Y4, Y5, Y4
-	VMOVUPS      (R11), Y5
-	ADDQ         SI, R11
+	VMOVUPS      (R13), Y5
+	ADDQ         SI, R13
 	VPSRLD       $0x08, Y5, Y5
 	VBROADCASTSS constants<>+16(SB), Y6
 	VANDPS       Y6, Y5, Y5
 	VORPS        Y4, Y5, Y4
-	VMOVUPS      (R11), Y5
-	ADDQ         SI, R11
+	VMOVUPS      (R13), Y5
+	ADDQ         SI, R13
 	VBROADCASTSS constants<>+24(SB), Y6
 	VANDPS       Y6, Y5, Y5
 	VORPS        Y4, Y5, Y4
-	VMOVUPS      (R11), Y5
-	ADDQ         SI, R11
+	VMOVUPS      (R13), Y5
+	ADDQ         SI, R13
 	VPSRLD       $0x18, Y5, Y5
 	VBROADCASTSS constants<>+0(SB), Y6
 	VANDPS       Y6, Y5, Y5
-	VMOVUPS      (R11), Y6
-	ADDQ         SI, R11
+	VMOVUPS      (R13), Y6
+	ADDQ         SI, R13
 	VPSRLD       $0x10, Y6, Y6
 	VBROADCASTSS constants<>+8(SB), Y7
 	VANDPS       Y7, Y6, Y6
 	VORPS        Y5, Y6, Y5
-	VMOVUPS      (R11), Y6
-	ADDQ         SI, R11
+	VMOVUPS      (R13), Y6
+	ADDQ         SI, R13
 	VPSRLD       $0x08, Y6, Y6
 	VBROADCASTSS constants<>+16(SB), Y7
 	VANDPS       Y7, Y6, Y6
 	VORPS        Y5, Y6, Y5
-	VMOVUPS      (R11), Y6
-	ADDQ         SI, R11
+	VMOVUPS      (R13), Y6
+	ADDQ         SI, R13
 	VBROADCASTSS constants<>+24(SB), Y7
 	VANDPS       Y7, Y6, Y6
 	VORPS        Y5, Y6, Y5
-	VMOVUPS      (R11), Y6
-	ADDQ         SI, R11
+	VMOVUPS      (R13), Y6
+	ADDQ         SI, R13
 	VPSRLD       $0x18, Y6, Y6
 	VBROADCASTSS constants<>+0(SB), Y7
 	VANDPS       Y7, Y6, Y6
-	VMOVUPS      (R11), Y7
-	ADDQ         SI, R11
+	VMOVUPS      (R13), Y7
+	ADDQ         SI, R13
 	VPSRLD       $0x10, Y7, Y7
 	VBROADCASTSS constants<>+8(SB), Y8
 	VANDPS       Y8, Y7, Y7
 	VORPS        Y6, Y7, Y6
-	VMOVUPS      (R11), Y7
-	ADDQ         SI, R11
+	VMOVUPS      (R13), Y7
+	ADDQ         SI, R13
 	VPSRLD       $0x08, Y7, Y7
 	VBROADCASTSS constants<>+16(SB), Y8
 	VANDPS       Y8, Y7, Y7
 	VORPS        Y6, Y7, Y6
-	VMOVUPS      (R11), Y7
-	ADDQ         SI, R11
+	VMOVUPS      (R13), Y7
+	ADDQ         SI, R13
 	VBROADCASTSS constants<>+24(SB), Y8
 	VANDPS       Y8, Y7, Y7
 	VORPS        Y6, Y7, Y6
-	VMOVUPS      (R11), Y7
-	ADDQ         SI, R11
+	VMOVUPS      (R13), Y7
+	ADDQ         SI, R13
 	VPSRLD       $0x18, Y7, Y7
 	VBROADCASTSS constants<>+0(SB), Y8
 	VANDPS       Y8, Y7, Y7
-	VMOVUPS      (R11), Y8
-	ADDQ         SI, R11
+	VMOVUPS      (R13), Y8
+	ADDQ         SI, R13
 	VPSRLD       $0x10, Y8, Y8
 	VBROADCASTSS constants<>+8(SB), Y9
 	VANDPS       Y9, Y8, Y8
 	VORPS        Y7, Y8, Y7
-	VMOVUPS      (R11), Y8
-	ADDQ         SI, R11
+	VMOVUPS      (R13), Y8
+	ADDQ         SI, R13
 	VPSRLD       $0x08, Y8, Y8
 	VBROADCASTSS constants<>+16(SB), Y9
 	VANDPS       Y9, Y8, Y8
 	VORPS        Y7, Y8, Y7
-	VMOVUPS      (R11), Y8
-	ADDQ         SI, R11
+	VMOVUPS      (R13), Y8
+	ADDQ         SI, R13
 	VBROADCASTSS constants<>+24(SB), Y9
 	VANDPS       Y9, Y8, Y8
 	VORPS        Y7, Y8, Y7
@@ -888,48 +955,56 @@ loop4:
 	VPERM2F128   $0x31, Y5, Y8, Y5
 	VPERM2F128   $0x20, Y4, Y0, Y8
 	VPERM2F128   $0x31, Y4, Y0, Y0
-	MOVQ         BX, R11
-	IMUL3Q       $+3, R11, R11
-	ADDQ         R8, R11
-	VMOVUPS      Y6, (R11)
-	ADDQ         DI, R11
-	VMOVUPS      Y7, (R11)
-	ADDQ         DI, R11
-	VMOVUPS      Y2, (R11)
-	ADDQ         DI, R11
-	VMOVUPS      Y8, (R11)
-	ADDQ         DI, R11
-	VMOVUPS      Y3, (R11)
-	ADDQ         DI, R11
-	VMOVUPS      Y1, (R11)
-	ADDQ         DI, R11
-	VMOVUPS      Y5, (R11)
-	ADDQ         DI, R11
-	VMOVUPS      Y0, (R11)
-	ADDQ         DI, R11
-	MOVQ         BX, R11
-	IMUL3Q       $+32, R11, R11
-	ADDQ         R11, R8
-	ADDQ         $+32, R9
-	SUBQ         $+32, R10
-	CMPQ         R10, $+1
-	JGE          loop4
+	MOVQ         BX, R13
+	IMUL3Q       $+3, R13, R13
+	ADDQ         R10, R13
+	PREFETCHT1   (R13)(R8*1)
+	VMOVUPS      Y6, (R13)
+	ADDQ         DI, R13
+	PREFETCHT1   (R13)(R8*1)
+	VMOVUPS      Y7, (R13)
+	ADDQ         DI, R13
+	PREFETCHT1   (R13)(R8*1)
+	VMOVUPS      Y2, (R13)
+	ADDQ         DI, R13
+	PREFETCHT1   (R13)(R8*1)
+	VMOVUPS      Y8, (R13)
+	ADDQ         DI, R13
+	PREFETCHT1   (R13)(R8*1)
+	VMOVUPS      Y3, (R13)
+	ADDQ         DI, R13
+	PREFETCHT1   (R13)(R8*1)
+	VMOVUPS      Y1, (R13)
+	ADDQ         DI, R13
+	PREFETCHT1   (R13)(R8*1)
+	VMOVUPS      Y5, (R13)
+	ADDQ         DI, R13
+	PREFETCHT1   (R13)(R8*1)
+	VMOVUPS      Y0, (R13)
+	ADDQ         DI, R13
+	MOVQ         BX, R13
+	IMUL3Q       $+32, R13, R13
+	ADDQ         R13, R10
+	ADDQ         $+32, R11
+	SUBQ         $+32, R12
+	CMPQ         R12, $+1
+	JGE          loop5
 
-skip3:
+skip4:
 	ADDQ   $+32, AX
-	MOVQ   SI, R8
-	IMUL3Q $+32, R8, R8
-	ADDQ   R8, CX
+	MOVQ   SI, R10
+	IMUL3Q $+32, R10, R10
+	ADDQ   R10, CX
 	SUBQ   $+32, DX
 	CMPQ   DX, $+1
-	JGE    loop2
+	JGE    loop3
 
-skip1:
+skip2:
 	VZEROUPPER
 	RET
 
 // func transpose16AVX2(dst []uint16, dstStride int, src []uint16, srcStride int, rows int, cols int)
-// Requires: AVX, AVX2
+// Requires: AVX, AVX2, MMX+
 TEXT ·transpose16AVX2(SB), NOSPLIT, $0-80
 	MOVQ   dst_base+0(FP), AX
 	MOVQ   src_base+32(FP), CX
@@ -940,94 +1015,121 @@ TEXT ·transpose16AVX2(SB), NOSPLIT, $0-80
 	IMUL3Q $+2, SI, SI
 	MOVQ   BX, DI
 	IMUL3Q $+2, DI, DI
-	CMPQ   DX, $+1
+	MOVQ   $+128, R8
+	MOVQ   SI, R9
+	IMUL3Q $+64, R9, R9
+	MOVQ   cols+72(FP), R10
+	CMPQ   R10, $+128
 	JLT    skip1
+	MOVQ   R8, R9
+	MOVQ   BX, R8
+	IMUL3Q $+64, R8, R8
 
-loop2:
-	MOVQ AX, R8
-	MOVQ CX, R9
-	MOVQ cols+72(FP), R10
-	CMPQ R10, $+1
-	JLT  skip3
+skip1:
+	CMPQ DX, $+1
+	JLT  skip2
 
-loop4:
-	MOVQ         R9, R11
-	VMOVUPS      (R11), Y0
-	ADDQ         SI, R11
+loop3:
+	MOVQ AX, R10
+	MOVQ CX, R11
+	MOVQ cols+72(FP), R12
+	CMPQ R12, $+1
+	JLT  skip4
+
+loop5:
+	MOVQ         R11, R13
+	PREFETCHT1   (R13)(R9*1)
+	VMOVUPS      (R13), Y0
+	ADDQ         SI, R13
 	VBROADCASTSS constants<>+32(SB), Y1
 	VANDPS       Y1, Y0, Y0
-	VMOVUPS      (R11), Y1
-	ADDQ         SI, R11
+	PREFETCHT1   (R13)(R9*1)
+	VMOVUPS      (R13), Y1
+	ADDQ         SI, R13
 	VPSLLD       $0x10, Y1, Y1
 	VBROADCASTSS constants<>+40(SB), Y2
 	VANDPS       Y2, Y1, Y1
 	VORPS        Y0, Y1, Y0
-	VMOVUPS      (R11), Y1
-	ADDQ         SI, R11
+	PREFETCHT1   (R13)(R9*1)
+	VMOVUPS      (R13), Y1
+	ADDQ         SI, R13
 	VBROADCASTSS constants<>+32(SB), Y2
 	VANDPS       Y2, Y1, Y1
-	VMOVUPS      (R11), Y2
-	ADDQ         SI, R11
+	PREFETCHT1   (R13)(R9*1)
+	VMOVUPS      (R13), Y2
+	ADDQ         SI, R13
 	VPSLLD       $0x10, Y2, Y2
 	VBROADCASTSS constants<>+40(SB), Y3
 	VANDPS       Y3, Y2, Y2
 	VORPS        Y1, Y2, Y1
-	VMOVUPS      (R11), Y2
-	ADDQ         SI, R11
+	PREFETCHT1   (R13)(R9*1)
+	VMOVUPS      (R13), Y2
+	ADDQ         SI, R13
 	VBROADCASTSS constants<>+32(SB), Y3
 	VANDPS       Y3, Y2, Y2
-	VMOVUPS      (R11), Y3
-	ADDQ         SI, R11
+	PREFETCHT1   (R13)(R9*1)
+	VMOVUPS      (R13), Y3
+	ADDQ         SI, R13
 	VPSLLD       $0x10, Y3, Y3
 	VBROADCASTSS constants<>+40(SB), Y4
 	VANDPS       Y4, Y3, Y3
 	VORPS        Y2, Y3, Y2
-	VMOVUPS      (R11), Y3
-	ADDQ         SI, R11
+	PREFETCHT1   (R13)(R9*1)
+	VMOVUPS      (R13), Y3
+	ADDQ         SI, R13
 	VBROADCASTSS constants<>+32(SB), Y4
 	VANDPS       Y4, Y3, Y3
-	VMOVUPS      (R11), Y4
-	ADDQ         SI, R11
+	PREFETCHT1   (R13)(R9*1)
+	VMOVUPS      (R13), Y4
+	ADDQ         SI, R13
 	VPSLLD       $0x10, Y4, Y4
 	VBROADCASTSS constants<>+40(SB), Y5
 	VANDPS       Y5, Y4, Y4
 	VORPS        Y3, Y4, Y3
-	VMOVUPS      (R11), Y4
-	ADDQ         SI, R11
+	PREFETCHT1   (R13)(R9*1)
+	VMOVUPS      (R13), Y4
+	ADDQ         SI, R13
 	VBROADCASTSS constants<>+32(SB), Y5
 	VANDPS       Y5, Y4, Y4
-	VMOVUPS      (R11), Y5
-	ADDQ         SI, R11
+	PREFETCHT1   (R13)(R9*1)
+	VMOVUPS      (R13), Y5
+	ADDQ         SI, R13
 	VPSLLD       $0x10, Y5, Y5
 	VBROADCASTSS constants<>+40(SB), Y6
 	VANDPS       Y6, Y5, Y5
 	VORPS        Y4, Y5, Y4
-	VMOVUPS      (R11), Y5
-	ADDQ         SI, R11
+	PREFETCHT1   (R13)(R9*1)
+	VMOVUPS      (R13), Y5
+	ADDQ         SI, R13
 	VBROADCASTSS constants<>+32(SB), Y6
 	VANDPS       Y6, Y5, Y5
-	VMOVUPS      (R11), Y6
-	ADDQ         SI, R11
+	PREFETCHT1   (R13)(R9*1)
+	VMOVUPS      (R13), Y6
+	ADDQ         SI, R13
 	VPSLLD       $0x10, Y6, Y6
 	VBROADCASTSS constants<>+40(SB), Y7
 	VANDPS       Y7, Y6, Y6
 	VORPS        Y5, Y6, Y5
-	VMOVUPS      (R11), Y6
-	ADDQ         SI, R11
+	PREFETCHT1   (R13)(R9*1)
+	VMOVUPS      (R13), Y6
+	ADDQ         SI, R13
 	VBROADCASTSS constants<>+32(SB), Y7
 	VANDPS       Y7, Y6, Y6
-	VMOVUPS      (R11), Y7
-	ADDQ         SI, R11
+	PREFETCHT1   (R13)(R9*1)
+	VMOVUPS      (R13), Y7
+	ADDQ         SI, R13
 	VPSLLD       $0x10, Y7, Y7
 	VBROADCASTSS constants<>+40(SB), Y8
 	VANDPS       Y8, Y7, Y7
 	VORPS        Y6, Y7, Y6
-	VMOVUPS      (R11), Y7
-	ADDQ         SI, R11
+	PREFETCHT1   (R13)(R9*1)
+	VMOVUPS      (R13), Y7
+	ADDQ         SI, R13
 	VBROADCASTSS constants<>+32(SB), Y8
 	VANDPS       Y8, Y7, Y7
-	VMOVUPS      (R11), Y8
-	ADDQ         SI, R11
+	PREFETCHT1   (R13)(R9*1)
+	VMOVUPS      (R13), Y8
+	ADDQ         SI, R13
 	VPSLLD       $0x10, Y8, Y8
 	VBROADCASTSS constants<>+40(SB), Y9
 	VANDPS       Y9, Y8, Y8
@@ -1056,103 +1158,111 @@ loop4:
 	VPERM2F128   $0x31, Y5, Y8, Y5
 	VPERM2F128   $0x20, Y4, Y0, Y8
 	VPERM2F128   $0x31, Y4, Y0, Y0
-	MOVQ         BX, R11
-	IMUL3Q       $+0, R11, R11
-	ADDQ         R8, R11
-	VMOVUPS      Y6, (R11)
-	ADDQ         DI, R11
-	VMOVUPS      Y7, (R11)
-	ADDQ         DI, R11
-	VMOVUPS      Y2, (R11)
-	ADDQ         DI, R11
-	VMOVUPS      Y8, (R11)
-	ADDQ         DI, R11
-	VMOVUPS      Y3, (R11)
-	ADDQ         DI, R11
-	VMOVUPS      Y1, (R11)
-	ADDQ         DI, R11
-	VMOVUPS      Y5, (R11)
-	ADDQ         DI, R11
-	VMOVUPS      Y0, (R11)
-	ADDQ         DI, R11
-	MOVQ         R9, R11
-	VMOVUPS      (R11), Y0
-	ADDQ         SI, R11
+	MOVQ         BX, R13
+	IMUL3Q       $+0, R13, R13
+	ADDQ         R10, R13
+	PREFETCHT1   (R13)(R8*1)
+	VMOVUPS      Y6, (R13)
+	ADDQ         DI, R13
+	PREFETCHT1   (R13)(R8*1)
+	VMOVUPS      Y7, (R13)
+	ADDQ         DI, R13
+	PREFETCHT1   (R13)(R8*1)
+	VMOVUPS      Y2, (R13)
+	ADDQ         DI, R13
+	PREFETCHT1   (R13)(R8*1)
+	VMOVUPS      Y8, (R13)
+	ADDQ         DI, R13
+	PREFETCHT1   (R13)(R8*1)
+	VMOVUPS      Y3, (R13)
+	ADDQ         DI, R13
+	PREFETCHT1   (R13)(R8*1)
+	VMOVUPS      Y1, (R13)
+	ADDQ         DI, R13
+	PREFETCHT1   (R13)(R8*1)
+	VMOVUPS      Y5, (R13)
+	ADDQ         DI, R13
+	PREFETCHT1   (R13)(R8*1)
+	VMOVUPS      Y0, (R13)
+	ADDQ         DI, R13
+	MOVQ         R11, R13
+	VMOVUPS      (R13), Y0
+	ADDQ         SI, R13
 	VPSRLD       $0x10, Y0, Y0
 	VBROADCASTSS constants<>+32(SB), Y1
 	VANDPS       Y1, Y0, Y0
-	VMOVUPS      (R11), Y1
-	ADDQ         SI, R11
+	VMOVUPS      (R13), Y1
+	ADDQ         SI, R13
 	VBROADCASTSS constants<>+40(SB), Y2
 	VANDPS       Y2, Y1, Y1
 	VORPS        Y0, Y1, Y0
-	VMOVUPS      (R11), Y1
-	ADDQ         SI, R11
+	VMOVUPS      (R13), Y1
+	ADDQ         SI, R13
 	VPSRLD       $0x10, Y1, Y1
 	VBROADCASTSS constants<>+32(SB), Y2
 	VANDPS       Y2, Y1, Y1
-	VMOVUPS      (R11), Y2
-	ADDQ         SI, R11
+	VMOVUPS      (R13), Y2
+	ADDQ         SI, R13
 	VBROADCASTSS constants<>+40(SB), Y3
 	VANDPS       Y3, Y2, Y2
 	VORPS        Y1, Y2, Y1
-	VMOVUPS      (R11), Y2
-	ADDQ         SI, R11
+	VMOVUPS      (R13), Y2
+	ADDQ         SI, R13
 	VPSRLD       $0x10, Y2, Y2
 	VBROADCASTSS constants<>+32(SB), Y3
 	VANDPS       Y3, Y2, Y2
-	VMOVUPS      (R11), Y3
-	ADDQ         SI, R11
+	VMOVUPS      (R13), Y3
+	ADDQ         SI, R13
 	VBROADCASTSS constants<>+40(SB), Y4
 	VANDPS       Y4, Y3, Y3
 	VORPS        Y2, Y3, Y2
-	VMOVUPS      (R11), Y3
-	ADDQ         SI, R11
+	VMOVUPS      (R13), Y3
+	ADDQ         SI, R13
 	VPSRLD       $0x10, Y3, Y3
 	VBROADCASTSS constants<>+32(SB), Y4
 	VANDPS       Y4, Y3, Y3
-	VMOVUPS      (R11), Y4
-	ADDQ         SI, R11
+	VMOVUPS      (R13), Y4
+	ADDQ         SI, R13
 	VBROADCASTSS constants<>+40(SB), Y5
 	VANDPS       Y5, Y4, Y4
 	VORPS        Y3, Y4, Y3
-	VMOVUPS      (R11), Y4
-	ADDQ         SI, R11
+	VMOVUPS      (R13), Y4
+	ADDQ         SI, R13
 	VPSRLD       $0x10, Y4, Y4
 	VBROADCASTSS constants<>+32(SB), Y5
 	VANDPS       Y5, Y4, Y4
-	VMOVUPS      (R11), Y5
-	ADDQ         SI, R11
+	VMOVUPS      (R13), Y5
+	ADDQ         SI, R13
 	VBROADCASTSS constants<>+40(SB), Y6
 	VANDPS       Y6, Y5, Y5
 	VORPS        Y4, Y5, Y4
-	VMOVUPS      (R11), Y5
-	ADDQ         SI, R11
+	VMOVUPS      (R13), Y5
+	ADDQ         SI, R13
 	VPSRLD       $0x10, Y5, Y5
 	VBROADCASTSS constants<>+32(SB), Y6
 	VANDPS       Y6, Y5, Y5
-	VMOVUPS      (R11), Y6
-	ADDQ         SI, R11
+	VMOVUPS      (R13), Y6
+	ADDQ         SI, R13
 	VBROADCASTSS constants<>+40(SB), Y7
 	VANDPS       Y7, Y6, Y6
 	VORPS        Y5, Y6, Y5
-	VMOVUPS      (R11), Y6
-	ADDQ         SI, R11
+	VMOVUPS      (R13), Y6
+	ADDQ         SI, R13
 	VPSRLD       $0x10, Y6, Y6
 	VBROADCASTSS constants<>+32(SB), Y7
 	VANDPS       Y7, Y6, Y6
-	VMOVUPS      (R11), Y7
-	ADDQ         SI, R11
+	VMOVUPS      (R13), Y7
+	ADDQ         SI, R13
 	VBROADCASTSS constants<>+40(SB), Y8
 	VANDPS       Y8, Y7, Y7
 	VORPS        Y6, Y7, Y6
-	VMOVUPS      (R11), Y7
-	ADDQ         SI, R11
+	VMOVUPS      (R13), Y7
+	ADDQ         SI, R13
 	VPSRLD       $0x10, Y7, Y7
 	VBROADCASTSS constants<>+32(SB), Y8
 	VANDPS       Y8, Y7, Y7
-	VMOVUPS      (R11), Y8
-	ADDQ         SI, R11
+	VMOVUPS      (R13), Y8
+	ADDQ         SI, R13
 	VBROADCASTSS constants<>+40(SB), Y9
 	VANDPS       Y9, Y8, Y8
 	VORPS        Y7, Y8, Y7
@@ -1180,48 +1290,56 @@ loop4:
 	VPERM2F128   $0x31, Y5, Y8, Y5
 	VPERM2F128   $0x20, Y4, Y0, Y8
 	VPERM2F128   $0x31, Y4, Y0, Y0
-	MOVQ         BX, R11
-	IMUL3Q       $+1, R11, R11
-	ADDQ         R8, R11
-	VMOVUPS      Y6, (R11)
-	ADDQ         DI, R11
-	VMOVUPS      Y7, (R11)
-	ADDQ         DI, R11
-	VMOVUPS      Y2, (R11)
-	ADDQ         DI, R11
-	VMOVUPS      Y8, (R11)
-	ADDQ         DI, R11
-	VMOVUPS      Y3, (R11)
-	ADDQ         DI, R11
-	VMOVUPS      Y1, (R11)
-	ADDQ         DI, R11
-	VMOVUPS      Y5, (R11)
-	ADDQ         DI, R11
-	VMOVUPS      Y0, (R11)
-	ADDQ         DI, R11
-	MOVQ         BX, R11
-	IMUL3Q       $+16, R11, R11
-	ADDQ         R11, R8
-	ADDQ         $+32, R9
-	SUBQ         $+16, R10
-	CMPQ         R10, $+1
-	JGE          loop4
+	MOVQ         BX, R13
+	IMUL3Q       $+1, R13, R13
+	ADDQ         R10, R13
+	PREFETCHT1   (R13)(R8*1)
+	VMOVUPS      Y6, (R13)
+	ADDQ         DI, R13
+	PREFETCHT1   (R13)(R8*1)
+	VMOVUPS      Y7, (R13)
+	ADDQ         DI, R13
+	PREFETCHT1   (R13)(R8*1)
+	VMOVUPS      Y2, (R13)
+	ADDQ         DI, R13
+	PREFETCHT1   (R13)(R8*1)
+	VMOVUPS      Y8, (R13)
+	ADDQ         DI, R13
+	PREFETCHT1   (R13)(R8*1)
+	VMOVUPS      Y3, (R13)
+	ADDQ         DI, R13
+	PREFETCHT1   (R13)(R8*1)
+	VMOVUPS      Y1, (R13)
+	ADDQ         DI, R13
+	PREFETCHT1   (R13)(R8*1)
+	VMOVUPS      Y5, (R13)
+	ADDQ         DI, R13
+	PREFETCHT1   (R13)(R8*1)
+	VMOVUPS      Y0, (R13)
+	ADDQ         DI, R13
+	MOVQ         BX, R13
+	IMUL3Q       $+16, R13, R13
+	ADDQ         R13, R10
+	ADDQ         $+32, R11
+	SUBQ         $+16, R12
+	CMPQ         R12, $+1
+	JGE          loop5
 
-skip3:
+skip4:
 	ADDQ   $+32, AX
-	MOVQ   SI, R8
-	IMUL3Q $+16, R8, R8
-	ADDQ   R8, CX
+	MOVQ   SI, R10
+	IMUL3Q $+16, R10, R10
+	ADDQ   R10, CX
 	SUBQ   $+16, DX
 	CMPQ   DX, $+1
-	JGE    loop2
+	JGE    loop3
 
-skip1:
+skip2:
 	VZEROUPPER
 	RET
 
 // func transpose32AVX2(dst []uint32, dstStride int, src []uint32, srcStride int, rows int, cols int)
-// Requires: AVX
+// Requires: AVX, MMX+
 TEXT ·transpose32AVX2(SB), NOSPLIT, $0-80
 	MOVQ   dst_base+0(FP), AX
 	MOVQ   src_base+32(FP), CX
@@ -1232,34 +1350,53 @@ TEXT ·transpose32AVX2(SB), NOSPLIT, $0-80
 	IMUL3Q $+4, SI, SI
 	MOVQ   BX, DI
 	IMUL3Q $+1, DI, DI
-	CMPQ   DX, $+1
+	MOVQ   $+128, R8
+	MOVQ   SI, R9
+	IMUL3Q $+32, R9, R9
+	MOVQ   cols+72(FP), R10
+	CMPQ   R10, $+64
 	JLT    skip1
+	MOVQ   R8, R9
+	MOVQ   BX, R8
+	IMUL3Q $+32, R8, R8
 
-loop2:
-	MOVQ AX, R8
-	MOVQ CX, R9
-	MOVQ cols+72(FP), R10
-	CMPQ R10, $+1
-	JLT  skip3
+skip1:
+	CMPQ DX, $+1
+	JLT  skip2
 
-loop4:
-	MOVQ       R9, R11
-	VMOVUPS    (R11), Y0
-	ADDQ       SI, R11
-	VMOVUPS    (R11), Y1
-	ADDQ       SI, R11
-	VMOVUPS    (R11), Y2
-	ADDQ       SI, R11
-	VMOVUPS    (R11), Y3
-	ADDQ       SI, R11
-	VMOVUPS    (R11), Y4
-	ADDQ       SI, R11
-	VMOVUPS    (R11), Y5
-	ADDQ       SI, R11
-	VMOVUPS    (R11), Y6
-	ADDQ       SI, R11
-	VMOVUPS    (R11), Y7
-	ADDQ       SI, R11
+loop3:
+	MOVQ AX, R10
+	MOVQ CX, R11
+	MOVQ cols+72(FP), R12
+	CMPQ R12, $+1
+	JLT  skip4
+
+loop5:
+	MOVQ       R11, R13
+	PREFETCHT1 (R13)(R9*1)
+	VMOVUPS    (R13), Y0
+	ADDQ       SI, R13
+	PREFETCHT1 (R13)(R9*1)
+	VMOVUPS    (R13), Y1
+	ADDQ       SI, R13
+	PREFETCHT1 (R13)(R9*1)
+	VMOVUPS    (R13), Y2
+	ADDQ       SI, R13
+	PREFETCHT1 (R13)(R9*1)
+	VMOVUPS    (R13), Y3
+	ADDQ       SI, R13
+	PREFETCHT1 (R13)(R9*1)
+	VMOVUPS    (R13), Y4
+	ADDQ       SI, R13
+	PREFETCHT1 (R13)(R9*1)
+	VMOVUPS    (R13), Y5
+	ADDQ       SI, R13
+	PREFETCHT1 (R13)(R9*1)
+	VMOVUPS    (R13), Y6
+	ADDQ       SI, R13
+	PREFETCHT1 (R13)(R9*1)
+	VMOVUPS    (R13), Y7
+	ADDQ       SI, R13
 	VUNPCKLPS  Y1, Y0, Y8
 	VUNPCKHPS  Y1, Y0, Y0
 	VUNPCKLPS  Y3, Y2, Y1
@@ -1284,48 +1421,56 @@ loop4:
 	VPERM2F128 $0x31, Y5, Y8, Y5
 	VPERM2F128 $0x20, Y4, Y0, Y8
 	VPERM2F128 $0x31, Y4, Y0, Y0
-	MOVQ       BX, R11
-	IMUL3Q     $+0, R11, R11
-	ADDQ       R8, R11
-	VMOVUPS    Y6, (R11)
-	ADDQ       DI, R11
-	VMOVUPS    Y7, (R11)
-	ADDQ       DI, R11
-	VMOVUPS    Y2, (R11)
-	ADDQ       DI, R11
-	VMOVUPS    Y8, (R11)
-	ADDQ       DI, R11
-	VMOVUPS    Y3, (R11)
-	ADDQ       DI, R11
-	VMOVUPS    Y1, (R11)
-	ADDQ       DI, R11
-	VMOVUPS    Y5, (R11)
-	ADDQ       DI, R11
-	VMOVUPS    Y0, (R11)
-	ADDQ       DI, R11
-	MOVQ       BX, R11
-	IMUL3Q     $+8, R11, R11
-	ADDQ       R11, R8
-	ADDQ       $+32, R9
-	SUBQ       $+8, R10
-	CMPQ       R10, $+1
-	JGE        loop4
+	MOVQ       BX, R13
+	IMUL3Q     $+0, R13, R13
+	ADDQ       R10, R13
+	PREFETCHT1 (R13)(R8*1)
+	VMOVUPS    Y6, (R13)
+	ADDQ       DI, R13
+	PREFETCHT1 (R13)(R8*1)
+	VMOVUPS    Y7, (R13)
+	ADDQ       DI, R13
+	PREFETCHT1 (R13)(R8*1)
+	VMOVUPS    Y2, (R13)
+	ADDQ       DI, R13
+	PREFETCHT1 (R13)(R8*1)
+	VMOVUPS    Y8, (R13)
+	ADDQ       DI, R13
+	PREFETCHT1 (R13)(R8*1)
+	VMOVUPS    Y3, (R13)
+	ADDQ       DI, R13
+	PREFETCHT1 (R13)(R8*1)
+	VMOVUPS    Y1, (R13)
+	ADDQ       DI, R13
+	PREFETCHT1 (R13)(R8*1)
+	VMOVUPS    Y5, (R13)
+	ADDQ       DI, R13
+	PREFETCHT1 (R13)(R8*1)
+	VMOVUPS    Y0, (R13)
+	ADDQ       DI, R13
+	MOVQ       BX, R13
+	IMUL3Q     $+8, R13, R13
+	ADDQ       R13, R10
+	ADDQ       $+32, R11
+	SUBQ       $+8, R12
+	CMPQ       R12, $+1
+	JGE        loop5
 
-skip3:
+skip4:
 	ADDQ   $+32, AX
-	MOVQ   SI, R8
-	IMUL3Q $+8, R8, R8
-	ADDQ   R8, CX
+	MOVQ   SI, R10
+	IMUL3Q $+8, R10, R10
+	ADDQ   R10, CX
 	SUBQ   $+8, DX
 	CMPQ   DX, $+1
-	JGE    loop2
+	JGE    loop3
 
-skip1:
+skip2:
 	VZEROUPPER
 	RET
 
 // func transpose64AVX2(dst [][2]uint32, dstStride int, src [][2]uint32, srcStride int, rows int, cols int)
-// Requires: AVX
+// Requires: AVX, MMX+
 TEXT ·transpose64AVX2(SB), NOSPLIT, $0-80
 	MOVQ   dst_base+0(FP), AX
 	MOVQ   src_base+32(FP), CX
@@ -1336,26 +1481,41 @@ TEXT ·transpose64AVX2(SB), NOSPLIT, $0-80
 	IMUL3Q $+8, SI, SI
 	MOVQ   BX, DI
 	IMUL3Q $+1, DI, DI
-	CMPQ   DX, $+1
+	MOVQ   $+128, R8
+	MOVQ   SI, R9
+	IMUL3Q $+16, R9, R9
+	MOVQ   cols+72(FP), R10
+	CMPQ   R10, $+32
 	JLT    skip1
+	MOVQ   R8, R9
+	MOVQ   BX, R8
+	IMUL3Q $+16, R8, R8
 
-loop2:
-	MOVQ AX, R8
-	MOVQ CX, R9
-	MOVQ cols+72(FP), R10
-	CMPQ R10, $+1
-	JLT  skip3
+skip1:
+	CMPQ DX, $+1
+	JLT  skip2
 
-loop4:
-	MOVQ       R9, R11
-	VMOVUPS    (R11), Y0
-	ADDQ       SI, R11
-	VMOVUPS    (R11), Y1
-	ADDQ       SI, R11
-	VMOVUPS    (R11), Y2
-	ADDQ       SI, R11
-	VMOVUPS    (R11), Y3
-	ADDQ       SI, R11
+loop3:
+	MOVQ AX, R10
+	MOVQ CX, R11
+	MOVQ cols+72(FP), R12
+	CMPQ R12, $+1
+	JLT  skip4
+
+loop5:
+	MOVQ       R11, R13
+	PREFETCHT1 (R13)(R9*1)
+	VMOVUPS    (R13), Y0
+	ADDQ       SI, R13
+	PREFETCHT1 (R13)(R9*1)
+	VMOVUPS    (R13), Y1
+	ADDQ       SI, R13
+	PREFETCHT1 (R13)(R9*1)
+	VMOVUPS    (R13), Y2
+	ADDQ       SI, R13
+	PREFETCHT1 (R13)(R9*1)
+	VMOVUPS    (R13), Y3
+	ADDQ       SI, R13
 	VUNPCKLPD  Y1, Y0, Y4
 	VUNPCKHPD  Y1, Y0, Y0
 	VUNPCKLPD  Y3, Y2, Y1
@@ -1364,35 +1524,39 @@ loop4:
 	VPERM2F128 $0x31, Y1, Y4, Y1
 	VPERM2F128 $0x20, Y2, Y0, Y4
 	VPERM2F128 $0x31, Y2, Y0, Y0
-	MOVQ       BX, R11
-	IMUL3Q     $+0, R11, R11
-	ADDQ       R8, R11
-	VMOVUPS    Y3, (R11)
-	ADDQ       DI, R11
-	VMOVUPS    Y4, (R11)
-	ADDQ       DI, R11
-	VMOVUPS    Y1, (R11)
-	ADDQ       DI, R11
-	VMOVUPS    Y0, (R11)
-	ADDQ       DI, R11
-	MOVQ       BX, R11
-	IMUL3Q     $+4, R11, R11
-	ADDQ       R11, R8
-	ADDQ       $+32, R9
-	SUBQ       $+4, R10
-	CMPQ       R10, $+1
-	JGE        loop4
+	MOVQ       BX, R13
+	IMUL3Q     $+0, R13, R13
+	ADDQ       R10, R13
+	PREFETCHT1 (R13)(R8*1)
+	VMOVUPS    Y3, (R13)
+	ADDQ       DI, R13
+	PREFETCHT1 (R13)(R8*1)
+	VMOVUPS    Y4, (R13)
+	ADDQ       DI, R13
+	PREFETCHT1 (R13)(R8*1)
+	VMOVUPS    Y1, (R13)
+	ADDQ       DI, R13
+	PREFETCHT1 (R13)(R8*1)
+	VMOVUPS    Y0, (R13)
+	ADDQ       DI, R13
+	MOVQ       BX, R13
+	IMUL3Q     $+4, R13, R13
+	ADDQ       R13, R10
+	ADDQ       $+32, R11
+	SUBQ       $+4, R12
+	CMPQ       R12, $+1
+	JGE        loop5
 
-skip3:
+skip4:
 	ADDQ   $+32, AX
-	MOVQ   SI, R8
-	IMUL3Q $+4, R8, R8
-	ADDQ   R8, CX
+	MOVQ   SI, R10
+	IMUL3Q $+4, R10, R10
+	ADDQ   R10, CX
 	SUBQ   $+4, DX
 	CMPQ   DX, $+1
-	JGE    loop2
+	JGE    loop3
 
-skip1:
+skip2:
 	VZEROUPPER
 	RET
 
@@ -1439,6 +1603,27 @@ skip3:
 	SUBQ       $+1, DX
 	CMPQ       DX, $+1
 	JGE        loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
+// func prefetchAVX2(data []byte, ahead int)
+// Requires: AVX, MMX+
+TEXT ·prefetchAVX2(SB), NOSPLIT, $0-32
+	MOVQ data_base+0(FP), AX
+	MOVQ ahead+24(FP), CX
+	ADDQ CX, AX
+	MOVQ data_len+8(FP), CX
+	ADDQ AX, CX
+	CMPQ AX, CX
+	JGE  skip1
+
+loop2:
+	PREFETCHT1 (AX)
+	ADDQ       $+64, AX
+	CMPQ       AX, CX
+	JLT        loop2
 
 skip1:
 	VZEROUPPER

@@ -5,7 +5,7 @@
 #include "textflag.h"
 
 // func transpose8AVX512(dst []uint8, dstStride int, src []uint8, srcStride int, rows int, cols int)
-// Requires: AVX, AVX512DQ, AVX512F
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·transpose8AVX512(SB), NOSPLIT, $0-80
 	MOVQ   dst_base+0(FP), AX
 	MOVQ   src_base+32(FP), CX
@@ -16,366 +16,441 @@ TEXT ·transpose8AVX512(SB), NOSPLIT, $0-80
 	IMUL3Q $+1, SI, SI
 	MOVQ   BX, DI
 	IMUL3Q $+4, DI, DI
-	CMPQ   DX, $+1
+	MOVQ   $+256, R8
+	MOVQ   SI, R9
+	IMUL3Q $+256, R9, R9
+	MOVQ   cols+72(FP), R10
+	CMPQ   R10, $+512
 	JLT    skip1
+	MOVQ   R8, R9
+	MOVQ   BX, R8
+	IMUL3Q $+256, R8, R8
 
-loop2:
-	MOVQ AX, R8
-	MOVQ CX, R9
-	MOVQ cols+72(FP), R10
-	CMPQ R10, $+1
-	JLT  skip3
+skip1:
+	CMPQ DX, $+1
+	JLT  skip2
 
-loop4:
-	MOVQ         R9, R11
-	VMOVUPS      (R11), Z0
-	ADDQ         SI, R11
+loop3:
+	MOVQ AX, R10
+	MOVQ CX, R11
+	MOVQ cols+72(FP), R12
+	CMPQ R12, $+1
+	JLT  skip4
+
+loop5:
+	MOVQ         R11, R13
+	PREFETCHT1   (R13)(R9*1)
+	VMOVUPS      (R13), Z0
+	ADDQ         SI, R13
 	VBROADCASTSS constants<>+0(SB), Z1
 	VANDPS       Z1, Z0, Z0
-	VMOVUPS      (R11), Z1
-	ADDQ         SI, R11
+	PREFETCHT1   (R13)(R9*1)
+	VMOVUPS      (R13), Z1
+	ADDQ         SI, R13
 	VPSLLD       $0x08, Z1, Z1
 	VBROADCASTSS constants<>+8(SB), Z2
 	VANDPS       Z2, Z1, Z1
 	VORPS        Z0, Z1, Z0
-	VMOVUPS      (R11), Z1
-	ADDQ         SI, R11
+	PREFETCHT1   (R13)(R9*1)
+	VMOVUPS      (R13), Z1
+	ADDQ         SI, R13
 	VPSLLD       $0x10, Z1, Z1
 	VBROADCASTSS constants<>+16(SB), Z2
 	VANDPS       Z2, Z1, Z1
 	VORPS        Z0, Z1, Z0
-	VMOVUPS      (R11), Z1
-	ADDQ         SI, R11
+	PREFETCHT1   (R13)(R9*1)
+	VMOVUPS      (R13), Z1
+	ADDQ         SI, R13
 	VPSLLD       $0x18, Z1, Z1
 	VBROADCASTSS constants<>+24(SB), Z2
 	VANDPS       Z2, Z1, Z1
 	VORPS        Z0, Z1, Z0
-	VMOVUPS      (R11), Z1
-	ADDQ         SI, R11
+	PREFETCHT1   (R13)(R9*1)
+	VMOVUPS      (R13), Z1
+	ADDQ         SI, R13
 	VBROADCASTSS constants<>+0(SB), Z2
 	VANDPS       Z2, Z1, Z1
-	VMOVUPS      (R11), Z2
-	ADDQ         SI, R11
+	PREFETCHT1   (R13)(R9*1)
+	VMOVUPS      (R13), Z2
+	ADDQ         SI, R13
 	VPSLLD       $0x08, Z2, Z2
 	VBROADCASTSS constants<>+8(SB), Z3
 	VANDPS       Z3, Z2, Z2
 	VORPS        Z1, Z2, Z1
-	VMOVUPS      (R11), Z2
-	ADDQ         SI, R11
+	PREFETCHT1   (R13)(R9*1)
+	VMOVUPS      (R13), Z2
+	ADDQ         SI, R13
 	VPSLLD       $0x10, Z2, Z2
 	VBROADCASTSS constants<>+16(SB), Z3
 	VANDPS       Z3, Z2, Z2
 	VORPS        Z1, Z2, Z1
-	VMOVUPS      (R11), Z2
-	ADDQ         SI, R11
+	PREFETCHT1   (R13)(R9*1)
+	VMOVUPS      (R13), Z2
+	ADDQ         SI, R13
 	VPSLLD       $0x18, Z2, Z2
 	VBROADCASTSS constants<>+24(SB), Z3
 	VANDPS       Z3, Z2, Z2
 	VORPS        Z1, Z2, Z1
-	VMOVUPS      (R11), Z2
-	ADDQ         SI, R11
+	PREFETCHT1   (R13)(R9*1)
+	VMOVUPS      (R13), Z2
+	ADDQ         SI, R13
 	VBROADCASTSS constants<>+0(SB), Z3
 	VANDPS       Z3, Z2, Z2
-	VMOVUPS      (R11), Z3
-	ADDQ         SI, R11
+	PREFETCHT1   (R13)(R9*1)
+	VMOVUPS      (R13), Z3
+	ADDQ         SI, R13
 	VPSLLD       $0x08, Z3, Z3
 	VBROADCASTSS constants<>+8(SB), Z4
 	VANDPS       Z4, Z3, Z3
 	VORPS        Z2, Z3, Z2
-	VMOVUPS      (R11), Z3
-	ADDQ         SI, R11
+	PREFETCHT1   (R13)(R9*1)
+	VMOVUPS      (R13), Z3
+	ADDQ         SI, R13
 	VPSLLD       $0x10, Z3, Z3
 	VBROADCASTSS constants<>+16(SB), Z4
 	VANDPS       Z4, Z3, Z3
 	VORPS        Z2, Z3, Z2
-	VMOVUPS      (R11), Z3
-	ADDQ         SI, R11
+	PREFETCHT1   (R13)(R9*1)
+	VMOVUPS      (R13), Z3
+	ADDQ         SI, R13
 	VPSLLD       $0x18, Z3, Z3
 	VBROADCASTSS constants<>+24(SB), Z4
 	VANDPS       Z4, Z3, Z3
 	VORPS        Z2, Z3, Z2
-	VMOVUPS      (R11), Z3
-	ADDQ         SI, R11
+	PREFETCHT1   (R13)(R9*1)
+	VMOVUPS      (R13), Z3
+	ADDQ         SI, R13
 	VBROADCASTSS constants<>+0(SB), Z4
 	VANDPS       Z4, Z3, Z3
-	VMOVUPS      (R11), Z4
-	ADDQ         SI, R11
+	PREFETCHT1   (R13)(R9*1)
+	VMOVUPS      (R13), Z4
+	ADDQ         SI, R13
 	VPSLLD       $0x08, Z4, Z4
 	VBROADCASTSS constants<>+8(SB), Z5
 	VANDPS       Z5, Z4, Z4
 	VORPS        Z3, Z4, Z3
-	VMOVUPS      (R11), Z4
-	ADDQ         SI, R11
+	PREFETCHT1   (R13)(R9*1)
+	VMOVUPS      (R13), Z4
+	ADDQ         SI, R13
 	VPSLLD       $0x10, Z4, Z4
 	VBROADCASTSS constants<>+16(SB), Z5
 	VANDPS       Z5, Z4, Z4
 	VORPS        Z3, Z4, Z3
-	VMOVUPS      (R11), Z4
-	ADDQ         SI, R11
+	PREFETCHT1   (R13)(R9*1)
+	VMOVUPS      (R13), Z4
+	ADDQ         SI, R13
 	VPSLLD       $0x18, Z4, Z4
 	VBROADCASTSS constants<>+24(SB), Z5
 	VANDPS       Z5, Z4, Z4
 	VORPS        Z3, Z4, Z3
-	VMOVUPS      (R11), Z4
-	ADDQ         SI, R11
+	PREFETCHT1   (R13)(R9*1)
+	VMOVUPS      (R13), Z4
+	ADDQ         SI, R13
 	VBROADCASTSS constants<>+0(SB), Z5
 	VANDPS       Z5, Z4, Z4
-	VMOVUPS      (R11), Z5
-	ADDQ         SI, R11
+	PREFETCHT1   (R13)(R9*1)
+	VMOVUPS      (R13), Z5
+	ADDQ         SI, R13
 	VPSLLD       $0x08, Z5, Z5
 	VBROADCASTSS constants<>+8(SB), Z6
 	VANDPS       Z6, Z5, Z5
 	VORPS        Z4, Z5, Z4
-	VMOVUPS      (R11), Z5
-	ADDQ         SI, R11
+	PREFETCHT1   (R13)(R9*1)
+	VMOVUPS      (R13), Z5
+	ADDQ         SI, R13
 	VPSLLD       $0x10, Z5, Z5
 	VBROADCASTSS constants<>+16(SB), Z6
 	VANDPS       Z6, Z5, Z5
 	VORPS        Z4, Z5, Z4
-	VMOVUPS      (R11), Z5
-	ADDQ         SI, R11
+	PREFETCHT1   (R13)(R9*1)
+	VMOVUPS      (R13), Z5
+	ADDQ         SI, R13
 	VPSLLD       $0x18, Z5, Z5
 	VBROADCASTSS constants<>+24(SB), Z6
 	VANDPS       Z6, Z5, Z5
 	VORPS        Z4, Z5, Z4
-	VMOVUPS      (R11), Z5
-	ADDQ         SI, R11
+	PREFETCHT1   (R13)(R9*1)
+	VMOVUPS      (R13), Z5
+	ADDQ         SI, R13
 	VBROADCASTSS constants<>+0(SB), Z6
 	VANDPS       Z6, Z5, Z5
-	VMOVUPS      (R11), Z6
-	ADDQ         SI, R11
+	PREFETCHT1   (R13)(R9*1)
+	VMOVUPS      (R13), Z6
+	ADDQ         SI, R13
 	VPSLLD       $0x08, Z6, Z6
 	VBROADCASTSS constants<>+8(SB), Z7
 	VANDPS       Z7, Z6, Z6
 	VORPS        Z5, Z6, Z5
-	VMOVUPS      (R11), Z6
-	ADDQ         SI, R11
+	PREFETCHT1   (R13)(R9*1)
+	VMOVUPS      (R13), Z6
+	ADDQ         SI, R13
 	VPSLLD       $0x10, Z6, Z6
 	VBROADCASTSS constants<>+16(SB), Z7
 	VANDPS       Z7, Z6, Z6
 	VORPS        Z5, Z6, Z5
-	VMOVUPS      (R11), Z6
-	ADDQ         SI, R11
+	PREFETCHT1   (R13)(R9*1)
+	VMOVUPS      (R13), Z6
+	ADDQ         SI, R13
 	VPSLLD       $0x18, Z6, Z6
 	VBROADCASTSS constants<>+24(SB), Z7
 	VANDPS       Z7, Z6, Z6
 	VORPS        Z5, Z6, Z5
-	VMOVUPS      (R11), Z6
-	ADDQ         SI, R11
+	PREFETCHT1   (R13)(R9*1)
+	VMOVUPS      (R13), Z6
+	ADDQ         SI, R13
 	VBROADCASTSS constants<>+0(SB), Z7
 	VANDPS       Z7, Z6, Z6
-	VMOVUPS      (R11), Z7
-	ADDQ         SI, R11
+	PREFETCHT1   (R13)(R9*1)
+	VMOVUPS      (R13), Z7
+	ADDQ         SI, R13
 	VPSLLD       $0x08, Z7, Z7
 	VBROADCASTSS constants<>+8(SB), Z8
 	VANDPS       Z8, Z7, Z7
 	VORPS        Z6, Z7, Z6
-	VMOVUPS      (R11), Z7
-	ADDQ         SI, R11
+	PREFETCHT1   (R13)(R9*1)
+	VMOVUPS      (R13), Z7
+	ADDQ         SI, R13
 	VPSLLD       $0x10, Z7, Z7
 	VBROADCASTSS constants<>+16(SB), Z8
 	VANDPS       Z8, Z7, Z7
 	VORPS        Z6, Z7, Z6
-	VMOVUPS      (R11), Z7
-	ADDQ         SI, R11
+	PREFETCHT1   (R13)(R9*1)
+	VMOVUPS      (R13), Z7
+	ADDQ         SI, R13
 	VPSLLD       $0x18, Z7, Z7
 	VBROADCASTSS constants<>+24(SB), Z8
 	VANDPS       Z8, Z7, Z7
 	VORPS        Z6, Z7, Z6
-	VMOVUPS      (R11), Z7
-	ADDQ         SI, R11
+	PREFETCHT1   (R13)(R9*1)
+	VMOVUPS      (R13), Z7
+	ADDQ         SI, R13
 	VBROADCASTSS constants<>+0(SB), Z8
 	VANDPS       Z8, Z7, Z7
-	VMOVUPS      (R11), Z8
-	ADDQ         SI, R11
+	PREFETCHT1   (R13)(R9*1)
+	VMOVUPS      (R13), Z8
+	ADDQ         SI, R13
 	VPSLLD       $0x08, Z8, Z8
 	VBROADCASTSS constants<>+8(SB), Z9
 	VANDPS       Z9, Z8, Z8
 	VORPS        Z7, Z8, Z7
-	VMOVUPS      (R11), Z8
-	ADDQ         SI, R11
+	PREFETCHT1   (R13)(R9*1)
+	VMOVUPS      (R13), Z8
+	ADDQ         SI, R13
 	VPSLLD       $0x10, Z8, Z8
 	VBROADCASTSS constants<>+16(SB), Z9
 	VANDPS       Z9, Z8, Z8
 	VORPS        Z7, Z8, Z7
-	VMOVUPS      (R11), Z8
-	ADDQ         SI, R11
+	PREFETCHT1   (R13)(R9*1)
+	VMOVUPS      (R13), Z8
+	ADDQ         SI, R13
 	VPSLLD       $0x18, Z8, Z8
 	VBROADCASTSS constants<>+24(SB), Z9
 	VANDPS       Z9, Z8, Z8
 	VORPS        Z7, Z8, Z7
-	VMOVUPS      (R11), Z8
-	ADDQ         SI, R11
+	PREFETCHT1   (R13)(R9*1)
+	VMOVUPS      (R13), Z8
+	ADDQ         SI, R13
 	VBROADCASTSS constants<>+0(SB), Z9
 	VANDPS       Z9, Z8, Z8
-	VMOVUPS      (R11), Z9
-	ADDQ         SI, R11
+	PREFETCHT1   (R13)(R9*1)
+	VMOVUPS      (R13), Z9
+	ADDQ         SI, R13
 	VPSLLD       $0x08, Z9, Z9
 	VBROADCASTSS constants<>+8(SB), Z10
 	VANDPS       Z10, Z9, Z9
 	VORPS        Z8, Z9, Z8
-	VMOVUPS      (R11), Z9
-	ADDQ         SI, R11
+	PREFETCHT1   (R13)(R9*1)
+	VMOVUPS      (R13), Z9
+	ADDQ         SI, R13
 	VPSLLD       $0x10, Z9, Z9
 	VBROADCASTSS constants<>+16(SB), Z10
 	VANDPS       Z10, Z9, Z9
 	VORPS        Z8, Z9, Z8
-	VMOVUPS      (R11), Z9
-	ADDQ         SI, R11
+	PREFETCHT1   (R13)(R9*1)
+	VMOVUPS      (R13), Z9
+	ADDQ         SI, R13
 	VPSLLD       $0x18, Z9, Z9
 	VBROADCASTSS constants<>+24(SB), Z10
 	VANDPS       Z10, Z9, Z9
 	VORPS        Z8, Z9, Z8
-	VMOVUPS      (R11), Z9
-	ADDQ         SI, R11
+	PREFETCHT1   (R13)(R9*1)
+	VMOVUPS      (R13), Z9
+	ADDQ         SI, R13
 	VBROADCASTSS constants<>+0(SB), Z10
 	VANDPS       Z10, Z9, Z9
-	VMOVUPS      (R11), Z10
-	ADDQ         SI, R11
+	PREFETCHT1   (R13)(R9*1)
+	VMOVUPS      (R13), Z10
+	ADDQ         SI, R13
 	VPSLLD       $0x08, Z10, Z10
 	VBROADCASTSS constants<>+8(SB), Z11
 	VANDPS       Z11, Z10, Z10
 	VORPS        Z9, Z10, Z9
-	VMOVUPS      (R11), Z10
-	ADDQ         SI, R11
+	PREFETCHT1   (R13)(R9*1)
+	VMOVUPS      (R13), Z10
+	ADDQ         SI, R13
 	VPSLLD       $0x10, Z10, Z10
 	VBROADCASTSS constants<>+16(SB), Z11
 	VANDPS       Z11, Z10, Z10
 	VORPS        Z9, Z10, Z9
-	VMOVUPS      (R11), Z10
-	ADDQ         SI, R11
+	PREFETCHT1   (R13)(R9*1)
+	VMOVUPS      (R13), Z10
+	ADDQ         SI, R13
 	VPSLLD       $0x18, Z10, Z10
 	VBROADCASTSS constants<>+24(SB), Z11
 	VANDPS       Z11, Z10, Z10
 	VORPS        Z9, Z10, Z9
-	VMOVUPS      (R11), Z10
-	ADDQ         SI, R11
+	PREFETCHT1   (R13)(R9*1)
+	VMOVUPS      (R13), Z10
+	ADDQ         SI, R13
 	VBROADCASTSS constants<>+0(SB), Z11
 	VANDPS       Z11, Z10, Z10
-	VMOVUPS      (R11), Z11
-	ADDQ         SI, R11
+	PREFETCHT1   (R13)(R9*1)
+	VMOVUPS      (R13), Z11
+	ADDQ         SI, R13
 	VPSLLD       $0x08, Z11, Z11
 	VBROADCASTSS constants<>+8(SB), Z12
 	VANDPS       Z12, Z11, Z11
 	VORPS        Z10, Z11, Z10
-	VMOVUPS      (R11), Z11
-	ADDQ         SI, R11
+	PREFETCHT1   (R13)(R9*1)
+	VMOVUPS      (R13), Z11
+	ADDQ         SI, R13
 	VPSLLD       $0x10, Z11, Z11
 	VBROADCASTSS constants<>+16(SB), Z12
 	VANDPS       Z12, Z11, Z11
 	VORPS        Z10, Z11, Z10
-	VMOVUPS      (R11), Z11
-	ADDQ         SI, R11
+	PREFETCHT1   (R13)(R9*1)
+	VMOVUPS      (R13), Z11
+	ADDQ         SI, R13
 	VPSLLD       $0x18, Z11, Z11
 	VBROADCASTSS constants<>+24(SB), Z12
 	VANDPS       Z12, Z11, Z11
 	VORPS        Z10, Z11, Z10
-	VMOVUPS      (R11), Z11
-	ADDQ         SI, R11
+	PREFETCHT1   (R13)(R9*1)
+	VMOVUPS      (R13), Z11
+	ADDQ         SI, R13
 	VBROADCASTSS constants<>+0(SB), Z12
 	VANDPS       Z12, Z11, Z11
-	VMOVUPS      (R11), Z12
-	ADDQ         SI, R11
+	PREFETCHT1   (R13)(R9*1)
+	VMOVUPS      (R13), Z12
+	ADDQ         SI, R13
 	VPSLLD       $0x08, Z12, Z12
 	VBROADCASTSS constants<>+8(SB), Z13
 	VANDPS       Z13, Z12, Z12
 	VORPS        Z11, Z12, Z11
-	VMOVUPS      (R11), Z12
-	ADDQ         SI, R11
+	PREFETCHT1   (R13)(R9*1)
+	VMOVUPS      (R13), Z12
+	ADDQ         SI, R13
 	VPSLLD       $0x10, Z12, Z12
 	VBROADCASTSS constants<>+16(SB), Z13
 	VANDPS       Z13, Z12, Z12
 	VORPS        Z11, Z12, Z11
-	VMOVUPS      (R11), Z12
-	ADDQ         SI, R11
+	PREFETCHT1   (R13)(R9*1)
+	VMOVUPS      (R13), Z12
+	ADDQ         SI, R13
 	VPSLLD       $0x18, Z12, Z12
 	VBROADCASTSS constants<>+24(SB), Z13
 	VANDPS       Z13, Z12, Z12
 	VORPS        Z11, Z12, Z11
-	VMOVUPS      (R11), Z12
-	ADDQ         SI, R11
+	PREFETCHT1   (R13)(R9*1)
+	VMOVUPS      (R13), Z12
+	ADDQ         SI, R13
 	VBROADCASTSS constants<>+0(SB), Z13
 	VANDPS       Z13, Z12, Z12
-	VMOVUPS      (R11), Z13
-	ADDQ         SI, R11
+	PREFETCHT1   (R13)(R9*1)
+	VMOVUPS      (R13), Z13
+	ADDQ         SI, R13
 	VPSLLD       $0x08, Z13, Z13
 	VBROADCASTSS constants<>+8(SB), Z14
 	VANDPS       Z14, Z13, Z13
 	VORPS        Z12, Z13, Z12
-	VMOVUPS      (R11), Z13
-	ADDQ         SI, R11
+	PREFETCHT1   (R13)(R9*1)
+	VMOVUPS      (R13), Z13
+	ADDQ         SI, R13
 	VPSLLD       $0x10, Z13, Z13
 	VBROADCASTSS constants<>+16(SB), Z14
 	VANDPS       Z14, Z13, Z13
 	VORPS        Z12, Z13, Z12
-	VMOVUPS      (R11), Z13
-	ADDQ         SI, R11
+	PREFETCHT1   (R13)(R9*1)
+	VMOVUPS      (R13), Z13
+	ADDQ         SI, R13
 	VPSLLD       $0x18, Z13, Z13
 	VBROADCASTSS constants<>+24(SB), Z14
 	VANDPS       Z14, Z13, Z13
 	VORPS        Z12, Z13, Z12
-	VMOVUPS      (R11), Z13
-	ADDQ         SI, R11
+	PREFETCHT1   (R13)(R9*1)
+	VMOVUPS      (R13), Z13
+	ADDQ         SI, R13
 	VBROADCASTSS constants<>+0(SB), Z14
 	VANDPS       Z14, Z13, Z13
-	VMOVUPS      (R11), Z14
-	ADDQ         SI, R11
+	PREFETCHT1   (R13)(R9*1)
+	VMOVUPS      (R13), Z14
+	ADDQ         SI, R13
 	VPSLLD       $0x08, Z14, Z14
 	VBROADCASTSS constants<>+8(SB), Z15
 	VANDPS       Z15, Z14, Z14
 	VORPS        Z13, Z14, Z13
-	VMOVUPS      (R11), Z14
-	ADDQ         SI, R11
+	PREFETCHT1   (R13)(R9*1)
+	VMOVUPS      (R13), Z14
+	ADDQ         SI, R13
 	VPSLLD       $0x10, Z14, Z14
 	VBROADCASTSS constants<>+16(SB), Z15
 	VANDPS       Z15, Z14, Z14
 	VORPS        Z13, Z14, Z13
-	VMOVUPS      (R11), Z14
-	ADDQ         SI, R11
+	PREFETCHT1   (R13)(R9*1)
+	VMOVUPS      (R13), Z14
+	ADDQ         SI, R13
 	VPSLLD       $0x18, Z14, Z14
 	VBROADCASTSS constants<>+24(SB), Z15
 	VANDPS       Z15, Z14, Z14
 	VORPS        Z13, Z14, Z13
-	VMOVUPS      (R11), Z14
-	ADDQ         SI, R11
+	PREFETCHT1   (R13)(R9*1)
+	VMOVUPS      (R13), Z14
+	ADDQ         SI, R13
 	VBROADCASTSS constants<>+0(SB), Z15
 	VANDPS       Z15, Z14, Z14
-	VMOVUPS      (R11), Z15
-	ADDQ         SI, R11
+	PREFETCHT1   (R13)(R9*1)
+	VMOVUPS      (R13), Z15
+	ADDQ         SI, R13
 	VPSLLD       $0x08, Z15, Z15
 	VBROADCASTSS constants<>+8(SB), Z16
 	VANDPS       Z16, Z15, Z15
 	VORPS        Z14, Z15, Z14
-	VMOVUPS      (R11), Z15
-	ADDQ         SI, R11
+	PREFETCHT1   (R13)(R9*1)
+	VMOVUPS      (R13), Z15
+	ADDQ         SI, R13
 	VPSLLD       $0x10, Z15, Z15
 	VBROADCASTSS constants<>+16(SB), Z16
 	VANDPS       Z16, Z15, Z15
 	VORPS        Z14, Z15, Z14
-	VMOVUPS      (R11), Z15
-	ADDQ         SI, R11
+	PREFETCHT1   (R13)(R9*1)
+	VMOVUPS      (R13), Z15
+	ADDQ         SI, R13
 	VPSLLD       $0x18, Z15, Z15
 	VBROADCASTSS constants<>+24(SB), Z16
 	VANDPS       Z16, Z15, Z15
 	VORPS        Z14, Z15, Z14
-	VMOVUPS      (R11), Z15
-	ADDQ         SI, R11
+	PREFETCHT1   (R13)(R9*1)
+	VMOVUPS      (R13), Z15
+	ADDQ         SI, R13
 	VBROADCASTSS constants<>+0(SB), Z16
 	VANDPS       Z16, Z15, Z15
-	VMOVUPS      (R11), Z16
-	ADDQ         SI, R11
+	PREFETCHT1   (R13)(R9*1)
+	VMOVUPS      (R13), Z16
+	ADDQ         SI, R13
 	VPSLLD       $0x08, Z16, Z16
 	VBROADCASTSS constants<>+8(SB), Z17
 	VANDPS       Z17, Z16, Z16
 	VORPS        Z15, Z16, Z15
-	VMOVUPS      (R11), Z16
-	ADDQ         SI, R11
+	PREFETCHT1   (R13)(R9*1)
+	VMOVUPS      (R13), Z16
+	ADDQ         SI, R13
 	VPSLLD       $0x10, Z16, Z16
 	VBROADCASTSS constants<>+16(SB), Z17
 	VANDPS       Z17, Z16, Z16
 	VORPS        Z15, Z16, Z15
-	VMOVUPS      (R11), Z16
-	ADDQ         SI, R11
+	PREFETCHT1   (R13)(R9*1)
+	VMOVUPS      (R13), Z16
+	ADDQ         SI, R13
 	VPSLLD       $0x18, Z16, Z16
 	VBROADCASTSS constants<>+24(SB), Z17
 	VANDPS       Z17, Z16, Z16
@@ -444,390 +519,406 @@ loop4:
 	VSHUFF32X4   $0xdd, Z9, Z5, Z5
 	VSHUFF32X4   $0x88, Z8, Z0, Z9
 	VSHUFF32X4   $0xdd, Z8, Z0, Z0
-	MOVQ         BX, R11
-	IMUL3Q       $+0, R11, R11
-	ADDQ         R8, R11
-	VMOVUPS      Z12, (R11)
-	ADDQ         DI, R11
-	VMOVUPS      Z14, (R11)
-	ADDQ         DI, R11
-	VMOVUPS      Z15, (R11)
-	ADDQ         DI, R11
-	VMOVUPS      Z10, (R11)
-	ADDQ         DI, R11
-	VMOVUPS      Z16, (R11)
-	ADDQ         DI, R11
-	VMOVUPS      Z11, (R11)
-	ADDQ         DI, R11
-	VMOVUPS      Z6, (R11)
-	ADDQ         DI, R11
-	VMOVUPS      Z9, (R11)
-	ADDQ         DI, R11
-	VMOVUPS      Z4, (R11)
-	ADDQ         DI, R11
-	VMOVUPS      Z7, (R11)
-	ADDQ         DI, R11
-	VMOVUPS      Z2, (R11)
-	ADDQ         DI, R11
-	VMOVUPS      Z13, (R11)
-	ADDQ         DI, R11
-	VMOVUPS      Z3, (R11)
-	ADDQ         DI, R11
-	VMOVUPS      Z1, (R11)
-	ADDQ         DI, R11
-	VMOVUPS      Z5, (R11)
-	ADDQ         DI, R11
-	VMOVUPS      Z0, (R11)
-	ADDQ         DI, R11
-	MOVQ         R9, R11
-	VMOVUPS      (R11), Z0
-	ADDQ         SI, R11
+	MOVQ         BX, R13
+	IMUL3Q       $+0, R13, R13
+	ADDQ         R10, R13
+	PREFETCHT1   (R13)(R8*1)
+	VMOVUPS      Z12, (R13)
+	ADDQ         DI, R13
+	PREFETCHT1   (R13)(R8*1)
+	VMOVUPS      Z14, (R13)
+	ADDQ         DI, R13
+	PREFETCHT1   (R13)(R8*1)
+	VMOVUPS      Z15, (R13)
+	ADDQ         DI, R13
+	PREFETCHT1   (R13)(R8*1)
+	VMOVUPS      Z10, (R13)
+	ADDQ         DI, R13
+	PREFETCHT1   (R13)(R8*1)
+	VMOVUPS      Z16, (R13)
+	ADDQ         DI, R13
+	PREFETCHT1   (R13)(R8*1)
+	VMOVUPS      Z11, (R13)
+	ADDQ         DI, R13
+	PREFETCHT1   (R13)(R8*1)
+	VMOVUPS      Z6, (R13)
+	ADDQ         DI, R13
+	PREFETCHT1   (R13)(R8*1)
+	VMOVUPS      Z9, (R13)
+	ADDQ         DI, R13
+	PREFETCHT1   (R13)(R8*1)
+	VMOVUPS      Z4, (R13)
+	ADDQ         DI, R13
+	PREFETCHT1   (R13)(R8*1)
+	VMOVUPS      Z7, (R13)
+	ADDQ         DI, R13
+	PREFETCHT1   (R13)(R8*1)
+	VMOVUPS      Z2, (R13)
+	ADDQ         DI, R13
+	PREFETCHT1   (R13)(R8*1)
+	VMOVUPS      Z13, (R13)
+	ADDQ         DI, R13
+	PREFETCHT1   (R13)(R8*1)
+	VMOVUPS      Z3, (R13)
+	ADDQ         DI, R13
+	PREFETCHT1   (R13)(R8*1)
+	VMOVUPS      Z1, (R13)
+	ADDQ         DI, R13
+	PREFETCHT1   (R13)(R8*1)
+	VMOVUPS      Z5, (R13)
+	ADDQ         DI, R13
+	PREFETCHT1   (R13)(R8*1)
+	VMOVUPS      Z0, (R13)
+	ADDQ         DI, R13
+	MOVQ         R11, R13
+	VMOVUPS      (R13), Z0
+	ADDQ         SI, R13
 	VPSRLD       $0x08, Z0, Z0
 	VBROADCASTSS constants<>+0(SB), Z1
 	VANDPS       Z1, Z0, Z0
-	VMOVUPS      (R11), Z1
-	ADDQ         SI, R11
+	VMOVUPS      (R13), Z1
+	ADDQ         SI, R13
 	VBROADCASTSS constants<>+8(SB), Z2
 	VANDPS       Z2, Z1, Z1
 	VORPS        Z0, Z1, Z0
-	VMOVUPS      (R11), Z1
-	ADDQ         SI, R11
+	VMOVUPS      (R13), Z1
+	ADDQ         SI, R13
 	VPSLLD       $0x08, Z1, Z1
 	VBROADCASTSS constants<>+16(SB), Z2
 	VANDPS       Z2, Z1, Z1
 	VORPS        Z0, Z1, Z0
-	VMOVUPS      (R11), Z1
-	ADDQ         SI, R11
+	VMOVUPS      (R13), Z1
+	ADDQ         SI, R13
 	VPSLLD       $0x10, Z1, Z1
 	VBROADCASTSS constants<>+24(SB), Z2
 	VANDPS       Z2, Z1, Z1
 	VORPS        Z0, Z1, Z0
-	VMOVUPS      (R11), Z1
-	ADDQ         SI, R11
+	VMOVUPS      (R13), Z1
+	ADDQ         SI, R13
 	VPSRLD       $0x08, Z1, Z1
 	VBROADCASTSS constants<>+0(SB), Z2
 	VANDPS       Z2, Z1, Z1
-	VMOVUPS      (R11), Z2
-	ADDQ         SI, R11
+	VMOVUPS      (R13), Z2
+	ADDQ         SI, R13
 	VBROADCASTSS constants<>+8(SB), Z3
 	VANDPS       Z3, Z2, Z2
 	VORPS        Z1, Z2, Z1
-	VMOVUPS      (R11), Z2
-	ADDQ         SI, R11
+	VMOVUPS      (R13), Z2
+	ADDQ         SI, R13
 	VPSLLD       $0x08, Z2, Z2
 	VBROADCASTSS constants<>+16(SB), Z3
 	VANDPS       Z3, Z2, Z2
 	VORPS        Z1, Z2, Z1
-	VMOVUPS      (R11), Z2
-	ADDQ         SI, R11
+	VMOVUPS      (R13), Z2
+	ADDQ         SI, R13
 	VPSLLD       $0x10, Z2, Z2
 	VBROADCASTSS constants<>+24(SB), Z3
 	VANDPS       Z3, Z2, Z2
 	VORPS        Z1, Z2, Z1
-	VMOVUPS      (R11), Z2
-	ADDQ         SI, R11
+	VMOVUPS      (R13), Z2
+	ADDQ         SI, R13
 	VPSRLD       $0x08, Z2, Z2
 	VBROADCASTSS constants<>+0(SB), Z3
 	VANDPS       Z3, Z2, Z2
-	VMOVUPS      (R11), Z3
-	ADDQ         SI, R11
+	VMOVUPS      (R13), Z3
+	ADDQ         SI, R13
 	VBROADCASTSS constants<>+8(SB), Z4
 	VANDPS       Z4, Z3, Z3
 	VORPS        Z2, Z3, Z2
-	VMOVUPS      (R11), Z3
-	ADDQ         SI, R11
+	VMOVUPS      (R13), Z3
+	ADDQ         SI, R13
 	VPSLLD       $0x08, Z3, Z3
 	VBROADCASTSS constants<>+16(SB), Z4
 	VANDPS       Z4, Z3, Z3
 	VORPS        Z2, Z3, Z2
-	VMOVUPS      (R11), Z3
-	ADDQ         SI, R11
+	VMOVUPS      (R13), Z3
+	ADDQ         SI, R13
 	VPSLLD       $0x10, Z3, Z3
 	VBROADCASTSS constants<>+24(SB), Z4
 	VANDPS       Z4, Z3, Z3
 	VORPS        Z2, Z3, Z2
-	VMOVUPS      (R11), Z3
-	ADDQ         SI, R11
+	VMOVUPS      (R13), Z3
+	ADDQ         SI, R13
 	VPSRLD       $0x08, Z3, Z3
 	VBROADCASTSS constants<>+0(SB), Z4
 	VANDPS       Z4, Z3, Z3
-	VMOVUPS      (R11), Z4
-	ADDQ         SI, R11
+	VMOVUPS      (R13), Z4
+	ADDQ         SI, R13
 	VBROADCASTSS constants<>+8(SB), Z5
 	VANDPS       Z5, Z4, Z4
 	VORPS        Z3, Z4, Z3
-	VMOVUPS      (R11), Z4
-	ADDQ         SI, R11
+	VMOVUPS      (R13), Z4
+	ADDQ         SI, R13
 	VPSLLD       $0x08, Z4, Z4
 	VBROADCASTSS constants<>+16(SB), Z5
 	VANDPS       Z5, Z4, Z4
 	VORPS        Z3, Z4, Z3
-	VMOVUPS      (R11), Z4
-	ADDQ         SI, R11
+	VMOVUPS      (R13), Z4
+	ADDQ         SI, R13
 	VPSLLD       $0x10, Z4, Z4
 	VBROADCASTSS constants<>+24(SB), Z5
 	VANDPS       Z5, Z4, Z4
 	VORPS        Z3, Z4, Z3
-	VMOVUPS      (R11), Z4
-	ADDQ         SI, R11
+	VMOVUPS      (R13), Z4
+	ADDQ         SI, R13
 	VPSRLD       $0x08, Z4, Z4
 	VBROADCASTSS constants<>+0(SB), Z5
 	VANDPS       Z5, Z4, Z4
-	VMOVUPS      (R11), Z5
-	ADDQ         SI, R11
+	VMOVUPS      (R13), Z5
+	ADDQ         SI, R13
 	VBROADCASTSS constants<>+8(SB), Z6
 	VANDPS       Z6, Z5, Z5
 	VORPS        Z4, Z5, Z4
-	VMOVUPS      (R11), Z5
-	ADDQ         SI, R11
+	VMOVUPS      (R13), Z5
+	ADDQ         SI, R13
 	VPSLLD       $0x08, Z5, Z5
 	VBROADCASTSS constants<>+16(SB), Z6
 	VANDPS       Z6, Z5, Z5
 	VORPS        Z4, Z5, Z4
-	VMOVUPS      (R11), Z5
-	ADDQ         SI, R11
+	VMOVUPS      (R13), Z5
+	ADDQ         SI, R13
 	VPSLLD       $0x10, Z5, Z5
 	VBROADCASTSS constants<>+24(SB), Z6
 	VANDPS       Z6, Z5, Z5
 	VORPS        Z4, Z5, Z4
-	VMOVUPS      (R11), Z5
-	ADDQ         SI, R11
+	VMOVUPS      (R13), Z5
+	ADDQ         SI, R13
 	VPSRLD       $0x08, Z5, Z5
 	VBROADCASTSS constants<>+0(SB), Z6
 	VANDPS       Z6, Z5, Z5
-	VMOVUPS      (R11), Z6
-	ADDQ         SI, R11
+	VMOVUPS      (R13), Z6
+	ADDQ         SI, R13
 	VBROADCASTSS constants<>+8(SB), Z7
 	VANDPS       Z7, Z6, Z6
 	VORPS        Z5, Z6, Z5
-	VMOVUPS      (R11), Z6
-	ADDQ         SI, R11
+	VMOVUPS      (R13), Z6
+	ADDQ         SI, R13
 	VPSLLD       $0x08, Z6, Z6
 	VBROADCASTSS constants<>+16(SB), Z7
 	VANDPS       Z7, Z6, Z6
 	VORPS        Z5, Z6, Z5
-	VMOVUPS      (R11), Z6
-	ADDQ         SI, R11
+	VMOVUPS      (R13), Z6
+	ADDQ         SI, R13
 	VPSLLD       $0x10, Z6, Z6
 	VBROADCASTSS constants<>+24(SB), Z7
 	VANDPS       Z7, Z6, Z6
 	VORPS        Z5, Z6, Z5
-	VMOVUPS      (R11), Z6
-	ADDQ         SI, R11
+	VMOVUPS      (R13), Z6
+	ADDQ         SI, R13
 	VPSRLD       $0x08, Z6, Z6
 	VBROADCASTSS constants<>+0(SB), Z7
 	VANDPS       Z7, Z6, Z6
-	VMOVUPS      (R11), Z7
-	ADDQ         SI, R11
+	VMOVUPS      (R13), Z7
+	ADDQ         SI, R13
 	VBROADCASTSS constants<>+8(SB), Z8
 	VANDPS       Z8, Z7, Z7
 	VORPS        Z6, Z7, Z6
-	VMOVUPS      (R11), Z7
-	ADDQ         SI, R11
+	VMOVUPS      (R13), Z7
+	ADDQ         SI, R13
 	VPSLLD       $0x08, Z7, Z7
 	VBROADCASTSS constants<>+16(SB), Z8
 	VANDPS       Z8, Z7, Z7
 	VORPS        Z6, Z7, Z6
-	VMOVUPS      (R11), Z7
-	ADDQ         SI, R11
+	VMOVUPS      (R13), Z7
+	ADDQ         SI, R13
 	VPSLLD       $0x10, Z7, Z7
 	VBROADCASTSS constants<>+24(SB), Z8
 	VANDPS       Z8, Z7, Z7
 	VORPS        Z6, Z7, Z6
-	VMOVUPS      (R11), Z7
-	ADDQ         SI, R11
+	VMOVUPS      (R13), Z7
+	ADDQ         SI, R13
 	VPSRLD       $0x08, Z7, Z7
 	VBROADCASTSS constants<>+0(SB), Z8
 	VANDPS       Z8, Z7, Z7
-	VMOVUPS      (R11), Z8
-	ADDQ         SI, R11
+	VMOVUPS      (R13), Z8
+	ADDQ         SI, R13
 	VBROADCASTSS constants<>+8(SB), Z9
 	VANDPS       Z9, Z8, Z8
 	VORPS        Z7, Z8, Z7
-	VMOVUPS      (R11), Z8
-	ADDQ         SI, R11
+	VMOVUPS      (R13), Z8
+	ADDQ         SI, R13
 	VPSLLD       $0x08, Z8, Z8
 	VBROADCASTSS constants<>+16(SB), Z9
 	VANDPS       Z9, Z8, Z8
 	VORPS        Z7, Z8, Z7
-	VMOVUPS      (R11), Z8
-	ADDQ         SI, R11
+	VMOVUPS      (R13), Z8
+	ADDQ         SI, R13
 	VPSLLD       $0x10, Z8, Z8
 	VBROADCASTSS constants<>+24(SB), Z9
 	VANDPS       Z9, Z8, Z8
 	VORPS        Z7, Z8, Z7
-	VMOVUPS      (R11), Z8
-	ADDQ         SI, R11
+	VMOVUPS      (R13), Z8
+	ADDQ         SI, R13
 	VPSRLD       $0x08, Z8, Z8
 	VBROADCASTSS constants<>+0(SB), Z9
 	VANDPS       Z9, Z8, Z8
-	VMOVUPS      (R11), Z9
-	ADDQ         SI, R11
+	VMOVUPS      (R13), Z9
+	ADDQ         SI, R13
 	VBROADCASTSS constants<>+8(SB), Z10
 	VANDPS       Z10, Z9, Z9
 	VORPS        Z8, Z9, Z8
-	VMOVUPS      (R11), Z9
-	ADDQ         SI, R11
+	VMOVUPS      (R13), Z9
+	ADDQ         SI, R13
 	VPSLLD       $0x08, Z9, Z9
 	VBROADCASTSS constants<>+16(SB), Z10
 	VANDPS       Z10, Z9, Z9
 	VORPS        Z8, Z9, Z8
-	VMOVUPS      (R11), Z9
-	ADDQ         SI, R11
+	VMOVUPS      (R13), Z9
+	ADDQ         SI, R13
 	VPSLLD       $0x10, Z9, Z9
 	VBROADCASTSS constants<>+24(SB), Z10
 	VANDPS       Z10, Z9, Z9
 	VORPS        Z8, Z9, Z8
-	VMOVUPS      (R11), Z9
-	ADDQ         SI, R11
+	VMOVUPS      (R13), Z9
+	ADDQ         SI, R13
 	VPSRLD       $0x08, Z9, Z9
 	VBROADCASTSS constants<>+0(SB), Z10
 	VANDPS       Z10, Z9, Z9
-	VMOVUPS      (R11), Z10
-	ADDQ         SI, R11
+	VMOVUPS      (R13), Z10
+	ADDQ         SI, R13
 	VBROADCASTSS constants<>+8(SB), Z11
 	VANDPS       Z11, Z10, Z10
 	VORPS        Z9, Z10, Z9
-	VMOVUPS      (R11), Z10
-	ADDQ         SI, R11
+	VMOVUPS      (R13), Z10
+	ADDQ         SI, R13
 	VPSLLD       $0x08, Z10, Z10
 	VBROADCASTSS constants<>+16(SB), Z11
 	VANDPS       Z11, Z10, Z10
 	VORPS        Z9, Z10, Z9
-	VMOVUPS      (R11), Z10
-	ADDQ         SI, R11
+	VMOVUPS      (R13), Z10
+	ADDQ         SI, R13
 	VPSLLD       $0x10, Z10, Z10
 	VBROADCASTSS constants<>+24(SB), Z11
 	VANDPS       Z11, Z10, Z10
 	VORPS        Z9, Z10, Z9
-	VMOVUPS      (R11), Z10
-	ADDQ         SI, R11
+	VMOVUPS      (R13), Z10
+	ADDQ         SI, R13
 	VPSRLD       $0x08, Z10, Z10
 	VBROADCASTSS constants<>+0(SB), Z11
 	VANDPS       Z11, Z10, Z10
-	VMOVUPS      (R11), Z11
-	ADDQ         SI, R11
+	VMOVUPS      (R13), Z11
+	ADDQ         SI, R13
 	VBROADCASTSS constants<>+8(SB), Z12
 	VANDPS       Z12, Z11, Z11
 	VORPS        Z10, Z11, Z10
-	VMOVUPS      (R11), Z11
-	ADDQ         SI, R11
+	VMOVUPS      (R13), Z11
+	ADDQ         SI, R13
 	VPSLLD       $0x08, Z11, Z11
 	VBROADCASTSS constants<>+16(SB), Z12
 	VANDPS       Z12, Z11, Z11
 	VORPS        Z10, Z11, Z10
-	VMOVUPS      (R11), Z11
-	ADDQ         SI, R11
+	VMOVUPS      (R13), Z11
+	ADDQ         SI, R13
 	VPSLLD       $0x10, Z11, Z11
 	VBROADCASTSS constants<>+24(SB), Z12
 	VANDPS       Z12, Z11, Z11
 	VORPS        Z10, Z11, Z10
-	VMOVUPS      (R11), Z11
-	ADDQ         SI, R11
+	VMOVUPS      (R13), Z11
+	ADDQ         SI, R13
 	VPSRLD       $0x08, Z11, Z11
 	VBROADCASTSS constants<>+0(SB), Z12
 	VANDPS       Z12, Z11, Z11
-	VMOVUPS      (R11), Z12
-	ADDQ         SI, R11
+	VMOVUPS      (R13), Z12
+	ADDQ         SI, R13
 	VBROADCASTSS constants<>+8(SB), Z13
 	VANDPS       Z13, Z12, Z12
 	VORPS        Z11, Z12, Z11
-	VMOVUPS      (R11), Z12
-	ADDQ         SI, R11
+	VMOVUPS      (R13), Z12
+	ADDQ         SI, R13
 	VPSLLD       $0x08, Z12, Z12
 	VBROADCASTSS constants<>+16(SB), Z13
 	VANDPS       Z13, Z12, Z12
 	VORPS        Z11, Z12, Z11
-	VMOVUPS      (R11), Z12
-	ADDQ         SI, R11
+	VMOVUPS      (R13), Z12
+	ADDQ         SI, R13
 	VPSLLD       $0x10, Z12, Z12
 	VBROADCASTSS constants<>+24(SB), Z13
 	VANDPS       Z13, Z12, Z12
 	VORPS        Z11, Z12, Z11
-	VMOVUPS      (R11), Z12
-	ADDQ         SI, R11
+	VMOVUPS      (R13), Z12
+	ADDQ         SI, R13
 	VPSRLD       $0x08, Z12, Z12
 	VBROADCASTSS constants<>+0(SB), Z13
 	VANDPS       Z13, Z12, Z12
-	VMOVUPS      (R11), Z13
-	ADDQ         SI, R11
+	VMOVUPS      (R13), Z13
+	ADDQ         SI, R13
 	VBROADCASTSS constants<>+8(SB), Z14
 	VANDPS       Z14, Z13, Z13
 	VORPS        Z12, Z13, Z12
-	VMOVUPS      (R11), Z13
-	ADDQ         SI, R11
+	VMOVUPS      (R13), Z13
+	ADDQ         SI, R13
 	VPSLLD       $0x08, Z13, Z13
 	VBROADCASTSS constants<>+16(SB), Z14
 	VANDPS       Z14, Z13, Z13
 	VORPS        Z12, Z13, Z12
-	VMOVUPS      (R11), Z13
-	ADDQ         SI, R11
+	VMOVUPS      (R13), Z13
+	ADDQ         SI, R13
 	VPSLLD       $0x10, Z13, Z13
 	VBROADCASTSS constants<>+24(SB), Z14
 	VANDPS       Z14, Z13, Z13
 	VORPS        Z12, Z13, Z12
-	VMOVUPS      (R11), Z13
-	ADDQ         SI, R11
+	VMOVUPS      (R13), Z13
+	ADDQ         SI, R13
 	VPSRLD       $0x08, Z13, Z13
 	VBROADCASTSS constants<>+0(SB), Z14
 	VANDPS       Z14, Z13, Z13
-	VMOVUPS      (R11), Z14
-	ADDQ         SI, R11
+	VMOVUPS      (R13), Z14
+	ADDQ         SI, R13
 	VBROADCASTSS constants<>+8(SB), Z15
 	VANDPS       Z15, Z14, Z14
 	VORPS        Z13, Z14, Z13
-	VMOVUPS      (R11), Z14
-	ADDQ         SI, R11
+	VMOVUPS      (R13), Z14
+	ADDQ         SI, R13
 	VPSLLD       $0x08, Z14, Z14
 	VBROADCASTSS constants<>+16(SB), Z15
 	VANDPS       Z15, Z14, Z14
 	VORPS        Z13, Z14, Z13
-	VMOVUPS      (R11), Z14
-	ADDQ         SI, R11
+	VMOVUPS      (R13), Z14
+	ADDQ         SI, R13
 	VPSLLD       $0x10, Z14, Z14
 	VBROADCASTSS constants<>+24(SB), Z15
 	VANDPS       Z15, Z14, Z14
 	VORPS        Z13, Z14, Z13
-	VMOVUPS      (R11), Z14
-	ADDQ         SI, R11
+	VMOVUPS      (R13), Z14
+	ADDQ         SI, R13
 	VPSRLD       $0x08, Z14, Z14
 	VBROADCASTSS constants<>+0(SB), Z15
 	VANDPS       Z15, Z14, Z14
-	VMOVUPS      (R11), Z15
-	ADDQ         SI, R11
+	VMOVUPS      (R13), Z15
+	ADDQ         SI, R13
 	VBROADCASTSS constants<>+8(SB), Z16
 	VANDPS       Z16, Z15, Z15
 	VORPS        Z14, Z15, Z14
-	VMOVUPS      (R11), Z15
-	ADDQ         SI, R11
+	VMOVUPS      (R13), Z15
+	ADDQ         SI, R13
 	VPSLLD       $0x08, Z15, Z15
 	VBROADCASTSS constants<>+16(SB), Z16
 	VANDPS       Z16, Z15, Z15
 	VORPS        Z14, Z15, Z14
-	VMOVUPS      (R11), Z15
-	ADDQ         SI, R11
+	VMOVUPS      (R13), Z15
+	ADDQ         SI, R13
 	VPSLLD       $0x10, Z15, Z15
 	VBROADCASTSS constants<>+24(SB), Z16
 	VANDPS       Z16, Z15, Z15
 	VORPS        Z14, Z15, Z14
-	VMOVUPS      (R11), Z15
-	ADDQ         SI, R11
+	VMOVUPS      (R13), Z15
+	ADDQ         SI, R13
 	VPSRLD       $0x08, Z15, Z15
 	VBROADCASTSS constants<>+0(SB), Z16
 	VANDPS       Z16, Z15, Z15
-	VMOVUPS      (R11), Z16
-	ADDQ         SI, R11
+	VMOVUPS      (R13), Z16
+	ADDQ         SI, R13
 	VBROADCASTSS constants<>+8(SB), Z17
 	VANDPS       Z17, Z16, Z16
 	VORPS        Z15, Z16, Z15
-	VMOVUPS      (R11), Z16
-	ADDQ         SI, R11
+	VMOVUPS      (R13), Z16
+	ADDQ         SI, R13
 	VPSLLD       $0x08, Z16, Z16
 	VBROADCASTSS constants<>+16(SB), Z17
 	VANDPS       Z17, Z16, Z16
 	VORPS        Z15, Z16, Z15
-	VMOVUPS      (R11), Z16
-	ADDQ         SI, R11
+	VMOVUPS      (R13), Z16
+	ADDQ         SI, R13
 	VPSLLD       $0x10, Z16, Z16
 	VBROADCASTSS constants<>+24(SB), Z17
 	VANDPS       Z17, Z16, Z16
@@ -896,390 +987,406 @@ loop4:
 	VSHUFF32X4   $0xdd, Z9, Z5, Z5
 	VSHUFF32X4   $0x88, Z8, Z0, Z9
 	VSHUFF32X4   $0xdd, Z8, Z0, Z0
-	MOVQ         BX, R11
-	IMUL3Q       $+1, R11, R11
-	ADDQ         R8, R11
-	VMOVUPS      Z12, (R11)
-	ADDQ         DI, R11
-	VMOVUPS      Z14, (R11)
-	ADDQ         DI, R11
-	VMOVUPS      Z15, (R11)
-	ADDQ         DI, R11
-	VMOVUPS      Z10, (R11)
-	ADDQ         DI, R11
-	VMOVUPS      Z16, (R11)
-	ADDQ         DI, R11
-	VMOVUPS      Z11, (R11)
-	ADDQ         DI, R11
-	VMOVUPS      Z6, (R11)
-	ADDQ         DI, R11
-	VMOVUPS      Z9, (R11)
-	ADDQ         DI, R11
-	VMOVUPS      Z4, (R11)
-	ADDQ         DI, R11
-	VMOVUPS      Z7, (R11)
-	ADDQ         DI, R11
-	VMOVUPS      Z2, (R11)
-	ADDQ         DI, R11
-	VMOVUPS      Z13, (R11)
-	ADDQ         DI, R11
-	VMOVUPS      Z3, (R11)
-	ADDQ         DI, R11
-	VMOVUPS      Z1, (R11)
-	ADDQ         DI, R11
-	VMOVUPS      Z5, (R11)
-	ADDQ         DI, R11
-	VMOVUPS      Z0, (R11)
-	ADDQ         DI, R11
-	MOVQ         R9, R11
-	VMOVUPS      (R11), Z0
-	ADDQ         SI, R11
+	MOVQ         BX, R13
+	IMUL3Q       $+1, R13, R13
+	ADDQ         R10, R13
+	PREFETCHT1   (R13)(R8*1)
+	VMOVUPS      Z12, (R13)
+	ADDQ         DI, R13
+	PREFETCHT1   (R13)(R8*1)
+	VMOVUPS      Z14, (R13)
+	ADDQ         DI, R13
+	PREFETCHT1   (R13)(R8*1)
+	VMOVUPS      Z15, (R13)
+	ADDQ         DI, R13
+	PREFETCHT1   (R13)(R8*1)
+	VMOVUPS      Z10, (R13)
+	ADDQ         DI, R13
+	PREFETCHT1   (R13)(R8*1)
+	VMOVUPS      Z16, (R13)
+	ADDQ         DI, R13
+	PREFETCHT1   (R13)(R8*1)
+	VMOVUPS      Z11, (R13)
+	ADDQ         DI, R13
+	PREFETCHT1   (R13)(R8*1)
+	VMOVUPS      Z6, (R13)
+	ADDQ         DI, R13
+	PREFETCHT1   (R13)(R8*1)
+	VMOVUPS      Z9, (R13)
+	ADDQ         DI, R13
+	PREFETCHT1   (R13)(R8*1)
+	VMOVUPS      Z4, (R13)
+	ADDQ         DI, R13
+	PREFETCHT1   (R13)(R8*1)
+	VMOVUPS      Z7, (R13)
+	ADDQ         DI, R13
+	PREFETCHT1   (R13)(R8*1)
+	VMOVUPS      Z2, (R13)
+	ADDQ         DI, R13
+	PREFETCHT1   (R13)(R8*1)
+	VMOVUPS      Z13, (R13)
+	ADDQ         DI, R13
+	PREFETCHT1   (R13)(R8*1)
+	VMOVUPS      Z3, (R13)
+	ADDQ         DI, R13
+	PREFETCHT1   (R13)(R8*1)
+	VMOVUPS      Z1, (R13)
+	ADDQ         DI, R13
+	PREFETCHT1   (R13)(R8*1)
+	VMOVUPS      Z5, (R13)
+	ADDQ         DI, R13
+	PREFETCHT1   (R13)(R8*1)
+	VMOVUPS      Z0, (R13)
+	ADDQ         DI, R13
+	MOVQ         R11, R13
+	VMOVUPS      (R13), Z0
+	ADDQ         SI, R13
 	VPSRLD       $0x10, Z0, Z0
 	VBROADCASTSS constants<>+0(SB), Z1
 	VANDPS       Z1, Z0, Z0
-	VMOVUPS      (R11), Z1
-	ADDQ         SI, R11
+	VMOVUPS      (R13), Z1
+	ADDQ         SI, R13
 	VPSRLD       $0x08, Z1, Z1
 	VBROADCASTSS constants<>+8(SB), Z2
 	VANDPS       Z2, Z1, Z1
 	VORPS        Z0, Z1, Z0
-	VMOVUPS      (R11), Z1
-	ADDQ         SI, R11
+	VMOVUPS      (R13), Z1
+	ADDQ         SI, R13
 	VBROADCASTSS constants<>+16(SB), Z2
 	VANDPS       Z2, Z1, Z1
 	VORPS        Z0, Z1, Z0
-	VMOVUPS      (R11), Z1
-	ADDQ         SI, R11
+	VMOVUPS      (R13), Z1
+	ADDQ         SI, R13
 	VPSLLD       $0x08, Z1, Z1
 	VBROADCASTSS constants<>+24(SB), Z2
 	VANDPS       Z2, Z1, Z1
 	VORPS        Z0, Z1, Z0
-	VMOVUPS      (R11), Z1
-	ADDQ         SI, R11
+	VMOVUPS      (R13), Z1
+	ADDQ         SI, R13
 	VPSRLD       $0x10, Z1, Z1
 	VBROADCASTSS constants<>+0(SB), Z2
 	VANDPS       Z2, Z1, Z1
-	VMOVUPS      (R11), Z2
-	ADDQ         SI, R11
+	VMOVUPS      (R13), Z2
+	ADDQ         SI, R13
 	VPSRLD       $0x08, Z2, Z2
 	VBROADCASTSS constants<>+8(SB), Z3
 	VANDPS       Z3, Z2, Z2
 	VORPS        Z1, Z2, Z1
-	VMOVUPS      (R11), Z2
-	ADDQ         SI, R11
+	VMOVUPS      (R13), Z2
+	ADDQ         SI, R13
 	VBROADCASTSS constants<>+16(SB), Z3
 	VANDPS       Z3, Z2, Z2
 	VORPS        Z1, Z2, Z1
-	VMOVUPS      (R11), Z2
-	ADDQ         SI, R11
+	VMOVUPS      (R13), Z2
+	ADDQ         SI, R13
 	VPSLLD       $0x08, Z2, Z2
 	VBROADCASTSS constants<>+24(SB), Z3
 	VANDPS       Z3, Z2, Z2
 	VORPS        Z1, Z2, Z1
-	VMOVUPS      (R11), Z2
-	ADDQ         SI, R11
+	VMOVUPS      (R13), Z2
+	ADDQ         SI, R13
 	VPSRLD       $0x10, Z2, Z2
 	VBROADCASTSS constants<>+0(SB), Z3
 	VANDPS       Z3, Z2, Z2
-	VMOVUPS      (R11), Z3
-	ADDQ         SI, R11
+	VMOVUPS      (R13), Z3
+	ADDQ         SI, R13
 	VPSRLD       $0x08, Z3, Z3
 	VBROADCASTSS constants<>+8(SB), Z4
 	VANDPS       Z4, Z3, Z3
 	VORPS        Z2, Z3, Z2
-	VMOVUPS      (R11), Z3
-	ADDQ         SI, R11
+	VMOVUPS      (R13), Z3
+	ADDQ         SI, R13
 	VBROADCASTSS constants<>+16(SB), Z4
 	VANDPS       Z4, Z3, Z3
 	VORPS        Z2, Z3, Z2
-	VMOVUPS      (R11), Z3
-	ADDQ         SI, R11
+	VMOVUPS      (R13), Z3
+	ADDQ         SI, R13
 	VPSLLD       $0x08, Z3, Z3
 	VBROADCASTSS constants<>+24(SB), Z4
 	VANDPS       Z4, Z3, Z3
 	VORPS        Z2, Z3, Z2
-	VMOVUPS      (R11), Z3
-	ADDQ         SI, R11
+	VMOVUPS      (R13), Z3
+	ADDQ         SI, R13
 	VPSRLD       $0x10, Z3, Z3
 	VBROADCASTSS constants<>+0(SB), Z4
 	VANDPS       Z4, Z3, Z3
-	VMOVUPS      (R11), Z4
-	ADDQ         SI, R11
+	VMOVUPS      (R13), Z4
+	ADDQ         SI, R13
 	VPSRLD       $0x08, Z4, Z4
 	VBROADCASTSS constants<>+8(SB), Z5
 	VANDPS       Z5, Z4, Z4
 	VORPS        Z3, Z4, Z3
-	VMOVUPS      (R11), Z4
-	ADDQ         SI, R11
+	VMOVUPS      (R13), Z4
+	ADDQ         SI, R13
 	VBROADCASTSS constants<>+16(SB), Z5
 	VANDPS       Z5, Z4, Z4
 	VORPS        Z3, Z4, Z3
-	VMOVUPS      (R11), Z4
-	ADDQ         SI, R11
+	VMOVUPS      (R13), Z4
+	ADDQ         SI, R13
 	VPSLLD       $0x08, Z4, Z4
 	VBROADCASTSS constants<>+24(SB), Z5
 	VANDPS       Z5, Z4, Z4
 	VORPS        Z3, Z4, Z3
-	VMOVUPS      (R11), Z4
-	ADDQ         SI, R11
+	VMOVUPS      (R13), Z4
+	ADDQ         SI, R13
 	VPSRLD       $0x10, Z4, Z4
 	VBROADCASTSS constants<>+0(SB), Z5
 	VANDPS       Z5, Z4, Z4
-	VMOVUPS      (R11), Z5
-	ADDQ         SI, R11
+	VMOVUPS      (R13), Z5
+	ADDQ         SI, R13
 	VPSRLD       $0x08, Z5, Z5
 	VBROADCASTSS constants<>+8(SB), Z6
 	VANDPS       Z6, Z5, Z5
 	VORPS        Z4, Z5, Z4
-	VMOVUPS      (R11), Z5
-	ADDQ         SI, R11
+	VMOVUPS      (R13), Z5
+	ADDQ         SI, R13
 	VBROADCASTSS constants<>+16(SB), Z6
 	VANDPS       Z6, Z5, Z5
 	VORPS        Z4, Z5, Z4
-	VMOVUPS      (R11), Z5
-	ADDQ         SI, R11
+	VMOVUPS      (R13), Z5
+	ADDQ         SI, R13
 	VPSLLD       $0x08, Z5, Z5
 	VBROADCASTSS constants<>+24(SB), Z6
 	VANDPS       Z6, Z5, Z5
 	VORPS        Z4, Z5, Z4
-	VMOVUPS      (R11), Z5
-	ADDQ         SI, R11
+	VMOVUPS      (R13), Z5
+	ADDQ         SI, R13
 	VPSRLD       $0x10, Z5, Z5
 	VBROADCASTSS constants<>+0(SB), Z6
 	VANDPS       Z6, Z5, Z5
-	VMOVUPS      (R11), Z6
-	ADDQ         SI, R11
+	VMOVUPS      (R13), Z6
+	ADDQ         SI, R13
 	VPSRLD       $0x08, Z6, Z6
 	VBROADCASTSS constants<>+8(SB), Z7
 	VANDPS       Z7, Z6, Z6
 	VORPS        Z5, Z6, Z5
-	VMOVUPS      (R11), Z6
-	ADDQ         SI, R11
+	VMOVUPS      (R13), Z6
+	ADDQ         SI, R13
 	VBROADCASTSS constants<>+16(SB), Z7
 	VANDPS       Z7, Z6, Z6
 	VORPS        Z5, Z6, Z5
-	VMOVUPS      (R11), Z6
-	ADDQ         SI, R11
+	VMOVUPS      (R13), Z6
+	ADDQ         SI, R13
 	VPSLLD       $0x08, Z6, Z6
 	VBROADCASTSS constants<>+24(SB), Z7
 	VANDPS       Z7, Z6, Z6
 	VORPS        Z5, Z6, Z5
-	VMOVUPS      (R11), Z6
-	ADDQ         SI, R11
+	VMOVUPS      (R13), Z6
+	ADDQ         SI, R13
 	VPSRLD       $0x10, Z6, Z6
 	VBROADCASTSS constants<>+0(SB), Z7
 	VANDPS       Z7, Z6, Z6
-	VMOVUPS      (R11), Z7
-	ADDQ         SI, R11
+	VMOVUPS      (R13), Z7
+	ADDQ         SI, R13
 	VPSRLD       $0x08, Z7, Z7
 	VBROADCASTSS constants<>+8(SB), Z8
 	VANDPS       Z8, Z7, Z7
 	VORPS        Z6, Z7, Z6
-	VMOVUPS      (R11), Z7
-	ADDQ         SI, R11
+	VMOVUPS      (R13), Z7
+	ADDQ         SI, R13
 	VBROADCASTSS constants<>+16(SB), Z8
 	VANDPS       Z8, Z7, Z7
 	VORPS        Z6, Z7, Z6
-	VMOVUPS      (R11), Z7
-	ADDQ         SI, R11
+	VMOVUPS      (R13), Z7
+	ADDQ         SI, R13
 	VPSLLD       $0x08, Z7, Z7
 	VBROADCASTSS constants<>+24(SB), Z8
 	VANDPS       Z8, Z7, Z7
 	VORPS        Z6, Z7, Z6
-	VMOVUPS      (R11), Z7
-	ADDQ         SI, R11
+	VMOVUPS      (R13), Z7
+	ADDQ         SI, R13
 	VPSRLD       $0x10, Z7, Z7
 	VBROADCASTSS constants<>+0(SB), Z8
 	VANDPS       Z8, Z7, Z7
-	VMOVUPS      (R11), Z8
-	ADDQ         SI, R11
+	VMOVUPS      (R13), Z8
+	ADDQ         SI, R13
 	VPSRLD       $0x08, Z8, Z8
 	VBROADCASTSS constants<>+8(SB), Z9
 	VANDPS       Z9, Z8, Z8
 	VORPS        Z7, Z8, Z7
-	VMOVUPS      (R11), Z8
-	ADDQ         SI, R11
+	VMOVUPS      (R13), Z8
+	ADDQ         SI, R13
 	VBROADCASTSS constants<>+16(SB), Z9
 	VANDPS       Z9, Z8, Z8
 	VORPS        Z7, Z8, Z7
-	VMOVUPS      (R11), Z8
-	ADDQ         SI, R11
+	VMOVUPS      (R13), Z8
+	ADDQ         SI, R13
 	VPSLLD       $0x08, Z8, Z8
 	VBROADCASTSS constants<>+24(SB), Z9
 	VANDPS       Z9, Z8, Z8
 	VORPS        Z7, Z8, Z7
-	VMOVUPS      (R11), Z8
-	ADDQ         SI, R11
+	VMOVUPS      (R13), Z8
+	ADDQ         SI, R13
 	VPSRLD       $0x10, Z8, Z8
 	VBROADCASTSS constants<>+0(SB), Z9
 	VANDPS       Z9, Z8, Z8
-	VMOVUPS      (R11), Z9
-	ADDQ         SI, R11
+	VMOVUPS      (R13), Z9
+	ADDQ         SI, R13
 	VPSRLD       $0x08, Z9, Z9
 	VBROADCASTSS constants<>+8(SB), Z10
 	VANDPS       Z10, Z9, Z9
 	VORPS        Z8, Z9, Z8
-	VMOVUPS      (R11), Z9
-	ADDQ         SI, R11
+	VMOVUPS      (R13), Z9
+	ADDQ         SI, R13
 	VBROADCASTSS constants<>+16(SB), Z10
 	VANDPS       Z10, Z9, Z9
 	VORPS        Z8, Z9, Z8
-	VMOVUPS      (R11), Z9
-	ADDQ         SI, R11
+	VMOVUPS      (R13), Z9
+	ADDQ         SI, R13
 	VPSLLD       $0x08, Z9, Z9
 	VBROADCASTSS constants<>+24(SB), Z10
 	VANDPS       Z10, Z9, Z9
 	VORPS        Z8, Z9, Z8
-	VMOVUPS      (R11), Z9
-	ADDQ         SI, R11
+	VMOVUPS      (R13), Z9
+	ADDQ         SI, R13
 	VPSRLD       $0x10, Z9, Z9
 	VBROADCASTSS constants<>+0(SB), Z10
 	VANDPS       Z10, Z9, Z9
-	VMOVUPS      (R11), Z10
-	ADDQ         SI, R11
+	VMOVUPS      (R13), Z10
+	ADDQ         SI, R13
 	VPSRLD       $0x08, Z10, Z10
 	VBROADCASTSS constants<>+8(SB), Z11
 	VANDPS       Z11, Z10, Z10
 	VORPS        Z9, Z10, Z9
-	VMOVUPS      (R11), Z10
-	ADDQ         SI, R11
+	VMOVUPS      (R13), Z10
+	ADDQ         SI, R13
 	VBROADCASTSS constants<>+16(SB), Z11
 	VANDPS       Z11, Z10, Z10
 	VORPS        Z9, Z10, Z9
-	VMOVUPS      (R11), Z10
-	ADDQ         SI, R11
+	VMOVUPS      (R13), Z10
+	ADDQ         SI, R13
 	VPSLLD       $0x08, Z10, Z10
 	VBROADCASTSS constants<>+24(SB), Z11
 	VANDPS       Z11, Z10, Z10
 	VORPS        Z9, Z10, Z9
-	VMOVUPS      (R11), Z10
-	ADDQ         SI, R11
+	VMOVUPS      (R13), Z10
+	ADDQ         SI, R13
 	VPSRLD       $0x10, Z10, Z10
 	VBROADCASTSS constants<>+0(SB), Z11
 	VANDPS       Z11, Z10, Z10
-	VMOVUPS      (R11), Z11
-	ADDQ         SI, R11
+	VMOVUPS      (R13), Z11
+	ADDQ         SI, R13
 	VPSRLD       $0x08, Z11, Z11
 	VBROADCASTSS constants<>+8(SB), Z12
 	VANDPS       Z12, Z11, Z11
 	VORPS        Z10, Z11, Z10
-	VMOVUPS      (R11), Z11
-	ADDQ         SI, R11
+	VMOVUPS      (R13), Z11
+	ADDQ         SI, R13
 	VBROADCASTSS constants<>+16(SB), Z12
 	VANDPS       Z12, Z11, Z11
 	VORPS        Z10, Z11, Z10
-	VMOVUPS      (R11), Z11
-	ADDQ         SI, R11
+	VMOVUPS      (R13), Z11
+	ADDQ         SI, R13
 	VPSLLD       $0x08, Z11, Z11
 	VBROADCASTSS constants<>+24(SB), Z12
 	VANDPS       Z12, Z11, Z11
 	VORPS        Z10, Z11, Z10
-	VMOVUPS      (R11), Z11
-	ADDQ         SI, R11
+	VMOVUPS      (R13), Z11
+	ADDQ         SI, R13
 	VPSRLD       $0x10, Z11, Z11
 	VBROADCASTSS constants<>+0(SB), Z12
 	VANDPS       Z12, Z11, Z11
-	VMOVUPS      (R11), Z12
-	ADDQ         SI, R11
+	VMOVUPS      (R13), Z12
+	ADDQ         SI, R13
 	VPSRLD       $0x08, Z12, Z12
 	VBROADCASTSS constants<>+8(SB), Z13
 	VANDPS       Z13, Z12, Z12
 	VORPS        Z11, Z12, Z11
-	VMOVUPS      (R11), Z12
-	ADDQ         SI, R11
+	VMOVUPS      (R13), Z12
+	ADDQ         SI, R13
 	VBROADCASTSS constants<>+16(SB), Z13
 	VANDPS       Z13, Z12, Z12
 	VORPS        Z11, Z12, Z11
-	VMOVUPS      (R11), Z12
-	ADDQ         SI, R11
+	VMOVUPS      (R13), Z12
+	ADDQ         SI, R13
 	VPSLLD       $0x08, Z12, Z12
 	VBROADCASTSS constants<>+24(SB), Z13
 	VANDPS       Z13, Z12, Z12
 	VORPS        Z11, Z12, Z11
-	VMOVUPS      (R11), Z12
-	ADDQ         SI, R11
+	VMOVUPS      (R13), Z12
+	ADDQ         SI, R13
 	VPSRLD       $0x10, Z12, Z12
 	VBROADCASTSS constants<>+0(SB), Z13
 	VANDPS       Z13, Z12, Z12
-	VMOVUPS      (R11), Z13
-	ADDQ         SI, R11
+	VMOVUPS      (R13), Z13
+	ADDQ         SI, R13
 	VPSRLD       $0x08, Z13, Z13
 	VBROADCASTSS constants<>+8(SB), Z14
 	VANDPS       Z14, Z13, Z13
 	VORPS        Z12, Z13, Z12
-	VMOVUPS      (R11), Z13
-	ADDQ         SI, R11
+	VMOVUPS      (R13), Z13
+	ADDQ         SI, R13
 	VBROADCASTSS constants<>+16(SB), Z14
 	VANDPS       Z14, Z13, Z13
 	VORPS        Z12, Z13, Z12
-	VMOVUPS      (R11), Z13
-	ADDQ         SI, R11
+	VMOVUPS      (R13), Z13
+	ADDQ         SI, R13
 	VPSLLD       $0x08, Z13, Z13
 	VBROADCASTSS constants<>+24(SB), Z14
 	VANDPS       Z14, Z13, Z13
 	VORPS        Z12, Z13, Z12
-	VMOVUPS      (R11), Z13
-	ADDQ         SI, R11
+	VMOVUPS      (R13), Z13
+	ADDQ         SI, R13
 	VPSRLD       $0x10, Z13, Z13
 	VBROADCASTSS constants<>+0(SB), Z14
 	VANDPS       Z14, Z13, Z13
-	VMOVUPS      (R11), Z14
-	ADDQ         SI, R11
+	VMOVUPS      (R13), Z14
+	ADDQ         SI, R13
 	VPSRLD       $0x08, Z14, Z14
 	VBROADCASTSS constants<>+8(SB), Z15
 	VANDPS       Z15, Z14, Z14
 	VORPS        Z13, Z14, Z13
-	VMOVUPS      (R11), Z14
-	ADDQ         SI, R11
+	VMOVUPS      (R13), Z14
+	ADDQ         SI, R13
 	VBROADCASTSS constants<>+16(SB), Z15
 	VANDPS       Z15, Z14, Z14
 	VORPS        Z13, Z14, Z13
-	VMOVUPS      (R11), Z14
-	ADDQ         SI, R11
+	VMOVUPS      (R13), Z14
+	ADDQ         SI, R13
 	VPSLLD       $0x08, Z14, Z14
 	VBROADCASTSS constants<>+24(SB), Z15
 	VANDPS       Z15, Z14, Z14
 	VORPS        Z13, Z14, Z13
-	VMOVUPS      (R11), Z14
-	ADDQ         SI, R11
+	VMOVUPS      (R13), Z14
+	ADDQ         SI, R13
 	VPSRLD       $0x10, Z14, Z14
 	VBROADCASTSS constants<>+0(SB), Z15
 	VANDPS       Z15, Z14, Z14
-	VMOVUPS      (R11), Z15
-	ADDQ         SI, R11
+	VMOVUPS      (R13), Z15
+	ADDQ         SI, R13
 	VPSRLD       $0x08, Z15, Z15
 	VBROADCASTSS constants<>+8(SB), Z16
 	VANDPS       Z16, Z15, Z15
 	VORPS        Z14, Z15, Z14
-	VMOVUPS      (R11), Z15
-	ADDQ         SI, R11
+	VMOVUPS      (R13), Z15
+	ADDQ         SI, R13
 	VBROADCASTSS constants<>+16(SB), Z16
 	VANDPS       Z16, Z15, Z15
 	VORPS        Z14, Z15, Z14
-	VMOVUPS      (R11), Z15
-	ADDQ         SI, R11
+	VMOVUPS      (R13), Z15
+	ADDQ         SI, R13
 	VPSLLD       $0x08, Z15, Z15
 	VBROADCASTSS constants<>+24(SB), Z16
 	VANDPS       Z16, Z15, Z15
 	VORPS        Z14, Z15, Z14
-	VMOVUPS      (R11), Z15
-	ADDQ         SI, R11
+	VMOVUPS      (R13), Z15
+	ADDQ         SI, R13
 	VPSRLD       $0x10, Z15, Z15
 	VBROADCASTSS constants<>+0(SB), Z16
 	VANDPS       Z16, Z15, Z15
-	VMOVUPS      (R11), Z16
-	ADDQ         SI, R11
+	VMOVUPS      (R13), Z16
+	ADDQ         SI, R13
 	VPSRLD       $0x08, Z16, Z16
 	VBROADCASTSS constants<>+8(SB), Z17
 	VANDPS       Z17, Z16, Z16
 	VORPS        Z15, Z16, Z15
-	VMOVUPS      (R11), Z16
-	ADDQ         SI, R11
+	VMOVUPS      (R13), Z16
+	ADDQ         SI, R13
 	VBROADCASTSS constants<>+16(SB), Z17
 	VANDPS       Z17, Z16, Z16
 	VORPS        Z15, Z16, Z15
-	VMOVUPS      (R11), Z16
-	ADDQ         SI, R11
+	VMOVUPS      (R13), Z16
+	ADDQ         SI, R13
 	VPSLLD       $0x08, Z16, Z16
 	VBROADCASTSS constants<>+24(SB), Z17
 	VANDPS       Z17, Z16, Z16
@@ -1348,391 +1455,407 @@ loop4:
 	VSHUFF32X4   $0xdd, Z9, Z5, Z5
 	VSHUFF32X4   $0x88, Z8, Z0, Z9
 	VSHUFF32X4   $0xdd, Z8, Z0, Z0
-	MOVQ         BX, R11
-	IMUL3Q       $+2, R11, R11
-	ADDQ         R8, R11
-	VMOVUPS      Z12, (R11)
-	ADDQ         DI, R11
-	VMOVUPS      Z14, (R11)
-	ADDQ         DI, R11
-	VMOVUPS      Z15, (R11)
-	ADDQ         DI, R11
-	VMOVUPS      Z10, (R11)
-	ADDQ         DI, R11
-	VMOVUPS      Z16, (R11)
-	ADDQ         DI, R11
-	VMOVUPS      Z11, (R11)
-	ADDQ         DI, R11
-	VMOVUPS      Z6, (R11)
-	ADDQ         DI, R11
-	VMOVUPS      Z9, (R11)
-	ADDQ         DI, R11
-	VMOVUPS      Z4, (R11)
-	ADDQ         DI, R11
-	VMOVUPS      Z7, (R11)
-	ADDQ         DI, R11
-	VMOVUPS      Z2, (R11)
-	ADDQ         DI, R11
-	VMOVUPS      Z13, (R11)
-	ADDQ         DI, R11
-	VMOVUPS      Z3, (R11)
-	ADDQ         DI, R11
-	VMOVUPS      Z1, (R11)
-	ADDQ         DI, R11
-	VMOVUPS      Z5, (R11)
-	ADDQ         DI, R11
-	VMOVUPS      Z0, (R11)
-	ADDQ         DI, R11
-	MOVQ         R9, R11
-	VMOVUPS      (R11), Z0
-	ADDQ         SI, R11
+	MOVQ         BX, R13
+	IMUL3Q       $+2, R13, R13
+	ADDQ         R10, R13
+	PREFETCHT1   (R13)(R8*1)
+	VMOVUPS      Z12, (R13)
+	ADDQ         DI, R13
+	PREFETCHT1   (R13)(R8*1)
+	VMOVUPS      Z14, (R13)
+	ADDQ         DI, R13
+	PREFETCHT1   (R13)(R8*1)
+	VMOVUPS      Z15, (R13)
+	ADDQ         DI, R13
+	PREFETCHT1   (R13)(R8*1)
+	VMOVUPS      Z10, (R13)
+	ADDQ         DI, R13
+	PREFETCHT1   (R13)(R8*1)
+	VMOVUPS      Z16, (R13)
+	ADDQ         DI, R13
+	PREFETCHT1   (R13)(R8*1)
+	VMOVUPS      Z11, (R13)
+	ADDQ         DI, R13
+	PREFETCHT1   (R13)(R8*1)
+	VMOVUPS      Z6, (R13)
+	ADDQ         DI, R13
+	PREFETCHT1   (R13)(R8*1)
+	VMOVUPS      Z9, (R13)
+	ADDQ         DI, R13
+	PREFETCHT1   (R13)(R8*1)
+	VMOVUPS      Z4, (R13)
+	ADDQ         DI, R13
+	PREFETCHT1   (R13)(R8*1)
+	VMOVUPS      Z7, (R13)
+	ADDQ         DI, R13
+	PREFETCHT1   (R13)(R8*1)
+	VMOVUPS      Z2, (R13)
+	ADDQ         DI, R13
+	PREFETCHT1   (R13)(R8*1)
+	VMOVUPS      Z13, (R13)
+	ADDQ         DI, R13
+	PREFETCHT1   (R13)(R8*1)
+	VMOVUPS      Z3, (R13)
+	ADDQ         DI, R13
+	PREFETCHT1   (R13)(R8*1)
+	VMOVUPS      Z1, (R13)
+	ADDQ         DI, R13
+	PREFETCHT1   (R13)(R8*1)
+	VMOVUPS      Z5, (R13)
+	ADDQ         DI, R13
+	PREFETCHT1   (R13)(R8*1)
+	VMOVUPS      Z0, (R13)
+	ADDQ         DI, R13
+	MOVQ         R11, R13
+	VMOVUPS      (R13), Z0
+	ADDQ         SI, R13
 	VPSRLD       $0x18, Z0, Z0
 	VBROADCASTSS constants<>+0(SB), Z1
 	VANDPS       Z1, Z0, Z0
-	VMOVUPS      (R11), Z1
-	ADDQ         SI, R11
+	VMOVUPS      (R13), Z1
+	ADDQ         SI, R13
 	VPSRLD       $0x10, Z1, Z1
 	VBROADCASTSS constants<>+8(SB), Z2
 	VANDPS       Z2, Z1, Z1
 	VORPS        Z0, Z1, Z0
-	VMOVUPS      (R11), Z1
-	ADDQ         SI, R11
+	VMOVUPS      (R13), Z1
+	ADDQ         SI, R13
 	VPSRLD       $0x08, Z1, Z1
 	VBROADCASTSS constants<>+16(SB), Z2
 	VANDPS       Z2, Z1, Z1
 	VORPS        Z0, Z1, Z0
-	VMOVUPS      (R11), Z1
-	ADDQ         SI, R11
+	VMOVUPS      (R13), Z1
+	ADDQ         SI, R13
 	VBROADCASTSS constants<>+24(SB), Z2
 	VANDPS       Z2, Z1, Z1
 	VORPS        Z0, Z1, Z0
-	VMOVUPS      (R11), Z1
-	ADDQ         SI, R11
+	VMOVUPS      (R13), Z1
+	ADDQ         SI, R13
 	VPSRLD       $0x18, Z1, Z1
 	VBROADCASTSS constants<>+0(SB), Z2
 	VANDPS       Z2, Z1, Z1
-	VMOVUPS      (R11), Z2
-	ADDQ         SI, R11
+	VMOVUPS      (R13), Z2
+	ADDQ         SI, R13
 	VPSRLD       $0x10, Z2, Z2
 	VBROADCASTSS constants<>+8(SB), Z3
 	VANDPS       Z3, Z2, Z2
 	VORPS        Z1, Z2, Z1
-	VMOVUPS      (R11), Z2
-	ADDQ         SI, R11
+	VMOVUPS      (R13), Z2
+	ADDQ         SI, R13
 	VPSRLD       $0x08, Z2, Z2
 	VBROADCASTSS constants<>+16(SB), Z3
 	VANDPS       Z3, Z2, Z2
 	VORPS        Z1, Z2, Z1
-	VMOVUPS      (R11), Z2
-	ADDQ         SI, R11
+	VMOVUPS      (R13), Z2
+	ADDQ         SI, R13
 	VBROADCASTSS constants<>+24(SB), Z3
 	VANDPS       Z3, Z2, Z2
 	VORPS        Z1, Z2, Z1
-	VMOVUPS      (R11), Z2
-	ADDQ         SI, R11
+	VMOVUPS      (R13), Z2
+	ADDQ         SI, R13
 	VPSRLD       $0x18, Z2, Z2
 	VBROADCASTSS constants<>+0(SB), Z3
 	VANDPS       Z3, Z2, Z2
-	VMOVUPS      (R11), Z3
-	ADDQ         SI, R11
+	VMOVUPS      (R13), Z3
+	ADDQ         SI, R13
 	VPSRLD       $0x10, Z3, Z3
 	VBROADCASTSS constants<>+8(SB), Z4
 	VANDPS       Z4, Z3, Z3
 	VORPS        Z2, Z3, Z2
-	VMOVUPS      (R11), Z3
-	ADDQ         SI, R11
+	VMOVUPS      (R13), Z3
+	ADDQ         SI, R13
 	VPSRLD       $0x08, Z3, Z3
 	VBROADCASTSS constants<>+16(SB), Z4
 	VANDPS       Z4, Z3, Z3
 	VORPS        Z2, Z3, Z2
-	VMOVUPS      (R11), Z3
-	ADDQ         SI, R11
+	VMOVUPS      (R13), Z3
+	ADDQ         SI, R13
 	VBROADCASTSS constants<>+24(SB), Z4
 	VANDPS       Z4, Z3, Z3
 	VORPS        Z2, Z3, Z2
-	VMOVUPS      (R11), Z3
-	ADDQ         SI, R11
+	VMOVUPS      (R13), Z3
+	ADDQ         SI, R13
 	VPSRLD       $0x18, Z3, Z3
 	VBROADCASTSS constants<>+0(SB), Z4
 	VANDPS       Z4, Z3, Z3
-	VMOVUPS      (R11), Z4
-	ADDQ         SI, R11
+	VMOVUPS      (R13), Z4
+	ADDQ         SI, R13
 	VPSRLD       $0x10, Z4, Z4
 	VBROADCASTSS constants<>+8(SB), Z5
 	VANDPS       Z5, Z4, Z4
 	VORPS        Z3, Z4, Z3
-	VMOVUPS      (R11), Z4
-	ADDQ         SI, R11
+	VMOVUPS      (R13), Z4
+	ADDQ         SI, R13
 	VPSRLD       $0x08, Z4, Z4
 	VBROADCASTSS constants<>+16(SB), Z5
 	VANDPS       Z5, Z4, Z4
 	VORPS        Z3, Z4, Z3
-	VMOVUPS      (R11), Z4
-	ADDQ         SI, R11
+	VMOVUPS      (R13), Z4
+	ADDQ         SI, R13
 	VBROADCASTSS constants<>+24(SB), Z5
 	VANDPS       Z5, Z4, Z4
 	VORPS        Z3, Z4, Z3
-	VMOVUPS      (R11), Z4
-	ADDQ         SI, R11
+	VMOVUPS      (R13), Z4
+	ADDQ         SI, R13
 	VPSRLD       $0x18, Z4, Z4
 	VBROADCASTSS constants<>+0(SB), Z5
 	VANDPS       Z5, Z4, Z4
-	VMOVUPS      (R11), Z5
-	ADDQ         SI, R11
+	VMOVUPS      (R13), Z5
+	ADDQ         SI, R13
 	VPSRLD       $0x10, Z5, Z5
 	VBROADCASTSS constants<>+8(SB), Z6
 	VANDPS       Z6, Z5, Z5
 	VORPS        Z4, Z5, Z4
-	VMOVUPS      (R11), Z5
-	ADDQ         SI, R11
+	VMOVUPS      (R13), Z5
+	ADDQ         SI, R13
 	VPSRLD       $0x08, Z5, Z5
 	VBROADCASTSS constants<>+16(SB), Z6
 	VANDPS       Z6, Z5, Z5
 	VORPS        Z4, Z5, Z4
-	VMOVUPS      (R11), Z5
-	ADDQ         SI, R11
+	VMOVUPS      (R13), Z5
+	ADDQ         SI, R13
 	VBROADCASTSS constants<>+24(SB), Z6
 	VANDPS       Z6, Z5, Z5
 	VORPS        Z4, Z5, Z4
-	VMOVUPS      (R11), Z5
-	ADDQ         SI, R11
+	VMOVUPS      (R13), Z5
+	ADDQ         SI, R13
 	VPSRLD       $0x18, Z5, Z5
 	VBROADCASTSS constants<>+0(SB), Z6
 	VANDPS       Z6, Z5, Z5
-	VMOVUPS      (R11), Z6
-	ADDQ         SI, R11
+	VMOVUPS      (R13), Z6
+	ADDQ         SI, R13
 	VPSRLD       $0x10, Z6, Z6
 	VBROADCASTSS constants<>+8(SB), Z7
 	VANDPS       Z7, Z6, Z6
 	VORPS        Z5, Z6, Z5
-	VMOVUPS      (R11), Z6
-	ADDQ         SI, R11
+	VMOVUPS      (R13), Z6
+	ADDQ         SI, R13
 	VPSRLD       $0x08, Z6, Z6
 	VBROADCASTSS constants<>+16(SB), Z7
 	VANDPS       Z7, Z6, Z6
 	VORPS        Z5, Z6, Z5
-	VMOVUPS      (R11), Z6
-	ADDQ         SI, R11
+	VMOVUPS      (R13), Z6
+	ADDQ         SI, R13
 	VBROADCASTSS constants<>+24(SB), Z7
 	VANDPS       Z7, Z6, Z6
 	VORPS        Z5, Z6, Z5
-	VMOVUPS      (R11), Z6
-	ADDQ         SI, R11
+	VMOVUPS      (R13), Z6
+	ADDQ         SI, R13
 	VPSRLD       $0x18, Z6, Z6
 	VBROADCASTSS constants<>+0(SB), Z7
 	VANDPS       Z7, Z6, Z6
-	VMOVUPS      (R11), Z7
-	ADDQ         SI, R11
+	VMOVUPS      (R13), Z7
+	ADDQ         SI, R13
 	VPSRLD       $0x10, Z7, Z7
 	VBROADCASTSS constants<>+8(SB), Z8
 	VANDPS       Z8, Z7, Z7
 	VORPS        Z6, Z7, Z6
-	VMOVUPS      (R11), Z7
-	ADDQ         SI, R11
+	VMOVUPS      (R13), Z7
+	ADDQ         SI, R13
 	VPSRLD       $0x08, Z7, Z7
 	VBROADCASTSS constants<>+16(SB), Z8
 	VANDPS       Z8, Z7, Z7
 	VORPS        Z6, Z7, Z6
-	VMOVUPS      (R11), Z7
-	ADDQ         SI, R11
+	VMOVUPS      (R13), Z7
+	ADDQ         SI, R13
 	VBROADCASTSS constants<>+24(SB), Z8
 	VANDPS       Z8, Z7, Z7
 	VORPS        Z6, Z7, Z6
-	VMOVUPS      (R11), Z7
-	ADDQ         SI, R11
+	VMOVUPS      (R13), Z7
+	ADDQ         SI, R13
 	VPSRLD       $0x18, Z7, Z7
 	VBROADCASTSS constants<>+0(SB), Z8
 	VANDPS       Z8, Z7, Z7
-	VMOVUPS      (R11), Z8
-	ADDQ         SI, R11
+	VMOVUPS      (R13), Z8
+	ADDQ         SI, R13
 	VPSRLD       $0x10, Z8, Z8
 	VBROADCASTSS constants<>+8(SB), Z9
 	VANDPS       Z9, Z8, Z8
 	VORPS        Z7, Z8, Z7
-	VMOVUPS      (R11), Z8
-	ADDQ         SI, R11
+	VMOVUPS      (R13), Z8
+	ADDQ         SI, R13
 	VPSRLD       $0x08, Z8, Z8
 	VBROADCASTSS constants<>+16(SB), Z9
 	VANDPS       Z9, Z8, Z8
 	VORPS        Z7, Z8, Z7
-	VMOVUPS      (R11), Z8
-	ADDQ         SI, R11
+	VMOVUPS      (R13), Z8
+	ADDQ         SI, R13
 	VBROADCASTSS constants<>+24(SB), Z9
 	VANDPS       Z9, Z8, Z8
 	VORPS        Z7, Z8, Z7
-	VMOVUPS      (R11), Z8
-	ADDQ         SI, R11
+	VMOVUPS      (R13), Z8
+	ADDQ         SI, R13
 	VPSRLD       $0x18, Z8, Z8
 	VBROADCASTSS constants<>+0(SB), Z9
 	VANDPS       Z9, Z8, Z8
-	VMOVUPS      (R11), Z9
-	ADDQ         SI, R11
+	VMOVUPS      (R13), Z9
+	ADDQ         SI, R13
 	VPSRLD       $0x10, Z9, Z9
 	VBROADCASTSS constants<>+8(SB), Z10
 	VANDPS       Z10, Z9, Z9
 	VORPS        Z8, Z9, Z8
-	VMOVUPS      (R11), Z9
-	ADDQ         SI, R11
+	VMOVUPS      (R13), Z9
+	ADDQ         SI, R13
 	VPSRLD       $0x08, Z9, Z9
 	VBROADCASTSS constants<>+16(SB), Z10
 	VANDPS       Z10, Z9, Z9
 	VORPS        Z8, Z9, Z8
-	VMOVUPS      (R11), Z9
-	ADDQ         SI, R11
+	VMOVUPS      (R13), Z9
+	ADDQ         SI, R13
 	VBROADCASTSS constants<>+24(SB), Z10
 	VANDPS       Z10, Z9, Z9
 	VORPS        Z8, Z9, Z8
-	VMOVUPS      (R11), Z9
-	ADDQ         SI, R11
+	VMOVUPS      (R13), Z9
+	ADDQ         SI, R13
 	VPSRLD       $0x18, Z9, Z9
 	VBROADCASTSS constants<>+0(SB), Z10
 	VANDPS       Z10, Z9, Z9
-	VMOVUPS      (R11), Z10
-	ADDQ         SI, R11
+	VMOVUPS      (R13), Z10
+	ADDQ         SI, R13
 	VPSRLD       $0x10, Z10, Z10
 	VBROADCASTSS constants<>+8(SB), Z11
 	VANDPS       Z11, Z10, Z10
 	VORPS        Z9, Z10, Z9
-	VMOVUPS      (R11), Z10
-	ADDQ         SI, R11
+	VMOVUPS      (R13), Z10
+	ADDQ         SI, R13
 	VPSRLD       $0x08, Z10, Z10
 	VBROADCASTSS constants<>+16(SB), Z11
 	VANDPS       Z11, Z10, Z10
 	VORPS        Z9, Z10, Z9
-	VMOVUPS      (R11), Z10
-	ADDQ         SI, R11
+	VMOVUPS      (R13), Z10
+	ADDQ         SI, R13
 	VBROADCASTSS constants<>+24(SB), Z11
 	VANDPS       Z11, Z10, Z10
 	VORPS        Z9, Z10, Z9
-	VMOVUPS      (R11), Z10
-	ADDQ         SI, R11
+	VMOVUPS      (R13), Z10
+	ADDQ         SI, R13
 	VPSRLD       $0x18, Z10, Z10
 	VBROADCASTSS constants<>+0(SB), Z11
 	VANDPS       Z11, Z10, Z10
-	VMOVUPS      (R11), Z11
-	ADDQ         SI, R11
+	VMOVUPS      (R13), Z11
+	ADDQ         SI, R13
 	VPSRLD       $0x10, Z11, Z11
 	VBROADCASTSS constants<>+8(SB), Z12
 	VANDPS       Z12, Z11, Z11
 	VORPS        Z10, Z11, Z10
-	VMOVUPS      (R11), Z11
-	ADDQ         SI, R11
+	VMOVUPS      (R13), Z11
+	ADDQ         SI, R13
 	VPSRLD       $0x08, Z11, Z11
 	VBROADCASTSS constants<>+16(SB), Z12
 	VANDPS       Z12, Z11, Z11
 	VORPS        Z10, Z11, Z10
-	VMOVUPS      (R11), Z11
-	ADDQ         SI, R11
+	VMOVUPS      (R13), Z11
+	ADDQ         SI, R13
 	VBROADCASTSS constants<>+24(SB), Z12
 	VANDPS       Z12, Z11, Z11
 	VORPS        Z10, Z11, Z10
-	VMOVUPS      (R11), Z11
-	ADDQ         SI, R11
+	VMOVUPS      (R13), Z11
+	ADDQ         SI, R13
 	VPSRLD       $0x18, Z11, Z11
 	VBROADCASTSS constants<>+0(SB), Z12
 	VANDPS       Z12, Z11, Z11
-	VMOVUPS      (R11), Z12
-	ADDQ         SI, R11
+	VMOVUPS      (R13), Z12
+	ADDQ         SI, R13
 	VPSRLD       $0x10, Z12, Z12
 	VBROADCASTSS constants<>+8(SB), Z13
 	VANDPS       Z13, Z12, Z12
 	VORPS        Z11, Z12, Z11
-	VMOVUPS      (R11), Z12
-	ADDQ         SI, R11
+	VMOVUPS      (R13), Z12
+	ADDQ         SI, R13
 	VPSRLD       $0x08, Z12, Z12
 	VBROADCASTSS constants<>+16(SB), Z13
 	VANDPS       Z13, Z12, Z12
 	VORPS        Z11, Z12, Z11
-	VMOVUPS      (R11), Z12
-	ADDQ         SI, R11
+	VMOVUPS      (R13), Z12
+	ADDQ         SI, R13
 	VBROADCASTSS constants<>+24(SB), Z13
 	VANDPS       Z13, Z12, Z12
 	VORPS        Z11, Z12, Z11
-	VMOVUPS      (R11), Z12
-	ADDQ         SI, R11
+	VMOVUPS      (R13), Z12
+	ADDQ         SI, R13
 	VPSRLD       $0x18, Z12, Z12
 	VBROADCASTSS constants<>+0(SB), Z13
 	VANDPS       Z13, Z12, Z12
-	VMOVUPS      (R11), Z13
-	ADDQ         SI, R11
+	VMOVUPS      (R13), Z13
+	ADDQ         SI, R13
 	VPSRLD       $0x10, Z13, Z13
 	VBROADCASTSS constants<>+8(SB), Z14
 	VANDPS       Z14, Z13, Z13
 	VORPS        Z12, Z13, Z12
-	VMOVUPS      (R11), Z13
-	ADDQ         SI, R11
+	VMOVUPS      (R13), Z13
+	ADDQ         SI, R13
 	VPSRLD       $0x08, Z13, Z13
 	VBROADCASTSS constants<>+16(SB), Z14
 	VANDPS       Z14, Z13, Z13
 	VORPS        Z12, Z13, Z12
-	VMOVUPS      (R11), Z13
-	ADDQ         SI, R11
+	VMOVUPS      (R13), Z13
+	ADDQ         SI, R13
 	VBROADCASTSS constants<>+24(SB), Z14
 	VANDPS       Z14, Z13, Z13
 	VORPS        Z12, Z13, Z12
-	VMOVUPS      (R11), Z13
-	ADDQ         SI, R11
+	VMOVUPS      (R13), Z13
+	ADDQ         SI, R13
 	VPSRLD       $0x18, Z13, Z13
 	VBROADCASTSS constants<>+0(SB), Z14
 	VANDPS       Z14, Z13, Z13
-	VMOVUPS      (R11), Z14
-	ADDQ         SI, R11
+	VMOVUPS      (R13), Z14
+	ADDQ         SI, R13
 	VPSRLD       $0x10, Z14, Z14
 	VBROADCASTSS constants<>+8(SB), Z15
 	VANDPS       Z15, Z14, Z14
 	VORPS        Z13, Z14, Z13
-	VMOVUPS      (R11), Z14
-	ADDQ         SI, R11
+	VMOVUPS      (R13), Z14
+	ADDQ         SI, R13
 	VPSRLD       $0x08, Z14, Z14
 	VBROADCASTSS constants<>+16(SB), Z15
 	VANDPS       Z15, Z14, Z14
 	VORPS        Z13, Z14, Z13
-	VMOVUPS      (R11), Z14
-	ADDQ         SI, R11
+	VMOVUPS      (R13), Z14
+	ADDQ         SI, R13
 	VBROADCASTSS constants<>+24(SB), Z15
 	VANDPS       Z15, Z14, Z14
 	VORPS        Z13, Z14, Z13
-	VMOVUPS      (R11), Z14
-	ADDQ         SI, R11
+	VMOVUPS      (R13), Z14
+	ADDQ         SI, R13
 	VPSRLD       $0x18, Z14, Z14
 	VBROADCASTSS constants<>+0(SB), Z15
 	VANDPS       Z15, Z14, Z14
-	VMOVUPS      (R11), Z15
-	ADDQ         SI, R11
+	VMOVUPS      (R13), Z15
+	ADDQ         SI, R13
 	VPSRLD       $0x10, Z15, Z15
 	VBROADCASTSS constants<>+8(SB), Z16
 	VANDPS       Z16, Z15, Z15
 	VORPS        Z14, Z15, Z14
-	VMOVUPS      (R11), Z15
-	ADDQ         SI, R11
+	VMOVUPS      (R13), Z15
+	ADDQ         SI, R13
 	VPSRLD       $0x08, Z15, Z15
 	VBROADCASTSS constants<>+16(SB), Z16
 	VANDPS       Z16, Z15, Z15
 	VORPS        Z14, Z15, Z14
-	VMOVUPS      (R11), Z15
-	ADDQ         SI, R11
+	VMOVUPS      (R13), Z15
+	ADDQ         SI, R13
 	VBROADCASTSS constants<>+24(SB), Z16
 	VANDPS       Z16, Z15, Z15
 	VORPS        Z14, Z15, Z14
-	VMOVUPS      (R11), Z15
-	ADDQ         SI, R11
+	VMOVUPS      (R13), Z15
+	ADDQ         SI, R13
 	VPSRLD       $0x18, Z15, Z15
 	VBROADCASTSS constants<>+0(SB), Z16
 	VANDPS       Z16, Z15, Z15
-	VMOVUPS      (R11), Z16
-	ADDQ         SI, R11
+	VMOVUPS      (R13), Z16
+	ADDQ         SI, R13
 	VPSRLD       $0x10, Z16, Z16
 	VBROADCASTSS constants<>+8(SB), Z17
 	VANDPS       Z17, Z16, Z16
 	VORPS        Z15, Z16, Z15
-	VMOVUPS      (R11), Z16
-	ADDQ         SI, R11
+	VMOVUPS      (R13), Z16
+	ADDQ         SI, R13
 	VPSRLD       $0x08, Z16, Z16
 	VBROADCASTSS constants<>+16(SB), Z17
 	VANDPS       Z17, Z16, Z16
 	VORPS        Z15, Z16, Z15
-	VMOVUPS      (R11), Z16
-	ADDQ         SI, R11
+	VMOVUPS      (R13), Z16
+	ADDQ         SI, R13
 	VBROADCASTSS constants<>+24(SB), Z17
 	VANDPS       Z17, Z16, Z16
 	VORPS        Z15, Z16, Z15
@@ -1800,64 +1923,80 @@ loop4:
 	VSHUFF32X4   $0xdd, Z9, Z5, Z5
 	VSHUFF32X4   $0x88, Z8, Z0, Z9
 	VSHUFF32X4   $0xdd, Z8, Z0, Z0
-	MOVQ         BX, R11
-	IMUL3Q       $+3, R11, R11
-	ADDQ         R8, R11
-	VMOVUPS      Z12, (R11)
-	ADDQ         DI, R11
-	VMOVUPS      Z14, (R11)
-	ADDQ         DI, R11
-	VMOVUPS      Z15, (R11)
-	ADDQ         DI, R11
-	VMOVUPS      Z10, (R11)
-	ADDQ         DI, R11
-	VMOVUPS      Z16, (R11)
-	ADDQ         DI, R11
-	VMOVUPS      Z11, (R11)
-	ADDQ         DI, R11
-	VMOVUPS      Z6, (R11)
-	ADDQ         DI, R11
-	VMOVUPS      Z9, (R11)
-	ADDQ         DI, R11
-	VMOVUPS      Z4, (R11)
-	ADDQ         DI, R11
-	VMOVUPS      Z7, (R11)
-	ADDQ         DI, R11
-	VMOVUPS      Z2, (R11)
-	ADDQ         DI, R11
-	VMOVUPS      Z13, (R11)
-	ADDQ         DI, R11
-	VMOVUPS      Z3, (R11)
-	ADDQ         DI, R11
-	VMOVUPS      Z1, (R11)
-	ADDQ         DI, R11
-	VMOVUPS      Z5, (R11)
-	ADDQ         DI, R11
-	VMOVUPS      Z0, (R11)
-	ADDQ         DI, R11
-	MOVQ         BX, R11
-	IMUL3Q       $+64, R11, R11
-	ADDQ         R11, R8
-	ADDQ         $+64, R9
-	SUBQ         $+64, R10
-	CMPQ         R10, $+1
-	JGE          loop4
+	MOVQ         BX, R13
+	IMUL3Q       $+3, R13, R13
+	ADDQ         R10, R13
+	PREFETCHT1   (R13)(R8*1)
+	VMOVUPS      Z12, (R13)
+	ADDQ         DI, R13
+	PREFETCHT1   (R13)(R8*1)
+	VMOVUPS      Z14, (R13)
+	ADDQ         DI, R13
+	PREFETCHT1   (R13)(R8*1)
+	VMOVUPS      Z15, (R13)
+	ADDQ         DI, R13
+	PREFETCHT1   (R13)(R8*1)
+	VMOVUPS      Z10, (R13)
+	ADDQ         DI, R13
+	PREFETCHT1   (R13)(R8*1)
+	VMOVUPS      Z16, (R13)
+	ADDQ         DI, R13
+	PREFETCHT1   (R13)(R8*1)
+	VMOVUPS      Z11, (R13)
+	ADDQ         DI, R13
+	PREFETCHT1   (R13)(R8*1)
+	VMOVUPS      Z6, (R13)
+	ADDQ         DI, R13
+	PREFETCHT1   (R13)(R8*1)
+	VMOVUPS      Z9, (R13)
+	ADDQ         DI, R13
+	PREFETCHT1   (R13)(R8*1)
+	VMOVUPS      Z4, (R13)
+	ADDQ         DI, R13
+	PREFETCHT1   (R13)(R8*1)
+	VMOVUPS      Z7, (R13)
+	ADDQ         DI, R13
+	PREFETCHT1   (R13)(R8*1)
+	VMOVUPS      Z2, (R13)
+	ADDQ         DI, R13
+	PREFETCHT1   (R13)(R8*1)
+	VMOVUPS      Z13, (R13)
+	ADDQ         DI, R13
+	PREFETCHT1   (R13)(R8*1)
+	VMOVUPS      Z3, (R13)
+	ADDQ         DI, R13
+	PREFETCHT1   (R13)(R8*1)
+	VMOVUPS      Z1, (R13)
+	ADDQ         DI, R13
+	PREFETCHT1   (R13)(R8*1)
+	VMOVUPS      Z5, (R13)
+	ADDQ         DI, R13
+	PREFETCHT1   (R13)(R8*1)
+	VMOVUPS      Z0, (R13)
+	ADDQ         DI, R13
+	MOVQ         BX, R13
+	IMUL3Q       $+64, R13, R13
+	ADDQ         R13, R10
+	ADDQ         $+64, R11
+	SUBQ         $+64, R12
+	CMPQ         R12, $+1
+	JGE          loop5
 
-skip3:
+skip4:
 	ADDQ   $+64, AX
-	MOVQ   SI, R8
-	IMUL3Q $+64, R8, R8
-	ADDQ   R8, CX
+	MOVQ   SI, R10
+	IMUL3Q $+64, R10, R10
+	ADDQ   R10, CX
 	SUBQ   $+64, DX
 	CMPQ   DX, $+1
-	JGE    loop2
+	JGE    loop3
 
-skip1:
+skip2:
 	VZEROUPPER
 	RET
 
 // func transpose16AVX512(dst []uint16, dstStride int, src []uint16, srcStride int, rows int, cols int)
-// Requires: AVX, AVX512DQ, AVX512F
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·transpose16AVX512(SB), NOSPLIT, $0-80
 	MOVQ   dst_base+0(FP), AX
 	MOVQ   src_base+32(FP), CX
@@ -1868,174 +2007,217 @@ TEXT ·transpose16AVX512(SB), NOSPLIT, $0-80
 	IMUL3Q $+2, SI, SI
 	MOVQ   BX, DI
 	IMUL3Q $+2, DI, DI
-	CMPQ   DX, $+1
+	MOVQ   $+256, R8
+	MOVQ   SI, R9
+	IMUL3Q $+128, R9, R9
+	MOVQ   cols+72(FP), R10
+	CMPQ   R10, $+256
 	JLT    skip1
+	MOVQ   R8, R9
+	MOVQ   BX, R8
+	IMUL3Q $+128, R8, R8
 
-loop2:
-	MOVQ AX, R8
-	MOVQ CX, R9
-	MOVQ cols+72(FP), R10
-	CMPQ R10, $+1
-	JLT  skip3
+skip1:
+	CMPQ DX, $+1
+	JLT  skip2
 
-loop4:
-	MOVQ         R9, R11
-	VMOVUPS      (R11), Z0
-	ADDQ         SI, R11
+loop3:
+	MOVQ AX, R10
+	MOVQ CX, R11
+	MOVQ cols+72(FP), R12
+	CMPQ R12, $+1
+	JLT  skip4
+
+loop5:
+	MOVQ         R11, R13
+	PREFETCHT1   (R13)(R9*1)
+	VMOVUPS      (R13), Z0
+	ADDQ         SI, R13
 	VBROADCASTSS constants<>+32(SB), Z1
 	VANDPS       Z1, Z0, Z0
-	VMOVUPS      (R11), Z1
-	ADDQ         SI, R11
+	PREFETCHT1   (R13)(R9*1)
+	VMOVUPS      (R13), Z1
+	ADDQ         SI, R13
 	VPSLLD       $0x10, Z1, Z1
 	VBROADCASTSS constants<>+40(SB), Z2
 	VANDPS       Z2, Z1, Z1
 	VORPS        Z0, Z1, Z0
-	VMOVUPS      (R11), Z1
-	ADDQ         SI, R11
+	PREFETCHT1   (R13)(R9*1)
+	VMOVUPS      (R13), Z1
+	ADDQ         SI, R13
 	VBROADCASTSS constants<>+32(SB), Z2
 	VANDPS       Z2, Z1, Z1
-	VMOVUPS      (R11), Z2
-	ADDQ         SI, R11
+	PREFETCHT1   (R13)(R9*1)
+	VMOVUPS      (R13), Z2
+	ADDQ         SI, R13
 	VPSLLD       $0x10, Z2, Z2
 	VBROADCASTSS constants<>+40(SB), Z3
 	VANDPS       Z3, Z2, Z2
 	VORPS        Z1, Z2, Z1
-	VMOVUPS      (R11), Z2
-	ADDQ         SI, R11
+	PREFETCHT1   (R13)(R9*1)
+	VMOVUPS      (R13), Z2
+	ADDQ         SI, R13
 	VBROADCASTSS constants<>+32(SB), Z3
 	VANDPS       Z3, Z2, Z2
-	VMOVUPS      (R11), Z3
-	ADDQ         SI, R11
+	PREFETCHT1   (R13)(R9*1)
+	VMOVUPS      (R13), Z3
+	ADDQ         SI, R13
 	VPSLLD       $0x10, Z3, Z3
 	VBROADCASTSS constants<>+40(SB), Z4
 	VANDPS       Z4, Z3, Z3
 	VORPS        Z2, Z3, Z2
-	VMOVUPS      (R11), Z3
-	ADDQ         SI, R11
+	PREFETCHT1   (R13)(R9*1)
+	VMOVUPS      (R13), Z3
+	ADDQ         SI, R13
 	VBROADCASTSS constants<>+32(SB), Z4
 	VANDPS       Z4, Z3, Z3
-	VMOVUPS      (R11), Z4
-	ADDQ         SI, R11
+	PREFETCHT1   (R13)(R9*1)
+	VMOVUPS      (R13), Z4
+	ADDQ         SI, R13
 	VPSLLD       $0x10, Z4, Z4
 	VBROADCASTSS constants<>+40(SB), Z5
 	VANDPS       Z5, Z4, Z4
 	VORPS        Z3, Z4, Z3
-	VMOVUPS      (R11), Z4
-	ADDQ         SI, R11
+	PREFETCHT1   (R13)(R9*1)
+	VMOVUPS      (R13), Z4
+	ADDQ         SI, R13
 	VBROADCASTSS constants<>+32(SB), Z5
 	VANDPS       Z5, Z4, Z4
-	VMOVUPS      (R11), Z5
-	ADDQ         SI, R11
+	PREFETCHT1   (R13)(R9*1)
+	VMOVUPS      (R13), Z5
+	ADDQ         SI, R13
 	VPSLLD       $0x10, Z5, Z5
 	VBROADCASTSS constants<>+40(SB), Z6
 	VANDPS       Z6, Z5, Z5
 	VORPS        Z4, Z5, Z4
-	VMOVUPS      (R11), Z5
-	ADDQ         SI, R11
+	PREFETCHT1   (R13)(R9*1)
+	VMOVUPS      (R13), Z5
+	ADDQ         SI, R13
 	VBROADCASTSS constants<>+32(SB), Z6
 	VANDPS       Z6, Z5, Z5
-	VMOVUPS      (R11), Z6
-	ADDQ         SI, R11
+	PREFETCHT1   (R13)(R9*1)
+	VMOVUPS      (R13), Z6
+	ADDQ         SI, R13
 	VPSLLD       $0x10, Z6, Z6
 	VBROADCASTSS constants<>+40(SB), Z7
 	VANDPS       Z7, Z6, Z6
 	VORPS        Z5, Z6, Z5
-	VMOVUPS      (R11), Z6
-	ADDQ         SI, R11
+	PREFETCHT1   (R13)(R9*1)
+	VMOVUPS      (R13), Z6
+	ADDQ         SI, R13
 	VBROADCASTSS constants<>+32(SB), Z7
 	VANDPS       Z7, Z6, Z6
-	VMOVUPS      (R11), Z7
-	ADDQ         SI, R11
+	PREFETCHT1   (R13)(R9*1)
+	VMOVUPS      (R13), Z7
+	ADDQ         SI, R13
 	VPSLLD       $0x10, Z7, Z7
 	VBROADCASTSS constants<>+40(SB), Z8
 	VANDPS       Z8, Z7, Z7
 	VORPS        Z6, Z7, Z6
-	VMOVUPS      (R11), Z7
-	ADDQ         SI, R11
+	PREFETCHT1   (R13)(R9*1)
+	VMOVUPS      (R13), Z7
+	ADDQ         SI, R13
 	VBROADCASTSS constants<>+32(SB), Z8
 	VANDPS       Z8, Z7, Z7
-	VMOVUPS      (R11), Z8
-	ADDQ         SI, R11
+	PREFETCHT1   (R13)(R9*1)
+	VMOVUPS      (R13), Z8
+	ADDQ         SI, R13
 	VPSLLD       $0x10, Z8, Z8
 	VBROADCASTSS constants<>+40(SB), Z9
 	VANDPS       Z9, Z8, Z8
 	VORPS        Z7, Z8, Z7
-	VMOVUPS      (R11), Z8
-	ADDQ         SI, R11
+	PREFETCHT1   (R13)(R9*1)
+	VMOVUPS      (R13), Z8
+	ADDQ         SI, R13
 	VBROADCASTSS constants<>+32(SB), Z9
 	VANDPS       Z9, Z8, Z8
-	VMOVUPS      (R11), Z9
-	ADDQ         SI, R11
+	PREFETCHT1   (R13)(R9*1)
+	VMOVUPS      (R13), Z9
+	ADDQ         SI, R13
 	VPSLLD       $0x10, Z9, Z9
 	VBROADCASTSS constants<>+40(SB), Z10
 	VANDPS       Z10, Z9, Z9
 	VORPS        Z8, Z9, Z8
-	VMOVUPS      (R11), Z9
-	ADDQ         SI, R11
+	PREFETCHT1   (R13)(R9*1)
+	VMOVUPS      (R13), Z9
+	ADDQ         SI, R13
 	VBROADCASTSS constants<>+32(SB), Z10
 	VANDPS       Z10, Z9, Z9
-	VMOVUPS      (R11), Z10
-	ADDQ         SI, R11
+	PREFETCHT1   (R13)(R9*1)
+	VMOVUPS      (R13), Z10
+	ADDQ         SI, R13
 	VPSLLD       $0x10, Z10, Z10
 	VBROADCASTSS constants<>+40(SB), Z11
 	VANDPS       Z11, Z10, Z10
 	VORPS        Z9, Z10, Z9
-	VMOVUPS      (R11), Z10
-	ADDQ         SI, R11
+	PREFETCHT1   (R13)(R9*1)
+	VMOVUPS      (R13), Z10
+	ADDQ         SI, R13
 	VBROADCASTSS constants<>+32(SB), Z11
 	VANDPS       Z11, Z10, Z10
-	VMOVUPS      (R11), Z11
-	ADDQ         SI, R11
+	PREFETCHT1   (R13)(R9*1)
+	VMOVUPS      (R13), Z11
+	ADDQ         SI, R13
 	VPSLLD       $0x10, Z11, Z11
 	VBROADCASTSS constants<>+40(SB), Z12
 	VANDPS       Z12, Z11, Z11
 	VORPS        Z10, Z11, Z10
-	VMOVUPS      (R11), Z11
-	ADDQ         SI, R11
+	PREFETCHT1   (R13)(R9*1)
+	VMOVUPS      (R13), Z11
+	ADDQ         SI, R13
 	VBROADCASTSS constants<>+32(SB), Z12
 	VANDPS       Z12, Z11, Z11
-	VMOVUPS      (R11), Z12
-	ADDQ         SI, R11
+	PREFETCHT1   (R13)(R9*1)
+	VMOVUPS      (R13), Z12
+	ADDQ         SI, R13
 	VPSLLD       $0x10, Z12, Z12
 	VBROADCASTSS constants<>+40(SB), Z13
 	VANDPS       Z13, Z12, Z12
 	VORPS        Z11, Z12, Z11
-	VMOVUPS      (R11), Z12
-	ADDQ         SI, R11
+	PREFETCHT1   (R13)(R9*1)
+	VMOVUPS      (R13), Z12
+	ADDQ         SI, R13
 	VBROADCASTSS constants<>+32(SB), Z13
 	VANDPS       Z13, Z12, Z12
-	VMOVUPS      (R11), Z13
-	ADDQ         SI, R11
+	PREFETCHT1   (R13)(R9*1)
+	VMOVUPS      (R13), Z13
+	ADDQ         SI, R13
 	VPSLLD       $0x10, Z13, Z13
 	VBROADCASTSS constants<>+40(SB), Z14
 	VANDPS       Z14, Z13, Z13
 	VORPS        Z12, Z13, Z12
-	VMOVUPS      (R11), Z13
-	ADDQ         SI, R11
+	PREFETCHT1   (R13)(R9*1)
+	VMOVUPS      (R13), Z13
+	ADDQ         SI, R13
 	VBROADCASTSS constants<>+32(SB), Z14
 	VANDPS       Z14, Z13, Z13
-	VMOVUPS      (R11), Z14
-	ADDQ         SI, R11
+	PREFETCHT1   (R13)(R9*1)
+	VMOVUPS      (R13), Z14
+	ADDQ         SI, R13
 	VPSLLD       $0x10, Z14, Z14
 	VBROADCASTSS constants<>+40(SB), Z15
 	VANDPS       Z15, Z14, Z14
 	VORPS        Z13, Z14, Z13
-	VMOVUPS      (R11), Z14
-	ADDQ         SI, R11
+	PREFETCHT1   (R13)(R9*1)
+	VMOVUPS      (R13), Z14
+	ADDQ         SI, R13
 	VBROADCASTSS constants<>+32(SB), Z15
 	VANDPS       Z15, Z14, Z14
-	VMOVUPS      (R11), Z15
-	ADDQ         SI, R11
+	PREFETCHT1   (R13)(R9*1)
+	VMOVUPS      (R13), Z15
+	ADDQ         SI, R13
 	VPSLLD       $0x10, Z15, Z15
 	VBROADCASTSS constants<>+40(SB), Z16
 	VANDPS       Z16, Z15, Z15
 	VORPS        Z14, Z15, Z14
-	VMOVUPS      (R11), Z15
-	ADDQ         SI, R11
+	PREFETCHT1   (R13)(R9*1)
+	VMOVUPS      (R13), Z15
+	ADDQ         SI, R13
 	VBROADCASTSS constants<>+32(SB), Z16
 	VANDPS       Z16, Z15, Z15
-	VMOVUPS      (R11), Z16
-	ADDQ         SI, R11
+	PREFETCHT1   (R13)(R9*1)
+	VMOVUPS      (R13), Z16
+	ADDQ         SI, R13
 	VPSLLD       $0x10, Z16, Z16
 	VBROADCASTSS constants<>+40(SB), Z17
 	VANDPS       Z17, Z16, Z16
@@ -2104,199 +2286,215 @@ loop4:
 	VSHUFF32X4   $0xdd, Z9, Z5, Z5
 	VSHUFF32X4   $0x88, Z8, Z0, Z9
 	VSHUFF32X4   $0xdd, Z8, Z0, Z0
-	MOVQ         BX, R11
-	IMUL3Q       $+0, R11, R11
-	ADDQ         R8, R11
-	VMOVUPS      Z12, (R11)
-	ADDQ         DI, R11
-	VMOVUPS      Z14, (R11)
-	ADDQ         DI, R11
-	VMOVUPS      Z15, (R11)
-	ADDQ         DI, R11
-	VMOVUPS      Z10, (R11)
-	ADDQ         DI, R11
-	VMOVUPS      Z16, (R11)
-	ADDQ         DI, R11
-	VMOVUPS      Z11, (R11)
-	ADDQ         DI, R11
-	VMOVUPS      Z6, (R11)
-	ADDQ         DI, R11
-	VMOVUPS      Z9, (R11)
-	ADDQ         DI, R11
-	VMOVUPS      Z4, (R11)
-	ADDQ         DI, R11
-	VMOVUPS      Z7, (R11)
-	ADDQ         DI, R11
-	VMOVUPS      Z2, (R11)
-	ADDQ         DI, R11
-	VMOVUPS      Z13, (R11)
-	ADDQ         DI, R11
-	VMOVUPS      Z3, (R11)
-	ADDQ         DI, R11
-	VMOVUPS      Z1, (R11)
-	ADDQ         DI, R11
-	VMOVUPS      Z5, (R11)
-	ADDQ         DI, R11
-	VMOVUPS      Z0, (R11)
-	ADDQ         DI, R11
-	MOVQ         R9, R11
-	VMOVUPS      (R11), Z0
-	ADDQ         SI, R11
+	MOVQ         BX, R13
+	IMUL3Q       $+0, R13, R13
+	ADDQ         R10, R13
+	PREFETCHT1   (R13)(R8*1)
+	VMOVUPS      Z12, (R13)
+	ADDQ         DI, R13
+	PREFETCHT1   (R13)(R8*1)
+	VMOVUPS      Z14, (R13)
+	ADDQ         DI, R13
+	PREFETCHT1   (R13)(R8*1)
+	VMOVUPS      Z15, (R13)
+	ADDQ         DI, R13
+	PREFETCHT1   (R13)(R8*1)
+	VMOVUPS      Z10, (R13)
+	ADDQ         DI, R13
+	PREFETCHT1   (R13)(R8*1)
+	VMOVUPS      Z16, (R13)
+	ADDQ         DI, R13
+	PREFETCHT1   (R13)(R8*1)
+	VMOVUPS      Z11, (R13)
+	ADDQ         DI, R13
+	PREFETCHT1   (R13)(R8*1)
+	VMOVUPS      Z6, (R13)
+	ADDQ         DI, R13
+	PREFETCHT1   (R13)(R8*1)
+	VMOVUPS      Z9, (R13)
+	ADDQ         DI, R13
+	PREFETCHT1   (R13)(R8*1)
+	VMOVUPS      Z4, (R13)
+	ADDQ         DI, R13
+	PREFETCHT1   (R13)(R8*1)
+	VMOVUPS      Z7, (R13)
+	ADDQ         DI, R13
+	PREFETCHT1   (R13)(R8*1)
+	VMOVUPS      Z2, (R13)
+	ADDQ         DI, R13
+	PREFETCHT1   (R13)(R8*1)
+	VMOVUPS      Z13, (R13)
+	ADDQ         DI, R13
+	PREFETCHT1   (R13)(R8*1)
+	VMOVUPS      Z3, (R13)
+	ADDQ         DI, R13
+	PREFETCHT1   (R13)(R8*1)
+	VMOVUPS      Z1, (R13)
+	ADDQ         DI, R13
+	PREFETCHT1   (R13)(R8*1)
+	VMOVUPS      Z5, (R13)
+	ADDQ         DI, R13
+	PREFETCHT1   (R13)(R8*1)
+	VMOVUPS      Z0, (R13)
+	ADDQ         DI, R13
+	MOVQ         R11, R13
+	VMOVUPS      (R13), Z0
+	ADDQ         SI, R13
 	VPSRLD       $0x10, Z0, Z0
 	VBROADCASTSS constants<>+32(SB), Z1
 	VANDPS       Z1, Z0, Z0
-	VMOVUPS      (R11), Z1
-	ADDQ         SI, R11
+	VMOVUPS      (R13), Z1
+	ADDQ         SI, R13
 	VBROADCASTSS constants<>+40(SB), Z2
 	VANDPS       Z2, Z1, Z1
 	VORPS        Z0, Z1, Z0
-	VMOVUPS      (R11), Z1
-	ADDQ         SI, R11
+	VMOVUPS      (R13), Z1
+	ADDQ         SI, R13
 	VPSRLD       $0x10, Z1, Z1
 	VBROADCASTSS constants<>+32(SB), Z2
 	VANDPS       Z2, Z1, Z1
-	VMOVUPS      (R11), Z2
-	ADDQ         SI, R11
+	VMOVUPS      (R13), Z2
+	ADDQ         SI, R13
 	VBROADCASTSS constants<>+40(SB), Z3
 	VANDPS       Z3, Z2, Z2
 	VORPS        Z1, Z2, Z1
-	VMOVUPS      (R11), Z2
-	ADDQ         SI, R11
+	VMOVUPS      (R13), Z2
+	ADDQ         SI, R13
 	VPSRLD       $0x10, Z2, Z2
 	VBROADCASTSS constants<>+32(SB), Z3
 	VANDPS       Z3, Z2, Z2
-	VMOVUPS      (R11), Z3
-	ADDQ         SI, R11
+	VMOVUPS      (R13), Z3
+	ADDQ         SI, R13
 	VBROADCASTSS constants<>+40(SB), Z4
 	VANDPS       Z4, Z3, Z3
 	VORPS        Z2, Z3, Z2
-	VMOVUPS      (R11), Z3
-	ADDQ         SI, R11
+	VMOVUPS      (R13), Z3
+	ADDQ         SI, R13
 	VPSRLD       $0x10, Z3, Z3
 	VBROADCASTSS constants<>+32(SB), Z4
 	VANDPS       Z4, Z3, Z3
-	VMOVUPS      (R11), Z4
-	ADDQ         SI, R11
+	VMOVUPS      (R13), Z4
+	ADDQ         SI, R13
 	VBROADCASTSS constants<>+40(SB), Z5
 	VANDPS       Z5, Z4, Z4
 	VORPS        Z3, Z4, Z3
-	VMOVUPS      (R11), Z4
-	ADDQ         SI, R11
+	VMOVUPS      (R13), Z4
+	ADDQ         SI, R13
 	VPSRLD       $0x10, Z4, Z4
 	VBROADCASTSS constants<>+32(SB), Z5
 	VANDPS       Z5, Z4, Z4
-	VMOVUPS      (R11), Z5
-	ADDQ         SI, R11
+	VMOVUPS      (R13), Z5
+	ADDQ         SI, R13
 	VBROADCASTSS constants<>+40(SB), Z6
 	VANDPS       Z6, Z5, Z5
 	VORPS        Z4, Z5, Z4
-	VMOVUPS      (R11), Z5
-	ADDQ         SI, R11
+	VMOVUPS      (R13), Z5
+	ADDQ         SI, R13
 	VPSRLD       $0x10, Z5, Z5
 	VBROADCASTSS constants<>+32(SB), Z6
 	VANDPS       Z6, Z5, Z5
-	VMOVUPS      (R11), Z6
-	ADDQ         SI, R11
+	VMOVUPS      (R13), Z6
+	ADDQ         SI, R13
 	VBROADCASTSS constants<>+40(SB), Z7
 	VANDPS       Z7, Z6, Z6
 	VORPS        Z5, Z6, Z5
-	VMOVUPS      (R11), Z6
-	ADDQ         SI, R11
+	VMOVUPS      (R13), Z6
+	ADDQ         SI, R13
 	VPSRLD       $0x10, Z6, Z6
 	VBROADCASTSS constants<>+32(SB), Z7
 	VANDPS       Z7, Z6, Z6
-	VMOVUPS      (R11), Z7
-	ADDQ         SI, R11
+	VMOVUPS      (R13), Z7
+	ADDQ         SI, R13
 	VBROADCASTSS constants<>+40(SB), Z8
 	VANDPS       Z8, Z7, Z7
 	VORPS        Z6, Z7, Z6
-	VMOVUPS      (R11), Z7
-	ADDQ         SI, R11
+	VMOVUPS      (R13), Z7
+	ADDQ         SI, R13
 	VPSRLD       $0x10, Z7, Z7
 	VBROADCASTSS constants<>+32(SB), Z8
 	VANDPS       Z8, Z7, Z7
-	VMOVUPS      (R11), Z8
-	ADDQ         SI, R11
+	VMOVUPS      (R13), Z8
+	ADDQ         SI, R13
 	VBROADCASTSS constants<>+40(SB), Z9
 	VANDPS       Z9, Z8, Z8
 	VORPS        Z7, Z8, Z7
-	VMOVUPS      (R11), Z8
-	ADDQ         SI, R11
+	VMOVUPS      (R13), Z8
+	ADDQ         SI, R13
 	VPSRLD       $0x10, Z8, Z8
 	VBROADCASTSS constants<>+32(SB), Z9
 	VANDPS       Z9, Z8, Z8
-	VMOVUPS      (R11), Z9
-	ADDQ         SI, R11
+	VMOVUPS      (R13), Z9
+	ADDQ         SI, R13
 	VBROADCASTSS constants<>+40(SB), Z10
 	VANDPS       Z10, Z9, Z9
 	VORPS        Z8, Z9, Z8
-	VMOVUPS      (R11), Z9
-	ADDQ         SI, R11
+	VMOVUPS      (R13), Z9
+	ADDQ         SI, R13
 	VPSRLD       $0x10, Z9, Z9
 	VBROADCASTSS constants<>+32(SB), Z10
 	VANDPS       Z10, Z9, Z9
-	VMOVUPS      (R11), Z10
-	ADDQ         SI, R11
+	VMOVUPS      (R13), Z10
+	ADDQ         SI, R13
 	VBROADCASTSS constants<>+40(SB), Z11
 	VANDPS       Z11, Z10, Z10
 	VORPS        Z9, Z10, Z9
-	VMOVUPS      (R11), Z10
-	ADDQ         SI, R11
+	VMOVUPS      (R13), Z10
+	ADDQ         SI, R13
 	VPSRLD       $0x10, Z10, Z10
 	VBROADCASTSS constants<>+32(SB), Z11
 	VANDPS       Z11, Z10, Z10
-	VMOVUPS      (R11), Z11
-	ADDQ         SI, R11
+	VMOVUPS      (R13), Z11
+	ADDQ         SI, R13
 	VBROADCASTSS constants<>+40(SB), Z12
 	VANDPS       Z12, Z11, Z11
 	VORPS        Z10, Z11, Z10
-	VMOVUPS      (R11), Z11
-	ADDQ         SI, R11
+	VMOVUPS      (R13), Z11
+	ADDQ         SI, R13
 	VPSRLD       $0x10, Z11, Z11
 	VBROADCASTSS constants<>+32(SB), Z12
 	VANDPS       Z12, Z11, Z11
-	VMOVUPS      (R11), Z12
-	ADDQ         SI, R11
+	VMOVUPS      (R13), Z12
+	ADDQ         SI, R13
 	VBROADCASTSS constants<>+40(SB), Z13
 	VANDPS       Z13, Z12, Z12
 	VORPS        Z11, Z12, Z11
-	VMOVUPS      (R11), Z12
-	ADDQ         SI, R11
+	VMOVUPS      (R13), Z12
+	ADDQ         SI, R13
 	VPSRLD       $0x10, Z12, Z12
 	VBROADCASTSS constants<>+32(SB), Z13
 	VANDPS       Z13, Z12, Z12
-	VMOVUPS      (R11), Z13
-	ADDQ         SI, R11
+	VMOVUPS      (R13), Z13
+	ADDQ         SI, R13
 	VBROADCASTSS constants<>+40(SB), Z14
 	VANDPS       Z14, Z13, Z13
 	VORPS        Z12, Z13, Z12
-	VMOVUPS      (R11), Z13
-	ADDQ         SI, R11
+	VMOVUPS      (R13), Z13
+	ADDQ         SI, R13
 	VPSRLD       $0x10, Z13, Z13
 	VBROADCASTSS constants<>+32(SB), Z14
 	VANDPS       Z14, Z13, Z13
-	VMOVUPS      (R11), Z14
-	ADDQ         SI, R11
+	VMOVUPS      (R13), Z14
+	ADDQ         SI, R13
 	VBROADCASTSS constants<>+40(SB), Z15
 	VANDPS       Z15, Z14, Z14
 	VORPS        Z13, Z14, Z13
-	VMOVUPS      (R11), Z14
-	ADDQ         SI, R11
+	VMOVUPS      (R13), Z14
+	ADDQ         SI, R13
 	VPSRLD       $0x10, Z14, Z14
 	VBROADCASTSS constants<>+32(SB), Z15
 	VANDPS       Z15, Z14, Z14
-	VMOVUPS      (R11), Z15
-	ADDQ         SI, R11
+	VMOVUPS      (R13), Z15
+	ADDQ         SI, R13
 	VBROADCASTSS constants<>+40(SB), Z16
 	VANDPS       Z16, Z15, Z15
 	VORPS        Z14, Z15, Z14
-	VMOVUPS      (R11), Z15
-	ADDQ         SI, R11
+	VMOVUPS      (R13), Z15
+	ADDQ         SI, R13
 	VPSRLD       $0x10, Z15, Z15
 	VBROADCASTSS constants<>+32(SB), Z16
 	VANDPS       Z16, Z15, Z15
-	VMOVUPS      (R11), Z16
-	ADDQ         SI, R11
+	VMOVUPS      (R13), Z16
+	ADDQ         SI, R13
 	VBROADCASTSS constants<>+40(SB), Z17
 	VANDPS       Z17, Z16, Z16
 	VORPS        Z15, Z16, Z15
@@ -2364,64 +2562,80 @@ loop4:
 	VSHUFF32X4   $0xdd, Z9, Z5, Z5
 	VSHUFF32X4   $0x88, Z8, Z0, Z9
 	VSHUFF32X4   $0xdd, Z8, Z0, Z0
-	MOVQ         BX, R11
-	IMUL3Q       $+1, R11, R11
-	ADDQ         R8, R11
-	VMOVUPS      Z12, (R11)
-	ADDQ         DI, R11
-	VMOVUPS      Z14, (R11)
-	ADDQ         DI, R11
-	VMOVUPS      Z15, (R11)
-	ADDQ         DI, R11
-	VMOVUPS      Z10, (R11)
-	ADDQ         DI, R11
-	VMOVUPS      Z16, (R11)
-	ADDQ         DI, R11
-	VMOVUPS      Z11, (R11)
-	ADDQ         DI, R11
-	VMOVUPS      Z6, (R11)
-	ADDQ         DI, R11
-	VMOVUPS      Z9, (R11)
-	ADDQ         DI, R11
-	VMOVUPS      Z4, (R11)
-	ADDQ         DI, R11
-	VMOVUPS      Z7, (R11)
-	ADDQ         DI, R11
-	VMOVUPS      Z2, (R11)
-	ADDQ         DI, R11
-	VMOVUPS      Z13, (R11)
-	ADDQ         DI, R11
-	VMOVUPS      Z3, (R11)
-	ADDQ         DI, R11
-	VMOVUPS      Z1, (R11)
-	ADDQ         DI, R11
-	VMOVUPS      Z5, (R11)
-	ADDQ         DI, R11
-	VMOVUPS      Z0, (R11)
-	ADDQ         DI, R11
-	MOVQ         BX, R11
-	IMUL3Q       $+32, R11, R11
-	ADDQ         R11, R8
-	ADDQ         $+64, R9
-	SUBQ         $+32, R10
-	CMPQ         R10, $+1
-	JGE          loop4
+	MOVQ         BX, R13
+	IMUL3Q       $+1, R13, R13
+	ADDQ         R10, R13
+	PREFETCHT1   (R13)(R8*1)
+	VMOVUPS      Z12, (R13)
+	ADDQ         DI, R13
+	PREFETCHT1   (R13)(R8*1)
+	VMOVUPS      Z14, (R13)
+	ADDQ         DI, R13
+	PREFETCHT1   (R13)(R8*1)
+	VMOVUPS      Z15, (R13)
+	ADDQ         DI, R13
+	PREFETCHT1   (R13)(R8*1)
+	VMOVUPS      Z10, (R13)
+	ADDQ         DI, R13
+	PREFETCHT1   (R13)(R8*1)
+	VMOVUPS      Z16, (R13)
+	ADDQ         DI, R13
+	PREFETCHT1   (R13)(R8*1)
+	VMOVUPS      Z11, (R13)
+	ADDQ         DI, R13
+	PREFETCHT1   (R13)(R8*1)
+	VMOVUPS      Z6, (R13)
+	ADDQ         DI, R13
+	PREFETCHT1   (R13)(R8*1)
+	VMOVUPS      Z9, (R13)
+	ADDQ         DI, R13
+	PREFETCHT1   (R13)(R8*1)
+	VMOVUPS      Z4, (R13)
+	ADDQ         DI, R13
+	PREFETCHT1   (R13)(R8*1)
+	VMOVUPS      Z7, (R13)
+	ADDQ         DI, R13
+	PREFETCHT1   (R13)(R8*1)
+	VMOVUPS      Z2, (R13)
+	ADDQ         DI, R13
+	PREFETCHT1   (R13)(R8*1)
+	VMOVUPS      Z13, (R13)
+	ADDQ         DI, R13
+	PREFETCHT1   (R13)(R8*1)
+	VMOVUPS      Z3, (R13)
+	ADDQ         DI, R13
+	PREFETCHT1   (R13)(R8*1)
+	VMOVUPS      Z1, (R13)
+	ADDQ         DI, R13
+	PREFETCHT1   (R13)(R8*1)
+	VMOVUPS      Z5, (R13)
+	ADDQ         DI, R13
+	PREFETCHT1   (R13)(R8*1)
+	VMOVUPS      Z0, (R13)
+	ADDQ         DI, R13
+	MOVQ         BX, R13
+	IMUL3Q       $+32, R13, R13
+	ADDQ         R13, R10
+	ADDQ         $+64, R11
+	SUBQ         $+32, R12
+	CMPQ         R12, $+1
+	JGE          loop5
 
-skip3:
+skip4:
 	ADDQ   $+64, AX
-	MOVQ   SI, R8
-	IMUL3Q $+32, R8, R8
-	ADDQ   R8, CX
+	MOVQ   SI, R10
+	IMUL3Q $+32, R10, R10
+	ADDQ   R10, CX
 	SUBQ   $+32, DX
 	CMPQ   DX, $+1
-	JGE    loop2
+	JGE    loop3
 
-skip1:
+skip2:
 	VZEROUPPER
 	RET
 
 // func transpose32AVX512(dst []uint32, dstStride int, src []uint32, srcStride int, rows int, cols int)
-// Requires: AVX, AVX512F
+// Requires: AVX, AVX512F, MMX+
 TEXT ·transpose32AVX512(SB), NOSPLIT, $0-80
 	MOVQ   dst_base+0(FP), AX
 	MOVQ   src_base+32(FP), CX
@@ -2432,50 +2646,77 @@ TEXT ·transpose32AVX512(SB), NOSPLIT, $0-80
 	IMUL3Q $+4, SI, SI
 	MOVQ   BX, DI
 	IMUL3Q $+1, DI, DI
-	CMPQ   DX, $+1
+	MOVQ   $+256, R8
+	MOVQ   SI, R9
+	IMUL3Q $+64, R9, R9
+	MOVQ   cols+72(FP), R10
+	CMPQ   R10, $+128
 	JLT    skip1
+	MOVQ   R8, R9
+	MOVQ   BX, R8
+	IMUL3Q $+64, R8, R8
 
-loop2:
-	MOVQ AX, R8
-	MOVQ CX, R9
-	MOVQ cols+72(FP), R10
-	CMPQ R10, $+1
-	JLT  skip3
+skip1:
+	CMPQ DX, $+1
+	JLT  skip2
 
-loop4:
-	MOVQ       R9, R11
-	VMOVUPS    (R11), Z0
-	ADDQ       SI, R11
-	VMOVUPS    (R11), Z1
-	ADDQ       SI, R11
-	VMOVUPS    (R11), Z2
-	ADDQ       SI, R11
-	VMOVUPS    (R11), Z3
-	ADDQ       SI, R11
-	VMOVUPS    (R11), Z4
-	ADDQ       SI, R11
-	VMOVUPS    (R11), Z5
-	ADDQ       SI, R11
-	VMOVUPS    (R11), Z6
-	ADDQ       SI, R11
-	VMOVUPS    (R11), Z7
-	ADDQ       SI, R11
-	VMOVUPS    (R11), Z8
-	ADDQ       SI, R11
-	VMOVUPS    (R11), Z9
-	ADDQ       SI, R11
-	VMOVUPS    (R11), Z10
-	ADDQ       SI, R11
-	VMOVUPS    (R11), Z11
-	ADDQ       SI, R11
-	VMOVUPS    (R11), Z12
-	ADDQ       SI, R11
-	VMOVUPS    (R11), Z13
-	ADDQ       SI, R11
-	VMOVUPS    (R11), Z14
-	ADDQ       SI, R11
-	VMOVUPS    (R11), Z15
-	ADDQ       SI, R11
+loop3:
+	MOVQ AX, R10
+	MOVQ CX, R11
+	MOVQ cols+72(FP), R12
+	CMPQ R12, $+1
+	JLT  skip4
+
+loop5:
+	MOVQ       R11, R13
+	PREFETCHT1 (R13)(R9*1)
+	VMOVUPS    (R13), Z0
+	ADDQ       SI, R13
+	PREFETCHT1 (R13)(R9*1)
+	VMOVUPS    (R13), Z1
+	ADDQ       SI, R13
+	PREFETCHT1 (R13)(R9*1)
+	VMOVUPS    (R13), Z2
+	ADDQ       SI, R13
+	PREFETCHT1 (R13)(R9*1)
+	VMOVUPS    (R13), Z3
+	ADDQ       SI, R13
+	PREFETCHT1 (R13)(R9*1)
+	VMOVUPS    (R13), Z4
+	ADDQ       SI, R13
+	PREFETCHT1 (R13)(R9*1)
+	VMOVUPS    (R13), Z5
+	ADDQ       SI, R13
+	PREFETCHT1 (R13)(R9*1)
+	VMOVUPS    (R13), Z6
+	ADDQ       SI, R13
+	PREFETCHT1 (R13)(R9*1)
+	VMOVUPS    (R13), Z7
+	ADDQ       SI, R13
+	PREFETCHT1 (R13)(R9*1)
+	VMOVUPS    (R13), Z8
+	ADDQ       SI, R13
+	PREFETCHT1 (R13)(R9*1)
+	VMOVUPS    (R13), Z9
+	ADDQ       SI, R13
+	PREFETCHT1 (R13)(R9*1)
+	VMOVUPS    (R13), Z10
+	ADDQ       SI, R13
+	PREFETCHT1 (R13)(R9*1)
+	VMOVUPS    (R13), Z11
+	ADDQ       SI, R13
+	PREFETCHT1 (R13)(R9*1)
+	VMOVUPS    (R13), Z12
+	ADDQ       SI, R13
+	PREFETCHT1 (R13)(R9*1)
+	VMOVUPS    (R13), Z13
+	ADDQ       SI, R13
+	PREFETCHT1 (R13)(R9*1)
+	VMOVUPS    (R13), Z14
+	ADDQ       SI, R13
+	PREFETCHT1 (R13)(R9*1)
+	VMOVUPS    (R13), Z15
+	ADDQ       SI, R13
 	VUNPCKLPS  Z1, Z0, Z16
 	VUNPCKHPS  Z1, Z0, Z0
 	VUNPCKLPS  Z3, Z2, Z1
@@ -2540,64 +2781,80 @@ loop4:
 	VSHUFF32X4 $0xdd, Z9, Z5, Z5
 	VSHUFF32X4 $0x88, Z8, Z0, Z9
 	VSHUFF32X4 $0xdd, Z8, Z0, Z0
-	MOVQ       BX, R11
-	IMUL3Q     $+0, R11, R11
-	ADDQ       R8, R11
-	VMOVUPS    Z12, (R11)
-	ADDQ       DI, R11
-	VMOVUPS    Z14, (R11)
-	ADDQ       DI, R11
-	VMOVUPS    Z15, (R11)
-	ADDQ       DI, R11
-	VMOVUPS    Z10, (R11)
-	ADDQ       DI, R11
-	VMOVUPS    Z16, (R11)
-	ADDQ       DI, R11
-	VMOVUPS    Z11, (R11)
-	ADDQ       DI, R11
-	VMOVUPS    Z6, (R11)
-	ADDQ       DI, R11
-	VMOVUPS    Z9, (R11)
-	ADDQ       DI, R11
-	VMOVUPS    Z4, (R11)
-	ADDQ       DI, R11
-	VMOVUPS    Z7, (R11)
-	ADDQ       DI, R11
-	VMOVUPS    Z2, (R11)
-	ADDQ       DI, R11
-	VMOVUPS    Z13, (R11)
-	ADDQ       DI, R11
-	VMOVUPS    Z3, (R11)
-	ADDQ       DI, R11
-	VMOVUPS    Z1, (R11)
-	ADDQ       DI, R11
-	VMOVUPS    Z5, (R11)
-	ADDQ       DI, R11
-	VMOVUPS    Z0, (R11)
-	ADDQ       DI, R11
-	MOVQ       BX, R11
-	IMUL3Q     $+16, R11, R11
-	ADDQ       R11, R8
-	ADDQ       $+64, R9
-	SUBQ       $+16, R10
-	CMPQ       R10, $+1
-	JGE        loop4
+	MOVQ       BX, R13
+	IMUL3Q     $+0, R13, R13
+	ADDQ       R10, R13
+	PREFETCHT1 (R13)(R8*1)
+	VMOVUPS    Z12, (R13)
+	ADDQ       DI, R13
+	PREFETCHT1 (R13)(R8*1)
+	VMOVUPS    Z14, (R13)
+	ADDQ       DI, R13
+	PREFETCHT1 (R13)(R8*1)
+	VMOVUPS    Z15, (R13)
+	ADDQ       DI, R13
+	PREFETCHT1 (R13)(R8*1)
+	VMOVUPS    Z10, (R13)
+	ADDQ       DI, R13
+	PREFETCHT1 (R13)(R8*1)
+	VMOVUPS    Z16, (R13)
+	ADDQ       DI, R13
+	PREFETCHT1 (R13)(R8*1)
+	VMOVUPS    Z11, (R13)
+	ADDQ       DI, R13
+	PREFETCHT1 (R13)(R8*1)
+	VMOVUPS    Z6, (R13)
+	ADDQ       DI, R13
+	PREFETCHT1 (R13)(R8*1)
+	VMOVUPS    Z9, (R13)
+	ADDQ       DI, R13
+	PREFETCHT1 (R13)(R8*1)
+	VMOVUPS    Z4, (R13)
+	ADDQ       DI, R13
+	PREFETCHT1 (R13)(R8*1)
+	VMOVUPS    Z7, (R13)
+	ADDQ       DI, R13
+	PREFETCHT1 (R13)(R8*1)
+	VMOVUPS    Z2, (R13)
+	ADDQ       DI, R13
+	PREFETCHT1 (R13)(R8*1)
+	VMOVUPS    Z13, (R13)
+	ADDQ       DI, R13
+	PREFETCHT1 (R13)(R8*1)
+	VMOVUPS    Z3, (R13)
+	ADDQ       DI, R13
+	PREFETCHT1 (R13)(R8*1)
+	VMOVUPS    Z1, (R13)
+	ADDQ       DI, R13
+	PREFETCHT1 (R13)(R8*1)
+	VMOVUPS    Z5, (R13)
+	ADDQ       DI, R13
+	PREFETCHT1 (R13)(R8*1)
+	VMOVUPS    Z0, (R13)
+	ADDQ       DI, R13
+	MOVQ       BX, R13
+	IMUL3Q     $+16, R13, R13
+	ADDQ       R13, R10
+	ADDQ       $+64, R11
+	SUBQ       $+16, R12
+	CMPQ       R12, $+1
+	JGE        loop5
 
-skip3:
+skip4:
 	ADDQ   $+64, AX
-	MOVQ   SI, R8
-	IMUL3Q $+16, R8, R8
-	ADDQ   R8, CX
+	MOVQ   SI, R10
+	IMUL3Q $+16, R10, R10
+	ADDQ   R10, CX
 	SUBQ   $+16, DX
 	CMPQ   DX, $+1
-	JGE    loop2
+	JGE    loop3
 
-skip1:
+skip2:
 	VZEROUPPER
 	RET
 
 // func transpose64AVX512(dst [][2]uint32, dstStride int, src [][2]uint32, srcStride int, rows int, cols int)
-// Requires: AVX, AVX512F
+// Requires: AVX, AVX512F, MMX+
 TEXT ·transpose64AVX512(SB), NOSPLIT, $0-80
 	MOVQ   dst_base+0(FP), AX
 	MOVQ   src_base+32(FP), CX
@@ -2608,34 +2865,53 @@ TEXT ·transpose64AVX512(SB), NOSPLIT, $0-80
 	IMUL3Q $+8, SI, SI
 	MOVQ   BX, DI
 	IMUL3Q $+1, DI, DI
-	CMPQ   DX, $+1
+	MOVQ   $+256, R8
+	MOVQ   SI, R9
+	IMUL3Q $+32, R9, R9
+	MOVQ   cols+72(FP), R10
+	CMPQ   R10, $+64
 	JLT    skip1
+	MOVQ   R8, R9
+	MOVQ   BX, R8
+	IMUL3Q $+32, R8, R8
 
-loop2:
-	MOVQ AX, R8
-	MOVQ CX, R9
-	MOVQ cols+72(FP), R10
-	CMPQ R10, $+1
-	JLT  skip3
+skip1:
+	CMPQ DX, $+1
+	JLT  skip2
 
-loop4:
-	MOVQ       R9, R11
-	VMOVUPS    (R11), Z0
-	ADDQ       SI, R11
-	VMOVUPS    (R11), Z1
-	ADDQ       SI, R11
-	VMOVUPS    (R11), Z2
-	ADDQ       SI, R11
-	VMOVUPS    (R11), Z3
-	ADDQ       SI, R11
-	VMOVUPS    (R11), Z4
-	ADDQ       SI, R11
-	VMOVUPS    (R11), Z5
-	ADDQ       SI, R11
-	VMOVUPS    (R11), Z6
-	ADDQ       SI, R11
-	VMOVUPS    (R11), Z7
-	ADDQ       SI, R11
+loop3:
+	MOVQ AX, R10
+	MOVQ CX, R11
+	MOVQ cols+72(FP), R12
+	CMPQ R12, $+1
+	JLT  skip4
+
+loop5:
+	MOVQ       R11, R13
+	PREFETCHT1 (R13)(R9*1)
+	VMOVUPS    (R13), Z0
+	ADDQ       SI, R13
+	PREFETCHT1 (R13)(R9*1)
+	VMOVUPS    (R13), Z1
+	ADDQ       SI, R13
+	PREFETCHT1 (R13)(R9*1)
+	VMOVUPS    (R13), Z2
+	ADDQ       SI, R13
+	PREFETCHT1 (R13)(R9*1)
+	VMOVUPS    (R13), Z3
+	ADDQ       SI, R13
+	PREFETCHT1 (R13)(R9*1)
+	VMOVUPS    (R13), Z4
+	ADDQ       SI, R13
+	PREFETCHT1 (R13)(R9*1)
+	VMOVUPS    (R13), Z5
+	ADDQ       SI, R13
+	PREFETCHT1 (R13)(R9*1)
+	VMOVUPS    (R13), Z6
+	ADDQ       SI, R13
+	PREFETCHT1 (R13)(R9*1)
+	VMOVUPS    (R13), Z7
+	ADDQ       SI, R13
 	VUNPCKLPD  Z1, Z0, Z8
 	VUNPCKHPD  Z1, Z0, Z0
 	VUNPCKLPD  Z3, Z2, Z1
@@ -2660,43 +2936,51 @@ loop4:
 	VSHUFF32X4 $0xdd, Z3, Z1, Z1
 	VSHUFF32X4 $0x88, Z4, Z0, Z3
 	VSHUFF32X4 $0xdd, Z4, Z0, Z0
-	MOVQ       BX, R11
-	IMUL3Q     $+0, R11, R11
-	ADDQ       R8, R11
-	VMOVUPS    Z6, (R11)
-	ADDQ       DI, R11
-	VMOVUPS    Z7, (R11)
-	ADDQ       DI, R11
-	VMOVUPS    Z8, (R11)
-	ADDQ       DI, R11
-	VMOVUPS    Z3, (R11)
-	ADDQ       DI, R11
-	VMOVUPS    Z2, (R11)
-	ADDQ       DI, R11
-	VMOVUPS    Z5, (R11)
-	ADDQ       DI, R11
-	VMOVUPS    Z1, (R11)
-	ADDQ       DI, R11
-	VMOVUPS    Z0, (R11)
-	ADDQ       DI, R11
-	MOVQ       BX, R11
-	IMUL3Q     $+8, R11, R11
-	ADDQ       R11, R8
-	ADDQ       $+64, R9
-	SUBQ       $+8, R10
-	CMPQ       R10, $+1
-	JGE        loop4
+	MOVQ       BX, R13
+	IMUL3Q     $+0, R13, R13
+	ADDQ       R10, R13
+	PREFETCHT1 (R13)(R8*1)
+	VMOVUPS    Z6, (R13)
+	ADDQ       DI, R13
+	PREFETCHT1 (R13)(R8*1)
+	VMOVUPS    Z7, (R13)
+	ADDQ       DI, R13
+	PREFETCHT1 (R13)(R8*1)
+	VMOVUPS    Z8, (R13)
+	ADDQ       DI, R13
+	PREFETCHT1 (R13)(R8*1)
+	VMOVUPS    Z3, (R13)
+	ADDQ       DI, R13
+	PREFETCHT1 (R13)(R8*1)
+	VMOVUPS    Z2, (R13)
+	ADDQ       DI, R13
+	PREFETCHT1 (R13)(R8*1)
+	VMOVUPS    Z5, (R13)
+	ADDQ       DI, R13
+	PREFETCHT1 (R13)(R8*1)
+	VMOVUPS    Z1, (R13)
+	ADDQ       DI, R13
+	PREFETCHT1 (R13)(R8*1)
+	VMOVUPS    Z0, (R13)
+	ADDQ       DI, R13
+	MOVQ       BX, R13
+	IMUL3Q     $+8, R13, R13
+	ADDQ       R13, R10
+	ADDQ       $+64, R11
+	SUBQ       $+8, R12
+	CMPQ       R12, $+1
+	JGE        loop5
 
-skip3:
+skip4:
 	ADDQ   $+64, AX
-	MOVQ   SI, R8
-	IMUL3Q $+8, R8, R8
-	ADDQ   R8, CX
+	MOVQ   SI, R10
+	IMUL3Q $+8, R10, R10
+	ADDQ   R10, CX
 	SUBQ   $+8, DX
 	CMPQ   DX, $+1
-	JGE    loop2
+	JGE    loop3
 
-skip1:
+skip2:
 	VZEROUPPER
 	RET
 
@@ -2743,6 +3027,27 @@ skip3:
 	SUBQ       $+1, DX
 	CMPQ       DX, $+1
 	JGE        loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
+// func prefetchAVX512(data []byte, ahead int)
+// Requires: AVX, MMX+
+TEXT ·prefetchAVX512(SB), NOSPLIT, $0-32
+	MOVQ data_base+0(FP), AX
+	MOVQ ahead+24(FP), CX
+	ADDQ CX, AX
+	MOVQ data_len+8(FP), CX
+	ADDQ AX, CX
+	CMPQ AX, CX
+	JGE  skip1
+
+loop2:
+	PREFETCHT1 (AX)
+	ADDQ       $+64, AX
+	CMPQ       AX, CX
+	JLT        loop2
 
 skip1:
 	VZEROUPPER

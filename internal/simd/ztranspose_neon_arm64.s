@@ -15,95 +15,135 @@ TEXT ·transpose8NEON(SB), NOSPLIT, $0-80
 	MOVD srcStride+56(FP), R5
 	LSL $0, R5, R5
 	LSL $2, R4, R6
-	CMP $1, R3
+	MOVD $64, R7
+	LSL $6, R5, R8
+	MOVD cols+72(FP), R9
+	CMP $128, R9
 	BLT skip1
-	LSL $4, R5, R7
-loop2:
-	MOVD R1, R8
-	MOVD R2, R9
-	MOVD cols+72(FP), R10
-	CMP $1, R10
-	BLT skip3
+	MOVD R7, R8
+	LSL $6, R4, R7
+skip1:
+	CMP $1, R3
+	BLT skip2
+	LSL $4, R5, R9
+loop3:
+	MOVD R1, R10
+	MOVD R2, R11
+	MOVD cols+72(FP), R12
+	CMP $1, R12
+	BLT skip4
 	FMOVQ 0(R0), F0
 	FMOVQ 16(R0), F1
 	FMOVQ 32(R0), F2
 	FMOVQ 48(R0), F3
-	MOVD $0, R11
-	MUL R11, R4, R11
-	LSL $0, R4, R12
-	LSL $1, R4, R13
-	MOVD $3, R14
-	MUL R14, R4, R14
-	LSL $4, R4, R15
-loop4:
-	FMOVQ 0(R9), F4
-	ADD R5, R9, R16
+	MOVD $0, R13
+	MUL R13, R4, R13
+	LSL $0, R4, R14
+	LSL $1, R4, R15
+	MOVD $3, R16
+	MUL R16, R4, R16
+	LSL $4, R4, R19
+loop5:
+	ADD R8<<0, R11, R20
+	PRFM 0(R20), PLDL2KEEP
+	FMOVQ 0(R11), F4
+	ADD R5, R11, R20
 	WORD $0x4e201c84 // and v4.16b, v4.16b, v0.16b
-	FMOVQ 0(R16), F5
-	ADD R5, R16, R16
+	ADD R8<<0, R20, R21
+	PRFM 0(R21), PLDL2KEEP
+	FMOVQ 0(R20), F5
+	ADD R5, R20, R20
 	WORD $0x4f2854a5 // shl v5.4s, v5.4s, #8
 	WORD $0x4e211ca5 // and v5.16b, v5.16b, v1.16b
 	WORD $0x4ea41ca4 // orr v4.16b, v5.16b, v4.16b
-	FMOVQ 0(R16), F5
-	ADD R5, R16, R16
+	ADD R8<<0, R20, R21
+	PRFM 0(R21), PLDL2KEEP
+	FMOVQ 0(R20), F5
+	ADD R5, R20, R20
 	WORD $0x4f3054a5 // shl v5.4s, v5.4s, #16
 	WORD $0x4e221ca5 // and v5.16b, v5.16b, v2.16b
 	WORD $0x4ea41ca4 // orr v4.16b, v5.16b, v4.16b
-	FMOVQ 0(R16), F5
-	ADD R5, R16, R16
+	ADD R8<<0, R20, R21
+	PRFM 0(R21), PLDL2KEEP
+	FMOVQ 0(R20), F5
+	ADD R5, R20, R20
 	WORD $0x4f3854a5 // shl v5.4s, v5.4s, #24
 	WORD $0x4e231ca5 // and v5.16b, v5.16b, v3.16b
 	WORD $0x4ea41ca4 // orr v4.16b, v5.16b, v4.16b
-	FMOVQ 0(R16), F5
-	ADD R5, R16, R16
+	ADD R8<<0, R20, R21
+	PRFM 0(R21), PLDL2KEEP
+	FMOVQ 0(R20), F5
+	ADD R5, R20, R20
 	WORD $0x4e201ca5 // and v5.16b, v5.16b, v0.16b
-	FMOVQ 0(R16), F6
-	ADD R5, R16, R16
+	ADD R8<<0, R20, R21
+	PRFM 0(R21), PLDL2KEEP
+	FMOVQ 0(R20), F6
+	ADD R5, R20, R20
 	WORD $0x4f2854c6 // shl v6.4s, v6.4s, #8
 	WORD $0x4e211cc6 // and v6.16b, v6.16b, v1.16b
 	WORD $0x4ea51cc5 // orr v5.16b, v6.16b, v5.16b
-	FMOVQ 0(R16), F6
-	ADD R5, R16, R16
+	ADD R8<<0, R20, R21
+	PRFM 0(R21), PLDL2KEEP
+	FMOVQ 0(R20), F6
+	ADD R5, R20, R20
 	WORD $0x4f3054c6 // shl v6.4s, v6.4s, #16
 	WORD $0x4e221cc6 // and v6.16b, v6.16b, v2.16b
 	WORD $0x4ea51cc5 // orr v5.16b, v6.16b, v5.16b
-	FMOVQ 0(R16), F6
-	ADD R5, R16, R16
+	ADD R8<<0, R20, R21
+	PRFM 0(R21), PLDL2KEEP
+	FMOVQ 0(R20), F6
+	ADD R5, R20, R20
 	WORD $0x4f3854c6 // shl v6.4s, v6.4s, #24
 	WORD $0x4e231cc6 // and v6.16b, v6.16b, v3.16b
 	WORD $0x4ea51cc5 // orr v5.16b, v6.16b, v5.16b
-	FMOVQ 0(R16), F6
-	ADD R5, R16, R16
+	ADD R8<<0, R20, R21
+	PRFM 0(R21), PLDL2KEEP
+	FMOVQ 0(R20), F6
+	ADD R5, R20, R20
 	WORD $0x4e201cc6 // and v6.16b, v6.16b, v0.16b
-	FMOVQ 0(R16), F7
-	ADD R5, R16, R16
+	ADD R8<<0, R20, R21
+	PRFM 0(R21), PLDL2KEEP
+	FMOVQ 0(R20), F7
+	ADD R5, R20, R20
 	WORD $0x4f2854e7 // shl v7.4s, v7.4s, #8
 	WORD $0x4e211ce7 // and v7.16b, v7.16b, v1.16b
 	WORD $0x4ea61ce6 // orr v6.16b, v7.16b, v6.16b
-	FMOVQ 0(R16), F7
-	ADD R5, R16, R16
+	ADD R8<<0, R20, R21
+	PRFM 0(R21), PLDL2KEEP
+	FMOVQ 0(R20), F7
+	ADD R5, R20, R20
 	WORD $0x4f3054e7 // shl v7.4s, v7.4s, #16
 	WORD $0x4e221ce7 // and v7.16b, v7.16b, v2.16b
 	WORD $0x4ea61ce6 // orr v6.16b, v7.16b, v6.16b
-	FMOVQ 0(R16), F7
-	ADD R5, R16, R16
+	ADD R8<<0, R20, R21
+	PRFM 0(R21), PLDL2KEEP
+	FMOVQ 0(R20), F7
+	ADD R5, R20, R20
 	WORD $0x4f3854e7 // shl v7.4s, v7.4s, #24
 	WORD $0x4e231ce7 // and v7.16b, v7.16b, v3.16b
 	WORD $0x4ea61ce6 // orr v6.16b, v7.16b, v6.16b
-	FMOVQ 0(R16), F7
-	ADD R5, R16, R16
+	ADD R8<<0, R20, R21
+	PRFM 0(R21), PLDL2KEEP
+	FMOVQ 0(R20), F7
+	ADD R5, R20, R20
 	WORD $0x4e201ce7 // and v7.16b, v7.16b, v0.16b
-	FMOVQ 0(R16), F8
-	ADD R5, R16, R16
+	ADD R8<<0, R20, R21
+	PRFM 0(R21), PLDL2KEEP
+	FMOVQ 0(R20), F8
+	ADD R5, R20, R20
 	WORD $0x4f285508 // shl v8.4s, v8.4s, #8
 	WORD $0x4e211d08 // and v8.16b, v8.16b, v1.16b
 	WORD $0x4ea71d07 // orr v7.16b, v8.16b, v7.16b
-	FMOVQ 0(R16), F8
-	ADD R5, R16, R16
+	ADD R8<<0, R20, R21
+	PRFM 0(R21), PLDL2KEEP
+	FMOVQ 0(R20), F8
+	ADD R5, R20, R20
 	WORD $0x4f305508 // shl v8.4s, v8.4s, #16
 	WORD $0x4e221d08 // and v8.16b, v8.16b, v2.16b
 	WORD $0x4ea71d07 // orr v7.16b, v8.16b, v7.16b
-	FMOVQ 0(R16), F8
+	ADD R8<<0, R20, R21
+	PRFM 0(R21), PLDL2KEEP
+	FMOVQ 0(R20), F8
 	WORD $0x4f385508 // shl v8.4s, v8.4s, #24
 	WORD $0x4e231d08 // and v8.16b, v8.16b, v3.16b
 	WORD $0x4ea71d07 // orr v7.16b, v8.16b, v7.16b
@@ -115,82 +155,90 @@ loop4:
 	WORD $0x4ec56905 // trn2 v5.2d, v8.2d, v5.2d
 	WORD $0x4ec62888 // trn1 v8.2d, v4.2d, v6.2d
 	WORD $0x4ec66884 // trn2 v4.2d, v4.2d, v6.2d
-	ADD R8, R11, R16
-	FMOVQ F7, 0(R16)
-	ADD R6, R16, R16
-	FMOVQ F8, 0(R16)
-	ADD R6, R16, R16
-	FMOVQ F5, 0(R16)
-	ADD R6, R16, R16
-	FMOVQ F4, 0(R16)
-	FMOVQ 0(R9), F4
-	ADD R5, R9, R16
+	ADD R10, R13, R20
+	ADD R7<<0, R20, R21
+	PRFM 0(R21), PLDL2KEEP
+	FMOVQ F7, 0(R20)
+	ADD R6, R20, R20
+	ADD R7<<0, R20, R21
+	PRFM 0(R21), PLDL2KEEP
+	FMOVQ F8, 0(R20)
+	ADD R6, R20, R20
+	ADD R7<<0, R20, R21
+	PRFM 0(R21), PLDL2KEEP
+	FMOVQ F5, 0(R20)
+	ADD R6, R20, R20
+	ADD R7<<0, R20, R21
+	PRFM 0(R21), PLDL2KEEP
+	FMOVQ F4, 0(R20)
+	FMOVQ 0(R11), F4
+	ADD R5, R11, R20
 	WORD $0x6f380484 // ushr v4.4s, v4.4s, #8
 	WORD $0x4e201c84 // and v4.16b, v4.16b, v0.16b
-	FMOVQ 0(R16), F5
-	ADD R5, R16, R16
+	FMOVQ 0(R20), F5
+	ADD R5, R20, R20
 	WORD $0x4e211ca5 // and v5.16b, v5.16b, v1.16b
 	WORD $0x4ea41ca4 // orr v4.16b, v5.16b, v4.16b
-	FMOVQ 0(R16), F5
-	ADD R5, R16, R16
+	FMOVQ 0(R20), F5
+	ADD R5, R20, R20
 	WORD $0x4f2854a5 // shl v5.4s, v5.4s, #8
 	WORD $0x4e221ca5 // and v5.16b, v5.16b, v2.16b
 	WORD $0x4ea41ca4 // orr v4.16b, v5.16b, v4.16b
-	FMOVQ 0(R16), F5
-	ADD R5, R16, R16
+	FMOVQ 0(R20), F5
+	ADD R5, R20, R20
 	WORD $0x4f3054a5 // shl v5.4s, v5.4s, #16
 	WORD $0x4e231ca5 // and v5.16b, v5.16b, v3.16b
 	WORD $0x4ea41ca4 // orr v4.16b, v5.16b, v4.16b
-	FMOVQ 0(R16), F5
-	ADD R5, R16, R16
+	FMOVQ 0(R20), F5
+	ADD R5, R20, R20
 	WORD $0x6f3804a5 // ushr v5.4s, v5.4s, #8
 	WORD $0x4e201ca5 // and v5.16b, v5.16b, v0.16b
-	FMOVQ 0(R16), F6
-	ADD R5, R16, R16
+	FMOVQ 0(R20), F6
+	ADD R5, R20, R20
 	WORD $0x4e211cc6 // and v6.16b, v6.16b, v1.16b
 	WORD $0x4ea51cc5 // orr v5.16b, v6.16b, v5.16b
-	FMOVQ 0(R16), F6
-	ADD R5, R16, R16
+	FMOVQ 0(R20), F6
+	ADD R5, R20, R20
 	WORD $0x4f2854c6 // shl v6.4s, v6.4s, #8
 	WORD $0x4e221cc6 // and v6.16b, v6.16b, v2.16b
 	WORD $0x4ea51cc5 // orr v5.16b, v6.16b, v5.16b
-	FMOVQ 0(R16), F6
-	ADD R5, R16, R16
+	FMOVQ 0(R20), F6
+	ADD R5, R20, R20
 	WORD $0x4f3054c6 // shl v6.4s, v6.4s, #16
 	WORD $0x4e231cc6 // and v6.16b, v6.16b, v3.16b
 	WORD $0x4ea51cc5 // orr v5.16b, v6.16b, v5.16b
-	FMOVQ 0(R16), F6
-	ADD R5, R16, R16
+	FMOVQ 0(R20), F6
+	ADD R5, R20, R20
 	WORD $0x6f3804c6 // ushr v6.4s, v6.4s, #8
 	WORD $0x4e201cc6 // and v6.16b, v6.16b, v0.16b
-	FMOVQ 0(R16), F7
-	ADD R5, R16, R16
+	FMOVQ 0(R20), F7
+	ADD R5, R20, R20
 	WORD $0x4e211ce7 // and v7.16b, v7.16b, v1.16b
 	WORD $0x4ea61ce6 // orr v6.16b, v7.16b, v6.16b
-	FMOVQ 0(R16), F7
-	ADD R5, R16, R16
+	FMOVQ 0(R20), F7
+	ADD R5, R20, R20
 	WORD $0x4f2854e7 // shl v7.4s, v7.4s, #8
 	WORD $0x4e221ce7 // and v7.16b, v7.16b, v2.16b
 	WORD $0x4ea61ce6 // orr v6.16b, v7.16b, v6.16b
-	FMOVQ 0(R16), F7
-	ADD R5, R16, R16
+	FMOVQ 0(R20), F7
+	ADD R5, R20, R20
 	WORD $0x4f3054e7 // shl v7.4s, v7.4s, #16
 	WORD $0x4e231ce7 // and v7.16b, v7.16b, v3.16b
 	WORD $0x4ea61ce6 // orr v6.16b, v7.16b, v6.16b
-	FMOVQ 0(R16), F7
-	ADD R5, R16, R16
+	FMOVQ 0(R20), F7
+	ADD R5, R20, R20
 	WORD $0x6f3804e7 // ushr v7.4s, v7.4s, #8
 	WORD $0x4e201ce7 // and v7.16b, v7.16b, v0.16b
-	FMOVQ 0(R16), F8
-	ADD R5, R16, R16
+	FMOVQ 0(R20), F8
+	ADD R5, R20, R20
 	WORD $0x4e211d08 // and v8.16b, v8.16b, v1.16b
 	WORD $0x4ea71d07 // orr v7.16b, v8.16b, v7.16b
-	FMOVQ 0(R16), F8
-	ADD R5, R16, R16
+	FMOVQ 0(R20), F8
+	ADD R5, R20, R20
 	WORD $0x4f285508 // shl v8.4s, v8.4s, #8
 	WORD $0x4e221d08 // and v8.16b, v8.16b, v2.16b
 	WORD $0x4ea71d07 // orr v7.16b, v8.16b, v7.16b
-	FMOVQ 0(R16), F8
+	FMOVQ 0(R20), F8
 	WORD $0x4f305508 // shl v8.4s, v8.4s, #16
 	WORD $0x4e231d08 // and v8.16b, v8.16b, v3.16b
 	WORD $0x4ea71d07 // orr v7.16b, v8.16b, v7.16b
@@ -202,82 +250,90 @@ loop4:
 	WORD $0x4ec56905 // trn2 v5.2d, v8.2d, v5.2d
 	WORD $0x4ec62888 // trn1 v8.2d, v4.2d, v6.2d
 	WORD $0x4ec66884 // trn2 v4.2d, v4.2d, v6.2d
-	ADD R8, R12, R16
-	FMOVQ F7, 0(R16)
-	ADD R6, R16, R16
-	FMOVQ F8, 0(R16)
-	ADD R6, R16, R16
-	FMOVQ F5, 0(R16)
-	ADD R6, R16, R16
-	FMOVQ F4, 0(R16)
-	FMOVQ 0(R9), F4
-	ADD R5, R9, R16
+	ADD R10, R14, R20
+	ADD R7<<0, R20, R21
+	PRFM 0(R21), PLDL2KEEP
+	FMOVQ F7, 0(R20)
+	ADD R6, R20, R20
+	ADD R7<<0, R20, R21
+	PRFM 0(R21), PLDL2KEEP
+	FMOVQ F8, 0(R20)
+	ADD R6, R20, R20
+	ADD R7<<0, R20, R21
+	PRFM 0(R21), PLDL2KEEP
+	FMOVQ F5, 0(R20)
+	ADD R6, R20, R20
+	ADD R7<<0, R20, R21
+	PRFM 0(R21), PLDL2KEEP
+	FMOVQ F4, 0(R20)
+	FMOVQ 0(R11), F4
+	ADD R5, R11, R20
 	WORD $0x6f300484 // ushr v4.4s, v4.4s, #16
 	WORD $0x4e201c84 // and v4.16b, v4.16b, v0.16b
-	FMOVQ 0(R16), F5
-	ADD R5, R16, R16
+	FMOVQ 0(R20), F5
+	ADD R5, R20, R20
 	WORD $0x6f3804a5 // ushr v5.4s, v5.4s, #8
 	WORD $0x4e211ca5 // and v5.16b, v5.16b, v1.16b
 	WORD $0x4ea41ca4 // orr v4.16b, v5.16b, v4.16b
-	FMOVQ 0(R16), F5
-	ADD R5, R16, R16
+	FMOVQ 0(R20), F5
+	ADD R5, R20, R20
 	WORD $0x4e221ca5 // and v5.16b, v5.16b, v2.16b
 	WORD $0x4ea41ca4 // orr v4.16b, v5.16b, v4.16b
-	FMOVQ 0(R16), F5
-	ADD R5, R16, R16
+	FMOVQ 0(R20), F5
+	ADD R5, R20, R20
 	WORD $0x4f2854a5 // shl v5.4s, v5.4s, #8
 	WORD $0x4e231ca5 // and v5.16b, v5.16b, v3.16b
 	WORD $0x4ea41ca4 // orr v4.16b, v5.16b, v4.16b
-	FMOVQ 0(R16), F5
-	ADD R5, R16, R16
+	FMOVQ 0(R20), F5
+	ADD R5, R20, R20
 	WORD $0x6f3004a5 // ushr v5.4s, v5.4s, #16
 	WORD $0x4e201ca5 // and v5.16b, v5.16b, v0.16b
-	FMOVQ 0(R16), F6
-	ADD R5, R16, R16
+	FMOVQ 0(R20), F6
+	ADD R5, R20, R20
 	WORD $0x6f3804c6 // ushr v6.4s, v6.4s, #8
 	WORD $0x4e211cc6 // and v6.16b, v6.16b, v1.16b
 	WORD $0x4ea51cc5 // orr v5.16b, v6.16b, v5.16b
-	FMOVQ 0(R16), F6
-	ADD R5, R16, R16
+	FMOVQ 0(R20), F6
+	ADD R5, R20, R20
 	WORD $0x4e221cc6 // and v6.16b, v6.16b, v2.16b
 	WORD $0x4ea51cc5 // orr v5.16b, v6.16b, v5.16b
-	FMOVQ 0(R16), F6
-	ADD R5, R16, R16
+	FMOVQ 0(R20), F6
+	ADD R5, R20, R20
 	WORD $0x4f2854c6 // shl v6.4s, v6.4s, #8
 	WORD $0x4e231cc6 // and v6.16b, v6.16b, v3.16b
 	WORD $0x4ea51cc5 // orr v5.16b, v6.16b, v5.16b
-	FMOVQ 0(R16), F6
-	ADD R5, R16, R16
+	FMOVQ 0(R20), F6
+	ADD R5, R20, R20
 	WORD $0x6f3004c6 // ushr v6.4s, v6.4s, #16
 	WORD $0x4e201cc6 // and v6.16b, v6.16b, v0.16b
-	FMOVQ 0(R16), F7
-	ADD R5, R16, R16
+	FMOVQ 0(R20), F7
+	ADD R5, R20, R20
 	WORD $0x6f3804e7 // ushr v7.4s, v7.4s, #8
 	WORD $0x4e211ce7 // and v7.16b, v7.16b, v1.16b
 	WORD $0x4ea61ce6 // orr v6.16b, v7.16b, v6.16b
-	FMOVQ 0(R16), F7
-	ADD R5, R16, R16
+	FMOVQ 0(R20), F7
+	ADD R5, R20, R20
 	WORD $0x4e221ce7 // and v7.16b, v7.16b, v2.16b
 	WORD $0x4ea61ce6 // orr v6.16b, v7.16b, v6.16b
-	FMOVQ 0(R16), F7
-	ADD R5, R16, R16
+	FMOVQ 0(R20), F7
+	ADD R5, R20, R20
 	WORD $0x4f2854e7 // shl v7.4s, v7.4s, #8
 	WORD $0x4e231ce7 // and v7.16b, v7.16b, v3.16b
 	WORD $0x4ea61ce6 // orr v6.16b, v7.16b, v6.16b
-	FMOVQ 0(R16), F7
-	ADD R5, R16, R16
+	FMOVQ 0(R20), F7
+	ADD R5, R20, R20
 	WORD $0x6f3004e7 // ushr v7.4s, v7.4s, #16
 	WORD $0x4e201ce7 // and v7.16b, v7.16b, v0.16b
-	FMOVQ 0(R16), F8
-	ADD R5, R16, R16
+	FMOVQ 0(R20), F8
+	ADD R5, R20, R20
 	WORD $0x6f380508 // ushr v8.4s, v8.4s, #8
 	WORD $0x4e211d08 // and v8.16b, v8.16b, v1.16b
 	WORD $0x4ea71d07 // orr v7.16b, v8.16b, v7.16b
-	FMOVQ 0(R16), F8
-	ADD R5, R16, R16
+	FMOVQ 0(R20), F8
+	ADD R5, R20, R20
 	WORD $0x4e221d08 // and v8.16b, v8.16b, v2.16b
 	WORD $0x4ea71d07 // orr v7.16b, v8.16b, v7.16b
-	FMOVQ 0(R16), F8
+	FMOVQ 0(R20), F8
 	WORD $0x4f285508 // shl v8.4s, v8.4s, #8
 	WORD $0x4e231d08 // and v8.16b, v8.16b, v3.16b
 	WORD $0x4ea71d07 // orr v7.16b, v8.16b, v7.16b
@@ -289,83 +345,91 @@ loop4:
 	WORD $0x4ec56905 // trn2 v5.2d, v8.2d, v5.2d
 	WORD $0x4ec62888 // trn1 v8.2d, v4.2d, v6.2d
 	WORD $0x4ec66884 // trn2 v4.2d, v4.2d, v6.2d
-	ADD R8, R13, R16
-	FMOVQ F7, 0(R16)
-	ADD R6, R16, R16
-	FMOVQ F8, 0(R16)
-	ADD R6, R16, R16
-	FMOVQ F5, 0(R16)
-	ADD R6, R16, R16
-	FMOVQ F4, 0(R16)
-	FMOVQ 0(R9), F4
-	ADD R5, R9, R16
+	ADD R10, R15, R20
+	ADD R7<<0, R20, R21
+	PRFM 0(R21), PLDL2KEEP
+	FMOVQ F7, 0(R20)
+	ADD R6, R20, R20
+	ADD R7<<0, R20, R21
+	PRFM 0(R21), PLDL2KEEP
+	FMOVQ F8, 0(R20)
+	ADD R6, R20, R20
+	ADD R7<<0, R20, R21
+	PRFM 0(R21), PLDL2KEEP
+	FMOVQ F5, 0(R20)
+	ADD R6, R20, R20
+	ADD R7<<0, R20, R21
+	PRFM 0(R21), PLDL2KEEP
+	FMOVQ F4, 0(R20)
+	FMOVQ 0(R11), F4
+	ADD R5, R11, R20
 	WORD $0x6f280484 // ushr v4.4s, v4.4s, #24
 	WORD $0x4e201c84 // and v4.16b, v4.16b, v0.16b
-	FMOVQ 0(R16), F5
-	ADD R5, R16, R16
+	FMOVQ 0(R20), F5
+	ADD R5, R20, R20
 	WORD $0x6f3004a5 // ushr v5.4s, v5.4s, #16
 	WORD $0x4e211ca5 // and v5.16b, v5.16b, v1.16b
 	WORD $0x4ea41ca4 // orr v4.16b, v5.16b, v4.16b
-	FMOVQ 0(R16), F5
-	ADD R5, R16, R16
+	FMOVQ 0(R20), F5
+	ADD R5, R20, R20
 	WORD $0x6f3804a5 // ushr v5.4s, v5.4s, #8
 	WORD $0x4e221ca5 // and v5.16b, v5.16b, v2.16b
 	WORD $0x4ea41ca4 // orr v4.16b, v5.16b, v4.16b
-	FMOVQ 0(R16), F5
-	ADD R5, R16, R16
+	FMOVQ 0(R20), F5
+	ADD R5, R20, R20
 	WORD $0x4e231ca5 // and v5.16b, v5.16b, v3.16b
 	WORD $0x4ea41ca4 // orr v4.16b, v5.16b, v4.16b
-	FMOVQ 0(R16), F5
-	ADD R5, R16, R16
+	FMOVQ 0(R20), F5
+	ADD R5, R20, R20
 	WORD $0x6f2804a5 // ushr v5.4s, v5.4s, #24
 	WORD $0x4e201ca5 // and v5.16b, v5.16b, v0.16b
-	FMOVQ 0(R16), F6
-	ADD R5, R16, R16
+	FMOVQ 0(R20), F6
+	ADD R5, R20, R20
 	WORD $0x6f3004c6 // ushr v6.4s, v6.4s, #16
 	WORD $0x4e211cc6 // and v6.16b, v6.16b, v1.16b
 	WORD $0x4ea51cc5 // orr v5.16b, v6.16b, v5.16b
-	FMOVQ 0(R16), F6
-	ADD R5, R16, R16
+	FMOVQ 0(R20), F6
+	ADD R5, R20, R20
 	WORD $0x6f3804c6 // ushr v6.4s, v6.4s, #8
 	WORD $0x4e221cc6 // and v6.16b, v6.16b, v2.16b
 	WORD $0x4ea51cc5 // orr v5.16b, v6.16b, v5.16b
-	FMOVQ 0(R16), F6
-	ADD R5, R16, R16
+	FMOVQ 0(R20), F6
+	ADD R5, R20, R20
 	WORD $0x4e231cc6 // and v6.16b, v6.16b, v3.16b
 	WORD $0x4ea51cc5 // orr v5.16b, v6.16b, v5.16b
-	FMOVQ 0(R16), F6
-	ADD R5, R16, R16
+	FMOVQ 0(R20), F6
+	ADD R5, R20, R20
 	WORD $0x6f2804c6 // ushr v6.4s, v6.4s, #24
 	WORD $0x4e201cc6 // and v6.16b, v6.16b, v0.16b
-	FMOVQ 0(R16), F7
-	ADD R5, R16, R16
+	FMOVQ 0(R20), F7
+	ADD R5, R20, R20
 	WORD $0x6f3004e7 // ushr v7.4s, v7.4s, #16
 	WORD $0x4e211ce7 // and v7.16b, v7.16b, v1.16b
 	WORD $0x4ea61ce6 // orr v6.16b, v7.16b, v6.16b
-	FMOVQ 0(R16), F7
-	ADD R5, R16, R16
+	FMOVQ 0(R20), F7
+	ADD R5, R20, R20
 	WORD $0x6f3804e7 // ushr v7.4s, v7.4s, #8
 	WORD $0x4e221ce7 // and v7.16b, v7.16b, v2.16b
 	WORD $0x4ea61ce6 // orr v6.16b, v7.16b, v6.16b
-	FMOVQ 0(R16), F7
-	ADD R5, R16, R16
+	FMOVQ 0(R20), F7
+	ADD R5, R20, R20
 	WORD $0x4e231ce7 // and v7.16b, v7.16b, v3.16b
 	WORD $0x4ea61ce6 // orr v6.16b, v7.16b, v6.16b
-	FMOVQ 0(R16), F7
-	ADD R5, R16, R16
+	FMOVQ 0(R20), F7
+	ADD R5, R20, R20
 	WORD $0x6f2804e7 // ushr v7.4s, v7.4s, #24
 	WORD $0x4e201ce7 // and v7.16b, v7.16b, v0.16b
-	FMOVQ 0(R16), F8
-	ADD R5, R16, R16
+	FMOVQ 0(R20), F8
+	ADD R5, R20, R20
 	WORD $0x6f300508 // ushr v8.4s, v8.4s, #16
 	WORD $0x4e211d08 // and v8.16b, v8.16b, v1.16b
 	WORD $0x4ea71d07 // orr v7.16b, v8.16b, v7.16b
-	FMOVQ 0(R16), F8
-	ADD R5, R16, R16
+	FMOVQ 0(R20), F8
+	ADD R5, R20, R20
 	WORD $0x6f380508 // ushr v8.4s, v8.4s, #8
 	WORD $0x4e221d08 // and v8.16b, v8.16b, v2.16b
 	WORD $0x4ea71d07 // orr v7.16b, v8.16b, v7.16b
-	FMOVQ 0(R16), F8
+	FMOVQ 0(R20), F8
 	WORD $0x4e231d08 // and v8.16b, v8.16b, v3.16b
 	WORD $0x4ea71d07 // orr v7.16b, v8.16b, v7.16b
 	WORD $0x4e852888 // trn1 v8.4s, v4.4s, v5.4s
@@ -376,26 +440,34 @@ loop4:
 	WORD $0x4ec56905 // trn2 v5.2d, v8.2d, v5.2d
 	WORD $0x4ec62888 // trn1 v8.2d, v4.2d, v6.2d
 	WORD $0x4ec66884 // trn2 v4.2d, v4.2d, v6.2d
-	ADD R8, R14, R16
-	FMOVQ F7, 0(R16)
-	ADD R6, R16, R16
-	FMOVQ F8, 0(R16)
-	ADD R6, R16, R16
-	FMOVQ F5, 0(R16)
-	ADD R6, R16, R16
-	FMOVQ F4, 0(R16)
-	ADD R15, R8, R8
-	ADD $16, R9, R9
-	SUB $16, R10, R10
-	CMP $1, R10
-	BGE loop4
-skip3:
+	ADD R10, R16, R20
+	ADD R7<<0, R20, R21
+	PRFM 0(R21), PLDL2KEEP
+	FMOVQ F7, 0(R20)
+	ADD R6, R20, R20
+	ADD R7<<0, R20, R21
+	PRFM 0(R21), PLDL2KEEP
+	FMOVQ F8, 0(R20)
+	ADD R6, R20, R20
+	ADD R7<<0, R20, R21
+	PRFM 0(R21), PLDL2KEEP
+	FMOVQ F5, 0(R20)
+	ADD R6, R20, R20
+	ADD R7<<0, R20, R21
+	PRFM 0(R21), PLDL2KEEP
+	FMOVQ F4, 0(R20)
+	ADD R19, R10, R10
+	ADD $16, R11, R11
+	SUB $16, R12, R12
+	CMP $1, R12
+	BGE loop5
+skip4:
 	ADD $16, R1, R1
-	ADD R7, R2, R2
+	ADD R9, R2, R2
 	SUB $16, R3, R3
 	CMP $1, R3
-	BGE loop2
-skip1:
+	BGE loop3
+skip2:
 	RET
 
 // func transpose16NEON(dst []uint16, dstStride int, src []uint16, srcStride, rows, cols int)
@@ -409,50 +481,74 @@ TEXT ·transpose16NEON(SB), NOSPLIT, $0-80
 	MOVD srcStride+56(FP), R5
 	LSL $1, R5, R5
 	LSL $1, R4, R6
-	CMP $1, R3
+	MOVD $64, R7
+	LSL $5, R5, R8
+	MOVD cols+72(FP), R9
+	CMP $64, R9
 	BLT skip1
-	LSL $3, R5, R7
-loop2:
-	MOVD R1, R8
-	MOVD R2, R9
-	MOVD cols+72(FP), R10
-	CMP $1, R10
-	BLT skip3
+	MOVD R7, R8
+	LSL $5, R4, R7
+skip1:
+	CMP $1, R3
+	BLT skip2
+	LSL $3, R5, R9
+loop3:
+	MOVD R1, R10
+	MOVD R2, R11
+	MOVD cols+72(FP), R12
+	CMP $1, R12
+	BLT skip4
 	FMOVQ 64(R0), F0
 	FMOVQ 80(R0), F1
-	MOVD $0, R11
-	MUL R11, R4, R11
-	LSL $0, R4, R12
-	LSL $3, R4, R13
-loop4:
-	FMOVQ 0(R9), F2
-	ADD R5, R9, R14
+	MOVD $0, R13
+	MUL R13, R4, R13
+	LSL $0, R4, R14
+	LSL $3, R4, R15
+loop5:
+	ADD R8<<0, R11, R16
+	PRFM 0(R16), PLDL2KEEP
+	FMOVQ 0(R11), F2
+	ADD R5, R11, R16
 	WORD $0x4e201c42 // and v2.16b, v2.16b, v0.16b
-	FMOVQ 0(R14), F3
-	ADD R5, R14, R14
+	ADD R8<<0, R16, R19
+	PRFM 0(R19), PLDL2KEEP
+	FMOVQ 0(R16), F3
+	ADD R5, R16, R16
 	WORD $0x4f305463 // shl v3.4s, v3.4s, #16
 	WORD $0x4e211c63 // and v3.16b, v3.16b, v1.16b
 	WORD $0x4ea21c62 // orr v2.16b, v3.16b, v2.16b
-	FMOVQ 0(R14), F3
-	ADD R5, R14, R14
+	ADD R8<<0, R16, R19
+	PRFM 0(R19), PLDL2KEEP
+	FMOVQ 0(R16), F3
+	ADD R5, R16, R16
 	WORD $0x4e201c63 // and v3.16b, v3.16b, v0.16b
-	FMOVQ 0(R14), F4
-	ADD R5, R14, R14
+	ADD R8<<0, R16, R19
+	PRFM 0(R19), PLDL2KEEP
+	FMOVQ 0(R16), F4
+	ADD R5, R16, R16
 	WORD $0x4f305484 // shl v4.4s, v4.4s, #16
 	WORD $0x4e211c84 // and v4.16b, v4.16b, v1.16b
 	WORD $0x4ea31c83 // orr v3.16b, v4.16b, v3.16b
-	FMOVQ 0(R14), F4
-	ADD R5, R14, R14
+	ADD R8<<0, R16, R19
+	PRFM 0(R19), PLDL2KEEP
+	FMOVQ 0(R16), F4
+	ADD R5, R16, R16
 	WORD $0x4e201c84 // and v4.16b, v4.16b, v0.16b
-	FMOVQ 0(R14), F5
-	ADD R5, R14, R14
+	ADD R8<<0, R16, R19
+	PRFM 0(R19), PLDL2KEEP
+	FMOVQ 0(R16), F5
+	ADD R5, R16, R16
 	WORD $0x4f3054a5 // shl v5.4s, v5.4s, #16
 	WORD $0x4e211ca5 // and v5.16b, v5.16b, v1.16b
 	WORD $0x4ea41ca4 // orr v4.16b, v5.16b, v4.16b
-	FMOVQ 0(R14), F5
-	ADD R5, R14, R14
+	ADD R8<<0, R16, R19
+	PRFM 0(R19), PLDL2KEEP
+	FMOVQ 0(R16), F5
+	ADD R5, R16, R16
 	WORD $0x4e201ca5 // and v5.16b, v5.16b, v0.16b
-	FMOVQ 0(R14), F6
+	ADD R8<<0, R16, R19
+	PRFM 0(R19), PLDL2KEEP
+	FMOVQ 0(R16), F6
 	WORD $0x4f3054c6 // shl v6.4s, v6.4s, #16
 	WORD $0x4e211cc6 // and v6.16b, v6.16b, v1.16b
 	WORD $0x4ea51cc5 // orr v5.16b, v6.16b, v5.16b
@@ -464,43 +560,51 @@ loop4:
 	WORD $0x4ec368c3 // trn2 v3.2d, v6.2d, v3.2d
 	WORD $0x4ec42846 // trn1 v6.2d, v2.2d, v4.2d
 	WORD $0x4ec46842 // trn2 v2.2d, v2.2d, v4.2d
-	ADD R8, R11, R14
-	FMOVQ F5, 0(R14)
-	ADD R6, R14, R14
-	FMOVQ F6, 0(R14)
-	ADD R6, R14, R14
-	FMOVQ F3, 0(R14)
-	ADD R6, R14, R14
-	FMOVQ F2, 0(R14)
-	FMOVQ 0(R9), F2
-	ADD R5, R9, R14
+	ADD R10, R13, R16
+	ADD R7<<0, R16, R19
+	PRFM 0(R19), PLDL2KEEP
+	FMOVQ F5, 0(R16)
+	ADD R6, R16, R16
+	ADD R7<<0, R16, R19
+	PRFM 0(R19), PLDL2KEEP
+	FMOVQ F6, 0(R16)
+	ADD R6, R16, R16
+	ADD R7<<0, R16, R19
+	PRFM 0(R19), PLDL2KEEP
+	FMOVQ F3, 0(R16)
+	ADD R6, R16, R16
+	ADD R7<<0, R16, R19
+	PRFM 0(R19), PLDL2KEEP
+	FMOVQ F2, 0(R16)
+	FMOVQ 0(R11), F2
+	ADD R5, R11, R16
 	WORD $0x6f300442 // ushr v2.4s, v2.4s, #16
 	WORD $0x4e201c42 // and v2.16b, v2.16b, v0.16b
-	FMOVQ 0(R14), F3
-	ADD R5, R14, R14
+	FMOVQ 0(R16), F3
+	ADD R5, R16, R16
 	WORD $0x4e211c63 // and v3.16b, v3.16b, v1.16b
 	WORD $0x4ea21c62 // orr v2.16b, v3.16b, v2.16b
-	FMOVQ 0(R14), F3
-	ADD R5, R14, R14
+	FMOVQ 0(R16), F3
+	ADD R5, R16, R16
 	WORD $0x6f300463 // ushr v3.4s, v3.4s, #16
 	WORD $0x4e201c63 // and v3.16b, v3.16b, v0.16b
-	FMOVQ 0(R14), F4
-	ADD R5, R14, R14
+	FMOVQ 0(R16), F4
+	ADD R5, R16, R16
 	WORD $0x4e211c84 // and v4.16b, v4.16b, v1.16b
 	WORD $0x4ea31c83 // orr v3.16b, v4.16b, v3.16b
-	FMOVQ 0(R14), F4
-	ADD R5, R14, R14
+	FMOVQ 0(R16), F4
+	ADD R5, R16, R16
 	WORD $0x6f300484 // ushr v4.4s, v4.4s, #16
 	WORD $0x4e201c84 // and v4.16b, v4.16b, v0.16b
-	FMOVQ 0(R14), F5
-	ADD R5, R14, R14
+	FMOVQ 0(R16), F5
+	ADD R5, R16, R16
 	WORD $0x4e211ca5 // and v5.16b, v5.16b, v1.16b
 	WORD $0x4ea41ca4 // orr v4.16b, v5.16b, v4.16b
-	FMOVQ 0(R14), F5
-	ADD R5, R14, R14
+	FMOVQ 0(R16), F5
+	ADD R5, R16, R16
 	WORD $0x6f3004a5 // ushr v5.4s, v5.4s, #16
 	WORD $0x4e201ca5 // and v5.16b, v5.16b, v0.16b
-	FMOVQ 0(R14), F6
+	FMOVQ 0(R16), F6
 	WORD $0x4e211cc6 // and v6.16b, v6.16b, v1.16b
 	WORD $0x4ea51cc5 // orr v5.16b, v6.16b, v5.16b
 	WORD $0x4e832846 // trn1 v6.4s, v2.4s, v3.4s
@@ -511,26 +615,34 @@ loop4:
 	WORD $0x4ec368c3 // trn2 v3.2d, v6.2d, v3.2d
 	WORD $0x4ec42846 // trn1 v6.2d, v2.2d, v4.2d
 	WORD $0x4ec46842 // trn2 v2.2d, v2.2d, v4.2d
-	ADD R8, R12, R14
-	FMOVQ F5, 0(R14)
-	ADD R6, R14, R14
-	FMOVQ F6, 0(R14)
-	ADD R6, R14, R14
-	FMOVQ F3, 0(R14)
-	ADD R6, R14, R14
-	FMOVQ F2, 0(R14)
-	ADD R13, R8, R8
-	ADD $16, R9, R9
-	SUB $8, R10, R10
-	CMP $1, R10
-	BGE loop4
-skip3:
+	ADD R10, R14, R16
+	ADD R7<<0, R16, R19
+	PRFM 0(R19), PLDL2KEEP
+	FMOVQ F5, 0(R16)
+	ADD R6, R16, R16
+	ADD R7<<0, R16, R19
+	PRFM 0(R19), PLDL2KEEP
+	FMOVQ F6, 0(R16)
+	ADD R6, R16, R16
+	ADD R7<<0, R16, R19
+	PRFM 0(R19), PLDL2KEEP
+	FMOVQ F3, 0(R16)
+	ADD R6, R16, R16
+	ADD R7<<0, R16, R19
+	PRFM 0(R19), PLDL2KEEP
+	FMOVQ F2, 0(R16)
+	ADD R15, R10, R10
+	ADD $16, R11, R11
+	SUB $8, R12, R12
+	CMP $1, R12
+	BGE loop5
+skip4:
 	ADD $16, R1, R1
-	ADD R7, R2, R2
+	ADD R9, R2, R2
 	SUB $8, R3, R3
 	CMP $1, R3
-	BGE loop2
-skip1:
+	BGE loop3
+skip2:
 	RET
 
 // func transpose32NEON(dst []uint32, dstStride int, src []uint32, srcStride, rows, cols int)
@@ -543,26 +655,42 @@ TEXT ·transpose32NEON(SB), NOSPLIT, $0-80
 	MOVD srcStride+56(FP), R4
 	LSL $2, R4, R4
 	LSL $0, R3, R5
-	CMP $1, R2
+	MOVD $64, R6
+	LSL $4, R4, R7
+	MOVD cols+72(FP), R8
+	CMP $32, R8
 	BLT skip1
-	LSL $2, R4, R6
-loop2:
-	MOVD R0, R7
-	MOVD R1, R8
-	MOVD cols+72(FP), R9
-	CMP $1, R9
-	BLT skip3
-	MOVD $0, R10
-	MUL R10, R3, R10
-	LSL $2, R3, R11
-loop4:
-	FMOVQ 0(R8), F0
-	ADD R4, R8, R12
-	FMOVQ 0(R12), F1
-	ADD R4, R12, R12
-	FMOVQ 0(R12), F2
-	ADD R4, R12, R12
-	FMOVQ 0(R12), F3
+	MOVD R6, R7
+	LSL $4, R3, R6
+skip1:
+	CMP $1, R2
+	BLT skip2
+	LSL $2, R4, R8
+loop3:
+	MOVD R0, R9
+	MOVD R1, R10
+	MOVD cols+72(FP), R11
+	CMP $1, R11
+	BLT skip4
+	MOVD $0, R12
+	MUL R12, R3, R12
+	LSL $2, R3, R13
+loop5:
+	ADD R7<<0, R10, R14
+	PRFM 0(R14), PLDL2KEEP
+	FMOVQ 0(R10), F0
+	ADD R4, R10, R14
+	ADD R7<<0, R14, R15
+	PRFM 0(R15), PLDL2KEEP
+	FMOVQ 0(R14), F1
+	ADD R4, R14, R14
+	ADD R7<<0, R14, R15
+	PRFM 0(R15), PLDL2KEEP
+	FMOVQ 0(R14), F2
+	ADD R4, R14, R14
+	ADD R7<<0, R14, R15
+	PRFM 0(R15), PLDL2KEEP
+	FMOVQ 0(R14), F3
 	WORD $0x4e812804 // trn1 v4.4s, v0.4s, v1.4s
 	WORD $0x4e816800 // trn2 v0.4s, v0.4s, v1.4s
 	WORD $0x4e832841 // trn1 v1.4s, v2.4s, v3.4s
@@ -571,26 +699,34 @@ loop4:
 	WORD $0x4ec16881 // trn2 v1.2d, v4.2d, v1.2d
 	WORD $0x4ec22804 // trn1 v4.2d, v0.2d, v2.2d
 	WORD $0x4ec26800 // trn2 v0.2d, v0.2d, v2.2d
-	ADD R7, R10, R12
-	FMOVQ F3, 0(R12)
-	ADD R5, R12, R12
-	FMOVQ F4, 0(R12)
-	ADD R5, R12, R12
-	FMOVQ F1, 0(R12)
-	ADD R5, R12, R12
-	FMOVQ F0, 0(R12)
-	ADD R11, R7, R7
-	ADD $16, R8, R8
-	SUB $4, R9, R9
-	CMP $1, R9
-	BGE loop4
-skip3:
+	ADD R9, R12, R14
+	ADD R6<<0, R14, R15
+	PRFM 0(R15), PLDL2KEEP
+	FMOVQ F3, 0(R14)
+	ADD R5, R14, R14
+	ADD R6<<0, R14, R15
+	PRFM 0(R15), PLDL2KEEP
+	FMOVQ F4, 0(R14)
+	ADD R5, R14, R14
+	ADD R6<<0, R14, R15
+	PRFM 0(R15), PLDL2KEEP
+	FMOVQ F1, 0(R14)
+	ADD R5, R14, R14
+	ADD R6<<0, R14, R15
+	PRFM 0(R15), PLDL2KEEP
+	FMOVQ F0, 0(R14)
+	ADD R13, R9, R9
+	ADD $16, R10, R10
+	SUB $4, R11, R11
+	CMP $1, R11
+	BGE loop5
+skip4:
 	ADD $16, R0, R0
-	ADD R6, R1, R1
+	ADD R8, R1, R1
 	SUB $4, R2, R2
 	CMP $1, R2
-	BGE loop2
-skip1:
+	BGE loop3
+skip2:
 	RET
 
 // func transpose64NEON(dst [][2]uint32, dstStride int, src [][2]uint32, srcStride, rows, cols int)
@@ -603,40 +739,56 @@ TEXT ·transpose64NEON(SB), NOSPLIT, $0-80
 	MOVD srcStride+56(FP), R4
 	LSL $3, R4, R4
 	LSL $0, R3, R5
-	CMP $1, R2
+	MOVD $64, R6
+	LSL $3, R4, R7
+	MOVD cols+72(FP), R8
+	CMP $16, R8
 	BLT skip1
-	LSL $1, R4, R6
-loop2:
-	MOVD R0, R7
-	MOVD R1, R8
-	MOVD cols+72(FP), R9
-	CMP $1, R9
-	BLT skip3
-	MOVD $0, R10
-	MUL R10, R3, R10
-	LSL $1, R3, R11
-loop4:
-	FMOVQ 0(R8), F0
-	ADD R4, R8, R12
-	FMOVQ 0(R12), F1
+	MOVD R6, R7
+	LSL $3, R3, R6
+skip1:
+	CMP $1, R2
+	BLT skip2
+	LSL $1, R4, R8
+loop3:
+	MOVD R0, R9
+	MOVD R1, R10
+	MOVD cols+72(FP), R11
+	CMP $1, R11
+	BLT skip4
+	MOVD $0, R12
+	MUL R12, R3, R12
+	LSL $1, R3, R13
+loop5:
+	ADD R7<<0, R10, R14
+	PRFM 0(R14), PLDL2KEEP
+	FMOVQ 0(R10), F0
+	ADD R4, R10, R14
+	ADD R7<<0, R14, R15
+	PRFM 0(R15), PLDL2KEEP
+	FMOVQ 0(R14), F1
 	WORD $0x4ec12802 // trn1 v2.2d, v0.2d, v1.2d
 	WORD $0x4ec16800 // trn2 v0.2d, v0.2d, v1.2d
-	ADD R7, R10, R12
-	FMOVQ F2, 0(R12)
-	ADD R5, R12, R12
-	FMOVQ F0, 0(R12)
-	ADD R11, R7, R7
-	ADD $16, R8, R8
-	SUB $2, R9, R9
-	CMP $1, R9
-	BGE loop4
-skip3:
+	ADD R9, R12, R14
+	ADD R6<<0, R14, R15
+	PRFM 0(R15), PLDL2KEEP
+	FMOVQ F2, 0(R14)
+	ADD R5, R14, R14
+	ADD R6<<0, R14, R15
+	PRFM 0(R15), PLDL2KEEP
+	FMOVQ F0, 0(R14)
+	ADD R13, R9, R9
+	ADD $16, R10, R10
+	SUB $2, R11, R11
+	CMP $1, R11
+	BGE loop5
+skip4:
 	ADD $16, R0, R0
-	ADD R6, R1, R1
+	ADD R8, R1, R1
 	SUB $2, R2, R2
 	CMP $1, R2
-	BGE loop2
-skip1:
+	BGE loop3
+skip2:
 	RET
 
 // func moveRunsNEON(dst, src *byte, size, n, dstStep, srcStep, dstAhead, srcAhead int)
@@ -687,6 +839,23 @@ skip3:
 	SUB $1, R2, R2
 	CMP $1, R2
 	BGE loop2
+skip1:
+	RET
+
+// func prefetchNEON(data []byte, ahead int)
+TEXT ·prefetchNEON(SB), NOSPLIT, $0-32
+	MOVD data_base+0(FP), R0
+	MOVD ahead+24(FP), R1
+	ADD R1, R0, R0
+	MOVD data_len+8(FP), R1
+	ADD R0, R1, R1
+	CMP R1, R0
+	BGE skip1
+loop2:
+	PRFM 0(R0), PLDL2KEEP
+	ADD $64, R0, R0
+	CMP R1, R0
+	BLT loop2
 skip1:
 	RET
 

@@ -92,24 +92,41 @@ func (t *transfer) longest(end, except int) int {
 
 func copyAs[E any](t *transfer) {
 	dst, src := &t.views[0], &t.views[1]
+	if few := t.fewest(); few >= 0 {
+		copyFew[E](t, few)
+		return
+	}
 	t.chooseRows(t.Rank - 1)
 	p, outer := t.plane(t.Rank - 1)
 	var index Dims
 	from := memory.Cast[E](src.Bytes)
-	for more := true; more; more = Next(index[:outer], t.Shape[:outer]) {
+	for more := true; more; {
 		to := memory.Cast[E](dst.From(index[:outer]))
 		p.srcStart = src.offset(index[:outer])
+		more = Next(index[:outer], t.Shape[:outer])
 		if t.Ordered {
 			copyRows(to, from, p)
-		} else {
-			copyPlane(to, from, p)
+			continue
 		}
+		if more && p.srcRow == 1 && p.dstCol == 1 {
+			fetchPlane(src, index[:outer], p.rows, p.cols, p.srcCol)
+			fetchPlane(dst, index[:outer], p.cols, p.rows, p.dstRow)
+		}
+		copyPlane(to, from, p)
+	}
+}
+
+// fetchPlane asks for a small, dense plane that does not follow the last: the processor cannot foresee the jump.
+func fetchPlane(v *View, index []int, length, lines, step int) {
+	if n := length * lines; step == length && n*v.Width <= smallPlane && v.Strides[len(index)-1] != n {
+		simd.Best.Prefetch(v.From(index)[:n*v.Width], 0)
 	}
 }
 
 const (
-	shortRow = 8   // the length under which a row costs more to start than to move
-	strip    = 256 // so many short rows stay in the cache while each column is moved
+	shortRow   = 8       // the length under which a row costs more to start than to move
+	smallPlane = 8 << 10 // bytes
+	strip      = 256     // so many short rows stay in the cache while each column is moved
 )
 
 func copyPlane[E any](dst, src []E, p plane) {
@@ -119,7 +136,7 @@ func copyPlane[E any](dst, src []E, p plane) {
 	switch {
 	case turns && thin >= side:
 		transpose(dst, src[p.srcStart:], p)
-	case turns && thin >= thinnest && long >= 2*side:
+	case turns && thin > mostFew && long >= 2*side:
 		transposeThin(dst, src[p.srcStart:], p)
 	case p.cols < shortRow && p.rows > p.cols:
 		copyStrips(dst, src, p.turned())

@@ -15,9 +15,13 @@ func transpose[E any](dst, src []E, p plane) {
 	}
 	for _, rows := range wholeBlocks(p.rows, block) {
 		for _, cols := range wholeBlocks(p.cols, block) {
-			if rows.length > 0 && cols.length > 0 {
-				simd.Transpose(dst[rows.start*p.dstRow+cols.start:], p.dstRow,
-					src[cols.start*p.srcCol+rows.start:], p.srcCol, cols.length, rows.length)
+			// The kernel runs along the source's lines. If those follow each other, the destination's matter more.
+			step := rows.length
+			if p.srcCol == p.rows && p.dstRow > p.cols {
+				step = block
+			}
+			for row := rows.start; row < rows.start+rows.length && cols.length > 0; row += step {
+				simd.Transpose(dst[row*p.dstRow+cols.start:], p.dstRow, src[cols.start*p.srcCol+row:], p.srcCol, cols.length, step)
 			}
 		}
 	}
@@ -31,9 +35,6 @@ func wholeBlocks(n, block int) [2]interval {
 	}
 	return [2]interval{{0, n - n%block}, {n - block, block}}
 }
-
-// thinnest is the least side of a plane that is worth widening to a block.
-const thinnest = 5
 
 // transposeThin turns a plane with one side shorter than a block, between two buffers that are a block wide.
 func transposeThin[E any](dst, src []E, p plane) {
@@ -75,7 +76,7 @@ func (t *transfer) relay() bool {
 	if t.Shape[rows] < t.Shape[last] {
 		thin = src
 	}
-	if t.Shape[third] < side || min(t.Shape[rows], t.Shape[last]) < thinnest && max(t.Shape[rows], t.Shape[last]) < side {
+	if t.Shape[third] < side || t.fewest() >= 0 && max(t.Shape[rows], t.Shape[last]) < 2*side {
 		return false
 	}
 	stage, run := t.stageFor(thin, third)

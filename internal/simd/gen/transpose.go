@@ -22,6 +22,7 @@ func transposeKernels(vec.ISA) []kernel {
 			Name: "moveRuns", Lane: vec.F32, Describe: moveRuns,
 			Params: "dst, src *byte, size, n, dstStep, srcStep, dstAhead, srcAhead int",
 		}},
+		{"Prefetch", vec.Function{Name: "prefetch", Lane: vec.F32, Params: "data []byte, ahead int", Describe: prefetchAhead}},
 	}
 }
 
@@ -35,6 +36,13 @@ func transpose(k *vec.Kernel, width int) {
 	if width == 8 {
 		turn = k.TransposeComplex
 	}
+	// What is fetched early lies some blocks on: in this strip if strips are long, and else in a later one.
+	const blocksAhead = 4
+	dstAhead, srcAhead := k.Int(blocksAhead*k.Bytes()), k.Int(srcStride).Mul(blocksAhead*side)
+	k.If(k.Arg("cols").Is(vec.AtLeast, 2*blocksAhead*side), func() {
+		srcAhead.Set(dstAhead)
+		dstAhead.Set(dstStride).Mul(blocksAhead * side)
+	})
 	k.While(rows.Is(vec.AtLeast, 1), func() {
 		to, from, cols := k.Int(dst), k.Int(src), k.Arg("cols")
 		k.While(cols.Is(vec.AtLeast, 1), func() {
@@ -43,11 +51,15 @@ func transpose(k *vec.Kernel, width int) {
 				for i := range block {
 					block[i] = packRows(k, width, place, func() vec.Vec {
 						defer line.Add(srcStride)
+						if place == 0 {
+							k.Prefetch(line.Index(srcAhead, 1), 2)
+						}
 						return one.Load(line.At(0))
 					})
 				}
 				turned, target := turn(vec.Join(block...)), k.Int(dstStride).Mul(place).Add(to)
 				for i := range block {
+					k.Prefetch(target.Index(dstAhead, 1), 2)
 					one.Store(target.At(0), turned.Part(i))
 					target.Add(dstStep)
 				}
@@ -103,5 +115,14 @@ func moveRuns(k *vec.Kernel) {
 		src.Add(srcStep)
 		srcAhead.Add(srcStep)
 		n.Sub(1)
+	})
+}
+
+func prefetchAhead(k *vec.Kernel) {
+	at := k.Arg("data").Add(k.Arg("ahead"))
+	end := k.Len("data").Add(at)
+	k.While(at.Is(vec.Below, end), func() {
+		k.Prefetch(at.At(0), 2)
+		at.Add(vec.CacheLine)
 	})
 }
