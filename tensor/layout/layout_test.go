@@ -73,7 +73,7 @@ func checkMoves(t rapid.TB, spec Spec, places []int) {
 func TestLayoutsFollowTheirDefinitions(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		spec := drawSpec(t)
-		if spec.Format == FractalZC04 && strings.Index(spec.Reshape, "W") >= 0 && strings.Index(spec.Reshape, "H") > strings.Index(spec.Reshape, "W") {
+		if spec.Format == FractalZC04 && strings.Contains(spec.Reshape, "W") && strings.Index(spec.Reshape, "H") > strings.Index(spec.Reshape, "W") {
 			t.Skip("refused")
 		}
 		l, places := must(New(spec)), positions(spec)
