@@ -16,6 +16,8 @@ var libraryTypes = []*Type{
 	aggregate("RmsNormTiling", "rmsnorm_tiling", "divides RmsNorm's rows into batches that fit its scratch memory.",
 		U32.of("bLength sLength hLength originalHLength"), F32.of("reciprocalOfHLength"),
 		U32.of("mainBshLength mainBsLength mainBsLengthAlign loopRound inputTailPos tailBshLength tailBsLength")).global(),
+	aggregate("DequantParams", "", "is the shape of AscendDequant's input: the first calCount elements of m rows of n.",
+		U32.of("m n calCount")),
 	structure("AscendQuantConfig", "ascend_quant_config", "fixes AscendQuant's sizes at compile time.",
 		U32.of("calcCount offsetCount scaleCount workLocalSize")).noDefaultConstructor(),
 }
