@@ -20,7 +20,7 @@ type Integer interface {
 
 // Element is a type that a tensor holds.
 type Element interface {
-	Integer | Half | BFloat16 | float32
+	Integer | Half | BFloat16 | float32 | ir.Narrow
 }
 
 // Primitive is a type that a scalar holds.
@@ -28,8 +28,6 @@ type Primitive interface{ Element | bool }
 
 // SizeOf returns the bytes in a T.
 func SizeOf[T Primitive]() int { return dtypeOf[T]().Size() }
-
-func dtypeOf[T Primitive]() tensor.DType { return tensor.DTypeOf[T]() }
 
 // A Scalar is a value that the device computes. Its arithmetic is C's. The other
 // operand is a Go constant or has the same type: see [As].

@@ -70,7 +70,7 @@ func TestMisuseIsAnErrorAtItsLine(t *testing.T) {
 			k.Return()
 			k.GetBlockIdx() // here
 		},
-		"takes [float16 float32 int16 int32], not bfloat16": func(k builder, _ floats) {
+		"there it takes [float16 float32 int16 int32], and bfloat16 only on Ascend 950": func(k builder, _ floats) {
 			t := ascend.ReinterpretCast[ascend.BFloat16](at(k, ascend.VecCalc))
 			ascend.Add(t, t, t, 8) // here
 		},

@@ -70,7 +70,9 @@ func SetMaskCount(k *Builder) { k.call(ir.SetMaskCount) }
 func SetMaskNorm(k *Builder) { k.call(ir.SetMaskNorm) }
 
 // SetSaturationFlag says whether some results stop at their type's limits. At first only those of SaturationCast do.
-func SetSaturationFlag(k *Builder, mode SaturationMode, on Value) { k.call(ir.SetSaturationFlag, mode, on) }
+func SetSaturationFlag(k *Builder, mode SaturationMode, on Value) {
+	k.call(ir.SetSaturationFlag, mode, on)
+}
 
 // GetSaturationFlag returns what SetSaturationFlag set.
 func GetSaturationFlag(k *Builder, mode SaturationMode) Bool {

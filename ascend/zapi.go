@@ -64,6 +64,9 @@ type GatherRepeatParams = api.GatherRepeatParams
 // GatherMaskParams holds the repeats and strides of GatherMask.
 type GatherMaskParams = api.GatherMaskParams
 
+// BinaryConfig says which of two tensors holds a call's scalar.
+type BinaryConfig = api.BinaryConfig
+
 // VdeqInfo holds a scale, an offset and a signedness for each of CastDeq's 16 lanes.
 type VdeqInfo = api.VdeqInfo
 
@@ -189,6 +192,9 @@ type SoftmaxConfig = api.SoftmaxConfig
 
 // RmsNormTiling divides RmsNorm's rows into batches that fit its scratch memory.
 type RmsNormTiling = api.RmsNormTiling
+
+// DequantParams is the shape of AscendDequant's input: the first calCount elements of m rows of n.
+type DequantParams = api.DequantParams
 
 // AscendQuantConfig fixes AscendQuant's sizes at compile time.
 type AscendQuantConfig = api.AscendQuantConfig
@@ -456,6 +462,16 @@ const (
 	OpDivs = api.OpDivs
 	OpAnds = api.OpAnds
 	OpOrs  = api.OpOrs
+)
+
+// SaturationMode names a kind of result that may stop at its type's limits.
+type SaturationMode = api.SaturationMode
+
+const (
+	SaturationFloat  = api.SaturationFloat
+	SaturationFLOAT8 = api.SaturationFLOAT8
+	SaturationInt    = api.SaturationInt
+	SaturationCast   = api.SaturationCast
 )
 
 // ClampMode says which side a clamp bounds.

@@ -395,6 +395,22 @@ func (BinaryScalarOp) Type() *table.Type { return recordBinaryScalarOp }
 func (e BinaryScalarOp) Int() int64      { return int64(e) }
 func (e BinaryScalarOp) String() string  { return recordBinaryScalarOp.Spell(int64(e)) }
 
+// SaturationMode names a kind of result that may stop at its type's limits.
+type SaturationMode uint8
+
+const (
+	SaturationFloat  SaturationMode = 0 // FLOAT
+	SaturationFLOAT8 SaturationMode = 1 // FLOAT8
+	SaturationInt    SaturationMode = 2 // INT
+	SaturationCast   SaturationMode = 3 // CAST
+)
+
+var recordSaturationMode = table.Named("SaturationMode")
+
+func (SaturationMode) Type() *table.Type { return recordSaturationMode }
+func (e SaturationMode) Int() int64      { return int64(e) }
+func (e SaturationMode) String() string  { return recordSaturationMode.Spell(int64(e)) }
+
 // ClampMode says which side a clamp bounds.
 type ClampMode uint8
 

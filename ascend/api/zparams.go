@@ -343,6 +343,19 @@ func (p GatherMaskParams) Values() []Value {
 	return []Value{p.Src0BlockStride, p.RepeatTimes, p.Src0RepeatStride, p.Src1RepeatStride}
 }
 
+// BinaryConfig says which of two tensors holds a call's scalar.
+type BinaryConfig struct {
+	ScalarTensorIndex Value // int16_t; default 1; 0 for the first source, 1 for the second
+}
+
+var recordBinaryConfig = table.Named("BinaryConfig")
+
+func (BinaryConfig) Type() *table.Type { return recordBinaryConfig }
+
+func (p BinaryConfig) Values() []Value {
+	return []Value{p.ScalarTensorIndex}
+}
+
 // VdeqInfo holds a scale, an offset and a signedness for each of CastDeq's 16 lanes.
 type VdeqInfo struct {
 	VdeqScale    [16]Value // float
@@ -1190,6 +1203,21 @@ func (RmsNormTiling) Type() *table.Type { return recordRmsNormTiling }
 
 func (p RmsNormTiling) Values() []Value {
 	return []Value{p.BLength, p.SLength, p.HLength, p.OriginalHLength, p.ReciprocalOfHLength, p.MainBshLength, p.MainBsLength, p.MainBsLengthAlign, p.LoopRound, p.InputTailPos, p.TailBshLength, p.TailBsLength}
+}
+
+// DequantParams is the shape of AscendDequant's input: the first calCount elements of m rows of n.
+type DequantParams struct {
+	M        Value // uint32_t
+	N        Value // uint32_t
+	CalCount Value // uint32_t
+}
+
+var recordDequantParams = table.Named("DequantParams")
+
+func (DequantParams) Type() *table.Type { return recordDequantParams }
+
+func (p DequantParams) Values() []Value {
+	return []Value{p.M, p.N, p.CalCount}
 }
 
 // AscendQuantConfig fixes AscendQuant's sizes at compile time.

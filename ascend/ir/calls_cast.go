@@ -60,8 +60,8 @@ var (
 		Operands: []Operand{scalar("scale", tensor.Float16)},
 	})
 	SetDeqScale = vectorSetting(Call{
-		Name: "SetDeqScale",
-		MLIR: "set_deq_scale $scale {operandSegmentSizes = array<i32: 1, 1, 1>}, $offset, $signMode : type($scale), type($offset), type($signMode)",
+		Name:     "SetDeqScale",
+		MLIR:     "set_deq_scale $scale {operandSegmentSizes = array<i32: 1, 1, 1>}, $offset, $signMode : type($scale), type($offset), type($signMode)",
 		Operands: []Operand{scalar("scale", tensor.Float32), scalar("offset", tensor.Int16), scalar("signMode", tensor.Bool)},
 	})
 	SetDeqScaleLanes = vectorSetting(Call{

@@ -50,10 +50,8 @@ func (c *core) alu(t tensor.DType) alu {
 	return alu{workspaces.of(c), t, saturates}
 }
 
-func asBytes(words []uint64) []byte { return memory.Bytes(words) }
-
 // temporary returns one of three scratch areas, with room for n lanes.
-func (a alu) temporary(i, n int) []byte { return asBytes(a.spare[i][:])[:n*a.elem.Size()] }
+func (a alu) temporary(i, n int) []byte { return memory.Cast[byte](a.spare[i][:])[:n*a.elem.Size()] }
 
 // lanesIn counts the elements of raw.
 func (a alu) lanesIn(raw []byte) int { return len(raw) / a.elem.Size() }

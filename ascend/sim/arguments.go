@@ -20,12 +20,12 @@ type Buffer struct {
 }
 
 // Input returns data as a Buffer that the kernel may read and write.
-func Input[T tensor.Element](data []T) Buffer {
-	return Buffer{DType: tensor.DTypeOf[T](), Bytes: memory.Cast[byte](data)}
+func Input[T tensor.Element | ir.Narrow](data []T) Buffer {
+	return Buffer{DType: ir.DTypeOf[T](), Bytes: memory.Cast[byte](data)}
 }
 
 // Output returns data as a fresh Buffer: a result, or a workspace.
-func Output[T tensor.Element](data []T) Buffer {
+func Output[T tensor.Element | ir.Narrow](data []T) Buffer {
 	b := Input(data)
 	b.Fresh = true
 	return b

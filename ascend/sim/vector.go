@@ -7,6 +7,7 @@ import (
 	"github.com/opkiln/opkiln/ascend/api/plain"
 	"github.com/opkiln/opkiln/ascend/api/table"
 	"github.com/opkiln/opkiln/ascend/ir"
+	"github.com/opkiln/opkiln/internal/memory"
 	"github.com/opkiln/opkiln/tensor"
 )
 
@@ -158,7 +159,7 @@ func (c *core) byRepeats(l *lanes, operands []vector, f laneFunc) {
 		var parts [3][]byte
 		mask := l.in(repeat)
 		for i := range operands {
-			parts[i] = asBytes(stagings.of(c)[i][:])[:mask[len(mask)-1].hi*operands[i].bits/8]
+			parts[i] = memory.Cast[byte](stagings.of(c)[i][:])[:mask[len(mask)-1].hi*operands[i].bits/8]
 			operands[i].gather(parts[i], l, repeat)
 		}
 		f(parts[0], [2][]byte(parts[1:]), repeat*l.width)

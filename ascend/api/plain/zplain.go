@@ -409,6 +409,17 @@ func DecodeGatherMaskParams(words []uint64) (p GatherMaskParams) {
 	return p
 }
 
+// BinaryConfig says which of two tensors holds a call's scalar.
+type BinaryConfig struct {
+	ScalarTensorIndex int // 0 for the first source, 1 for the second
+}
+
+// DecodeBinaryConfig reads words[:1].
+func DecodeBinaryConfig(words []uint64) (p BinaryConfig) {
+	p.ScalarTensorIndex = int(int16(words[0]))
+	return p
+}
+
 // VdeqInfo holds a scale, an offset and a signedness for each of CastDeq's 16 lanes.
 type VdeqInfo struct {
 	VdeqScale    [16]float32
@@ -1661,6 +1672,21 @@ func DecodeRmsNormTiling(words []uint64) (p RmsNormTiling) {
 	p.InputTailPos = int(uint32(words[9]))
 	p.TailBshLength = int(uint32(words[10]))
 	p.TailBsLength = int(uint32(words[11]))
+	return p
+}
+
+// DequantParams is the shape of AscendDequant's input: the first calCount elements of m rows of n.
+type DequantParams struct {
+	M        int
+	N        int
+	CalCount int
+}
+
+// DecodeDequantParams reads words[:3].
+func DecodeDequantParams(words []uint64) (p DequantParams) {
+	p.M = int(uint32(words[0]))
+	p.N = int(uint32(words[1]))
+	p.CalCount = int(uint32(words[2]))
 	return p
 }
 
