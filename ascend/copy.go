@@ -6,7 +6,12 @@ import "github.com/opkiln/opkiln/ascend/ir"
 //
 //	DataCopy(dst, src, count)            // elements, rounded down to whole blocks
 //	DataCopy(dst, src, DataCopyParams{}) // bursts with gaps between them
-func DataCopy[T Element](dst, src Tensor[T], how ...Value) { move("DataCopy", dst, src, how) }
+//	DataCopy(dst, src, Nd2NzParams{})    // rows into fractals
+//
+// The two element types are the same, except on the way to the bias table and out of CO1.
+func DataCopy[T, U Element](dst Tensor[T], src Tensor[U], how ...Value) {
+	move("DataCopy", dst, src, how)
+}
 
 // DataCopyPad moves bursts of any number of bytes between GM and UB, where each starts a block:
 //

@@ -211,7 +211,7 @@ func (op *Op) Core() Core {
 	}
 	core := pipeCores[op.Pipe()]
 	for _, v := range append(slices.Clone(op.Args), op.Result) {
-		if core == AnyCore && v != nil {
+		if core == AnyCore && v != nil && v.Type.Position != api.TSCM { // vector cores, too, hold and fill TSCM
 			core = memories[v.Type.Memory()].core
 		}
 	}

@@ -2,6 +2,7 @@ package sim
 
 import (
 	"github.com/opkiln/opkiln/ascend/api/plain"
+	"github.com/opkiln/opkiln/ascend/api/table"
 	"github.com/opkiln/opkiln/ascend/ir"
 )
 
@@ -39,30 +40,82 @@ func (c *core) copyBursts(dst, src view, b bursts) {
 	for i := range b.count {
 		c.put(dst, to[i*b.dstPitch:], from[i*b.srcPitch:][:b.bytes])
 	}
-	if c.pipe == ir.PipeV {
-		c.spend(vectorCycles(b.count*b.bytes, repeatBytes))
-	} else {
-		c.spend(c.gmCycles(b.count, b.bytes))
+	c.spend(c.copyCycles(dst, src, b.count, b.bytes))
+}
+
+func (c *core) copyCycles(dst, src view, bursts, bytes int) int {
+	const tableStartCycles = 20
+	switch {
+	case c.pipe == ir.PipeV:
+		return vectorCycles(bursts*bytes, repeatBytes)
+	case src.kind == ir.L1 && dst.kind != ir.GM:
+		return tableStartCycles + ceilDiv(bursts*bytes, blockBytes)
 	}
+	return c.gmCycles(bursts, bytes)
+}
+
+// burstUnit returns the bytes in which a copy into a memory counts its length, and its gaps there.
+func (c *core) burstUnit(dst ir.Memory) int {
+	unit := blockBytes
+	if dst == ir.BiasTable || dst == ir.FixpipeBuffer {
+		if unit = ir.Alignment(dst); c.machine.Chip.Family == table.Ascend950 {
+			unit /= 2
+		}
+	}
+	return unit
 }
 
 func copyCount(c *core) {
 	dst := c.tensor(0)
-	bytes := c.int(2) * dst.elem.Size()
-	if rest := bytes % blockBytes; rest != 0 {
-		bytes -= rest
-		c.warn(RoundedDown, nil, "moves only %d of %d elements, as it rounds down to blocks of 32 bytes; DataCopyPad moves any number", bytes/dst.elem.Size(), c.int(2))
+	bytes, unit := c.int(2)*dst.elem.Size(), c.burstUnit(dst.kind)
+	if rest := bytes % unit; rest != 0 {
+		c.warn(RoundedDown, nil, "moves only %d of %d elements, as it rounds down to blocks of %d bytes; DataCopyPad moves any number",
+			(bytes-rest)/dst.elem.Size(), c.int(2), unit)
 	}
-	c.within("number of blocks", bytes/blockBytes, 0, 65535)
-	c.copyBursts(dst, c.tensor(1), bursts{count: 1, bytes: bytes})
+	c.copyBlocks(plain.DataCopyParams{BlockCount: 1, BlockLen: c.within("number of blocks", bytes/unit, 0, 65535)})
 }
 
 // copyBlocks copies argument 1 to argument 0.
 func (c *core) copyBlocks(p plain.DataCopyParams) {
-	c.copyBursts(c.tensor(0), c.tensor(1), bursts{
-		count: c.within("blockCount", p.BlockCount, 0, maxBursts), bytes: p.BlockLen * blockBytes,
-		dstPitch: (p.BlockLen + p.DstStride) * blockBytes, srcPitch: (p.BlockLen + p.SrcStride) * blockBytes,
-	})
+	dst, src := c.tensor(0), c.tensor(1)
+	unit := c.burstUnit(dst.kind)
+	b := bursts{
+		count: c.within("blockCount", p.BlockCount, 0, maxBursts), bytes: p.BlockLen * unit,
+		dstPitch: (p.BlockLen + p.DstStride) * unit, srcPitch: p.BlockLen*unit + p.SrcStride*blockBytes,
+	}
+	if dst.kind == ir.BiasTable && b.bytes%ir.Alignment(ir.BiasTable) != 0 {
+		c.fail(BadArgument, nil, "takes an even blockLen for the bias table, not %d", p.BlockLen)
+	}
+	c.awaitVectorFor(dst, src)
+	if dst.elem == src.elem {
+		c.copyBursts(dst, src, b)
+	} else {
+		c.widenBursts(dst, src, b)
+	}
+}
+
+// awaitVectorFor supplies the flags with which the vendor's library starts a copy from UB to TSCM.
+func (c *core) awaitVectorFor(dst, src view) {
+	if src.kind == ir.UB && dst.kind == ir.L1 && !c.machine.Chip.Coupled {
+		c.order(ir.PipeV, ir.PipeMTE3)
+	}
+}
+
+// widenBursts turns bursts of 16-bit floats into float32, twice as long.
+func (c *core) widenBursts(dst, src view, b bursts) {
+	if b.count == 0 || b.bytes == 0 {
+		return
+	}
+	dstPitch := b.dstPitch + b.bytes
+	from := c.read(src, run(0, b.bytes).times(b.count, b.srcPitch))
+	to := c.write(dst, run(0, 2*b.bytes).times(b.count, dstPitch))
+	for i := range b.count {
+		for at := 0; at < b.bytes; at += 2 {
+			x, _ := ir.ConvertScalar(dst.elem, src.elem, scalarAt(src.elem, from[i*b.srcPitch+at:]))
+			fill(to[i*dstPitch+2*at:][:4], dst.elem, x)
+		}
+	}
+	c.spend(c.copyCycles(dst, src, b.count, b.bytes))
 }
 
 func (c *core) checkPadCopy(p plain.DataCopyExtParams) {
