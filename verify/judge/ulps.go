@@ -1,0 +1,142 @@
+package judge
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/binary"
+	"math"
+	"math/bits"
+	"slices"
+
+	"github.com/opkiln/opkiln/internal/memory"
+	"github.com/opkiln/opkiln/tensor"
+	"github.com/opkiln/opkiln/tensor/numfmt"
+)
+
+// ULPs sums up distances in units in the last place: how many steps lead from one value of a dtype to another.
+// Both zeros are one value, two NaNs are equal, and a NaN that meets a number is left out.
+type ULPs struct {
+	Counts [65]int // Counts[k] of the distances have k bits
+	Max    uint64
+	Mean   float64
+}
+
+func (u *ULPs) total() (n int) {
+	for _, count := range u.Counts {
+		n += count
+	}
+	return n
+}
+
+func (u *ULPs) merge(v *ULPs) {
+	for k, n := range v.Counts {
+		u.Counts[k] += n
+	}
+	u.Max, u.Mean = max(u.Max, v.Max), u.Mean+(v.Mean-u.Mean)*float64(v.total())/float64(max(u.total(), 1))
+}
+
+// Histogram returns Counts up to the last that is not 0.
+func (u *ULPs) Histogram() []int { return slices.Clone(u.Counts[:bits.Len64(u.Max)+1]) }
+
+// CountULPs measures the distances between the first n scalars of two runs of a real dtype.
+func CountULPs(dtype tensor.DType, b, r []byte, n int) (u ULPs) {
+	switch f := dtype.Format(); {
+	case bytes.Equal(b, r):
+		u.Counts[0] = n
+	case dtype == tensor.Float16 || dtype == tensor.BFloat16:
+		u.addHalves(b[:2*n], r, infinity(f))
+	case dtype == tensor.Float32:
+		addFloats(&u, memory.Cast[int32](b)[:n], memory.Cast[int32](r), infinity(f))
+	case dtype == tensor.Float64:
+		addFloats(&u, memory.Cast[int64](b)[:n], memory.Cast[int64](r), infinity(f))
+	default:
+		f = cmp.Or(f, numfmt.S8)
+		rank := ranking(f)
+		for i := range n {
+			x, isNumber := rank(f.Load(b, i))
+			if y, alsoNumber := rank(f.Load(r, i)); isNumber == alsoNumber {
+				u.add(max(x, y)-min(x, y), 1)
+			}
+		}
+	}
+	u.Mean /= float64(max(u.total(), 1))
+	return u
+}
+
+// add takes in n equal distances. Until CountULPs returns, Mean is their sum.
+func (u *ULPs) add(d uint64, n int) {
+	if n > 0 {
+		u.Counts[bits.Len64(d)] += n
+		u.Max, u.Mean = max(u.Max, d), u.Mean+float64(d)*float64(n)
+	}
+}
+
+func infinity(f numfmt.Format) uint64 { return f.Code(math.Inf(1), numfmt.Rounding{}) }
+
+// addFloats relies on the bits of an IEEE magnitude to count its steps from zero. The signs of
+// errors are random, so it does not branch on them.
+func addFloats[T int16 | int32 | int64](u *ULPs, b, r []T, infinity uint64) {
+	magnitude := uint64(1)<<(8*memory.SizeOf[T]()-1) - 1
+	for i := range b {
+		x, y := uint64(b[i])&magnitude, uint64(r[i])&magnitude
+		switch {
+		case x > infinity && y > infinity:
+			u.add(0, 1)
+		case x > infinity || y > infinity:
+		case b[i]^r[i] < 0:
+			u.add(x+y, 1)
+		default:
+			below := uint64(int64(x-y) >> 63)
+			u.add((x-y)^below-below, 1)
+		}
+	}
+}
+
+// addHalves is addFloats for 16 bits. It takes four values at once where all are numbers less than 4 steps apart.
+func (u *ULPs) addHalves(b, r []byte, infinity uint64) {
+	const (
+		ones   = 0x0001_0001_0001_0001
+		signs  = 0x8000 * ones
+		gather = 1<<56 | 1<<42 | 1<<28 | 1<<14 // brings the low two bits of each lane into the top byte
+	)
+	var quads [256]int
+	toNaN := (0x7fff - infinity) * ones
+	for ; len(b) >= 8 && len(r) >= 8; b, r = b[8:], r[8:] {
+		wordB, wordR := binary.LittleEndian.Uint64(b), binary.LittleEndian.Uint64(r)
+		x, y := wordB&^signs, wordR&^signs
+		biased := (x | signs) - y
+		below := ^biased & signs >> 15
+		d := (biased&^signs ^ below*0x7fff) + below
+		if (wordB^wordR|(x+toNaN)|(y+toNaN))&signs|d&^(3*ones) == 0 {
+			quads[d*gather>>56]++
+		} else {
+			addFloats(u, memory.Cast[int16](b[:8]), memory.Cast[int16](r), infinity)
+		}
+	}
+	addFloats(u, memory.Cast[int16](b), memory.Cast[int16](r), infinity)
+	for quad, n := range quads {
+		for lane := range 4 {
+			u.add(uint64(quad>>(2*lane)&3), n)
+		}
+	}
+}
+
+// ranking numbers in order the values of an integer format, or of a float format of 8 bits at most.
+func ranking(f numfmt.Format) func(code uint64) (rank uint64, isNumber bool) {
+	if f.IsInteger() {
+		sign := uint64(1) << (f.Bits() - 1)
+		if f.Value(sign) > 0 {
+			sign = 0
+		}
+		return func(code uint64) (uint64, bool) { return code ^ sign, true }
+	}
+	values := make([]float64, 1<<f.Bits())
+	for code := range values {
+		values[code] = f.Value(uint64(code))
+	}
+	sorted, ranks := slices.Compact(slices.Sorted(slices.Values(values))), make([]int, len(values))
+	for code, value := range values {
+		ranks[code], _ = slices.BinarySearch(sorted, value)
+	}
+	return func(code uint64) (uint64, bool) { return uint64(ranks[code]), !math.IsNaN(values[code]) }
+}
