@@ -43,7 +43,7 @@ func (s *side) list() error {
 		s.listFile(s.path, "")
 		return nil
 	}
-	skipped := 0
+	skipped := false
 	err = fs.WalkDir(os.DirFS(s.path), ".", func(name string, entry fs.DirEntry, err error) error {
 		path, hidden := filepath.Join(s.path, name), name != "." && strings.HasPrefix(filepath.Base(name), ".")
 		switch {
@@ -54,10 +54,8 @@ func (s *side) list() error {
 		case hidden || entry.IsDir():
 		case mayHoldTensors(path):
 			s.listFile(path, name)
-		default:
-			if skipped++; skipped == 1 {
-				s.notes = append(s.notes, "skipped what is no tensor file, such as "+path)
-			}
+		case !skipped:
+			skipped, s.notes = true, append(s.notes, "skipped what is no tensor file, such as "+path)
 		}
 		return nil
 	})
