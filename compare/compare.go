@@ -10,6 +10,7 @@ import (
 	"errors"
 	"fmt"
 	"iter"
+	"slices"
 
 	"github.com/opkiln/opkiln/compute"
 	"github.com/opkiln/opkiln/tensor"
@@ -89,7 +90,7 @@ func Open(expected, actual string, options Options) (_ *Comparison, err error) {
 	if err := c.expected.list(); err != nil {
 		return nil, err
 	}
-	c.Notes = append(c.expected.notes, c.actual.notes...)
+	c.Notes = slices.Concat(c.expected.notes, c.actual.notes)
 	if err := c.pair(); err != nil {
 		return nil, err
 	}

@@ -3,6 +3,7 @@ package compare
 import (
 	"cmp"
 	"fmt"
+	"slices"
 
 	"github.com/opkiln/opkiln/compute"
 	"github.com/opkiln/opkiln/tensor"
@@ -44,7 +45,7 @@ func (c *Comparison) judgePair(cx *compute.Context, p pair, r *runner.Result) er
 	defer expected.close()
 	defer actual.close()
 	shape, err := align(expected, actual, &c.options)
-	r.Warnings = append(expected.warnings, actual.warnings...)
+	r.Warnings = slices.Concat(expected.warnings, actual.warnings)
 	if err != nil {
 		return err
 	}

@@ -27,13 +27,13 @@ func must[T any](v T, err error) T {
 	return v
 }
 
-func parse(name string, content []byte, options Options) (*File, error) {
-	return read(name, bytes.NewReader(content), int64(len(content)), options)
+func parse(name string, content []byte) (*File, error) {
+	return read(name, bytes.NewReader(content), int64(len(content)), Options{})
 }
 
 // firstError reads all of a file.
 func firstError(name string, content []byte) error {
-	f, err := parse(name, content, Options{})
+	f, err := parse(name, content)
 	for i := 0; err == nil && i < len(f.Entries); i++ {
 		_, err = f.Entries[i].Load()
 	}
@@ -81,7 +81,7 @@ func TestFilesThatNumPyAndSafetensorsWrote(t *testing.T) {
 		}
 	}
 	for name, want := range map[string]string{"scalar.npy": "float64[]", "empty.npy": "int32[0 3]"} {
-		if got := must(must(parse(name, fixture(name), Options{})).Entries[0].Load()); got.String() != want {
+		if got := must(must(parse(name, fixture(name))).Entries[0].Load()); got.String() != want {
 			t.Errorf("%s: got %v", name, got)
 		}
 	}
@@ -95,7 +95,7 @@ func TestBoxesOfEitherOrder(t *testing.T) {
 	_, _ = rand.NewChaCha8([32]byte{}).Read(x.Bytes())
 	fortran := bytes.Replace(npy(t, must(x.Permute(2, 1, 0))), []byte("False, 'shape': (700,40,5,"), []byte("True,  'shape': (5,40,700,"), 1)
 	for _, content := range [][]byte{npy(t, x), fortran} {
-		r := must(must(parse("x.npy", content, Options{})).Entries[0].Open())
+		r := must(must(parse("x.npy", content)).Entries[0].Open())
 		for range 50 {
 			box, origin := x, make([]int, 3)
 			for axis, n := range shape {
@@ -122,7 +122,7 @@ func TestEveryDTypeSurvivesWriting(t *testing.T) {
 			if err := Encode(&file, FormatOf(name), From("x", x)); err != nil && FormatOf(name) == Safetensors {
 				continue // it lacks some
 			}
-			if got := must(must(must(parse(name, file.Bytes(), Options{})).Entry("x")).Load()); got.String() != x.String() || !bytes.Equal(got.Bytes(), x.Bytes()) {
+			if got := must(must(must(parse(name, file.Bytes())).Entry("x")).Load()); got.String() != x.String() || !bytes.Equal(got.Bytes(), x.Bytes()) {
 				t.Errorf("%s: %v came back as %v", name, x, got)
 			}
 		}
@@ -213,7 +213,7 @@ func sampleDump() []byte {
 }
 
 func TestOperatorDump(t *testing.T) {
-	f := must(parse("Conv2D.a.b.7.2.1700000000000000", sampleDump(), Options{}))
+	f := must(parse("Conv2D.a.b.7.2.1700000000000000", sampleDump()))
 	var got []string
 	for _, e := range f.Entries {
 		got = append(got, e.Name+" "+e.String()+" "+e.Layout+" "+string(must(e.Load()).Bytes()[:1]))

@@ -32,8 +32,8 @@ func (c *comparer) declare(cmd *cobra.Command) {
 	flags, o := cmd.Flags(), &c.options
 	flags.SortFlags = false
 	declareStorage(flags, &o.Actual, "", "ACTUAL")
-	flags.Var(&parsed[layout.Format]{value: &o.Plain, parse: layout.Parse}, "to", "compare in the plain `LAYOUT`, such as NHWC (default: what the files imply)")
-	flags.IntSliceVar(&o.Shape, "to-shape", nil, "compare in the plain shape `D,…` (default: what the files imply)")
+	flags.Var(reads(&o.Plain, layout.Parse), "to", "compare in the plain `LAYOUT`, such as NHWC (default: what the files imply)")
+	flags.Var(reads(&o.Shape, parseNumbers), "to-shape", "compare in the plain shape `D,…` (default: what the files imply)")
 	declareStorage(flags, &o.Expected, "expected-", "EXPECTED")
 
 	flags.Var(&parsed[[]judge.Criterion]{value: &c.within, parse: func(text string) ([]judge.Criterion, error) {
@@ -51,7 +51,7 @@ func (c *comparer) declare(cmd *cobra.Command) {
 	}}, "max-ulp", "also fail if a float is off by more than `N` units in the last place")
 	declareJudge(cmd, &o.Judge)
 
-	flags.Var(&parsed[compare.Pairing]{value: &o.Pairing, parse: parsePairing}, "pair", "pair tensors only `BY` name, or only by order")
+	flags.Var(reads(&o.Pairing, parsePairing), "pair", "pair tensors only `BY` name, or only by order")
 	suggest(cmd, "pair", string(compare.ByName), string(compare.ByOrder))
 	flags.BoolVar(&o.AllowMissing, "allow-missing", false, "do not fail for an expected tensor that has no partner")
 	flags.Uint16Var(&c.threads, "threads", 0, "use at most `N` threads (default: one per core)")
@@ -64,9 +64,9 @@ func (c *comparer) declare(cmd *cobra.Command) {
 }
 
 func declareStorage(flags *pflag.FlagSet, s *compare.Storage, prefix, side string) {
-	flags.Var(&parsed[tensor.DType]{value: &s.DType, parse: tensor.ParseDType}, prefix+"dtype", "a raw "+side+" has elements of dtype `T`")
-	flags.IntSliceVar(&s.Shape, prefix+"shape", nil, "a raw "+side+" is stored with the shape `D,…`")
-	flags.Var(&parsed[layout.Format]{value: &s.Format, parse: layout.Parse}, prefix+"from", side+" is in `LAYOUT`, such as FRACTAL_NZ")
+	flags.Var(reads(&s.DType, tensor.ParseDType), prefix+"dtype", "a raw "+side+" has elements of dtype `T`")
+	flags.Var(reads(&s.Shape, parseNumbers), prefix+"shape", "a raw "+side+" is stored with the shape `D,…`")
+	flags.Var(reads(&s.Format, layout.Parse), prefix+"from", side+" is in `LAYOUT`, such as FRACTAL_NZ")
 	flags.IntVar(&s.C0, prefix+"c0", 0, "the blocks of "+side+" are `N` long")
 	flags.IntVar(&s.Groups, prefix+"groups", 0, side+" is a FRACTAL_Z filter of `G` groups")
 }

@@ -25,6 +25,20 @@ type census struct {
 	random  *rand.Rand
 }
 
+// censusTolerance is the excerpt's, but wider if it has gross errors. Among billions of elements a few
+// roundings exceed any tolerance, and would hide where those errors lie.
+func (f *Failure) censusTolerance() tolerance {
+	const gross, wider = 64, 4
+	t := f.tolerance
+	for i := range f.wrong.all() {
+		if b := f.expected(i); distance(b, f.got(i)) > gross*t.at(magnitude(b)) {
+			t.mixed, t.relative, t.absolute = wider*t.mixed, min(wider*t.relative, math.MaxFloat64), min(wider*t.absolute, math.MaxFloat64)
+			break
+		}
+	}
+	return t
+}
+
 func (q *inquiry) takeCensus(t tolerance) (*census, error) {
 	shape := q.stream.Shape
 	c := &census{
@@ -50,6 +64,10 @@ func (t *tolerance) mark(wrong bitmap, p *judge.Piece, lo, hi int) {
 	frame := scratch.Open(nil)
 	defer frame.Close()
 	b, r := scratch.Take[float64](&frame, blockLen*parts), scratch.Take[float64](&frame, blockLen*parts)
+	sure := t.noise // a share of scale that is right, which is quicker to test than t.at
+	if t.relative == math.MaxFloat64 && t.absolute == math.MaxFloat64 {
+		sure = max(sure, t.mixed)
+	}
 	for ; lo < hi; lo += blockLen {
 		n := min(blockLen, hi-lo)
 		if dtype == p.Result.DType() && bytes.Equal(p.Baseline.Bytes()[lo*width:][:n*width], p.Result.Bytes()[lo*width:][:n*width]) {
@@ -58,7 +76,10 @@ func (t *tolerance) mark(wrong bitmap, p *judge.Piece, lo, hi int) {
 		tensor.Read(b, p.Baseline, lo)
 		tensor.Read(r, p.Result, lo)
 		for i, x := range b[:n*parts] {
-			if !t.allows(x, r[i]) {
+			if math.Abs(r[i]-x) < sure*t.scale(math.Abs(x)) {
+				continue
+			}
+			if x != r[i] && !t.allows(x, r[i]) {
 				wrong.set(lo + i>>(parts-1))
 			}
 		}

@@ -16,15 +16,15 @@ import (
 )
 
 const (
-	// wholeBytes is the most that each side may take for a stream to be examined in memory.
-	wholeBytes = 64 << 20
+	// wholeBytes is the most that each side may take for a stream to be examined in memory. Garbage can double it.
+	wholeBytes = 32 << 20
 	excerptLen = 1 << 20 // elements around the worst
 	sampleLen  = 2000    // elements on which a theory about a larger stream is checked
 )
 
 // Stream diagnoses a failure in bounded memory, given the verdict of judge.CompareStream with its Similarity.
 //
-// Sides of up to 64 MiB are examined whole. Of larger ones every element is counted and placed, but
+// Sides of up to 32 MiB are examined whole. Of larger ones every element is counted and placed, but
 // theories are checked on a sample, and finer patterns are sought only around the worst element.
 func Stream(cx *compute.Context, s *judge.Stream, criteria []judge.Criterion, v *judge.Verdict) ([]Pattern, *Picture, error) {
 	return (&inquiry{cx: cx, stream: s, criteria: criteria, verdict: v}).run(wholeBytes)
@@ -118,7 +118,7 @@ func (q *inquiry) large() ([]Pattern, *Picture, error) {
 	if err != nil {
 		return nil, nil, err
 	}
-	c, err := q.takeCensus(excerpt.tolerance)
+	c, err := q.takeCensus(excerpt.censusTolerance())
 	if err != nil {
 		return nil, nil, err
 	}

@@ -15,7 +15,7 @@ func TestStreamsTooLargeToHold(t *testing.T) {
 	const side = 200
 	random, b := rand.New(rand.NewPCG(3, 3)), make([]float32, side*side)
 	for i := range b {
-		b[i] = 1 + random.Float32()
+		b[i] = 1 + float32(random.IntN(512))/512 // so that no two differ by about the tolerance
 	}
 	source := func(values []float32) judge.Source {
 		return judge.Source{DType: tensor.Float32, Read: func(cx *compute.Context, dst []byte, origin, size []int) error {
@@ -38,13 +38,17 @@ func TestStreamsTooLargeToHold(t *testing.T) {
 		for i := range r {
 			r[i] = fault(i, i/side, i%side)
 		}
+		stray := strings.Contains(want, "the last 3")
+		if stray { // one rounding just over the tolerance, far from the fault
+			r[0] *= 1.0003
+		}
 		q := inquiry{stream: &judge.Stream{Baseline: source(b), Result: source(r), Shape: []int{side, side}}, criteria: judge.Within(1e-4, judge.Diff1)}
 		q.verdict, _ = judge.CompareStream(nil, q.stream, q.criteria, judge.Options{Similarity: true})
 		found, picture, err := q.run(0)
 		if err != nil || !strings.Contains(found[0].Message, want) {
 			t.Fatalf("got %v, %v; want %q", found, err, want)
 		}
-		if _, whole, _ := q.run(wholeBytes); !slices.Equal(picture.Wrong, whole.Wrong) || !slices.Equal(picture.ULPs, whole.ULPs) {
+		if _, whole, _ := q.run(wholeBytes); !stray && !slices.Equal(picture.Wrong, whole.Wrong) || !slices.Equal(picture.ULPs, whole.ULPs) {
 			t.Errorf("%s: the picture is not that of the whole", want)
 		}
 	}
