@@ -39,3 +39,9 @@ func copyOut[T ascend.Element](to ascend.GlobalTensor[T], queue ascend.TQue[T], 
 func elements[T ascend.Element](count ascend.Int) ascend.DataCopyExtParams {
 	return ascend.DataCopyExtParams{BlockLen: count.Mul(ascend.SizeOf[T]())}
 }
+
+func doubleBuffered[T ascend.Element](k *ascend.Builder, pipe ascend.TPipe, name string, pos ascend.TPosition, bytes int) ascend.TQue[T] {
+	queue := ascend.NewTQue[T](k, name, pos, 1)
+	pipe.InitQueue(queue, 2, bytes)
+	return queue
+}
