@@ -1,0 +1,138 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/opkiln/opkiln/opinfo"
+	"github.com/opkiln/opkiln/verify/report"
+)
+
+func init() { commands = append(commands, newOpInfo) }
+
+func newOpInfo() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "opinfo",
+		Short: "Read, check and convert operator registries, and explain kernel selection",
+		Long: `Work with the files in which MindSpore and CANN list what each kernel accepts:
+MindSpore's JSON, CANN's .ini and .json, and msopgen's JSON. A file's content
+tells its dialect.`,
+		Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
+	}
+	cmd.AddCommand(newOpInfoList(), newOpInfoLint(), newOpInfoConvert(), newOpInfoExport(), newOpInfoDiff(), newOpInfoSelect(), newOpInfoCases())
+	return cmd
+}
+
+// registryFlags are what the commands of opinfo share.
+type registryFlags struct{ jsonPath, patchPath string }
+
+func (f *registryFlags) declareJSON(cmd *cobra.Command) {
+	cmd.Flags().StringVar(&f.jsonPath, "json", "", "write JSON to `FILE`, or - for standard output")
+}
+
+func (f *registryFlags) declare(cmd *cobra.Command) {
+	f.declareJSON(cmd)
+	cmd.Flags().StringVar(&f.patchPath, "patch", "", "apply MindSpore's patch list in `FILE`, such as super_bar_config.json")
+}
+
+// check catches "--json a.json b.json", where a forgotten value would cost a registry.
+func (f *registryFlags) check(inputs ...string) error {
+	if f.jsonPath == "" || f.jsonPath == "-" {
+		return nil
+	}
+	if slices.ContainsFunc(append(inputs, f.patchPath), func(in string) bool { return sameFile(in, f.jsonPath) }) {
+		return fmt.Errorf("--json takes the file to write, or -, but %s is an input", f.jsonPath)
+	}
+	if info, err := os.Stat(f.jsonPath); err == nil && info.Mode().IsRegular() {
+		if _, err := opinfo.Read(f.jsonPath); err == nil {
+			return fmt.Errorf("--json takes the file to write, or -, but %s is a registry", f.jsonPath)
+		}
+	}
+	return checkFinalJSONPath(f.jsonPath)
+}
+
+func (f *registryFlags) read(paths []string) (registries []*opinfo.Registry, err error) {
+	if err := f.check(paths...); err != nil {
+		return nil, err
+	}
+	var patch *opinfo.Patch
+	if f.patchPath != "" {
+		if patch, err = opinfo.ReadPatch(f.patchPath); err != nil {
+			return nil, failure(err)
+		}
+	}
+	for _, path := range paths {
+		r, err := opinfo.Read(path)
+		if err != nil {
+			return nil, failure(err)
+		}
+		if patch != nil {
+			r = patch.Apply(r)
+		}
+		registries = append(registries, r)
+	}
+	return registries, nil
+}
+
+// print writes the JSON if that is asked for, and the text unless the JSON takes its place.
+func (f *registryFlags) print(cmd *cobra.Command, value any, text func() string) (err error) {
+	if f.jsonPath != "" {
+		err = writeJSON(cmd, f.jsonPath, value)
+	}
+	if f.jsonPath != "-" && err == nil {
+		_, err = io.WriteString(cmd.OutOrStdout(), text())
+	}
+	return failure(err)
+}
+
+// opPatterns match the names of operators, in any letter case. None match all.
+type opPatterns []string
+
+func (p *opPatterns) declare(cmd *cobra.Command) {
+	cmd.Flags().StringSliceVar((*[]string)(p), "op", nil, "only the operators with these `NAMES`, which may have * and ?")
+}
+
+func (p opPatterns) check() error {
+	for _, pattern := range p {
+		if _, err := path.Match(pattern, ""); errors.Is(err, path.ErrBadPattern) {
+			return fmt.Errorf("--op %q: %w", pattern, err)
+		}
+	}
+	return nil
+}
+
+func (p opPatterns) match(name string) bool {
+	return len(p) == 0 || slices.ContainsFunc(p, func(pattern string) bool {
+		matched, _ := path.Match(strings.ToLower(pattern), strings.ToLower(name))
+		return matched
+	})
+}
+
+// counted writes a number with its noun, in the singular or the plural.
+func counted(n int, one, many string) string {
+	if n == 1 {
+		return "1 " + one
+	}
+	return fmt.Sprint(n, " ", many)
+}
+
+// orEmpty keeps a list from being null in JSON.
+func orEmpty[T any](list []T) []T {
+	if list == nil {
+		return []T{}
+	}
+	return list
+}
+
+// printableLine formats a line that has text from a file in it.
+func printableLine(format string, args ...any) string {
+	return report.Printable(fmt.Sprintf(format, args...)) + "\n"
+}
