@@ -50,6 +50,25 @@ func (e *Entry) readCANN(section *tree.Node) (err error) {
 	return nil
 }
 
+// withoutRepeats returns a copy of a section in which only the last value of each key is left.
+func (e *Entry) withoutRepeats(section *tree.Node) *tree.Node {
+	pruned := &tree.Node{Kind: tree.Object, Line: section.Line, Key: section.Key}
+	for _, group := range section.Items {
+		kept, at := &tree.Node{Kind: tree.Object, Line: group.Line, Key: group.Key}, map[string]int{}
+		for _, member := range group.Items {
+			if i, repeated := at[member.Key]; repeated {
+				e.unread(member.Line, RepeatedKey, "%.40s.%.40s is repeated, and replaces that of line %d", group.Key, member.Key, kept.Items[i].Line)
+				kept.Items[i] = member
+			} else {
+				at[member.Key] = len(kept.Items)
+				kept.Add(member)
+			}
+		}
+		pruned.Add(kept)
+	}
+	return pruned
+}
+
 // readCANNParams reads numbered groups up to the first gap, as CANN does.
 func (e *Entry) readCANNParams(side string, left map[string]*tree.Node) (params []Param, _ error) {
 	for i := 0; ; i++ {

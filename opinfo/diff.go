@@ -131,7 +131,10 @@ func without(list, others []string) (left []string) {
 func compareKeys(before, after *Entry) (changes []Change) {
 	at := map[string]int{}
 	for _, f := range before.facts() {
-		at[f.Key], changes = len(changes), append(changes, Change{Key: f.Key, Old: f.New, kind: f.kind})
+		if _, repeated := at[f.Key]; !repeated {
+			at[f.Key], changes = len(changes), append(changes, Change{Key: f.Key, kind: f.kind})
+		}
+		changes[at[f.Key]].Old = f.New
 	}
 	for _, f := range after.facts() {
 		if i, ok := at[f.Key]; ok {

@@ -20,6 +20,7 @@ const (
 	UnknownFormat Rule = "unknown-format"
 	RepeatedRow   Rule = "repeated-row"
 	RepeatedEntry Rule = "repeated-entry"
+	RepeatedKey   Rule = "repeated-key"
 	Numbering     Rule = "numbering"
 	BadDefault    Rule = "bad-default"
 	BadValue      Rule = "bad-value"
@@ -28,7 +29,7 @@ const (
 )
 
 // Rules lists them.
-var Rules = []Rule{UnequalLists, StraySpace, UnknownDType, UnknownFormat, RepeatedRow, RepeatedEntry, Numbering, BadDefault, BadValue, MissingKey, Comment}
+var Rules = []Rule{UnequalLists, StraySpace, UnknownDType, UnknownFormat, RepeatedRow, RepeatedEntry, RepeatedKey, Numbering, BadDefault, BadValue, MissingKey, Comment}
 
 // A Finding is a fault in a registry that could still be read.
 type Finding struct {

@@ -142,6 +142,9 @@ func (r *Registry) trimKeys(n, entry *tree.Node) {
 
 func readEntry(path string, d Dialect, n *tree.Node) (*Entry, error) {
 	e := &Entry{Path: path, Line: n.Line, Dialect: d, source: n}
+	if d == CANNINI && n.Get("opInfo") != nil { // MindSpore ships such a file with a key twice
+		n = e.withoutRepeats(n)
+	}
 	err := n.CheckKeys()
 	switch {
 	case err != nil:

@@ -32,7 +32,7 @@ func (r *Registry) Encode(d Dialect) (data []byte, losses []Loss, err error) {
 		return append(r.Patch.source.AppendJSON(nil, tree.Style{Colon: ": ", Indent: "  "}), '\n'), nil, nil
 	}
 	entries, losses := r.heldBy(d)
-	losses = appendUnread(losses, r.flaws)
+	losses = appendUnread(losses, "", r.flaws)
 	all := tree.List("")
 	for _, e := range entries {
 		n, lost, err := e.write(d)
@@ -82,10 +82,10 @@ func (r *Registry) heldBy(d Dialect) (held []*Entry, losses []Loss) {
 	return held, losses
 }
 
-func appendUnread(losses []Loss, flaws []Finding) []Loss {
+func appendUnread(losses []Loss, op string, flaws []Finding) []Loss {
 	for _, f := range flaws {
 		if f.unread {
-			losses = append(losses, Loss{f.Op, f.Line, "text that lint reports as " + string(f.Rule), f.Message})
+			losses = append(losses, Loss{op, f.Line, "text that lint reports as " + string(f.Rule), f.Message})
 		}
 	}
 	return losses
@@ -94,7 +94,12 @@ func appendUnread(losses []Loss, flaws []Finding) []Loss {
 func (e *Entry) write(d Dialect) (n *tree.Node, losses []Loss, _ error) {
 	if e.source != nil && (d == e.Dialect || d.isCANN() && e.Dialect.isCANN()) {
 		if original, _ := readEntry(e.Path, e.Dialect, e.source); reflect.DeepEqual(e, original) {
-			return e.source, nil, nil
+			if d != CANNJSON {
+				return e.source, nil, nil
+			}
+			repeats := new(Entry)
+			n = repeats.withoutRepeats(e.source)
+			return n, appendUnread(nil, e.Name, repeats.flaws), nil
 		}
 	}
 	switch d {
@@ -117,11 +122,7 @@ func (e *Entry) write(d Dialect) (n *tree.Node, losses []Loss, _ error) {
 	for _, what := range e.lostRows(back) {
 		losses = append(losses, Loss{Op: e.Name, Line: e.Line, What: what})
 	}
-	for _, loss := range appendUnread(nil, e.flaws) {
-		loss.Op = e.Name
-		losses = append(losses, loss)
-	}
-	return n, losses, nil
+	return n, appendUnread(losses, e.Name, e.flaws), nil
 }
 
 // lostRows says how the table of an entry suffered from being written and read back.
@@ -130,7 +131,7 @@ func (e *Entry) lostRows(back *Entry) (lost []string) {
 	differ := func(list func(*Param) []string) bool {
 		return !slices.EqualFunc(e.Params(), back.Params(), func(a, b *Param) bool { return slices.Equal(list(a), list(b)) })
 	}
-	switch dtypes := differ(func(p *Param) []string { return p.DTypes }); {
+	switch dtypes := differ(func(p *Param) []string { return orNone(p.DTypes) }); {
 	case e.TypeSets && !back.TypeSets:
 		lost = append(lost, "type sets, which became rows in which equal sets agree")
 	case back.TypeSets && !e.TypeSets:
@@ -138,7 +139,7 @@ func (e *Entry) lostRows(back *Entry) (lost []string) {
 	case e.TypeSets:
 	case dtypes:
 		lost = append(lost, "dtypes that make no whole row")
-	case !same(e.Rows(), back.Rows()):
+	case back.Rows() != nil && !same(e.Rows(), back.Rows()):
 		lost = append(lost, "formats that are decided later, which became ND")
 	}
 	if rows := e.DynamicRows(); rows != nil && !same(rows, back.DynamicRows()) && !(back.Dialect == MindSpore && same(rows, back.Rows())) {

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/opkiln/opkiln/opinfo/selection"
@@ -158,16 +159,17 @@ func stepsText(title string, p *selection.Plan) string {
 	}
 	var rows [][]string
 	for _, s := range p.Steps {
-		cost, readers := fmt.Sprint(s.Bytes, " bytes"), "the output"
+		cost, readers := fmt.Sprint(s.Bytes, " bytes"), slices.Clone(s.For)
 		if s.Host {
 			cost = "once, on the host"
 		}
-		if len(s.For) > 3 {
-			readers = fmt.Sprint(len(s.For), " nodes")
-		} else if s.For != nil {
-			readers = strings.Join(s.For, ", ")
+		if len(readers) > 3 {
+			readers = []string{fmt.Sprint(len(readers), " nodes")}
 		}
-		rows = append(rows, []string{s.Tensor, string(s.Kind), s.From.String() + " -> " + s.To.String(), cost, "for " + readers})
+		if s.ForOutput {
+			readers = append(readers, "the output")
+		}
+		rows = append(rows, []string{s.Tensor, string(s.Kind), s.From.String() + " -> " + s.To.String(), cost, "for " + strings.Join(readers, ", ")})
 	}
 	return "\n" + title + ":\n" + table("  ", rows)
 }

@@ -44,11 +44,14 @@ func Of(e *opinfo.Entry, name string) (claims []Claim, _ error) {
 		claims = append(claims, Claim{e, k, false, row, m, columns})
 	}
 	for k, row := range e.DynamicRows() {
-		if k >= len(rows) || !slices.Equal(row, rows[k]) {
+		withdrawn := slices.ContainsFunc(row, func(c opinfo.Cell) bool { return c.Format == "NULL" })
+		if !withdrawn && (k >= len(rows) || !slices.Equal(row, rows[k])) {
 			claims = append(claims, Claim{e, k, true, row, m, columns})
 		}
 	}
-	if claims == nil {
+	if claims == nil && e.DynamicFormat {
+		return nil, errors.New("its rows come from the operator's code")
+	} else if claims == nil {
 		return nil, errors.New("the entry lists no rows")
 	}
 	return claims, nil
@@ -154,8 +157,8 @@ func (c Claim) operator() (*catalog.Op, []tensor.DType, error) {
 
 // suits reports whether a case is one of the row, and has something to compute.
 func (c Claim) suits(op *catalog.Op, drawn *cases.Case) bool {
-	tensors, params := tensorsOf(drawn), c.Entry.Params()
-	for i, at := range operandsOf(op, drawn) {
+	tensors, params := slices.Concat(drawn.Inputs, drawn.Outputs), c.Entry.Params()
+	for i, at := range operandsOf(op, drawn.Node) {
 		t, column := tensors[i], c.columns[at]
 		if t.Null {
 			continue

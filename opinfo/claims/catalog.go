@@ -3,18 +3,10 @@
 package claims
 
 import (
-	"cmp"
-	"errors"
-	"fmt"
-	"maps"
-	"slices"
 	"strings"
 
 	"github.com/opkiln/opkiln/opinfo"
-	"github.com/opkiln/opkiln/tensor"
-	"github.com/opkiln/opkiln/verify/cases"
 	"github.com/opkiln/opkiln/verify/catalog"
-	"github.com/opkiln/opkiln/verify/draft"
 )
 
 // Catalog describes opkiln's operators as entries for the CPU. Their rows are the dtypes and layouts that their
@@ -31,11 +23,7 @@ func Catalog() (*opinfo.Registry, error) {
 		}
 		b.With(func(e *opinfo.Entry) { e.Attrs = attrsOf(op) })
 		for _, dtype := range op.DTypes {
-			rows, err := rowsOf(op, dtype)
-			if err != nil {
-				return nil, err
-			}
-			for _, row := range rows {
+			for _, row := range rowsOf(op, dtype) {
 				b.Row(row...)
 			}
 		}
@@ -79,106 +67,4 @@ func attrsOf(op *catalog.Op) (attrs []opinfo.Attr) {
 		attrs = append(attrs, a)
 	}
 	return attrs
-}
-
-// rowsOf finds the rows for a dtype of the main operand. It draws the simplest case, and then makes each of its
-// choices in other ways, and goes on from every case that shows a new row.
-func rowsOf(op *catalog.Op, dtype tensor.DType) ([]opinfo.Row, error) {
-	const otherValues = 3
-	var rows []opinfo.Row
-	seen, pending := map[string]bool{}, []map[string]int{{}}
-	for i := 0; i < len(pending); i++ {
-		drawn, err := op.Draw(draft.Recipe{Simplest: true, Set: pending[i], DTypes: []tensor.DType{dtype}})
-		for deal := 1; errors.Is(err, draft.ErrRejected) && deal < 20; deal++ {
-			drawn, err = op.Draw(draft.Recipe{Simplest: true, Set: pending[i], DTypes: []tensor.DType{dtype}, Deal: deal})
-		}
-		if errors.Is(err, draft.ErrRejected) && i > 0 {
-			continue
-		} else if err != nil {
-			return nil, err
-		}
-		row := rowOf(op, drawn.Case)
-		if seen[row.Text(0)] {
-			continue
-		}
-		seen[row.Text(0)], rows = true, merged(rows, row)
-		for _, choice := range drawn.Choices {
-			for value := 1; value <= otherValues && pending[i][choice.Name] == 0; value++ {
-				set := maps.Clone(pending[i])
-				set[choice.Name] = value
-				pending = append(pending, set)
-			}
-		}
-	}
-	return completed(op, rows, dtype)
-}
-
-// rowOf returns the row of a case, with empty cells for the operands that it lacks.
-func rowOf(op *catalog.Op, c *cases.Case) opinfo.Row {
-	row := make(opinfo.Row, len(op.Inputs)+len(op.Outputs))
-	for i, at := range operandsOf(op, c) {
-		if t := tensorsOf(c)[i]; !t.Null {
-			row[at] = opinfo.Cell{DType: t.DType.String(), Format: formatOf(t)}
-		}
-	}
-	return row
-}
-
-func tensorsOf(c *cases.Case) []*cases.Tensor { return slices.Concat(c.Inputs, c.Outputs) }
-
-// operandsOf returns the operand that each tensor of a case stands for, counting the outputs after the inputs.
-func operandsOf(op *catalog.Op, c *cases.Case) (positions []int) {
-	side := func(operands []catalog.Operand, tensors []*cases.Tensor, first int) {
-		for i, t := range tensors {
-			at := slices.IndexFunc(operands, func(o catalog.Operand) bool { return o.Name == t.ID })
-			if at < 0 {
-				at = min(i, len(operands)-1)
-			}
-			positions = append(positions, first+at)
-		}
-	}
-	side(op.Inputs, c.Inputs, 0)
-	side(op.Outputs, c.Outputs, len(op.Inputs))
-	return positions
-}
-
-// formatOf returns the format that a tensor's layout tag stands for.
-func formatOf(t *cases.Tensor) string {
-	if format, known := opinfo.FormatName(strings.TrimPrefix(t.Layout.String(), "LAYOUT_")); known {
-		return format
-	}
-	return opinfo.DefaultFormat
-}
-
-// merged adds a row, or fills it into one that agrees with it wherever both have a cell.
-func merged(rows []opinfo.Row, row opinfo.Row) []opinfo.Row {
-	agrees := func(a, b opinfo.Cell) bool { return a == b || a.DType == "" || b.DType == "" }
-	for _, other := range rows {
-		if slices.EqualFunc(row, other, agrees) {
-			for i := range other {
-				other[i] = cmp.Or(other[i], row[i])
-			}
-			return rows
-		}
-	}
-	return append(rows, row)
-}
-
-// completed fills the cells of optional operands that a row's cases lacked, from the first row that has them.
-// A placeholder that no case fills gets the main dtype.
-func completed(op *catalog.Op, rows []opinfo.Row, dtype tensor.DType) (whole []opinfo.Row, _ error) {
-	operands := slices.Concat(op.Inputs, op.Outputs)
-	for _, row := range rows {
-		for i := range row {
-			for _, other := range rows {
-				row[i] = cmp.Or(row[i], other[i])
-			}
-			if row[i].DType == "" && !operands[i].Optional {
-				return nil, fmt.Errorf("no case of %s has %s", op.Name, operands[i].Name)
-			}
-			row[i] = cmp.Or(row[i], opinfo.Cell{DType: dtype.String(), Format: opinfo.DefaultFormat})
-		}
-		whole = merged(whole, row)
-	}
-	return whole, nil
 }

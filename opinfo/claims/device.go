@@ -2,6 +2,7 @@ package claims
 
 import (
 	"context"
+	"slices"
 	"strings"
 
 	"github.com/opkiln/opkiln/opinfo/internal/device"
@@ -22,7 +23,7 @@ type placement struct {
 
 // place reports whether a tensor can be in a format, and how it gets there.
 func place(t *cases.Tensor, format, reshapeType string) (p placement, ok bool) {
-	own := formatOf(t)
+	own := formatOf(t.Layout)
 	if own == format || format == "" || device.IsPlain(format) {
 		return p, own == format || device.IsPlain(own)
 	}
@@ -60,9 +61,9 @@ func (p placement) apply(t *tensor.Tensor) (_ *tensor.Tensor, err error) {
 // OnDevice returns the inputs of the claim's case and the reference's outputs, as the kernel of the row has them:
 // a case file can hold only plain tensors. Both are nil if the case already has the row's formats.
 func (c Claim) OnDevice(ctx context.Context, made *gen.Case) (inputs, outputs []*tensor.Tensor, err error) {
-	described, params, moved := tensorsOf(made.Case), c.Entry.Params(), false
+	described, params, moved := slices.Concat(made.Inputs, made.Outputs), c.Entry.Params(), false
 	placements := make([]placement, len(described))
-	for i, at := range operandsOf(catalog.Find(c.Op()), made.Case) {
+	for i, at := range operandsOf(catalog.Find(c.Op()), made.Node) {
 		if column := c.columns[at]; !described[i].Null {
 			placements[i], _ = place(described[i], c.Row[column].Format, params[column].ReshapeType)
 			moved = moved || placements[i].format != ""

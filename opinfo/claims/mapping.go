@@ -122,7 +122,7 @@ func ragged(g *draft.Case, name string) int {
 func (r request) shape(g *draft.Case) []int {
 	rank := 0
 	for _, format := range r.formats {
-		rank = max(rank, len(device.Axes(format)), len(map[string]string{"NCHW": "NCHW", "NCDHW": "NCDHW"}[format]))
+		rank = max(rank, len(device.Axes(format)), map[string]int{"NCHW": 4, "NCDHW": 5}[format])
 	}
 	if rank == 0 {
 		return []int{g.Int("batch", 2, 3), ragged(g, "rows"), ragged(g, "columns")}

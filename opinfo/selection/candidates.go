@@ -23,6 +23,7 @@ type Candidate struct {
 	Lost string
 
 	stage  Stage
+	worst  int // the port that decides the stage
 	misfit int // how far it is from passing the filters
 }
 
@@ -203,6 +204,7 @@ func (c *Candidate) filterShapes(v *vertex) {
 		t, why := v.values[at], ""
 		_, known := opinfo.FormatName(o.Format)
 		switch format := o.Format; {
+		case o.Dropped:
 		case format == opinfo.DefaultFormat:
 			if v.Op == "MatMul" && at >= c.Inputs && o.DType == "float16" {
 				why = "MindSpore refuses that for a float16 result of MatMul"

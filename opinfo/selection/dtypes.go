@@ -81,14 +81,14 @@ func (c *Candidate) filterDTypes(v *vertex, o Options) {
 	if c.misfit >= wrongCount {
 		return
 	}
-	stage, forced, worst := Exact, true, 0
+	stage, forced := Exact, true
 	for at, operand := range c.Operands {
 		if operand.Dropped {
 			continue
 		}
 		own := stageOf(v.Op, v.values[at].DType, operand.DType)
 		if forced = forced && operand.DType == o.forced(c.Entry, v, at); own > stage {
-			stage, worst = own, at
+			stage, c.worst = own, at
 		}
 		c.misfit += [...]int{Raised: otherDType, Reduced: otherDType, unfit: wrongDType}[own]
 	}
@@ -101,17 +101,18 @@ func (c *Candidate) filterDTypes(v *vertex, o Options) {
 	case forced:
 		c.stage = Forced
 	case stage == unfit:
-		c.Lost = c.change(v, worst)
+		c.Lost = c.change(v)
 	case v.Op == "Cast" || c.Entry.Imply == opinfo.CPU:
-		c.Lost = c.change(v, worst) + "; this kernel must match exactly"
+		c.Lost = c.change(v) + "; this kernel must match exactly"
 	case stage == Reduced && o.KeepPrecision:
-		c.Lost = c.change(v, worst) + ", and reducing precision is off"
+		c.Lost = c.change(v) + ", and reducing precision is off"
 	default:
 		c.stage = stage
 	}
 }
 
-func (c *Candidate) change(v *vertex, at int) string {
+func (c *Candidate) change(v *vertex) string {
+	at := c.worst
 	return v.values[at].Name + " is " + v.values[at].DType + ", not " + c.Operands[at].DType
 }
 

@@ -138,8 +138,10 @@ func (c *Choice) rank(v *vertex, rows []*Candidate, arrivals []arrival) bool {
 	for _, row := range rows {
 		switch {
 		case row.Lost != "":
+		case row.stage > stage && stage == Forced:
+			row.Lost = "another row has float32 in the place of float16"
 		case row.stage > stage:
-			row.Lost = "its dtypes are " + row.stage.String() + ", and other rows' are " + stage.String()
+			row.Lost = row.change(v) + "; another row is " + stage.String()
 		default:
 			row.Score = row.score(v, arrivals, c.Preferred)
 			if c.Row == nil || slices.Compare(row.Score[:], c.Row.Score[:]) > 0 {

@@ -48,8 +48,9 @@ type Step struct {
 	Host bool `json:"host,omitempty"`
 	// After is the step whose result this one takes, or -1 for the tensor itself.
 	After int `json:"after"`
-	// For names the nodes that share the step. It is empty if only the graph's output needs it.
-	For []string `json:"for,omitempty"`
+	// For names the nodes that share the step, and ForOutput tells that the graph's output does.
+	For       []string `json:"for,omitempty"`
+	ForOutput bool     `json:"for_output,omitempty"`
 
 	lift   device.Lift
 	lifted []int
@@ -122,6 +123,9 @@ func (p *Plan) convert() {
 		}
 		if v.delivered {
 			p.exits[v] = lead(v.wanted(nil, 0))
+			for step := p.exits[v]; step >= 0; step = p.Steps[step].After {
+				p.Steps[step].ForOutput = true
+			}
 		}
 	}
 }
@@ -144,7 +148,7 @@ func (p *Plan) addHop(v *value, h *hop, last int, host bool) int {
 	from, to := h.from.public(), h.to.public()
 	lifted, bytes := Form{from.DType, opinfo.DefaultFormat, blocked.lift.Shape(v.Shape)}, h.from.bytes+h.to.bytes
 	add := func(kind StepKind, from, to Form, bytes int64) {
-		p.Steps = append(p.Steps, Step{kind, v.Name, from, to, bytes, host, last, nil, blocked.lift, lifted.Shape})
+		p.Steps = append(p.Steps, Step{kind, v.Name, from, to, bytes, host, last, nil, false, blocked.lift, lifted.Shape})
 		last = len(p.Steps) - 1
 	}
 	switch {

@@ -94,6 +94,9 @@ func New(op string, dtypes []tensor.DType, r Recipe) *Case {
 // DType returns the dtype of the main operand.
 func (g *Case) DType() tensor.DType { return g.dtype }
 
+// Choices returns those made so far, in order.
+func (g *Case) Choices() []Choice { return g.choices }
+
 // Require rejects the case unless ok. The generator goes on, but its result is dropped.
 func (g *Case) Require(ok bool) {
 	if !ok {
