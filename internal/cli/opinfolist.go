@@ -85,7 +85,7 @@ func (l *opInfoList) run(cmd *cobra.Command, paths []string) error {
 	return l.print(cmd, struct {
 		Version int         `json:"version"`
 		Ops     []entryJSON `json:"ops"`
-	}{1, entries}, func() string { return listEntries(entries) })
+	}{1, entries}, func() string { return registryTable(entries) })
 }
 
 func (l *opInfoList) admits(e *opinfo.Entry) bool {
@@ -122,7 +122,7 @@ func (l *opInfoList) describe(e *opinfo.Entry, overruled bool) entryJSON {
 	return entry
 }
 
-func listEntries(entries []entryJSON) string {
+func registryTable(entries []entryJSON) string {
 	var lines [][]string
 	for _, e := range entries {
 		formats, rows := e.Formats, counted(e.Rows, "row", "rows")
