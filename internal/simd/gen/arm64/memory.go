@@ -105,7 +105,9 @@ func (m *machine) access(format vec.Type, a vec.Addr, l limit, v reg) reg {
 		}
 		return fmt.Sprintf("%s %s, %s", store, fmt.Sprintf(vector, "{2}"), memory)
 	}
-	first := func(n int) string { return line(moves[n*size], moves[n*size], fmt.Sprintf("%d(R{1})", a.Offset), "F%s") }
+	first := func(n int) string {
+		return line(moves[n*size], moves[n*size], fmt.Sprintf("%d(R{1})", a.Offset), "F%s")
+	}
 	if loads {
 		i.dst = m.newReg(vectorClass)
 	} else {
