@@ -10,6 +10,7 @@ package geom
 func clippedArea[T Float](window Rect[T], x, y, endX, slope, run T) T {
 	from, to := clamp(x, window.X1, window.X2), clamp(endX, window.X1, window.X2)
 	lo, hi := min(from, to), max(from, to)
-	middle := (clamp(x+(window.Y2-y)*run, lo, hi) + clamp(x+(window.Y1-y)*run, lo, hi)) / 2
-	return clamp(y+(from-x)*slope, window.Y1, window.Y2)*(middle-from) + clamp(y+(to-x)*slope, window.Y1, window.Y2)*(to-middle)
+	middle := (clamp(x+T((window.Y2-y)*run), lo, hi) + clamp(x+T((window.Y1-y)*run), lo, hi)) / 2
+	first, last := clamp(y+T((from-x)*slope), window.Y1, window.Y2), clamp(y+T((to-x)*slope), window.Y1, window.Y2)
+	return T(first*(middle-from)) + T(last*(to-middle))
 }

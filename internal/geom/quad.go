@@ -52,14 +52,14 @@ func (a *Quad) Intersection(b *Quad) float64 {
 					crossings[count].first, crossings[count].last, crossings[count].width = first, last, signed
 					count++
 				} else {
-					sum += (first + last + heights) / 4 * signed // all or nothing
+					sum += float64((first + last + heights) / 4 * signed) // all or nothing
 				}
 			}
 		}
 	}
 	for _, c := range crossings[:count] { // apart from the branches above, these overlap in time
 		rise := c.last - c.first
-		sum += c.width * clippedArea(Rect[float64]{0, 0, 1, math.Abs(rise)}, 0, c.first, 1, rise, 1/rise)
+		sum += float64(c.width * clippedArea(Rect[float64]{0, 0, 1, math.Abs(rise)}, 0, c.first, 1, rise, 1/rise))
 	}
 	if sum <= noise*magnitude {
 		return 0
@@ -71,7 +71,9 @@ func (a *Quad) Intersection(b *Quad) float64 {
 func (e *edge) over(f *edge) (first, last, width float64) {
 	left, right := max(e.left, f.left), min(e.right, f.right)
 	gap := e.y - f.y
-	return gap + (left-e.left)*e.slope - (left-f.left)*f.slope, gap + (right-e.left)*e.slope - (right-f.left)*f.slope, right - left
+	first = gap + float64((left-e.left)*e.slope) - float64((left-f.left)*f.slope)
+	last = gap + float64((right-e.left)*e.slope) - float64((right-f.left)*f.slope)
+	return first, last, right - left
 }
 
 // IoU returns the intersection over the union, or 1 if neither quad has an area.

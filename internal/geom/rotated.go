@@ -19,7 +19,7 @@ const (
 func NewRotated[T Float](x, y, w, h, angle T) Rotated[T] {
 	sin, cos := math.Sincos(float64(angle))
 	if w*h >= leastArea && max(abs(x), abs(y), abs(w), abs(h), T(math.Abs(cos))) <= greatest {
-		return Rotated[T]{x, y, abs(w) / 2, abs(h) / 2, w * h, T(cos), T(sin)}
+		return Rotated[T]{x, y, abs(w) / 2, abs(h) / 2, T(w * h), T(cos), T(sin)}
 	}
 	return Rotated[T]{Area: leastArea, Cos: 1}
 }
@@ -35,14 +35,14 @@ func (a Rotated[T]) Bounds() Box[T] {
 // Intersection returns the area that a and b share. In a's own frame, it clips b's four edges to a.
 func (a Rotated[T]) Intersection(b Rotated[T]) T {
 	dx, dy := b.X-a.X, b.Y-a.Y
-	x, y := dx*a.Cos+dy*a.Sin, dy*a.Cos-dx*a.Sin
+	x, y := T(dx*a.Cos)+T(dy*a.Sin), T(dy*a.Cos)-T(dx*a.Sin)
 	cos := T(a.Cos*b.Cos) + T(a.Sin*b.Sin)
 	sin := T(a.Cos*b.Sin) - T(a.Sin*b.Cos) // exactly 0 for equal angles
 
 	// The sum cancels only to rounding error for boxes that are apart.
 	c, s := abs(cos), abs(sin)
-	if abs(x) >= a.HalfW+b.HalfW*c+b.HalfH*s || abs(y) >= a.HalfH+b.HalfH*c+b.HalfW*s ||
-		abs(x*cos+y*sin) >= b.HalfW+a.HalfW*c+a.HalfH*s || abs(y*cos-x*sin) >= b.HalfH+a.HalfH*c+a.HalfW*s {
+	if abs(x) >= a.HalfW+T(b.HalfW*c)+T(b.HalfH*s) || abs(y) >= a.HalfH+T(b.HalfH*c)+T(b.HalfW*s) ||
+		abs(T(x*cos)+T(y*sin)) >= b.HalfW+T(a.HalfW*c)+T(a.HalfH*s) || abs(T(y*cos)-T(x*sin)) >= b.HalfH+T(a.HalfH*c)+T(a.HalfW*s) {
 		return 0
 	}
 
@@ -52,7 +52,7 @@ func (a Rotated[T]) Intersection(b Rotated[T]) T {
 		tan = -tan
 	}
 	cot := 1 / tan
-	ux, uy, vx, vy := b.HalfW*cos, b.HalfW*sin, -b.HalfH*sin, b.HalfH*cos
+	ux, uy, vx, vy := T(b.HalfW*cos), T(b.HalfW*sin), T(-b.HalfH*sin), T(b.HalfH*cos)
 	x0, x1, x2, x3 := x-ux-vx, x-ux+vx, x+ux+vx, x+ux-vx
 	w := Rect[T]{-a.HalfW, -a.HalfH, a.HalfW, a.HalfH}
 	area := clippedArea(w, x0, y-uy-vy, x1, -cot, -tan) + clippedArea(w, x1, y-uy+vy, x2, tan, cot) +

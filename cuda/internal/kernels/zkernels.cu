@@ -834,7 +834,7 @@ template <class T> FUNC geom_Rotated<T> geom_NewRotated(T x, T y, T w, T h, T an
   float64 sin = results.r0;
   float64 cos = results.r1;
   if (((w * h) >= T(1e-14)) && (go_max(go_max(go_max(go_max(geom_abs<T>(x), geom_abs<T>(y)), geom_abs<T>(w)), geom_abs<T>(h)), T(math_Abs(cos))) <= T(1000000000000000000))) {
-    return geom_Rotated<T>{x, y, geom_abs<T>(w) / T(2), geom_abs<T>(h) / T(2), w * h, T(cos), T(sin)};
+    return geom_Rotated<T>{x, y, geom_abs<T>(w) / T(2), geom_abs<T>(h) / T(2), T(w * h), T(cos), T(sin)};
   }
   return geom_Rotated<T>{{}, {}, {}, {}, T(1e-14), T(1), {}};
 }
@@ -865,20 +865,22 @@ template <class T> FUNC T geom_clippedArea(geom_Rect<T> window, T x, T y, T endX
   T to = geom_clamp<T>(endX, window.X1, window.X2);
   T lo = go_min(from, to);
   T hi = go_max(from, to);
-  T middle = (geom_clamp<T>(x + ((window.Y2 - y) * run), lo, hi) + geom_clamp<T>(x + ((window.Y1 - y) * run), lo, hi)) / T(2);
-  return (geom_clamp<T>(y + ((from - x) * slope), window.Y1, window.Y2) * (middle - from)) + (geom_clamp<T>(y + ((to - x) * slope), window.Y1, window.Y2) * (to - middle));
+  T middle = (geom_clamp<T>(x + T((window.Y2 - y) * run), lo, hi) + geom_clamp<T>(x + T((window.Y1 - y) * run), lo, hi)) / T(2);
+  T first = geom_clamp<T>(y + T((from - x) * slope), window.Y1, window.Y2);
+  T last = geom_clamp<T>(y + T((to - x) * slope), window.Y1, window.Y2);
+  return T(first * (middle - from)) + T(last * (to - middle));
 }
 
 template <class T> FUNC T geom_Rotated_Intersection(geom_Rotated<T> a, geom_Rotated<T> b) {
   T dx = b.X - a.X;
   T dy = b.Y - a.Y;
-  T x = (dx * a.Cos) + (dy * a.Sin);
-  T y = (dy * a.Cos) - (dx * a.Sin);
+  T x = T(dx * a.Cos) + T(dy * a.Sin);
+  T y = T(dy * a.Cos) - T(dx * a.Sin);
   T cos = T(a.Cos * b.Cos) + T(a.Sin * b.Sin);
   T sin = T(a.Cos * b.Sin) - T(a.Sin * b.Cos);
   T c = geom_abs<T>(cos);
   T s = geom_abs<T>(sin);
-  if ((((geom_abs<T>(x) >= ((a.HalfW + (b.HalfW * c)) + (b.HalfH * s))) || (geom_abs<T>(y) >= ((a.HalfH + (b.HalfH * c)) + (b.HalfW * s)))) || (geom_abs<T>((x * cos) + (y * sin)) >= ((b.HalfW + (a.HalfW * c)) + (a.HalfH * s)))) || (geom_abs<T>((y * cos) - (x * sin)) >= ((b.HalfH + (a.HalfH * c)) + (a.HalfW * s)))) {
+  if ((((geom_abs<T>(x) >= ((a.HalfW + T(b.HalfW * c)) + T(b.HalfH * s))) || (geom_abs<T>(y) >= ((a.HalfH + T(b.HalfH * c)) + T(b.HalfW * s)))) || (geom_abs<T>(T(x * cos) + T(y * sin)) >= ((b.HalfW + T(a.HalfW * c)) + T(a.HalfH * s)))) || (geom_abs<T>(T(y * cos) - T(x * sin)) >= ((b.HalfH + T(a.HalfH * c)) + T(a.HalfW * s)))) {
     return T(0);
   }
   T tan = go_max(s, T(1e-18)) / go_max(c, T(1e-18));
@@ -886,10 +888,10 @@ template <class T> FUNC T geom_Rotated_Intersection(geom_Rotated<T> a, geom_Rota
     tan = -tan;
   }
   T cot = T(1) / tan;
-  T ux = b.HalfW * cos;
-  T uy = b.HalfW * sin;
-  T vx = (-b.HalfH) * sin;
-  T vy = b.HalfH * cos;
+  T ux = T(b.HalfW * cos);
+  T uy = T(b.HalfW * sin);
+  T vx = T((-b.HalfH) * sin);
+  T vy = T(b.HalfH * cos);
   T x0 = (x - ux) - vx;
   T x1 = (x - ux) + vx;
   T x2 = (x + ux) + vx;

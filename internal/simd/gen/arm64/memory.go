@@ -132,7 +132,7 @@ func (m *machine) access(format vec.Type, a vec.Addr, l limit, v reg) reg {
 		i.aside += "VMOVI $0, V{0}.B16\n"
 	}
 	lane := func(n int) string {
-		return line("VLD1.P", "VST1.P", fmt.Sprintf("%d(%s)", size, spare), fmt.Sprintf("V%%s.%c[%d]", "BHS"[size/2], n))
+		return line("VLD1.P", "VST1.P", fmt.Sprintf("%d(%s)", size, spare), fmt.Sprintf("V%%s.%c[%d]", "BHSD"[bits.TrailingZeros(uint(size))], n))
 	}
 	i.aside += fmt.Sprintf("ADD $%d, R{1}, %s\n%s\nCMP $2, %s\nBLT %[7]s\n%[5]s\nBEQ %[7]s\n%[6]s\nB %[7]s",
 		a.Offset, spare, lane(0), count, lane(1), lane(2), back)
