@@ -18,7 +18,7 @@ func TestOverlapsHaveTheSameBitsEverywhere(t *testing.T) {
 	}
 	for range 2000 {
 		a, b, p, q := box(), box(), quad(), quad()
-		fmt.Fprintln(sum, Overlap(a.Intersection(b), a.Area, b.Area, 0, false), p.IoU(&q))
+		_, _ = fmt.Fprintln(sum, Overlap(a.Intersection(b), a.Area, b.Area, 0, false), p.IoU(&q))
 	}
 	if got, want := fmt.Sprintf("%.8x", sum.Sum(nil)), "919c6938bb8ddcc7"; got != want {
 		t.Errorf("the overlaps have the digest %s, want %s", got, want)

@@ -41,7 +41,7 @@ func TestNEONWordsAreWhatTheirCommentsSay(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	defer object.Close()
+	defer func() { _ = object.Close() }()
 	code, err := object.Section(".text").Data()
 	if err != nil || len(words) == 0 || len(code) != 4*len(words) {
 		t.Fatalf("%d bytes for %d words: %v", len(code), len(words), err)

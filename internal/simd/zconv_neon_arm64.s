@@ -49,7 +49,7 @@ end3:
 loop6:
 	FMOVQ 0(R4), F1
 	PRFM 768(R4), PLDL1KEEP
-	ADD R9<<0, R10, R11
+	ADD R9, R10, R11
 	FMOVS 0(R11), F2
 	WORD $0x4f821020 // fmla v0.4s, v1.4s, v2.s[0]
 	FMOVQ 16(R4), F1
@@ -84,7 +84,7 @@ skip5:
 loop10:
 	FMOVQ 0(R4), F1
 	PRFM 768(R4), PLDL1KEEP
-	ADD R9<<0, R10, R11
+	ADD R9, R10, R11
 	FMOVS 0(R11), F2
 	WORD $0x4f821020 // fmla v0.4s, v1.4s, v2.s[0]
 	ADD $16, R4, R4
@@ -192,7 +192,7 @@ end3:
 loop6:
 	FLDPQ 0(R4), (F2, F3)
 	PRFM 768(R4), PLDL1KEEP
-	ADD R9<<0, R10, R11
+	ADD R9, R10, R11
 	FMOVS 0(R11), F4
 	WORD $0x4f841040 // fmla v0.4s, v2.4s, v4.s[0]
 	WORD $0x4f841061 // fmla v1.4s, v3.4s, v4.s[0]
@@ -232,7 +232,7 @@ skip5:
 loop10:
 	FLDPQ 0(R4), (F2, F3)
 	PRFM 768(R4), PLDL1KEEP
-	ADD R9<<0, R10, R11
+	ADD R9, R10, R11
 	FMOVS 0(R11), F4
 	WORD $0x4f841040 // fmla v0.4s, v2.4s, v4.s[0]
 	WORD $0x4f841061 // fmla v1.4s, v3.4s, v4.s[0]
@@ -349,7 +349,7 @@ loop6:
 	FLDPQ 0(R4), (F3, F4)
 	FMOVQ 32(R4), F5
 	PRFM 768(R4), PLDL1KEEP
-	ADD R9<<0, R10, R11
+	ADD R9, R10, R11
 	FMOVS 0(R11), F6
 	WORD $0x4f861060 // fmla v0.4s, v3.4s, v6.s[0]
 	WORD $0x4f861081 // fmla v1.4s, v4.4s, v6.s[0]
@@ -396,7 +396,7 @@ loop10:
 	FLDPQ 0(R4), (F3, F4)
 	FMOVQ 32(R4), F5
 	PRFM 768(R4), PLDL1KEEP
-	ADD R9<<0, R10, R11
+	ADD R9, R10, R11
 	FMOVS 0(R11), F6
 	WORD $0x4f861060 // fmla v0.4s, v3.4s, v6.s[0]
 	WORD $0x4f861081 // fmla v1.4s, v4.4s, v6.s[0]
@@ -520,7 +520,7 @@ loop6:
 	FLDPQ 0(R4), (F4, F5)
 	FLDPQ 32(R4), (F6, F7)
 	PRFM 768(R4), PLDL1KEEP
-	ADD R9<<0, R10, R11
+	ADD R9, R10, R11
 	FMOVS 0(R11), F8
 	WORD $0x4f881080 // fmla v0.4s, v4.4s, v8.s[0]
 	WORD $0x4f8810a1 // fmla v1.4s, v5.4s, v8.s[0]
@@ -574,7 +574,7 @@ loop10:
 	FLDPQ 0(R4), (F4, F5)
 	FLDPQ 32(R4), (F6, F7)
 	PRFM 768(R4), PLDL1KEEP
-	ADD R9<<0, R10, R11
+	ADD R9, R10, R11
 	FMOVS 0(R11), F8
 	WORD $0x4f881080 // fmla v0.4s, v4.4s, v8.s[0]
 	WORD $0x4f8810a1 // fmla v1.4s, v5.4s, v8.s[0]
@@ -721,10 +721,10 @@ end5:
 loop8:
 	FMOVQ 0(R4), F2
 	PRFM 768(R4), PLDL1KEEP
-	ADD R9<<0, R10, R12
+	ADD R9, R10, R12
 	FMOVS 0(R12), F3
 	WORD $0x4f831040 // fmla v0.4s, v2.4s, v3.s[0]
-	ADD R9<<0, R11, R13
+	ADD R9, R11, R13
 	FMOVS 0(R13), F3
 	WORD $0x4f831041 // fmla v1.4s, v2.4s, v3.s[0]
 	FMOVQ 16(R4), F2
@@ -765,10 +765,10 @@ skip7:
 loop12:
 	FMOVQ 0(R4), F2
 	PRFM 768(R4), PLDL1KEEP
-	ADD R9<<0, R10, R12
+	ADD R9, R10, R12
 	FMOVS 0(R12), F3
 	WORD $0x4f831040 // fmla v0.4s, v2.4s, v3.s[0]
-	ADD R9<<0, R11, R12
+	ADD R9, R11, R12
 	FMOVS 0(R12), F3
 	WORD $0x4f831041 // fmla v1.4s, v2.4s, v3.s[0]
 	ADD $16, R4, R4
@@ -932,11 +932,11 @@ end5:
 loop8:
 	FLDPQ 0(R4), (F4, F5)
 	PRFM 768(R4), PLDL1KEEP
-	ADD R9<<0, R10, R12
+	ADD R9, R10, R12
 	FMOVS 0(R12), F6
 	WORD $0x4f861080 // fmla v0.4s, v4.4s, v6.s[0]
 	WORD $0x4f8610a1 // fmla v1.4s, v5.4s, v6.s[0]
-	ADD R9<<0, R11, R13
+	ADD R9, R11, R13
 	FMOVS 0(R13), F6
 	WORD $0x4f861082 // fmla v2.4s, v4.4s, v6.s[0]
 	WORD $0x4f8610a3 // fmla v3.4s, v5.4s, v6.s[0]
@@ -985,11 +985,11 @@ skip7:
 loop12:
 	FLDPQ 0(R4), (F4, F5)
 	PRFM 768(R4), PLDL1KEEP
-	ADD R9<<0, R10, R12
+	ADD R9, R10, R12
 	FMOVS 0(R12), F6
 	WORD $0x4f861080 // fmla v0.4s, v4.4s, v6.s[0]
 	WORD $0x4f8610a1 // fmla v1.4s, v5.4s, v6.s[0]
-	ADD R9<<0, R11, R12
+	ADD R9, R11, R12
 	FMOVS 0(R12), F6
 	WORD $0x4f861082 // fmla v2.4s, v4.4s, v6.s[0]
 	WORD $0x4f8610a3 // fmla v3.4s, v5.4s, v6.s[0]
@@ -1169,12 +1169,12 @@ loop8:
 	FLDPQ 0(R4), (F6, F7)
 	FMOVQ 32(R4), F8
 	PRFM 768(R4), PLDL1KEEP
-	ADD R9<<0, R10, R12
+	ADD R9, R10, R12
 	FMOVS 0(R12), F9
 	WORD $0x4f8910c0 // fmla v0.4s, v6.4s, v9.s[0]
 	WORD $0x4f8910e1 // fmla v1.4s, v7.4s, v9.s[0]
 	WORD $0x4f891102 // fmla v2.4s, v8.4s, v9.s[0]
-	ADD R9<<0, R11, R13
+	ADD R9, R11, R13
 	FMOVS 0(R13), F9
 	WORD $0x4f8910c3 // fmla v3.4s, v6.4s, v9.s[0]
 	WORD $0x4f8910e4 // fmla v4.4s, v7.4s, v9.s[0]
@@ -1233,12 +1233,12 @@ loop12:
 	FLDPQ 0(R4), (F6, F7)
 	FMOVQ 32(R4), F8
 	PRFM 768(R4), PLDL1KEEP
-	ADD R9<<0, R10, R12
+	ADD R9, R10, R12
 	FMOVS 0(R12), F9
 	WORD $0x4f8910c0 // fmla v0.4s, v6.4s, v9.s[0]
 	WORD $0x4f8910e1 // fmla v1.4s, v7.4s, v9.s[0]
 	WORD $0x4f891102 // fmla v2.4s, v8.4s, v9.s[0]
-	ADD R9<<0, R11, R12
+	ADD R9, R11, R12
 	FMOVS 0(R12), F9
 	WORD $0x4f8910c3 // fmla v3.4s, v6.4s, v9.s[0]
 	WORD $0x4f8910e4 // fmla v4.4s, v7.4s, v9.s[0]
@@ -1431,13 +1431,13 @@ loop8:
 	FLDPQ 0(R4), (F8, F9)
 	FLDPQ 32(R4), (F10, F11)
 	PRFM 768(R4), PLDL1KEEP
-	ADD R9<<0, R10, R12
+	ADD R9, R10, R12
 	FMOVS 0(R12), F12
 	WORD $0x4f8c1100 // fmla v0.4s, v8.4s, v12.s[0]
 	WORD $0x4f8c1121 // fmla v1.4s, v9.4s, v12.s[0]
 	WORD $0x4f8c1142 // fmla v2.4s, v10.4s, v12.s[0]
 	WORD $0x4f8c1163 // fmla v3.4s, v11.4s, v12.s[0]
-	ADD R9<<0, R11, R13
+	ADD R9, R11, R13
 	FMOVS 0(R13), F12
 	WORD $0x4f8c1104 // fmla v4.4s, v8.4s, v12.s[0]
 	WORD $0x4f8c1125 // fmla v5.4s, v9.4s, v12.s[0]
@@ -1506,13 +1506,13 @@ loop12:
 	FLDPQ 0(R4), (F8, F9)
 	FLDPQ 32(R4), (F10, F11)
 	PRFM 768(R4), PLDL1KEEP
-	ADD R9<<0, R10, R12
+	ADD R9, R10, R12
 	FMOVS 0(R12), F12
 	WORD $0x4f8c1100 // fmla v0.4s, v8.4s, v12.s[0]
 	WORD $0x4f8c1121 // fmla v1.4s, v9.4s, v12.s[0]
 	WORD $0x4f8c1142 // fmla v2.4s, v10.4s, v12.s[0]
 	WORD $0x4f8c1163 // fmla v3.4s, v11.4s, v12.s[0]
-	ADD R9<<0, R11, R12
+	ADD R9, R11, R12
 	FMOVS 0(R12), F12
 	WORD $0x4f8c1104 // fmla v4.4s, v8.4s, v12.s[0]
 	WORD $0x4f8c1125 // fmla v5.4s, v9.4s, v12.s[0]
@@ -1729,13 +1729,13 @@ end7:
 loop10:
 	FMOVQ 0(R4), F3
 	PRFM 768(R4), PLDL1KEEP
-	ADD R9<<0, R10, R13
+	ADD R9, R10, R13
 	FMOVS 0(R13), F4
 	WORD $0x4f841060 // fmla v0.4s, v3.4s, v4.s[0]
-	ADD R9<<0, R11, R14
+	ADD R9, R11, R14
 	FMOVS 0(R14), F4
 	WORD $0x4f841061 // fmla v1.4s, v3.4s, v4.s[0]
-	ADD R9<<0, R12, R15
+	ADD R9, R12, R15
 	FMOVS 0(R15), F4
 	WORD $0x4f841062 // fmla v2.4s, v3.4s, v4.s[0]
 	FMOVQ 16(R4), F3
@@ -1782,13 +1782,13 @@ skip9:
 loop14:
 	FMOVQ 0(R4), F3
 	PRFM 768(R4), PLDL1KEEP
-	ADD R9<<0, R10, R13
+	ADD R9, R10, R13
 	FMOVS 0(R13), F4
 	WORD $0x4f841060 // fmla v0.4s, v3.4s, v4.s[0]
-	ADD R9<<0, R11, R13
+	ADD R9, R11, R13
 	FMOVS 0(R13), F4
 	WORD $0x4f841061 // fmla v1.4s, v3.4s, v4.s[0]
-	ADD R9<<0, R12, R13
+	ADD R9, R12, R13
 	FMOVS 0(R13), F4
 	WORD $0x4f841062 // fmla v2.4s, v3.4s, v4.s[0]
 	ADD $16, R4, R4
@@ -2004,15 +2004,15 @@ end7:
 loop10:
 	FLDPQ 0(R4), (F6, F7)
 	PRFM 768(R4), PLDL1KEEP
-	ADD R9<<0, R10, R13
+	ADD R9, R10, R13
 	FMOVS 0(R13), F8
 	WORD $0x4f8810c0 // fmla v0.4s, v6.4s, v8.s[0]
 	WORD $0x4f8810e1 // fmla v1.4s, v7.4s, v8.s[0]
-	ADD R9<<0, R11, R14
+	ADD R9, R11, R14
 	FMOVS 0(R14), F8
 	WORD $0x4f8810c2 // fmla v2.4s, v6.4s, v8.s[0]
 	WORD $0x4f8810e3 // fmla v3.4s, v7.4s, v8.s[0]
-	ADD R9<<0, R12, R15
+	ADD R9, R12, R15
 	FMOVS 0(R15), F8
 	WORD $0x4f8810c4 // fmla v4.4s, v6.4s, v8.s[0]
 	WORD $0x4f8810e5 // fmla v5.4s, v7.4s, v8.s[0]
@@ -2070,15 +2070,15 @@ skip9:
 loop14:
 	FLDPQ 0(R4), (F6, F7)
 	PRFM 768(R4), PLDL1KEEP
-	ADD R9<<0, R10, R13
+	ADD R9, R10, R13
 	FMOVS 0(R13), F8
 	WORD $0x4f8810c0 // fmla v0.4s, v6.4s, v8.s[0]
 	WORD $0x4f8810e1 // fmla v1.4s, v7.4s, v8.s[0]
-	ADD R9<<0, R11, R13
+	ADD R9, R11, R13
 	FMOVS 0(R13), F8
 	WORD $0x4f8810c2 // fmla v2.4s, v6.4s, v8.s[0]
 	WORD $0x4f8810e3 // fmla v3.4s, v7.4s, v8.s[0]
-	ADD R9<<0, R12, R13
+	ADD R9, R12, R13
 	FMOVS 0(R13), F8
 	WORD $0x4f8810c4 // fmla v4.4s, v6.4s, v8.s[0]
 	WORD $0x4f8810e5 // fmla v5.4s, v7.4s, v8.s[0]
@@ -2317,17 +2317,17 @@ loop10:
 	FLDPQ 0(R4), (F9, F10)
 	FMOVQ 32(R4), F11
 	PRFM 768(R4), PLDL1KEEP
-	ADD R9<<0, R10, R13
+	ADD R9, R10, R13
 	FMOVS 0(R13), F12
 	WORD $0x4f8c1120 // fmla v0.4s, v9.4s, v12.s[0]
 	WORD $0x4f8c1141 // fmla v1.4s, v10.4s, v12.s[0]
 	WORD $0x4f8c1162 // fmla v2.4s, v11.4s, v12.s[0]
-	ADD R9<<0, R11, R14
+	ADD R9, R11, R14
 	FMOVS 0(R14), F12
 	WORD $0x4f8c1123 // fmla v3.4s, v9.4s, v12.s[0]
 	WORD $0x4f8c1144 // fmla v4.4s, v10.4s, v12.s[0]
 	WORD $0x4f8c1165 // fmla v5.4s, v11.4s, v12.s[0]
-	ADD R9<<0, R12, R15
+	ADD R9, R12, R15
 	FMOVS 0(R15), F12
 	WORD $0x4f8c1126 // fmla v6.4s, v9.4s, v12.s[0]
 	WORD $0x4f8c1147 // fmla v7.4s, v10.4s, v12.s[0]
@@ -2398,17 +2398,17 @@ loop14:
 	FLDPQ 0(R4), (F9, F10)
 	FMOVQ 32(R4), F11
 	PRFM 768(R4), PLDL1KEEP
-	ADD R9<<0, R10, R13
+	ADD R9, R10, R13
 	FMOVS 0(R13), F12
 	WORD $0x4f8c1120 // fmla v0.4s, v9.4s, v12.s[0]
 	WORD $0x4f8c1141 // fmla v1.4s, v10.4s, v12.s[0]
 	WORD $0x4f8c1162 // fmla v2.4s, v11.4s, v12.s[0]
-	ADD R9<<0, R11, R13
+	ADD R9, R11, R13
 	FMOVS 0(R13), F12
 	WORD $0x4f8c1123 // fmla v3.4s, v9.4s, v12.s[0]
 	WORD $0x4f8c1144 // fmla v4.4s, v10.4s, v12.s[0]
 	WORD $0x4f8c1165 // fmla v5.4s, v11.4s, v12.s[0]
-	ADD R9<<0, R12, R13
+	ADD R9, R12, R13
 	FMOVS 0(R13), F12
 	WORD $0x4f8c1126 // fmla v6.4s, v9.4s, v12.s[0]
 	WORD $0x4f8c1147 // fmla v7.4s, v10.4s, v12.s[0]
@@ -2666,19 +2666,19 @@ loop10:
 	FLDPQ 0(R4), (F12, F13)
 	FLDPQ 32(R4), (F14, F15)
 	PRFM 768(R4), PLDL1KEEP
-	ADD R9<<0, R10, R13
+	ADD R9, R10, R13
 	FMOVS 0(R13), F16
 	WORD $0x4f901180 // fmla v0.4s, v12.4s, v16.s[0]
 	WORD $0x4f9011a1 // fmla v1.4s, v13.4s, v16.s[0]
 	WORD $0x4f9011c2 // fmla v2.4s, v14.4s, v16.s[0]
 	WORD $0x4f9011e3 // fmla v3.4s, v15.4s, v16.s[0]
-	ADD R9<<0, R11, R14
+	ADD R9, R11, R14
 	FMOVS 0(R14), F16
 	WORD $0x4f901184 // fmla v4.4s, v12.4s, v16.s[0]
 	WORD $0x4f9011a5 // fmla v5.4s, v13.4s, v16.s[0]
 	WORD $0x4f9011c6 // fmla v6.4s, v14.4s, v16.s[0]
 	WORD $0x4f9011e7 // fmla v7.4s, v15.4s, v16.s[0]
-	ADD R9<<0, R12, R15
+	ADD R9, R12, R15
 	FMOVS 0(R15), F16
 	WORD $0x4f901188 // fmla v8.4s, v12.4s, v16.s[0]
 	WORD $0x4f9011a9 // fmla v9.4s, v13.4s, v16.s[0]
@@ -2762,19 +2762,19 @@ loop14:
 	FLDPQ 0(R4), (F12, F13)
 	FLDPQ 32(R4), (F14, F15)
 	PRFM 768(R4), PLDL1KEEP
-	ADD R9<<0, R10, R13
+	ADD R9, R10, R13
 	FMOVS 0(R13), F16
 	WORD $0x4f901180 // fmla v0.4s, v12.4s, v16.s[0]
 	WORD $0x4f9011a1 // fmla v1.4s, v13.4s, v16.s[0]
 	WORD $0x4f9011c2 // fmla v2.4s, v14.4s, v16.s[0]
 	WORD $0x4f9011e3 // fmla v3.4s, v15.4s, v16.s[0]
-	ADD R9<<0, R11, R13
+	ADD R9, R11, R13
 	FMOVS 0(R13), F16
 	WORD $0x4f901184 // fmla v4.4s, v12.4s, v16.s[0]
 	WORD $0x4f9011a5 // fmla v5.4s, v13.4s, v16.s[0]
 	WORD $0x4f9011c6 // fmla v6.4s, v14.4s, v16.s[0]
 	WORD $0x4f9011e7 // fmla v7.4s, v15.4s, v16.s[0]
-	ADD R9<<0, R12, R13
+	ADD R9, R12, R13
 	FMOVS 0(R13), F16
 	WORD $0x4f901188 // fmla v8.4s, v12.4s, v16.s[0]
 	WORD $0x4f9011a9 // fmla v9.4s, v13.4s, v16.s[0]
@@ -3059,16 +3059,16 @@ end9:
 loop12:
 	FMOVQ 0(R4), F4
 	PRFM 768(R4), PLDL1KEEP
-	ADD R9<<0, R10, R14
+	ADD R9, R10, R14
 	FMOVS 0(R14), F5
 	WORD $0x4f851080 // fmla v0.4s, v4.4s, v5.s[0]
-	ADD R9<<0, R11, R15
+	ADD R9, R11, R15
 	FMOVS 0(R15), F5
 	WORD $0x4f851081 // fmla v1.4s, v4.4s, v5.s[0]
-	ADD R9<<0, R12, R16
+	ADD R9, R12, R16
 	FMOVS 0(R16), F5
 	WORD $0x4f851082 // fmla v2.4s, v4.4s, v5.s[0]
-	ADD R9<<0, R13, R19
+	ADD R9, R13, R19
 	FMOVS 0(R19), F5
 	WORD $0x4f851083 // fmla v3.4s, v4.4s, v5.s[0]
 	FMOVQ 16(R4), F4
@@ -3121,16 +3121,16 @@ skip11:
 loop16:
 	FMOVQ 0(R4), F4
 	PRFM 768(R4), PLDL1KEEP
-	ADD R9<<0, R10, R14
+	ADD R9, R10, R14
 	FMOVS 0(R14), F5
 	WORD $0x4f851080 // fmla v0.4s, v4.4s, v5.s[0]
-	ADD R9<<0, R11, R14
+	ADD R9, R11, R14
 	FMOVS 0(R14), F5
 	WORD $0x4f851081 // fmla v1.4s, v4.4s, v5.s[0]
-	ADD R9<<0, R12, R14
+	ADD R9, R12, R14
 	FMOVS 0(R14), F5
 	WORD $0x4f851082 // fmla v2.4s, v4.4s, v5.s[0]
-	ADD R9<<0, R13, R14
+	ADD R9, R13, R14
 	FMOVS 0(R14), F5
 	WORD $0x4f851083 // fmla v3.4s, v4.4s, v5.s[0]
 	ADD $16, R4, R4
@@ -3398,19 +3398,19 @@ end9:
 loop12:
 	FLDPQ 0(R4), (F8, F9)
 	PRFM 768(R4), PLDL1KEEP
-	ADD R9<<0, R10, R14
+	ADD R9, R10, R14
 	FMOVS 0(R14), F10
 	WORD $0x4f8a1100 // fmla v0.4s, v8.4s, v10.s[0]
 	WORD $0x4f8a1121 // fmla v1.4s, v9.4s, v10.s[0]
-	ADD R9<<0, R11, R15
+	ADD R9, R11, R15
 	FMOVS 0(R15), F10
 	WORD $0x4f8a1102 // fmla v2.4s, v8.4s, v10.s[0]
 	WORD $0x4f8a1123 // fmla v3.4s, v9.4s, v10.s[0]
-	ADD R9<<0, R12, R16
+	ADD R9, R12, R16
 	FMOVS 0(R16), F10
 	WORD $0x4f8a1104 // fmla v4.4s, v8.4s, v10.s[0]
 	WORD $0x4f8a1125 // fmla v5.4s, v9.4s, v10.s[0]
-	ADD R9<<0, R13, R19
+	ADD R9, R13, R19
 	FMOVS 0(R19), F10
 	WORD $0x4f8a1106 // fmla v6.4s, v8.4s, v10.s[0]
 	WORD $0x4f8a1127 // fmla v7.4s, v9.4s, v10.s[0]
@@ -3477,19 +3477,19 @@ skip11:
 loop16:
 	FLDPQ 0(R4), (F8, F9)
 	PRFM 768(R4), PLDL1KEEP
-	ADD R9<<0, R10, R14
+	ADD R9, R10, R14
 	FMOVS 0(R14), F10
 	WORD $0x4f8a1100 // fmla v0.4s, v8.4s, v10.s[0]
 	WORD $0x4f8a1121 // fmla v1.4s, v9.4s, v10.s[0]
-	ADD R9<<0, R11, R14
+	ADD R9, R11, R14
 	FMOVS 0(R14), F10
 	WORD $0x4f8a1102 // fmla v2.4s, v8.4s, v10.s[0]
 	WORD $0x4f8a1123 // fmla v3.4s, v9.4s, v10.s[0]
-	ADD R9<<0, R12, R14
+	ADD R9, R12, R14
 	FMOVS 0(R14), F10
 	WORD $0x4f8a1104 // fmla v4.4s, v8.4s, v10.s[0]
 	WORD $0x4f8a1125 // fmla v5.4s, v9.4s, v10.s[0]
-	ADD R9<<0, R13, R14
+	ADD R9, R13, R14
 	FMOVS 0(R14), F10
 	WORD $0x4f8a1106 // fmla v6.4s, v8.4s, v10.s[0]
 	WORD $0x4f8a1127 // fmla v7.4s, v9.4s, v10.s[0]
@@ -3787,22 +3787,22 @@ loop12:
 	FLDPQ 0(R4), (F12, F13)
 	FMOVQ 32(R4), F14
 	PRFM 768(R4), PLDL1KEEP
-	ADD R9<<0, R10, R14
+	ADD R9, R10, R14
 	FMOVS 0(R14), F15
 	WORD $0x4f8f1180 // fmla v0.4s, v12.4s, v15.s[0]
 	WORD $0x4f8f11a1 // fmla v1.4s, v13.4s, v15.s[0]
 	WORD $0x4f8f11c2 // fmla v2.4s, v14.4s, v15.s[0]
-	ADD R9<<0, R11, R15
+	ADD R9, R11, R15
 	FMOVS 0(R15), F15
 	WORD $0x4f8f1183 // fmla v3.4s, v12.4s, v15.s[0]
 	WORD $0x4f8f11a4 // fmla v4.4s, v13.4s, v15.s[0]
 	WORD $0x4f8f11c5 // fmla v5.4s, v14.4s, v15.s[0]
-	ADD R9<<0, R12, R16
+	ADD R9, R12, R16
 	FMOVS 0(R16), F15
 	WORD $0x4f8f1186 // fmla v6.4s, v12.4s, v15.s[0]
 	WORD $0x4f8f11a7 // fmla v7.4s, v13.4s, v15.s[0]
 	WORD $0x4f8f11c8 // fmla v8.4s, v14.4s, v15.s[0]
-	ADD R9<<0, R13, R19
+	ADD R9, R13, R19
 	FMOVS 0(R19), F15
 	WORD $0x4f8f1189 // fmla v9.4s, v12.4s, v15.s[0]
 	WORD $0x4f8f11aa // fmla v10.4s, v13.4s, v15.s[0]
@@ -3885,22 +3885,22 @@ loop16:
 	FLDPQ 0(R4), (F12, F13)
 	FMOVQ 32(R4), F14
 	PRFM 768(R4), PLDL1KEEP
-	ADD R9<<0, R10, R14
+	ADD R9, R10, R14
 	FMOVS 0(R14), F15
 	WORD $0x4f8f1180 // fmla v0.4s, v12.4s, v15.s[0]
 	WORD $0x4f8f11a1 // fmla v1.4s, v13.4s, v15.s[0]
 	WORD $0x4f8f11c2 // fmla v2.4s, v14.4s, v15.s[0]
-	ADD R9<<0, R11, R14
+	ADD R9, R11, R14
 	FMOVS 0(R14), F15
 	WORD $0x4f8f1183 // fmla v3.4s, v12.4s, v15.s[0]
 	WORD $0x4f8f11a4 // fmla v4.4s, v13.4s, v15.s[0]
 	WORD $0x4f8f11c5 // fmla v5.4s, v14.4s, v15.s[0]
-	ADD R9<<0, R12, R14
+	ADD R9, R12, R14
 	FMOVS 0(R14), F15
 	WORD $0x4f8f1186 // fmla v6.4s, v12.4s, v15.s[0]
 	WORD $0x4f8f11a7 // fmla v7.4s, v13.4s, v15.s[0]
 	WORD $0x4f8f11c8 // fmla v8.4s, v14.4s, v15.s[0]
-	ADD R9<<0, R13, R14
+	ADD R9, R13, R14
 	FMOVS 0(R14), F15
 	WORD $0x4f8f1189 // fmla v9.4s, v12.4s, v15.s[0]
 	WORD $0x4f8f11aa // fmla v10.4s, v13.4s, v15.s[0]
@@ -4223,25 +4223,25 @@ loop12:
 	FLDPQ 0(R4), (F16, F17)
 	FLDPQ 32(R4), (F18, F19)
 	PRFM 768(R4), PLDL1KEEP
-	ADD R9<<0, R10, R14
+	ADD R9, R10, R14
 	FMOVS 0(R14), F20
 	WORD $0x4f941200 // fmla v0.4s, v16.4s, v20.s[0]
 	WORD $0x4f941221 // fmla v1.4s, v17.4s, v20.s[0]
 	WORD $0x4f941242 // fmla v2.4s, v18.4s, v20.s[0]
 	WORD $0x4f941263 // fmla v3.4s, v19.4s, v20.s[0]
-	ADD R9<<0, R11, R15
+	ADD R9, R11, R15
 	FMOVS 0(R15), F20
 	WORD $0x4f941204 // fmla v4.4s, v16.4s, v20.s[0]
 	WORD $0x4f941225 // fmla v5.4s, v17.4s, v20.s[0]
 	WORD $0x4f941246 // fmla v6.4s, v18.4s, v20.s[0]
 	WORD $0x4f941267 // fmla v7.4s, v19.4s, v20.s[0]
-	ADD R9<<0, R12, R16
+	ADD R9, R12, R16
 	FMOVS 0(R16), F20
 	WORD $0x4f941208 // fmla v8.4s, v16.4s, v20.s[0]
 	WORD $0x4f941229 // fmla v9.4s, v17.4s, v20.s[0]
 	WORD $0x4f94124a // fmla v10.4s, v18.4s, v20.s[0]
 	WORD $0x4f94126b // fmla v11.4s, v19.4s, v20.s[0]
-	ADD R9<<0, R13, R19
+	ADD R9, R13, R19
 	FMOVS 0(R19), F20
 	WORD $0x4f94120c // fmla v12.4s, v16.4s, v20.s[0]
 	WORD $0x4f94122d // fmla v13.4s, v17.4s, v20.s[0]
@@ -4340,25 +4340,25 @@ loop16:
 	FLDPQ 0(R4), (F16, F17)
 	FLDPQ 32(R4), (F18, F19)
 	PRFM 768(R4), PLDL1KEEP
-	ADD R9<<0, R10, R14
+	ADD R9, R10, R14
 	FMOVS 0(R14), F20
 	WORD $0x4f941200 // fmla v0.4s, v16.4s, v20.s[0]
 	WORD $0x4f941221 // fmla v1.4s, v17.4s, v20.s[0]
 	WORD $0x4f941242 // fmla v2.4s, v18.4s, v20.s[0]
 	WORD $0x4f941263 // fmla v3.4s, v19.4s, v20.s[0]
-	ADD R9<<0, R11, R14
+	ADD R9, R11, R14
 	FMOVS 0(R14), F20
 	WORD $0x4f941204 // fmla v4.4s, v16.4s, v20.s[0]
 	WORD $0x4f941225 // fmla v5.4s, v17.4s, v20.s[0]
 	WORD $0x4f941246 // fmla v6.4s, v18.4s, v20.s[0]
 	WORD $0x4f941267 // fmla v7.4s, v19.4s, v20.s[0]
-	ADD R9<<0, R12, R14
+	ADD R9, R12, R14
 	FMOVS 0(R14), F20
 	WORD $0x4f941208 // fmla v8.4s, v16.4s, v20.s[0]
 	WORD $0x4f941229 // fmla v9.4s, v17.4s, v20.s[0]
 	WORD $0x4f94124a // fmla v10.4s, v18.4s, v20.s[0]
 	WORD $0x4f94126b // fmla v11.4s, v19.4s, v20.s[0]
-	ADD R9<<0, R13, R14
+	ADD R9, R13, R14
 	FMOVS 0(R14), F20
 	WORD $0x4f94120c // fmla v12.4s, v16.4s, v20.s[0]
 	WORD $0x4f94122d // fmla v13.4s, v17.4s, v20.s[0]
@@ -4711,19 +4711,19 @@ end11:
 loop14:
 	FMOVQ 0(R4), F5
 	PRFM 768(R4), PLDL1KEEP
-	ADD R9<<0, R10, R15
+	ADD R9, R10, R15
 	FMOVS 0(R15), F6
 	WORD $0x4f8610a0 // fmla v0.4s, v5.4s, v6.s[0]
-	ADD R9<<0, R11, R16
+	ADD R9, R11, R16
 	FMOVS 0(R16), F6
 	WORD $0x4f8610a1 // fmla v1.4s, v5.4s, v6.s[0]
-	ADD R9<<0, R12, R19
+	ADD R9, R12, R19
 	FMOVS 0(R19), F6
 	WORD $0x4f8610a2 // fmla v2.4s, v5.4s, v6.s[0]
-	ADD R9<<0, R13, R20
+	ADD R9, R13, R20
 	FMOVS 0(R20), F6
 	WORD $0x4f8610a3 // fmla v3.4s, v5.4s, v6.s[0]
-	ADD R9<<0, R14, R21
+	ADD R9, R14, R21
 	FMOVS 0(R21), F6
 	WORD $0x4f8610a4 // fmla v4.4s, v5.4s, v6.s[0]
 	FMOVQ 16(R4), F5
@@ -4782,19 +4782,19 @@ skip13:
 loop18:
 	FMOVQ 0(R4), F5
 	PRFM 768(R4), PLDL1KEEP
-	ADD R9<<0, R10, R15
+	ADD R9, R10, R15
 	FMOVS 0(R15), F6
 	WORD $0x4f8610a0 // fmla v0.4s, v5.4s, v6.s[0]
-	ADD R9<<0, R11, R15
+	ADD R9, R11, R15
 	FMOVS 0(R15), F6
 	WORD $0x4f8610a1 // fmla v1.4s, v5.4s, v6.s[0]
-	ADD R9<<0, R12, R15
+	ADD R9, R12, R15
 	FMOVS 0(R15), F6
 	WORD $0x4f8610a2 // fmla v2.4s, v5.4s, v6.s[0]
-	ADD R9<<0, R13, R15
+	ADD R9, R13, R15
 	FMOVS 0(R15), F6
 	WORD $0x4f8610a3 // fmla v3.4s, v5.4s, v6.s[0]
-	ADD R9<<0, R14, R15
+	ADD R9, R14, R15
 	FMOVS 0(R15), F6
 	WORD $0x4f8610a4 // fmla v4.4s, v5.4s, v6.s[0]
 	ADD $16, R4, R4
@@ -5114,23 +5114,23 @@ end11:
 loop14:
 	FLDPQ 0(R4), (F10, F11)
 	PRFM 768(R4), PLDL1KEEP
-	ADD R9<<0, R10, R15
+	ADD R9, R10, R15
 	FMOVS 0(R15), F12
 	WORD $0x4f8c1140 // fmla v0.4s, v10.4s, v12.s[0]
 	WORD $0x4f8c1161 // fmla v1.4s, v11.4s, v12.s[0]
-	ADD R9<<0, R11, R16
+	ADD R9, R11, R16
 	FMOVS 0(R16), F12
 	WORD $0x4f8c1142 // fmla v2.4s, v10.4s, v12.s[0]
 	WORD $0x4f8c1163 // fmla v3.4s, v11.4s, v12.s[0]
-	ADD R9<<0, R12, R19
+	ADD R9, R12, R19
 	FMOVS 0(R19), F12
 	WORD $0x4f8c1144 // fmla v4.4s, v10.4s, v12.s[0]
 	WORD $0x4f8c1165 // fmla v5.4s, v11.4s, v12.s[0]
-	ADD R9<<0, R13, R20
+	ADD R9, R13, R20
 	FMOVS 0(R20), F12
 	WORD $0x4f8c1146 // fmla v6.4s, v10.4s, v12.s[0]
 	WORD $0x4f8c1167 // fmla v7.4s, v11.4s, v12.s[0]
-	ADD R9<<0, R14, R21
+	ADD R9, R14, R21
 	FMOVS 0(R21), F12
 	WORD $0x4f8c1148 // fmla v8.4s, v10.4s, v12.s[0]
 	WORD $0x4f8c1169 // fmla v9.4s, v11.4s, v12.s[0]
@@ -5206,23 +5206,23 @@ skip13:
 loop18:
 	FLDPQ 0(R4), (F10, F11)
 	PRFM 768(R4), PLDL1KEEP
-	ADD R9<<0, R10, R15
+	ADD R9, R10, R15
 	FMOVS 0(R15), F12
 	WORD $0x4f8c1140 // fmla v0.4s, v10.4s, v12.s[0]
 	WORD $0x4f8c1161 // fmla v1.4s, v11.4s, v12.s[0]
-	ADD R9<<0, R11, R15
+	ADD R9, R11, R15
 	FMOVS 0(R15), F12
 	WORD $0x4f8c1142 // fmla v2.4s, v10.4s, v12.s[0]
 	WORD $0x4f8c1163 // fmla v3.4s, v11.4s, v12.s[0]
-	ADD R9<<0, R12, R15
+	ADD R9, R12, R15
 	FMOVS 0(R15), F12
 	WORD $0x4f8c1144 // fmla v4.4s, v10.4s, v12.s[0]
 	WORD $0x4f8c1165 // fmla v5.4s, v11.4s, v12.s[0]
-	ADD R9<<0, R13, R15
+	ADD R9, R13, R15
 	FMOVS 0(R15), F12
 	WORD $0x4f8c1146 // fmla v6.4s, v10.4s, v12.s[0]
 	WORD $0x4f8c1167 // fmla v7.4s, v11.4s, v12.s[0]
-	ADD R9<<0, R14, R15
+	ADD R9, R14, R15
 	FMOVS 0(R15), F12
 	WORD $0x4f8c1148 // fmla v8.4s, v10.4s, v12.s[0]
 	WORD $0x4f8c1169 // fmla v9.4s, v11.4s, v12.s[0]
@@ -5579,27 +5579,27 @@ loop14:
 	FLDPQ 0(R4), (F15, F16)
 	FMOVQ 32(R4), F17
 	PRFM 768(R4), PLDL1KEEP
-	ADD R9<<0, R10, R15
+	ADD R9, R10, R15
 	FMOVS 0(R15), F18
 	WORD $0x4f9211e0 // fmla v0.4s, v15.4s, v18.s[0]
 	WORD $0x4f921201 // fmla v1.4s, v16.4s, v18.s[0]
 	WORD $0x4f921222 // fmla v2.4s, v17.4s, v18.s[0]
-	ADD R9<<0, R11, R16
+	ADD R9, R11, R16
 	FMOVS 0(R16), F18
 	WORD $0x4f9211e3 // fmla v3.4s, v15.4s, v18.s[0]
 	WORD $0x4f921204 // fmla v4.4s, v16.4s, v18.s[0]
 	WORD $0x4f921225 // fmla v5.4s, v17.4s, v18.s[0]
-	ADD R9<<0, R12, R19
+	ADD R9, R12, R19
 	FMOVS 0(R19), F18
 	WORD $0x4f9211e6 // fmla v6.4s, v15.4s, v18.s[0]
 	WORD $0x4f921207 // fmla v7.4s, v16.4s, v18.s[0]
 	WORD $0x4f921228 // fmla v8.4s, v17.4s, v18.s[0]
-	ADD R9<<0, R13, R20
+	ADD R9, R13, R20
 	FMOVS 0(R20), F18
 	WORD $0x4f9211e9 // fmla v9.4s, v15.4s, v18.s[0]
 	WORD $0x4f92120a // fmla v10.4s, v16.4s, v18.s[0]
 	WORD $0x4f92122b // fmla v11.4s, v17.4s, v18.s[0]
-	ADD R9<<0, R14, R21
+	ADD R9, R14, R21
 	FMOVS 0(R21), F18
 	WORD $0x4f9211ec // fmla v12.4s, v15.4s, v18.s[0]
 	WORD $0x4f92120d // fmla v13.4s, v16.4s, v18.s[0]
@@ -5694,27 +5694,27 @@ loop18:
 	FLDPQ 0(R4), (F15, F16)
 	FMOVQ 32(R4), F17
 	PRFM 768(R4), PLDL1KEEP
-	ADD R9<<0, R10, R15
+	ADD R9, R10, R15
 	FMOVS 0(R15), F18
 	WORD $0x4f9211e0 // fmla v0.4s, v15.4s, v18.s[0]
 	WORD $0x4f921201 // fmla v1.4s, v16.4s, v18.s[0]
 	WORD $0x4f921222 // fmla v2.4s, v17.4s, v18.s[0]
-	ADD R9<<0, R11, R15
+	ADD R9, R11, R15
 	FMOVS 0(R15), F18
 	WORD $0x4f9211e3 // fmla v3.4s, v15.4s, v18.s[0]
 	WORD $0x4f921204 // fmla v4.4s, v16.4s, v18.s[0]
 	WORD $0x4f921225 // fmla v5.4s, v17.4s, v18.s[0]
-	ADD R9<<0, R12, R15
+	ADD R9, R12, R15
 	FMOVS 0(R15), F18
 	WORD $0x4f9211e6 // fmla v6.4s, v15.4s, v18.s[0]
 	WORD $0x4f921207 // fmla v7.4s, v16.4s, v18.s[0]
 	WORD $0x4f921228 // fmla v8.4s, v17.4s, v18.s[0]
-	ADD R9<<0, R13, R15
+	ADD R9, R13, R15
 	FMOVS 0(R15), F18
 	WORD $0x4f9211e9 // fmla v9.4s, v15.4s, v18.s[0]
 	WORD $0x4f92120a // fmla v10.4s, v16.4s, v18.s[0]
 	WORD $0x4f92122b // fmla v11.4s, v17.4s, v18.s[0]
-	ADD R9<<0, R14, R15
+	ADD R9, R14, R15
 	FMOVS 0(R15), F18
 	WORD $0x4f9211ec // fmla v12.4s, v15.4s, v18.s[0]
 	WORD $0x4f92120d // fmla v13.4s, v16.4s, v18.s[0]
@@ -6102,31 +6102,31 @@ loop14:
 	FLDPQ 0(R4), (F20, F21)
 	FLDPQ 32(R4), (F22, F23)
 	PRFM 768(R4), PLDL1KEEP
-	ADD R9<<0, R10, R15
+	ADD R9, R10, R15
 	FMOVS 0(R15), F24
 	WORD $0x4f981280 // fmla v0.4s, v20.4s, v24.s[0]
 	WORD $0x4f9812a1 // fmla v1.4s, v21.4s, v24.s[0]
 	WORD $0x4f9812c2 // fmla v2.4s, v22.4s, v24.s[0]
 	WORD $0x4f9812e3 // fmla v3.4s, v23.4s, v24.s[0]
-	ADD R9<<0, R11, R16
+	ADD R9, R11, R16
 	FMOVS 0(R16), F24
 	WORD $0x4f981284 // fmla v4.4s, v20.4s, v24.s[0]
 	WORD $0x4f9812a5 // fmla v5.4s, v21.4s, v24.s[0]
 	WORD $0x4f9812c6 // fmla v6.4s, v22.4s, v24.s[0]
 	WORD $0x4f9812e7 // fmla v7.4s, v23.4s, v24.s[0]
-	ADD R9<<0, R12, R19
+	ADD R9, R12, R19
 	FMOVS 0(R19), F24
 	WORD $0x4f981288 // fmla v8.4s, v20.4s, v24.s[0]
 	WORD $0x4f9812a9 // fmla v9.4s, v21.4s, v24.s[0]
 	WORD $0x4f9812ca // fmla v10.4s, v22.4s, v24.s[0]
 	WORD $0x4f9812eb // fmla v11.4s, v23.4s, v24.s[0]
-	ADD R9<<0, R13, R20
+	ADD R9, R13, R20
 	FMOVS 0(R20), F24
 	WORD $0x4f98128c // fmla v12.4s, v20.4s, v24.s[0]
 	WORD $0x4f9812ad // fmla v13.4s, v21.4s, v24.s[0]
 	WORD $0x4f9812ce // fmla v14.4s, v22.4s, v24.s[0]
 	WORD $0x4f9812ef // fmla v15.4s, v23.4s, v24.s[0]
-	ADD R9<<0, R14, R21
+	ADD R9, R14, R21
 	FMOVS 0(R21), F24
 	WORD $0x4f981290 // fmla v16.4s, v20.4s, v24.s[0]
 	WORD $0x4f9812b1 // fmla v17.4s, v21.4s, v24.s[0]
@@ -6240,31 +6240,31 @@ loop18:
 	FLDPQ 0(R4), (F20, F21)
 	FLDPQ 32(R4), (F22, F23)
 	PRFM 768(R4), PLDL1KEEP
-	ADD R9<<0, R10, R15
+	ADD R9, R10, R15
 	FMOVS 0(R15), F24
 	WORD $0x4f981280 // fmla v0.4s, v20.4s, v24.s[0]
 	WORD $0x4f9812a1 // fmla v1.4s, v21.4s, v24.s[0]
 	WORD $0x4f9812c2 // fmla v2.4s, v22.4s, v24.s[0]
 	WORD $0x4f9812e3 // fmla v3.4s, v23.4s, v24.s[0]
-	ADD R9<<0, R11, R15
+	ADD R9, R11, R15
 	FMOVS 0(R15), F24
 	WORD $0x4f981284 // fmla v4.4s, v20.4s, v24.s[0]
 	WORD $0x4f9812a5 // fmla v5.4s, v21.4s, v24.s[0]
 	WORD $0x4f9812c6 // fmla v6.4s, v22.4s, v24.s[0]
 	WORD $0x4f9812e7 // fmla v7.4s, v23.4s, v24.s[0]
-	ADD R9<<0, R12, R15
+	ADD R9, R12, R15
 	FMOVS 0(R15), F24
 	WORD $0x4f981288 // fmla v8.4s, v20.4s, v24.s[0]
 	WORD $0x4f9812a9 // fmla v9.4s, v21.4s, v24.s[0]
 	WORD $0x4f9812ca // fmla v10.4s, v22.4s, v24.s[0]
 	WORD $0x4f9812eb // fmla v11.4s, v23.4s, v24.s[0]
-	ADD R9<<0, R13, R15
+	ADD R9, R13, R15
 	FMOVS 0(R15), F24
 	WORD $0x4f98128c // fmla v12.4s, v20.4s, v24.s[0]
 	WORD $0x4f9812ad // fmla v13.4s, v21.4s, v24.s[0]
 	WORD $0x4f9812ce // fmla v14.4s, v22.4s, v24.s[0]
 	WORD $0x4f9812ef // fmla v15.4s, v23.4s, v24.s[0]
-	ADD R9<<0, R14, R15
+	ADD R9, R14, R15
 	FMOVS 0(R15), F24
 	WORD $0x4f981290 // fmla v16.4s, v20.4s, v24.s[0]
 	WORD $0x4f9812b1 // fmla v17.4s, v21.4s, v24.s[0]
@@ -6685,22 +6685,22 @@ end13:
 loop16:
 	FMOVQ 0(R4), F6
 	PRFM 768(R4), PLDL1KEEP
-	ADD R9<<0, R10, R16
+	ADD R9, R10, R16
 	FMOVS 0(R16), F7
 	WORD $0x4f8710c0 // fmla v0.4s, v6.4s, v7.s[0]
-	ADD R9<<0, R11, R19
+	ADD R9, R11, R19
 	FMOVS 0(R19), F7
 	WORD $0x4f8710c1 // fmla v1.4s, v6.4s, v7.s[0]
-	ADD R9<<0, R12, R20
+	ADD R9, R12, R20
 	FMOVS 0(R20), F7
 	WORD $0x4f8710c2 // fmla v2.4s, v6.4s, v7.s[0]
-	ADD R9<<0, R13, R21
+	ADD R9, R13, R21
 	FMOVS 0(R21), F7
 	WORD $0x4f8710c3 // fmla v3.4s, v6.4s, v7.s[0]
-	ADD R9<<0, R14, R22
+	ADD R9, R14, R22
 	FMOVS 0(R22), F7
 	WORD $0x4f8710c4 // fmla v4.4s, v6.4s, v7.s[0]
-	ADD R9<<0, R15, R23
+	ADD R9, R15, R23
 	FMOVS 0(R23), F7
 	WORD $0x4f8710c5 // fmla v5.4s, v6.4s, v7.s[0]
 	FMOVQ 16(R4), F6
@@ -6765,22 +6765,22 @@ skip15:
 loop20:
 	FMOVQ 0(R4), F6
 	PRFM 768(R4), PLDL1KEEP
-	ADD R9<<0, R10, R16
+	ADD R9, R10, R16
 	FMOVS 0(R16), F7
 	WORD $0x4f8710c0 // fmla v0.4s, v6.4s, v7.s[0]
-	ADD R9<<0, R11, R16
+	ADD R9, R11, R16
 	FMOVS 0(R16), F7
 	WORD $0x4f8710c1 // fmla v1.4s, v6.4s, v7.s[0]
-	ADD R9<<0, R12, R16
+	ADD R9, R12, R16
 	FMOVS 0(R16), F7
 	WORD $0x4f8710c2 // fmla v2.4s, v6.4s, v7.s[0]
-	ADD R9<<0, R13, R16
+	ADD R9, R13, R16
 	FMOVS 0(R16), F7
 	WORD $0x4f8710c3 // fmla v3.4s, v6.4s, v7.s[0]
-	ADD R9<<0, R14, R16
+	ADD R9, R14, R16
 	FMOVS 0(R16), F7
 	WORD $0x4f8710c4 // fmla v4.4s, v6.4s, v7.s[0]
-	ADD R9<<0, R15, R16
+	ADD R9, R15, R16
 	FMOVS 0(R16), F7
 	WORD $0x4f8710c5 // fmla v5.4s, v6.4s, v7.s[0]
 	ADD $16, R4, R4
@@ -7220,27 +7220,27 @@ end13:
 loop16:
 	FLDPQ 0(R4), (F12, F13)
 	PRFM 768(R4), PLDL1KEEP
-	ADD R9<<0, R10, R16
+	ADD R9, R10, R16
 	FMOVS 0(R16), F14
 	WORD $0x4f8e1180 // fmla v0.4s, v12.4s, v14.s[0]
 	WORD $0x4f8e11a1 // fmla v1.4s, v13.4s, v14.s[0]
-	ADD R9<<0, R11, R19
+	ADD R9, R11, R19
 	FMOVS 0(R19), F14
 	WORD $0x4f8e1182 // fmla v2.4s, v12.4s, v14.s[0]
 	WORD $0x4f8e11a3 // fmla v3.4s, v13.4s, v14.s[0]
-	ADD R9<<0, R12, R20
+	ADD R9, R12, R20
 	FMOVS 0(R20), F14
 	WORD $0x4f8e1184 // fmla v4.4s, v12.4s, v14.s[0]
 	WORD $0x4f8e11a5 // fmla v5.4s, v13.4s, v14.s[0]
-	ADD R9<<0, R13, R21
+	ADD R9, R13, R21
 	FMOVS 0(R21), F14
 	WORD $0x4f8e1186 // fmla v6.4s, v12.4s, v14.s[0]
 	WORD $0x4f8e11a7 // fmla v7.4s, v13.4s, v14.s[0]
-	ADD R9<<0, R14, R22
+	ADD R9, R14, R22
 	FMOVS 0(R22), F14
 	WORD $0x4f8e1188 // fmla v8.4s, v12.4s, v14.s[0]
 	WORD $0x4f8e11a9 // fmla v9.4s, v13.4s, v14.s[0]
-	ADD R9<<0, R15, R23
+	ADD R9, R15, R23
 	FMOVS 0(R23), F14
 	WORD $0x4f8e118a // fmla v10.4s, v12.4s, v14.s[0]
 	WORD $0x4f8e11ab // fmla v11.4s, v13.4s, v14.s[0]
@@ -7325,27 +7325,27 @@ skip15:
 loop20:
 	FLDPQ 0(R4), (F12, F13)
 	PRFM 768(R4), PLDL1KEEP
-	ADD R9<<0, R10, R16
+	ADD R9, R10, R16
 	FMOVS 0(R16), F14
 	WORD $0x4f8e1180 // fmla v0.4s, v12.4s, v14.s[0]
 	WORD $0x4f8e11a1 // fmla v1.4s, v13.4s, v14.s[0]
-	ADD R9<<0, R11, R16
+	ADD R9, R11, R16
 	FMOVS 0(R16), F14
 	WORD $0x4f8e1182 // fmla v2.4s, v12.4s, v14.s[0]
 	WORD $0x4f8e11a3 // fmla v3.4s, v13.4s, v14.s[0]
-	ADD R9<<0, R12, R16
+	ADD R9, R12, R16
 	FMOVS 0(R16), F14
 	WORD $0x4f8e1184 // fmla v4.4s, v12.4s, v14.s[0]
 	WORD $0x4f8e11a5 // fmla v5.4s, v13.4s, v14.s[0]
-	ADD R9<<0, R13, R16
+	ADD R9, R13, R16
 	FMOVS 0(R16), F14
 	WORD $0x4f8e1186 // fmla v6.4s, v12.4s, v14.s[0]
 	WORD $0x4f8e11a7 // fmla v7.4s, v13.4s, v14.s[0]
-	ADD R9<<0, R14, R16
+	ADD R9, R14, R16
 	FMOVS 0(R16), F14
 	WORD $0x4f8e1188 // fmla v8.4s, v12.4s, v14.s[0]
 	WORD $0x4f8e11a9 // fmla v9.4s, v13.4s, v14.s[0]
-	ADD R9<<0, R15, R16
+	ADD R9, R15, R16
 	FMOVS 0(R16), F14
 	WORD $0x4f8e118a // fmla v10.4s, v12.4s, v14.s[0]
 	WORD $0x4f8e11ab // fmla v11.4s, v13.4s, v14.s[0]
@@ -7859,32 +7859,32 @@ loop16:
 	FLDPQ 0(R4), (F18, F19)
 	FMOVQ 32(R4), F20
 	PRFM 768(R4), PLDL1KEEP
-	ADD R9<<0, R10, R16
+	ADD R9, R10, R16
 	FMOVS 0(R16), F21
 	WORD $0x4f951240 // fmla v0.4s, v18.4s, v21.s[0]
 	WORD $0x4f951261 // fmla v1.4s, v19.4s, v21.s[0]
 	WORD $0x4f951282 // fmla v2.4s, v20.4s, v21.s[0]
-	ADD R9<<0, R11, R19
+	ADD R9, R11, R19
 	FMOVS 0(R19), F21
 	WORD $0x4f951243 // fmla v3.4s, v18.4s, v21.s[0]
 	WORD $0x4f951264 // fmla v4.4s, v19.4s, v21.s[0]
 	WORD $0x4f951285 // fmla v5.4s, v20.4s, v21.s[0]
-	ADD R9<<0, R12, R20
+	ADD R9, R12, R20
 	FMOVS 0(R20), F21
 	WORD $0x4f951246 // fmla v6.4s, v18.4s, v21.s[0]
 	WORD $0x4f951267 // fmla v7.4s, v19.4s, v21.s[0]
 	WORD $0x4f951288 // fmla v8.4s, v20.4s, v21.s[0]
-	ADD R9<<0, R13, R21
+	ADD R9, R13, R21
 	FMOVS 0(R21), F21
 	WORD $0x4f951249 // fmla v9.4s, v18.4s, v21.s[0]
 	WORD $0x4f95126a // fmla v10.4s, v19.4s, v21.s[0]
 	WORD $0x4f95128b // fmla v11.4s, v20.4s, v21.s[0]
-	ADD R9<<0, R14, R22
+	ADD R9, R14, R22
 	FMOVS 0(R22), F21
 	WORD $0x4f95124c // fmla v12.4s, v18.4s, v21.s[0]
 	WORD $0x4f95126d // fmla v13.4s, v19.4s, v21.s[0]
 	WORD $0x4f95128e // fmla v14.4s, v20.4s, v21.s[0]
-	ADD R9<<0, R15, R23
+	ADD R9, R15, R23
 	FMOVS 0(R23), F21
 	WORD $0x4f95124f // fmla v15.4s, v18.4s, v21.s[0]
 	WORD $0x4f951270 // fmla v16.4s, v19.4s, v21.s[0]
@@ -7991,32 +7991,32 @@ loop20:
 	FLDPQ 0(R4), (F18, F19)
 	FMOVQ 32(R4), F20
 	PRFM 768(R4), PLDL1KEEP
-	ADD R9<<0, R10, R16
+	ADD R9, R10, R16
 	FMOVS 0(R16), F21
 	WORD $0x4f951240 // fmla v0.4s, v18.4s, v21.s[0]
 	WORD $0x4f951261 // fmla v1.4s, v19.4s, v21.s[0]
 	WORD $0x4f951282 // fmla v2.4s, v20.4s, v21.s[0]
-	ADD R9<<0, R11, R16
+	ADD R9, R11, R16
 	FMOVS 0(R16), F21
 	WORD $0x4f951243 // fmla v3.4s, v18.4s, v21.s[0]
 	WORD $0x4f951264 // fmla v4.4s, v19.4s, v21.s[0]
 	WORD $0x4f951285 // fmla v5.4s, v20.4s, v21.s[0]
-	ADD R9<<0, R12, R16
+	ADD R9, R12, R16
 	FMOVS 0(R16), F21
 	WORD $0x4f951246 // fmla v6.4s, v18.4s, v21.s[0]
 	WORD $0x4f951267 // fmla v7.4s, v19.4s, v21.s[0]
 	WORD $0x4f951288 // fmla v8.4s, v20.4s, v21.s[0]
-	ADD R9<<0, R13, R16
+	ADD R9, R13, R16
 	FMOVS 0(R16), F21
 	WORD $0x4f951249 // fmla v9.4s, v18.4s, v21.s[0]
 	WORD $0x4f95126a // fmla v10.4s, v19.4s, v21.s[0]
 	WORD $0x4f95128b // fmla v11.4s, v20.4s, v21.s[0]
-	ADD R9<<0, R14, R16
+	ADD R9, R14, R16
 	FMOVS 0(R16), F21
 	WORD $0x4f95124c // fmla v12.4s, v18.4s, v21.s[0]
 	WORD $0x4f95126d // fmla v13.4s, v19.4s, v21.s[0]
 	WORD $0x4f95128e // fmla v14.4s, v20.4s, v21.s[0]
-	ADD R9<<0, R15, R16
+	ADD R9, R15, R16
 	FMOVS 0(R16), F21
 	WORD $0x4f95124f // fmla v15.4s, v18.4s, v21.s[0]
 	WORD $0x4f951270 // fmla v16.4s, v19.4s, v21.s[0]
@@ -8603,37 +8603,37 @@ loop16:
 	FLDPQ 0(R4), (F24, F25)
 	FLDPQ 32(R4), (F26, F27)
 	PRFM 768(R4), PLDL1KEEP
-	ADD R9<<0, R10, R16
+	ADD R9, R10, R16
 	FMOVS 0(R16), F28
 	WORD $0x4f9c1300 // fmla v0.4s, v24.4s, v28.s[0]
 	WORD $0x4f9c1321 // fmla v1.4s, v25.4s, v28.s[0]
 	WORD $0x4f9c1342 // fmla v2.4s, v26.4s, v28.s[0]
 	WORD $0x4f9c1363 // fmla v3.4s, v27.4s, v28.s[0]
-	ADD R9<<0, R11, R19
+	ADD R9, R11, R19
 	FMOVS 0(R19), F28
 	WORD $0x4f9c1304 // fmla v4.4s, v24.4s, v28.s[0]
 	WORD $0x4f9c1325 // fmla v5.4s, v25.4s, v28.s[0]
 	WORD $0x4f9c1346 // fmla v6.4s, v26.4s, v28.s[0]
 	WORD $0x4f9c1367 // fmla v7.4s, v27.4s, v28.s[0]
-	ADD R9<<0, R12, R20
+	ADD R9, R12, R20
 	FMOVS 0(R20), F28
 	WORD $0x4f9c1308 // fmla v8.4s, v24.4s, v28.s[0]
 	WORD $0x4f9c1329 // fmla v9.4s, v25.4s, v28.s[0]
 	WORD $0x4f9c134a // fmla v10.4s, v26.4s, v28.s[0]
 	WORD $0x4f9c136b // fmla v11.4s, v27.4s, v28.s[0]
-	ADD R9<<0, R13, R21
+	ADD R9, R13, R21
 	FMOVS 0(R21), F28
 	WORD $0x4f9c130c // fmla v12.4s, v24.4s, v28.s[0]
 	WORD $0x4f9c132d // fmla v13.4s, v25.4s, v28.s[0]
 	WORD $0x4f9c134e // fmla v14.4s, v26.4s, v28.s[0]
 	WORD $0x4f9c136f // fmla v15.4s, v27.4s, v28.s[0]
-	ADD R9<<0, R14, R22
+	ADD R9, R14, R22
 	FMOVS 0(R22), F28
 	WORD $0x4f9c1310 // fmla v16.4s, v24.4s, v28.s[0]
 	WORD $0x4f9c1331 // fmla v17.4s, v25.4s, v28.s[0]
 	WORD $0x4f9c1352 // fmla v18.4s, v26.4s, v28.s[0]
 	WORD $0x4f9c1373 // fmla v19.4s, v27.4s, v28.s[0]
-	ADD R9<<0, R15, R23
+	ADD R9, R15, R23
 	FMOVS 0(R23), F28
 	WORD $0x4f9c1314 // fmla v20.4s, v24.4s, v28.s[0]
 	WORD $0x4f9c1335 // fmla v21.4s, v25.4s, v28.s[0]
@@ -8762,37 +8762,37 @@ loop20:
 	FLDPQ 0(R4), (F24, F25)
 	FLDPQ 32(R4), (F26, F27)
 	PRFM 768(R4), PLDL1KEEP
-	ADD R9<<0, R10, R16
+	ADD R9, R10, R16
 	FMOVS 0(R16), F28
 	WORD $0x4f9c1300 // fmla v0.4s, v24.4s, v28.s[0]
 	WORD $0x4f9c1321 // fmla v1.4s, v25.4s, v28.s[0]
 	WORD $0x4f9c1342 // fmla v2.4s, v26.4s, v28.s[0]
 	WORD $0x4f9c1363 // fmla v3.4s, v27.4s, v28.s[0]
-	ADD R9<<0, R11, R16
+	ADD R9, R11, R16
 	FMOVS 0(R16), F28
 	WORD $0x4f9c1304 // fmla v4.4s, v24.4s, v28.s[0]
 	WORD $0x4f9c1325 // fmla v5.4s, v25.4s, v28.s[0]
 	WORD $0x4f9c1346 // fmla v6.4s, v26.4s, v28.s[0]
 	WORD $0x4f9c1367 // fmla v7.4s, v27.4s, v28.s[0]
-	ADD R9<<0, R12, R16
+	ADD R9, R12, R16
 	FMOVS 0(R16), F28
 	WORD $0x4f9c1308 // fmla v8.4s, v24.4s, v28.s[0]
 	WORD $0x4f9c1329 // fmla v9.4s, v25.4s, v28.s[0]
 	WORD $0x4f9c134a // fmla v10.4s, v26.4s, v28.s[0]
 	WORD $0x4f9c136b // fmla v11.4s, v27.4s, v28.s[0]
-	ADD R9<<0, R13, R16
+	ADD R9, R13, R16
 	FMOVS 0(R16), F28
 	WORD $0x4f9c130c // fmla v12.4s, v24.4s, v28.s[0]
 	WORD $0x4f9c132d // fmla v13.4s, v25.4s, v28.s[0]
 	WORD $0x4f9c134e // fmla v14.4s, v26.4s, v28.s[0]
 	WORD $0x4f9c136f // fmla v15.4s, v27.4s, v28.s[0]
-	ADD R9<<0, R14, R16
+	ADD R9, R14, R16
 	FMOVS 0(R16), F28
 	WORD $0x4f9c1310 // fmla v16.4s, v24.4s, v28.s[0]
 	WORD $0x4f9c1331 // fmla v17.4s, v25.4s, v28.s[0]
 	WORD $0x4f9c1352 // fmla v18.4s, v26.4s, v28.s[0]
 	WORD $0x4f9c1373 // fmla v19.4s, v27.4s, v28.s[0]
-	ADD R9<<0, R15, R16
+	ADD R9, R15, R16
 	FMOVS 0(R16), F28
 	WORD $0x4f9c1314 // fmla v20.4s, v24.4s, v28.s[0]
 	WORD $0x4f9c1335 // fmla v21.4s, v25.4s, v28.s[0]
@@ -9334,7 +9334,7 @@ loop6:
 	FMOVQ 0(R8), F6
 	FMOVS 0(R12), F7
 	WORD $0x4f8710c0 // fmla v0.4s, v6.4s, v7.s[0]
-	ADD R1<<0, R12, R16
+	ADD R1, R12, R16
 	FMOVS 0(R16), F7
 	WORD $0x4f8710c1 // fmla v1.4s, v6.4s, v7.s[0]
 	ADD R1<<1, R12, R19
@@ -9342,7 +9342,7 @@ loop6:
 	WORD $0x4f8710c2 // fmla v2.4s, v6.4s, v7.s[0]
 	FMOVS 0(R13), F7
 	WORD $0x4f8710c3 // fmla v3.4s, v6.4s, v7.s[0]
-	ADD R1<<0, R13, R20
+	ADD R1, R13, R20
 	FMOVS 0(R20), F7
 	WORD $0x4f8710c4 // fmla v4.4s, v6.4s, v7.s[0]
 	ADD R1<<1, R13, R21
@@ -9411,7 +9411,7 @@ loop9:
 	FMOVQ 0(R8), F6
 	FMOVS 0(R12), F7
 	WORD $0x4f8710c0 // fmla v0.4s, v6.4s, v7.s[0]
-	ADD R1<<0, R12, R15
+	ADD R1, R12, R15
 	FMOVS 0(R15), F7
 	WORD $0x4f8710c1 // fmla v1.4s, v6.4s, v7.s[0]
 	ADD R1<<1, R12, R15
@@ -9419,7 +9419,7 @@ loop9:
 	WORD $0x4f8710c2 // fmla v2.4s, v6.4s, v7.s[0]
 	FMOVS 0(R13), F7
 	WORD $0x4f8710c3 // fmla v3.4s, v6.4s, v7.s[0]
-	ADD R1<<0, R13, R15
+	ADD R1, R13, R15
 	FMOVS 0(R15), F7
 	WORD $0x4f8710c4 // fmla v4.4s, v6.4s, v7.s[0]
 	ADD R1<<1, R13, R15
@@ -9791,7 +9791,7 @@ loop6:
 	FMOVS 0(R12), F14
 	WORD $0x4f8e1180 // fmla v0.4s, v12.4s, v14.s[0]
 	WORD $0x4f8e11a1 // fmla v1.4s, v13.4s, v14.s[0]
-	ADD R1<<0, R12, R16
+	ADD R1, R12, R16
 	FMOVS 0(R16), F14
 	WORD $0x4f8e1182 // fmla v2.4s, v12.4s, v14.s[0]
 	WORD $0x4f8e11a3 // fmla v3.4s, v13.4s, v14.s[0]
@@ -9802,7 +9802,7 @@ loop6:
 	FMOVS 0(R13), F14
 	WORD $0x4f8e1186 // fmla v6.4s, v12.4s, v14.s[0]
 	WORD $0x4f8e11a7 // fmla v7.4s, v13.4s, v14.s[0]
-	ADD R1<<0, R13, R20
+	ADD R1, R13, R20
 	FMOVS 0(R20), F14
 	WORD $0x4f8e1188 // fmla v8.4s, v12.4s, v14.s[0]
 	WORD $0x4f8e11a9 // fmla v9.4s, v13.4s, v14.s[0]
@@ -9892,7 +9892,7 @@ loop9:
 	FMOVS 0(R12), F14
 	WORD $0x4f8e1180 // fmla v0.4s, v12.4s, v14.s[0]
 	WORD $0x4f8e11a1 // fmla v1.4s, v13.4s, v14.s[0]
-	ADD R1<<0, R12, R15
+	ADD R1, R12, R15
 	FMOVS 0(R15), F14
 	WORD $0x4f8e1182 // fmla v2.4s, v12.4s, v14.s[0]
 	WORD $0x4f8e11a3 // fmla v3.4s, v13.4s, v14.s[0]
@@ -9903,7 +9903,7 @@ loop9:
 	FMOVS 0(R13), F14
 	WORD $0x4f8e1186 // fmla v6.4s, v12.4s, v14.s[0]
 	WORD $0x4f8e11a7 // fmla v7.4s, v13.4s, v14.s[0]
-	ADD R1<<0, R13, R15
+	ADD R1, R13, R15
 	FMOVS 0(R15), F14
 	WORD $0x4f8e1188 // fmla v8.4s, v12.4s, v14.s[0]
 	WORD $0x4f8e11a9 // fmla v9.4s, v13.4s, v14.s[0]
@@ -10351,7 +10351,7 @@ loop6:
 	WORD $0x4f951240 // fmla v0.4s, v18.4s, v21.s[0]
 	WORD $0x4f951261 // fmla v1.4s, v19.4s, v21.s[0]
 	WORD $0x4f951282 // fmla v2.4s, v20.4s, v21.s[0]
-	ADD R1<<0, R12, R16
+	ADD R1, R12, R16
 	FMOVS 0(R16), F21
 	WORD $0x4f951243 // fmla v3.4s, v18.4s, v21.s[0]
 	WORD $0x4f951264 // fmla v4.4s, v19.4s, v21.s[0]
@@ -10365,7 +10365,7 @@ loop6:
 	WORD $0x4f951249 // fmla v9.4s, v18.4s, v21.s[0]
 	WORD $0x4f95126a // fmla v10.4s, v19.4s, v21.s[0]
 	WORD $0x4f95128b // fmla v11.4s, v20.4s, v21.s[0]
-	ADD R1<<0, R13, R20
+	ADD R1, R13, R20
 	FMOVS 0(R20), F21
 	WORD $0x4f95124c // fmla v12.4s, v18.4s, v21.s[0]
 	WORD $0x4f95126d // fmla v13.4s, v19.4s, v21.s[0]
@@ -10480,7 +10480,7 @@ loop9:
 	WORD $0x4f951240 // fmla v0.4s, v18.4s, v21.s[0]
 	WORD $0x4f951261 // fmla v1.4s, v19.4s, v21.s[0]
 	WORD $0x4f951282 // fmla v2.4s, v20.4s, v21.s[0]
-	ADD R1<<0, R12, R15
+	ADD R1, R12, R15
 	FMOVS 0(R15), F21
 	WORD $0x4f951243 // fmla v3.4s, v18.4s, v21.s[0]
 	WORD $0x4f951264 // fmla v4.4s, v19.4s, v21.s[0]
@@ -10494,7 +10494,7 @@ loop9:
 	WORD $0x4f951249 // fmla v9.4s, v18.4s, v21.s[0]
 	WORD $0x4f95126a // fmla v10.4s, v19.4s, v21.s[0]
 	WORD $0x4f95128b // fmla v11.4s, v20.4s, v21.s[0]
-	ADD R1<<0, R13, R15
+	ADD R1, R13, R15
 	FMOVS 0(R15), F21
 	WORD $0x4f95124c // fmla v12.4s, v18.4s, v21.s[0]
 	WORD $0x4f95126d // fmla v13.4s, v19.4s, v21.s[0]
@@ -11017,7 +11017,7 @@ loop6:
 	WORD $0x4f9c1321 // fmla v1.4s, v25.4s, v28.s[0]
 	WORD $0x4f9c1342 // fmla v2.4s, v26.4s, v28.s[0]
 	WORD $0x4f9c1363 // fmla v3.4s, v27.4s, v28.s[0]
-	ADD R1<<0, R12, R16
+	ADD R1, R12, R16
 	FMOVS 0(R16), F28
 	WORD $0x4f9c1304 // fmla v4.4s, v24.4s, v28.s[0]
 	WORD $0x4f9c1325 // fmla v5.4s, v25.4s, v28.s[0]
@@ -11034,7 +11034,7 @@ loop6:
 	WORD $0x4f9c132d // fmla v13.4s, v25.4s, v28.s[0]
 	WORD $0x4f9c134e // fmla v14.4s, v26.4s, v28.s[0]
 	WORD $0x4f9c136f // fmla v15.4s, v27.4s, v28.s[0]
-	ADD R1<<0, R13, R20
+	ADD R1, R13, R20
 	FMOVS 0(R20), F28
 	WORD $0x4f9c1310 // fmla v16.4s, v24.4s, v28.s[0]
 	WORD $0x4f9c1331 // fmla v17.4s, v25.4s, v28.s[0]
@@ -11170,7 +11170,7 @@ loop9:
 	WORD $0x4f9c1321 // fmla v1.4s, v25.4s, v28.s[0]
 	WORD $0x4f9c1342 // fmla v2.4s, v26.4s, v28.s[0]
 	WORD $0x4f9c1363 // fmla v3.4s, v27.4s, v28.s[0]
-	ADD R1<<0, R12, R15
+	ADD R1, R12, R15
 	FMOVS 0(R15), F28
 	WORD $0x4f9c1304 // fmla v4.4s, v24.4s, v28.s[0]
 	WORD $0x4f9c1325 // fmla v5.4s, v25.4s, v28.s[0]
@@ -11187,7 +11187,7 @@ loop9:
 	WORD $0x4f9c132d // fmla v13.4s, v25.4s, v28.s[0]
 	WORD $0x4f9c134e // fmla v14.4s, v26.4s, v28.s[0]
 	WORD $0x4f9c136f // fmla v15.4s, v27.4s, v28.s[0]
-	ADD R1<<0, R13, R15
+	ADD R1, R13, R15
 	FMOVS 0(R15), F28
 	WORD $0x4f9c1310 // fmla v16.4s, v24.4s, v28.s[0]
 	WORD $0x4f9c1331 // fmla v17.4s, v25.4s, v28.s[0]
@@ -18742,7 +18742,7 @@ end3:
 loop6:
 	FMOVQ 0(R4), F1
 	PRFM 768(R4), PLDL1KEEP
-	ADD R9<<0, R10, R11
+	ADD R9, R10, R11
 	FMOVD 0(R11), F2
 	WORD $0x4fc21020 // fmla v0.2d, v1.2d, v2.d[0]
 	FMOVQ 16(R4), F1
@@ -18777,7 +18777,7 @@ skip5:
 loop10:
 	FMOVQ 0(R4), F1
 	PRFM 768(R4), PLDL1KEEP
-	ADD R9<<0, R10, R11
+	ADD R9, R10, R11
 	FMOVD 0(R11), F2
 	WORD $0x4fc21020 // fmla v0.2d, v1.2d, v2.d[0]
 	ADD $16, R4, R4
@@ -18872,7 +18872,7 @@ end3:
 loop6:
 	FLDPQ 0(R4), (F2, F3)
 	PRFM 768(R4), PLDL1KEEP
-	ADD R9<<0, R10, R11
+	ADD R9, R10, R11
 	FMOVD 0(R11), F4
 	WORD $0x4fc41040 // fmla v0.2d, v2.2d, v4.d[0]
 	WORD $0x4fc41061 // fmla v1.2d, v3.2d, v4.d[0]
@@ -18912,7 +18912,7 @@ skip5:
 loop10:
 	FLDPQ 0(R4), (F2, F3)
 	PRFM 768(R4), PLDL1KEEP
-	ADD R9<<0, R10, R11
+	ADD R9, R10, R11
 	FMOVD 0(R11), F4
 	WORD $0x4fc41040 // fmla v0.2d, v2.2d, v4.d[0]
 	WORD $0x4fc41061 // fmla v1.2d, v3.2d, v4.d[0]
@@ -19016,7 +19016,7 @@ loop6:
 	FLDPQ 0(R4), (F3, F4)
 	FMOVQ 32(R4), F5
 	PRFM 768(R4), PLDL1KEEP
-	ADD R9<<0, R10, R11
+	ADD R9, R10, R11
 	FMOVD 0(R11), F6
 	WORD $0x4fc61060 // fmla v0.2d, v3.2d, v6.d[0]
 	WORD $0x4fc61081 // fmla v1.2d, v4.2d, v6.d[0]
@@ -19063,7 +19063,7 @@ loop10:
 	FLDPQ 0(R4), (F3, F4)
 	FMOVQ 32(R4), F5
 	PRFM 768(R4), PLDL1KEEP
-	ADD R9<<0, R10, R11
+	ADD R9, R10, R11
 	FMOVD 0(R11), F6
 	WORD $0x4fc61060 // fmla v0.2d, v3.2d, v6.d[0]
 	WORD $0x4fc61081 // fmla v1.2d, v4.2d, v6.d[0]
@@ -19174,7 +19174,7 @@ loop6:
 	FLDPQ 0(R4), (F4, F5)
 	FLDPQ 32(R4), (F6, F7)
 	PRFM 768(R4), PLDL1KEEP
-	ADD R9<<0, R10, R11
+	ADD R9, R10, R11
 	FMOVD 0(R11), F8
 	WORD $0x4fc81080 // fmla v0.2d, v4.2d, v8.d[0]
 	WORD $0x4fc810a1 // fmla v1.2d, v5.2d, v8.d[0]
@@ -19228,7 +19228,7 @@ loop10:
 	FLDPQ 0(R4), (F4, F5)
 	FLDPQ 32(R4), (F6, F7)
 	PRFM 768(R4), PLDL1KEEP
-	ADD R9<<0, R10, R11
+	ADD R9, R10, R11
 	FMOVD 0(R11), F8
 	WORD $0x4fc81080 // fmla v0.2d, v4.2d, v8.d[0]
 	WORD $0x4fc810a1 // fmla v1.2d, v5.2d, v8.d[0]
@@ -19362,10 +19362,10 @@ end5:
 loop8:
 	FMOVQ 0(R4), F2
 	PRFM 768(R4), PLDL1KEEP
-	ADD R9<<0, R10, R12
+	ADD R9, R10, R12
 	FMOVD 0(R12), F3
 	WORD $0x4fc31040 // fmla v0.2d, v2.2d, v3.d[0]
-	ADD R9<<0, R11, R13
+	ADD R9, R11, R13
 	FMOVD 0(R13), F3
 	WORD $0x4fc31041 // fmla v1.2d, v2.2d, v3.d[0]
 	FMOVQ 16(R4), F2
@@ -19406,10 +19406,10 @@ skip7:
 loop12:
 	FMOVQ 0(R4), F2
 	PRFM 768(R4), PLDL1KEEP
-	ADD R9<<0, R10, R12
+	ADD R9, R10, R12
 	FMOVD 0(R12), F3
 	WORD $0x4fc31040 // fmla v0.2d, v2.2d, v3.d[0]
-	ADD R9<<0, R11, R12
+	ADD R9, R11, R12
 	FMOVD 0(R12), F3
 	WORD $0x4fc31041 // fmla v1.2d, v2.2d, v3.d[0]
 	ADD $16, R4, R4
@@ -19547,11 +19547,11 @@ end5:
 loop8:
 	FLDPQ 0(R4), (F4, F5)
 	PRFM 768(R4), PLDL1KEEP
-	ADD R9<<0, R10, R12
+	ADD R9, R10, R12
 	FMOVD 0(R12), F6
 	WORD $0x4fc61080 // fmla v0.2d, v4.2d, v6.d[0]
 	WORD $0x4fc610a1 // fmla v1.2d, v5.2d, v6.d[0]
-	ADD R9<<0, R11, R13
+	ADD R9, R11, R13
 	FMOVD 0(R13), F6
 	WORD $0x4fc61082 // fmla v2.2d, v4.2d, v6.d[0]
 	WORD $0x4fc610a3 // fmla v3.2d, v5.2d, v6.d[0]
@@ -19600,11 +19600,11 @@ skip7:
 loop12:
 	FLDPQ 0(R4), (F4, F5)
 	PRFM 768(R4), PLDL1KEEP
-	ADD R9<<0, R10, R12
+	ADD R9, R10, R12
 	FMOVD 0(R12), F6
 	WORD $0x4fc61080 // fmla v0.2d, v4.2d, v6.d[0]
 	WORD $0x4fc610a1 // fmla v1.2d, v5.2d, v6.d[0]
-	ADD R9<<0, R11, R12
+	ADD R9, R11, R12
 	FMOVD 0(R12), F6
 	WORD $0x4fc61082 // fmla v2.2d, v4.2d, v6.d[0]
 	WORD $0x4fc610a3 // fmla v3.2d, v5.2d, v6.d[0]
@@ -19758,12 +19758,12 @@ loop8:
 	FLDPQ 0(R4), (F6, F7)
 	FMOVQ 32(R4), F8
 	PRFM 768(R4), PLDL1KEEP
-	ADD R9<<0, R10, R12
+	ADD R9, R10, R12
 	FMOVD 0(R12), F9
 	WORD $0x4fc910c0 // fmla v0.2d, v6.2d, v9.d[0]
 	WORD $0x4fc910e1 // fmla v1.2d, v7.2d, v9.d[0]
 	WORD $0x4fc91102 // fmla v2.2d, v8.2d, v9.d[0]
-	ADD R9<<0, R11, R13
+	ADD R9, R11, R13
 	FMOVD 0(R13), F9
 	WORD $0x4fc910c3 // fmla v3.2d, v6.2d, v9.d[0]
 	WORD $0x4fc910e4 // fmla v4.2d, v7.2d, v9.d[0]
@@ -19822,12 +19822,12 @@ loop12:
 	FLDPQ 0(R4), (F6, F7)
 	FMOVQ 32(R4), F8
 	PRFM 768(R4), PLDL1KEEP
-	ADD R9<<0, R10, R12
+	ADD R9, R10, R12
 	FMOVD 0(R12), F9
 	WORD $0x4fc910c0 // fmla v0.2d, v6.2d, v9.d[0]
 	WORD $0x4fc910e1 // fmla v1.2d, v7.2d, v9.d[0]
 	WORD $0x4fc91102 // fmla v2.2d, v8.2d, v9.d[0]
-	ADD R9<<0, R11, R12
+	ADD R9, R11, R12
 	FMOVD 0(R12), F9
 	WORD $0x4fc910c3 // fmla v3.2d, v6.2d, v9.d[0]
 	WORD $0x4fc910e4 // fmla v4.2d, v7.2d, v9.d[0]
@@ -19994,13 +19994,13 @@ loop8:
 	FLDPQ 0(R4), (F8, F9)
 	FLDPQ 32(R4), (F10, F11)
 	PRFM 768(R4), PLDL1KEEP
-	ADD R9<<0, R10, R12
+	ADD R9, R10, R12
 	FMOVD 0(R12), F12
 	WORD $0x4fcc1100 // fmla v0.2d, v8.2d, v12.d[0]
 	WORD $0x4fcc1121 // fmla v1.2d, v9.2d, v12.d[0]
 	WORD $0x4fcc1142 // fmla v2.2d, v10.2d, v12.d[0]
 	WORD $0x4fcc1163 // fmla v3.2d, v11.2d, v12.d[0]
-	ADD R9<<0, R11, R13
+	ADD R9, R11, R13
 	FMOVD 0(R13), F12
 	WORD $0x4fcc1104 // fmla v4.2d, v8.2d, v12.d[0]
 	WORD $0x4fcc1125 // fmla v5.2d, v9.2d, v12.d[0]
@@ -20069,13 +20069,13 @@ loop12:
 	FLDPQ 0(R4), (F8, F9)
 	FLDPQ 32(R4), (F10, F11)
 	PRFM 768(R4), PLDL1KEEP
-	ADD R9<<0, R10, R12
+	ADD R9, R10, R12
 	FMOVD 0(R12), F12
 	WORD $0x4fcc1100 // fmla v0.2d, v8.2d, v12.d[0]
 	WORD $0x4fcc1121 // fmla v1.2d, v9.2d, v12.d[0]
 	WORD $0x4fcc1142 // fmla v2.2d, v10.2d, v12.d[0]
 	WORD $0x4fcc1163 // fmla v3.2d, v11.2d, v12.d[0]
-	ADD R9<<0, R11, R12
+	ADD R9, R11, R12
 	FMOVD 0(R12), F12
 	WORD $0x4fcc1104 // fmla v4.2d, v8.2d, v12.d[0]
 	WORD $0x4fcc1125 // fmla v5.2d, v9.2d, v12.d[0]
@@ -20266,13 +20266,13 @@ end7:
 loop10:
 	FMOVQ 0(R4), F3
 	PRFM 768(R4), PLDL1KEEP
-	ADD R9<<0, R10, R13
+	ADD R9, R10, R13
 	FMOVD 0(R13), F4
 	WORD $0x4fc41060 // fmla v0.2d, v3.2d, v4.d[0]
-	ADD R9<<0, R11, R14
+	ADD R9, R11, R14
 	FMOVD 0(R14), F4
 	WORD $0x4fc41061 // fmla v1.2d, v3.2d, v4.d[0]
-	ADD R9<<0, R12, R15
+	ADD R9, R12, R15
 	FMOVD 0(R15), F4
 	WORD $0x4fc41062 // fmla v2.2d, v3.2d, v4.d[0]
 	FMOVQ 16(R4), F3
@@ -20319,13 +20319,13 @@ skip9:
 loop14:
 	FMOVQ 0(R4), F3
 	PRFM 768(R4), PLDL1KEEP
-	ADD R9<<0, R10, R13
+	ADD R9, R10, R13
 	FMOVD 0(R13), F4
 	WORD $0x4fc41060 // fmla v0.2d, v3.2d, v4.d[0]
-	ADD R9<<0, R11, R13
+	ADD R9, R11, R13
 	FMOVD 0(R13), F4
 	WORD $0x4fc41061 // fmla v1.2d, v3.2d, v4.d[0]
-	ADD R9<<0, R12, R13
+	ADD R9, R12, R13
 	FMOVD 0(R13), F4
 	WORD $0x4fc41062 // fmla v2.2d, v3.2d, v4.d[0]
 	ADD $16, R4, R4
@@ -20502,15 +20502,15 @@ end7:
 loop10:
 	FLDPQ 0(R4), (F6, F7)
 	PRFM 768(R4), PLDL1KEEP
-	ADD R9<<0, R10, R13
+	ADD R9, R10, R13
 	FMOVD 0(R13), F8
 	WORD $0x4fc810c0 // fmla v0.2d, v6.2d, v8.d[0]
 	WORD $0x4fc810e1 // fmla v1.2d, v7.2d, v8.d[0]
-	ADD R9<<0, R11, R14
+	ADD R9, R11, R14
 	FMOVD 0(R14), F8
 	WORD $0x4fc810c2 // fmla v2.2d, v6.2d, v8.d[0]
 	WORD $0x4fc810e3 // fmla v3.2d, v7.2d, v8.d[0]
-	ADD R9<<0, R12, R15
+	ADD R9, R12, R15
 	FMOVD 0(R15), F8
 	WORD $0x4fc810c4 // fmla v4.2d, v6.2d, v8.d[0]
 	WORD $0x4fc810e5 // fmla v5.2d, v7.2d, v8.d[0]
@@ -20568,15 +20568,15 @@ skip9:
 loop14:
 	FLDPQ 0(R4), (F6, F7)
 	PRFM 768(R4), PLDL1KEEP
-	ADD R9<<0, R10, R13
+	ADD R9, R10, R13
 	FMOVD 0(R13), F8
 	WORD $0x4fc810c0 // fmla v0.2d, v6.2d, v8.d[0]
 	WORD $0x4fc810e1 // fmla v1.2d, v7.2d, v8.d[0]
-	ADD R9<<0, R11, R13
+	ADD R9, R11, R13
 	FMOVD 0(R13), F8
 	WORD $0x4fc810c2 // fmla v2.2d, v6.2d, v8.d[0]
 	WORD $0x4fc810e3 // fmla v3.2d, v7.2d, v8.d[0]
-	ADD R9<<0, R12, R13
+	ADD R9, R12, R13
 	FMOVD 0(R13), F8
 	WORD $0x4fc810c4 // fmla v4.2d, v6.2d, v8.d[0]
 	WORD $0x4fc810e5 // fmla v5.2d, v7.2d, v8.d[0]
@@ -20776,17 +20776,17 @@ loop10:
 	FLDPQ 0(R4), (F9, F10)
 	FMOVQ 32(R4), F11
 	PRFM 768(R4), PLDL1KEEP
-	ADD R9<<0, R10, R13
+	ADD R9, R10, R13
 	FMOVD 0(R13), F12
 	WORD $0x4fcc1120 // fmla v0.2d, v9.2d, v12.d[0]
 	WORD $0x4fcc1141 // fmla v1.2d, v10.2d, v12.d[0]
 	WORD $0x4fcc1162 // fmla v2.2d, v11.2d, v12.d[0]
-	ADD R9<<0, R11, R14
+	ADD R9, R11, R14
 	FMOVD 0(R14), F12
 	WORD $0x4fcc1123 // fmla v3.2d, v9.2d, v12.d[0]
 	WORD $0x4fcc1144 // fmla v4.2d, v10.2d, v12.d[0]
 	WORD $0x4fcc1165 // fmla v5.2d, v11.2d, v12.d[0]
-	ADD R9<<0, R12, R15
+	ADD R9, R12, R15
 	FMOVD 0(R15), F12
 	WORD $0x4fcc1126 // fmla v6.2d, v9.2d, v12.d[0]
 	WORD $0x4fcc1147 // fmla v7.2d, v10.2d, v12.d[0]
@@ -20857,17 +20857,17 @@ loop14:
 	FLDPQ 0(R4), (F9, F10)
 	FMOVQ 32(R4), F11
 	PRFM 768(R4), PLDL1KEEP
-	ADD R9<<0, R10, R13
+	ADD R9, R10, R13
 	FMOVD 0(R13), F12
 	WORD $0x4fcc1120 // fmla v0.2d, v9.2d, v12.d[0]
 	WORD $0x4fcc1141 // fmla v1.2d, v10.2d, v12.d[0]
 	WORD $0x4fcc1162 // fmla v2.2d, v11.2d, v12.d[0]
-	ADD R9<<0, R11, R13
+	ADD R9, R11, R13
 	FMOVD 0(R13), F12
 	WORD $0x4fcc1123 // fmla v3.2d, v9.2d, v12.d[0]
 	WORD $0x4fcc1144 // fmla v4.2d, v10.2d, v12.d[0]
 	WORD $0x4fcc1165 // fmla v5.2d, v11.2d, v12.d[0]
-	ADD R9<<0, R12, R13
+	ADD R9, R12, R13
 	FMOVD 0(R13), F12
 	WORD $0x4fcc1126 // fmla v6.2d, v9.2d, v12.d[0]
 	WORD $0x4fcc1147 // fmla v7.2d, v10.2d, v12.d[0]
@@ -21086,19 +21086,19 @@ loop10:
 	FLDPQ 0(R4), (F12, F13)
 	FLDPQ 32(R4), (F14, F15)
 	PRFM 768(R4), PLDL1KEEP
-	ADD R9<<0, R10, R13
+	ADD R9, R10, R13
 	FMOVD 0(R13), F16
 	WORD $0x4fd01180 // fmla v0.2d, v12.2d, v16.d[0]
 	WORD $0x4fd011a1 // fmla v1.2d, v13.2d, v16.d[0]
 	WORD $0x4fd011c2 // fmla v2.2d, v14.2d, v16.d[0]
 	WORD $0x4fd011e3 // fmla v3.2d, v15.2d, v16.d[0]
-	ADD R9<<0, R11, R14
+	ADD R9, R11, R14
 	FMOVD 0(R14), F16
 	WORD $0x4fd01184 // fmla v4.2d, v12.2d, v16.d[0]
 	WORD $0x4fd011a5 // fmla v5.2d, v13.2d, v16.d[0]
 	WORD $0x4fd011c6 // fmla v6.2d, v14.2d, v16.d[0]
 	WORD $0x4fd011e7 // fmla v7.2d, v15.2d, v16.d[0]
-	ADD R9<<0, R12, R15
+	ADD R9, R12, R15
 	FMOVD 0(R15), F16
 	WORD $0x4fd01188 // fmla v8.2d, v12.2d, v16.d[0]
 	WORD $0x4fd011a9 // fmla v9.2d, v13.2d, v16.d[0]
@@ -21182,19 +21182,19 @@ loop14:
 	FLDPQ 0(R4), (F12, F13)
 	FLDPQ 32(R4), (F14, F15)
 	PRFM 768(R4), PLDL1KEEP
-	ADD R9<<0, R10, R13
+	ADD R9, R10, R13
 	FMOVD 0(R13), F16
 	WORD $0x4fd01180 // fmla v0.2d, v12.2d, v16.d[0]
 	WORD $0x4fd011a1 // fmla v1.2d, v13.2d, v16.d[0]
 	WORD $0x4fd011c2 // fmla v2.2d, v14.2d, v16.d[0]
 	WORD $0x4fd011e3 // fmla v3.2d, v15.2d, v16.d[0]
-	ADD R9<<0, R11, R13
+	ADD R9, R11, R13
 	FMOVD 0(R13), F16
 	WORD $0x4fd01184 // fmla v4.2d, v12.2d, v16.d[0]
 	WORD $0x4fd011a5 // fmla v5.2d, v13.2d, v16.d[0]
 	WORD $0x4fd011c6 // fmla v6.2d, v14.2d, v16.d[0]
 	WORD $0x4fd011e7 // fmla v7.2d, v15.2d, v16.d[0]
-	ADD R9<<0, R12, R13
+	ADD R9, R12, R13
 	FMOVD 0(R13), F16
 	WORD $0x4fd01188 // fmla v8.2d, v12.2d, v16.d[0]
 	WORD $0x4fd011a9 // fmla v9.2d, v13.2d, v16.d[0]
@@ -21440,16 +21440,16 @@ end9:
 loop12:
 	FMOVQ 0(R4), F4
 	PRFM 768(R4), PLDL1KEEP
-	ADD R9<<0, R10, R14
+	ADD R9, R10, R14
 	FMOVD 0(R14), F5
 	WORD $0x4fc51080 // fmla v0.2d, v4.2d, v5.d[0]
-	ADD R9<<0, R11, R15
+	ADD R9, R11, R15
 	FMOVD 0(R15), F5
 	WORD $0x4fc51081 // fmla v1.2d, v4.2d, v5.d[0]
-	ADD R9<<0, R12, R16
+	ADD R9, R12, R16
 	FMOVD 0(R16), F5
 	WORD $0x4fc51082 // fmla v2.2d, v4.2d, v5.d[0]
-	ADD R9<<0, R13, R19
+	ADD R9, R13, R19
 	FMOVD 0(R19), F5
 	WORD $0x4fc51083 // fmla v3.2d, v4.2d, v5.d[0]
 	FMOVQ 16(R4), F4
@@ -21502,16 +21502,16 @@ skip11:
 loop16:
 	FMOVQ 0(R4), F4
 	PRFM 768(R4), PLDL1KEEP
-	ADD R9<<0, R10, R14
+	ADD R9, R10, R14
 	FMOVD 0(R14), F5
 	WORD $0x4fc51080 // fmla v0.2d, v4.2d, v5.d[0]
-	ADD R9<<0, R11, R14
+	ADD R9, R11, R14
 	FMOVD 0(R14), F5
 	WORD $0x4fc51081 // fmla v1.2d, v4.2d, v5.d[0]
-	ADD R9<<0, R12, R14
+	ADD R9, R12, R14
 	FMOVD 0(R14), F5
 	WORD $0x4fc51082 // fmla v2.2d, v4.2d, v5.d[0]
-	ADD R9<<0, R13, R14
+	ADD R9, R13, R14
 	FMOVD 0(R14), F5
 	WORD $0x4fc51083 // fmla v3.2d, v4.2d, v5.d[0]
 	ADD $16, R4, R4
@@ -21727,19 +21727,19 @@ end9:
 loop12:
 	FLDPQ 0(R4), (F8, F9)
 	PRFM 768(R4), PLDL1KEEP
-	ADD R9<<0, R10, R14
+	ADD R9, R10, R14
 	FMOVD 0(R14), F10
 	WORD $0x4fca1100 // fmla v0.2d, v8.2d, v10.d[0]
 	WORD $0x4fca1121 // fmla v1.2d, v9.2d, v10.d[0]
-	ADD R9<<0, R11, R15
+	ADD R9, R11, R15
 	FMOVD 0(R15), F10
 	WORD $0x4fca1102 // fmla v2.2d, v8.2d, v10.d[0]
 	WORD $0x4fca1123 // fmla v3.2d, v9.2d, v10.d[0]
-	ADD R9<<0, R12, R16
+	ADD R9, R12, R16
 	FMOVD 0(R16), F10
 	WORD $0x4fca1104 // fmla v4.2d, v8.2d, v10.d[0]
 	WORD $0x4fca1125 // fmla v5.2d, v9.2d, v10.d[0]
-	ADD R9<<0, R13, R19
+	ADD R9, R13, R19
 	FMOVD 0(R19), F10
 	WORD $0x4fca1106 // fmla v6.2d, v8.2d, v10.d[0]
 	WORD $0x4fca1127 // fmla v7.2d, v9.2d, v10.d[0]
@@ -21806,19 +21806,19 @@ skip11:
 loop16:
 	FLDPQ 0(R4), (F8, F9)
 	PRFM 768(R4), PLDL1KEEP
-	ADD R9<<0, R10, R14
+	ADD R9, R10, R14
 	FMOVD 0(R14), F10
 	WORD $0x4fca1100 // fmla v0.2d, v8.2d, v10.d[0]
 	WORD $0x4fca1121 // fmla v1.2d, v9.2d, v10.d[0]
-	ADD R9<<0, R11, R14
+	ADD R9, R11, R14
 	FMOVD 0(R14), F10
 	WORD $0x4fca1102 // fmla v2.2d, v8.2d, v10.d[0]
 	WORD $0x4fca1123 // fmla v3.2d, v9.2d, v10.d[0]
-	ADD R9<<0, R12, R14
+	ADD R9, R12, R14
 	FMOVD 0(R14), F10
 	WORD $0x4fca1104 // fmla v4.2d, v8.2d, v10.d[0]
 	WORD $0x4fca1125 // fmla v5.2d, v9.2d, v10.d[0]
-	ADD R9<<0, R13, R14
+	ADD R9, R13, R14
 	FMOVD 0(R14), F10
 	WORD $0x4fca1106 // fmla v6.2d, v8.2d, v10.d[0]
 	WORD $0x4fca1127 // fmla v7.2d, v9.2d, v10.d[0]
@@ -22064,22 +22064,22 @@ loop12:
 	FLDPQ 0(R4), (F12, F13)
 	FMOVQ 32(R4), F14
 	PRFM 768(R4), PLDL1KEEP
-	ADD R9<<0, R10, R14
+	ADD R9, R10, R14
 	FMOVD 0(R14), F15
 	WORD $0x4fcf1180 // fmla v0.2d, v12.2d, v15.d[0]
 	WORD $0x4fcf11a1 // fmla v1.2d, v13.2d, v15.d[0]
 	WORD $0x4fcf11c2 // fmla v2.2d, v14.2d, v15.d[0]
-	ADD R9<<0, R11, R15
+	ADD R9, R11, R15
 	FMOVD 0(R15), F15
 	WORD $0x4fcf1183 // fmla v3.2d, v12.2d, v15.d[0]
 	WORD $0x4fcf11a4 // fmla v4.2d, v13.2d, v15.d[0]
 	WORD $0x4fcf11c5 // fmla v5.2d, v14.2d, v15.d[0]
-	ADD R9<<0, R12, R16
+	ADD R9, R12, R16
 	FMOVD 0(R16), F15
 	WORD $0x4fcf1186 // fmla v6.2d, v12.2d, v15.d[0]
 	WORD $0x4fcf11a7 // fmla v7.2d, v13.2d, v15.d[0]
 	WORD $0x4fcf11c8 // fmla v8.2d, v14.2d, v15.d[0]
-	ADD R9<<0, R13, R19
+	ADD R9, R13, R19
 	FMOVD 0(R19), F15
 	WORD $0x4fcf1189 // fmla v9.2d, v12.2d, v15.d[0]
 	WORD $0x4fcf11aa // fmla v10.2d, v13.2d, v15.d[0]
@@ -22162,22 +22162,22 @@ loop16:
 	FLDPQ 0(R4), (F12, F13)
 	FMOVQ 32(R4), F14
 	PRFM 768(R4), PLDL1KEEP
-	ADD R9<<0, R10, R14
+	ADD R9, R10, R14
 	FMOVD 0(R14), F15
 	WORD $0x4fcf1180 // fmla v0.2d, v12.2d, v15.d[0]
 	WORD $0x4fcf11a1 // fmla v1.2d, v13.2d, v15.d[0]
 	WORD $0x4fcf11c2 // fmla v2.2d, v14.2d, v15.d[0]
-	ADD R9<<0, R11, R14
+	ADD R9, R11, R14
 	FMOVD 0(R14), F15
 	WORD $0x4fcf1183 // fmla v3.2d, v12.2d, v15.d[0]
 	WORD $0x4fcf11a4 // fmla v4.2d, v13.2d, v15.d[0]
 	WORD $0x4fcf11c5 // fmla v5.2d, v14.2d, v15.d[0]
-	ADD R9<<0, R12, R14
+	ADD R9, R12, R14
 	FMOVD 0(R14), F15
 	WORD $0x4fcf1186 // fmla v6.2d, v12.2d, v15.d[0]
 	WORD $0x4fcf11a7 // fmla v7.2d, v13.2d, v15.d[0]
 	WORD $0x4fcf11c8 // fmla v8.2d, v14.2d, v15.d[0]
-	ADD R9<<0, R13, R14
+	ADD R9, R13, R14
 	FMOVD 0(R14), F15
 	WORD $0x4fcf1189 // fmla v9.2d, v12.2d, v15.d[0]
 	WORD $0x4fcf11aa // fmla v10.2d, v13.2d, v15.d[0]
@@ -22448,25 +22448,25 @@ loop12:
 	FLDPQ 0(R4), (F16, F17)
 	FLDPQ 32(R4), (F18, F19)
 	PRFM 768(R4), PLDL1KEEP
-	ADD R9<<0, R10, R14
+	ADD R9, R10, R14
 	FMOVD 0(R14), F20
 	WORD $0x4fd41200 // fmla v0.2d, v16.2d, v20.d[0]
 	WORD $0x4fd41221 // fmla v1.2d, v17.2d, v20.d[0]
 	WORD $0x4fd41242 // fmla v2.2d, v18.2d, v20.d[0]
 	WORD $0x4fd41263 // fmla v3.2d, v19.2d, v20.d[0]
-	ADD R9<<0, R11, R15
+	ADD R9, R11, R15
 	FMOVD 0(R15), F20
 	WORD $0x4fd41204 // fmla v4.2d, v16.2d, v20.d[0]
 	WORD $0x4fd41225 // fmla v5.2d, v17.2d, v20.d[0]
 	WORD $0x4fd41246 // fmla v6.2d, v18.2d, v20.d[0]
 	WORD $0x4fd41267 // fmla v7.2d, v19.2d, v20.d[0]
-	ADD R9<<0, R12, R16
+	ADD R9, R12, R16
 	FMOVD 0(R16), F20
 	WORD $0x4fd41208 // fmla v8.2d, v16.2d, v20.d[0]
 	WORD $0x4fd41229 // fmla v9.2d, v17.2d, v20.d[0]
 	WORD $0x4fd4124a // fmla v10.2d, v18.2d, v20.d[0]
 	WORD $0x4fd4126b // fmla v11.2d, v19.2d, v20.d[0]
-	ADD R9<<0, R13, R19
+	ADD R9, R13, R19
 	FMOVD 0(R19), F20
 	WORD $0x4fd4120c // fmla v12.2d, v16.2d, v20.d[0]
 	WORD $0x4fd4122d // fmla v13.2d, v17.2d, v20.d[0]
@@ -22565,25 +22565,25 @@ loop16:
 	FLDPQ 0(R4), (F16, F17)
 	FLDPQ 32(R4), (F18, F19)
 	PRFM 768(R4), PLDL1KEEP
-	ADD R9<<0, R10, R14
+	ADD R9, R10, R14
 	FMOVD 0(R14), F20
 	WORD $0x4fd41200 // fmla v0.2d, v16.2d, v20.d[0]
 	WORD $0x4fd41221 // fmla v1.2d, v17.2d, v20.d[0]
 	WORD $0x4fd41242 // fmla v2.2d, v18.2d, v20.d[0]
 	WORD $0x4fd41263 // fmla v3.2d, v19.2d, v20.d[0]
-	ADD R9<<0, R11, R14
+	ADD R9, R11, R14
 	FMOVD 0(R14), F20
 	WORD $0x4fd41204 // fmla v4.2d, v16.2d, v20.d[0]
 	WORD $0x4fd41225 // fmla v5.2d, v17.2d, v20.d[0]
 	WORD $0x4fd41246 // fmla v6.2d, v18.2d, v20.d[0]
 	WORD $0x4fd41267 // fmla v7.2d, v19.2d, v20.d[0]
-	ADD R9<<0, R12, R14
+	ADD R9, R12, R14
 	FMOVD 0(R14), F20
 	WORD $0x4fd41208 // fmla v8.2d, v16.2d, v20.d[0]
 	WORD $0x4fd41229 // fmla v9.2d, v17.2d, v20.d[0]
 	WORD $0x4fd4124a // fmla v10.2d, v18.2d, v20.d[0]
 	WORD $0x4fd4126b // fmla v11.2d, v19.2d, v20.d[0]
-	ADD R9<<0, R13, R14
+	ADD R9, R13, R14
 	FMOVD 0(R14), F20
 	WORD $0x4fd4120c // fmla v12.2d, v16.2d, v20.d[0]
 	WORD $0x4fd4122d // fmla v13.2d, v17.2d, v20.d[0]
@@ -22884,19 +22884,19 @@ end11:
 loop14:
 	FMOVQ 0(R4), F5
 	PRFM 768(R4), PLDL1KEEP
-	ADD R9<<0, R10, R15
+	ADD R9, R10, R15
 	FMOVD 0(R15), F6
 	WORD $0x4fc610a0 // fmla v0.2d, v5.2d, v6.d[0]
-	ADD R9<<0, R11, R16
+	ADD R9, R11, R16
 	FMOVD 0(R16), F6
 	WORD $0x4fc610a1 // fmla v1.2d, v5.2d, v6.d[0]
-	ADD R9<<0, R12, R19
+	ADD R9, R12, R19
 	FMOVD 0(R19), F6
 	WORD $0x4fc610a2 // fmla v2.2d, v5.2d, v6.d[0]
-	ADD R9<<0, R13, R20
+	ADD R9, R13, R20
 	FMOVD 0(R20), F6
 	WORD $0x4fc610a3 // fmla v3.2d, v5.2d, v6.d[0]
-	ADD R9<<0, R14, R21
+	ADD R9, R14, R21
 	FMOVD 0(R21), F6
 	WORD $0x4fc610a4 // fmla v4.2d, v5.2d, v6.d[0]
 	FMOVQ 16(R4), F5
@@ -22955,19 +22955,19 @@ skip13:
 loop18:
 	FMOVQ 0(R4), F5
 	PRFM 768(R4), PLDL1KEEP
-	ADD R9<<0, R10, R15
+	ADD R9, R10, R15
 	FMOVD 0(R15), F6
 	WORD $0x4fc610a0 // fmla v0.2d, v5.2d, v6.d[0]
-	ADD R9<<0, R11, R15
+	ADD R9, R11, R15
 	FMOVD 0(R15), F6
 	WORD $0x4fc610a1 // fmla v1.2d, v5.2d, v6.d[0]
-	ADD R9<<0, R12, R15
+	ADD R9, R12, R15
 	FMOVD 0(R15), F6
 	WORD $0x4fc610a2 // fmla v2.2d, v5.2d, v6.d[0]
-	ADD R9<<0, R13, R15
+	ADD R9, R13, R15
 	FMOVD 0(R15), F6
 	WORD $0x4fc610a3 // fmla v3.2d, v5.2d, v6.d[0]
-	ADD R9<<0, R14, R15
+	ADD R9, R14, R15
 	FMOVD 0(R15), F6
 	WORD $0x4fc610a4 // fmla v4.2d, v5.2d, v6.d[0]
 	ADD $16, R4, R4
@@ -23222,23 +23222,23 @@ end11:
 loop14:
 	FLDPQ 0(R4), (F10, F11)
 	PRFM 768(R4), PLDL1KEEP
-	ADD R9<<0, R10, R15
+	ADD R9, R10, R15
 	FMOVD 0(R15), F12
 	WORD $0x4fcc1140 // fmla v0.2d, v10.2d, v12.d[0]
 	WORD $0x4fcc1161 // fmla v1.2d, v11.2d, v12.d[0]
-	ADD R9<<0, R11, R16
+	ADD R9, R11, R16
 	FMOVD 0(R16), F12
 	WORD $0x4fcc1142 // fmla v2.2d, v10.2d, v12.d[0]
 	WORD $0x4fcc1163 // fmla v3.2d, v11.2d, v12.d[0]
-	ADD R9<<0, R12, R19
+	ADD R9, R12, R19
 	FMOVD 0(R19), F12
 	WORD $0x4fcc1144 // fmla v4.2d, v10.2d, v12.d[0]
 	WORD $0x4fcc1165 // fmla v5.2d, v11.2d, v12.d[0]
-	ADD R9<<0, R13, R20
+	ADD R9, R13, R20
 	FMOVD 0(R20), F12
 	WORD $0x4fcc1146 // fmla v6.2d, v10.2d, v12.d[0]
 	WORD $0x4fcc1167 // fmla v7.2d, v11.2d, v12.d[0]
-	ADD R9<<0, R14, R21
+	ADD R9, R14, R21
 	FMOVD 0(R21), F12
 	WORD $0x4fcc1148 // fmla v8.2d, v10.2d, v12.d[0]
 	WORD $0x4fcc1169 // fmla v9.2d, v11.2d, v12.d[0]
@@ -23314,23 +23314,23 @@ skip13:
 loop18:
 	FLDPQ 0(R4), (F10, F11)
 	PRFM 768(R4), PLDL1KEEP
-	ADD R9<<0, R10, R15
+	ADD R9, R10, R15
 	FMOVD 0(R15), F12
 	WORD $0x4fcc1140 // fmla v0.2d, v10.2d, v12.d[0]
 	WORD $0x4fcc1161 // fmla v1.2d, v11.2d, v12.d[0]
-	ADD R9<<0, R11, R15
+	ADD R9, R11, R15
 	FMOVD 0(R15), F12
 	WORD $0x4fcc1142 // fmla v2.2d, v10.2d, v12.d[0]
 	WORD $0x4fcc1163 // fmla v3.2d, v11.2d, v12.d[0]
-	ADD R9<<0, R12, R15
+	ADD R9, R12, R15
 	FMOVD 0(R15), F12
 	WORD $0x4fcc1144 // fmla v4.2d, v10.2d, v12.d[0]
 	WORD $0x4fcc1165 // fmla v5.2d, v11.2d, v12.d[0]
-	ADD R9<<0, R13, R15
+	ADD R9, R13, R15
 	FMOVD 0(R15), F12
 	WORD $0x4fcc1146 // fmla v6.2d, v10.2d, v12.d[0]
 	WORD $0x4fcc1167 // fmla v7.2d, v11.2d, v12.d[0]
-	ADD R9<<0, R14, R15
+	ADD R9, R14, R15
 	FMOVD 0(R15), F12
 	WORD $0x4fcc1148 // fmla v8.2d, v10.2d, v12.d[0]
 	WORD $0x4fcc1169 // fmla v9.2d, v11.2d, v12.d[0]
@@ -23622,27 +23622,27 @@ loop14:
 	FLDPQ 0(R4), (F15, F16)
 	FMOVQ 32(R4), F17
 	PRFM 768(R4), PLDL1KEEP
-	ADD R9<<0, R10, R15
+	ADD R9, R10, R15
 	FMOVD 0(R15), F18
 	WORD $0x4fd211e0 // fmla v0.2d, v15.2d, v18.d[0]
 	WORD $0x4fd21201 // fmla v1.2d, v16.2d, v18.d[0]
 	WORD $0x4fd21222 // fmla v2.2d, v17.2d, v18.d[0]
-	ADD R9<<0, R11, R16
+	ADD R9, R11, R16
 	FMOVD 0(R16), F18
 	WORD $0x4fd211e3 // fmla v3.2d, v15.2d, v18.d[0]
 	WORD $0x4fd21204 // fmla v4.2d, v16.2d, v18.d[0]
 	WORD $0x4fd21225 // fmla v5.2d, v17.2d, v18.d[0]
-	ADD R9<<0, R12, R19
+	ADD R9, R12, R19
 	FMOVD 0(R19), F18
 	WORD $0x4fd211e6 // fmla v6.2d, v15.2d, v18.d[0]
 	WORD $0x4fd21207 // fmla v7.2d, v16.2d, v18.d[0]
 	WORD $0x4fd21228 // fmla v8.2d, v17.2d, v18.d[0]
-	ADD R9<<0, R13, R20
+	ADD R9, R13, R20
 	FMOVD 0(R20), F18
 	WORD $0x4fd211e9 // fmla v9.2d, v15.2d, v18.d[0]
 	WORD $0x4fd2120a // fmla v10.2d, v16.2d, v18.d[0]
 	WORD $0x4fd2122b // fmla v11.2d, v17.2d, v18.d[0]
-	ADD R9<<0, R14, R21
+	ADD R9, R14, R21
 	FMOVD 0(R21), F18
 	WORD $0x4fd211ec // fmla v12.2d, v15.2d, v18.d[0]
 	WORD $0x4fd2120d // fmla v13.2d, v16.2d, v18.d[0]
@@ -23737,27 +23737,27 @@ loop18:
 	FLDPQ 0(R4), (F15, F16)
 	FMOVQ 32(R4), F17
 	PRFM 768(R4), PLDL1KEEP
-	ADD R9<<0, R10, R15
+	ADD R9, R10, R15
 	FMOVD 0(R15), F18
 	WORD $0x4fd211e0 // fmla v0.2d, v15.2d, v18.d[0]
 	WORD $0x4fd21201 // fmla v1.2d, v16.2d, v18.d[0]
 	WORD $0x4fd21222 // fmla v2.2d, v17.2d, v18.d[0]
-	ADD R9<<0, R11, R15
+	ADD R9, R11, R15
 	FMOVD 0(R15), F18
 	WORD $0x4fd211e3 // fmla v3.2d, v15.2d, v18.d[0]
 	WORD $0x4fd21204 // fmla v4.2d, v16.2d, v18.d[0]
 	WORD $0x4fd21225 // fmla v5.2d, v17.2d, v18.d[0]
-	ADD R9<<0, R12, R15
+	ADD R9, R12, R15
 	FMOVD 0(R15), F18
 	WORD $0x4fd211e6 // fmla v6.2d, v15.2d, v18.d[0]
 	WORD $0x4fd21207 // fmla v7.2d, v16.2d, v18.d[0]
 	WORD $0x4fd21228 // fmla v8.2d, v17.2d, v18.d[0]
-	ADD R9<<0, R13, R15
+	ADD R9, R13, R15
 	FMOVD 0(R15), F18
 	WORD $0x4fd211e9 // fmla v9.2d, v15.2d, v18.d[0]
 	WORD $0x4fd2120a // fmla v10.2d, v16.2d, v18.d[0]
 	WORD $0x4fd2122b // fmla v11.2d, v17.2d, v18.d[0]
-	ADD R9<<0, R14, R15
+	ADD R9, R14, R15
 	FMOVD 0(R15), F18
 	WORD $0x4fd211ec // fmla v12.2d, v15.2d, v18.d[0]
 	WORD $0x4fd2120d // fmla v13.2d, v16.2d, v18.d[0]
@@ -24080,31 +24080,31 @@ loop14:
 	FLDPQ 0(R4), (F20, F21)
 	FLDPQ 32(R4), (F22, F23)
 	PRFM 768(R4), PLDL1KEEP
-	ADD R9<<0, R10, R15
+	ADD R9, R10, R15
 	FMOVD 0(R15), F24
 	WORD $0x4fd81280 // fmla v0.2d, v20.2d, v24.d[0]
 	WORD $0x4fd812a1 // fmla v1.2d, v21.2d, v24.d[0]
 	WORD $0x4fd812c2 // fmla v2.2d, v22.2d, v24.d[0]
 	WORD $0x4fd812e3 // fmla v3.2d, v23.2d, v24.d[0]
-	ADD R9<<0, R11, R16
+	ADD R9, R11, R16
 	FMOVD 0(R16), F24
 	WORD $0x4fd81284 // fmla v4.2d, v20.2d, v24.d[0]
 	WORD $0x4fd812a5 // fmla v5.2d, v21.2d, v24.d[0]
 	WORD $0x4fd812c6 // fmla v6.2d, v22.2d, v24.d[0]
 	WORD $0x4fd812e7 // fmla v7.2d, v23.2d, v24.d[0]
-	ADD R9<<0, R12, R19
+	ADD R9, R12, R19
 	FMOVD 0(R19), F24
 	WORD $0x4fd81288 // fmla v8.2d, v20.2d, v24.d[0]
 	WORD $0x4fd812a9 // fmla v9.2d, v21.2d, v24.d[0]
 	WORD $0x4fd812ca // fmla v10.2d, v22.2d, v24.d[0]
 	WORD $0x4fd812eb // fmla v11.2d, v23.2d, v24.d[0]
-	ADD R9<<0, R13, R20
+	ADD R9, R13, R20
 	FMOVD 0(R20), F24
 	WORD $0x4fd8128c // fmla v12.2d, v20.2d, v24.d[0]
 	WORD $0x4fd812ad // fmla v13.2d, v21.2d, v24.d[0]
 	WORD $0x4fd812ce // fmla v14.2d, v22.2d, v24.d[0]
 	WORD $0x4fd812ef // fmla v15.2d, v23.2d, v24.d[0]
-	ADD R9<<0, R14, R21
+	ADD R9, R14, R21
 	FMOVD 0(R21), F24
 	WORD $0x4fd81290 // fmla v16.2d, v20.2d, v24.d[0]
 	WORD $0x4fd812b1 // fmla v17.2d, v21.2d, v24.d[0]
@@ -24218,31 +24218,31 @@ loop18:
 	FLDPQ 0(R4), (F20, F21)
 	FLDPQ 32(R4), (F22, F23)
 	PRFM 768(R4), PLDL1KEEP
-	ADD R9<<0, R10, R15
+	ADD R9, R10, R15
 	FMOVD 0(R15), F24
 	WORD $0x4fd81280 // fmla v0.2d, v20.2d, v24.d[0]
 	WORD $0x4fd812a1 // fmla v1.2d, v21.2d, v24.d[0]
 	WORD $0x4fd812c2 // fmla v2.2d, v22.2d, v24.d[0]
 	WORD $0x4fd812e3 // fmla v3.2d, v23.2d, v24.d[0]
-	ADD R9<<0, R11, R15
+	ADD R9, R11, R15
 	FMOVD 0(R15), F24
 	WORD $0x4fd81284 // fmla v4.2d, v20.2d, v24.d[0]
 	WORD $0x4fd812a5 // fmla v5.2d, v21.2d, v24.d[0]
 	WORD $0x4fd812c6 // fmla v6.2d, v22.2d, v24.d[0]
 	WORD $0x4fd812e7 // fmla v7.2d, v23.2d, v24.d[0]
-	ADD R9<<0, R12, R15
+	ADD R9, R12, R15
 	FMOVD 0(R15), F24
 	WORD $0x4fd81288 // fmla v8.2d, v20.2d, v24.d[0]
 	WORD $0x4fd812a9 // fmla v9.2d, v21.2d, v24.d[0]
 	WORD $0x4fd812ca // fmla v10.2d, v22.2d, v24.d[0]
 	WORD $0x4fd812eb // fmla v11.2d, v23.2d, v24.d[0]
-	ADD R9<<0, R13, R15
+	ADD R9, R13, R15
 	FMOVD 0(R15), F24
 	WORD $0x4fd8128c // fmla v12.2d, v20.2d, v24.d[0]
 	WORD $0x4fd812ad // fmla v13.2d, v21.2d, v24.d[0]
 	WORD $0x4fd812ce // fmla v14.2d, v22.2d, v24.d[0]
 	WORD $0x4fd812ef // fmla v15.2d, v23.2d, v24.d[0]
-	ADD R9<<0, R14, R15
+	ADD R9, R14, R15
 	FMOVD 0(R15), F24
 	WORD $0x4fd81290 // fmla v16.2d, v20.2d, v24.d[0]
 	WORD $0x4fd812b1 // fmla v17.2d, v21.2d, v24.d[0]
@@ -24598,22 +24598,22 @@ end13:
 loop16:
 	FMOVQ 0(R4), F6
 	PRFM 768(R4), PLDL1KEEP
-	ADD R9<<0, R10, R16
+	ADD R9, R10, R16
 	FMOVD 0(R16), F7
 	WORD $0x4fc710c0 // fmla v0.2d, v6.2d, v7.d[0]
-	ADD R9<<0, R11, R19
+	ADD R9, R11, R19
 	FMOVD 0(R19), F7
 	WORD $0x4fc710c1 // fmla v1.2d, v6.2d, v7.d[0]
-	ADD R9<<0, R12, R20
+	ADD R9, R12, R20
 	FMOVD 0(R20), F7
 	WORD $0x4fc710c2 // fmla v2.2d, v6.2d, v7.d[0]
-	ADD R9<<0, R13, R21
+	ADD R9, R13, R21
 	FMOVD 0(R21), F7
 	WORD $0x4fc710c3 // fmla v3.2d, v6.2d, v7.d[0]
-	ADD R9<<0, R14, R22
+	ADD R9, R14, R22
 	FMOVD 0(R22), F7
 	WORD $0x4fc710c4 // fmla v4.2d, v6.2d, v7.d[0]
-	ADD R9<<0, R15, R23
+	ADD R9, R15, R23
 	FMOVD 0(R23), F7
 	WORD $0x4fc710c5 // fmla v5.2d, v6.2d, v7.d[0]
 	FMOVQ 16(R4), F6
@@ -24678,22 +24678,22 @@ skip15:
 loop20:
 	FMOVQ 0(R4), F6
 	PRFM 768(R4), PLDL1KEEP
-	ADD R9<<0, R10, R16
+	ADD R9, R10, R16
 	FMOVD 0(R16), F7
 	WORD $0x4fc710c0 // fmla v0.2d, v6.2d, v7.d[0]
-	ADD R9<<0, R11, R16
+	ADD R9, R11, R16
 	FMOVD 0(R16), F7
 	WORD $0x4fc710c1 // fmla v1.2d, v6.2d, v7.d[0]
-	ADD R9<<0, R12, R16
+	ADD R9, R12, R16
 	FMOVD 0(R16), F7
 	WORD $0x4fc710c2 // fmla v2.2d, v6.2d, v7.d[0]
-	ADD R9<<0, R13, R16
+	ADD R9, R13, R16
 	FMOVD 0(R16), F7
 	WORD $0x4fc710c3 // fmla v3.2d, v6.2d, v7.d[0]
-	ADD R9<<0, R14, R16
+	ADD R9, R14, R16
 	FMOVD 0(R16), F7
 	WORD $0x4fc710c4 // fmla v4.2d, v6.2d, v7.d[0]
-	ADD R9<<0, R15, R16
+	ADD R9, R15, R16
 	FMOVD 0(R16), F7
 	WORD $0x4fc710c5 // fmla v5.2d, v6.2d, v7.d[0]
 	ADD $16, R4, R4
@@ -25055,27 +25055,27 @@ end13:
 loop16:
 	FLDPQ 0(R4), (F12, F13)
 	PRFM 768(R4), PLDL1KEEP
-	ADD R9<<0, R10, R16
+	ADD R9, R10, R16
 	FMOVD 0(R16), F14
 	WORD $0x4fce1180 // fmla v0.2d, v12.2d, v14.d[0]
 	WORD $0x4fce11a1 // fmla v1.2d, v13.2d, v14.d[0]
-	ADD R9<<0, R11, R19
+	ADD R9, R11, R19
 	FMOVD 0(R19), F14
 	WORD $0x4fce1182 // fmla v2.2d, v12.2d, v14.d[0]
 	WORD $0x4fce11a3 // fmla v3.2d, v13.2d, v14.d[0]
-	ADD R9<<0, R12, R20
+	ADD R9, R12, R20
 	FMOVD 0(R20), F14
 	WORD $0x4fce1184 // fmla v4.2d, v12.2d, v14.d[0]
 	WORD $0x4fce11a5 // fmla v5.2d, v13.2d, v14.d[0]
-	ADD R9<<0, R13, R21
+	ADD R9, R13, R21
 	FMOVD 0(R21), F14
 	WORD $0x4fce1186 // fmla v6.2d, v12.2d, v14.d[0]
 	WORD $0x4fce11a7 // fmla v7.2d, v13.2d, v14.d[0]
-	ADD R9<<0, R14, R22
+	ADD R9, R14, R22
 	FMOVD 0(R22), F14
 	WORD $0x4fce1188 // fmla v8.2d, v12.2d, v14.d[0]
 	WORD $0x4fce11a9 // fmla v9.2d, v13.2d, v14.d[0]
-	ADD R9<<0, R15, R23
+	ADD R9, R15, R23
 	FMOVD 0(R23), F14
 	WORD $0x4fce118a // fmla v10.2d, v12.2d, v14.d[0]
 	WORD $0x4fce11ab // fmla v11.2d, v13.2d, v14.d[0]
@@ -25160,27 +25160,27 @@ skip15:
 loop20:
 	FLDPQ 0(R4), (F12, F13)
 	PRFM 768(R4), PLDL1KEEP
-	ADD R9<<0, R10, R16
+	ADD R9, R10, R16
 	FMOVD 0(R16), F14
 	WORD $0x4fce1180 // fmla v0.2d, v12.2d, v14.d[0]
 	WORD $0x4fce11a1 // fmla v1.2d, v13.2d, v14.d[0]
-	ADD R9<<0, R11, R16
+	ADD R9, R11, R16
 	FMOVD 0(R16), F14
 	WORD $0x4fce1182 // fmla v2.2d, v12.2d, v14.d[0]
 	WORD $0x4fce11a3 // fmla v3.2d, v13.2d, v14.d[0]
-	ADD R9<<0, R12, R16
+	ADD R9, R12, R16
 	FMOVD 0(R16), F14
 	WORD $0x4fce1184 // fmla v4.2d, v12.2d, v14.d[0]
 	WORD $0x4fce11a5 // fmla v5.2d, v13.2d, v14.d[0]
-	ADD R9<<0, R13, R16
+	ADD R9, R13, R16
 	FMOVD 0(R16), F14
 	WORD $0x4fce1186 // fmla v6.2d, v12.2d, v14.d[0]
 	WORD $0x4fce11a7 // fmla v7.2d, v13.2d, v14.d[0]
-	ADD R9<<0, R14, R16
+	ADD R9, R14, R16
 	FMOVD 0(R16), F14
 	WORD $0x4fce1188 // fmla v8.2d, v12.2d, v14.d[0]
 	WORD $0x4fce11a9 // fmla v9.2d, v13.2d, v14.d[0]
-	ADD R9<<0, R15, R16
+	ADD R9, R15, R16
 	FMOVD 0(R16), F14
 	WORD $0x4fce118a // fmla v10.2d, v12.2d, v14.d[0]
 	WORD $0x4fce11ab // fmla v11.2d, v13.2d, v14.d[0]
@@ -25616,32 +25616,32 @@ loop16:
 	FLDPQ 0(R4), (F18, F19)
 	FMOVQ 32(R4), F20
 	PRFM 768(R4), PLDL1KEEP
-	ADD R9<<0, R10, R16
+	ADD R9, R10, R16
 	FMOVD 0(R16), F21
 	WORD $0x4fd51240 // fmla v0.2d, v18.2d, v21.d[0]
 	WORD $0x4fd51261 // fmla v1.2d, v19.2d, v21.d[0]
 	WORD $0x4fd51282 // fmla v2.2d, v20.2d, v21.d[0]
-	ADD R9<<0, R11, R19
+	ADD R9, R11, R19
 	FMOVD 0(R19), F21
 	WORD $0x4fd51243 // fmla v3.2d, v18.2d, v21.d[0]
 	WORD $0x4fd51264 // fmla v4.2d, v19.2d, v21.d[0]
 	WORD $0x4fd51285 // fmla v5.2d, v20.2d, v21.d[0]
-	ADD R9<<0, R12, R20
+	ADD R9, R12, R20
 	FMOVD 0(R20), F21
 	WORD $0x4fd51246 // fmla v6.2d, v18.2d, v21.d[0]
 	WORD $0x4fd51267 // fmla v7.2d, v19.2d, v21.d[0]
 	WORD $0x4fd51288 // fmla v8.2d, v20.2d, v21.d[0]
-	ADD R9<<0, R13, R21
+	ADD R9, R13, R21
 	FMOVD 0(R21), F21
 	WORD $0x4fd51249 // fmla v9.2d, v18.2d, v21.d[0]
 	WORD $0x4fd5126a // fmla v10.2d, v19.2d, v21.d[0]
 	WORD $0x4fd5128b // fmla v11.2d, v20.2d, v21.d[0]
-	ADD R9<<0, R14, R22
+	ADD R9, R14, R22
 	FMOVD 0(R22), F21
 	WORD $0x4fd5124c // fmla v12.2d, v18.2d, v21.d[0]
 	WORD $0x4fd5126d // fmla v13.2d, v19.2d, v21.d[0]
 	WORD $0x4fd5128e // fmla v14.2d, v20.2d, v21.d[0]
-	ADD R9<<0, R15, R23
+	ADD R9, R15, R23
 	FMOVD 0(R23), F21
 	WORD $0x4fd5124f // fmla v15.2d, v18.2d, v21.d[0]
 	WORD $0x4fd51270 // fmla v16.2d, v19.2d, v21.d[0]
@@ -25748,32 +25748,32 @@ loop20:
 	FLDPQ 0(R4), (F18, F19)
 	FMOVQ 32(R4), F20
 	PRFM 768(R4), PLDL1KEEP
-	ADD R9<<0, R10, R16
+	ADD R9, R10, R16
 	FMOVD 0(R16), F21
 	WORD $0x4fd51240 // fmla v0.2d, v18.2d, v21.d[0]
 	WORD $0x4fd51261 // fmla v1.2d, v19.2d, v21.d[0]
 	WORD $0x4fd51282 // fmla v2.2d, v20.2d, v21.d[0]
-	ADD R9<<0, R11, R16
+	ADD R9, R11, R16
 	FMOVD 0(R16), F21
 	WORD $0x4fd51243 // fmla v3.2d, v18.2d, v21.d[0]
 	WORD $0x4fd51264 // fmla v4.2d, v19.2d, v21.d[0]
 	WORD $0x4fd51285 // fmla v5.2d, v20.2d, v21.d[0]
-	ADD R9<<0, R12, R16
+	ADD R9, R12, R16
 	FMOVD 0(R16), F21
 	WORD $0x4fd51246 // fmla v6.2d, v18.2d, v21.d[0]
 	WORD $0x4fd51267 // fmla v7.2d, v19.2d, v21.d[0]
 	WORD $0x4fd51288 // fmla v8.2d, v20.2d, v21.d[0]
-	ADD R9<<0, R13, R16
+	ADD R9, R13, R16
 	FMOVD 0(R16), F21
 	WORD $0x4fd51249 // fmla v9.2d, v18.2d, v21.d[0]
 	WORD $0x4fd5126a // fmla v10.2d, v19.2d, v21.d[0]
 	WORD $0x4fd5128b // fmla v11.2d, v20.2d, v21.d[0]
-	ADD R9<<0, R14, R16
+	ADD R9, R14, R16
 	FMOVD 0(R16), F21
 	WORD $0x4fd5124c // fmla v12.2d, v18.2d, v21.d[0]
 	WORD $0x4fd5126d // fmla v13.2d, v19.2d, v21.d[0]
 	WORD $0x4fd5128e // fmla v14.2d, v20.2d, v21.d[0]
-	ADD R9<<0, R15, R16
+	ADD R9, R15, R16
 	FMOVD 0(R16), F21
 	WORD $0x4fd5124f // fmla v15.2d, v18.2d, v21.d[0]
 	WORD $0x4fd51270 // fmla v16.2d, v19.2d, v21.d[0]
@@ -26282,37 +26282,37 @@ loop16:
 	FLDPQ 0(R4), (F24, F25)
 	FLDPQ 32(R4), (F26, F27)
 	PRFM 768(R4), PLDL1KEEP
-	ADD R9<<0, R10, R16
+	ADD R9, R10, R16
 	FMOVD 0(R16), F28
 	WORD $0x4fdc1300 // fmla v0.2d, v24.2d, v28.d[0]
 	WORD $0x4fdc1321 // fmla v1.2d, v25.2d, v28.d[0]
 	WORD $0x4fdc1342 // fmla v2.2d, v26.2d, v28.d[0]
 	WORD $0x4fdc1363 // fmla v3.2d, v27.2d, v28.d[0]
-	ADD R9<<0, R11, R19
+	ADD R9, R11, R19
 	FMOVD 0(R19), F28
 	WORD $0x4fdc1304 // fmla v4.2d, v24.2d, v28.d[0]
 	WORD $0x4fdc1325 // fmla v5.2d, v25.2d, v28.d[0]
 	WORD $0x4fdc1346 // fmla v6.2d, v26.2d, v28.d[0]
 	WORD $0x4fdc1367 // fmla v7.2d, v27.2d, v28.d[0]
-	ADD R9<<0, R12, R20
+	ADD R9, R12, R20
 	FMOVD 0(R20), F28
 	WORD $0x4fdc1308 // fmla v8.2d, v24.2d, v28.d[0]
 	WORD $0x4fdc1329 // fmla v9.2d, v25.2d, v28.d[0]
 	WORD $0x4fdc134a // fmla v10.2d, v26.2d, v28.d[0]
 	WORD $0x4fdc136b // fmla v11.2d, v27.2d, v28.d[0]
-	ADD R9<<0, R13, R21
+	ADD R9, R13, R21
 	FMOVD 0(R21), F28
 	WORD $0x4fdc130c // fmla v12.2d, v24.2d, v28.d[0]
 	WORD $0x4fdc132d // fmla v13.2d, v25.2d, v28.d[0]
 	WORD $0x4fdc134e // fmla v14.2d, v26.2d, v28.d[0]
 	WORD $0x4fdc136f // fmla v15.2d, v27.2d, v28.d[0]
-	ADD R9<<0, R14, R22
+	ADD R9, R14, R22
 	FMOVD 0(R22), F28
 	WORD $0x4fdc1310 // fmla v16.2d, v24.2d, v28.d[0]
 	WORD $0x4fdc1331 // fmla v17.2d, v25.2d, v28.d[0]
 	WORD $0x4fdc1352 // fmla v18.2d, v26.2d, v28.d[0]
 	WORD $0x4fdc1373 // fmla v19.2d, v27.2d, v28.d[0]
-	ADD R9<<0, R15, R23
+	ADD R9, R15, R23
 	FMOVD 0(R23), F28
 	WORD $0x4fdc1314 // fmla v20.2d, v24.2d, v28.d[0]
 	WORD $0x4fdc1335 // fmla v21.2d, v25.2d, v28.d[0]
@@ -26441,37 +26441,37 @@ loop20:
 	FLDPQ 0(R4), (F24, F25)
 	FLDPQ 32(R4), (F26, F27)
 	PRFM 768(R4), PLDL1KEEP
-	ADD R9<<0, R10, R16
+	ADD R9, R10, R16
 	FMOVD 0(R16), F28
 	WORD $0x4fdc1300 // fmla v0.2d, v24.2d, v28.d[0]
 	WORD $0x4fdc1321 // fmla v1.2d, v25.2d, v28.d[0]
 	WORD $0x4fdc1342 // fmla v2.2d, v26.2d, v28.d[0]
 	WORD $0x4fdc1363 // fmla v3.2d, v27.2d, v28.d[0]
-	ADD R9<<0, R11, R16
+	ADD R9, R11, R16
 	FMOVD 0(R16), F28
 	WORD $0x4fdc1304 // fmla v4.2d, v24.2d, v28.d[0]
 	WORD $0x4fdc1325 // fmla v5.2d, v25.2d, v28.d[0]
 	WORD $0x4fdc1346 // fmla v6.2d, v26.2d, v28.d[0]
 	WORD $0x4fdc1367 // fmla v7.2d, v27.2d, v28.d[0]
-	ADD R9<<0, R12, R16
+	ADD R9, R12, R16
 	FMOVD 0(R16), F28
 	WORD $0x4fdc1308 // fmla v8.2d, v24.2d, v28.d[0]
 	WORD $0x4fdc1329 // fmla v9.2d, v25.2d, v28.d[0]
 	WORD $0x4fdc134a // fmla v10.2d, v26.2d, v28.d[0]
 	WORD $0x4fdc136b // fmla v11.2d, v27.2d, v28.d[0]
-	ADD R9<<0, R13, R16
+	ADD R9, R13, R16
 	FMOVD 0(R16), F28
 	WORD $0x4fdc130c // fmla v12.2d, v24.2d, v28.d[0]
 	WORD $0x4fdc132d // fmla v13.2d, v25.2d, v28.d[0]
 	WORD $0x4fdc134e // fmla v14.2d, v26.2d, v28.d[0]
 	WORD $0x4fdc136f // fmla v15.2d, v27.2d, v28.d[0]
-	ADD R9<<0, R14, R16
+	ADD R9, R14, R16
 	FMOVD 0(R16), F28
 	WORD $0x4fdc1310 // fmla v16.2d, v24.2d, v28.d[0]
 	WORD $0x4fdc1331 // fmla v17.2d, v25.2d, v28.d[0]
 	WORD $0x4fdc1352 // fmla v18.2d, v26.2d, v28.d[0]
 	WORD $0x4fdc1373 // fmla v19.2d, v27.2d, v28.d[0]
-	ADD R9<<0, R15, R16
+	ADD R9, R15, R16
 	FMOVD 0(R16), F28
 	WORD $0x4fdc1314 // fmla v20.2d, v24.2d, v28.d[0]
 	WORD $0x4fdc1335 // fmla v21.2d, v25.2d, v28.d[0]
@@ -26935,7 +26935,7 @@ loop6:
 	FMOVQ 0(R8), F6
 	FMOVD 0(R12), F7
 	WORD $0x4fc710c0 // fmla v0.2d, v6.2d, v7.d[0]
-	ADD R1<<0, R12, R16
+	ADD R1, R12, R16
 	FMOVD 0(R16), F7
 	WORD $0x4fc710c1 // fmla v1.2d, v6.2d, v7.d[0]
 	ADD R1<<1, R12, R19
@@ -26943,7 +26943,7 @@ loop6:
 	WORD $0x4fc710c2 // fmla v2.2d, v6.2d, v7.d[0]
 	FMOVD 0(R13), F7
 	WORD $0x4fc710c3 // fmla v3.2d, v6.2d, v7.d[0]
-	ADD R1<<0, R13, R20
+	ADD R1, R13, R20
 	FMOVD 0(R20), F7
 	WORD $0x4fc710c4 // fmla v4.2d, v6.2d, v7.d[0]
 	ADD R1<<1, R13, R21
@@ -27012,7 +27012,7 @@ loop9:
 	FMOVQ 0(R8), F6
 	FMOVD 0(R12), F7
 	WORD $0x4fc710c0 // fmla v0.2d, v6.2d, v7.d[0]
-	ADD R1<<0, R12, R15
+	ADD R1, R12, R15
 	FMOVD 0(R15), F7
 	WORD $0x4fc710c1 // fmla v1.2d, v6.2d, v7.d[0]
 	ADD R1<<1, R12, R15
@@ -27020,7 +27020,7 @@ loop9:
 	WORD $0x4fc710c2 // fmla v2.2d, v6.2d, v7.d[0]
 	FMOVD 0(R13), F7
 	WORD $0x4fc710c3 // fmla v3.2d, v6.2d, v7.d[0]
-	ADD R1<<0, R13, R15
+	ADD R1, R13, R15
 	FMOVD 0(R15), F7
 	WORD $0x4fc710c4 // fmla v4.2d, v6.2d, v7.d[0]
 	ADD R1<<1, R13, R15
@@ -27314,7 +27314,7 @@ loop6:
 	FMOVD 0(R12), F14
 	WORD $0x4fce1180 // fmla v0.2d, v12.2d, v14.d[0]
 	WORD $0x4fce11a1 // fmla v1.2d, v13.2d, v14.d[0]
-	ADD R1<<0, R12, R16
+	ADD R1, R12, R16
 	FMOVD 0(R16), F14
 	WORD $0x4fce1182 // fmla v2.2d, v12.2d, v14.d[0]
 	WORD $0x4fce11a3 // fmla v3.2d, v13.2d, v14.d[0]
@@ -27325,7 +27325,7 @@ loop6:
 	FMOVD 0(R13), F14
 	WORD $0x4fce1186 // fmla v6.2d, v12.2d, v14.d[0]
 	WORD $0x4fce11a7 // fmla v7.2d, v13.2d, v14.d[0]
-	ADD R1<<0, R13, R20
+	ADD R1, R13, R20
 	FMOVD 0(R20), F14
 	WORD $0x4fce1188 // fmla v8.2d, v12.2d, v14.d[0]
 	WORD $0x4fce11a9 // fmla v9.2d, v13.2d, v14.d[0]
@@ -27415,7 +27415,7 @@ loop9:
 	FMOVD 0(R12), F14
 	WORD $0x4fce1180 // fmla v0.2d, v12.2d, v14.d[0]
 	WORD $0x4fce11a1 // fmla v1.2d, v13.2d, v14.d[0]
-	ADD R1<<0, R12, R15
+	ADD R1, R12, R15
 	FMOVD 0(R15), F14
 	WORD $0x4fce1182 // fmla v2.2d, v12.2d, v14.d[0]
 	WORD $0x4fce11a3 // fmla v3.2d, v13.2d, v14.d[0]
@@ -27426,7 +27426,7 @@ loop9:
 	FMOVD 0(R13), F14
 	WORD $0x4fce1186 // fmla v6.2d, v12.2d, v14.d[0]
 	WORD $0x4fce11a7 // fmla v7.2d, v13.2d, v14.d[0]
-	ADD R1<<0, R13, R15
+	ADD R1, R13, R15
 	FMOVD 0(R15), F14
 	WORD $0x4fce1188 // fmla v8.2d, v12.2d, v14.d[0]
 	WORD $0x4fce11a9 // fmla v9.2d, v13.2d, v14.d[0]
@@ -27796,7 +27796,7 @@ loop6:
 	WORD $0x4fd51240 // fmla v0.2d, v18.2d, v21.d[0]
 	WORD $0x4fd51261 // fmla v1.2d, v19.2d, v21.d[0]
 	WORD $0x4fd51282 // fmla v2.2d, v20.2d, v21.d[0]
-	ADD R1<<0, R12, R16
+	ADD R1, R12, R16
 	FMOVD 0(R16), F21
 	WORD $0x4fd51243 // fmla v3.2d, v18.2d, v21.d[0]
 	WORD $0x4fd51264 // fmla v4.2d, v19.2d, v21.d[0]
@@ -27810,7 +27810,7 @@ loop6:
 	WORD $0x4fd51249 // fmla v9.2d, v18.2d, v21.d[0]
 	WORD $0x4fd5126a // fmla v10.2d, v19.2d, v21.d[0]
 	WORD $0x4fd5128b // fmla v11.2d, v20.2d, v21.d[0]
-	ADD R1<<0, R13, R20
+	ADD R1, R13, R20
 	FMOVD 0(R20), F21
 	WORD $0x4fd5124c // fmla v12.2d, v18.2d, v21.d[0]
 	WORD $0x4fd5126d // fmla v13.2d, v19.2d, v21.d[0]
@@ -27925,7 +27925,7 @@ loop9:
 	WORD $0x4fd51240 // fmla v0.2d, v18.2d, v21.d[0]
 	WORD $0x4fd51261 // fmla v1.2d, v19.2d, v21.d[0]
 	WORD $0x4fd51282 // fmla v2.2d, v20.2d, v21.d[0]
-	ADD R1<<0, R12, R15
+	ADD R1, R12, R15
 	FMOVD 0(R15), F21
 	WORD $0x4fd51243 // fmla v3.2d, v18.2d, v21.d[0]
 	WORD $0x4fd51264 // fmla v4.2d, v19.2d, v21.d[0]
@@ -27939,7 +27939,7 @@ loop9:
 	WORD $0x4fd51249 // fmla v9.2d, v18.2d, v21.d[0]
 	WORD $0x4fd5126a // fmla v10.2d, v19.2d, v21.d[0]
 	WORD $0x4fd5128b // fmla v11.2d, v20.2d, v21.d[0]
-	ADD R1<<0, R13, R15
+	ADD R1, R13, R15
 	FMOVD 0(R15), F21
 	WORD $0x4fd5124c // fmla v12.2d, v18.2d, v21.d[0]
 	WORD $0x4fd5126d // fmla v13.2d, v19.2d, v21.d[0]
@@ -28384,7 +28384,7 @@ loop6:
 	WORD $0x4fdc1321 // fmla v1.2d, v25.2d, v28.d[0]
 	WORD $0x4fdc1342 // fmla v2.2d, v26.2d, v28.d[0]
 	WORD $0x4fdc1363 // fmla v3.2d, v27.2d, v28.d[0]
-	ADD R1<<0, R12, R16
+	ADD R1, R12, R16
 	FMOVD 0(R16), F28
 	WORD $0x4fdc1304 // fmla v4.2d, v24.2d, v28.d[0]
 	WORD $0x4fdc1325 // fmla v5.2d, v25.2d, v28.d[0]
@@ -28401,7 +28401,7 @@ loop6:
 	WORD $0x4fdc132d // fmla v13.2d, v25.2d, v28.d[0]
 	WORD $0x4fdc134e // fmla v14.2d, v26.2d, v28.d[0]
 	WORD $0x4fdc136f // fmla v15.2d, v27.2d, v28.d[0]
-	ADD R1<<0, R13, R20
+	ADD R1, R13, R20
 	FMOVD 0(R20), F28
 	WORD $0x4fdc1310 // fmla v16.2d, v24.2d, v28.d[0]
 	WORD $0x4fdc1331 // fmla v17.2d, v25.2d, v28.d[0]
@@ -28537,7 +28537,7 @@ loop9:
 	WORD $0x4fdc1321 // fmla v1.2d, v25.2d, v28.d[0]
 	WORD $0x4fdc1342 // fmla v2.2d, v26.2d, v28.d[0]
 	WORD $0x4fdc1363 // fmla v3.2d, v27.2d, v28.d[0]
-	ADD R1<<0, R12, R15
+	ADD R1, R12, R15
 	FMOVD 0(R15), F28
 	WORD $0x4fdc1304 // fmla v4.2d, v24.2d, v28.d[0]
 	WORD $0x4fdc1325 // fmla v5.2d, v25.2d, v28.d[0]
@@ -28554,7 +28554,7 @@ loop9:
 	WORD $0x4fdc132d // fmla v13.2d, v25.2d, v28.d[0]
 	WORD $0x4fdc134e // fmla v14.2d, v26.2d, v28.d[0]
 	WORD $0x4fdc136f // fmla v15.2d, v27.2d, v28.d[0]
-	ADD R1<<0, R13, R15
+	ADD R1, R13, R15
 	FMOVD 0(R15), F28
 	WORD $0x4fdc1310 // fmla v16.2d, v24.2d, v28.d[0]
 	WORD $0x4fdc1331 // fmla v17.2d, v25.2d, v28.d[0]

@@ -921,7 +921,7 @@ TEXT ·floatUint8NEON(SB), NOSPLIT, $0-48
 	CMP $16, R2
 	BLT skip1
 loop2:
-	ADD R3<<0, R1, R4
+	ADD R3, R1, R4
 	PRFM 2048(R4), PLDL1KEEP
 	FMOVS 0(R4), F0
 	WORD $0x2f08a400 // uxtl v0.8h, v0.8b
@@ -950,20 +950,11 @@ skip1:
 	CMP $1, R2
 	BLT skip3
 loop4:
-	ADD R3<<0, R1, R4
-	VMOVI $0, V0.B16
-	ADD $0, R4, R17
-	VLD1.P 1(R17), V0.B[0]
-	CMP $1, R2
-	BEQ done39
-	VLD1.P 1(R17), V0.B[1]
-	CMP $2, R2
-	BEQ done39
-	VLD1.P 1(R17), V0.B[2]
-	CMP $3, R2
-	BEQ done39
-	VLD1.P 1(R17), V0.B[3]
-done39:
+	ADD R3, R1, R4
+	CMP $4, R2
+	BLT cut39
+	FMOVS 0(R4), F0
+back39:
 	WORD $0x2f08a400 // uxtl v0.8h, v0.8b
 	WORD $0x2f10a400 // uxtl v0.4s, v0.4h
 	WORD $0x4e21d800 // scvtf v0.4s, v0.4s
@@ -978,6 +969,16 @@ back44:
 	BGE loop4
 skip3:
 	RET
+cut39:
+	VMOVI $0, V0.B16
+	ADD $0, R4, R17
+	VLD1.P 1(R17), V0.B[0]
+	CMP $2, R2
+	BLT back39
+	VLD1.P 1(R17), V0.B[1]
+	BEQ back39
+	VLD1.P 1(R17), V0.B[2]
+	B back39
 cut44:
 	ADD $0, R4, R17
 	VST1.P V0.S[0], 4(R17)
@@ -1031,7 +1032,7 @@ loop2:
 	WORD $0x6ea61c4a // bit v10.16b, v2.16b, v6.16b
 	WORD $0x0e6128e3 // xtn v3.4h, v7.4s
 	WORD $0x0e212863 // xtn v3.8b, v3.8h
-	ADD R4<<0, R1, R5
+	ADD R4, R1, R5
 	FMOVS F3, 0(R5)
 	WORD $0x0e612903 // xtn v3.4h, v8.4s
 	WORD $0x0e212863 // xtn v3.8b, v3.8h
@@ -1066,19 +1067,11 @@ back63:
 	WORD $0x6ea31c44 // bit v4.16b, v2.16b, v3.16b
 	WORD $0x0e612883 // xtn v3.4h, v4.4s
 	WORD $0x0e212863 // xtn v3.8b, v3.8h
-	ADD R4<<0, R1, R0
-	ADD $0, R0, R17
-	VST1.P V3.B[0], 1(R17)
-	CMP $1, R3
-	BEQ done77
-	VST1.P V3.B[1], 1(R17)
-	CMP $2, R3
-	BEQ done77
-	VST1.P V3.B[2], 1(R17)
-	CMP $3, R3
-	BEQ done77
-	VST1.P V3.B[3], 1(R17)
-done77:
+	ADD R4, R1, R0
+	CMP $4, R3
+	BLT cut77
+	FMOVS F3, 0(R0)
+back77:
 	ADD $4, R4, R4
 	SUB $4, R3, R3
 	CMP $1, R3
@@ -1095,6 +1088,15 @@ cut63:
 	BEQ back63
 	VLD1.P 4(R17), V3.S[2]
 	B back63
+cut77:
+	ADD $0, R0, R17
+	VST1.P V3.B[0], 1(R17)
+	CMP $2, R3
+	BLT back77
+	VST1.P V3.B[1], 1(R17)
+	BEQ back77
+	VST1.P V3.B[2], 1(R17)
+	B back77
 
 // func roundEncode8NEON(dst []uint8, src []float32, grid *[14]float32)
 TEXT ·roundEncode8NEON(SB), NOSPLIT, $0-56
@@ -1366,7 +1368,7 @@ loop2:
 skip3:
 	WORD $0x0e612921 // xtn v1.4h, v9.4s
 	WORD $0x0e212821 // xtn v1.8b, v1.8h
-	ADD R5<<0, R1, R6
+	ADD R5, R1, R6
 	FMOVS F1, 0(R6)
 	WORD $0x0e612941 // xtn v1.4h, v10.4s
 	WORD $0x0e212821 // xtn v1.8b, v1.8h
@@ -1490,19 +1492,11 @@ back298:
 skip6:
 	WORD $0x0e612948 // xtn v8.4h, v10.4s
 	WORD $0x0e212908 // xtn v8.8b, v8.8h
-	ADD R5<<0, R1, R6
-	ADD $0, R6, R17
-	VST1.P V8.B[0], 1(R17)
-	CMP $1, R4
-	BEQ done408
-	VST1.P V8.B[1], 1(R17)
-	CMP $2, R4
-	BEQ done408
-	VST1.P V8.B[2], 1(R17)
-	CMP $3, R4
-	BEQ done408
-	VST1.P V8.B[3], 1(R17)
-done408:
+	ADD R5, R1, R6
+	CMP $4, R4
+	BLT cut408
+	FMOVS F8, 0(R6)
+back408:
 	ADD $4, R5, R5
 	SUB $4, R4, R4
 	CMP $1, R4
@@ -1519,6 +1513,15 @@ cut298:
 	BEQ back298
 	VLD1.P 4(R17), V8.S[2]
 	B back298
+cut408:
+	ADD $0, R6, R17
+	VST1.P V8.B[0], 1(R17)
+	CMP $2, R4
+	BLT back408
+	VST1.P V8.B[1], 1(R17)
+	BEQ back408
+	VST1.P V8.B[2], 1(R17)
+	B back408
 
 // func floatUint16NEON(dst []float32, src []uint16)
 TEXT ·floatUint16NEON(SB), NOSPLIT, $0-48
@@ -2125,7 +2128,7 @@ TEXT ·floatInt8NEON(SB), NOSPLIT, $0-48
 	CMP $16, R2
 	BLT skip1
 loop2:
-	ADD R3<<0, R1, R4
+	ADD R3, R1, R4
 	PRFM 2048(R4), PLDL1KEEP
 	FMOVS 0(R4), F0
 	WORD $0x0f08a400 // sxtl v0.8h, v0.8b
@@ -2154,20 +2157,11 @@ skip1:
 	CMP $1, R2
 	BLT skip3
 loop4:
-	ADD R3<<0, R1, R4
-	VMOVI $0, V0.B16
-	ADD $0, R4, R17
-	VLD1.P 1(R17), V0.B[0]
-	CMP $1, R2
-	BEQ done39
-	VLD1.P 1(R17), V0.B[1]
-	CMP $2, R2
-	BEQ done39
-	VLD1.P 1(R17), V0.B[2]
-	CMP $3, R2
-	BEQ done39
-	VLD1.P 1(R17), V0.B[3]
-done39:
+	ADD R3, R1, R4
+	CMP $4, R2
+	BLT cut39
+	FMOVS 0(R4), F0
+back39:
 	WORD $0x0f08a400 // sxtl v0.8h, v0.8b
 	WORD $0x0f10a400 // sxtl v0.4s, v0.4h
 	WORD $0x4e21d800 // scvtf v0.4s, v0.4s
@@ -2182,6 +2176,16 @@ back44:
 	BGE loop4
 skip3:
 	RET
+cut39:
+	VMOVI $0, V0.B16
+	ADD $0, R4, R17
+	VLD1.P 1(R17), V0.B[0]
+	CMP $2, R2
+	BLT back39
+	VLD1.P 1(R17), V0.B[1]
+	BEQ back39
+	VLD1.P 1(R17), V0.B[2]
+	B back39
 cut44:
 	ADD $0, R4, R17
 	VST1.P V0.S[0], 4(R17)
@@ -2235,7 +2239,7 @@ loop2:
 	WORD $0x6ea61c4a // bit v10.16b, v2.16b, v6.16b
 	WORD $0x0e6128e3 // xtn v3.4h, v7.4s
 	WORD $0x0e212863 // xtn v3.8b, v3.8h
-	ADD R4<<0, R1, R5
+	ADD R4, R1, R5
 	FMOVS F3, 0(R5)
 	WORD $0x0e612903 // xtn v3.4h, v8.4s
 	WORD $0x0e212863 // xtn v3.8b, v3.8h
@@ -2270,19 +2274,11 @@ back63:
 	WORD $0x6ea31c44 // bit v4.16b, v2.16b, v3.16b
 	WORD $0x0e612883 // xtn v3.4h, v4.4s
 	WORD $0x0e212863 // xtn v3.8b, v3.8h
-	ADD R4<<0, R1, R0
-	ADD $0, R0, R17
-	VST1.P V3.B[0], 1(R17)
-	CMP $1, R3
-	BEQ done77
-	VST1.P V3.B[1], 1(R17)
-	CMP $2, R3
-	BEQ done77
-	VST1.P V3.B[2], 1(R17)
-	CMP $3, R3
-	BEQ done77
-	VST1.P V3.B[3], 1(R17)
-done77:
+	ADD R4, R1, R0
+	CMP $4, R3
+	BLT cut77
+	FMOVS F3, 0(R0)
+back77:
 	ADD $4, R4, R4
 	SUB $4, R3, R3
 	CMP $1, R3
@@ -2299,6 +2295,15 @@ cut63:
 	BEQ back63
 	VLD1.P 4(R17), V3.S[2]
 	B back63
+cut77:
+	ADD $0, R0, R17
+	VST1.P V3.B[0], 1(R17)
+	CMP $2, R3
+	BLT back77
+	VST1.P V3.B[1], 1(R17)
+	BEQ back77
+	VST1.P V3.B[2], 1(R17)
+	B back77
 
 // func floatInt16NEON(dst []float32, src []int16)
 TEXT ·floatInt16NEON(SB), NOSPLIT, $0-48

@@ -806,7 +806,7 @@ loop2:
 	ADD R6, R5, R5
 	FMOVS 0(R1), F3
 	WORD $0x4f831040 // fmla v0.4s, v2.4s, v3.s[0]
-	ADD R0<<0, R1, R9
+	ADD R0, R1, R9
 	FMOVS 0(R9), F3
 	WORD $0x4f831041 // fmla v1.4s, v2.4s, v3.s[0]
 	ADD R3, R2, R2
@@ -830,7 +830,7 @@ loop4:
 	FMOVQ 0(R2), F2
 	FMOVS 0(R1), F3
 	WORD $0x4f831040 // fmla v0.4s, v2.4s, v3.s[0]
-	ADD R0<<0, R1, R5
+	ADD R0, R1, R5
 	FMOVS 0(R5), F3
 	WORD $0x4f831041 // fmla v1.4s, v2.4s, v3.s[0]
 	ADD R3, R2, R2
@@ -972,7 +972,7 @@ loop2:
 	FMOVS 0(R1), F6
 	WORD $0x4f861080 // fmla v0.4s, v4.4s, v6.s[0]
 	WORD $0x4f8610a1 // fmla v1.4s, v5.4s, v6.s[0]
-	ADD R0<<0, R1, R9
+	ADD R0, R1, R9
 	FMOVS 0(R9), F6
 	WORD $0x4f861082 // fmla v2.4s, v4.4s, v6.s[0]
 	WORD $0x4f8610a3 // fmla v3.4s, v5.4s, v6.s[0]
@@ -1000,7 +1000,7 @@ loop4:
 	FMOVS 0(R1), F6
 	WORD $0x4f861080 // fmla v0.4s, v4.4s, v6.s[0]
 	WORD $0x4f8610a1 // fmla v1.4s, v5.4s, v6.s[0]
-	ADD R0<<0, R1, R5
+	ADD R0, R1, R5
 	FMOVS 0(R5), F6
 	WORD $0x4f861082 // fmla v2.4s, v4.4s, v6.s[0]
 	WORD $0x4f8610a3 // fmla v3.4s, v5.4s, v6.s[0]
@@ -1157,7 +1157,7 @@ loop2:
 	WORD $0x4f8910c0 // fmla v0.4s, v6.4s, v9.s[0]
 	WORD $0x4f8910e1 // fmla v1.4s, v7.4s, v9.s[0]
 	WORD $0x4f891102 // fmla v2.4s, v8.4s, v9.s[0]
-	ADD R0<<0, R1, R9
+	ADD R0, R1, R9
 	FMOVS 0(R9), F9
 	WORD $0x4f8910c3 // fmla v3.4s, v6.4s, v9.s[0]
 	WORD $0x4f8910e4 // fmla v4.4s, v7.4s, v9.s[0]
@@ -1191,7 +1191,7 @@ loop4:
 	WORD $0x4f8910c0 // fmla v0.4s, v6.4s, v9.s[0]
 	WORD $0x4f8910e1 // fmla v1.4s, v7.4s, v9.s[0]
 	WORD $0x4f891102 // fmla v2.4s, v8.4s, v9.s[0]
-	ADD R0<<0, R1, R5
+	ADD R0, R1, R5
 	FMOVS 0(R5), F9
 	WORD $0x4f8910c3 // fmla v3.4s, v6.4s, v9.s[0]
 	WORD $0x4f8910e4 // fmla v4.4s, v7.4s, v9.s[0]
@@ -1366,7 +1366,7 @@ loop3:
 	WORD $0x4f8c1121 // fmla v1.4s, v9.4s, v12.s[0]
 	WORD $0x4f8c1142 // fmla v2.4s, v10.4s, v12.s[0]
 	WORD $0x4f8c1163 // fmla v3.4s, v11.4s, v12.s[0]
-	ADD R0<<0, R1, R9
+	ADD R0, R1, R9
 	FMOVS 0(R9), F12
 	WORD $0x4f8c1104 // fmla v4.4s, v8.4s, v12.s[0]
 	WORD $0x4f8c1125 // fmla v5.4s, v9.4s, v12.s[0]
@@ -1413,7 +1413,7 @@ loop6:
 	WORD $0x4f8c1121 // fmla v1.4s, v9.4s, v12.s[0]
 	WORD $0x4f8c1142 // fmla v2.4s, v10.4s, v12.s[0]
 	WORD $0x4f8c1163 // fmla v3.4s, v11.4s, v12.s[0]
-	ADD R0<<0, R1, R9
+	ADD R0, R1, R9
 	FMOVS 0(R9), F12
 	WORD $0x4f8c1104 // fmla v4.4s, v8.4s, v12.s[0]
 	WORD $0x4f8c1125 // fmla v5.4s, v9.4s, v12.s[0]
@@ -1484,7 +1484,7 @@ loop8:
 	WORD $0x4f8c1121 // fmla v1.4s, v9.4s, v12.s[0]
 	WORD $0x4f8c1142 // fmla v2.4s, v10.4s, v12.s[0]
 	WORD $0x4f8c1163 // fmla v3.4s, v11.4s, v12.s[0]
-	ADD R0<<0, R1, R9
+	ADD R0, R1, R9
 	FMOVS 0(R9), F12
 	WORD $0x4f8c1104 // fmla v4.4s, v8.4s, v12.s[0]
 	WORD $0x4f8c1125 // fmla v5.4s, v9.4s, v12.s[0]
@@ -1554,7 +1554,7 @@ loop10:
 	WORD $0x4f8c1121 // fmla v1.4s, v9.4s, v12.s[0]
 	WORD $0x4f8c1142 // fmla v2.4s, v10.4s, v12.s[0]
 	WORD $0x4f8c1163 // fmla v3.4s, v11.4s, v12.s[0]
-	ADD R0<<0, R1, R5
+	ADD R0, R1, R5
 	FMOVS 0(R5), F12
 	WORD $0x4f8c1104 // fmla v4.4s, v8.4s, v12.s[0]
 	WORD $0x4f8c1125 // fmla v5.4s, v9.4s, v12.s[0]
@@ -1986,7 +1986,7 @@ loop2:
 	ADD R6, R5, R5
 	FMOVS 0(R1), F4
 	WORD $0x4f841060 // fmla v0.4s, v3.4s, v4.s[0]
-	ADD R0<<0, R1, R9
+	ADD R0, R1, R9
 	FMOVS 0(R9), F4
 	WORD $0x4f841061 // fmla v1.4s, v3.4s, v4.s[0]
 	ADD R0<<1, R1, R10
@@ -2015,7 +2015,7 @@ loop4:
 	FMOVQ 0(R2), F3
 	FMOVS 0(R1), F4
 	WORD $0x4f841060 // fmla v0.4s, v3.4s, v4.s[0]
-	ADD R0<<0, R1, R5
+	ADD R0, R1, R5
 	FMOVS 0(R5), F4
 	WORD $0x4f841061 // fmla v1.4s, v3.4s, v4.s[0]
 	ADD R0<<1, R1, R5
@@ -2206,7 +2206,7 @@ loop2:
 	FMOVS 0(R1), F8
 	WORD $0x4f8810c0 // fmla v0.4s, v6.4s, v8.s[0]
 	WORD $0x4f8810e1 // fmla v1.4s, v7.4s, v8.s[0]
-	ADD R0<<0, R1, R9
+	ADD R0, R1, R9
 	FMOVS 0(R9), F8
 	WORD $0x4f8810c2 // fmla v2.4s, v6.4s, v8.s[0]
 	WORD $0x4f8810e3 // fmla v3.4s, v7.4s, v8.s[0]
@@ -2241,7 +2241,7 @@ loop4:
 	FMOVS 0(R1), F8
 	WORD $0x4f8810c0 // fmla v0.4s, v6.4s, v8.s[0]
 	WORD $0x4f8810e1 // fmla v1.4s, v7.4s, v8.s[0]
-	ADD R0<<0, R1, R5
+	ADD R0, R1, R5
 	FMOVS 0(R5), F8
 	WORD $0x4f8810c2 // fmla v2.4s, v6.4s, v8.s[0]
 	WORD $0x4f8810e3 // fmla v3.4s, v7.4s, v8.s[0]
@@ -2454,7 +2454,7 @@ loop2:
 	WORD $0x4f8c1120 // fmla v0.4s, v9.4s, v12.s[0]
 	WORD $0x4f8c1141 // fmla v1.4s, v10.4s, v12.s[0]
 	WORD $0x4f8c1162 // fmla v2.4s, v11.4s, v12.s[0]
-	ADD R0<<0, R1, R9
+	ADD R0, R1, R9
 	FMOVS 0(R9), F12
 	WORD $0x4f8c1123 // fmla v3.4s, v9.4s, v12.s[0]
 	WORD $0x4f8c1144 // fmla v4.4s, v10.4s, v12.s[0]
@@ -2497,7 +2497,7 @@ loop4:
 	WORD $0x4f8c1120 // fmla v0.4s, v9.4s, v12.s[0]
 	WORD $0x4f8c1141 // fmla v1.4s, v10.4s, v12.s[0]
 	WORD $0x4f8c1162 // fmla v2.4s, v11.4s, v12.s[0]
-	ADD R0<<0, R1, R5
+	ADD R0, R1, R5
 	FMOVS 0(R5), F12
 	WORD $0x4f8c1123 // fmla v3.4s, v9.4s, v12.s[0]
 	WORD $0x4f8c1144 // fmla v4.4s, v10.4s, v12.s[0]
@@ -2735,7 +2735,7 @@ loop3:
 	WORD $0x4f9011a1 // fmla v1.4s, v13.4s, v16.s[0]
 	WORD $0x4f9011c2 // fmla v2.4s, v14.4s, v16.s[0]
 	WORD $0x4f9011e3 // fmla v3.4s, v15.4s, v16.s[0]
-	ADD R0<<0, R1, R9
+	ADD R0, R1, R9
 	FMOVS 0(R9), F16
 	WORD $0x4f901184 // fmla v4.4s, v12.4s, v16.s[0]
 	WORD $0x4f9011a5 // fmla v5.4s, v13.4s, v16.s[0]
@@ -2793,7 +2793,7 @@ loop6:
 	WORD $0x4f9011a1 // fmla v1.4s, v13.4s, v16.s[0]
 	WORD $0x4f9011c2 // fmla v2.4s, v14.4s, v16.s[0]
 	WORD $0x4f9011e3 // fmla v3.4s, v15.4s, v16.s[0]
-	ADD R0<<0, R1, R9
+	ADD R0, R1, R9
 	FMOVS 0(R9), F16
 	WORD $0x4f901184 // fmla v4.4s, v12.4s, v16.s[0]
 	WORD $0x4f9011a5 // fmla v5.4s, v13.4s, v16.s[0]
@@ -2885,7 +2885,7 @@ loop8:
 	WORD $0x4f9011a1 // fmla v1.4s, v13.4s, v16.s[0]
 	WORD $0x4f9011c2 // fmla v2.4s, v14.4s, v16.s[0]
 	WORD $0x4f9011e3 // fmla v3.4s, v15.4s, v16.s[0]
-	ADD R0<<0, R1, R9
+	ADD R0, R1, R9
 	FMOVS 0(R9), F16
 	WORD $0x4f901184 // fmla v4.4s, v12.4s, v16.s[0]
 	WORD $0x4f9011a5 // fmla v5.4s, v13.4s, v16.s[0]
@@ -2976,7 +2976,7 @@ loop10:
 	WORD $0x4f9011a1 // fmla v1.4s, v13.4s, v16.s[0]
 	WORD $0x4f9011c2 // fmla v2.4s, v14.4s, v16.s[0]
 	WORD $0x4f9011e3 // fmla v3.4s, v15.4s, v16.s[0]
-	ADD R0<<0, R1, R5
+	ADD R0, R1, R5
 	FMOVS 0(R5), F16
 	WORD $0x4f901184 // fmla v4.4s, v12.4s, v16.s[0]
 	WORD $0x4f9011a5 // fmla v5.4s, v13.4s, v16.s[0]
@@ -3542,7 +3542,7 @@ loop2:
 	ADD R7, R6, R6
 	FMOVS 0(R1), F5
 	WORD $0x4f851080 // fmla v0.4s, v4.4s, v5.s[0]
-	ADD R0<<0, R1, R10
+	ADD R0, R1, R10
 	FMOVS 0(R10), F5
 	WORD $0x4f851081 // fmla v1.4s, v4.4s, v5.s[0]
 	ADD R0<<1, R1, R11
@@ -3576,7 +3576,7 @@ loop4:
 	FMOVQ 0(R3), F4
 	FMOVS 0(R1), F5
 	WORD $0x4f851080 // fmla v0.4s, v4.4s, v5.s[0]
-	ADD R0<<0, R1, R6
+	ADD R0, R1, R6
 	FMOVS 0(R6), F5
 	WORD $0x4f851081 // fmla v1.4s, v4.4s, v5.s[0]
 	ADD R0<<1, R1, R6
@@ -3819,7 +3819,7 @@ loop2:
 	FMOVS 0(R1), F10
 	WORD $0x4f8a1100 // fmla v0.4s, v8.4s, v10.s[0]
 	WORD $0x4f8a1121 // fmla v1.4s, v9.4s, v10.s[0]
-	ADD R0<<0, R1, R10
+	ADD R0, R1, R10
 	FMOVS 0(R10), F10
 	WORD $0x4f8a1102 // fmla v2.4s, v8.4s, v10.s[0]
 	WORD $0x4f8a1123 // fmla v3.4s, v9.4s, v10.s[0]
@@ -3861,7 +3861,7 @@ loop4:
 	FMOVS 0(R1), F10
 	WORD $0x4f8a1100 // fmla v0.4s, v8.4s, v10.s[0]
 	WORD $0x4f8a1121 // fmla v1.4s, v9.4s, v10.s[0]
-	ADD R0<<0, R1, R6
+	ADD R0, R1, R6
 	FMOVS 0(R6), F10
 	WORD $0x4f8a1102 // fmla v2.4s, v8.4s, v10.s[0]
 	WORD $0x4f8a1123 // fmla v3.4s, v9.4s, v10.s[0]
@@ -4133,7 +4133,7 @@ loop2:
 	WORD $0x4f8f1180 // fmla v0.4s, v12.4s, v15.s[0]
 	WORD $0x4f8f11a1 // fmla v1.4s, v13.4s, v15.s[0]
 	WORD $0x4f8f11c2 // fmla v2.4s, v14.4s, v15.s[0]
-	ADD R0<<0, R1, R10
+	ADD R0, R1, R10
 	FMOVS 0(R10), F15
 	WORD $0x4f8f1183 // fmla v3.4s, v12.4s, v15.s[0]
 	WORD $0x4f8f11a4 // fmla v4.4s, v13.4s, v15.s[0]
@@ -4185,7 +4185,7 @@ loop4:
 	WORD $0x4f8f1180 // fmla v0.4s, v12.4s, v15.s[0]
 	WORD $0x4f8f11a1 // fmla v1.4s, v13.4s, v15.s[0]
 	WORD $0x4f8f11c2 // fmla v2.4s, v14.4s, v15.s[0]
-	ADD R0<<0, R1, R6
+	ADD R0, R1, R6
 	FMOVS 0(R6), F15
 	WORD $0x4f8f1183 // fmla v3.4s, v12.4s, v15.s[0]
 	WORD $0x4f8f11a4 // fmla v4.4s, v13.4s, v15.s[0]
@@ -4489,7 +4489,7 @@ loop3:
 	WORD $0x4f941221 // fmla v1.4s, v17.4s, v20.s[0]
 	WORD $0x4f941242 // fmla v2.4s, v18.4s, v20.s[0]
 	WORD $0x4f941263 // fmla v3.4s, v19.4s, v20.s[0]
-	ADD R0<<0, R1, R10
+	ADD R0, R1, R10
 	FMOVS 0(R10), F20
 	WORD $0x4f941204 // fmla v4.4s, v16.4s, v20.s[0]
 	WORD $0x4f941225 // fmla v5.4s, v17.4s, v20.s[0]
@@ -4558,7 +4558,7 @@ loop6:
 	WORD $0x4f941221 // fmla v1.4s, v17.4s, v20.s[0]
 	WORD $0x4f941242 // fmla v2.4s, v18.4s, v20.s[0]
 	WORD $0x4f941263 // fmla v3.4s, v19.4s, v20.s[0]
-	ADD R0<<0, R1, R10
+	ADD R0, R1, R10
 	FMOVS 0(R10), F20
 	WORD $0x4f941204 // fmla v4.4s, v16.4s, v20.s[0]
 	WORD $0x4f941225 // fmla v5.4s, v17.4s, v20.s[0]
@@ -4671,7 +4671,7 @@ loop8:
 	WORD $0x4f941221 // fmla v1.4s, v17.4s, v20.s[0]
 	WORD $0x4f941242 // fmla v2.4s, v18.4s, v20.s[0]
 	WORD $0x4f941263 // fmla v3.4s, v19.4s, v20.s[0]
-	ADD R0<<0, R1, R10
+	ADD R0, R1, R10
 	FMOVS 0(R10), F20
 	WORD $0x4f941204 // fmla v4.4s, v16.4s, v20.s[0]
 	WORD $0x4f941225 // fmla v5.4s, v17.4s, v20.s[0]
@@ -4783,7 +4783,7 @@ loop10:
 	WORD $0x4f941221 // fmla v1.4s, v17.4s, v20.s[0]
 	WORD $0x4f941242 // fmla v2.4s, v18.4s, v20.s[0]
 	WORD $0x4f941263 // fmla v3.4s, v19.4s, v20.s[0]
-	ADD R0<<0, R1, R6
+	ADD R0, R1, R6
 	FMOVS 0(R6), F20
 	WORD $0x4f941204 // fmla v4.4s, v16.4s, v20.s[0]
 	WORD $0x4f941225 // fmla v5.4s, v17.4s, v20.s[0]
@@ -5480,7 +5480,7 @@ loop2:
 	ADD R7, R6, R6
 	FMOVS 0(R1), F6
 	WORD $0x4f8610a0 // fmla v0.4s, v5.4s, v6.s[0]
-	ADD R0<<0, R1, R10
+	ADD R0, R1, R10
 	FMOVS 0(R10), F6
 	WORD $0x4f8610a1 // fmla v1.4s, v5.4s, v6.s[0]
 	ADD R0<<1, R1, R11
@@ -5488,7 +5488,7 @@ loop2:
 	WORD $0x4f8610a2 // fmla v2.4s, v5.4s, v6.s[0]
 	FMOVS 0(R2), F6
 	WORD $0x4f8610a3 // fmla v3.4s, v5.4s, v6.s[0]
-	ADD R0<<0, R2, R12
+	ADD R0, R2, R12
 	FMOVS 0(R12), F6
 	WORD $0x4f8610a4 // fmla v4.4s, v5.4s, v6.s[0]
 	ADD R4, R3, R3
@@ -5519,7 +5519,7 @@ loop4:
 	FMOVQ 0(R3), F5
 	FMOVS 0(R1), F6
 	WORD $0x4f8610a0 // fmla v0.4s, v5.4s, v6.s[0]
-	ADD R0<<0, R1, R6
+	ADD R0, R1, R6
 	FMOVS 0(R6), F6
 	WORD $0x4f8610a1 // fmla v1.4s, v5.4s, v6.s[0]
 	ADD R0<<1, R1, R6
@@ -5527,7 +5527,7 @@ loop4:
 	WORD $0x4f8610a2 // fmla v2.4s, v5.4s, v6.s[0]
 	FMOVS 0(R2), F6
 	WORD $0x4f8610a3 // fmla v3.4s, v5.4s, v6.s[0]
-	ADD R0<<0, R2, R6
+	ADD R0, R2, R6
 	FMOVS 0(R6), F6
 	WORD $0x4f8610a4 // fmla v4.4s, v5.4s, v6.s[0]
 	ADD R4, R3, R3
@@ -5811,7 +5811,7 @@ loop2:
 	FMOVS 0(R1), F12
 	WORD $0x4f8c1140 // fmla v0.4s, v10.4s, v12.s[0]
 	WORD $0x4f8c1161 // fmla v1.4s, v11.4s, v12.s[0]
-	ADD R0<<0, R1, R10
+	ADD R0, R1, R10
 	FMOVS 0(R10), F12
 	WORD $0x4f8c1142 // fmla v2.4s, v10.4s, v12.s[0]
 	WORD $0x4f8c1163 // fmla v3.4s, v11.4s, v12.s[0]
@@ -5822,7 +5822,7 @@ loop2:
 	FMOVS 0(R2), F12
 	WORD $0x4f8c1146 // fmla v6.4s, v10.4s, v12.s[0]
 	WORD $0x4f8c1167 // fmla v7.4s, v11.4s, v12.s[0]
-	ADD R0<<0, R2, R12
+	ADD R0, R2, R12
 	FMOVS 0(R12), F12
 	WORD $0x4f8c1148 // fmla v8.4s, v10.4s, v12.s[0]
 	WORD $0x4f8c1169 // fmla v9.4s, v11.4s, v12.s[0]
@@ -5860,7 +5860,7 @@ loop4:
 	FMOVS 0(R1), F12
 	WORD $0x4f8c1140 // fmla v0.4s, v10.4s, v12.s[0]
 	WORD $0x4f8c1161 // fmla v1.4s, v11.4s, v12.s[0]
-	ADD R0<<0, R1, R6
+	ADD R0, R1, R6
 	FMOVS 0(R6), F12
 	WORD $0x4f8c1142 // fmla v2.4s, v10.4s, v12.s[0]
 	WORD $0x4f8c1163 // fmla v3.4s, v11.4s, v12.s[0]
@@ -5871,7 +5871,7 @@ loop4:
 	FMOVS 0(R2), F12
 	WORD $0x4f8c1146 // fmla v6.4s, v10.4s, v12.s[0]
 	WORD $0x4f8c1167 // fmla v7.4s, v11.4s, v12.s[0]
-	ADD R0<<0, R2, R6
+	ADD R0, R2, R6
 	FMOVS 0(R6), F12
 	WORD $0x4f8c1148 // fmla v8.4s, v10.4s, v12.s[0]
 	WORD $0x4f8c1169 // fmla v9.4s, v11.4s, v12.s[0]
@@ -6188,7 +6188,7 @@ loop2:
 	WORD $0x4f9211e0 // fmla v0.4s, v15.4s, v18.s[0]
 	WORD $0x4f921201 // fmla v1.4s, v16.4s, v18.s[0]
 	WORD $0x4f921222 // fmla v2.4s, v17.4s, v18.s[0]
-	ADD R0<<0, R1, R10
+	ADD R0, R1, R10
 	FMOVS 0(R10), F18
 	WORD $0x4f9211e3 // fmla v3.4s, v15.4s, v18.s[0]
 	WORD $0x4f921204 // fmla v4.4s, v16.4s, v18.s[0]
@@ -6202,7 +6202,7 @@ loop2:
 	WORD $0x4f9211e9 // fmla v9.4s, v15.4s, v18.s[0]
 	WORD $0x4f92120a // fmla v10.4s, v16.4s, v18.s[0]
 	WORD $0x4f92122b // fmla v11.4s, v17.4s, v18.s[0]
-	ADD R0<<0, R2, R12
+	ADD R0, R2, R12
 	FMOVS 0(R12), F18
 	WORD $0x4f9211ec // fmla v12.4s, v15.4s, v18.s[0]
 	WORD $0x4f92120d // fmla v13.4s, v16.4s, v18.s[0]
@@ -6249,7 +6249,7 @@ loop4:
 	WORD $0x4f9211e0 // fmla v0.4s, v15.4s, v18.s[0]
 	WORD $0x4f921201 // fmla v1.4s, v16.4s, v18.s[0]
 	WORD $0x4f921222 // fmla v2.4s, v17.4s, v18.s[0]
-	ADD R0<<0, R1, R6
+	ADD R0, R1, R6
 	FMOVS 0(R6), F18
 	WORD $0x4f9211e3 // fmla v3.4s, v15.4s, v18.s[0]
 	WORD $0x4f921204 // fmla v4.4s, v16.4s, v18.s[0]
@@ -6263,7 +6263,7 @@ loop4:
 	WORD $0x4f9211e9 // fmla v9.4s, v15.4s, v18.s[0]
 	WORD $0x4f92120a // fmla v10.4s, v16.4s, v18.s[0]
 	WORD $0x4f92122b // fmla v11.4s, v17.4s, v18.s[0]
-	ADD R0<<0, R2, R6
+	ADD R0, R2, R6
 	FMOVS 0(R6), F18
 	WORD $0x4f9211ec // fmla v12.4s, v15.4s, v18.s[0]
 	WORD $0x4f92120d // fmla v13.4s, v16.4s, v18.s[0]
@@ -6616,7 +6616,7 @@ loop3:
 	WORD $0x4f9812a1 // fmla v1.4s, v21.4s, v24.s[0]
 	WORD $0x4f9812c2 // fmla v2.4s, v22.4s, v24.s[0]
 	WORD $0x4f9812e3 // fmla v3.4s, v23.4s, v24.s[0]
-	ADD R0<<0, R1, R10
+	ADD R0, R1, R10
 	FMOVS 0(R10), F24
 	WORD $0x4f981284 // fmla v4.4s, v20.4s, v24.s[0]
 	WORD $0x4f9812a5 // fmla v5.4s, v21.4s, v24.s[0]
@@ -6633,7 +6633,7 @@ loop3:
 	WORD $0x4f9812ad // fmla v13.4s, v21.4s, v24.s[0]
 	WORD $0x4f9812ce // fmla v14.4s, v22.4s, v24.s[0]
 	WORD $0x4f9812ef // fmla v15.4s, v23.4s, v24.s[0]
-	ADD R0<<0, R2, R12
+	ADD R0, R2, R12
 	FMOVS 0(R12), F24
 	WORD $0x4f981290 // fmla v16.4s, v20.4s, v24.s[0]
 	WORD $0x4f9812b1 // fmla v17.4s, v21.4s, v24.s[0]
@@ -6696,7 +6696,7 @@ loop6:
 	WORD $0x4f9812a1 // fmla v1.4s, v21.4s, v24.s[0]
 	WORD $0x4f9812c2 // fmla v2.4s, v22.4s, v24.s[0]
 	WORD $0x4f9812e3 // fmla v3.4s, v23.4s, v24.s[0]
-	ADD R0<<0, R1, R10
+	ADD R0, R1, R10
 	FMOVS 0(R10), F24
 	WORD $0x4f981284 // fmla v4.4s, v20.4s, v24.s[0]
 	WORD $0x4f9812a5 // fmla v5.4s, v21.4s, v24.s[0]
@@ -6713,7 +6713,7 @@ loop6:
 	WORD $0x4f9812ad // fmla v13.4s, v21.4s, v24.s[0]
 	WORD $0x4f9812ce // fmla v14.4s, v22.4s, v24.s[0]
 	WORD $0x4f9812ef // fmla v15.4s, v23.4s, v24.s[0]
-	ADD R0<<0, R2, R12
+	ADD R0, R2, R12
 	FMOVS 0(R12), F24
 	WORD $0x4f981290 // fmla v16.4s, v20.4s, v24.s[0]
 	WORD $0x4f9812b1 // fmla v17.4s, v21.4s, v24.s[0]
@@ -6830,7 +6830,7 @@ loop8:
 	WORD $0x4f9812a1 // fmla v1.4s, v21.4s, v24.s[0]
 	WORD $0x4f9812c2 // fmla v2.4s, v22.4s, v24.s[0]
 	WORD $0x4f9812e3 // fmla v3.4s, v23.4s, v24.s[0]
-	ADD R0<<0, R1, R10
+	ADD R0, R1, R10
 	FMOVS 0(R10), F24
 	WORD $0x4f981284 // fmla v4.4s, v20.4s, v24.s[0]
 	WORD $0x4f9812a5 // fmla v5.4s, v21.4s, v24.s[0]
@@ -6847,7 +6847,7 @@ loop8:
 	WORD $0x4f9812ad // fmla v13.4s, v21.4s, v24.s[0]
 	WORD $0x4f9812ce // fmla v14.4s, v22.4s, v24.s[0]
 	WORD $0x4f9812ef // fmla v15.4s, v23.4s, v24.s[0]
-	ADD R0<<0, R2, R12
+	ADD R0, R2, R12
 	FMOVS 0(R12), F24
 	WORD $0x4f981290 // fmla v16.4s, v20.4s, v24.s[0]
 	WORD $0x4f9812b1 // fmla v17.4s, v21.4s, v24.s[0]
@@ -6963,7 +6963,7 @@ loop10:
 	WORD $0x4f9812a1 // fmla v1.4s, v21.4s, v24.s[0]
 	WORD $0x4f9812c2 // fmla v2.4s, v22.4s, v24.s[0]
 	WORD $0x4f9812e3 // fmla v3.4s, v23.4s, v24.s[0]
-	ADD R0<<0, R1, R6
+	ADD R0, R1, R6
 	FMOVS 0(R6), F24
 	WORD $0x4f981284 // fmla v4.4s, v20.4s, v24.s[0]
 	WORD $0x4f9812a5 // fmla v5.4s, v21.4s, v24.s[0]
@@ -6980,7 +6980,7 @@ loop10:
 	WORD $0x4f9812ad // fmla v13.4s, v21.4s, v24.s[0]
 	WORD $0x4f9812ce // fmla v14.4s, v22.4s, v24.s[0]
 	WORD $0x4f9812ef // fmla v15.4s, v23.4s, v24.s[0]
-	ADD R0<<0, R2, R6
+	ADD R0, R2, R6
 	FMOVS 0(R6), F24
 	WORD $0x4f981290 // fmla v16.4s, v20.4s, v24.s[0]
 	WORD $0x4f9812b1 // fmla v17.4s, v21.4s, v24.s[0]
@@ -7791,7 +7791,7 @@ loop2:
 	ADD R7, R6, R6
 	FMOVS 0(R1), F7
 	WORD $0x4f8710c0 // fmla v0.4s, v6.4s, v7.s[0]
-	ADD R0<<0, R1, R10
+	ADD R0, R1, R10
 	FMOVS 0(R10), F7
 	WORD $0x4f8710c1 // fmla v1.4s, v6.4s, v7.s[0]
 	ADD R0<<1, R1, R11
@@ -7799,7 +7799,7 @@ loop2:
 	WORD $0x4f8710c2 // fmla v2.4s, v6.4s, v7.s[0]
 	FMOVS 0(R2), F7
 	WORD $0x4f8710c3 // fmla v3.4s, v6.4s, v7.s[0]
-	ADD R0<<0, R2, R12
+	ADD R0, R2, R12
 	FMOVS 0(R12), F7
 	WORD $0x4f8710c4 // fmla v4.4s, v6.4s, v7.s[0]
 	ADD R0<<1, R2, R13
@@ -7835,7 +7835,7 @@ loop4:
 	FMOVQ 0(R3), F6
 	FMOVS 0(R1), F7
 	WORD $0x4f8710c0 // fmla v0.4s, v6.4s, v7.s[0]
-	ADD R0<<0, R1, R6
+	ADD R0, R1, R6
 	FMOVS 0(R6), F7
 	WORD $0x4f8710c1 // fmla v1.4s, v6.4s, v7.s[0]
 	ADD R0<<1, R1, R6
@@ -7843,7 +7843,7 @@ loop4:
 	WORD $0x4f8710c2 // fmla v2.4s, v6.4s, v7.s[0]
 	FMOVS 0(R2), F7
 	WORD $0x4f8710c3 // fmla v3.4s, v6.4s, v7.s[0]
-	ADD R0<<0, R2, R6
+	ADD R0, R2, R6
 	FMOVS 0(R6), F7
 	WORD $0x4f8710c4 // fmla v4.4s, v6.4s, v7.s[0]
 	ADD R0<<1, R2, R6
@@ -8176,7 +8176,7 @@ loop2:
 	FMOVS 0(R1), F14
 	WORD $0x4f8e1180 // fmla v0.4s, v12.4s, v14.s[0]
 	WORD $0x4f8e11a1 // fmla v1.4s, v13.4s, v14.s[0]
-	ADD R0<<0, R1, R10
+	ADD R0, R1, R10
 	FMOVS 0(R10), F14
 	WORD $0x4f8e1182 // fmla v2.4s, v12.4s, v14.s[0]
 	WORD $0x4f8e11a3 // fmla v3.4s, v13.4s, v14.s[0]
@@ -8187,7 +8187,7 @@ loop2:
 	FMOVS 0(R2), F14
 	WORD $0x4f8e1186 // fmla v6.4s, v12.4s, v14.s[0]
 	WORD $0x4f8e11a7 // fmla v7.4s, v13.4s, v14.s[0]
-	ADD R0<<0, R2, R12
+	ADD R0, R2, R12
 	FMOVS 0(R12), F14
 	WORD $0x4f8e1188 // fmla v8.4s, v12.4s, v14.s[0]
 	WORD $0x4f8e11a9 // fmla v9.4s, v13.4s, v14.s[0]
@@ -8232,7 +8232,7 @@ loop4:
 	FMOVS 0(R1), F14
 	WORD $0x4f8e1180 // fmla v0.4s, v12.4s, v14.s[0]
 	WORD $0x4f8e11a1 // fmla v1.4s, v13.4s, v14.s[0]
-	ADD R0<<0, R1, R6
+	ADD R0, R1, R6
 	FMOVS 0(R6), F14
 	WORD $0x4f8e1182 // fmla v2.4s, v12.4s, v14.s[0]
 	WORD $0x4f8e11a3 // fmla v3.4s, v13.4s, v14.s[0]
@@ -8243,7 +8243,7 @@ loop4:
 	FMOVS 0(R2), F14
 	WORD $0x4f8e1186 // fmla v6.4s, v12.4s, v14.s[0]
 	WORD $0x4f8e11a7 // fmla v7.4s, v13.4s, v14.s[0]
-	ADD R0<<0, R2, R6
+	ADD R0, R2, R6
 	FMOVS 0(R6), F14
 	WORD $0x4f8e1188 // fmla v8.4s, v12.4s, v14.s[0]
 	WORD $0x4f8e11a9 // fmla v9.4s, v13.4s, v14.s[0]
@@ -8616,7 +8616,7 @@ loop2:
 	WORD $0x4f951240 // fmla v0.4s, v18.4s, v21.s[0]
 	WORD $0x4f951261 // fmla v1.4s, v19.4s, v21.s[0]
 	WORD $0x4f951282 // fmla v2.4s, v20.4s, v21.s[0]
-	ADD R0<<0, R1, R10
+	ADD R0, R1, R10
 	FMOVS 0(R10), F21
 	WORD $0x4f951243 // fmla v3.4s, v18.4s, v21.s[0]
 	WORD $0x4f951264 // fmla v4.4s, v19.4s, v21.s[0]
@@ -8630,7 +8630,7 @@ loop2:
 	WORD $0x4f951249 // fmla v9.4s, v18.4s, v21.s[0]
 	WORD $0x4f95126a // fmla v10.4s, v19.4s, v21.s[0]
 	WORD $0x4f95128b // fmla v11.4s, v20.4s, v21.s[0]
-	ADD R0<<0, R2, R12
+	ADD R0, R2, R12
 	FMOVS 0(R12), F21
 	WORD $0x4f95124c // fmla v12.4s, v18.4s, v21.s[0]
 	WORD $0x4f95126d // fmla v13.4s, v19.4s, v21.s[0]
@@ -8686,7 +8686,7 @@ loop4:
 	WORD $0x4f951240 // fmla v0.4s, v18.4s, v21.s[0]
 	WORD $0x4f951261 // fmla v1.4s, v19.4s, v21.s[0]
 	WORD $0x4f951282 // fmla v2.4s, v20.4s, v21.s[0]
-	ADD R0<<0, R1, R6
+	ADD R0, R1, R6
 	FMOVS 0(R6), F21
 	WORD $0x4f951243 // fmla v3.4s, v18.4s, v21.s[0]
 	WORD $0x4f951264 // fmla v4.4s, v19.4s, v21.s[0]
@@ -8700,7 +8700,7 @@ loop4:
 	WORD $0x4f951249 // fmla v9.4s, v18.4s, v21.s[0]
 	WORD $0x4f95126a // fmla v10.4s, v19.4s, v21.s[0]
 	WORD $0x4f95128b // fmla v11.4s, v20.4s, v21.s[0]
-	ADD R0<<0, R2, R6
+	ADD R0, R2, R6
 	FMOVS 0(R6), F21
 	WORD $0x4f95124c // fmla v12.4s, v18.4s, v21.s[0]
 	WORD $0x4f95126d // fmla v13.4s, v19.4s, v21.s[0]
@@ -9116,7 +9116,7 @@ loop3:
 	WORD $0x4f9c1321 // fmla v1.4s, v25.4s, v28.s[0]
 	WORD $0x4f9c1342 // fmla v2.4s, v26.4s, v28.s[0]
 	WORD $0x4f9c1363 // fmla v3.4s, v27.4s, v28.s[0]
-	ADD R0<<0, R1, R10
+	ADD R0, R1, R10
 	FMOVS 0(R10), F28
 	WORD $0x4f9c1304 // fmla v4.4s, v24.4s, v28.s[0]
 	WORD $0x4f9c1325 // fmla v5.4s, v25.4s, v28.s[0]
@@ -9133,7 +9133,7 @@ loop3:
 	WORD $0x4f9c132d // fmla v13.4s, v25.4s, v28.s[0]
 	WORD $0x4f9c134e // fmla v14.4s, v26.4s, v28.s[0]
 	WORD $0x4f9c136f // fmla v15.4s, v27.4s, v28.s[0]
-	ADD R0<<0, R2, R12
+	ADD R0, R2, R12
 	FMOVS 0(R12), F28
 	WORD $0x4f9c1310 // fmla v16.4s, v24.4s, v28.s[0]
 	WORD $0x4f9c1331 // fmla v17.4s, v25.4s, v28.s[0]
@@ -9207,7 +9207,7 @@ loop6:
 	WORD $0x4f9c1321 // fmla v1.4s, v25.4s, v28.s[0]
 	WORD $0x4f9c1342 // fmla v2.4s, v26.4s, v28.s[0]
 	WORD $0x4f9c1363 // fmla v3.4s, v27.4s, v28.s[0]
-	ADD R0<<0, R1, R10
+	ADD R0, R1, R10
 	FMOVS 0(R10), F28
 	WORD $0x4f9c1304 // fmla v4.4s, v24.4s, v28.s[0]
 	WORD $0x4f9c1325 // fmla v5.4s, v25.4s, v28.s[0]
@@ -9224,7 +9224,7 @@ loop6:
 	WORD $0x4f9c132d // fmla v13.4s, v25.4s, v28.s[0]
 	WORD $0x4f9c134e // fmla v14.4s, v26.4s, v28.s[0]
 	WORD $0x4f9c136f // fmla v15.4s, v27.4s, v28.s[0]
-	ADD R0<<0, R2, R12
+	ADD R0, R2, R12
 	FMOVS 0(R12), F28
 	WORD $0x4f9c1310 // fmla v16.4s, v24.4s, v28.s[0]
 	WORD $0x4f9c1331 // fmla v17.4s, v25.4s, v28.s[0]
@@ -9362,7 +9362,7 @@ loop8:
 	WORD $0x4f9c1321 // fmla v1.4s, v25.4s, v28.s[0]
 	WORD $0x4f9c1342 // fmla v2.4s, v26.4s, v28.s[0]
 	WORD $0x4f9c1363 // fmla v3.4s, v27.4s, v28.s[0]
-	ADD R0<<0, R1, R10
+	ADD R0, R1, R10
 	FMOVS 0(R10), F28
 	WORD $0x4f9c1304 // fmla v4.4s, v24.4s, v28.s[0]
 	WORD $0x4f9c1325 // fmla v5.4s, v25.4s, v28.s[0]
@@ -9379,7 +9379,7 @@ loop8:
 	WORD $0x4f9c132d // fmla v13.4s, v25.4s, v28.s[0]
 	WORD $0x4f9c134e // fmla v14.4s, v26.4s, v28.s[0]
 	WORD $0x4f9c136f // fmla v15.4s, v27.4s, v28.s[0]
-	ADD R0<<0, R2, R12
+	ADD R0, R2, R12
 	FMOVS 0(R12), F28
 	WORD $0x4f9c1310 // fmla v16.4s, v24.4s, v28.s[0]
 	WORD $0x4f9c1331 // fmla v17.4s, v25.4s, v28.s[0]
@@ -9516,7 +9516,7 @@ loop10:
 	WORD $0x4f9c1321 // fmla v1.4s, v25.4s, v28.s[0]
 	WORD $0x4f9c1342 // fmla v2.4s, v26.4s, v28.s[0]
 	WORD $0x4f9c1363 // fmla v3.4s, v27.4s, v28.s[0]
-	ADD R0<<0, R1, R6
+	ADD R0, R1, R6
 	FMOVS 0(R6), F28
 	WORD $0x4f9c1304 // fmla v4.4s, v24.4s, v28.s[0]
 	WORD $0x4f9c1325 // fmla v5.4s, v25.4s, v28.s[0]
@@ -9533,7 +9533,7 @@ loop10:
 	WORD $0x4f9c132d // fmla v13.4s, v25.4s, v28.s[0]
 	WORD $0x4f9c134e // fmla v14.4s, v26.4s, v28.s[0]
 	WORD $0x4f9c136f // fmla v15.4s, v27.4s, v28.s[0]
-	ADD R0<<0, R2, R6
+	ADD R0, R2, R6
 	FMOVS 0(R6), F28
 	WORD $0x4f9c1310 // fmla v16.4s, v24.4s, v28.s[0]
 	WORD $0x4f9c1331 // fmla v17.4s, v25.4s, v28.s[0]
@@ -10458,7 +10458,7 @@ loop2:
 	CMP $16, R8
 	BLT skip3
 loop4:
-	ADD R5<<0, R7, R9
+	ADD R5, R7, R9
 	PRFM 0(R9), PLDL2KEEP
 	FLDPQ 0(R7), (F0, F1)
 	FLDPQ 32(R7), (F2, F3)
@@ -11189,7 +11189,7 @@ loop2:
 	ADD R6, R5, R5
 	FMOVD 0(R1), F3
 	WORD $0x4fc31040 // fmla v0.2d, v2.2d, v3.d[0]
-	ADD R0<<0, R1, R9
+	ADD R0, R1, R9
 	FMOVD 0(R9), F3
 	WORD $0x4fc31041 // fmla v1.2d, v2.2d, v3.d[0]
 	ADD R3, R2, R2
@@ -11213,7 +11213,7 @@ loop4:
 	FMOVQ 0(R2), F2
 	FMOVD 0(R1), F3
 	WORD $0x4fc31040 // fmla v0.2d, v2.2d, v3.d[0]
-	ADD R0<<0, R1, R5
+	ADD R0, R1, R5
 	FMOVD 0(R5), F3
 	WORD $0x4fc31041 // fmla v1.2d, v2.2d, v3.d[0]
 	ADD R3, R2, R2
@@ -11317,7 +11317,7 @@ loop2:
 	FMOVD 0(R1), F6
 	WORD $0x4fc61080 // fmla v0.2d, v4.2d, v6.d[0]
 	WORD $0x4fc610a1 // fmla v1.2d, v5.2d, v6.d[0]
-	ADD R0<<0, R1, R9
+	ADD R0, R1, R9
 	FMOVD 0(R9), F6
 	WORD $0x4fc61082 // fmla v2.2d, v4.2d, v6.d[0]
 	WORD $0x4fc610a3 // fmla v3.2d, v5.2d, v6.d[0]
@@ -11345,7 +11345,7 @@ loop4:
 	FMOVD 0(R1), F6
 	WORD $0x4fc61080 // fmla v0.2d, v4.2d, v6.d[0]
 	WORD $0x4fc610a1 // fmla v1.2d, v5.2d, v6.d[0]
-	ADD R0<<0, R1, R5
+	ADD R0, R1, R5
 	FMOVD 0(R5), F6
 	WORD $0x4fc61082 // fmla v2.2d, v4.2d, v6.d[0]
 	WORD $0x4fc610a3 // fmla v3.2d, v5.2d, v6.d[0]
@@ -11464,7 +11464,7 @@ loop2:
 	WORD $0x4fc910c0 // fmla v0.2d, v6.2d, v9.d[0]
 	WORD $0x4fc910e1 // fmla v1.2d, v7.2d, v9.d[0]
 	WORD $0x4fc91102 // fmla v2.2d, v8.2d, v9.d[0]
-	ADD R0<<0, R1, R9
+	ADD R0, R1, R9
 	FMOVD 0(R9), F9
 	WORD $0x4fc910c3 // fmla v3.2d, v6.2d, v9.d[0]
 	WORD $0x4fc910e4 // fmla v4.2d, v7.2d, v9.d[0]
@@ -11498,7 +11498,7 @@ loop4:
 	WORD $0x4fc910c0 // fmla v0.2d, v6.2d, v9.d[0]
 	WORD $0x4fc910e1 // fmla v1.2d, v7.2d, v9.d[0]
 	WORD $0x4fc91102 // fmla v2.2d, v8.2d, v9.d[0]
-	ADD R0<<0, R1, R5
+	ADD R0, R1, R5
 	FMOVD 0(R5), F9
 	WORD $0x4fc910c3 // fmla v3.2d, v6.2d, v9.d[0]
 	WORD $0x4fc910e4 // fmla v4.2d, v7.2d, v9.d[0]
@@ -11635,7 +11635,7 @@ loop3:
 	WORD $0x4fcc1121 // fmla v1.2d, v9.2d, v12.d[0]
 	WORD $0x4fcc1142 // fmla v2.2d, v10.2d, v12.d[0]
 	WORD $0x4fcc1163 // fmla v3.2d, v11.2d, v12.d[0]
-	ADD R0<<0, R1, R9
+	ADD R0, R1, R9
 	FMOVD 0(R9), F12
 	WORD $0x4fcc1104 // fmla v4.2d, v8.2d, v12.d[0]
 	WORD $0x4fcc1125 // fmla v5.2d, v9.2d, v12.d[0]
@@ -11682,7 +11682,7 @@ loop6:
 	WORD $0x4fcc1121 // fmla v1.2d, v9.2d, v12.d[0]
 	WORD $0x4fcc1142 // fmla v2.2d, v10.2d, v12.d[0]
 	WORD $0x4fcc1163 // fmla v3.2d, v11.2d, v12.d[0]
-	ADD R0<<0, R1, R9
+	ADD R0, R1, R9
 	FMOVD 0(R9), F12
 	WORD $0x4fcc1104 // fmla v4.2d, v8.2d, v12.d[0]
 	WORD $0x4fcc1125 // fmla v5.2d, v9.2d, v12.d[0]
@@ -11753,7 +11753,7 @@ loop8:
 	WORD $0x4fcc1121 // fmla v1.2d, v9.2d, v12.d[0]
 	WORD $0x4fcc1142 // fmla v2.2d, v10.2d, v12.d[0]
 	WORD $0x4fcc1163 // fmla v3.2d, v11.2d, v12.d[0]
-	ADD R0<<0, R1, R9
+	ADD R0, R1, R9
 	FMOVD 0(R9), F12
 	WORD $0x4fcc1104 // fmla v4.2d, v8.2d, v12.d[0]
 	WORD $0x4fcc1125 // fmla v5.2d, v9.2d, v12.d[0]
@@ -11823,7 +11823,7 @@ loop10:
 	WORD $0x4fcc1121 // fmla v1.2d, v9.2d, v12.d[0]
 	WORD $0x4fcc1142 // fmla v2.2d, v10.2d, v12.d[0]
 	WORD $0x4fcc1163 // fmla v3.2d, v11.2d, v12.d[0]
-	ADD R0<<0, R1, R5
+	ADD R0, R1, R5
 	FMOVD 0(R5), F12
 	WORD $0x4fcc1104 // fmla v4.2d, v8.2d, v12.d[0]
 	WORD $0x4fcc1125 // fmla v5.2d, v9.2d, v12.d[0]
@@ -12167,7 +12167,7 @@ loop2:
 	ADD R6, R5, R5
 	FMOVD 0(R1), F4
 	WORD $0x4fc41060 // fmla v0.2d, v3.2d, v4.d[0]
-	ADD R0<<0, R1, R9
+	ADD R0, R1, R9
 	FMOVD 0(R9), F4
 	WORD $0x4fc41061 // fmla v1.2d, v3.2d, v4.d[0]
 	ADD R0<<1, R1, R10
@@ -12196,7 +12196,7 @@ loop4:
 	FMOVQ 0(R2), F3
 	FMOVD 0(R1), F4
 	WORD $0x4fc41060 // fmla v0.2d, v3.2d, v4.d[0]
-	ADD R0<<0, R1, R5
+	ADD R0, R1, R5
 	FMOVD 0(R5), F4
 	WORD $0x4fc41061 // fmla v1.2d, v3.2d, v4.d[0]
 	ADD R0<<1, R1, R5
@@ -12330,7 +12330,7 @@ loop2:
 	FMOVD 0(R1), F8
 	WORD $0x4fc810c0 // fmla v0.2d, v6.2d, v8.d[0]
 	WORD $0x4fc810e1 // fmla v1.2d, v7.2d, v8.d[0]
-	ADD R0<<0, R1, R9
+	ADD R0, R1, R9
 	FMOVD 0(R9), F8
 	WORD $0x4fc810c2 // fmla v2.2d, v6.2d, v8.d[0]
 	WORD $0x4fc810e3 // fmla v3.2d, v7.2d, v8.d[0]
@@ -12365,7 +12365,7 @@ loop4:
 	FMOVD 0(R1), F8
 	WORD $0x4fc810c0 // fmla v0.2d, v6.2d, v8.d[0]
 	WORD $0x4fc810e1 // fmla v1.2d, v7.2d, v8.d[0]
-	ADD R0<<0, R1, R5
+	ADD R0, R1, R5
 	FMOVD 0(R5), F8
 	WORD $0x4fc810c2 // fmla v2.2d, v6.2d, v8.d[0]
 	WORD $0x4fc810e3 // fmla v3.2d, v7.2d, v8.d[0]
@@ -12521,7 +12521,7 @@ loop2:
 	WORD $0x4fcc1120 // fmla v0.2d, v9.2d, v12.d[0]
 	WORD $0x4fcc1141 // fmla v1.2d, v10.2d, v12.d[0]
 	WORD $0x4fcc1162 // fmla v2.2d, v11.2d, v12.d[0]
-	ADD R0<<0, R1, R9
+	ADD R0, R1, R9
 	FMOVD 0(R9), F12
 	WORD $0x4fcc1123 // fmla v3.2d, v9.2d, v12.d[0]
 	WORD $0x4fcc1144 // fmla v4.2d, v10.2d, v12.d[0]
@@ -12564,7 +12564,7 @@ loop4:
 	WORD $0x4fcc1120 // fmla v0.2d, v9.2d, v12.d[0]
 	WORD $0x4fcc1141 // fmla v1.2d, v10.2d, v12.d[0]
 	WORD $0x4fcc1162 // fmla v2.2d, v11.2d, v12.d[0]
-	ADD R0<<0, R1, R5
+	ADD R0, R1, R5
 	FMOVD 0(R5), F12
 	WORD $0x4fcc1123 // fmla v3.2d, v9.2d, v12.d[0]
 	WORD $0x4fcc1144 // fmla v4.2d, v10.2d, v12.d[0]
@@ -12745,7 +12745,7 @@ loop3:
 	WORD $0x4fd011a1 // fmla v1.2d, v13.2d, v16.d[0]
 	WORD $0x4fd011c2 // fmla v2.2d, v14.2d, v16.d[0]
 	WORD $0x4fd011e3 // fmla v3.2d, v15.2d, v16.d[0]
-	ADD R0<<0, R1, R9
+	ADD R0, R1, R9
 	FMOVD 0(R9), F16
 	WORD $0x4fd01184 // fmla v4.2d, v12.2d, v16.d[0]
 	WORD $0x4fd011a5 // fmla v5.2d, v13.2d, v16.d[0]
@@ -12803,7 +12803,7 @@ loop6:
 	WORD $0x4fd011a1 // fmla v1.2d, v13.2d, v16.d[0]
 	WORD $0x4fd011c2 // fmla v2.2d, v14.2d, v16.d[0]
 	WORD $0x4fd011e3 // fmla v3.2d, v15.2d, v16.d[0]
-	ADD R0<<0, R1, R9
+	ADD R0, R1, R9
 	FMOVD 0(R9), F16
 	WORD $0x4fd01184 // fmla v4.2d, v12.2d, v16.d[0]
 	WORD $0x4fd011a5 // fmla v5.2d, v13.2d, v16.d[0]
@@ -12895,7 +12895,7 @@ loop8:
 	WORD $0x4fd011a1 // fmla v1.2d, v13.2d, v16.d[0]
 	WORD $0x4fd011c2 // fmla v2.2d, v14.2d, v16.d[0]
 	WORD $0x4fd011e3 // fmla v3.2d, v15.2d, v16.d[0]
-	ADD R0<<0, R1, R9
+	ADD R0, R1, R9
 	FMOVD 0(R9), F16
 	WORD $0x4fd01184 // fmla v4.2d, v12.2d, v16.d[0]
 	WORD $0x4fd011a5 // fmla v5.2d, v13.2d, v16.d[0]
@@ -12986,7 +12986,7 @@ loop10:
 	WORD $0x4fd011a1 // fmla v1.2d, v13.2d, v16.d[0]
 	WORD $0x4fd011c2 // fmla v2.2d, v14.2d, v16.d[0]
 	WORD $0x4fd011e3 // fmla v3.2d, v15.2d, v16.d[0]
-	ADD R0<<0, R1, R5
+	ADD R0, R1, R5
 	FMOVD 0(R5), F16
 	WORD $0x4fd01184 // fmla v4.2d, v12.2d, v16.d[0]
 	WORD $0x4fd011a5 // fmla v5.2d, v13.2d, v16.d[0]
@@ -13434,7 +13434,7 @@ loop2:
 	ADD R7, R6, R6
 	FMOVD 0(R1), F5
 	WORD $0x4fc51080 // fmla v0.2d, v4.2d, v5.d[0]
-	ADD R0<<0, R1, R10
+	ADD R0, R1, R10
 	FMOVD 0(R10), F5
 	WORD $0x4fc51081 // fmla v1.2d, v4.2d, v5.d[0]
 	ADD R0<<1, R1, R11
@@ -13468,7 +13468,7 @@ loop4:
 	FMOVQ 0(R3), F4
 	FMOVD 0(R1), F5
 	WORD $0x4fc51080 // fmla v0.2d, v4.2d, v5.d[0]
-	ADD R0<<0, R1, R6
+	ADD R0, R1, R6
 	FMOVD 0(R6), F5
 	WORD $0x4fc51081 // fmla v1.2d, v4.2d, v5.d[0]
 	ADD R0<<1, R1, R6
@@ -13635,7 +13635,7 @@ loop2:
 	FMOVD 0(R1), F10
 	WORD $0x4fca1100 // fmla v0.2d, v8.2d, v10.d[0]
 	WORD $0x4fca1121 // fmla v1.2d, v9.2d, v10.d[0]
-	ADD R0<<0, R1, R10
+	ADD R0, R1, R10
 	FMOVD 0(R10), F10
 	WORD $0x4fca1102 // fmla v2.2d, v8.2d, v10.d[0]
 	WORD $0x4fca1123 // fmla v3.2d, v9.2d, v10.d[0]
@@ -13677,7 +13677,7 @@ loop4:
 	FMOVD 0(R1), F10
 	WORD $0x4fca1100 // fmla v0.2d, v8.2d, v10.d[0]
 	WORD $0x4fca1121 // fmla v1.2d, v9.2d, v10.d[0]
-	ADD R0<<0, R1, R6
+	ADD R0, R1, R6
 	FMOVD 0(R6), F10
 	WORD $0x4fca1102 // fmla v2.2d, v8.2d, v10.d[0]
 	WORD $0x4fca1123 // fmla v3.2d, v9.2d, v10.d[0]
@@ -13873,7 +13873,7 @@ loop2:
 	WORD $0x4fcf1180 // fmla v0.2d, v12.2d, v15.d[0]
 	WORD $0x4fcf11a1 // fmla v1.2d, v13.2d, v15.d[0]
 	WORD $0x4fcf11c2 // fmla v2.2d, v14.2d, v15.d[0]
-	ADD R0<<0, R1, R10
+	ADD R0, R1, R10
 	FMOVD 0(R10), F15
 	WORD $0x4fcf1183 // fmla v3.2d, v12.2d, v15.d[0]
 	WORD $0x4fcf11a4 // fmla v4.2d, v13.2d, v15.d[0]
@@ -13925,7 +13925,7 @@ loop4:
 	WORD $0x4fcf1180 // fmla v0.2d, v12.2d, v15.d[0]
 	WORD $0x4fcf11a1 // fmla v1.2d, v13.2d, v15.d[0]
 	WORD $0x4fcf11c2 // fmla v2.2d, v14.2d, v15.d[0]
-	ADD R0<<0, R1, R6
+	ADD R0, R1, R6
 	FMOVD 0(R6), F15
 	WORD $0x4fcf1183 // fmla v3.2d, v12.2d, v15.d[0]
 	WORD $0x4fcf11a4 // fmla v4.2d, v13.2d, v15.d[0]
@@ -14153,7 +14153,7 @@ loop3:
 	WORD $0x4fd41221 // fmla v1.2d, v17.2d, v20.d[0]
 	WORD $0x4fd41242 // fmla v2.2d, v18.2d, v20.d[0]
 	WORD $0x4fd41263 // fmla v3.2d, v19.2d, v20.d[0]
-	ADD R0<<0, R1, R10
+	ADD R0, R1, R10
 	FMOVD 0(R10), F20
 	WORD $0x4fd41204 // fmla v4.2d, v16.2d, v20.d[0]
 	WORD $0x4fd41225 // fmla v5.2d, v17.2d, v20.d[0]
@@ -14222,7 +14222,7 @@ loop6:
 	WORD $0x4fd41221 // fmla v1.2d, v17.2d, v20.d[0]
 	WORD $0x4fd41242 // fmla v2.2d, v18.2d, v20.d[0]
 	WORD $0x4fd41263 // fmla v3.2d, v19.2d, v20.d[0]
-	ADD R0<<0, R1, R10
+	ADD R0, R1, R10
 	FMOVD 0(R10), F20
 	WORD $0x4fd41204 // fmla v4.2d, v16.2d, v20.d[0]
 	WORD $0x4fd41225 // fmla v5.2d, v17.2d, v20.d[0]
@@ -14335,7 +14335,7 @@ loop8:
 	WORD $0x4fd41221 // fmla v1.2d, v17.2d, v20.d[0]
 	WORD $0x4fd41242 // fmla v2.2d, v18.2d, v20.d[0]
 	WORD $0x4fd41263 // fmla v3.2d, v19.2d, v20.d[0]
-	ADD R0<<0, R1, R10
+	ADD R0, R1, R10
 	FMOVD 0(R10), F20
 	WORD $0x4fd41204 // fmla v4.2d, v16.2d, v20.d[0]
 	WORD $0x4fd41225 // fmla v5.2d, v17.2d, v20.d[0]
@@ -14447,7 +14447,7 @@ loop10:
 	WORD $0x4fd41221 // fmla v1.2d, v17.2d, v20.d[0]
 	WORD $0x4fd41242 // fmla v2.2d, v18.2d, v20.d[0]
 	WORD $0x4fd41263 // fmla v3.2d, v19.2d, v20.d[0]
-	ADD R0<<0, R1, R6
+	ADD R0, R1, R6
 	FMOVD 0(R6), F20
 	WORD $0x4fd41204 // fmla v4.2d, v16.2d, v20.d[0]
 	WORD $0x4fd41225 // fmla v5.2d, v17.2d, v20.d[0]
@@ -14996,7 +14996,7 @@ loop2:
 	ADD R7, R6, R6
 	FMOVD 0(R1), F6
 	WORD $0x4fc610a0 // fmla v0.2d, v5.2d, v6.d[0]
-	ADD R0<<0, R1, R10
+	ADD R0, R1, R10
 	FMOVD 0(R10), F6
 	WORD $0x4fc610a1 // fmla v1.2d, v5.2d, v6.d[0]
 	ADD R0<<1, R1, R11
@@ -15004,7 +15004,7 @@ loop2:
 	WORD $0x4fc610a2 // fmla v2.2d, v5.2d, v6.d[0]
 	FMOVD 0(R2), F6
 	WORD $0x4fc610a3 // fmla v3.2d, v5.2d, v6.d[0]
-	ADD R0<<0, R2, R12
+	ADD R0, R2, R12
 	FMOVD 0(R12), F6
 	WORD $0x4fc610a4 // fmla v4.2d, v5.2d, v6.d[0]
 	ADD R4, R3, R3
@@ -15035,7 +15035,7 @@ loop4:
 	FMOVQ 0(R3), F5
 	FMOVD 0(R1), F6
 	WORD $0x4fc610a0 // fmla v0.2d, v5.2d, v6.d[0]
-	ADD R0<<0, R1, R6
+	ADD R0, R1, R6
 	FMOVD 0(R6), F6
 	WORD $0x4fc610a1 // fmla v1.2d, v5.2d, v6.d[0]
 	ADD R0<<1, R1, R6
@@ -15043,7 +15043,7 @@ loop4:
 	WORD $0x4fc610a2 // fmla v2.2d, v5.2d, v6.d[0]
 	FMOVD 0(R2), F6
 	WORD $0x4fc610a3 // fmla v3.2d, v5.2d, v6.d[0]
-	ADD R0<<0, R2, R6
+	ADD R0, R2, R6
 	FMOVD 0(R6), F6
 	WORD $0x4fc610a4 // fmla v4.2d, v5.2d, v6.d[0]
 	ADD R4, R3, R3
@@ -15232,7 +15232,7 @@ loop2:
 	FMOVD 0(R1), F12
 	WORD $0x4fcc1140 // fmla v0.2d, v10.2d, v12.d[0]
 	WORD $0x4fcc1161 // fmla v1.2d, v11.2d, v12.d[0]
-	ADD R0<<0, R1, R10
+	ADD R0, R1, R10
 	FMOVD 0(R10), F12
 	WORD $0x4fcc1142 // fmla v2.2d, v10.2d, v12.d[0]
 	WORD $0x4fcc1163 // fmla v3.2d, v11.2d, v12.d[0]
@@ -15243,7 +15243,7 @@ loop2:
 	FMOVD 0(R2), F12
 	WORD $0x4fcc1146 // fmla v6.2d, v10.2d, v12.d[0]
 	WORD $0x4fcc1167 // fmla v7.2d, v11.2d, v12.d[0]
-	ADD R0<<0, R2, R12
+	ADD R0, R2, R12
 	FMOVD 0(R12), F12
 	WORD $0x4fcc1148 // fmla v8.2d, v10.2d, v12.d[0]
 	WORD $0x4fcc1169 // fmla v9.2d, v11.2d, v12.d[0]
@@ -15281,7 +15281,7 @@ loop4:
 	FMOVD 0(R1), F12
 	WORD $0x4fcc1140 // fmla v0.2d, v10.2d, v12.d[0]
 	WORD $0x4fcc1161 // fmla v1.2d, v11.2d, v12.d[0]
-	ADD R0<<0, R1, R6
+	ADD R0, R1, R6
 	FMOVD 0(R6), F12
 	WORD $0x4fcc1142 // fmla v2.2d, v10.2d, v12.d[0]
 	WORD $0x4fcc1163 // fmla v3.2d, v11.2d, v12.d[0]
@@ -15292,7 +15292,7 @@ loop4:
 	FMOVD 0(R2), F12
 	WORD $0x4fcc1146 // fmla v6.2d, v10.2d, v12.d[0]
 	WORD $0x4fcc1167 // fmla v7.2d, v11.2d, v12.d[0]
-	ADD R0<<0, R2, R6
+	ADD R0, R2, R6
 	FMOVD 0(R6), F12
 	WORD $0x4fcc1148 // fmla v8.2d, v10.2d, v12.d[0]
 	WORD $0x4fcc1169 // fmla v9.2d, v11.2d, v12.d[0]
@@ -15514,7 +15514,7 @@ loop2:
 	WORD $0x4fd211e0 // fmla v0.2d, v15.2d, v18.d[0]
 	WORD $0x4fd21201 // fmla v1.2d, v16.2d, v18.d[0]
 	WORD $0x4fd21222 // fmla v2.2d, v17.2d, v18.d[0]
-	ADD R0<<0, R1, R10
+	ADD R0, R1, R10
 	FMOVD 0(R10), F18
 	WORD $0x4fd211e3 // fmla v3.2d, v15.2d, v18.d[0]
 	WORD $0x4fd21204 // fmla v4.2d, v16.2d, v18.d[0]
@@ -15528,7 +15528,7 @@ loop2:
 	WORD $0x4fd211e9 // fmla v9.2d, v15.2d, v18.d[0]
 	WORD $0x4fd2120a // fmla v10.2d, v16.2d, v18.d[0]
 	WORD $0x4fd2122b // fmla v11.2d, v17.2d, v18.d[0]
-	ADD R0<<0, R2, R12
+	ADD R0, R2, R12
 	FMOVD 0(R12), F18
 	WORD $0x4fd211ec // fmla v12.2d, v15.2d, v18.d[0]
 	WORD $0x4fd2120d // fmla v13.2d, v16.2d, v18.d[0]
@@ -15575,7 +15575,7 @@ loop4:
 	WORD $0x4fd211e0 // fmla v0.2d, v15.2d, v18.d[0]
 	WORD $0x4fd21201 // fmla v1.2d, v16.2d, v18.d[0]
 	WORD $0x4fd21222 // fmla v2.2d, v17.2d, v18.d[0]
-	ADD R0<<0, R1, R6
+	ADD R0, R1, R6
 	FMOVD 0(R6), F18
 	WORD $0x4fd211e3 // fmla v3.2d, v15.2d, v18.d[0]
 	WORD $0x4fd21204 // fmla v4.2d, v16.2d, v18.d[0]
@@ -15589,7 +15589,7 @@ loop4:
 	WORD $0x4fd211e9 // fmla v9.2d, v15.2d, v18.d[0]
 	WORD $0x4fd2120a // fmla v10.2d, v16.2d, v18.d[0]
 	WORD $0x4fd2122b // fmla v11.2d, v17.2d, v18.d[0]
-	ADD R0<<0, R2, R6
+	ADD R0, R2, R6
 	FMOVD 0(R6), F18
 	WORD $0x4fd211ec // fmla v12.2d, v15.2d, v18.d[0]
 	WORD $0x4fd2120d // fmla v13.2d, v16.2d, v18.d[0]
@@ -15847,7 +15847,7 @@ loop3:
 	WORD $0x4fd812a1 // fmla v1.2d, v21.2d, v24.d[0]
 	WORD $0x4fd812c2 // fmla v2.2d, v22.2d, v24.d[0]
 	WORD $0x4fd812e3 // fmla v3.2d, v23.2d, v24.d[0]
-	ADD R0<<0, R1, R10
+	ADD R0, R1, R10
 	FMOVD 0(R10), F24
 	WORD $0x4fd81284 // fmla v4.2d, v20.2d, v24.d[0]
 	WORD $0x4fd812a5 // fmla v5.2d, v21.2d, v24.d[0]
@@ -15864,7 +15864,7 @@ loop3:
 	WORD $0x4fd812ad // fmla v13.2d, v21.2d, v24.d[0]
 	WORD $0x4fd812ce // fmla v14.2d, v22.2d, v24.d[0]
 	WORD $0x4fd812ef // fmla v15.2d, v23.2d, v24.d[0]
-	ADD R0<<0, R2, R12
+	ADD R0, R2, R12
 	FMOVD 0(R12), F24
 	WORD $0x4fd81290 // fmla v16.2d, v20.2d, v24.d[0]
 	WORD $0x4fd812b1 // fmla v17.2d, v21.2d, v24.d[0]
@@ -15927,7 +15927,7 @@ loop6:
 	WORD $0x4fd812a1 // fmla v1.2d, v21.2d, v24.d[0]
 	WORD $0x4fd812c2 // fmla v2.2d, v22.2d, v24.d[0]
 	WORD $0x4fd812e3 // fmla v3.2d, v23.2d, v24.d[0]
-	ADD R0<<0, R1, R10
+	ADD R0, R1, R10
 	FMOVD 0(R10), F24
 	WORD $0x4fd81284 // fmla v4.2d, v20.2d, v24.d[0]
 	WORD $0x4fd812a5 // fmla v5.2d, v21.2d, v24.d[0]
@@ -15944,7 +15944,7 @@ loop6:
 	WORD $0x4fd812ad // fmla v13.2d, v21.2d, v24.d[0]
 	WORD $0x4fd812ce // fmla v14.2d, v22.2d, v24.d[0]
 	WORD $0x4fd812ef // fmla v15.2d, v23.2d, v24.d[0]
-	ADD R0<<0, R2, R12
+	ADD R0, R2, R12
 	FMOVD 0(R12), F24
 	WORD $0x4fd81290 // fmla v16.2d, v20.2d, v24.d[0]
 	WORD $0x4fd812b1 // fmla v17.2d, v21.2d, v24.d[0]
@@ -16061,7 +16061,7 @@ loop8:
 	WORD $0x4fd812a1 // fmla v1.2d, v21.2d, v24.d[0]
 	WORD $0x4fd812c2 // fmla v2.2d, v22.2d, v24.d[0]
 	WORD $0x4fd812e3 // fmla v3.2d, v23.2d, v24.d[0]
-	ADD R0<<0, R1, R10
+	ADD R0, R1, R10
 	FMOVD 0(R10), F24
 	WORD $0x4fd81284 // fmla v4.2d, v20.2d, v24.d[0]
 	WORD $0x4fd812a5 // fmla v5.2d, v21.2d, v24.d[0]
@@ -16078,7 +16078,7 @@ loop8:
 	WORD $0x4fd812ad // fmla v13.2d, v21.2d, v24.d[0]
 	WORD $0x4fd812ce // fmla v14.2d, v22.2d, v24.d[0]
 	WORD $0x4fd812ef // fmla v15.2d, v23.2d, v24.d[0]
-	ADD R0<<0, R2, R12
+	ADD R0, R2, R12
 	FMOVD 0(R12), F24
 	WORD $0x4fd81290 // fmla v16.2d, v20.2d, v24.d[0]
 	WORD $0x4fd812b1 // fmla v17.2d, v21.2d, v24.d[0]
@@ -16194,7 +16194,7 @@ loop10:
 	WORD $0x4fd812a1 // fmla v1.2d, v21.2d, v24.d[0]
 	WORD $0x4fd812c2 // fmla v2.2d, v22.2d, v24.d[0]
 	WORD $0x4fd812e3 // fmla v3.2d, v23.2d, v24.d[0]
-	ADD R0<<0, R1, R6
+	ADD R0, R1, R6
 	FMOVD 0(R6), F24
 	WORD $0x4fd81284 // fmla v4.2d, v20.2d, v24.d[0]
 	WORD $0x4fd812a5 // fmla v5.2d, v21.2d, v24.d[0]
@@ -16211,7 +16211,7 @@ loop10:
 	WORD $0x4fd812ad // fmla v13.2d, v21.2d, v24.d[0]
 	WORD $0x4fd812ce // fmla v14.2d, v22.2d, v24.d[0]
 	WORD $0x4fd812ef // fmla v15.2d, v23.2d, v24.d[0]
-	ADD R0<<0, R2, R6
+	ADD R0, R2, R6
 	FMOVD 0(R6), F24
 	WORD $0x4fd81290 // fmla v16.2d, v20.2d, v24.d[0]
 	WORD $0x4fd812b1 // fmla v17.2d, v21.2d, v24.d[0]
@@ -16844,7 +16844,7 @@ loop2:
 	ADD R7, R6, R6
 	FMOVD 0(R1), F7
 	WORD $0x4fc710c0 // fmla v0.2d, v6.2d, v7.d[0]
-	ADD R0<<0, R1, R10
+	ADD R0, R1, R10
 	FMOVD 0(R10), F7
 	WORD $0x4fc710c1 // fmla v1.2d, v6.2d, v7.d[0]
 	ADD R0<<1, R1, R11
@@ -16852,7 +16852,7 @@ loop2:
 	WORD $0x4fc710c2 // fmla v2.2d, v6.2d, v7.d[0]
 	FMOVD 0(R2), F7
 	WORD $0x4fc710c3 // fmla v3.2d, v6.2d, v7.d[0]
-	ADD R0<<0, R2, R12
+	ADD R0, R2, R12
 	FMOVD 0(R12), F7
 	WORD $0x4fc710c4 // fmla v4.2d, v6.2d, v7.d[0]
 	ADD R0<<1, R2, R13
@@ -16888,7 +16888,7 @@ loop4:
 	FMOVQ 0(R3), F6
 	FMOVD 0(R1), F7
 	WORD $0x4fc710c0 // fmla v0.2d, v6.2d, v7.d[0]
-	ADD R0<<0, R1, R6
+	ADD R0, R1, R6
 	FMOVD 0(R6), F7
 	WORD $0x4fc710c1 // fmla v1.2d, v6.2d, v7.d[0]
 	ADD R0<<1, R1, R6
@@ -16896,7 +16896,7 @@ loop4:
 	WORD $0x4fc710c2 // fmla v2.2d, v6.2d, v7.d[0]
 	FMOVD 0(R2), F7
 	WORD $0x4fc710c3 // fmla v3.2d, v6.2d, v7.d[0]
-	ADD R0<<0, R2, R6
+	ADD R0, R2, R6
 	FMOVD 0(R6), F7
 	WORD $0x4fc710c4 // fmla v4.2d, v6.2d, v7.d[0]
 	ADD R0<<1, R2, R6
@@ -17115,7 +17115,7 @@ loop2:
 	FMOVD 0(R1), F14
 	WORD $0x4fce1180 // fmla v0.2d, v12.2d, v14.d[0]
 	WORD $0x4fce11a1 // fmla v1.2d, v13.2d, v14.d[0]
-	ADD R0<<0, R1, R10
+	ADD R0, R1, R10
 	FMOVD 0(R10), F14
 	WORD $0x4fce1182 // fmla v2.2d, v12.2d, v14.d[0]
 	WORD $0x4fce11a3 // fmla v3.2d, v13.2d, v14.d[0]
@@ -17126,7 +17126,7 @@ loop2:
 	FMOVD 0(R2), F14
 	WORD $0x4fce1186 // fmla v6.2d, v12.2d, v14.d[0]
 	WORD $0x4fce11a7 // fmla v7.2d, v13.2d, v14.d[0]
-	ADD R0<<0, R2, R12
+	ADD R0, R2, R12
 	FMOVD 0(R12), F14
 	WORD $0x4fce1188 // fmla v8.2d, v12.2d, v14.d[0]
 	WORD $0x4fce11a9 // fmla v9.2d, v13.2d, v14.d[0]
@@ -17171,7 +17171,7 @@ loop4:
 	FMOVD 0(R1), F14
 	WORD $0x4fce1180 // fmla v0.2d, v12.2d, v14.d[0]
 	WORD $0x4fce11a1 // fmla v1.2d, v13.2d, v14.d[0]
-	ADD R0<<0, R1, R6
+	ADD R0, R1, R6
 	FMOVD 0(R6), F14
 	WORD $0x4fce1182 // fmla v2.2d, v12.2d, v14.d[0]
 	WORD $0x4fce11a3 // fmla v3.2d, v13.2d, v14.d[0]
@@ -17182,7 +17182,7 @@ loop4:
 	FMOVD 0(R2), F14
 	WORD $0x4fce1186 // fmla v6.2d, v12.2d, v14.d[0]
 	WORD $0x4fce11a7 // fmla v7.2d, v13.2d, v14.d[0]
-	ADD R0<<0, R2, R6
+	ADD R0, R2, R6
 	FMOVD 0(R6), F14
 	WORD $0x4fce1188 // fmla v8.2d, v12.2d, v14.d[0]
 	WORD $0x4fce11a9 // fmla v9.2d, v13.2d, v14.d[0]
@@ -17441,7 +17441,7 @@ loop2:
 	WORD $0x4fd51240 // fmla v0.2d, v18.2d, v21.d[0]
 	WORD $0x4fd51261 // fmla v1.2d, v19.2d, v21.d[0]
 	WORD $0x4fd51282 // fmla v2.2d, v20.2d, v21.d[0]
-	ADD R0<<0, R1, R10
+	ADD R0, R1, R10
 	FMOVD 0(R10), F21
 	WORD $0x4fd51243 // fmla v3.2d, v18.2d, v21.d[0]
 	WORD $0x4fd51264 // fmla v4.2d, v19.2d, v21.d[0]
@@ -17455,7 +17455,7 @@ loop2:
 	WORD $0x4fd51249 // fmla v9.2d, v18.2d, v21.d[0]
 	WORD $0x4fd5126a // fmla v10.2d, v19.2d, v21.d[0]
 	WORD $0x4fd5128b // fmla v11.2d, v20.2d, v21.d[0]
-	ADD R0<<0, R2, R12
+	ADD R0, R2, R12
 	FMOVD 0(R12), F21
 	WORD $0x4fd5124c // fmla v12.2d, v18.2d, v21.d[0]
 	WORD $0x4fd5126d // fmla v13.2d, v19.2d, v21.d[0]
@@ -17511,7 +17511,7 @@ loop4:
 	WORD $0x4fd51240 // fmla v0.2d, v18.2d, v21.d[0]
 	WORD $0x4fd51261 // fmla v1.2d, v19.2d, v21.d[0]
 	WORD $0x4fd51282 // fmla v2.2d, v20.2d, v21.d[0]
-	ADD R0<<0, R1, R6
+	ADD R0, R1, R6
 	FMOVD 0(R6), F21
 	WORD $0x4fd51243 // fmla v3.2d, v18.2d, v21.d[0]
 	WORD $0x4fd51264 // fmla v4.2d, v19.2d, v21.d[0]
@@ -17525,7 +17525,7 @@ loop4:
 	WORD $0x4fd51249 // fmla v9.2d, v18.2d, v21.d[0]
 	WORD $0x4fd5126a // fmla v10.2d, v19.2d, v21.d[0]
 	WORD $0x4fd5128b // fmla v11.2d, v20.2d, v21.d[0]
-	ADD R0<<0, R2, R6
+	ADD R0, R2, R6
 	FMOVD 0(R6), F21
 	WORD $0x4fd5124c // fmla v12.2d, v18.2d, v21.d[0]
 	WORD $0x4fd5126d // fmla v13.2d, v19.2d, v21.d[0]
@@ -17827,7 +17827,7 @@ loop3:
 	WORD $0x4fdc1321 // fmla v1.2d, v25.2d, v28.d[0]
 	WORD $0x4fdc1342 // fmla v2.2d, v26.2d, v28.d[0]
 	WORD $0x4fdc1363 // fmla v3.2d, v27.2d, v28.d[0]
-	ADD R0<<0, R1, R10
+	ADD R0, R1, R10
 	FMOVD 0(R10), F28
 	WORD $0x4fdc1304 // fmla v4.2d, v24.2d, v28.d[0]
 	WORD $0x4fdc1325 // fmla v5.2d, v25.2d, v28.d[0]
@@ -17844,7 +17844,7 @@ loop3:
 	WORD $0x4fdc132d // fmla v13.2d, v25.2d, v28.d[0]
 	WORD $0x4fdc134e // fmla v14.2d, v26.2d, v28.d[0]
 	WORD $0x4fdc136f // fmla v15.2d, v27.2d, v28.d[0]
-	ADD R0<<0, R2, R12
+	ADD R0, R2, R12
 	FMOVD 0(R12), F28
 	WORD $0x4fdc1310 // fmla v16.2d, v24.2d, v28.d[0]
 	WORD $0x4fdc1331 // fmla v17.2d, v25.2d, v28.d[0]
@@ -17918,7 +17918,7 @@ loop6:
 	WORD $0x4fdc1321 // fmla v1.2d, v25.2d, v28.d[0]
 	WORD $0x4fdc1342 // fmla v2.2d, v26.2d, v28.d[0]
 	WORD $0x4fdc1363 // fmla v3.2d, v27.2d, v28.d[0]
-	ADD R0<<0, R1, R10
+	ADD R0, R1, R10
 	FMOVD 0(R10), F28
 	WORD $0x4fdc1304 // fmla v4.2d, v24.2d, v28.d[0]
 	WORD $0x4fdc1325 // fmla v5.2d, v25.2d, v28.d[0]
@@ -17935,7 +17935,7 @@ loop6:
 	WORD $0x4fdc132d // fmla v13.2d, v25.2d, v28.d[0]
 	WORD $0x4fdc134e // fmla v14.2d, v26.2d, v28.d[0]
 	WORD $0x4fdc136f // fmla v15.2d, v27.2d, v28.d[0]
-	ADD R0<<0, R2, R12
+	ADD R0, R2, R12
 	FMOVD 0(R12), F28
 	WORD $0x4fdc1310 // fmla v16.2d, v24.2d, v28.d[0]
 	WORD $0x4fdc1331 // fmla v17.2d, v25.2d, v28.d[0]
@@ -18073,7 +18073,7 @@ loop8:
 	WORD $0x4fdc1321 // fmla v1.2d, v25.2d, v28.d[0]
 	WORD $0x4fdc1342 // fmla v2.2d, v26.2d, v28.d[0]
 	WORD $0x4fdc1363 // fmla v3.2d, v27.2d, v28.d[0]
-	ADD R0<<0, R1, R10
+	ADD R0, R1, R10
 	FMOVD 0(R10), F28
 	WORD $0x4fdc1304 // fmla v4.2d, v24.2d, v28.d[0]
 	WORD $0x4fdc1325 // fmla v5.2d, v25.2d, v28.d[0]
@@ -18090,7 +18090,7 @@ loop8:
 	WORD $0x4fdc132d // fmla v13.2d, v25.2d, v28.d[0]
 	WORD $0x4fdc134e // fmla v14.2d, v26.2d, v28.d[0]
 	WORD $0x4fdc136f // fmla v15.2d, v27.2d, v28.d[0]
-	ADD R0<<0, R2, R12
+	ADD R0, R2, R12
 	FMOVD 0(R12), F28
 	WORD $0x4fdc1310 // fmla v16.2d, v24.2d, v28.d[0]
 	WORD $0x4fdc1331 // fmla v17.2d, v25.2d, v28.d[0]
@@ -18227,7 +18227,7 @@ loop10:
 	WORD $0x4fdc1321 // fmla v1.2d, v25.2d, v28.d[0]
 	WORD $0x4fdc1342 // fmla v2.2d, v26.2d, v28.d[0]
 	WORD $0x4fdc1363 // fmla v3.2d, v27.2d, v28.d[0]
-	ADD R0<<0, R1, R6
+	ADD R0, R1, R6
 	FMOVD 0(R6), F28
 	WORD $0x4fdc1304 // fmla v4.2d, v24.2d, v28.d[0]
 	WORD $0x4fdc1325 // fmla v5.2d, v25.2d, v28.d[0]
@@ -18244,7 +18244,7 @@ loop10:
 	WORD $0x4fdc132d // fmla v13.2d, v25.2d, v28.d[0]
 	WORD $0x4fdc134e // fmla v14.2d, v26.2d, v28.d[0]
 	WORD $0x4fdc136f // fmla v15.2d, v27.2d, v28.d[0]
-	ADD R0<<0, R2, R6
+	ADD R0, R2, R6
 	FMOVD 0(R6), F28
 	WORD $0x4fdc1310 // fmla v16.2d, v24.2d, v28.d[0]
 	WORD $0x4fdc1331 // fmla v17.2d, v25.2d, v28.d[0]
@@ -18961,7 +18961,7 @@ loop2:
 	CMP $8, R8
 	BLT skip3
 loop4:
-	ADD R5<<0, R7, R9
+	ADD R5, R7, R9
 	PRFM 0(R9), PLDL2KEEP
 	FLDPQ 0(R7), (F0, F1)
 	FLDPQ 32(R7), (F2, F3)

@@ -2974,7 +2974,7 @@ loop2:
 	CMP R3, R5
 	BGE skip3
 loop4:
-	ADD R5<<0, R0, R6
+	ADD R5, R0, R6
 	PRFM 0(R6), PLDL2KEEP
 	ADD $64, R5, R5
 	CMP R3, R5
@@ -6010,7 +6010,7 @@ loop2:
 	CMP R3, R5
 	BGE skip3
 loop4:
-	ADD R5<<0, R0, R6
+	ADD R5, R0, R6
 	PRFM 0(R6), PLDL2KEEP
 	ADD $64, R5, R5
 	CMP R3, R5

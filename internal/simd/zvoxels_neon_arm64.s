@@ -102,22 +102,22 @@ skip6:
 	ADD $1, R14, R14
 skip5:
 	FMOVQ 0(R6), F6
-	ADD R7<<0, R8, R16
+	ADD R7, R8, R16
 	FMOVS 0(R16), F7
 	WORD $0x4f8710c0 // fmla v0.4s, v6.4s, v7.s[0]
-	ADD R7<<0, R9, R19
+	ADD R7, R9, R19
 	FMOVS 0(R19), F7
 	WORD $0x4f8710c1 // fmla v1.4s, v6.4s, v7.s[0]
-	ADD R7<<0, R10, R20
+	ADD R7, R10, R20
 	FMOVS 0(R20), F7
 	WORD $0x4f8710c2 // fmla v2.4s, v6.4s, v7.s[0]
-	ADD R7<<0, R11, R21
+	ADD R7, R11, R21
 	FMOVS 0(R21), F7
 	WORD $0x4f8710c3 // fmla v3.4s, v6.4s, v7.s[0]
-	ADD R7<<0, R12, R22
+	ADD R7, R12, R22
 	FMOVS 0(R22), F7
 	WORD $0x4f8710c4 // fmla v4.4s, v6.4s, v7.s[0]
-	ADD R7<<0, R13, R23
+	ADD R7, R13, R23
 	FMOVS 0(R23), F7
 	WORD $0x4f8710c5 // fmla v5.4s, v6.4s, v7.s[0]
 	FMOVQ 16(R6), F6
@@ -168,22 +168,22 @@ skip3:
 	BGE skip7
 loop8:
 	FMOVQ 0(R6), F6
-	ADD R7<<0, R8, R14
+	ADD R7, R8, R14
 	FMOVS 0(R14), F7
 	WORD $0x4f8710c0 // fmla v0.4s, v6.4s, v7.s[0]
-	ADD R7<<0, R9, R14
+	ADD R7, R9, R14
 	FMOVS 0(R14), F7
 	WORD $0x4f8710c1 // fmla v1.4s, v6.4s, v7.s[0]
-	ADD R7<<0, R10, R14
+	ADD R7, R10, R14
 	FMOVS 0(R14), F7
 	WORD $0x4f8710c2 // fmla v2.4s, v6.4s, v7.s[0]
-	ADD R7<<0, R11, R14
+	ADD R7, R11, R14
 	FMOVS 0(R14), F7
 	WORD $0x4f8710c3 // fmla v3.4s, v6.4s, v7.s[0]
-	ADD R7<<0, R12, R14
+	ADD R7, R12, R14
 	FMOVS 0(R14), F7
 	WORD $0x4f8710c4 // fmla v4.4s, v6.4s, v7.s[0]
-	ADD R7<<0, R13, R14
+	ADD R7, R13, R14
 	FMOVS 0(R14), F7
 	WORD $0x4f8710c5 // fmla v5.4s, v6.4s, v7.s[0]
 	ADD $16, R6, R6
@@ -420,16 +420,16 @@ loop12:
 	BGE skip13
 loop14:
 	FMOVQ 0(R10), F4
-	ADD R11<<0, R12, R16
+	ADD R11, R12, R16
 	FMOVS 0(R16), F5
 	WORD $0x4f851080 // fmla v0.4s, v4.4s, v5.s[0]
-	ADD R11<<0, R13, R19
+	ADD R11, R13, R19
 	FMOVS 0(R19), F5
 	WORD $0x4f851081 // fmla v1.4s, v4.4s, v5.s[0]
-	ADD R11<<0, R14, R20
+	ADD R11, R14, R20
 	FMOVS 0(R20), F5
 	WORD $0x4f851082 // fmla v2.4s, v4.4s, v5.s[0]
-	ADD R11<<0, R15, R21
+	ADD R11, R15, R21
 	FMOVS 0(R21), F5
 	WORD $0x4f851083 // fmla v3.4s, v4.4s, v5.s[0]
 	FMOVQ 16(R10), F4
@@ -468,16 +468,16 @@ skip13:
 	BGE skip15
 loop16:
 	FMOVQ 0(R10), F4
-	ADD R11<<0, R12, R16
+	ADD R11, R12, R16
 	FMOVS 0(R16), F5
 	WORD $0x4f851080 // fmla v0.4s, v4.4s, v5.s[0]
-	ADD R11<<0, R13, R16
+	ADD R11, R13, R16
 	FMOVS 0(R16), F5
 	WORD $0x4f851081 // fmla v1.4s, v4.4s, v5.s[0]
-	ADD R11<<0, R14, R16
+	ADD R11, R14, R16
 	FMOVS 0(R16), F5
 	WORD $0x4f851082 // fmla v2.4s, v4.4s, v5.s[0]
-	ADD R11<<0, R15, R16
+	ADD R11, R15, R16
 	FMOVS 0(R16), F5
 	WORD $0x4f851083 // fmla v3.4s, v4.4s, v5.s[0]
 	ADD $16, R10, R10
@@ -585,10 +585,10 @@ loop18:
 	BGE skip19
 loop20:
 	FMOVQ 0(R11), F2
-	ADD R12<<0, R13, R15
+	ADD R12, R13, R15
 	FMOVS 0(R15), F3
 	WORD $0x4f831040 // fmla v0.4s, v2.4s, v3.s[0]
-	ADD R12<<0, R14, R16
+	ADD R12, R14, R16
 	FMOVS 0(R16), F3
 	WORD $0x4f831041 // fmla v1.4s, v2.4s, v3.s[0]
 	FMOVQ 16(R11), F2
@@ -615,10 +615,10 @@ skip19:
 	BGE skip21
 loop22:
 	FMOVQ 0(R11), F2
-	ADD R12<<0, R13, R15
+	ADD R12, R13, R15
 	FMOVS 0(R15), F3
 	WORD $0x4f831040 // fmla v0.4s, v2.4s, v3.s[0]
-	ADD R12<<0, R14, R15
+	ADD R12, R14, R15
 	FMOVS 0(R15), F3
 	WORD $0x4f831041 // fmla v1.4s, v2.4s, v3.s[0]
 	ADD $16, R11, R11
@@ -687,7 +687,7 @@ loop24:
 	BGE skip25
 loop26:
 	FMOVQ 0(R11), F1
-	ADD R12<<0, R13, R14
+	ADD R12, R13, R14
 	FMOVS 0(R14), F2
 	WORD $0x4f821020 // fmla v0.4s, v1.4s, v2.s[0]
 	FMOVQ 16(R11), F1
@@ -708,7 +708,7 @@ skip25:
 	BGE skip27
 loop28:
 	FMOVQ 0(R11), F1
-	ADD R12<<0, R13, R14
+	ADD R12, R13, R14
 	FMOVS 0(R14), F2
 	WORD $0x4f821020 // fmla v0.4s, v1.4s, v2.s[0]
 	ADD $16, R11, R11
@@ -1795,27 +1795,27 @@ skip6:
 	ADD $1, R14, R14
 skip5:
 	FLDPQ 0(R6), (F12, F13)
-	ADD R7<<0, R8, R16
+	ADD R7, R8, R16
 	FMOVS 0(R16), F14
 	WORD $0x4f8e1180 // fmla v0.4s, v12.4s, v14.s[0]
 	WORD $0x4f8e11a1 // fmla v1.4s, v13.4s, v14.s[0]
-	ADD R7<<0, R9, R19
+	ADD R7, R9, R19
 	FMOVS 0(R19), F14
 	WORD $0x4f8e1182 // fmla v2.4s, v12.4s, v14.s[0]
 	WORD $0x4f8e11a3 // fmla v3.4s, v13.4s, v14.s[0]
-	ADD R7<<0, R10, R20
+	ADD R7, R10, R20
 	FMOVS 0(R20), F14
 	WORD $0x4f8e1184 // fmla v4.4s, v12.4s, v14.s[0]
 	WORD $0x4f8e11a5 // fmla v5.4s, v13.4s, v14.s[0]
-	ADD R7<<0, R11, R21
+	ADD R7, R11, R21
 	FMOVS 0(R21), F14
 	WORD $0x4f8e1186 // fmla v6.4s, v12.4s, v14.s[0]
 	WORD $0x4f8e11a7 // fmla v7.4s, v13.4s, v14.s[0]
-	ADD R7<<0, R12, R22
+	ADD R7, R12, R22
 	FMOVS 0(R22), F14
 	WORD $0x4f8e1188 // fmla v8.4s, v12.4s, v14.s[0]
 	WORD $0x4f8e11a9 // fmla v9.4s, v13.4s, v14.s[0]
-	ADD R7<<0, R13, R23
+	ADD R7, R13, R23
 	FMOVS 0(R23), F14
 	WORD $0x4f8e118a // fmla v10.4s, v12.4s, v14.s[0]
 	WORD $0x4f8e11ab // fmla v11.4s, v13.4s, v14.s[0]
@@ -1885,27 +1885,27 @@ skip3:
 	BGE skip7
 loop8:
 	FLDPQ 0(R6), (F12, F13)
-	ADD R7<<0, R8, R14
+	ADD R7, R8, R14
 	FMOVS 0(R14), F14
 	WORD $0x4f8e1180 // fmla v0.4s, v12.4s, v14.s[0]
 	WORD $0x4f8e11a1 // fmla v1.4s, v13.4s, v14.s[0]
-	ADD R7<<0, R9, R14
+	ADD R7, R9, R14
 	FMOVS 0(R14), F14
 	WORD $0x4f8e1182 // fmla v2.4s, v12.4s, v14.s[0]
 	WORD $0x4f8e11a3 // fmla v3.4s, v13.4s, v14.s[0]
-	ADD R7<<0, R10, R14
+	ADD R7, R10, R14
 	FMOVS 0(R14), F14
 	WORD $0x4f8e1184 // fmla v4.4s, v12.4s, v14.s[0]
 	WORD $0x4f8e11a5 // fmla v5.4s, v13.4s, v14.s[0]
-	ADD R7<<0, R11, R14
+	ADD R7, R11, R14
 	FMOVS 0(R14), F14
 	WORD $0x4f8e1186 // fmla v6.4s, v12.4s, v14.s[0]
 	WORD $0x4f8e11a7 // fmla v7.4s, v13.4s, v14.s[0]
-	ADD R7<<0, R12, R14
+	ADD R7, R12, R14
 	FMOVS 0(R14), F14
 	WORD $0x4f8e1188 // fmla v8.4s, v12.4s, v14.s[0]
 	WORD $0x4f8e11a9 // fmla v9.4s, v13.4s, v14.s[0]
-	ADD R7<<0, R13, R14
+	ADD R7, R13, R14
 	FMOVS 0(R14), F14
 	WORD $0x4f8e118a // fmla v10.4s, v12.4s, v14.s[0]
 	WORD $0x4f8e11ab // fmla v11.4s, v13.4s, v14.s[0]
@@ -2183,19 +2183,19 @@ loop12:
 	BGE skip13
 loop14:
 	FLDPQ 0(R10), (F8, F9)
-	ADD R11<<0, R12, R16
+	ADD R11, R12, R16
 	FMOVS 0(R16), F10
 	WORD $0x4f8a1100 // fmla v0.4s, v8.4s, v10.s[0]
 	WORD $0x4f8a1121 // fmla v1.4s, v9.4s, v10.s[0]
-	ADD R11<<0, R13, R19
+	ADD R11, R13, R19
 	FMOVS 0(R19), F10
 	WORD $0x4f8a1102 // fmla v2.4s, v8.4s, v10.s[0]
 	WORD $0x4f8a1123 // fmla v3.4s, v9.4s, v10.s[0]
-	ADD R11<<0, R14, R20
+	ADD R11, R14, R20
 	FMOVS 0(R20), F10
 	WORD $0x4f8a1104 // fmla v4.4s, v8.4s, v10.s[0]
 	WORD $0x4f8a1125 // fmla v5.4s, v9.4s, v10.s[0]
-	ADD R11<<0, R15, R21
+	ADD R11, R15, R21
 	FMOVS 0(R21), F10
 	WORD $0x4f8a1106 // fmla v6.4s, v8.4s, v10.s[0]
 	WORD $0x4f8a1127 // fmla v7.4s, v9.4s, v10.s[0]
@@ -2247,19 +2247,19 @@ skip13:
 	BGE skip15
 loop16:
 	FLDPQ 0(R10), (F8, F9)
-	ADD R11<<0, R12, R16
+	ADD R11, R12, R16
 	FMOVS 0(R16), F10
 	WORD $0x4f8a1100 // fmla v0.4s, v8.4s, v10.s[0]
 	WORD $0x4f8a1121 // fmla v1.4s, v9.4s, v10.s[0]
-	ADD R11<<0, R13, R16
+	ADD R11, R13, R16
 	FMOVS 0(R16), F10
 	WORD $0x4f8a1102 // fmla v2.4s, v8.4s, v10.s[0]
 	WORD $0x4f8a1123 // fmla v3.4s, v9.4s, v10.s[0]
-	ADD R11<<0, R14, R16
+	ADD R11, R14, R16
 	FMOVS 0(R16), F10
 	WORD $0x4f8a1104 // fmla v4.4s, v8.4s, v10.s[0]
 	WORD $0x4f8a1125 // fmla v5.4s, v9.4s, v10.s[0]
-	ADD R11<<0, R15, R16
+	ADD R11, R15, R16
 	FMOVS 0(R16), F10
 	WORD $0x4f8a1106 // fmla v6.4s, v8.4s, v10.s[0]
 	WORD $0x4f8a1127 // fmla v7.4s, v9.4s, v10.s[0]
@@ -2382,11 +2382,11 @@ loop18:
 	BGE skip19
 loop20:
 	FLDPQ 0(R11), (F4, F5)
-	ADD R12<<0, R13, R15
+	ADD R12, R13, R15
 	FMOVS 0(R15), F6
 	WORD $0x4f861080 // fmla v0.4s, v4.4s, v6.s[0]
 	WORD $0x4f8610a1 // fmla v1.4s, v5.4s, v6.s[0]
-	ADD R12<<0, R14, R16
+	ADD R12, R14, R16
 	FMOVS 0(R16), F6
 	WORD $0x4f861082 // fmla v2.4s, v4.4s, v6.s[0]
 	WORD $0x4f8610a3 // fmla v3.4s, v5.4s, v6.s[0]
@@ -2420,11 +2420,11 @@ skip19:
 	BGE skip21
 loop22:
 	FLDPQ 0(R11), (F4, F5)
-	ADD R12<<0, R13, R15
+	ADD R12, R13, R15
 	FMOVS 0(R15), F6
 	WORD $0x4f861080 // fmla v0.4s, v4.4s, v6.s[0]
 	WORD $0x4f8610a1 // fmla v1.4s, v5.4s, v6.s[0]
-	ADD R12<<0, R14, R15
+	ADD R12, R14, R15
 	FMOVS 0(R15), F6
 	WORD $0x4f861082 // fmla v2.4s, v4.4s, v6.s[0]
 	WORD $0x4f8610a3 // fmla v3.4s, v5.4s, v6.s[0]
@@ -2501,7 +2501,7 @@ loop24:
 	BGE skip25
 loop26:
 	FLDPQ 0(R11), (F2, F3)
-	ADD R12<<0, R13, R14
+	ADD R12, R13, R14
 	FMOVS 0(R14), F4
 	WORD $0x4f841040 // fmla v0.4s, v2.4s, v4.s[0]
 	WORD $0x4f841061 // fmla v1.4s, v3.4s, v4.s[0]
@@ -2526,7 +2526,7 @@ skip25:
 	BGE skip27
 loop28:
 	FLDPQ 0(R11), (F2, F3)
-	ADD R12<<0, R13, R14
+	ADD R12, R13, R14
 	FMOVS 0(R14), F4
 	WORD $0x4f841040 // fmla v0.4s, v2.4s, v4.s[0]
 	WORD $0x4f841061 // fmla v1.4s, v3.4s, v4.s[0]
@@ -3711,32 +3711,32 @@ skip6:
 skip5:
 	FLDPQ 0(R6), (F18, F19)
 	FMOVQ 32(R6), F20
-	ADD R7<<0, R8, R16
+	ADD R7, R8, R16
 	FMOVS 0(R16), F21
 	WORD $0x4f951240 // fmla v0.4s, v18.4s, v21.s[0]
 	WORD $0x4f951261 // fmla v1.4s, v19.4s, v21.s[0]
 	WORD $0x4f951282 // fmla v2.4s, v20.4s, v21.s[0]
-	ADD R7<<0, R9, R19
+	ADD R7, R9, R19
 	FMOVS 0(R19), F21
 	WORD $0x4f951243 // fmla v3.4s, v18.4s, v21.s[0]
 	WORD $0x4f951264 // fmla v4.4s, v19.4s, v21.s[0]
 	WORD $0x4f951285 // fmla v5.4s, v20.4s, v21.s[0]
-	ADD R7<<0, R10, R20
+	ADD R7, R10, R20
 	FMOVS 0(R20), F21
 	WORD $0x4f951246 // fmla v6.4s, v18.4s, v21.s[0]
 	WORD $0x4f951267 // fmla v7.4s, v19.4s, v21.s[0]
 	WORD $0x4f951288 // fmla v8.4s, v20.4s, v21.s[0]
-	ADD R7<<0, R11, R21
+	ADD R7, R11, R21
 	FMOVS 0(R21), F21
 	WORD $0x4f951249 // fmla v9.4s, v18.4s, v21.s[0]
 	WORD $0x4f95126a // fmla v10.4s, v19.4s, v21.s[0]
 	WORD $0x4f95128b // fmla v11.4s, v20.4s, v21.s[0]
-	ADD R7<<0, R12, R22
+	ADD R7, R12, R22
 	FMOVS 0(R22), F21
 	WORD $0x4f95124c // fmla v12.4s, v18.4s, v21.s[0]
 	WORD $0x4f95126d // fmla v13.4s, v19.4s, v21.s[0]
 	WORD $0x4f95128e // fmla v14.4s, v20.4s, v21.s[0]
-	ADD R7<<0, R13, R23
+	ADD R7, R13, R23
 	FMOVS 0(R23), F21
 	WORD $0x4f95124f // fmla v15.4s, v18.4s, v21.s[0]
 	WORD $0x4f951270 // fmla v16.4s, v19.4s, v21.s[0]
@@ -3829,32 +3829,32 @@ skip3:
 loop8:
 	FLDPQ 0(R6), (F18, F19)
 	FMOVQ 32(R6), F20
-	ADD R7<<0, R8, R14
+	ADD R7, R8, R14
 	FMOVS 0(R14), F21
 	WORD $0x4f951240 // fmla v0.4s, v18.4s, v21.s[0]
 	WORD $0x4f951261 // fmla v1.4s, v19.4s, v21.s[0]
 	WORD $0x4f951282 // fmla v2.4s, v20.4s, v21.s[0]
-	ADD R7<<0, R9, R14
+	ADD R7, R9, R14
 	FMOVS 0(R14), F21
 	WORD $0x4f951243 // fmla v3.4s, v18.4s, v21.s[0]
 	WORD $0x4f951264 // fmla v4.4s, v19.4s, v21.s[0]
 	WORD $0x4f951285 // fmla v5.4s, v20.4s, v21.s[0]
-	ADD R7<<0, R10, R14
+	ADD R7, R10, R14
 	FMOVS 0(R14), F21
 	WORD $0x4f951246 // fmla v6.4s, v18.4s, v21.s[0]
 	WORD $0x4f951267 // fmla v7.4s, v19.4s, v21.s[0]
 	WORD $0x4f951288 // fmla v8.4s, v20.4s, v21.s[0]
-	ADD R7<<0, R11, R14
+	ADD R7, R11, R14
 	FMOVS 0(R14), F21
 	WORD $0x4f951249 // fmla v9.4s, v18.4s, v21.s[0]
 	WORD $0x4f95126a // fmla v10.4s, v19.4s, v21.s[0]
 	WORD $0x4f95128b // fmla v11.4s, v20.4s, v21.s[0]
-	ADD R7<<0, R12, R14
+	ADD R7, R12, R14
 	FMOVS 0(R14), F21
 	WORD $0x4f95124c // fmla v12.4s, v18.4s, v21.s[0]
 	WORD $0x4f95126d // fmla v13.4s, v19.4s, v21.s[0]
 	WORD $0x4f95128e // fmla v14.4s, v20.4s, v21.s[0]
-	ADD R7<<0, R13, R14
+	ADD R7, R13, R14
 	FMOVS 0(R14), F21
 	WORD $0x4f95124f // fmla v15.4s, v18.4s, v21.s[0]
 	WORD $0x4f951270 // fmla v16.4s, v19.4s, v21.s[0]
@@ -4174,22 +4174,22 @@ loop12:
 loop14:
 	FLDPQ 0(R10), (F12, F13)
 	FMOVQ 32(R10), F14
-	ADD R11<<0, R12, R16
+	ADD R11, R12, R16
 	FMOVS 0(R16), F15
 	WORD $0x4f8f1180 // fmla v0.4s, v12.4s, v15.s[0]
 	WORD $0x4f8f11a1 // fmla v1.4s, v13.4s, v15.s[0]
 	WORD $0x4f8f11c2 // fmla v2.4s, v14.4s, v15.s[0]
-	ADD R11<<0, R13, R19
+	ADD R11, R13, R19
 	FMOVS 0(R19), F15
 	WORD $0x4f8f1183 // fmla v3.4s, v12.4s, v15.s[0]
 	WORD $0x4f8f11a4 // fmla v4.4s, v13.4s, v15.s[0]
 	WORD $0x4f8f11c5 // fmla v5.4s, v14.4s, v15.s[0]
-	ADD R11<<0, R14, R20
+	ADD R11, R14, R20
 	FMOVS 0(R20), F15
 	WORD $0x4f8f1186 // fmla v6.4s, v12.4s, v15.s[0]
 	WORD $0x4f8f11a7 // fmla v7.4s, v13.4s, v15.s[0]
 	WORD $0x4f8f11c8 // fmla v8.4s, v14.4s, v15.s[0]
-	ADD R11<<0, R15, R21
+	ADD R11, R15, R21
 	FMOVS 0(R21), F15
 	WORD $0x4f8f1189 // fmla v9.4s, v12.4s, v15.s[0]
 	WORD $0x4f8f11aa // fmla v10.4s, v13.4s, v15.s[0]
@@ -4258,22 +4258,22 @@ skip13:
 loop16:
 	FLDPQ 0(R10), (F12, F13)
 	FMOVQ 32(R10), F14
-	ADD R11<<0, R12, R16
+	ADD R11, R12, R16
 	FMOVS 0(R16), F15
 	WORD $0x4f8f1180 // fmla v0.4s, v12.4s, v15.s[0]
 	WORD $0x4f8f11a1 // fmla v1.4s, v13.4s, v15.s[0]
 	WORD $0x4f8f11c2 // fmla v2.4s, v14.4s, v15.s[0]
-	ADD R11<<0, R13, R16
+	ADD R11, R13, R16
 	FMOVS 0(R16), F15
 	WORD $0x4f8f1183 // fmla v3.4s, v12.4s, v15.s[0]
 	WORD $0x4f8f11a4 // fmla v4.4s, v13.4s, v15.s[0]
 	WORD $0x4f8f11c5 // fmla v5.4s, v14.4s, v15.s[0]
-	ADD R11<<0, R14, R16
+	ADD R11, R14, R16
 	FMOVS 0(R16), F15
 	WORD $0x4f8f1186 // fmla v6.4s, v12.4s, v15.s[0]
 	WORD $0x4f8f11a7 // fmla v7.4s, v13.4s, v15.s[0]
 	WORD $0x4f8f11c8 // fmla v8.4s, v14.4s, v15.s[0]
-	ADD R11<<0, R15, R16
+	ADD R11, R15, R16
 	FMOVS 0(R16), F15
 	WORD $0x4f8f1189 // fmla v9.4s, v12.4s, v15.s[0]
 	WORD $0x4f8f11aa // fmla v10.4s, v13.4s, v15.s[0]
@@ -4412,12 +4412,12 @@ loop18:
 loop20:
 	FLDPQ 0(R11), (F6, F7)
 	FMOVQ 32(R11), F8
-	ADD R12<<0, R13, R15
+	ADD R12, R13, R15
 	FMOVS 0(R15), F9
 	WORD $0x4f8910c0 // fmla v0.4s, v6.4s, v9.s[0]
 	WORD $0x4f8910e1 // fmla v1.4s, v7.4s, v9.s[0]
 	WORD $0x4f891102 // fmla v2.4s, v8.4s, v9.s[0]
-	ADD R12<<0, R14, R16
+	ADD R12, R14, R16
 	FMOVS 0(R16), F9
 	WORD $0x4f8910c3 // fmla v3.4s, v6.4s, v9.s[0]
 	WORD $0x4f8910e4 // fmla v4.4s, v7.4s, v9.s[0]
@@ -4462,12 +4462,12 @@ skip19:
 loop22:
 	FLDPQ 0(R11), (F6, F7)
 	FMOVQ 32(R11), F8
-	ADD R12<<0, R13, R15
+	ADD R12, R13, R15
 	FMOVS 0(R15), F9
 	WORD $0x4f8910c0 // fmla v0.4s, v6.4s, v9.s[0]
 	WORD $0x4f8910e1 // fmla v1.4s, v7.4s, v9.s[0]
 	WORD $0x4f891102 // fmla v2.4s, v8.4s, v9.s[0]
-	ADD R12<<0, R14, R15
+	ADD R12, R14, R15
 	FMOVS 0(R15), F9
 	WORD $0x4f8910c3 // fmla v3.4s, v6.4s, v9.s[0]
 	WORD $0x4f8910e4 // fmla v4.4s, v7.4s, v9.s[0]
@@ -4553,7 +4553,7 @@ loop24:
 loop26:
 	FLDPQ 0(R11), (F3, F4)
 	FMOVQ 32(R11), F5
-	ADD R12<<0, R13, R14
+	ADD R12, R13, R14
 	FMOVS 0(R14), F6
 	WORD $0x4f861060 // fmla v0.4s, v3.4s, v6.s[0]
 	WORD $0x4f861081 // fmla v1.4s, v4.4s, v6.s[0]
@@ -4586,7 +4586,7 @@ skip25:
 loop28:
 	FLDPQ 0(R11), (F3, F4)
 	FMOVQ 32(R11), F5
-	ADD R12<<0, R13, R14
+	ADD R12, R13, R14
 	FMOVS 0(R14), F6
 	WORD $0x4f861060 // fmla v0.4s, v3.4s, v6.s[0]
 	WORD $0x4f861081 // fmla v1.4s, v4.4s, v6.s[0]
@@ -5864,37 +5864,37 @@ skip6:
 skip5:
 	FLDPQ 0(R6), (F24, F25)
 	FLDPQ 32(R6), (F26, F27)
-	ADD R7<<0, R8, R16
+	ADD R7, R8, R16
 	FMOVS 0(R16), F28
 	WORD $0x4f9c1300 // fmla v0.4s, v24.4s, v28.s[0]
 	WORD $0x4f9c1321 // fmla v1.4s, v25.4s, v28.s[0]
 	WORD $0x4f9c1342 // fmla v2.4s, v26.4s, v28.s[0]
 	WORD $0x4f9c1363 // fmla v3.4s, v27.4s, v28.s[0]
-	ADD R7<<0, R9, R19
+	ADD R7, R9, R19
 	FMOVS 0(R19), F28
 	WORD $0x4f9c1304 // fmla v4.4s, v24.4s, v28.s[0]
 	WORD $0x4f9c1325 // fmla v5.4s, v25.4s, v28.s[0]
 	WORD $0x4f9c1346 // fmla v6.4s, v26.4s, v28.s[0]
 	WORD $0x4f9c1367 // fmla v7.4s, v27.4s, v28.s[0]
-	ADD R7<<0, R10, R20
+	ADD R7, R10, R20
 	FMOVS 0(R20), F28
 	WORD $0x4f9c1308 // fmla v8.4s, v24.4s, v28.s[0]
 	WORD $0x4f9c1329 // fmla v9.4s, v25.4s, v28.s[0]
 	WORD $0x4f9c134a // fmla v10.4s, v26.4s, v28.s[0]
 	WORD $0x4f9c136b // fmla v11.4s, v27.4s, v28.s[0]
-	ADD R7<<0, R11, R21
+	ADD R7, R11, R21
 	FMOVS 0(R21), F28
 	WORD $0x4f9c130c // fmla v12.4s, v24.4s, v28.s[0]
 	WORD $0x4f9c132d // fmla v13.4s, v25.4s, v28.s[0]
 	WORD $0x4f9c134e // fmla v14.4s, v26.4s, v28.s[0]
 	WORD $0x4f9c136f // fmla v15.4s, v27.4s, v28.s[0]
-	ADD R7<<0, R12, R22
+	ADD R7, R12, R22
 	FMOVS 0(R22), F28
 	WORD $0x4f9c1310 // fmla v16.4s, v24.4s, v28.s[0]
 	WORD $0x4f9c1331 // fmla v17.4s, v25.4s, v28.s[0]
 	WORD $0x4f9c1352 // fmla v18.4s, v26.4s, v28.s[0]
 	WORD $0x4f9c1373 // fmla v19.4s, v27.4s, v28.s[0]
-	ADD R7<<0, R13, R23
+	ADD R7, R13, R23
 	FMOVS 0(R23), F28
 	WORD $0x4f9c1314 // fmla v20.4s, v24.4s, v28.s[0]
 	WORD $0x4f9c1335 // fmla v21.4s, v25.4s, v28.s[0]
@@ -6006,37 +6006,37 @@ skip3:
 loop8:
 	FLDPQ 0(R6), (F24, F25)
 	FLDPQ 32(R6), (F26, F27)
-	ADD R7<<0, R8, R14
+	ADD R7, R8, R14
 	FMOVS 0(R14), F28
 	WORD $0x4f9c1300 // fmla v0.4s, v24.4s, v28.s[0]
 	WORD $0x4f9c1321 // fmla v1.4s, v25.4s, v28.s[0]
 	WORD $0x4f9c1342 // fmla v2.4s, v26.4s, v28.s[0]
 	WORD $0x4f9c1363 // fmla v3.4s, v27.4s, v28.s[0]
-	ADD R7<<0, R9, R14
+	ADD R7, R9, R14
 	FMOVS 0(R14), F28
 	WORD $0x4f9c1304 // fmla v4.4s, v24.4s, v28.s[0]
 	WORD $0x4f9c1325 // fmla v5.4s, v25.4s, v28.s[0]
 	WORD $0x4f9c1346 // fmla v6.4s, v26.4s, v28.s[0]
 	WORD $0x4f9c1367 // fmla v7.4s, v27.4s, v28.s[0]
-	ADD R7<<0, R10, R14
+	ADD R7, R10, R14
 	FMOVS 0(R14), F28
 	WORD $0x4f9c1308 // fmla v8.4s, v24.4s, v28.s[0]
 	WORD $0x4f9c1329 // fmla v9.4s, v25.4s, v28.s[0]
 	WORD $0x4f9c134a // fmla v10.4s, v26.4s, v28.s[0]
 	WORD $0x4f9c136b // fmla v11.4s, v27.4s, v28.s[0]
-	ADD R7<<0, R11, R14
+	ADD R7, R11, R14
 	FMOVS 0(R14), F28
 	WORD $0x4f9c130c // fmla v12.4s, v24.4s, v28.s[0]
 	WORD $0x4f9c132d // fmla v13.4s, v25.4s, v28.s[0]
 	WORD $0x4f9c134e // fmla v14.4s, v26.4s, v28.s[0]
 	WORD $0x4f9c136f // fmla v15.4s, v27.4s, v28.s[0]
-	ADD R7<<0, R12, R14
+	ADD R7, R12, R14
 	FMOVS 0(R14), F28
 	WORD $0x4f9c1310 // fmla v16.4s, v24.4s, v28.s[0]
 	WORD $0x4f9c1331 // fmla v17.4s, v25.4s, v28.s[0]
 	WORD $0x4f9c1352 // fmla v18.4s, v26.4s, v28.s[0]
 	WORD $0x4f9c1373 // fmla v19.4s, v27.4s, v28.s[0]
-	ADD R7<<0, R13, R14
+	ADD R7, R13, R14
 	FMOVS 0(R14), F28
 	WORD $0x4f9c1314 // fmla v20.4s, v24.4s, v28.s[0]
 	WORD $0x4f9c1335 // fmla v21.4s, v25.4s, v28.s[0]
@@ -6397,25 +6397,25 @@ loop12:
 loop14:
 	FLDPQ 0(R10), (F16, F17)
 	FLDPQ 32(R10), (F18, F19)
-	ADD R11<<0, R12, R16
+	ADD R11, R12, R16
 	FMOVS 0(R16), F20
 	WORD $0x4f941200 // fmla v0.4s, v16.4s, v20.s[0]
 	WORD $0x4f941221 // fmla v1.4s, v17.4s, v20.s[0]
 	WORD $0x4f941242 // fmla v2.4s, v18.4s, v20.s[0]
 	WORD $0x4f941263 // fmla v3.4s, v19.4s, v20.s[0]
-	ADD R11<<0, R13, R19
+	ADD R11, R13, R19
 	FMOVS 0(R19), F20
 	WORD $0x4f941204 // fmla v4.4s, v16.4s, v20.s[0]
 	WORD $0x4f941225 // fmla v5.4s, v17.4s, v20.s[0]
 	WORD $0x4f941246 // fmla v6.4s, v18.4s, v20.s[0]
 	WORD $0x4f941267 // fmla v7.4s, v19.4s, v20.s[0]
-	ADD R11<<0, R14, R20
+	ADD R11, R14, R20
 	FMOVS 0(R20), F20
 	WORD $0x4f941208 // fmla v8.4s, v16.4s, v20.s[0]
 	WORD $0x4f941229 // fmla v9.4s, v17.4s, v20.s[0]
 	WORD $0x4f94124a // fmla v10.4s, v18.4s, v20.s[0]
 	WORD $0x4f94126b // fmla v11.4s, v19.4s, v20.s[0]
-	ADD R11<<0, R15, R21
+	ADD R11, R15, R21
 	FMOVS 0(R21), F20
 	WORD $0x4f94120c // fmla v12.4s, v16.4s, v20.s[0]
 	WORD $0x4f94122d // fmla v13.4s, v17.4s, v20.s[0]
@@ -6497,25 +6497,25 @@ skip13:
 loop16:
 	FLDPQ 0(R10), (F16, F17)
 	FLDPQ 32(R10), (F18, F19)
-	ADD R11<<0, R12, R16
+	ADD R11, R12, R16
 	FMOVS 0(R16), F20
 	WORD $0x4f941200 // fmla v0.4s, v16.4s, v20.s[0]
 	WORD $0x4f941221 // fmla v1.4s, v17.4s, v20.s[0]
 	WORD $0x4f941242 // fmla v2.4s, v18.4s, v20.s[0]
 	WORD $0x4f941263 // fmla v3.4s, v19.4s, v20.s[0]
-	ADD R11<<0, R13, R16
+	ADD R11, R13, R16
 	FMOVS 0(R16), F20
 	WORD $0x4f941204 // fmla v4.4s, v16.4s, v20.s[0]
 	WORD $0x4f941225 // fmla v5.4s, v17.4s, v20.s[0]
 	WORD $0x4f941246 // fmla v6.4s, v18.4s, v20.s[0]
 	WORD $0x4f941267 // fmla v7.4s, v19.4s, v20.s[0]
-	ADD R11<<0, R14, R16
+	ADD R11, R14, R16
 	FMOVS 0(R16), F20
 	WORD $0x4f941208 // fmla v8.4s, v16.4s, v20.s[0]
 	WORD $0x4f941229 // fmla v9.4s, v17.4s, v20.s[0]
 	WORD $0x4f94124a // fmla v10.4s, v18.4s, v20.s[0]
 	WORD $0x4f94126b // fmla v11.4s, v19.4s, v20.s[0]
-	ADD R11<<0, R15, R16
+	ADD R11, R15, R16
 	FMOVS 0(R16), F20
 	WORD $0x4f94120c // fmla v12.4s, v16.4s, v20.s[0]
 	WORD $0x4f94122d // fmla v13.4s, v17.4s, v20.s[0]
@@ -6669,13 +6669,13 @@ loop18:
 loop20:
 	FLDPQ 0(R11), (F8, F9)
 	FLDPQ 32(R11), (F10, F11)
-	ADD R12<<0, R13, R15
+	ADD R12, R13, R15
 	FMOVS 0(R15), F12
 	WORD $0x4f8c1100 // fmla v0.4s, v8.4s, v12.s[0]
 	WORD $0x4f8c1121 // fmla v1.4s, v9.4s, v12.s[0]
 	WORD $0x4f8c1142 // fmla v2.4s, v10.4s, v12.s[0]
 	WORD $0x4f8c1163 // fmla v3.4s, v11.4s, v12.s[0]
-	ADD R12<<0, R14, R16
+	ADD R12, R14, R16
 	FMOVS 0(R16), F12
 	WORD $0x4f8c1104 // fmla v4.4s, v8.4s, v12.s[0]
 	WORD $0x4f8c1125 // fmla v5.4s, v9.4s, v12.s[0]
@@ -6727,13 +6727,13 @@ skip19:
 loop22:
 	FLDPQ 0(R11), (F8, F9)
 	FLDPQ 32(R11), (F10, F11)
-	ADD R12<<0, R13, R15
+	ADD R12, R13, R15
 	FMOVS 0(R15), F12
 	WORD $0x4f8c1100 // fmla v0.4s, v8.4s, v12.s[0]
 	WORD $0x4f8c1121 // fmla v1.4s, v9.4s, v12.s[0]
 	WORD $0x4f8c1142 // fmla v2.4s, v10.4s, v12.s[0]
 	WORD $0x4f8c1163 // fmla v3.4s, v11.4s, v12.s[0]
-	ADD R12<<0, R14, R15
+	ADD R12, R14, R15
 	FMOVS 0(R15), F12
 	WORD $0x4f8c1104 // fmla v4.4s, v8.4s, v12.s[0]
 	WORD $0x4f8c1125 // fmla v5.4s, v9.4s, v12.s[0]
@@ -6827,7 +6827,7 @@ loop24:
 loop26:
 	FLDPQ 0(R11), (F4, F5)
 	FLDPQ 32(R11), (F6, F7)
-	ADD R12<<0, R13, R14
+	ADD R12, R13, R14
 	FMOVS 0(R14), F8
 	WORD $0x4f881080 // fmla v0.4s, v4.4s, v8.s[0]
 	WORD $0x4f8810a1 // fmla v1.4s, v5.4s, v8.s[0]
@@ -6864,7 +6864,7 @@ skip25:
 loop28:
 	FLDPQ 0(R11), (F4, F5)
 	FLDPQ 32(R11), (F6, F7)
-	ADD R12<<0, R13, R14
+	ADD R12, R13, R14
 	FMOVS 0(R14), F8
 	WORD $0x4f881080 // fmla v0.4s, v4.4s, v8.s[0]
 	WORD $0x4f8810a1 // fmla v1.4s, v5.4s, v8.s[0]
@@ -8273,7 +8273,7 @@ loop4:
 	BGE skip5
 	MOVD 128(R7), R10
 	MUL R0, R10, R10
-	ADD R10<<0, R8, R10
+	ADD R10, R8, R10
 	PRFM 0(R10), PLDL1KEEP
 skip5:
 	MOVD 0(R7), R10
@@ -8284,7 +8284,7 @@ skip5:
 	BLT cut35
 	FMOVQ 0(R9), F0
 back35:
-	ADD R10<<0, R8, R10
+	ADD R10, R8, R10
 	CMP $4, R3
 	BLT cut37
 	FMOVQ F0, 0(R10)
@@ -9137,22 +9137,22 @@ skip6:
 	ADD $1, R14, R14
 skip5:
 	FMOVQ 0(R6), F6
-	ADD R7<<0, R8, R16
+	ADD R7, R8, R16
 	FMOVD 0(R16), F7
 	WORD $0x4fc710c0 // fmla v0.2d, v6.2d, v7.d[0]
-	ADD R7<<0, R9, R19
+	ADD R7, R9, R19
 	FMOVD 0(R19), F7
 	WORD $0x4fc710c1 // fmla v1.2d, v6.2d, v7.d[0]
-	ADD R7<<0, R10, R20
+	ADD R7, R10, R20
 	FMOVD 0(R20), F7
 	WORD $0x4fc710c2 // fmla v2.2d, v6.2d, v7.d[0]
-	ADD R7<<0, R11, R21
+	ADD R7, R11, R21
 	FMOVD 0(R21), F7
 	WORD $0x4fc710c3 // fmla v3.2d, v6.2d, v7.d[0]
-	ADD R7<<0, R12, R22
+	ADD R7, R12, R22
 	FMOVD 0(R22), F7
 	WORD $0x4fc710c4 // fmla v4.2d, v6.2d, v7.d[0]
-	ADD R7<<0, R13, R23
+	ADD R7, R13, R23
 	FMOVD 0(R23), F7
 	WORD $0x4fc710c5 // fmla v5.2d, v6.2d, v7.d[0]
 	FMOVQ 16(R6), F6
@@ -9203,22 +9203,22 @@ skip3:
 	BGE skip7
 loop8:
 	FMOVQ 0(R6), F6
-	ADD R7<<0, R8, R14
+	ADD R7, R8, R14
 	FMOVD 0(R14), F7
 	WORD $0x4fc710c0 // fmla v0.2d, v6.2d, v7.d[0]
-	ADD R7<<0, R9, R14
+	ADD R7, R9, R14
 	FMOVD 0(R14), F7
 	WORD $0x4fc710c1 // fmla v1.2d, v6.2d, v7.d[0]
-	ADD R7<<0, R10, R14
+	ADD R7, R10, R14
 	FMOVD 0(R14), F7
 	WORD $0x4fc710c2 // fmla v2.2d, v6.2d, v7.d[0]
-	ADD R7<<0, R11, R14
+	ADD R7, R11, R14
 	FMOVD 0(R14), F7
 	WORD $0x4fc710c3 // fmla v3.2d, v6.2d, v7.d[0]
-	ADD R7<<0, R12, R14
+	ADD R7, R12, R14
 	FMOVD 0(R14), F7
 	WORD $0x4fc710c4 // fmla v4.2d, v6.2d, v7.d[0]
-	ADD R7<<0, R13, R14
+	ADD R7, R13, R14
 	FMOVD 0(R14), F7
 	WORD $0x4fc710c5 // fmla v5.2d, v6.2d, v7.d[0]
 	ADD $16, R6, R6
@@ -9455,16 +9455,16 @@ loop12:
 	BGE skip13
 loop14:
 	FMOVQ 0(R10), F4
-	ADD R11<<0, R12, R16
+	ADD R11, R12, R16
 	FMOVD 0(R16), F5
 	WORD $0x4fc51080 // fmla v0.2d, v4.2d, v5.d[0]
-	ADD R11<<0, R13, R19
+	ADD R11, R13, R19
 	FMOVD 0(R19), F5
 	WORD $0x4fc51081 // fmla v1.2d, v4.2d, v5.d[0]
-	ADD R11<<0, R14, R20
+	ADD R11, R14, R20
 	FMOVD 0(R20), F5
 	WORD $0x4fc51082 // fmla v2.2d, v4.2d, v5.d[0]
-	ADD R11<<0, R15, R21
+	ADD R11, R15, R21
 	FMOVD 0(R21), F5
 	WORD $0x4fc51083 // fmla v3.2d, v4.2d, v5.d[0]
 	FMOVQ 16(R10), F4
@@ -9503,16 +9503,16 @@ skip13:
 	BGE skip15
 loop16:
 	FMOVQ 0(R10), F4
-	ADD R11<<0, R12, R16
+	ADD R11, R12, R16
 	FMOVD 0(R16), F5
 	WORD $0x4fc51080 // fmla v0.2d, v4.2d, v5.d[0]
-	ADD R11<<0, R13, R16
+	ADD R11, R13, R16
 	FMOVD 0(R16), F5
 	WORD $0x4fc51081 // fmla v1.2d, v4.2d, v5.d[0]
-	ADD R11<<0, R14, R16
+	ADD R11, R14, R16
 	FMOVD 0(R16), F5
 	WORD $0x4fc51082 // fmla v2.2d, v4.2d, v5.d[0]
-	ADD R11<<0, R15, R16
+	ADD R11, R15, R16
 	FMOVD 0(R16), F5
 	WORD $0x4fc51083 // fmla v3.2d, v4.2d, v5.d[0]
 	ADD $16, R10, R10
@@ -9620,10 +9620,10 @@ loop18:
 	BGE skip19
 loop20:
 	FMOVQ 0(R11), F2
-	ADD R12<<0, R13, R15
+	ADD R12, R13, R15
 	FMOVD 0(R15), F3
 	WORD $0x4fc31040 // fmla v0.2d, v2.2d, v3.d[0]
-	ADD R12<<0, R14, R16
+	ADD R12, R14, R16
 	FMOVD 0(R16), F3
 	WORD $0x4fc31041 // fmla v1.2d, v2.2d, v3.d[0]
 	FMOVQ 16(R11), F2
@@ -9650,10 +9650,10 @@ skip19:
 	BGE skip21
 loop22:
 	FMOVQ 0(R11), F2
-	ADD R12<<0, R13, R15
+	ADD R12, R13, R15
 	FMOVD 0(R15), F3
 	WORD $0x4fc31040 // fmla v0.2d, v2.2d, v3.d[0]
-	ADD R12<<0, R14, R15
+	ADD R12, R14, R15
 	FMOVD 0(R15), F3
 	WORD $0x4fc31041 // fmla v1.2d, v2.2d, v3.d[0]
 	ADD $16, R11, R11
@@ -9722,7 +9722,7 @@ loop24:
 	BGE skip25
 loop26:
 	FMOVQ 0(R11), F1
-	ADD R12<<0, R13, R14
+	ADD R12, R13, R14
 	FMOVD 0(R14), F2
 	WORD $0x4fc21020 // fmla v0.2d, v1.2d, v2.d[0]
 	FMOVQ 16(R11), F1
@@ -9743,7 +9743,7 @@ skip25:
 	BGE skip27
 loop28:
 	FMOVQ 0(R11), F1
-	ADD R12<<0, R13, R14
+	ADD R12, R13, R14
 	FMOVD 0(R14), F2
 	WORD $0x4fc21020 // fmla v0.2d, v1.2d, v2.d[0]
 	ADD $16, R11, R11
@@ -10464,27 +10464,27 @@ skip6:
 	ADD $1, R14, R14
 skip5:
 	FLDPQ 0(R6), (F12, F13)
-	ADD R7<<0, R8, R16
+	ADD R7, R8, R16
 	FMOVD 0(R16), F14
 	WORD $0x4fce1180 // fmla v0.2d, v12.2d, v14.d[0]
 	WORD $0x4fce11a1 // fmla v1.2d, v13.2d, v14.d[0]
-	ADD R7<<0, R9, R19
+	ADD R7, R9, R19
 	FMOVD 0(R19), F14
 	WORD $0x4fce1182 // fmla v2.2d, v12.2d, v14.d[0]
 	WORD $0x4fce11a3 // fmla v3.2d, v13.2d, v14.d[0]
-	ADD R7<<0, R10, R20
+	ADD R7, R10, R20
 	FMOVD 0(R20), F14
 	WORD $0x4fce1184 // fmla v4.2d, v12.2d, v14.d[0]
 	WORD $0x4fce11a5 // fmla v5.2d, v13.2d, v14.d[0]
-	ADD R7<<0, R11, R21
+	ADD R7, R11, R21
 	FMOVD 0(R21), F14
 	WORD $0x4fce1186 // fmla v6.2d, v12.2d, v14.d[0]
 	WORD $0x4fce11a7 // fmla v7.2d, v13.2d, v14.d[0]
-	ADD R7<<0, R12, R22
+	ADD R7, R12, R22
 	FMOVD 0(R22), F14
 	WORD $0x4fce1188 // fmla v8.2d, v12.2d, v14.d[0]
 	WORD $0x4fce11a9 // fmla v9.2d, v13.2d, v14.d[0]
-	ADD R7<<0, R13, R23
+	ADD R7, R13, R23
 	FMOVD 0(R23), F14
 	WORD $0x4fce118a // fmla v10.2d, v12.2d, v14.d[0]
 	WORD $0x4fce11ab // fmla v11.2d, v13.2d, v14.d[0]
@@ -10554,27 +10554,27 @@ skip3:
 	BGE skip7
 loop8:
 	FLDPQ 0(R6), (F12, F13)
-	ADD R7<<0, R8, R14
+	ADD R7, R8, R14
 	FMOVD 0(R14), F14
 	WORD $0x4fce1180 // fmla v0.2d, v12.2d, v14.d[0]
 	WORD $0x4fce11a1 // fmla v1.2d, v13.2d, v14.d[0]
-	ADD R7<<0, R9, R14
+	ADD R7, R9, R14
 	FMOVD 0(R14), F14
 	WORD $0x4fce1182 // fmla v2.2d, v12.2d, v14.d[0]
 	WORD $0x4fce11a3 // fmla v3.2d, v13.2d, v14.d[0]
-	ADD R7<<0, R10, R14
+	ADD R7, R10, R14
 	FMOVD 0(R14), F14
 	WORD $0x4fce1184 // fmla v4.2d, v12.2d, v14.d[0]
 	WORD $0x4fce11a5 // fmla v5.2d, v13.2d, v14.d[0]
-	ADD R7<<0, R11, R14
+	ADD R7, R11, R14
 	FMOVD 0(R14), F14
 	WORD $0x4fce1186 // fmla v6.2d, v12.2d, v14.d[0]
 	WORD $0x4fce11a7 // fmla v7.2d, v13.2d, v14.d[0]
-	ADD R7<<0, R12, R14
+	ADD R7, R12, R14
 	FMOVD 0(R14), F14
 	WORD $0x4fce1188 // fmla v8.2d, v12.2d, v14.d[0]
 	WORD $0x4fce11a9 // fmla v9.2d, v13.2d, v14.d[0]
-	ADD R7<<0, R13, R14
+	ADD R7, R13, R14
 	FMOVD 0(R14), F14
 	WORD $0x4fce118a // fmla v10.2d, v12.2d, v14.d[0]
 	WORD $0x4fce11ab // fmla v11.2d, v13.2d, v14.d[0]
@@ -10852,19 +10852,19 @@ loop12:
 	BGE skip13
 loop14:
 	FLDPQ 0(R10), (F8, F9)
-	ADD R11<<0, R12, R16
+	ADD R11, R12, R16
 	FMOVD 0(R16), F10
 	WORD $0x4fca1100 // fmla v0.2d, v8.2d, v10.d[0]
 	WORD $0x4fca1121 // fmla v1.2d, v9.2d, v10.d[0]
-	ADD R11<<0, R13, R19
+	ADD R11, R13, R19
 	FMOVD 0(R19), F10
 	WORD $0x4fca1102 // fmla v2.2d, v8.2d, v10.d[0]
 	WORD $0x4fca1123 // fmla v3.2d, v9.2d, v10.d[0]
-	ADD R11<<0, R14, R20
+	ADD R11, R14, R20
 	FMOVD 0(R20), F10
 	WORD $0x4fca1104 // fmla v4.2d, v8.2d, v10.d[0]
 	WORD $0x4fca1125 // fmla v5.2d, v9.2d, v10.d[0]
-	ADD R11<<0, R15, R21
+	ADD R11, R15, R21
 	FMOVD 0(R21), F10
 	WORD $0x4fca1106 // fmla v6.2d, v8.2d, v10.d[0]
 	WORD $0x4fca1127 // fmla v7.2d, v9.2d, v10.d[0]
@@ -10916,19 +10916,19 @@ skip13:
 	BGE skip15
 loop16:
 	FLDPQ 0(R10), (F8, F9)
-	ADD R11<<0, R12, R16
+	ADD R11, R12, R16
 	FMOVD 0(R16), F10
 	WORD $0x4fca1100 // fmla v0.2d, v8.2d, v10.d[0]
 	WORD $0x4fca1121 // fmla v1.2d, v9.2d, v10.d[0]
-	ADD R11<<0, R13, R16
+	ADD R11, R13, R16
 	FMOVD 0(R16), F10
 	WORD $0x4fca1102 // fmla v2.2d, v8.2d, v10.d[0]
 	WORD $0x4fca1123 // fmla v3.2d, v9.2d, v10.d[0]
-	ADD R11<<0, R14, R16
+	ADD R11, R14, R16
 	FMOVD 0(R16), F10
 	WORD $0x4fca1104 // fmla v4.2d, v8.2d, v10.d[0]
 	WORD $0x4fca1125 // fmla v5.2d, v9.2d, v10.d[0]
-	ADD R11<<0, R15, R16
+	ADD R11, R15, R16
 	FMOVD 0(R16), F10
 	WORD $0x4fca1106 // fmla v6.2d, v8.2d, v10.d[0]
 	WORD $0x4fca1127 // fmla v7.2d, v9.2d, v10.d[0]
@@ -11051,11 +11051,11 @@ loop18:
 	BGE skip19
 loop20:
 	FLDPQ 0(R11), (F4, F5)
-	ADD R12<<0, R13, R15
+	ADD R12, R13, R15
 	FMOVD 0(R15), F6
 	WORD $0x4fc61080 // fmla v0.2d, v4.2d, v6.d[0]
 	WORD $0x4fc610a1 // fmla v1.2d, v5.2d, v6.d[0]
-	ADD R12<<0, R14, R16
+	ADD R12, R14, R16
 	FMOVD 0(R16), F6
 	WORD $0x4fc61082 // fmla v2.2d, v4.2d, v6.d[0]
 	WORD $0x4fc610a3 // fmla v3.2d, v5.2d, v6.d[0]
@@ -11089,11 +11089,11 @@ skip19:
 	BGE skip21
 loop22:
 	FLDPQ 0(R11), (F4, F5)
-	ADD R12<<0, R13, R15
+	ADD R12, R13, R15
 	FMOVD 0(R15), F6
 	WORD $0x4fc61080 // fmla v0.2d, v4.2d, v6.d[0]
 	WORD $0x4fc610a1 // fmla v1.2d, v5.2d, v6.d[0]
-	ADD R12<<0, R14, R15
+	ADD R12, R14, R15
 	FMOVD 0(R15), F6
 	WORD $0x4fc61082 // fmla v2.2d, v4.2d, v6.d[0]
 	WORD $0x4fc610a3 // fmla v3.2d, v5.2d, v6.d[0]
@@ -11170,7 +11170,7 @@ loop24:
 	BGE skip25
 loop26:
 	FLDPQ 0(R11), (F2, F3)
-	ADD R12<<0, R13, R14
+	ADD R12, R13, R14
 	FMOVD 0(R14), F4
 	WORD $0x4fc41040 // fmla v0.2d, v2.2d, v4.d[0]
 	WORD $0x4fc41061 // fmla v1.2d, v3.2d, v4.d[0]
@@ -11195,7 +11195,7 @@ skip25:
 	BGE skip27
 loop28:
 	FLDPQ 0(R11), (F2, F3)
-	ADD R12<<0, R13, R14
+	ADD R12, R13, R14
 	FMOVD 0(R14), F4
 	WORD $0x4fc41040 // fmla v0.2d, v2.2d, v4.d[0]
 	WORD $0x4fc41061 // fmla v1.2d, v3.2d, v4.d[0]
@@ -12014,32 +12014,32 @@ skip6:
 skip5:
 	FLDPQ 0(R6), (F18, F19)
 	FMOVQ 32(R6), F20
-	ADD R7<<0, R8, R16
+	ADD R7, R8, R16
 	FMOVD 0(R16), F21
 	WORD $0x4fd51240 // fmla v0.2d, v18.2d, v21.d[0]
 	WORD $0x4fd51261 // fmla v1.2d, v19.2d, v21.d[0]
 	WORD $0x4fd51282 // fmla v2.2d, v20.2d, v21.d[0]
-	ADD R7<<0, R9, R19
+	ADD R7, R9, R19
 	FMOVD 0(R19), F21
 	WORD $0x4fd51243 // fmla v3.2d, v18.2d, v21.d[0]
 	WORD $0x4fd51264 // fmla v4.2d, v19.2d, v21.d[0]
 	WORD $0x4fd51285 // fmla v5.2d, v20.2d, v21.d[0]
-	ADD R7<<0, R10, R20
+	ADD R7, R10, R20
 	FMOVD 0(R20), F21
 	WORD $0x4fd51246 // fmla v6.2d, v18.2d, v21.d[0]
 	WORD $0x4fd51267 // fmla v7.2d, v19.2d, v21.d[0]
 	WORD $0x4fd51288 // fmla v8.2d, v20.2d, v21.d[0]
-	ADD R7<<0, R11, R21
+	ADD R7, R11, R21
 	FMOVD 0(R21), F21
 	WORD $0x4fd51249 // fmla v9.2d, v18.2d, v21.d[0]
 	WORD $0x4fd5126a // fmla v10.2d, v19.2d, v21.d[0]
 	WORD $0x4fd5128b // fmla v11.2d, v20.2d, v21.d[0]
-	ADD R7<<0, R12, R22
+	ADD R7, R12, R22
 	FMOVD 0(R22), F21
 	WORD $0x4fd5124c // fmla v12.2d, v18.2d, v21.d[0]
 	WORD $0x4fd5126d // fmla v13.2d, v19.2d, v21.d[0]
 	WORD $0x4fd5128e // fmla v14.2d, v20.2d, v21.d[0]
-	ADD R7<<0, R13, R23
+	ADD R7, R13, R23
 	FMOVD 0(R23), F21
 	WORD $0x4fd5124f // fmla v15.2d, v18.2d, v21.d[0]
 	WORD $0x4fd51270 // fmla v16.2d, v19.2d, v21.d[0]
@@ -12132,32 +12132,32 @@ skip3:
 loop8:
 	FLDPQ 0(R6), (F18, F19)
 	FMOVQ 32(R6), F20
-	ADD R7<<0, R8, R14
+	ADD R7, R8, R14
 	FMOVD 0(R14), F21
 	WORD $0x4fd51240 // fmla v0.2d, v18.2d, v21.d[0]
 	WORD $0x4fd51261 // fmla v1.2d, v19.2d, v21.d[0]
 	WORD $0x4fd51282 // fmla v2.2d, v20.2d, v21.d[0]
-	ADD R7<<0, R9, R14
+	ADD R7, R9, R14
 	FMOVD 0(R14), F21
 	WORD $0x4fd51243 // fmla v3.2d, v18.2d, v21.d[0]
 	WORD $0x4fd51264 // fmla v4.2d, v19.2d, v21.d[0]
 	WORD $0x4fd51285 // fmla v5.2d, v20.2d, v21.d[0]
-	ADD R7<<0, R10, R14
+	ADD R7, R10, R14
 	FMOVD 0(R14), F21
 	WORD $0x4fd51246 // fmla v6.2d, v18.2d, v21.d[0]
 	WORD $0x4fd51267 // fmla v7.2d, v19.2d, v21.d[0]
 	WORD $0x4fd51288 // fmla v8.2d, v20.2d, v21.d[0]
-	ADD R7<<0, R11, R14
+	ADD R7, R11, R14
 	FMOVD 0(R14), F21
 	WORD $0x4fd51249 // fmla v9.2d, v18.2d, v21.d[0]
 	WORD $0x4fd5126a // fmla v10.2d, v19.2d, v21.d[0]
 	WORD $0x4fd5128b // fmla v11.2d, v20.2d, v21.d[0]
-	ADD R7<<0, R12, R14
+	ADD R7, R12, R14
 	FMOVD 0(R14), F21
 	WORD $0x4fd5124c // fmla v12.2d, v18.2d, v21.d[0]
 	WORD $0x4fd5126d // fmla v13.2d, v19.2d, v21.d[0]
 	WORD $0x4fd5128e // fmla v14.2d, v20.2d, v21.d[0]
-	ADD R7<<0, R13, R14
+	ADD R7, R13, R14
 	FMOVD 0(R14), F21
 	WORD $0x4fd5124f // fmla v15.2d, v18.2d, v21.d[0]
 	WORD $0x4fd51270 // fmla v16.2d, v19.2d, v21.d[0]
@@ -12477,22 +12477,22 @@ loop12:
 loop14:
 	FLDPQ 0(R10), (F12, F13)
 	FMOVQ 32(R10), F14
-	ADD R11<<0, R12, R16
+	ADD R11, R12, R16
 	FMOVD 0(R16), F15
 	WORD $0x4fcf1180 // fmla v0.2d, v12.2d, v15.d[0]
 	WORD $0x4fcf11a1 // fmla v1.2d, v13.2d, v15.d[0]
 	WORD $0x4fcf11c2 // fmla v2.2d, v14.2d, v15.d[0]
-	ADD R11<<0, R13, R19
+	ADD R11, R13, R19
 	FMOVD 0(R19), F15
 	WORD $0x4fcf1183 // fmla v3.2d, v12.2d, v15.d[0]
 	WORD $0x4fcf11a4 // fmla v4.2d, v13.2d, v15.d[0]
 	WORD $0x4fcf11c5 // fmla v5.2d, v14.2d, v15.d[0]
-	ADD R11<<0, R14, R20
+	ADD R11, R14, R20
 	FMOVD 0(R20), F15
 	WORD $0x4fcf1186 // fmla v6.2d, v12.2d, v15.d[0]
 	WORD $0x4fcf11a7 // fmla v7.2d, v13.2d, v15.d[0]
 	WORD $0x4fcf11c8 // fmla v8.2d, v14.2d, v15.d[0]
-	ADD R11<<0, R15, R21
+	ADD R11, R15, R21
 	FMOVD 0(R21), F15
 	WORD $0x4fcf1189 // fmla v9.2d, v12.2d, v15.d[0]
 	WORD $0x4fcf11aa // fmla v10.2d, v13.2d, v15.d[0]
@@ -12561,22 +12561,22 @@ skip13:
 loop16:
 	FLDPQ 0(R10), (F12, F13)
 	FMOVQ 32(R10), F14
-	ADD R11<<0, R12, R16
+	ADD R11, R12, R16
 	FMOVD 0(R16), F15
 	WORD $0x4fcf1180 // fmla v0.2d, v12.2d, v15.d[0]
 	WORD $0x4fcf11a1 // fmla v1.2d, v13.2d, v15.d[0]
 	WORD $0x4fcf11c2 // fmla v2.2d, v14.2d, v15.d[0]
-	ADD R11<<0, R13, R16
+	ADD R11, R13, R16
 	FMOVD 0(R16), F15
 	WORD $0x4fcf1183 // fmla v3.2d, v12.2d, v15.d[0]
 	WORD $0x4fcf11a4 // fmla v4.2d, v13.2d, v15.d[0]
 	WORD $0x4fcf11c5 // fmla v5.2d, v14.2d, v15.d[0]
-	ADD R11<<0, R14, R16
+	ADD R11, R14, R16
 	FMOVD 0(R16), F15
 	WORD $0x4fcf1186 // fmla v6.2d, v12.2d, v15.d[0]
 	WORD $0x4fcf11a7 // fmla v7.2d, v13.2d, v15.d[0]
 	WORD $0x4fcf11c8 // fmla v8.2d, v14.2d, v15.d[0]
-	ADD R11<<0, R15, R16
+	ADD R11, R15, R16
 	FMOVD 0(R16), F15
 	WORD $0x4fcf1189 // fmla v9.2d, v12.2d, v15.d[0]
 	WORD $0x4fcf11aa // fmla v10.2d, v13.2d, v15.d[0]
@@ -12715,12 +12715,12 @@ loop18:
 loop20:
 	FLDPQ 0(R11), (F6, F7)
 	FMOVQ 32(R11), F8
-	ADD R12<<0, R13, R15
+	ADD R12, R13, R15
 	FMOVD 0(R15), F9
 	WORD $0x4fc910c0 // fmla v0.2d, v6.2d, v9.d[0]
 	WORD $0x4fc910e1 // fmla v1.2d, v7.2d, v9.d[0]
 	WORD $0x4fc91102 // fmla v2.2d, v8.2d, v9.d[0]
-	ADD R12<<0, R14, R16
+	ADD R12, R14, R16
 	FMOVD 0(R16), F9
 	WORD $0x4fc910c3 // fmla v3.2d, v6.2d, v9.d[0]
 	WORD $0x4fc910e4 // fmla v4.2d, v7.2d, v9.d[0]
@@ -12765,12 +12765,12 @@ skip19:
 loop22:
 	FLDPQ 0(R11), (F6, F7)
 	FMOVQ 32(R11), F8
-	ADD R12<<0, R13, R15
+	ADD R12, R13, R15
 	FMOVD 0(R15), F9
 	WORD $0x4fc910c0 // fmla v0.2d, v6.2d, v9.d[0]
 	WORD $0x4fc910e1 // fmla v1.2d, v7.2d, v9.d[0]
 	WORD $0x4fc91102 // fmla v2.2d, v8.2d, v9.d[0]
-	ADD R12<<0, R14, R15
+	ADD R12, R14, R15
 	FMOVD 0(R15), F9
 	WORD $0x4fc910c3 // fmla v3.2d, v6.2d, v9.d[0]
 	WORD $0x4fc910e4 // fmla v4.2d, v7.2d, v9.d[0]
@@ -12856,7 +12856,7 @@ loop24:
 loop26:
 	FLDPQ 0(R11), (F3, F4)
 	FMOVQ 32(R11), F5
-	ADD R12<<0, R13, R14
+	ADD R12, R13, R14
 	FMOVD 0(R14), F6
 	WORD $0x4fc61060 // fmla v0.2d, v3.2d, v6.d[0]
 	WORD $0x4fc61081 // fmla v1.2d, v4.2d, v6.d[0]
@@ -12889,7 +12889,7 @@ skip25:
 loop28:
 	FLDPQ 0(R11), (F3, F4)
 	FMOVQ 32(R11), F5
-	ADD R12<<0, R13, R14
+	ADD R12, R13, R14
 	FMOVD 0(R14), F6
 	WORD $0x4fc61060 // fmla v0.2d, v3.2d, v6.d[0]
 	WORD $0x4fc61081 // fmla v1.2d, v4.2d, v6.d[0]
@@ -13801,37 +13801,37 @@ skip6:
 skip5:
 	FLDPQ 0(R6), (F24, F25)
 	FLDPQ 32(R6), (F26, F27)
-	ADD R7<<0, R8, R16
+	ADD R7, R8, R16
 	FMOVD 0(R16), F28
 	WORD $0x4fdc1300 // fmla v0.2d, v24.2d, v28.d[0]
 	WORD $0x4fdc1321 // fmla v1.2d, v25.2d, v28.d[0]
 	WORD $0x4fdc1342 // fmla v2.2d, v26.2d, v28.d[0]
 	WORD $0x4fdc1363 // fmla v3.2d, v27.2d, v28.d[0]
-	ADD R7<<0, R9, R19
+	ADD R7, R9, R19
 	FMOVD 0(R19), F28
 	WORD $0x4fdc1304 // fmla v4.2d, v24.2d, v28.d[0]
 	WORD $0x4fdc1325 // fmla v5.2d, v25.2d, v28.d[0]
 	WORD $0x4fdc1346 // fmla v6.2d, v26.2d, v28.d[0]
 	WORD $0x4fdc1367 // fmla v7.2d, v27.2d, v28.d[0]
-	ADD R7<<0, R10, R20
+	ADD R7, R10, R20
 	FMOVD 0(R20), F28
 	WORD $0x4fdc1308 // fmla v8.2d, v24.2d, v28.d[0]
 	WORD $0x4fdc1329 // fmla v9.2d, v25.2d, v28.d[0]
 	WORD $0x4fdc134a // fmla v10.2d, v26.2d, v28.d[0]
 	WORD $0x4fdc136b // fmla v11.2d, v27.2d, v28.d[0]
-	ADD R7<<0, R11, R21
+	ADD R7, R11, R21
 	FMOVD 0(R21), F28
 	WORD $0x4fdc130c // fmla v12.2d, v24.2d, v28.d[0]
 	WORD $0x4fdc132d // fmla v13.2d, v25.2d, v28.d[0]
 	WORD $0x4fdc134e // fmla v14.2d, v26.2d, v28.d[0]
 	WORD $0x4fdc136f // fmla v15.2d, v27.2d, v28.d[0]
-	ADD R7<<0, R12, R22
+	ADD R7, R12, R22
 	FMOVD 0(R22), F28
 	WORD $0x4fdc1310 // fmla v16.2d, v24.2d, v28.d[0]
 	WORD $0x4fdc1331 // fmla v17.2d, v25.2d, v28.d[0]
 	WORD $0x4fdc1352 // fmla v18.2d, v26.2d, v28.d[0]
 	WORD $0x4fdc1373 // fmla v19.2d, v27.2d, v28.d[0]
-	ADD R7<<0, R13, R23
+	ADD R7, R13, R23
 	FMOVD 0(R23), F28
 	WORD $0x4fdc1314 // fmla v20.2d, v24.2d, v28.d[0]
 	WORD $0x4fdc1335 // fmla v21.2d, v25.2d, v28.d[0]
@@ -13943,37 +13943,37 @@ skip3:
 loop8:
 	FLDPQ 0(R6), (F24, F25)
 	FLDPQ 32(R6), (F26, F27)
-	ADD R7<<0, R8, R14
+	ADD R7, R8, R14
 	FMOVD 0(R14), F28
 	WORD $0x4fdc1300 // fmla v0.2d, v24.2d, v28.d[0]
 	WORD $0x4fdc1321 // fmla v1.2d, v25.2d, v28.d[0]
 	WORD $0x4fdc1342 // fmla v2.2d, v26.2d, v28.d[0]
 	WORD $0x4fdc1363 // fmla v3.2d, v27.2d, v28.d[0]
-	ADD R7<<0, R9, R14
+	ADD R7, R9, R14
 	FMOVD 0(R14), F28
 	WORD $0x4fdc1304 // fmla v4.2d, v24.2d, v28.d[0]
 	WORD $0x4fdc1325 // fmla v5.2d, v25.2d, v28.d[0]
 	WORD $0x4fdc1346 // fmla v6.2d, v26.2d, v28.d[0]
 	WORD $0x4fdc1367 // fmla v7.2d, v27.2d, v28.d[0]
-	ADD R7<<0, R10, R14
+	ADD R7, R10, R14
 	FMOVD 0(R14), F28
 	WORD $0x4fdc1308 // fmla v8.2d, v24.2d, v28.d[0]
 	WORD $0x4fdc1329 // fmla v9.2d, v25.2d, v28.d[0]
 	WORD $0x4fdc134a // fmla v10.2d, v26.2d, v28.d[0]
 	WORD $0x4fdc136b // fmla v11.2d, v27.2d, v28.d[0]
-	ADD R7<<0, R11, R14
+	ADD R7, R11, R14
 	FMOVD 0(R14), F28
 	WORD $0x4fdc130c // fmla v12.2d, v24.2d, v28.d[0]
 	WORD $0x4fdc132d // fmla v13.2d, v25.2d, v28.d[0]
 	WORD $0x4fdc134e // fmla v14.2d, v26.2d, v28.d[0]
 	WORD $0x4fdc136f // fmla v15.2d, v27.2d, v28.d[0]
-	ADD R7<<0, R12, R14
+	ADD R7, R12, R14
 	FMOVD 0(R14), F28
 	WORD $0x4fdc1310 // fmla v16.2d, v24.2d, v28.d[0]
 	WORD $0x4fdc1331 // fmla v17.2d, v25.2d, v28.d[0]
 	WORD $0x4fdc1352 // fmla v18.2d, v26.2d, v28.d[0]
 	WORD $0x4fdc1373 // fmla v19.2d, v27.2d, v28.d[0]
-	ADD R7<<0, R13, R14
+	ADD R7, R13, R14
 	FMOVD 0(R14), F28
 	WORD $0x4fdc1314 // fmla v20.2d, v24.2d, v28.d[0]
 	WORD $0x4fdc1335 // fmla v21.2d, v25.2d, v28.d[0]
@@ -14334,25 +14334,25 @@ loop12:
 loop14:
 	FLDPQ 0(R10), (F16, F17)
 	FLDPQ 32(R10), (F18, F19)
-	ADD R11<<0, R12, R16
+	ADD R11, R12, R16
 	FMOVD 0(R16), F20
 	WORD $0x4fd41200 // fmla v0.2d, v16.2d, v20.d[0]
 	WORD $0x4fd41221 // fmla v1.2d, v17.2d, v20.d[0]
 	WORD $0x4fd41242 // fmla v2.2d, v18.2d, v20.d[0]
 	WORD $0x4fd41263 // fmla v3.2d, v19.2d, v20.d[0]
-	ADD R11<<0, R13, R19
+	ADD R11, R13, R19
 	FMOVD 0(R19), F20
 	WORD $0x4fd41204 // fmla v4.2d, v16.2d, v20.d[0]
 	WORD $0x4fd41225 // fmla v5.2d, v17.2d, v20.d[0]
 	WORD $0x4fd41246 // fmla v6.2d, v18.2d, v20.d[0]
 	WORD $0x4fd41267 // fmla v7.2d, v19.2d, v20.d[0]
-	ADD R11<<0, R14, R20
+	ADD R11, R14, R20
 	FMOVD 0(R20), F20
 	WORD $0x4fd41208 // fmla v8.2d, v16.2d, v20.d[0]
 	WORD $0x4fd41229 // fmla v9.2d, v17.2d, v20.d[0]
 	WORD $0x4fd4124a // fmla v10.2d, v18.2d, v20.d[0]
 	WORD $0x4fd4126b // fmla v11.2d, v19.2d, v20.d[0]
-	ADD R11<<0, R15, R21
+	ADD R11, R15, R21
 	FMOVD 0(R21), F20
 	WORD $0x4fd4120c // fmla v12.2d, v16.2d, v20.d[0]
 	WORD $0x4fd4122d // fmla v13.2d, v17.2d, v20.d[0]
@@ -14434,25 +14434,25 @@ skip13:
 loop16:
 	FLDPQ 0(R10), (F16, F17)
 	FLDPQ 32(R10), (F18, F19)
-	ADD R11<<0, R12, R16
+	ADD R11, R12, R16
 	FMOVD 0(R16), F20
 	WORD $0x4fd41200 // fmla v0.2d, v16.2d, v20.d[0]
 	WORD $0x4fd41221 // fmla v1.2d, v17.2d, v20.d[0]
 	WORD $0x4fd41242 // fmla v2.2d, v18.2d, v20.d[0]
 	WORD $0x4fd41263 // fmla v3.2d, v19.2d, v20.d[0]
-	ADD R11<<0, R13, R16
+	ADD R11, R13, R16
 	FMOVD 0(R16), F20
 	WORD $0x4fd41204 // fmla v4.2d, v16.2d, v20.d[0]
 	WORD $0x4fd41225 // fmla v5.2d, v17.2d, v20.d[0]
 	WORD $0x4fd41246 // fmla v6.2d, v18.2d, v20.d[0]
 	WORD $0x4fd41267 // fmla v7.2d, v19.2d, v20.d[0]
-	ADD R11<<0, R14, R16
+	ADD R11, R14, R16
 	FMOVD 0(R16), F20
 	WORD $0x4fd41208 // fmla v8.2d, v16.2d, v20.d[0]
 	WORD $0x4fd41229 // fmla v9.2d, v17.2d, v20.d[0]
 	WORD $0x4fd4124a // fmla v10.2d, v18.2d, v20.d[0]
 	WORD $0x4fd4126b // fmla v11.2d, v19.2d, v20.d[0]
-	ADD R11<<0, R15, R16
+	ADD R11, R15, R16
 	FMOVD 0(R16), F20
 	WORD $0x4fd4120c // fmla v12.2d, v16.2d, v20.d[0]
 	WORD $0x4fd4122d // fmla v13.2d, v17.2d, v20.d[0]
@@ -14606,13 +14606,13 @@ loop18:
 loop20:
 	FLDPQ 0(R11), (F8, F9)
 	FLDPQ 32(R11), (F10, F11)
-	ADD R12<<0, R13, R15
+	ADD R12, R13, R15
 	FMOVD 0(R15), F12
 	WORD $0x4fcc1100 // fmla v0.2d, v8.2d, v12.d[0]
 	WORD $0x4fcc1121 // fmla v1.2d, v9.2d, v12.d[0]
 	WORD $0x4fcc1142 // fmla v2.2d, v10.2d, v12.d[0]
 	WORD $0x4fcc1163 // fmla v3.2d, v11.2d, v12.d[0]
-	ADD R12<<0, R14, R16
+	ADD R12, R14, R16
 	FMOVD 0(R16), F12
 	WORD $0x4fcc1104 // fmla v4.2d, v8.2d, v12.d[0]
 	WORD $0x4fcc1125 // fmla v5.2d, v9.2d, v12.d[0]
@@ -14664,13 +14664,13 @@ skip19:
 loop22:
 	FLDPQ 0(R11), (F8, F9)
 	FLDPQ 32(R11), (F10, F11)
-	ADD R12<<0, R13, R15
+	ADD R12, R13, R15
 	FMOVD 0(R15), F12
 	WORD $0x4fcc1100 // fmla v0.2d, v8.2d, v12.d[0]
 	WORD $0x4fcc1121 // fmla v1.2d, v9.2d, v12.d[0]
 	WORD $0x4fcc1142 // fmla v2.2d, v10.2d, v12.d[0]
 	WORD $0x4fcc1163 // fmla v3.2d, v11.2d, v12.d[0]
-	ADD R12<<0, R14, R15
+	ADD R12, R14, R15
 	FMOVD 0(R15), F12
 	WORD $0x4fcc1104 // fmla v4.2d, v8.2d, v12.d[0]
 	WORD $0x4fcc1125 // fmla v5.2d, v9.2d, v12.d[0]
@@ -14764,7 +14764,7 @@ loop24:
 loop26:
 	FLDPQ 0(R11), (F4, F5)
 	FLDPQ 32(R11), (F6, F7)
-	ADD R12<<0, R13, R14
+	ADD R12, R13, R14
 	FMOVD 0(R14), F8
 	WORD $0x4fc81080 // fmla v0.2d, v4.2d, v8.d[0]
 	WORD $0x4fc810a1 // fmla v1.2d, v5.2d, v8.d[0]
@@ -14801,7 +14801,7 @@ skip25:
 loop28:
 	FLDPQ 0(R11), (F4, F5)
 	FLDPQ 32(R11), (F6, F7)
-	ADD R12<<0, R13, R14
+	ADD R12, R13, R14
 	FMOVD 0(R14), F8
 	WORD $0x4fc81080 // fmla v0.2d, v4.2d, v8.d[0]
 	WORD $0x4fc810a1 // fmla v1.2d, v5.2d, v8.d[0]
@@ -15810,7 +15810,7 @@ loop4:
 	BGE skip5
 	MOVD 128(R7), R10
 	MUL R0, R10, R10
-	ADD R10<<0, R8, R10
+	ADD R10, R8, R10
 	PRFM 0(R10), PLDL1KEEP
 skip5:
 	MOVD 0(R7), R10
@@ -15821,7 +15821,7 @@ skip5:
 	BLT cut35
 	FMOVQ 0(R9), F0
 back35:
-	ADD R10<<0, R8, R10
+	ADD R10, R8, R10
 	CMP $2, R3
 	BLT cut37
 	FMOVQ F0, 0(R10)

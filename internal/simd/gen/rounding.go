@@ -70,7 +70,7 @@ func truncate(t vec.Integer) func(*vec.Kernel) func(vec.Vec) vec.Vec {
 	}
 	return func(k *vec.Kernel) func(vec.Vec) vec.Vec {
 		return func(x vec.Vec) vec.Vec {
-			inside := x.Equal(x).Select(x.Max(least), 0).ToInteger()
+			inside := x.Equal(x).Select(x.Max(least), 0).ToInteger() //nolint:gocritic // only a NaN differs from itself
 			return x.AtLeast(most).Select(k.Bits(uint64(most)), inside)
 		}
 	}
@@ -108,7 +108,7 @@ func encode(width int) func(*vec.Kernel) func(vec.Vec) vec.Vec {
 				integer := func(i int) vec.Vec { return field(i).ToInteger() }
 				payload := normal().Sub(field(gridSteps)).ToInteger()
 				nan := payload.Or(integer(gridNaN)).Or(sign()).And(integer(gridKeepNaN))
-				code.Set(special.Select(x.Equal(x).Select(integer(gridInfinity).Or(sign()), nan), code))
+				code.Set(special.Select(x.Equal(x).Select(integer(gridInfinity).Or(sign()), nan), code)) //nolint:gocritic // as above
 			})
 			return code
 		}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math/bits"
 	"slices"
+	"strings"
 
 	"github.com/opkiln/opkiln/internal/simd/gen/vec"
 )
@@ -25,8 +26,8 @@ func (m *machine) base(a vec.Addr) reg {
 		return as[reg](a.Base)
 	}
 	if _, known := m.addresses[a]; !known {
-		text := fmt.Sprintf("ADD R{2}<<%d, R{1}, R{0}", bits.TrailingZeros(uint(a.Scale)))
-		m.addresses[a] = m.compute(text, as[reg](a.Base), as[reg](a.Index))
+		index := strings.TrimSuffix(fmt.Sprint("R{2}<<", bits.TrailingZeros(uint(a.Scale))), "<<0")
+		m.addresses[a] = m.compute("ADD "+index+", R{1}, R{0}", as[reg](a.Base), as[reg](a.Index))
 	}
 	return m.addresses[a]
 }
@@ -52,7 +53,7 @@ func (m *machine) SplatPair(even, odd uint64) vec.Reg {
 
 // Broadcast is a load and a DUP, as LD1R takes no offset. The DUP goes if the value is only a factor.
 func (m *machine) Broadcast(from vec.Addr) vec.Reg {
-	return m.spread(m.access(m.lane, from, limit{fixed: 1}, 0), 0)
+	return m.spread(m.access(m.lane.Size(), from, limit{fixed: 1}, 0), 0)
 }
 
 func (m *machine) Limit(n vec.Reg) vec.Reg {
@@ -75,7 +76,7 @@ func (m *machine) conversion(format vec.Type) (widen, narrow opcode) {
 }
 
 func (m *machine) Load(format vec.Type, from vec.Addr, l vec.Reg) vec.Reg {
-	v := m.access(format, from, m.limitOf(l), 0)
+	v := m.access(format.Size(), from, m.limitOf(l), 0)
 	if format == m.lane {
 		return v
 	}
@@ -91,12 +92,12 @@ func (m *machine) Store(format vec.Type, to vec.Addr, v, l vec.Reg) {
 		_, narrow := m.conversion(format)
 		v = m.fresh(narrow, as[reg](v))
 	}
-	m.access(format, to, m.limitOf(l), as[reg](v))
+	m.access(format.Size(), to, m.limitOf(l), as[reg](v))
 }
 
-// access stores the first values of v or, if there is no v, loads them into a new vector.
-func (m *machine) access(format vec.Type, a vec.Addr, l limit, v reg) reg {
-	size, loads := format.Size(), v == 0
+// access stores the first values of v, each of so many bytes, or, if there is no v, loads them into a new vector.
+func (m *machine) access(size int, a vec.Addr, l limit, v reg) reg {
+	loads := v == 0
 	i := instruction{args: []reg{m.base(a)}, at: a.Offset}
 	// line writes an instruction between memory and the vector, whose name has %s for its number.
 	line := func(load, store, memory, vector string) string {

@@ -14,24 +14,18 @@ type Integers interface {
 	ToFloat(v Reg) Reg                                   // to nearest, ties to even
 }
 
-func (k *Kernel) integers() Integers {
-	m, ok := k.Machine.(Integers)
-	if !ok {
-		panic("vec: the machine has no integer lanes")
-	}
-	return m
-}
+// ToInteger is Machine.ToInteger.
+func (v Vec) ToInteger() Vec { return v.each(v.k.ToInteger) }
 
-// The operations of the same names.
-func (v Vec) ToInteger() Vec { return v.each(v.k.integers().ToInteger) }
-func (v Vec) ToFloat() Vec   { return v.each(v.k.integers().ToFloat) }
+// ToFloat is Machine.ToFloat.
+func (v Vec) ToFloat() Vec { return v.each(v.k.ToFloat) }
 
 // LoadIntegers reads and widens integers.
 func (s Span) LoadIntegers(format Integer, from Addr) Vec {
 	regs := make([]Reg, s.vectors)
 	for i := range regs {
 		part, offset := s.part(i)
-		regs[i] = s.k.integers().LoadIntegers(format, from.Plus(offset*format.Size), part.limit)
+		regs[i] = s.k.LoadIntegers(format, from.Plus(offset*format.Size), part.limit)
 	}
 	return Vec{s.k, regs}
 }
@@ -40,6 +34,6 @@ func (s Span) LoadIntegers(format Integer, from Addr) Vec {
 func (s Span) StoreIntegers(format Integer, to Addr, v Vec) {
 	for i := range s.vectors {
 		part, offset := s.part(i)
-		s.k.integers().StoreIntegers(format, to.Plus(offset*format.Size), v.reg(i), part.limit)
+		s.k.StoreIntegers(format, to.Plus(offset*format.Size), v.reg(i), part.limit)
 	}
 }

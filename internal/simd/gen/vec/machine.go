@@ -103,6 +103,8 @@ const (
 // A Machine assembles one function for one instruction set. Where a scalar
 // operand has type any, it is a Reg or an int constant.
 type Machine interface {
+	Integers
+
 	Lanes() int
 	Registers() int // how many vectors can be live
 
