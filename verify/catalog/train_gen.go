@@ -141,7 +141,7 @@ func generateLatticeBackward(g *draft.Case) {
 	l, cells := addLattice(g)
 	p := tensor.Must(tensor.New(g.DType(), cells...))
 	g.Check(errOf(train.MutualInformation(&compute.Context{Reference: true}, nil, p, l)))
-	g.Data("p", g.DType(), cells, valuesOf(p))
+	g.Data("p", g.DType(), cells, draft.Round(tensor.Float32, valuesOf(p))) // the last bits of a float64 depend on the processor
 	g.Input("ans_grad", g.DType(), cells[:1], draft.Uniform(0.5, 2))
 	g.Output("ans_grad", g.DType(), cells[:1])
 	g.Output("px_grad", g.DType(), l.PX.Shape())
