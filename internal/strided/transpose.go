@@ -60,7 +60,7 @@ func transposeThin[E any](dst, src []E, p plane) {
 	}
 }
 
-// relay does a transposition whose plane is smaller than a block, if it can, as two of whole
+// relay does a transposition whose plane fits blocks badly, if it can, as two of whole
 // blocks: to a buffer in which a third axis is the fastest, and back. In the thin view the
 // plane's side must run on into other axes, as the taps of a filter do into its channels.
 func (t *transfer) relay() bool {
@@ -69,14 +69,18 @@ func (t *transfer) relay() bool {
 		return false
 	}
 	rows, side := fastest(t.Shape[:t.Rank], src), simd.TransposeSide(dst.Width)
-	if rows == last || src.Strides[rows] != 1 || min(t.Shape[rows], t.Shape[last]) >= side {
+	if rows == last || src.Strides[rows] != 1 {
+		return false
+	}
+	short, long := min(t.Shape[rows], t.Shape[last]), max(t.Shape[rows], t.Shape[last])
+	if short >= 2*side || short >= side && (short%side == 0 || long > 2*side) { // blocks cover it with little overlap
 		return false
 	}
 	thin, third := dst, t.longest(last, rows)
 	if t.Shape[rows] < t.Shape[last] {
 		thin = src
 	}
-	if t.Shape[third] < side || t.fewest() >= 0 && max(t.Shape[rows], t.Shape[last]) < 2*side {
+	if t.Shape[third] < side || t.fewest() >= 0 && long < 2*side {
 		return false
 	}
 	stage, run := t.stageFor(thin, third)

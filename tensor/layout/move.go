@@ -10,8 +10,10 @@ import (
 	"github.com/opkiln/opkiln/internal/work"
 )
 
-// tileBytes is the most that a thread moves at a time, on the stored side.
-const tileBytes = 128 << 10
+const (
+	tileBytes   = 128 << 10 // the most of the plain tensor that a thread moves at a time
+	mostPadding = 4         // so many times as much of the stored one still fits the cache
+)
 
 // Pack writes the stored form of a row-major plain tensor, with zeros for padding.
 func (l *Layout) Pack(cx *compute.Context, stored, plain []byte) error {
@@ -84,7 +86,8 @@ func (m *mover) run(cx *compute.Context) error {
 	m.held = m.digitBox(m.window)
 	m.view = strided.Dense(m.stored, width(m.bits), m.held.shape[:len(m.digits)])
 	stored := m.storedOrder()
-	tiles := cut(m.window, len(m.axes), stored.unit, tileBytes/width(m.bits), stored, m.plainOrder(&m.parts[0]))
+	budget := tileBytes / width(m.bits) * min(strided.Count(m.Layout.stored)/strided.Count(m.shape), mostPadding)
+	tiles := cut(m.window, len(m.axes), stored.unit, budget, stored, m.plainOrder(&m.parts[0]))
 	return work.For(cx, tiles.count(), func(i int) { m.tile(tiles.at(i)) })
 }
 
