@@ -116,9 +116,9 @@ func copyAs[E any](t *transfer) {
 	}
 }
 
-// fetchPlane asks for a small, dense plane that does not follow the last: the processor cannot foresee the jump.
+// fetchPlane asks for a small, dense plane that the processor cannot foresee: it lies apart from the last, or is visited out of order.
 func fetchPlane(v *View, index []int, length, lines, step int) {
-	if n := length * lines; step == length && n*v.Width <= smallPlane && v.Strides[len(index)-1] != n {
+	if n := length * lines; step == length && n*v.Width <= smallPlane && (v.Strides[len(index)-1] != n || length*v.Width > memory.CacheLine) {
 		simd.Best.Prefetch(v.From(index)[:n*v.Width], 0)
 	}
 }

@@ -8,8 +8,9 @@ import (
 )
 
 const (
-	mostFew  = 4  // up to here, the side of a transposition is unrolled rather than widened to a block
-	fewStrip = 32 // the steps between two requests for memory
+	mostFew    = 4  // up to here, the side of a transposition is unrolled rather than widened to a block
+	fewStreams = 30 // the processor follows so many by itself
+	fewStrip   = 32 // the steps between two requests for memory
 )
 
 // fewest returns the axis of a transposition that has only a few elements, such as the colours of a pixel, or -1.
@@ -35,6 +36,14 @@ func copyFew[E any](t *transfer, few int) {
 	t.swap(t.longest(last, last), last-1, t.views[:])
 	p, outer := t.plane(last)
 	to, from, rows := memory.Cast[E](dst.Bytes), memory.Cast[E](src.Bytes), p.rows
+	if outer == 1 && t.Shape[0] <= fewStreams && p.srcCol == 1 && src.Strides[0] > p.srcRow {
+		// Reading all the streams abreast keeps more memory in flight than any one can.
+		p.srcStart = src.origin
+		along := p
+		p.rows, p.dstRow, p.srcRow = t.Shape[0], dst.Strides[0], src.Strides[0]
+		moveFew(to, from, &p, &along)
+		return
+	}
 	var index Dims
 	for done := 0; done < rows; done += fewStrip {
 		p.rows = min(fewStrip, rows-done)
@@ -46,7 +55,7 @@ func copyFew[E any](t *transfer, few int) {
 			} else {
 				fetchAhead(to[dstStart:], p.dstRow)
 			}
-			moveFew(to[dstStart:], from, &p)
+			moveFew(to[dstStart:], from, &p, &plane{rows: 1})
 		}
 	}
 }
@@ -59,14 +68,19 @@ func fetchAhead[E any](s []E, step int) {
 	}
 }
 
-// moveFew is copyRows for 2 to mostFew columns.
-//
+// moveFew is copyRows for 2 to mostFew columns, repeated for each row of along.
+func moveFew[E any](dst, src []E, p, along *plane) {
+	down, across, far := (p.rows-1)*p.srcRow, (p.cols-1)*p.srcCol, (along.rows-1)*along.srcRow
+	_ = &dst[(p.rows-1)*p.dstRow+(p.cols-1)*p.dstCol+(along.rows-1)*along.dstRow] // the moves check no bounds
+	_, _ = &src[p.srcStart+min(down, 0)+min(across, 0)+min(far, 0)], &src[p.srcStart+max(down, 0)+max(across, 0)+max(far, 0)]
+	for i := range along.rows {
+		moveColumns(&dst[i*along.dstRow], &src[p.srcStart+i*along.srcRow], p)
+	}
+}
+
 //go:noinline
-func moveFew[E any](dst, src []E, p *plane) {
-	down, across, width := (p.rows-1)*p.srcRow, (p.cols-1)*p.srcCol, int(unsafe.Sizeof(dst[0]))
-	_ = &dst[(p.rows-1)*p.dstRow+(p.cols-1)*p.dstCol] // the moves check no bounds
-	_, _ = &src[p.srcStart+min(down, 0)+min(across, 0)], &src[p.srcStart+max(down, 0)+max(across, 0)]
-	d, s := unsafe.Pointer(&dst[0]), unsafe.Pointer(&src[p.srcStart])
+func moveColumns[E any](dst, src *E, p *plane) {
+	d, s, width := unsafe.Pointer(dst), unsafe.Pointer(src), int(unsafe.Sizeof(*dst))
 	dstRow, dstCol, srcRow, srcCol, cols := p.dstRow*width, p.dstCol*width, p.srcRow*width, p.srcCol*width, p.cols
 	for n := p.rows; ; d, s = unsafe.Add(d, dstRow), unsafe.Add(s, srcRow) {
 		*(*E)(d) = *(*E)(s)
