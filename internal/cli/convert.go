@@ -160,12 +160,13 @@ func (f *convertFlags) write(cmd *cobra.Command, in, out string, jobs []*convers
 	}
 	var ready []*conversion
 	for _, job := range jobs {
-		if job.err != nil && len(jobs) == 1 {
-			return job.refusal(in)
-		} else if job.err != nil {
-			complain(cmd, job.refusal(in).Error())
-		} else {
+		switch {
+		case job.err == nil:
 			ready = append(ready, job)
+		case len(jobs) == 1:
+			return job.refusal(in)
+		default:
+			complain(cmd, job.refusal(in).Error())
 		}
 	}
 	targets := []target{{out, ready}}

@@ -21,9 +21,10 @@ func (f *convertFlags) answer(cmd *cobra.Command, c *conversion) error {
 	case l == nil:
 		return errors.New("--locate and --element need a layout: give --from or --to")
 	}
-	index, isElement := f.locate, true
+	index := f.locate
 	if f.given("element") {
 		var position int
+		var isElement bool
 		var err error
 		if len(f.element) == 1 {
 			position = f.element[0]

@@ -88,7 +88,10 @@ func (f *convertFlags) plan(c *conversion, raw bool) error {
 func (f *convertFlags) planCast(c *conversion) (err error) {
 	from := c.entry.DType
 	if c.rounding = f.rounding; f.given("chip") {
-		if c.rounding, err = f.chip.Rounding(c.dtype.Format(), from.Format(), f.rounding); err != nil {
+		if !f.given("round") && slices.Contains(f.chip.Modes(c.dtype.Format(), from.Format()), numfmt.CastRint) {
+			c.rounding.Mode = numfmt.CastRint // a chip may lack CastNone, which means the same
+		}
+		if c.rounding, err = f.chip.Rounding(c.dtype.Format(), from.Format(), c.rounding); err != nil {
 			return err
 		}
 	}

@@ -168,7 +168,7 @@ func (l *Layout) place(letters string) error {
 		l.axes[at].size *= l.shape[i]
 	}
 	if h, w := strings.IndexByte(letters, 'H'), strings.IndexByte(letters, 'W'); l.find('P') >= 0 && w >= 0 && h > w {
-		return errors.New("H must come before W")
+		return errors.New("axis H must come before W")
 	}
 	return nil
 }

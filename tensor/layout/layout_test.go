@@ -215,7 +215,7 @@ func TestRefusals(t *testing.T) {
 func TestNames(t *testing.T) {
 	const shapeTypes = "DEFAULT NHWC NC1HWC0 NHC NCHT ND FRACTAL_NZ HNC HCNT NDHWC FRACTAL_Z_3D NDHC DCHNT FRACTAL_Z NCDHW NDC1HWC0 " +
 		"NCDH NDCHT NCHW NCH HWCN HCN CHNT DHWCN DHCN"
-	names := map[string]Format{"DefaultFormat": Default, "FracZ": FractalZ, "ACL_FORMAT_FRACTAL_NZ": FractalNZ, " nz": FractalNZ, "5HD": NC1HWC0}
+	names := map[string]Format{"DefaultFormat": Default, "FracZ": FractalZ, "ACL_FORMAT_FRACTAL_NZ": FractalNZ, "nz": FractalNZ, "5HD": NC1HWC0}
 	for value, name := range strings.Fields(shapeTypes) {
 		names[name] = Format(value)
 	}
