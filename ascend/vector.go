@@ -13,7 +13,7 @@ type maskPlaceholder struct{}
 var MaskPlaceholder maskPlaceholder
 
 // omissible holds the values of the operands that a vector call may leave out at its end.
-var omissible = map[string]Value{"calIndex": false, "order": OrderValueIndex, "config": BinaryConfig{}}
+var omissible = map[string]Value{"calIndex": false, "config": BinaryConfig{}, "isReuseSource": false}
 
 // vector is overload for a call that takes a count or a mask. It supplies isSetMask, and what is omissible.
 func (k *Builder) vector(name string, fixed []Value, how ...Value) {
@@ -42,7 +42,7 @@ func completed(call *ir.Call, given []Value, held int) (all []Value, ok bool) {
 			all, next = append(all, 0), next+1
 		case next != held && next < len(given) && o.Takes(typeOf(given[next])):
 			all, next = append(all, given[next]), next+1
-		case next == len(given) && omits:
+		case next == len(given) && omits && o.Takes(typeOf(standard)):
 			all = append(all, standard)
 		default:
 			return nil, false

@@ -90,6 +90,24 @@ func (a alu) do(op *laneOp, z, x, y []byte) {
 	}
 }
 
+// store rounds floats to the lanes' type.
+func (a alu) store(z []byte, wide []float32) {
+	if a.elem == tensor.Float32 {
+		copy(memory.Cast[float32](z), wide)
+	} else {
+		a.narrow(z[:2*len(wide)], wide)
+	}
+}
+
+// round leaves in wide what store would keep of it.
+func (a alu) round(wide []float32) {
+	if a.elem != tensor.Float32 {
+		codes := a.temporary(1, len(wide))
+		a.narrow(codes, wide)
+		a.halves().Widen(wide, memory.Cast[uint16](codes))
+	}
+}
+
 // narrow rounds floats to a type of 16 bits.
 func (a alu) narrow(z []byte, wide []float32) {
 	codes := memory.Cast[uint16](z)
@@ -147,15 +165,10 @@ type laneOp struct {
 	integer   func(x, y int64, t tensor.DType) int64 // a uint64 passes as its bits
 	bitwise   func(z, x, y []byte)                   // for all types
 	overflows bool                                   // integers may saturate
-	slow      bool                                   // 32 lanes in a cycle, and not a repeat
+	slow      bool                                   // slowLanes in a cycle, and not a repeat
 }
 
-func (op *laneOp) cycles(width int) int {
-	if op.slow {
-		return width / 32
-	}
-	return 1
-}
+const slowLanes = 32
 
 func formula(f simd.Formula, p ...float32) func(z, x, y []float32) {
 	var params [3]float32

@@ -1,19 +1,21 @@
 package sim
 
 import (
+	"slices"
+
 	"github.com/opkiln/opkiln/ascend/ir"
 	"github.com/opkiln/opkiln/internal/memory"
 	"github.com/opkiln/opkiln/tensor"
 )
 
 func init() {
-	for op, forms := range map[*laneOp][2]ir.Forms{
+	for op, forms := range map[*laneOp][]ir.Forms{
 		laneSum: {ir.Add, ir.Adds}, laneDifference: {ir.Sub, ir.Subs}, laneProduct: {ir.Mul, ir.Muls}, laneQuotient: {ir.Div, ir.Divs},
 		laneMax: {ir.Max, ir.Maxs}, laneMin: {ir.Min, ir.Mins}, laneAnd: {ir.VectorAnd, ir.Ands}, laneOr: {ir.VectorOr, ir.Ors},
 		laneAbs: {ir.Abs}, laneExp: {ir.Exp}, laneLn: {ir.Ln}, laneSqrt: {ir.Sqrt}, laneRsqrt: {ir.Rsqrt},
-		laneReciprocal: {ir.Reciprocal}, laneRelu: {ir.Relu}, laneNot: {ir.VectorNot}, laneLeaky: {1: ir.LeakyRelu},
+		laneReciprocal: {ir.Reciprocal}, laneRelu: {ir.Relu}, laneNot: {ir.VectorNot}, laneLeaky: {ir.LeakyRelu},
 	} {
-		simulate(func(c *core) { c.oneStep(op) }, append(forms[0], forms[1]...)...)
+		simulate(func(c *core) { c.oneStep(op) }, slices.Concat(forms...)...)
 	}
 	simulate(func(c *core) { c.shift(laneShiftLeft) }, ir.ShiftLeft...)
 	simulate(func(c *core) {
@@ -29,39 +31,51 @@ func init() {
 	simulate(func(c *core) { c.scaleDst(true) }, ir.FusedMulAddRelu...)
 }
 
-// compute runs a call whose destination is followed by one or two inputs. f gets a scalar in every lane.
-func (c *core) compute(cycles int, f func(z, x, y []byte)) {
-	views := []view{c.tensor(0)}
-	var inputs [2][]byte // of a scalar
-	var isTensor [2]bool
-	for i := range inputs {
-		at := i + 1
-		if at == len(c.op.Args) {
-			break
-		}
-		switch operand := &c.op.Call.Operands[at]; {
+// inputs are the one or two that a call computes on.
+type inputs struct {
+	tensors  []view
+	isTensor [2]bool
+	scalars  [2][]byte // in every lane of a chunk
+}
+
+// inputsAt returns the call's inputs from that operand on.
+func (c *core) inputsAt(first int) (in inputs) {
+	for at := first; at < min(first+2, len(c.op.Args)); at++ {
+		switch operand, i := &c.op.Call.Operands[at], at-first; {
 		case c.holdsScalar(i):
 			v := c.tensor(at)
 			c.checkAligned(v, v.elem.Size())
-			inputs[i] = c.broadcast(v.elem, scalarAt(v.elem, c.read(v, run(0, v.elem.Size()))))
+			in.scalars[i] = c.broadcast(v.elem, scalarAt(v.elem, c.read(v, run(0, v.elem.Size()))))
 		case operand.Kind == ir.LocalKind:
 			c.checkAligned(c.tensor(at), blockBytes)
-			views, isTensor[i] = append(views, c.tensor(at)), true
+			in.tensors, in.isTensor[i] = append(in.tensors, c.tensor(at)), true
 		case operand.Name == "scalar":
-			inputs[i] = c.broadcast(c.op.Args[at].Type.Elem, c.bits(at))
+			in.scalars[i] = c.broadcast(c.op.Args[at].Type.Elem, c.bits(at))
 		}
 	}
-	operands, width := c.vectors(views...)
-	c.sweep(c.activeLanes(width), operands, cycles, func(dst []byte, sources [2][]byte, _ int) {
-		n, next, parts := 8*len(dst)/operands[0].bits, 0, inputs
-		for i := range parts {
-			if isTensor[i] {
-				parts[i], next = sources[next], next+1
-			} else {
-				parts[i] = parts[i][:len(parts[i])/chunkLanes*n]
-			}
+	return in
+}
+
+// lanes returns n lanes of each input, given those of the tensors.
+func (in *inputs) lanes(sources [2][]byte, n int) (x, y []byte) {
+	parts, next := in.scalars, 0
+	for i := range parts {
+		if in.isTensor[i] {
+			parts[i], next = sources[next], next+1
+		} else {
+			parts[i] = parts[i][:len(parts[i])/chunkLanes*n]
 		}
-		f(dst, parts[0], parts[1])
+	}
+	return parts[0], parts[1]
+}
+
+// compute runs a call whose destination is followed by its inputs.
+func (c *core) compute(cycles int, f func(z, x, y []byte)) {
+	in := c.inputsAt(1)
+	operands, width := c.vectors(c.tensor(0), in.tensors...)
+	c.sweep(c.activeLanes(width), operands, cycles, func(dst []byte, sources [2][]byte, _ int) {
+		x, y := in.lanes(sources, 8*len(dst)/operands[0].bits)
+		f(dst, x, y)
 	})
 }
 
@@ -80,7 +94,7 @@ func (c *core) broadcast(t tensor.DType, x uint64) []byte {
 
 func (c *core) oneStep(op *laneOp) {
 	a := c.alu(c.tensor(0).elem)
-	c.compute(max(1, op.cycles(widthOf(a.elem))), func(z, x, y []byte) { a.do(op, z, x, y) })
+	c.compute(either(op.slow, widthOf(a.elem)/slowLanes, 1), func(z, x, y []byte) { a.do(op, z, x, y) })
 }
 
 func (c *core) shift(op *laneOp) {

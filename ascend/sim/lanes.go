@@ -62,6 +62,12 @@ func (l *lanes) in(repeat int) []stretch {
 	return l.mask
 }
 
+// end returns the lane after a repeat's last active one.
+func (l *lanes) end(repeat int) int {
+	mask := l.in(repeat)
+	return mask[len(mask)-1].hi
+}
+
 // count returns the number of lanes, and whether they are the first ones with no gap.
 func (l *lanes) count() (n int, gapless bool) {
 	for _, s := range l.mask {

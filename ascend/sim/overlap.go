@@ -29,9 +29,10 @@ func (v *vector) blocks(l *lanes, repeat int) iter.Seq2[int, uint32] {
 
 // checkOverlap holds dst and a source to the rules: in a repeat they are the same or apart, and
 // no repeat reads what an earlier one wrote. It reports whether the order of the lanes cannot matter.
-func (c *core) checkOverlap(l *lanes, dst, src *vector) bool {
-	sameShape := dst.bits == src.bits && (dst.block == src.block || l.in(0)[len(l.in(0))-1].hi <= dst.perBlock)
-	if dst.end(l) <= src.addr || src.end(l) <= dst.addr ||
+func (c *core) checkOverlap(dst *vector, written *lanes, src *vector, l *lanes) bool {
+	alike := dst.bits == src.bits && written == l // a conversion or reduction reads a repeat before it writes
+	sameShape := alike && (dst.block == src.block || l.end(0) <= dst.perBlock)
+	if dst.end(written) <= src.addr || src.end(l) <= dst.addr ||
 		sameShape && dst.addr == src.addr && (l.allRepeats() == 1 || dst.repeat == src.repeat && dst.repeat >= dst.reach(l)) {
 		return true
 	}
@@ -39,7 +40,7 @@ func (c *core) checkOverlap(l *lanes, dst, src *vector) bool {
 	earlier, present := map[int]uint32{}, map[int]uint32{}
 	for repeat := range l.allRepeats() {
 		clear(present)
-		if same := sameShape && dst.addr+repeat*dst.repeat == src.addr+repeat*src.repeat; !same && dst.bits == src.bits {
+		if same := sameShape && dst.addr+repeat*dst.repeat == src.addr+repeat*src.repeat; alike && !same {
 			for block, bytes := range dst.blocks(l, repeat) {
 				present[block] |= bytes
 			}
@@ -54,7 +55,7 @@ func (c *core) checkOverlap(l *lanes, dst, src *vector) bool {
 				return false
 			}
 		}
-		for block, bytes := range dst.blocks(l, repeat) {
+		for block, bytes := range dst.blocks(written, repeat) {
 			earlier[block] |= bytes
 		}
 	}
@@ -76,7 +77,7 @@ const (
 )
 
 // bankCycles is the least time of a repeat: in a cycle, a group serves one read and one write, and a bank one of the two.
-func bankCycles(l *lanes, dst *vector, sources []vector) int {
+func bankCycles(l *lanes, dst *vector, sources ...vector) int {
 	var reads, writes [bankGroups]int
 	var banks [4 * bankGroups]int
 	most := 1

@@ -35,9 +35,8 @@ func strided(v view, block, repeat int) vector {
 func dense(v view, width int) vector { return strided(v, 1, width*laneBits(v.elem)/8/blockBytes) }
 
 // vectors gives the present call's destination and sources their strides, and returns the lanes in a repeat.
-// A view that stands for no tensor keeps the place of its strides.
-func (c *core) vectors(views ...view) (all []vector, width int) {
-	width = 8 * repeatBytes
+func (c *core) vectors(dst view, sources ...view) (all []vector, width int) {
+	views, width := append([]view{dst}, sources...), repeatBytes
 	for _, v := range views {
 		width = min(width, widthOf(v.elem))
 	}
@@ -132,7 +131,7 @@ func (c *core) sweep(l lanes, operands []vector, cycles int, f laneFunc) {
 	count, direct := l.count()
 	for i := range operands {
 		v := &operands[i]
-		apart := i == 0 || c.checkOverlap(&l, dst, v)
+		apart := i == 0 || c.checkOverlap(dst, &l, v, &l)
 		direct = direct && apart && v.hasDenseBlocks() && (l.allRepeats() == 1 || 8*v.repeat == l.width*v.bits)
 	}
 	if direct {
@@ -140,7 +139,7 @@ func (c *core) sweep(l lanes, operands []vector, cycles int, f laneFunc) {
 	} else {
 		c.byRepeats(&l, operands, f)
 	}
-	c.spend(vectorStartCycles + l.allRepeats()*max(cycles, bankCycles(&l, dst, sources)))
+	c.spend(vectorStartCycles + l.allRepeats()*max(cycles, bankCycles(&l, dst, sources...)))
 }
 
 func inChunks(count int, operands []vector, f laneFunc) {
@@ -157,9 +156,8 @@ func inChunks(count int, operands []vector, f laneFunc) {
 func (c *core) byRepeats(l *lanes, operands []vector, f laneFunc) {
 	for repeat := range l.allRepeats() {
 		var parts [3][]byte
-		mask := l.in(repeat)
 		for i := range operands {
-			parts[i] = memory.Cast[byte](stagings.of(c)[i][:])[:mask[len(mask)-1].hi*operands[i].bits/8]
+			parts[i] = memory.Cast[byte](stagings.of(c)[i][:])[:l.end(repeat)*operands[i].bits/8]
 			operands[i].gather(parts[i], l, repeat)
 		}
 		f(parts[0], [2][]byte(parts[1:]), repeat*l.width)
@@ -174,8 +172,7 @@ func (c *core) checkLanes(l *lanes, operands []vector) {
 			c.fail(BadArgument, nil, "takes the lanes of %v in pairs, since two share a byte", operands[i].view)
 		}
 	}
-	dst, mask := &operands[0], l.in(0)
-	if dst.block == 0 && mask[0].lo/dst.perBlock != (mask[len(mask)-1].hi-1)/dst.perBlock {
+	if dst := &operands[0]; dst.block == 0 && l.in(0)[0].lo/dst.perBlock != (l.end(0)-1)/dst.perBlock {
 		c.warn(BadArgument, nil, "writes all blocks of a repeat to one place, in no known order: the block stride of %v is 0", dst.view)
 	}
 }

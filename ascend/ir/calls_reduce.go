@@ -1,0 +1,62 @@
+package ir
+
+import (
+	"slices"
+
+	"github.com/opkiln/opkiln/tensor"
+)
+
+// Reductions within each repeat.
+var (
+	BlockReduceSum = blockReduction("BlockReduceSum", "block_reduce_sum")
+	BlockReduceMax = blockReduction("BlockReduceMax", "block_reduce_max")
+	BlockReduceMin = blockReduction("BlockReduceMin", "block_reduce_min")
+	PairReduceSum  = reduction(Call{Name: "PairReduceSum", MLIR: "pair_reduce_sum"}, []Operand{laneRepeats}, append(reduceStrides(), setsMask))
+
+	WholeReduceSum = wholeReduction("WholeReduceSum", "whole_reduce_sum")
+	WholeReduceMax = wholeReduction("WholeReduceMax", "whole_reduce_max", enum("order", "ReduceOrder"))
+	WholeReduceMin = wholeReduction("WholeReduceMin", "whole_reduce_min", enum("order", "ReduceOrder"))
+)
+
+// Reductions over all repeats.
+var (
+	ReduceSum = fullReduction("ReduceSum", "reduce_sum")
+	ReduceMax = fullReduction("ReduceMax", "reduce_max", scalar("calIndex", tensor.Bool))
+	ReduceMin = fullReduction("ReduceMin", "reduce_min", scalar("calIndex", tensor.Bool))
+)
+
+// reduced is a destination and a source. The simulator knows how the former is aligned.
+func reduced(c Call) Call {
+	c.Operands, c.Types = []Operand{vectorDst.aligned(1), vectorSrc}, halfAndFloat
+	return c
+}
+
+func reduceStrides() []Operand {
+	return []Operand{scalar("dstRepStride", tensor.Int32), scalar("srcBlkStride", tensor.Int32), scalar("srcRepStride", tensor.Int32)}
+}
+
+// reduction defines the forms with an integer mask and a bit mask, and the operands before and after that.
+func reduction(c Call, before, after []Operand) Forms {
+	c = reduced(c)
+	return Forms{
+		vectorForm(c, "_l0", slices.Concat(before, []Operand{laneMask.of(tensor.Int32)}, after)...),
+		vectorForm(c, "_l1", slices.Concat(before, []Operand{laneBits}, after)...),
+	}
+}
+
+// blockReduction has forms of its own with isSetMask, which pyasc's operations lack.
+func blockReduction(name, mlir string) Forms {
+	return append(
+		reduction(Call{Name: name, MLIR: mlir}, []Operand{laneRepeats}, reduceStrides()),
+		reduction(Call{Name: name}, []Operand{laneRepeats}, append(reduceStrides(), setsMask))...)
+}
+
+func wholeReduction(name, mlir string, order ...Operand) Forms {
+	return reduction(Call{Name: name, MLIR: mlir}, nil, slices.Concat([]Operand{laneRepeats}, reduceStrides(), order, []Operand{setsMask}))
+}
+
+func fullReduction(name, mlir string, index ...Operand) Forms {
+	c, work := Call{Name: name, MLIR: mlir}, []Operand{local("sharedTmpBuffer").written().in(UB)}
+	repeats := []Operand{laneRepeats.of(tensor.Int32), scalar("srcRepStride", tensor.Int32)}
+	return append(reduction(c, work, append(repeats, index...)), vectorForm(reduced(c), "_l2", slices.Concat(work, []Operand{laneCount}, index)...))
+}

@@ -1,0 +1,77 @@
+package ir
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/opkiln/opkiln/ascend/api"
+	"github.com/opkiln/opkiln/ascend/api/table"
+	"github.com/opkiln/opkiln/tensor"
+)
+
+// Comparisons, which give a bit for each lane.
+var (
+	Compare       = lanewise(comparing("Compare", "compare", bitsDst, vectorSrc0, vectorSrc1), binaryStrides)
+	CompareScalar = lanewise(comparing("CompareScalar", "compare_scalar", bitsDst, vectorSrc0, element("scalar")), unaryStrides)
+	// CompareToRegister compares one repeat, for GetCmpMask and SelectByRegister.
+	CompareToRegister = masked(comparing("Compare", "compare_r", vectorSrc0, vectorSrc1), binaryStrides, setsMask)
+
+	GetCmpMask = vectorForm(Call{Name: "GetCmpMask", MLIR: "get_cmp_mask"}, "", vectorDst.aligned(16))
+	SetCmpMask = vectorForm(Call{Name: "SetCmpMask", MLIR: "set_cmp_mask"}, "", vectorSrc.aligned(16))
+
+	bitsDst = vectorDst.generic(U)
+)
+
+func comparing(name, mlir string, operands ...Operand) Call {
+	c := Call{Name: name, MLIR: mlir, Operands: append(operands, enum("cmpMode", "CmpMode"))}
+	return alsoChecking(typed(c, append(slices.Clone(halfAndFloat), tensor.Int32), allNumbers), func(op *Op, _ *Kernel, chip *Chip) error {
+		if dst := op.Arg("dst"); dst != nil && !slices.Contains(integers8, dst.Type.Elem) {
+			return fmt.Errorf("puts its bits in %v, not in %v", integers8, dst.Type.Elem)
+		}
+		if op.Elem(T) != tensor.Int32 {
+			return nil
+		}
+		if api.CmpMode(op.Arg("cmpMode").Bits) != api.CmpEQ {
+			return chip.offers(table.Ascend950, "there int32 is compared only for equality")
+		}
+		return chip.offers(sinceA2, "there it takes only floats")
+	})
+}
+
+func alsoChecking(c Call, check func(*Op, *Kernel, *Chip) error) Call {
+	first := c.Check
+	c.Check = func(op *Op, k *Kernel, chip *Chip) error {
+		if err := first(op, k, chip); err != nil {
+			return err
+		}
+		return check(op, k, chip)
+	}
+	return c
+}
+
+// Choices between two sources, by a bit for each lane.
+var (
+	SelectTensors = lanewise(selecting("select", selMask, vectorSrc0, vectorSrc1, selMode), binaryStrides)
+	SelectScalar  = lanewise(selecting("select_scalar", selMask, vectorSrc0, element("scalar"), selMode), binaryStrides)
+
+	// SelectByRegister finds the bits, or their address, in the register of SetCmpMask.
+	SelectByRegister = vectorForm(selecting("select_reg", vectorSrc0, vectorSrc1), "", laneRepeats, binaryStrides, selMode.template())
+	// SelectRegisterScalar finds its scalar there.
+	SelectRegisterScalar = vectorForm(selecting("select_scalar_reg", selMask, vectorSrc0), "", laneRepeats, binaryStrides)
+
+	selMask = local("selMask").read().in(UB).generic(U)
+	selMode = enum("selMode", "SelMode")
+)
+
+func selecting(mlir string, operands ...Operand) Call {
+	c := Call{Name: "Select", MLIR: mlir, Operands: append([]Operand{vectorDst}, operands...)}
+	return alsoChecking(typed(c, halfAndFloat, allNumbers), func(op *Op, _ *Kernel, _ *Chip) error {
+		if bits := op.Arg("selMask"); bits != nil && (!IsInteger(bits.Type.Elem) || IsSigned(bits.Type.Elem)) {
+			return fmt.Errorf("takes its bits in unsigned integers, not in %v", bits.Type.Elem)
+		}
+		if mode := op.Arg("selMode"); mode != nil && (api.SelMode(mode.Bits) == api.VselTensorScalarMode) != (op.Arg("scalar") != nil) {
+			return fmt.Errorf("takes a scalar in the mode %v, and a second tensor in the others", api.VselTensorScalarMode)
+		}
+		return nil
+	})
+}
