@@ -100,7 +100,8 @@ func findsLastIndex(mode schema.ReduceTensorOp) bool {
 	return mode == schema.ReduceTensorOp_REDUCE_TENSOR_MAX_LAST_INDEX || mode == schema.ReduceTensorOp_REDUCE_TENSOR_MIN_LAST_INDEX
 }
 
-func reduceParams(p *schema.ReduceParam) (_ array.ReduceParams, err error) {
+// ReduceParams returns what a case of reduce asks for.
+func ReduceParams(p *schema.ReduceParam) (_ array.ReduceParams, err error) {
 	params := array.ReduceParams{
 		Axes: axesAs[int](p.GetAxises()), P: float64(p.GetP()), Alpha: new(float64(p.GetAlpha())), Beta: float64(p.GetBeta()),
 		PropagateNaN: p.GetNanProp() == schema.NanPropagation_PROPAGATE_NAN, LastIndex: findsLastIndex(p.GetMode()),
@@ -122,7 +123,7 @@ func reduceParams(p *schema.ReduceParam) (_ array.ReduceParams, err error) {
 
 func bindReduce(c *Call) (Kernel, error) {
 	p, x, second := c.Node.GetReduceParam(), c.In[0], at(c.Out, 1)
-	params, err := reduceParams(p)
+	params, err := ReduceParams(p)
 	if err != nil {
 		return nil, err
 	}
