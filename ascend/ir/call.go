@@ -13,8 +13,8 @@ import (
 // file that passes its own to define.
 //
 // Cpp and MLIR are patterns. In both, $name is the operand of that name and
-// $result the result; $T and $U are the element types. MLIR also has type($name),
-// and attr-dict for the static operands that it names nowhere else.
+// $result the result; $T and $U are the element types. MLIR also has type($name), i64($name)
+// and the like, len($name), and attr-dict. docs/ascend-internals.md has the rules.
 type Call struct {
 	Name string // overloads share it
 	// Cpp is an expression, or a whole declaration if it has $result. The default is

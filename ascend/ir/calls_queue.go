@@ -46,8 +46,8 @@ var (
 		Name: "ReleaseEventID", Cpp: "$pipe.ReleaseEventID<$event>($id)", MLIR: "pipe.release_event_id",
 		Operands: []Operand{tpipe, eventOperand, scalar("id", tensor.Int8)},
 	})
-	ResetPipe   = define(Call{Name: "Reset", Cpp: "$pipe.Reset()", MLIR: "pipe.reset $pipe", Operands: []Operand{tpipe}})
-	DestroyPipe = define(Call{Name: "Destroy", Cpp: "$pipe.Destroy()", MLIR: "pipe.destroy $pipe", Operands: []Operand{tpipe}})
+	ResetPipe   = define(Call{Name: "Reset", Cpp: "$pipe.Reset()", MLIR: "pipe.reset", Operands: []Operand{tpipe}})
+	DestroyPipe = define(Call{Name: "Destroy", Cpp: "$pipe.Destroy()", MLIR: "pipe.destroy", Operands: []Operand{tpipe}})
 )
 
 func eventIDCall(name, mlir string) *Call {
@@ -153,13 +153,13 @@ var (
 
 	NewAllocator = define(Call{
 		Name: "LocalMemAllocator", Cpp: "AscendC::LocalMemAllocator<$hardware> $result",
-		MLIR:     "local_mem_allocator $hardware : type($hardware), type($result)",
+		MLIR:     "local_mem_allocator $hardware : i64($hardware), type($result)",
 		Operands: []Operand{enum("hardware", "Hardware").template()}, Result: allocator.result(),
 		Place: func(args []*Value) api.TPosition { return memories[args[0].Bits].position },
 	})
 	Alloc = define(Call{
 		Name: "Alloc", Cpp: "$allocator.Alloc<$pos, $T>($len)",
-		MLIR:     "local_mem_allocator.alloc_dynamic $allocator, $pos, $len, $T : type($allocator), type($len), type($result)",
+		MLIR:     "local_mem_allocator.alloc_dynamic $allocator, $pos, $len, $T : type($allocator), i32($len), type($result)",
 		Operands: []Operand{allocator, position("pos"), scalar("len", tensor.Uint32)}, Result: local("").result(), Place: placedAt(1),
 		Check: func(op *Op, _ *Kernel, _ *Chip) error {
 			if pos, m := op.Result.Type.Position, op.Args[0].Type.Memory(); MemoryAt(pos) != m {

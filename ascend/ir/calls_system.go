@@ -6,9 +6,9 @@ import "github.com/opkiln/opkiln/tensor"
 var (
 	GetBlockIdx    = systemValue("GetBlockIdx", "get_block_idx")
 	GetBlockNum    = systemValue("GetBlockNum", "get_block_num")
-	GetSubBlockIdx = systemValue("GetSubBlockIdx", "get_sub_block_idx")
-	GetSubBlockNum = systemValue("GetSubBlockNum", "get_sub_block_num")
-	GetTaskRatio   = systemValue("GetTaskRatio", "get_task_ratio")
+	GetSubBlockIdx = systemValue("GetSubBlockIdx", "get_sub_block_idx : i64($result)")
+	GetSubBlockNum = systemValue("GetSubBlockNum", "get_sub_block_num : ui64($result)")
+	GetTaskRatio   = systemValue("GetTaskRatio", "get_task_ratio : i64($result)")
 
 	IsCubeCore = define(Call{
 		Name: "IsAIC", Cpp: "(g_coreType == AscendC::AIC)", MLIR: "ascend_is_aic", Result: scalar("", tensor.Bool).result(),

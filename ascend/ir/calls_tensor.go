@@ -23,13 +23,16 @@ var (
 		Name: "ReinterpretCast", Cpp: "$tensor.ReinterpretCast<$U>()", MLIR: "reinterpret_cast $tensor : type($tensor) to type($result)",
 		Operands: []Operand{local("tensor")}, Result: local("").generic(U).result(),
 	})
-	LocalGetSize    = property(local("tensor"), "GetSize", "local_tensor.get_size", scalar("", tensor.Uint32))
+	LocalGetSize    = property(local("tensor"), "GetSize", "local_tensor.get_size $tensor : type($tensor), i32($result)", scalar("", tensor.Uint32))
 	LocalGetLength  = property(local("tensor"), "GetLength", "local_tensor.get_length", scalar("", tensor.Uint32))
-	LocalGetPhyAddr = property(local("tensor"), "GetPhyAddr", "local_tensor.get_phy_addr", scalar("", tensor.Uint64))
-	GetPosition     = property(local("tensor"), "GetPosition", "local_tensor.get_position", scalar("", tensor.Int32))
-	GetUserTag      = property(local("tensor"), "GetUserTag", "local_tensor.get_user_tag", scalar("", tensor.Int32))
-	SetUserTag      = setter(local("tensor"), "SetUserTag", "local_tensor.set_user_tag", scalar("value", tensor.Int32))
-	SetSize         = setter(local("tensor"), "SetSize", "local_tensor.set_size", scalar("value", tensor.Uint32))
+	LocalGetPhyAddr = define(Call{
+		Name: "GetPhyAddr", Cpp: "uint64_t($tensor.GetPhyAddr())", // a pointer in the vendor's CPU debugger
+		MLIR: "local_tensor.get_phy_addr", Operands: []Operand{local("tensor")}, Result: scalar("", tensor.Uint64).result(),
+	})
+	GetPosition = property(local("tensor"), "GetPosition", "local_tensor.get_position", scalar("", tensor.Int32))
+	GetUserTag  = property(local("tensor"), "GetUserTag", "local_tensor.get_user_tag", scalar("", tensor.Int32))
+	SetUserTag  = setter(local("tensor"), "SetUserTag", "local_tensor.set_user_tag", scalar("value", tensor.Int32))
+	SetSize     = setter(local("tensor"), "SetSize", "local_tensor.set_size", scalar("value", tensor.Uint32))
 )
 
 // GlobalTensor.
@@ -45,16 +48,16 @@ var (
 	GlobalFrom       = subindex(global("tensor"), "global_tensor", tensor.Uint64)
 	GlobalGetValue   = getValue(global("tensor"), "global_tensor", tensor.Uint64)
 	GlobalSetValue   = setValue(global("tensor"), "global_tensor", tensor.Uint64)
-	GlobalGetSize    = property(global("tensor"), "GetSize", "global_tensor.get_size", scalar("", tensor.Uint64))
+	GlobalGetSize    = property(global("tensor"), "GetSize", "global_tensor.get_size $tensor : type($tensor)", scalar("", tensor.Uint64))
 	GlobalGetPhyAddr = define(Call{
-		Name: "GetPhyAddr", Cpp: "$tensor.GetPhyAddr(0)", MLIR: "global_tensor.get_phy_addr",
+		Name: "GetPhyAddr", Cpp: "$tensor.GetPhyAddr(0)", // without an offset, as in pyasc, the pointer is to const
 		Operands: []Operand{global("tensor")}, Result: pointer("").result(),
 	})
 )
 
 func subindex(t Operand, class string, index tensor.DType) *Call {
 	return define(Call{
-		Name: "From", Cpp: "$tensor[$index]", MLIR: class + ".subindex $tensor[$index] : type($tensor), type($index), type($result)",
+		Name: "From", Cpp: "$tensor[$index]", MLIR: class + ".subindex $tensor[$index] : type($tensor), i64($index), type($result)",
 		Operands: []Operand{t, scalar("index", index)}, Result: t.result(),
 	})
 }

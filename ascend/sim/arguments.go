@@ -43,7 +43,7 @@ func (m *machine) bind(args []any) error {
 		var err error
 		if r := &m.program.initial[param.ID]; param.Type.Kind == ir.PointerKind {
 			r.view, err = m.attach(param, args[i])
-		} else if r.words, err = flatten(param.Type, reflect.ValueOf(args[i])); err == nil {
+		} else if r.words, err = Words(param.Type, args[i]); err == nil {
 			r.bits = r.words[0]
 		}
 		if err != nil {
@@ -80,7 +80,9 @@ func (m *machine) attach(param *ir.Value, arg any) (view, error) {
 	return (&buffer{storage: mem, hi: len(b.Bytes), name: param.Name}).view(param.Type.Elem), nil
 }
 
-// flatten returns a word for each scalar in a Go value of type t.
+// Words returns the bits of each scalar in an argument that is a number or a tiling of type t.
+func Words(t ir.Type, arg any) ([]uint64, error) { return flatten(t, reflect.ValueOf(arg)) }
+
 func flatten(t ir.Type, v reflect.Value) ([]uint64, error) {
 	if v = reflect.Indirect(v); !v.IsValid() || !v.CanInterface() {
 		return nil, errors.New("is missing")

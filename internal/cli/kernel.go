@@ -22,7 +22,7 @@ func newKernel() *cobra.Command {
 		Args:  cobra.NoArgs,
 		RunE:  func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
 	}
-	cmd.AddCommand(newKernelList(), newKernelRun())
+	cmd.AddCommand(newKernelList(), newKernelRun(), newKernelEmit())
 	return cmd
 }
 

@@ -22,43 +22,45 @@ func unpacking(carried fs.FS, cmd *cobra.Command) *cobra.Command {
 	force := cmd.Flags().Bool("force", false, "replace files that differ, such as an example that you have edited")
 	cmd.Args = takes("FOLDER")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		files, err := filesToWrite(carried, args[0], *force)
+		files := map[string][]byte{}
+		err := fs.WalkDir(carried, ".", func(name string, entry fs.DirEntry, err error) error {
+			if err == nil && !entry.IsDir() {
+				files[name], err = fs.ReadFile(carried, name)
+			}
+			return err
+		})
 		if err != nil {
 			return failure(err)
 		}
-		for _, path := range slices.Sorted(maps.Keys(files)) {
-			if err := writeFile(path, files[path]); err != nil {
-				return failure(err)
-			}
-			if _, err := fmt.Fprintln(cmd.OutOrStdout(), report.Printable(path)); err != nil {
-				return failure(err)
-			}
-		}
-		return nil
+		return failure(writeFolder(cmd, args[0], files, *force))
 	}
 	return cmd
 }
 
-// filesToWrite returns what to write, by path. Unless forced, it refuses to lose the content of any file.
-func filesToWrite(carried fs.FS, folder string, force bool) (map[string][]byte, error) {
-	files := map[string][]byte{}
-	return files, fs.WalkDir(carried, ".", func(name string, entry fs.DirEntry, err error) error {
-		if err != nil || entry.IsDir() {
-			return err
-		}
+// writeFolder writes files by their names in a folder, and lists them. Unless forced, it writes none
+// if that would lose the content of any.
+func writeFolder(cmd *cobra.Command, folder string, files map[string][]byte, force bool) error {
+	names := slices.Sorted(maps.Keys(files))
+	for _, name := range names {
 		path := filepath.Join(folder, name)
-		if files[path], err = fs.ReadFile(carried, name); err != nil || force {
-			return err
-		}
 		switch old, err := os.ReadFile(path); {
-		case errors.Is(err, fs.ErrNotExist):
-			return nil
-		case err == nil && !bytes.Equal(old, files[path]):
+		case force, errors.Is(err, fs.ErrNotExist):
+		case err != nil:
+			return err
+		case !bytes.Equal(old, files[name]):
 			return fmt.Errorf("%s exists and differs; pass --force to replace it", path)
-		default:
+		}
+	}
+	for _, name := range names {
+		path := filepath.Join(folder, name)
+		if err := writeFile(path, files[name]); err != nil {
 			return err
 		}
-	})
+		if _, err := fmt.Fprintln(cmd.OutOrStdout(), report.Printable(path)); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func writeFile(path string, content []byte) error {

@@ -1,0 +1,224 @@
+package mlir
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/opkiln/opkiln/ascend/internal/cpp"
+	"github.com/opkiln/opkiln/ascend/ir"
+	"github.com/opkiln/opkiln/tensor"
+)
+
+// A patternWord is $name, alone or as in type($name), or else attr-dict or a brace.
+var patternWord = regexp.MustCompile(`\b(type|len|u?i\d+)\(\$(\w+)\)|\$(\w+)|attr-dict|[{}]`)
+
+// isAttribute reports whether the dialect has a static operand as an attribute. It has structs as values.
+func isAttribute(o *ir.Operand) bool {
+	return o.IsStatic() && o.Kind != ir.StructKind && o.Kind != ir.ArrayKind
+}
+
+// patternOf returns the call's MLIR in full.
+func patternOf(call *ir.Call) string {
+	if call.MLIR == "" || strings.Contains(call.MLIR, " ") {
+		return call.MLIR
+	}
+	var names, types []string
+	for _, o := range call.Operands {
+		if !isAttribute(&o) {
+			names, types = append(names, "$"+o.Name), append(types, "type($"+o.Name+")")
+		}
+	}
+	if call.Result != nil {
+		types = append(types, "type($result)")
+	}
+	if types == nil {
+		return call.MLIR + " () attr-dict : () -> ()"
+	}
+	return call.MLIR + " " + strings.Join(names, ", ") + " attr-dict : " + strings.Join(types, ", ")
+}
+
+// fixedType returns the integer type that a pattern gives an operand or the result, or tensor.Invalid.
+func fixedType(pattern, name string) tensor.DType {
+	for t, typ := range scalarTypes {
+		if strings.Contains(pattern, " "+typ+"($"+name+")") {
+			return t
+		}
+	}
+	return tensor.Invalid
+}
+
+func (p *printer) call(op *ir.Op) ssa {
+	pattern, resultType := patternOf(op.Call), ""
+	switch r := op.Result; {
+	case r == nil:
+	case r.Type.Kind != ir.ObjectKind:
+		resultType = p.typeOf(r.Type)
+	default:
+		if resultType = p.objectType(r.Type); resultType == "" {
+			return p.callInCpp(op)
+		}
+	}
+	if pattern == "" || !p.inDialect(op, pattern) {
+		return p.callInCpp(op)
+	}
+	own := fixedType(pattern, "result")
+	if own != tensor.Invalid {
+		resultType = scalarType(own)
+	}
+	text := p.expand(op, pattern, resultType)
+	if name, rest, _ := strings.Cut(text, " "); strings.HasPrefix(rest, "()") {
+		text = `"ascendc.` + name + `"` + rest // the generic form, since MLIR parses no empty list of types
+	} else {
+		text = "ascendc." + text
+	}
+	if op.Result == nil {
+		p.op("%s", text)
+		return ssa{}
+	}
+	result := p.def(resultType, "%s", text)
+	if own != tensor.Invalid {
+		return p.convert(op.Result.Type.Elem, own, result)
+	}
+	return result
+}
+
+// inDialect reports whether the dialect has each argument that the pattern takes, and the result.
+func (p *printer) inDialect(op *ir.Op, pattern string) bool {
+	for i, v := range append(slices.Clip(op.Args), op.Result) {
+		switch {
+		case v == nil, v.Type.Kind == ir.ScalarKind, v.Type.Kind == ir.ArrayKind, v.Type.Kind == ir.TypeKind:
+		case v.Type.Kind == ir.ObjectKind:
+			if isOpaque(p.values[v].typ) {
+				return false
+			}
+		case v.Type.Kind == ir.EnumKind && i < len(op.Args):
+			if lacksKeyword(v) && (strings.Contains(pattern, "attr-dict") || strings.Contains(pattern, "$"+op.Call.Operands[i].Name)) {
+				return false
+			}
+		case isOpaque(p.typeOf(v.Type)):
+			return false
+		}
+	}
+	return true
+}
+
+func (p *printer) expand(op *ir.Op, pattern, resultType string) string {
+	values, attributes := p.operands(op, pattern)
+	values["result"] = []ssa{{typ: resultType}}
+	inBraces := false
+	text := patternWord.ReplaceAllStringFunc(pattern, func(word string) string {
+		parts := patternWord.FindStringSubmatch(word)
+		name := parts[2] + parts[3]
+		names, types := lists(values[name]...)
+		switch {
+		case word == "{", word == "}":
+			inBraces = word == "{"
+			return word
+		case word == "attr-dict":
+			return "{" + strings.Join(attributes, ", ") + "}"
+		case name == "T":
+			return scalarType(op.Elem(ir.T))
+		case name == "U":
+			return scalarType(op.Elem(ir.U))
+		case parts[1] == "len":
+			return fmt.Sprint(len(values[name]))
+		case parts[1] != "":
+			return types
+		case values[name] != nil:
+			return names
+		case inBraces:
+			return p.attribute(op.Arg(name))
+		}
+		return p.keyword(op.Arg(name))
+	})
+	text = strings.ReplaceAll(strings.ReplaceAll(text, " {}", ""), "} {", ", ")
+	return strings.Replace(text, "  ", " ", 1)
+}
+
+// operands returns by name the values that a pattern takes, and the attributes that it does not name.
+func (p *printer) operands(op *ir.Op, pattern string) (values map[string][]ssa, attributes []string) {
+	values = map[string][]ssa{}
+	named := map[string]bool{}
+	for _, parts := range patternWord.FindAllStringSubmatch(pattern, -1) {
+		named[parts[2]+parts[3]] = true
+	}
+	for i, arg := range op.Args {
+		o := &op.Call.Operands[i]
+		fixed := fixedType(pattern, o.Name)
+		switch {
+		case !named[o.Name] && !isAttribute(o):
+		case !named[o.Name] && arg.Type.Matches(ir.ScalarOf(tensor.Bool)):
+			if arg.Bits != 0 {
+				attributes = append(attributes, o.Name)
+			}
+		case !named[o.Name]:
+			attributes = append(attributes, o.Name+" = "+p.attribute(arg))
+		case fixed != tensor.Invalid:
+			values[o.Name] = []ssa{p.as(fixed, arg)}
+		case !isAttribute(o) || strings.Contains(pattern, "type($"+o.Name+")"):
+			values[o.Name] = p.argument(arg, o)
+		}
+	}
+	return values, attributes
+}
+
+// argument returns the values for one operand: several for an array.
+func (p *printer) argument(arg *ir.Value, o *ir.Operand) []ssa {
+	switch {
+	case o.Kind == ir.ArrayKind:
+		return p.elements(arg)
+	case o.Kind == ir.ScalarKind && ir.IsInteger(o.Elem):
+		return []ssa{p.as(o.Elem, arg)}
+	}
+	return []ssa{p.value(arg)}
+}
+
+// callInCpp prints a call that the dialect lacks, or lacks for these arguments.
+func (p *printer) callInCpp(op *ir.Op) (result ssa) {
+	pattern := cpp.Pattern(op.Call)
+	var values []ssa
+	var arrays string
+	refer := func(more ...ssa) string {
+		var holes []string
+		for _, v := range more {
+			holes, values = append(holes, fmt.Sprintf("$%d", len(values))), append(values, v)
+		}
+		return strings.Join(holes, ", ")
+	}
+	spell := func(arg *ir.Value, o *ir.Operand, _ bool) string {
+		switch {
+		case arg.IsConstant():
+			return cpp.Argument(arg, o)
+		case o.Kind == ir.ArrayKind:
+			arrays += fmt.Sprintf("%s %s[] = {%s}; ", cpp.Type(arg.Type.Fields[0].Type), o.Name, refer(p.elements(arg)...))
+			return o.Name
+		case o.Template:
+			return refer(p.construct(arg.Def, true))
+		}
+		return refer(p.value(arg))
+	}
+	statement := cpp.Expand(op, pattern, "$result", spell)
+	if op.Result != nil {
+		var typ string
+		if class, rest, declares := strings.Cut(statement, " $result"); declares {
+			typ, statement = opaque(class), class+rest
+			if op.Result.Type.Kind != ir.ObjectKind {
+				typ = p.typeOf(op.Result.Type)
+			}
+			if rest == "" {
+				return p.blank(typ)
+			}
+		} else {
+			typ = p.typeOf(op.Result.Type)
+		}
+		result = p.blank(typ)
+		statement = refer(result) + " = " + statement
+	}
+	if arrays != "" {
+		statement = "{ " + arrays + statement + "; }"
+	}
+	p.verbatim(statement, values...)
+	return result
+}

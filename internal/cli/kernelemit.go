@@ -1,0 +1,72 @@
+package cli
+
+import (
+	"io"
+
+	"github.com/spf13/cobra"
+
+	"github.com/opkiln/opkiln/ascend/emit"
+	"github.com/opkiln/opkiln/ascend/ir"
+	"github.com/opkiln/opkiln/ascend/mlir"
+	"github.com/opkiln/opkiln/ascend/simbackend"
+	"github.com/opkiln/opkiln/compute"
+)
+
+type kernelEmit struct {
+	sample      sampleFlags
+	chip        *ir.Chip
+	folder      string
+	mlir, force bool
+}
+
+func newKernelEmit() *cobra.Command {
+	var k kernelEmit
+	cmd := &cobra.Command{
+		Use:   "emit NAME",
+		Short: "Print a kernel as Ascend C or MLIR, or write a project that is ready to build",
+		Example: `  opkiln kernel emit add
+  opkiln kernel emit add --mlir
+  opkiln kernel emit add --size 100 -o add`,
+		Args: takes("NAME"),
+		RunE: k.run,
+	}
+	k.sample.declare(cmd)
+	declareChip(cmd, &k.chip)
+	flags := cmd.Flags()
+	flags.StringVarP(&k.folder, "output", "o", "", "write the kernel, a launcher, a CMake file and data into `FOLDER`")
+	flags.BoolVar(&k.mlir, "mlir", false, "print MLIR in pyasc's dialect; with -o, add it to the project")
+	flags.BoolVar(&k.force, "force", false, "with -o, replace files that differ, such as one that you have edited")
+	return cmd
+}
+
+func (k *kernelEmit) run(cmd *cobra.Command, args []string) error {
+	trial, err := k.sample.trial(args[0])
+	if err != nil {
+		return err
+	}
+	trial.Config.Chip = k.chip
+	return failure(k.write(cmd, trial.Launch))
+}
+
+func (k *kernelEmit) write(cmd *cobra.Command, launch simbackend.Launch) error {
+	spell := emit.Kernel
+	if k.mlir {
+		spell = mlir.Print
+	}
+	text, err := spell(launch.Kernel, k.chip)
+	if err != nil {
+		return err
+	}
+	if k.folder == "" {
+		_, err := io.WriteString(cmd.OutOrStdout(), text)
+		return err
+	}
+	files, err := emit.Project(&compute.Context{Cancel: cmd.Context()}, launch)
+	if err != nil {
+		return err
+	}
+	if k.mlir {
+		files[launch.Kernel.Name+".mlir"] = []byte(text)
+	}
+	return writeFolder(cmd, k.folder, files, k.force)
+}
