@@ -8,7 +8,8 @@ from numpy.lib import format as npy
 from safetensors.numpy import save_file
 
 ramp = np.arange(24).reshape(2, 3, 4)
-names = ["bool", "int8", "int16", "int32", "int64", "uint8", "uint16", "uint32", "uint64", "float16", "float32", "float64", "complex64"]
+names = [kind + str(bits) for kind in ("int", "uint") for bits in (8, 16, 32, 64)]
+names = ["bool", *names, "float16", "float32", "float64", "complex64"]
 plain = {name: ramp.astype(name) for name in names}
 small = (ramp % 8).astype(np.float32)
 extra = {name: small.astype(getattr(ml_dtypes, name)) for name in ("bfloat16", "float8_e4m3fn", "float8_e5m2")}
