@@ -20,7 +20,7 @@ var (
 	RmsNorm       = rmsNorm()
 
 	sharedTmp  = local("sharedTmpBuffer").written().in(UB).of(tensor.Uint8)
-	tmpOrNone  = [][]Operand{nil, {sharedTmp}}
+	tmpOrNone  = [][]Operand{{sharedTmp}, nil}
 	countOfAll = scalar("count", tensor.Uint32)
 )
 
