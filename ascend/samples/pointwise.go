@@ -84,6 +84,6 @@ func (p pointwiseSample) launch(out *tensor.Tensor, in []*tensor.Tensor) (launch
 		launch.Args = []any{rows, sim.Fresh(out), n, len(in)}
 	}
 	launch.Config.Blocks = vectorBlocks(len(out.Bytes()) / tileBytes)
-	launch.Kernel, err = ascend.Trace(ascend.Vector, p.name+"_custom"+p.signature, function)
+	launch.Kernel, err = ascend.Trace(ascend.Vector, p.name+p.signature, function)
 	return launch, err
 }
