@@ -16,6 +16,7 @@ type Rule string
 const (
 	UnequalLists  Rule = "unequal-lists"
 	StraySpace    Rule = "stray-space"
+	Spelling      Rule = "spelling"
 	UnknownDType  Rule = "unknown-dtype"
 	UnknownFormat Rule = "unknown-format"
 	RepeatedRow   Rule = "repeated-row"
@@ -29,7 +30,7 @@ const (
 )
 
 // Rules lists them.
-var Rules = []Rule{UnequalLists, StraySpace, UnknownDType, UnknownFormat, RepeatedRow, RepeatedEntry, RepeatedKey, Numbering, BadDefault, BadValue, MissingKey, Comment}
+var Rules = []Rule{UnequalLists, StraySpace, Spelling, UnknownDType, UnknownFormat, RepeatedRow, RepeatedEntry, RepeatedKey, Numbering, BadDefault, BadValue, MissingKey, Comment}
 
 // A Finding is a fault in a registry that could still be read.
 type Finding struct {

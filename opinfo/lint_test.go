@@ -27,6 +27,7 @@ func TestLint(t *testing.T) {
 		{scaleINI, "=dynamic", "=many", "11 bad-value"},
 		{scaleINI, "attr.list=sizes", "attr.list=size", "12 missing-key 13 missing-key"},
 		{scaleINI, "output0.format=NC1HWC0,ND\n", "", "8 missing-key"},
+		{scaleINI, "input0.dtype=float16, float", "input0.DType=\"float16, float\" # note", "3 spelling 3 comment 3 spelling"},
 		{"# note\n" + scaleINI, "", "", "1 comment"},
 		{aicpuINI + "output0.name=z\n", "", "", "2 stray-space 9 repeated-key"},
 		{scaleOld + scaleOld, "", "", "2 repeated-entry"},

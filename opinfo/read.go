@@ -69,7 +69,9 @@ func (r *Registry) parse(data []byte) error {
 	nodes, err := parse(text)
 	for i := 0; err == nil && i < len(nodes); i++ {
 		var e *Entry
-		r.trimKeys(nodes[i], nodes[i])
+		if r.trimKeys(nodes[i], nodes[i]); r.Dialect.isCANN() {
+			r.tidyCANN(nodes[i])
+		}
 		e, err = readEntry(r.Path, r.Dialect, nodes[i])
 		r.Entries = append(r.Entries, e)
 	}
@@ -83,7 +85,7 @@ func (r *Registry) parseINI(text string) ([]*tree.Node, error) {
 		err = tree.Errorf(1, "the file is empty")
 	}
 	for _, line := range comments {
-		r.flaws = append(r.flaws, Finding{Path: r.Path, Line: line, Rule: Comment, Message: "CANN's parser knows no comments", unread: true})
+		r.flaws = append(r.flaws, Finding{Path: r.Path, Line: line, Rule: Comment, Message: noComments, unread: true})
 	}
 	return sections, err
 }

@@ -151,7 +151,7 @@ func resavings(text string) []string {
 	return []string{
 		"\ufeff" + text, wide, strings.TrimSpace(text), "\n" + strings.ReplaceAll(text, "\n", " \t\n\n  "),
 		strings.ReplaceAll(text, "\n", "\r\n"), strings.ReplaceAll(text, "\n", "\r"), strings.ReplaceAll(text, "=", " = "),
-		strings.NewReplacer("float16", "FLOAT16", "NC1HWC0", "nc1hwc0", "required", "Required").Replace(text),
+		strings.NewReplacer("float16", "FLOAT16", "NC1HWC0", "nc1hwc0", "required", "Required", "input0.", "INPUT0.", ".paramType", ".paramtype").Replace(text),
 	}
 }
 

@@ -15,9 +15,7 @@ import (
 func (p *Plan) Minimize() *Plan {
 	m := &minimizer{plan: p, whole: true}
 	for _, v := range p.network.vertices {
-		m.options = append(m.options, m.optionsOf(v))
-		m.Variable(len(m.options[v.index])) // so a node's variable is its index
-		m.tieToProducer(v)
+		m.declare(v)
 	}
 	for _, v := range p.network.values {
 		m.price(v)
@@ -25,8 +23,8 @@ func (p *Plan) Minimize() *Plan {
 	picks, least := m.Solve()
 	best := &Plan{Choices: slices.Clone(p.Choices), network: p.network, options: p.options}
 	for i, v := range p.network.vertices {
-		if picks[i] > 0 {
-			best.Choices[i].revise(v, m.options[i][picks[i]])
+		if row := m.options[i][picks[m.variables[i]]]; row != p.Choices[i].Row {
+			best.Choices[i].revise(v, row)
 		}
 	}
 	if best.convert(); best.Bytes >= p.Bytes {
@@ -45,9 +43,11 @@ func (c *Choice) revise(v *vertex, row *Candidate) {
 
 type minimizer struct {
 	minsum.Problem
-	plan    *Plan
-	options [][]*Candidate // of each node, with its present row first
-	whole   bool           // no node was held at its row
+	plan      *Plan
+	options   [][]*Candidate // of each node, with its present row first
+	variables []int          // of each node; a value is a position in its options
+	spent     int            // on large tables
+	whole     bool           // no node was held at its row
 }
 
 // follows returns the input whose format a node takes on, if that is another node's to decide.
@@ -96,156 +96,32 @@ func (c *Choice) allows(v *vertex, row *Candidate) bool {
 	return true
 }
 
-func (m *minimizer) tieToProducer(v *vertex) {
-	if in := m.follows(v); in != nil {
-		m.Table([]int{in.owner.node, v.index}, func(picks []int) int64 {
-			if in.made(m.options[in.owner.node][picks[0]]).Format != m.options[v.index][picks[1]].Operands[0].Format {
-				return minsum.Forbidden
-			}
-			return 0
-		})
+// declare gives a node a variable. One whose row follows from its producer's shares the producer's.
+func (m *minimizer) declare(v *vertex) {
+	options, in := m.optionsOf(v), m.follows(v)
+	if in == nil {
+		m.options, m.variables = append(m.options, options), append(m.variables, m.Variable(len(options)))
+		return
 	}
+	owner, producers := m.variables[in.owner.node], m.options[in.owner.node]
+	agree := func(pick int, row *Candidate) bool { return in.made(producers[pick]).Format == row.Operands[0].Format }
+	var implied []*Candidate
+	for pick := range producers {
+		if rows := slices.DeleteFunc(slices.Clone(options), func(row *Candidate) bool { return !agree(pick, row) }); len(rows) == 1 {
+			implied = append(implied, rows[0])
+		}
+	}
+	if len(implied) == len(producers) {
+		m.options, m.variables = append(m.options, implied), append(m.variables, owner)
+		return
+	}
+	m.options, m.variables = append(m.options, options), append(m.variables, m.Variable(len(options)))
+	m.Table([]int{owner, m.variables[v.index]}, func(picks []int) int64 { return forbiddenUnless(agree(picks[0], options[picks[1]])) })
 }
 
-// A market is the forms in which a value may be made and wanted.
-type market struct {
-	value   *value
-	sources []*form    // by the owner's option
-	wants   []*form    // that depend on a choice
-	always  []*form    // that are wanted whatever is chosen
-	readers []int      // the nodes that have a choice
-	asks    [][][]int  // by reader and option: positions in wants
-	routes  [][][]*hop // by source: to each of wants, and then of always
-	scratch [][]*hop
-}
-
-func (m *minimizer) marketOf(v *value) *market {
-	k := &market{value: v}
-	owners := []*Candidate{nil}
-	if v.owner.node >= 0 {
-		owners = m.options[v.owner.node]
+func forbiddenUnless(allowed bool) int64 {
+	if allowed {
+		return 0
 	}
-	for _, row := range owners {
-		k.sources = append(k.sources, v.tariff.formOf(v.made(row)))
-	}
-	if v.delivered {
-		k.always = append(k.always, v.wanted(nil, 0))
-	}
-	for _, reader := range v.readers {
-		var forms []*form
-		for _, row := range m.options[reader.node] {
-			forms = append(forms, v.wanted(row, reader.at))
-		}
-		if !slices.ContainsFunc(forms, func(f *form) bool { return f != forms[0] }) {
-			if forms[0] != nil {
-				k.always, _ = intern(k.always, forms[0])
-			}
-			continue
-		}
-		if len(k.readers) == 0 || k.readers[len(k.readers)-1] != reader.node {
-			k.readers, k.asks = append(k.readers, reader.node), append(k.asks, make([][]int, len(forms)))
-		}
-		for option, f := range forms {
-			asks, want := k.asks[len(k.asks)-1], 0
-			k.wants, want = intern(k.wants, f)
-			asks[option] = append(asks[option], want)
-		}
-	}
-	for _, source := range k.sources {
-		var routes [][]*hop
-		for _, to := range slices.Concat(k.wants, k.always) {
-			routes = append(routes, v.tariff.route(source, to))
-		}
-		k.routes = append(k.routes, routes)
-	}
-	return k
-}
-
-func intern(forms []*form, f *form) ([]*form, int) {
-	if i := slices.Index(forms, f); i >= 0 {
-		return forms, i
-	}
-	return append(forms, f), len(forms)
-}
-
-// cost prices the wants from a source.
-func (k *market) cost(source int, wants []int) int64 {
-	routes := k.routes[source]
-	k.scratch = append(k.scratch[:0], routes[len(k.wants):]...)
-	for _, want := range wants {
-		k.scratch = append(k.scratch, routes[want])
-	}
-	return k.value.tariff.price(k.scratch)
-}
-
-// price adds the cost of a value's conversions. That is one table of its owner and readers, if they are few.
-// Many readers share a variable for the set of forms that are made, so that they stay apart in the graph.
-func (m *minimizer) price(v *value) {
-	const smallTable, largestSet, largestTable = 1 << 10, 12, 1 << 16
-	k, owner := m.marketOf(v), v.owner.node
-	if owner < 0 {
-		owner = m.Variable(1)
-	}
-	vars := k.readers
-	if !slices.Contains(vars, owner) {
-		vars = append(slices.Clip(vars), owner)
-	}
-	switch size := m.Size(vars); {
-	case size > smallTable && len(k.wants) <= largestSet && size > len(k.sources)<<len(k.wants):
-		m.priceBySet(k, owner)
-	case size <= largestTable:
-		m.priceJointly(k, vars, slices.Index(vars, owner))
-	default:
-		m.whole = false
-		for _, reader := range k.readers {
-			m.Table([]int{reader}, func(picks []int) int64 { return int64(min(picks[0], 1)) * minsum.Forbidden })
-		}
-		var wants []int
-		for _, asks := range k.asks {
-			wants = append(wants, asks[0]...)
-		}
-		m.Table([]int{owner}, func(picks []int) int64 { return k.cost(picks[0], wants) })
-	}
-}
-
-func (m *minimizer) priceJointly(k *market, vars []int, ownerAt int) {
-	var wants []int
-	m.Table(vars, func(picks []int) int64 {
-		wants = wants[:0]
-		for i, asks := range k.asks {
-			wants = append(wants, asks[picks[i]]...)
-		}
-		return k.cost(picks[ownerAt], wants)
-	})
-}
-
-func (m *minimizer) priceBySet(k *market, owner int) {
-	mask := func(wants []int) (set int) {
-		for _, want := range wants {
-			set |= 1 << want
-		}
-		return set
-	}
-	present := 0 // value 0 must be the present set, so values are differences from it
-	for _, asks := range k.asks {
-		present |= mask(asks[0])
-	}
-	set, wants := m.Variable(1<<len(k.wants)), []int{}
-	m.Table([]int{owner, set}, func(picks []int) int64 {
-		wants = wants[:0]
-		for want := range k.wants {
-			if (picks[1]^present)>>want&1 == 1 {
-				wants = append(wants, want)
-			}
-		}
-		return k.cost(picks[0], wants)
-	})
-	for i, reader := range k.readers {
-		m.Table([]int{reader, set}, func(picks []int) int64 {
-			if mask(k.asks[i][picks[0]])&^(picks[1]^present) != 0 {
-				return minsum.Forbidden
-			}
-			return 0
-		})
-	}
+	return minsum.Forbidden
 }

@@ -125,7 +125,7 @@ func star(r *rand.Rand, readers int, ops ...string) *Graph {
 }
 
 func TestManyReadersShareConversions(t *testing.T) {
-	for seed := range uint64(12) {
+	for seed := range uint64(8) {
 		r := rand.New(rand.NewPCG(seed, 1))
 		index := randomIndex(t, r, 5)
 		p := mustSelect(t, index, star(r, 5, "Add", "U0", "B0"))

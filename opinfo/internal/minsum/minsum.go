@@ -6,6 +6,7 @@ package minsum
 
 import (
 	"container/heap"
+	"encoding/binary"
 	"maps"
 	"slices"
 )
@@ -20,7 +21,7 @@ const (
 	// MaxTable is the most entries that a table may have.
 	MaxTable = 1 << 22
 	// Tables up to freeTable are always made. Larger ones share a budget of additions.
-	freeTable, budget = 1 << 12, 1 << 27
+	freeTable, budget = 1 << 11, 1 << 26
 )
 
 // A Problem is variables and tables. Value 0 of every variable must make a solution, the one to beat.
@@ -70,7 +71,7 @@ func (p *Problem) Table(vars []int, cost func(values []int) int64) {
 // Among equal values of a variable it takes the lowest. It uses the problem up.
 func (p *Problem) Solve() (values []int, least bool) {
 	n := len(p.sizes)
-	s := &solver{Problem: p, touching: make([][]*table, n), neighbours: make([]map[int]bool, n), weights: make([]int, n), left: budget}
+	s := &solver{Problem: p, scopes: map[string]*table{}, touching: make([][]*table, n), neighbours: make([]map[int]bool, n), weights: make([]int, n), left: budget}
 	for v := range n {
 		s.neighbours[v] = map[int]bool{}
 	}
@@ -104,8 +105,10 @@ func (p *Problem) Solve() (values []int, least bool) {
 type solver struct {
 	*Problem
 	touching   [][]*table
+	scopes     map[string]*table
 	neighbours []map[int]bool
-	weights    []int // the size of the table that eliminating a variable takes; 0 once it is gone
+	weights    []int   // the size of the table that eliminating a variable takes; 0 once it is gone
+	sums       []int64 // scratch
 	queue      turns
 	replies    []reply
 	left       int // of the budget
@@ -118,7 +121,19 @@ type reply struct {
 	best  []int32
 }
 
+// link adds a table to the graph, or to one of the same variables.
 func (s *solver) link(t *table) {
+	var scope []byte
+	for _, v := range t.vars {
+		scope = binary.AppendUvarint(scope, uint64(v))
+	}
+	if twin := s.scopes[string(scope)]; twin != nil && twin.costs != nil {
+		for i, cost := range t.costs {
+			twin.costs[i] = Add(twin.costs[i], cost)
+		}
+		return
+	}
+	s.scopes[string(scope)] = t
 	for _, v := range t.vars {
 		s.touching[v] = append(s.touching[v], t)
 		for _, other := range t.vars {
@@ -173,7 +188,9 @@ func (s *solver) remove(v int, replacements ...*table) {
 func (s *solver) eliminate(v int) {
 	given := slices.Sorted(maps.Keys(s.neighbours[v]))
 	vars := append(slices.Clone(given), v)
-	sums := make([]int64, s.weights[v])
+	s.sums = slices.Grow(s.sums[:0], s.weights[v])[:s.weights[v]]
+	sums := s.sums
+	clear(sums)
 	for _, t := range s.live(v) {
 		s.accumulate(sums, vars, t)
 	}
@@ -195,10 +212,15 @@ func (s *solver) accumulate(sums []int64, vars []int, t *table) {
 		}
 		stride *= s.sizes[t.vars[k]]
 	}
-	at := 0
-	for i := range sums {
-		sums[i] = Add(sums[i], t.costs[at])
-		for k := len(vars) - 1; k >= 0; k-- {
+	at, length, step := 0, 1, 0
+	if last := len(vars) - 1; last >= 0 {
+		length, step = s.sizes[vars[last]], strides[last]
+	}
+	for ; len(sums) > 0; sums = sums[length:] {
+		for i, sum := range sums[:length] {
+			sums[i] = Add(sum, t.costs[at+i*step])
+		}
+		for k := len(vars) - 2; k >= 0; k-- {
 			if values[k]++; values[k] < s.sizes[vars[k]] {
 				at += strides[k]
 				break
