@@ -9,56 +9,6 @@ import (
 	"github.com/opkiln/opkiln/opinfo/internal/tree"
 )
 
-// A Rule is a kind of finding.
-type Rule string
-
-// The rules.
-const (
-	UnequalLists  Rule = "unequal-lists"
-	StraySpace    Rule = "stray-space"
-	Spelling      Rule = "spelling"
-	UnknownDType  Rule = "unknown-dtype"
-	UnknownFormat Rule = "unknown-format"
-	RepeatedRow   Rule = "repeated-row"
-	RepeatedEntry Rule = "repeated-entry"
-	RepeatedKey   Rule = "repeated-key"
-	Numbering     Rule = "numbering"
-	BadDefault    Rule = "bad-default"
-	BadValue      Rule = "bad-value"
-	MissingKey    Rule = "missing-key"
-	Comment       Rule = "comment"
-)
-
-// Rules lists them.
-var Rules = []Rule{UnequalLists, StraySpace, Spelling, UnknownDType, UnknownFormat, RepeatedRow, RepeatedEntry, RepeatedKey, Numbering, BadDefault, BadValue, MissingKey, Comment}
-
-// A Finding is a fault in a registry that could still be read.
-type Finding struct {
-	Path    string `json:"file"`
-	Line    int    `json:"line"`
-	Op      string `json:"op,omitempty"`
-	Rule    Rule   `json:"rule"`
-	Message string `json:"message"`
-	unread  bool   // the model does not hold the faulty text
-}
-
-func (f Finding) String() string {
-	if f.Op != "" {
-		f.Message = fmt.Sprintf("%.80s: %s", f.Op, f.Message)
-	}
-	return fmt.Sprintf("%s:%d: %s [%s]", f.Path, f.Line, f.Message, f.Rule)
-}
-
-func (e *Entry) flaw(line int, rule Rule, format string, args ...any) {
-	e.flaws = append(e.flaws, Finding{Line: cmp.Or(line, e.Line), Rule: rule, Message: fmt.Sprintf(format, args...)})
-}
-
-// unread is flaw for text that the reader had to pass over.
-func (e *Entry) unread(line int, rule Rule, format string, args ...any) {
-	e.flaw(line, rule, format, args...)
-	e.flaws[len(e.flaws)-1].unread = true
-}
-
 // Lint returns the findings, by line.
 func (r *Registry) Lint() []Finding {
 	findings, overruled := slices.Clone(r.flaws), r.Overruled()
@@ -79,12 +29,13 @@ func (e *Entry) Lint() []Finding {
 	checked := *e
 	checked.flaws = slices.Clone(e.flaws)
 	checked.lintKind()
+	lines := e.cellLines()
 	for i, p := range e.Params() {
-		checked.lintParam(e.label(i), p)
+		checked.lintParam(e.label(i), p, lines)
 	}
 	if !e.TypeSets {
 		checked.lintLengths()
-		checked.lintRepeats()
+		checked.lintRepeats(lines)
 	}
 	checked.lintAttrs()
 	for i := range checked.flaws {
@@ -142,7 +93,7 @@ func (e *Entry) cellLines() (lines []int) {
 	return lines
 }
 
-func (e *Entry) lintParam(label string, p *Param) {
+func (e *Entry) lintParam(label string, p *Param, lines []int) {
 	if p.Name == "" {
 		e.flaw(lineOf(p.source), MissingKey, "%s has no name", label)
 	}
@@ -155,7 +106,6 @@ func (e *Entry) lintParam(label string, p *Param) {
 	if strings.Trim(p.ReshapeType, "NCDHW") != "" {
 		e.flaw(lineOf(p.source, "reshapeType", "reshape_type"), BadValue, "%s.reshapeType is %.40q, expected letters of NCDHW", label, p.ReshapeType)
 	}
-	var lines []int
 	for i, c := range p.columns() {
 		name, rule, reported := FormatName, UnknownFormat, map[string]bool{"": !e.Dialect.isCANN()}
 		if i == 0 {
@@ -163,9 +113,7 @@ func (e *Entry) lintParam(label string, p *Param) {
 		}
 		for k, text := range c.items {
 			if _, known := name(text); !known && !reported[text] {
-				if reported[text] = true; lines == nil {
-					lines = e.cellLines()
-				}
+				reported[text] = true
 				e.flaw(lineAt(lines, k, c.line), rule, "%s.%s has the unknown name %.40q", label, c.key, text)
 			}
 		}
@@ -205,8 +153,8 @@ func (e *Entry) lintLengths() {
 	}
 }
 
-func (e *Entry) lintRepeats() {
-	rows, dynamic, params, lines := e.Rows(), e.DynamicRows(), e.Params(), e.cellLines()
+func (e *Entry) lintRepeats(lines []int) {
+	rows, dynamic, params := e.Rows(), e.DynamicRows(), e.Params()
 	if e.DynamicFormat && len(e.Formats()) == 0 { // the dtypes line up with formats in the operator's code
 		return
 	}

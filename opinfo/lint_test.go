@@ -142,3 +142,12 @@ func ExampleBuilder() {
 	// output0.format=NC1HWC0,ND
 	// output0.paramType=required
 }
+
+func TestDiffPairsEntriesByKind(t *testing.T) {
+	aicpu, dynamic := strings.Replace(scaleOld, "TBE", "AiCPU", 1), strings.Replace(scaleOld, "need_check_supported", "dynamic_shape", 1)
+	var got []string
+	for _, d := range Diff(parse(t, scaleOld+dynamic+aicpu), parse(t, strings.ReplaceAll(aicpu, "float32", "int8")+dynamic)) {
+		got = append(got, fmt.Sprint(d.Entry().Kind(), " ", d.Entry().Line, " ", d.New != nil, d.RowsGained, len(d.RowsLost)))
+	}
+	equal(t, got, []string{"TBE 1 false [] 0", "AiCPU 1 true [int8 DefaultFormat -> int8 DefaultFormat] 1"})
+}

@@ -142,7 +142,7 @@ func (e *Entry) lostRows(back *Entry) (lost []string) {
 	case back.Rows() != nil && !same(e.Rows(), back.Rows()):
 		lost = append(lost, "formats that are decided later, which became ND")
 	}
-	if rows := e.DynamicRows(); rows != nil && !same(rows, back.DynamicRows()) && !(back.Dialect == MindSpore && same(rows, back.Rows())) {
+	if rows := e.DynamicRows(); rows != nil && !same(rows, back.DynamicRows()) && (back.Dialect != MindSpore || !same(rows, back.Rows())) {
 		lost = append(lost, "unknownshape_format")
 	}
 	if differ(func(p *Param) []string { return p.Kinds }) {

@@ -217,3 +217,18 @@ func BenchmarkTenThousandNodes(b *testing.B) {
 		})
 	}
 }
+
+func TestReadersThatWantTooManyFormsKeepThem(t *testing.T) {
+	builders, g := []*opinfo.Builder{}, &Graph{Inputs: []Tensor{{Name: "x", DType: "float16", Shape: []int{5, 20}}}}
+	for _, lift := range []string{"NC", "CN", "NH", "HN", "HW", "WH", "NW", "WN"} {
+		builders = append(builders, entry(lift, opinfo.TBE, "float16:NC1HWC0 float16:FRACTAL_Z", "float16:NC1HWC0 float16:ND",
+			"float16:FRACTAL_Z float16:ND", "float16:NHWC float16:ND", "float16:HWCN float16:ND", "float16:C1HWNCoC0 float16:ND",
+			"float16:NDC1HWC0 float16:ND", "float16:FRACTAL_Z_3D float16:ND").With(func(e *opinfo.Entry) { e.Inputs[0].ReshapeType = lift }))
+		g.Nodes = append(g.Nodes, Node{Op: lift, Inputs: []string{"x"}, Outputs: []Tensor{{Name: lift, DType: "float16", Shape: []int{5, 20}}}})
+	}
+	g.Outputs = []string{"NC"}
+	p := mustSelect(t, indexOf(t, builders...), g)
+	if best := p.Minimize(); best.Least || best.Bytes > p.Bytes {
+		t.Errorf("got %d against %d, least %v", best.Bytes, p.Bytes, best.Least)
+	}
+}

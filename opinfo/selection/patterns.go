@@ -9,10 +9,10 @@ import (
 // formatSets returns the formats of a node's ports under the table's pattern. A nil set leaves the rows their own.
 func (t *table) formatSets(v *vertex, first string) [][]string {
 	all := func(format string) []string { return slices.Repeat([]string{format}, len(v.values)) }
-	switch {
-	case t.pattern == opinfo.Common:
+	switch t.pattern {
+	case opinfo.Common:
 		return [][]string{nil}
-	case t.pattern == opinfo.FormatAgnostic:
+	case opinfo.FormatAgnostic:
 		return [][]string{all(first)}
 	}
 	sets := [][]string{all(opinfo.DefaultFormat)}
