@@ -17,11 +17,17 @@ const (
 
 // Int chooses evenly from lo to hi, both included. It shrinks towards lo.
 func (g *Case) Int(name string, lo, hi int) int {
+	if value, ok := given[int](g, name); ok {
+		return value
+	}
 	return lo + g.choose(name, hi-lo+1, func(r *Rand) int { return r.Int(0, hi-lo) })
 }
 
 // Chance is true with probability p. It shrinks to false.
 func (g *Case) Chance(name string, p float64) bool {
+	if value, ok := given[bool](g, name); ok {
+		return value
+	}
 	return g.choose(name, 2, func(r *Rand) int {
 		if r.Chance(p) {
 			return 1
@@ -35,6 +41,9 @@ func (g *Case) Flag(name string) bool { return g.Chance(name, 0.5) }
 
 // Pick chooses one of the options. It shrinks towards the first.
 func Pick[T any](g *Case, name string, options ...T) T {
+	if option, ok := givenOption(g, name, options); ok {
+		return option
+	}
 	return options[g.Int(name, 0, len(options)-1)]
 }
 
@@ -55,6 +64,9 @@ func Enum[E interface {
 
 // Scalar chooses a parameter: one of the usual values, or any from lo to hi. It shrinks to the first usual one.
 func (g *Case) Scalar(name string, lo, hi float64, usual ...float32) float32 {
+	if value, ok := given[float32](g, name); ok {
+		return value
+	}
 	if i := g.Int(name, 0, len(usual)+1); i < len(usual) {
 		return usual[i]
 	}
@@ -65,6 +77,9 @@ func (g *Case) Scalar(name string, lo, hi float64, usual ...float32) float32 {
 // and now and then long. Sizes share a budget for their product, so choose the one that matters most first.
 func (g *Case) Size(name string, limit int) int {
 	const alwaysFits = 3
+	if size, ok := given[int](g, name); ok {
+		return size
+	}
 	limit = max(min(limit, max(g.room, alwaysFits)), 1)
 	size := 1 + g.choose(name, limit, func(r *Rand) int { return r.size(limit) - 1 })
 	g.room /= size
@@ -105,6 +120,9 @@ func (r *Rand) size(limit int) (size int) {
 
 // Shape chooses a shape of any rank. It is sometimes empty.
 func (g *Case) Shape(name string) []int {
+	if sizes, ok := given[dims](g, name); ok {
+		return sizes
+	}
 	ranks := []int{0, 1, 1, 1, 1, 1, 2, 2, 2, 2, 2, 2, 3, 3, 3, 3, 4, 4, 4, 5, 6, 8}
 	rank := g.choose(name+" rank", slices.Max(ranks)+1, func(r *Rand) int { return ranks[r.Int(0, len(ranks)-1)] })
 	g.room = min(g.room, shapeRoom)
@@ -117,6 +135,9 @@ func (g *Case) Shape(name string) []int {
 
 // Sizes chooses so many sizes, the last first.
 func (g *Case) Sizes(name string, rank, limit int) []int {
+	if sizes, ok := given[dims](g, name); ok {
+		return sizes
+	}
 	shape := make([]int, rank)
 	for i := range shape {
 		shape[rank-1-i] = g.Size(axisName(name, i), limit)
@@ -130,6 +151,9 @@ func axisName(name string, fromLast int) string { return fmt.Sprintf("%s[-%d]", 
 
 // Broadcast chooses a shape that broadcasts to the given one. Mostly it is that shape.
 func (g *Case) Broadcast(name string, shape []int) []int {
+	if sizes, ok := given[dims](g, name); ok {
+		return sizes
+	}
 	shape = slices.Clone(shape)
 	if len(shape) == 0 || !g.Chance(name+" broadcast", 0.3) {
 		return shape

@@ -38,6 +38,8 @@ type Recipe struct {
 	Simplest bool
 	// DTypes, if not empty, are those of the operator's to choose from.
 	DTypes []tensor.DType
+	// Timed, if set, makes a case for timing and not for judging.
+	Timed *Timed
 }
 
 // A Choice is one decision that went into a case.
@@ -99,7 +101,7 @@ func (g *Case) Choices() []Choice { return g.choices }
 
 // Require rejects the case unless ok. The generator goes on, but its result is dropped.
 func (g *Case) Require(ok bool) {
-	if !ok {
+	if !ok && g.recipe.Timed == nil {
 		g.Check(ErrRejected)
 	}
 }

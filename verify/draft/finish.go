@@ -21,6 +21,9 @@ func (g *Case) Finish(inPlace, shared map[int]int) (*Drawn, error) {
 	if g.err != nil {
 		return nil, g.err
 	}
+	if g.recipe.Timed != nil && g.recipe.Timed.Turned {
+		g.turnLargestInput()
+	}
 	overwritten := slices.Collect(maps.Values(inPlace))
 	data := make([]*tensor.Tensor, len(g.inputs))
 	for i, t := range g.inputs {

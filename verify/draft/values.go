@@ -131,7 +131,7 @@ func (g *Case) Rows(name string, dtype tensor.DType, n int, draw func(r *Rand) [
 	r := g.Rand(name)
 	for range n {
 		row := Round(dtype, draw(r))
-		for tries := 0; g.err == nil && accept != nil && !accept(row); tries++ {
+		for tries := 0; g.err == nil && accept != nil && g.recipe.Timed == nil && !accept(row); tries++ {
 			g.Require(tries < patience)
 			row = Round(dtype, draw(r))
 		}
