@@ -48,6 +48,9 @@ func printKernel(k *ir.Kernel, chip *ir.Chip) (*printer, error) {
 	params := make([]string, len(k.Params))
 	for i, param := range k.Params {
 		params[i] = p.declaration(param)
+		if p.isSystemWorkspace(param) {
+			params[i] = "__kfc_workspace__ " + params[i]
+		}
 	}
 	kind := k.Kind.String()
 	if chip.Coupled {
@@ -88,7 +91,7 @@ type lines struct {
 
 const width = 120
 
-// line adds a line, broken after commas if it is too long.
+// line adds a line, broken after commas and logical operators if it is too long.
 func (l *lines) line(format string, args ...any) {
 	rest, margin := fmt.Sprintf(format, args...), strings.Repeat("    ", l.indent)
 	for continued := margin + "    "; len(margin)+len(rest) > width; margin = continued {
@@ -102,7 +105,7 @@ func (l *lines) line(format string, args ...any) {
 	l.text.WriteString(strings.TrimRight(margin+rest, " ") + "\n")
 }
 
-// breakAt returns the last of the least nested commas that leave a line at least a third full, or -1.
+// breakAt returns the end of the last of the least nested separators that leave a line a third full, or -1.
 func breakAt(text string, room int) int {
 	best, bestDepth, depth, quoted := -1, 0, 0, false
 	for i := 0; i < len(text) && (i < room || best < 0); i++ {
@@ -116,8 +119,10 @@ func breakAt(text string, room int) int {
 			depth++
 		case c == ')' || c == '}':
 			depth--
-		case strings.HasPrefix(text[i:], ", ") && (best < room/3 || best < 0 || depth <= bestDepth):
-			best, bestDepth = i, depth
+		case strings.HasPrefix(text[i+1:], " ") && (c == ',' || strings.HasSuffix(text[:i+1], "&&") || strings.HasSuffix(text[:i+1], "||")):
+			if best < max(room/3, 0) || depth <= bestDepth {
+				best, bestDepth = i, depth
+			}
 		}
 	}
 	return best

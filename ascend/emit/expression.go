@@ -168,6 +168,8 @@ func (p *printer) call(op *ir.Op, result string) string {
 		e := p.value(arg)
 		if arg.IsConstant() {
 			e = atom(cpp.Argument(arg, operand))
+		} else if p.isSystemWorkspace(arg) {
+			e = atom("GetSysWorkSpacePtr()")
 		}
 		if alone {
 			return e.text

@@ -186,3 +186,9 @@ func (l *layout) canWait(op, user *ir.Op, at int) bool {
 func (l *layout) plan(op *ir.Op) cpp.Plan {
 	return cpp.PlanOf(op.Result.Type, op.Args, l.isTemplateArgument(op.Result))
 }
+
+// isSystemWorkspace reports whether v is a parameter that serves only Matmul's messages, which the compiler then sets up.
+func (l *layout) isSystemWorkspace(v *ir.Value) bool {
+	uses := l.uses[v]
+	return v.Def == nil && v.Type.Kind == ir.PointerKind && len(uses) == 1 && uses[0].op.Name() == "REGIST_MATMUL_OBJ"
+}

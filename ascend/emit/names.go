@@ -42,7 +42,7 @@ func (p *printer) suggest(v *ir.Value) string {
 	case v.Type.Name != "":
 		return lowerFirst(v.Type.Name)
 	case op.Code == ir.Load:
-		return p.names[op.Args[0]] + "Now"
+		return stem(p.names[op.Args[0]]) + "Now"
 	case v.Type.IsTensor():
 		return p.suggestTensor(v)
 	case op.Call != nil:
@@ -63,9 +63,9 @@ func (p *printer) suggestTensor(v *ir.Value) string {
 	for _, source := range v.Def.Args {
 		switch name := p.names[source]; {
 		case name != "" && source.Type.Kind == ir.ObjectKind:
-			return strings.TrimSuffix(name, "_") + "Local"
+			return stem(name) + "Local"
 		case name != "" && source.Type.IsTensor():
-			return strings.TrimSuffix(name, "_") + "Part"
+			return stem(name) + "Part"
 		}
 	}
 	if v.Type.Kind == ir.GlobalKind {
@@ -73,6 +73,8 @@ func (p *printer) suggestTensor(v *ir.Value) string {
 	}
 	return "local"
 }
+
+func stem(identifier string) string { return strings.TrimSuffix(identifier, "_") }
 
 func lowerFirst(name string) string { return strings.ToLower(name[:1]) + name[1:] }
 

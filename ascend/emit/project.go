@@ -110,7 +110,7 @@ func (h *host) buffer(param *ir.Value, arg sim.Buffer, before []byte) {
 		h.Buffers = append(h.Buffers, b)
 	}
 	b.Input = b.Input || !arg.Fresh
-	b.Output = b.Output || arg.Fresh || !bytes.Equal(before, b.Bytes)
+	b.Output = (b.Output || arg.Fresh || !bytes.Equal(before, b.Bytes)) && !h.printer.isSystemWorkspace(param)
 	h.Args = append(h.Args, fmt.Sprintf("%s.As<%s>()", b.Name, cpp.Scalar(param.Type.Elem)))
 }
 

@@ -3,6 +3,7 @@ package emit
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/opkiln/opkiln/ascend/internal/cpp"
 	"github.com/opkiln/opkiln/ascend/ir"
@@ -66,7 +67,9 @@ func (p *printer) statement(op *ir.Op) {
 func (p *printer) definition(op *ir.Op) {
 	switch {
 	case op.Call != nil && cpp.Declares(op.Call):
-		p.line("%s;", p.call(op, p.declare(op.Result)))
+		for statement := range strings.SplitSeq(p.call(op, p.declare(op.Result)), "; ") {
+			p.line("%s;", statement)
+		}
 	case p.uses[op.Result] == nil:
 		p.line("%s;", p.call(op, ""))
 	case op.Result.Type.Kind == ir.ScalarKind:

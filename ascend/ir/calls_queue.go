@@ -1,6 +1,7 @@
 package ir
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 
@@ -76,8 +77,8 @@ var (
 	FreeTensor  = queueTakes("FreeTensor", "FreeTensor", "free_tensor")
 
 	// A queue of depth 0 sets a tensor that exists.
-	AllocTensorInPlace = queueTakes("AllocTensor", "AllocTensor<$T>", "alloc_tensor_in_place")
-	DeQueInPlace       = queueTakes("DeQue", "DeQue<$T>", "deque_tensor_in_place")
+	AllocTensorInPlace = inPlace(queueTakes("AllocTensor", "AllocTensor<$T>", "alloc_tensor_in_place"))
+	DeQueInPlace       = inPlace(queueTakes("DeQue", "DeQue<$T>", "deque_tensor_in_place"))
 
 	// These two take their event from src and dst, not from the queue.
 	EnQueBetween = define(Call{
@@ -91,7 +92,7 @@ var (
 		Operands: []Operand{que, position("src"), position("dst")}, Result: local("").result(), Check: checkBetween,
 	})
 
-	FreeAllEvent        = define(Call{Name: "FreeAllEvent", Cpp: "$que.FreeAllEvent()", Operands: []Operand{que}})
+	FreeAllEvent        = define(Call{Name: "FreeAllEvent", Cpp: "$que.FreeAllEvent()", Operands: []Operand{que}, Check: needsDepth})
 	VacantInQue         = queueGives("VacantInQue", "VacantInQue", "vacant_in_que", scalar("", tensor.Bool))
 	HasTensorInQue      = queueGives("HasTensorInQue", "HasTensorInQue", "has_tensor_in_que", scalar("", tensor.Bool))
 	HasIdleBuffer       = queueGives("HasIdleBuffer", "HasIdleBuffer", "has_idle_buffer", scalar("", tensor.Bool))
@@ -100,7 +101,7 @@ var (
 
 func queueGives(name, cpp, mlir string, result Operand) *Call {
 	return define(Call{
-		Name: name, Cpp: "$que." + cpp + "()", MLIR: "que_bind." + mlir, Operands: []Operand{que}, Result: result.result(),
+		Name: name, Cpp: "$que." + cpp + "()", MLIR: "que_bind." + mlir, Operands: []Operand{que}, Result: result.result(), Check: needsDepth,
 	})
 }
 
@@ -108,6 +109,16 @@ func queueTakes(name, cpp, mlir string) *Call {
 	return define(Call{
 		Name: name, Cpp: "$que." + cpp + "($tensor)", MLIR: "que_bind." + mlir, Operands: []Operand{que, local("tensor")},
 	})
+}
+
+func inPlace(c *Call) *Call {
+	c.Check = func(op *Op, k *Kernel, chip *Chip) error {
+		if needsDepth(op, k, chip) == nil {
+			return errors.New("only a queue of depth 0 has this form")
+		}
+		return nil
+	}
+	return c
 }
 
 // Queue returns the template arguments of a TQue or TQueBind.
@@ -124,7 +135,21 @@ func checkQueue(op *Op, _ *Kernel, _ *Chip) error {
 	return checkBinding(binding)
 }
 
-func checkBetween(op *Op, _ *Kernel, _ *Chip) error { return checkBinding(BindingOf(op.Args[1:3])) }
+func needsDepth(op *Op, _ *Kernel, _ *Chip) error {
+	if _, depth := op.Args[0].Type.Queue(); depth == 0 {
+		return errors.New("a queue of depth 0 lacks this form")
+	}
+	return nil
+}
+
+func checkBetween(op *Op, k *Kernel, chip *Chip) error {
+	for _, pos := range op.Args[1:3] {
+		if m := MemoryAt(api.TPosition(pos.Bits)); m != UB && api.TPosition(pos.Bits) != api.GM {
+			return fmt.Errorf("takes GM and the positions in UB, not %v", pos)
+		}
+	}
+	return cmp.Or(needsDepth(op, k, chip), checkBinding(BindingOf(op.Args[1:3])))
+}
 
 func checkBinding(b Binding) error {
 	if _, ok := b.Event(); !ok {

@@ -20,7 +20,7 @@ func Print(k *ir.Kernel, chip *ir.Chip) (string, error) {
 	name := globals.Take(cpp.KernelName(k))
 	p := &printer{
 		pos: k.Pos, indent: 2, records: cpp.RecordsOf(k, &globals),
-		values: map[*ir.Value]ssa{}, paths: map[*ir.Value]path{}, constants: map[string]ssa{},
+		values: map[*ir.Value]ssa{}, paths: map[*ir.Value]path{}, arrays: map[*ir.Value][]ssa{}, constants: map[string]ssa{},
 	}
 	params := make([]string, len(k.Params))
 	for i, param := range k.Params {
@@ -61,9 +61,11 @@ type printer struct {
 
 	records   cpp.Records
 	values    map[*ir.Value]ssa
-	paths     map[*ir.Value]path // of arrays in structs, which the dialect has no values for
-	constants map[string]ssa     // pyasc names a constant by its value, so each may appear only once
+	paths     map[*ir.Value]path  // of arrays in structs, which the dialect has no values for
+	arrays    map[*ir.Value][]ssa // that calls give
+	constants map[string]ssa      // pyasc names a constant by its value, so each may appear only once
 	frames    []frame
+	hasMatmul bool
 }
 
 // location returns the present line of Go, under a name that pyasc adds to that of its variable.
@@ -133,35 +135,4 @@ func lists(values ...ssa) (names, types string) {
 		ns, ts = append(ns, v.name), append(ts, v.typ)
 	}
 	return strings.Join(ns, ", "), strings.Join(ts, ", ")
-}
-
-// verbatim prints a C++ statement, in which $0, $1 and so on are the values.
-func (p *printer) verbatim(statement string, values ...ssa) {
-	if len(values) == 0 {
-		p.op("emitasc.verbatim %s", quote(statement))
-		return
-	}
-	names, types := lists(values...)
-	p.op("emitasc.verbatim %s %s : %s", quote(statement), names, types)
-}
-
-// callOpaque prints the call of a C++ function. With no function, it copies its argument.
-func (p *printer) callOpaque(typ, function string, args ...ssa) ssa {
-	names, types := lists(args...)
-	return p.def(typ, "emitasc.call_opaque %s(%s) : (%s) -> %s", quote(function), names, types, typ)
-}
-
-// blank declares a value that a later operation sets.
-func (p *printer) blank(typ string) ssa {
-	return p.def(typ, "ascendc.construct %s()%s", typ, p.distinct())
-}
-
-// distinct returns an attribute that keeps pyasc's passes from merging equal objects that then change.
-func (p *printer) distinct() string { return fmt.Sprintf(" {opkiln.object = %d}", p.count+1) }
-
-// computed returns the value of a C++ expression, in which $1, $2 and so on are the values.
-func (p *printer) computed(typ, expression string, values ...ssa) ssa {
-	result := p.blank(typ)
-	p.verbatim("$0 = "+expression, append([]ssa{result}, values...)...)
-	return result
 }

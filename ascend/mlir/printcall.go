@@ -6,13 +6,12 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/opkiln/opkiln/ascend/internal/cpp"
 	"github.com/opkiln/opkiln/ascend/ir"
 	"github.com/opkiln/opkiln/tensor"
 )
 
-// A patternWord is $name, alone or as in type($name), or else attr-dict or a brace.
-var patternWord = regexp.MustCompile(`\b(type|len|u?i\d+)\(\$(\w+)\)|\$(\w+)|attr-dict|[{}]`)
+// A patternWord is $name, alone or as in type($name); attr-dict with any brace next to it; a brace; or a string.
+var patternWord = regexp.MustCompile(`\b(type|len|u?i\d+)\(\$(\w+)\)|\$(\w+)|\}? attr-dict(?: \{)?|[{}]|"(?:[^"\\]|\\.)*"`)
 
 // isAttribute reports whether the dialect has a static operand as an attribute. It has structs as values.
 func isAttribute(o *ir.Operand) bool {
@@ -33,10 +32,7 @@ func patternOf(call *ir.Call) string {
 	if call.Result != nil {
 		types = append(types, "type($result)")
 	}
-	if types == nil {
-		return call.MLIR + " () attr-dict : () -> ()"
-	}
-	return call.MLIR + " " + strings.Join(names, ", ") + " attr-dict : " + strings.Join(types, ", ")
+	return strings.TrimSpace(call.MLIR+" "+strings.Join(names, ", ")) + " attr-dict : " + strings.Join(types, ", ")
 }
 
 // fixedType returns the integer type that a pattern gives an operand or the result, or tensor.Invalid.
@@ -53,6 +49,8 @@ func (p *printer) call(op *ir.Op) ssa {
 	pattern, resultType := patternOf(op.Call), ""
 	switch r := op.Result; {
 	case r == nil:
+	case r.Type.Kind == ir.ArrayKind:
+		resultType = strings.Join(slices.Repeat([]string{p.typeOf(r.Type.Fields[0].Type)}, len(r.Type.Fields)), ", ")
 	case r.Type.Kind != ir.ObjectKind:
 		resultType = p.typeOf(r.Type)
 	default:
@@ -67,14 +65,20 @@ func (p *printer) call(op *ir.Op) ssa {
 	if own != tensor.Invalid {
 		resultType = scalarType(own)
 	}
-	text := p.expand(op, pattern, resultType)
-	if name, rest, _ := strings.Cut(text, " "); strings.HasPrefix(rest, "()") {
-		text = `"ascendc.` + name + `"` + rest // the generic form, since MLIR parses no empty list of types
-	} else {
-		text = "ascendc." + text
+	text := "ascendc." + strings.TrimSpace(p.expand(op, pattern, resultType))
+	if name, rest, _ := strings.Cut(text, " "); strings.HasSuffix(rest, ":") {
+		text = quote(name) + "() " + strings.TrimSpace(rest) + " () -> ()" // only the generic form takes an empty list of types
 	}
-	if op.Result == nil {
+	switch {
+	case op.Result == nil:
 		p.op("%s", text)
+		return ssa{}
+	case op.Result.Type.Kind == ir.ArrayKind:
+		for _, f := range op.Result.Type.Fields {
+			p.arrays[op.Result] = append(p.arrays[op.Result], p.fresh(p.typeOf(f.Type)))
+		}
+		names, _ := lists(p.arrays[op.Result]...)
+		p.op("%s = %s", names, text)
 		return ssa{}
 	}
 	result := p.def(resultType, "%s", text)
@@ -108,7 +112,7 @@ func (p *printer) expand(op *ir.Op, pattern, resultType string) string {
 	values, attributes := p.operands(op, pattern)
 	values["result"] = []ssa{{typ: resultType}}
 	inBraces := false
-	text := patternWord.ReplaceAllStringFunc(pattern, func(word string) string {
+	return patternWord.ReplaceAllStringFunc(pattern, func(word string) string {
 		parts := patternWord.FindStringSubmatch(word)
 		name := parts[2] + parts[3]
 		names, types := lists(values[name]...)
@@ -116,8 +120,11 @@ func (p *printer) expand(op *ir.Op, pattern, resultType string) string {
 		case word == "{", word == "}":
 			inBraces = word == "{"
 			return word
-		case word == "attr-dict":
-			return "{" + strings.Join(attributes, ", ") + "}"
+		case word[0] == '"':
+			return word
+		case name == "":
+			inBraces = strings.HasSuffix(word, "{")
+			return dictionary(word, attributes)
 		case name == "T":
 			return scalarType(op.Elem(ir.T))
 		case name == "U":
@@ -133,8 +140,14 @@ func (p *printer) expand(op *ir.Op, pattern, resultType string) string {
 		}
 		return p.keyword(op.Arg(name))
 	})
-	text = strings.ReplaceAll(strings.ReplaceAll(text, " {}", ""), "} {", ", ")
-	return strings.Replace(text, "  ", " ", 1)
+}
+
+// dictionary expands attr-dict, and joins it to a dictionary that it touches.
+func dictionary(word string, attributes []string) string {
+	if attributes == nil {
+		return strings.Replace(word, " attr-dict", "", 1)
+	}
+	return strings.ReplaceAll(strings.Replace(word, "attr-dict", "{"+strings.Join(attributes, ", ")+"}", 1), "} {", ", ")
 }
 
 // operands returns by name the values that a pattern takes, and the attributes that it does not name.
@@ -173,52 +186,4 @@ func (p *printer) argument(arg *ir.Value, o *ir.Operand) []ssa {
 		return []ssa{p.as(o.Elem, arg)}
 	}
 	return []ssa{p.value(arg)}
-}
-
-// callInCpp prints a call that the dialect lacks, or lacks for these arguments.
-func (p *printer) callInCpp(op *ir.Op) (result ssa) {
-	pattern := cpp.Pattern(op.Call)
-	var values []ssa
-	var arrays string
-	refer := func(more ...ssa) string {
-		var holes []string
-		for _, v := range more {
-			holes, values = append(holes, fmt.Sprintf("$%d", len(values))), append(values, v)
-		}
-		return strings.Join(holes, ", ")
-	}
-	spell := func(arg *ir.Value, o *ir.Operand, _ bool) string {
-		switch {
-		case arg.IsConstant():
-			return cpp.Argument(arg, o)
-		case o.Kind == ir.ArrayKind:
-			arrays += fmt.Sprintf("%s %s[] = {%s}; ", cpp.Type(arg.Type.Fields[0].Type), o.Name, refer(p.elements(arg)...))
-			return o.Name
-		case o.Template:
-			return refer(p.construct(arg.Def, true))
-		}
-		return refer(p.value(arg))
-	}
-	statement := cpp.Expand(op, pattern, "$result", spell)
-	if op.Result != nil {
-		var typ string
-		if class, rest, declares := strings.Cut(statement, " $result"); declares {
-			typ, statement = opaque(class), class+rest
-			if op.Result.Type.Kind != ir.ObjectKind {
-				typ = p.typeOf(op.Result.Type)
-			}
-			if rest == "" {
-				return p.blank(typ)
-			}
-		} else {
-			typ = p.typeOf(op.Result.Type)
-		}
-		result = p.blank(typ)
-		statement = refer(result) + " = " + statement
-	}
-	if arrays != "" {
-		statement = "{ " + arrays + statement + "; }"
-	}
-	p.verbatim(statement, values...)
-	return result
 }

@@ -43,13 +43,19 @@ func (p *printer) typeOf(t ir.Type) string {
 		return "!ascendc.global_tensor<*x" + elem + ">"
 	case t.Kind == ir.StructKind && t.API == nil:
 		return p.recordType(p.records.Of(t))
-	case t.API.Mnemonic == "":
+	case t.API.Mnemonic == "", isMistranslated(t):
 	case t.API.MLIRParameters:
 		return "!ascendc." + t.API.Mnemonic + "<" + elem + ">"
-	case t.API.Template == nil && t.Name != "PadT": // pyasc drops the argument of the one, and misplaces the other
+	default:
 		return "!ascendc." + t.API.Mnemonic
 	}
 	return opaque(cpp.Type(t))
+}
+
+// isMistranslated reports whether pyasc has the type, but does not print it as C++ needs. It drops most
+// template arguments, puts pad_t in a namespace, and declares no part of AippParams.
+func isMistranslated(t ir.Type) bool {
+	return t.API.Template != nil && !t.API.MLIRParameters || t.Name == "PadT" || t.Kind == ir.StructKind && strings.HasPrefix(t.Name, "Aipp")
 }
 
 // recordType gives each element of an array a field of its own, which leaves the layout as it is.
@@ -78,8 +84,11 @@ func elementName(array string, i int) string {
 
 // objectType returns the type of what a call makes, or "" if the dialect lacks it or one of its parameters.
 func (p *printer) objectType(t ir.Type) string {
-	if t.API.Mnemonic == "" || t.API.Template != nil && !t.API.MLIRParameters || slices.ContainsFunc(t.Params, lacksKeyword) {
+	if t.API.Mnemonic == "" || isMistranslated(t) || slices.ContainsFunc(t.Params, lacksKeyword) {
 		return ""
+	}
+	if t.Name == "Matmul" {
+		return p.matmulType(t)
 	}
 	if !t.API.MLIRParameters {
 		return "!ascendc." + t.API.Mnemonic
@@ -130,8 +139,11 @@ func (p *printer) attribute(v *ir.Value) string {
 
 // value returns v, which is not an array.
 func (p *printer) value(v *ir.Value) ssa {
-	if !v.IsConstant() {
+	switch {
+	case !v.IsStatic():
 		return p.values[v]
+	case v.Type.Kind == ir.StructKind:
+		return p.construct(v.Def)
 	}
 	typ, t := p.typeOf(v.Type), v.Type.Elem
 	switch {

@@ -27,7 +27,10 @@ func isUnsigned(t tensor.DType) bool { return ir.IsInteger(t) && !ir.IsSigned(t)
 func (p *printer) expression(op *ir.Op) ssa {
 	switch op.Code {
 	case ir.Construct:
-		return p.construct(op, false)
+		if op.Result.IsStatic() {
+			return ssa{} // it is made for each use that needs a value
+		}
+		return p.construct(op)
 	case ir.Collect:
 		return ssa{} // a call takes its elements one by one
 	case ir.Member:
@@ -139,9 +142,9 @@ func (p *printer) offset(pointer ssa, elements *ir.Value) ssa {
 	return p.def(pointer.typ, "emitasc.ptr_offset %s[%s] : %s, %[3]s", pointer.name, p.cast("index", p.value(elements)).name, pointer.typ)
 }
 
-// construct prints a struct of the API; if constexpr, one that can be a template argument.
-func (p *printer) construct(op *ir.Op, constexpr bool) ssa {
-	plan, typ := cpp.PlanOf(op.Result.Type, op.Args, constexpr), p.typeOf(op.Result.Type)
+// construct prints a struct of the API.
+func (p *printer) construct(op *ir.Op) ssa {
+	plan, typ := cpp.PlanOf(op.Result.Type, op.Args, false), p.typeOf(op.Result.Type)
 	var args []ssa
 	var targets []string
 	for _, part := range plan.Args {
@@ -156,9 +159,6 @@ func (p *printer) construct(op *ir.Op, constexpr bool) ssa {
 	text := fmt.Sprintf("%s(%s)", typ, names)
 	if args != nil {
 		text, types = text+" ["+strings.Join(targets, ", ")+"]", " : "+types
-	}
-	if constexpr {
-		text += " constexpr static"
 	}
 	if plan.Assigns != nil {
 		text += p.distinct()
@@ -179,7 +179,7 @@ type path struct {
 
 func (p *printer) member(op *ir.Op) ssa {
 	whole := op.Args[0]
-	if whole.Def != nil && whole.Def.Code == ir.Collect {
+	if _, inStruct := p.paths[whole]; whole.Type.Kind == ir.ArrayKind && !inStruct {
 		return p.elements(whole)[op.Field]
 	}
 	at := path{p.value(whole), strings.TrimPrefix(p.records.Member(whole.Type, op.Field), ".")}
@@ -200,6 +200,9 @@ func (p *printer) read(at path, t ir.Type) ssa {
 
 // elements returns an array's elements, each of the array's own type.
 func (p *printer) elements(array *ir.Value) []ssa {
+	if given := p.arrays[array]; given != nil {
+		return given
+	}
 	items := make([]ssa, len(array.Type.Fields))
 	for i, f := range array.Type.Fields {
 		switch at := p.paths[array]; {

@@ -17,9 +17,9 @@ const keywords = `alignas alignof and and_eq asm auto bitand bitor bool break ca
 	static_cast struct switch template this thread_local throw true try typedef typeid typename typeof union unsigned using virtual
 	void volatile while xor xor_eq`
 
-// headerNames are macros, and names that emitted code uses without a namespace.
+// headerNames are macros, the variables that macros declare, and names that emitted code uses without a namespace.
 const headerNames = `AscendC matmul std half block_idx block_num g_coreType errno assert linux unix stdin stdout stderr
-	GetSysWorkSpacePtr main`
+	GetSysWorkSpacePtr ascendc_assert server qCO1 asEnableMixDualMaster enableHardPollKfc main`
 
 var (
 	reserved = func() map[string]bool {

@@ -12,18 +12,24 @@ import (
 	"github.com/opkiln/opkiln/tensor"
 )
 
-const attempts = 3000
+const attempts = 1000
 
 // Call returns a kernel that makes the call with arbitrary arguments, and a chip that accepts it.
 // It is well formed, but not meant to run.
 func Call(name string, call *ir.Call, seed uint64) (k *ir.Kernel, chip *ir.Chip, err error) {
 	random := rand.New(rand.NewPCG(seed, 0))
 	for _, chip := range ir.Chips {
-		for range attempts {
+		for attempt := range attempts {
 			if call.Only != 0 && !call.Only.Has(chip.Family) {
 				break
 			}
-			k, err = ir.Build(name, ir.Mix, ir.Pos{File: "specimen.go", Line: 1}, func(b *ir.Builder) { newMaker(b, random, chip).call(call) })
+			k, err = ir.Build(name, ir.Mix, ir.Pos{File: "specimen.go", Line: 1}, func(b *ir.Builder) {
+				m := newMaker(b, random, chip)
+				if attempt > attempts/10 {
+					m.free = append(m.free, tensor.Uint8, tensor.Int16, tensor.Uint16, tensor.Int32, tensor.Uint32)
+				}
+				m.call(call)
+			})
 			if err == nil {
 				err = k.Check(chip)
 			}
@@ -41,10 +47,11 @@ type maker struct {
 	chip    *ir.Chip
 	number  *ir.Value // a parameter, from which other scalars are converted
 	objects map[*table.Type]*ir.Value
+	free    []tensor.DType // for the elements that a call does not list
 }
 
 func newMaker(b *ir.Builder, random *rand.Rand, chip *ir.Chip) *maker {
-	return &maker{b, random, chip, b.Param("n", ir.ScalarOf(tensor.Int32)), map[*table.Type]*ir.Value{}}
+	return &maker{b, random, chip, b.Param("n", ir.ScalarOf(tensor.Int32)), map[*table.Type]*ir.Value{}, []tensor.DType{tensor.Float16, tensor.Float32}}
 }
 
 func pick[T any](r *rand.Rand, from []T) T { return from[r.IntN(len(from))] }
@@ -52,8 +59,7 @@ func pick[T any](r *rand.Rand, from []T) T { return from[r.IntN(len(from))] }
 var positions = []api.TPosition{api.VecIn, api.VecOut, api.VecCalc, api.A1, api.A2, api.B2, api.CO1, api.C2, api.C2PIPE2GM}
 
 func (m *maker) call(call *ir.Call) *ir.Value {
-	common := []tensor.DType{tensor.Float16, tensor.Float32}
-	elems := []tensor.DType{pick(m.Rand, common), pick(m.Rand, common), tensor.Int32}
+	elems := []tensor.DType{pick(m.Rand, m.free), pick(m.Rand, m.free), pick(m.Rand, m.free)}
 	if call.Types != nil {
 		elems[ir.T] = pick(m.Rand, call.Types)
 	}
@@ -152,7 +158,7 @@ func (m *maker) scalar(t tensor.DType, static bool) *ir.Value {
 	if !static && m.IntN(2) == 0 {
 		return m.Convert(m.number, t)
 	}
-	bits, _ := ir.ConvertScalar(t, tensor.Int32, m.Uint64N(3))
+	bits, _ := ir.ConvertScalar(t, tensor.Int32, m.Uint64N(2))
 	return ir.Constant(t, bits)
 }
 

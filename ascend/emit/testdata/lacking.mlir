@@ -1,0 +1,21 @@
+module {
+  emitc.include "kernel_operator.h" loc("kernels_test.go":61:0)
+  func.func @lacking_custom(%x.1: !emitc.ptr<!emitc.opaque<"__gm__ bfloat16_t">> loc("x"("kernels_test.go":61:0)), %n.2: ui64 loc("n"("kernels_test.go":61:0))) attributes {ascendc.aicore, ascendc.global, opkiln.kind = "__mix__(1, 2)"} {
+    %c3_ui64 = "emitc.constant"() <{value = 3 : ui64}> : () -> ui64 loc("kernels_test.go":54:0)
+    %c0_ui64 = "emitc.constant"() <{value = 0 : ui64}> : () -> ui64 loc("kernels_test.go":54:0)
+    %xGm.3 = ascendc.global_tensor : !ascendc.global_tensor<*x!emitc.opaque<"bfloat16_t">> loc("xGm"("kernels_test.go":61:0))
+    emitasc.verbatim "$0.SetGlobalBuffer($1)" %xGm.3, %x.1 : !ascendc.global_tensor<*x!emitc.opaque<"bfloat16_t">>, !emitc.ptr<!emitc.opaque<"__gm__ bfloat16_t">> loc("kernels_test.go":61:0)
+    %4 = ascendc.construct ui64() {opkiln.object = 4} loc("kernels_test.go":54:0)
+    emitasc.verbatim "$0 = $1 / $2" %4, %n.2, %c3_ui64 : ui64, ui64, ui64 loc("kernels_test.go":54:0)
+    %5 = emitasc.call_opaque ""(%4) : (ui64) -> ui64 loc("kernels_test.go":54:0)
+    %6 = ascendc.global_tensor.get_value %xGm.3, %c0_ui64 : !ascendc.global_tensor<*x!emitc.opaque<"bfloat16_t">>, ui64, !emitc.opaque<"bfloat16_t"> loc("kernels_test.go":54:0)
+    %7 = emitasc.call_opaque "AscendC::Cast"(%6) : (!emitc.opaque<"bfloat16_t">) -> f32 loc("kernels_test.go":54:0)
+    %8 = arith.fptosi %7 : f32 to i32 loc("kernels_test.go":54:0)
+    %9 = arith.sitofp %8 : i32 to f32 loc("kernels_test.go":54:0)
+    %10 = emitasc.call_opaque "AscendC::Cast"(%9) : (f32) -> !emitc.opaque<"bfloat16_t"> loc("kernels_test.go":54:0)
+    ascendc.global_tensor.set_value %xGm.3, %5, %10 : !ascendc.global_tensor<*x!emitc.opaque<"bfloat16_t">>, ui64, !emitc.opaque<"bfloat16_t"> loc("kernels_test.go":54:0)
+    %queue.11 = ascendc.construct !emitc.opaque<"AscendC::TQue<AscendC::TPosition::TSCM, 1>">() {opkiln.object = 11} loc("queue"("kernels_test.go":55:0))
+    emitasc.verbatim "$0.FreeAllEvent()" %queue.11 : !emitc.opaque<"AscendC::TQue<AscendC::TPosition::TSCM, 1>"> loc("kernels_test.go":55:0)
+    return loc("kernels_test.go":61:0)
+  } loc("kernels_test.go":61:0)
+}
