@@ -95,6 +95,12 @@ func TestArithmeticLaneByLane(t *testing.T) {
 	checkSignedOrFloat[int32](t, ir.A2)
 	checkSignedOrFloat[ascend.BFloat16](t, ir.Ascend950)
 	checkSignedOrFloat[uint32](t, ir.Ascend950)
+	checkBinary(t, ir.Ascend950, ascend.Div[int32], func(_, x, y float64) float64 {
+		if y == 0 {
+			return -1
+		}
+		return x / y
+	})
 	checkLanes(t, ir.A2, 2, ascend.MulAddDst[float32, ascend.Half], func(old, x, y float64) uint64 { return codeOf(numfmt.F32, x*y+old) })
 	checkLanes(t, ir.A2, 1, func(dst ascend.LocalTensor[float32], x, _ ascend.LocalTensor[ascend.Half], how ...ascend.Value) {
 		ascend.Axpy(dst, x, 1.5, how...)
@@ -138,6 +144,7 @@ func TestCastLaneByLane(t *testing.T) {
 	checkCast[ascend.Half, ascend.Int4](t, ir.A2, ascend.CastNone)
 	checkCast[ascend.Float8E5M2, float32](t, ir.Ascend950, ascend.CastRint)
 	checkLanes(t, ir.A2, 2, ascend.AddReluCast[int8, int16], func(_, x, y float64) uint64 { return uint64(min(max(x+y, 0), 127)) })
+	checkLanes(t, ir.A2, 2, ascend.MulCast[uint8, ascend.Half], func(_, x, y float64) uint64 { return numfmt.U8.Code(nearest(numfmt.F16, x*y), numfmt.Rounding{}) })
 	checkLanes(t, ir.A2, 2, ascend.SubReluCast[ascend.Half, float32], func(_, x, y float64) uint64 {
 		return codeOf(numfmt.F16, max(nearest(numfmt.F32, x-y), 0))
 	})
@@ -169,6 +176,28 @@ func TestRepeatsMayAccumulateInTheSecondSource(t *testing.T) {
 		sums := slot[float32](ub, 0)
 		ascend.Add(sums, slot[float32](ub, 1), sums, 64, 5, ascend.BinaryRepeatParams{DstRepStride: 0, Src1RepStride: 0})
 	}).expect(t, want, numfmt.F32, 0, "sums")
+}
+
+func TestTheMaskRegisterLasts(t *testing.T) {
+	got := newImage().after(t, ir.A2, func(k *ascend.Builder, ub ubBytes) {
+		fillRepeat := func(i int) { ascend.Duplicate(slot[int32](ub, 0).From(64*i), i, ascend.MaskPlaceholder, 1, 1, 8) }
+		ascend.SetMaskCount(k)
+		ascend.SetMaskNorm(k)
+		ascend.SetVectorMask[int32](k, ascend.MaskNormal, 3)
+		fillRepeat(0)
+		ascend.Duplicate(slot[int32](ub, 1), 0, 2, 1, 1, 8)
+		fillRepeat(1) // with the last call's mask
+		ascend.MulCast(slot[int8](ub, 1), slot[ascend.Half](ub, 2), slot[ascend.Half](ub, 2), 5)
+		fillRepeat(2) // a count has reset it
+		ascend.SetVectorMask[int32](k, ascend.MaskNormal, 0, 0)
+		ascend.ResetMask(k)
+		fillRepeat(3)
+	})
+	want := newImage()
+	for i, lanes := range []int{3, 2, 64, 64} {
+		want.put(numfmt.S32, 0, 64*i, slices.Repeat([]float64{float64(i)}, lanes)...)
+	}
+	got.expect(t, want, numfmt.S32, 0, "four repeats")
 }
 
 func TestScalarsOnEitherSide(t *testing.T) {

@@ -36,5 +36,5 @@ func CastDeq[T, U Element](dst LocalTensor[T], src LocalTensor[U], isVecDeq, hal
 //
 //	SetDeqScale(k, scale)                   // a half, from int32 to half
 //	SetDeqScale(k, scale, offset, signMode) // from int16 to int8, or to uint8 unless signMode
-//	SetDeqScale(k, table, VdeqInfo{})       // the same for each lane, kept in the 128 bytes of a tensor
+//	SetDeqScale(k, table, VdeqInfo{})       // the same for each lane, kept in the 16 uint64 of a tensor
 func SetDeqScale(k *Builder, how ...Value) { k.overload("SetDeqScale", nil, how...) }

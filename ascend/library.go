@@ -30,7 +30,7 @@ func Clamp[T Element](mode ClampMode, dst, src LocalTensor[T], how ...Value) {
 //	AscendQuant(dst, src, [tmp,] scales, offset, scaleCount, count)
 //	AscendQuant(dst, src, [tmp,] scales, offsets, scaleCount, offsetCount, count)
 //
-// A last AscendQuantConfig that has CalcCount and WorkLocalSize replaces the counts.
+// A last AscendQuantConfig replaces the counts if it has CalcCount, and ScaleCount or, with one scale, WorkLocalSize.
 func AscendQuant[T Element](dst LocalTensor[int8], src LocalTensor[T], how ...Value) {
 	dst.k.vector("AscendQuant", []Value{dst, src}, how...)
 }

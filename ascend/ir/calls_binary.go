@@ -1,6 +1,7 @@
 package ir
 
 import (
+	"fmt"
 	"slices"
 
 	"github.com/opkiln/opkiln/ascend/api/table"
@@ -98,6 +99,12 @@ func eitherSide(name, mlir string, everywhere []tensor.DType, on950 ...[]tensor.
 	forms = append(forms, lanewise(c, unaryStrides)...)
 
 	c.Operands = []Operand{vectorDst, vectorSrc0.aligned(1), vectorSrc1.aligned(1)}
+	c = alsoChecking(c, func(op *Op, _ *Kernel, _ *Chip) error {
+		if index := fieldOf(op.Arg("config"), "scalarTensorIndex"); index > 1 {
+			return fmt.Errorf("scalarTensorIndex must be 0 or 1, not %d", int64(index))
+		}
+		return nil
+	})
 	config := structure("config", "BinaryConfig").template()
 	forms = append(forms, vectorForm(c, "", laneCount, setsMask, config))
 	return append(forms, masked(c, laneRepeats, unaryStrides, setsMask, config)...)

@@ -32,7 +32,10 @@ var (
 	AddReluCast = thenCast(Call{Name: "AddReluCast", MLIR: "add_relu_cast", Pairs: narrowedSums})
 	SubReluCast = thenCast(Call{Name: "SubReluCast", MLIR: "sub_relu_cast", Pairs: narrowedSums})
 	AddDeqRelu  = thenCast(Call{Name: "AddDeqRelu", MLIR: "add_deq_relu", Pairs: [][2]tensor.DType{{tensor.Float16, tensor.Int32}}})
-	MulCast     = mulCast()
+	MulCast     = lanewiseAlwaysSet(Call{
+		Name: "MulCast", MLIR: "mul_cast", Operands: twoToConvert,
+		Pairs: [][2]tensor.DType{{tensor.Int8, tensor.Float16}, {tensor.Uint8, tensor.Float16}},
+	}, binaryStrides)
 
 	narrowedSums = [][2]tensor.DType{{tensor.Float16, tensor.Float32}, {tensor.Int8, tensor.Float16}, {tensor.Int8, tensor.Int16}}
 	twoToConvert = []Operand{vectorDst, vectorSrc0.generic(U), vectorSrc1.generic(U)}
@@ -41,14 +44,6 @@ var (
 func thenCast(c Call) Forms {
 	c.Operands = twoToConvert
 	return lanewise(c, binaryStrides)
-}
-
-func mulCast() Forms {
-	c := Call{
-		Name: "MulCast", MLIR: "mul_cast", Operands: twoToConvert,
-		Pairs: [][2]tensor.DType{{tensor.Int8, tensor.Float16}, {tensor.Uint8, tensor.Float16}},
-	}
-	return append(Forms{vectorForm(c, "_l2", laneCount)}, masked(c, laneRepeats, binaryStrides)...)
 }
 
 // CastDeq, and the register of its scales.
@@ -65,7 +60,7 @@ var (
 		Operands: []Operand{scalar("scale", tensor.Float32), scalar("offset", tensor.Int16), scalar("signMode", tensor.Bool)},
 	})
 	SetDeqScaleLanes = vectorSetting(Call{
-		Name: "SetDeqScale", MLIR: "set_deq_scale_l4", Operands: []Operand{local("vdeq").written().in(UB), structure("vdeqInfo", "VdeqInfo")},
+		Name: "SetDeqScale", MLIR: "set_deq_scale_l4", Operands: []Operand{local("vdeq").written().in(UB).of(tensor.Uint64), structure("vdeqInfo", "VdeqInfo")},
 	})
 )
 

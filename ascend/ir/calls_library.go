@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/opkiln/opkiln/ascend/api"
+	"github.com/opkiln/opkiln/ascend/tiling"
 	"github.com/opkiln/opkiln/tensor"
 )
 
@@ -28,7 +29,7 @@ var (
 func library(c Call, templates string) *Call {
 	var args []string
 	for _, o := range c.Operands {
-		if !o.IsStatic() && o.Name != "isReuseSource" { // which is reserved, but an operand in MLIR
+		if !o.IsStatic() {
 			args = append(args, "$"+o.Name)
 		}
 	}
@@ -54,8 +55,10 @@ func inOrder(c *Call, name string, segmented bool, operands ...string) string {
 
 func clamp(name, mlir string) (forms Forms) {
 	for _, tmp := range tmpOrNone {
-		operands := slices.Concat([]Operand{vectorDst, vectorSrc}, tmp, []Operand{element("scalar"), countOfAll, scalar("isReuseSource", tensor.Bool)})
-		forms = append(forms, library(Call{Name: name, MLIR: mlir, Operands: operands, Types: halfAndFloat}, "$T"))
+		c, reserved := Call{Name: name, Types: halfAndFloat}, scalar("isReuseSource", tensor.Bool).template()
+		c.Operands = slices.Concat([]Operand{vectorDst, vectorSrc}, tmp, []Operand{element("scalar"), countOfAll, reserved})
+		c.MLIR = inOrder(&c, mlir, false, "dst", "src", "sharedTmpBuffer", "scalar", "count", "isReuseSource")
+		forms = append(forms, library(c, "$T, $isReuseSource"))
 	}
 	return forms
 }
@@ -72,6 +75,7 @@ func ascendQuant() (forms Forms) {
 			c.Operands = slices.Concat([]Operand{vectorDst.of(tensor.Int8), vectorSrc}, tmp, factors, []Operand{countOfAll})
 			configured := c
 			configured.Operands = append(slices.Clone(c.Operands), structure("config", "AscendQuantConfig").template())
+			configured.Check = checkQuantConfig
 			if i == 0 {
 				c.MLIR = inOrder(&c, "quant", true, "dst", "src", "scale", "offset", "count", "sharedTmpBuffer", "config")
 			}
@@ -79,6 +83,13 @@ func ascendQuant() (forms Forms) {
 		}
 	}
 	return forms
+}
+
+func checkQuantConfig(op *Op, _ *Kernel, _ *Chip) error {
+	if bytes := fieldOf(op.Arg("config"), "workLocalSize"); bytes != 0 && bytes < tiling.QuantScratch {
+		return fmt.Errorf("workLocalSize must be 0, or at least %d, not %d", tiling.QuantScratch, bytes)
+	}
+	return nil
 }
 
 func ascendDequant() (forms Forms) {
@@ -127,8 +138,7 @@ func softMax() (forms Forms) {
 }
 
 func checkSoftmaxMode(op *Op, _ *Kernel, chip *Chip) error {
-	config := op.Arg("config")
-	if mode := config.Def.Args[config.Type.FieldIndex("mode")]; mode != nil && api.SoftmaxMode(mode.Bits) != api.SoftmaxNormal {
+	if api.SoftmaxMode(fieldOf(op.Arg("config"), "mode")) != api.SoftmaxNormal {
 		return chip.Lacks("there the mode is reserved")
 	}
 	return nil

@@ -11,7 +11,7 @@ var (
 	BlockReduceSum = blockReduction("BlockReduceSum", "block_reduce_sum")
 	BlockReduceMax = blockReduction("BlockReduceMax", "block_reduce_max")
 	BlockReduceMin = blockReduction("BlockReduceMin", "block_reduce_min")
-	PairReduceSum  = reduction(Call{Name: "PairReduceSum", MLIR: "pair_reduce_sum"}, []Operand{laneRepeats}, append(reduceStrides(), setsMask))
+	PairReduceSum  = blockReduction("PairReduceSum", "pair_reduce_sum")
 
 	WholeReduceSum = wholeReduction("WholeReduceSum", "whole_reduce_sum")
 	WholeReduceMax = wholeReduction("WholeReduceMax", "whole_reduce_max", enum("order", "ReduceOrder"))
@@ -44,15 +44,14 @@ func reduction(c Call, before, after []Operand) Forms {
 	}
 }
 
-// blockReduction has forms of its own with isSetMask, which pyasc's operations lack.
 func blockReduction(name, mlir string) Forms {
-	return append(
-		reduction(Call{Name: name, MLIR: mlir}, []Operand{laneRepeats}, reduceStrides()),
-		reduction(Call{Name: name}, []Operand{laneRepeats}, append(reduceStrides(), setsMask))...)
+	repeatsFirst := func(c Call, after ...Operand) Forms { return reduction(c, []Operand{laneRepeats}, after) }
+	return alwaysSet(Call{Name: name, MLIR: mlir}, repeatsFirst, reduceStrides()...)
 }
 
 func wholeReduction(name, mlir string, order ...Operand) Forms {
-	return reduction(Call{Name: name, MLIR: mlir}, nil, slices.Concat([]Operand{laneRepeats}, reduceStrides(), order, []Operand{setsMask}))
+	maskFirst := func(c Call, after ...Operand) Forms { return reduction(c, nil, after) }
+	return alwaysSet(Call{Name: name, MLIR: mlir}, maskFirst, slices.Concat([]Operand{laneRepeats}, reduceStrides(), order)...)
 }
 
 func fullReduction(name, mlir string, index ...Operand) Forms {

@@ -11,10 +11,10 @@ import (
 
 // Comparisons, which give a bit for each lane.
 var (
-	Compare       = lanewise(comparing("Compare", "compare", bitsDst, vectorSrc0, vectorSrc1), binaryStrides)
-	CompareScalar = lanewise(comparing("CompareScalar", "compare_scalar", bitsDst, vectorSrc0, element("scalar")), unaryStrides)
+	Compare       = lanewiseAlwaysSet(comparing("Compare", "compare", bitsDst, vectorSrc0, vectorSrc1), binaryStrides)
+	CompareScalar = lanewiseAlwaysSet(comparing("CompareScalar", "compare_scalar", bitsDst, vectorSrc0, element("scalar")), unaryStrides)
 	// CompareToRegister compares one repeat, for GetCmpMask and SelectByRegister.
-	CompareToRegister = masked(comparing("Compare", "compare_r", vectorSrc0, vectorSrc1), binaryStrides, setsMask)
+	CompareToRegister = alwaysSet(comparing("Compare", "compare_r", vectorSrc0, vectorSrc1), masked, binaryStrides)
 
 	GetCmpMask = vectorForm(Call{Name: "GetCmpMask", MLIR: "get_cmp_mask"}, "", vectorDst.aligned(16))
 	SetCmpMask = vectorForm(Call{Name: "SetCmpMask", MLIR: "set_cmp_mask"}, "", vectorSrc.aligned(16))
@@ -24,10 +24,8 @@ var (
 
 func comparing(name, mlir string, operands ...Operand) Call {
 	c := Call{Name: name, MLIR: mlir, Operands: append(operands, enum("cmpMode", "CmpMode"))}
+	c.Pairs = withBitsIn(operands, integers8...)
 	return alsoChecking(typed(c, append(slices.Clone(halfAndFloat), tensor.Int32), allNumbers), func(op *Op, _ *Kernel, chip *Chip) error {
-		if dst := op.Arg("dst"); dst != nil && !slices.Contains(integers8, dst.Type.Elem) {
-			return fmt.Errorf("puts its bits in %v, not in %v", integers8, dst.Type.Elem)
-		}
 		if op.Elem(T) != tensor.Int32 {
 			return nil
 		}
@@ -38,21 +36,23 @@ func comparing(name, mlir string, operands ...Operand) Call {
 	})
 }
 
-func alsoChecking(c Call, check func(*Op, *Kernel, *Chip) error) Call {
-	first := c.Check
-	c.Check = func(op *Op, k *Kernel, chip *Chip) error {
-		if err := first(op, k, chip); err != nil {
-			return err
-		}
-		return check(op, k, chip)
+// withBitsIn pairs all numbers with the types that may hold their bits, if the first operand does.
+func withBitsIn(operands []Operand, holders ...tensor.DType) (pairs [][2]tensor.DType) {
+	if operands[0].Var != U {
+		return nil
 	}
-	return c
+	for _, t := range allNumbers {
+		for _, u := range holders {
+			pairs = append(pairs, [2]tensor.DType{t, u})
+		}
+	}
+	return pairs
 }
 
 // Choices between two sources, by a bit for each lane.
 var (
-	SelectTensors = lanewise(selecting("select", selMask, vectorSrc0, vectorSrc1, selMode), binaryStrides)
-	SelectScalar  = lanewise(selecting("select_scalar", selMask, vectorSrc0, element("scalar"), selMode), binaryStrides)
+	SelectTensors = lanewiseAlwaysSet(selecting("select", selMask, vectorSrc0, vectorSrc1, selMode), binaryStrides)
+	SelectScalar  = lanewiseAlwaysSet(selecting("select_scalar", selMask, vectorSrc0, element("scalar"), selMode), binaryStrides)
 
 	// SelectByRegister finds the bits, or their address, in the register of SetCmpMask.
 	SelectByRegister = vectorForm(selecting("select_reg", vectorSrc0, vectorSrc1), "", laneRepeats, binaryStrides, selMode.template())
@@ -65,10 +65,8 @@ var (
 
 func selecting(mlir string, operands ...Operand) Call {
 	c := Call{Name: "Select", MLIR: mlir, Operands: append([]Operand{vectorDst}, operands...)}
+	c.Pairs = withBitsIn(operands, tensor.Uint8, tensor.Uint16, tensor.Uint32, tensor.Uint64)
 	return alsoChecking(typed(c, halfAndFloat, allNumbers), func(op *Op, _ *Kernel, _ *Chip) error {
-		if bits := op.Arg("selMask"); bits != nil && (!IsInteger(bits.Type.Elem) || IsSigned(bits.Type.Elem)) {
-			return fmt.Errorf("takes its bits in unsigned integers, not in %v", bits.Type.Elem)
-		}
 		if mode := op.Arg("selMode"); mode != nil && (api.SelMode(mode.Bits) == api.VselTensorScalarMode) != (op.Arg("scalar") != nil) {
 			return fmt.Errorf("takes a scalar in the mode %v, and a second tensor in the others", api.VselTensorScalarMode)
 		}

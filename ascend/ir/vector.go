@@ -51,6 +51,17 @@ func masked(c Call, rest ...Operand) Forms {
 	return Forms{vectorForm(c, "_l0", append([]Operand{laneMask}, rest...)...), vectorForm(c, "_l1", append([]Operand{laneBits}, rest...)...)}
 }
 
+// alwaysSet defines forms for which pyasc's translation ignores isSetMask: as they are, and with it in C++ alone.
+func alwaysSet(c Call, forms func(Call, ...Operand) Forms, operands ...Operand) Forms {
+	inCpp := c
+	inCpp.MLIR = ""
+	return append(forms(c, operands...), forms(inCpp, append(slices.Clip(operands), setsMask)...)...)
+}
+
+func lanewiseAlwaysSet(c Call, strides Operand) Forms {
+	return append(Forms{vectorForm(c, "_l2", laneCount)}, alwaysSet(c, masked, laneRepeats, strides)...)
+}
+
 // vectorForm defines c on the vector pipe, with more operands and a suffix to its name in MLIR.
 func vectorForm(c Call, suffix string, more ...Operand) *Call {
 	c.Pipe, c.Operands = PipeV, slices.Concat(c.Operands, more)
@@ -101,6 +112,26 @@ func typed(c Call, everywhere []tensor.DType, on950 ...[]tensor.DType) Call {
 		return nil
 	}
 	return c
+}
+
+func alsoChecking(c Call, check func(*Op, *Kernel, *Chip) error) Call {
+	first := c.Check
+	c.Check = func(op *Op, k *Kernel, chip *Chip) error {
+		if err := first(op, k, chip); err != nil {
+			return err
+		}
+		return check(op, k, chip)
+	}
+	return c
+}
+
+// fieldOf returns a field of a static struct.
+func fieldOf(v *Value, name string) uint64 {
+	i := v.Type.FieldIndex(name)
+	if field := v.Def.Args[i]; field != nil {
+		return field.Bits
+	}
+	return v.Type.Fields[i].Default
 }
 
 // The mask register, which serves the calls whose isSetMask is false.

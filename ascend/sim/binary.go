@@ -3,6 +3,7 @@ package sim
 import (
 	"slices"
 
+	"github.com/opkiln/opkiln/ascend/api/plain"
 	"github.com/opkiln/opkiln/ascend/ir"
 	"github.com/opkiln/opkiln/internal/memory"
 	"github.com/opkiln/opkiln/tensor"
@@ -82,7 +83,7 @@ func (c *core) compute(cycles int, f func(z, x, y []byte)) {
 // holdsScalar reports whether the call's BinaryConfig makes source i a scalar.
 func (c *core) holdsScalar(i int) bool {
 	config := c.place("config")
-	return config >= 0 && c.within("scalarTensorIndex", int(c.words(config)[0]), 0, 1) == i
+	return config >= 0 && plain.DecodeBinaryConfig(c.words(config)).ScalarTensorIndex == i
 }
 
 // broadcast returns a chunk of lanes that all hold a scalar.

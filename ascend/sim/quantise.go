@@ -85,8 +85,9 @@ func ascendQuant(c *core) {
 	count, columns := c.option("count", 0), c.option("scaleCount", 1)
 	offsets := c.option("offsetCount", columns)
 	if i := c.place("config"); i >= 0 {
-		if config := plain.DecodeAscendQuantConfig(c.words(i)); config.CalcCount != 0 && config.WorkLocalSize != 0 {
-			count, columns = config.CalcCount, either(c.place("scaleCount") >= 0, config.ScaleCount, 1)
+		config, perColumn := plain.DecodeAscendQuantConfig(c.words(i)), c.place("scaleCount") >= 0
+		if config.CalcCount != 0 && either(perColumn, config.ScaleCount, config.WorkLocalSize) != 0 {
+			count, columns = config.CalcCount, either(perColumn, config.ScaleCount, 1)
 			offsets = either(c.place("offsetCount") >= 0, config.OffsetCount, columns)
 		}
 	}
