@@ -150,6 +150,16 @@ func TestCastLaneByLane(t *testing.T) {
 	})
 }
 
+func TestTensorsOfInt4CountNumbers(t *testing.T) {
+	got := newImage().put(numfmt.S4, 1, 64, -8, 7).after(t, ir.A2, func(_ *ascend.Builder, ub ubBytes) {
+		packed := slot[ascend.Int4](ub, 1).From(64)
+		ascend.Cast(slot[ascend.Half](ub, 0), packed, ascend.CastNone, 2)
+		slot[uint32](ub, 2).SetValue(0, packed.GetSize())
+	})
+	got.expect(t, newImage().put(numfmt.F16, 0, 0, -8, 7), numfmt.F16, 0, "numbers")
+	got.expect(t, newImage().put(numfmt.U32, 2, 0, 2*(imageBytes-slotBytes)-64), numfmt.U32, 2, "the size")
+}
+
 func TestSaturationFlags(t *testing.T) {
 	halves := newImage().put(numfmt.F16, 1, 0, 65504, math.Inf(-1), math.NaN(), 257).put(numfmt.S16, 3, 0, 32767, -32768)
 	got := halves.after(t, ir.A2, func(k *ascend.Builder, ub ubBytes) {

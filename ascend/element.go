@@ -6,7 +6,7 @@ import (
 )
 
 // The elements that only conversions and the cube unit take. Of those that lie two to a byte,
-// Cast counts the numbers, but copies, From and GetSize count the bytes.
+// Cast, From and GetSize count the numbers. Copy them as uint8.
 type (
 	// Int4 is a byte of two signed integers, the first in its low half.
 	Int4 = ir.Int4

@@ -79,9 +79,20 @@ func (v view) as(elem tensor.DType) view {
 // advance returns v from an element on. Only an access there can be out of bounds.
 func (c *core) advance(v view, elements int) view {
 	const farthest = 1 << 48 // keeps all sums of addresses from overflowing
-	bytes := c.within("index", elements, -farthest, farthest) * v.elem.Size()
+	bytes := c.bytesOf(v.elem, c.within("index", elements, -farthest, farthest))
 	v.addr, v.length = c.within("address", v.addr+bytes, -farthest, farthest), max(0, v.length-bytes)
 	return v
+}
+
+// bytesOf returns the size of n elements. As in Ascend C, each number of 4 bits counts as one.
+func (c *core) bytesOf(t tensor.DType, n int) int {
+	if !t.IsPacked() {
+		return n * t.Size()
+	}
+	if n%2 != 0 {
+		c.fail(Misaligned, nil, "needs an even number of %v, since two share a byte, not %d", t, n)
+	}
+	return n / 2
 }
 
 func (v view) String() string {

@@ -28,11 +28,11 @@ func init() {
 		c.finishScalarAccess(v, writing)
 	}, ir.LocalSetValue, ir.GlobalSetValue)
 
-	simulate(giving(func(c *core) int { return c.tensor(0).length / c.op.Args[0].Type.Elem.Size() }), ir.LocalGetSize, ir.GlobalGetSize)
+	simulate(giving(func(c *core) int { return 2 * c.tensor(0).length / c.bytesOf(c.op.Args[0].Type.Elem, 2) }), ir.LocalGetSize, ir.GlobalGetSize)
 	simulate(giving(func(c *core) int { return c.tensor(0).length }), ir.LocalGetLength)
 	simulate(giving(func(c *core) int { return c.tensor(0).addr }), ir.LocalGetPhyAddr)
 	simulate(giving(func(c *core) int { return int(c.op.Args[0].Type.Position) }), ir.GetPosition)
-	simulate(func(c *core) { c.arg(0).view.length = c.int(1) * c.tensor(0).elem.Size() }, ir.SetSize)
+	simulate(func(c *core) { c.arg(0).view.length = c.bytesOf(c.tensor(0).elem, c.int(1)) }, ir.SetSize)
 	simulate(giving(func(c *core) int { return liveBuffer(c).tag }), ir.GetUserTag)
 	simulate(func(c *core) { liveBuffer(c).tag = c.int(1) }, ir.SetUserTag)
 
@@ -48,7 +48,7 @@ func init() {
 // setGlobalBuffer keeps the size for GetSize alone. The device does not enforce it, so the argument's end is the bound.
 func setGlobalBuffer(c *core, elements int) {
 	v := c.arg(1).view
-	v.length = elements * v.elem.Size()
+	v.length = c.bytesOf(v.elem, elements)
 	c.arg(0).view = v
 }
 
@@ -58,6 +58,9 @@ func liveBuffer(c *core) *buffer {
 }
 
 func (c *core) finishScalarAccess(v view, mode mode) {
+	if v.elem.IsPacked() {
+		c.fail(BadArgument, nil, "is simulated for whole bytes only: view %v as uint8", v)
+	}
 	c.checkAligned(v, v.elem.Size())
 	if v.kind == ir.GM {
 		c.cache(v, mode)

@@ -137,7 +137,7 @@ func wholeBuf(c *core) view {
 
 func partOfBuf(c *core, offset int) view {
 	v := wholeBuf(c)
-	v.addr, v.length = v.lo+offset, c.int(1)*v.elem.Size()
+	v.addr, v.length = v.lo+offset, c.bytesOf(v.elem, c.int(1))
 	if v.addr+v.length > v.hi {
 		c.fail(OutOfBounds, v.origin, "takes bytes %d to %d of %v, which ends at %d", offset, offset+v.length, v, v.hi-v.lo)
 	}
