@@ -31,7 +31,7 @@ func Clamp[T Element](mode ClampMode, dst, src LocalTensor[T], how ...Value) {
 //	AscendQuant(dst, src, [tmp,] scales, offsets, scaleCount, offsetCount, count)
 //
 // A last AscendQuantConfig replaces the counts if it has CalcCount, and ScaleCount or, with one scale, WorkLocalSize.
-func AscendQuant[T Element](dst LocalTensor[int8], src LocalTensor[T], how ...Value) {
+func AscendQuant[T Element](dst LocalTensor[int8], src LocalTensor[T], how ...Value) { //nolint:revive // its name in Ascend C
 	dst.k.vector("AscendQuant", []Value{dst, src}, how...)
 }
 
@@ -39,7 +39,7 @@ func AscendQuant[T Element](dst LocalTensor[int8], src LocalTensor[T], how ...Va
 // an element for each column; for halves that holds uint64, with a float in each low half.
 //
 //	AscendDequant(dst, src, scale, mode, [tmp,] DequantParams{})
-func AscendDequant[T Element](dst LocalTensor[T], src LocalTensor[int32], scale Value, mode DeQuantMode, how ...Value) {
+func AscendDequant[T Element](dst LocalTensor[T], src LocalTensor[int32], scale Value, mode DeQuantMode, how ...Value) { //nolint:revive // its name in Ascend C
 	dst.k.vector("AscendDequant", []Value{dst, src, scale, mode}, how...)
 }
 

@@ -117,7 +117,7 @@ func TestPlantedVectorBugs(t *testing.T) {
 		}},
 	} {
 		t.Run(name, func(t *testing.T) {
-			simtest.Catches(t, test.kind, simtest.Trace(t, ascend.Vector, "planted()", onBench(test.body)), sim.Config{ManualSync: true})
+			_ = simtest.Catches(t, test.kind, simtest.Trace(t, ascend.Vector, "planted()", onBench(test.body)), sim.Config{ManualSync: true})
 		})
 	}
 }
