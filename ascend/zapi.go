@@ -121,6 +121,12 @@ type FixpipeParamsV220 = api.FixpipeParamsV220
 // FixpipeParams describes Fixpipe in its older form, as bursts.
 type FixpipeParams = api.FixpipeParams
 
+// FixpipeParamsArch3510 describes Fixpipe on Ascend 950, in the form that writes columns.
+type FixpipeParamsArch3510 = api.FixpipeParamsArch3510
+
+// Nz2DnParams describes column-major output inside FixpipeParamsArch3510.
+type Nz2DnParams = api.Nz2DnParams
+
 // FixpipeConfig chooses Fixpipe's output layout at compile time.
 type FixpipeConfig = api.FixpipeConfig
 

@@ -710,6 +710,47 @@ func (p FixpipeParams) Values() []Value {
 	return []Value{p.CburstNum, p.BurstLen, p.SrcStride, p.DstStride, p.QuantParams.QuantPre, p.QuantParams.DeqScalar, p.ReluEn, p.Nz2ndParams.Nz2ndEn, p.Nz2ndParams.NdNum, p.Nz2ndParams.SrcNdStride, p.Nz2ndParams.DstNdStride, p.Nz2ndParams.OriginalNSize, p.UnitFlag}
 }
 
+// FixpipeParamsArch3510 describes Fixpipe on Ascend 950, in the form that writes columns.
+type FixpipeParamsArch3510 struct {
+	NSize           Value // uint16_t
+	MSize           Value // uint16_t
+	SrcStride       Value // uint16_t
+	DstStride       Value // uint32_t
+	PreReluMode     Value // ReluMode
+	PreClipReluMode Value // ClipReluMode
+	ReluScalar      Value // uint64_t
+	VectorRelu      Value // uint64_t
+	QuantPre        Value // QuantModes
+	DeqScalar       Value // uint64_t
+	ReluEn          Value // bool
+	UnitFlag        Value // uint8_t
+	Params          Nz2DnParams
+}
+
+var recordFixpipeParamsArch3510 = table.Named("FixpipeParamsArch3510")
+
+func (FixpipeParamsArch3510) Type() *table.Type { return recordFixpipeParamsArch3510 }
+
+func (p FixpipeParamsArch3510) Values() []Value {
+	return []Value{p.NSize, p.MSize, p.SrcStride, p.DstStride, p.PreReluMode, p.PreClipReluMode, p.ReluScalar, p.VectorRelu, p.QuantPre, p.DeqScalar, p.ReluEn, p.UnitFlag, p.Params.DnNum, p.Params.SrcNzMatrixStride, p.Params.DstDnMatrixStride, p.Params.SrcNzC0Stride}
+}
+
+// Nz2DnParams describes column-major output inside FixpipeParamsArch3510.
+type Nz2DnParams struct {
+	DnNum             Value // uint16_t; default 1
+	SrcNzMatrixStride Value // uint16_t; in 16 elements
+	DstDnMatrixStride Value // uint32_t; in elements
+	SrcNzC0Stride     Value // uint16_t; from one row to the next, in 16 elements
+}
+
+var recordNz2DnParams = table.Named("Nz2DnParams")
+
+func (Nz2DnParams) Type() *table.Type { return recordNz2DnParams }
+
+func (p Nz2DnParams) Values() []Value {
+	return []Value{p.DnNum, p.SrcNzMatrixStride, p.DstDnMatrixStride, p.SrcNzC0Stride}
+}
+
 // FixpipeConfig chooses Fixpipe's output layout at compile time.
 type FixpipeConfig struct {
 	Format Value // CO2Layout; default CO2RowMajor

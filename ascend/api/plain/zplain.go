@@ -917,6 +917,61 @@ func DecodeFixpipeParams(words []uint64) (p FixpipeParams) {
 	return p
 }
 
+// FixpipeParamsArch3510 describes Fixpipe on Ascend 950, in the form that writes columns.
+type FixpipeParamsArch3510 struct {
+	NSize           int
+	MSize           int
+	SrcStride       int
+	DstStride       int
+	PreReluMode     api.ReluMode
+	PreClipReluMode api.ClipReluMode
+	ReluScalar      uint64
+	VectorRelu      uint64
+	QuantPre        api.QuantModes
+	DeqScalar       uint64
+	ReluEn          bool
+	UnitFlag        int
+	Params          Nz2DnParams
+}
+
+// DecodeFixpipeParamsArch3510 reads words[:16].
+func DecodeFixpipeParamsArch3510(words []uint64) (p FixpipeParamsArch3510) {
+	p.NSize = int(uint16(words[0]))
+	p.MSize = int(uint16(words[1]))
+	p.SrcStride = int(uint16(words[2]))
+	p.DstStride = int(uint32(words[3]))
+	p.PreReluMode = api.ReluMode(words[4])
+	p.PreClipReluMode = api.ClipReluMode(words[5])
+	p.ReluScalar = words[6]
+	p.VectorRelu = words[7]
+	p.QuantPre = api.QuantModes(words[8])
+	p.DeqScalar = words[9]
+	p.ReluEn = words[10] != 0
+	p.UnitFlag = int(uint8(words[11]))
+	p.Params.DnNum = int(uint16(words[12]))
+	p.Params.SrcNzMatrixStride = int(uint16(words[13]))
+	p.Params.DstDnMatrixStride = int(uint32(words[14]))
+	p.Params.SrcNzC0Stride = int(uint16(words[15]))
+	return p
+}
+
+// Nz2DnParams describes column-major output inside FixpipeParamsArch3510.
+type Nz2DnParams struct {
+	DnNum             int
+	SrcNzMatrixStride int // in 16 elements
+	DstDnMatrixStride int // in elements
+	SrcNzC0Stride     int // from one row to the next, in 16 elements
+}
+
+// DecodeNz2DnParams reads words[:4].
+func DecodeNz2DnParams(words []uint64) (p Nz2DnParams) {
+	p.DnNum = int(uint16(words[0]))
+	p.SrcNzMatrixStride = int(uint16(words[1]))
+	p.DstDnMatrixStride = int(uint32(words[2]))
+	p.SrcNzC0Stride = int(uint16(words[3]))
+	return p
+}
+
 // FixpipeConfig chooses Fixpipe's output layout at compile time.
 type FixpipeConfig struct {
 	Format api.CO2Layout

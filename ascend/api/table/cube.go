@@ -10,6 +10,9 @@ var (
 			longer(U64.of("deqScalar").unset()).on(AtlasA2)
 	nz2NdParams = structure("Nz2NdParams", "nz2nd_params", "asks for row-major output inside FixpipeParams.",
 		Bool.of("nz2ndEn"), U16.of("ndNum").is(1), U16.of("srcNdStride dstNdStride originalNSize")).on(AtlasA2)
+	nz2DnParams = structure("Nz2DnParams", "", "describes column-major output inside FixpipeParamsArch3510.",
+		U16.of("dnNum").is(1), U16.of("srcNzMatrixStride").doc("in 16 elements"), U32.of("dstDnMatrixStride").doc("in elements"),
+		U16.of("srcNzC0Stride").doc("from one row to the next, in 16 elements")).on(Ascend950)
 )
 
 const (
@@ -68,6 +71,12 @@ var cubeTypes = []*Type{
 		U16.of("cburstNum burstLen").is(1), U16.of("srcStride"), U32.of("dstStride")).
 		also(quantParams.of("quantParams"), Bool.of("reluEn"), nz2NdParams.of("nz2ndParams"), U8.of("unitFlag")).
 		generic("T").withMLIRParameters().on(AtlasA2),
+	structure("FixpipeParamsArch3510", "", "describes Fixpipe on Ascend 950, in the form that writes columns.",
+		U16.of("nSize mSize srcStride"), U32.of("dstStride")).
+		also(reluMode.of("preReluMode"), clipReluMode.of("preClipReluMode"), U64.of("reluScalar vectorRelu").unset(),
+			quantModes.of("quantPre"), U64.of("deqScalar").unset(), Bool.of("reluEn"), U8.of("unitFlag"), nz2DnParams.of("params")).
+		cpp("AscendC::FixpipeParamsArch3510<AscendC::CO2Layout::COLUMN_MAJOR>").on(Ascend950),
+	nz2DnParams,
 	structure("FixpipeConfig", "fixpipe_config", "chooses Fixpipe's output layout at compile time.",
 		co2Layout.of("format").is(1).unset()).noDefaultConstructor().on(sinceA2).
 		preset("CfgNZ", "AscendC::CFG_NZ", map[string]int64{"format": 0}).

@@ -8,7 +8,11 @@ import (
 	"github.com/opkiln/opkiln/tensor/numfmt"
 )
 
-var deqScale = enum("DeqScale", "deq_scale", "is the dequantisation of an enhanced copy.", "", upTo(numfmt.VDeq16))
+var (
+	deqScale     = enum("DeqScale", "deq_scale", "is the dequantisation of an enhanced copy.", "", upTo(numfmt.VDeq16))
+	reluMode     = enum("ReluMode", "", "is the rectifier on the way out of the cube.", "", upTo(numfmt.VectorRelu))
+	clipReluMode = enum("ClipReluMode", "", "says whether the rectifier on the way out of the cube has an upper bound.", "", upTo(numfmt.ClipRelu))
+)
 
 const newRoundings = "CAST_HYBRID CAST_EVEN CAST_ZERO"
 
@@ -18,8 +22,8 @@ var formatTypes = []*Type{
 	enum("RoundMode", "", "is the rounding of Cast.", "", upTo(numfmt.CastZero)).upper().notInMLIR(newRoundings).only(Ascend950, newRoundings),
 	deqScale,
 	enum("DeQuantMode", "", "says how AscendDequant divides its input into rows.", "", upTo(numfmt.DequantWithMultiRow)),
-	enum("ReluMode", "", "is the rectifier on the way out of the cube.", "", upTo(numfmt.VectorRelu)),
-	enum("ClipReluMode", "", "says whether the rectifier on the way out of the cube has an upper bound.", "", upTo(numfmt.ClipRelu)),
+	reluMode,
+	clipReluMode,
 	enum("TShapeType", "", "names a tensor layout, or the order of its merged axes.", "Shape", upTo(layout.DHCN)),
 }
 

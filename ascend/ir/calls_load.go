@@ -1,0 +1,115 @@
+package ir
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/opkiln/opkiln/ascend/api/table"
+	"github.com/opkiln/opkiln/tensor"
+)
+
+const before950 = table.Atlas310P | table.AtlasA2
+
+var (
+	loadDst = local("dst").written()
+	toL0A   = Route{From: L1, To: L0A, Pipe: PipeMTE1}
+	toL0B   = Route{From: L1, To: L0B, Pipe: PipeMTE1}
+	toL0    = []Route{toL0A, toL0B}
+	gmToL1  = Route{From: GM, To: L1, Pipe: PipeMTE2}
+
+	fillTypes = []tensor.DType{tensor.Int16, tensor.Uint16, tensor.Float16, tensor.BFloat16, tensor.Int32, tensor.Uint32, tensor.Float32}
+	loadTypes = append([]tensor.DType{tensor.Int4x2, tensor.Int8, tensor.Uint8}, fillTypes...)
+)
+
+// Loads of whole fractals.
+var (
+	Load2D       = loadCall("LoadData", "load_data_l0", local("src"), "LoadData2DParams", toL0, checkLoad2D)
+	Load2DGlobal = loadCall("LoadData", "load_data_g2l", global("src"), "LoadData2DParams", []Route{
+		{From: GM, To: L1, Pipe: PipeMTE2, Only: before950},
+		{From: GM, To: L0A, Pipe: PipeMTE2, Only: before950}, {From: GM, To: L0B, Pipe: PipeMTE2, Only: before950},
+	}, checkLoad2D)
+	Load2DV2       = loadCall("LoadData", "load_data_l0_v2", local("src"), "LoadData2DParamsV2", toL0, nil)
+	Load2DV2Global = loadCall("LoadData", "load_data_g2l_v2", global("src"), "LoadData2DParamsV2", []Route{gmToL1}, nil)
+
+	LoadTransposed = loadCall("LoadDataWithTranspose", "load_data_with_transpose", local("src"), "LoadData2dTransposeParams",
+		[]Route{{From: L1, To: L0A, Pipe: PipeMTE1, Only: table.AtlasA2}, toL0B}, func(op *Op, _ *Kernel, _ *Chip) error {
+			if op.Elem(T) == tensor.Int4x2 && op.memory(Writes) == L0A {
+				return errors.New("transposes int4 only into L0B")
+			}
+			return nil
+		})
+	LoadTransposedV2 = loadCall("LoadDataWithTranspose", "load_data_with_transpose_v2", local("src"), "LoadData2dTransposeParamsV2", []Route{toL0B}, nil)
+)
+
+// Loads that unfold an image into the columns of a convolution.
+var (
+	Load3DV1      = loadCall("LoadData", "load_data_3d_l0_v1", local("src"), "LoadData3DParamsV1", toL0, checkLoad3D)
+	Load3DV2      = loadCall("LoadData", "load_data_3d_l0_v2", local("src"), "LoadData3DParamsV2", toL0, checkLoad3D)
+	Load3DV2Pro   = loadCall("LoadData", "load_data_3d_l0_v2pro", local("src"), "LoadData3DParamsV2Pro", toL0, checkLoad3D)
+	Load3DV1Reset = withResetConfig(*Load3DV1)
+	Load3DV2Reset = withResetConfig(*Load3DV2)
+
+	SetFmatrix = define(Call{
+		Name: "SetFmatrix", Core: on(CubeCore), Operands: []Operand{
+			scalar("l1H", tensor.Uint16), scalar("l1W", tensor.Uint16),
+			{Name: "padList", Kind: ArrayKind, Item: ScalarKind, Elem: tensor.Uint8, Len: 4}, enum("mode", "FmatrixMode"),
+		},
+	})
+	SetLoadDataPaddingValue = define(Call{
+		Name: "SetLoadDataPaddingValue", Cpp: "AscendC::SetLoadDataPaddingValue<$T>($value)", MLIR: "set_load_data_padding_value",
+		Operands: []Operand{element("value")}, Types: loadTypes[1:], Core: on(CubeCore),
+	})
+	SetLoadDataRepeat = define(Call{
+		Name: "SetLoadDataRepeat", MLIR: "set_load_data_repeat", Core: on(CubeCore),
+		Operands: []Operand{structure("params", "LoadDataRepeatParam")},
+	})
+)
+
+// Fill has its older name, which every version of the headers knows.
+var Fill = define(Call{
+	Name: "InitConstValue", MLIR: "init_const_value", Types: fillTypes,
+	Operands: []Operand{loadDst, structure("params", "InitConstValueParams")},
+	Routes: []Route{ // a call that reads nothing counts as coming from GM
+		gmToL1, {To: L0A, Pipe: PipeMTE1, Only: before950}, {To: L0B, Pipe: PipeMTE1, Only: before950},
+	},
+})
+
+func loadCall(name, mlir string, src Operand, params string, routes []Route, check func(*Op, *Kernel, *Chip) error) *Call {
+	return define(Call{
+		Name: name, MLIR: mlir, Routes: routes, Types: loadTypes, Check: check,
+		Operands: []Operand{loadDst, src.read(), structure("params", params)},
+	})
+}
+
+func withResetConfig(c Call) *Call {
+	c.Cpp, c.MLIR = "AscendC::LoadData<$T, $config>($dst, $src, $params)", ""
+	c.Operands = append(slices.Clone(c.Operands), structure("config", "IsResetLoad3dConfig").template())
+	return define(c)
+}
+
+// checkCubeType refuses the element types that the inference series lacks.
+func checkCubeType(t tensor.DType, chip *Chip) error {
+	if chip.Family == table.Atlas310P && (t.Size() == 4 || t == tensor.BFloat16) {
+		return chip.Lacks(fmt.Sprintf("its cube takes no %v", t))
+	}
+	return nil
+}
+
+func checkLoad2D(op *Op, _ *Kernel, chip *Chip) error {
+	if op.Elem(T) == tensor.Int4x2 && op.memory(Reads) == GM {
+		return errors.New("loads int4 only from L1; move its bytes there as int8")
+	}
+	return checkCubeType(op.Elem(T), chip)
+}
+
+func checkLoad3D(op *Op, _ *Kernel, chip *Chip) error {
+	switch t := op.Elem(T); {
+	case chip.Family == table.Ascend950:
+		return chip.Lacks("its 3D loads need a dstStride in LoadDataRepeatParam, and that struct is as on Atlas A2 here")
+	case chip.Family == table.AtlasA2 && op.memory(Writes) == L0B && t.Size() < 2:
+		return chip.Lacks(fmt.Sprintf("a 3D load into L0B transposes, which it cannot do to %v", t))
+	default:
+		return checkCubeType(t, chip)
+	}
+}
