@@ -75,12 +75,12 @@ func convRecord(kind dense.ConvKind, f convFunc, op Op) *Op {
 		return 2 * y.Len() * (w.Len() / max(co, 1))
 	}
 	op.Bind = func(c *Call) (Kernel, error) {
-		params, err := convParams(kind, c)
+		params, err := ConvParams(kind, c)
 		params.Plan = new(dense.ConvPlan) // the first run fills it
 		return binaryWith(c, f, params), err
 	}
 	op.Algorithms = func(c *Call) ([]Algorithm, error) {
-		params, err := convParams(kind, c)
+		params, err := ConvParams(kind, c)
 		if err != nil {
 			return nil, err
 		}
@@ -117,7 +117,8 @@ func convFits(mode schema.ConvolutionCastMode) []numfmt.FixedMode {
 	}
 }
 
-func convParams(kind dense.ConvKind, c *Call) (params dense.ConvParams, err error) {
+// ConvParams returns the parameters of a call of one of the three convolutions.
+func ConvParams(kind dense.ConvKind, c *Call) (params dense.ConvParams, err error) {
 	p := c.Node.GetConvolutionForwardParam()
 	switch {
 	case p == nil:

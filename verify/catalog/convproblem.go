@@ -24,7 +24,7 @@ func (c *Call) ConvProblem() (string, error) {
 	if !found {
 		return "", fmt.Errorf("%s is not a convolution", c.Op.Name)
 	}
-	params, err := convParams(kind, c)
+	params, err := ConvParams(kind, c)
 	if err != nil {
 		return "", err
 	}

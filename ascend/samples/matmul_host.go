@@ -1,0 +1,140 @@
+package samples
+
+import (
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/opkiln/opkiln/ascend"
+	"github.com/opkiln/opkiln/ascend/ir"
+	"github.com/opkiln/opkiln/ascend/sim"
+	"github.com/opkiln/opkiln/ascend/simbackend"
+	"github.com/opkiln/opkiln/ops/dense"
+	"github.com/opkiln/opkiln/tensor"
+	"github.com/opkiln/opkiln/verify/backend"
+	"github.com/opkiln/opkiln/verify/cases/schema"
+	"github.com/opkiln/opkiln/verify/catalog"
+)
+
+var (
+	cubeFloats    = []tensor.DType{tensor.Float16, tensor.BFloat16, tensor.Float32}
+	matmulKernels = map[tensor.DType]func(productOptions) any{
+		tensor.Float16: matmul[ascend.Half], tensor.BFloat16: matmul[ascend.BFloat16], tensor.Float32: matmul[float32],
+	}
+)
+
+func init() {
+	register(Sample{
+		Name:    "matmul",
+		Summary: "Matrix product with a bias, by LoadData, Mmad and Fixpipe",
+		DTypes:  cubeFloats,
+		Binders: simbackend.Kernels{"matmul": bindMatmul, "batch_matmul_bcast": bindBatchMatmul},
+		trial: func(d *draw) Trial {
+			m, n, k := d.extent(), d.extent(), d.extent()
+			o := productOptions{transA: d.IntN(2) == 0, transB: d.IntN(2) == 0}
+			a, b, bias := d.factor(o.transA, m, k), d.factor(o.transB, k, n), d.uniform(d.dtype, -1, 1, n)
+			c, want := zeros(d.dtype, m, n), must(dense.MatMul(nil, nil, a, b, dense.MatMulParams{TransA: o.transA, TransB: o.transB, Bias: bias}))
+			return Trial{must(launchMatmul(c, a, b, bias, o)), []Result{{Got: c, Want: want, Tolerance: roundingOf(d.dtype)}}}
+		},
+	})
+}
+
+func (d *draw) factor(transposed bool, rows, cols int) *tensor.Tensor {
+	if transposed {
+		rows, cols = cols, rows
+	}
+	return d.uniform(d.dtype, -1, 1, rows, cols)
+}
+
+func bindMatmul(call *catalog.Call) (simbackend.Launch, error) {
+	p := call.Node.GetMatmulParam()
+	relu := p.GetHasActivation() && p.GetActivationMode() == schema.ActivationMode_ACTIVATION_RELU
+	if p.GetAlpha() != 1 || p.GetUseBeta() && p.GetBeta() != 0 || p.GetHasScaleAlpha() || p.GetHasScaleBeta() || p.GetHasActivation() && !relu {
+		return simbackend.Launch{}, backend.Decline("the kernel's epilogue has only a bias and ReLU")
+	}
+	if err := checkCubeCall(call); err != nil {
+		return simbackend.Launch{}, err
+	}
+	var bias *tensor.Tensor
+	if p.GetHasBias() {
+		bias = call.In[len(call.In)-1]
+	}
+	return launchMatmul(call.Out[0], call.In[0], call.In[1], bias, productOptions{p.GetIsTransA(), p.GetIsTransB(), relu})
+}
+
+func bindBatchMatmul(call *catalog.Call) (simbackend.Launch, error) {
+	p := call.Node.GetBatchMatmulBcastParam()
+	if p.GetAlpha() != 1 || p.GetBeta() != 0 {
+		return simbackend.Launch{}, backend.Decline("the kernel has no alpha or beta")
+	}
+	if err := checkCubeCall(call); err != nil {
+		return simbackend.Launch{}, err
+	}
+	return launchMatmul(call.Out[0], call.In[0], call.In[1], nil,
+		productOptions{transA: p.GetIsTransa() && !p.GetUseStride(), transB: p.GetIsTransb() && !p.GetUseStride()})
+}
+
+// checkCubeCall declines the operands that neither matmul nor convolution takes, and refuses an invalid call.
+func checkCubeCall(call *catalog.Call) error {
+	for _, t := range []*tensor.Tensor{call.In[0], call.In[1], call.Out[0]} {
+		if !slices.Contains(cubeFloats, t.DType()) || t.DType() != call.In[0].DType() || call.Formats[0].Bits+call.Formats[1].Bits > 0 {
+			return backend.Decline("the kernel takes one of float16, bfloat16 and float32 throughout, and quantises nothing")
+		}
+		if t.Len() == 0 || t.Len() > math.MaxInt32/2 {
+			return backend.Decline("the kernel takes tensors of 1 to 2^30 elements")
+		}
+	}
+	_, err := call.Op.Bind(call)
+	return err
+}
+
+func launchMatmul(c, a, b, bias *tensor.Tensor, o productOptions) (simbackend.Launch, error) {
+	m, k := sides(a, o.transA)
+	depth, n := sides(b, o.transB)
+	if rows, cols := sides(c, false); rows != m || cols != n || depth != k || m*n*k == 0 || bias != nil && bias.Len() != n {
+		return simbackend.Launch{}, fmt.Errorf("%v by %v, with any bias, does not give %v", a, b, c)
+	}
+	s := productShape[int]{Batch: c.Len() / (m * n), M: m, N: n, K: k}
+	for step, operand := range map[*int]*tensor.Tensor{&s.StepA: a, &s.StepB: b} {
+		rows, cols := sides(operand, false)
+		switch operand.Len() / (rows * cols) {
+		case 1:
+		case s.Batch:
+			*step = rows * cols
+		default:
+			return simbackend.Launch{}, backend.Decline("the kernel broadcasts only an operand that is a single matrix")
+		}
+	}
+	kernel, err := ascend.Trace(ascend.Cube, "matmul(a, b, bias, c, shape)", matmulKernels[a.DType()](o))
+	return simbackend.Launch{
+		Kernel: kernel, Config: cubeBlocks(productTiles(s)), Args: []any{a, b, paddedBias(tensor.Float32, bias, n), sim.Fresh(c), s},
+	}, err
+}
+
+// sides returns the last two lengths of t, or zeros if it has fewer.
+func sides(t *tensor.Tensor, transposed bool) (rows, cols int) {
+	if t.Rank() < 2 {
+		return 0, 0
+	}
+	if rows, cols = t.Shape()[t.Rank()-2], t.Shape()[t.Rank()-1]; transposed {
+		return cols, rows
+	}
+	return rows, cols
+}
+
+func productTiles(s productShape[int]) int {
+	return s.Batch * ceilDiv(s.M, baseM) * ceilDiv(s.N, baseN)
+}
+
+func cubeBlocks(pieces int) sim.Config { return sim.Config{Blocks: min(pieces, ir.A2.Cubes)} }
+
+// paddedBias returns n sums, which are zeros without a bias, and a fractal's more.
+func paddedBias(dtype tensor.DType, bias *tensor.Tensor, n int) *tensor.Tensor {
+	padded := zeros(dtype, n+fractal)
+	if bias != nil {
+		tensor.Encode(padded.Bytes(), dtype, valuesOf(bias))
+	}
+	return padded
+}
+
+func ceilDiv(x, y int) int { return (x + y - 1) / y }
