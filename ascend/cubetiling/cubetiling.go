@@ -1,4 +1,5 @@
-package tiling
+// Package cubetiling is the host's side of Matmul: it chooses a TCubeTiling, and checks one.
+package cubetiling
 
 import (
 	"cmp"
@@ -32,12 +33,12 @@ type Problem struct {
 	Cores int
 }
 
-// Matmul returns a legal tiling, which a kernel takes as its TCubeTiling. It shares the result among
+// New returns a legal tiling, which a kernel takes as its TCubeTiling. It shares the result among
 // the cores so that the busiest has the least to do, and double-buffers L1, L0A and L0B.
 // Core i has piece i%rows along M and i/rows along N, where rows is M/SingleCoreM rounded up.
-func Matmul(chip *ir.Chip, p Problem) (plain.TCubeTiling, error) {
+func New(chip *ir.Chip, p Problem) (plain.TCubeTiling, error) {
 	if min(p.M, p.N, p.K) < 1 || max(p.M, p.N, p.K) > math.MaxInt32 || p.Cores < 0 || p.Elem.Format() == 0 {
-		return plain.TCubeTiling{}, fmt.Errorf("tiling: cannot share a product of %d×%d by %d×%d in %v among %d cores", p.M, p.K, p.K, p.N, p.Elem, p.Cores)
+		return plain.TCubeTiling{}, fmt.Errorf("cubetiling: cannot share a product of %d×%d by %d×%d in %v among %d cores", p.M, p.K, p.K, p.N, p.Elem, p.Cores)
 	}
 	t := plain.TCubeTiling{M: p.M, N: p.N, Ka: p.K, Kb: p.K, SingleCoreK: p.K, IsBias: int(ir.Truth(p.Bias))}
 	t.SingleCoreM, t.SingleCoreN = p.share(min(cmp.Or(p.Cores, chip.Cubes), max(chip.Cubes, chip.Vectors)))
