@@ -4,9 +4,12 @@ import "github.com/opkiln/opkiln/ascend/ir"
 
 // DataCopy moves whole blocks of 32 bytes. What follows src chooses the form:
 //
-//	DataCopy(dst, src, count)            // elements, rounded down to whole blocks
-//	DataCopy(dst, src, DataCopyParams{}) // bursts with gaps between them
-//	DataCopy(dst, src, Nd2NzParams{})    // rows into fractals
+//	DataCopy(dst, src, count)                                      // elements, rounded down to whole blocks
+//	DataCopy(dst, src, DataCopyParams{})                           // bursts with gaps between them
+//	DataCopy(dst, src, Nd2NzParams{})                              // rows into fractals
+//	DataCopy(dst, src, Nz2NdParamsFull{})                          // fractals into rows
+//	DataCopy(dst, src, []SliceInfo{…}, []SliceInfo{…}, dims)       // a slice of dst and one of src
+//	DataCopy(dst, src, DataCopyParams{}, DataCopyEnhancedParams{}) // from CO1 to UB on Atlas 310P
 //
 // The two element types are the same, except on the way to the bias table and out of CO1.
 func DataCopy[T, U Element](dst Tensor[T], src Tensor[U], how ...Value) {
@@ -17,6 +20,7 @@ func DataCopy[T, U Element](dst Tensor[T], src Tensor[U], how ...Value) {
 //
 //	DataCopyPad(local, global, DataCopyExtParams{}, DataCopyPadExtParams{})
 //	DataCopyPad(global, local, DataCopyExtParams{})
+//	DataCopyPad(tscm, local, DataCopyExtParams{}, Nd2NzParams{}) // out to a workspace, and on into fractals
 //
 // It also takes DataCopyParams and DataCopyPadParams, with the same units.
 func DataCopyPad[T Element](dst, src Tensor[T], how ...Value) { move("DataCopyPad", dst, src, how) }

@@ -146,8 +146,8 @@ func wholeOf(fields []*ir.Value) (whole *ir.Value) {
 	return whole
 }
 
-// unpack returns a struct that the kernel holds as a Go struct of its members.
-func unpack[P api.Params](h handle) (p P) {
+// unpack returns a struct or array that the kernel holds as a Go value of its members.
+func unpack[P any](h handle) (p P) {
 	h.bindTo(reflect.ValueOf(&p).Elem())
 	return p
 }

@@ -34,3 +34,9 @@ func (k *Builder) SyncAll(isAIVOnly bool) { k.call(ir.SyncAll, isAIVOnly) }
 func (k *Builder) SyncAllSoft(gm GlobalTensor[int32], ub LocalTensor[int32], usedCores Value) {
 	k.call(ir.SyncAllSoft, gm, ub, usedCores, true)
 }
+
+// SyncAllPipes is SyncAll(true) that waits only for the work of one pipe on each core.
+func (k *Builder) SyncAllPipes(config SyncAllConfig) { k.call(ir.SyncAllPipes, config) }
+
+// DataSyncBarrier makes the scalar unit wait for its own accesses to some memory.
+func (k *Builder) DataSyncBarrier(memory MemDsbT) { k.call(ir.DataSyncBarrier, memory) }

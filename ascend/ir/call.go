@@ -42,6 +42,10 @@ type Call struct {
 	Only table.Chips // those that have it; 0 for all
 	Lack string      // why the others do not
 
+	// Base is the table's entry of which WithFormat made this call, and Format what that was given.
+	Base   *Call
+	Format string
+
 	// Check refuses what the fields above cannot express, and is known before the kernel runs.
 	Check func(op *Op, k *Kernel, chip *Chip) error
 }

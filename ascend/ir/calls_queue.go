@@ -127,12 +127,12 @@ func (t *Type) Queue() (binding Binding, depth int) {
 	return BindingOf(t.Params[:last]), int(t.Params[last].Bits)
 }
 
-func checkQueue(op *Op, _ *Kernel, _ *Chip) error {
+func checkQueue(op *Op, _ *Kernel, chip *Chip) error {
 	binding, depth := op.Result.Type.Queue()
 	if depth < 0 {
 		return errors.New("the depth cannot be negative")
 	}
-	return checkBinding(binding)
+	return checkBinding(binding, chip)
 }
 
 func needsDepth(op *Op, _ *Kernel, _ *Chip) error {
@@ -148,11 +148,11 @@ func checkBetween(op *Op, k *Kernel, chip *Chip) error {
 			return fmt.Errorf("takes GM and the positions in UB, not %v", pos)
 		}
 	}
-	return cmp.Or(needsDepth(op, k, chip), checkBinding(BindingOf(op.Args[1:3])))
+	return cmp.Or(needsDepth(op, k, chip), checkBinding(BindingOf(op.Args[1:3]), chip))
 }
 
-func checkBinding(b Binding) error {
-	if _, ok := b.Event(); !ok {
+func checkBinding(b Binding, chip *Chip) error {
+	if _, ok := b.Event(chip); !ok {
 		return fmt.Errorf("no queue leads from %v to %v", b.From, b.To)
 	}
 	return nil

@@ -3,6 +3,7 @@ package ir
 import (
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/opkiln/opkiln/tensor"
 )
@@ -107,3 +108,23 @@ func needsMixed(k *Kernel) error {
 	}
 	return nil
 }
+
+// Finer barriers.
+var (
+	DataSyncBarrier = define(Call{
+		Name: "DataSyncBarrier", MLIR: "data_sync_barrier", Operands: []Operand{enum("memDsbType", "MemDsbT").template()},
+		Only: sinceA2, Lack: "it has no barrier for the scalar unit's accesses",
+	})
+	SyncAllPipes = define(Call{
+		Name: "SyncAll", Cpp: "AscendC::SyncAll<true, $config>()", Core: on(VectorCore),
+		Operands: []Operand{structure("config", "SyncAllConfig").template()},
+		Check: func(op *Op, k *Kernel, _ *Chip) error {
+			for _, pipe := range op.Args[0].Def.Args {
+				if pipe != nil && !slices.Contains([]Pipe{PipeMTE2, PipeMTE3, PipeAll}, Pipe(pipe.Bits)) {
+					return fmt.Errorf("each pipe must be %v, %v or %v, not %v", PipeMTE2, PipeMTE3, PipeAll, pipe)
+				}
+			}
+			return needsMixed(k)
+		},
+	})
+)

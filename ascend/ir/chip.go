@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/opkiln/opkiln/ascend/api"
 	"github.com/opkiln/opkiln/ascend/api/table"
 )
 
@@ -61,6 +62,9 @@ func (k *Kernel) checkCall(op *Op, chip *Chip) error {
 		if err := chip.takes(arg); err != nil {
 			return err
 		}
+	}
+	if r := op.Result; r != nil && r.Type.Position == api.CO2 && !chip.Coupled {
+		return chip.Lacks("CO2 is GM there, and not a core's own memory")
 	}
 	if route := op.route(); route != nil {
 		if err := chip.offers(route.Only, fmt.Sprintf("it has no path from %v to %v", route.From, route.To)); err != nil {

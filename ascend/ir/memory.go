@@ -43,12 +43,13 @@ var memories = [Memories]struct {
 // Alignment returns the multiple of bytes at which an instruction's operand in m starts.
 func Alignment(m Memory) int { return memories[m].alignment }
 
-// MemoryAt returns the memory in which a position lies. CO2 and SPM count as GM, as on A2.
+// MemoryAt returns the memory in which a position lies. SPM counts as GM. So does CO2 on
+// the chips whose cores are not coupled, which Kernel.Check therefore lets hold nothing there.
 func MemoryAt(p api.TPosition) Memory { return positionMemories[p] }
 
 var positionMemories = [...]Memory{
 	api.A1: L1, api.B1: L1, api.C1: L1, api.TSCM: L1, api.A2: L0A, api.B2: L0B, api.C2: BiasTable, api.CO1: L0C,
-	api.VecIn: UB, api.VecOut: UB, api.VecCalc: UB, api.C2PIPE2GM: FixpipeBuffer, api.C2PIPE2LOCAL: FixpipeBuffer,
+	api.CO2: UB, api.VecIn: UB, api.VecOut: UB, api.VecCalc: UB, api.C2PIPE2GM: FixpipeBuffer, api.C2PIPE2LOCAL: FixpipeBuffer,
 }
 
 // A Binding is the way that a queue's buffers go.
@@ -69,7 +70,7 @@ func BindingOf(positions []*Value) Binding {
 		return Binding{api.C1, p}
 	case api.CO1:
 		return Binding{p, api.CO2}
-	case api.VecOut:
+	case api.VecOut, api.CO2:
 		return Binding{p, api.GM}
 	}
 	return Binding{api.GM, p}
@@ -77,7 +78,7 @@ func BindingOf(positions []*Value) Binding {
 
 // Home returns where the buffers lie.
 func (b Binding) Home() api.TPosition {
-	if MemoryAt(b.To) == GM {
+	if MemoryAt(b.To) == GM || b.To == api.CO2 {
 		return b.From
 	}
 	return b.To
@@ -85,9 +86,12 @@ func (b Binding) Home() api.TPosition {
 
 // Event returns the event from EnQue to DeQue, if the binding has one. Its
 // reverse leads from FreeTensor to AllocTensor.
-func (b Binding) Event() (Event, bool) {
-	if b == (Binding{api.VecIn, api.VecOut}) {
+func (b Binding) Event(chip *Chip) (Event, bool) {
+	switch {
+	case b == Binding{api.VecIn, api.VecOut}:
 		return api.MTE2ToMTE3, true
+	case b.To == api.CO2 && !chip.Coupled:
+		b.To = api.GM
 	}
 	event, ok := queueEvents[[2]Memory{MemoryAt(b.From), MemoryAt(b.To)}]
 	return event, ok
@@ -96,5 +100,5 @@ func (b Binding) Event() (Event, bool) {
 var queueEvents = map[[2]Memory]Event{
 	{GM, UB}: api.MTE2ToV, {UB, GM}: api.VToMTE3, {GM, L1}: api.MTE2ToMTE1, {UB, L1}: api.MTE3ToMTE1,
 	{L1, L0A}: api.MTE1ToM, {L1, L0B}: api.MTE1ToM, {L1, BiasTable}: api.MTE1ToM, {L1, FixpipeBuffer}: api.MTE1ToFix,
-	{GM, L0A}: api.MTE2ToM, {GM, L0B}: api.MTE2ToM, {L0C, GM}: api.MToFix,
+	{GM, L0A}: api.MTE2ToM, {GM, L0B}: api.MTE2ToM, {L0C, GM}: api.MToFix, {L0C, UB}: api.MToV,
 }

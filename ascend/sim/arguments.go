@@ -55,6 +55,9 @@ func (m *machine) bind(args []any) error {
 
 // attach returns an argument in GM. Arguments with the same bytes share their shadow.
 func (m *machine) attach(param *ir.Value, arg any) (view, error) {
+	if list, isList := arg.(List); isList {
+		return m.attachList(param, list)
+	}
 	b, ok := arg.(Buffer)
 	if t, isTensor := arg.(*tensor.Tensor); isTensor && t != nil && t.IsContiguous() && t.Device() == nil {
 		b, ok = Buffer{DType: t.DType(), Bytes: t.Bytes()}, true

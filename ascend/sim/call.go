@@ -20,10 +20,10 @@ func simulate(run func(c *core), calls ...*ir.Call) {
 }
 
 // Simulates reports whether Run knows what a call does.
-func Simulates(call *ir.Call) bool { return behaviours[call] != nil }
+func Simulates(call *ir.Call) bool { return behaviours[cmp.Or(call.Base, call)] != nil }
 
 func (p *program) call(in *instruction) step {
-	run, pipe, kind := behaviours[in.Call], in.Pipe(), in.Core()
+	run, pipe, kind := behaviours[cmp.Or(in.Call.Base, in.Call)], in.Pipe(), in.Core()
 	if run == nil && p.err == nil {
 		p.err = &ir.Error{Pos: in.Pos, Err: fmt.Errorf("%s can be emitted but not simulated", in.Call.Signature())}
 	}

@@ -12,18 +12,11 @@ func init() {
 	simulate(copyCount, ir.DataCopy)
 	simulate(func(c *core) { c.copyBlocks(plain.DecodeDataCopyParams(c.words(2))) }, ir.DataCopyBursts)
 
-	short := func(c *core) plain.DataCopyExtParams {
-		p := plain.DecodeDataCopyParams(c.words(2))
-		return plain.DataCopyExtParams{BlockCount: p.BlockCount, BlockLen: p.BlockLen, SrcStride: p.SrcStride, DstStride: p.DstStride}
-	}
+	simulate(func(c *core) { c.padIn(plain.DecodeDataCopyPadExtParams(c.words(3))) }, ir.DataCopyPadIn)
 	simulate(func(c *core) {
-		c.padIn(plain.DecodeDataCopyExtParams(c.words(2)), plain.DecodeDataCopyPadExtParams(c.words(3)))
-	}, ir.DataCopyPadIn)
-	simulate(func(c *core) {
-		c.padIn(short(c), plain.DataCopyPadExtParams(plain.DecodeDataCopyPadParams(c.words(3))))
+		c.padIn(plain.DataCopyPadExtParams(plain.DecodeDataCopyPadParams(c.words(3))))
 	}, ir.DataCopyPadInShort)
-	simulate(func(c *core) { c.padOut(plain.DecodeDataCopyExtParams(c.words(2))) }, ir.DataCopyPadOut)
-	simulate(func(c *core) { c.padOut(short(c)) }, ir.DataCopyPadOutShort)
+	simulate(func(c *core) { c.copyBursts(c.tensor(0), c.tensor(1), c.burstsOut()) }, ir.DataCopyPadOut, ir.DataCopyPadOutShort)
 	simulate(func(c *core) { *padValues.of(c) = padValue{c.bits(0), true} }, ir.SetPadValue)
 }
 
@@ -118,19 +111,27 @@ func (c *core) widenBursts(dst, src view, b bursts) {
 	c.spend(c.copyCycles(dst, src, b.count, b.bytes))
 }
 
-func (c *core) checkPadCopy(p plain.DataCopyExtParams) {
+// byteParams returns argument 2 of DataCopyPad, which is either of two structs.
+func (c *core) byteParams() plain.DataCopyParams {
+	p := plain.DecodeDataCopyParams(c.words(2))
+	if c.op.Args[2].Type.Name == "DataCopyExtParams" {
+		wide := plain.DecodeDataCopyExtParams(c.words(2))
+		p = plain.DataCopyParams{BlockCount: wide.BlockCount, BlockLen: wide.BlockLen, SrcStride: wide.SrcStride, DstStride: wide.DstStride}
+	}
 	c.within("blockCount", p.BlockCount, 0, maxBursts)
 	if size := c.op.Args[0].Type.Elem.Size(); c.within("blockLen", p.BlockLen, 0, 1<<21-1)%size != 0 {
 		c.fail(BadArgument, nil, "takes blockLen in bytes, and %d is not a multiple of the element's %d", p.BlockLen, size)
 	}
+	return p
 }
 
-func (c *core) padOut(p plain.DataCopyExtParams) {
-	c.checkPadCopy(p)
-	c.copyBursts(c.tensor(0), c.tensor(1), bursts{
+// burstsOut returns the bursts that DataCopyPad takes out of UB.
+func (c *core) burstsOut() bursts {
+	p := c.byteParams()
+	return bursts{
 		count: p.BlockCount, bytes: p.BlockLen,
 		dstPitch: p.BlockLen + p.DstStride, srcPitch: alignUp(p.BlockLen, blockBytes) + p.SrcStride*blockBytes,
-	})
+	}
 }
 
 type padValue struct {
@@ -140,9 +141,8 @@ type padValue struct {
 
 var padValues = newState[padValue]()
 
-func (c *core) padIn(p plain.DataCopyExtParams, pad plain.DataCopyPadExtParams) {
-	c.checkPadCopy(p)
-	dst := c.tensor(0)
+func (c *core) padIn(pad plain.DataCopyPadExtParams) {
+	p, dst := c.byteParams(), c.tensor(0)
 	size := dst.elem.Size()
 	left := c.within("leftPadding", pad.LeftPadding, 0, blockBytes/size) * size
 	right := c.within("rightPadding", pad.RightPadding, 0, blockBytes/size) * size

@@ -12,6 +12,45 @@ func init() {
 		c.awaitVectorFor(c.tensor(0), c.tensor(1))
 		c.rowsToFractals(c.tensor(0), c.tensor(1), plain.DecodeNd2NzParams(c.words(2)))
 	}, ir.DataCopyNd2Nz)
+	simulate(fractalsToRows, ir.DataCopyNz2Nd)
+	simulate(padToFractals, ir.DataCopyPadNd2Nz, ir.DataCopyPadNd2NzShort)
+}
+
+// padToFractals goes through a workspace in GM, as the vendor's library does.
+func padToFractals(c *core) {
+	dst, src, b, p := c.tensor(0), c.tensor(1), c.burstsOut(), plain.DecodeNd2NzParams(c.words(3))
+	c.within("ndNum", p.NdNum, 1, 1)
+	size := c.within("workspace of a size", max(b.count-1, 0)*b.dstPitch+b.bytes, 0, c.machine.Chip.Bytes[ir.L1])
+	workspace := (&buffer{storage: &storage{kind: ir.GM, bytes: make([]byte, size), tracked: true}, hi: size}).view(src.elem)
+	workspace.role = "the workspace"
+	c.awaitVectorFor(dst, src)
+	c.copyBursts(workspace, src, b)
+	c.rowsToFractals(dst, workspace, p)
+}
+
+// fractalsToRows puts columns of 16 elements side by side.
+func fractalsToRows(c *core) {
+	const most, columnLanes = 8192, 16
+	dst, src, p := c.tensor(0), c.tensor(1), plain.DecodeNz2NdParamsFull(c.words(2))
+	c.within("nValue", p.NValue, 1, most)
+	c.within("srcNdMatrixStride", p.SrcNdMatrixStride, 1, 512)
+	c.within("srcNStride", p.SrcNStride, 0, maxBursts)
+	if c.within("dValue", p.DValue, 1, most)%columnLanes != 0 {
+		c.fail(BadArgument, nil, "takes a dValue that is a multiple of %d, not %d", columnLanes, p.DValue)
+	}
+	size := dst.elem.Size()
+	width, columns, rowPitch := columnLanes*size, p.DValue/columnLanes, p.DstDStride*size
+	for i := range c.within("ndNum", p.NdNum, 0, maxBursts) {
+		srcAt, dstAt := i*p.SrcNdMatrixStride*columnLanes*width, i*p.DstNdMatrixStride*size
+		from := c.read(src, run(srcAt, p.NValue*width).times(columns, p.SrcNStride*width))
+		to := c.write(dst, run(dstAt, columns*width).times(p.NValue, rowPitch))
+		for column := range columns {
+			for n := range p.NValue {
+				c.put(dst, to[dstAt+n*rowPitch+column*width:], from[srcAt+(column*p.SrcNStride+n)*width:][:width])
+			}
+			c.spend(c.gmCycles(p.NValue, width))
+		}
+	}
 }
 
 // rowsToFractals cuts matrices into columns a block wide, and fills the last with zeros.

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/opkiln/opkiln/ascend/api/plain"
 	"github.com/opkiln/opkiln/ascend/ir"
 )
 
@@ -55,6 +56,16 @@ func init() {
 		}
 		c.meet(syncAllFlag, c.machine.cores(ir.AnyCore))
 	}, ir.SyncAll)
+	simulate(func(c *core) {
+		cores, trigger := c.machine.cores(ir.VectorCore), plain.DecodeSyncAllConfig(c.words(0)).TriggerPipe
+		if trigger == ir.PipeAll {
+			c.meet(syncAllFlag, cores)
+			return
+		}
+		c.post(syncAllFlag, c.signalFrom(trigger), cores, cores)
+		c.hear(syncAllFlag)
+	}, ir.SyncAllPipes)
+	simulate(func(*core) {}, ir.DataSyncBarrier) // the scalar pipe is simulated in order anyway
 	simulate(syncAllSoft, ir.SyncAllSoft)
 }
 

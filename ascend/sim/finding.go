@@ -26,6 +26,7 @@ const (
 	EndlessLoop   Kind = "endless loop"
 	Overlap       Kind = "overlap"      // of one instruction's operands
 	BadArgument   Kind = "bad argument" // outside its documented range, or too wide for its C type
+	Trap          Kind = "trap"         // a failed Assert, a call of Trap, or an access to a watched range
 	Arithmetic    Kind = "arithmetic"   // on scalars, where C leaves the result undefined
 )
 

@@ -41,6 +41,7 @@ type buffer struct {
 	name   string
 	origin *instruction // that allocated it; nil in GM
 	tag    int
+	list   []listed // of an argument that is a List
 
 	lease  uint32       // counts the times that it was freed
 	freer  *instruction // the last

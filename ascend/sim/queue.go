@@ -54,7 +54,7 @@ func init() {
 func newQueue(c *core) {
 	binding, depth := c.op.Result.Type.Queue()
 	q := &queue{depth: depth}
-	q.filled, _ = binding.Event()
+	q.filled, _ = binding.Event(c.machine.Chip)
 	from, to := ir.EventPipes(q.filled)
 	q.freed, _ = ir.EventBetween(to, from)
 	c.result().object = q
@@ -80,7 +80,7 @@ func queueOf(c *core) *queue {
 }
 
 func eventBetween(c *core) ir.Event {
-	event, _ := ir.BindingOf(c.op.Args[1:3]).Event()
+	event, _ := ir.BindingOf(c.op.Args[1:3]).Event(c.machine.Chip)
 	return event
 }
 
