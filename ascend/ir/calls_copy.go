@@ -58,7 +58,10 @@ var (
 		Operands: []Operand{copyDst, copySrc, structure("params", "Nz2NdParamsFull")},
 	})
 	DataCopySlices = define(Call{
-		Name: "DataCopy", MLIR: "data_copy_slice", Types: upTo32Bits, Routes: []Route{copyIn, copyOut},
+		Name: "DataCopy", Types: upTo32Bits, Routes: []Route{copyIn, copyOut},
+		MLIR: "data_copy_slice $dst, $src, $dstSliceInfo, $srcSliceInfo, $dimValue " +
+			"{operandSegmentSizes = array<i32: 1, 1, len($dstSliceInfo), len($srcSliceInfo), 1>} : " +
+			"type($dst), type($src), type($dstSliceInfo), type($srcSliceInfo), type($dimValue)",
 		Operands: []Operand{copyDst, copySrc, sliceAxes("dstSliceInfo"), sliceAxes("srcSliceInfo"), scalar("dimValue", tensor.Uint32)},
 	})
 	DataCopyEnhanced = define(Call{

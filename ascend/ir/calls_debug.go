@@ -1,6 +1,7 @@
 package ir
 
 import (
+	"cmp"
 	"fmt"
 	"regexp"
 	"slices"
@@ -17,7 +18,7 @@ var (
 	DumpTensor       = dumping()
 	DumpTensorShaped = dumping(structure("shapeInfo", "ShapeInfo"))
 
-	Printf = define(Call{Name: "printf", Cpp: `AscendC::printf("")`, MLIR: `printf {desc = ""} :`})
+	Printf = define(Call{Name: "printf", Cpp: `AscendC::printf("")`, MLIR: `printf () {desc = ""} : () -> ()`})
 	Assert = define(Call{Name: "assert", Cpp: "ascendc_assert($condition)", Operands: []Operand{scalar("condition", tensor.Bool)}})
 	Trap   = define(Call{Name: "Trap", MLIR: "trap attr-dict"})
 
@@ -61,7 +62,8 @@ func (c *Call) WithFormat(format string, types ...Type) (*Call, error) {
 		form.Cpp = "ascendc_assert($condition, " + text + ")"
 	} else {
 		form.Cpp = "AscendC::printf(" + text + ")"
-		form.MLIR = fmt.Sprintf("printf %s {desc = %s} : %s", strings.Join(values, ", "), quoted(format, `\%02X`), strings.Join(valueTypes, ", "))
+		form.MLIR = fmt.Sprintf("printf %s {desc = %s} : %s",
+			cmp.Or(strings.Join(values, ", "), "()"), quoted(format, `\%02X`), cmp.Or(strings.Join(valueTypes, ", "), "() -> ()"))
 	}
 	return &form, nil
 }
@@ -88,7 +90,7 @@ func quoted(text, escape string) string {
 		switch {
 		case b == '\n':
 			out.WriteString(`\n`)
-		case b < ' ' || b > '~' || strings.IndexByte(`"\$?;`, b) >= 0 || strings.HasPrefix(text[i:], "-dict"):
+		case b < ' ' || b > '~' || strings.IndexByte(`"\$?{}`, b) >= 0 || strings.HasPrefix(text[i:], "-dict") || strings.HasPrefix(text[i:], "  "):
 			fmt.Fprintf(&out, escape, b)
 		default:
 			out.WriteByte(b)

@@ -81,9 +81,11 @@ var (
 	TransposeAxes = vectorForm(transposing("Transpose", "transpose_ext"), "",
 		vectorDst, vectorSrc, local("sharedTmpBuffer").of(tensor.Uint8).written().in(UB), structure("params", "TransposeParamsExt"))
 
-	TransDataTo5HD = to5HD("_tensor_list", sixteen(vectorDst), sixteen(vectorSrc))
+	TransDataTo5HD = to5HD("trans_data_to_5hd_tensor_list $dst, $src, $params {operandSegmentSizes = array<i32: 16, 16, 1>} : "+
+		"type($dst), type($src), type($params)", sixteen(vectorDst), sixteen(vectorSrc))
 	// These two take addresses in UB, and so do not show which tensors they read and write.
-	TransDataTo5HDAt     = to5HD("_uint_list", sixteen(scalar("dst", tensor.Uint64)), sixteen(scalar("src", tensor.Uint64)), typeName("dtype"))
+	// pyasc's operations for them have no element type.
+	TransDataTo5HDAt     = to5HD("", sixteen(scalar("dst", tensor.Uint64)), sixteen(scalar("src", tensor.Uint64)), typeName("dtype"))
 	TransDataTo5HDListed = to5HD("", local("dst").of(tensor.Uint64).read().in(UB), vectorSrc.of(tensor.Uint64), typeName("dtype"))
 )
 
@@ -91,10 +93,10 @@ func transposing(name, mlir string) Call {
 	return typed(Call{Name: name, MLIR: mlir}, slices.Concat(integers8, integers16, integers32, halfAndFloat), brainFloat)
 }
 
-func to5HD(suffix string, dst, src Operand, elem ...Operand) *Call {
-	c := transposing("TransDataTo5HD", "trans_data_to_5hd")
+func to5HD(mlir string, dst, src Operand, elem ...Operand) *Call {
+	c := transposing("TransDataTo5HD", mlir)
 	c.Cpp, c.Operands = "AscendC::TransDataTo5HD<$T>($dst, $src, $params)", []Operand{dst, src, structure("params", "TransDataTo5HDParams")}
-	return vectorForm(c, suffix, elem...)
+	return vectorForm(c, "", elem...)
 }
 
 func sixteen(o Operand) Operand {

@@ -23,22 +23,22 @@ func init() {
 	simulate(gatherMask, ir.GatherMask, ir.GatherMaskBits)
 }
 
-// checkApart warns if the first bytes of dst meet those from lo to hi of src.
-func (c *core) checkApart(dst view, bytes int, src view, lo, hi int) {
-	if max(dst.addr, src.addr+lo) < min(dst.addr+bytes, src.addr+hi) {
-		c.warn(Overlap, nil, "writes %v over %v, and cannot work in place", dst, src)
-	}
+// claimAt returns the bytes of v from the least offset to so many after the greatest.
+func claimAt(v view, offsets []int, bytes int) claim {
+	least := slices.Min(offsets)
+	v.addr += least
+	return claim{v, slices.Max(offsets) - least + bytes}
 }
 
 // writeBlocks declares that eight blocks of argument 0 are written in each repeat, and has set fill each.
-func (c *core) writeBlocks(repeats, blockStride, repeatStride int, set func(block []byte, i int)) (bytes int) {
+func (c *core) writeBlocks(repeats, blockStride, repeatStride int, set func(block []byte, i int)) claim {
 	blocks := run(0, blockBytes).times(repeatBlocks, blockStride*blockBytes).times(repeats, repeatStride*blockBytes)
 	to := c.write(c.tensor(0), blocks)
 	for i := range repeats * repeatBlocks {
 		set(to[(i/repeatBlocks*repeatStride+i%repeatBlocks*blockStride)*blockBytes:][:blockBytes], i)
 	}
-	_, bytes = blocks.extent()
-	return bytes
+	_, bytes := blocks.extent()
+	return claim{c.tensor(0), bytes}
 }
 
 func broadcastBlocks(c *core) {
@@ -48,7 +48,7 @@ func broadcastBlocks(c *core) {
 	written := c.writeBlocks(repeats, c.within("dstBlkStride", p.DstBlkStride, 1, 65535), p.DstRepStride, func(block []byte, i int) {
 		fill(block, src.elem, scalarAt(src.elem, from[i*size:]))
 	})
-	c.checkApart(c.tensor(0), written, src, 0, repeats*repeatBlocks*size)
+	c.checkApart(written, c.claim("src", repeats*repeatBlocks))
 	c.spend(vectorStartCycles + repeats)
 }
 
@@ -121,7 +121,7 @@ func (c *core) moveByOffsets(scatters bool) {
 	in, _ := declareAt(src, from, size, c.read)
 	out, distinct := declareAt(dst, to, size, c.write)
 	if !scatters {
-		c.checkApart(dst, slices.Max(to)+size, src, slices.Min(from), slices.Max(from)+size)
+		c.checkApart(claimAt(dst, to, size), claimAt(src, from, size))
 	} else if distinct < len(to) {
 		c.warn(Overlap, nil, "writes some elements of %v twice, in no known order", dst)
 	}
@@ -140,7 +140,7 @@ func gatherBlocks(c *core) {
 	offsets := c.offsets(0, repeats*repeatBlocks, 0, blockBytes)
 	from, _ := declareAt(src, offsets, blockBytes, c.read)
 	written := c.writeBlocks(repeats, max(p.DstBlkStride, 1), p.DstRepStride, func(block []byte, i int) { copy(block, from[offsets[i]:]) })
-	c.checkApart(c.tensor(0), written, src, slices.Min(offsets), slices.Max(offsets)+blockBytes)
+	c.checkApart(written, claimAt(src, offsets, blockBytes))
 	c.spend(vectorStartCycles + cyclesPerRepeat*repeats)
 }
 

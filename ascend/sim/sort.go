@@ -12,7 +12,7 @@ import (
 )
 
 const (
-	recordBytes     = 8
+	scoredBytes     = 8 // of a record
 	indexAt         = 4 // in a record
 	recordsPerCycle = 2
 )
@@ -38,14 +38,13 @@ func sort32(c *core) {
 	dst, scores := c.tensor(0), c.tensor(1)
 	n, size := group*c.within("repeatTime", c.int(3), 0, 255), scores.elem.Size()
 	from, indices := c.read(scores, run(0, n*size)), c.read(c.tensor(2), run(0, n*offsetBytes))
-	to := c.write(dst, run(0, n*recordBytes))
+	to := c.write(dst, run(0, n*scoredBytes))
 	if n > group { // a single repeat has read all before it writes
-		c.checkApart(dst, n*recordBytes, scores, group*size, n*size)
-		c.checkApart(dst, n*recordBytes, c.tensor(2), group*offsetBytes, n*offsetBytes)
+		c.checkApart(claim{dst, n * scoredBytes}, c.claim("src0", n), c.claim("src1", n))
 	}
 	type record struct {
 		rank  float64
-		bytes [recordBytes]byte
+		bytes [scoredBytes]byte
 	}
 	for first := 0; first < n; first += group {
 		var records [group]record
@@ -57,7 +56,7 @@ func sort32(c *core) {
 		}
 		slices.SortStableFunc(records[:], func(a, b record) int { return cmp.Compare(a.rank, b.rank) })
 		for i := range records {
-			copy(to[(first+i)*recordBytes:], records[i].bytes[:])
+			copy(to[(first+i)*scoredBytes:], records[i].bytes[:])
 		}
 	}
 	c.spend(vectorCycles(n, recordsPerCycle))
@@ -72,7 +71,7 @@ func mergeSort(c *core) {
 	for i := range runs {
 		runs[i] = c.tensorIn(c.words(1)[i], fmt.Sprint("src", i+1))
 		regular = regular && p.ElementLengths[i] == p.ElementLengths[0] && runs[i].addr == runs[0].addr+total
-		total += c.within("length of a run", p.ElementLengths[i], 0, maxBursts) * recordBytes
+		total += c.within("length of a run", p.ElementLengths[i], 0, maxBursts) * scoredBytes
 	}
 	if c.within("repeatTimes", p.RepeatTimes, 0, 255) > 1 && !regular {
 		c.fail(BadArgument, nil, "repeats only with four runs of one length that follow each other, and without ifExhaustedSuspension")
@@ -82,7 +81,7 @@ func mergeSort(c *core) {
 	for repeat := range p.RepeatTimes {
 		lists := make([][]byte, len(runs))
 		for i, v := range runs {
-			if bytes := p.ElementLengths[i] * recordBytes; bytes > 0 {
+			if bytes := p.ElementLengths[i] * scoredBytes; bytes > 0 {
 				lists[i] = c.read(v, run(repeat*total, bytes))[repeat*total:][:bytes]
 			}
 		}
@@ -90,10 +89,10 @@ func mergeSort(c *core) {
 	}
 	copy(c.write(dst, run(0, len(merged))), merged)
 	for i, v := range runs {
-		c.checkApart(dst, len(merged), v, 0, (p.RepeatTimes-1)*total+p.ElementLengths[i]*recordBytes)
+		c.checkApart(claim{dst, len(merged)}, claim{v, (p.RepeatTimes-1)*total + p.ElementLengths[i]*scoredBytes})
 	}
 	*mergeResults.of(c) = either(p.IfExhaustedSuspension, taken[:], nil)
-	c.spend(vectorCycles(len(merged)/recordBytes, recordsPerCycle))
+	c.spend(vectorCycles(len(merged)/scoredBytes, recordsPerCycle))
 }
 
 // merge appends the records of lists in order, and counts those that it takes from each.
@@ -117,7 +116,7 @@ func (c *core) merge(out []byte, lists [][]byte, runs []view, suspends bool) (_ 
 		if next < 0 {
 			return out, taken
 		}
-		out, lists[next] = append(out, lists[next][:recordBytes]...), lists[next][recordBytes:]
+		out, lists[next] = append(out, lists[next][:scoredBytes]...), lists[next][scoredBytes:]
 		if taken[next]++; len(lists[next]) > 0 {
 			last := heads[next]
 			if heads[next] = rank(runs[next].elem, lists[next]); heads[next] < last {

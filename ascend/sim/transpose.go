@@ -65,13 +65,9 @@ func transposeAxes(c *core) {
 		c.fail(BadArgument, nil, "needs planes of whole blocks, not of %d bytes", plane*size)
 	}
 	bytes := c.transposeMatrices(p.NSize, rows, columns)
-	c.checkApart(dst, bytes, c.tensor(1), 0, bytes)
+	c.checkApart(claim{dst, bytes}, claim{c.tensor(1), bytes})
 	if bytes > 0 && c.machine.Chip.Family != table.Atlas310P {
-		scratch, used := c.tensor(2), scratchTiles*tileBlocks*blockBytes*either(size == 1, 2, 1)
-		c.write(scratch, run(0, used))
-		c.spoil(scratch, run(0, used))
-		c.checkApart(scratch, used, dst, 0, bytes)
-		c.checkApart(scratch, used, c.tensor(1), 0, bytes)
+		c.useScratch(scratchTiles*tileBlocks*blockBytes*either(size == 1, 2, 1), claim{dst, bytes}, claim{c.tensor(1), bytes})
 	}
 }
 
