@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"github.com/opkiln/opkiln/ascend/api"
-	"github.com/opkiln/opkiln/ascend/tiling"
 	"github.com/opkiln/opkiln/tensor"
 )
 
@@ -86,8 +85,9 @@ func ascendQuant() (forms Forms) {
 }
 
 func checkQuantConfig(op *Op, _ *Kernel, _ *Chip) error {
-	if bytes := fieldOf(op.Arg("config"), "workLocalSize"); bytes != 0 && bytes < tiling.QuantScratch {
-		return fmt.Errorf("workLocalSize must be 0, or at least %d, not %d", tiling.QuantScratch, bytes)
+	const least = 64 // the halves for one block of results
+	if bytes := fieldOf(op.Arg("config"), "workLocalSize"); bytes != 0 && bytes < least {
+		return fmt.Errorf("workLocalSize must be 0, or at least %d, not %d", least, bytes)
 	}
 	return nil
 }
