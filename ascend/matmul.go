@@ -134,7 +134,7 @@ func (m Matmul[T, C, Bias]) WaitIterateAll() { m.k.call(ir.WaitIterateAll, m) }
 // lie as their MatmulType's Layout and the tiling's LayoutInfo say.
 func (m Matmul[T, C, Bias]) IterateBatch(c Tensor[C], batchA, batchB Value) {
 	if m.k.at().Kind().Vectors > 0 {
-		m.k.call(ir.IterateBatch, m, c, batchA, batchB, typeOf(c).Kind == ir.LocalKind, 0, 0, 0, true)
+		m.k.call(ir.IterateBatch, m, c, batchA, batchB, typeOf(c).Kind == ir.LocalKind, 0, 0, 0, false, MatmulOverwrite, true, false)
 		return
 	}
 	m.k.call(ir.SetBatchNum, m, batchA, batchB)

@@ -24,6 +24,7 @@ var (
 	sequential   = scalar("enSequentialWrite", tensor.Bool)
 	partialSum   = scalar("enPartialSum", tensor.Bool)
 	synchronous  = scalar("sync", tensor.Bool).template()
+	waitsLater   = scalar("waitIterateBatch", tensor.Bool).template()
 	batchSizes   = scalars(tensor.Uint32, "batchA batchB")
 	batchStrides = scalars(tensor.Uint32, "matrixStrideA matrixStrideB matrixStrideC")
 )
@@ -87,7 +88,7 @@ var (
 		return c
 	}()
 	GetOffsetC = func() *Call {
-		c := method("GetOffsetC", "get_offset_c")
+		c := method("GetOffsetC", "get_offset_c $mm : type($mm)")
 		c.Result = structure("", "MatrixOffset").result()
 		return c
 	}()
@@ -101,12 +102,14 @@ var (
 			"$mm, $c, $enAtomic, $enSequentialWrite, $waitIterateAll, $sync", "1, 1, 1, 1, 1, 0, 1")
 	WaitIterateAll = method("WaitIterateAll", "wait_iterate_all")
 
-	IterateBatch = method("IterateBatch", "iterate_batch", slices.Concat([]Operand{matmulResult}, batchSizes, []Operand{sequential}, batchStrides, []Operand{synchronous})...).
-			spelled("<$sync>($c, $batchA, $batchB, $enSequentialWrite, $matrixStrideA, $matrixStrideB, $matrixStrideC)",
-			"$mm, $c, $batchA, $batchB, $enSequentialWrite, $matrixStrideA, $matrixStrideB, $matrixStrideC, $sync", "1, 1, 1, 1, 1, 1, 1, 1, 0, 0, 1, 0")
+	IterateBatch = method("IterateBatch", "iterate_batch", slices.Concat([]Operand{matmulResult}, batchSizes, []Operand{sequential},
+		batchStrides, []Operand{partialSum, enAtomic, synchronous, waitsLater})...).
+		spelled("<$sync>($c, $batchA, $batchB, $enSequentialWrite, $matrixStrideA, $matrixStrideB, $matrixStrideC, $enPartialSum, $enAtomic)",
+			"$mm, $c, $batchA, $batchB, $enSequentialWrite, $matrixStrideA, $matrixStrideB, $matrixStrideC, $enPartialSum, $enAtomic, $sync, $waitIterateBatch",
+			"1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1")
 	IterateBatchOnCube = method("IterateBatch", "iterate_batch_cube_only", slices.Concat([]Operand{matmulResult, partialSum, enAtomic, sequential}, batchStrides)...)
 	IterateNBatch      = method("IterateNBatch", "iterate_n_batch", slices.Concat(scalars(tensor.Uint32, "batchLoop"), batchSizes, []Operand{sequential},
-		batchStrides, []Operand{synchronous, scalar("waitIterateBatch", tensor.Bool).template()})...).
+		batchStrides, []Operand{synchronous, waitsLater})...).
 		spelled("<$sync, $waitIterateBatch>($batchLoop, $batchA, $batchB, $enSequentialWrite, $matrixStrideA, $matrixStrideB, $matrixStrideC)",
 			"$mm, $batchLoop, $batchA, $batchB, $enSequentialWrite, $matrixStrideA, $matrixStrideB, $matrixStrideC, $sync, $waitIterateBatch", "")
 	EndMatmul = method("End", "end")
@@ -191,6 +194,8 @@ func checkMethod(op *Op, k *Kernel, chip *Chip) error {
 		return fmt.Errorf("has no such form in a %v kernel", k.Kind)
 	case strings.HasSuffix(name, "Batch") && (!m.Config.DoNorm || m.A.Layout == api.LayoutNone || m.A.Layout != m.B.Layout || m.C.Layout == api.LayoutNone):
 		return errors.New("needs the config CfgNorm, one layout for A and B, and a layout for C")
+	case name == "IterateNBatch" && m.A.Layout == api.LayoutNormal:
+		return errors.New("does not take the layout NORMAL; BNGS1S2 has the same order")
 	case strings.HasSuffix(name, "Batch") && m.A.Elem == tensor.Int4x2:
 		return errors.New("takes no int4")
 	}

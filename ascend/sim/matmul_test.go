@@ -212,7 +212,7 @@ func TestMatmulBatches(t *testing.T) {
 		for i, kind := range []ir.KernelKind{ascend.Cube, ascend.MixPair, ascend.MixPair} {
 			c := newBytes[float32]()
 			simtest.Run(t, matmulKernel(t, kind, ascend.MatmulTypes{A: typ, B: typ, C: typ}, config, func(k halfMatmul) {
-				if k.start(); i < 2 {
+				if k.start(); i < 2 || layout == ascend.LayoutNormal {
 					k.IterateBatch(k.c, 4, 2)
 					return
 				}

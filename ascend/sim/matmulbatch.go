@@ -9,13 +9,12 @@ import (
 
 func init() {
 	simulate(func(c *core) {
-		c.iterateBatches(c.matmulAt(0), batchCall{1, [2]int{c.int(2), c.int(3)}, [2]int{c.int(5), c.int(6)}, c.tensor(1), 0}, c.bits(8) != 0)
+		c.refusePartialSum(8)
+		c.iterateBatches(c.matmulAt(0), batchCall{1, [2]int{c.int(2), c.int(3)}, [2]int{c.int(5), c.int(6)}, c.tensor(1), c.int(9)}, c.bits(10) != 0)
 	}, ir.IterateBatch)
 	simulate(func(c *core) {
 		m := c.matmulAt(0)
-		if c.bits(2) != 0 {
-			c.fail(BadArgument, nil, "cannot be simulated with enPartialSum")
-		}
+		c.refusePartialSum(2)
 		c.iterateBatches(m, batchCall{1, m.batches, [2]int{c.int(5), c.int(6)}, c.tensor(1), c.int(3)}, false)
 	}, ir.IterateBatchOnCube)
 	simulate(func(c *core) {
@@ -25,6 +24,12 @@ func init() {
 		}
 		c.iterateBatches(m, batchCall{c.int(1), [2]int{c.int(2), c.int(3)}, [2]int{c.int(5), c.int(6)}, *m.workspace, 0}, c.bits(8) != 0)
 	}, ir.IterateNBatch)
+}
+
+func (c *core) refusePartialSum(i int) {
+	if c.bits(i) != 0 {
+		c.fail(BadArgument, nil, "cannot be simulated with enPartialSum")
+	}
 }
 
 // A batchCall is so many rounds of products.
