@@ -70,13 +70,8 @@ func Fixpipe[T, C Element](dst Tensor[T], src LocalTensor[C], how ...Value) {
 	move("Fixpipe", dst, src, how)
 }
 
-// DataCopyCO12Dst is Fixpipe with some of its settings in the registers that the next three calls set.
-// It is DataCopy in Ascend C.
-func DataCopyCO12Dst[T, C Element](dst Tensor[T], src LocalTensor[C], params DataCopyCO12DstParams) {
-	move("DataCopy", dst, src, []Value{params})
-}
-
-// SetFixpipePreQuantFlag sets the word of a quantisation with one factor.
+// SetFixpipePreQuantFlag sets the word of a quantisation with one factor. It and the next
+// two calls serve DataCopy with DataCopyCO12DstParams, which is otherwise Fixpipe.
 func SetFixpipePreQuantFlag(k *Builder, word Value) { k.call(ir.SetFixpipePreQuantFlag, word) }
 
 // SetFixPipeConfig names the words, in C2PIPE2GM, of a quantisation with a factor for each column.

@@ -294,7 +294,7 @@ func TestA2RefusesWhatItsCubeLacks(t *testing.T) {
 			ascend.Fixpipe(out, k.sum, ascend.FixpipeParamsArch3510{PreReluMode: ascend.ScalarRelu}, ascend.CfgColumnMajor)
 		},
 		"only Atlas 200I/500 A2 has clipReluPre": func(k bench, out ascend.GlobalTensor[float32]) {
-			ascend.DataCopyCO12Dst(out, k.sum, ascend.DataCopyCO12DstParams{ClipReluPre: 1})
+			ascend.DataCopy(out, k.sum, ascend.DataCopyCO12DstParams{ClipReluPre: 1})
 		},
 	} {
 		if err := cubeKernel(t, body).Check(ir.A2); err == nil || !strings.Contains(err.Error(), "not on Atlas A2: "+reason) {

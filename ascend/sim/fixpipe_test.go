@@ -103,7 +103,7 @@ func checkQuantisation[T, S, D ascend.Element](t *testing.T, alike, byColumn asc
 	})
 	checkFixpipe(t, ir.A2, merged, narrowed(scaledAlike), func(k cubeBench[T, S], out ascend.GlobalTensor[D]) {
 		ascend.SetFixpipePreQuantFlag(k.Builder, word)
-		ascend.DataCopyCO12Dst(out, k.sum, viaRegisters)
+		ascend.DataCopy(out, k.sum, viaRegisters)
 	})
 	checkFixpipe(t, ir.A2, rowMajor(sumCols), narrowed(scaledByColumn), func(k cubeBench[T, S], out ascend.GlobalTensor[D]) {
 		p.QuantPre, p.DstStride = byColumn, sumCols
@@ -117,7 +117,7 @@ func checkQuantisation[T, S, D ascend.Element](t *testing.T, alike, byColumn asc
 		ascend.SetFixpipeNz2ndFlag(k.Builder, 1, 0, 0)
 		k.drain()
 		viaRegisters.QuantPre, viaRegisters.DstStride, viaRegisters.Nz2ndEn, viaRegisters.ReluPre = byColumn, sumCols, true, 1
-		ascend.DataCopyCO12Dst(out, k.sum, viaRegisters)
+		ascend.DataCopy(out, k.sum, viaRegisters)
 	})
 }
 

@@ -6,6 +6,7 @@ import (
 	"github.com/opkiln/opkiln/ascend"
 	"github.com/opkiln/opkiln/ascend/ir"
 	"github.com/opkiln/opkiln/ascend/sim"
+	"github.com/opkiln/opkiln/ascend/simtest"
 )
 
 // The image of these tests is 7 by 9, with two blocks of channels. A filter of 2 by 3 moves 2 across and is dilated 2 down,
@@ -91,4 +92,25 @@ func TestLoad3DTakesItsRegisters(t *testing.T) {
 		ascend.SetLoadDataRepeat(k.Builder, ascend.LoadDataRepeatParam{RepeatStride: 3, RepeatTime: 3, RepeatMode: 1})
 		ascend.LoadData(k.a2, k.a1, imageWindow(c0, 0, 32, 0, 16))
 	})
+}
+
+func TestLoad3DV1RunsOnAtlas310P(t *testing.T) {
+	image, unfolded := unfoldedImage[ascend.Half]()
+	a, b, out := unfolded.part(5, 32, 64, 48), randomGrid(6, 48, 16), newBytes[float32]()
+	simtest.Run(t, cubeKernel(t, func(k halfBench, out ascend.GlobalTensor[float32]) {
+		p := ascend.LoadData3DParamsV1{
+			PadList: imagePads, L1H: imageH, L1W: imageW, FetchFilterH: 1, FetchFilterW: 1, LeftTopW: -1, LeftTopH: -1,
+			StrideW: 2, StrideH: 1, FilterW: 3, FilterH: 2, DilationFilterW: 1, DilationFilterH: 2, PadValue: imagePad, JumpStride: 1, RepeatTime: 3,
+		}
+		ascend.LoadData(k.a2, k.a1, p)
+		p.LeftTopH, p.LeftTopW = 2, 1 // 16 places on
+		ascend.LoadData(k.a2.From(3*256), k.a1, p)
+		ascend.LoadData(k.b2, k.b1, allFractals)
+		k.multiply(32, 16, 48)
+		staged := cubeLocal[float32](k.Builder, ascend.VecOut, 0)
+		ascend.DataCopy(staged, k.sum, ascend.DataCopyParams{BlockLen: 2}, ascend.DataCopyEnhancedParams{BlockMode: ascend.BlockModeMatrix})
+		k.drain()
+		ascend.DataCopy(out, staged, 32*16)
+	}), sim.Config{Chip: ir.Inference}, image, laidOut[ascend.Half](b.transposed(), nz(16, 16)), out)
+	expectGrid(t, out, rowMajor(16), a.times(b))
 }
