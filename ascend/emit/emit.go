@@ -115,9 +115,10 @@ func breakAt(text string, room int) int {
 		case c == '"':
 			quoted = !quoted
 		case quoted:
-		case c == '(' || c == '{':
+		case (c == '<' || c == '>') && strings.HasSuffix(strings.TrimRight(text[:i], "<>"), " "): // an operator
+		case c == '(' || c == '{' || c == '<':
 			depth++
-		case c == ')' || c == '}':
+		case c == ')' || c == '}' || c == '>':
 			depth--
 		case strings.HasPrefix(text[i+1:], " ") && (c == ',' || strings.HasSuffix(text[:i+1], "&&") || strings.HasSuffix(text[:i+1], "||")):
 			if best < max(room/3, 0) || depth <= bestDepth {

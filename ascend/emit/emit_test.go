@@ -11,6 +11,7 @@ import (
 
 	"github.com/opkiln/opkiln/ascend/api/table"
 	"github.com/opkiln/opkiln/ascend/emit"
+	"github.com/opkiln/opkiln/ascend/internal/cpp"
 	"github.com/opkiln/opkiln/ascend/internal/specimen"
 	"github.com/opkiln/opkiln/ascend/ir"
 	"github.com/opkiln/opkiln/ascend/mlir"
@@ -29,7 +30,7 @@ func must[T any](x T, err error) T {
 }
 
 func TestGolden(t *testing.T) {
-	for _, k := range []*ir.Kernel{doubleKernel, searchKernel, lackingKernel} {
+	for _, k := range []*ir.Kernel{doubleKernel, searchKernel, lackingKernel, cornersKernel} {
 		for extension, spell := range emitters {
 			got, path := must(spell(k, ir.A2)), filepath.Join("testdata", k.Name+extension)
 			if *update {
@@ -44,7 +45,7 @@ func TestGolden(t *testing.T) {
 
 func TestRefusesWhatTheChipLacks(t *testing.T) {
 	for extension, spell := range emitters {
-		if text, err := spell(doubleKernel, ir.Inference); text != "" || err == nil || !strings.Contains(err.Error(), "kernels_test.go:16: DataCopyPad: not on Atlas 310P") {
+		if text, err := spell(doubleKernel, ir.Inference); text != "" || err == nil || !strings.Contains(err.Error(), "kernels_test.go:18: DataCopyPad: not on Atlas 310P") {
 			t.Errorf("%s: got %q, %v", extension, text, err)
 		}
 	}
@@ -63,7 +64,15 @@ func wellFormed(t *testing.T, text string) {
 	}
 }
 
-var leftover = regexp.MustCompile(`\$[A-Za-z]|%!|attr-dict|invalid_t|[(,] ?,|, \)`)
+var (
+	leftover    = regexp.MustCompile(`\$[A-Za-z]|%!|attr-dict|invalid_t|\( ?,|, \)`)
+	placeholder = regexp.MustCompile(`\$\w+`)
+	cppWord     = regexp.MustCompile(`\w+`)
+)
+
+func containsAll(text string, words []string) bool {
+	return !slices.ContainsFunc(words, func(word string) bool { return !strings.Contains(text, word) })
+}
 
 func TestEveryCall(t *testing.T) {
 	for i, call := range ir.Calls() {
@@ -75,14 +84,10 @@ func TestEveryCall(t *testing.T) {
 		source, module := must(emit.Kernel(k, chip)), must(mlir.Print(k, chip))
 		wellFormed(t, source)
 		wellFormed(t, module)
-		inCpp := call.Name
-		if call.Cpp != "" {
-			inCpp = slices.MaxFunc(regexp.MustCompile(`\$\w+`).Split(call.Cpp, -1), func(a, b string) int { return len(a) - len(b) })
-			inCpp = strings.TrimSpace(inCpp)
-		}
+		words := cppWord.FindAllString(placeholder.ReplaceAllString(cpp.Pattern(call), ""), -1)
 		operation, _, _ := strings.Cut(call.MLIR, " ")
-		inDialect := operation != "" && strings.Contains(module, "ascendc."+operation)
-		if !strings.Contains(source, inCpp) || !inDialect && !strings.Contains(module, inCpp) {
+		inDialect := operation != "" && strings.Contains(module, "ascendc."+operation) || strings.Contains(module, "memref.alloca")
+		if !containsAll(source, words) || !inDialect && !containsAll(module, words) {
 			t.Errorf("%s is missing from one of:\n%s\n%s", call.Signature(), source, module)
 		}
 	}

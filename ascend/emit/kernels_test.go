@@ -1,6 +1,8 @@
 package emit_test
 
 import (
+	"math"
+
 	"github.com/opkiln/opkiln/ascend"
 )
 
@@ -52,11 +54,31 @@ func search(k *ascend.Builder, data, total ascend.GlobalTensor[int32], n ascend.
 // lacking has what pyasc's dialect lacks.
 func lacking(k *ascend.Builder, x ascend.GlobalTensor[ascend.BFloat16], n ascend.Scalar[uint64]) {
 	x.SetValue(n.Div(3), ascend.As[ascend.BFloat16](ascend.As[int32](x.GetValue(0))))
-	ascend.NewTQue[float32](k, "queue", ascend.TSCM, 1).FreeAllEvent()
+	ascend.NewTQueBind[float32](k, "queue", ascend.GM, ascend.TSCM, 1).FreeAllEvent()
 }
 
 var (
 	doubleKernel  = must(ascend.Trace(ascend.Vector, "double(x, y, n)", double))
 	searchKernel  = must(ascend.Trace(ascend.Vector, "search(data, total, int, tiling)", search))
 	lackingKernel = must(ascend.Trace(ascend.Mix, "lacking(x, n)", lacking))
+	cornersKernel = must(ascend.Trace(ascend.Vector, "corners(raw, x, n, tiling)", corners))
 )
+
+// corners has awkward constants, pointers, and a choice of tensors.
+func corners(k *ascend.Builder, raw ascend.Pointer[uint8], x ascend.GlobalTensor[ascend.Half], n ascend.Int, tiling ascend.TCubeTiling) {
+	wide := ascend.PointerCast[int64](raw.Add(64)).Add(n).Tensor().Named("wide")
+	early := wide.From(1)
+	wide.SetGlobalBuffer(ascend.PointerCast[int64](raw), 8)
+	early.SetValue(tiling.M, math.MinInt64)
+	for i, special := range []float64{math.NaN(), math.Inf(-1), math.Copysign(0, -1), 0x1p-24, 65504} {
+		x.SetValue(i, special)
+	}
+	x.SetValue(5, ascend.Bitcast[ascend.Half](ascend.As[uint16](ascend.As[float32](n).Div(3))))
+	ping, pong := ascend.NewLocalTensor[float32](k, ascend.VecIn, 0, 8), ascend.NewLocalTensor[float32](k, ascend.VecIn, 32, 8)
+	for i := range ascend.For[uint32](k, 0, 4_000_000_000, 1<<30) {
+		ascend.ChooseTensor(i.Rem(3).Eq(0), ping.Named("ping"), pong.Named("pong")).SetValue(0, 0.1)
+	}
+	k.Printf("\"); $n attr-dict {}  \\ é??/ %d%%\n", n)
+	k.Printf("done")
+	k.Assert(n.Gt(0), "$0 is \"%d\"\n", n)
+}

@@ -11,13 +11,10 @@ import (
 // declare gives v an identifier until the end of the present block.
 func (p *printer) declare(v *ir.Value) string {
 	name := v.Name
-	switch {
-	case name == "":
+	if name == "" {
 		if name = p.suggest(v); p.chosen[name] {
 			name += "Tmp"
 		}
-	case v.Type.Kind == ir.GlobalKind && p.scope.Has(cpp.Identifier(name)):
-		name += "Gm" // the pointer from which it is set has the name
 	}
 	p.names[v] = p.scope.Take(name)
 	p.declared = append(p.declared, p.names[v])

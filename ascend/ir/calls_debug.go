@@ -1,7 +1,6 @@
 package ir
 
 import (
-	"cmp"
 	"fmt"
 	"regexp"
 	"slices"
@@ -18,7 +17,7 @@ var (
 	DumpTensor       = dumping()
 	DumpTensorShaped = dumping(structure("shapeInfo", "ShapeInfo"))
 
-	Printf = define(Call{Name: "printf", Cpp: `AscendC::printf("")`, MLIR: `printf () {desc = ""} : () -> ()`})
+	Printf = define(Call{Name: "printf", Cpp: `AscendC::printf("")`, MLIR: `printf {desc = ""} :`})
 	Assert = define(Call{Name: "assert", Cpp: "ascendc_assert($condition)", Operands: []Operand{scalar("condition", tensor.Bool)}})
 	Trap   = define(Call{Name: "Trap", MLIR: "trap attr-dict"})
 
@@ -57,13 +56,14 @@ func (c *Call) WithFormat(format string, types ...Type) (*Call, error) {
 		form.Operands = append(form.Operands, Operand{Name: name, Kind: t.Kind, Elem: t.Elem})
 		values, valueTypes = append(values, "$"+name), append(valueTypes, "type($"+name+")")
 	}
-	text := strings.Join(append([]string{quoted(format, `\%03o`)}, values...), ", ")
+	text := strings.Join(append([]string{quoted(format)}, values...), ", ")
 	if c == Assert {
 		form.Cpp = "ascendc_assert($condition, " + text + ")"
 	} else {
 		form.Cpp = "AscendC::printf(" + text + ")"
-		form.MLIR = fmt.Sprintf("printf %s {desc = %s} : %s",
-			cmp.Or(strings.Join(values, ", "), "()"), quoted(format, `\%02X`), cmp.Or(strings.Join(valueTypes, ", "), "() -> ()"))
+		// pyasc puts desc between quotes as it stands, so it holds C++'s escapes.
+		desc := strings.ReplaceAll(quoted(format), `\`, `\\`)
+		form.MLIR = fmt.Sprintf("printf %s {desc = %s} : %s", strings.Join(values, ", "), desc, strings.Join(valueTypes, ", "))
 	}
 	return &form, nil
 }
@@ -84,14 +84,14 @@ func prints(verb string, t Type) bool {
 }
 
 // quoted returns text as a literal in which nothing means anything to C++, to MLIR or to a pattern.
-func quoted(text, escape string) string {
+func quoted(text string) string {
 	var out strings.Builder
-	for i, b := range []byte(text) {
+	for _, b := range []byte(text) {
 		switch {
 		case b == '\n':
 			out.WriteString(`\n`)
-		case b < ' ' || b > '~' || strings.IndexByte(`"\$?{}`, b) >= 0 || strings.HasPrefix(text[i:], "-dict") || strings.HasPrefix(text[i:], "  "):
-			fmt.Fprintf(&out, escape, b)
+		case b < ' ' || b > '~' || strings.IndexByte(`"\$?`, b) >= 0:
+			fmt.Fprintf(&out, `\%03o`, b)
 		default:
 			out.WriteByte(b)
 		}

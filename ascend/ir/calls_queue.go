@@ -132,6 +132,9 @@ func checkQueue(op *Op, _ *Kernel, chip *Chip) error {
 	if depth < 0 {
 		return errors.New("the depth cannot be negative")
 	}
+	if op.Result.Type.Name == "TQue" && (binding.To == api.VecCalc || binding.To == api.TSCM) {
+		return fmt.Errorf("the headers give %v no source: use a TQueBind or a TBuf", binding.To)
+	}
 	return checkBinding(binding, chip)
 }
 

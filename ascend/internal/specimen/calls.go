@@ -8,6 +8,7 @@ import (
 
 	"github.com/opkiln/opkiln/ascend/api"
 	"github.com/opkiln/opkiln/ascend/api/table"
+	"github.com/opkiln/opkiln/ascend/internal/cpp"
 	"github.com/opkiln/opkiln/ascend/ir"
 	"github.com/opkiln/opkiln/tensor"
 )
@@ -23,7 +24,11 @@ func Call(name string, call *ir.Call, seed uint64) (k *ir.Kernel, chip *ir.Chip,
 			if call.Only != 0 && !call.Only.Has(chip.Family) {
 				break
 			}
-			k, err = ir.Build(name, ir.Mix, ir.Pos{File: "specimen.go", Line: 1}, func(b *ir.Builder) {
+			kind := ir.Mix
+			if attempt > attempts/20 && attempt%2 == 0 {
+				kind = ir.Cube
+			}
+			k, err = ir.Build(name, kind, ir.Pos{File: "specimen.go", Line: 1}, func(b *ir.Builder) {
 				m := newMaker(b, random, chip)
 				if attempt > attempts/10 {
 					m.free = append(m.free, tensor.Uint8, tensor.Int16, tensor.Uint16, tensor.Int32, tensor.Uint32)
@@ -56,9 +61,12 @@ func newMaker(b *ir.Builder, random *rand.Rand, chip *ir.Chip) *maker {
 
 func pick[T any](r *rand.Rand, from []T) T { return from[r.IntN(len(from))] }
 
-var positions = []api.TPosition{api.VecIn, api.VecOut, api.VecCalc, api.A1, api.A2, api.B2, api.CO1, api.C2, api.C2PIPE2GM}
+var positions = []api.TPosition{api.VecIn, api.VecOut, api.VecCalc, api.A1, api.A2, api.B2, api.CO1, api.C2, api.C2PIPE2GM, api.TSCM}
 
 func (m *maker) call(call *ir.Call) *ir.Value {
+	if call.Name == "Matmul" {
+		return m.matmul(call)
+	}
 	elems := []tensor.DType{pick(m.Rand, m.free), pick(m.Rand, m.free), pick(m.Rand, m.free)}
 	if call.Types != nil {
 		elems[ir.T] = pick(m.Rand, call.Types)
@@ -86,7 +94,9 @@ func (m *maker) call(call *ir.Call) *ir.Value {
 		return m.Invoke(call, tensor.Invalid, args...)
 	}
 	result := m.Invoke(call, elems[call.Result.Var], args...)
-	m.observe(result)
+	if !cpp.Declares(call) { // those stay in any case
+		m.observe(result)
+	}
 	return result
 }
 
@@ -140,6 +150,9 @@ func (m *maker) value(t ir.Type, o *ir.Operand) *ir.Value {
 		offered := slices.DeleteFunc(slices.Clone(t.API.Enumerators), func(e table.Enumerator) bool { return !e.Chips.Has(m.chip.Family) })
 		return &ir.Value{Type: t, Bits: uint64(pick(m.Rand, offered).Value)}
 	case ir.PointerKind:
+		if o.Var == ir.AnyElem {
+			t.Elem = tensor.Uint8
+		}
 		return m.Param("pointer", t)
 	case ir.StructKind:
 		return m.structure(t, o)
