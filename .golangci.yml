@@ -63,6 +63,12 @@ linters:
           deny:
             - { pkg: github.com/opkiln/opkiln/tensorfile, desc: imports point down }
             - { pkg: github.com/opkiln/opkiln/tune, desc: imports point down }
+            - { pkg: github.com/opkiln/opkiln/compare, desc: imports point down }
+            - { pkg: github.com/opkiln/opkiln/opinfo, desc: imports point down }
+        below-ascend:
+          files: ["**/verify/**", "**/tensorfile/**", "**/compare/**", "**/opinfo/**", "**/tune/**"]
+          deny:
+            - { pkg: github.com/opkiln/opkiln/ascend, desc: imports point down }
         below-cli:
           files: ["!**/cmd/**", "!**/internal/cli/**"]
           deny:
