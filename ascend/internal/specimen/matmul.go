@@ -10,7 +10,7 @@ import (
 
 // matmul declares a Matmul of halves in GM. Few arbitrary template arguments would be valid together.
 func (m *maker) matmul(call *ir.Call) *ir.Value {
-	layout := pick(m.Rand, []api.LayoutMode{api.LayoutNone, api.LayoutNormal})
+	layout := pick(m.Rand, []api.LayoutMode{api.LayoutNone, api.LayoutBSNGD})
 	args := make([]*ir.Value, len(call.Operands))
 	for i, o := range call.Operands {
 		t := o.ValueType(tensor.Float16)
