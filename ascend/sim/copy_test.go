@@ -6,6 +6,8 @@ import (
 
 	"github.com/opkiln/opkiln/ascend"
 	"github.com/opkiln/opkiln/ascend/ir"
+	"github.com/opkiln/opkiln/ascend/sim"
+	"github.com/opkiln/opkiln/ascend/simtest"
 	"github.com/opkiln/opkiln/internal/memory"
 	"github.com/opkiln/opkiln/tensor/numfmt"
 )
@@ -82,24 +84,65 @@ func TestCopiesBetweenRowsAndFractals(t *testing.T) {
 }
 
 func TestCopiesFromUBToL1(t *testing.T) {
-	viaTSCM := func(s *stage, call func(k actor, l1, ub ascend.LocalTensor[int16])) {
+	viaTSCM := func(s *stage, call func(l1, ub ascend.LocalTensor[int16])) {
 		s.perform(func(k actor) {
-			k.If(k.IsAIV(), func() {
-				throughL1(k, ascend.TSCM, func(l1 ascend.LocalTensor[int16]) { call(k, l1, inUB[int16](k, 0)) })
-			})
+			mm := ascend.NewMatmul[ascend.Half, float32, float32](k.Builder, "mm", ascend.MatmulTypes{}, ascend.CfgNorm)
+			ascend.RegistMatmulObj(ascend.NewTPipe(k.Builder), k.workspace, mm, smallTiles)
+			throughL1(k, ascend.TSCM, func(l1 ascend.LocalTensor[int16]) { call(l1, inUB[int16](k, 0)) })
 		})
 	}
 	onStages(t, ir.A2, func(s *stage) {
 		p := drawNd2Nz(s, 1, 2, s.wantGM[stageDst:], s.ub)
-		viaTSCM(s, func(_ actor, l1, ub ascend.LocalTensor[int16]) { ascend.DataCopy(l1, ub, p) })
+		viaTSCM(s, func(l1, ub ascend.LocalTensor[int16]) { ascend.DataCopy(l1, ub, p) })
 
 		p = drawNd2Nz(s, 1, 2, s.wantGM[stageDst:], s.ub)
-		viaTSCM(s, func(_ actor, l1, ub ascend.LocalTensor[int16]) {
+		viaTSCM(s, func(l1, ub ascend.LocalTensor[int16]) {
 			ascend.DataCopyPad(l1, ub, ascend.DataCopyExtParams{BlockLen: 1000}, p)
 		})
 
 		copy(s.wantGM[stageDst:], s.ub[:96])
-		viaTSCM(s, func(_ actor, l1, ub ascend.LocalTensor[int16]) { ascend.DataCopy(l1, ub, 48) })
+		viaTSCM(s, func(l1, ub ascend.LocalTensor[int16]) { ascend.DataCopy(l1, ub, 48) })
+	})
+}
+
+func TestPaddedCopyIntoL1On950(t *testing.T) {
+	var seen []sim.Access
+	simtest.Run(t, staged(t, func(k actor) {
+		ascend.DataCopyPad(placed[int8](k, ascend.A1, 64), inGM[int8](k, 0), ascend.DataCopyExtParams{BlockLen: 33}, ascend.DataCopyPadExtParams{})
+	}), sim.Config{Chip: ir.Ascend950, Observe: func(a sim.Access) {
+		if a.Memory == ir.L1 {
+			seen = append(seen, a)
+		}
+	}}, sim.Input(make([]uint8, stageBytes)), sim.Input(make([]uint8, stageBytes)), kfcWorkspace)
+	if len(seen) != 1 || seen[0].Lo != 64 || seen[0].Hi != 128 {
+		t.Errorf("L1 saw %+v", seen)
+	}
+}
+
+// A product of zeros shows the bias that it starts from.
+func TestBiasWidensOnItsWayToTheTable(t *testing.T) {
+	onStages(t, ir.A2, func(s *stage) {
+		clear(s.gm[stageAux:stageDst])
+		for i := range 64 {
+			memory.Cast[ascend.Half](s.gm)[i] = numfmt.ToFloat16(s.NormFloat64())
+		}
+		s.settle()
+		for i := range 64 {
+			memory.Cast[float32](s.wantGM[stageDst:])[i] = memory.Cast[ascend.Half](s.gm)[i].Float32()
+		}
+		s.perform(func(k actor) {
+			l1, bias := placed[ascend.Half](k, ascend.C1, 0), ascend.NewLocalTensor[float32](k.Builder, ascend.C2, 0, 64)
+			a, b, c := placed[ascend.Half](k, ascend.A2, 0), placed[ascend.Half](k, ascend.B2, 0), placed[float32](k, ascend.CO1, 0)
+			ascend.DataCopy(l1, inGM[ascend.Half](k, 0), 64)
+			ascend.LoadData(a, inGM[ascend.Half](k, stageAux), ascend.LoadData2DParams{RepeatTimes: 1})
+			ascend.LoadData(b, inGM[ascend.Half](k, stageAux), ascend.LoadData2DParams{RepeatTimes: 4})
+			k.drain()
+			ascend.DataCopy(bias, l1, ascend.DataCopyParams{BlockCount: 2, BlockLen: 1})
+			k.drain()
+			ascend.MmadWithBias(c, a, b, bias, ascend.MmadParams{M: 16, N: 64, K: 16, CmatrixInitVal: false})
+			k.drain()
+			ascend.Fixpipe(inGM[float32](k, stageDst), c, ascend.FixpipeParamsV220{NSize: 64, MSize: 1, SrcStride: 16, DstStride: 64})
+		})
 	})
 }
 

@@ -164,7 +164,8 @@ func gatherMask(c *core) {
 		selects := c.patternOf(repeat*p.Src1RepeatStride*blockBytes, n)
 		for piece := range v.pieces(l.in(repeat)) {
 			start := repeat*v.repeat + piece.offset
-			from, whole := c.glance(src, run(start, piece.bytes)), hasValues(src, start, piece.bytes)
+			from, whole := c.glance(src, run(start, piece.bytes)), true
+			src.visitHoles(start, start+piece.bytes, func(int, int) { whole = false })
 			for at := 0; at < piece.bytes; at += size {
 				if !selects((piece.packed + at) / size) {
 					continue
@@ -194,11 +195,4 @@ func (c *core) patternOf(start, n int) func(lane int) bool {
 	last := len(lanePatterns) - either(c.machine.Chip.Family == table.Atlas310P, 2, 1)
 	bits := lanePatterns[c.within("pattern", c.int(2), 1, last)]
 	return func(lane int) bool { return bits>>(lane%8)&1 != 0 }
-}
-
-// hasValues reports whether some bytes of v have all been given values.
-func hasValues(v view, offset, bytes int) bool {
-	all := true
-	v.update(v.addr+offset, v.addr+offset+bytes, func(seg *segment, _ int) { all = all && seg.defined })
-	return all
 }

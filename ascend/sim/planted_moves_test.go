@@ -113,7 +113,7 @@ var plantedMoves = map[string]struct {
 func TestPlantedMovesAreCaughtAtTheirLines(t *testing.T) {
 	for name, bug := range plantedMoves {
 		t.Run(name, func(t *testing.T) {
-			simtest.Catches(t, bug.kind, staged(t, bug.body), sim.Config{}, sim.Input(make([]uint8, stageBytes)), sim.Input(make([]uint8, stageBytes)))
+			simtest.Catches(t, bug.kind, staged(t, bug.body), sim.Config{}, sim.Input(make([]uint8, stageBytes)), sim.Input(make([]uint8, stageBytes)), kfcWorkspace)
 		})
 	}
 }

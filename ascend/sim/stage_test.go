@@ -48,7 +48,7 @@ func (s *stage) coin() bool             { return s.IntN(2) == 0 }
 // An actor is a kernel on a stage.
 type actor struct {
 	*ascend.Builder
-	gm ascend.Pointer[uint8]
+	gm, workspace ascend.Pointer[uint8]
 }
 
 func inUB[T ascend.Element](k actor, at int) ascend.LocalTensor[T] {
@@ -66,8 +66,8 @@ func inGM[T ascend.Element](k actor, at int) ascend.GlobalTensor[T] {
 func (k actor) drain() { k.PipeBarrier(ascend.PipeAll) }
 
 func staged(t *testing.T, body func(k actor)) *ir.Kernel {
-	return simtest.Trace(t, ascend.MixPair, "staged(ub, gm)", func(b *ascend.Builder, ub ascend.GlobalTensor[uint8], gm ascend.Pointer[uint8]) {
-		k := actor{b, gm}
+	return simtest.Trace(t, ascend.MixPair, "staged(ub, gm, workspace)", func(b *ascend.Builder, ub ascend.GlobalTensor[uint8], gm, workspace ascend.Pointer[uint8]) {
+		k := actor{b, gm, workspace}
 		ascend.DataCopy(inUB[uint8](k, 0), ub, stageBytes)
 		k.drain()
 		body(k)
@@ -79,7 +79,7 @@ func staged(t *testing.T, body func(k actor)) *ir.Kernel {
 func (s *stage) perform(body func(k actor)) {
 	s.Helper()
 	ub, gm := slices.Clone(s.ub), slices.Clone(s.gm)
-	simtest.Run(s.T, staged(s.T, body), sim.Config{Chip: s.chip}, sim.Input(ub), sim.Input(gm))
+	simtest.Run(s.T, staged(s.T, body), sim.Config{Chip: s.chip}, sim.Input(ub), sim.Input(gm), kfcWorkspace)
 	for i := range ub {
 		if ub[i] != s.wantUB[i] || gm[i] != s.wantGM[i] {
 			s.Fatalf("byte %d is %d in UB and %d in GM, not %d and %d", i, ub[i], gm[i], s.wantUB[i], s.wantGM[i])

@@ -2,7 +2,6 @@ package sim
 
 import (
 	"fmt"
-	"slices"
 
 	"github.com/opkiln/opkiln/ascend/api"
 	"github.com/opkiln/opkiln/ascend/api/plain"
@@ -19,23 +18,14 @@ func init() {
 	simulate(transposeBlocks, ir.TransDataTo5HD, ir.TransDataTo5HDAt, ir.TransDataTo5HDListed)
 }
 
-// transposeInto writes the columns of a dense matrix as rows.
-func transposeInto(dst, src []byte, rows, columns, size int) {
-	for row := range rows {
-		for column := range columns {
-			copy(dst[(column*rows+row)*size:][:size], src[(row*columns+column)*size:])
-		}
-	}
-}
-
 // transposeMatrices transposes n dense matrices from argument 1 to argument 0, and returns their bytes.
 func (c *core) transposeMatrices(n, rows, columns int) int {
-	size := c.tensor(0).elem.Size()
-	each := rows * columns * size
-	from := slices.Clone(c.read(c.tensor(1), run(0, n*each))[:n*each])
+	elem := c.tensor(0).elem
+	each := rows * columns * elem.Size()
+	from := c.read(c.tensor(1), run(0, n*each))
 	to := c.write(c.tensor(0), run(0, n*each))
-	for at := 0; at < len(from); at += each {
-		transposeInto(to[at:], from[at:], rows, columns, size)
+	for at := 0; at < n*each; at += each {
+		copy(to[at:], tile{elem: elem, rows: rows, cols: columns, data: from[at:]}.transposed().data)
 	}
 	c.spend(vectorCycles(n*each, repeatBytes))
 	return n * each
@@ -110,15 +100,15 @@ func transposeBlocks(c *core) {
 	for i := range to {
 		to[i] = c.write(dst[i], run(dstAt, width).times(p.RepeatTimes, dstPitch))
 	}
-	var tile, turned [tileBlocks * blockBytes]byte
+	rows := newTile(c.op.Elem(ir.T), tileBlocks, width/size)
 	for repeat := range p.RepeatTimes {
 		for i := range from {
-			copy(tile[i*width:][:width], from[i][srcAt+repeat*srcPitch:])
+			copy(rows.data[i*width:][:width], from[i][srcAt+repeat*srcPitch:])
 		}
-		transposeInto(turned[:], tile[:], tileBlocks, width/size, size)
+		turned := rows.transposed().data
 		for i := range to {
 			copy(to[i][dstAt+repeat*dstPitch:][:width], turned[i*width:])
 		}
 	}
-	c.spend(vectorCycles(p.RepeatTimes*len(tile), repeatBytes))
+	c.spend(vectorCycles(p.RepeatTimes*tileBlocks*blockBytes, repeatBytes))
 }
