@@ -81,7 +81,7 @@ var leavingL0C = map[tensor.DType][]tensor.DType{
 }
 
 // checkCopy holds a copy to the element types and positions of its path.
-func checkCopy(op *Op, k *Kernel, chip *Chip) error {
+func checkCopy(op *Op, _ *Kernel, chip *Chip) error {
 	dst, src := op.Args[0].Type, op.Args[1].Type
 	fits := dst.Elem == src.Elem
 	switch dst.Memory() {
@@ -97,23 +97,14 @@ func checkCopy(op *Op, k *Kernel, chip *Chip) error {
 			fits = slices.Contains(leavingL0C[src.Elem], dst.Elem)
 		}
 	case L1:
-		if src.Memory() == UB && !chip.Coupled && (dst.Position != api.TSCM || !registersMatmul(k)) {
-			return chip.Lacks("a vector core reaches L1 only at TSCM, and through the workspace of REGIST_MATMUL_OBJ")
+		if src.Memory() == UB && !chip.Coupled && dst.Position != api.TSCM {
+			return chip.Lacks("a vector core reaches L1 only at TSCM")
 		}
 	}
 	if !fits {
 		return fmt.Errorf("cannot copy %v in %v to %v in %v", src.Elem, src.Memory(), dst.Elem, dst.Memory())
 	}
 	return nil
-}
-
-func registersMatmul(k *Kernel) bool {
-	for op := range k.Body.All() {
-		if op.Call != nil && op.Call.Name == RegistStaticMatmul.Name {
-			return true
-		}
-	}
-	return false
 }
 
 // Copies of any number of bytes.

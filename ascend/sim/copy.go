@@ -1,6 +1,8 @@
 package sim
 
 import (
+	"slices"
+
 	"github.com/opkiln/opkiln/ascend/api/plain"
 	"github.com/opkiln/opkiln/ascend/api/table"
 	"github.com/opkiln/opkiln/ascend/ir"
@@ -90,6 +92,9 @@ func (c *core) copyBlocks(p plain.DataCopyParams) {
 // awaitVectorFor supplies the flags with which the vendor's library starts a copy from UB to TSCM.
 func (c *core) awaitVectorFor(dst, src view) {
 	if src.kind == ir.UB && dst.kind == ir.L1 && !c.machine.Chip.Coupled {
+		if !slices.ContainsFunc(c.machine.program.instructions, func(in *instruction) bool { return in.Name() == ir.RegistStaticMatmul.Name }) {
+			c.warn(BadArgument, nil, "reaches L1 through Matmul's workspace, but the kernel has no RegistMatmulObj")
+		}
 		c.order(ir.PipeV, ir.PipeMTE3)
 	}
 }

@@ -87,7 +87,10 @@ func TestCopiesFromUBToL1(t *testing.T) {
 	viaTSCM := func(s *stage, call func(l1, ub ascend.LocalTensor[int16])) {
 		s.perform(func(k actor) {
 			mm := ascend.NewMatmul[ascend.Half, float32, float32](k.Builder, "mm", ascend.MatmulTypes{}, ascend.CfgNorm)
-			ascend.RegistMatmulObj(ascend.NewTPipe(k.Builder), k.workspace, mm, smallTiles)
+			ascend.RegistMatmulObj(ascend.NewTPipe(k.Builder), k.workspace, mm, ascend.TCubeTiling{
+				UsedCoreNum: 1, M: 16, N: 16, Ka: 16, Kb: 16, SingleCoreM: 16, SingleCoreN: 16, SingleCoreK: 16, BaseM: 16, BaseN: 16, BaseK: 16,
+				DepthA1: 1, DepthB1: 1, StepM: 1, StepN: 1, StepKa: 1, StepKb: 1, DbL0A: 1, DbL0B: 1, DbL0C: 1,
+			})
 			throughL1(k, ascend.TSCM, func(l1 ascend.LocalTensor[int16]) { call(l1, inUB[int16](k, 0)) })
 		})
 	}
@@ -141,7 +144,7 @@ func TestBiasWidensOnItsWayToTheTable(t *testing.T) {
 			k.drain()
 			ascend.MmadWithBias(c, a, b, bias, ascend.MmadParams{M: 16, N: 64, K: 16, CmatrixInitVal: false})
 			k.drain()
-			ascend.Fixpipe(inGM[float32](k, stageDst), c, ascend.FixpipeParamsV220{NSize: 64, MSize: 1, SrcStride: 16, DstStride: 64})
+			ascend.Fixpipe(inGM[float32](k, stageDst), c, ascend.FixpipeParamsV220{NSize: 64, MSize: 1, SrcStride: 16, DstStride: 64}, ascend.CfgRowMajor)
 		})
 	})
 }

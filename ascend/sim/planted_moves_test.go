@@ -42,6 +42,9 @@ var plantedMoves = map[string]struct {
 	"a bias of half a unit": {sim.RoundedDown, func(k actor) {
 		ascend.DataCopy(ascend.NewLocalTensor[float32](k.Builder, ascend.C2, 0, 16), fresh[float32](k, ascend.C1), 8) // bug
 	}},
+	"TSCM without a Matmul": {sim.BadArgument, func(k actor) {
+		ascend.DataCopy(fresh[int16](k, ascend.TSCM), inUB[int16](k, 0), 16) // bug
+	}},
 	"a slice's end is inclusive": {sim.BadArgument, func(k actor) {
 		axes := []ascend.SliceInfo{{EndIndex: 16, BurstLen: 1, ShapeValue: 32}}
 		ascend.DataCopy(inUB[int16](k, 0), inGM[int16](k, 0), axes, axes, 1) // bug
