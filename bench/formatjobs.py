@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from functools import partial
+from functools import cache, partial
 from typing import Any
 
 import ml_dtypes
@@ -12,6 +12,8 @@ from numpy.typing import NDArray
 
 Array = NDArray[Any]
 
+SLACK = 16 << 20  # bytes by which whole blocks may exceed the size asked for
+
 
 @dataclass
 class Job:
@@ -19,7 +21,10 @@ class Job:
 
     name: str
     request: dict[str, str]
-    source: Callable[[], Array]
+    kind: str  # jobs of one kind share a pool, whose first elements are their source
+    pool: Callable[[], Array]
+    dtype: str
+    shape: list[int]
     peer: Callable[[Array], Array]
     share: float = math.inf
     ratio: float = math.inf
@@ -50,7 +55,7 @@ FILTERS = {
     "c3": dict(N=0, C=3, D=3, H=3, W=3),
 }
 MATRICES = {"aligned": dict(R=0, K=8192), "odd": dict(R=0, K=5003)}
-BLOCKED = {"3x3": dict(N=0, C=63, H=3, W=3)}
+BLOCKED = {"aligned": dict(N=0, C=64, H=4, W=4), "odd": dict(N=0, C=63, H=3, W=3)}
 
 PAIRS = [
     *((plain, "NC1HWC0", IMAGES) for plain in ("NCHW", "NHWC")),
@@ -65,7 +70,7 @@ PAIRS = [
 class Blocking:
     """Pad, reshape and transpose, with no copy that NumPy can do without."""
 
-    def __init__(self, plain: str, stored: str, sizes: dict[str, int], c0: int, elements: int) -> None:
+    def __init__(self, plain: str, stored: str, sizes: dict[str, int], c0: int, elements: int, ragged: bool) -> None:
         axes = {"ND": "RK", "NC1HWC0": "NCHWT"}.get(plain, plain)
         dimensions = (STORED.get(f"{plain} {stored}") or STORED[stored]).split()
         order = "".join(dimensions)
@@ -73,8 +78,7 @@ class Blocking:
         sizes = {"T": c0, **sizes}
         rest = math.prod(math.ceil(sizes[a] / block[a]) * block[a] for a in axes if sizes[a])
         grown = max(1, elements // rest)
-        if all(sizes[a] % block[a] for a in axes if sizes[a] and block[a] > 1):
-            grown |= 1
+        grown = (grown - 1) | 1 if ragged else grown
         self.shape = [sizes[a] or grown for a in axes]
         self.padding = [(0, -size % block[a]) for a, size in zip(axes, self.shape, strict=True)]
         digits: dict[str, int] = {}
@@ -97,11 +101,12 @@ class Blocking:
         return np.ascontiguousarray(whole[tuple(slice(size) for size in self.shape)])
 
 
-def noise(shape: list[int], dtype: str) -> Array:
-    size = math.prod(shape) * np.dtype(dtype).itemsize
-    return np.random.PCG64(0).random_raw(size // 8 + 1).view(np.uint8)[:size].view(dtype).reshape(shape)
+@cache
+def noise(size: int) -> Array:
+    return np.random.PCG64(0).random_raw(size // 8)
 
 
+@cache
 def normal(count: int) -> Array:
     return np.random.default_rng(0).standard_normal(count, np.float32)
 
@@ -112,16 +117,17 @@ def cast(dtype: str, x: Array) -> Array:
 
 def jobs(size: int) -> Iterator[Job]:
     """Every job, on stored tensors of about so many bytes."""
+    bits = partial(noise, size + SLACK)
     for plain, stored, shapes in PAIRS:
         back = "FRACTAL_NZ" if plain == "NC1HWC0" else stored
         for label, sizes in shapes.items():
             for dtype, c0 in (("uint8", 32), ("uint16", 16), ("uint32", 16)):
-                b = Blocking(plain, stored, sizes, c0, size // np.dtype(dtype).itemsize)
+                b = Blocking(plain, stored, sizes, c0, size // np.dtype(dtype).itemsize, label in ("odd", "c3"))
                 for old, new, shape, peer in ((plain, stored, b.shape, b.pack), (back, plain, b.stored, b.unpack)):
-                    source = partial(noise, shape, dtype)
-                    yield Job(f"{old}:{new}/{label}/{dtype}", {"from": old, "to": new}, source, peer, 0.6, 3)
-    floats = partial(normal, size // 4)
+                    name = f"{old}:{new}/{label}/{dtype}"
+                    yield Job(name, {"from": old, "to": new}, "bits", bits, dtype, shape, peer, 0.6, 3)
+    floats = ("floats", partial(normal, size // 4), "float32", [size // 4])
     for dtype in ("float16", "bfloat16"):
-        yield Job(f"cast/{dtype}", {"cast": dtype}, floats, partial(cast, dtype), share=0.8)
+        yield Job(f"cast/{dtype}", {"cast": dtype}, *floats, partial(cast, dtype), share=0.8)
     for dtype in ("float8_e4m3fn", "float8_e5m2"):
-        yield Job(f"cast/{dtype}", {"cast": dtype}, floats, partial(cast, dtype), ratio=10)
+        yield Job(f"cast/{dtype}", {"cast": dtype}, *floats, partial(cast, dtype), ratio=10)

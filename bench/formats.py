@@ -4,14 +4,15 @@
     DIR/bin/python bench/formats.py --timer ./formattimer [PATTERN...]     (DIR: the environment of peers.yml)
 
 A PATTERN is a regular expression for names such as NCHW:NC1HWC0/odd/uint16 and cast/bfloat16.
+The peers use one thread. opkiln and the copy are timed on one, and on all.
 Exit status 0: every result has the peer's bits and every target is met.
 """
 
 import argparse
 import ctypes
 import json
+import math
 import re
-import statistics
 import subprocess
 import sys
 import tempfile
@@ -23,24 +24,30 @@ from formatjobs import Job, jobs
 
 
 def run(args: argparse.Namespace, job: Job, path: Path) -> bool:
-    source = job.source()
-    source.tofile(path)
-    times = []
-    for _ in range(1 + args.rounds):
+    pool = job.pool()
+    if not path.exists():
+        pool.tofile(path)
+    source = pool.view(job.dtype)[: math.prod(job.shape)].reshape(job.shape)
+    theirs, result = math.inf, source
+    for _ in range(args.rounds):
+        del result  # this round reuses its memory
         start = time.perf_counter()
         result = job.peer(source)
-        times.append(1e3 * (time.perf_counter() - start))
-        shape, checksum = result.shape, zlib.crc32(result.view("uint8").data)
-        del result  # the next round reuses its memory
-    request = {"path": str(path), "dtype": source.dtype.name, "shape": source.shape, "result": shape}
-    text = json.dumps(request | job.request | {"threads": args.threads, "rounds": args.rounds})
-    ours = json.loads(subprocess.run([args.timer], input=text, stdout=subprocess.PIPE, text=True, check=True).stdout)
+        theirs = min(theirs, 1e3 * (time.perf_counter() - start))
+    request = {"path": str(path), "dtype": job.dtype, "shape": job.shape, "result": result.shape, "rounds": args.rounds}
+    text = json.dumps(request | job.request)
+    timed = json.loads(subprocess.run([args.timer], input=text, stdout=subprocess.PIPE, text=True, check=True).stdout)
 
-    theirs = statistics.median(times[1:])
-    ratio, share = theirs / ours["ms"], ours["copy_ms"] / ours["ms"]
-    met = ratio >= 1 and (share >= job.share or ratio >= job.ratio)
-    verdict = "  wrong" if ours["crc32"] != checksum else "" if met else "  short"
-    print(f"{job.name:40}{theirs:10.1f}{ours['ms']:11.1f}{ratio:9.2f}{share:9.0%}{verdict}", flush=True)
+    line, verdict = f"{job.name:40}{theirs:9.1f}", ""
+    for threads in ("one", "all"):
+        ours, copy = timed[threads]["ms"], timed[threads]["copy_ms"]
+        ratio, share = theirs / ours, copy / ours
+        line += f"{ours:13.1f}{ratio:7.2f}{share:9.0%}"
+        if ratio < 1 or (share < job.share and ratio < job.ratio):
+            verdict += f"  short on {threads}"
+    if timed["crc32"] != zlib.crc32(result.view("uint8").data):
+        verdict = "  wrong"
+    print(line + verdict, flush=True)
     return not verdict
 
 
@@ -49,8 +56,7 @@ def main() -> int:
     cli.add_argument("patterns", nargs="*", default=[""])
     cli.add_argument("--timer", required=True, help="the binary of bench/formattimer")
     cli.add_argument("--megabytes", type=int, default=256, help="of each stored tensor; the targets are for 256")
-    cli.add_argument("--threads", type=int, default=1, help="for opkiln and the copy alike; the peers use one")
-    cli.add_argument("--rounds", type=int, default=3, help="timed calls of each side, after one to warm up")
+    cli.add_argument("--rounds", type=int, default=2, help="timed calls of each side, of which the best counts")
     args = cli.parse_args()
     chosen = [job for job in jobs(args.megabytes << 20) if any(re.search(p, job.name) for p in args.patterns)]
     if not chosen:
@@ -60,9 +66,9 @@ def main() -> int:
     libc.mallopt(-4, 0)  # M_MMAP_MAX
     libc.mallopt(-1, 2**31 - 1)  # M_TRIM_THRESHOLD
 
-    print(f"{'job':40}{'peer ms':>10}{'opkiln ms':>11}{'ratio':>9}{'of copy':>9}")
+    print(f"{'job':40}{'peer ms':>9}" + "".join(f"{n:>13}{'ratio':>7}{'of copy':>9}" for n in ("1 thread ms", "all ms")))
     with tempfile.TemporaryDirectory() as scratch:
-        met = [run(args, job, Path(scratch) / "source") for job in chosen]
+        met = [run(args, job, Path(scratch) / job.kind) for job in chosen]
     print(f"{sum(met)}/{len(met)} at target")
     return 0 if all(met) else 1
 

@@ -8,8 +8,9 @@ import (
 	"hash/crc32"
 	"io"
 	"log"
+	"math"
 	"os"
-	"slices"
+	"runtime"
 	"time"
 
 	"github.com/opkiln/opkiln/compute"
@@ -21,10 +22,10 @@ import (
 )
 
 type job struct {
-	Path, DType     string // of the raw input
-	Shape, Result   []int
-	From, To, Cast  string // two layouts, or a dtype
-	Threads, Rounds int
+	Path, DType    string // of the raw input, which may be followed by more
+	Shape, Result  []int
+	From, To, Cast string // two layouts, or a dtype
+	Rounds         int
 }
 
 func must[T any](v T, err error) T {
@@ -41,27 +42,33 @@ func check(err error) {
 func main() {
 	var j job
 	check(json.NewDecoder(os.Stdin).Decode(&j))
-	cx := &compute.Context{Threads: j.Threads}
+	cx := new(compute.Context)
 	src := must(tensor.New(must(tensor.ParseDType(j.DType)), j.Shape...))
 	file := must(os.Open(j.Path))
 	_, err := io.ReadFull(file, src.Bytes())
 	check(errors.Join(err, file.Close()))
 	dst, convert := j.prepare(cx, src)
+	check(convert()) // maps the destination
 
 	// The copy reads and writes as many bytes in all as the conversion does.
 	size := (len(src.Bytes()) + len(dst.Bytes())) / 2
 	from, to := memory.Alloc(size), memory.Alloc(size)
 	copy(from[copy(from, src.Bytes()):], dst.Bytes()) // memory that was never written is one page of zeros
-	plainCopy := func() error {
-		return work.Ranges(cx, size, work.Chunks(size, j.Threads), func(lo, hi int) { copy(to[lo:hi], from[lo:]) })
+	copy(to, from)
+	report := map[string]any{}
+	for name, threads := range map[string]int{"one": 1, "all": runtime.GOMAXPROCS(0)} {
+		cx.Threads = threads
+		plainCopy := func() error {
+			return work.Ranges(cx, size, work.Chunks(size, threads), func(lo, hi int) { copy(to[lo:hi], from[lo:]) })
+		}
+		ours, copies := math.Inf(1), math.Inf(1)
+		for range j.Rounds {
+			ours, copies = min(ours, milliseconds(convert)), min(copies, milliseconds(plainCopy))
+		}
+		report[name] = map[string]float64{"ms": ours, "copy_ms": copies}
 	}
-	var ours, copies []float64
-	for range 1 + j.Rounds {
-		ours, copies = append(ours, milliseconds(convert)), append(copies, milliseconds(plainCopy))
-	}
-	check(json.NewEncoder(os.Stdout).Encode(map[string]any{
-		"ms": median(ours[1:]), "copy_ms": median(copies[1:]), "crc32": crc32.ChecksumIEEE(dst.Bytes()),
-	}))
+	report["crc32"] = crc32.ChecksumIEEE(dst.Bytes())
+	check(json.NewEncoder(os.Stdout).Encode(report))
 }
 
 func (j *job) prepare(cx *compute.Context, src *tensor.Tensor) (dst *tensor.Tensor, convert func() error) {
@@ -82,5 +89,3 @@ func milliseconds(call func() error) float64 {
 	check(call())
 	return 1e3 * time.Since(start).Seconds()
 }
-
-func median(times []float64) float64 { return slices.Sorted(slices.Values(times))[len(times)/2] }
