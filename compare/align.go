@@ -97,12 +97,7 @@ func (o *operand) fit(shape []int, plain, others layout.Format) bool {
 			return true
 		}
 	}
-	if !o.stated && !o.format.IsBlocked() && o.fitFlat(shape) {
-		return true
-	}
-	return slices.ContainsFunc([]layout.Format{layout.Default, layout.NHWC, layout.HWCN, layout.NDHWC, layout.DHWCN}, func(named layout.Format) bool {
-		return (named == layout.Default || o.shape != nil) && o.fitAs(o.format, shape, named)
-	})
+	return !o.stated && !o.format.IsBlocked() && o.fitFlat(shape) || o.fitAs(o.format, shape, layout.Default)
 }
 
 // mayBe reports whether shape is the recorded plain one, perhaps with named axes in another order.
@@ -169,7 +164,7 @@ func (o *operand) guess(shape []int, plain layout.Format) bool {
 // try adopts a layout if it is valid, and accounts for all of o's bytes.
 func (o *operand) try(spec layout.Spec) bool {
 	spec.Bits, _ = layout.Numbers(o.dtype, nil)
-	l, err := layout.New(spec)
+	l, err := layout.Infer(spec)
 	if err != nil || int64(l.StoredBytes()) != o.entry.Size() {
 		return false
 	}

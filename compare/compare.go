@@ -100,6 +100,14 @@ func Open(expected, actual string, options Options) (_ *Comparison, err error) {
 	return c, nil
 }
 
+// Files lists those that hold the tensors of both sides.
+func (c *Comparison) Files() (paths []string) {
+	for _, it := range slices.Concat(c.expected.items, c.actual.items) {
+		paths = append(paths, it.path)
+	}
+	return slices.Compact(paths)
+}
+
 func (c *Comparison) isCase() bool { return tensorfile.FormatOf(c.expected.path) == tensorfile.Case }
 
 // Results judges the pairs one after the other, until ctx is cancelled. One that fails never stops the rest.

@@ -102,6 +102,9 @@ func (e *Entry) Load() (*tensor.Tensor, error) {
 	return t, nil
 }
 
+// Widened reports whether the file has a byte for each 4-bit number, which DType reads as one of 8 bits.
+func (e *Entry) Widened() bool { return e.nibbles != nil }
+
 // ColumnMajor reports whether the file stores the first index fastest. Readers hide that, but
 // are quickest on boxes that are long in the fastest dimension.
 func (e *Entry) ColumnMajor() bool { return e.columnMajor }

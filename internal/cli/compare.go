@@ -44,15 +44,15 @@ If EXPECTED is a case, ACTUAL holds the outputs that a device gave for it.`,
 
 func (c *comparer) compare(cmd *cobra.Command, paths []string) error {
 	options, err := c.resolve()
-	if err == nil {
-		err = c.checkReports(paths...)
-	}
 	if err != nil {
 		return err
 	}
 	comparison, err := compare.Open(paths[0], paths[1], options)
 	if err != nil {
 		return &exit{exitUsage, adviseCompare(err)}
+	}
+	if err := c.checkReports(append(comparison.Files(), paths...)...); err != nil {
+		return err
 	}
 	for _, note := range comparison.Notes {
 		complain(cmd, note)

@@ -68,7 +68,9 @@ func TestConvertUndoesTheLayoutsOfADump(t *testing.T) {
 	}
 	runConvert(t, 0, dump, "kept.bin", "--tensor", "input.2", "--keep-layout")
 	runConvert(t, 0, dump, "turned.bin", "--tensor", "input.0", "--to", "NCHW")
+	runConvert(t, 0, dump, "given.bin", "--tensor", "input.0", "--to-shape", "1,3,2,4")
 	for path, want := range map[string][]byte{
+		"given.bin":       []byte("adgjmpsvbehknqtwcfilorux"),
 		"out/input.0.bin": letters, "out/input.1.bin": letters, "kept.bin": filter.Bytes(), "turned.bin": []byte("adgjmpsvbehknqtwcfilorux"),
 	} {
 		if got, err := os.ReadFile(path); err != nil || !bytes.Equal(got, want) {
@@ -87,6 +89,18 @@ func TestConvertPrintsWhatAKernelPrinted(t *testing.T) {
 	}
 	if out := runConvert(t, 0, path); out != "[core 3] x = 42\n" {
 		t.Errorf("got %q", out)
+	}
+	runConvert(t, 0, path, t.TempDir())
+}
+
+func TestConvertReadsTheInt4OfMLDTypes(t *testing.T) {
+	const in = "../../tensorfile/testdata/int4.npy" // a byte for each number, from −8 up
+	out := filepath.Join(t.TempDir(), "out.bin")
+	for cast, want := range map[string]string{"--cast=int8": "\xf8\xf9\xfa", "--keep-layout": "\x98\xba\xdc"} {
+		runConvert(t, 0, in, out, "--dtype", "int4", cast)
+		if got, err := os.ReadFile(out); err != nil || !bytes.HasPrefix(got, []byte(want)) {
+			t.Errorf("%s: got %x, %v", cast, got, err)
+		}
 	}
 }
 

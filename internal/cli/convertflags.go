@@ -86,7 +86,9 @@ func (f *convertFlags) declare(cmd *cobra.Command) {
 // asks reports whether the command only says where an element lies.
 func (f *convertFlags) asks() bool { return f.given("locate") || f.given("element") }
 
-func (f *convertFlags) changesLayout() bool { return f.given("from") || f.given("to") }
+func (f *convertFlags) changesLayout() bool {
+	return f.given("from") || f.given("to") || f.given("to-shape")
+}
 
 // check refuses flags that would have no effect.
 func (f *convertFlags) check(cmd *cobra.Command, args []string) error {
@@ -96,13 +98,13 @@ func (f *convertFlags) check(cmd *cobra.Command, args []string) error {
 		}
 		return ""
 	}
-	switch ofLayout, ofCast := first("to-shape", "c0", "groups", "reshape-type"), first("round", "saturate", "chip"); {
+	switch ofLayout, ofCast := first("c0", "groups", "reshape-type"), first("round", "saturate", "chip"); {
 	case ofLayout != "" && !f.changesLayout():
 		return fmt.Errorf("--%s needs --from or --to", ofLayout)
 	case ofCast != "" && !f.given("cast"):
 		return fmt.Errorf("--%s needs --cast", ofCast)
 	case f.keepLayout && f.changesLayout():
-		return errors.New("--keep-layout does not go with --from or --to")
+		return errors.New("--keep-layout does not go with --from, --to or --to-shape")
 	case f.given("c0") && f.change.C0 < 1, f.given("groups") && f.change.Groups < 1:
 		return errors.New("--c0 and --groups must be at least 1")
 	case f.extension != "" && (!slices.Contains(extensions, f.extension) || len(args) != 2 || !isFolder(args[1])):

@@ -27,7 +27,11 @@ type conversion struct {
 }
 
 func (c *conversion) String() string {
-	return strings.TrimSpace(fmt.Sprintf("%v%v %s", c.dtype, c.shape, c.format))
+	text := strings.TrimSpace(fmt.Sprintf("%v%v %s", c.dtype, c.shape, c.format))
+	if c.rounding.Integral && !c.dtype.Format().IsInteger() {
+		text += ", rounded to whole numbers"
+	}
+	return text
 }
 
 // A misuse is a fault of the command line, rather than of the tensor or of what is asked of it.
@@ -49,6 +53,9 @@ func bitsOf(dtype tensor.DType) int {
 // describe plans the conversion of a tensor, which may be that of a raw file.
 func (f *convertFlags) describe(e *tensorfile.Entry, raw bool) *conversion {
 	c := &conversion{entry: e, dtype: cmp.Or(f.cast, e.DType), format: e.Layout, err: e.Err}
+	if e.Widened() && f.read.DType.IsPacked() {
+		c.dtype = cmp.Or(f.cast, f.read.DType)
+	}
 	if c.err == nil {
 		c.err = f.plan(c, raw)
 	}
@@ -70,7 +77,7 @@ func (f *convertFlags) plan(c *conversion, raw bool) error {
 		}
 		c.plain = f.shape
 	}
-	if f.given("dtype") && f.read.DType != e.DType {
+	if f.given("dtype") && f.read.DType != e.DType && (!e.Widened() || !f.read.DType.IsPacked()) {
 		return misuse{fmt.Errorf("--dtype is for raw files; this tensor is %v, and --cast converts it", e)}
 	}
 	if err := f.planCast(c); err != nil {
@@ -83,6 +90,13 @@ func (f *convertFlags) plan(c *conversion, raw bool) error {
 		c.shape = c.plain
 	}
 	return nil
+}
+
+// roundsToWhole reports whether the flags ask for what a chip's cast from float32 to float32 does. Among
+// tensors of other dtypes they do not: the mode is then meant for those.
+func (f *convertFlags) roundsToWhole(entries []*tensorfile.Entry) bool {
+	return f.cast == tensor.Float32 && f.rounding.Mode != numfmt.CastNone &&
+		!slices.ContainsFunc(entries, func(e *tensorfile.Entry) bool { return e.DType != tensor.Float32 })
 }
 
 func (f *convertFlags) planCast(c *conversion) (err error) {
@@ -106,80 +120,6 @@ func (f *convertFlags) planCast(c *conversion) (err error) {
 }
 
 func (c *conversion) casts() bool { return c.dtype != c.entry.DType || c.rounding != numfmt.Rounding{} }
-
-// undo plans to leave the layout that the file records, if it can, and makes what is left the source of change.
-func (c *conversion) undo(change *layout.Conversion, changes bool) (err error) {
-	e := c.entry
-	if change.From, err = layout.Parse(e.Layout); err != nil {
-		if e.PlainShape == nil && !changes { // a name, with nothing to undo
-			return nil
-		}
-		return err
-	}
-	if e.PlainShape != nil && change.From != layout.ND && change.Shape == nil {
-		if c.unpack, err = recordedLayout(e, change.From, c.plain); err == nil {
-			change.From, c.plain, c.format = c.unpack.Plain(), c.unpack.Shape(), c.unpack.Plain().String()
-		}
-	}
-	if !change.From.IsBlocked() { // it is of use as it is
-		return nil
-	}
-	change.Groups = cmp.Or(change.Groups, e.Groups)
-	return err
-}
-
-func (f *convertFlags) planLayout(c *conversion) error {
-	e, change := c.entry, f.change
-	if e.Layout != "" && !f.keepLayout && !f.given("from") {
-		if err := c.undo(&change, f.changesLayout()); err != nil {
-			return fmt.Errorf("%w; --keep-layout takes the tensor as it is stored", err)
-		}
-	}
-	if !f.changesLayout() {
-		return nil
-	}
-	if !f.given("to") {
-		change.To = change.From.Plain()
-	}
-	if change.From.IsBlocked() && !change.To.IsBlocked() && change.Shape == nil {
-		return misuse{fmt.Errorf("--to-shape is needed: the padding of %v hides the plain shape", change.From)}
-	}
-	// A block's length follows the dtype, so each side is planned in its own.
-	before, errBefore := layout.NewPlan(change, bitsOf(e.DType), c.plain)
-	after, errAfter := layout.NewPlan(change, bitsOf(c.dtype), c.plain)
-	if err := cmp.Or(errBefore, errAfter); err != nil {
-		return err
-	}
-	if unpack, _ := before.Steps(); unpack != nil {
-		c.unpack, c.plain = unpack, unpack.Shape()
-	}
-	_, c.pack = after.Steps()
-	c.shape, c.format = after.Shape(), change.To.String()
-	return nil
-}
-
-// recordedLayout returns the layout on record. A dump does not name its inputs' plain format, so the first that fits is taken.
-func recordedLayout(e *tensorfile.Entry, format layout.Format, stored []int) (*layout.Layout, error) {
-	spec := layout.Spec{Format: format, Bits: bitsOf(e.DType), Shape: e.PlainShape, Stored: stored, Groups: e.Groups}
-	named, _ := layout.Parse(e.PlainLayout) // Default if there is none
-	candidates := []layout.Format{named}
-	switch {
-	case named != layout.Default && named != layout.ND:
-	case format.IsBlocked():
-		candidates = append(candidates, layout.Default, layout.NHWC, layout.HWCN, layout.NDHWC, layout.DHWCN)
-	default:
-		candidates = []layout.Format{format, layout.Default}
-	}
-	var first error
-	for _, spec.Plain = range candidates {
-		l, err := layout.New(spec)
-		if err == nil {
-			return l, nil
-		}
-		first = cmp.Or(first, err)
-	}
-	return nil, first
-}
 
 // elements returns the shape to write. 4-bit numbers that do not pair up row by row become one row.
 func (c *conversion) elements() []int {

@@ -65,6 +65,21 @@ func New(spec Spec) (*Layout, error) {
 	return l, nil
 }
 
+// Infer is New for a source that may not say how the plain axes lie, as a dump does not of its inputs.
+// Unless spec.Plain names them, it takes the first of the usual orders that has the stored shape.
+func Infer(spec Spec) (*Layout, error) {
+	l, err := New(spec)
+	if err == nil || spec.Stored == nil || spec.Plain != Default && spec.Plain != ND {
+		return l, err
+	}
+	for _, spec.Plain = range []Format{Default, NHWC, HWCN, NDHWC, DHWCN} {
+		if l, err := New(spec); err == nil {
+			return l, nil
+		}
+	}
+	return nil, err
+}
+
 // fit returns the layout of spec, provided that it has the stored shape.
 func fit(spec Spec) (*Layout, error) {
 	if err := spec.check(); err != nil {

@@ -157,3 +157,11 @@ func FuzzParseRoundMode(f *testing.F) {
 		}
 	})
 }
+
+func TestTheChipsCastToE8M0TakesInfinityToTheLargestValue(t *testing.T) {
+	for r, want := range map[numfmt.Rounding]uint64{{}: 0xfe, {Overflow: numfmt.NoSaturate}: 0xff, {Mode: numfmt.CastRint}: 0xff} {
+		if got := numfmt.E8M0.Code(math.Inf(1), r); got != want {
+			t.Errorf("%+v: got %#x, want %#x", r, got, want)
+		}
+	}
+}

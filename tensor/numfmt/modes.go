@@ -11,7 +11,7 @@ type RoundMode uint8
 
 // The rounding modes.
 const (
-	CastNone   RoundMode = iota // as CastRint; E8M0 alone takes the source's exponent
+	CastNone   RoundMode = iota // as CastRint; E8M0 alone takes the source's exponent, and by default saturates
 	CastRint                    // to nearest, ties to even
 	CastFloor                   // toward −∞
 	CastCeil                    // toward +∞

@@ -23,7 +23,7 @@ func (r Rounding) rule(to Format) rule {
 		out.mode = CastRint
 	}
 	out.saturate = r.Overflow == Saturate || out.keepNaN ||
-		(r.Overflow == DefaultOverflow && to.IsInteger()) || to == E2M1 || to == E1M2
+		(r.Overflow == DefaultOverflow && (to.IsInteger() || to == E8M0 && r.Mode == CastNone)) || to == E2M1 || to == E1M2
 	return out
 }
 
