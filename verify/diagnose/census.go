@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/opkiln/opkiln/internal/scratch"
+	"github.com/opkiln/opkiln/internal/simd"
 	"github.com/opkiln/opkiln/internal/strided"
 	"github.com/opkiln/opkiln/internal/work"
 	"github.com/opkiln/opkiln/tensor"
@@ -58,7 +59,10 @@ func (q *inquiry) takeCensus(t tolerance) (*census, error) {
 
 // mark adds to a set the wrong elements of a piece, from a multiple of 64 on.
 func (t *tolerance) mark(wrong bitmap, p *judge.Piece, lo, hi int) {
-	const blockLen = 512
+	const (
+		blockLen   = 512
+		nearlyHalf = 0.499 // a Deviation divides by twice the scale, and rounds
+	)
 	dtype := p.Baseline.DType()
 	parts, width := dtype.Size()/dtype.Part().Size(), dtype.Size()
 	frame := scratch.Open(nil)
@@ -68,6 +72,8 @@ func (t *tolerance) mark(wrong bitmap, p *judge.Piece, lo, hi int) {
 	if t.relative == math.MaxFloat64 && t.absolute == math.MaxFloat64 {
 		sure = max(sure, t.mixed)
 	}
+	beyond := max(t.noise, t.mixed) // and one above which all is wrong
+	var found [2]simd.Deviation
 	for ; lo < hi; lo += blockLen {
 		n := min(blockLen, hi-lo)
 		if dtype == p.Result.DType() && bytes.Equal(p.Baseline.Bytes()[lo*width:][:n*width], p.Result.Bytes()[lo*width:][:n*width]) {
@@ -75,11 +81,14 @@ func (t *tolerance) mark(wrong bitmap, p *judge.Piece, lo, hi int) {
 		}
 		tensor.Read(b, p.Baseline, lo)
 		tensor.Read(r, p.Result, lo)
+		simd.Best.Deviations(&found, b[:n*parts], r[:n*parts], 0, t.typical)
+		if sum := found[0].SumD + found[1].SumD; sum <= math.MaxFloat64 && t.typical > 0 && max(found[0].MaxRatio, found[1].MaxRatio) < sure*nearlyHalf {
+			continue
+		}
 		for i, x := range b[:n*parts] {
-			if math.Abs(r[i]-x) < sure*t.scale(math.Abs(x)) {
-				continue
-			}
-			if x != r[i] && !t.allows(x, r[i]) {
+			switch d, scale := math.Abs(r[i]-x), t.scale(math.Abs(x)); {
+			case d < sure*scale:
+			case d > beyond*scale, x != r[i] && !t.allows(x, r[i]):
 				wrong.set(lo + i>>(parts-1))
 			}
 		}

@@ -92,7 +92,7 @@ func addFloats[T int16 | int32 | int64](u *ULPs, b, r []T, infinity uint64) {
 	}
 }
 
-// addHalves is addFloats for 16 bits. It takes four values at once where all are numbers less than 4 steps apart.
+// addHalves is addFloats for 16 bits. It takes four numbers at once, and tallies them together if all are less than 4 steps apart.
 func (u *ULPs) addHalves(b, r []byte, infinity uint64) {
 	const (
 		ones   = 0x0001_0001_0001_0001
@@ -100,6 +100,8 @@ func (u *ULPs) addHalves(b, r []byte, infinity uint64) {
 		gather = 1<<56 | 1<<42 | 1<<28 | 1<<14 // brings the low two bits of each lane into the top byte
 	)
 	var quads [256]int
+	var lanes [4][17]int // apart, so that no count waits for its neighbour's
+	var sum, most uint64
 	toNaN := (0x7fff - infinity) * ones
 	for ; len(b) >= 8 && len(r) >= 8; b, r = b[8:], r[8:] {
 		wordB, wordR := binary.LittleEndian.Uint64(b), binary.LittleEndian.Uint64(r)
@@ -107,12 +109,26 @@ func (u *ULPs) addHalves(b, r []byte, infinity uint64) {
 		biased := (x | signs) - y
 		below := ^biased & signs >> 15
 		d := (biased&^signs ^ below*0x7fff) + below
-		if (wordB^wordR|(x+toNaN)|(y+toNaN))&signs|d&^(3*ones) == 0 {
+		opposite, nans := (wordB^wordR)&signs, ((x+toNaN)|(y+toNaN))&signs
+		switch {
+		case opposite|nans|d&^(3*ones) == 0:
 			quads[d*gather>>56]++
-		} else {
+		case nans != 0:
 			addFloats(u, memory.Cast[int16](b[:8]), memory.Cast[int16](r), infinity)
+		default:
+			d ^= (d ^ (x + y)) & (opposite >> 15 * 0xffff)
+			d0, d1, d2, d3 := d&0xffff, d>>16&0xffff, d>>32&0xffff, d>>48
+			lanes[0][bits.Len16(uint16(d0))]++
+			lanes[1][bits.Len16(uint16(d1))]++
+			lanes[2][bits.Len16(uint16(d2))]++
+			lanes[3][bits.Len16(uint16(d3))]++
+			sum, most = sum+d0+d1+d2+d3, max(most, max(d0, d1), max(d2, d3))
 		}
 	}
+	for k := range lanes[0] {
+		u.Counts[k] += lanes[0][k] + lanes[1][k] + lanes[2][k] + lanes[3][k]
+	}
+	u.Max, u.Mean = max(u.Max, most), u.Mean+float64(sum)
 	addFloats(u, memory.Cast[int16](b), memory.Cast[int16](r), infinity)
 	for quad, n := range quads {
 		for lane := range 4 {
