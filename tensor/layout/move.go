@@ -85,9 +85,10 @@ type mover struct {
 func (m *mover) run(cx *compute.Context) error {
 	m.held = m.digitBox(m.window)
 	m.view = strided.Dense(m.stored, width(m.bits), m.held.shape[:len(m.digits)])
-	stored := m.storedOrder()
+	stored, plain := m.storedOrder(), m.plainOrder(&m.parts[0])
 	budget := tileBytes / width(m.bits) * min(strided.Count(m.Layout.stored)/strided.Count(m.shape), mostPadding)
-	tiles := cut(m.window, len(m.axes), stored.unit, budget, stored, m.plainOrder(&m.parts[0]))
+	tiles := cut(m.window, len(m.axes), stored.unit, budget, stored, plain)
+	tiles.follow(&plain)
 	return work.For(cx, tiles.count(), func(i int) { m.tile(tiles.at(i)) })
 }
 

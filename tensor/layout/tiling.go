@@ -13,6 +13,7 @@ type tiling struct {
 	whole box
 	rank  int
 	tile  strided.Dims
+	lead  int // the axis along which the next tile lies; the others follow in row-major order
 }
 
 // An order lists axes as they lie in some memory, the fastest first.
@@ -25,7 +26,7 @@ type order struct {
 // cut tiles a box, starting from tiles of the least shape. Up to budget elements, it
 // doubles them in the direction of the order in which their runs are the shortest.
 func cut(whole box, rank int, least strided.Dims, budget int, orders ...order) tiling {
-	t := tiling{whole, rank, least}
+	t := tiling{whole, rank, least, rank - 1}
 	for axis := range rank {
 		t.tile[axis] = min(t.tile[axis], whole.shape[axis])
 	}
@@ -56,6 +57,14 @@ func (t *tiling) run(o *order) (axis, length int) {
 	return -1, length
 }
 
+// follow makes each tile continue the runs that the last one has in an order. What the
+// processor fetched beyond their ends is then of use.
+func (t *tiling) follow(o *order) {
+	if axis, _ := t.run(o); axis >= 0 {
+		t.lead = axis
+	}
+}
+
 func (t *tiling) count() int {
 	n := 1
 	for axis := range t.rank {
@@ -65,11 +74,19 @@ func (t *tiling) count() int {
 }
 
 func (t *tiling) at(i int) (b box) {
-	for axis := t.rank - 1; axis >= 0; axis-- {
+	place := func(axis int) {
 		along := work.Chunks(t.whole.shape[axis], t.tile[axis])
 		start := i % along * t.tile[axis]
 		b.origin[axis], b.shape[axis] = t.whole.origin[axis]+start, min(t.tile[axis], t.whole.shape[axis]-start)
 		i /= along
+	}
+	if t.rank > 0 {
+		place(t.lead)
+	}
+	for axis := t.rank - 1; axis >= 0; axis-- {
+		if axis != t.lead {
+			place(axis)
+		}
 	}
 	return b
 }
