@@ -139,14 +139,18 @@ func deal(params []opinfo.Param, n int, sizes []int) (dealt []int, ok bool) {
 }
 
 // candidates returns the rows for a node whose first input comes in the given format, after the shape filter.
-func (t *table) candidates(v *vertex, first string, o Options) (all []*Candidate) {
+func (t *table) candidates(v *vertex, first string, o Options) []*Candidate {
 	params, fits := t.bind(v)
 	if !fits {
 		return t.unbound(v)
 	}
-	for _, formats := range t.formatSets(v, first) {
+	sets := t.formatSets(v, first)
+	count, ports := len(sets)*len(t.rows), len(params)
+	all, store, operands := make([]*Candidate, 0, count), make([]Candidate, count), make([]Operand, count*ports)
+	for _, formats := range sets {
 		for _, row := range t.rows {
-			c := &Candidate{Entry: t.entry, Number: len(all), Operands: make([]Operand, len(params)), Inputs: len(v.Inputs)}
+			c := &store[len(all)]
+			*c = Candidate{Entry: t.entry, Number: len(all), Operands: operands[len(all)*ports:][:ports:ports], Inputs: len(v.Inputs)}
 			for at, param := range params {
 				if param < 0 {
 					c.Operands[at].Dropped = true

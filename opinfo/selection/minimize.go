@@ -46,6 +46,7 @@ type minimizer struct {
 	plan      *Plan
 	options   [][]*Candidate // of each node, with its present row first
 	variables []int          // of each node; a value is a position in its options
+	tolls     bill           // holds the bills of the latest market
 	spent     int            // on large tables
 	whole     bool           // no node was held at its row
 }

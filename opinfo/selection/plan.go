@@ -146,7 +146,7 @@ func (p *Plan) addHop(v *value, h *hop, last int, host bool) int {
 		blocked = h.from
 	}
 	from, to := h.from.public(), h.to.public()
-	lifted, bytes := Form{from.DType, opinfo.DefaultFormat, blocked.lift.Shape(v.Shape)}, h.from.bytes+h.to.bytes
+	lifted, bytes := Form{from.DType, opinfo.DefaultFormat, blocked.lift.Shape(v.Shape)}, h.bytes()
 	add := func(kind StepKind, from, to Form, bytes int64) {
 		p.Steps = append(p.Steps, Step{kind, v.Name, from, to, bytes, host, last, nil, false, blocked.lift, lifted.Shape})
 		last = len(p.Steps) - 1

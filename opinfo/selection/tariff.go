@@ -6,7 +6,6 @@ import (
 	"github.com/opkiln/opkiln/internal/strided"
 	"github.com/opkiln/opkiln/opinfo"
 	"github.com/opkiln/opkiln/opinfo/internal/device"
-	"github.com/opkiln/opkiln/opinfo/internal/minsum"
 	"github.com/opkiln/opkiln/tensor"
 	"github.com/opkiln/opkiln/tensor/layout"
 )
@@ -19,7 +18,6 @@ type tariff struct {
 	forms   map[state]*form
 	hops    map[[2]*form]*hop
 	routes  map[[2]*form][]*hop
-	round   int // of the last call of price
 }
 
 // A state is how a tensor lies in memory. Operands that lie alike have one state.
@@ -37,10 +35,10 @@ type form struct {
 }
 
 // A hop is one Cast or TransData.
-type hop struct {
-	from, to *form
-	round    int // in which it was last paid
-}
+type hop struct{ from, to *form }
+
+// bytes are read plus written.
+func (h *hop) bytes() int64 { return h.from.bytes + h.to.bytes }
 
 func newTariff(through string, shape []int) *tariff {
 	return &tariff{through: through, shape: shape, forms: map[state]*form{}, hops: map[[2]*form]*hop{}, routes: map[[2]*form][]*hop{}}
@@ -106,17 +104,4 @@ func (t *tariff) route(from, to *form) []*hop {
 	reach(to.state)
 	t.routes[[2]*form{from, to}] = route
 	return route
-}
-
-// price returns the bytes that routes move. A hop that several share is made once.
-func (t *tariff) price(routes [][]*hop) (bytes int64) {
-	t.round++
-	for _, route := range routes {
-		for _, h := range route {
-			if h.round != t.round {
-				h.round, bytes = t.round, minsum.Add(bytes, h.from.bytes+h.to.bytes)
-			}
-		}
-	}
-	return bytes
 }
