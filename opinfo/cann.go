@@ -74,20 +74,17 @@ func (e *Entry) readCANNParams(side string, left map[string]*tree.Node) (params 
 	for i := 0; ; i++ {
 		var p Param
 		name := side + strconv.Itoa(i)
-		if left[name] == nil && e.TypeSets {
-			name, p.Type = "dynamic_"+name, Dynamic
+		for _, t := range []ParamType{Dynamic, Optional} {
+			if e.TypeSets && left[name] == nil && left[string(t)+"_"+name] != nil {
+				name, p.Type = string(t)+"_"+name, t
+			}
 		}
 		group := left[name]
 		if group == nil {
 			return params, nil
 		}
 		delete(left, name)
-		if err := e.readParam(&p, group, func(member *tree.Node) (taken bool, err error) {
-			if taken = e.TypeSets && member.Key == "type"; taken {
-				p.DTypes, err = texts(member)
-			}
-			return taken, err
-		}); err != nil {
+		if err := e.readParam(&p, group, e.TypeSets); err != nil {
 			return nil, err
 		}
 		if !e.TypeSets && group.Get("paramType") == nil {
@@ -117,7 +114,7 @@ func (e *Entry) readCANNAttrs(left map[string]*tree.Node) error {
 // checkLeftOver notes a group that was meant to be read as a tensor or an attribute.
 func (e *Entry) checkLeftOver(group *tree.Node) {
 	stem := strings.TrimRight(group.Key, "0123456789")
-	side := strings.TrimPrefix(stem, "dynamic_")
+	side := strings.TrimPrefix(strings.TrimPrefix(stem, "dynamic_"), "optional_")
 	switch {
 	case stem != group.Key && side == "input":
 		e.flaw(group.Line, Numbering, "%s is never read, as the inputs end before input%d", group.Key, len(e.Inputs))

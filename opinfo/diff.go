@@ -2,11 +2,8 @@ package opinfo
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 	"strings"
-
-	"github.com/opkiln/opkiln/opinfo/internal/tree"
 )
 
 // A Difference is what became of one entry. Old is nil if it was gained, and New if it was lost.
@@ -85,10 +82,22 @@ func pair(olds, news []*Entry) (pairs []Difference) {
 
 // compare fills the difference in, and reports whether there is any.
 func (d *Difference) compare() bool {
-	bySets := d.Old.TypeSets && d.New.TypeSets
-	before, after := d.Old.claims(bySets), d.New.claims(bySets)
-	d.RowsLost, d.RowsGained, d.Changes = without(before, after), without(after, before), compareKeys(d.Old, d.New)
+	if !d.Old.listsLike(d.New) {
+		bySets := d.Old.TypeSets && d.New.TypeSets
+		before, after := d.Old.claims(bySets), d.New.claims(bySets)
+		d.RowsLost, d.RowsGained = without(before, after), without(after, before)
+	}
+	d.Changes = compareKeys(d.Old, d.New)
 	return len(d.RowsLost)+len(d.RowsGained)+len(d.Changes) > 0
+}
+
+// listsLike reports whether two entries have the very same lists, as most do from one release to the next.
+func (e *Entry) listsLike(other *Entry) bool {
+	same := func(a, b Param) bool {
+		return slices.Equal(a.DTypes, b.DTypes) && slices.Equal(a.Formats, b.Formats) && slices.Equal(a.UnknownShapeFormats, b.UnknownShapeFormats)
+	}
+	return e.TypeSets == other.TypeSets && e.DynamicShapeSupport == other.DynamicShapeSupport &&
+		slices.EqualFunc(e.Inputs, other.Inputs, same) && slices.EqualFunc(e.Outputs, other.Outputs, same)
 }
 
 // claims spells out the rows, or the members of the type sets.
@@ -125,73 +134,4 @@ func without(list, others []string) (left []string) {
 		}
 	}
 	return left
-}
-
-// compareKeys compares all but the rows.
-func compareKeys(before, after *Entry) (changes []Change) {
-	at := map[string]int{}
-	for _, f := range before.facts() {
-		if _, repeated := at[f.Key]; !repeated {
-			at[f.Key], changes = len(changes), append(changes, Change{Key: f.Key, kind: f.kind})
-		}
-		changes[at[f.Key]].Old = f.New
-	}
-	for _, f := range after.facts() {
-		if i, ok := at[f.Key]; ok {
-			changes[i].New = f.New
-		} else {
-			changes = append(changes, f)
-		}
-	}
-	return slices.DeleteFunc(changes, func(c Change) bool { return c.Old == c.New })
-}
-
-// facts lists what the entry says besides its rows, as changes from nothing. It leaves out what goes without saying.
-func (e *Entry) facts() []Change {
-	plain := *e
-	if plain.OpInterface = ""; e.Imply == TBE {
-		plain.Kernel = e.Function()
-	}
-	if e.ComputeCost == 10 {
-		plain.ComputeCost = 0
-	}
-	facts := appendFacts([]Change{{Key: "imply_type", New: e.Imply.String(), kind: "imply_type"}}, "", entryKeys, &plain, e.Extra)
-	if e.Kernel != "" && e.Kernel != plain.Kernel {
-		facts = append(facts, Change{Key: "kernel.name beside opInterface.value", New: e.Kernel, kind: "kernel.name"})
-	}
-	if e.InputOrder != nil || e.DroppedInputs != nil {
-		facts = append(facts, Change{Key: "patched inputs", New: fmt.Sprint("order ", e.InputOrder, ", dropped ", e.DroppedInputs), kind: "patched inputs"})
-	}
-	for i, original := range e.Params() {
-		p := *original
-		p.Type, p.Shape, p.ValueDepend = ownParamType(p.Type), renamed("all", "")(p.Shape), renamed("ignored", "")(p.ValueDepend)
-		facts = appendFacts(facts, e.label(i)+".", paramKeys, &p, p.Extra)
-	}
-	var names []string
-	for _, a := range e.Attrs {
-		prefix := "attr_" + a.Name + "."
-		names, a.Name, a.ParamType, a.Value = append(names, a.Name), "", ownParamType(a.ParamType), renamed("all", "")(a.Value)
-		if value, _ := a.DefaultValue(); value != nil {
-			a.Default = new(string(value))
-		}
-		facts = appendFacts(facts, prefix, attrKeys, &a, a.Extra)
-	}
-	return append(facts, Change{Key: "attr.list", New: strings.Join(names, ","), kind: "attr.list"})
-}
-
-func appendFacts[T any](facts []Change, prefix string, keys []key[T], from *T, extras []Extra) []Change {
-	for _, k := range keys {
-		if value, set := valueOf(k.field(from)); set {
-			name := cmp.Or(k.cann, k.mindSpore, k.msopgen)
-			facts = append(facts, Change{Key: prefix + name, New: fmt.Sprint(value), kind: name})
-		}
-	}
-	for _, x := range extras {
-		value := string(x.Value)
-		if n := x.node(); n != nil && n.Kind == tree.String {
-			value = cmp.Or(strings.TrimSpace(n.Text), `""`)
-		}
-		facts = append(facts, Change{Key: prefix + x.Key, New: value, kind: x.Key})
-	}
-	return facts
 }

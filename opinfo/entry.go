@@ -9,6 +9,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
+	"strconv"
 
 	"github.com/opkiln/opkiln/opinfo/internal/tree"
 )
@@ -166,9 +167,9 @@ func (e *Entry) Params() []*Param {
 // label names a position of Params.
 func (e *Entry) label(i int) string {
 	if i < len(e.Inputs) {
-		return fmt.Sprint("input", i)
+		return "input" + strconv.Itoa(i)
 	}
-	return fmt.Sprint("output", i-len(e.Inputs))
+	return "output" + strconv.Itoa(i-len(e.Inputs))
 }
 
 // InPlace maps each output that is named like an input to that input, whose buffer it is.

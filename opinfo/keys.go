@@ -2,7 +2,6 @@ package opinfo
 
 import (
 	"encoding/json"
-	"fmt"
 	"slices"
 	"strconv"
 	"strings"
@@ -64,7 +63,7 @@ var attrKeys = []key[Attr]{
 	{"defaultValue", "default_value", "defaultValue", "default_value", func(a *Attr) any { return &a.Default }},
 }
 
-func (k key[T]) in(d Dialect) string {
+func (k *key[T]) in(d Dialect) string {
 	switch d {
 	case MindSpore:
 		return k.mindSpore
@@ -76,8 +75,11 @@ func (k key[T]) in(d Dialect) string {
 
 // readKey stores a member in the field of that name, or else among the extras.
 func readKey[T any](e *Entry, keys []key[T], into *T, extras *[]Extra, name string, n *tree.Node) error {
-	i := slices.IndexFunc(keys, func(k key[T]) bool { return name == k.in(e.Dialect) || e.Dialect == MindSpore && name == k.old })
-	if i < 0 || name == "" {
+	i := 0
+	for i < len(keys) && name != keys[i].in(e.Dialect) && (e.Dialect != MindSpore || name != keys[i].old) {
+		i++
+	}
+	if i == len(keys) || name == "" {
 		*extras = append(*extras, Extra{name, json.RawMessage(n.Compact())})
 		return nil
 	}
@@ -120,38 +122,42 @@ func (e *Entry) flag(name string, n *tree.Node) bool {
 	return set
 }
 
-// valueOf returns what a field holds, and whether that is anything.
-func valueOf(field any) (value any, set bool) {
+// textOf spells out what a field holds, and reports whether that is anything.
+func textOf(field any) (text string, set bool) {
 	switch field := field.(type) {
 	case *string:
 		return *field, *field != ""
 	case *bool:
-		return *field, *field
+		return strconv.FormatBool(*field), *field
 	case *int:
-		return *field, *field != 0
+		return strconv.Itoa(*field), *field != 0
 	case **string:
 		if *field != nil {
 			return **field, true
 		}
 	case **bool:
 		if *field != nil {
-			return **field, true
+			return strconv.FormatBool(**field), true
 		}
 	}
-	return nil, false
+	return "", false
 }
 
 // writeKeys returns the fields that the dialect has, if they are set or named as always present.
 func writeKeys[T any](keys []key[T], from *T, d Dialect, always ...string) (members []*tree.Node) {
 	for _, k := range keys {
-		value, set := valueOf(k.field(from))
-		switch _, isText := value.(string); {
-		case k.in(d) == "" || !set && !slices.Contains(always, k.in(d)):
-		case isText || d.isCANN():
-			members = append(members, tree.Text(k.in(d), fmt.Sprint(value)))
-		default:
-			members = append(members, tree.Value(k.in(d), value))
+		text, set := textOf(k.field(from))
+		if k.in(d) == "" || !set && !slices.Contains(always, k.in(d)) {
+			continue
 		}
+		member := tree.Text(k.in(d), text)
+		switch k.field(from).(type) {
+		case *bool, **bool, *int:
+			if !d.isCANN() {
+				member.Kind = tree.Literal
+			}
+		}
+		members = append(members, member)
 	}
 	return members
 }

@@ -29,13 +29,14 @@ func (e *Entry) Lint() []Finding {
 	checked := *e
 	checked.flaws = slices.Clone(e.flaws)
 	checked.lintKind()
-	lines := e.cellLines()
+	table := e.tableRows()
 	for i, p := range e.Params() {
-		checked.lintParam(e.label(i), p, lines)
+		checked.lintParam(e.label(i), p)
+		checked.lintNames(i, p, table)
 	}
 	if !e.TypeSets {
 		checked.lintLengths()
-		checked.lintRepeats(lines)
+		checked.lintRepeats(table)
 	}
 	checked.lintAttrs()
 	for i := range checked.flaws {
@@ -44,17 +45,30 @@ func (e *Entry) Lint() []Finding {
 	return checked.flaws
 }
 
-// lineOf returns the line of the first of the keys that n has, or else that of n, or 0.
-func lineOf(n *tree.Node, keys ...string) int {
+// memberOf returns the first of the keys that n has, or else n, which may be nil.
+func memberOf(n *tree.Node, keys ...string) *tree.Node {
 	for _, key := range keys {
 		if member := n.Get(key); member != nil {
-			return member.Line
+			return member
 		}
 	}
+	return n
+}
+
+// lineOf returns the line of memberOf, or 0.
+func lineOf(n *tree.Node, keys ...string) int {
 	if n == nil {
 		return 0
 	}
-	return n.Line
+	return memberOf(n, keys...).Line
+}
+
+// itemOf returns item k of an array, or else n, which may be nil.
+func itemOf(n *tree.Node, k int) *tree.Node {
+	if n != nil && n.Kind == tree.Array && k < len(n.Items) {
+		return n.Items[k]
+	}
+	return n
 }
 
 func (e *Entry) lintKind() {
@@ -66,34 +80,7 @@ func (e *Entry) lintKind() {
 	}
 }
 
-// A column is one of a parameter's lists.
-type column struct {
-	key   string
-	items []string
-	line  int
-}
-
-func (p *Param) columns() []column {
-	return []column{
-		{"dtype", p.DTypes, lineOf(p.source, "dtype", "type")},
-		{"format", p.Formats, lineOf(p.source, "format", "type")},
-		{"unknownshape_format", p.UnknownShapeFormats, lineOf(p.source, "unknownshape_format")},
-	}
-}
-
-// cellLines returns the line of each row of a MindSpore table, or nil if the entry has none.
-func (e *Entry) cellLines() (lines []int) {
-	if table := e.source.Get("dtype_format"); table != nil && e.Dialect == MindSpore {
-		for _, row := range table.Items {
-			if len(row.Items) == len(e.Inputs)+len(e.Outputs) {
-				lines = append(lines, row.Line)
-			}
-		}
-	}
-	return lines
-}
-
-func (e *Entry) lintParam(label string, p *Param, lines []int) {
+func (e *Entry) lintParam(label string, p *Param) {
 	if p.Name == "" {
 		e.flaw(lineOf(p.source), MissingKey, "%s has no name", label)
 	}
@@ -105,74 +92,6 @@ func (e *Entry) lintParam(label string, p *Param, lines []int) {
 	}
 	if strings.Trim(p.ReshapeType, "NCDHW") != "" {
 		e.flaw(lineOf(p.source, "reshapeType", "reshape_type"), BadValue, "%s.reshapeType is %.40q, expected letters of NCDHW", label, p.ReshapeType)
-	}
-	for i, c := range p.columns() {
-		name, rule, reported := FormatName, UnknownFormat, map[string]bool{"": !e.Dialect.isCANN()}
-		if i == 0 {
-			name, rule = DTypeName, UnknownDType
-		}
-		for k, text := range c.items {
-			if _, known := name(text); !known && !reported[text] {
-				reported[text] = true
-				e.flaw(lineAt(lines, k, c.line), rule, "%s.%s has the unknown name %.40q", label, c.key, text)
-			}
-		}
-	}
-}
-
-func lineAt(lines []int, k, otherwise int) int {
-	if k < len(lines) {
-		return lines[k]
-	}
-	return otherwise
-}
-
-// lintLengths blames the lists that differ from most.
-func (e *Entry) lintLengths() {
-	votes, usual, formats := map[int]int{}, 0, false
-	for _, p := range e.Params() {
-		formats = formats || len(p.Formats) > 0
-		for _, c := range p.columns() {
-			if n := len(c.items); n > 0 {
-				if votes[n]++; votes[n] > votes[usual] {
-					usual = n
-				}
-			}
-		}
-	}
-	for i, p := range e.Params() {
-		for _, c := range p.columns() {
-			switch n := len(c.items); {
-			case n > 0 && n != usual:
-				e.flaw(c.line, UnequalLists, "%s.%s has length %d, but other lists have %d", e.label(i), c.key, n, usual)
-			case n > 0 || e.DynamicFormat || e.Dialect == MindSpore && usual > 0 && c.key != "dtype":
-			case c.key == "dtype", c.key == "format" && e.Pattern() == Common && (formats || e.Dialect.isCANN() && p.UnknownShapeFormats == nil):
-				e.flaw(c.line, MissingKey, "%s has no %s", e.label(i), c.key)
-			}
-		}
-	}
-}
-
-func (e *Entry) lintRepeats(lines []int) {
-	rows, dynamic, params := e.Rows(), e.DynamicRows(), e.Params()
-	if e.DynamicFormat && len(e.Formats()) == 0 { // the dtypes line up with formats in the operator's code
-		return
-	}
-	first := map[string]int{}
-	for k, row := range rows {
-		text := row.Text(len(e.Inputs))
-		key := []byte(text)
-		if k < len(dynamic) {
-			key = append(key, dynamic[k].Text(0)...)
-		}
-		for _, p := range params {
-			key = append(append(key, '|'), item(p.Kinds, k)...)
-		}
-		if earlier, ok := first[string(key)]; ok {
-			e.flaw(lineAt(lines, k, params[0].columns()[0].line), RepeatedRow, "row %d repeats row %d: %.200s", k, earlier, text)
-		} else {
-			first[string(key)] = k
-		}
 	}
 }
 

@@ -50,12 +50,7 @@ func (e *Entry) readMSOpGen(n *tree.Node) (err error) {
 }
 
 func (e *Entry) readMSOpGenParam(p *Param, n *tree.Node, _ int) error {
-	err := e.readParam(p, n, func(member *tree.Node) (taken bool, err error) {
-		if taken = member.Key == "type"; taken {
-			p.DTypes, err = texts(member)
-		}
-		return taken, err
-	})
+	err := e.readParam(p, n, true)
 	if n.Get("format") == nil {
 		for k, both := range p.DTypes {
 			dtype, format, joined := strings.Cut(both, "_")
@@ -88,7 +83,7 @@ func (e *Entry) writeMSOpGen() *tree.Node {
 			formats.Add(tree.Text("", renamed("", "ND")(cannFormat(row[i].Format)))) // it has no patterns, and all allow ND
 		}
 		members := append(writeKeys(paramKeys, &p, MSOpGen, "name"), formats, dtypes)
-		sides[min(max(i-len(e.Inputs)+1, 0), 1)].Add(tree.Group("", withExtras(members, p.Extra, MSOpGen)...))
+		sides[sideOf(i, len(e.Inputs))].Add(tree.Group("", withExtras(members, p.Extra, MSOpGen)...))
 	}
 	n.Add(sides...)
 	attrs := tree.List("attr")

@@ -27,14 +27,17 @@ var (
 	specialFormats = strings.Fields(`NC1HWC0 NDC1HWC0 FRACTAL_Z FRACTAL_Z_3D FRACTAL_NZ C1HWNCoC0 NC1KHKWHWC0 NC1HWC0_C04
 		FRACTAL_Z_C04 FRACTAL_ZN_LSTM FRACTAL_ZN_RNN`)
 	formatNames = spellings(slices.Concat(specialFormats, strings.Fields(`DefaultFormat NCHW NHWC HWCN NCDHW NDHWC DHWCN DHWNC CHWN NCL
-		ND_RNN_BIAS ChannelLast FRACTAL_Z_WINO FRACTAL_Z_3D_TRANSPOSE ALL NULL`)), "nd", DefaultFormat)
+		ND_RNN_BIAS ChannelLast FRACTAL_Z_WINO FRACTAL_Z_G FRACTAL_Z_3D_TRANSPOSE ALL NULL`)), "nd", DefaultFormat)
 )
 
 // spellings maps each name, in lower case too, to itself, and the first of each pair of aliases to the second.
 func spellings(names []string, aliases ...string) map[string]string {
 	known := map[string]string{}
 	for _, name := range names {
-		known[name], known[strings.ToLower(name)] = name, name
+		known[strings.ToLower(name)] = name
+	}
+	for _, name := range names {
+		known[name] = name
 	}
 	for pair := range slices.Chunk(aliases, 2) {
 		known[pair[0]] = pair[1]
@@ -72,7 +75,8 @@ func DTypeSet(name string) []string { return dtypeSets[name] }
 func IsSpecial(format string) bool { return slices.Contains(specialFormats, format) }
 
 // mapped applies a function to each name.
-func mapped(names []string, f func(string) string) (results []string) {
+func mapped(names []string, f func(string) string) []string {
+	results := slices.Grow([]string(nil), len(names))
 	for _, name := range names {
 		results = append(results, f(name))
 	}

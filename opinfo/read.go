@@ -55,7 +55,7 @@ func Parse(path string, data []byte) (*Registry, error) {
 	return r, nil
 }
 
-var startOfJSON = regexp.MustCompile(`^\s*(\{|\[\s*([\[\]{"]|$))`)
+var startOfJSON = regexp.MustCompile(`^\s*(\{|\[\s*([\[\]{"]|-?[\d.]+\s*[,\]]|$))`)
 
 func (r *Registry) parse(data []byte) error {
 	text, err := tree.Decode(data)
@@ -69,8 +69,12 @@ func (r *Registry) parse(data []byte) error {
 	nodes, err := parse(text)
 	for i := 0; err == nil && i < len(nodes); i++ {
 		var e *Entry
+		flaws := len(r.flaws)
 		if r.trimKeys(nodes[i], nodes[i]); r.Dialect.isCANN() {
 			r.tidyCANN(nodes[i])
+		}
+		if r.Dialect == CANNINI && len(r.flaws) > flaws {
+			nodes[i].JoinGroups()
 		}
 		e, err = readEntry(r.Path, r.Dialect, nodes[i])
 		r.Entries = append(r.Entries, e)
@@ -126,20 +130,6 @@ func (r *Registry) parseJSON(text string) (objects []*tree.Node, _ error) {
 		return objects[0].Items, nil
 	}
 	return objects, nil
-}
-
-// trimKeys removes and notes stray spaces. In "key = value", the value's space goes with the key's.
-func (r *Registry) trimKeys(n, entry *tree.Node) {
-	if key := strings.TrimSpace(n.Key); key != n.Key {
-		finding := Finding{Path: r.Path, Line: n.Line, Rule: StraySpace, Message: fmt.Sprintf("the key %.60q has a stray space", n.Key)}
-		if n.Key = key; r.Dialect.isCANN() {
-			n.Text, finding.Op = strings.TrimSpace(n.Text), entry.Key
-		}
-		r.flaws = append(r.flaws, finding)
-	}
-	for _, item := range n.Items {
-		r.trimKeys(item, entry)
-	}
 }
 
 func readEntry(path string, d Dialect, n *tree.Node) (*Entry, error) {

@@ -250,11 +250,11 @@ func BenchmarkRegistry(b *testing.B) {
 	for _, text := range []string{scaleINI, scaleOld} {
 		for _, n := range []int{5000, 50000} {
 			data := manyEntries(text, n)
-			r := parse(b, string(data))
+			r, twin := parse(b, string(data)), parse(b, string(data))
 			for _, job := range []struct {
 				name string
 				run  func()
-			}{{"read", func() { parse(b, string(data)) }}, {"lint", func() { r.Lint() }}, {"diff", func() { Diff(r, r) }}} {
+			}{{"read", func() { parse(b, string(data)) }}, {"lint", func() { r.Lint() }}, {"diff", func() { Diff(r, twin) }}} {
 				b.Run(fmt.Sprintf("%s/%s/%d", r.Dialect, job.name, n), func(b *testing.B) {
 					b.SetBytes(int64(len(data)))
 					for b.Loop() {

@@ -21,11 +21,14 @@ type Row []Cell
 func (r Row) Text(inputs int) string {
 	sides := [2][]string{}
 	for i, cell := range r {
-		side := min(max(i-inputs+1, 0), 1)
+		side := sideOf(i, inputs)
 		sides[side] = append(sides[side], cell.String())
 	}
 	return strings.TrimSpace(strings.Join(sides[0], ", ") + " -> " + strings.Join(sides[1], ", "))
 }
+
+// sideOf is 0 for the position of an input, and 1 for that of an output.
+func sideOf(i, inputs int) int { return min(max(i-inputs+1, 0), 1) }
 
 // maxSetCells bounds the table that type sets are spelled out as.
 const maxSetCells = 1 << 14

@@ -1,11 +1,13 @@
 package cli
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
 	"os"
 	"path"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -43,20 +45,31 @@ func (f *registryFlags) declare(cmd *cobra.Command) {
 	cmd.Flags().StringVar(&f.patchPath, "patch", "", "apply MindSpore's patch list in `FILE`, such as super_bar_config.json")
 }
 
-// check catches "--json a.json b.json", where a forgotten value would cost a registry.
+// check keeps --json from costing a file.
 func (f *registryFlags) check(inputs ...string) error {
 	if f.jsonPath == "" || f.jsonPath == "-" {
 		return nil
 	}
-	if slices.ContainsFunc(append(inputs, f.patchPath), func(in string) bool { return sameFile(in, f.jsonPath) }) {
-		return fmt.Errorf("--json takes the file to write, or -, but %s is an input", f.jsonPath)
+	return cmp.Or(f.checkReport("json", f.jsonPath, inputs), checkFinalJSONPath(f.jsonPath))
+}
+
+// checkReport catches "--json a.json b.json", where a forgotten value would cost a registry.
+func (f *registryFlags) checkReport(flag, path string, inputs []string) error {
+	if f.isInput(path, inputs) {
+		return fmt.Errorf("--%s takes the file to write, but %s is an input", flag, path)
 	}
-	if info, err := os.Stat(f.jsonPath); err == nil && info.Mode().IsRegular() {
-		if _, err := opinfo.Read(f.jsonPath); err == nil {
-			return fmt.Errorf("--json takes the file to write, or -, but %s is a registry", f.jsonPath)
+	if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() {
+		r, err := opinfo.Read(path)
+		namedSo := slices.Contains([]string{".ini", ".config"}, strings.ToLower(filepath.Ext(path))) // though it may be malformed
+		if namedSo || err == nil && (r.Entries != nil || r.Patch != nil) {
+			return fmt.Errorf("--%s takes the file to write, but %s is a registry", flag, path)
 		}
 	}
-	return checkFinalJSONPath(f.jsonPath)
+	return nil
+}
+
+func (f *registryFlags) isInput(path string, inputs []string) bool {
+	return sameFile(f.patchPath, path) || slices.ContainsFunc(inputs, func(in string) bool { return sameFile(in, path) })
 }
 
 func (f *registryFlags) read(paths []string) (registries []*opinfo.Registry, err error) {

@@ -36,8 +36,8 @@ func newOpInfoConvert() *cobra.Command {
 		Example: `  opkiln opinfo convert examples/opinfo/ops.ini -o ops.config --to mindspore`,
 		Args:    takes("IN"),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			if sameFile(args[0], w.output) {
-				return fmt.Errorf("%s is the input; choose another name for the output", w.output)
+			if w.isInput(w.output, args) {
+				return fmt.Errorf("%s is an input; choose another name for the output", w.output)
 			}
 			registries, err := w.read(args)
 			if err != nil {

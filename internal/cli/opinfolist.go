@@ -90,7 +90,9 @@ func (l *opInfoList) run(cmd *cobra.Command, paths []string) error {
 
 func (l *opInfoList) admits(e *opinfo.Entry) bool {
 	among := func(wanted []string, names ...string) bool {
-		return wanted == nil || slices.ContainsFunc(names, func(name string) bool { return slices.Contains(wanted, name) })
+		return wanted == nil || slices.ContainsFunc(names, func(name string) bool {
+			return slices.ContainsFunc(wanted, func(w string) bool { return w == name || slices.Contains(opinfo.DTypeSet(name), w) })
+		})
 	}
 	if l.dtypes == nil || l.formats == nil {
 		return among(l.dtypes, e.DTypes()...) && among(l.formats, e.Formats()...)

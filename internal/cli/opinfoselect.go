@@ -1,9 +1,11 @@
 package cli
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -63,10 +65,10 @@ A TENSOR is DTYPE:SHAPE, as in float16:8,32, and may go on with :FORMAT and
 }
 
 func (s *opInfoSelect) run(cmd *cobra.Command, paths []string) error {
-	if s.dotPath == "-" || slices.ContainsFunc(append([]string{s.graphPath, s.patchPath}, paths...), func(in string) bool { return sameFile(in, s.dotPath) }) {
-		return fmt.Errorf("--dot takes a file that is not an input, but got %s", s.dotPath)
+	if s.dotPath == "-" || s.dotPath != "" && filepath.Clean(s.dotPath) == filepath.Clean(s.jsonPath) {
+		return fmt.Errorf("--dot takes a file of its own, but got %s", s.dotPath)
 	}
-	if err := s.check(s.graphPath); err != nil {
+	if err := cmp.Or(s.checkReport("dot", s.dotPath, append([]string{s.graphPath}, paths...)), s.check(s.graphPath)); err != nil {
 		return err
 	}
 	graph, err := s.graph()

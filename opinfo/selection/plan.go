@@ -2,6 +2,7 @@ package selection
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/opkiln/opkiln/opinfo"
@@ -97,7 +98,8 @@ func (v *value) wanted(row *Candidate, at int) *form {
 
 // convert lists the steps, tensor by tensor.
 func (p *Plan) convert() {
-	p.feeds, p.exits = map[port]int{}, map[*value]int{}
+	p.feeds, p.exits = make(map[port]int, len(p.network.values)), map[*value]int{}
+	p.Steps = slices.Grow(p.Steps, 2*len(p.network.values))
 	for _, v := range p.network.values {
 		source, start := v.tariff.formOf(p.made(v)), -1
 		if v.lacksLayout() {

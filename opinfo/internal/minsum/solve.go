@@ -25,7 +25,7 @@ func (p *Problem) Solve() (values []int, least bool) {
 	for least = true; s.queue.Len() > 0; {
 		switch next := heap.Pop(&s.queue).(turn); {
 		case next.weight != s.weights[next.v]: // stale
-		case next.weight <= freeTable || next.weight <= MaxTable && s.afford(next):
+		case next.weight <= freeTable || least && next.weight <= MaxTable && s.afford(next):
 			s.eliminate(next.v)
 		default:
 			least = false
@@ -112,9 +112,12 @@ func (s *solver) live(v int) []*table {
 	return s.touching[v]
 }
 
+// afford takes a large table from the budget, which serves the proof. The last few variables get cheaper as they go.
+// If there are many more, none of them cheaper than this one, the proof is out of reach.
 func (s *solver) afford(next turn) bool {
+	const lastFew = 32
 	work := next.weight * (len(s.live(next.v)) + 1)
-	if work > s.left {
+	if waiting := len(s.sizes) - len(s.replies); work > s.left/max((waiting-lastFew)/4, 1) {
 		return false
 	}
 	s.left -= work

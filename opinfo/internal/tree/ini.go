@@ -5,16 +5,18 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"unicode"
 )
 
 // ParseINI reads sections of "group.key=value" lines as objects of objects, and tells which lines are comments.
-// Like CANN's own parser, it keeps the spaces on both sides of "=".
+// Like CANN's own parser, it keeps the spaces before a key and on both sides of "=".
 func ParseINI(text string) (sections []*Node, comments []int, _ error) {
+	var nodes pool
 	var groups map[string]*Node
 	number := 0
-	for line := range strings.Lines(text) {
+	for whole := range strings.Lines(text) {
 		number++
-		switch line = strings.TrimSpace(line); {
+		switch line := strings.TrimSpace(whole); {
 		case line == "":
 		case line[0] == '#' || line[0] == ';':
 			comments = append(comments, number)
@@ -23,7 +25,7 @@ func ParseINI(text string) (sections []*Node, comments []int, _ error) {
 			if !closed || strings.TrimSpace(name) == "" {
 				return nil, nil, Errorf(number, "%.60q is not a section, as in [Add]", line)
 			}
-			sections, groups = append(sections, &Node{Kind: Object, Line: number, Key: name}), map[string]*Node{}
+			sections, groups = append(sections, nodes.new(Node{Kind: Object, Line: number, Key: name, Items: make([]*Node, 0, 8)})), map[string]*Node{}
 		default:
 			key, value, assigns := strings.Cut(line, "=")
 			group, member, dotted := SplitKey(key)
@@ -33,14 +35,35 @@ func ParseINI(text string) (sections []*Node, comments []int, _ error) {
 			if sections == nil {
 				return nil, nil, Errorf(number, "%.60q comes before the first section", key)
 			}
-			if groups[group] == nil {
-				groups[group] = &Node{Kind: Object, Line: number, Key: group}
-				sections[len(sections)-1].Add(groups[group])
+			indent := len(whole) - len(strings.TrimLeftFunc(whole, unicode.IsSpace))
+			group = whole[:indent+len(group)]
+			members := groups[group]
+			if members == nil {
+				members = nodes.new(Node{Kind: Object, Line: number, Key: group, Items: make([]*Node, 0, 4)})
+				groups[group] = members
+				sections[len(sections)-1].Add(members)
 			}
-			groups[group].Add(&Node{Line: number, Key: member, Text: value})
+			members.Add(nodes.new(Node{Line: number, Key: member, Text: value}))
 		}
 	}
 	return sections, comments, nil
+}
+
+// JoinGroups makes one of the groups of a section that have come to have one name.
+func (n *Node) JoinGroups() {
+	firsts := map[string]*Node{}
+	n.Items = slices.DeleteFunc(n.Items, func(group *Node) bool {
+		first := firsts[group.Key]
+		if first == nil {
+			firsts[group.Key] = group
+		} else {
+			first.Add(group.Items...)
+		}
+		return first != nil
+	})
+	for _, group := range n.Items {
+		slices.SortStableFunc(group.Items, func(a, b *Node) int { return cmp.Compare(a.Line, b.Line) })
+	}
 }
 
 // SplitKey takes "group.key" apart.

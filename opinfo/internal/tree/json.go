@@ -1,15 +1,15 @@
 package tree
 
 import (
-	"bytes"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"strings"
 )
 
 // ParseJSON reads any number of values, one after another. Repeated keys stay.
 func ParseJSON(text string) (values []*Node, _ error) {
-	b := builder{text: text, line: 1}
+	b := builder{text: text, line: 1, checker: json.NewDecoder(strings.NewReader(text))}
 	for b.skip(" \t\n"); b.at < len(text); b.skip(" \t\n") {
 		if err := b.validate(); err != nil {
 			return nil, err
@@ -23,23 +23,31 @@ func ParseJSON(text string) (values []*Node, _ error) {
 	return values, nil
 }
 
+var tooDeep = fmt.Sprint("values nest deeper than the limit of ", MaxDepth)
+
 // A builder walks text that the standard library has found valid.
 type builder struct {
 	text     string
 	at, line int
+	checker  *json.Decoder // stays one value ahead
+	raw      json.RawMessage
+	nodes    pool
 	err      error
 }
 
 // validate checks the value that comes next.
 func (b *builder) validate() error {
-	rest := b.text[b.at:]
-	err := json.NewDecoder(strings.NewReader(rest)).Decode(new(json.RawMessage))
-	if err == nil {
+	if b.checker.Decode(&b.raw) == nil {
 		return nil
 	}
+	rest := b.text[b.at:]
+	err := json.NewDecoder(strings.NewReader(rest)).Decode(&b.raw) // for an offset that counts from here
 	end, cause := len(strings.TrimSpace(rest)), "the text ends in the middle of a value"
 	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
 		end, cause = max(int(syntax.Offset)-1, 0), syntax.Error()
+		if strings.HasSuffix(cause, "exceeded max depth") {
+			cause = tooDeep
+		}
 	}
 	// With one object a line, a line that is cut short shows only in a later one.
 	if first, next, _ := strings.Cut(rest, "\n"); end > len(first) && first[0] == '{' && strings.HasPrefix(strings.TrimLeft(next, "\n"), "{") {
@@ -57,7 +65,7 @@ func (b *builder) skip(set string) {
 }
 
 func (b *builder) value(depth int) *Node {
-	n := &Node{Line: b.line}
+	n := b.nodes.new(Node{Line: b.line})
 	switch b.text[b.at] {
 	case '"':
 		n.Text = b.quoted()
@@ -83,7 +91,7 @@ func (b *builder) value(depth int) *Node {
 func (b *builder) items(n *Node, depth int) {
 	const between = " \t\n,:"
 	if depth > MaxDepth {
-		b.err = Errorf(b.line, "values nest deeper than the limit of %d", MaxDepth)
+		b.err = Errorf(b.line, "%s", tooDeep)
 	}
 	b.at++
 	for b.skip(between); b.err == nil && b.text[b.at] != ']' && b.text[b.at] != '}'; b.skip(between) {
@@ -111,82 +119,4 @@ func (b *builder) quoted() (text string) {
 	}
 	_ = json.Unmarshal([]byte(b.text[start:b.at]), &text) // it is valid
 	return text
-}
-
-// CheckKeys fails if an object in n has a key twice.
-func (n *Node) CheckKeys() error {
-	seen := map[string]int{}
-	for _, item := range n.Items {
-		if n.Kind == Object {
-			if first, ok := seen[item.Key]; ok {
-				return Errorf(item.Line, "the key %.60q is repeated from line %d", item.Key, first)
-			}
-			seen[item.Key] = item.Line
-		}
-		if len(item.Items) > 0 {
-			if err := item.CheckKeys(); err != nil {
-				return err
-			}
-		}
-	}
-	return nil
-}
-
-// A Style is a way to space JSON.
-type Style struct{ Colon, Indent string }
-
-// Compact returns the value on one line, spaced as Python does it.
-func (n *Node) Compact() string { return string(n.AppendJSON(nil, Style{Colon: ": "})) }
-
-// AppendJSON appends the value, without its key.
-func (n *Node) AppendJSON(out []byte, style Style) []byte { return n.appendAt(out, style, 0) }
-
-func (n *Node) appendAt(out []byte, style Style, depth int) []byte {
-	brackets := "[]"
-	switch n.Kind {
-	case String:
-		return appendQuoted(out, n.Text)
-	case Literal:
-		return append(out, n.Text...)
-	case Object:
-		brackets = "{}"
-	}
-	out = append(out, brackets[0])
-	for i, item := range n.Items {
-		if i > 0 {
-			out = append(out, ',')
-		}
-		if style.Indent != "" {
-			out = style.newLine(out, depth+1)
-		} else if i > 0 {
-			out = append(out, ' ')
-		}
-		if n.Kind == Object {
-			out = append(appendQuoted(out, item.Key), style.Colon...)
-		}
-		out = item.appendAt(out, style, depth+1)
-	}
-	if style.Indent != "" && len(n.Items) > 0 {
-		out = style.newLine(out, depth)
-	}
-	return append(out, brackets[1])
-}
-
-func (s Style) newLine(out []byte, depth int) []byte {
-	out = append(out, '\n')
-	for range depth {
-		out = append(out, s.Indent...)
-	}
-	return out
-}
-
-func appendQuoted(out []byte, text string) []byte {
-	if !strings.ContainsFunc(text, func(r rune) bool { return r < ' ' || r > '~' || r == '"' || r == '\\' }) {
-		return append(append(append(out, '"'), text...), '"')
-	}
-	var quoted bytes.Buffer
-	encoder := json.NewEncoder(&quoted)
-	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(text) // a string cannot fail
-	return append(out, bytes.TrimSpace(quoted.Bytes())...)
 }

@@ -5,13 +5,6 @@ package tree
 import (
 	"errors"
 	"fmt"
-	"io"
-	"os"
-	"strings"
-	"unicode/utf8"
-
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 )
 
 // The limits of a file.
@@ -38,6 +31,17 @@ type Node struct {
 	Key   string
 	Text  string
 	Items []*Node
+}
+
+// A pool hands out nodes from blocks that grow with the file, which spares the allocator.
+type pool []Node
+
+func (p *pool) new(n Node) *Node {
+	if len(*p) == cap(*p) {
+		*p = make(pool, 0, min(2*cap(*p)+1, 1024))
+	}
+	*p = append(*p, n)
+	return &(*p)[len(*p)-1]
 }
 
 // Text makes a string.
@@ -111,36 +115,21 @@ func (n *Node) Expect(kind Kind, what string) error {
 	return Errorf(n.Line, "%.60s is %.40s, expected %s", what, n.Compact(), [...]string{"a string", "a number", "an array", "an object"}[kind])
 }
 
-// Load reads a file, but no more of it than it takes for Decode to refuse it.
-func Load(path string) ([]byte, error) {
-	file, err := os.Open(path)
-	if err != nil {
-		return nil, err
-	}
-	data, err := io.ReadAll(io.LimitReader(file, MaxBytes+1))
-	return data, errors.Join(err, file.Close())
-}
-
-var lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")
-
-// Decode turns the content of a file into UTF-8 whose lines end in "\n".
-func Decode(data []byte) (string, error) {
-	if len(data) > MaxBytes {
-		return "", Errorf(1, "the file is larger than the limit of %d MiB", MaxBytes>>20)
-	}
-	data, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
-	if err != nil {
-		return "", Errorf(1, "%v", err)
-	}
-	text, line := string(data), 1
-	if strings.Contains(text, "\r") {
-		text = lineEnds.Replace(text)
-	}
-	for content := range strings.Lines(text) {
-		if !utf8.ValidString(content) || strings.Contains(content, "\x00") {
-			return "", Errorf(line, "this is not UTF-8 text")
+// CheckKeys fails if an object in n has a key twice.
+func (n *Node) CheckKeys() error {
+	seen := map[string]int{}
+	for _, item := range n.Items {
+		if n.Kind == Object {
+			if first, ok := seen[item.Key]; ok {
+				return Errorf(item.Line, "the key %.60q is repeated from line %d", item.Key, first)
+			}
+			seen[item.Key] = item.Line
 		}
-		line++
+		if len(item.Items) > 0 {
+			if err := item.CheckKeys(); err != nil {
+				return err
+			}
+		}
 	}
-	return text, nil
+	return nil
 }
