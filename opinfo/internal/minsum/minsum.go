@@ -1,7 +1,8 @@
 // Package minsum finds the values of discrete variables that make a sum of tables least.
 //
 // It eliminates one variable after another, the cheapest first. That is exact, and takes linear time on graphs of
-// small treewidth. Where a table would grow too large, it holds a variable at a known value and goes on.
+// small treewidth. Where a table would grow too large, it holds a variable at a known value and goes on;
+// a local search then improves the result.
 package minsum
 
 import "slices"

@@ -61,7 +61,13 @@ func TestATangleIsImprovedButNotProved(t *testing.T) {
 		}
 	}
 	p, cost := random(rand.New(rand.NewPCG(1, 0)), sizes, groups)
-	if values, least := p.Solve(); least || cost(values) >= cost(make([]int, len(sizes))) {
+	values, least := p.Solve()
+	if least || cost(values) >= cost(make([]int, len(sizes))) {
 		t.Errorf("got %v, %v", values, least)
+	}
+	zeros := make([]int, len(sizes))
+	before := cost(zeros)
+	if p.polish(zeros); cost(zeros) >= before {
+		t.Errorf("the local search leaves %d at %d", before, cost(zeros))
 	}
 }

@@ -8,7 +8,7 @@ import (
 )
 
 // Solve returns values that cost no more than all zeros, and whether they are proved least.
-// Among equal values of a variable it takes the lowest. It uses the problem up.
+// Among equal values of a variable it takes the lowest.
 func (p *Problem) Solve() (values []int, least bool) {
 	n := len(p.sizes)
 	s := &solver{Problem: p, scopes: make(map[string]*table, len(p.tables)), touching: make([][]*table, n), neighbours: make([]map[int]bool, n), weights: make([]int, n), left: budget}
@@ -16,7 +16,7 @@ func (p *Problem) Solve() (values []int, least bool) {
 		s.neighbours[v] = map[int]bool{}
 	}
 	for _, t := range p.tables {
-		s.link(t)
+		s.link(new(*t))
 		s.introduce(t.vars)
 	}
 	for v := range n {
@@ -40,6 +40,9 @@ func (p *Problem) Solve() (values []int, least bool) {
 			at = at*p.sizes[v] + values[v]
 		}
 		values[r.v] = int(r.best[at])
+	}
+	if !least {
+		p.polish(values)
 	}
 	return values, least
 }
@@ -71,6 +74,7 @@ func (s *solver) link(t *table) {
 		scope = binary.AppendUvarint(scope, uint64(v))
 	}
 	if twin := s.scopes[string(scope)]; twin != nil && twin.costs != nil {
+		twin.costs = slices.Clone(twin.costs) // the problem's own tables stay as they are
 		for i, cost := range t.costs {
 			twin.costs[i] = Add(twin.costs[i], cost)
 		}
