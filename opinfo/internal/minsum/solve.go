@@ -184,9 +184,9 @@ func (s *solver) accumulate(sums []int64, vars []int, t *table) {
 	}
 }
 
-// offsets lists where each combination of values of vars lies in t. It reuses buffer.
-func (s *solver) offsets(buffer, vars []int, t *table) []int {
-	offsets := append(buffer[:0], 0)
+// offsets lists where each combination of values of vars lies in t. It reuses the old list.
+func (s *solver) offsets(offsets, vars []int, t *table) []int {
+	offsets = append(offsets[:0], 0)
 	for _, v := range slices.Backward(vars) {
 		stride, known := 0, len(offsets)
 		if k := slices.Index(t.vars, v); k >= 0 {
