@@ -5,5 +5,5 @@ import "embed"
 
 // Files has the cases, and the inputs of the other commands. The Go programs beside them are not included.
 //
-//go:embed *.prototxt *.json opinfo tuning
+//go:embed *.prototxt *.json *.mlir opinfo tuning
 var Files embed.FS

@@ -83,8 +83,27 @@ func (m *machine) attach(param *ir.Value, arg any) (view, error) {
 	return (&buffer{storage: mem, hi: len(b.Bytes), name: param.Name}).view(param.Type.Elem), nil
 }
 
+// Packed is a number or a tiling as the bits of its scalars, for a caller that has no Go type for it.
+type Packed []uint64
+
 // Words returns the bits of each scalar in an argument that is a number or a tiling of type t.
-func Words(t ir.Type, arg any) ([]uint64, error) { return flatten(t, reflect.ValueOf(arg)) }
+func Words(t ir.Type, arg any) ([]uint64, error) {
+	packed, ok := arg.(Packed)
+	if !ok {
+		return flatten(t, reflect.ValueOf(arg))
+	}
+	if want := countScalars(t); len(packed) != want {
+		return nil, fmt.Errorf("has %d scalars, not %d", want, len(packed))
+	}
+	return packed, nil
+}
+
+func countScalars(t ir.Type) (n int) {
+	for _, field := range t.Fields {
+		n += countScalars(field.Type)
+	}
+	return max(n, 1)
+}
 
 func flatten(t ir.Type, v reflect.Value) ([]uint64, error) {
 	if v = reflect.Indirect(v); !v.IsValid() || !v.CanInterface() {

@@ -6,15 +6,13 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/opkiln/opkiln/ascend/emit"
-	"github.com/opkiln/opkiln/ascend/ir"
 	"github.com/opkiln/opkiln/ascend/mlir"
 	"github.com/opkiln/opkiln/ascend/simbackend"
 	"github.com/opkiln/opkiln/compute"
 )
 
 type kernelEmit struct {
-	sample      sampleFlags
-	chip        *ir.Chip
+	source      kernelSource
 	folder      string
 	mlir, force bool
 }
@@ -22,16 +20,15 @@ type kernelEmit struct {
 func newKernelEmit() *cobra.Command {
 	var k kernelEmit
 	cmd := &cobra.Command{
-		Use:   "emit NAME",
+		Use:   "emit {NAME | FILE.mlir [ARG...]}",
 		Short: "Print a kernel as Ascend C or MLIR, or write a project that is ready to build",
 		Example: `  opkiln kernel emit add
   opkiln kernel emit add --mlir
   opkiln kernel emit add --size 100 -o add`,
-		Args: takes("NAME"),
+		Args: takes("NAME..."),
 		RunE: k.run,
 	}
-	k.sample.declare(cmd)
-	declareChip(cmd, &k.chip)
+	k.source.declare(cmd)
 	flags := cmd.Flags()
 	flags.StringVarP(&k.folder, "output", "o", "", "write the kernel, a launcher, a CMake file and data into `FOLDER`")
 	flags.BoolVar(&k.mlir, "mlir", false, "print MLIR in pyasc's dialect; with -o, add it to the project")
@@ -40,12 +37,18 @@ func newKernelEmit() *cobra.Command {
 }
 
 func (k *kernelEmit) run(cmd *cobra.Command, args []string) error {
-	trial, err := k.sample.trial(args[0])
+	trial, err := k.source.open(cmd, args)
 	if err != nil {
 		return err
 	}
-	trial.Config.Chip = k.chip
-	return failure(k.write(cmd, trial.Launch))
+	if k.folder != "" {
+		assumed, err := trial.complete(&compute.Context{Cancel: cmd.Context()})
+		if err != nil {
+			return err
+		}
+		cmd.PrintErr(describeAssumed(assumed))
+	}
+	return trial.failure(k.write(cmd, trial.Launch))
 }
 
 func (k *kernelEmit) write(cmd *cobra.Command, launch simbackend.Launch) error {
@@ -53,7 +56,7 @@ func (k *kernelEmit) write(cmd *cobra.Command, launch simbackend.Launch) error {
 	if k.mlir {
 		spell = mlir.Print
 	}
-	text, err := spell(launch.Kernel, k.chip)
+	text, err := spell(launch.Kernel, launch.Config.Chip)
 	if err != nil {
 		return err
 	}

@@ -13,12 +13,12 @@ import (
 	"github.com/opkiln/opkiln/ascend/ir"
 	"github.com/opkiln/opkiln/ascend/sim"
 	"github.com/opkiln/opkiln/compute"
+	"github.com/opkiln/opkiln/tensorfile"
 )
 
 type kernelRun struct {
-	sample         sampleFlags
-	chip           *ir.Chip
-	blocks         int
+	source         kernelSource
+	save           []string
 	autoSync       bool
 	timeline, json string
 }
@@ -26,17 +26,17 @@ type kernelRun struct {
 func newKernelRun() *cobra.Command {
 	var k kernelRun
 	cmd := &cobra.Command{
-		Use:   "run NAME",
+		Use:   "run {NAME | FILE.mlir [ARG...]}",
 		Short: "Simulate a kernel with every check, and estimate the load on its pipes",
 		Example: `  opkiln kernel run softmax --dtype float16 --size 1000
-  opkiln kernel run matmul --timeline matmul.json`,
-		Args: takes("NAME"),
+  opkiln kernel run matmul --timeline matmul.json
+  opkiln kernel run examples/scale.mlir x=random:8192 y=unwritten:8192 n=8192 --save y=y.npy`,
+		Args: takes("NAME..."),
 		RunE: k.run,
 	}
-	k.sample.declare(cmd)
-	declareChip(cmd, &k.chip)
+	k.source.declare(cmd)
 	flags := cmd.Flags()
-	flags.IntVar(&k.blocks, "blocks", 0, "launch `N` blocks (default: the sample's choice)")
+	flags.StringArrayVar(&k.save, "save", nil, "after a file's kernel has run, write a buffer to a tensor file, as `NAME=FILE`")
 	flags.BoolVar(&k.autoSync, "auto-sync", true, "take the vendor's compiler to synchronise the vector and scalar pipes")
 	flags.StringVar(&k.timeline, "timeline", "", "write each instruction's time to `FILE`, which Perfetto opens")
 	flags.StringVar(&k.json, "json", "", "write a JSON report to `FILE`; with -, to standard output, and the text to standard error")
@@ -59,7 +59,16 @@ func (k *kernelRun) run(cmd *cobra.Command, args []string) error {
 	if err := cmp.Or(checkFinalJSONPath(k.json), checkReportPath("timeline", k.timeline)); err != nil {
 		return err
 	}
-	trial, err := k.sample.trial(args[0])
+	trial, err := k.source.open(cmd, args)
+	if err != nil {
+		return err
+	}
+	cx, config := &compute.Context{Cancel: cmd.Context()}, &trial.Config
+	assumed, err := trial.complete(cx)
+	if err != nil {
+		return err
+	}
+	saved, err := k.toSave(&trial.args)
 	if err != nil {
 		return err
 	}
@@ -67,20 +76,24 @@ func (k *kernelRun) run(cmd *cobra.Command, args []string) error {
 	if k.json == "-" || k.timeline == "-" {
 		out = cmd.ErrOrStderr()
 	}
-	config := &trial.Config
-	config.Chip, config.Blocks, config.ManualSync = k.chip, cmp.Or(k.blocks, config.Blocks, 1), !k.autoSync
-	config.Timeline, config.Output = k.timeline != "", out
+	config.ManualSync, config.Timeline, config.Output = !k.autoSync, k.timeline != "", out
 
-	report, err := trial.Run(&compute.Context{Cancel: cmd.Context()})
+	report, err := trial.Run(cx)
 	if report == nil || err != nil && len(report.Findings) == 0 {
-		return failure(err)
+		return trial.failure(err)
 	}
 	var wrong error
 	if report.Finished {
 		wrong = trial.Judge()
 	}
-	outcome := outcomeOf(trial.Kernel, config, report, wrong)
+	outcome := outcomeOf(trial, report, wrong)
+	outcome.Assumed = assumed
 	_, err = io.WriteString(out, outcome.String())
+	for path, outputs := range saved {
+		if report.Finished {
+			err = cmp.Or(err, tensorfile.Write(path, outputs...))
+		}
+	}
 	if err == nil && k.timeline != "" {
 		err = writeTo(cmd, k.timeline, report.WriteTimeline)
 	}
@@ -93,6 +106,23 @@ func (k *kernelRun) run(cmd *cobra.Command, args []string) error {
 	return failure(err)
 }
 
+// toSave returns the buffers that --save names, by their files.
+func (k *kernelRun) toSave(args *kernelArgs) (map[string][]tensorfile.Output, error) {
+	saved := map[string][]tensorfile.Output{}
+	for _, text := range k.save {
+		name, path, _ := strings.Cut(text, "=")
+		var buffer *tensorArg
+		if i := args.index(name); i >= 0 {
+			buffer, _ = args.values[i].(*tensorArg)
+		}
+		if buffer == nil || path == "" {
+			return nil, fmt.Errorf("--save %s: expected NAME=FILE, where NAME is a buffer of a file's kernel", text)
+		}
+		saved[path] = append(saved[path], tensorfile.From(name, buffer.Tensor))
+	}
+	return saved, nil
+}
+
 type kernelOutcome struct {
 	Version  int             `json:"version"`
 	Kernel   string          `json:"kernel"`
@@ -103,6 +133,7 @@ type kernelOutcome struct {
 	Findings []kernelFinding `json:"findings"`
 	Cycles   int64           `json:"cycles"`
 	Pipes    []pipeLoad      `json:"pipes"`
+	Assumed  []string        `json:"assumed,omitempty"`
 }
 
 type kernelFinding struct {
@@ -112,6 +143,10 @@ type kernelFinding struct {
 	OtherFile string   `json:"other_file,omitempty"`
 	OtherLine int      `json:"other_line,omitempty"`
 	Message   string   `json:"message"`
+
+	// Where a line of MLIR came from.
+	SourceFile string `json:"source_file,omitempty"`
+	SourceLine int    `json:"source_line,omitempty"`
 }
 
 // A pipeLoad is a pipe's work on the core where it has most.
@@ -120,13 +155,19 @@ type pipeLoad struct {
 	Cycles int64  `json:"cycles"`
 }
 
-func outcomeOf(kernel *ir.Kernel, config *sim.Config, r *sim.Report, wrong error) *kernelOutcome {
-	o := &kernelOutcome{1, kernel.Name, config.Chip.Name, config.Blocks, "pass", "", []kernelFinding{}, r.Cycles, []pipeLoad{}}
+func outcomeOf(c *chosenKernel, r *sim.Report, wrong error) *kernelOutcome {
+	o := &kernelOutcome{1, c.Kernel.Name, c.Config.Chip.Name, c.Config.Blocks, "pass", "", []kernelFinding{}, r.Cycles, []pipeLoad{}, nil}
 	if wrong != nil {
 		o.Status, o.Wrong = "fail", wrong.Error()
 	}
 	for _, f := range r.Findings {
-		o.Status, o.Findings = "fail", append(o.Findings, kernelFinding{f.Kind, f.Pos.File, f.Pos.Line, f.Other.File, f.Other.Line, f.Error()})
+		var source ir.Pos
+		if c.module != nil {
+			source = c.module.Origin(f.Pos)
+		}
+		o.Status, o.Findings = "fail", append(o.Findings, kernelFinding{
+			f.Kind, f.Pos.File, f.Pos.Line, f.Other.File, f.Other.Line, c.annotate(f.Error()), source.File, source.Line,
+		})
 	}
 	for pipe := range ir.Pipes {
 		var most int64
@@ -151,7 +192,7 @@ func (o *kernelOutcome) String() string {
 	for _, p := range o.Pipes {
 		loads = append(loads, []string{p.Pipe, strconv.FormatInt(p.Cycles, 10), fmt.Sprintf("%d%%", 100*p.Cycles/max(o.Cycles, 1))})
 	}
-	text := table("", [][]string{{strings.ToUpper(o.Status), fmt.Sprintf("%s on %s, blocks: %d", o.Kernel, o.Chip, o.Blocks)}}) + table("      ", faults)
+	text := describeAssumed(o.Assumed) + table("", [][]string{{strings.ToUpper(o.Status), fmt.Sprintf("%s on %s, blocks: %d", o.Kernel, o.Chip, o.Blocks)}}) + table("      ", faults)
 	if loads == nil {
 		return text
 	}
