@@ -21,7 +21,7 @@ const MaxCalls = 2048
 // A queue's two pipes are left to the queue. It orders nothing between cores.
 func Insert(k *ir.Kernel, chip *ir.Chip) error {
 	p := &pass{
-		kernel: k, split: k.Kind.Mixed && !chip.Coupled, facts: factsOf(k),
+		kernel: k, chip: chip, split: k.Kind.Mixed && !chip.Coupled, facts: factsOf(k),
 		calls: map[*ir.Op]*call{}, fences: map[*ir.Op][]fence{}, carried: map[*ir.Op]pending{},
 	}
 	p.survey(k.Body, nil)
@@ -40,6 +40,7 @@ func Insert(k *ir.Kernel, chip *ir.Chip) error {
 
 type pass struct {
 	kernel *ir.Kernel
+	chip   *ir.Chip
 	split  bool // each kind of core skips the other's calls
 	*facts
 
@@ -104,7 +105,7 @@ func isOpaque(op *ir.Op, touches bool) bool {
 
 func (p *pass) noteEvents(op *ir.Op) {
 	take := func(b ir.Binding) {
-		if event, ok := b.Event(); ok {
+		if event, ok := b.Event(p.chip); ok {
 			from, to := ir.EventPipes(event)
 			reverse, _ := ir.EventBetween(to, from)
 			p.taken[event], p.taken[reverse] = true, true
@@ -151,7 +152,7 @@ func (p *pass) collide(a, b *call) (selector *ir.Value, found bool) {
 			}
 			for _, x := range u.extents {
 				for _, y := range v.extents {
-					if !p.overlap(x, y) || x.owner == y.owner && queueOrders(x.owner, a.pipe, b.pipe) {
+					if !p.overlap(x, y) || x.owner == y.owner && p.queueOrders(x.owner, a.pipe, b.pipe) {
 						continue
 					}
 					if u.selector == nil || u.selector != v.selector || x.slot != y.slot || found && selector != u.selector {
@@ -166,12 +167,12 @@ func (p *pass) collide(a, b *call) (selector *ir.Value, found bool) {
 }
 
 // queueOrders reports whether owner is a queue that leads from one of the pipes to the other.
-func queueOrders(owner *ir.Value, a, b ir.Pipe) bool {
+func (p *pass) queueOrders(owner *ir.Value, a, b ir.Pipe) bool {
 	if owner == nil || owner.Def == nil || owner.Def.Call != ir.NewQue && owner.Def.Call != ir.NewQueBind {
 		return false
 	}
 	binding, _ := owner.Type.Queue()
-	event, _ := binding.Event()
+	event, _ := binding.Event(p.chip)
 	from, to := ir.EventPipes(event)
 	return a == from && b == to || a == to && b == from
 }

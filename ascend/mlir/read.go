@@ -34,6 +34,7 @@ func (m *Module) Kernel(options Options) (*ir.Kernel, error) {
 	}
 	function := m.functions[name]
 	r := &reader{Module: m, first: map[string]*operation{}, assigned: map[string]bool{}, surveyed: map[*block]bool{}}
+	r.registered, r.constants = map[*ir.Value][]*ir.Value{}, map[string]*ir.Value{}
 	r.survey(function.regions[0], 0)
 	k, err := ir.Build(name, cmp.Or(options.Kind, r.kind(function)), ir.Pos{File: m.file, Line: function.line}, func(b *ir.Builder) {
 		r.Builder = b
@@ -61,6 +62,9 @@ type reader struct {
 	first    map[string]*operation // of each name, among those that the kernel reaches
 	assigned map[string]bool       // the values and fields that need a variable
 	surveyed map[*block]bool
+
+	registered map[*ir.Value][]*ir.Value // the arguments of each Matmul that waits for its tiling
+	constants  map[string]*ir.Value      // the structs that C++ declares
 
 	pipe      *ir.Value
 	pointer   *ir.Value   // any parameter in GM

@@ -8,6 +8,7 @@ import (
 	"sync"
 
 	"github.com/opkiln/opkiln/ascend/api"
+	"github.com/opkiln/opkiln/ascend/api/table"
 	"github.com/opkiln/opkiln/ascend/ir"
 	"github.com/opkiln/opkiln/tensor"
 )
@@ -84,10 +85,13 @@ func (r *reader) ascendc(name string, operands []*item) *item {
 	case "local_mem_allocator.alloc":
 		name += "_dynamic"
 	}
+	values := r.values(operands)
+	if result, ok := r.otherForm(name, values); ok {
+		return result
+	}
 	if forms()[name] == nil {
 		r.unknown()
 	}
-	values := r.values(operands)
 	var known []string
 	for _, f := range forms()[name] {
 		if args := r.match(f, values); args != nil {
@@ -107,6 +111,9 @@ func (r *reader) constructed(operands []*item) *item {
 	n := r.resolve(r.op.lastType())
 	switch t := r.typeOf(n).Type; {
 	case t.Kind == ir.StructKind:
+		if t.API != nil && t.API.Template != nil && t.Elem == tensor.Invalid {
+			t = ir.StructOf(t.API, r.deduce(t.API, operands))
+		}
 		return r.construct(t, operands)
 	case t.Kind != ir.ObjectKind && len(operands) == 1:
 		return r.cast(operands[0], t)
@@ -121,16 +128,22 @@ func (r *reader) constructed(operands []*item) *item {
 	return nil
 }
 
+// deduce returns the template argument that a struct's type leaves out, as C++ does from the constructor's arguments.
+func (r *reader) deduce(record *table.Type, args []*item) tensor.DType {
+	for i, field := range record.Fields[:min(len(args), len(record.Fields))] {
+		if field.Scalar == table.Element || field.Nested() && field.Type.Template != nil {
+			return r.value(args[i]).Type.Elem
+		}
+	}
+	return tensor.Uint8
+}
+
 // match returns the arguments of a call, less the static ones, or nil if the present operation is not of that form.
 func (r *reader) match(f *form, values []*ir.Value) []*ir.Value {
 	for name, want := range f.fixed {
 		got := r.op.attributes[name].at(0)
 		if got.kids != nil {
-			got.text += "<"
-			for _, n := range got.kids {
-				got.text += n.text
-			}
-			got.text += ">"
+			got.text += "<" + joined(got.kids) + ">"
 		}
 		if got.text != want {
 			return nil

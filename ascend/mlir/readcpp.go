@@ -26,6 +26,8 @@ var (
 	quotedName = regexp.MustCompile(`\\\$(\w+)`)
 	assignment = regexp.MustCompile(`^(\$\d+) = (.*)$`)
 	arrayFirst = regexp.MustCompile(`^[\w:<>]+ (\w+)\[\] = \{([^}]*)\}; (.*)$`)
+	viaResult  = regexp.MustCompile(`^(.*) result(.*); (\$\d+) = result$`)
+	constexpr  = regexp.MustCompile(`^static constexpr (\S+) (\w+)\{(.*)\}$`)
 	castOf     = regexp.MustCompile(`^static_cast<\w+>\((.*)\)$`)
 
 	spellings = sync.OnceValue(func() (all []spelling) {
@@ -82,6 +84,11 @@ func (r *reader) verbatim(statement string, operands []*item) {
 		}
 		names[match[1]], text = elements, match[3]
 	}
+	if match := constexpr.FindStringSubmatch(text); match != nil {
+		r.constants[match[2]] = r.constantStruct(typeInCpp(match[1]), match[3])
+		return
+	}
+	text = viaResult.ReplaceAllString(text, "$3 = $1$2")
 	match := assignment.FindStringSubmatch(text)
 	if match == nil || names[match[1]] == nil {
 		if _, ok := r.callInCpp(text, names, ir.Type{}); !ok {
@@ -98,6 +105,40 @@ func (r *reader) verbatim(statement string, operands []*item) {
 	default:
 		*target = *result
 	}
+}
+
+// constantStruct takes the literals that initialise a struct.
+func (r *reader) constantStruct(t ir.Type, literals string) *ir.Value {
+	args := strings.FieldsFunc(literals, func(c rune) bool { return c == ',' || c == ' ' })
+	if t.Kind != ir.StructKind || len(args) > len(t.Fields) {
+		r.Fail("the C++ constant of type %.80q is not supported", t.Name)
+	}
+	fields := make([]*ir.Value, len(t.Fields))
+	for i, text := range args {
+		if want := t.Fields[i].Type; want.Kind == ir.EnumKind {
+			fields[i] = r.enumerator(want.API, text)
+		} else {
+			fields[i] = r.numberInCpp(text, want.Elem)
+		}
+	}
+	return r.Construct(t, fields)
+}
+
+// namedStruct returns a constant of the headers or of the kernel, or nil.
+func (r *reader) namedStruct(t ir.Type, name string) *ir.Value {
+	for _, preset := range t.API.Presets {
+		if preset.Cpp != name {
+			continue
+		}
+		fields := make([]*ir.Value, len(t.Fields))
+		for i, f := range t.Fields {
+			if x, ok := preset.Values[f.Name]; ok {
+				fields[i] = &ir.Value{Type: f.Type, Bits: uint64(x)}
+			}
+		}
+		return r.Construct(t, fields)
+	}
+	return r.constants[name]
 }
 
 // expression returns nil for what it does not know.
@@ -144,6 +185,8 @@ func (r *reader) argumentsInCpp(s spelling, match []string, names map[string][]*
 		text := "0" // for what C++ does not take
 		if group := s.SubexpIndex(o.Name); group >= 0 {
 			text = match[group]
+		} else if group := s.SubexpIndex("T"); group >= 0 && o.Kind == ir.TypeKind {
+			text = match[group]
 		}
 		switch items := names[text]; {
 		case items != nil && text[0] != '$' && o.Kind == ir.ArrayKind:
@@ -151,6 +194,8 @@ func (r *reader) argumentsInCpp(s spelling, match []string, names map[string][]*
 		case items != nil && text[0] == '$':
 			args[i] = r.value(items[0])
 		case items != nil:
+		case o.Kind == ir.StructKind:
+			args[i] = r.namedStruct(o.ValueType(tensor.Invalid), text)
 		case o.Kind == ir.TypeKind && cppScalars[text] != tensor.Invalid:
 			args[i] = ir.TypeArgument(cppScalars[text])
 		case o.Kind == ir.EnumKind && s.Call == ir.NewLocal:

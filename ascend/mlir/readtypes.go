@@ -91,7 +91,7 @@ func typeInCpp(text string) ir.Type {
 	}
 	name, argument, _ := strings.Cut(strings.TrimSuffix(text, ">"), "<")
 	for _, record := range table.All() {
-		if strings.TrimPrefix(record.Cpp, "AscendC::") == strings.TrimPrefix(name, "AscendC::") {
+		if record.Cpp == text || strings.TrimPrefix(record.Cpp, "AscendC::") == strings.TrimPrefix(name, "AscendC::") {
 			return typeOfRecord(record, cppScalars[argument])
 		}
 	}

@@ -59,6 +59,15 @@ func (list nodes) heads() (heads nodes) {
 	return heads
 }
 
+// joined returns the tokens without spaces.
+func joined(list nodes) string {
+	var text strings.Builder
+	for _, n := range list {
+		text.WriteString(n.text)
+	}
+	return text.String()
+}
+
 func (n node) is(word string) bool { return n.kind == wordNode && n.text == word }
 
 type scanner struct {

@@ -253,5 +253,5 @@ func (a *kernelArgs) usage() string {
 		}
 		rows = append(rows, []string{p.Name, p.Type.String(), fmt.Sprintf(how, p.Name)})
 	}
-	return "The kernel takes:\n" + strings.TrimSuffix(table("  ", rows), "\n")
+	return "The kernel takes:\n" + table("  ", rows)
 }

@@ -42,7 +42,7 @@ func (k *kernelEmit) run(cmd *cobra.Command, args []string) error {
 		return err
 	}
 	if k.folder != "" {
-		assumed, err := trial.complete(&compute.Context{Cancel: cmd.Context()})
+		assumed, err := trial.complete(cmd)
 		if err != nil {
 			return err
 		}

@@ -64,7 +64,7 @@ func (k *kernelRun) run(cmd *cobra.Command, args []string) error {
 		return err
 	}
 	cx, config := &compute.Context{Cancel: cmd.Context()}, &trial.Config
-	assumed, err := trial.complete(cx)
+	assumed, err := trial.complete(cmd)
 	if err != nil {
 		return err
 	}

@@ -82,7 +82,7 @@ func (s *kernelSource) open(cmd *cobra.Command, args []string) (c *chosenKernel,
 		}
 	}
 	c.args = kernelArgs{c.Kernel.Params, make([]any, len(c.Kernel.Params)), rand.New(rand.NewPCG(s.sample.seed, 0))}
-	return c, c.withUsage(c.args.giveAll(args[1:]))
+	return c, c.withUsage(cmd, c.args.giveAll(args[1:]))
 }
 
 func (c *chosenKernel) read(path string, options mlir.Options) error {
@@ -98,20 +98,20 @@ func (c *chosenKernel) read(path string, options mlir.Options) error {
 }
 
 // complete gives a file's kernel all its arguments, and returns those that it had to assume.
-func (c *chosenKernel) complete(cx *compute.Context) ([]string, error) {
+func (c *chosenKernel) complete(cmd *cobra.Command) ([]string, error) {
 	if c.module == nil {
 		return nil, nil
 	}
-	assumed, err := c.args.assume(cx, c.Kernel, c.Config)
+	assumed, err := c.args.assume(&compute.Context{Cancel: cmd.Context()}, c.Kernel, c.Config)
 	c.Args = c.args.forLaunch()
-	return assumed, c.withUsage(err)
+	return assumed, c.withUsage(cmd, err)
 }
 
-func (c *chosenKernel) withUsage(err error) error {
-	if err == nil {
-		return nil
+func (c *chosenKernel) withUsage(cmd *cobra.Command, err error) error {
+	if err != nil {
+		cmd.PrintErr(c.args.usage())
 	}
-	return failure(fmt.Errorf("%w\n%s", err, c.args.usage()))
+	return err
 }
 
 // annotate adds to a message the lines of Python or Go that its lines of MLIR came from.
