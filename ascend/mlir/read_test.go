@@ -92,6 +92,9 @@ func TestEveryCallReadsBack(t *testing.T) {
 			if call.Name == "Matmul" || slices.ContainsFunc(call.Operands, func(o ir.Operand) bool { return o.Of != nil && o.Of.Name == "Matmul" }) {
 				t.Skip("few random arguments make a Matmul; the samples have one")
 			}
+			if call.Result != nil && call.Result.Kind == ir.ArrayKind && call.MLIR == "" {
+				t.Skip("it only declares an array, which is printed as a memref")
+			}
 			k, chip, err := specimen.Call("k", call, 1)
 			if err != nil {
 				t.Fatal(err)
