@@ -3,6 +3,7 @@ package atomicfile
 
 import (
 	"bufio"
+	"cmp"
 	"errors"
 	"io"
 	"io/fs"
@@ -14,26 +15,52 @@ import (
 
 // Write gives fill a buffered writer, and moves what it wrote to path if all went well.
 // Otherwise whatever was at path stays. A device, a pipe, or the process's own output is written in place.
+// A file that is replaced keeps its permissions, and a read-only one is refused.
 func Write(path string, fill func(io.Writer) error) error {
 	old, err := os.Stat(path)
+	if err != nil {
+		return replace(path, nil, fill)
+	}
 	for _, stream := range []*os.File{os.Stdout, os.Stderr} {
-		if own, errOwn := stream.Stat(); err == nil && errOwn == nil && os.SameFile(old, own) {
+		if own, err := stream.Stat(); err == nil && os.SameFile(old, own) {
 			return buffered(stream, fill)
 		}
 	}
-	if err == nil && !old.Mode().IsRegular() {
-		return write(path, 0, 0, fill)
-	}
-	perm := fs.FileMode(0o666)
-	if err == nil {
-		perm = old.Mode().Perm()
-		// Replace what a link points to, not the link.
-		if path, err = filepath.EvalSymlinks(path); err != nil {
+	switch {
+	case !old.Mode().IsRegular():
+		file, err := os.OpenFile(path, os.O_WRONLY, 0)
+		if err != nil {
 			return err
 		}
+		return errors.Join(buffered(file, fill), file.Close())
+	case old.Mode()&0o222 == 0: // renaming would ask only the folder
+		return &fs.PathError{Op: "replace", Path: path, Err: errors.New("the file is read-only")}
 	}
-	temp := filepath.Join(filepath.Dir(path), "."+strconv.FormatUint(rand.Uint64(), 36)+".tmp")
-	if err = write(temp, os.O_CREATE|os.O_EXCL, perm, fill); err == nil {
+	// Replace what a link points to, not the link.
+	if path, err = filepath.EvalSymlinks(path); err != nil {
+		return err
+	}
+	return replace(path, old, fill)
+}
+
+// replace writes a file beside path, and renames it. old describes the file at path, if there is one.
+func replace(path string, old fs.FileInfo, fill func(io.Writer) error) error {
+	temp := filepath.Join(filepath.Dir(path), ".opkiln-"+strconv.FormatUint(rand.Uint64(), 36)+".tmp")
+	perm := fs.FileMode(0o666)
+	if old != nil {
+		perm = old.Mode().Perm()
+	}
+	file, name, err := create(temp, perm)
+	if err == nil {
+		if old != nil {
+			_ = file.Chmod(perm) // past the umask; a file system that has no permissions may refuse
+		}
+		if err = buffered(file, fill); err == nil {
+			err = cmp.Or(file.Sync(), name()) // unsynced, a crash could leave the new name on an empty file
+		}
+		err = cmp.Or(err, file.Close())
+	}
+	if err == nil {
 		err = os.Rename(temp, path)
 	}
 	if err != nil {
@@ -45,15 +72,10 @@ func Write(path string, fill func(io.Writer) error) error {
 	return err
 }
 
-func write(path string, flags int, perm fs.FileMode, fill func(io.Writer) error) error {
-	file, err := os.OpenFile(path, os.O_WRONLY|flags, perm)
-	if err != nil {
-		return err
-	}
-	if err = buffered(file, fill); err == nil && flags&os.O_CREATE != 0 {
-		err = file.Sync() // or a crash could leave the new name on an empty file
-	}
-	return errors.Join(err, file.Close())
+// createNamed makes a file that has its name from the start.
+func createNamed(path string, perm fs.FileMode) (file *os.File, name func() error, err error) {
+	file, err = os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, perm)
+	return file, func() error { return nil }, err
 }
 
 func buffered(file *os.File, fill func(io.Writer) error) error {
