@@ -55,7 +55,7 @@ func replace(path string, old fs.FileInfo, fill func(io.Writer) error) error {
 		if old != nil {
 			_ = file.Chmod(perm) // past the umask; a file system that has no permissions may refuse
 		}
-		if err = buffered(file, fill); err == nil {
+		if err = buffered(renamed{file, path}, fill); err == nil {
 			err = cmp.Or(file.Sync(), name()) // unsynced, a crash could leave the new name on an empty file
 		}
 		err = cmp.Or(err, file.Close())
@@ -65,11 +65,27 @@ func replace(path string, old fs.FileInfo, fill func(io.Writer) error) error {
 	}
 	if err != nil {
 		_ = os.Remove(temp) // the first error is the one to report
-		if pathErr, ok := errors.AsType[*fs.PathError](err); ok && pathErr.Path == temp {
-			pathErr.Path = path
-		}
+	}
+	return rename(err, temp, path)
+}
+
+// rename puts the name that the user knows into an error about a temporary file.
+func rename(err error, temp, path string) error {
+	if pathErr, ok := errors.AsType[*fs.PathError](err); ok && pathErr.Path == temp {
+		pathErr.Path = path
 	}
 	return err
+}
+
+// A renamed file tells of its errors under path, before fill can copy their text.
+type renamed struct {
+	file *os.File
+	path string
+}
+
+func (r renamed) Write(p []byte) (int, error) {
+	n, err := r.file.Write(p)
+	return n, rename(err, r.file.Name(), r.path)
 }
 
 // createNamed makes a file that has its name from the start.
@@ -78,7 +94,7 @@ func createNamed(path string, perm fs.FileMode) (file *os.File, name func() erro
 	return file, func() error { return nil }, err
 }
 
-func buffered(file *os.File, fill func(io.Writer) error) error {
+func buffered(file io.Writer, fill func(io.Writer) error) error {
 	w := bufio.NewWriterSize(file, 64<<10)
 	if err := fill(w); err != nil {
 		return err

@@ -1,6 +1,7 @@
 package atomicfile_test
 
 import (
+	"fmt"
 	"io"
 	"os"
 	"path/filepath"
@@ -46,5 +47,25 @@ func TestPermissionsAreKeptAndObeyed(t *testing.T) {
 		if info, _ := os.Stat(path); string(got) != step.want || info.Mode() != step.perm || (err == nil) != (step.text == step.want) {
 			t.Errorf("%v: the file is %v and holds %q; error %v", step.perm, info.Mode(), got, err)
 		}
+	}
+}
+
+func TestAFullDiskIsToldOfUnderTheDestination(t *testing.T) {
+	var limit unix.Rlimit
+	if err := unix.Getrlimit(unix.RLIMIT_FSIZE, &limit); err != nil {
+		t.Fatal(err)
+	}
+	const room = 1 << 20 // for the test's own log
+	if err := unix.Setrlimit(unix.RLIMIT_FSIZE, &unix.Rlimit{Cur: room, Max: limit.Max}); err != nil {
+		t.Skip(err)
+	}
+	defer func() { _ = unix.Setrlimit(unix.RLIMIT_FSIZE, &limit) }()
+	path := filepath.Join(t.TempDir(), "out")
+	err := atomicfile.Write(path, func(w io.Writer) error {
+		_, err := w.Write(make([]byte, 2*room))
+		return fmt.Errorf("encoding: %w", err)
+	})
+	if entries, _ := os.ReadDir(filepath.Dir(path)); !strings.Contains(err.Error(), path) || len(entries) > 0 {
+		t.Errorf("got %v, and the folder holds %v", err, entries)
 	}
 }
