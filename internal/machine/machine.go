@@ -3,7 +3,10 @@ package machine
 
 import (
 	"cmp"
+	"fmt"
+	"math"
 	"runtime"
+	"runtime/debug"
 
 	"github.com/opkiln/opkiln/internal/simd"
 )
@@ -25,3 +28,28 @@ func Describe() Info {
 // AvailableMemory returns how many bytes the process can take without swapping or being killed,
 // or 0 if the system does not say.
 func AvailableMemory() int64 { return availableMemory() }
+
+// CheckMemory returns an error if what needs more bytes than are available, as the runtime ends the process when an
+// allocation fails. Small amounts are not worth asking the system about.
+func CheckMemory(what string, bytes int64) error {
+	if bytes < 32<<20 {
+		return nil
+	}
+	if available := AvailableMemory(); available > 0 && bytes > available {
+		return Shortage(what, bytes, available)
+	}
+	return nil
+}
+
+// Shortage is the error for what needs more bytes than are available.
+func Shortage(what string, bytes, available int64) error {
+	const gib = 1 << 30
+	return fmt.Errorf("%s needs %.2f GiB of memory, but %.2f GiB are available", what, float64(bytes)/gib, float64(available)/gib)
+}
+
+// LimitHeap has garbage collected before it can exhaust the available memory, unless GOMEMLIMIT has set a limit.
+func LimitHeap() {
+	if available := AvailableMemory(); available > 0 && debug.SetMemoryLimit(-1) == math.MaxInt64 {
+		debug.SetMemoryLimit(max(available/8*7, 64<<20))
+	}
+}

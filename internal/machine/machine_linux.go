@@ -15,9 +15,15 @@ func cpuName() string {
 
 func availableMemory() int64 { return memoryUnder(os.DirFS("/")) }
 
-// memoryUnder returns the least of the system's free memory and the room in each enclosing cgroup.
+// memoryUnder returns the least of the system's free memory, the room under ulimit -v and -d, and that in each enclosing cgroup.
 func memoryUnder(root fs.FS) int64 {
 	room := 1024 * number(root, "proc/meminfo", "MemAvailable:")
+	for name, usage := range map[string]string{"Max address space": "VmSize:", "Max data size": "VmData:"} {
+		if limit := number(root, "proc/self/limits", name); limit > 0 {
+			const arena = 64 << 20 // the step by which Go's heap grows
+			room = min(room, max(limit-1024*number(root, "proc/self/status", usage)-arena, 1))
+		}
+	}
 	groups, _ := fs.ReadFile(root, "proc/self/cgroup") // without the file, there are no limits
 	for line := range strings.Lines(string(groups)) {
 		_, line, _ = strings.Cut(strings.TrimSpace(line), ":")

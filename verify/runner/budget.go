@@ -3,7 +3,6 @@ package runner
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"math"
 	"runtime"
 
@@ -27,8 +26,7 @@ func newBudget(size int64) *budget {
 // reserve waits until the bytes are free, or all are if it asks for more than the budget.
 func (b *budget) reserve(ctx context.Context, bytes int64) (release func(), err error) {
 	if bytes > b.available {
-		const gib = 1 << 30
-		return nil, fmt.Errorf("the case needs %.2f GiB of memory, but %.2f GiB are available", float64(bytes)/gib, float64(b.available)/gib)
+		return nil, machine.Shortage("the case", bytes, b.available)
 	}
 	share := min(bytes, b.size)
 	if err := b.free.Acquire(ctx, share); err != nil {
