@@ -14,6 +14,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
+	"github.com/opkiln/opkiln/internal/machine"
 	"github.com/opkiln/opkiln/tune/xla"
 	"github.com/opkiln/opkiln/verify/cases"
 	"github.com/opkiln/opkiln/verify/catalog"
@@ -55,7 +56,8 @@ func Find(paths []string, read cases.Options) (problems []*Problem, skipped []st
 			source.Err = f.visit(source.Path, named[source.Path])
 		}
 		if source.Err != nil {
-			f.problems = append(f.problems, newProblem(source))
+			p := newProblem(source)
+			p.Files, f.problems = []string{source.Path}, append(f.problems, p)
 		}
 	}
 	return f.problems, skipped, nil
@@ -79,14 +81,12 @@ func (f *finder) visit(path string, named bool) error {
 			return f.visitCase(path, named)
 		}
 	}
-	data, err := readText(path, maxDumpSize+1)
+	data, err := readDump(path)
 	var convs []xla.Conv
 	separator := ":"
 	switch {
 	case err != nil:
 		return err
-	case len(data) > maxDumpSize:
-		return fmt.Errorf("%s: a dump may have at most %d MiB", path, maxDumpSize>>20)
 	case xla.IsResults(data[:min(len(data), headSize)]):
 		separator = "#"
 		if convs, err = xla.ParseResults(data); err != nil {
@@ -99,7 +99,9 @@ func (f *finder) visit(path string, named bool) error {
 		return fmt.Errorf("%s: %w: it has no convolution, as HLO text or autotune results", path, errors.ErrUnsupported)
 	}
 	for _, c := range convs {
-		f.add(fmt.Sprint(path, separator, c.Place), &c)
+		if p := f.add(fmt.Sprint(path, separator, c.Place), &c); len(p.Files) == 0 || p.Files[len(p.Files)-1] != path {
+			p.Files = append(p.Files, path)
+		}
 	}
 	return nil
 }
@@ -112,7 +114,7 @@ func (f *finder) visitCase(path string, named bool) error {
 	return err
 }
 
-func (f *finder) add(place string, c *xla.Conv) {
+func (f *finder) add(place string, c *xla.Conv) *Problem {
 	p := fromConv(place, c)
 	if p.Err == nil {
 		if first := f.merged[p.digest()]; first != nil {
@@ -137,9 +139,25 @@ func (f *finder) add(place string, c *xla.Conv) {
 			p.Notes = append(p.Notes, note)
 		}
 	}
+	return p
 }
 
 const maxNotes = 8
+
+// readDump goes by a file's size before it reads any. A pipe has none.
+func readDump(path string) (data []byte, err error) {
+	const copies = 5 // twice while it is read, then as text, with plain line ends, and in lower case
+	info, err := os.Stat(path)
+	if err == nil && info.Size() <= maxDumpSize {
+		if err = machine.CheckMemory(path+": the dump", copies*info.Size()); err == nil {
+			data, err = readText(path, maxDumpSize+1)
+		}
+	}
+	if err == nil && max(info.Size(), int64(len(data))) > maxDumpSize {
+		err = fmt.Errorf("%s: a dump may have at most %d MiB", path, maxDumpSize>>20)
+	}
+	return data, err
+}
 
 // readText reads at most limit bytes. It decodes text that has a byte-order mark, and leaves all else as it is.
 func readText(path string, limit int64) ([]byte, error) {

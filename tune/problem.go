@@ -24,6 +24,7 @@ type Problem struct {
 	Count   int                // how many instructions are this problem
 	Configs []dense.ConvConfig // found with it, or added
 	Notes   []string
+	Files   []string // that it was found in, or that hold its data
 
 	added   map[string]bool
 	layouts [][]int // of an instruction's operands and result, which number their axes in its own way
@@ -37,6 +38,7 @@ func newProblem(source runner.Source) *Problem {
 // so that the backend's own choice shows.
 func FromCase(c *cases.Case) *Problem {
 	p := newProblem(runner.Source{Path: c.Path, Case: c})
+	p.Files = append(c.DataFiles(), c.Path)
 	if param := convParam(c.Node); param.GetBackendConfig() != "" {
 		config, err := dense.ParseConvConfig(param.GetBackendConfig())
 		if param.BackendConfig = nil; err != nil {

@@ -42,6 +42,9 @@ folder, the content of the case's data files goes into it.`,
 			if err != nil {
 				return failure(err)
 			}
+			if err := checkNotInput("the output", args[1], c.DataFiles()...); err != nil {
+				return err
+			}
 			return failure(c.Write(args[1]))
 		},
 	}
@@ -65,9 +68,12 @@ func newCaseShow() *cobra.Command {
 				return err
 			}
 			c, err := cases.Read(args[0], cases.Options{})
-			switch {
-			case err != nil:
+			if err != nil {
 				return failure(err)
+			}
+			switch err := checkNotInput("--json", jsonPath, append(c.DataFiles(), args[0])...); {
+			case err != nil:
+				return err
 			case full:
 				return failure(c.Encode(cmd.OutOrStdout(), cases.Text))
 			case jsonPath != "":

@@ -92,9 +92,15 @@ func (t *tester) find(cmd *cobra.Command, paths []string) (absent []runner.Sourc
 
 // appendListed adds the paths in a list. One that leads nowhere costs only its own case.
 func appendListed(paths []string, list string) (_ []string, absent []runner.Source, err error) {
-	text, err := os.ReadFile(list)
-	if err == nil {
-		text, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), text)
+	const maxListSize = 64 << 20
+	file, err := os.Open(list)
+	if err != nil {
+		return nil, nil, err
+	}
+	defer func() { _ = file.Close() }() // it was only read
+	text, err := io.ReadAll(io.LimitReader(transform.NewReader(file, unicode.BOMOverride(transform.Nop)), maxListSize+1))
+	if len(text) > maxListSize {
+		return nil, nil, fmt.Errorf("%s: a list of cases may have at most %d MiB", list, maxListSize>>20)
 	}
 	for line := range strings.FieldsFuncSeq(string(text), func(r rune) bool { return r == '\n' || r == '\r' }) {
 		if line = strings.TrimSpace(line); line == "" || line[0] == '#' {

@@ -92,7 +92,7 @@ func (h *huntCommand) operators(names []string) (ops []*catalog.Op, err error) {
 	if h.shrink < 1 {
 		return nil, fmt.Errorf("--shrink is %d, expected 1 or more", h.shrink)
 	}
-	if err := cmp.Or(h.resolve(), checkFinalJSONPath(h.json)); err != nil {
+	if err := cmp.Or(h.resolve(), checkFinalJSONPath(h.json), checkNotInput("--json", h.json, h.backends.tuned)); err != nil {
 		return nil, err
 	}
 	for _, name := range names {

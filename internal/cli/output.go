@@ -82,6 +82,25 @@ func sameFile(a, b string) bool {
 	return errFirst == nil && errSecond == nil && os.SameFile(first, second)
 }
 
+// sameTarget reports whether two paths to write lead to one file, which need not exist yet.
+func sameTarget(a, b string) bool {
+	return sameFile(a, b) || filepath.Base(a) == filepath.Base(b) && sameFile(filepath.Dir(a), filepath.Dir(b))
+}
+
+// checkNotInput reports an error if out, which the user gave as what, is one of the inputs under any name.
+func checkNotInput(what, out string, inputs ...string) error {
+	written, err := os.Stat(out)
+	if out == "-" || err != nil || !written.Mode().IsRegular() {
+		return nil //nolint:nilerr // there is no file to lose
+	}
+	for _, in := range inputs {
+		if read, err := os.Stat(in); err == nil && os.SameFile(read, written) {
+			return fmt.Errorf("%s is an input; choose another name for %s", out, what)
+		}
+	}
+	return nil
+}
+
 // checkCaseOutput reports an error unless out names a case file other than in.
 func checkCaseOutput(in, out string) error {
 	if _, err := cases.FormatOf(out); err != nil {

@@ -7,7 +7,6 @@ import (
 	"iter"
 	"os"
 	"os/signal"
-	"path/filepath"
 	"slices"
 	"syscall"
 
@@ -63,20 +62,38 @@ func (r *reports) files() []reportFile {
 
 // checkReports makes sure that no report takes the place of another, or of an input.
 func (r *reports) checkReports(inputs ...string) error {
-	flagOf := map[string]string{}
-	for _, f := range r.files() {
+	files := r.files()
+	for i, f := range files {
 		if err := checkReportPath(f.flag, f.path); err != nil {
 			return err
 		}
-		if other := flagOf[filepath.Clean(f.path)]; other != "" {
-			return fmt.Errorf("--%s and --%s both write to %s", other, f.flag, f.path)
+		for _, other := range files[:i] {
+			if sameTarget(other.path, f.path) {
+				return fmt.Errorf("--%s and --%s both write to %s", other.flag, f.flag, f.path)
+			}
 		}
-		flagOf[filepath.Clean(f.path)] = f.flag
-		if slices.ContainsFunc(inputs, func(in string) bool { return sameFile(in, f.path) }) {
-			return fmt.Errorf("%s is an input; choose another name for --%s", f.path, f.flag)
+	}
+	return r.checkNotInputs(inputs...)
+}
+
+func (r *reports) checkNotInputs(inputs ...string) error {
+	for _, f := range r.files() {
+		if err := checkNotInput("--"+f.flag, f.path, inputs...); err != nil {
+			return err
 		}
 	}
 	return nil
+}
+
+// checkNotGate lets a report replace the one that a gate reads only if the gate can read it next time.
+func (r *reports) checkNotGate(earlier string) error {
+	others := *r
+	if report.IsJSON(earlier) {
+		others.json = ""
+	} else {
+		others.junit, others.gtestXML = "", ""
+	}
+	return others.checkNotInputs(earlier)
 }
 
 // writeReports counts results and reports them. finish comes after the last; if it fails, no file is written.
@@ -120,6 +137,7 @@ func withFiles(cmd *cobra.Command, run *report.Run, files []reportFile, reporter
 			if err != nil {
 				return err
 			}
+			_ = os.Remove(scratch.Name())                                                  // at once where the system allows, in case of a kill
 			defer func() { _ = errors.Join(scratch.Close(), os.Remove(scratch.Name())) }() // the report is no worse for it
 			gtest.Scratch = scratch
 		}

@@ -3,14 +3,17 @@ package cli
 import (
 	"fmt"
 	"io"
+	"maps"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"github.com/spf13/cobra"
 
 	"github.com/opkiln/opkiln/internal/atomicfile"
 	"github.com/opkiln/opkiln/tensor"
 	"github.com/opkiln/opkiln/tensorfile"
+	"github.com/opkiln/opkiln/verify/runner"
 )
 
 func newRun() *cobra.Command {
@@ -42,13 +45,14 @@ If OUT is a folder, or ends in a slash, it gets input0.npy, output0.npy and so o
 			for _, w := range computed.Warnings {
 				complain(cmd, "warning: "+w.Message)
 			}
-			if !isFolder(out) {
-				return failure(computed.Case.Write(out))
+			inputs := append(computed.DataFiles, args[0], flags.tuned)
+			if isFolder(out) {
+				return writeArrays(out, computed, inputs)
 			}
-			if err := writeArrays(out, "input", computed.Inputs); err != nil {
-				return failure(err)
+			if err := checkNotInput("the output", out, inputs...); err != nil {
+				return err
 			}
-			return failure(writeArrays(out, "output", computed.Outputs))
+			return failure(computed.Case.Write(out))
 		},
 	}
 	flags.declare(cmd, "ref")
@@ -63,18 +67,24 @@ func isFolder(path string) bool {
 }
 
 // writeArrays names files by position, as the ids in a case may repeat or hold anything.
-func writeArrays(folder, role string, tensors []*tensor.Tensor) error {
-	if err := os.MkdirAll(folder, 0o777); err != nil {
-		return err
-	}
-	for i, t := range tensors {
-		if t == nil {
-			continue
+func writeArrays(folder string, computed *runner.Computed, inputs []string) error {
+	arrays := map[string]*tensor.Tensor{}
+	for role, tensors := range map[string][]*tensor.Tensor{"input": computed.Inputs, "output": computed.Outputs} {
+		for i, t := range tensors {
+			if t != nil {
+				arrays[filepath.Join(folder, fmt.Sprintf("%s%d.npy", role, i))] = t
+			}
 		}
-		path := filepath.Join(folder, fmt.Sprintf("%s%d.npy", role, i))
-		if err := atomicfile.Write(path, func(w io.Writer) error { return tensorfile.WriteNPY(w, t) }); err != nil {
+	}
+	paths := slices.Sorted(maps.Keys(arrays))
+	for _, path := range paths {
+		if err := checkNotInput("the folder", path, inputs...); err != nil {
 			return err
 		}
 	}
-	return nil
+	err := os.MkdirAll(folder, 0o777)
+	for i := 0; i < len(paths) && err == nil; i++ {
+		err = atomicfile.Write(paths[i], func(w io.Writer) error { return tensorfile.WriteNPY(w, arrays[paths[i]]) })
+	}
+	return failure(err)
 }

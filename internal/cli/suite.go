@@ -70,7 +70,7 @@ func discover(cmd *cobra.Command, paths []string) ([]runner.Source, error) {
 // The shard must be resolved.
 func (s *suite) run(cmd *cobra.Command, all []runner.Source, start func(*runner.Runner, []runner.Source) iter.Seq[*runner.Result]) error {
 	gates, errGates := s.gates.read()
-	if err := cmp.Or(s.checkReports(), errGates); err != nil {
+	if err := cmp.Or(s.checkReports(s.inputs(all)...), errGates, s.checkNotGate(s.gates.time), s.checkNotGate(s.gates.error)); err != nil {
 		return err
 	}
 	r, err := s.runner()
@@ -89,8 +89,12 @@ func (s *suite) run(cmd *cobra.Command, all []runner.Source, start func(*runner.
 	for _, source := range sources {
 		width = max(width, utf8.RuneCountInString(source.Path))
 	}
+	var clash error // of a report with a data file, which shows only once its case is read
 	results := func(yield func(*runner.Result) bool) {
 		for result := range start(r, sources) {
+			if clash = s.checkNotInputs(result.DataFiles...); clash != nil {
+				return
+			}
 			result.Err = explain(result.Err)
 			for _, gate := range gates {
 				gate.Apply(result)
@@ -103,9 +107,11 @@ func (s *suite) run(cmd *cobra.Command, all []runner.Source, start func(*runner.
 	summary, began := &report.Summary{NotRun: len(sources)}, time.Now()
 	err = s.writeReports(cmd, s.describe(cmd, r, all), width, results, summary, func() error {
 		summary.Seconds = time.Since(began).Seconds()
-		return nil
+		return clash
 	})
 	switch {
+	case clash != nil:
+		return clash
 	case err != nil:
 		return failure(err)
 	case len(all) == 0:
@@ -116,6 +122,15 @@ func (s *suite) run(cmd *cobra.Command, all []runner.Source, start func(*runner.
 		return &exit{exitUsage, fmt.Errorf("shard %v of %d cases is empty", s.shard.String(), len(all))}
 	}
 	return conclude(summary, s.unjudged)
+}
+
+// inputs lists the cases, and the files that flags name and that no report may replace.
+func (s *suite) inputs(all []runner.Source) []string {
+	paths := []string{s.tuned, s.gates.timeLimits, s.gates.errorLimits}
+	for _, source := range all {
+		paths = append(paths, source.Path)
+	}
+	return paths
 }
 
 // conclude returns how a run ends.

@@ -58,6 +58,12 @@ func (t *tester) test(cmd *cobra.Command, paths []string) error {
 		return failure(t.listTests(cmd, all))
 	}
 	g := &t.gtest
+	if err := cmp.Or(
+		t.checkNotInputs(g.casesList),
+		checkNotInput("--get_vmpeak", g.vmPeak, append(t.inputs(all), g.casesList, t.gates.time, t.gates.error)...),
+	); err != nil {
+		return err
+	}
 	alone := g.launches != (runner.Launches{}) || g.vmPeak != "" || t.gates.time != ""
 	if alone && g.parallel > 1 {
 		complain(cmd, "--thread is ignored, as each case must run alone")

@@ -6,7 +6,6 @@ import (
 	"io"
 	"math"
 	"os"
-	"path/filepath"
 	"strings"
 	"time"
 
@@ -86,7 +85,7 @@ func (t *tuneCommand) run(cmd *cobra.Command, paths []string) error {
 			return err
 		}
 	}
-	var out io.Writer = unfailing{cmd.OutOrStdout()}
+	out := cmd.OutOrStdout()
 	if t.json == "-" {
 		out = cmd.ErrOrStderr()
 	}
@@ -95,7 +94,9 @@ func (t *tuneCommand) run(cmd *cobra.Command, paths []string) error {
 	for _, r := range reports {
 		counts[r.Status]++
 	}
-	_, _ = io.WriteString(out, tuneSummary(reports, counts))
+	if _, errText := io.WriteString(out, tuneSummary(reports, counts)); t.json+t.cache+t.folder == "" { // the text is all there is
+		err = errors.Join(err, errText)
+	}
 	if t.json != "" {
 		err = errors.Join(err, writeJSON(cmd, t.json, tuneJSON(t.name, reports)))
 	}
@@ -114,9 +115,8 @@ func (t *tuneCommand) check(paths []string) error {
 	if x := t.tuner.Tolerance; !(x >= 0) || math.IsInf(x, 0) {
 		return fmt.Errorf("--tolerance is %v, expected a positive number", x)
 	}
-	report, _ := filepath.Abs(t.json)
 	for _, path := range append([]string{t.cache}, paths...) {
-		if other, _ := filepath.Abs(path); t.json != "" && other == report {
+		if t.json != "" && sameTarget(t.json, path) {
 			return fmt.Errorf("--json would overwrite %s", path)
 		}
 	}
@@ -133,6 +133,11 @@ func (t *tuneCommand) find(cmd *cobra.Command, paths []string) ([]*tune.Problem,
 	}
 	if err != nil {
 		return nil, &exit{exitUsage, err}
+	}
+	for _, p := range problems {
+		if err := checkNotInput("--json", t.json, p.Files...); err != nil {
+			return nil, err
+		}
 	}
 	for _, text := range t.configs {
 		config, err := dense.ParseConvConfig(text)

@@ -37,9 +37,10 @@ func ConvMachine(cx *compute.Context) string {
 }
 
 const (
-	choicesFormat  = "opkiln convolution choices"
-	choicesVersion = 1
-	maxChoicesSize = 64 << 20
+	choicesFormat    = "opkiln convolution choices"
+	choicesVersion   = 1
+	maxChoicesSize   = 64 << 20
+	maxChoicesValues = 1 << 22 // each takes far more memory than text
 )
 
 type choicesHeader struct {
@@ -78,6 +79,9 @@ func ReadConvChoices(r io.Reader) (ConvChoices, error) {
 	}
 	if len(data) > maxChoicesSize {
 		return nil, fmt.Errorf("a file of choices may have at most %d MiB", maxChoicesSize>>20)
+	}
+	if bytes.Count(data, []byte(",")) > maxChoicesValues {
+		return nil, fmt.Errorf("a file of choices may have at most %d values", maxChoicesValues)
 	}
 	if data = bytes.TrimSpace(bytes.TrimPrefix(data, []byte("\uFEFF"))); len(data) == 0 {
 		return ConvChoices{}, nil

@@ -18,6 +18,11 @@ var (
 	lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")
 )
 
+// maxConvs is the most that one file may have.
+const maxConvs = 1 << 16
+
+var errTooMany = fmt.Errorf("the file has more than %d convolutions; the rest is not read", maxConvs)
+
 // ParseHLO returns the convolutions in HLO text, in order. It needs no whole module, so it also finds
 // the instructions that XLA's logs quote. One that it cannot read has its Err set.
 func ParseHLO(text string) (convs []Conv) {
@@ -47,7 +52,9 @@ func ParseHLO(text string) (convs []Conv) {
 			continue // much faster than the expression
 		}
 		if m := opcode.FindStringSubmatchIndex(line); m != nil {
-			finish(start)
+			if finish(start); len(convs) == maxConvs {
+				return append(convs, Conv{Place: number, Err: errTooMany})
+			}
 			open = &instruction{line: number, result: lastShape(line[:m[0]+1]), plain: line[m[2]:m[3]] == string(Plain), start: start + m[1]}
 		}
 	}

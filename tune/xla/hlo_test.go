@@ -1,6 +1,7 @@
 package xla
 
 import (
+	"errors"
 	"strings"
 	"testing"
 
@@ -130,4 +131,11 @@ func FuzzParseHLO(f *testing.F) {
 			}
 		}
 	})
+}
+
+func TestTheNumberOfConvolutionsIsLimited(t *testing.T) {
+	convs := ParseHLO(strings.Repeat("] convolution(\n", 2*maxConvs))
+	if len(convs) != maxConvs+1 || !errors.Is(convs[maxConvs].Err, errTooMany) {
+		t.Errorf("got %d, the last with %v", len(convs), convs[len(convs)-1].Err)
+	}
 }

@@ -13,8 +13,29 @@ import (
 
 	"github.com/klauspost/compress/zstd"
 
+	"github.com/opkiln/opkiln/internal/machine"
+	"github.com/opkiln/opkiln/internal/memory"
 	"github.com/opkiln/opkiln/tensor"
 )
+
+// DataFiles lists the files that loading the tensors may read, each with and without .zst.
+func (c *Case) DataFiles() (paths []string) {
+	for _, t := range c.tensors() {
+		if t.Origin == FromFile {
+			plain := strings.TrimSuffix(c.locate(t.Message.GetPath()), ".zst")
+			paths = append(paths, plain, plain+".zst")
+		}
+	}
+	return paths
+}
+
+// locate turns a tensor's path into one from the working folder.
+func (c *Case) locate(name string) string {
+	if filepath.IsAbs(name) {
+		return name
+	}
+	return filepath.Join(filepath.Dir(c.Path), name)
+}
 
 // fileSizes returns the lengths that the tensor's data file may have. An output's holds its elements
 // in order, or else is the dump of a device's buffer, with the gaps of the strides.
@@ -29,8 +50,7 @@ func (t *Tensor) fileSizes() []int {
 	}
 }
 
-// loadFile returns the content of the tensor's data file, in buffer if it fits. Otherwise memory
-// grows with the data that is really there, not with what the shape claims.
+// loadFile returns the content of the tensor's data file, in buffer if it fits.
 func (t *Tensor) loadFile(buffer []byte) ([]byte, error) {
 	name, sizes := t.Message.GetPath(), t.fileSizes()
 	twin, compressed := strings.CutSuffix(name, ".zst")
@@ -49,14 +69,26 @@ func (t *Tensor) loadFile(buffer []byte) ([]byte, error) {
 		if compressed {
 			buffer, err = decompress(buffer, file, sizes)
 		} else if err = checkSize(size, sizes); err == nil {
-			buffer = resize(buffer, int(size))
-			_, err = io.ReadFull(file, buffer)
+			if buffer, err = room(buffer, int(size)); err == nil {
+				_, err = io.ReadFull(file, buffer)
+			}
 		}
 	}
 	if err != nil {
 		return nil, fmt.Errorf("path %q: %w", name, err)
 	}
 	return buffer, nil
+}
+
+// room returns buffer with a new length, or a larger one if there is the memory.
+func room(buffer []byte, size int) ([]byte, error) {
+	if size <= cap(buffer) {
+		return buffer[:size], nil
+	}
+	if err := machine.CheckMemory("the data", int64(size)); err != nil {
+		return nil, err
+	}
+	return memory.Alloc(size), nil
 }
 
 func checkSize(size int64, allowed []int) error {
@@ -73,6 +105,10 @@ func checkSize(size int64, allowed []int) error {
 // decompress stops at the largest of sizes, however much the stream holds.
 func decompress(buffer []byte, file io.Reader, sizes []int) ([]byte, error) {
 	const usualWindow = 128 << 20 // what the zstd command accepts unasked
+	buffer, err := room(buffer, slices.Max(sizes))
+	if err != nil {
+		return nil, err
+	}
 	stream, err := zstd.NewReader(file, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(uint64(max(usualWindow, len(buffer)))))
 	if err != nil {
 		return nil, err
@@ -103,15 +139,11 @@ func (w *cappedWriter) Write(b []byte) (int, error) {
 // openData opens a regular file under the case's folder or a data folder, and returns its size.
 // Cases come from strangers, and what they name may be copied into an output.
 func (c *Case) openData(name string) (*os.File, int64, error) {
-	home := filepath.Dir(c.Path)
-	if !filepath.IsAbs(name) {
-		name = filepath.Join(home, name)
-	}
-	target, err := realPath(name)
+	target, err := realPath(c.locate(name))
 	if err != nil {
 		return nil, 0, err
 	}
-	for _, folder := range append([]string{home}, c.options.DataFolders...) {
+	for _, folder := range append([]string{filepath.Dir(c.Path)}, c.options.DataFolders...) {
 		if folder, err = realPath(folder); err != nil {
 			continue // a folder that is not there holds nothing
 		}

@@ -23,10 +23,12 @@ type earlierCase struct {
 	errors       map[string]float64
 }
 
-// readEarlier reads GoogleTest's XML, or our JSON from a file that is named so.
+// IsJSON reports whether a gate reads a file as our JSON, and not as GoogleTest's XML.
+func IsJSON(file string) bool { return strings.EqualFold(filepath.Ext(file), ".json") }
+
 func readEarlier(file string) (earlier, error) {
 	e := earlier{}
-	if !strings.EqualFold(filepath.Ext(file), ".json") {
+	if !IsJSON(file) {
 		return e, readFile(file, e.decodeXML)
 	}
 	for c, err := range (&stored{path: file}).cases() {
@@ -40,7 +42,7 @@ func readEarlier(file string) (earlier, error) {
 	return e, nil
 }
 
-func (e earlier) decodeXML(r io.Reader) error {
+func (e earlier) decodeXML(r *ration) error {
 	const deepest = 32
 	d, depth := xml.NewDecoder(r), 0
 	var list []property
@@ -60,6 +62,7 @@ func (e earlier) decodeXML(r io.Reader) error {
 		case xml.EndElement:
 			if depth--; t.Name.Local == "testcase" {
 				err, list = e.add(list), list[:0]
+				r.renew()
 			}
 		}
 		switch line, _ := d.InputPos(); {

@@ -35,6 +35,8 @@ type allowance struct {
 	Error float64 `json:"threshold"`
 }
 
+const maxLimitsSize = 1 << 20
+
 var defaultLimits = limits{Allowance: allowance{Short: 100, Absolute: 5, Relative: 0.04}}
 
 // NewTimeGate reads an earlier report, and a file of limits if one is named.
@@ -58,9 +60,13 @@ func (g *Gate) read(reportPath, limitsPath string) (_ *Gate, err error) {
 }
 
 // decodeLimits takes what an entry leaves out from the first, and what that leaves out from the defaults.
-func (g *Gate) decodeLimits(r io.Reader) error {
+func (g *Gate) decodeLimits(r *ration) error {
 	var entries []json.RawMessage
-	if err := json.NewDecoder(r).Decode(&entries); err != nil {
+	text, err := io.ReadAll(io.LimitReader(r, maxLimitsSize+1))
+	if len(text) > maxLimitsSize {
+		return fmt.Errorf("a file of limits may have at most %d MiB", maxLimitsSize>>20)
+	}
+	if err := cmp.Or(err, json.Unmarshal(text, &entries)); err != nil {
 		return fmt.Errorf("expected a JSON list of limits: %w", err)
 	}
 	for i, entry := range entries {

@@ -164,7 +164,7 @@ func FuzzGate(f *testing.F) {
 	f.Add(asGTest(f, false, 0, measured("a.pb", 7, judge.Diff1, 0)), `[{"op_name": "div", "threshold_attrs": {"threshold": 1}}]`)
 	f.Fuzz(func(t *testing.T, report, limits string) {
 		g := &Gate{earlier: earlier{}}
-		if g.earlier.decodeXML(strings.NewReader(report)) != nil || g.decodeLimits(strings.NewReader(limits)) != nil || g.limits == nil {
+		if g.earlier.decodeXML(&ration{Reader: strings.NewReader(report)}) != nil || g.decodeLimits(&ration{Reader: strings.NewReader(limits)}) != nil || g.limits == nil {
 			return
 		}
 		r := measured("a.pb", 9, judge.Diff1, 0.1)

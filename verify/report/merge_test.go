@@ -168,7 +168,7 @@ func FuzzStored(f *testing.F) {
 	f.Fuzz(func(t *testing.T, text string) {
 		var s stored
 		var all []*runner.Result
-		if s.decode(strings.NewReader(text), func(c storedCase) bool { all = append(all, c.Result); return true }) != nil {
+		if s.decode(&ration{Reader: strings.NewReader(text)}, func(c storedCase) bool { all = append(all, c.Result); return true }) != nil {
 			return
 		}
 		for _, r := range []Reporter{

@@ -18,13 +18,13 @@ import (
 )
 
 // readFile gives read the text of a file, and puts the file's name before any error.
-func readFile(path string, read func(io.Reader) error) error {
+func readFile(path string, read func(*ration) error) error {
 	file, err := os.Open(path)
 	if err != nil {
 		return err
 	}
 	defer func() { _ = file.Close() }() // it was only read
-	if err := read(transform.NewReader(file, unicode.BOMOverride(transform.Nop))); err != nil {
+	if err := read(&ration{Reader: transform.NewReader(file, unicode.BOMOverride(transform.Nop))}); err != nil {
 		return fmt.Errorf("%s: %w", path, err)
 	}
 	return nil
@@ -48,21 +48,24 @@ var errStopped = errors.New("the reader of the cases has stopped")
 // cases reads the file, a case at a time. An error ends the sequence.
 func (s *stored) cases() iter.Seq2[storedCase, error] {
 	return func(yield func(storedCase, error) bool) {
-		err := readFile(s.path, func(r io.Reader) error { return s.decode(r, func(c storedCase) bool { return yield(c, nil) }) })
+		err := readFile(s.path, func(r *ration) error { return s.decode(r, func(c storedCase) bool { return yield(c, nil) }) })
 		if err != nil && !errors.Is(err, errStopped) {
 			yield(storedCase{}, err)
 		}
 	}
 }
 
-func (s *stored) decode(r io.Reader, yield func(storedCase) bool) error {
+func (s *stored) decode(r *ration, yield func(storedCase) bool) error {
 	d, version, counted := json.NewDecoder(r), 0, Summary{}
 	err := within(d, '{', func() error {
 		switch key, err := d.Token(); key {
 		case nil:
 			return err
 		case "cases":
-			return within(d, '[', func() error { return decodeCase(d, &counted, yield) })
+			return within(d, '[', func() error {
+				r.renew()
+				return decodeCase(d, &counted, yield)
+			})
 		case "version":
 			if err = d.Decode(&version); err == nil && version != 1 {
 				return fmt.Errorf("the report has version %d, and this program reads version 1", version)

@@ -13,6 +13,7 @@ type Computed struct {
 	Case            *cases.Case      // stores both, with the outputs as its baseline
 	Inputs, Outputs []*tensor.Tensor // nil where null
 	Warnings        []Finding
+	DataFiles       []string // of the case that was read
 }
 
 // Compute runs one case without judging it. A write outside the outputs is an error.
@@ -28,7 +29,7 @@ func (r *Runner) Compute(ctx context.Context, path string) (*Computed, error) {
 	if err != nil {
 		return nil, err
 	}
-	c.Warnings = result.Warnings
+	c.Warnings, c.DataFiles = result.Warnings, result.DataFiles
 	return &c, nil
 }
 

@@ -28,6 +28,7 @@ type Result struct {
 	Err      error // the cause of an Error, or why the case is Unsupported
 	// StoredBaseline tells whether the expected values came from the case, or else from the reference.
 	StoredBaseline bool
+	DataFiles      []string // where the case's tensors may lie
 	Outputs        []Output
 	Faults         []Finding // failures other than wrong values
 	Warnings       []Finding

@@ -43,7 +43,7 @@ func (r *Runner) open(ctx context.Context, file *cases.Case, result *Result) (_ 
 			return nil, err
 		}
 	}
-	result.Op, result.StoredBaseline = file.OpName(), file.StoredBaseline()
+	result.Op, result.StoredBaseline, result.DataFiles = file.OpName(), file.StoredBaseline(), file.DataFiles()
 	t := &trial{Runner: r, cx: &compute.Context{Threads: r.Threads, Cancel: ctx}, result: result, file: file}
 	switch t.op = catalog.Find(file.OpName()); {
 	case t.op != nil:

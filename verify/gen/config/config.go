@@ -19,6 +19,7 @@ import (
 
 const (
 	maxFileSize = 16 << 20
+	maxValues   = 1 << 21 // each takes far more memory than text
 	maxCases    = 1 << 20
 	maxTensors  = 1 << 12 // of one case
 )
@@ -70,6 +71,9 @@ func Parse(path string, data []byte, seed uint64) (*Config, error) {
 func (c *Config) parse(data []byte) error {
 	if len(data) > maxFileSize {
 		return fmt.Errorf("the file is larger than %d MiB", maxFileSize>>20)
+	}
+	if bytes.Count(data, []byte(","))+bytes.Count(data, []byte("{")) > maxValues {
+		return fmt.Errorf("the file has more than %d values", maxValues)
 	}
 	if err := json.Unmarshal(data, &c.top); err != nil {
 		return err
