@@ -20,8 +20,8 @@ func memoryUnder(root fs.FS) int64 {
 	room := 1024 * number(root, "proc/meminfo", "MemAvailable:")
 	for name, usage := range map[string]string{"Max address space": "VmSize:", "Max data size": "VmData:"} {
 		if limit := number(root, "proc/self/limits", name); limit > 0 {
-			const arena = 64 << 20 // the step by which Go's heap grows
-			room = min(room, max(limit-1024*number(root, "proc/self/status", usage)-arena, 1))
+			const arena = 64 << 20 // the step by which Go's heap grows; some of the last one is still free
+			room = min(room, max(limit-1024*number(root, "proc/self/status", usage)-arena, arena/4))
 		}
 	}
 	groups, _ := fs.ReadFile(root, "proc/self/cgroup") // without the file, there are no limits

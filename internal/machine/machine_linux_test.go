@@ -20,9 +20,10 @@ func TestMemoryHonoursCgroups(t *testing.T) {
 			"sys/fs/cgroup/job/memory.stat":     "anon 1000\nfile 500\nfile_mapped 9\n",
 		}, 3000},
 		"ulimit -v": {map[string]string{
-			"proc/self/limits": "Max data size      unlimited   unlimited   bytes\nMax address space  67112864    unlimited   bytes\n",
-			"proc/self/status": "VmSize:\t       3 kB\nVmData:\t       1 kB\n",
-		}, 928},
+			"proc/self/limits": "Max data size      unlimited   unlimited   bytes\nMax address space  209715200   unlimited   bytes\n",
+			"proc/self/status": "VmSize:\t  102400 kB\nVmData:\t       1 kB\n",
+			"proc/meminfo":     "MemAvailable: 8000000 kB\n",
+		}, 36 << 20},
 		"v1, in a container": {map[string]string{
 			"proc/self/cgroup":                           "5:cpu:/\n4:memory:/docker/abc\n",
 			"sys/fs/cgroup/memory/memory.limit_in_bytes": "2000\n",
