@@ -95,7 +95,8 @@ func (r *reader) span(whole *item, name string) (first, end int) {
 	if first = slices.IndexFunc(whole.typ.Fields, within); first < 0 || whole.parts == nil {
 		r.Fail("%s: there is no struct with a field %.80q", r.op.name, name)
 	}
-	for end = first + 1; end < len(whole.parts) && within(whole.typ.Fields[end]); end++ {
+	for end = first + 1; end < len(whole.parts) && within(whole.typ.Fields[end]); {
+		end++
 	}
 	return first, end
 }

@@ -134,7 +134,8 @@ func (s *scanner) token() node {
 	case strings.IndexByte("([{<,:=", n.kind) >= 0:
 		s.at++
 	case n.kind == valueNode || s.inWord():
-		for s.at++; s.at < len(s.text) && s.inWord(); s.at++ {
+		for s.at++; s.at < len(s.text) && s.inWord(); {
+			s.at++
 		}
 		if n.kind != valueNode {
 			n.kind = wordNode

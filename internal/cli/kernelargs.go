@@ -144,7 +144,7 @@ func readObject(text string) (object map[string]any, err error) {
 		if err != nil {
 			return nil, err
 		}
-		defer file.Close()
+		defer func() { _ = file.Close() }() // only read
 		source = io.LimitReader(transform.NewReader(file, unicode.BOMOverride(transform.Nop)), maxTilingBytes)
 	}
 	decoder := json.NewDecoder(source)
@@ -210,7 +210,7 @@ func loadTensorArg(param *ir.Value, path string) (*tensorArg, error) {
 	if err != nil {
 		return nil, err
 	}
-	defer file.Close()
+	defer func() { _ = file.Close() }() // only read
 	name := param.Name
 	if len(file.Entries) == 1 {
 		name = ""

@@ -90,7 +90,7 @@ func (c *chosenKernel) read(path string, options mlir.Options) error {
 	if err != nil {
 		return failure(err)
 	}
-	defer file.Close()
+	defer func() { _ = file.Close() }() // only read
 	if c.module, err = mlir.Parse(path, file); err == nil {
 		c.Kernel, err = c.module.Kernel(options)
 	}
