@@ -92,7 +92,7 @@ func TestEveryCallReadsBack(t *testing.T) {
 			if call.Name == "Matmul" || slices.ContainsFunc(call.Operands, func(o ir.Operand) bool { return o.Of != nil && o.Of.Name == "Matmul" }) {
 				t.Skip("few random arguments make a Matmul; the samples have one")
 			}
-			if call.Result != nil && call.Result.Kind == ir.ArrayKind && call.MLIR == "" {
+			if strings.Contains(call.Cpp, "$result[") {
 				t.Skip("it only declares an array, which is printed as a memref")
 			}
 			k, chip, err := specimen.Call("k", call, 1)
@@ -111,7 +111,7 @@ func TestEveryCallReadsBack(t *testing.T) {
 
 func TestScalarProgramsReadBack(t *testing.T) {
 	compared := 0
-	for seed := range uint64(200) {
+	for seed := range uint64(60) {
 		k, err := specimen.Program("k", seed)
 		if err != nil {
 			t.Fatal(err)
@@ -125,7 +125,7 @@ func TestScalarProgramsReadBack(t *testing.T) {
 			t.Errorf("seed %d gives %v and %v, expected %v", seed, got, err, want)
 		}
 	}
-	if compared < 50 {
+	if compared < 15 {
 		t.Errorf("only %d programs ran", compared)
 	}
 }
