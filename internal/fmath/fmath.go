@@ -38,6 +38,9 @@ func Lgamma[T Float](x T) T {
 	if math.IsInf(float64(x), -1) {
 		return -x
 	}
+	if size := math.Abs(float64(x)); size < 0x1p-1022 { // math.Lgamma would pass it to math.Log
+		return T(-Log(size))
+	}
 	y, _ := math.Lgamma(float64(x))
 	return T(y)
 }

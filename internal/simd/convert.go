@@ -8,17 +8,19 @@ type HalfKernels struct {
 	Widen  func(dst []float32, src []uint16)
 	Narrow func(dst []uint16, src []float32)
 
-	// Map holds, for some formulas, Widen, the float32 Map and Narrow as one loop.
-	// The other entries are nil.
+	// Map holds Widen, the float32 Map and Narrow as one loop. In the plain table it is all nil.
 	Map [formulaCount]Map[uint16, float32]
+
+	// Folders are those of float32, after Widen.
+	Folders [foldCount]Folder[uint16, float64]
 }
 
 func plainFloat16() HalfKernels {
-	return HalfKernels{Widen: each(half.FromFloat16), Narrow: each(half.ToFloat16)}
+	return HalfKernels{Widen: each(half.FromFloat16), Narrow: each(half.ToFloat16), Folders: plainHalfFolders(half.FromFloat16)}
 }
 
 func plainBFloat16() HalfKernels {
-	return HalfKernels{Widen: each(half.FromBFloat16), Narrow: each(half.ToBFloat16)}
+	return HalfKernels{Widen: each(half.FromBFloat16), Narrow: each(half.ToBFloat16), Folders: plainHalfFolders(half.FromBFloat16)}
 }
 
 // Number is any type that Go converts to any other.

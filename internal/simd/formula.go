@@ -8,7 +8,7 @@ import (
 
 // A Map computes dst[i] from a[i], b[i] and c[i], for values stored as S. Inputs
 // that the formula does not use may be nil, and dst may be one of the inputs.
-type Map[S any, T Float] func(dst, a, b, c []S, params *[3]T)
+type Map[S, T any] func(dst, a, b, c []S, params *[3]T)
 
 // A Formula is a function of up to three values a, b and c, and parameters p.
 type Formula uint8
@@ -136,16 +136,37 @@ func plainMaps[T Float]() (maps [formulaCount]Map[T, T]) {
 	for f := range formulaCount {
 		maps[f] = func(dst, a, b, c []T, p *[3]T) {
 			wide := [3]float64{float64(p[0]), float64(p[1]), float64(p[2])}
-			if b == nil {
-				b = a
-			}
-			if c == nil {
-				c = a
-			}
+			b, c = orElse(b, a), orElse(c, a)
 			for i := range dst {
 				dst[i] = T(Evaluate(f, float64(a[i]), float64(b[i]), float64(c[i]), wide))
 			}
 		}
 	}
 	return maps
+}
+
+func plainInt32Maps() (maps [formulaCount]Map[int32, int32]) {
+	maps[Abs] = func(dst, a, _, _ []int32, _ *[3]int32) {
+		for i, v := range a[:len(dst)] {
+			dst[i] = max(v, -v)
+		}
+	}
+	for _, f := range []Formula{Affine, Add, Mul, AddPlus, MulPlus} {
+		maps[f] = func(dst, a, b, c []int32, p *[3]int32) {
+			wide := [3]uint64{uint64(p[0]), uint64(p[1]), uint64(p[2])}
+			b, c = orElse(b, a), orElse(c, a)
+			for i := range dst {
+				dst[i] = int32(Polynomial(f, uint64(a[i]), uint64(b[i]), uint64(c[i]), wide))
+			}
+		}
+	}
+	return maps
+}
+
+// orElse gives an input that the formula does not use something to read.
+func orElse[T any](input, other []T) []T {
+	if input == nil {
+		return other
+	}
+	return input
 }

@@ -85,6 +85,35 @@ func plainFolders[S Foldable, A Total](lowest, highest A) (folders [foldCount]Fo
 	return folders
 }
 
+func plainHalfFolders(widen func(uint16) float32) (folders [foldCount]Folder[uint16, float64]) {
+	take := func(f Fold, total float64, bits uint16) float64 {
+		totals := [1]float64{total}
+		foldEach(f, totals[:], []float32{widen(bits)})
+		return totals[0]
+	}
+	for i, wide := range plainReduce[float32]().Folders {
+		folders[i] = Folder[uint16, float64]{
+			Identity: wide.Identity,
+			Columns: func(totals []float64, src []uint16, stride, rows int) {
+				for r := range rows {
+					for column, total := range totals {
+						totals[column] = take(Fold(i), total, src[r*stride+column])
+					}
+				}
+			},
+			rows: func(dst []float64, src []uint16, n int, _ *[8]float64) {
+				for row := range dst {
+					dst[row] = wide.Identity
+					for _, bits := range src[row*n:][:n] {
+						dst[row] = take(Fold(i), dst[row], bits)
+					}
+				}
+			},
+		}
+	}
+	return folders
+}
+
 func foldRow[S Foldable, A Total](f Fold, identity A, row []S) A {
 	var lanes [32]A
 	totals := lanes[:min(len(lanes), len(row))]

@@ -4,22 +4,28 @@ import (
 	"math"
 	"slices"
 	"testing"
+
+	"github.com/opkiln/opkiln/internal/half"
 )
 
 func TestFolders(t *testing.T) {
-	eachTable(t, testFolders[float32])
-	eachTable(t, testFolders[float64])
+	eachTable(t, func(tr trial) {
+		testFolders(tr, tr.table.F32.Folders[:], tr.plain.F32.Folders[:], func(v float32) float32 { return v })
+		testFolders(tr, tr.table.F64.Folders[:], tr.plain.F64.Folders[:], func(v float32) float64 { return float64(v) })
+		testFolders(tr, tr.table.F16.Folders[:], tr.plain.F16.Folders[:], half.ToFloat16)
+		testFolders(tr, tr.table.BF16.Folders[:], tr.plain.BF16.Folders[:], half.ToBFloat16)
+	})
 }
 
-func testFolders[T Float](tr trial) {
+func testFolders[S Foldable](tr trial, folders, plains []Folder[S, float64], stored func(float32) S) {
 	for f := range foldCount {
-		fast, plain := &kernelsOf[T](tr.table).Folders[f], &kernelsOf[T](tr.plain).Folders[f]
+		fast, plain := &folders[f], &plains[f]
 		for n := 1; n < 75; n++ {
 			// One sign shows a tail that is filled with the wrong value. Powers of two keep products exact.
-			rows, sign := 1+n%3, T(1-n%2*2)
-			src := draw(tr, rows*n, func() T { return sign * T(math.Ldexp(1, tr.IntN(5)-2)) })
+			rows, sign := 1+n%3, float32(1-n%2*2)
+			src := draw(tr, rows*n, func() S { return stored(sign * float32(math.Ldexp(1, tr.IntN(5)-2))) })
 			if n%5 < 2 {
-				src[tr.IntN(len(src))] = []T{0, T(math.NaN())}[n%5]
+				src[tr.IntN(len(src))] = stored([]float32{0, float32(math.NaN())}[n%5])
 			}
 			got, want := wholes[float64](tr, rows), make([]float64, rows)
 			fast.Rows(got, src, n)

@@ -73,7 +73,7 @@ func TestHalfMapsEqualTheirThreeSteps(t *testing.T) {
 		p := &[3]float32{0.5, 1.5, 0.75}
 		for n := range longest {
 			bits := func() uint16 { return uint16(tr.Uint32()) }
-			a, b, dst := draw(tr, n, bits), draw(tr, n, bits), draw(tr, n, bits)
+			a, b, c, dst := draw(tr, n, bits), draw(tr, n, bits), draw(tr, n, bits), draw(tr, n, bits)
 			for _, k := range []*HalfKernels{&tr.table.F16, &tr.table.BF16} {
 				wide := func(s []uint16) []float32 {
 					values := make([]float32, n)
@@ -83,9 +83,9 @@ func TestHalfMapsEqualTheirThreeSteps(t *testing.T) {
 				for f, fused := range k.Map {
 					if fused != nil {
 						steps, want := make([]float32, n), make([]uint16, n)
-						tr.table.F32.Map[f](steps, wide(a), wide(b), nil, p)
+						tr.table.F32.Map[f](steps, wide(a), wide(b), wide(c), p)
 						k.Narrow(want, steps)
-						fused(dst, a, b, nil, p)
+						fused(dst, a, b, c, p)
 						expectClose(tr, wide(dst), wide(want), 0, "formula", f)
 					}
 				}
@@ -124,6 +124,10 @@ func TestWords(t *testing.T) {
 			copy(want, slices.Repeat([]byte{1, 2}, n/8*4))
 			if tr.table.Fill(got, Repeat(0xff0201, 2)); !slices.Equal(got, want) {
 				tr.Fatalf("filling %d bytes gave %v", n, got)
+			}
+			got, want = draw(tr, 2*n+SpreadSlack, octet), slices.Concat(slices.Repeat([]byte{3}, n), slices.Repeat([]byte{4}, n))
+			if tr.table.Spread(got, []uint64{Repeat(3, 1), Repeat(4, 1)}, n); !slices.Equal(got[:2*n], want) {
+				tr.Fatalf("spreading over rows of %d bytes gave %v", n, got)
 			}
 		}
 	})

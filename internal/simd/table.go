@@ -12,6 +12,7 @@ type Table struct {
 	F32       Kernels[float32]
 	F64       Kernels[float64]
 	F16, BF16 HalfKernels
+	Int32Map  [formulaCount]Map[int32, int32] // Abs and the polynomials, which wrap
 	WordKernels
 	RoundingKernels
 	deviationKernels
@@ -81,6 +82,7 @@ func plainTable() *Table {
 		F64:         plainKernels[float64](),
 		F16:         plainFloat16(),
 		BF16:        plainBFloat16(),
+		Int32Map:    plainInt32Maps(),
 		WordKernels: plainWords(),
 		WidenF32:    Convert[float64, float32],
 		NarrowF64:   Convert[float32, float64],

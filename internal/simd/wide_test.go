@@ -43,6 +43,9 @@ func TestFloat64MapsAgreeWithPackageMath(t *testing.T) {
 	got := make([]float64, len(a))
 	for _, table := range allTables() {
 		for f := range formulaCount {
+			if f == GELU || f == Lgamma { // they have a test of their own
+				continue
+			}
 			table.F64.Map[f](got, a, b, c, &p)
 			worst, at := 0.0, 0
 			for i := range got {

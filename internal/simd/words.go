@@ -7,10 +7,16 @@ type WordKernels struct {
 	// Fill sets each word to a pattern.
 	Fill func(dst []byte, pattern uint64)
 
+	// Spread fills one row of so many bytes with each pattern. It may write up to SpreadSlack bytes more.
+	Spread func(dst []byte, patterns []uint64, row int)
+
 	// AddPacked adds the integers packed in a and b. tops has the top bit of each
 	// set. Those bits are added apart, so that no carry reaches a neighbour.
 	AddPacked func(dst, a, b []byte, tops uint64)
 }
+
+// SpreadSlack is the size of the widest vector.
+const SpreadSlack = 64
 
 func plainWords() WordKernels {
 	order := binary.LittleEndian
@@ -18,6 +24,13 @@ func plainWords() WordKernels {
 		Fill: func(dst []byte, pattern uint64) {
 			for ; len(dst) >= 8; dst = dst[8:] {
 				order.PutUint64(dst, pattern)
+			}
+		},
+		Spread: func(dst []byte, patterns []uint64, row int) {
+			for r, pattern := range patterns {
+				for at := 0; at < row; at += 8 {
+					order.PutUint64(dst[r*row+at:], pattern)
+				}
 			}
 		},
 		AddPacked: func(dst, a, b []byte, tops uint64) {

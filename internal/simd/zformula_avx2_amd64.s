@@ -1932,60 +1932,38 @@ TEXT ·mapAddPlusF32AVX2(SB), NOSPLIT, $0-104
 	MOVQ c_base+72(FP), SI
 	MOVQ dst_len+8(FP), DI
 	MOVQ $+0, R8
-	CMPQ DI, $+32
+	CMPQ DI, $+16
 	JLT  skip1
 
 loop2:
 	PREFETCHT0   2048(AX)(R8*4)
-	PREFETCHT0   2112(AX)(R8*4)
 	PREFETCHT0   2048(SI)(R8*4)
-	PREFETCHT0   2112(SI)(R8*4)
 	VMOVUPS      (SI)(R8*4), Y0
 	VMOVUPS      32(SI)(R8*4), Y1
-	VMOVUPS      64(SI)(R8*4), Y2
-	VMOVUPS      96(SI)(R8*4), Y3
-	VBROADCASTSS 8(CX), Y4
+	VBROADCASTSS 8(CX), Y2
 	PREFETCHT0   2048(DX)(R8*4)
-	PREFETCHT0   2112(DX)(R8*4)
-	VMOVUPS      (DX)(R8*4), Y5
-	VMOVUPS      32(DX)(R8*4), Y6
-	VMOVUPS      64(DX)(R8*4), Y7
-	VMOVUPS      96(DX)(R8*4), Y8
-	VBROADCASTSS (CX), Y9
+	VMOVUPS      (DX)(R8*4), Y3
+	VMOVUPS      32(DX)(R8*4), Y4
+	VBROADCASTSS (CX), Y5
 	PREFETCHT0   2048(BX)(R8*4)
-	PREFETCHT0   2112(BX)(R8*4)
-	VMOVUPS      (BX)(R8*4), Y10
-	VMOVUPS      32(BX)(R8*4), Y11
-	VMOVUPS      64(BX)(R8*4), Y12
-	VMOVUPS      96(BX)(R8*4), Y13
-	VBROADCASTSS 4(CX), Y14
-	VMULPS       Y14, Y10, Y10
-	VMULPS       Y14, Y11, Y11
-	VMULPS       Y14, Y12, Y12
-	VMULPS       Y14, Y13, Y13
-	VMOVAPS      Y10, Y10
-	VFMADD231PS  Y9, Y5, Y10
-	VMOVAPS      Y11, Y5
-	VFMADD231PS  Y9, Y6, Y5
-	VMOVAPS      Y12, Y6
-	VFMADD231PS  Y9, Y7, Y6
-	VMOVAPS      Y13, Y7
-	VFMADD231PS  Y9, Y8, Y7
-	VMOVAPS      Y10, Y8
-	VFMADD231PS  Y4, Y0, Y8
-	VMOVAPS      Y5, Y0
-	VFMADD231PS  Y4, Y1, Y0
-	VMOVAPS      Y6, Y1
-	VFMADD231PS  Y4, Y2, Y1
-	VMOVAPS      Y7, Y2
-	VFMADD231PS  Y4, Y3, Y2
-	VMOVUPS      Y8, (AX)(R8*4)
+	VMOVUPS      (BX)(R8*4), Y6
+	VMOVUPS      32(BX)(R8*4), Y7
+	VBROADCASTSS 4(CX), Y8
+	VMULPS       Y8, Y6, Y6
+	VMULPS       Y8, Y7, Y7
+	VMOVAPS      Y6, Y6
+	VFMADD231PS  Y5, Y3, Y6
+	VMOVAPS      Y7, Y3
+	VFMADD231PS  Y5, Y4, Y3
+	VMOVAPS      Y6, Y4
+	VFMADD231PS  Y2, Y0, Y4
+	VMOVAPS      Y3, Y0
+	VFMADD231PS  Y2, Y1, Y0
+	VMOVUPS      Y4, (AX)(R8*4)
 	VMOVUPS      Y0, 32(AX)(R8*4)
-	VMOVUPS      Y1, 64(AX)(R8*4)
-	VMOVUPS      Y2, 96(AX)(R8*4)
-	ADDQ         $+32, R8
-	SUBQ         $+32, DI
-	CMPQ         DI, $+32
+	ADDQ         $+16, R8
+	SUBQ         $+16, DI
+	CMPQ         DI, $+16
 	JGE          loop2
 
 skip1:
@@ -2020,6 +1998,307 @@ skip3:
 	VZEROUPPER
 	RET
 
+// func mapAddPlusF16AVX2(dst []uint16, a []uint16, b []uint16, c []uint16, params *[3]float32)
+// Requires: AVX, AVX2, CMOV, F16C, FMA3, MMX+
+TEXT ·mapAddPlusF16AVX2(SB), NOSPLIT, $64-104
+	MOVQ dst_base+0(FP), AX
+	MOVQ params+96(FP), CX
+	MOVQ a_base+24(FP), DX
+	MOVQ b_base+48(FP), BX
+	MOVQ c_base+72(FP), SI
+	MOVQ dst_len+8(FP), DI
+	MOVQ $+0, R8
+	CMPQ DI, $+16
+	JLT  skip1
+
+loop2:
+	PREFETCHT0   2048(AX)(R8*2)
+	PREFETCHT0   2048(SI)(R8*2)
+	VCVTPH2PS    (SI)(R8*2), Y0
+	VCVTPH2PS    16(SI)(R8*2), Y1
+	VBROADCASTSS 8(CX), Y2
+	PREFETCHT0   2048(DX)(R8*2)
+	VCVTPH2PS    (DX)(R8*2), Y3
+	VCVTPH2PS    16(DX)(R8*2), Y4
+	VBROADCASTSS (CX), Y5
+	PREFETCHT0   2048(BX)(R8*2)
+	VCVTPH2PS    (BX)(R8*2), Y6
+	VCVTPH2PS    16(BX)(R8*2), Y7
+	VBROADCASTSS 4(CX), Y8
+	VMULPS       Y8, Y6, Y6
+	VMULPS       Y8, Y7, Y7
+	VMOVAPS      Y6, Y6
+	VFMADD231PS  Y5, Y3, Y6
+	VMOVAPS      Y7, Y3
+	VFMADD231PS  Y5, Y4, Y3
+	VMOVAPS      Y6, Y4
+	VFMADD231PS  Y2, Y0, Y4
+	VMOVAPS      Y3, Y0
+	VFMADD231PS  Y2, Y1, Y0
+	VCVTPS2PH    $0x00, Y4, X1
+	VMOVUPS      X1, (AX)(R8*2)
+	VCVTPS2PH    $0x00, Y0, X0
+	VMOVUPS      X0, 16(AX)(R8*2)
+	ADDQ         $+16, R8
+	SUBQ         $+16, DI
+	CMPQ         DI, $+16
+	JGE          loop2
+
+skip1:
+	CMPQ DI, $+1
+	JLT  skip3
+
+loop4:
+	MOVQ         $+8, R9
+	CMPQ         DI, R9
+	CMOVQLT      DI, R9
+	VMOVQ        R9, X0
+	VPBROADCASTD X0, Y0
+	VPCMPGTD     constants<>+40(SB), Y0, Y0
+	VBROADCASTSS constants<>+72(SB), Y0
+	VMOVUPS      X0, (SP)
+	LEAQ         (SP), R10
+	LEAQ         (SI)(R8*2), R11
+	MOVQ         $+0, R12
+
+value1:
+	MOVWLZX      (R11)(R12*2), R13
+	MOVW         R13, (R10)(R12*2)
+	ADDQ         $+1, R12
+	CMPQ         R12, R9
+	JLT          value1
+	VMOVUPS      (SP), X0
+	VCVTPH2PS    X0, Y0
+	VBROADCASTSS 8(CX), Y1
+	VBROADCASTSS constants<>+72(SB), Y2
+	VMOVUPS      X2, 16(SP)
+	LEAQ         16(SP), R10
+	LEAQ         (DX)(R8*2), R11
+	MOVQ         $+0, R12
+
+value2:
+	MOVWLZX      (R11)(R12*2), R13
+	MOVW         R13, (R10)(R12*2)
+	ADDQ         $+1, R12
+	CMPQ         R12, R9
+	JLT          value2
+	VMOVUPS      16(SP), X2
+	VCVTPH2PS    X2, Y2
+	VBROADCASTSS (CX), Y3
+	VBROADCASTSS constants<>+72(SB), Y4
+	VMOVUPS      X4, 32(SP)
+	LEAQ         32(SP), R10
+	LEAQ         (BX)(R8*2), R11
+	MOVQ         $+0, R12
+
+value3:
+	MOVWLZX      (R11)(R12*2), R13
+	MOVW         R13, (R10)(R12*2)
+	ADDQ         $+1, R12
+	CMPQ         R12, R9
+	JLT          value3
+	VMOVUPS      32(SP), X4
+	VCVTPH2PS    X4, Y4
+	VBROADCASTSS 4(CX), Y5
+	VMULPS       Y5, Y4, Y4
+	VMOVAPS      Y4, Y4
+	VFMADD231PS  Y3, Y2, Y4
+	VMOVAPS      Y4, Y2
+	VFMADD231PS  Y1, Y0, Y2
+	VCVTPS2PH    $0x00, Y2, X0
+	VMOVUPS      X0, 48(SP)
+	LEAQ         (AX)(R8*2), R10
+	LEAQ         48(SP), R11
+	MOVQ         $+0, R12
+
+value4:
+	MOVWLZX (R11)(R12*2), R13
+	MOVW    R13, (R10)(R12*2)
+	ADDQ    $+1, R12
+	CMPQ    R12, R9
+	JLT     value4
+	ADDQ    $+8, R8
+	SUBQ    $+8, DI
+	CMPQ    DI, $+1
+	JGE     loop4
+
+skip3:
+	VZEROUPPER
+	RET
+
+// func mapAddPlusBF16AVX2(dst []uint16, a []uint16, b []uint16, c []uint16, params *[3]float32)
+// Requires: AVX, AVX2, CMOV, FMA3, MMX+
+TEXT ·mapAddPlusBF16AVX2(SB), NOSPLIT, $64-104
+	MOVQ dst_base+0(FP), AX
+	MOVQ params+96(FP), CX
+	MOVQ a_base+24(FP), DX
+	MOVQ b_base+48(FP), BX
+	MOVQ c_base+72(FP), SI
+	MOVQ dst_len+8(FP), DI
+	MOVQ $+0, R8
+	CMPQ DI, $+16
+	JLT  skip1
+
+loop2:
+	PREFETCHT0   2048(AX)(R8*2)
+	PREFETCHT0   2048(SI)(R8*2)
+	VPMOVZXWD    (SI)(R8*2), Y0
+	VPSLLD       $0x10, Y0, Y0
+	VPMOVZXWD    16(SI)(R8*2), Y1
+	VPSLLD       $0x10, Y1, Y1
+	VBROADCASTSS 8(CX), Y2
+	PREFETCHT0   2048(DX)(R8*2)
+	VPMOVZXWD    (DX)(R8*2), Y3
+	VPSLLD       $0x10, Y3, Y3
+	VPMOVZXWD    16(DX)(R8*2), Y4
+	VPSLLD       $0x10, Y4, Y4
+	VBROADCASTSS (CX), Y5
+	PREFETCHT0   2048(BX)(R8*2)
+	VPMOVZXWD    (BX)(R8*2), Y6
+	VPSLLD       $0x10, Y6, Y6
+	VPMOVZXWD    16(BX)(R8*2), Y7
+	VPSLLD       $0x10, Y7, Y7
+	VBROADCASTSS 4(CX), Y8
+	VMULPS       Y8, Y6, Y6
+	VMULPS       Y8, Y7, Y7
+	VMOVAPS      Y6, Y6
+	VFMADD231PS  Y5, Y3, Y6
+	VMOVAPS      Y7, Y3
+	VFMADD231PS  Y5, Y4, Y3
+	VMOVAPS      Y6, Y4
+	VFMADD231PS  Y2, Y0, Y4
+	VMOVAPS      Y3, Y0
+	VFMADD231PS  Y2, Y1, Y0
+	VPSRLD       $0x10, Y4, Y1
+	VBROADCASTSS constants<>+80(SB), Y2
+	VANDPS       Y2, Y1, Y1
+	VPADDD       Y1, Y4, Y1
+	VBROADCASTSS constants<>+88(SB), Y2
+	VPADDD       Y2, Y1, Y1
+	VCMPPS       $0x04, Y4, Y4, Y2
+	VBROADCASTSS constants<>+96(SB), Y3
+	VORPS        Y3, Y4, Y3
+	VBLENDVPS    Y2, Y3, Y1, Y1
+	VPSRLD       $0x10, Y1, Y1
+	VEXTRACTI128 $0x01, Y1, X2
+	VPACKUSDW    X2, X1, X2
+	VMOVUPS      X2, (AX)(R8*2)
+	VPSRLD       $0x10, Y0, Y1
+	VBROADCASTSS constants<>+80(SB), Y2
+	VANDPS       Y2, Y1, Y1
+	VPADDD       Y1, Y0, Y1
+	VBROADCASTSS constants<>+88(SB), Y2
+	VPADDD       Y2, Y1, Y1
+	VCMPPS       $0x04, Y0, Y0, Y2
+	VBROADCASTSS constants<>+96(SB), Y3
+	VORPS        Y3, Y0, Y0
+	VBLENDVPS    Y2, Y0, Y1, Y0
+	VPSRLD       $0x10, Y0, Y0
+	VEXTRACTI128 $0x01, Y0, X1
+	VPACKUSDW    X1, X0, X1
+	VMOVUPS      X1, 16(AX)(R8*2)
+	ADDQ         $+16, R8
+	SUBQ         $+16, DI
+	CMPQ         DI, $+16
+	JGE          loop2
+
+skip1:
+	CMPQ DI, $+1
+	JLT  skip3
+
+loop4:
+	MOVQ         $+8, R9
+	CMPQ         DI, R9
+	CMOVQLT      DI, R9
+	VMOVQ        R9, X0
+	VPBROADCASTD X0, Y0
+	VPCMPGTD     constants<>+40(SB), Y0, Y0
+	VBROADCASTSS constants<>+72(SB), Y0
+	VMOVUPS      X0, (SP)
+	LEAQ         (SP), R10
+	LEAQ         (SI)(R8*2), R11
+	MOVQ         $+0, R12
+
+value1:
+	MOVWLZX      (R11)(R12*2), R13
+	MOVW         R13, (R10)(R12*2)
+	ADDQ         $+1, R12
+	CMPQ         R12, R9
+	JLT          value1
+	VMOVUPS      (SP), X0
+	VPMOVZXWD    X0, Y0
+	VPSLLD       $0x10, Y0, Y0
+	VBROADCASTSS 8(CX), Y1
+	VBROADCASTSS constants<>+72(SB), Y2
+	VMOVUPS      X2, 16(SP)
+	LEAQ         16(SP), R10
+	LEAQ         (DX)(R8*2), R11
+	MOVQ         $+0, R12
+
+value2:
+	MOVWLZX      (R11)(R12*2), R13
+	MOVW         R13, (R10)(R12*2)
+	ADDQ         $+1, R12
+	CMPQ         R12, R9
+	JLT          value2
+	VMOVUPS      16(SP), X2
+	VPMOVZXWD    X2, Y2
+	VPSLLD       $0x10, Y2, Y2
+	VBROADCASTSS (CX), Y3
+	VBROADCASTSS constants<>+72(SB), Y4
+	VMOVUPS      X4, 32(SP)
+	LEAQ         32(SP), R10
+	LEAQ         (BX)(R8*2), R11
+	MOVQ         $+0, R12
+
+value3:
+	MOVWLZX      (R11)(R12*2), R13
+	MOVW         R13, (R10)(R12*2)
+	ADDQ         $+1, R12
+	CMPQ         R12, R9
+	JLT          value3
+	VMOVUPS      32(SP), X4
+	VPMOVZXWD    X4, Y4
+	VPSLLD       $0x10, Y4, Y4
+	VBROADCASTSS 4(CX), Y5
+	VMULPS       Y5, Y4, Y4
+	VMOVAPS      Y4, Y4
+	VFMADD231PS  Y3, Y2, Y4
+	VMOVAPS      Y4, Y2
+	VFMADD231PS  Y1, Y0, Y2
+	VPSRLD       $0x10, Y2, Y0
+	VBROADCASTSS constants<>+80(SB), Y1
+	VANDPS       Y1, Y0, Y0
+	VPADDD       Y0, Y2, Y0
+	VBROADCASTSS constants<>+88(SB), Y1
+	VPADDD       Y1, Y0, Y0
+	VCMPPS       $0x04, Y2, Y2, Y1
+	VBROADCASTSS constants<>+96(SB), Y3
+	VORPS        Y3, Y2, Y2
+	VBLENDVPS    Y1, Y2, Y0, Y0
+	VPSRLD       $0x10, Y0, Y0
+	VEXTRACTI128 $0x01, Y0, X1
+	VPACKUSDW    X1, X0, X1
+	VMOVUPS      X1, 48(SP)
+	LEAQ         (AX)(R8*2), R10
+	LEAQ         48(SP), R11
+	MOVQ         $+0, R12
+
+value4:
+	MOVWLZX (R11)(R12*2), R13
+	MOVW    R13, (R10)(R12*2)
+	ADDQ    $+1, R12
+	CMPQ    R12, R9
+	JLT     value4
+	ADDQ    $+8, R8
+	SUBQ    $+8, DI
+	CMPQ    DI, $+1
+	JGE     loop4
+
+skip3:
+	VZEROUPPER
+	RET
+
 // func mapMulPlusF32AVX2(dst []float32, a []float32, b []float32, c []float32, params *[3]float32)
 // Requires: AVX, AVX2, CMOV, FMA3, MMX+
 TEXT ·mapMulPlusF32AVX2(SB), NOSPLIT, $0-104
@@ -2030,60 +2309,38 @@ TEXT ·mapMulPlusF32AVX2(SB), NOSPLIT, $0-104
 	MOVQ c_base+72(FP), SI
 	MOVQ dst_len+8(FP), DI
 	MOVQ $+0, R8
-	CMPQ DI, $+32
+	CMPQ DI, $+16
 	JLT  skip1
 
 loop2:
 	PREFETCHT0   2048(AX)(R8*4)
-	PREFETCHT0   2112(AX)(R8*4)
 	PREFETCHT0   2048(SI)(R8*4)
-	PREFETCHT0   2112(SI)(R8*4)
 	VMOVUPS      (SI)(R8*4), Y0
 	VMOVUPS      32(SI)(R8*4), Y1
-	VMOVUPS      64(SI)(R8*4), Y2
-	VMOVUPS      96(SI)(R8*4), Y3
-	VBROADCASTSS 8(CX), Y4
+	VBROADCASTSS 8(CX), Y2
 	PREFETCHT0   2048(DX)(R8*4)
-	PREFETCHT0   2112(DX)(R8*4)
-	VMOVUPS      (DX)(R8*4), Y5
-	VMOVUPS      32(DX)(R8*4), Y6
-	VMOVUPS      64(DX)(R8*4), Y7
-	VMOVUPS      96(DX)(R8*4), Y8
-	VBROADCASTSS (CX), Y9
-	VMULPS       Y9, Y5, Y5
-	VMULPS       Y9, Y6, Y6
-	VMULPS       Y9, Y7, Y7
-	VMULPS       Y9, Y8, Y8
+	VMOVUPS      (DX)(R8*4), Y3
+	VMOVUPS      32(DX)(R8*4), Y4
+	VBROADCASTSS (CX), Y5
+	VMULPS       Y5, Y3, Y3
+	VMULPS       Y5, Y4, Y4
 	PREFETCHT0   2048(BX)(R8*4)
-	PREFETCHT0   2112(BX)(R8*4)
-	VMOVUPS      (BX)(R8*4), Y9
-	VMOVUPS      32(BX)(R8*4), Y10
-	VMOVUPS      64(BX)(R8*4), Y11
-	VMOVUPS      96(BX)(R8*4), Y12
-	VBROADCASTSS 4(CX), Y13
-	VMULPS       Y13, Y9, Y9
-	VMULPS       Y13, Y10, Y10
-	VMULPS       Y13, Y11, Y11
-	VMULPS       Y13, Y12, Y12
-	VMULPS       Y9, Y5, Y5
-	VMULPS       Y10, Y6, Y6
-	VMULPS       Y11, Y7, Y7
-	VMULPS       Y12, Y8, Y8
-	VMOVAPS      Y5, Y5
-	VFMADD231PS  Y4, Y0, Y5
-	VMOVAPS      Y6, Y0
-	VFMADD231PS  Y4, Y1, Y0
-	VMOVAPS      Y7, Y1
-	VFMADD231PS  Y4, Y2, Y1
-	VMOVAPS      Y8, Y2
-	VFMADD231PS  Y4, Y3, Y2
-	VMOVUPS      Y5, (AX)(R8*4)
+	VMOVUPS      (BX)(R8*4), Y5
+	VMOVUPS      32(BX)(R8*4), Y6
+	VBROADCASTSS 4(CX), Y7
+	VMULPS       Y7, Y5, Y5
+	VMULPS       Y7, Y6, Y6
+	VMULPS       Y5, Y3, Y3
+	VMULPS       Y6, Y4, Y4
+	VMOVAPS      Y3, Y3
+	VFMADD231PS  Y2, Y0, Y3
+	VMOVAPS      Y4, Y0
+	VFMADD231PS  Y2, Y1, Y0
+	VMOVUPS      Y3, (AX)(R8*4)
 	VMOVUPS      Y0, 32(AX)(R8*4)
-	VMOVUPS      Y1, 64(AX)(R8*4)
-	VMOVUPS      Y2, 96(AX)(R8*4)
-	ADDQ         $+32, R8
-	SUBQ         $+32, DI
-	CMPQ         DI, $+32
+	ADDQ         $+16, R8
+	SUBQ         $+16, DI
+	CMPQ         DI, $+16
 	JGE          loop2
 
 skip1:
@@ -2113,6 +2370,307 @@ loop4:
 	SUBQ         $+8, DI
 	CMPQ         DI, $+1
 	JGE          loop4
+
+skip3:
+	VZEROUPPER
+	RET
+
+// func mapMulPlusF16AVX2(dst []uint16, a []uint16, b []uint16, c []uint16, params *[3]float32)
+// Requires: AVX, AVX2, CMOV, F16C, FMA3, MMX+
+TEXT ·mapMulPlusF16AVX2(SB), NOSPLIT, $64-104
+	MOVQ dst_base+0(FP), AX
+	MOVQ params+96(FP), CX
+	MOVQ a_base+24(FP), DX
+	MOVQ b_base+48(FP), BX
+	MOVQ c_base+72(FP), SI
+	MOVQ dst_len+8(FP), DI
+	MOVQ $+0, R8
+	CMPQ DI, $+16
+	JLT  skip1
+
+loop2:
+	PREFETCHT0   2048(AX)(R8*2)
+	PREFETCHT0   2048(SI)(R8*2)
+	VCVTPH2PS    (SI)(R8*2), Y0
+	VCVTPH2PS    16(SI)(R8*2), Y1
+	VBROADCASTSS 8(CX), Y2
+	PREFETCHT0   2048(DX)(R8*2)
+	VCVTPH2PS    (DX)(R8*2), Y3
+	VCVTPH2PS    16(DX)(R8*2), Y4
+	VBROADCASTSS (CX), Y5
+	VMULPS       Y5, Y3, Y3
+	VMULPS       Y5, Y4, Y4
+	PREFETCHT0   2048(BX)(R8*2)
+	VCVTPH2PS    (BX)(R8*2), Y5
+	VCVTPH2PS    16(BX)(R8*2), Y6
+	VBROADCASTSS 4(CX), Y7
+	VMULPS       Y7, Y5, Y5
+	VMULPS       Y7, Y6, Y6
+	VMULPS       Y5, Y3, Y3
+	VMULPS       Y6, Y4, Y4
+	VMOVAPS      Y3, Y3
+	VFMADD231PS  Y2, Y0, Y3
+	VMOVAPS      Y4, Y0
+	VFMADD231PS  Y2, Y1, Y0
+	VCVTPS2PH    $0x00, Y3, X1
+	VMOVUPS      X1, (AX)(R8*2)
+	VCVTPS2PH    $0x00, Y0, X0
+	VMOVUPS      X0, 16(AX)(R8*2)
+	ADDQ         $+16, R8
+	SUBQ         $+16, DI
+	CMPQ         DI, $+16
+	JGE          loop2
+
+skip1:
+	CMPQ DI, $+1
+	JLT  skip3
+
+loop4:
+	MOVQ         $+8, R9
+	CMPQ         DI, R9
+	CMOVQLT      DI, R9
+	VMOVQ        R9, X0
+	VPBROADCASTD X0, Y0
+	VPCMPGTD     constants<>+40(SB), Y0, Y0
+	VBROADCASTSS constants<>+72(SB), Y0
+	VMOVUPS      X0, (SP)
+	LEAQ         (SP), R10
+	LEAQ         (SI)(R8*2), R11
+	MOVQ         $+0, R12
+
+value1:
+	MOVWLZX      (R11)(R12*2), R13
+	MOVW         R13, (R10)(R12*2)
+	ADDQ         $+1, R12
+	CMPQ         R12, R9
+	JLT          value1
+	VMOVUPS      (SP), X0
+	VCVTPH2PS    X0, Y0
+	VBROADCASTSS 8(CX), Y1
+	VBROADCASTSS constants<>+72(SB), Y2
+	VMOVUPS      X2, 16(SP)
+	LEAQ         16(SP), R10
+	LEAQ         (DX)(R8*2), R11
+	MOVQ         $+0, R12
+
+value2:
+	MOVWLZX      (R11)(R12*2), R13
+	MOVW         R13, (R10)(R12*2)
+	ADDQ         $+1, R12
+	CMPQ         R12, R9
+	JLT          value2
+	VMOVUPS      16(SP), X2
+	VCVTPH2PS    X2, Y2
+	VBROADCASTSS (CX), Y3
+	VMULPS       Y3, Y2, Y2
+	VBROADCASTSS constants<>+72(SB), Y3
+	VMOVUPS      X3, 32(SP)
+	LEAQ         32(SP), R10
+	LEAQ         (BX)(R8*2), R11
+	MOVQ         $+0, R12
+
+value3:
+	MOVWLZX      (R11)(R12*2), R13
+	MOVW         R13, (R10)(R12*2)
+	ADDQ         $+1, R12
+	CMPQ         R12, R9
+	JLT          value3
+	VMOVUPS      32(SP), X3
+	VCVTPH2PS    X3, Y3
+	VBROADCASTSS 4(CX), Y4
+	VMULPS       Y4, Y3, Y3
+	VMULPS       Y3, Y2, Y2
+	VMOVAPS      Y2, Y2
+	VFMADD231PS  Y1, Y0, Y2
+	VCVTPS2PH    $0x00, Y2, X0
+	VMOVUPS      X0, 48(SP)
+	LEAQ         (AX)(R8*2), R10
+	LEAQ         48(SP), R11
+	MOVQ         $+0, R12
+
+value4:
+	MOVWLZX (R11)(R12*2), R13
+	MOVW    R13, (R10)(R12*2)
+	ADDQ    $+1, R12
+	CMPQ    R12, R9
+	JLT     value4
+	ADDQ    $+8, R8
+	SUBQ    $+8, DI
+	CMPQ    DI, $+1
+	JGE     loop4
+
+skip3:
+	VZEROUPPER
+	RET
+
+// func mapMulPlusBF16AVX2(dst []uint16, a []uint16, b []uint16, c []uint16, params *[3]float32)
+// Requires: AVX, AVX2, CMOV, FMA3, MMX+
+TEXT ·mapMulPlusBF16AVX2(SB), NOSPLIT, $64-104
+	MOVQ dst_base+0(FP), AX
+	MOVQ params+96(FP), CX
+	MOVQ a_base+24(FP), DX
+	MOVQ b_base+48(FP), BX
+	MOVQ c_base+72(FP), SI
+	MOVQ dst_len+8(FP), DI
+	MOVQ $+0, R8
+	CMPQ DI, $+16
+	JLT  skip1
+
+loop2:
+	PREFETCHT0   2048(AX)(R8*2)
+	PREFETCHT0   2048(SI)(R8*2)
+	VPMOVZXWD    (SI)(R8*2), Y0
+	VPSLLD       $0x10, Y0, Y0
+	VPMOVZXWD    16(SI)(R8*2), Y1
+	VPSLLD       $0x10, Y1, Y1
+	VBROADCASTSS 8(CX), Y2
+	PREFETCHT0   2048(DX)(R8*2)
+	VPMOVZXWD    (DX)(R8*2), Y3
+	VPSLLD       $0x10, Y3, Y3
+	VPMOVZXWD    16(DX)(R8*2), Y4
+	VPSLLD       $0x10, Y4, Y4
+	VBROADCASTSS (CX), Y5
+	VMULPS       Y5, Y3, Y3
+	VMULPS       Y5, Y4, Y4
+	PREFETCHT0   2048(BX)(R8*2)
+	VPMOVZXWD    (BX)(R8*2), Y5
+	VPSLLD       $0x10, Y5, Y5
+	VPMOVZXWD    16(BX)(R8*2), Y6
+	VPSLLD       $0x10, Y6, Y6
+	VBROADCASTSS 4(CX), Y7
+	VMULPS       Y7, Y5, Y5
+	VMULPS       Y7, Y6, Y6
+	VMULPS       Y5, Y3, Y3
+	VMULPS       Y6, Y4, Y4
+	VMOVAPS      Y3, Y3
+	VFMADD231PS  Y2, Y0, Y3
+	VMOVAPS      Y4, Y0
+	VFMADD231PS  Y2, Y1, Y0
+	VPSRLD       $0x10, Y3, Y1
+	VBROADCASTSS constants<>+80(SB), Y2
+	VANDPS       Y2, Y1, Y1
+	VPADDD       Y1, Y3, Y1
+	VBROADCASTSS constants<>+88(SB), Y2
+	VPADDD       Y2, Y1, Y1
+	VCMPPS       $0x04, Y3, Y3, Y2
+	VBROADCASTSS constants<>+96(SB), Y4
+	VORPS        Y4, Y3, Y3
+	VBLENDVPS    Y2, Y3, Y1, Y1
+	VPSRLD       $0x10, Y1, Y1
+	VEXTRACTI128 $0x01, Y1, X2
+	VPACKUSDW    X2, X1, X2
+	VMOVUPS      X2, (AX)(R8*2)
+	VPSRLD       $0x10, Y0, Y1
+	VBROADCASTSS constants<>+80(SB), Y2
+	VANDPS       Y2, Y1, Y1
+	VPADDD       Y1, Y0, Y1
+	VBROADCASTSS constants<>+88(SB), Y2
+	VPADDD       Y2, Y1, Y1
+	VCMPPS       $0x04, Y0, Y0, Y2
+	VBROADCASTSS constants<>+96(SB), Y3
+	VORPS        Y3, Y0, Y0
+	VBLENDVPS    Y2, Y0, Y1, Y0
+	VPSRLD       $0x10, Y0, Y0
+	VEXTRACTI128 $0x01, Y0, X1
+	VPACKUSDW    X1, X0, X1
+	VMOVUPS      X1, 16(AX)(R8*2)
+	ADDQ         $+16, R8
+	SUBQ         $+16, DI
+	CMPQ         DI, $+16
+	JGE          loop2
+
+skip1:
+	CMPQ DI, $+1
+	JLT  skip3
+
+loop4:
+	MOVQ         $+8, R9
+	CMPQ         DI, R9
+	CMOVQLT      DI, R9
+	VMOVQ        R9, X0
+	VPBROADCASTD X0, Y0
+	VPCMPGTD     constants<>+40(SB), Y0, Y0
+	VBROADCASTSS constants<>+72(SB), Y0
+	VMOVUPS      X0, (SP)
+	LEAQ         (SP), R10
+	LEAQ         (SI)(R8*2), R11
+	MOVQ         $+0, R12
+
+value1:
+	MOVWLZX      (R11)(R12*2), R13
+	MOVW         R13, (R10)(R12*2)
+	ADDQ         $+1, R12
+	CMPQ         R12, R9
+	JLT          value1
+	VMOVUPS      (SP), X0
+	VPMOVZXWD    X0, Y0
+	VPSLLD       $0x10, Y0, Y0
+	VBROADCASTSS 8(CX), Y1
+	VBROADCASTSS constants<>+72(SB), Y2
+	VMOVUPS      X2, 16(SP)
+	LEAQ         16(SP), R10
+	LEAQ         (DX)(R8*2), R11
+	MOVQ         $+0, R12
+
+value2:
+	MOVWLZX      (R11)(R12*2), R13
+	MOVW         R13, (R10)(R12*2)
+	ADDQ         $+1, R12
+	CMPQ         R12, R9
+	JLT          value2
+	VMOVUPS      16(SP), X2
+	VPMOVZXWD    X2, Y2
+	VPSLLD       $0x10, Y2, Y2
+	VBROADCASTSS (CX), Y3
+	VMULPS       Y3, Y2, Y2
+	VBROADCASTSS constants<>+72(SB), Y3
+	VMOVUPS      X3, 32(SP)
+	LEAQ         32(SP), R10
+	LEAQ         (BX)(R8*2), R11
+	MOVQ         $+0, R12
+
+value3:
+	MOVWLZX      (R11)(R12*2), R13
+	MOVW         R13, (R10)(R12*2)
+	ADDQ         $+1, R12
+	CMPQ         R12, R9
+	JLT          value3
+	VMOVUPS      32(SP), X3
+	VPMOVZXWD    X3, Y3
+	VPSLLD       $0x10, Y3, Y3
+	VBROADCASTSS 4(CX), Y4
+	VMULPS       Y4, Y3, Y3
+	VMULPS       Y3, Y2, Y2
+	VMOVAPS      Y2, Y2
+	VFMADD231PS  Y1, Y0, Y2
+	VPSRLD       $0x10, Y2, Y0
+	VBROADCASTSS constants<>+80(SB), Y1
+	VANDPS       Y1, Y0, Y0
+	VPADDD       Y0, Y2, Y0
+	VBROADCASTSS constants<>+88(SB), Y1
+	VPADDD       Y1, Y0, Y0
+	VCMPPS       $0x04, Y2, Y2, Y1
+	VBROADCASTSS constants<>+96(SB), Y3
+	VORPS        Y3, Y2, Y2
+	VBLENDVPS    Y1, Y2, Y0, Y0
+	VPSRLD       $0x10, Y0, Y0
+	VEXTRACTI128 $0x01, Y0, X1
+	VPACKUSDW    X1, X0, X1
+	VMOVUPS      X1, 48(SP)
+	LEAQ         (AX)(R8*2), R10
+	LEAQ         48(SP), R11
+	MOVQ         $+0, R12
+
+value4:
+	MOVWLZX (R11)(R12*2), R13
+	MOVW    R13, (R10)(R12*2)
+	ADDQ    $+1, R12
+	CMPQ    R12, R9
+	JLT     value4
+	ADDQ    $+8, R8
+	SUBQ    $+8, DI
+	CMPQ    DI, $+1
+	JGE     loop4
 
 skip3:
 	VZEROUPPER
@@ -2197,6 +2755,281 @@ skip3:
 	VZEROUPPER
 	RET
 
+// func mapLeakyF16AVX2(dst []uint16, a []uint16, b []uint16, c []uint16, params *[3]float32)
+// Requires: AVX, AVX2, CMOV, F16C, MMX+
+TEXT ·mapLeakyF16AVX2(SB), NOSPLIT, $32-104
+	MOVQ dst_base+0(FP), AX
+	MOVQ params+96(FP), CX
+	MOVQ a_base+24(FP), DX
+	MOVQ b_base+48(FP), BX
+	MOVQ c_base+72(FP), BX
+	MOVQ dst_len+8(FP), BX
+	MOVQ $+0, SI
+	CMPQ BX, $+32
+	JLT  skip1
+
+loop2:
+	PREFETCHT0   2048(AX)(SI*2)
+	PREFETCHT0   2048(DX)(SI*2)
+	VCVTPH2PS    (DX)(SI*2), Y0
+	VCVTPH2PS    16(DX)(SI*2), Y1
+	VCVTPH2PS    32(DX)(SI*2), Y2
+	VCVTPH2PS    48(DX)(SI*2), Y3
+	VBROADCASTSS constants<>+72(SB), Y4
+	VCMPPS       $0x11, Y0, Y4, Y5
+	VCMPPS       $0x11, Y1, Y4, Y6
+	VCMPPS       $0x11, Y2, Y4, Y7
+	VCMPPS       $0x11, Y3, Y4, Y4
+	VBROADCASTSS 4(CX), Y8
+	VMINPS       Y0, Y8, Y9
+	VMINPS       Y1, Y8, Y10
+	VMINPS       Y2, Y8, Y11
+	VMINPS       Y3, Y8, Y8
+	VBROADCASTSS (CX), Y12
+	VMULPS       Y12, Y0, Y0
+	VMULPS       Y12, Y1, Y1
+	VMULPS       Y12, Y2, Y2
+	VMULPS       Y12, Y3, Y3
+	VBLENDVPS    Y5, Y9, Y0, Y0
+	VBLENDVPS    Y6, Y10, Y1, Y1
+	VBLENDVPS    Y7, Y11, Y2, Y2
+	VBLENDVPS    Y4, Y8, Y3, Y3
+	VCVTPS2PH    $0x00, Y0, X0
+	VMOVUPS      X0, (AX)(SI*2)
+	VCVTPS2PH    $0x00, Y1, X0
+	VMOVUPS      X0, 16(AX)(SI*2)
+	VCVTPS2PH    $0x00, Y2, X0
+	VMOVUPS      X0, 32(AX)(SI*2)
+	VCVTPS2PH    $0x00, Y3, X0
+	VMOVUPS      X0, 48(AX)(SI*2)
+	ADDQ         $+32, SI
+	SUBQ         $+32, BX
+	CMPQ         BX, $+32
+	JGE          loop2
+
+skip1:
+	CMPQ BX, $+1
+	JLT  skip3
+
+loop4:
+	MOVQ         $+8, DI
+	CMPQ         BX, DI
+	CMOVQLT      BX, DI
+	VMOVQ        DI, X0
+	VPBROADCASTD X0, Y0
+	VPCMPGTD     constants<>+40(SB), Y0, Y0
+	VBROADCASTSS constants<>+72(SB), Y0
+	VMOVUPS      X0, (SP)
+	LEAQ         (SP), R8
+	LEAQ         (DX)(SI*2), R9
+	MOVQ         $+0, R10
+
+value1:
+	MOVWLZX      (R9)(R10*2), R11
+	MOVW         R11, (R8)(R10*2)
+	ADDQ         $+1, R10
+	CMPQ         R10, DI
+	JLT          value1
+	VMOVUPS      (SP), X0
+	VCVTPH2PS    X0, Y0
+	VBROADCASTSS constants<>+72(SB), Y1
+	VCMPPS       $0x11, Y0, Y1, Y1
+	VBROADCASTSS 4(CX), Y2
+	VMINPS       Y0, Y2, Y2
+	VBROADCASTSS (CX), Y3
+	VMULPS       Y3, Y0, Y0
+	VBLENDVPS    Y1, Y2, Y0, Y0
+	VCVTPS2PH    $0x00, Y0, X0
+	VMOVUPS      X0, 16(SP)
+	LEAQ         (AX)(SI*2), R8
+	LEAQ         16(SP), R9
+	MOVQ         $+0, R10
+
+value2:
+	MOVWLZX (R9)(R10*2), R11
+	MOVW    R11, (R8)(R10*2)
+	ADDQ    $+1, R10
+	CMPQ    R10, DI
+	JLT     value2
+	ADDQ    $+8, SI
+	SUBQ    $+8, BX
+	CMPQ    BX, $+1
+	JGE     loop4
+
+skip3:
+	VZEROUPPER
+	RET
+
+// func mapLeakyBF16AVX2(dst []uint16, a []uint16, b []uint16, c []uint16, params *[3]float32)
+// Requires: AVX, AVX2, CMOV, MMX+
+TEXT ·mapLeakyBF16AVX2(SB), NOSPLIT, $32-104
+	MOVQ dst_base+0(FP), AX
+	MOVQ params+96(FP), CX
+	MOVQ a_base+24(FP), DX
+	MOVQ b_base+48(FP), BX
+	MOVQ c_base+72(FP), BX
+	MOVQ dst_len+8(FP), BX
+	MOVQ $+0, SI
+	CMPQ BX, $+32
+	JLT  skip1
+
+loop2:
+	PREFETCHT0   2048(AX)(SI*2)
+	PREFETCHT0   2048(DX)(SI*2)
+	VPMOVZXWD    (DX)(SI*2), Y0
+	VPSLLD       $0x10, Y0, Y0
+	VPMOVZXWD    16(DX)(SI*2), Y1
+	VPSLLD       $0x10, Y1, Y1
+	VPMOVZXWD    32(DX)(SI*2), Y2
+	VPSLLD       $0x10, Y2, Y2
+	VPMOVZXWD    48(DX)(SI*2), Y3
+	VPSLLD       $0x10, Y3, Y3
+	VBROADCASTSS constants<>+72(SB), Y4
+	VCMPPS       $0x11, Y0, Y4, Y5
+	VCMPPS       $0x11, Y1, Y4, Y6
+	VCMPPS       $0x11, Y2, Y4, Y7
+	VCMPPS       $0x11, Y3, Y4, Y4
+	VBROADCASTSS 4(CX), Y8
+	VMINPS       Y0, Y8, Y9
+	VMINPS       Y1, Y8, Y10
+	VMINPS       Y2, Y8, Y11
+	VMINPS       Y3, Y8, Y8
+	VBROADCASTSS (CX), Y12
+	VMULPS       Y12, Y0, Y0
+	VMULPS       Y12, Y1, Y1
+	VMULPS       Y12, Y2, Y2
+	VMULPS       Y12, Y3, Y3
+	VBLENDVPS    Y5, Y9, Y0, Y0
+	VBLENDVPS    Y6, Y10, Y1, Y1
+	VBLENDVPS    Y7, Y11, Y2, Y2
+	VBLENDVPS    Y4, Y8, Y3, Y3
+	VPSRLD       $0x10, Y0, Y4
+	VBROADCASTSS constants<>+80(SB), Y5
+	VANDPS       Y5, Y4, Y4
+	VPADDD       Y4, Y0, Y4
+	VBROADCASTSS constants<>+88(SB), Y5
+	VPADDD       Y5, Y4, Y4
+	VCMPPS       $0x04, Y0, Y0, Y5
+	VBROADCASTSS constants<>+96(SB), Y6
+	VORPS        Y6, Y0, Y0
+	VBLENDVPS    Y5, Y0, Y4, Y0
+	VPSRLD       $0x10, Y0, Y0
+	VEXTRACTI128 $0x01, Y0, X4
+	VPACKUSDW    X4, X0, X4
+	VMOVUPS      X4, (AX)(SI*2)
+	VPSRLD       $0x10, Y1, Y0
+	VBROADCASTSS constants<>+80(SB), Y4
+	VANDPS       Y4, Y0, Y0
+	VPADDD       Y0, Y1, Y0
+	VBROADCASTSS constants<>+88(SB), Y4
+	VPADDD       Y4, Y0, Y0
+	VCMPPS       $0x04, Y1, Y1, Y4
+	VBROADCASTSS constants<>+96(SB), Y5
+	VORPS        Y5, Y1, Y1
+	VBLENDVPS    Y4, Y1, Y0, Y0
+	VPSRLD       $0x10, Y0, Y0
+	VEXTRACTI128 $0x01, Y0, X1
+	VPACKUSDW    X1, X0, X1
+	VMOVUPS      X1, 16(AX)(SI*2)
+	VPSRLD       $0x10, Y2, Y0
+	VBROADCASTSS constants<>+80(SB), Y1
+	VANDPS       Y1, Y0, Y0
+	VPADDD       Y0, Y2, Y0
+	VBROADCASTSS constants<>+88(SB), Y1
+	VPADDD       Y1, Y0, Y0
+	VCMPPS       $0x04, Y2, Y2, Y1
+	VBROADCASTSS constants<>+96(SB), Y4
+	VORPS        Y4, Y2, Y2
+	VBLENDVPS    Y1, Y2, Y0, Y0
+	VPSRLD       $0x10, Y0, Y0
+	VEXTRACTI128 $0x01, Y0, X1
+	VPACKUSDW    X1, X0, X1
+	VMOVUPS      X1, 32(AX)(SI*2)
+	VPSRLD       $0x10, Y3, Y0
+	VBROADCASTSS constants<>+80(SB), Y1
+	VANDPS       Y1, Y0, Y0
+	VPADDD       Y0, Y3, Y0
+	VBROADCASTSS constants<>+88(SB), Y1
+	VPADDD       Y1, Y0, Y0
+	VCMPPS       $0x04, Y3, Y3, Y1
+	VBROADCASTSS constants<>+96(SB), Y2
+	VORPS        Y2, Y3, Y2
+	VBLENDVPS    Y1, Y2, Y0, Y0
+	VPSRLD       $0x10, Y0, Y0
+	VEXTRACTI128 $0x01, Y0, X1
+	VPACKUSDW    X1, X0, X1
+	VMOVUPS      X1, 48(AX)(SI*2)
+	ADDQ         $+32, SI
+	SUBQ         $+32, BX
+	CMPQ         BX, $+32
+	JGE          loop2
+
+skip1:
+	CMPQ BX, $+1
+	JLT  skip3
+
+loop4:
+	MOVQ         $+8, DI
+	CMPQ         BX, DI
+	CMOVQLT      BX, DI
+	VMOVQ        DI, X0
+	VPBROADCASTD X0, Y0
+	VPCMPGTD     constants<>+40(SB), Y0, Y0
+	VBROADCASTSS constants<>+72(SB), Y0
+	VMOVUPS      X0, (SP)
+	LEAQ         (SP), R8
+	LEAQ         (DX)(SI*2), R9
+	MOVQ         $+0, R10
+
+value1:
+	MOVWLZX      (R9)(R10*2), R11
+	MOVW         R11, (R8)(R10*2)
+	ADDQ         $+1, R10
+	CMPQ         R10, DI
+	JLT          value1
+	VMOVUPS      (SP), X0
+	VPMOVZXWD    X0, Y0
+	VPSLLD       $0x10, Y0, Y0
+	VBROADCASTSS constants<>+72(SB), Y1
+	VCMPPS       $0x11, Y0, Y1, Y1
+	VBROADCASTSS 4(CX), Y2
+	VMINPS       Y0, Y2, Y2
+	VBROADCASTSS (CX), Y3
+	VMULPS       Y3, Y0, Y0
+	VBLENDVPS    Y1, Y2, Y0, Y0
+	VPSRLD       $0x10, Y0, Y1
+	VBROADCASTSS constants<>+80(SB), Y2
+	VANDPS       Y2, Y1, Y1
+	VPADDD       Y1, Y0, Y1
+	VBROADCASTSS constants<>+88(SB), Y2
+	VPADDD       Y2, Y1, Y1
+	VCMPPS       $0x04, Y0, Y0, Y2
+	VBROADCASTSS constants<>+96(SB), Y3
+	VORPS        Y3, Y0, Y0
+	VBLENDVPS    Y2, Y0, Y1, Y0
+	VPSRLD       $0x10, Y0, Y0
+	VEXTRACTI128 $0x01, Y0, X1
+	VPACKUSDW    X1, X0, X1
+	VMOVUPS      X1, 16(SP)
+	LEAQ         (AX)(SI*2), R8
+	LEAQ         16(SP), R9
+	MOVQ         $+0, R10
+
+value2:
+	MOVWLZX (R9)(R10*2), R11
+	MOVW    R11, (R8)(R10*2)
+	ADDQ    $+1, R10
+	CMPQ    R10, DI
+	JLT     value2
+	ADDQ    $+8, SI
+	SUBQ    $+8, BX
+	CMPQ    BX, $+1
+	JGE     loop4
+
+skip3:
+	VZEROUPPER
+	RET
+
 // func mapMaxScaledF32AVX2(dst []float32, a []float32, b []float32, c []float32, params *[3]float32)
 // Requires: AVX, AVX2, CMOV, MMX+
 TEXT ·mapMaxScaledF32AVX2(SB), NOSPLIT, $0-104
@@ -2262,6 +3095,263 @@ loop4:
 	SUBQ         $+8, BX
 	CMPQ         BX, $+1
 	JGE          loop4
+
+skip3:
+	VZEROUPPER
+	RET
+
+// func mapMaxScaledF16AVX2(dst []uint16, a []uint16, b []uint16, c []uint16, params *[3]float32)
+// Requires: AVX, AVX2, CMOV, F16C, MMX+
+TEXT ·mapMaxScaledF16AVX2(SB), NOSPLIT, $32-104
+	MOVQ dst_base+0(FP), AX
+	MOVQ params+96(FP), CX
+	MOVQ a_base+24(FP), DX
+	MOVQ b_base+48(FP), BX
+	MOVQ c_base+72(FP), BX
+	MOVQ dst_len+8(FP), BX
+	MOVQ $+0, SI
+	CMPQ BX, $+32
+	JLT  skip1
+
+loop2:
+	PREFETCHT0   2048(AX)(SI*2)
+	PREFETCHT0   2048(DX)(SI*2)
+	VCVTPH2PS    (DX)(SI*2), Y0
+	VCVTPH2PS    16(DX)(SI*2), Y1
+	VCVTPH2PS    32(DX)(SI*2), Y2
+	VCVTPH2PS    48(DX)(SI*2), Y3
+	VBROADCASTSS (CX), Y4
+	VMULPS       Y4, Y0, Y5
+	VMULPS       Y4, Y1, Y6
+	VMULPS       Y4, Y2, Y7
+	VMULPS       Y4, Y3, Y4
+	VCMPPS       $0x11, Y5, Y0, Y8
+	VCMPPS       $0x11, Y6, Y1, Y9
+	VCMPPS       $0x11, Y7, Y2, Y10
+	VCMPPS       $0x11, Y4, Y3, Y11
+	VBLENDVPS    Y8, Y5, Y0, Y0
+	VBLENDVPS    Y9, Y6, Y1, Y1
+	VBLENDVPS    Y10, Y7, Y2, Y2
+	VBLENDVPS    Y11, Y4, Y3, Y3
+	VCVTPS2PH    $0x00, Y0, X0
+	VMOVUPS      X0, (AX)(SI*2)
+	VCVTPS2PH    $0x00, Y1, X0
+	VMOVUPS      X0, 16(AX)(SI*2)
+	VCVTPS2PH    $0x00, Y2, X0
+	VMOVUPS      X0, 32(AX)(SI*2)
+	VCVTPS2PH    $0x00, Y3, X0
+	VMOVUPS      X0, 48(AX)(SI*2)
+	ADDQ         $+32, SI
+	SUBQ         $+32, BX
+	CMPQ         BX, $+32
+	JGE          loop2
+
+skip1:
+	CMPQ BX, $+1
+	JLT  skip3
+
+loop4:
+	MOVQ         $+8, DI
+	CMPQ         BX, DI
+	CMOVQLT      BX, DI
+	VMOVQ        DI, X0
+	VPBROADCASTD X0, Y0
+	VPCMPGTD     constants<>+40(SB), Y0, Y0
+	VBROADCASTSS constants<>+72(SB), Y0
+	VMOVUPS      X0, (SP)
+	LEAQ         (SP), R8
+	LEAQ         (DX)(SI*2), R9
+	MOVQ         $+0, R10
+
+value1:
+	MOVWLZX      (R9)(R10*2), R11
+	MOVW         R11, (R8)(R10*2)
+	ADDQ         $+1, R10
+	CMPQ         R10, DI
+	JLT          value1
+	VMOVUPS      (SP), X0
+	VCVTPH2PS    X0, Y0
+	VBROADCASTSS (CX), Y1
+	VMULPS       Y1, Y0, Y1
+	VCMPPS       $0x11, Y1, Y0, Y2
+	VBLENDVPS    Y2, Y1, Y0, Y0
+	VCVTPS2PH    $0x00, Y0, X0
+	VMOVUPS      X0, 16(SP)
+	LEAQ         (AX)(SI*2), R8
+	LEAQ         16(SP), R9
+	MOVQ         $+0, R10
+
+value2:
+	MOVWLZX (R9)(R10*2), R11
+	MOVW    R11, (R8)(R10*2)
+	ADDQ    $+1, R10
+	CMPQ    R10, DI
+	JLT     value2
+	ADDQ    $+8, SI
+	SUBQ    $+8, BX
+	CMPQ    BX, $+1
+	JGE     loop4
+
+skip3:
+	VZEROUPPER
+	RET
+
+// func mapMaxScaledBF16AVX2(dst []uint16, a []uint16, b []uint16, c []uint16, params *[3]float32)
+// Requires: AVX, AVX2, CMOV, MMX+
+TEXT ·mapMaxScaledBF16AVX2(SB), NOSPLIT, $32-104
+	MOVQ dst_base+0(FP), AX
+	MOVQ params+96(FP), CX
+	MOVQ a_base+24(FP), DX
+	MOVQ b_base+48(FP), BX
+	MOVQ c_base+72(FP), BX
+	MOVQ dst_len+8(FP), BX
+	MOVQ $+0, SI
+	CMPQ BX, $+32
+	JLT  skip1
+
+loop2:
+	PREFETCHT0   2048(AX)(SI*2)
+	PREFETCHT0   2048(DX)(SI*2)
+	VPMOVZXWD    (DX)(SI*2), Y0
+	VPSLLD       $0x10, Y0, Y0
+	VPMOVZXWD    16(DX)(SI*2), Y1
+	VPSLLD       $0x10, Y1, Y1
+	VPMOVZXWD    32(DX)(SI*2), Y2
+	VPSLLD       $0x10, Y2, Y2
+	VPMOVZXWD    48(DX)(SI*2), Y3
+	VPSLLD       $0x10, Y3, Y3
+	VBROADCASTSS (CX), Y4
+	VMULPS       Y4, Y0, Y5
+	VMULPS       Y4, Y1, Y6
+	VMULPS       Y4, Y2, Y7
+	VMULPS       Y4, Y3, Y4
+	VCMPPS       $0x11, Y5, Y0, Y8
+	VCMPPS       $0x11, Y6, Y1, Y9
+	VCMPPS       $0x11, Y7, Y2, Y10
+	VCMPPS       $0x11, Y4, Y3, Y11
+	VBLENDVPS    Y8, Y5, Y0, Y0
+	VBLENDVPS    Y9, Y6, Y1, Y1
+	VBLENDVPS    Y10, Y7, Y2, Y2
+	VBLENDVPS    Y11, Y4, Y3, Y3
+	VPSRLD       $0x10, Y0, Y4
+	VBROADCASTSS constants<>+80(SB), Y5
+	VANDPS       Y5, Y4, Y4
+	VPADDD       Y4, Y0, Y4
+	VBROADCASTSS constants<>+88(SB), Y5
+	VPADDD       Y5, Y4, Y4
+	VCMPPS       $0x04, Y0, Y0, Y5
+	VBROADCASTSS constants<>+96(SB), Y6
+	VORPS        Y6, Y0, Y0
+	VBLENDVPS    Y5, Y0, Y4, Y0
+	VPSRLD       $0x10, Y0, Y0
+	VEXTRACTI128 $0x01, Y0, X4
+	VPACKUSDW    X4, X0, X4
+	VMOVUPS      X4, (AX)(SI*2)
+	VPSRLD       $0x10, Y1, Y0
+	VBROADCASTSS constants<>+80(SB), Y4
+	VANDPS       Y4, Y0, Y0
+	VPADDD       Y0, Y1, Y0
+	VBROADCASTSS constants<>+88(SB), Y4
+	VPADDD       Y4, Y0, Y0
+	VCMPPS       $0x04, Y1, Y1, Y4
+	VBROADCASTSS constants<>+96(SB), Y5
+	VORPS        Y5, Y1, Y1
+	VBLENDVPS    Y4, Y1, Y0, Y0
+	VPSRLD       $0x10, Y0, Y0
+	VEXTRACTI128 $0x01, Y0, X1
+	VPACKUSDW    X1, X0, X1
+	VMOVUPS      X1, 16(AX)(SI*2)
+	VPSRLD       $0x10, Y2, Y0
+	VBROADCASTSS constants<>+80(SB), Y1
+	VANDPS       Y1, Y0, Y0
+	VPADDD       Y0, Y2, Y0
+	VBROADCASTSS constants<>+88(SB), Y1
+	VPADDD       Y1, Y0, Y0
+	VCMPPS       $0x04, Y2, Y2, Y1
+	VBROADCASTSS constants<>+96(SB), Y4
+	VORPS        Y4, Y2, Y2
+	VBLENDVPS    Y1, Y2, Y0, Y0
+	VPSRLD       $0x10, Y0, Y0
+	VEXTRACTI128 $0x01, Y0, X1
+	VPACKUSDW    X1, X0, X1
+	VMOVUPS      X1, 32(AX)(SI*2)
+	VPSRLD       $0x10, Y3, Y0
+	VBROADCASTSS constants<>+80(SB), Y1
+	VANDPS       Y1, Y0, Y0
+	VPADDD       Y0, Y3, Y0
+	VBROADCASTSS constants<>+88(SB), Y1
+	VPADDD       Y1, Y0, Y0
+	VCMPPS       $0x04, Y3, Y3, Y1
+	VBROADCASTSS constants<>+96(SB), Y2
+	VORPS        Y2, Y3, Y2
+	VBLENDVPS    Y1, Y2, Y0, Y0
+	VPSRLD       $0x10, Y0, Y0
+	VEXTRACTI128 $0x01, Y0, X1
+	VPACKUSDW    X1, X0, X1
+	VMOVUPS      X1, 48(AX)(SI*2)
+	ADDQ         $+32, SI
+	SUBQ         $+32, BX
+	CMPQ         BX, $+32
+	JGE          loop2
+
+skip1:
+	CMPQ BX, $+1
+	JLT  skip3
+
+loop4:
+	MOVQ         $+8, DI
+	CMPQ         BX, DI
+	CMOVQLT      BX, DI
+	VMOVQ        DI, X0
+	VPBROADCASTD X0, Y0
+	VPCMPGTD     constants<>+40(SB), Y0, Y0
+	VBROADCASTSS constants<>+72(SB), Y0
+	VMOVUPS      X0, (SP)
+	LEAQ         (SP), R8
+	LEAQ         (DX)(SI*2), R9
+	MOVQ         $+0, R10
+
+value1:
+	MOVWLZX      (R9)(R10*2), R11
+	MOVW         R11, (R8)(R10*2)
+	ADDQ         $+1, R10
+	CMPQ         R10, DI
+	JLT          value1
+	VMOVUPS      (SP), X0
+	VPMOVZXWD    X0, Y0
+	VPSLLD       $0x10, Y0, Y0
+	VBROADCASTSS (CX), Y1
+	VMULPS       Y1, Y0, Y1
+	VCMPPS       $0x11, Y1, Y0, Y2
+	VBLENDVPS    Y2, Y1, Y0, Y0
+	VPSRLD       $0x10, Y0, Y1
+	VBROADCASTSS constants<>+80(SB), Y2
+	VANDPS       Y2, Y1, Y1
+	VPADDD       Y1, Y0, Y1
+	VBROADCASTSS constants<>+88(SB), Y2
+	VPADDD       Y2, Y1, Y1
+	VCMPPS       $0x04, Y0, Y0, Y2
+	VBROADCASTSS constants<>+96(SB), Y3
+	VORPS        Y3, Y0, Y0
+	VBLENDVPS    Y2, Y0, Y1, Y0
+	VPSRLD       $0x10, Y0, Y0
+	VEXTRACTI128 $0x01, Y0, X1
+	VPACKUSDW    X1, X0, X1
+	VMOVUPS      X1, 16(SP)
+	LEAQ         (AX)(SI*2), R8
+	LEAQ         16(SP), R9
+	MOVQ         $+0, R10
+
+value2:
+	MOVWLZX (R9)(R10*2), R11
+	MOVW    R11, (R8)(R10*2)
+	ADDQ    $+1, R10
+	CMPQ    R10, DI
+	JLT     value2
+	ADDQ    $+8, SI
+	SUBQ    $+8, BX
+	CMPQ    BX, $+1
+	JGE     loop4
 
 skip3:
 	VZEROUPPER
@@ -2343,6 +3433,285 @@ loop4:
 	SUBQ         $+8, BX
 	CMPQ         BX, $+1
 	JGE          loop4
+
+skip3:
+	VZEROUPPER
+	RET
+
+// func mapHardSigmoidF16AVX2(dst []uint16, a []uint16, b []uint16, c []uint16, params *[3]float32)
+// Requires: AVX, AVX2, CMOV, F16C, FMA3, MMX+
+TEXT ·mapHardSigmoidF16AVX2(SB), NOSPLIT, $32-104
+	MOVQ dst_base+0(FP), AX
+	MOVQ params+96(FP), CX
+	MOVQ a_base+24(FP), DX
+	MOVQ b_base+48(FP), BX
+	MOVQ c_base+72(FP), BX
+	MOVQ dst_len+8(FP), BX
+	MOVQ $+0, SI
+	CMPQ BX, $+32
+	JLT  skip1
+
+loop2:
+	PREFETCHT0   2048(AX)(SI*2)
+	PREFETCHT0   2048(DX)(SI*2)
+	VCVTPH2PS    (DX)(SI*2), Y0
+	VCVTPH2PS    16(DX)(SI*2), Y1
+	VCVTPH2PS    32(DX)(SI*2), Y2
+	VCVTPH2PS    48(DX)(SI*2), Y3
+	VBROADCASTSS (CX), Y4
+	VBROADCASTSS 4(CX), Y5
+	VMOVAPS      Y5, Y6
+	VFMADD231PS  Y4, Y0, Y6
+	VMOVAPS      Y5, Y0
+	VFMADD231PS  Y4, Y1, Y0
+	VMOVAPS      Y5, Y1
+	VFMADD231PS  Y4, Y2, Y1
+	VMOVAPS      Y5, Y2
+	VFMADD231PS  Y4, Y3, Y2
+	VBROADCASTSS constants<>+72(SB), Y3
+	VMAXPS       Y6, Y3, Y4
+	VMAXPS       Y0, Y3, Y0
+	VMAXPS       Y1, Y3, Y1
+	VMAXPS       Y2, Y3, Y2
+	VBROADCASTSS constants<>+104(SB), Y3
+	VMINPS       Y4, Y3, Y4
+	VMINPS       Y0, Y3, Y0
+	VMINPS       Y1, Y3, Y1
+	VMINPS       Y2, Y3, Y2
+	VCVTPS2PH    $0x00, Y4, X3
+	VMOVUPS      X3, (AX)(SI*2)
+	VCVTPS2PH    $0x00, Y0, X0
+	VMOVUPS      X0, 16(AX)(SI*2)
+	VCVTPS2PH    $0x00, Y1, X0
+	VMOVUPS      X0, 32(AX)(SI*2)
+	VCVTPS2PH    $0x00, Y2, X0
+	VMOVUPS      X0, 48(AX)(SI*2)
+	ADDQ         $+32, SI
+	SUBQ         $+32, BX
+	CMPQ         BX, $+32
+	JGE          loop2
+
+skip1:
+	CMPQ BX, $+1
+	JLT  skip3
+
+loop4:
+	MOVQ         $+8, DI
+	CMPQ         BX, DI
+	CMOVQLT      BX, DI
+	VMOVQ        DI, X0
+	VPBROADCASTD X0, Y0
+	VPCMPGTD     constants<>+40(SB), Y0, Y0
+	VBROADCASTSS constants<>+72(SB), Y0
+	VMOVUPS      X0, (SP)
+	LEAQ         (SP), R8
+	LEAQ         (DX)(SI*2), R9
+	MOVQ         $+0, R10
+
+value1:
+	MOVWLZX      (R9)(R10*2), R11
+	MOVW         R11, (R8)(R10*2)
+	ADDQ         $+1, R10
+	CMPQ         R10, DI
+	JLT          value1
+	VMOVUPS      (SP), X0
+	VCVTPH2PS    X0, Y0
+	VBROADCASTSS (CX), Y1
+	VBROADCASTSS 4(CX), Y2
+	VMOVAPS      Y2, Y2
+	VFMADD231PS  Y1, Y0, Y2
+	VBROADCASTSS constants<>+72(SB), Y0
+	VMAXPS       Y2, Y0, Y0
+	VBROADCASTSS constants<>+104(SB), Y1
+	VMINPS       Y0, Y1, Y0
+	VCVTPS2PH    $0x00, Y0, X0
+	VMOVUPS      X0, 16(SP)
+	LEAQ         (AX)(SI*2), R8
+	LEAQ         16(SP), R9
+	MOVQ         $+0, R10
+
+value2:
+	MOVWLZX (R9)(R10*2), R11
+	MOVW    R11, (R8)(R10*2)
+	ADDQ    $+1, R10
+	CMPQ    R10, DI
+	JLT     value2
+	ADDQ    $+8, SI
+	SUBQ    $+8, BX
+	CMPQ    BX, $+1
+	JGE     loop4
+
+skip3:
+	VZEROUPPER
+	RET
+
+// func mapHardSigmoidBF16AVX2(dst []uint16, a []uint16, b []uint16, c []uint16, params *[3]float32)
+// Requires: AVX, AVX2, CMOV, FMA3, MMX+
+TEXT ·mapHardSigmoidBF16AVX2(SB), NOSPLIT, $32-104
+	MOVQ dst_base+0(FP), AX
+	MOVQ params+96(FP), CX
+	MOVQ a_base+24(FP), DX
+	MOVQ b_base+48(FP), BX
+	MOVQ c_base+72(FP), BX
+	MOVQ dst_len+8(FP), BX
+	MOVQ $+0, SI
+	CMPQ BX, $+32
+	JLT  skip1
+
+loop2:
+	PREFETCHT0   2048(AX)(SI*2)
+	PREFETCHT0   2048(DX)(SI*2)
+	VPMOVZXWD    (DX)(SI*2), Y0
+	VPSLLD       $0x10, Y0, Y0
+	VPMOVZXWD    16(DX)(SI*2), Y1
+	VPSLLD       $0x10, Y1, Y1
+	VPMOVZXWD    32(DX)(SI*2), Y2
+	VPSLLD       $0x10, Y2, Y2
+	VPMOVZXWD    48(DX)(SI*2), Y3
+	VPSLLD       $0x10, Y3, Y3
+	VBROADCASTSS (CX), Y4
+	VBROADCASTSS 4(CX), Y5
+	VMOVAPS      Y5, Y6
+	VFMADD231PS  Y4, Y0, Y6
+	VMOVAPS      Y5, Y0
+	VFMADD231PS  Y4, Y1, Y0
+	VMOVAPS      Y5, Y1
+	VFMADD231PS  Y4, Y2, Y1
+	VMOVAPS      Y5, Y2
+	VFMADD231PS  Y4, Y3, Y2
+	VBROADCASTSS constants<>+72(SB), Y3
+	VMAXPS       Y6, Y3, Y4
+	VMAXPS       Y0, Y3, Y0
+	VMAXPS       Y1, Y3, Y1
+	VMAXPS       Y2, Y3, Y2
+	VBROADCASTSS constants<>+104(SB), Y3
+	VMINPS       Y4, Y3, Y4
+	VMINPS       Y0, Y3, Y0
+	VMINPS       Y1, Y3, Y1
+	VMINPS       Y2, Y3, Y2
+	VPSRLD       $0x10, Y4, Y3
+	VBROADCASTSS constants<>+80(SB), Y5
+	VANDPS       Y5, Y3, Y3
+	VPADDD       Y3, Y4, Y3
+	VBROADCASTSS constants<>+88(SB), Y5
+	VPADDD       Y5, Y3, Y3
+	VCMPPS       $0x04, Y4, Y4, Y5
+	VBROADCASTSS constants<>+96(SB), Y6
+	VORPS        Y6, Y4, Y4
+	VBLENDVPS    Y5, Y4, Y3, Y3
+	VPSRLD       $0x10, Y3, Y3
+	VEXTRACTI128 $0x01, Y3, X4
+	VPACKUSDW    X4, X3, X4
+	VMOVUPS      X4, (AX)(SI*2)
+	VPSRLD       $0x10, Y0, Y3
+	VBROADCASTSS constants<>+80(SB), Y4
+	VANDPS       Y4, Y3, Y3
+	VPADDD       Y3, Y0, Y3
+	VBROADCASTSS constants<>+88(SB), Y4
+	VPADDD       Y4, Y3, Y3
+	VCMPPS       $0x04, Y0, Y0, Y4
+	VBROADCASTSS constants<>+96(SB), Y5
+	VORPS        Y5, Y0, Y0
+	VBLENDVPS    Y4, Y0, Y3, Y0
+	VPSRLD       $0x10, Y0, Y0
+	VEXTRACTI128 $0x01, Y0, X3
+	VPACKUSDW    X3, X0, X3
+	VMOVUPS      X3, 16(AX)(SI*2)
+	VPSRLD       $0x10, Y1, Y0
+	VBROADCASTSS constants<>+80(SB), Y3
+	VANDPS       Y3, Y0, Y0
+	VPADDD       Y0, Y1, Y0
+	VBROADCASTSS constants<>+88(SB), Y3
+	VPADDD       Y3, Y0, Y0
+	VCMPPS       $0x04, Y1, Y1, Y3
+	VBROADCASTSS constants<>+96(SB), Y4
+	VORPS        Y4, Y1, Y1
+	VBLENDVPS    Y3, Y1, Y0, Y0
+	VPSRLD       $0x10, Y0, Y0
+	VEXTRACTI128 $0x01, Y0, X1
+	VPACKUSDW    X1, X0, X1
+	VMOVUPS      X1, 32(AX)(SI*2)
+	VPSRLD       $0x10, Y2, Y0
+	VBROADCASTSS constants<>+80(SB), Y1
+	VANDPS       Y1, Y0, Y0
+	VPADDD       Y0, Y2, Y0
+	VBROADCASTSS constants<>+88(SB), Y1
+	VPADDD       Y1, Y0, Y0
+	VCMPPS       $0x04, Y2, Y2, Y1
+	VBROADCASTSS constants<>+96(SB), Y3
+	VORPS        Y3, Y2, Y2
+	VBLENDVPS    Y1, Y2, Y0, Y0
+	VPSRLD       $0x10, Y0, Y0
+	VEXTRACTI128 $0x01, Y0, X1
+	VPACKUSDW    X1, X0, X1
+	VMOVUPS      X1, 48(AX)(SI*2)
+	ADDQ         $+32, SI
+	SUBQ         $+32, BX
+	CMPQ         BX, $+32
+	JGE          loop2
+
+skip1:
+	CMPQ BX, $+1
+	JLT  skip3
+
+loop4:
+	MOVQ         $+8, DI
+	CMPQ         BX, DI
+	CMOVQLT      BX, DI
+	VMOVQ        DI, X0
+	VPBROADCASTD X0, Y0
+	VPCMPGTD     constants<>+40(SB), Y0, Y0
+	VBROADCASTSS constants<>+72(SB), Y0
+	VMOVUPS      X0, (SP)
+	LEAQ         (SP), R8
+	LEAQ         (DX)(SI*2), R9
+	MOVQ         $+0, R10
+
+value1:
+	MOVWLZX      (R9)(R10*2), R11
+	MOVW         R11, (R8)(R10*2)
+	ADDQ         $+1, R10
+	CMPQ         R10, DI
+	JLT          value1
+	VMOVUPS      (SP), X0
+	VPMOVZXWD    X0, Y0
+	VPSLLD       $0x10, Y0, Y0
+	VBROADCASTSS (CX), Y1
+	VBROADCASTSS 4(CX), Y2
+	VMOVAPS      Y2, Y2
+	VFMADD231PS  Y1, Y0, Y2
+	VBROADCASTSS constants<>+72(SB), Y0
+	VMAXPS       Y2, Y0, Y0
+	VBROADCASTSS constants<>+104(SB), Y1
+	VMINPS       Y0, Y1, Y0
+	VPSRLD       $0x10, Y0, Y1
+	VBROADCASTSS constants<>+80(SB), Y2
+	VANDPS       Y2, Y1, Y1
+	VPADDD       Y1, Y0, Y1
+	VBROADCASTSS constants<>+88(SB), Y2
+	VPADDD       Y2, Y1, Y1
+	VCMPPS       $0x04, Y0, Y0, Y2
+	VBROADCASTSS constants<>+96(SB), Y3
+	VORPS        Y3, Y0, Y0
+	VBLENDVPS    Y2, Y0, Y1, Y0
+	VPSRLD       $0x10, Y0, Y0
+	VEXTRACTI128 $0x01, Y0, X1
+	VPACKUSDW    X1, X0, X1
+	VMOVUPS      X1, 16(SP)
+	LEAQ         (AX)(SI*2), R8
+	LEAQ         16(SP), R9
+	MOVQ         $+0, R10
+
+value2:
+	MOVWLZX (R9)(R10*2), R11
+	MOVW    R11, (R8)(R10*2)
+	ADDQ    $+1, R10
+	CMPQ    R10, DI
+	JLT     value2
+	ADDQ    $+8, SI
+	SUBQ    $+8, BX
+	CMPQ    BX, $+1
+	JGE     loop4
 
 skip3:
 	VZEROUPPER
@@ -2434,6 +3803,295 @@ skip3:
 	VZEROUPPER
 	RET
 
+// func mapHardSwishF16AVX2(dst []uint16, a []uint16, b []uint16, c []uint16, params *[3]float32)
+// Requires: AVX, AVX2, CMOV, F16C, MMX+
+TEXT ·mapHardSwishF16AVX2(SB), NOSPLIT, $32-104
+	MOVQ dst_base+0(FP), AX
+	MOVQ params+96(FP), CX
+	MOVQ a_base+24(FP), CX
+	MOVQ b_base+48(FP), DX
+	MOVQ c_base+72(FP), DX
+	MOVQ dst_len+8(FP), DX
+	MOVQ $+0, BX
+	CMPQ DX, $+32
+	JLT  skip1
+
+loop2:
+	PREFETCHT0   2048(AX)(BX*2)
+	PREFETCHT0   2048(CX)(BX*2)
+	VCVTPH2PS    (CX)(BX*2), Y0
+	VCVTPH2PS    16(CX)(BX*2), Y1
+	VCVTPH2PS    32(CX)(BX*2), Y2
+	VCVTPH2PS    48(CX)(BX*2), Y3
+	VBROADCASTSS constants<>+112(SB), Y4
+	VMAXPS       Y0, Y4, Y0
+	VMAXPS       Y1, Y4, Y1
+	VMAXPS       Y2, Y4, Y2
+	VMAXPS       Y3, Y4, Y3
+	VBROADCASTSS constants<>+120(SB), Y4
+	VADDPS       Y4, Y0, Y5
+	VADDPS       Y4, Y1, Y6
+	VADDPS       Y4, Y2, Y7
+	VADDPS       Y4, Y3, Y4
+	VBROADCASTSS constants<>+128(SB), Y8
+	VMINPS       Y5, Y8, Y5
+	VMINPS       Y6, Y8, Y6
+	VMINPS       Y7, Y8, Y7
+	VMINPS       Y4, Y8, Y4
+	VBROADCASTSS constants<>+136(SB), Y8
+	VMULPS       Y8, Y5, Y5
+	VMULPS       Y8, Y6, Y6
+	VMULPS       Y8, Y7, Y7
+	VMULPS       Y8, Y4, Y4
+	VMULPS       Y5, Y0, Y0
+	VMULPS       Y6, Y1, Y1
+	VMULPS       Y7, Y2, Y2
+	VMULPS       Y4, Y3, Y3
+	VCVTPS2PH    $0x00, Y0, X0
+	VMOVUPS      X0, (AX)(BX*2)
+	VCVTPS2PH    $0x00, Y1, X0
+	VMOVUPS      X0, 16(AX)(BX*2)
+	VCVTPS2PH    $0x00, Y2, X0
+	VMOVUPS      X0, 32(AX)(BX*2)
+	VCVTPS2PH    $0x00, Y3, X0
+	VMOVUPS      X0, 48(AX)(BX*2)
+	ADDQ         $+32, BX
+	SUBQ         $+32, DX
+	CMPQ         DX, $+32
+	JGE          loop2
+
+skip1:
+	CMPQ DX, $+1
+	JLT  skip3
+
+loop4:
+	MOVQ         $+8, SI
+	CMPQ         DX, SI
+	CMOVQLT      DX, SI
+	VMOVQ        SI, X0
+	VPBROADCASTD X0, Y0
+	VPCMPGTD     constants<>+40(SB), Y0, Y0
+	VBROADCASTSS constants<>+72(SB), Y0
+	VMOVUPS      X0, (SP)
+	LEAQ         (SP), DI
+	LEAQ         (CX)(BX*2), R8
+	MOVQ         $+0, R9
+
+value1:
+	MOVWLZX      (R8)(R9*2), R10
+	MOVW         R10, (DI)(R9*2)
+	ADDQ         $+1, R9
+	CMPQ         R9, SI
+	JLT          value1
+	VMOVUPS      (SP), X0
+	VCVTPH2PS    X0, Y0
+	VBROADCASTSS constants<>+112(SB), Y1
+	VMAXPS       Y0, Y1, Y0
+	VBROADCASTSS constants<>+120(SB), Y1
+	VADDPS       Y1, Y0, Y1
+	VBROADCASTSS constants<>+128(SB), Y2
+	VMINPS       Y1, Y2, Y1
+	VBROADCASTSS constants<>+136(SB), Y2
+	VMULPS       Y2, Y1, Y1
+	VMULPS       Y1, Y0, Y0
+	VCVTPS2PH    $0x00, Y0, X0
+	VMOVUPS      X0, 16(SP)
+	LEAQ         (AX)(BX*2), DI
+	LEAQ         16(SP), R8
+	MOVQ         $+0, R9
+
+value2:
+	MOVWLZX (R8)(R9*2), R10
+	MOVW    R10, (DI)(R9*2)
+	ADDQ    $+1, R9
+	CMPQ    R9, SI
+	JLT     value2
+	ADDQ    $+8, BX
+	SUBQ    $+8, DX
+	CMPQ    DX, $+1
+	JGE     loop4
+
+skip3:
+	VZEROUPPER
+	RET
+
+// func mapHardSwishBF16AVX2(dst []uint16, a []uint16, b []uint16, c []uint16, params *[3]float32)
+// Requires: AVX, AVX2, CMOV, MMX+
+TEXT ·mapHardSwishBF16AVX2(SB), NOSPLIT, $32-104
+	MOVQ dst_base+0(FP), AX
+	MOVQ params+96(FP), CX
+	MOVQ a_base+24(FP), CX
+	MOVQ b_base+48(FP), DX
+	MOVQ c_base+72(FP), DX
+	MOVQ dst_len+8(FP), DX
+	MOVQ $+0, BX
+	CMPQ DX, $+32
+	JLT  skip1
+
+loop2:
+	PREFETCHT0   2048(AX)(BX*2)
+	PREFETCHT0   2048(CX)(BX*2)
+	VPMOVZXWD    (CX)(BX*2), Y0
+	VPSLLD       $0x10, Y0, Y0
+	VPMOVZXWD    16(CX)(BX*2), Y1
+	VPSLLD       $0x10, Y1, Y1
+	VPMOVZXWD    32(CX)(BX*2), Y2
+	VPSLLD       $0x10, Y2, Y2
+	VPMOVZXWD    48(CX)(BX*2), Y3
+	VPSLLD       $0x10, Y3, Y3
+	VBROADCASTSS constants<>+112(SB), Y4
+	VMAXPS       Y0, Y4, Y0
+	VMAXPS       Y1, Y4, Y1
+	VMAXPS       Y2, Y4, Y2
+	VMAXPS       Y3, Y4, Y3
+	VBROADCASTSS constants<>+120(SB), Y4
+	VADDPS       Y4, Y0, Y5
+	VADDPS       Y4, Y1, Y6
+	VADDPS       Y4, Y2, Y7
+	VADDPS       Y4, Y3, Y4
+	VBROADCASTSS constants<>+128(SB), Y8
+	VMINPS       Y5, Y8, Y5
+	VMINPS       Y6, Y8, Y6
+	VMINPS       Y7, Y8, Y7
+	VMINPS       Y4, Y8, Y4
+	VBROADCASTSS constants<>+136(SB), Y8
+	VMULPS       Y8, Y5, Y5
+	VMULPS       Y8, Y6, Y6
+	VMULPS       Y8, Y7, Y7
+	VMULPS       Y8, Y4, Y4
+	VMULPS       Y5, Y0, Y0
+	VMULPS       Y6, Y1, Y1
+	VMULPS       Y7, Y2, Y2
+	VMULPS       Y4, Y3, Y3
+	VPSRLD       $0x10, Y0, Y4
+	VBROADCASTSS constants<>+80(SB), Y5
+	VANDPS       Y5, Y4, Y4
+	VPADDD       Y4, Y0, Y4
+	VBROADCASTSS constants<>+88(SB), Y5
+	VPADDD       Y5, Y4, Y4
+	VCMPPS       $0x04, Y0, Y0, Y5
+	VBROADCASTSS constants<>+96(SB), Y6
+	VORPS        Y6, Y0, Y0
+	VBLENDVPS    Y5, Y0, Y4, Y0
+	VPSRLD       $0x10, Y0, Y0
+	VEXTRACTI128 $0x01, Y0, X4
+	VPACKUSDW    X4, X0, X4
+	VMOVUPS      X4, (AX)(BX*2)
+	VPSRLD       $0x10, Y1, Y0
+	VBROADCASTSS constants<>+80(SB), Y4
+	VANDPS       Y4, Y0, Y0
+	VPADDD       Y0, Y1, Y0
+	VBROADCASTSS constants<>+88(SB), Y4
+	VPADDD       Y4, Y0, Y0
+	VCMPPS       $0x04, Y1, Y1, Y4
+	VBROADCASTSS constants<>+96(SB), Y5
+	VORPS        Y5, Y1, Y1
+	VBLENDVPS    Y4, Y1, Y0, Y0
+	VPSRLD       $0x10, Y0, Y0
+	VEXTRACTI128 $0x01, Y0, X1
+	VPACKUSDW    X1, X0, X1
+	VMOVUPS      X1, 16(AX)(BX*2)
+	VPSRLD       $0x10, Y2, Y0
+	VBROADCASTSS constants<>+80(SB), Y1
+	VANDPS       Y1, Y0, Y0
+	VPADDD       Y0, Y2, Y0
+	VBROADCASTSS constants<>+88(SB), Y1
+	VPADDD       Y1, Y0, Y0
+	VCMPPS       $0x04, Y2, Y2, Y1
+	VBROADCASTSS constants<>+96(SB), Y4
+	VORPS        Y4, Y2, Y2
+	VBLENDVPS    Y1, Y2, Y0, Y0
+	VPSRLD       $0x10, Y0, Y0
+	VEXTRACTI128 $0x01, Y0, X1
+	VPACKUSDW    X1, X0, X1
+	VMOVUPS      X1, 32(AX)(BX*2)
+	VPSRLD       $0x10, Y3, Y0
+	VBROADCASTSS constants<>+80(SB), Y1
+	VANDPS       Y1, Y0, Y0
+	VPADDD       Y0, Y3, Y0
+	VBROADCASTSS constants<>+88(SB), Y1
+	VPADDD       Y1, Y0, Y0
+	VCMPPS       $0x04, Y3, Y3, Y1
+	VBROADCASTSS constants<>+96(SB), Y2
+	VORPS        Y2, Y3, Y2
+	VBLENDVPS    Y1, Y2, Y0, Y0
+	VPSRLD       $0x10, Y0, Y0
+	VEXTRACTI128 $0x01, Y0, X1
+	VPACKUSDW    X1, X0, X1
+	VMOVUPS      X1, 48(AX)(BX*2)
+	ADDQ         $+32, BX
+	SUBQ         $+32, DX
+	CMPQ         DX, $+32
+	JGE          loop2
+
+skip1:
+	CMPQ DX, $+1
+	JLT  skip3
+
+loop4:
+	MOVQ         $+8, SI
+	CMPQ         DX, SI
+	CMOVQLT      DX, SI
+	VMOVQ        SI, X0
+	VPBROADCASTD X0, Y0
+	VPCMPGTD     constants<>+40(SB), Y0, Y0
+	VBROADCASTSS constants<>+72(SB), Y0
+	VMOVUPS      X0, (SP)
+	LEAQ         (SP), DI
+	LEAQ         (CX)(BX*2), R8
+	MOVQ         $+0, R9
+
+value1:
+	MOVWLZX      (R8)(R9*2), R10
+	MOVW         R10, (DI)(R9*2)
+	ADDQ         $+1, R9
+	CMPQ         R9, SI
+	JLT          value1
+	VMOVUPS      (SP), X0
+	VPMOVZXWD    X0, Y0
+	VPSLLD       $0x10, Y0, Y0
+	VBROADCASTSS constants<>+112(SB), Y1
+	VMAXPS       Y0, Y1, Y0
+	VBROADCASTSS constants<>+120(SB), Y1
+	VADDPS       Y1, Y0, Y1
+	VBROADCASTSS constants<>+128(SB), Y2
+	VMINPS       Y1, Y2, Y1
+	VBROADCASTSS constants<>+136(SB), Y2
+	VMULPS       Y2, Y1, Y1
+	VMULPS       Y1, Y0, Y0
+	VPSRLD       $0x10, Y0, Y1
+	VBROADCASTSS constants<>+80(SB), Y2
+	VANDPS       Y2, Y1, Y1
+	VPADDD       Y1, Y0, Y1
+	VBROADCASTSS constants<>+88(SB), Y2
+	VPADDD       Y2, Y1, Y1
+	VCMPPS       $0x04, Y0, Y0, Y2
+	VBROADCASTSS constants<>+96(SB), Y3
+	VORPS        Y3, Y0, Y0
+	VBLENDVPS    Y2, Y0, Y1, Y0
+	VPSRLD       $0x10, Y0, Y0
+	VEXTRACTI128 $0x01, Y0, X1
+	VPACKUSDW    X1, X0, X1
+	VMOVUPS      X1, 16(SP)
+	LEAQ         (AX)(BX*2), DI
+	LEAQ         16(SP), R8
+	MOVQ         $+0, R9
+
+value2:
+	MOVWLZX (R8)(R9*2), R10
+	MOVW    R10, (DI)(R9*2)
+	ADDQ    $+1, R9
+	CMPQ    R9, SI
+	JLT     value2
+	ADDQ    $+8, BX
+	SUBQ    $+8, DX
+	CMPQ    DX, $+1
+	JGE     loop4
+
+skip3:
+	VZEROUPPER
+	RET
+
 // func mapHardShrinkF32AVX2(dst []float32, a []float32, b []float32, c []float32, params *[3]float32)
 // Requires: AVX, AVX2, CMOV, MMX+
 TEXT ·mapHardShrinkF32AVX2(SB), NOSPLIT, $0-104
@@ -2503,6 +4161,271 @@ loop4:
 	SUBQ         $+8, BX
 	CMPQ         BX, $+1
 	JGE          loop4
+
+skip3:
+	VZEROUPPER
+	RET
+
+// func mapHardShrinkF16AVX2(dst []uint16, a []uint16, b []uint16, c []uint16, params *[3]float32)
+// Requires: AVX, AVX2, CMOV, F16C, MMX+
+TEXT ·mapHardShrinkF16AVX2(SB), NOSPLIT, $32-104
+	MOVQ dst_base+0(FP), AX
+	MOVQ params+96(FP), CX
+	MOVQ a_base+24(FP), DX
+	MOVQ b_base+48(FP), BX
+	MOVQ c_base+72(FP), BX
+	MOVQ dst_len+8(FP), BX
+	MOVQ $+0, SI
+	CMPQ BX, $+32
+	JLT  skip1
+
+loop2:
+	PREFETCHT0   2048(AX)(SI*2)
+	PREFETCHT0   2048(DX)(SI*2)
+	VCVTPH2PS    (DX)(SI*2), Y0
+	VCVTPH2PS    16(DX)(SI*2), Y1
+	VCVTPH2PS    32(DX)(SI*2), Y2
+	VCVTPH2PS    48(DX)(SI*2), Y3
+	VBROADCASTSS constants<>+0(SB), Y4
+	VANDPS       Y4, Y0, Y5
+	VANDPS       Y4, Y1, Y6
+	VANDPS       Y4, Y2, Y7
+	VANDPS       Y4, Y3, Y4
+	VBROADCASTSS (CX), Y8
+	VCMPPS       $0x12, Y8, Y5, Y5
+	VCMPPS       $0x12, Y8, Y6, Y6
+	VCMPPS       $0x12, Y8, Y7, Y7
+	VCMPPS       $0x12, Y8, Y4, Y4
+	VBROADCASTSS constants<>+72(SB), Y8
+	VBLENDVPS    Y5, Y8, Y0, Y0
+	VBLENDVPS    Y6, Y8, Y1, Y1
+	VBLENDVPS    Y7, Y8, Y2, Y2
+	VBLENDVPS    Y4, Y8, Y3, Y3
+	VCVTPS2PH    $0x00, Y0, X0
+	VMOVUPS      X0, (AX)(SI*2)
+	VCVTPS2PH    $0x00, Y1, X0
+	VMOVUPS      X0, 16(AX)(SI*2)
+	VCVTPS2PH    $0x00, Y2, X0
+	VMOVUPS      X0, 32(AX)(SI*2)
+	VCVTPS2PH    $0x00, Y3, X0
+	VMOVUPS      X0, 48(AX)(SI*2)
+	ADDQ         $+32, SI
+	SUBQ         $+32, BX
+	CMPQ         BX, $+32
+	JGE          loop2
+
+skip1:
+	CMPQ BX, $+1
+	JLT  skip3
+
+loop4:
+	MOVQ         $+8, DI
+	CMPQ         BX, DI
+	CMOVQLT      BX, DI
+	VMOVQ        DI, X0
+	VPBROADCASTD X0, Y0
+	VPCMPGTD     constants<>+40(SB), Y0, Y0
+	VBROADCASTSS constants<>+72(SB), Y0
+	VMOVUPS      X0, (SP)
+	LEAQ         (SP), R8
+	LEAQ         (DX)(SI*2), R9
+	MOVQ         $+0, R10
+
+value1:
+	MOVWLZX      (R9)(R10*2), R11
+	MOVW         R11, (R8)(R10*2)
+	ADDQ         $+1, R10
+	CMPQ         R10, DI
+	JLT          value1
+	VMOVUPS      (SP), X0
+	VCVTPH2PS    X0, Y0
+	VBROADCASTSS constants<>+0(SB), Y1
+	VANDPS       Y1, Y0, Y1
+	VBROADCASTSS (CX), Y2
+	VCMPPS       $0x12, Y2, Y1, Y1
+	VBROADCASTSS constants<>+72(SB), Y2
+	VBLENDVPS    Y1, Y2, Y0, Y0
+	VCVTPS2PH    $0x00, Y0, X0
+	VMOVUPS      X0, 16(SP)
+	LEAQ         (AX)(SI*2), R8
+	LEAQ         16(SP), R9
+	MOVQ         $+0, R10
+
+value2:
+	MOVWLZX (R9)(R10*2), R11
+	MOVW    R11, (R8)(R10*2)
+	ADDQ    $+1, R10
+	CMPQ    R10, DI
+	JLT     value2
+	ADDQ    $+8, SI
+	SUBQ    $+8, BX
+	CMPQ    BX, $+1
+	JGE     loop4
+
+skip3:
+	VZEROUPPER
+	RET
+
+// func mapHardShrinkBF16AVX2(dst []uint16, a []uint16, b []uint16, c []uint16, params *[3]float32)
+// Requires: AVX, AVX2, CMOV, MMX+
+TEXT ·mapHardShrinkBF16AVX2(SB), NOSPLIT, $32-104
+	MOVQ dst_base+0(FP), AX
+	MOVQ params+96(FP), CX
+	MOVQ a_base+24(FP), DX
+	MOVQ b_base+48(FP), BX
+	MOVQ c_base+72(FP), BX
+	MOVQ dst_len+8(FP), BX
+	MOVQ $+0, SI
+	CMPQ BX, $+32
+	JLT  skip1
+
+loop2:
+	PREFETCHT0   2048(AX)(SI*2)
+	PREFETCHT0   2048(DX)(SI*2)
+	VPMOVZXWD    (DX)(SI*2), Y0
+	VPSLLD       $0x10, Y0, Y0
+	VPMOVZXWD    16(DX)(SI*2), Y1
+	VPSLLD       $0x10, Y1, Y1
+	VPMOVZXWD    32(DX)(SI*2), Y2
+	VPSLLD       $0x10, Y2, Y2
+	VPMOVZXWD    48(DX)(SI*2), Y3
+	VPSLLD       $0x10, Y3, Y3
+	VBROADCASTSS constants<>+0(SB), Y4
+	VANDPS       Y4, Y0, Y5
+	VANDPS       Y4, Y1, Y6
+	VANDPS       Y4, Y2, Y7
+	VANDPS       Y4, Y3, Y4
+	VBROADCASTSS (CX), Y8
+	VCMPPS       $0x12, Y8, Y5, Y5
+	VCMPPS       $0x12, Y8, Y6, Y6
+	VCMPPS       $0x12, Y8, Y7, Y7
+	VCMPPS       $0x12, Y8, Y4, Y4
+	VBROADCASTSS constants<>+72(SB), Y8
+	VBLENDVPS    Y5, Y8, Y0, Y0
+	VBLENDVPS    Y6, Y8, Y1, Y1
+	VBLENDVPS    Y7, Y8, Y2, Y2
+	VBLENDVPS    Y4, Y8, Y3, Y3
+	VPSRLD       $0x10, Y0, Y4
+	VBROADCASTSS constants<>+80(SB), Y5
+	VANDPS       Y5, Y4, Y4
+	VPADDD       Y4, Y0, Y4
+	VBROADCASTSS constants<>+88(SB), Y5
+	VPADDD       Y5, Y4, Y4
+	VCMPPS       $0x04, Y0, Y0, Y5
+	VBROADCASTSS constants<>+96(SB), Y6
+	VORPS        Y6, Y0, Y0
+	VBLENDVPS    Y5, Y0, Y4, Y0
+	VPSRLD       $0x10, Y0, Y0
+	VEXTRACTI128 $0x01, Y0, X4
+	VPACKUSDW    X4, X0, X4
+	VMOVUPS      X4, (AX)(SI*2)
+	VPSRLD       $0x10, Y1, Y0
+	VBROADCASTSS constants<>+80(SB), Y4
+	VANDPS       Y4, Y0, Y0
+	VPADDD       Y0, Y1, Y0
+	VBROADCASTSS constants<>+88(SB), Y4
+	VPADDD       Y4, Y0, Y0
+	VCMPPS       $0x04, Y1, Y1, Y4
+	VBROADCASTSS constants<>+96(SB), Y5
+	VORPS        Y5, Y1, Y1
+	VBLENDVPS    Y4, Y1, Y0, Y0
+	VPSRLD       $0x10, Y0, Y0
+	VEXTRACTI128 $0x01, Y0, X1
+	VPACKUSDW    X1, X0, X1
+	VMOVUPS      X1, 16(AX)(SI*2)
+	VPSRLD       $0x10, Y2, Y0
+	VBROADCASTSS constants<>+80(SB), Y1
+	VANDPS       Y1, Y0, Y0
+	VPADDD       Y0, Y2, Y0
+	VBROADCASTSS constants<>+88(SB), Y1
+	VPADDD       Y1, Y0, Y0
+	VCMPPS       $0x04, Y2, Y2, Y1
+	VBROADCASTSS constants<>+96(SB), Y4
+	VORPS        Y4, Y2, Y2
+	VBLENDVPS    Y1, Y2, Y0, Y0
+	VPSRLD       $0x10, Y0, Y0
+	VEXTRACTI128 $0x01, Y0, X1
+	VPACKUSDW    X1, X0, X1
+	VMOVUPS      X1, 32(AX)(SI*2)
+	VPSRLD       $0x10, Y3, Y0
+	VBROADCASTSS constants<>+80(SB), Y1
+	VANDPS       Y1, Y0, Y0
+	VPADDD       Y0, Y3, Y0
+	VBROADCASTSS constants<>+88(SB), Y1
+	VPADDD       Y1, Y0, Y0
+	VCMPPS       $0x04, Y3, Y3, Y1
+	VBROADCASTSS constants<>+96(SB), Y2
+	VORPS        Y2, Y3, Y2
+	VBLENDVPS    Y1, Y2, Y0, Y0
+	VPSRLD       $0x10, Y0, Y0
+	VEXTRACTI128 $0x01, Y0, X1
+	VPACKUSDW    X1, X0, X1
+	VMOVUPS      X1, 48(AX)(SI*2)
+	ADDQ         $+32, SI
+	SUBQ         $+32, BX
+	CMPQ         BX, $+32
+	JGE          loop2
+
+skip1:
+	CMPQ BX, $+1
+	JLT  skip3
+
+loop4:
+	MOVQ         $+8, DI
+	CMPQ         BX, DI
+	CMOVQLT      BX, DI
+	VMOVQ        DI, X0
+	VPBROADCASTD X0, Y0
+	VPCMPGTD     constants<>+40(SB), Y0, Y0
+	VBROADCASTSS constants<>+72(SB), Y0
+	VMOVUPS      X0, (SP)
+	LEAQ         (SP), R8
+	LEAQ         (DX)(SI*2), R9
+	MOVQ         $+0, R10
+
+value1:
+	MOVWLZX      (R9)(R10*2), R11
+	MOVW         R11, (R8)(R10*2)
+	ADDQ         $+1, R10
+	CMPQ         R10, DI
+	JLT          value1
+	VMOVUPS      (SP), X0
+	VPMOVZXWD    X0, Y0
+	VPSLLD       $0x10, Y0, Y0
+	VBROADCASTSS constants<>+0(SB), Y1
+	VANDPS       Y1, Y0, Y1
+	VBROADCASTSS (CX), Y2
+	VCMPPS       $0x12, Y2, Y1, Y1
+	VBROADCASTSS constants<>+72(SB), Y2
+	VBLENDVPS    Y1, Y2, Y0, Y0
+	VPSRLD       $0x10, Y0, Y1
+	VBROADCASTSS constants<>+80(SB), Y2
+	VANDPS       Y2, Y1, Y1
+	VPADDD       Y1, Y0, Y1
+	VBROADCASTSS constants<>+88(SB), Y2
+	VPADDD       Y2, Y1, Y1
+	VCMPPS       $0x04, Y0, Y0, Y2
+	VBROADCASTSS constants<>+96(SB), Y3
+	VORPS        Y3, Y0, Y0
+	VBLENDVPS    Y2, Y0, Y1, Y0
+	VPSRLD       $0x10, Y0, Y0
+	VEXTRACTI128 $0x01, Y0, X1
+	VPACKUSDW    X1, X0, X1
+	VMOVUPS      X1, 16(SP)
+	LEAQ         (AX)(SI*2), R8
+	LEAQ         16(SP), R9
+	MOVQ         $+0, R10
+
+value2:
+	MOVWLZX (R9)(R10*2), R11
+	MOVW    R11, (R8)(R10*2)
+	ADDQ    $+1, R10
+	CMPQ    R10, DI
+	JLT     value2
+	ADDQ    $+8, SI
+	SUBQ    $+8, BX
+	CMPQ    BX, $+1
+	JGE     loop4
 
 skip3:
 	VZEROUPPER
@@ -2589,6 +4512,295 @@ loop4:
 	SUBQ         $+8, BX
 	CMPQ         BX, $+1
 	JGE          loop4
+
+skip3:
+	VZEROUPPER
+	RET
+
+// func mapSoftShrinkF16AVX2(dst []uint16, a []uint16, b []uint16, c []uint16, params *[3]float32)
+// Requires: AVX, AVX2, CMOV, F16C, MMX+
+TEXT ·mapSoftShrinkF16AVX2(SB), NOSPLIT, $32-104
+	MOVQ dst_base+0(FP), AX
+	MOVQ params+96(FP), CX
+	MOVQ a_base+24(FP), DX
+	MOVQ b_base+48(FP), BX
+	MOVQ c_base+72(FP), BX
+	MOVQ dst_len+8(FP), BX
+	MOVQ $+0, SI
+	CMPQ BX, $+32
+	JLT  skip1
+
+loop2:
+	PREFETCHT0   2048(AX)(SI*2)
+	PREFETCHT0   2048(DX)(SI*2)
+	VCVTPH2PS    (DX)(SI*2), Y0
+	VCVTPH2PS    16(DX)(SI*2), Y1
+	VCVTPH2PS    32(DX)(SI*2), Y2
+	VCVTPH2PS    48(DX)(SI*2), Y3
+	VBROADCASTSS constants<>+0(SB), Y4
+	VANDPS       Y4, Y0, Y5
+	VANDPS       Y4, Y1, Y6
+	VANDPS       Y4, Y2, Y7
+	VANDPS       Y4, Y3, Y4
+	VBROADCASTSS (CX), Y8
+	VSUBPS       Y8, Y5, Y5
+	VSUBPS       Y8, Y6, Y6
+	VSUBPS       Y8, Y7, Y7
+	VSUBPS       Y8, Y4, Y4
+	VBROADCASTSS constants<>+72(SB), Y8
+	VMAXPS       Y5, Y8, Y5
+	VMAXPS       Y6, Y8, Y6
+	VMAXPS       Y7, Y8, Y7
+	VMAXPS       Y4, Y8, Y4
+	VBROADCASTSS constants<>+144(SB), Y8
+	VANDPS       Y8, Y0, Y0
+	VANDPS       Y8, Y1, Y1
+	VANDPS       Y8, Y2, Y2
+	VANDPS       Y8, Y3, Y3
+	VORPS        Y0, Y5, Y0
+	VORPS        Y1, Y6, Y1
+	VORPS        Y2, Y7, Y2
+	VORPS        Y3, Y4, Y3
+	VCVTPS2PH    $0x00, Y0, X0
+	VMOVUPS      X0, (AX)(SI*2)
+	VCVTPS2PH    $0x00, Y1, X0
+	VMOVUPS      X0, 16(AX)(SI*2)
+	VCVTPS2PH    $0x00, Y2, X0
+	VMOVUPS      X0, 32(AX)(SI*2)
+	VCVTPS2PH    $0x00, Y3, X0
+	VMOVUPS      X0, 48(AX)(SI*2)
+	ADDQ         $+32, SI
+	SUBQ         $+32, BX
+	CMPQ         BX, $+32
+	JGE          loop2
+
+skip1:
+	CMPQ BX, $+1
+	JLT  skip3
+
+loop4:
+	MOVQ         $+8, DI
+	CMPQ         BX, DI
+	CMOVQLT      BX, DI
+	VMOVQ        DI, X0
+	VPBROADCASTD X0, Y0
+	VPCMPGTD     constants<>+40(SB), Y0, Y0
+	VBROADCASTSS constants<>+72(SB), Y0
+	VMOVUPS      X0, (SP)
+	LEAQ         (SP), R8
+	LEAQ         (DX)(SI*2), R9
+	MOVQ         $+0, R10
+
+value1:
+	MOVWLZX      (R9)(R10*2), R11
+	MOVW         R11, (R8)(R10*2)
+	ADDQ         $+1, R10
+	CMPQ         R10, DI
+	JLT          value1
+	VMOVUPS      (SP), X0
+	VCVTPH2PS    X0, Y0
+	VBROADCASTSS constants<>+0(SB), Y1
+	VANDPS       Y1, Y0, Y1
+	VBROADCASTSS (CX), Y2
+	VSUBPS       Y2, Y1, Y1
+	VBROADCASTSS constants<>+72(SB), Y2
+	VMAXPS       Y1, Y2, Y1
+	VBROADCASTSS constants<>+144(SB), Y2
+	VANDPS       Y2, Y0, Y0
+	VORPS        Y0, Y1, Y0
+	VCVTPS2PH    $0x00, Y0, X0
+	VMOVUPS      X0, 16(SP)
+	LEAQ         (AX)(SI*2), R8
+	LEAQ         16(SP), R9
+	MOVQ         $+0, R10
+
+value2:
+	MOVWLZX (R9)(R10*2), R11
+	MOVW    R11, (R8)(R10*2)
+	ADDQ    $+1, R10
+	CMPQ    R10, DI
+	JLT     value2
+	ADDQ    $+8, SI
+	SUBQ    $+8, BX
+	CMPQ    BX, $+1
+	JGE     loop4
+
+skip3:
+	VZEROUPPER
+	RET
+
+// func mapSoftShrinkBF16AVX2(dst []uint16, a []uint16, b []uint16, c []uint16, params *[3]float32)
+// Requires: AVX, AVX2, CMOV, MMX+
+TEXT ·mapSoftShrinkBF16AVX2(SB), NOSPLIT, $32-104
+	MOVQ dst_base+0(FP), AX
+	MOVQ params+96(FP), CX
+	MOVQ a_base+24(FP), DX
+	MOVQ b_base+48(FP), BX
+	MOVQ c_base+72(FP), BX
+	MOVQ dst_len+8(FP), BX
+	MOVQ $+0, SI
+	CMPQ BX, $+32
+	JLT  skip1
+
+loop2:
+	PREFETCHT0   2048(AX)(SI*2)
+	PREFETCHT0   2048(DX)(SI*2)
+	VPMOVZXWD    (DX)(SI*2), Y0
+	VPSLLD       $0x10, Y0, Y0
+	VPMOVZXWD    16(DX)(SI*2), Y1
+	VPSLLD       $0x10, Y1, Y1
+	VPMOVZXWD    32(DX)(SI*2), Y2
+	VPSLLD       $0x10, Y2, Y2
+	VPMOVZXWD    48(DX)(SI*2), Y3
+	VPSLLD       $0x10, Y3, Y3
+	VBROADCASTSS constants<>+0(SB), Y4
+	VANDPS       Y4, Y0, Y5
+	VANDPS       Y4, Y1, Y6
+	VANDPS       Y4, Y2, Y7
+	VANDPS       Y4, Y3, Y4
+	VBROADCASTSS (CX), Y8
+	VSUBPS       Y8, Y5, Y5
+	VSUBPS       Y8, Y6, Y6
+	VSUBPS       Y8, Y7, Y7
+	VSUBPS       Y8, Y4, Y4
+	VBROADCASTSS constants<>+72(SB), Y8
+	VMAXPS       Y5, Y8, Y5
+	VMAXPS       Y6, Y8, Y6
+	VMAXPS       Y7, Y8, Y7
+	VMAXPS       Y4, Y8, Y4
+	VBROADCASTSS constants<>+144(SB), Y8
+	VANDPS       Y8, Y0, Y0
+	VANDPS       Y8, Y1, Y1
+	VANDPS       Y8, Y2, Y2
+	VANDPS       Y8, Y3, Y3
+	VORPS        Y0, Y5, Y0
+	VORPS        Y1, Y6, Y1
+	VORPS        Y2, Y7, Y2
+	VORPS        Y3, Y4, Y3
+	VPSRLD       $0x10, Y0, Y4
+	VBROADCASTSS constants<>+80(SB), Y5
+	VANDPS       Y5, Y4, Y4
+	VPADDD       Y4, Y0, Y4
+	VBROADCASTSS constants<>+88(SB), Y5
+	VPADDD       Y5, Y4, Y4
+	VCMPPS       $0x04, Y0, Y0, Y5
+	VBROADCASTSS constants<>+96(SB), Y6
+	VORPS        Y6, Y0, Y0
+	VBLENDVPS    Y5, Y0, Y4, Y0
+	VPSRLD       $0x10, Y0, Y0
+	VEXTRACTI128 $0x01, Y0, X4
+	VPACKUSDW    X4, X0, X4
+	VMOVUPS      X4, (AX)(SI*2)
+	VPSRLD       $0x10, Y1, Y0
+	VBROADCASTSS constants<>+80(SB), Y4
+	VANDPS       Y4, Y0, Y0
+	VPADDD       Y0, Y1, Y0
+	VBROADCASTSS constants<>+88(SB), Y4
+	VPADDD       Y4, Y0, Y0
+	VCMPPS       $0x04, Y1, Y1, Y4
+	VBROADCASTSS constants<>+96(SB), Y5
+	VORPS        Y5, Y1, Y1
+	VBLENDVPS    Y4, Y1, Y0, Y0
+	VPSRLD       $0x10, Y0, Y0
+	VEXTRACTI128 $0x01, Y0, X1
+	VPACKUSDW    X1, X0, X1
+	VMOVUPS      X1, 16(AX)(SI*2)
+	VPSRLD       $0x10, Y2, Y0
+	VBROADCASTSS constants<>+80(SB), Y1
+	VANDPS       Y1, Y0, Y0
+	VPADDD       Y0, Y2, Y0
+	VBROADCASTSS constants<>+88(SB), Y1
+	VPADDD       Y1, Y0, Y0
+	VCMPPS       $0x04, Y2, Y2, Y1
+	VBROADCASTSS constants<>+96(SB), Y4
+	VORPS        Y4, Y2, Y2
+	VBLENDVPS    Y1, Y2, Y0, Y0
+	VPSRLD       $0x10, Y0, Y0
+	VEXTRACTI128 $0x01, Y0, X1
+	VPACKUSDW    X1, X0, X1
+	VMOVUPS      X1, 32(AX)(SI*2)
+	VPSRLD       $0x10, Y3, Y0
+	VBROADCASTSS constants<>+80(SB), Y1
+	VANDPS       Y1, Y0, Y0
+	VPADDD       Y0, Y3, Y0
+	VBROADCASTSS constants<>+88(SB), Y1
+	VPADDD       Y1, Y0, Y0
+	VCMPPS       $0x04, Y3, Y3, Y1
+	VBROADCASTSS constants<>+96(SB), Y2
+	VORPS        Y2, Y3, Y2
+	VBLENDVPS    Y1, Y2, Y0, Y0
+	VPSRLD       $0x10, Y0, Y0
+	VEXTRACTI128 $0x01, Y0, X1
+	VPACKUSDW    X1, X0, X1
+	VMOVUPS      X1, 48(AX)(SI*2)
+	ADDQ         $+32, SI
+	SUBQ         $+32, BX
+	CMPQ         BX, $+32
+	JGE          loop2
+
+skip1:
+	CMPQ BX, $+1
+	JLT  skip3
+
+loop4:
+	MOVQ         $+8, DI
+	CMPQ         BX, DI
+	CMOVQLT      BX, DI
+	VMOVQ        DI, X0
+	VPBROADCASTD X0, Y0
+	VPCMPGTD     constants<>+40(SB), Y0, Y0
+	VBROADCASTSS constants<>+72(SB), Y0
+	VMOVUPS      X0, (SP)
+	LEAQ         (SP), R8
+	LEAQ         (DX)(SI*2), R9
+	MOVQ         $+0, R10
+
+value1:
+	MOVWLZX      (R9)(R10*2), R11
+	MOVW         R11, (R8)(R10*2)
+	ADDQ         $+1, R10
+	CMPQ         R10, DI
+	JLT          value1
+	VMOVUPS      (SP), X0
+	VPMOVZXWD    X0, Y0
+	VPSLLD       $0x10, Y0, Y0
+	VBROADCASTSS constants<>+0(SB), Y1
+	VANDPS       Y1, Y0, Y1
+	VBROADCASTSS (CX), Y2
+	VSUBPS       Y2, Y1, Y1
+	VBROADCASTSS constants<>+72(SB), Y2
+	VMAXPS       Y1, Y2, Y1
+	VBROADCASTSS constants<>+144(SB), Y2
+	VANDPS       Y2, Y0, Y0
+	VORPS        Y0, Y1, Y0
+	VPSRLD       $0x10, Y0, Y1
+	VBROADCASTSS constants<>+80(SB), Y2
+	VANDPS       Y2, Y1, Y1
+	VPADDD       Y1, Y0, Y1
+	VBROADCASTSS constants<>+88(SB), Y2
+	VPADDD       Y2, Y1, Y1
+	VCMPPS       $0x04, Y0, Y0, Y2
+	VBROADCASTSS constants<>+96(SB), Y3
+	VORPS        Y3, Y0, Y0
+	VBLENDVPS    Y2, Y0, Y1, Y0
+	VPSRLD       $0x10, Y0, Y0
+	VEXTRACTI128 $0x01, Y0, X1
+	VPACKUSDW    X1, X0, X1
+	VMOVUPS      X1, 16(SP)
+	LEAQ         (AX)(SI*2), R8
+	LEAQ         16(SP), R9
+	MOVQ         $+0, R10
+
+value2:
+	MOVWLZX (R9)(R10*2), R11
+	MOVW    R11, (R8)(R10*2)
+	ADDQ    $+1, R10
+	CMPQ    R10, DI
+	JLT     value2
+	ADDQ    $+8, SI
+	SUBQ    $+8, BX
+	CMPQ    BX, $+1
+	JGE     loop4
 
 skip3:
 	VZEROUPPER
@@ -2682,6 +4894,322 @@ loop4:
 	SUBQ         $+8, BX
 	CMPQ         BX, $+1
 	JGE          loop4
+
+skip3:
+	VZEROUPPER
+	RET
+
+// func mapHalfQuotientF16AVX2(dst []uint16, a []uint16, b []uint16, c []uint16, params *[3]float32)
+// Requires: AVX, AVX2, CMOV, F16C, MMX+
+TEXT ·mapHalfQuotientF16AVX2(SB), NOSPLIT, $48-104
+	MOVQ dst_base+0(FP), AX
+	MOVQ params+96(FP), CX
+	MOVQ a_base+24(FP), CX
+	MOVQ b_base+48(FP), DX
+	MOVQ c_base+72(FP), BX
+	MOVQ dst_len+8(FP), BX
+	MOVQ $+0, SI
+	CMPQ BX, $+24
+	JLT  skip1
+
+loop2:
+	PREFETCHT0   2048(AX)(SI*2)
+	PREFETCHT0   2048(DX)(SI*2)
+	VCVTPH2PS    (DX)(SI*2), Y0
+	VCVTPH2PS    16(DX)(SI*2), Y1
+	VCVTPH2PS    32(DX)(SI*2), Y2
+	VBROADCASTSS constants<>+0(SB), Y3
+	VANDPS       Y3, Y0, Y4
+	VANDPS       Y3, Y1, Y5
+	VANDPS       Y3, Y2, Y3
+	VBROADCASTSS constants<>+152(SB), Y6
+	VCMPPS       $0x11, Y4, Y6, Y4
+	VCMPPS       $0x11, Y5, Y6, Y5
+	VCMPPS       $0x11, Y3, Y6, Y3
+	PREFETCHT0   2048(CX)(SI*2)
+	VCVTPH2PS    (CX)(SI*2), Y6
+	VCVTPH2PS    16(CX)(SI*2), Y7
+	VCVTPH2PS    32(CX)(SI*2), Y8
+	VBROADCASTSS constants<>+160(SB), Y9
+	VBROADCASTSS constants<>+104(SB), Y10
+	VBLENDVPS    Y4, Y9, Y10, Y11
+	VBLENDVPS    Y5, Y9, Y10, Y12
+	VBLENDVPS    Y3, Y9, Y10, Y9
+	VMULPS       Y11, Y6, Y6
+	VMULPS       Y12, Y7, Y7
+	VMULPS       Y9, Y8, Y8
+	VADDPS       Y0, Y0, Y9
+	VADDPS       Y1, Y1, Y10
+	VADDPS       Y2, Y2, Y11
+	VBLENDVPS    Y4, Y0, Y9, Y0
+	VBLENDVPS    Y5, Y1, Y10, Y1
+	VBLENDVPS    Y3, Y2, Y11, Y2
+	VDIVPS       Y0, Y6, Y0
+	VDIVPS       Y1, Y7, Y1
+	VDIVPS       Y2, Y8, Y2
+	VCVTPS2PH    $0x00, Y0, X0
+	VMOVUPS      X0, (AX)(SI*2)
+	VCVTPS2PH    $0x00, Y1, X0
+	VMOVUPS      X0, 16(AX)(SI*2)
+	VCVTPS2PH    $0x00, Y2, X0
+	VMOVUPS      X0, 32(AX)(SI*2)
+	ADDQ         $+24, SI
+	SUBQ         $+24, BX
+	CMPQ         BX, $+24
+	JGE          loop2
+
+skip1:
+	CMPQ BX, $+1
+	JLT  skip3
+
+loop4:
+	MOVQ         $+8, DI
+	CMPQ         BX, DI
+	CMOVQLT      BX, DI
+	VMOVQ        DI, X0
+	VPBROADCASTD X0, Y0
+	VPCMPGTD     constants<>+40(SB), Y0, Y0
+	VBROADCASTSS constants<>+72(SB), Y0
+	VMOVUPS      X0, (SP)
+	LEAQ         (SP), R8
+	LEAQ         (DX)(SI*2), R9
+	MOVQ         $+0, R10
+
+value1:
+	MOVWLZX      (R9)(R10*2), R11
+	MOVW         R11, (R8)(R10*2)
+	ADDQ         $+1, R10
+	CMPQ         R10, DI
+	JLT          value1
+	VMOVUPS      (SP), X0
+	VCVTPH2PS    X0, Y0
+	VBROADCASTSS constants<>+0(SB), Y1
+	VANDPS       Y1, Y0, Y1
+	VBROADCASTSS constants<>+152(SB), Y2
+	VCMPPS       $0x11, Y1, Y2, Y1
+	VBROADCASTSS constants<>+72(SB), Y2
+	VMOVUPS      X2, 16(SP)
+	LEAQ         16(SP), R8
+	LEAQ         (CX)(SI*2), R9
+	MOVQ         $+0, R10
+
+value2:
+	MOVWLZX      (R9)(R10*2), R11
+	MOVW         R11, (R8)(R10*2)
+	ADDQ         $+1, R10
+	CMPQ         R10, DI
+	JLT          value2
+	VMOVUPS      16(SP), X2
+	VCVTPH2PS    X2, Y2
+	VBROADCASTSS constants<>+160(SB), Y3
+	VBROADCASTSS constants<>+104(SB), Y4
+	VBLENDVPS    Y1, Y3, Y4, Y3
+	VMULPS       Y3, Y2, Y2
+	VADDPS       Y0, Y0, Y3
+	VBLENDVPS    Y1, Y0, Y3, Y0
+	VDIVPS       Y0, Y2, Y0
+	VCVTPS2PH    $0x00, Y0, X0
+	VMOVUPS      X0, 32(SP)
+	LEAQ         (AX)(SI*2), R8
+	LEAQ         32(SP), R9
+	MOVQ         $+0, R10
+
+value3:
+	MOVWLZX (R9)(R10*2), R11
+	MOVW    R11, (R8)(R10*2)
+	ADDQ    $+1, R10
+	CMPQ    R10, DI
+	JLT     value3
+	ADDQ    $+8, SI
+	SUBQ    $+8, BX
+	CMPQ    BX, $+1
+	JGE     loop4
+
+skip3:
+	VZEROUPPER
+	RET
+
+// func mapHalfQuotientBF16AVX2(dst []uint16, a []uint16, b []uint16, c []uint16, params *[3]float32)
+// Requires: AVX, AVX2, CMOV, MMX+
+TEXT ·mapHalfQuotientBF16AVX2(SB), NOSPLIT, $48-104
+	MOVQ dst_base+0(FP), AX
+	MOVQ params+96(FP), CX
+	MOVQ a_base+24(FP), CX
+	MOVQ b_base+48(FP), DX
+	MOVQ c_base+72(FP), BX
+	MOVQ dst_len+8(FP), BX
+	MOVQ $+0, SI
+	CMPQ BX, $+24
+	JLT  skip1
+
+loop2:
+	PREFETCHT0   2048(AX)(SI*2)
+	PREFETCHT0   2048(DX)(SI*2)
+	VPMOVZXWD    (DX)(SI*2), Y0
+	VPSLLD       $0x10, Y0, Y0
+	VPMOVZXWD    16(DX)(SI*2), Y1
+	VPSLLD       $0x10, Y1, Y1
+	VPMOVZXWD    32(DX)(SI*2), Y2
+	VPSLLD       $0x10, Y2, Y2
+	VBROADCASTSS constants<>+0(SB), Y3
+	VANDPS       Y3, Y0, Y4
+	VANDPS       Y3, Y1, Y5
+	VANDPS       Y3, Y2, Y3
+	VBROADCASTSS constants<>+152(SB), Y6
+	VCMPPS       $0x11, Y4, Y6, Y4
+	VCMPPS       $0x11, Y5, Y6, Y5
+	VCMPPS       $0x11, Y3, Y6, Y3
+	PREFETCHT0   2048(CX)(SI*2)
+	VPMOVZXWD    (CX)(SI*2), Y6
+	VPSLLD       $0x10, Y6, Y6
+	VPMOVZXWD    16(CX)(SI*2), Y7
+	VPSLLD       $0x10, Y7, Y7
+	VPMOVZXWD    32(CX)(SI*2), Y8
+	VPSLLD       $0x10, Y8, Y8
+	VBROADCASTSS constants<>+160(SB), Y9
+	VBROADCASTSS constants<>+104(SB), Y10
+	VBLENDVPS    Y4, Y9, Y10, Y11
+	VBLENDVPS    Y5, Y9, Y10, Y12
+	VBLENDVPS    Y3, Y9, Y10, Y9
+	VMULPS       Y11, Y6, Y6
+	VMULPS       Y12, Y7, Y7
+	VMULPS       Y9, Y8, Y8
+	VADDPS       Y0, Y0, Y9
+	VADDPS       Y1, Y1, Y10
+	VADDPS       Y2, Y2, Y11
+	VBLENDVPS    Y4, Y0, Y9, Y0
+	VBLENDVPS    Y5, Y1, Y10, Y1
+	VBLENDVPS    Y3, Y2, Y11, Y2
+	VDIVPS       Y0, Y6, Y0
+	VDIVPS       Y1, Y7, Y1
+	VDIVPS       Y2, Y8, Y2
+	VPSRLD       $0x10, Y0, Y3
+	VBROADCASTSS constants<>+80(SB), Y4
+	VANDPS       Y4, Y3, Y3
+	VPADDD       Y3, Y0, Y3
+	VBROADCASTSS constants<>+88(SB), Y4
+	VPADDD       Y4, Y3, Y3
+	VCMPPS       $0x04, Y0, Y0, Y4
+	VBROADCASTSS constants<>+96(SB), Y5
+	VORPS        Y5, Y0, Y0
+	VBLENDVPS    Y4, Y0, Y3, Y0
+	VPSRLD       $0x10, Y0, Y0
+	VEXTRACTI128 $0x01, Y0, X3
+	VPACKUSDW    X3, X0, X3
+	VMOVUPS      X3, (AX)(SI*2)
+	VPSRLD       $0x10, Y1, Y0
+	VBROADCASTSS constants<>+80(SB), Y3
+	VANDPS       Y3, Y0, Y0
+	VPADDD       Y0, Y1, Y0
+	VBROADCASTSS constants<>+88(SB), Y3
+	VPADDD       Y3, Y0, Y0
+	VCMPPS       $0x04, Y1, Y1, Y3
+	VBROADCASTSS constants<>+96(SB), Y4
+	VORPS        Y4, Y1, Y1
+	VBLENDVPS    Y3, Y1, Y0, Y0
+	VPSRLD       $0x10, Y0, Y0
+	VEXTRACTI128 $0x01, Y0, X1
+	VPACKUSDW    X1, X0, X1
+	VMOVUPS      X1, 16(AX)(SI*2)
+	VPSRLD       $0x10, Y2, Y0
+	VBROADCASTSS constants<>+80(SB), Y1
+	VANDPS       Y1, Y0, Y0
+	VPADDD       Y0, Y2, Y0
+	VBROADCASTSS constants<>+88(SB), Y1
+	VPADDD       Y1, Y0, Y0
+	VCMPPS       $0x04, Y2, Y2, Y1
+	VBROADCASTSS constants<>+96(SB), Y3
+	VORPS        Y3, Y2, Y2
+	VBLENDVPS    Y1, Y2, Y0, Y0
+	VPSRLD       $0x10, Y0, Y0
+	VEXTRACTI128 $0x01, Y0, X1
+	VPACKUSDW    X1, X0, X1
+	VMOVUPS      X1, 32(AX)(SI*2)
+	ADDQ         $+24, SI
+	SUBQ         $+24, BX
+	CMPQ         BX, $+24
+	JGE          loop2
+
+skip1:
+	CMPQ BX, $+1
+	JLT  skip3
+
+loop4:
+	MOVQ         $+8, DI
+	CMPQ         BX, DI
+	CMOVQLT      BX, DI
+	VMOVQ        DI, X0
+	VPBROADCASTD X0, Y0
+	VPCMPGTD     constants<>+40(SB), Y0, Y0
+	VBROADCASTSS constants<>+72(SB), Y0
+	VMOVUPS      X0, (SP)
+	LEAQ         (SP), R8
+	LEAQ         (DX)(SI*2), R9
+	MOVQ         $+0, R10
+
+value1:
+	MOVWLZX      (R9)(R10*2), R11
+	MOVW         R11, (R8)(R10*2)
+	ADDQ         $+1, R10
+	CMPQ         R10, DI
+	JLT          value1
+	VMOVUPS      (SP), X0
+	VPMOVZXWD    X0, Y0
+	VPSLLD       $0x10, Y0, Y0
+	VBROADCASTSS constants<>+0(SB), Y1
+	VANDPS       Y1, Y0, Y1
+	VBROADCASTSS constants<>+152(SB), Y2
+	VCMPPS       $0x11, Y1, Y2, Y1
+	VBROADCASTSS constants<>+72(SB), Y2
+	VMOVUPS      X2, 16(SP)
+	LEAQ         16(SP), R8
+	LEAQ         (CX)(SI*2), R9
+	MOVQ         $+0, R10
+
+value2:
+	MOVWLZX      (R9)(R10*2), R11
+	MOVW         R11, (R8)(R10*2)
+	ADDQ         $+1, R10
+	CMPQ         R10, DI
+	JLT          value2
+	VMOVUPS      16(SP), X2
+	VPMOVZXWD    X2, Y2
+	VPSLLD       $0x10, Y2, Y2
+	VBROADCASTSS constants<>+160(SB), Y3
+	VBROADCASTSS constants<>+104(SB), Y4
+	VBLENDVPS    Y1, Y3, Y4, Y3
+	VMULPS       Y3, Y2, Y2
+	VADDPS       Y0, Y0, Y3
+	VBLENDVPS    Y1, Y0, Y3, Y0
+	VDIVPS       Y0, Y2, Y0
+	VPSRLD       $0x10, Y0, Y1
+	VBROADCASTSS constants<>+80(SB), Y2
+	VANDPS       Y2, Y1, Y1
+	VPADDD       Y1, Y0, Y1
+	VBROADCASTSS constants<>+88(SB), Y2
+	VPADDD       Y2, Y1, Y1
+	VCMPPS       $0x04, Y0, Y0, Y2
+	VBROADCASTSS constants<>+96(SB), Y3
+	VORPS        Y3, Y0, Y0
+	VBLENDVPS    Y2, Y0, Y1, Y0
+	VPSRLD       $0x10, Y0, Y0
+	VEXTRACTI128 $0x01, Y0, X1
+	VPACKUSDW    X1, X0, X1
+	VMOVUPS      X1, 32(SP)
+	LEAQ         (AX)(SI*2), R8
+	LEAQ         32(SP), R9
+	MOVQ         $+0, R10
+
+value3:
+	MOVWLZX (R9)(R10*2), R11
+	MOVW    R11, (R8)(R10*2)
+	ADDQ    $+1, R10
+	CMPQ    R10, DI
+	JLT     value3
+	ADDQ    $+8, SI
+	SUBQ    $+8, BX
+	CMPQ    BX, $+1
+	JGE     loop4
 
 skip3:
 	VZEROUPPER
@@ -2999,6 +5527,742 @@ skip6:
 	SUBQ         $+8, DX
 	CMPQ         DX, $+1
 	JGE          loop5
+
+skip4:
+	VZEROUPPER
+	RET
+
+// func mapLogF16AVX2(dst []uint16, a []uint16, b []uint16, c []uint16, params *[3]float32)
+// Requires: AVX, AVX2, CMOV, F16C, FMA3, MMX+
+TEXT ·mapLogF16AVX2(SB), NOSPLIT, $32-104
+	MOVQ dst_base+0(FP), AX
+	MOVQ params+96(FP), CX
+	MOVQ a_base+24(FP), CX
+	MOVQ b_base+48(FP), DX
+	MOVQ c_base+72(FP), DX
+	MOVQ dst_len+8(FP), DX
+	MOVQ $+0, BX
+	CMPQ DX, $+24
+	JLT  skip1
+
+loop2:
+	PREFETCHT0   2048(AX)(BX*2)
+	PREFETCHT0   2048(CX)(BX*2)
+	VCVTPH2PS    (CX)(BX*2), Y0
+	VCVTPH2PS    16(CX)(BX*2), Y1
+	VCVTPH2PS    32(CX)(BX*2), Y2
+	VBROADCASTSS constants<>+96(SB), Y3
+	VPADDD       Y3, Y0, Y4
+	VPADDD       Y3, Y1, Y5
+	VPADDD       Y3, Y2, Y3
+	VBROADCASTSS constants<>+168(SB), Y6
+	VANDPS       Y6, Y4, Y7
+	VANDPS       Y6, Y5, Y8
+	VANDPS       Y6, Y3, Y6
+	VBROADCASTSS constants<>+176(SB), Y9
+	VPADDD       Y9, Y7, Y7
+	VPADDD       Y9, Y8, Y8
+	VPADDD       Y9, Y6, Y6
+	VPSRLD       $0x17, Y4, Y4
+	VPSRLD       $0x17, Y5, Y5
+	VPSRLD       $0x17, Y3, Y3
+	VBROADCASTSS constants<>+184(SB), Y9
+	VORPS        Y9, Y4, Y4
+	VORPS        Y9, Y5, Y5
+	VORPS        Y9, Y3, Y3
+	VBROADCASTSS constants<>+192(SB), Y9
+	VSUBPS       Y9, Y4, Y4
+	VSUBPS       Y9, Y5, Y5
+	VSUBPS       Y9, Y3, Y3
+	VBROADCASTSS constants<>+200(SB), Y9
+	VMAXPS       Y0, Y9, Y10
+	VMAXPS       Y1, Y9, Y11
+	VMAXPS       Y2, Y9, Y9
+	VBROADCASTSS constants<>+208(SB), Y12
+	VMINPS       Y10, Y12, Y10
+	VMINPS       Y11, Y12, Y11
+	VMINPS       Y9, Y12, Y9
+	VCMPPS       $0x04, Y0, Y10, Y10
+	VCMPPS       $0x04, Y1, Y11, Y11
+	VCMPPS       $0x04, Y2, Y9, Y9
+	VORPS        Y11, Y10, Y10
+	VORPS        Y9, Y10, Y9
+	VMOVMSKPS    Y9, SI
+	CMPQ         SI, $+0
+	JEQ          skip3
+	VBROADCASTSS constants<>+200(SB), Y3
+	VCMPPS       $0x11, Y3, Y0, Y3
+	VBROADCASTSS constants<>+184(SB), Y4
+	VMULPS       Y4, Y0, Y4
+	VBLENDVPS    Y3, Y4, Y0, Y4
+	VBROADCASTSS constants<>+96(SB), Y5
+	VPADDD       Y5, Y4, Y4
+	VBROADCASTSS constants<>+168(SB), Y5
+	VANDPS       Y5, Y4, Y5
+	VBROADCASTSS constants<>+176(SB), Y6
+	VPADDD       Y6, Y5, Y5
+	VPSRLD       $0x17, Y4, Y4
+	VBROADCASTSS constants<>+184(SB), Y6
+	VORPS        Y6, Y4, Y4
+	VBROADCASTSS constants<>+192(SB), Y6
+	VSUBPS       Y6, Y4, Y4
+	VMOVAPS      Y5, Y7
+	VBROADCASTSS constants<>+216(SB), Y5
+	VBROADCASTSS constants<>+72(SB), Y6
+	VBLENDVPS    Y3, Y5, Y6, Y3
+	VSUBPS       Y3, Y4, Y3
+	VBROADCASTSS constants<>+208(SB), Y4
+	VCMPPS       $0x12, Y4, Y0, Y4
+	VBLENDVPS    Y4, Y3, Y0, Y3
+	VBROADCASTSS constants<>+72(SB), Y4
+	VCMPPS       $0x00, Y4, Y0, Y4
+	VBROADCASTSS constants<>+224(SB), Y5
+	VBLENDVPS    Y4, Y5, Y3, Y3
+	VBROADCASTSS constants<>+72(SB), Y4
+	VCMPPS       $0x11, Y4, Y0, Y0
+	VBROADCASTSS constants<>+0(SB), Y4
+	VBLENDVPS    Y0, Y4, Y3, Y0
+	VMOVAPS      Y0, Y4
+	VBROADCASTSS constants<>+200(SB), Y0
+	VCMPPS       $0x11, Y0, Y1, Y0
+	VBROADCASTSS constants<>+184(SB), Y3
+	VMULPS       Y3, Y1, Y3
+	VBLENDVPS    Y0, Y3, Y1, Y3
+	VBROADCASTSS constants<>+96(SB), Y5
+	VPADDD       Y5, Y3, Y3
+	VBROADCASTSS constants<>+168(SB), Y5
+	VANDPS       Y5, Y3, Y5
+	VBROADCASTSS constants<>+176(SB), Y6
+	VPADDD       Y6, Y5, Y5
+	VPSRLD       $0x17, Y3, Y3
+	VBROADCASTSS constants<>+184(SB), Y6
+	VORPS        Y6, Y3, Y3
+	VBROADCASTSS constants<>+192(SB), Y6
+	VSUBPS       Y6, Y3, Y3
+	VMOVAPS      Y5, Y8
+	VBROADCASTSS constants<>+216(SB), Y5
+	VBROADCASTSS constants<>+72(SB), Y6
+	VBLENDVPS    Y0, Y5, Y6, Y0
+	VSUBPS       Y0, Y3, Y0
+	VBROADCASTSS constants<>+208(SB), Y3
+	VCMPPS       $0x12, Y3, Y1, Y3
+	VBLENDVPS    Y3, Y0, Y1, Y0
+	VBROADCASTSS constants<>+72(SB), Y3
+	VCMPPS       $0x00, Y3, Y1, Y3
+	VBROADCASTSS constants<>+224(SB), Y5
+	VBLENDVPS    Y3, Y5, Y0, Y0
+	VBROADCASTSS constants<>+72(SB), Y3
+	VCMPPS       $0x11, Y3, Y1, Y1
+	VBROADCASTSS constants<>+0(SB), Y3
+	VBLENDVPS    Y1, Y3, Y0, Y0
+	VMOVAPS      Y0, Y5
+	VBROADCASTSS constants<>+200(SB), Y0
+	VCMPPS       $0x11, Y0, Y2, Y0
+	VBROADCASTSS constants<>+184(SB), Y1
+	VMULPS       Y1, Y2, Y1
+	VBLENDVPS    Y0, Y1, Y2, Y1
+	VBROADCASTSS constants<>+96(SB), Y3
+	VPADDD       Y3, Y1, Y1
+	VBROADCASTSS constants<>+168(SB), Y3
+	VANDPS       Y3, Y1, Y3
+	VBROADCASTSS constants<>+176(SB), Y6
+	VPADDD       Y6, Y3, Y3
+	VPSRLD       $0x17, Y1, Y1
+	VBROADCASTSS constants<>+184(SB), Y6
+	VORPS        Y6, Y1, Y1
+	VBROADCASTSS constants<>+192(SB), Y6
+	VSUBPS       Y6, Y1, Y1
+	VMOVAPS      Y3, Y6
+	VBROADCASTSS constants<>+216(SB), Y3
+	VBROADCASTSS constants<>+72(SB), Y9
+	VBLENDVPS    Y0, Y3, Y9, Y0
+	VSUBPS       Y0, Y1, Y0
+	VBROADCASTSS constants<>+208(SB), Y1
+	VCMPPS       $0x12, Y1, Y2, Y1
+	VBLENDVPS    Y1, Y0, Y2, Y0
+	VBROADCASTSS constants<>+72(SB), Y1
+	VCMPPS       $0x00, Y1, Y2, Y1
+	VBROADCASTSS constants<>+224(SB), Y3
+	VBLENDVPS    Y1, Y3, Y0, Y0
+	VBROADCASTSS constants<>+72(SB), Y1
+	VCMPPS       $0x11, Y1, Y2, Y1
+	VBROADCASTSS constants<>+0(SB), Y2
+	VBLENDVPS    Y1, Y2, Y0, Y0
+	VMOVAPS      Y0, Y3
+
+skip3:
+	VBROADCASTSS constants<>+104(SB), Y0
+	VSUBPS       Y0, Y7, Y1
+	VSUBPS       Y0, Y8, Y2
+	VSUBPS       Y0, Y6, Y0
+	VBROADCASTSS constants<>+232(SB), Y6
+	VBROADCASTSS constants<>+240(SB), Y7
+	VMOVAPS      Y7, Y8
+	VFMADD231PS  Y6, Y1, Y8
+	VMOVAPS      Y7, Y9
+	VFMADD231PS  Y6, Y2, Y9
+	VMOVAPS      Y7, Y7
+	VFMADD231PS  Y6, Y0, Y7
+	VBROADCASTSS constants<>+248(SB), Y6
+	VFMADD213PS  Y6, Y1, Y8
+	VFMADD213PS  Y6, Y2, Y9
+	VFMADD213PS  Y6, Y0, Y7
+	VBROADCASTSS constants<>+256(SB), Y6
+	VFMADD213PS  Y6, Y1, Y8
+	VFMADD213PS  Y6, Y2, Y9
+	VFMADD213PS  Y6, Y0, Y7
+	VBROADCASTSS constants<>+264(SB), Y6
+	VFMADD213PS  Y6, Y1, Y8
+	VFMADD213PS  Y6, Y2, Y9
+	VFMADD213PS  Y6, Y0, Y7
+	VBROADCASTSS constants<>+272(SB), Y6
+	VFMADD213PS  Y6, Y1, Y8
+	VFMADD213PS  Y6, Y2, Y9
+	VFMADD213PS  Y6, Y0, Y7
+	VBROADCASTSS constants<>+280(SB), Y6
+	VFMADD213PS  Y6, Y1, Y8
+	VFMADD213PS  Y6, Y2, Y9
+	VFMADD213PS  Y6, Y0, Y7
+	VBROADCASTSS constants<>+288(SB), Y6
+	VFMADD213PS  Y6, Y1, Y8
+	VFMADD213PS  Y6, Y2, Y9
+	VFMADD213PS  Y6, Y0, Y7
+	VMULPS       Y1, Y1, Y6
+	VMULPS       Y2, Y2, Y10
+	VMULPS       Y0, Y0, Y11
+	VMOVAPS      Y1, Y1
+	VFMADD231PS  Y8, Y6, Y1
+	VMOVAPS      Y2, Y2
+	VFMADD231PS  Y9, Y10, Y2
+	VMOVAPS      Y0, Y0
+	VFMADD231PS  Y7, Y11, Y0
+	VBROADCASTSS constants<>+296(SB), Y6
+	VFMADD231PS  Y6, Y4, Y1
+	VFMADD231PS  Y6, Y5, Y2
+	VFMADD231PS  Y6, Y3, Y0
+	VCVTPS2PH    $0x00, Y1, X1
+	VMOVUPS      X1, (AX)(BX*2)
+	VCVTPS2PH    $0x00, Y2, X1
+	VMOVUPS      X1, 16(AX)(BX*2)
+	VCVTPS2PH    $0x00, Y0, X0
+	VMOVUPS      X0, 32(AX)(BX*2)
+	ADDQ         $+24, BX
+	SUBQ         $+24, DX
+	CMPQ         DX, $+24
+	JGE          loop2
+
+skip1:
+	CMPQ DX, $+1
+	JLT  skip4
+
+loop5:
+	MOVQ         $+8, SI
+	CMPQ         DX, SI
+	CMOVQLT      DX, SI
+	VMOVQ        SI, X0
+	VPBROADCASTD X0, Y0
+	VPCMPGTD     constants<>+40(SB), Y0, Y0
+	VBROADCASTSS constants<>+72(SB), Y0
+	VMOVUPS      X0, (SP)
+	LEAQ         (SP), DI
+	LEAQ         (CX)(BX*2), R8
+	MOVQ         $+0, R9
+
+value1:
+	MOVWLZX      (R8)(R9*2), R10
+	MOVW         R10, (DI)(R9*2)
+	ADDQ         $+1, R9
+	CMPQ         R9, SI
+	JLT          value1
+	VMOVUPS      (SP), X0
+	VCVTPH2PS    X0, Y0
+	VBROADCASTSS constants<>+96(SB), Y1
+	VPADDD       Y1, Y0, Y1
+	VBROADCASTSS constants<>+168(SB), Y2
+	VANDPS       Y2, Y1, Y2
+	VBROADCASTSS constants<>+176(SB), Y3
+	VPADDD       Y3, Y2, Y2
+	VPSRLD       $0x17, Y1, Y1
+	VBROADCASTSS constants<>+184(SB), Y3
+	VORPS        Y3, Y1, Y1
+	VBROADCASTSS constants<>+192(SB), Y3
+	VSUBPS       Y3, Y1, Y1
+	VBROADCASTSS constants<>+200(SB), Y3
+	VMAXPS       Y0, Y3, Y3
+	VBROADCASTSS constants<>+208(SB), Y4
+	VMINPS       Y3, Y4, Y3
+	VCMPPS       $0x04, Y0, Y3, Y3
+	VMOVMSKPS    Y3, DI
+	CMPQ         DI, $+0
+	JEQ          skip6
+	VBROADCASTSS constants<>+200(SB), Y1
+	VCMPPS       $0x11, Y1, Y0, Y1
+	VBROADCASTSS constants<>+184(SB), Y2
+	VMULPS       Y2, Y0, Y2
+	VBLENDVPS    Y1, Y2, Y0, Y2
+	VBROADCASTSS constants<>+96(SB), Y3
+	VPADDD       Y3, Y2, Y3
+	VBROADCASTSS constants<>+168(SB), Y2
+	VANDPS       Y2, Y3, Y2
+	VBROADCASTSS constants<>+176(SB), Y4
+	VPADDD       Y4, Y2, Y2
+	VPSRLD       $0x17, Y3, Y3
+	VBROADCASTSS constants<>+184(SB), Y4
+	VORPS        Y4, Y3, Y3
+	VBROADCASTSS constants<>+192(SB), Y4
+	VSUBPS       Y4, Y3, Y3
+	VMOVAPS      Y2, Y2
+	VBROADCASTSS constants<>+216(SB), Y4
+	VBROADCASTSS constants<>+72(SB), Y5
+	VBLENDVPS    Y1, Y4, Y5, Y1
+	VSUBPS       Y1, Y3, Y1
+	VBROADCASTSS constants<>+208(SB), Y3
+	VCMPPS       $0x12, Y3, Y0, Y3
+	VBLENDVPS    Y3, Y1, Y0, Y1
+	VBROADCASTSS constants<>+72(SB), Y3
+	VCMPPS       $0x00, Y3, Y0, Y3
+	VBROADCASTSS constants<>+224(SB), Y4
+	VBLENDVPS    Y3, Y4, Y1, Y1
+	VBROADCASTSS constants<>+72(SB), Y3
+	VCMPPS       $0x11, Y3, Y0, Y0
+	VBROADCASTSS constants<>+0(SB), Y3
+	VBLENDVPS    Y0, Y3, Y1, Y0
+	VMOVAPS      Y0, Y1
+
+skip6:
+	VBROADCASTSS constants<>+104(SB), Y0
+	VSUBPS       Y0, Y2, Y0
+	VBROADCASTSS constants<>+232(SB), Y2
+	VBROADCASTSS constants<>+240(SB), Y3
+	VMOVAPS      Y3, Y3
+	VFMADD231PS  Y2, Y0, Y3
+	VBROADCASTSS constants<>+248(SB), Y2
+	VFMADD213PS  Y2, Y0, Y3
+	VBROADCASTSS constants<>+256(SB), Y2
+	VFMADD213PS  Y2, Y0, Y3
+	VBROADCASTSS constants<>+264(SB), Y2
+	VFMADD213PS  Y2, Y0, Y3
+	VBROADCASTSS constants<>+272(SB), Y2
+	VFMADD213PS  Y2, Y0, Y3
+	VBROADCASTSS constants<>+280(SB), Y2
+	VFMADD213PS  Y2, Y0, Y3
+	VBROADCASTSS constants<>+288(SB), Y2
+	VFMADD213PS  Y2, Y0, Y3
+	VMULPS       Y0, Y0, Y2
+	VMOVAPS      Y0, Y0
+	VFMADD231PS  Y3, Y2, Y0
+	VBROADCASTSS constants<>+296(SB), Y2
+	VFMADD231PS  Y2, Y1, Y0
+	VCVTPS2PH    $0x00, Y0, X0
+	VMOVUPS      X0, 16(SP)
+	LEAQ         (AX)(BX*2), DI
+	LEAQ         16(SP), R8
+	MOVQ         $+0, R9
+
+value2:
+	MOVWLZX (R8)(R9*2), R10
+	MOVW    R10, (DI)(R9*2)
+	ADDQ    $+1, R9
+	CMPQ    R9, SI
+	JLT     value2
+	ADDQ    $+8, BX
+	SUBQ    $+8, DX
+	CMPQ    DX, $+1
+	JGE     loop5
+
+skip4:
+	VZEROUPPER
+	RET
+
+// func mapLogBF16AVX2(dst []uint16, a []uint16, b []uint16, c []uint16, params *[3]float32)
+// Requires: AVX, AVX2, CMOV, FMA3, MMX+
+TEXT ·mapLogBF16AVX2(SB), NOSPLIT, $32-104
+	MOVQ dst_base+0(FP), AX
+	MOVQ params+96(FP), CX
+	MOVQ a_base+24(FP), CX
+	MOVQ b_base+48(FP), DX
+	MOVQ c_base+72(FP), DX
+	MOVQ dst_len+8(FP), DX
+	MOVQ $+0, BX
+	CMPQ DX, $+24
+	JLT  skip1
+
+loop2:
+	PREFETCHT0   2048(AX)(BX*2)
+	PREFETCHT0   2048(CX)(BX*2)
+	VPMOVZXWD    (CX)(BX*2), Y0
+	VPSLLD       $0x10, Y0, Y0
+	VPMOVZXWD    16(CX)(BX*2), Y1
+	VPSLLD       $0x10, Y1, Y1
+	VPMOVZXWD    32(CX)(BX*2), Y2
+	VPSLLD       $0x10, Y2, Y2
+	VBROADCASTSS constants<>+96(SB), Y3
+	VPADDD       Y3, Y0, Y4
+	VPADDD       Y3, Y1, Y5
+	VPADDD       Y3, Y2, Y3
+	VBROADCASTSS constants<>+168(SB), Y6
+	VANDPS       Y6, Y4, Y7
+	VANDPS       Y6, Y5, Y8
+	VANDPS       Y6, Y3, Y6
+	VBROADCASTSS constants<>+176(SB), Y9
+	VPADDD       Y9, Y7, Y7
+	VPADDD       Y9, Y8, Y8
+	VPADDD       Y9, Y6, Y6
+	VPSRLD       $0x17, Y4, Y4
+	VPSRLD       $0x17, Y5, Y5
+	VPSRLD       $0x17, Y3, Y3
+	VBROADCASTSS constants<>+184(SB), Y9
+	VORPS        Y9, Y4, Y4
+	VORPS        Y9, Y5, Y5
+	VORPS        Y9, Y3, Y3
+	VBROADCASTSS constants<>+192(SB), Y9
+	VSUBPS       Y9, Y4, Y4
+	VSUBPS       Y9, Y5, Y5
+	VSUBPS       Y9, Y3, Y3
+	VBROADCASTSS constants<>+200(SB), Y9
+	VMAXPS       Y0, Y9, Y10
+	VMAXPS       Y1, Y9, Y11
+	VMAXPS       Y2, Y9, Y9
+	VBROADCASTSS constants<>+208(SB), Y12
+	VMINPS       Y10, Y12, Y10
+	VMINPS       Y11, Y12, Y11
+	VMINPS       Y9, Y12, Y9
+	VCMPPS       $0x04, Y0, Y10, Y10
+	VCMPPS       $0x04, Y1, Y11, Y11
+	VCMPPS       $0x04, Y2, Y9, Y9
+	VORPS        Y11, Y10, Y10
+	VORPS        Y9, Y10, Y9
+	VMOVMSKPS    Y9, SI
+	CMPQ         SI, $+0
+	JEQ          skip3
+	VBROADCASTSS constants<>+200(SB), Y3
+	VCMPPS       $0x11, Y3, Y0, Y3
+	VBROADCASTSS constants<>+184(SB), Y4
+	VMULPS       Y4, Y0, Y4
+	VBLENDVPS    Y3, Y4, Y0, Y4
+	VBROADCASTSS constants<>+96(SB), Y5
+	VPADDD       Y5, Y4, Y4
+	VBROADCASTSS constants<>+168(SB), Y5
+	VANDPS       Y5, Y4, Y5
+	VBROADCASTSS constants<>+176(SB), Y6
+	VPADDD       Y6, Y5, Y5
+	VPSRLD       $0x17, Y4, Y4
+	VBROADCASTSS constants<>+184(SB), Y6
+	VORPS        Y6, Y4, Y4
+	VBROADCASTSS constants<>+192(SB), Y6
+	VSUBPS       Y6, Y4, Y4
+	VMOVAPS      Y5, Y7
+	VBROADCASTSS constants<>+216(SB), Y5
+	VBROADCASTSS constants<>+72(SB), Y6
+	VBLENDVPS    Y3, Y5, Y6, Y3
+	VSUBPS       Y3, Y4, Y3
+	VBROADCASTSS constants<>+208(SB), Y4
+	VCMPPS       $0x12, Y4, Y0, Y4
+	VBLENDVPS    Y4, Y3, Y0, Y3
+	VBROADCASTSS constants<>+72(SB), Y4
+	VCMPPS       $0x00, Y4, Y0, Y4
+	VBROADCASTSS constants<>+224(SB), Y5
+	VBLENDVPS    Y4, Y5, Y3, Y3
+	VBROADCASTSS constants<>+72(SB), Y4
+	VCMPPS       $0x11, Y4, Y0, Y0
+	VBROADCASTSS constants<>+0(SB), Y4
+	VBLENDVPS    Y0, Y4, Y3, Y0
+	VMOVAPS      Y0, Y4
+	VBROADCASTSS constants<>+200(SB), Y0
+	VCMPPS       $0x11, Y0, Y1, Y0
+	VBROADCASTSS constants<>+184(SB), Y3
+	VMULPS       Y3, Y1, Y3
+	VBLENDVPS    Y0, Y3, Y1, Y3
+	VBROADCASTSS constants<>+96(SB), Y5
+	VPADDD       Y5, Y3, Y3
+	VBROADCASTSS constants<>+168(SB), Y5
+	VANDPS       Y5, Y3, Y5
+	VBROADCASTSS constants<>+176(SB), Y6
+	VPADDD       Y6, Y5, Y5
+	VPSRLD       $0x17, Y3, Y3
+	VBROADCASTSS constants<>+184(SB), Y6
+	VORPS        Y6, Y3, Y3
+	VBROADCASTSS constants<>+192(SB), Y6
+	VSUBPS       Y6, Y3, Y3
+	VMOVAPS      Y5, Y8
+	VBROADCASTSS constants<>+216(SB), Y5
+	VBROADCASTSS constants<>+72(SB), Y6
+	VBLENDVPS    Y0, Y5, Y6, Y0
+	VSUBPS       Y0, Y3, Y0
+	VBROADCASTSS constants<>+208(SB), Y3
+	VCMPPS       $0x12, Y3, Y1, Y3
+	VBLENDVPS    Y3, Y0, Y1, Y0
+	VBROADCASTSS constants<>+72(SB), Y3
+	VCMPPS       $0x00, Y3, Y1, Y3
+	VBROADCASTSS constants<>+224(SB), Y5
+	VBLENDVPS    Y3, Y5, Y0, Y0
+	VBROADCASTSS constants<>+72(SB), Y3
+	VCMPPS       $0x11, Y3, Y1, Y1
+	VBROADCASTSS constants<>+0(SB), Y3
+	VBLENDVPS    Y1, Y3, Y0, Y0
+	VMOVAPS      Y0, Y5
+	VBROADCASTSS constants<>+200(SB), Y0
+	VCMPPS       $0x11, Y0, Y2, Y0
+	VBROADCASTSS constants<>+184(SB), Y1
+	VMULPS       Y1, Y2, Y1
+	VBLENDVPS    Y0, Y1, Y2, Y1
+	VBROADCASTSS constants<>+96(SB), Y3
+	VPADDD       Y3, Y1, Y1
+	VBROADCASTSS constants<>+168(SB), Y3
+	VANDPS       Y3, Y1, Y3
+	VBROADCASTSS constants<>+176(SB), Y6
+	VPADDD       Y6, Y3, Y3
+	VPSRLD       $0x17, Y1, Y1
+	VBROADCASTSS constants<>+184(SB), Y6
+	VORPS        Y6, Y1, Y1
+	VBROADCASTSS constants<>+192(SB), Y6
+	VSUBPS       Y6, Y1, Y1
+	VMOVAPS      Y3, Y6
+	VBROADCASTSS constants<>+216(SB), Y3
+	VBROADCASTSS constants<>+72(SB), Y9
+	VBLENDVPS    Y0, Y3, Y9, Y0
+	VSUBPS       Y0, Y1, Y0
+	VBROADCASTSS constants<>+208(SB), Y1
+	VCMPPS       $0x12, Y1, Y2, Y1
+	VBLENDVPS    Y1, Y0, Y2, Y0
+	VBROADCASTSS constants<>+72(SB), Y1
+	VCMPPS       $0x00, Y1, Y2, Y1
+	VBROADCASTSS constants<>+224(SB), Y3
+	VBLENDVPS    Y1, Y3, Y0, Y0
+	VBROADCASTSS constants<>+72(SB), Y1
+	VCMPPS       $0x11, Y1, Y2, Y1
+	VBROADCASTSS constants<>+0(SB), Y2
+	VBLENDVPS    Y1, Y2, Y0, Y0
+	VMOVAPS      Y0, Y3
+
+skip3:
+	VBROADCASTSS constants<>+104(SB), Y0
+	VSUBPS       Y0, Y7, Y1
+	VSUBPS       Y0, Y8, Y2
+	VSUBPS       Y0, Y6, Y0
+	VBROADCASTSS constants<>+232(SB), Y6
+	VBROADCASTSS constants<>+240(SB), Y7
+	VMOVAPS      Y7, Y8
+	VFMADD231PS  Y6, Y1, Y8
+	VMOVAPS      Y7, Y9
+	VFMADD231PS  Y6, Y2, Y9
+	VMOVAPS      Y7, Y7
+	VFMADD231PS  Y6, Y0, Y7
+	VBROADCASTSS constants<>+248(SB), Y6
+	VFMADD213PS  Y6, Y1, Y8
+	VFMADD213PS  Y6, Y2, Y9
+	VFMADD213PS  Y6, Y0, Y7
+	VBROADCASTSS constants<>+256(SB), Y6
+	VFMADD213PS  Y6, Y1, Y8
+	VFMADD213PS  Y6, Y2, Y9
+	VFMADD213PS  Y6, Y0, Y7
+	VBROADCASTSS constants<>+264(SB), Y6
+	VFMADD213PS  Y6, Y1, Y8
+	VFMADD213PS  Y6, Y2, Y9
+	VFMADD213PS  Y6, Y0, Y7
+	VBROADCASTSS constants<>+272(SB), Y6
+	VFMADD213PS  Y6, Y1, Y8
+	VFMADD213PS  Y6, Y2, Y9
+	VFMADD213PS  Y6, Y0, Y7
+	VBROADCASTSS constants<>+280(SB), Y6
+	VFMADD213PS  Y6, Y1, Y8
+	VFMADD213PS  Y6, Y2, Y9
+	VFMADD213PS  Y6, Y0, Y7
+	VBROADCASTSS constants<>+288(SB), Y6
+	VFMADD213PS  Y6, Y1, Y8
+	VFMADD213PS  Y6, Y2, Y9
+	VFMADD213PS  Y6, Y0, Y7
+	VMULPS       Y1, Y1, Y6
+	VMULPS       Y2, Y2, Y10
+	VMULPS       Y0, Y0, Y11
+	VMOVAPS      Y1, Y1
+	VFMADD231PS  Y8, Y6, Y1
+	VMOVAPS      Y2, Y2
+	VFMADD231PS  Y9, Y10, Y2
+	VMOVAPS      Y0, Y0
+	VFMADD231PS  Y7, Y11, Y0
+	VBROADCASTSS constants<>+296(SB), Y6
+	VFMADD231PS  Y6, Y4, Y1
+	VFMADD231PS  Y6, Y5, Y2
+	VFMADD231PS  Y6, Y3, Y0
+	VPSRLD       $0x10, Y1, Y3
+	VBROADCASTSS constants<>+80(SB), Y4
+	VANDPS       Y4, Y3, Y3
+	VPADDD       Y3, Y1, Y3
+	VBROADCASTSS constants<>+88(SB), Y4
+	VPADDD       Y4, Y3, Y3
+	VCMPPS       $0x04, Y1, Y1, Y4
+	VBROADCASTSS constants<>+96(SB), Y5
+	VORPS        Y5, Y1, Y1
+	VBLENDVPS    Y4, Y1, Y3, Y1
+	VPSRLD       $0x10, Y1, Y1
+	VEXTRACTI128 $0x01, Y1, X3
+	VPACKUSDW    X3, X1, X3
+	VMOVUPS      X3, (AX)(BX*2)
+	VPSRLD       $0x10, Y2, Y1
+	VBROADCASTSS constants<>+80(SB), Y3
+	VANDPS       Y3, Y1, Y1
+	VPADDD       Y1, Y2, Y1
+	VBROADCASTSS constants<>+88(SB), Y3
+	VPADDD       Y3, Y1, Y1
+	VCMPPS       $0x04, Y2, Y2, Y3
+	VBROADCASTSS constants<>+96(SB), Y4
+	VORPS        Y4, Y2, Y2
+	VBLENDVPS    Y3, Y2, Y1, Y1
+	VPSRLD       $0x10, Y1, Y1
+	VEXTRACTI128 $0x01, Y1, X2
+	VPACKUSDW    X2, X1, X2
+	VMOVUPS      X2, 16(AX)(BX*2)
+	VPSRLD       $0x10, Y0, Y1
+	VBROADCASTSS constants<>+80(SB), Y2
+	VANDPS       Y2, Y1, Y1
+	VPADDD       Y1, Y0, Y1
+	VBROADCASTSS constants<>+88(SB), Y2
+	VPADDD       Y2, Y1, Y1
+	VCMPPS       $0x04, Y0, Y0, Y2
+	VBROADCASTSS constants<>+96(SB), Y3
+	VORPS        Y3, Y0, Y0
+	VBLENDVPS    Y2, Y0, Y1, Y0
+	VPSRLD       $0x10, Y0, Y0
+	VEXTRACTI128 $0x01, Y0, X1
+	VPACKUSDW    X1, X0, X1
+	VMOVUPS      X1, 32(AX)(BX*2)
+	ADDQ         $+24, BX
+	SUBQ         $+24, DX
+	CMPQ         DX, $+24
+	JGE          loop2
+
+skip1:
+	CMPQ DX, $+1
+	JLT  skip4
+
+loop5:
+	MOVQ         $+8, SI
+	CMPQ         DX, SI
+	CMOVQLT      DX, SI
+	VMOVQ        SI, X0
+	VPBROADCASTD X0, Y0
+	VPCMPGTD     constants<>+40(SB), Y0, Y0
+	VBROADCASTSS constants<>+72(SB), Y0
+	VMOVUPS      X0, (SP)
+	LEAQ         (SP), DI
+	LEAQ         (CX)(BX*2), R8
+	MOVQ         $+0, R9
+
+value1:
+	MOVWLZX      (R8)(R9*2), R10
+	MOVW         R10, (DI)(R9*2)
+	ADDQ         $+1, R9
+	CMPQ         R9, SI
+	JLT          value1
+	VMOVUPS      (SP), X0
+	VPMOVZXWD    X0, Y0
+	VPSLLD       $0x10, Y0, Y0
+	VBROADCASTSS constants<>+96(SB), Y1
+	VPADDD       Y1, Y0, Y1
+	VBROADCASTSS constants<>+168(SB), Y2
+	VANDPS       Y2, Y1, Y2
+	VBROADCASTSS constants<>+176(SB), Y3
+	VPADDD       Y3, Y2, Y2
+	VPSRLD       $0x17, Y1, Y1
+	VBROADCASTSS constants<>+184(SB), Y3
+	VORPS        Y3, Y1, Y1
+	VBROADCASTSS constants<>+192(SB), Y3
+	VSUBPS       Y3, Y1, Y1
+	VBROADCASTSS constants<>+200(SB), Y3
+	VMAXPS       Y0, Y3, Y3
+	VBROADCASTSS constants<>+208(SB), Y4
+	VMINPS       Y3, Y4, Y3
+	VCMPPS       $0x04, Y0, Y3, Y3
+	VMOVMSKPS    Y3, DI
+	CMPQ         DI, $+0
+	JEQ          skip6
+	VBROADCASTSS constants<>+200(SB), Y1
+	VCMPPS       $0x11, Y1, Y0, Y1
+	VBROADCASTSS constants<>+184(SB), Y2
+	VMULPS       Y2, Y0, Y2
+	VBLENDVPS    Y1, Y2, Y0, Y2
+	VBROADCASTSS constants<>+96(SB), Y3
+	VPADDD       Y3, Y2, Y3
+	VBROADCASTSS constants<>+168(SB), Y2
+	VANDPS       Y2, Y3, Y2
+	VBROADCASTSS constants<>+176(SB), Y4
+	VPADDD       Y4, Y2, Y2
+	VPSRLD       $0x17, Y3, Y3
+	VBROADCASTSS constants<>+184(SB), Y4
+	VORPS        Y4, Y3, Y3
+	VBROADCASTSS constants<>+192(SB), Y4
+	VSUBPS       Y4, Y3, Y3
+	VMOVAPS      Y2, Y2
+	VBROADCASTSS constants<>+216(SB), Y4
+	VBROADCASTSS constants<>+72(SB), Y5
+	VBLENDVPS    Y1, Y4, Y5, Y1
+	VSUBPS       Y1, Y3, Y1
+	VBROADCASTSS constants<>+208(SB), Y3
+	VCMPPS       $0x12, Y3, Y0, Y3
+	VBLENDVPS    Y3, Y1, Y0, Y1
+	VBROADCASTSS constants<>+72(SB), Y3
+	VCMPPS       $0x00, Y3, Y0, Y3
+	VBROADCASTSS constants<>+224(SB), Y4
+	VBLENDVPS    Y3, Y4, Y1, Y1
+	VBROADCASTSS constants<>+72(SB), Y3
+	VCMPPS       $0x11, Y3, Y0, Y0
+	VBROADCASTSS constants<>+0(SB), Y3
+	VBLENDVPS    Y0, Y3, Y1, Y0
+	VMOVAPS      Y0, Y1
+
+skip6:
+	VBROADCASTSS constants<>+104(SB), Y0
+	VSUBPS       Y0, Y2, Y0
+	VBROADCASTSS constants<>+232(SB), Y2
+	VBROADCASTSS constants<>+240(SB), Y3
+	VMOVAPS      Y3, Y3
+	VFMADD231PS  Y2, Y0, Y3
+	VBROADCASTSS constants<>+248(SB), Y2
+	VFMADD213PS  Y2, Y0, Y3
+	VBROADCASTSS constants<>+256(SB), Y2
+	VFMADD213PS  Y2, Y0, Y3
+	VBROADCASTSS constants<>+264(SB), Y2
+	VFMADD213PS  Y2, Y0, Y3
+	VBROADCASTSS constants<>+272(SB), Y2
+	VFMADD213PS  Y2, Y0, Y3
+	VBROADCASTSS constants<>+280(SB), Y2
+	VFMADD213PS  Y2, Y0, Y3
+	VBROADCASTSS constants<>+288(SB), Y2
+	VFMADD213PS  Y2, Y0, Y3
+	VMULPS       Y0, Y0, Y2
+	VMOVAPS      Y0, Y0
+	VFMADD231PS  Y3, Y2, Y0
+	VBROADCASTSS constants<>+296(SB), Y2
+	VFMADD231PS  Y2, Y1, Y0
+	VPSRLD       $0x10, Y0, Y1
+	VBROADCASTSS constants<>+80(SB), Y2
+	VANDPS       Y2, Y1, Y1
+	VPADDD       Y1, Y0, Y1
+	VBROADCASTSS constants<>+88(SB), Y2
+	VPADDD       Y2, Y1, Y1
+	VCMPPS       $0x04, Y0, Y0, Y2
+	VBROADCASTSS constants<>+96(SB), Y3
+	VORPS        Y3, Y0, Y0
+	VBLENDVPS    Y2, Y0, Y1, Y0
+	VPSRLD       $0x10, Y0, Y0
+	VEXTRACTI128 $0x01, Y0, X1
+	VPACKUSDW    X1, X0, X1
+	VMOVUPS      X1, 16(SP)
+	LEAQ         (AX)(BX*2), DI
+	LEAQ         16(SP), R8
+	MOVQ         $+0, R9
+
+value2:
+	MOVWLZX (R8)(R9*2), R10
+	MOVW    R10, (DI)(R9*2)
+	ADDQ    $+1, R9
+	CMPQ    R9, SI
+	JLT     value2
+	ADDQ    $+8, BX
+	SUBQ    $+8, DX
+	CMPQ    DX, $+1
+	JGE     loop5
 
 skip4:
 	VZEROUPPER
@@ -3327,6 +6591,754 @@ skip4:
 	VZEROUPPER
 	RET
 
+// func mapLog2F16AVX2(dst []uint16, a []uint16, b []uint16, c []uint16, params *[3]float32)
+// Requires: AVX, AVX2, CMOV, F16C, FMA3, MMX+
+TEXT ·mapLog2F16AVX2(SB), NOSPLIT, $32-104
+	MOVQ dst_base+0(FP), AX
+	MOVQ params+96(FP), CX
+	MOVQ a_base+24(FP), CX
+	MOVQ b_base+48(FP), DX
+	MOVQ c_base+72(FP), DX
+	MOVQ dst_len+8(FP), DX
+	MOVQ $+0, BX
+	CMPQ DX, $+24
+	JLT  skip1
+
+loop2:
+	PREFETCHT0   2048(AX)(BX*2)
+	PREFETCHT0   2048(CX)(BX*2)
+	VCVTPH2PS    (CX)(BX*2), Y0
+	VCVTPH2PS    16(CX)(BX*2), Y1
+	VCVTPH2PS    32(CX)(BX*2), Y2
+	VBROADCASTSS constants<>+96(SB), Y3
+	VPADDD       Y3, Y0, Y4
+	VPADDD       Y3, Y1, Y5
+	VPADDD       Y3, Y2, Y3
+	VBROADCASTSS constants<>+168(SB), Y6
+	VANDPS       Y6, Y4, Y7
+	VANDPS       Y6, Y5, Y8
+	VANDPS       Y6, Y3, Y6
+	VBROADCASTSS constants<>+176(SB), Y9
+	VPADDD       Y9, Y7, Y7
+	VPADDD       Y9, Y8, Y8
+	VPADDD       Y9, Y6, Y6
+	VPSRLD       $0x17, Y4, Y4
+	VPSRLD       $0x17, Y5, Y5
+	VPSRLD       $0x17, Y3, Y3
+	VBROADCASTSS constants<>+184(SB), Y9
+	VORPS        Y9, Y4, Y4
+	VORPS        Y9, Y5, Y5
+	VORPS        Y9, Y3, Y3
+	VBROADCASTSS constants<>+192(SB), Y9
+	VSUBPS       Y9, Y4, Y4
+	VSUBPS       Y9, Y5, Y5
+	VSUBPS       Y9, Y3, Y3
+	VBROADCASTSS constants<>+200(SB), Y9
+	VMAXPS       Y0, Y9, Y10
+	VMAXPS       Y1, Y9, Y11
+	VMAXPS       Y2, Y9, Y9
+	VBROADCASTSS constants<>+208(SB), Y12
+	VMINPS       Y10, Y12, Y10
+	VMINPS       Y11, Y12, Y11
+	VMINPS       Y9, Y12, Y9
+	VCMPPS       $0x04, Y0, Y10, Y10
+	VCMPPS       $0x04, Y1, Y11, Y11
+	VCMPPS       $0x04, Y2, Y9, Y9
+	VORPS        Y11, Y10, Y10
+	VORPS        Y9, Y10, Y9
+	VMOVMSKPS    Y9, SI
+	CMPQ         SI, $+0
+	JEQ          skip3
+	VBROADCASTSS constants<>+200(SB), Y3
+	VCMPPS       $0x11, Y3, Y0, Y3
+	VBROADCASTSS constants<>+184(SB), Y4
+	VMULPS       Y4, Y0, Y4
+	VBLENDVPS    Y3, Y4, Y0, Y4
+	VBROADCASTSS constants<>+96(SB), Y5
+	VPADDD       Y5, Y4, Y4
+	VBROADCASTSS constants<>+168(SB), Y5
+	VANDPS       Y5, Y4, Y5
+	VBROADCASTSS constants<>+176(SB), Y6
+	VPADDD       Y6, Y5, Y5
+	VPSRLD       $0x17, Y4, Y4
+	VBROADCASTSS constants<>+184(SB), Y6
+	VORPS        Y6, Y4, Y4
+	VBROADCASTSS constants<>+192(SB), Y6
+	VSUBPS       Y6, Y4, Y4
+	VMOVAPS      Y5, Y7
+	VBROADCASTSS constants<>+216(SB), Y5
+	VBROADCASTSS constants<>+72(SB), Y6
+	VBLENDVPS    Y3, Y5, Y6, Y3
+	VSUBPS       Y3, Y4, Y3
+	VBROADCASTSS constants<>+208(SB), Y4
+	VCMPPS       $0x12, Y4, Y0, Y4
+	VBLENDVPS    Y4, Y3, Y0, Y3
+	VBROADCASTSS constants<>+72(SB), Y4
+	VCMPPS       $0x00, Y4, Y0, Y4
+	VBROADCASTSS constants<>+224(SB), Y5
+	VBLENDVPS    Y4, Y5, Y3, Y3
+	VBROADCASTSS constants<>+72(SB), Y4
+	VCMPPS       $0x11, Y4, Y0, Y0
+	VBROADCASTSS constants<>+0(SB), Y4
+	VBLENDVPS    Y0, Y4, Y3, Y0
+	VMOVAPS      Y0, Y4
+	VBROADCASTSS constants<>+200(SB), Y0
+	VCMPPS       $0x11, Y0, Y1, Y0
+	VBROADCASTSS constants<>+184(SB), Y3
+	VMULPS       Y3, Y1, Y3
+	VBLENDVPS    Y0, Y3, Y1, Y3
+	VBROADCASTSS constants<>+96(SB), Y5
+	VPADDD       Y5, Y3, Y3
+	VBROADCASTSS constants<>+168(SB), Y5
+	VANDPS       Y5, Y3, Y5
+	VBROADCASTSS constants<>+176(SB), Y6
+	VPADDD       Y6, Y5, Y5
+	VPSRLD       $0x17, Y3, Y3
+	VBROADCASTSS constants<>+184(SB), Y6
+	VORPS        Y6, Y3, Y3
+	VBROADCASTSS constants<>+192(SB), Y6
+	VSUBPS       Y6, Y3, Y3
+	VMOVAPS      Y5, Y8
+	VBROADCASTSS constants<>+216(SB), Y5
+	VBROADCASTSS constants<>+72(SB), Y6
+	VBLENDVPS    Y0, Y5, Y6, Y0
+	VSUBPS       Y0, Y3, Y0
+	VBROADCASTSS constants<>+208(SB), Y3
+	VCMPPS       $0x12, Y3, Y1, Y3
+	VBLENDVPS    Y3, Y0, Y1, Y0
+	VBROADCASTSS constants<>+72(SB), Y3
+	VCMPPS       $0x00, Y3, Y1, Y3
+	VBROADCASTSS constants<>+224(SB), Y5
+	VBLENDVPS    Y3, Y5, Y0, Y0
+	VBROADCASTSS constants<>+72(SB), Y3
+	VCMPPS       $0x11, Y3, Y1, Y1
+	VBROADCASTSS constants<>+0(SB), Y3
+	VBLENDVPS    Y1, Y3, Y0, Y0
+	VMOVAPS      Y0, Y5
+	VBROADCASTSS constants<>+200(SB), Y0
+	VCMPPS       $0x11, Y0, Y2, Y0
+	VBROADCASTSS constants<>+184(SB), Y1
+	VMULPS       Y1, Y2, Y1
+	VBLENDVPS    Y0, Y1, Y2, Y1
+	VBROADCASTSS constants<>+96(SB), Y3
+	VPADDD       Y3, Y1, Y1
+	VBROADCASTSS constants<>+168(SB), Y3
+	VANDPS       Y3, Y1, Y3
+	VBROADCASTSS constants<>+176(SB), Y6
+	VPADDD       Y6, Y3, Y3
+	VPSRLD       $0x17, Y1, Y1
+	VBROADCASTSS constants<>+184(SB), Y6
+	VORPS        Y6, Y1, Y1
+	VBROADCASTSS constants<>+192(SB), Y6
+	VSUBPS       Y6, Y1, Y1
+	VMOVAPS      Y3, Y6
+	VBROADCASTSS constants<>+216(SB), Y3
+	VBROADCASTSS constants<>+72(SB), Y9
+	VBLENDVPS    Y0, Y3, Y9, Y0
+	VSUBPS       Y0, Y1, Y0
+	VBROADCASTSS constants<>+208(SB), Y1
+	VCMPPS       $0x12, Y1, Y2, Y1
+	VBLENDVPS    Y1, Y0, Y2, Y0
+	VBROADCASTSS constants<>+72(SB), Y1
+	VCMPPS       $0x00, Y1, Y2, Y1
+	VBROADCASTSS constants<>+224(SB), Y3
+	VBLENDVPS    Y1, Y3, Y0, Y0
+	VBROADCASTSS constants<>+72(SB), Y1
+	VCMPPS       $0x11, Y1, Y2, Y1
+	VBROADCASTSS constants<>+0(SB), Y2
+	VBLENDVPS    Y1, Y2, Y0, Y0
+	VMOVAPS      Y0, Y3
+
+skip3:
+	VBROADCASTSS constants<>+104(SB), Y0
+	VSUBPS       Y0, Y7, Y1
+	VSUBPS       Y0, Y8, Y2
+	VSUBPS       Y0, Y6, Y0
+	VBROADCASTSS constants<>+232(SB), Y6
+	VBROADCASTSS constants<>+240(SB), Y7
+	VMOVAPS      Y7, Y8
+	VFMADD231PS  Y6, Y1, Y8
+	VMOVAPS      Y7, Y9
+	VFMADD231PS  Y6, Y2, Y9
+	VMOVAPS      Y7, Y7
+	VFMADD231PS  Y6, Y0, Y7
+	VBROADCASTSS constants<>+248(SB), Y6
+	VFMADD213PS  Y6, Y1, Y8
+	VFMADD213PS  Y6, Y2, Y9
+	VFMADD213PS  Y6, Y0, Y7
+	VBROADCASTSS constants<>+256(SB), Y6
+	VFMADD213PS  Y6, Y1, Y8
+	VFMADD213PS  Y6, Y2, Y9
+	VFMADD213PS  Y6, Y0, Y7
+	VBROADCASTSS constants<>+264(SB), Y6
+	VFMADD213PS  Y6, Y1, Y8
+	VFMADD213PS  Y6, Y2, Y9
+	VFMADD213PS  Y6, Y0, Y7
+	VBROADCASTSS constants<>+272(SB), Y6
+	VFMADD213PS  Y6, Y1, Y8
+	VFMADD213PS  Y6, Y2, Y9
+	VFMADD213PS  Y6, Y0, Y7
+	VBROADCASTSS constants<>+280(SB), Y6
+	VFMADD213PS  Y6, Y1, Y8
+	VFMADD213PS  Y6, Y2, Y9
+	VFMADD213PS  Y6, Y0, Y7
+	VBROADCASTSS constants<>+288(SB), Y6
+	VFMADD213PS  Y6, Y1, Y8
+	VFMADD213PS  Y6, Y2, Y9
+	VFMADD213PS  Y6, Y0, Y7
+	VMULPS       Y1, Y1, Y6
+	VMULPS       Y2, Y2, Y10
+	VMULPS       Y0, Y0, Y11
+	VMOVAPS      Y1, Y1
+	VFMADD231PS  Y8, Y6, Y1
+	VMOVAPS      Y2, Y2
+	VFMADD231PS  Y9, Y10, Y2
+	VMOVAPS      Y0, Y0
+	VFMADD231PS  Y7, Y11, Y0
+	VBROADCASTSS constants<>+304(SB), Y6
+	VMULPS       Y6, Y1, Y1
+	VMULPS       Y6, Y2, Y2
+	VMULPS       Y6, Y0, Y0
+	VBROADCASTSS constants<>+104(SB), Y6
+	VFMADD231PS  Y6, Y4, Y1
+	VFMADD231PS  Y6, Y5, Y2
+	VFMADD231PS  Y6, Y3, Y0
+	VCVTPS2PH    $0x00, Y1, X1
+	VMOVUPS      X1, (AX)(BX*2)
+	VCVTPS2PH    $0x00, Y2, X1
+	VMOVUPS      X1, 16(AX)(BX*2)
+	VCVTPS2PH    $0x00, Y0, X0
+	VMOVUPS      X0, 32(AX)(BX*2)
+	ADDQ         $+24, BX
+	SUBQ         $+24, DX
+	CMPQ         DX, $+24
+	JGE          loop2
+
+skip1:
+	CMPQ DX, $+1
+	JLT  skip4
+
+loop5:
+	MOVQ         $+8, SI
+	CMPQ         DX, SI
+	CMOVQLT      DX, SI
+	VMOVQ        SI, X0
+	VPBROADCASTD X0, Y0
+	VPCMPGTD     constants<>+40(SB), Y0, Y0
+	VBROADCASTSS constants<>+72(SB), Y0
+	VMOVUPS      X0, (SP)
+	LEAQ         (SP), DI
+	LEAQ         (CX)(BX*2), R8
+	MOVQ         $+0, R9
+
+value1:
+	MOVWLZX      (R8)(R9*2), R10
+	MOVW         R10, (DI)(R9*2)
+	ADDQ         $+1, R9
+	CMPQ         R9, SI
+	JLT          value1
+	VMOVUPS      (SP), X0
+	VCVTPH2PS    X0, Y0
+	VBROADCASTSS constants<>+96(SB), Y1
+	VPADDD       Y1, Y0, Y1
+	VBROADCASTSS constants<>+168(SB), Y2
+	VANDPS       Y2, Y1, Y2
+	VBROADCASTSS constants<>+176(SB), Y3
+	VPADDD       Y3, Y2, Y2
+	VPSRLD       $0x17, Y1, Y1
+	VBROADCASTSS constants<>+184(SB), Y3
+	VORPS        Y3, Y1, Y1
+	VBROADCASTSS constants<>+192(SB), Y3
+	VSUBPS       Y3, Y1, Y1
+	VBROADCASTSS constants<>+200(SB), Y3
+	VMAXPS       Y0, Y3, Y3
+	VBROADCASTSS constants<>+208(SB), Y4
+	VMINPS       Y3, Y4, Y3
+	VCMPPS       $0x04, Y0, Y3, Y3
+	VMOVMSKPS    Y3, DI
+	CMPQ         DI, $+0
+	JEQ          skip6
+	VBROADCASTSS constants<>+200(SB), Y1
+	VCMPPS       $0x11, Y1, Y0, Y1
+	VBROADCASTSS constants<>+184(SB), Y2
+	VMULPS       Y2, Y0, Y2
+	VBLENDVPS    Y1, Y2, Y0, Y2
+	VBROADCASTSS constants<>+96(SB), Y3
+	VPADDD       Y3, Y2, Y3
+	VBROADCASTSS constants<>+168(SB), Y2
+	VANDPS       Y2, Y3, Y2
+	VBROADCASTSS constants<>+176(SB), Y4
+	VPADDD       Y4, Y2, Y2
+	VPSRLD       $0x17, Y3, Y3
+	VBROADCASTSS constants<>+184(SB), Y4
+	VORPS        Y4, Y3, Y3
+	VBROADCASTSS constants<>+192(SB), Y4
+	VSUBPS       Y4, Y3, Y3
+	VMOVAPS      Y2, Y2
+	VBROADCASTSS constants<>+216(SB), Y4
+	VBROADCASTSS constants<>+72(SB), Y5
+	VBLENDVPS    Y1, Y4, Y5, Y1
+	VSUBPS       Y1, Y3, Y1
+	VBROADCASTSS constants<>+208(SB), Y3
+	VCMPPS       $0x12, Y3, Y0, Y3
+	VBLENDVPS    Y3, Y1, Y0, Y1
+	VBROADCASTSS constants<>+72(SB), Y3
+	VCMPPS       $0x00, Y3, Y0, Y3
+	VBROADCASTSS constants<>+224(SB), Y4
+	VBLENDVPS    Y3, Y4, Y1, Y1
+	VBROADCASTSS constants<>+72(SB), Y3
+	VCMPPS       $0x11, Y3, Y0, Y0
+	VBROADCASTSS constants<>+0(SB), Y3
+	VBLENDVPS    Y0, Y3, Y1, Y0
+	VMOVAPS      Y0, Y1
+
+skip6:
+	VBROADCASTSS constants<>+104(SB), Y0
+	VSUBPS       Y0, Y2, Y0
+	VBROADCASTSS constants<>+232(SB), Y2
+	VBROADCASTSS constants<>+240(SB), Y3
+	VMOVAPS      Y3, Y3
+	VFMADD231PS  Y2, Y0, Y3
+	VBROADCASTSS constants<>+248(SB), Y2
+	VFMADD213PS  Y2, Y0, Y3
+	VBROADCASTSS constants<>+256(SB), Y2
+	VFMADD213PS  Y2, Y0, Y3
+	VBROADCASTSS constants<>+264(SB), Y2
+	VFMADD213PS  Y2, Y0, Y3
+	VBROADCASTSS constants<>+272(SB), Y2
+	VFMADD213PS  Y2, Y0, Y3
+	VBROADCASTSS constants<>+280(SB), Y2
+	VFMADD213PS  Y2, Y0, Y3
+	VBROADCASTSS constants<>+288(SB), Y2
+	VFMADD213PS  Y2, Y0, Y3
+	VMULPS       Y0, Y0, Y2
+	VMOVAPS      Y0, Y0
+	VFMADD231PS  Y3, Y2, Y0
+	VBROADCASTSS constants<>+304(SB), Y2
+	VMULPS       Y2, Y0, Y0
+	VBROADCASTSS constants<>+104(SB), Y2
+	VFMADD231PS  Y2, Y1, Y0
+	VCVTPS2PH    $0x00, Y0, X0
+	VMOVUPS      X0, 16(SP)
+	LEAQ         (AX)(BX*2), DI
+	LEAQ         16(SP), R8
+	MOVQ         $+0, R9
+
+value2:
+	MOVWLZX (R8)(R9*2), R10
+	MOVW    R10, (DI)(R9*2)
+	ADDQ    $+1, R9
+	CMPQ    R9, SI
+	JLT     value2
+	ADDQ    $+8, BX
+	SUBQ    $+8, DX
+	CMPQ    DX, $+1
+	JGE     loop5
+
+skip4:
+	VZEROUPPER
+	RET
+
+// func mapLog2BF16AVX2(dst []uint16, a []uint16, b []uint16, c []uint16, params *[3]float32)
+// Requires: AVX, AVX2, CMOV, FMA3, MMX+
+TEXT ·mapLog2BF16AVX2(SB), NOSPLIT, $32-104
+	MOVQ dst_base+0(FP), AX
+	MOVQ params+96(FP), CX
+	MOVQ a_base+24(FP), CX
+	MOVQ b_base+48(FP), DX
+	MOVQ c_base+72(FP), DX
+	MOVQ dst_len+8(FP), DX
+	MOVQ $+0, BX
+	CMPQ DX, $+24
+	JLT  skip1
+
+loop2:
+	PREFETCHT0   2048(AX)(BX*2)
+	PREFETCHT0   2048(CX)(BX*2)
+	VPMOVZXWD    (CX)(BX*2), Y0
+	VPSLLD       $0x10, Y0, Y0
+	VPMOVZXWD    16(CX)(BX*2), Y1
+	VPSLLD       $0x10, Y1, Y1
+	VPMOVZXWD    32(CX)(BX*2), Y2
+	VPSLLD       $0x10, Y2, Y2
+	VBROADCASTSS constants<>+96(SB), Y3
+	VPADDD       Y3, Y0, Y4
+	VPADDD       Y3, Y1, Y5
+	VPADDD       Y3, Y2, Y3
+	VBROADCASTSS constants<>+168(SB), Y6
+	VANDPS       Y6, Y4, Y7
+	VANDPS       Y6, Y5, Y8
+	VANDPS       Y6, Y3, Y6
+	VBROADCASTSS constants<>+176(SB), Y9
+	VPADDD       Y9, Y7, Y7
+	VPADDD       Y9, Y8, Y8
+	VPADDD       Y9, Y6, Y6
+	VPSRLD       $0x17, Y4, Y4
+	VPSRLD       $0x17, Y5, Y5
+	VPSRLD       $0x17, Y3, Y3
+	VBROADCASTSS constants<>+184(SB), Y9
+	VORPS        Y9, Y4, Y4
+	VORPS        Y9, Y5, Y5
+	VORPS        Y9, Y3, Y3
+	VBROADCASTSS constants<>+192(SB), Y9
+	VSUBPS       Y9, Y4, Y4
+	VSUBPS       Y9, Y5, Y5
+	VSUBPS       Y9, Y3, Y3
+	VBROADCASTSS constants<>+200(SB), Y9
+	VMAXPS       Y0, Y9, Y10
+	VMAXPS       Y1, Y9, Y11
+	VMAXPS       Y2, Y9, Y9
+	VBROADCASTSS constants<>+208(SB), Y12
+	VMINPS       Y10, Y12, Y10
+	VMINPS       Y11, Y12, Y11
+	VMINPS       Y9, Y12, Y9
+	VCMPPS       $0x04, Y0, Y10, Y10
+	VCMPPS       $0x04, Y1, Y11, Y11
+	VCMPPS       $0x04, Y2, Y9, Y9
+	VORPS        Y11, Y10, Y10
+	VORPS        Y9, Y10, Y9
+	VMOVMSKPS    Y9, SI
+	CMPQ         SI, $+0
+	JEQ          skip3
+	VBROADCASTSS constants<>+200(SB), Y3
+	VCMPPS       $0x11, Y3, Y0, Y3
+	VBROADCASTSS constants<>+184(SB), Y4
+	VMULPS       Y4, Y0, Y4
+	VBLENDVPS    Y3, Y4, Y0, Y4
+	VBROADCASTSS constants<>+96(SB), Y5
+	VPADDD       Y5, Y4, Y4
+	VBROADCASTSS constants<>+168(SB), Y5
+	VANDPS       Y5, Y4, Y5
+	VBROADCASTSS constants<>+176(SB), Y6
+	VPADDD       Y6, Y5, Y5
+	VPSRLD       $0x17, Y4, Y4
+	VBROADCASTSS constants<>+184(SB), Y6
+	VORPS        Y6, Y4, Y4
+	VBROADCASTSS constants<>+192(SB), Y6
+	VSUBPS       Y6, Y4, Y4
+	VMOVAPS      Y5, Y7
+	VBROADCASTSS constants<>+216(SB), Y5
+	VBROADCASTSS constants<>+72(SB), Y6
+	VBLENDVPS    Y3, Y5, Y6, Y3
+	VSUBPS       Y3, Y4, Y3
+	VBROADCASTSS constants<>+208(SB), Y4
+	VCMPPS       $0x12, Y4, Y0, Y4
+	VBLENDVPS    Y4, Y3, Y0, Y3
+	VBROADCASTSS constants<>+72(SB), Y4
+	VCMPPS       $0x00, Y4, Y0, Y4
+	VBROADCASTSS constants<>+224(SB), Y5
+	VBLENDVPS    Y4, Y5, Y3, Y3
+	VBROADCASTSS constants<>+72(SB), Y4
+	VCMPPS       $0x11, Y4, Y0, Y0
+	VBROADCASTSS constants<>+0(SB), Y4
+	VBLENDVPS    Y0, Y4, Y3, Y0
+	VMOVAPS      Y0, Y4
+	VBROADCASTSS constants<>+200(SB), Y0
+	VCMPPS       $0x11, Y0, Y1, Y0
+	VBROADCASTSS constants<>+184(SB), Y3
+	VMULPS       Y3, Y1, Y3
+	VBLENDVPS    Y0, Y3, Y1, Y3
+	VBROADCASTSS constants<>+96(SB), Y5
+	VPADDD       Y5, Y3, Y3
+	VBROADCASTSS constants<>+168(SB), Y5
+	VANDPS       Y5, Y3, Y5
+	VBROADCASTSS constants<>+176(SB), Y6
+	VPADDD       Y6, Y5, Y5
+	VPSRLD       $0x17, Y3, Y3
+	VBROADCASTSS constants<>+184(SB), Y6
+	VORPS        Y6, Y3, Y3
+	VBROADCASTSS constants<>+192(SB), Y6
+	VSUBPS       Y6, Y3, Y3
+	VMOVAPS      Y5, Y8
+	VBROADCASTSS constants<>+216(SB), Y5
+	VBROADCASTSS constants<>+72(SB), Y6
+	VBLENDVPS    Y0, Y5, Y6, Y0
+	VSUBPS       Y0, Y3, Y0
+	VBROADCASTSS constants<>+208(SB), Y3
+	VCMPPS       $0x12, Y3, Y1, Y3
+	VBLENDVPS    Y3, Y0, Y1, Y0
+	VBROADCASTSS constants<>+72(SB), Y3
+	VCMPPS       $0x00, Y3, Y1, Y3
+	VBROADCASTSS constants<>+224(SB), Y5
+	VBLENDVPS    Y3, Y5, Y0, Y0
+	VBROADCASTSS constants<>+72(SB), Y3
+	VCMPPS       $0x11, Y3, Y1, Y1
+	VBROADCASTSS constants<>+0(SB), Y3
+	VBLENDVPS    Y1, Y3, Y0, Y0
+	VMOVAPS      Y0, Y5
+	VBROADCASTSS constants<>+200(SB), Y0
+	VCMPPS       $0x11, Y0, Y2, Y0
+	VBROADCASTSS constants<>+184(SB), Y1
+	VMULPS       Y1, Y2, Y1
+	VBLENDVPS    Y0, Y1, Y2, Y1
+	VBROADCASTSS constants<>+96(SB), Y3
+	VPADDD       Y3, Y1, Y1
+	VBROADCASTSS constants<>+168(SB), Y3
+	VANDPS       Y3, Y1, Y3
+	VBROADCASTSS constants<>+176(SB), Y6
+	VPADDD       Y6, Y3, Y3
+	VPSRLD       $0x17, Y1, Y1
+	VBROADCASTSS constants<>+184(SB), Y6
+	VORPS        Y6, Y1, Y1
+	VBROADCASTSS constants<>+192(SB), Y6
+	VSUBPS       Y6, Y1, Y1
+	VMOVAPS      Y3, Y6
+	VBROADCASTSS constants<>+216(SB), Y3
+	VBROADCASTSS constants<>+72(SB), Y9
+	VBLENDVPS    Y0, Y3, Y9, Y0
+	VSUBPS       Y0, Y1, Y0
+	VBROADCASTSS constants<>+208(SB), Y1
+	VCMPPS       $0x12, Y1, Y2, Y1
+	VBLENDVPS    Y1, Y0, Y2, Y0
+	VBROADCASTSS constants<>+72(SB), Y1
+	VCMPPS       $0x00, Y1, Y2, Y1
+	VBROADCASTSS constants<>+224(SB), Y3
+	VBLENDVPS    Y1, Y3, Y0, Y0
+	VBROADCASTSS constants<>+72(SB), Y1
+	VCMPPS       $0x11, Y1, Y2, Y1
+	VBROADCASTSS constants<>+0(SB), Y2
+	VBLENDVPS    Y1, Y2, Y0, Y0
+	VMOVAPS      Y0, Y3
+
+skip3:
+	VBROADCASTSS constants<>+104(SB), Y0
+	VSUBPS       Y0, Y7, Y1
+	VSUBPS       Y0, Y8, Y2
+	VSUBPS       Y0, Y6, Y0
+	VBROADCASTSS constants<>+232(SB), Y6
+	VBROADCASTSS constants<>+240(SB), Y7
+	VMOVAPS      Y7, Y8
+	VFMADD231PS  Y6, Y1, Y8
+	VMOVAPS      Y7, Y9
+	VFMADD231PS  Y6, Y2, Y9
+	VMOVAPS      Y7, Y7
+	VFMADD231PS  Y6, Y0, Y7
+	VBROADCASTSS constants<>+248(SB), Y6
+	VFMADD213PS  Y6, Y1, Y8
+	VFMADD213PS  Y6, Y2, Y9
+	VFMADD213PS  Y6, Y0, Y7
+	VBROADCASTSS constants<>+256(SB), Y6
+	VFMADD213PS  Y6, Y1, Y8
+	VFMADD213PS  Y6, Y2, Y9
+	VFMADD213PS  Y6, Y0, Y7
+	VBROADCASTSS constants<>+264(SB), Y6
+	VFMADD213PS  Y6, Y1, Y8
+	VFMADD213PS  Y6, Y2, Y9
+	VFMADD213PS  Y6, Y0, Y7
+	VBROADCASTSS constants<>+272(SB), Y6
+	VFMADD213PS  Y6, Y1, Y8
+	VFMADD213PS  Y6, Y2, Y9
+	VFMADD213PS  Y6, Y0, Y7
+	VBROADCASTSS constants<>+280(SB), Y6
+	VFMADD213PS  Y6, Y1, Y8
+	VFMADD213PS  Y6, Y2, Y9
+	VFMADD213PS  Y6, Y0, Y7
+	VBROADCASTSS constants<>+288(SB), Y6
+	VFMADD213PS  Y6, Y1, Y8
+	VFMADD213PS  Y6, Y2, Y9
+	VFMADD213PS  Y6, Y0, Y7
+	VMULPS       Y1, Y1, Y6
+	VMULPS       Y2, Y2, Y10
+	VMULPS       Y0, Y0, Y11
+	VMOVAPS      Y1, Y1
+	VFMADD231PS  Y8, Y6, Y1
+	VMOVAPS      Y2, Y2
+	VFMADD231PS  Y9, Y10, Y2
+	VMOVAPS      Y0, Y0
+	VFMADD231PS  Y7, Y11, Y0
+	VBROADCASTSS constants<>+304(SB), Y6
+	VMULPS       Y6, Y1, Y1
+	VMULPS       Y6, Y2, Y2
+	VMULPS       Y6, Y0, Y0
+	VBROADCASTSS constants<>+104(SB), Y6
+	VFMADD231PS  Y6, Y4, Y1
+	VFMADD231PS  Y6, Y5, Y2
+	VFMADD231PS  Y6, Y3, Y0
+	VPSRLD       $0x10, Y1, Y3
+	VBROADCASTSS constants<>+80(SB), Y4
+	VANDPS       Y4, Y3, Y3
+	VPADDD       Y3, Y1, Y3
+	VBROADCASTSS constants<>+88(SB), Y4
+	VPADDD       Y4, Y3, Y3
+	VCMPPS       $0x04, Y1, Y1, Y4
+	VBROADCASTSS constants<>+96(SB), Y5
+	VORPS        Y5, Y1, Y1
+	VBLENDVPS    Y4, Y1, Y3, Y1
+	VPSRLD       $0x10, Y1, Y1
+	VEXTRACTI128 $0x01, Y1, X3
+	VPACKUSDW    X3, X1, X3
+	VMOVUPS      X3, (AX)(BX*2)
+	VPSRLD       $0x10, Y2, Y1
+	VBROADCASTSS constants<>+80(SB), Y3
+	VANDPS       Y3, Y1, Y1
+	VPADDD       Y1, Y2, Y1
+	VBROADCASTSS constants<>+88(SB), Y3
+	VPADDD       Y3, Y1, Y1
+	VCMPPS       $0x04, Y2, Y2, Y3
+	VBROADCASTSS constants<>+96(SB), Y4
+	VORPS        Y4, Y2, Y2
+	VBLENDVPS    Y3, Y2, Y1, Y1
+	VPSRLD       $0x10, Y1, Y1
+	VEXTRACTI128 $0x01, Y1, X2
+	VPACKUSDW    X2, X1, X2
+	VMOVUPS      X2, 16(AX)(BX*2)
+	VPSRLD       $0x10, Y0, Y1
+	VBROADCASTSS constants<>+80(SB), Y2
+	VANDPS       Y2, Y1, Y1
+	VPADDD       Y1, Y0, Y1
+	VBROADCASTSS constants<>+88(SB), Y2
+	VPADDD       Y2, Y1, Y1
+	VCMPPS       $0x04, Y0, Y0, Y2
+	VBROADCASTSS constants<>+96(SB), Y3
+	VORPS        Y3, Y0, Y0
+	VBLENDVPS    Y2, Y0, Y1, Y0
+	VPSRLD       $0x10, Y0, Y0
+	VEXTRACTI128 $0x01, Y0, X1
+	VPACKUSDW    X1, X0, X1
+	VMOVUPS      X1, 32(AX)(BX*2)
+	ADDQ         $+24, BX
+	SUBQ         $+24, DX
+	CMPQ         DX, $+24
+	JGE          loop2
+
+skip1:
+	CMPQ DX, $+1
+	JLT  skip4
+
+loop5:
+	MOVQ         $+8, SI
+	CMPQ         DX, SI
+	CMOVQLT      DX, SI
+	VMOVQ        SI, X0
+	VPBROADCASTD X0, Y0
+	VPCMPGTD     constants<>+40(SB), Y0, Y0
+	VBROADCASTSS constants<>+72(SB), Y0
+	VMOVUPS      X0, (SP)
+	LEAQ         (SP), DI
+	LEAQ         (CX)(BX*2), R8
+	MOVQ         $+0, R9
+
+value1:
+	MOVWLZX      (R8)(R9*2), R10
+	MOVW         R10, (DI)(R9*2)
+	ADDQ         $+1, R9
+	CMPQ         R9, SI
+	JLT          value1
+	VMOVUPS      (SP), X0
+	VPMOVZXWD    X0, Y0
+	VPSLLD       $0x10, Y0, Y0
+	VBROADCASTSS constants<>+96(SB), Y1
+	VPADDD       Y1, Y0, Y1
+	VBROADCASTSS constants<>+168(SB), Y2
+	VANDPS       Y2, Y1, Y2
+	VBROADCASTSS constants<>+176(SB), Y3
+	VPADDD       Y3, Y2, Y2
+	VPSRLD       $0x17, Y1, Y1
+	VBROADCASTSS constants<>+184(SB), Y3
+	VORPS        Y3, Y1, Y1
+	VBROADCASTSS constants<>+192(SB), Y3
+	VSUBPS       Y3, Y1, Y1
+	VBROADCASTSS constants<>+200(SB), Y3
+	VMAXPS       Y0, Y3, Y3
+	VBROADCASTSS constants<>+208(SB), Y4
+	VMINPS       Y3, Y4, Y3
+	VCMPPS       $0x04, Y0, Y3, Y3
+	VMOVMSKPS    Y3, DI
+	CMPQ         DI, $+0
+	JEQ          skip6
+	VBROADCASTSS constants<>+200(SB), Y1
+	VCMPPS       $0x11, Y1, Y0, Y1
+	VBROADCASTSS constants<>+184(SB), Y2
+	VMULPS       Y2, Y0, Y2
+	VBLENDVPS    Y1, Y2, Y0, Y2
+	VBROADCASTSS constants<>+96(SB), Y3
+	VPADDD       Y3, Y2, Y3
+	VBROADCASTSS constants<>+168(SB), Y2
+	VANDPS       Y2, Y3, Y2
+	VBROADCASTSS constants<>+176(SB), Y4
+	VPADDD       Y4, Y2, Y2
+	VPSRLD       $0x17, Y3, Y3
+	VBROADCASTSS constants<>+184(SB), Y4
+	VORPS        Y4, Y3, Y3
+	VBROADCASTSS constants<>+192(SB), Y4
+	VSUBPS       Y4, Y3, Y3
+	VMOVAPS      Y2, Y2
+	VBROADCASTSS constants<>+216(SB), Y4
+	VBROADCASTSS constants<>+72(SB), Y5
+	VBLENDVPS    Y1, Y4, Y5, Y1
+	VSUBPS       Y1, Y3, Y1
+	VBROADCASTSS constants<>+208(SB), Y3
+	VCMPPS       $0x12, Y3, Y0, Y3
+	VBLENDVPS    Y3, Y1, Y0, Y1
+	VBROADCASTSS constants<>+72(SB), Y3
+	VCMPPS       $0x00, Y3, Y0, Y3
+	VBROADCASTSS constants<>+224(SB), Y4
+	VBLENDVPS    Y3, Y4, Y1, Y1
+	VBROADCASTSS constants<>+72(SB), Y3
+	VCMPPS       $0x11, Y3, Y0, Y0
+	VBROADCASTSS constants<>+0(SB), Y3
+	VBLENDVPS    Y0, Y3, Y1, Y0
+	VMOVAPS      Y0, Y1
+
+skip6:
+	VBROADCASTSS constants<>+104(SB), Y0
+	VSUBPS       Y0, Y2, Y0
+	VBROADCASTSS constants<>+232(SB), Y2
+	VBROADCASTSS constants<>+240(SB), Y3
+	VMOVAPS      Y3, Y3
+	VFMADD231PS  Y2, Y0, Y3
+	VBROADCASTSS constants<>+248(SB), Y2
+	VFMADD213PS  Y2, Y0, Y3
+	VBROADCASTSS constants<>+256(SB), Y2
+	VFMADD213PS  Y2, Y0, Y3
+	VBROADCASTSS constants<>+264(SB), Y2
+	VFMADD213PS  Y2, Y0, Y3
+	VBROADCASTSS constants<>+272(SB), Y2
+	VFMADD213PS  Y2, Y0, Y3
+	VBROADCASTSS constants<>+280(SB), Y2
+	VFMADD213PS  Y2, Y0, Y3
+	VBROADCASTSS constants<>+288(SB), Y2
+	VFMADD213PS  Y2, Y0, Y3
+	VMULPS       Y0, Y0, Y2
+	VMOVAPS      Y0, Y0
+	VFMADD231PS  Y3, Y2, Y0
+	VBROADCASTSS constants<>+304(SB), Y2
+	VMULPS       Y2, Y0, Y0
+	VBROADCASTSS constants<>+104(SB), Y2
+	VFMADD231PS  Y2, Y1, Y0
+	VPSRLD       $0x10, Y0, Y1
+	VBROADCASTSS constants<>+80(SB), Y2
+	VANDPS       Y2, Y1, Y1
+	VPADDD       Y1, Y0, Y1
+	VBROADCASTSS constants<>+88(SB), Y2
+	VPADDD       Y2, Y1, Y1
+	VCMPPS       $0x04, Y0, Y0, Y2
+	VBROADCASTSS constants<>+96(SB), Y3
+	VORPS        Y3, Y0, Y0
+	VBLENDVPS    Y2, Y0, Y1, Y0
+	VPSRLD       $0x10, Y0, Y0
+	VEXTRACTI128 $0x01, Y0, X1
+	VPACKUSDW    X1, X0, X1
+	VMOVUPS      X1, 16(SP)
+	LEAQ         (AX)(BX*2), DI
+	LEAQ         16(SP), R8
+	MOVQ         $+0, R9
+
+value2:
+	MOVWLZX (R8)(R9*2), R10
+	MOVW    R10, (DI)(R9*2)
+	ADDQ    $+1, R9
+	CMPQ    R9, SI
+	JLT     value2
+	ADDQ    $+8, BX
+	SUBQ    $+8, DX
+	CMPQ    DX, $+1
+	JGE     loop5
+
+skip4:
+	VZEROUPPER
+	RET
+
 // func mapLog10F32AVX2(dst []float32, a []float32, b []float32, c []float32, params *[3]float32)
 // Requires: AVX, AVX2, CMOV, FMA3, MMX+
 TEXT ·mapLog10F32AVX2(SB), NOSPLIT, $0-104
@@ -3645,6 +7657,754 @@ skip6:
 	SUBQ         $+8, DX
 	CMPQ         DX, $+1
 	JGE          loop5
+
+skip4:
+	VZEROUPPER
+	RET
+
+// func mapLog10F16AVX2(dst []uint16, a []uint16, b []uint16, c []uint16, params *[3]float32)
+// Requires: AVX, AVX2, CMOV, F16C, FMA3, MMX+
+TEXT ·mapLog10F16AVX2(SB), NOSPLIT, $32-104
+	MOVQ dst_base+0(FP), AX
+	MOVQ params+96(FP), CX
+	MOVQ a_base+24(FP), CX
+	MOVQ b_base+48(FP), DX
+	MOVQ c_base+72(FP), DX
+	MOVQ dst_len+8(FP), DX
+	MOVQ $+0, BX
+	CMPQ DX, $+24
+	JLT  skip1
+
+loop2:
+	PREFETCHT0   2048(AX)(BX*2)
+	PREFETCHT0   2048(CX)(BX*2)
+	VCVTPH2PS    (CX)(BX*2), Y0
+	VCVTPH2PS    16(CX)(BX*2), Y1
+	VCVTPH2PS    32(CX)(BX*2), Y2
+	VBROADCASTSS constants<>+96(SB), Y3
+	VPADDD       Y3, Y0, Y4
+	VPADDD       Y3, Y1, Y5
+	VPADDD       Y3, Y2, Y3
+	VBROADCASTSS constants<>+168(SB), Y6
+	VANDPS       Y6, Y4, Y7
+	VANDPS       Y6, Y5, Y8
+	VANDPS       Y6, Y3, Y6
+	VBROADCASTSS constants<>+176(SB), Y9
+	VPADDD       Y9, Y7, Y7
+	VPADDD       Y9, Y8, Y8
+	VPADDD       Y9, Y6, Y6
+	VPSRLD       $0x17, Y4, Y4
+	VPSRLD       $0x17, Y5, Y5
+	VPSRLD       $0x17, Y3, Y3
+	VBROADCASTSS constants<>+184(SB), Y9
+	VORPS        Y9, Y4, Y4
+	VORPS        Y9, Y5, Y5
+	VORPS        Y9, Y3, Y3
+	VBROADCASTSS constants<>+192(SB), Y9
+	VSUBPS       Y9, Y4, Y4
+	VSUBPS       Y9, Y5, Y5
+	VSUBPS       Y9, Y3, Y3
+	VBROADCASTSS constants<>+200(SB), Y9
+	VMAXPS       Y0, Y9, Y10
+	VMAXPS       Y1, Y9, Y11
+	VMAXPS       Y2, Y9, Y9
+	VBROADCASTSS constants<>+208(SB), Y12
+	VMINPS       Y10, Y12, Y10
+	VMINPS       Y11, Y12, Y11
+	VMINPS       Y9, Y12, Y9
+	VCMPPS       $0x04, Y0, Y10, Y10
+	VCMPPS       $0x04, Y1, Y11, Y11
+	VCMPPS       $0x04, Y2, Y9, Y9
+	VORPS        Y11, Y10, Y10
+	VORPS        Y9, Y10, Y9
+	VMOVMSKPS    Y9, SI
+	CMPQ         SI, $+0
+	JEQ          skip3
+	VBROADCASTSS constants<>+200(SB), Y3
+	VCMPPS       $0x11, Y3, Y0, Y3
+	VBROADCASTSS constants<>+184(SB), Y4
+	VMULPS       Y4, Y0, Y4
+	VBLENDVPS    Y3, Y4, Y0, Y4
+	VBROADCASTSS constants<>+96(SB), Y5
+	VPADDD       Y5, Y4, Y4
+	VBROADCASTSS constants<>+168(SB), Y5
+	VANDPS       Y5, Y4, Y5
+	VBROADCASTSS constants<>+176(SB), Y6
+	VPADDD       Y6, Y5, Y5
+	VPSRLD       $0x17, Y4, Y4
+	VBROADCASTSS constants<>+184(SB), Y6
+	VORPS        Y6, Y4, Y4
+	VBROADCASTSS constants<>+192(SB), Y6
+	VSUBPS       Y6, Y4, Y4
+	VMOVAPS      Y5, Y7
+	VBROADCASTSS constants<>+216(SB), Y5
+	VBROADCASTSS constants<>+72(SB), Y6
+	VBLENDVPS    Y3, Y5, Y6, Y3
+	VSUBPS       Y3, Y4, Y3
+	VBROADCASTSS constants<>+208(SB), Y4
+	VCMPPS       $0x12, Y4, Y0, Y4
+	VBLENDVPS    Y4, Y3, Y0, Y3
+	VBROADCASTSS constants<>+72(SB), Y4
+	VCMPPS       $0x00, Y4, Y0, Y4
+	VBROADCASTSS constants<>+224(SB), Y5
+	VBLENDVPS    Y4, Y5, Y3, Y3
+	VBROADCASTSS constants<>+72(SB), Y4
+	VCMPPS       $0x11, Y4, Y0, Y0
+	VBROADCASTSS constants<>+0(SB), Y4
+	VBLENDVPS    Y0, Y4, Y3, Y0
+	VMOVAPS      Y0, Y4
+	VBROADCASTSS constants<>+200(SB), Y0
+	VCMPPS       $0x11, Y0, Y1, Y0
+	VBROADCASTSS constants<>+184(SB), Y3
+	VMULPS       Y3, Y1, Y3
+	VBLENDVPS    Y0, Y3, Y1, Y3
+	VBROADCASTSS constants<>+96(SB), Y5
+	VPADDD       Y5, Y3, Y3
+	VBROADCASTSS constants<>+168(SB), Y5
+	VANDPS       Y5, Y3, Y5
+	VBROADCASTSS constants<>+176(SB), Y6
+	VPADDD       Y6, Y5, Y5
+	VPSRLD       $0x17, Y3, Y3
+	VBROADCASTSS constants<>+184(SB), Y6
+	VORPS        Y6, Y3, Y3
+	VBROADCASTSS constants<>+192(SB), Y6
+	VSUBPS       Y6, Y3, Y3
+	VMOVAPS      Y5, Y8
+	VBROADCASTSS constants<>+216(SB), Y5
+	VBROADCASTSS constants<>+72(SB), Y6
+	VBLENDVPS    Y0, Y5, Y6, Y0
+	VSUBPS       Y0, Y3, Y0
+	VBROADCASTSS constants<>+208(SB), Y3
+	VCMPPS       $0x12, Y3, Y1, Y3
+	VBLENDVPS    Y3, Y0, Y1, Y0
+	VBROADCASTSS constants<>+72(SB), Y3
+	VCMPPS       $0x00, Y3, Y1, Y3
+	VBROADCASTSS constants<>+224(SB), Y5
+	VBLENDVPS    Y3, Y5, Y0, Y0
+	VBROADCASTSS constants<>+72(SB), Y3
+	VCMPPS       $0x11, Y3, Y1, Y1
+	VBROADCASTSS constants<>+0(SB), Y3
+	VBLENDVPS    Y1, Y3, Y0, Y0
+	VMOVAPS      Y0, Y5
+	VBROADCASTSS constants<>+200(SB), Y0
+	VCMPPS       $0x11, Y0, Y2, Y0
+	VBROADCASTSS constants<>+184(SB), Y1
+	VMULPS       Y1, Y2, Y1
+	VBLENDVPS    Y0, Y1, Y2, Y1
+	VBROADCASTSS constants<>+96(SB), Y3
+	VPADDD       Y3, Y1, Y1
+	VBROADCASTSS constants<>+168(SB), Y3
+	VANDPS       Y3, Y1, Y3
+	VBROADCASTSS constants<>+176(SB), Y6
+	VPADDD       Y6, Y3, Y3
+	VPSRLD       $0x17, Y1, Y1
+	VBROADCASTSS constants<>+184(SB), Y6
+	VORPS        Y6, Y1, Y1
+	VBROADCASTSS constants<>+192(SB), Y6
+	VSUBPS       Y6, Y1, Y1
+	VMOVAPS      Y3, Y6
+	VBROADCASTSS constants<>+216(SB), Y3
+	VBROADCASTSS constants<>+72(SB), Y9
+	VBLENDVPS    Y0, Y3, Y9, Y0
+	VSUBPS       Y0, Y1, Y0
+	VBROADCASTSS constants<>+208(SB), Y1
+	VCMPPS       $0x12, Y1, Y2, Y1
+	VBLENDVPS    Y1, Y0, Y2, Y0
+	VBROADCASTSS constants<>+72(SB), Y1
+	VCMPPS       $0x00, Y1, Y2, Y1
+	VBROADCASTSS constants<>+224(SB), Y3
+	VBLENDVPS    Y1, Y3, Y0, Y0
+	VBROADCASTSS constants<>+72(SB), Y1
+	VCMPPS       $0x11, Y1, Y2, Y1
+	VBROADCASTSS constants<>+0(SB), Y2
+	VBLENDVPS    Y1, Y2, Y0, Y0
+	VMOVAPS      Y0, Y3
+
+skip3:
+	VBROADCASTSS constants<>+104(SB), Y0
+	VSUBPS       Y0, Y7, Y1
+	VSUBPS       Y0, Y8, Y2
+	VSUBPS       Y0, Y6, Y0
+	VBROADCASTSS constants<>+232(SB), Y6
+	VBROADCASTSS constants<>+240(SB), Y7
+	VMOVAPS      Y7, Y8
+	VFMADD231PS  Y6, Y1, Y8
+	VMOVAPS      Y7, Y9
+	VFMADD231PS  Y6, Y2, Y9
+	VMOVAPS      Y7, Y7
+	VFMADD231PS  Y6, Y0, Y7
+	VBROADCASTSS constants<>+248(SB), Y6
+	VFMADD213PS  Y6, Y1, Y8
+	VFMADD213PS  Y6, Y2, Y9
+	VFMADD213PS  Y6, Y0, Y7
+	VBROADCASTSS constants<>+256(SB), Y6
+	VFMADD213PS  Y6, Y1, Y8
+	VFMADD213PS  Y6, Y2, Y9
+	VFMADD213PS  Y6, Y0, Y7
+	VBROADCASTSS constants<>+264(SB), Y6
+	VFMADD213PS  Y6, Y1, Y8
+	VFMADD213PS  Y6, Y2, Y9
+	VFMADD213PS  Y6, Y0, Y7
+	VBROADCASTSS constants<>+272(SB), Y6
+	VFMADD213PS  Y6, Y1, Y8
+	VFMADD213PS  Y6, Y2, Y9
+	VFMADD213PS  Y6, Y0, Y7
+	VBROADCASTSS constants<>+280(SB), Y6
+	VFMADD213PS  Y6, Y1, Y8
+	VFMADD213PS  Y6, Y2, Y9
+	VFMADD213PS  Y6, Y0, Y7
+	VBROADCASTSS constants<>+288(SB), Y6
+	VFMADD213PS  Y6, Y1, Y8
+	VFMADD213PS  Y6, Y2, Y9
+	VFMADD213PS  Y6, Y0, Y7
+	VMULPS       Y1, Y1, Y6
+	VMULPS       Y2, Y2, Y10
+	VMULPS       Y0, Y0, Y11
+	VMOVAPS      Y1, Y1
+	VFMADD231PS  Y8, Y6, Y1
+	VMOVAPS      Y2, Y2
+	VFMADD231PS  Y9, Y10, Y2
+	VMOVAPS      Y0, Y0
+	VFMADD231PS  Y7, Y11, Y0
+	VBROADCASTSS constants<>+312(SB), Y6
+	VMULPS       Y6, Y1, Y1
+	VMULPS       Y6, Y2, Y2
+	VMULPS       Y6, Y0, Y0
+	VBROADCASTSS constants<>+320(SB), Y6
+	VFMADD231PS  Y6, Y4, Y1
+	VFMADD231PS  Y6, Y5, Y2
+	VFMADD231PS  Y6, Y3, Y0
+	VCVTPS2PH    $0x00, Y1, X1
+	VMOVUPS      X1, (AX)(BX*2)
+	VCVTPS2PH    $0x00, Y2, X1
+	VMOVUPS      X1, 16(AX)(BX*2)
+	VCVTPS2PH    $0x00, Y0, X0
+	VMOVUPS      X0, 32(AX)(BX*2)
+	ADDQ         $+24, BX
+	SUBQ         $+24, DX
+	CMPQ         DX, $+24
+	JGE          loop2
+
+skip1:
+	CMPQ DX, $+1
+	JLT  skip4
+
+loop5:
+	MOVQ         $+8, SI
+	CMPQ         DX, SI
+	CMOVQLT      DX, SI
+	VMOVQ        SI, X0
+	VPBROADCASTD X0, Y0
+	VPCMPGTD     constants<>+40(SB), Y0, Y0
+	VBROADCASTSS constants<>+72(SB), Y0
+	VMOVUPS      X0, (SP)
+	LEAQ         (SP), DI
+	LEAQ         (CX)(BX*2), R8
+	MOVQ         $+0, R9
+
+value1:
+	MOVWLZX      (R8)(R9*2), R10
+	MOVW         R10, (DI)(R9*2)
+	ADDQ         $+1, R9
+	CMPQ         R9, SI
+	JLT          value1
+	VMOVUPS      (SP), X0
+	VCVTPH2PS    X0, Y0
+	VBROADCASTSS constants<>+96(SB), Y1
+	VPADDD       Y1, Y0, Y1
+	VBROADCASTSS constants<>+168(SB), Y2
+	VANDPS       Y2, Y1, Y2
+	VBROADCASTSS constants<>+176(SB), Y3
+	VPADDD       Y3, Y2, Y2
+	VPSRLD       $0x17, Y1, Y1
+	VBROADCASTSS constants<>+184(SB), Y3
+	VORPS        Y3, Y1, Y1
+	VBROADCASTSS constants<>+192(SB), Y3
+	VSUBPS       Y3, Y1, Y1
+	VBROADCASTSS constants<>+200(SB), Y3
+	VMAXPS       Y0, Y3, Y3
+	VBROADCASTSS constants<>+208(SB), Y4
+	VMINPS       Y3, Y4, Y3
+	VCMPPS       $0x04, Y0, Y3, Y3
+	VMOVMSKPS    Y3, DI
+	CMPQ         DI, $+0
+	JEQ          skip6
+	VBROADCASTSS constants<>+200(SB), Y1
+	VCMPPS       $0x11, Y1, Y0, Y1
+	VBROADCASTSS constants<>+184(SB), Y2
+	VMULPS       Y2, Y0, Y2
+	VBLENDVPS    Y1, Y2, Y0, Y2
+	VBROADCASTSS constants<>+96(SB), Y3
+	VPADDD       Y3, Y2, Y3
+	VBROADCASTSS constants<>+168(SB), Y2
+	VANDPS       Y2, Y3, Y2
+	VBROADCASTSS constants<>+176(SB), Y4
+	VPADDD       Y4, Y2, Y2
+	VPSRLD       $0x17, Y3, Y3
+	VBROADCASTSS constants<>+184(SB), Y4
+	VORPS        Y4, Y3, Y3
+	VBROADCASTSS constants<>+192(SB), Y4
+	VSUBPS       Y4, Y3, Y3
+	VMOVAPS      Y2, Y2
+	VBROADCASTSS constants<>+216(SB), Y4
+	VBROADCASTSS constants<>+72(SB), Y5
+	VBLENDVPS    Y1, Y4, Y5, Y1
+	VSUBPS       Y1, Y3, Y1
+	VBROADCASTSS constants<>+208(SB), Y3
+	VCMPPS       $0x12, Y3, Y0, Y3
+	VBLENDVPS    Y3, Y1, Y0, Y1
+	VBROADCASTSS constants<>+72(SB), Y3
+	VCMPPS       $0x00, Y3, Y0, Y3
+	VBROADCASTSS constants<>+224(SB), Y4
+	VBLENDVPS    Y3, Y4, Y1, Y1
+	VBROADCASTSS constants<>+72(SB), Y3
+	VCMPPS       $0x11, Y3, Y0, Y0
+	VBROADCASTSS constants<>+0(SB), Y3
+	VBLENDVPS    Y0, Y3, Y1, Y0
+	VMOVAPS      Y0, Y1
+
+skip6:
+	VBROADCASTSS constants<>+104(SB), Y0
+	VSUBPS       Y0, Y2, Y0
+	VBROADCASTSS constants<>+232(SB), Y2
+	VBROADCASTSS constants<>+240(SB), Y3
+	VMOVAPS      Y3, Y3
+	VFMADD231PS  Y2, Y0, Y3
+	VBROADCASTSS constants<>+248(SB), Y2
+	VFMADD213PS  Y2, Y0, Y3
+	VBROADCASTSS constants<>+256(SB), Y2
+	VFMADD213PS  Y2, Y0, Y3
+	VBROADCASTSS constants<>+264(SB), Y2
+	VFMADD213PS  Y2, Y0, Y3
+	VBROADCASTSS constants<>+272(SB), Y2
+	VFMADD213PS  Y2, Y0, Y3
+	VBROADCASTSS constants<>+280(SB), Y2
+	VFMADD213PS  Y2, Y0, Y3
+	VBROADCASTSS constants<>+288(SB), Y2
+	VFMADD213PS  Y2, Y0, Y3
+	VMULPS       Y0, Y0, Y2
+	VMOVAPS      Y0, Y0
+	VFMADD231PS  Y3, Y2, Y0
+	VBROADCASTSS constants<>+312(SB), Y2
+	VMULPS       Y2, Y0, Y0
+	VBROADCASTSS constants<>+320(SB), Y2
+	VFMADD231PS  Y2, Y1, Y0
+	VCVTPS2PH    $0x00, Y0, X0
+	VMOVUPS      X0, 16(SP)
+	LEAQ         (AX)(BX*2), DI
+	LEAQ         16(SP), R8
+	MOVQ         $+0, R9
+
+value2:
+	MOVWLZX (R8)(R9*2), R10
+	MOVW    R10, (DI)(R9*2)
+	ADDQ    $+1, R9
+	CMPQ    R9, SI
+	JLT     value2
+	ADDQ    $+8, BX
+	SUBQ    $+8, DX
+	CMPQ    DX, $+1
+	JGE     loop5
+
+skip4:
+	VZEROUPPER
+	RET
+
+// func mapLog10BF16AVX2(dst []uint16, a []uint16, b []uint16, c []uint16, params *[3]float32)
+// Requires: AVX, AVX2, CMOV, FMA3, MMX+
+TEXT ·mapLog10BF16AVX2(SB), NOSPLIT, $32-104
+	MOVQ dst_base+0(FP), AX
+	MOVQ params+96(FP), CX
+	MOVQ a_base+24(FP), CX
+	MOVQ b_base+48(FP), DX
+	MOVQ c_base+72(FP), DX
+	MOVQ dst_len+8(FP), DX
+	MOVQ $+0, BX
+	CMPQ DX, $+24
+	JLT  skip1
+
+loop2:
+	PREFETCHT0   2048(AX)(BX*2)
+	PREFETCHT0   2048(CX)(BX*2)
+	VPMOVZXWD    (CX)(BX*2), Y0
+	VPSLLD       $0x10, Y0, Y0
+	VPMOVZXWD    16(CX)(BX*2), Y1
+	VPSLLD       $0x10, Y1, Y1
+	VPMOVZXWD    32(CX)(BX*2), Y2
+	VPSLLD       $0x10, Y2, Y2
+	VBROADCASTSS constants<>+96(SB), Y3
+	VPADDD       Y3, Y0, Y4
+	VPADDD       Y3, Y1, Y5
+	VPADDD       Y3, Y2, Y3
+	VBROADCASTSS constants<>+168(SB), Y6
+	VANDPS       Y6, Y4, Y7
+	VANDPS       Y6, Y5, Y8
+	VANDPS       Y6, Y3, Y6
+	VBROADCASTSS constants<>+176(SB), Y9
+	VPADDD       Y9, Y7, Y7
+	VPADDD       Y9, Y8, Y8
+	VPADDD       Y9, Y6, Y6
+	VPSRLD       $0x17, Y4, Y4
+	VPSRLD       $0x17, Y5, Y5
+	VPSRLD       $0x17, Y3, Y3
+	VBROADCASTSS constants<>+184(SB), Y9
+	VORPS        Y9, Y4, Y4
+	VORPS        Y9, Y5, Y5
+	VORPS        Y9, Y3, Y3
+	VBROADCASTSS constants<>+192(SB), Y9
+	VSUBPS       Y9, Y4, Y4
+	VSUBPS       Y9, Y5, Y5
+	VSUBPS       Y9, Y3, Y3
+	VBROADCASTSS constants<>+200(SB), Y9
+	VMAXPS       Y0, Y9, Y10
+	VMAXPS       Y1, Y9, Y11
+	VMAXPS       Y2, Y9, Y9
+	VBROADCASTSS constants<>+208(SB), Y12
+	VMINPS       Y10, Y12, Y10
+	VMINPS       Y11, Y12, Y11
+	VMINPS       Y9, Y12, Y9
+	VCMPPS       $0x04, Y0, Y10, Y10
+	VCMPPS       $0x04, Y1, Y11, Y11
+	VCMPPS       $0x04, Y2, Y9, Y9
+	VORPS        Y11, Y10, Y10
+	VORPS        Y9, Y10, Y9
+	VMOVMSKPS    Y9, SI
+	CMPQ         SI, $+0
+	JEQ          skip3
+	VBROADCASTSS constants<>+200(SB), Y3
+	VCMPPS       $0x11, Y3, Y0, Y3
+	VBROADCASTSS constants<>+184(SB), Y4
+	VMULPS       Y4, Y0, Y4
+	VBLENDVPS    Y3, Y4, Y0, Y4
+	VBROADCASTSS constants<>+96(SB), Y5
+	VPADDD       Y5, Y4, Y4
+	VBROADCASTSS constants<>+168(SB), Y5
+	VANDPS       Y5, Y4, Y5
+	VBROADCASTSS constants<>+176(SB), Y6
+	VPADDD       Y6, Y5, Y5
+	VPSRLD       $0x17, Y4, Y4
+	VBROADCASTSS constants<>+184(SB), Y6
+	VORPS        Y6, Y4, Y4
+	VBROADCASTSS constants<>+192(SB), Y6
+	VSUBPS       Y6, Y4, Y4
+	VMOVAPS      Y5, Y7
+	VBROADCASTSS constants<>+216(SB), Y5
+	VBROADCASTSS constants<>+72(SB), Y6
+	VBLENDVPS    Y3, Y5, Y6, Y3
+	VSUBPS       Y3, Y4, Y3
+	VBROADCASTSS constants<>+208(SB), Y4
+	VCMPPS       $0x12, Y4, Y0, Y4
+	VBLENDVPS    Y4, Y3, Y0, Y3
+	VBROADCASTSS constants<>+72(SB), Y4
+	VCMPPS       $0x00, Y4, Y0, Y4
+	VBROADCASTSS constants<>+224(SB), Y5
+	VBLENDVPS    Y4, Y5, Y3, Y3
+	VBROADCASTSS constants<>+72(SB), Y4
+	VCMPPS       $0x11, Y4, Y0, Y0
+	VBROADCASTSS constants<>+0(SB), Y4
+	VBLENDVPS    Y0, Y4, Y3, Y0
+	VMOVAPS      Y0, Y4
+	VBROADCASTSS constants<>+200(SB), Y0
+	VCMPPS       $0x11, Y0, Y1, Y0
+	VBROADCASTSS constants<>+184(SB), Y3
+	VMULPS       Y3, Y1, Y3
+	VBLENDVPS    Y0, Y3, Y1, Y3
+	VBROADCASTSS constants<>+96(SB), Y5
+	VPADDD       Y5, Y3, Y3
+	VBROADCASTSS constants<>+168(SB), Y5
+	VANDPS       Y5, Y3, Y5
+	VBROADCASTSS constants<>+176(SB), Y6
+	VPADDD       Y6, Y5, Y5
+	VPSRLD       $0x17, Y3, Y3
+	VBROADCASTSS constants<>+184(SB), Y6
+	VORPS        Y6, Y3, Y3
+	VBROADCASTSS constants<>+192(SB), Y6
+	VSUBPS       Y6, Y3, Y3
+	VMOVAPS      Y5, Y8
+	VBROADCASTSS constants<>+216(SB), Y5
+	VBROADCASTSS constants<>+72(SB), Y6
+	VBLENDVPS    Y0, Y5, Y6, Y0
+	VSUBPS       Y0, Y3, Y0
+	VBROADCASTSS constants<>+208(SB), Y3
+	VCMPPS       $0x12, Y3, Y1, Y3
+	VBLENDVPS    Y3, Y0, Y1, Y0
+	VBROADCASTSS constants<>+72(SB), Y3
+	VCMPPS       $0x00, Y3, Y1, Y3
+	VBROADCASTSS constants<>+224(SB), Y5
+	VBLENDVPS    Y3, Y5, Y0, Y0
+	VBROADCASTSS constants<>+72(SB), Y3
+	VCMPPS       $0x11, Y3, Y1, Y1
+	VBROADCASTSS constants<>+0(SB), Y3
+	VBLENDVPS    Y1, Y3, Y0, Y0
+	VMOVAPS      Y0, Y5
+	VBROADCASTSS constants<>+200(SB), Y0
+	VCMPPS       $0x11, Y0, Y2, Y0
+	VBROADCASTSS constants<>+184(SB), Y1
+	VMULPS       Y1, Y2, Y1
+	VBLENDVPS    Y0, Y1, Y2, Y1
+	VBROADCASTSS constants<>+96(SB), Y3
+	VPADDD       Y3, Y1, Y1
+	VBROADCASTSS constants<>+168(SB), Y3
+	VANDPS       Y3, Y1, Y3
+	VBROADCASTSS constants<>+176(SB), Y6
+	VPADDD       Y6, Y3, Y3
+	VPSRLD       $0x17, Y1, Y1
+	VBROADCASTSS constants<>+184(SB), Y6
+	VORPS        Y6, Y1, Y1
+	VBROADCASTSS constants<>+192(SB), Y6
+	VSUBPS       Y6, Y1, Y1
+	VMOVAPS      Y3, Y6
+	VBROADCASTSS constants<>+216(SB), Y3
+	VBROADCASTSS constants<>+72(SB), Y9
+	VBLENDVPS    Y0, Y3, Y9, Y0
+	VSUBPS       Y0, Y1, Y0
+	VBROADCASTSS constants<>+208(SB), Y1
+	VCMPPS       $0x12, Y1, Y2, Y1
+	VBLENDVPS    Y1, Y0, Y2, Y0
+	VBROADCASTSS constants<>+72(SB), Y1
+	VCMPPS       $0x00, Y1, Y2, Y1
+	VBROADCASTSS constants<>+224(SB), Y3
+	VBLENDVPS    Y1, Y3, Y0, Y0
+	VBROADCASTSS constants<>+72(SB), Y1
+	VCMPPS       $0x11, Y1, Y2, Y1
+	VBROADCASTSS constants<>+0(SB), Y2
+	VBLENDVPS    Y1, Y2, Y0, Y0
+	VMOVAPS      Y0, Y3
+
+skip3:
+	VBROADCASTSS constants<>+104(SB), Y0
+	VSUBPS       Y0, Y7, Y1
+	VSUBPS       Y0, Y8, Y2
+	VSUBPS       Y0, Y6, Y0
+	VBROADCASTSS constants<>+232(SB), Y6
+	VBROADCASTSS constants<>+240(SB), Y7
+	VMOVAPS      Y7, Y8
+	VFMADD231PS  Y6, Y1, Y8
+	VMOVAPS      Y7, Y9
+	VFMADD231PS  Y6, Y2, Y9
+	VMOVAPS      Y7, Y7
+	VFMADD231PS  Y6, Y0, Y7
+	VBROADCASTSS constants<>+248(SB), Y6
+	VFMADD213PS  Y6, Y1, Y8
+	VFMADD213PS  Y6, Y2, Y9
+	VFMADD213PS  Y6, Y0, Y7
+	VBROADCASTSS constants<>+256(SB), Y6
+	VFMADD213PS  Y6, Y1, Y8
+	VFMADD213PS  Y6, Y2, Y9
+	VFMADD213PS  Y6, Y0, Y7
+	VBROADCASTSS constants<>+264(SB), Y6
+	VFMADD213PS  Y6, Y1, Y8
+	VFMADD213PS  Y6, Y2, Y9
+	VFMADD213PS  Y6, Y0, Y7
+	VBROADCASTSS constants<>+272(SB), Y6
+	VFMADD213PS  Y6, Y1, Y8
+	VFMADD213PS  Y6, Y2, Y9
+	VFMADD213PS  Y6, Y0, Y7
+	VBROADCASTSS constants<>+280(SB), Y6
+	VFMADD213PS  Y6, Y1, Y8
+	VFMADD213PS  Y6, Y2, Y9
+	VFMADD213PS  Y6, Y0, Y7
+	VBROADCASTSS constants<>+288(SB), Y6
+	VFMADD213PS  Y6, Y1, Y8
+	VFMADD213PS  Y6, Y2, Y9
+	VFMADD213PS  Y6, Y0, Y7
+	VMULPS       Y1, Y1, Y6
+	VMULPS       Y2, Y2, Y10
+	VMULPS       Y0, Y0, Y11
+	VMOVAPS      Y1, Y1
+	VFMADD231PS  Y8, Y6, Y1
+	VMOVAPS      Y2, Y2
+	VFMADD231PS  Y9, Y10, Y2
+	VMOVAPS      Y0, Y0
+	VFMADD231PS  Y7, Y11, Y0
+	VBROADCASTSS constants<>+312(SB), Y6
+	VMULPS       Y6, Y1, Y1
+	VMULPS       Y6, Y2, Y2
+	VMULPS       Y6, Y0, Y0
+	VBROADCASTSS constants<>+320(SB), Y6
+	VFMADD231PS  Y6, Y4, Y1
+	VFMADD231PS  Y6, Y5, Y2
+	VFMADD231PS  Y6, Y3, Y0
+	VPSRLD       $0x10, Y1, Y3
+	VBROADCASTSS constants<>+80(SB), Y4
+	VANDPS       Y4, Y3, Y3
+	VPADDD       Y3, Y1, Y3
+	VBROADCASTSS constants<>+88(SB), Y4
+	VPADDD       Y4, Y3, Y3
+	VCMPPS       $0x04, Y1, Y1, Y4
+	VBROADCASTSS constants<>+96(SB), Y5
+	VORPS        Y5, Y1, Y1
+	VBLENDVPS    Y4, Y1, Y3, Y1
+	VPSRLD       $0x10, Y1, Y1
+	VEXTRACTI128 $0x01, Y1, X3
+	VPACKUSDW    X3, X1, X3
+	VMOVUPS      X3, (AX)(BX*2)
+	VPSRLD       $0x10, Y2, Y1
+	VBROADCASTSS constants<>+80(SB), Y3
+	VANDPS       Y3, Y1, Y1
+	VPADDD       Y1, Y2, Y1
+	VBROADCASTSS constants<>+88(SB), Y3
+	VPADDD       Y3, Y1, Y1
+	VCMPPS       $0x04, Y2, Y2, Y3
+	VBROADCASTSS constants<>+96(SB), Y4
+	VORPS        Y4, Y2, Y2
+	VBLENDVPS    Y3, Y2, Y1, Y1
+	VPSRLD       $0x10, Y1, Y1
+	VEXTRACTI128 $0x01, Y1, X2
+	VPACKUSDW    X2, X1, X2
+	VMOVUPS      X2, 16(AX)(BX*2)
+	VPSRLD       $0x10, Y0, Y1
+	VBROADCASTSS constants<>+80(SB), Y2
+	VANDPS       Y2, Y1, Y1
+	VPADDD       Y1, Y0, Y1
+	VBROADCASTSS constants<>+88(SB), Y2
+	VPADDD       Y2, Y1, Y1
+	VCMPPS       $0x04, Y0, Y0, Y2
+	VBROADCASTSS constants<>+96(SB), Y3
+	VORPS        Y3, Y0, Y0
+	VBLENDVPS    Y2, Y0, Y1, Y0
+	VPSRLD       $0x10, Y0, Y0
+	VEXTRACTI128 $0x01, Y0, X1
+	VPACKUSDW    X1, X0, X1
+	VMOVUPS      X1, 32(AX)(BX*2)
+	ADDQ         $+24, BX
+	SUBQ         $+24, DX
+	CMPQ         DX, $+24
+	JGE          loop2
+
+skip1:
+	CMPQ DX, $+1
+	JLT  skip4
+
+loop5:
+	MOVQ         $+8, SI
+	CMPQ         DX, SI
+	CMOVQLT      DX, SI
+	VMOVQ        SI, X0
+	VPBROADCASTD X0, Y0
+	VPCMPGTD     constants<>+40(SB), Y0, Y0
+	VBROADCASTSS constants<>+72(SB), Y0
+	VMOVUPS      X0, (SP)
+	LEAQ         (SP), DI
+	LEAQ         (CX)(BX*2), R8
+	MOVQ         $+0, R9
+
+value1:
+	MOVWLZX      (R8)(R9*2), R10
+	MOVW         R10, (DI)(R9*2)
+	ADDQ         $+1, R9
+	CMPQ         R9, SI
+	JLT          value1
+	VMOVUPS      (SP), X0
+	VPMOVZXWD    X0, Y0
+	VPSLLD       $0x10, Y0, Y0
+	VBROADCASTSS constants<>+96(SB), Y1
+	VPADDD       Y1, Y0, Y1
+	VBROADCASTSS constants<>+168(SB), Y2
+	VANDPS       Y2, Y1, Y2
+	VBROADCASTSS constants<>+176(SB), Y3
+	VPADDD       Y3, Y2, Y2
+	VPSRLD       $0x17, Y1, Y1
+	VBROADCASTSS constants<>+184(SB), Y3
+	VORPS        Y3, Y1, Y1
+	VBROADCASTSS constants<>+192(SB), Y3
+	VSUBPS       Y3, Y1, Y1
+	VBROADCASTSS constants<>+200(SB), Y3
+	VMAXPS       Y0, Y3, Y3
+	VBROADCASTSS constants<>+208(SB), Y4
+	VMINPS       Y3, Y4, Y3
+	VCMPPS       $0x04, Y0, Y3, Y3
+	VMOVMSKPS    Y3, DI
+	CMPQ         DI, $+0
+	JEQ          skip6
+	VBROADCASTSS constants<>+200(SB), Y1
+	VCMPPS       $0x11, Y1, Y0, Y1
+	VBROADCASTSS constants<>+184(SB), Y2
+	VMULPS       Y2, Y0, Y2
+	VBLENDVPS    Y1, Y2, Y0, Y2
+	VBROADCASTSS constants<>+96(SB), Y3
+	VPADDD       Y3, Y2, Y3
+	VBROADCASTSS constants<>+168(SB), Y2
+	VANDPS       Y2, Y3, Y2
+	VBROADCASTSS constants<>+176(SB), Y4
+	VPADDD       Y4, Y2, Y2
+	VPSRLD       $0x17, Y3, Y3
+	VBROADCASTSS constants<>+184(SB), Y4
+	VORPS        Y4, Y3, Y3
+	VBROADCASTSS constants<>+192(SB), Y4
+	VSUBPS       Y4, Y3, Y3
+	VMOVAPS      Y2, Y2
+	VBROADCASTSS constants<>+216(SB), Y4
+	VBROADCASTSS constants<>+72(SB), Y5
+	VBLENDVPS    Y1, Y4, Y5, Y1
+	VSUBPS       Y1, Y3, Y1
+	VBROADCASTSS constants<>+208(SB), Y3
+	VCMPPS       $0x12, Y3, Y0, Y3
+	VBLENDVPS    Y3, Y1, Y0, Y1
+	VBROADCASTSS constants<>+72(SB), Y3
+	VCMPPS       $0x00, Y3, Y0, Y3
+	VBROADCASTSS constants<>+224(SB), Y4
+	VBLENDVPS    Y3, Y4, Y1, Y1
+	VBROADCASTSS constants<>+72(SB), Y3
+	VCMPPS       $0x11, Y3, Y0, Y0
+	VBROADCASTSS constants<>+0(SB), Y3
+	VBLENDVPS    Y0, Y3, Y1, Y0
+	VMOVAPS      Y0, Y1
+
+skip6:
+	VBROADCASTSS constants<>+104(SB), Y0
+	VSUBPS       Y0, Y2, Y0
+	VBROADCASTSS constants<>+232(SB), Y2
+	VBROADCASTSS constants<>+240(SB), Y3
+	VMOVAPS      Y3, Y3
+	VFMADD231PS  Y2, Y0, Y3
+	VBROADCASTSS constants<>+248(SB), Y2
+	VFMADD213PS  Y2, Y0, Y3
+	VBROADCASTSS constants<>+256(SB), Y2
+	VFMADD213PS  Y2, Y0, Y3
+	VBROADCASTSS constants<>+264(SB), Y2
+	VFMADD213PS  Y2, Y0, Y3
+	VBROADCASTSS constants<>+272(SB), Y2
+	VFMADD213PS  Y2, Y0, Y3
+	VBROADCASTSS constants<>+280(SB), Y2
+	VFMADD213PS  Y2, Y0, Y3
+	VBROADCASTSS constants<>+288(SB), Y2
+	VFMADD213PS  Y2, Y0, Y3
+	VMULPS       Y0, Y0, Y2
+	VMOVAPS      Y0, Y0
+	VFMADD231PS  Y3, Y2, Y0
+	VBROADCASTSS constants<>+312(SB), Y2
+	VMULPS       Y2, Y0, Y0
+	VBROADCASTSS constants<>+320(SB), Y2
+	VFMADD231PS  Y2, Y1, Y0
+	VPSRLD       $0x10, Y0, Y1
+	VBROADCASTSS constants<>+80(SB), Y2
+	VANDPS       Y2, Y1, Y1
+	VPADDD       Y1, Y0, Y1
+	VBROADCASTSS constants<>+88(SB), Y2
+	VPADDD       Y2, Y1, Y1
+	VCMPPS       $0x04, Y0, Y0, Y2
+	VBROADCASTSS constants<>+96(SB), Y3
+	VORPS        Y3, Y0, Y0
+	VBLENDVPS    Y2, Y0, Y1, Y0
+	VPSRLD       $0x10, Y0, Y0
+	VEXTRACTI128 $0x01, Y0, X1
+	VPACKUSDW    X1, X0, X1
+	VMOVUPS      X1, 16(SP)
+	LEAQ         (AX)(BX*2), DI
+	LEAQ         16(SP), R8
+	MOVQ         $+0, R9
+
+value2:
+	MOVWLZX (R8)(R9*2), R10
+	MOVW    R10, (DI)(R9*2)
+	ADDQ    $+1, R9
+	CMPQ    R9, SI
+	JLT     value2
+	ADDQ    $+8, BX
+	SUBQ    $+8, DX
+	CMPQ    DX, $+1
+	JGE     loop5
 
 skip4:
 	VZEROUPPER
@@ -4348,6 +9108,1609 @@ skip4:
 	VZEROUPPER
 	RET
 
+// func mapLgammaF16AVX2(dst []uint16, a []uint16, b []uint16, c []uint16, params *[3]float32)
+// Requires: AVX, AVX2, CMOV, F16C, FMA3, MMX+
+TEXT ·mapLgammaF16AVX2(SB), NOSPLIT, $96-104
+	MOVQ dst_base+0(FP), AX
+	MOVQ params+96(FP), CX
+	MOVQ a_base+24(FP), CX
+	MOVQ b_base+48(FP), DX
+	MOVQ c_base+72(FP), DX
+	MOVQ dst_len+8(FP), DX
+	MOVQ $+0, BX
+	CMPQ DX, $+16
+	JLT  skip1
+
+loop2:
+	PREFETCHT0   2048(AX)(BX*2)
+	PREFETCHT0   2048(CX)(BX*2)
+	VCVTPH2PS    (CX)(BX*2), Y0
+	VCVTPH2PS    16(CX)(BX*2), Y1
+	VBROADCASTSS constants<>+328(SB), Y2
+	VMAXPS       Y0, Y2, Y0
+	VMAXPS       Y1, Y2, Y1
+	VBROADCASTSS constants<>+208(SB), Y2
+	VMINPS       Y0, Y2, Y0
+	VMINPS       Y1, Y2, Y1
+	VBROADCASTSS constants<>+0(SB), Y2
+	VANDPS       Y2, Y0, Y0
+	VANDPS       Y2, Y1, Y1
+	VROUNDPS     $0x08, Y0, Y2
+	VROUNDPS     $0x08, Y1, Y3
+	VSUBPS       Y2, Y0, Y2
+	VSUBPS       Y3, Y1, Y3
+	VBROADCASTSS constants<>+0(SB), Y4
+	VANDPS       Y4, Y2, Y2
+	VANDPS       Y4, Y3, Y3
+	VMULPS       Y2, Y2, Y4
+	VMULPS       Y3, Y3, Y5
+	VBROADCASTSS constants<>+336(SB), Y6
+	VBROADCASTSS constants<>+344(SB), Y7
+	VMOVAPS      Y7, Y8
+	VFMADD231PS  Y6, Y4, Y8
+	VMOVAPS      Y7, Y7
+	VFMADD231PS  Y6, Y5, Y7
+	VBROADCASTSS constants<>+352(SB), Y6
+	VFMADD213PS  Y6, Y4, Y8
+	VFMADD213PS  Y6, Y5, Y7
+	VBROADCASTSS constants<>+360(SB), Y6
+	VFMADD213PS  Y6, Y4, Y8
+	VFMADD213PS  Y6, Y5, Y7
+	VMULPS       Y2, Y4, Y4
+	VMULPS       Y3, Y5, Y5
+	VMOVAPS      Y2, Y2
+	VFMADD231PS  Y4, Y8, Y2
+	VMOVAPS      Y3, Y3
+	VFMADD231PS  Y5, Y7, Y3
+	VBROADCASTSS constants<>+160(SB), Y4
+	VCMPPS       $0x11, Y4, Y0, Y5
+	VCMPPS       $0x11, Y4, Y1, Y4
+	VBROADCASTSS constants<>+104(SB), Y6
+	VBLENDVPS    Y5, Y0, Y6, Y5
+	VBLENDVPS    Y4, Y1, Y6, Y4
+	VBROADCASTSS constants<>+160(SB), Y6
+	VCMPPS       $0x11, Y6, Y0, Y7
+	VCMPPS       $0x11, Y6, Y1, Y6
+	VMULPS       Y0, Y2, Y0
+	VMULPS       Y1, Y3, Y1
+	VBLENDVPS    Y7, Y2, Y0, Y0
+	VBLENDVPS    Y6, Y3, Y1, Y1
+	VCVTPH2PS    (CX)(BX*2), Y2
+	VCVTPH2PS    16(CX)(BX*2), Y3
+	VBROADCASTSS constants<>+72(SB), Y6
+	VCMPPS       $0x11, Y6, Y2, Y2
+	VCMPPS       $0x11, Y6, Y3, Y3
+	VBLENDVPS    Y2, Y0, Y5, Y0
+	VBLENDVPS    Y3, Y1, Y4, Y1
+	VBROADCASTSS constants<>+96(SB), Y2
+	VPADDD       Y2, Y0, Y3
+	VPADDD       Y2, Y1, Y2
+	VBROADCASTSS constants<>+168(SB), Y4
+	VANDPS       Y4, Y3, Y5
+	VANDPS       Y4, Y2, Y4
+	VBROADCASTSS constants<>+176(SB), Y6
+	VPADDD       Y6, Y5, Y5
+	VPADDD       Y6, Y4, Y4
+	VPSRLD       $0x17, Y3, Y3
+	VPSRLD       $0x17, Y2, Y2
+	VBROADCASTSS constants<>+184(SB), Y6
+	VORPS        Y6, Y3, Y3
+	VORPS        Y6, Y2, Y2
+	VBROADCASTSS constants<>+192(SB), Y6
+	VSUBPS       Y6, Y3, Y3
+	VSUBPS       Y6, Y2, Y2
+	VBROADCASTSS constants<>+200(SB), Y6
+	VMAXPS       Y0, Y6, Y7
+	VMAXPS       Y1, Y6, Y6
+	VBROADCASTSS constants<>+208(SB), Y8
+	VMINPS       Y7, Y8, Y7
+	VMINPS       Y6, Y8, Y6
+	VCMPPS       $0x04, Y0, Y7, Y7
+	VCMPPS       $0x04, Y1, Y6, Y6
+	VORPS        Y6, Y7, Y6
+	VMOVMSKPS    Y6, SI
+	CMPQ         SI, $+0
+	JEQ          skip3
+	VBROADCASTSS constants<>+200(SB), Y2
+	VCMPPS       $0x11, Y2, Y0, Y2
+	VBROADCASTSS constants<>+184(SB), Y3
+	VMULPS       Y3, Y0, Y3
+	VBLENDVPS    Y2, Y3, Y0, Y3
+	VBROADCASTSS constants<>+96(SB), Y4
+	VPADDD       Y4, Y3, Y3
+	VBROADCASTSS constants<>+168(SB), Y4
+	VANDPS       Y4, Y3, Y4
+	VBROADCASTSS constants<>+176(SB), Y5
+	VPADDD       Y5, Y4, Y4
+	VPSRLD       $0x17, Y3, Y3
+	VBROADCASTSS constants<>+184(SB), Y5
+	VORPS        Y5, Y3, Y3
+	VBROADCASTSS constants<>+192(SB), Y5
+	VSUBPS       Y5, Y3, Y3
+	VMOVAPS      Y4, Y5
+	VBROADCASTSS constants<>+216(SB), Y4
+	VBROADCASTSS constants<>+72(SB), Y6
+	VBLENDVPS    Y2, Y4, Y6, Y2
+	VSUBPS       Y2, Y3, Y2
+	VBROADCASTSS constants<>+208(SB), Y3
+	VCMPPS       $0x12, Y3, Y0, Y3
+	VBLENDVPS    Y3, Y2, Y0, Y2
+	VBROADCASTSS constants<>+72(SB), Y3
+	VCMPPS       $0x00, Y3, Y0, Y3
+	VBROADCASTSS constants<>+224(SB), Y4
+	VBLENDVPS    Y3, Y4, Y2, Y2
+	VBROADCASTSS constants<>+72(SB), Y3
+	VCMPPS       $0x11, Y3, Y0, Y0
+	VBROADCASTSS constants<>+0(SB), Y3
+	VBLENDVPS    Y0, Y3, Y2, Y0
+	VMOVAPS      Y0, Y3
+	VBROADCASTSS constants<>+200(SB), Y0
+	VCMPPS       $0x11, Y0, Y1, Y0
+	VBROADCASTSS constants<>+184(SB), Y2
+	VMULPS       Y2, Y1, Y2
+	VBLENDVPS    Y0, Y2, Y1, Y2
+	VBROADCASTSS constants<>+96(SB), Y4
+	VPADDD       Y4, Y2, Y2
+	VBROADCASTSS constants<>+168(SB), Y4
+	VANDPS       Y4, Y2, Y4
+	VBROADCASTSS constants<>+176(SB), Y6
+	VPADDD       Y6, Y4, Y4
+	VPSRLD       $0x17, Y2, Y2
+	VBROADCASTSS constants<>+184(SB), Y6
+	VORPS        Y6, Y2, Y2
+	VBROADCASTSS constants<>+192(SB), Y6
+	VSUBPS       Y6, Y2, Y2
+	VMOVAPS      Y4, Y4
+	VBROADCASTSS constants<>+216(SB), Y6
+	VBROADCASTSS constants<>+72(SB), Y7
+	VBLENDVPS    Y0, Y6, Y7, Y0
+	VSUBPS       Y0, Y2, Y0
+	VBROADCASTSS constants<>+208(SB), Y2
+	VCMPPS       $0x12, Y2, Y1, Y2
+	VBLENDVPS    Y2, Y0, Y1, Y0
+	VBROADCASTSS constants<>+72(SB), Y2
+	VCMPPS       $0x00, Y2, Y1, Y2
+	VBROADCASTSS constants<>+224(SB), Y6
+	VBLENDVPS    Y2, Y6, Y0, Y0
+	VBROADCASTSS constants<>+72(SB), Y2
+	VCMPPS       $0x11, Y2, Y1, Y1
+	VBROADCASTSS constants<>+0(SB), Y2
+	VBLENDVPS    Y1, Y2, Y0, Y0
+	VMOVAPS      Y0, Y2
+
+skip3:
+	VBROADCASTSS constants<>+104(SB), Y0
+	VSUBPS       Y0, Y5, Y1
+	VSUBPS       Y0, Y4, Y0
+	VBROADCASTSS constants<>+232(SB), Y4
+	VBROADCASTSS constants<>+240(SB), Y5
+	VMOVAPS      Y5, Y6
+	VFMADD231PS  Y4, Y1, Y6
+	VMOVAPS      Y5, Y5
+	VFMADD231PS  Y4, Y0, Y5
+	VBROADCASTSS constants<>+248(SB), Y4
+	VFMADD213PS  Y4, Y1, Y6
+	VFMADD213PS  Y4, Y0, Y5
+	VBROADCASTSS constants<>+256(SB), Y4
+	VFMADD213PS  Y4, Y1, Y6
+	VFMADD213PS  Y4, Y0, Y5
+	VBROADCASTSS constants<>+264(SB), Y4
+	VFMADD213PS  Y4, Y1, Y6
+	VFMADD213PS  Y4, Y0, Y5
+	VBROADCASTSS constants<>+272(SB), Y4
+	VFMADD213PS  Y4, Y1, Y6
+	VFMADD213PS  Y4, Y0, Y5
+	VBROADCASTSS constants<>+280(SB), Y4
+	VFMADD213PS  Y4, Y1, Y6
+	VFMADD213PS  Y4, Y0, Y5
+	VBROADCASTSS constants<>+288(SB), Y4
+	VFMADD213PS  Y4, Y1, Y6
+	VFMADD213PS  Y4, Y0, Y5
+	VMULPS       Y1, Y1, Y4
+	VMULPS       Y0, Y0, Y7
+	VMOVAPS      Y1, Y1
+	VFMADD231PS  Y6, Y4, Y1
+	VMOVAPS      Y0, Y0
+	VFMADD231PS  Y5, Y7, Y0
+	VCVTPH2PS    (CX)(BX*2), Y4
+	VCVTPH2PS    16(CX)(BX*2), Y5
+	VBROADCASTSS constants<>+328(SB), Y6
+	VMAXPS       Y4, Y6, Y4
+	VMAXPS       Y5, Y6, Y5
+	VBROADCASTSS constants<>+208(SB), Y6
+	VMINPS       Y4, Y6, Y4
+	VMINPS       Y5, Y6, Y5
+	VBROADCASTSS constants<>+0(SB), Y6
+	VANDPS       Y6, Y4, Y4
+	VANDPS       Y6, Y5, Y5
+	VBROADCASTSS constants<>+120(SB), Y6
+	VCMPPS       $0x12, Y4, Y6, Y7
+	VCMPPS       $0x12, Y5, Y6, Y6
+	VBROADCASTSS constants<>+160(SB), Y8
+	VCMPPS       $0x11, Y8, Y4, Y9
+	VCMPPS       $0x11, Y8, Y5, Y8
+	VORPS        Y9, Y7, Y7
+	VORPS        Y8, Y6, Y6
+	VBROADCASTSS constants<>+104(SB), Y8
+	VSUBPS       Y8, Y4, Y9
+	VSUBPS       Y8, Y5, Y8
+	VBLENDVPS    Y7, Y4, Y9, Y4
+	VBLENDVPS    Y6, Y5, Y8, Y5
+	VBROADCASTSS constants<>+120(SB), Y6
+	VCMPPS       $0x12, Y4, Y6, Y7
+	VCMPPS       $0x12, Y5, Y6, Y6
+	VBROADCASTSS constants<>+368(SB), Y8
+	VSUBPS       Y8, Y4, Y9
+	VSUBPS       Y8, Y5, Y8
+	VBROADCASTSS constants<>+104(SB), Y10
+	VBLENDVPS    Y7, Y10, Y9, Y7
+	VBLENDVPS    Y6, Y10, Y8, Y6
+	VBROADCASTSS constants<>+120(SB), Y8
+	VCMPPS       $0x12, Y4, Y8, Y9
+	VCMPPS       $0x12, Y5, Y8, Y8
+	VBROADCASTSS constants<>+376(SB), Y10
+	VADDPS       Y10, Y4, Y11
+	VADDPS       Y10, Y5, Y10
+	VBLENDVPS    Y9, Y4, Y11, Y9
+	VBLENDVPS    Y8, Y5, Y10, Y8
+	VDIVPS       Y9, Y7, Y7
+	VDIVPS       Y8, Y6, Y6
+	VMULPS       Y7, Y7, Y8
+	VMULPS       Y6, Y6, Y9
+	VBROADCASTSS constants<>+384(SB), Y10
+	VBROADCASTSS constants<>+392(SB), Y11
+	VMOVAPS      Y11, Y12
+	VFMADD231PS  Y10, Y8, Y12
+	VMOVAPS      Y11, Y11
+	VFMADD231PS  Y10, Y9, Y11
+	VBROADCASTSS constants<>+400(SB), Y10
+	VFMADD213PS  Y10, Y8, Y12
+	VFMADD213PS  Y10, Y9, Y11
+	VBROADCASTSS constants<>+408(SB), Y8
+	VMOVAPS      Y8, Y9
+	VFMADD231PS  Y7, Y12, Y9
+	VMOVAPS      Y8, Y7
+	VFMADD231PS  Y6, Y11, Y7
+	VBROADCASTSS constants<>+96(SB), Y6
+	VPADDD       Y6, Y4, Y8
+	VPADDD       Y6, Y5, Y6
+	VBROADCASTSS constants<>+168(SB), Y10
+	VANDPS       Y10, Y8, Y11
+	VANDPS       Y10, Y6, Y10
+	VBROADCASTSS constants<>+176(SB), Y12
+	VPADDD       Y12, Y11, Y11
+	VPADDD       Y12, Y10, Y10
+	VPSRLD       $0x17, Y8, Y8
+	VPSRLD       $0x17, Y6, Y6
+	VBROADCASTSS constants<>+184(SB), Y12
+	VORPS        Y12, Y8, Y8
+	VORPS        Y12, Y6, Y6
+	VBROADCASTSS constants<>+192(SB), Y12
+	VSUBPS       Y12, Y8, Y8
+	VSUBPS       Y12, Y6, Y6
+	VBROADCASTSS constants<>+104(SB), Y12
+	VSUBPS       Y12, Y11, Y11
+	VSUBPS       Y12, Y10, Y10
+	VBROADCASTSS constants<>+232(SB), Y12
+	VBROADCASTSS constants<>+240(SB), Y13
+	VMOVAPS      Y13, Y14
+	VFMADD231PS  Y12, Y11, Y14
+	VMOVAPS      Y13, Y13
+	VFMADD231PS  Y12, Y10, Y13
+	VBROADCASTSS constants<>+248(SB), Y12
+	VFMADD213PS  Y12, Y11, Y14
+	VFMADD213PS  Y12, Y10, Y13
+	VBROADCASTSS constants<>+256(SB), Y12
+	VFMADD213PS  Y12, Y11, Y14
+	VFMADD213PS  Y12, Y10, Y13
+	VBROADCASTSS constants<>+264(SB), Y12
+	VFMADD213PS  Y12, Y11, Y14
+	VFMADD213PS  Y12, Y10, Y13
+	VBROADCASTSS constants<>+272(SB), Y12
+	VFMADD213PS  Y12, Y11, Y14
+	VFMADD213PS  Y12, Y10, Y13
+	VBROADCASTSS constants<>+280(SB), Y12
+	VFMADD213PS  Y12, Y11, Y14
+	VFMADD213PS  Y12, Y10, Y13
+	VBROADCASTSS constants<>+288(SB), Y12
+	VFMADD213PS  Y12, Y11, Y14
+	VFMADD213PS  Y12, Y10, Y13
+	VMULPS       Y11, Y11, Y12
+	VMULPS       Y10, Y10, Y15
+	VMOVAPS      Y11, Y11
+	VFMADD231PS  Y14, Y12, Y11
+	VMOVAPS      Y10, Y10
+	VFMADD231PS  Y13, Y15, Y10
+	VBROADCASTSS constants<>+160(SB), Y12
+	VSUBPS       Y12, Y4, Y13
+	VSUBPS       Y12, Y5, Y12
+	VFMADD231PS  Y13, Y11, Y9
+	VFMADD231PS  Y12, Y10, Y7
+	VBROADCASTSS constants<>+120(SB), Y10
+	VCMPPS       $0x12, Y4, Y10, Y11
+	VCMPPS       $0x12, Y5, Y10, Y10
+	VADDPS       Y1, Y9, Y9
+	VADDPS       Y0, Y7, Y7
+	VBLENDVPS    Y11, Y9, Y1, Y1
+	VBLENDVPS    Y10, Y7, Y0, Y0
+	VBROADCASTSS constants<>+296(SB), Y7
+	VMOVAPS      Y1, Y1
+	VFMADD231PS  Y7, Y3, Y1
+	VMOVAPS      Y0, Y0
+	VFMADD231PS  Y7, Y2, Y0
+	VBROADCASTSS constants<>+120(SB), Y2
+	VCMPPS       $0x12, Y4, Y2, Y3
+	VCMPPS       $0x12, Y5, Y2, Y2
+	VBROADCASTSS constants<>+296(SB), Y7
+	VBROADCASTSS constants<>+416(SB), Y9
+	VMOVAPS      Y9, Y10
+	VFMADD231PS  Y7, Y8, Y10
+	VMOVAPS      Y9, Y8
+	VFMADD231PS  Y7, Y6, Y8
+	VBROADCASTSS constants<>+120(SB), Y6
+	VCMPPS       $0x12, Y4, Y6, Y7
+	VCMPPS       $0x12, Y5, Y6, Y6
+	VBROADCASTSS constants<>+368(SB), Y9
+	VSUBPS       Y9, Y4, Y11
+	VSUBPS       Y9, Y5, Y9
+	VBROADCASTSS constants<>+104(SB), Y12
+	VBLENDVPS    Y7, Y12, Y11, Y7
+	VBLENDVPS    Y6, Y12, Y9, Y6
+	VBROADCASTSS constants<>+120(SB), Y9
+	VCMPPS       $0x12, Y4, Y9, Y11
+	VCMPPS       $0x12, Y5, Y9, Y9
+	VBROADCASTSS constants<>+376(SB), Y12
+	VADDPS       Y12, Y4, Y13
+	VADDPS       Y12, Y5, Y12
+	VBLENDVPS    Y11, Y4, Y13, Y11
+	VBLENDVPS    Y9, Y5, Y12, Y9
+	VDIVPS       Y11, Y7, Y7
+	VDIVPS       Y9, Y6, Y6
+	VBROADCASTSS constants<>+424(SB), Y9
+	VBROADCASTSS constants<>+432(SB), Y11
+	VMOVAPS      Y11, Y12
+	VFMADD231PS  Y9, Y7, Y12
+	VMOVAPS      Y11, Y11
+	VFMADD231PS  Y9, Y6, Y11
+	VBROADCASTSS constants<>+440(SB), Y9
+	VFMADD213PS  Y9, Y7, Y12
+	VFMADD213PS  Y9, Y6, Y11
+	VBROADCASTSS constants<>+448(SB), Y9
+	VFMADD213PS  Y9, Y7, Y12
+	VFMADD213PS  Y9, Y6, Y11
+	VBROADCASTSS constants<>+456(SB), Y9
+	VFMADD213PS  Y9, Y7, Y12
+	VFMADD213PS  Y9, Y6, Y11
+	VBROADCASTSS constants<>+464(SB), Y9
+	VFMADD213PS  Y9, Y7, Y12
+	VFMADD213PS  Y9, Y6, Y11
+	VBROADCASTSS constants<>+472(SB), Y9
+	VFMADD213PS  Y9, Y7, Y12
+	VFMADD213PS  Y9, Y6, Y11
+	VBROADCASTSS constants<>+480(SB), Y9
+	VFMADD213PS  Y9, Y7, Y12
+	VFMADD213PS  Y9, Y6, Y11
+	VBROADCASTSS constants<>+488(SB), Y9
+	VFMADD213PS  Y9, Y7, Y12
+	VFMADD213PS  Y9, Y6, Y11
+	VBROADCASTSS constants<>+496(SB), Y9
+	VFMADD213PS  Y9, Y7, Y12
+	VFMADD213PS  Y9, Y6, Y11
+	VBLENDVPS    Y3, Y10, Y12, Y3
+	VBLENDVPS    Y2, Y8, Y11, Y2
+	VBROADCASTSS constants<>+120(SB), Y6
+	VCMPPS       $0x12, Y4, Y6, Y7
+	VCMPPS       $0x12, Y5, Y6, Y6
+	VBROADCASTSS constants<>+160(SB), Y8
+	VSUBPS       Y8, Y4, Y9
+	VSUBPS       Y8, Y5, Y8
+	VMOVAPS      Y4, Y10
+	VFMSUB231PS  Y4, Y4, Y10
+	VMOVAPS      Y5, Y4
+	VFMSUB231PS  Y5, Y5, Y4
+	VBLENDVPS    Y7, Y9, Y10, Y5
+	VBLENDVPS    Y6, Y8, Y4, Y4
+	VCVTPH2PS    (CX)(BX*2), Y6
+	VCVTPH2PS    16(CX)(BX*2), Y7
+	VBROADCASTSS constants<>+144(SB), Y8
+	VANDPS       Y8, Y6, Y6
+	VANDPS       Y8, Y7, Y7
+	VXORPS       Y6, Y5, Y5
+	VXORPS       Y7, Y4, Y4
+	VCVTPH2PS    (CX)(BX*2), Y6
+	VCVTPH2PS    16(CX)(BX*2), Y7
+	VBROADCASTSS constants<>+120(SB), Y8
+	VCMPPS       $0x12, Y6, Y8, Y6
+	VCMPPS       $0x12, Y7, Y8, Y7
+	VBROADCASTSS constants<>+144(SB), Y8
+	VXORPS       Y8, Y1, Y9
+	VXORPS       Y8, Y0, Y8
+	VBLENDVPS    Y6, Y9, Y1, Y1
+	VBLENDVPS    Y7, Y8, Y0, Y0
+	VMOVAPS      Y1, Y1
+	VFMSUB231PS  Y3, Y5, Y1
+	VMOVAPS      Y0, Y0
+	VFMSUB231PS  Y2, Y4, Y0
+	VCVTPS2PH    $0x00, Y1, X1
+	VMOVUPS      X1, (AX)(BX*2)
+	VCVTPS2PH    $0x00, Y0, X0
+	VMOVUPS      X0, 16(AX)(BX*2)
+	ADDQ         $+16, BX
+	SUBQ         $+16, DX
+	CMPQ         DX, $+16
+	JGE          loop2
+
+skip1:
+	CMPQ DX, $+1
+	JLT  skip4
+
+loop5:
+	MOVQ         $+8, SI
+	CMPQ         DX, SI
+	CMOVQLT      DX, SI
+	VMOVQ        SI, X0
+	VPBROADCASTD X0, Y0
+	VPCMPGTD     constants<>+40(SB), Y0, Y0
+	VBROADCASTSS constants<>+72(SB), Y0
+	VMOVUPS      X0, (SP)
+	LEAQ         (SP), DI
+	LEAQ         (CX)(BX*2), R8
+	MOVQ         $+0, R9
+
+value1:
+	MOVWLZX      (R8)(R9*2), R10
+	MOVW         R10, (DI)(R9*2)
+	ADDQ         $+1, R9
+	CMPQ         R9, SI
+	JLT          value1
+	VMOVUPS      (SP), X0
+	VCVTPH2PS    X0, Y0
+	VBROADCASTSS constants<>+328(SB), Y1
+	VMAXPS       Y0, Y1, Y0
+	VBROADCASTSS constants<>+208(SB), Y1
+	VMINPS       Y0, Y1, Y0
+	VBROADCASTSS constants<>+0(SB), Y1
+	VANDPS       Y1, Y0, Y0
+	VROUNDPS     $0x08, Y0, Y1
+	VSUBPS       Y1, Y0, Y1
+	VBROADCASTSS constants<>+0(SB), Y2
+	VANDPS       Y2, Y1, Y1
+	VMULPS       Y1, Y1, Y2
+	VBROADCASTSS constants<>+336(SB), Y3
+	VBROADCASTSS constants<>+344(SB), Y4
+	VMOVAPS      Y4, Y4
+	VFMADD231PS  Y3, Y2, Y4
+	VBROADCASTSS constants<>+352(SB), Y3
+	VFMADD213PS  Y3, Y2, Y4
+	VBROADCASTSS constants<>+360(SB), Y3
+	VFMADD213PS  Y3, Y2, Y4
+	VMULPS       Y1, Y2, Y2
+	VMOVAPS      Y1, Y1
+	VFMADD231PS  Y2, Y4, Y1
+	VBROADCASTSS constants<>+160(SB), Y2
+	VCMPPS       $0x11, Y2, Y0, Y2
+	VBROADCASTSS constants<>+104(SB), Y3
+	VBLENDVPS    Y2, Y0, Y3, Y2
+	VBROADCASTSS constants<>+160(SB), Y3
+	VCMPPS       $0x11, Y3, Y0, Y3
+	VMULPS       Y0, Y1, Y0
+	VBLENDVPS    Y3, Y1, Y0, Y0
+	VBROADCASTSS constants<>+72(SB), Y1
+	VMOVUPS      X1, 16(SP)
+	LEAQ         16(SP), DI
+	LEAQ         (CX)(BX*2), R8
+	MOVQ         $+0, R9
+
+value2:
+	MOVWLZX      (R8)(R9*2), R10
+	MOVW         R10, (DI)(R9*2)
+	ADDQ         $+1, R9
+	CMPQ         R9, SI
+	JLT          value2
+	VMOVUPS      16(SP), X1
+	VCVTPH2PS    X1, Y1
+	VBROADCASTSS constants<>+72(SB), Y3
+	VCMPPS       $0x11, Y3, Y1, Y1
+	VBLENDVPS    Y1, Y0, Y2, Y0
+	VBROADCASTSS constants<>+96(SB), Y1
+	VPADDD       Y1, Y0, Y1
+	VBROADCASTSS constants<>+168(SB), Y2
+	VANDPS       Y2, Y1, Y2
+	VBROADCASTSS constants<>+176(SB), Y3
+	VPADDD       Y3, Y2, Y2
+	VPSRLD       $0x17, Y1, Y1
+	VBROADCASTSS constants<>+184(SB), Y3
+	VORPS        Y3, Y1, Y1
+	VBROADCASTSS constants<>+192(SB), Y3
+	VSUBPS       Y3, Y1, Y1
+	VBROADCASTSS constants<>+200(SB), Y3
+	VMAXPS       Y0, Y3, Y3
+	VBROADCASTSS constants<>+208(SB), Y4
+	VMINPS       Y3, Y4, Y3
+	VCMPPS       $0x04, Y0, Y3, Y3
+	VMOVMSKPS    Y3, DI
+	CMPQ         DI, $+0
+	JEQ          skip6
+	VBROADCASTSS constants<>+200(SB), Y1
+	VCMPPS       $0x11, Y1, Y0, Y1
+	VBROADCASTSS constants<>+184(SB), Y2
+	VMULPS       Y2, Y0, Y2
+	VBLENDVPS    Y1, Y2, Y0, Y2
+	VBROADCASTSS constants<>+96(SB), Y3
+	VPADDD       Y3, Y2, Y3
+	VBROADCASTSS constants<>+168(SB), Y2
+	VANDPS       Y2, Y3, Y2
+	VBROADCASTSS constants<>+176(SB), Y4
+	VPADDD       Y4, Y2, Y2
+	VPSRLD       $0x17, Y3, Y3
+	VBROADCASTSS constants<>+184(SB), Y4
+	VORPS        Y4, Y3, Y3
+	VBROADCASTSS constants<>+192(SB), Y4
+	VSUBPS       Y4, Y3, Y3
+	VMOVAPS      Y2, Y2
+	VBROADCASTSS constants<>+216(SB), Y4
+	VBROADCASTSS constants<>+72(SB), Y5
+	VBLENDVPS    Y1, Y4, Y5, Y1
+	VSUBPS       Y1, Y3, Y1
+	VBROADCASTSS constants<>+208(SB), Y3
+	VCMPPS       $0x12, Y3, Y0, Y3
+	VBLENDVPS    Y3, Y1, Y0, Y1
+	VBROADCASTSS constants<>+72(SB), Y3
+	VCMPPS       $0x00, Y3, Y0, Y3
+	VBROADCASTSS constants<>+224(SB), Y4
+	VBLENDVPS    Y3, Y4, Y1, Y1
+	VBROADCASTSS constants<>+72(SB), Y3
+	VCMPPS       $0x11, Y3, Y0, Y0
+	VBROADCASTSS constants<>+0(SB), Y3
+	VBLENDVPS    Y0, Y3, Y1, Y0
+	VMOVAPS      Y0, Y1
+
+skip6:
+	VBROADCASTSS constants<>+104(SB), Y0
+	VSUBPS       Y0, Y2, Y0
+	VBROADCASTSS constants<>+232(SB), Y2
+	VBROADCASTSS constants<>+240(SB), Y3
+	VMOVAPS      Y3, Y3
+	VFMADD231PS  Y2, Y0, Y3
+	VBROADCASTSS constants<>+248(SB), Y2
+	VFMADD213PS  Y2, Y0, Y3
+	VBROADCASTSS constants<>+256(SB), Y2
+	VFMADD213PS  Y2, Y0, Y3
+	VBROADCASTSS constants<>+264(SB), Y2
+	VFMADD213PS  Y2, Y0, Y3
+	VBROADCASTSS constants<>+272(SB), Y2
+	VFMADD213PS  Y2, Y0, Y3
+	VBROADCASTSS constants<>+280(SB), Y2
+	VFMADD213PS  Y2, Y0, Y3
+	VBROADCASTSS constants<>+288(SB), Y2
+	VFMADD213PS  Y2, Y0, Y3
+	VMULPS       Y0, Y0, Y2
+	VMOVAPS      Y0, Y0
+	VFMADD231PS  Y3, Y2, Y0
+	VBROADCASTSS constants<>+72(SB), Y2
+	VMOVUPS      X2, 32(SP)
+	LEAQ         32(SP), DI
+	LEAQ         (CX)(BX*2), R8
+	MOVQ         $+0, R9
+
+value3:
+	MOVWLZX      (R8)(R9*2), R10
+	MOVW         R10, (DI)(R9*2)
+	ADDQ         $+1, R9
+	CMPQ         R9, SI
+	JLT          value3
+	VMOVUPS      32(SP), X2
+	VCVTPH2PS    X2, Y2
+	VBROADCASTSS constants<>+328(SB), Y3
+	VMAXPS       Y2, Y3, Y2
+	VBROADCASTSS constants<>+208(SB), Y3
+	VMINPS       Y2, Y3, Y2
+	VBROADCASTSS constants<>+0(SB), Y3
+	VANDPS       Y3, Y2, Y2
+	VBROADCASTSS constants<>+120(SB), Y3
+	VCMPPS       $0x12, Y2, Y3, Y3
+	VBROADCASTSS constants<>+160(SB), Y4
+	VCMPPS       $0x11, Y4, Y2, Y4
+	VORPS        Y4, Y3, Y3
+	VBROADCASTSS constants<>+104(SB), Y4
+	VSUBPS       Y4, Y2, Y4
+	VBLENDVPS    Y3, Y2, Y4, Y2
+	VBROADCASTSS constants<>+120(SB), Y3
+	VCMPPS       $0x12, Y2, Y3, Y3
+	VBROADCASTSS constants<>+368(SB), Y4
+	VSUBPS       Y4, Y2, Y4
+	VBROADCASTSS constants<>+104(SB), Y5
+	VBLENDVPS    Y3, Y5, Y4, Y3
+	VBROADCASTSS constants<>+120(SB), Y4
+	VCMPPS       $0x12, Y2, Y4, Y4
+	VBROADCASTSS constants<>+376(SB), Y5
+	VADDPS       Y5, Y2, Y5
+	VBLENDVPS    Y4, Y2, Y5, Y4
+	VDIVPS       Y4, Y3, Y3
+	VMULPS       Y3, Y3, Y4
+	VBROADCASTSS constants<>+384(SB), Y5
+	VBROADCASTSS constants<>+392(SB), Y6
+	VMOVAPS      Y6, Y6
+	VFMADD231PS  Y5, Y4, Y6
+	VBROADCASTSS constants<>+400(SB), Y5
+	VFMADD213PS  Y5, Y4, Y6
+	VBROADCASTSS constants<>+408(SB), Y4
+	VMOVAPS      Y4, Y4
+	VFMADD231PS  Y3, Y6, Y4
+	VBROADCASTSS constants<>+96(SB), Y3
+	VPADDD       Y3, Y2, Y3
+	VBROADCASTSS constants<>+168(SB), Y5
+	VANDPS       Y5, Y3, Y5
+	VBROADCASTSS constants<>+176(SB), Y6
+	VPADDD       Y6, Y5, Y5
+	VPSRLD       $0x17, Y3, Y3
+	VBROADCASTSS constants<>+184(SB), Y6
+	VORPS        Y6, Y3, Y3
+	VBROADCASTSS constants<>+192(SB), Y6
+	VSUBPS       Y6, Y3, Y3
+	VBROADCASTSS constants<>+104(SB), Y6
+	VSUBPS       Y6, Y5, Y5
+	VBROADCASTSS constants<>+232(SB), Y6
+	VBROADCASTSS constants<>+240(SB), Y7
+	VMOVAPS      Y7, Y7
+	VFMADD231PS  Y6, Y5, Y7
+	VBROADCASTSS constants<>+248(SB), Y6
+	VFMADD213PS  Y6, Y5, Y7
+	VBROADCASTSS constants<>+256(SB), Y6
+	VFMADD213PS  Y6, Y5, Y7
+	VBROADCASTSS constants<>+264(SB), Y6
+	VFMADD213PS  Y6, Y5, Y7
+	VBROADCASTSS constants<>+272(SB), Y6
+	VFMADD213PS  Y6, Y5, Y7
+	VBROADCASTSS constants<>+280(SB), Y6
+	VFMADD213PS  Y6, Y5, Y7
+	VBROADCASTSS constants<>+288(SB), Y6
+	VFMADD213PS  Y6, Y5, Y7
+	VMULPS       Y5, Y5, Y6
+	VMOVAPS      Y5, Y5
+	VFMADD231PS  Y7, Y6, Y5
+	VBROADCASTSS constants<>+160(SB), Y6
+	VSUBPS       Y6, Y2, Y6
+	VFMADD231PS  Y6, Y5, Y4
+	VBROADCASTSS constants<>+120(SB), Y5
+	VCMPPS       $0x12, Y2, Y5, Y5
+	VADDPS       Y0, Y4, Y4
+	VBLENDVPS    Y5, Y4, Y0, Y0
+	VBROADCASTSS constants<>+296(SB), Y4
+	VMOVAPS      Y0, Y0
+	VFMADD231PS  Y4, Y1, Y0
+	VBROADCASTSS constants<>+120(SB), Y1
+	VCMPPS       $0x12, Y2, Y1, Y1
+	VBROADCASTSS constants<>+296(SB), Y4
+	VBROADCASTSS constants<>+416(SB), Y5
+	VMOVAPS      Y5, Y5
+	VFMADD231PS  Y4, Y3, Y5
+	VBROADCASTSS constants<>+120(SB), Y3
+	VCMPPS       $0x12, Y2, Y3, Y3
+	VBROADCASTSS constants<>+368(SB), Y4
+	VSUBPS       Y4, Y2, Y4
+	VBROADCASTSS constants<>+104(SB), Y6
+	VBLENDVPS    Y3, Y6, Y4, Y3
+	VBROADCASTSS constants<>+120(SB), Y4
+	VCMPPS       $0x12, Y2, Y4, Y4
+	VBROADCASTSS constants<>+376(SB), Y6
+	VADDPS       Y6, Y2, Y6
+	VBLENDVPS    Y4, Y2, Y6, Y4
+	VDIVPS       Y4, Y3, Y3
+	VBROADCASTSS constants<>+424(SB), Y4
+	VBROADCASTSS constants<>+432(SB), Y6
+	VMOVAPS      Y6, Y6
+	VFMADD231PS  Y4, Y3, Y6
+	VBROADCASTSS constants<>+440(SB), Y4
+	VFMADD213PS  Y4, Y3, Y6
+	VBROADCASTSS constants<>+448(SB), Y4
+	VFMADD213PS  Y4, Y3, Y6
+	VBROADCASTSS constants<>+456(SB), Y4
+	VFMADD213PS  Y4, Y3, Y6
+	VBROADCASTSS constants<>+464(SB), Y4
+	VFMADD213PS  Y4, Y3, Y6
+	VBROADCASTSS constants<>+472(SB), Y4
+	VFMADD213PS  Y4, Y3, Y6
+	VBROADCASTSS constants<>+480(SB), Y4
+	VFMADD213PS  Y4, Y3, Y6
+	VBROADCASTSS constants<>+488(SB), Y4
+	VFMADD213PS  Y4, Y3, Y6
+	VBROADCASTSS constants<>+496(SB), Y4
+	VFMADD213PS  Y4, Y3, Y6
+	VBLENDVPS    Y1, Y5, Y6, Y1
+	VBROADCASTSS constants<>+120(SB), Y3
+	VCMPPS       $0x12, Y2, Y3, Y3
+	VBROADCASTSS constants<>+160(SB), Y4
+	VSUBPS       Y4, Y2, Y4
+	VMOVAPS      Y2, Y5
+	VFMSUB231PS  Y2, Y2, Y5
+	VBLENDVPS    Y3, Y4, Y5, Y2
+	VBROADCASTSS constants<>+72(SB), Y3
+	VMOVUPS      X3, 48(SP)
+	LEAQ         48(SP), DI
+	LEAQ         (CX)(BX*2), R8
+	MOVQ         $+0, R9
+
+value4:
+	MOVWLZX      (R8)(R9*2), R10
+	MOVW         R10, (DI)(R9*2)
+	ADDQ         $+1, R9
+	CMPQ         R9, SI
+	JLT          value4
+	VMOVUPS      48(SP), X3
+	VCVTPH2PS    X3, Y3
+	VBROADCASTSS constants<>+144(SB), Y4
+	VANDPS       Y4, Y3, Y3
+	VXORPS       Y3, Y2, Y2
+	VBROADCASTSS constants<>+72(SB), Y3
+	VMOVUPS      X3, 64(SP)
+	LEAQ         64(SP), DI
+	LEAQ         (CX)(BX*2), R8
+	MOVQ         $+0, R9
+
+value5:
+	MOVWLZX      (R8)(R9*2), R10
+	MOVW         R10, (DI)(R9*2)
+	ADDQ         $+1, R9
+	CMPQ         R9, SI
+	JLT          value5
+	VMOVUPS      64(SP), X3
+	VCVTPH2PS    X3, Y3
+	VBROADCASTSS constants<>+120(SB), Y4
+	VCMPPS       $0x12, Y3, Y4, Y3
+	VBROADCASTSS constants<>+144(SB), Y4
+	VXORPS       Y4, Y0, Y4
+	VBLENDVPS    Y3, Y4, Y0, Y0
+	VMOVAPS      Y0, Y0
+	VFMSUB231PS  Y1, Y2, Y0
+	VCVTPS2PH    $0x00, Y0, X0
+	VMOVUPS      X0, 80(SP)
+	LEAQ         (AX)(BX*2), DI
+	LEAQ         80(SP), R8
+	MOVQ         $+0, R9
+
+value6:
+	MOVWLZX (R8)(R9*2), R10
+	MOVW    R10, (DI)(R9*2)
+	ADDQ    $+1, R9
+	CMPQ    R9, SI
+	JLT     value6
+	ADDQ    $+8, BX
+	SUBQ    $+8, DX
+	CMPQ    DX, $+1
+	JGE     loop5
+
+skip4:
+	VZEROUPPER
+	RET
+
+// func mapLgammaBF16AVX2(dst []uint16, a []uint16, b []uint16, c []uint16, params *[3]float32)
+// Requires: AVX, AVX2, CMOV, FMA3, MMX+
+TEXT ·mapLgammaBF16AVX2(SB), NOSPLIT, $96-104
+	MOVQ dst_base+0(FP), AX
+	MOVQ params+96(FP), CX
+	MOVQ a_base+24(FP), CX
+	MOVQ b_base+48(FP), DX
+	MOVQ c_base+72(FP), DX
+	MOVQ dst_len+8(FP), DX
+	MOVQ $+0, BX
+	CMPQ DX, $+16
+	JLT  skip1
+
+loop2:
+	PREFETCHT0   2048(AX)(BX*2)
+	PREFETCHT0   2048(CX)(BX*2)
+	VPMOVZXWD    (CX)(BX*2), Y0
+	VPSLLD       $0x10, Y0, Y0
+	VPMOVZXWD    16(CX)(BX*2), Y1
+	VPSLLD       $0x10, Y1, Y1
+	VBROADCASTSS constants<>+328(SB), Y2
+	VMAXPS       Y0, Y2, Y0
+	VMAXPS       Y1, Y2, Y1
+	VBROADCASTSS constants<>+208(SB), Y2
+	VMINPS       Y0, Y2, Y0
+	VMINPS       Y1, Y2, Y1
+	VBROADCASTSS constants<>+0(SB), Y2
+	VANDPS       Y2, Y0, Y0
+	VANDPS       Y2, Y1, Y1
+	VROUNDPS     $0x08, Y0, Y2
+	VROUNDPS     $0x08, Y1, Y3
+	VSUBPS       Y2, Y0, Y2
+	VSUBPS       Y3, Y1, Y3
+	VBROADCASTSS constants<>+0(SB), Y4
+	VANDPS       Y4, Y2, Y2
+	VANDPS       Y4, Y3, Y3
+	VMULPS       Y2, Y2, Y4
+	VMULPS       Y3, Y3, Y5
+	VBROADCASTSS constants<>+336(SB), Y6
+	VBROADCASTSS constants<>+344(SB), Y7
+	VMOVAPS      Y7, Y8
+	VFMADD231PS  Y6, Y4, Y8
+	VMOVAPS      Y7, Y7
+	VFMADD231PS  Y6, Y5, Y7
+	VBROADCASTSS constants<>+352(SB), Y6
+	VFMADD213PS  Y6, Y4, Y8
+	VFMADD213PS  Y6, Y5, Y7
+	VBROADCASTSS constants<>+360(SB), Y6
+	VFMADD213PS  Y6, Y4, Y8
+	VFMADD213PS  Y6, Y5, Y7
+	VMULPS       Y2, Y4, Y4
+	VMULPS       Y3, Y5, Y5
+	VMOVAPS      Y2, Y2
+	VFMADD231PS  Y4, Y8, Y2
+	VMOVAPS      Y3, Y3
+	VFMADD231PS  Y5, Y7, Y3
+	VBROADCASTSS constants<>+160(SB), Y4
+	VCMPPS       $0x11, Y4, Y0, Y5
+	VCMPPS       $0x11, Y4, Y1, Y4
+	VBROADCASTSS constants<>+104(SB), Y6
+	VBLENDVPS    Y5, Y0, Y6, Y5
+	VBLENDVPS    Y4, Y1, Y6, Y4
+	VBROADCASTSS constants<>+160(SB), Y6
+	VCMPPS       $0x11, Y6, Y0, Y7
+	VCMPPS       $0x11, Y6, Y1, Y6
+	VMULPS       Y0, Y2, Y0
+	VMULPS       Y1, Y3, Y1
+	VBLENDVPS    Y7, Y2, Y0, Y0
+	VBLENDVPS    Y6, Y3, Y1, Y1
+	VPMOVZXWD    (CX)(BX*2), Y2
+	VPSLLD       $0x10, Y2, Y2
+	VPMOVZXWD    16(CX)(BX*2), Y3
+	VPSLLD       $0x10, Y3, Y3
+	VBROADCASTSS constants<>+72(SB), Y6
+	VCMPPS       $0x11, Y6, Y2, Y2
+	VCMPPS       $0x11, Y6, Y3, Y3
+	VBLENDVPS    Y2, Y0, Y5, Y0
+	VBLENDVPS    Y3, Y1, Y4, Y1
+	VBROADCASTSS constants<>+96(SB), Y2
+	VPADDD       Y2, Y0, Y3
+	VPADDD       Y2, Y1, Y2
+	VBROADCASTSS constants<>+168(SB), Y4
+	VANDPS       Y4, Y3, Y5
+	VANDPS       Y4, Y2, Y4
+	VBROADCASTSS constants<>+176(SB), Y6
+	VPADDD       Y6, Y5, Y5
+	VPADDD       Y6, Y4, Y4
+	VPSRLD       $0x17, Y3, Y3
+	VPSRLD       $0x17, Y2, Y2
+	VBROADCASTSS constants<>+184(SB), Y6
+	VORPS        Y6, Y3, Y3
+	VORPS        Y6, Y2, Y2
+	VBROADCASTSS constants<>+192(SB), Y6
+	VSUBPS       Y6, Y3, Y3
+	VSUBPS       Y6, Y2, Y2
+	VBROADCASTSS constants<>+200(SB), Y6
+	VMAXPS       Y0, Y6, Y7
+	VMAXPS       Y1, Y6, Y6
+	VBROADCASTSS constants<>+208(SB), Y8
+	VMINPS       Y7, Y8, Y7
+	VMINPS       Y6, Y8, Y6
+	VCMPPS       $0x04, Y0, Y7, Y7
+	VCMPPS       $0x04, Y1, Y6, Y6
+	VORPS        Y6, Y7, Y6
+	VMOVMSKPS    Y6, SI
+	CMPQ         SI, $+0
+	JEQ          skip3
+	VBROADCASTSS constants<>+200(SB), Y2
+	VCMPPS       $0x11, Y2, Y0, Y2
+	VBROADCASTSS constants<>+184(SB), Y3
+	VMULPS       Y3, Y0, Y3
+	VBLENDVPS    Y2, Y3, Y0, Y3
+	VBROADCASTSS constants<>+96(SB), Y4
+	VPADDD       Y4, Y3, Y3
+	VBROADCASTSS constants<>+168(SB), Y4
+	VANDPS       Y4, Y3, Y4
+	VBROADCASTSS constants<>+176(SB), Y5
+	VPADDD       Y5, Y4, Y4
+	VPSRLD       $0x17, Y3, Y3
+	VBROADCASTSS constants<>+184(SB), Y5
+	VORPS        Y5, Y3, Y3
+	VBROADCASTSS constants<>+192(SB), Y5
+	VSUBPS       Y5, Y3, Y3
+	VMOVAPS      Y4, Y5
+	VBROADCASTSS constants<>+216(SB), Y4
+	VBROADCASTSS constants<>+72(SB), Y6
+	VBLENDVPS    Y2, Y4, Y6, Y2
+	VSUBPS       Y2, Y3, Y2
+	VBROADCASTSS constants<>+208(SB), Y3
+	VCMPPS       $0x12, Y3, Y0, Y3
+	VBLENDVPS    Y3, Y2, Y0, Y2
+	VBROADCASTSS constants<>+72(SB), Y3
+	VCMPPS       $0x00, Y3, Y0, Y3
+	VBROADCASTSS constants<>+224(SB), Y4
+	VBLENDVPS    Y3, Y4, Y2, Y2
+	VBROADCASTSS constants<>+72(SB), Y3
+	VCMPPS       $0x11, Y3, Y0, Y0
+	VBROADCASTSS constants<>+0(SB), Y3
+	VBLENDVPS    Y0, Y3, Y2, Y0
+	VMOVAPS      Y0, Y3
+	VBROADCASTSS constants<>+200(SB), Y0
+	VCMPPS       $0x11, Y0, Y1, Y0
+	VBROADCASTSS constants<>+184(SB), Y2
+	VMULPS       Y2, Y1, Y2
+	VBLENDVPS    Y0, Y2, Y1, Y2
+	VBROADCASTSS constants<>+96(SB), Y4
+	VPADDD       Y4, Y2, Y2
+	VBROADCASTSS constants<>+168(SB), Y4
+	VANDPS       Y4, Y2, Y4
+	VBROADCASTSS constants<>+176(SB), Y6
+	VPADDD       Y6, Y4, Y4
+	VPSRLD       $0x17, Y2, Y2
+	VBROADCASTSS constants<>+184(SB), Y6
+	VORPS        Y6, Y2, Y2
+	VBROADCASTSS constants<>+192(SB), Y6
+	VSUBPS       Y6, Y2, Y2
+	VMOVAPS      Y4, Y4
+	VBROADCASTSS constants<>+216(SB), Y6
+	VBROADCASTSS constants<>+72(SB), Y7
+	VBLENDVPS    Y0, Y6, Y7, Y0
+	VSUBPS       Y0, Y2, Y0
+	VBROADCASTSS constants<>+208(SB), Y2
+	VCMPPS       $0x12, Y2, Y1, Y2
+	VBLENDVPS    Y2, Y0, Y1, Y0
+	VBROADCASTSS constants<>+72(SB), Y2
+	VCMPPS       $0x00, Y2, Y1, Y2
+	VBROADCASTSS constants<>+224(SB), Y6
+	VBLENDVPS    Y2, Y6, Y0, Y0
+	VBROADCASTSS constants<>+72(SB), Y2
+	VCMPPS       $0x11, Y2, Y1, Y1
+	VBROADCASTSS constants<>+0(SB), Y2
+	VBLENDVPS    Y1, Y2, Y0, Y0
+	VMOVAPS      Y0, Y2
+
+skip3:
+	VBROADCASTSS constants<>+104(SB), Y0
+	VSUBPS       Y0, Y5, Y1
+	VSUBPS       Y0, Y4, Y0
+	VBROADCASTSS constants<>+232(SB), Y4
+	VBROADCASTSS constants<>+240(SB), Y5
+	VMOVAPS      Y5, Y6
+	VFMADD231PS  Y4, Y1, Y6
+	VMOVAPS      Y5, Y5
+	VFMADD231PS  Y4, Y0, Y5
+	VBROADCASTSS constants<>+248(SB), Y4
+	VFMADD213PS  Y4, Y1, Y6
+	VFMADD213PS  Y4, Y0, Y5
+	VBROADCASTSS constants<>+256(SB), Y4
+	VFMADD213PS  Y4, Y1, Y6
+	VFMADD213PS  Y4, Y0, Y5
+	VBROADCASTSS constants<>+264(SB), Y4
+	VFMADD213PS  Y4, Y1, Y6
+	VFMADD213PS  Y4, Y0, Y5
+	VBROADCASTSS constants<>+272(SB), Y4
+	VFMADD213PS  Y4, Y1, Y6
+	VFMADD213PS  Y4, Y0, Y5
+	VBROADCASTSS constants<>+280(SB), Y4
+	VFMADD213PS  Y4, Y1, Y6
+	VFMADD213PS  Y4, Y0, Y5
+	VBROADCASTSS constants<>+288(SB), Y4
+	VFMADD213PS  Y4, Y1, Y6
+	VFMADD213PS  Y4, Y0, Y5
+	VMULPS       Y1, Y1, Y4
+	VMULPS       Y0, Y0, Y7
+	VMOVAPS      Y1, Y1
+	VFMADD231PS  Y6, Y4, Y1
+	VMOVAPS      Y0, Y0
+	VFMADD231PS  Y5, Y7, Y0
+	VPMOVZXWD    (CX)(BX*2), Y4
+	VPSLLD       $0x10, Y4, Y4
+	VPMOVZXWD    16(CX)(BX*2), Y5
+	VPSLLD       $0x10, Y5, Y5
+	VBROADCASTSS constants<>+328(SB), Y6
+	VMAXPS       Y4, Y6, Y4
+	VMAXPS       Y5, Y6, Y5
+	VBROADCASTSS constants<>+208(SB), Y6
+	VMINPS       Y4, Y6, Y4
+	VMINPS       Y5, Y6, Y5
+	VBROADCASTSS constants<>+0(SB), Y6
+	VANDPS       Y6, Y4, Y4
+	VANDPS       Y6, Y5, Y5
+	VBROADCASTSS constants<>+120(SB), Y6
+	VCMPPS       $0x12, Y4, Y6, Y7
+	VCMPPS       $0x12, Y5, Y6, Y6
+	VBROADCASTSS constants<>+160(SB), Y8
+	VCMPPS       $0x11, Y8, Y4, Y9
+	VCMPPS       $0x11, Y8, Y5, Y8
+	VORPS        Y9, Y7, Y7
+	VORPS        Y8, Y6, Y6
+	VBROADCASTSS constants<>+104(SB), Y8
+	VSUBPS       Y8, Y4, Y9
+	VSUBPS       Y8, Y5, Y8
+	VBLENDVPS    Y7, Y4, Y9, Y4
+	VBLENDVPS    Y6, Y5, Y8, Y5
+	VBROADCASTSS constants<>+120(SB), Y6
+	VCMPPS       $0x12, Y4, Y6, Y7
+	VCMPPS       $0x12, Y5, Y6, Y6
+	VBROADCASTSS constants<>+368(SB), Y8
+	VSUBPS       Y8, Y4, Y9
+	VSUBPS       Y8, Y5, Y8
+	VBROADCASTSS constants<>+104(SB), Y10
+	VBLENDVPS    Y7, Y10, Y9, Y7
+	VBLENDVPS    Y6, Y10, Y8, Y6
+	VBROADCASTSS constants<>+120(SB), Y8
+	VCMPPS       $0x12, Y4, Y8, Y9
+	VCMPPS       $0x12, Y5, Y8, Y8
+	VBROADCASTSS constants<>+376(SB), Y10
+	VADDPS       Y10, Y4, Y11
+	VADDPS       Y10, Y5, Y10
+	VBLENDVPS    Y9, Y4, Y11, Y9
+	VBLENDVPS    Y8, Y5, Y10, Y8
+	VDIVPS       Y9, Y7, Y7
+	VDIVPS       Y8, Y6, Y6
+	VMULPS       Y7, Y7, Y8
+	VMULPS       Y6, Y6, Y9
+	VBROADCASTSS constants<>+384(SB), Y10
+	VBROADCASTSS constants<>+392(SB), Y11
+	VMOVAPS      Y11, Y12
+	VFMADD231PS  Y10, Y8, Y12
+	VMOVAPS      Y11, Y11
+	VFMADD231PS  Y10, Y9, Y11
+	VBROADCASTSS constants<>+400(SB), Y10
+	VFMADD213PS  Y10, Y8, Y12
+	VFMADD213PS  Y10, Y9, Y11
+	VBROADCASTSS constants<>+408(SB), Y8
+	VMOVAPS      Y8, Y9
+	VFMADD231PS  Y7, Y12, Y9
+	VMOVAPS      Y8, Y7
+	VFMADD231PS  Y6, Y11, Y7
+	VBROADCASTSS constants<>+96(SB), Y6
+	VPADDD       Y6, Y4, Y8
+	VPADDD       Y6, Y5, Y6
+	VBROADCASTSS constants<>+168(SB), Y10
+	VANDPS       Y10, Y8, Y11
+	VANDPS       Y10, Y6, Y10
+	VBROADCASTSS constants<>+176(SB), Y12
+	VPADDD       Y12, Y11, Y11
+	VPADDD       Y12, Y10, Y10
+	VPSRLD       $0x17, Y8, Y8
+	VPSRLD       $0x17, Y6, Y6
+	VBROADCASTSS constants<>+184(SB), Y12
+	VORPS        Y12, Y8, Y8
+	VORPS        Y12, Y6, Y6
+	VBROADCASTSS constants<>+192(SB), Y12
+	VSUBPS       Y12, Y8, Y8
+	VSUBPS       Y12, Y6, Y6
+	VBROADCASTSS constants<>+104(SB), Y12
+	VSUBPS       Y12, Y11, Y11
+	VSUBPS       Y12, Y10, Y10
+	VBROADCASTSS constants<>+232(SB), Y12
+	VBROADCASTSS constants<>+240(SB), Y13
+	VMOVAPS      Y13, Y14
+	VFMADD231PS  Y12, Y11, Y14
+	VMOVAPS      Y13, Y13
+	VFMADD231PS  Y12, Y10, Y13
+	VBROADCASTSS constants<>+248(SB), Y12
+	VFMADD213PS  Y12, Y11, Y14
+	VFMADD213PS  Y12, Y10, Y13
+	VBROADCASTSS constants<>+256(SB), Y12
+	VFMADD213PS  Y12, Y11, Y14
+	VFMADD213PS  Y12, Y10, Y13
+	VBROADCASTSS constants<>+264(SB), Y12
+	VFMADD213PS  Y12, Y11, Y14
+	VFMADD213PS  Y12, Y10, Y13
+	VBROADCASTSS constants<>+272(SB), Y12
+	VFMADD213PS  Y12, Y11, Y14
+	VFMADD213PS  Y12, Y10, Y13
+	VBROADCASTSS constants<>+280(SB), Y12
+	VFMADD213PS  Y12, Y11, Y14
+	VFMADD213PS  Y12, Y10, Y13
+	VBROADCASTSS constants<>+288(SB), Y12
+	VFMADD213PS  Y12, Y11, Y14
+	VFMADD213PS  Y12, Y10, Y13
+	VMULPS       Y11, Y11, Y12
+	VMULPS       Y10, Y10, Y15
+	VMOVAPS      Y11, Y11
+	VFMADD231PS  Y14, Y12, Y11
+	VMOVAPS      Y10, Y10
+	VFMADD231PS  Y13, Y15, Y10
+	VBROADCASTSS constants<>+160(SB), Y12
+	VSUBPS       Y12, Y4, Y13
+	VSUBPS       Y12, Y5, Y12
+	VFMADD231PS  Y13, Y11, Y9
+	VFMADD231PS  Y12, Y10, Y7
+	VBROADCASTSS constants<>+120(SB), Y10
+	VCMPPS       $0x12, Y4, Y10, Y11
+	VCMPPS       $0x12, Y5, Y10, Y10
+	VADDPS       Y1, Y9, Y9
+	VADDPS       Y0, Y7, Y7
+	VBLENDVPS    Y11, Y9, Y1, Y1
+	VBLENDVPS    Y10, Y7, Y0, Y0
+	VBROADCASTSS constants<>+296(SB), Y7
+	VMOVAPS      Y1, Y1
+	VFMADD231PS  Y7, Y3, Y1
+	VMOVAPS      Y0, Y0
+	VFMADD231PS  Y7, Y2, Y0
+	VBROADCASTSS constants<>+120(SB), Y2
+	VCMPPS       $0x12, Y4, Y2, Y3
+	VCMPPS       $0x12, Y5, Y2, Y2
+	VBROADCASTSS constants<>+296(SB), Y7
+	VBROADCASTSS constants<>+416(SB), Y9
+	VMOVAPS      Y9, Y10
+	VFMADD231PS  Y7, Y8, Y10
+	VMOVAPS      Y9, Y8
+	VFMADD231PS  Y7, Y6, Y8
+	VBROADCASTSS constants<>+120(SB), Y6
+	VCMPPS       $0x12, Y4, Y6, Y7
+	VCMPPS       $0x12, Y5, Y6, Y6
+	VBROADCASTSS constants<>+368(SB), Y9
+	VSUBPS       Y9, Y4, Y11
+	VSUBPS       Y9, Y5, Y9
+	VBROADCASTSS constants<>+104(SB), Y12
+	VBLENDVPS    Y7, Y12, Y11, Y7
+	VBLENDVPS    Y6, Y12, Y9, Y6
+	VBROADCASTSS constants<>+120(SB), Y9
+	VCMPPS       $0x12, Y4, Y9, Y11
+	VCMPPS       $0x12, Y5, Y9, Y9
+	VBROADCASTSS constants<>+376(SB), Y12
+	VADDPS       Y12, Y4, Y13
+	VADDPS       Y12, Y5, Y12
+	VBLENDVPS    Y11, Y4, Y13, Y11
+	VBLENDVPS    Y9, Y5, Y12, Y9
+	VDIVPS       Y11, Y7, Y7
+	VDIVPS       Y9, Y6, Y6
+	VBROADCASTSS constants<>+424(SB), Y9
+	VBROADCASTSS constants<>+432(SB), Y11
+	VMOVAPS      Y11, Y12
+	VFMADD231PS  Y9, Y7, Y12
+	VMOVAPS      Y11, Y11
+	VFMADD231PS  Y9, Y6, Y11
+	VBROADCASTSS constants<>+440(SB), Y9
+	VFMADD213PS  Y9, Y7, Y12
+	VFMADD213PS  Y9, Y6, Y11
+	VBROADCASTSS constants<>+448(SB), Y9
+	VFMADD213PS  Y9, Y7, Y12
+	VFMADD213PS  Y9, Y6, Y11
+	VBROADCASTSS constants<>+456(SB), Y9
+	VFMADD213PS  Y9, Y7, Y12
+	VFMADD213PS  Y9, Y6, Y11
+	VBROADCASTSS constants<>+464(SB), Y9
+	VFMADD213PS  Y9, Y7, Y12
+	VFMADD213PS  Y9, Y6, Y11
+	VBROADCASTSS constants<>+472(SB), Y9
+	VFMADD213PS  Y9, Y7, Y12
+	VFMADD213PS  Y9, Y6, Y11
+	VBROADCASTSS constants<>+480(SB), Y9
+	VFMADD213PS  Y9, Y7, Y12
+	VFMADD213PS  Y9, Y6, Y11
+	VBROADCASTSS constants<>+488(SB), Y9
+	VFMADD213PS  Y9, Y7, Y12
+	VFMADD213PS  Y9, Y6, Y11
+	VBROADCASTSS constants<>+496(SB), Y9
+	VFMADD213PS  Y9, Y7, Y12
+	VFMADD213PS  Y9, Y6, Y11
+	VBLENDVPS    Y3, Y10, Y12, Y3
+	VBLENDVPS    Y2, Y8, Y11, Y2
+	VBROADCASTSS constants<>+120(SB), Y6
+	VCMPPS       $0x12, Y4, Y6, Y7
+	VCMPPS       $0x12, Y5, Y6, Y6
+	VBROADCASTSS constants<>+160(SB), Y8
+	VSUBPS       Y8, Y4, Y9
+	VSUBPS       Y8, Y5, Y8
+	VMOVAPS      Y4, Y10
+	VFMSUB231PS  Y4, Y4, Y10
+	VMOVAPS      Y5, Y4
+	VFMSUB231PS  Y5, Y5, Y4
+	VBLENDVPS    Y7, Y9, Y10, Y5
+	VBLENDVPS    Y6, Y8, Y4, Y4
+	VPMOVZXWD    (CX)(BX*2), Y6
+	VPSLLD       $0x10, Y6, Y6
+	VPMOVZXWD    16(CX)(BX*2), Y7
+	VPSLLD       $0x10, Y7, Y7
+	VBROADCASTSS constants<>+144(SB), Y8
+	VANDPS       Y8, Y6, Y6
+	VANDPS       Y8, Y7, Y7
+	VXORPS       Y6, Y5, Y5
+	VXORPS       Y7, Y4, Y4
+	VPMOVZXWD    (CX)(BX*2), Y6
+	VPSLLD       $0x10, Y6, Y6
+	VPMOVZXWD    16(CX)(BX*2), Y7
+	VPSLLD       $0x10, Y7, Y7
+	VBROADCASTSS constants<>+120(SB), Y8
+	VCMPPS       $0x12, Y6, Y8, Y6
+	VCMPPS       $0x12, Y7, Y8, Y7
+	VBROADCASTSS constants<>+144(SB), Y8
+	VXORPS       Y8, Y1, Y9
+	VXORPS       Y8, Y0, Y8
+	VBLENDVPS    Y6, Y9, Y1, Y1
+	VBLENDVPS    Y7, Y8, Y0, Y0
+	VMOVAPS      Y1, Y1
+	VFMSUB231PS  Y3, Y5, Y1
+	VMOVAPS      Y0, Y0
+	VFMSUB231PS  Y2, Y4, Y0
+	VPSRLD       $0x10, Y1, Y2
+	VBROADCASTSS constants<>+80(SB), Y3
+	VANDPS       Y3, Y2, Y2
+	VPADDD       Y2, Y1, Y2
+	VBROADCASTSS constants<>+88(SB), Y3
+	VPADDD       Y3, Y2, Y2
+	VCMPPS       $0x04, Y1, Y1, Y3
+	VBROADCASTSS constants<>+96(SB), Y4
+	VORPS        Y4, Y1, Y1
+	VBLENDVPS    Y3, Y1, Y2, Y1
+	VPSRLD       $0x10, Y1, Y1
+	VEXTRACTI128 $0x01, Y1, X2
+	VPACKUSDW    X2, X1, X2
+	VMOVUPS      X2, (AX)(BX*2)
+	VPSRLD       $0x10, Y0, Y1
+	VBROADCASTSS constants<>+80(SB), Y2
+	VANDPS       Y2, Y1, Y1
+	VPADDD       Y1, Y0, Y1
+	VBROADCASTSS constants<>+88(SB), Y2
+	VPADDD       Y2, Y1, Y1
+	VCMPPS       $0x04, Y0, Y0, Y2
+	VBROADCASTSS constants<>+96(SB), Y3
+	VORPS        Y3, Y0, Y0
+	VBLENDVPS    Y2, Y0, Y1, Y0
+	VPSRLD       $0x10, Y0, Y0
+	VEXTRACTI128 $0x01, Y0, X1
+	VPACKUSDW    X1, X0, X1
+	VMOVUPS      X1, 16(AX)(BX*2)
+	ADDQ         $+16, BX
+	SUBQ         $+16, DX
+	CMPQ         DX, $+16
+	JGE          loop2
+
+skip1:
+	CMPQ DX, $+1
+	JLT  skip4
+
+loop5:
+	MOVQ         $+8, SI
+	CMPQ         DX, SI
+	CMOVQLT      DX, SI
+	VMOVQ        SI, X0
+	VPBROADCASTD X0, Y0
+	VPCMPGTD     constants<>+40(SB), Y0, Y0
+	VBROADCASTSS constants<>+72(SB), Y0
+	VMOVUPS      X0, (SP)
+	LEAQ         (SP), DI
+	LEAQ         (CX)(BX*2), R8
+	MOVQ         $+0, R9
+
+value1:
+	MOVWLZX      (R8)(R9*2), R10
+	MOVW         R10, (DI)(R9*2)
+	ADDQ         $+1, R9
+	CMPQ         R9, SI
+	JLT          value1
+	VMOVUPS      (SP), X0
+	VPMOVZXWD    X0, Y0
+	VPSLLD       $0x10, Y0, Y0
+	VBROADCASTSS constants<>+328(SB), Y1
+	VMAXPS       Y0, Y1, Y0
+	VBROADCASTSS constants<>+208(SB), Y1
+	VMINPS       Y0, Y1, Y0
+	VBROADCASTSS constants<>+0(SB), Y1
+	VANDPS       Y1, Y0, Y0
+	VROUNDPS     $0x08, Y0, Y1
+	VSUBPS       Y1, Y0, Y1
+	VBROADCASTSS constants<>+0(SB), Y2
+	VANDPS       Y2, Y1, Y1
+	VMULPS       Y1, Y1, Y2
+	VBROADCASTSS constants<>+336(SB), Y3
+	VBROADCASTSS constants<>+344(SB), Y4
+	VMOVAPS      Y4, Y4
+	VFMADD231PS  Y3, Y2, Y4
+	VBROADCASTSS constants<>+352(SB), Y3
+	VFMADD213PS  Y3, Y2, Y4
+	VBROADCASTSS constants<>+360(SB), Y3
+	VFMADD213PS  Y3, Y2, Y4
+	VMULPS       Y1, Y2, Y2
+	VMOVAPS      Y1, Y1
+	VFMADD231PS  Y2, Y4, Y1
+	VBROADCASTSS constants<>+160(SB), Y2
+	VCMPPS       $0x11, Y2, Y0, Y2
+	VBROADCASTSS constants<>+104(SB), Y3
+	VBLENDVPS    Y2, Y0, Y3, Y2
+	VBROADCASTSS constants<>+160(SB), Y3
+	VCMPPS       $0x11, Y3, Y0, Y3
+	VMULPS       Y0, Y1, Y0
+	VBLENDVPS    Y3, Y1, Y0, Y0
+	VBROADCASTSS constants<>+72(SB), Y1
+	VMOVUPS      X1, 16(SP)
+	LEAQ         16(SP), DI
+	LEAQ         (CX)(BX*2), R8
+	MOVQ         $+0, R9
+
+value2:
+	MOVWLZX      (R8)(R9*2), R10
+	MOVW         R10, (DI)(R9*2)
+	ADDQ         $+1, R9
+	CMPQ         R9, SI
+	JLT          value2
+	VMOVUPS      16(SP), X1
+	VPMOVZXWD    X1, Y1
+	VPSLLD       $0x10, Y1, Y1
+	VBROADCASTSS constants<>+72(SB), Y3
+	VCMPPS       $0x11, Y3, Y1, Y1
+	VBLENDVPS    Y1, Y0, Y2, Y0
+	VBROADCASTSS constants<>+96(SB), Y1
+	VPADDD       Y1, Y0, Y1
+	VBROADCASTSS constants<>+168(SB), Y2
+	VANDPS       Y2, Y1, Y2
+	VBROADCASTSS constants<>+176(SB), Y3
+	VPADDD       Y3, Y2, Y2
+	VPSRLD       $0x17, Y1, Y1
+	VBROADCASTSS constants<>+184(SB), Y3
+	VORPS        Y3, Y1, Y1
+	VBROADCASTSS constants<>+192(SB), Y3
+	VSUBPS       Y3, Y1, Y1
+	VBROADCASTSS constants<>+200(SB), Y3
+	VMAXPS       Y0, Y3, Y3
+	VBROADCASTSS constants<>+208(SB), Y4
+	VMINPS       Y3, Y4, Y3
+	VCMPPS       $0x04, Y0, Y3, Y3
+	VMOVMSKPS    Y3, DI
+	CMPQ         DI, $+0
+	JEQ          skip6
+	VBROADCASTSS constants<>+200(SB), Y1
+	VCMPPS       $0x11, Y1, Y0, Y1
+	VBROADCASTSS constants<>+184(SB), Y2
+	VMULPS       Y2, Y0, Y2
+	VBLENDVPS    Y1, Y2, Y0, Y2
+	VBROADCASTSS constants<>+96(SB), Y3
+	VPADDD       Y3, Y2, Y3
+	VBROADCASTSS constants<>+168(SB), Y2
+	VANDPS       Y2, Y3, Y2
+	VBROADCASTSS constants<>+176(SB), Y4
+	VPADDD       Y4, Y2, Y2
+	VPSRLD       $0x17, Y3, Y3
+	VBROADCASTSS constants<>+184(SB), Y4
+	VORPS        Y4, Y3, Y3
+	VBROADCASTSS constants<>+192(SB), Y4
+	VSUBPS       Y4, Y3, Y3
+	VMOVAPS      Y2, Y2
+	VBROADCASTSS constants<>+216(SB), Y4
+	VBROADCASTSS constants<>+72(SB), Y5
+	VBLENDVPS    Y1, Y4, Y5, Y1
+	VSUBPS       Y1, Y3, Y1
+	VBROADCASTSS constants<>+208(SB), Y3
+	VCMPPS       $0x12, Y3, Y0, Y3
+	VBLENDVPS    Y3, Y1, Y0, Y1
+	VBROADCASTSS constants<>+72(SB), Y3
+	VCMPPS       $0x00, Y3, Y0, Y3
+	VBROADCASTSS constants<>+224(SB), Y4
+	VBLENDVPS    Y3, Y4, Y1, Y1
+	VBROADCASTSS constants<>+72(SB), Y3
+	VCMPPS       $0x11, Y3, Y0, Y0
+	VBROADCASTSS constants<>+0(SB), Y3
+	VBLENDVPS    Y0, Y3, Y1, Y0
+	VMOVAPS      Y0, Y1
+
+skip6:
+	VBROADCASTSS constants<>+104(SB), Y0
+	VSUBPS       Y0, Y2, Y0
+	VBROADCASTSS constants<>+232(SB), Y2
+	VBROADCASTSS constants<>+240(SB), Y3
+	VMOVAPS      Y3, Y3
+	VFMADD231PS  Y2, Y0, Y3
+	VBROADCASTSS constants<>+248(SB), Y2
+	VFMADD213PS  Y2, Y0, Y3
+	VBROADCASTSS constants<>+256(SB), Y2
+	VFMADD213PS  Y2, Y0, Y3
+	VBROADCASTSS constants<>+264(SB), Y2
+	VFMADD213PS  Y2, Y0, Y3
+	VBROADCASTSS constants<>+272(SB), Y2
+	VFMADD213PS  Y2, Y0, Y3
+	VBROADCASTSS constants<>+280(SB), Y2
+	VFMADD213PS  Y2, Y0, Y3
+	VBROADCASTSS constants<>+288(SB), Y2
+	VFMADD213PS  Y2, Y0, Y3
+	VMULPS       Y0, Y0, Y2
+	VMOVAPS      Y0, Y0
+	VFMADD231PS  Y3, Y2, Y0
+	VBROADCASTSS constants<>+72(SB), Y2
+	VMOVUPS      X2, 32(SP)
+	LEAQ         32(SP), DI
+	LEAQ         (CX)(BX*2), R8
+	MOVQ         $+0, R9
+
+value3:
+	MOVWLZX      (R8)(R9*2), R10
+	MOVW         R10, (DI)(R9*2)
+	ADDQ         $+1, R9
+	CMPQ         R9, SI
+	JLT          value3
+	VMOVUPS      32(SP), X2
+	VPMOVZXWD    X2, Y2
+	VPSLLD       $0x10, Y2, Y2
+	VBROADCASTSS constants<>+328(SB), Y3
+	VMAXPS       Y2, Y3, Y2
+	VBROADCASTSS constants<>+208(SB), Y3
+	VMINPS       Y2, Y3, Y2
+	VBROADCASTSS constants<>+0(SB), Y3
+	VANDPS       Y3, Y2, Y2
+	VBROADCASTSS constants<>+120(SB), Y3
+	VCMPPS       $0x12, Y2, Y3, Y3
+	VBROADCASTSS constants<>+160(SB), Y4
+	VCMPPS       $0x11, Y4, Y2, Y4
+	VORPS        Y4, Y3, Y3
+	VBROADCASTSS constants<>+104(SB), Y4
+	VSUBPS       Y4, Y2, Y4
+	VBLENDVPS    Y3, Y2, Y4, Y2
+	VBROADCASTSS constants<>+120(SB), Y3
+	VCMPPS       $0x12, Y2, Y3, Y3
+	VBROADCASTSS constants<>+368(SB), Y4
+	VSUBPS       Y4, Y2, Y4
+	VBROADCASTSS constants<>+104(SB), Y5
+	VBLENDVPS    Y3, Y5, Y4, Y3
+	VBROADCASTSS constants<>+120(SB), Y4
+	VCMPPS       $0x12, Y2, Y4, Y4
+	VBROADCASTSS constants<>+376(SB), Y5
+	VADDPS       Y5, Y2, Y5
+	VBLENDVPS    Y4, Y2, Y5, Y4
+	VDIVPS       Y4, Y3, Y3
+	VMULPS       Y3, Y3, Y4
+	VBROADCASTSS constants<>+384(SB), Y5
+	VBROADCASTSS constants<>+392(SB), Y6
+	VMOVAPS      Y6, Y6
+	VFMADD231PS  Y5, Y4, Y6
+	VBROADCASTSS constants<>+400(SB), Y5
+	VFMADD213PS  Y5, Y4, Y6
+	VBROADCASTSS constants<>+408(SB), Y4
+	VMOVAPS      Y4, Y4
+	VFMADD231PS  Y3, Y6, Y4
+	VBROADCASTSS constants<>+96(SB), Y3
+	VPADDD       Y3, Y2, Y3
+	VBROADCASTSS constants<>+168(SB), Y5
+	VANDPS       Y5, Y3, Y5
+	VBROADCASTSS constants<>+176(SB), Y6
+	VPADDD       Y6, Y5, Y5
+	VPSRLD       $0x17, Y3, Y3
+	VBROADCASTSS constants<>+184(SB), Y6
+	VORPS        Y6, Y3, Y3
+	VBROADCASTSS constants<>+192(SB), Y6
+	VSUBPS       Y6, Y3, Y3
+	VBROADCASTSS constants<>+104(SB), Y6
+	VSUBPS       Y6, Y5, Y5
+	VBROADCASTSS constants<>+232(SB), Y6
+	VBROADCASTSS constants<>+240(SB), Y7
+	VMOVAPS      Y7, Y7
+	VFMADD231PS  Y6, Y5, Y7
+	VBROADCASTSS constants<>+248(SB), Y6
+	VFMADD213PS  Y6, Y5, Y7
+	VBROADCASTSS constants<>+256(SB), Y6
+	VFMADD213PS  Y6, Y5, Y7
+	VBROADCASTSS constants<>+264(SB), Y6
+	VFMADD213PS  Y6, Y5, Y7
+	VBROADCASTSS constants<>+272(SB), Y6
+	VFMADD213PS  Y6, Y5, Y7
+	VBROADCASTSS constants<>+280(SB), Y6
+	VFMADD213PS  Y6, Y5, Y7
+	VBROADCASTSS constants<>+288(SB), Y6
+	VFMADD213PS  Y6, Y5, Y7
+	VMULPS       Y5, Y5, Y6
+	VMOVAPS      Y5, Y5
+	VFMADD231PS  Y7, Y6, Y5
+	VBROADCASTSS constants<>+160(SB), Y6
+	VSUBPS       Y6, Y2, Y6
+	VFMADD231PS  Y6, Y5, Y4
+	VBROADCASTSS constants<>+120(SB), Y5
+	VCMPPS       $0x12, Y2, Y5, Y5
+	VADDPS       Y0, Y4, Y4
+	VBLENDVPS    Y5, Y4, Y0, Y0
+	VBROADCASTSS constants<>+296(SB), Y4
+	VMOVAPS      Y0, Y0
+	VFMADD231PS  Y4, Y1, Y0
+	VBROADCASTSS constants<>+120(SB), Y1
+	VCMPPS       $0x12, Y2, Y1, Y1
+	VBROADCASTSS constants<>+296(SB), Y4
+	VBROADCASTSS constants<>+416(SB), Y5
+	VMOVAPS      Y5, Y5
+	VFMADD231PS  Y4, Y3, Y5
+	VBROADCASTSS constants<>+120(SB), Y3
+	VCMPPS       $0x12, Y2, Y3, Y3
+	VBROADCASTSS constants<>+368(SB), Y4
+	VSUBPS       Y4, Y2, Y4
+	VBROADCASTSS constants<>+104(SB), Y6
+	VBLENDVPS    Y3, Y6, Y4, Y3
+	VBROADCASTSS constants<>+120(SB), Y4
+	VCMPPS       $0x12, Y2, Y4, Y4
+	VBROADCASTSS constants<>+376(SB), Y6
+	VADDPS       Y6, Y2, Y6
+	VBLENDVPS    Y4, Y2, Y6, Y4
+	VDIVPS       Y4, Y3, Y3
+	VBROADCASTSS constants<>+424(SB), Y4
+	VBROADCASTSS constants<>+432(SB), Y6
+	VMOVAPS      Y6, Y6
+	VFMADD231PS  Y4, Y3, Y6
+	VBROADCASTSS constants<>+440(SB), Y4
+	VFMADD213PS  Y4, Y3, Y6
+	VBROADCASTSS constants<>+448(SB), Y4
+	VFMADD213PS  Y4, Y3, Y6
+	VBROADCASTSS constants<>+456(SB), Y4
+	VFMADD213PS  Y4, Y3, Y6
+	VBROADCASTSS constants<>+464(SB), Y4
+	VFMADD213PS  Y4, Y3, Y6
+	VBROADCASTSS constants<>+472(SB), Y4
+	VFMADD213PS  Y4, Y3, Y6
+	VBROADCASTSS constants<>+480(SB), Y4
+	VFMADD213PS  Y4, Y3, Y6
+	VBROADCASTSS constants<>+488(SB), Y4
+	VFMADD213PS  Y4, Y3, Y6
+	VBROADCASTSS constants<>+496(SB), Y4
+	VFMADD213PS  Y4, Y3, Y6
+	VBLENDVPS    Y1, Y5, Y6, Y1
+	VBROADCASTSS constants<>+120(SB), Y3
+	VCMPPS       $0x12, Y2, Y3, Y3
+	VBROADCASTSS constants<>+160(SB), Y4
+	VSUBPS       Y4, Y2, Y4
+	VMOVAPS      Y2, Y5
+	VFMSUB231PS  Y2, Y2, Y5
+	VBLENDVPS    Y3, Y4, Y5, Y2
+	VBROADCASTSS constants<>+72(SB), Y3
+	VMOVUPS      X3, 48(SP)
+	LEAQ         48(SP), DI
+	LEAQ         (CX)(BX*2), R8
+	MOVQ         $+0, R9
+
+value4:
+	MOVWLZX      (R8)(R9*2), R10
+	MOVW         R10, (DI)(R9*2)
+	ADDQ         $+1, R9
+	CMPQ         R9, SI
+	JLT          value4
+	VMOVUPS      48(SP), X3
+	VPMOVZXWD    X3, Y3
+	VPSLLD       $0x10, Y3, Y3
+	VBROADCASTSS constants<>+144(SB), Y4
+	VANDPS       Y4, Y3, Y3
+	VXORPS       Y3, Y2, Y2
+	VBROADCASTSS constants<>+72(SB), Y3
+	VMOVUPS      X3, 64(SP)
+	LEAQ         64(SP), DI
+	LEAQ         (CX)(BX*2), R8
+	MOVQ         $+0, R9
+
+value5:
+	MOVWLZX      (R8)(R9*2), R10
+	MOVW         R10, (DI)(R9*2)
+	ADDQ         $+1, R9
+	CMPQ         R9, SI
+	JLT          value5
+	VMOVUPS      64(SP), X3
+	VPMOVZXWD    X3, Y3
+	VPSLLD       $0x10, Y3, Y3
+	VBROADCASTSS constants<>+120(SB), Y4
+	VCMPPS       $0x12, Y3, Y4, Y3
+	VBROADCASTSS constants<>+144(SB), Y4
+	VXORPS       Y4, Y0, Y4
+	VBLENDVPS    Y3, Y4, Y0, Y0
+	VMOVAPS      Y0, Y0
+	VFMSUB231PS  Y1, Y2, Y0
+	VPSRLD       $0x10, Y0, Y1
+	VBROADCASTSS constants<>+80(SB), Y2
+	VANDPS       Y2, Y1, Y1
+	VPADDD       Y1, Y0, Y1
+	VBROADCASTSS constants<>+88(SB), Y2
+	VPADDD       Y2, Y1, Y1
+	VCMPPS       $0x04, Y0, Y0, Y2
+	VBROADCASTSS constants<>+96(SB), Y3
+	VORPS        Y3, Y0, Y0
+	VBLENDVPS    Y2, Y0, Y1, Y0
+	VPSRLD       $0x10, Y0, Y0
+	VEXTRACTI128 $0x01, Y0, X1
+	VPACKUSDW    X1, X0, X1
+	VMOVUPS      X1, 80(SP)
+	LEAQ         (AX)(BX*2), DI
+	LEAQ         80(SP), R8
+	MOVQ         $+0, R9
+
+value6:
+	MOVWLZX (R8)(R9*2), R10
+	MOVW    R10, (DI)(R9*2)
+	ADDQ    $+1, R9
+	CMPQ    R9, SI
+	JLT     value6
+	ADDQ    $+8, BX
+	SUBQ    $+8, DX
+	CMPQ    DX, $+1
+	JGE     loop5
+
+skip4:
+	VZEROUPPER
+	RET
+
 // func mapSigmoidF32AVX2(dst []float32, a []float32, b []float32, c []float32, params *[3]float32)
 // Requires: AVX, AVX2, CMOV, FMA3, MMX+
 TEXT ·mapSigmoidF32AVX2(SB), NOSPLIT, $0-104
@@ -4568,6 +10931,558 @@ loop4:
 	SUBQ         $+8, DX
 	CMPQ         DX, $+1
 	JGE          loop4
+
+skip3:
+	VZEROUPPER
+	RET
+
+// func mapSigmoidF16AVX2(dst []uint16, a []uint16, b []uint16, c []uint16, params *[3]float32)
+// Requires: AVX, AVX2, CMOV, F16C, FMA3, MMX+
+TEXT ·mapSigmoidF16AVX2(SB), NOSPLIT, $32-104
+	MOVQ dst_base+0(FP), AX
+	MOVQ params+96(FP), CX
+	MOVQ a_base+24(FP), CX
+	MOVQ b_base+48(FP), DX
+	MOVQ c_base+72(FP), DX
+	MOVQ dst_len+8(FP), DX
+	MOVQ $+0, BX
+	CMPQ DX, $+24
+	JLT  skip1
+
+loop2:
+	PREFETCHT0   2048(AX)(BX*2)
+	PREFETCHT0   2048(CX)(BX*2)
+	VCVTPH2PS    (CX)(BX*2), Y0
+	VCVTPH2PS    16(CX)(BX*2), Y1
+	VCVTPH2PS    32(CX)(BX*2), Y2
+	VBROADCASTSS constants<>+504(SB), Y3
+	VMAXPS       Y0, Y3, Y4
+	VMAXPS       Y1, Y3, Y5
+	VMAXPS       Y2, Y3, Y3
+	VBROADCASTSS constants<>+512(SB), Y6
+	VMINPS       Y4, Y6, Y4
+	VMINPS       Y5, Y6, Y5
+	VMINPS       Y3, Y6, Y3
+	VBROADCASTSS constants<>+0(SB), Y6
+	VANDPS       Y6, Y4, Y4
+	VANDPS       Y6, Y5, Y5
+	VANDPS       Y6, Y3, Y3
+	VBROADCASTSS constants<>+144(SB), Y6
+	VXORPS       Y6, Y4, Y4
+	VXORPS       Y6, Y5, Y5
+	VXORPS       Y6, Y3, Y3
+	VBROADCASTSS constants<>+304(SB), Y6
+	VBROADCASTSS constants<>+520(SB), Y7
+	VMOVAPS      Y7, Y8
+	VFMADD231PS  Y6, Y4, Y8
+	VMOVAPS      Y7, Y9
+	VFMADD231PS  Y6, Y5, Y9
+	VMOVAPS      Y7, Y7
+	VFMADD231PS  Y6, Y3, Y7
+	VBROADCASTSS constants<>+520(SB), Y6
+	VSUBPS       Y6, Y8, Y8
+	VSUBPS       Y6, Y9, Y9
+	VSUBPS       Y6, Y7, Y6
+	VBROADCASTSS constants<>+528(SB), Y7
+	VMOVAPS      Y4, Y4
+	VFNMADD231PS Y7, Y8, Y4
+	VMOVAPS      Y5, Y5
+	VFNMADD231PS Y7, Y9, Y5
+	VMOVAPS      Y3, Y3
+	VFNMADD231PS Y7, Y6, Y3
+	VBROADCASTSS constants<>+536(SB), Y7
+	VMOVAPS      Y4, Y4
+	VFNMADD231PS Y7, Y8, Y4
+	VMOVAPS      Y5, Y5
+	VFNMADD231PS Y7, Y9, Y5
+	VMOVAPS      Y3, Y3
+	VFNMADD231PS Y7, Y6, Y3
+	VBROADCASTSS constants<>+544(SB), Y7
+	VBROADCASTSS constants<>+552(SB), Y10
+	VMOVAPS      Y10, Y11
+	VFMADD231PS  Y7, Y4, Y11
+	VMOVAPS      Y10, Y12
+	VFMADD231PS  Y7, Y5, Y12
+	VMOVAPS      Y10, Y10
+	VFMADD231PS  Y7, Y3, Y10
+	VBROADCASTSS constants<>+560(SB), Y7
+	VFMADD213PS  Y7, Y4, Y11
+	VFMADD213PS  Y7, Y5, Y12
+	VFMADD213PS  Y7, Y3, Y10
+	VBROADCASTSS constants<>+568(SB), Y7
+	VFMADD213PS  Y7, Y4, Y11
+	VFMADD213PS  Y7, Y5, Y12
+	VFMADD213PS  Y7, Y3, Y10
+	VBROADCASTSS constants<>+576(SB), Y7
+	VFMADD213PS  Y7, Y4, Y11
+	VFMADD213PS  Y7, Y5, Y12
+	VFMADD213PS  Y7, Y3, Y10
+	VMULPS       Y4, Y4, Y7
+	VMULPS       Y5, Y5, Y13
+	VMULPS       Y3, Y3, Y14
+	VMOVAPS      Y4, Y4
+	VFMADD231PS  Y11, Y7, Y4
+	VMOVAPS      Y5, Y5
+	VFMADD231PS  Y12, Y13, Y5
+	VMOVAPS      Y3, Y3
+	VFMADD231PS  Y10, Y14, Y3
+	VBROADCASTSS constants<>+104(SB), Y7
+	VADDPS       Y7, Y4, Y4
+	VADDPS       Y7, Y5, Y5
+	VADDPS       Y7, Y3, Y3
+	VBROADCASTSS constants<>+160(SB), Y7
+	VMULPS       Y7, Y8, Y10
+	VMULPS       Y7, Y9, Y11
+	VMULPS       Y7, Y6, Y7
+	VROUNDPS     $0x08, Y10, Y10
+	VROUNDPS     $0x08, Y11, Y11
+	VROUNDPS     $0x08, Y7, Y7
+	VBROADCASTSS constants<>+192(SB), Y12
+	VADDPS       Y12, Y10, Y13
+	VADDPS       Y12, Y11, Y14
+	VADDPS       Y12, Y7, Y12
+	VPSLLD       $0x17, Y13, Y13
+	VPSLLD       $0x17, Y14, Y14
+	VPSLLD       $0x17, Y12, Y12
+	VMULPS       Y13, Y4, Y4
+	VMULPS       Y14, Y5, Y5
+	VMULPS       Y12, Y3, Y3
+	VSUBPS       Y10, Y8, Y8
+	VSUBPS       Y11, Y9, Y9
+	VSUBPS       Y7, Y6, Y6
+	VBROADCASTSS constants<>+192(SB), Y7
+	VADDPS       Y7, Y8, Y8
+	VADDPS       Y7, Y9, Y9
+	VADDPS       Y7, Y6, Y6
+	VPSLLD       $0x17, Y8, Y7
+	VPSLLD       $0x17, Y9, Y8
+	VPSLLD       $0x17, Y6, Y6
+	VMULPS       Y7, Y4, Y4
+	VMULPS       Y8, Y5, Y5
+	VMULPS       Y6, Y3, Y3
+	VBROADCASTSS constants<>+72(SB), Y6
+	VCMPPS       $0x11, Y6, Y0, Y0
+	VCMPPS       $0x11, Y6, Y1, Y1
+	VCMPPS       $0x11, Y6, Y2, Y2
+	VBROADCASTSS constants<>+104(SB), Y6
+	VBLENDVPS    Y0, Y4, Y6, Y0
+	VBLENDVPS    Y1, Y5, Y6, Y1
+	VBLENDVPS    Y2, Y3, Y6, Y2
+	VBROADCASTSS constants<>+104(SB), Y6
+	VADDPS       Y6, Y4, Y4
+	VADDPS       Y6, Y5, Y5
+	VADDPS       Y6, Y3, Y3
+	VDIVPS       Y4, Y0, Y0
+	VDIVPS       Y5, Y1, Y1
+	VDIVPS       Y3, Y2, Y2
+	VCVTPS2PH    $0x00, Y0, X0
+	VMOVUPS      X0, (AX)(BX*2)
+	VCVTPS2PH    $0x00, Y1, X0
+	VMOVUPS      X0, 16(AX)(BX*2)
+	VCVTPS2PH    $0x00, Y2, X0
+	VMOVUPS      X0, 32(AX)(BX*2)
+	ADDQ         $+24, BX
+	SUBQ         $+24, DX
+	CMPQ         DX, $+24
+	JGE          loop2
+
+skip1:
+	CMPQ DX, $+1
+	JLT  skip3
+
+loop4:
+	MOVQ         $+8, SI
+	CMPQ         DX, SI
+	CMOVQLT      DX, SI
+	VMOVQ        SI, X0
+	VPBROADCASTD X0, Y0
+	VPCMPGTD     constants<>+40(SB), Y0, Y0
+	VBROADCASTSS constants<>+72(SB), Y0
+	VMOVUPS      X0, (SP)
+	LEAQ         (SP), DI
+	LEAQ         (CX)(BX*2), R8
+	MOVQ         $+0, R9
+
+value1:
+	MOVWLZX      (R8)(R9*2), R10
+	MOVW         R10, (DI)(R9*2)
+	ADDQ         $+1, R9
+	CMPQ         R9, SI
+	JLT          value1
+	VMOVUPS      (SP), X0
+	VCVTPH2PS    X0, Y0
+	VBROADCASTSS constants<>+504(SB), Y1
+	VMAXPS       Y0, Y1, Y1
+	VBROADCASTSS constants<>+512(SB), Y2
+	VMINPS       Y1, Y2, Y1
+	VBROADCASTSS constants<>+0(SB), Y2
+	VANDPS       Y2, Y1, Y1
+	VBROADCASTSS constants<>+144(SB), Y2
+	VXORPS       Y2, Y1, Y1
+	VBROADCASTSS constants<>+304(SB), Y2
+	VBROADCASTSS constants<>+520(SB), Y3
+	VMOVAPS      Y3, Y3
+	VFMADD231PS  Y2, Y1, Y3
+	VBROADCASTSS constants<>+520(SB), Y2
+	VSUBPS       Y2, Y3, Y2
+	VBROADCASTSS constants<>+528(SB), Y3
+	VMOVAPS      Y1, Y1
+	VFNMADD231PS Y3, Y2, Y1
+	VBROADCASTSS constants<>+536(SB), Y3
+	VMOVAPS      Y1, Y1
+	VFNMADD231PS Y3, Y2, Y1
+	VBROADCASTSS constants<>+544(SB), Y3
+	VBROADCASTSS constants<>+552(SB), Y4
+	VMOVAPS      Y4, Y4
+	VFMADD231PS  Y3, Y1, Y4
+	VBROADCASTSS constants<>+560(SB), Y3
+	VFMADD213PS  Y3, Y1, Y4
+	VBROADCASTSS constants<>+568(SB), Y3
+	VFMADD213PS  Y3, Y1, Y4
+	VBROADCASTSS constants<>+576(SB), Y3
+	VFMADD213PS  Y3, Y1, Y4
+	VMULPS       Y1, Y1, Y3
+	VMOVAPS      Y1, Y1
+	VFMADD231PS  Y4, Y3, Y1
+	VBROADCASTSS constants<>+104(SB), Y3
+	VADDPS       Y3, Y1, Y1
+	VBROADCASTSS constants<>+160(SB), Y3
+	VMULPS       Y3, Y2, Y3
+	VROUNDPS     $0x08, Y3, Y3
+	VBROADCASTSS constants<>+192(SB), Y4
+	VADDPS       Y4, Y3, Y4
+	VPSLLD       $0x17, Y4, Y4
+	VMULPS       Y4, Y1, Y1
+	VSUBPS       Y3, Y2, Y2
+	VBROADCASTSS constants<>+192(SB), Y3
+	VADDPS       Y3, Y2, Y2
+	VPSLLD       $0x17, Y2, Y2
+	VMULPS       Y2, Y1, Y1
+	VBROADCASTSS constants<>+72(SB), Y2
+	VCMPPS       $0x11, Y2, Y0, Y0
+	VBROADCASTSS constants<>+104(SB), Y2
+	VBLENDVPS    Y0, Y1, Y2, Y0
+	VBROADCASTSS constants<>+104(SB), Y2
+	VADDPS       Y2, Y1, Y1
+	VDIVPS       Y1, Y0, Y0
+	VCVTPS2PH    $0x00, Y0, X0
+	VMOVUPS      X0, 16(SP)
+	LEAQ         (AX)(BX*2), DI
+	LEAQ         16(SP), R8
+	MOVQ         $+0, R9
+
+value2:
+	MOVWLZX (R8)(R9*2), R10
+	MOVW    R10, (DI)(R9*2)
+	ADDQ    $+1, R9
+	CMPQ    R9, SI
+	JLT     value2
+	ADDQ    $+8, BX
+	SUBQ    $+8, DX
+	CMPQ    DX, $+1
+	JGE     loop4
+
+skip3:
+	VZEROUPPER
+	RET
+
+// func mapSigmoidBF16AVX2(dst []uint16, a []uint16, b []uint16, c []uint16, params *[3]float32)
+// Requires: AVX, AVX2, CMOV, FMA3, MMX+
+TEXT ·mapSigmoidBF16AVX2(SB), NOSPLIT, $32-104
+	MOVQ dst_base+0(FP), AX
+	MOVQ params+96(FP), CX
+	MOVQ a_base+24(FP), CX
+	MOVQ b_base+48(FP), DX
+	MOVQ c_base+72(FP), DX
+	MOVQ dst_len+8(FP), DX
+	MOVQ $+0, BX
+	CMPQ DX, $+24
+	JLT  skip1
+
+loop2:
+	PREFETCHT0   2048(AX)(BX*2)
+	PREFETCHT0   2048(CX)(BX*2)
+	VPMOVZXWD    (CX)(BX*2), Y0
+	VPSLLD       $0x10, Y0, Y0
+	VPMOVZXWD    16(CX)(BX*2), Y1
+	VPSLLD       $0x10, Y1, Y1
+	VPMOVZXWD    32(CX)(BX*2), Y2
+	VPSLLD       $0x10, Y2, Y2
+	VBROADCASTSS constants<>+504(SB), Y3
+	VMAXPS       Y0, Y3, Y4
+	VMAXPS       Y1, Y3, Y5
+	VMAXPS       Y2, Y3, Y3
+	VBROADCASTSS constants<>+512(SB), Y6
+	VMINPS       Y4, Y6, Y4
+	VMINPS       Y5, Y6, Y5
+	VMINPS       Y3, Y6, Y3
+	VBROADCASTSS constants<>+0(SB), Y6
+	VANDPS       Y6, Y4, Y4
+	VANDPS       Y6, Y5, Y5
+	VANDPS       Y6, Y3, Y3
+	VBROADCASTSS constants<>+144(SB), Y6
+	VXORPS       Y6, Y4, Y4
+	VXORPS       Y6, Y5, Y5
+	VXORPS       Y6, Y3, Y3
+	VBROADCASTSS constants<>+304(SB), Y6
+	VBROADCASTSS constants<>+520(SB), Y7
+	VMOVAPS      Y7, Y8
+	VFMADD231PS  Y6, Y4, Y8
+	VMOVAPS      Y7, Y9
+	VFMADD231PS  Y6, Y5, Y9
+	VMOVAPS      Y7, Y7
+	VFMADD231PS  Y6, Y3, Y7
+	VBROADCASTSS constants<>+520(SB), Y6
+	VSUBPS       Y6, Y8, Y8
+	VSUBPS       Y6, Y9, Y9
+	VSUBPS       Y6, Y7, Y6
+	VBROADCASTSS constants<>+528(SB), Y7
+	VMOVAPS      Y4, Y4
+	VFNMADD231PS Y7, Y8, Y4
+	VMOVAPS      Y5, Y5
+	VFNMADD231PS Y7, Y9, Y5
+	VMOVAPS      Y3, Y3
+	VFNMADD231PS Y7, Y6, Y3
+	VBROADCASTSS constants<>+536(SB), Y7
+	VMOVAPS      Y4, Y4
+	VFNMADD231PS Y7, Y8, Y4
+	VMOVAPS      Y5, Y5
+	VFNMADD231PS Y7, Y9, Y5
+	VMOVAPS      Y3, Y3
+	VFNMADD231PS Y7, Y6, Y3
+	VBROADCASTSS constants<>+544(SB), Y7
+	VBROADCASTSS constants<>+552(SB), Y10
+	VMOVAPS      Y10, Y11
+	VFMADD231PS  Y7, Y4, Y11
+	VMOVAPS      Y10, Y12
+	VFMADD231PS  Y7, Y5, Y12
+	VMOVAPS      Y10, Y10
+	VFMADD231PS  Y7, Y3, Y10
+	VBROADCASTSS constants<>+560(SB), Y7
+	VFMADD213PS  Y7, Y4, Y11
+	VFMADD213PS  Y7, Y5, Y12
+	VFMADD213PS  Y7, Y3, Y10
+	VBROADCASTSS constants<>+568(SB), Y7
+	VFMADD213PS  Y7, Y4, Y11
+	VFMADD213PS  Y7, Y5, Y12
+	VFMADD213PS  Y7, Y3, Y10
+	VBROADCASTSS constants<>+576(SB), Y7
+	VFMADD213PS  Y7, Y4, Y11
+	VFMADD213PS  Y7, Y5, Y12
+	VFMADD213PS  Y7, Y3, Y10
+	VMULPS       Y4, Y4, Y7
+	VMULPS       Y5, Y5, Y13
+	VMULPS       Y3, Y3, Y14
+	VMOVAPS      Y4, Y4
+	VFMADD231PS  Y11, Y7, Y4
+	VMOVAPS      Y5, Y5
+	VFMADD231PS  Y12, Y13, Y5
+	VMOVAPS      Y3, Y3
+	VFMADD231PS  Y10, Y14, Y3
+	VBROADCASTSS constants<>+104(SB), Y7
+	VADDPS       Y7, Y4, Y4
+	VADDPS       Y7, Y5, Y5
+	VADDPS       Y7, Y3, Y3
+	VBROADCASTSS constants<>+160(SB), Y7
+	VMULPS       Y7, Y8, Y10
+	VMULPS       Y7, Y9, Y11
+	VMULPS       Y7, Y6, Y7
+	VROUNDPS     $0x08, Y10, Y10
+	VROUNDPS     $0x08, Y11, Y11
+	VROUNDPS     $0x08, Y7, Y7
+	VBROADCASTSS constants<>+192(SB), Y12
+	VADDPS       Y12, Y10, Y13
+	VADDPS       Y12, Y11, Y14
+	VADDPS       Y12, Y7, Y12
+	VPSLLD       $0x17, Y13, Y13
+	VPSLLD       $0x17, Y14, Y14
+	VPSLLD       $0x17, Y12, Y12
+	VMULPS       Y13, Y4, Y4
+	VMULPS       Y14, Y5, Y5
+	VMULPS       Y12, Y3, Y3
+	VSUBPS       Y10, Y8, Y8
+	VSUBPS       Y11, Y9, Y9
+	VSUBPS       Y7, Y6, Y6
+	VBROADCASTSS constants<>+192(SB), Y7
+	VADDPS       Y7, Y8, Y8
+	VADDPS       Y7, Y9, Y9
+	VADDPS       Y7, Y6, Y6
+	VPSLLD       $0x17, Y8, Y7
+	VPSLLD       $0x17, Y9, Y8
+	VPSLLD       $0x17, Y6, Y6
+	VMULPS       Y7, Y4, Y4
+	VMULPS       Y8, Y5, Y5
+	VMULPS       Y6, Y3, Y3
+	VBROADCASTSS constants<>+72(SB), Y6
+	VCMPPS       $0x11, Y6, Y0, Y0
+	VCMPPS       $0x11, Y6, Y1, Y1
+	VCMPPS       $0x11, Y6, Y2, Y2
+	VBROADCASTSS constants<>+104(SB), Y6
+	VBLENDVPS    Y0, Y4, Y6, Y0
+	VBLENDVPS    Y1, Y5, Y6, Y1
+	VBLENDVPS    Y2, Y3, Y6, Y2
+	VBROADCASTSS constants<>+104(SB), Y6
+	VADDPS       Y6, Y4, Y4
+	VADDPS       Y6, Y5, Y5
+	VADDPS       Y6, Y3, Y3
+	VDIVPS       Y4, Y0, Y0
+	VDIVPS       Y5, Y1, Y1
+	VDIVPS       Y3, Y2, Y2
+	VPSRLD       $0x10, Y0, Y3
+	VBROADCASTSS constants<>+80(SB), Y4
+	VANDPS       Y4, Y3, Y3
+	VPADDD       Y3, Y0, Y3
+	VBROADCASTSS constants<>+88(SB), Y4
+	VPADDD       Y4, Y3, Y3
+	VCMPPS       $0x04, Y0, Y0, Y4
+	VBROADCASTSS constants<>+96(SB), Y5
+	VORPS        Y5, Y0, Y0
+	VBLENDVPS    Y4, Y0, Y3, Y0
+	VPSRLD       $0x10, Y0, Y0
+	VEXTRACTI128 $0x01, Y0, X3
+	VPACKUSDW    X3, X0, X3
+	VMOVUPS      X3, (AX)(BX*2)
+	VPSRLD       $0x10, Y1, Y0
+	VBROADCASTSS constants<>+80(SB), Y3
+	VANDPS       Y3, Y0, Y0
+	VPADDD       Y0, Y1, Y0
+	VBROADCASTSS constants<>+88(SB), Y3
+	VPADDD       Y3, Y0, Y0
+	VCMPPS       $0x04, Y1, Y1, Y3
+	VBROADCASTSS constants<>+96(SB), Y4
+	VORPS        Y4, Y1, Y1
+	VBLENDVPS    Y3, Y1, Y0, Y0
+	VPSRLD       $0x10, Y0, Y0
+	VEXTRACTI128 $0x01, Y0, X1
+	VPACKUSDW    X1, X0, X1
+	VMOVUPS      X1, 16(AX)(BX*2)
+	VPSRLD       $0x10, Y2, Y0
+	VBROADCASTSS constants<>+80(SB), Y1
+	VANDPS       Y1, Y0, Y0
+	VPADDD       Y0, Y2, Y0
+	VBROADCASTSS constants<>+88(SB), Y1
+	VPADDD       Y1, Y0, Y0
+	VCMPPS       $0x04, Y2, Y2, Y1
+	VBROADCASTSS constants<>+96(SB), Y3
+	VORPS        Y3, Y2, Y2
+	VBLENDVPS    Y1, Y2, Y0, Y0
+	VPSRLD       $0x10, Y0, Y0
+	VEXTRACTI128 $0x01, Y0, X1
+	VPACKUSDW    X1, X0, X1
+	VMOVUPS      X1, 32(AX)(BX*2)
+	ADDQ         $+24, BX
+	SUBQ         $+24, DX
+	CMPQ         DX, $+24
+	JGE          loop2
+
+skip1:
+	CMPQ DX, $+1
+	JLT  skip3
+
+loop4:
+	MOVQ         $+8, SI
+	CMPQ         DX, SI
+	CMOVQLT      DX, SI
+	VMOVQ        SI, X0
+	VPBROADCASTD X0, Y0
+	VPCMPGTD     constants<>+40(SB), Y0, Y0
+	VBROADCASTSS constants<>+72(SB), Y0
+	VMOVUPS      X0, (SP)
+	LEAQ         (SP), DI
+	LEAQ         (CX)(BX*2), R8
+	MOVQ         $+0, R9
+
+value1:
+	MOVWLZX      (R8)(R9*2), R10
+	MOVW         R10, (DI)(R9*2)
+	ADDQ         $+1, R9
+	CMPQ         R9, SI
+	JLT          value1
+	VMOVUPS      (SP), X0
+	VPMOVZXWD    X0, Y0
+	VPSLLD       $0x10, Y0, Y0
+	VBROADCASTSS constants<>+504(SB), Y1
+	VMAXPS       Y0, Y1, Y1
+	VBROADCASTSS constants<>+512(SB), Y2
+	VMINPS       Y1, Y2, Y1
+	VBROADCASTSS constants<>+0(SB), Y2
+	VANDPS       Y2, Y1, Y1
+	VBROADCASTSS constants<>+144(SB), Y2
+	VXORPS       Y2, Y1, Y1
+	VBROADCASTSS constants<>+304(SB), Y2
+	VBROADCASTSS constants<>+520(SB), Y3
+	VMOVAPS      Y3, Y3
+	VFMADD231PS  Y2, Y1, Y3
+	VBROADCASTSS constants<>+520(SB), Y2
+	VSUBPS       Y2, Y3, Y2
+	VBROADCASTSS constants<>+528(SB), Y3
+	VMOVAPS      Y1, Y1
+	VFNMADD231PS Y3, Y2, Y1
+	VBROADCASTSS constants<>+536(SB), Y3
+	VMOVAPS      Y1, Y1
+	VFNMADD231PS Y3, Y2, Y1
+	VBROADCASTSS constants<>+544(SB), Y3
+	VBROADCASTSS constants<>+552(SB), Y4
+	VMOVAPS      Y4, Y4
+	VFMADD231PS  Y3, Y1, Y4
+	VBROADCASTSS constants<>+560(SB), Y3
+	VFMADD213PS  Y3, Y1, Y4
+	VBROADCASTSS constants<>+568(SB), Y3
+	VFMADD213PS  Y3, Y1, Y4
+	VBROADCASTSS constants<>+576(SB), Y3
+	VFMADD213PS  Y3, Y1, Y4
+	VMULPS       Y1, Y1, Y3
+	VMOVAPS      Y1, Y1
+	VFMADD231PS  Y4, Y3, Y1
+	VBROADCASTSS constants<>+104(SB), Y3
+	VADDPS       Y3, Y1, Y1
+	VBROADCASTSS constants<>+160(SB), Y3
+	VMULPS       Y3, Y2, Y3
+	VROUNDPS     $0x08, Y3, Y3
+	VBROADCASTSS constants<>+192(SB), Y4
+	VADDPS       Y4, Y3, Y4
+	VPSLLD       $0x17, Y4, Y4
+	VMULPS       Y4, Y1, Y1
+	VSUBPS       Y3, Y2, Y2
+	VBROADCASTSS constants<>+192(SB), Y3
+	VADDPS       Y3, Y2, Y2
+	VPSLLD       $0x17, Y2, Y2
+	VMULPS       Y2, Y1, Y1
+	VBROADCASTSS constants<>+72(SB), Y2
+	VCMPPS       $0x11, Y2, Y0, Y0
+	VBROADCASTSS constants<>+104(SB), Y2
+	VBLENDVPS    Y0, Y1, Y2, Y0
+	VBROADCASTSS constants<>+104(SB), Y2
+	VADDPS       Y2, Y1, Y1
+	VDIVPS       Y1, Y0, Y0
+	VPSRLD       $0x10, Y0, Y1
+	VBROADCASTSS constants<>+80(SB), Y2
+	VANDPS       Y2, Y1, Y1
+	VPADDD       Y1, Y0, Y1
+	VBROADCASTSS constants<>+88(SB), Y2
+	VPADDD       Y2, Y1, Y1
+	VCMPPS       $0x04, Y0, Y0, Y2
+	VBROADCASTSS constants<>+96(SB), Y3
+	VORPS        Y3, Y0, Y0
+	VBLENDVPS    Y2, Y0, Y1, Y0
+	VPSRLD       $0x10, Y0, Y0
+	VEXTRACTI128 $0x01, Y0, X1
+	VPACKUSDW    X1, X0, X1
+	VMOVUPS      X1, 16(SP)
+	LEAQ         (AX)(BX*2), DI
+	LEAQ         16(SP), R8
+	MOVQ         $+0, R9
+
+value2:
+	MOVWLZX (R8)(R9*2), R10
+	MOVW    R10, (DI)(R9*2)
+	ADDQ    $+1, R9
+	CMPQ    R9, SI
+	JLT     value2
+	ADDQ    $+8, BX
+	SUBQ    $+8, DX
+	CMPQ    DX, $+1
+	JGE     loop4
 
 skip3:
 	VZEROUPPER
@@ -4852,6 +11767,666 @@ skip3:
 	VZEROUPPER
 	RET
 
+// func mapLogSigmoidF16AVX2(dst []uint16, a []uint16, b []uint16, c []uint16, params *[3]float32)
+// Requires: AVX, AVX2, CMOV, F16C, FMA3, MMX+
+TEXT ·mapLogSigmoidF16AVX2(SB), NOSPLIT, $32-104
+	MOVQ dst_base+0(FP), AX
+	MOVQ params+96(FP), CX
+	MOVQ a_base+24(FP), CX
+	MOVQ b_base+48(FP), DX
+	MOVQ c_base+72(FP), DX
+	MOVQ dst_len+8(FP), DX
+	MOVQ $+0, BX
+	CMPQ DX, $+24
+	JLT  skip1
+
+loop2:
+	PREFETCHT0   2048(AX)(BX*2)
+	PREFETCHT0   2048(CX)(BX*2)
+	VCVTPH2PS    (CX)(BX*2), Y0
+	VCVTPH2PS    16(CX)(BX*2), Y1
+	VCVTPH2PS    32(CX)(BX*2), Y2
+	VBROADCASTSS constants<>+584(SB), Y3
+	VMAXPS       Y0, Y3, Y4
+	VMAXPS       Y1, Y3, Y5
+	VMAXPS       Y2, Y3, Y3
+	VBROADCASTSS constants<>+592(SB), Y6
+	VMINPS       Y4, Y6, Y4
+	VMINPS       Y5, Y6, Y5
+	VMINPS       Y3, Y6, Y3
+	VBROADCASTSS constants<>+0(SB), Y6
+	VANDPS       Y6, Y4, Y4
+	VANDPS       Y6, Y5, Y5
+	VANDPS       Y6, Y3, Y3
+	VBROADCASTSS constants<>+144(SB), Y6
+	VXORPS       Y6, Y4, Y4
+	VXORPS       Y6, Y5, Y5
+	VXORPS       Y6, Y3, Y3
+	VBROADCASTSS constants<>+304(SB), Y6
+	VBROADCASTSS constants<>+520(SB), Y7
+	VMOVAPS      Y7, Y8
+	VFMADD231PS  Y6, Y4, Y8
+	VMOVAPS      Y7, Y9
+	VFMADD231PS  Y6, Y5, Y9
+	VMOVAPS      Y7, Y7
+	VFMADD231PS  Y6, Y3, Y7
+	VBROADCASTSS constants<>+520(SB), Y6
+	VSUBPS       Y6, Y8, Y8
+	VSUBPS       Y6, Y9, Y9
+	VSUBPS       Y6, Y7, Y6
+	VBROADCASTSS constants<>+528(SB), Y7
+	VMOVAPS      Y4, Y4
+	VFNMADD231PS Y7, Y8, Y4
+	VMOVAPS      Y5, Y5
+	VFNMADD231PS Y7, Y9, Y5
+	VMOVAPS      Y3, Y3
+	VFNMADD231PS Y7, Y6, Y3
+	VBROADCASTSS constants<>+536(SB), Y7
+	VMOVAPS      Y4, Y4
+	VFNMADD231PS Y7, Y8, Y4
+	VMOVAPS      Y5, Y5
+	VFNMADD231PS Y7, Y9, Y5
+	VMOVAPS      Y3, Y3
+	VFNMADD231PS Y7, Y6, Y3
+	VBROADCASTSS constants<>+544(SB), Y7
+	VBROADCASTSS constants<>+552(SB), Y10
+	VMOVAPS      Y10, Y11
+	VFMADD231PS  Y7, Y4, Y11
+	VMOVAPS      Y10, Y12
+	VFMADD231PS  Y7, Y5, Y12
+	VMOVAPS      Y10, Y10
+	VFMADD231PS  Y7, Y3, Y10
+	VBROADCASTSS constants<>+560(SB), Y7
+	VFMADD213PS  Y7, Y4, Y11
+	VFMADD213PS  Y7, Y5, Y12
+	VFMADD213PS  Y7, Y3, Y10
+	VBROADCASTSS constants<>+568(SB), Y7
+	VFMADD213PS  Y7, Y4, Y11
+	VFMADD213PS  Y7, Y5, Y12
+	VFMADD213PS  Y7, Y3, Y10
+	VBROADCASTSS constants<>+576(SB), Y7
+	VFMADD213PS  Y7, Y4, Y11
+	VFMADD213PS  Y7, Y5, Y12
+	VFMADD213PS  Y7, Y3, Y10
+	VMULPS       Y4, Y4, Y7
+	VMULPS       Y5, Y5, Y13
+	VMULPS       Y3, Y3, Y14
+	VMOVAPS      Y4, Y4
+	VFMADD231PS  Y11, Y7, Y4
+	VMOVAPS      Y5, Y5
+	VFMADD231PS  Y12, Y13, Y5
+	VMOVAPS      Y3, Y3
+	VFMADD231PS  Y10, Y14, Y3
+	VBROADCASTSS constants<>+104(SB), Y7
+	VADDPS       Y7, Y4, Y4
+	VADDPS       Y7, Y5, Y5
+	VADDPS       Y7, Y3, Y3
+	VBROADCASTSS constants<>+160(SB), Y7
+	VMULPS       Y7, Y8, Y10
+	VMULPS       Y7, Y9, Y11
+	VMULPS       Y7, Y6, Y7
+	VROUNDPS     $0x08, Y10, Y10
+	VROUNDPS     $0x08, Y11, Y11
+	VROUNDPS     $0x08, Y7, Y7
+	VBROADCASTSS constants<>+192(SB), Y12
+	VADDPS       Y12, Y10, Y13
+	VADDPS       Y12, Y11, Y14
+	VADDPS       Y12, Y7, Y12
+	VPSLLD       $0x17, Y13, Y13
+	VPSLLD       $0x17, Y14, Y14
+	VPSLLD       $0x17, Y12, Y12
+	VMULPS       Y13, Y4, Y4
+	VMULPS       Y14, Y5, Y5
+	VMULPS       Y12, Y3, Y3
+	VSUBPS       Y10, Y8, Y8
+	VSUBPS       Y11, Y9, Y9
+	VSUBPS       Y7, Y6, Y6
+	VBROADCASTSS constants<>+192(SB), Y7
+	VADDPS       Y7, Y8, Y8
+	VADDPS       Y7, Y9, Y9
+	VADDPS       Y7, Y6, Y6
+	VPSLLD       $0x17, Y8, Y7
+	VPSLLD       $0x17, Y9, Y8
+	VPSLLD       $0x17, Y6, Y6
+	VMULPS       Y7, Y4, Y4
+	VMULPS       Y8, Y5, Y5
+	VMULPS       Y6, Y3, Y3
+	VBROADCASTSS constants<>+72(SB), Y6
+	VMINPS       Y0, Y6, Y0
+	VMINPS       Y1, Y6, Y1
+	VMINPS       Y2, Y6, Y2
+	VBROADCASTSS constants<>+600(SB), Y6
+	VBROADCASTSS constants<>+608(SB), Y7
+	VMOVAPS      Y7, Y8
+	VFMADD231PS  Y6, Y4, Y8
+	VMOVAPS      Y7, Y9
+	VFMADD231PS  Y6, Y5, Y9
+	VMOVAPS      Y7, Y7
+	VFMADD231PS  Y6, Y3, Y7
+	VBROADCASTSS constants<>+616(SB), Y6
+	VFMADD213PS  Y6, Y4, Y8
+	VFMADD213PS  Y6, Y5, Y9
+	VFMADD213PS  Y6, Y3, Y7
+	VBROADCASTSS constants<>+624(SB), Y6
+	VFMADD213PS  Y6, Y4, Y8
+	VFMADD213PS  Y6, Y5, Y9
+	VFMADD213PS  Y6, Y3, Y7
+	VBROADCASTSS constants<>+632(SB), Y6
+	VFMADD213PS  Y6, Y4, Y8
+	VFMADD213PS  Y6, Y5, Y9
+	VFMADD213PS  Y6, Y3, Y7
+	VBROADCASTSS constants<>+640(SB), Y6
+	VFMADD213PS  Y6, Y4, Y8
+	VFMADD213PS  Y6, Y5, Y9
+	VFMADD213PS  Y6, Y3, Y7
+	VBROADCASTSS constants<>+648(SB), Y6
+	VFMADD213PS  Y6, Y4, Y8
+	VFMADD213PS  Y6, Y5, Y9
+	VFMADD213PS  Y6, Y3, Y7
+	VBROADCASTSS constants<>+656(SB), Y6
+	VFMADD213PS  Y6, Y4, Y8
+	VFMADD213PS  Y6, Y5, Y9
+	VFMADD213PS  Y6, Y3, Y7
+	VBROADCASTSS constants<>+664(SB), Y6
+	VFMADD213PS  Y6, Y4, Y8
+	VFMADD213PS  Y6, Y5, Y9
+	VFMADD213PS  Y6, Y3, Y7
+	VMULPS       Y4, Y4, Y6
+	VMULPS       Y5, Y5, Y10
+	VMULPS       Y3, Y3, Y11
+	VMOVAPS      Y4, Y4
+	VFMADD231PS  Y8, Y6, Y4
+	VMOVAPS      Y5, Y5
+	VFMADD231PS  Y9, Y10, Y5
+	VMOVAPS      Y3, Y3
+	VFMADD231PS  Y7, Y11, Y3
+	VSUBPS       Y4, Y0, Y0
+	VSUBPS       Y5, Y1, Y1
+	VSUBPS       Y3, Y2, Y2
+	VCVTPS2PH    $0x00, Y0, X0
+	VMOVUPS      X0, (AX)(BX*2)
+	VCVTPS2PH    $0x00, Y1, X0
+	VMOVUPS      X0, 16(AX)(BX*2)
+	VCVTPS2PH    $0x00, Y2, X0
+	VMOVUPS      X0, 32(AX)(BX*2)
+	ADDQ         $+24, BX
+	SUBQ         $+24, DX
+	CMPQ         DX, $+24
+	JGE          loop2
+
+skip1:
+	CMPQ DX, $+1
+	JLT  skip3
+
+loop4:
+	MOVQ         $+8, SI
+	CMPQ         DX, SI
+	CMOVQLT      DX, SI
+	VMOVQ        SI, X0
+	VPBROADCASTD X0, Y0
+	VPCMPGTD     constants<>+40(SB), Y0, Y0
+	VBROADCASTSS constants<>+72(SB), Y0
+	VMOVUPS      X0, (SP)
+	LEAQ         (SP), DI
+	LEAQ         (CX)(BX*2), R8
+	MOVQ         $+0, R9
+
+value1:
+	MOVWLZX      (R8)(R9*2), R10
+	MOVW         R10, (DI)(R9*2)
+	ADDQ         $+1, R9
+	CMPQ         R9, SI
+	JLT          value1
+	VMOVUPS      (SP), X0
+	VCVTPH2PS    X0, Y0
+	VBROADCASTSS constants<>+584(SB), Y1
+	VMAXPS       Y0, Y1, Y1
+	VBROADCASTSS constants<>+592(SB), Y2
+	VMINPS       Y1, Y2, Y1
+	VBROADCASTSS constants<>+0(SB), Y2
+	VANDPS       Y2, Y1, Y1
+	VBROADCASTSS constants<>+144(SB), Y2
+	VXORPS       Y2, Y1, Y1
+	VBROADCASTSS constants<>+304(SB), Y2
+	VBROADCASTSS constants<>+520(SB), Y3
+	VMOVAPS      Y3, Y3
+	VFMADD231PS  Y2, Y1, Y3
+	VBROADCASTSS constants<>+520(SB), Y2
+	VSUBPS       Y2, Y3, Y2
+	VBROADCASTSS constants<>+528(SB), Y3
+	VMOVAPS      Y1, Y1
+	VFNMADD231PS Y3, Y2, Y1
+	VBROADCASTSS constants<>+536(SB), Y3
+	VMOVAPS      Y1, Y1
+	VFNMADD231PS Y3, Y2, Y1
+	VBROADCASTSS constants<>+544(SB), Y3
+	VBROADCASTSS constants<>+552(SB), Y4
+	VMOVAPS      Y4, Y4
+	VFMADD231PS  Y3, Y1, Y4
+	VBROADCASTSS constants<>+560(SB), Y3
+	VFMADD213PS  Y3, Y1, Y4
+	VBROADCASTSS constants<>+568(SB), Y3
+	VFMADD213PS  Y3, Y1, Y4
+	VBROADCASTSS constants<>+576(SB), Y3
+	VFMADD213PS  Y3, Y1, Y4
+	VMULPS       Y1, Y1, Y3
+	VMOVAPS      Y1, Y1
+	VFMADD231PS  Y4, Y3, Y1
+	VBROADCASTSS constants<>+104(SB), Y3
+	VADDPS       Y3, Y1, Y1
+	VBROADCASTSS constants<>+160(SB), Y3
+	VMULPS       Y3, Y2, Y3
+	VROUNDPS     $0x08, Y3, Y3
+	VBROADCASTSS constants<>+192(SB), Y4
+	VADDPS       Y4, Y3, Y4
+	VPSLLD       $0x17, Y4, Y4
+	VMULPS       Y4, Y1, Y1
+	VSUBPS       Y3, Y2, Y2
+	VBROADCASTSS constants<>+192(SB), Y3
+	VADDPS       Y3, Y2, Y2
+	VPSLLD       $0x17, Y2, Y2
+	VMULPS       Y2, Y1, Y1
+	VBROADCASTSS constants<>+72(SB), Y2
+	VMINPS       Y0, Y2, Y0
+	VBROADCASTSS constants<>+600(SB), Y2
+	VBROADCASTSS constants<>+608(SB), Y3
+	VMOVAPS      Y3, Y3
+	VFMADD231PS  Y2, Y1, Y3
+	VBROADCASTSS constants<>+616(SB), Y2
+	VFMADD213PS  Y2, Y1, Y3
+	VBROADCASTSS constants<>+624(SB), Y2
+	VFMADD213PS  Y2, Y1, Y3
+	VBROADCASTSS constants<>+632(SB), Y2
+	VFMADD213PS  Y2, Y1, Y3
+	VBROADCASTSS constants<>+640(SB), Y2
+	VFMADD213PS  Y2, Y1, Y3
+	VBROADCASTSS constants<>+648(SB), Y2
+	VFMADD213PS  Y2, Y1, Y3
+	VBROADCASTSS constants<>+656(SB), Y2
+	VFMADD213PS  Y2, Y1, Y3
+	VBROADCASTSS constants<>+664(SB), Y2
+	VFMADD213PS  Y2, Y1, Y3
+	VMULPS       Y1, Y1, Y2
+	VMOVAPS      Y1, Y1
+	VFMADD231PS  Y3, Y2, Y1
+	VSUBPS       Y1, Y0, Y0
+	VCVTPS2PH    $0x00, Y0, X0
+	VMOVUPS      X0, 16(SP)
+	LEAQ         (AX)(BX*2), DI
+	LEAQ         16(SP), R8
+	MOVQ         $+0, R9
+
+value2:
+	MOVWLZX (R8)(R9*2), R10
+	MOVW    R10, (DI)(R9*2)
+	ADDQ    $+1, R9
+	CMPQ    R9, SI
+	JLT     value2
+	ADDQ    $+8, BX
+	SUBQ    $+8, DX
+	CMPQ    DX, $+1
+	JGE     loop4
+
+skip3:
+	VZEROUPPER
+	RET
+
+// func mapLogSigmoidBF16AVX2(dst []uint16, a []uint16, b []uint16, c []uint16, params *[3]float32)
+// Requires: AVX, AVX2, CMOV, FMA3, MMX+
+TEXT ·mapLogSigmoidBF16AVX2(SB), NOSPLIT, $32-104
+	MOVQ dst_base+0(FP), AX
+	MOVQ params+96(FP), CX
+	MOVQ a_base+24(FP), CX
+	MOVQ b_base+48(FP), DX
+	MOVQ c_base+72(FP), DX
+	MOVQ dst_len+8(FP), DX
+	MOVQ $+0, BX
+	CMPQ DX, $+24
+	JLT  skip1
+
+loop2:
+	PREFETCHT0   2048(AX)(BX*2)
+	PREFETCHT0   2048(CX)(BX*2)
+	VPMOVZXWD    (CX)(BX*2), Y0
+	VPSLLD       $0x10, Y0, Y0
+	VPMOVZXWD    16(CX)(BX*2), Y1
+	VPSLLD       $0x10, Y1, Y1
+	VPMOVZXWD    32(CX)(BX*2), Y2
+	VPSLLD       $0x10, Y2, Y2
+	VBROADCASTSS constants<>+584(SB), Y3
+	VMAXPS       Y0, Y3, Y4
+	VMAXPS       Y1, Y3, Y5
+	VMAXPS       Y2, Y3, Y3
+	VBROADCASTSS constants<>+592(SB), Y6
+	VMINPS       Y4, Y6, Y4
+	VMINPS       Y5, Y6, Y5
+	VMINPS       Y3, Y6, Y3
+	VBROADCASTSS constants<>+0(SB), Y6
+	VANDPS       Y6, Y4, Y4
+	VANDPS       Y6, Y5, Y5
+	VANDPS       Y6, Y3, Y3
+	VBROADCASTSS constants<>+144(SB), Y6
+	VXORPS       Y6, Y4, Y4
+	VXORPS       Y6, Y5, Y5
+	VXORPS       Y6, Y3, Y3
+	VBROADCASTSS constants<>+304(SB), Y6
+	VBROADCASTSS constants<>+520(SB), Y7
+	VMOVAPS      Y7, Y8
+	VFMADD231PS  Y6, Y4, Y8
+	VMOVAPS      Y7, Y9
+	VFMADD231PS  Y6, Y5, Y9
+	VMOVAPS      Y7, Y7
+	VFMADD231PS  Y6, Y3, Y7
+	VBROADCASTSS constants<>+520(SB), Y6
+	VSUBPS       Y6, Y8, Y8
+	VSUBPS       Y6, Y9, Y9
+	VSUBPS       Y6, Y7, Y6
+	VBROADCASTSS constants<>+528(SB), Y7
+	VMOVAPS      Y4, Y4
+	VFNMADD231PS Y7, Y8, Y4
+	VMOVAPS      Y5, Y5
+	VFNMADD231PS Y7, Y9, Y5
+	VMOVAPS      Y3, Y3
+	VFNMADD231PS Y7, Y6, Y3
+	VBROADCASTSS constants<>+536(SB), Y7
+	VMOVAPS      Y4, Y4
+	VFNMADD231PS Y7, Y8, Y4
+	VMOVAPS      Y5, Y5
+	VFNMADD231PS Y7, Y9, Y5
+	VMOVAPS      Y3, Y3
+	VFNMADD231PS Y7, Y6, Y3
+	VBROADCASTSS constants<>+544(SB), Y7
+	VBROADCASTSS constants<>+552(SB), Y10
+	VMOVAPS      Y10, Y11
+	VFMADD231PS  Y7, Y4, Y11
+	VMOVAPS      Y10, Y12
+	VFMADD231PS  Y7, Y5, Y12
+	VMOVAPS      Y10, Y10
+	VFMADD231PS  Y7, Y3, Y10
+	VBROADCASTSS constants<>+560(SB), Y7
+	VFMADD213PS  Y7, Y4, Y11
+	VFMADD213PS  Y7, Y5, Y12
+	VFMADD213PS  Y7, Y3, Y10
+	VBROADCASTSS constants<>+568(SB), Y7
+	VFMADD213PS  Y7, Y4, Y11
+	VFMADD213PS  Y7, Y5, Y12
+	VFMADD213PS  Y7, Y3, Y10
+	VBROADCASTSS constants<>+576(SB), Y7
+	VFMADD213PS  Y7, Y4, Y11
+	VFMADD213PS  Y7, Y5, Y12
+	VFMADD213PS  Y7, Y3, Y10
+	VMULPS       Y4, Y4, Y7
+	VMULPS       Y5, Y5, Y13
+	VMULPS       Y3, Y3, Y14
+	VMOVAPS      Y4, Y4
+	VFMADD231PS  Y11, Y7, Y4
+	VMOVAPS      Y5, Y5
+	VFMADD231PS  Y12, Y13, Y5
+	VMOVAPS      Y3, Y3
+	VFMADD231PS  Y10, Y14, Y3
+	VBROADCASTSS constants<>+104(SB), Y7
+	VADDPS       Y7, Y4, Y4
+	VADDPS       Y7, Y5, Y5
+	VADDPS       Y7, Y3, Y3
+	VBROADCASTSS constants<>+160(SB), Y7
+	VMULPS       Y7, Y8, Y10
+	VMULPS       Y7, Y9, Y11
+	VMULPS       Y7, Y6, Y7
+	VROUNDPS     $0x08, Y10, Y10
+	VROUNDPS     $0x08, Y11, Y11
+	VROUNDPS     $0x08, Y7, Y7
+	VBROADCASTSS constants<>+192(SB), Y12
+	VADDPS       Y12, Y10, Y13
+	VADDPS       Y12, Y11, Y14
+	VADDPS       Y12, Y7, Y12
+	VPSLLD       $0x17, Y13, Y13
+	VPSLLD       $0x17, Y14, Y14
+	VPSLLD       $0x17, Y12, Y12
+	VMULPS       Y13, Y4, Y4
+	VMULPS       Y14, Y5, Y5
+	VMULPS       Y12, Y3, Y3
+	VSUBPS       Y10, Y8, Y8
+	VSUBPS       Y11, Y9, Y9
+	VSUBPS       Y7, Y6, Y6
+	VBROADCASTSS constants<>+192(SB), Y7
+	VADDPS       Y7, Y8, Y8
+	VADDPS       Y7, Y9, Y9
+	VADDPS       Y7, Y6, Y6
+	VPSLLD       $0x17, Y8, Y7
+	VPSLLD       $0x17, Y9, Y8
+	VPSLLD       $0x17, Y6, Y6
+	VMULPS       Y7, Y4, Y4
+	VMULPS       Y8, Y5, Y5
+	VMULPS       Y6, Y3, Y3
+	VBROADCASTSS constants<>+72(SB), Y6
+	VMINPS       Y0, Y6, Y0
+	VMINPS       Y1, Y6, Y1
+	VMINPS       Y2, Y6, Y2
+	VBROADCASTSS constants<>+600(SB), Y6
+	VBROADCASTSS constants<>+608(SB), Y7
+	VMOVAPS      Y7, Y8
+	VFMADD231PS  Y6, Y4, Y8
+	VMOVAPS      Y7, Y9
+	VFMADD231PS  Y6, Y5, Y9
+	VMOVAPS      Y7, Y7
+	VFMADD231PS  Y6, Y3, Y7
+	VBROADCASTSS constants<>+616(SB), Y6
+	VFMADD213PS  Y6, Y4, Y8
+	VFMADD213PS  Y6, Y5, Y9
+	VFMADD213PS  Y6, Y3, Y7
+	VBROADCASTSS constants<>+624(SB), Y6
+	VFMADD213PS  Y6, Y4, Y8
+	VFMADD213PS  Y6, Y5, Y9
+	VFMADD213PS  Y6, Y3, Y7
+	VBROADCASTSS constants<>+632(SB), Y6
+	VFMADD213PS  Y6, Y4, Y8
+	VFMADD213PS  Y6, Y5, Y9
+	VFMADD213PS  Y6, Y3, Y7
+	VBROADCASTSS constants<>+640(SB), Y6
+	VFMADD213PS  Y6, Y4, Y8
+	VFMADD213PS  Y6, Y5, Y9
+	VFMADD213PS  Y6, Y3, Y7
+	VBROADCASTSS constants<>+648(SB), Y6
+	VFMADD213PS  Y6, Y4, Y8
+	VFMADD213PS  Y6, Y5, Y9
+	VFMADD213PS  Y6, Y3, Y7
+	VBROADCASTSS constants<>+656(SB), Y6
+	VFMADD213PS  Y6, Y4, Y8
+	VFMADD213PS  Y6, Y5, Y9
+	VFMADD213PS  Y6, Y3, Y7
+	VBROADCASTSS constants<>+664(SB), Y6
+	VFMADD213PS  Y6, Y4, Y8
+	VFMADD213PS  Y6, Y5, Y9
+	VFMADD213PS  Y6, Y3, Y7
+	VMULPS       Y4, Y4, Y6
+	VMULPS       Y5, Y5, Y10
+	VMULPS       Y3, Y3, Y11
+	VMOVAPS      Y4, Y4
+	VFMADD231PS  Y8, Y6, Y4
+	VMOVAPS      Y5, Y5
+	VFMADD231PS  Y9, Y10, Y5
+	VMOVAPS      Y3, Y3
+	VFMADD231PS  Y7, Y11, Y3
+	VSUBPS       Y4, Y0, Y0
+	VSUBPS       Y5, Y1, Y1
+	VSUBPS       Y3, Y2, Y2
+	VPSRLD       $0x10, Y0, Y3
+	VBROADCASTSS constants<>+80(SB), Y4
+	VANDPS       Y4, Y3, Y3
+	VPADDD       Y3, Y0, Y3
+	VBROADCASTSS constants<>+88(SB), Y4
+	VPADDD       Y4, Y3, Y3
+	VCMPPS       $0x04, Y0, Y0, Y4
+	VBROADCASTSS constants<>+96(SB), Y5
+	VORPS        Y5, Y0, Y0
+	VBLENDVPS    Y4, Y0, Y3, Y0
+	VPSRLD       $0x10, Y0, Y0
+	VEXTRACTI128 $0x01, Y0, X3
+	VPACKUSDW    X3, X0, X3
+	VMOVUPS      X3, (AX)(BX*2)
+	VPSRLD       $0x10, Y1, Y0
+	VBROADCASTSS constants<>+80(SB), Y3
+	VANDPS       Y3, Y0, Y0
+	VPADDD       Y0, Y1, Y0
+	VBROADCASTSS constants<>+88(SB), Y3
+	VPADDD       Y3, Y0, Y0
+	VCMPPS       $0x04, Y1, Y1, Y3
+	VBROADCASTSS constants<>+96(SB), Y4
+	VORPS        Y4, Y1, Y1
+	VBLENDVPS    Y3, Y1, Y0, Y0
+	VPSRLD       $0x10, Y0, Y0
+	VEXTRACTI128 $0x01, Y0, X1
+	VPACKUSDW    X1, X0, X1
+	VMOVUPS      X1, 16(AX)(BX*2)
+	VPSRLD       $0x10, Y2, Y0
+	VBROADCASTSS constants<>+80(SB), Y1
+	VANDPS       Y1, Y0, Y0
+	VPADDD       Y0, Y2, Y0
+	VBROADCASTSS constants<>+88(SB), Y1
+	VPADDD       Y1, Y0, Y0
+	VCMPPS       $0x04, Y2, Y2, Y1
+	VBROADCASTSS constants<>+96(SB), Y3
+	VORPS        Y3, Y2, Y2
+	VBLENDVPS    Y1, Y2, Y0, Y0
+	VPSRLD       $0x10, Y0, Y0
+	VEXTRACTI128 $0x01, Y0, X1
+	VPACKUSDW    X1, X0, X1
+	VMOVUPS      X1, 32(AX)(BX*2)
+	ADDQ         $+24, BX
+	SUBQ         $+24, DX
+	CMPQ         DX, $+24
+	JGE          loop2
+
+skip1:
+	CMPQ DX, $+1
+	JLT  skip3
+
+loop4:
+	MOVQ         $+8, SI
+	CMPQ         DX, SI
+	CMOVQLT      DX, SI
+	VMOVQ        SI, X0
+	VPBROADCASTD X0, Y0
+	VPCMPGTD     constants<>+40(SB), Y0, Y0
+	VBROADCASTSS constants<>+72(SB), Y0
+	VMOVUPS      X0, (SP)
+	LEAQ         (SP), DI
+	LEAQ         (CX)(BX*2), R8
+	MOVQ         $+0, R9
+
+value1:
+	MOVWLZX      (R8)(R9*2), R10
+	MOVW         R10, (DI)(R9*2)
+	ADDQ         $+1, R9
+	CMPQ         R9, SI
+	JLT          value1
+	VMOVUPS      (SP), X0
+	VPMOVZXWD    X0, Y0
+	VPSLLD       $0x10, Y0, Y0
+	VBROADCASTSS constants<>+584(SB), Y1
+	VMAXPS       Y0, Y1, Y1
+	VBROADCASTSS constants<>+592(SB), Y2
+	VMINPS       Y1, Y2, Y1
+	VBROADCASTSS constants<>+0(SB), Y2
+	VANDPS       Y2, Y1, Y1
+	VBROADCASTSS constants<>+144(SB), Y2
+	VXORPS       Y2, Y1, Y1
+	VBROADCASTSS constants<>+304(SB), Y2
+	VBROADCASTSS constants<>+520(SB), Y3
+	VMOVAPS      Y3, Y3
+	VFMADD231PS  Y2, Y1, Y3
+	VBROADCASTSS constants<>+520(SB), Y2
+	VSUBPS       Y2, Y3, Y2
+	VBROADCASTSS constants<>+528(SB), Y3
+	VMOVAPS      Y1, Y1
+	VFNMADD231PS Y3, Y2, Y1
+	VBROADCASTSS constants<>+536(SB), Y3
+	VMOVAPS      Y1, Y1
+	VFNMADD231PS Y3, Y2, Y1
+	VBROADCASTSS constants<>+544(SB), Y3
+	VBROADCASTSS constants<>+552(SB), Y4
+	VMOVAPS      Y4, Y4
+	VFMADD231PS  Y3, Y1, Y4
+	VBROADCASTSS constants<>+560(SB), Y3
+	VFMADD213PS  Y3, Y1, Y4
+	VBROADCASTSS constants<>+568(SB), Y3
+	VFMADD213PS  Y3, Y1, Y4
+	VBROADCASTSS constants<>+576(SB), Y3
+	VFMADD213PS  Y3, Y1, Y4
+	VMULPS       Y1, Y1, Y3
+	VMOVAPS      Y1, Y1
+	VFMADD231PS  Y4, Y3, Y1
+	VBROADCASTSS constants<>+104(SB), Y3
+	VADDPS       Y3, Y1, Y1
+	VBROADCASTSS constants<>+160(SB), Y3
+	VMULPS       Y3, Y2, Y3
+	VROUNDPS     $0x08, Y3, Y3
+	VBROADCASTSS constants<>+192(SB), Y4
+	VADDPS       Y4, Y3, Y4
+	VPSLLD       $0x17, Y4, Y4
+	VMULPS       Y4, Y1, Y1
+	VSUBPS       Y3, Y2, Y2
+	VBROADCASTSS constants<>+192(SB), Y3
+	VADDPS       Y3, Y2, Y2
+	VPSLLD       $0x17, Y2, Y2
+	VMULPS       Y2, Y1, Y1
+	VBROADCASTSS constants<>+72(SB), Y2
+	VMINPS       Y0, Y2, Y0
+	VBROADCASTSS constants<>+600(SB), Y2
+	VBROADCASTSS constants<>+608(SB), Y3
+	VMOVAPS      Y3, Y3
+	VFMADD231PS  Y2, Y1, Y3
+	VBROADCASTSS constants<>+616(SB), Y2
+	VFMADD213PS  Y2, Y1, Y3
+	VBROADCASTSS constants<>+624(SB), Y2
+	VFMADD213PS  Y2, Y1, Y3
+	VBROADCASTSS constants<>+632(SB), Y2
+	VFMADD213PS  Y2, Y1, Y3
+	VBROADCASTSS constants<>+640(SB), Y2
+	VFMADD213PS  Y2, Y1, Y3
+	VBROADCASTSS constants<>+648(SB), Y2
+	VFMADD213PS  Y2, Y1, Y3
+	VBROADCASTSS constants<>+656(SB), Y2
+	VFMADD213PS  Y2, Y1, Y3
+	VBROADCASTSS constants<>+664(SB), Y2
+	VFMADD213PS  Y2, Y1, Y3
+	VMULPS       Y1, Y1, Y2
+	VMOVAPS      Y1, Y1
+	VFMADD231PS  Y3, Y2, Y1
+	VSUBPS       Y1, Y0, Y0
+	VPSRLD       $0x10, Y0, Y1
+	VBROADCASTSS constants<>+80(SB), Y2
+	VANDPS       Y2, Y1, Y1
+	VPADDD       Y1, Y0, Y1
+	VBROADCASTSS constants<>+88(SB), Y2
+	VPADDD       Y2, Y1, Y1
+	VCMPPS       $0x04, Y0, Y0, Y2
+	VBROADCASTSS constants<>+96(SB), Y3
+	VORPS        Y3, Y0, Y0
+	VBLENDVPS    Y2, Y0, Y1, Y0
+	VPSRLD       $0x10, Y0, Y0
+	VEXTRACTI128 $0x01, Y0, X1
+	VPACKUSDW    X1, X0, X1
+	VMOVUPS      X1, 16(SP)
+	LEAQ         (AX)(BX*2), DI
+	LEAQ         16(SP), R8
+	MOVQ         $+0, R9
+
+value2:
+	MOVWLZX (R8)(R9*2), R10
+	MOVW    R10, (DI)(R9*2)
+	ADDQ    $+1, R9
+	CMPQ    R9, SI
+	JLT     value2
+	ADDQ    $+8, BX
+	SUBQ    $+8, DX
+	CMPQ    DX, $+1
+	JGE     loop4
+
+skip3:
+	VZEROUPPER
+	RET
+
 // func mapSiLUF32AVX2(dst []float32, a []float32, b []float32, c []float32, params *[3]float32)
 // Requires: AVX, AVX2, CMOV, FMA3, MMX+
 TEXT ·mapSiLUF32AVX2(SB), NOSPLIT, $0-104
@@ -5075,6 +12650,543 @@ skip3:
 	VZEROUPPER
 	RET
 
+// func mapSiLUF16AVX2(dst []uint16, a []uint16, b []uint16, c []uint16, params *[3]float32)
+// Requires: AVX, AVX2, CMOV, F16C, FMA3, MMX+
+TEXT ·mapSiLUF16AVX2(SB), NOSPLIT, $32-104
+	MOVQ dst_base+0(FP), AX
+	MOVQ params+96(FP), CX
+	MOVQ a_base+24(FP), CX
+	MOVQ b_base+48(FP), DX
+	MOVQ c_base+72(FP), DX
+	MOVQ dst_len+8(FP), DX
+	MOVQ $+0, BX
+	CMPQ DX, $+16
+	JLT  skip1
+
+loop2:
+	PREFETCHT0   2048(AX)(BX*2)
+	PREFETCHT0   2048(CX)(BX*2)
+	VCVTPH2PS    (CX)(BX*2), Y0
+	VCVTPH2PS    16(CX)(BX*2), Y1
+	VBROADCASTSS constants<>+504(SB), Y2
+	VMAXPS       Y0, Y2, Y3
+	VMAXPS       Y1, Y2, Y2
+	VBROADCASTSS constants<>+0(SB), Y4
+	VANDPS       Y4, Y0, Y5
+	VANDPS       Y4, Y1, Y4
+	VBROADCASTSS constants<>+592(SB), Y6
+	VMINPS       Y5, Y6, Y5
+	VMINPS       Y4, Y6, Y4
+	VBROADCASTSS constants<>+144(SB), Y6
+	VXORPS       Y6, Y5, Y5
+	VXORPS       Y6, Y4, Y4
+	VBROADCASTSS constants<>+304(SB), Y6
+	VBROADCASTSS constants<>+520(SB), Y7
+	VMOVAPS      Y7, Y8
+	VFMADD231PS  Y6, Y5, Y8
+	VMOVAPS      Y7, Y7
+	VFMADD231PS  Y6, Y4, Y7
+	VBROADCASTSS constants<>+520(SB), Y6
+	VSUBPS       Y6, Y8, Y8
+	VSUBPS       Y6, Y7, Y6
+	VBROADCASTSS constants<>+528(SB), Y7
+	VMOVAPS      Y5, Y5
+	VFNMADD231PS Y7, Y8, Y5
+	VMOVAPS      Y4, Y4
+	VFNMADD231PS Y7, Y6, Y4
+	VBROADCASTSS constants<>+536(SB), Y7
+	VMOVAPS      Y5, Y5
+	VFNMADD231PS Y7, Y8, Y5
+	VMOVAPS      Y4, Y4
+	VFNMADD231PS Y7, Y6, Y4
+	VBROADCASTSS constants<>+544(SB), Y7
+	VBROADCASTSS constants<>+552(SB), Y9
+	VMOVAPS      Y9, Y10
+	VFMADD231PS  Y7, Y5, Y10
+	VMOVAPS      Y9, Y9
+	VFMADD231PS  Y7, Y4, Y9
+	VBROADCASTSS constants<>+560(SB), Y7
+	VFMADD213PS  Y7, Y5, Y10
+	VFMADD213PS  Y7, Y4, Y9
+	VBROADCASTSS constants<>+568(SB), Y7
+	VFMADD213PS  Y7, Y5, Y10
+	VFMADD213PS  Y7, Y4, Y9
+	VBROADCASTSS constants<>+576(SB), Y7
+	VFMADD213PS  Y7, Y5, Y10
+	VFMADD213PS  Y7, Y4, Y9
+	VMULPS       Y5, Y5, Y7
+	VMULPS       Y4, Y4, Y11
+	VMOVAPS      Y5, Y5
+	VFMADD231PS  Y10, Y7, Y5
+	VMOVAPS      Y4, Y4
+	VFMADD231PS  Y9, Y11, Y4
+	VBROADCASTSS constants<>+72(SB), Y7
+	VCMPPS       $0x11, Y7, Y0, Y0
+	VCMPPS       $0x11, Y7, Y1, Y1
+	VBROADCASTSS constants<>+160(SB), Y7
+	VMULPS       Y7, Y3, Y9
+	VMULPS       Y7, Y2, Y7
+	VMOVAPS      Y9, Y10
+	VFMADD231PS  Y5, Y9, Y10
+	VMOVAPS      Y7, Y9
+	VFMADD231PS  Y4, Y7, Y9
+	VBLENDVPS    Y0, Y10, Y3, Y3
+	VBLENDVPS    Y1, Y9, Y2, Y2
+	VBROADCASTSS constants<>+104(SB), Y7
+	VADDPS       Y7, Y5, Y5
+	VADDPS       Y7, Y4, Y4
+	VBROADCASTSS constants<>+672(SB), Y7
+	VMAXPS       Y8, Y7, Y9
+	VMAXPS       Y6, Y7, Y7
+	VBROADCASTSS constants<>+192(SB), Y10
+	VADDPS       Y10, Y9, Y9
+	VADDPS       Y10, Y7, Y7
+	VPSLLD       $0x17, Y9, Y9
+	VPSLLD       $0x17, Y7, Y7
+	VBROADCASTSS constants<>+104(SB), Y10
+	VMOVAPS      Y10, Y11
+	VFMADD231PS  Y9, Y5, Y11
+	VMOVAPS      Y10, Y5
+	VFMADD231PS  Y7, Y4, Y5
+	VDIVPS       Y11, Y3, Y3
+	VDIVPS       Y5, Y2, Y2
+	VBROADCASTSS constants<>+104(SB), Y4
+	VADDPS       Y4, Y8, Y5
+	VADDPS       Y4, Y6, Y4
+	VBROADCASTSS constants<>+72(SB), Y6
+	VBLENDVPS    Y0, Y5, Y6, Y0
+	VBLENDVPS    Y1, Y4, Y6, Y1
+	VBROADCASTSS constants<>+160(SB), Y4
+	VMULPS       Y4, Y0, Y5
+	VMULPS       Y4, Y1, Y4
+	VROUNDPS     $0x08, Y5, Y5
+	VROUNDPS     $0x08, Y4, Y4
+	VBROADCASTSS constants<>+192(SB), Y6
+	VADDPS       Y6, Y5, Y7
+	VADDPS       Y6, Y4, Y6
+	VPSLLD       $0x17, Y7, Y7
+	VPSLLD       $0x17, Y6, Y6
+	VMULPS       Y7, Y3, Y3
+	VMULPS       Y6, Y2, Y2
+	VSUBPS       Y5, Y0, Y0
+	VSUBPS       Y4, Y1, Y1
+	VBROADCASTSS constants<>+192(SB), Y4
+	VADDPS       Y4, Y0, Y0
+	VADDPS       Y4, Y1, Y1
+	VPSLLD       $0x17, Y0, Y0
+	VPSLLD       $0x17, Y1, Y1
+	VMULPS       Y0, Y3, Y0
+	VMULPS       Y1, Y2, Y1
+	VCVTPS2PH    $0x00, Y0, X0
+	VMOVUPS      X0, (AX)(BX*2)
+	VCVTPS2PH    $0x00, Y1, X0
+	VMOVUPS      X0, 16(AX)(BX*2)
+	ADDQ         $+16, BX
+	SUBQ         $+16, DX
+	CMPQ         DX, $+16
+	JGE          loop2
+
+skip1:
+	CMPQ DX, $+1
+	JLT  skip3
+
+loop4:
+	MOVQ         $+8, SI
+	CMPQ         DX, SI
+	CMOVQLT      DX, SI
+	VMOVQ        SI, X0
+	VPBROADCASTD X0, Y0
+	VPCMPGTD     constants<>+40(SB), Y0, Y0
+	VBROADCASTSS constants<>+72(SB), Y0
+	VMOVUPS      X0, (SP)
+	LEAQ         (SP), DI
+	LEAQ         (CX)(BX*2), R8
+	MOVQ         $+0, R9
+
+value1:
+	MOVWLZX      (R8)(R9*2), R10
+	MOVW         R10, (DI)(R9*2)
+	ADDQ         $+1, R9
+	CMPQ         R9, SI
+	JLT          value1
+	VMOVUPS      (SP), X0
+	VCVTPH2PS    X0, Y0
+	VBROADCASTSS constants<>+504(SB), Y1
+	VMAXPS       Y0, Y1, Y1
+	VBROADCASTSS constants<>+0(SB), Y2
+	VANDPS       Y2, Y0, Y2
+	VBROADCASTSS constants<>+592(SB), Y3
+	VMINPS       Y2, Y3, Y2
+	VBROADCASTSS constants<>+144(SB), Y3
+	VXORPS       Y3, Y2, Y2
+	VBROADCASTSS constants<>+304(SB), Y3
+	VBROADCASTSS constants<>+520(SB), Y4
+	VMOVAPS      Y4, Y4
+	VFMADD231PS  Y3, Y2, Y4
+	VBROADCASTSS constants<>+520(SB), Y3
+	VSUBPS       Y3, Y4, Y3
+	VBROADCASTSS constants<>+528(SB), Y4
+	VMOVAPS      Y2, Y2
+	VFNMADD231PS Y4, Y3, Y2
+	VBROADCASTSS constants<>+536(SB), Y4
+	VMOVAPS      Y2, Y2
+	VFNMADD231PS Y4, Y3, Y2
+	VBROADCASTSS constants<>+544(SB), Y4
+	VBROADCASTSS constants<>+552(SB), Y5
+	VMOVAPS      Y5, Y5
+	VFMADD231PS  Y4, Y2, Y5
+	VBROADCASTSS constants<>+560(SB), Y4
+	VFMADD213PS  Y4, Y2, Y5
+	VBROADCASTSS constants<>+568(SB), Y4
+	VFMADD213PS  Y4, Y2, Y5
+	VBROADCASTSS constants<>+576(SB), Y4
+	VFMADD213PS  Y4, Y2, Y5
+	VMULPS       Y2, Y2, Y4
+	VMOVAPS      Y2, Y2
+	VFMADD231PS  Y5, Y4, Y2
+	VBROADCASTSS constants<>+72(SB), Y4
+	VCMPPS       $0x11, Y4, Y0, Y0
+	VBROADCASTSS constants<>+160(SB), Y4
+	VMULPS       Y4, Y1, Y4
+	VMOVAPS      Y4, Y5
+	VFMADD231PS  Y2, Y4, Y5
+	VBLENDVPS    Y0, Y5, Y1, Y1
+	VBROADCASTSS constants<>+104(SB), Y4
+	VADDPS       Y4, Y2, Y2
+	VBROADCASTSS constants<>+672(SB), Y4
+	VMAXPS       Y3, Y4, Y4
+	VBROADCASTSS constants<>+192(SB), Y5
+	VADDPS       Y5, Y4, Y4
+	VPSLLD       $0x17, Y4, Y4
+	VBROADCASTSS constants<>+104(SB), Y5
+	VMOVAPS      Y5, Y5
+	VFMADD231PS  Y4, Y2, Y5
+	VDIVPS       Y5, Y1, Y1
+	VBROADCASTSS constants<>+104(SB), Y2
+	VADDPS       Y2, Y3, Y2
+	VBROADCASTSS constants<>+72(SB), Y3
+	VBLENDVPS    Y0, Y2, Y3, Y0
+	VBROADCASTSS constants<>+160(SB), Y2
+	VMULPS       Y2, Y0, Y2
+	VROUNDPS     $0x08, Y2, Y2
+	VBROADCASTSS constants<>+192(SB), Y3
+	VADDPS       Y3, Y2, Y3
+	VPSLLD       $0x17, Y3, Y3
+	VMULPS       Y3, Y1, Y1
+	VSUBPS       Y2, Y0, Y0
+	VBROADCASTSS constants<>+192(SB), Y2
+	VADDPS       Y2, Y0, Y0
+	VPSLLD       $0x17, Y0, Y0
+	VMULPS       Y0, Y1, Y0
+	VCVTPS2PH    $0x00, Y0, X0
+	VMOVUPS      X0, 16(SP)
+	LEAQ         (AX)(BX*2), DI
+	LEAQ         16(SP), R8
+	MOVQ         $+0, R9
+
+value2:
+	MOVWLZX (R8)(R9*2), R10
+	MOVW    R10, (DI)(R9*2)
+	ADDQ    $+1, R9
+	CMPQ    R9, SI
+	JLT     value2
+	ADDQ    $+8, BX
+	SUBQ    $+8, DX
+	CMPQ    DX, $+1
+	JGE     loop4
+
+skip3:
+	VZEROUPPER
+	RET
+
+// func mapSiLUBF16AVX2(dst []uint16, a []uint16, b []uint16, c []uint16, params *[3]float32)
+// Requires: AVX, AVX2, CMOV, FMA3, MMX+
+TEXT ·mapSiLUBF16AVX2(SB), NOSPLIT, $32-104
+	MOVQ dst_base+0(FP), AX
+	MOVQ params+96(FP), CX
+	MOVQ a_base+24(FP), CX
+	MOVQ b_base+48(FP), DX
+	MOVQ c_base+72(FP), DX
+	MOVQ dst_len+8(FP), DX
+	MOVQ $+0, BX
+	CMPQ DX, $+16
+	JLT  skip1
+
+loop2:
+	PREFETCHT0   2048(AX)(BX*2)
+	PREFETCHT0   2048(CX)(BX*2)
+	VPMOVZXWD    (CX)(BX*2), Y0
+	VPSLLD       $0x10, Y0, Y0
+	VPMOVZXWD    16(CX)(BX*2), Y1
+	VPSLLD       $0x10, Y1, Y1
+	VBROADCASTSS constants<>+504(SB), Y2
+	VMAXPS       Y0, Y2, Y3
+	VMAXPS       Y1, Y2, Y2
+	VBROADCASTSS constants<>+0(SB), Y4
+	VANDPS       Y4, Y0, Y5
+	VANDPS       Y4, Y1, Y4
+	VBROADCASTSS constants<>+592(SB), Y6
+	VMINPS       Y5, Y6, Y5
+	VMINPS       Y4, Y6, Y4
+	VBROADCASTSS constants<>+144(SB), Y6
+	VXORPS       Y6, Y5, Y5
+	VXORPS       Y6, Y4, Y4
+	VBROADCASTSS constants<>+304(SB), Y6
+	VBROADCASTSS constants<>+520(SB), Y7
+	VMOVAPS      Y7, Y8
+	VFMADD231PS  Y6, Y5, Y8
+	VMOVAPS      Y7, Y7
+	VFMADD231PS  Y6, Y4, Y7
+	VBROADCASTSS constants<>+520(SB), Y6
+	VSUBPS       Y6, Y8, Y8
+	VSUBPS       Y6, Y7, Y6
+	VBROADCASTSS constants<>+528(SB), Y7
+	VMOVAPS      Y5, Y5
+	VFNMADD231PS Y7, Y8, Y5
+	VMOVAPS      Y4, Y4
+	VFNMADD231PS Y7, Y6, Y4
+	VBROADCASTSS constants<>+536(SB), Y7
+	VMOVAPS      Y5, Y5
+	VFNMADD231PS Y7, Y8, Y5
+	VMOVAPS      Y4, Y4
+	VFNMADD231PS Y7, Y6, Y4
+	VBROADCASTSS constants<>+544(SB), Y7
+	VBROADCASTSS constants<>+552(SB), Y9
+	VMOVAPS      Y9, Y10
+	VFMADD231PS  Y7, Y5, Y10
+	VMOVAPS      Y9, Y9
+	VFMADD231PS  Y7, Y4, Y9
+	VBROADCASTSS constants<>+560(SB), Y7
+	VFMADD213PS  Y7, Y5, Y10
+	VFMADD213PS  Y7, Y4, Y9
+	VBROADCASTSS constants<>+568(SB), Y7
+	VFMADD213PS  Y7, Y5, Y10
+	VFMADD213PS  Y7, Y4, Y9
+	VBROADCASTSS constants<>+576(SB), Y7
+	VFMADD213PS  Y7, Y5, Y10
+	VFMADD213PS  Y7, Y4, Y9
+	VMULPS       Y5, Y5, Y7
+	VMULPS       Y4, Y4, Y11
+	VMOVAPS      Y5, Y5
+	VFMADD231PS  Y10, Y7, Y5
+	VMOVAPS      Y4, Y4
+	VFMADD231PS  Y9, Y11, Y4
+	VBROADCASTSS constants<>+72(SB), Y7
+	VCMPPS       $0x11, Y7, Y0, Y0
+	VCMPPS       $0x11, Y7, Y1, Y1
+	VBROADCASTSS constants<>+160(SB), Y7
+	VMULPS       Y7, Y3, Y9
+	VMULPS       Y7, Y2, Y7
+	VMOVAPS      Y9, Y10
+	VFMADD231PS  Y5, Y9, Y10
+	VMOVAPS      Y7, Y9
+	VFMADD231PS  Y4, Y7, Y9
+	VBLENDVPS    Y0, Y10, Y3, Y3
+	VBLENDVPS    Y1, Y9, Y2, Y2
+	VBROADCASTSS constants<>+104(SB), Y7
+	VADDPS       Y7, Y5, Y5
+	VADDPS       Y7, Y4, Y4
+	VBROADCASTSS constants<>+672(SB), Y7
+	VMAXPS       Y8, Y7, Y9
+	VMAXPS       Y6, Y7, Y7
+	VBROADCASTSS constants<>+192(SB), Y10
+	VADDPS       Y10, Y9, Y9
+	VADDPS       Y10, Y7, Y7
+	VPSLLD       $0x17, Y9, Y9
+	VPSLLD       $0x17, Y7, Y7
+	VBROADCASTSS constants<>+104(SB), Y10
+	VMOVAPS      Y10, Y11
+	VFMADD231PS  Y9, Y5, Y11
+	VMOVAPS      Y10, Y5
+	VFMADD231PS  Y7, Y4, Y5
+	VDIVPS       Y11, Y3, Y3
+	VDIVPS       Y5, Y2, Y2
+	VBROADCASTSS constants<>+104(SB), Y4
+	VADDPS       Y4, Y8, Y5
+	VADDPS       Y4, Y6, Y4
+	VBROADCASTSS constants<>+72(SB), Y6
+	VBLENDVPS    Y0, Y5, Y6, Y0
+	VBLENDVPS    Y1, Y4, Y6, Y1
+	VBROADCASTSS constants<>+160(SB), Y4
+	VMULPS       Y4, Y0, Y5
+	VMULPS       Y4, Y1, Y4
+	VROUNDPS     $0x08, Y5, Y5
+	VROUNDPS     $0x08, Y4, Y4
+	VBROADCASTSS constants<>+192(SB), Y6
+	VADDPS       Y6, Y5, Y7
+	VADDPS       Y6, Y4, Y6
+	VPSLLD       $0x17, Y7, Y7
+	VPSLLD       $0x17, Y6, Y6
+	VMULPS       Y7, Y3, Y3
+	VMULPS       Y6, Y2, Y2
+	VSUBPS       Y5, Y0, Y0
+	VSUBPS       Y4, Y1, Y1
+	VBROADCASTSS constants<>+192(SB), Y4
+	VADDPS       Y4, Y0, Y0
+	VADDPS       Y4, Y1, Y1
+	VPSLLD       $0x17, Y0, Y0
+	VPSLLD       $0x17, Y1, Y1
+	VMULPS       Y0, Y3, Y0
+	VMULPS       Y1, Y2, Y1
+	VPSRLD       $0x10, Y0, Y2
+	VBROADCASTSS constants<>+80(SB), Y3
+	VANDPS       Y3, Y2, Y2
+	VPADDD       Y2, Y0, Y2
+	VBROADCASTSS constants<>+88(SB), Y3
+	VPADDD       Y3, Y2, Y2
+	VCMPPS       $0x04, Y0, Y0, Y3
+	VBROADCASTSS constants<>+96(SB), Y4
+	VORPS        Y4, Y0, Y0
+	VBLENDVPS    Y3, Y0, Y2, Y0
+	VPSRLD       $0x10, Y0, Y0
+	VEXTRACTI128 $0x01, Y0, X2
+	VPACKUSDW    X2, X0, X2
+	VMOVUPS      X2, (AX)(BX*2)
+	VPSRLD       $0x10, Y1, Y0
+	VBROADCASTSS constants<>+80(SB), Y2
+	VANDPS       Y2, Y0, Y0
+	VPADDD       Y0, Y1, Y0
+	VBROADCASTSS constants<>+88(SB), Y2
+	VPADDD       Y2, Y0, Y0
+	VCMPPS       $0x04, Y1, Y1, Y2
+	VBROADCASTSS constants<>+96(SB), Y3
+	VORPS        Y3, Y1, Y1
+	VBLENDVPS    Y2, Y1, Y0, Y0
+	VPSRLD       $0x10, Y0, Y0
+	VEXTRACTI128 $0x01, Y0, X1
+	VPACKUSDW    X1, X0, X1
+	VMOVUPS      X1, 16(AX)(BX*2)
+	ADDQ         $+16, BX
+	SUBQ         $+16, DX
+	CMPQ         DX, $+16
+	JGE          loop2
+
+skip1:
+	CMPQ DX, $+1
+	JLT  skip3
+
+loop4:
+	MOVQ         $+8, SI
+	CMPQ         DX, SI
+	CMOVQLT      DX, SI
+	VMOVQ        SI, X0
+	VPBROADCASTD X0, Y0
+	VPCMPGTD     constants<>+40(SB), Y0, Y0
+	VBROADCASTSS constants<>+72(SB), Y0
+	VMOVUPS      X0, (SP)
+	LEAQ         (SP), DI
+	LEAQ         (CX)(BX*2), R8
+	MOVQ         $+0, R9
+
+value1:
+	MOVWLZX      (R8)(R9*2), R10
+	MOVW         R10, (DI)(R9*2)
+	ADDQ         $+1, R9
+	CMPQ         R9, SI
+	JLT          value1
+	VMOVUPS      (SP), X0
+	VPMOVZXWD    X0, Y0
+	VPSLLD       $0x10, Y0, Y0
+	VBROADCASTSS constants<>+504(SB), Y1
+	VMAXPS       Y0, Y1, Y1
+	VBROADCASTSS constants<>+0(SB), Y2
+	VANDPS       Y2, Y0, Y2
+	VBROADCASTSS constants<>+592(SB), Y3
+	VMINPS       Y2, Y3, Y2
+	VBROADCASTSS constants<>+144(SB), Y3
+	VXORPS       Y3, Y2, Y2
+	VBROADCASTSS constants<>+304(SB), Y3
+	VBROADCASTSS constants<>+520(SB), Y4
+	VMOVAPS      Y4, Y4
+	VFMADD231PS  Y3, Y2, Y4
+	VBROADCASTSS constants<>+520(SB), Y3
+	VSUBPS       Y3, Y4, Y3
+	VBROADCASTSS constants<>+528(SB), Y4
+	VMOVAPS      Y2, Y2
+	VFNMADD231PS Y4, Y3, Y2
+	VBROADCASTSS constants<>+536(SB), Y4
+	VMOVAPS      Y2, Y2
+	VFNMADD231PS Y4, Y3, Y2
+	VBROADCASTSS constants<>+544(SB), Y4
+	VBROADCASTSS constants<>+552(SB), Y5
+	VMOVAPS      Y5, Y5
+	VFMADD231PS  Y4, Y2, Y5
+	VBROADCASTSS constants<>+560(SB), Y4
+	VFMADD213PS  Y4, Y2, Y5
+	VBROADCASTSS constants<>+568(SB), Y4
+	VFMADD213PS  Y4, Y2, Y5
+	VBROADCASTSS constants<>+576(SB), Y4
+	VFMADD213PS  Y4, Y2, Y5
+	VMULPS       Y2, Y2, Y4
+	VMOVAPS      Y2, Y2
+	VFMADD231PS  Y5, Y4, Y2
+	VBROADCASTSS constants<>+72(SB), Y4
+	VCMPPS       $0x11, Y4, Y0, Y0
+	VBROADCASTSS constants<>+160(SB), Y4
+	VMULPS       Y4, Y1, Y4
+	VMOVAPS      Y4, Y5
+	VFMADD231PS  Y2, Y4, Y5
+	VBLENDVPS    Y0, Y5, Y1, Y1
+	VBROADCASTSS constants<>+104(SB), Y4
+	VADDPS       Y4, Y2, Y2
+	VBROADCASTSS constants<>+672(SB), Y4
+	VMAXPS       Y3, Y4, Y4
+	VBROADCASTSS constants<>+192(SB), Y5
+	VADDPS       Y5, Y4, Y4
+	VPSLLD       $0x17, Y4, Y4
+	VBROADCASTSS constants<>+104(SB), Y5
+	VMOVAPS      Y5, Y5
+	VFMADD231PS  Y4, Y2, Y5
+	VDIVPS       Y5, Y1, Y1
+	VBROADCASTSS constants<>+104(SB), Y2
+	VADDPS       Y2, Y3, Y2
+	VBROADCASTSS constants<>+72(SB), Y3
+	VBLENDVPS    Y0, Y2, Y3, Y0
+	VBROADCASTSS constants<>+160(SB), Y2
+	VMULPS       Y2, Y0, Y2
+	VROUNDPS     $0x08, Y2, Y2
+	VBROADCASTSS constants<>+192(SB), Y3
+	VADDPS       Y3, Y2, Y3
+	VPSLLD       $0x17, Y3, Y3
+	VMULPS       Y3, Y1, Y1
+	VSUBPS       Y2, Y0, Y0
+	VBROADCASTSS constants<>+192(SB), Y2
+	VADDPS       Y2, Y0, Y0
+	VPSLLD       $0x17, Y0, Y0
+	VMULPS       Y0, Y1, Y0
+	VPSRLD       $0x10, Y0, Y1
+	VBROADCASTSS constants<>+80(SB), Y2
+	VANDPS       Y2, Y1, Y1
+	VPADDD       Y1, Y0, Y1
+	VBROADCASTSS constants<>+88(SB), Y2
+	VPADDD       Y2, Y1, Y1
+	VCMPPS       $0x04, Y0, Y0, Y2
+	VBROADCASTSS constants<>+96(SB), Y3
+	VORPS        Y3, Y0, Y0
+	VBLENDVPS    Y2, Y0, Y1, Y0
+	VPSRLD       $0x10, Y0, Y0
+	VEXTRACTI128 $0x01, Y0, X1
+	VPACKUSDW    X1, X0, X1
+	VMOVUPS      X1, 16(SP)
+	LEAQ         (AX)(BX*2), DI
+	LEAQ         16(SP), R8
+	MOVQ         $+0, R9
+
+value2:
+	MOVWLZX (R8)(R9*2), R10
+	MOVW    R10, (DI)(R9*2)
+	ADDQ    $+1, R9
+	CMPQ    R9, SI
+	JLT     value2
+	ADDQ    $+8, BX
+	SUBQ    $+8, DX
+	CMPQ    DX, $+1
+	JGE     loop4
+
+skip3:
+	VZEROUPPER
+	RET
+
 // func mapTanhF32AVX2(dst []float32, a []float32, b []float32, c []float32, params *[3]float32)
 // Requires: AVX, AVX2, CMOV, FMA3, MMX+
 TEXT ·mapTanhF32AVX2(SB), NOSPLIT, $0-104
@@ -5107,14 +13219,6 @@ loop2:
 	VADDPS       Y4, Y4, Y4
 	VADDPS       Y5, Y5, Y5
 	VADDPS       Y3, Y3, Y3
-	VBROADCASTSS constants<>+584(SB), Y6
-	VMAXPS       Y4, Y6, Y4
-	VMAXPS       Y5, Y6, Y5
-	VMAXPS       Y3, Y6, Y3
-	VBROADCASTSS constants<>+688(SB), Y6
-	VMINPS       Y4, Y6, Y4
-	VMINPS       Y5, Y6, Y5
-	VMINPS       Y3, Y6, Y3
 	VBROADCASTSS constants<>+304(SB), Y6
 	VBROADCASTSS constants<>+520(SB), Y7
 	VMOVAPS      Y7, Y8
@@ -5170,10 +13274,6 @@ loop2:
 	VFMADD231PS  Y12, Y13, Y5
 	VMOVAPS      Y3, Y3
 	VFMADD231PS  Y10, Y14, Y3
-	VBROADCASTSS constants<>+104(SB), Y7
-	VSUBPS       Y7, Y8, Y8
-	VSUBPS       Y7, Y9, Y9
-	VSUBPS       Y7, Y6, Y6
 	VBROADCASTSS constants<>+192(SB), Y7
 	VADDPS       Y7, Y8, Y8
 	VADDPS       Y7, Y9, Y9
@@ -5181,7 +13281,7 @@ loop2:
 	VPSLLD       $0x17, Y8, Y7
 	VPSLLD       $0x17, Y9, Y8
 	VPSLLD       $0x17, Y6, Y6
-	VBROADCASTSS constants<>+160(SB), Y9
+	VBROADCASTSS constants<>+104(SB), Y9
 	VSUBPS       Y9, Y7, Y10
 	VSUBPS       Y9, Y8, Y11
 	VSUBPS       Y9, Y6, Y9
@@ -5191,23 +13291,20 @@ loop2:
 	VFMADD231PS  Y5, Y8, Y4
 	VMOVAPS      Y9, Y5
 	VFMADD231PS  Y3, Y6, Y5
-	VADDPS       Y10, Y10, Y3
-	VADDPS       Y4, Y4, Y4
-	VADDPS       Y5, Y5, Y5
-	VBROADCASTSS constants<>+696(SB), Y6
-	VADDPS       Y6, Y3, Y7
-	VADDPS       Y6, Y4, Y8
-	VADDPS       Y6, Y5, Y6
-	VDIVPS       Y7, Y3, Y3
-	VDIVPS       Y8, Y4, Y4
-	VDIVPS       Y6, Y5, Y5
-	VBROADCASTSS constants<>+144(SB), Y6
-	VANDPS       Y6, Y0, Y0
-	VANDPS       Y6, Y1, Y1
-	VANDPS       Y6, Y2, Y2
-	VORPS        Y0, Y3, Y0
+	VBROADCASTSS constants<>+688(SB), Y3
+	VADDPS       Y3, Y10, Y6
+	VADDPS       Y3, Y4, Y7
+	VADDPS       Y3, Y5, Y3
+	VDIVPS       Y6, Y10, Y6
+	VDIVPS       Y7, Y4, Y4
+	VDIVPS       Y3, Y5, Y3
+	VBROADCASTSS constants<>+144(SB), Y5
+	VANDPS       Y5, Y0, Y0
+	VANDPS       Y5, Y1, Y1
+	VANDPS       Y5, Y2, Y2
+	VORPS        Y0, Y6, Y0
 	VORPS        Y1, Y4, Y1
-	VORPS        Y2, Y5, Y2
+	VORPS        Y2, Y3, Y2
 	VMOVUPS      Y0, (AX)(BX*4)
 	VMOVUPS      Y1, 32(AX)(BX*4)
 	VMOVUPS      Y2, 64(AX)(BX*4)
@@ -5233,10 +13330,6 @@ loop4:
 	VBROADCASTSS constants<>+680(SB), Y3
 	VMINPS       Y2, Y3, Y2
 	VADDPS       Y2, Y2, Y2
-	VBROADCASTSS constants<>+584(SB), Y3
-	VMAXPS       Y2, Y3, Y2
-	VBROADCASTSS constants<>+688(SB), Y3
-	VMINPS       Y2, Y3, Y2
 	VBROADCASTSS constants<>+304(SB), Y3
 	VBROADCASTSS constants<>+520(SB), Y4
 	VMOVAPS      Y4, Y4
@@ -5262,19 +13355,16 @@ loop4:
 	VMULPS       Y2, Y2, Y4
 	VMOVAPS      Y2, Y2
 	VFMADD231PS  Y5, Y4, Y2
-	VBROADCASTSS constants<>+104(SB), Y4
-	VSUBPS       Y4, Y3, Y3
 	VBROADCASTSS constants<>+192(SB), Y4
 	VADDPS       Y4, Y3, Y3
 	VPSLLD       $0x17, Y3, Y3
-	VBROADCASTSS constants<>+160(SB), Y4
+	VBROADCASTSS constants<>+104(SB), Y4
 	VSUBPS       Y4, Y3, Y4
 	VMOVAPS      Y4, Y4
 	VFMADD231PS  Y2, Y3, Y4
-	VADDPS       Y4, Y4, Y2
-	VBROADCASTSS constants<>+696(SB), Y3
-	VADDPS       Y3, Y2, Y3
-	VDIVPS       Y3, Y2, Y2
+	VBROADCASTSS constants<>+688(SB), Y2
+	VADDPS       Y2, Y4, Y2
+	VDIVPS       Y2, Y4, Y2
 	VBROADCASTSS constants<>+144(SB), Y3
 	VANDPS       Y3, Y1, Y1
 	VORPS        Y1, Y2, Y1
@@ -5283,6 +13373,490 @@ loop4:
 	SUBQ         $+8, DX
 	CMPQ         DX, $+1
 	JGE          loop4
+
+skip3:
+	VZEROUPPER
+	RET
+
+// func mapTanhF16AVX2(dst []uint16, a []uint16, b []uint16, c []uint16, params *[3]float32)
+// Requires: AVX, AVX2, CMOV, F16C, FMA3, MMX+
+TEXT ·mapTanhF16AVX2(SB), NOSPLIT, $32-104
+	MOVQ dst_base+0(FP), AX
+	MOVQ params+96(FP), CX
+	MOVQ a_base+24(FP), CX
+	MOVQ b_base+48(FP), DX
+	MOVQ c_base+72(FP), DX
+	MOVQ dst_len+8(FP), DX
+	MOVQ $+0, BX
+	CMPQ DX, $+24
+	JLT  skip1
+
+loop2:
+	PREFETCHT0   2048(AX)(BX*2)
+	PREFETCHT0   2048(CX)(BX*2)
+	VCVTPH2PS    (CX)(BX*2), Y0
+	VCVTPH2PS    16(CX)(BX*2), Y1
+	VCVTPH2PS    32(CX)(BX*2), Y2
+	VBROADCASTSS constants<>+0(SB), Y3
+	VANDPS       Y3, Y0, Y4
+	VANDPS       Y3, Y1, Y5
+	VANDPS       Y3, Y2, Y3
+	VBROADCASTSS constants<>+680(SB), Y6
+	VMINPS       Y4, Y6, Y4
+	VMINPS       Y5, Y6, Y5
+	VMINPS       Y3, Y6, Y3
+	VADDPS       Y4, Y4, Y4
+	VADDPS       Y5, Y5, Y5
+	VADDPS       Y3, Y3, Y3
+	VBROADCASTSS constants<>+304(SB), Y6
+	VBROADCASTSS constants<>+520(SB), Y7
+	VMOVAPS      Y7, Y8
+	VFMADD231PS  Y6, Y4, Y8
+	VMOVAPS      Y7, Y9
+	VFMADD231PS  Y6, Y5, Y9
+	VMOVAPS      Y7, Y7
+	VFMADD231PS  Y6, Y3, Y7
+	VBROADCASTSS constants<>+520(SB), Y6
+	VSUBPS       Y6, Y8, Y8
+	VSUBPS       Y6, Y9, Y9
+	VSUBPS       Y6, Y7, Y6
+	VBROADCASTSS constants<>+528(SB), Y7
+	VMOVAPS      Y4, Y4
+	VFNMADD231PS Y7, Y8, Y4
+	VMOVAPS      Y5, Y5
+	VFNMADD231PS Y7, Y9, Y5
+	VMOVAPS      Y3, Y3
+	VFNMADD231PS Y7, Y6, Y3
+	VBROADCASTSS constants<>+536(SB), Y7
+	VMOVAPS      Y4, Y4
+	VFNMADD231PS Y7, Y8, Y4
+	VMOVAPS      Y5, Y5
+	VFNMADD231PS Y7, Y9, Y5
+	VMOVAPS      Y3, Y3
+	VFNMADD231PS Y7, Y6, Y3
+	VBROADCASTSS constants<>+544(SB), Y7
+	VBROADCASTSS constants<>+552(SB), Y10
+	VMOVAPS      Y10, Y11
+	VFMADD231PS  Y7, Y4, Y11
+	VMOVAPS      Y10, Y12
+	VFMADD231PS  Y7, Y5, Y12
+	VMOVAPS      Y10, Y10
+	VFMADD231PS  Y7, Y3, Y10
+	VBROADCASTSS constants<>+560(SB), Y7
+	VFMADD213PS  Y7, Y4, Y11
+	VFMADD213PS  Y7, Y5, Y12
+	VFMADD213PS  Y7, Y3, Y10
+	VBROADCASTSS constants<>+568(SB), Y7
+	VFMADD213PS  Y7, Y4, Y11
+	VFMADD213PS  Y7, Y5, Y12
+	VFMADD213PS  Y7, Y3, Y10
+	VBROADCASTSS constants<>+576(SB), Y7
+	VFMADD213PS  Y7, Y4, Y11
+	VFMADD213PS  Y7, Y5, Y12
+	VFMADD213PS  Y7, Y3, Y10
+	VMULPS       Y4, Y4, Y7
+	VMULPS       Y5, Y5, Y13
+	VMULPS       Y3, Y3, Y14
+	VMOVAPS      Y4, Y4
+	VFMADD231PS  Y11, Y7, Y4
+	VMOVAPS      Y5, Y5
+	VFMADD231PS  Y12, Y13, Y5
+	VMOVAPS      Y3, Y3
+	VFMADD231PS  Y10, Y14, Y3
+	VBROADCASTSS constants<>+192(SB), Y7
+	VADDPS       Y7, Y8, Y8
+	VADDPS       Y7, Y9, Y9
+	VADDPS       Y7, Y6, Y6
+	VPSLLD       $0x17, Y8, Y7
+	VPSLLD       $0x17, Y9, Y8
+	VPSLLD       $0x17, Y6, Y6
+	VBROADCASTSS constants<>+104(SB), Y9
+	VSUBPS       Y9, Y7, Y10
+	VSUBPS       Y9, Y8, Y11
+	VSUBPS       Y9, Y6, Y9
+	VMOVAPS      Y10, Y10
+	VFMADD231PS  Y4, Y7, Y10
+	VMOVAPS      Y11, Y4
+	VFMADD231PS  Y5, Y8, Y4
+	VMOVAPS      Y9, Y5
+	VFMADD231PS  Y3, Y6, Y5
+	VBROADCASTSS constants<>+688(SB), Y3
+	VADDPS       Y3, Y10, Y6
+	VADDPS       Y3, Y4, Y7
+	VADDPS       Y3, Y5, Y3
+	VDIVPS       Y6, Y10, Y6
+	VDIVPS       Y7, Y4, Y4
+	VDIVPS       Y3, Y5, Y3
+	VBROADCASTSS constants<>+144(SB), Y5
+	VANDPS       Y5, Y0, Y0
+	VANDPS       Y5, Y1, Y1
+	VANDPS       Y5, Y2, Y2
+	VORPS        Y0, Y6, Y0
+	VORPS        Y1, Y4, Y1
+	VORPS        Y2, Y3, Y2
+	VCVTPS2PH    $0x00, Y0, X0
+	VMOVUPS      X0, (AX)(BX*2)
+	VCVTPS2PH    $0x00, Y1, X0
+	VMOVUPS      X0, 16(AX)(BX*2)
+	VCVTPS2PH    $0x00, Y2, X0
+	VMOVUPS      X0, 32(AX)(BX*2)
+	ADDQ         $+24, BX
+	SUBQ         $+24, DX
+	CMPQ         DX, $+24
+	JGE          loop2
+
+skip1:
+	CMPQ DX, $+1
+	JLT  skip3
+
+loop4:
+	MOVQ         $+8, SI
+	CMPQ         DX, SI
+	CMOVQLT      DX, SI
+	VMOVQ        SI, X0
+	VPBROADCASTD X0, Y0
+	VPCMPGTD     constants<>+40(SB), Y0, Y0
+	VBROADCASTSS constants<>+72(SB), Y0
+	VMOVUPS      X0, (SP)
+	LEAQ         (SP), DI
+	LEAQ         (CX)(BX*2), R8
+	MOVQ         $+0, R9
+
+value1:
+	MOVWLZX      (R8)(R9*2), R10
+	MOVW         R10, (DI)(R9*2)
+	ADDQ         $+1, R9
+	CMPQ         R9, SI
+	JLT          value1
+	VMOVUPS      (SP), X0
+	VCVTPH2PS    X0, Y0
+	VBROADCASTSS constants<>+0(SB), Y1
+	VANDPS       Y1, Y0, Y1
+	VBROADCASTSS constants<>+680(SB), Y2
+	VMINPS       Y1, Y2, Y1
+	VADDPS       Y1, Y1, Y1
+	VBROADCASTSS constants<>+304(SB), Y2
+	VBROADCASTSS constants<>+520(SB), Y3
+	VMOVAPS      Y3, Y3
+	VFMADD231PS  Y2, Y1, Y3
+	VBROADCASTSS constants<>+520(SB), Y2
+	VSUBPS       Y2, Y3, Y2
+	VBROADCASTSS constants<>+528(SB), Y3
+	VMOVAPS      Y1, Y1
+	VFNMADD231PS Y3, Y2, Y1
+	VBROADCASTSS constants<>+536(SB), Y3
+	VMOVAPS      Y1, Y1
+	VFNMADD231PS Y3, Y2, Y1
+	VBROADCASTSS constants<>+544(SB), Y3
+	VBROADCASTSS constants<>+552(SB), Y4
+	VMOVAPS      Y4, Y4
+	VFMADD231PS  Y3, Y1, Y4
+	VBROADCASTSS constants<>+560(SB), Y3
+	VFMADD213PS  Y3, Y1, Y4
+	VBROADCASTSS constants<>+568(SB), Y3
+	VFMADD213PS  Y3, Y1, Y4
+	VBROADCASTSS constants<>+576(SB), Y3
+	VFMADD213PS  Y3, Y1, Y4
+	VMULPS       Y1, Y1, Y3
+	VMOVAPS      Y1, Y1
+	VFMADD231PS  Y4, Y3, Y1
+	VBROADCASTSS constants<>+192(SB), Y3
+	VADDPS       Y3, Y2, Y2
+	VPSLLD       $0x17, Y2, Y2
+	VBROADCASTSS constants<>+104(SB), Y3
+	VSUBPS       Y3, Y2, Y3
+	VMOVAPS      Y3, Y3
+	VFMADD231PS  Y1, Y2, Y3
+	VBROADCASTSS constants<>+688(SB), Y1
+	VADDPS       Y1, Y3, Y1
+	VDIVPS       Y1, Y3, Y1
+	VBROADCASTSS constants<>+144(SB), Y2
+	VANDPS       Y2, Y0, Y0
+	VORPS        Y0, Y1, Y0
+	VCVTPS2PH    $0x00, Y0, X0
+	VMOVUPS      X0, 16(SP)
+	LEAQ         (AX)(BX*2), DI
+	LEAQ         16(SP), R8
+	MOVQ         $+0, R9
+
+value2:
+	MOVWLZX (R8)(R9*2), R10
+	MOVW    R10, (DI)(R9*2)
+	ADDQ    $+1, R9
+	CMPQ    R9, SI
+	JLT     value2
+	ADDQ    $+8, BX
+	SUBQ    $+8, DX
+	CMPQ    DX, $+1
+	JGE     loop4
+
+skip3:
+	VZEROUPPER
+	RET
+
+// func mapTanhBF16AVX2(dst []uint16, a []uint16, b []uint16, c []uint16, params *[3]float32)
+// Requires: AVX, AVX2, CMOV, FMA3, MMX+
+TEXT ·mapTanhBF16AVX2(SB), NOSPLIT, $32-104
+	MOVQ dst_base+0(FP), AX
+	MOVQ params+96(FP), CX
+	MOVQ a_base+24(FP), CX
+	MOVQ b_base+48(FP), DX
+	MOVQ c_base+72(FP), DX
+	MOVQ dst_len+8(FP), DX
+	MOVQ $+0, BX
+	CMPQ DX, $+24
+	JLT  skip1
+
+loop2:
+	PREFETCHT0   2048(AX)(BX*2)
+	PREFETCHT0   2048(CX)(BX*2)
+	VPMOVZXWD    (CX)(BX*2), Y0
+	VPSLLD       $0x10, Y0, Y0
+	VPMOVZXWD    16(CX)(BX*2), Y1
+	VPSLLD       $0x10, Y1, Y1
+	VPMOVZXWD    32(CX)(BX*2), Y2
+	VPSLLD       $0x10, Y2, Y2
+	VBROADCASTSS constants<>+0(SB), Y3
+	VANDPS       Y3, Y0, Y4
+	VANDPS       Y3, Y1, Y5
+	VANDPS       Y3, Y2, Y3
+	VBROADCASTSS constants<>+680(SB), Y6
+	VMINPS       Y4, Y6, Y4
+	VMINPS       Y5, Y6, Y5
+	VMINPS       Y3, Y6, Y3
+	VADDPS       Y4, Y4, Y4
+	VADDPS       Y5, Y5, Y5
+	VADDPS       Y3, Y3, Y3
+	VBROADCASTSS constants<>+304(SB), Y6
+	VBROADCASTSS constants<>+520(SB), Y7
+	VMOVAPS      Y7, Y8
+	VFMADD231PS  Y6, Y4, Y8
+	VMOVAPS      Y7, Y9
+	VFMADD231PS  Y6, Y5, Y9
+	VMOVAPS      Y7, Y7
+	VFMADD231PS  Y6, Y3, Y7
+	VBROADCASTSS constants<>+520(SB), Y6
+	VSUBPS       Y6, Y8, Y8
+	VSUBPS       Y6, Y9, Y9
+	VSUBPS       Y6, Y7, Y6
+	VBROADCASTSS constants<>+528(SB), Y7
+	VMOVAPS      Y4, Y4
+	VFNMADD231PS Y7, Y8, Y4
+	VMOVAPS      Y5, Y5
+	VFNMADD231PS Y7, Y9, Y5
+	VMOVAPS      Y3, Y3
+	VFNMADD231PS Y7, Y6, Y3
+	VBROADCASTSS constants<>+536(SB), Y7
+	VMOVAPS      Y4, Y4
+	VFNMADD231PS Y7, Y8, Y4
+	VMOVAPS      Y5, Y5
+	VFNMADD231PS Y7, Y9, Y5
+	VMOVAPS      Y3, Y3
+	VFNMADD231PS Y7, Y6, Y3
+	VBROADCASTSS constants<>+544(SB), Y7
+	VBROADCASTSS constants<>+552(SB), Y10
+	VMOVAPS      Y10, Y11
+	VFMADD231PS  Y7, Y4, Y11
+	VMOVAPS      Y10, Y12
+	VFMADD231PS  Y7, Y5, Y12
+	VMOVAPS      Y10, Y10
+	VFMADD231PS  Y7, Y3, Y10
+	VBROADCASTSS constants<>+560(SB), Y7
+	VFMADD213PS  Y7, Y4, Y11
+	VFMADD213PS  Y7, Y5, Y12
+	VFMADD213PS  Y7, Y3, Y10
+	VBROADCASTSS constants<>+568(SB), Y7
+	VFMADD213PS  Y7, Y4, Y11
+	VFMADD213PS  Y7, Y5, Y12
+	VFMADD213PS  Y7, Y3, Y10
+	VBROADCASTSS constants<>+576(SB), Y7
+	VFMADD213PS  Y7, Y4, Y11
+	VFMADD213PS  Y7, Y5, Y12
+	VFMADD213PS  Y7, Y3, Y10
+	VMULPS       Y4, Y4, Y7
+	VMULPS       Y5, Y5, Y13
+	VMULPS       Y3, Y3, Y14
+	VMOVAPS      Y4, Y4
+	VFMADD231PS  Y11, Y7, Y4
+	VMOVAPS      Y5, Y5
+	VFMADD231PS  Y12, Y13, Y5
+	VMOVAPS      Y3, Y3
+	VFMADD231PS  Y10, Y14, Y3
+	VBROADCASTSS constants<>+192(SB), Y7
+	VADDPS       Y7, Y8, Y8
+	VADDPS       Y7, Y9, Y9
+	VADDPS       Y7, Y6, Y6
+	VPSLLD       $0x17, Y8, Y7
+	VPSLLD       $0x17, Y9, Y8
+	VPSLLD       $0x17, Y6, Y6
+	VBROADCASTSS constants<>+104(SB), Y9
+	VSUBPS       Y9, Y7, Y10
+	VSUBPS       Y9, Y8, Y11
+	VSUBPS       Y9, Y6, Y9
+	VMOVAPS      Y10, Y10
+	VFMADD231PS  Y4, Y7, Y10
+	VMOVAPS      Y11, Y4
+	VFMADD231PS  Y5, Y8, Y4
+	VMOVAPS      Y9, Y5
+	VFMADD231PS  Y3, Y6, Y5
+	VBROADCASTSS constants<>+688(SB), Y3
+	VADDPS       Y3, Y10, Y6
+	VADDPS       Y3, Y4, Y7
+	VADDPS       Y3, Y5, Y3
+	VDIVPS       Y6, Y10, Y6
+	VDIVPS       Y7, Y4, Y4
+	VDIVPS       Y3, Y5, Y3
+	VBROADCASTSS constants<>+144(SB), Y5
+	VANDPS       Y5, Y0, Y0
+	VANDPS       Y5, Y1, Y1
+	VANDPS       Y5, Y2, Y2
+	VORPS        Y0, Y6, Y0
+	VORPS        Y1, Y4, Y1
+	VORPS        Y2, Y3, Y2
+	VPSRLD       $0x10, Y0, Y3
+	VBROADCASTSS constants<>+80(SB), Y4
+	VANDPS       Y4, Y3, Y3
+	VPADDD       Y3, Y0, Y3
+	VBROADCASTSS constants<>+88(SB), Y4
+	VPADDD       Y4, Y3, Y3
+	VCMPPS       $0x04, Y0, Y0, Y4
+	VBROADCASTSS constants<>+96(SB), Y5
+	VORPS        Y5, Y0, Y0
+	VBLENDVPS    Y4, Y0, Y3, Y0
+	VPSRLD       $0x10, Y0, Y0
+	VEXTRACTI128 $0x01, Y0, X3
+	VPACKUSDW    X3, X0, X3
+	VMOVUPS      X3, (AX)(BX*2)
+	VPSRLD       $0x10, Y1, Y0
+	VBROADCASTSS constants<>+80(SB), Y3
+	VANDPS       Y3, Y0, Y0
+	VPADDD       Y0, Y1, Y0
+	VBROADCASTSS constants<>+88(SB), Y3
+	VPADDD       Y3, Y0, Y0
+	VCMPPS       $0x04, Y1, Y1, Y3
+	VBROADCASTSS constants<>+96(SB), Y4
+	VORPS        Y4, Y1, Y1
+	VBLENDVPS    Y3, Y1, Y0, Y0
+	VPSRLD       $0x10, Y0, Y0
+	VEXTRACTI128 $0x01, Y0, X1
+	VPACKUSDW    X1, X0, X1
+	VMOVUPS      X1, 16(AX)(BX*2)
+	VPSRLD       $0x10, Y2, Y0
+	VBROADCASTSS constants<>+80(SB), Y1
+	VANDPS       Y1, Y0, Y0
+	VPADDD       Y0, Y2, Y0
+	VBROADCASTSS constants<>+88(SB), Y1
+	VPADDD       Y1, Y0, Y0
+	VCMPPS       $0x04, Y2, Y2, Y1
+	VBROADCASTSS constants<>+96(SB), Y3
+	VORPS        Y3, Y2, Y2
+	VBLENDVPS    Y1, Y2, Y0, Y0
+	VPSRLD       $0x10, Y0, Y0
+	VEXTRACTI128 $0x01, Y0, X1
+	VPACKUSDW    X1, X0, X1
+	VMOVUPS      X1, 32(AX)(BX*2)
+	ADDQ         $+24, BX
+	SUBQ         $+24, DX
+	CMPQ         DX, $+24
+	JGE          loop2
+
+skip1:
+	CMPQ DX, $+1
+	JLT  skip3
+
+loop4:
+	MOVQ         $+8, SI
+	CMPQ         DX, SI
+	CMOVQLT      DX, SI
+	VMOVQ        SI, X0
+	VPBROADCASTD X0, Y0
+	VPCMPGTD     constants<>+40(SB), Y0, Y0
+	VBROADCASTSS constants<>+72(SB), Y0
+	VMOVUPS      X0, (SP)
+	LEAQ         (SP), DI
+	LEAQ         (CX)(BX*2), R8
+	MOVQ         $+0, R9
+
+value1:
+	MOVWLZX      (R8)(R9*2), R10
+	MOVW         R10, (DI)(R9*2)
+	ADDQ         $+1, R9
+	CMPQ         R9, SI
+	JLT          value1
+	VMOVUPS      (SP), X0
+	VPMOVZXWD    X0, Y0
+	VPSLLD       $0x10, Y0, Y0
+	VBROADCASTSS constants<>+0(SB), Y1
+	VANDPS       Y1, Y0, Y1
+	VBROADCASTSS constants<>+680(SB), Y2
+	VMINPS       Y1, Y2, Y1
+	VADDPS       Y1, Y1, Y1
+	VBROADCASTSS constants<>+304(SB), Y2
+	VBROADCASTSS constants<>+520(SB), Y3
+	VMOVAPS      Y3, Y3
+	VFMADD231PS  Y2, Y1, Y3
+	VBROADCASTSS constants<>+520(SB), Y2
+	VSUBPS       Y2, Y3, Y2
+	VBROADCASTSS constants<>+528(SB), Y3
+	VMOVAPS      Y1, Y1
+	VFNMADD231PS Y3, Y2, Y1
+	VBROADCASTSS constants<>+536(SB), Y3
+	VMOVAPS      Y1, Y1
+	VFNMADD231PS Y3, Y2, Y1
+	VBROADCASTSS constants<>+544(SB), Y3
+	VBROADCASTSS constants<>+552(SB), Y4
+	VMOVAPS      Y4, Y4
+	VFMADD231PS  Y3, Y1, Y4
+	VBROADCASTSS constants<>+560(SB), Y3
+	VFMADD213PS  Y3, Y1, Y4
+	VBROADCASTSS constants<>+568(SB), Y3
+	VFMADD213PS  Y3, Y1, Y4
+	VBROADCASTSS constants<>+576(SB), Y3
+	VFMADD213PS  Y3, Y1, Y4
+	VMULPS       Y1, Y1, Y3
+	VMOVAPS      Y1, Y1
+	VFMADD231PS  Y4, Y3, Y1
+	VBROADCASTSS constants<>+192(SB), Y3
+	VADDPS       Y3, Y2, Y2
+	VPSLLD       $0x17, Y2, Y2
+	VBROADCASTSS constants<>+104(SB), Y3
+	VSUBPS       Y3, Y2, Y3
+	VMOVAPS      Y3, Y3
+	VFMADD231PS  Y1, Y2, Y3
+	VBROADCASTSS constants<>+688(SB), Y1
+	VADDPS       Y1, Y3, Y1
+	VDIVPS       Y1, Y3, Y1
+	VBROADCASTSS constants<>+144(SB), Y2
+	VANDPS       Y2, Y0, Y0
+	VORPS        Y0, Y1, Y0
+	VPSRLD       $0x10, Y0, Y1
+	VBROADCASTSS constants<>+80(SB), Y2
+	VANDPS       Y2, Y1, Y1
+	VPADDD       Y1, Y0, Y1
+	VBROADCASTSS constants<>+88(SB), Y2
+	VPADDD       Y2, Y1, Y1
+	VCMPPS       $0x04, Y0, Y0, Y2
+	VBROADCASTSS constants<>+96(SB), Y3
+	VORPS        Y3, Y0, Y0
+	VBLENDVPS    Y2, Y0, Y1, Y0
+	VPSRLD       $0x10, Y0, Y0
+	VEXTRACTI128 $0x01, Y0, X1
+	VPACKUSDW    X1, X0, X1
+	VMOVUPS      X1, 16(SP)
+	LEAQ         (AX)(BX*2), DI
+	LEAQ         16(SP), R8
+	MOVQ         $+0, R9
+
+value2:
+	MOVWLZX (R8)(R9*2), R10
+	MOVW    R10, (DI)(R9*2)
+	ADDQ    $+1, R9
+	CMPQ    R9, SI
+	JLT     value2
+	ADDQ    $+8, BX
+	SUBQ    $+8, DX
+	CMPQ    DX, $+1
+	JGE     loop4
 
 skip3:
 	VZEROUPPER
@@ -5306,7 +13880,7 @@ loop2:
 	PREFETCHT0   2048(CX)(BX*4)
 	VMOVUPS      (CX)(BX*4), Y0
 	VMOVUPS      32(CX)(BX*4), Y1
-	VBROADCASTSS constants<>+704(SB), Y2
+	VBROADCASTSS constants<>+696(SB), Y2
 	VMAXPS       Y0, Y2, Y3
 	VMAXPS       Y1, Y2, Y2
 	VBROADCASTSS constants<>+128(SB), Y4
@@ -5323,12 +13897,15 @@ loop2:
 	VBROADCASTSS constants<>+160(SB), Y6
 	VSUBPS       Y6, Y5, Y7
 	VSUBPS       Y6, Y4, Y6
-	VBROADCASTSS constants<>+712(SB), Y8
-	VBROADCASTSS constants<>+720(SB), Y9
+	VBROADCASTSS constants<>+704(SB), Y8
+	VBROADCASTSS constants<>+712(SB), Y9
 	VMOVAPS      Y9, Y10
 	VFMADD231PS  Y8, Y7, Y10
 	VMOVAPS      Y9, Y9
 	VFMADD231PS  Y8, Y6, Y9
+	VBROADCASTSS constants<>+720(SB), Y8
+	VFMADD213PS  Y8, Y7, Y10
+	VFMADD213PS  Y8, Y6, Y9
 	VBROADCASTSS constants<>+728(SB), Y8
 	VFMADD213PS  Y8, Y7, Y10
 	VFMADD213PS  Y8, Y6, Y9
@@ -5350,9 +13927,6 @@ loop2:
 	VBROADCASTSS constants<>+776(SB), Y8
 	VFMADD213PS  Y8, Y7, Y10
 	VFMADD213PS  Y8, Y6, Y9
-	VBROADCASTSS constants<>+784(SB), Y8
-	VFMADD213PS  Y8, Y7, Y10
-	VFMADD213PS  Y8, Y6, Y9
 	VBROADCASTSS constants<>+120(SB), Y6
 	VMOVAPS      Y3, Y7
 	VFNMADD231PS Y6, Y5, Y7
@@ -5362,8 +13936,8 @@ loop2:
 	VFNMADD231PS Y3, Y5, Y6
 	VMOVAPS      Y8, Y7
 	VFNMADD231PS Y2, Y4, Y7
-	VBROADCASTSS constants<>+792(SB), Y8
-	VBROADCASTSS constants<>+800(SB), Y11
+	VBROADCASTSS constants<>+784(SB), Y8
+	VBROADCASTSS constants<>+792(SB), Y11
 	VMOVAPS      Y11, Y12
 	VFMADD231PS  Y8, Y10, Y12
 	VMOVAPS      Y11, Y11
@@ -5374,7 +13948,7 @@ loop2:
 	VFMADD231PS  Y5, Y10, Y6
 	VMOVAPS      Y7, Y5
 	VFMADD231PS  Y4, Y9, Y5
-	VBROADCASTSS constants<>+808(SB), Y4
+	VBROADCASTSS constants<>+800(SB), Y4
 	VMULPS       Y4, Y3, Y7
 	VMULPS       Y4, Y2, Y4
 	VMULPS       Y3, Y7, Y8
@@ -5474,7 +14048,7 @@ loop4:
 	VPBROADCASTD X0, Y0
 	VPCMPGTD     constants<>+40(SB), Y0, Y0
 	VMASKMOVPS   (CX)(BX*4), Y0, Y1
-	VBROADCASTSS constants<>+704(SB), Y2
+	VBROADCASTSS constants<>+696(SB), Y2
 	VMAXPS       Y1, Y2, Y2
 	VBROADCASTSS constants<>+128(SB), Y3
 	VMINPS       Y2, Y3, Y2
@@ -5485,10 +14059,12 @@ loop4:
 	VDIVPS       Y3, Y2, Y3
 	VBROADCASTSS constants<>+160(SB), Y4
 	VSUBPS       Y4, Y3, Y4
-	VBROADCASTSS constants<>+712(SB), Y5
-	VBROADCASTSS constants<>+720(SB), Y6
+	VBROADCASTSS constants<>+704(SB), Y5
+	VBROADCASTSS constants<>+712(SB), Y6
 	VMOVAPS      Y6, Y6
 	VFMADD231PS  Y5, Y4, Y6
+	VBROADCASTSS constants<>+720(SB), Y5
+	VFMADD213PS  Y5, Y4, Y6
 	VBROADCASTSS constants<>+728(SB), Y5
 	VFMADD213PS  Y5, Y4, Y6
 	VBROADCASTSS constants<>+736(SB), Y5
@@ -5503,21 +14079,19 @@ loop4:
 	VFMADD213PS  Y5, Y4, Y6
 	VBROADCASTSS constants<>+776(SB), Y5
 	VFMADD213PS  Y5, Y4, Y6
-	VBROADCASTSS constants<>+784(SB), Y5
-	VFMADD213PS  Y5, Y4, Y6
 	VBROADCASTSS constants<>+120(SB), Y4
 	VMOVAPS      Y2, Y5
 	VFNMADD231PS Y4, Y3, Y5
 	VMOVAPS      Y5, Y4
 	VFNMADD231PS Y2, Y3, Y4
-	VBROADCASTSS constants<>+792(SB), Y5
-	VBROADCASTSS constants<>+800(SB), Y7
+	VBROADCASTSS constants<>+784(SB), Y5
+	VBROADCASTSS constants<>+792(SB), Y7
 	VMOVAPS      Y7, Y7
 	VFMADD231PS  Y5, Y6, Y7
 	VMULPS       Y7, Y4, Y4
 	VMOVAPS      Y4, Y4
 	VFMADD231PS  Y3, Y6, Y4
-	VBROADCASTSS constants<>+808(SB), Y3
+	VBROADCASTSS constants<>+800(SB), Y3
 	VMULPS       Y3, Y2, Y3
 	VMULPS       Y2, Y3, Y5
 	VMOVAPS      Y5, Y6
@@ -5575,6 +14149,671 @@ skip3:
 	VZEROUPPER
 	RET
 
+// func mapGELUF16AVX2(dst []uint16, a []uint16, b []uint16, c []uint16, params *[3]float32)
+// Requires: AVX, AVX2, CMOV, F16C, FMA3, MMX+
+TEXT ·mapGELUF16AVX2(SB), NOSPLIT, $32-104
+	MOVQ dst_base+0(FP), AX
+	MOVQ params+96(FP), CX
+	MOVQ a_base+24(FP), CX
+	MOVQ b_base+48(FP), DX
+	MOVQ c_base+72(FP), DX
+	MOVQ dst_len+8(FP), DX
+	MOVQ $+0, BX
+	CMPQ DX, $+16
+	JLT  skip1
+
+loop2:
+	PREFETCHT0   2048(AX)(BX*2)
+	PREFETCHT0   2048(CX)(BX*2)
+	VCVTPH2PS    (CX)(BX*2), Y0
+	VCVTPH2PS    16(CX)(BX*2), Y1
+	VBROADCASTSS constants<>+696(SB), Y2
+	VMAXPS       Y0, Y2, Y3
+	VMAXPS       Y1, Y2, Y2
+	VBROADCASTSS constants<>+128(SB), Y4
+	VMINPS       Y3, Y4, Y3
+	VMINPS       Y2, Y4, Y2
+	VBROADCASTSS constants<>+0(SB), Y4
+	VANDPS       Y4, Y3, Y3
+	VANDPS       Y4, Y2, Y2
+	VBROADCASTSS constants<>+120(SB), Y4
+	VADDPS       Y4, Y3, Y5
+	VADDPS       Y4, Y2, Y4
+	VDIVPS       Y5, Y3, Y5
+	VDIVPS       Y4, Y2, Y4
+	VBROADCASTSS constants<>+160(SB), Y6
+	VSUBPS       Y6, Y5, Y7
+	VSUBPS       Y6, Y4, Y6
+	VBROADCASTSS constants<>+704(SB), Y8
+	VBROADCASTSS constants<>+712(SB), Y9
+	VMOVAPS      Y9, Y10
+	VFMADD231PS  Y8, Y7, Y10
+	VMOVAPS      Y9, Y9
+	VFMADD231PS  Y8, Y6, Y9
+	VBROADCASTSS constants<>+720(SB), Y8
+	VFMADD213PS  Y8, Y7, Y10
+	VFMADD213PS  Y8, Y6, Y9
+	VBROADCASTSS constants<>+728(SB), Y8
+	VFMADD213PS  Y8, Y7, Y10
+	VFMADD213PS  Y8, Y6, Y9
+	VBROADCASTSS constants<>+736(SB), Y8
+	VFMADD213PS  Y8, Y7, Y10
+	VFMADD213PS  Y8, Y6, Y9
+	VBROADCASTSS constants<>+744(SB), Y8
+	VFMADD213PS  Y8, Y7, Y10
+	VFMADD213PS  Y8, Y6, Y9
+	VBROADCASTSS constants<>+752(SB), Y8
+	VFMADD213PS  Y8, Y7, Y10
+	VFMADD213PS  Y8, Y6, Y9
+	VBROADCASTSS constants<>+760(SB), Y8
+	VFMADD213PS  Y8, Y7, Y10
+	VFMADD213PS  Y8, Y6, Y9
+	VBROADCASTSS constants<>+768(SB), Y8
+	VFMADD213PS  Y8, Y7, Y10
+	VFMADD213PS  Y8, Y6, Y9
+	VBROADCASTSS constants<>+776(SB), Y8
+	VFMADD213PS  Y8, Y7, Y10
+	VFMADD213PS  Y8, Y6, Y9
+	VBROADCASTSS constants<>+120(SB), Y6
+	VMOVAPS      Y3, Y7
+	VFNMADD231PS Y6, Y5, Y7
+	VMOVAPS      Y2, Y8
+	VFNMADD231PS Y6, Y4, Y8
+	VMOVAPS      Y7, Y6
+	VFNMADD231PS Y3, Y5, Y6
+	VMOVAPS      Y8, Y7
+	VFNMADD231PS Y2, Y4, Y7
+	VBROADCASTSS constants<>+784(SB), Y8
+	VBROADCASTSS constants<>+792(SB), Y11
+	VMOVAPS      Y11, Y12
+	VFMADD231PS  Y8, Y10, Y12
+	VMOVAPS      Y11, Y11
+	VFMADD231PS  Y8, Y9, Y11
+	VMULPS       Y12, Y6, Y6
+	VMULPS       Y11, Y7, Y7
+	VMOVAPS      Y6, Y6
+	VFMADD231PS  Y5, Y10, Y6
+	VMOVAPS      Y7, Y5
+	VFMADD231PS  Y4, Y9, Y5
+	VBROADCASTSS constants<>+800(SB), Y4
+	VMULPS       Y4, Y3, Y7
+	VMULPS       Y4, Y2, Y4
+	VMULPS       Y3, Y7, Y8
+	VMULPS       Y2, Y4, Y9
+	VMOVAPS      Y8, Y10
+	VFMSUB231PS  Y3, Y7, Y10
+	VMOVAPS      Y9, Y3
+	VFMSUB231PS  Y2, Y4, Y3
+	VBROADCASTSS constants<>+304(SB), Y2
+	VBROADCASTSS constants<>+520(SB), Y4
+	VMOVAPS      Y4, Y7
+	VFMADD231PS  Y2, Y8, Y7
+	VMOVAPS      Y4, Y4
+	VFMADD231PS  Y2, Y9, Y4
+	VBROADCASTSS constants<>+520(SB), Y2
+	VSUBPS       Y2, Y7, Y7
+	VSUBPS       Y2, Y4, Y2
+	VBROADCASTSS constants<>+528(SB), Y4
+	VMOVAPS      Y8, Y8
+	VFNMADD231PS Y4, Y7, Y8
+	VMOVAPS      Y9, Y9
+	VFNMADD231PS Y4, Y2, Y9
+	VBROADCASTSS constants<>+536(SB), Y4
+	VMOVAPS      Y10, Y10
+	VFNMADD231PS Y4, Y7, Y10
+	VMOVAPS      Y3, Y3
+	VFNMADD231PS Y4, Y2, Y3
+	VADDPS       Y10, Y8, Y4
+	VADDPS       Y3, Y9, Y3
+	VBROADCASTSS constants<>+544(SB), Y8
+	VBROADCASTSS constants<>+552(SB), Y9
+	VMOVAPS      Y9, Y10
+	VFMADD231PS  Y8, Y4, Y10
+	VMOVAPS      Y9, Y9
+	VFMADD231PS  Y8, Y3, Y9
+	VBROADCASTSS constants<>+560(SB), Y8
+	VFMADD213PS  Y8, Y4, Y10
+	VFMADD213PS  Y8, Y3, Y9
+	VBROADCASTSS constants<>+568(SB), Y8
+	VFMADD213PS  Y8, Y4, Y10
+	VFMADD213PS  Y8, Y3, Y9
+	VBROADCASTSS constants<>+576(SB), Y8
+	VFMADD213PS  Y8, Y4, Y10
+	VFMADD213PS  Y8, Y3, Y9
+	VMULPS       Y4, Y4, Y8
+	VMULPS       Y3, Y3, Y11
+	VMOVAPS      Y4, Y4
+	VFMADD231PS  Y10, Y8, Y4
+	VMOVAPS      Y3, Y3
+	VFMADD231PS  Y9, Y11, Y3
+	VBROADCASTSS constants<>+72(SB), Y8
+	VMAXPS       Y0, Y8, Y0
+	VMAXPS       Y1, Y8, Y1
+	VMOVAPS      Y6, Y8
+	VFMADD231PS  Y4, Y6, Y8
+	VMOVAPS      Y5, Y4
+	VFMADD231PS  Y3, Y5, Y4
+	VBROADCASTSS constants<>+160(SB), Y3
+	VMULPS       Y3, Y7, Y5
+	VMULPS       Y3, Y2, Y3
+	VROUNDPS     $0x08, Y5, Y5
+	VROUNDPS     $0x08, Y3, Y3
+	VBROADCASTSS constants<>+192(SB), Y6
+	VADDPS       Y6, Y5, Y9
+	VADDPS       Y6, Y3, Y6
+	VPSLLD       $0x17, Y9, Y9
+	VPSLLD       $0x17, Y6, Y6
+	VMULPS       Y9, Y8, Y8
+	VMULPS       Y6, Y4, Y4
+	VSUBPS       Y5, Y7, Y5
+	VSUBPS       Y3, Y2, Y2
+	VBROADCASTSS constants<>+192(SB), Y3
+	VADDPS       Y3, Y5, Y5
+	VADDPS       Y3, Y2, Y2
+	VPSLLD       $0x17, Y5, Y3
+	VPSLLD       $0x17, Y2, Y2
+	VMULPS       Y3, Y8, Y3
+	VMULPS       Y2, Y4, Y2
+	VSUBPS       Y3, Y0, Y0
+	VSUBPS       Y2, Y1, Y1
+	VCVTPS2PH    $0x00, Y0, X0
+	VMOVUPS      X0, (AX)(BX*2)
+	VCVTPS2PH    $0x00, Y1, X0
+	VMOVUPS      X0, 16(AX)(BX*2)
+	ADDQ         $+16, BX
+	SUBQ         $+16, DX
+	CMPQ         DX, $+16
+	JGE          loop2
+
+skip1:
+	CMPQ DX, $+1
+	JLT  skip3
+
+loop4:
+	MOVQ         $+8, SI
+	CMPQ         DX, SI
+	CMOVQLT      DX, SI
+	VMOVQ        SI, X0
+	VPBROADCASTD X0, Y0
+	VPCMPGTD     constants<>+40(SB), Y0, Y0
+	VBROADCASTSS constants<>+72(SB), Y0
+	VMOVUPS      X0, (SP)
+	LEAQ         (SP), DI
+	LEAQ         (CX)(BX*2), R8
+	MOVQ         $+0, R9
+
+value1:
+	MOVWLZX      (R8)(R9*2), R10
+	MOVW         R10, (DI)(R9*2)
+	ADDQ         $+1, R9
+	CMPQ         R9, SI
+	JLT          value1
+	VMOVUPS      (SP), X0
+	VCVTPH2PS    X0, Y0
+	VBROADCASTSS constants<>+696(SB), Y1
+	VMAXPS       Y0, Y1, Y1
+	VBROADCASTSS constants<>+128(SB), Y2
+	VMINPS       Y1, Y2, Y1
+	VBROADCASTSS constants<>+0(SB), Y2
+	VANDPS       Y2, Y1, Y1
+	VBROADCASTSS constants<>+120(SB), Y2
+	VADDPS       Y2, Y1, Y2
+	VDIVPS       Y2, Y1, Y2
+	VBROADCASTSS constants<>+160(SB), Y3
+	VSUBPS       Y3, Y2, Y3
+	VBROADCASTSS constants<>+704(SB), Y4
+	VBROADCASTSS constants<>+712(SB), Y5
+	VMOVAPS      Y5, Y5
+	VFMADD231PS  Y4, Y3, Y5
+	VBROADCASTSS constants<>+720(SB), Y4
+	VFMADD213PS  Y4, Y3, Y5
+	VBROADCASTSS constants<>+728(SB), Y4
+	VFMADD213PS  Y4, Y3, Y5
+	VBROADCASTSS constants<>+736(SB), Y4
+	VFMADD213PS  Y4, Y3, Y5
+	VBROADCASTSS constants<>+744(SB), Y4
+	VFMADD213PS  Y4, Y3, Y5
+	VBROADCASTSS constants<>+752(SB), Y4
+	VFMADD213PS  Y4, Y3, Y5
+	VBROADCASTSS constants<>+760(SB), Y4
+	VFMADD213PS  Y4, Y3, Y5
+	VBROADCASTSS constants<>+768(SB), Y4
+	VFMADD213PS  Y4, Y3, Y5
+	VBROADCASTSS constants<>+776(SB), Y4
+	VFMADD213PS  Y4, Y3, Y5
+	VBROADCASTSS constants<>+120(SB), Y3
+	VMOVAPS      Y1, Y4
+	VFNMADD231PS Y3, Y2, Y4
+	VMOVAPS      Y4, Y3
+	VFNMADD231PS Y1, Y2, Y3
+	VBROADCASTSS constants<>+784(SB), Y4
+	VBROADCASTSS constants<>+792(SB), Y6
+	VMOVAPS      Y6, Y6
+	VFMADD231PS  Y4, Y5, Y6
+	VMULPS       Y6, Y3, Y3
+	VMOVAPS      Y3, Y3
+	VFMADD231PS  Y2, Y5, Y3
+	VBROADCASTSS constants<>+800(SB), Y2
+	VMULPS       Y2, Y1, Y2
+	VMULPS       Y1, Y2, Y4
+	VMOVAPS      Y4, Y5
+	VFMSUB231PS  Y1, Y2, Y5
+	VBROADCASTSS constants<>+304(SB), Y1
+	VBROADCASTSS constants<>+520(SB), Y2
+	VMOVAPS      Y2, Y2
+	VFMADD231PS  Y1, Y4, Y2
+	VBROADCASTSS constants<>+520(SB), Y1
+	VSUBPS       Y1, Y2, Y1
+	VBROADCASTSS constants<>+528(SB), Y2
+	VMOVAPS      Y4, Y4
+	VFNMADD231PS Y2, Y1, Y4
+	VBROADCASTSS constants<>+536(SB), Y2
+	VMOVAPS      Y5, Y5
+	VFNMADD231PS Y2, Y1, Y5
+	VADDPS       Y5, Y4, Y2
+	VBROADCASTSS constants<>+544(SB), Y4
+	VBROADCASTSS constants<>+552(SB), Y5
+	VMOVAPS      Y5, Y5
+	VFMADD231PS  Y4, Y2, Y5
+	VBROADCASTSS constants<>+560(SB), Y4
+	VFMADD213PS  Y4, Y2, Y5
+	VBROADCASTSS constants<>+568(SB), Y4
+	VFMADD213PS  Y4, Y2, Y5
+	VBROADCASTSS constants<>+576(SB), Y4
+	VFMADD213PS  Y4, Y2, Y5
+	VMULPS       Y2, Y2, Y4
+	VMOVAPS      Y2, Y2
+	VFMADD231PS  Y5, Y4, Y2
+	VBROADCASTSS constants<>+72(SB), Y4
+	VMAXPS       Y0, Y4, Y0
+	VMOVAPS      Y3, Y4
+	VFMADD231PS  Y2, Y3, Y4
+	VBROADCASTSS constants<>+160(SB), Y2
+	VMULPS       Y2, Y1, Y2
+	VROUNDPS     $0x08, Y2, Y2
+	VBROADCASTSS constants<>+192(SB), Y3
+	VADDPS       Y3, Y2, Y3
+	VPSLLD       $0x17, Y3, Y3
+	VMULPS       Y3, Y4, Y3
+	VSUBPS       Y2, Y1, Y1
+	VBROADCASTSS constants<>+192(SB), Y2
+	VADDPS       Y2, Y1, Y1
+	VPSLLD       $0x17, Y1, Y1
+	VMULPS       Y1, Y3, Y1
+	VSUBPS       Y1, Y0, Y0
+	VCVTPS2PH    $0x00, Y0, X0
+	VMOVUPS      X0, 16(SP)
+	LEAQ         (AX)(BX*2), DI
+	LEAQ         16(SP), R8
+	MOVQ         $+0, R9
+
+value2:
+	MOVWLZX (R8)(R9*2), R10
+	MOVW    R10, (DI)(R9*2)
+	ADDQ    $+1, R9
+	CMPQ    R9, SI
+	JLT     value2
+	ADDQ    $+8, BX
+	SUBQ    $+8, DX
+	CMPQ    DX, $+1
+	JGE     loop4
+
+skip3:
+	VZEROUPPER
+	RET
+
+// func mapGELUBF16AVX2(dst []uint16, a []uint16, b []uint16, c []uint16, params *[3]float32)
+// Requires: AVX, AVX2, CMOV, FMA3, MMX+
+TEXT ·mapGELUBF16AVX2(SB), NOSPLIT, $32-104
+	MOVQ dst_base+0(FP), AX
+	MOVQ params+96(FP), CX
+	MOVQ a_base+24(FP), CX
+	MOVQ b_base+48(FP), DX
+	MOVQ c_base+72(FP), DX
+	MOVQ dst_len+8(FP), DX
+	MOVQ $+0, BX
+	CMPQ DX, $+16
+	JLT  skip1
+
+loop2:
+	PREFETCHT0   2048(AX)(BX*2)
+	PREFETCHT0   2048(CX)(BX*2)
+	VPMOVZXWD    (CX)(BX*2), Y0
+	VPSLLD       $0x10, Y0, Y0
+	VPMOVZXWD    16(CX)(BX*2), Y1
+	VPSLLD       $0x10, Y1, Y1
+	VBROADCASTSS constants<>+696(SB), Y2
+	VMAXPS       Y0, Y2, Y3
+	VMAXPS       Y1, Y2, Y2
+	VBROADCASTSS constants<>+128(SB), Y4
+	VMINPS       Y3, Y4, Y3
+	VMINPS       Y2, Y4, Y2
+	VBROADCASTSS constants<>+0(SB), Y4
+	VANDPS       Y4, Y3, Y3
+	VANDPS       Y4, Y2, Y2
+	VBROADCASTSS constants<>+120(SB), Y4
+	VADDPS       Y4, Y3, Y5
+	VADDPS       Y4, Y2, Y4
+	VDIVPS       Y5, Y3, Y5
+	VDIVPS       Y4, Y2, Y4
+	VBROADCASTSS constants<>+160(SB), Y6
+	VSUBPS       Y6, Y5, Y7
+	VSUBPS       Y6, Y4, Y6
+	VBROADCASTSS constants<>+704(SB), Y8
+	VBROADCASTSS constants<>+712(SB), Y9
+	VMOVAPS      Y9, Y10
+	VFMADD231PS  Y8, Y7, Y10
+	VMOVAPS      Y9, Y9
+	VFMADD231PS  Y8, Y6, Y9
+	VBROADCASTSS constants<>+720(SB), Y8
+	VFMADD213PS  Y8, Y7, Y10
+	VFMADD213PS  Y8, Y6, Y9
+	VBROADCASTSS constants<>+728(SB), Y8
+	VFMADD213PS  Y8, Y7, Y10
+	VFMADD213PS  Y8, Y6, Y9
+	VBROADCASTSS constants<>+736(SB), Y8
+	VFMADD213PS  Y8, Y7, Y10
+	VFMADD213PS  Y8, Y6, Y9
+	VBROADCASTSS constants<>+744(SB), Y8
+	VFMADD213PS  Y8, Y7, Y10
+	VFMADD213PS  Y8, Y6, Y9
+	VBROADCASTSS constants<>+752(SB), Y8
+	VFMADD213PS  Y8, Y7, Y10
+	VFMADD213PS  Y8, Y6, Y9
+	VBROADCASTSS constants<>+760(SB), Y8
+	VFMADD213PS  Y8, Y7, Y10
+	VFMADD213PS  Y8, Y6, Y9
+	VBROADCASTSS constants<>+768(SB), Y8
+	VFMADD213PS  Y8, Y7, Y10
+	VFMADD213PS  Y8, Y6, Y9
+	VBROADCASTSS constants<>+776(SB), Y8
+	VFMADD213PS  Y8, Y7, Y10
+	VFMADD213PS  Y8, Y6, Y9
+	VBROADCASTSS constants<>+120(SB), Y6
+	VMOVAPS      Y3, Y7
+	VFNMADD231PS Y6, Y5, Y7
+	VMOVAPS      Y2, Y8
+	VFNMADD231PS Y6, Y4, Y8
+	VMOVAPS      Y7, Y6
+	VFNMADD231PS Y3, Y5, Y6
+	VMOVAPS      Y8, Y7
+	VFNMADD231PS Y2, Y4, Y7
+	VBROADCASTSS constants<>+784(SB), Y8
+	VBROADCASTSS constants<>+792(SB), Y11
+	VMOVAPS      Y11, Y12
+	VFMADD231PS  Y8, Y10, Y12
+	VMOVAPS      Y11, Y11
+	VFMADD231PS  Y8, Y9, Y11
+	VMULPS       Y12, Y6, Y6
+	VMULPS       Y11, Y7, Y7
+	VMOVAPS      Y6, Y6
+	VFMADD231PS  Y5, Y10, Y6
+	VMOVAPS      Y7, Y5
+	VFMADD231PS  Y4, Y9, Y5
+	VBROADCASTSS constants<>+800(SB), Y4
+	VMULPS       Y4, Y3, Y7
+	VMULPS       Y4, Y2, Y4
+	VMULPS       Y3, Y7, Y8
+	VMULPS       Y2, Y4, Y9
+	VMOVAPS      Y8, Y10
+	VFMSUB231PS  Y3, Y7, Y10
+	VMOVAPS      Y9, Y3
+	VFMSUB231PS  Y2, Y4, Y3
+	VBROADCASTSS constants<>+304(SB), Y2
+	VBROADCASTSS constants<>+520(SB), Y4
+	VMOVAPS      Y4, Y7
+	VFMADD231PS  Y2, Y8, Y7
+	VMOVAPS      Y4, Y4
+	VFMADD231PS  Y2, Y9, Y4
+	VBROADCASTSS constants<>+520(SB), Y2
+	VSUBPS       Y2, Y7, Y7
+	VSUBPS       Y2, Y4, Y2
+	VBROADCASTSS constants<>+528(SB), Y4
+	VMOVAPS      Y8, Y8
+	VFNMADD231PS Y4, Y7, Y8
+	VMOVAPS      Y9, Y9
+	VFNMADD231PS Y4, Y2, Y9
+	VBROADCASTSS constants<>+536(SB), Y4
+	VMOVAPS      Y10, Y10
+	VFNMADD231PS Y4, Y7, Y10
+	VMOVAPS      Y3, Y3
+	VFNMADD231PS Y4, Y2, Y3
+	VADDPS       Y10, Y8, Y4
+	VADDPS       Y3, Y9, Y3
+	VBROADCASTSS constants<>+544(SB), Y8
+	VBROADCASTSS constants<>+552(SB), Y9
+	VMOVAPS      Y9, Y10
+	VFMADD231PS  Y8, Y4, Y10
+	VMOVAPS      Y9, Y9
+	VFMADD231PS  Y8, Y3, Y9
+	VBROADCASTSS constants<>+560(SB), Y8
+	VFMADD213PS  Y8, Y4, Y10
+	VFMADD213PS  Y8, Y3, Y9
+	VBROADCASTSS constants<>+568(SB), Y8
+	VFMADD213PS  Y8, Y4, Y10
+	VFMADD213PS  Y8, Y3, Y9
+	VBROADCASTSS constants<>+576(SB), Y8
+	VFMADD213PS  Y8, Y4, Y10
+	VFMADD213PS  Y8, Y3, Y9
+	VMULPS       Y4, Y4, Y8
+	VMULPS       Y3, Y3, Y11
+	VMOVAPS      Y4, Y4
+	VFMADD231PS  Y10, Y8, Y4
+	VMOVAPS      Y3, Y3
+	VFMADD231PS  Y9, Y11, Y3
+	VBROADCASTSS constants<>+72(SB), Y8
+	VMAXPS       Y0, Y8, Y0
+	VMAXPS       Y1, Y8, Y1
+	VMOVAPS      Y6, Y8
+	VFMADD231PS  Y4, Y6, Y8
+	VMOVAPS      Y5, Y4
+	VFMADD231PS  Y3, Y5, Y4
+	VBROADCASTSS constants<>+160(SB), Y3
+	VMULPS       Y3, Y7, Y5
+	VMULPS       Y3, Y2, Y3
+	VROUNDPS     $0x08, Y5, Y5
+	VROUNDPS     $0x08, Y3, Y3
+	VBROADCASTSS constants<>+192(SB), Y6
+	VADDPS       Y6, Y5, Y9
+	VADDPS       Y6, Y3, Y6
+	VPSLLD       $0x17, Y9, Y9
+	VPSLLD       $0x17, Y6, Y6
+	VMULPS       Y9, Y8, Y8
+	VMULPS       Y6, Y4, Y4
+	VSUBPS       Y5, Y7, Y5
+	VSUBPS       Y3, Y2, Y2
+	VBROADCASTSS constants<>+192(SB), Y3
+	VADDPS       Y3, Y5, Y5
+	VADDPS       Y3, Y2, Y2
+	VPSLLD       $0x17, Y5, Y3
+	VPSLLD       $0x17, Y2, Y2
+	VMULPS       Y3, Y8, Y3
+	VMULPS       Y2, Y4, Y2
+	VSUBPS       Y3, Y0, Y0
+	VSUBPS       Y2, Y1, Y1
+	VPSRLD       $0x10, Y0, Y2
+	VBROADCASTSS constants<>+80(SB), Y3
+	VANDPS       Y3, Y2, Y2
+	VPADDD       Y2, Y0, Y2
+	VBROADCASTSS constants<>+88(SB), Y3
+	VPADDD       Y3, Y2, Y2
+	VCMPPS       $0x04, Y0, Y0, Y3
+	VBROADCASTSS constants<>+96(SB), Y4
+	VORPS        Y4, Y0, Y0
+	VBLENDVPS    Y3, Y0, Y2, Y0
+	VPSRLD       $0x10, Y0, Y0
+	VEXTRACTI128 $0x01, Y0, X2
+	VPACKUSDW    X2, X0, X2
+	VMOVUPS      X2, (AX)(BX*2)
+	VPSRLD       $0x10, Y1, Y0
+	VBROADCASTSS constants<>+80(SB), Y2
+	VANDPS       Y2, Y0, Y0
+	VPADDD       Y0, Y1, Y0
+	VBROADCASTSS constants<>+88(SB), Y2
+	VPADDD       Y2, Y0, Y0
+	VCMPPS       $0x04, Y1, Y1, Y2
+	VBROADCASTSS constants<>+96(SB), Y3
+	VORPS        Y3, Y1, Y1
+	VBLENDVPS    Y2, Y1, Y0, Y0
+	VPSRLD       $0x10, Y0, Y0
+	VEXTRACTI128 $0x01, Y0, X1
+	VPACKUSDW    X1, X0, X1
+	VMOVUPS      X1, 16(AX)(BX*2)
+	ADDQ         $+16, BX
+	SUBQ         $+16, DX
+	CMPQ         DX, $+16
+	JGE          loop2
+
+skip1:
+	CMPQ DX, $+1
+	JLT  skip3
+
+loop4:
+	MOVQ         $+8, SI
+	CMPQ         DX, SI
+	CMOVQLT      DX, SI
+	VMOVQ        SI, X0
+	VPBROADCASTD X0, Y0
+	VPCMPGTD     constants<>+40(SB), Y0, Y0
+	VBROADCASTSS constants<>+72(SB), Y0
+	VMOVUPS      X0, (SP)
+	LEAQ         (SP), DI
+	LEAQ         (CX)(BX*2), R8
+	MOVQ         $+0, R9
+
+value1:
+	MOVWLZX      (R8)(R9*2), R10
+	MOVW         R10, (DI)(R9*2)
+	ADDQ         $+1, R9
+	CMPQ         R9, SI
+	JLT          value1
+	VMOVUPS      (SP), X0
+	VPMOVZXWD    X0, Y0
+	VPSLLD       $0x10, Y0, Y0
+	VBROADCASTSS constants<>+696(SB), Y1
+	VMAXPS       Y0, Y1, Y1
+	VBROADCASTSS constants<>+128(SB), Y2
+	VMINPS       Y1, Y2, Y1
+	VBROADCASTSS constants<>+0(SB), Y2
+	VANDPS       Y2, Y1, Y1
+	VBROADCASTSS constants<>+120(SB), Y2
+	VADDPS       Y2, Y1, Y2
+	VDIVPS       Y2, Y1, Y2
+	VBROADCASTSS constants<>+160(SB), Y3
+	VSUBPS       Y3, Y2, Y3
+	VBROADCASTSS constants<>+704(SB), Y4
+	VBROADCASTSS constants<>+712(SB), Y5
+	VMOVAPS      Y5, Y5
+	VFMADD231PS  Y4, Y3, Y5
+	VBROADCASTSS constants<>+720(SB), Y4
+	VFMADD213PS  Y4, Y3, Y5
+	VBROADCASTSS constants<>+728(SB), Y4
+	VFMADD213PS  Y4, Y3, Y5
+	VBROADCASTSS constants<>+736(SB), Y4
+	VFMADD213PS  Y4, Y3, Y5
+	VBROADCASTSS constants<>+744(SB), Y4
+	VFMADD213PS  Y4, Y3, Y5
+	VBROADCASTSS constants<>+752(SB), Y4
+	VFMADD213PS  Y4, Y3, Y5
+	VBROADCASTSS constants<>+760(SB), Y4
+	VFMADD213PS  Y4, Y3, Y5
+	VBROADCASTSS constants<>+768(SB), Y4
+	VFMADD213PS  Y4, Y3, Y5
+	VBROADCASTSS constants<>+776(SB), Y4
+	VFMADD213PS  Y4, Y3, Y5
+	VBROADCASTSS constants<>+120(SB), Y3
+	VMOVAPS      Y1, Y4
+	VFNMADD231PS Y3, Y2, Y4
+	VMOVAPS      Y4, Y3
+	VFNMADD231PS Y1, Y2, Y3
+	VBROADCASTSS constants<>+784(SB), Y4
+	VBROADCASTSS constants<>+792(SB), Y6
+	VMOVAPS      Y6, Y6
+	VFMADD231PS  Y4, Y5, Y6
+	VMULPS       Y6, Y3, Y3
+	VMOVAPS      Y3, Y3
+	VFMADD231PS  Y2, Y5, Y3
+	VBROADCASTSS constants<>+800(SB), Y2
+	VMULPS       Y2, Y1, Y2
+	VMULPS       Y1, Y2, Y4
+	VMOVAPS      Y4, Y5
+	VFMSUB231PS  Y1, Y2, Y5
+	VBROADCASTSS constants<>+304(SB), Y1
+	VBROADCASTSS constants<>+520(SB), Y2
+	VMOVAPS      Y2, Y2
+	VFMADD231PS  Y1, Y4, Y2
+	VBROADCASTSS constants<>+520(SB), Y1
+	VSUBPS       Y1, Y2, Y1
+	VBROADCASTSS constants<>+528(SB), Y2
+	VMOVAPS      Y4, Y4
+	VFNMADD231PS Y2, Y1, Y4
+	VBROADCASTSS constants<>+536(SB), Y2
+	VMOVAPS      Y5, Y5
+	VFNMADD231PS Y2, Y1, Y5
+	VADDPS       Y5, Y4, Y2
+	VBROADCASTSS constants<>+544(SB), Y4
+	VBROADCASTSS constants<>+552(SB), Y5
+	VMOVAPS      Y5, Y5
+	VFMADD231PS  Y4, Y2, Y5
+	VBROADCASTSS constants<>+560(SB), Y4
+	VFMADD213PS  Y4, Y2, Y5
+	VBROADCASTSS constants<>+568(SB), Y4
+	VFMADD213PS  Y4, Y2, Y5
+	VBROADCASTSS constants<>+576(SB), Y4
+	VFMADD213PS  Y4, Y2, Y5
+	VMULPS       Y2, Y2, Y4
+	VMOVAPS      Y2, Y2
+	VFMADD231PS  Y5, Y4, Y2
+	VBROADCASTSS constants<>+72(SB), Y4
+	VMAXPS       Y0, Y4, Y0
+	VMOVAPS      Y3, Y4
+	VFMADD231PS  Y2, Y3, Y4
+	VBROADCASTSS constants<>+160(SB), Y2
+	VMULPS       Y2, Y1, Y2
+	VROUNDPS     $0x08, Y2, Y2
+	VBROADCASTSS constants<>+192(SB), Y3
+	VADDPS       Y3, Y2, Y3
+	VPSLLD       $0x17, Y3, Y3
+	VMULPS       Y3, Y4, Y3
+	VSUBPS       Y2, Y1, Y1
+	VBROADCASTSS constants<>+192(SB), Y2
+	VADDPS       Y2, Y1, Y1
+	VPSLLD       $0x17, Y1, Y1
+	VMULPS       Y1, Y3, Y1
+	VSUBPS       Y1, Y0, Y0
+	VPSRLD       $0x10, Y0, Y1
+	VBROADCASTSS constants<>+80(SB), Y2
+	VANDPS       Y2, Y1, Y1
+	VPADDD       Y1, Y0, Y1
+	VBROADCASTSS constants<>+88(SB), Y2
+	VPADDD       Y2, Y1, Y1
+	VCMPPS       $0x04, Y0, Y0, Y2
+	VBROADCASTSS constants<>+96(SB), Y3
+	VORPS        Y3, Y0, Y0
+	VBLENDVPS    Y2, Y0, Y1, Y0
+	VPSRLD       $0x10, Y0, Y0
+	VEXTRACTI128 $0x01, Y0, X1
+	VPACKUSDW    X1, X0, X1
+	VMOVUPS      X1, 16(SP)
+	LEAQ         (AX)(BX*2), DI
+	LEAQ         16(SP), R8
+	MOVQ         $+0, R9
+
+value2:
+	MOVWLZX (R8)(R9*2), R10
+	MOVW    R10, (DI)(R9*2)
+	ADDQ    $+1, R9
+	CMPQ    R9, SI
+	JLT     value2
+	ADDQ    $+8, BX
+	SUBQ    $+8, DX
+	CMPQ    DX, $+1
+	JGE     loop4
+
+skip3:
+	VZEROUPPER
+	RET
+
 // func mapGELUTanhF32AVX2(dst []float32, a []float32, b []float32, c []float32, params *[3]float32)
 // Requires: AVX, AVX2, CMOV, FMA3, MMX+
 TEXT ·mapGELUTanhF32AVX2(SB), NOSPLIT, $0-104
@@ -5596,21 +14835,21 @@ loop2:
 	VBROADCASTSS constants<>+0(SB), Y2
 	VANDPS       Y2, Y0, Y3
 	VANDPS       Y2, Y1, Y2
-	VBROADCASTSS constants<>+816(SB), Y4
+	VBROADCASTSS constants<>+808(SB), Y4
 	VMINPS       Y3, Y4, Y3
 	VMINPS       Y2, Y4, Y2
 	VMULPS       Y3, Y3, Y4
 	VMULPS       Y2, Y2, Y5
-	VBROADCASTSS constants<>+824(SB), Y6
-	VBROADCASTSS constants<>+832(SB), Y7
+	VBROADCASTSS constants<>+816(SB), Y6
+	VBROADCASTSS constants<>+824(SB), Y7
 	VMOVAPS      Y7, Y8
 	VFMADD231PS  Y6, Y4, Y8
 	VMOVAPS      Y7, Y7
 	VFMADD231PS  Y6, Y5, Y7
-	VBROADCASTSS constants<>+832(SB), Y6
+	VBROADCASTSS constants<>+824(SB), Y6
 	VSUBPS       Y8, Y6, Y9
 	VSUBPS       Y7, Y6, Y6
-	VBROADCASTSS constants<>+824(SB), Y10
+	VBROADCASTSS constants<>+816(SB), Y10
 	VMOVAPS      Y9, Y9
 	VFMADD231PS  Y10, Y4, Y9
 	VMOVAPS      Y6, Y6
@@ -5619,15 +14858,15 @@ loop2:
 	VFMSUB231PS  Y3, Y3, Y10
 	VMOVAPS      Y5, Y11
 	VFMSUB231PS  Y2, Y2, Y11
-	VBROADCASTSS constants<>+824(SB), Y12
+	VBROADCASTSS constants<>+816(SB), Y12
 	VFMADD231PS  Y12, Y10, Y9
 	VFMADD231PS  Y12, Y11, Y6
-	VBROADCASTSS constants<>+840(SB), Y10
+	VBROADCASTSS constants<>+832(SB), Y10
 	VFMADD231PS  Y10, Y4, Y9
 	VFMADD231PS  Y10, Y5, Y6
 	VMULPS       Y8, Y3, Y4
 	VMULPS       Y7, Y2, Y5
-	VBROADCASTSS constants<>+848(SB), Y10
+	VBROADCASTSS constants<>+840(SB), Y10
 	VADDPS       Y10, Y9, Y9
 	VADDPS       Y10, Y6, Y6
 	VMOVAPS      Y4, Y10
@@ -5638,7 +14877,7 @@ loop2:
 	VFMADD231PS  Y9, Y3, Y7
 	VMOVAPS      Y8, Y3
 	VFMADD231PS  Y6, Y2, Y3
-	VBROADCASTSS constants<>+856(SB), Y2
+	VBROADCASTSS constants<>+848(SB), Y2
 	VMAXPS       Y0, Y2, Y6
 	VMAXPS       Y1, Y2, Y2
 	VBROADCASTSS constants<>+304(SB), Y8
@@ -5761,32 +15000,32 @@ loop4:
 	VMASKMOVPS   (CX)(BX*4), Y0, Y1
 	VBROADCASTSS constants<>+0(SB), Y2
 	VANDPS       Y2, Y1, Y2
-	VBROADCASTSS constants<>+816(SB), Y3
+	VBROADCASTSS constants<>+808(SB), Y3
 	VMINPS       Y2, Y3, Y2
 	VMULPS       Y2, Y2, Y3
-	VBROADCASTSS constants<>+824(SB), Y4
-	VBROADCASTSS constants<>+832(SB), Y5
+	VBROADCASTSS constants<>+816(SB), Y4
+	VBROADCASTSS constants<>+824(SB), Y5
 	VMOVAPS      Y5, Y5
 	VFMADD231PS  Y4, Y3, Y5
-	VBROADCASTSS constants<>+832(SB), Y4
+	VBROADCASTSS constants<>+824(SB), Y4
 	VSUBPS       Y5, Y4, Y4
-	VBROADCASTSS constants<>+824(SB), Y6
+	VBROADCASTSS constants<>+816(SB), Y6
 	VMOVAPS      Y4, Y4
 	VFMADD231PS  Y6, Y3, Y4
 	VMOVAPS      Y3, Y6
 	VFMSUB231PS  Y2, Y2, Y6
-	VBROADCASTSS constants<>+824(SB), Y7
+	VBROADCASTSS constants<>+816(SB), Y7
 	VFMADD231PS  Y7, Y6, Y4
-	VBROADCASTSS constants<>+840(SB), Y6
+	VBROADCASTSS constants<>+832(SB), Y6
 	VFMADD231PS  Y6, Y3, Y4
 	VMULPS       Y5, Y2, Y3
-	VBROADCASTSS constants<>+848(SB), Y6
+	VBROADCASTSS constants<>+840(SB), Y6
 	VADDPS       Y6, Y4, Y4
 	VMOVAPS      Y3, Y6
 	VFMSUB231PS  Y5, Y2, Y6
 	VMOVAPS      Y6, Y5
 	VFMADD231PS  Y4, Y2, Y5
-	VBROADCASTSS constants<>+856(SB), Y2
+	VBROADCASTSS constants<>+848(SB), Y2
 	VMAXPS       Y1, Y2, Y2
 	VBROADCASTSS constants<>+304(SB), Y4
 	VBROADCASTSS constants<>+520(SB), Y6
@@ -5853,6 +15092,663 @@ loop4:
 	SUBQ         $+8, DX
 	CMPQ         DX, $+1
 	JGE          loop4
+
+skip3:
+	VZEROUPPER
+	RET
+
+// func mapGELUTanhF16AVX2(dst []uint16, a []uint16, b []uint16, c []uint16, params *[3]float32)
+// Requires: AVX, AVX2, CMOV, F16C, FMA3, MMX+
+TEXT ·mapGELUTanhF16AVX2(SB), NOSPLIT, $32-104
+	MOVQ dst_base+0(FP), AX
+	MOVQ params+96(FP), CX
+	MOVQ a_base+24(FP), CX
+	MOVQ b_base+48(FP), DX
+	MOVQ c_base+72(FP), DX
+	MOVQ dst_len+8(FP), DX
+	MOVQ $+0, BX
+	CMPQ DX, $+16
+	JLT  skip1
+
+loop2:
+	PREFETCHT0   2048(AX)(BX*2)
+	PREFETCHT0   2048(CX)(BX*2)
+	VCVTPH2PS    (CX)(BX*2), Y0
+	VCVTPH2PS    16(CX)(BX*2), Y1
+	VBROADCASTSS constants<>+0(SB), Y2
+	VANDPS       Y2, Y0, Y3
+	VANDPS       Y2, Y1, Y2
+	VBROADCASTSS constants<>+808(SB), Y4
+	VMINPS       Y3, Y4, Y3
+	VMINPS       Y2, Y4, Y2
+	VMULPS       Y3, Y3, Y4
+	VMULPS       Y2, Y2, Y5
+	VBROADCASTSS constants<>+816(SB), Y6
+	VBROADCASTSS constants<>+824(SB), Y7
+	VMOVAPS      Y7, Y8
+	VFMADD231PS  Y6, Y4, Y8
+	VMOVAPS      Y7, Y7
+	VFMADD231PS  Y6, Y5, Y7
+	VBROADCASTSS constants<>+824(SB), Y6
+	VSUBPS       Y8, Y6, Y9
+	VSUBPS       Y7, Y6, Y6
+	VBROADCASTSS constants<>+816(SB), Y10
+	VMOVAPS      Y9, Y9
+	VFMADD231PS  Y10, Y4, Y9
+	VMOVAPS      Y6, Y6
+	VFMADD231PS  Y10, Y5, Y6
+	VMOVAPS      Y4, Y10
+	VFMSUB231PS  Y3, Y3, Y10
+	VMOVAPS      Y5, Y11
+	VFMSUB231PS  Y2, Y2, Y11
+	VBROADCASTSS constants<>+816(SB), Y12
+	VFMADD231PS  Y12, Y10, Y9
+	VFMADD231PS  Y12, Y11, Y6
+	VBROADCASTSS constants<>+832(SB), Y10
+	VFMADD231PS  Y10, Y4, Y9
+	VFMADD231PS  Y10, Y5, Y6
+	VMULPS       Y8, Y3, Y4
+	VMULPS       Y7, Y2, Y5
+	VBROADCASTSS constants<>+840(SB), Y10
+	VADDPS       Y10, Y9, Y9
+	VADDPS       Y10, Y6, Y6
+	VMOVAPS      Y4, Y10
+	VFMSUB231PS  Y8, Y3, Y10
+	VMOVAPS      Y5, Y8
+	VFMSUB231PS  Y7, Y2, Y8
+	VMOVAPS      Y10, Y7
+	VFMADD231PS  Y9, Y3, Y7
+	VMOVAPS      Y8, Y3
+	VFMADD231PS  Y6, Y2, Y3
+	VBROADCASTSS constants<>+848(SB), Y2
+	VMAXPS       Y0, Y2, Y6
+	VMAXPS       Y1, Y2, Y2
+	VBROADCASTSS constants<>+304(SB), Y8
+	VBROADCASTSS constants<>+520(SB), Y9
+	VMOVAPS      Y9, Y10
+	VFMADD231PS  Y8, Y4, Y10
+	VMOVAPS      Y9, Y9
+	VFMADD231PS  Y8, Y5, Y9
+	VBROADCASTSS constants<>+520(SB), Y8
+	VSUBPS       Y8, Y10, Y10
+	VSUBPS       Y8, Y9, Y8
+	VBROADCASTSS constants<>+528(SB), Y9
+	VMOVAPS      Y4, Y4
+	VFNMADD231PS Y9, Y10, Y4
+	VMOVAPS      Y5, Y5
+	VFNMADD231PS Y9, Y8, Y5
+	VBROADCASTSS constants<>+536(SB), Y9
+	VMOVAPS      Y7, Y7
+	VFNMADD231PS Y9, Y10, Y7
+	VMOVAPS      Y3, Y3
+	VFNMADD231PS Y9, Y8, Y3
+	VADDPS       Y7, Y4, Y4
+	VADDPS       Y3, Y5, Y3
+	VBROADCASTSS constants<>+544(SB), Y5
+	VBROADCASTSS constants<>+552(SB), Y7
+	VMOVAPS      Y7, Y9
+	VFMADD231PS  Y5, Y4, Y9
+	VMOVAPS      Y7, Y7
+	VFMADD231PS  Y5, Y3, Y7
+	VBROADCASTSS constants<>+560(SB), Y5
+	VFMADD213PS  Y5, Y4, Y9
+	VFMADD213PS  Y5, Y3, Y7
+	VBROADCASTSS constants<>+568(SB), Y5
+	VFMADD213PS  Y5, Y4, Y9
+	VFMADD213PS  Y5, Y3, Y7
+	VBROADCASTSS constants<>+576(SB), Y5
+	VFMADD213PS  Y5, Y4, Y9
+	VFMADD213PS  Y5, Y3, Y7
+	VMULPS       Y4, Y4, Y5
+	VMULPS       Y3, Y3, Y11
+	VMOVAPS      Y4, Y4
+	VFMADD231PS  Y9, Y5, Y4
+	VMOVAPS      Y3, Y3
+	VFMADD231PS  Y7, Y11, Y3
+	VBROADCASTSS constants<>+72(SB), Y5
+	VCMPPS       $0x11, Y5, Y0, Y0
+	VCMPPS       $0x11, Y5, Y1, Y1
+	VBROADCASTSS constants<>+160(SB), Y5
+	VMULPS       Y5, Y6, Y7
+	VMULPS       Y5, Y2, Y5
+	VMOVAPS      Y7, Y9
+	VFMADD231PS  Y4, Y7, Y9
+	VMOVAPS      Y5, Y7
+	VFMADD231PS  Y3, Y5, Y7
+	VBLENDVPS    Y0, Y9, Y6, Y5
+	VBLENDVPS    Y1, Y7, Y2, Y2
+	VBROADCASTSS constants<>+104(SB), Y6
+	VADDPS       Y6, Y4, Y4
+	VADDPS       Y6, Y3, Y3
+	VBROADCASTSS constants<>+672(SB), Y6
+	VMAXPS       Y10, Y6, Y7
+	VMAXPS       Y8, Y6, Y6
+	VBROADCASTSS constants<>+192(SB), Y9
+	VADDPS       Y9, Y7, Y7
+	VADDPS       Y9, Y6, Y6
+	VPSLLD       $0x17, Y7, Y7
+	VPSLLD       $0x17, Y6, Y6
+	VBROADCASTSS constants<>+104(SB), Y9
+	VMOVAPS      Y9, Y11
+	VFMADD231PS  Y7, Y4, Y11
+	VMOVAPS      Y9, Y4
+	VFMADD231PS  Y6, Y3, Y4
+	VDIVPS       Y11, Y5, Y3
+	VDIVPS       Y4, Y2, Y2
+	VBROADCASTSS constants<>+104(SB), Y4
+	VADDPS       Y4, Y10, Y5
+	VADDPS       Y4, Y8, Y4
+	VBROADCASTSS constants<>+72(SB), Y6
+	VBLENDVPS    Y0, Y5, Y6, Y0
+	VBLENDVPS    Y1, Y4, Y6, Y1
+	VBROADCASTSS constants<>+160(SB), Y4
+	VMULPS       Y4, Y0, Y5
+	VMULPS       Y4, Y1, Y4
+	VROUNDPS     $0x08, Y5, Y5
+	VROUNDPS     $0x08, Y4, Y4
+	VBROADCASTSS constants<>+192(SB), Y6
+	VADDPS       Y6, Y5, Y7
+	VADDPS       Y6, Y4, Y6
+	VPSLLD       $0x17, Y7, Y7
+	VPSLLD       $0x17, Y6, Y6
+	VMULPS       Y7, Y3, Y3
+	VMULPS       Y6, Y2, Y2
+	VSUBPS       Y5, Y0, Y0
+	VSUBPS       Y4, Y1, Y1
+	VBROADCASTSS constants<>+192(SB), Y4
+	VADDPS       Y4, Y0, Y0
+	VADDPS       Y4, Y1, Y1
+	VPSLLD       $0x17, Y0, Y0
+	VPSLLD       $0x17, Y1, Y1
+	VMULPS       Y0, Y3, Y0
+	VMULPS       Y1, Y2, Y1
+	VCVTPS2PH    $0x00, Y0, X0
+	VMOVUPS      X0, (AX)(BX*2)
+	VCVTPS2PH    $0x00, Y1, X0
+	VMOVUPS      X0, 16(AX)(BX*2)
+	ADDQ         $+16, BX
+	SUBQ         $+16, DX
+	CMPQ         DX, $+16
+	JGE          loop2
+
+skip1:
+	CMPQ DX, $+1
+	JLT  skip3
+
+loop4:
+	MOVQ         $+8, SI
+	CMPQ         DX, SI
+	CMOVQLT      DX, SI
+	VMOVQ        SI, X0
+	VPBROADCASTD X0, Y0
+	VPCMPGTD     constants<>+40(SB), Y0, Y0
+	VBROADCASTSS constants<>+72(SB), Y0
+	VMOVUPS      X0, (SP)
+	LEAQ         (SP), DI
+	LEAQ         (CX)(BX*2), R8
+	MOVQ         $+0, R9
+
+value1:
+	MOVWLZX      (R8)(R9*2), R10
+	MOVW         R10, (DI)(R9*2)
+	ADDQ         $+1, R9
+	CMPQ         R9, SI
+	JLT          value1
+	VMOVUPS      (SP), X0
+	VCVTPH2PS    X0, Y0
+	VBROADCASTSS constants<>+0(SB), Y1
+	VANDPS       Y1, Y0, Y1
+	VBROADCASTSS constants<>+808(SB), Y2
+	VMINPS       Y1, Y2, Y1
+	VMULPS       Y1, Y1, Y2
+	VBROADCASTSS constants<>+816(SB), Y3
+	VBROADCASTSS constants<>+824(SB), Y4
+	VMOVAPS      Y4, Y4
+	VFMADD231PS  Y3, Y2, Y4
+	VBROADCASTSS constants<>+824(SB), Y3
+	VSUBPS       Y4, Y3, Y3
+	VBROADCASTSS constants<>+816(SB), Y5
+	VMOVAPS      Y3, Y3
+	VFMADD231PS  Y5, Y2, Y3
+	VMOVAPS      Y2, Y5
+	VFMSUB231PS  Y1, Y1, Y5
+	VBROADCASTSS constants<>+816(SB), Y6
+	VFMADD231PS  Y6, Y5, Y3
+	VBROADCASTSS constants<>+832(SB), Y5
+	VFMADD231PS  Y5, Y2, Y3
+	VMULPS       Y4, Y1, Y2
+	VBROADCASTSS constants<>+840(SB), Y5
+	VADDPS       Y5, Y3, Y3
+	VMOVAPS      Y2, Y5
+	VFMSUB231PS  Y4, Y1, Y5
+	VMOVAPS      Y5, Y4
+	VFMADD231PS  Y3, Y1, Y4
+	VBROADCASTSS constants<>+848(SB), Y1
+	VMAXPS       Y0, Y1, Y1
+	VBROADCASTSS constants<>+304(SB), Y3
+	VBROADCASTSS constants<>+520(SB), Y5
+	VMOVAPS      Y5, Y5
+	VFMADD231PS  Y3, Y2, Y5
+	VBROADCASTSS constants<>+520(SB), Y3
+	VSUBPS       Y3, Y5, Y3
+	VBROADCASTSS constants<>+528(SB), Y5
+	VMOVAPS      Y2, Y2
+	VFNMADD231PS Y5, Y3, Y2
+	VBROADCASTSS constants<>+536(SB), Y5
+	VMOVAPS      Y4, Y4
+	VFNMADD231PS Y5, Y3, Y4
+	VADDPS       Y4, Y2, Y2
+	VBROADCASTSS constants<>+544(SB), Y4
+	VBROADCASTSS constants<>+552(SB), Y5
+	VMOVAPS      Y5, Y5
+	VFMADD231PS  Y4, Y2, Y5
+	VBROADCASTSS constants<>+560(SB), Y4
+	VFMADD213PS  Y4, Y2, Y5
+	VBROADCASTSS constants<>+568(SB), Y4
+	VFMADD213PS  Y4, Y2, Y5
+	VBROADCASTSS constants<>+576(SB), Y4
+	VFMADD213PS  Y4, Y2, Y5
+	VMULPS       Y2, Y2, Y4
+	VMOVAPS      Y2, Y2
+	VFMADD231PS  Y5, Y4, Y2
+	VBROADCASTSS constants<>+72(SB), Y4
+	VCMPPS       $0x11, Y4, Y0, Y0
+	VBROADCASTSS constants<>+160(SB), Y4
+	VMULPS       Y4, Y1, Y4
+	VMOVAPS      Y4, Y5
+	VFMADD231PS  Y2, Y4, Y5
+	VBLENDVPS    Y0, Y5, Y1, Y1
+	VBROADCASTSS constants<>+104(SB), Y4
+	VADDPS       Y4, Y2, Y2
+	VBROADCASTSS constants<>+672(SB), Y4
+	VMAXPS       Y3, Y4, Y4
+	VBROADCASTSS constants<>+192(SB), Y5
+	VADDPS       Y5, Y4, Y4
+	VPSLLD       $0x17, Y4, Y4
+	VBROADCASTSS constants<>+104(SB), Y5
+	VMOVAPS      Y5, Y5
+	VFMADD231PS  Y4, Y2, Y5
+	VDIVPS       Y5, Y1, Y1
+	VBROADCASTSS constants<>+104(SB), Y2
+	VADDPS       Y2, Y3, Y2
+	VBROADCASTSS constants<>+72(SB), Y3
+	VBLENDVPS    Y0, Y2, Y3, Y0
+	VBROADCASTSS constants<>+160(SB), Y2
+	VMULPS       Y2, Y0, Y2
+	VROUNDPS     $0x08, Y2, Y2
+	VBROADCASTSS constants<>+192(SB), Y3
+	VADDPS       Y3, Y2, Y3
+	VPSLLD       $0x17, Y3, Y3
+	VMULPS       Y3, Y1, Y1
+	VSUBPS       Y2, Y0, Y0
+	VBROADCASTSS constants<>+192(SB), Y2
+	VADDPS       Y2, Y0, Y0
+	VPSLLD       $0x17, Y0, Y0
+	VMULPS       Y0, Y1, Y0
+	VCVTPS2PH    $0x00, Y0, X0
+	VMOVUPS      X0, 16(SP)
+	LEAQ         (AX)(BX*2), DI
+	LEAQ         16(SP), R8
+	MOVQ         $+0, R9
+
+value2:
+	MOVWLZX (R8)(R9*2), R10
+	MOVW    R10, (DI)(R9*2)
+	ADDQ    $+1, R9
+	CMPQ    R9, SI
+	JLT     value2
+	ADDQ    $+8, BX
+	SUBQ    $+8, DX
+	CMPQ    DX, $+1
+	JGE     loop4
+
+skip3:
+	VZEROUPPER
+	RET
+
+// func mapGELUTanhBF16AVX2(dst []uint16, a []uint16, b []uint16, c []uint16, params *[3]float32)
+// Requires: AVX, AVX2, CMOV, FMA3, MMX+
+TEXT ·mapGELUTanhBF16AVX2(SB), NOSPLIT, $32-104
+	MOVQ dst_base+0(FP), AX
+	MOVQ params+96(FP), CX
+	MOVQ a_base+24(FP), CX
+	MOVQ b_base+48(FP), DX
+	MOVQ c_base+72(FP), DX
+	MOVQ dst_len+8(FP), DX
+	MOVQ $+0, BX
+	CMPQ DX, $+16
+	JLT  skip1
+
+loop2:
+	PREFETCHT0   2048(AX)(BX*2)
+	PREFETCHT0   2048(CX)(BX*2)
+	VPMOVZXWD    (CX)(BX*2), Y0
+	VPSLLD       $0x10, Y0, Y0
+	VPMOVZXWD    16(CX)(BX*2), Y1
+	VPSLLD       $0x10, Y1, Y1
+	VBROADCASTSS constants<>+0(SB), Y2
+	VANDPS       Y2, Y0, Y3
+	VANDPS       Y2, Y1, Y2
+	VBROADCASTSS constants<>+808(SB), Y4
+	VMINPS       Y3, Y4, Y3
+	VMINPS       Y2, Y4, Y2
+	VMULPS       Y3, Y3, Y4
+	VMULPS       Y2, Y2, Y5
+	VBROADCASTSS constants<>+816(SB), Y6
+	VBROADCASTSS constants<>+824(SB), Y7
+	VMOVAPS      Y7, Y8
+	VFMADD231PS  Y6, Y4, Y8
+	VMOVAPS      Y7, Y7
+	VFMADD231PS  Y6, Y5, Y7
+	VBROADCASTSS constants<>+824(SB), Y6
+	VSUBPS       Y8, Y6, Y9
+	VSUBPS       Y7, Y6, Y6
+	VBROADCASTSS constants<>+816(SB), Y10
+	VMOVAPS      Y9, Y9
+	VFMADD231PS  Y10, Y4, Y9
+	VMOVAPS      Y6, Y6
+	VFMADD231PS  Y10, Y5, Y6
+	VMOVAPS      Y4, Y10
+	VFMSUB231PS  Y3, Y3, Y10
+	VMOVAPS      Y5, Y11
+	VFMSUB231PS  Y2, Y2, Y11
+	VBROADCASTSS constants<>+816(SB), Y12
+	VFMADD231PS  Y12, Y10, Y9
+	VFMADD231PS  Y12, Y11, Y6
+	VBROADCASTSS constants<>+832(SB), Y10
+	VFMADD231PS  Y10, Y4, Y9
+	VFMADD231PS  Y10, Y5, Y6
+	VMULPS       Y8, Y3, Y4
+	VMULPS       Y7, Y2, Y5
+	VBROADCASTSS constants<>+840(SB), Y10
+	VADDPS       Y10, Y9, Y9
+	VADDPS       Y10, Y6, Y6
+	VMOVAPS      Y4, Y10
+	VFMSUB231PS  Y8, Y3, Y10
+	VMOVAPS      Y5, Y8
+	VFMSUB231PS  Y7, Y2, Y8
+	VMOVAPS      Y10, Y7
+	VFMADD231PS  Y9, Y3, Y7
+	VMOVAPS      Y8, Y3
+	VFMADD231PS  Y6, Y2, Y3
+	VBROADCASTSS constants<>+848(SB), Y2
+	VMAXPS       Y0, Y2, Y6
+	VMAXPS       Y1, Y2, Y2
+	VBROADCASTSS constants<>+304(SB), Y8
+	VBROADCASTSS constants<>+520(SB), Y9
+	VMOVAPS      Y9, Y10
+	VFMADD231PS  Y8, Y4, Y10
+	VMOVAPS      Y9, Y9
+	VFMADD231PS  Y8, Y5, Y9
+	VBROADCASTSS constants<>+520(SB), Y8
+	VSUBPS       Y8, Y10, Y10
+	VSUBPS       Y8, Y9, Y8
+	VBROADCASTSS constants<>+528(SB), Y9
+	VMOVAPS      Y4, Y4
+	VFNMADD231PS Y9, Y10, Y4
+	VMOVAPS      Y5, Y5
+	VFNMADD231PS Y9, Y8, Y5
+	VBROADCASTSS constants<>+536(SB), Y9
+	VMOVAPS      Y7, Y7
+	VFNMADD231PS Y9, Y10, Y7
+	VMOVAPS      Y3, Y3
+	VFNMADD231PS Y9, Y8, Y3
+	VADDPS       Y7, Y4, Y4
+	VADDPS       Y3, Y5, Y3
+	VBROADCASTSS constants<>+544(SB), Y5
+	VBROADCASTSS constants<>+552(SB), Y7
+	VMOVAPS      Y7, Y9
+	VFMADD231PS  Y5, Y4, Y9
+	VMOVAPS      Y7, Y7
+	VFMADD231PS  Y5, Y3, Y7
+	VBROADCASTSS constants<>+560(SB), Y5
+	VFMADD213PS  Y5, Y4, Y9
+	VFMADD213PS  Y5, Y3, Y7
+	VBROADCASTSS constants<>+568(SB), Y5
+	VFMADD213PS  Y5, Y4, Y9
+	VFMADD213PS  Y5, Y3, Y7
+	VBROADCASTSS constants<>+576(SB), Y5
+	VFMADD213PS  Y5, Y4, Y9
+	VFMADD213PS  Y5, Y3, Y7
+	VMULPS       Y4, Y4, Y5
+	VMULPS       Y3, Y3, Y11
+	VMOVAPS      Y4, Y4
+	VFMADD231PS  Y9, Y5, Y4
+	VMOVAPS      Y3, Y3
+	VFMADD231PS  Y7, Y11, Y3
+	VBROADCASTSS constants<>+72(SB), Y5
+	VCMPPS       $0x11, Y5, Y0, Y0
+	VCMPPS       $0x11, Y5, Y1, Y1
+	VBROADCASTSS constants<>+160(SB), Y5
+	VMULPS       Y5, Y6, Y7
+	VMULPS       Y5, Y2, Y5
+	VMOVAPS      Y7, Y9
+	VFMADD231PS  Y4, Y7, Y9
+	VMOVAPS      Y5, Y7
+	VFMADD231PS  Y3, Y5, Y7
+	VBLENDVPS    Y0, Y9, Y6, Y5
+	VBLENDVPS    Y1, Y7, Y2, Y2
+	VBROADCASTSS constants<>+104(SB), Y6
+	VADDPS       Y6, Y4, Y4
+	VADDPS       Y6, Y3, Y3
+	VBROADCASTSS constants<>+672(SB), Y6
+	VMAXPS       Y10, Y6, Y7
+	VMAXPS       Y8, Y6, Y6
+	VBROADCASTSS constants<>+192(SB), Y9
+	VADDPS       Y9, Y7, Y7
+	VADDPS       Y9, Y6, Y6
+	VPSLLD       $0x17, Y7, Y7
+	VPSLLD       $0x17, Y6, Y6
+	VBROADCASTSS constants<>+104(SB), Y9
+	VMOVAPS      Y9, Y11
+	VFMADD231PS  Y7, Y4, Y11
+	VMOVAPS      Y9, Y4
+	VFMADD231PS  Y6, Y3, Y4
+	VDIVPS       Y11, Y5, Y3
+	VDIVPS       Y4, Y2, Y2
+	VBROADCASTSS constants<>+104(SB), Y4
+	VADDPS       Y4, Y10, Y5
+	VADDPS       Y4, Y8, Y4
+	VBROADCASTSS constants<>+72(SB), Y6
+	VBLENDVPS    Y0, Y5, Y6, Y0
+	VBLENDVPS    Y1, Y4, Y6, Y1
+	VBROADCASTSS constants<>+160(SB), Y4
+	VMULPS       Y4, Y0, Y5
+	VMULPS       Y4, Y1, Y4
+	VROUNDPS     $0x08, Y5, Y5
+	VROUNDPS     $0x08, Y4, Y4
+	VBROADCASTSS constants<>+192(SB), Y6
+	VADDPS       Y6, Y5, Y7
+	VADDPS       Y6, Y4, Y6
+	VPSLLD       $0x17, Y7, Y7
+	VPSLLD       $0x17, Y6, Y6
+	VMULPS       Y7, Y3, Y3
+	VMULPS       Y6, Y2, Y2
+	VSUBPS       Y5, Y0, Y0
+	VSUBPS       Y4, Y1, Y1
+	VBROADCASTSS constants<>+192(SB), Y4
+	VADDPS       Y4, Y0, Y0
+	VADDPS       Y4, Y1, Y1
+	VPSLLD       $0x17, Y0, Y0
+	VPSLLD       $0x17, Y1, Y1
+	VMULPS       Y0, Y3, Y0
+	VMULPS       Y1, Y2, Y1
+	VPSRLD       $0x10, Y0, Y2
+	VBROADCASTSS constants<>+80(SB), Y3
+	VANDPS       Y3, Y2, Y2
+	VPADDD       Y2, Y0, Y2
+	VBROADCASTSS constants<>+88(SB), Y3
+	VPADDD       Y3, Y2, Y2
+	VCMPPS       $0x04, Y0, Y0, Y3
+	VBROADCASTSS constants<>+96(SB), Y4
+	VORPS        Y4, Y0, Y0
+	VBLENDVPS    Y3, Y0, Y2, Y0
+	VPSRLD       $0x10, Y0, Y0
+	VEXTRACTI128 $0x01, Y0, X2
+	VPACKUSDW    X2, X0, X2
+	VMOVUPS      X2, (AX)(BX*2)
+	VPSRLD       $0x10, Y1, Y0
+	VBROADCASTSS constants<>+80(SB), Y2
+	VANDPS       Y2, Y0, Y0
+	VPADDD       Y0, Y1, Y0
+	VBROADCASTSS constants<>+88(SB), Y2
+	VPADDD       Y2, Y0, Y0
+	VCMPPS       $0x04, Y1, Y1, Y2
+	VBROADCASTSS constants<>+96(SB), Y3
+	VORPS        Y3, Y1, Y1
+	VBLENDVPS    Y2, Y1, Y0, Y0
+	VPSRLD       $0x10, Y0, Y0
+	VEXTRACTI128 $0x01, Y0, X1
+	VPACKUSDW    X1, X0, X1
+	VMOVUPS      X1, 16(AX)(BX*2)
+	ADDQ         $+16, BX
+	SUBQ         $+16, DX
+	CMPQ         DX, $+16
+	JGE          loop2
+
+skip1:
+	CMPQ DX, $+1
+	JLT  skip3
+
+loop4:
+	MOVQ         $+8, SI
+	CMPQ         DX, SI
+	CMOVQLT      DX, SI
+	VMOVQ        SI, X0
+	VPBROADCASTD X0, Y0
+	VPCMPGTD     constants<>+40(SB), Y0, Y0
+	VBROADCASTSS constants<>+72(SB), Y0
+	VMOVUPS      X0, (SP)
+	LEAQ         (SP), DI
+	LEAQ         (CX)(BX*2), R8
+	MOVQ         $+0, R9
+
+value1:
+	MOVWLZX      (R8)(R9*2), R10
+	MOVW         R10, (DI)(R9*2)
+	ADDQ         $+1, R9
+	CMPQ         R9, SI
+	JLT          value1
+	VMOVUPS      (SP), X0
+	VPMOVZXWD    X0, Y0
+	VPSLLD       $0x10, Y0, Y0
+	VBROADCASTSS constants<>+0(SB), Y1
+	VANDPS       Y1, Y0, Y1
+	VBROADCASTSS constants<>+808(SB), Y2
+	VMINPS       Y1, Y2, Y1
+	VMULPS       Y1, Y1, Y2
+	VBROADCASTSS constants<>+816(SB), Y3
+	VBROADCASTSS constants<>+824(SB), Y4
+	VMOVAPS      Y4, Y4
+	VFMADD231PS  Y3, Y2, Y4
+	VBROADCASTSS constants<>+824(SB), Y3
+	VSUBPS       Y4, Y3, Y3
+	VBROADCASTSS constants<>+816(SB), Y5
+	VMOVAPS      Y3, Y3
+	VFMADD231PS  Y5, Y2, Y3
+	VMOVAPS      Y2, Y5
+	VFMSUB231PS  Y1, Y1, Y5
+	VBROADCASTSS constants<>+816(SB), Y6
+	VFMADD231PS  Y6, Y5, Y3
+	VBROADCASTSS constants<>+832(SB), Y5
+	VFMADD231PS  Y5, Y2, Y3
+	VMULPS       Y4, Y1, Y2
+	VBROADCASTSS constants<>+840(SB), Y5
+	VADDPS       Y5, Y3, Y3
+	VMOVAPS      Y2, Y5
+	VFMSUB231PS  Y4, Y1, Y5
+	VMOVAPS      Y5, Y4
+	VFMADD231PS  Y3, Y1, Y4
+	VBROADCASTSS constants<>+848(SB), Y1
+	VMAXPS       Y0, Y1, Y1
+	VBROADCASTSS constants<>+304(SB), Y3
+	VBROADCASTSS constants<>+520(SB), Y5
+	VMOVAPS      Y5, Y5
+	VFMADD231PS  Y3, Y2, Y5
+	VBROADCASTSS constants<>+520(SB), Y3
+	VSUBPS       Y3, Y5, Y3
+	VBROADCASTSS constants<>+528(SB), Y5
+	VMOVAPS      Y2, Y2
+	VFNMADD231PS Y5, Y3, Y2
+	VBROADCASTSS constants<>+536(SB), Y5
+	VMOVAPS      Y4, Y4
+	VFNMADD231PS Y5, Y3, Y4
+	VADDPS       Y4, Y2, Y2
+	VBROADCASTSS constants<>+544(SB), Y4
+	VBROADCASTSS constants<>+552(SB), Y5
+	VMOVAPS      Y5, Y5
+	VFMADD231PS  Y4, Y2, Y5
+	VBROADCASTSS constants<>+560(SB), Y4
+	VFMADD213PS  Y4, Y2, Y5
+	VBROADCASTSS constants<>+568(SB), Y4
+	VFMADD213PS  Y4, Y2, Y5
+	VBROADCASTSS constants<>+576(SB), Y4
+	VFMADD213PS  Y4, Y2, Y5
+	VMULPS       Y2, Y2, Y4
+	VMOVAPS      Y2, Y2
+	VFMADD231PS  Y5, Y4, Y2
+	VBROADCASTSS constants<>+72(SB), Y4
+	VCMPPS       $0x11, Y4, Y0, Y0
+	VBROADCASTSS constants<>+160(SB), Y4
+	VMULPS       Y4, Y1, Y4
+	VMOVAPS      Y4, Y5
+	VFMADD231PS  Y2, Y4, Y5
+	VBLENDVPS    Y0, Y5, Y1, Y1
+	VBROADCASTSS constants<>+104(SB), Y4
+	VADDPS       Y4, Y2, Y2
+	VBROADCASTSS constants<>+672(SB), Y4
+	VMAXPS       Y3, Y4, Y4
+	VBROADCASTSS constants<>+192(SB), Y5
+	VADDPS       Y5, Y4, Y4
+	VPSLLD       $0x17, Y4, Y4
+	VBROADCASTSS constants<>+104(SB), Y5
+	VMOVAPS      Y5, Y5
+	VFMADD231PS  Y4, Y2, Y5
+	VDIVPS       Y5, Y1, Y1
+	VBROADCASTSS constants<>+104(SB), Y2
+	VADDPS       Y2, Y3, Y2
+	VBROADCASTSS constants<>+72(SB), Y3
+	VBLENDVPS    Y0, Y2, Y3, Y0
+	VBROADCASTSS constants<>+160(SB), Y2
+	VMULPS       Y2, Y0, Y2
+	VROUNDPS     $0x08, Y2, Y2
+	VBROADCASTSS constants<>+192(SB), Y3
+	VADDPS       Y3, Y2, Y3
+	VPSLLD       $0x17, Y3, Y3
+	VMULPS       Y3, Y1, Y1
+	VSUBPS       Y2, Y0, Y0
+	VBROADCASTSS constants<>+192(SB), Y2
+	VADDPS       Y2, Y0, Y0
+	VPSLLD       $0x17, Y0, Y0
+	VMULPS       Y0, Y1, Y0
+	VPSRLD       $0x10, Y0, Y1
+	VBROADCASTSS constants<>+80(SB), Y2
+	VANDPS       Y2, Y1, Y1
+	VPADDD       Y1, Y0, Y1
+	VBROADCASTSS constants<>+88(SB), Y2
+	VPADDD       Y2, Y1, Y1
+	VCMPPS       $0x04, Y0, Y0, Y2
+	VBROADCASTSS constants<>+96(SB), Y3
+	VORPS        Y3, Y0, Y0
+	VBLENDVPS    Y2, Y0, Y1, Y0
+	VPSRLD       $0x10, Y0, Y0
+	VEXTRACTI128 $0x01, Y0, X1
+	VPACKUSDW    X1, X0, X1
+	VMOVUPS      X1, 16(SP)
+	LEAQ         (AX)(BX*2), DI
+	LEAQ         16(SP), R8
+	MOVQ         $+0, R9
+
+value2:
+	MOVWLZX (R8)(R9*2), R10
+	MOVW    R10, (DI)(R9*2)
+	ADDQ    $+1, R9
+	CMPQ    R9, SI
+	JLT     value2
+	ADDQ    $+8, BX
+	SUBQ    $+8, DX
+	CMPQ    DX, $+1
+	JGE     loop4
 
 skip3:
 	VZEROUPPER
@@ -6060,6 +15956,514 @@ skip3:
 	VZEROUPPER
 	RET
 
+// func mapGateF16AVX2(dst []uint16, a []uint16, b []uint16, c []uint16, params *[3]float32)
+// Requires: AVX, AVX2, CMOV, F16C, FMA3, MMX+
+TEXT ·mapGateF16AVX2(SB), NOSPLIT, $48-104
+	MOVQ dst_base+0(FP), AX
+	MOVQ params+96(FP), CX
+	MOVQ a_base+24(FP), CX
+	MOVQ b_base+48(FP), DX
+	MOVQ c_base+72(FP), BX
+	MOVQ dst_len+8(FP), BX
+	MOVQ $+0, SI
+	CMPQ BX, $+8
+	JLT  skip1
+
+loop2:
+	PREFETCHT0   2048(AX)(SI*2)
+	PREFETCHT0   2048(CX)(SI*2)
+	VCVTPH2PS    (CX)(SI*2), Y0
+	PREFETCHT0   2048(DX)(SI*2)
+	VCVTPH2PS    (DX)(SI*2), Y1
+	VBROADCASTSS constants<>+504(SB), Y2
+	VCMPPS       $0x11, Y2, Y1, Y2
+	VBROADCASTSS constants<>+72(SB), Y3
+	VBROADCASTSS constants<>+104(SB), Y4
+	VBLENDVPS    Y2, Y3, Y4, Y2
+	VMULPS       Y2, Y0, Y0
+	VBROADCASTSS constants<>+0(SB), Y2
+	VANDPS       Y2, Y1, Y2
+	VBROADCASTSS constants<>+592(SB), Y3
+	VMINPS       Y2, Y3, Y2
+	VBROADCASTSS constants<>+144(SB), Y3
+	VXORPS       Y3, Y2, Y2
+	VBROADCASTSS constants<>+304(SB), Y3
+	VBROADCASTSS constants<>+520(SB), Y4
+	VMOVAPS      Y4, Y4
+	VFMADD231PS  Y3, Y2, Y4
+	VBROADCASTSS constants<>+520(SB), Y3
+	VSUBPS       Y3, Y4, Y3
+	VBROADCASTSS constants<>+528(SB), Y4
+	VMOVAPS      Y2, Y2
+	VFNMADD231PS Y4, Y3, Y2
+	VBROADCASTSS constants<>+536(SB), Y4
+	VMOVAPS      Y2, Y2
+	VFNMADD231PS Y4, Y3, Y2
+	VBROADCASTSS constants<>+544(SB), Y4
+	VBROADCASTSS constants<>+552(SB), Y5
+	VMOVAPS      Y5, Y5
+	VFMADD231PS  Y4, Y2, Y5
+	VBROADCASTSS constants<>+560(SB), Y4
+	VFMADD213PS  Y4, Y2, Y5
+	VBROADCASTSS constants<>+568(SB), Y4
+	VFMADD213PS  Y4, Y2, Y5
+	VBROADCASTSS constants<>+576(SB), Y4
+	VFMADD213PS  Y4, Y2, Y5
+	VMULPS       Y2, Y2, Y4
+	VMOVAPS      Y2, Y2
+	VFMADD231PS  Y5, Y4, Y2
+	VBROADCASTSS constants<>+0(SB), Y4
+	VANDPS       Y4, Y0, Y4
+	VBROADCASTSS constants<>+208(SB), Y5
+	VCMPPS       $0x12, Y5, Y4, Y4
+	VBROADCASTSS constants<>+72(SB), Y5
+	VCMPPS       $0x11, Y5, Y1, Y1
+	VBROADCASTSS constants<>+160(SB), Y5
+	VMULPS       Y5, Y0, Y5
+	VMOVAPS      Y5, Y6
+	VFMADD231PS  Y2, Y5, Y6
+	VBLENDVPS    Y1, Y6, Y0, Y5
+	VBROADCASTSS constants<>+104(SB), Y6
+	VADDPS       Y6, Y2, Y6
+	VBROADCASTSS constants<>+672(SB), Y7
+	VMAXPS       Y3, Y7, Y7
+	VBROADCASTSS constants<>+192(SB), Y8
+	VADDPS       Y8, Y7, Y7
+	VPSLLD       $0x17, Y7, Y7
+	VBROADCASTSS constants<>+104(SB), Y8
+	VMOVAPS      Y8, Y8
+	VFMADD231PS  Y7, Y6, Y8
+	VDIVPS       Y8, Y5, Y5
+	VBROADCASTSS constants<>+104(SB), Y6
+	VADDPS       Y6, Y3, Y3
+	VBROADCASTSS constants<>+72(SB), Y6
+	VBLENDVPS    Y1, Y3, Y6, Y1
+	VBROADCASTSS constants<>+160(SB), Y3
+	VMULPS       Y3, Y1, Y3
+	VROUNDPS     $0x08, Y3, Y3
+	VBROADCASTSS constants<>+192(SB), Y6
+	VADDPS       Y6, Y3, Y6
+	VPSLLD       $0x17, Y6, Y6
+	VMULPS       Y6, Y5, Y5
+	VSUBPS       Y3, Y1, Y1
+	VBROADCASTSS constants<>+192(SB), Y3
+	VADDPS       Y3, Y1, Y1
+	VPSLLD       $0x17, Y1, Y1
+	VMULPS       Y1, Y5, Y1
+	VADDPS       Y2, Y0, Y0
+	VBLENDVPS    Y4, Y1, Y0, Y0
+	VCVTPS2PH    $0x00, Y0, X0
+	VMOVUPS      X0, (AX)(SI*2)
+	ADDQ         $+8, SI
+	SUBQ         $+8, BX
+	CMPQ         BX, $+8
+	JGE          loop2
+
+skip1:
+	CMPQ BX, $+1
+	JLT  skip3
+
+loop4:
+	MOVQ         $+8, DI
+	CMPQ         BX, DI
+	CMOVQLT      BX, DI
+	VMOVQ        DI, X0
+	VPBROADCASTD X0, Y0
+	VPCMPGTD     constants<>+40(SB), Y0, Y0
+	VBROADCASTSS constants<>+72(SB), Y0
+	VMOVUPS      X0, (SP)
+	LEAQ         (SP), R8
+	LEAQ         (CX)(SI*2), R9
+	MOVQ         $+0, R10
+
+value1:
+	MOVWLZX      (R9)(R10*2), R11
+	MOVW         R11, (R8)(R10*2)
+	ADDQ         $+1, R10
+	CMPQ         R10, DI
+	JLT          value1
+	VMOVUPS      (SP), X0
+	VCVTPH2PS    X0, Y0
+	VBROADCASTSS constants<>+72(SB), Y1
+	VMOVUPS      X1, 16(SP)
+	LEAQ         16(SP), R8
+	LEAQ         (DX)(SI*2), R9
+	MOVQ         $+0, R10
+
+value2:
+	MOVWLZX      (R9)(R10*2), R11
+	MOVW         R11, (R8)(R10*2)
+	ADDQ         $+1, R10
+	CMPQ         R10, DI
+	JLT          value2
+	VMOVUPS      16(SP), X1
+	VCVTPH2PS    X1, Y1
+	VBROADCASTSS constants<>+504(SB), Y2
+	VCMPPS       $0x11, Y2, Y1, Y2
+	VBROADCASTSS constants<>+72(SB), Y3
+	VBROADCASTSS constants<>+104(SB), Y4
+	VBLENDVPS    Y2, Y3, Y4, Y2
+	VMULPS       Y2, Y0, Y0
+	VBROADCASTSS constants<>+0(SB), Y2
+	VANDPS       Y2, Y1, Y2
+	VBROADCASTSS constants<>+592(SB), Y3
+	VMINPS       Y2, Y3, Y2
+	VBROADCASTSS constants<>+144(SB), Y3
+	VXORPS       Y3, Y2, Y2
+	VBROADCASTSS constants<>+304(SB), Y3
+	VBROADCASTSS constants<>+520(SB), Y4
+	VMOVAPS      Y4, Y4
+	VFMADD231PS  Y3, Y2, Y4
+	VBROADCASTSS constants<>+520(SB), Y3
+	VSUBPS       Y3, Y4, Y3
+	VBROADCASTSS constants<>+528(SB), Y4
+	VMOVAPS      Y2, Y2
+	VFNMADD231PS Y4, Y3, Y2
+	VBROADCASTSS constants<>+536(SB), Y4
+	VMOVAPS      Y2, Y2
+	VFNMADD231PS Y4, Y3, Y2
+	VBROADCASTSS constants<>+544(SB), Y4
+	VBROADCASTSS constants<>+552(SB), Y5
+	VMOVAPS      Y5, Y5
+	VFMADD231PS  Y4, Y2, Y5
+	VBROADCASTSS constants<>+560(SB), Y4
+	VFMADD213PS  Y4, Y2, Y5
+	VBROADCASTSS constants<>+568(SB), Y4
+	VFMADD213PS  Y4, Y2, Y5
+	VBROADCASTSS constants<>+576(SB), Y4
+	VFMADD213PS  Y4, Y2, Y5
+	VMULPS       Y2, Y2, Y4
+	VMOVAPS      Y2, Y2
+	VFMADD231PS  Y5, Y4, Y2
+	VBROADCASTSS constants<>+0(SB), Y4
+	VANDPS       Y4, Y0, Y4
+	VBROADCASTSS constants<>+208(SB), Y5
+	VCMPPS       $0x12, Y5, Y4, Y4
+	VBROADCASTSS constants<>+72(SB), Y5
+	VCMPPS       $0x11, Y5, Y1, Y1
+	VBROADCASTSS constants<>+160(SB), Y5
+	VMULPS       Y5, Y0, Y5
+	VMOVAPS      Y5, Y6
+	VFMADD231PS  Y2, Y5, Y6
+	VBLENDVPS    Y1, Y6, Y0, Y5
+	VBROADCASTSS constants<>+104(SB), Y6
+	VADDPS       Y6, Y2, Y6
+	VBROADCASTSS constants<>+672(SB), Y7
+	VMAXPS       Y3, Y7, Y7
+	VBROADCASTSS constants<>+192(SB), Y8
+	VADDPS       Y8, Y7, Y7
+	VPSLLD       $0x17, Y7, Y7
+	VBROADCASTSS constants<>+104(SB), Y8
+	VMOVAPS      Y8, Y8
+	VFMADD231PS  Y7, Y6, Y8
+	VDIVPS       Y8, Y5, Y5
+	VBROADCASTSS constants<>+104(SB), Y6
+	VADDPS       Y6, Y3, Y3
+	VBROADCASTSS constants<>+72(SB), Y6
+	VBLENDVPS    Y1, Y3, Y6, Y1
+	VBROADCASTSS constants<>+160(SB), Y3
+	VMULPS       Y3, Y1, Y3
+	VROUNDPS     $0x08, Y3, Y3
+	VBROADCASTSS constants<>+192(SB), Y6
+	VADDPS       Y6, Y3, Y6
+	VPSLLD       $0x17, Y6, Y6
+	VMULPS       Y6, Y5, Y5
+	VSUBPS       Y3, Y1, Y1
+	VBROADCASTSS constants<>+192(SB), Y3
+	VADDPS       Y3, Y1, Y1
+	VPSLLD       $0x17, Y1, Y1
+	VMULPS       Y1, Y5, Y1
+	VADDPS       Y2, Y0, Y0
+	VBLENDVPS    Y4, Y1, Y0, Y0
+	VCVTPS2PH    $0x00, Y0, X0
+	VMOVUPS      X0, 32(SP)
+	LEAQ         (AX)(SI*2), R8
+	LEAQ         32(SP), R9
+	MOVQ         $+0, R10
+
+value3:
+	MOVWLZX (R9)(R10*2), R11
+	MOVW    R11, (R8)(R10*2)
+	ADDQ    $+1, R10
+	CMPQ    R10, DI
+	JLT     value3
+	ADDQ    $+8, SI
+	SUBQ    $+8, BX
+	CMPQ    BX, $+1
+	JGE     loop4
+
+skip3:
+	VZEROUPPER
+	RET
+
+// func mapGateBF16AVX2(dst []uint16, a []uint16, b []uint16, c []uint16, params *[3]float32)
+// Requires: AVX, AVX2, CMOV, FMA3, MMX+
+TEXT ·mapGateBF16AVX2(SB), NOSPLIT, $48-104
+	MOVQ dst_base+0(FP), AX
+	MOVQ params+96(FP), CX
+	MOVQ a_base+24(FP), CX
+	MOVQ b_base+48(FP), DX
+	MOVQ c_base+72(FP), BX
+	MOVQ dst_len+8(FP), BX
+	MOVQ $+0, SI
+	CMPQ BX, $+8
+	JLT  skip1
+
+loop2:
+	PREFETCHT0   2048(AX)(SI*2)
+	PREFETCHT0   2048(CX)(SI*2)
+	VPMOVZXWD    (CX)(SI*2), Y0
+	VPSLLD       $0x10, Y0, Y0
+	PREFETCHT0   2048(DX)(SI*2)
+	VPMOVZXWD    (DX)(SI*2), Y1
+	VPSLLD       $0x10, Y1, Y1
+	VBROADCASTSS constants<>+504(SB), Y2
+	VCMPPS       $0x11, Y2, Y1, Y2
+	VBROADCASTSS constants<>+72(SB), Y3
+	VBROADCASTSS constants<>+104(SB), Y4
+	VBLENDVPS    Y2, Y3, Y4, Y2
+	VMULPS       Y2, Y0, Y0
+	VBROADCASTSS constants<>+0(SB), Y2
+	VANDPS       Y2, Y1, Y2
+	VBROADCASTSS constants<>+592(SB), Y3
+	VMINPS       Y2, Y3, Y2
+	VBROADCASTSS constants<>+144(SB), Y3
+	VXORPS       Y3, Y2, Y2
+	VBROADCASTSS constants<>+304(SB), Y3
+	VBROADCASTSS constants<>+520(SB), Y4
+	VMOVAPS      Y4, Y4
+	VFMADD231PS  Y3, Y2, Y4
+	VBROADCASTSS constants<>+520(SB), Y3
+	VSUBPS       Y3, Y4, Y3
+	VBROADCASTSS constants<>+528(SB), Y4
+	VMOVAPS      Y2, Y2
+	VFNMADD231PS Y4, Y3, Y2
+	VBROADCASTSS constants<>+536(SB), Y4
+	VMOVAPS      Y2, Y2
+	VFNMADD231PS Y4, Y3, Y2
+	VBROADCASTSS constants<>+544(SB), Y4
+	VBROADCASTSS constants<>+552(SB), Y5
+	VMOVAPS      Y5, Y5
+	VFMADD231PS  Y4, Y2, Y5
+	VBROADCASTSS constants<>+560(SB), Y4
+	VFMADD213PS  Y4, Y2, Y5
+	VBROADCASTSS constants<>+568(SB), Y4
+	VFMADD213PS  Y4, Y2, Y5
+	VBROADCASTSS constants<>+576(SB), Y4
+	VFMADD213PS  Y4, Y2, Y5
+	VMULPS       Y2, Y2, Y4
+	VMOVAPS      Y2, Y2
+	VFMADD231PS  Y5, Y4, Y2
+	VBROADCASTSS constants<>+0(SB), Y4
+	VANDPS       Y4, Y0, Y4
+	VBROADCASTSS constants<>+208(SB), Y5
+	VCMPPS       $0x12, Y5, Y4, Y4
+	VBROADCASTSS constants<>+72(SB), Y5
+	VCMPPS       $0x11, Y5, Y1, Y1
+	VBROADCASTSS constants<>+160(SB), Y5
+	VMULPS       Y5, Y0, Y5
+	VMOVAPS      Y5, Y6
+	VFMADD231PS  Y2, Y5, Y6
+	VBLENDVPS    Y1, Y6, Y0, Y5
+	VBROADCASTSS constants<>+104(SB), Y6
+	VADDPS       Y6, Y2, Y6
+	VBROADCASTSS constants<>+672(SB), Y7
+	VMAXPS       Y3, Y7, Y7
+	VBROADCASTSS constants<>+192(SB), Y8
+	VADDPS       Y8, Y7, Y7
+	VPSLLD       $0x17, Y7, Y7
+	VBROADCASTSS constants<>+104(SB), Y8
+	VMOVAPS      Y8, Y8
+	VFMADD231PS  Y7, Y6, Y8
+	VDIVPS       Y8, Y5, Y5
+	VBROADCASTSS constants<>+104(SB), Y6
+	VADDPS       Y6, Y3, Y3
+	VBROADCASTSS constants<>+72(SB), Y6
+	VBLENDVPS    Y1, Y3, Y6, Y1
+	VBROADCASTSS constants<>+160(SB), Y3
+	VMULPS       Y3, Y1, Y3
+	VROUNDPS     $0x08, Y3, Y3
+	VBROADCASTSS constants<>+192(SB), Y6
+	VADDPS       Y6, Y3, Y6
+	VPSLLD       $0x17, Y6, Y6
+	VMULPS       Y6, Y5, Y5
+	VSUBPS       Y3, Y1, Y1
+	VBROADCASTSS constants<>+192(SB), Y3
+	VADDPS       Y3, Y1, Y1
+	VPSLLD       $0x17, Y1, Y1
+	VMULPS       Y1, Y5, Y1
+	VADDPS       Y2, Y0, Y0
+	VBLENDVPS    Y4, Y1, Y0, Y0
+	VPSRLD       $0x10, Y0, Y1
+	VBROADCASTSS constants<>+80(SB), Y2
+	VANDPS       Y2, Y1, Y1
+	VPADDD       Y1, Y0, Y1
+	VBROADCASTSS constants<>+88(SB), Y2
+	VPADDD       Y2, Y1, Y1
+	VCMPPS       $0x04, Y0, Y0, Y2
+	VBROADCASTSS constants<>+96(SB), Y3
+	VORPS        Y3, Y0, Y0
+	VBLENDVPS    Y2, Y0, Y1, Y0
+	VPSRLD       $0x10, Y0, Y0
+	VEXTRACTI128 $0x01, Y0, X1
+	VPACKUSDW    X1, X0, X1
+	VMOVUPS      X1, (AX)(SI*2)
+	ADDQ         $+8, SI
+	SUBQ         $+8, BX
+	CMPQ         BX, $+8
+	JGE          loop2
+
+skip1:
+	CMPQ BX, $+1
+	JLT  skip3
+
+loop4:
+	MOVQ         $+8, DI
+	CMPQ         BX, DI
+	CMOVQLT      BX, DI
+	VMOVQ        DI, X0
+	VPBROADCASTD X0, Y0
+	VPCMPGTD     constants<>+40(SB), Y0, Y0
+	VBROADCASTSS constants<>+72(SB), Y0
+	VMOVUPS      X0, (SP)
+	LEAQ         (SP), R8
+	LEAQ         (CX)(SI*2), R9
+	MOVQ         $+0, R10
+
+value1:
+	MOVWLZX      (R9)(R10*2), R11
+	MOVW         R11, (R8)(R10*2)
+	ADDQ         $+1, R10
+	CMPQ         R10, DI
+	JLT          value1
+	VMOVUPS      (SP), X0
+	VPMOVZXWD    X0, Y0
+	VPSLLD       $0x10, Y0, Y0
+	VBROADCASTSS constants<>+72(SB), Y1
+	VMOVUPS      X1, 16(SP)
+	LEAQ         16(SP), R8
+	LEAQ         (DX)(SI*2), R9
+	MOVQ         $+0, R10
+
+value2:
+	MOVWLZX      (R9)(R10*2), R11
+	MOVW         R11, (R8)(R10*2)
+	ADDQ         $+1, R10
+	CMPQ         R10, DI
+	JLT          value2
+	VMOVUPS      16(SP), X1
+	VPMOVZXWD    X1, Y1
+	VPSLLD       $0x10, Y1, Y1
+	VBROADCASTSS constants<>+504(SB), Y2
+	VCMPPS       $0x11, Y2, Y1, Y2
+	VBROADCASTSS constants<>+72(SB), Y3
+	VBROADCASTSS constants<>+104(SB), Y4
+	VBLENDVPS    Y2, Y3, Y4, Y2
+	VMULPS       Y2, Y0, Y0
+	VBROADCASTSS constants<>+0(SB), Y2
+	VANDPS       Y2, Y1, Y2
+	VBROADCASTSS constants<>+592(SB), Y3
+	VMINPS       Y2, Y3, Y2
+	VBROADCASTSS constants<>+144(SB), Y3
+	VXORPS       Y3, Y2, Y2
+	VBROADCASTSS constants<>+304(SB), Y3
+	VBROADCASTSS constants<>+520(SB), Y4
+	VMOVAPS      Y4, Y4
+	VFMADD231PS  Y3, Y2, Y4
+	VBROADCASTSS constants<>+520(SB), Y3
+	VSUBPS       Y3, Y4, Y3
+	VBROADCASTSS constants<>+528(SB), Y4
+	VMOVAPS      Y2, Y2
+	VFNMADD231PS Y4, Y3, Y2
+	VBROADCASTSS constants<>+536(SB), Y4
+	VMOVAPS      Y2, Y2
+	VFNMADD231PS Y4, Y3, Y2
+	VBROADCASTSS constants<>+544(SB), Y4
+	VBROADCASTSS constants<>+552(SB), Y5
+	VMOVAPS      Y5, Y5
+	VFMADD231PS  Y4, Y2, Y5
+	VBROADCASTSS constants<>+560(SB), Y4
+	VFMADD213PS  Y4, Y2, Y5
+	VBROADCASTSS constants<>+568(SB), Y4
+	VFMADD213PS  Y4, Y2, Y5
+	VBROADCASTSS constants<>+576(SB), Y4
+	VFMADD213PS  Y4, Y2, Y5
+	VMULPS       Y2, Y2, Y4
+	VMOVAPS      Y2, Y2
+	VFMADD231PS  Y5, Y4, Y2
+	VBROADCASTSS constants<>+0(SB), Y4
+	VANDPS       Y4, Y0, Y4
+	VBROADCASTSS constants<>+208(SB), Y5
+	VCMPPS       $0x12, Y5, Y4, Y4
+	VBROADCASTSS constants<>+72(SB), Y5
+	VCMPPS       $0x11, Y5, Y1, Y1
+	VBROADCASTSS constants<>+160(SB), Y5
+	VMULPS       Y5, Y0, Y5
+	VMOVAPS      Y5, Y6
+	VFMADD231PS  Y2, Y5, Y6
+	VBLENDVPS    Y1, Y6, Y0, Y5
+	VBROADCASTSS constants<>+104(SB), Y6
+	VADDPS       Y6, Y2, Y6
+	VBROADCASTSS constants<>+672(SB), Y7
+	VMAXPS       Y3, Y7, Y7
+	VBROADCASTSS constants<>+192(SB), Y8
+	VADDPS       Y8, Y7, Y7
+	VPSLLD       $0x17, Y7, Y7
+	VBROADCASTSS constants<>+104(SB), Y8
+	VMOVAPS      Y8, Y8
+	VFMADD231PS  Y7, Y6, Y8
+	VDIVPS       Y8, Y5, Y5
+	VBROADCASTSS constants<>+104(SB), Y6
+	VADDPS       Y6, Y3, Y3
+	VBROADCASTSS constants<>+72(SB), Y6
+	VBLENDVPS    Y1, Y3, Y6, Y1
+	VBROADCASTSS constants<>+160(SB), Y3
+	VMULPS       Y3, Y1, Y3
+	VROUNDPS     $0x08, Y3, Y3
+	VBROADCASTSS constants<>+192(SB), Y6
+	VADDPS       Y6, Y3, Y6
+	VPSLLD       $0x17, Y6, Y6
+	VMULPS       Y6, Y5, Y5
+	VSUBPS       Y3, Y1, Y1
+	VBROADCASTSS constants<>+192(SB), Y3
+	VADDPS       Y3, Y1, Y1
+	VPSLLD       $0x17, Y1, Y1
+	VMULPS       Y1, Y5, Y1
+	VADDPS       Y2, Y0, Y0
+	VBLENDVPS    Y4, Y1, Y0, Y0
+	VPSRLD       $0x10, Y0, Y1
+	VBROADCASTSS constants<>+80(SB), Y2
+	VANDPS       Y2, Y1, Y1
+	VPADDD       Y1, Y0, Y1
+	VBROADCASTSS constants<>+88(SB), Y2
+	VPADDD       Y2, Y1, Y1
+	VCMPPS       $0x04, Y0, Y0, Y2
+	VBROADCASTSS constants<>+96(SB), Y3
+	VORPS        Y3, Y0, Y0
+	VBLENDVPS    Y2, Y0, Y1, Y0
+	VPSRLD       $0x10, Y0, Y0
+	VEXTRACTI128 $0x01, Y0, X1
+	VPACKUSDW    X1, X0, X1
+	VMOVUPS      X1, 32(SP)
+	LEAQ         (AX)(SI*2), R8
+	LEAQ         32(SP), R9
+	MOVQ         $+0, R10
+
+value3:
+	MOVWLZX (R9)(R10*2), R11
+	MOVW    R11, (R8)(R10*2)
+	ADDQ    $+1, R10
+	CMPQ    R10, DI
+	JLT     value3
+	ADDQ    $+8, SI
+	SUBQ    $+8, BX
+	CMPQ    BX, $+1
+	JGE     loop4
+
+skip3:
+	VZEROUPPER
+	RET
+
 // func mapELUF32AVX2(dst []float32, a []float32, b []float32, c []float32, params *[3]float32)
 // Requires: AVX, AVX2, CMOV, FMA3, MMX+
 TEXT ·mapELUF32AVX2(SB), NOSPLIT, $0-104
@@ -6090,7 +16494,7 @@ loop2:
 	VBROADCASTSS constants<>+584(SB), Y6
 	VMAXPS       Y0, Y6, Y0
 	VMAXPS       Y1, Y6, Y1
-	VBROADCASTSS constants<>+688(SB), Y6
+	VBROADCASTSS constants<>+856(SB), Y6
 	VMINPS       Y0, Y6, Y0
 	VMINPS       Y1, Y6, Y1
 	VBROADCASTSS constants<>+304(SB), Y6
@@ -6182,7 +16586,7 @@ loop4:
 	VMULPS       Y4, Y1, Y1
 	VBROADCASTSS constants<>+584(SB), Y4
 	VMAXPS       Y1, Y4, Y1
-	VBROADCASTSS constants<>+688(SB), Y4
+	VBROADCASTSS constants<>+856(SB), Y4
 	VMINPS       Y1, Y4, Y1
 	VBROADCASTSS constants<>+304(SB), Y4
 	VBROADCASTSS constants<>+520(SB), Y5
@@ -6232,6 +16636,839 @@ skip3:
 	VZEROUPPER
 	RET
 
+// func mapELUF16AVX2(dst []uint16, a []uint16, b []uint16, c []uint16, params *[3]float32)
+// Requires: AVX, AVX2, CMOV, F16C, FMA3, MMX+
+TEXT ·mapELUF16AVX2(SB), NOSPLIT, $32-104
+	MOVQ dst_base+0(FP), AX
+	MOVQ params+96(FP), CX
+	MOVQ a_base+24(FP), DX
+	MOVQ b_base+48(FP), BX
+	MOVQ c_base+72(FP), BX
+	MOVQ dst_len+8(FP), BX
+	MOVQ $+0, SI
+	CMPQ BX, $+16
+	JLT  skip1
+
+loop2:
+	PREFETCHT0   2048(AX)(SI*2)
+	PREFETCHT0   2048(DX)(SI*2)
+	VCVTPH2PS    (DX)(SI*2), Y0
+	VCVTPH2PS    16(DX)(SI*2), Y1
+	VBROADCASTSS constants<>+72(SB), Y2
+	VCMPPS       $0x11, Y0, Y2, Y3
+	VCMPPS       $0x11, Y1, Y2, Y2
+	VBROADCASTSS (CX), Y4
+	VMULPS       Y4, Y0, Y5
+	VMULPS       Y4, Y1, Y4
+	VBROADCASTSS 8(CX), Y6
+	VMULPS       Y6, Y0, Y0
+	VMULPS       Y6, Y1, Y1
+	VBROADCASTSS constants<>+584(SB), Y6
+	VMAXPS       Y0, Y6, Y0
+	VMAXPS       Y1, Y6, Y1
+	VBROADCASTSS constants<>+856(SB), Y6
+	VMINPS       Y0, Y6, Y0
+	VMINPS       Y1, Y6, Y1
+	VBROADCASTSS constants<>+304(SB), Y6
+	VBROADCASTSS constants<>+520(SB), Y7
+	VMOVAPS      Y7, Y8
+	VFMADD231PS  Y6, Y0, Y8
+	VMOVAPS      Y7, Y7
+	VFMADD231PS  Y6, Y1, Y7
+	VBROADCASTSS constants<>+520(SB), Y6
+	VSUBPS       Y6, Y8, Y8
+	VSUBPS       Y6, Y7, Y6
+	VBROADCASTSS constants<>+528(SB), Y7
+	VMOVAPS      Y0, Y0
+	VFNMADD231PS Y7, Y8, Y0
+	VMOVAPS      Y1, Y1
+	VFNMADD231PS Y7, Y6, Y1
+	VBROADCASTSS constants<>+536(SB), Y7
+	VMOVAPS      Y0, Y0
+	VFNMADD231PS Y7, Y8, Y0
+	VMOVAPS      Y1, Y1
+	VFNMADD231PS Y7, Y6, Y1
+	VBROADCASTSS constants<>+544(SB), Y7
+	VBROADCASTSS constants<>+552(SB), Y9
+	VMOVAPS      Y9, Y10
+	VFMADD231PS  Y7, Y0, Y10
+	VMOVAPS      Y9, Y9
+	VFMADD231PS  Y7, Y1, Y9
+	VBROADCASTSS constants<>+560(SB), Y7
+	VFMADD213PS  Y7, Y0, Y10
+	VFMADD213PS  Y7, Y1, Y9
+	VBROADCASTSS constants<>+568(SB), Y7
+	VFMADD213PS  Y7, Y0, Y10
+	VFMADD213PS  Y7, Y1, Y9
+	VBROADCASTSS constants<>+576(SB), Y7
+	VFMADD213PS  Y7, Y0, Y10
+	VFMADD213PS  Y7, Y1, Y9
+	VMULPS       Y0, Y0, Y7
+	VMULPS       Y1, Y1, Y11
+	VMOVAPS      Y0, Y0
+	VFMADD231PS  Y10, Y7, Y0
+	VMOVAPS      Y1, Y1
+	VFMADD231PS  Y9, Y11, Y1
+	VBROADCASTSS constants<>+104(SB), Y7
+	VSUBPS       Y7, Y8, Y8
+	VSUBPS       Y7, Y6, Y6
+	VBROADCASTSS constants<>+192(SB), Y7
+	VADDPS       Y7, Y8, Y8
+	VADDPS       Y7, Y6, Y6
+	VPSLLD       $0x17, Y8, Y7
+	VPSLLD       $0x17, Y6, Y6
+	VBROADCASTSS constants<>+160(SB), Y8
+	VSUBPS       Y8, Y7, Y9
+	VSUBPS       Y8, Y6, Y8
+	VMOVAPS      Y9, Y9
+	VFMADD231PS  Y0, Y7, Y9
+	VMOVAPS      Y8, Y0
+	VFMADD231PS  Y1, Y6, Y0
+	VADDPS       Y9, Y9, Y1
+	VADDPS       Y0, Y0, Y0
+	VBROADCASTSS 4(CX), Y6
+	VMULPS       Y6, Y1, Y1
+	VMULPS       Y6, Y0, Y0
+	VBLENDVPS    Y3, Y5, Y1, Y1
+	VBLENDVPS    Y2, Y4, Y0, Y0
+	VCVTPS2PH    $0x00, Y1, X1
+	VMOVUPS      X1, (AX)(SI*2)
+	VCVTPS2PH    $0x00, Y0, X0
+	VMOVUPS      X0, 16(AX)(SI*2)
+	ADDQ         $+16, SI
+	SUBQ         $+16, BX
+	CMPQ         BX, $+16
+	JGE          loop2
+
+skip1:
+	CMPQ BX, $+1
+	JLT  skip3
+
+loop4:
+	MOVQ         $+8, DI
+	CMPQ         BX, DI
+	CMOVQLT      BX, DI
+	VMOVQ        DI, X0
+	VPBROADCASTD X0, Y0
+	VPCMPGTD     constants<>+40(SB), Y0, Y0
+	VBROADCASTSS constants<>+72(SB), Y0
+	VMOVUPS      X0, (SP)
+	LEAQ         (SP), R8
+	LEAQ         (DX)(SI*2), R9
+	MOVQ         $+0, R10
+
+value1:
+	MOVWLZX      (R9)(R10*2), R11
+	MOVW         R11, (R8)(R10*2)
+	ADDQ         $+1, R10
+	CMPQ         R10, DI
+	JLT          value1
+	VMOVUPS      (SP), X0
+	VCVTPH2PS    X0, Y0
+	VBROADCASTSS constants<>+72(SB), Y1
+	VCMPPS       $0x11, Y0, Y1, Y1
+	VBROADCASTSS (CX), Y2
+	VMULPS       Y2, Y0, Y2
+	VBROADCASTSS 8(CX), Y3
+	VMULPS       Y3, Y0, Y0
+	VBROADCASTSS constants<>+584(SB), Y3
+	VMAXPS       Y0, Y3, Y0
+	VBROADCASTSS constants<>+856(SB), Y3
+	VMINPS       Y0, Y3, Y0
+	VBROADCASTSS constants<>+304(SB), Y3
+	VBROADCASTSS constants<>+520(SB), Y4
+	VMOVAPS      Y4, Y4
+	VFMADD231PS  Y3, Y0, Y4
+	VBROADCASTSS constants<>+520(SB), Y3
+	VSUBPS       Y3, Y4, Y3
+	VBROADCASTSS constants<>+528(SB), Y4
+	VMOVAPS      Y0, Y0
+	VFNMADD231PS Y4, Y3, Y0
+	VBROADCASTSS constants<>+536(SB), Y4
+	VMOVAPS      Y0, Y0
+	VFNMADD231PS Y4, Y3, Y0
+	VBROADCASTSS constants<>+544(SB), Y4
+	VBROADCASTSS constants<>+552(SB), Y5
+	VMOVAPS      Y5, Y5
+	VFMADD231PS  Y4, Y0, Y5
+	VBROADCASTSS constants<>+560(SB), Y4
+	VFMADD213PS  Y4, Y0, Y5
+	VBROADCASTSS constants<>+568(SB), Y4
+	VFMADD213PS  Y4, Y0, Y5
+	VBROADCASTSS constants<>+576(SB), Y4
+	VFMADD213PS  Y4, Y0, Y5
+	VMULPS       Y0, Y0, Y4
+	VMOVAPS      Y0, Y0
+	VFMADD231PS  Y5, Y4, Y0
+	VBROADCASTSS constants<>+104(SB), Y4
+	VSUBPS       Y4, Y3, Y3
+	VBROADCASTSS constants<>+192(SB), Y4
+	VADDPS       Y4, Y3, Y3
+	VPSLLD       $0x17, Y3, Y3
+	VBROADCASTSS constants<>+160(SB), Y4
+	VSUBPS       Y4, Y3, Y4
+	VMOVAPS      Y4, Y4
+	VFMADD231PS  Y0, Y3, Y4
+	VADDPS       Y4, Y4, Y0
+	VBROADCASTSS 4(CX), Y3
+	VMULPS       Y3, Y0, Y0
+	VBLENDVPS    Y1, Y2, Y0, Y0
+	VCVTPS2PH    $0x00, Y0, X0
+	VMOVUPS      X0, 16(SP)
+	LEAQ         (AX)(SI*2), R8
+	LEAQ         16(SP), R9
+	MOVQ         $+0, R10
+
+value2:
+	MOVWLZX (R9)(R10*2), R11
+	MOVW    R11, (R8)(R10*2)
+	ADDQ    $+1, R10
+	CMPQ    R10, DI
+	JLT     value2
+	ADDQ    $+8, SI
+	SUBQ    $+8, BX
+	CMPQ    BX, $+1
+	JGE     loop4
+
+skip3:
+	VZEROUPPER
+	RET
+
+// func mapELUBF16AVX2(dst []uint16, a []uint16, b []uint16, c []uint16, params *[3]float32)
+// Requires: AVX, AVX2, CMOV, FMA3, MMX+
+TEXT ·mapELUBF16AVX2(SB), NOSPLIT, $32-104
+	MOVQ dst_base+0(FP), AX
+	MOVQ params+96(FP), CX
+	MOVQ a_base+24(FP), DX
+	MOVQ b_base+48(FP), BX
+	MOVQ c_base+72(FP), BX
+	MOVQ dst_len+8(FP), BX
+	MOVQ $+0, SI
+	CMPQ BX, $+16
+	JLT  skip1
+
+loop2:
+	PREFETCHT0   2048(AX)(SI*2)
+	PREFETCHT0   2048(DX)(SI*2)
+	VPMOVZXWD    (DX)(SI*2), Y0
+	VPSLLD       $0x10, Y0, Y0
+	VPMOVZXWD    16(DX)(SI*2), Y1
+	VPSLLD       $0x10, Y1, Y1
+	VBROADCASTSS constants<>+72(SB), Y2
+	VCMPPS       $0x11, Y0, Y2, Y3
+	VCMPPS       $0x11, Y1, Y2, Y2
+	VBROADCASTSS (CX), Y4
+	VMULPS       Y4, Y0, Y5
+	VMULPS       Y4, Y1, Y4
+	VBROADCASTSS 8(CX), Y6
+	VMULPS       Y6, Y0, Y0
+	VMULPS       Y6, Y1, Y1
+	VBROADCASTSS constants<>+584(SB), Y6
+	VMAXPS       Y0, Y6, Y0
+	VMAXPS       Y1, Y6, Y1
+	VBROADCASTSS constants<>+856(SB), Y6
+	VMINPS       Y0, Y6, Y0
+	VMINPS       Y1, Y6, Y1
+	VBROADCASTSS constants<>+304(SB), Y6
+	VBROADCASTSS constants<>+520(SB), Y7
+	VMOVAPS      Y7, Y8
+	VFMADD231PS  Y6, Y0, Y8
+	VMOVAPS      Y7, Y7
+	VFMADD231PS  Y6, Y1, Y7
+	VBROADCASTSS constants<>+520(SB), Y6
+	VSUBPS       Y6, Y8, Y8
+	VSUBPS       Y6, Y7, Y6
+	VBROADCASTSS constants<>+528(SB), Y7
+	VMOVAPS      Y0, Y0
+	VFNMADD231PS Y7, Y8, Y0
+	VMOVAPS      Y1, Y1
+	VFNMADD231PS Y7, Y6, Y1
+	VBROADCASTSS constants<>+536(SB), Y7
+	VMOVAPS      Y0, Y0
+	VFNMADD231PS Y7, Y8, Y0
+	VMOVAPS      Y1, Y1
+	VFNMADD231PS Y7, Y6, Y1
+	VBROADCASTSS constants<>+544(SB), Y7
+	VBROADCASTSS constants<>+552(SB), Y9
+	VMOVAPS      Y9, Y10
+	VFMADD231PS  Y7, Y0, Y10
+	VMOVAPS      Y9, Y9
+	VFMADD231PS  Y7, Y1, Y9
+	VBROADCASTSS constants<>+560(SB), Y7
+	VFMADD213PS  Y7, Y0, Y10
+	VFMADD213PS  Y7, Y1, Y9
+	VBROADCASTSS constants<>+568(SB), Y7
+	VFMADD213PS  Y7, Y0, Y10
+	VFMADD213PS  Y7, Y1, Y9
+	VBROADCASTSS constants<>+576(SB), Y7
+	VFMADD213PS  Y7, Y0, Y10
+	VFMADD213PS  Y7, Y1, Y9
+	VMULPS       Y0, Y0, Y7
+	VMULPS       Y1, Y1, Y11
+	VMOVAPS      Y0, Y0
+	VFMADD231PS  Y10, Y7, Y0
+	VMOVAPS      Y1, Y1
+	VFMADD231PS  Y9, Y11, Y1
+	VBROADCASTSS constants<>+104(SB), Y7
+	VSUBPS       Y7, Y8, Y8
+	VSUBPS       Y7, Y6, Y6
+	VBROADCASTSS constants<>+192(SB), Y7
+	VADDPS       Y7, Y8, Y8
+	VADDPS       Y7, Y6, Y6
+	VPSLLD       $0x17, Y8, Y7
+	VPSLLD       $0x17, Y6, Y6
+	VBROADCASTSS constants<>+160(SB), Y8
+	VSUBPS       Y8, Y7, Y9
+	VSUBPS       Y8, Y6, Y8
+	VMOVAPS      Y9, Y9
+	VFMADD231PS  Y0, Y7, Y9
+	VMOVAPS      Y8, Y0
+	VFMADD231PS  Y1, Y6, Y0
+	VADDPS       Y9, Y9, Y1
+	VADDPS       Y0, Y0, Y0
+	VBROADCASTSS 4(CX), Y6
+	VMULPS       Y6, Y1, Y1
+	VMULPS       Y6, Y0, Y0
+	VBLENDVPS    Y3, Y5, Y1, Y1
+	VBLENDVPS    Y2, Y4, Y0, Y0
+	VPSRLD       $0x10, Y1, Y2
+	VBROADCASTSS constants<>+80(SB), Y3
+	VANDPS       Y3, Y2, Y2
+	VPADDD       Y2, Y1, Y2
+	VBROADCASTSS constants<>+88(SB), Y3
+	VPADDD       Y3, Y2, Y2
+	VCMPPS       $0x04, Y1, Y1, Y3
+	VBROADCASTSS constants<>+96(SB), Y4
+	VORPS        Y4, Y1, Y1
+	VBLENDVPS    Y3, Y1, Y2, Y1
+	VPSRLD       $0x10, Y1, Y1
+	VEXTRACTI128 $0x01, Y1, X2
+	VPACKUSDW    X2, X1, X2
+	VMOVUPS      X2, (AX)(SI*2)
+	VPSRLD       $0x10, Y0, Y1
+	VBROADCASTSS constants<>+80(SB), Y2
+	VANDPS       Y2, Y1, Y1
+	VPADDD       Y1, Y0, Y1
+	VBROADCASTSS constants<>+88(SB), Y2
+	VPADDD       Y2, Y1, Y1
+	VCMPPS       $0x04, Y0, Y0, Y2
+	VBROADCASTSS constants<>+96(SB), Y3
+	VORPS        Y3, Y0, Y0
+	VBLENDVPS    Y2, Y0, Y1, Y0
+	VPSRLD       $0x10, Y0, Y0
+	VEXTRACTI128 $0x01, Y0, X1
+	VPACKUSDW    X1, X0, X1
+	VMOVUPS      X1, 16(AX)(SI*2)
+	ADDQ         $+16, SI
+	SUBQ         $+16, BX
+	CMPQ         BX, $+16
+	JGE          loop2
+
+skip1:
+	CMPQ BX, $+1
+	JLT  skip3
+
+loop4:
+	MOVQ         $+8, DI
+	CMPQ         BX, DI
+	CMOVQLT      BX, DI
+	VMOVQ        DI, X0
+	VPBROADCASTD X0, Y0
+	VPCMPGTD     constants<>+40(SB), Y0, Y0
+	VBROADCASTSS constants<>+72(SB), Y0
+	VMOVUPS      X0, (SP)
+	LEAQ         (SP), R8
+	LEAQ         (DX)(SI*2), R9
+	MOVQ         $+0, R10
+
+value1:
+	MOVWLZX      (R9)(R10*2), R11
+	MOVW         R11, (R8)(R10*2)
+	ADDQ         $+1, R10
+	CMPQ         R10, DI
+	JLT          value1
+	VMOVUPS      (SP), X0
+	VPMOVZXWD    X0, Y0
+	VPSLLD       $0x10, Y0, Y0
+	VBROADCASTSS constants<>+72(SB), Y1
+	VCMPPS       $0x11, Y0, Y1, Y1
+	VBROADCASTSS (CX), Y2
+	VMULPS       Y2, Y0, Y2
+	VBROADCASTSS 8(CX), Y3
+	VMULPS       Y3, Y0, Y0
+	VBROADCASTSS constants<>+584(SB), Y3
+	VMAXPS       Y0, Y3, Y0
+	VBROADCASTSS constants<>+856(SB), Y3
+	VMINPS       Y0, Y3, Y0
+	VBROADCASTSS constants<>+304(SB), Y3
+	VBROADCASTSS constants<>+520(SB), Y4
+	VMOVAPS      Y4, Y4
+	VFMADD231PS  Y3, Y0, Y4
+	VBROADCASTSS constants<>+520(SB), Y3
+	VSUBPS       Y3, Y4, Y3
+	VBROADCASTSS constants<>+528(SB), Y4
+	VMOVAPS      Y0, Y0
+	VFNMADD231PS Y4, Y3, Y0
+	VBROADCASTSS constants<>+536(SB), Y4
+	VMOVAPS      Y0, Y0
+	VFNMADD231PS Y4, Y3, Y0
+	VBROADCASTSS constants<>+544(SB), Y4
+	VBROADCASTSS constants<>+552(SB), Y5
+	VMOVAPS      Y5, Y5
+	VFMADD231PS  Y4, Y0, Y5
+	VBROADCASTSS constants<>+560(SB), Y4
+	VFMADD213PS  Y4, Y0, Y5
+	VBROADCASTSS constants<>+568(SB), Y4
+	VFMADD213PS  Y4, Y0, Y5
+	VBROADCASTSS constants<>+576(SB), Y4
+	VFMADD213PS  Y4, Y0, Y5
+	VMULPS       Y0, Y0, Y4
+	VMOVAPS      Y0, Y0
+	VFMADD231PS  Y5, Y4, Y0
+	VBROADCASTSS constants<>+104(SB), Y4
+	VSUBPS       Y4, Y3, Y3
+	VBROADCASTSS constants<>+192(SB), Y4
+	VADDPS       Y4, Y3, Y3
+	VPSLLD       $0x17, Y3, Y3
+	VBROADCASTSS constants<>+160(SB), Y4
+	VSUBPS       Y4, Y3, Y4
+	VMOVAPS      Y4, Y4
+	VFMADD231PS  Y0, Y3, Y4
+	VADDPS       Y4, Y4, Y0
+	VBROADCASTSS 4(CX), Y3
+	VMULPS       Y3, Y0, Y0
+	VBLENDVPS    Y1, Y2, Y0, Y0
+	VPSRLD       $0x10, Y0, Y1
+	VBROADCASTSS constants<>+80(SB), Y2
+	VANDPS       Y2, Y1, Y1
+	VPADDD       Y1, Y0, Y1
+	VBROADCASTSS constants<>+88(SB), Y2
+	VPADDD       Y2, Y1, Y1
+	VCMPPS       $0x04, Y0, Y0, Y2
+	VBROADCASTSS constants<>+96(SB), Y3
+	VORPS        Y3, Y0, Y0
+	VBLENDVPS    Y2, Y0, Y1, Y0
+	VPSRLD       $0x10, Y0, Y0
+	VEXTRACTI128 $0x01, Y0, X1
+	VPACKUSDW    X1, X0, X1
+	VMOVUPS      X1, 16(SP)
+	LEAQ         (AX)(SI*2), R8
+	LEAQ         16(SP), R9
+	MOVQ         $+0, R10
+
+value2:
+	MOVWLZX (R9)(R10*2), R11
+	MOVW    R11, (R8)(R10*2)
+	ADDQ    $+1, R10
+	CMPQ    R10, DI
+	JLT     value2
+	ADDQ    $+8, SI
+	SUBQ    $+8, BX
+	CMPQ    BX, $+1
+	JGE     loop4
+
+skip3:
+	VZEROUPPER
+	RET
+
+// func mapAbsInt32AVX2(dst []int32, a []int32, b []int32, c []int32, params *[3]int32)
+// Requires: AVX, AVX2, CMOV, MMX+
+TEXT ·mapAbsInt32AVX2(SB), NOSPLIT, $0-104
+	MOVQ dst_base+0(FP), AX
+	MOVQ params+96(FP), CX
+	MOVQ a_base+24(FP), CX
+	MOVQ b_base+48(FP), DX
+	MOVQ c_base+72(FP), DX
+	MOVQ dst_len+8(FP), DX
+	MOVQ $+0, BX
+	CMPQ DX, $+16
+	JLT  skip1
+
+loop2:
+	PREFETCHT0   2048(AX)(BX*4)
+	PREFETCHT0   2048(CX)(BX*4)
+	VMOVUPS      (CX)(BX*4), Y0
+	VMOVUPS      32(CX)(BX*4), Y1
+	VPSRLD       $0x1f, Y0, Y2
+	VPSRLD       $0x1f, Y1, Y3
+	VPMULLD      Y0, Y2, Y2
+	VPMULLD      Y1, Y3, Y3
+	VBROADCASTSS constants<>+864(SB), Y4
+	VPMULLD      Y4, Y2, Y2
+	VPMULLD      Y4, Y3, Y3
+	VPADDD       Y2, Y0, Y0
+	VPADDD       Y3, Y1, Y1
+	VMOVUPS      Y0, (AX)(BX*4)
+	VMOVUPS      Y1, 32(AX)(BX*4)
+	ADDQ         $+16, BX
+	SUBQ         $+16, DX
+	CMPQ         DX, $+16
+	JGE          loop2
+
+skip1:
+	CMPQ DX, $+1
+	JLT  skip3
+
+loop4:
+	MOVQ         $+8, SI
+	CMPQ         DX, SI
+	CMOVQLT      DX, SI
+	VMOVQ        SI, X0
+	VPBROADCASTD X0, Y0
+	VPCMPGTD     constants<>+40(SB), Y0, Y0
+	VMASKMOVPS   (CX)(BX*4), Y0, Y1
+	VPSRLD       $0x1f, Y1, Y2
+	VPMULLD      Y1, Y2, Y2
+	VBROADCASTSS constants<>+864(SB), Y3
+	VPMULLD      Y3, Y2, Y2
+	VPADDD       Y2, Y1, Y1
+	VMASKMOVPS   Y1, Y0, (AX)(BX*4)
+	ADDQ         $+8, BX
+	SUBQ         $+8, DX
+	CMPQ         DX, $+1
+	JGE          loop4
+
+skip3:
+	VZEROUPPER
+	RET
+
+// func mapAffineInt32AVX2(dst []int32, a []int32, b []int32, c []int32, params *[3]int32)
+// Requires: AVX, AVX2, CMOV, MMX+
+TEXT ·mapAffineInt32AVX2(SB), NOSPLIT, $0-104
+	MOVQ dst_base+0(FP), AX
+	MOVQ params+96(FP), CX
+	MOVQ a_base+24(FP), DX
+	MOVQ b_base+48(FP), BX
+	MOVQ c_base+72(FP), BX
+	MOVQ dst_len+8(FP), BX
+	MOVQ $+0, SI
+	CMPQ BX, $+16
+	JLT  skip1
+
+loop2:
+	PREFETCHT0   2048(AX)(SI*4)
+	PREFETCHT0   2048(DX)(SI*4)
+	VMOVUPS      (DX)(SI*4), Y0
+	VMOVUPS      32(DX)(SI*4), Y1
+	VBROADCASTSS (CX), Y2
+	VPMULLD      Y2, Y0, Y0
+	VPMULLD      Y2, Y1, Y1
+	VBROADCASTSS 4(CX), Y2
+	VPADDD       Y2, Y0, Y0
+	VPADDD       Y2, Y1, Y1
+	VMOVUPS      Y0, (AX)(SI*4)
+	VMOVUPS      Y1, 32(AX)(SI*4)
+	ADDQ         $+16, SI
+	SUBQ         $+16, BX
+	CMPQ         BX, $+16
+	JGE          loop2
+
+skip1:
+	CMPQ BX, $+1
+	JLT  skip3
+
+loop4:
+	MOVQ         $+8, DI
+	CMPQ         BX, DI
+	CMOVQLT      BX, DI
+	VMOVQ        DI, X0
+	VPBROADCASTD X0, Y0
+	VPCMPGTD     constants<>+40(SB), Y0, Y0
+	VMASKMOVPS   (DX)(SI*4), Y0, Y1
+	VBROADCASTSS (CX), Y2
+	VPMULLD      Y2, Y1, Y1
+	VBROADCASTSS 4(CX), Y2
+	VPADDD       Y2, Y1, Y1
+	VMASKMOVPS   Y1, Y0, (AX)(SI*4)
+	ADDQ         $+8, SI
+	SUBQ         $+8, BX
+	CMPQ         BX, $+1
+	JGE          loop4
+
+skip3:
+	VZEROUPPER
+	RET
+
+// func mapAddInt32AVX2(dst []int32, a []int32, b []int32, c []int32, params *[3]int32)
+// Requires: AVX, AVX2, CMOV, MMX+
+TEXT ·mapAddInt32AVX2(SB), NOSPLIT, $0-104
+	MOVQ dst_base+0(FP), AX
+	MOVQ params+96(FP), CX
+	MOVQ a_base+24(FP), DX
+	MOVQ b_base+48(FP), BX
+	MOVQ c_base+72(FP), SI
+	MOVQ dst_len+8(FP), SI
+	MOVQ $+0, DI
+	CMPQ SI, $+16
+	JLT  skip1
+
+loop2:
+	PREFETCHT0   2048(AX)(DI*4)
+	PREFETCHT0   2048(DX)(DI*4)
+	VMOVUPS      (DX)(DI*4), Y0
+	VMOVUPS      32(DX)(DI*4), Y1
+	VBROADCASTSS (CX), Y2
+	VPMULLD      Y2, Y0, Y0
+	VPMULLD      Y2, Y1, Y1
+	PREFETCHT0   2048(BX)(DI*4)
+	VMOVUPS      (BX)(DI*4), Y2
+	VMOVUPS      32(BX)(DI*4), Y3
+	VBROADCASTSS 4(CX), Y4
+	VPMULLD      Y4, Y2, Y2
+	VPMULLD      Y4, Y3, Y3
+	VPADDD       Y2, Y0, Y0
+	VPADDD       Y3, Y1, Y1
+	VMOVUPS      Y0, (AX)(DI*4)
+	VMOVUPS      Y1, 32(AX)(DI*4)
+	ADDQ         $+16, DI
+	SUBQ         $+16, SI
+	CMPQ         SI, $+16
+	JGE          loop2
+
+skip1:
+	CMPQ SI, $+1
+	JLT  skip3
+
+loop4:
+	MOVQ         $+8, R8
+	CMPQ         SI, R8
+	CMOVQLT      SI, R8
+	VMOVQ        R8, X0
+	VPBROADCASTD X0, Y0
+	VPCMPGTD     constants<>+40(SB), Y0, Y0
+	VMASKMOVPS   (DX)(DI*4), Y0, Y1
+	VBROADCASTSS (CX), Y2
+	VPMULLD      Y2, Y1, Y1
+	VMASKMOVPS   (BX)(DI*4), Y0, Y2
+	VBROADCASTSS 4(CX), Y3
+	VPMULLD      Y3, Y2, Y2
+	VPADDD       Y2, Y1, Y1
+	VMASKMOVPS   Y1, Y0, (AX)(DI*4)
+	ADDQ         $+8, DI
+	SUBQ         $+8, SI
+	CMPQ         SI, $+1
+	JGE          loop4
+
+skip3:
+	VZEROUPPER
+	RET
+
+// func mapMulInt32AVX2(dst []int32, a []int32, b []int32, c []int32, params *[3]int32)
+// Requires: AVX, AVX2, CMOV, MMX+
+TEXT ·mapMulInt32AVX2(SB), NOSPLIT, $0-104
+	MOVQ dst_base+0(FP), AX
+	MOVQ params+96(FP), CX
+	MOVQ a_base+24(FP), DX
+	MOVQ b_base+48(FP), BX
+	MOVQ c_base+72(FP), SI
+	MOVQ dst_len+8(FP), SI
+	MOVQ $+0, DI
+	CMPQ SI, $+16
+	JLT  skip1
+
+loop2:
+	PREFETCHT0   2048(AX)(DI*4)
+	PREFETCHT0   2048(DX)(DI*4)
+	VMOVUPS      (DX)(DI*4), Y0
+	VMOVUPS      32(DX)(DI*4), Y1
+	VBROADCASTSS (CX), Y2
+	VPMULLD      Y2, Y0, Y0
+	VPMULLD      Y2, Y1, Y1
+	PREFETCHT0   2048(BX)(DI*4)
+	VMOVUPS      (BX)(DI*4), Y2
+	VMOVUPS      32(BX)(DI*4), Y3
+	VBROADCASTSS 4(CX), Y4
+	VPMULLD      Y4, Y2, Y2
+	VPMULLD      Y4, Y3, Y3
+	VPMULLD      Y2, Y0, Y0
+	VPMULLD      Y3, Y1, Y1
+	VMOVUPS      Y0, (AX)(DI*4)
+	VMOVUPS      Y1, 32(AX)(DI*4)
+	ADDQ         $+16, DI
+	SUBQ         $+16, SI
+	CMPQ         SI, $+16
+	JGE          loop2
+
+skip1:
+	CMPQ SI, $+1
+	JLT  skip3
+
+loop4:
+	MOVQ         $+8, R8
+	CMPQ         SI, R8
+	CMOVQLT      SI, R8
+	VMOVQ        R8, X0
+	VPBROADCASTD X0, Y0
+	VPCMPGTD     constants<>+40(SB), Y0, Y0
+	VMASKMOVPS   (DX)(DI*4), Y0, Y1
+	VBROADCASTSS (CX), Y2
+	VPMULLD      Y2, Y1, Y1
+	VMASKMOVPS   (BX)(DI*4), Y0, Y2
+	VBROADCASTSS 4(CX), Y3
+	VPMULLD      Y3, Y2, Y2
+	VPMULLD      Y2, Y1, Y1
+	VMASKMOVPS   Y1, Y0, (AX)(DI*4)
+	ADDQ         $+8, DI
+	SUBQ         $+8, SI
+	CMPQ         SI, $+1
+	JGE          loop4
+
+skip3:
+	VZEROUPPER
+	RET
+
+// func mapAddPlusInt32AVX2(dst []int32, a []int32, b []int32, c []int32, params *[3]int32)
+// Requires: AVX, AVX2, CMOV, MMX+
+TEXT ·mapAddPlusInt32AVX2(SB), NOSPLIT, $0-104
+	MOVQ dst_base+0(FP), AX
+	MOVQ params+96(FP), CX
+	MOVQ a_base+24(FP), DX
+	MOVQ b_base+48(FP), BX
+	MOVQ c_base+72(FP), SI
+	MOVQ dst_len+8(FP), DI
+	MOVQ $+0, R8
+	CMPQ DI, $+16
+	JLT  skip1
+
+loop2:
+	PREFETCHT0   2048(AX)(R8*4)
+	PREFETCHT0   2048(DX)(R8*4)
+	VMOVUPS      (DX)(R8*4), Y0
+	VMOVUPS      32(DX)(R8*4), Y1
+	VBROADCASTSS (CX), Y2
+	VPMULLD      Y2, Y0, Y0
+	VPMULLD      Y2, Y1, Y1
+	PREFETCHT0   2048(BX)(R8*4)
+	VMOVUPS      (BX)(R8*4), Y2
+	VMOVUPS      32(BX)(R8*4), Y3
+	VBROADCASTSS 4(CX), Y4
+	VPMULLD      Y4, Y2, Y2
+	VPMULLD      Y4, Y3, Y3
+	VPADDD       Y2, Y0, Y0
+	VPADDD       Y3, Y1, Y1
+	PREFETCHT0   2048(SI)(R8*4)
+	VMOVUPS      (SI)(R8*4), Y2
+	VMOVUPS      32(SI)(R8*4), Y3
+	VBROADCASTSS 8(CX), Y4
+	VPMULLD      Y4, Y2, Y2
+	VPMULLD      Y4, Y3, Y3
+	VPADDD       Y2, Y0, Y0
+	VPADDD       Y3, Y1, Y1
+	VMOVUPS      Y0, (AX)(R8*4)
+	VMOVUPS      Y1, 32(AX)(R8*4)
+	ADDQ         $+16, R8
+	SUBQ         $+16, DI
+	CMPQ         DI, $+16
+	JGE          loop2
+
+skip1:
+	CMPQ DI, $+1
+	JLT  skip3
+
+loop4:
+	MOVQ         $+8, R9
+	CMPQ         DI, R9
+	CMOVQLT      DI, R9
+	VMOVQ        R9, X0
+	VPBROADCASTD X0, Y0
+	VPCMPGTD     constants<>+40(SB), Y0, Y0
+	VMASKMOVPS   (DX)(R8*4), Y0, Y1
+	VBROADCASTSS (CX), Y2
+	VPMULLD      Y2, Y1, Y1
+	VMASKMOVPS   (BX)(R8*4), Y0, Y2
+	VBROADCASTSS 4(CX), Y3
+	VPMULLD      Y3, Y2, Y2
+	VPADDD       Y2, Y1, Y1
+	VMASKMOVPS   (SI)(R8*4), Y0, Y2
+	VBROADCASTSS 8(CX), Y3
+	VPMULLD      Y3, Y2, Y2
+	VPADDD       Y2, Y1, Y1
+	VMASKMOVPS   Y1, Y0, (AX)(R8*4)
+	ADDQ         $+8, R8
+	SUBQ         $+8, DI
+	CMPQ         DI, $+1
+	JGE          loop4
+
+skip3:
+	VZEROUPPER
+	RET
+
+// func mapMulPlusInt32AVX2(dst []int32, a []int32, b []int32, c []int32, params *[3]int32)
+// Requires: AVX, AVX2, CMOV, MMX+
+TEXT ·mapMulPlusInt32AVX2(SB), NOSPLIT, $0-104
+	MOVQ dst_base+0(FP), AX
+	MOVQ params+96(FP), CX
+	MOVQ a_base+24(FP), DX
+	MOVQ b_base+48(FP), BX
+	MOVQ c_base+72(FP), SI
+	MOVQ dst_len+8(FP), DI
+	MOVQ $+0, R8
+	CMPQ DI, $+16
+	JLT  skip1
+
+loop2:
+	PREFETCHT0   2048(AX)(R8*4)
+	PREFETCHT0   2048(DX)(R8*4)
+	VMOVUPS      (DX)(R8*4), Y0
+	VMOVUPS      32(DX)(R8*4), Y1
+	VBROADCASTSS (CX), Y2
+	VPMULLD      Y2, Y0, Y0
+	VPMULLD      Y2, Y1, Y1
+	PREFETCHT0   2048(BX)(R8*4)
+	VMOVUPS      (BX)(R8*4), Y2
+	VMOVUPS      32(BX)(R8*4), Y3
+	VBROADCASTSS 4(CX), Y4
+	VPMULLD      Y4, Y2, Y2
+	VPMULLD      Y4, Y3, Y3
+	VPMULLD      Y2, Y0, Y0
+	VPMULLD      Y3, Y1, Y1
+	PREFETCHT0   2048(SI)(R8*4)
+	VMOVUPS      (SI)(R8*4), Y2
+	VMOVUPS      32(SI)(R8*4), Y3
+	VBROADCASTSS 8(CX), Y4
+	VPMULLD      Y4, Y2, Y2
+	VPMULLD      Y4, Y3, Y3
+	VPADDD       Y2, Y0, Y0
+	VPADDD       Y3, Y1, Y1
+	VMOVUPS      Y0, (AX)(R8*4)
+	VMOVUPS      Y1, 32(AX)(R8*4)
+	ADDQ         $+16, R8
+	SUBQ         $+16, DI
+	CMPQ         DI, $+16
+	JGE          loop2
+
+skip1:
+	CMPQ DI, $+1
+	JLT  skip3
+
+loop4:
+	MOVQ         $+8, R9
+	CMPQ         DI, R9
+	CMOVQLT      DI, R9
+	VMOVQ        R9, X0
+	VPBROADCASTD X0, Y0
+	VPCMPGTD     constants<>+40(SB), Y0, Y0
+	VMASKMOVPS   (DX)(R8*4), Y0, Y1
+	VBROADCASTSS (CX), Y2
+	VPMULLD      Y2, Y1, Y1
+	VMASKMOVPS   (BX)(R8*4), Y0, Y2
+	VBROADCASTSS 4(CX), Y3
+	VPMULLD      Y3, Y2, Y2
+	VPMULLD      Y2, Y1, Y1
+	VMASKMOVPS   (SI)(R8*4), Y0, Y2
+	VBROADCASTSS 8(CX), Y3
+	VPMULLD      Y3, Y2, Y2
+	VPADDD       Y2, Y1, Y1
+	VMASKMOVPS   Y1, Y0, (AX)(R8*4)
+	ADDQ         $+8, R8
+	SUBQ         $+8, DI
+	CMPQ         DI, $+1
+	JGE          loop4
+
+skip3:
+	VZEROUPPER
+	RET
+
 // func mapAbsF64AVX2(dst []float64, a []float64, b []float64, c []float64, params *[3]float64)
 // Requires: AVX, AVX2, CMOV, MMX+
 TEXT ·mapAbsF64AVX2(SB), NOSPLIT, $0-104
@@ -6250,7 +17487,7 @@ loop2:
 	PREFETCHT0   2048(CX)(BX*8)
 	VMOVUPS      (CX)(BX*8), Y0
 	VMOVUPS      32(CX)(BX*8), Y1
-	VBROADCASTSD constants<>+864(SB), Y2
+	VBROADCASTSD constants<>+872(SB), Y2
 	VANDPD       Y2, Y0, Y0
 	VANDPD       Y2, Y1, Y1
 	VMOVUPS      Y0, (AX)(BX*8)
@@ -6272,7 +17509,7 @@ loop4:
 	VPBROADCASTQ X0, Y0
 	VPCMPGTQ     constants<>+8(SB), Y0, Y0
 	VMASKMOVPD   (CX)(BX*8), Y0, Y1
-	VBROADCASTSD constants<>+864(SB), Y2
+	VBROADCASTSD constants<>+872(SB), Y2
 	VANDPD       Y2, Y1, Y1
 	VMASKMOVPD   Y1, Y0, (AX)(BX*8)
 	ADDQ         $+4, BX
@@ -6640,60 +17877,38 @@ TEXT ·mapAddPlusF64AVX2(SB), NOSPLIT, $0-104
 	MOVQ c_base+72(FP), SI
 	MOVQ dst_len+8(FP), DI
 	MOVQ $+0, R8
-	CMPQ DI, $+16
+	CMPQ DI, $+8
 	JLT  skip1
 
 loop2:
 	PREFETCHT0   2048(AX)(R8*8)
-	PREFETCHT0   2112(AX)(R8*8)
 	PREFETCHT0   2048(SI)(R8*8)
-	PREFETCHT0   2112(SI)(R8*8)
 	VMOVUPS      (SI)(R8*8), Y0
 	VMOVUPS      32(SI)(R8*8), Y1
-	VMOVUPS      64(SI)(R8*8), Y2
-	VMOVUPS      96(SI)(R8*8), Y3
-	VBROADCASTSD 16(CX), Y4
+	VBROADCASTSD 16(CX), Y2
 	PREFETCHT0   2048(DX)(R8*8)
-	PREFETCHT0   2112(DX)(R8*8)
-	VMOVUPS      (DX)(R8*8), Y5
-	VMOVUPS      32(DX)(R8*8), Y6
-	VMOVUPS      64(DX)(R8*8), Y7
-	VMOVUPS      96(DX)(R8*8), Y8
-	VBROADCASTSD (CX), Y9
+	VMOVUPS      (DX)(R8*8), Y3
+	VMOVUPS      32(DX)(R8*8), Y4
+	VBROADCASTSD (CX), Y5
 	PREFETCHT0   2048(BX)(R8*8)
-	PREFETCHT0   2112(BX)(R8*8)
-	VMOVUPS      (BX)(R8*8), Y10
-	VMOVUPS      32(BX)(R8*8), Y11
-	VMOVUPS      64(BX)(R8*8), Y12
-	VMOVUPS      96(BX)(R8*8), Y13
-	VBROADCASTSD 8(CX), Y14
-	VMULPD       Y14, Y10, Y10
-	VMULPD       Y14, Y11, Y11
-	VMULPD       Y14, Y12, Y12
-	VMULPD       Y14, Y13, Y13
-	VMOVAPD      Y10, Y10
-	VFMADD231PD  Y9, Y5, Y10
-	VMOVAPD      Y11, Y5
-	VFMADD231PD  Y9, Y6, Y5
-	VMOVAPD      Y12, Y6
-	VFMADD231PD  Y9, Y7, Y6
-	VMOVAPD      Y13, Y7
-	VFMADD231PD  Y9, Y8, Y7
-	VMOVAPD      Y10, Y8
-	VFMADD231PD  Y4, Y0, Y8
-	VMOVAPD      Y5, Y0
-	VFMADD231PD  Y4, Y1, Y0
-	VMOVAPD      Y6, Y1
-	VFMADD231PD  Y4, Y2, Y1
-	VMOVAPD      Y7, Y2
-	VFMADD231PD  Y4, Y3, Y2
-	VMOVUPS      Y8, (AX)(R8*8)
+	VMOVUPS      (BX)(R8*8), Y6
+	VMOVUPS      32(BX)(R8*8), Y7
+	VBROADCASTSD 8(CX), Y8
+	VMULPD       Y8, Y6, Y6
+	VMULPD       Y8, Y7, Y7
+	VMOVAPD      Y6, Y6
+	VFMADD231PD  Y5, Y3, Y6
+	VMOVAPD      Y7, Y3
+	VFMADD231PD  Y5, Y4, Y3
+	VMOVAPD      Y6, Y4
+	VFMADD231PD  Y2, Y0, Y4
+	VMOVAPD      Y3, Y0
+	VFMADD231PD  Y2, Y1, Y0
+	VMOVUPS      Y4, (AX)(R8*8)
 	VMOVUPS      Y0, 32(AX)(R8*8)
-	VMOVUPS      Y1, 64(AX)(R8*8)
-	VMOVUPS      Y2, 96(AX)(R8*8)
-	ADDQ         $+16, R8
-	SUBQ         $+16, DI
-	CMPQ         DI, $+16
+	ADDQ         $+8, R8
+	SUBQ         $+8, DI
+	CMPQ         DI, $+8
 	JGE          loop2
 
 skip1:
@@ -6738,60 +17953,38 @@ TEXT ·mapMulPlusF64AVX2(SB), NOSPLIT, $0-104
 	MOVQ c_base+72(FP), SI
 	MOVQ dst_len+8(FP), DI
 	MOVQ $+0, R8
-	CMPQ DI, $+16
+	CMPQ DI, $+8
 	JLT  skip1
 
 loop2:
 	PREFETCHT0   2048(AX)(R8*8)
-	PREFETCHT0   2112(AX)(R8*8)
 	PREFETCHT0   2048(SI)(R8*8)
-	PREFETCHT0   2112(SI)(R8*8)
 	VMOVUPS      (SI)(R8*8), Y0
 	VMOVUPS      32(SI)(R8*8), Y1
-	VMOVUPS      64(SI)(R8*8), Y2
-	VMOVUPS      96(SI)(R8*8), Y3
-	VBROADCASTSD 16(CX), Y4
+	VBROADCASTSD 16(CX), Y2
 	PREFETCHT0   2048(DX)(R8*8)
-	PREFETCHT0   2112(DX)(R8*8)
-	VMOVUPS      (DX)(R8*8), Y5
-	VMOVUPS      32(DX)(R8*8), Y6
-	VMOVUPS      64(DX)(R8*8), Y7
-	VMOVUPS      96(DX)(R8*8), Y8
-	VBROADCASTSD (CX), Y9
-	VMULPD       Y9, Y5, Y5
-	VMULPD       Y9, Y6, Y6
-	VMULPD       Y9, Y7, Y7
-	VMULPD       Y9, Y8, Y8
+	VMOVUPS      (DX)(R8*8), Y3
+	VMOVUPS      32(DX)(R8*8), Y4
+	VBROADCASTSD (CX), Y5
+	VMULPD       Y5, Y3, Y3
+	VMULPD       Y5, Y4, Y4
 	PREFETCHT0   2048(BX)(R8*8)
-	PREFETCHT0   2112(BX)(R8*8)
-	VMOVUPS      (BX)(R8*8), Y9
-	VMOVUPS      32(BX)(R8*8), Y10
-	VMOVUPS      64(BX)(R8*8), Y11
-	VMOVUPS      96(BX)(R8*8), Y12
-	VBROADCASTSD 8(CX), Y13
-	VMULPD       Y13, Y9, Y9
-	VMULPD       Y13, Y10, Y10
-	VMULPD       Y13, Y11, Y11
-	VMULPD       Y13, Y12, Y12
-	VMULPD       Y9, Y5, Y5
-	VMULPD       Y10, Y6, Y6
-	VMULPD       Y11, Y7, Y7
-	VMULPD       Y12, Y8, Y8
-	VMOVAPD      Y5, Y5
-	VFMADD231PD  Y4, Y0, Y5
-	VMOVAPD      Y6, Y0
-	VFMADD231PD  Y4, Y1, Y0
-	VMOVAPD      Y7, Y1
-	VFMADD231PD  Y4, Y2, Y1
-	VMOVAPD      Y8, Y2
-	VFMADD231PD  Y4, Y3, Y2
-	VMOVUPS      Y5, (AX)(R8*8)
+	VMOVUPS      (BX)(R8*8), Y5
+	VMOVUPS      32(BX)(R8*8), Y6
+	VBROADCASTSD 8(CX), Y7
+	VMULPD       Y7, Y5, Y5
+	VMULPD       Y7, Y6, Y6
+	VMULPD       Y5, Y3, Y3
+	VMULPD       Y6, Y4, Y4
+	VMOVAPD      Y3, Y3
+	VFMADD231PD  Y2, Y0, Y3
+	VMOVAPD      Y4, Y0
+	VFMADD231PD  Y2, Y1, Y0
+	VMOVUPS      Y3, (AX)(R8*8)
 	VMOVUPS      Y0, 32(AX)(R8*8)
-	VMOVUPS      Y1, 64(AX)(R8*8)
-	VMOVUPS      Y2, 96(AX)(R8*8)
-	ADDQ         $+16, R8
-	SUBQ         $+16, DI
-	CMPQ         DI, $+16
+	ADDQ         $+8, R8
+	SUBQ         $+8, DI
+	CMPQ         DI, $+8
 	JGE          loop2
 
 skip1:
@@ -7012,7 +18205,7 @@ loop2:
 	VMAXPD       Y0, Y3, Y0
 	VMAXPD       Y1, Y3, Y1
 	VMAXPD       Y2, Y3, Y2
-	VBROADCASTSD constants<>+872(SB), Y3
+	VBROADCASTSD constants<>+880(SB), Y3
 	VMINPD       Y4, Y3, Y4
 	VMINPD       Y0, Y3, Y0
 	VMINPD       Y1, Y3, Y1
@@ -7044,7 +18237,7 @@ loop4:
 	VFMADD231PD  Y2, Y1, Y3
 	VBROADCASTSD constants<>+72(SB), Y1
 	VMAXPD       Y3, Y1, Y1
-	VBROADCASTSD constants<>+872(SB), Y2
+	VBROADCASTSD constants<>+880(SB), Y2
 	VMINPD       Y1, Y2, Y1
 	VMASKMOVPD   Y1, Y0, (AX)(SI*8)
 	ADDQ         $+4, SI
@@ -7078,22 +18271,22 @@ loop2:
 	VMOVUPS      32(CX)(BX*8), Y1
 	VMOVUPS      64(CX)(BX*8), Y2
 	VMOVUPS      96(CX)(BX*8), Y3
-	VBROADCASTSD constants<>+880(SB), Y4
+	VBROADCASTSD constants<>+888(SB), Y4
 	VMAXPD       Y0, Y4, Y0
 	VMAXPD       Y1, Y4, Y1
 	VMAXPD       Y2, Y4, Y2
 	VMAXPD       Y3, Y4, Y3
-	VBROADCASTSD constants<>+888(SB), Y4
+	VBROADCASTSD constants<>+896(SB), Y4
 	VADDPD       Y4, Y0, Y5
 	VADDPD       Y4, Y1, Y6
 	VADDPD       Y4, Y2, Y7
 	VADDPD       Y4, Y3, Y4
-	VBROADCASTSD constants<>+896(SB), Y8
+	VBROADCASTSD constants<>+904(SB), Y8
 	VMINPD       Y5, Y8, Y5
 	VMINPD       Y6, Y8, Y6
 	VMINPD       Y7, Y8, Y7
 	VMINPD       Y4, Y8, Y4
-	VBROADCASTSD constants<>+904(SB), Y8
+	VBROADCASTSD constants<>+912(SB), Y8
 	VMULPD       Y8, Y5, Y5
 	VMULPD       Y8, Y6, Y6
 	VMULPD       Y8, Y7, Y7
@@ -7123,13 +18316,13 @@ loop4:
 	VPBROADCASTQ X0, Y0
 	VPCMPGTQ     constants<>+8(SB), Y0, Y0
 	VMASKMOVPD   (CX)(BX*8), Y0, Y1
-	VBROADCASTSD constants<>+880(SB), Y2
-	VMAXPD       Y1, Y2, Y1
 	VBROADCASTSD constants<>+888(SB), Y2
+	VMAXPD       Y1, Y2, Y1
+	VBROADCASTSD constants<>+896(SB), Y2
 	VADDPD       Y2, Y1, Y2
-	VBROADCASTSD constants<>+896(SB), Y3
-	VMINPD       Y2, Y3, Y2
 	VBROADCASTSD constants<>+904(SB), Y3
+	VMINPD       Y2, Y3, Y2
+	VBROADCASTSD constants<>+912(SB), Y3
 	VMULPD       Y3, Y2, Y2
 	VMULPD       Y2, Y1, Y1
 	VMASKMOVPD   Y1, Y0, (AX)(BX*8)
@@ -7164,7 +18357,7 @@ loop2:
 	VMOVUPS      32(DX)(SI*8), Y1
 	VMOVUPS      64(DX)(SI*8), Y2
 	VMOVUPS      96(DX)(SI*8), Y3
-	VBROADCASTSD constants<>+864(SB), Y4
+	VBROADCASTSD constants<>+872(SB), Y4
 	VANDPD       Y4, Y0, Y5
 	VANDPD       Y4, Y1, Y6
 	VANDPD       Y4, Y2, Y7
@@ -7200,7 +18393,7 @@ loop4:
 	VPBROADCASTQ X0, Y0
 	VPCMPGTQ     constants<>+8(SB), Y0, Y0
 	VMASKMOVPD   (DX)(SI*8), Y0, Y1
-	VBROADCASTSD constants<>+864(SB), Y2
+	VBROADCASTSD constants<>+872(SB), Y2
 	VANDPD       Y2, Y1, Y2
 	VBROADCASTSD (CX), Y3
 	VCMPPD       $0x12, Y3, Y2, Y2
@@ -7238,7 +18431,7 @@ loop2:
 	VMOVUPS      32(DX)(SI*8), Y1
 	VMOVUPS      64(DX)(SI*8), Y2
 	VMOVUPS      96(DX)(SI*8), Y3
-	VBROADCASTSD constants<>+864(SB), Y4
+	VBROADCASTSD constants<>+872(SB), Y4
 	VANDPD       Y4, Y0, Y5
 	VANDPD       Y4, Y1, Y6
 	VANDPD       Y4, Y2, Y7
@@ -7253,7 +18446,7 @@ loop2:
 	VMAXPD       Y6, Y8, Y6
 	VMAXPD       Y7, Y8, Y7
 	VMAXPD       Y4, Y8, Y4
-	VBROADCASTSD constants<>+912(SB), Y8
+	VBROADCASTSD constants<>+920(SB), Y8
 	VANDPD       Y8, Y0, Y0
 	VANDPD       Y8, Y1, Y1
 	VANDPD       Y8, Y2, Y2
@@ -7283,19 +18476,1161 @@ loop4:
 	VPBROADCASTQ X0, Y0
 	VPCMPGTQ     constants<>+8(SB), Y0, Y0
 	VMASKMOVPD   (DX)(SI*8), Y0, Y1
-	VBROADCASTSD constants<>+864(SB), Y2
+	VBROADCASTSD constants<>+872(SB), Y2
 	VANDPD       Y2, Y1, Y2
 	VBROADCASTSD (CX), Y3
 	VSUBPD       Y3, Y2, Y2
 	VBROADCASTSD constants<>+72(SB), Y3
 	VMAXPD       Y2, Y3, Y2
-	VBROADCASTSD constants<>+912(SB), Y3
+	VBROADCASTSD constants<>+920(SB), Y3
 	VANDPD       Y3, Y1, Y1
 	VORPD        Y1, Y2, Y1
 	VMASKMOVPD   Y1, Y0, (AX)(SI*8)
 	ADDQ         $+4, SI
 	SUBQ         $+4, BX
 	CMPQ         BX, $+1
+	JGE          loop4
+
+skip3:
+	VZEROUPPER
+	RET
+
+// func mapLgammaF64AVX2(dst []float64, a []float64, b []float64, c []float64, params *[3]float64)
+// Requires: AVX, AVX2, CMOV, FMA3, MMX+
+TEXT ·mapLgammaF64AVX2(SB), NOSPLIT, $0-104
+	MOVQ dst_base+0(FP), AX
+	MOVQ params+96(FP), CX
+	MOVQ a_base+24(FP), CX
+	MOVQ b_base+48(FP), DX
+	MOVQ c_base+72(FP), DX
+	MOVQ dst_len+8(FP), DX
+	MOVQ $+0, BX
+	CMPQ DX, $+4
+	JLT  skip1
+
+loop2:
+	PREFETCHT0   2048(AX)(BX*8)
+	PREFETCHT0   2048(CX)(BX*8)
+	VMOVUPS      (CX)(BX*8), Y0
+	VBROADCASTSD constants<>+928(SB), Y1
+	VMAXPD       Y0, Y1, Y0
+	VBROADCASTSD constants<>+936(SB), Y1
+	VMINPD       Y0, Y1, Y0
+	VBROADCASTSD constants<>+872(SB), Y1
+	VANDPD       Y1, Y0, Y0
+	VROUNDPD     $0x08, Y0, Y1
+	VSUBPD       Y1, Y0, Y1
+	VBROADCASTSD constants<>+872(SB), Y2
+	VANDPD       Y2, Y1, Y1
+	VMULPD       Y1, Y1, Y2
+	VBROADCASTSD constants<>+944(SB), Y3
+	VBROADCASTSD constants<>+952(SB), Y4
+	VMOVAPD      Y4, Y4
+	VFMADD231PD  Y3, Y2, Y4
+	VBROADCASTSD constants<>+960(SB), Y3
+	VFMADD213PD  Y3, Y2, Y4
+	VBROADCASTSD constants<>+968(SB), Y3
+	VFMADD213PD  Y3, Y2, Y4
+	VBROADCASTSD constants<>+976(SB), Y3
+	VFMADD213PD  Y3, Y2, Y4
+	VBROADCASTSD constants<>+984(SB), Y3
+	VFMADD213PD  Y3, Y2, Y4
+	VBROADCASTSD constants<>+992(SB), Y3
+	VFMADD213PD  Y3, Y2, Y4
+	VBROADCASTSD constants<>+1000(SB), Y3
+	VFMADD213PD  Y3, Y2, Y4
+	VMULPD       Y1, Y2, Y2
+	VMOVAPD      Y1, Y1
+	VFMADD231PD  Y2, Y4, Y1
+	VBROADCASTSD constants<>+1008(SB), Y2
+	VCMPPD       $0x11, Y2, Y0, Y2
+	VBROADCASTSD constants<>+880(SB), Y3
+	VBLENDVPD    Y2, Y0, Y3, Y2
+	VBROADCASTSD constants<>+1008(SB), Y3
+	VCMPPD       $0x11, Y3, Y0, Y3
+	VMULPD       Y0, Y1, Y0
+	VBLENDVPD    Y3, Y1, Y0, Y0
+	VMOVUPS      (CX)(BX*8), Y1
+	VBROADCASTSD constants<>+72(SB), Y3
+	VCMPPD       $0x11, Y3, Y1, Y1
+	VBLENDVPD    Y1, Y0, Y2, Y0
+	VBROADCASTSD constants<>+1016(SB), Y1
+	VPADDQ       Y1, Y0, Y1
+	VBROADCASTSD constants<>+1024(SB), Y2
+	VANDPD       Y2, Y1, Y2
+	VBROADCASTSD constants<>+1032(SB), Y3
+	VPADDQ       Y3, Y2, Y2
+	VPSRLQ       $0x34, Y1, Y1
+	VBROADCASTSD constants<>+1040(SB), Y3
+	VORPD        Y3, Y1, Y1
+	VBROADCASTSD constants<>+1048(SB), Y3
+	VSUBPD       Y3, Y1, Y1
+	VBROADCASTSD constants<>+1056(SB), Y3
+	VMAXPD       Y0, Y3, Y3
+	VBROADCASTSD constants<>+936(SB), Y4
+	VMINPD       Y3, Y4, Y3
+	VCMPPD       $0x04, Y0, Y3, Y3
+	VMOVMSKPD    Y3, SI
+	CMPQ         SI, $+0
+	JEQ          skip3
+	VBROADCASTSD constants<>+1056(SB), Y1
+	VCMPPD       $0x11, Y1, Y0, Y1
+	VBROADCASTSD constants<>+1040(SB), Y2
+	VMULPD       Y2, Y0, Y2
+	VBLENDVPD    Y1, Y2, Y0, Y2
+	VBROADCASTSD constants<>+1016(SB), Y3
+	VPADDQ       Y3, Y2, Y3
+	VBROADCASTSD constants<>+1024(SB), Y2
+	VANDPD       Y2, Y3, Y2
+	VBROADCASTSD constants<>+1032(SB), Y4
+	VPADDQ       Y4, Y2, Y2
+	VPSRLQ       $0x34, Y3, Y3
+	VBROADCASTSD constants<>+1040(SB), Y4
+	VORPD        Y4, Y3, Y3
+	VBROADCASTSD constants<>+1048(SB), Y4
+	VSUBPD       Y4, Y3, Y3
+	VMOVAPD      Y2, Y2
+	VBROADCASTSD constants<>+1064(SB), Y4
+	VBROADCASTSD constants<>+72(SB), Y5
+	VBLENDVPD    Y1, Y4, Y5, Y1
+	VSUBPD       Y1, Y3, Y1
+	VBROADCASTSD constants<>+936(SB), Y3
+	VCMPPD       $0x12, Y3, Y0, Y3
+	VBLENDVPD    Y3, Y1, Y0, Y1
+	VBROADCASTSD constants<>+72(SB), Y3
+	VCMPPD       $0x00, Y3, Y0, Y3
+	VBROADCASTSD constants<>+1072(SB), Y4
+	VBLENDVPD    Y3, Y4, Y1, Y1
+	VBROADCASTSD constants<>+72(SB), Y3
+	VCMPPD       $0x11, Y3, Y0, Y0
+	VBROADCASTSD constants<>+872(SB), Y3
+	VBLENDVPD    Y0, Y3, Y1, Y0
+	VMOVAPD      Y0, Y1
+
+skip3:
+	VBROADCASTSD constants<>+880(SB), Y0
+	VSUBPD       Y0, Y2, Y0
+	VBROADCASTSD constants<>+1080(SB), Y2
+	VADDPD       Y2, Y0, Y2
+	VDIVPD       Y2, Y0, Y2
+	VMULPD       Y2, Y2, Y3
+	VBROADCASTSD constants<>+1088(SB), Y4
+	VBROADCASTSD constants<>+1096(SB), Y5
+	VMOVAPD      Y5, Y5
+	VFMADD231PD  Y4, Y3, Y5
+	VBROADCASTSD constants<>+1104(SB), Y4
+	VFMADD213PD  Y4, Y3, Y5
+	VBROADCASTSD constants<>+1112(SB), Y4
+	VFMADD213PD  Y4, Y3, Y5
+	VBROADCASTSD constants<>+1120(SB), Y4
+	VFMADD213PD  Y4, Y3, Y5
+	VBROADCASTSD constants<>+1128(SB), Y4
+	VFMADD213PD  Y4, Y3, Y5
+	VBROADCASTSD constants<>+1136(SB), Y4
+	VFMADD213PD  Y4, Y3, Y5
+	VBROADCASTSD constants<>+1144(SB), Y4
+	VFMADD213PD  Y4, Y3, Y5
+	VBROADCASTSD constants<>+1152(SB), Y4
+	VFMADD213PD  Y4, Y3, Y5
+	VBROADCASTSD constants<>+1160(SB), Y4
+	VFMADD213PD  Y4, Y3, Y5
+	VBROADCASTSD constants<>+1168(SB), Y4
+	VFMADD213PD  Y4, Y3, Y5
+	VMOVAPD      Y0, Y4
+	VFMSUB231PD  Y5, Y3, Y4
+	VMULPD       Y2, Y4, Y2
+	VADDPD       Y0, Y2, Y0
+	VMOVUPS      (CX)(BX*8), Y2
+	VBROADCASTSD constants<>+928(SB), Y3
+	VMAXPD       Y2, Y3, Y2
+	VBROADCASTSD constants<>+936(SB), Y3
+	VMINPD       Y2, Y3, Y2
+	VBROADCASTSD constants<>+872(SB), Y3
+	VANDPD       Y3, Y2, Y2
+	VBROADCASTSD constants<>+896(SB), Y3
+	VCMPPD       $0x12, Y2, Y3, Y3
+	VBROADCASTSD constants<>+1008(SB), Y4
+	VCMPPD       $0x11, Y4, Y2, Y4
+	VORPD        Y4, Y3, Y3
+	VBROADCASTSD constants<>+880(SB), Y4
+	VSUBPD       Y4, Y2, Y4
+	VBLENDVPD    Y3, Y2, Y4, Y2
+	VBROADCASTSD constants<>+896(SB), Y3
+	VCMPPD       $0x12, Y2, Y3, Y3
+	VBROADCASTSD constants<>+1176(SB), Y4
+	VSUBPD       Y4, Y2, Y4
+	VBROADCASTSD constants<>+880(SB), Y5
+	VBLENDVPD    Y3, Y5, Y4, Y3
+	VBROADCASTSD constants<>+896(SB), Y4
+	VCMPPD       $0x12, Y2, Y4, Y4
+	VBROADCASTSD constants<>+1184(SB), Y5
+	VADDPD       Y5, Y2, Y5
+	VBLENDVPD    Y4, Y2, Y5, Y4
+	VDIVPD       Y4, Y3, Y3
+	VMULPD       Y3, Y3, Y4
+	VBROADCASTSD constants<>+1192(SB), Y5
+	VBROADCASTSD constants<>+1200(SB), Y6
+	VMOVAPD      Y6, Y6
+	VFMADD231PD  Y5, Y4, Y6
+	VBROADCASTSD constants<>+1208(SB), Y5
+	VFMADD213PD  Y5, Y4, Y6
+	VBROADCASTSD constants<>+1216(SB), Y5
+	VFMADD213PD  Y5, Y4, Y6
+	VBROADCASTSD constants<>+1224(SB), Y5
+	VFMADD213PD  Y5, Y4, Y6
+	VBROADCASTSD constants<>+1232(SB), Y5
+	VFMADD213PD  Y5, Y4, Y6
+	VBROADCASTSD constants<>+1240(SB), Y5
+	VFMADD213PD  Y5, Y4, Y6
+	VBROADCASTSD constants<>+1248(SB), Y5
+	VFMADD213PD  Y5, Y4, Y6
+	VBROADCASTSD constants<>+1256(SB), Y5
+	VFMADD213PD  Y5, Y4, Y6
+	VBROADCASTSD constants<>+1264(SB), Y5
+	VFMADD213PD  Y5, Y4, Y6
+	VBROADCASTSD constants<>+1272(SB), Y5
+	VFMADD213PD  Y5, Y4, Y6
+	VBROADCASTSD constants<>+1280(SB), Y5
+	VFMADD213PD  Y5, Y4, Y6
+	VBROADCASTSD constants<>+1288(SB), Y4
+	VMOVAPD      Y4, Y4
+	VFMADD231PD  Y3, Y6, Y4
+	VBROADCASTSD constants<>+1016(SB), Y3
+	VPADDQ       Y3, Y2, Y3
+	VBROADCASTSD constants<>+1024(SB), Y5
+	VANDPD       Y5, Y3, Y5
+	VBROADCASTSD constants<>+1032(SB), Y6
+	VPADDQ       Y6, Y5, Y5
+	VPSRLQ       $0x34, Y3, Y3
+	VBROADCASTSD constants<>+1040(SB), Y6
+	VORPD        Y6, Y3, Y3
+	VBROADCASTSD constants<>+1048(SB), Y6
+	VSUBPD       Y6, Y3, Y3
+	VBROADCASTSD constants<>+880(SB), Y6
+	VSUBPD       Y6, Y5, Y5
+	VBROADCASTSD constants<>+1080(SB), Y6
+	VADDPD       Y6, Y5, Y6
+	VDIVPD       Y6, Y5, Y6
+	VMULPD       Y6, Y6, Y7
+	VBROADCASTSD constants<>+1088(SB), Y8
+	VBROADCASTSD constants<>+1096(SB), Y9
+	VMOVAPD      Y9, Y9
+	VFMADD231PD  Y8, Y7, Y9
+	VBROADCASTSD constants<>+1104(SB), Y8
+	VFMADD213PD  Y8, Y7, Y9
+	VBROADCASTSD constants<>+1112(SB), Y8
+	VFMADD213PD  Y8, Y7, Y9
+	VBROADCASTSD constants<>+1120(SB), Y8
+	VFMADD213PD  Y8, Y7, Y9
+	VBROADCASTSD constants<>+1128(SB), Y8
+	VFMADD213PD  Y8, Y7, Y9
+	VBROADCASTSD constants<>+1136(SB), Y8
+	VFMADD213PD  Y8, Y7, Y9
+	VBROADCASTSD constants<>+1144(SB), Y8
+	VFMADD213PD  Y8, Y7, Y9
+	VBROADCASTSD constants<>+1152(SB), Y8
+	VFMADD213PD  Y8, Y7, Y9
+	VBROADCASTSD constants<>+1160(SB), Y8
+	VFMADD213PD  Y8, Y7, Y9
+	VBROADCASTSD constants<>+1168(SB), Y8
+	VFMADD213PD  Y8, Y7, Y9
+	VMOVAPD      Y5, Y8
+	VFMSUB231PD  Y9, Y7, Y8
+	VMULPD       Y6, Y8, Y6
+	VADDPD       Y5, Y6, Y5
+	VBROADCASTSD constants<>+1008(SB), Y6
+	VSUBPD       Y6, Y2, Y6
+	VFMADD231PD  Y6, Y5, Y4
+	VBROADCASTSD constants<>+896(SB), Y5
+	VCMPPD       $0x12, Y2, Y5, Y5
+	VADDPD       Y0, Y4, Y4
+	VBLENDVPD    Y5, Y4, Y0, Y0
+	VBROADCASTSD constants<>+1296(SB), Y4
+	VMOVAPD      Y0, Y0
+	VFMADD231PD  Y4, Y1, Y0
+	VBROADCASTSD constants<>+896(SB), Y1
+	VCMPPD       $0x12, Y2, Y1, Y1
+	VBROADCASTSD constants<>+1296(SB), Y4
+	VBROADCASTSD constants<>+1304(SB), Y5
+	VMOVAPD      Y5, Y5
+	VFMADD231PD  Y4, Y3, Y5
+	VBROADCASTSD constants<>+896(SB), Y3
+	VCMPPD       $0x12, Y2, Y3, Y3
+	VBROADCASTSD constants<>+1176(SB), Y4
+	VSUBPD       Y4, Y2, Y4
+	VBROADCASTSD constants<>+880(SB), Y6
+	VBLENDVPD    Y3, Y6, Y4, Y3
+	VBROADCASTSD constants<>+896(SB), Y4
+	VCMPPD       $0x12, Y2, Y4, Y4
+	VBROADCASTSD constants<>+1184(SB), Y6
+	VADDPD       Y6, Y2, Y6
+	VBLENDVPD    Y4, Y2, Y6, Y4
+	VDIVPD       Y4, Y3, Y3
+	VBROADCASTSD constants<>+1312(SB), Y4
+	VBROADCASTSD constants<>+1320(SB), Y6
+	VMOVAPD      Y6, Y6
+	VFMADD231PD  Y4, Y3, Y6
+	VBROADCASTSD constants<>+1328(SB), Y4
+	VFMADD213PD  Y4, Y3, Y6
+	VBROADCASTSD constants<>+1336(SB), Y4
+	VFMADD213PD  Y4, Y3, Y6
+	VBROADCASTSD constants<>+1344(SB), Y4
+	VFMADD213PD  Y4, Y3, Y6
+	VBROADCASTSD constants<>+1352(SB), Y4
+	VFMADD213PD  Y4, Y3, Y6
+	VBROADCASTSD constants<>+1360(SB), Y4
+	VFMADD213PD  Y4, Y3, Y6
+	VBROADCASTSD constants<>+1368(SB), Y4
+	VFMADD213PD  Y4, Y3, Y6
+	VBROADCASTSD constants<>+1376(SB), Y4
+	VFMADD213PD  Y4, Y3, Y6
+	VBROADCASTSD constants<>+1384(SB), Y4
+	VFMADD213PD  Y4, Y3, Y6
+	VBROADCASTSD constants<>+1392(SB), Y4
+	VFMADD213PD  Y4, Y3, Y6
+	VBROADCASTSD constants<>+1400(SB), Y4
+	VFMADD213PD  Y4, Y3, Y6
+	VBROADCASTSD constants<>+1408(SB), Y4
+	VFMADD213PD  Y4, Y3, Y6
+	VBROADCASTSD constants<>+1416(SB), Y4
+	VFMADD213PD  Y4, Y3, Y6
+	VBROADCASTSD constants<>+1424(SB), Y4
+	VFMADD213PD  Y4, Y3, Y6
+	VBROADCASTSD constants<>+1432(SB), Y4
+	VFMADD213PD  Y4, Y3, Y6
+	VBROADCASTSD constants<>+1440(SB), Y4
+	VFMADD213PD  Y4, Y3, Y6
+	VBROADCASTSD constants<>+1448(SB), Y4
+	VFMADD213PD  Y4, Y3, Y6
+	VBROADCASTSD constants<>+1456(SB), Y4
+	VFMADD213PD  Y4, Y3, Y6
+	VBROADCASTSD constants<>+1464(SB), Y4
+	VFMADD213PD  Y4, Y3, Y6
+	VBROADCASTSD constants<>+1472(SB), Y4
+	VFMADD213PD  Y4, Y3, Y6
+	VBROADCASTSD constants<>+1480(SB), Y4
+	VFMADD213PD  Y4, Y3, Y6
+	VBROADCASTSD constants<>+1488(SB), Y4
+	VFMADD213PD  Y4, Y3, Y6
+	VBROADCASTSD constants<>+1496(SB), Y4
+	VFMADD213PD  Y4, Y3, Y6
+	VBROADCASTSD constants<>+1504(SB), Y4
+	VFMADD213PD  Y4, Y3, Y6
+	VBROADCASTSD constants<>+1512(SB), Y4
+	VFMADD213PD  Y4, Y3, Y6
+	VBLENDVPD    Y1, Y5, Y6, Y1
+	VBROADCASTSD constants<>+896(SB), Y3
+	VCMPPD       $0x12, Y2, Y3, Y3
+	VBROADCASTSD constants<>+1008(SB), Y4
+	VSUBPD       Y4, Y2, Y4
+	VMOVAPD      Y2, Y5
+	VFMSUB231PD  Y2, Y2, Y5
+	VBLENDVPD    Y3, Y4, Y5, Y2
+	VMOVUPS      (CX)(BX*8), Y3
+	VBROADCASTSD constants<>+920(SB), Y4
+	VANDPD       Y4, Y3, Y3
+	VXORPD       Y3, Y2, Y2
+	VMOVUPS      (CX)(BX*8), Y3
+	VBROADCASTSD constants<>+896(SB), Y4
+	VCMPPD       $0x12, Y3, Y4, Y3
+	VBROADCASTSD constants<>+920(SB), Y4
+	VXORPD       Y4, Y0, Y4
+	VBLENDVPD    Y3, Y4, Y0, Y0
+	VMOVAPD      Y0, Y0
+	VFMSUB231PD  Y1, Y2, Y0
+	VMOVUPS      Y0, (AX)(BX*8)
+	ADDQ         $+4, BX
+	SUBQ         $+4, DX
+	CMPQ         DX, $+4
+	JGE          loop2
+
+skip1:
+	CMPQ DX, $+1
+	JLT  skip4
+
+loop5:
+	MOVQ         $+4, SI
+	CMPQ         DX, SI
+	CMOVQLT      DX, SI
+	VMOVQ        SI, X0
+	VPBROADCASTQ X0, Y0
+	VPCMPGTQ     constants<>+8(SB), Y0, Y0
+	VMASKMOVPD   (CX)(BX*8), Y0, Y1
+	VBROADCASTSD constants<>+928(SB), Y2
+	VMAXPD       Y1, Y2, Y1
+	VBROADCASTSD constants<>+936(SB), Y2
+	VMINPD       Y1, Y2, Y1
+	VBROADCASTSD constants<>+872(SB), Y2
+	VANDPD       Y2, Y1, Y1
+	VROUNDPD     $0x08, Y1, Y2
+	VSUBPD       Y2, Y1, Y2
+	VBROADCASTSD constants<>+872(SB), Y3
+	VANDPD       Y3, Y2, Y2
+	VMULPD       Y2, Y2, Y3
+	VBROADCASTSD constants<>+944(SB), Y4
+	VBROADCASTSD constants<>+952(SB), Y5
+	VMOVAPD      Y5, Y5
+	VFMADD231PD  Y4, Y3, Y5
+	VBROADCASTSD constants<>+960(SB), Y4
+	VFMADD213PD  Y4, Y3, Y5
+	VBROADCASTSD constants<>+968(SB), Y4
+	VFMADD213PD  Y4, Y3, Y5
+	VBROADCASTSD constants<>+976(SB), Y4
+	VFMADD213PD  Y4, Y3, Y5
+	VBROADCASTSD constants<>+984(SB), Y4
+	VFMADD213PD  Y4, Y3, Y5
+	VBROADCASTSD constants<>+992(SB), Y4
+	VFMADD213PD  Y4, Y3, Y5
+	VBROADCASTSD constants<>+1000(SB), Y4
+	VFMADD213PD  Y4, Y3, Y5
+	VMULPD       Y2, Y3, Y3
+	VMOVAPD      Y2, Y2
+	VFMADD231PD  Y3, Y5, Y2
+	VBROADCASTSD constants<>+1008(SB), Y3
+	VCMPPD       $0x11, Y3, Y1, Y3
+	VBROADCASTSD constants<>+880(SB), Y4
+	VBLENDVPD    Y3, Y1, Y4, Y3
+	VBROADCASTSD constants<>+1008(SB), Y4
+	VCMPPD       $0x11, Y4, Y1, Y4
+	VMULPD       Y1, Y2, Y1
+	VBLENDVPD    Y4, Y2, Y1, Y1
+	VMASKMOVPD   (CX)(BX*8), Y0, Y2
+	VBROADCASTSD constants<>+72(SB), Y4
+	VCMPPD       $0x11, Y4, Y2, Y2
+	VBLENDVPD    Y2, Y1, Y3, Y1
+	VBROADCASTSD constants<>+1016(SB), Y2
+	VPADDQ       Y2, Y1, Y2
+	VBROADCASTSD constants<>+1024(SB), Y3
+	VANDPD       Y3, Y2, Y3
+	VBROADCASTSD constants<>+1032(SB), Y4
+	VPADDQ       Y4, Y3, Y3
+	VPSRLQ       $0x34, Y2, Y2
+	VBROADCASTSD constants<>+1040(SB), Y4
+	VORPD        Y4, Y2, Y2
+	VBROADCASTSD constants<>+1048(SB), Y4
+	VSUBPD       Y4, Y2, Y2
+	VBROADCASTSD constants<>+1056(SB), Y4
+	VMAXPD       Y1, Y4, Y4
+	VBROADCASTSD constants<>+936(SB), Y5
+	VMINPD       Y4, Y5, Y4
+	VCMPPD       $0x04, Y1, Y4, Y4
+	VMOVMSKPD    Y4, SI
+	CMPQ         SI, $+0
+	JEQ          skip6
+	VBROADCASTSD constants<>+1056(SB), Y2
+	VCMPPD       $0x11, Y2, Y1, Y2
+	VBROADCASTSD constants<>+1040(SB), Y3
+	VMULPD       Y3, Y1, Y3
+	VBLENDVPD    Y2, Y3, Y1, Y3
+	VBROADCASTSD constants<>+1016(SB), Y4
+	VPADDQ       Y4, Y3, Y4
+	VBROADCASTSD constants<>+1024(SB), Y3
+	VANDPD       Y3, Y4, Y3
+	VBROADCASTSD constants<>+1032(SB), Y5
+	VPADDQ       Y5, Y3, Y3
+	VPSRLQ       $0x34, Y4, Y4
+	VBROADCASTSD constants<>+1040(SB), Y5
+	VORPD        Y5, Y4, Y4
+	VBROADCASTSD constants<>+1048(SB), Y5
+	VSUBPD       Y5, Y4, Y4
+	VMOVAPD      Y3, Y3
+	VBROADCASTSD constants<>+1064(SB), Y5
+	VBROADCASTSD constants<>+72(SB), Y6
+	VBLENDVPD    Y2, Y5, Y6, Y2
+	VSUBPD       Y2, Y4, Y2
+	VBROADCASTSD constants<>+936(SB), Y4
+	VCMPPD       $0x12, Y4, Y1, Y4
+	VBLENDVPD    Y4, Y2, Y1, Y2
+	VBROADCASTSD constants<>+72(SB), Y4
+	VCMPPD       $0x00, Y4, Y1, Y4
+	VBROADCASTSD constants<>+1072(SB), Y5
+	VBLENDVPD    Y4, Y5, Y2, Y2
+	VBROADCASTSD constants<>+72(SB), Y4
+	VCMPPD       $0x11, Y4, Y1, Y1
+	VBROADCASTSD constants<>+872(SB), Y4
+	VBLENDVPD    Y1, Y4, Y2, Y1
+	VMOVAPD      Y1, Y2
+
+skip6:
+	VBROADCASTSD constants<>+880(SB), Y1
+	VSUBPD       Y1, Y3, Y1
+	VBROADCASTSD constants<>+1080(SB), Y3
+	VADDPD       Y3, Y1, Y3
+	VDIVPD       Y3, Y1, Y3
+	VMULPD       Y3, Y3, Y4
+	VBROADCASTSD constants<>+1088(SB), Y5
+	VBROADCASTSD constants<>+1096(SB), Y6
+	VMOVAPD      Y6, Y6
+	VFMADD231PD  Y5, Y4, Y6
+	VBROADCASTSD constants<>+1104(SB), Y5
+	VFMADD213PD  Y5, Y4, Y6
+	VBROADCASTSD constants<>+1112(SB), Y5
+	VFMADD213PD  Y5, Y4, Y6
+	VBROADCASTSD constants<>+1120(SB), Y5
+	VFMADD213PD  Y5, Y4, Y6
+	VBROADCASTSD constants<>+1128(SB), Y5
+	VFMADD213PD  Y5, Y4, Y6
+	VBROADCASTSD constants<>+1136(SB), Y5
+	VFMADD213PD  Y5, Y4, Y6
+	VBROADCASTSD constants<>+1144(SB), Y5
+	VFMADD213PD  Y5, Y4, Y6
+	VBROADCASTSD constants<>+1152(SB), Y5
+	VFMADD213PD  Y5, Y4, Y6
+	VBROADCASTSD constants<>+1160(SB), Y5
+	VFMADD213PD  Y5, Y4, Y6
+	VBROADCASTSD constants<>+1168(SB), Y5
+	VFMADD213PD  Y5, Y4, Y6
+	VMOVAPD      Y1, Y5
+	VFMSUB231PD  Y6, Y4, Y5
+	VMULPD       Y3, Y5, Y3
+	VADDPD       Y1, Y3, Y1
+	VMASKMOVPD   (CX)(BX*8), Y0, Y3
+	VBROADCASTSD constants<>+928(SB), Y4
+	VMAXPD       Y3, Y4, Y3
+	VBROADCASTSD constants<>+936(SB), Y4
+	VMINPD       Y3, Y4, Y3
+	VBROADCASTSD constants<>+872(SB), Y4
+	VANDPD       Y4, Y3, Y3
+	VBROADCASTSD constants<>+896(SB), Y4
+	VCMPPD       $0x12, Y3, Y4, Y4
+	VBROADCASTSD constants<>+1008(SB), Y5
+	VCMPPD       $0x11, Y5, Y3, Y5
+	VORPD        Y5, Y4, Y4
+	VBROADCASTSD constants<>+880(SB), Y5
+	VSUBPD       Y5, Y3, Y5
+	VBLENDVPD    Y4, Y3, Y5, Y3
+	VBROADCASTSD constants<>+896(SB), Y4
+	VCMPPD       $0x12, Y3, Y4, Y4
+	VBROADCASTSD constants<>+1176(SB), Y5
+	VSUBPD       Y5, Y3, Y5
+	VBROADCASTSD constants<>+880(SB), Y6
+	VBLENDVPD    Y4, Y6, Y5, Y4
+	VBROADCASTSD constants<>+896(SB), Y5
+	VCMPPD       $0x12, Y3, Y5, Y5
+	VBROADCASTSD constants<>+1184(SB), Y6
+	VADDPD       Y6, Y3, Y6
+	VBLENDVPD    Y5, Y3, Y6, Y5
+	VDIVPD       Y5, Y4, Y4
+	VMULPD       Y4, Y4, Y5
+	VBROADCASTSD constants<>+1192(SB), Y6
+	VBROADCASTSD constants<>+1200(SB), Y7
+	VMOVAPD      Y7, Y7
+	VFMADD231PD  Y6, Y5, Y7
+	VBROADCASTSD constants<>+1208(SB), Y6
+	VFMADD213PD  Y6, Y5, Y7
+	VBROADCASTSD constants<>+1216(SB), Y6
+	VFMADD213PD  Y6, Y5, Y7
+	VBROADCASTSD constants<>+1224(SB), Y6
+	VFMADD213PD  Y6, Y5, Y7
+	VBROADCASTSD constants<>+1232(SB), Y6
+	VFMADD213PD  Y6, Y5, Y7
+	VBROADCASTSD constants<>+1240(SB), Y6
+	VFMADD213PD  Y6, Y5, Y7
+	VBROADCASTSD constants<>+1248(SB), Y6
+	VFMADD213PD  Y6, Y5, Y7
+	VBROADCASTSD constants<>+1256(SB), Y6
+	VFMADD213PD  Y6, Y5, Y7
+	VBROADCASTSD constants<>+1264(SB), Y6
+	VFMADD213PD  Y6, Y5, Y7
+	VBROADCASTSD constants<>+1272(SB), Y6
+	VFMADD213PD  Y6, Y5, Y7
+	VBROADCASTSD constants<>+1280(SB), Y6
+	VFMADD213PD  Y6, Y5, Y7
+	VBROADCASTSD constants<>+1288(SB), Y5
+	VMOVAPD      Y5, Y5
+	VFMADD231PD  Y4, Y7, Y5
+	VBROADCASTSD constants<>+1016(SB), Y4
+	VPADDQ       Y4, Y3, Y4
+	VBROADCASTSD constants<>+1024(SB), Y6
+	VANDPD       Y6, Y4, Y6
+	VBROADCASTSD constants<>+1032(SB), Y7
+	VPADDQ       Y7, Y6, Y6
+	VPSRLQ       $0x34, Y4, Y4
+	VBROADCASTSD constants<>+1040(SB), Y7
+	VORPD        Y7, Y4, Y4
+	VBROADCASTSD constants<>+1048(SB), Y7
+	VSUBPD       Y7, Y4, Y4
+	VBROADCASTSD constants<>+880(SB), Y7
+	VSUBPD       Y7, Y6, Y6
+	VBROADCASTSD constants<>+1080(SB), Y7
+	VADDPD       Y7, Y6, Y7
+	VDIVPD       Y7, Y6, Y7
+	VMULPD       Y7, Y7, Y8
+	VBROADCASTSD constants<>+1088(SB), Y9
+	VBROADCASTSD constants<>+1096(SB), Y10
+	VMOVAPD      Y10, Y10
+	VFMADD231PD  Y9, Y8, Y10
+	VBROADCASTSD constants<>+1104(SB), Y9
+	VFMADD213PD  Y9, Y8, Y10
+	VBROADCASTSD constants<>+1112(SB), Y9
+	VFMADD213PD  Y9, Y8, Y10
+	VBROADCASTSD constants<>+1120(SB), Y9
+	VFMADD213PD  Y9, Y8, Y10
+	VBROADCASTSD constants<>+1128(SB), Y9
+	VFMADD213PD  Y9, Y8, Y10
+	VBROADCASTSD constants<>+1136(SB), Y9
+	VFMADD213PD  Y9, Y8, Y10
+	VBROADCASTSD constants<>+1144(SB), Y9
+	VFMADD213PD  Y9, Y8, Y10
+	VBROADCASTSD constants<>+1152(SB), Y9
+	VFMADD213PD  Y9, Y8, Y10
+	VBROADCASTSD constants<>+1160(SB), Y9
+	VFMADD213PD  Y9, Y8, Y10
+	VBROADCASTSD constants<>+1168(SB), Y9
+	VFMADD213PD  Y9, Y8, Y10
+	VMOVAPD      Y6, Y9
+	VFMSUB231PD  Y10, Y8, Y9
+	VMULPD       Y7, Y9, Y7
+	VADDPD       Y6, Y7, Y6
+	VBROADCASTSD constants<>+1008(SB), Y7
+	VSUBPD       Y7, Y3, Y7
+	VFMADD231PD  Y7, Y6, Y5
+	VBROADCASTSD constants<>+896(SB), Y6
+	VCMPPD       $0x12, Y3, Y6, Y6
+	VADDPD       Y1, Y5, Y5
+	VBLENDVPD    Y6, Y5, Y1, Y1
+	VBROADCASTSD constants<>+1296(SB), Y5
+	VMOVAPD      Y1, Y1
+	VFMADD231PD  Y5, Y2, Y1
+	VBROADCASTSD constants<>+896(SB), Y2
+	VCMPPD       $0x12, Y3, Y2, Y2
+	VBROADCASTSD constants<>+1296(SB), Y5
+	VBROADCASTSD constants<>+1304(SB), Y6
+	VMOVAPD      Y6, Y6
+	VFMADD231PD  Y5, Y4, Y6
+	VBROADCASTSD constants<>+896(SB), Y4
+	VCMPPD       $0x12, Y3, Y4, Y4
+	VBROADCASTSD constants<>+1176(SB), Y5
+	VSUBPD       Y5, Y3, Y5
+	VBROADCASTSD constants<>+880(SB), Y7
+	VBLENDVPD    Y4, Y7, Y5, Y4
+	VBROADCASTSD constants<>+896(SB), Y5
+	VCMPPD       $0x12, Y3, Y5, Y5
+	VBROADCASTSD constants<>+1184(SB), Y7
+	VADDPD       Y7, Y3, Y7
+	VBLENDVPD    Y5, Y3, Y7, Y5
+	VDIVPD       Y5, Y4, Y4
+	VBROADCASTSD constants<>+1312(SB), Y5
+	VBROADCASTSD constants<>+1320(SB), Y7
+	VMOVAPD      Y7, Y7
+	VFMADD231PD  Y5, Y4, Y7
+	VBROADCASTSD constants<>+1328(SB), Y5
+	VFMADD213PD  Y5, Y4, Y7
+	VBROADCASTSD constants<>+1336(SB), Y5
+	VFMADD213PD  Y5, Y4, Y7
+	VBROADCASTSD constants<>+1344(SB), Y5
+	VFMADD213PD  Y5, Y4, Y7
+	VBROADCASTSD constants<>+1352(SB), Y5
+	VFMADD213PD  Y5, Y4, Y7
+	VBROADCASTSD constants<>+1360(SB), Y5
+	VFMADD213PD  Y5, Y4, Y7
+	VBROADCASTSD constants<>+1368(SB), Y5
+	VFMADD213PD  Y5, Y4, Y7
+	VBROADCASTSD constants<>+1376(SB), Y5
+	VFMADD213PD  Y5, Y4, Y7
+	VBROADCASTSD constants<>+1384(SB), Y5
+	VFMADD213PD  Y5, Y4, Y7
+	VBROADCASTSD constants<>+1392(SB), Y5
+	VFMADD213PD  Y5, Y4, Y7
+	VBROADCASTSD constants<>+1400(SB), Y5
+	VFMADD213PD  Y5, Y4, Y7
+	VBROADCASTSD constants<>+1408(SB), Y5
+	VFMADD213PD  Y5, Y4, Y7
+	VBROADCASTSD constants<>+1416(SB), Y5
+	VFMADD213PD  Y5, Y4, Y7
+	VBROADCASTSD constants<>+1424(SB), Y5
+	VFMADD213PD  Y5, Y4, Y7
+	VBROADCASTSD constants<>+1432(SB), Y5
+	VFMADD213PD  Y5, Y4, Y7
+	VBROADCASTSD constants<>+1440(SB), Y5
+	VFMADD213PD  Y5, Y4, Y7
+	VBROADCASTSD constants<>+1448(SB), Y5
+	VFMADD213PD  Y5, Y4, Y7
+	VBROADCASTSD constants<>+1456(SB), Y5
+	VFMADD213PD  Y5, Y4, Y7
+	VBROADCASTSD constants<>+1464(SB), Y5
+	VFMADD213PD  Y5, Y4, Y7
+	VBROADCASTSD constants<>+1472(SB), Y5
+	VFMADD213PD  Y5, Y4, Y7
+	VBROADCASTSD constants<>+1480(SB), Y5
+	VFMADD213PD  Y5, Y4, Y7
+	VBROADCASTSD constants<>+1488(SB), Y5
+	VFMADD213PD  Y5, Y4, Y7
+	VBROADCASTSD constants<>+1496(SB), Y5
+	VFMADD213PD  Y5, Y4, Y7
+	VBROADCASTSD constants<>+1504(SB), Y5
+	VFMADD213PD  Y5, Y4, Y7
+	VBROADCASTSD constants<>+1512(SB), Y5
+	VFMADD213PD  Y5, Y4, Y7
+	VBLENDVPD    Y2, Y6, Y7, Y2
+	VBROADCASTSD constants<>+896(SB), Y4
+	VCMPPD       $0x12, Y3, Y4, Y4
+	VBROADCASTSD constants<>+1008(SB), Y5
+	VSUBPD       Y5, Y3, Y5
+	VMOVAPD      Y3, Y6
+	VFMSUB231PD  Y3, Y3, Y6
+	VBLENDVPD    Y4, Y5, Y6, Y3
+	VMASKMOVPD   (CX)(BX*8), Y0, Y4
+	VBROADCASTSD constants<>+920(SB), Y5
+	VANDPD       Y5, Y4, Y4
+	VXORPD       Y4, Y3, Y3
+	VMASKMOVPD   (CX)(BX*8), Y0, Y4
+	VBROADCASTSD constants<>+896(SB), Y5
+	VCMPPD       $0x12, Y4, Y5, Y4
+	VBROADCASTSD constants<>+920(SB), Y5
+	VXORPD       Y5, Y1, Y5
+	VBLENDVPD    Y4, Y5, Y1, Y1
+	VMOVAPD      Y1, Y1
+	VFMSUB231PD  Y2, Y3, Y1
+	VMASKMOVPD   Y1, Y0, (AX)(BX*8)
+	ADDQ         $+4, BX
+	SUBQ         $+4, DX
+	CMPQ         DX, $+1
+	JGE          loop5
+
+skip4:
+	VZEROUPPER
+	RET
+
+// func mapGELUF64AVX2(dst []float64, a []float64, b []float64, c []float64, params *[3]float64)
+// Requires: AVX, AVX2, CMOV, FMA3, MMX+
+TEXT ·mapGELUF64AVX2(SB), NOSPLIT, $0-104
+	MOVQ dst_base+0(FP), AX
+	MOVQ params+96(FP), CX
+	MOVQ a_base+24(FP), CX
+	MOVQ b_base+48(FP), DX
+	MOVQ c_base+72(FP), DX
+	MOVQ dst_len+8(FP), DX
+	MOVQ $+0, BX
+	CMPQ DX, $+12
+	JLT  skip1
+
+loop2:
+	PREFETCHT0   2048(AX)(BX*8)
+	PREFETCHT0   2112(AX)(BX*8)
+	PREFETCHT0   2048(CX)(BX*8)
+	PREFETCHT0   2112(CX)(BX*8)
+	VMOVUPS      (CX)(BX*8), Y0
+	VMOVUPS      32(CX)(BX*8), Y1
+	VMOVUPS      64(CX)(BX*8), Y2
+	VBROADCASTSD constants<>+1520(SB), Y3
+	VMAXPD       Y0, Y3, Y0
+	VMAXPD       Y1, Y3, Y1
+	VMAXPD       Y2, Y3, Y2
+	VBROADCASTSD constants<>+1528(SB), Y3
+	VMINPD       Y0, Y3, Y0
+	VMINPD       Y1, Y3, Y1
+	VMINPD       Y2, Y3, Y2
+	VBROADCASTSD constants<>+872(SB), Y3
+	VANDPD       Y3, Y0, Y0
+	VANDPD       Y3, Y1, Y1
+	VANDPD       Y3, Y2, Y2
+	VBROADCASTSD constants<>+1536(SB), Y3
+	VSUBPD       Y3, Y0, Y4
+	VSUBPD       Y3, Y1, Y5
+	VSUBPD       Y3, Y2, Y3
+	VBROADCASTSD constants<>+1536(SB), Y6
+	VADDPD       Y6, Y0, Y7
+	VADDPD       Y6, Y1, Y8
+	VADDPD       Y6, Y2, Y6
+	VDIVPD       Y7, Y4, Y4
+	VDIVPD       Y8, Y5, Y5
+	VDIVPD       Y6, Y3, Y3
+	VBROADCASTSD constants<>+1544(SB), Y6
+	VBROADCASTSD constants<>+1552(SB), Y7
+	VMOVAPD      Y7, Y8
+	VFMADD231PD  Y6, Y4, Y8
+	VMOVAPD      Y7, Y9
+	VFMADD231PD  Y6, Y5, Y9
+	VMOVAPD      Y7, Y7
+	VFMADD231PD  Y6, Y3, Y7
+	VBROADCASTSD constants<>+1560(SB), Y6
+	VFMADD213PD  Y6, Y4, Y8
+	VFMADD213PD  Y6, Y5, Y9
+	VFMADD213PD  Y6, Y3, Y7
+	VBROADCASTSD constants<>+1568(SB), Y6
+	VFMADD213PD  Y6, Y4, Y8
+	VFMADD213PD  Y6, Y5, Y9
+	VFMADD213PD  Y6, Y3, Y7
+	VBROADCASTSD constants<>+1576(SB), Y6
+	VFMADD213PD  Y6, Y4, Y8
+	VFMADD213PD  Y6, Y5, Y9
+	VFMADD213PD  Y6, Y3, Y7
+	VBROADCASTSD constants<>+1584(SB), Y6
+	VFMADD213PD  Y6, Y4, Y8
+	VFMADD213PD  Y6, Y5, Y9
+	VFMADD213PD  Y6, Y3, Y7
+	VBROADCASTSD constants<>+1592(SB), Y6
+	VFMADD213PD  Y6, Y4, Y8
+	VFMADD213PD  Y6, Y5, Y9
+	VFMADD213PD  Y6, Y3, Y7
+	VBROADCASTSD constants<>+1600(SB), Y6
+	VFMADD213PD  Y6, Y4, Y8
+	VFMADD213PD  Y6, Y5, Y9
+	VFMADD213PD  Y6, Y3, Y7
+	VBROADCASTSD constants<>+1608(SB), Y6
+	VFMADD213PD  Y6, Y4, Y8
+	VFMADD213PD  Y6, Y5, Y9
+	VFMADD213PD  Y6, Y3, Y7
+	VBROADCASTSD constants<>+1616(SB), Y6
+	VFMADD213PD  Y6, Y4, Y8
+	VFMADD213PD  Y6, Y5, Y9
+	VFMADD213PD  Y6, Y3, Y7
+	VBROADCASTSD constants<>+1624(SB), Y6
+	VFMADD213PD  Y6, Y4, Y8
+	VFMADD213PD  Y6, Y5, Y9
+	VFMADD213PD  Y6, Y3, Y7
+	VBROADCASTSD constants<>+1632(SB), Y6
+	VFMADD213PD  Y6, Y4, Y8
+	VFMADD213PD  Y6, Y5, Y9
+	VFMADD213PD  Y6, Y3, Y7
+	VBROADCASTSD constants<>+1640(SB), Y6
+	VFMADD213PD  Y6, Y4, Y8
+	VFMADD213PD  Y6, Y5, Y9
+	VFMADD213PD  Y6, Y3, Y7
+	VBROADCASTSD constants<>+1648(SB), Y6
+	VFMADD213PD  Y6, Y4, Y8
+	VFMADD213PD  Y6, Y5, Y9
+	VFMADD213PD  Y6, Y3, Y7
+	VBROADCASTSD constants<>+1656(SB), Y6
+	VFMADD213PD  Y6, Y4, Y8
+	VFMADD213PD  Y6, Y5, Y9
+	VFMADD213PD  Y6, Y3, Y7
+	VBROADCASTSD constants<>+1664(SB), Y6
+	VFMADD213PD  Y6, Y4, Y8
+	VFMADD213PD  Y6, Y5, Y9
+	VFMADD213PD  Y6, Y3, Y7
+	VBROADCASTSD constants<>+1672(SB), Y6
+	VFMADD213PD  Y6, Y4, Y8
+	VFMADD213PD  Y6, Y5, Y9
+	VFMADD213PD  Y6, Y3, Y7
+	VBROADCASTSD constants<>+1680(SB), Y6
+	VFMADD213PD  Y6, Y4, Y8
+	VFMADD213PD  Y6, Y5, Y9
+	VFMADD213PD  Y6, Y3, Y7
+	VBROADCASTSD constants<>+1688(SB), Y6
+	VFMADD213PD  Y6, Y4, Y8
+	VFMADD213PD  Y6, Y5, Y9
+	VFMADD213PD  Y6, Y3, Y7
+	VBROADCASTSD constants<>+1696(SB), Y6
+	VFMADD213PD  Y6, Y4, Y8
+	VFMADD213PD  Y6, Y5, Y9
+	VFMADD213PD  Y6, Y3, Y7
+	VBROADCASTSD constants<>+1704(SB), Y6
+	VFMADD213PD  Y6, Y4, Y8
+	VFMADD213PD  Y6, Y5, Y9
+	VFMADD213PD  Y6, Y3, Y7
+	VBROADCASTSD constants<>+1712(SB), Y6
+	VFMADD213PD  Y6, Y4, Y8
+	VFMADD213PD  Y6, Y5, Y9
+	VFMADD213PD  Y6, Y3, Y7
+	VBROADCASTSD constants<>+1720(SB), Y6
+	VFMADD213PD  Y6, Y4, Y8
+	VFMADD213PD  Y6, Y5, Y9
+	VFMADD213PD  Y6, Y3, Y7
+	VBROADCASTSD constants<>+1032(SB), Y3
+	VADDPD       Y3, Y0, Y4
+	VADDPD       Y3, Y1, Y5
+	VADDPD       Y3, Y2, Y3
+	VDIVPD       Y4, Y8, Y4
+	VDIVPD       Y5, Y9, Y5
+	VDIVPD       Y3, Y7, Y3
+	VMULPD       Y0, Y4, Y4
+	VMULPD       Y1, Y5, Y5
+	VMULPD       Y2, Y3, Y3
+	VBROADCASTSD constants<>+1728(SB), Y6
+	VMULPD       Y6, Y0, Y7
+	VMULPD       Y6, Y1, Y8
+	VMULPD       Y6, Y2, Y6
+	VMULPD       Y0, Y7, Y9
+	VMULPD       Y1, Y8, Y10
+	VMULPD       Y2, Y6, Y11
+	VMOVAPD      Y9, Y12
+	VFMSUB231PD  Y0, Y7, Y12
+	VMOVAPD      Y10, Y0
+	VFMSUB231PD  Y1, Y8, Y0
+	VMOVAPD      Y11, Y1
+	VFMSUB231PD  Y2, Y6, Y1
+	VBROADCASTSD constants<>+1736(SB), Y2
+	VBROADCASTSD constants<>+1744(SB), Y6
+	VMOVAPD      Y6, Y7
+	VFMADD231PD  Y2, Y9, Y7
+	VMOVAPD      Y6, Y8
+	VFMADD231PD  Y2, Y10, Y8
+	VMOVAPD      Y6, Y6
+	VFMADD231PD  Y2, Y11, Y6
+	VBROADCASTSD constants<>+1744(SB), Y2
+	VSUBPD       Y2, Y7, Y7
+	VSUBPD       Y2, Y8, Y8
+	VSUBPD       Y2, Y6, Y2
+	VBROADCASTSD constants<>+1752(SB), Y6
+	VMOVAPD      Y9, Y9
+	VFNMADD231PD Y6, Y7, Y9
+	VMOVAPD      Y10, Y10
+	VFNMADD231PD Y6, Y8, Y10
+	VMOVAPD      Y11, Y11
+	VFNMADD231PD Y6, Y2, Y11
+	VBROADCASTSD constants<>+1760(SB), Y6
+	VMOVAPD      Y12, Y12
+	VFNMADD231PD Y6, Y7, Y12
+	VMOVAPD      Y0, Y0
+	VFNMADD231PD Y6, Y8, Y0
+	VMOVAPD      Y1, Y1
+	VFNMADD231PD Y6, Y2, Y1
+	VADDPD       Y12, Y9, Y6
+	VADDPD       Y0, Y10, Y0
+	VADDPD       Y1, Y11, Y1
+	VMULPD       Y6, Y6, Y9
+	VMULPD       Y0, Y0, Y10
+	VMULPD       Y1, Y1, Y11
+	VBROADCASTSD constants<>+1768(SB), Y12
+	VBROADCASTSD constants<>+1776(SB), Y13
+	VMOVAPD      Y13, Y14
+	VFMADD231PD  Y12, Y6, Y14
+	VMOVAPD      Y13, Y15
+	VFMADD231PD  Y12, Y0, Y15
+	VMOVAPD      Y13, Y13
+	VFMADD231PD  Y12, Y1, Y13
+	VBROADCASTSD constants<>+1784(SB), Y12
+	VFMADD213PD  Y12, Y6, Y14
+	VFMADD213PD  Y12, Y0, Y15
+	VFMADD213PD  Y12, Y1, Y13
+	VBROADCASTSD constants<>+1792(SB), Y12
+	VFMADD213PD  Y12, Y6, Y14
+	VFMADD213PD  Y12, Y0, Y15
+	VFMADD213PD  Y12, Y1, Y13
+	VBROADCASTSD constants<>+1800(SB), Y12
+	VFMADD213PD  Y12, Y6, Y14
+	VFMADD213PD  Y12, Y0, Y15
+	VFMADD213PD  Y12, Y1, Y13
+	VBROADCASTSD constants<>+1808(SB), Y12
+	VFMADD213PD  Y12, Y6, Y14
+	VFMADD213PD  Y12, Y0, Y15
+	VFMADD213PD  Y12, Y1, Y13
+	VBROADCASTSD constants<>+1816(SB), Y12
+	VFMADD213PD  Y12, Y6, Y14
+	VFMADD213PD  Y12, Y0, Y15
+	VFMADD213PD  Y12, Y1, Y13
+	VBROADCASTSD constants<>+1824(SB), Y12
+	VFMADD213PD  Y12, Y6, Y14
+	VFMADD213PD  Y12, Y0, Y15
+	VFMADD213PD  Y12, Y1, Y13
+	VBROADCASTSD constants<>+1832(SB), Y12
+	VFMADD213PD  Y12, Y6, Y14
+	VFMADD213PD  Y12, Y0, Y15
+	VFMADD213PD  Y12, Y1, Y13
+	VBROADCASTSD constants<>+1840(SB), Y12
+	VFMADD213PD  Y12, Y6, Y14
+	VFMADD213PD  Y12, Y0, Y15
+	VFMADD213PD  Y12, Y1, Y13
+	VBROADCASTSD constants<>+912(SB), Y12
+	VFMADD213PD  Y12, Y6, Y14
+	VFMADD213PD  Y12, Y0, Y15
+	VFMADD213PD  Y12, Y1, Y13
+	VBROADCASTSD constants<>+1008(SB), Y12
+	VFMADD213PD  Y12, Y6, Y14
+	VFMADD213PD  Y12, Y0, Y15
+	VFMADD213PD  Y12, Y1, Y13
+	VMOVAPD      Y6, Y6
+	VFMADD231PD  Y14, Y9, Y6
+	VMOVAPD      Y0, Y0
+	VFMADD231PD  Y15, Y10, Y0
+	VMOVAPD      Y1, Y1
+	VFMADD231PD  Y13, Y11, Y1
+	VMOVUPS      (CX)(BX*8), Y9
+	VMOVUPS      32(CX)(BX*8), Y10
+	VMOVUPS      64(CX)(BX*8), Y11
+	VBROADCASTSD constants<>+72(SB), Y12
+	VMAXPD       Y9, Y12, Y9
+	VMAXPD       Y10, Y12, Y10
+	VMAXPD       Y11, Y12, Y11
+	VMOVAPD      Y4, Y12
+	VFMADD231PD  Y6, Y4, Y12
+	VMOVAPD      Y5, Y4
+	VFMADD231PD  Y0, Y5, Y4
+	VMOVAPD      Y3, Y0
+	VFMADD231PD  Y1, Y3, Y0
+	VBROADCASTSD constants<>+1008(SB), Y1
+	VMULPD       Y1, Y7, Y3
+	VMULPD       Y1, Y8, Y5
+	VMULPD       Y1, Y2, Y1
+	VROUNDPD     $0x08, Y3, Y3
+	VROUNDPD     $0x08, Y5, Y5
+	VROUNDPD     $0x08, Y1, Y1
+	VBROADCASTSD constants<>+1048(SB), Y6
+	VADDPD       Y6, Y3, Y13
+	VADDPD       Y6, Y5, Y14
+	VADDPD       Y6, Y1, Y6
+	VPSLLQ       $0x34, Y13, Y13
+	VPSLLQ       $0x34, Y14, Y14
+	VPSLLQ       $0x34, Y6, Y6
+	VMULPD       Y13, Y12, Y12
+	VMULPD       Y14, Y4, Y4
+	VMULPD       Y6, Y0, Y0
+	VSUBPD       Y3, Y7, Y3
+	VSUBPD       Y5, Y8, Y5
+	VSUBPD       Y1, Y2, Y1
+	VBROADCASTSD constants<>+1048(SB), Y2
+	VADDPD       Y2, Y3, Y3
+	VADDPD       Y2, Y5, Y5
+	VADDPD       Y2, Y1, Y1
+	VPSLLQ       $0x34, Y3, Y2
+	VPSLLQ       $0x34, Y5, Y3
+	VPSLLQ       $0x34, Y1, Y1
+	VMULPD       Y2, Y12, Y2
+	VMULPD       Y3, Y4, Y3
+	VMULPD       Y1, Y0, Y0
+	VSUBPD       Y2, Y9, Y1
+	VSUBPD       Y3, Y10, Y2
+	VSUBPD       Y0, Y11, Y0
+	VMOVUPS      Y1, (AX)(BX*8)
+	VMOVUPS      Y2, 32(AX)(BX*8)
+	VMOVUPS      Y0, 64(AX)(BX*8)
+	ADDQ         $+12, BX
+	SUBQ         $+12, DX
+	CMPQ         DX, $+12
+	JGE          loop2
+
+skip1:
+	CMPQ DX, $+1
+	JLT  skip3
+
+loop4:
+	MOVQ         $+4, SI
+	CMPQ         DX, SI
+	CMOVQLT      DX, SI
+	VMOVQ        SI, X0
+	VPBROADCASTQ X0, Y0
+	VPCMPGTQ     constants<>+8(SB), Y0, Y0
+	VMASKMOVPD   (CX)(BX*8), Y0, Y1
+	VBROADCASTSD constants<>+1520(SB), Y2
+	VMAXPD       Y1, Y2, Y1
+	VBROADCASTSD constants<>+1528(SB), Y2
+	VMINPD       Y1, Y2, Y1
+	VBROADCASTSD constants<>+872(SB), Y2
+	VANDPD       Y2, Y1, Y1
+	VBROADCASTSD constants<>+1536(SB), Y2
+	VSUBPD       Y2, Y1, Y2
+	VBROADCASTSD constants<>+1536(SB), Y3
+	VADDPD       Y3, Y1, Y3
+	VDIVPD       Y3, Y2, Y2
+	VBROADCASTSD constants<>+1544(SB), Y3
+	VBROADCASTSD constants<>+1552(SB), Y4
+	VMOVAPD      Y4, Y4
+	VFMADD231PD  Y3, Y2, Y4
+	VBROADCASTSD constants<>+1560(SB), Y3
+	VFMADD213PD  Y3, Y2, Y4
+	VBROADCASTSD constants<>+1568(SB), Y3
+	VFMADD213PD  Y3, Y2, Y4
+	VBROADCASTSD constants<>+1576(SB), Y3
+	VFMADD213PD  Y3, Y2, Y4
+	VBROADCASTSD constants<>+1584(SB), Y3
+	VFMADD213PD  Y3, Y2, Y4
+	VBROADCASTSD constants<>+1592(SB), Y3
+	VFMADD213PD  Y3, Y2, Y4
+	VBROADCASTSD constants<>+1600(SB), Y3
+	VFMADD213PD  Y3, Y2, Y4
+	VBROADCASTSD constants<>+1608(SB), Y3
+	VFMADD213PD  Y3, Y2, Y4
+	VBROADCASTSD constants<>+1616(SB), Y3
+	VFMADD213PD  Y3, Y2, Y4
+	VBROADCASTSD constants<>+1624(SB), Y3
+	VFMADD213PD  Y3, Y2, Y4
+	VBROADCASTSD constants<>+1632(SB), Y3
+	VFMADD213PD  Y3, Y2, Y4
+	VBROADCASTSD constants<>+1640(SB), Y3
+	VFMADD213PD  Y3, Y2, Y4
+	VBROADCASTSD constants<>+1648(SB), Y3
+	VFMADD213PD  Y3, Y2, Y4
+	VBROADCASTSD constants<>+1656(SB), Y3
+	VFMADD213PD  Y3, Y2, Y4
+	VBROADCASTSD constants<>+1664(SB), Y3
+	VFMADD213PD  Y3, Y2, Y4
+	VBROADCASTSD constants<>+1672(SB), Y3
+	VFMADD213PD  Y3, Y2, Y4
+	VBROADCASTSD constants<>+1680(SB), Y3
+	VFMADD213PD  Y3, Y2, Y4
+	VBROADCASTSD constants<>+1688(SB), Y3
+	VFMADD213PD  Y3, Y2, Y4
+	VBROADCASTSD constants<>+1696(SB), Y3
+	VFMADD213PD  Y3, Y2, Y4
+	VBROADCASTSD constants<>+1704(SB), Y3
+	VFMADD213PD  Y3, Y2, Y4
+	VBROADCASTSD constants<>+1712(SB), Y3
+	VFMADD213PD  Y3, Y2, Y4
+	VBROADCASTSD constants<>+1720(SB), Y3
+	VFMADD213PD  Y3, Y2, Y4
+	VBROADCASTSD constants<>+1032(SB), Y2
+	VADDPD       Y2, Y1, Y2
+	VDIVPD       Y2, Y4, Y2
+	VMULPD       Y1, Y2, Y2
+	VBROADCASTSD constants<>+1728(SB), Y3
+	VMULPD       Y3, Y1, Y3
+	VMULPD       Y1, Y3, Y4
+	VMOVAPD      Y4, Y5
+	VFMSUB231PD  Y1, Y3, Y5
+	VBROADCASTSD constants<>+1736(SB), Y1
+	VBROADCASTSD constants<>+1744(SB), Y3
+	VMOVAPD      Y3, Y3
+	VFMADD231PD  Y1, Y4, Y3
+	VBROADCASTSD constants<>+1744(SB), Y1
+	VSUBPD       Y1, Y3, Y1
+	VBROADCASTSD constants<>+1752(SB), Y3
+	VMOVAPD      Y4, Y4
+	VFNMADD231PD Y3, Y1, Y4
+	VBROADCASTSD constants<>+1760(SB), Y3
+	VMOVAPD      Y5, Y5
+	VFNMADD231PD Y3, Y1, Y5
+	VADDPD       Y5, Y4, Y3
+	VMULPD       Y3, Y3, Y4
+	VBROADCASTSD constants<>+1768(SB), Y5
+	VBROADCASTSD constants<>+1776(SB), Y6
+	VMOVAPD      Y6, Y6
+	VFMADD231PD  Y5, Y3, Y6
+	VBROADCASTSD constants<>+1784(SB), Y5
+	VFMADD213PD  Y5, Y3, Y6
+	VBROADCASTSD constants<>+1792(SB), Y5
+	VFMADD213PD  Y5, Y3, Y6
+	VBROADCASTSD constants<>+1800(SB), Y5
+	VFMADD213PD  Y5, Y3, Y6
+	VBROADCASTSD constants<>+1808(SB), Y5
+	VFMADD213PD  Y5, Y3, Y6
+	VBROADCASTSD constants<>+1816(SB), Y5
+	VFMADD213PD  Y5, Y3, Y6
+	VBROADCASTSD constants<>+1824(SB), Y5
+	VFMADD213PD  Y5, Y3, Y6
+	VBROADCASTSD constants<>+1832(SB), Y5
+	VFMADD213PD  Y5, Y3, Y6
+	VBROADCASTSD constants<>+1840(SB), Y5
+	VFMADD213PD  Y5, Y3, Y6
+	VBROADCASTSD constants<>+912(SB), Y5
+	VFMADD213PD  Y5, Y3, Y6
+	VBROADCASTSD constants<>+1008(SB), Y5
+	VFMADD213PD  Y5, Y3, Y6
+	VMOVAPD      Y3, Y3
+	VFMADD231PD  Y6, Y4, Y3
+	VMASKMOVPD   (CX)(BX*8), Y0, Y4
+	VBROADCASTSD constants<>+72(SB), Y5
+	VMAXPD       Y4, Y5, Y4
+	VMOVAPD      Y2, Y5
+	VFMADD231PD  Y3, Y2, Y5
+	VBROADCASTSD constants<>+1008(SB), Y2
+	VMULPD       Y2, Y1, Y2
+	VROUNDPD     $0x08, Y2, Y2
+	VBROADCASTSD constants<>+1048(SB), Y3
+	VADDPD       Y3, Y2, Y3
+	VPSLLQ       $0x34, Y3, Y3
+	VMULPD       Y3, Y5, Y3
+	VSUBPD       Y2, Y1, Y1
+	VBROADCASTSD constants<>+1048(SB), Y2
+	VADDPD       Y2, Y1, Y1
+	VPSLLQ       $0x34, Y1, Y1
+	VMULPD       Y1, Y3, Y1
+	VSUBPD       Y1, Y4, Y1
+	VMASKMOVPD   Y1, Y0, (AX)(BX*8)
+	ADDQ         $+4, BX
+	SUBQ         $+4, DX
+	CMPQ         DX, $+1
 	JGE          loop4
 
 skip3:
@@ -7334,7 +19669,7 @@ loop2:
 	VDIVPD       Y5, Y1, Y1
 	VDIVPD       Y6, Y2, Y2
 	VDIVPD       Y7, Y3, Y3
-	VBROADCASTSD constants<>+920(SB), Y4
+	VBROADCASTSD constants<>+1008(SB), Y4
 	VMULPD       Y4, Y0, Y0
 	VMULPD       Y4, Y1, Y1
 	VMULPD       Y4, Y2, Y2
@@ -7362,7 +19697,7 @@ loop4:
 	VMASKMOVPD   (CX)(SI*8), Y0, Y1
 	VMASKMOVPD   (DX)(SI*8), Y0, Y2
 	VDIVPD       Y2, Y1, Y1
-	VBROADCASTSD constants<>+920(SB), Y2
+	VBROADCASTSD constants<>+1008(SB), Y2
 	VMULPD       Y2, Y1, Y1
 	VMASKMOVPD   Y1, Y0, (AX)(SI*8)
 	ADDQ         $+4, SI
@@ -7395,34 +19730,34 @@ loop2:
 	VMOVUPS      (CX)(BX*8), Y0
 	VMOVUPS      32(CX)(BX*8), Y1
 	VMOVUPS      64(CX)(BX*8), Y2
-	VBROADCASTSD constants<>+928(SB), Y3
+	VBROADCASTSD constants<>+1016(SB), Y3
 	VPADDQ       Y3, Y0, Y4
 	VPADDQ       Y3, Y1, Y5
 	VPADDQ       Y3, Y2, Y3
-	VBROADCASTSD constants<>+936(SB), Y6
+	VBROADCASTSD constants<>+1024(SB), Y6
 	VANDPD       Y6, Y4, Y7
 	VANDPD       Y6, Y5, Y8
 	VANDPD       Y6, Y3, Y6
-	VBROADCASTSD constants<>+944(SB), Y9
+	VBROADCASTSD constants<>+1032(SB), Y9
 	VPADDQ       Y9, Y7, Y7
 	VPADDQ       Y9, Y8, Y8
 	VPADDQ       Y9, Y6, Y6
 	VPSRLQ       $0x34, Y4, Y4
 	VPSRLQ       $0x34, Y5, Y5
 	VPSRLQ       $0x34, Y3, Y3
-	VBROADCASTSD constants<>+952(SB), Y9
+	VBROADCASTSD constants<>+1040(SB), Y9
 	VORPD        Y9, Y4, Y4
 	VORPD        Y9, Y5, Y5
 	VORPD        Y9, Y3, Y3
-	VBROADCASTSD constants<>+960(SB), Y9
+	VBROADCASTSD constants<>+1048(SB), Y9
 	VSUBPD       Y9, Y4, Y4
 	VSUBPD       Y9, Y5, Y5
 	VSUBPD       Y9, Y3, Y3
-	VBROADCASTSD constants<>+968(SB), Y9
+	VBROADCASTSD constants<>+1056(SB), Y9
 	VMAXPD       Y0, Y9, Y10
 	VMAXPD       Y1, Y9, Y11
 	VMAXPD       Y2, Y9, Y9
-	VBROADCASTSD constants<>+976(SB), Y12
+	VBROADCASTSD constants<>+936(SB), Y12
 	VMINPD       Y10, Y12, Y10
 	VMINPD       Y11, Y12, Y11
 	VMINPD       Y9, Y12, Y9
@@ -7434,112 +19769,112 @@ loop2:
 	VMOVMSKPD    Y9, SI
 	CMPQ         SI, $+0
 	JEQ          skip3
-	VBROADCASTSD constants<>+968(SB), Y3
+	VBROADCASTSD constants<>+1056(SB), Y3
 	VCMPPD       $0x11, Y3, Y0, Y3
-	VBROADCASTSD constants<>+952(SB), Y4
+	VBROADCASTSD constants<>+1040(SB), Y4
 	VMULPD       Y4, Y0, Y4
 	VBLENDVPD    Y3, Y4, Y0, Y4
-	VBROADCASTSD constants<>+928(SB), Y5
+	VBROADCASTSD constants<>+1016(SB), Y5
 	VPADDQ       Y5, Y4, Y4
-	VBROADCASTSD constants<>+936(SB), Y5
+	VBROADCASTSD constants<>+1024(SB), Y5
 	VANDPD       Y5, Y4, Y5
-	VBROADCASTSD constants<>+944(SB), Y6
+	VBROADCASTSD constants<>+1032(SB), Y6
 	VPADDQ       Y6, Y5, Y5
 	VPSRLQ       $0x34, Y4, Y4
-	VBROADCASTSD constants<>+952(SB), Y6
+	VBROADCASTSD constants<>+1040(SB), Y6
 	VORPD        Y6, Y4, Y4
-	VBROADCASTSD constants<>+960(SB), Y6
+	VBROADCASTSD constants<>+1048(SB), Y6
 	VSUBPD       Y6, Y4, Y4
 	VMOVAPD      Y5, Y7
-	VBROADCASTSD constants<>+984(SB), Y5
+	VBROADCASTSD constants<>+1064(SB), Y5
 	VBROADCASTSD constants<>+72(SB), Y6
 	VBLENDVPD    Y3, Y5, Y6, Y3
 	VSUBPD       Y3, Y4, Y3
-	VBROADCASTSD constants<>+976(SB), Y4
+	VBROADCASTSD constants<>+936(SB), Y4
 	VCMPPD       $0x12, Y4, Y0, Y4
 	VBLENDVPD    Y4, Y3, Y0, Y3
 	VBROADCASTSD constants<>+72(SB), Y4
 	VCMPPD       $0x00, Y4, Y0, Y4
-	VBROADCASTSD constants<>+992(SB), Y5
+	VBROADCASTSD constants<>+1072(SB), Y5
 	VBLENDVPD    Y4, Y5, Y3, Y3
 	VBROADCASTSD constants<>+72(SB), Y4
 	VCMPPD       $0x11, Y4, Y0, Y0
-	VBROADCASTSD constants<>+864(SB), Y4
+	VBROADCASTSD constants<>+872(SB), Y4
 	VBLENDVPD    Y0, Y4, Y3, Y0
 	VMOVAPD      Y0, Y4
-	VBROADCASTSD constants<>+968(SB), Y0
+	VBROADCASTSD constants<>+1056(SB), Y0
 	VCMPPD       $0x11, Y0, Y1, Y0
-	VBROADCASTSD constants<>+952(SB), Y3
+	VBROADCASTSD constants<>+1040(SB), Y3
 	VMULPD       Y3, Y1, Y3
 	VBLENDVPD    Y0, Y3, Y1, Y3
-	VBROADCASTSD constants<>+928(SB), Y5
+	VBROADCASTSD constants<>+1016(SB), Y5
 	VPADDQ       Y5, Y3, Y3
-	VBROADCASTSD constants<>+936(SB), Y5
+	VBROADCASTSD constants<>+1024(SB), Y5
 	VANDPD       Y5, Y3, Y5
-	VBROADCASTSD constants<>+944(SB), Y6
+	VBROADCASTSD constants<>+1032(SB), Y6
 	VPADDQ       Y6, Y5, Y5
 	VPSRLQ       $0x34, Y3, Y3
-	VBROADCASTSD constants<>+952(SB), Y6
+	VBROADCASTSD constants<>+1040(SB), Y6
 	VORPD        Y6, Y3, Y3
-	VBROADCASTSD constants<>+960(SB), Y6
+	VBROADCASTSD constants<>+1048(SB), Y6
 	VSUBPD       Y6, Y3, Y3
 	VMOVAPD      Y5, Y8
-	VBROADCASTSD constants<>+984(SB), Y5
+	VBROADCASTSD constants<>+1064(SB), Y5
 	VBROADCASTSD constants<>+72(SB), Y6
 	VBLENDVPD    Y0, Y5, Y6, Y0
 	VSUBPD       Y0, Y3, Y0
-	VBROADCASTSD constants<>+976(SB), Y3
+	VBROADCASTSD constants<>+936(SB), Y3
 	VCMPPD       $0x12, Y3, Y1, Y3
 	VBLENDVPD    Y3, Y0, Y1, Y0
 	VBROADCASTSD constants<>+72(SB), Y3
 	VCMPPD       $0x00, Y3, Y1, Y3
-	VBROADCASTSD constants<>+992(SB), Y5
+	VBROADCASTSD constants<>+1072(SB), Y5
 	VBLENDVPD    Y3, Y5, Y0, Y0
 	VBROADCASTSD constants<>+72(SB), Y3
 	VCMPPD       $0x11, Y3, Y1, Y1
-	VBROADCASTSD constants<>+864(SB), Y3
+	VBROADCASTSD constants<>+872(SB), Y3
 	VBLENDVPD    Y1, Y3, Y0, Y0
 	VMOVAPD      Y0, Y5
-	VBROADCASTSD constants<>+968(SB), Y0
+	VBROADCASTSD constants<>+1056(SB), Y0
 	VCMPPD       $0x11, Y0, Y2, Y0
-	VBROADCASTSD constants<>+952(SB), Y1
+	VBROADCASTSD constants<>+1040(SB), Y1
 	VMULPD       Y1, Y2, Y1
 	VBLENDVPD    Y0, Y1, Y2, Y1
-	VBROADCASTSD constants<>+928(SB), Y3
+	VBROADCASTSD constants<>+1016(SB), Y3
 	VPADDQ       Y3, Y1, Y1
-	VBROADCASTSD constants<>+936(SB), Y3
+	VBROADCASTSD constants<>+1024(SB), Y3
 	VANDPD       Y3, Y1, Y3
-	VBROADCASTSD constants<>+944(SB), Y6
+	VBROADCASTSD constants<>+1032(SB), Y6
 	VPADDQ       Y6, Y3, Y3
 	VPSRLQ       $0x34, Y1, Y1
-	VBROADCASTSD constants<>+952(SB), Y6
+	VBROADCASTSD constants<>+1040(SB), Y6
 	VORPD        Y6, Y1, Y1
-	VBROADCASTSD constants<>+960(SB), Y6
+	VBROADCASTSD constants<>+1048(SB), Y6
 	VSUBPD       Y6, Y1, Y1
 	VMOVAPD      Y3, Y6
-	VBROADCASTSD constants<>+984(SB), Y3
+	VBROADCASTSD constants<>+1064(SB), Y3
 	VBROADCASTSD constants<>+72(SB), Y9
 	VBLENDVPD    Y0, Y3, Y9, Y0
 	VSUBPD       Y0, Y1, Y0
-	VBROADCASTSD constants<>+976(SB), Y1
+	VBROADCASTSD constants<>+936(SB), Y1
 	VCMPPD       $0x12, Y1, Y2, Y1
 	VBLENDVPD    Y1, Y0, Y2, Y0
 	VBROADCASTSD constants<>+72(SB), Y1
 	VCMPPD       $0x00, Y1, Y2, Y1
-	VBROADCASTSD constants<>+992(SB), Y3
+	VBROADCASTSD constants<>+1072(SB), Y3
 	VBLENDVPD    Y1, Y3, Y0, Y0
 	VBROADCASTSD constants<>+72(SB), Y1
 	VCMPPD       $0x11, Y1, Y2, Y1
-	VBROADCASTSD constants<>+864(SB), Y2
+	VBROADCASTSD constants<>+872(SB), Y2
 	VBLENDVPD    Y1, Y2, Y0, Y0
 	VMOVAPD      Y0, Y3
 
 skip3:
-	VBROADCASTSD constants<>+872(SB), Y0
+	VBROADCASTSD constants<>+880(SB), Y0
 	VSUBPD       Y0, Y7, Y1
 	VSUBPD       Y0, Y8, Y2
 	VSUBPD       Y0, Y6, Y0
-	VBROADCASTSD constants<>+1000(SB), Y6
+	VBROADCASTSD constants<>+1080(SB), Y6
 	VADDPD       Y6, Y1, Y7
 	VADDPD       Y6, Y2, Y8
 	VADDPD       Y6, Y0, Y6
@@ -7549,47 +19884,47 @@ skip3:
 	VMULPD       Y7, Y7, Y9
 	VMULPD       Y8, Y8, Y10
 	VMULPD       Y6, Y6, Y11
-	VBROADCASTSD constants<>+1008(SB), Y12
-	VBROADCASTSD constants<>+1016(SB), Y13
+	VBROADCASTSD constants<>+1088(SB), Y12
+	VBROADCASTSD constants<>+1096(SB), Y13
 	VMOVAPD      Y13, Y14
 	VFMADD231PD  Y12, Y9, Y14
 	VMOVAPD      Y13, Y15
 	VFMADD231PD  Y12, Y10, Y15
 	VMOVAPD      Y13, Y13
 	VFMADD231PD  Y12, Y11, Y13
-	VBROADCASTSD constants<>+1024(SB), Y12
+	VBROADCASTSD constants<>+1104(SB), Y12
 	VFMADD213PD  Y12, Y9, Y14
 	VFMADD213PD  Y12, Y10, Y15
 	VFMADD213PD  Y12, Y11, Y13
-	VBROADCASTSD constants<>+1032(SB), Y12
+	VBROADCASTSD constants<>+1112(SB), Y12
 	VFMADD213PD  Y12, Y9, Y14
 	VFMADD213PD  Y12, Y10, Y15
 	VFMADD213PD  Y12, Y11, Y13
-	VBROADCASTSD constants<>+1040(SB), Y12
+	VBROADCASTSD constants<>+1120(SB), Y12
 	VFMADD213PD  Y12, Y9, Y14
 	VFMADD213PD  Y12, Y10, Y15
 	VFMADD213PD  Y12, Y11, Y13
-	VBROADCASTSD constants<>+1048(SB), Y12
+	VBROADCASTSD constants<>+1128(SB), Y12
 	VFMADD213PD  Y12, Y9, Y14
 	VFMADD213PD  Y12, Y10, Y15
 	VFMADD213PD  Y12, Y11, Y13
-	VBROADCASTSD constants<>+1056(SB), Y12
+	VBROADCASTSD constants<>+1136(SB), Y12
 	VFMADD213PD  Y12, Y9, Y14
 	VFMADD213PD  Y12, Y10, Y15
 	VFMADD213PD  Y12, Y11, Y13
-	VBROADCASTSD constants<>+1064(SB), Y12
+	VBROADCASTSD constants<>+1144(SB), Y12
 	VFMADD213PD  Y12, Y9, Y14
 	VFMADD213PD  Y12, Y10, Y15
 	VFMADD213PD  Y12, Y11, Y13
-	VBROADCASTSD constants<>+1072(SB), Y12
+	VBROADCASTSD constants<>+1152(SB), Y12
 	VFMADD213PD  Y12, Y9, Y14
 	VFMADD213PD  Y12, Y10, Y15
 	VFMADD213PD  Y12, Y11, Y13
-	VBROADCASTSD constants<>+1080(SB), Y12
+	VBROADCASTSD constants<>+1160(SB), Y12
 	VFMADD213PD  Y12, Y9, Y14
 	VFMADD213PD  Y12, Y10, Y15
 	VFMADD213PD  Y12, Y11, Y13
-	VBROADCASTSD constants<>+1088(SB), Y12
+	VBROADCASTSD constants<>+1168(SB), Y12
 	VFMADD213PD  Y12, Y9, Y14
 	VFMADD213PD  Y12, Y10, Y15
 	VFMADD213PD  Y12, Y11, Y13
@@ -7602,15 +19937,15 @@ skip3:
 	VMULPD       Y7, Y12, Y7
 	VMULPD       Y8, Y9, Y8
 	VMULPD       Y6, Y10, Y6
-	VBROADCASTSD constants<>+1096(SB), Y9
+	VBROADCASTSD constants<>+1760(SB), Y9
 	VFMADD231PD  Y9, Y4, Y7
 	VFMADD231PD  Y9, Y5, Y8
 	VFMADD231PD  Y9, Y3, Y6
-	VBROADCASTSD constants<>+872(SB), Y9
+	VBROADCASTSD constants<>+880(SB), Y9
 	VFMADD231PD  Y9, Y1, Y7
 	VFMADD231PD  Y9, Y2, Y8
 	VFMADD231PD  Y9, Y0, Y6
-	VBROADCASTSD constants<>+1104(SB), Y0
+	VBROADCASTSD constants<>+1752(SB), Y0
 	VFMADD231PD  Y0, Y4, Y7
 	VFMADD231PD  Y0, Y5, Y8
 	VFMADD231PD  Y0, Y3, Y6
@@ -7634,96 +19969,96 @@ loop5:
 	VPBROADCASTQ X0, Y0
 	VPCMPGTQ     constants<>+8(SB), Y0, Y0
 	VMASKMOVPD   (CX)(BX*8), Y0, Y1
-	VBROADCASTSD constants<>+928(SB), Y2
+	VBROADCASTSD constants<>+1016(SB), Y2
 	VPADDQ       Y2, Y1, Y2
-	VBROADCASTSD constants<>+936(SB), Y3
+	VBROADCASTSD constants<>+1024(SB), Y3
 	VANDPD       Y3, Y2, Y3
-	VBROADCASTSD constants<>+944(SB), Y4
+	VBROADCASTSD constants<>+1032(SB), Y4
 	VPADDQ       Y4, Y3, Y3
 	VPSRLQ       $0x34, Y2, Y2
-	VBROADCASTSD constants<>+952(SB), Y4
+	VBROADCASTSD constants<>+1040(SB), Y4
 	VORPD        Y4, Y2, Y2
-	VBROADCASTSD constants<>+960(SB), Y4
+	VBROADCASTSD constants<>+1048(SB), Y4
 	VSUBPD       Y4, Y2, Y2
-	VBROADCASTSD constants<>+968(SB), Y4
+	VBROADCASTSD constants<>+1056(SB), Y4
 	VMAXPD       Y1, Y4, Y4
-	VBROADCASTSD constants<>+976(SB), Y5
+	VBROADCASTSD constants<>+936(SB), Y5
 	VMINPD       Y4, Y5, Y4
 	VCMPPD       $0x04, Y1, Y4, Y4
 	VMOVMSKPD    Y4, SI
 	CMPQ         SI, $+0
 	JEQ          skip6
-	VBROADCASTSD constants<>+968(SB), Y2
+	VBROADCASTSD constants<>+1056(SB), Y2
 	VCMPPD       $0x11, Y2, Y1, Y2
-	VBROADCASTSD constants<>+952(SB), Y3
+	VBROADCASTSD constants<>+1040(SB), Y3
 	VMULPD       Y3, Y1, Y3
 	VBLENDVPD    Y2, Y3, Y1, Y3
-	VBROADCASTSD constants<>+928(SB), Y4
+	VBROADCASTSD constants<>+1016(SB), Y4
 	VPADDQ       Y4, Y3, Y4
-	VBROADCASTSD constants<>+936(SB), Y3
+	VBROADCASTSD constants<>+1024(SB), Y3
 	VANDPD       Y3, Y4, Y3
-	VBROADCASTSD constants<>+944(SB), Y5
+	VBROADCASTSD constants<>+1032(SB), Y5
 	VPADDQ       Y5, Y3, Y3
 	VPSRLQ       $0x34, Y4, Y4
-	VBROADCASTSD constants<>+952(SB), Y5
+	VBROADCASTSD constants<>+1040(SB), Y5
 	VORPD        Y5, Y4, Y4
-	VBROADCASTSD constants<>+960(SB), Y5
+	VBROADCASTSD constants<>+1048(SB), Y5
 	VSUBPD       Y5, Y4, Y4
 	VMOVAPD      Y3, Y3
-	VBROADCASTSD constants<>+984(SB), Y5
+	VBROADCASTSD constants<>+1064(SB), Y5
 	VBROADCASTSD constants<>+72(SB), Y6
 	VBLENDVPD    Y2, Y5, Y6, Y2
 	VSUBPD       Y2, Y4, Y2
-	VBROADCASTSD constants<>+976(SB), Y4
+	VBROADCASTSD constants<>+936(SB), Y4
 	VCMPPD       $0x12, Y4, Y1, Y4
 	VBLENDVPD    Y4, Y2, Y1, Y2
 	VBROADCASTSD constants<>+72(SB), Y4
 	VCMPPD       $0x00, Y4, Y1, Y4
-	VBROADCASTSD constants<>+992(SB), Y5
+	VBROADCASTSD constants<>+1072(SB), Y5
 	VBLENDVPD    Y4, Y5, Y2, Y2
 	VBROADCASTSD constants<>+72(SB), Y4
 	VCMPPD       $0x11, Y4, Y1, Y1
-	VBROADCASTSD constants<>+864(SB), Y4
+	VBROADCASTSD constants<>+872(SB), Y4
 	VBLENDVPD    Y1, Y4, Y2, Y1
 	VMOVAPD      Y1, Y2
 
 skip6:
-	VBROADCASTSD constants<>+872(SB), Y1
+	VBROADCASTSD constants<>+880(SB), Y1
 	VSUBPD       Y1, Y3, Y1
-	VBROADCASTSD constants<>+1000(SB), Y3
+	VBROADCASTSD constants<>+1080(SB), Y3
 	VADDPD       Y3, Y1, Y3
 	VDIVPD       Y3, Y1, Y3
 	VMULPD       Y3, Y3, Y4
-	VBROADCASTSD constants<>+1008(SB), Y5
-	VBROADCASTSD constants<>+1016(SB), Y6
+	VBROADCASTSD constants<>+1088(SB), Y5
+	VBROADCASTSD constants<>+1096(SB), Y6
 	VMOVAPD      Y6, Y6
 	VFMADD231PD  Y5, Y4, Y6
-	VBROADCASTSD constants<>+1024(SB), Y5
+	VBROADCASTSD constants<>+1104(SB), Y5
 	VFMADD213PD  Y5, Y4, Y6
-	VBROADCASTSD constants<>+1032(SB), Y5
+	VBROADCASTSD constants<>+1112(SB), Y5
 	VFMADD213PD  Y5, Y4, Y6
-	VBROADCASTSD constants<>+1040(SB), Y5
+	VBROADCASTSD constants<>+1120(SB), Y5
 	VFMADD213PD  Y5, Y4, Y6
-	VBROADCASTSD constants<>+1048(SB), Y5
+	VBROADCASTSD constants<>+1128(SB), Y5
 	VFMADD213PD  Y5, Y4, Y6
-	VBROADCASTSD constants<>+1056(SB), Y5
+	VBROADCASTSD constants<>+1136(SB), Y5
 	VFMADD213PD  Y5, Y4, Y6
-	VBROADCASTSD constants<>+1064(SB), Y5
+	VBROADCASTSD constants<>+1144(SB), Y5
 	VFMADD213PD  Y5, Y4, Y6
-	VBROADCASTSD constants<>+1072(SB), Y5
+	VBROADCASTSD constants<>+1152(SB), Y5
 	VFMADD213PD  Y5, Y4, Y6
-	VBROADCASTSD constants<>+1080(SB), Y5
+	VBROADCASTSD constants<>+1160(SB), Y5
 	VFMADD213PD  Y5, Y4, Y6
-	VBROADCASTSD constants<>+1088(SB), Y5
+	VBROADCASTSD constants<>+1168(SB), Y5
 	VFMADD213PD  Y5, Y4, Y6
 	VMOVAPD      Y1, Y5
 	VFMSUB231PD  Y6, Y4, Y5
 	VMULPD       Y3, Y5, Y3
-	VBROADCASTSD constants<>+1096(SB), Y4
+	VBROADCASTSD constants<>+1760(SB), Y4
 	VFMADD231PD  Y4, Y2, Y3
-	VBROADCASTSD constants<>+872(SB), Y4
+	VBROADCASTSD constants<>+880(SB), Y4
 	VFMADD231PD  Y4, Y1, Y3
-	VBROADCASTSD constants<>+1104(SB), Y1
+	VBROADCASTSD constants<>+1752(SB), Y1
 	VFMADD231PD  Y1, Y2, Y3
 	VMASKMOVPD   Y3, Y0, (AX)(BX*8)
 	ADDQ         $+4, BX
@@ -7756,34 +20091,34 @@ loop2:
 	VMOVUPS      (CX)(BX*8), Y0
 	VMOVUPS      32(CX)(BX*8), Y1
 	VMOVUPS      64(CX)(BX*8), Y2
-	VBROADCASTSD constants<>+928(SB), Y3
+	VBROADCASTSD constants<>+1016(SB), Y3
 	VPADDQ       Y3, Y0, Y4
 	VPADDQ       Y3, Y1, Y5
 	VPADDQ       Y3, Y2, Y3
-	VBROADCASTSD constants<>+936(SB), Y6
+	VBROADCASTSD constants<>+1024(SB), Y6
 	VANDPD       Y6, Y4, Y7
 	VANDPD       Y6, Y5, Y8
 	VANDPD       Y6, Y3, Y6
-	VBROADCASTSD constants<>+944(SB), Y9
+	VBROADCASTSD constants<>+1032(SB), Y9
 	VPADDQ       Y9, Y7, Y7
 	VPADDQ       Y9, Y8, Y8
 	VPADDQ       Y9, Y6, Y6
 	VPSRLQ       $0x34, Y4, Y4
 	VPSRLQ       $0x34, Y5, Y5
 	VPSRLQ       $0x34, Y3, Y3
-	VBROADCASTSD constants<>+952(SB), Y9
+	VBROADCASTSD constants<>+1040(SB), Y9
 	VORPD        Y9, Y4, Y4
 	VORPD        Y9, Y5, Y5
 	VORPD        Y9, Y3, Y3
-	VBROADCASTSD constants<>+960(SB), Y9
+	VBROADCASTSD constants<>+1048(SB), Y9
 	VSUBPD       Y9, Y4, Y4
 	VSUBPD       Y9, Y5, Y5
 	VSUBPD       Y9, Y3, Y3
-	VBROADCASTSD constants<>+968(SB), Y9
+	VBROADCASTSD constants<>+1056(SB), Y9
 	VMAXPD       Y0, Y9, Y10
 	VMAXPD       Y1, Y9, Y11
 	VMAXPD       Y2, Y9, Y9
-	VBROADCASTSD constants<>+976(SB), Y12
+	VBROADCASTSD constants<>+936(SB), Y12
 	VMINPD       Y10, Y12, Y10
 	VMINPD       Y11, Y12, Y11
 	VMINPD       Y9, Y12, Y9
@@ -7795,112 +20130,112 @@ loop2:
 	VMOVMSKPD    Y9, SI
 	CMPQ         SI, $+0
 	JEQ          skip3
-	VBROADCASTSD constants<>+968(SB), Y3
+	VBROADCASTSD constants<>+1056(SB), Y3
 	VCMPPD       $0x11, Y3, Y0, Y3
-	VBROADCASTSD constants<>+952(SB), Y4
+	VBROADCASTSD constants<>+1040(SB), Y4
 	VMULPD       Y4, Y0, Y4
 	VBLENDVPD    Y3, Y4, Y0, Y4
-	VBROADCASTSD constants<>+928(SB), Y5
+	VBROADCASTSD constants<>+1016(SB), Y5
 	VPADDQ       Y5, Y4, Y4
-	VBROADCASTSD constants<>+936(SB), Y5
+	VBROADCASTSD constants<>+1024(SB), Y5
 	VANDPD       Y5, Y4, Y5
-	VBROADCASTSD constants<>+944(SB), Y6
+	VBROADCASTSD constants<>+1032(SB), Y6
 	VPADDQ       Y6, Y5, Y5
 	VPSRLQ       $0x34, Y4, Y4
-	VBROADCASTSD constants<>+952(SB), Y6
+	VBROADCASTSD constants<>+1040(SB), Y6
 	VORPD        Y6, Y4, Y4
-	VBROADCASTSD constants<>+960(SB), Y6
+	VBROADCASTSD constants<>+1048(SB), Y6
 	VSUBPD       Y6, Y4, Y4
 	VMOVAPD      Y5, Y7
-	VBROADCASTSD constants<>+984(SB), Y5
+	VBROADCASTSD constants<>+1064(SB), Y5
 	VBROADCASTSD constants<>+72(SB), Y6
 	VBLENDVPD    Y3, Y5, Y6, Y3
 	VSUBPD       Y3, Y4, Y3
-	VBROADCASTSD constants<>+976(SB), Y4
+	VBROADCASTSD constants<>+936(SB), Y4
 	VCMPPD       $0x12, Y4, Y0, Y4
 	VBLENDVPD    Y4, Y3, Y0, Y3
 	VBROADCASTSD constants<>+72(SB), Y4
 	VCMPPD       $0x00, Y4, Y0, Y4
-	VBROADCASTSD constants<>+992(SB), Y5
+	VBROADCASTSD constants<>+1072(SB), Y5
 	VBLENDVPD    Y4, Y5, Y3, Y3
 	VBROADCASTSD constants<>+72(SB), Y4
 	VCMPPD       $0x11, Y4, Y0, Y0
-	VBROADCASTSD constants<>+864(SB), Y4
+	VBROADCASTSD constants<>+872(SB), Y4
 	VBLENDVPD    Y0, Y4, Y3, Y0
 	VMOVAPD      Y0, Y4
-	VBROADCASTSD constants<>+968(SB), Y0
+	VBROADCASTSD constants<>+1056(SB), Y0
 	VCMPPD       $0x11, Y0, Y1, Y0
-	VBROADCASTSD constants<>+952(SB), Y3
+	VBROADCASTSD constants<>+1040(SB), Y3
 	VMULPD       Y3, Y1, Y3
 	VBLENDVPD    Y0, Y3, Y1, Y3
-	VBROADCASTSD constants<>+928(SB), Y5
+	VBROADCASTSD constants<>+1016(SB), Y5
 	VPADDQ       Y5, Y3, Y3
-	VBROADCASTSD constants<>+936(SB), Y5
+	VBROADCASTSD constants<>+1024(SB), Y5
 	VANDPD       Y5, Y3, Y5
-	VBROADCASTSD constants<>+944(SB), Y6
+	VBROADCASTSD constants<>+1032(SB), Y6
 	VPADDQ       Y6, Y5, Y5
 	VPSRLQ       $0x34, Y3, Y3
-	VBROADCASTSD constants<>+952(SB), Y6
+	VBROADCASTSD constants<>+1040(SB), Y6
 	VORPD        Y6, Y3, Y3
-	VBROADCASTSD constants<>+960(SB), Y6
+	VBROADCASTSD constants<>+1048(SB), Y6
 	VSUBPD       Y6, Y3, Y3
 	VMOVAPD      Y5, Y8
-	VBROADCASTSD constants<>+984(SB), Y5
+	VBROADCASTSD constants<>+1064(SB), Y5
 	VBROADCASTSD constants<>+72(SB), Y6
 	VBLENDVPD    Y0, Y5, Y6, Y0
 	VSUBPD       Y0, Y3, Y0
-	VBROADCASTSD constants<>+976(SB), Y3
+	VBROADCASTSD constants<>+936(SB), Y3
 	VCMPPD       $0x12, Y3, Y1, Y3
 	VBLENDVPD    Y3, Y0, Y1, Y0
 	VBROADCASTSD constants<>+72(SB), Y3
 	VCMPPD       $0x00, Y3, Y1, Y3
-	VBROADCASTSD constants<>+992(SB), Y5
+	VBROADCASTSD constants<>+1072(SB), Y5
 	VBLENDVPD    Y3, Y5, Y0, Y0
 	VBROADCASTSD constants<>+72(SB), Y3
 	VCMPPD       $0x11, Y3, Y1, Y1
-	VBROADCASTSD constants<>+864(SB), Y3
+	VBROADCASTSD constants<>+872(SB), Y3
 	VBLENDVPD    Y1, Y3, Y0, Y0
 	VMOVAPD      Y0, Y5
-	VBROADCASTSD constants<>+968(SB), Y0
+	VBROADCASTSD constants<>+1056(SB), Y0
 	VCMPPD       $0x11, Y0, Y2, Y0
-	VBROADCASTSD constants<>+952(SB), Y1
+	VBROADCASTSD constants<>+1040(SB), Y1
 	VMULPD       Y1, Y2, Y1
 	VBLENDVPD    Y0, Y1, Y2, Y1
-	VBROADCASTSD constants<>+928(SB), Y3
+	VBROADCASTSD constants<>+1016(SB), Y3
 	VPADDQ       Y3, Y1, Y1
-	VBROADCASTSD constants<>+936(SB), Y3
+	VBROADCASTSD constants<>+1024(SB), Y3
 	VANDPD       Y3, Y1, Y3
-	VBROADCASTSD constants<>+944(SB), Y6
+	VBROADCASTSD constants<>+1032(SB), Y6
 	VPADDQ       Y6, Y3, Y3
 	VPSRLQ       $0x34, Y1, Y1
-	VBROADCASTSD constants<>+952(SB), Y6
+	VBROADCASTSD constants<>+1040(SB), Y6
 	VORPD        Y6, Y1, Y1
-	VBROADCASTSD constants<>+960(SB), Y6
+	VBROADCASTSD constants<>+1048(SB), Y6
 	VSUBPD       Y6, Y1, Y1
 	VMOVAPD      Y3, Y6
-	VBROADCASTSD constants<>+984(SB), Y3
+	VBROADCASTSD constants<>+1064(SB), Y3
 	VBROADCASTSD constants<>+72(SB), Y9
 	VBLENDVPD    Y0, Y3, Y9, Y0
 	VSUBPD       Y0, Y1, Y0
-	VBROADCASTSD constants<>+976(SB), Y1
+	VBROADCASTSD constants<>+936(SB), Y1
 	VCMPPD       $0x12, Y1, Y2, Y1
 	VBLENDVPD    Y1, Y0, Y2, Y0
 	VBROADCASTSD constants<>+72(SB), Y1
 	VCMPPD       $0x00, Y1, Y2, Y1
-	VBROADCASTSD constants<>+992(SB), Y3
+	VBROADCASTSD constants<>+1072(SB), Y3
 	VBLENDVPD    Y1, Y3, Y0, Y0
 	VBROADCASTSD constants<>+72(SB), Y1
 	VCMPPD       $0x11, Y1, Y2, Y1
-	VBROADCASTSD constants<>+864(SB), Y2
+	VBROADCASTSD constants<>+872(SB), Y2
 	VBLENDVPD    Y1, Y2, Y0, Y0
 	VMOVAPD      Y0, Y3
 
 skip3:
-	VBROADCASTSD constants<>+872(SB), Y0
+	VBROADCASTSD constants<>+880(SB), Y0
 	VSUBPD       Y0, Y7, Y1
 	VSUBPD       Y0, Y8, Y2
 	VSUBPD       Y0, Y6, Y0
-	VBROADCASTSD constants<>+1000(SB), Y6
+	VBROADCASTSD constants<>+1080(SB), Y6
 	VADDPD       Y6, Y1, Y7
 	VADDPD       Y6, Y2, Y8
 	VADDPD       Y6, Y0, Y6
@@ -7910,47 +20245,47 @@ skip3:
 	VMULPD       Y7, Y7, Y9
 	VMULPD       Y8, Y8, Y10
 	VMULPD       Y6, Y6, Y11
-	VBROADCASTSD constants<>+1008(SB), Y12
-	VBROADCASTSD constants<>+1016(SB), Y13
+	VBROADCASTSD constants<>+1088(SB), Y12
+	VBROADCASTSD constants<>+1096(SB), Y13
 	VMOVAPD      Y13, Y14
 	VFMADD231PD  Y12, Y9, Y14
 	VMOVAPD      Y13, Y15
 	VFMADD231PD  Y12, Y10, Y15
 	VMOVAPD      Y13, Y13
 	VFMADD231PD  Y12, Y11, Y13
-	VBROADCASTSD constants<>+1024(SB), Y12
+	VBROADCASTSD constants<>+1104(SB), Y12
 	VFMADD213PD  Y12, Y9, Y14
 	VFMADD213PD  Y12, Y10, Y15
 	VFMADD213PD  Y12, Y11, Y13
-	VBROADCASTSD constants<>+1032(SB), Y12
+	VBROADCASTSD constants<>+1112(SB), Y12
 	VFMADD213PD  Y12, Y9, Y14
 	VFMADD213PD  Y12, Y10, Y15
 	VFMADD213PD  Y12, Y11, Y13
-	VBROADCASTSD constants<>+1040(SB), Y12
+	VBROADCASTSD constants<>+1120(SB), Y12
 	VFMADD213PD  Y12, Y9, Y14
 	VFMADD213PD  Y12, Y10, Y15
 	VFMADD213PD  Y12, Y11, Y13
-	VBROADCASTSD constants<>+1048(SB), Y12
+	VBROADCASTSD constants<>+1128(SB), Y12
 	VFMADD213PD  Y12, Y9, Y14
 	VFMADD213PD  Y12, Y10, Y15
 	VFMADD213PD  Y12, Y11, Y13
-	VBROADCASTSD constants<>+1056(SB), Y12
+	VBROADCASTSD constants<>+1136(SB), Y12
 	VFMADD213PD  Y12, Y9, Y14
 	VFMADD213PD  Y12, Y10, Y15
 	VFMADD213PD  Y12, Y11, Y13
-	VBROADCASTSD constants<>+1064(SB), Y12
+	VBROADCASTSD constants<>+1144(SB), Y12
 	VFMADD213PD  Y12, Y9, Y14
 	VFMADD213PD  Y12, Y10, Y15
 	VFMADD213PD  Y12, Y11, Y13
-	VBROADCASTSD constants<>+1072(SB), Y12
+	VBROADCASTSD constants<>+1152(SB), Y12
 	VFMADD213PD  Y12, Y9, Y14
 	VFMADD213PD  Y12, Y10, Y15
 	VFMADD213PD  Y12, Y11, Y13
-	VBROADCASTSD constants<>+1080(SB), Y12
+	VBROADCASTSD constants<>+1160(SB), Y12
 	VFMADD213PD  Y12, Y9, Y14
 	VFMADD213PD  Y12, Y10, Y15
 	VFMADD213PD  Y12, Y11, Y13
-	VBROADCASTSD constants<>+1088(SB), Y12
+	VBROADCASTSD constants<>+1168(SB), Y12
 	VFMADD213PD  Y12, Y9, Y14
 	VFMADD213PD  Y12, Y10, Y15
 	VFMADD213PD  Y12, Y11, Y13
@@ -7963,15 +20298,15 @@ skip3:
 	VMULPD       Y7, Y12, Y7
 	VMULPD       Y8, Y9, Y8
 	VMULPD       Y6, Y10, Y6
-	VBROADCASTSD constants<>+1112(SB), Y9
+	VBROADCASTSD constants<>+1736(SB), Y9
 	VMULPD       Y9, Y7, Y7
 	VMULPD       Y9, Y8, Y8
 	VMULPD       Y9, Y6, Y6
-	VBROADCASTSD constants<>+1112(SB), Y9
+	VBROADCASTSD constants<>+1736(SB), Y9
 	VFMADD231PD  Y9, Y1, Y7
 	VFMADD231PD  Y9, Y2, Y8
 	VFMADD231PD  Y9, Y0, Y6
-	VBROADCASTSD constants<>+872(SB), Y0
+	VBROADCASTSD constants<>+880(SB), Y0
 	VFMADD231PD  Y0, Y4, Y7
 	VFMADD231PD  Y0, Y5, Y8
 	VFMADD231PD  Y0, Y3, Y6
@@ -7995,96 +20330,96 @@ loop5:
 	VPBROADCASTQ X0, Y0
 	VPCMPGTQ     constants<>+8(SB), Y0, Y0
 	VMASKMOVPD   (CX)(BX*8), Y0, Y1
-	VBROADCASTSD constants<>+928(SB), Y2
+	VBROADCASTSD constants<>+1016(SB), Y2
 	VPADDQ       Y2, Y1, Y2
-	VBROADCASTSD constants<>+936(SB), Y3
+	VBROADCASTSD constants<>+1024(SB), Y3
 	VANDPD       Y3, Y2, Y3
-	VBROADCASTSD constants<>+944(SB), Y4
+	VBROADCASTSD constants<>+1032(SB), Y4
 	VPADDQ       Y4, Y3, Y3
 	VPSRLQ       $0x34, Y2, Y2
-	VBROADCASTSD constants<>+952(SB), Y4
+	VBROADCASTSD constants<>+1040(SB), Y4
 	VORPD        Y4, Y2, Y2
-	VBROADCASTSD constants<>+960(SB), Y4
+	VBROADCASTSD constants<>+1048(SB), Y4
 	VSUBPD       Y4, Y2, Y2
-	VBROADCASTSD constants<>+968(SB), Y4
+	VBROADCASTSD constants<>+1056(SB), Y4
 	VMAXPD       Y1, Y4, Y4
-	VBROADCASTSD constants<>+976(SB), Y5
+	VBROADCASTSD constants<>+936(SB), Y5
 	VMINPD       Y4, Y5, Y4
 	VCMPPD       $0x04, Y1, Y4, Y4
 	VMOVMSKPD    Y4, SI
 	CMPQ         SI, $+0
 	JEQ          skip6
-	VBROADCASTSD constants<>+968(SB), Y2
+	VBROADCASTSD constants<>+1056(SB), Y2
 	VCMPPD       $0x11, Y2, Y1, Y2
-	VBROADCASTSD constants<>+952(SB), Y3
+	VBROADCASTSD constants<>+1040(SB), Y3
 	VMULPD       Y3, Y1, Y3
 	VBLENDVPD    Y2, Y3, Y1, Y3
-	VBROADCASTSD constants<>+928(SB), Y4
+	VBROADCASTSD constants<>+1016(SB), Y4
 	VPADDQ       Y4, Y3, Y4
-	VBROADCASTSD constants<>+936(SB), Y3
+	VBROADCASTSD constants<>+1024(SB), Y3
 	VANDPD       Y3, Y4, Y3
-	VBROADCASTSD constants<>+944(SB), Y5
+	VBROADCASTSD constants<>+1032(SB), Y5
 	VPADDQ       Y5, Y3, Y3
 	VPSRLQ       $0x34, Y4, Y4
-	VBROADCASTSD constants<>+952(SB), Y5
+	VBROADCASTSD constants<>+1040(SB), Y5
 	VORPD        Y5, Y4, Y4
-	VBROADCASTSD constants<>+960(SB), Y5
+	VBROADCASTSD constants<>+1048(SB), Y5
 	VSUBPD       Y5, Y4, Y4
 	VMOVAPD      Y3, Y3
-	VBROADCASTSD constants<>+984(SB), Y5
+	VBROADCASTSD constants<>+1064(SB), Y5
 	VBROADCASTSD constants<>+72(SB), Y6
 	VBLENDVPD    Y2, Y5, Y6, Y2
 	VSUBPD       Y2, Y4, Y2
-	VBROADCASTSD constants<>+976(SB), Y4
+	VBROADCASTSD constants<>+936(SB), Y4
 	VCMPPD       $0x12, Y4, Y1, Y4
 	VBLENDVPD    Y4, Y2, Y1, Y2
 	VBROADCASTSD constants<>+72(SB), Y4
 	VCMPPD       $0x00, Y4, Y1, Y4
-	VBROADCASTSD constants<>+992(SB), Y5
+	VBROADCASTSD constants<>+1072(SB), Y5
 	VBLENDVPD    Y4, Y5, Y2, Y2
 	VBROADCASTSD constants<>+72(SB), Y4
 	VCMPPD       $0x11, Y4, Y1, Y1
-	VBROADCASTSD constants<>+864(SB), Y4
+	VBROADCASTSD constants<>+872(SB), Y4
 	VBLENDVPD    Y1, Y4, Y2, Y1
 	VMOVAPD      Y1, Y2
 
 skip6:
-	VBROADCASTSD constants<>+872(SB), Y1
+	VBROADCASTSD constants<>+880(SB), Y1
 	VSUBPD       Y1, Y3, Y1
-	VBROADCASTSD constants<>+1000(SB), Y3
+	VBROADCASTSD constants<>+1080(SB), Y3
 	VADDPD       Y3, Y1, Y3
 	VDIVPD       Y3, Y1, Y3
 	VMULPD       Y3, Y3, Y4
-	VBROADCASTSD constants<>+1008(SB), Y5
-	VBROADCASTSD constants<>+1016(SB), Y6
+	VBROADCASTSD constants<>+1088(SB), Y5
+	VBROADCASTSD constants<>+1096(SB), Y6
 	VMOVAPD      Y6, Y6
 	VFMADD231PD  Y5, Y4, Y6
-	VBROADCASTSD constants<>+1024(SB), Y5
+	VBROADCASTSD constants<>+1104(SB), Y5
 	VFMADD213PD  Y5, Y4, Y6
-	VBROADCASTSD constants<>+1032(SB), Y5
+	VBROADCASTSD constants<>+1112(SB), Y5
 	VFMADD213PD  Y5, Y4, Y6
-	VBROADCASTSD constants<>+1040(SB), Y5
+	VBROADCASTSD constants<>+1120(SB), Y5
 	VFMADD213PD  Y5, Y4, Y6
-	VBROADCASTSD constants<>+1048(SB), Y5
+	VBROADCASTSD constants<>+1128(SB), Y5
 	VFMADD213PD  Y5, Y4, Y6
-	VBROADCASTSD constants<>+1056(SB), Y5
+	VBROADCASTSD constants<>+1136(SB), Y5
 	VFMADD213PD  Y5, Y4, Y6
-	VBROADCASTSD constants<>+1064(SB), Y5
+	VBROADCASTSD constants<>+1144(SB), Y5
 	VFMADD213PD  Y5, Y4, Y6
-	VBROADCASTSD constants<>+1072(SB), Y5
+	VBROADCASTSD constants<>+1152(SB), Y5
 	VFMADD213PD  Y5, Y4, Y6
-	VBROADCASTSD constants<>+1080(SB), Y5
+	VBROADCASTSD constants<>+1160(SB), Y5
 	VFMADD213PD  Y5, Y4, Y6
-	VBROADCASTSD constants<>+1088(SB), Y5
+	VBROADCASTSD constants<>+1168(SB), Y5
 	VFMADD213PD  Y5, Y4, Y6
 	VMOVAPD      Y1, Y5
 	VFMSUB231PD  Y6, Y4, Y5
 	VMULPD       Y3, Y5, Y3
-	VBROADCASTSD constants<>+1112(SB), Y4
+	VBROADCASTSD constants<>+1736(SB), Y4
 	VMULPD       Y4, Y3, Y3
-	VBROADCASTSD constants<>+1112(SB), Y4
+	VBROADCASTSD constants<>+1736(SB), Y4
 	VFMADD231PD  Y4, Y1, Y3
-	VBROADCASTSD constants<>+872(SB), Y1
+	VBROADCASTSD constants<>+880(SB), Y1
 	VFMADD231PD  Y1, Y2, Y3
 	VMASKMOVPD   Y3, Y0, (AX)(BX*8)
 	ADDQ         $+4, BX
@@ -8117,34 +20452,34 @@ loop2:
 	VMOVUPS      (CX)(BX*8), Y0
 	VMOVUPS      32(CX)(BX*8), Y1
 	VMOVUPS      64(CX)(BX*8), Y2
-	VBROADCASTSD constants<>+928(SB), Y3
+	VBROADCASTSD constants<>+1016(SB), Y3
 	VPADDQ       Y3, Y0, Y4
 	VPADDQ       Y3, Y1, Y5
 	VPADDQ       Y3, Y2, Y3
-	VBROADCASTSD constants<>+936(SB), Y6
+	VBROADCASTSD constants<>+1024(SB), Y6
 	VANDPD       Y6, Y4, Y7
 	VANDPD       Y6, Y5, Y8
 	VANDPD       Y6, Y3, Y6
-	VBROADCASTSD constants<>+944(SB), Y9
+	VBROADCASTSD constants<>+1032(SB), Y9
 	VPADDQ       Y9, Y7, Y7
 	VPADDQ       Y9, Y8, Y8
 	VPADDQ       Y9, Y6, Y6
 	VPSRLQ       $0x34, Y4, Y4
 	VPSRLQ       $0x34, Y5, Y5
 	VPSRLQ       $0x34, Y3, Y3
-	VBROADCASTSD constants<>+952(SB), Y9
+	VBROADCASTSD constants<>+1040(SB), Y9
 	VORPD        Y9, Y4, Y4
 	VORPD        Y9, Y5, Y5
 	VORPD        Y9, Y3, Y3
-	VBROADCASTSD constants<>+960(SB), Y9
+	VBROADCASTSD constants<>+1048(SB), Y9
 	VSUBPD       Y9, Y4, Y4
 	VSUBPD       Y9, Y5, Y5
 	VSUBPD       Y9, Y3, Y3
-	VBROADCASTSD constants<>+968(SB), Y9
+	VBROADCASTSD constants<>+1056(SB), Y9
 	VMAXPD       Y0, Y9, Y10
 	VMAXPD       Y1, Y9, Y11
 	VMAXPD       Y2, Y9, Y9
-	VBROADCASTSD constants<>+976(SB), Y12
+	VBROADCASTSD constants<>+936(SB), Y12
 	VMINPD       Y10, Y12, Y10
 	VMINPD       Y11, Y12, Y11
 	VMINPD       Y9, Y12, Y9
@@ -8156,112 +20491,112 @@ loop2:
 	VMOVMSKPD    Y9, SI
 	CMPQ         SI, $+0
 	JEQ          skip3
-	VBROADCASTSD constants<>+968(SB), Y3
+	VBROADCASTSD constants<>+1056(SB), Y3
 	VCMPPD       $0x11, Y3, Y0, Y3
-	VBROADCASTSD constants<>+952(SB), Y4
+	VBROADCASTSD constants<>+1040(SB), Y4
 	VMULPD       Y4, Y0, Y4
 	VBLENDVPD    Y3, Y4, Y0, Y4
-	VBROADCASTSD constants<>+928(SB), Y5
+	VBROADCASTSD constants<>+1016(SB), Y5
 	VPADDQ       Y5, Y4, Y4
-	VBROADCASTSD constants<>+936(SB), Y5
+	VBROADCASTSD constants<>+1024(SB), Y5
 	VANDPD       Y5, Y4, Y5
-	VBROADCASTSD constants<>+944(SB), Y6
+	VBROADCASTSD constants<>+1032(SB), Y6
 	VPADDQ       Y6, Y5, Y5
 	VPSRLQ       $0x34, Y4, Y4
-	VBROADCASTSD constants<>+952(SB), Y6
+	VBROADCASTSD constants<>+1040(SB), Y6
 	VORPD        Y6, Y4, Y4
-	VBROADCASTSD constants<>+960(SB), Y6
+	VBROADCASTSD constants<>+1048(SB), Y6
 	VSUBPD       Y6, Y4, Y4
 	VMOVAPD      Y5, Y7
-	VBROADCASTSD constants<>+984(SB), Y5
+	VBROADCASTSD constants<>+1064(SB), Y5
 	VBROADCASTSD constants<>+72(SB), Y6
 	VBLENDVPD    Y3, Y5, Y6, Y3
 	VSUBPD       Y3, Y4, Y3
-	VBROADCASTSD constants<>+976(SB), Y4
+	VBROADCASTSD constants<>+936(SB), Y4
 	VCMPPD       $0x12, Y4, Y0, Y4
 	VBLENDVPD    Y4, Y3, Y0, Y3
 	VBROADCASTSD constants<>+72(SB), Y4
 	VCMPPD       $0x00, Y4, Y0, Y4
-	VBROADCASTSD constants<>+992(SB), Y5
+	VBROADCASTSD constants<>+1072(SB), Y5
 	VBLENDVPD    Y4, Y5, Y3, Y3
 	VBROADCASTSD constants<>+72(SB), Y4
 	VCMPPD       $0x11, Y4, Y0, Y0
-	VBROADCASTSD constants<>+864(SB), Y4
+	VBROADCASTSD constants<>+872(SB), Y4
 	VBLENDVPD    Y0, Y4, Y3, Y0
 	VMOVAPD      Y0, Y4
-	VBROADCASTSD constants<>+968(SB), Y0
+	VBROADCASTSD constants<>+1056(SB), Y0
 	VCMPPD       $0x11, Y0, Y1, Y0
-	VBROADCASTSD constants<>+952(SB), Y3
+	VBROADCASTSD constants<>+1040(SB), Y3
 	VMULPD       Y3, Y1, Y3
 	VBLENDVPD    Y0, Y3, Y1, Y3
-	VBROADCASTSD constants<>+928(SB), Y5
+	VBROADCASTSD constants<>+1016(SB), Y5
 	VPADDQ       Y5, Y3, Y3
-	VBROADCASTSD constants<>+936(SB), Y5
+	VBROADCASTSD constants<>+1024(SB), Y5
 	VANDPD       Y5, Y3, Y5
-	VBROADCASTSD constants<>+944(SB), Y6
+	VBROADCASTSD constants<>+1032(SB), Y6
 	VPADDQ       Y6, Y5, Y5
 	VPSRLQ       $0x34, Y3, Y3
-	VBROADCASTSD constants<>+952(SB), Y6
+	VBROADCASTSD constants<>+1040(SB), Y6
 	VORPD        Y6, Y3, Y3
-	VBROADCASTSD constants<>+960(SB), Y6
+	VBROADCASTSD constants<>+1048(SB), Y6
 	VSUBPD       Y6, Y3, Y3
 	VMOVAPD      Y5, Y8
-	VBROADCASTSD constants<>+984(SB), Y5
+	VBROADCASTSD constants<>+1064(SB), Y5
 	VBROADCASTSD constants<>+72(SB), Y6
 	VBLENDVPD    Y0, Y5, Y6, Y0
 	VSUBPD       Y0, Y3, Y0
-	VBROADCASTSD constants<>+976(SB), Y3
+	VBROADCASTSD constants<>+936(SB), Y3
 	VCMPPD       $0x12, Y3, Y1, Y3
 	VBLENDVPD    Y3, Y0, Y1, Y0
 	VBROADCASTSD constants<>+72(SB), Y3
 	VCMPPD       $0x00, Y3, Y1, Y3
-	VBROADCASTSD constants<>+992(SB), Y5
+	VBROADCASTSD constants<>+1072(SB), Y5
 	VBLENDVPD    Y3, Y5, Y0, Y0
 	VBROADCASTSD constants<>+72(SB), Y3
 	VCMPPD       $0x11, Y3, Y1, Y1
-	VBROADCASTSD constants<>+864(SB), Y3
+	VBROADCASTSD constants<>+872(SB), Y3
 	VBLENDVPD    Y1, Y3, Y0, Y0
 	VMOVAPD      Y0, Y5
-	VBROADCASTSD constants<>+968(SB), Y0
+	VBROADCASTSD constants<>+1056(SB), Y0
 	VCMPPD       $0x11, Y0, Y2, Y0
-	VBROADCASTSD constants<>+952(SB), Y1
+	VBROADCASTSD constants<>+1040(SB), Y1
 	VMULPD       Y1, Y2, Y1
 	VBLENDVPD    Y0, Y1, Y2, Y1
-	VBROADCASTSD constants<>+928(SB), Y3
+	VBROADCASTSD constants<>+1016(SB), Y3
 	VPADDQ       Y3, Y1, Y1
-	VBROADCASTSD constants<>+936(SB), Y3
+	VBROADCASTSD constants<>+1024(SB), Y3
 	VANDPD       Y3, Y1, Y3
-	VBROADCASTSD constants<>+944(SB), Y6
+	VBROADCASTSD constants<>+1032(SB), Y6
 	VPADDQ       Y6, Y3, Y3
 	VPSRLQ       $0x34, Y1, Y1
-	VBROADCASTSD constants<>+952(SB), Y6
+	VBROADCASTSD constants<>+1040(SB), Y6
 	VORPD        Y6, Y1, Y1
-	VBROADCASTSD constants<>+960(SB), Y6
+	VBROADCASTSD constants<>+1048(SB), Y6
 	VSUBPD       Y6, Y1, Y1
 	VMOVAPD      Y3, Y6
-	VBROADCASTSD constants<>+984(SB), Y3
+	VBROADCASTSD constants<>+1064(SB), Y3
 	VBROADCASTSD constants<>+72(SB), Y9
 	VBLENDVPD    Y0, Y3, Y9, Y0
 	VSUBPD       Y0, Y1, Y0
-	VBROADCASTSD constants<>+976(SB), Y1
+	VBROADCASTSD constants<>+936(SB), Y1
 	VCMPPD       $0x12, Y1, Y2, Y1
 	VBLENDVPD    Y1, Y0, Y2, Y0
 	VBROADCASTSD constants<>+72(SB), Y1
 	VCMPPD       $0x00, Y1, Y2, Y1
-	VBROADCASTSD constants<>+992(SB), Y3
+	VBROADCASTSD constants<>+1072(SB), Y3
 	VBLENDVPD    Y1, Y3, Y0, Y0
 	VBROADCASTSD constants<>+72(SB), Y1
 	VCMPPD       $0x11, Y1, Y2, Y1
-	VBROADCASTSD constants<>+864(SB), Y2
+	VBROADCASTSD constants<>+872(SB), Y2
 	VBLENDVPD    Y1, Y2, Y0, Y0
 	VMOVAPD      Y0, Y3
 
 skip3:
-	VBROADCASTSD constants<>+872(SB), Y0
+	VBROADCASTSD constants<>+880(SB), Y0
 	VSUBPD       Y0, Y7, Y1
 	VSUBPD       Y0, Y8, Y2
 	VSUBPD       Y0, Y6, Y0
-	VBROADCASTSD constants<>+1000(SB), Y6
+	VBROADCASTSD constants<>+1080(SB), Y6
 	VADDPD       Y6, Y1, Y7
 	VADDPD       Y6, Y2, Y8
 	VADDPD       Y6, Y0, Y6
@@ -8271,47 +20606,47 @@ skip3:
 	VMULPD       Y7, Y7, Y9
 	VMULPD       Y8, Y8, Y10
 	VMULPD       Y6, Y6, Y11
-	VBROADCASTSD constants<>+1008(SB), Y12
-	VBROADCASTSD constants<>+1016(SB), Y13
+	VBROADCASTSD constants<>+1088(SB), Y12
+	VBROADCASTSD constants<>+1096(SB), Y13
 	VMOVAPD      Y13, Y14
 	VFMADD231PD  Y12, Y9, Y14
 	VMOVAPD      Y13, Y15
 	VFMADD231PD  Y12, Y10, Y15
 	VMOVAPD      Y13, Y13
 	VFMADD231PD  Y12, Y11, Y13
-	VBROADCASTSD constants<>+1024(SB), Y12
+	VBROADCASTSD constants<>+1104(SB), Y12
 	VFMADD213PD  Y12, Y9, Y14
 	VFMADD213PD  Y12, Y10, Y15
 	VFMADD213PD  Y12, Y11, Y13
-	VBROADCASTSD constants<>+1032(SB), Y12
+	VBROADCASTSD constants<>+1112(SB), Y12
 	VFMADD213PD  Y12, Y9, Y14
 	VFMADD213PD  Y12, Y10, Y15
 	VFMADD213PD  Y12, Y11, Y13
-	VBROADCASTSD constants<>+1040(SB), Y12
+	VBROADCASTSD constants<>+1120(SB), Y12
 	VFMADD213PD  Y12, Y9, Y14
 	VFMADD213PD  Y12, Y10, Y15
 	VFMADD213PD  Y12, Y11, Y13
-	VBROADCASTSD constants<>+1048(SB), Y12
+	VBROADCASTSD constants<>+1128(SB), Y12
 	VFMADD213PD  Y12, Y9, Y14
 	VFMADD213PD  Y12, Y10, Y15
 	VFMADD213PD  Y12, Y11, Y13
-	VBROADCASTSD constants<>+1056(SB), Y12
+	VBROADCASTSD constants<>+1136(SB), Y12
 	VFMADD213PD  Y12, Y9, Y14
 	VFMADD213PD  Y12, Y10, Y15
 	VFMADD213PD  Y12, Y11, Y13
-	VBROADCASTSD constants<>+1064(SB), Y12
+	VBROADCASTSD constants<>+1144(SB), Y12
 	VFMADD213PD  Y12, Y9, Y14
 	VFMADD213PD  Y12, Y10, Y15
 	VFMADD213PD  Y12, Y11, Y13
-	VBROADCASTSD constants<>+1072(SB), Y12
+	VBROADCASTSD constants<>+1152(SB), Y12
 	VFMADD213PD  Y12, Y9, Y14
 	VFMADD213PD  Y12, Y10, Y15
 	VFMADD213PD  Y12, Y11, Y13
-	VBROADCASTSD constants<>+1080(SB), Y12
+	VBROADCASTSD constants<>+1160(SB), Y12
 	VFMADD213PD  Y12, Y9, Y14
 	VFMADD213PD  Y12, Y10, Y15
 	VFMADD213PD  Y12, Y11, Y13
-	VBROADCASTSD constants<>+1088(SB), Y12
+	VBROADCASTSD constants<>+1168(SB), Y12
 	VFMADD213PD  Y12, Y9, Y14
 	VFMADD213PD  Y12, Y10, Y15
 	VFMADD213PD  Y12, Y11, Y13
@@ -8324,19 +20659,19 @@ skip3:
 	VMULPD       Y7, Y12, Y7
 	VMULPD       Y8, Y9, Y8
 	VMULPD       Y6, Y10, Y6
-	VBROADCASTSD constants<>+1120(SB), Y9
+	VBROADCASTSD constants<>+1848(SB), Y9
 	VMULPD       Y9, Y7, Y7
 	VMULPD       Y9, Y8, Y8
 	VMULPD       Y9, Y6, Y6
-	VBROADCASTSD constants<>+1128(SB), Y9
+	VBROADCASTSD constants<>+1856(SB), Y9
 	VFMADD231PD  Y9, Y4, Y7
 	VFMADD231PD  Y9, Y5, Y8
 	VFMADD231PD  Y9, Y3, Y6
-	VBROADCASTSD constants<>+1120(SB), Y9
+	VBROADCASTSD constants<>+1848(SB), Y9
 	VFMADD231PD  Y9, Y1, Y7
 	VFMADD231PD  Y9, Y2, Y8
 	VFMADD231PD  Y9, Y0, Y6
-	VBROADCASTSD constants<>+1136(SB), Y0
+	VBROADCASTSD constants<>+1864(SB), Y0
 	VFMADD231PD  Y0, Y4, Y7
 	VFMADD231PD  Y0, Y5, Y8
 	VFMADD231PD  Y0, Y3, Y6
@@ -8360,98 +20695,98 @@ loop5:
 	VPBROADCASTQ X0, Y0
 	VPCMPGTQ     constants<>+8(SB), Y0, Y0
 	VMASKMOVPD   (CX)(BX*8), Y0, Y1
-	VBROADCASTSD constants<>+928(SB), Y2
+	VBROADCASTSD constants<>+1016(SB), Y2
 	VPADDQ       Y2, Y1, Y2
-	VBROADCASTSD constants<>+936(SB), Y3
+	VBROADCASTSD constants<>+1024(SB), Y3
 	VANDPD       Y3, Y2, Y3
-	VBROADCASTSD constants<>+944(SB), Y4
+	VBROADCASTSD constants<>+1032(SB), Y4
 	VPADDQ       Y4, Y3, Y3
 	VPSRLQ       $0x34, Y2, Y2
-	VBROADCASTSD constants<>+952(SB), Y4
+	VBROADCASTSD constants<>+1040(SB), Y4
 	VORPD        Y4, Y2, Y2
-	VBROADCASTSD constants<>+960(SB), Y4
+	VBROADCASTSD constants<>+1048(SB), Y4
 	VSUBPD       Y4, Y2, Y2
-	VBROADCASTSD constants<>+968(SB), Y4
+	VBROADCASTSD constants<>+1056(SB), Y4
 	VMAXPD       Y1, Y4, Y4
-	VBROADCASTSD constants<>+976(SB), Y5
+	VBROADCASTSD constants<>+936(SB), Y5
 	VMINPD       Y4, Y5, Y4
 	VCMPPD       $0x04, Y1, Y4, Y4
 	VMOVMSKPD    Y4, SI
 	CMPQ         SI, $+0
 	JEQ          skip6
-	VBROADCASTSD constants<>+968(SB), Y2
+	VBROADCASTSD constants<>+1056(SB), Y2
 	VCMPPD       $0x11, Y2, Y1, Y2
-	VBROADCASTSD constants<>+952(SB), Y3
+	VBROADCASTSD constants<>+1040(SB), Y3
 	VMULPD       Y3, Y1, Y3
 	VBLENDVPD    Y2, Y3, Y1, Y3
-	VBROADCASTSD constants<>+928(SB), Y4
+	VBROADCASTSD constants<>+1016(SB), Y4
 	VPADDQ       Y4, Y3, Y4
-	VBROADCASTSD constants<>+936(SB), Y3
+	VBROADCASTSD constants<>+1024(SB), Y3
 	VANDPD       Y3, Y4, Y3
-	VBROADCASTSD constants<>+944(SB), Y5
+	VBROADCASTSD constants<>+1032(SB), Y5
 	VPADDQ       Y5, Y3, Y3
 	VPSRLQ       $0x34, Y4, Y4
-	VBROADCASTSD constants<>+952(SB), Y5
+	VBROADCASTSD constants<>+1040(SB), Y5
 	VORPD        Y5, Y4, Y4
-	VBROADCASTSD constants<>+960(SB), Y5
+	VBROADCASTSD constants<>+1048(SB), Y5
 	VSUBPD       Y5, Y4, Y4
 	VMOVAPD      Y3, Y3
-	VBROADCASTSD constants<>+984(SB), Y5
+	VBROADCASTSD constants<>+1064(SB), Y5
 	VBROADCASTSD constants<>+72(SB), Y6
 	VBLENDVPD    Y2, Y5, Y6, Y2
 	VSUBPD       Y2, Y4, Y2
-	VBROADCASTSD constants<>+976(SB), Y4
+	VBROADCASTSD constants<>+936(SB), Y4
 	VCMPPD       $0x12, Y4, Y1, Y4
 	VBLENDVPD    Y4, Y2, Y1, Y2
 	VBROADCASTSD constants<>+72(SB), Y4
 	VCMPPD       $0x00, Y4, Y1, Y4
-	VBROADCASTSD constants<>+992(SB), Y5
+	VBROADCASTSD constants<>+1072(SB), Y5
 	VBLENDVPD    Y4, Y5, Y2, Y2
 	VBROADCASTSD constants<>+72(SB), Y4
 	VCMPPD       $0x11, Y4, Y1, Y1
-	VBROADCASTSD constants<>+864(SB), Y4
+	VBROADCASTSD constants<>+872(SB), Y4
 	VBLENDVPD    Y1, Y4, Y2, Y1
 	VMOVAPD      Y1, Y2
 
 skip6:
-	VBROADCASTSD constants<>+872(SB), Y1
+	VBROADCASTSD constants<>+880(SB), Y1
 	VSUBPD       Y1, Y3, Y1
-	VBROADCASTSD constants<>+1000(SB), Y3
+	VBROADCASTSD constants<>+1080(SB), Y3
 	VADDPD       Y3, Y1, Y3
 	VDIVPD       Y3, Y1, Y3
 	VMULPD       Y3, Y3, Y4
-	VBROADCASTSD constants<>+1008(SB), Y5
-	VBROADCASTSD constants<>+1016(SB), Y6
+	VBROADCASTSD constants<>+1088(SB), Y5
+	VBROADCASTSD constants<>+1096(SB), Y6
 	VMOVAPD      Y6, Y6
 	VFMADD231PD  Y5, Y4, Y6
-	VBROADCASTSD constants<>+1024(SB), Y5
+	VBROADCASTSD constants<>+1104(SB), Y5
 	VFMADD213PD  Y5, Y4, Y6
-	VBROADCASTSD constants<>+1032(SB), Y5
+	VBROADCASTSD constants<>+1112(SB), Y5
 	VFMADD213PD  Y5, Y4, Y6
-	VBROADCASTSD constants<>+1040(SB), Y5
+	VBROADCASTSD constants<>+1120(SB), Y5
 	VFMADD213PD  Y5, Y4, Y6
-	VBROADCASTSD constants<>+1048(SB), Y5
+	VBROADCASTSD constants<>+1128(SB), Y5
 	VFMADD213PD  Y5, Y4, Y6
-	VBROADCASTSD constants<>+1056(SB), Y5
+	VBROADCASTSD constants<>+1136(SB), Y5
 	VFMADD213PD  Y5, Y4, Y6
-	VBROADCASTSD constants<>+1064(SB), Y5
+	VBROADCASTSD constants<>+1144(SB), Y5
 	VFMADD213PD  Y5, Y4, Y6
-	VBROADCASTSD constants<>+1072(SB), Y5
+	VBROADCASTSD constants<>+1152(SB), Y5
 	VFMADD213PD  Y5, Y4, Y6
-	VBROADCASTSD constants<>+1080(SB), Y5
+	VBROADCASTSD constants<>+1160(SB), Y5
 	VFMADD213PD  Y5, Y4, Y6
-	VBROADCASTSD constants<>+1088(SB), Y5
+	VBROADCASTSD constants<>+1168(SB), Y5
 	VFMADD213PD  Y5, Y4, Y6
 	VMOVAPD      Y1, Y5
 	VFMSUB231PD  Y6, Y4, Y5
 	VMULPD       Y3, Y5, Y3
-	VBROADCASTSD constants<>+1120(SB), Y4
+	VBROADCASTSD constants<>+1848(SB), Y4
 	VMULPD       Y4, Y3, Y3
-	VBROADCASTSD constants<>+1128(SB), Y4
+	VBROADCASTSD constants<>+1856(SB), Y4
 	VFMADD231PD  Y4, Y2, Y3
-	VBROADCASTSD constants<>+1120(SB), Y4
+	VBROADCASTSD constants<>+1848(SB), Y4
 	VFMADD231PD  Y4, Y1, Y3
-	VBROADCASTSD constants<>+1136(SB), Y1
+	VBROADCASTSD constants<>+1864(SB), Y1
 	VFMADD231PD  Y1, Y2, Y3
 	VMASKMOVPD   Y3, Y0, (AX)(BX*8)
 	ADDQ         $+4, BX
@@ -8484,38 +20819,38 @@ loop2:
 	VMOVUPS      (CX)(BX*8), Y0
 	VMOVUPS      32(CX)(BX*8), Y1
 	VMOVUPS      64(CX)(BX*8), Y2
-	VBROADCASTSD constants<>+864(SB), Y3
+	VBROADCASTSD constants<>+872(SB), Y3
 	VANDPD       Y3, Y0, Y4
 	VANDPD       Y3, Y1, Y5
 	VANDPD       Y3, Y2, Y3
-	VBROADCASTSD constants<>+1144(SB), Y6
+	VBROADCASTSD constants<>+1872(SB), Y6
 	VMINPD       Y4, Y6, Y4
 	VMINPD       Y5, Y6, Y5
 	VMINPD       Y3, Y6, Y3
-	VBROADCASTSD constants<>+912(SB), Y6
+	VBROADCASTSD constants<>+920(SB), Y6
 	VXORPD       Y6, Y4, Y4
 	VXORPD       Y6, Y5, Y5
 	VXORPD       Y6, Y3, Y3
-	VBROADCASTSD constants<>+1112(SB), Y6
-	VBROADCASTSD constants<>+1152(SB), Y7
+	VBROADCASTSD constants<>+1736(SB), Y6
+	VBROADCASTSD constants<>+1744(SB), Y7
 	VMOVAPD      Y7, Y8
 	VFMADD231PD  Y6, Y4, Y8
 	VMOVAPD      Y7, Y9
 	VFMADD231PD  Y6, Y5, Y9
 	VMOVAPD      Y7, Y7
 	VFMADD231PD  Y6, Y3, Y7
-	VBROADCASTSD constants<>+1152(SB), Y6
+	VBROADCASTSD constants<>+1744(SB), Y6
 	VSUBPD       Y6, Y8, Y8
 	VSUBPD       Y6, Y9, Y9
 	VSUBPD       Y6, Y7, Y6
-	VBROADCASTSD constants<>+1104(SB), Y7
+	VBROADCASTSD constants<>+1752(SB), Y7
 	VMOVAPD      Y4, Y4
 	VFNMADD231PD Y7, Y8, Y4
 	VMOVAPD      Y5, Y5
 	VFNMADD231PD Y7, Y9, Y5
 	VMOVAPD      Y3, Y3
 	VFNMADD231PD Y7, Y6, Y3
-	VBROADCASTSD constants<>+1096(SB), Y7
+	VBROADCASTSD constants<>+1760(SB), Y7
 	VMOVAPD      Y4, Y4
 	VFNMADD231PD Y7, Y8, Y4
 	VMOVAPD      Y5, Y5
@@ -8525,51 +20860,51 @@ loop2:
 	VMULPD       Y4, Y4, Y7
 	VMULPD       Y5, Y5, Y10
 	VMULPD       Y3, Y3, Y11
-	VBROADCASTSD constants<>+1160(SB), Y12
-	VBROADCASTSD constants<>+1168(SB), Y13
+	VBROADCASTSD constants<>+1768(SB), Y12
+	VBROADCASTSD constants<>+1776(SB), Y13
 	VMOVAPD      Y13, Y14
 	VFMADD231PD  Y12, Y4, Y14
 	VMOVAPD      Y13, Y15
 	VFMADD231PD  Y12, Y5, Y15
 	VMOVAPD      Y13, Y13
 	VFMADD231PD  Y12, Y3, Y13
-	VBROADCASTSD constants<>+1176(SB), Y12
+	VBROADCASTSD constants<>+1784(SB), Y12
 	VFMADD213PD  Y12, Y4, Y14
 	VFMADD213PD  Y12, Y5, Y15
 	VFMADD213PD  Y12, Y3, Y13
-	VBROADCASTSD constants<>+1184(SB), Y12
+	VBROADCASTSD constants<>+1792(SB), Y12
 	VFMADD213PD  Y12, Y4, Y14
 	VFMADD213PD  Y12, Y5, Y15
 	VFMADD213PD  Y12, Y3, Y13
-	VBROADCASTSD constants<>+1192(SB), Y12
+	VBROADCASTSD constants<>+1800(SB), Y12
 	VFMADD213PD  Y12, Y4, Y14
 	VFMADD213PD  Y12, Y5, Y15
 	VFMADD213PD  Y12, Y3, Y13
-	VBROADCASTSD constants<>+1200(SB), Y12
+	VBROADCASTSD constants<>+1808(SB), Y12
 	VFMADD213PD  Y12, Y4, Y14
 	VFMADD213PD  Y12, Y5, Y15
 	VFMADD213PD  Y12, Y3, Y13
-	VBROADCASTSD constants<>+1208(SB), Y12
+	VBROADCASTSD constants<>+1816(SB), Y12
 	VFMADD213PD  Y12, Y4, Y14
 	VFMADD213PD  Y12, Y5, Y15
 	VFMADD213PD  Y12, Y3, Y13
-	VBROADCASTSD constants<>+1216(SB), Y12
+	VBROADCASTSD constants<>+1824(SB), Y12
 	VFMADD213PD  Y12, Y4, Y14
 	VFMADD213PD  Y12, Y5, Y15
 	VFMADD213PD  Y12, Y3, Y13
-	VBROADCASTSD constants<>+1224(SB), Y12
+	VBROADCASTSD constants<>+1832(SB), Y12
 	VFMADD213PD  Y12, Y4, Y14
 	VFMADD213PD  Y12, Y5, Y15
 	VFMADD213PD  Y12, Y3, Y13
-	VBROADCASTSD constants<>+1232(SB), Y12
+	VBROADCASTSD constants<>+1840(SB), Y12
 	VFMADD213PD  Y12, Y4, Y14
 	VFMADD213PD  Y12, Y5, Y15
 	VFMADD213PD  Y12, Y3, Y13
-	VBROADCASTSD constants<>+904(SB), Y12
+	VBROADCASTSD constants<>+912(SB), Y12
 	VFMADD213PD  Y12, Y4, Y14
 	VFMADD213PD  Y12, Y5, Y15
 	VFMADD213PD  Y12, Y3, Y13
-	VBROADCASTSD constants<>+920(SB), Y12
+	VBROADCASTSD constants<>+1008(SB), Y12
 	VFMADD213PD  Y12, Y4, Y14
 	VFMADD213PD  Y12, Y5, Y15
 	VFMADD213PD  Y12, Y3, Y13
@@ -8579,18 +20914,18 @@ loop2:
 	VFMADD231PD  Y15, Y10, Y5
 	VMOVAPD      Y3, Y3
 	VFMADD231PD  Y13, Y11, Y3
-	VBROADCASTSD constants<>+872(SB), Y7
+	VBROADCASTSD constants<>+880(SB), Y7
 	VADDPD       Y7, Y4, Y4
 	VADDPD       Y7, Y5, Y5
 	VADDPD       Y7, Y3, Y3
-	VBROADCASTSD constants<>+920(SB), Y7
+	VBROADCASTSD constants<>+1008(SB), Y7
 	VMULPD       Y7, Y8, Y10
 	VMULPD       Y7, Y9, Y11
 	VMULPD       Y7, Y6, Y7
 	VROUNDPD     $0x08, Y10, Y10
 	VROUNDPD     $0x08, Y11, Y11
 	VROUNDPD     $0x08, Y7, Y7
-	VBROADCASTSD constants<>+960(SB), Y12
+	VBROADCASTSD constants<>+1048(SB), Y12
 	VADDPD       Y12, Y10, Y13
 	VADDPD       Y12, Y11, Y14
 	VADDPD       Y12, Y7, Y12
@@ -8603,7 +20938,7 @@ loop2:
 	VSUBPD       Y10, Y8, Y8
 	VSUBPD       Y11, Y9, Y9
 	VSUBPD       Y7, Y6, Y6
-	VBROADCASTSD constants<>+960(SB), Y7
+	VBROADCASTSD constants<>+1048(SB), Y7
 	VADDPD       Y7, Y8, Y8
 	VADDPD       Y7, Y9, Y9
 	VADDPD       Y7, Y6, Y6
@@ -8617,11 +20952,11 @@ loop2:
 	VCMPPD       $0x11, Y6, Y0, Y0
 	VCMPPD       $0x11, Y6, Y1, Y1
 	VCMPPD       $0x11, Y6, Y2, Y2
-	VBROADCASTSD constants<>+872(SB), Y6
+	VBROADCASTSD constants<>+880(SB), Y6
 	VBLENDVPD    Y0, Y4, Y6, Y0
 	VBLENDVPD    Y1, Y5, Y6, Y1
 	VBLENDVPD    Y2, Y3, Y6, Y2
-	VBROADCASTSD constants<>+872(SB), Y6
+	VBROADCASTSD constants<>+880(SB), Y6
 	VADDPD       Y6, Y4, Y4
 	VADDPD       Y6, Y5, Y5
 	VADDPD       Y6, Y3, Y3
@@ -8648,70 +20983,70 @@ loop4:
 	VPBROADCASTQ X0, Y0
 	VPCMPGTQ     constants<>+8(SB), Y0, Y0
 	VMASKMOVPD   (CX)(BX*8), Y0, Y1
-	VBROADCASTSD constants<>+864(SB), Y2
+	VBROADCASTSD constants<>+872(SB), Y2
 	VANDPD       Y2, Y1, Y2
-	VBROADCASTSD constants<>+1144(SB), Y3
+	VBROADCASTSD constants<>+1872(SB), Y3
 	VMINPD       Y2, Y3, Y2
-	VBROADCASTSD constants<>+912(SB), Y3
+	VBROADCASTSD constants<>+920(SB), Y3
 	VXORPD       Y3, Y2, Y2
-	VBROADCASTSD constants<>+1112(SB), Y3
-	VBROADCASTSD constants<>+1152(SB), Y4
+	VBROADCASTSD constants<>+1736(SB), Y3
+	VBROADCASTSD constants<>+1744(SB), Y4
 	VMOVAPD      Y4, Y4
 	VFMADD231PD  Y3, Y2, Y4
-	VBROADCASTSD constants<>+1152(SB), Y3
+	VBROADCASTSD constants<>+1744(SB), Y3
 	VSUBPD       Y3, Y4, Y3
-	VBROADCASTSD constants<>+1104(SB), Y4
+	VBROADCASTSD constants<>+1752(SB), Y4
 	VMOVAPD      Y2, Y2
 	VFNMADD231PD Y4, Y3, Y2
-	VBROADCASTSD constants<>+1096(SB), Y4
+	VBROADCASTSD constants<>+1760(SB), Y4
 	VMOVAPD      Y2, Y2
 	VFNMADD231PD Y4, Y3, Y2
 	VMULPD       Y2, Y2, Y4
-	VBROADCASTSD constants<>+1160(SB), Y5
-	VBROADCASTSD constants<>+1168(SB), Y6
+	VBROADCASTSD constants<>+1768(SB), Y5
+	VBROADCASTSD constants<>+1776(SB), Y6
 	VMOVAPD      Y6, Y6
 	VFMADD231PD  Y5, Y2, Y6
-	VBROADCASTSD constants<>+1176(SB), Y5
+	VBROADCASTSD constants<>+1784(SB), Y5
 	VFMADD213PD  Y5, Y2, Y6
-	VBROADCASTSD constants<>+1184(SB), Y5
+	VBROADCASTSD constants<>+1792(SB), Y5
 	VFMADD213PD  Y5, Y2, Y6
-	VBROADCASTSD constants<>+1192(SB), Y5
+	VBROADCASTSD constants<>+1800(SB), Y5
 	VFMADD213PD  Y5, Y2, Y6
-	VBROADCASTSD constants<>+1200(SB), Y5
+	VBROADCASTSD constants<>+1808(SB), Y5
 	VFMADD213PD  Y5, Y2, Y6
-	VBROADCASTSD constants<>+1208(SB), Y5
+	VBROADCASTSD constants<>+1816(SB), Y5
 	VFMADD213PD  Y5, Y2, Y6
-	VBROADCASTSD constants<>+1216(SB), Y5
+	VBROADCASTSD constants<>+1824(SB), Y5
 	VFMADD213PD  Y5, Y2, Y6
-	VBROADCASTSD constants<>+1224(SB), Y5
+	VBROADCASTSD constants<>+1832(SB), Y5
 	VFMADD213PD  Y5, Y2, Y6
-	VBROADCASTSD constants<>+1232(SB), Y5
+	VBROADCASTSD constants<>+1840(SB), Y5
 	VFMADD213PD  Y5, Y2, Y6
-	VBROADCASTSD constants<>+904(SB), Y5
+	VBROADCASTSD constants<>+912(SB), Y5
 	VFMADD213PD  Y5, Y2, Y6
-	VBROADCASTSD constants<>+920(SB), Y5
+	VBROADCASTSD constants<>+1008(SB), Y5
 	VFMADD213PD  Y5, Y2, Y6
 	VMOVAPD      Y2, Y2
 	VFMADD231PD  Y6, Y4, Y2
-	VBROADCASTSD constants<>+872(SB), Y4
+	VBROADCASTSD constants<>+880(SB), Y4
 	VADDPD       Y4, Y2, Y2
-	VBROADCASTSD constants<>+920(SB), Y4
+	VBROADCASTSD constants<>+1008(SB), Y4
 	VMULPD       Y4, Y3, Y4
 	VROUNDPD     $0x08, Y4, Y4
-	VBROADCASTSD constants<>+960(SB), Y5
+	VBROADCASTSD constants<>+1048(SB), Y5
 	VADDPD       Y5, Y4, Y5
 	VPSLLQ       $0x34, Y5, Y5
 	VMULPD       Y5, Y2, Y2
 	VSUBPD       Y4, Y3, Y3
-	VBROADCASTSD constants<>+960(SB), Y4
+	VBROADCASTSD constants<>+1048(SB), Y4
 	VADDPD       Y4, Y3, Y3
 	VPSLLQ       $0x34, Y3, Y3
 	VMULPD       Y3, Y2, Y2
 	VBROADCASTSD constants<>+72(SB), Y3
 	VCMPPD       $0x11, Y3, Y1, Y1
-	VBROADCASTSD constants<>+872(SB), Y3
+	VBROADCASTSD constants<>+880(SB), Y3
 	VBLENDVPD    Y1, Y2, Y3, Y1
-	VBROADCASTSD constants<>+872(SB), Y3
+	VBROADCASTSD constants<>+880(SB), Y3
 	VADDPD       Y3, Y2, Y2
 	VDIVPD       Y2, Y1, Y1
 	VMASKMOVPD   Y1, Y0, (AX)(BX*8)
@@ -8745,38 +21080,38 @@ loop2:
 	VMOVUPS      (CX)(BX*8), Y0
 	VMOVUPS      32(CX)(BX*8), Y1
 	VMOVUPS      64(CX)(BX*8), Y2
-	VBROADCASTSD constants<>+864(SB), Y3
+	VBROADCASTSD constants<>+872(SB), Y3
 	VANDPD       Y3, Y0, Y0
 	VANDPD       Y3, Y1, Y1
 	VANDPD       Y3, Y2, Y2
-	VBROADCASTSD constants<>+1144(SB), Y3
+	VBROADCASTSD constants<>+1872(SB), Y3
 	VMINPD       Y0, Y3, Y0
 	VMINPD       Y1, Y3, Y1
 	VMINPD       Y2, Y3, Y2
-	VBROADCASTSD constants<>+912(SB), Y3
+	VBROADCASTSD constants<>+920(SB), Y3
 	VXORPD       Y3, Y0, Y0
 	VXORPD       Y3, Y1, Y1
 	VXORPD       Y3, Y2, Y2
-	VBROADCASTSD constants<>+1112(SB), Y3
-	VBROADCASTSD constants<>+1152(SB), Y4
+	VBROADCASTSD constants<>+1736(SB), Y3
+	VBROADCASTSD constants<>+1744(SB), Y4
 	VMOVAPD      Y4, Y5
 	VFMADD231PD  Y3, Y0, Y5
 	VMOVAPD      Y4, Y6
 	VFMADD231PD  Y3, Y1, Y6
 	VMOVAPD      Y4, Y4
 	VFMADD231PD  Y3, Y2, Y4
-	VBROADCASTSD constants<>+1152(SB), Y3
+	VBROADCASTSD constants<>+1744(SB), Y3
 	VSUBPD       Y3, Y5, Y5
 	VSUBPD       Y3, Y6, Y6
 	VSUBPD       Y3, Y4, Y3
-	VBROADCASTSD constants<>+1104(SB), Y4
+	VBROADCASTSD constants<>+1752(SB), Y4
 	VMOVAPD      Y0, Y0
 	VFNMADD231PD Y4, Y5, Y0
 	VMOVAPD      Y1, Y1
 	VFNMADD231PD Y4, Y6, Y1
 	VMOVAPD      Y2, Y2
 	VFNMADD231PD Y4, Y3, Y2
-	VBROADCASTSD constants<>+1096(SB), Y4
+	VBROADCASTSD constants<>+1760(SB), Y4
 	VMOVAPD      Y0, Y0
 	VFNMADD231PD Y4, Y5, Y0
 	VMOVAPD      Y1, Y1
@@ -8786,51 +21121,51 @@ loop2:
 	VMULPD       Y0, Y0, Y4
 	VMULPD       Y1, Y1, Y7
 	VMULPD       Y2, Y2, Y8
-	VBROADCASTSD constants<>+1160(SB), Y9
-	VBROADCASTSD constants<>+1168(SB), Y10
+	VBROADCASTSD constants<>+1768(SB), Y9
+	VBROADCASTSD constants<>+1776(SB), Y10
 	VMOVAPD      Y10, Y11
 	VFMADD231PD  Y9, Y0, Y11
 	VMOVAPD      Y10, Y12
 	VFMADD231PD  Y9, Y1, Y12
 	VMOVAPD      Y10, Y10
 	VFMADD231PD  Y9, Y2, Y10
-	VBROADCASTSD constants<>+1176(SB), Y9
+	VBROADCASTSD constants<>+1784(SB), Y9
 	VFMADD213PD  Y9, Y0, Y11
 	VFMADD213PD  Y9, Y1, Y12
 	VFMADD213PD  Y9, Y2, Y10
-	VBROADCASTSD constants<>+1184(SB), Y9
+	VBROADCASTSD constants<>+1792(SB), Y9
 	VFMADD213PD  Y9, Y0, Y11
 	VFMADD213PD  Y9, Y1, Y12
 	VFMADD213PD  Y9, Y2, Y10
-	VBROADCASTSD constants<>+1192(SB), Y9
+	VBROADCASTSD constants<>+1800(SB), Y9
 	VFMADD213PD  Y9, Y0, Y11
 	VFMADD213PD  Y9, Y1, Y12
 	VFMADD213PD  Y9, Y2, Y10
-	VBROADCASTSD constants<>+1200(SB), Y9
+	VBROADCASTSD constants<>+1808(SB), Y9
 	VFMADD213PD  Y9, Y0, Y11
 	VFMADD213PD  Y9, Y1, Y12
 	VFMADD213PD  Y9, Y2, Y10
-	VBROADCASTSD constants<>+1208(SB), Y9
+	VBROADCASTSD constants<>+1816(SB), Y9
 	VFMADD213PD  Y9, Y0, Y11
 	VFMADD213PD  Y9, Y1, Y12
 	VFMADD213PD  Y9, Y2, Y10
-	VBROADCASTSD constants<>+1216(SB), Y9
+	VBROADCASTSD constants<>+1824(SB), Y9
 	VFMADD213PD  Y9, Y0, Y11
 	VFMADD213PD  Y9, Y1, Y12
 	VFMADD213PD  Y9, Y2, Y10
-	VBROADCASTSD constants<>+1224(SB), Y9
+	VBROADCASTSD constants<>+1832(SB), Y9
 	VFMADD213PD  Y9, Y0, Y11
 	VFMADD213PD  Y9, Y1, Y12
 	VFMADD213PD  Y9, Y2, Y10
-	VBROADCASTSD constants<>+1232(SB), Y9
+	VBROADCASTSD constants<>+1840(SB), Y9
 	VFMADD213PD  Y9, Y0, Y11
 	VFMADD213PD  Y9, Y1, Y12
 	VFMADD213PD  Y9, Y2, Y10
-	VBROADCASTSD constants<>+904(SB), Y9
+	VBROADCASTSD constants<>+912(SB), Y9
 	VFMADD213PD  Y9, Y0, Y11
 	VFMADD213PD  Y9, Y1, Y12
 	VFMADD213PD  Y9, Y2, Y10
-	VBROADCASTSD constants<>+920(SB), Y9
+	VBROADCASTSD constants<>+1008(SB), Y9
 	VFMADD213PD  Y9, Y0, Y11
 	VFMADD213PD  Y9, Y1, Y12
 	VFMADD213PD  Y9, Y2, Y10
@@ -8840,18 +21175,18 @@ loop2:
 	VFMADD231PD  Y12, Y7, Y1
 	VMOVAPD      Y2, Y2
 	VFMADD231PD  Y10, Y8, Y2
-	VBROADCASTSD constants<>+872(SB), Y4
+	VBROADCASTSD constants<>+880(SB), Y4
 	VADDPD       Y4, Y0, Y0
 	VADDPD       Y4, Y1, Y1
 	VADDPD       Y4, Y2, Y2
-	VBROADCASTSD constants<>+920(SB), Y4
+	VBROADCASTSD constants<>+1008(SB), Y4
 	VMULPD       Y4, Y5, Y7
 	VMULPD       Y4, Y6, Y8
 	VMULPD       Y4, Y3, Y4
 	VROUNDPD     $0x08, Y7, Y7
 	VROUNDPD     $0x08, Y8, Y8
 	VROUNDPD     $0x08, Y4, Y4
-	VBROADCASTSD constants<>+960(SB), Y9
+	VBROADCASTSD constants<>+1048(SB), Y9
 	VADDPD       Y9, Y7, Y10
 	VADDPD       Y9, Y8, Y11
 	VADDPD       Y9, Y4, Y9
@@ -8864,7 +21199,7 @@ loop2:
 	VSUBPD       Y7, Y5, Y5
 	VSUBPD       Y8, Y6, Y6
 	VSUBPD       Y4, Y3, Y3
-	VBROADCASTSD constants<>+960(SB), Y4
+	VBROADCASTSD constants<>+1048(SB), Y4
 	VADDPD       Y4, Y5, Y5
 	VADDPD       Y4, Y6, Y6
 	VADDPD       Y4, Y3, Y3
@@ -8874,12 +21209,12 @@ loop2:
 	VMULPD       Y4, Y0, Y0
 	VMULPD       Y5, Y1, Y1
 	VMULPD       Y3, Y2, Y2
-	VBROADCASTSD constants<>+920(SB), Y3
+	VBROADCASTSD constants<>+1008(SB), Y3
 	VCMPPD       $0x11, Y0, Y3, Y4
 	VCMPPD       $0x11, Y1, Y3, Y5
 	VCMPPD       $0x11, Y2, Y3, Y3
-	VBROADCASTSD constants<>+920(SB), Y6
-	VBROADCASTSD constants<>+920(SB), Y7
+	VBROADCASTSD constants<>+1008(SB), Y6
+	VBROADCASTSD constants<>+1008(SB), Y7
 	VMOVAPD      Y7, Y8
 	VFMSUB231PD  Y6, Y0, Y8
 	VMOVAPD      Y7, Y9
@@ -8889,12 +21224,12 @@ loop2:
 	VBLENDVPD    Y4, Y8, Y0, Y0
 	VBLENDVPD    Y5, Y9, Y1, Y1
 	VBLENDVPD    Y3, Y7, Y2, Y2
-	VBROADCASTSD constants<>+872(SB), Y6
+	VBROADCASTSD constants<>+880(SB), Y6
 	VBROADCASTSD constants<>+72(SB), Y7
 	VBLENDVPD    Y4, Y6, Y7, Y4
 	VBLENDVPD    Y5, Y6, Y7, Y5
 	VBLENDVPD    Y3, Y6, Y7, Y3
-	VBROADCASTSD constants<>+1000(SB), Y6
+	VBROADCASTSD constants<>+1080(SB), Y6
 	VADDPD       Y6, Y0, Y7
 	VADDPD       Y6, Y1, Y8
 	VADDPD       Y6, Y2, Y6
@@ -8904,47 +21239,47 @@ loop2:
 	VMULPD       Y7, Y7, Y9
 	VMULPD       Y8, Y8, Y10
 	VMULPD       Y6, Y6, Y11
-	VBROADCASTSD constants<>+1008(SB), Y12
-	VBROADCASTSD constants<>+1016(SB), Y13
+	VBROADCASTSD constants<>+1088(SB), Y12
+	VBROADCASTSD constants<>+1096(SB), Y13
 	VMOVAPD      Y13, Y14
 	VFMADD231PD  Y12, Y9, Y14
 	VMOVAPD      Y13, Y15
 	VFMADD231PD  Y12, Y10, Y15
 	VMOVAPD      Y13, Y13
 	VFMADD231PD  Y12, Y11, Y13
-	VBROADCASTSD constants<>+1024(SB), Y12
+	VBROADCASTSD constants<>+1104(SB), Y12
 	VFMADD213PD  Y12, Y9, Y14
 	VFMADD213PD  Y12, Y10, Y15
 	VFMADD213PD  Y12, Y11, Y13
-	VBROADCASTSD constants<>+1032(SB), Y12
+	VBROADCASTSD constants<>+1112(SB), Y12
 	VFMADD213PD  Y12, Y9, Y14
 	VFMADD213PD  Y12, Y10, Y15
 	VFMADD213PD  Y12, Y11, Y13
-	VBROADCASTSD constants<>+1040(SB), Y12
+	VBROADCASTSD constants<>+1120(SB), Y12
 	VFMADD213PD  Y12, Y9, Y14
 	VFMADD213PD  Y12, Y10, Y15
 	VFMADD213PD  Y12, Y11, Y13
-	VBROADCASTSD constants<>+1048(SB), Y12
+	VBROADCASTSD constants<>+1128(SB), Y12
 	VFMADD213PD  Y12, Y9, Y14
 	VFMADD213PD  Y12, Y10, Y15
 	VFMADD213PD  Y12, Y11, Y13
-	VBROADCASTSD constants<>+1056(SB), Y12
+	VBROADCASTSD constants<>+1136(SB), Y12
 	VFMADD213PD  Y12, Y9, Y14
 	VFMADD213PD  Y12, Y10, Y15
 	VFMADD213PD  Y12, Y11, Y13
-	VBROADCASTSD constants<>+1064(SB), Y12
+	VBROADCASTSD constants<>+1144(SB), Y12
 	VFMADD213PD  Y12, Y9, Y14
 	VFMADD213PD  Y12, Y10, Y15
 	VFMADD213PD  Y12, Y11, Y13
-	VBROADCASTSD constants<>+1072(SB), Y12
+	VBROADCASTSD constants<>+1152(SB), Y12
 	VFMADD213PD  Y12, Y9, Y14
 	VFMADD213PD  Y12, Y10, Y15
 	VFMADD213PD  Y12, Y11, Y13
-	VBROADCASTSD constants<>+1080(SB), Y12
+	VBROADCASTSD constants<>+1160(SB), Y12
 	VFMADD213PD  Y12, Y9, Y14
 	VFMADD213PD  Y12, Y10, Y15
 	VFMADD213PD  Y12, Y11, Y13
-	VBROADCASTSD constants<>+1088(SB), Y12
+	VBROADCASTSD constants<>+1168(SB), Y12
 	VFMADD213PD  Y12, Y9, Y14
 	VFMADD213PD  Y12, Y10, Y15
 	VFMADD213PD  Y12, Y11, Y13
@@ -8957,15 +21292,15 @@ loop2:
 	VMULPD       Y7, Y12, Y7
 	VMULPD       Y8, Y9, Y8
 	VMULPD       Y6, Y10, Y6
-	VBROADCASTSD constants<>+1096(SB), Y9
+	VBROADCASTSD constants<>+1760(SB), Y9
 	VFMADD231PD  Y9, Y4, Y7
 	VFMADD231PD  Y9, Y5, Y8
 	VFMADD231PD  Y9, Y3, Y6
-	VBROADCASTSD constants<>+872(SB), Y9
+	VBROADCASTSD constants<>+880(SB), Y9
 	VFMADD231PD  Y9, Y0, Y7
 	VFMADD231PD  Y9, Y1, Y8
 	VFMADD231PD  Y9, Y2, Y6
-	VBROADCASTSD constants<>+1104(SB), Y0
+	VBROADCASTSD constants<>+1752(SB), Y0
 	VFMADD231PD  Y0, Y4, Y7
 	VFMADD231PD  Y0, Y5, Y8
 	VFMADD231PD  Y0, Y3, Y6
@@ -8999,109 +21334,109 @@ loop4:
 	VPBROADCASTQ X0, Y0
 	VPCMPGTQ     constants<>+8(SB), Y0, Y0
 	VMASKMOVPD   (CX)(BX*8), Y0, Y1
-	VBROADCASTSD constants<>+864(SB), Y2
+	VBROADCASTSD constants<>+872(SB), Y2
 	VANDPD       Y2, Y1, Y1
-	VBROADCASTSD constants<>+1144(SB), Y2
+	VBROADCASTSD constants<>+1872(SB), Y2
 	VMINPD       Y1, Y2, Y1
-	VBROADCASTSD constants<>+912(SB), Y2
+	VBROADCASTSD constants<>+920(SB), Y2
 	VXORPD       Y2, Y1, Y1
-	VBROADCASTSD constants<>+1112(SB), Y2
-	VBROADCASTSD constants<>+1152(SB), Y3
+	VBROADCASTSD constants<>+1736(SB), Y2
+	VBROADCASTSD constants<>+1744(SB), Y3
 	VMOVAPD      Y3, Y3
 	VFMADD231PD  Y2, Y1, Y3
-	VBROADCASTSD constants<>+1152(SB), Y2
+	VBROADCASTSD constants<>+1744(SB), Y2
 	VSUBPD       Y2, Y3, Y2
-	VBROADCASTSD constants<>+1104(SB), Y3
+	VBROADCASTSD constants<>+1752(SB), Y3
 	VMOVAPD      Y1, Y1
 	VFNMADD231PD Y3, Y2, Y1
-	VBROADCASTSD constants<>+1096(SB), Y3
+	VBROADCASTSD constants<>+1760(SB), Y3
 	VMOVAPD      Y1, Y1
 	VFNMADD231PD Y3, Y2, Y1
 	VMULPD       Y1, Y1, Y3
-	VBROADCASTSD constants<>+1160(SB), Y4
-	VBROADCASTSD constants<>+1168(SB), Y5
+	VBROADCASTSD constants<>+1768(SB), Y4
+	VBROADCASTSD constants<>+1776(SB), Y5
 	VMOVAPD      Y5, Y5
 	VFMADD231PD  Y4, Y1, Y5
-	VBROADCASTSD constants<>+1176(SB), Y4
+	VBROADCASTSD constants<>+1784(SB), Y4
 	VFMADD213PD  Y4, Y1, Y5
-	VBROADCASTSD constants<>+1184(SB), Y4
+	VBROADCASTSD constants<>+1792(SB), Y4
 	VFMADD213PD  Y4, Y1, Y5
-	VBROADCASTSD constants<>+1192(SB), Y4
+	VBROADCASTSD constants<>+1800(SB), Y4
 	VFMADD213PD  Y4, Y1, Y5
-	VBROADCASTSD constants<>+1200(SB), Y4
+	VBROADCASTSD constants<>+1808(SB), Y4
 	VFMADD213PD  Y4, Y1, Y5
-	VBROADCASTSD constants<>+1208(SB), Y4
+	VBROADCASTSD constants<>+1816(SB), Y4
 	VFMADD213PD  Y4, Y1, Y5
-	VBROADCASTSD constants<>+1216(SB), Y4
+	VBROADCASTSD constants<>+1824(SB), Y4
 	VFMADD213PD  Y4, Y1, Y5
-	VBROADCASTSD constants<>+1224(SB), Y4
+	VBROADCASTSD constants<>+1832(SB), Y4
 	VFMADD213PD  Y4, Y1, Y5
-	VBROADCASTSD constants<>+1232(SB), Y4
+	VBROADCASTSD constants<>+1840(SB), Y4
 	VFMADD213PD  Y4, Y1, Y5
-	VBROADCASTSD constants<>+904(SB), Y4
+	VBROADCASTSD constants<>+912(SB), Y4
 	VFMADD213PD  Y4, Y1, Y5
-	VBROADCASTSD constants<>+920(SB), Y4
+	VBROADCASTSD constants<>+1008(SB), Y4
 	VFMADD213PD  Y4, Y1, Y5
 	VMOVAPD      Y1, Y1
 	VFMADD231PD  Y5, Y3, Y1
-	VBROADCASTSD constants<>+872(SB), Y3
+	VBROADCASTSD constants<>+880(SB), Y3
 	VADDPD       Y3, Y1, Y1
-	VBROADCASTSD constants<>+920(SB), Y3
+	VBROADCASTSD constants<>+1008(SB), Y3
 	VMULPD       Y3, Y2, Y3
 	VROUNDPD     $0x08, Y3, Y3
-	VBROADCASTSD constants<>+960(SB), Y4
+	VBROADCASTSD constants<>+1048(SB), Y4
 	VADDPD       Y4, Y3, Y4
 	VPSLLQ       $0x34, Y4, Y4
 	VMULPD       Y4, Y1, Y1
 	VSUBPD       Y3, Y2, Y2
-	VBROADCASTSD constants<>+960(SB), Y3
+	VBROADCASTSD constants<>+1048(SB), Y3
 	VADDPD       Y3, Y2, Y2
 	VPSLLQ       $0x34, Y2, Y2
 	VMULPD       Y2, Y1, Y1
-	VBROADCASTSD constants<>+920(SB), Y2
+	VBROADCASTSD constants<>+1008(SB), Y2
 	VCMPPD       $0x11, Y1, Y2, Y2
-	VBROADCASTSD constants<>+920(SB), Y3
-	VBROADCASTSD constants<>+920(SB), Y4
+	VBROADCASTSD constants<>+1008(SB), Y3
+	VBROADCASTSD constants<>+1008(SB), Y4
 	VMOVAPD      Y4, Y4
 	VFMSUB231PD  Y3, Y1, Y4
 	VBLENDVPD    Y2, Y4, Y1, Y1
-	VBROADCASTSD constants<>+872(SB), Y3
+	VBROADCASTSD constants<>+880(SB), Y3
 	VBROADCASTSD constants<>+72(SB), Y4
 	VBLENDVPD    Y2, Y3, Y4, Y2
-	VBROADCASTSD constants<>+1000(SB), Y3
+	VBROADCASTSD constants<>+1080(SB), Y3
 	VADDPD       Y3, Y1, Y3
 	VDIVPD       Y3, Y1, Y3
 	VMULPD       Y3, Y3, Y4
-	VBROADCASTSD constants<>+1008(SB), Y5
-	VBROADCASTSD constants<>+1016(SB), Y6
+	VBROADCASTSD constants<>+1088(SB), Y5
+	VBROADCASTSD constants<>+1096(SB), Y6
 	VMOVAPD      Y6, Y6
 	VFMADD231PD  Y5, Y4, Y6
-	VBROADCASTSD constants<>+1024(SB), Y5
+	VBROADCASTSD constants<>+1104(SB), Y5
 	VFMADD213PD  Y5, Y4, Y6
-	VBROADCASTSD constants<>+1032(SB), Y5
+	VBROADCASTSD constants<>+1112(SB), Y5
 	VFMADD213PD  Y5, Y4, Y6
-	VBROADCASTSD constants<>+1040(SB), Y5
+	VBROADCASTSD constants<>+1120(SB), Y5
 	VFMADD213PD  Y5, Y4, Y6
-	VBROADCASTSD constants<>+1048(SB), Y5
+	VBROADCASTSD constants<>+1128(SB), Y5
 	VFMADD213PD  Y5, Y4, Y6
-	VBROADCASTSD constants<>+1056(SB), Y5
+	VBROADCASTSD constants<>+1136(SB), Y5
 	VFMADD213PD  Y5, Y4, Y6
-	VBROADCASTSD constants<>+1064(SB), Y5
+	VBROADCASTSD constants<>+1144(SB), Y5
 	VFMADD213PD  Y5, Y4, Y6
-	VBROADCASTSD constants<>+1072(SB), Y5
+	VBROADCASTSD constants<>+1152(SB), Y5
 	VFMADD213PD  Y5, Y4, Y6
-	VBROADCASTSD constants<>+1080(SB), Y5
+	VBROADCASTSD constants<>+1160(SB), Y5
 	VFMADD213PD  Y5, Y4, Y6
-	VBROADCASTSD constants<>+1088(SB), Y5
+	VBROADCASTSD constants<>+1168(SB), Y5
 	VFMADD213PD  Y5, Y4, Y6
 	VMOVAPD      Y1, Y5
 	VFMSUB231PD  Y6, Y4, Y5
 	VMULPD       Y3, Y5, Y3
-	VBROADCASTSD constants<>+1096(SB), Y4
+	VBROADCASTSD constants<>+1760(SB), Y4
 	VFMADD231PD  Y4, Y2, Y3
-	VBROADCASTSD constants<>+872(SB), Y4
+	VBROADCASTSD constants<>+880(SB), Y4
 	VFMADD231PD  Y4, Y1, Y3
-	VBROADCASTSD constants<>+1104(SB), Y1
+	VBROADCASTSD constants<>+1752(SB), Y1
 	VFMADD231PD  Y1, Y2, Y3
 	VMASKMOVPD   (CX)(BX*8), Y0, Y1
 	VBROADCASTSD constants<>+72(SB), Y2
@@ -9138,38 +21473,38 @@ loop2:
 	VMOVUPS      (CX)(BX*8), Y0
 	VMOVUPS      32(CX)(BX*8), Y1
 	VMOVUPS      64(CX)(BX*8), Y2
-	VBROADCASTSD constants<>+864(SB), Y3
+	VBROADCASTSD constants<>+872(SB), Y3
 	VANDPD       Y3, Y0, Y4
 	VANDPD       Y3, Y1, Y5
 	VANDPD       Y3, Y2, Y3
-	VBROADCASTSD constants<>+1144(SB), Y6
+	VBROADCASTSD constants<>+1872(SB), Y6
 	VMINPD       Y4, Y6, Y4
 	VMINPD       Y5, Y6, Y5
 	VMINPD       Y3, Y6, Y3
-	VBROADCASTSD constants<>+912(SB), Y6
+	VBROADCASTSD constants<>+920(SB), Y6
 	VXORPD       Y6, Y4, Y4
 	VXORPD       Y6, Y5, Y5
 	VXORPD       Y6, Y3, Y3
-	VBROADCASTSD constants<>+1112(SB), Y6
-	VBROADCASTSD constants<>+1152(SB), Y7
+	VBROADCASTSD constants<>+1736(SB), Y6
+	VBROADCASTSD constants<>+1744(SB), Y7
 	VMOVAPD      Y7, Y8
 	VFMADD231PD  Y6, Y4, Y8
 	VMOVAPD      Y7, Y9
 	VFMADD231PD  Y6, Y5, Y9
 	VMOVAPD      Y7, Y7
 	VFMADD231PD  Y6, Y3, Y7
-	VBROADCASTSD constants<>+1152(SB), Y6
+	VBROADCASTSD constants<>+1744(SB), Y6
 	VSUBPD       Y6, Y8, Y8
 	VSUBPD       Y6, Y9, Y9
 	VSUBPD       Y6, Y7, Y6
-	VBROADCASTSD constants<>+1104(SB), Y7
+	VBROADCASTSD constants<>+1752(SB), Y7
 	VMOVAPD      Y4, Y4
 	VFNMADD231PD Y7, Y8, Y4
 	VMOVAPD      Y5, Y5
 	VFNMADD231PD Y7, Y9, Y5
 	VMOVAPD      Y3, Y3
 	VFNMADD231PD Y7, Y6, Y3
-	VBROADCASTSD constants<>+1096(SB), Y7
+	VBROADCASTSD constants<>+1760(SB), Y7
 	VMOVAPD      Y4, Y4
 	VFNMADD231PD Y7, Y8, Y4
 	VMOVAPD      Y5, Y5
@@ -9179,51 +21514,51 @@ loop2:
 	VMULPD       Y4, Y4, Y7
 	VMULPD       Y5, Y5, Y10
 	VMULPD       Y3, Y3, Y11
-	VBROADCASTSD constants<>+1160(SB), Y12
-	VBROADCASTSD constants<>+1168(SB), Y13
+	VBROADCASTSD constants<>+1768(SB), Y12
+	VBROADCASTSD constants<>+1776(SB), Y13
 	VMOVAPD      Y13, Y14
 	VFMADD231PD  Y12, Y4, Y14
 	VMOVAPD      Y13, Y15
 	VFMADD231PD  Y12, Y5, Y15
 	VMOVAPD      Y13, Y13
 	VFMADD231PD  Y12, Y3, Y13
-	VBROADCASTSD constants<>+1176(SB), Y12
+	VBROADCASTSD constants<>+1784(SB), Y12
 	VFMADD213PD  Y12, Y4, Y14
 	VFMADD213PD  Y12, Y5, Y15
 	VFMADD213PD  Y12, Y3, Y13
-	VBROADCASTSD constants<>+1184(SB), Y12
+	VBROADCASTSD constants<>+1792(SB), Y12
 	VFMADD213PD  Y12, Y4, Y14
 	VFMADD213PD  Y12, Y5, Y15
 	VFMADD213PD  Y12, Y3, Y13
-	VBROADCASTSD constants<>+1192(SB), Y12
+	VBROADCASTSD constants<>+1800(SB), Y12
 	VFMADD213PD  Y12, Y4, Y14
 	VFMADD213PD  Y12, Y5, Y15
 	VFMADD213PD  Y12, Y3, Y13
-	VBROADCASTSD constants<>+1200(SB), Y12
+	VBROADCASTSD constants<>+1808(SB), Y12
 	VFMADD213PD  Y12, Y4, Y14
 	VFMADD213PD  Y12, Y5, Y15
 	VFMADD213PD  Y12, Y3, Y13
-	VBROADCASTSD constants<>+1208(SB), Y12
+	VBROADCASTSD constants<>+1816(SB), Y12
 	VFMADD213PD  Y12, Y4, Y14
 	VFMADD213PD  Y12, Y5, Y15
 	VFMADD213PD  Y12, Y3, Y13
-	VBROADCASTSD constants<>+1216(SB), Y12
+	VBROADCASTSD constants<>+1824(SB), Y12
 	VFMADD213PD  Y12, Y4, Y14
 	VFMADD213PD  Y12, Y5, Y15
 	VFMADD213PD  Y12, Y3, Y13
-	VBROADCASTSD constants<>+1224(SB), Y12
+	VBROADCASTSD constants<>+1832(SB), Y12
 	VFMADD213PD  Y12, Y4, Y14
 	VFMADD213PD  Y12, Y5, Y15
 	VFMADD213PD  Y12, Y3, Y13
-	VBROADCASTSD constants<>+1232(SB), Y12
+	VBROADCASTSD constants<>+1840(SB), Y12
 	VFMADD213PD  Y12, Y4, Y14
 	VFMADD213PD  Y12, Y5, Y15
 	VFMADD213PD  Y12, Y3, Y13
-	VBROADCASTSD constants<>+904(SB), Y12
+	VBROADCASTSD constants<>+912(SB), Y12
 	VFMADD213PD  Y12, Y4, Y14
 	VFMADD213PD  Y12, Y5, Y15
 	VFMADD213PD  Y12, Y3, Y13
-	VBROADCASTSD constants<>+920(SB), Y12
+	VBROADCASTSD constants<>+1008(SB), Y12
 	VFMADD213PD  Y12, Y4, Y14
 	VFMADD213PD  Y12, Y5, Y15
 	VFMADD213PD  Y12, Y3, Y13
@@ -9233,18 +21568,18 @@ loop2:
 	VFMADD231PD  Y15, Y10, Y5
 	VMOVAPD      Y3, Y3
 	VFMADD231PD  Y13, Y11, Y3
-	VBROADCASTSD constants<>+872(SB), Y7
+	VBROADCASTSD constants<>+880(SB), Y7
 	VADDPD       Y7, Y4, Y4
 	VADDPD       Y7, Y5, Y5
 	VADDPD       Y7, Y3, Y3
-	VBROADCASTSD constants<>+920(SB), Y7
+	VBROADCASTSD constants<>+1008(SB), Y7
 	VMULPD       Y7, Y8, Y10
 	VMULPD       Y7, Y9, Y11
 	VMULPD       Y7, Y6, Y7
 	VROUNDPD     $0x08, Y10, Y10
 	VROUNDPD     $0x08, Y11, Y11
 	VROUNDPD     $0x08, Y7, Y7
-	VBROADCASTSD constants<>+960(SB), Y12
+	VBROADCASTSD constants<>+1048(SB), Y12
 	VADDPD       Y12, Y10, Y13
 	VADDPD       Y12, Y11, Y14
 	VADDPD       Y12, Y7, Y12
@@ -9257,7 +21592,7 @@ loop2:
 	VSUBPD       Y10, Y8, Y8
 	VSUBPD       Y11, Y9, Y9
 	VSUBPD       Y7, Y6, Y6
-	VBROADCASTSD constants<>+960(SB), Y7
+	VBROADCASTSD constants<>+1048(SB), Y7
 	VADDPD       Y7, Y8, Y8
 	VADDPD       Y7, Y9, Y9
 	VADDPD       Y7, Y6, Y6
@@ -9271,11 +21606,11 @@ loop2:
 	VCMPPD       $0x11, Y6, Y0, Y0
 	VCMPPD       $0x11, Y6, Y1, Y1
 	VCMPPD       $0x11, Y6, Y2, Y2
-	VBROADCASTSD constants<>+872(SB), Y6
+	VBROADCASTSD constants<>+880(SB), Y6
 	VBLENDVPD    Y0, Y4, Y6, Y0
 	VBLENDVPD    Y1, Y5, Y6, Y1
 	VBLENDVPD    Y2, Y3, Y6, Y2
-	VBROADCASTSD constants<>+872(SB), Y6
+	VBROADCASTSD constants<>+880(SB), Y6
 	VADDPD       Y6, Y4, Y4
 	VADDPD       Y6, Y5, Y5
 	VADDPD       Y6, Y3, Y3
@@ -9285,7 +21620,7 @@ loop2:
 	VMOVUPS      (CX)(BX*8), Y3
 	VMOVUPS      32(CX)(BX*8), Y4
 	VMOVUPS      64(CX)(BX*8), Y5
-	VBROADCASTSD constants<>+1240(SB), Y6
+	VBROADCASTSD constants<>+1880(SB), Y6
 	VMAXPD       Y3, Y6, Y3
 	VMAXPD       Y4, Y6, Y4
 	VMAXPD       Y5, Y6, Y5
@@ -9312,74 +21647,74 @@ loop4:
 	VPBROADCASTQ X0, Y0
 	VPCMPGTQ     constants<>+8(SB), Y0, Y0
 	VMASKMOVPD   (CX)(BX*8), Y0, Y1
-	VBROADCASTSD constants<>+864(SB), Y2
+	VBROADCASTSD constants<>+872(SB), Y2
 	VANDPD       Y2, Y1, Y2
-	VBROADCASTSD constants<>+1144(SB), Y3
+	VBROADCASTSD constants<>+1872(SB), Y3
 	VMINPD       Y2, Y3, Y2
-	VBROADCASTSD constants<>+912(SB), Y3
+	VBROADCASTSD constants<>+920(SB), Y3
 	VXORPD       Y3, Y2, Y2
-	VBROADCASTSD constants<>+1112(SB), Y3
-	VBROADCASTSD constants<>+1152(SB), Y4
+	VBROADCASTSD constants<>+1736(SB), Y3
+	VBROADCASTSD constants<>+1744(SB), Y4
 	VMOVAPD      Y4, Y4
 	VFMADD231PD  Y3, Y2, Y4
-	VBROADCASTSD constants<>+1152(SB), Y3
+	VBROADCASTSD constants<>+1744(SB), Y3
 	VSUBPD       Y3, Y4, Y3
-	VBROADCASTSD constants<>+1104(SB), Y4
+	VBROADCASTSD constants<>+1752(SB), Y4
 	VMOVAPD      Y2, Y2
 	VFNMADD231PD Y4, Y3, Y2
-	VBROADCASTSD constants<>+1096(SB), Y4
+	VBROADCASTSD constants<>+1760(SB), Y4
 	VMOVAPD      Y2, Y2
 	VFNMADD231PD Y4, Y3, Y2
 	VMULPD       Y2, Y2, Y4
-	VBROADCASTSD constants<>+1160(SB), Y5
-	VBROADCASTSD constants<>+1168(SB), Y6
+	VBROADCASTSD constants<>+1768(SB), Y5
+	VBROADCASTSD constants<>+1776(SB), Y6
 	VMOVAPD      Y6, Y6
 	VFMADD231PD  Y5, Y2, Y6
-	VBROADCASTSD constants<>+1176(SB), Y5
+	VBROADCASTSD constants<>+1784(SB), Y5
 	VFMADD213PD  Y5, Y2, Y6
-	VBROADCASTSD constants<>+1184(SB), Y5
+	VBROADCASTSD constants<>+1792(SB), Y5
 	VFMADD213PD  Y5, Y2, Y6
-	VBROADCASTSD constants<>+1192(SB), Y5
+	VBROADCASTSD constants<>+1800(SB), Y5
 	VFMADD213PD  Y5, Y2, Y6
-	VBROADCASTSD constants<>+1200(SB), Y5
+	VBROADCASTSD constants<>+1808(SB), Y5
 	VFMADD213PD  Y5, Y2, Y6
-	VBROADCASTSD constants<>+1208(SB), Y5
+	VBROADCASTSD constants<>+1816(SB), Y5
 	VFMADD213PD  Y5, Y2, Y6
-	VBROADCASTSD constants<>+1216(SB), Y5
+	VBROADCASTSD constants<>+1824(SB), Y5
 	VFMADD213PD  Y5, Y2, Y6
-	VBROADCASTSD constants<>+1224(SB), Y5
+	VBROADCASTSD constants<>+1832(SB), Y5
 	VFMADD213PD  Y5, Y2, Y6
-	VBROADCASTSD constants<>+1232(SB), Y5
+	VBROADCASTSD constants<>+1840(SB), Y5
 	VFMADD213PD  Y5, Y2, Y6
-	VBROADCASTSD constants<>+904(SB), Y5
+	VBROADCASTSD constants<>+912(SB), Y5
 	VFMADD213PD  Y5, Y2, Y6
-	VBROADCASTSD constants<>+920(SB), Y5
+	VBROADCASTSD constants<>+1008(SB), Y5
 	VFMADD213PD  Y5, Y2, Y6
 	VMOVAPD      Y2, Y2
 	VFMADD231PD  Y6, Y4, Y2
-	VBROADCASTSD constants<>+872(SB), Y4
+	VBROADCASTSD constants<>+880(SB), Y4
 	VADDPD       Y4, Y2, Y2
-	VBROADCASTSD constants<>+920(SB), Y4
+	VBROADCASTSD constants<>+1008(SB), Y4
 	VMULPD       Y4, Y3, Y4
 	VROUNDPD     $0x08, Y4, Y4
-	VBROADCASTSD constants<>+960(SB), Y5
+	VBROADCASTSD constants<>+1048(SB), Y5
 	VADDPD       Y5, Y4, Y5
 	VPSLLQ       $0x34, Y5, Y5
 	VMULPD       Y5, Y2, Y2
 	VSUBPD       Y4, Y3, Y3
-	VBROADCASTSD constants<>+960(SB), Y4
+	VBROADCASTSD constants<>+1048(SB), Y4
 	VADDPD       Y4, Y3, Y3
 	VPSLLQ       $0x34, Y3, Y3
 	VMULPD       Y3, Y2, Y2
 	VBROADCASTSD constants<>+72(SB), Y3
 	VCMPPD       $0x11, Y3, Y1, Y1
-	VBROADCASTSD constants<>+872(SB), Y3
+	VBROADCASTSD constants<>+880(SB), Y3
 	VBLENDVPD    Y1, Y2, Y3, Y1
-	VBROADCASTSD constants<>+872(SB), Y3
+	VBROADCASTSD constants<>+880(SB), Y3
 	VADDPD       Y3, Y2, Y2
 	VDIVPD       Y2, Y1, Y1
 	VMASKMOVPD   (CX)(BX*8), Y0, Y2
-	VBROADCASTSD constants<>+1240(SB), Y3
+	VBROADCASTSD constants<>+1880(SB), Y3
 	VMAXPD       Y2, Y3, Y2
 	VMULPD       Y2, Y1, Y1
 	VMASKMOVPD   Y1, Y0, (AX)(BX*8)
@@ -9413,46 +21748,46 @@ loop2:
 	VMOVUPS      (CX)(BX*8), Y0
 	VMOVUPS      32(CX)(BX*8), Y1
 	VMOVUPS      64(CX)(BX*8), Y2
-	VBROADCASTSD constants<>+864(SB), Y3
+	VBROADCASTSD constants<>+872(SB), Y3
 	VANDPD       Y3, Y0, Y0
 	VANDPD       Y3, Y1, Y1
 	VANDPD       Y3, Y2, Y2
-	VBROADCASTSD constants<>+1248(SB), Y3
+	VBROADCASTSD constants<>+1888(SB), Y3
 	VMINPD       Y0, Y3, Y0
 	VMINPD       Y1, Y3, Y1
 	VMINPD       Y2, Y3, Y2
-	VBROADCASTSD constants<>+1000(SB), Y3
+	VBROADCASTSD constants<>+1080(SB), Y3
 	VMULPD       Y3, Y0, Y0
 	VMULPD       Y3, Y1, Y1
 	VMULPD       Y3, Y2, Y2
-	VBROADCASTSD constants<>+1256(SB), Y3
+	VBROADCASTSD constants<>+1896(SB), Y3
 	VMAXPD       Y0, Y3, Y4
 	VMAXPD       Y1, Y3, Y5
 	VMAXPD       Y2, Y3, Y3
-	VBROADCASTSD constants<>+1264(SB), Y6
+	VBROADCASTSD constants<>+1904(SB), Y6
 	VMINPD       Y4, Y6, Y4
 	VMINPD       Y5, Y6, Y5
 	VMINPD       Y3, Y6, Y3
-	VBROADCASTSD constants<>+1112(SB), Y6
-	VBROADCASTSD constants<>+1152(SB), Y7
+	VBROADCASTSD constants<>+1736(SB), Y6
+	VBROADCASTSD constants<>+1744(SB), Y7
 	VMOVAPD      Y7, Y8
 	VFMADD231PD  Y6, Y4, Y8
 	VMOVAPD      Y7, Y9
 	VFMADD231PD  Y6, Y5, Y9
 	VMOVAPD      Y7, Y7
 	VFMADD231PD  Y6, Y3, Y7
-	VBROADCASTSD constants<>+1152(SB), Y6
+	VBROADCASTSD constants<>+1744(SB), Y6
 	VSUBPD       Y6, Y8, Y8
 	VSUBPD       Y6, Y9, Y9
 	VSUBPD       Y6, Y7, Y6
-	VBROADCASTSD constants<>+1104(SB), Y7
+	VBROADCASTSD constants<>+1752(SB), Y7
 	VMOVAPD      Y4, Y4
 	VFNMADD231PD Y7, Y8, Y4
 	VMOVAPD      Y5, Y5
 	VFNMADD231PD Y7, Y9, Y5
 	VMOVAPD      Y3, Y3
 	VFNMADD231PD Y7, Y6, Y3
-	VBROADCASTSD constants<>+1096(SB), Y7
+	VBROADCASTSD constants<>+1760(SB), Y7
 	VMOVAPD      Y4, Y4
 	VFNMADD231PD Y7, Y8, Y4
 	VMOVAPD      Y5, Y5
@@ -9462,51 +21797,51 @@ loop2:
 	VMULPD       Y4, Y4, Y7
 	VMULPD       Y5, Y5, Y10
 	VMULPD       Y3, Y3, Y11
-	VBROADCASTSD constants<>+1160(SB), Y12
-	VBROADCASTSD constants<>+1168(SB), Y13
+	VBROADCASTSD constants<>+1768(SB), Y12
+	VBROADCASTSD constants<>+1776(SB), Y13
 	VMOVAPD      Y13, Y14
 	VFMADD231PD  Y12, Y4, Y14
 	VMOVAPD      Y13, Y15
 	VFMADD231PD  Y12, Y5, Y15
 	VMOVAPD      Y13, Y13
 	VFMADD231PD  Y12, Y3, Y13
-	VBROADCASTSD constants<>+1176(SB), Y12
+	VBROADCASTSD constants<>+1784(SB), Y12
 	VFMADD213PD  Y12, Y4, Y14
 	VFMADD213PD  Y12, Y5, Y15
 	VFMADD213PD  Y12, Y3, Y13
-	VBROADCASTSD constants<>+1184(SB), Y12
+	VBROADCASTSD constants<>+1792(SB), Y12
 	VFMADD213PD  Y12, Y4, Y14
 	VFMADD213PD  Y12, Y5, Y15
 	VFMADD213PD  Y12, Y3, Y13
-	VBROADCASTSD constants<>+1192(SB), Y12
+	VBROADCASTSD constants<>+1800(SB), Y12
 	VFMADD213PD  Y12, Y4, Y14
 	VFMADD213PD  Y12, Y5, Y15
 	VFMADD213PD  Y12, Y3, Y13
-	VBROADCASTSD constants<>+1200(SB), Y12
+	VBROADCASTSD constants<>+1808(SB), Y12
 	VFMADD213PD  Y12, Y4, Y14
 	VFMADD213PD  Y12, Y5, Y15
 	VFMADD213PD  Y12, Y3, Y13
-	VBROADCASTSD constants<>+1208(SB), Y12
+	VBROADCASTSD constants<>+1816(SB), Y12
 	VFMADD213PD  Y12, Y4, Y14
 	VFMADD213PD  Y12, Y5, Y15
 	VFMADD213PD  Y12, Y3, Y13
-	VBROADCASTSD constants<>+1216(SB), Y12
+	VBROADCASTSD constants<>+1824(SB), Y12
 	VFMADD213PD  Y12, Y4, Y14
 	VFMADD213PD  Y12, Y5, Y15
 	VFMADD213PD  Y12, Y3, Y13
-	VBROADCASTSD constants<>+1224(SB), Y12
+	VBROADCASTSD constants<>+1832(SB), Y12
 	VFMADD213PD  Y12, Y4, Y14
 	VFMADD213PD  Y12, Y5, Y15
 	VFMADD213PD  Y12, Y3, Y13
-	VBROADCASTSD constants<>+1232(SB), Y12
+	VBROADCASTSD constants<>+1840(SB), Y12
 	VFMADD213PD  Y12, Y4, Y14
 	VFMADD213PD  Y12, Y5, Y15
 	VFMADD213PD  Y12, Y3, Y13
-	VBROADCASTSD constants<>+904(SB), Y12
+	VBROADCASTSD constants<>+912(SB), Y12
 	VFMADD213PD  Y12, Y4, Y14
 	VFMADD213PD  Y12, Y5, Y15
 	VFMADD213PD  Y12, Y3, Y13
-	VBROADCASTSD constants<>+920(SB), Y12
+	VBROADCASTSD constants<>+1008(SB), Y12
 	VFMADD213PD  Y12, Y4, Y14
 	VFMADD213PD  Y12, Y5, Y15
 	VFMADD213PD  Y12, Y3, Y13
@@ -9516,18 +21851,18 @@ loop2:
 	VFMADD231PD  Y15, Y10, Y5
 	VMOVAPD      Y3, Y3
 	VFMADD231PD  Y13, Y11, Y3
-	VBROADCASTSD constants<>+872(SB), Y7
+	VBROADCASTSD constants<>+880(SB), Y7
 	VSUBPD       Y7, Y8, Y8
 	VSUBPD       Y7, Y9, Y9
 	VSUBPD       Y7, Y6, Y6
-	VBROADCASTSD constants<>+960(SB), Y7
+	VBROADCASTSD constants<>+1048(SB), Y7
 	VADDPD       Y7, Y8, Y8
 	VADDPD       Y7, Y9, Y9
 	VADDPD       Y7, Y6, Y6
 	VPSLLQ       $0x34, Y8, Y7
 	VPSLLQ       $0x34, Y9, Y8
 	VPSLLQ       $0x34, Y6, Y6
-	VBROADCASTSD constants<>+920(SB), Y9
+	VBROADCASTSD constants<>+1008(SB), Y9
 	VSUBPD       Y9, Y7, Y10
 	VSUBPD       Y9, Y8, Y11
 	VSUBPD       Y9, Y6, Y9
@@ -9540,14 +21875,14 @@ loop2:
 	VADDPD       Y10, Y10, Y3
 	VADDPD       Y4, Y4, Y4
 	VADDPD       Y5, Y5, Y5
-	VBROADCASTSD constants<>+912(SB), Y6
+	VBROADCASTSD constants<>+920(SB), Y6
 	VANDPD       Y6, Y0, Y0
 	VANDPD       Y6, Y1, Y1
 	VANDPD       Y6, Y2, Y2
 	VORPD        Y0, Y3, Y0
 	VORPD        Y1, Y4, Y1
 	VORPD        Y2, Y5, Y2
-	VBROADCASTSD constants<>+1000(SB), Y3
+	VBROADCASTSD constants<>+1080(SB), Y3
 	VADDPD       Y3, Y0, Y4
 	VADDPD       Y3, Y1, Y5
 	VADDPD       Y3, Y2, Y3
@@ -9557,7 +21892,7 @@ loop2:
 	VMOVUPS      (CX)(BX*8), Y3
 	VMOVUPS      32(CX)(BX*8), Y4
 	VMOVUPS      64(CX)(BX*8), Y5
-	VBROADCASTSD constants<>+912(SB), Y6
+	VBROADCASTSD constants<>+920(SB), Y6
 	VANDPD       Y6, Y3, Y3
 	VANDPD       Y6, Y4, Y4
 	VANDPD       Y6, Y5, Y5
@@ -9584,73 +21919,73 @@ loop4:
 	VPBROADCASTQ X0, Y0
 	VPCMPGTQ     constants<>+8(SB), Y0, Y0
 	VMASKMOVPD   (CX)(BX*8), Y0, Y1
-	VBROADCASTSD constants<>+864(SB), Y2
+	VBROADCASTSD constants<>+872(SB), Y2
 	VANDPD       Y2, Y1, Y1
-	VBROADCASTSD constants<>+1248(SB), Y2
+	VBROADCASTSD constants<>+1888(SB), Y2
 	VMINPD       Y1, Y2, Y1
-	VBROADCASTSD constants<>+1000(SB), Y2
+	VBROADCASTSD constants<>+1080(SB), Y2
 	VMULPD       Y2, Y1, Y1
-	VBROADCASTSD constants<>+1256(SB), Y2
+	VBROADCASTSD constants<>+1896(SB), Y2
 	VMAXPD       Y1, Y2, Y2
-	VBROADCASTSD constants<>+1264(SB), Y3
+	VBROADCASTSD constants<>+1904(SB), Y3
 	VMINPD       Y2, Y3, Y2
-	VBROADCASTSD constants<>+1112(SB), Y3
-	VBROADCASTSD constants<>+1152(SB), Y4
+	VBROADCASTSD constants<>+1736(SB), Y3
+	VBROADCASTSD constants<>+1744(SB), Y4
 	VMOVAPD      Y4, Y4
 	VFMADD231PD  Y3, Y2, Y4
-	VBROADCASTSD constants<>+1152(SB), Y3
+	VBROADCASTSD constants<>+1744(SB), Y3
 	VSUBPD       Y3, Y4, Y3
-	VBROADCASTSD constants<>+1104(SB), Y4
+	VBROADCASTSD constants<>+1752(SB), Y4
 	VMOVAPD      Y2, Y2
 	VFNMADD231PD Y4, Y3, Y2
-	VBROADCASTSD constants<>+1096(SB), Y4
+	VBROADCASTSD constants<>+1760(SB), Y4
 	VMOVAPD      Y2, Y2
 	VFNMADD231PD Y4, Y3, Y2
 	VMULPD       Y2, Y2, Y4
-	VBROADCASTSD constants<>+1160(SB), Y5
-	VBROADCASTSD constants<>+1168(SB), Y6
+	VBROADCASTSD constants<>+1768(SB), Y5
+	VBROADCASTSD constants<>+1776(SB), Y6
 	VMOVAPD      Y6, Y6
 	VFMADD231PD  Y5, Y2, Y6
-	VBROADCASTSD constants<>+1176(SB), Y5
+	VBROADCASTSD constants<>+1784(SB), Y5
 	VFMADD213PD  Y5, Y2, Y6
-	VBROADCASTSD constants<>+1184(SB), Y5
+	VBROADCASTSD constants<>+1792(SB), Y5
 	VFMADD213PD  Y5, Y2, Y6
-	VBROADCASTSD constants<>+1192(SB), Y5
+	VBROADCASTSD constants<>+1800(SB), Y5
 	VFMADD213PD  Y5, Y2, Y6
-	VBROADCASTSD constants<>+1200(SB), Y5
+	VBROADCASTSD constants<>+1808(SB), Y5
 	VFMADD213PD  Y5, Y2, Y6
-	VBROADCASTSD constants<>+1208(SB), Y5
+	VBROADCASTSD constants<>+1816(SB), Y5
 	VFMADD213PD  Y5, Y2, Y6
-	VBROADCASTSD constants<>+1216(SB), Y5
+	VBROADCASTSD constants<>+1824(SB), Y5
 	VFMADD213PD  Y5, Y2, Y6
-	VBROADCASTSD constants<>+1224(SB), Y5
+	VBROADCASTSD constants<>+1832(SB), Y5
 	VFMADD213PD  Y5, Y2, Y6
-	VBROADCASTSD constants<>+1232(SB), Y5
+	VBROADCASTSD constants<>+1840(SB), Y5
 	VFMADD213PD  Y5, Y2, Y6
-	VBROADCASTSD constants<>+904(SB), Y5
+	VBROADCASTSD constants<>+912(SB), Y5
 	VFMADD213PD  Y5, Y2, Y6
-	VBROADCASTSD constants<>+920(SB), Y5
+	VBROADCASTSD constants<>+1008(SB), Y5
 	VFMADD213PD  Y5, Y2, Y6
 	VMOVAPD      Y2, Y2
 	VFMADD231PD  Y6, Y4, Y2
-	VBROADCASTSD constants<>+872(SB), Y4
+	VBROADCASTSD constants<>+880(SB), Y4
 	VSUBPD       Y4, Y3, Y3
-	VBROADCASTSD constants<>+960(SB), Y4
+	VBROADCASTSD constants<>+1048(SB), Y4
 	VADDPD       Y4, Y3, Y3
 	VPSLLQ       $0x34, Y3, Y3
-	VBROADCASTSD constants<>+920(SB), Y4
+	VBROADCASTSD constants<>+1008(SB), Y4
 	VSUBPD       Y4, Y3, Y4
 	VMOVAPD      Y4, Y4
 	VFMADD231PD  Y2, Y3, Y4
 	VADDPD       Y4, Y4, Y2
-	VBROADCASTSD constants<>+912(SB), Y3
+	VBROADCASTSD constants<>+920(SB), Y3
 	VANDPD       Y3, Y1, Y1
 	VORPD        Y1, Y2, Y1
-	VBROADCASTSD constants<>+1000(SB), Y2
+	VBROADCASTSD constants<>+1080(SB), Y2
 	VADDPD       Y2, Y1, Y2
 	VDIVPD       Y2, Y1, Y1
 	VMASKMOVPD   (CX)(BX*8), Y0, Y2
-	VBROADCASTSD constants<>+912(SB), Y3
+	VBROADCASTSD constants<>+920(SB), Y3
 	VANDPD       Y3, Y2, Y2
 	VORPD        Y2, Y1, Y1
 	VMASKMOVPD   Y1, Y0, (AX)(BX*8)
@@ -9684,7 +22019,7 @@ loop2:
 	VMOVUPS      (CX)(BX*8), Y0
 	VMOVUPS      32(CX)(BX*8), Y1
 	VMOVUPS      64(CX)(BX*8), Y2
-	VBROADCASTSD constants<>+1272(SB), Y3
+	VBROADCASTSD constants<>+1912(SB), Y3
 	VMULPD       Y3, Y0, Y4
 	VMULPD       Y3, Y1, Y5
 	VMULPD       Y3, Y2, Y3
@@ -9697,42 +22032,42 @@ loop2:
 	VADDPD       Y4, Y0, Y0
 	VADDPD       Y5, Y1, Y1
 	VADDPD       Y3, Y2, Y2
-	VBROADCASTSD constants<>+1280(SB), Y3
+	VBROADCASTSD constants<>+1920(SB), Y3
 	VMULPD       Y3, Y0, Y0
 	VMULPD       Y3, Y1, Y1
 	VMULPD       Y3, Y2, Y2
-	VBROADCASTSD constants<>+864(SB), Y3
+	VBROADCASTSD constants<>+872(SB), Y3
 	VANDPD       Y3, Y0, Y4
 	VANDPD       Y3, Y1, Y5
 	VANDPD       Y3, Y2, Y3
-	VBROADCASTSD constants<>+1144(SB), Y6
+	VBROADCASTSD constants<>+1872(SB), Y6
 	VMINPD       Y4, Y6, Y4
 	VMINPD       Y5, Y6, Y5
 	VMINPD       Y3, Y6, Y3
-	VBROADCASTSD constants<>+912(SB), Y6
+	VBROADCASTSD constants<>+920(SB), Y6
 	VXORPD       Y6, Y4, Y4
 	VXORPD       Y6, Y5, Y5
 	VXORPD       Y6, Y3, Y3
-	VBROADCASTSD constants<>+1112(SB), Y6
-	VBROADCASTSD constants<>+1152(SB), Y7
+	VBROADCASTSD constants<>+1736(SB), Y6
+	VBROADCASTSD constants<>+1744(SB), Y7
 	VMOVAPD      Y7, Y8
 	VFMADD231PD  Y6, Y4, Y8
 	VMOVAPD      Y7, Y9
 	VFMADD231PD  Y6, Y5, Y9
 	VMOVAPD      Y7, Y7
 	VFMADD231PD  Y6, Y3, Y7
-	VBROADCASTSD constants<>+1152(SB), Y6
+	VBROADCASTSD constants<>+1744(SB), Y6
 	VSUBPD       Y6, Y8, Y8
 	VSUBPD       Y6, Y9, Y9
 	VSUBPD       Y6, Y7, Y6
-	VBROADCASTSD constants<>+1104(SB), Y7
+	VBROADCASTSD constants<>+1752(SB), Y7
 	VMOVAPD      Y4, Y4
 	VFNMADD231PD Y7, Y8, Y4
 	VMOVAPD      Y5, Y5
 	VFNMADD231PD Y7, Y9, Y5
 	VMOVAPD      Y3, Y3
 	VFNMADD231PD Y7, Y6, Y3
-	VBROADCASTSD constants<>+1096(SB), Y7
+	VBROADCASTSD constants<>+1760(SB), Y7
 	VMOVAPD      Y4, Y4
 	VFNMADD231PD Y7, Y8, Y4
 	VMOVAPD      Y5, Y5
@@ -9742,51 +22077,51 @@ loop2:
 	VMULPD       Y4, Y4, Y7
 	VMULPD       Y5, Y5, Y10
 	VMULPD       Y3, Y3, Y11
-	VBROADCASTSD constants<>+1160(SB), Y12
-	VBROADCASTSD constants<>+1168(SB), Y13
+	VBROADCASTSD constants<>+1768(SB), Y12
+	VBROADCASTSD constants<>+1776(SB), Y13
 	VMOVAPD      Y13, Y14
 	VFMADD231PD  Y12, Y4, Y14
 	VMOVAPD      Y13, Y15
 	VFMADD231PD  Y12, Y5, Y15
 	VMOVAPD      Y13, Y13
 	VFMADD231PD  Y12, Y3, Y13
-	VBROADCASTSD constants<>+1176(SB), Y12
+	VBROADCASTSD constants<>+1784(SB), Y12
 	VFMADD213PD  Y12, Y4, Y14
 	VFMADD213PD  Y12, Y5, Y15
 	VFMADD213PD  Y12, Y3, Y13
-	VBROADCASTSD constants<>+1184(SB), Y12
+	VBROADCASTSD constants<>+1792(SB), Y12
 	VFMADD213PD  Y12, Y4, Y14
 	VFMADD213PD  Y12, Y5, Y15
 	VFMADD213PD  Y12, Y3, Y13
-	VBROADCASTSD constants<>+1192(SB), Y12
+	VBROADCASTSD constants<>+1800(SB), Y12
 	VFMADD213PD  Y12, Y4, Y14
 	VFMADD213PD  Y12, Y5, Y15
 	VFMADD213PD  Y12, Y3, Y13
-	VBROADCASTSD constants<>+1200(SB), Y12
+	VBROADCASTSD constants<>+1808(SB), Y12
 	VFMADD213PD  Y12, Y4, Y14
 	VFMADD213PD  Y12, Y5, Y15
 	VFMADD213PD  Y12, Y3, Y13
-	VBROADCASTSD constants<>+1208(SB), Y12
+	VBROADCASTSD constants<>+1816(SB), Y12
 	VFMADD213PD  Y12, Y4, Y14
 	VFMADD213PD  Y12, Y5, Y15
 	VFMADD213PD  Y12, Y3, Y13
-	VBROADCASTSD constants<>+1216(SB), Y12
+	VBROADCASTSD constants<>+1824(SB), Y12
 	VFMADD213PD  Y12, Y4, Y14
 	VFMADD213PD  Y12, Y5, Y15
 	VFMADD213PD  Y12, Y3, Y13
-	VBROADCASTSD constants<>+1224(SB), Y12
+	VBROADCASTSD constants<>+1832(SB), Y12
 	VFMADD213PD  Y12, Y4, Y14
 	VFMADD213PD  Y12, Y5, Y15
 	VFMADD213PD  Y12, Y3, Y13
-	VBROADCASTSD constants<>+1232(SB), Y12
+	VBROADCASTSD constants<>+1840(SB), Y12
 	VFMADD213PD  Y12, Y4, Y14
 	VFMADD213PD  Y12, Y5, Y15
 	VFMADD213PD  Y12, Y3, Y13
-	VBROADCASTSD constants<>+904(SB), Y12
+	VBROADCASTSD constants<>+912(SB), Y12
 	VFMADD213PD  Y12, Y4, Y14
 	VFMADD213PD  Y12, Y5, Y15
 	VFMADD213PD  Y12, Y3, Y13
-	VBROADCASTSD constants<>+920(SB), Y12
+	VBROADCASTSD constants<>+1008(SB), Y12
 	VFMADD213PD  Y12, Y4, Y14
 	VFMADD213PD  Y12, Y5, Y15
 	VFMADD213PD  Y12, Y3, Y13
@@ -9796,18 +22131,18 @@ loop2:
 	VFMADD231PD  Y15, Y10, Y5
 	VMOVAPD      Y3, Y3
 	VFMADD231PD  Y13, Y11, Y3
-	VBROADCASTSD constants<>+872(SB), Y7
+	VBROADCASTSD constants<>+880(SB), Y7
 	VADDPD       Y7, Y4, Y4
 	VADDPD       Y7, Y5, Y5
 	VADDPD       Y7, Y3, Y3
-	VBROADCASTSD constants<>+920(SB), Y7
+	VBROADCASTSD constants<>+1008(SB), Y7
 	VMULPD       Y7, Y8, Y10
 	VMULPD       Y7, Y9, Y11
 	VMULPD       Y7, Y6, Y7
 	VROUNDPD     $0x08, Y10, Y10
 	VROUNDPD     $0x08, Y11, Y11
 	VROUNDPD     $0x08, Y7, Y7
-	VBROADCASTSD constants<>+960(SB), Y12
+	VBROADCASTSD constants<>+1048(SB), Y12
 	VADDPD       Y12, Y10, Y13
 	VADDPD       Y12, Y11, Y14
 	VADDPD       Y12, Y7, Y12
@@ -9820,7 +22155,7 @@ loop2:
 	VSUBPD       Y10, Y8, Y8
 	VSUBPD       Y11, Y9, Y9
 	VSUBPD       Y7, Y6, Y6
-	VBROADCASTSD constants<>+960(SB), Y7
+	VBROADCASTSD constants<>+1048(SB), Y7
 	VADDPD       Y7, Y8, Y8
 	VADDPD       Y7, Y9, Y9
 	VADDPD       Y7, Y6, Y6
@@ -9834,11 +22169,11 @@ loop2:
 	VCMPPD       $0x11, Y6, Y0, Y0
 	VCMPPD       $0x11, Y6, Y1, Y1
 	VCMPPD       $0x11, Y6, Y2, Y2
-	VBROADCASTSD constants<>+872(SB), Y6
+	VBROADCASTSD constants<>+880(SB), Y6
 	VBLENDVPD    Y0, Y4, Y6, Y0
 	VBLENDVPD    Y1, Y5, Y6, Y1
 	VBLENDVPD    Y2, Y3, Y6, Y2
-	VBROADCASTSD constants<>+872(SB), Y6
+	VBROADCASTSD constants<>+880(SB), Y6
 	VADDPD       Y6, Y4, Y4
 	VADDPD       Y6, Y5, Y5
 	VADDPD       Y6, Y3, Y3
@@ -9848,7 +22183,7 @@ loop2:
 	VMOVUPS      (CX)(BX*8), Y3
 	VMOVUPS      32(CX)(BX*8), Y4
 	VMOVUPS      64(CX)(BX*8), Y5
-	VBROADCASTSD constants<>+1240(SB), Y6
+	VBROADCASTSD constants<>+1880(SB), Y6
 	VMAXPD       Y3, Y6, Y3
 	VMAXPD       Y4, Y6, Y4
 	VMAXPD       Y5, Y6, Y5
@@ -9875,81 +22210,81 @@ loop4:
 	VPBROADCASTQ X0, Y0
 	VPCMPGTQ     constants<>+8(SB), Y0, Y0
 	VMASKMOVPD   (CX)(BX*8), Y0, Y1
-	VBROADCASTSD constants<>+1272(SB), Y2
+	VBROADCASTSD constants<>+1912(SB), Y2
 	VMULPD       Y2, Y1, Y2
 	VMULPD       Y1, Y2, Y2
 	VMULPD       Y1, Y2, Y2
 	VADDPD       Y2, Y1, Y1
-	VBROADCASTSD constants<>+1280(SB), Y2
+	VBROADCASTSD constants<>+1920(SB), Y2
 	VMULPD       Y2, Y1, Y1
-	VBROADCASTSD constants<>+864(SB), Y2
+	VBROADCASTSD constants<>+872(SB), Y2
 	VANDPD       Y2, Y1, Y2
-	VBROADCASTSD constants<>+1144(SB), Y3
+	VBROADCASTSD constants<>+1872(SB), Y3
 	VMINPD       Y2, Y3, Y2
-	VBROADCASTSD constants<>+912(SB), Y3
+	VBROADCASTSD constants<>+920(SB), Y3
 	VXORPD       Y3, Y2, Y2
-	VBROADCASTSD constants<>+1112(SB), Y3
-	VBROADCASTSD constants<>+1152(SB), Y4
+	VBROADCASTSD constants<>+1736(SB), Y3
+	VBROADCASTSD constants<>+1744(SB), Y4
 	VMOVAPD      Y4, Y4
 	VFMADD231PD  Y3, Y2, Y4
-	VBROADCASTSD constants<>+1152(SB), Y3
+	VBROADCASTSD constants<>+1744(SB), Y3
 	VSUBPD       Y3, Y4, Y3
-	VBROADCASTSD constants<>+1104(SB), Y4
+	VBROADCASTSD constants<>+1752(SB), Y4
 	VMOVAPD      Y2, Y2
 	VFNMADD231PD Y4, Y3, Y2
-	VBROADCASTSD constants<>+1096(SB), Y4
+	VBROADCASTSD constants<>+1760(SB), Y4
 	VMOVAPD      Y2, Y2
 	VFNMADD231PD Y4, Y3, Y2
 	VMULPD       Y2, Y2, Y4
-	VBROADCASTSD constants<>+1160(SB), Y5
-	VBROADCASTSD constants<>+1168(SB), Y6
+	VBROADCASTSD constants<>+1768(SB), Y5
+	VBROADCASTSD constants<>+1776(SB), Y6
 	VMOVAPD      Y6, Y6
 	VFMADD231PD  Y5, Y2, Y6
-	VBROADCASTSD constants<>+1176(SB), Y5
+	VBROADCASTSD constants<>+1784(SB), Y5
 	VFMADD213PD  Y5, Y2, Y6
-	VBROADCASTSD constants<>+1184(SB), Y5
+	VBROADCASTSD constants<>+1792(SB), Y5
 	VFMADD213PD  Y5, Y2, Y6
-	VBROADCASTSD constants<>+1192(SB), Y5
+	VBROADCASTSD constants<>+1800(SB), Y5
 	VFMADD213PD  Y5, Y2, Y6
-	VBROADCASTSD constants<>+1200(SB), Y5
+	VBROADCASTSD constants<>+1808(SB), Y5
 	VFMADD213PD  Y5, Y2, Y6
-	VBROADCASTSD constants<>+1208(SB), Y5
+	VBROADCASTSD constants<>+1816(SB), Y5
 	VFMADD213PD  Y5, Y2, Y6
-	VBROADCASTSD constants<>+1216(SB), Y5
+	VBROADCASTSD constants<>+1824(SB), Y5
 	VFMADD213PD  Y5, Y2, Y6
-	VBROADCASTSD constants<>+1224(SB), Y5
+	VBROADCASTSD constants<>+1832(SB), Y5
 	VFMADD213PD  Y5, Y2, Y6
-	VBROADCASTSD constants<>+1232(SB), Y5
+	VBROADCASTSD constants<>+1840(SB), Y5
 	VFMADD213PD  Y5, Y2, Y6
-	VBROADCASTSD constants<>+904(SB), Y5
+	VBROADCASTSD constants<>+912(SB), Y5
 	VFMADD213PD  Y5, Y2, Y6
-	VBROADCASTSD constants<>+920(SB), Y5
+	VBROADCASTSD constants<>+1008(SB), Y5
 	VFMADD213PD  Y5, Y2, Y6
 	VMOVAPD      Y2, Y2
 	VFMADD231PD  Y6, Y4, Y2
-	VBROADCASTSD constants<>+872(SB), Y4
+	VBROADCASTSD constants<>+880(SB), Y4
 	VADDPD       Y4, Y2, Y2
-	VBROADCASTSD constants<>+920(SB), Y4
+	VBROADCASTSD constants<>+1008(SB), Y4
 	VMULPD       Y4, Y3, Y4
 	VROUNDPD     $0x08, Y4, Y4
-	VBROADCASTSD constants<>+960(SB), Y5
+	VBROADCASTSD constants<>+1048(SB), Y5
 	VADDPD       Y5, Y4, Y5
 	VPSLLQ       $0x34, Y5, Y5
 	VMULPD       Y5, Y2, Y2
 	VSUBPD       Y4, Y3, Y3
-	VBROADCASTSD constants<>+960(SB), Y4
+	VBROADCASTSD constants<>+1048(SB), Y4
 	VADDPD       Y4, Y3, Y3
 	VPSLLQ       $0x34, Y3, Y3
 	VMULPD       Y3, Y2, Y2
 	VBROADCASTSD constants<>+72(SB), Y3
 	VCMPPD       $0x11, Y3, Y1, Y1
-	VBROADCASTSD constants<>+872(SB), Y3
+	VBROADCASTSD constants<>+880(SB), Y3
 	VBLENDVPD    Y1, Y2, Y3, Y1
-	VBROADCASTSD constants<>+872(SB), Y3
+	VBROADCASTSD constants<>+880(SB), Y3
 	VADDPD       Y3, Y2, Y2
 	VDIVPD       Y2, Y1, Y1
 	VMASKMOVPD   (CX)(BX*8), Y0, Y2
-	VBROADCASTSD constants<>+1240(SB), Y3
+	VBROADCASTSD constants<>+1880(SB), Y3
 	VMAXPD       Y2, Y3, Y2
 	VMULPD       Y2, Y1, Y1
 	VMASKMOVPD   Y1, Y0, (AX)(BX*8)
@@ -9983,38 +22318,38 @@ loop2:
 	VMOVUPS      (DX)(SI*8), Y0
 	VMOVUPS      32(DX)(SI*8), Y1
 	VMOVUPS      64(DX)(SI*8), Y2
-	VBROADCASTSD constants<>+864(SB), Y3
+	VBROADCASTSD constants<>+872(SB), Y3
 	VANDPD       Y3, Y0, Y4
 	VANDPD       Y3, Y1, Y5
 	VANDPD       Y3, Y2, Y3
-	VBROADCASTSD constants<>+1144(SB), Y6
+	VBROADCASTSD constants<>+1872(SB), Y6
 	VMINPD       Y4, Y6, Y4
 	VMINPD       Y5, Y6, Y5
 	VMINPD       Y3, Y6, Y3
-	VBROADCASTSD constants<>+912(SB), Y6
+	VBROADCASTSD constants<>+920(SB), Y6
 	VXORPD       Y6, Y4, Y4
 	VXORPD       Y6, Y5, Y5
 	VXORPD       Y6, Y3, Y3
-	VBROADCASTSD constants<>+1112(SB), Y6
-	VBROADCASTSD constants<>+1152(SB), Y7
+	VBROADCASTSD constants<>+1736(SB), Y6
+	VBROADCASTSD constants<>+1744(SB), Y7
 	VMOVAPD      Y7, Y8
 	VFMADD231PD  Y6, Y4, Y8
 	VMOVAPD      Y7, Y9
 	VFMADD231PD  Y6, Y5, Y9
 	VMOVAPD      Y7, Y7
 	VFMADD231PD  Y6, Y3, Y7
-	VBROADCASTSD constants<>+1152(SB), Y6
+	VBROADCASTSD constants<>+1744(SB), Y6
 	VSUBPD       Y6, Y8, Y8
 	VSUBPD       Y6, Y9, Y9
 	VSUBPD       Y6, Y7, Y6
-	VBROADCASTSD constants<>+1104(SB), Y7
+	VBROADCASTSD constants<>+1752(SB), Y7
 	VMOVAPD      Y4, Y4
 	VFNMADD231PD Y7, Y8, Y4
 	VMOVAPD      Y5, Y5
 	VFNMADD231PD Y7, Y9, Y5
 	VMOVAPD      Y3, Y3
 	VFNMADD231PD Y7, Y6, Y3
-	VBROADCASTSD constants<>+1096(SB), Y7
+	VBROADCASTSD constants<>+1760(SB), Y7
 	VMOVAPD      Y4, Y4
 	VFNMADD231PD Y7, Y8, Y4
 	VMOVAPD      Y5, Y5
@@ -10024,51 +22359,51 @@ loop2:
 	VMULPD       Y4, Y4, Y7
 	VMULPD       Y5, Y5, Y10
 	VMULPD       Y3, Y3, Y11
-	VBROADCASTSD constants<>+1160(SB), Y12
-	VBROADCASTSD constants<>+1168(SB), Y13
+	VBROADCASTSD constants<>+1768(SB), Y12
+	VBROADCASTSD constants<>+1776(SB), Y13
 	VMOVAPD      Y13, Y14
 	VFMADD231PD  Y12, Y4, Y14
 	VMOVAPD      Y13, Y15
 	VFMADD231PD  Y12, Y5, Y15
 	VMOVAPD      Y13, Y13
 	VFMADD231PD  Y12, Y3, Y13
-	VBROADCASTSD constants<>+1176(SB), Y12
+	VBROADCASTSD constants<>+1784(SB), Y12
 	VFMADD213PD  Y12, Y4, Y14
 	VFMADD213PD  Y12, Y5, Y15
 	VFMADD213PD  Y12, Y3, Y13
-	VBROADCASTSD constants<>+1184(SB), Y12
+	VBROADCASTSD constants<>+1792(SB), Y12
 	VFMADD213PD  Y12, Y4, Y14
 	VFMADD213PD  Y12, Y5, Y15
 	VFMADD213PD  Y12, Y3, Y13
-	VBROADCASTSD constants<>+1192(SB), Y12
+	VBROADCASTSD constants<>+1800(SB), Y12
 	VFMADD213PD  Y12, Y4, Y14
 	VFMADD213PD  Y12, Y5, Y15
 	VFMADD213PD  Y12, Y3, Y13
-	VBROADCASTSD constants<>+1200(SB), Y12
+	VBROADCASTSD constants<>+1808(SB), Y12
 	VFMADD213PD  Y12, Y4, Y14
 	VFMADD213PD  Y12, Y5, Y15
 	VFMADD213PD  Y12, Y3, Y13
-	VBROADCASTSD constants<>+1208(SB), Y12
+	VBROADCASTSD constants<>+1816(SB), Y12
 	VFMADD213PD  Y12, Y4, Y14
 	VFMADD213PD  Y12, Y5, Y15
 	VFMADD213PD  Y12, Y3, Y13
-	VBROADCASTSD constants<>+1216(SB), Y12
+	VBROADCASTSD constants<>+1824(SB), Y12
 	VFMADD213PD  Y12, Y4, Y14
 	VFMADD213PD  Y12, Y5, Y15
 	VFMADD213PD  Y12, Y3, Y13
-	VBROADCASTSD constants<>+1224(SB), Y12
+	VBROADCASTSD constants<>+1832(SB), Y12
 	VFMADD213PD  Y12, Y4, Y14
 	VFMADD213PD  Y12, Y5, Y15
 	VFMADD213PD  Y12, Y3, Y13
-	VBROADCASTSD constants<>+1232(SB), Y12
+	VBROADCASTSD constants<>+1840(SB), Y12
 	VFMADD213PD  Y12, Y4, Y14
 	VFMADD213PD  Y12, Y5, Y15
 	VFMADD213PD  Y12, Y3, Y13
-	VBROADCASTSD constants<>+904(SB), Y12
+	VBROADCASTSD constants<>+912(SB), Y12
 	VFMADD213PD  Y12, Y4, Y14
 	VFMADD213PD  Y12, Y5, Y15
 	VFMADD213PD  Y12, Y3, Y13
-	VBROADCASTSD constants<>+920(SB), Y12
+	VBROADCASTSD constants<>+1008(SB), Y12
 	VFMADD213PD  Y12, Y4, Y14
 	VFMADD213PD  Y12, Y5, Y15
 	VFMADD213PD  Y12, Y3, Y13
@@ -10078,18 +22413,18 @@ loop2:
 	VFMADD231PD  Y15, Y10, Y5
 	VMOVAPD      Y3, Y3
 	VFMADD231PD  Y13, Y11, Y3
-	VBROADCASTSD constants<>+872(SB), Y7
+	VBROADCASTSD constants<>+880(SB), Y7
 	VADDPD       Y7, Y4, Y4
 	VADDPD       Y7, Y5, Y5
 	VADDPD       Y7, Y3, Y3
-	VBROADCASTSD constants<>+920(SB), Y7
+	VBROADCASTSD constants<>+1008(SB), Y7
 	VMULPD       Y7, Y8, Y10
 	VMULPD       Y7, Y9, Y11
 	VMULPD       Y7, Y6, Y7
 	VROUNDPD     $0x08, Y10, Y10
 	VROUNDPD     $0x08, Y11, Y11
 	VROUNDPD     $0x08, Y7, Y7
-	VBROADCASTSD constants<>+960(SB), Y12
+	VBROADCASTSD constants<>+1048(SB), Y12
 	VADDPD       Y12, Y10, Y13
 	VADDPD       Y12, Y11, Y14
 	VADDPD       Y12, Y7, Y12
@@ -10102,7 +22437,7 @@ loop2:
 	VSUBPD       Y10, Y8, Y8
 	VSUBPD       Y11, Y9, Y9
 	VSUBPD       Y7, Y6, Y6
-	VBROADCASTSD constants<>+960(SB), Y7
+	VBROADCASTSD constants<>+1048(SB), Y7
 	VADDPD       Y7, Y8, Y8
 	VADDPD       Y7, Y9, Y9
 	VADDPD       Y7, Y6, Y6
@@ -10116,11 +22451,11 @@ loop2:
 	VCMPPD       $0x11, Y6, Y0, Y0
 	VCMPPD       $0x11, Y6, Y1, Y1
 	VCMPPD       $0x11, Y6, Y2, Y2
-	VBROADCASTSD constants<>+872(SB), Y6
+	VBROADCASTSD constants<>+880(SB), Y6
 	VBLENDVPD    Y0, Y4, Y6, Y0
 	VBLENDVPD    Y1, Y5, Y6, Y1
 	VBLENDVPD    Y2, Y3, Y6, Y2
-	VBROADCASTSD constants<>+872(SB), Y6
+	VBROADCASTSD constants<>+880(SB), Y6
 	VADDPD       Y6, Y4, Y4
 	VADDPD       Y6, Y5, Y5
 	VADDPD       Y6, Y3, Y3
@@ -10155,70 +22490,70 @@ loop4:
 	VPBROADCASTQ X0, Y0
 	VPCMPGTQ     constants<>+8(SB), Y0, Y0
 	VMASKMOVPD   (DX)(SI*8), Y0, Y1
-	VBROADCASTSD constants<>+864(SB), Y2
+	VBROADCASTSD constants<>+872(SB), Y2
 	VANDPD       Y2, Y1, Y2
-	VBROADCASTSD constants<>+1144(SB), Y3
+	VBROADCASTSD constants<>+1872(SB), Y3
 	VMINPD       Y2, Y3, Y2
-	VBROADCASTSD constants<>+912(SB), Y3
+	VBROADCASTSD constants<>+920(SB), Y3
 	VXORPD       Y3, Y2, Y2
-	VBROADCASTSD constants<>+1112(SB), Y3
-	VBROADCASTSD constants<>+1152(SB), Y4
+	VBROADCASTSD constants<>+1736(SB), Y3
+	VBROADCASTSD constants<>+1744(SB), Y4
 	VMOVAPD      Y4, Y4
 	VFMADD231PD  Y3, Y2, Y4
-	VBROADCASTSD constants<>+1152(SB), Y3
+	VBROADCASTSD constants<>+1744(SB), Y3
 	VSUBPD       Y3, Y4, Y3
-	VBROADCASTSD constants<>+1104(SB), Y4
+	VBROADCASTSD constants<>+1752(SB), Y4
 	VMOVAPD      Y2, Y2
 	VFNMADD231PD Y4, Y3, Y2
-	VBROADCASTSD constants<>+1096(SB), Y4
+	VBROADCASTSD constants<>+1760(SB), Y4
 	VMOVAPD      Y2, Y2
 	VFNMADD231PD Y4, Y3, Y2
 	VMULPD       Y2, Y2, Y4
-	VBROADCASTSD constants<>+1160(SB), Y5
-	VBROADCASTSD constants<>+1168(SB), Y6
+	VBROADCASTSD constants<>+1768(SB), Y5
+	VBROADCASTSD constants<>+1776(SB), Y6
 	VMOVAPD      Y6, Y6
 	VFMADD231PD  Y5, Y2, Y6
-	VBROADCASTSD constants<>+1176(SB), Y5
+	VBROADCASTSD constants<>+1784(SB), Y5
 	VFMADD213PD  Y5, Y2, Y6
-	VBROADCASTSD constants<>+1184(SB), Y5
+	VBROADCASTSD constants<>+1792(SB), Y5
 	VFMADD213PD  Y5, Y2, Y6
-	VBROADCASTSD constants<>+1192(SB), Y5
+	VBROADCASTSD constants<>+1800(SB), Y5
 	VFMADD213PD  Y5, Y2, Y6
-	VBROADCASTSD constants<>+1200(SB), Y5
+	VBROADCASTSD constants<>+1808(SB), Y5
 	VFMADD213PD  Y5, Y2, Y6
-	VBROADCASTSD constants<>+1208(SB), Y5
+	VBROADCASTSD constants<>+1816(SB), Y5
 	VFMADD213PD  Y5, Y2, Y6
-	VBROADCASTSD constants<>+1216(SB), Y5
+	VBROADCASTSD constants<>+1824(SB), Y5
 	VFMADD213PD  Y5, Y2, Y6
-	VBROADCASTSD constants<>+1224(SB), Y5
+	VBROADCASTSD constants<>+1832(SB), Y5
 	VFMADD213PD  Y5, Y2, Y6
-	VBROADCASTSD constants<>+1232(SB), Y5
+	VBROADCASTSD constants<>+1840(SB), Y5
 	VFMADD213PD  Y5, Y2, Y6
-	VBROADCASTSD constants<>+904(SB), Y5
+	VBROADCASTSD constants<>+912(SB), Y5
 	VFMADD213PD  Y5, Y2, Y6
-	VBROADCASTSD constants<>+920(SB), Y5
+	VBROADCASTSD constants<>+1008(SB), Y5
 	VFMADD213PD  Y5, Y2, Y6
 	VMOVAPD      Y2, Y2
 	VFMADD231PD  Y6, Y4, Y2
-	VBROADCASTSD constants<>+872(SB), Y4
+	VBROADCASTSD constants<>+880(SB), Y4
 	VADDPD       Y4, Y2, Y2
-	VBROADCASTSD constants<>+920(SB), Y4
+	VBROADCASTSD constants<>+1008(SB), Y4
 	VMULPD       Y4, Y3, Y4
 	VROUNDPD     $0x08, Y4, Y4
-	VBROADCASTSD constants<>+960(SB), Y5
+	VBROADCASTSD constants<>+1048(SB), Y5
 	VADDPD       Y5, Y4, Y5
 	VPSLLQ       $0x34, Y5, Y5
 	VMULPD       Y5, Y2, Y2
 	VSUBPD       Y4, Y3, Y3
-	VBROADCASTSD constants<>+960(SB), Y4
+	VBROADCASTSD constants<>+1048(SB), Y4
 	VADDPD       Y4, Y3, Y3
 	VPSLLQ       $0x34, Y3, Y3
 	VMULPD       Y3, Y2, Y2
 	VBROADCASTSD constants<>+72(SB), Y3
 	VCMPPD       $0x11, Y3, Y1, Y1
-	VBROADCASTSD constants<>+872(SB), Y3
+	VBROADCASTSD constants<>+880(SB), Y3
 	VBLENDVPD    Y1, Y2, Y3, Y1
-	VBROADCASTSD constants<>+872(SB), Y3
+	VBROADCASTSD constants<>+880(SB), Y3
 	VADDPD       Y3, Y2, Y2
 	VDIVPD       Y2, Y1, Y1
 	VMASKMOVPD   (CX)(SI*8), Y0, Y2
@@ -10260,82 +22595,82 @@ loop2:
 	VBROADCASTSD 16(CX), Y6
 	VMULPD       Y6, Y0, Y0
 	VMULPD       Y6, Y1, Y1
-	VBROADCASTSD constants<>+1256(SB), Y6
+	VBROADCASTSD constants<>+1896(SB), Y6
 	VMAXPD       Y0, Y6, Y7
 	VMAXPD       Y1, Y6, Y6
-	VBROADCASTSD constants<>+1264(SB), Y8
+	VBROADCASTSD constants<>+1904(SB), Y8
 	VMINPD       Y7, Y8, Y7
 	VMINPD       Y6, Y8, Y6
-	VBROADCASTSD constants<>+1112(SB), Y8
-	VBROADCASTSD constants<>+1152(SB), Y9
+	VBROADCASTSD constants<>+1736(SB), Y8
+	VBROADCASTSD constants<>+1744(SB), Y9
 	VMOVAPD      Y9, Y10
 	VFMADD231PD  Y8, Y7, Y10
 	VMOVAPD      Y9, Y9
 	VFMADD231PD  Y8, Y6, Y9
-	VBROADCASTSD constants<>+1152(SB), Y8
+	VBROADCASTSD constants<>+1744(SB), Y8
 	VSUBPD       Y8, Y10, Y10
 	VSUBPD       Y8, Y9, Y8
-	VBROADCASTSD constants<>+1104(SB), Y9
+	VBROADCASTSD constants<>+1752(SB), Y9
 	VMOVAPD      Y7, Y7
 	VFNMADD231PD Y9, Y10, Y7
 	VMOVAPD      Y6, Y6
 	VFNMADD231PD Y9, Y8, Y6
-	VBROADCASTSD constants<>+1096(SB), Y9
+	VBROADCASTSD constants<>+1760(SB), Y9
 	VMOVAPD      Y7, Y7
 	VFNMADD231PD Y9, Y10, Y7
 	VMOVAPD      Y6, Y6
 	VFNMADD231PD Y9, Y8, Y6
 	VMULPD       Y7, Y7, Y9
 	VMULPD       Y6, Y6, Y11
-	VBROADCASTSD constants<>+1160(SB), Y12
-	VBROADCASTSD constants<>+1168(SB), Y13
+	VBROADCASTSD constants<>+1768(SB), Y12
+	VBROADCASTSD constants<>+1776(SB), Y13
 	VMOVAPD      Y13, Y14
 	VFMADD231PD  Y12, Y7, Y14
 	VMOVAPD      Y13, Y13
 	VFMADD231PD  Y12, Y6, Y13
-	VBROADCASTSD constants<>+1176(SB), Y12
+	VBROADCASTSD constants<>+1784(SB), Y12
 	VFMADD213PD  Y12, Y7, Y14
 	VFMADD213PD  Y12, Y6, Y13
-	VBROADCASTSD constants<>+1184(SB), Y12
+	VBROADCASTSD constants<>+1792(SB), Y12
 	VFMADD213PD  Y12, Y7, Y14
 	VFMADD213PD  Y12, Y6, Y13
-	VBROADCASTSD constants<>+1192(SB), Y12
+	VBROADCASTSD constants<>+1800(SB), Y12
 	VFMADD213PD  Y12, Y7, Y14
 	VFMADD213PD  Y12, Y6, Y13
-	VBROADCASTSD constants<>+1200(SB), Y12
+	VBROADCASTSD constants<>+1808(SB), Y12
 	VFMADD213PD  Y12, Y7, Y14
 	VFMADD213PD  Y12, Y6, Y13
-	VBROADCASTSD constants<>+1208(SB), Y12
+	VBROADCASTSD constants<>+1816(SB), Y12
 	VFMADD213PD  Y12, Y7, Y14
 	VFMADD213PD  Y12, Y6, Y13
-	VBROADCASTSD constants<>+1216(SB), Y12
+	VBROADCASTSD constants<>+1824(SB), Y12
 	VFMADD213PD  Y12, Y7, Y14
 	VFMADD213PD  Y12, Y6, Y13
-	VBROADCASTSD constants<>+1224(SB), Y12
+	VBROADCASTSD constants<>+1832(SB), Y12
 	VFMADD213PD  Y12, Y7, Y14
 	VFMADD213PD  Y12, Y6, Y13
-	VBROADCASTSD constants<>+1232(SB), Y12
+	VBROADCASTSD constants<>+1840(SB), Y12
 	VFMADD213PD  Y12, Y7, Y14
 	VFMADD213PD  Y12, Y6, Y13
-	VBROADCASTSD constants<>+904(SB), Y12
+	VBROADCASTSD constants<>+912(SB), Y12
 	VFMADD213PD  Y12, Y7, Y14
 	VFMADD213PD  Y12, Y6, Y13
-	VBROADCASTSD constants<>+920(SB), Y12
+	VBROADCASTSD constants<>+1008(SB), Y12
 	VFMADD213PD  Y12, Y7, Y14
 	VFMADD213PD  Y12, Y6, Y13
 	VMOVAPD      Y7, Y7
 	VFMADD231PD  Y14, Y9, Y7
 	VMOVAPD      Y6, Y6
 	VFMADD231PD  Y13, Y11, Y6
-	VBROADCASTSD constants<>+872(SB), Y9
+	VBROADCASTSD constants<>+880(SB), Y9
 	VSUBPD       Y9, Y10, Y10
 	VSUBPD       Y9, Y8, Y8
-	VBROADCASTSD constants<>+960(SB), Y9
+	VBROADCASTSD constants<>+1048(SB), Y9
 	VADDPD       Y9, Y10, Y10
 	VADDPD       Y9, Y8, Y8
 	VPSLLQ       $0x34, Y10, Y9
 	VPSLLQ       $0x34, Y8, Y8
-	VBROADCASTSD constants<>+920(SB), Y10
+	VBROADCASTSD constants<>+1008(SB), Y10
 	VSUBPD       Y10, Y9, Y11
 	VSUBPD       Y10, Y8, Y10
 	VMOVAPD      Y11, Y11
@@ -10344,7 +22679,7 @@ loop2:
 	VFMADD231PD  Y6, Y8, Y7
 	VADDPD       Y11, Y11, Y6
 	VADDPD       Y7, Y7, Y7
-	VBROADCASTSD constants<>+912(SB), Y8
+	VBROADCASTSD constants<>+920(SB), Y8
 	VANDPD       Y8, Y0, Y0
 	VANDPD       Y8, Y1, Y1
 	VORPD        Y0, Y6, Y0
@@ -10379,60 +22714,60 @@ loop4:
 	VMULPD       Y3, Y1, Y3
 	VBROADCASTSD 16(CX), Y4
 	VMULPD       Y4, Y1, Y1
-	VBROADCASTSD constants<>+1256(SB), Y4
+	VBROADCASTSD constants<>+1896(SB), Y4
 	VMAXPD       Y1, Y4, Y4
-	VBROADCASTSD constants<>+1264(SB), Y5
+	VBROADCASTSD constants<>+1904(SB), Y5
 	VMINPD       Y4, Y5, Y4
-	VBROADCASTSD constants<>+1112(SB), Y5
-	VBROADCASTSD constants<>+1152(SB), Y6
+	VBROADCASTSD constants<>+1736(SB), Y5
+	VBROADCASTSD constants<>+1744(SB), Y6
 	VMOVAPD      Y6, Y6
 	VFMADD231PD  Y5, Y4, Y6
-	VBROADCASTSD constants<>+1152(SB), Y5
+	VBROADCASTSD constants<>+1744(SB), Y5
 	VSUBPD       Y5, Y6, Y5
-	VBROADCASTSD constants<>+1104(SB), Y6
+	VBROADCASTSD constants<>+1752(SB), Y6
 	VMOVAPD      Y4, Y4
 	VFNMADD231PD Y6, Y5, Y4
-	VBROADCASTSD constants<>+1096(SB), Y6
+	VBROADCASTSD constants<>+1760(SB), Y6
 	VMOVAPD      Y4, Y4
 	VFNMADD231PD Y6, Y5, Y4
 	VMULPD       Y4, Y4, Y6
-	VBROADCASTSD constants<>+1160(SB), Y7
-	VBROADCASTSD constants<>+1168(SB), Y8
+	VBROADCASTSD constants<>+1768(SB), Y7
+	VBROADCASTSD constants<>+1776(SB), Y8
 	VMOVAPD      Y8, Y8
 	VFMADD231PD  Y7, Y4, Y8
-	VBROADCASTSD constants<>+1176(SB), Y7
+	VBROADCASTSD constants<>+1784(SB), Y7
 	VFMADD213PD  Y7, Y4, Y8
-	VBROADCASTSD constants<>+1184(SB), Y7
+	VBROADCASTSD constants<>+1792(SB), Y7
 	VFMADD213PD  Y7, Y4, Y8
-	VBROADCASTSD constants<>+1192(SB), Y7
+	VBROADCASTSD constants<>+1800(SB), Y7
 	VFMADD213PD  Y7, Y4, Y8
-	VBROADCASTSD constants<>+1200(SB), Y7
+	VBROADCASTSD constants<>+1808(SB), Y7
 	VFMADD213PD  Y7, Y4, Y8
-	VBROADCASTSD constants<>+1208(SB), Y7
+	VBROADCASTSD constants<>+1816(SB), Y7
 	VFMADD213PD  Y7, Y4, Y8
-	VBROADCASTSD constants<>+1216(SB), Y7
+	VBROADCASTSD constants<>+1824(SB), Y7
 	VFMADD213PD  Y7, Y4, Y8
-	VBROADCASTSD constants<>+1224(SB), Y7
+	VBROADCASTSD constants<>+1832(SB), Y7
 	VFMADD213PD  Y7, Y4, Y8
-	VBROADCASTSD constants<>+1232(SB), Y7
+	VBROADCASTSD constants<>+1840(SB), Y7
 	VFMADD213PD  Y7, Y4, Y8
-	VBROADCASTSD constants<>+904(SB), Y7
+	VBROADCASTSD constants<>+912(SB), Y7
 	VFMADD213PD  Y7, Y4, Y8
-	VBROADCASTSD constants<>+920(SB), Y7
+	VBROADCASTSD constants<>+1008(SB), Y7
 	VFMADD213PD  Y7, Y4, Y8
 	VMOVAPD      Y4, Y4
 	VFMADD231PD  Y8, Y6, Y4
-	VBROADCASTSD constants<>+872(SB), Y6
+	VBROADCASTSD constants<>+880(SB), Y6
 	VSUBPD       Y6, Y5, Y5
-	VBROADCASTSD constants<>+960(SB), Y6
+	VBROADCASTSD constants<>+1048(SB), Y6
 	VADDPD       Y6, Y5, Y5
 	VPSLLQ       $0x34, Y5, Y5
-	VBROADCASTSD constants<>+920(SB), Y6
+	VBROADCASTSD constants<>+1008(SB), Y6
 	VSUBPD       Y6, Y5, Y6
 	VMOVAPD      Y6, Y6
 	VFMADD231PD  Y4, Y5, Y6
 	VADDPD       Y6, Y6, Y4
-	VBROADCASTSD constants<>+912(SB), Y5
+	VBROADCASTSD constants<>+920(SB), Y5
 	VANDPD       Y5, Y1, Y1
 	VORPD        Y1, Y4, Y1
 	VBROADCASTSD 8(CX), Y4
@@ -10534,79 +22869,159 @@ DATA constants<>+656(SB)/8, $0x000000003eaaa6e8
 DATA constants<>+664(SB)/8, $0x00000000beffffe9
 DATA constants<>+672(SB)/8, $0x00000000c2700000
 DATA constants<>+680(SB)/8, $0x0000000041200000
-DATA constants<>+688(SB)/8, $0x0000000042b20000
-DATA constants<>+696(SB)/8, $0x0000000040000000
-DATA constants<>+704(SB)/8, $0x00000000c1680000
-DATA constants<>+712(SB)/8, $0x000000003d0b5822
-DATA constants<>+720(SB)/8, $0x00000000bd499909
-DATA constants<>+728(SB)/8, $0x00000000bdfe55b8
-DATA constants<>+736(SB)/8, $0x000000003d83255f
-DATA constants<>+744(SB)/8, $0x000000003e63be23
-DATA constants<>+752(SB)/8, $0x00000000be2b4c84
-DATA constants<>+760(SB)/8, $0x00000000bec1949e
-DATA constants<>+768(SB)/8, $0x000000003f6b897f
-DATA constants<>+776(SB)/8, $0x00000000bf826395
-DATA constants<>+784(SB)/8, $0x000000003f3aa53b
-DATA constants<>+792(SB)/8, $0x000000003ecccccd
-DATA constants<>+800(SB)/8, $0x00000000be4ccccd
-DATA constants<>+808(SB)/8, $0x00000000bf000000
-DATA constants<>+816(SB)/8, $0x00000000412e6666
-DATA constants<>+824(SB)/8, $0x00000000bd922279
-DATA constants<>+832(SB)/8, $0x00000000bfcc4230
-DATA constants<>+840(SB)/8, $0x00000000b124d8b5
-DATA constants<>+848(SB)/8, $0x00000000354c2bca
-DATA constants<>+856(SB)/8, $0x00000000c12e6666
-DATA constants<>+864(SB)/8, $0x7fffffffffffffff
-DATA constants<>+872(SB)/8, $0x3ff0000000000000
-DATA constants<>+880(SB)/8, $0xc008000000000000
-DATA constants<>+888(SB)/8, $0x4008000000000000
-DATA constants<>+896(SB)/8, $0x4018000000000000
-DATA constants<>+904(SB)/8, $0x3fc5555555555555
-DATA constants<>+912(SB)/8, $0x8000000000000000
-DATA constants<>+920(SB)/8, $0x3fe0000000000000
-DATA constants<>+928(SB)/8, $0x0008000000000000
-DATA constants<>+936(SB)/8, $0x000fffffffffffff
-DATA constants<>+944(SB)/8, $0x3fe8000000000000
-DATA constants<>+952(SB)/8, $0x4330000000000000
-DATA constants<>+960(SB)/8, $0x43300000000003ff
-DATA constants<>+968(SB)/8, $0x0010000000000000
-DATA constants<>+976(SB)/8, $0x7fefffffffffffff
-DATA constants<>+984(SB)/8, $0x404a000000000000
-DATA constants<>+992(SB)/8, $0xfff0000000000000
-DATA constants<>+1000(SB)/8, $0x4000000000000000
-DATA constants<>+1008(SB)/8, $0x3fb642c8590b2164
-DATA constants<>+1016(SB)/8, $0x3fb8618618618618
-DATA constants<>+1024(SB)/8, $0x3fbaf286bca1af28
-DATA constants<>+1032(SB)/8, $0x3fbe1e1e1e1e1e1e
-DATA constants<>+1040(SB)/8, $0x3fc1111111111111
-DATA constants<>+1048(SB)/8, $0x3fc3b13b13b13b14
-DATA constants<>+1056(SB)/8, $0x3fc745d1745d1746
-DATA constants<>+1064(SB)/8, $0x3fcc71c71c71c71c
-DATA constants<>+1072(SB)/8, $0x3fd2492492492492
-DATA constants<>+1080(SB)/8, $0x3fd999999999999a
-DATA constants<>+1088(SB)/8, $0x3fe5555555555555
-DATA constants<>+1096(SB)/8, $0x3dea39ef35793c76
-DATA constants<>+1104(SB)/8, $0x3fe62e42fee00000
-DATA constants<>+1112(SB)/8, $0x3ff71547652b82fe
-DATA constants<>+1120(SB)/8, $0x3fdbcb7b1526e50e
-DATA constants<>+1128(SB)/8, $0x3ddf79fef311f12b
-DATA constants<>+1136(SB)/8, $0x3fd3441350800000
-DATA constants<>+1144(SB)/8, $0x4087c00000000000
-DATA constants<>+1152(SB)/8, $0x4338000000000000
-DATA constants<>+1160(SB)/8, $0x3de6124613a86d09
-DATA constants<>+1168(SB)/8, $0x3e21eed8eff8d898
-DATA constants<>+1176(SB)/8, $0x3e5ae64567f544e4
-DATA constants<>+1184(SB)/8, $0x3e927e4fb7789f5c
-DATA constants<>+1192(SB)/8, $0x3ec71de3a556c734
-DATA constants<>+1200(SB)/8, $0x3efa01a01a01a01a
-DATA constants<>+1208(SB)/8, $0x3f2a01a01a01a01a
-DATA constants<>+1216(SB)/8, $0x3f56c16c16c16c17
-DATA constants<>+1224(SB)/8, $0x3f81111111111111
-DATA constants<>+1232(SB)/8, $0x3fa5555555555555
-DATA constants<>+1240(SB)/8, $0xffefffffffffffff
-DATA constants<>+1248(SB)/8, $0x4034000000000000
-DATA constants<>+1256(SB)/8, $0xc044000000000000
-DATA constants<>+1264(SB)/8, $0x4086300000000000
-DATA constants<>+1272(SB)/8, $0x3fa6e4e26d4801f7
-DATA constants<>+1280(SB)/8, $0x3ff9884533d43651
-GLOBL constants<>(SB), RODATA|NOPTR, $1288
+DATA constants<>+688(SB)/8, $0x0000000040000000
+DATA constants<>+696(SB)/8, $0x00000000c1680000
+DATA constants<>+704(SB)/8, $0x000000003d0b5822
+DATA constants<>+712(SB)/8, $0x00000000bd499909
+DATA constants<>+720(SB)/8, $0x00000000bdfe55b8
+DATA constants<>+728(SB)/8, $0x000000003d83255f
+DATA constants<>+736(SB)/8, $0x000000003e63be23
+DATA constants<>+744(SB)/8, $0x00000000be2b4c84
+DATA constants<>+752(SB)/8, $0x00000000bec1949e
+DATA constants<>+760(SB)/8, $0x000000003f6b897f
+DATA constants<>+768(SB)/8, $0x00000000bf826395
+DATA constants<>+776(SB)/8, $0x000000003f3aa53b
+DATA constants<>+784(SB)/8, $0x000000003ecccccd
+DATA constants<>+792(SB)/8, $0x00000000be4ccccd
+DATA constants<>+800(SB)/8, $0x00000000bf000000
+DATA constants<>+808(SB)/8, $0x00000000412e6666
+DATA constants<>+816(SB)/8, $0x00000000bd922279
+DATA constants<>+824(SB)/8, $0x00000000bfcc4230
+DATA constants<>+832(SB)/8, $0x00000000b124d8b5
+DATA constants<>+840(SB)/8, $0x00000000354c2bca
+DATA constants<>+848(SB)/8, $0x00000000c12e6666
+DATA constants<>+856(SB)/8, $0x0000000042b20000
+DATA constants<>+864(SB)/8, $0x00000000fffffffe
+DATA constants<>+872(SB)/8, $0x7fffffffffffffff
+DATA constants<>+880(SB)/8, $0x3ff0000000000000
+DATA constants<>+888(SB)/8, $0xc008000000000000
+DATA constants<>+896(SB)/8, $0x4008000000000000
+DATA constants<>+904(SB)/8, $0x4018000000000000
+DATA constants<>+912(SB)/8, $0x3fc5555555555555
+DATA constants<>+920(SB)/8, $0x8000000000000000
+DATA constants<>+928(SB)/8, $0xc330000000000000
+DATA constants<>+936(SB)/8, $0x7fefffffffffffff
+DATA constants<>+944(SB)/8, $0x3e9080d6f89e0a7b
+DATA constants<>+952(SB)/8, $0xbedd3f28cd7ed530
+DATA constants<>+960(SB)/8, $0x3f23746c57917ca7
+DATA constants<>+968(SB)/8, $0xbf633816a0620ac5
+DATA constants<>+976(SB)/8, $0x3f9ac6805cdf308a
+DATA constants<>+984(SB)/8, $0xbfc86a8e4720c749
+DATA constants<>+992(SB)/8, $0x3fe9f9cb402bc45d
+DATA constants<>+1000(SB)/8, $0xbffa51a6625307d3
+DATA constants<>+1008(SB)/8, $0x3fe0000000000000
+DATA constants<>+1016(SB)/8, $0x0008000000000000
+DATA constants<>+1024(SB)/8, $0x000fffffffffffff
+DATA constants<>+1032(SB)/8, $0x3fe8000000000000
+DATA constants<>+1040(SB)/8, $0x4330000000000000
+DATA constants<>+1048(SB)/8, $0x43300000000003ff
+DATA constants<>+1056(SB)/8, $0x0010000000000000
+DATA constants<>+1064(SB)/8, $0x404a000000000000
+DATA constants<>+1072(SB)/8, $0xfff0000000000000
+DATA constants<>+1080(SB)/8, $0x4000000000000000
+DATA constants<>+1088(SB)/8, $0x3fb642c8590b2164
+DATA constants<>+1096(SB)/8, $0x3fb8618618618618
+DATA constants<>+1104(SB)/8, $0x3fbaf286bca1af28
+DATA constants<>+1112(SB)/8, $0x3fbe1e1e1e1e1e1e
+DATA constants<>+1120(SB)/8, $0x3fc1111111111111
+DATA constants<>+1128(SB)/8, $0x3fc3b13b13b13b14
+DATA constants<>+1136(SB)/8, $0x3fc745d1745d1746
+DATA constants<>+1144(SB)/8, $0x3fcc71c71c71c71c
+DATA constants<>+1152(SB)/8, $0x3fd2492492492492
+DATA constants<>+1160(SB)/8, $0x3fd999999999999a
+DATA constants<>+1168(SB)/8, $0x3fe5555555555555
+DATA constants<>+1176(SB)/8, $0x3fd0000000000000
+DATA constants<>+1184(SB)/8, $0x3ffc000000000000
+DATA constants<>+1192(SB)/8, $0xbff42593c7e1f9db
+DATA constants<>+1200(SB)/8, $0x3ff0953f9f7b3684
+DATA constants<>+1208(SB)/8, $0xbfda6f12de4e5280
+DATA constants<>+1216(SB)/8, $0x3fbcbf7990eae6c5
+DATA constants<>+1224(SB)/8, $0xbf9a8a27132db91b
+DATA constants<>+1232(SB)/8, $0x3f79aabfe19aa4b2
+DATA constants<>+1240(SB)/8, $0xbf5f5a098f66523b
+DATA constants<>+1248(SB)/8, $0x3f4b94839823eb39
+DATA constants<>+1256(SB)/8, $0xbf43813661cb3f7e
+DATA constants<>+1264(SB)/8, $0x3f4a01a01781724c
+DATA constants<>+1272(SB)/8, $0xbf66c16c16c10e31
+DATA constants<>+1280(SB)/8, $0x3fb5555555555555
+DATA constants<>+1288(SB)/8, $0x3fdacfe390c97d68
+DATA constants<>+1296(SB)/8, $0x3fe62e42fefa39ef
+DATA constants<>+1304(SB)/8, $0xbff0000000000000
+DATA constants<>+1312(SB)/8, $0xbf47da8a67dbea4b
+DATA constants<>+1320(SB)/8, $0xbf60c01d35e96a43
+DATA constants<>+1328(SB)/8, $0xbf5f49a3ba8e6ce7
+DATA constants<>+1336(SB)/8, $0xbf3f0a65ecdd21b1
+DATA constants<>+1344(SB)/8, $0xbf296ab1b6c6ca4b
+DATA constants<>+1352(SB)/8, $0xbf5206242a6b7eb6
+DATA constants<>+1360(SB)/8, $0xbf5971b84e438044
+DATA constants<>+1368(SB)/8, $0xbf57898908d1ea17
+DATA constants<>+1376(SB)/8, $0xbf580cfc76e8496a
+DATA constants<>+1384(SB)/8, $0xbf5ba1e66ef41a73
+DATA constants<>+1392(SB)/8, $0xbf60132b4532f963
+DATA constants<>+1400(SB)/8, $0xbf61dfc08506a1ee
+DATA constants<>+1408(SB)/8, $0xbf651e7e8e2e931e
+DATA constants<>+1416(SB)/8, $0xbf6757fb79597e47
+DATA constants<>+1424(SB)/8, $0xbf6d8250b0d674a5
+DATA constants<>+1432(SB)/8, $0xbf6f4bf13f6d1c2f
+DATA constants<>+1440(SB)/8, $0xbf767e89155faec6
+DATA constants<>+1448(SB)/8, $0xbf75313da81d1460
+DATA constants<>+1456(SB)/8, $0xbf83b61e3f9ed28f
+DATA constants<>+1464(SB)/8, $0xbf7b75ecf708ec5c
+DATA constants<>+1472(SB)/8, $0xbf9568b277f59ce9
+DATA constants<>+1480(SB)/8, $0xbf7a015315dd51a7
+DATA constants<>+1488(SB)/8, $0xbfb0123a20545d21
+DATA constants<>+1496(SB)/8, $0x3f82bb3befd321d6
+DATA constants<>+1504(SB)/8, $0xbfd79f9bf0adea8f
+DATA constants<>+1512(SB)/8, $0x3fe0c58fe25dca2c
+DATA constants<>+1520(SB)/8, $0xc043733333333333
+DATA constants<>+1528(SB)/8, $0x4022000000000000
+DATA constants<>+1536(SB)/8, $0x4014000000000000
+DATA constants<>+1544(SB)/8, $0x3e0c85c7ca49de4c
+DATA constants<>+1552(SB)/8, $0x3e31f46f52f39b8b
+DATA constants<>+1560(SB)/8, $0xbddc9ba57cf21dbc
+DATA constants<>+1568(SB)/8, $0xbe61fd71b9ccf6d7
+DATA constants<>+1576(SB)/8, $0xbe54a028e1a63564
+DATA constants<>+1584(SB)/8, $0x3e8c04c6ee1c3e0b
+DATA constants<>+1592(SB)/8, $0x3e7c4d9c890155bb
+DATA constants<>+1600(SB)/8, $0xbeb6ffbd31aada30
+DATA constants<>+1608(SB)/8, $0x3e7acb1111bffdc0
+DATA constants<>+1616(SB)/8, $0x3ee3ab2a1e1f7805
+DATA constants<>+1624(SB)/8, $0xbee83cece236717a
+DATA constants<>+1632(SB)/8, $0xbf0c3b67b8713ac2
+DATA constants<>+1640(SB)/8, $0x3f29e105e7824603
+DATA constants<>+1648(SB)/8, $0xbefb0799a96a0644
+DATA constants<>+1656(SB)/8, $0xbf5c5c2c2ef18205
+DATA constants<>+1664(SB)/8, $0x3f7d2669c339daee
+DATA constants<>+1672(SB)/8, $0xbf91d617828aebbd
+DATA constants<>+1680(SB)/8, $0x3f9f1eabcb9430ff
+DATA constants<>+1688(SB)/8, $0xbfa3a48fcabd9749
+DATA constants<>+1696(SB)/8, $0x3f9ef2dcc9221952
+DATA constants<>+1704(SB)/8, $0x3f607de9f93a3016
+DATA constants<>+1712(SB)/8, $0xbfac831f9e974962
+DATA constants<>+1720(SB)/8, $0x3fdc4e69f43dec22
+DATA constants<>+1728(SB)/8, $0xbfe0000000000000
+DATA constants<>+1736(SB)/8, $0x3ff71547652b82fe
+DATA constants<>+1744(SB)/8, $0x4338000000000000
+DATA constants<>+1752(SB)/8, $0x3fe62e42fee00000
+DATA constants<>+1760(SB)/8, $0x3dea39ef35793c76
+DATA constants<>+1768(SB)/8, $0x3de6124613a86d09
+DATA constants<>+1776(SB)/8, $0x3e21eed8eff8d898
+DATA constants<>+1784(SB)/8, $0x3e5ae64567f544e4
+DATA constants<>+1792(SB)/8, $0x3e927e4fb7789f5c
+DATA constants<>+1800(SB)/8, $0x3ec71de3a556c734
+DATA constants<>+1808(SB)/8, $0x3efa01a01a01a01a
+DATA constants<>+1816(SB)/8, $0x3f2a01a01a01a01a
+DATA constants<>+1824(SB)/8, $0x3f56c16c16c16c17
+DATA constants<>+1832(SB)/8, $0x3f81111111111111
+DATA constants<>+1840(SB)/8, $0x3fa5555555555555
+DATA constants<>+1848(SB)/8, $0x3fdbcb7b1526e50e
+DATA constants<>+1856(SB)/8, $0x3ddf79fef311f12b
+DATA constants<>+1864(SB)/8, $0x3fd3441350800000
+DATA constants<>+1872(SB)/8, $0x4087c00000000000
+DATA constants<>+1880(SB)/8, $0xffefffffffffffff
+DATA constants<>+1888(SB)/8, $0x4034000000000000
+DATA constants<>+1896(SB)/8, $0xc044000000000000
+DATA constants<>+1904(SB)/8, $0x4086300000000000
+DATA constants<>+1912(SB)/8, $0x3fa6e4e26d4801f7
+DATA constants<>+1920(SB)/8, $0x3ff9884533d43651
+GLOBL constants<>(SB), RODATA|NOPTR, $1928

@@ -1548,68 +1548,42 @@ TEXT ·mapAddPlusF32AVX512(SB), NOSPLIT, $0-104
 	MOVQ c_base+72(FP), SI
 	MOVQ dst_len+8(FP), DI
 	MOVQ $+0, R8
-	CMPQ DI, $+64
+	CMPQ DI, $+32
 	JLT  skip1
 
 loop2:
 	PREFETCHT0   2048(AX)(R8*4)
 	PREFETCHT0   2112(AX)(R8*4)
-	PREFETCHT0   2176(AX)(R8*4)
-	PREFETCHT0   2240(AX)(R8*4)
 	PREFETCHT0   2048(SI)(R8*4)
 	PREFETCHT0   2112(SI)(R8*4)
-	PREFETCHT0   2176(SI)(R8*4)
-	PREFETCHT0   2240(SI)(R8*4)
 	VMOVUPS      (SI)(R8*4), Z0
 	VMOVUPS      64(SI)(R8*4), Z1
-	VMOVUPS      128(SI)(R8*4), Z2
-	VMOVUPS      192(SI)(R8*4), Z3
-	VBROADCASTSS 8(CX), Z4
+	VBROADCASTSS 8(CX), Z2
 	PREFETCHT0   2048(DX)(R8*4)
 	PREFETCHT0   2112(DX)(R8*4)
-	PREFETCHT0   2176(DX)(R8*4)
-	PREFETCHT0   2240(DX)(R8*4)
-	VMOVUPS      (DX)(R8*4), Z5
-	VMOVUPS      64(DX)(R8*4), Z6
-	VMOVUPS      128(DX)(R8*4), Z7
-	VMOVUPS      192(DX)(R8*4), Z8
-	VBROADCASTSS (CX), Z9
+	VMOVUPS      (DX)(R8*4), Z3
+	VMOVUPS      64(DX)(R8*4), Z4
+	VBROADCASTSS (CX), Z5
 	PREFETCHT0   2048(BX)(R8*4)
 	PREFETCHT0   2112(BX)(R8*4)
-	PREFETCHT0   2176(BX)(R8*4)
-	PREFETCHT0   2240(BX)(R8*4)
-	VMOVUPS      (BX)(R8*4), Z10
-	VMOVUPS      64(BX)(R8*4), Z11
-	VMOVUPS      128(BX)(R8*4), Z12
-	VMOVUPS      192(BX)(R8*4), Z13
-	VBROADCASTSS 4(CX), Z14
-	VMULPS       Z14, Z10, Z10
-	VMULPS       Z14, Z11, Z11
-	VMULPS       Z14, Z12, Z12
-	VMULPS       Z14, Z13, Z13
-	VMOVAPS      Z10, Z10
-	VFMADD231PS  Z9, Z5, Z10
-	VMOVAPS      Z11, Z5
-	VFMADD231PS  Z9, Z6, Z5
-	VMOVAPS      Z12, Z6
-	VFMADD231PS  Z9, Z7, Z6
-	VMOVAPS      Z13, Z7
-	VFMADD231PS  Z9, Z8, Z7
-	VMOVAPS      Z10, Z8
-	VFMADD231PS  Z4, Z0, Z8
-	VMOVAPS      Z5, Z0
-	VFMADD231PS  Z4, Z1, Z0
-	VMOVAPS      Z6, Z1
-	VFMADD231PS  Z4, Z2, Z1
-	VMOVAPS      Z7, Z2
-	VFMADD231PS  Z4, Z3, Z2
-	VMOVUPS      Z8, (AX)(R8*4)
+	VMOVUPS      (BX)(R8*4), Z6
+	VMOVUPS      64(BX)(R8*4), Z7
+	VBROADCASTSS 4(CX), Z8
+	VMULPS       Z8, Z6, Z6
+	VMULPS       Z8, Z7, Z7
+	VMOVAPS      Z6, Z6
+	VFMADD231PS  Z5, Z3, Z6
+	VMOVAPS      Z7, Z3
+	VFMADD231PS  Z5, Z4, Z3
+	VMOVAPS      Z6, Z4
+	VFMADD231PS  Z2, Z0, Z4
+	VMOVAPS      Z3, Z0
+	VFMADD231PS  Z2, Z1, Z0
+	VMOVUPS      Z4, (AX)(R8*4)
 	VMOVUPS      Z0, 64(AX)(R8*4)
-	VMOVUPS      Z1, 128(AX)(R8*4)
-	VMOVUPS      Z2, 192(AX)(R8*4)
-	ADDQ         $+64, R8
-	SUBQ         $+64, DI
-	CMPQ         DI, $+64
+	ADDQ         $+32, R8
+	SUBQ         $+32, DI
+	CMPQ         DI, $+32
 	JGE          loop2
 
 skip1:
@@ -1644,6 +1618,212 @@ skip3:
 	VZEROUPPER
 	RET
 
+// func mapAddPlusF16AVX512(dst []uint16, a []uint16, b []uint16, c []uint16, params *[3]float32)
+// Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2, CMOV, MMX+
+TEXT ·mapAddPlusF16AVX512(SB), NOSPLIT, $0-104
+	MOVQ dst_base+0(FP), AX
+	MOVQ params+96(FP), CX
+	MOVQ a_base+24(FP), DX
+	MOVQ b_base+48(FP), BX
+	MOVQ c_base+72(FP), SI
+	MOVQ dst_len+8(FP), DI
+	MOVQ $+0, R8
+	CMPQ DI, $+32
+	JLT  skip1
+
+loop2:
+	PREFETCHT0   2048(AX)(R8*2)
+	PREFETCHT0   2048(SI)(R8*2)
+	VCVTPH2PS    (SI)(R8*2), Z0
+	VCVTPH2PS    32(SI)(R8*2), Z1
+	VBROADCASTSS 8(CX), Z2
+	PREFETCHT0   2048(DX)(R8*2)
+	VCVTPH2PS    (DX)(R8*2), Z3
+	VCVTPH2PS    32(DX)(R8*2), Z4
+	VBROADCASTSS (CX), Z5
+	PREFETCHT0   2048(BX)(R8*2)
+	VCVTPH2PS    (BX)(R8*2), Z6
+	VCVTPH2PS    32(BX)(R8*2), Z7
+	VBROADCASTSS 4(CX), Z8
+	VMULPS       Z8, Z6, Z6
+	VMULPS       Z8, Z7, Z7
+	VMOVAPS      Z6, Z6
+	VFMADD231PS  Z5, Z3, Z6
+	VMOVAPS      Z7, Z3
+	VFMADD231PS  Z5, Z4, Z3
+	VMOVAPS      Z6, Z4
+	VFMADD231PS  Z2, Z0, Z4
+	VMOVAPS      Z3, Z0
+	VFMADD231PS  Z2, Z1, Z0
+	VCVTPS2PH    $0x00, Z4, Y1
+	VMOVUPS      Y1, (AX)(R8*2)
+	VCVTPS2PH    $0x00, Z0, Y0
+	VMOVUPS      Y0, 32(AX)(R8*2)
+	ADDQ         $+32, R8
+	SUBQ         $+32, DI
+	CMPQ         DI, $+32
+	JGE          loop2
+
+skip1:
+	CMPQ DI, $+1
+	JLT  skip3
+
+loop4:
+	MOVQ         $+16, R9
+	CMPQ         DI, R9
+	CMOVQLT      DI, R9
+	MOVQ         $-1, R10
+	BZHIQ        R9, R10, R10
+	KMOVW        R10, K1
+	VMOVDQU16.Z  (SI)(R8*2), K1, Y0
+	VCVTPH2PS    Y0, Z0
+	VBROADCASTSS 8(CX), Z1
+	VMOVDQU16.Z  (DX)(R8*2), K1, Y2
+	VCVTPH2PS    Y2, Z2
+	VBROADCASTSS (CX), Z3
+	VMOVDQU16.Z  (BX)(R8*2), K1, Y4
+	VCVTPH2PS    Y4, Z4
+	VBROADCASTSS 4(CX), Z5
+	VMULPS       Z5, Z4, Z4
+	VMOVAPS      Z4, Z4
+	VFMADD231PS  Z3, Z2, Z4
+	VMOVAPS      Z4, Z2
+	VFMADD231PS  Z1, Z0, Z2
+	VCVTPS2PH    $0x00, Z2, Y0
+	VMOVDQU16    Y0, K1, (AX)(R8*2)
+	ADDQ         $+16, R8
+	SUBQ         $+16, DI
+	CMPQ         DI, $+1
+	JGE          loop4
+
+skip3:
+	VZEROUPPER
+	RET
+
+// func mapAddPlusBF16AVX512(dst []uint16, a []uint16, b []uint16, c []uint16, params *[3]float32)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VL, BMI2, CMOV, MMX+
+TEXT ·mapAddPlusBF16AVX512(SB), NOSPLIT, $0-104
+	MOVQ dst_base+0(FP), AX
+	MOVQ params+96(FP), CX
+	MOVQ a_base+24(FP), DX
+	MOVQ b_base+48(FP), BX
+	MOVQ c_base+72(FP), SI
+	MOVQ dst_len+8(FP), DI
+	MOVQ $+0, R8
+	CMPQ DI, $+32
+	JLT  skip1
+
+loop2:
+	PREFETCHT0   2048(AX)(R8*2)
+	PREFETCHT0   2048(SI)(R8*2)
+	VPMOVZXWD    (SI)(R8*2), Z0
+	VPSLLD       $0x10, Z0, Z0
+	VPMOVZXWD    32(SI)(R8*2), Z1
+	VPSLLD       $0x10, Z1, Z1
+	VBROADCASTSS 8(CX), Z2
+	PREFETCHT0   2048(DX)(R8*2)
+	VPMOVZXWD    (DX)(R8*2), Z3
+	VPSLLD       $0x10, Z3, Z3
+	VPMOVZXWD    32(DX)(R8*2), Z4
+	VPSLLD       $0x10, Z4, Z4
+	VBROADCASTSS (CX), Z5
+	PREFETCHT0   2048(BX)(R8*2)
+	VPMOVZXWD    (BX)(R8*2), Z6
+	VPSLLD       $0x10, Z6, Z6
+	VPMOVZXWD    32(BX)(R8*2), Z7
+	VPSLLD       $0x10, Z7, Z7
+	VBROADCASTSS 4(CX), Z8
+	VMULPS       Z8, Z6, Z6
+	VMULPS       Z8, Z7, Z7
+	VMOVAPS      Z6, Z6
+	VFMADD231PS  Z5, Z3, Z6
+	VMOVAPS      Z7, Z3
+	VFMADD231PS  Z5, Z4, Z3
+	VMOVAPS      Z6, Z4
+	VFMADD231PS  Z2, Z0, Z4
+	VMOVAPS      Z3, Z0
+	VFMADD231PS  Z2, Z1, Z0
+	VPSRLD       $0x10, Z4, Z1
+	VBROADCASTSS constants<>+8(SB), Z2
+	VANDPS       Z2, Z1, Z1
+	VPADDD       Z1, Z4, Z1
+	VBROADCASTSS constants<>+16(SB), Z2
+	VPADDD       Z2, Z1, Z1
+	VCMPPS       $0x04, Z4, Z4, K1
+	VBROADCASTSS constants<>+24(SB), Z2
+	VORPS        Z2, Z4, Z2
+	VBLENDMPS    Z2, Z1, K1, Z1
+	VPSRLD       $0x10, Z1, Z1
+	VPMOVDW      Z1, Y1
+	VMOVUPS      Y1, (AX)(R8*2)
+	VPSRLD       $0x10, Z0, Z1
+	VBROADCASTSS constants<>+8(SB), Z2
+	VANDPS       Z2, Z1, Z1
+	VPADDD       Z1, Z0, Z1
+	VBROADCASTSS constants<>+16(SB), Z2
+	VPADDD       Z2, Z1, Z1
+	VCMPPS       $0x04, Z0, Z0, K1
+	VBROADCASTSS constants<>+24(SB), Z2
+	VORPS        Z2, Z0, Z0
+	VBLENDMPS    Z0, Z1, K1, Z0
+	VPSRLD       $0x10, Z0, Z0
+	VPMOVDW      Z0, Y0
+	VMOVUPS      Y0, 32(AX)(R8*2)
+	ADDQ         $+32, R8
+	SUBQ         $+32, DI
+	CMPQ         DI, $+32
+	JGE          loop2
+
+skip1:
+	CMPQ DI, $+1
+	JLT  skip3
+
+loop4:
+	MOVQ         $+16, R9
+	CMPQ         DI, R9
+	CMOVQLT      DI, R9
+	MOVQ         $-1, R10
+	BZHIQ        R9, R10, R10
+	KMOVW        R10, K1
+	VMOVDQU16.Z  (SI)(R8*2), K1, Y0
+	VPMOVZXWD    Y0, Z0
+	VPSLLD       $0x10, Z0, Z0
+	VBROADCASTSS 8(CX), Z1
+	VMOVDQU16.Z  (DX)(R8*2), K1, Y2
+	VPMOVZXWD    Y2, Z2
+	VPSLLD       $0x10, Z2, Z2
+	VBROADCASTSS (CX), Z3
+	VMOVDQU16.Z  (BX)(R8*2), K1, Y4
+	VPMOVZXWD    Y4, Z4
+	VPSLLD       $0x10, Z4, Z4
+	VBROADCASTSS 4(CX), Z5
+	VMULPS       Z5, Z4, Z4
+	VMOVAPS      Z4, Z4
+	VFMADD231PS  Z3, Z2, Z4
+	VMOVAPS      Z4, Z2
+	VFMADD231PS  Z1, Z0, Z2
+	VPSRLD       $0x10, Z2, Z0
+	VBROADCASTSS constants<>+8(SB), Z1
+	VANDPS       Z1, Z0, Z0
+	VPADDD       Z0, Z2, Z0
+	VBROADCASTSS constants<>+16(SB), Z1
+	VPADDD       Z1, Z0, Z0
+	VCMPPS       $0x04, Z2, Z2, K2
+	VBROADCASTSS constants<>+24(SB), Z1
+	VORPS        Z1, Z2, Z1
+	VBLENDMPS    Z1, Z0, K2, Z0
+	VPSRLD       $0x10, Z0, Z0
+	VPMOVDW      Z0, Y0
+	VMOVDQU16    Y0, K1, (AX)(R8*2)
+	ADDQ         $+16, R8
+	SUBQ         $+16, DI
+	CMPQ         DI, $+1
+	JGE          loop4
+
+skip3:
+	VZEROUPPER
+	RET
+
 // func mapMulPlusF32AVX512(dst []float32, a []float32, b []float32, c []float32, params *[3]float32)
 // Requires: AVX, AVX512F, BMI2, CMOV, MMX+
 TEXT ·mapMulPlusF32AVX512(SB), NOSPLIT, $0-104
@@ -1654,68 +1834,42 @@ TEXT ·mapMulPlusF32AVX512(SB), NOSPLIT, $0-104
 	MOVQ c_base+72(FP), SI
 	MOVQ dst_len+8(FP), DI
 	MOVQ $+0, R8
-	CMPQ DI, $+64
+	CMPQ DI, $+32
 	JLT  skip1
 
 loop2:
 	PREFETCHT0   2048(AX)(R8*4)
 	PREFETCHT0   2112(AX)(R8*4)
-	PREFETCHT0   2176(AX)(R8*4)
-	PREFETCHT0   2240(AX)(R8*4)
 	PREFETCHT0   2048(SI)(R8*4)
 	PREFETCHT0   2112(SI)(R8*4)
-	PREFETCHT0   2176(SI)(R8*4)
-	PREFETCHT0   2240(SI)(R8*4)
 	VMOVUPS      (SI)(R8*4), Z0
 	VMOVUPS      64(SI)(R8*4), Z1
-	VMOVUPS      128(SI)(R8*4), Z2
-	VMOVUPS      192(SI)(R8*4), Z3
-	VBROADCASTSS 8(CX), Z4
+	VBROADCASTSS 8(CX), Z2
 	PREFETCHT0   2048(DX)(R8*4)
 	PREFETCHT0   2112(DX)(R8*4)
-	PREFETCHT0   2176(DX)(R8*4)
-	PREFETCHT0   2240(DX)(R8*4)
-	VMOVUPS      (DX)(R8*4), Z5
-	VMOVUPS      64(DX)(R8*4), Z6
-	VMOVUPS      128(DX)(R8*4), Z7
-	VMOVUPS      192(DX)(R8*4), Z8
-	VBROADCASTSS (CX), Z9
-	VMULPS       Z9, Z5, Z5
-	VMULPS       Z9, Z6, Z6
-	VMULPS       Z9, Z7, Z7
-	VMULPS       Z9, Z8, Z8
+	VMOVUPS      (DX)(R8*4), Z3
+	VMOVUPS      64(DX)(R8*4), Z4
+	VBROADCASTSS (CX), Z5
+	VMULPS       Z5, Z3, Z3
+	VMULPS       Z5, Z4, Z4
 	PREFETCHT0   2048(BX)(R8*4)
 	PREFETCHT0   2112(BX)(R8*4)
-	PREFETCHT0   2176(BX)(R8*4)
-	PREFETCHT0   2240(BX)(R8*4)
-	VMOVUPS      (BX)(R8*4), Z9
-	VMOVUPS      64(BX)(R8*4), Z10
-	VMOVUPS      128(BX)(R8*4), Z11
-	VMOVUPS      192(BX)(R8*4), Z12
-	VBROADCASTSS 4(CX), Z13
-	VMULPS       Z13, Z9, Z9
-	VMULPS       Z13, Z10, Z10
-	VMULPS       Z13, Z11, Z11
-	VMULPS       Z13, Z12, Z12
-	VMULPS       Z9, Z5, Z5
-	VMULPS       Z10, Z6, Z6
-	VMULPS       Z11, Z7, Z7
-	VMULPS       Z12, Z8, Z8
-	VMOVAPS      Z5, Z5
-	VFMADD231PS  Z4, Z0, Z5
-	VMOVAPS      Z6, Z0
-	VFMADD231PS  Z4, Z1, Z0
-	VMOVAPS      Z7, Z1
-	VFMADD231PS  Z4, Z2, Z1
-	VMOVAPS      Z8, Z2
-	VFMADD231PS  Z4, Z3, Z2
-	VMOVUPS      Z5, (AX)(R8*4)
+	VMOVUPS      (BX)(R8*4), Z5
+	VMOVUPS      64(BX)(R8*4), Z6
+	VBROADCASTSS 4(CX), Z7
+	VMULPS       Z7, Z5, Z5
+	VMULPS       Z7, Z6, Z6
+	VMULPS       Z5, Z3, Z3
+	VMULPS       Z6, Z4, Z4
+	VMOVAPS      Z3, Z3
+	VFMADD231PS  Z2, Z0, Z3
+	VMOVAPS      Z4, Z0
+	VFMADD231PS  Z2, Z1, Z0
+	VMOVUPS      Z3, (AX)(R8*4)
 	VMOVUPS      Z0, 64(AX)(R8*4)
-	VMOVUPS      Z1, 128(AX)(R8*4)
-	VMOVUPS      Z2, 192(AX)(R8*4)
-	ADDQ         $+64, R8
-	SUBQ         $+64, DI
-	CMPQ         DI, $+64
+	ADDQ         $+32, R8
+	SUBQ         $+32, DI
+	CMPQ         DI, $+32
 	JGE          loop2
 
 skip1:
@@ -1741,6 +1895,212 @@ loop4:
 	VMOVAPS      Z2, Z2
 	VFMADD231PS  Z1, Z0, Z2
 	VMOVUPS      Z2, K1, (AX)(R8*4)
+	ADDQ         $+16, R8
+	SUBQ         $+16, DI
+	CMPQ         DI, $+1
+	JGE          loop4
+
+skip3:
+	VZEROUPPER
+	RET
+
+// func mapMulPlusF16AVX512(dst []uint16, a []uint16, b []uint16, c []uint16, params *[3]float32)
+// Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2, CMOV, MMX+
+TEXT ·mapMulPlusF16AVX512(SB), NOSPLIT, $0-104
+	MOVQ dst_base+0(FP), AX
+	MOVQ params+96(FP), CX
+	MOVQ a_base+24(FP), DX
+	MOVQ b_base+48(FP), BX
+	MOVQ c_base+72(FP), SI
+	MOVQ dst_len+8(FP), DI
+	MOVQ $+0, R8
+	CMPQ DI, $+32
+	JLT  skip1
+
+loop2:
+	PREFETCHT0   2048(AX)(R8*2)
+	PREFETCHT0   2048(SI)(R8*2)
+	VCVTPH2PS    (SI)(R8*2), Z0
+	VCVTPH2PS    32(SI)(R8*2), Z1
+	VBROADCASTSS 8(CX), Z2
+	PREFETCHT0   2048(DX)(R8*2)
+	VCVTPH2PS    (DX)(R8*2), Z3
+	VCVTPH2PS    32(DX)(R8*2), Z4
+	VBROADCASTSS (CX), Z5
+	VMULPS       Z5, Z3, Z3
+	VMULPS       Z5, Z4, Z4
+	PREFETCHT0   2048(BX)(R8*2)
+	VCVTPH2PS    (BX)(R8*2), Z5
+	VCVTPH2PS    32(BX)(R8*2), Z6
+	VBROADCASTSS 4(CX), Z7
+	VMULPS       Z7, Z5, Z5
+	VMULPS       Z7, Z6, Z6
+	VMULPS       Z5, Z3, Z3
+	VMULPS       Z6, Z4, Z4
+	VMOVAPS      Z3, Z3
+	VFMADD231PS  Z2, Z0, Z3
+	VMOVAPS      Z4, Z0
+	VFMADD231PS  Z2, Z1, Z0
+	VCVTPS2PH    $0x00, Z3, Y1
+	VMOVUPS      Y1, (AX)(R8*2)
+	VCVTPS2PH    $0x00, Z0, Y0
+	VMOVUPS      Y0, 32(AX)(R8*2)
+	ADDQ         $+32, R8
+	SUBQ         $+32, DI
+	CMPQ         DI, $+32
+	JGE          loop2
+
+skip1:
+	CMPQ DI, $+1
+	JLT  skip3
+
+loop4:
+	MOVQ         $+16, R9
+	CMPQ         DI, R9
+	CMOVQLT      DI, R9
+	MOVQ         $-1, R10
+	BZHIQ        R9, R10, R10
+	KMOVW        R10, K1
+	VMOVDQU16.Z  (SI)(R8*2), K1, Y0
+	VCVTPH2PS    Y0, Z0
+	VBROADCASTSS 8(CX), Z1
+	VMOVDQU16.Z  (DX)(R8*2), K1, Y2
+	VCVTPH2PS    Y2, Z2
+	VBROADCASTSS (CX), Z3
+	VMULPS       Z3, Z2, Z2
+	VMOVDQU16.Z  (BX)(R8*2), K1, Y3
+	VCVTPH2PS    Y3, Z3
+	VBROADCASTSS 4(CX), Z4
+	VMULPS       Z4, Z3, Z3
+	VMULPS       Z3, Z2, Z2
+	VMOVAPS      Z2, Z2
+	VFMADD231PS  Z1, Z0, Z2
+	VCVTPS2PH    $0x00, Z2, Y0
+	VMOVDQU16    Y0, K1, (AX)(R8*2)
+	ADDQ         $+16, R8
+	SUBQ         $+16, DI
+	CMPQ         DI, $+1
+	JGE          loop4
+
+skip3:
+	VZEROUPPER
+	RET
+
+// func mapMulPlusBF16AVX512(dst []uint16, a []uint16, b []uint16, c []uint16, params *[3]float32)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VL, BMI2, CMOV, MMX+
+TEXT ·mapMulPlusBF16AVX512(SB), NOSPLIT, $0-104
+	MOVQ dst_base+0(FP), AX
+	MOVQ params+96(FP), CX
+	MOVQ a_base+24(FP), DX
+	MOVQ b_base+48(FP), BX
+	MOVQ c_base+72(FP), SI
+	MOVQ dst_len+8(FP), DI
+	MOVQ $+0, R8
+	CMPQ DI, $+32
+	JLT  skip1
+
+loop2:
+	PREFETCHT0   2048(AX)(R8*2)
+	PREFETCHT0   2048(SI)(R8*2)
+	VPMOVZXWD    (SI)(R8*2), Z0
+	VPSLLD       $0x10, Z0, Z0
+	VPMOVZXWD    32(SI)(R8*2), Z1
+	VPSLLD       $0x10, Z1, Z1
+	VBROADCASTSS 8(CX), Z2
+	PREFETCHT0   2048(DX)(R8*2)
+	VPMOVZXWD    (DX)(R8*2), Z3
+	VPSLLD       $0x10, Z3, Z3
+	VPMOVZXWD    32(DX)(R8*2), Z4
+	VPSLLD       $0x10, Z4, Z4
+	VBROADCASTSS (CX), Z5
+	VMULPS       Z5, Z3, Z3
+	VMULPS       Z5, Z4, Z4
+	PREFETCHT0   2048(BX)(R8*2)
+	VPMOVZXWD    (BX)(R8*2), Z5
+	VPSLLD       $0x10, Z5, Z5
+	VPMOVZXWD    32(BX)(R8*2), Z6
+	VPSLLD       $0x10, Z6, Z6
+	VBROADCASTSS 4(CX), Z7
+	VMULPS       Z7, Z5, Z5
+	VMULPS       Z7, Z6, Z6
+	VMULPS       Z5, Z3, Z3
+	VMULPS       Z6, Z4, Z4
+	VMOVAPS      Z3, Z3
+	VFMADD231PS  Z2, Z0, Z3
+	VMOVAPS      Z4, Z0
+	VFMADD231PS  Z2, Z1, Z0
+	VPSRLD       $0x10, Z3, Z1
+	VBROADCASTSS constants<>+8(SB), Z2
+	VANDPS       Z2, Z1, Z1
+	VPADDD       Z1, Z3, Z1
+	VBROADCASTSS constants<>+16(SB), Z2
+	VPADDD       Z2, Z1, Z1
+	VCMPPS       $0x04, Z3, Z3, K1
+	VBROADCASTSS constants<>+24(SB), Z2
+	VORPS        Z2, Z3, Z2
+	VBLENDMPS    Z2, Z1, K1, Z1
+	VPSRLD       $0x10, Z1, Z1
+	VPMOVDW      Z1, Y1
+	VMOVUPS      Y1, (AX)(R8*2)
+	VPSRLD       $0x10, Z0, Z1
+	VBROADCASTSS constants<>+8(SB), Z2
+	VANDPS       Z2, Z1, Z1
+	VPADDD       Z1, Z0, Z1
+	VBROADCASTSS constants<>+16(SB), Z2
+	VPADDD       Z2, Z1, Z1
+	VCMPPS       $0x04, Z0, Z0, K1
+	VBROADCASTSS constants<>+24(SB), Z2
+	VORPS        Z2, Z0, Z0
+	VBLENDMPS    Z0, Z1, K1, Z0
+	VPSRLD       $0x10, Z0, Z0
+	VPMOVDW      Z0, Y0
+	VMOVUPS      Y0, 32(AX)(R8*2)
+	ADDQ         $+32, R8
+	SUBQ         $+32, DI
+	CMPQ         DI, $+32
+	JGE          loop2
+
+skip1:
+	CMPQ DI, $+1
+	JLT  skip3
+
+loop4:
+	MOVQ         $+16, R9
+	CMPQ         DI, R9
+	CMOVQLT      DI, R9
+	MOVQ         $-1, R10
+	BZHIQ        R9, R10, R10
+	KMOVW        R10, K1
+	VMOVDQU16.Z  (SI)(R8*2), K1, Y0
+	VPMOVZXWD    Y0, Z0
+	VPSLLD       $0x10, Z0, Z0
+	VBROADCASTSS 8(CX), Z1
+	VMOVDQU16.Z  (DX)(R8*2), K1, Y2
+	VPMOVZXWD    Y2, Z2
+	VPSLLD       $0x10, Z2, Z2
+	VBROADCASTSS (CX), Z3
+	VMULPS       Z3, Z2, Z2
+	VMOVDQU16.Z  (BX)(R8*2), K1, Y3
+	VPMOVZXWD    Y3, Z3
+	VPSLLD       $0x10, Z3, Z3
+	VBROADCASTSS 4(CX), Z4
+	VMULPS       Z4, Z3, Z3
+	VMULPS       Z3, Z2, Z2
+	VMOVAPS      Z2, Z2
+	VFMADD231PS  Z1, Z0, Z2
+	VPSRLD       $0x10, Z2, Z0
+	VBROADCASTSS constants<>+8(SB), Z1
+	VANDPS       Z1, Z0, Z0
+	VPADDD       Z0, Z2, Z0
+	VBROADCASTSS constants<>+16(SB), Z1
+	VPADDD       Z1, Z0, Z0
+	VCMPPS       $0x04, Z2, Z2, K2
+	VBROADCASTSS constants<>+24(SB), Z1
+	VORPS        Z1, Z2, Z1
+	VBLENDMPS    Z1, Z0, K2, Z0
+	VPSRLD       $0x10, Z0, Z0
+	VPMOVDW      Z0, Y0
+	VMOVDQU16    Y0, K1, (AX)(R8*2)
 	ADDQ         $+16, R8
 	SUBQ         $+16, DI
 	CMPQ         DI, $+1
@@ -1833,6 +2193,236 @@ skip3:
 	VZEROUPPER
 	RET
 
+// func mapLeakyF16AVX512(dst []uint16, a []uint16, b []uint16, c []uint16, params *[3]float32)
+// Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2, CMOV, MMX+
+TEXT ·mapLeakyF16AVX512(SB), NOSPLIT, $0-104
+	MOVQ dst_base+0(FP), AX
+	MOVQ params+96(FP), CX
+	MOVQ a_base+24(FP), DX
+	MOVQ b_base+48(FP), BX
+	MOVQ c_base+72(FP), BX
+	MOVQ dst_len+8(FP), BX
+	MOVQ $+0, SI
+	CMPQ BX, $+64
+	JLT  skip1
+
+loop2:
+	PREFETCHT0   2048(AX)(SI*2)
+	PREFETCHT0   2112(AX)(SI*2)
+	PREFETCHT0   2048(DX)(SI*2)
+	PREFETCHT0   2112(DX)(SI*2)
+	VCVTPH2PS    (DX)(SI*2), Z0
+	VCVTPH2PS    32(DX)(SI*2), Z1
+	VCVTPH2PS    64(DX)(SI*2), Z2
+	VCVTPH2PS    96(DX)(SI*2), Z3
+	VBROADCASTSS constants<>+32(SB), Z4
+	VCMPPS       $0x11, Z0, Z4, K1
+	VCMPPS       $0x11, Z1, Z4, K2
+	VCMPPS       $0x11, Z2, Z4, K3
+	VCMPPS       $0x11, Z3, Z4, K4
+	VBROADCASTSS 4(CX), Z4
+	VMINPS       Z0, Z4, Z5
+	VMINPS       Z1, Z4, Z6
+	VMINPS       Z2, Z4, Z7
+	VMINPS       Z3, Z4, Z4
+	VBROADCASTSS (CX), Z8
+	VMULPS       Z8, Z0, Z0
+	VMULPS       Z8, Z1, Z1
+	VMULPS       Z8, Z2, Z2
+	VMULPS       Z8, Z3, Z3
+	VBLENDMPS    Z5, Z0, K1, Z0
+	VBLENDMPS    Z6, Z1, K2, Z1
+	VBLENDMPS    Z7, Z2, K3, Z2
+	VBLENDMPS    Z4, Z3, K4, Z3
+	VCVTPS2PH    $0x00, Z0, Y0
+	VMOVUPS      Y0, (AX)(SI*2)
+	VCVTPS2PH    $0x00, Z1, Y0
+	VMOVUPS      Y0, 32(AX)(SI*2)
+	VCVTPS2PH    $0x00, Z2, Y0
+	VMOVUPS      Y0, 64(AX)(SI*2)
+	VCVTPS2PH    $0x00, Z3, Y0
+	VMOVUPS      Y0, 96(AX)(SI*2)
+	ADDQ         $+64, SI
+	SUBQ         $+64, BX
+	CMPQ         BX, $+64
+	JGE          loop2
+
+skip1:
+	CMPQ BX, $+1
+	JLT  skip3
+
+loop4:
+	MOVQ         $+16, DI
+	CMPQ         BX, DI
+	CMOVQLT      BX, DI
+	MOVQ         $-1, R8
+	BZHIQ        DI, R8, R8
+	KMOVW        R8, K1
+	VMOVDQU16.Z  (DX)(SI*2), K1, Y0
+	VCVTPH2PS    Y0, Z0
+	VBROADCASTSS constants<>+32(SB), Z1
+	VCMPPS       $0x11, Z0, Z1, K2
+	VBROADCASTSS 4(CX), Z1
+	VMINPS       Z0, Z1, Z1
+	VBROADCASTSS (CX), Z2
+	VMULPS       Z2, Z0, Z0
+	VBLENDMPS    Z1, Z0, K2, Z0
+	VCVTPS2PH    $0x00, Z0, Y0
+	VMOVDQU16    Y0, K1, (AX)(SI*2)
+	ADDQ         $+16, SI
+	SUBQ         $+16, BX
+	CMPQ         BX, $+1
+	JGE          loop4
+
+skip3:
+	VZEROUPPER
+	RET
+
+// func mapLeakyBF16AVX512(dst []uint16, a []uint16, b []uint16, c []uint16, params *[3]float32)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VL, BMI2, CMOV, MMX+
+TEXT ·mapLeakyBF16AVX512(SB), NOSPLIT, $0-104
+	MOVQ dst_base+0(FP), AX
+	MOVQ params+96(FP), CX
+	MOVQ a_base+24(FP), DX
+	MOVQ b_base+48(FP), BX
+	MOVQ c_base+72(FP), BX
+	MOVQ dst_len+8(FP), BX
+	MOVQ $+0, SI
+	CMPQ BX, $+64
+	JLT  skip1
+
+loop2:
+	PREFETCHT0   2048(AX)(SI*2)
+	PREFETCHT0   2112(AX)(SI*2)
+	PREFETCHT0   2048(DX)(SI*2)
+	PREFETCHT0   2112(DX)(SI*2)
+	VPMOVZXWD    (DX)(SI*2), Z0
+	VPSLLD       $0x10, Z0, Z0
+	VPMOVZXWD    32(DX)(SI*2), Z1
+	VPSLLD       $0x10, Z1, Z1
+	VPMOVZXWD    64(DX)(SI*2), Z2
+	VPSLLD       $0x10, Z2, Z2
+	VPMOVZXWD    96(DX)(SI*2), Z3
+	VPSLLD       $0x10, Z3, Z3
+	VBROADCASTSS constants<>+32(SB), Z4
+	VCMPPS       $0x11, Z0, Z4, K1
+	VCMPPS       $0x11, Z1, Z4, K2
+	VCMPPS       $0x11, Z2, Z4, K3
+	VCMPPS       $0x11, Z3, Z4, K4
+	VBROADCASTSS 4(CX), Z4
+	VMINPS       Z0, Z4, Z5
+	VMINPS       Z1, Z4, Z6
+	VMINPS       Z2, Z4, Z7
+	VMINPS       Z3, Z4, Z4
+	VBROADCASTSS (CX), Z8
+	VMULPS       Z8, Z0, Z0
+	VMULPS       Z8, Z1, Z1
+	VMULPS       Z8, Z2, Z2
+	VMULPS       Z8, Z3, Z3
+	VBLENDMPS    Z5, Z0, K1, Z0
+	VBLENDMPS    Z6, Z1, K2, Z1
+	VBLENDMPS    Z7, Z2, K3, Z2
+	VBLENDMPS    Z4, Z3, K4, Z3
+	VPSRLD       $0x10, Z0, Z4
+	VBROADCASTSS constants<>+8(SB), Z5
+	VANDPS       Z5, Z4, Z4
+	VPADDD       Z4, Z0, Z4
+	VBROADCASTSS constants<>+16(SB), Z5
+	VPADDD       Z5, Z4, Z4
+	VCMPPS       $0x04, Z0, Z0, K1
+	VBROADCASTSS constants<>+24(SB), Z5
+	VORPS        Z5, Z0, Z0
+	VBLENDMPS    Z0, Z4, K1, Z0
+	VPSRLD       $0x10, Z0, Z0
+	VPMOVDW      Z0, Y0
+	VMOVUPS      Y0, (AX)(SI*2)
+	VPSRLD       $0x10, Z1, Z0
+	VBROADCASTSS constants<>+8(SB), Z4
+	VANDPS       Z4, Z0, Z0
+	VPADDD       Z0, Z1, Z0
+	VBROADCASTSS constants<>+16(SB), Z4
+	VPADDD       Z4, Z0, Z0
+	VCMPPS       $0x04, Z1, Z1, K1
+	VBROADCASTSS constants<>+24(SB), Z4
+	VORPS        Z4, Z1, Z1
+	VBLENDMPS    Z1, Z0, K1, Z0
+	VPSRLD       $0x10, Z0, Z0
+	VPMOVDW      Z0, Y0
+	VMOVUPS      Y0, 32(AX)(SI*2)
+	VPSRLD       $0x10, Z2, Z0
+	VBROADCASTSS constants<>+8(SB), Z1
+	VANDPS       Z1, Z0, Z0
+	VPADDD       Z0, Z2, Z0
+	VBROADCASTSS constants<>+16(SB), Z1
+	VPADDD       Z1, Z0, Z0
+	VCMPPS       $0x04, Z2, Z2, K1
+	VBROADCASTSS constants<>+24(SB), Z1
+	VORPS        Z1, Z2, Z1
+	VBLENDMPS    Z1, Z0, K1, Z0
+	VPSRLD       $0x10, Z0, Z0
+	VPMOVDW      Z0, Y0
+	VMOVUPS      Y0, 64(AX)(SI*2)
+	VPSRLD       $0x10, Z3, Z0
+	VBROADCASTSS constants<>+8(SB), Z1
+	VANDPS       Z1, Z0, Z0
+	VPADDD       Z0, Z3, Z0
+	VBROADCASTSS constants<>+16(SB), Z1
+	VPADDD       Z1, Z0, Z0
+	VCMPPS       $0x04, Z3, Z3, K1
+	VBROADCASTSS constants<>+24(SB), Z1
+	VORPS        Z1, Z3, Z1
+	VBLENDMPS    Z1, Z0, K1, Z0
+	VPSRLD       $0x10, Z0, Z0
+	VPMOVDW      Z0, Y0
+	VMOVUPS      Y0, 96(AX)(SI*2)
+	ADDQ         $+64, SI
+	SUBQ         $+64, BX
+	CMPQ         BX, $+64
+	JGE          loop2
+
+skip1:
+	CMPQ BX, $+1
+	JLT  skip3
+
+loop4:
+	MOVQ         $+16, DI
+	CMPQ         BX, DI
+	CMOVQLT      BX, DI
+	MOVQ         $-1, R8
+	BZHIQ        DI, R8, R8
+	KMOVW        R8, K1
+	VMOVDQU16.Z  (DX)(SI*2), K1, Y0
+	VPMOVZXWD    Y0, Z0
+	VPSLLD       $0x10, Z0, Z0
+	VBROADCASTSS constants<>+32(SB), Z1
+	VCMPPS       $0x11, Z0, Z1, K2
+	VBROADCASTSS 4(CX), Z1
+	VMINPS       Z0, Z1, Z1
+	VBROADCASTSS (CX), Z2
+	VMULPS       Z2, Z0, Z0
+	VBLENDMPS    Z1, Z0, K2, Z0
+	VPSRLD       $0x10, Z0, Z1
+	VBROADCASTSS constants<>+8(SB), Z2
+	VANDPS       Z2, Z1, Z1
+	VPADDD       Z1, Z0, Z1
+	VBROADCASTSS constants<>+16(SB), Z2
+	VPADDD       Z2, Z1, Z1
+	VCMPPS       $0x04, Z0, Z0, K2
+	VBROADCASTSS constants<>+24(SB), Z2
+	VORPS        Z2, Z0, Z0
+	VBLENDMPS    Z0, Z1, K2, Z0
+	VPSRLD       $0x10, Z0, Z0
+	VPMOVDW      Z0, Y0
+	VMOVDQU16    Y0, K1, (AX)(SI*2)
+	ADDQ         $+16, SI
+	SUBQ         $+16, BX
+	CMPQ         BX, $+1
+	JGE          loop4
+
+skip3:
+	VZEROUPPER
+	RET
+
 // func mapMaxScaledF32AVX512(dst []float32, a []float32, b []float32, c []float32, params *[3]float32)
 // Requires: AVX, AVX512F, BMI2, CMOV, MMX+
 TEXT ·mapMaxScaledF32AVX512(SB), NOSPLIT, $0-104
@@ -1898,6 +2488,218 @@ loop4:
 	VCMPPS       $0x11, Z1, Z0, K2
 	VBLENDMPS    Z1, Z0, K2, Z0
 	VMOVUPS      Z0, K1, (AX)(SI*4)
+	ADDQ         $+16, SI
+	SUBQ         $+16, BX
+	CMPQ         BX, $+1
+	JGE          loop4
+
+skip3:
+	VZEROUPPER
+	RET
+
+// func mapMaxScaledF16AVX512(dst []uint16, a []uint16, b []uint16, c []uint16, params *[3]float32)
+// Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2, CMOV, MMX+
+TEXT ·mapMaxScaledF16AVX512(SB), NOSPLIT, $0-104
+	MOVQ dst_base+0(FP), AX
+	MOVQ params+96(FP), CX
+	MOVQ a_base+24(FP), DX
+	MOVQ b_base+48(FP), BX
+	MOVQ c_base+72(FP), BX
+	MOVQ dst_len+8(FP), BX
+	MOVQ $+0, SI
+	CMPQ BX, $+64
+	JLT  skip1
+
+loop2:
+	PREFETCHT0   2048(AX)(SI*2)
+	PREFETCHT0   2112(AX)(SI*2)
+	PREFETCHT0   2048(DX)(SI*2)
+	PREFETCHT0   2112(DX)(SI*2)
+	VCVTPH2PS    (DX)(SI*2), Z0
+	VCVTPH2PS    32(DX)(SI*2), Z1
+	VCVTPH2PS    64(DX)(SI*2), Z2
+	VCVTPH2PS    96(DX)(SI*2), Z3
+	VBROADCASTSS (CX), Z4
+	VMULPS       Z4, Z0, Z5
+	VMULPS       Z4, Z1, Z6
+	VMULPS       Z4, Z2, Z7
+	VMULPS       Z4, Z3, Z4
+	VCMPPS       $0x11, Z5, Z0, K1
+	VCMPPS       $0x11, Z6, Z1, K2
+	VCMPPS       $0x11, Z7, Z2, K3
+	VCMPPS       $0x11, Z4, Z3, K4
+	VBLENDMPS    Z5, Z0, K1, Z0
+	VBLENDMPS    Z6, Z1, K2, Z1
+	VBLENDMPS    Z7, Z2, K3, Z2
+	VBLENDMPS    Z4, Z3, K4, Z3
+	VCVTPS2PH    $0x00, Z0, Y0
+	VMOVUPS      Y0, (AX)(SI*2)
+	VCVTPS2PH    $0x00, Z1, Y0
+	VMOVUPS      Y0, 32(AX)(SI*2)
+	VCVTPS2PH    $0x00, Z2, Y0
+	VMOVUPS      Y0, 64(AX)(SI*2)
+	VCVTPS2PH    $0x00, Z3, Y0
+	VMOVUPS      Y0, 96(AX)(SI*2)
+	ADDQ         $+64, SI
+	SUBQ         $+64, BX
+	CMPQ         BX, $+64
+	JGE          loop2
+
+skip1:
+	CMPQ BX, $+1
+	JLT  skip3
+
+loop4:
+	MOVQ         $+16, DI
+	CMPQ         BX, DI
+	CMOVQLT      BX, DI
+	MOVQ         $-1, R8
+	BZHIQ        DI, R8, R8
+	KMOVW        R8, K1
+	VMOVDQU16.Z  (DX)(SI*2), K1, Y0
+	VCVTPH2PS    Y0, Z0
+	VBROADCASTSS (CX), Z1
+	VMULPS       Z1, Z0, Z1
+	VCMPPS       $0x11, Z1, Z0, K2
+	VBLENDMPS    Z1, Z0, K2, Z0
+	VCVTPS2PH    $0x00, Z0, Y0
+	VMOVDQU16    Y0, K1, (AX)(SI*2)
+	ADDQ         $+16, SI
+	SUBQ         $+16, BX
+	CMPQ         BX, $+1
+	JGE          loop4
+
+skip3:
+	VZEROUPPER
+	RET
+
+// func mapMaxScaledBF16AVX512(dst []uint16, a []uint16, b []uint16, c []uint16, params *[3]float32)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VL, BMI2, CMOV, MMX+
+TEXT ·mapMaxScaledBF16AVX512(SB), NOSPLIT, $0-104
+	MOVQ dst_base+0(FP), AX
+	MOVQ params+96(FP), CX
+	MOVQ a_base+24(FP), DX
+	MOVQ b_base+48(FP), BX
+	MOVQ c_base+72(FP), BX
+	MOVQ dst_len+8(FP), BX
+	MOVQ $+0, SI
+	CMPQ BX, $+64
+	JLT  skip1
+
+loop2:
+	PREFETCHT0   2048(AX)(SI*2)
+	PREFETCHT0   2112(AX)(SI*2)
+	PREFETCHT0   2048(DX)(SI*2)
+	PREFETCHT0   2112(DX)(SI*2)
+	VPMOVZXWD    (DX)(SI*2), Z0
+	VPSLLD       $0x10, Z0, Z0
+	VPMOVZXWD    32(DX)(SI*2), Z1
+	VPSLLD       $0x10, Z1, Z1
+	VPMOVZXWD    64(DX)(SI*2), Z2
+	VPSLLD       $0x10, Z2, Z2
+	VPMOVZXWD    96(DX)(SI*2), Z3
+	VPSLLD       $0x10, Z3, Z3
+	VBROADCASTSS (CX), Z4
+	VMULPS       Z4, Z0, Z5
+	VMULPS       Z4, Z1, Z6
+	VMULPS       Z4, Z2, Z7
+	VMULPS       Z4, Z3, Z4
+	VCMPPS       $0x11, Z5, Z0, K1
+	VCMPPS       $0x11, Z6, Z1, K2
+	VCMPPS       $0x11, Z7, Z2, K3
+	VCMPPS       $0x11, Z4, Z3, K4
+	VBLENDMPS    Z5, Z0, K1, Z0
+	VBLENDMPS    Z6, Z1, K2, Z1
+	VBLENDMPS    Z7, Z2, K3, Z2
+	VBLENDMPS    Z4, Z3, K4, Z3
+	VPSRLD       $0x10, Z0, Z4
+	VBROADCASTSS constants<>+8(SB), Z5
+	VANDPS       Z5, Z4, Z4
+	VPADDD       Z4, Z0, Z4
+	VBROADCASTSS constants<>+16(SB), Z5
+	VPADDD       Z5, Z4, Z4
+	VCMPPS       $0x04, Z0, Z0, K1
+	VBROADCASTSS constants<>+24(SB), Z5
+	VORPS        Z5, Z0, Z0
+	VBLENDMPS    Z0, Z4, K1, Z0
+	VPSRLD       $0x10, Z0, Z0
+	VPMOVDW      Z0, Y0
+	VMOVUPS      Y0, (AX)(SI*2)
+	VPSRLD       $0x10, Z1, Z0
+	VBROADCASTSS constants<>+8(SB), Z4
+	VANDPS       Z4, Z0, Z0
+	VPADDD       Z0, Z1, Z0
+	VBROADCASTSS constants<>+16(SB), Z4
+	VPADDD       Z4, Z0, Z0
+	VCMPPS       $0x04, Z1, Z1, K1
+	VBROADCASTSS constants<>+24(SB), Z4
+	VORPS        Z4, Z1, Z1
+	VBLENDMPS    Z1, Z0, K1, Z0
+	VPSRLD       $0x10, Z0, Z0
+	VPMOVDW      Z0, Y0
+	VMOVUPS      Y0, 32(AX)(SI*2)
+	VPSRLD       $0x10, Z2, Z0
+	VBROADCASTSS constants<>+8(SB), Z1
+	VANDPS       Z1, Z0, Z0
+	VPADDD       Z0, Z2, Z0
+	VBROADCASTSS constants<>+16(SB), Z1
+	VPADDD       Z1, Z0, Z0
+	VCMPPS       $0x04, Z2, Z2, K1
+	VBROADCASTSS constants<>+24(SB), Z1
+	VORPS        Z1, Z2, Z1
+	VBLENDMPS    Z1, Z0, K1, Z0
+	VPSRLD       $0x10, Z0, Z0
+	VPMOVDW      Z0, Y0
+	VMOVUPS      Y0, 64(AX)(SI*2)
+	VPSRLD       $0x10, Z3, Z0
+	VBROADCASTSS constants<>+8(SB), Z1
+	VANDPS       Z1, Z0, Z0
+	VPADDD       Z0, Z3, Z0
+	VBROADCASTSS constants<>+16(SB), Z1
+	VPADDD       Z1, Z0, Z0
+	VCMPPS       $0x04, Z3, Z3, K1
+	VBROADCASTSS constants<>+24(SB), Z1
+	VORPS        Z1, Z3, Z1
+	VBLENDMPS    Z1, Z0, K1, Z0
+	VPSRLD       $0x10, Z0, Z0
+	VPMOVDW      Z0, Y0
+	VMOVUPS      Y0, 96(AX)(SI*2)
+	ADDQ         $+64, SI
+	SUBQ         $+64, BX
+	CMPQ         BX, $+64
+	JGE          loop2
+
+skip1:
+	CMPQ BX, $+1
+	JLT  skip3
+
+loop4:
+	MOVQ         $+16, DI
+	CMPQ         BX, DI
+	CMOVQLT      BX, DI
+	MOVQ         $-1, R8
+	BZHIQ        DI, R8, R8
+	KMOVW        R8, K1
+	VMOVDQU16.Z  (DX)(SI*2), K1, Y0
+	VPMOVZXWD    Y0, Z0
+	VPSLLD       $0x10, Z0, Z0
+	VBROADCASTSS (CX), Z1
+	VMULPS       Z1, Z0, Z1
+	VCMPPS       $0x11, Z1, Z0, K2
+	VBLENDMPS    Z1, Z0, K2, Z0
+	VPSRLD       $0x10, Z0, Z1
+	VBROADCASTSS constants<>+8(SB), Z2
+	VANDPS       Z2, Z1, Z1
+	VPADDD       Z1, Z0, Z1
+	VBROADCASTSS constants<>+16(SB), Z2
+	VPADDD       Z2, Z1, Z1
+	VCMPPS       $0x04, Z0, Z0, K2
+	VBROADCASTSS constants<>+24(SB), Z2
+	VORPS        Z2, Z0, Z0
+	VBLENDMPS    Z0, Z1, K2, Z0
+	VPSRLD       $0x10, Z0, Z0
+	VPMOVDW      Z0, Y0
+	VMOVDQU16    Y0, K1, (AX)(SI*2)
 	ADDQ         $+16, SI
 	SUBQ         $+16, BX
 	CMPQ         BX, $+1
@@ -1983,6 +2785,240 @@ loop4:
 	VBROADCASTSS constants<>+40(SB), Z1
 	VMINPS       Z0, Z1, Z0
 	VMOVUPS      Z0, K1, (AX)(SI*4)
+	ADDQ         $+16, SI
+	SUBQ         $+16, BX
+	CMPQ         BX, $+1
+	JGE          loop4
+
+skip3:
+	VZEROUPPER
+	RET
+
+// func mapHardSigmoidF16AVX512(dst []uint16, a []uint16, b []uint16, c []uint16, params *[3]float32)
+// Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2, CMOV, MMX+
+TEXT ·mapHardSigmoidF16AVX512(SB), NOSPLIT, $0-104
+	MOVQ dst_base+0(FP), AX
+	MOVQ params+96(FP), CX
+	MOVQ a_base+24(FP), DX
+	MOVQ b_base+48(FP), BX
+	MOVQ c_base+72(FP), BX
+	MOVQ dst_len+8(FP), BX
+	MOVQ $+0, SI
+	CMPQ BX, $+64
+	JLT  skip1
+
+loop2:
+	PREFETCHT0   2048(AX)(SI*2)
+	PREFETCHT0   2112(AX)(SI*2)
+	PREFETCHT0   2048(DX)(SI*2)
+	PREFETCHT0   2112(DX)(SI*2)
+	VCVTPH2PS    (DX)(SI*2), Z0
+	VCVTPH2PS    32(DX)(SI*2), Z1
+	VCVTPH2PS    64(DX)(SI*2), Z2
+	VCVTPH2PS    96(DX)(SI*2), Z3
+	VBROADCASTSS (CX), Z4
+	VBROADCASTSS 4(CX), Z5
+	VMOVAPS      Z5, Z6
+	VFMADD231PS  Z4, Z0, Z6
+	VMOVAPS      Z5, Z0
+	VFMADD231PS  Z4, Z1, Z0
+	VMOVAPS      Z5, Z1
+	VFMADD231PS  Z4, Z2, Z1
+	VMOVAPS      Z5, Z2
+	VFMADD231PS  Z4, Z3, Z2
+	VBROADCASTSS constants<>+32(SB), Z3
+	VMAXPS       Z6, Z3, Z4
+	VMAXPS       Z0, Z3, Z0
+	VMAXPS       Z1, Z3, Z1
+	VMAXPS       Z2, Z3, Z2
+	VBROADCASTSS constants<>+40(SB), Z3
+	VMINPS       Z4, Z3, Z4
+	VMINPS       Z0, Z3, Z0
+	VMINPS       Z1, Z3, Z1
+	VMINPS       Z2, Z3, Z2
+	VCVTPS2PH    $0x00, Z4, Y3
+	VMOVUPS      Y3, (AX)(SI*2)
+	VCVTPS2PH    $0x00, Z0, Y0
+	VMOVUPS      Y0, 32(AX)(SI*2)
+	VCVTPS2PH    $0x00, Z1, Y0
+	VMOVUPS      Y0, 64(AX)(SI*2)
+	VCVTPS2PH    $0x00, Z2, Y0
+	VMOVUPS      Y0, 96(AX)(SI*2)
+	ADDQ         $+64, SI
+	SUBQ         $+64, BX
+	CMPQ         BX, $+64
+	JGE          loop2
+
+skip1:
+	CMPQ BX, $+1
+	JLT  skip3
+
+loop4:
+	MOVQ         $+16, DI
+	CMPQ         BX, DI
+	CMOVQLT      BX, DI
+	MOVQ         $-1, R8
+	BZHIQ        DI, R8, R8
+	KMOVW        R8, K1
+	VMOVDQU16.Z  (DX)(SI*2), K1, Y0
+	VCVTPH2PS    Y0, Z0
+	VBROADCASTSS (CX), Z1
+	VBROADCASTSS 4(CX), Z2
+	VMOVAPS      Z2, Z2
+	VFMADD231PS  Z1, Z0, Z2
+	VBROADCASTSS constants<>+32(SB), Z0
+	VMAXPS       Z2, Z0, Z0
+	VBROADCASTSS constants<>+40(SB), Z1
+	VMINPS       Z0, Z1, Z0
+	VCVTPS2PH    $0x00, Z0, Y0
+	VMOVDQU16    Y0, K1, (AX)(SI*2)
+	ADDQ         $+16, SI
+	SUBQ         $+16, BX
+	CMPQ         BX, $+1
+	JGE          loop4
+
+skip3:
+	VZEROUPPER
+	RET
+
+// func mapHardSigmoidBF16AVX512(dst []uint16, a []uint16, b []uint16, c []uint16, params *[3]float32)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VL, BMI2, CMOV, MMX+
+TEXT ·mapHardSigmoidBF16AVX512(SB), NOSPLIT, $0-104
+	MOVQ dst_base+0(FP), AX
+	MOVQ params+96(FP), CX
+	MOVQ a_base+24(FP), DX
+	MOVQ b_base+48(FP), BX
+	MOVQ c_base+72(FP), BX
+	MOVQ dst_len+8(FP), BX
+	MOVQ $+0, SI
+	CMPQ BX, $+64
+	JLT  skip1
+
+loop2:
+	PREFETCHT0   2048(AX)(SI*2)
+	PREFETCHT0   2112(AX)(SI*2)
+	PREFETCHT0   2048(DX)(SI*2)
+	PREFETCHT0   2112(DX)(SI*2)
+	VPMOVZXWD    (DX)(SI*2), Z0
+	VPSLLD       $0x10, Z0, Z0
+	VPMOVZXWD    32(DX)(SI*2), Z1
+	VPSLLD       $0x10, Z1, Z1
+	VPMOVZXWD    64(DX)(SI*2), Z2
+	VPSLLD       $0x10, Z2, Z2
+	VPMOVZXWD    96(DX)(SI*2), Z3
+	VPSLLD       $0x10, Z3, Z3
+	VBROADCASTSS (CX), Z4
+	VBROADCASTSS 4(CX), Z5
+	VMOVAPS      Z5, Z6
+	VFMADD231PS  Z4, Z0, Z6
+	VMOVAPS      Z5, Z0
+	VFMADD231PS  Z4, Z1, Z0
+	VMOVAPS      Z5, Z1
+	VFMADD231PS  Z4, Z2, Z1
+	VMOVAPS      Z5, Z2
+	VFMADD231PS  Z4, Z3, Z2
+	VBROADCASTSS constants<>+32(SB), Z3
+	VMAXPS       Z6, Z3, Z4
+	VMAXPS       Z0, Z3, Z0
+	VMAXPS       Z1, Z3, Z1
+	VMAXPS       Z2, Z3, Z2
+	VBROADCASTSS constants<>+40(SB), Z3
+	VMINPS       Z4, Z3, Z4
+	VMINPS       Z0, Z3, Z0
+	VMINPS       Z1, Z3, Z1
+	VMINPS       Z2, Z3, Z2
+	VPSRLD       $0x10, Z4, Z3
+	VBROADCASTSS constants<>+8(SB), Z5
+	VANDPS       Z5, Z3, Z3
+	VPADDD       Z3, Z4, Z3
+	VBROADCASTSS constants<>+16(SB), Z5
+	VPADDD       Z5, Z3, Z3
+	VCMPPS       $0x04, Z4, Z4, K1
+	VBROADCASTSS constants<>+24(SB), Z5
+	VORPS        Z5, Z4, Z4
+	VBLENDMPS    Z4, Z3, K1, Z3
+	VPSRLD       $0x10, Z3, Z3
+	VPMOVDW      Z3, Y3
+	VMOVUPS      Y3, (AX)(SI*2)
+	VPSRLD       $0x10, Z0, Z3
+	VBROADCASTSS constants<>+8(SB), Z4
+	VANDPS       Z4, Z3, Z3
+	VPADDD       Z3, Z0, Z3
+	VBROADCASTSS constants<>+16(SB), Z4
+	VPADDD       Z4, Z3, Z3
+	VCMPPS       $0x04, Z0, Z0, K1
+	VBROADCASTSS constants<>+24(SB), Z4
+	VORPS        Z4, Z0, Z0
+	VBLENDMPS    Z0, Z3, K1, Z0
+	VPSRLD       $0x10, Z0, Z0
+	VPMOVDW      Z0, Y0
+	VMOVUPS      Y0, 32(AX)(SI*2)
+	VPSRLD       $0x10, Z1, Z0
+	VBROADCASTSS constants<>+8(SB), Z3
+	VANDPS       Z3, Z0, Z0
+	VPADDD       Z0, Z1, Z0
+	VBROADCASTSS constants<>+16(SB), Z3
+	VPADDD       Z3, Z0, Z0
+	VCMPPS       $0x04, Z1, Z1, K1
+	VBROADCASTSS constants<>+24(SB), Z3
+	VORPS        Z3, Z1, Z1
+	VBLENDMPS    Z1, Z0, K1, Z0
+	VPSRLD       $0x10, Z0, Z0
+	VPMOVDW      Z0, Y0
+	VMOVUPS      Y0, 64(AX)(SI*2)
+	VPSRLD       $0x10, Z2, Z0
+	VBROADCASTSS constants<>+8(SB), Z1
+	VANDPS       Z1, Z0, Z0
+	VPADDD       Z0, Z2, Z0
+	VBROADCASTSS constants<>+16(SB), Z1
+	VPADDD       Z1, Z0, Z0
+	VCMPPS       $0x04, Z2, Z2, K1
+	VBROADCASTSS constants<>+24(SB), Z1
+	VORPS        Z1, Z2, Z1
+	VBLENDMPS    Z1, Z0, K1, Z0
+	VPSRLD       $0x10, Z0, Z0
+	VPMOVDW      Z0, Y0
+	VMOVUPS      Y0, 96(AX)(SI*2)
+	ADDQ         $+64, SI
+	SUBQ         $+64, BX
+	CMPQ         BX, $+64
+	JGE          loop2
+
+skip1:
+	CMPQ BX, $+1
+	JLT  skip3
+
+loop4:
+	MOVQ         $+16, DI
+	CMPQ         BX, DI
+	CMOVQLT      BX, DI
+	MOVQ         $-1, R8
+	BZHIQ        DI, R8, R8
+	KMOVW        R8, K1
+	VMOVDQU16.Z  (DX)(SI*2), K1, Y0
+	VPMOVZXWD    Y0, Z0
+	VPSLLD       $0x10, Z0, Z0
+	VBROADCASTSS (CX), Z1
+	VBROADCASTSS 4(CX), Z2
+	VMOVAPS      Z2, Z2
+	VFMADD231PS  Z1, Z0, Z2
+	VBROADCASTSS constants<>+32(SB), Z0
+	VMAXPS       Z2, Z0, Z0
+	VBROADCASTSS constants<>+40(SB), Z1
+	VMINPS       Z0, Z1, Z0
+	VPSRLD       $0x10, Z0, Z1
+	VBROADCASTSS constants<>+8(SB), Z2
+	VANDPS       Z2, Z1, Z1
+	VPADDD       Z1, Z0, Z1
+	VBROADCASTSS constants<>+16(SB), Z2
+	VPADDD       Z2, Z1, Z1
+	VCMPPS       $0x04, Z0, Z0, K2
+	VBROADCASTSS constants<>+24(SB), Z2
+	VORPS        Z2, Z0, Z0
+	VBLENDMPS    Z0, Z1, K2, Z0
+	VPSRLD       $0x10, Z0, Z0
+	VPMOVDW      Z0, Y0
+	VMOVDQU16    Y0, K1, (AX)(SI*2)
 	ADDQ         $+16, SI
 	SUBQ         $+16, BX
 	CMPQ         BX, $+1
@@ -2082,6 +3118,250 @@ skip3:
 	VZEROUPPER
 	RET
 
+// func mapHardSwishF16AVX512(dst []uint16, a []uint16, b []uint16, c []uint16, params *[3]float32)
+// Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2, CMOV, MMX+
+TEXT ·mapHardSwishF16AVX512(SB), NOSPLIT, $0-104
+	MOVQ dst_base+0(FP), AX
+	MOVQ params+96(FP), CX
+	MOVQ a_base+24(FP), CX
+	MOVQ b_base+48(FP), DX
+	MOVQ c_base+72(FP), DX
+	MOVQ dst_len+8(FP), DX
+	MOVQ $+0, BX
+	CMPQ DX, $+64
+	JLT  skip1
+
+loop2:
+	PREFETCHT0   2048(AX)(BX*2)
+	PREFETCHT0   2112(AX)(BX*2)
+	PREFETCHT0   2048(CX)(BX*2)
+	PREFETCHT0   2112(CX)(BX*2)
+	VCVTPH2PS    (CX)(BX*2), Z0
+	VCVTPH2PS    32(CX)(BX*2), Z1
+	VCVTPH2PS    64(CX)(BX*2), Z2
+	VCVTPH2PS    96(CX)(BX*2), Z3
+	VBROADCASTSS constants<>+48(SB), Z4
+	VMAXPS       Z0, Z4, Z0
+	VMAXPS       Z1, Z4, Z1
+	VMAXPS       Z2, Z4, Z2
+	VMAXPS       Z3, Z4, Z3
+	VBROADCASTSS constants<>+56(SB), Z4
+	VADDPS       Z4, Z0, Z5
+	VADDPS       Z4, Z1, Z6
+	VADDPS       Z4, Z2, Z7
+	VADDPS       Z4, Z3, Z4
+	VBROADCASTSS constants<>+64(SB), Z8
+	VMINPS       Z5, Z8, Z5
+	VMINPS       Z6, Z8, Z6
+	VMINPS       Z7, Z8, Z7
+	VMINPS       Z4, Z8, Z4
+	VBROADCASTSS constants<>+72(SB), Z8
+	VMULPS       Z8, Z5, Z5
+	VMULPS       Z8, Z6, Z6
+	VMULPS       Z8, Z7, Z7
+	VMULPS       Z8, Z4, Z4
+	VMULPS       Z5, Z0, Z0
+	VMULPS       Z6, Z1, Z1
+	VMULPS       Z7, Z2, Z2
+	VMULPS       Z4, Z3, Z3
+	VCVTPS2PH    $0x00, Z0, Y0
+	VMOVUPS      Y0, (AX)(BX*2)
+	VCVTPS2PH    $0x00, Z1, Y0
+	VMOVUPS      Y0, 32(AX)(BX*2)
+	VCVTPS2PH    $0x00, Z2, Y0
+	VMOVUPS      Y0, 64(AX)(BX*2)
+	VCVTPS2PH    $0x00, Z3, Y0
+	VMOVUPS      Y0, 96(AX)(BX*2)
+	ADDQ         $+64, BX
+	SUBQ         $+64, DX
+	CMPQ         DX, $+64
+	JGE          loop2
+
+skip1:
+	CMPQ DX, $+1
+	JLT  skip3
+
+loop4:
+	MOVQ         $+16, SI
+	CMPQ         DX, SI
+	CMOVQLT      DX, SI
+	MOVQ         $-1, DI
+	BZHIQ        SI, DI, DI
+	KMOVW        DI, K1
+	VMOVDQU16.Z  (CX)(BX*2), K1, Y0
+	VCVTPH2PS    Y0, Z0
+	VBROADCASTSS constants<>+48(SB), Z1
+	VMAXPS       Z0, Z1, Z0
+	VBROADCASTSS constants<>+56(SB), Z1
+	VADDPS       Z1, Z0, Z1
+	VBROADCASTSS constants<>+64(SB), Z2
+	VMINPS       Z1, Z2, Z1
+	VBROADCASTSS constants<>+72(SB), Z2
+	VMULPS       Z2, Z1, Z1
+	VMULPS       Z1, Z0, Z0
+	VCVTPS2PH    $0x00, Z0, Y0
+	VMOVDQU16    Y0, K1, (AX)(BX*2)
+	ADDQ         $+16, BX
+	SUBQ         $+16, DX
+	CMPQ         DX, $+1
+	JGE          loop4
+
+skip3:
+	VZEROUPPER
+	RET
+
+// func mapHardSwishBF16AVX512(dst []uint16, a []uint16, b []uint16, c []uint16, params *[3]float32)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VL, BMI2, CMOV, MMX+
+TEXT ·mapHardSwishBF16AVX512(SB), NOSPLIT, $0-104
+	MOVQ dst_base+0(FP), AX
+	MOVQ params+96(FP), CX
+	MOVQ a_base+24(FP), CX
+	MOVQ b_base+48(FP), DX
+	MOVQ c_base+72(FP), DX
+	MOVQ dst_len+8(FP), DX
+	MOVQ $+0, BX
+	CMPQ DX, $+64
+	JLT  skip1
+
+loop2:
+	PREFETCHT0   2048(AX)(BX*2)
+	PREFETCHT0   2112(AX)(BX*2)
+	PREFETCHT0   2048(CX)(BX*2)
+	PREFETCHT0   2112(CX)(BX*2)
+	VPMOVZXWD    (CX)(BX*2), Z0
+	VPSLLD       $0x10, Z0, Z0
+	VPMOVZXWD    32(CX)(BX*2), Z1
+	VPSLLD       $0x10, Z1, Z1
+	VPMOVZXWD    64(CX)(BX*2), Z2
+	VPSLLD       $0x10, Z2, Z2
+	VPMOVZXWD    96(CX)(BX*2), Z3
+	VPSLLD       $0x10, Z3, Z3
+	VBROADCASTSS constants<>+48(SB), Z4
+	VMAXPS       Z0, Z4, Z0
+	VMAXPS       Z1, Z4, Z1
+	VMAXPS       Z2, Z4, Z2
+	VMAXPS       Z3, Z4, Z3
+	VBROADCASTSS constants<>+56(SB), Z4
+	VADDPS       Z4, Z0, Z5
+	VADDPS       Z4, Z1, Z6
+	VADDPS       Z4, Z2, Z7
+	VADDPS       Z4, Z3, Z4
+	VBROADCASTSS constants<>+64(SB), Z8
+	VMINPS       Z5, Z8, Z5
+	VMINPS       Z6, Z8, Z6
+	VMINPS       Z7, Z8, Z7
+	VMINPS       Z4, Z8, Z4
+	VBROADCASTSS constants<>+72(SB), Z8
+	VMULPS       Z8, Z5, Z5
+	VMULPS       Z8, Z6, Z6
+	VMULPS       Z8, Z7, Z7
+	VMULPS       Z8, Z4, Z4
+	VMULPS       Z5, Z0, Z0
+	VMULPS       Z6, Z1, Z1
+	VMULPS       Z7, Z2, Z2
+	VMULPS       Z4, Z3, Z3
+	VPSRLD       $0x10, Z0, Z4
+	VBROADCASTSS constants<>+8(SB), Z5
+	VANDPS       Z5, Z4, Z4
+	VPADDD       Z4, Z0, Z4
+	VBROADCASTSS constants<>+16(SB), Z5
+	VPADDD       Z5, Z4, Z4
+	VCMPPS       $0x04, Z0, Z0, K1
+	VBROADCASTSS constants<>+24(SB), Z5
+	VORPS        Z5, Z0, Z0
+	VBLENDMPS    Z0, Z4, K1, Z0
+	VPSRLD       $0x10, Z0, Z0
+	VPMOVDW      Z0, Y0
+	VMOVUPS      Y0, (AX)(BX*2)
+	VPSRLD       $0x10, Z1, Z0
+	VBROADCASTSS constants<>+8(SB), Z4
+	VANDPS       Z4, Z0, Z0
+	VPADDD       Z0, Z1, Z0
+	VBROADCASTSS constants<>+16(SB), Z4
+	VPADDD       Z4, Z0, Z0
+	VCMPPS       $0x04, Z1, Z1, K1
+	VBROADCASTSS constants<>+24(SB), Z4
+	VORPS        Z4, Z1, Z1
+	VBLENDMPS    Z1, Z0, K1, Z0
+	VPSRLD       $0x10, Z0, Z0
+	VPMOVDW      Z0, Y0
+	VMOVUPS      Y0, 32(AX)(BX*2)
+	VPSRLD       $0x10, Z2, Z0
+	VBROADCASTSS constants<>+8(SB), Z1
+	VANDPS       Z1, Z0, Z0
+	VPADDD       Z0, Z2, Z0
+	VBROADCASTSS constants<>+16(SB), Z1
+	VPADDD       Z1, Z0, Z0
+	VCMPPS       $0x04, Z2, Z2, K1
+	VBROADCASTSS constants<>+24(SB), Z1
+	VORPS        Z1, Z2, Z1
+	VBLENDMPS    Z1, Z0, K1, Z0
+	VPSRLD       $0x10, Z0, Z0
+	VPMOVDW      Z0, Y0
+	VMOVUPS      Y0, 64(AX)(BX*2)
+	VPSRLD       $0x10, Z3, Z0
+	VBROADCASTSS constants<>+8(SB), Z1
+	VANDPS       Z1, Z0, Z0
+	VPADDD       Z0, Z3, Z0
+	VBROADCASTSS constants<>+16(SB), Z1
+	VPADDD       Z1, Z0, Z0
+	VCMPPS       $0x04, Z3, Z3, K1
+	VBROADCASTSS constants<>+24(SB), Z1
+	VORPS        Z1, Z3, Z1
+	VBLENDMPS    Z1, Z0, K1, Z0
+	VPSRLD       $0x10, Z0, Z0
+	VPMOVDW      Z0, Y0
+	VMOVUPS      Y0, 96(AX)(BX*2)
+	ADDQ         $+64, BX
+	SUBQ         $+64, DX
+	CMPQ         DX, $+64
+	JGE          loop2
+
+skip1:
+	CMPQ DX, $+1
+	JLT  skip3
+
+loop4:
+	MOVQ         $+16, SI
+	CMPQ         DX, SI
+	CMOVQLT      DX, SI
+	MOVQ         $-1, DI
+	BZHIQ        SI, DI, DI
+	KMOVW        DI, K1
+	VMOVDQU16.Z  (CX)(BX*2), K1, Y0
+	VPMOVZXWD    Y0, Z0
+	VPSLLD       $0x10, Z0, Z0
+	VBROADCASTSS constants<>+48(SB), Z1
+	VMAXPS       Z0, Z1, Z0
+	VBROADCASTSS constants<>+56(SB), Z1
+	VADDPS       Z1, Z0, Z1
+	VBROADCASTSS constants<>+64(SB), Z2
+	VMINPS       Z1, Z2, Z1
+	VBROADCASTSS constants<>+72(SB), Z2
+	VMULPS       Z2, Z1, Z1
+	VMULPS       Z1, Z0, Z0
+	VPSRLD       $0x10, Z0, Z1
+	VBROADCASTSS constants<>+8(SB), Z2
+	VANDPS       Z2, Z1, Z1
+	VPADDD       Z1, Z0, Z1
+	VBROADCASTSS constants<>+16(SB), Z2
+	VPADDD       Z2, Z1, Z1
+	VCMPPS       $0x04, Z0, Z0, K2
+	VBROADCASTSS constants<>+24(SB), Z2
+	VORPS        Z2, Z0, Z0
+	VBLENDMPS    Z0, Z1, K2, Z0
+	VPSRLD       $0x10, Z0, Z0
+	VPMOVDW      Z0, Y0
+	VMOVDQU16    Y0, K1, (AX)(BX*2)
+	ADDQ         $+16, BX
+	SUBQ         $+16, DX
+	CMPQ         DX, $+1
+	JGE          loop4
+
+skip3:
+	VZEROUPPER
+	RET
+
 // func mapHardShrinkF32AVX512(dst []float32, a []float32, b []float32, c []float32, params *[3]float32)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, CMOV, MMX+
 TEXT ·mapHardShrinkF32AVX512(SB), NOSPLIT, $0-104
@@ -2151,6 +3431,226 @@ loop4:
 	VBROADCASTSS constants<>+32(SB), Z1
 	VBLENDMPS    Z1, Z0, K2, Z0
 	VMOVUPS      Z0, K1, (AX)(SI*4)
+	ADDQ         $+16, SI
+	SUBQ         $+16, BX
+	CMPQ         BX, $+1
+	JGE          loop4
+
+skip3:
+	VZEROUPPER
+	RET
+
+// func mapHardShrinkF16AVX512(dst []uint16, a []uint16, b []uint16, c []uint16, params *[3]float32)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VL, BMI2, CMOV, MMX+
+TEXT ·mapHardShrinkF16AVX512(SB), NOSPLIT, $0-104
+	MOVQ dst_base+0(FP), AX
+	MOVQ params+96(FP), CX
+	MOVQ a_base+24(FP), DX
+	MOVQ b_base+48(FP), BX
+	MOVQ c_base+72(FP), BX
+	MOVQ dst_len+8(FP), BX
+	MOVQ $+0, SI
+	CMPQ BX, $+64
+	JLT  skip1
+
+loop2:
+	PREFETCHT0   2048(AX)(SI*2)
+	PREFETCHT0   2112(AX)(SI*2)
+	PREFETCHT0   2048(DX)(SI*2)
+	PREFETCHT0   2112(DX)(SI*2)
+	VCVTPH2PS    (DX)(SI*2), Z0
+	VCVTPH2PS    32(DX)(SI*2), Z1
+	VCVTPH2PS    64(DX)(SI*2), Z2
+	VCVTPH2PS    96(DX)(SI*2), Z3
+	VBROADCASTSS constants<>+0(SB), Z4
+	VANDPS       Z4, Z0, Z5
+	VANDPS       Z4, Z1, Z6
+	VANDPS       Z4, Z2, Z7
+	VANDPS       Z4, Z3, Z4
+	VBROADCASTSS (CX), Z8
+	VCMPPS       $0x12, Z8, Z5, K1
+	VCMPPS       $0x12, Z8, Z6, K2
+	VCMPPS       $0x12, Z8, Z7, K3
+	VCMPPS       $0x12, Z8, Z4, K4
+	VBROADCASTSS constants<>+32(SB), Z4
+	VBLENDMPS    Z4, Z0, K1, Z0
+	VBLENDMPS    Z4, Z1, K2, Z1
+	VBLENDMPS    Z4, Z2, K3, Z2
+	VBLENDMPS    Z4, Z3, K4, Z3
+	VCVTPS2PH    $0x00, Z0, Y0
+	VMOVUPS      Y0, (AX)(SI*2)
+	VCVTPS2PH    $0x00, Z1, Y0
+	VMOVUPS      Y0, 32(AX)(SI*2)
+	VCVTPS2PH    $0x00, Z2, Y0
+	VMOVUPS      Y0, 64(AX)(SI*2)
+	VCVTPS2PH    $0x00, Z3, Y0
+	VMOVUPS      Y0, 96(AX)(SI*2)
+	ADDQ         $+64, SI
+	SUBQ         $+64, BX
+	CMPQ         BX, $+64
+	JGE          loop2
+
+skip1:
+	CMPQ BX, $+1
+	JLT  skip3
+
+loop4:
+	MOVQ         $+16, DI
+	CMPQ         BX, DI
+	CMOVQLT      BX, DI
+	MOVQ         $-1, R8
+	BZHIQ        DI, R8, R8
+	KMOVW        R8, K1
+	VMOVDQU16.Z  (DX)(SI*2), K1, Y0
+	VCVTPH2PS    Y0, Z0
+	VBROADCASTSS constants<>+0(SB), Z1
+	VANDPS       Z1, Z0, Z1
+	VBROADCASTSS (CX), Z2
+	VCMPPS       $0x12, Z2, Z1, K2
+	VBROADCASTSS constants<>+32(SB), Z1
+	VBLENDMPS    Z1, Z0, K2, Z0
+	VCVTPS2PH    $0x00, Z0, Y0
+	VMOVDQU16    Y0, K1, (AX)(SI*2)
+	ADDQ         $+16, SI
+	SUBQ         $+16, BX
+	CMPQ         BX, $+1
+	JGE          loop4
+
+skip3:
+	VZEROUPPER
+	RET
+
+// func mapHardShrinkBF16AVX512(dst []uint16, a []uint16, b []uint16, c []uint16, params *[3]float32)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VL, BMI2, CMOV, MMX+
+TEXT ·mapHardShrinkBF16AVX512(SB), NOSPLIT, $0-104
+	MOVQ dst_base+0(FP), AX
+	MOVQ params+96(FP), CX
+	MOVQ a_base+24(FP), DX
+	MOVQ b_base+48(FP), BX
+	MOVQ c_base+72(FP), BX
+	MOVQ dst_len+8(FP), BX
+	MOVQ $+0, SI
+	CMPQ BX, $+64
+	JLT  skip1
+
+loop2:
+	PREFETCHT0   2048(AX)(SI*2)
+	PREFETCHT0   2112(AX)(SI*2)
+	PREFETCHT0   2048(DX)(SI*2)
+	PREFETCHT0   2112(DX)(SI*2)
+	VPMOVZXWD    (DX)(SI*2), Z0
+	VPSLLD       $0x10, Z0, Z0
+	VPMOVZXWD    32(DX)(SI*2), Z1
+	VPSLLD       $0x10, Z1, Z1
+	VPMOVZXWD    64(DX)(SI*2), Z2
+	VPSLLD       $0x10, Z2, Z2
+	VPMOVZXWD    96(DX)(SI*2), Z3
+	VPSLLD       $0x10, Z3, Z3
+	VBROADCASTSS constants<>+0(SB), Z4
+	VANDPS       Z4, Z0, Z5
+	VANDPS       Z4, Z1, Z6
+	VANDPS       Z4, Z2, Z7
+	VANDPS       Z4, Z3, Z4
+	VBROADCASTSS (CX), Z8
+	VCMPPS       $0x12, Z8, Z5, K1
+	VCMPPS       $0x12, Z8, Z6, K2
+	VCMPPS       $0x12, Z8, Z7, K3
+	VCMPPS       $0x12, Z8, Z4, K4
+	VBROADCASTSS constants<>+32(SB), Z4
+	VBLENDMPS    Z4, Z0, K1, Z0
+	VBLENDMPS    Z4, Z1, K2, Z1
+	VBLENDMPS    Z4, Z2, K3, Z2
+	VBLENDMPS    Z4, Z3, K4, Z3
+	VPSRLD       $0x10, Z0, Z4
+	VBROADCASTSS constants<>+8(SB), Z5
+	VANDPS       Z5, Z4, Z4
+	VPADDD       Z4, Z0, Z4
+	VBROADCASTSS constants<>+16(SB), Z5
+	VPADDD       Z5, Z4, Z4
+	VCMPPS       $0x04, Z0, Z0, K1
+	VBROADCASTSS constants<>+24(SB), Z5
+	VORPS        Z5, Z0, Z0
+	VBLENDMPS    Z0, Z4, K1, Z0
+	VPSRLD       $0x10, Z0, Z0
+	VPMOVDW      Z0, Y0
+	VMOVUPS      Y0, (AX)(SI*2)
+	VPSRLD       $0x10, Z1, Z0
+	VBROADCASTSS constants<>+8(SB), Z4
+	VANDPS       Z4, Z0, Z0
+	VPADDD       Z0, Z1, Z0
+	VBROADCASTSS constants<>+16(SB), Z4
+	VPADDD       Z4, Z0, Z0
+	VCMPPS       $0x04, Z1, Z1, K1
+	VBROADCASTSS constants<>+24(SB), Z4
+	VORPS        Z4, Z1, Z1
+	VBLENDMPS    Z1, Z0, K1, Z0
+	VPSRLD       $0x10, Z0, Z0
+	VPMOVDW      Z0, Y0
+	VMOVUPS      Y0, 32(AX)(SI*2)
+	VPSRLD       $0x10, Z2, Z0
+	VBROADCASTSS constants<>+8(SB), Z1
+	VANDPS       Z1, Z0, Z0
+	VPADDD       Z0, Z2, Z0
+	VBROADCASTSS constants<>+16(SB), Z1
+	VPADDD       Z1, Z0, Z0
+	VCMPPS       $0x04, Z2, Z2, K1
+	VBROADCASTSS constants<>+24(SB), Z1
+	VORPS        Z1, Z2, Z1
+	VBLENDMPS    Z1, Z0, K1, Z0
+	VPSRLD       $0x10, Z0, Z0
+	VPMOVDW      Z0, Y0
+	VMOVUPS      Y0, 64(AX)(SI*2)
+	VPSRLD       $0x10, Z3, Z0
+	VBROADCASTSS constants<>+8(SB), Z1
+	VANDPS       Z1, Z0, Z0
+	VPADDD       Z0, Z3, Z0
+	VBROADCASTSS constants<>+16(SB), Z1
+	VPADDD       Z1, Z0, Z0
+	VCMPPS       $0x04, Z3, Z3, K1
+	VBROADCASTSS constants<>+24(SB), Z1
+	VORPS        Z1, Z3, Z1
+	VBLENDMPS    Z1, Z0, K1, Z0
+	VPSRLD       $0x10, Z0, Z0
+	VPMOVDW      Z0, Y0
+	VMOVUPS      Y0, 96(AX)(SI*2)
+	ADDQ         $+64, SI
+	SUBQ         $+64, BX
+	CMPQ         BX, $+64
+	JGE          loop2
+
+skip1:
+	CMPQ BX, $+1
+	JLT  skip3
+
+loop4:
+	MOVQ         $+16, DI
+	CMPQ         BX, DI
+	CMOVQLT      BX, DI
+	MOVQ         $-1, R8
+	BZHIQ        DI, R8, R8
+	KMOVW        R8, K1
+	VMOVDQU16.Z  (DX)(SI*2), K1, Y0
+	VPMOVZXWD    Y0, Z0
+	VPSLLD       $0x10, Z0, Z0
+	VBROADCASTSS constants<>+0(SB), Z1
+	VANDPS       Z1, Z0, Z1
+	VBROADCASTSS (CX), Z2
+	VCMPPS       $0x12, Z2, Z1, K2
+	VBROADCASTSS constants<>+32(SB), Z1
+	VBLENDMPS    Z1, Z0, K2, Z0
+	VPSRLD       $0x10, Z0, Z1
+	VBROADCASTSS constants<>+8(SB), Z2
+	VANDPS       Z2, Z1, Z1
+	VPADDD       Z1, Z0, Z1
+	VBROADCASTSS constants<>+16(SB), Z2
+	VPADDD       Z2, Z1, Z1
+	VCMPPS       $0x04, Z0, Z0, K2
+	VBROADCASTSS constants<>+24(SB), Z2
+	VORPS        Z2, Z0, Z0
+	VBLENDMPS    Z0, Z1, K2, Z0
+	VPSRLD       $0x10, Z0, Z0
+	VPMOVDW      Z0, Y0
+	VMOVDQU16    Y0, K1, (AX)(SI*2)
 	ADDQ         $+16, SI
 	SUBQ         $+16, BX
 	CMPQ         BX, $+1
@@ -2241,6 +3741,250 @@ loop4:
 	VANDPS       Z2, Z0, Z0
 	VORPS        Z0, Z1, Z0
 	VMOVUPS      Z0, K1, (AX)(SI*4)
+	ADDQ         $+16, SI
+	SUBQ         $+16, BX
+	CMPQ         BX, $+1
+	JGE          loop4
+
+skip3:
+	VZEROUPPER
+	RET
+
+// func mapSoftShrinkF16AVX512(dst []uint16, a []uint16, b []uint16, c []uint16, params *[3]float32)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VL, BMI2, CMOV, MMX+
+TEXT ·mapSoftShrinkF16AVX512(SB), NOSPLIT, $0-104
+	MOVQ dst_base+0(FP), AX
+	MOVQ params+96(FP), CX
+	MOVQ a_base+24(FP), DX
+	MOVQ b_base+48(FP), BX
+	MOVQ c_base+72(FP), BX
+	MOVQ dst_len+8(FP), BX
+	MOVQ $+0, SI
+	CMPQ BX, $+64
+	JLT  skip1
+
+loop2:
+	PREFETCHT0   2048(AX)(SI*2)
+	PREFETCHT0   2112(AX)(SI*2)
+	PREFETCHT0   2048(DX)(SI*2)
+	PREFETCHT0   2112(DX)(SI*2)
+	VCVTPH2PS    (DX)(SI*2), Z0
+	VCVTPH2PS    32(DX)(SI*2), Z1
+	VCVTPH2PS    64(DX)(SI*2), Z2
+	VCVTPH2PS    96(DX)(SI*2), Z3
+	VBROADCASTSS constants<>+0(SB), Z4
+	VANDPS       Z4, Z0, Z5
+	VANDPS       Z4, Z1, Z6
+	VANDPS       Z4, Z2, Z7
+	VANDPS       Z4, Z3, Z4
+	VBROADCASTSS (CX), Z8
+	VSUBPS       Z8, Z5, Z5
+	VSUBPS       Z8, Z6, Z6
+	VSUBPS       Z8, Z7, Z7
+	VSUBPS       Z8, Z4, Z4
+	VBROADCASTSS constants<>+32(SB), Z8
+	VMAXPS       Z5, Z8, Z5
+	VMAXPS       Z6, Z8, Z6
+	VMAXPS       Z7, Z8, Z7
+	VMAXPS       Z4, Z8, Z4
+	VBROADCASTSS constants<>+80(SB), Z8
+	VANDPS       Z8, Z0, Z0
+	VANDPS       Z8, Z1, Z1
+	VANDPS       Z8, Z2, Z2
+	VANDPS       Z8, Z3, Z3
+	VORPS        Z0, Z5, Z0
+	VORPS        Z1, Z6, Z1
+	VORPS        Z2, Z7, Z2
+	VORPS        Z3, Z4, Z3
+	VCVTPS2PH    $0x00, Z0, Y0
+	VMOVUPS      Y0, (AX)(SI*2)
+	VCVTPS2PH    $0x00, Z1, Y0
+	VMOVUPS      Y0, 32(AX)(SI*2)
+	VCVTPS2PH    $0x00, Z2, Y0
+	VMOVUPS      Y0, 64(AX)(SI*2)
+	VCVTPS2PH    $0x00, Z3, Y0
+	VMOVUPS      Y0, 96(AX)(SI*2)
+	ADDQ         $+64, SI
+	SUBQ         $+64, BX
+	CMPQ         BX, $+64
+	JGE          loop2
+
+skip1:
+	CMPQ BX, $+1
+	JLT  skip3
+
+loop4:
+	MOVQ         $+16, DI
+	CMPQ         BX, DI
+	CMOVQLT      BX, DI
+	MOVQ         $-1, R8
+	BZHIQ        DI, R8, R8
+	KMOVW        R8, K1
+	VMOVDQU16.Z  (DX)(SI*2), K1, Y0
+	VCVTPH2PS    Y0, Z0
+	VBROADCASTSS constants<>+0(SB), Z1
+	VANDPS       Z1, Z0, Z1
+	VBROADCASTSS (CX), Z2
+	VSUBPS       Z2, Z1, Z1
+	VBROADCASTSS constants<>+32(SB), Z2
+	VMAXPS       Z1, Z2, Z1
+	VBROADCASTSS constants<>+80(SB), Z2
+	VANDPS       Z2, Z0, Z0
+	VORPS        Z0, Z1, Z0
+	VCVTPS2PH    $0x00, Z0, Y0
+	VMOVDQU16    Y0, K1, (AX)(SI*2)
+	ADDQ         $+16, SI
+	SUBQ         $+16, BX
+	CMPQ         BX, $+1
+	JGE          loop4
+
+skip3:
+	VZEROUPPER
+	RET
+
+// func mapSoftShrinkBF16AVX512(dst []uint16, a []uint16, b []uint16, c []uint16, params *[3]float32)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VL, BMI2, CMOV, MMX+
+TEXT ·mapSoftShrinkBF16AVX512(SB), NOSPLIT, $0-104
+	MOVQ dst_base+0(FP), AX
+	MOVQ params+96(FP), CX
+	MOVQ a_base+24(FP), DX
+	MOVQ b_base+48(FP), BX
+	MOVQ c_base+72(FP), BX
+	MOVQ dst_len+8(FP), BX
+	MOVQ $+0, SI
+	CMPQ BX, $+64
+	JLT  skip1
+
+loop2:
+	PREFETCHT0   2048(AX)(SI*2)
+	PREFETCHT0   2112(AX)(SI*2)
+	PREFETCHT0   2048(DX)(SI*2)
+	PREFETCHT0   2112(DX)(SI*2)
+	VPMOVZXWD    (DX)(SI*2), Z0
+	VPSLLD       $0x10, Z0, Z0
+	VPMOVZXWD    32(DX)(SI*2), Z1
+	VPSLLD       $0x10, Z1, Z1
+	VPMOVZXWD    64(DX)(SI*2), Z2
+	VPSLLD       $0x10, Z2, Z2
+	VPMOVZXWD    96(DX)(SI*2), Z3
+	VPSLLD       $0x10, Z3, Z3
+	VBROADCASTSS constants<>+0(SB), Z4
+	VANDPS       Z4, Z0, Z5
+	VANDPS       Z4, Z1, Z6
+	VANDPS       Z4, Z2, Z7
+	VANDPS       Z4, Z3, Z4
+	VBROADCASTSS (CX), Z8
+	VSUBPS       Z8, Z5, Z5
+	VSUBPS       Z8, Z6, Z6
+	VSUBPS       Z8, Z7, Z7
+	VSUBPS       Z8, Z4, Z4
+	VBROADCASTSS constants<>+32(SB), Z8
+	VMAXPS       Z5, Z8, Z5
+	VMAXPS       Z6, Z8, Z6
+	VMAXPS       Z7, Z8, Z7
+	VMAXPS       Z4, Z8, Z4
+	VBROADCASTSS constants<>+80(SB), Z8
+	VANDPS       Z8, Z0, Z0
+	VANDPS       Z8, Z1, Z1
+	VANDPS       Z8, Z2, Z2
+	VANDPS       Z8, Z3, Z3
+	VORPS        Z0, Z5, Z0
+	VORPS        Z1, Z6, Z1
+	VORPS        Z2, Z7, Z2
+	VORPS        Z3, Z4, Z3
+	VPSRLD       $0x10, Z0, Z4
+	VBROADCASTSS constants<>+8(SB), Z5
+	VANDPS       Z5, Z4, Z4
+	VPADDD       Z4, Z0, Z4
+	VBROADCASTSS constants<>+16(SB), Z5
+	VPADDD       Z5, Z4, Z4
+	VCMPPS       $0x04, Z0, Z0, K1
+	VBROADCASTSS constants<>+24(SB), Z5
+	VORPS        Z5, Z0, Z0
+	VBLENDMPS    Z0, Z4, K1, Z0
+	VPSRLD       $0x10, Z0, Z0
+	VPMOVDW      Z0, Y0
+	VMOVUPS      Y0, (AX)(SI*2)
+	VPSRLD       $0x10, Z1, Z0
+	VBROADCASTSS constants<>+8(SB), Z4
+	VANDPS       Z4, Z0, Z0
+	VPADDD       Z0, Z1, Z0
+	VBROADCASTSS constants<>+16(SB), Z4
+	VPADDD       Z4, Z0, Z0
+	VCMPPS       $0x04, Z1, Z1, K1
+	VBROADCASTSS constants<>+24(SB), Z4
+	VORPS        Z4, Z1, Z1
+	VBLENDMPS    Z1, Z0, K1, Z0
+	VPSRLD       $0x10, Z0, Z0
+	VPMOVDW      Z0, Y0
+	VMOVUPS      Y0, 32(AX)(SI*2)
+	VPSRLD       $0x10, Z2, Z0
+	VBROADCASTSS constants<>+8(SB), Z1
+	VANDPS       Z1, Z0, Z0
+	VPADDD       Z0, Z2, Z0
+	VBROADCASTSS constants<>+16(SB), Z1
+	VPADDD       Z1, Z0, Z0
+	VCMPPS       $0x04, Z2, Z2, K1
+	VBROADCASTSS constants<>+24(SB), Z1
+	VORPS        Z1, Z2, Z1
+	VBLENDMPS    Z1, Z0, K1, Z0
+	VPSRLD       $0x10, Z0, Z0
+	VPMOVDW      Z0, Y0
+	VMOVUPS      Y0, 64(AX)(SI*2)
+	VPSRLD       $0x10, Z3, Z0
+	VBROADCASTSS constants<>+8(SB), Z1
+	VANDPS       Z1, Z0, Z0
+	VPADDD       Z0, Z3, Z0
+	VBROADCASTSS constants<>+16(SB), Z1
+	VPADDD       Z1, Z0, Z0
+	VCMPPS       $0x04, Z3, Z3, K1
+	VBROADCASTSS constants<>+24(SB), Z1
+	VORPS        Z1, Z3, Z1
+	VBLENDMPS    Z1, Z0, K1, Z0
+	VPSRLD       $0x10, Z0, Z0
+	VPMOVDW      Z0, Y0
+	VMOVUPS      Y0, 96(AX)(SI*2)
+	ADDQ         $+64, SI
+	SUBQ         $+64, BX
+	CMPQ         BX, $+64
+	JGE          loop2
+
+skip1:
+	CMPQ BX, $+1
+	JLT  skip3
+
+loop4:
+	MOVQ         $+16, DI
+	CMPQ         BX, DI
+	CMOVQLT      BX, DI
+	MOVQ         $-1, R8
+	BZHIQ        DI, R8, R8
+	KMOVW        R8, K1
+	VMOVDQU16.Z  (DX)(SI*2), K1, Y0
+	VPMOVZXWD    Y0, Z0
+	VPSLLD       $0x10, Z0, Z0
+	VBROADCASTSS constants<>+0(SB), Z1
+	VANDPS       Z1, Z0, Z1
+	VBROADCASTSS (CX), Z2
+	VSUBPS       Z2, Z1, Z1
+	VBROADCASTSS constants<>+32(SB), Z2
+	VMAXPS       Z1, Z2, Z1
+	VBROADCASTSS constants<>+80(SB), Z2
+	VANDPS       Z2, Z0, Z0
+	VORPS        Z0, Z1, Z0
+	VPSRLD       $0x10, Z0, Z1
+	VBROADCASTSS constants<>+8(SB), Z2
+	VANDPS       Z2, Z1, Z1
+	VPADDD       Z1, Z0, Z1
+	VBROADCASTSS constants<>+16(SB), Z2
+	VPADDD       Z2, Z1, Z1
+	VCMPPS       $0x04, Z0, Z0, K2
+	VBROADCASTSS constants<>+24(SB), Z2
+	VORPS        Z2, Z0, Z0
+	VBLENDMPS    Z0, Z1, K2, Z0
+	VPSRLD       $0x10, Z0, Z0
+	VPMOVDW      Z0, Y0
+	VMOVDQU16    Y0, K1, (AX)(SI*2)
 	ADDQ         $+16, SI
 	SUBQ         $+16, BX
 	CMPQ         BX, $+1
@@ -2350,6 +4094,291 @@ loop4:
 	VBLENDMPS    Z0, Z2, K2, Z0
 	VDIVPS       Z0, Z1, Z0
 	VMOVUPS      Z0, K1, (AX)(SI*4)
+	ADDQ         $+16, SI
+	SUBQ         $+16, BX
+	CMPQ         BX, $+1
+	JGE          loop4
+
+skip3:
+	VZEROUPPER
+	RET
+
+// func mapHalfQuotientF16AVX512(dst []uint16, a []uint16, b []uint16, c []uint16, params *[3]float32)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VL, BMI2, CMOV, MMX+
+TEXT ·mapHalfQuotientF16AVX512(SB), NOSPLIT, $0-104
+	MOVQ dst_base+0(FP), AX
+	MOVQ params+96(FP), CX
+	MOVQ a_base+24(FP), CX
+	MOVQ b_base+48(FP), DX
+	MOVQ c_base+72(FP), BX
+	MOVQ dst_len+8(FP), BX
+	MOVQ $+0, SI
+	CMPQ BX, $+64
+	JLT  skip1
+
+loop2:
+	PREFETCHT0   2048(AX)(SI*2)
+	PREFETCHT0   2112(AX)(SI*2)
+	PREFETCHT0   2048(DX)(SI*2)
+	PREFETCHT0   2112(DX)(SI*2)
+	VCVTPH2PS    (DX)(SI*2), Z0
+	VCVTPH2PS    32(DX)(SI*2), Z1
+	VCVTPH2PS    64(DX)(SI*2), Z2
+	VCVTPH2PS    96(DX)(SI*2), Z3
+	VBROADCASTSS constants<>+0(SB), Z4
+	VANDPS       Z4, Z0, Z5
+	VANDPS       Z4, Z1, Z6
+	VANDPS       Z4, Z2, Z7
+	VANDPS       Z4, Z3, Z4
+	VBROADCASTSS constants<>+88(SB), Z8
+	VCMPPS       $0x11, Z5, Z8, K1
+	VCMPPS       $0x11, Z6, Z8, K2
+	VCMPPS       $0x11, Z7, Z8, K3
+	VCMPPS       $0x11, Z4, Z8, K4
+	PREFETCHT0   2048(CX)(SI*2)
+	PREFETCHT0   2112(CX)(SI*2)
+	VCVTPH2PS    (CX)(SI*2), Z4
+	VCVTPH2PS    32(CX)(SI*2), Z5
+	VCVTPH2PS    64(CX)(SI*2), Z6
+	VCVTPH2PS    96(CX)(SI*2), Z7
+	VBROADCASTSS constants<>+96(SB), Z8
+	VBROADCASTSS constants<>+40(SB), Z9
+	VBLENDMPS    Z8, Z9, K1, Z10
+	VBLENDMPS    Z8, Z9, K2, Z11
+	VBLENDMPS    Z8, Z9, K3, Z12
+	VBLENDMPS    Z8, Z9, K4, Z8
+	VMULPS       Z10, Z4, Z4
+	VMULPS       Z11, Z5, Z5
+	VMULPS       Z12, Z6, Z6
+	VMULPS       Z8, Z7, Z7
+	VADDPS       Z0, Z0, Z8
+	VADDPS       Z1, Z1, Z9
+	VADDPS       Z2, Z2, Z10
+	VADDPS       Z3, Z3, Z11
+	VBLENDMPS    Z0, Z8, K1, Z0
+	VBLENDMPS    Z1, Z9, K2, Z1
+	VBLENDMPS    Z2, Z10, K3, Z2
+	VBLENDMPS    Z3, Z11, K4, Z3
+	VDIVPS       Z0, Z4, Z0
+	VDIVPS       Z1, Z5, Z1
+	VDIVPS       Z2, Z6, Z2
+	VDIVPS       Z3, Z7, Z3
+	VCVTPS2PH    $0x00, Z0, Y0
+	VMOVUPS      Y0, (AX)(SI*2)
+	VCVTPS2PH    $0x00, Z1, Y0
+	VMOVUPS      Y0, 32(AX)(SI*2)
+	VCVTPS2PH    $0x00, Z2, Y0
+	VMOVUPS      Y0, 64(AX)(SI*2)
+	VCVTPS2PH    $0x00, Z3, Y0
+	VMOVUPS      Y0, 96(AX)(SI*2)
+	ADDQ         $+64, SI
+	SUBQ         $+64, BX
+	CMPQ         BX, $+64
+	JGE          loop2
+
+skip1:
+	CMPQ BX, $+1
+	JLT  skip3
+
+loop4:
+	MOVQ         $+16, DI
+	CMPQ         BX, DI
+	CMOVQLT      BX, DI
+	MOVQ         $-1, R8
+	BZHIQ        DI, R8, R8
+	KMOVW        R8, K1
+	VMOVDQU16.Z  (DX)(SI*2), K1, Y0
+	VCVTPH2PS    Y0, Z0
+	VBROADCASTSS constants<>+0(SB), Z1
+	VANDPS       Z1, Z0, Z1
+	VBROADCASTSS constants<>+88(SB), Z2
+	VCMPPS       $0x11, Z1, Z2, K2
+	VMOVDQU16.Z  (CX)(SI*2), K1, Y1
+	VCVTPH2PS    Y1, Z1
+	VBROADCASTSS constants<>+96(SB), Z2
+	VBROADCASTSS constants<>+40(SB), Z3
+	VBLENDMPS    Z2, Z3, K2, Z2
+	VMULPS       Z2, Z1, Z1
+	VADDPS       Z0, Z0, Z2
+	VBLENDMPS    Z0, Z2, K2, Z0
+	VDIVPS       Z0, Z1, Z0
+	VCVTPS2PH    $0x00, Z0, Y0
+	VMOVDQU16    Y0, K1, (AX)(SI*2)
+	ADDQ         $+16, SI
+	SUBQ         $+16, BX
+	CMPQ         BX, $+1
+	JGE          loop4
+
+skip3:
+	VZEROUPPER
+	RET
+
+// func mapHalfQuotientBF16AVX512(dst []uint16, a []uint16, b []uint16, c []uint16, params *[3]float32)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VL, BMI2, CMOV, MMX+
+TEXT ·mapHalfQuotientBF16AVX512(SB), NOSPLIT, $0-104
+	MOVQ dst_base+0(FP), AX
+	MOVQ params+96(FP), CX
+	MOVQ a_base+24(FP), CX
+	MOVQ b_base+48(FP), DX
+	MOVQ c_base+72(FP), BX
+	MOVQ dst_len+8(FP), BX
+	MOVQ $+0, SI
+	CMPQ BX, $+64
+	JLT  skip1
+
+loop2:
+	PREFETCHT0   2048(AX)(SI*2)
+	PREFETCHT0   2112(AX)(SI*2)
+	PREFETCHT0   2048(DX)(SI*2)
+	PREFETCHT0   2112(DX)(SI*2)
+	VPMOVZXWD    (DX)(SI*2), Z0
+	VPSLLD       $0x10, Z0, Z0
+	VPMOVZXWD    32(DX)(SI*2), Z1
+	VPSLLD       $0x10, Z1, Z1
+	VPMOVZXWD    64(DX)(SI*2), Z2
+	VPSLLD       $0x10, Z2, Z2
+	VPMOVZXWD    96(DX)(SI*2), Z3
+	VPSLLD       $0x10, Z3, Z3
+	VBROADCASTSS constants<>+0(SB), Z4
+	VANDPS       Z4, Z0, Z5
+	VANDPS       Z4, Z1, Z6
+	VANDPS       Z4, Z2, Z7
+	VANDPS       Z4, Z3, Z4
+	VBROADCASTSS constants<>+88(SB), Z8
+	VCMPPS       $0x11, Z5, Z8, K1
+	VCMPPS       $0x11, Z6, Z8, K2
+	VCMPPS       $0x11, Z7, Z8, K3
+	VCMPPS       $0x11, Z4, Z8, K4
+	PREFETCHT0   2048(CX)(SI*2)
+	PREFETCHT0   2112(CX)(SI*2)
+	VPMOVZXWD    (CX)(SI*2), Z4
+	VPSLLD       $0x10, Z4, Z4
+	VPMOVZXWD    32(CX)(SI*2), Z5
+	VPSLLD       $0x10, Z5, Z5
+	VPMOVZXWD    64(CX)(SI*2), Z6
+	VPSLLD       $0x10, Z6, Z6
+	VPMOVZXWD    96(CX)(SI*2), Z7
+	VPSLLD       $0x10, Z7, Z7
+	VBROADCASTSS constants<>+96(SB), Z8
+	VBROADCASTSS constants<>+40(SB), Z9
+	VBLENDMPS    Z8, Z9, K1, Z10
+	VBLENDMPS    Z8, Z9, K2, Z11
+	VBLENDMPS    Z8, Z9, K3, Z12
+	VBLENDMPS    Z8, Z9, K4, Z8
+	VMULPS       Z10, Z4, Z4
+	VMULPS       Z11, Z5, Z5
+	VMULPS       Z12, Z6, Z6
+	VMULPS       Z8, Z7, Z7
+	VADDPS       Z0, Z0, Z8
+	VADDPS       Z1, Z1, Z9
+	VADDPS       Z2, Z2, Z10
+	VADDPS       Z3, Z3, Z11
+	VBLENDMPS    Z0, Z8, K1, Z0
+	VBLENDMPS    Z1, Z9, K2, Z1
+	VBLENDMPS    Z2, Z10, K3, Z2
+	VBLENDMPS    Z3, Z11, K4, Z3
+	VDIVPS       Z0, Z4, Z0
+	VDIVPS       Z1, Z5, Z1
+	VDIVPS       Z2, Z6, Z2
+	VDIVPS       Z3, Z7, Z3
+	VPSRLD       $0x10, Z0, Z4
+	VBROADCASTSS constants<>+8(SB), Z5
+	VANDPS       Z5, Z4, Z4
+	VPADDD       Z4, Z0, Z4
+	VBROADCASTSS constants<>+16(SB), Z5
+	VPADDD       Z5, Z4, Z4
+	VCMPPS       $0x04, Z0, Z0, K1
+	VBROADCASTSS constants<>+24(SB), Z5
+	VORPS        Z5, Z0, Z0
+	VBLENDMPS    Z0, Z4, K1, Z0
+	VPSRLD       $0x10, Z0, Z0
+	VPMOVDW      Z0, Y0
+	VMOVUPS      Y0, (AX)(SI*2)
+	VPSRLD       $0x10, Z1, Z0
+	VBROADCASTSS constants<>+8(SB), Z4
+	VANDPS       Z4, Z0, Z0
+	VPADDD       Z0, Z1, Z0
+	VBROADCASTSS constants<>+16(SB), Z4
+	VPADDD       Z4, Z0, Z0
+	VCMPPS       $0x04, Z1, Z1, K1
+	VBROADCASTSS constants<>+24(SB), Z4
+	VORPS        Z4, Z1, Z1
+	VBLENDMPS    Z1, Z0, K1, Z0
+	VPSRLD       $0x10, Z0, Z0
+	VPMOVDW      Z0, Y0
+	VMOVUPS      Y0, 32(AX)(SI*2)
+	VPSRLD       $0x10, Z2, Z0
+	VBROADCASTSS constants<>+8(SB), Z1
+	VANDPS       Z1, Z0, Z0
+	VPADDD       Z0, Z2, Z0
+	VBROADCASTSS constants<>+16(SB), Z1
+	VPADDD       Z1, Z0, Z0
+	VCMPPS       $0x04, Z2, Z2, K1
+	VBROADCASTSS constants<>+24(SB), Z1
+	VORPS        Z1, Z2, Z1
+	VBLENDMPS    Z1, Z0, K1, Z0
+	VPSRLD       $0x10, Z0, Z0
+	VPMOVDW      Z0, Y0
+	VMOVUPS      Y0, 64(AX)(SI*2)
+	VPSRLD       $0x10, Z3, Z0
+	VBROADCASTSS constants<>+8(SB), Z1
+	VANDPS       Z1, Z0, Z0
+	VPADDD       Z0, Z3, Z0
+	VBROADCASTSS constants<>+16(SB), Z1
+	VPADDD       Z1, Z0, Z0
+	VCMPPS       $0x04, Z3, Z3, K1
+	VBROADCASTSS constants<>+24(SB), Z1
+	VORPS        Z1, Z3, Z1
+	VBLENDMPS    Z1, Z0, K1, Z0
+	VPSRLD       $0x10, Z0, Z0
+	VPMOVDW      Z0, Y0
+	VMOVUPS      Y0, 96(AX)(SI*2)
+	ADDQ         $+64, SI
+	SUBQ         $+64, BX
+	CMPQ         BX, $+64
+	JGE          loop2
+
+skip1:
+	CMPQ BX, $+1
+	JLT  skip3
+
+loop4:
+	MOVQ         $+16, DI
+	CMPQ         BX, DI
+	CMOVQLT      BX, DI
+	MOVQ         $-1, R8
+	BZHIQ        DI, R8, R8
+	KMOVW        R8, K1
+	VMOVDQU16.Z  (DX)(SI*2), K1, Y0
+	VPMOVZXWD    Y0, Z0
+	VPSLLD       $0x10, Z0, Z0
+	VBROADCASTSS constants<>+0(SB), Z1
+	VANDPS       Z1, Z0, Z1
+	VBROADCASTSS constants<>+88(SB), Z2
+	VCMPPS       $0x11, Z1, Z2, K2
+	VMOVDQU16.Z  (CX)(SI*2), K1, Y1
+	VPMOVZXWD    Y1, Z1
+	VPSLLD       $0x10, Z1, Z1
+	VBROADCASTSS constants<>+96(SB), Z2
+	VBROADCASTSS constants<>+40(SB), Z3
+	VBLENDMPS    Z2, Z3, K2, Z2
+	VMULPS       Z2, Z1, Z1
+	VADDPS       Z0, Z0, Z2
+	VBLENDMPS    Z0, Z2, K2, Z0
+	VDIVPS       Z0, Z1, Z0
+	VPSRLD       $0x10, Z0, Z1
+	VBROADCASTSS constants<>+8(SB), Z2
+	VANDPS       Z2, Z1, Z1
+	VPADDD       Z1, Z0, Z1
+	VBROADCASTSS constants<>+16(SB), Z2
+	VPADDD       Z2, Z1, Z1
+	VCMPPS       $0x04, Z0, Z0, K2
+	VBROADCASTSS constants<>+24(SB), Z2
+	VORPS        Z2, Z0, Z0
+	VBLENDMPS    Z0, Z1, K2, Z0
+	VPSRLD       $0x10, Z0, Z0
+	VPMOVDW      Z0, Y0
+	VMOVDQU16    Y0, K1, (AX)(SI*2)
 	ADDQ         $+16, SI
 	SUBQ         $+16, BX
 	CMPQ         BX, $+1
@@ -2512,6 +4541,394 @@ loop4:
 	VBROADCASTSS constants<>+168(SB), Z2
 	VFMADD231PS  Z2, Z1, Z0
 	VMOVUPS      Z0, K1, (AX)(BX*4)
+	ADDQ         $+16, BX
+	SUBQ         $+16, DX
+	CMPQ         DX, $+1
+	JGE          loop4
+
+skip3:
+	VZEROUPPER
+	RET
+
+// func mapLogF16AVX512(dst []uint16, a []uint16, b []uint16, c []uint16, params *[3]float32)
+// Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2, CMOV, MMX+
+TEXT ·mapLogF16AVX512(SB), NOSPLIT, $0-104
+	MOVQ dst_base+0(FP), AX
+	MOVQ params+96(FP), CX
+	MOVQ a_base+24(FP), CX
+	MOVQ b_base+48(FP), DX
+	MOVQ c_base+72(FP), DX
+	MOVQ dst_len+8(FP), DX
+	MOVQ $+0, BX
+	CMPQ DX, $+64
+	JLT  skip1
+
+loop2:
+	PREFETCHT0   2048(AX)(BX*2)
+	PREFETCHT0   2112(AX)(BX*2)
+	PREFETCHT0   2048(CX)(BX*2)
+	PREFETCHT0   2112(CX)(BX*2)
+	VCVTPH2PS    (CX)(BX*2), Z0
+	VCVTPH2PS    32(CX)(BX*2), Z1
+	VCVTPH2PS    64(CX)(BX*2), Z2
+	VCVTPH2PS    96(CX)(BX*2), Z3
+	VGETEXPPS    Z0, Z4
+	VGETMANTPS   $0x0f, Z0, Z0
+	VGETEXPPS    Z0, Z5
+	VSUBPS       Z5, Z4, Z4
+	VGETEXPPS    Z1, Z5
+	VGETMANTPS   $0x0f, Z1, Z1
+	VGETEXPPS    Z1, Z6
+	VSUBPS       Z6, Z5, Z5
+	VGETEXPPS    Z2, Z6
+	VGETMANTPS   $0x0f, Z2, Z2
+	VGETEXPPS    Z2, Z7
+	VSUBPS       Z7, Z6, Z6
+	VGETEXPPS    Z3, Z7
+	VGETMANTPS   $0x0f, Z3, Z3
+	VGETEXPPS    Z3, Z8
+	VSUBPS       Z8, Z7, Z7
+	VBROADCASTSS constants<>+40(SB), Z8
+	VSUBPS       Z8, Z0, Z0
+	VSUBPS       Z8, Z1, Z1
+	VSUBPS       Z8, Z2, Z2
+	VSUBPS       Z8, Z3, Z3
+	VBROADCASTSS constants<>+104(SB), Z8
+	VBROADCASTSS constants<>+112(SB), Z9
+	VMOVAPS      Z9, Z10
+	VFMADD231PS  Z8, Z0, Z10
+	VMOVAPS      Z9, Z11
+	VFMADD231PS  Z8, Z1, Z11
+	VMOVAPS      Z9, Z12
+	VFMADD231PS  Z8, Z2, Z12
+	VMOVAPS      Z9, Z9
+	VFMADD231PS  Z8, Z3, Z9
+	VBROADCASTSS constants<>+120(SB), Z8
+	VFMADD213PS  Z8, Z0, Z10
+	VFMADD213PS  Z8, Z1, Z11
+	VFMADD213PS  Z8, Z2, Z12
+	VFMADD213PS  Z8, Z3, Z9
+	VBROADCASTSS constants<>+128(SB), Z8
+	VFMADD213PS  Z8, Z0, Z10
+	VFMADD213PS  Z8, Z1, Z11
+	VFMADD213PS  Z8, Z2, Z12
+	VFMADD213PS  Z8, Z3, Z9
+	VBROADCASTSS constants<>+136(SB), Z8
+	VFMADD213PS  Z8, Z0, Z10
+	VFMADD213PS  Z8, Z1, Z11
+	VFMADD213PS  Z8, Z2, Z12
+	VFMADD213PS  Z8, Z3, Z9
+	VBROADCASTSS constants<>+144(SB), Z8
+	VFMADD213PS  Z8, Z0, Z10
+	VFMADD213PS  Z8, Z1, Z11
+	VFMADD213PS  Z8, Z2, Z12
+	VFMADD213PS  Z8, Z3, Z9
+	VBROADCASTSS constants<>+152(SB), Z8
+	VFMADD213PS  Z8, Z0, Z10
+	VFMADD213PS  Z8, Z1, Z11
+	VFMADD213PS  Z8, Z2, Z12
+	VFMADD213PS  Z8, Z3, Z9
+	VBROADCASTSS constants<>+160(SB), Z8
+	VFMADD213PS  Z8, Z0, Z10
+	VFMADD213PS  Z8, Z1, Z11
+	VFMADD213PS  Z8, Z2, Z12
+	VFMADD213PS  Z8, Z3, Z9
+	VMULPS       Z0, Z0, Z8
+	VMULPS       Z1, Z1, Z13
+	VMULPS       Z2, Z2, Z14
+	VMULPS       Z3, Z3, Z15
+	VMOVAPS      Z0, Z0
+	VFMADD231PS  Z10, Z8, Z0
+	VMOVAPS      Z1, Z1
+	VFMADD231PS  Z11, Z13, Z1
+	VMOVAPS      Z2, Z2
+	VFMADD231PS  Z12, Z14, Z2
+	VMOVAPS      Z3, Z3
+	VFMADD231PS  Z9, Z15, Z3
+	VBROADCASTSS constants<>+168(SB), Z8
+	VFMADD231PS  Z8, Z4, Z0
+	VFMADD231PS  Z8, Z5, Z1
+	VFMADD231PS  Z8, Z6, Z2
+	VFMADD231PS  Z8, Z7, Z3
+	VCVTPS2PH    $0x00, Z0, Y0
+	VMOVUPS      Y0, (AX)(BX*2)
+	VCVTPS2PH    $0x00, Z1, Y0
+	VMOVUPS      Y0, 32(AX)(BX*2)
+	VCVTPS2PH    $0x00, Z2, Y0
+	VMOVUPS      Y0, 64(AX)(BX*2)
+	VCVTPS2PH    $0x00, Z3, Y0
+	VMOVUPS      Y0, 96(AX)(BX*2)
+	ADDQ         $+64, BX
+	SUBQ         $+64, DX
+	CMPQ         DX, $+64
+	JGE          loop2
+
+skip1:
+	CMPQ DX, $+1
+	JLT  skip3
+
+loop4:
+	MOVQ         $+16, SI
+	CMPQ         DX, SI
+	CMOVQLT      DX, SI
+	MOVQ         $-1, DI
+	BZHIQ        SI, DI, DI
+	KMOVW        DI, K1
+	VMOVDQU16.Z  (CX)(BX*2), K1, Y0
+	VCVTPH2PS    Y0, Z0
+	VGETEXPPS    Z0, Z1
+	VGETMANTPS   $0x0f, Z0, Z0
+	VGETEXPPS    Z0, Z2
+	VSUBPS       Z2, Z1, Z1
+	VBROADCASTSS constants<>+40(SB), Z2
+	VSUBPS       Z2, Z0, Z0
+	VBROADCASTSS constants<>+104(SB), Z2
+	VBROADCASTSS constants<>+112(SB), Z3
+	VMOVAPS      Z3, Z3
+	VFMADD231PS  Z2, Z0, Z3
+	VBROADCASTSS constants<>+120(SB), Z2
+	VFMADD213PS  Z2, Z0, Z3
+	VBROADCASTSS constants<>+128(SB), Z2
+	VFMADD213PS  Z2, Z0, Z3
+	VBROADCASTSS constants<>+136(SB), Z2
+	VFMADD213PS  Z2, Z0, Z3
+	VBROADCASTSS constants<>+144(SB), Z2
+	VFMADD213PS  Z2, Z0, Z3
+	VBROADCASTSS constants<>+152(SB), Z2
+	VFMADD213PS  Z2, Z0, Z3
+	VBROADCASTSS constants<>+160(SB), Z2
+	VFMADD213PS  Z2, Z0, Z3
+	VMULPS       Z0, Z0, Z2
+	VMOVAPS      Z0, Z0
+	VFMADD231PS  Z3, Z2, Z0
+	VBROADCASTSS constants<>+168(SB), Z2
+	VFMADD231PS  Z2, Z1, Z0
+	VCVTPS2PH    $0x00, Z0, Y0
+	VMOVDQU16    Y0, K1, (AX)(BX*2)
+	ADDQ         $+16, BX
+	SUBQ         $+16, DX
+	CMPQ         DX, $+1
+	JGE          loop4
+
+skip3:
+	VZEROUPPER
+	RET
+
+// func mapLogBF16AVX512(dst []uint16, a []uint16, b []uint16, c []uint16, params *[3]float32)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VL, BMI2, CMOV, MMX+
+TEXT ·mapLogBF16AVX512(SB), NOSPLIT, $0-104
+	MOVQ dst_base+0(FP), AX
+	MOVQ params+96(FP), CX
+	MOVQ a_base+24(FP), CX
+	MOVQ b_base+48(FP), DX
+	MOVQ c_base+72(FP), DX
+	MOVQ dst_len+8(FP), DX
+	MOVQ $+0, BX
+	CMPQ DX, $+64
+	JLT  skip1
+
+loop2:
+	PREFETCHT0   2048(AX)(BX*2)
+	PREFETCHT0   2112(AX)(BX*2)
+	PREFETCHT0   2048(CX)(BX*2)
+	PREFETCHT0   2112(CX)(BX*2)
+	VPMOVZXWD    (CX)(BX*2), Z0
+	VPSLLD       $0x10, Z0, Z0
+	VPMOVZXWD    32(CX)(BX*2), Z1
+	VPSLLD       $0x10, Z1, Z1
+	VPMOVZXWD    64(CX)(BX*2), Z2
+	VPSLLD       $0x10, Z2, Z2
+	VPMOVZXWD    96(CX)(BX*2), Z3
+	VPSLLD       $0x10, Z3, Z3
+	VGETEXPPS    Z0, Z4
+	VGETMANTPS   $0x0f, Z0, Z0
+	VGETEXPPS    Z0, Z5
+	VSUBPS       Z5, Z4, Z4
+	VGETEXPPS    Z1, Z5
+	VGETMANTPS   $0x0f, Z1, Z1
+	VGETEXPPS    Z1, Z6
+	VSUBPS       Z6, Z5, Z5
+	VGETEXPPS    Z2, Z6
+	VGETMANTPS   $0x0f, Z2, Z2
+	VGETEXPPS    Z2, Z7
+	VSUBPS       Z7, Z6, Z6
+	VGETEXPPS    Z3, Z7
+	VGETMANTPS   $0x0f, Z3, Z3
+	VGETEXPPS    Z3, Z8
+	VSUBPS       Z8, Z7, Z7
+	VBROADCASTSS constants<>+40(SB), Z8
+	VSUBPS       Z8, Z0, Z0
+	VSUBPS       Z8, Z1, Z1
+	VSUBPS       Z8, Z2, Z2
+	VSUBPS       Z8, Z3, Z3
+	VBROADCASTSS constants<>+104(SB), Z8
+	VBROADCASTSS constants<>+112(SB), Z9
+	VMOVAPS      Z9, Z10
+	VFMADD231PS  Z8, Z0, Z10
+	VMOVAPS      Z9, Z11
+	VFMADD231PS  Z8, Z1, Z11
+	VMOVAPS      Z9, Z12
+	VFMADD231PS  Z8, Z2, Z12
+	VMOVAPS      Z9, Z9
+	VFMADD231PS  Z8, Z3, Z9
+	VBROADCASTSS constants<>+120(SB), Z8
+	VFMADD213PS  Z8, Z0, Z10
+	VFMADD213PS  Z8, Z1, Z11
+	VFMADD213PS  Z8, Z2, Z12
+	VFMADD213PS  Z8, Z3, Z9
+	VBROADCASTSS constants<>+128(SB), Z8
+	VFMADD213PS  Z8, Z0, Z10
+	VFMADD213PS  Z8, Z1, Z11
+	VFMADD213PS  Z8, Z2, Z12
+	VFMADD213PS  Z8, Z3, Z9
+	VBROADCASTSS constants<>+136(SB), Z8
+	VFMADD213PS  Z8, Z0, Z10
+	VFMADD213PS  Z8, Z1, Z11
+	VFMADD213PS  Z8, Z2, Z12
+	VFMADD213PS  Z8, Z3, Z9
+	VBROADCASTSS constants<>+144(SB), Z8
+	VFMADD213PS  Z8, Z0, Z10
+	VFMADD213PS  Z8, Z1, Z11
+	VFMADD213PS  Z8, Z2, Z12
+	VFMADD213PS  Z8, Z3, Z9
+	VBROADCASTSS constants<>+152(SB), Z8
+	VFMADD213PS  Z8, Z0, Z10
+	VFMADD213PS  Z8, Z1, Z11
+	VFMADD213PS  Z8, Z2, Z12
+	VFMADD213PS  Z8, Z3, Z9
+	VBROADCASTSS constants<>+160(SB), Z8
+	VFMADD213PS  Z8, Z0, Z10
+	VFMADD213PS  Z8, Z1, Z11
+	VFMADD213PS  Z8, Z2, Z12
+	VFMADD213PS  Z8, Z3, Z9
+	VMULPS       Z0, Z0, Z8
+	VMULPS       Z1, Z1, Z13
+	VMULPS       Z2, Z2, Z14
+	VMULPS       Z3, Z3, Z15
+	VMOVAPS      Z0, Z0
+	VFMADD231PS  Z10, Z8, Z0
+	VMOVAPS      Z1, Z1
+	VFMADD231PS  Z11, Z13, Z1
+	VMOVAPS      Z2, Z2
+	VFMADD231PS  Z12, Z14, Z2
+	VMOVAPS      Z3, Z3
+	VFMADD231PS  Z9, Z15, Z3
+	VBROADCASTSS constants<>+168(SB), Z8
+	VFMADD231PS  Z8, Z4, Z0
+	VFMADD231PS  Z8, Z5, Z1
+	VFMADD231PS  Z8, Z6, Z2
+	VFMADD231PS  Z8, Z7, Z3
+	VPSRLD       $0x10, Z0, Z4
+	VBROADCASTSS constants<>+8(SB), Z5
+	VANDPS       Z5, Z4, Z4
+	VPADDD       Z4, Z0, Z4
+	VBROADCASTSS constants<>+16(SB), Z5
+	VPADDD       Z5, Z4, Z4
+	VCMPPS       $0x04, Z0, Z0, K1
+	VBROADCASTSS constants<>+24(SB), Z5
+	VORPS        Z5, Z0, Z0
+	VBLENDMPS    Z0, Z4, K1, Z0
+	VPSRLD       $0x10, Z0, Z0
+	VPMOVDW      Z0, Y0
+	VMOVUPS      Y0, (AX)(BX*2)
+	VPSRLD       $0x10, Z1, Z0
+	VBROADCASTSS constants<>+8(SB), Z4
+	VANDPS       Z4, Z0, Z0
+	VPADDD       Z0, Z1, Z0
+	VBROADCASTSS constants<>+16(SB), Z4
+	VPADDD       Z4, Z0, Z0
+	VCMPPS       $0x04, Z1, Z1, K1
+	VBROADCASTSS constants<>+24(SB), Z4
+	VORPS        Z4, Z1, Z1
+	VBLENDMPS    Z1, Z0, K1, Z0
+	VPSRLD       $0x10, Z0, Z0
+	VPMOVDW      Z0, Y0
+	VMOVUPS      Y0, 32(AX)(BX*2)
+	VPSRLD       $0x10, Z2, Z0
+	VBROADCASTSS constants<>+8(SB), Z1
+	VANDPS       Z1, Z0, Z0
+	VPADDD       Z0, Z2, Z0
+	VBROADCASTSS constants<>+16(SB), Z1
+	VPADDD       Z1, Z0, Z0
+	VCMPPS       $0x04, Z2, Z2, K1
+	VBROADCASTSS constants<>+24(SB), Z1
+	VORPS        Z1, Z2, Z1
+	VBLENDMPS    Z1, Z0, K1, Z0
+	VPSRLD       $0x10, Z0, Z0
+	VPMOVDW      Z0, Y0
+	VMOVUPS      Y0, 64(AX)(BX*2)
+	VPSRLD       $0x10, Z3, Z0
+	VBROADCASTSS constants<>+8(SB), Z1
+	VANDPS       Z1, Z0, Z0
+	VPADDD       Z0, Z3, Z0
+	VBROADCASTSS constants<>+16(SB), Z1
+	VPADDD       Z1, Z0, Z0
+	VCMPPS       $0x04, Z3, Z3, K1
+	VBROADCASTSS constants<>+24(SB), Z1
+	VORPS        Z1, Z3, Z1
+	VBLENDMPS    Z1, Z0, K1, Z0
+	VPSRLD       $0x10, Z0, Z0
+	VPMOVDW      Z0, Y0
+	VMOVUPS      Y0, 96(AX)(BX*2)
+	ADDQ         $+64, BX
+	SUBQ         $+64, DX
+	CMPQ         DX, $+64
+	JGE          loop2
+
+skip1:
+	CMPQ DX, $+1
+	JLT  skip3
+
+loop4:
+	MOVQ         $+16, SI
+	CMPQ         DX, SI
+	CMOVQLT      DX, SI
+	MOVQ         $-1, DI
+	BZHIQ        SI, DI, DI
+	KMOVW        DI, K1
+	VMOVDQU16.Z  (CX)(BX*2), K1, Y0
+	VPMOVZXWD    Y0, Z0
+	VPSLLD       $0x10, Z0, Z0
+	VGETEXPPS    Z0, Z1
+	VGETMANTPS   $0x0f, Z0, Z0
+	VGETEXPPS    Z0, Z2
+	VSUBPS       Z2, Z1, Z1
+	VBROADCASTSS constants<>+40(SB), Z2
+	VSUBPS       Z2, Z0, Z0
+	VBROADCASTSS constants<>+104(SB), Z2
+	VBROADCASTSS constants<>+112(SB), Z3
+	VMOVAPS      Z3, Z3
+	VFMADD231PS  Z2, Z0, Z3
+	VBROADCASTSS constants<>+120(SB), Z2
+	VFMADD213PS  Z2, Z0, Z3
+	VBROADCASTSS constants<>+128(SB), Z2
+	VFMADD213PS  Z2, Z0, Z3
+	VBROADCASTSS constants<>+136(SB), Z2
+	VFMADD213PS  Z2, Z0, Z3
+	VBROADCASTSS constants<>+144(SB), Z2
+	VFMADD213PS  Z2, Z0, Z3
+	VBROADCASTSS constants<>+152(SB), Z2
+	VFMADD213PS  Z2, Z0, Z3
+	VBROADCASTSS constants<>+160(SB), Z2
+	VFMADD213PS  Z2, Z0, Z3
+	VMULPS       Z0, Z0, Z2
+	VMOVAPS      Z0, Z0
+	VFMADD231PS  Z3, Z2, Z0
+	VBROADCASTSS constants<>+168(SB), Z2
+	VFMADD231PS  Z2, Z1, Z0
+	VPSRLD       $0x10, Z0, Z1
+	VBROADCASTSS constants<>+8(SB), Z2
+	VANDPS       Z2, Z1, Z1
+	VPADDD       Z1, Z0, Z1
+	VBROADCASTSS constants<>+16(SB), Z2
+	VPADDD       Z2, Z1, Z1
+	VCMPPS       $0x04, Z0, Z0, K2
+	VBROADCASTSS constants<>+24(SB), Z2
+	VORPS        Z2, Z0, Z0
+	VBLENDMPS    Z0, Z1, K2, Z0
+	VPSRLD       $0x10, Z0, Z0
+	VPMOVDW      Z0, Y0
+	VMOVDQU16    Y0, K1, (AX)(BX*2)
 	ADDQ         $+16, BX
 	SUBQ         $+16, DX
 	CMPQ         DX, $+1
@@ -2690,6 +5107,408 @@ skip3:
 	VZEROUPPER
 	RET
 
+// func mapLog2F16AVX512(dst []uint16, a []uint16, b []uint16, c []uint16, params *[3]float32)
+// Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2, CMOV, MMX+
+TEXT ·mapLog2F16AVX512(SB), NOSPLIT, $0-104
+	MOVQ dst_base+0(FP), AX
+	MOVQ params+96(FP), CX
+	MOVQ a_base+24(FP), CX
+	MOVQ b_base+48(FP), DX
+	MOVQ c_base+72(FP), DX
+	MOVQ dst_len+8(FP), DX
+	MOVQ $+0, BX
+	CMPQ DX, $+64
+	JLT  skip1
+
+loop2:
+	PREFETCHT0   2048(AX)(BX*2)
+	PREFETCHT0   2112(AX)(BX*2)
+	PREFETCHT0   2048(CX)(BX*2)
+	PREFETCHT0   2112(CX)(BX*2)
+	VCVTPH2PS    (CX)(BX*2), Z0
+	VCVTPH2PS    32(CX)(BX*2), Z1
+	VCVTPH2PS    64(CX)(BX*2), Z2
+	VCVTPH2PS    96(CX)(BX*2), Z3
+	VGETEXPPS    Z0, Z4
+	VGETMANTPS   $0x0f, Z0, Z0
+	VGETEXPPS    Z0, Z5
+	VSUBPS       Z5, Z4, Z4
+	VGETEXPPS    Z1, Z5
+	VGETMANTPS   $0x0f, Z1, Z1
+	VGETEXPPS    Z1, Z6
+	VSUBPS       Z6, Z5, Z5
+	VGETEXPPS    Z2, Z6
+	VGETMANTPS   $0x0f, Z2, Z2
+	VGETEXPPS    Z2, Z7
+	VSUBPS       Z7, Z6, Z6
+	VGETEXPPS    Z3, Z7
+	VGETMANTPS   $0x0f, Z3, Z3
+	VGETEXPPS    Z3, Z8
+	VSUBPS       Z8, Z7, Z7
+	VBROADCASTSS constants<>+40(SB), Z8
+	VSUBPS       Z8, Z0, Z0
+	VSUBPS       Z8, Z1, Z1
+	VSUBPS       Z8, Z2, Z2
+	VSUBPS       Z8, Z3, Z3
+	VBROADCASTSS constants<>+104(SB), Z8
+	VBROADCASTSS constants<>+112(SB), Z9
+	VMOVAPS      Z9, Z10
+	VFMADD231PS  Z8, Z0, Z10
+	VMOVAPS      Z9, Z11
+	VFMADD231PS  Z8, Z1, Z11
+	VMOVAPS      Z9, Z12
+	VFMADD231PS  Z8, Z2, Z12
+	VMOVAPS      Z9, Z9
+	VFMADD231PS  Z8, Z3, Z9
+	VBROADCASTSS constants<>+120(SB), Z8
+	VFMADD213PS  Z8, Z0, Z10
+	VFMADD213PS  Z8, Z1, Z11
+	VFMADD213PS  Z8, Z2, Z12
+	VFMADD213PS  Z8, Z3, Z9
+	VBROADCASTSS constants<>+128(SB), Z8
+	VFMADD213PS  Z8, Z0, Z10
+	VFMADD213PS  Z8, Z1, Z11
+	VFMADD213PS  Z8, Z2, Z12
+	VFMADD213PS  Z8, Z3, Z9
+	VBROADCASTSS constants<>+136(SB), Z8
+	VFMADD213PS  Z8, Z0, Z10
+	VFMADD213PS  Z8, Z1, Z11
+	VFMADD213PS  Z8, Z2, Z12
+	VFMADD213PS  Z8, Z3, Z9
+	VBROADCASTSS constants<>+144(SB), Z8
+	VFMADD213PS  Z8, Z0, Z10
+	VFMADD213PS  Z8, Z1, Z11
+	VFMADD213PS  Z8, Z2, Z12
+	VFMADD213PS  Z8, Z3, Z9
+	VBROADCASTSS constants<>+152(SB), Z8
+	VFMADD213PS  Z8, Z0, Z10
+	VFMADD213PS  Z8, Z1, Z11
+	VFMADD213PS  Z8, Z2, Z12
+	VFMADD213PS  Z8, Z3, Z9
+	VBROADCASTSS constants<>+160(SB), Z8
+	VFMADD213PS  Z8, Z0, Z10
+	VFMADD213PS  Z8, Z1, Z11
+	VFMADD213PS  Z8, Z2, Z12
+	VFMADD213PS  Z8, Z3, Z9
+	VMULPS       Z0, Z0, Z8
+	VMULPS       Z1, Z1, Z13
+	VMULPS       Z2, Z2, Z14
+	VMULPS       Z3, Z3, Z15
+	VMOVAPS      Z0, Z0
+	VFMADD231PS  Z10, Z8, Z0
+	VMOVAPS      Z1, Z1
+	VFMADD231PS  Z11, Z13, Z1
+	VMOVAPS      Z2, Z2
+	VFMADD231PS  Z12, Z14, Z2
+	VMOVAPS      Z3, Z3
+	VFMADD231PS  Z9, Z15, Z3
+	VBROADCASTSS constants<>+176(SB), Z8
+	VMULPS       Z8, Z0, Z0
+	VMULPS       Z8, Z1, Z1
+	VMULPS       Z8, Z2, Z2
+	VMULPS       Z8, Z3, Z3
+	VBROADCASTSS constants<>+40(SB), Z8
+	VFMADD231PS  Z8, Z4, Z0
+	VFMADD231PS  Z8, Z5, Z1
+	VFMADD231PS  Z8, Z6, Z2
+	VFMADD231PS  Z8, Z7, Z3
+	VCVTPS2PH    $0x00, Z0, Y0
+	VMOVUPS      Y0, (AX)(BX*2)
+	VCVTPS2PH    $0x00, Z1, Y0
+	VMOVUPS      Y0, 32(AX)(BX*2)
+	VCVTPS2PH    $0x00, Z2, Y0
+	VMOVUPS      Y0, 64(AX)(BX*2)
+	VCVTPS2PH    $0x00, Z3, Y0
+	VMOVUPS      Y0, 96(AX)(BX*2)
+	ADDQ         $+64, BX
+	SUBQ         $+64, DX
+	CMPQ         DX, $+64
+	JGE          loop2
+
+skip1:
+	CMPQ DX, $+1
+	JLT  skip3
+
+loop4:
+	MOVQ         $+16, SI
+	CMPQ         DX, SI
+	CMOVQLT      DX, SI
+	MOVQ         $-1, DI
+	BZHIQ        SI, DI, DI
+	KMOVW        DI, K1
+	VMOVDQU16.Z  (CX)(BX*2), K1, Y0
+	VCVTPH2PS    Y0, Z0
+	VGETEXPPS    Z0, Z1
+	VGETMANTPS   $0x0f, Z0, Z0
+	VGETEXPPS    Z0, Z2
+	VSUBPS       Z2, Z1, Z1
+	VBROADCASTSS constants<>+40(SB), Z2
+	VSUBPS       Z2, Z0, Z0
+	VBROADCASTSS constants<>+104(SB), Z2
+	VBROADCASTSS constants<>+112(SB), Z3
+	VMOVAPS      Z3, Z3
+	VFMADD231PS  Z2, Z0, Z3
+	VBROADCASTSS constants<>+120(SB), Z2
+	VFMADD213PS  Z2, Z0, Z3
+	VBROADCASTSS constants<>+128(SB), Z2
+	VFMADD213PS  Z2, Z0, Z3
+	VBROADCASTSS constants<>+136(SB), Z2
+	VFMADD213PS  Z2, Z0, Z3
+	VBROADCASTSS constants<>+144(SB), Z2
+	VFMADD213PS  Z2, Z0, Z3
+	VBROADCASTSS constants<>+152(SB), Z2
+	VFMADD213PS  Z2, Z0, Z3
+	VBROADCASTSS constants<>+160(SB), Z2
+	VFMADD213PS  Z2, Z0, Z3
+	VMULPS       Z0, Z0, Z2
+	VMOVAPS      Z0, Z0
+	VFMADD231PS  Z3, Z2, Z0
+	VBROADCASTSS constants<>+176(SB), Z2
+	VMULPS       Z2, Z0, Z0
+	VBROADCASTSS constants<>+40(SB), Z2
+	VFMADD231PS  Z2, Z1, Z0
+	VCVTPS2PH    $0x00, Z0, Y0
+	VMOVDQU16    Y0, K1, (AX)(BX*2)
+	ADDQ         $+16, BX
+	SUBQ         $+16, DX
+	CMPQ         DX, $+1
+	JGE          loop4
+
+skip3:
+	VZEROUPPER
+	RET
+
+// func mapLog2BF16AVX512(dst []uint16, a []uint16, b []uint16, c []uint16, params *[3]float32)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VL, BMI2, CMOV, MMX+
+TEXT ·mapLog2BF16AVX512(SB), NOSPLIT, $0-104
+	MOVQ dst_base+0(FP), AX
+	MOVQ params+96(FP), CX
+	MOVQ a_base+24(FP), CX
+	MOVQ b_base+48(FP), DX
+	MOVQ c_base+72(FP), DX
+	MOVQ dst_len+8(FP), DX
+	MOVQ $+0, BX
+	CMPQ DX, $+64
+	JLT  skip1
+
+loop2:
+	PREFETCHT0   2048(AX)(BX*2)
+	PREFETCHT0   2112(AX)(BX*2)
+	PREFETCHT0   2048(CX)(BX*2)
+	PREFETCHT0   2112(CX)(BX*2)
+	VPMOVZXWD    (CX)(BX*2), Z0
+	VPSLLD       $0x10, Z0, Z0
+	VPMOVZXWD    32(CX)(BX*2), Z1
+	VPSLLD       $0x10, Z1, Z1
+	VPMOVZXWD    64(CX)(BX*2), Z2
+	VPSLLD       $0x10, Z2, Z2
+	VPMOVZXWD    96(CX)(BX*2), Z3
+	VPSLLD       $0x10, Z3, Z3
+	VGETEXPPS    Z0, Z4
+	VGETMANTPS   $0x0f, Z0, Z0
+	VGETEXPPS    Z0, Z5
+	VSUBPS       Z5, Z4, Z4
+	VGETEXPPS    Z1, Z5
+	VGETMANTPS   $0x0f, Z1, Z1
+	VGETEXPPS    Z1, Z6
+	VSUBPS       Z6, Z5, Z5
+	VGETEXPPS    Z2, Z6
+	VGETMANTPS   $0x0f, Z2, Z2
+	VGETEXPPS    Z2, Z7
+	VSUBPS       Z7, Z6, Z6
+	VGETEXPPS    Z3, Z7
+	VGETMANTPS   $0x0f, Z3, Z3
+	VGETEXPPS    Z3, Z8
+	VSUBPS       Z8, Z7, Z7
+	VBROADCASTSS constants<>+40(SB), Z8
+	VSUBPS       Z8, Z0, Z0
+	VSUBPS       Z8, Z1, Z1
+	VSUBPS       Z8, Z2, Z2
+	VSUBPS       Z8, Z3, Z3
+	VBROADCASTSS constants<>+104(SB), Z8
+	VBROADCASTSS constants<>+112(SB), Z9
+	VMOVAPS      Z9, Z10
+	VFMADD231PS  Z8, Z0, Z10
+	VMOVAPS      Z9, Z11
+	VFMADD231PS  Z8, Z1, Z11
+	VMOVAPS      Z9, Z12
+	VFMADD231PS  Z8, Z2, Z12
+	VMOVAPS      Z9, Z9
+	VFMADD231PS  Z8, Z3, Z9
+	VBROADCASTSS constants<>+120(SB), Z8
+	VFMADD213PS  Z8, Z0, Z10
+	VFMADD213PS  Z8, Z1, Z11
+	VFMADD213PS  Z8, Z2, Z12
+	VFMADD213PS  Z8, Z3, Z9
+	VBROADCASTSS constants<>+128(SB), Z8
+	VFMADD213PS  Z8, Z0, Z10
+	VFMADD213PS  Z8, Z1, Z11
+	VFMADD213PS  Z8, Z2, Z12
+	VFMADD213PS  Z8, Z3, Z9
+	VBROADCASTSS constants<>+136(SB), Z8
+	VFMADD213PS  Z8, Z0, Z10
+	VFMADD213PS  Z8, Z1, Z11
+	VFMADD213PS  Z8, Z2, Z12
+	VFMADD213PS  Z8, Z3, Z9
+	VBROADCASTSS constants<>+144(SB), Z8
+	VFMADD213PS  Z8, Z0, Z10
+	VFMADD213PS  Z8, Z1, Z11
+	VFMADD213PS  Z8, Z2, Z12
+	VFMADD213PS  Z8, Z3, Z9
+	VBROADCASTSS constants<>+152(SB), Z8
+	VFMADD213PS  Z8, Z0, Z10
+	VFMADD213PS  Z8, Z1, Z11
+	VFMADD213PS  Z8, Z2, Z12
+	VFMADD213PS  Z8, Z3, Z9
+	VBROADCASTSS constants<>+160(SB), Z8
+	VFMADD213PS  Z8, Z0, Z10
+	VFMADD213PS  Z8, Z1, Z11
+	VFMADD213PS  Z8, Z2, Z12
+	VFMADD213PS  Z8, Z3, Z9
+	VMULPS       Z0, Z0, Z8
+	VMULPS       Z1, Z1, Z13
+	VMULPS       Z2, Z2, Z14
+	VMULPS       Z3, Z3, Z15
+	VMOVAPS      Z0, Z0
+	VFMADD231PS  Z10, Z8, Z0
+	VMOVAPS      Z1, Z1
+	VFMADD231PS  Z11, Z13, Z1
+	VMOVAPS      Z2, Z2
+	VFMADD231PS  Z12, Z14, Z2
+	VMOVAPS      Z3, Z3
+	VFMADD231PS  Z9, Z15, Z3
+	VBROADCASTSS constants<>+176(SB), Z8
+	VMULPS       Z8, Z0, Z0
+	VMULPS       Z8, Z1, Z1
+	VMULPS       Z8, Z2, Z2
+	VMULPS       Z8, Z3, Z3
+	VBROADCASTSS constants<>+40(SB), Z8
+	VFMADD231PS  Z8, Z4, Z0
+	VFMADD231PS  Z8, Z5, Z1
+	VFMADD231PS  Z8, Z6, Z2
+	VFMADD231PS  Z8, Z7, Z3
+	VPSRLD       $0x10, Z0, Z4
+	VBROADCASTSS constants<>+8(SB), Z5
+	VANDPS       Z5, Z4, Z4
+	VPADDD       Z4, Z0, Z4
+	VBROADCASTSS constants<>+16(SB), Z5
+	VPADDD       Z5, Z4, Z4
+	VCMPPS       $0x04, Z0, Z0, K1
+	VBROADCASTSS constants<>+24(SB), Z5
+	VORPS        Z5, Z0, Z0
+	VBLENDMPS    Z0, Z4, K1, Z0
+	VPSRLD       $0x10, Z0, Z0
+	VPMOVDW      Z0, Y0
+	VMOVUPS      Y0, (AX)(BX*2)
+	VPSRLD       $0x10, Z1, Z0
+	VBROADCASTSS constants<>+8(SB), Z4
+	VANDPS       Z4, Z0, Z0
+	VPADDD       Z0, Z1, Z0
+	VBROADCASTSS constants<>+16(SB), Z4
+	VPADDD       Z4, Z0, Z0
+	VCMPPS       $0x04, Z1, Z1, K1
+	VBROADCASTSS constants<>+24(SB), Z4
+	VORPS        Z4, Z1, Z1
+	VBLENDMPS    Z1, Z0, K1, Z0
+	VPSRLD       $0x10, Z0, Z0
+	VPMOVDW      Z0, Y0
+	VMOVUPS      Y0, 32(AX)(BX*2)
+	VPSRLD       $0x10, Z2, Z0
+	VBROADCASTSS constants<>+8(SB), Z1
+	VANDPS       Z1, Z0, Z0
+	VPADDD       Z0, Z2, Z0
+	VBROADCASTSS constants<>+16(SB), Z1
+	VPADDD       Z1, Z0, Z0
+	VCMPPS       $0x04, Z2, Z2, K1
+	VBROADCASTSS constants<>+24(SB), Z1
+	VORPS        Z1, Z2, Z1
+	VBLENDMPS    Z1, Z0, K1, Z0
+	VPSRLD       $0x10, Z0, Z0
+	VPMOVDW      Z0, Y0
+	VMOVUPS      Y0, 64(AX)(BX*2)
+	VPSRLD       $0x10, Z3, Z0
+	VBROADCASTSS constants<>+8(SB), Z1
+	VANDPS       Z1, Z0, Z0
+	VPADDD       Z0, Z3, Z0
+	VBROADCASTSS constants<>+16(SB), Z1
+	VPADDD       Z1, Z0, Z0
+	VCMPPS       $0x04, Z3, Z3, K1
+	VBROADCASTSS constants<>+24(SB), Z1
+	VORPS        Z1, Z3, Z1
+	VBLENDMPS    Z1, Z0, K1, Z0
+	VPSRLD       $0x10, Z0, Z0
+	VPMOVDW      Z0, Y0
+	VMOVUPS      Y0, 96(AX)(BX*2)
+	ADDQ         $+64, BX
+	SUBQ         $+64, DX
+	CMPQ         DX, $+64
+	JGE          loop2
+
+skip1:
+	CMPQ DX, $+1
+	JLT  skip3
+
+loop4:
+	MOVQ         $+16, SI
+	CMPQ         DX, SI
+	CMOVQLT      DX, SI
+	MOVQ         $-1, DI
+	BZHIQ        SI, DI, DI
+	KMOVW        DI, K1
+	VMOVDQU16.Z  (CX)(BX*2), K1, Y0
+	VPMOVZXWD    Y0, Z0
+	VPSLLD       $0x10, Z0, Z0
+	VGETEXPPS    Z0, Z1
+	VGETMANTPS   $0x0f, Z0, Z0
+	VGETEXPPS    Z0, Z2
+	VSUBPS       Z2, Z1, Z1
+	VBROADCASTSS constants<>+40(SB), Z2
+	VSUBPS       Z2, Z0, Z0
+	VBROADCASTSS constants<>+104(SB), Z2
+	VBROADCASTSS constants<>+112(SB), Z3
+	VMOVAPS      Z3, Z3
+	VFMADD231PS  Z2, Z0, Z3
+	VBROADCASTSS constants<>+120(SB), Z2
+	VFMADD213PS  Z2, Z0, Z3
+	VBROADCASTSS constants<>+128(SB), Z2
+	VFMADD213PS  Z2, Z0, Z3
+	VBROADCASTSS constants<>+136(SB), Z2
+	VFMADD213PS  Z2, Z0, Z3
+	VBROADCASTSS constants<>+144(SB), Z2
+	VFMADD213PS  Z2, Z0, Z3
+	VBROADCASTSS constants<>+152(SB), Z2
+	VFMADD213PS  Z2, Z0, Z3
+	VBROADCASTSS constants<>+160(SB), Z2
+	VFMADD213PS  Z2, Z0, Z3
+	VMULPS       Z0, Z0, Z2
+	VMOVAPS      Z0, Z0
+	VFMADD231PS  Z3, Z2, Z0
+	VBROADCASTSS constants<>+176(SB), Z2
+	VMULPS       Z2, Z0, Z0
+	VBROADCASTSS constants<>+40(SB), Z2
+	VFMADD231PS  Z2, Z1, Z0
+	VPSRLD       $0x10, Z0, Z1
+	VBROADCASTSS constants<>+8(SB), Z2
+	VANDPS       Z2, Z1, Z1
+	VPADDD       Z1, Z0, Z1
+	VBROADCASTSS constants<>+16(SB), Z2
+	VPADDD       Z2, Z1, Z1
+	VCMPPS       $0x04, Z0, Z0, K2
+	VBROADCASTSS constants<>+24(SB), Z2
+	VORPS        Z2, Z0, Z0
+	VBLENDMPS    Z0, Z1, K2, Z0
+	VPSRLD       $0x10, Z0, Z0
+	VPMOVDW      Z0, Y0
+	VMOVDQU16    Y0, K1, (AX)(BX*2)
+	ADDQ         $+16, BX
+	SUBQ         $+16, DX
+	CMPQ         DX, $+1
+	JGE          loop4
+
+skip3:
+	VZEROUPPER
+	RET
+
 // func mapLog10F32AVX512(dst []float32, a []float32, b []float32, c []float32, params *[3]float32)
 // Requires: AVX, AVX512F, BMI2, CMOV, MMX+
 TEXT ·mapLog10F32AVX512(SB), NOSPLIT, $0-104
@@ -2850,6 +5669,408 @@ loop4:
 	VBROADCASTSS constants<>+192(SB), Z2
 	VFMADD231PS  Z2, Z1, Z0
 	VMOVUPS      Z0, K1, (AX)(BX*4)
+	ADDQ         $+16, BX
+	SUBQ         $+16, DX
+	CMPQ         DX, $+1
+	JGE          loop4
+
+skip3:
+	VZEROUPPER
+	RET
+
+// func mapLog10F16AVX512(dst []uint16, a []uint16, b []uint16, c []uint16, params *[3]float32)
+// Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2, CMOV, MMX+
+TEXT ·mapLog10F16AVX512(SB), NOSPLIT, $0-104
+	MOVQ dst_base+0(FP), AX
+	MOVQ params+96(FP), CX
+	MOVQ a_base+24(FP), CX
+	MOVQ b_base+48(FP), DX
+	MOVQ c_base+72(FP), DX
+	MOVQ dst_len+8(FP), DX
+	MOVQ $+0, BX
+	CMPQ DX, $+64
+	JLT  skip1
+
+loop2:
+	PREFETCHT0   2048(AX)(BX*2)
+	PREFETCHT0   2112(AX)(BX*2)
+	PREFETCHT0   2048(CX)(BX*2)
+	PREFETCHT0   2112(CX)(BX*2)
+	VCVTPH2PS    (CX)(BX*2), Z0
+	VCVTPH2PS    32(CX)(BX*2), Z1
+	VCVTPH2PS    64(CX)(BX*2), Z2
+	VCVTPH2PS    96(CX)(BX*2), Z3
+	VGETEXPPS    Z0, Z4
+	VGETMANTPS   $0x0f, Z0, Z0
+	VGETEXPPS    Z0, Z5
+	VSUBPS       Z5, Z4, Z4
+	VGETEXPPS    Z1, Z5
+	VGETMANTPS   $0x0f, Z1, Z1
+	VGETEXPPS    Z1, Z6
+	VSUBPS       Z6, Z5, Z5
+	VGETEXPPS    Z2, Z6
+	VGETMANTPS   $0x0f, Z2, Z2
+	VGETEXPPS    Z2, Z7
+	VSUBPS       Z7, Z6, Z6
+	VGETEXPPS    Z3, Z7
+	VGETMANTPS   $0x0f, Z3, Z3
+	VGETEXPPS    Z3, Z8
+	VSUBPS       Z8, Z7, Z7
+	VBROADCASTSS constants<>+40(SB), Z8
+	VSUBPS       Z8, Z0, Z0
+	VSUBPS       Z8, Z1, Z1
+	VSUBPS       Z8, Z2, Z2
+	VSUBPS       Z8, Z3, Z3
+	VBROADCASTSS constants<>+104(SB), Z8
+	VBROADCASTSS constants<>+112(SB), Z9
+	VMOVAPS      Z9, Z10
+	VFMADD231PS  Z8, Z0, Z10
+	VMOVAPS      Z9, Z11
+	VFMADD231PS  Z8, Z1, Z11
+	VMOVAPS      Z9, Z12
+	VFMADD231PS  Z8, Z2, Z12
+	VMOVAPS      Z9, Z9
+	VFMADD231PS  Z8, Z3, Z9
+	VBROADCASTSS constants<>+120(SB), Z8
+	VFMADD213PS  Z8, Z0, Z10
+	VFMADD213PS  Z8, Z1, Z11
+	VFMADD213PS  Z8, Z2, Z12
+	VFMADD213PS  Z8, Z3, Z9
+	VBROADCASTSS constants<>+128(SB), Z8
+	VFMADD213PS  Z8, Z0, Z10
+	VFMADD213PS  Z8, Z1, Z11
+	VFMADD213PS  Z8, Z2, Z12
+	VFMADD213PS  Z8, Z3, Z9
+	VBROADCASTSS constants<>+136(SB), Z8
+	VFMADD213PS  Z8, Z0, Z10
+	VFMADD213PS  Z8, Z1, Z11
+	VFMADD213PS  Z8, Z2, Z12
+	VFMADD213PS  Z8, Z3, Z9
+	VBROADCASTSS constants<>+144(SB), Z8
+	VFMADD213PS  Z8, Z0, Z10
+	VFMADD213PS  Z8, Z1, Z11
+	VFMADD213PS  Z8, Z2, Z12
+	VFMADD213PS  Z8, Z3, Z9
+	VBROADCASTSS constants<>+152(SB), Z8
+	VFMADD213PS  Z8, Z0, Z10
+	VFMADD213PS  Z8, Z1, Z11
+	VFMADD213PS  Z8, Z2, Z12
+	VFMADD213PS  Z8, Z3, Z9
+	VBROADCASTSS constants<>+160(SB), Z8
+	VFMADD213PS  Z8, Z0, Z10
+	VFMADD213PS  Z8, Z1, Z11
+	VFMADD213PS  Z8, Z2, Z12
+	VFMADD213PS  Z8, Z3, Z9
+	VMULPS       Z0, Z0, Z8
+	VMULPS       Z1, Z1, Z13
+	VMULPS       Z2, Z2, Z14
+	VMULPS       Z3, Z3, Z15
+	VMOVAPS      Z0, Z0
+	VFMADD231PS  Z10, Z8, Z0
+	VMOVAPS      Z1, Z1
+	VFMADD231PS  Z11, Z13, Z1
+	VMOVAPS      Z2, Z2
+	VFMADD231PS  Z12, Z14, Z2
+	VMOVAPS      Z3, Z3
+	VFMADD231PS  Z9, Z15, Z3
+	VBROADCASTSS constants<>+184(SB), Z8
+	VMULPS       Z8, Z0, Z0
+	VMULPS       Z8, Z1, Z1
+	VMULPS       Z8, Z2, Z2
+	VMULPS       Z8, Z3, Z3
+	VBROADCASTSS constants<>+192(SB), Z8
+	VFMADD231PS  Z8, Z4, Z0
+	VFMADD231PS  Z8, Z5, Z1
+	VFMADD231PS  Z8, Z6, Z2
+	VFMADD231PS  Z8, Z7, Z3
+	VCVTPS2PH    $0x00, Z0, Y0
+	VMOVUPS      Y0, (AX)(BX*2)
+	VCVTPS2PH    $0x00, Z1, Y0
+	VMOVUPS      Y0, 32(AX)(BX*2)
+	VCVTPS2PH    $0x00, Z2, Y0
+	VMOVUPS      Y0, 64(AX)(BX*2)
+	VCVTPS2PH    $0x00, Z3, Y0
+	VMOVUPS      Y0, 96(AX)(BX*2)
+	ADDQ         $+64, BX
+	SUBQ         $+64, DX
+	CMPQ         DX, $+64
+	JGE          loop2
+
+skip1:
+	CMPQ DX, $+1
+	JLT  skip3
+
+loop4:
+	MOVQ         $+16, SI
+	CMPQ         DX, SI
+	CMOVQLT      DX, SI
+	MOVQ         $-1, DI
+	BZHIQ        SI, DI, DI
+	KMOVW        DI, K1
+	VMOVDQU16.Z  (CX)(BX*2), K1, Y0
+	VCVTPH2PS    Y0, Z0
+	VGETEXPPS    Z0, Z1
+	VGETMANTPS   $0x0f, Z0, Z0
+	VGETEXPPS    Z0, Z2
+	VSUBPS       Z2, Z1, Z1
+	VBROADCASTSS constants<>+40(SB), Z2
+	VSUBPS       Z2, Z0, Z0
+	VBROADCASTSS constants<>+104(SB), Z2
+	VBROADCASTSS constants<>+112(SB), Z3
+	VMOVAPS      Z3, Z3
+	VFMADD231PS  Z2, Z0, Z3
+	VBROADCASTSS constants<>+120(SB), Z2
+	VFMADD213PS  Z2, Z0, Z3
+	VBROADCASTSS constants<>+128(SB), Z2
+	VFMADD213PS  Z2, Z0, Z3
+	VBROADCASTSS constants<>+136(SB), Z2
+	VFMADD213PS  Z2, Z0, Z3
+	VBROADCASTSS constants<>+144(SB), Z2
+	VFMADD213PS  Z2, Z0, Z3
+	VBROADCASTSS constants<>+152(SB), Z2
+	VFMADD213PS  Z2, Z0, Z3
+	VBROADCASTSS constants<>+160(SB), Z2
+	VFMADD213PS  Z2, Z0, Z3
+	VMULPS       Z0, Z0, Z2
+	VMOVAPS      Z0, Z0
+	VFMADD231PS  Z3, Z2, Z0
+	VBROADCASTSS constants<>+184(SB), Z2
+	VMULPS       Z2, Z0, Z0
+	VBROADCASTSS constants<>+192(SB), Z2
+	VFMADD231PS  Z2, Z1, Z0
+	VCVTPS2PH    $0x00, Z0, Y0
+	VMOVDQU16    Y0, K1, (AX)(BX*2)
+	ADDQ         $+16, BX
+	SUBQ         $+16, DX
+	CMPQ         DX, $+1
+	JGE          loop4
+
+skip3:
+	VZEROUPPER
+	RET
+
+// func mapLog10BF16AVX512(dst []uint16, a []uint16, b []uint16, c []uint16, params *[3]float32)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VL, BMI2, CMOV, MMX+
+TEXT ·mapLog10BF16AVX512(SB), NOSPLIT, $0-104
+	MOVQ dst_base+0(FP), AX
+	MOVQ params+96(FP), CX
+	MOVQ a_base+24(FP), CX
+	MOVQ b_base+48(FP), DX
+	MOVQ c_base+72(FP), DX
+	MOVQ dst_len+8(FP), DX
+	MOVQ $+0, BX
+	CMPQ DX, $+64
+	JLT  skip1
+
+loop2:
+	PREFETCHT0   2048(AX)(BX*2)
+	PREFETCHT0   2112(AX)(BX*2)
+	PREFETCHT0   2048(CX)(BX*2)
+	PREFETCHT0   2112(CX)(BX*2)
+	VPMOVZXWD    (CX)(BX*2), Z0
+	VPSLLD       $0x10, Z0, Z0
+	VPMOVZXWD    32(CX)(BX*2), Z1
+	VPSLLD       $0x10, Z1, Z1
+	VPMOVZXWD    64(CX)(BX*2), Z2
+	VPSLLD       $0x10, Z2, Z2
+	VPMOVZXWD    96(CX)(BX*2), Z3
+	VPSLLD       $0x10, Z3, Z3
+	VGETEXPPS    Z0, Z4
+	VGETMANTPS   $0x0f, Z0, Z0
+	VGETEXPPS    Z0, Z5
+	VSUBPS       Z5, Z4, Z4
+	VGETEXPPS    Z1, Z5
+	VGETMANTPS   $0x0f, Z1, Z1
+	VGETEXPPS    Z1, Z6
+	VSUBPS       Z6, Z5, Z5
+	VGETEXPPS    Z2, Z6
+	VGETMANTPS   $0x0f, Z2, Z2
+	VGETEXPPS    Z2, Z7
+	VSUBPS       Z7, Z6, Z6
+	VGETEXPPS    Z3, Z7
+	VGETMANTPS   $0x0f, Z3, Z3
+	VGETEXPPS    Z3, Z8
+	VSUBPS       Z8, Z7, Z7
+	VBROADCASTSS constants<>+40(SB), Z8
+	VSUBPS       Z8, Z0, Z0
+	VSUBPS       Z8, Z1, Z1
+	VSUBPS       Z8, Z2, Z2
+	VSUBPS       Z8, Z3, Z3
+	VBROADCASTSS constants<>+104(SB), Z8
+	VBROADCASTSS constants<>+112(SB), Z9
+	VMOVAPS      Z9, Z10
+	VFMADD231PS  Z8, Z0, Z10
+	VMOVAPS      Z9, Z11
+	VFMADD231PS  Z8, Z1, Z11
+	VMOVAPS      Z9, Z12
+	VFMADD231PS  Z8, Z2, Z12
+	VMOVAPS      Z9, Z9
+	VFMADD231PS  Z8, Z3, Z9
+	VBROADCASTSS constants<>+120(SB), Z8
+	VFMADD213PS  Z8, Z0, Z10
+	VFMADD213PS  Z8, Z1, Z11
+	VFMADD213PS  Z8, Z2, Z12
+	VFMADD213PS  Z8, Z3, Z9
+	VBROADCASTSS constants<>+128(SB), Z8
+	VFMADD213PS  Z8, Z0, Z10
+	VFMADD213PS  Z8, Z1, Z11
+	VFMADD213PS  Z8, Z2, Z12
+	VFMADD213PS  Z8, Z3, Z9
+	VBROADCASTSS constants<>+136(SB), Z8
+	VFMADD213PS  Z8, Z0, Z10
+	VFMADD213PS  Z8, Z1, Z11
+	VFMADD213PS  Z8, Z2, Z12
+	VFMADD213PS  Z8, Z3, Z9
+	VBROADCASTSS constants<>+144(SB), Z8
+	VFMADD213PS  Z8, Z0, Z10
+	VFMADD213PS  Z8, Z1, Z11
+	VFMADD213PS  Z8, Z2, Z12
+	VFMADD213PS  Z8, Z3, Z9
+	VBROADCASTSS constants<>+152(SB), Z8
+	VFMADD213PS  Z8, Z0, Z10
+	VFMADD213PS  Z8, Z1, Z11
+	VFMADD213PS  Z8, Z2, Z12
+	VFMADD213PS  Z8, Z3, Z9
+	VBROADCASTSS constants<>+160(SB), Z8
+	VFMADD213PS  Z8, Z0, Z10
+	VFMADD213PS  Z8, Z1, Z11
+	VFMADD213PS  Z8, Z2, Z12
+	VFMADD213PS  Z8, Z3, Z9
+	VMULPS       Z0, Z0, Z8
+	VMULPS       Z1, Z1, Z13
+	VMULPS       Z2, Z2, Z14
+	VMULPS       Z3, Z3, Z15
+	VMOVAPS      Z0, Z0
+	VFMADD231PS  Z10, Z8, Z0
+	VMOVAPS      Z1, Z1
+	VFMADD231PS  Z11, Z13, Z1
+	VMOVAPS      Z2, Z2
+	VFMADD231PS  Z12, Z14, Z2
+	VMOVAPS      Z3, Z3
+	VFMADD231PS  Z9, Z15, Z3
+	VBROADCASTSS constants<>+184(SB), Z8
+	VMULPS       Z8, Z0, Z0
+	VMULPS       Z8, Z1, Z1
+	VMULPS       Z8, Z2, Z2
+	VMULPS       Z8, Z3, Z3
+	VBROADCASTSS constants<>+192(SB), Z8
+	VFMADD231PS  Z8, Z4, Z0
+	VFMADD231PS  Z8, Z5, Z1
+	VFMADD231PS  Z8, Z6, Z2
+	VFMADD231PS  Z8, Z7, Z3
+	VPSRLD       $0x10, Z0, Z4
+	VBROADCASTSS constants<>+8(SB), Z5
+	VANDPS       Z5, Z4, Z4
+	VPADDD       Z4, Z0, Z4
+	VBROADCASTSS constants<>+16(SB), Z5
+	VPADDD       Z5, Z4, Z4
+	VCMPPS       $0x04, Z0, Z0, K1
+	VBROADCASTSS constants<>+24(SB), Z5
+	VORPS        Z5, Z0, Z0
+	VBLENDMPS    Z0, Z4, K1, Z0
+	VPSRLD       $0x10, Z0, Z0
+	VPMOVDW      Z0, Y0
+	VMOVUPS      Y0, (AX)(BX*2)
+	VPSRLD       $0x10, Z1, Z0
+	VBROADCASTSS constants<>+8(SB), Z4
+	VANDPS       Z4, Z0, Z0
+	VPADDD       Z0, Z1, Z0
+	VBROADCASTSS constants<>+16(SB), Z4
+	VPADDD       Z4, Z0, Z0
+	VCMPPS       $0x04, Z1, Z1, K1
+	VBROADCASTSS constants<>+24(SB), Z4
+	VORPS        Z4, Z1, Z1
+	VBLENDMPS    Z1, Z0, K1, Z0
+	VPSRLD       $0x10, Z0, Z0
+	VPMOVDW      Z0, Y0
+	VMOVUPS      Y0, 32(AX)(BX*2)
+	VPSRLD       $0x10, Z2, Z0
+	VBROADCASTSS constants<>+8(SB), Z1
+	VANDPS       Z1, Z0, Z0
+	VPADDD       Z0, Z2, Z0
+	VBROADCASTSS constants<>+16(SB), Z1
+	VPADDD       Z1, Z0, Z0
+	VCMPPS       $0x04, Z2, Z2, K1
+	VBROADCASTSS constants<>+24(SB), Z1
+	VORPS        Z1, Z2, Z1
+	VBLENDMPS    Z1, Z0, K1, Z0
+	VPSRLD       $0x10, Z0, Z0
+	VPMOVDW      Z0, Y0
+	VMOVUPS      Y0, 64(AX)(BX*2)
+	VPSRLD       $0x10, Z3, Z0
+	VBROADCASTSS constants<>+8(SB), Z1
+	VANDPS       Z1, Z0, Z0
+	VPADDD       Z0, Z3, Z0
+	VBROADCASTSS constants<>+16(SB), Z1
+	VPADDD       Z1, Z0, Z0
+	VCMPPS       $0x04, Z3, Z3, K1
+	VBROADCASTSS constants<>+24(SB), Z1
+	VORPS        Z1, Z3, Z1
+	VBLENDMPS    Z1, Z0, K1, Z0
+	VPSRLD       $0x10, Z0, Z0
+	VPMOVDW      Z0, Y0
+	VMOVUPS      Y0, 96(AX)(BX*2)
+	ADDQ         $+64, BX
+	SUBQ         $+64, DX
+	CMPQ         DX, $+64
+	JGE          loop2
+
+skip1:
+	CMPQ DX, $+1
+	JLT  skip3
+
+loop4:
+	MOVQ         $+16, SI
+	CMPQ         DX, SI
+	CMOVQLT      DX, SI
+	MOVQ         $-1, DI
+	BZHIQ        SI, DI, DI
+	KMOVW        DI, K1
+	VMOVDQU16.Z  (CX)(BX*2), K1, Y0
+	VPMOVZXWD    Y0, Z0
+	VPSLLD       $0x10, Z0, Z0
+	VGETEXPPS    Z0, Z1
+	VGETMANTPS   $0x0f, Z0, Z0
+	VGETEXPPS    Z0, Z2
+	VSUBPS       Z2, Z1, Z1
+	VBROADCASTSS constants<>+40(SB), Z2
+	VSUBPS       Z2, Z0, Z0
+	VBROADCASTSS constants<>+104(SB), Z2
+	VBROADCASTSS constants<>+112(SB), Z3
+	VMOVAPS      Z3, Z3
+	VFMADD231PS  Z2, Z0, Z3
+	VBROADCASTSS constants<>+120(SB), Z2
+	VFMADD213PS  Z2, Z0, Z3
+	VBROADCASTSS constants<>+128(SB), Z2
+	VFMADD213PS  Z2, Z0, Z3
+	VBROADCASTSS constants<>+136(SB), Z2
+	VFMADD213PS  Z2, Z0, Z3
+	VBROADCASTSS constants<>+144(SB), Z2
+	VFMADD213PS  Z2, Z0, Z3
+	VBROADCASTSS constants<>+152(SB), Z2
+	VFMADD213PS  Z2, Z0, Z3
+	VBROADCASTSS constants<>+160(SB), Z2
+	VFMADD213PS  Z2, Z0, Z3
+	VMULPS       Z0, Z0, Z2
+	VMOVAPS      Z0, Z0
+	VFMADD231PS  Z3, Z2, Z0
+	VBROADCASTSS constants<>+184(SB), Z2
+	VMULPS       Z2, Z0, Z0
+	VBROADCASTSS constants<>+192(SB), Z2
+	VFMADD231PS  Z2, Z1, Z0
+	VPSRLD       $0x10, Z0, Z1
+	VBROADCASTSS constants<>+8(SB), Z2
+	VANDPS       Z2, Z1, Z1
+	VPADDD       Z1, Z0, Z1
+	VBROADCASTSS constants<>+16(SB), Z2
+	VPADDD       Z2, Z1, Z1
+	VCMPPS       $0x04, Z0, Z0, K2
+	VBROADCASTSS constants<>+24(SB), Z2
+	VORPS        Z2, Z0, Z0
+	VBLENDMPS    Z0, Z1, K2, Z0
+	VPSRLD       $0x10, Z0, Z0
+	VPMOVDW      Z0, Y0
+	VMOVDQU16    Y0, K1, (AX)(BX*2)
 	ADDQ         $+16, BX
 	SUBQ         $+16, DX
 	CMPQ         DX, $+1
@@ -3412,6 +6633,1166 @@ skip3:
 	VZEROUPPER
 	RET
 
+// func mapLgammaF16AVX512(dst []uint16, a []uint16, b []uint16, c []uint16, params *[3]float32)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VL, BMI2, CMOV, MMX+
+TEXT ·mapLgammaF16AVX512(SB), NOSPLIT, $0-104
+	MOVQ dst_base+0(FP), AX
+	MOVQ params+96(FP), CX
+	MOVQ a_base+24(FP), CX
+	MOVQ b_base+48(FP), DX
+	MOVQ c_base+72(FP), DX
+	MOVQ dst_len+8(FP), DX
+	MOVQ $+0, BX
+	CMPQ DX, $+48
+	JLT  skip1
+
+loop2:
+	PREFETCHT0   2048(AX)(BX*2)
+	PREFETCHT0   2112(AX)(BX*2)
+	PREFETCHT0   2048(CX)(BX*2)
+	PREFETCHT0   2112(CX)(BX*2)
+	VCVTPH2PS    (CX)(BX*2), Z0
+	VCVTPH2PS    32(CX)(BX*2), Z1
+	VCVTPH2PS    64(CX)(BX*2), Z2
+	VBROADCASTSS constants<>+200(SB), Z3
+	VMAXPS       Z0, Z3, Z4
+	VMAXPS       Z1, Z3, Z5
+	VMAXPS       Z2, Z3, Z3
+	VBROADCASTSS constants<>+208(SB), Z6
+	VMINPS       Z4, Z6, Z4
+	VMINPS       Z5, Z6, Z5
+	VMINPS       Z3, Z6, Z3
+	VBROADCASTSS constants<>+0(SB), Z6
+	VANDPS       Z6, Z4, Z4
+	VANDPS       Z6, Z5, Z5
+	VANDPS       Z6, Z3, Z3
+	VRNDSCALEPS  $0x08, Z4, Z6
+	VRNDSCALEPS  $0x08, Z5, Z7
+	VRNDSCALEPS  $0x08, Z3, Z8
+	VSUBPS       Z6, Z4, Z6
+	VSUBPS       Z7, Z5, Z7
+	VSUBPS       Z8, Z3, Z8
+	VBROADCASTSS constants<>+0(SB), Z9
+	VANDPS       Z9, Z6, Z6
+	VANDPS       Z9, Z7, Z7
+	VANDPS       Z9, Z8, Z8
+	VMULPS       Z6, Z6, Z9
+	VMULPS       Z7, Z7, Z10
+	VMULPS       Z8, Z8, Z11
+	VBROADCASTSS constants<>+216(SB), Z12
+	VBROADCASTSS constants<>+224(SB), Z13
+	VMOVAPS      Z13, Z14
+	VFMADD231PS  Z12, Z9, Z14
+	VMOVAPS      Z13, Z15
+	VFMADD231PS  Z12, Z10, Z15
+	VMOVAPS      Z13, Z13
+	VFMADD231PS  Z12, Z11, Z13
+	VBROADCASTSS constants<>+232(SB), Z12
+	VFMADD213PS  Z12, Z9, Z14
+	VFMADD213PS  Z12, Z10, Z15
+	VFMADD213PS  Z12, Z11, Z13
+	VBROADCASTSS constants<>+240(SB), Z12
+	VFMADD213PS  Z12, Z9, Z14
+	VFMADD213PS  Z12, Z10, Z15
+	VFMADD213PS  Z12, Z11, Z13
+	VMULPS       Z6, Z9, Z9
+	VMULPS       Z7, Z10, Z10
+	VMULPS       Z8, Z11, Z11
+	VMOVAPS      Z6, Z6
+	VFMADD231PS  Z9, Z14, Z6
+	VMOVAPS      Z7, Z7
+	VFMADD231PS  Z10, Z15, Z7
+	VMOVAPS      Z8, Z8
+	VFMADD231PS  Z11, Z13, Z8
+	VBROADCASTSS constants<>+96(SB), Z9
+	VCMPPS       $0x11, Z9, Z4, K1
+	VCMPPS       $0x11, Z9, Z5, K2
+	VCMPPS       $0x11, Z9, Z3, K3
+	VBROADCASTSS constants<>+40(SB), Z9
+	VBLENDMPS    Z4, Z9, K1, Z10
+	VBLENDMPS    Z5, Z9, K2, Z11
+	VBLENDMPS    Z3, Z9, K3, Z9
+	VMULPS       Z4, Z6, Z12
+	VMULPS       Z5, Z7, Z13
+	VMULPS       Z3, Z8, Z14
+	VBLENDMPS    Z6, Z12, K1, Z6
+	VBLENDMPS    Z7, Z13, K2, Z7
+	VBLENDMPS    Z8, Z14, K3, Z8
+	VBROADCASTSS constants<>+32(SB), Z12
+	VCMPPS       $0x11, Z12, Z0, K4
+	VCMPPS       $0x11, Z12, Z1, K5
+	VCMPPS       $0x11, Z12, Z2, K6
+	VBLENDMPS    Z6, Z10, K4, Z6
+	VBLENDMPS    Z7, Z11, K5, Z7
+	VBLENDMPS    Z8, Z9, K6, Z8
+	VGETEXPPS    Z6, Z9
+	VGETMANTPS   $0x0f, Z6, Z6
+	VGETEXPPS    Z6, Z10
+	VSUBPS       Z10, Z9, Z9
+	VGETEXPPS    Z7, Z10
+	VGETMANTPS   $0x0f, Z7, Z7
+	VGETEXPPS    Z7, Z11
+	VSUBPS       Z11, Z10, Z10
+	VGETEXPPS    Z8, Z11
+	VGETMANTPS   $0x0f, Z8, Z8
+	VGETEXPPS    Z8, Z12
+	VSUBPS       Z12, Z11, Z11
+	VBROADCASTSS constants<>+40(SB), Z12
+	VSUBPS       Z12, Z6, Z6
+	VSUBPS       Z12, Z7, Z7
+	VSUBPS       Z12, Z8, Z8
+	VBROADCASTSS constants<>+104(SB), Z12
+	VBROADCASTSS constants<>+112(SB), Z13
+	VMOVAPS      Z13, Z14
+	VFMADD231PS  Z12, Z6, Z14
+	VMOVAPS      Z13, Z15
+	VFMADD231PS  Z12, Z7, Z15
+	VMOVAPS      Z13, Z13
+	VFMADD231PS  Z12, Z8, Z13
+	VBROADCASTSS constants<>+120(SB), Z12
+	VFMADD213PS  Z12, Z6, Z14
+	VFMADD213PS  Z12, Z7, Z15
+	VFMADD213PS  Z12, Z8, Z13
+	VBROADCASTSS constants<>+128(SB), Z12
+	VFMADD213PS  Z12, Z6, Z14
+	VFMADD213PS  Z12, Z7, Z15
+	VFMADD213PS  Z12, Z8, Z13
+	VBROADCASTSS constants<>+136(SB), Z12
+	VFMADD213PS  Z12, Z6, Z14
+	VFMADD213PS  Z12, Z7, Z15
+	VFMADD213PS  Z12, Z8, Z13
+	VBROADCASTSS constants<>+144(SB), Z12
+	VFMADD213PS  Z12, Z6, Z14
+	VFMADD213PS  Z12, Z7, Z15
+	VFMADD213PS  Z12, Z8, Z13
+	VBROADCASTSS constants<>+152(SB), Z12
+	VFMADD213PS  Z12, Z6, Z14
+	VFMADD213PS  Z12, Z7, Z15
+	VFMADD213PS  Z12, Z8, Z13
+	VBROADCASTSS constants<>+160(SB), Z12
+	VFMADD213PS  Z12, Z6, Z14
+	VFMADD213PS  Z12, Z7, Z15
+	VFMADD213PS  Z12, Z8, Z13
+	VMULPS       Z6, Z6, Z12
+	VMULPS       Z7, Z7, Z16
+	VMULPS       Z8, Z8, Z17
+	VMOVAPS      Z6, Z6
+	VFMADD231PS  Z14, Z12, Z6
+	VMOVAPS      Z7, Z7
+	VFMADD231PS  Z15, Z16, Z7
+	VMOVAPS      Z8, Z8
+	VFMADD231PS  Z13, Z17, Z8
+	VBROADCASTSS constants<>+56(SB), Z12
+	VCMPPS       $0x12, Z4, Z12, K4
+	VCMPPS       $0x12, Z5, Z12, K5
+	VCMPPS       $0x12, Z3, Z12, K6
+	KORW         K4, K1, K1
+	KORW         K5, K2, K2
+	KORW         K6, K3, K3
+	VBROADCASTSS constants<>+40(SB), Z12
+	VSUBPS       Z12, Z4, Z13
+	VSUBPS       Z12, Z5, Z14
+	VSUBPS       Z12, Z3, Z12
+	VBLENDMPS    Z4, Z13, K1, Z4
+	VBLENDMPS    Z5, Z14, K2, Z5
+	VBLENDMPS    Z3, Z12, K3, Z3
+	VBROADCASTSS constants<>+248(SB), Z12
+	VSUBPS       Z12, Z4, Z13
+	VSUBPS       Z12, Z5, Z14
+	VSUBPS       Z12, Z3, Z12
+	VBROADCASTSS constants<>+40(SB), Z15
+	VBLENDMPS    Z15, Z13, K4, Z13
+	VBLENDMPS    Z15, Z14, K5, Z14
+	VBLENDMPS    Z15, Z12, K6, Z12
+	VBROADCASTSS constants<>+256(SB), Z15
+	VADDPS       Z15, Z4, Z16
+	VADDPS       Z15, Z5, Z17
+	VADDPS       Z15, Z3, Z15
+	VBLENDMPS    Z4, Z16, K4, Z16
+	VBLENDMPS    Z5, Z17, K5, Z17
+	VBLENDMPS    Z3, Z15, K6, Z15
+	VDIVPS       Z16, Z13, Z13
+	VDIVPS       Z17, Z14, Z14
+	VDIVPS       Z15, Z12, Z12
+	VMULPS       Z13, Z13, Z15
+	VMULPS       Z14, Z14, Z16
+	VMULPS       Z12, Z12, Z17
+	VBROADCASTSS constants<>+264(SB), Z18
+	VBROADCASTSS constants<>+272(SB), Z19
+	VMOVAPS      Z19, Z20
+	VFMADD231PS  Z18, Z15, Z20
+	VMOVAPS      Z19, Z21
+	VFMADD231PS  Z18, Z16, Z21
+	VMOVAPS      Z19, Z19
+	VFMADD231PS  Z18, Z17, Z19
+	VBROADCASTSS constants<>+280(SB), Z18
+	VFMADD213PS  Z18, Z15, Z20
+	VFMADD213PS  Z18, Z16, Z21
+	VFMADD213PS  Z18, Z17, Z19
+	VBROADCASTSS constants<>+288(SB), Z15
+	VMOVAPS      Z15, Z16
+	VFMADD231PS  Z13, Z20, Z16
+	VMOVAPS      Z15, Z17
+	VFMADD231PS  Z14, Z21, Z17
+	VMOVAPS      Z15, Z15
+	VFMADD231PS  Z12, Z19, Z15
+	VGETEXPPS    Z4, Z18
+	VGETMANTPS   $0x0f, Z4, Z19
+	VGETEXPPS    Z19, Z20
+	VSUBPS       Z20, Z18, Z18
+	VGETEXPPS    Z5, Z20
+	VGETMANTPS   $0x0f, Z5, Z21
+	VGETEXPPS    Z21, Z22
+	VSUBPS       Z22, Z20, Z20
+	VGETEXPPS    Z3, Z22
+	VGETMANTPS   $0x0f, Z3, Z23
+	VGETEXPPS    Z23, Z24
+	VSUBPS       Z24, Z22, Z22
+	VBROADCASTSS constants<>+40(SB), Z24
+	VSUBPS       Z24, Z19, Z19
+	VSUBPS       Z24, Z21, Z21
+	VSUBPS       Z24, Z23, Z23
+	VBROADCASTSS constants<>+104(SB), Z24
+	VBROADCASTSS constants<>+112(SB), Z25
+	VMOVAPS      Z25, Z26
+	VFMADD231PS  Z24, Z19, Z26
+	VMOVAPS      Z25, Z27
+	VFMADD231PS  Z24, Z21, Z27
+	VMOVAPS      Z25, Z25
+	VFMADD231PS  Z24, Z23, Z25
+	VBROADCASTSS constants<>+120(SB), Z24
+	VFMADD213PS  Z24, Z19, Z26
+	VFMADD213PS  Z24, Z21, Z27
+	VFMADD213PS  Z24, Z23, Z25
+	VBROADCASTSS constants<>+128(SB), Z24
+	VFMADD213PS  Z24, Z19, Z26
+	VFMADD213PS  Z24, Z21, Z27
+	VFMADD213PS  Z24, Z23, Z25
+	VBROADCASTSS constants<>+136(SB), Z24
+	VFMADD213PS  Z24, Z19, Z26
+	VFMADD213PS  Z24, Z21, Z27
+	VFMADD213PS  Z24, Z23, Z25
+	VBROADCASTSS constants<>+144(SB), Z24
+	VFMADD213PS  Z24, Z19, Z26
+	VFMADD213PS  Z24, Z21, Z27
+	VFMADD213PS  Z24, Z23, Z25
+	VBROADCASTSS constants<>+152(SB), Z24
+	VFMADD213PS  Z24, Z19, Z26
+	VFMADD213PS  Z24, Z21, Z27
+	VFMADD213PS  Z24, Z23, Z25
+	VBROADCASTSS constants<>+160(SB), Z24
+	VFMADD213PS  Z24, Z19, Z26
+	VFMADD213PS  Z24, Z21, Z27
+	VFMADD213PS  Z24, Z23, Z25
+	VMULPS       Z19, Z19, Z24
+	VMULPS       Z21, Z21, Z28
+	VMULPS       Z23, Z23, Z29
+	VMOVAPS      Z19, Z19
+	VFMADD231PS  Z26, Z24, Z19
+	VMOVAPS      Z21, Z21
+	VFMADD231PS  Z27, Z28, Z21
+	VMOVAPS      Z23, Z23
+	VFMADD231PS  Z25, Z29, Z23
+	VBROADCASTSS constants<>+96(SB), Z24
+	VSUBPS       Z24, Z4, Z25
+	VSUBPS       Z24, Z5, Z26
+	VSUBPS       Z24, Z3, Z24
+	VFMADD231PS  Z25, Z19, Z16
+	VFMADD231PS  Z26, Z21, Z17
+	VFMADD231PS  Z24, Z23, Z15
+	VADDPS       Z6, Z16, Z16
+	VADDPS       Z7, Z17, Z17
+	VADDPS       Z8, Z15, Z15
+	VBLENDMPS    Z16, Z6, K4, Z6
+	VBLENDMPS    Z17, Z7, K5, Z7
+	VBLENDMPS    Z15, Z8, K6, Z8
+	VBROADCASTSS constants<>+168(SB), Z15
+	VMOVAPS      Z6, Z6
+	VFMADD231PS  Z15, Z9, Z6
+	VMOVAPS      Z7, Z7
+	VFMADD231PS  Z15, Z10, Z7
+	VMOVAPS      Z8, Z8
+	VFMADD231PS  Z15, Z11, Z8
+	VBROADCASTSS constants<>+168(SB), Z9
+	VBROADCASTSS constants<>+296(SB), Z10
+	VMOVAPS      Z10, Z11
+	VFMADD231PS  Z9, Z18, Z11
+	VMOVAPS      Z10, Z15
+	VFMADD231PS  Z9, Z20, Z15
+	VMOVAPS      Z10, Z10
+	VFMADD231PS  Z9, Z22, Z10
+	VBROADCASTSS constants<>+304(SB), Z9
+	VBROADCASTSS constants<>+312(SB), Z16
+	VMOVAPS      Z16, Z17
+	VFMADD231PS  Z9, Z13, Z17
+	VMOVAPS      Z16, Z18
+	VFMADD231PS  Z9, Z14, Z18
+	VMOVAPS      Z16, Z16
+	VFMADD231PS  Z9, Z12, Z16
+	VBROADCASTSS constants<>+320(SB), Z9
+	VFMADD213PS  Z9, Z13, Z17
+	VFMADD213PS  Z9, Z14, Z18
+	VFMADD213PS  Z9, Z12, Z16
+	VBROADCASTSS constants<>+328(SB), Z9
+	VFMADD213PS  Z9, Z13, Z17
+	VFMADD213PS  Z9, Z14, Z18
+	VFMADD213PS  Z9, Z12, Z16
+	VBROADCASTSS constants<>+336(SB), Z9
+	VFMADD213PS  Z9, Z13, Z17
+	VFMADD213PS  Z9, Z14, Z18
+	VFMADD213PS  Z9, Z12, Z16
+	VBROADCASTSS constants<>+344(SB), Z9
+	VFMADD213PS  Z9, Z13, Z17
+	VFMADD213PS  Z9, Z14, Z18
+	VFMADD213PS  Z9, Z12, Z16
+	VBROADCASTSS constants<>+352(SB), Z9
+	VFMADD213PS  Z9, Z13, Z17
+	VFMADD213PS  Z9, Z14, Z18
+	VFMADD213PS  Z9, Z12, Z16
+	VBROADCASTSS constants<>+360(SB), Z9
+	VFMADD213PS  Z9, Z13, Z17
+	VFMADD213PS  Z9, Z14, Z18
+	VFMADD213PS  Z9, Z12, Z16
+	VBROADCASTSS constants<>+368(SB), Z9
+	VFMADD213PS  Z9, Z13, Z17
+	VFMADD213PS  Z9, Z14, Z18
+	VFMADD213PS  Z9, Z12, Z16
+	VBROADCASTSS constants<>+376(SB), Z9
+	VFMADD213PS  Z9, Z13, Z17
+	VFMADD213PS  Z9, Z14, Z18
+	VFMADD213PS  Z9, Z12, Z16
+	VBLENDMPS    Z11, Z17, K4, Z9
+	VBLENDMPS    Z15, Z18, K5, Z11
+	VBLENDMPS    Z10, Z16, K6, Z10
+	VBROADCASTSS constants<>+96(SB), Z12
+	VSUBPS       Z12, Z4, Z13
+	VSUBPS       Z12, Z5, Z14
+	VSUBPS       Z12, Z3, Z12
+	VMOVAPS      Z4, Z15
+	VFMSUB231PS  Z4, Z4, Z15
+	VMOVAPS      Z5, Z4
+	VFMSUB231PS  Z5, Z5, Z4
+	VMOVAPS      Z3, Z5
+	VFMSUB231PS  Z3, Z3, Z5
+	VBLENDMPS    Z13, Z15, K4, Z3
+	VBLENDMPS    Z14, Z4, K5, Z4
+	VBLENDMPS    Z12, Z5, K6, Z5
+	VBROADCASTSS constants<>+80(SB), Z12
+	VANDPS       Z12, Z0, Z13
+	VANDPS       Z12, Z1, Z14
+	VANDPS       Z12, Z2, Z12
+	VXORPS       Z13, Z3, Z3
+	VXORPS       Z14, Z4, Z4
+	VXORPS       Z12, Z5, Z5
+	VBROADCASTSS constants<>+56(SB), Z12
+	VCMPPS       $0x12, Z0, Z12, K1
+	VCMPPS       $0x12, Z1, Z12, K2
+	VCMPPS       $0x12, Z2, Z12, K3
+	VBROADCASTSS constants<>+80(SB), Z0
+	VXORPS       Z0, Z6, Z1
+	VXORPS       Z0, Z7, Z2
+	VXORPS       Z0, Z8, Z0
+	VBLENDMPS    Z1, Z6, K1, Z1
+	VBLENDMPS    Z2, Z7, K2, Z2
+	VBLENDMPS    Z0, Z8, K3, Z0
+	VMOVAPS      Z1, Z1
+	VFMSUB231PS  Z9, Z3, Z1
+	VMOVAPS      Z2, Z2
+	VFMSUB231PS  Z11, Z4, Z2
+	VMOVAPS      Z0, Z0
+	VFMSUB231PS  Z10, Z5, Z0
+	VCVTPS2PH    $0x00, Z1, Y1
+	VMOVUPS      Y1, (AX)(BX*2)
+	VCVTPS2PH    $0x00, Z2, Y1
+	VMOVUPS      Y1, 32(AX)(BX*2)
+	VCVTPS2PH    $0x00, Z0, Y0
+	VMOVUPS      Y0, 64(AX)(BX*2)
+	ADDQ         $+48, BX
+	SUBQ         $+48, DX
+	CMPQ         DX, $+48
+	JGE          loop2
+
+skip1:
+	CMPQ DX, $+1
+	JLT  skip3
+
+loop4:
+	MOVQ         $+16, SI
+	CMPQ         DX, SI
+	CMOVQLT      DX, SI
+	MOVQ         $-1, DI
+	BZHIQ        SI, DI, DI
+	KMOVW        DI, K1
+	VMOVDQU16.Z  (CX)(BX*2), K1, Y0
+	VCVTPH2PS    Y0, Z0
+	VBROADCASTSS constants<>+200(SB), Z1
+	VMAXPS       Z0, Z1, Z1
+	VBROADCASTSS constants<>+208(SB), Z2
+	VMINPS       Z1, Z2, Z1
+	VBROADCASTSS constants<>+0(SB), Z2
+	VANDPS       Z2, Z1, Z1
+	VRNDSCALEPS  $0x08, Z1, Z2
+	VSUBPS       Z2, Z1, Z2
+	VBROADCASTSS constants<>+0(SB), Z3
+	VANDPS       Z3, Z2, Z2
+	VMULPS       Z2, Z2, Z3
+	VBROADCASTSS constants<>+216(SB), Z4
+	VBROADCASTSS constants<>+224(SB), Z5
+	VMOVAPS      Z5, Z5
+	VFMADD231PS  Z4, Z3, Z5
+	VBROADCASTSS constants<>+232(SB), Z4
+	VFMADD213PS  Z4, Z3, Z5
+	VBROADCASTSS constants<>+240(SB), Z4
+	VFMADD213PS  Z4, Z3, Z5
+	VMULPS       Z2, Z3, Z3
+	VMOVAPS      Z2, Z2
+	VFMADD231PS  Z3, Z5, Z2
+	VBROADCASTSS constants<>+96(SB), Z3
+	VCMPPS       $0x11, Z3, Z1, K2
+	VBROADCASTSS constants<>+40(SB), Z3
+	VBLENDMPS    Z1, Z3, K2, Z3
+	VMULPS       Z1, Z2, Z4
+	VBLENDMPS    Z2, Z4, K2, Z2
+	VBROADCASTSS constants<>+32(SB), Z4
+	VCMPPS       $0x11, Z4, Z0, K3
+	VBLENDMPS    Z2, Z3, K3, Z2
+	VGETEXPPS    Z2, Z3
+	VGETMANTPS   $0x0f, Z2, Z2
+	VGETEXPPS    Z2, Z4
+	VSUBPS       Z4, Z3, Z3
+	VBROADCASTSS constants<>+40(SB), Z4
+	VSUBPS       Z4, Z2, Z2
+	VBROADCASTSS constants<>+104(SB), Z4
+	VBROADCASTSS constants<>+112(SB), Z5
+	VMOVAPS      Z5, Z5
+	VFMADD231PS  Z4, Z2, Z5
+	VBROADCASTSS constants<>+120(SB), Z4
+	VFMADD213PS  Z4, Z2, Z5
+	VBROADCASTSS constants<>+128(SB), Z4
+	VFMADD213PS  Z4, Z2, Z5
+	VBROADCASTSS constants<>+136(SB), Z4
+	VFMADD213PS  Z4, Z2, Z5
+	VBROADCASTSS constants<>+144(SB), Z4
+	VFMADD213PS  Z4, Z2, Z5
+	VBROADCASTSS constants<>+152(SB), Z4
+	VFMADD213PS  Z4, Z2, Z5
+	VBROADCASTSS constants<>+160(SB), Z4
+	VFMADD213PS  Z4, Z2, Z5
+	VMULPS       Z2, Z2, Z4
+	VMOVAPS      Z2, Z2
+	VFMADD231PS  Z5, Z4, Z2
+	VBROADCASTSS constants<>+56(SB), Z4
+	VCMPPS       $0x12, Z1, Z4, K3
+	KORW         K3, K2, K2
+	VBROADCASTSS constants<>+40(SB), Z4
+	VSUBPS       Z4, Z1, Z4
+	VBLENDMPS    Z1, Z4, K2, Z1
+	VBROADCASTSS constants<>+248(SB), Z4
+	VSUBPS       Z4, Z1, Z4
+	VBROADCASTSS constants<>+40(SB), Z5
+	VBLENDMPS    Z5, Z4, K3, Z4
+	VBROADCASTSS constants<>+256(SB), Z5
+	VADDPS       Z5, Z1, Z5
+	VBLENDMPS    Z1, Z5, K3, Z5
+	VDIVPS       Z5, Z4, Z4
+	VMULPS       Z4, Z4, Z5
+	VBROADCASTSS constants<>+264(SB), Z6
+	VBROADCASTSS constants<>+272(SB), Z7
+	VMOVAPS      Z7, Z7
+	VFMADD231PS  Z6, Z5, Z7
+	VBROADCASTSS constants<>+280(SB), Z6
+	VFMADD213PS  Z6, Z5, Z7
+	VBROADCASTSS constants<>+288(SB), Z5
+	VMOVAPS      Z5, Z5
+	VFMADD231PS  Z4, Z7, Z5
+	VGETEXPPS    Z1, Z6
+	VGETMANTPS   $0x0f, Z1, Z7
+	VGETEXPPS    Z7, Z8
+	VSUBPS       Z8, Z6, Z6
+	VBROADCASTSS constants<>+40(SB), Z8
+	VSUBPS       Z8, Z7, Z7
+	VBROADCASTSS constants<>+104(SB), Z8
+	VBROADCASTSS constants<>+112(SB), Z9
+	VMOVAPS      Z9, Z9
+	VFMADD231PS  Z8, Z7, Z9
+	VBROADCASTSS constants<>+120(SB), Z8
+	VFMADD213PS  Z8, Z7, Z9
+	VBROADCASTSS constants<>+128(SB), Z8
+	VFMADD213PS  Z8, Z7, Z9
+	VBROADCASTSS constants<>+136(SB), Z8
+	VFMADD213PS  Z8, Z7, Z9
+	VBROADCASTSS constants<>+144(SB), Z8
+	VFMADD213PS  Z8, Z7, Z9
+	VBROADCASTSS constants<>+152(SB), Z8
+	VFMADD213PS  Z8, Z7, Z9
+	VBROADCASTSS constants<>+160(SB), Z8
+	VFMADD213PS  Z8, Z7, Z9
+	VMULPS       Z7, Z7, Z8
+	VMOVAPS      Z7, Z7
+	VFMADD231PS  Z9, Z8, Z7
+	VBROADCASTSS constants<>+96(SB), Z8
+	VSUBPS       Z8, Z1, Z8
+	VFMADD231PS  Z8, Z7, Z5
+	VADDPS       Z2, Z5, Z5
+	VBLENDMPS    Z5, Z2, K3, Z2
+	VBROADCASTSS constants<>+168(SB), Z5
+	VMOVAPS      Z2, Z2
+	VFMADD231PS  Z5, Z3, Z2
+	VBROADCASTSS constants<>+168(SB), Z3
+	VBROADCASTSS constants<>+296(SB), Z5
+	VMOVAPS      Z5, Z5
+	VFMADD231PS  Z3, Z6, Z5
+	VBROADCASTSS constants<>+304(SB), Z3
+	VBROADCASTSS constants<>+312(SB), Z6
+	VMOVAPS      Z6, Z6
+	VFMADD231PS  Z3, Z4, Z6
+	VBROADCASTSS constants<>+320(SB), Z3
+	VFMADD213PS  Z3, Z4, Z6
+	VBROADCASTSS constants<>+328(SB), Z3
+	VFMADD213PS  Z3, Z4, Z6
+	VBROADCASTSS constants<>+336(SB), Z3
+	VFMADD213PS  Z3, Z4, Z6
+	VBROADCASTSS constants<>+344(SB), Z3
+	VFMADD213PS  Z3, Z4, Z6
+	VBROADCASTSS constants<>+352(SB), Z3
+	VFMADD213PS  Z3, Z4, Z6
+	VBROADCASTSS constants<>+360(SB), Z3
+	VFMADD213PS  Z3, Z4, Z6
+	VBROADCASTSS constants<>+368(SB), Z3
+	VFMADD213PS  Z3, Z4, Z6
+	VBROADCASTSS constants<>+376(SB), Z3
+	VFMADD213PS  Z3, Z4, Z6
+	VBLENDMPS    Z5, Z6, K3, Z3
+	VBROADCASTSS constants<>+96(SB), Z4
+	VSUBPS       Z4, Z1, Z4
+	VMOVAPS      Z1, Z5
+	VFMSUB231PS  Z1, Z1, Z5
+	VBLENDMPS    Z4, Z5, K3, Z1
+	VBROADCASTSS constants<>+80(SB), Z4
+	VANDPS       Z4, Z0, Z4
+	VXORPS       Z4, Z1, Z1
+	VBROADCASTSS constants<>+56(SB), Z4
+	VCMPPS       $0x12, Z0, Z4, K2
+	VBROADCASTSS constants<>+80(SB), Z0
+	VXORPS       Z0, Z2, Z0
+	VBLENDMPS    Z0, Z2, K2, Z0
+	VMOVAPS      Z0, Z0
+	VFMSUB231PS  Z3, Z1, Z0
+	VCVTPS2PH    $0x00, Z0, Y0
+	VMOVDQU16    Y0, K1, (AX)(BX*2)
+	ADDQ         $+16, BX
+	SUBQ         $+16, DX
+	CMPQ         DX, $+1
+	JGE          loop4
+
+skip3:
+	VZEROUPPER
+	RET
+
+// func mapLgammaBF16AVX512(dst []uint16, a []uint16, b []uint16, c []uint16, params *[3]float32)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VL, BMI2, CMOV, MMX+
+TEXT ·mapLgammaBF16AVX512(SB), NOSPLIT, $0-104
+	MOVQ dst_base+0(FP), AX
+	MOVQ params+96(FP), CX
+	MOVQ a_base+24(FP), CX
+	MOVQ b_base+48(FP), DX
+	MOVQ c_base+72(FP), DX
+	MOVQ dst_len+8(FP), DX
+	MOVQ $+0, BX
+	CMPQ DX, $+48
+	JLT  skip1
+
+loop2:
+	PREFETCHT0   2048(AX)(BX*2)
+	PREFETCHT0   2112(AX)(BX*2)
+	PREFETCHT0   2048(CX)(BX*2)
+	PREFETCHT0   2112(CX)(BX*2)
+	VPMOVZXWD    (CX)(BX*2), Z0
+	VPSLLD       $0x10, Z0, Z0
+	VPMOVZXWD    32(CX)(BX*2), Z1
+	VPSLLD       $0x10, Z1, Z1
+	VPMOVZXWD    64(CX)(BX*2), Z2
+	VPSLLD       $0x10, Z2, Z2
+	VBROADCASTSS constants<>+200(SB), Z3
+	VMAXPS       Z0, Z3, Z4
+	VMAXPS       Z1, Z3, Z5
+	VMAXPS       Z2, Z3, Z3
+	VBROADCASTSS constants<>+208(SB), Z6
+	VMINPS       Z4, Z6, Z4
+	VMINPS       Z5, Z6, Z5
+	VMINPS       Z3, Z6, Z3
+	VBROADCASTSS constants<>+0(SB), Z6
+	VANDPS       Z6, Z4, Z4
+	VANDPS       Z6, Z5, Z5
+	VANDPS       Z6, Z3, Z3
+	VRNDSCALEPS  $0x08, Z4, Z6
+	VRNDSCALEPS  $0x08, Z5, Z7
+	VRNDSCALEPS  $0x08, Z3, Z8
+	VSUBPS       Z6, Z4, Z6
+	VSUBPS       Z7, Z5, Z7
+	VSUBPS       Z8, Z3, Z8
+	VBROADCASTSS constants<>+0(SB), Z9
+	VANDPS       Z9, Z6, Z6
+	VANDPS       Z9, Z7, Z7
+	VANDPS       Z9, Z8, Z8
+	VMULPS       Z6, Z6, Z9
+	VMULPS       Z7, Z7, Z10
+	VMULPS       Z8, Z8, Z11
+	VBROADCASTSS constants<>+216(SB), Z12
+	VBROADCASTSS constants<>+224(SB), Z13
+	VMOVAPS      Z13, Z14
+	VFMADD231PS  Z12, Z9, Z14
+	VMOVAPS      Z13, Z15
+	VFMADD231PS  Z12, Z10, Z15
+	VMOVAPS      Z13, Z13
+	VFMADD231PS  Z12, Z11, Z13
+	VBROADCASTSS constants<>+232(SB), Z12
+	VFMADD213PS  Z12, Z9, Z14
+	VFMADD213PS  Z12, Z10, Z15
+	VFMADD213PS  Z12, Z11, Z13
+	VBROADCASTSS constants<>+240(SB), Z12
+	VFMADD213PS  Z12, Z9, Z14
+	VFMADD213PS  Z12, Z10, Z15
+	VFMADD213PS  Z12, Z11, Z13
+	VMULPS       Z6, Z9, Z9
+	VMULPS       Z7, Z10, Z10
+	VMULPS       Z8, Z11, Z11
+	VMOVAPS      Z6, Z6
+	VFMADD231PS  Z9, Z14, Z6
+	VMOVAPS      Z7, Z7
+	VFMADD231PS  Z10, Z15, Z7
+	VMOVAPS      Z8, Z8
+	VFMADD231PS  Z11, Z13, Z8
+	VBROADCASTSS constants<>+96(SB), Z9
+	VCMPPS       $0x11, Z9, Z4, K1
+	VCMPPS       $0x11, Z9, Z5, K2
+	VCMPPS       $0x11, Z9, Z3, K3
+	VBROADCASTSS constants<>+40(SB), Z9
+	VBLENDMPS    Z4, Z9, K1, Z10
+	VBLENDMPS    Z5, Z9, K2, Z11
+	VBLENDMPS    Z3, Z9, K3, Z9
+	VMULPS       Z4, Z6, Z12
+	VMULPS       Z5, Z7, Z13
+	VMULPS       Z3, Z8, Z14
+	VBLENDMPS    Z6, Z12, K1, Z6
+	VBLENDMPS    Z7, Z13, K2, Z7
+	VBLENDMPS    Z8, Z14, K3, Z8
+	VBROADCASTSS constants<>+32(SB), Z12
+	VCMPPS       $0x11, Z12, Z0, K4
+	VCMPPS       $0x11, Z12, Z1, K5
+	VCMPPS       $0x11, Z12, Z2, K6
+	VBLENDMPS    Z6, Z10, K4, Z6
+	VBLENDMPS    Z7, Z11, K5, Z7
+	VBLENDMPS    Z8, Z9, K6, Z8
+	VGETEXPPS    Z6, Z9
+	VGETMANTPS   $0x0f, Z6, Z6
+	VGETEXPPS    Z6, Z10
+	VSUBPS       Z10, Z9, Z9
+	VGETEXPPS    Z7, Z10
+	VGETMANTPS   $0x0f, Z7, Z7
+	VGETEXPPS    Z7, Z11
+	VSUBPS       Z11, Z10, Z10
+	VGETEXPPS    Z8, Z11
+	VGETMANTPS   $0x0f, Z8, Z8
+	VGETEXPPS    Z8, Z12
+	VSUBPS       Z12, Z11, Z11
+	VBROADCASTSS constants<>+40(SB), Z12
+	VSUBPS       Z12, Z6, Z6
+	VSUBPS       Z12, Z7, Z7
+	VSUBPS       Z12, Z8, Z8
+	VBROADCASTSS constants<>+104(SB), Z12
+	VBROADCASTSS constants<>+112(SB), Z13
+	VMOVAPS      Z13, Z14
+	VFMADD231PS  Z12, Z6, Z14
+	VMOVAPS      Z13, Z15
+	VFMADD231PS  Z12, Z7, Z15
+	VMOVAPS      Z13, Z13
+	VFMADD231PS  Z12, Z8, Z13
+	VBROADCASTSS constants<>+120(SB), Z12
+	VFMADD213PS  Z12, Z6, Z14
+	VFMADD213PS  Z12, Z7, Z15
+	VFMADD213PS  Z12, Z8, Z13
+	VBROADCASTSS constants<>+128(SB), Z12
+	VFMADD213PS  Z12, Z6, Z14
+	VFMADD213PS  Z12, Z7, Z15
+	VFMADD213PS  Z12, Z8, Z13
+	VBROADCASTSS constants<>+136(SB), Z12
+	VFMADD213PS  Z12, Z6, Z14
+	VFMADD213PS  Z12, Z7, Z15
+	VFMADD213PS  Z12, Z8, Z13
+	VBROADCASTSS constants<>+144(SB), Z12
+	VFMADD213PS  Z12, Z6, Z14
+	VFMADD213PS  Z12, Z7, Z15
+	VFMADD213PS  Z12, Z8, Z13
+	VBROADCASTSS constants<>+152(SB), Z12
+	VFMADD213PS  Z12, Z6, Z14
+	VFMADD213PS  Z12, Z7, Z15
+	VFMADD213PS  Z12, Z8, Z13
+	VBROADCASTSS constants<>+160(SB), Z12
+	VFMADD213PS  Z12, Z6, Z14
+	VFMADD213PS  Z12, Z7, Z15
+	VFMADD213PS  Z12, Z8, Z13
+	VMULPS       Z6, Z6, Z12
+	VMULPS       Z7, Z7, Z16
+	VMULPS       Z8, Z8, Z17
+	VMOVAPS      Z6, Z6
+	VFMADD231PS  Z14, Z12, Z6
+	VMOVAPS      Z7, Z7
+	VFMADD231PS  Z15, Z16, Z7
+	VMOVAPS      Z8, Z8
+	VFMADD231PS  Z13, Z17, Z8
+	VBROADCASTSS constants<>+56(SB), Z12
+	VCMPPS       $0x12, Z4, Z12, K4
+	VCMPPS       $0x12, Z5, Z12, K5
+	VCMPPS       $0x12, Z3, Z12, K6
+	KORW         K4, K1, K1
+	KORW         K5, K2, K2
+	KORW         K6, K3, K3
+	VBROADCASTSS constants<>+40(SB), Z12
+	VSUBPS       Z12, Z4, Z13
+	VSUBPS       Z12, Z5, Z14
+	VSUBPS       Z12, Z3, Z12
+	VBLENDMPS    Z4, Z13, K1, Z4
+	VBLENDMPS    Z5, Z14, K2, Z5
+	VBLENDMPS    Z3, Z12, K3, Z3
+	VBROADCASTSS constants<>+248(SB), Z12
+	VSUBPS       Z12, Z4, Z13
+	VSUBPS       Z12, Z5, Z14
+	VSUBPS       Z12, Z3, Z12
+	VBROADCASTSS constants<>+40(SB), Z15
+	VBLENDMPS    Z15, Z13, K4, Z13
+	VBLENDMPS    Z15, Z14, K5, Z14
+	VBLENDMPS    Z15, Z12, K6, Z12
+	VBROADCASTSS constants<>+256(SB), Z15
+	VADDPS       Z15, Z4, Z16
+	VADDPS       Z15, Z5, Z17
+	VADDPS       Z15, Z3, Z15
+	VBLENDMPS    Z4, Z16, K4, Z16
+	VBLENDMPS    Z5, Z17, K5, Z17
+	VBLENDMPS    Z3, Z15, K6, Z15
+	VDIVPS       Z16, Z13, Z13
+	VDIVPS       Z17, Z14, Z14
+	VDIVPS       Z15, Z12, Z12
+	VMULPS       Z13, Z13, Z15
+	VMULPS       Z14, Z14, Z16
+	VMULPS       Z12, Z12, Z17
+	VBROADCASTSS constants<>+264(SB), Z18
+	VBROADCASTSS constants<>+272(SB), Z19
+	VMOVAPS      Z19, Z20
+	VFMADD231PS  Z18, Z15, Z20
+	VMOVAPS      Z19, Z21
+	VFMADD231PS  Z18, Z16, Z21
+	VMOVAPS      Z19, Z19
+	VFMADD231PS  Z18, Z17, Z19
+	VBROADCASTSS constants<>+280(SB), Z18
+	VFMADD213PS  Z18, Z15, Z20
+	VFMADD213PS  Z18, Z16, Z21
+	VFMADD213PS  Z18, Z17, Z19
+	VBROADCASTSS constants<>+288(SB), Z15
+	VMOVAPS      Z15, Z16
+	VFMADD231PS  Z13, Z20, Z16
+	VMOVAPS      Z15, Z17
+	VFMADD231PS  Z14, Z21, Z17
+	VMOVAPS      Z15, Z15
+	VFMADD231PS  Z12, Z19, Z15
+	VGETEXPPS    Z4, Z18
+	VGETMANTPS   $0x0f, Z4, Z19
+	VGETEXPPS    Z19, Z20
+	VSUBPS       Z20, Z18, Z18
+	VGETEXPPS    Z5, Z20
+	VGETMANTPS   $0x0f, Z5, Z21
+	VGETEXPPS    Z21, Z22
+	VSUBPS       Z22, Z20, Z20
+	VGETEXPPS    Z3, Z22
+	VGETMANTPS   $0x0f, Z3, Z23
+	VGETEXPPS    Z23, Z24
+	VSUBPS       Z24, Z22, Z22
+	VBROADCASTSS constants<>+40(SB), Z24
+	VSUBPS       Z24, Z19, Z19
+	VSUBPS       Z24, Z21, Z21
+	VSUBPS       Z24, Z23, Z23
+	VBROADCASTSS constants<>+104(SB), Z24
+	VBROADCASTSS constants<>+112(SB), Z25
+	VMOVAPS      Z25, Z26
+	VFMADD231PS  Z24, Z19, Z26
+	VMOVAPS      Z25, Z27
+	VFMADD231PS  Z24, Z21, Z27
+	VMOVAPS      Z25, Z25
+	VFMADD231PS  Z24, Z23, Z25
+	VBROADCASTSS constants<>+120(SB), Z24
+	VFMADD213PS  Z24, Z19, Z26
+	VFMADD213PS  Z24, Z21, Z27
+	VFMADD213PS  Z24, Z23, Z25
+	VBROADCASTSS constants<>+128(SB), Z24
+	VFMADD213PS  Z24, Z19, Z26
+	VFMADD213PS  Z24, Z21, Z27
+	VFMADD213PS  Z24, Z23, Z25
+	VBROADCASTSS constants<>+136(SB), Z24
+	VFMADD213PS  Z24, Z19, Z26
+	VFMADD213PS  Z24, Z21, Z27
+	VFMADD213PS  Z24, Z23, Z25
+	VBROADCASTSS constants<>+144(SB), Z24
+	VFMADD213PS  Z24, Z19, Z26
+	VFMADD213PS  Z24, Z21, Z27
+	VFMADD213PS  Z24, Z23, Z25
+	VBROADCASTSS constants<>+152(SB), Z24
+	VFMADD213PS  Z24, Z19, Z26
+	VFMADD213PS  Z24, Z21, Z27
+	VFMADD213PS  Z24, Z23, Z25
+	VBROADCASTSS constants<>+160(SB), Z24
+	VFMADD213PS  Z24, Z19, Z26
+	VFMADD213PS  Z24, Z21, Z27
+	VFMADD213PS  Z24, Z23, Z25
+	VMULPS       Z19, Z19, Z24
+	VMULPS       Z21, Z21, Z28
+	VMULPS       Z23, Z23, Z29
+	VMOVAPS      Z19, Z19
+	VFMADD231PS  Z26, Z24, Z19
+	VMOVAPS      Z21, Z21
+	VFMADD231PS  Z27, Z28, Z21
+	VMOVAPS      Z23, Z23
+	VFMADD231PS  Z25, Z29, Z23
+	VBROADCASTSS constants<>+96(SB), Z24
+	VSUBPS       Z24, Z4, Z25
+	VSUBPS       Z24, Z5, Z26
+	VSUBPS       Z24, Z3, Z24
+	VFMADD231PS  Z25, Z19, Z16
+	VFMADD231PS  Z26, Z21, Z17
+	VFMADD231PS  Z24, Z23, Z15
+	VADDPS       Z6, Z16, Z16
+	VADDPS       Z7, Z17, Z17
+	VADDPS       Z8, Z15, Z15
+	VBLENDMPS    Z16, Z6, K4, Z6
+	VBLENDMPS    Z17, Z7, K5, Z7
+	VBLENDMPS    Z15, Z8, K6, Z8
+	VBROADCASTSS constants<>+168(SB), Z15
+	VMOVAPS      Z6, Z6
+	VFMADD231PS  Z15, Z9, Z6
+	VMOVAPS      Z7, Z7
+	VFMADD231PS  Z15, Z10, Z7
+	VMOVAPS      Z8, Z8
+	VFMADD231PS  Z15, Z11, Z8
+	VBROADCASTSS constants<>+168(SB), Z9
+	VBROADCASTSS constants<>+296(SB), Z10
+	VMOVAPS      Z10, Z11
+	VFMADD231PS  Z9, Z18, Z11
+	VMOVAPS      Z10, Z15
+	VFMADD231PS  Z9, Z20, Z15
+	VMOVAPS      Z10, Z10
+	VFMADD231PS  Z9, Z22, Z10
+	VBROADCASTSS constants<>+304(SB), Z9
+	VBROADCASTSS constants<>+312(SB), Z16
+	VMOVAPS      Z16, Z17
+	VFMADD231PS  Z9, Z13, Z17
+	VMOVAPS      Z16, Z18
+	VFMADD231PS  Z9, Z14, Z18
+	VMOVAPS      Z16, Z16
+	VFMADD231PS  Z9, Z12, Z16
+	VBROADCASTSS constants<>+320(SB), Z9
+	VFMADD213PS  Z9, Z13, Z17
+	VFMADD213PS  Z9, Z14, Z18
+	VFMADD213PS  Z9, Z12, Z16
+	VBROADCASTSS constants<>+328(SB), Z9
+	VFMADD213PS  Z9, Z13, Z17
+	VFMADD213PS  Z9, Z14, Z18
+	VFMADD213PS  Z9, Z12, Z16
+	VBROADCASTSS constants<>+336(SB), Z9
+	VFMADD213PS  Z9, Z13, Z17
+	VFMADD213PS  Z9, Z14, Z18
+	VFMADD213PS  Z9, Z12, Z16
+	VBROADCASTSS constants<>+344(SB), Z9
+	VFMADD213PS  Z9, Z13, Z17
+	VFMADD213PS  Z9, Z14, Z18
+	VFMADD213PS  Z9, Z12, Z16
+	VBROADCASTSS constants<>+352(SB), Z9
+	VFMADD213PS  Z9, Z13, Z17
+	VFMADD213PS  Z9, Z14, Z18
+	VFMADD213PS  Z9, Z12, Z16
+	VBROADCASTSS constants<>+360(SB), Z9
+	VFMADD213PS  Z9, Z13, Z17
+	VFMADD213PS  Z9, Z14, Z18
+	VFMADD213PS  Z9, Z12, Z16
+	VBROADCASTSS constants<>+368(SB), Z9
+	VFMADD213PS  Z9, Z13, Z17
+	VFMADD213PS  Z9, Z14, Z18
+	VFMADD213PS  Z9, Z12, Z16
+	VBROADCASTSS constants<>+376(SB), Z9
+	VFMADD213PS  Z9, Z13, Z17
+	VFMADD213PS  Z9, Z14, Z18
+	VFMADD213PS  Z9, Z12, Z16
+	VBLENDMPS    Z11, Z17, K4, Z9
+	VBLENDMPS    Z15, Z18, K5, Z11
+	VBLENDMPS    Z10, Z16, K6, Z10
+	VBROADCASTSS constants<>+96(SB), Z12
+	VSUBPS       Z12, Z4, Z13
+	VSUBPS       Z12, Z5, Z14
+	VSUBPS       Z12, Z3, Z12
+	VMOVAPS      Z4, Z15
+	VFMSUB231PS  Z4, Z4, Z15
+	VMOVAPS      Z5, Z4
+	VFMSUB231PS  Z5, Z5, Z4
+	VMOVAPS      Z3, Z5
+	VFMSUB231PS  Z3, Z3, Z5
+	VBLENDMPS    Z13, Z15, K4, Z3
+	VBLENDMPS    Z14, Z4, K5, Z4
+	VBLENDMPS    Z12, Z5, K6, Z5
+	VBROADCASTSS constants<>+80(SB), Z12
+	VANDPS       Z12, Z0, Z13
+	VANDPS       Z12, Z1, Z14
+	VANDPS       Z12, Z2, Z12
+	VXORPS       Z13, Z3, Z3
+	VXORPS       Z14, Z4, Z4
+	VXORPS       Z12, Z5, Z5
+	VBROADCASTSS constants<>+56(SB), Z12
+	VCMPPS       $0x12, Z0, Z12, K1
+	VCMPPS       $0x12, Z1, Z12, K2
+	VCMPPS       $0x12, Z2, Z12, K3
+	VBROADCASTSS constants<>+80(SB), Z0
+	VXORPS       Z0, Z6, Z1
+	VXORPS       Z0, Z7, Z2
+	VXORPS       Z0, Z8, Z0
+	VBLENDMPS    Z1, Z6, K1, Z1
+	VBLENDMPS    Z2, Z7, K2, Z2
+	VBLENDMPS    Z0, Z8, K3, Z0
+	VMOVAPS      Z1, Z1
+	VFMSUB231PS  Z9, Z3, Z1
+	VMOVAPS      Z2, Z2
+	VFMSUB231PS  Z11, Z4, Z2
+	VMOVAPS      Z0, Z0
+	VFMSUB231PS  Z10, Z5, Z0
+	VPSRLD       $0x10, Z1, Z3
+	VBROADCASTSS constants<>+8(SB), Z4
+	VANDPS       Z4, Z3, Z3
+	VPADDD       Z3, Z1, Z3
+	VBROADCASTSS constants<>+16(SB), Z4
+	VPADDD       Z4, Z3, Z3
+	VCMPPS       $0x04, Z1, Z1, K1
+	VBROADCASTSS constants<>+24(SB), Z4
+	VORPS        Z4, Z1, Z1
+	VBLENDMPS    Z1, Z3, K1, Z1
+	VPSRLD       $0x10, Z1, Z1
+	VPMOVDW      Z1, Y1
+	VMOVUPS      Y1, (AX)(BX*2)
+	VPSRLD       $0x10, Z2, Z1
+	VBROADCASTSS constants<>+8(SB), Z3
+	VANDPS       Z3, Z1, Z1
+	VPADDD       Z1, Z2, Z1
+	VBROADCASTSS constants<>+16(SB), Z3
+	VPADDD       Z3, Z1, Z1
+	VCMPPS       $0x04, Z2, Z2, K1
+	VBROADCASTSS constants<>+24(SB), Z3
+	VORPS        Z3, Z2, Z2
+	VBLENDMPS    Z2, Z1, K1, Z1
+	VPSRLD       $0x10, Z1, Z1
+	VPMOVDW      Z1, Y1
+	VMOVUPS      Y1, 32(AX)(BX*2)
+	VPSRLD       $0x10, Z0, Z1
+	VBROADCASTSS constants<>+8(SB), Z2
+	VANDPS       Z2, Z1, Z1
+	VPADDD       Z1, Z0, Z1
+	VBROADCASTSS constants<>+16(SB), Z2
+	VPADDD       Z2, Z1, Z1
+	VCMPPS       $0x04, Z0, Z0, K1
+	VBROADCASTSS constants<>+24(SB), Z2
+	VORPS        Z2, Z0, Z0
+	VBLENDMPS    Z0, Z1, K1, Z0
+	VPSRLD       $0x10, Z0, Z0
+	VPMOVDW      Z0, Y0
+	VMOVUPS      Y0, 64(AX)(BX*2)
+	ADDQ         $+48, BX
+	SUBQ         $+48, DX
+	CMPQ         DX, $+48
+	JGE          loop2
+
+skip1:
+	CMPQ DX, $+1
+	JLT  skip3
+
+loop4:
+	MOVQ         $+16, SI
+	CMPQ         DX, SI
+	CMOVQLT      DX, SI
+	MOVQ         $-1, DI
+	BZHIQ        SI, DI, DI
+	KMOVW        DI, K1
+	VMOVDQU16.Z  (CX)(BX*2), K1, Y0
+	VPMOVZXWD    Y0, Z0
+	VPSLLD       $0x10, Z0, Z0
+	VBROADCASTSS constants<>+200(SB), Z1
+	VMAXPS       Z0, Z1, Z1
+	VBROADCASTSS constants<>+208(SB), Z2
+	VMINPS       Z1, Z2, Z1
+	VBROADCASTSS constants<>+0(SB), Z2
+	VANDPS       Z2, Z1, Z1
+	VRNDSCALEPS  $0x08, Z1, Z2
+	VSUBPS       Z2, Z1, Z2
+	VBROADCASTSS constants<>+0(SB), Z3
+	VANDPS       Z3, Z2, Z2
+	VMULPS       Z2, Z2, Z3
+	VBROADCASTSS constants<>+216(SB), Z4
+	VBROADCASTSS constants<>+224(SB), Z5
+	VMOVAPS      Z5, Z5
+	VFMADD231PS  Z4, Z3, Z5
+	VBROADCASTSS constants<>+232(SB), Z4
+	VFMADD213PS  Z4, Z3, Z5
+	VBROADCASTSS constants<>+240(SB), Z4
+	VFMADD213PS  Z4, Z3, Z5
+	VMULPS       Z2, Z3, Z3
+	VMOVAPS      Z2, Z2
+	VFMADD231PS  Z3, Z5, Z2
+	VBROADCASTSS constants<>+96(SB), Z3
+	VCMPPS       $0x11, Z3, Z1, K2
+	VBROADCASTSS constants<>+40(SB), Z3
+	VBLENDMPS    Z1, Z3, K2, Z3
+	VMULPS       Z1, Z2, Z4
+	VBLENDMPS    Z2, Z4, K2, Z2
+	VBROADCASTSS constants<>+32(SB), Z4
+	VCMPPS       $0x11, Z4, Z0, K3
+	VBLENDMPS    Z2, Z3, K3, Z2
+	VGETEXPPS    Z2, Z3
+	VGETMANTPS   $0x0f, Z2, Z2
+	VGETEXPPS    Z2, Z4
+	VSUBPS       Z4, Z3, Z3
+	VBROADCASTSS constants<>+40(SB), Z4
+	VSUBPS       Z4, Z2, Z2
+	VBROADCASTSS constants<>+104(SB), Z4
+	VBROADCASTSS constants<>+112(SB), Z5
+	VMOVAPS      Z5, Z5
+	VFMADD231PS  Z4, Z2, Z5
+	VBROADCASTSS constants<>+120(SB), Z4
+	VFMADD213PS  Z4, Z2, Z5
+	VBROADCASTSS constants<>+128(SB), Z4
+	VFMADD213PS  Z4, Z2, Z5
+	VBROADCASTSS constants<>+136(SB), Z4
+	VFMADD213PS  Z4, Z2, Z5
+	VBROADCASTSS constants<>+144(SB), Z4
+	VFMADD213PS  Z4, Z2, Z5
+	VBROADCASTSS constants<>+152(SB), Z4
+	VFMADD213PS  Z4, Z2, Z5
+	VBROADCASTSS constants<>+160(SB), Z4
+	VFMADD213PS  Z4, Z2, Z5
+	VMULPS       Z2, Z2, Z4
+	VMOVAPS      Z2, Z2
+	VFMADD231PS  Z5, Z4, Z2
+	VBROADCASTSS constants<>+56(SB), Z4
+	VCMPPS       $0x12, Z1, Z4, K3
+	KORW         K3, K2, K2
+	VBROADCASTSS constants<>+40(SB), Z4
+	VSUBPS       Z4, Z1, Z4
+	VBLENDMPS    Z1, Z4, K2, Z1
+	VBROADCASTSS constants<>+248(SB), Z4
+	VSUBPS       Z4, Z1, Z4
+	VBROADCASTSS constants<>+40(SB), Z5
+	VBLENDMPS    Z5, Z4, K3, Z4
+	VBROADCASTSS constants<>+256(SB), Z5
+	VADDPS       Z5, Z1, Z5
+	VBLENDMPS    Z1, Z5, K3, Z5
+	VDIVPS       Z5, Z4, Z4
+	VMULPS       Z4, Z4, Z5
+	VBROADCASTSS constants<>+264(SB), Z6
+	VBROADCASTSS constants<>+272(SB), Z7
+	VMOVAPS      Z7, Z7
+	VFMADD231PS  Z6, Z5, Z7
+	VBROADCASTSS constants<>+280(SB), Z6
+	VFMADD213PS  Z6, Z5, Z7
+	VBROADCASTSS constants<>+288(SB), Z5
+	VMOVAPS      Z5, Z5
+	VFMADD231PS  Z4, Z7, Z5
+	VGETEXPPS    Z1, Z6
+	VGETMANTPS   $0x0f, Z1, Z7
+	VGETEXPPS    Z7, Z8
+	VSUBPS       Z8, Z6, Z6
+	VBROADCASTSS constants<>+40(SB), Z8
+	VSUBPS       Z8, Z7, Z7
+	VBROADCASTSS constants<>+104(SB), Z8
+	VBROADCASTSS constants<>+112(SB), Z9
+	VMOVAPS      Z9, Z9
+	VFMADD231PS  Z8, Z7, Z9
+	VBROADCASTSS constants<>+120(SB), Z8
+	VFMADD213PS  Z8, Z7, Z9
+	VBROADCASTSS constants<>+128(SB), Z8
+	VFMADD213PS  Z8, Z7, Z9
+	VBROADCASTSS constants<>+136(SB), Z8
+	VFMADD213PS  Z8, Z7, Z9
+	VBROADCASTSS constants<>+144(SB), Z8
+	VFMADD213PS  Z8, Z7, Z9
+	VBROADCASTSS constants<>+152(SB), Z8
+	VFMADD213PS  Z8, Z7, Z9
+	VBROADCASTSS constants<>+160(SB), Z8
+	VFMADD213PS  Z8, Z7, Z9
+	VMULPS       Z7, Z7, Z8
+	VMOVAPS      Z7, Z7
+	VFMADD231PS  Z9, Z8, Z7
+	VBROADCASTSS constants<>+96(SB), Z8
+	VSUBPS       Z8, Z1, Z8
+	VFMADD231PS  Z8, Z7, Z5
+	VADDPS       Z2, Z5, Z5
+	VBLENDMPS    Z5, Z2, K3, Z2
+	VBROADCASTSS constants<>+168(SB), Z5
+	VMOVAPS      Z2, Z2
+	VFMADD231PS  Z5, Z3, Z2
+	VBROADCASTSS constants<>+168(SB), Z3
+	VBROADCASTSS constants<>+296(SB), Z5
+	VMOVAPS      Z5, Z5
+	VFMADD231PS  Z3, Z6, Z5
+	VBROADCASTSS constants<>+304(SB), Z3
+	VBROADCASTSS constants<>+312(SB), Z6
+	VMOVAPS      Z6, Z6
+	VFMADD231PS  Z3, Z4, Z6
+	VBROADCASTSS constants<>+320(SB), Z3
+	VFMADD213PS  Z3, Z4, Z6
+	VBROADCASTSS constants<>+328(SB), Z3
+	VFMADD213PS  Z3, Z4, Z6
+	VBROADCASTSS constants<>+336(SB), Z3
+	VFMADD213PS  Z3, Z4, Z6
+	VBROADCASTSS constants<>+344(SB), Z3
+	VFMADD213PS  Z3, Z4, Z6
+	VBROADCASTSS constants<>+352(SB), Z3
+	VFMADD213PS  Z3, Z4, Z6
+	VBROADCASTSS constants<>+360(SB), Z3
+	VFMADD213PS  Z3, Z4, Z6
+	VBROADCASTSS constants<>+368(SB), Z3
+	VFMADD213PS  Z3, Z4, Z6
+	VBROADCASTSS constants<>+376(SB), Z3
+	VFMADD213PS  Z3, Z4, Z6
+	VBLENDMPS    Z5, Z6, K3, Z3
+	VBROADCASTSS constants<>+96(SB), Z4
+	VSUBPS       Z4, Z1, Z4
+	VMOVAPS      Z1, Z5
+	VFMSUB231PS  Z1, Z1, Z5
+	VBLENDMPS    Z4, Z5, K3, Z1
+	VBROADCASTSS constants<>+80(SB), Z4
+	VANDPS       Z4, Z0, Z4
+	VXORPS       Z4, Z1, Z1
+	VBROADCASTSS constants<>+56(SB), Z4
+	VCMPPS       $0x12, Z0, Z4, K2
+	VBROADCASTSS constants<>+80(SB), Z0
+	VXORPS       Z0, Z2, Z0
+	VBLENDMPS    Z0, Z2, K2, Z0
+	VMOVAPS      Z0, Z0
+	VFMSUB231PS  Z3, Z1, Z0
+	VPSRLD       $0x10, Z0, Z1
+	VBROADCASTSS constants<>+8(SB), Z2
+	VANDPS       Z2, Z1, Z1
+	VPADDD       Z1, Z0, Z1
+	VBROADCASTSS constants<>+16(SB), Z2
+	VPADDD       Z2, Z1, Z1
+	VCMPPS       $0x04, Z0, Z0, K2
+	VBROADCASTSS constants<>+24(SB), Z2
+	VORPS        Z2, Z0, Z0
+	VBLENDMPS    Z0, Z1, K2, Z0
+	VPSRLD       $0x10, Z0, Z0
+	VPMOVDW      Z0, Y0
+	VMOVDQU16    Y0, K1, (AX)(BX*2)
+	ADDQ         $+16, BX
+	SUBQ         $+16, DX
+	CMPQ         DX, $+1
+	JGE          loop4
+
+skip3:
+	VZEROUPPER
+	RET
+
 // func mapSigmoidF32AVX512(dst []float32, a []float32, b []float32, c []float32, params *[3]float32)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, CMOV, MMX+
 TEXT ·mapSigmoidF32AVX512(SB), NOSPLIT, $0-104
@@ -3621,6 +8002,506 @@ loop4:
 	VADDPS       Z2, Z1, Z1
 	VDIVPS       Z1, Z0, Z0
 	VMOVUPS      Z0, K1, (AX)(BX*4)
+	ADDQ         $+16, BX
+	SUBQ         $+16, DX
+	CMPQ         DX, $+1
+	JGE          loop4
+
+skip3:
+	VZEROUPPER
+	RET
+
+// func mapSigmoidF16AVX512(dst []uint16, a []uint16, b []uint16, c []uint16, params *[3]float32)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VL, BMI2, CMOV, MMX+
+TEXT ·mapSigmoidF16AVX512(SB), NOSPLIT, $0-104
+	MOVQ dst_base+0(FP), AX
+	MOVQ params+96(FP), CX
+	MOVQ a_base+24(FP), CX
+	MOVQ b_base+48(FP), DX
+	MOVQ c_base+72(FP), DX
+	MOVQ dst_len+8(FP), DX
+	MOVQ $+0, BX
+	CMPQ DX, $+64
+	JLT  skip1
+
+loop2:
+	PREFETCHT0   2048(AX)(BX*2)
+	PREFETCHT0   2112(AX)(BX*2)
+	PREFETCHT0   2048(CX)(BX*2)
+	PREFETCHT0   2112(CX)(BX*2)
+	VCVTPH2PS    (CX)(BX*2), Z0
+	VCVTPH2PS    32(CX)(BX*2), Z1
+	VCVTPH2PS    64(CX)(BX*2), Z2
+	VCVTPH2PS    96(CX)(BX*2), Z3
+	VBROADCASTSS constants<>+384(SB), Z4
+	VMAXPS       Z0, Z4, Z5
+	VMAXPS       Z1, Z4, Z6
+	VMAXPS       Z2, Z4, Z7
+	VMAXPS       Z3, Z4, Z4
+	VBROADCASTSS constants<>+392(SB), Z8
+	VMINPS       Z5, Z8, Z5
+	VMINPS       Z6, Z8, Z6
+	VMINPS       Z7, Z8, Z7
+	VMINPS       Z4, Z8, Z4
+	VBROADCASTSS constants<>+0(SB), Z8
+	VANDPS       Z8, Z5, Z5
+	VANDPS       Z8, Z6, Z6
+	VANDPS       Z8, Z7, Z7
+	VANDPS       Z8, Z4, Z4
+	VBROADCASTSS constants<>+80(SB), Z8
+	VXORPS       Z8, Z5, Z5
+	VXORPS       Z8, Z6, Z6
+	VXORPS       Z8, Z7, Z7
+	VXORPS       Z8, Z4, Z4
+	VBROADCASTSS constants<>+176(SB), Z8
+	VBROADCASTSS constants<>+400(SB), Z9
+	VMOVAPS      Z9, Z10
+	VFMADD231PS  Z8, Z5, Z10
+	VMOVAPS      Z9, Z11
+	VFMADD231PS  Z8, Z6, Z11
+	VMOVAPS      Z9, Z12
+	VFMADD231PS  Z8, Z7, Z12
+	VMOVAPS      Z9, Z9
+	VFMADD231PS  Z8, Z4, Z9
+	VBROADCASTSS constants<>+400(SB), Z8
+	VSUBPS       Z8, Z10, Z10
+	VSUBPS       Z8, Z11, Z11
+	VSUBPS       Z8, Z12, Z12
+	VSUBPS       Z8, Z9, Z8
+	VBROADCASTSS constants<>+408(SB), Z9
+	VMOVAPS      Z5, Z5
+	VFNMADD231PS Z9, Z10, Z5
+	VMOVAPS      Z6, Z6
+	VFNMADD231PS Z9, Z11, Z6
+	VMOVAPS      Z7, Z7
+	VFNMADD231PS Z9, Z12, Z7
+	VMOVAPS      Z4, Z4
+	VFNMADD231PS Z9, Z8, Z4
+	VBROADCASTSS constants<>+416(SB), Z9
+	VMOVAPS      Z5, Z5
+	VFNMADD231PS Z9, Z10, Z5
+	VMOVAPS      Z6, Z6
+	VFNMADD231PS Z9, Z11, Z6
+	VMOVAPS      Z7, Z7
+	VFNMADD231PS Z9, Z12, Z7
+	VMOVAPS      Z4, Z4
+	VFNMADD231PS Z9, Z8, Z4
+	VBROADCASTSS constants<>+424(SB), Z9
+	VBROADCASTSS constants<>+432(SB), Z13
+	VMOVAPS      Z13, Z14
+	VFMADD231PS  Z9, Z5, Z14
+	VMOVAPS      Z13, Z15
+	VFMADD231PS  Z9, Z6, Z15
+	VMOVAPS      Z13, Z16
+	VFMADD231PS  Z9, Z7, Z16
+	VMOVAPS      Z13, Z13
+	VFMADD231PS  Z9, Z4, Z13
+	VBROADCASTSS constants<>+440(SB), Z9
+	VFMADD213PS  Z9, Z5, Z14
+	VFMADD213PS  Z9, Z6, Z15
+	VFMADD213PS  Z9, Z7, Z16
+	VFMADD213PS  Z9, Z4, Z13
+	VBROADCASTSS constants<>+448(SB), Z9
+	VFMADD213PS  Z9, Z5, Z14
+	VFMADD213PS  Z9, Z6, Z15
+	VFMADD213PS  Z9, Z7, Z16
+	VFMADD213PS  Z9, Z4, Z13
+	VBROADCASTSS constants<>+456(SB), Z9
+	VFMADD213PS  Z9, Z5, Z14
+	VFMADD213PS  Z9, Z6, Z15
+	VFMADD213PS  Z9, Z7, Z16
+	VFMADD213PS  Z9, Z4, Z13
+	VMULPS       Z5, Z5, Z9
+	VMULPS       Z6, Z6, Z17
+	VMULPS       Z7, Z7, Z18
+	VMULPS       Z4, Z4, Z19
+	VMOVAPS      Z5, Z5
+	VFMADD231PS  Z14, Z9, Z5
+	VMOVAPS      Z6, Z6
+	VFMADD231PS  Z15, Z17, Z6
+	VMOVAPS      Z7, Z7
+	VFMADD231PS  Z16, Z18, Z7
+	VMOVAPS      Z4, Z4
+	VFMADD231PS  Z13, Z19, Z4
+	VBROADCASTSS constants<>+40(SB), Z9
+	VADDPS       Z9, Z5, Z5
+	VADDPS       Z9, Z6, Z6
+	VADDPS       Z9, Z7, Z7
+	VADDPS       Z9, Z4, Z4
+	VSCALEFPS    Z10, Z5, Z5
+	VSCALEFPS    Z11, Z6, Z6
+	VSCALEFPS    Z12, Z7, Z7
+	VSCALEFPS    Z8, Z4, Z4
+	VBROADCASTSS constants<>+32(SB), Z8
+	VCMPPS       $0x11, Z8, Z0, K1
+	VCMPPS       $0x11, Z8, Z1, K2
+	VCMPPS       $0x11, Z8, Z2, K3
+	VCMPPS       $0x11, Z8, Z3, K4
+	VBROADCASTSS constants<>+40(SB), Z0
+	VBLENDMPS    Z5, Z0, K1, Z1
+	VBLENDMPS    Z6, Z0, K2, Z2
+	VBLENDMPS    Z7, Z0, K3, Z3
+	VBLENDMPS    Z4, Z0, K4, Z0
+	VBROADCASTSS constants<>+40(SB), Z8
+	VADDPS       Z8, Z5, Z5
+	VADDPS       Z8, Z6, Z6
+	VADDPS       Z8, Z7, Z7
+	VADDPS       Z8, Z4, Z4
+	VDIVPS       Z5, Z1, Z1
+	VDIVPS       Z6, Z2, Z2
+	VDIVPS       Z7, Z3, Z3
+	VDIVPS       Z4, Z0, Z0
+	VCVTPS2PH    $0x00, Z1, Y1
+	VMOVUPS      Y1, (AX)(BX*2)
+	VCVTPS2PH    $0x00, Z2, Y1
+	VMOVUPS      Y1, 32(AX)(BX*2)
+	VCVTPS2PH    $0x00, Z3, Y1
+	VMOVUPS      Y1, 64(AX)(BX*2)
+	VCVTPS2PH    $0x00, Z0, Y0
+	VMOVUPS      Y0, 96(AX)(BX*2)
+	ADDQ         $+64, BX
+	SUBQ         $+64, DX
+	CMPQ         DX, $+64
+	JGE          loop2
+
+skip1:
+	CMPQ DX, $+1
+	JLT  skip3
+
+loop4:
+	MOVQ         $+16, SI
+	CMPQ         DX, SI
+	CMOVQLT      DX, SI
+	MOVQ         $-1, DI
+	BZHIQ        SI, DI, DI
+	KMOVW        DI, K1
+	VMOVDQU16.Z  (CX)(BX*2), K1, Y0
+	VCVTPH2PS    Y0, Z0
+	VBROADCASTSS constants<>+384(SB), Z1
+	VMAXPS       Z0, Z1, Z1
+	VBROADCASTSS constants<>+392(SB), Z2
+	VMINPS       Z1, Z2, Z1
+	VBROADCASTSS constants<>+0(SB), Z2
+	VANDPS       Z2, Z1, Z1
+	VBROADCASTSS constants<>+80(SB), Z2
+	VXORPS       Z2, Z1, Z1
+	VBROADCASTSS constants<>+176(SB), Z2
+	VBROADCASTSS constants<>+400(SB), Z3
+	VMOVAPS      Z3, Z3
+	VFMADD231PS  Z2, Z1, Z3
+	VBROADCASTSS constants<>+400(SB), Z2
+	VSUBPS       Z2, Z3, Z2
+	VBROADCASTSS constants<>+408(SB), Z3
+	VMOVAPS      Z1, Z1
+	VFNMADD231PS Z3, Z2, Z1
+	VBROADCASTSS constants<>+416(SB), Z3
+	VMOVAPS      Z1, Z1
+	VFNMADD231PS Z3, Z2, Z1
+	VBROADCASTSS constants<>+424(SB), Z3
+	VBROADCASTSS constants<>+432(SB), Z4
+	VMOVAPS      Z4, Z4
+	VFMADD231PS  Z3, Z1, Z4
+	VBROADCASTSS constants<>+440(SB), Z3
+	VFMADD213PS  Z3, Z1, Z4
+	VBROADCASTSS constants<>+448(SB), Z3
+	VFMADD213PS  Z3, Z1, Z4
+	VBROADCASTSS constants<>+456(SB), Z3
+	VFMADD213PS  Z3, Z1, Z4
+	VMULPS       Z1, Z1, Z3
+	VMOVAPS      Z1, Z1
+	VFMADD231PS  Z4, Z3, Z1
+	VBROADCASTSS constants<>+40(SB), Z3
+	VADDPS       Z3, Z1, Z1
+	VSCALEFPS    Z2, Z1, Z1
+	VBROADCASTSS constants<>+32(SB), Z2
+	VCMPPS       $0x11, Z2, Z0, K2
+	VBROADCASTSS constants<>+40(SB), Z0
+	VBLENDMPS    Z1, Z0, K2, Z0
+	VBROADCASTSS constants<>+40(SB), Z2
+	VADDPS       Z2, Z1, Z1
+	VDIVPS       Z1, Z0, Z0
+	VCVTPS2PH    $0x00, Z0, Y0
+	VMOVDQU16    Y0, K1, (AX)(BX*2)
+	ADDQ         $+16, BX
+	SUBQ         $+16, DX
+	CMPQ         DX, $+1
+	JGE          loop4
+
+skip3:
+	VZEROUPPER
+	RET
+
+// func mapSigmoidBF16AVX512(dst []uint16, a []uint16, b []uint16, c []uint16, params *[3]float32)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VL, BMI2, CMOV, MMX+
+TEXT ·mapSigmoidBF16AVX512(SB), NOSPLIT, $0-104
+	MOVQ dst_base+0(FP), AX
+	MOVQ params+96(FP), CX
+	MOVQ a_base+24(FP), CX
+	MOVQ b_base+48(FP), DX
+	MOVQ c_base+72(FP), DX
+	MOVQ dst_len+8(FP), DX
+	MOVQ $+0, BX
+	CMPQ DX, $+64
+	JLT  skip1
+
+loop2:
+	PREFETCHT0   2048(AX)(BX*2)
+	PREFETCHT0   2112(AX)(BX*2)
+	PREFETCHT0   2048(CX)(BX*2)
+	PREFETCHT0   2112(CX)(BX*2)
+	VPMOVZXWD    (CX)(BX*2), Z0
+	VPSLLD       $0x10, Z0, Z0
+	VPMOVZXWD    32(CX)(BX*2), Z1
+	VPSLLD       $0x10, Z1, Z1
+	VPMOVZXWD    64(CX)(BX*2), Z2
+	VPSLLD       $0x10, Z2, Z2
+	VPMOVZXWD    96(CX)(BX*2), Z3
+	VPSLLD       $0x10, Z3, Z3
+	VBROADCASTSS constants<>+384(SB), Z4
+	VMAXPS       Z0, Z4, Z5
+	VMAXPS       Z1, Z4, Z6
+	VMAXPS       Z2, Z4, Z7
+	VMAXPS       Z3, Z4, Z4
+	VBROADCASTSS constants<>+392(SB), Z8
+	VMINPS       Z5, Z8, Z5
+	VMINPS       Z6, Z8, Z6
+	VMINPS       Z7, Z8, Z7
+	VMINPS       Z4, Z8, Z4
+	VBROADCASTSS constants<>+0(SB), Z8
+	VANDPS       Z8, Z5, Z5
+	VANDPS       Z8, Z6, Z6
+	VANDPS       Z8, Z7, Z7
+	VANDPS       Z8, Z4, Z4
+	VBROADCASTSS constants<>+80(SB), Z8
+	VXORPS       Z8, Z5, Z5
+	VXORPS       Z8, Z6, Z6
+	VXORPS       Z8, Z7, Z7
+	VXORPS       Z8, Z4, Z4
+	VBROADCASTSS constants<>+176(SB), Z8
+	VBROADCASTSS constants<>+400(SB), Z9
+	VMOVAPS      Z9, Z10
+	VFMADD231PS  Z8, Z5, Z10
+	VMOVAPS      Z9, Z11
+	VFMADD231PS  Z8, Z6, Z11
+	VMOVAPS      Z9, Z12
+	VFMADD231PS  Z8, Z7, Z12
+	VMOVAPS      Z9, Z9
+	VFMADD231PS  Z8, Z4, Z9
+	VBROADCASTSS constants<>+400(SB), Z8
+	VSUBPS       Z8, Z10, Z10
+	VSUBPS       Z8, Z11, Z11
+	VSUBPS       Z8, Z12, Z12
+	VSUBPS       Z8, Z9, Z8
+	VBROADCASTSS constants<>+408(SB), Z9
+	VMOVAPS      Z5, Z5
+	VFNMADD231PS Z9, Z10, Z5
+	VMOVAPS      Z6, Z6
+	VFNMADD231PS Z9, Z11, Z6
+	VMOVAPS      Z7, Z7
+	VFNMADD231PS Z9, Z12, Z7
+	VMOVAPS      Z4, Z4
+	VFNMADD231PS Z9, Z8, Z4
+	VBROADCASTSS constants<>+416(SB), Z9
+	VMOVAPS      Z5, Z5
+	VFNMADD231PS Z9, Z10, Z5
+	VMOVAPS      Z6, Z6
+	VFNMADD231PS Z9, Z11, Z6
+	VMOVAPS      Z7, Z7
+	VFNMADD231PS Z9, Z12, Z7
+	VMOVAPS      Z4, Z4
+	VFNMADD231PS Z9, Z8, Z4
+	VBROADCASTSS constants<>+424(SB), Z9
+	VBROADCASTSS constants<>+432(SB), Z13
+	VMOVAPS      Z13, Z14
+	VFMADD231PS  Z9, Z5, Z14
+	VMOVAPS      Z13, Z15
+	VFMADD231PS  Z9, Z6, Z15
+	VMOVAPS      Z13, Z16
+	VFMADD231PS  Z9, Z7, Z16
+	VMOVAPS      Z13, Z13
+	VFMADD231PS  Z9, Z4, Z13
+	VBROADCASTSS constants<>+440(SB), Z9
+	VFMADD213PS  Z9, Z5, Z14
+	VFMADD213PS  Z9, Z6, Z15
+	VFMADD213PS  Z9, Z7, Z16
+	VFMADD213PS  Z9, Z4, Z13
+	VBROADCASTSS constants<>+448(SB), Z9
+	VFMADD213PS  Z9, Z5, Z14
+	VFMADD213PS  Z9, Z6, Z15
+	VFMADD213PS  Z9, Z7, Z16
+	VFMADD213PS  Z9, Z4, Z13
+	VBROADCASTSS constants<>+456(SB), Z9
+	VFMADD213PS  Z9, Z5, Z14
+	VFMADD213PS  Z9, Z6, Z15
+	VFMADD213PS  Z9, Z7, Z16
+	VFMADD213PS  Z9, Z4, Z13
+	VMULPS       Z5, Z5, Z9
+	VMULPS       Z6, Z6, Z17
+	VMULPS       Z7, Z7, Z18
+	VMULPS       Z4, Z4, Z19
+	VMOVAPS      Z5, Z5
+	VFMADD231PS  Z14, Z9, Z5
+	VMOVAPS      Z6, Z6
+	VFMADD231PS  Z15, Z17, Z6
+	VMOVAPS      Z7, Z7
+	VFMADD231PS  Z16, Z18, Z7
+	VMOVAPS      Z4, Z4
+	VFMADD231PS  Z13, Z19, Z4
+	VBROADCASTSS constants<>+40(SB), Z9
+	VADDPS       Z9, Z5, Z5
+	VADDPS       Z9, Z6, Z6
+	VADDPS       Z9, Z7, Z7
+	VADDPS       Z9, Z4, Z4
+	VSCALEFPS    Z10, Z5, Z5
+	VSCALEFPS    Z11, Z6, Z6
+	VSCALEFPS    Z12, Z7, Z7
+	VSCALEFPS    Z8, Z4, Z4
+	VBROADCASTSS constants<>+32(SB), Z8
+	VCMPPS       $0x11, Z8, Z0, K1
+	VCMPPS       $0x11, Z8, Z1, K2
+	VCMPPS       $0x11, Z8, Z2, K3
+	VCMPPS       $0x11, Z8, Z3, K4
+	VBROADCASTSS constants<>+40(SB), Z0
+	VBLENDMPS    Z5, Z0, K1, Z1
+	VBLENDMPS    Z6, Z0, K2, Z2
+	VBLENDMPS    Z7, Z0, K3, Z3
+	VBLENDMPS    Z4, Z0, K4, Z0
+	VBROADCASTSS constants<>+40(SB), Z8
+	VADDPS       Z8, Z5, Z5
+	VADDPS       Z8, Z6, Z6
+	VADDPS       Z8, Z7, Z7
+	VADDPS       Z8, Z4, Z4
+	VDIVPS       Z5, Z1, Z1
+	VDIVPS       Z6, Z2, Z2
+	VDIVPS       Z7, Z3, Z3
+	VDIVPS       Z4, Z0, Z0
+	VPSRLD       $0x10, Z1, Z4
+	VBROADCASTSS constants<>+8(SB), Z5
+	VANDPS       Z5, Z4, Z4
+	VPADDD       Z4, Z1, Z4
+	VBROADCASTSS constants<>+16(SB), Z5
+	VPADDD       Z5, Z4, Z4
+	VCMPPS       $0x04, Z1, Z1, K1
+	VBROADCASTSS constants<>+24(SB), Z5
+	VORPS        Z5, Z1, Z1
+	VBLENDMPS    Z1, Z4, K1, Z1
+	VPSRLD       $0x10, Z1, Z1
+	VPMOVDW      Z1, Y1
+	VMOVUPS      Y1, (AX)(BX*2)
+	VPSRLD       $0x10, Z2, Z1
+	VBROADCASTSS constants<>+8(SB), Z4
+	VANDPS       Z4, Z1, Z1
+	VPADDD       Z1, Z2, Z1
+	VBROADCASTSS constants<>+16(SB), Z4
+	VPADDD       Z4, Z1, Z1
+	VCMPPS       $0x04, Z2, Z2, K1
+	VBROADCASTSS constants<>+24(SB), Z4
+	VORPS        Z4, Z2, Z2
+	VBLENDMPS    Z2, Z1, K1, Z1
+	VPSRLD       $0x10, Z1, Z1
+	VPMOVDW      Z1, Y1
+	VMOVUPS      Y1, 32(AX)(BX*2)
+	VPSRLD       $0x10, Z3, Z1
+	VBROADCASTSS constants<>+8(SB), Z2
+	VANDPS       Z2, Z1, Z1
+	VPADDD       Z1, Z3, Z1
+	VBROADCASTSS constants<>+16(SB), Z2
+	VPADDD       Z2, Z1, Z1
+	VCMPPS       $0x04, Z3, Z3, K1
+	VBROADCASTSS constants<>+24(SB), Z2
+	VORPS        Z2, Z3, Z2
+	VBLENDMPS    Z2, Z1, K1, Z1
+	VPSRLD       $0x10, Z1, Z1
+	VPMOVDW      Z1, Y1
+	VMOVUPS      Y1, 64(AX)(BX*2)
+	VPSRLD       $0x10, Z0, Z1
+	VBROADCASTSS constants<>+8(SB), Z2
+	VANDPS       Z2, Z1, Z1
+	VPADDD       Z1, Z0, Z1
+	VBROADCASTSS constants<>+16(SB), Z2
+	VPADDD       Z2, Z1, Z1
+	VCMPPS       $0x04, Z0, Z0, K1
+	VBROADCASTSS constants<>+24(SB), Z2
+	VORPS        Z2, Z0, Z0
+	VBLENDMPS    Z0, Z1, K1, Z0
+	VPSRLD       $0x10, Z0, Z0
+	VPMOVDW      Z0, Y0
+	VMOVUPS      Y0, 96(AX)(BX*2)
+	ADDQ         $+64, BX
+	SUBQ         $+64, DX
+	CMPQ         DX, $+64
+	JGE          loop2
+
+skip1:
+	CMPQ DX, $+1
+	JLT  skip3
+
+loop4:
+	MOVQ         $+16, SI
+	CMPQ         DX, SI
+	CMOVQLT      DX, SI
+	MOVQ         $-1, DI
+	BZHIQ        SI, DI, DI
+	KMOVW        DI, K1
+	VMOVDQU16.Z  (CX)(BX*2), K1, Y0
+	VPMOVZXWD    Y0, Z0
+	VPSLLD       $0x10, Z0, Z0
+	VBROADCASTSS constants<>+384(SB), Z1
+	VMAXPS       Z0, Z1, Z1
+	VBROADCASTSS constants<>+392(SB), Z2
+	VMINPS       Z1, Z2, Z1
+	VBROADCASTSS constants<>+0(SB), Z2
+	VANDPS       Z2, Z1, Z1
+	VBROADCASTSS constants<>+80(SB), Z2
+	VXORPS       Z2, Z1, Z1
+	VBROADCASTSS constants<>+176(SB), Z2
+	VBROADCASTSS constants<>+400(SB), Z3
+	VMOVAPS      Z3, Z3
+	VFMADD231PS  Z2, Z1, Z3
+	VBROADCASTSS constants<>+400(SB), Z2
+	VSUBPS       Z2, Z3, Z2
+	VBROADCASTSS constants<>+408(SB), Z3
+	VMOVAPS      Z1, Z1
+	VFNMADD231PS Z3, Z2, Z1
+	VBROADCASTSS constants<>+416(SB), Z3
+	VMOVAPS      Z1, Z1
+	VFNMADD231PS Z3, Z2, Z1
+	VBROADCASTSS constants<>+424(SB), Z3
+	VBROADCASTSS constants<>+432(SB), Z4
+	VMOVAPS      Z4, Z4
+	VFMADD231PS  Z3, Z1, Z4
+	VBROADCASTSS constants<>+440(SB), Z3
+	VFMADD213PS  Z3, Z1, Z4
+	VBROADCASTSS constants<>+448(SB), Z3
+	VFMADD213PS  Z3, Z1, Z4
+	VBROADCASTSS constants<>+456(SB), Z3
+	VFMADD213PS  Z3, Z1, Z4
+	VMULPS       Z1, Z1, Z3
+	VMOVAPS      Z1, Z1
+	VFMADD231PS  Z4, Z3, Z1
+	VBROADCASTSS constants<>+40(SB), Z3
+	VADDPS       Z3, Z1, Z1
+	VSCALEFPS    Z2, Z1, Z1
+	VBROADCASTSS constants<>+32(SB), Z2
+	VCMPPS       $0x11, Z2, Z0, K2
+	VBROADCASTSS constants<>+40(SB), Z0
+	VBLENDMPS    Z1, Z0, K2, Z0
+	VBROADCASTSS constants<>+40(SB), Z2
+	VADDPS       Z2, Z1, Z1
+	VDIVPS       Z1, Z0, Z0
+	VPSRLD       $0x10, Z0, Z1
+	VBROADCASTSS constants<>+8(SB), Z2
+	VANDPS       Z2, Z1, Z1
+	VPADDD       Z1, Z0, Z1
+	VBROADCASTSS constants<>+16(SB), Z2
+	VPADDD       Z2, Z1, Z1
+	VCMPPS       $0x04, Z0, Z0, K2
+	VBROADCASTSS constants<>+24(SB), Z2
+	VORPS        Z2, Z0, Z0
+	VBLENDMPS    Z0, Z1, K2, Z0
+	VPSRLD       $0x10, Z0, Z0
+	VPMOVDW      Z0, Y0
+	VMOVDQU16    Y0, K1, (AX)(BX*2)
 	ADDQ         $+16, BX
 	SUBQ         $+16, DX
 	CMPQ         DX, $+1
@@ -3912,6 +8793,634 @@ skip3:
 	VZEROUPPER
 	RET
 
+// func mapLogSigmoidF16AVX512(dst []uint16, a []uint16, b []uint16, c []uint16, params *[3]float32)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VL, BMI2, CMOV, MMX+
+TEXT ·mapLogSigmoidF16AVX512(SB), NOSPLIT, $0-104
+	MOVQ dst_base+0(FP), AX
+	MOVQ params+96(FP), CX
+	MOVQ a_base+24(FP), CX
+	MOVQ b_base+48(FP), DX
+	MOVQ c_base+72(FP), DX
+	MOVQ dst_len+8(FP), DX
+	MOVQ $+0, BX
+	CMPQ DX, $+64
+	JLT  skip1
+
+loop2:
+	PREFETCHT0   2048(AX)(BX*2)
+	PREFETCHT0   2112(AX)(BX*2)
+	PREFETCHT0   2048(CX)(BX*2)
+	PREFETCHT0   2112(CX)(BX*2)
+	VCVTPH2PS    (CX)(BX*2), Z0
+	VCVTPH2PS    32(CX)(BX*2), Z1
+	VCVTPH2PS    64(CX)(BX*2), Z2
+	VCVTPH2PS    96(CX)(BX*2), Z3
+	VBROADCASTSS constants<>+464(SB), Z4
+	VMAXPS       Z0, Z4, Z5
+	VMAXPS       Z1, Z4, Z6
+	VMAXPS       Z2, Z4, Z7
+	VMAXPS       Z3, Z4, Z4
+	VBROADCASTSS constants<>+472(SB), Z8
+	VMINPS       Z5, Z8, Z5
+	VMINPS       Z6, Z8, Z6
+	VMINPS       Z7, Z8, Z7
+	VMINPS       Z4, Z8, Z4
+	VBROADCASTSS constants<>+0(SB), Z8
+	VANDPS       Z8, Z5, Z5
+	VANDPS       Z8, Z6, Z6
+	VANDPS       Z8, Z7, Z7
+	VANDPS       Z8, Z4, Z4
+	VBROADCASTSS constants<>+80(SB), Z8
+	VXORPS       Z8, Z5, Z5
+	VXORPS       Z8, Z6, Z6
+	VXORPS       Z8, Z7, Z7
+	VXORPS       Z8, Z4, Z4
+	VBROADCASTSS constants<>+176(SB), Z8
+	VBROADCASTSS constants<>+400(SB), Z9
+	VMOVAPS      Z9, Z10
+	VFMADD231PS  Z8, Z5, Z10
+	VMOVAPS      Z9, Z11
+	VFMADD231PS  Z8, Z6, Z11
+	VMOVAPS      Z9, Z12
+	VFMADD231PS  Z8, Z7, Z12
+	VMOVAPS      Z9, Z9
+	VFMADD231PS  Z8, Z4, Z9
+	VBROADCASTSS constants<>+400(SB), Z8
+	VSUBPS       Z8, Z10, Z10
+	VSUBPS       Z8, Z11, Z11
+	VSUBPS       Z8, Z12, Z12
+	VSUBPS       Z8, Z9, Z8
+	VBROADCASTSS constants<>+408(SB), Z9
+	VMOVAPS      Z5, Z5
+	VFNMADD231PS Z9, Z10, Z5
+	VMOVAPS      Z6, Z6
+	VFNMADD231PS Z9, Z11, Z6
+	VMOVAPS      Z7, Z7
+	VFNMADD231PS Z9, Z12, Z7
+	VMOVAPS      Z4, Z4
+	VFNMADD231PS Z9, Z8, Z4
+	VBROADCASTSS constants<>+416(SB), Z9
+	VMOVAPS      Z5, Z5
+	VFNMADD231PS Z9, Z10, Z5
+	VMOVAPS      Z6, Z6
+	VFNMADD231PS Z9, Z11, Z6
+	VMOVAPS      Z7, Z7
+	VFNMADD231PS Z9, Z12, Z7
+	VMOVAPS      Z4, Z4
+	VFNMADD231PS Z9, Z8, Z4
+	VBROADCASTSS constants<>+424(SB), Z9
+	VBROADCASTSS constants<>+432(SB), Z13
+	VMOVAPS      Z13, Z14
+	VFMADD231PS  Z9, Z5, Z14
+	VMOVAPS      Z13, Z15
+	VFMADD231PS  Z9, Z6, Z15
+	VMOVAPS      Z13, Z16
+	VFMADD231PS  Z9, Z7, Z16
+	VMOVAPS      Z13, Z13
+	VFMADD231PS  Z9, Z4, Z13
+	VBROADCASTSS constants<>+440(SB), Z9
+	VFMADD213PS  Z9, Z5, Z14
+	VFMADD213PS  Z9, Z6, Z15
+	VFMADD213PS  Z9, Z7, Z16
+	VFMADD213PS  Z9, Z4, Z13
+	VBROADCASTSS constants<>+448(SB), Z9
+	VFMADD213PS  Z9, Z5, Z14
+	VFMADD213PS  Z9, Z6, Z15
+	VFMADD213PS  Z9, Z7, Z16
+	VFMADD213PS  Z9, Z4, Z13
+	VBROADCASTSS constants<>+456(SB), Z9
+	VFMADD213PS  Z9, Z5, Z14
+	VFMADD213PS  Z9, Z6, Z15
+	VFMADD213PS  Z9, Z7, Z16
+	VFMADD213PS  Z9, Z4, Z13
+	VMULPS       Z5, Z5, Z9
+	VMULPS       Z6, Z6, Z17
+	VMULPS       Z7, Z7, Z18
+	VMULPS       Z4, Z4, Z19
+	VMOVAPS      Z5, Z5
+	VFMADD231PS  Z14, Z9, Z5
+	VMOVAPS      Z6, Z6
+	VFMADD231PS  Z15, Z17, Z6
+	VMOVAPS      Z7, Z7
+	VFMADD231PS  Z16, Z18, Z7
+	VMOVAPS      Z4, Z4
+	VFMADD231PS  Z13, Z19, Z4
+	VBROADCASTSS constants<>+40(SB), Z9
+	VADDPS       Z9, Z5, Z5
+	VADDPS       Z9, Z6, Z6
+	VADDPS       Z9, Z7, Z7
+	VADDPS       Z9, Z4, Z4
+	VSCALEFPS    Z10, Z5, Z5
+	VSCALEFPS    Z11, Z6, Z6
+	VSCALEFPS    Z12, Z7, Z7
+	VSCALEFPS    Z8, Z4, Z4
+	VBROADCASTSS constants<>+32(SB), Z8
+	VMINPS       Z0, Z8, Z0
+	VMINPS       Z1, Z8, Z1
+	VMINPS       Z2, Z8, Z2
+	VMINPS       Z3, Z8, Z3
+	VBROADCASTSS constants<>+480(SB), Z8
+	VBROADCASTSS constants<>+488(SB), Z9
+	VMOVAPS      Z9, Z10
+	VFMADD231PS  Z8, Z5, Z10
+	VMOVAPS      Z9, Z11
+	VFMADD231PS  Z8, Z6, Z11
+	VMOVAPS      Z9, Z12
+	VFMADD231PS  Z8, Z7, Z12
+	VMOVAPS      Z9, Z9
+	VFMADD231PS  Z8, Z4, Z9
+	VBROADCASTSS constants<>+496(SB), Z8
+	VFMADD213PS  Z8, Z5, Z10
+	VFMADD213PS  Z8, Z6, Z11
+	VFMADD213PS  Z8, Z7, Z12
+	VFMADD213PS  Z8, Z4, Z9
+	VBROADCASTSS constants<>+504(SB), Z8
+	VFMADD213PS  Z8, Z5, Z10
+	VFMADD213PS  Z8, Z6, Z11
+	VFMADD213PS  Z8, Z7, Z12
+	VFMADD213PS  Z8, Z4, Z9
+	VBROADCASTSS constants<>+512(SB), Z8
+	VFMADD213PS  Z8, Z5, Z10
+	VFMADD213PS  Z8, Z6, Z11
+	VFMADD213PS  Z8, Z7, Z12
+	VFMADD213PS  Z8, Z4, Z9
+	VBROADCASTSS constants<>+520(SB), Z8
+	VFMADD213PS  Z8, Z5, Z10
+	VFMADD213PS  Z8, Z6, Z11
+	VFMADD213PS  Z8, Z7, Z12
+	VFMADD213PS  Z8, Z4, Z9
+	VBROADCASTSS constants<>+528(SB), Z8
+	VFMADD213PS  Z8, Z5, Z10
+	VFMADD213PS  Z8, Z6, Z11
+	VFMADD213PS  Z8, Z7, Z12
+	VFMADD213PS  Z8, Z4, Z9
+	VBROADCASTSS constants<>+536(SB), Z8
+	VFMADD213PS  Z8, Z5, Z10
+	VFMADD213PS  Z8, Z6, Z11
+	VFMADD213PS  Z8, Z7, Z12
+	VFMADD213PS  Z8, Z4, Z9
+	VBROADCASTSS constants<>+544(SB), Z8
+	VFMADD213PS  Z8, Z5, Z10
+	VFMADD213PS  Z8, Z6, Z11
+	VFMADD213PS  Z8, Z7, Z12
+	VFMADD213PS  Z8, Z4, Z9
+	VMULPS       Z5, Z5, Z8
+	VMULPS       Z6, Z6, Z13
+	VMULPS       Z7, Z7, Z14
+	VMULPS       Z4, Z4, Z15
+	VMOVAPS      Z5, Z5
+	VFMADD231PS  Z10, Z8, Z5
+	VMOVAPS      Z6, Z6
+	VFMADD231PS  Z11, Z13, Z6
+	VMOVAPS      Z7, Z7
+	VFMADD231PS  Z12, Z14, Z7
+	VMOVAPS      Z4, Z4
+	VFMADD231PS  Z9, Z15, Z4
+	VSUBPS       Z5, Z0, Z0
+	VSUBPS       Z6, Z1, Z1
+	VSUBPS       Z7, Z2, Z2
+	VSUBPS       Z4, Z3, Z3
+	VCVTPS2PH    $0x00, Z0, Y0
+	VMOVUPS      Y0, (AX)(BX*2)
+	VCVTPS2PH    $0x00, Z1, Y0
+	VMOVUPS      Y0, 32(AX)(BX*2)
+	VCVTPS2PH    $0x00, Z2, Y0
+	VMOVUPS      Y0, 64(AX)(BX*2)
+	VCVTPS2PH    $0x00, Z3, Y0
+	VMOVUPS      Y0, 96(AX)(BX*2)
+	ADDQ         $+64, BX
+	SUBQ         $+64, DX
+	CMPQ         DX, $+64
+	JGE          loop2
+
+skip1:
+	CMPQ DX, $+1
+	JLT  skip3
+
+loop4:
+	MOVQ         $+16, SI
+	CMPQ         DX, SI
+	CMOVQLT      DX, SI
+	MOVQ         $-1, DI
+	BZHIQ        SI, DI, DI
+	KMOVW        DI, K1
+	VMOVDQU16.Z  (CX)(BX*2), K1, Y0
+	VCVTPH2PS    Y0, Z0
+	VBROADCASTSS constants<>+464(SB), Z1
+	VMAXPS       Z0, Z1, Z1
+	VBROADCASTSS constants<>+472(SB), Z2
+	VMINPS       Z1, Z2, Z1
+	VBROADCASTSS constants<>+0(SB), Z2
+	VANDPS       Z2, Z1, Z1
+	VBROADCASTSS constants<>+80(SB), Z2
+	VXORPS       Z2, Z1, Z1
+	VBROADCASTSS constants<>+176(SB), Z2
+	VBROADCASTSS constants<>+400(SB), Z3
+	VMOVAPS      Z3, Z3
+	VFMADD231PS  Z2, Z1, Z3
+	VBROADCASTSS constants<>+400(SB), Z2
+	VSUBPS       Z2, Z3, Z2
+	VBROADCASTSS constants<>+408(SB), Z3
+	VMOVAPS      Z1, Z1
+	VFNMADD231PS Z3, Z2, Z1
+	VBROADCASTSS constants<>+416(SB), Z3
+	VMOVAPS      Z1, Z1
+	VFNMADD231PS Z3, Z2, Z1
+	VBROADCASTSS constants<>+424(SB), Z3
+	VBROADCASTSS constants<>+432(SB), Z4
+	VMOVAPS      Z4, Z4
+	VFMADD231PS  Z3, Z1, Z4
+	VBROADCASTSS constants<>+440(SB), Z3
+	VFMADD213PS  Z3, Z1, Z4
+	VBROADCASTSS constants<>+448(SB), Z3
+	VFMADD213PS  Z3, Z1, Z4
+	VBROADCASTSS constants<>+456(SB), Z3
+	VFMADD213PS  Z3, Z1, Z4
+	VMULPS       Z1, Z1, Z3
+	VMOVAPS      Z1, Z1
+	VFMADD231PS  Z4, Z3, Z1
+	VBROADCASTSS constants<>+40(SB), Z3
+	VADDPS       Z3, Z1, Z1
+	VSCALEFPS    Z2, Z1, Z1
+	VBROADCASTSS constants<>+32(SB), Z2
+	VMINPS       Z0, Z2, Z0
+	VBROADCASTSS constants<>+480(SB), Z2
+	VBROADCASTSS constants<>+488(SB), Z3
+	VMOVAPS      Z3, Z3
+	VFMADD231PS  Z2, Z1, Z3
+	VBROADCASTSS constants<>+496(SB), Z2
+	VFMADD213PS  Z2, Z1, Z3
+	VBROADCASTSS constants<>+504(SB), Z2
+	VFMADD213PS  Z2, Z1, Z3
+	VBROADCASTSS constants<>+512(SB), Z2
+	VFMADD213PS  Z2, Z1, Z3
+	VBROADCASTSS constants<>+520(SB), Z2
+	VFMADD213PS  Z2, Z1, Z3
+	VBROADCASTSS constants<>+528(SB), Z2
+	VFMADD213PS  Z2, Z1, Z3
+	VBROADCASTSS constants<>+536(SB), Z2
+	VFMADD213PS  Z2, Z1, Z3
+	VBROADCASTSS constants<>+544(SB), Z2
+	VFMADD213PS  Z2, Z1, Z3
+	VMULPS       Z1, Z1, Z2
+	VMOVAPS      Z1, Z1
+	VFMADD231PS  Z3, Z2, Z1
+	VSUBPS       Z1, Z0, Z0
+	VCVTPS2PH    $0x00, Z0, Y0
+	VMOVDQU16    Y0, K1, (AX)(BX*2)
+	ADDQ         $+16, BX
+	SUBQ         $+16, DX
+	CMPQ         DX, $+1
+	JGE          loop4
+
+skip3:
+	VZEROUPPER
+	RET
+
+// func mapLogSigmoidBF16AVX512(dst []uint16, a []uint16, b []uint16, c []uint16, params *[3]float32)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VL, BMI2, CMOV, MMX+
+TEXT ·mapLogSigmoidBF16AVX512(SB), NOSPLIT, $0-104
+	MOVQ dst_base+0(FP), AX
+	MOVQ params+96(FP), CX
+	MOVQ a_base+24(FP), CX
+	MOVQ b_base+48(FP), DX
+	MOVQ c_base+72(FP), DX
+	MOVQ dst_len+8(FP), DX
+	MOVQ $+0, BX
+	CMPQ DX, $+64
+	JLT  skip1
+
+loop2:
+	PREFETCHT0   2048(AX)(BX*2)
+	PREFETCHT0   2112(AX)(BX*2)
+	PREFETCHT0   2048(CX)(BX*2)
+	PREFETCHT0   2112(CX)(BX*2)
+	VPMOVZXWD    (CX)(BX*2), Z0
+	VPSLLD       $0x10, Z0, Z0
+	VPMOVZXWD    32(CX)(BX*2), Z1
+	VPSLLD       $0x10, Z1, Z1
+	VPMOVZXWD    64(CX)(BX*2), Z2
+	VPSLLD       $0x10, Z2, Z2
+	VPMOVZXWD    96(CX)(BX*2), Z3
+	VPSLLD       $0x10, Z3, Z3
+	VBROADCASTSS constants<>+464(SB), Z4
+	VMAXPS       Z0, Z4, Z5
+	VMAXPS       Z1, Z4, Z6
+	VMAXPS       Z2, Z4, Z7
+	VMAXPS       Z3, Z4, Z4
+	VBROADCASTSS constants<>+472(SB), Z8
+	VMINPS       Z5, Z8, Z5
+	VMINPS       Z6, Z8, Z6
+	VMINPS       Z7, Z8, Z7
+	VMINPS       Z4, Z8, Z4
+	VBROADCASTSS constants<>+0(SB), Z8
+	VANDPS       Z8, Z5, Z5
+	VANDPS       Z8, Z6, Z6
+	VANDPS       Z8, Z7, Z7
+	VANDPS       Z8, Z4, Z4
+	VBROADCASTSS constants<>+80(SB), Z8
+	VXORPS       Z8, Z5, Z5
+	VXORPS       Z8, Z6, Z6
+	VXORPS       Z8, Z7, Z7
+	VXORPS       Z8, Z4, Z4
+	VBROADCASTSS constants<>+176(SB), Z8
+	VBROADCASTSS constants<>+400(SB), Z9
+	VMOVAPS      Z9, Z10
+	VFMADD231PS  Z8, Z5, Z10
+	VMOVAPS      Z9, Z11
+	VFMADD231PS  Z8, Z6, Z11
+	VMOVAPS      Z9, Z12
+	VFMADD231PS  Z8, Z7, Z12
+	VMOVAPS      Z9, Z9
+	VFMADD231PS  Z8, Z4, Z9
+	VBROADCASTSS constants<>+400(SB), Z8
+	VSUBPS       Z8, Z10, Z10
+	VSUBPS       Z8, Z11, Z11
+	VSUBPS       Z8, Z12, Z12
+	VSUBPS       Z8, Z9, Z8
+	VBROADCASTSS constants<>+408(SB), Z9
+	VMOVAPS      Z5, Z5
+	VFNMADD231PS Z9, Z10, Z5
+	VMOVAPS      Z6, Z6
+	VFNMADD231PS Z9, Z11, Z6
+	VMOVAPS      Z7, Z7
+	VFNMADD231PS Z9, Z12, Z7
+	VMOVAPS      Z4, Z4
+	VFNMADD231PS Z9, Z8, Z4
+	VBROADCASTSS constants<>+416(SB), Z9
+	VMOVAPS      Z5, Z5
+	VFNMADD231PS Z9, Z10, Z5
+	VMOVAPS      Z6, Z6
+	VFNMADD231PS Z9, Z11, Z6
+	VMOVAPS      Z7, Z7
+	VFNMADD231PS Z9, Z12, Z7
+	VMOVAPS      Z4, Z4
+	VFNMADD231PS Z9, Z8, Z4
+	VBROADCASTSS constants<>+424(SB), Z9
+	VBROADCASTSS constants<>+432(SB), Z13
+	VMOVAPS      Z13, Z14
+	VFMADD231PS  Z9, Z5, Z14
+	VMOVAPS      Z13, Z15
+	VFMADD231PS  Z9, Z6, Z15
+	VMOVAPS      Z13, Z16
+	VFMADD231PS  Z9, Z7, Z16
+	VMOVAPS      Z13, Z13
+	VFMADD231PS  Z9, Z4, Z13
+	VBROADCASTSS constants<>+440(SB), Z9
+	VFMADD213PS  Z9, Z5, Z14
+	VFMADD213PS  Z9, Z6, Z15
+	VFMADD213PS  Z9, Z7, Z16
+	VFMADD213PS  Z9, Z4, Z13
+	VBROADCASTSS constants<>+448(SB), Z9
+	VFMADD213PS  Z9, Z5, Z14
+	VFMADD213PS  Z9, Z6, Z15
+	VFMADD213PS  Z9, Z7, Z16
+	VFMADD213PS  Z9, Z4, Z13
+	VBROADCASTSS constants<>+456(SB), Z9
+	VFMADD213PS  Z9, Z5, Z14
+	VFMADD213PS  Z9, Z6, Z15
+	VFMADD213PS  Z9, Z7, Z16
+	VFMADD213PS  Z9, Z4, Z13
+	VMULPS       Z5, Z5, Z9
+	VMULPS       Z6, Z6, Z17
+	VMULPS       Z7, Z7, Z18
+	VMULPS       Z4, Z4, Z19
+	VMOVAPS      Z5, Z5
+	VFMADD231PS  Z14, Z9, Z5
+	VMOVAPS      Z6, Z6
+	VFMADD231PS  Z15, Z17, Z6
+	VMOVAPS      Z7, Z7
+	VFMADD231PS  Z16, Z18, Z7
+	VMOVAPS      Z4, Z4
+	VFMADD231PS  Z13, Z19, Z4
+	VBROADCASTSS constants<>+40(SB), Z9
+	VADDPS       Z9, Z5, Z5
+	VADDPS       Z9, Z6, Z6
+	VADDPS       Z9, Z7, Z7
+	VADDPS       Z9, Z4, Z4
+	VSCALEFPS    Z10, Z5, Z5
+	VSCALEFPS    Z11, Z6, Z6
+	VSCALEFPS    Z12, Z7, Z7
+	VSCALEFPS    Z8, Z4, Z4
+	VBROADCASTSS constants<>+32(SB), Z8
+	VMINPS       Z0, Z8, Z0
+	VMINPS       Z1, Z8, Z1
+	VMINPS       Z2, Z8, Z2
+	VMINPS       Z3, Z8, Z3
+	VBROADCASTSS constants<>+480(SB), Z8
+	VBROADCASTSS constants<>+488(SB), Z9
+	VMOVAPS      Z9, Z10
+	VFMADD231PS  Z8, Z5, Z10
+	VMOVAPS      Z9, Z11
+	VFMADD231PS  Z8, Z6, Z11
+	VMOVAPS      Z9, Z12
+	VFMADD231PS  Z8, Z7, Z12
+	VMOVAPS      Z9, Z9
+	VFMADD231PS  Z8, Z4, Z9
+	VBROADCASTSS constants<>+496(SB), Z8
+	VFMADD213PS  Z8, Z5, Z10
+	VFMADD213PS  Z8, Z6, Z11
+	VFMADD213PS  Z8, Z7, Z12
+	VFMADD213PS  Z8, Z4, Z9
+	VBROADCASTSS constants<>+504(SB), Z8
+	VFMADD213PS  Z8, Z5, Z10
+	VFMADD213PS  Z8, Z6, Z11
+	VFMADD213PS  Z8, Z7, Z12
+	VFMADD213PS  Z8, Z4, Z9
+	VBROADCASTSS constants<>+512(SB), Z8
+	VFMADD213PS  Z8, Z5, Z10
+	VFMADD213PS  Z8, Z6, Z11
+	VFMADD213PS  Z8, Z7, Z12
+	VFMADD213PS  Z8, Z4, Z9
+	VBROADCASTSS constants<>+520(SB), Z8
+	VFMADD213PS  Z8, Z5, Z10
+	VFMADD213PS  Z8, Z6, Z11
+	VFMADD213PS  Z8, Z7, Z12
+	VFMADD213PS  Z8, Z4, Z9
+	VBROADCASTSS constants<>+528(SB), Z8
+	VFMADD213PS  Z8, Z5, Z10
+	VFMADD213PS  Z8, Z6, Z11
+	VFMADD213PS  Z8, Z7, Z12
+	VFMADD213PS  Z8, Z4, Z9
+	VBROADCASTSS constants<>+536(SB), Z8
+	VFMADD213PS  Z8, Z5, Z10
+	VFMADD213PS  Z8, Z6, Z11
+	VFMADD213PS  Z8, Z7, Z12
+	VFMADD213PS  Z8, Z4, Z9
+	VBROADCASTSS constants<>+544(SB), Z8
+	VFMADD213PS  Z8, Z5, Z10
+	VFMADD213PS  Z8, Z6, Z11
+	VFMADD213PS  Z8, Z7, Z12
+	VFMADD213PS  Z8, Z4, Z9
+	VMULPS       Z5, Z5, Z8
+	VMULPS       Z6, Z6, Z13
+	VMULPS       Z7, Z7, Z14
+	VMULPS       Z4, Z4, Z15
+	VMOVAPS      Z5, Z5
+	VFMADD231PS  Z10, Z8, Z5
+	VMOVAPS      Z6, Z6
+	VFMADD231PS  Z11, Z13, Z6
+	VMOVAPS      Z7, Z7
+	VFMADD231PS  Z12, Z14, Z7
+	VMOVAPS      Z4, Z4
+	VFMADD231PS  Z9, Z15, Z4
+	VSUBPS       Z5, Z0, Z0
+	VSUBPS       Z6, Z1, Z1
+	VSUBPS       Z7, Z2, Z2
+	VSUBPS       Z4, Z3, Z3
+	VPSRLD       $0x10, Z0, Z4
+	VBROADCASTSS constants<>+8(SB), Z5
+	VANDPS       Z5, Z4, Z4
+	VPADDD       Z4, Z0, Z4
+	VBROADCASTSS constants<>+16(SB), Z5
+	VPADDD       Z5, Z4, Z4
+	VCMPPS       $0x04, Z0, Z0, K1
+	VBROADCASTSS constants<>+24(SB), Z5
+	VORPS        Z5, Z0, Z0
+	VBLENDMPS    Z0, Z4, K1, Z0
+	VPSRLD       $0x10, Z0, Z0
+	VPMOVDW      Z0, Y0
+	VMOVUPS      Y0, (AX)(BX*2)
+	VPSRLD       $0x10, Z1, Z0
+	VBROADCASTSS constants<>+8(SB), Z4
+	VANDPS       Z4, Z0, Z0
+	VPADDD       Z0, Z1, Z0
+	VBROADCASTSS constants<>+16(SB), Z4
+	VPADDD       Z4, Z0, Z0
+	VCMPPS       $0x04, Z1, Z1, K1
+	VBROADCASTSS constants<>+24(SB), Z4
+	VORPS        Z4, Z1, Z1
+	VBLENDMPS    Z1, Z0, K1, Z0
+	VPSRLD       $0x10, Z0, Z0
+	VPMOVDW      Z0, Y0
+	VMOVUPS      Y0, 32(AX)(BX*2)
+	VPSRLD       $0x10, Z2, Z0
+	VBROADCASTSS constants<>+8(SB), Z1
+	VANDPS       Z1, Z0, Z0
+	VPADDD       Z0, Z2, Z0
+	VBROADCASTSS constants<>+16(SB), Z1
+	VPADDD       Z1, Z0, Z0
+	VCMPPS       $0x04, Z2, Z2, K1
+	VBROADCASTSS constants<>+24(SB), Z1
+	VORPS        Z1, Z2, Z1
+	VBLENDMPS    Z1, Z0, K1, Z0
+	VPSRLD       $0x10, Z0, Z0
+	VPMOVDW      Z0, Y0
+	VMOVUPS      Y0, 64(AX)(BX*2)
+	VPSRLD       $0x10, Z3, Z0
+	VBROADCASTSS constants<>+8(SB), Z1
+	VANDPS       Z1, Z0, Z0
+	VPADDD       Z0, Z3, Z0
+	VBROADCASTSS constants<>+16(SB), Z1
+	VPADDD       Z1, Z0, Z0
+	VCMPPS       $0x04, Z3, Z3, K1
+	VBROADCASTSS constants<>+24(SB), Z1
+	VORPS        Z1, Z3, Z1
+	VBLENDMPS    Z1, Z0, K1, Z0
+	VPSRLD       $0x10, Z0, Z0
+	VPMOVDW      Z0, Y0
+	VMOVUPS      Y0, 96(AX)(BX*2)
+	ADDQ         $+64, BX
+	SUBQ         $+64, DX
+	CMPQ         DX, $+64
+	JGE          loop2
+
+skip1:
+	CMPQ DX, $+1
+	JLT  skip3
+
+loop4:
+	MOVQ         $+16, SI
+	CMPQ         DX, SI
+	CMOVQLT      DX, SI
+	MOVQ         $-1, DI
+	BZHIQ        SI, DI, DI
+	KMOVW        DI, K1
+	VMOVDQU16.Z  (CX)(BX*2), K1, Y0
+	VPMOVZXWD    Y0, Z0
+	VPSLLD       $0x10, Z0, Z0
+	VBROADCASTSS constants<>+464(SB), Z1
+	VMAXPS       Z0, Z1, Z1
+	VBROADCASTSS constants<>+472(SB), Z2
+	VMINPS       Z1, Z2, Z1
+	VBROADCASTSS constants<>+0(SB), Z2
+	VANDPS       Z2, Z1, Z1
+	VBROADCASTSS constants<>+80(SB), Z2
+	VXORPS       Z2, Z1, Z1
+	VBROADCASTSS constants<>+176(SB), Z2
+	VBROADCASTSS constants<>+400(SB), Z3
+	VMOVAPS      Z3, Z3
+	VFMADD231PS  Z2, Z1, Z3
+	VBROADCASTSS constants<>+400(SB), Z2
+	VSUBPS       Z2, Z3, Z2
+	VBROADCASTSS constants<>+408(SB), Z3
+	VMOVAPS      Z1, Z1
+	VFNMADD231PS Z3, Z2, Z1
+	VBROADCASTSS constants<>+416(SB), Z3
+	VMOVAPS      Z1, Z1
+	VFNMADD231PS Z3, Z2, Z1
+	VBROADCASTSS constants<>+424(SB), Z3
+	VBROADCASTSS constants<>+432(SB), Z4
+	VMOVAPS      Z4, Z4
+	VFMADD231PS  Z3, Z1, Z4
+	VBROADCASTSS constants<>+440(SB), Z3
+	VFMADD213PS  Z3, Z1, Z4
+	VBROADCASTSS constants<>+448(SB), Z3
+	VFMADD213PS  Z3, Z1, Z4
+	VBROADCASTSS constants<>+456(SB), Z3
+	VFMADD213PS  Z3, Z1, Z4
+	VMULPS       Z1, Z1, Z3
+	VMOVAPS      Z1, Z1
+	VFMADD231PS  Z4, Z3, Z1
+	VBROADCASTSS constants<>+40(SB), Z3
+	VADDPS       Z3, Z1, Z1
+	VSCALEFPS    Z2, Z1, Z1
+	VBROADCASTSS constants<>+32(SB), Z2
+	VMINPS       Z0, Z2, Z0
+	VBROADCASTSS constants<>+480(SB), Z2
+	VBROADCASTSS constants<>+488(SB), Z3
+	VMOVAPS      Z3, Z3
+	VFMADD231PS  Z2, Z1, Z3
+	VBROADCASTSS constants<>+496(SB), Z2
+	VFMADD213PS  Z2, Z1, Z3
+	VBROADCASTSS constants<>+504(SB), Z2
+	VFMADD213PS  Z2, Z1, Z3
+	VBROADCASTSS constants<>+512(SB), Z2
+	VFMADD213PS  Z2, Z1, Z3
+	VBROADCASTSS constants<>+520(SB), Z2
+	VFMADD213PS  Z2, Z1, Z3
+	VBROADCASTSS constants<>+528(SB), Z2
+	VFMADD213PS  Z2, Z1, Z3
+	VBROADCASTSS constants<>+536(SB), Z2
+	VFMADD213PS  Z2, Z1, Z3
+	VBROADCASTSS constants<>+544(SB), Z2
+	VFMADD213PS  Z2, Z1, Z3
+	VMULPS       Z1, Z1, Z2
+	VMOVAPS      Z1, Z1
+	VFMADD231PS  Z3, Z2, Z1
+	VSUBPS       Z1, Z0, Z0
+	VPSRLD       $0x10, Z0, Z1
+	VBROADCASTSS constants<>+8(SB), Z2
+	VANDPS       Z2, Z1, Z1
+	VPADDD       Z1, Z0, Z1
+	VBROADCASTSS constants<>+16(SB), Z2
+	VPADDD       Z2, Z1, Z1
+	VCMPPS       $0x04, Z0, Z0, K2
+	VBROADCASTSS constants<>+24(SB), Z2
+	VORPS        Z2, Z0, Z0
+	VBLENDMPS    Z0, Z1, K2, Z0
+	VPSRLD       $0x10, Z0, Z0
+	VPMOVDW      Z0, Y0
+	VMOVDQU16    Y0, K1, (AX)(BX*2)
+	ADDQ         $+16, BX
+	SUBQ         $+16, DX
+	CMPQ         DX, $+1
+	JGE          loop4
+
+skip3:
+	VZEROUPPER
+	RET
+
 // func mapSiLUF32AVX512(dst []float32, a []float32, b []float32, c []float32, params *[3]float32)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, CMOV, MMX+
 TEXT ·mapSiLUF32AVX512(SB), NOSPLIT, $0-104
@@ -4183,6 +9692,612 @@ skip3:
 	VZEROUPPER
 	RET
 
+// func mapSiLUF16AVX512(dst []uint16, a []uint16, b []uint16, c []uint16, params *[3]float32)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VL, BMI2, CMOV, MMX+
+TEXT ·mapSiLUF16AVX512(SB), NOSPLIT, $0-104
+	MOVQ dst_base+0(FP), AX
+	MOVQ params+96(FP), CX
+	MOVQ a_base+24(FP), CX
+	MOVQ b_base+48(FP), DX
+	MOVQ c_base+72(FP), DX
+	MOVQ dst_len+8(FP), DX
+	MOVQ $+0, BX
+	CMPQ DX, $+64
+	JLT  skip1
+
+loop2:
+	PREFETCHT0   2048(AX)(BX*2)
+	PREFETCHT0   2112(AX)(BX*2)
+	PREFETCHT0   2048(CX)(BX*2)
+	PREFETCHT0   2112(CX)(BX*2)
+	VCVTPH2PS    (CX)(BX*2), Z0
+	VCVTPH2PS    32(CX)(BX*2), Z1
+	VCVTPH2PS    64(CX)(BX*2), Z2
+	VCVTPH2PS    96(CX)(BX*2), Z3
+	VBROADCASTSS constants<>+384(SB), Z4
+	VMAXPS       Z0, Z4, Z5
+	VMAXPS       Z1, Z4, Z6
+	VMAXPS       Z2, Z4, Z7
+	VMAXPS       Z3, Z4, Z4
+	VBROADCASTSS constants<>+0(SB), Z8
+	VANDPS       Z8, Z0, Z9
+	VANDPS       Z8, Z1, Z10
+	VANDPS       Z8, Z2, Z11
+	VANDPS       Z8, Z3, Z8
+	VBROADCASTSS constants<>+472(SB), Z12
+	VMINPS       Z9, Z12, Z9
+	VMINPS       Z10, Z12, Z10
+	VMINPS       Z11, Z12, Z11
+	VMINPS       Z8, Z12, Z8
+	VBROADCASTSS constants<>+80(SB), Z12
+	VXORPS       Z12, Z9, Z9
+	VXORPS       Z12, Z10, Z10
+	VXORPS       Z12, Z11, Z11
+	VXORPS       Z12, Z8, Z8
+	VBROADCASTSS constants<>+176(SB), Z12
+	VBROADCASTSS constants<>+400(SB), Z13
+	VMOVAPS      Z13, Z14
+	VFMADD231PS  Z12, Z9, Z14
+	VMOVAPS      Z13, Z15
+	VFMADD231PS  Z12, Z10, Z15
+	VMOVAPS      Z13, Z16
+	VFMADD231PS  Z12, Z11, Z16
+	VMOVAPS      Z13, Z13
+	VFMADD231PS  Z12, Z8, Z13
+	VBROADCASTSS constants<>+400(SB), Z12
+	VSUBPS       Z12, Z14, Z14
+	VSUBPS       Z12, Z15, Z15
+	VSUBPS       Z12, Z16, Z16
+	VSUBPS       Z12, Z13, Z12
+	VBROADCASTSS constants<>+408(SB), Z13
+	VMOVAPS      Z9, Z9
+	VFNMADD231PS Z13, Z14, Z9
+	VMOVAPS      Z10, Z10
+	VFNMADD231PS Z13, Z15, Z10
+	VMOVAPS      Z11, Z11
+	VFNMADD231PS Z13, Z16, Z11
+	VMOVAPS      Z8, Z8
+	VFNMADD231PS Z13, Z12, Z8
+	VBROADCASTSS constants<>+416(SB), Z13
+	VMOVAPS      Z9, Z9
+	VFNMADD231PS Z13, Z14, Z9
+	VMOVAPS      Z10, Z10
+	VFNMADD231PS Z13, Z15, Z10
+	VMOVAPS      Z11, Z11
+	VFNMADD231PS Z13, Z16, Z11
+	VMOVAPS      Z8, Z8
+	VFNMADD231PS Z13, Z12, Z8
+	VBROADCASTSS constants<>+424(SB), Z13
+	VBROADCASTSS constants<>+432(SB), Z17
+	VMOVAPS      Z17, Z18
+	VFMADD231PS  Z13, Z9, Z18
+	VMOVAPS      Z17, Z19
+	VFMADD231PS  Z13, Z10, Z19
+	VMOVAPS      Z17, Z20
+	VFMADD231PS  Z13, Z11, Z20
+	VMOVAPS      Z17, Z17
+	VFMADD231PS  Z13, Z8, Z17
+	VBROADCASTSS constants<>+440(SB), Z13
+	VFMADD213PS  Z13, Z9, Z18
+	VFMADD213PS  Z13, Z10, Z19
+	VFMADD213PS  Z13, Z11, Z20
+	VFMADD213PS  Z13, Z8, Z17
+	VBROADCASTSS constants<>+448(SB), Z13
+	VFMADD213PS  Z13, Z9, Z18
+	VFMADD213PS  Z13, Z10, Z19
+	VFMADD213PS  Z13, Z11, Z20
+	VFMADD213PS  Z13, Z8, Z17
+	VBROADCASTSS constants<>+456(SB), Z13
+	VFMADD213PS  Z13, Z9, Z18
+	VFMADD213PS  Z13, Z10, Z19
+	VFMADD213PS  Z13, Z11, Z20
+	VFMADD213PS  Z13, Z8, Z17
+	VMULPS       Z9, Z9, Z13
+	VMULPS       Z10, Z10, Z21
+	VMULPS       Z11, Z11, Z22
+	VMULPS       Z8, Z8, Z23
+	VMOVAPS      Z9, Z9
+	VFMADD231PS  Z18, Z13, Z9
+	VMOVAPS      Z10, Z10
+	VFMADD231PS  Z19, Z21, Z10
+	VMOVAPS      Z11, Z11
+	VFMADD231PS  Z20, Z22, Z11
+	VMOVAPS      Z8, Z8
+	VFMADD231PS  Z17, Z23, Z8
+	VBROADCASTSS constants<>+32(SB), Z13
+	VCMPPS       $0x11, Z13, Z0, K1
+	VCMPPS       $0x11, Z13, Z1, K2
+	VCMPPS       $0x11, Z13, Z2, K3
+	VCMPPS       $0x11, Z13, Z3, K4
+	VBROADCASTSS constants<>+96(SB), Z0
+	VMULPS       Z0, Z5, Z1
+	VMULPS       Z0, Z6, Z2
+	VMULPS       Z0, Z7, Z3
+	VMULPS       Z0, Z4, Z0
+	VMOVAPS      Z1, Z13
+	VFMADD231PS  Z9, Z1, Z13
+	VMOVAPS      Z2, Z1
+	VFMADD231PS  Z10, Z2, Z1
+	VMOVAPS      Z3, Z2
+	VFMADD231PS  Z11, Z3, Z2
+	VMOVAPS      Z0, Z3
+	VFMADD231PS  Z8, Z0, Z3
+	VBLENDMPS    Z13, Z5, K1, Z0
+	VBLENDMPS    Z1, Z6, K2, Z1
+	VBLENDMPS    Z2, Z7, K3, Z2
+	VBLENDMPS    Z3, Z4, K4, Z3
+	VBROADCASTSS constants<>+40(SB), Z4
+	VADDPS       Z4, Z9, Z5
+	VADDPS       Z4, Z10, Z6
+	VADDPS       Z4, Z11, Z7
+	VADDPS       Z4, Z8, Z4
+	VBROADCASTSS constants<>+552(SB), Z8
+	VMAXPS       Z14, Z8, Z9
+	VMAXPS       Z15, Z8, Z10
+	VMAXPS       Z16, Z8, Z11
+	VMAXPS       Z12, Z8, Z8
+	VBROADCASTSS constants<>+560(SB), Z13
+	VADDPS       Z13, Z9, Z9
+	VADDPS       Z13, Z10, Z10
+	VADDPS       Z13, Z11, Z11
+	VADDPS       Z13, Z8, Z8
+	VPSLLD       $0x17, Z9, Z9
+	VPSLLD       $0x17, Z10, Z10
+	VPSLLD       $0x17, Z11, Z11
+	VPSLLD       $0x17, Z8, Z8
+	VBROADCASTSS constants<>+40(SB), Z13
+	VMOVAPS      Z13, Z17
+	VFMADD231PS  Z9, Z5, Z17
+	VMOVAPS      Z13, Z5
+	VFMADD231PS  Z10, Z6, Z5
+	VMOVAPS      Z13, Z6
+	VFMADD231PS  Z11, Z7, Z6
+	VMOVAPS      Z13, Z7
+	VFMADD231PS  Z8, Z4, Z7
+	VDIVPS       Z17, Z0, Z0
+	VDIVPS       Z5, Z1, Z1
+	VDIVPS       Z6, Z2, Z2
+	VDIVPS       Z7, Z3, Z3
+	VBROADCASTSS constants<>+40(SB), Z4
+	VADDPS       Z4, Z14, Z5
+	VADDPS       Z4, Z15, Z6
+	VADDPS       Z4, Z16, Z7
+	VADDPS       Z4, Z12, Z4
+	VBROADCASTSS constants<>+32(SB), Z8
+	VBLENDMPS    Z5, Z8, K1, Z5
+	VBLENDMPS    Z6, Z8, K2, Z6
+	VBLENDMPS    Z7, Z8, K3, Z7
+	VBLENDMPS    Z4, Z8, K4, Z4
+	VSCALEFPS    Z5, Z0, Z0
+	VSCALEFPS    Z6, Z1, Z1
+	VSCALEFPS    Z7, Z2, Z2
+	VSCALEFPS    Z4, Z3, Z3
+	VCVTPS2PH    $0x00, Z0, Y0
+	VMOVUPS      Y0, (AX)(BX*2)
+	VCVTPS2PH    $0x00, Z1, Y0
+	VMOVUPS      Y0, 32(AX)(BX*2)
+	VCVTPS2PH    $0x00, Z2, Y0
+	VMOVUPS      Y0, 64(AX)(BX*2)
+	VCVTPS2PH    $0x00, Z3, Y0
+	VMOVUPS      Y0, 96(AX)(BX*2)
+	ADDQ         $+64, BX
+	SUBQ         $+64, DX
+	CMPQ         DX, $+64
+	JGE          loop2
+
+skip1:
+	CMPQ DX, $+1
+	JLT  skip3
+
+loop4:
+	MOVQ         $+16, SI
+	CMPQ         DX, SI
+	CMOVQLT      DX, SI
+	MOVQ         $-1, DI
+	BZHIQ        SI, DI, DI
+	KMOVW        DI, K1
+	VMOVDQU16.Z  (CX)(BX*2), K1, Y0
+	VCVTPH2PS    Y0, Z0
+	VBROADCASTSS constants<>+384(SB), Z1
+	VMAXPS       Z0, Z1, Z1
+	VBROADCASTSS constants<>+0(SB), Z2
+	VANDPS       Z2, Z0, Z2
+	VBROADCASTSS constants<>+472(SB), Z3
+	VMINPS       Z2, Z3, Z2
+	VBROADCASTSS constants<>+80(SB), Z3
+	VXORPS       Z3, Z2, Z2
+	VBROADCASTSS constants<>+176(SB), Z3
+	VBROADCASTSS constants<>+400(SB), Z4
+	VMOVAPS      Z4, Z4
+	VFMADD231PS  Z3, Z2, Z4
+	VBROADCASTSS constants<>+400(SB), Z3
+	VSUBPS       Z3, Z4, Z3
+	VBROADCASTSS constants<>+408(SB), Z4
+	VMOVAPS      Z2, Z2
+	VFNMADD231PS Z4, Z3, Z2
+	VBROADCASTSS constants<>+416(SB), Z4
+	VMOVAPS      Z2, Z2
+	VFNMADD231PS Z4, Z3, Z2
+	VBROADCASTSS constants<>+424(SB), Z4
+	VBROADCASTSS constants<>+432(SB), Z5
+	VMOVAPS      Z5, Z5
+	VFMADD231PS  Z4, Z2, Z5
+	VBROADCASTSS constants<>+440(SB), Z4
+	VFMADD213PS  Z4, Z2, Z5
+	VBROADCASTSS constants<>+448(SB), Z4
+	VFMADD213PS  Z4, Z2, Z5
+	VBROADCASTSS constants<>+456(SB), Z4
+	VFMADD213PS  Z4, Z2, Z5
+	VMULPS       Z2, Z2, Z4
+	VMOVAPS      Z2, Z2
+	VFMADD231PS  Z5, Z4, Z2
+	VBROADCASTSS constants<>+32(SB), Z4
+	VCMPPS       $0x11, Z4, Z0, K2
+	VBROADCASTSS constants<>+96(SB), Z0
+	VMULPS       Z0, Z1, Z0
+	VMOVAPS      Z0, Z4
+	VFMADD231PS  Z2, Z0, Z4
+	VBLENDMPS    Z4, Z1, K2, Z0
+	VBROADCASTSS constants<>+40(SB), Z1
+	VADDPS       Z1, Z2, Z1
+	VBROADCASTSS constants<>+552(SB), Z2
+	VMAXPS       Z3, Z2, Z2
+	VBROADCASTSS constants<>+560(SB), Z4
+	VADDPS       Z4, Z2, Z2
+	VPSLLD       $0x17, Z2, Z2
+	VBROADCASTSS constants<>+40(SB), Z4
+	VMOVAPS      Z4, Z4
+	VFMADD231PS  Z2, Z1, Z4
+	VDIVPS       Z4, Z0, Z0
+	VBROADCASTSS constants<>+40(SB), Z1
+	VADDPS       Z1, Z3, Z1
+	VBROADCASTSS constants<>+32(SB), Z2
+	VBLENDMPS    Z1, Z2, K2, Z1
+	VSCALEFPS    Z1, Z0, Z0
+	VCVTPS2PH    $0x00, Z0, Y0
+	VMOVDQU16    Y0, K1, (AX)(BX*2)
+	ADDQ         $+16, BX
+	SUBQ         $+16, DX
+	CMPQ         DX, $+1
+	JGE          loop4
+
+skip3:
+	VZEROUPPER
+	RET
+
+// func mapSiLUBF16AVX512(dst []uint16, a []uint16, b []uint16, c []uint16, params *[3]float32)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VL, BMI2, CMOV, MMX+
+TEXT ·mapSiLUBF16AVX512(SB), NOSPLIT, $0-104
+	MOVQ dst_base+0(FP), AX
+	MOVQ params+96(FP), CX
+	MOVQ a_base+24(FP), CX
+	MOVQ b_base+48(FP), DX
+	MOVQ c_base+72(FP), DX
+	MOVQ dst_len+8(FP), DX
+	MOVQ $+0, BX
+	CMPQ DX, $+64
+	JLT  skip1
+
+loop2:
+	PREFETCHT0   2048(AX)(BX*2)
+	PREFETCHT0   2112(AX)(BX*2)
+	PREFETCHT0   2048(CX)(BX*2)
+	PREFETCHT0   2112(CX)(BX*2)
+	VPMOVZXWD    (CX)(BX*2), Z0
+	VPSLLD       $0x10, Z0, Z0
+	VPMOVZXWD    32(CX)(BX*2), Z1
+	VPSLLD       $0x10, Z1, Z1
+	VPMOVZXWD    64(CX)(BX*2), Z2
+	VPSLLD       $0x10, Z2, Z2
+	VPMOVZXWD    96(CX)(BX*2), Z3
+	VPSLLD       $0x10, Z3, Z3
+	VBROADCASTSS constants<>+384(SB), Z4
+	VMAXPS       Z0, Z4, Z5
+	VMAXPS       Z1, Z4, Z6
+	VMAXPS       Z2, Z4, Z7
+	VMAXPS       Z3, Z4, Z4
+	VBROADCASTSS constants<>+0(SB), Z8
+	VANDPS       Z8, Z0, Z9
+	VANDPS       Z8, Z1, Z10
+	VANDPS       Z8, Z2, Z11
+	VANDPS       Z8, Z3, Z8
+	VBROADCASTSS constants<>+472(SB), Z12
+	VMINPS       Z9, Z12, Z9
+	VMINPS       Z10, Z12, Z10
+	VMINPS       Z11, Z12, Z11
+	VMINPS       Z8, Z12, Z8
+	VBROADCASTSS constants<>+80(SB), Z12
+	VXORPS       Z12, Z9, Z9
+	VXORPS       Z12, Z10, Z10
+	VXORPS       Z12, Z11, Z11
+	VXORPS       Z12, Z8, Z8
+	VBROADCASTSS constants<>+176(SB), Z12
+	VBROADCASTSS constants<>+400(SB), Z13
+	VMOVAPS      Z13, Z14
+	VFMADD231PS  Z12, Z9, Z14
+	VMOVAPS      Z13, Z15
+	VFMADD231PS  Z12, Z10, Z15
+	VMOVAPS      Z13, Z16
+	VFMADD231PS  Z12, Z11, Z16
+	VMOVAPS      Z13, Z13
+	VFMADD231PS  Z12, Z8, Z13
+	VBROADCASTSS constants<>+400(SB), Z12
+	VSUBPS       Z12, Z14, Z14
+	VSUBPS       Z12, Z15, Z15
+	VSUBPS       Z12, Z16, Z16
+	VSUBPS       Z12, Z13, Z12
+	VBROADCASTSS constants<>+408(SB), Z13
+	VMOVAPS      Z9, Z9
+	VFNMADD231PS Z13, Z14, Z9
+	VMOVAPS      Z10, Z10
+	VFNMADD231PS Z13, Z15, Z10
+	VMOVAPS      Z11, Z11
+	VFNMADD231PS Z13, Z16, Z11
+	VMOVAPS      Z8, Z8
+	VFNMADD231PS Z13, Z12, Z8
+	VBROADCASTSS constants<>+416(SB), Z13
+	VMOVAPS      Z9, Z9
+	VFNMADD231PS Z13, Z14, Z9
+	VMOVAPS      Z10, Z10
+	VFNMADD231PS Z13, Z15, Z10
+	VMOVAPS      Z11, Z11
+	VFNMADD231PS Z13, Z16, Z11
+	VMOVAPS      Z8, Z8
+	VFNMADD231PS Z13, Z12, Z8
+	VBROADCASTSS constants<>+424(SB), Z13
+	VBROADCASTSS constants<>+432(SB), Z17
+	VMOVAPS      Z17, Z18
+	VFMADD231PS  Z13, Z9, Z18
+	VMOVAPS      Z17, Z19
+	VFMADD231PS  Z13, Z10, Z19
+	VMOVAPS      Z17, Z20
+	VFMADD231PS  Z13, Z11, Z20
+	VMOVAPS      Z17, Z17
+	VFMADD231PS  Z13, Z8, Z17
+	VBROADCASTSS constants<>+440(SB), Z13
+	VFMADD213PS  Z13, Z9, Z18
+	VFMADD213PS  Z13, Z10, Z19
+	VFMADD213PS  Z13, Z11, Z20
+	VFMADD213PS  Z13, Z8, Z17
+	VBROADCASTSS constants<>+448(SB), Z13
+	VFMADD213PS  Z13, Z9, Z18
+	VFMADD213PS  Z13, Z10, Z19
+	VFMADD213PS  Z13, Z11, Z20
+	VFMADD213PS  Z13, Z8, Z17
+	VBROADCASTSS constants<>+456(SB), Z13
+	VFMADD213PS  Z13, Z9, Z18
+	VFMADD213PS  Z13, Z10, Z19
+	VFMADD213PS  Z13, Z11, Z20
+	VFMADD213PS  Z13, Z8, Z17
+	VMULPS       Z9, Z9, Z13
+	VMULPS       Z10, Z10, Z21
+	VMULPS       Z11, Z11, Z22
+	VMULPS       Z8, Z8, Z23
+	VMOVAPS      Z9, Z9
+	VFMADD231PS  Z18, Z13, Z9
+	VMOVAPS      Z10, Z10
+	VFMADD231PS  Z19, Z21, Z10
+	VMOVAPS      Z11, Z11
+	VFMADD231PS  Z20, Z22, Z11
+	VMOVAPS      Z8, Z8
+	VFMADD231PS  Z17, Z23, Z8
+	VBROADCASTSS constants<>+32(SB), Z13
+	VCMPPS       $0x11, Z13, Z0, K1
+	VCMPPS       $0x11, Z13, Z1, K2
+	VCMPPS       $0x11, Z13, Z2, K3
+	VCMPPS       $0x11, Z13, Z3, K4
+	VBROADCASTSS constants<>+96(SB), Z0
+	VMULPS       Z0, Z5, Z1
+	VMULPS       Z0, Z6, Z2
+	VMULPS       Z0, Z7, Z3
+	VMULPS       Z0, Z4, Z0
+	VMOVAPS      Z1, Z13
+	VFMADD231PS  Z9, Z1, Z13
+	VMOVAPS      Z2, Z1
+	VFMADD231PS  Z10, Z2, Z1
+	VMOVAPS      Z3, Z2
+	VFMADD231PS  Z11, Z3, Z2
+	VMOVAPS      Z0, Z3
+	VFMADD231PS  Z8, Z0, Z3
+	VBLENDMPS    Z13, Z5, K1, Z0
+	VBLENDMPS    Z1, Z6, K2, Z1
+	VBLENDMPS    Z2, Z7, K3, Z2
+	VBLENDMPS    Z3, Z4, K4, Z3
+	VBROADCASTSS constants<>+40(SB), Z4
+	VADDPS       Z4, Z9, Z5
+	VADDPS       Z4, Z10, Z6
+	VADDPS       Z4, Z11, Z7
+	VADDPS       Z4, Z8, Z4
+	VBROADCASTSS constants<>+552(SB), Z8
+	VMAXPS       Z14, Z8, Z9
+	VMAXPS       Z15, Z8, Z10
+	VMAXPS       Z16, Z8, Z11
+	VMAXPS       Z12, Z8, Z8
+	VBROADCASTSS constants<>+560(SB), Z13
+	VADDPS       Z13, Z9, Z9
+	VADDPS       Z13, Z10, Z10
+	VADDPS       Z13, Z11, Z11
+	VADDPS       Z13, Z8, Z8
+	VPSLLD       $0x17, Z9, Z9
+	VPSLLD       $0x17, Z10, Z10
+	VPSLLD       $0x17, Z11, Z11
+	VPSLLD       $0x17, Z8, Z8
+	VBROADCASTSS constants<>+40(SB), Z13
+	VMOVAPS      Z13, Z17
+	VFMADD231PS  Z9, Z5, Z17
+	VMOVAPS      Z13, Z5
+	VFMADD231PS  Z10, Z6, Z5
+	VMOVAPS      Z13, Z6
+	VFMADD231PS  Z11, Z7, Z6
+	VMOVAPS      Z13, Z7
+	VFMADD231PS  Z8, Z4, Z7
+	VDIVPS       Z17, Z0, Z0
+	VDIVPS       Z5, Z1, Z1
+	VDIVPS       Z6, Z2, Z2
+	VDIVPS       Z7, Z3, Z3
+	VBROADCASTSS constants<>+40(SB), Z4
+	VADDPS       Z4, Z14, Z5
+	VADDPS       Z4, Z15, Z6
+	VADDPS       Z4, Z16, Z7
+	VADDPS       Z4, Z12, Z4
+	VBROADCASTSS constants<>+32(SB), Z8
+	VBLENDMPS    Z5, Z8, K1, Z5
+	VBLENDMPS    Z6, Z8, K2, Z6
+	VBLENDMPS    Z7, Z8, K3, Z7
+	VBLENDMPS    Z4, Z8, K4, Z4
+	VSCALEFPS    Z5, Z0, Z0
+	VSCALEFPS    Z6, Z1, Z1
+	VSCALEFPS    Z7, Z2, Z2
+	VSCALEFPS    Z4, Z3, Z3
+	VPSRLD       $0x10, Z0, Z4
+	VBROADCASTSS constants<>+8(SB), Z5
+	VANDPS       Z5, Z4, Z4
+	VPADDD       Z4, Z0, Z4
+	VBROADCASTSS constants<>+16(SB), Z5
+	VPADDD       Z5, Z4, Z4
+	VCMPPS       $0x04, Z0, Z0, K1
+	VBROADCASTSS constants<>+24(SB), Z5
+	VORPS        Z5, Z0, Z0
+	VBLENDMPS    Z0, Z4, K1, Z0
+	VPSRLD       $0x10, Z0, Z0
+	VPMOVDW      Z0, Y0
+	VMOVUPS      Y0, (AX)(BX*2)
+	VPSRLD       $0x10, Z1, Z0
+	VBROADCASTSS constants<>+8(SB), Z4
+	VANDPS       Z4, Z0, Z0
+	VPADDD       Z0, Z1, Z0
+	VBROADCASTSS constants<>+16(SB), Z4
+	VPADDD       Z4, Z0, Z0
+	VCMPPS       $0x04, Z1, Z1, K1
+	VBROADCASTSS constants<>+24(SB), Z4
+	VORPS        Z4, Z1, Z1
+	VBLENDMPS    Z1, Z0, K1, Z0
+	VPSRLD       $0x10, Z0, Z0
+	VPMOVDW      Z0, Y0
+	VMOVUPS      Y0, 32(AX)(BX*2)
+	VPSRLD       $0x10, Z2, Z0
+	VBROADCASTSS constants<>+8(SB), Z1
+	VANDPS       Z1, Z0, Z0
+	VPADDD       Z0, Z2, Z0
+	VBROADCASTSS constants<>+16(SB), Z1
+	VPADDD       Z1, Z0, Z0
+	VCMPPS       $0x04, Z2, Z2, K1
+	VBROADCASTSS constants<>+24(SB), Z1
+	VORPS        Z1, Z2, Z1
+	VBLENDMPS    Z1, Z0, K1, Z0
+	VPSRLD       $0x10, Z0, Z0
+	VPMOVDW      Z0, Y0
+	VMOVUPS      Y0, 64(AX)(BX*2)
+	VPSRLD       $0x10, Z3, Z0
+	VBROADCASTSS constants<>+8(SB), Z1
+	VANDPS       Z1, Z0, Z0
+	VPADDD       Z0, Z3, Z0
+	VBROADCASTSS constants<>+16(SB), Z1
+	VPADDD       Z1, Z0, Z0
+	VCMPPS       $0x04, Z3, Z3, K1
+	VBROADCASTSS constants<>+24(SB), Z1
+	VORPS        Z1, Z3, Z1
+	VBLENDMPS    Z1, Z0, K1, Z0
+	VPSRLD       $0x10, Z0, Z0
+	VPMOVDW      Z0, Y0
+	VMOVUPS      Y0, 96(AX)(BX*2)
+	ADDQ         $+64, BX
+	SUBQ         $+64, DX
+	CMPQ         DX, $+64
+	JGE          loop2
+
+skip1:
+	CMPQ DX, $+1
+	JLT  skip3
+
+loop4:
+	MOVQ         $+16, SI
+	CMPQ         DX, SI
+	CMOVQLT      DX, SI
+	MOVQ         $-1, DI
+	BZHIQ        SI, DI, DI
+	KMOVW        DI, K1
+	VMOVDQU16.Z  (CX)(BX*2), K1, Y0
+	VPMOVZXWD    Y0, Z0
+	VPSLLD       $0x10, Z0, Z0
+	VBROADCASTSS constants<>+384(SB), Z1
+	VMAXPS       Z0, Z1, Z1
+	VBROADCASTSS constants<>+0(SB), Z2
+	VANDPS       Z2, Z0, Z2
+	VBROADCASTSS constants<>+472(SB), Z3
+	VMINPS       Z2, Z3, Z2
+	VBROADCASTSS constants<>+80(SB), Z3
+	VXORPS       Z3, Z2, Z2
+	VBROADCASTSS constants<>+176(SB), Z3
+	VBROADCASTSS constants<>+400(SB), Z4
+	VMOVAPS      Z4, Z4
+	VFMADD231PS  Z3, Z2, Z4
+	VBROADCASTSS constants<>+400(SB), Z3
+	VSUBPS       Z3, Z4, Z3
+	VBROADCASTSS constants<>+408(SB), Z4
+	VMOVAPS      Z2, Z2
+	VFNMADD231PS Z4, Z3, Z2
+	VBROADCASTSS constants<>+416(SB), Z4
+	VMOVAPS      Z2, Z2
+	VFNMADD231PS Z4, Z3, Z2
+	VBROADCASTSS constants<>+424(SB), Z4
+	VBROADCASTSS constants<>+432(SB), Z5
+	VMOVAPS      Z5, Z5
+	VFMADD231PS  Z4, Z2, Z5
+	VBROADCASTSS constants<>+440(SB), Z4
+	VFMADD213PS  Z4, Z2, Z5
+	VBROADCASTSS constants<>+448(SB), Z4
+	VFMADD213PS  Z4, Z2, Z5
+	VBROADCASTSS constants<>+456(SB), Z4
+	VFMADD213PS  Z4, Z2, Z5
+	VMULPS       Z2, Z2, Z4
+	VMOVAPS      Z2, Z2
+	VFMADD231PS  Z5, Z4, Z2
+	VBROADCASTSS constants<>+32(SB), Z4
+	VCMPPS       $0x11, Z4, Z0, K2
+	VBROADCASTSS constants<>+96(SB), Z0
+	VMULPS       Z0, Z1, Z0
+	VMOVAPS      Z0, Z4
+	VFMADD231PS  Z2, Z0, Z4
+	VBLENDMPS    Z4, Z1, K2, Z0
+	VBROADCASTSS constants<>+40(SB), Z1
+	VADDPS       Z1, Z2, Z1
+	VBROADCASTSS constants<>+552(SB), Z2
+	VMAXPS       Z3, Z2, Z2
+	VBROADCASTSS constants<>+560(SB), Z4
+	VADDPS       Z4, Z2, Z2
+	VPSLLD       $0x17, Z2, Z2
+	VBROADCASTSS constants<>+40(SB), Z4
+	VMOVAPS      Z4, Z4
+	VFMADD231PS  Z2, Z1, Z4
+	VDIVPS       Z4, Z0, Z0
+	VBROADCASTSS constants<>+40(SB), Z1
+	VADDPS       Z1, Z3, Z1
+	VBROADCASTSS constants<>+32(SB), Z2
+	VBLENDMPS    Z1, Z2, K2, Z1
+	VSCALEFPS    Z1, Z0, Z0
+	VPSRLD       $0x10, Z0, Z1
+	VBROADCASTSS constants<>+8(SB), Z2
+	VANDPS       Z2, Z1, Z1
+	VPADDD       Z1, Z0, Z1
+	VBROADCASTSS constants<>+16(SB), Z2
+	VPADDD       Z2, Z1, Z1
+	VCMPPS       $0x04, Z0, Z0, K2
+	VBROADCASTSS constants<>+24(SB), Z2
+	VORPS        Z2, Z0, Z0
+	VBLENDMPS    Z0, Z1, K2, Z0
+	VPSRLD       $0x10, Z0, Z0
+	VPMOVDW      Z0, Y0
+	VMOVDQU16    Y0, K1, (AX)(BX*2)
+	ADDQ         $+16, BX
+	SUBQ         $+16, DX
+	CMPQ         DX, $+1
+	JGE          loop4
+
+skip3:
+	VZEROUPPER
+	RET
+
 // func mapTanhF32AVX512(dst []float32, a []float32, b []float32, c []float32, params *[3]float32)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, CMOV, MMX+
 TEXT ·mapTanhF32AVX512(SB), NOSPLIT, $0-104
@@ -4223,16 +10338,6 @@ loop2:
 	VADDPS       Z6, Z6, Z6
 	VADDPS       Z7, Z7, Z7
 	VADDPS       Z4, Z4, Z4
-	VBROADCASTSS constants<>+464(SB), Z8
-	VMAXPS       Z5, Z8, Z5
-	VMAXPS       Z6, Z8, Z6
-	VMAXPS       Z7, Z8, Z7
-	VMAXPS       Z4, Z8, Z4
-	VBROADCASTSS constants<>+576(SB), Z8
-	VMINPS       Z5, Z8, Z5
-	VMINPS       Z6, Z8, Z6
-	VMINPS       Z7, Z8, Z7
-	VMINPS       Z4, Z8, Z4
 	VBROADCASTSS constants<>+176(SB), Z8
 	VBROADCASTSS constants<>+400(SB), Z9
 	VMOVAPS      Z9, Z10
@@ -4303,11 +10408,6 @@ loop2:
 	VFMADD231PS  Z16, Z18, Z7
 	VMOVAPS      Z4, Z4
 	VFMADD231PS  Z13, Z19, Z4
-	VBROADCASTSS constants<>+40(SB), Z9
-	VSUBPS       Z9, Z10, Z10
-	VSUBPS       Z9, Z11, Z11
-	VSUBPS       Z9, Z12, Z12
-	VSUBPS       Z9, Z8, Z8
 	VBROADCASTSS constants<>+560(SB), Z9
 	VADDPS       Z9, Z10, Z10
 	VADDPS       Z9, Z11, Z11
@@ -4317,7 +10417,7 @@ loop2:
 	VPSLLD       $0x17, Z11, Z10
 	VPSLLD       $0x17, Z12, Z11
 	VPSLLD       $0x17, Z8, Z8
-	VBROADCASTSS constants<>+96(SB), Z12
+	VBROADCASTSS constants<>+40(SB), Z12
 	VSUBPS       Z12, Z9, Z13
 	VSUBPS       Z12, Z10, Z14
 	VSUBPS       Z12, Z11, Z15
@@ -4330,28 +10430,24 @@ loop2:
 	VFMADD231PS  Z7, Z11, Z6
 	VMOVAPS      Z12, Z7
 	VFMADD231PS  Z4, Z8, Z7
-	VADDPS       Z13, Z13, Z4
-	VADDPS       Z5, Z5, Z5
-	VADDPS       Z6, Z6, Z6
-	VADDPS       Z7, Z7, Z7
-	VBROADCASTSS constants<>+584(SB), Z8
-	VADDPS       Z8, Z4, Z9
-	VADDPS       Z8, Z5, Z10
-	VADDPS       Z8, Z6, Z11
-	VADDPS       Z8, Z7, Z8
-	VDIVPS       Z9, Z4, Z4
-	VDIVPS       Z10, Z5, Z5
-	VDIVPS       Z11, Z6, Z6
-	VDIVPS       Z8, Z7, Z7
-	VBROADCASTSS constants<>+80(SB), Z8
-	VANDPS       Z8, Z0, Z0
-	VANDPS       Z8, Z1, Z1
-	VANDPS       Z8, Z2, Z2
-	VANDPS       Z8, Z3, Z3
-	VORPS        Z0, Z4, Z0
+	VBROADCASTSS constants<>+576(SB), Z4
+	VADDPS       Z4, Z13, Z8
+	VADDPS       Z4, Z5, Z9
+	VADDPS       Z4, Z6, Z10
+	VADDPS       Z4, Z7, Z4
+	VDIVPS       Z8, Z13, Z8
+	VDIVPS       Z9, Z5, Z5
+	VDIVPS       Z10, Z6, Z6
+	VDIVPS       Z4, Z7, Z4
+	VBROADCASTSS constants<>+80(SB), Z7
+	VANDPS       Z7, Z0, Z0
+	VANDPS       Z7, Z1, Z1
+	VANDPS       Z7, Z2, Z2
+	VANDPS       Z7, Z3, Z3
+	VORPS        Z0, Z8, Z0
 	VORPS        Z1, Z5, Z1
 	VORPS        Z2, Z6, Z2
-	VORPS        Z3, Z7, Z3
+	VORPS        Z3, Z4, Z3
 	VMOVUPS      Z0, (AX)(BX*4)
 	VMOVUPS      Z1, 64(AX)(BX*4)
 	VMOVUPS      Z2, 128(AX)(BX*4)
@@ -4378,10 +10474,6 @@ loop4:
 	VBROADCASTSS constants<>+568(SB), Z2
 	VMINPS       Z1, Z2, Z1
 	VADDPS       Z1, Z1, Z1
-	VBROADCASTSS constants<>+464(SB), Z2
-	VMAXPS       Z1, Z2, Z1
-	VBROADCASTSS constants<>+576(SB), Z2
-	VMINPS       Z1, Z2, Z1
 	VBROADCASTSS constants<>+176(SB), Z2
 	VBROADCASTSS constants<>+400(SB), Z3
 	VMOVAPS      Z3, Z3
@@ -4407,23 +10499,532 @@ loop4:
 	VMULPS       Z1, Z1, Z3
 	VMOVAPS      Z1, Z1
 	VFMADD231PS  Z4, Z3, Z1
-	VBROADCASTSS constants<>+40(SB), Z3
-	VSUBPS       Z3, Z2, Z2
 	VBROADCASTSS constants<>+560(SB), Z3
 	VADDPS       Z3, Z2, Z2
 	VPSLLD       $0x17, Z2, Z2
-	VBROADCASTSS constants<>+96(SB), Z3
+	VBROADCASTSS constants<>+40(SB), Z3
 	VSUBPS       Z3, Z2, Z3
 	VMOVAPS      Z3, Z3
 	VFMADD231PS  Z1, Z2, Z3
-	VADDPS       Z3, Z3, Z1
-	VBROADCASTSS constants<>+584(SB), Z2
-	VADDPS       Z2, Z1, Z2
-	VDIVPS       Z2, Z1, Z1
+	VBROADCASTSS constants<>+576(SB), Z1
+	VADDPS       Z1, Z3, Z1
+	VDIVPS       Z1, Z3, Z1
 	VBROADCASTSS constants<>+80(SB), Z2
 	VANDPS       Z2, Z0, Z0
 	VORPS        Z0, Z1, Z0
 	VMOVUPS      Z0, K1, (AX)(BX*4)
+	ADDQ         $+16, BX
+	SUBQ         $+16, DX
+	CMPQ         DX, $+1
+	JGE          loop4
+
+skip3:
+	VZEROUPPER
+	RET
+
+// func mapTanhF16AVX512(dst []uint16, a []uint16, b []uint16, c []uint16, params *[3]float32)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VL, BMI2, CMOV, MMX+
+TEXT ·mapTanhF16AVX512(SB), NOSPLIT, $0-104
+	MOVQ dst_base+0(FP), AX
+	MOVQ params+96(FP), CX
+	MOVQ a_base+24(FP), CX
+	MOVQ b_base+48(FP), DX
+	MOVQ c_base+72(FP), DX
+	MOVQ dst_len+8(FP), DX
+	MOVQ $+0, BX
+	CMPQ DX, $+64
+	JLT  skip1
+
+loop2:
+	PREFETCHT0   2048(AX)(BX*2)
+	PREFETCHT0   2112(AX)(BX*2)
+	PREFETCHT0   2048(CX)(BX*2)
+	PREFETCHT0   2112(CX)(BX*2)
+	VCVTPH2PS    (CX)(BX*2), Z0
+	VCVTPH2PS    32(CX)(BX*2), Z1
+	VCVTPH2PS    64(CX)(BX*2), Z2
+	VCVTPH2PS    96(CX)(BX*2), Z3
+	VBROADCASTSS constants<>+0(SB), Z4
+	VANDPS       Z4, Z0, Z5
+	VANDPS       Z4, Z1, Z6
+	VANDPS       Z4, Z2, Z7
+	VANDPS       Z4, Z3, Z4
+	VBROADCASTSS constants<>+568(SB), Z8
+	VMINPS       Z5, Z8, Z5
+	VMINPS       Z6, Z8, Z6
+	VMINPS       Z7, Z8, Z7
+	VMINPS       Z4, Z8, Z4
+	VADDPS       Z5, Z5, Z5
+	VADDPS       Z6, Z6, Z6
+	VADDPS       Z7, Z7, Z7
+	VADDPS       Z4, Z4, Z4
+	VBROADCASTSS constants<>+176(SB), Z8
+	VBROADCASTSS constants<>+400(SB), Z9
+	VMOVAPS      Z9, Z10
+	VFMADD231PS  Z8, Z5, Z10
+	VMOVAPS      Z9, Z11
+	VFMADD231PS  Z8, Z6, Z11
+	VMOVAPS      Z9, Z12
+	VFMADD231PS  Z8, Z7, Z12
+	VMOVAPS      Z9, Z9
+	VFMADD231PS  Z8, Z4, Z9
+	VBROADCASTSS constants<>+400(SB), Z8
+	VSUBPS       Z8, Z10, Z10
+	VSUBPS       Z8, Z11, Z11
+	VSUBPS       Z8, Z12, Z12
+	VSUBPS       Z8, Z9, Z8
+	VBROADCASTSS constants<>+408(SB), Z9
+	VMOVAPS      Z5, Z5
+	VFNMADD231PS Z9, Z10, Z5
+	VMOVAPS      Z6, Z6
+	VFNMADD231PS Z9, Z11, Z6
+	VMOVAPS      Z7, Z7
+	VFNMADD231PS Z9, Z12, Z7
+	VMOVAPS      Z4, Z4
+	VFNMADD231PS Z9, Z8, Z4
+	VBROADCASTSS constants<>+416(SB), Z9
+	VMOVAPS      Z5, Z5
+	VFNMADD231PS Z9, Z10, Z5
+	VMOVAPS      Z6, Z6
+	VFNMADD231PS Z9, Z11, Z6
+	VMOVAPS      Z7, Z7
+	VFNMADD231PS Z9, Z12, Z7
+	VMOVAPS      Z4, Z4
+	VFNMADD231PS Z9, Z8, Z4
+	VBROADCASTSS constants<>+424(SB), Z9
+	VBROADCASTSS constants<>+432(SB), Z13
+	VMOVAPS      Z13, Z14
+	VFMADD231PS  Z9, Z5, Z14
+	VMOVAPS      Z13, Z15
+	VFMADD231PS  Z9, Z6, Z15
+	VMOVAPS      Z13, Z16
+	VFMADD231PS  Z9, Z7, Z16
+	VMOVAPS      Z13, Z13
+	VFMADD231PS  Z9, Z4, Z13
+	VBROADCASTSS constants<>+440(SB), Z9
+	VFMADD213PS  Z9, Z5, Z14
+	VFMADD213PS  Z9, Z6, Z15
+	VFMADD213PS  Z9, Z7, Z16
+	VFMADD213PS  Z9, Z4, Z13
+	VBROADCASTSS constants<>+448(SB), Z9
+	VFMADD213PS  Z9, Z5, Z14
+	VFMADD213PS  Z9, Z6, Z15
+	VFMADD213PS  Z9, Z7, Z16
+	VFMADD213PS  Z9, Z4, Z13
+	VBROADCASTSS constants<>+456(SB), Z9
+	VFMADD213PS  Z9, Z5, Z14
+	VFMADD213PS  Z9, Z6, Z15
+	VFMADD213PS  Z9, Z7, Z16
+	VFMADD213PS  Z9, Z4, Z13
+	VMULPS       Z5, Z5, Z9
+	VMULPS       Z6, Z6, Z17
+	VMULPS       Z7, Z7, Z18
+	VMULPS       Z4, Z4, Z19
+	VMOVAPS      Z5, Z5
+	VFMADD231PS  Z14, Z9, Z5
+	VMOVAPS      Z6, Z6
+	VFMADD231PS  Z15, Z17, Z6
+	VMOVAPS      Z7, Z7
+	VFMADD231PS  Z16, Z18, Z7
+	VMOVAPS      Z4, Z4
+	VFMADD231PS  Z13, Z19, Z4
+	VBROADCASTSS constants<>+560(SB), Z9
+	VADDPS       Z9, Z10, Z10
+	VADDPS       Z9, Z11, Z11
+	VADDPS       Z9, Z12, Z12
+	VADDPS       Z9, Z8, Z8
+	VPSLLD       $0x17, Z10, Z9
+	VPSLLD       $0x17, Z11, Z10
+	VPSLLD       $0x17, Z12, Z11
+	VPSLLD       $0x17, Z8, Z8
+	VBROADCASTSS constants<>+40(SB), Z12
+	VSUBPS       Z12, Z9, Z13
+	VSUBPS       Z12, Z10, Z14
+	VSUBPS       Z12, Z11, Z15
+	VSUBPS       Z12, Z8, Z12
+	VMOVAPS      Z13, Z13
+	VFMADD231PS  Z5, Z9, Z13
+	VMOVAPS      Z14, Z5
+	VFMADD231PS  Z6, Z10, Z5
+	VMOVAPS      Z15, Z6
+	VFMADD231PS  Z7, Z11, Z6
+	VMOVAPS      Z12, Z7
+	VFMADD231PS  Z4, Z8, Z7
+	VBROADCASTSS constants<>+576(SB), Z4
+	VADDPS       Z4, Z13, Z8
+	VADDPS       Z4, Z5, Z9
+	VADDPS       Z4, Z6, Z10
+	VADDPS       Z4, Z7, Z4
+	VDIVPS       Z8, Z13, Z8
+	VDIVPS       Z9, Z5, Z5
+	VDIVPS       Z10, Z6, Z6
+	VDIVPS       Z4, Z7, Z4
+	VBROADCASTSS constants<>+80(SB), Z7
+	VANDPS       Z7, Z0, Z0
+	VANDPS       Z7, Z1, Z1
+	VANDPS       Z7, Z2, Z2
+	VANDPS       Z7, Z3, Z3
+	VORPS        Z0, Z8, Z0
+	VORPS        Z1, Z5, Z1
+	VORPS        Z2, Z6, Z2
+	VORPS        Z3, Z4, Z3
+	VCVTPS2PH    $0x00, Z0, Y0
+	VMOVUPS      Y0, (AX)(BX*2)
+	VCVTPS2PH    $0x00, Z1, Y0
+	VMOVUPS      Y0, 32(AX)(BX*2)
+	VCVTPS2PH    $0x00, Z2, Y0
+	VMOVUPS      Y0, 64(AX)(BX*2)
+	VCVTPS2PH    $0x00, Z3, Y0
+	VMOVUPS      Y0, 96(AX)(BX*2)
+	ADDQ         $+64, BX
+	SUBQ         $+64, DX
+	CMPQ         DX, $+64
+	JGE          loop2
+
+skip1:
+	CMPQ DX, $+1
+	JLT  skip3
+
+loop4:
+	MOVQ         $+16, SI
+	CMPQ         DX, SI
+	CMOVQLT      DX, SI
+	MOVQ         $-1, DI
+	BZHIQ        SI, DI, DI
+	KMOVW        DI, K1
+	VMOVDQU16.Z  (CX)(BX*2), K1, Y0
+	VCVTPH2PS    Y0, Z0
+	VBROADCASTSS constants<>+0(SB), Z1
+	VANDPS       Z1, Z0, Z1
+	VBROADCASTSS constants<>+568(SB), Z2
+	VMINPS       Z1, Z2, Z1
+	VADDPS       Z1, Z1, Z1
+	VBROADCASTSS constants<>+176(SB), Z2
+	VBROADCASTSS constants<>+400(SB), Z3
+	VMOVAPS      Z3, Z3
+	VFMADD231PS  Z2, Z1, Z3
+	VBROADCASTSS constants<>+400(SB), Z2
+	VSUBPS       Z2, Z3, Z2
+	VBROADCASTSS constants<>+408(SB), Z3
+	VMOVAPS      Z1, Z1
+	VFNMADD231PS Z3, Z2, Z1
+	VBROADCASTSS constants<>+416(SB), Z3
+	VMOVAPS      Z1, Z1
+	VFNMADD231PS Z3, Z2, Z1
+	VBROADCASTSS constants<>+424(SB), Z3
+	VBROADCASTSS constants<>+432(SB), Z4
+	VMOVAPS      Z4, Z4
+	VFMADD231PS  Z3, Z1, Z4
+	VBROADCASTSS constants<>+440(SB), Z3
+	VFMADD213PS  Z3, Z1, Z4
+	VBROADCASTSS constants<>+448(SB), Z3
+	VFMADD213PS  Z3, Z1, Z4
+	VBROADCASTSS constants<>+456(SB), Z3
+	VFMADD213PS  Z3, Z1, Z4
+	VMULPS       Z1, Z1, Z3
+	VMOVAPS      Z1, Z1
+	VFMADD231PS  Z4, Z3, Z1
+	VBROADCASTSS constants<>+560(SB), Z3
+	VADDPS       Z3, Z2, Z2
+	VPSLLD       $0x17, Z2, Z2
+	VBROADCASTSS constants<>+40(SB), Z3
+	VSUBPS       Z3, Z2, Z3
+	VMOVAPS      Z3, Z3
+	VFMADD231PS  Z1, Z2, Z3
+	VBROADCASTSS constants<>+576(SB), Z1
+	VADDPS       Z1, Z3, Z1
+	VDIVPS       Z1, Z3, Z1
+	VBROADCASTSS constants<>+80(SB), Z2
+	VANDPS       Z2, Z0, Z0
+	VORPS        Z0, Z1, Z0
+	VCVTPS2PH    $0x00, Z0, Y0
+	VMOVDQU16    Y0, K1, (AX)(BX*2)
+	ADDQ         $+16, BX
+	SUBQ         $+16, DX
+	CMPQ         DX, $+1
+	JGE          loop4
+
+skip3:
+	VZEROUPPER
+	RET
+
+// func mapTanhBF16AVX512(dst []uint16, a []uint16, b []uint16, c []uint16, params *[3]float32)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VL, BMI2, CMOV, MMX+
+TEXT ·mapTanhBF16AVX512(SB), NOSPLIT, $0-104
+	MOVQ dst_base+0(FP), AX
+	MOVQ params+96(FP), CX
+	MOVQ a_base+24(FP), CX
+	MOVQ b_base+48(FP), DX
+	MOVQ c_base+72(FP), DX
+	MOVQ dst_len+8(FP), DX
+	MOVQ $+0, BX
+	CMPQ DX, $+64
+	JLT  skip1
+
+loop2:
+	PREFETCHT0   2048(AX)(BX*2)
+	PREFETCHT0   2112(AX)(BX*2)
+	PREFETCHT0   2048(CX)(BX*2)
+	PREFETCHT0   2112(CX)(BX*2)
+	VPMOVZXWD    (CX)(BX*2), Z0
+	VPSLLD       $0x10, Z0, Z0
+	VPMOVZXWD    32(CX)(BX*2), Z1
+	VPSLLD       $0x10, Z1, Z1
+	VPMOVZXWD    64(CX)(BX*2), Z2
+	VPSLLD       $0x10, Z2, Z2
+	VPMOVZXWD    96(CX)(BX*2), Z3
+	VPSLLD       $0x10, Z3, Z3
+	VBROADCASTSS constants<>+0(SB), Z4
+	VANDPS       Z4, Z0, Z5
+	VANDPS       Z4, Z1, Z6
+	VANDPS       Z4, Z2, Z7
+	VANDPS       Z4, Z3, Z4
+	VBROADCASTSS constants<>+568(SB), Z8
+	VMINPS       Z5, Z8, Z5
+	VMINPS       Z6, Z8, Z6
+	VMINPS       Z7, Z8, Z7
+	VMINPS       Z4, Z8, Z4
+	VADDPS       Z5, Z5, Z5
+	VADDPS       Z6, Z6, Z6
+	VADDPS       Z7, Z7, Z7
+	VADDPS       Z4, Z4, Z4
+	VBROADCASTSS constants<>+176(SB), Z8
+	VBROADCASTSS constants<>+400(SB), Z9
+	VMOVAPS      Z9, Z10
+	VFMADD231PS  Z8, Z5, Z10
+	VMOVAPS      Z9, Z11
+	VFMADD231PS  Z8, Z6, Z11
+	VMOVAPS      Z9, Z12
+	VFMADD231PS  Z8, Z7, Z12
+	VMOVAPS      Z9, Z9
+	VFMADD231PS  Z8, Z4, Z9
+	VBROADCASTSS constants<>+400(SB), Z8
+	VSUBPS       Z8, Z10, Z10
+	VSUBPS       Z8, Z11, Z11
+	VSUBPS       Z8, Z12, Z12
+	VSUBPS       Z8, Z9, Z8
+	VBROADCASTSS constants<>+408(SB), Z9
+	VMOVAPS      Z5, Z5
+	VFNMADD231PS Z9, Z10, Z5
+	VMOVAPS      Z6, Z6
+	VFNMADD231PS Z9, Z11, Z6
+	VMOVAPS      Z7, Z7
+	VFNMADD231PS Z9, Z12, Z7
+	VMOVAPS      Z4, Z4
+	VFNMADD231PS Z9, Z8, Z4
+	VBROADCASTSS constants<>+416(SB), Z9
+	VMOVAPS      Z5, Z5
+	VFNMADD231PS Z9, Z10, Z5
+	VMOVAPS      Z6, Z6
+	VFNMADD231PS Z9, Z11, Z6
+	VMOVAPS      Z7, Z7
+	VFNMADD231PS Z9, Z12, Z7
+	VMOVAPS      Z4, Z4
+	VFNMADD231PS Z9, Z8, Z4
+	VBROADCASTSS constants<>+424(SB), Z9
+	VBROADCASTSS constants<>+432(SB), Z13
+	VMOVAPS      Z13, Z14
+	VFMADD231PS  Z9, Z5, Z14
+	VMOVAPS      Z13, Z15
+	VFMADD231PS  Z9, Z6, Z15
+	VMOVAPS      Z13, Z16
+	VFMADD231PS  Z9, Z7, Z16
+	VMOVAPS      Z13, Z13
+	VFMADD231PS  Z9, Z4, Z13
+	VBROADCASTSS constants<>+440(SB), Z9
+	VFMADD213PS  Z9, Z5, Z14
+	VFMADD213PS  Z9, Z6, Z15
+	VFMADD213PS  Z9, Z7, Z16
+	VFMADD213PS  Z9, Z4, Z13
+	VBROADCASTSS constants<>+448(SB), Z9
+	VFMADD213PS  Z9, Z5, Z14
+	VFMADD213PS  Z9, Z6, Z15
+	VFMADD213PS  Z9, Z7, Z16
+	VFMADD213PS  Z9, Z4, Z13
+	VBROADCASTSS constants<>+456(SB), Z9
+	VFMADD213PS  Z9, Z5, Z14
+	VFMADD213PS  Z9, Z6, Z15
+	VFMADD213PS  Z9, Z7, Z16
+	VFMADD213PS  Z9, Z4, Z13
+	VMULPS       Z5, Z5, Z9
+	VMULPS       Z6, Z6, Z17
+	VMULPS       Z7, Z7, Z18
+	VMULPS       Z4, Z4, Z19
+	VMOVAPS      Z5, Z5
+	VFMADD231PS  Z14, Z9, Z5
+	VMOVAPS      Z6, Z6
+	VFMADD231PS  Z15, Z17, Z6
+	VMOVAPS      Z7, Z7
+	VFMADD231PS  Z16, Z18, Z7
+	VMOVAPS      Z4, Z4
+	VFMADD231PS  Z13, Z19, Z4
+	VBROADCASTSS constants<>+560(SB), Z9
+	VADDPS       Z9, Z10, Z10
+	VADDPS       Z9, Z11, Z11
+	VADDPS       Z9, Z12, Z12
+	VADDPS       Z9, Z8, Z8
+	VPSLLD       $0x17, Z10, Z9
+	VPSLLD       $0x17, Z11, Z10
+	VPSLLD       $0x17, Z12, Z11
+	VPSLLD       $0x17, Z8, Z8
+	VBROADCASTSS constants<>+40(SB), Z12
+	VSUBPS       Z12, Z9, Z13
+	VSUBPS       Z12, Z10, Z14
+	VSUBPS       Z12, Z11, Z15
+	VSUBPS       Z12, Z8, Z12
+	VMOVAPS      Z13, Z13
+	VFMADD231PS  Z5, Z9, Z13
+	VMOVAPS      Z14, Z5
+	VFMADD231PS  Z6, Z10, Z5
+	VMOVAPS      Z15, Z6
+	VFMADD231PS  Z7, Z11, Z6
+	VMOVAPS      Z12, Z7
+	VFMADD231PS  Z4, Z8, Z7
+	VBROADCASTSS constants<>+576(SB), Z4
+	VADDPS       Z4, Z13, Z8
+	VADDPS       Z4, Z5, Z9
+	VADDPS       Z4, Z6, Z10
+	VADDPS       Z4, Z7, Z4
+	VDIVPS       Z8, Z13, Z8
+	VDIVPS       Z9, Z5, Z5
+	VDIVPS       Z10, Z6, Z6
+	VDIVPS       Z4, Z7, Z4
+	VBROADCASTSS constants<>+80(SB), Z7
+	VANDPS       Z7, Z0, Z0
+	VANDPS       Z7, Z1, Z1
+	VANDPS       Z7, Z2, Z2
+	VANDPS       Z7, Z3, Z3
+	VORPS        Z0, Z8, Z0
+	VORPS        Z1, Z5, Z1
+	VORPS        Z2, Z6, Z2
+	VORPS        Z3, Z4, Z3
+	VPSRLD       $0x10, Z0, Z4
+	VBROADCASTSS constants<>+8(SB), Z5
+	VANDPS       Z5, Z4, Z4
+	VPADDD       Z4, Z0, Z4
+	VBROADCASTSS constants<>+16(SB), Z5
+	VPADDD       Z5, Z4, Z4
+	VCMPPS       $0x04, Z0, Z0, K1
+	VBROADCASTSS constants<>+24(SB), Z5
+	VORPS        Z5, Z0, Z0
+	VBLENDMPS    Z0, Z4, K1, Z0
+	VPSRLD       $0x10, Z0, Z0
+	VPMOVDW      Z0, Y0
+	VMOVUPS      Y0, (AX)(BX*2)
+	VPSRLD       $0x10, Z1, Z0
+	VBROADCASTSS constants<>+8(SB), Z4
+	VANDPS       Z4, Z0, Z0
+	VPADDD       Z0, Z1, Z0
+	VBROADCASTSS constants<>+16(SB), Z4
+	VPADDD       Z4, Z0, Z0
+	VCMPPS       $0x04, Z1, Z1, K1
+	VBROADCASTSS constants<>+24(SB), Z4
+	VORPS        Z4, Z1, Z1
+	VBLENDMPS    Z1, Z0, K1, Z0
+	VPSRLD       $0x10, Z0, Z0
+	VPMOVDW      Z0, Y0
+	VMOVUPS      Y0, 32(AX)(BX*2)
+	VPSRLD       $0x10, Z2, Z0
+	VBROADCASTSS constants<>+8(SB), Z1
+	VANDPS       Z1, Z0, Z0
+	VPADDD       Z0, Z2, Z0
+	VBROADCASTSS constants<>+16(SB), Z1
+	VPADDD       Z1, Z0, Z0
+	VCMPPS       $0x04, Z2, Z2, K1
+	VBROADCASTSS constants<>+24(SB), Z1
+	VORPS        Z1, Z2, Z1
+	VBLENDMPS    Z1, Z0, K1, Z0
+	VPSRLD       $0x10, Z0, Z0
+	VPMOVDW      Z0, Y0
+	VMOVUPS      Y0, 64(AX)(BX*2)
+	VPSRLD       $0x10, Z3, Z0
+	VBROADCASTSS constants<>+8(SB), Z1
+	VANDPS       Z1, Z0, Z0
+	VPADDD       Z0, Z3, Z0
+	VBROADCASTSS constants<>+16(SB), Z1
+	VPADDD       Z1, Z0, Z0
+	VCMPPS       $0x04, Z3, Z3, K1
+	VBROADCASTSS constants<>+24(SB), Z1
+	VORPS        Z1, Z3, Z1
+	VBLENDMPS    Z1, Z0, K1, Z0
+	VPSRLD       $0x10, Z0, Z0
+	VPMOVDW      Z0, Y0
+	VMOVUPS      Y0, 96(AX)(BX*2)
+	ADDQ         $+64, BX
+	SUBQ         $+64, DX
+	CMPQ         DX, $+64
+	JGE          loop2
+
+skip1:
+	CMPQ DX, $+1
+	JLT  skip3
+
+loop4:
+	MOVQ         $+16, SI
+	CMPQ         DX, SI
+	CMOVQLT      DX, SI
+	MOVQ         $-1, DI
+	BZHIQ        SI, DI, DI
+	KMOVW        DI, K1
+	VMOVDQU16.Z  (CX)(BX*2), K1, Y0
+	VPMOVZXWD    Y0, Z0
+	VPSLLD       $0x10, Z0, Z0
+	VBROADCASTSS constants<>+0(SB), Z1
+	VANDPS       Z1, Z0, Z1
+	VBROADCASTSS constants<>+568(SB), Z2
+	VMINPS       Z1, Z2, Z1
+	VADDPS       Z1, Z1, Z1
+	VBROADCASTSS constants<>+176(SB), Z2
+	VBROADCASTSS constants<>+400(SB), Z3
+	VMOVAPS      Z3, Z3
+	VFMADD231PS  Z2, Z1, Z3
+	VBROADCASTSS constants<>+400(SB), Z2
+	VSUBPS       Z2, Z3, Z2
+	VBROADCASTSS constants<>+408(SB), Z3
+	VMOVAPS      Z1, Z1
+	VFNMADD231PS Z3, Z2, Z1
+	VBROADCASTSS constants<>+416(SB), Z3
+	VMOVAPS      Z1, Z1
+	VFNMADD231PS Z3, Z2, Z1
+	VBROADCASTSS constants<>+424(SB), Z3
+	VBROADCASTSS constants<>+432(SB), Z4
+	VMOVAPS      Z4, Z4
+	VFMADD231PS  Z3, Z1, Z4
+	VBROADCASTSS constants<>+440(SB), Z3
+	VFMADD213PS  Z3, Z1, Z4
+	VBROADCASTSS constants<>+448(SB), Z3
+	VFMADD213PS  Z3, Z1, Z4
+	VBROADCASTSS constants<>+456(SB), Z3
+	VFMADD213PS  Z3, Z1, Z4
+	VMULPS       Z1, Z1, Z3
+	VMOVAPS      Z1, Z1
+	VFMADD231PS  Z4, Z3, Z1
+	VBROADCASTSS constants<>+560(SB), Z3
+	VADDPS       Z3, Z2, Z2
+	VPSLLD       $0x17, Z2, Z2
+	VBROADCASTSS constants<>+40(SB), Z3
+	VSUBPS       Z3, Z2, Z3
+	VMOVAPS      Z3, Z3
+	VFMADD231PS  Z1, Z2, Z3
+	VBROADCASTSS constants<>+576(SB), Z1
+	VADDPS       Z1, Z3, Z1
+	VDIVPS       Z1, Z3, Z1
+	VBROADCASTSS constants<>+80(SB), Z2
+	VANDPS       Z2, Z0, Z0
+	VORPS        Z0, Z1, Z0
+	VPSRLD       $0x10, Z0, Z1
+	VBROADCASTSS constants<>+8(SB), Z2
+	VANDPS       Z2, Z1, Z1
+	VPADDD       Z1, Z0, Z1
+	VBROADCASTSS constants<>+16(SB), Z2
+	VPADDD       Z2, Z1, Z1
+	VCMPPS       $0x04, Z0, Z0, K2
+	VBROADCASTSS constants<>+24(SB), Z2
+	VORPS        Z2, Z0, Z0
+	VBLENDMPS    Z0, Z1, K2, Z0
+	VPSRLD       $0x10, Z0, Z0
+	VPMOVDW      Z0, Y0
+	VMOVDQU16    Y0, K1, (AX)(BX*2)
 	ADDQ         $+16, BX
 	SUBQ         $+16, DX
 	CMPQ         DX, $+1
@@ -4459,7 +11060,7 @@ loop2:
 	VMOVUPS      64(CX)(BX*4), Z1
 	VMOVUPS      128(CX)(BX*4), Z2
 	VMOVUPS      192(CX)(BX*4), Z3
-	VBROADCASTSS constants<>+592(SB), Z4
+	VBROADCASTSS constants<>+584(SB), Z4
 	VMAXPS       Z0, Z4, Z5
 	VMAXPS       Z1, Z4, Z6
 	VMAXPS       Z2, Z4, Z7
@@ -4488,8 +11089,8 @@ loop2:
 	VSUBPS       Z12, Z10, Z14
 	VSUBPS       Z12, Z11, Z15
 	VSUBPS       Z12, Z8, Z12
-	VBROADCASTSS constants<>+600(SB), Z16
-	VBROADCASTSS constants<>+608(SB), Z17
+	VBROADCASTSS constants<>+592(SB), Z16
+	VBROADCASTSS constants<>+600(SB), Z17
 	VMOVAPS      Z17, Z18
 	VFMADD231PS  Z16, Z13, Z18
 	VMOVAPS      Z17, Z19
@@ -4498,6 +11099,11 @@ loop2:
 	VFMADD231PS  Z16, Z15, Z20
 	VMOVAPS      Z17, Z17
 	VFMADD231PS  Z16, Z12, Z17
+	VBROADCASTSS constants<>+608(SB), Z16
+	VFMADD213PS  Z16, Z13, Z18
+	VFMADD213PS  Z16, Z14, Z19
+	VFMADD213PS  Z16, Z15, Z20
+	VFMADD213PS  Z16, Z12, Z17
 	VBROADCASTSS constants<>+616(SB), Z16
 	VFMADD213PS  Z16, Z13, Z18
 	VFMADD213PS  Z16, Z14, Z19
@@ -4533,11 +11139,6 @@ loop2:
 	VFMADD213PS  Z16, Z14, Z19
 	VFMADD213PS  Z16, Z15, Z20
 	VFMADD213PS  Z16, Z12, Z17
-	VBROADCASTSS constants<>+672(SB), Z16
-	VFMADD213PS  Z16, Z13, Z18
-	VFMADD213PS  Z16, Z14, Z19
-	VFMADD213PS  Z16, Z15, Z20
-	VFMADD213PS  Z16, Z12, Z17
 	VBROADCASTSS constants<>+56(SB), Z12
 	VMOVAPS      Z5, Z13
 	VFNMADD231PS Z12, Z9, Z13
@@ -4555,8 +11156,8 @@ loop2:
 	VFNMADD231PS Z7, Z11, Z14
 	VMOVAPS      Z16, Z15
 	VFNMADD231PS Z4, Z8, Z15
-	VBROADCASTSS constants<>+680(SB), Z16
-	VBROADCASTSS constants<>+688(SB), Z21
+	VBROADCASTSS constants<>+672(SB), Z16
+	VBROADCASTSS constants<>+680(SB), Z21
 	VMOVAPS      Z21, Z22
 	VFMADD231PS  Z16, Z18, Z22
 	VMOVAPS      Z21, Z23
@@ -4577,7 +11178,7 @@ loop2:
 	VFMADD231PS  Z11, Z20, Z10
 	VMOVAPS      Z15, Z11
 	VFMADD231PS  Z8, Z17, Z11
-	VBROADCASTSS constants<>+696(SB), Z8
+	VBROADCASTSS constants<>+688(SB), Z8
 	VMULPS       Z8, Z5, Z13
 	VMULPS       Z8, Z6, Z14
 	VMULPS       Z8, Z7, Z15
@@ -4710,7 +11311,7 @@ loop4:
 	BZHIQ        SI, DI, DI
 	KMOVW        DI, K1
 	VMOVUPS.Z    (CX)(BX*4), K1, Z0
-	VBROADCASTSS constants<>+592(SB), Z1
+	VBROADCASTSS constants<>+584(SB), Z1
 	VMAXPS       Z0, Z1, Z1
 	VBROADCASTSS constants<>+64(SB), Z2
 	VMINPS       Z1, Z2, Z1
@@ -4721,10 +11322,12 @@ loop4:
 	VDIVPS       Z2, Z1, Z2
 	VBROADCASTSS constants<>+96(SB), Z3
 	VSUBPS       Z3, Z2, Z3
-	VBROADCASTSS constants<>+600(SB), Z4
-	VBROADCASTSS constants<>+608(SB), Z5
+	VBROADCASTSS constants<>+592(SB), Z4
+	VBROADCASTSS constants<>+600(SB), Z5
 	VMOVAPS      Z5, Z5
 	VFMADD231PS  Z4, Z3, Z5
+	VBROADCASTSS constants<>+608(SB), Z4
+	VFMADD213PS  Z4, Z3, Z5
 	VBROADCASTSS constants<>+616(SB), Z4
 	VFMADD213PS  Z4, Z3, Z5
 	VBROADCASTSS constants<>+624(SB), Z4
@@ -4739,21 +11342,19 @@ loop4:
 	VFMADD213PS  Z4, Z3, Z5
 	VBROADCASTSS constants<>+664(SB), Z4
 	VFMADD213PS  Z4, Z3, Z5
-	VBROADCASTSS constants<>+672(SB), Z4
-	VFMADD213PS  Z4, Z3, Z5
 	VBROADCASTSS constants<>+56(SB), Z3
 	VMOVAPS      Z1, Z4
 	VFNMADD231PS Z3, Z2, Z4
 	VMOVAPS      Z4, Z3
 	VFNMADD231PS Z1, Z2, Z3
-	VBROADCASTSS constants<>+680(SB), Z4
-	VBROADCASTSS constants<>+688(SB), Z6
+	VBROADCASTSS constants<>+672(SB), Z4
+	VBROADCASTSS constants<>+680(SB), Z6
 	VMOVAPS      Z6, Z6
 	VFMADD231PS  Z4, Z5, Z6
 	VMULPS       Z6, Z3, Z3
 	VMOVAPS      Z3, Z3
 	VFMADD231PS  Z2, Z5, Z3
-	VBROADCASTSS constants<>+696(SB), Z2
+	VBROADCASTSS constants<>+688(SB), Z2
 	VMULPS       Z2, Z1, Z2
 	VMULPS       Z1, Z2, Z4
 	VMOVAPS      Z4, Z5
@@ -4800,6 +11401,804 @@ skip3:
 	VZEROUPPER
 	RET
 
+// func mapGELUF16AVX512(dst []uint16, a []uint16, b []uint16, c []uint16, params *[3]float32)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VL, BMI2, CMOV, MMX+
+TEXT ·mapGELUF16AVX512(SB), NOSPLIT, $0-104
+	MOVQ dst_base+0(FP), AX
+	MOVQ params+96(FP), CX
+	MOVQ a_base+24(FP), CX
+	MOVQ b_base+48(FP), DX
+	MOVQ c_base+72(FP), DX
+	MOVQ dst_len+8(FP), DX
+	MOVQ $+0, BX
+	CMPQ DX, $+64
+	JLT  skip1
+
+loop2:
+	PREFETCHT0   2048(AX)(BX*2)
+	PREFETCHT0   2112(AX)(BX*2)
+	PREFETCHT0   2048(CX)(BX*2)
+	PREFETCHT0   2112(CX)(BX*2)
+	VCVTPH2PS    (CX)(BX*2), Z0
+	VCVTPH2PS    32(CX)(BX*2), Z1
+	VCVTPH2PS    64(CX)(BX*2), Z2
+	VCVTPH2PS    96(CX)(BX*2), Z3
+	VBROADCASTSS constants<>+584(SB), Z4
+	VMAXPS       Z0, Z4, Z5
+	VMAXPS       Z1, Z4, Z6
+	VMAXPS       Z2, Z4, Z7
+	VMAXPS       Z3, Z4, Z4
+	VBROADCASTSS constants<>+64(SB), Z8
+	VMINPS       Z5, Z8, Z5
+	VMINPS       Z6, Z8, Z6
+	VMINPS       Z7, Z8, Z7
+	VMINPS       Z4, Z8, Z4
+	VBROADCASTSS constants<>+0(SB), Z8
+	VANDPS       Z8, Z5, Z5
+	VANDPS       Z8, Z6, Z6
+	VANDPS       Z8, Z7, Z7
+	VANDPS       Z8, Z4, Z4
+	VBROADCASTSS constants<>+56(SB), Z8
+	VADDPS       Z8, Z5, Z9
+	VADDPS       Z8, Z6, Z10
+	VADDPS       Z8, Z7, Z11
+	VADDPS       Z8, Z4, Z8
+	VDIVPS       Z9, Z5, Z9
+	VDIVPS       Z10, Z6, Z10
+	VDIVPS       Z11, Z7, Z11
+	VDIVPS       Z8, Z4, Z8
+	VBROADCASTSS constants<>+96(SB), Z12
+	VSUBPS       Z12, Z9, Z13
+	VSUBPS       Z12, Z10, Z14
+	VSUBPS       Z12, Z11, Z15
+	VSUBPS       Z12, Z8, Z12
+	VBROADCASTSS constants<>+592(SB), Z16
+	VBROADCASTSS constants<>+600(SB), Z17
+	VMOVAPS      Z17, Z18
+	VFMADD231PS  Z16, Z13, Z18
+	VMOVAPS      Z17, Z19
+	VFMADD231PS  Z16, Z14, Z19
+	VMOVAPS      Z17, Z20
+	VFMADD231PS  Z16, Z15, Z20
+	VMOVAPS      Z17, Z17
+	VFMADD231PS  Z16, Z12, Z17
+	VBROADCASTSS constants<>+608(SB), Z16
+	VFMADD213PS  Z16, Z13, Z18
+	VFMADD213PS  Z16, Z14, Z19
+	VFMADD213PS  Z16, Z15, Z20
+	VFMADD213PS  Z16, Z12, Z17
+	VBROADCASTSS constants<>+616(SB), Z16
+	VFMADD213PS  Z16, Z13, Z18
+	VFMADD213PS  Z16, Z14, Z19
+	VFMADD213PS  Z16, Z15, Z20
+	VFMADD213PS  Z16, Z12, Z17
+	VBROADCASTSS constants<>+624(SB), Z16
+	VFMADD213PS  Z16, Z13, Z18
+	VFMADD213PS  Z16, Z14, Z19
+	VFMADD213PS  Z16, Z15, Z20
+	VFMADD213PS  Z16, Z12, Z17
+	VBROADCASTSS constants<>+632(SB), Z16
+	VFMADD213PS  Z16, Z13, Z18
+	VFMADD213PS  Z16, Z14, Z19
+	VFMADD213PS  Z16, Z15, Z20
+	VFMADD213PS  Z16, Z12, Z17
+	VBROADCASTSS constants<>+640(SB), Z16
+	VFMADD213PS  Z16, Z13, Z18
+	VFMADD213PS  Z16, Z14, Z19
+	VFMADD213PS  Z16, Z15, Z20
+	VFMADD213PS  Z16, Z12, Z17
+	VBROADCASTSS constants<>+648(SB), Z16
+	VFMADD213PS  Z16, Z13, Z18
+	VFMADD213PS  Z16, Z14, Z19
+	VFMADD213PS  Z16, Z15, Z20
+	VFMADD213PS  Z16, Z12, Z17
+	VBROADCASTSS constants<>+656(SB), Z16
+	VFMADD213PS  Z16, Z13, Z18
+	VFMADD213PS  Z16, Z14, Z19
+	VFMADD213PS  Z16, Z15, Z20
+	VFMADD213PS  Z16, Z12, Z17
+	VBROADCASTSS constants<>+664(SB), Z16
+	VFMADD213PS  Z16, Z13, Z18
+	VFMADD213PS  Z16, Z14, Z19
+	VFMADD213PS  Z16, Z15, Z20
+	VFMADD213PS  Z16, Z12, Z17
+	VBROADCASTSS constants<>+56(SB), Z12
+	VMOVAPS      Z5, Z13
+	VFNMADD231PS Z12, Z9, Z13
+	VMOVAPS      Z6, Z14
+	VFNMADD231PS Z12, Z10, Z14
+	VMOVAPS      Z7, Z15
+	VFNMADD231PS Z12, Z11, Z15
+	VMOVAPS      Z4, Z16
+	VFNMADD231PS Z12, Z8, Z16
+	VMOVAPS      Z13, Z12
+	VFNMADD231PS Z5, Z9, Z12
+	VMOVAPS      Z14, Z13
+	VFNMADD231PS Z6, Z10, Z13
+	VMOVAPS      Z15, Z14
+	VFNMADD231PS Z7, Z11, Z14
+	VMOVAPS      Z16, Z15
+	VFNMADD231PS Z4, Z8, Z15
+	VBROADCASTSS constants<>+672(SB), Z16
+	VBROADCASTSS constants<>+680(SB), Z21
+	VMOVAPS      Z21, Z22
+	VFMADD231PS  Z16, Z18, Z22
+	VMOVAPS      Z21, Z23
+	VFMADD231PS  Z16, Z19, Z23
+	VMOVAPS      Z21, Z24
+	VFMADD231PS  Z16, Z20, Z24
+	VMOVAPS      Z21, Z21
+	VFMADD231PS  Z16, Z17, Z21
+	VMULPS       Z22, Z12, Z12
+	VMULPS       Z23, Z13, Z13
+	VMULPS       Z24, Z14, Z14
+	VMULPS       Z21, Z15, Z15
+	VMOVAPS      Z12, Z12
+	VFMADD231PS  Z9, Z18, Z12
+	VMOVAPS      Z13, Z9
+	VFMADD231PS  Z10, Z19, Z9
+	VMOVAPS      Z14, Z10
+	VFMADD231PS  Z11, Z20, Z10
+	VMOVAPS      Z15, Z11
+	VFMADD231PS  Z8, Z17, Z11
+	VBROADCASTSS constants<>+688(SB), Z8
+	VMULPS       Z8, Z5, Z13
+	VMULPS       Z8, Z6, Z14
+	VMULPS       Z8, Z7, Z15
+	VMULPS       Z8, Z4, Z8
+	VMULPS       Z5, Z13, Z16
+	VMULPS       Z6, Z14, Z17
+	VMULPS       Z7, Z15, Z18
+	VMULPS       Z4, Z8, Z19
+	VMOVAPS      Z16, Z20
+	VFMSUB231PS  Z5, Z13, Z20
+	VMOVAPS      Z17, Z5
+	VFMSUB231PS  Z6, Z14, Z5
+	VMOVAPS      Z18, Z6
+	VFMSUB231PS  Z7, Z15, Z6
+	VMOVAPS      Z19, Z7
+	VFMSUB231PS  Z4, Z8, Z7
+	VBROADCASTSS constants<>+176(SB), Z4
+	VBROADCASTSS constants<>+400(SB), Z8
+	VMOVAPS      Z8, Z13
+	VFMADD231PS  Z4, Z16, Z13
+	VMOVAPS      Z8, Z14
+	VFMADD231PS  Z4, Z17, Z14
+	VMOVAPS      Z8, Z15
+	VFMADD231PS  Z4, Z18, Z15
+	VMOVAPS      Z8, Z8
+	VFMADD231PS  Z4, Z19, Z8
+	VBROADCASTSS constants<>+400(SB), Z4
+	VSUBPS       Z4, Z13, Z13
+	VSUBPS       Z4, Z14, Z14
+	VSUBPS       Z4, Z15, Z15
+	VSUBPS       Z4, Z8, Z4
+	VBROADCASTSS constants<>+408(SB), Z8
+	VMOVAPS      Z16, Z16
+	VFNMADD231PS Z8, Z13, Z16
+	VMOVAPS      Z17, Z17
+	VFNMADD231PS Z8, Z14, Z17
+	VMOVAPS      Z18, Z18
+	VFNMADD231PS Z8, Z15, Z18
+	VMOVAPS      Z19, Z19
+	VFNMADD231PS Z8, Z4, Z19
+	VBROADCASTSS constants<>+416(SB), Z8
+	VMOVAPS      Z20, Z20
+	VFNMADD231PS Z8, Z13, Z20
+	VMOVAPS      Z5, Z5
+	VFNMADD231PS Z8, Z14, Z5
+	VMOVAPS      Z6, Z6
+	VFNMADD231PS Z8, Z15, Z6
+	VMOVAPS      Z7, Z7
+	VFNMADD231PS Z8, Z4, Z7
+	VADDPS       Z20, Z16, Z8
+	VADDPS       Z5, Z17, Z5
+	VADDPS       Z6, Z18, Z6
+	VADDPS       Z7, Z19, Z7
+	VBROADCASTSS constants<>+424(SB), Z16
+	VBROADCASTSS constants<>+432(SB), Z17
+	VMOVAPS      Z17, Z18
+	VFMADD231PS  Z16, Z8, Z18
+	VMOVAPS      Z17, Z19
+	VFMADD231PS  Z16, Z5, Z19
+	VMOVAPS      Z17, Z20
+	VFMADD231PS  Z16, Z6, Z20
+	VMOVAPS      Z17, Z17
+	VFMADD231PS  Z16, Z7, Z17
+	VBROADCASTSS constants<>+440(SB), Z16
+	VFMADD213PS  Z16, Z8, Z18
+	VFMADD213PS  Z16, Z5, Z19
+	VFMADD213PS  Z16, Z6, Z20
+	VFMADD213PS  Z16, Z7, Z17
+	VBROADCASTSS constants<>+448(SB), Z16
+	VFMADD213PS  Z16, Z8, Z18
+	VFMADD213PS  Z16, Z5, Z19
+	VFMADD213PS  Z16, Z6, Z20
+	VFMADD213PS  Z16, Z7, Z17
+	VBROADCASTSS constants<>+456(SB), Z16
+	VFMADD213PS  Z16, Z8, Z18
+	VFMADD213PS  Z16, Z5, Z19
+	VFMADD213PS  Z16, Z6, Z20
+	VFMADD213PS  Z16, Z7, Z17
+	VMULPS       Z8, Z8, Z16
+	VMULPS       Z5, Z5, Z21
+	VMULPS       Z6, Z6, Z22
+	VMULPS       Z7, Z7, Z23
+	VMOVAPS      Z8, Z8
+	VFMADD231PS  Z18, Z16, Z8
+	VMOVAPS      Z5, Z5
+	VFMADD231PS  Z19, Z21, Z5
+	VMOVAPS      Z6, Z6
+	VFMADD231PS  Z20, Z22, Z6
+	VMOVAPS      Z7, Z7
+	VFMADD231PS  Z17, Z23, Z7
+	VBROADCASTSS constants<>+32(SB), Z16
+	VMAXPS       Z0, Z16, Z0
+	VMAXPS       Z1, Z16, Z1
+	VMAXPS       Z2, Z16, Z2
+	VMAXPS       Z3, Z16, Z3
+	VMOVAPS      Z12, Z16
+	VFMADD231PS  Z8, Z12, Z16
+	VMOVAPS      Z9, Z8
+	VFMADD231PS  Z5, Z9, Z8
+	VMOVAPS      Z10, Z5
+	VFMADD231PS  Z6, Z10, Z5
+	VMOVAPS      Z11, Z6
+	VFMADD231PS  Z7, Z11, Z6
+	VSCALEFPS    Z13, Z16, Z7
+	VSCALEFPS    Z14, Z8, Z8
+	VSCALEFPS    Z15, Z5, Z5
+	VSCALEFPS    Z4, Z6, Z4
+	VSUBPS       Z7, Z0, Z0
+	VSUBPS       Z8, Z1, Z1
+	VSUBPS       Z5, Z2, Z2
+	VSUBPS       Z4, Z3, Z3
+	VCVTPS2PH    $0x00, Z0, Y0
+	VMOVUPS      Y0, (AX)(BX*2)
+	VCVTPS2PH    $0x00, Z1, Y0
+	VMOVUPS      Y0, 32(AX)(BX*2)
+	VCVTPS2PH    $0x00, Z2, Y0
+	VMOVUPS      Y0, 64(AX)(BX*2)
+	VCVTPS2PH    $0x00, Z3, Y0
+	VMOVUPS      Y0, 96(AX)(BX*2)
+	ADDQ         $+64, BX
+	SUBQ         $+64, DX
+	CMPQ         DX, $+64
+	JGE          loop2
+
+skip1:
+	CMPQ DX, $+1
+	JLT  skip3
+
+loop4:
+	MOVQ         $+16, SI
+	CMPQ         DX, SI
+	CMOVQLT      DX, SI
+	MOVQ         $-1, DI
+	BZHIQ        SI, DI, DI
+	KMOVW        DI, K1
+	VMOVDQU16.Z  (CX)(BX*2), K1, Y0
+	VCVTPH2PS    Y0, Z0
+	VBROADCASTSS constants<>+584(SB), Z1
+	VMAXPS       Z0, Z1, Z1
+	VBROADCASTSS constants<>+64(SB), Z2
+	VMINPS       Z1, Z2, Z1
+	VBROADCASTSS constants<>+0(SB), Z2
+	VANDPS       Z2, Z1, Z1
+	VBROADCASTSS constants<>+56(SB), Z2
+	VADDPS       Z2, Z1, Z2
+	VDIVPS       Z2, Z1, Z2
+	VBROADCASTSS constants<>+96(SB), Z3
+	VSUBPS       Z3, Z2, Z3
+	VBROADCASTSS constants<>+592(SB), Z4
+	VBROADCASTSS constants<>+600(SB), Z5
+	VMOVAPS      Z5, Z5
+	VFMADD231PS  Z4, Z3, Z5
+	VBROADCASTSS constants<>+608(SB), Z4
+	VFMADD213PS  Z4, Z3, Z5
+	VBROADCASTSS constants<>+616(SB), Z4
+	VFMADD213PS  Z4, Z3, Z5
+	VBROADCASTSS constants<>+624(SB), Z4
+	VFMADD213PS  Z4, Z3, Z5
+	VBROADCASTSS constants<>+632(SB), Z4
+	VFMADD213PS  Z4, Z3, Z5
+	VBROADCASTSS constants<>+640(SB), Z4
+	VFMADD213PS  Z4, Z3, Z5
+	VBROADCASTSS constants<>+648(SB), Z4
+	VFMADD213PS  Z4, Z3, Z5
+	VBROADCASTSS constants<>+656(SB), Z4
+	VFMADD213PS  Z4, Z3, Z5
+	VBROADCASTSS constants<>+664(SB), Z4
+	VFMADD213PS  Z4, Z3, Z5
+	VBROADCASTSS constants<>+56(SB), Z3
+	VMOVAPS      Z1, Z4
+	VFNMADD231PS Z3, Z2, Z4
+	VMOVAPS      Z4, Z3
+	VFNMADD231PS Z1, Z2, Z3
+	VBROADCASTSS constants<>+672(SB), Z4
+	VBROADCASTSS constants<>+680(SB), Z6
+	VMOVAPS      Z6, Z6
+	VFMADD231PS  Z4, Z5, Z6
+	VMULPS       Z6, Z3, Z3
+	VMOVAPS      Z3, Z3
+	VFMADD231PS  Z2, Z5, Z3
+	VBROADCASTSS constants<>+688(SB), Z2
+	VMULPS       Z2, Z1, Z2
+	VMULPS       Z1, Z2, Z4
+	VMOVAPS      Z4, Z5
+	VFMSUB231PS  Z1, Z2, Z5
+	VBROADCASTSS constants<>+176(SB), Z1
+	VBROADCASTSS constants<>+400(SB), Z2
+	VMOVAPS      Z2, Z2
+	VFMADD231PS  Z1, Z4, Z2
+	VBROADCASTSS constants<>+400(SB), Z1
+	VSUBPS       Z1, Z2, Z1
+	VBROADCASTSS constants<>+408(SB), Z2
+	VMOVAPS      Z4, Z4
+	VFNMADD231PS Z2, Z1, Z4
+	VBROADCASTSS constants<>+416(SB), Z2
+	VMOVAPS      Z5, Z5
+	VFNMADD231PS Z2, Z1, Z5
+	VADDPS       Z5, Z4, Z2
+	VBROADCASTSS constants<>+424(SB), Z4
+	VBROADCASTSS constants<>+432(SB), Z5
+	VMOVAPS      Z5, Z5
+	VFMADD231PS  Z4, Z2, Z5
+	VBROADCASTSS constants<>+440(SB), Z4
+	VFMADD213PS  Z4, Z2, Z5
+	VBROADCASTSS constants<>+448(SB), Z4
+	VFMADD213PS  Z4, Z2, Z5
+	VBROADCASTSS constants<>+456(SB), Z4
+	VFMADD213PS  Z4, Z2, Z5
+	VMULPS       Z2, Z2, Z4
+	VMOVAPS      Z2, Z2
+	VFMADD231PS  Z5, Z4, Z2
+	VBROADCASTSS constants<>+32(SB), Z4
+	VMAXPS       Z0, Z4, Z0
+	VMOVAPS      Z3, Z4
+	VFMADD231PS  Z2, Z3, Z4
+	VSCALEFPS    Z1, Z4, Z1
+	VSUBPS       Z1, Z0, Z0
+	VCVTPS2PH    $0x00, Z0, Y0
+	VMOVDQU16    Y0, K1, (AX)(BX*2)
+	ADDQ         $+16, BX
+	SUBQ         $+16, DX
+	CMPQ         DX, $+1
+	JGE          loop4
+
+skip3:
+	VZEROUPPER
+	RET
+
+// func mapGELUBF16AVX512(dst []uint16, a []uint16, b []uint16, c []uint16, params *[3]float32)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VL, BMI2, CMOV, MMX+
+TEXT ·mapGELUBF16AVX512(SB), NOSPLIT, $0-104
+	MOVQ dst_base+0(FP), AX
+	MOVQ params+96(FP), CX
+	MOVQ a_base+24(FP), CX
+	MOVQ b_base+48(FP), DX
+	MOVQ c_base+72(FP), DX
+	MOVQ dst_len+8(FP), DX
+	MOVQ $+0, BX
+	CMPQ DX, $+64
+	JLT  skip1
+
+loop2:
+	PREFETCHT0   2048(AX)(BX*2)
+	PREFETCHT0   2112(AX)(BX*2)
+	PREFETCHT0   2048(CX)(BX*2)
+	PREFETCHT0   2112(CX)(BX*2)
+	VPMOVZXWD    (CX)(BX*2), Z0
+	VPSLLD       $0x10, Z0, Z0
+	VPMOVZXWD    32(CX)(BX*2), Z1
+	VPSLLD       $0x10, Z1, Z1
+	VPMOVZXWD    64(CX)(BX*2), Z2
+	VPSLLD       $0x10, Z2, Z2
+	VPMOVZXWD    96(CX)(BX*2), Z3
+	VPSLLD       $0x10, Z3, Z3
+	VBROADCASTSS constants<>+584(SB), Z4
+	VMAXPS       Z0, Z4, Z5
+	VMAXPS       Z1, Z4, Z6
+	VMAXPS       Z2, Z4, Z7
+	VMAXPS       Z3, Z4, Z4
+	VBROADCASTSS constants<>+64(SB), Z8
+	VMINPS       Z5, Z8, Z5
+	VMINPS       Z6, Z8, Z6
+	VMINPS       Z7, Z8, Z7
+	VMINPS       Z4, Z8, Z4
+	VBROADCASTSS constants<>+0(SB), Z8
+	VANDPS       Z8, Z5, Z5
+	VANDPS       Z8, Z6, Z6
+	VANDPS       Z8, Z7, Z7
+	VANDPS       Z8, Z4, Z4
+	VBROADCASTSS constants<>+56(SB), Z8
+	VADDPS       Z8, Z5, Z9
+	VADDPS       Z8, Z6, Z10
+	VADDPS       Z8, Z7, Z11
+	VADDPS       Z8, Z4, Z8
+	VDIVPS       Z9, Z5, Z9
+	VDIVPS       Z10, Z6, Z10
+	VDIVPS       Z11, Z7, Z11
+	VDIVPS       Z8, Z4, Z8
+	VBROADCASTSS constants<>+96(SB), Z12
+	VSUBPS       Z12, Z9, Z13
+	VSUBPS       Z12, Z10, Z14
+	VSUBPS       Z12, Z11, Z15
+	VSUBPS       Z12, Z8, Z12
+	VBROADCASTSS constants<>+592(SB), Z16
+	VBROADCASTSS constants<>+600(SB), Z17
+	VMOVAPS      Z17, Z18
+	VFMADD231PS  Z16, Z13, Z18
+	VMOVAPS      Z17, Z19
+	VFMADD231PS  Z16, Z14, Z19
+	VMOVAPS      Z17, Z20
+	VFMADD231PS  Z16, Z15, Z20
+	VMOVAPS      Z17, Z17
+	VFMADD231PS  Z16, Z12, Z17
+	VBROADCASTSS constants<>+608(SB), Z16
+	VFMADD213PS  Z16, Z13, Z18
+	VFMADD213PS  Z16, Z14, Z19
+	VFMADD213PS  Z16, Z15, Z20
+	VFMADD213PS  Z16, Z12, Z17
+	VBROADCASTSS constants<>+616(SB), Z16
+	VFMADD213PS  Z16, Z13, Z18
+	VFMADD213PS  Z16, Z14, Z19
+	VFMADD213PS  Z16, Z15, Z20
+	VFMADD213PS  Z16, Z12, Z17
+	VBROADCASTSS constants<>+624(SB), Z16
+	VFMADD213PS  Z16, Z13, Z18
+	VFMADD213PS  Z16, Z14, Z19
+	VFMADD213PS  Z16, Z15, Z20
+	VFMADD213PS  Z16, Z12, Z17
+	VBROADCASTSS constants<>+632(SB), Z16
+	VFMADD213PS  Z16, Z13, Z18
+	VFMADD213PS  Z16, Z14, Z19
+	VFMADD213PS  Z16, Z15, Z20
+	VFMADD213PS  Z16, Z12, Z17
+	VBROADCASTSS constants<>+640(SB), Z16
+	VFMADD213PS  Z16, Z13, Z18
+	VFMADD213PS  Z16, Z14, Z19
+	VFMADD213PS  Z16, Z15, Z20
+	VFMADD213PS  Z16, Z12, Z17
+	VBROADCASTSS constants<>+648(SB), Z16
+	VFMADD213PS  Z16, Z13, Z18
+	VFMADD213PS  Z16, Z14, Z19
+	VFMADD213PS  Z16, Z15, Z20
+	VFMADD213PS  Z16, Z12, Z17
+	VBROADCASTSS constants<>+656(SB), Z16
+	VFMADD213PS  Z16, Z13, Z18
+	VFMADD213PS  Z16, Z14, Z19
+	VFMADD213PS  Z16, Z15, Z20
+	VFMADD213PS  Z16, Z12, Z17
+	VBROADCASTSS constants<>+664(SB), Z16
+	VFMADD213PS  Z16, Z13, Z18
+	VFMADD213PS  Z16, Z14, Z19
+	VFMADD213PS  Z16, Z15, Z20
+	VFMADD213PS  Z16, Z12, Z17
+	VBROADCASTSS constants<>+56(SB), Z12
+	VMOVAPS      Z5, Z13
+	VFNMADD231PS Z12, Z9, Z13
+	VMOVAPS      Z6, Z14
+	VFNMADD231PS Z12, Z10, Z14
+	VMOVAPS      Z7, Z15
+	VFNMADD231PS Z12, Z11, Z15
+	VMOVAPS      Z4, Z16
+	VFNMADD231PS Z12, Z8, Z16
+	VMOVAPS      Z13, Z12
+	VFNMADD231PS Z5, Z9, Z12
+	VMOVAPS      Z14, Z13
+	VFNMADD231PS Z6, Z10, Z13
+	VMOVAPS      Z15, Z14
+	VFNMADD231PS Z7, Z11, Z14
+	VMOVAPS      Z16, Z15
+	VFNMADD231PS Z4, Z8, Z15
+	VBROADCASTSS constants<>+672(SB), Z16
+	VBROADCASTSS constants<>+680(SB), Z21
+	VMOVAPS      Z21, Z22
+	VFMADD231PS  Z16, Z18, Z22
+	VMOVAPS      Z21, Z23
+	VFMADD231PS  Z16, Z19, Z23
+	VMOVAPS      Z21, Z24
+	VFMADD231PS  Z16, Z20, Z24
+	VMOVAPS      Z21, Z21
+	VFMADD231PS  Z16, Z17, Z21
+	VMULPS       Z22, Z12, Z12
+	VMULPS       Z23, Z13, Z13
+	VMULPS       Z24, Z14, Z14
+	VMULPS       Z21, Z15, Z15
+	VMOVAPS      Z12, Z12
+	VFMADD231PS  Z9, Z18, Z12
+	VMOVAPS      Z13, Z9
+	VFMADD231PS  Z10, Z19, Z9
+	VMOVAPS      Z14, Z10
+	VFMADD231PS  Z11, Z20, Z10
+	VMOVAPS      Z15, Z11
+	VFMADD231PS  Z8, Z17, Z11
+	VBROADCASTSS constants<>+688(SB), Z8
+	VMULPS       Z8, Z5, Z13
+	VMULPS       Z8, Z6, Z14
+	VMULPS       Z8, Z7, Z15
+	VMULPS       Z8, Z4, Z8
+	VMULPS       Z5, Z13, Z16
+	VMULPS       Z6, Z14, Z17
+	VMULPS       Z7, Z15, Z18
+	VMULPS       Z4, Z8, Z19
+	VMOVAPS      Z16, Z20
+	VFMSUB231PS  Z5, Z13, Z20
+	VMOVAPS      Z17, Z5
+	VFMSUB231PS  Z6, Z14, Z5
+	VMOVAPS      Z18, Z6
+	VFMSUB231PS  Z7, Z15, Z6
+	VMOVAPS      Z19, Z7
+	VFMSUB231PS  Z4, Z8, Z7
+	VBROADCASTSS constants<>+176(SB), Z4
+	VBROADCASTSS constants<>+400(SB), Z8
+	VMOVAPS      Z8, Z13
+	VFMADD231PS  Z4, Z16, Z13
+	VMOVAPS      Z8, Z14
+	VFMADD231PS  Z4, Z17, Z14
+	VMOVAPS      Z8, Z15
+	VFMADD231PS  Z4, Z18, Z15
+	VMOVAPS      Z8, Z8
+	VFMADD231PS  Z4, Z19, Z8
+	VBROADCASTSS constants<>+400(SB), Z4
+	VSUBPS       Z4, Z13, Z13
+	VSUBPS       Z4, Z14, Z14
+	VSUBPS       Z4, Z15, Z15
+	VSUBPS       Z4, Z8, Z4
+	VBROADCASTSS constants<>+408(SB), Z8
+	VMOVAPS      Z16, Z16
+	VFNMADD231PS Z8, Z13, Z16
+	VMOVAPS      Z17, Z17
+	VFNMADD231PS Z8, Z14, Z17
+	VMOVAPS      Z18, Z18
+	VFNMADD231PS Z8, Z15, Z18
+	VMOVAPS      Z19, Z19
+	VFNMADD231PS Z8, Z4, Z19
+	VBROADCASTSS constants<>+416(SB), Z8
+	VMOVAPS      Z20, Z20
+	VFNMADD231PS Z8, Z13, Z20
+	VMOVAPS      Z5, Z5
+	VFNMADD231PS Z8, Z14, Z5
+	VMOVAPS      Z6, Z6
+	VFNMADD231PS Z8, Z15, Z6
+	VMOVAPS      Z7, Z7
+	VFNMADD231PS Z8, Z4, Z7
+	VADDPS       Z20, Z16, Z8
+	VADDPS       Z5, Z17, Z5
+	VADDPS       Z6, Z18, Z6
+	VADDPS       Z7, Z19, Z7
+	VBROADCASTSS constants<>+424(SB), Z16
+	VBROADCASTSS constants<>+432(SB), Z17
+	VMOVAPS      Z17, Z18
+	VFMADD231PS  Z16, Z8, Z18
+	VMOVAPS      Z17, Z19
+	VFMADD231PS  Z16, Z5, Z19
+	VMOVAPS      Z17, Z20
+	VFMADD231PS  Z16, Z6, Z20
+	VMOVAPS      Z17, Z17
+	VFMADD231PS  Z16, Z7, Z17
+	VBROADCASTSS constants<>+440(SB), Z16
+	VFMADD213PS  Z16, Z8, Z18
+	VFMADD213PS  Z16, Z5, Z19
+	VFMADD213PS  Z16, Z6, Z20
+	VFMADD213PS  Z16, Z7, Z17
+	VBROADCASTSS constants<>+448(SB), Z16
+	VFMADD213PS  Z16, Z8, Z18
+	VFMADD213PS  Z16, Z5, Z19
+	VFMADD213PS  Z16, Z6, Z20
+	VFMADD213PS  Z16, Z7, Z17
+	VBROADCASTSS constants<>+456(SB), Z16
+	VFMADD213PS  Z16, Z8, Z18
+	VFMADD213PS  Z16, Z5, Z19
+	VFMADD213PS  Z16, Z6, Z20
+	VFMADD213PS  Z16, Z7, Z17
+	VMULPS       Z8, Z8, Z16
+	VMULPS       Z5, Z5, Z21
+	VMULPS       Z6, Z6, Z22
+	VMULPS       Z7, Z7, Z23
+	VMOVAPS      Z8, Z8
+	VFMADD231PS  Z18, Z16, Z8
+	VMOVAPS      Z5, Z5
+	VFMADD231PS  Z19, Z21, Z5
+	VMOVAPS      Z6, Z6
+	VFMADD231PS  Z20, Z22, Z6
+	VMOVAPS      Z7, Z7
+	VFMADD231PS  Z17, Z23, Z7
+	VBROADCASTSS constants<>+32(SB), Z16
+	VMAXPS       Z0, Z16, Z0
+	VMAXPS       Z1, Z16, Z1
+	VMAXPS       Z2, Z16, Z2
+	VMAXPS       Z3, Z16, Z3
+	VMOVAPS      Z12, Z16
+	VFMADD231PS  Z8, Z12, Z16
+	VMOVAPS      Z9, Z8
+	VFMADD231PS  Z5, Z9, Z8
+	VMOVAPS      Z10, Z5
+	VFMADD231PS  Z6, Z10, Z5
+	VMOVAPS      Z11, Z6
+	VFMADD231PS  Z7, Z11, Z6
+	VSCALEFPS    Z13, Z16, Z7
+	VSCALEFPS    Z14, Z8, Z8
+	VSCALEFPS    Z15, Z5, Z5
+	VSCALEFPS    Z4, Z6, Z4
+	VSUBPS       Z7, Z0, Z0
+	VSUBPS       Z8, Z1, Z1
+	VSUBPS       Z5, Z2, Z2
+	VSUBPS       Z4, Z3, Z3
+	VPSRLD       $0x10, Z0, Z4
+	VBROADCASTSS constants<>+8(SB), Z5
+	VANDPS       Z5, Z4, Z4
+	VPADDD       Z4, Z0, Z4
+	VBROADCASTSS constants<>+16(SB), Z5
+	VPADDD       Z5, Z4, Z4
+	VCMPPS       $0x04, Z0, Z0, K1
+	VBROADCASTSS constants<>+24(SB), Z5
+	VORPS        Z5, Z0, Z0
+	VBLENDMPS    Z0, Z4, K1, Z0
+	VPSRLD       $0x10, Z0, Z0
+	VPMOVDW      Z0, Y0
+	VMOVUPS      Y0, (AX)(BX*2)
+	VPSRLD       $0x10, Z1, Z0
+	VBROADCASTSS constants<>+8(SB), Z4
+	VANDPS       Z4, Z0, Z0
+	VPADDD       Z0, Z1, Z0
+	VBROADCASTSS constants<>+16(SB), Z4
+	VPADDD       Z4, Z0, Z0
+	VCMPPS       $0x04, Z1, Z1, K1
+	VBROADCASTSS constants<>+24(SB), Z4
+	VORPS        Z4, Z1, Z1
+	VBLENDMPS    Z1, Z0, K1, Z0
+	VPSRLD       $0x10, Z0, Z0
+	VPMOVDW      Z0, Y0
+	VMOVUPS      Y0, 32(AX)(BX*2)
+	VPSRLD       $0x10, Z2, Z0
+	VBROADCASTSS constants<>+8(SB), Z1
+	VANDPS       Z1, Z0, Z0
+	VPADDD       Z0, Z2, Z0
+	VBROADCASTSS constants<>+16(SB), Z1
+	VPADDD       Z1, Z0, Z0
+	VCMPPS       $0x04, Z2, Z2, K1
+	VBROADCASTSS constants<>+24(SB), Z1
+	VORPS        Z1, Z2, Z1
+	VBLENDMPS    Z1, Z0, K1, Z0
+	VPSRLD       $0x10, Z0, Z0
+	VPMOVDW      Z0, Y0
+	VMOVUPS      Y0, 64(AX)(BX*2)
+	VPSRLD       $0x10, Z3, Z0
+	VBROADCASTSS constants<>+8(SB), Z1
+	VANDPS       Z1, Z0, Z0
+	VPADDD       Z0, Z3, Z0
+	VBROADCASTSS constants<>+16(SB), Z1
+	VPADDD       Z1, Z0, Z0
+	VCMPPS       $0x04, Z3, Z3, K1
+	VBROADCASTSS constants<>+24(SB), Z1
+	VORPS        Z1, Z3, Z1
+	VBLENDMPS    Z1, Z0, K1, Z0
+	VPSRLD       $0x10, Z0, Z0
+	VPMOVDW      Z0, Y0
+	VMOVUPS      Y0, 96(AX)(BX*2)
+	ADDQ         $+64, BX
+	SUBQ         $+64, DX
+	CMPQ         DX, $+64
+	JGE          loop2
+
+skip1:
+	CMPQ DX, $+1
+	JLT  skip3
+
+loop4:
+	MOVQ         $+16, SI
+	CMPQ         DX, SI
+	CMOVQLT      DX, SI
+	MOVQ         $-1, DI
+	BZHIQ        SI, DI, DI
+	KMOVW        DI, K1
+	VMOVDQU16.Z  (CX)(BX*2), K1, Y0
+	VPMOVZXWD    Y0, Z0
+	VPSLLD       $0x10, Z0, Z0
+	VBROADCASTSS constants<>+584(SB), Z1
+	VMAXPS       Z0, Z1, Z1
+	VBROADCASTSS constants<>+64(SB), Z2
+	VMINPS       Z1, Z2, Z1
+	VBROADCASTSS constants<>+0(SB), Z2
+	VANDPS       Z2, Z1, Z1
+	VBROADCASTSS constants<>+56(SB), Z2
+	VADDPS       Z2, Z1, Z2
+	VDIVPS       Z2, Z1, Z2
+	VBROADCASTSS constants<>+96(SB), Z3
+	VSUBPS       Z3, Z2, Z3
+	VBROADCASTSS constants<>+592(SB), Z4
+	VBROADCASTSS constants<>+600(SB), Z5
+	VMOVAPS      Z5, Z5
+	VFMADD231PS  Z4, Z3, Z5
+	VBROADCASTSS constants<>+608(SB), Z4
+	VFMADD213PS  Z4, Z3, Z5
+	VBROADCASTSS constants<>+616(SB), Z4
+	VFMADD213PS  Z4, Z3, Z5
+	VBROADCASTSS constants<>+624(SB), Z4
+	VFMADD213PS  Z4, Z3, Z5
+	VBROADCASTSS constants<>+632(SB), Z4
+	VFMADD213PS  Z4, Z3, Z5
+	VBROADCASTSS constants<>+640(SB), Z4
+	VFMADD213PS  Z4, Z3, Z5
+	VBROADCASTSS constants<>+648(SB), Z4
+	VFMADD213PS  Z4, Z3, Z5
+	VBROADCASTSS constants<>+656(SB), Z4
+	VFMADD213PS  Z4, Z3, Z5
+	VBROADCASTSS constants<>+664(SB), Z4
+	VFMADD213PS  Z4, Z3, Z5
+	VBROADCASTSS constants<>+56(SB), Z3
+	VMOVAPS      Z1, Z4
+	VFNMADD231PS Z3, Z2, Z4
+	VMOVAPS      Z4, Z3
+	VFNMADD231PS Z1, Z2, Z3
+	VBROADCASTSS constants<>+672(SB), Z4
+	VBROADCASTSS constants<>+680(SB), Z6
+	VMOVAPS      Z6, Z6
+	VFMADD231PS  Z4, Z5, Z6
+	VMULPS       Z6, Z3, Z3
+	VMOVAPS      Z3, Z3
+	VFMADD231PS  Z2, Z5, Z3
+	VBROADCASTSS constants<>+688(SB), Z2
+	VMULPS       Z2, Z1, Z2
+	VMULPS       Z1, Z2, Z4
+	VMOVAPS      Z4, Z5
+	VFMSUB231PS  Z1, Z2, Z5
+	VBROADCASTSS constants<>+176(SB), Z1
+	VBROADCASTSS constants<>+400(SB), Z2
+	VMOVAPS      Z2, Z2
+	VFMADD231PS  Z1, Z4, Z2
+	VBROADCASTSS constants<>+400(SB), Z1
+	VSUBPS       Z1, Z2, Z1
+	VBROADCASTSS constants<>+408(SB), Z2
+	VMOVAPS      Z4, Z4
+	VFNMADD231PS Z2, Z1, Z4
+	VBROADCASTSS constants<>+416(SB), Z2
+	VMOVAPS      Z5, Z5
+	VFNMADD231PS Z2, Z1, Z5
+	VADDPS       Z5, Z4, Z2
+	VBROADCASTSS constants<>+424(SB), Z4
+	VBROADCASTSS constants<>+432(SB), Z5
+	VMOVAPS      Z5, Z5
+	VFMADD231PS  Z4, Z2, Z5
+	VBROADCASTSS constants<>+440(SB), Z4
+	VFMADD213PS  Z4, Z2, Z5
+	VBROADCASTSS constants<>+448(SB), Z4
+	VFMADD213PS  Z4, Z2, Z5
+	VBROADCASTSS constants<>+456(SB), Z4
+	VFMADD213PS  Z4, Z2, Z5
+	VMULPS       Z2, Z2, Z4
+	VMOVAPS      Z2, Z2
+	VFMADD231PS  Z5, Z4, Z2
+	VBROADCASTSS constants<>+32(SB), Z4
+	VMAXPS       Z0, Z4, Z0
+	VMOVAPS      Z3, Z4
+	VFMADD231PS  Z2, Z3, Z4
+	VSCALEFPS    Z1, Z4, Z1
+	VSUBPS       Z1, Z0, Z0
+	VPSRLD       $0x10, Z0, Z1
+	VBROADCASTSS constants<>+8(SB), Z2
+	VANDPS       Z2, Z1, Z1
+	VPADDD       Z1, Z0, Z1
+	VBROADCASTSS constants<>+16(SB), Z2
+	VPADDD       Z2, Z1, Z1
+	VCMPPS       $0x04, Z0, Z0, K2
+	VBROADCASTSS constants<>+24(SB), Z2
+	VORPS        Z2, Z0, Z0
+	VBLENDMPS    Z0, Z1, K2, Z0
+	VPSRLD       $0x10, Z0, Z0
+	VPMOVDW      Z0, Y0
+	VMOVDQU16    Y0, K1, (AX)(BX*2)
+	ADDQ         $+16, BX
+	SUBQ         $+16, DX
+	CMPQ         DX, $+1
+	JGE          loop4
+
+skip3:
+	VZEROUPPER
+	RET
+
 // func mapGELUTanhF32AVX512(dst []float32, a []float32, b []float32, c []float32, params *[3]float32)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, CMOV, MMX+
 TEXT ·mapGELUTanhF32AVX512(SB), NOSPLIT, $0-104
@@ -4831,7 +12230,7 @@ loop2:
 	VANDPS       Z4, Z1, Z6
 	VANDPS       Z4, Z2, Z7
 	VANDPS       Z4, Z3, Z4
-	VBROADCASTSS constants<>+704(SB), Z8
+	VBROADCASTSS constants<>+696(SB), Z8
 	VMINPS       Z5, Z8, Z5
 	VMINPS       Z6, Z8, Z6
 	VMINPS       Z7, Z8, Z7
@@ -4840,8 +12239,8 @@ loop2:
 	VMULPS       Z6, Z6, Z9
 	VMULPS       Z7, Z7, Z10
 	VMULPS       Z4, Z4, Z11
-	VBROADCASTSS constants<>+712(SB), Z12
-	VBROADCASTSS constants<>+720(SB), Z13
+	VBROADCASTSS constants<>+704(SB), Z12
+	VBROADCASTSS constants<>+712(SB), Z13
 	VMOVAPS      Z13, Z14
 	VFMADD231PS  Z12, Z8, Z14
 	VMOVAPS      Z13, Z15
@@ -4850,12 +12249,12 @@ loop2:
 	VFMADD231PS  Z12, Z10, Z16
 	VMOVAPS      Z13, Z13
 	VFMADD231PS  Z12, Z11, Z13
-	VBROADCASTSS constants<>+720(SB), Z12
+	VBROADCASTSS constants<>+712(SB), Z12
 	VSUBPS       Z14, Z12, Z17
 	VSUBPS       Z15, Z12, Z18
 	VSUBPS       Z16, Z12, Z19
 	VSUBPS       Z13, Z12, Z12
-	VBROADCASTSS constants<>+712(SB), Z20
+	VBROADCASTSS constants<>+704(SB), Z20
 	VMOVAPS      Z17, Z17
 	VFMADD231PS  Z20, Z8, Z17
 	VMOVAPS      Z18, Z18
@@ -4872,12 +12271,12 @@ loop2:
 	VFMSUB231PS  Z7, Z7, Z22
 	VMOVAPS      Z11, Z23
 	VFMSUB231PS  Z4, Z4, Z23
-	VBROADCASTSS constants<>+712(SB), Z24
+	VBROADCASTSS constants<>+704(SB), Z24
 	VFMADD231PS  Z24, Z20, Z17
 	VFMADD231PS  Z24, Z21, Z18
 	VFMADD231PS  Z24, Z22, Z19
 	VFMADD231PS  Z24, Z23, Z12
-	VBROADCASTSS constants<>+728(SB), Z20
+	VBROADCASTSS constants<>+720(SB), Z20
 	VFMADD231PS  Z20, Z8, Z17
 	VFMADD231PS  Z20, Z9, Z18
 	VFMADD231PS  Z20, Z10, Z19
@@ -4886,7 +12285,7 @@ loop2:
 	VMULPS       Z15, Z6, Z9
 	VMULPS       Z16, Z7, Z10
 	VMULPS       Z13, Z4, Z11
-	VBROADCASTSS constants<>+736(SB), Z20
+	VBROADCASTSS constants<>+728(SB), Z20
 	VADDPS       Z20, Z17, Z17
 	VADDPS       Z20, Z18, Z18
 	VADDPS       Z20, Z19, Z19
@@ -4907,7 +12306,7 @@ loop2:
 	VFMADD231PS  Z19, Z7, Z6
 	VMOVAPS      Z16, Z7
 	VFMADD231PS  Z12, Z4, Z7
-	VBROADCASTSS constants<>+744(SB), Z4
+	VBROADCASTSS constants<>+736(SB), Z4
 	VMAXPS       Z0, Z4, Z12
 	VMAXPS       Z1, Z4, Z14
 	VMAXPS       Z2, Z4, Z15
@@ -5077,32 +12476,32 @@ loop4:
 	VMOVUPS.Z    (CX)(BX*4), K1, Z0
 	VBROADCASTSS constants<>+0(SB), Z1
 	VANDPS       Z1, Z0, Z1
-	VBROADCASTSS constants<>+704(SB), Z2
+	VBROADCASTSS constants<>+696(SB), Z2
 	VMINPS       Z1, Z2, Z1
 	VMULPS       Z1, Z1, Z2
-	VBROADCASTSS constants<>+712(SB), Z3
-	VBROADCASTSS constants<>+720(SB), Z4
+	VBROADCASTSS constants<>+704(SB), Z3
+	VBROADCASTSS constants<>+712(SB), Z4
 	VMOVAPS      Z4, Z4
 	VFMADD231PS  Z3, Z2, Z4
-	VBROADCASTSS constants<>+720(SB), Z3
+	VBROADCASTSS constants<>+712(SB), Z3
 	VSUBPS       Z4, Z3, Z3
-	VBROADCASTSS constants<>+712(SB), Z5
+	VBROADCASTSS constants<>+704(SB), Z5
 	VMOVAPS      Z3, Z3
 	VFMADD231PS  Z5, Z2, Z3
 	VMOVAPS      Z2, Z5
 	VFMSUB231PS  Z1, Z1, Z5
-	VBROADCASTSS constants<>+712(SB), Z6
+	VBROADCASTSS constants<>+704(SB), Z6
 	VFMADD231PS  Z6, Z5, Z3
-	VBROADCASTSS constants<>+728(SB), Z5
+	VBROADCASTSS constants<>+720(SB), Z5
 	VFMADD231PS  Z5, Z2, Z3
 	VMULPS       Z4, Z1, Z2
-	VBROADCASTSS constants<>+736(SB), Z5
+	VBROADCASTSS constants<>+728(SB), Z5
 	VADDPS       Z5, Z3, Z3
 	VMOVAPS      Z2, Z5
 	VFMSUB231PS  Z4, Z1, Z5
 	VMOVAPS      Z5, Z4
 	VFMADD231PS  Z3, Z1, Z4
-	VBROADCASTSS constants<>+744(SB), Z1
+	VBROADCASTSS constants<>+736(SB), Z1
 	VMAXPS       Z0, Z1, Z1
 	VBROADCASTSS constants<>+176(SB), Z3
 	VBROADCASTSS constants<>+400(SB), Z5
@@ -5154,6 +12553,796 @@ loop4:
 	VBLENDMPS    Z1, Z2, K2, Z1
 	VSCALEFPS    Z1, Z0, Z0
 	VMOVUPS      Z0, K1, (AX)(BX*4)
+	ADDQ         $+16, BX
+	SUBQ         $+16, DX
+	CMPQ         DX, $+1
+	JGE          loop4
+
+skip3:
+	VZEROUPPER
+	RET
+
+// func mapGELUTanhF16AVX512(dst []uint16, a []uint16, b []uint16, c []uint16, params *[3]float32)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VL, BMI2, CMOV, MMX+
+TEXT ·mapGELUTanhF16AVX512(SB), NOSPLIT, $0-104
+	MOVQ dst_base+0(FP), AX
+	MOVQ params+96(FP), CX
+	MOVQ a_base+24(FP), CX
+	MOVQ b_base+48(FP), DX
+	MOVQ c_base+72(FP), DX
+	MOVQ dst_len+8(FP), DX
+	MOVQ $+0, BX
+	CMPQ DX, $+64
+	JLT  skip1
+
+loop2:
+	PREFETCHT0   2048(AX)(BX*2)
+	PREFETCHT0   2112(AX)(BX*2)
+	PREFETCHT0   2048(CX)(BX*2)
+	PREFETCHT0   2112(CX)(BX*2)
+	VCVTPH2PS    (CX)(BX*2), Z0
+	VCVTPH2PS    32(CX)(BX*2), Z1
+	VCVTPH2PS    64(CX)(BX*2), Z2
+	VCVTPH2PS    96(CX)(BX*2), Z3
+	VBROADCASTSS constants<>+0(SB), Z4
+	VANDPS       Z4, Z0, Z5
+	VANDPS       Z4, Z1, Z6
+	VANDPS       Z4, Z2, Z7
+	VANDPS       Z4, Z3, Z4
+	VBROADCASTSS constants<>+696(SB), Z8
+	VMINPS       Z5, Z8, Z5
+	VMINPS       Z6, Z8, Z6
+	VMINPS       Z7, Z8, Z7
+	VMINPS       Z4, Z8, Z4
+	VMULPS       Z5, Z5, Z8
+	VMULPS       Z6, Z6, Z9
+	VMULPS       Z7, Z7, Z10
+	VMULPS       Z4, Z4, Z11
+	VBROADCASTSS constants<>+704(SB), Z12
+	VBROADCASTSS constants<>+712(SB), Z13
+	VMOVAPS      Z13, Z14
+	VFMADD231PS  Z12, Z8, Z14
+	VMOVAPS      Z13, Z15
+	VFMADD231PS  Z12, Z9, Z15
+	VMOVAPS      Z13, Z16
+	VFMADD231PS  Z12, Z10, Z16
+	VMOVAPS      Z13, Z13
+	VFMADD231PS  Z12, Z11, Z13
+	VBROADCASTSS constants<>+712(SB), Z12
+	VSUBPS       Z14, Z12, Z17
+	VSUBPS       Z15, Z12, Z18
+	VSUBPS       Z16, Z12, Z19
+	VSUBPS       Z13, Z12, Z12
+	VBROADCASTSS constants<>+704(SB), Z20
+	VMOVAPS      Z17, Z17
+	VFMADD231PS  Z20, Z8, Z17
+	VMOVAPS      Z18, Z18
+	VFMADD231PS  Z20, Z9, Z18
+	VMOVAPS      Z19, Z19
+	VFMADD231PS  Z20, Z10, Z19
+	VMOVAPS      Z12, Z12
+	VFMADD231PS  Z20, Z11, Z12
+	VMOVAPS      Z8, Z20
+	VFMSUB231PS  Z5, Z5, Z20
+	VMOVAPS      Z9, Z21
+	VFMSUB231PS  Z6, Z6, Z21
+	VMOVAPS      Z10, Z22
+	VFMSUB231PS  Z7, Z7, Z22
+	VMOVAPS      Z11, Z23
+	VFMSUB231PS  Z4, Z4, Z23
+	VBROADCASTSS constants<>+704(SB), Z24
+	VFMADD231PS  Z24, Z20, Z17
+	VFMADD231PS  Z24, Z21, Z18
+	VFMADD231PS  Z24, Z22, Z19
+	VFMADD231PS  Z24, Z23, Z12
+	VBROADCASTSS constants<>+720(SB), Z20
+	VFMADD231PS  Z20, Z8, Z17
+	VFMADD231PS  Z20, Z9, Z18
+	VFMADD231PS  Z20, Z10, Z19
+	VFMADD231PS  Z20, Z11, Z12
+	VMULPS       Z14, Z5, Z8
+	VMULPS       Z15, Z6, Z9
+	VMULPS       Z16, Z7, Z10
+	VMULPS       Z13, Z4, Z11
+	VBROADCASTSS constants<>+728(SB), Z20
+	VADDPS       Z20, Z17, Z17
+	VADDPS       Z20, Z18, Z18
+	VADDPS       Z20, Z19, Z19
+	VADDPS       Z20, Z12, Z12
+	VMOVAPS      Z8, Z20
+	VFMSUB231PS  Z14, Z5, Z20
+	VMOVAPS      Z9, Z14
+	VFMSUB231PS  Z15, Z6, Z14
+	VMOVAPS      Z10, Z15
+	VFMSUB231PS  Z16, Z7, Z15
+	VMOVAPS      Z11, Z16
+	VFMSUB231PS  Z13, Z4, Z16
+	VMOVAPS      Z20, Z13
+	VFMADD231PS  Z17, Z5, Z13
+	VMOVAPS      Z14, Z5
+	VFMADD231PS  Z18, Z6, Z5
+	VMOVAPS      Z15, Z6
+	VFMADD231PS  Z19, Z7, Z6
+	VMOVAPS      Z16, Z7
+	VFMADD231PS  Z12, Z4, Z7
+	VBROADCASTSS constants<>+736(SB), Z4
+	VMAXPS       Z0, Z4, Z12
+	VMAXPS       Z1, Z4, Z14
+	VMAXPS       Z2, Z4, Z15
+	VMAXPS       Z3, Z4, Z4
+	VBROADCASTSS constants<>+176(SB), Z16
+	VBROADCASTSS constants<>+400(SB), Z17
+	VMOVAPS      Z17, Z18
+	VFMADD231PS  Z16, Z8, Z18
+	VMOVAPS      Z17, Z19
+	VFMADD231PS  Z16, Z9, Z19
+	VMOVAPS      Z17, Z20
+	VFMADD231PS  Z16, Z10, Z20
+	VMOVAPS      Z17, Z17
+	VFMADD231PS  Z16, Z11, Z17
+	VBROADCASTSS constants<>+400(SB), Z16
+	VSUBPS       Z16, Z18, Z18
+	VSUBPS       Z16, Z19, Z19
+	VSUBPS       Z16, Z20, Z20
+	VSUBPS       Z16, Z17, Z16
+	VBROADCASTSS constants<>+408(SB), Z17
+	VMOVAPS      Z8, Z8
+	VFNMADD231PS Z17, Z18, Z8
+	VMOVAPS      Z9, Z9
+	VFNMADD231PS Z17, Z19, Z9
+	VMOVAPS      Z10, Z10
+	VFNMADD231PS Z17, Z20, Z10
+	VMOVAPS      Z11, Z11
+	VFNMADD231PS Z17, Z16, Z11
+	VBROADCASTSS constants<>+416(SB), Z17
+	VMOVAPS      Z13, Z13
+	VFNMADD231PS Z17, Z18, Z13
+	VMOVAPS      Z5, Z5
+	VFNMADD231PS Z17, Z19, Z5
+	VMOVAPS      Z6, Z6
+	VFNMADD231PS Z17, Z20, Z6
+	VMOVAPS      Z7, Z7
+	VFNMADD231PS Z17, Z16, Z7
+	VADDPS       Z13, Z8, Z8
+	VADDPS       Z5, Z9, Z5
+	VADDPS       Z6, Z10, Z6
+	VADDPS       Z7, Z11, Z7
+	VBROADCASTSS constants<>+424(SB), Z9
+	VBROADCASTSS constants<>+432(SB), Z10
+	VMOVAPS      Z10, Z11
+	VFMADD231PS  Z9, Z8, Z11
+	VMOVAPS      Z10, Z13
+	VFMADD231PS  Z9, Z5, Z13
+	VMOVAPS      Z10, Z17
+	VFMADD231PS  Z9, Z6, Z17
+	VMOVAPS      Z10, Z10
+	VFMADD231PS  Z9, Z7, Z10
+	VBROADCASTSS constants<>+440(SB), Z9
+	VFMADD213PS  Z9, Z8, Z11
+	VFMADD213PS  Z9, Z5, Z13
+	VFMADD213PS  Z9, Z6, Z17
+	VFMADD213PS  Z9, Z7, Z10
+	VBROADCASTSS constants<>+448(SB), Z9
+	VFMADD213PS  Z9, Z8, Z11
+	VFMADD213PS  Z9, Z5, Z13
+	VFMADD213PS  Z9, Z6, Z17
+	VFMADD213PS  Z9, Z7, Z10
+	VBROADCASTSS constants<>+456(SB), Z9
+	VFMADD213PS  Z9, Z8, Z11
+	VFMADD213PS  Z9, Z5, Z13
+	VFMADD213PS  Z9, Z6, Z17
+	VFMADD213PS  Z9, Z7, Z10
+	VMULPS       Z8, Z8, Z9
+	VMULPS       Z5, Z5, Z21
+	VMULPS       Z6, Z6, Z22
+	VMULPS       Z7, Z7, Z23
+	VMOVAPS      Z8, Z8
+	VFMADD231PS  Z11, Z9, Z8
+	VMOVAPS      Z5, Z5
+	VFMADD231PS  Z13, Z21, Z5
+	VMOVAPS      Z6, Z6
+	VFMADD231PS  Z17, Z22, Z6
+	VMOVAPS      Z7, Z7
+	VFMADD231PS  Z10, Z23, Z7
+	VBROADCASTSS constants<>+32(SB), Z9
+	VCMPPS       $0x11, Z9, Z0, K1
+	VCMPPS       $0x11, Z9, Z1, K2
+	VCMPPS       $0x11, Z9, Z2, K3
+	VCMPPS       $0x11, Z9, Z3, K4
+	VBROADCASTSS constants<>+96(SB), Z0
+	VMULPS       Z0, Z12, Z1
+	VMULPS       Z0, Z14, Z2
+	VMULPS       Z0, Z15, Z3
+	VMULPS       Z0, Z4, Z0
+	VMOVAPS      Z1, Z9
+	VFMADD231PS  Z8, Z1, Z9
+	VMOVAPS      Z2, Z1
+	VFMADD231PS  Z5, Z2, Z1
+	VMOVAPS      Z3, Z2
+	VFMADD231PS  Z6, Z3, Z2
+	VMOVAPS      Z0, Z3
+	VFMADD231PS  Z7, Z0, Z3
+	VBLENDMPS    Z9, Z12, K1, Z0
+	VBLENDMPS    Z1, Z14, K2, Z1
+	VBLENDMPS    Z2, Z15, K3, Z2
+	VBLENDMPS    Z3, Z4, K4, Z3
+	VBROADCASTSS constants<>+40(SB), Z4
+	VADDPS       Z4, Z8, Z8
+	VADDPS       Z4, Z5, Z5
+	VADDPS       Z4, Z6, Z6
+	VADDPS       Z4, Z7, Z4
+	VBROADCASTSS constants<>+552(SB), Z7
+	VMAXPS       Z18, Z7, Z9
+	VMAXPS       Z19, Z7, Z10
+	VMAXPS       Z20, Z7, Z11
+	VMAXPS       Z16, Z7, Z7
+	VBROADCASTSS constants<>+560(SB), Z12
+	VADDPS       Z12, Z9, Z9
+	VADDPS       Z12, Z10, Z10
+	VADDPS       Z12, Z11, Z11
+	VADDPS       Z12, Z7, Z7
+	VPSLLD       $0x17, Z9, Z9
+	VPSLLD       $0x17, Z10, Z10
+	VPSLLD       $0x17, Z11, Z11
+	VPSLLD       $0x17, Z7, Z7
+	VBROADCASTSS constants<>+40(SB), Z12
+	VMOVAPS      Z12, Z13
+	VFMADD231PS  Z9, Z8, Z13
+	VMOVAPS      Z12, Z8
+	VFMADD231PS  Z10, Z5, Z8
+	VMOVAPS      Z12, Z5
+	VFMADD231PS  Z11, Z6, Z5
+	VMOVAPS      Z12, Z6
+	VFMADD231PS  Z7, Z4, Z6
+	VDIVPS       Z13, Z0, Z0
+	VDIVPS       Z8, Z1, Z1
+	VDIVPS       Z5, Z2, Z2
+	VDIVPS       Z6, Z3, Z3
+	VBROADCASTSS constants<>+40(SB), Z4
+	VADDPS       Z4, Z18, Z5
+	VADDPS       Z4, Z19, Z6
+	VADDPS       Z4, Z20, Z7
+	VADDPS       Z4, Z16, Z4
+	VBROADCASTSS constants<>+32(SB), Z8
+	VBLENDMPS    Z5, Z8, K1, Z5
+	VBLENDMPS    Z6, Z8, K2, Z6
+	VBLENDMPS    Z7, Z8, K3, Z7
+	VBLENDMPS    Z4, Z8, K4, Z4
+	VSCALEFPS    Z5, Z0, Z0
+	VSCALEFPS    Z6, Z1, Z1
+	VSCALEFPS    Z7, Z2, Z2
+	VSCALEFPS    Z4, Z3, Z3
+	VCVTPS2PH    $0x00, Z0, Y0
+	VMOVUPS      Y0, (AX)(BX*2)
+	VCVTPS2PH    $0x00, Z1, Y0
+	VMOVUPS      Y0, 32(AX)(BX*2)
+	VCVTPS2PH    $0x00, Z2, Y0
+	VMOVUPS      Y0, 64(AX)(BX*2)
+	VCVTPS2PH    $0x00, Z3, Y0
+	VMOVUPS      Y0, 96(AX)(BX*2)
+	ADDQ         $+64, BX
+	SUBQ         $+64, DX
+	CMPQ         DX, $+64
+	JGE          loop2
+
+skip1:
+	CMPQ DX, $+1
+	JLT  skip3
+
+loop4:
+	MOVQ         $+16, SI
+	CMPQ         DX, SI
+	CMOVQLT      DX, SI
+	MOVQ         $-1, DI
+	BZHIQ        SI, DI, DI
+	KMOVW        DI, K1
+	VMOVDQU16.Z  (CX)(BX*2), K1, Y0
+	VCVTPH2PS    Y0, Z0
+	VBROADCASTSS constants<>+0(SB), Z1
+	VANDPS       Z1, Z0, Z1
+	VBROADCASTSS constants<>+696(SB), Z2
+	VMINPS       Z1, Z2, Z1
+	VMULPS       Z1, Z1, Z2
+	VBROADCASTSS constants<>+704(SB), Z3
+	VBROADCASTSS constants<>+712(SB), Z4
+	VMOVAPS      Z4, Z4
+	VFMADD231PS  Z3, Z2, Z4
+	VBROADCASTSS constants<>+712(SB), Z3
+	VSUBPS       Z4, Z3, Z3
+	VBROADCASTSS constants<>+704(SB), Z5
+	VMOVAPS      Z3, Z3
+	VFMADD231PS  Z5, Z2, Z3
+	VMOVAPS      Z2, Z5
+	VFMSUB231PS  Z1, Z1, Z5
+	VBROADCASTSS constants<>+704(SB), Z6
+	VFMADD231PS  Z6, Z5, Z3
+	VBROADCASTSS constants<>+720(SB), Z5
+	VFMADD231PS  Z5, Z2, Z3
+	VMULPS       Z4, Z1, Z2
+	VBROADCASTSS constants<>+728(SB), Z5
+	VADDPS       Z5, Z3, Z3
+	VMOVAPS      Z2, Z5
+	VFMSUB231PS  Z4, Z1, Z5
+	VMOVAPS      Z5, Z4
+	VFMADD231PS  Z3, Z1, Z4
+	VBROADCASTSS constants<>+736(SB), Z1
+	VMAXPS       Z0, Z1, Z1
+	VBROADCASTSS constants<>+176(SB), Z3
+	VBROADCASTSS constants<>+400(SB), Z5
+	VMOVAPS      Z5, Z5
+	VFMADD231PS  Z3, Z2, Z5
+	VBROADCASTSS constants<>+400(SB), Z3
+	VSUBPS       Z3, Z5, Z3
+	VBROADCASTSS constants<>+408(SB), Z5
+	VMOVAPS      Z2, Z2
+	VFNMADD231PS Z5, Z3, Z2
+	VBROADCASTSS constants<>+416(SB), Z5
+	VMOVAPS      Z4, Z4
+	VFNMADD231PS Z5, Z3, Z4
+	VADDPS       Z4, Z2, Z2
+	VBROADCASTSS constants<>+424(SB), Z4
+	VBROADCASTSS constants<>+432(SB), Z5
+	VMOVAPS      Z5, Z5
+	VFMADD231PS  Z4, Z2, Z5
+	VBROADCASTSS constants<>+440(SB), Z4
+	VFMADD213PS  Z4, Z2, Z5
+	VBROADCASTSS constants<>+448(SB), Z4
+	VFMADD213PS  Z4, Z2, Z5
+	VBROADCASTSS constants<>+456(SB), Z4
+	VFMADD213PS  Z4, Z2, Z5
+	VMULPS       Z2, Z2, Z4
+	VMOVAPS      Z2, Z2
+	VFMADD231PS  Z5, Z4, Z2
+	VBROADCASTSS constants<>+32(SB), Z4
+	VCMPPS       $0x11, Z4, Z0, K2
+	VBROADCASTSS constants<>+96(SB), Z0
+	VMULPS       Z0, Z1, Z0
+	VMOVAPS      Z0, Z4
+	VFMADD231PS  Z2, Z0, Z4
+	VBLENDMPS    Z4, Z1, K2, Z0
+	VBROADCASTSS constants<>+40(SB), Z1
+	VADDPS       Z1, Z2, Z1
+	VBROADCASTSS constants<>+552(SB), Z2
+	VMAXPS       Z3, Z2, Z2
+	VBROADCASTSS constants<>+560(SB), Z4
+	VADDPS       Z4, Z2, Z2
+	VPSLLD       $0x17, Z2, Z2
+	VBROADCASTSS constants<>+40(SB), Z4
+	VMOVAPS      Z4, Z4
+	VFMADD231PS  Z2, Z1, Z4
+	VDIVPS       Z4, Z0, Z0
+	VBROADCASTSS constants<>+40(SB), Z1
+	VADDPS       Z1, Z3, Z1
+	VBROADCASTSS constants<>+32(SB), Z2
+	VBLENDMPS    Z1, Z2, K2, Z1
+	VSCALEFPS    Z1, Z0, Z0
+	VCVTPS2PH    $0x00, Z0, Y0
+	VMOVDQU16    Y0, K1, (AX)(BX*2)
+	ADDQ         $+16, BX
+	SUBQ         $+16, DX
+	CMPQ         DX, $+1
+	JGE          loop4
+
+skip3:
+	VZEROUPPER
+	RET
+
+// func mapGELUTanhBF16AVX512(dst []uint16, a []uint16, b []uint16, c []uint16, params *[3]float32)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VL, BMI2, CMOV, MMX+
+TEXT ·mapGELUTanhBF16AVX512(SB), NOSPLIT, $0-104
+	MOVQ dst_base+0(FP), AX
+	MOVQ params+96(FP), CX
+	MOVQ a_base+24(FP), CX
+	MOVQ b_base+48(FP), DX
+	MOVQ c_base+72(FP), DX
+	MOVQ dst_len+8(FP), DX
+	MOVQ $+0, BX
+	CMPQ DX, $+64
+	JLT  skip1
+
+loop2:
+	PREFETCHT0   2048(AX)(BX*2)
+	PREFETCHT0   2112(AX)(BX*2)
+	PREFETCHT0   2048(CX)(BX*2)
+	PREFETCHT0   2112(CX)(BX*2)
+	VPMOVZXWD    (CX)(BX*2), Z0
+	VPSLLD       $0x10, Z0, Z0
+	VPMOVZXWD    32(CX)(BX*2), Z1
+	VPSLLD       $0x10, Z1, Z1
+	VPMOVZXWD    64(CX)(BX*2), Z2
+	VPSLLD       $0x10, Z2, Z2
+	VPMOVZXWD    96(CX)(BX*2), Z3
+	VPSLLD       $0x10, Z3, Z3
+	VBROADCASTSS constants<>+0(SB), Z4
+	VANDPS       Z4, Z0, Z5
+	VANDPS       Z4, Z1, Z6
+	VANDPS       Z4, Z2, Z7
+	VANDPS       Z4, Z3, Z4
+	VBROADCASTSS constants<>+696(SB), Z8
+	VMINPS       Z5, Z8, Z5
+	VMINPS       Z6, Z8, Z6
+	VMINPS       Z7, Z8, Z7
+	VMINPS       Z4, Z8, Z4
+	VMULPS       Z5, Z5, Z8
+	VMULPS       Z6, Z6, Z9
+	VMULPS       Z7, Z7, Z10
+	VMULPS       Z4, Z4, Z11
+	VBROADCASTSS constants<>+704(SB), Z12
+	VBROADCASTSS constants<>+712(SB), Z13
+	VMOVAPS      Z13, Z14
+	VFMADD231PS  Z12, Z8, Z14
+	VMOVAPS      Z13, Z15
+	VFMADD231PS  Z12, Z9, Z15
+	VMOVAPS      Z13, Z16
+	VFMADD231PS  Z12, Z10, Z16
+	VMOVAPS      Z13, Z13
+	VFMADD231PS  Z12, Z11, Z13
+	VBROADCASTSS constants<>+712(SB), Z12
+	VSUBPS       Z14, Z12, Z17
+	VSUBPS       Z15, Z12, Z18
+	VSUBPS       Z16, Z12, Z19
+	VSUBPS       Z13, Z12, Z12
+	VBROADCASTSS constants<>+704(SB), Z20
+	VMOVAPS      Z17, Z17
+	VFMADD231PS  Z20, Z8, Z17
+	VMOVAPS      Z18, Z18
+	VFMADD231PS  Z20, Z9, Z18
+	VMOVAPS      Z19, Z19
+	VFMADD231PS  Z20, Z10, Z19
+	VMOVAPS      Z12, Z12
+	VFMADD231PS  Z20, Z11, Z12
+	VMOVAPS      Z8, Z20
+	VFMSUB231PS  Z5, Z5, Z20
+	VMOVAPS      Z9, Z21
+	VFMSUB231PS  Z6, Z6, Z21
+	VMOVAPS      Z10, Z22
+	VFMSUB231PS  Z7, Z7, Z22
+	VMOVAPS      Z11, Z23
+	VFMSUB231PS  Z4, Z4, Z23
+	VBROADCASTSS constants<>+704(SB), Z24
+	VFMADD231PS  Z24, Z20, Z17
+	VFMADD231PS  Z24, Z21, Z18
+	VFMADD231PS  Z24, Z22, Z19
+	VFMADD231PS  Z24, Z23, Z12
+	VBROADCASTSS constants<>+720(SB), Z20
+	VFMADD231PS  Z20, Z8, Z17
+	VFMADD231PS  Z20, Z9, Z18
+	VFMADD231PS  Z20, Z10, Z19
+	VFMADD231PS  Z20, Z11, Z12
+	VMULPS       Z14, Z5, Z8
+	VMULPS       Z15, Z6, Z9
+	VMULPS       Z16, Z7, Z10
+	VMULPS       Z13, Z4, Z11
+	VBROADCASTSS constants<>+728(SB), Z20
+	VADDPS       Z20, Z17, Z17
+	VADDPS       Z20, Z18, Z18
+	VADDPS       Z20, Z19, Z19
+	VADDPS       Z20, Z12, Z12
+	VMOVAPS      Z8, Z20
+	VFMSUB231PS  Z14, Z5, Z20
+	VMOVAPS      Z9, Z14
+	VFMSUB231PS  Z15, Z6, Z14
+	VMOVAPS      Z10, Z15
+	VFMSUB231PS  Z16, Z7, Z15
+	VMOVAPS      Z11, Z16
+	VFMSUB231PS  Z13, Z4, Z16
+	VMOVAPS      Z20, Z13
+	VFMADD231PS  Z17, Z5, Z13
+	VMOVAPS      Z14, Z5
+	VFMADD231PS  Z18, Z6, Z5
+	VMOVAPS      Z15, Z6
+	VFMADD231PS  Z19, Z7, Z6
+	VMOVAPS      Z16, Z7
+	VFMADD231PS  Z12, Z4, Z7
+	VBROADCASTSS constants<>+736(SB), Z4
+	VMAXPS       Z0, Z4, Z12
+	VMAXPS       Z1, Z4, Z14
+	VMAXPS       Z2, Z4, Z15
+	VMAXPS       Z3, Z4, Z4
+	VBROADCASTSS constants<>+176(SB), Z16
+	VBROADCASTSS constants<>+400(SB), Z17
+	VMOVAPS      Z17, Z18
+	VFMADD231PS  Z16, Z8, Z18
+	VMOVAPS      Z17, Z19
+	VFMADD231PS  Z16, Z9, Z19
+	VMOVAPS      Z17, Z20
+	VFMADD231PS  Z16, Z10, Z20
+	VMOVAPS      Z17, Z17
+	VFMADD231PS  Z16, Z11, Z17
+	VBROADCASTSS constants<>+400(SB), Z16
+	VSUBPS       Z16, Z18, Z18
+	VSUBPS       Z16, Z19, Z19
+	VSUBPS       Z16, Z20, Z20
+	VSUBPS       Z16, Z17, Z16
+	VBROADCASTSS constants<>+408(SB), Z17
+	VMOVAPS      Z8, Z8
+	VFNMADD231PS Z17, Z18, Z8
+	VMOVAPS      Z9, Z9
+	VFNMADD231PS Z17, Z19, Z9
+	VMOVAPS      Z10, Z10
+	VFNMADD231PS Z17, Z20, Z10
+	VMOVAPS      Z11, Z11
+	VFNMADD231PS Z17, Z16, Z11
+	VBROADCASTSS constants<>+416(SB), Z17
+	VMOVAPS      Z13, Z13
+	VFNMADD231PS Z17, Z18, Z13
+	VMOVAPS      Z5, Z5
+	VFNMADD231PS Z17, Z19, Z5
+	VMOVAPS      Z6, Z6
+	VFNMADD231PS Z17, Z20, Z6
+	VMOVAPS      Z7, Z7
+	VFNMADD231PS Z17, Z16, Z7
+	VADDPS       Z13, Z8, Z8
+	VADDPS       Z5, Z9, Z5
+	VADDPS       Z6, Z10, Z6
+	VADDPS       Z7, Z11, Z7
+	VBROADCASTSS constants<>+424(SB), Z9
+	VBROADCASTSS constants<>+432(SB), Z10
+	VMOVAPS      Z10, Z11
+	VFMADD231PS  Z9, Z8, Z11
+	VMOVAPS      Z10, Z13
+	VFMADD231PS  Z9, Z5, Z13
+	VMOVAPS      Z10, Z17
+	VFMADD231PS  Z9, Z6, Z17
+	VMOVAPS      Z10, Z10
+	VFMADD231PS  Z9, Z7, Z10
+	VBROADCASTSS constants<>+440(SB), Z9
+	VFMADD213PS  Z9, Z8, Z11
+	VFMADD213PS  Z9, Z5, Z13
+	VFMADD213PS  Z9, Z6, Z17
+	VFMADD213PS  Z9, Z7, Z10
+	VBROADCASTSS constants<>+448(SB), Z9
+	VFMADD213PS  Z9, Z8, Z11
+	VFMADD213PS  Z9, Z5, Z13
+	VFMADD213PS  Z9, Z6, Z17
+	VFMADD213PS  Z9, Z7, Z10
+	VBROADCASTSS constants<>+456(SB), Z9
+	VFMADD213PS  Z9, Z8, Z11
+	VFMADD213PS  Z9, Z5, Z13
+	VFMADD213PS  Z9, Z6, Z17
+	VFMADD213PS  Z9, Z7, Z10
+	VMULPS       Z8, Z8, Z9
+	VMULPS       Z5, Z5, Z21
+	VMULPS       Z6, Z6, Z22
+	VMULPS       Z7, Z7, Z23
+	VMOVAPS      Z8, Z8
+	VFMADD231PS  Z11, Z9, Z8
+	VMOVAPS      Z5, Z5
+	VFMADD231PS  Z13, Z21, Z5
+	VMOVAPS      Z6, Z6
+	VFMADD231PS  Z17, Z22, Z6
+	VMOVAPS      Z7, Z7
+	VFMADD231PS  Z10, Z23, Z7
+	VBROADCASTSS constants<>+32(SB), Z9
+	VCMPPS       $0x11, Z9, Z0, K1
+	VCMPPS       $0x11, Z9, Z1, K2
+	VCMPPS       $0x11, Z9, Z2, K3
+	VCMPPS       $0x11, Z9, Z3, K4
+	VBROADCASTSS constants<>+96(SB), Z0
+	VMULPS       Z0, Z12, Z1
+	VMULPS       Z0, Z14, Z2
+	VMULPS       Z0, Z15, Z3
+	VMULPS       Z0, Z4, Z0
+	VMOVAPS      Z1, Z9
+	VFMADD231PS  Z8, Z1, Z9
+	VMOVAPS      Z2, Z1
+	VFMADD231PS  Z5, Z2, Z1
+	VMOVAPS      Z3, Z2
+	VFMADD231PS  Z6, Z3, Z2
+	VMOVAPS      Z0, Z3
+	VFMADD231PS  Z7, Z0, Z3
+	VBLENDMPS    Z9, Z12, K1, Z0
+	VBLENDMPS    Z1, Z14, K2, Z1
+	VBLENDMPS    Z2, Z15, K3, Z2
+	VBLENDMPS    Z3, Z4, K4, Z3
+	VBROADCASTSS constants<>+40(SB), Z4
+	VADDPS       Z4, Z8, Z8
+	VADDPS       Z4, Z5, Z5
+	VADDPS       Z4, Z6, Z6
+	VADDPS       Z4, Z7, Z4
+	VBROADCASTSS constants<>+552(SB), Z7
+	VMAXPS       Z18, Z7, Z9
+	VMAXPS       Z19, Z7, Z10
+	VMAXPS       Z20, Z7, Z11
+	VMAXPS       Z16, Z7, Z7
+	VBROADCASTSS constants<>+560(SB), Z12
+	VADDPS       Z12, Z9, Z9
+	VADDPS       Z12, Z10, Z10
+	VADDPS       Z12, Z11, Z11
+	VADDPS       Z12, Z7, Z7
+	VPSLLD       $0x17, Z9, Z9
+	VPSLLD       $0x17, Z10, Z10
+	VPSLLD       $0x17, Z11, Z11
+	VPSLLD       $0x17, Z7, Z7
+	VBROADCASTSS constants<>+40(SB), Z12
+	VMOVAPS      Z12, Z13
+	VFMADD231PS  Z9, Z8, Z13
+	VMOVAPS      Z12, Z8
+	VFMADD231PS  Z10, Z5, Z8
+	VMOVAPS      Z12, Z5
+	VFMADD231PS  Z11, Z6, Z5
+	VMOVAPS      Z12, Z6
+	VFMADD231PS  Z7, Z4, Z6
+	VDIVPS       Z13, Z0, Z0
+	VDIVPS       Z8, Z1, Z1
+	VDIVPS       Z5, Z2, Z2
+	VDIVPS       Z6, Z3, Z3
+	VBROADCASTSS constants<>+40(SB), Z4
+	VADDPS       Z4, Z18, Z5
+	VADDPS       Z4, Z19, Z6
+	VADDPS       Z4, Z20, Z7
+	VADDPS       Z4, Z16, Z4
+	VBROADCASTSS constants<>+32(SB), Z8
+	VBLENDMPS    Z5, Z8, K1, Z5
+	VBLENDMPS    Z6, Z8, K2, Z6
+	VBLENDMPS    Z7, Z8, K3, Z7
+	VBLENDMPS    Z4, Z8, K4, Z4
+	VSCALEFPS    Z5, Z0, Z0
+	VSCALEFPS    Z6, Z1, Z1
+	VSCALEFPS    Z7, Z2, Z2
+	VSCALEFPS    Z4, Z3, Z3
+	VPSRLD       $0x10, Z0, Z4
+	VBROADCASTSS constants<>+8(SB), Z5
+	VANDPS       Z5, Z4, Z4
+	VPADDD       Z4, Z0, Z4
+	VBROADCASTSS constants<>+16(SB), Z5
+	VPADDD       Z5, Z4, Z4
+	VCMPPS       $0x04, Z0, Z0, K1
+	VBROADCASTSS constants<>+24(SB), Z5
+	VORPS        Z5, Z0, Z0
+	VBLENDMPS    Z0, Z4, K1, Z0
+	VPSRLD       $0x10, Z0, Z0
+	VPMOVDW      Z0, Y0
+	VMOVUPS      Y0, (AX)(BX*2)
+	VPSRLD       $0x10, Z1, Z0
+	VBROADCASTSS constants<>+8(SB), Z4
+	VANDPS       Z4, Z0, Z0
+	VPADDD       Z0, Z1, Z0
+	VBROADCASTSS constants<>+16(SB), Z4
+	VPADDD       Z4, Z0, Z0
+	VCMPPS       $0x04, Z1, Z1, K1
+	VBROADCASTSS constants<>+24(SB), Z4
+	VORPS        Z4, Z1, Z1
+	VBLENDMPS    Z1, Z0, K1, Z0
+	VPSRLD       $0x10, Z0, Z0
+	VPMOVDW      Z0, Y0
+	VMOVUPS      Y0, 32(AX)(BX*2)
+	VPSRLD       $0x10, Z2, Z0
+	VBROADCASTSS constants<>+8(SB), Z1
+	VANDPS       Z1, Z0, Z0
+	VPADDD       Z0, Z2, Z0
+	VBROADCASTSS constants<>+16(SB), Z1
+	VPADDD       Z1, Z0, Z0
+	VCMPPS       $0x04, Z2, Z2, K1
+	VBROADCASTSS constants<>+24(SB), Z1
+	VORPS        Z1, Z2, Z1
+	VBLENDMPS    Z1, Z0, K1, Z0
+	VPSRLD       $0x10, Z0, Z0
+	VPMOVDW      Z0, Y0
+	VMOVUPS      Y0, 64(AX)(BX*2)
+	VPSRLD       $0x10, Z3, Z0
+	VBROADCASTSS constants<>+8(SB), Z1
+	VANDPS       Z1, Z0, Z0
+	VPADDD       Z0, Z3, Z0
+	VBROADCASTSS constants<>+16(SB), Z1
+	VPADDD       Z1, Z0, Z0
+	VCMPPS       $0x04, Z3, Z3, K1
+	VBROADCASTSS constants<>+24(SB), Z1
+	VORPS        Z1, Z3, Z1
+	VBLENDMPS    Z1, Z0, K1, Z0
+	VPSRLD       $0x10, Z0, Z0
+	VPMOVDW      Z0, Y0
+	VMOVUPS      Y0, 96(AX)(BX*2)
+	ADDQ         $+64, BX
+	SUBQ         $+64, DX
+	CMPQ         DX, $+64
+	JGE          loop2
+
+skip1:
+	CMPQ DX, $+1
+	JLT  skip3
+
+loop4:
+	MOVQ         $+16, SI
+	CMPQ         DX, SI
+	CMOVQLT      DX, SI
+	MOVQ         $-1, DI
+	BZHIQ        SI, DI, DI
+	KMOVW        DI, K1
+	VMOVDQU16.Z  (CX)(BX*2), K1, Y0
+	VPMOVZXWD    Y0, Z0
+	VPSLLD       $0x10, Z0, Z0
+	VBROADCASTSS constants<>+0(SB), Z1
+	VANDPS       Z1, Z0, Z1
+	VBROADCASTSS constants<>+696(SB), Z2
+	VMINPS       Z1, Z2, Z1
+	VMULPS       Z1, Z1, Z2
+	VBROADCASTSS constants<>+704(SB), Z3
+	VBROADCASTSS constants<>+712(SB), Z4
+	VMOVAPS      Z4, Z4
+	VFMADD231PS  Z3, Z2, Z4
+	VBROADCASTSS constants<>+712(SB), Z3
+	VSUBPS       Z4, Z3, Z3
+	VBROADCASTSS constants<>+704(SB), Z5
+	VMOVAPS      Z3, Z3
+	VFMADD231PS  Z5, Z2, Z3
+	VMOVAPS      Z2, Z5
+	VFMSUB231PS  Z1, Z1, Z5
+	VBROADCASTSS constants<>+704(SB), Z6
+	VFMADD231PS  Z6, Z5, Z3
+	VBROADCASTSS constants<>+720(SB), Z5
+	VFMADD231PS  Z5, Z2, Z3
+	VMULPS       Z4, Z1, Z2
+	VBROADCASTSS constants<>+728(SB), Z5
+	VADDPS       Z5, Z3, Z3
+	VMOVAPS      Z2, Z5
+	VFMSUB231PS  Z4, Z1, Z5
+	VMOVAPS      Z5, Z4
+	VFMADD231PS  Z3, Z1, Z4
+	VBROADCASTSS constants<>+736(SB), Z1
+	VMAXPS       Z0, Z1, Z1
+	VBROADCASTSS constants<>+176(SB), Z3
+	VBROADCASTSS constants<>+400(SB), Z5
+	VMOVAPS      Z5, Z5
+	VFMADD231PS  Z3, Z2, Z5
+	VBROADCASTSS constants<>+400(SB), Z3
+	VSUBPS       Z3, Z5, Z3
+	VBROADCASTSS constants<>+408(SB), Z5
+	VMOVAPS      Z2, Z2
+	VFNMADD231PS Z5, Z3, Z2
+	VBROADCASTSS constants<>+416(SB), Z5
+	VMOVAPS      Z4, Z4
+	VFNMADD231PS Z5, Z3, Z4
+	VADDPS       Z4, Z2, Z2
+	VBROADCASTSS constants<>+424(SB), Z4
+	VBROADCASTSS constants<>+432(SB), Z5
+	VMOVAPS      Z5, Z5
+	VFMADD231PS  Z4, Z2, Z5
+	VBROADCASTSS constants<>+440(SB), Z4
+	VFMADD213PS  Z4, Z2, Z5
+	VBROADCASTSS constants<>+448(SB), Z4
+	VFMADD213PS  Z4, Z2, Z5
+	VBROADCASTSS constants<>+456(SB), Z4
+	VFMADD213PS  Z4, Z2, Z5
+	VMULPS       Z2, Z2, Z4
+	VMOVAPS      Z2, Z2
+	VFMADD231PS  Z5, Z4, Z2
+	VBROADCASTSS constants<>+32(SB), Z4
+	VCMPPS       $0x11, Z4, Z0, K2
+	VBROADCASTSS constants<>+96(SB), Z0
+	VMULPS       Z0, Z1, Z0
+	VMOVAPS      Z0, Z4
+	VFMADD231PS  Z2, Z0, Z4
+	VBLENDMPS    Z4, Z1, K2, Z0
+	VBROADCASTSS constants<>+40(SB), Z1
+	VADDPS       Z1, Z2, Z1
+	VBROADCASTSS constants<>+552(SB), Z2
+	VMAXPS       Z3, Z2, Z2
+	VBROADCASTSS constants<>+560(SB), Z4
+	VADDPS       Z4, Z2, Z2
+	VPSLLD       $0x17, Z2, Z2
+	VBROADCASTSS constants<>+40(SB), Z4
+	VMOVAPS      Z4, Z4
+	VFMADD231PS  Z2, Z1, Z4
+	VDIVPS       Z4, Z0, Z0
+	VBROADCASTSS constants<>+40(SB), Z1
+	VADDPS       Z1, Z3, Z1
+	VBROADCASTSS constants<>+32(SB), Z2
+	VBLENDMPS    Z1, Z2, K2, Z1
+	VSCALEFPS    Z1, Z0, Z0
+	VPSRLD       $0x10, Z0, Z1
+	VBROADCASTSS constants<>+8(SB), Z2
+	VANDPS       Z2, Z1, Z1
+	VPADDD       Z1, Z0, Z1
+	VBROADCASTSS constants<>+16(SB), Z2
+	VPADDD       Z2, Z1, Z1
+	VCMPPS       $0x04, Z0, Z0, K2
+	VBROADCASTSS constants<>+24(SB), Z2
+	VORPS        Z2, Z0, Z0
+	VBLENDMPS    Z0, Z1, K2, Z0
+	VPSRLD       $0x10, Z0, Z0
+	VPMOVDW      Z0, Y0
+	VMOVDQU16    Y0, K1, (AX)(BX*2)
 	ADDQ         $+16, BX
 	SUBQ         $+16, DX
 	CMPQ         DX, $+1
@@ -5435,6 +13624,608 @@ skip3:
 	VZEROUPPER
 	RET
 
+// func mapGateF16AVX512(dst []uint16, a []uint16, b []uint16, c []uint16, params *[3]float32)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VL, BMI2, CMOV, MMX+
+TEXT ·mapGateF16AVX512(SB), NOSPLIT, $0-104
+	MOVQ dst_base+0(FP), AX
+	MOVQ params+96(FP), CX
+	MOVQ a_base+24(FP), CX
+	MOVQ b_base+48(FP), DX
+	MOVQ c_base+72(FP), BX
+	MOVQ dst_len+8(FP), BX
+	MOVQ $+0, SI
+	CMPQ BX, $+48
+	JLT  skip1
+
+loop2:
+	PREFETCHT0   2048(AX)(SI*2)
+	PREFETCHT0   2112(AX)(SI*2)
+	PREFETCHT0   2048(CX)(SI*2)
+	PREFETCHT0   2112(CX)(SI*2)
+	VCVTPH2PS    (CX)(SI*2), Z0
+	VCVTPH2PS    32(CX)(SI*2), Z1
+	VCVTPH2PS    64(CX)(SI*2), Z2
+	PREFETCHT0   2048(DX)(SI*2)
+	PREFETCHT0   2112(DX)(SI*2)
+	VCVTPH2PS    (DX)(SI*2), Z3
+	VCVTPH2PS    32(DX)(SI*2), Z4
+	VCVTPH2PS    64(DX)(SI*2), Z5
+	VBROADCASTSS constants<>+384(SB), Z6
+	VCMPPS       $0x11, Z6, Z3, K1
+	VCMPPS       $0x11, Z6, Z4, K2
+	VCMPPS       $0x11, Z6, Z5, K3
+	VBROADCASTSS constants<>+32(SB), Z6
+	VBROADCASTSS constants<>+40(SB), Z7
+	VBLENDMPS    Z6, Z7, K1, Z8
+	VBLENDMPS    Z6, Z7, K2, Z9
+	VBLENDMPS    Z6, Z7, K3, Z6
+	VMULPS       Z8, Z0, Z0
+	VMULPS       Z9, Z1, Z1
+	VMULPS       Z6, Z2, Z2
+	VBROADCASTSS constants<>+0(SB), Z6
+	VANDPS       Z6, Z3, Z7
+	VANDPS       Z6, Z4, Z8
+	VANDPS       Z6, Z5, Z6
+	VBROADCASTSS constants<>+472(SB), Z9
+	VMINPS       Z7, Z9, Z7
+	VMINPS       Z8, Z9, Z8
+	VMINPS       Z6, Z9, Z6
+	VBROADCASTSS constants<>+80(SB), Z9
+	VXORPS       Z9, Z7, Z7
+	VXORPS       Z9, Z8, Z8
+	VXORPS       Z9, Z6, Z6
+	VBROADCASTSS constants<>+176(SB), Z9
+	VBROADCASTSS constants<>+400(SB), Z10
+	VMOVAPS      Z10, Z11
+	VFMADD231PS  Z9, Z7, Z11
+	VMOVAPS      Z10, Z12
+	VFMADD231PS  Z9, Z8, Z12
+	VMOVAPS      Z10, Z10
+	VFMADD231PS  Z9, Z6, Z10
+	VBROADCASTSS constants<>+400(SB), Z9
+	VSUBPS       Z9, Z11, Z11
+	VSUBPS       Z9, Z12, Z12
+	VSUBPS       Z9, Z10, Z9
+	VBROADCASTSS constants<>+408(SB), Z10
+	VMOVAPS      Z7, Z7
+	VFNMADD231PS Z10, Z11, Z7
+	VMOVAPS      Z8, Z8
+	VFNMADD231PS Z10, Z12, Z8
+	VMOVAPS      Z6, Z6
+	VFNMADD231PS Z10, Z9, Z6
+	VBROADCASTSS constants<>+416(SB), Z10
+	VMOVAPS      Z7, Z7
+	VFNMADD231PS Z10, Z11, Z7
+	VMOVAPS      Z8, Z8
+	VFNMADD231PS Z10, Z12, Z8
+	VMOVAPS      Z6, Z6
+	VFNMADD231PS Z10, Z9, Z6
+	VBROADCASTSS constants<>+424(SB), Z10
+	VBROADCASTSS constants<>+432(SB), Z13
+	VMOVAPS      Z13, Z14
+	VFMADD231PS  Z10, Z7, Z14
+	VMOVAPS      Z13, Z15
+	VFMADD231PS  Z10, Z8, Z15
+	VMOVAPS      Z13, Z13
+	VFMADD231PS  Z10, Z6, Z13
+	VBROADCASTSS constants<>+440(SB), Z10
+	VFMADD213PS  Z10, Z7, Z14
+	VFMADD213PS  Z10, Z8, Z15
+	VFMADD213PS  Z10, Z6, Z13
+	VBROADCASTSS constants<>+448(SB), Z10
+	VFMADD213PS  Z10, Z7, Z14
+	VFMADD213PS  Z10, Z8, Z15
+	VFMADD213PS  Z10, Z6, Z13
+	VBROADCASTSS constants<>+456(SB), Z10
+	VFMADD213PS  Z10, Z7, Z14
+	VFMADD213PS  Z10, Z8, Z15
+	VFMADD213PS  Z10, Z6, Z13
+	VMULPS       Z7, Z7, Z10
+	VMULPS       Z8, Z8, Z16
+	VMULPS       Z6, Z6, Z17
+	VMOVAPS      Z7, Z7
+	VFMADD231PS  Z14, Z10, Z7
+	VMOVAPS      Z8, Z8
+	VFMADD231PS  Z15, Z16, Z8
+	VMOVAPS      Z6, Z6
+	VFMADD231PS  Z13, Z17, Z6
+	VBROADCASTSS constants<>+0(SB), Z10
+	VANDPS       Z10, Z0, Z13
+	VANDPS       Z10, Z1, Z14
+	VANDPS       Z10, Z2, Z10
+	VBROADCASTSS constants<>+208(SB), Z15
+	VCMPPS       $0x12, Z15, Z13, K1
+	VCMPPS       $0x12, Z15, Z14, K2
+	VCMPPS       $0x12, Z15, Z10, K3
+	VBROADCASTSS constants<>+32(SB), Z10
+	VCMPPS       $0x11, Z10, Z3, K4
+	VCMPPS       $0x11, Z10, Z4, K5
+	VCMPPS       $0x11, Z10, Z5, K6
+	VBROADCASTSS constants<>+96(SB), Z3
+	VMULPS       Z3, Z0, Z4
+	VMULPS       Z3, Z1, Z5
+	VMULPS       Z3, Z2, Z3
+	VMOVAPS      Z4, Z10
+	VFMADD231PS  Z7, Z4, Z10
+	VMOVAPS      Z5, Z4
+	VFMADD231PS  Z8, Z5, Z4
+	VMOVAPS      Z3, Z5
+	VFMADD231PS  Z6, Z3, Z5
+	VBLENDMPS    Z10, Z0, K4, Z3
+	VBLENDMPS    Z4, Z1, K5, Z4
+	VBLENDMPS    Z5, Z2, K6, Z5
+	VBROADCASTSS constants<>+40(SB), Z10
+	VADDPS       Z10, Z7, Z13
+	VADDPS       Z10, Z8, Z14
+	VADDPS       Z10, Z6, Z10
+	VBROADCASTSS constants<>+552(SB), Z15
+	VMAXPS       Z11, Z15, Z16
+	VMAXPS       Z12, Z15, Z17
+	VMAXPS       Z9, Z15, Z15
+	VBROADCASTSS constants<>+560(SB), Z18
+	VADDPS       Z18, Z16, Z16
+	VADDPS       Z18, Z17, Z17
+	VADDPS       Z18, Z15, Z15
+	VPSLLD       $0x17, Z16, Z16
+	VPSLLD       $0x17, Z17, Z17
+	VPSLLD       $0x17, Z15, Z15
+	VBROADCASTSS constants<>+40(SB), Z18
+	VMOVAPS      Z18, Z19
+	VFMADD231PS  Z16, Z13, Z19
+	VMOVAPS      Z18, Z13
+	VFMADD231PS  Z17, Z14, Z13
+	VMOVAPS      Z18, Z14
+	VFMADD231PS  Z15, Z10, Z14
+	VDIVPS       Z19, Z3, Z3
+	VDIVPS       Z13, Z4, Z4
+	VDIVPS       Z14, Z5, Z5
+	VBROADCASTSS constants<>+40(SB), Z10
+	VADDPS       Z10, Z11, Z11
+	VADDPS       Z10, Z12, Z12
+	VADDPS       Z10, Z9, Z9
+	VBROADCASTSS constants<>+32(SB), Z10
+	VBLENDMPS    Z11, Z10, K4, Z11
+	VBLENDMPS    Z12, Z10, K5, Z12
+	VBLENDMPS    Z9, Z10, K6, Z9
+	VSCALEFPS    Z11, Z3, Z3
+	VSCALEFPS    Z12, Z4, Z4
+	VSCALEFPS    Z9, Z5, Z5
+	VADDPS       Z7, Z0, Z0
+	VADDPS       Z8, Z1, Z1
+	VADDPS       Z6, Z2, Z2
+	VBLENDMPS    Z3, Z0, K1, Z0
+	VBLENDMPS    Z4, Z1, K2, Z1
+	VBLENDMPS    Z5, Z2, K3, Z2
+	VCVTPS2PH    $0x00, Z0, Y0
+	VMOVUPS      Y0, (AX)(SI*2)
+	VCVTPS2PH    $0x00, Z1, Y0
+	VMOVUPS      Y0, 32(AX)(SI*2)
+	VCVTPS2PH    $0x00, Z2, Y0
+	VMOVUPS      Y0, 64(AX)(SI*2)
+	ADDQ         $+48, SI
+	SUBQ         $+48, BX
+	CMPQ         BX, $+48
+	JGE          loop2
+
+skip1:
+	CMPQ BX, $+1
+	JLT  skip3
+
+loop4:
+	MOVQ         $+16, DI
+	CMPQ         BX, DI
+	CMOVQLT      BX, DI
+	MOVQ         $-1, R8
+	BZHIQ        DI, R8, R8
+	KMOVW        R8, K1
+	VMOVDQU16.Z  (CX)(SI*2), K1, Y0
+	VCVTPH2PS    Y0, Z0
+	VMOVDQU16.Z  (DX)(SI*2), K1, Y1
+	VCVTPH2PS    Y1, Z1
+	VBROADCASTSS constants<>+384(SB), Z2
+	VCMPPS       $0x11, Z2, Z1, K2
+	VBROADCASTSS constants<>+32(SB), Z2
+	VBROADCASTSS constants<>+40(SB), Z3
+	VBLENDMPS    Z2, Z3, K2, Z2
+	VMULPS       Z2, Z0, Z0
+	VBROADCASTSS constants<>+0(SB), Z2
+	VANDPS       Z2, Z1, Z2
+	VBROADCASTSS constants<>+472(SB), Z3
+	VMINPS       Z2, Z3, Z2
+	VBROADCASTSS constants<>+80(SB), Z3
+	VXORPS       Z3, Z2, Z2
+	VBROADCASTSS constants<>+176(SB), Z3
+	VBROADCASTSS constants<>+400(SB), Z4
+	VMOVAPS      Z4, Z4
+	VFMADD231PS  Z3, Z2, Z4
+	VBROADCASTSS constants<>+400(SB), Z3
+	VSUBPS       Z3, Z4, Z3
+	VBROADCASTSS constants<>+408(SB), Z4
+	VMOVAPS      Z2, Z2
+	VFNMADD231PS Z4, Z3, Z2
+	VBROADCASTSS constants<>+416(SB), Z4
+	VMOVAPS      Z2, Z2
+	VFNMADD231PS Z4, Z3, Z2
+	VBROADCASTSS constants<>+424(SB), Z4
+	VBROADCASTSS constants<>+432(SB), Z5
+	VMOVAPS      Z5, Z5
+	VFMADD231PS  Z4, Z2, Z5
+	VBROADCASTSS constants<>+440(SB), Z4
+	VFMADD213PS  Z4, Z2, Z5
+	VBROADCASTSS constants<>+448(SB), Z4
+	VFMADD213PS  Z4, Z2, Z5
+	VBROADCASTSS constants<>+456(SB), Z4
+	VFMADD213PS  Z4, Z2, Z5
+	VMULPS       Z2, Z2, Z4
+	VMOVAPS      Z2, Z2
+	VFMADD231PS  Z5, Z4, Z2
+	VBROADCASTSS constants<>+0(SB), Z4
+	VANDPS       Z4, Z0, Z4
+	VBROADCASTSS constants<>+208(SB), Z5
+	VCMPPS       $0x12, Z5, Z4, K2
+	VBROADCASTSS constants<>+32(SB), Z4
+	VCMPPS       $0x11, Z4, Z1, K3
+	VBROADCASTSS constants<>+96(SB), Z1
+	VMULPS       Z1, Z0, Z1
+	VMOVAPS      Z1, Z4
+	VFMADD231PS  Z2, Z1, Z4
+	VBLENDMPS    Z4, Z0, K3, Z1
+	VBROADCASTSS constants<>+40(SB), Z4
+	VADDPS       Z4, Z2, Z4
+	VBROADCASTSS constants<>+552(SB), Z5
+	VMAXPS       Z3, Z5, Z5
+	VBROADCASTSS constants<>+560(SB), Z6
+	VADDPS       Z6, Z5, Z5
+	VPSLLD       $0x17, Z5, Z5
+	VBROADCASTSS constants<>+40(SB), Z6
+	VMOVAPS      Z6, Z6
+	VFMADD231PS  Z5, Z4, Z6
+	VDIVPS       Z6, Z1, Z1
+	VBROADCASTSS constants<>+40(SB), Z4
+	VADDPS       Z4, Z3, Z3
+	VBROADCASTSS constants<>+32(SB), Z4
+	VBLENDMPS    Z3, Z4, K3, Z3
+	VSCALEFPS    Z3, Z1, Z1
+	VADDPS       Z2, Z0, Z0
+	VBLENDMPS    Z1, Z0, K2, Z0
+	VCVTPS2PH    $0x00, Z0, Y0
+	VMOVDQU16    Y0, K1, (AX)(SI*2)
+	ADDQ         $+16, SI
+	SUBQ         $+16, BX
+	CMPQ         BX, $+1
+	JGE          loop4
+
+skip3:
+	VZEROUPPER
+	RET
+
+// func mapGateBF16AVX512(dst []uint16, a []uint16, b []uint16, c []uint16, params *[3]float32)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VL, BMI2, CMOV, MMX+
+TEXT ·mapGateBF16AVX512(SB), NOSPLIT, $0-104
+	MOVQ dst_base+0(FP), AX
+	MOVQ params+96(FP), CX
+	MOVQ a_base+24(FP), CX
+	MOVQ b_base+48(FP), DX
+	MOVQ c_base+72(FP), BX
+	MOVQ dst_len+8(FP), BX
+	MOVQ $+0, SI
+	CMPQ BX, $+48
+	JLT  skip1
+
+loop2:
+	PREFETCHT0   2048(AX)(SI*2)
+	PREFETCHT0   2112(AX)(SI*2)
+	PREFETCHT0   2048(CX)(SI*2)
+	PREFETCHT0   2112(CX)(SI*2)
+	VPMOVZXWD    (CX)(SI*2), Z0
+	VPSLLD       $0x10, Z0, Z0
+	VPMOVZXWD    32(CX)(SI*2), Z1
+	VPSLLD       $0x10, Z1, Z1
+	VPMOVZXWD    64(CX)(SI*2), Z2
+	VPSLLD       $0x10, Z2, Z2
+	PREFETCHT0   2048(DX)(SI*2)
+	PREFETCHT0   2112(DX)(SI*2)
+	VPMOVZXWD    (DX)(SI*2), Z3
+	VPSLLD       $0x10, Z3, Z3
+	VPMOVZXWD    32(DX)(SI*2), Z4
+	VPSLLD       $0x10, Z4, Z4
+	VPMOVZXWD    64(DX)(SI*2), Z5
+	VPSLLD       $0x10, Z5, Z5
+	VBROADCASTSS constants<>+384(SB), Z6
+	VCMPPS       $0x11, Z6, Z3, K1
+	VCMPPS       $0x11, Z6, Z4, K2
+	VCMPPS       $0x11, Z6, Z5, K3
+	VBROADCASTSS constants<>+32(SB), Z6
+	VBROADCASTSS constants<>+40(SB), Z7
+	VBLENDMPS    Z6, Z7, K1, Z8
+	VBLENDMPS    Z6, Z7, K2, Z9
+	VBLENDMPS    Z6, Z7, K3, Z6
+	VMULPS       Z8, Z0, Z0
+	VMULPS       Z9, Z1, Z1
+	VMULPS       Z6, Z2, Z2
+	VBROADCASTSS constants<>+0(SB), Z6
+	VANDPS       Z6, Z3, Z7
+	VANDPS       Z6, Z4, Z8
+	VANDPS       Z6, Z5, Z6
+	VBROADCASTSS constants<>+472(SB), Z9
+	VMINPS       Z7, Z9, Z7
+	VMINPS       Z8, Z9, Z8
+	VMINPS       Z6, Z9, Z6
+	VBROADCASTSS constants<>+80(SB), Z9
+	VXORPS       Z9, Z7, Z7
+	VXORPS       Z9, Z8, Z8
+	VXORPS       Z9, Z6, Z6
+	VBROADCASTSS constants<>+176(SB), Z9
+	VBROADCASTSS constants<>+400(SB), Z10
+	VMOVAPS      Z10, Z11
+	VFMADD231PS  Z9, Z7, Z11
+	VMOVAPS      Z10, Z12
+	VFMADD231PS  Z9, Z8, Z12
+	VMOVAPS      Z10, Z10
+	VFMADD231PS  Z9, Z6, Z10
+	VBROADCASTSS constants<>+400(SB), Z9
+	VSUBPS       Z9, Z11, Z11
+	VSUBPS       Z9, Z12, Z12
+	VSUBPS       Z9, Z10, Z9
+	VBROADCASTSS constants<>+408(SB), Z10
+	VMOVAPS      Z7, Z7
+	VFNMADD231PS Z10, Z11, Z7
+	VMOVAPS      Z8, Z8
+	VFNMADD231PS Z10, Z12, Z8
+	VMOVAPS      Z6, Z6
+	VFNMADD231PS Z10, Z9, Z6
+	VBROADCASTSS constants<>+416(SB), Z10
+	VMOVAPS      Z7, Z7
+	VFNMADD231PS Z10, Z11, Z7
+	VMOVAPS      Z8, Z8
+	VFNMADD231PS Z10, Z12, Z8
+	VMOVAPS      Z6, Z6
+	VFNMADD231PS Z10, Z9, Z6
+	VBROADCASTSS constants<>+424(SB), Z10
+	VBROADCASTSS constants<>+432(SB), Z13
+	VMOVAPS      Z13, Z14
+	VFMADD231PS  Z10, Z7, Z14
+	VMOVAPS      Z13, Z15
+	VFMADD231PS  Z10, Z8, Z15
+	VMOVAPS      Z13, Z13
+	VFMADD231PS  Z10, Z6, Z13
+	VBROADCASTSS constants<>+440(SB), Z10
+	VFMADD213PS  Z10, Z7, Z14
+	VFMADD213PS  Z10, Z8, Z15
+	VFMADD213PS  Z10, Z6, Z13
+	VBROADCASTSS constants<>+448(SB), Z10
+	VFMADD213PS  Z10, Z7, Z14
+	VFMADD213PS  Z10, Z8, Z15
+	VFMADD213PS  Z10, Z6, Z13
+	VBROADCASTSS constants<>+456(SB), Z10
+	VFMADD213PS  Z10, Z7, Z14
+	VFMADD213PS  Z10, Z8, Z15
+	VFMADD213PS  Z10, Z6, Z13
+	VMULPS       Z7, Z7, Z10
+	VMULPS       Z8, Z8, Z16
+	VMULPS       Z6, Z6, Z17
+	VMOVAPS      Z7, Z7
+	VFMADD231PS  Z14, Z10, Z7
+	VMOVAPS      Z8, Z8
+	VFMADD231PS  Z15, Z16, Z8
+	VMOVAPS      Z6, Z6
+	VFMADD231PS  Z13, Z17, Z6
+	VBROADCASTSS constants<>+0(SB), Z10
+	VANDPS       Z10, Z0, Z13
+	VANDPS       Z10, Z1, Z14
+	VANDPS       Z10, Z2, Z10
+	VBROADCASTSS constants<>+208(SB), Z15
+	VCMPPS       $0x12, Z15, Z13, K1
+	VCMPPS       $0x12, Z15, Z14, K2
+	VCMPPS       $0x12, Z15, Z10, K3
+	VBROADCASTSS constants<>+32(SB), Z10
+	VCMPPS       $0x11, Z10, Z3, K4
+	VCMPPS       $0x11, Z10, Z4, K5
+	VCMPPS       $0x11, Z10, Z5, K6
+	VBROADCASTSS constants<>+96(SB), Z3
+	VMULPS       Z3, Z0, Z4
+	VMULPS       Z3, Z1, Z5
+	VMULPS       Z3, Z2, Z3
+	VMOVAPS      Z4, Z10
+	VFMADD231PS  Z7, Z4, Z10
+	VMOVAPS      Z5, Z4
+	VFMADD231PS  Z8, Z5, Z4
+	VMOVAPS      Z3, Z5
+	VFMADD231PS  Z6, Z3, Z5
+	VBLENDMPS    Z10, Z0, K4, Z3
+	VBLENDMPS    Z4, Z1, K5, Z4
+	VBLENDMPS    Z5, Z2, K6, Z5
+	VBROADCASTSS constants<>+40(SB), Z10
+	VADDPS       Z10, Z7, Z13
+	VADDPS       Z10, Z8, Z14
+	VADDPS       Z10, Z6, Z10
+	VBROADCASTSS constants<>+552(SB), Z15
+	VMAXPS       Z11, Z15, Z16
+	VMAXPS       Z12, Z15, Z17
+	VMAXPS       Z9, Z15, Z15
+	VBROADCASTSS constants<>+560(SB), Z18
+	VADDPS       Z18, Z16, Z16
+	VADDPS       Z18, Z17, Z17
+	VADDPS       Z18, Z15, Z15
+	VPSLLD       $0x17, Z16, Z16
+	VPSLLD       $0x17, Z17, Z17
+	VPSLLD       $0x17, Z15, Z15
+	VBROADCASTSS constants<>+40(SB), Z18
+	VMOVAPS      Z18, Z19
+	VFMADD231PS  Z16, Z13, Z19
+	VMOVAPS      Z18, Z13
+	VFMADD231PS  Z17, Z14, Z13
+	VMOVAPS      Z18, Z14
+	VFMADD231PS  Z15, Z10, Z14
+	VDIVPS       Z19, Z3, Z3
+	VDIVPS       Z13, Z4, Z4
+	VDIVPS       Z14, Z5, Z5
+	VBROADCASTSS constants<>+40(SB), Z10
+	VADDPS       Z10, Z11, Z11
+	VADDPS       Z10, Z12, Z12
+	VADDPS       Z10, Z9, Z9
+	VBROADCASTSS constants<>+32(SB), Z10
+	VBLENDMPS    Z11, Z10, K4, Z11
+	VBLENDMPS    Z12, Z10, K5, Z12
+	VBLENDMPS    Z9, Z10, K6, Z9
+	VSCALEFPS    Z11, Z3, Z3
+	VSCALEFPS    Z12, Z4, Z4
+	VSCALEFPS    Z9, Z5, Z5
+	VADDPS       Z7, Z0, Z0
+	VADDPS       Z8, Z1, Z1
+	VADDPS       Z6, Z2, Z2
+	VBLENDMPS    Z3, Z0, K1, Z0
+	VBLENDMPS    Z4, Z1, K2, Z1
+	VBLENDMPS    Z5, Z2, K3, Z2
+	VPSRLD       $0x10, Z0, Z3
+	VBROADCASTSS constants<>+8(SB), Z4
+	VANDPS       Z4, Z3, Z3
+	VPADDD       Z3, Z0, Z3
+	VBROADCASTSS constants<>+16(SB), Z4
+	VPADDD       Z4, Z3, Z3
+	VCMPPS       $0x04, Z0, Z0, K1
+	VBROADCASTSS constants<>+24(SB), Z4
+	VORPS        Z4, Z0, Z0
+	VBLENDMPS    Z0, Z3, K1, Z0
+	VPSRLD       $0x10, Z0, Z0
+	VPMOVDW      Z0, Y0
+	VMOVUPS      Y0, (AX)(SI*2)
+	VPSRLD       $0x10, Z1, Z0
+	VBROADCASTSS constants<>+8(SB), Z3
+	VANDPS       Z3, Z0, Z0
+	VPADDD       Z0, Z1, Z0
+	VBROADCASTSS constants<>+16(SB), Z3
+	VPADDD       Z3, Z0, Z0
+	VCMPPS       $0x04, Z1, Z1, K1
+	VBROADCASTSS constants<>+24(SB), Z3
+	VORPS        Z3, Z1, Z1
+	VBLENDMPS    Z1, Z0, K1, Z0
+	VPSRLD       $0x10, Z0, Z0
+	VPMOVDW      Z0, Y0
+	VMOVUPS      Y0, 32(AX)(SI*2)
+	VPSRLD       $0x10, Z2, Z0
+	VBROADCASTSS constants<>+8(SB), Z1
+	VANDPS       Z1, Z0, Z0
+	VPADDD       Z0, Z2, Z0
+	VBROADCASTSS constants<>+16(SB), Z1
+	VPADDD       Z1, Z0, Z0
+	VCMPPS       $0x04, Z2, Z2, K1
+	VBROADCASTSS constants<>+24(SB), Z1
+	VORPS        Z1, Z2, Z1
+	VBLENDMPS    Z1, Z0, K1, Z0
+	VPSRLD       $0x10, Z0, Z0
+	VPMOVDW      Z0, Y0
+	VMOVUPS      Y0, 64(AX)(SI*2)
+	ADDQ         $+48, SI
+	SUBQ         $+48, BX
+	CMPQ         BX, $+48
+	JGE          loop2
+
+skip1:
+	CMPQ BX, $+1
+	JLT  skip3
+
+loop4:
+	MOVQ         $+16, DI
+	CMPQ         BX, DI
+	CMOVQLT      BX, DI
+	MOVQ         $-1, R8
+	BZHIQ        DI, R8, R8
+	KMOVW        R8, K1
+	VMOVDQU16.Z  (CX)(SI*2), K1, Y0
+	VPMOVZXWD    Y0, Z0
+	VPSLLD       $0x10, Z0, Z0
+	VMOVDQU16.Z  (DX)(SI*2), K1, Y1
+	VPMOVZXWD    Y1, Z1
+	VPSLLD       $0x10, Z1, Z1
+	VBROADCASTSS constants<>+384(SB), Z2
+	VCMPPS       $0x11, Z2, Z1, K2
+	VBROADCASTSS constants<>+32(SB), Z2
+	VBROADCASTSS constants<>+40(SB), Z3
+	VBLENDMPS    Z2, Z3, K2, Z2
+	VMULPS       Z2, Z0, Z0
+	VBROADCASTSS constants<>+0(SB), Z2
+	VANDPS       Z2, Z1, Z2
+	VBROADCASTSS constants<>+472(SB), Z3
+	VMINPS       Z2, Z3, Z2
+	VBROADCASTSS constants<>+80(SB), Z3
+	VXORPS       Z3, Z2, Z2
+	VBROADCASTSS constants<>+176(SB), Z3
+	VBROADCASTSS constants<>+400(SB), Z4
+	VMOVAPS      Z4, Z4
+	VFMADD231PS  Z3, Z2, Z4
+	VBROADCASTSS constants<>+400(SB), Z3
+	VSUBPS       Z3, Z4, Z3
+	VBROADCASTSS constants<>+408(SB), Z4
+	VMOVAPS      Z2, Z2
+	VFNMADD231PS Z4, Z3, Z2
+	VBROADCASTSS constants<>+416(SB), Z4
+	VMOVAPS      Z2, Z2
+	VFNMADD231PS Z4, Z3, Z2
+	VBROADCASTSS constants<>+424(SB), Z4
+	VBROADCASTSS constants<>+432(SB), Z5
+	VMOVAPS      Z5, Z5
+	VFMADD231PS  Z4, Z2, Z5
+	VBROADCASTSS constants<>+440(SB), Z4
+	VFMADD213PS  Z4, Z2, Z5
+	VBROADCASTSS constants<>+448(SB), Z4
+	VFMADD213PS  Z4, Z2, Z5
+	VBROADCASTSS constants<>+456(SB), Z4
+	VFMADD213PS  Z4, Z2, Z5
+	VMULPS       Z2, Z2, Z4
+	VMOVAPS      Z2, Z2
+	VFMADD231PS  Z5, Z4, Z2
+	VBROADCASTSS constants<>+0(SB), Z4
+	VANDPS       Z4, Z0, Z4
+	VBROADCASTSS constants<>+208(SB), Z5
+	VCMPPS       $0x12, Z5, Z4, K2
+	VBROADCASTSS constants<>+32(SB), Z4
+	VCMPPS       $0x11, Z4, Z1, K3
+	VBROADCASTSS constants<>+96(SB), Z1
+	VMULPS       Z1, Z0, Z1
+	VMOVAPS      Z1, Z4
+	VFMADD231PS  Z2, Z1, Z4
+	VBLENDMPS    Z4, Z0, K3, Z1
+	VBROADCASTSS constants<>+40(SB), Z4
+	VADDPS       Z4, Z2, Z4
+	VBROADCASTSS constants<>+552(SB), Z5
+	VMAXPS       Z3, Z5, Z5
+	VBROADCASTSS constants<>+560(SB), Z6
+	VADDPS       Z6, Z5, Z5
+	VPSLLD       $0x17, Z5, Z5
+	VBROADCASTSS constants<>+40(SB), Z6
+	VMOVAPS      Z6, Z6
+	VFMADD231PS  Z5, Z4, Z6
+	VDIVPS       Z6, Z1, Z1
+	VBROADCASTSS constants<>+40(SB), Z4
+	VADDPS       Z4, Z3, Z3
+	VBROADCASTSS constants<>+32(SB), Z4
+	VBLENDMPS    Z3, Z4, K3, Z3
+	VSCALEFPS    Z3, Z1, Z1
+	VADDPS       Z2, Z0, Z0
+	VBLENDMPS    Z1, Z0, K2, Z0
+	VPSRLD       $0x10, Z0, Z1
+	VBROADCASTSS constants<>+8(SB), Z2
+	VANDPS       Z2, Z1, Z1
+	VPADDD       Z1, Z0, Z1
+	VBROADCASTSS constants<>+16(SB), Z2
+	VPADDD       Z2, Z1, Z1
+	VCMPPS       $0x04, Z0, Z0, K2
+	VBROADCASTSS constants<>+24(SB), Z2
+	VORPS        Z2, Z0, Z0
+	VBLENDMPS    Z0, Z1, K2, Z0
+	VPSRLD       $0x10, Z0, Z0
+	VPMOVDW      Z0, Y0
+	VMOVDQU16    Y0, K1, (AX)(SI*2)
+	ADDQ         $+16, SI
+	SUBQ         $+16, BX
+	CMPQ         BX, $+1
+	JGE          loop4
+
+skip3:
+	VZEROUPPER
+	RET
+
 // func mapELUF32AVX512(dst []float32, a []float32, b []float32, c []float32, params *[3]float32)
 // Requires: AVX, AVX512F, BMI2, CMOV, MMX+
 TEXT ·mapELUF32AVX512(SB), NOSPLIT, $0-104
@@ -5481,7 +14272,7 @@ loop2:
 	VMAXPS       Z1, Z8, Z1
 	VMAXPS       Z2, Z8, Z2
 	VMAXPS       Z3, Z8, Z3
-	VBROADCASTSS constants<>+576(SB), Z8
+	VBROADCASTSS constants<>+744(SB), Z8
 	VMINPS       Z0, Z8, Z0
 	VMINPS       Z1, Z8, Z1
 	VMINPS       Z2, Z8, Z2
@@ -5625,7 +14416,7 @@ loop4:
 	VMULPS       Z2, Z0, Z0
 	VBROADCASTSS constants<>+464(SB), Z2
 	VMAXPS       Z0, Z2, Z0
-	VBROADCASTSS constants<>+576(SB), Z2
+	VBROADCASTSS constants<>+744(SB), Z2
 	VMINPS       Z0, Z2, Z0
 	VBROADCASTSS constants<>+176(SB), Z2
 	VBROADCASTSS constants<>+400(SB), Z3
@@ -5675,6 +14466,966 @@ skip3:
 	VZEROUPPER
 	RET
 
+// func mapELUF16AVX512(dst []uint16, a []uint16, b []uint16, c []uint16, params *[3]float32)
+// Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2, CMOV, MMX+
+TEXT ·mapELUF16AVX512(SB), NOSPLIT, $0-104
+	MOVQ dst_base+0(FP), AX
+	MOVQ params+96(FP), CX
+	MOVQ a_base+24(FP), DX
+	MOVQ b_base+48(FP), BX
+	MOVQ c_base+72(FP), BX
+	MOVQ dst_len+8(FP), BX
+	MOVQ $+0, SI
+	CMPQ BX, $+64
+	JLT  skip1
+
+loop2:
+	PREFETCHT0   2048(AX)(SI*2)
+	PREFETCHT0   2112(AX)(SI*2)
+	PREFETCHT0   2048(DX)(SI*2)
+	PREFETCHT0   2112(DX)(SI*2)
+	VCVTPH2PS    (DX)(SI*2), Z0
+	VCVTPH2PS    32(DX)(SI*2), Z1
+	VCVTPH2PS    64(DX)(SI*2), Z2
+	VCVTPH2PS    96(DX)(SI*2), Z3
+	VBROADCASTSS constants<>+32(SB), Z4
+	VCMPPS       $0x11, Z0, Z4, K1
+	VCMPPS       $0x11, Z1, Z4, K2
+	VCMPPS       $0x11, Z2, Z4, K3
+	VCMPPS       $0x11, Z3, Z4, K4
+	VBROADCASTSS (CX), Z4
+	VMULPS       Z4, Z0, Z5
+	VMULPS       Z4, Z1, Z6
+	VMULPS       Z4, Z2, Z7
+	VMULPS       Z4, Z3, Z4
+	VBROADCASTSS 8(CX), Z8
+	VMULPS       Z8, Z0, Z0
+	VMULPS       Z8, Z1, Z1
+	VMULPS       Z8, Z2, Z2
+	VMULPS       Z8, Z3, Z3
+	VBROADCASTSS constants<>+464(SB), Z8
+	VMAXPS       Z0, Z8, Z0
+	VMAXPS       Z1, Z8, Z1
+	VMAXPS       Z2, Z8, Z2
+	VMAXPS       Z3, Z8, Z3
+	VBROADCASTSS constants<>+744(SB), Z8
+	VMINPS       Z0, Z8, Z0
+	VMINPS       Z1, Z8, Z1
+	VMINPS       Z2, Z8, Z2
+	VMINPS       Z3, Z8, Z3
+	VBROADCASTSS constants<>+176(SB), Z8
+	VBROADCASTSS constants<>+400(SB), Z9
+	VMOVAPS      Z9, Z10
+	VFMADD231PS  Z8, Z0, Z10
+	VMOVAPS      Z9, Z11
+	VFMADD231PS  Z8, Z1, Z11
+	VMOVAPS      Z9, Z12
+	VFMADD231PS  Z8, Z2, Z12
+	VMOVAPS      Z9, Z9
+	VFMADD231PS  Z8, Z3, Z9
+	VBROADCASTSS constants<>+400(SB), Z8
+	VSUBPS       Z8, Z10, Z10
+	VSUBPS       Z8, Z11, Z11
+	VSUBPS       Z8, Z12, Z12
+	VSUBPS       Z8, Z9, Z8
+	VBROADCASTSS constants<>+408(SB), Z9
+	VMOVAPS      Z0, Z0
+	VFNMADD231PS Z9, Z10, Z0
+	VMOVAPS      Z1, Z1
+	VFNMADD231PS Z9, Z11, Z1
+	VMOVAPS      Z2, Z2
+	VFNMADD231PS Z9, Z12, Z2
+	VMOVAPS      Z3, Z3
+	VFNMADD231PS Z9, Z8, Z3
+	VBROADCASTSS constants<>+416(SB), Z9
+	VMOVAPS      Z0, Z0
+	VFNMADD231PS Z9, Z10, Z0
+	VMOVAPS      Z1, Z1
+	VFNMADD231PS Z9, Z11, Z1
+	VMOVAPS      Z2, Z2
+	VFNMADD231PS Z9, Z12, Z2
+	VMOVAPS      Z3, Z3
+	VFNMADD231PS Z9, Z8, Z3
+	VBROADCASTSS constants<>+424(SB), Z9
+	VBROADCASTSS constants<>+432(SB), Z13
+	VMOVAPS      Z13, Z14
+	VFMADD231PS  Z9, Z0, Z14
+	VMOVAPS      Z13, Z15
+	VFMADD231PS  Z9, Z1, Z15
+	VMOVAPS      Z13, Z16
+	VFMADD231PS  Z9, Z2, Z16
+	VMOVAPS      Z13, Z13
+	VFMADD231PS  Z9, Z3, Z13
+	VBROADCASTSS constants<>+440(SB), Z9
+	VFMADD213PS  Z9, Z0, Z14
+	VFMADD213PS  Z9, Z1, Z15
+	VFMADD213PS  Z9, Z2, Z16
+	VFMADD213PS  Z9, Z3, Z13
+	VBROADCASTSS constants<>+448(SB), Z9
+	VFMADD213PS  Z9, Z0, Z14
+	VFMADD213PS  Z9, Z1, Z15
+	VFMADD213PS  Z9, Z2, Z16
+	VFMADD213PS  Z9, Z3, Z13
+	VBROADCASTSS constants<>+456(SB), Z9
+	VFMADD213PS  Z9, Z0, Z14
+	VFMADD213PS  Z9, Z1, Z15
+	VFMADD213PS  Z9, Z2, Z16
+	VFMADD213PS  Z9, Z3, Z13
+	VMULPS       Z0, Z0, Z9
+	VMULPS       Z1, Z1, Z17
+	VMULPS       Z2, Z2, Z18
+	VMULPS       Z3, Z3, Z19
+	VMOVAPS      Z0, Z0
+	VFMADD231PS  Z14, Z9, Z0
+	VMOVAPS      Z1, Z1
+	VFMADD231PS  Z15, Z17, Z1
+	VMOVAPS      Z2, Z2
+	VFMADD231PS  Z16, Z18, Z2
+	VMOVAPS      Z3, Z3
+	VFMADD231PS  Z13, Z19, Z3
+	VBROADCASTSS constants<>+40(SB), Z9
+	VSUBPS       Z9, Z10, Z10
+	VSUBPS       Z9, Z11, Z11
+	VSUBPS       Z9, Z12, Z12
+	VSUBPS       Z9, Z8, Z8
+	VBROADCASTSS constants<>+560(SB), Z9
+	VADDPS       Z9, Z10, Z10
+	VADDPS       Z9, Z11, Z11
+	VADDPS       Z9, Z12, Z12
+	VADDPS       Z9, Z8, Z8
+	VPSLLD       $0x17, Z10, Z9
+	VPSLLD       $0x17, Z11, Z10
+	VPSLLD       $0x17, Z12, Z11
+	VPSLLD       $0x17, Z8, Z8
+	VBROADCASTSS constants<>+96(SB), Z12
+	VSUBPS       Z12, Z9, Z13
+	VSUBPS       Z12, Z10, Z14
+	VSUBPS       Z12, Z11, Z15
+	VSUBPS       Z12, Z8, Z12
+	VMOVAPS      Z13, Z13
+	VFMADD231PS  Z0, Z9, Z13
+	VMOVAPS      Z14, Z0
+	VFMADD231PS  Z1, Z10, Z0
+	VMOVAPS      Z15, Z1
+	VFMADD231PS  Z2, Z11, Z1
+	VMOVAPS      Z12, Z2
+	VFMADD231PS  Z3, Z8, Z2
+	VADDPS       Z13, Z13, Z3
+	VADDPS       Z0, Z0, Z0
+	VADDPS       Z1, Z1, Z1
+	VADDPS       Z2, Z2, Z2
+	VBROADCASTSS 4(CX), Z8
+	VMULPS       Z8, Z3, Z3
+	VMULPS       Z8, Z0, Z0
+	VMULPS       Z8, Z1, Z1
+	VMULPS       Z8, Z2, Z2
+	VBLENDMPS    Z5, Z3, K1, Z3
+	VBLENDMPS    Z6, Z0, K2, Z0
+	VBLENDMPS    Z7, Z1, K3, Z1
+	VBLENDMPS    Z4, Z2, K4, Z2
+	VCVTPS2PH    $0x00, Z3, Y3
+	VMOVUPS      Y3, (AX)(SI*2)
+	VCVTPS2PH    $0x00, Z0, Y0
+	VMOVUPS      Y0, 32(AX)(SI*2)
+	VCVTPS2PH    $0x00, Z1, Y0
+	VMOVUPS      Y0, 64(AX)(SI*2)
+	VCVTPS2PH    $0x00, Z2, Y0
+	VMOVUPS      Y0, 96(AX)(SI*2)
+	ADDQ         $+64, SI
+	SUBQ         $+64, BX
+	CMPQ         BX, $+64
+	JGE          loop2
+
+skip1:
+	CMPQ BX, $+1
+	JLT  skip3
+
+loop4:
+	MOVQ         $+16, DI
+	CMPQ         BX, DI
+	CMOVQLT      BX, DI
+	MOVQ         $-1, R8
+	BZHIQ        DI, R8, R8
+	KMOVW        R8, K1
+	VMOVDQU16.Z  (DX)(SI*2), K1, Y0
+	VCVTPH2PS    Y0, Z0
+	VBROADCASTSS constants<>+32(SB), Z1
+	VCMPPS       $0x11, Z0, Z1, K2
+	VBROADCASTSS (CX), Z1
+	VMULPS       Z1, Z0, Z1
+	VBROADCASTSS 8(CX), Z2
+	VMULPS       Z2, Z0, Z0
+	VBROADCASTSS constants<>+464(SB), Z2
+	VMAXPS       Z0, Z2, Z0
+	VBROADCASTSS constants<>+744(SB), Z2
+	VMINPS       Z0, Z2, Z0
+	VBROADCASTSS constants<>+176(SB), Z2
+	VBROADCASTSS constants<>+400(SB), Z3
+	VMOVAPS      Z3, Z3
+	VFMADD231PS  Z2, Z0, Z3
+	VBROADCASTSS constants<>+400(SB), Z2
+	VSUBPS       Z2, Z3, Z2
+	VBROADCASTSS constants<>+408(SB), Z3
+	VMOVAPS      Z0, Z0
+	VFNMADD231PS Z3, Z2, Z0
+	VBROADCASTSS constants<>+416(SB), Z3
+	VMOVAPS      Z0, Z0
+	VFNMADD231PS Z3, Z2, Z0
+	VBROADCASTSS constants<>+424(SB), Z3
+	VBROADCASTSS constants<>+432(SB), Z4
+	VMOVAPS      Z4, Z4
+	VFMADD231PS  Z3, Z0, Z4
+	VBROADCASTSS constants<>+440(SB), Z3
+	VFMADD213PS  Z3, Z0, Z4
+	VBROADCASTSS constants<>+448(SB), Z3
+	VFMADD213PS  Z3, Z0, Z4
+	VBROADCASTSS constants<>+456(SB), Z3
+	VFMADD213PS  Z3, Z0, Z4
+	VMULPS       Z0, Z0, Z3
+	VMOVAPS      Z0, Z0
+	VFMADD231PS  Z4, Z3, Z0
+	VBROADCASTSS constants<>+40(SB), Z3
+	VSUBPS       Z3, Z2, Z2
+	VBROADCASTSS constants<>+560(SB), Z3
+	VADDPS       Z3, Z2, Z2
+	VPSLLD       $0x17, Z2, Z2
+	VBROADCASTSS constants<>+96(SB), Z3
+	VSUBPS       Z3, Z2, Z3
+	VMOVAPS      Z3, Z3
+	VFMADD231PS  Z0, Z2, Z3
+	VADDPS       Z3, Z3, Z0
+	VBROADCASTSS 4(CX), Z2
+	VMULPS       Z2, Z0, Z0
+	VBLENDMPS    Z1, Z0, K2, Z0
+	VCVTPS2PH    $0x00, Z0, Y0
+	VMOVDQU16    Y0, K1, (AX)(SI*2)
+	ADDQ         $+16, SI
+	SUBQ         $+16, BX
+	CMPQ         BX, $+1
+	JGE          loop4
+
+skip3:
+	VZEROUPPER
+	RET
+
+// func mapELUBF16AVX512(dst []uint16, a []uint16, b []uint16, c []uint16, params *[3]float32)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VL, BMI2, CMOV, MMX+
+TEXT ·mapELUBF16AVX512(SB), NOSPLIT, $0-104
+	MOVQ dst_base+0(FP), AX
+	MOVQ params+96(FP), CX
+	MOVQ a_base+24(FP), DX
+	MOVQ b_base+48(FP), BX
+	MOVQ c_base+72(FP), BX
+	MOVQ dst_len+8(FP), BX
+	MOVQ $+0, SI
+	CMPQ BX, $+64
+	JLT  skip1
+
+loop2:
+	PREFETCHT0   2048(AX)(SI*2)
+	PREFETCHT0   2112(AX)(SI*2)
+	PREFETCHT0   2048(DX)(SI*2)
+	PREFETCHT0   2112(DX)(SI*2)
+	VPMOVZXWD    (DX)(SI*2), Z0
+	VPSLLD       $0x10, Z0, Z0
+	VPMOVZXWD    32(DX)(SI*2), Z1
+	VPSLLD       $0x10, Z1, Z1
+	VPMOVZXWD    64(DX)(SI*2), Z2
+	VPSLLD       $0x10, Z2, Z2
+	VPMOVZXWD    96(DX)(SI*2), Z3
+	VPSLLD       $0x10, Z3, Z3
+	VBROADCASTSS constants<>+32(SB), Z4
+	VCMPPS       $0x11, Z0, Z4, K1
+	VCMPPS       $0x11, Z1, Z4, K2
+	VCMPPS       $0x11, Z2, Z4, K3
+	VCMPPS       $0x11, Z3, Z4, K4
+	VBROADCASTSS (CX), Z4
+	VMULPS       Z4, Z0, Z5
+	VMULPS       Z4, Z1, Z6
+	VMULPS       Z4, Z2, Z7
+	VMULPS       Z4, Z3, Z4
+	VBROADCASTSS 8(CX), Z8
+	VMULPS       Z8, Z0, Z0
+	VMULPS       Z8, Z1, Z1
+	VMULPS       Z8, Z2, Z2
+	VMULPS       Z8, Z3, Z3
+	VBROADCASTSS constants<>+464(SB), Z8
+	VMAXPS       Z0, Z8, Z0
+	VMAXPS       Z1, Z8, Z1
+	VMAXPS       Z2, Z8, Z2
+	VMAXPS       Z3, Z8, Z3
+	VBROADCASTSS constants<>+744(SB), Z8
+	VMINPS       Z0, Z8, Z0
+	VMINPS       Z1, Z8, Z1
+	VMINPS       Z2, Z8, Z2
+	VMINPS       Z3, Z8, Z3
+	VBROADCASTSS constants<>+176(SB), Z8
+	VBROADCASTSS constants<>+400(SB), Z9
+	VMOVAPS      Z9, Z10
+	VFMADD231PS  Z8, Z0, Z10
+	VMOVAPS      Z9, Z11
+	VFMADD231PS  Z8, Z1, Z11
+	VMOVAPS      Z9, Z12
+	VFMADD231PS  Z8, Z2, Z12
+	VMOVAPS      Z9, Z9
+	VFMADD231PS  Z8, Z3, Z9
+	VBROADCASTSS constants<>+400(SB), Z8
+	VSUBPS       Z8, Z10, Z10
+	VSUBPS       Z8, Z11, Z11
+	VSUBPS       Z8, Z12, Z12
+	VSUBPS       Z8, Z9, Z8
+	VBROADCASTSS constants<>+408(SB), Z9
+	VMOVAPS      Z0, Z0
+	VFNMADD231PS Z9, Z10, Z0
+	VMOVAPS      Z1, Z1
+	VFNMADD231PS Z9, Z11, Z1
+	VMOVAPS      Z2, Z2
+	VFNMADD231PS Z9, Z12, Z2
+	VMOVAPS      Z3, Z3
+	VFNMADD231PS Z9, Z8, Z3
+	VBROADCASTSS constants<>+416(SB), Z9
+	VMOVAPS      Z0, Z0
+	VFNMADD231PS Z9, Z10, Z0
+	VMOVAPS      Z1, Z1
+	VFNMADD231PS Z9, Z11, Z1
+	VMOVAPS      Z2, Z2
+	VFNMADD231PS Z9, Z12, Z2
+	VMOVAPS      Z3, Z3
+	VFNMADD231PS Z9, Z8, Z3
+	VBROADCASTSS constants<>+424(SB), Z9
+	VBROADCASTSS constants<>+432(SB), Z13
+	VMOVAPS      Z13, Z14
+	VFMADD231PS  Z9, Z0, Z14
+	VMOVAPS      Z13, Z15
+	VFMADD231PS  Z9, Z1, Z15
+	VMOVAPS      Z13, Z16
+	VFMADD231PS  Z9, Z2, Z16
+	VMOVAPS      Z13, Z13
+	VFMADD231PS  Z9, Z3, Z13
+	VBROADCASTSS constants<>+440(SB), Z9
+	VFMADD213PS  Z9, Z0, Z14
+	VFMADD213PS  Z9, Z1, Z15
+	VFMADD213PS  Z9, Z2, Z16
+	VFMADD213PS  Z9, Z3, Z13
+	VBROADCASTSS constants<>+448(SB), Z9
+	VFMADD213PS  Z9, Z0, Z14
+	VFMADD213PS  Z9, Z1, Z15
+	VFMADD213PS  Z9, Z2, Z16
+	VFMADD213PS  Z9, Z3, Z13
+	VBROADCASTSS constants<>+456(SB), Z9
+	VFMADD213PS  Z9, Z0, Z14
+	VFMADD213PS  Z9, Z1, Z15
+	VFMADD213PS  Z9, Z2, Z16
+	VFMADD213PS  Z9, Z3, Z13
+	VMULPS       Z0, Z0, Z9
+	VMULPS       Z1, Z1, Z17
+	VMULPS       Z2, Z2, Z18
+	VMULPS       Z3, Z3, Z19
+	VMOVAPS      Z0, Z0
+	VFMADD231PS  Z14, Z9, Z0
+	VMOVAPS      Z1, Z1
+	VFMADD231PS  Z15, Z17, Z1
+	VMOVAPS      Z2, Z2
+	VFMADD231PS  Z16, Z18, Z2
+	VMOVAPS      Z3, Z3
+	VFMADD231PS  Z13, Z19, Z3
+	VBROADCASTSS constants<>+40(SB), Z9
+	VSUBPS       Z9, Z10, Z10
+	VSUBPS       Z9, Z11, Z11
+	VSUBPS       Z9, Z12, Z12
+	VSUBPS       Z9, Z8, Z8
+	VBROADCASTSS constants<>+560(SB), Z9
+	VADDPS       Z9, Z10, Z10
+	VADDPS       Z9, Z11, Z11
+	VADDPS       Z9, Z12, Z12
+	VADDPS       Z9, Z8, Z8
+	VPSLLD       $0x17, Z10, Z9
+	VPSLLD       $0x17, Z11, Z10
+	VPSLLD       $0x17, Z12, Z11
+	VPSLLD       $0x17, Z8, Z8
+	VBROADCASTSS constants<>+96(SB), Z12
+	VSUBPS       Z12, Z9, Z13
+	VSUBPS       Z12, Z10, Z14
+	VSUBPS       Z12, Z11, Z15
+	VSUBPS       Z12, Z8, Z12
+	VMOVAPS      Z13, Z13
+	VFMADD231PS  Z0, Z9, Z13
+	VMOVAPS      Z14, Z0
+	VFMADD231PS  Z1, Z10, Z0
+	VMOVAPS      Z15, Z1
+	VFMADD231PS  Z2, Z11, Z1
+	VMOVAPS      Z12, Z2
+	VFMADD231PS  Z3, Z8, Z2
+	VADDPS       Z13, Z13, Z3
+	VADDPS       Z0, Z0, Z0
+	VADDPS       Z1, Z1, Z1
+	VADDPS       Z2, Z2, Z2
+	VBROADCASTSS 4(CX), Z8
+	VMULPS       Z8, Z3, Z3
+	VMULPS       Z8, Z0, Z0
+	VMULPS       Z8, Z1, Z1
+	VMULPS       Z8, Z2, Z2
+	VBLENDMPS    Z5, Z3, K1, Z3
+	VBLENDMPS    Z6, Z0, K2, Z0
+	VBLENDMPS    Z7, Z1, K3, Z1
+	VBLENDMPS    Z4, Z2, K4, Z2
+	VPSRLD       $0x10, Z3, Z4
+	VBROADCASTSS constants<>+8(SB), Z5
+	VANDPS       Z5, Z4, Z4
+	VPADDD       Z4, Z3, Z4
+	VBROADCASTSS constants<>+16(SB), Z5
+	VPADDD       Z5, Z4, Z4
+	VCMPPS       $0x04, Z3, Z3, K1
+	VBROADCASTSS constants<>+24(SB), Z5
+	VORPS        Z5, Z3, Z3
+	VBLENDMPS    Z3, Z4, K1, Z3
+	VPSRLD       $0x10, Z3, Z3
+	VPMOVDW      Z3, Y3
+	VMOVUPS      Y3, (AX)(SI*2)
+	VPSRLD       $0x10, Z0, Z3
+	VBROADCASTSS constants<>+8(SB), Z4
+	VANDPS       Z4, Z3, Z3
+	VPADDD       Z3, Z0, Z3
+	VBROADCASTSS constants<>+16(SB), Z4
+	VPADDD       Z4, Z3, Z3
+	VCMPPS       $0x04, Z0, Z0, K1
+	VBROADCASTSS constants<>+24(SB), Z4
+	VORPS        Z4, Z0, Z0
+	VBLENDMPS    Z0, Z3, K1, Z0
+	VPSRLD       $0x10, Z0, Z0
+	VPMOVDW      Z0, Y0
+	VMOVUPS      Y0, 32(AX)(SI*2)
+	VPSRLD       $0x10, Z1, Z0
+	VBROADCASTSS constants<>+8(SB), Z3
+	VANDPS       Z3, Z0, Z0
+	VPADDD       Z0, Z1, Z0
+	VBROADCASTSS constants<>+16(SB), Z3
+	VPADDD       Z3, Z0, Z0
+	VCMPPS       $0x04, Z1, Z1, K1
+	VBROADCASTSS constants<>+24(SB), Z3
+	VORPS        Z3, Z1, Z1
+	VBLENDMPS    Z1, Z0, K1, Z0
+	VPSRLD       $0x10, Z0, Z0
+	VPMOVDW      Z0, Y0
+	VMOVUPS      Y0, 64(AX)(SI*2)
+	VPSRLD       $0x10, Z2, Z0
+	VBROADCASTSS constants<>+8(SB), Z1
+	VANDPS       Z1, Z0, Z0
+	VPADDD       Z0, Z2, Z0
+	VBROADCASTSS constants<>+16(SB), Z1
+	VPADDD       Z1, Z0, Z0
+	VCMPPS       $0x04, Z2, Z2, K1
+	VBROADCASTSS constants<>+24(SB), Z1
+	VORPS        Z1, Z2, Z1
+	VBLENDMPS    Z1, Z0, K1, Z0
+	VPSRLD       $0x10, Z0, Z0
+	VPMOVDW      Z0, Y0
+	VMOVUPS      Y0, 96(AX)(SI*2)
+	ADDQ         $+64, SI
+	SUBQ         $+64, BX
+	CMPQ         BX, $+64
+	JGE          loop2
+
+skip1:
+	CMPQ BX, $+1
+	JLT  skip3
+
+loop4:
+	MOVQ         $+16, DI
+	CMPQ         BX, DI
+	CMOVQLT      BX, DI
+	MOVQ         $-1, R8
+	BZHIQ        DI, R8, R8
+	KMOVW        R8, K1
+	VMOVDQU16.Z  (DX)(SI*2), K1, Y0
+	VPMOVZXWD    Y0, Z0
+	VPSLLD       $0x10, Z0, Z0
+	VBROADCASTSS constants<>+32(SB), Z1
+	VCMPPS       $0x11, Z0, Z1, K2
+	VBROADCASTSS (CX), Z1
+	VMULPS       Z1, Z0, Z1
+	VBROADCASTSS 8(CX), Z2
+	VMULPS       Z2, Z0, Z0
+	VBROADCASTSS constants<>+464(SB), Z2
+	VMAXPS       Z0, Z2, Z0
+	VBROADCASTSS constants<>+744(SB), Z2
+	VMINPS       Z0, Z2, Z0
+	VBROADCASTSS constants<>+176(SB), Z2
+	VBROADCASTSS constants<>+400(SB), Z3
+	VMOVAPS      Z3, Z3
+	VFMADD231PS  Z2, Z0, Z3
+	VBROADCASTSS constants<>+400(SB), Z2
+	VSUBPS       Z2, Z3, Z2
+	VBROADCASTSS constants<>+408(SB), Z3
+	VMOVAPS      Z0, Z0
+	VFNMADD231PS Z3, Z2, Z0
+	VBROADCASTSS constants<>+416(SB), Z3
+	VMOVAPS      Z0, Z0
+	VFNMADD231PS Z3, Z2, Z0
+	VBROADCASTSS constants<>+424(SB), Z3
+	VBROADCASTSS constants<>+432(SB), Z4
+	VMOVAPS      Z4, Z4
+	VFMADD231PS  Z3, Z0, Z4
+	VBROADCASTSS constants<>+440(SB), Z3
+	VFMADD213PS  Z3, Z0, Z4
+	VBROADCASTSS constants<>+448(SB), Z3
+	VFMADD213PS  Z3, Z0, Z4
+	VBROADCASTSS constants<>+456(SB), Z3
+	VFMADD213PS  Z3, Z0, Z4
+	VMULPS       Z0, Z0, Z3
+	VMOVAPS      Z0, Z0
+	VFMADD231PS  Z4, Z3, Z0
+	VBROADCASTSS constants<>+40(SB), Z3
+	VSUBPS       Z3, Z2, Z2
+	VBROADCASTSS constants<>+560(SB), Z3
+	VADDPS       Z3, Z2, Z2
+	VPSLLD       $0x17, Z2, Z2
+	VBROADCASTSS constants<>+96(SB), Z3
+	VSUBPS       Z3, Z2, Z3
+	VMOVAPS      Z3, Z3
+	VFMADD231PS  Z0, Z2, Z3
+	VADDPS       Z3, Z3, Z0
+	VBROADCASTSS 4(CX), Z2
+	VMULPS       Z2, Z0, Z0
+	VBLENDMPS    Z1, Z0, K2, Z0
+	VPSRLD       $0x10, Z0, Z1
+	VBROADCASTSS constants<>+8(SB), Z2
+	VANDPS       Z2, Z1, Z1
+	VPADDD       Z1, Z0, Z1
+	VBROADCASTSS constants<>+16(SB), Z2
+	VPADDD       Z2, Z1, Z1
+	VCMPPS       $0x04, Z0, Z0, K2
+	VBROADCASTSS constants<>+24(SB), Z2
+	VORPS        Z2, Z0, Z0
+	VBLENDMPS    Z0, Z1, K2, Z0
+	VPSRLD       $0x10, Z0, Z0
+	VPMOVDW      Z0, Y0
+	VMOVDQU16    Y0, K1, (AX)(SI*2)
+	ADDQ         $+16, SI
+	SUBQ         $+16, BX
+	CMPQ         BX, $+1
+	JGE          loop4
+
+skip3:
+	VZEROUPPER
+	RET
+
+// func mapAbsInt32AVX512(dst []int32, a []int32, b []int32, c []int32, params *[3]int32)
+// Requires: AVX, AVX512F, BMI2, CMOV, MMX+
+TEXT ·mapAbsInt32AVX512(SB), NOSPLIT, $0-104
+	MOVQ dst_base+0(FP), AX
+	MOVQ params+96(FP), CX
+	MOVQ a_base+24(FP), CX
+	MOVQ b_base+48(FP), DX
+	MOVQ c_base+72(FP), DX
+	MOVQ dst_len+8(FP), DX
+	MOVQ $+0, BX
+	CMPQ DX, $+32
+	JLT  skip1
+
+loop2:
+	PREFETCHT0   2048(AX)(BX*4)
+	PREFETCHT0   2112(AX)(BX*4)
+	PREFETCHT0   2048(CX)(BX*4)
+	PREFETCHT0   2112(CX)(BX*4)
+	VMOVUPS      (CX)(BX*4), Z0
+	VMOVUPS      64(CX)(BX*4), Z1
+	VPSRLD       $0x1f, Z0, Z2
+	VPSRLD       $0x1f, Z1, Z3
+	VPMULLD      Z0, Z2, Z2
+	VPMULLD      Z1, Z3, Z3
+	VBROADCASTSS constants<>+752(SB), Z4
+	VPMULLD      Z4, Z2, Z2
+	VPMULLD      Z4, Z3, Z3
+	VPADDD       Z2, Z0, Z0
+	VPADDD       Z3, Z1, Z1
+	VMOVUPS      Z0, (AX)(BX*4)
+	VMOVUPS      Z1, 64(AX)(BX*4)
+	ADDQ         $+32, BX
+	SUBQ         $+32, DX
+	CMPQ         DX, $+32
+	JGE          loop2
+
+skip1:
+	CMPQ DX, $+1
+	JLT  skip3
+
+loop4:
+	MOVQ         $+16, SI
+	CMPQ         DX, SI
+	CMOVQLT      DX, SI
+	MOVQ         $-1, DI
+	BZHIQ        SI, DI, DI
+	KMOVW        DI, K1
+	VMOVUPS.Z    (CX)(BX*4), K1, Z0
+	VPSRLD       $0x1f, Z0, Z1
+	VPMULLD      Z0, Z1, Z1
+	VBROADCASTSS constants<>+752(SB), Z2
+	VPMULLD      Z2, Z1, Z1
+	VPADDD       Z1, Z0, Z0
+	VMOVUPS      Z0, K1, (AX)(BX*4)
+	ADDQ         $+16, BX
+	SUBQ         $+16, DX
+	CMPQ         DX, $+1
+	JGE          loop4
+
+skip3:
+	VZEROUPPER
+	RET
+
+// func mapAffineInt32AVX512(dst []int32, a []int32, b []int32, c []int32, params *[3]int32)
+// Requires: AVX, AVX512F, BMI2, CMOV, MMX+
+TEXT ·mapAffineInt32AVX512(SB), NOSPLIT, $0-104
+	MOVQ dst_base+0(FP), AX
+	MOVQ params+96(FP), CX
+	MOVQ a_base+24(FP), DX
+	MOVQ b_base+48(FP), BX
+	MOVQ c_base+72(FP), BX
+	MOVQ dst_len+8(FP), BX
+	MOVQ $+0, SI
+	CMPQ BX, $+32
+	JLT  skip1
+
+loop2:
+	PREFETCHT0   2048(AX)(SI*4)
+	PREFETCHT0   2112(AX)(SI*4)
+	PREFETCHT0   2048(DX)(SI*4)
+	PREFETCHT0   2112(DX)(SI*4)
+	VMOVUPS      (DX)(SI*4), Z0
+	VMOVUPS      64(DX)(SI*4), Z1
+	VBROADCASTSS (CX), Z2
+	VPMULLD      Z2, Z0, Z0
+	VPMULLD      Z2, Z1, Z1
+	VBROADCASTSS 4(CX), Z2
+	VPADDD       Z2, Z0, Z0
+	VPADDD       Z2, Z1, Z1
+	VMOVUPS      Z0, (AX)(SI*4)
+	VMOVUPS      Z1, 64(AX)(SI*4)
+	ADDQ         $+32, SI
+	SUBQ         $+32, BX
+	CMPQ         BX, $+32
+	JGE          loop2
+
+skip1:
+	CMPQ BX, $+1
+	JLT  skip3
+
+loop4:
+	MOVQ         $+16, DI
+	CMPQ         BX, DI
+	CMOVQLT      BX, DI
+	MOVQ         $-1, R8
+	BZHIQ        DI, R8, R8
+	KMOVW        R8, K1
+	VMOVUPS.Z    (DX)(SI*4), K1, Z0
+	VBROADCASTSS (CX), Z1
+	VPMULLD      Z1, Z0, Z0
+	VBROADCASTSS 4(CX), Z1
+	VPADDD       Z1, Z0, Z0
+	VMOVUPS      Z0, K1, (AX)(SI*4)
+	ADDQ         $+16, SI
+	SUBQ         $+16, BX
+	CMPQ         BX, $+1
+	JGE          loop4
+
+skip3:
+	VZEROUPPER
+	RET
+
+// func mapAddInt32AVX512(dst []int32, a []int32, b []int32, c []int32, params *[3]int32)
+// Requires: AVX, AVX512F, BMI2, CMOV, MMX+
+TEXT ·mapAddInt32AVX512(SB), NOSPLIT, $0-104
+	MOVQ dst_base+0(FP), AX
+	MOVQ params+96(FP), CX
+	MOVQ a_base+24(FP), DX
+	MOVQ b_base+48(FP), BX
+	MOVQ c_base+72(FP), SI
+	MOVQ dst_len+8(FP), SI
+	MOVQ $+0, DI
+	CMPQ SI, $+32
+	JLT  skip1
+
+loop2:
+	PREFETCHT0   2048(AX)(DI*4)
+	PREFETCHT0   2112(AX)(DI*4)
+	PREFETCHT0   2048(DX)(DI*4)
+	PREFETCHT0   2112(DX)(DI*4)
+	VMOVUPS      (DX)(DI*4), Z0
+	VMOVUPS      64(DX)(DI*4), Z1
+	VBROADCASTSS (CX), Z2
+	VPMULLD      Z2, Z0, Z0
+	VPMULLD      Z2, Z1, Z1
+	PREFETCHT0   2048(BX)(DI*4)
+	PREFETCHT0   2112(BX)(DI*4)
+	VMOVUPS      (BX)(DI*4), Z2
+	VMOVUPS      64(BX)(DI*4), Z3
+	VBROADCASTSS 4(CX), Z4
+	VPMULLD      Z4, Z2, Z2
+	VPMULLD      Z4, Z3, Z3
+	VPADDD       Z2, Z0, Z0
+	VPADDD       Z3, Z1, Z1
+	VMOVUPS      Z0, (AX)(DI*4)
+	VMOVUPS      Z1, 64(AX)(DI*4)
+	ADDQ         $+32, DI
+	SUBQ         $+32, SI
+	CMPQ         SI, $+32
+	JGE          loop2
+
+skip1:
+	CMPQ SI, $+1
+	JLT  skip3
+
+loop4:
+	MOVQ         $+16, R8
+	CMPQ         SI, R8
+	CMOVQLT      SI, R8
+	MOVQ         $-1, R9
+	BZHIQ        R8, R9, R9
+	KMOVW        R9, K1
+	VMOVUPS.Z    (DX)(DI*4), K1, Z0
+	VBROADCASTSS (CX), Z1
+	VPMULLD      Z1, Z0, Z0
+	VMOVUPS.Z    (BX)(DI*4), K1, Z1
+	VBROADCASTSS 4(CX), Z2
+	VPMULLD      Z2, Z1, Z1
+	VPADDD       Z1, Z0, Z0
+	VMOVUPS      Z0, K1, (AX)(DI*4)
+	ADDQ         $+16, DI
+	SUBQ         $+16, SI
+	CMPQ         SI, $+1
+	JGE          loop4
+
+skip3:
+	VZEROUPPER
+	RET
+
+// func mapMulInt32AVX512(dst []int32, a []int32, b []int32, c []int32, params *[3]int32)
+// Requires: AVX, AVX512F, BMI2, CMOV, MMX+
+TEXT ·mapMulInt32AVX512(SB), NOSPLIT, $0-104
+	MOVQ dst_base+0(FP), AX
+	MOVQ params+96(FP), CX
+	MOVQ a_base+24(FP), DX
+	MOVQ b_base+48(FP), BX
+	MOVQ c_base+72(FP), SI
+	MOVQ dst_len+8(FP), SI
+	MOVQ $+0, DI
+	CMPQ SI, $+32
+	JLT  skip1
+
+loop2:
+	PREFETCHT0   2048(AX)(DI*4)
+	PREFETCHT0   2112(AX)(DI*4)
+	PREFETCHT0   2048(DX)(DI*4)
+	PREFETCHT0   2112(DX)(DI*4)
+	VMOVUPS      (DX)(DI*4), Z0
+	VMOVUPS      64(DX)(DI*4), Z1
+	VBROADCASTSS (CX), Z2
+	VPMULLD      Z2, Z0, Z0
+	VPMULLD      Z2, Z1, Z1
+	PREFETCHT0   2048(BX)(DI*4)
+	PREFETCHT0   2112(BX)(DI*4)
+	VMOVUPS      (BX)(DI*4), Z2
+	VMOVUPS      64(BX)(DI*4), Z3
+	VBROADCASTSS 4(CX), Z4
+	VPMULLD      Z4, Z2, Z2
+	VPMULLD      Z4, Z3, Z3
+	VPMULLD      Z2, Z0, Z0
+	VPMULLD      Z3, Z1, Z1
+	VMOVUPS      Z0, (AX)(DI*4)
+	VMOVUPS      Z1, 64(AX)(DI*4)
+	ADDQ         $+32, DI
+	SUBQ         $+32, SI
+	CMPQ         SI, $+32
+	JGE          loop2
+
+skip1:
+	CMPQ SI, $+1
+	JLT  skip3
+
+loop4:
+	MOVQ         $+16, R8
+	CMPQ         SI, R8
+	CMOVQLT      SI, R8
+	MOVQ         $-1, R9
+	BZHIQ        R8, R9, R9
+	KMOVW        R9, K1
+	VMOVUPS.Z    (DX)(DI*4), K1, Z0
+	VBROADCASTSS (CX), Z1
+	VPMULLD      Z1, Z0, Z0
+	VMOVUPS.Z    (BX)(DI*4), K1, Z1
+	VBROADCASTSS 4(CX), Z2
+	VPMULLD      Z2, Z1, Z1
+	VPMULLD      Z1, Z0, Z0
+	VMOVUPS      Z0, K1, (AX)(DI*4)
+	ADDQ         $+16, DI
+	SUBQ         $+16, SI
+	CMPQ         SI, $+1
+	JGE          loop4
+
+skip3:
+	VZEROUPPER
+	RET
+
+// func mapAddPlusInt32AVX512(dst []int32, a []int32, b []int32, c []int32, params *[3]int32)
+// Requires: AVX, AVX512F, BMI2, CMOV, MMX+
+TEXT ·mapAddPlusInt32AVX512(SB), NOSPLIT, $0-104
+	MOVQ dst_base+0(FP), AX
+	MOVQ params+96(FP), CX
+	MOVQ a_base+24(FP), DX
+	MOVQ b_base+48(FP), BX
+	MOVQ c_base+72(FP), SI
+	MOVQ dst_len+8(FP), DI
+	MOVQ $+0, R8
+	CMPQ DI, $+32
+	JLT  skip1
+
+loop2:
+	PREFETCHT0   2048(AX)(R8*4)
+	PREFETCHT0   2112(AX)(R8*4)
+	PREFETCHT0   2048(DX)(R8*4)
+	PREFETCHT0   2112(DX)(R8*4)
+	VMOVUPS      (DX)(R8*4), Z0
+	VMOVUPS      64(DX)(R8*4), Z1
+	VBROADCASTSS (CX), Z2
+	VPMULLD      Z2, Z0, Z0
+	VPMULLD      Z2, Z1, Z1
+	PREFETCHT0   2048(BX)(R8*4)
+	PREFETCHT0   2112(BX)(R8*4)
+	VMOVUPS      (BX)(R8*4), Z2
+	VMOVUPS      64(BX)(R8*4), Z3
+	VBROADCASTSS 4(CX), Z4
+	VPMULLD      Z4, Z2, Z2
+	VPMULLD      Z4, Z3, Z3
+	VPADDD       Z2, Z0, Z0
+	VPADDD       Z3, Z1, Z1
+	PREFETCHT0   2048(SI)(R8*4)
+	PREFETCHT0   2112(SI)(R8*4)
+	VMOVUPS      (SI)(R8*4), Z2
+	VMOVUPS      64(SI)(R8*4), Z3
+	VBROADCASTSS 8(CX), Z4
+	VPMULLD      Z4, Z2, Z2
+	VPMULLD      Z4, Z3, Z3
+	VPADDD       Z2, Z0, Z0
+	VPADDD       Z3, Z1, Z1
+	VMOVUPS      Z0, (AX)(R8*4)
+	VMOVUPS      Z1, 64(AX)(R8*4)
+	ADDQ         $+32, R8
+	SUBQ         $+32, DI
+	CMPQ         DI, $+32
+	JGE          loop2
+
+skip1:
+	CMPQ DI, $+1
+	JLT  skip3
+
+loop4:
+	MOVQ         $+16, R9
+	CMPQ         DI, R9
+	CMOVQLT      DI, R9
+	MOVQ         $-1, R10
+	BZHIQ        R9, R10, R10
+	KMOVW        R10, K1
+	VMOVUPS.Z    (DX)(R8*4), K1, Z0
+	VBROADCASTSS (CX), Z1
+	VPMULLD      Z1, Z0, Z0
+	VMOVUPS.Z    (BX)(R8*4), K1, Z1
+	VBROADCASTSS 4(CX), Z2
+	VPMULLD      Z2, Z1, Z1
+	VPADDD       Z1, Z0, Z0
+	VMOVUPS.Z    (SI)(R8*4), K1, Z1
+	VBROADCASTSS 8(CX), Z2
+	VPMULLD      Z2, Z1, Z1
+	VPADDD       Z1, Z0, Z0
+	VMOVUPS      Z0, K1, (AX)(R8*4)
+	ADDQ         $+16, R8
+	SUBQ         $+16, DI
+	CMPQ         DI, $+1
+	JGE          loop4
+
+skip3:
+	VZEROUPPER
+	RET
+
+// func mapMulPlusInt32AVX512(dst []int32, a []int32, b []int32, c []int32, params *[3]int32)
+// Requires: AVX, AVX512F, BMI2, CMOV, MMX+
+TEXT ·mapMulPlusInt32AVX512(SB), NOSPLIT, $0-104
+	MOVQ dst_base+0(FP), AX
+	MOVQ params+96(FP), CX
+	MOVQ a_base+24(FP), DX
+	MOVQ b_base+48(FP), BX
+	MOVQ c_base+72(FP), SI
+	MOVQ dst_len+8(FP), DI
+	MOVQ $+0, R8
+	CMPQ DI, $+32
+	JLT  skip1
+
+loop2:
+	PREFETCHT0   2048(AX)(R8*4)
+	PREFETCHT0   2112(AX)(R8*4)
+	PREFETCHT0   2048(DX)(R8*4)
+	PREFETCHT0   2112(DX)(R8*4)
+	VMOVUPS      (DX)(R8*4), Z0
+	VMOVUPS      64(DX)(R8*4), Z1
+	VBROADCASTSS (CX), Z2
+	VPMULLD      Z2, Z0, Z0
+	VPMULLD      Z2, Z1, Z1
+	PREFETCHT0   2048(BX)(R8*4)
+	PREFETCHT0   2112(BX)(R8*4)
+	VMOVUPS      (BX)(R8*4), Z2
+	VMOVUPS      64(BX)(R8*4), Z3
+	VBROADCASTSS 4(CX), Z4
+	VPMULLD      Z4, Z2, Z2
+	VPMULLD      Z4, Z3, Z3
+	VPMULLD      Z2, Z0, Z0
+	VPMULLD      Z3, Z1, Z1
+	PREFETCHT0   2048(SI)(R8*4)
+	PREFETCHT0   2112(SI)(R8*4)
+	VMOVUPS      (SI)(R8*4), Z2
+	VMOVUPS      64(SI)(R8*4), Z3
+	VBROADCASTSS 8(CX), Z4
+	VPMULLD      Z4, Z2, Z2
+	VPMULLD      Z4, Z3, Z3
+	VPADDD       Z2, Z0, Z0
+	VPADDD       Z3, Z1, Z1
+	VMOVUPS      Z0, (AX)(R8*4)
+	VMOVUPS      Z1, 64(AX)(R8*4)
+	ADDQ         $+32, R8
+	SUBQ         $+32, DI
+	CMPQ         DI, $+32
+	JGE          loop2
+
+skip1:
+	CMPQ DI, $+1
+	JLT  skip3
+
+loop4:
+	MOVQ         $+16, R9
+	CMPQ         DI, R9
+	CMOVQLT      DI, R9
+	MOVQ         $-1, R10
+	BZHIQ        R9, R10, R10
+	KMOVW        R10, K1
+	VMOVUPS.Z    (DX)(R8*4), K1, Z0
+	VBROADCASTSS (CX), Z1
+	VPMULLD      Z1, Z0, Z0
+	VMOVUPS.Z    (BX)(R8*4), K1, Z1
+	VBROADCASTSS 4(CX), Z2
+	VPMULLD      Z2, Z1, Z1
+	VPMULLD      Z1, Z0, Z0
+	VMOVUPS.Z    (SI)(R8*4), K1, Z1
+	VBROADCASTSS 8(CX), Z2
+	VPMULLD      Z2, Z1, Z1
+	VPADDD       Z1, Z0, Z0
+	VMOVUPS      Z0, K1, (AX)(R8*4)
+	ADDQ         $+16, R8
+	SUBQ         $+16, DI
+	CMPQ         DI, $+1
+	JGE          loop4
+
+skip3:
+	VZEROUPPER
+	RET
+
 // func mapAbsF64AVX512(dst []float64, a []float64, b []float64, c []float64, params *[3]float64)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, CMOV, MMX+
 TEXT ·mapAbsF64AVX512(SB), NOSPLIT, $0-104
@@ -5695,7 +15446,7 @@ loop2:
 	PREFETCHT0   2112(CX)(BX*8)
 	VMOVUPS      (CX)(BX*8), Z0
 	VMOVUPS      64(CX)(BX*8), Z1
-	VBROADCASTSD constants<>+752(SB), Z2
+	VBROADCASTSD constants<>+760(SB), Z2
 	VANDPD       Z2, Z0, Z0
 	VANDPD       Z2, Z1, Z1
 	VMOVUPS      Z0, (AX)(BX*8)
@@ -5717,7 +15468,7 @@ loop4:
 	BZHIQ        SI, DI, DI
 	KMOVW        DI, K1
 	VMOVUPD.Z    (CX)(BX*8), K1, Z0
-	VBROADCASTSD constants<>+752(SB), Z1
+	VBROADCASTSD constants<>+760(SB), Z1
 	VANDPD       Z1, Z0, Z0
 	VMOVUPD      Z0, K1, (AX)(BX*8)
 	ADDQ         $+8, BX
@@ -6100,68 +15851,42 @@ TEXT ·mapAddPlusF64AVX512(SB), NOSPLIT, $0-104
 	MOVQ c_base+72(FP), SI
 	MOVQ dst_len+8(FP), DI
 	MOVQ $+0, R8
-	CMPQ DI, $+32
+	CMPQ DI, $+16
 	JLT  skip1
 
 loop2:
 	PREFETCHT0   2048(AX)(R8*8)
 	PREFETCHT0   2112(AX)(R8*8)
-	PREFETCHT0   2176(AX)(R8*8)
-	PREFETCHT0   2240(AX)(R8*8)
 	PREFETCHT0   2048(SI)(R8*8)
 	PREFETCHT0   2112(SI)(R8*8)
-	PREFETCHT0   2176(SI)(R8*8)
-	PREFETCHT0   2240(SI)(R8*8)
 	VMOVUPS      (SI)(R8*8), Z0
 	VMOVUPS      64(SI)(R8*8), Z1
-	VMOVUPS      128(SI)(R8*8), Z2
-	VMOVUPS      192(SI)(R8*8), Z3
-	VBROADCASTSD 16(CX), Z4
+	VBROADCASTSD 16(CX), Z2
 	PREFETCHT0   2048(DX)(R8*8)
 	PREFETCHT0   2112(DX)(R8*8)
-	PREFETCHT0   2176(DX)(R8*8)
-	PREFETCHT0   2240(DX)(R8*8)
-	VMOVUPS      (DX)(R8*8), Z5
-	VMOVUPS      64(DX)(R8*8), Z6
-	VMOVUPS      128(DX)(R8*8), Z7
-	VMOVUPS      192(DX)(R8*8), Z8
-	VBROADCASTSD (CX), Z9
+	VMOVUPS      (DX)(R8*8), Z3
+	VMOVUPS      64(DX)(R8*8), Z4
+	VBROADCASTSD (CX), Z5
 	PREFETCHT0   2048(BX)(R8*8)
 	PREFETCHT0   2112(BX)(R8*8)
-	PREFETCHT0   2176(BX)(R8*8)
-	PREFETCHT0   2240(BX)(R8*8)
-	VMOVUPS      (BX)(R8*8), Z10
-	VMOVUPS      64(BX)(R8*8), Z11
-	VMOVUPS      128(BX)(R8*8), Z12
-	VMOVUPS      192(BX)(R8*8), Z13
-	VBROADCASTSD 8(CX), Z14
-	VMULPD       Z14, Z10, Z10
-	VMULPD       Z14, Z11, Z11
-	VMULPD       Z14, Z12, Z12
-	VMULPD       Z14, Z13, Z13
-	VMOVAPD      Z10, Z10
-	VFMADD231PD  Z9, Z5, Z10
-	VMOVAPD      Z11, Z5
-	VFMADD231PD  Z9, Z6, Z5
-	VMOVAPD      Z12, Z6
-	VFMADD231PD  Z9, Z7, Z6
-	VMOVAPD      Z13, Z7
-	VFMADD231PD  Z9, Z8, Z7
-	VMOVAPD      Z10, Z8
-	VFMADD231PD  Z4, Z0, Z8
-	VMOVAPD      Z5, Z0
-	VFMADD231PD  Z4, Z1, Z0
-	VMOVAPD      Z6, Z1
-	VFMADD231PD  Z4, Z2, Z1
-	VMOVAPD      Z7, Z2
-	VFMADD231PD  Z4, Z3, Z2
-	VMOVUPS      Z8, (AX)(R8*8)
+	VMOVUPS      (BX)(R8*8), Z6
+	VMOVUPS      64(BX)(R8*8), Z7
+	VBROADCASTSD 8(CX), Z8
+	VMULPD       Z8, Z6, Z6
+	VMULPD       Z8, Z7, Z7
+	VMOVAPD      Z6, Z6
+	VFMADD231PD  Z5, Z3, Z6
+	VMOVAPD      Z7, Z3
+	VFMADD231PD  Z5, Z4, Z3
+	VMOVAPD      Z6, Z4
+	VFMADD231PD  Z2, Z0, Z4
+	VMOVAPD      Z3, Z0
+	VFMADD231PD  Z2, Z1, Z0
+	VMOVUPS      Z4, (AX)(R8*8)
 	VMOVUPS      Z0, 64(AX)(R8*8)
-	VMOVUPS      Z1, 128(AX)(R8*8)
-	VMOVUPS      Z2, 192(AX)(R8*8)
-	ADDQ         $+32, R8
-	SUBQ         $+32, DI
-	CMPQ         DI, $+32
+	ADDQ         $+16, R8
+	SUBQ         $+16, DI
+	CMPQ         DI, $+16
 	JGE          loop2
 
 skip1:
@@ -6206,68 +15931,42 @@ TEXT ·mapMulPlusF64AVX512(SB), NOSPLIT, $0-104
 	MOVQ c_base+72(FP), SI
 	MOVQ dst_len+8(FP), DI
 	MOVQ $+0, R8
-	CMPQ DI, $+32
+	CMPQ DI, $+16
 	JLT  skip1
 
 loop2:
 	PREFETCHT0   2048(AX)(R8*8)
 	PREFETCHT0   2112(AX)(R8*8)
-	PREFETCHT0   2176(AX)(R8*8)
-	PREFETCHT0   2240(AX)(R8*8)
 	PREFETCHT0   2048(SI)(R8*8)
 	PREFETCHT0   2112(SI)(R8*8)
-	PREFETCHT0   2176(SI)(R8*8)
-	PREFETCHT0   2240(SI)(R8*8)
 	VMOVUPS      (SI)(R8*8), Z0
 	VMOVUPS      64(SI)(R8*8), Z1
-	VMOVUPS      128(SI)(R8*8), Z2
-	VMOVUPS      192(SI)(R8*8), Z3
-	VBROADCASTSD 16(CX), Z4
+	VBROADCASTSD 16(CX), Z2
 	PREFETCHT0   2048(DX)(R8*8)
 	PREFETCHT0   2112(DX)(R8*8)
-	PREFETCHT0   2176(DX)(R8*8)
-	PREFETCHT0   2240(DX)(R8*8)
-	VMOVUPS      (DX)(R8*8), Z5
-	VMOVUPS      64(DX)(R8*8), Z6
-	VMOVUPS      128(DX)(R8*8), Z7
-	VMOVUPS      192(DX)(R8*8), Z8
-	VBROADCASTSD (CX), Z9
-	VMULPD       Z9, Z5, Z5
-	VMULPD       Z9, Z6, Z6
-	VMULPD       Z9, Z7, Z7
-	VMULPD       Z9, Z8, Z8
+	VMOVUPS      (DX)(R8*8), Z3
+	VMOVUPS      64(DX)(R8*8), Z4
+	VBROADCASTSD (CX), Z5
+	VMULPD       Z5, Z3, Z3
+	VMULPD       Z5, Z4, Z4
 	PREFETCHT0   2048(BX)(R8*8)
 	PREFETCHT0   2112(BX)(R8*8)
-	PREFETCHT0   2176(BX)(R8*8)
-	PREFETCHT0   2240(BX)(R8*8)
-	VMOVUPS      (BX)(R8*8), Z9
-	VMOVUPS      64(BX)(R8*8), Z10
-	VMOVUPS      128(BX)(R8*8), Z11
-	VMOVUPS      192(BX)(R8*8), Z12
-	VBROADCASTSD 8(CX), Z13
-	VMULPD       Z13, Z9, Z9
-	VMULPD       Z13, Z10, Z10
-	VMULPD       Z13, Z11, Z11
-	VMULPD       Z13, Z12, Z12
-	VMULPD       Z9, Z5, Z5
-	VMULPD       Z10, Z6, Z6
-	VMULPD       Z11, Z7, Z7
-	VMULPD       Z12, Z8, Z8
-	VMOVAPD      Z5, Z5
-	VFMADD231PD  Z4, Z0, Z5
-	VMOVAPD      Z6, Z0
-	VFMADD231PD  Z4, Z1, Z0
-	VMOVAPD      Z7, Z1
-	VFMADD231PD  Z4, Z2, Z1
-	VMOVAPD      Z8, Z2
-	VFMADD231PD  Z4, Z3, Z2
-	VMOVUPS      Z5, (AX)(R8*8)
+	VMOVUPS      (BX)(R8*8), Z5
+	VMOVUPS      64(BX)(R8*8), Z6
+	VBROADCASTSD 8(CX), Z7
+	VMULPD       Z7, Z5, Z5
+	VMULPD       Z7, Z6, Z6
+	VMULPD       Z5, Z3, Z3
+	VMULPD       Z6, Z4, Z4
+	VMOVAPD      Z3, Z3
+	VFMADD231PD  Z2, Z0, Z3
+	VMOVAPD      Z4, Z0
+	VFMADD231PD  Z2, Z1, Z0
+	VMOVUPS      Z3, (AX)(R8*8)
 	VMOVUPS      Z0, 64(AX)(R8*8)
-	VMOVUPS      Z1, 128(AX)(R8*8)
-	VMOVUPS      Z2, 192(AX)(R8*8)
-	ADDQ         $+32, R8
-	SUBQ         $+32, DI
-	CMPQ         DI, $+32
+	ADDQ         $+16, R8
+	SUBQ         $+16, DI
+	CMPQ         DI, $+16
 	JGE          loop2
 
 skip1:
@@ -6500,7 +16199,7 @@ loop2:
 	VMAXPD       Z0, Z3, Z0
 	VMAXPD       Z1, Z3, Z1
 	VMAXPD       Z2, Z3, Z2
-	VBROADCASTSD constants<>+760(SB), Z3
+	VBROADCASTSD constants<>+768(SB), Z3
 	VMINPD       Z4, Z3, Z4
 	VMINPD       Z0, Z3, Z0
 	VMINPD       Z1, Z3, Z1
@@ -6532,7 +16231,7 @@ loop4:
 	VFMADD231PD  Z1, Z0, Z2
 	VBROADCASTSD constants<>+32(SB), Z0
 	VMAXPD       Z2, Z0, Z0
-	VBROADCASTSD constants<>+760(SB), Z1
+	VBROADCASTSD constants<>+768(SB), Z1
 	VMINPD       Z0, Z1, Z0
 	VMOVUPD      Z0, K1, (AX)(SI*8)
 	ADDQ         $+8, SI
@@ -6570,22 +16269,22 @@ loop2:
 	VMOVUPS      64(CX)(BX*8), Z1
 	VMOVUPS      128(CX)(BX*8), Z2
 	VMOVUPS      192(CX)(BX*8), Z3
-	VBROADCASTSD constants<>+768(SB), Z4
+	VBROADCASTSD constants<>+776(SB), Z4
 	VMAXPD       Z0, Z4, Z0
 	VMAXPD       Z1, Z4, Z1
 	VMAXPD       Z2, Z4, Z2
 	VMAXPD       Z3, Z4, Z3
-	VBROADCASTSD constants<>+776(SB), Z4
+	VBROADCASTSD constants<>+784(SB), Z4
 	VADDPD       Z4, Z0, Z5
 	VADDPD       Z4, Z1, Z6
 	VADDPD       Z4, Z2, Z7
 	VADDPD       Z4, Z3, Z4
-	VBROADCASTSD constants<>+784(SB), Z8
+	VBROADCASTSD constants<>+792(SB), Z8
 	VMINPD       Z5, Z8, Z5
 	VMINPD       Z6, Z8, Z6
 	VMINPD       Z7, Z8, Z7
 	VMINPD       Z4, Z8, Z4
-	VBROADCASTSD constants<>+792(SB), Z8
+	VBROADCASTSD constants<>+800(SB), Z8
 	VMULPD       Z8, Z5, Z5
 	VMULPD       Z8, Z6, Z6
 	VMULPD       Z8, Z7, Z7
@@ -6615,13 +16314,13 @@ loop4:
 	BZHIQ        SI, DI, DI
 	KMOVW        DI, K1
 	VMOVUPD.Z    (CX)(BX*8), K1, Z0
-	VBROADCASTSD constants<>+768(SB), Z1
-	VMAXPD       Z0, Z1, Z0
 	VBROADCASTSD constants<>+776(SB), Z1
+	VMAXPD       Z0, Z1, Z0
+	VBROADCASTSD constants<>+784(SB), Z1
 	VADDPD       Z1, Z0, Z1
-	VBROADCASTSD constants<>+784(SB), Z2
-	VMINPD       Z1, Z2, Z1
 	VBROADCASTSD constants<>+792(SB), Z2
+	VMINPD       Z1, Z2, Z1
+	VBROADCASTSD constants<>+800(SB), Z2
 	VMULPD       Z2, Z1, Z1
 	VMULPD       Z1, Z0, Z0
 	VMOVUPD      Z0, K1, (AX)(BX*8)
@@ -6660,7 +16359,7 @@ loop2:
 	VMOVUPS      64(DX)(SI*8), Z1
 	VMOVUPS      128(DX)(SI*8), Z2
 	VMOVUPS      192(DX)(SI*8), Z3
-	VBROADCASTSD constants<>+752(SB), Z4
+	VBROADCASTSD constants<>+760(SB), Z4
 	VANDPD       Z4, Z0, Z5
 	VANDPD       Z4, Z1, Z6
 	VANDPD       Z4, Z2, Z7
@@ -6696,7 +16395,7 @@ loop4:
 	BZHIQ        DI, R8, R8
 	KMOVW        R8, K1
 	VMOVUPD.Z    (DX)(SI*8), K1, Z0
-	VBROADCASTSD constants<>+752(SB), Z1
+	VBROADCASTSD constants<>+760(SB), Z1
 	VANDPD       Z1, Z0, Z1
 	VBROADCASTSD (CX), Z2
 	VCMPPD       $0x12, Z2, Z1, K2
@@ -6738,7 +16437,7 @@ loop2:
 	VMOVUPS      64(DX)(SI*8), Z1
 	VMOVUPS      128(DX)(SI*8), Z2
 	VMOVUPS      192(DX)(SI*8), Z3
-	VBROADCASTSD constants<>+752(SB), Z4
+	VBROADCASTSD constants<>+760(SB), Z4
 	VANDPD       Z4, Z0, Z5
 	VANDPD       Z4, Z1, Z6
 	VANDPD       Z4, Z2, Z7
@@ -6753,7 +16452,7 @@ loop2:
 	VMAXPD       Z6, Z8, Z6
 	VMAXPD       Z7, Z8, Z7
 	VMAXPD       Z4, Z8, Z4
-	VBROADCASTSD constants<>+800(SB), Z8
+	VBROADCASTSD constants<>+808(SB), Z8
 	VANDPD       Z8, Z0, Z0
 	VANDPD       Z8, Z1, Z1
 	VANDPD       Z8, Z2, Z2
@@ -6783,19 +16482,1152 @@ loop4:
 	BZHIQ        DI, R8, R8
 	KMOVW        R8, K1
 	VMOVUPD.Z    (DX)(SI*8), K1, Z0
-	VBROADCASTSD constants<>+752(SB), Z1
+	VBROADCASTSD constants<>+760(SB), Z1
 	VANDPD       Z1, Z0, Z1
 	VBROADCASTSD (CX), Z2
 	VSUBPD       Z2, Z1, Z1
 	VBROADCASTSD constants<>+32(SB), Z2
 	VMAXPD       Z1, Z2, Z1
-	VBROADCASTSD constants<>+800(SB), Z2
+	VBROADCASTSD constants<>+808(SB), Z2
 	VANDPD       Z2, Z0, Z0
 	VORPD        Z0, Z1, Z0
 	VMOVUPD      Z0, K1, (AX)(SI*8)
 	ADDQ         $+8, SI
 	SUBQ         $+8, BX
 	CMPQ         BX, $+1
+	JGE          loop4
+
+skip3:
+	VZEROUPPER
+	RET
+
+// func mapLgammaF64AVX512(dst []float64, a []float64, b []float64, c []float64, params *[3]float64)
+// Requires: AVX, AVX512DQ, AVX512F, BMI2, CMOV, MMX+
+TEXT ·mapLgammaF64AVX512(SB), NOSPLIT, $0-104
+	MOVQ dst_base+0(FP), AX
+	MOVQ params+96(FP), CX
+	MOVQ a_base+24(FP), CX
+	MOVQ b_base+48(FP), DX
+	MOVQ c_base+72(FP), DX
+	MOVQ dst_len+8(FP), DX
+	MOVQ $+0, BX
+	CMPQ DX, $+16
+	JLT  skip1
+
+loop2:
+	PREFETCHT0   2048(AX)(BX*8)
+	PREFETCHT0   2112(AX)(BX*8)
+	PREFETCHT0   2048(CX)(BX*8)
+	PREFETCHT0   2112(CX)(BX*8)
+	VMOVUPS      (CX)(BX*8), Z0
+	VMOVUPS      64(CX)(BX*8), Z1
+	VBROADCASTSD constants<>+816(SB), Z2
+	VMAXPD       Z0, Z2, Z3
+	VMAXPD       Z1, Z2, Z2
+	VBROADCASTSD constants<>+824(SB), Z4
+	VMINPD       Z3, Z4, Z3
+	VMINPD       Z2, Z4, Z2
+	VBROADCASTSD constants<>+760(SB), Z4
+	VANDPD       Z4, Z3, Z3
+	VANDPD       Z4, Z2, Z2
+	VRNDSCALEPD  $0x08, Z3, Z4
+	VRNDSCALEPD  $0x08, Z2, Z5
+	VSUBPD       Z4, Z3, Z4
+	VSUBPD       Z5, Z2, Z5
+	VBROADCASTSD constants<>+760(SB), Z6
+	VANDPD       Z6, Z4, Z4
+	VANDPD       Z6, Z5, Z5
+	VMULPD       Z4, Z4, Z6
+	VMULPD       Z5, Z5, Z7
+	VBROADCASTSD constants<>+832(SB), Z8
+	VBROADCASTSD constants<>+840(SB), Z9
+	VMOVAPD      Z9, Z10
+	VFMADD231PD  Z8, Z6, Z10
+	VMOVAPD      Z9, Z9
+	VFMADD231PD  Z8, Z7, Z9
+	VBROADCASTSD constants<>+848(SB), Z8
+	VFMADD213PD  Z8, Z6, Z10
+	VFMADD213PD  Z8, Z7, Z9
+	VBROADCASTSD constants<>+856(SB), Z8
+	VFMADD213PD  Z8, Z6, Z10
+	VFMADD213PD  Z8, Z7, Z9
+	VBROADCASTSD constants<>+864(SB), Z8
+	VFMADD213PD  Z8, Z6, Z10
+	VFMADD213PD  Z8, Z7, Z9
+	VBROADCASTSD constants<>+872(SB), Z8
+	VFMADD213PD  Z8, Z6, Z10
+	VFMADD213PD  Z8, Z7, Z9
+	VBROADCASTSD constants<>+880(SB), Z8
+	VFMADD213PD  Z8, Z6, Z10
+	VFMADD213PD  Z8, Z7, Z9
+	VBROADCASTSD constants<>+888(SB), Z8
+	VFMADD213PD  Z8, Z6, Z10
+	VFMADD213PD  Z8, Z7, Z9
+	VMULPD       Z4, Z6, Z6
+	VMULPD       Z5, Z7, Z7
+	VMOVAPD      Z4, Z4
+	VFMADD231PD  Z6, Z10, Z4
+	VMOVAPD      Z5, Z5
+	VFMADD231PD  Z7, Z9, Z5
+	VBROADCASTSD constants<>+896(SB), Z6
+	VCMPPD       $0x11, Z6, Z3, K1
+	VCMPPD       $0x11, Z6, Z2, K2
+	VBROADCASTSD constants<>+768(SB), Z6
+	VBLENDMPD    Z3, Z6, K1, Z7
+	VBLENDMPD    Z2, Z6, K2, Z6
+	VMULPD       Z3, Z4, Z8
+	VMULPD       Z2, Z5, Z9
+	VBLENDMPD    Z4, Z8, K1, Z4
+	VBLENDMPD    Z5, Z9, K2, Z5
+	VBROADCASTSD constants<>+32(SB), Z8
+	VCMPPD       $0x11, Z8, Z0, K3
+	VCMPPD       $0x11, Z8, Z1, K4
+	VBLENDMPD    Z4, Z7, K3, Z4
+	VBLENDMPD    Z5, Z6, K4, Z5
+	VGETEXPPD    Z4, Z6
+	VGETMANTPD   $0x0f, Z4, Z4
+	VGETEXPPD    Z4, Z7
+	VSUBPD       Z7, Z6, Z6
+	VGETEXPPD    Z5, Z7
+	VGETMANTPD   $0x0f, Z5, Z5
+	VGETEXPPD    Z5, Z8
+	VSUBPD       Z8, Z7, Z7
+	VBROADCASTSD constants<>+768(SB), Z8
+	VSUBPD       Z8, Z4, Z4
+	VSUBPD       Z8, Z5, Z5
+	VBROADCASTSD constants<>+904(SB), Z8
+	VADDPD       Z8, Z4, Z9
+	VADDPD       Z8, Z5, Z8
+	VDIVPD       Z9, Z4, Z9
+	VDIVPD       Z8, Z5, Z8
+	VMULPD       Z9, Z9, Z10
+	VMULPD       Z8, Z8, Z11
+	VBROADCASTSD constants<>+912(SB), Z12
+	VBROADCASTSD constants<>+920(SB), Z13
+	VMOVAPD      Z13, Z14
+	VFMADD231PD  Z12, Z10, Z14
+	VMOVAPD      Z13, Z13
+	VFMADD231PD  Z12, Z11, Z13
+	VBROADCASTSD constants<>+928(SB), Z12
+	VFMADD213PD  Z12, Z10, Z14
+	VFMADD213PD  Z12, Z11, Z13
+	VBROADCASTSD constants<>+936(SB), Z12
+	VFMADD213PD  Z12, Z10, Z14
+	VFMADD213PD  Z12, Z11, Z13
+	VBROADCASTSD constants<>+944(SB), Z12
+	VFMADD213PD  Z12, Z10, Z14
+	VFMADD213PD  Z12, Z11, Z13
+	VBROADCASTSD constants<>+952(SB), Z12
+	VFMADD213PD  Z12, Z10, Z14
+	VFMADD213PD  Z12, Z11, Z13
+	VBROADCASTSD constants<>+960(SB), Z12
+	VFMADD213PD  Z12, Z10, Z14
+	VFMADD213PD  Z12, Z11, Z13
+	VBROADCASTSD constants<>+968(SB), Z12
+	VFMADD213PD  Z12, Z10, Z14
+	VFMADD213PD  Z12, Z11, Z13
+	VBROADCASTSD constants<>+976(SB), Z12
+	VFMADD213PD  Z12, Z10, Z14
+	VFMADD213PD  Z12, Z11, Z13
+	VBROADCASTSD constants<>+984(SB), Z12
+	VFMADD213PD  Z12, Z10, Z14
+	VFMADD213PD  Z12, Z11, Z13
+	VBROADCASTSD constants<>+992(SB), Z12
+	VFMADD213PD  Z12, Z10, Z14
+	VFMADD213PD  Z12, Z11, Z13
+	VMOVAPD      Z4, Z12
+	VFMSUB231PD  Z14, Z10, Z12
+	VMOVAPD      Z5, Z10
+	VFMSUB231PD  Z13, Z11, Z10
+	VMULPD       Z9, Z12, Z9
+	VMULPD       Z8, Z10, Z8
+	VADDPD       Z4, Z9, Z4
+	VADDPD       Z5, Z8, Z5
+	VBROADCASTSD constants<>+784(SB), Z8
+	VCMPPD       $0x12, Z3, Z8, K3
+	VCMPPD       $0x12, Z2, Z8, K4
+	KORW         K3, K1, K1
+	KORW         K4, K2, K2
+	VBROADCASTSD constants<>+768(SB), Z8
+	VSUBPD       Z8, Z3, Z9
+	VSUBPD       Z8, Z2, Z8
+	VBLENDMPD    Z3, Z9, K1, Z3
+	VBLENDMPD    Z2, Z8, K2, Z2
+	VBROADCASTSD constants<>+1000(SB), Z8
+	VSUBPD       Z8, Z3, Z9
+	VSUBPD       Z8, Z2, Z8
+	VBROADCASTSD constants<>+768(SB), Z10
+	VBLENDMPD    Z10, Z9, K3, Z9
+	VBLENDMPD    Z10, Z8, K4, Z8
+	VBROADCASTSD constants<>+1008(SB), Z10
+	VADDPD       Z10, Z3, Z11
+	VADDPD       Z10, Z2, Z10
+	VBLENDMPD    Z3, Z11, K3, Z11
+	VBLENDMPD    Z2, Z10, K4, Z10
+	VDIVPD       Z11, Z9, Z9
+	VDIVPD       Z10, Z8, Z8
+	VMULPD       Z9, Z9, Z10
+	VMULPD       Z8, Z8, Z11
+	VBROADCASTSD constants<>+1016(SB), Z12
+	VBROADCASTSD constants<>+1024(SB), Z13
+	VMOVAPD      Z13, Z14
+	VFMADD231PD  Z12, Z10, Z14
+	VMOVAPD      Z13, Z13
+	VFMADD231PD  Z12, Z11, Z13
+	VBROADCASTSD constants<>+1032(SB), Z12
+	VFMADD213PD  Z12, Z10, Z14
+	VFMADD213PD  Z12, Z11, Z13
+	VBROADCASTSD constants<>+1040(SB), Z12
+	VFMADD213PD  Z12, Z10, Z14
+	VFMADD213PD  Z12, Z11, Z13
+	VBROADCASTSD constants<>+1048(SB), Z12
+	VFMADD213PD  Z12, Z10, Z14
+	VFMADD213PD  Z12, Z11, Z13
+	VBROADCASTSD constants<>+1056(SB), Z12
+	VFMADD213PD  Z12, Z10, Z14
+	VFMADD213PD  Z12, Z11, Z13
+	VBROADCASTSD constants<>+1064(SB), Z12
+	VFMADD213PD  Z12, Z10, Z14
+	VFMADD213PD  Z12, Z11, Z13
+	VBROADCASTSD constants<>+1072(SB), Z12
+	VFMADD213PD  Z12, Z10, Z14
+	VFMADD213PD  Z12, Z11, Z13
+	VBROADCASTSD constants<>+1080(SB), Z12
+	VFMADD213PD  Z12, Z10, Z14
+	VFMADD213PD  Z12, Z11, Z13
+	VBROADCASTSD constants<>+1088(SB), Z12
+	VFMADD213PD  Z12, Z10, Z14
+	VFMADD213PD  Z12, Z11, Z13
+	VBROADCASTSD constants<>+1096(SB), Z12
+	VFMADD213PD  Z12, Z10, Z14
+	VFMADD213PD  Z12, Z11, Z13
+	VBROADCASTSD constants<>+1104(SB), Z12
+	VFMADD213PD  Z12, Z10, Z14
+	VFMADD213PD  Z12, Z11, Z13
+	VBROADCASTSD constants<>+1112(SB), Z10
+	VMOVAPD      Z10, Z11
+	VFMADD231PD  Z9, Z14, Z11
+	VMOVAPD      Z10, Z10
+	VFMADD231PD  Z8, Z13, Z10
+	VGETEXPPD    Z3, Z12
+	VGETMANTPD   $0x0f, Z3, Z13
+	VGETEXPPD    Z13, Z14
+	VSUBPD       Z14, Z12, Z12
+	VGETEXPPD    Z2, Z14
+	VGETMANTPD   $0x0f, Z2, Z15
+	VGETEXPPD    Z15, Z16
+	VSUBPD       Z16, Z14, Z14
+	VBROADCASTSD constants<>+768(SB), Z16
+	VSUBPD       Z16, Z13, Z13
+	VSUBPD       Z16, Z15, Z15
+	VBROADCASTSD constants<>+904(SB), Z16
+	VADDPD       Z16, Z13, Z17
+	VADDPD       Z16, Z15, Z16
+	VDIVPD       Z17, Z13, Z17
+	VDIVPD       Z16, Z15, Z16
+	VMULPD       Z17, Z17, Z18
+	VMULPD       Z16, Z16, Z19
+	VBROADCASTSD constants<>+912(SB), Z20
+	VBROADCASTSD constants<>+920(SB), Z21
+	VMOVAPD      Z21, Z22
+	VFMADD231PD  Z20, Z18, Z22
+	VMOVAPD      Z21, Z21
+	VFMADD231PD  Z20, Z19, Z21
+	VBROADCASTSD constants<>+928(SB), Z20
+	VFMADD213PD  Z20, Z18, Z22
+	VFMADD213PD  Z20, Z19, Z21
+	VBROADCASTSD constants<>+936(SB), Z20
+	VFMADD213PD  Z20, Z18, Z22
+	VFMADD213PD  Z20, Z19, Z21
+	VBROADCASTSD constants<>+944(SB), Z20
+	VFMADD213PD  Z20, Z18, Z22
+	VFMADD213PD  Z20, Z19, Z21
+	VBROADCASTSD constants<>+952(SB), Z20
+	VFMADD213PD  Z20, Z18, Z22
+	VFMADD213PD  Z20, Z19, Z21
+	VBROADCASTSD constants<>+960(SB), Z20
+	VFMADD213PD  Z20, Z18, Z22
+	VFMADD213PD  Z20, Z19, Z21
+	VBROADCASTSD constants<>+968(SB), Z20
+	VFMADD213PD  Z20, Z18, Z22
+	VFMADD213PD  Z20, Z19, Z21
+	VBROADCASTSD constants<>+976(SB), Z20
+	VFMADD213PD  Z20, Z18, Z22
+	VFMADD213PD  Z20, Z19, Z21
+	VBROADCASTSD constants<>+984(SB), Z20
+	VFMADD213PD  Z20, Z18, Z22
+	VFMADD213PD  Z20, Z19, Z21
+	VBROADCASTSD constants<>+992(SB), Z20
+	VFMADD213PD  Z20, Z18, Z22
+	VFMADD213PD  Z20, Z19, Z21
+	VMOVAPD      Z13, Z20
+	VFMSUB231PD  Z22, Z18, Z20
+	VMOVAPD      Z15, Z18
+	VFMSUB231PD  Z21, Z19, Z18
+	VMULPD       Z17, Z20, Z17
+	VMULPD       Z16, Z18, Z16
+	VADDPD       Z13, Z17, Z13
+	VADDPD       Z15, Z16, Z15
+	VBROADCASTSD constants<>+896(SB), Z16
+	VSUBPD       Z16, Z3, Z17
+	VSUBPD       Z16, Z2, Z16
+	VFMADD231PD  Z17, Z13, Z11
+	VFMADD231PD  Z16, Z15, Z10
+	VADDPD       Z4, Z11, Z11
+	VADDPD       Z5, Z10, Z10
+	VBLENDMPD    Z11, Z4, K3, Z4
+	VBLENDMPD    Z10, Z5, K4, Z5
+	VBROADCASTSD constants<>+1120(SB), Z10
+	VMOVAPD      Z4, Z4
+	VFMADD231PD  Z10, Z6, Z4
+	VMOVAPD      Z5, Z5
+	VFMADD231PD  Z10, Z7, Z5
+	VBROADCASTSD constants<>+1120(SB), Z6
+	VBROADCASTSD constants<>+1128(SB), Z7
+	VMOVAPD      Z7, Z10
+	VFMADD231PD  Z6, Z12, Z10
+	VMOVAPD      Z7, Z7
+	VFMADD231PD  Z6, Z14, Z7
+	VBROADCASTSD constants<>+1136(SB), Z6
+	VBROADCASTSD constants<>+1144(SB), Z11
+	VMOVAPD      Z11, Z12
+	VFMADD231PD  Z6, Z9, Z12
+	VMOVAPD      Z11, Z11
+	VFMADD231PD  Z6, Z8, Z11
+	VBROADCASTSD constants<>+1152(SB), Z6
+	VFMADD213PD  Z6, Z9, Z12
+	VFMADD213PD  Z6, Z8, Z11
+	VBROADCASTSD constants<>+1160(SB), Z6
+	VFMADD213PD  Z6, Z9, Z12
+	VFMADD213PD  Z6, Z8, Z11
+	VBROADCASTSD constants<>+1168(SB), Z6
+	VFMADD213PD  Z6, Z9, Z12
+	VFMADD213PD  Z6, Z8, Z11
+	VBROADCASTSD constants<>+1176(SB), Z6
+	VFMADD213PD  Z6, Z9, Z12
+	VFMADD213PD  Z6, Z8, Z11
+	VBROADCASTSD constants<>+1184(SB), Z6
+	VFMADD213PD  Z6, Z9, Z12
+	VFMADD213PD  Z6, Z8, Z11
+	VBROADCASTSD constants<>+1192(SB), Z6
+	VFMADD213PD  Z6, Z9, Z12
+	VFMADD213PD  Z6, Z8, Z11
+	VBROADCASTSD constants<>+1200(SB), Z6
+	VFMADD213PD  Z6, Z9, Z12
+	VFMADD213PD  Z6, Z8, Z11
+	VBROADCASTSD constants<>+1208(SB), Z6
+	VFMADD213PD  Z6, Z9, Z12
+	VFMADD213PD  Z6, Z8, Z11
+	VBROADCASTSD constants<>+1216(SB), Z6
+	VFMADD213PD  Z6, Z9, Z12
+	VFMADD213PD  Z6, Z8, Z11
+	VBROADCASTSD constants<>+1224(SB), Z6
+	VFMADD213PD  Z6, Z9, Z12
+	VFMADD213PD  Z6, Z8, Z11
+	VBROADCASTSD constants<>+1232(SB), Z6
+	VFMADD213PD  Z6, Z9, Z12
+	VFMADD213PD  Z6, Z8, Z11
+	VBROADCASTSD constants<>+1240(SB), Z6
+	VFMADD213PD  Z6, Z9, Z12
+	VFMADD213PD  Z6, Z8, Z11
+	VBROADCASTSD constants<>+1248(SB), Z6
+	VFMADD213PD  Z6, Z9, Z12
+	VFMADD213PD  Z6, Z8, Z11
+	VBROADCASTSD constants<>+1256(SB), Z6
+	VFMADD213PD  Z6, Z9, Z12
+	VFMADD213PD  Z6, Z8, Z11
+	VBROADCASTSD constants<>+1264(SB), Z6
+	VFMADD213PD  Z6, Z9, Z12
+	VFMADD213PD  Z6, Z8, Z11
+	VBROADCASTSD constants<>+1272(SB), Z6
+	VFMADD213PD  Z6, Z9, Z12
+	VFMADD213PD  Z6, Z8, Z11
+	VBROADCASTSD constants<>+1280(SB), Z6
+	VFMADD213PD  Z6, Z9, Z12
+	VFMADD213PD  Z6, Z8, Z11
+	VBROADCASTSD constants<>+1288(SB), Z6
+	VFMADD213PD  Z6, Z9, Z12
+	VFMADD213PD  Z6, Z8, Z11
+	VBROADCASTSD constants<>+1296(SB), Z6
+	VFMADD213PD  Z6, Z9, Z12
+	VFMADD213PD  Z6, Z8, Z11
+	VBROADCASTSD constants<>+1304(SB), Z6
+	VFMADD213PD  Z6, Z9, Z12
+	VFMADD213PD  Z6, Z8, Z11
+	VBROADCASTSD constants<>+1312(SB), Z6
+	VFMADD213PD  Z6, Z9, Z12
+	VFMADD213PD  Z6, Z8, Z11
+	VBROADCASTSD constants<>+1320(SB), Z6
+	VFMADD213PD  Z6, Z9, Z12
+	VFMADD213PD  Z6, Z8, Z11
+	VBROADCASTSD constants<>+1328(SB), Z6
+	VFMADD213PD  Z6, Z9, Z12
+	VFMADD213PD  Z6, Z8, Z11
+	VBROADCASTSD constants<>+1336(SB), Z6
+	VFMADD213PD  Z6, Z9, Z12
+	VFMADD213PD  Z6, Z8, Z11
+	VBLENDMPD    Z10, Z12, K3, Z6
+	VBLENDMPD    Z7, Z11, K4, Z7
+	VBROADCASTSD constants<>+896(SB), Z8
+	VSUBPD       Z8, Z3, Z9
+	VSUBPD       Z8, Z2, Z8
+	VMOVAPD      Z3, Z10
+	VFMSUB231PD  Z3, Z3, Z10
+	VMOVAPD      Z2, Z3
+	VFMSUB231PD  Z2, Z2, Z3
+	VBLENDMPD    Z9, Z10, K3, Z2
+	VBLENDMPD    Z8, Z3, K4, Z3
+	VBROADCASTSD constants<>+808(SB), Z8
+	VANDPD       Z8, Z0, Z9
+	VANDPD       Z8, Z1, Z8
+	VXORPD       Z9, Z2, Z2
+	VXORPD       Z8, Z3, Z3
+	VBROADCASTSD constants<>+784(SB), Z8
+	VCMPPD       $0x12, Z0, Z8, K1
+	VCMPPD       $0x12, Z1, Z8, K2
+	VBROADCASTSD constants<>+808(SB), Z0
+	VXORPD       Z0, Z4, Z1
+	VXORPD       Z0, Z5, Z0
+	VBLENDMPD    Z1, Z4, K1, Z1
+	VBLENDMPD    Z0, Z5, K2, Z0
+	VMOVAPD      Z1, Z1
+	VFMSUB231PD  Z6, Z2, Z1
+	VMOVAPD      Z0, Z0
+	VFMSUB231PD  Z7, Z3, Z0
+	VMOVUPS      Z1, (AX)(BX*8)
+	VMOVUPS      Z0, 64(AX)(BX*8)
+	ADDQ         $+16, BX
+	SUBQ         $+16, DX
+	CMPQ         DX, $+16
+	JGE          loop2
+
+skip1:
+	CMPQ DX, $+1
+	JLT  skip3
+
+loop4:
+	MOVQ         $+8, SI
+	CMPQ         DX, SI
+	CMOVQLT      DX, SI
+	MOVQ         $-1, DI
+	BZHIQ        SI, DI, DI
+	KMOVW        DI, K1
+	VMOVUPD.Z    (CX)(BX*8), K1, Z0
+	VBROADCASTSD constants<>+816(SB), Z1
+	VMAXPD       Z0, Z1, Z1
+	VBROADCASTSD constants<>+824(SB), Z2
+	VMINPD       Z1, Z2, Z1
+	VBROADCASTSD constants<>+760(SB), Z2
+	VANDPD       Z2, Z1, Z1
+	VRNDSCALEPD  $0x08, Z1, Z2
+	VSUBPD       Z2, Z1, Z2
+	VBROADCASTSD constants<>+760(SB), Z3
+	VANDPD       Z3, Z2, Z2
+	VMULPD       Z2, Z2, Z3
+	VBROADCASTSD constants<>+832(SB), Z4
+	VBROADCASTSD constants<>+840(SB), Z5
+	VMOVAPD      Z5, Z5
+	VFMADD231PD  Z4, Z3, Z5
+	VBROADCASTSD constants<>+848(SB), Z4
+	VFMADD213PD  Z4, Z3, Z5
+	VBROADCASTSD constants<>+856(SB), Z4
+	VFMADD213PD  Z4, Z3, Z5
+	VBROADCASTSD constants<>+864(SB), Z4
+	VFMADD213PD  Z4, Z3, Z5
+	VBROADCASTSD constants<>+872(SB), Z4
+	VFMADD213PD  Z4, Z3, Z5
+	VBROADCASTSD constants<>+880(SB), Z4
+	VFMADD213PD  Z4, Z3, Z5
+	VBROADCASTSD constants<>+888(SB), Z4
+	VFMADD213PD  Z4, Z3, Z5
+	VMULPD       Z2, Z3, Z3
+	VMOVAPD      Z2, Z2
+	VFMADD231PD  Z3, Z5, Z2
+	VBROADCASTSD constants<>+896(SB), Z3
+	VCMPPD       $0x11, Z3, Z1, K2
+	VBROADCASTSD constants<>+768(SB), Z3
+	VBLENDMPD    Z1, Z3, K2, Z3
+	VMULPD       Z1, Z2, Z4
+	VBLENDMPD    Z2, Z4, K2, Z2
+	VBROADCASTSD constants<>+32(SB), Z4
+	VCMPPD       $0x11, Z4, Z0, K3
+	VBLENDMPD    Z2, Z3, K3, Z2
+	VGETEXPPD    Z2, Z3
+	VGETMANTPD   $0x0f, Z2, Z2
+	VGETEXPPD    Z2, Z4
+	VSUBPD       Z4, Z3, Z3
+	VBROADCASTSD constants<>+768(SB), Z4
+	VSUBPD       Z4, Z2, Z2
+	VBROADCASTSD constants<>+904(SB), Z4
+	VADDPD       Z4, Z2, Z4
+	VDIVPD       Z4, Z2, Z4
+	VMULPD       Z4, Z4, Z5
+	VBROADCASTSD constants<>+912(SB), Z6
+	VBROADCASTSD constants<>+920(SB), Z7
+	VMOVAPD      Z7, Z7
+	VFMADD231PD  Z6, Z5, Z7
+	VBROADCASTSD constants<>+928(SB), Z6
+	VFMADD213PD  Z6, Z5, Z7
+	VBROADCASTSD constants<>+936(SB), Z6
+	VFMADD213PD  Z6, Z5, Z7
+	VBROADCASTSD constants<>+944(SB), Z6
+	VFMADD213PD  Z6, Z5, Z7
+	VBROADCASTSD constants<>+952(SB), Z6
+	VFMADD213PD  Z6, Z5, Z7
+	VBROADCASTSD constants<>+960(SB), Z6
+	VFMADD213PD  Z6, Z5, Z7
+	VBROADCASTSD constants<>+968(SB), Z6
+	VFMADD213PD  Z6, Z5, Z7
+	VBROADCASTSD constants<>+976(SB), Z6
+	VFMADD213PD  Z6, Z5, Z7
+	VBROADCASTSD constants<>+984(SB), Z6
+	VFMADD213PD  Z6, Z5, Z7
+	VBROADCASTSD constants<>+992(SB), Z6
+	VFMADD213PD  Z6, Z5, Z7
+	VMOVAPD      Z2, Z6
+	VFMSUB231PD  Z7, Z5, Z6
+	VMULPD       Z4, Z6, Z4
+	VADDPD       Z2, Z4, Z2
+	VBROADCASTSD constants<>+784(SB), Z4
+	VCMPPD       $0x12, Z1, Z4, K3
+	KORW         K3, K2, K2
+	VBROADCASTSD constants<>+768(SB), Z4
+	VSUBPD       Z4, Z1, Z4
+	VBLENDMPD    Z1, Z4, K2, Z1
+	VBROADCASTSD constants<>+1000(SB), Z4
+	VSUBPD       Z4, Z1, Z4
+	VBROADCASTSD constants<>+768(SB), Z5
+	VBLENDMPD    Z5, Z4, K3, Z4
+	VBROADCASTSD constants<>+1008(SB), Z5
+	VADDPD       Z5, Z1, Z5
+	VBLENDMPD    Z1, Z5, K3, Z5
+	VDIVPD       Z5, Z4, Z4
+	VMULPD       Z4, Z4, Z5
+	VBROADCASTSD constants<>+1016(SB), Z6
+	VBROADCASTSD constants<>+1024(SB), Z7
+	VMOVAPD      Z7, Z7
+	VFMADD231PD  Z6, Z5, Z7
+	VBROADCASTSD constants<>+1032(SB), Z6
+	VFMADD213PD  Z6, Z5, Z7
+	VBROADCASTSD constants<>+1040(SB), Z6
+	VFMADD213PD  Z6, Z5, Z7
+	VBROADCASTSD constants<>+1048(SB), Z6
+	VFMADD213PD  Z6, Z5, Z7
+	VBROADCASTSD constants<>+1056(SB), Z6
+	VFMADD213PD  Z6, Z5, Z7
+	VBROADCASTSD constants<>+1064(SB), Z6
+	VFMADD213PD  Z6, Z5, Z7
+	VBROADCASTSD constants<>+1072(SB), Z6
+	VFMADD213PD  Z6, Z5, Z7
+	VBROADCASTSD constants<>+1080(SB), Z6
+	VFMADD213PD  Z6, Z5, Z7
+	VBROADCASTSD constants<>+1088(SB), Z6
+	VFMADD213PD  Z6, Z5, Z7
+	VBROADCASTSD constants<>+1096(SB), Z6
+	VFMADD213PD  Z6, Z5, Z7
+	VBROADCASTSD constants<>+1104(SB), Z6
+	VFMADD213PD  Z6, Z5, Z7
+	VBROADCASTSD constants<>+1112(SB), Z5
+	VMOVAPD      Z5, Z5
+	VFMADD231PD  Z4, Z7, Z5
+	VGETEXPPD    Z1, Z6
+	VGETMANTPD   $0x0f, Z1, Z7
+	VGETEXPPD    Z7, Z8
+	VSUBPD       Z8, Z6, Z6
+	VBROADCASTSD constants<>+768(SB), Z8
+	VSUBPD       Z8, Z7, Z7
+	VBROADCASTSD constants<>+904(SB), Z8
+	VADDPD       Z8, Z7, Z8
+	VDIVPD       Z8, Z7, Z8
+	VMULPD       Z8, Z8, Z9
+	VBROADCASTSD constants<>+912(SB), Z10
+	VBROADCASTSD constants<>+920(SB), Z11
+	VMOVAPD      Z11, Z11
+	VFMADD231PD  Z10, Z9, Z11
+	VBROADCASTSD constants<>+928(SB), Z10
+	VFMADD213PD  Z10, Z9, Z11
+	VBROADCASTSD constants<>+936(SB), Z10
+	VFMADD213PD  Z10, Z9, Z11
+	VBROADCASTSD constants<>+944(SB), Z10
+	VFMADD213PD  Z10, Z9, Z11
+	VBROADCASTSD constants<>+952(SB), Z10
+	VFMADD213PD  Z10, Z9, Z11
+	VBROADCASTSD constants<>+960(SB), Z10
+	VFMADD213PD  Z10, Z9, Z11
+	VBROADCASTSD constants<>+968(SB), Z10
+	VFMADD213PD  Z10, Z9, Z11
+	VBROADCASTSD constants<>+976(SB), Z10
+	VFMADD213PD  Z10, Z9, Z11
+	VBROADCASTSD constants<>+984(SB), Z10
+	VFMADD213PD  Z10, Z9, Z11
+	VBROADCASTSD constants<>+992(SB), Z10
+	VFMADD213PD  Z10, Z9, Z11
+	VMOVAPD      Z7, Z10
+	VFMSUB231PD  Z11, Z9, Z10
+	VMULPD       Z8, Z10, Z8
+	VADDPD       Z7, Z8, Z7
+	VBROADCASTSD constants<>+896(SB), Z8
+	VSUBPD       Z8, Z1, Z8
+	VFMADD231PD  Z8, Z7, Z5
+	VADDPD       Z2, Z5, Z5
+	VBLENDMPD    Z5, Z2, K3, Z2
+	VBROADCASTSD constants<>+1120(SB), Z5
+	VMOVAPD      Z2, Z2
+	VFMADD231PD  Z5, Z3, Z2
+	VBROADCASTSD constants<>+1120(SB), Z3
+	VBROADCASTSD constants<>+1128(SB), Z5
+	VMOVAPD      Z5, Z5
+	VFMADD231PD  Z3, Z6, Z5
+	VBROADCASTSD constants<>+1136(SB), Z3
+	VBROADCASTSD constants<>+1144(SB), Z6
+	VMOVAPD      Z6, Z6
+	VFMADD231PD  Z3, Z4, Z6
+	VBROADCASTSD constants<>+1152(SB), Z3
+	VFMADD213PD  Z3, Z4, Z6
+	VBROADCASTSD constants<>+1160(SB), Z3
+	VFMADD213PD  Z3, Z4, Z6
+	VBROADCASTSD constants<>+1168(SB), Z3
+	VFMADD213PD  Z3, Z4, Z6
+	VBROADCASTSD constants<>+1176(SB), Z3
+	VFMADD213PD  Z3, Z4, Z6
+	VBROADCASTSD constants<>+1184(SB), Z3
+	VFMADD213PD  Z3, Z4, Z6
+	VBROADCASTSD constants<>+1192(SB), Z3
+	VFMADD213PD  Z3, Z4, Z6
+	VBROADCASTSD constants<>+1200(SB), Z3
+	VFMADD213PD  Z3, Z4, Z6
+	VBROADCASTSD constants<>+1208(SB), Z3
+	VFMADD213PD  Z3, Z4, Z6
+	VBROADCASTSD constants<>+1216(SB), Z3
+	VFMADD213PD  Z3, Z4, Z6
+	VBROADCASTSD constants<>+1224(SB), Z3
+	VFMADD213PD  Z3, Z4, Z6
+	VBROADCASTSD constants<>+1232(SB), Z3
+	VFMADD213PD  Z3, Z4, Z6
+	VBROADCASTSD constants<>+1240(SB), Z3
+	VFMADD213PD  Z3, Z4, Z6
+	VBROADCASTSD constants<>+1248(SB), Z3
+	VFMADD213PD  Z3, Z4, Z6
+	VBROADCASTSD constants<>+1256(SB), Z3
+	VFMADD213PD  Z3, Z4, Z6
+	VBROADCASTSD constants<>+1264(SB), Z3
+	VFMADD213PD  Z3, Z4, Z6
+	VBROADCASTSD constants<>+1272(SB), Z3
+	VFMADD213PD  Z3, Z4, Z6
+	VBROADCASTSD constants<>+1280(SB), Z3
+	VFMADD213PD  Z3, Z4, Z6
+	VBROADCASTSD constants<>+1288(SB), Z3
+	VFMADD213PD  Z3, Z4, Z6
+	VBROADCASTSD constants<>+1296(SB), Z3
+	VFMADD213PD  Z3, Z4, Z6
+	VBROADCASTSD constants<>+1304(SB), Z3
+	VFMADD213PD  Z3, Z4, Z6
+	VBROADCASTSD constants<>+1312(SB), Z3
+	VFMADD213PD  Z3, Z4, Z6
+	VBROADCASTSD constants<>+1320(SB), Z3
+	VFMADD213PD  Z3, Z4, Z6
+	VBROADCASTSD constants<>+1328(SB), Z3
+	VFMADD213PD  Z3, Z4, Z6
+	VBROADCASTSD constants<>+1336(SB), Z3
+	VFMADD213PD  Z3, Z4, Z6
+	VBLENDMPD    Z5, Z6, K3, Z3
+	VBROADCASTSD constants<>+896(SB), Z4
+	VSUBPD       Z4, Z1, Z4
+	VMOVAPD      Z1, Z5
+	VFMSUB231PD  Z1, Z1, Z5
+	VBLENDMPD    Z4, Z5, K3, Z1
+	VBROADCASTSD constants<>+808(SB), Z4
+	VANDPD       Z4, Z0, Z4
+	VXORPD       Z4, Z1, Z1
+	VBROADCASTSD constants<>+784(SB), Z4
+	VCMPPD       $0x12, Z0, Z4, K2
+	VBROADCASTSD constants<>+808(SB), Z0
+	VXORPD       Z0, Z2, Z0
+	VBLENDMPD    Z0, Z2, K2, Z0
+	VMOVAPD      Z0, Z0
+	VFMSUB231PD  Z3, Z1, Z0
+	VMOVUPD      Z0, K1, (AX)(BX*8)
+	ADDQ         $+8, BX
+	SUBQ         $+8, DX
+	CMPQ         DX, $+1
+	JGE          loop4
+
+skip3:
+	VZEROUPPER
+	RET
+
+// func mapGELUF64AVX512(dst []float64, a []float64, b []float64, c []float64, params *[3]float64)
+// Requires: AVX, AVX512DQ, AVX512F, BMI2, CMOV, MMX+
+TEXT ·mapGELUF64AVX512(SB), NOSPLIT, $0-104
+	MOVQ dst_base+0(FP), AX
+	MOVQ params+96(FP), CX
+	MOVQ a_base+24(FP), CX
+	MOVQ b_base+48(FP), DX
+	MOVQ c_base+72(FP), DX
+	MOVQ dst_len+8(FP), DX
+	MOVQ $+0, BX
+	CMPQ DX, $+32
+	JLT  skip1
+
+loop2:
+	PREFETCHT0   2048(AX)(BX*8)
+	PREFETCHT0   2112(AX)(BX*8)
+	PREFETCHT0   2176(AX)(BX*8)
+	PREFETCHT0   2240(AX)(BX*8)
+	PREFETCHT0   2048(CX)(BX*8)
+	PREFETCHT0   2112(CX)(BX*8)
+	PREFETCHT0   2176(CX)(BX*8)
+	PREFETCHT0   2240(CX)(BX*8)
+	VMOVUPS      (CX)(BX*8), Z0
+	VMOVUPS      64(CX)(BX*8), Z1
+	VMOVUPS      128(CX)(BX*8), Z2
+	VMOVUPS      192(CX)(BX*8), Z3
+	VBROADCASTSD constants<>+1344(SB), Z4
+	VMAXPD       Z0, Z4, Z0
+	VMAXPD       Z1, Z4, Z1
+	VMAXPD       Z2, Z4, Z2
+	VMAXPD       Z3, Z4, Z3
+	VBROADCASTSD constants<>+1352(SB), Z4
+	VMINPD       Z0, Z4, Z0
+	VMINPD       Z1, Z4, Z1
+	VMINPD       Z2, Z4, Z2
+	VMINPD       Z3, Z4, Z3
+	VBROADCASTSD constants<>+760(SB), Z4
+	VANDPD       Z4, Z0, Z0
+	VANDPD       Z4, Z1, Z1
+	VANDPD       Z4, Z2, Z2
+	VANDPD       Z4, Z3, Z3
+	VBROADCASTSD constants<>+1360(SB), Z4
+	VSUBPD       Z4, Z0, Z5
+	VSUBPD       Z4, Z1, Z6
+	VSUBPD       Z4, Z2, Z7
+	VSUBPD       Z4, Z3, Z4
+	VBROADCASTSD constants<>+1360(SB), Z8
+	VADDPD       Z8, Z0, Z9
+	VADDPD       Z8, Z1, Z10
+	VADDPD       Z8, Z2, Z11
+	VADDPD       Z8, Z3, Z8
+	VDIVPD       Z9, Z5, Z5
+	VDIVPD       Z10, Z6, Z6
+	VDIVPD       Z11, Z7, Z7
+	VDIVPD       Z8, Z4, Z4
+	VBROADCASTSD constants<>+1368(SB), Z8
+	VBROADCASTSD constants<>+1376(SB), Z9
+	VMOVAPD      Z9, Z10
+	VFMADD231PD  Z8, Z5, Z10
+	VMOVAPD      Z9, Z11
+	VFMADD231PD  Z8, Z6, Z11
+	VMOVAPD      Z9, Z12
+	VFMADD231PD  Z8, Z7, Z12
+	VMOVAPD      Z9, Z9
+	VFMADD231PD  Z8, Z4, Z9
+	VBROADCASTSD constants<>+1384(SB), Z8
+	VFMADD213PD  Z8, Z5, Z10
+	VFMADD213PD  Z8, Z6, Z11
+	VFMADD213PD  Z8, Z7, Z12
+	VFMADD213PD  Z8, Z4, Z9
+	VBROADCASTSD constants<>+1392(SB), Z8
+	VFMADD213PD  Z8, Z5, Z10
+	VFMADD213PD  Z8, Z6, Z11
+	VFMADD213PD  Z8, Z7, Z12
+	VFMADD213PD  Z8, Z4, Z9
+	VBROADCASTSD constants<>+1400(SB), Z8
+	VFMADD213PD  Z8, Z5, Z10
+	VFMADD213PD  Z8, Z6, Z11
+	VFMADD213PD  Z8, Z7, Z12
+	VFMADD213PD  Z8, Z4, Z9
+	VBROADCASTSD constants<>+1408(SB), Z8
+	VFMADD213PD  Z8, Z5, Z10
+	VFMADD213PD  Z8, Z6, Z11
+	VFMADD213PD  Z8, Z7, Z12
+	VFMADD213PD  Z8, Z4, Z9
+	VBROADCASTSD constants<>+1416(SB), Z8
+	VFMADD213PD  Z8, Z5, Z10
+	VFMADD213PD  Z8, Z6, Z11
+	VFMADD213PD  Z8, Z7, Z12
+	VFMADD213PD  Z8, Z4, Z9
+	VBROADCASTSD constants<>+1424(SB), Z8
+	VFMADD213PD  Z8, Z5, Z10
+	VFMADD213PD  Z8, Z6, Z11
+	VFMADD213PD  Z8, Z7, Z12
+	VFMADD213PD  Z8, Z4, Z9
+	VBROADCASTSD constants<>+1432(SB), Z8
+	VFMADD213PD  Z8, Z5, Z10
+	VFMADD213PD  Z8, Z6, Z11
+	VFMADD213PD  Z8, Z7, Z12
+	VFMADD213PD  Z8, Z4, Z9
+	VBROADCASTSD constants<>+1440(SB), Z8
+	VFMADD213PD  Z8, Z5, Z10
+	VFMADD213PD  Z8, Z6, Z11
+	VFMADD213PD  Z8, Z7, Z12
+	VFMADD213PD  Z8, Z4, Z9
+	VBROADCASTSD constants<>+1448(SB), Z8
+	VFMADD213PD  Z8, Z5, Z10
+	VFMADD213PD  Z8, Z6, Z11
+	VFMADD213PD  Z8, Z7, Z12
+	VFMADD213PD  Z8, Z4, Z9
+	VBROADCASTSD constants<>+1456(SB), Z8
+	VFMADD213PD  Z8, Z5, Z10
+	VFMADD213PD  Z8, Z6, Z11
+	VFMADD213PD  Z8, Z7, Z12
+	VFMADD213PD  Z8, Z4, Z9
+	VBROADCASTSD constants<>+1464(SB), Z8
+	VFMADD213PD  Z8, Z5, Z10
+	VFMADD213PD  Z8, Z6, Z11
+	VFMADD213PD  Z8, Z7, Z12
+	VFMADD213PD  Z8, Z4, Z9
+	VBROADCASTSD constants<>+1472(SB), Z8
+	VFMADD213PD  Z8, Z5, Z10
+	VFMADD213PD  Z8, Z6, Z11
+	VFMADD213PD  Z8, Z7, Z12
+	VFMADD213PD  Z8, Z4, Z9
+	VBROADCASTSD constants<>+1480(SB), Z8
+	VFMADD213PD  Z8, Z5, Z10
+	VFMADD213PD  Z8, Z6, Z11
+	VFMADD213PD  Z8, Z7, Z12
+	VFMADD213PD  Z8, Z4, Z9
+	VBROADCASTSD constants<>+1488(SB), Z8
+	VFMADD213PD  Z8, Z5, Z10
+	VFMADD213PD  Z8, Z6, Z11
+	VFMADD213PD  Z8, Z7, Z12
+	VFMADD213PD  Z8, Z4, Z9
+	VBROADCASTSD constants<>+1496(SB), Z8
+	VFMADD213PD  Z8, Z5, Z10
+	VFMADD213PD  Z8, Z6, Z11
+	VFMADD213PD  Z8, Z7, Z12
+	VFMADD213PD  Z8, Z4, Z9
+	VBROADCASTSD constants<>+1504(SB), Z8
+	VFMADD213PD  Z8, Z5, Z10
+	VFMADD213PD  Z8, Z6, Z11
+	VFMADD213PD  Z8, Z7, Z12
+	VFMADD213PD  Z8, Z4, Z9
+	VBROADCASTSD constants<>+1512(SB), Z8
+	VFMADD213PD  Z8, Z5, Z10
+	VFMADD213PD  Z8, Z6, Z11
+	VFMADD213PD  Z8, Z7, Z12
+	VFMADD213PD  Z8, Z4, Z9
+	VBROADCASTSD constants<>+1520(SB), Z8
+	VFMADD213PD  Z8, Z5, Z10
+	VFMADD213PD  Z8, Z6, Z11
+	VFMADD213PD  Z8, Z7, Z12
+	VFMADD213PD  Z8, Z4, Z9
+	VBROADCASTSD constants<>+1528(SB), Z8
+	VFMADD213PD  Z8, Z5, Z10
+	VFMADD213PD  Z8, Z6, Z11
+	VFMADD213PD  Z8, Z7, Z12
+	VFMADD213PD  Z8, Z4, Z9
+	VBROADCASTSD constants<>+1536(SB), Z8
+	VFMADD213PD  Z8, Z5, Z10
+	VFMADD213PD  Z8, Z6, Z11
+	VFMADD213PD  Z8, Z7, Z12
+	VFMADD213PD  Z8, Z4, Z9
+	VBROADCASTSD constants<>+1544(SB), Z8
+	VFMADD213PD  Z8, Z5, Z10
+	VFMADD213PD  Z8, Z6, Z11
+	VFMADD213PD  Z8, Z7, Z12
+	VFMADD213PD  Z8, Z4, Z9
+	VBROADCASTSD constants<>+1552(SB), Z4
+	VADDPD       Z4, Z0, Z5
+	VADDPD       Z4, Z1, Z6
+	VADDPD       Z4, Z2, Z7
+	VADDPD       Z4, Z3, Z4
+	VDIVPD       Z5, Z10, Z5
+	VDIVPD       Z6, Z11, Z6
+	VDIVPD       Z7, Z12, Z7
+	VDIVPD       Z4, Z9, Z4
+	VMULPD       Z0, Z5, Z5
+	VMULPD       Z1, Z6, Z6
+	VMULPD       Z2, Z7, Z7
+	VMULPD       Z3, Z4, Z4
+	VBROADCASTSD constants<>+1560(SB), Z8
+	VMULPD       Z8, Z0, Z9
+	VMULPD       Z8, Z1, Z10
+	VMULPD       Z8, Z2, Z11
+	VMULPD       Z8, Z3, Z8
+	VMULPD       Z0, Z9, Z12
+	VMULPD       Z1, Z10, Z13
+	VMULPD       Z2, Z11, Z14
+	VMULPD       Z3, Z8, Z15
+	VMOVAPD      Z12, Z16
+	VFMSUB231PD  Z0, Z9, Z16
+	VMOVAPD      Z13, Z0
+	VFMSUB231PD  Z1, Z10, Z0
+	VMOVAPD      Z14, Z1
+	VFMSUB231PD  Z2, Z11, Z1
+	VMOVAPD      Z15, Z2
+	VFMSUB231PD  Z3, Z8, Z2
+	VBROADCASTSD constants<>+1568(SB), Z3
+	VBROADCASTSD constants<>+1576(SB), Z8
+	VMOVAPD      Z8, Z9
+	VFMADD231PD  Z3, Z12, Z9
+	VMOVAPD      Z8, Z10
+	VFMADD231PD  Z3, Z13, Z10
+	VMOVAPD      Z8, Z11
+	VFMADD231PD  Z3, Z14, Z11
+	VMOVAPD      Z8, Z8
+	VFMADD231PD  Z3, Z15, Z8
+	VBROADCASTSD constants<>+1576(SB), Z3
+	VSUBPD       Z3, Z9, Z9
+	VSUBPD       Z3, Z10, Z10
+	VSUBPD       Z3, Z11, Z11
+	VSUBPD       Z3, Z8, Z3
+	VBROADCASTSD constants<>+1584(SB), Z8
+	VMOVAPD      Z12, Z12
+	VFNMADD231PD Z8, Z9, Z12
+	VMOVAPD      Z13, Z13
+	VFNMADD231PD Z8, Z10, Z13
+	VMOVAPD      Z14, Z14
+	VFNMADD231PD Z8, Z11, Z14
+	VMOVAPD      Z15, Z15
+	VFNMADD231PD Z8, Z3, Z15
+	VBROADCASTSD constants<>+1592(SB), Z8
+	VMOVAPD      Z16, Z16
+	VFNMADD231PD Z8, Z9, Z16
+	VMOVAPD      Z0, Z0
+	VFNMADD231PD Z8, Z10, Z0
+	VMOVAPD      Z1, Z1
+	VFNMADD231PD Z8, Z11, Z1
+	VMOVAPD      Z2, Z2
+	VFNMADD231PD Z8, Z3, Z2
+	VADDPD       Z16, Z12, Z8
+	VADDPD       Z0, Z13, Z0
+	VADDPD       Z1, Z14, Z1
+	VADDPD       Z2, Z15, Z2
+	VMULPD       Z8, Z8, Z12
+	VMULPD       Z0, Z0, Z13
+	VMULPD       Z1, Z1, Z14
+	VMULPD       Z2, Z2, Z15
+	VBROADCASTSD constants<>+1600(SB), Z16
+	VBROADCASTSD constants<>+1608(SB), Z17
+	VMOVAPD      Z17, Z18
+	VFMADD231PD  Z16, Z8, Z18
+	VMOVAPD      Z17, Z19
+	VFMADD231PD  Z16, Z0, Z19
+	VMOVAPD      Z17, Z20
+	VFMADD231PD  Z16, Z1, Z20
+	VMOVAPD      Z17, Z17
+	VFMADD231PD  Z16, Z2, Z17
+	VBROADCASTSD constants<>+1616(SB), Z16
+	VFMADD213PD  Z16, Z8, Z18
+	VFMADD213PD  Z16, Z0, Z19
+	VFMADD213PD  Z16, Z1, Z20
+	VFMADD213PD  Z16, Z2, Z17
+	VBROADCASTSD constants<>+1624(SB), Z16
+	VFMADD213PD  Z16, Z8, Z18
+	VFMADD213PD  Z16, Z0, Z19
+	VFMADD213PD  Z16, Z1, Z20
+	VFMADD213PD  Z16, Z2, Z17
+	VBROADCASTSD constants<>+1632(SB), Z16
+	VFMADD213PD  Z16, Z8, Z18
+	VFMADD213PD  Z16, Z0, Z19
+	VFMADD213PD  Z16, Z1, Z20
+	VFMADD213PD  Z16, Z2, Z17
+	VBROADCASTSD constants<>+1640(SB), Z16
+	VFMADD213PD  Z16, Z8, Z18
+	VFMADD213PD  Z16, Z0, Z19
+	VFMADD213PD  Z16, Z1, Z20
+	VFMADD213PD  Z16, Z2, Z17
+	VBROADCASTSD constants<>+1648(SB), Z16
+	VFMADD213PD  Z16, Z8, Z18
+	VFMADD213PD  Z16, Z0, Z19
+	VFMADD213PD  Z16, Z1, Z20
+	VFMADD213PD  Z16, Z2, Z17
+	VBROADCASTSD constants<>+1656(SB), Z16
+	VFMADD213PD  Z16, Z8, Z18
+	VFMADD213PD  Z16, Z0, Z19
+	VFMADD213PD  Z16, Z1, Z20
+	VFMADD213PD  Z16, Z2, Z17
+	VBROADCASTSD constants<>+1664(SB), Z16
+	VFMADD213PD  Z16, Z8, Z18
+	VFMADD213PD  Z16, Z0, Z19
+	VFMADD213PD  Z16, Z1, Z20
+	VFMADD213PD  Z16, Z2, Z17
+	VBROADCASTSD constants<>+1672(SB), Z16
+	VFMADD213PD  Z16, Z8, Z18
+	VFMADD213PD  Z16, Z0, Z19
+	VFMADD213PD  Z16, Z1, Z20
+	VFMADD213PD  Z16, Z2, Z17
+	VBROADCASTSD constants<>+800(SB), Z16
+	VFMADD213PD  Z16, Z8, Z18
+	VFMADD213PD  Z16, Z0, Z19
+	VFMADD213PD  Z16, Z1, Z20
+	VFMADD213PD  Z16, Z2, Z17
+	VBROADCASTSD constants<>+896(SB), Z16
+	VFMADD213PD  Z16, Z8, Z18
+	VFMADD213PD  Z16, Z0, Z19
+	VFMADD213PD  Z16, Z1, Z20
+	VFMADD213PD  Z16, Z2, Z17
+	VMOVAPD      Z8, Z8
+	VFMADD231PD  Z18, Z12, Z8
+	VMOVAPD      Z0, Z0
+	VFMADD231PD  Z19, Z13, Z0
+	VMOVAPD      Z1, Z1
+	VFMADD231PD  Z20, Z14, Z1
+	VMOVAPD      Z2, Z2
+	VFMADD231PD  Z17, Z15, Z2
+	VMOVUPS      (CX)(BX*8), Z12
+	VMOVUPS      64(CX)(BX*8), Z13
+	VMOVUPS      128(CX)(BX*8), Z14
+	VMOVUPS      192(CX)(BX*8), Z15
+	VBROADCASTSD constants<>+32(SB), Z16
+	VMAXPD       Z12, Z16, Z12
+	VMAXPD       Z13, Z16, Z13
+	VMAXPD       Z14, Z16, Z14
+	VMAXPD       Z15, Z16, Z15
+	VMOVAPD      Z5, Z16
+	VFMADD231PD  Z8, Z5, Z16
+	VMOVAPD      Z6, Z5
+	VFMADD231PD  Z0, Z6, Z5
+	VMOVAPD      Z7, Z0
+	VFMADD231PD  Z1, Z7, Z0
+	VMOVAPD      Z4, Z1
+	VFMADD231PD  Z2, Z4, Z1
+	VSCALEFPD    Z9, Z16, Z2
+	VSCALEFPD    Z10, Z5, Z4
+	VSCALEFPD    Z11, Z0, Z0
+	VSCALEFPD    Z3, Z1, Z1
+	VSUBPD       Z2, Z12, Z2
+	VSUBPD       Z4, Z13, Z3
+	VSUBPD       Z0, Z14, Z0
+	VSUBPD       Z1, Z15, Z1
+	VMOVUPS      Z2, (AX)(BX*8)
+	VMOVUPS      Z3, 64(AX)(BX*8)
+	VMOVUPS      Z0, 128(AX)(BX*8)
+	VMOVUPS      Z1, 192(AX)(BX*8)
+	ADDQ         $+32, BX
+	SUBQ         $+32, DX
+	CMPQ         DX, $+32
+	JGE          loop2
+
+skip1:
+	CMPQ DX, $+1
+	JLT  skip3
+
+loop4:
+	MOVQ         $+8, SI
+	CMPQ         DX, SI
+	CMOVQLT      DX, SI
+	MOVQ         $-1, DI
+	BZHIQ        SI, DI, DI
+	KMOVW        DI, K1
+	VMOVUPD.Z    (CX)(BX*8), K1, Z0
+	VBROADCASTSD constants<>+1344(SB), Z1
+	VMAXPD       Z0, Z1, Z0
+	VBROADCASTSD constants<>+1352(SB), Z1
+	VMINPD       Z0, Z1, Z0
+	VBROADCASTSD constants<>+760(SB), Z1
+	VANDPD       Z1, Z0, Z0
+	VBROADCASTSD constants<>+1360(SB), Z1
+	VSUBPD       Z1, Z0, Z1
+	VBROADCASTSD constants<>+1360(SB), Z2
+	VADDPD       Z2, Z0, Z2
+	VDIVPD       Z2, Z1, Z1
+	VBROADCASTSD constants<>+1368(SB), Z2
+	VBROADCASTSD constants<>+1376(SB), Z3
+	VMOVAPD      Z3, Z3
+	VFMADD231PD  Z2, Z1, Z3
+	VBROADCASTSD constants<>+1384(SB), Z2
+	VFMADD213PD  Z2, Z1, Z3
+	VBROADCASTSD constants<>+1392(SB), Z2
+	VFMADD213PD  Z2, Z1, Z3
+	VBROADCASTSD constants<>+1400(SB), Z2
+	VFMADD213PD  Z2, Z1, Z3
+	VBROADCASTSD constants<>+1408(SB), Z2
+	VFMADD213PD  Z2, Z1, Z3
+	VBROADCASTSD constants<>+1416(SB), Z2
+	VFMADD213PD  Z2, Z1, Z3
+	VBROADCASTSD constants<>+1424(SB), Z2
+	VFMADD213PD  Z2, Z1, Z3
+	VBROADCASTSD constants<>+1432(SB), Z2
+	VFMADD213PD  Z2, Z1, Z3
+	VBROADCASTSD constants<>+1440(SB), Z2
+	VFMADD213PD  Z2, Z1, Z3
+	VBROADCASTSD constants<>+1448(SB), Z2
+	VFMADD213PD  Z2, Z1, Z3
+	VBROADCASTSD constants<>+1456(SB), Z2
+	VFMADD213PD  Z2, Z1, Z3
+	VBROADCASTSD constants<>+1464(SB), Z2
+	VFMADD213PD  Z2, Z1, Z3
+	VBROADCASTSD constants<>+1472(SB), Z2
+	VFMADD213PD  Z2, Z1, Z3
+	VBROADCASTSD constants<>+1480(SB), Z2
+	VFMADD213PD  Z2, Z1, Z3
+	VBROADCASTSD constants<>+1488(SB), Z2
+	VFMADD213PD  Z2, Z1, Z3
+	VBROADCASTSD constants<>+1496(SB), Z2
+	VFMADD213PD  Z2, Z1, Z3
+	VBROADCASTSD constants<>+1504(SB), Z2
+	VFMADD213PD  Z2, Z1, Z3
+	VBROADCASTSD constants<>+1512(SB), Z2
+	VFMADD213PD  Z2, Z1, Z3
+	VBROADCASTSD constants<>+1520(SB), Z2
+	VFMADD213PD  Z2, Z1, Z3
+	VBROADCASTSD constants<>+1528(SB), Z2
+	VFMADD213PD  Z2, Z1, Z3
+	VBROADCASTSD constants<>+1536(SB), Z2
+	VFMADD213PD  Z2, Z1, Z3
+	VBROADCASTSD constants<>+1544(SB), Z2
+	VFMADD213PD  Z2, Z1, Z3
+	VBROADCASTSD constants<>+1552(SB), Z1
+	VADDPD       Z1, Z0, Z1
+	VDIVPD       Z1, Z3, Z1
+	VMULPD       Z0, Z1, Z1
+	VBROADCASTSD constants<>+1560(SB), Z2
+	VMULPD       Z2, Z0, Z2
+	VMULPD       Z0, Z2, Z3
+	VMOVAPD      Z3, Z4
+	VFMSUB231PD  Z0, Z2, Z4
+	VBROADCASTSD constants<>+1568(SB), Z0
+	VBROADCASTSD constants<>+1576(SB), Z2
+	VMOVAPD      Z2, Z2
+	VFMADD231PD  Z0, Z3, Z2
+	VBROADCASTSD constants<>+1576(SB), Z0
+	VSUBPD       Z0, Z2, Z0
+	VBROADCASTSD constants<>+1584(SB), Z2
+	VMOVAPD      Z3, Z3
+	VFNMADD231PD Z2, Z0, Z3
+	VBROADCASTSD constants<>+1592(SB), Z2
+	VMOVAPD      Z4, Z4
+	VFNMADD231PD Z2, Z0, Z4
+	VADDPD       Z4, Z3, Z2
+	VMULPD       Z2, Z2, Z3
+	VBROADCASTSD constants<>+1600(SB), Z4
+	VBROADCASTSD constants<>+1608(SB), Z5
+	VMOVAPD      Z5, Z5
+	VFMADD231PD  Z4, Z2, Z5
+	VBROADCASTSD constants<>+1616(SB), Z4
+	VFMADD213PD  Z4, Z2, Z5
+	VBROADCASTSD constants<>+1624(SB), Z4
+	VFMADD213PD  Z4, Z2, Z5
+	VBROADCASTSD constants<>+1632(SB), Z4
+	VFMADD213PD  Z4, Z2, Z5
+	VBROADCASTSD constants<>+1640(SB), Z4
+	VFMADD213PD  Z4, Z2, Z5
+	VBROADCASTSD constants<>+1648(SB), Z4
+	VFMADD213PD  Z4, Z2, Z5
+	VBROADCASTSD constants<>+1656(SB), Z4
+	VFMADD213PD  Z4, Z2, Z5
+	VBROADCASTSD constants<>+1664(SB), Z4
+	VFMADD213PD  Z4, Z2, Z5
+	VBROADCASTSD constants<>+1672(SB), Z4
+	VFMADD213PD  Z4, Z2, Z5
+	VBROADCASTSD constants<>+800(SB), Z4
+	VFMADD213PD  Z4, Z2, Z5
+	VBROADCASTSD constants<>+896(SB), Z4
+	VFMADD213PD  Z4, Z2, Z5
+	VMOVAPD      Z2, Z2
+	VFMADD231PD  Z5, Z3, Z2
+	VMOVUPD.Z    (CX)(BX*8), K1, Z3
+	VBROADCASTSD constants<>+32(SB), Z4
+	VMAXPD       Z3, Z4, Z3
+	VMOVAPD      Z1, Z4
+	VFMADD231PD  Z2, Z1, Z4
+	VSCALEFPD    Z0, Z4, Z0
+	VSUBPD       Z0, Z3, Z0
+	VMOVUPD      Z0, K1, (AX)(BX*8)
+	ADDQ         $+8, BX
+	SUBQ         $+8, DX
+	CMPQ         DX, $+1
 	JGE          loop4
 
 skip3:
@@ -6840,7 +17672,7 @@ loop2:
 	VDIVPD       Z5, Z1, Z1
 	VDIVPD       Z6, Z2, Z2
 	VDIVPD       Z7, Z3, Z3
-	VBROADCASTSD constants<>+808(SB), Z4
+	VBROADCASTSD constants<>+896(SB), Z4
 	VMULPD       Z4, Z0, Z0
 	VMULPD       Z4, Z1, Z1
 	VMULPD       Z4, Z2, Z2
@@ -6868,7 +17700,7 @@ loop4:
 	VMOVUPD.Z    (CX)(SI*8), K1, Z0
 	VMOVUPD.Z    (DX)(SI*8), K1, Z1
 	VDIVPD       Z1, Z0, Z0
-	VBROADCASTSD constants<>+808(SB), Z1
+	VBROADCASTSD constants<>+896(SB), Z1
 	VMULPD       Z1, Z0, Z0
 	VMOVUPD      Z0, K1, (AX)(SI*8)
 	ADDQ         $+8, SI
@@ -6922,12 +17754,12 @@ loop2:
 	VGETMANTPD   $0x0f, Z3, Z3
 	VGETEXPPD    Z3, Z8
 	VSUBPD       Z8, Z7, Z7
-	VBROADCASTSD constants<>+760(SB), Z8
+	VBROADCASTSD constants<>+768(SB), Z8
 	VSUBPD       Z8, Z0, Z0
 	VSUBPD       Z8, Z1, Z1
 	VSUBPD       Z8, Z2, Z2
 	VSUBPD       Z8, Z3, Z3
-	VBROADCASTSD constants<>+816(SB), Z8
+	VBROADCASTSD constants<>+904(SB), Z8
 	VADDPD       Z8, Z0, Z9
 	VADDPD       Z8, Z1, Z10
 	VADDPD       Z8, Z2, Z11
@@ -6940,8 +17772,8 @@ loop2:
 	VMULPD       Z10, Z10, Z13
 	VMULPD       Z11, Z11, Z14
 	VMULPD       Z8, Z8, Z15
-	VBROADCASTSD constants<>+824(SB), Z16
-	VBROADCASTSD constants<>+832(SB), Z17
+	VBROADCASTSD constants<>+912(SB), Z16
+	VBROADCASTSD constants<>+920(SB), Z17
 	VMOVAPD      Z17, Z18
 	VFMADD231PD  Z16, Z12, Z18
 	VMOVAPD      Z17, Z19
@@ -6950,47 +17782,47 @@ loop2:
 	VFMADD231PD  Z16, Z14, Z20
 	VMOVAPD      Z17, Z17
 	VFMADD231PD  Z16, Z15, Z17
-	VBROADCASTSD constants<>+840(SB), Z16
+	VBROADCASTSD constants<>+928(SB), Z16
 	VFMADD213PD  Z16, Z12, Z18
 	VFMADD213PD  Z16, Z13, Z19
 	VFMADD213PD  Z16, Z14, Z20
 	VFMADD213PD  Z16, Z15, Z17
-	VBROADCASTSD constants<>+848(SB), Z16
+	VBROADCASTSD constants<>+936(SB), Z16
 	VFMADD213PD  Z16, Z12, Z18
 	VFMADD213PD  Z16, Z13, Z19
 	VFMADD213PD  Z16, Z14, Z20
 	VFMADD213PD  Z16, Z15, Z17
-	VBROADCASTSD constants<>+856(SB), Z16
+	VBROADCASTSD constants<>+944(SB), Z16
 	VFMADD213PD  Z16, Z12, Z18
 	VFMADD213PD  Z16, Z13, Z19
 	VFMADD213PD  Z16, Z14, Z20
 	VFMADD213PD  Z16, Z15, Z17
-	VBROADCASTSD constants<>+864(SB), Z16
+	VBROADCASTSD constants<>+952(SB), Z16
 	VFMADD213PD  Z16, Z12, Z18
 	VFMADD213PD  Z16, Z13, Z19
 	VFMADD213PD  Z16, Z14, Z20
 	VFMADD213PD  Z16, Z15, Z17
-	VBROADCASTSD constants<>+872(SB), Z16
+	VBROADCASTSD constants<>+960(SB), Z16
 	VFMADD213PD  Z16, Z12, Z18
 	VFMADD213PD  Z16, Z13, Z19
 	VFMADD213PD  Z16, Z14, Z20
 	VFMADD213PD  Z16, Z15, Z17
-	VBROADCASTSD constants<>+880(SB), Z16
+	VBROADCASTSD constants<>+968(SB), Z16
 	VFMADD213PD  Z16, Z12, Z18
 	VFMADD213PD  Z16, Z13, Z19
 	VFMADD213PD  Z16, Z14, Z20
 	VFMADD213PD  Z16, Z15, Z17
-	VBROADCASTSD constants<>+888(SB), Z16
+	VBROADCASTSD constants<>+976(SB), Z16
 	VFMADD213PD  Z16, Z12, Z18
 	VFMADD213PD  Z16, Z13, Z19
 	VFMADD213PD  Z16, Z14, Z20
 	VFMADD213PD  Z16, Z15, Z17
-	VBROADCASTSD constants<>+896(SB), Z16
+	VBROADCASTSD constants<>+984(SB), Z16
 	VFMADD213PD  Z16, Z12, Z18
 	VFMADD213PD  Z16, Z13, Z19
 	VFMADD213PD  Z16, Z14, Z20
 	VFMADD213PD  Z16, Z15, Z17
-	VBROADCASTSD constants<>+904(SB), Z16
+	VBROADCASTSD constants<>+992(SB), Z16
 	VFMADD213PD  Z16, Z12, Z18
 	VFMADD213PD  Z16, Z13, Z19
 	VFMADD213PD  Z16, Z14, Z20
@@ -7007,17 +17839,17 @@ loop2:
 	VMULPD       Z10, Z12, Z10
 	VMULPD       Z11, Z13, Z11
 	VMULPD       Z8, Z14, Z8
-	VBROADCASTSD constants<>+912(SB), Z12
+	VBROADCASTSD constants<>+1592(SB), Z12
 	VFMADD231PD  Z12, Z4, Z9
 	VFMADD231PD  Z12, Z5, Z10
 	VFMADD231PD  Z12, Z6, Z11
 	VFMADD231PD  Z12, Z7, Z8
-	VBROADCASTSD constants<>+760(SB), Z12
+	VBROADCASTSD constants<>+768(SB), Z12
 	VFMADD231PD  Z12, Z0, Z9
 	VFMADD231PD  Z12, Z1, Z10
 	VFMADD231PD  Z12, Z2, Z11
 	VFMADD231PD  Z12, Z3, Z8
-	VBROADCASTSD constants<>+920(SB), Z0
+	VBROADCASTSD constants<>+1584(SB), Z0
 	VFMADD231PD  Z0, Z4, Z9
 	VFMADD231PD  Z0, Z5, Z10
 	VFMADD231PD  Z0, Z6, Z11
@@ -7047,42 +17879,42 @@ loop4:
 	VGETMANTPD   $0x0f, Z0, Z0
 	VGETEXPPD    Z0, Z2
 	VSUBPD       Z2, Z1, Z1
-	VBROADCASTSD constants<>+760(SB), Z2
+	VBROADCASTSD constants<>+768(SB), Z2
 	VSUBPD       Z2, Z0, Z0
-	VBROADCASTSD constants<>+816(SB), Z2
+	VBROADCASTSD constants<>+904(SB), Z2
 	VADDPD       Z2, Z0, Z2
 	VDIVPD       Z2, Z0, Z2
 	VMULPD       Z2, Z2, Z3
-	VBROADCASTSD constants<>+824(SB), Z4
-	VBROADCASTSD constants<>+832(SB), Z5
+	VBROADCASTSD constants<>+912(SB), Z4
+	VBROADCASTSD constants<>+920(SB), Z5
 	VMOVAPD      Z5, Z5
 	VFMADD231PD  Z4, Z3, Z5
-	VBROADCASTSD constants<>+840(SB), Z4
+	VBROADCASTSD constants<>+928(SB), Z4
 	VFMADD213PD  Z4, Z3, Z5
-	VBROADCASTSD constants<>+848(SB), Z4
+	VBROADCASTSD constants<>+936(SB), Z4
 	VFMADD213PD  Z4, Z3, Z5
-	VBROADCASTSD constants<>+856(SB), Z4
+	VBROADCASTSD constants<>+944(SB), Z4
 	VFMADD213PD  Z4, Z3, Z5
-	VBROADCASTSD constants<>+864(SB), Z4
+	VBROADCASTSD constants<>+952(SB), Z4
 	VFMADD213PD  Z4, Z3, Z5
-	VBROADCASTSD constants<>+872(SB), Z4
+	VBROADCASTSD constants<>+960(SB), Z4
 	VFMADD213PD  Z4, Z3, Z5
-	VBROADCASTSD constants<>+880(SB), Z4
+	VBROADCASTSD constants<>+968(SB), Z4
 	VFMADD213PD  Z4, Z3, Z5
-	VBROADCASTSD constants<>+888(SB), Z4
+	VBROADCASTSD constants<>+976(SB), Z4
 	VFMADD213PD  Z4, Z3, Z5
-	VBROADCASTSD constants<>+896(SB), Z4
+	VBROADCASTSD constants<>+984(SB), Z4
 	VFMADD213PD  Z4, Z3, Z5
-	VBROADCASTSD constants<>+904(SB), Z4
+	VBROADCASTSD constants<>+992(SB), Z4
 	VFMADD213PD  Z4, Z3, Z5
 	VMOVAPD      Z0, Z4
 	VFMSUB231PD  Z5, Z3, Z4
 	VMULPD       Z2, Z4, Z2
-	VBROADCASTSD constants<>+912(SB), Z3
+	VBROADCASTSD constants<>+1592(SB), Z3
 	VFMADD231PD  Z3, Z1, Z2
-	VBROADCASTSD constants<>+760(SB), Z3
+	VBROADCASTSD constants<>+768(SB), Z3
 	VFMADD231PD  Z3, Z0, Z2
-	VBROADCASTSD constants<>+920(SB), Z0
+	VBROADCASTSD constants<>+1584(SB), Z0
 	VFMADD231PD  Z0, Z1, Z2
 	VMOVUPD      Z2, K1, (AX)(BX*8)
 	ADDQ         $+8, BX
@@ -7136,12 +17968,12 @@ loop2:
 	VGETMANTPD   $0x0f, Z3, Z3
 	VGETEXPPD    Z3, Z8
 	VSUBPD       Z8, Z7, Z7
-	VBROADCASTSD constants<>+760(SB), Z8
+	VBROADCASTSD constants<>+768(SB), Z8
 	VSUBPD       Z8, Z0, Z0
 	VSUBPD       Z8, Z1, Z1
 	VSUBPD       Z8, Z2, Z2
 	VSUBPD       Z8, Z3, Z3
-	VBROADCASTSD constants<>+816(SB), Z8
+	VBROADCASTSD constants<>+904(SB), Z8
 	VADDPD       Z8, Z0, Z9
 	VADDPD       Z8, Z1, Z10
 	VADDPD       Z8, Z2, Z11
@@ -7154,8 +17986,8 @@ loop2:
 	VMULPD       Z10, Z10, Z13
 	VMULPD       Z11, Z11, Z14
 	VMULPD       Z8, Z8, Z15
-	VBROADCASTSD constants<>+824(SB), Z16
-	VBROADCASTSD constants<>+832(SB), Z17
+	VBROADCASTSD constants<>+912(SB), Z16
+	VBROADCASTSD constants<>+920(SB), Z17
 	VMOVAPD      Z17, Z18
 	VFMADD231PD  Z16, Z12, Z18
 	VMOVAPD      Z17, Z19
@@ -7164,47 +17996,47 @@ loop2:
 	VFMADD231PD  Z16, Z14, Z20
 	VMOVAPD      Z17, Z17
 	VFMADD231PD  Z16, Z15, Z17
-	VBROADCASTSD constants<>+840(SB), Z16
+	VBROADCASTSD constants<>+928(SB), Z16
 	VFMADD213PD  Z16, Z12, Z18
 	VFMADD213PD  Z16, Z13, Z19
 	VFMADD213PD  Z16, Z14, Z20
 	VFMADD213PD  Z16, Z15, Z17
-	VBROADCASTSD constants<>+848(SB), Z16
+	VBROADCASTSD constants<>+936(SB), Z16
 	VFMADD213PD  Z16, Z12, Z18
 	VFMADD213PD  Z16, Z13, Z19
 	VFMADD213PD  Z16, Z14, Z20
 	VFMADD213PD  Z16, Z15, Z17
-	VBROADCASTSD constants<>+856(SB), Z16
+	VBROADCASTSD constants<>+944(SB), Z16
 	VFMADD213PD  Z16, Z12, Z18
 	VFMADD213PD  Z16, Z13, Z19
 	VFMADD213PD  Z16, Z14, Z20
 	VFMADD213PD  Z16, Z15, Z17
-	VBROADCASTSD constants<>+864(SB), Z16
+	VBROADCASTSD constants<>+952(SB), Z16
 	VFMADD213PD  Z16, Z12, Z18
 	VFMADD213PD  Z16, Z13, Z19
 	VFMADD213PD  Z16, Z14, Z20
 	VFMADD213PD  Z16, Z15, Z17
-	VBROADCASTSD constants<>+872(SB), Z16
+	VBROADCASTSD constants<>+960(SB), Z16
 	VFMADD213PD  Z16, Z12, Z18
 	VFMADD213PD  Z16, Z13, Z19
 	VFMADD213PD  Z16, Z14, Z20
 	VFMADD213PD  Z16, Z15, Z17
-	VBROADCASTSD constants<>+880(SB), Z16
+	VBROADCASTSD constants<>+968(SB), Z16
 	VFMADD213PD  Z16, Z12, Z18
 	VFMADD213PD  Z16, Z13, Z19
 	VFMADD213PD  Z16, Z14, Z20
 	VFMADD213PD  Z16, Z15, Z17
-	VBROADCASTSD constants<>+888(SB), Z16
+	VBROADCASTSD constants<>+976(SB), Z16
 	VFMADD213PD  Z16, Z12, Z18
 	VFMADD213PD  Z16, Z13, Z19
 	VFMADD213PD  Z16, Z14, Z20
 	VFMADD213PD  Z16, Z15, Z17
-	VBROADCASTSD constants<>+896(SB), Z16
+	VBROADCASTSD constants<>+984(SB), Z16
 	VFMADD213PD  Z16, Z12, Z18
 	VFMADD213PD  Z16, Z13, Z19
 	VFMADD213PD  Z16, Z14, Z20
 	VFMADD213PD  Z16, Z15, Z17
-	VBROADCASTSD constants<>+904(SB), Z16
+	VBROADCASTSD constants<>+992(SB), Z16
 	VFMADD213PD  Z16, Z12, Z18
 	VFMADD213PD  Z16, Z13, Z19
 	VFMADD213PD  Z16, Z14, Z20
@@ -7221,17 +18053,17 @@ loop2:
 	VMULPD       Z10, Z12, Z10
 	VMULPD       Z11, Z13, Z11
 	VMULPD       Z8, Z14, Z8
-	VBROADCASTSD constants<>+928(SB), Z12
+	VBROADCASTSD constants<>+1568(SB), Z12
 	VMULPD       Z12, Z9, Z9
 	VMULPD       Z12, Z10, Z10
 	VMULPD       Z12, Z11, Z11
 	VMULPD       Z12, Z8, Z8
-	VBROADCASTSD constants<>+928(SB), Z12
+	VBROADCASTSD constants<>+1568(SB), Z12
 	VFMADD231PD  Z12, Z0, Z9
 	VFMADD231PD  Z12, Z1, Z10
 	VFMADD231PD  Z12, Z2, Z11
 	VFMADD231PD  Z12, Z3, Z8
-	VBROADCASTSD constants<>+760(SB), Z0
+	VBROADCASTSD constants<>+768(SB), Z0
 	VFMADD231PD  Z0, Z4, Z9
 	VFMADD231PD  Z0, Z5, Z10
 	VFMADD231PD  Z0, Z6, Z11
@@ -7261,42 +18093,42 @@ loop4:
 	VGETMANTPD   $0x0f, Z0, Z0
 	VGETEXPPD    Z0, Z2
 	VSUBPD       Z2, Z1, Z1
-	VBROADCASTSD constants<>+760(SB), Z2
+	VBROADCASTSD constants<>+768(SB), Z2
 	VSUBPD       Z2, Z0, Z0
-	VBROADCASTSD constants<>+816(SB), Z2
+	VBROADCASTSD constants<>+904(SB), Z2
 	VADDPD       Z2, Z0, Z2
 	VDIVPD       Z2, Z0, Z2
 	VMULPD       Z2, Z2, Z3
-	VBROADCASTSD constants<>+824(SB), Z4
-	VBROADCASTSD constants<>+832(SB), Z5
+	VBROADCASTSD constants<>+912(SB), Z4
+	VBROADCASTSD constants<>+920(SB), Z5
 	VMOVAPD      Z5, Z5
 	VFMADD231PD  Z4, Z3, Z5
-	VBROADCASTSD constants<>+840(SB), Z4
+	VBROADCASTSD constants<>+928(SB), Z4
 	VFMADD213PD  Z4, Z3, Z5
-	VBROADCASTSD constants<>+848(SB), Z4
+	VBROADCASTSD constants<>+936(SB), Z4
 	VFMADD213PD  Z4, Z3, Z5
-	VBROADCASTSD constants<>+856(SB), Z4
+	VBROADCASTSD constants<>+944(SB), Z4
 	VFMADD213PD  Z4, Z3, Z5
-	VBROADCASTSD constants<>+864(SB), Z4
+	VBROADCASTSD constants<>+952(SB), Z4
 	VFMADD213PD  Z4, Z3, Z5
-	VBROADCASTSD constants<>+872(SB), Z4
+	VBROADCASTSD constants<>+960(SB), Z4
 	VFMADD213PD  Z4, Z3, Z5
-	VBROADCASTSD constants<>+880(SB), Z4
+	VBROADCASTSD constants<>+968(SB), Z4
 	VFMADD213PD  Z4, Z3, Z5
-	VBROADCASTSD constants<>+888(SB), Z4
+	VBROADCASTSD constants<>+976(SB), Z4
 	VFMADD213PD  Z4, Z3, Z5
-	VBROADCASTSD constants<>+896(SB), Z4
+	VBROADCASTSD constants<>+984(SB), Z4
 	VFMADD213PD  Z4, Z3, Z5
-	VBROADCASTSD constants<>+904(SB), Z4
+	VBROADCASTSD constants<>+992(SB), Z4
 	VFMADD213PD  Z4, Z3, Z5
 	VMOVAPD      Z0, Z4
 	VFMSUB231PD  Z5, Z3, Z4
 	VMULPD       Z2, Z4, Z2
-	VBROADCASTSD constants<>+928(SB), Z3
+	VBROADCASTSD constants<>+1568(SB), Z3
 	VMULPD       Z3, Z2, Z2
-	VBROADCASTSD constants<>+928(SB), Z3
+	VBROADCASTSD constants<>+1568(SB), Z3
 	VFMADD231PD  Z3, Z0, Z2
-	VBROADCASTSD constants<>+760(SB), Z0
+	VBROADCASTSD constants<>+768(SB), Z0
 	VFMADD231PD  Z0, Z1, Z2
 	VMOVUPD      Z2, K1, (AX)(BX*8)
 	ADDQ         $+8, BX
@@ -7350,12 +18182,12 @@ loop2:
 	VGETMANTPD   $0x0f, Z3, Z3
 	VGETEXPPD    Z3, Z8
 	VSUBPD       Z8, Z7, Z7
-	VBROADCASTSD constants<>+760(SB), Z8
+	VBROADCASTSD constants<>+768(SB), Z8
 	VSUBPD       Z8, Z0, Z0
 	VSUBPD       Z8, Z1, Z1
 	VSUBPD       Z8, Z2, Z2
 	VSUBPD       Z8, Z3, Z3
-	VBROADCASTSD constants<>+816(SB), Z8
+	VBROADCASTSD constants<>+904(SB), Z8
 	VADDPD       Z8, Z0, Z9
 	VADDPD       Z8, Z1, Z10
 	VADDPD       Z8, Z2, Z11
@@ -7368,8 +18200,8 @@ loop2:
 	VMULPD       Z10, Z10, Z13
 	VMULPD       Z11, Z11, Z14
 	VMULPD       Z8, Z8, Z15
-	VBROADCASTSD constants<>+824(SB), Z16
-	VBROADCASTSD constants<>+832(SB), Z17
+	VBROADCASTSD constants<>+912(SB), Z16
+	VBROADCASTSD constants<>+920(SB), Z17
 	VMOVAPD      Z17, Z18
 	VFMADD231PD  Z16, Z12, Z18
 	VMOVAPD      Z17, Z19
@@ -7378,47 +18210,47 @@ loop2:
 	VFMADD231PD  Z16, Z14, Z20
 	VMOVAPD      Z17, Z17
 	VFMADD231PD  Z16, Z15, Z17
-	VBROADCASTSD constants<>+840(SB), Z16
+	VBROADCASTSD constants<>+928(SB), Z16
 	VFMADD213PD  Z16, Z12, Z18
 	VFMADD213PD  Z16, Z13, Z19
 	VFMADD213PD  Z16, Z14, Z20
 	VFMADD213PD  Z16, Z15, Z17
-	VBROADCASTSD constants<>+848(SB), Z16
+	VBROADCASTSD constants<>+936(SB), Z16
 	VFMADD213PD  Z16, Z12, Z18
 	VFMADD213PD  Z16, Z13, Z19
 	VFMADD213PD  Z16, Z14, Z20
 	VFMADD213PD  Z16, Z15, Z17
-	VBROADCASTSD constants<>+856(SB), Z16
+	VBROADCASTSD constants<>+944(SB), Z16
 	VFMADD213PD  Z16, Z12, Z18
 	VFMADD213PD  Z16, Z13, Z19
 	VFMADD213PD  Z16, Z14, Z20
 	VFMADD213PD  Z16, Z15, Z17
-	VBROADCASTSD constants<>+864(SB), Z16
+	VBROADCASTSD constants<>+952(SB), Z16
 	VFMADD213PD  Z16, Z12, Z18
 	VFMADD213PD  Z16, Z13, Z19
 	VFMADD213PD  Z16, Z14, Z20
 	VFMADD213PD  Z16, Z15, Z17
-	VBROADCASTSD constants<>+872(SB), Z16
+	VBROADCASTSD constants<>+960(SB), Z16
 	VFMADD213PD  Z16, Z12, Z18
 	VFMADD213PD  Z16, Z13, Z19
 	VFMADD213PD  Z16, Z14, Z20
 	VFMADD213PD  Z16, Z15, Z17
-	VBROADCASTSD constants<>+880(SB), Z16
+	VBROADCASTSD constants<>+968(SB), Z16
 	VFMADD213PD  Z16, Z12, Z18
 	VFMADD213PD  Z16, Z13, Z19
 	VFMADD213PD  Z16, Z14, Z20
 	VFMADD213PD  Z16, Z15, Z17
-	VBROADCASTSD constants<>+888(SB), Z16
+	VBROADCASTSD constants<>+976(SB), Z16
 	VFMADD213PD  Z16, Z12, Z18
 	VFMADD213PD  Z16, Z13, Z19
 	VFMADD213PD  Z16, Z14, Z20
 	VFMADD213PD  Z16, Z15, Z17
-	VBROADCASTSD constants<>+896(SB), Z16
+	VBROADCASTSD constants<>+984(SB), Z16
 	VFMADD213PD  Z16, Z12, Z18
 	VFMADD213PD  Z16, Z13, Z19
 	VFMADD213PD  Z16, Z14, Z20
 	VFMADD213PD  Z16, Z15, Z17
-	VBROADCASTSD constants<>+904(SB), Z16
+	VBROADCASTSD constants<>+992(SB), Z16
 	VFMADD213PD  Z16, Z12, Z18
 	VFMADD213PD  Z16, Z13, Z19
 	VFMADD213PD  Z16, Z14, Z20
@@ -7435,22 +18267,22 @@ loop2:
 	VMULPD       Z10, Z12, Z10
 	VMULPD       Z11, Z13, Z11
 	VMULPD       Z8, Z14, Z8
-	VBROADCASTSD constants<>+936(SB), Z12
+	VBROADCASTSD constants<>+1680(SB), Z12
 	VMULPD       Z12, Z9, Z9
 	VMULPD       Z12, Z10, Z10
 	VMULPD       Z12, Z11, Z11
 	VMULPD       Z12, Z8, Z8
-	VBROADCASTSD constants<>+944(SB), Z12
+	VBROADCASTSD constants<>+1688(SB), Z12
 	VFMADD231PD  Z12, Z4, Z9
 	VFMADD231PD  Z12, Z5, Z10
 	VFMADD231PD  Z12, Z6, Z11
 	VFMADD231PD  Z12, Z7, Z8
-	VBROADCASTSD constants<>+936(SB), Z12
+	VBROADCASTSD constants<>+1680(SB), Z12
 	VFMADD231PD  Z12, Z0, Z9
 	VFMADD231PD  Z12, Z1, Z10
 	VFMADD231PD  Z12, Z2, Z11
 	VFMADD231PD  Z12, Z3, Z8
-	VBROADCASTSD constants<>+952(SB), Z0
+	VBROADCASTSD constants<>+1696(SB), Z0
 	VFMADD231PD  Z0, Z4, Z9
 	VFMADD231PD  Z0, Z5, Z10
 	VFMADD231PD  Z0, Z6, Z11
@@ -7480,44 +18312,44 @@ loop4:
 	VGETMANTPD   $0x0f, Z0, Z0
 	VGETEXPPD    Z0, Z2
 	VSUBPD       Z2, Z1, Z1
-	VBROADCASTSD constants<>+760(SB), Z2
+	VBROADCASTSD constants<>+768(SB), Z2
 	VSUBPD       Z2, Z0, Z0
-	VBROADCASTSD constants<>+816(SB), Z2
+	VBROADCASTSD constants<>+904(SB), Z2
 	VADDPD       Z2, Z0, Z2
 	VDIVPD       Z2, Z0, Z2
 	VMULPD       Z2, Z2, Z3
-	VBROADCASTSD constants<>+824(SB), Z4
-	VBROADCASTSD constants<>+832(SB), Z5
+	VBROADCASTSD constants<>+912(SB), Z4
+	VBROADCASTSD constants<>+920(SB), Z5
 	VMOVAPD      Z5, Z5
 	VFMADD231PD  Z4, Z3, Z5
-	VBROADCASTSD constants<>+840(SB), Z4
+	VBROADCASTSD constants<>+928(SB), Z4
 	VFMADD213PD  Z4, Z3, Z5
-	VBROADCASTSD constants<>+848(SB), Z4
+	VBROADCASTSD constants<>+936(SB), Z4
 	VFMADD213PD  Z4, Z3, Z5
-	VBROADCASTSD constants<>+856(SB), Z4
+	VBROADCASTSD constants<>+944(SB), Z4
 	VFMADD213PD  Z4, Z3, Z5
-	VBROADCASTSD constants<>+864(SB), Z4
+	VBROADCASTSD constants<>+952(SB), Z4
 	VFMADD213PD  Z4, Z3, Z5
-	VBROADCASTSD constants<>+872(SB), Z4
+	VBROADCASTSD constants<>+960(SB), Z4
 	VFMADD213PD  Z4, Z3, Z5
-	VBROADCASTSD constants<>+880(SB), Z4
+	VBROADCASTSD constants<>+968(SB), Z4
 	VFMADD213PD  Z4, Z3, Z5
-	VBROADCASTSD constants<>+888(SB), Z4
+	VBROADCASTSD constants<>+976(SB), Z4
 	VFMADD213PD  Z4, Z3, Z5
-	VBROADCASTSD constants<>+896(SB), Z4
+	VBROADCASTSD constants<>+984(SB), Z4
 	VFMADD213PD  Z4, Z3, Z5
-	VBROADCASTSD constants<>+904(SB), Z4
+	VBROADCASTSD constants<>+992(SB), Z4
 	VFMADD213PD  Z4, Z3, Z5
 	VMOVAPD      Z0, Z4
 	VFMSUB231PD  Z5, Z3, Z4
 	VMULPD       Z2, Z4, Z2
-	VBROADCASTSD constants<>+936(SB), Z3
+	VBROADCASTSD constants<>+1680(SB), Z3
 	VMULPD       Z3, Z2, Z2
-	VBROADCASTSD constants<>+944(SB), Z3
+	VBROADCASTSD constants<>+1688(SB), Z3
 	VFMADD231PD  Z3, Z1, Z2
-	VBROADCASTSD constants<>+936(SB), Z3
+	VBROADCASTSD constants<>+1680(SB), Z3
 	VFMADD231PD  Z3, Z0, Z2
-	VBROADCASTSD constants<>+952(SB), Z0
+	VBROADCASTSD constants<>+1696(SB), Z0
 	VFMADD231PD  Z0, Z1, Z2
 	VMOVUPD      Z2, K1, (AX)(BX*8)
 	ADDQ         $+8, BX
@@ -7555,23 +18387,23 @@ loop2:
 	VMOVUPS      64(CX)(BX*8), Z1
 	VMOVUPS      128(CX)(BX*8), Z2
 	VMOVUPS      192(CX)(BX*8), Z3
-	VBROADCASTSD constants<>+752(SB), Z4
+	VBROADCASTSD constants<>+760(SB), Z4
 	VANDPD       Z4, Z0, Z5
 	VANDPD       Z4, Z1, Z6
 	VANDPD       Z4, Z2, Z7
 	VANDPD       Z4, Z3, Z4
-	VBROADCASTSD constants<>+960(SB), Z8
+	VBROADCASTSD constants<>+1704(SB), Z8
 	VMINPD       Z5, Z8, Z5
 	VMINPD       Z6, Z8, Z6
 	VMINPD       Z7, Z8, Z7
 	VMINPD       Z4, Z8, Z4
-	VBROADCASTSD constants<>+800(SB), Z8
+	VBROADCASTSD constants<>+808(SB), Z8
 	VXORPD       Z8, Z5, Z5
 	VXORPD       Z8, Z6, Z6
 	VXORPD       Z8, Z7, Z7
 	VXORPD       Z8, Z4, Z4
-	VBROADCASTSD constants<>+928(SB), Z8
-	VBROADCASTSD constants<>+968(SB), Z9
+	VBROADCASTSD constants<>+1568(SB), Z8
+	VBROADCASTSD constants<>+1576(SB), Z9
 	VMOVAPD      Z9, Z10
 	VFMADD231PD  Z8, Z5, Z10
 	VMOVAPD      Z9, Z11
@@ -7580,12 +18412,12 @@ loop2:
 	VFMADD231PD  Z8, Z7, Z12
 	VMOVAPD      Z9, Z9
 	VFMADD231PD  Z8, Z4, Z9
-	VBROADCASTSD constants<>+968(SB), Z8
+	VBROADCASTSD constants<>+1576(SB), Z8
 	VSUBPD       Z8, Z10, Z10
 	VSUBPD       Z8, Z11, Z11
 	VSUBPD       Z8, Z12, Z12
 	VSUBPD       Z8, Z9, Z8
-	VBROADCASTSD constants<>+920(SB), Z9
+	VBROADCASTSD constants<>+1584(SB), Z9
 	VMOVAPD      Z5, Z5
 	VFNMADD231PD Z9, Z10, Z5
 	VMOVAPD      Z6, Z6
@@ -7594,7 +18426,7 @@ loop2:
 	VFNMADD231PD Z9, Z12, Z7
 	VMOVAPD      Z4, Z4
 	VFNMADD231PD Z9, Z8, Z4
-	VBROADCASTSD constants<>+912(SB), Z9
+	VBROADCASTSD constants<>+1592(SB), Z9
 	VMOVAPD      Z5, Z5
 	VFNMADD231PD Z9, Z10, Z5
 	VMOVAPD      Z6, Z6
@@ -7607,8 +18439,8 @@ loop2:
 	VMULPD       Z6, Z6, Z13
 	VMULPD       Z7, Z7, Z14
 	VMULPD       Z4, Z4, Z15
-	VBROADCASTSD constants<>+976(SB), Z16
-	VBROADCASTSD constants<>+984(SB), Z17
+	VBROADCASTSD constants<>+1600(SB), Z16
+	VBROADCASTSD constants<>+1608(SB), Z17
 	VMOVAPD      Z17, Z18
 	VFMADD231PD  Z16, Z5, Z18
 	VMOVAPD      Z17, Z19
@@ -7617,52 +18449,52 @@ loop2:
 	VFMADD231PD  Z16, Z7, Z20
 	VMOVAPD      Z17, Z17
 	VFMADD231PD  Z16, Z4, Z17
-	VBROADCASTSD constants<>+992(SB), Z16
+	VBROADCASTSD constants<>+1616(SB), Z16
 	VFMADD213PD  Z16, Z5, Z18
 	VFMADD213PD  Z16, Z6, Z19
 	VFMADD213PD  Z16, Z7, Z20
 	VFMADD213PD  Z16, Z4, Z17
-	VBROADCASTSD constants<>+1000(SB), Z16
+	VBROADCASTSD constants<>+1624(SB), Z16
 	VFMADD213PD  Z16, Z5, Z18
 	VFMADD213PD  Z16, Z6, Z19
 	VFMADD213PD  Z16, Z7, Z20
 	VFMADD213PD  Z16, Z4, Z17
-	VBROADCASTSD constants<>+1008(SB), Z16
+	VBROADCASTSD constants<>+1632(SB), Z16
 	VFMADD213PD  Z16, Z5, Z18
 	VFMADD213PD  Z16, Z6, Z19
 	VFMADD213PD  Z16, Z7, Z20
 	VFMADD213PD  Z16, Z4, Z17
-	VBROADCASTSD constants<>+1016(SB), Z16
+	VBROADCASTSD constants<>+1640(SB), Z16
 	VFMADD213PD  Z16, Z5, Z18
 	VFMADD213PD  Z16, Z6, Z19
 	VFMADD213PD  Z16, Z7, Z20
 	VFMADD213PD  Z16, Z4, Z17
-	VBROADCASTSD constants<>+1024(SB), Z16
+	VBROADCASTSD constants<>+1648(SB), Z16
 	VFMADD213PD  Z16, Z5, Z18
 	VFMADD213PD  Z16, Z6, Z19
 	VFMADD213PD  Z16, Z7, Z20
 	VFMADD213PD  Z16, Z4, Z17
-	VBROADCASTSD constants<>+1032(SB), Z16
+	VBROADCASTSD constants<>+1656(SB), Z16
 	VFMADD213PD  Z16, Z5, Z18
 	VFMADD213PD  Z16, Z6, Z19
 	VFMADD213PD  Z16, Z7, Z20
 	VFMADD213PD  Z16, Z4, Z17
-	VBROADCASTSD constants<>+1040(SB), Z16
+	VBROADCASTSD constants<>+1664(SB), Z16
 	VFMADD213PD  Z16, Z5, Z18
 	VFMADD213PD  Z16, Z6, Z19
 	VFMADD213PD  Z16, Z7, Z20
 	VFMADD213PD  Z16, Z4, Z17
-	VBROADCASTSD constants<>+1048(SB), Z16
+	VBROADCASTSD constants<>+1672(SB), Z16
 	VFMADD213PD  Z16, Z5, Z18
 	VFMADD213PD  Z16, Z6, Z19
 	VFMADD213PD  Z16, Z7, Z20
 	VFMADD213PD  Z16, Z4, Z17
-	VBROADCASTSD constants<>+792(SB), Z16
+	VBROADCASTSD constants<>+800(SB), Z16
 	VFMADD213PD  Z16, Z5, Z18
 	VFMADD213PD  Z16, Z6, Z19
 	VFMADD213PD  Z16, Z7, Z20
 	VFMADD213PD  Z16, Z4, Z17
-	VBROADCASTSD constants<>+808(SB), Z16
+	VBROADCASTSD constants<>+896(SB), Z16
 	VFMADD213PD  Z16, Z5, Z18
 	VFMADD213PD  Z16, Z6, Z19
 	VFMADD213PD  Z16, Z7, Z20
@@ -7675,7 +18507,7 @@ loop2:
 	VFMADD231PD  Z20, Z14, Z7
 	VMOVAPD      Z4, Z4
 	VFMADD231PD  Z17, Z15, Z4
-	VBROADCASTSD constants<>+760(SB), Z9
+	VBROADCASTSD constants<>+768(SB), Z9
 	VADDPD       Z9, Z5, Z5
 	VADDPD       Z9, Z6, Z6
 	VADDPD       Z9, Z7, Z7
@@ -7689,12 +18521,12 @@ loop2:
 	VCMPPD       $0x11, Z8, Z1, K2
 	VCMPPD       $0x11, Z8, Z2, K3
 	VCMPPD       $0x11, Z8, Z3, K4
-	VBROADCASTSD constants<>+760(SB), Z0
+	VBROADCASTSD constants<>+768(SB), Z0
 	VBLENDMPD    Z5, Z0, K1, Z1
 	VBLENDMPD    Z6, Z0, K2, Z2
 	VBLENDMPD    Z7, Z0, K3, Z3
 	VBLENDMPD    Z4, Z0, K4, Z0
-	VBROADCASTSD constants<>+760(SB), Z8
+	VBROADCASTSD constants<>+768(SB), Z8
 	VADDPD       Z8, Z5, Z5
 	VADDPD       Z8, Z6, Z6
 	VADDPD       Z8, Z7, Z7
@@ -7724,59 +18556,59 @@ loop4:
 	BZHIQ        SI, DI, DI
 	KMOVW        DI, K1
 	VMOVUPD.Z    (CX)(BX*8), K1, Z0
-	VBROADCASTSD constants<>+752(SB), Z1
+	VBROADCASTSD constants<>+760(SB), Z1
 	VANDPD       Z1, Z0, Z1
-	VBROADCASTSD constants<>+960(SB), Z2
+	VBROADCASTSD constants<>+1704(SB), Z2
 	VMINPD       Z1, Z2, Z1
-	VBROADCASTSD constants<>+800(SB), Z2
+	VBROADCASTSD constants<>+808(SB), Z2
 	VXORPD       Z2, Z1, Z1
-	VBROADCASTSD constants<>+928(SB), Z2
-	VBROADCASTSD constants<>+968(SB), Z3
+	VBROADCASTSD constants<>+1568(SB), Z2
+	VBROADCASTSD constants<>+1576(SB), Z3
 	VMOVAPD      Z3, Z3
 	VFMADD231PD  Z2, Z1, Z3
-	VBROADCASTSD constants<>+968(SB), Z2
+	VBROADCASTSD constants<>+1576(SB), Z2
 	VSUBPD       Z2, Z3, Z2
-	VBROADCASTSD constants<>+920(SB), Z3
+	VBROADCASTSD constants<>+1584(SB), Z3
 	VMOVAPD      Z1, Z1
 	VFNMADD231PD Z3, Z2, Z1
-	VBROADCASTSD constants<>+912(SB), Z3
+	VBROADCASTSD constants<>+1592(SB), Z3
 	VMOVAPD      Z1, Z1
 	VFNMADD231PD Z3, Z2, Z1
 	VMULPD       Z1, Z1, Z3
-	VBROADCASTSD constants<>+976(SB), Z4
-	VBROADCASTSD constants<>+984(SB), Z5
+	VBROADCASTSD constants<>+1600(SB), Z4
+	VBROADCASTSD constants<>+1608(SB), Z5
 	VMOVAPD      Z5, Z5
 	VFMADD231PD  Z4, Z1, Z5
-	VBROADCASTSD constants<>+992(SB), Z4
+	VBROADCASTSD constants<>+1616(SB), Z4
 	VFMADD213PD  Z4, Z1, Z5
-	VBROADCASTSD constants<>+1000(SB), Z4
+	VBROADCASTSD constants<>+1624(SB), Z4
 	VFMADD213PD  Z4, Z1, Z5
-	VBROADCASTSD constants<>+1008(SB), Z4
+	VBROADCASTSD constants<>+1632(SB), Z4
 	VFMADD213PD  Z4, Z1, Z5
-	VBROADCASTSD constants<>+1016(SB), Z4
+	VBROADCASTSD constants<>+1640(SB), Z4
 	VFMADD213PD  Z4, Z1, Z5
-	VBROADCASTSD constants<>+1024(SB), Z4
+	VBROADCASTSD constants<>+1648(SB), Z4
 	VFMADD213PD  Z4, Z1, Z5
-	VBROADCASTSD constants<>+1032(SB), Z4
+	VBROADCASTSD constants<>+1656(SB), Z4
 	VFMADD213PD  Z4, Z1, Z5
-	VBROADCASTSD constants<>+1040(SB), Z4
+	VBROADCASTSD constants<>+1664(SB), Z4
 	VFMADD213PD  Z4, Z1, Z5
-	VBROADCASTSD constants<>+1048(SB), Z4
+	VBROADCASTSD constants<>+1672(SB), Z4
 	VFMADD213PD  Z4, Z1, Z5
-	VBROADCASTSD constants<>+792(SB), Z4
+	VBROADCASTSD constants<>+800(SB), Z4
 	VFMADD213PD  Z4, Z1, Z5
-	VBROADCASTSD constants<>+808(SB), Z4
+	VBROADCASTSD constants<>+896(SB), Z4
 	VFMADD213PD  Z4, Z1, Z5
 	VMOVAPD      Z1, Z1
 	VFMADD231PD  Z5, Z3, Z1
-	VBROADCASTSD constants<>+760(SB), Z3
+	VBROADCASTSD constants<>+768(SB), Z3
 	VADDPD       Z3, Z1, Z1
 	VSCALEFPD    Z2, Z1, Z1
 	VBROADCASTSD constants<>+32(SB), Z2
 	VCMPPD       $0x11, Z2, Z0, K2
-	VBROADCASTSD constants<>+760(SB), Z0
+	VBROADCASTSD constants<>+768(SB), Z0
 	VBLENDMPD    Z1, Z0, K2, Z0
-	VBROADCASTSD constants<>+760(SB), Z2
+	VBROADCASTSD constants<>+768(SB), Z2
 	VADDPD       Z2, Z1, Z1
 	VDIVPD       Z1, Z0, Z0
 	VMOVUPD      Z0, K1, (AX)(BX*8)
@@ -7815,23 +18647,23 @@ loop2:
 	VMOVUPS      64(CX)(BX*8), Z1
 	VMOVUPS      128(CX)(BX*8), Z2
 	VMOVUPS      192(CX)(BX*8), Z3
-	VBROADCASTSD constants<>+752(SB), Z4
+	VBROADCASTSD constants<>+760(SB), Z4
 	VANDPD       Z4, Z0, Z0
 	VANDPD       Z4, Z1, Z1
 	VANDPD       Z4, Z2, Z2
 	VANDPD       Z4, Z3, Z3
-	VBROADCASTSD constants<>+960(SB), Z4
+	VBROADCASTSD constants<>+1704(SB), Z4
 	VMINPD       Z0, Z4, Z0
 	VMINPD       Z1, Z4, Z1
 	VMINPD       Z2, Z4, Z2
 	VMINPD       Z3, Z4, Z3
-	VBROADCASTSD constants<>+800(SB), Z4
+	VBROADCASTSD constants<>+808(SB), Z4
 	VXORPD       Z4, Z0, Z0
 	VXORPD       Z4, Z1, Z1
 	VXORPD       Z4, Z2, Z2
 	VXORPD       Z4, Z3, Z3
-	VBROADCASTSD constants<>+928(SB), Z4
-	VBROADCASTSD constants<>+968(SB), Z5
+	VBROADCASTSD constants<>+1568(SB), Z4
+	VBROADCASTSD constants<>+1576(SB), Z5
 	VMOVAPD      Z5, Z6
 	VFMADD231PD  Z4, Z0, Z6
 	VMOVAPD      Z5, Z7
@@ -7840,12 +18672,12 @@ loop2:
 	VFMADD231PD  Z4, Z2, Z8
 	VMOVAPD      Z5, Z5
 	VFMADD231PD  Z4, Z3, Z5
-	VBROADCASTSD constants<>+968(SB), Z4
+	VBROADCASTSD constants<>+1576(SB), Z4
 	VSUBPD       Z4, Z6, Z6
 	VSUBPD       Z4, Z7, Z7
 	VSUBPD       Z4, Z8, Z8
 	VSUBPD       Z4, Z5, Z4
-	VBROADCASTSD constants<>+920(SB), Z5
+	VBROADCASTSD constants<>+1584(SB), Z5
 	VMOVAPD      Z0, Z0
 	VFNMADD231PD Z5, Z6, Z0
 	VMOVAPD      Z1, Z1
@@ -7854,7 +18686,7 @@ loop2:
 	VFNMADD231PD Z5, Z8, Z2
 	VMOVAPD      Z3, Z3
 	VFNMADD231PD Z5, Z4, Z3
-	VBROADCASTSD constants<>+912(SB), Z5
+	VBROADCASTSD constants<>+1592(SB), Z5
 	VMOVAPD      Z0, Z0
 	VFNMADD231PD Z5, Z6, Z0
 	VMOVAPD      Z1, Z1
@@ -7867,8 +18699,8 @@ loop2:
 	VMULPD       Z1, Z1, Z9
 	VMULPD       Z2, Z2, Z10
 	VMULPD       Z3, Z3, Z11
-	VBROADCASTSD constants<>+976(SB), Z12
-	VBROADCASTSD constants<>+984(SB), Z13
+	VBROADCASTSD constants<>+1600(SB), Z12
+	VBROADCASTSD constants<>+1608(SB), Z13
 	VMOVAPD      Z13, Z14
 	VFMADD231PD  Z12, Z0, Z14
 	VMOVAPD      Z13, Z15
@@ -7877,52 +18709,52 @@ loop2:
 	VFMADD231PD  Z12, Z2, Z16
 	VMOVAPD      Z13, Z13
 	VFMADD231PD  Z12, Z3, Z13
-	VBROADCASTSD constants<>+992(SB), Z12
+	VBROADCASTSD constants<>+1616(SB), Z12
 	VFMADD213PD  Z12, Z0, Z14
 	VFMADD213PD  Z12, Z1, Z15
 	VFMADD213PD  Z12, Z2, Z16
 	VFMADD213PD  Z12, Z3, Z13
-	VBROADCASTSD constants<>+1000(SB), Z12
+	VBROADCASTSD constants<>+1624(SB), Z12
 	VFMADD213PD  Z12, Z0, Z14
 	VFMADD213PD  Z12, Z1, Z15
 	VFMADD213PD  Z12, Z2, Z16
 	VFMADD213PD  Z12, Z3, Z13
-	VBROADCASTSD constants<>+1008(SB), Z12
+	VBROADCASTSD constants<>+1632(SB), Z12
 	VFMADD213PD  Z12, Z0, Z14
 	VFMADD213PD  Z12, Z1, Z15
 	VFMADD213PD  Z12, Z2, Z16
 	VFMADD213PD  Z12, Z3, Z13
-	VBROADCASTSD constants<>+1016(SB), Z12
+	VBROADCASTSD constants<>+1640(SB), Z12
 	VFMADD213PD  Z12, Z0, Z14
 	VFMADD213PD  Z12, Z1, Z15
 	VFMADD213PD  Z12, Z2, Z16
 	VFMADD213PD  Z12, Z3, Z13
-	VBROADCASTSD constants<>+1024(SB), Z12
+	VBROADCASTSD constants<>+1648(SB), Z12
 	VFMADD213PD  Z12, Z0, Z14
 	VFMADD213PD  Z12, Z1, Z15
 	VFMADD213PD  Z12, Z2, Z16
 	VFMADD213PD  Z12, Z3, Z13
-	VBROADCASTSD constants<>+1032(SB), Z12
+	VBROADCASTSD constants<>+1656(SB), Z12
 	VFMADD213PD  Z12, Z0, Z14
 	VFMADD213PD  Z12, Z1, Z15
 	VFMADD213PD  Z12, Z2, Z16
 	VFMADD213PD  Z12, Z3, Z13
-	VBROADCASTSD constants<>+1040(SB), Z12
+	VBROADCASTSD constants<>+1664(SB), Z12
 	VFMADD213PD  Z12, Z0, Z14
 	VFMADD213PD  Z12, Z1, Z15
 	VFMADD213PD  Z12, Z2, Z16
 	VFMADD213PD  Z12, Z3, Z13
-	VBROADCASTSD constants<>+1048(SB), Z12
+	VBROADCASTSD constants<>+1672(SB), Z12
 	VFMADD213PD  Z12, Z0, Z14
 	VFMADD213PD  Z12, Z1, Z15
 	VFMADD213PD  Z12, Z2, Z16
 	VFMADD213PD  Z12, Z3, Z13
-	VBROADCASTSD constants<>+792(SB), Z12
+	VBROADCASTSD constants<>+800(SB), Z12
 	VFMADD213PD  Z12, Z0, Z14
 	VFMADD213PD  Z12, Z1, Z15
 	VFMADD213PD  Z12, Z2, Z16
 	VFMADD213PD  Z12, Z3, Z13
-	VBROADCASTSD constants<>+808(SB), Z12
+	VBROADCASTSD constants<>+896(SB), Z12
 	VFMADD213PD  Z12, Z0, Z14
 	VFMADD213PD  Z12, Z1, Z15
 	VFMADD213PD  Z12, Z2, Z16
@@ -7935,7 +18767,7 @@ loop2:
 	VFMADD231PD  Z16, Z10, Z2
 	VMOVAPD      Z3, Z3
 	VFMADD231PD  Z13, Z11, Z3
-	VBROADCASTSD constants<>+760(SB), Z5
+	VBROADCASTSD constants<>+768(SB), Z5
 	VADDPD       Z5, Z0, Z0
 	VADDPD       Z5, Z1, Z1
 	VADDPD       Z5, Z2, Z2
@@ -7944,13 +18776,13 @@ loop2:
 	VSCALEFPD    Z7, Z1, Z1
 	VSCALEFPD    Z8, Z2, Z2
 	VSCALEFPD    Z4, Z3, Z3
-	VBROADCASTSD constants<>+808(SB), Z4
+	VBROADCASTSD constants<>+896(SB), Z4
 	VCMPPD       $0x11, Z0, Z4, K1
 	VCMPPD       $0x11, Z1, Z4, K2
 	VCMPPD       $0x11, Z2, Z4, K3
 	VCMPPD       $0x11, Z3, Z4, K4
-	VBROADCASTSD constants<>+808(SB), Z4
-	VBROADCASTSD constants<>+808(SB), Z5
+	VBROADCASTSD constants<>+896(SB), Z4
+	VBROADCASTSD constants<>+896(SB), Z5
 	VMOVAPD      Z5, Z6
 	VFMSUB231PD  Z4, Z0, Z6
 	VMOVAPD      Z5, Z7
@@ -7963,13 +18795,13 @@ loop2:
 	VBLENDMPD    Z7, Z1, K2, Z1
 	VBLENDMPD    Z8, Z2, K3, Z2
 	VBLENDMPD    Z5, Z3, K4, Z3
-	VBROADCASTSD constants<>+760(SB), Z4
+	VBROADCASTSD constants<>+768(SB), Z4
 	VBROADCASTSD constants<>+32(SB), Z5
 	VBLENDMPD    Z4, Z5, K1, Z6
 	VBLENDMPD    Z4, Z5, K2, Z7
 	VBLENDMPD    Z4, Z5, K3, Z8
 	VBLENDMPD    Z4, Z5, K4, Z4
-	VBROADCASTSD constants<>+816(SB), Z5
+	VBROADCASTSD constants<>+904(SB), Z5
 	VADDPD       Z5, Z0, Z9
 	VADDPD       Z5, Z1, Z10
 	VADDPD       Z5, Z2, Z11
@@ -7982,8 +18814,8 @@ loop2:
 	VMULPD       Z10, Z10, Z13
 	VMULPD       Z11, Z11, Z14
 	VMULPD       Z5, Z5, Z15
-	VBROADCASTSD constants<>+824(SB), Z16
-	VBROADCASTSD constants<>+832(SB), Z17
+	VBROADCASTSD constants<>+912(SB), Z16
+	VBROADCASTSD constants<>+920(SB), Z17
 	VMOVAPD      Z17, Z18
 	VFMADD231PD  Z16, Z12, Z18
 	VMOVAPD      Z17, Z19
@@ -7992,47 +18824,47 @@ loop2:
 	VFMADD231PD  Z16, Z14, Z20
 	VMOVAPD      Z17, Z17
 	VFMADD231PD  Z16, Z15, Z17
-	VBROADCASTSD constants<>+840(SB), Z16
+	VBROADCASTSD constants<>+928(SB), Z16
 	VFMADD213PD  Z16, Z12, Z18
 	VFMADD213PD  Z16, Z13, Z19
 	VFMADD213PD  Z16, Z14, Z20
 	VFMADD213PD  Z16, Z15, Z17
-	VBROADCASTSD constants<>+848(SB), Z16
+	VBROADCASTSD constants<>+936(SB), Z16
 	VFMADD213PD  Z16, Z12, Z18
 	VFMADD213PD  Z16, Z13, Z19
 	VFMADD213PD  Z16, Z14, Z20
 	VFMADD213PD  Z16, Z15, Z17
-	VBROADCASTSD constants<>+856(SB), Z16
+	VBROADCASTSD constants<>+944(SB), Z16
 	VFMADD213PD  Z16, Z12, Z18
 	VFMADD213PD  Z16, Z13, Z19
 	VFMADD213PD  Z16, Z14, Z20
 	VFMADD213PD  Z16, Z15, Z17
-	VBROADCASTSD constants<>+864(SB), Z16
+	VBROADCASTSD constants<>+952(SB), Z16
 	VFMADD213PD  Z16, Z12, Z18
 	VFMADD213PD  Z16, Z13, Z19
 	VFMADD213PD  Z16, Z14, Z20
 	VFMADD213PD  Z16, Z15, Z17
-	VBROADCASTSD constants<>+872(SB), Z16
+	VBROADCASTSD constants<>+960(SB), Z16
 	VFMADD213PD  Z16, Z12, Z18
 	VFMADD213PD  Z16, Z13, Z19
 	VFMADD213PD  Z16, Z14, Z20
 	VFMADD213PD  Z16, Z15, Z17
-	VBROADCASTSD constants<>+880(SB), Z16
+	VBROADCASTSD constants<>+968(SB), Z16
 	VFMADD213PD  Z16, Z12, Z18
 	VFMADD213PD  Z16, Z13, Z19
 	VFMADD213PD  Z16, Z14, Z20
 	VFMADD213PD  Z16, Z15, Z17
-	VBROADCASTSD constants<>+888(SB), Z16
+	VBROADCASTSD constants<>+976(SB), Z16
 	VFMADD213PD  Z16, Z12, Z18
 	VFMADD213PD  Z16, Z13, Z19
 	VFMADD213PD  Z16, Z14, Z20
 	VFMADD213PD  Z16, Z15, Z17
-	VBROADCASTSD constants<>+896(SB), Z16
+	VBROADCASTSD constants<>+984(SB), Z16
 	VFMADD213PD  Z16, Z12, Z18
 	VFMADD213PD  Z16, Z13, Z19
 	VFMADD213PD  Z16, Z14, Z20
 	VFMADD213PD  Z16, Z15, Z17
-	VBROADCASTSD constants<>+904(SB), Z16
+	VBROADCASTSD constants<>+992(SB), Z16
 	VFMADD213PD  Z16, Z12, Z18
 	VFMADD213PD  Z16, Z13, Z19
 	VFMADD213PD  Z16, Z14, Z20
@@ -8049,17 +18881,17 @@ loop2:
 	VMULPD       Z10, Z12, Z10
 	VMULPD       Z11, Z13, Z11
 	VMULPD       Z5, Z14, Z5
-	VBROADCASTSD constants<>+912(SB), Z12
+	VBROADCASTSD constants<>+1592(SB), Z12
 	VFMADD231PD  Z12, Z6, Z9
 	VFMADD231PD  Z12, Z7, Z10
 	VFMADD231PD  Z12, Z8, Z11
 	VFMADD231PD  Z12, Z4, Z5
-	VBROADCASTSD constants<>+760(SB), Z12
+	VBROADCASTSD constants<>+768(SB), Z12
 	VFMADD231PD  Z12, Z0, Z9
 	VFMADD231PD  Z12, Z1, Z10
 	VFMADD231PD  Z12, Z2, Z11
 	VFMADD231PD  Z12, Z3, Z5
-	VBROADCASTSD constants<>+920(SB), Z0
+	VBROADCASTSD constants<>+1584(SB), Z0
 	VFMADD231PD  Z0, Z6, Z9
 	VFMADD231PD  Z0, Z7, Z10
 	VFMADD231PD  Z0, Z8, Z11
@@ -8098,98 +18930,98 @@ loop4:
 	BZHIQ        SI, DI, DI
 	KMOVW        DI, K1
 	VMOVUPD.Z    (CX)(BX*8), K1, Z0
-	VBROADCASTSD constants<>+752(SB), Z1
+	VBROADCASTSD constants<>+760(SB), Z1
 	VANDPD       Z1, Z0, Z0
-	VBROADCASTSD constants<>+960(SB), Z1
+	VBROADCASTSD constants<>+1704(SB), Z1
 	VMINPD       Z0, Z1, Z0
-	VBROADCASTSD constants<>+800(SB), Z1
+	VBROADCASTSD constants<>+808(SB), Z1
 	VXORPD       Z1, Z0, Z0
-	VBROADCASTSD constants<>+928(SB), Z1
-	VBROADCASTSD constants<>+968(SB), Z2
+	VBROADCASTSD constants<>+1568(SB), Z1
+	VBROADCASTSD constants<>+1576(SB), Z2
 	VMOVAPD      Z2, Z2
 	VFMADD231PD  Z1, Z0, Z2
-	VBROADCASTSD constants<>+968(SB), Z1
+	VBROADCASTSD constants<>+1576(SB), Z1
 	VSUBPD       Z1, Z2, Z1
-	VBROADCASTSD constants<>+920(SB), Z2
+	VBROADCASTSD constants<>+1584(SB), Z2
 	VMOVAPD      Z0, Z0
 	VFNMADD231PD Z2, Z1, Z0
-	VBROADCASTSD constants<>+912(SB), Z2
+	VBROADCASTSD constants<>+1592(SB), Z2
 	VMOVAPD      Z0, Z0
 	VFNMADD231PD Z2, Z1, Z0
 	VMULPD       Z0, Z0, Z2
-	VBROADCASTSD constants<>+976(SB), Z3
-	VBROADCASTSD constants<>+984(SB), Z4
+	VBROADCASTSD constants<>+1600(SB), Z3
+	VBROADCASTSD constants<>+1608(SB), Z4
 	VMOVAPD      Z4, Z4
 	VFMADD231PD  Z3, Z0, Z4
-	VBROADCASTSD constants<>+992(SB), Z3
+	VBROADCASTSD constants<>+1616(SB), Z3
 	VFMADD213PD  Z3, Z0, Z4
-	VBROADCASTSD constants<>+1000(SB), Z3
+	VBROADCASTSD constants<>+1624(SB), Z3
 	VFMADD213PD  Z3, Z0, Z4
-	VBROADCASTSD constants<>+1008(SB), Z3
+	VBROADCASTSD constants<>+1632(SB), Z3
 	VFMADD213PD  Z3, Z0, Z4
-	VBROADCASTSD constants<>+1016(SB), Z3
+	VBROADCASTSD constants<>+1640(SB), Z3
 	VFMADD213PD  Z3, Z0, Z4
-	VBROADCASTSD constants<>+1024(SB), Z3
+	VBROADCASTSD constants<>+1648(SB), Z3
 	VFMADD213PD  Z3, Z0, Z4
-	VBROADCASTSD constants<>+1032(SB), Z3
+	VBROADCASTSD constants<>+1656(SB), Z3
 	VFMADD213PD  Z3, Z0, Z4
-	VBROADCASTSD constants<>+1040(SB), Z3
+	VBROADCASTSD constants<>+1664(SB), Z3
 	VFMADD213PD  Z3, Z0, Z4
-	VBROADCASTSD constants<>+1048(SB), Z3
+	VBROADCASTSD constants<>+1672(SB), Z3
 	VFMADD213PD  Z3, Z0, Z4
-	VBROADCASTSD constants<>+792(SB), Z3
+	VBROADCASTSD constants<>+800(SB), Z3
 	VFMADD213PD  Z3, Z0, Z4
-	VBROADCASTSD constants<>+808(SB), Z3
+	VBROADCASTSD constants<>+896(SB), Z3
 	VFMADD213PD  Z3, Z0, Z4
 	VMOVAPD      Z0, Z0
 	VFMADD231PD  Z4, Z2, Z0
-	VBROADCASTSD constants<>+760(SB), Z2
+	VBROADCASTSD constants<>+768(SB), Z2
 	VADDPD       Z2, Z0, Z0
 	VSCALEFPD    Z1, Z0, Z0
-	VBROADCASTSD constants<>+808(SB), Z1
+	VBROADCASTSD constants<>+896(SB), Z1
 	VCMPPD       $0x11, Z0, Z1, K2
-	VBROADCASTSD constants<>+808(SB), Z1
-	VBROADCASTSD constants<>+808(SB), Z2
+	VBROADCASTSD constants<>+896(SB), Z1
+	VBROADCASTSD constants<>+896(SB), Z2
 	VMOVAPD      Z2, Z2
 	VFMSUB231PD  Z1, Z0, Z2
 	VBLENDMPD    Z2, Z0, K2, Z0
-	VBROADCASTSD constants<>+760(SB), Z1
+	VBROADCASTSD constants<>+768(SB), Z1
 	VBROADCASTSD constants<>+32(SB), Z2
 	VBLENDMPD    Z1, Z2, K2, Z1
-	VBROADCASTSD constants<>+816(SB), Z2
+	VBROADCASTSD constants<>+904(SB), Z2
 	VADDPD       Z2, Z0, Z2
 	VDIVPD       Z2, Z0, Z2
 	VMULPD       Z2, Z2, Z3
-	VBROADCASTSD constants<>+824(SB), Z4
-	VBROADCASTSD constants<>+832(SB), Z5
+	VBROADCASTSD constants<>+912(SB), Z4
+	VBROADCASTSD constants<>+920(SB), Z5
 	VMOVAPD      Z5, Z5
 	VFMADD231PD  Z4, Z3, Z5
-	VBROADCASTSD constants<>+840(SB), Z4
+	VBROADCASTSD constants<>+928(SB), Z4
 	VFMADD213PD  Z4, Z3, Z5
-	VBROADCASTSD constants<>+848(SB), Z4
+	VBROADCASTSD constants<>+936(SB), Z4
 	VFMADD213PD  Z4, Z3, Z5
-	VBROADCASTSD constants<>+856(SB), Z4
+	VBROADCASTSD constants<>+944(SB), Z4
 	VFMADD213PD  Z4, Z3, Z5
-	VBROADCASTSD constants<>+864(SB), Z4
+	VBROADCASTSD constants<>+952(SB), Z4
 	VFMADD213PD  Z4, Z3, Z5
-	VBROADCASTSD constants<>+872(SB), Z4
+	VBROADCASTSD constants<>+960(SB), Z4
 	VFMADD213PD  Z4, Z3, Z5
-	VBROADCASTSD constants<>+880(SB), Z4
+	VBROADCASTSD constants<>+968(SB), Z4
 	VFMADD213PD  Z4, Z3, Z5
-	VBROADCASTSD constants<>+888(SB), Z4
+	VBROADCASTSD constants<>+976(SB), Z4
 	VFMADD213PD  Z4, Z3, Z5
-	VBROADCASTSD constants<>+896(SB), Z4
+	VBROADCASTSD constants<>+984(SB), Z4
 	VFMADD213PD  Z4, Z3, Z5
-	VBROADCASTSD constants<>+904(SB), Z4
+	VBROADCASTSD constants<>+992(SB), Z4
 	VFMADD213PD  Z4, Z3, Z5
 	VMOVAPD      Z0, Z4
 	VFMSUB231PD  Z5, Z3, Z4
 	VMULPD       Z2, Z4, Z2
-	VBROADCASTSD constants<>+912(SB), Z3
+	VBROADCASTSD constants<>+1592(SB), Z3
 	VFMADD231PD  Z3, Z1, Z2
-	VBROADCASTSD constants<>+760(SB), Z3
+	VBROADCASTSD constants<>+768(SB), Z3
 	VFMADD231PD  Z3, Z0, Z2
-	VBROADCASTSD constants<>+920(SB), Z0
+	VBROADCASTSD constants<>+1584(SB), Z0
 	VFMADD231PD  Z0, Z1, Z2
 	VMOVUPD.Z    (CX)(BX*8), K1, Z0
 	VBROADCASTSD constants<>+32(SB), Z1
@@ -8231,23 +19063,23 @@ loop2:
 	VMOVUPS      64(CX)(BX*8), Z1
 	VMOVUPS      128(CX)(BX*8), Z2
 	VMOVUPS      192(CX)(BX*8), Z3
-	VBROADCASTSD constants<>+752(SB), Z4
+	VBROADCASTSD constants<>+760(SB), Z4
 	VANDPD       Z4, Z0, Z5
 	VANDPD       Z4, Z1, Z6
 	VANDPD       Z4, Z2, Z7
 	VANDPD       Z4, Z3, Z4
-	VBROADCASTSD constants<>+960(SB), Z8
+	VBROADCASTSD constants<>+1704(SB), Z8
 	VMINPD       Z5, Z8, Z5
 	VMINPD       Z6, Z8, Z6
 	VMINPD       Z7, Z8, Z7
 	VMINPD       Z4, Z8, Z4
-	VBROADCASTSD constants<>+800(SB), Z8
+	VBROADCASTSD constants<>+808(SB), Z8
 	VXORPD       Z8, Z5, Z5
 	VXORPD       Z8, Z6, Z6
 	VXORPD       Z8, Z7, Z7
 	VXORPD       Z8, Z4, Z4
-	VBROADCASTSD constants<>+928(SB), Z8
-	VBROADCASTSD constants<>+968(SB), Z9
+	VBROADCASTSD constants<>+1568(SB), Z8
+	VBROADCASTSD constants<>+1576(SB), Z9
 	VMOVAPD      Z9, Z10
 	VFMADD231PD  Z8, Z5, Z10
 	VMOVAPD      Z9, Z11
@@ -8256,12 +19088,12 @@ loop2:
 	VFMADD231PD  Z8, Z7, Z12
 	VMOVAPD      Z9, Z9
 	VFMADD231PD  Z8, Z4, Z9
-	VBROADCASTSD constants<>+968(SB), Z8
+	VBROADCASTSD constants<>+1576(SB), Z8
 	VSUBPD       Z8, Z10, Z10
 	VSUBPD       Z8, Z11, Z11
 	VSUBPD       Z8, Z12, Z12
 	VSUBPD       Z8, Z9, Z8
-	VBROADCASTSD constants<>+920(SB), Z9
+	VBROADCASTSD constants<>+1584(SB), Z9
 	VMOVAPD      Z5, Z5
 	VFNMADD231PD Z9, Z10, Z5
 	VMOVAPD      Z6, Z6
@@ -8270,7 +19102,7 @@ loop2:
 	VFNMADD231PD Z9, Z12, Z7
 	VMOVAPD      Z4, Z4
 	VFNMADD231PD Z9, Z8, Z4
-	VBROADCASTSD constants<>+912(SB), Z9
+	VBROADCASTSD constants<>+1592(SB), Z9
 	VMOVAPD      Z5, Z5
 	VFNMADD231PD Z9, Z10, Z5
 	VMOVAPD      Z6, Z6
@@ -8283,8 +19115,8 @@ loop2:
 	VMULPD       Z6, Z6, Z13
 	VMULPD       Z7, Z7, Z14
 	VMULPD       Z4, Z4, Z15
-	VBROADCASTSD constants<>+976(SB), Z16
-	VBROADCASTSD constants<>+984(SB), Z17
+	VBROADCASTSD constants<>+1600(SB), Z16
+	VBROADCASTSD constants<>+1608(SB), Z17
 	VMOVAPD      Z17, Z18
 	VFMADD231PD  Z16, Z5, Z18
 	VMOVAPD      Z17, Z19
@@ -8293,52 +19125,52 @@ loop2:
 	VFMADD231PD  Z16, Z7, Z20
 	VMOVAPD      Z17, Z17
 	VFMADD231PD  Z16, Z4, Z17
-	VBROADCASTSD constants<>+992(SB), Z16
+	VBROADCASTSD constants<>+1616(SB), Z16
 	VFMADD213PD  Z16, Z5, Z18
 	VFMADD213PD  Z16, Z6, Z19
 	VFMADD213PD  Z16, Z7, Z20
 	VFMADD213PD  Z16, Z4, Z17
-	VBROADCASTSD constants<>+1000(SB), Z16
+	VBROADCASTSD constants<>+1624(SB), Z16
 	VFMADD213PD  Z16, Z5, Z18
 	VFMADD213PD  Z16, Z6, Z19
 	VFMADD213PD  Z16, Z7, Z20
 	VFMADD213PD  Z16, Z4, Z17
-	VBROADCASTSD constants<>+1008(SB), Z16
+	VBROADCASTSD constants<>+1632(SB), Z16
 	VFMADD213PD  Z16, Z5, Z18
 	VFMADD213PD  Z16, Z6, Z19
 	VFMADD213PD  Z16, Z7, Z20
 	VFMADD213PD  Z16, Z4, Z17
-	VBROADCASTSD constants<>+1016(SB), Z16
+	VBROADCASTSD constants<>+1640(SB), Z16
 	VFMADD213PD  Z16, Z5, Z18
 	VFMADD213PD  Z16, Z6, Z19
 	VFMADD213PD  Z16, Z7, Z20
 	VFMADD213PD  Z16, Z4, Z17
-	VBROADCASTSD constants<>+1024(SB), Z16
+	VBROADCASTSD constants<>+1648(SB), Z16
 	VFMADD213PD  Z16, Z5, Z18
 	VFMADD213PD  Z16, Z6, Z19
 	VFMADD213PD  Z16, Z7, Z20
 	VFMADD213PD  Z16, Z4, Z17
-	VBROADCASTSD constants<>+1032(SB), Z16
+	VBROADCASTSD constants<>+1656(SB), Z16
 	VFMADD213PD  Z16, Z5, Z18
 	VFMADD213PD  Z16, Z6, Z19
 	VFMADD213PD  Z16, Z7, Z20
 	VFMADD213PD  Z16, Z4, Z17
-	VBROADCASTSD constants<>+1040(SB), Z16
+	VBROADCASTSD constants<>+1664(SB), Z16
 	VFMADD213PD  Z16, Z5, Z18
 	VFMADD213PD  Z16, Z6, Z19
 	VFMADD213PD  Z16, Z7, Z20
 	VFMADD213PD  Z16, Z4, Z17
-	VBROADCASTSD constants<>+1048(SB), Z16
+	VBROADCASTSD constants<>+1672(SB), Z16
 	VFMADD213PD  Z16, Z5, Z18
 	VFMADD213PD  Z16, Z6, Z19
 	VFMADD213PD  Z16, Z7, Z20
 	VFMADD213PD  Z16, Z4, Z17
-	VBROADCASTSD constants<>+792(SB), Z16
+	VBROADCASTSD constants<>+800(SB), Z16
 	VFMADD213PD  Z16, Z5, Z18
 	VFMADD213PD  Z16, Z6, Z19
 	VFMADD213PD  Z16, Z7, Z20
 	VFMADD213PD  Z16, Z4, Z17
-	VBROADCASTSD constants<>+808(SB), Z16
+	VBROADCASTSD constants<>+896(SB), Z16
 	VFMADD213PD  Z16, Z5, Z18
 	VFMADD213PD  Z16, Z6, Z19
 	VFMADD213PD  Z16, Z7, Z20
@@ -8351,7 +19183,7 @@ loop2:
 	VFMADD231PD  Z20, Z14, Z7
 	VMOVAPD      Z4, Z4
 	VFMADD231PD  Z17, Z15, Z4
-	VBROADCASTSD constants<>+760(SB), Z9
+	VBROADCASTSD constants<>+768(SB), Z9
 	VADDPD       Z9, Z5, Z5
 	VADDPD       Z9, Z6, Z6
 	VADDPD       Z9, Z7, Z7
@@ -8365,12 +19197,12 @@ loop2:
 	VCMPPD       $0x11, Z8, Z1, K2
 	VCMPPD       $0x11, Z8, Z2, K3
 	VCMPPD       $0x11, Z8, Z3, K4
-	VBROADCASTSD constants<>+760(SB), Z0
+	VBROADCASTSD constants<>+768(SB), Z0
 	VBLENDMPD    Z5, Z0, K1, Z1
 	VBLENDMPD    Z6, Z0, K2, Z2
 	VBLENDMPD    Z7, Z0, K3, Z3
 	VBLENDMPD    Z4, Z0, K4, Z0
-	VBROADCASTSD constants<>+760(SB), Z8
+	VBROADCASTSD constants<>+768(SB), Z8
 	VADDPD       Z8, Z5, Z5
 	VADDPD       Z8, Z6, Z6
 	VADDPD       Z8, Z7, Z7
@@ -8383,7 +19215,7 @@ loop2:
 	VMOVUPS      64(CX)(BX*8), Z5
 	VMOVUPS      128(CX)(BX*8), Z6
 	VMOVUPS      192(CX)(BX*8), Z7
-	VBROADCASTSD constants<>+1056(SB), Z8
+	VBROADCASTSD constants<>+1712(SB), Z8
 	VMAXPD       Z4, Z8, Z4
 	VMAXPD       Z5, Z8, Z5
 	VMAXPD       Z6, Z8, Z6
@@ -8413,63 +19245,63 @@ loop4:
 	BZHIQ        SI, DI, DI
 	KMOVW        DI, K1
 	VMOVUPD.Z    (CX)(BX*8), K1, Z0
-	VBROADCASTSD constants<>+752(SB), Z1
+	VBROADCASTSD constants<>+760(SB), Z1
 	VANDPD       Z1, Z0, Z1
-	VBROADCASTSD constants<>+960(SB), Z2
+	VBROADCASTSD constants<>+1704(SB), Z2
 	VMINPD       Z1, Z2, Z1
-	VBROADCASTSD constants<>+800(SB), Z2
+	VBROADCASTSD constants<>+808(SB), Z2
 	VXORPD       Z2, Z1, Z1
-	VBROADCASTSD constants<>+928(SB), Z2
-	VBROADCASTSD constants<>+968(SB), Z3
+	VBROADCASTSD constants<>+1568(SB), Z2
+	VBROADCASTSD constants<>+1576(SB), Z3
 	VMOVAPD      Z3, Z3
 	VFMADD231PD  Z2, Z1, Z3
-	VBROADCASTSD constants<>+968(SB), Z2
+	VBROADCASTSD constants<>+1576(SB), Z2
 	VSUBPD       Z2, Z3, Z2
-	VBROADCASTSD constants<>+920(SB), Z3
+	VBROADCASTSD constants<>+1584(SB), Z3
 	VMOVAPD      Z1, Z1
 	VFNMADD231PD Z3, Z2, Z1
-	VBROADCASTSD constants<>+912(SB), Z3
+	VBROADCASTSD constants<>+1592(SB), Z3
 	VMOVAPD      Z1, Z1
 	VFNMADD231PD Z3, Z2, Z1
 	VMULPD       Z1, Z1, Z3
-	VBROADCASTSD constants<>+976(SB), Z4
-	VBROADCASTSD constants<>+984(SB), Z5
+	VBROADCASTSD constants<>+1600(SB), Z4
+	VBROADCASTSD constants<>+1608(SB), Z5
 	VMOVAPD      Z5, Z5
 	VFMADD231PD  Z4, Z1, Z5
-	VBROADCASTSD constants<>+992(SB), Z4
+	VBROADCASTSD constants<>+1616(SB), Z4
 	VFMADD213PD  Z4, Z1, Z5
-	VBROADCASTSD constants<>+1000(SB), Z4
+	VBROADCASTSD constants<>+1624(SB), Z4
 	VFMADD213PD  Z4, Z1, Z5
-	VBROADCASTSD constants<>+1008(SB), Z4
+	VBROADCASTSD constants<>+1632(SB), Z4
 	VFMADD213PD  Z4, Z1, Z5
-	VBROADCASTSD constants<>+1016(SB), Z4
+	VBROADCASTSD constants<>+1640(SB), Z4
 	VFMADD213PD  Z4, Z1, Z5
-	VBROADCASTSD constants<>+1024(SB), Z4
+	VBROADCASTSD constants<>+1648(SB), Z4
 	VFMADD213PD  Z4, Z1, Z5
-	VBROADCASTSD constants<>+1032(SB), Z4
+	VBROADCASTSD constants<>+1656(SB), Z4
 	VFMADD213PD  Z4, Z1, Z5
-	VBROADCASTSD constants<>+1040(SB), Z4
+	VBROADCASTSD constants<>+1664(SB), Z4
 	VFMADD213PD  Z4, Z1, Z5
-	VBROADCASTSD constants<>+1048(SB), Z4
+	VBROADCASTSD constants<>+1672(SB), Z4
 	VFMADD213PD  Z4, Z1, Z5
-	VBROADCASTSD constants<>+792(SB), Z4
+	VBROADCASTSD constants<>+800(SB), Z4
 	VFMADD213PD  Z4, Z1, Z5
-	VBROADCASTSD constants<>+808(SB), Z4
+	VBROADCASTSD constants<>+896(SB), Z4
 	VFMADD213PD  Z4, Z1, Z5
 	VMOVAPD      Z1, Z1
 	VFMADD231PD  Z5, Z3, Z1
-	VBROADCASTSD constants<>+760(SB), Z3
+	VBROADCASTSD constants<>+768(SB), Z3
 	VADDPD       Z3, Z1, Z1
 	VSCALEFPD    Z2, Z1, Z1
 	VBROADCASTSD constants<>+32(SB), Z2
 	VCMPPD       $0x11, Z2, Z0, K2
-	VBROADCASTSD constants<>+760(SB), Z0
+	VBROADCASTSD constants<>+768(SB), Z0
 	VBLENDMPD    Z1, Z0, K2, Z0
-	VBROADCASTSD constants<>+760(SB), Z2
+	VBROADCASTSD constants<>+768(SB), Z2
 	VADDPD       Z2, Z1, Z1
 	VDIVPD       Z1, Z0, Z0
 	VMOVUPD.Z    (CX)(BX*8), K1, Z1
-	VBROADCASTSD constants<>+1056(SB), Z2
+	VBROADCASTSD constants<>+1712(SB), Z2
 	VMAXPD       Z1, Z2, Z1
 	VMULPD       Z1, Z0, Z0
 	VMOVUPD      Z0, K1, (AX)(BX*8)
@@ -8508,33 +19340,33 @@ loop2:
 	VMOVUPS      64(CX)(BX*8), Z1
 	VMOVUPS      128(CX)(BX*8), Z2
 	VMOVUPS      192(CX)(BX*8), Z3
-	VBROADCASTSD constants<>+752(SB), Z4
+	VBROADCASTSD constants<>+760(SB), Z4
 	VANDPD       Z4, Z0, Z0
 	VANDPD       Z4, Z1, Z1
 	VANDPD       Z4, Z2, Z2
 	VANDPD       Z4, Z3, Z3
-	VBROADCASTSD constants<>+1064(SB), Z4
+	VBROADCASTSD constants<>+1720(SB), Z4
 	VMINPD       Z0, Z4, Z0
 	VMINPD       Z1, Z4, Z1
 	VMINPD       Z2, Z4, Z2
 	VMINPD       Z3, Z4, Z3
-	VBROADCASTSD constants<>+816(SB), Z4
+	VBROADCASTSD constants<>+904(SB), Z4
 	VMULPD       Z4, Z0, Z0
 	VMULPD       Z4, Z1, Z1
 	VMULPD       Z4, Z2, Z2
 	VMULPD       Z4, Z3, Z3
-	VBROADCASTSD constants<>+1072(SB), Z4
+	VBROADCASTSD constants<>+1728(SB), Z4
 	VMAXPD       Z0, Z4, Z5
 	VMAXPD       Z1, Z4, Z6
 	VMAXPD       Z2, Z4, Z7
 	VMAXPD       Z3, Z4, Z4
-	VBROADCASTSD constants<>+1080(SB), Z8
+	VBROADCASTSD constants<>+1736(SB), Z8
 	VMINPD       Z5, Z8, Z5
 	VMINPD       Z6, Z8, Z6
 	VMINPD       Z7, Z8, Z7
 	VMINPD       Z4, Z8, Z4
-	VBROADCASTSD constants<>+928(SB), Z8
-	VBROADCASTSD constants<>+968(SB), Z9
+	VBROADCASTSD constants<>+1568(SB), Z8
+	VBROADCASTSD constants<>+1576(SB), Z9
 	VMOVAPD      Z9, Z10
 	VFMADD231PD  Z8, Z5, Z10
 	VMOVAPD      Z9, Z11
@@ -8543,12 +19375,12 @@ loop2:
 	VFMADD231PD  Z8, Z7, Z12
 	VMOVAPD      Z9, Z9
 	VFMADD231PD  Z8, Z4, Z9
-	VBROADCASTSD constants<>+968(SB), Z8
+	VBROADCASTSD constants<>+1576(SB), Z8
 	VSUBPD       Z8, Z10, Z10
 	VSUBPD       Z8, Z11, Z11
 	VSUBPD       Z8, Z12, Z12
 	VSUBPD       Z8, Z9, Z8
-	VBROADCASTSD constants<>+920(SB), Z9
+	VBROADCASTSD constants<>+1584(SB), Z9
 	VMOVAPD      Z5, Z5
 	VFNMADD231PD Z9, Z10, Z5
 	VMOVAPD      Z6, Z6
@@ -8557,7 +19389,7 @@ loop2:
 	VFNMADD231PD Z9, Z12, Z7
 	VMOVAPD      Z4, Z4
 	VFNMADD231PD Z9, Z8, Z4
-	VBROADCASTSD constants<>+912(SB), Z9
+	VBROADCASTSD constants<>+1592(SB), Z9
 	VMOVAPD      Z5, Z5
 	VFNMADD231PD Z9, Z10, Z5
 	VMOVAPD      Z6, Z6
@@ -8570,8 +19402,8 @@ loop2:
 	VMULPD       Z6, Z6, Z13
 	VMULPD       Z7, Z7, Z14
 	VMULPD       Z4, Z4, Z15
-	VBROADCASTSD constants<>+976(SB), Z16
-	VBROADCASTSD constants<>+984(SB), Z17
+	VBROADCASTSD constants<>+1600(SB), Z16
+	VBROADCASTSD constants<>+1608(SB), Z17
 	VMOVAPD      Z17, Z18
 	VFMADD231PD  Z16, Z5, Z18
 	VMOVAPD      Z17, Z19
@@ -8580,52 +19412,52 @@ loop2:
 	VFMADD231PD  Z16, Z7, Z20
 	VMOVAPD      Z17, Z17
 	VFMADD231PD  Z16, Z4, Z17
-	VBROADCASTSD constants<>+992(SB), Z16
+	VBROADCASTSD constants<>+1616(SB), Z16
 	VFMADD213PD  Z16, Z5, Z18
 	VFMADD213PD  Z16, Z6, Z19
 	VFMADD213PD  Z16, Z7, Z20
 	VFMADD213PD  Z16, Z4, Z17
-	VBROADCASTSD constants<>+1000(SB), Z16
+	VBROADCASTSD constants<>+1624(SB), Z16
 	VFMADD213PD  Z16, Z5, Z18
 	VFMADD213PD  Z16, Z6, Z19
 	VFMADD213PD  Z16, Z7, Z20
 	VFMADD213PD  Z16, Z4, Z17
-	VBROADCASTSD constants<>+1008(SB), Z16
+	VBROADCASTSD constants<>+1632(SB), Z16
 	VFMADD213PD  Z16, Z5, Z18
 	VFMADD213PD  Z16, Z6, Z19
 	VFMADD213PD  Z16, Z7, Z20
 	VFMADD213PD  Z16, Z4, Z17
-	VBROADCASTSD constants<>+1016(SB), Z16
+	VBROADCASTSD constants<>+1640(SB), Z16
 	VFMADD213PD  Z16, Z5, Z18
 	VFMADD213PD  Z16, Z6, Z19
 	VFMADD213PD  Z16, Z7, Z20
 	VFMADD213PD  Z16, Z4, Z17
-	VBROADCASTSD constants<>+1024(SB), Z16
+	VBROADCASTSD constants<>+1648(SB), Z16
 	VFMADD213PD  Z16, Z5, Z18
 	VFMADD213PD  Z16, Z6, Z19
 	VFMADD213PD  Z16, Z7, Z20
 	VFMADD213PD  Z16, Z4, Z17
-	VBROADCASTSD constants<>+1032(SB), Z16
+	VBROADCASTSD constants<>+1656(SB), Z16
 	VFMADD213PD  Z16, Z5, Z18
 	VFMADD213PD  Z16, Z6, Z19
 	VFMADD213PD  Z16, Z7, Z20
 	VFMADD213PD  Z16, Z4, Z17
-	VBROADCASTSD constants<>+1040(SB), Z16
+	VBROADCASTSD constants<>+1664(SB), Z16
 	VFMADD213PD  Z16, Z5, Z18
 	VFMADD213PD  Z16, Z6, Z19
 	VFMADD213PD  Z16, Z7, Z20
 	VFMADD213PD  Z16, Z4, Z17
-	VBROADCASTSD constants<>+1048(SB), Z16
+	VBROADCASTSD constants<>+1672(SB), Z16
 	VFMADD213PD  Z16, Z5, Z18
 	VFMADD213PD  Z16, Z6, Z19
 	VFMADD213PD  Z16, Z7, Z20
 	VFMADD213PD  Z16, Z4, Z17
-	VBROADCASTSD constants<>+792(SB), Z16
+	VBROADCASTSD constants<>+800(SB), Z16
 	VFMADD213PD  Z16, Z5, Z18
 	VFMADD213PD  Z16, Z6, Z19
 	VFMADD213PD  Z16, Z7, Z20
 	VFMADD213PD  Z16, Z4, Z17
-	VBROADCASTSD constants<>+808(SB), Z16
+	VBROADCASTSD constants<>+896(SB), Z16
 	VFMADD213PD  Z16, Z5, Z18
 	VFMADD213PD  Z16, Z6, Z19
 	VFMADD213PD  Z16, Z7, Z20
@@ -8638,12 +19470,12 @@ loop2:
 	VFMADD231PD  Z20, Z14, Z7
 	VMOVAPD      Z4, Z4
 	VFMADD231PD  Z17, Z15, Z4
-	VBROADCASTSD constants<>+760(SB), Z9
+	VBROADCASTSD constants<>+768(SB), Z9
 	VSUBPD       Z9, Z10, Z10
 	VSUBPD       Z9, Z11, Z11
 	VSUBPD       Z9, Z12, Z12
 	VSUBPD       Z9, Z8, Z8
-	VBROADCASTSD constants<>+1088(SB), Z9
+	VBROADCASTSD constants<>+1744(SB), Z9
 	VADDPD       Z9, Z10, Z10
 	VADDPD       Z9, Z11, Z11
 	VADDPD       Z9, Z12, Z12
@@ -8652,7 +19484,7 @@ loop2:
 	VPSLLQ       $0x34, Z11, Z10
 	VPSLLQ       $0x34, Z12, Z11
 	VPSLLQ       $0x34, Z8, Z8
-	VBROADCASTSD constants<>+808(SB), Z12
+	VBROADCASTSD constants<>+896(SB), Z12
 	VSUBPD       Z12, Z9, Z13
 	VSUBPD       Z12, Z10, Z14
 	VSUBPD       Z12, Z11, Z15
@@ -8669,7 +19501,7 @@ loop2:
 	VADDPD       Z5, Z5, Z5
 	VADDPD       Z6, Z6, Z6
 	VADDPD       Z7, Z7, Z7
-	VBROADCASTSD constants<>+800(SB), Z8
+	VBROADCASTSD constants<>+808(SB), Z8
 	VANDPD       Z8, Z0, Z0
 	VANDPD       Z8, Z1, Z1
 	VANDPD       Z8, Z2, Z2
@@ -8678,7 +19510,7 @@ loop2:
 	VORPD        Z1, Z5, Z1
 	VORPD        Z2, Z6, Z2
 	VORPD        Z3, Z7, Z3
-	VBROADCASTSD constants<>+816(SB), Z4
+	VBROADCASTSD constants<>+904(SB), Z4
 	VADDPD       Z4, Z0, Z5
 	VADDPD       Z4, Z1, Z6
 	VADDPD       Z4, Z2, Z7
@@ -8691,7 +19523,7 @@ loop2:
 	VMOVUPS      64(CX)(BX*8), Z5
 	VMOVUPS      128(CX)(BX*8), Z6
 	VMOVUPS      192(CX)(BX*8), Z7
-	VBROADCASTSD constants<>+800(SB), Z8
+	VBROADCASTSD constants<>+808(SB), Z8
 	VANDPD       Z8, Z4, Z4
 	VANDPD       Z8, Z5, Z5
 	VANDPD       Z8, Z6, Z6
@@ -8721,73 +19553,73 @@ loop4:
 	BZHIQ        SI, DI, DI
 	KMOVW        DI, K1
 	VMOVUPD.Z    (CX)(BX*8), K1, Z0
-	VBROADCASTSD constants<>+752(SB), Z1
+	VBROADCASTSD constants<>+760(SB), Z1
 	VANDPD       Z1, Z0, Z0
-	VBROADCASTSD constants<>+1064(SB), Z1
+	VBROADCASTSD constants<>+1720(SB), Z1
 	VMINPD       Z0, Z1, Z0
-	VBROADCASTSD constants<>+816(SB), Z1
+	VBROADCASTSD constants<>+904(SB), Z1
 	VMULPD       Z1, Z0, Z0
-	VBROADCASTSD constants<>+1072(SB), Z1
+	VBROADCASTSD constants<>+1728(SB), Z1
 	VMAXPD       Z0, Z1, Z1
-	VBROADCASTSD constants<>+1080(SB), Z2
+	VBROADCASTSD constants<>+1736(SB), Z2
 	VMINPD       Z1, Z2, Z1
-	VBROADCASTSD constants<>+928(SB), Z2
-	VBROADCASTSD constants<>+968(SB), Z3
+	VBROADCASTSD constants<>+1568(SB), Z2
+	VBROADCASTSD constants<>+1576(SB), Z3
 	VMOVAPD      Z3, Z3
 	VFMADD231PD  Z2, Z1, Z3
-	VBROADCASTSD constants<>+968(SB), Z2
+	VBROADCASTSD constants<>+1576(SB), Z2
 	VSUBPD       Z2, Z3, Z2
-	VBROADCASTSD constants<>+920(SB), Z3
+	VBROADCASTSD constants<>+1584(SB), Z3
 	VMOVAPD      Z1, Z1
 	VFNMADD231PD Z3, Z2, Z1
-	VBROADCASTSD constants<>+912(SB), Z3
+	VBROADCASTSD constants<>+1592(SB), Z3
 	VMOVAPD      Z1, Z1
 	VFNMADD231PD Z3, Z2, Z1
 	VMULPD       Z1, Z1, Z3
-	VBROADCASTSD constants<>+976(SB), Z4
-	VBROADCASTSD constants<>+984(SB), Z5
+	VBROADCASTSD constants<>+1600(SB), Z4
+	VBROADCASTSD constants<>+1608(SB), Z5
 	VMOVAPD      Z5, Z5
 	VFMADD231PD  Z4, Z1, Z5
-	VBROADCASTSD constants<>+992(SB), Z4
+	VBROADCASTSD constants<>+1616(SB), Z4
 	VFMADD213PD  Z4, Z1, Z5
-	VBROADCASTSD constants<>+1000(SB), Z4
+	VBROADCASTSD constants<>+1624(SB), Z4
 	VFMADD213PD  Z4, Z1, Z5
-	VBROADCASTSD constants<>+1008(SB), Z4
+	VBROADCASTSD constants<>+1632(SB), Z4
 	VFMADD213PD  Z4, Z1, Z5
-	VBROADCASTSD constants<>+1016(SB), Z4
+	VBROADCASTSD constants<>+1640(SB), Z4
 	VFMADD213PD  Z4, Z1, Z5
-	VBROADCASTSD constants<>+1024(SB), Z4
+	VBROADCASTSD constants<>+1648(SB), Z4
 	VFMADD213PD  Z4, Z1, Z5
-	VBROADCASTSD constants<>+1032(SB), Z4
+	VBROADCASTSD constants<>+1656(SB), Z4
 	VFMADD213PD  Z4, Z1, Z5
-	VBROADCASTSD constants<>+1040(SB), Z4
+	VBROADCASTSD constants<>+1664(SB), Z4
 	VFMADD213PD  Z4, Z1, Z5
-	VBROADCASTSD constants<>+1048(SB), Z4
+	VBROADCASTSD constants<>+1672(SB), Z4
 	VFMADD213PD  Z4, Z1, Z5
-	VBROADCASTSD constants<>+792(SB), Z4
+	VBROADCASTSD constants<>+800(SB), Z4
 	VFMADD213PD  Z4, Z1, Z5
-	VBROADCASTSD constants<>+808(SB), Z4
+	VBROADCASTSD constants<>+896(SB), Z4
 	VFMADD213PD  Z4, Z1, Z5
 	VMOVAPD      Z1, Z1
 	VFMADD231PD  Z5, Z3, Z1
-	VBROADCASTSD constants<>+760(SB), Z3
+	VBROADCASTSD constants<>+768(SB), Z3
 	VSUBPD       Z3, Z2, Z2
-	VBROADCASTSD constants<>+1088(SB), Z3
+	VBROADCASTSD constants<>+1744(SB), Z3
 	VADDPD       Z3, Z2, Z2
 	VPSLLQ       $0x34, Z2, Z2
-	VBROADCASTSD constants<>+808(SB), Z3
+	VBROADCASTSD constants<>+896(SB), Z3
 	VSUBPD       Z3, Z2, Z3
 	VMOVAPD      Z3, Z3
 	VFMADD231PD  Z1, Z2, Z3
 	VADDPD       Z3, Z3, Z1
-	VBROADCASTSD constants<>+800(SB), Z2
+	VBROADCASTSD constants<>+808(SB), Z2
 	VANDPD       Z2, Z0, Z0
 	VORPD        Z0, Z1, Z0
-	VBROADCASTSD constants<>+816(SB), Z1
+	VBROADCASTSD constants<>+904(SB), Z1
 	VADDPD       Z1, Z0, Z1
 	VDIVPD       Z1, Z0, Z0
 	VMOVUPD.Z    (CX)(BX*8), K1, Z1
-	VBROADCASTSD constants<>+800(SB), Z2
+	VBROADCASTSD constants<>+808(SB), Z2
 	VANDPD       Z2, Z1, Z1
 	VORPD        Z1, Z0, Z0
 	VMOVUPD      Z0, K1, (AX)(BX*8)
@@ -8826,7 +19658,7 @@ loop2:
 	VMOVUPS      64(CX)(BX*8), Z1
 	VMOVUPS      128(CX)(BX*8), Z2
 	VMOVUPS      192(CX)(BX*8), Z3
-	VBROADCASTSD constants<>+1096(SB), Z4
+	VBROADCASTSD constants<>+1752(SB), Z4
 	VMULPD       Z4, Z0, Z5
 	VMULPD       Z4, Z1, Z6
 	VMULPD       Z4, Z2, Z7
@@ -8843,28 +19675,28 @@ loop2:
 	VADDPD       Z6, Z1, Z1
 	VADDPD       Z7, Z2, Z2
 	VADDPD       Z4, Z3, Z3
-	VBROADCASTSD constants<>+1104(SB), Z4
+	VBROADCASTSD constants<>+1760(SB), Z4
 	VMULPD       Z4, Z0, Z0
 	VMULPD       Z4, Z1, Z1
 	VMULPD       Z4, Z2, Z2
 	VMULPD       Z4, Z3, Z3
-	VBROADCASTSD constants<>+752(SB), Z4
+	VBROADCASTSD constants<>+760(SB), Z4
 	VANDPD       Z4, Z0, Z5
 	VANDPD       Z4, Z1, Z6
 	VANDPD       Z4, Z2, Z7
 	VANDPD       Z4, Z3, Z4
-	VBROADCASTSD constants<>+960(SB), Z8
+	VBROADCASTSD constants<>+1704(SB), Z8
 	VMINPD       Z5, Z8, Z5
 	VMINPD       Z6, Z8, Z6
 	VMINPD       Z7, Z8, Z7
 	VMINPD       Z4, Z8, Z4
-	VBROADCASTSD constants<>+800(SB), Z8
+	VBROADCASTSD constants<>+808(SB), Z8
 	VXORPD       Z8, Z5, Z5
 	VXORPD       Z8, Z6, Z6
 	VXORPD       Z8, Z7, Z7
 	VXORPD       Z8, Z4, Z4
-	VBROADCASTSD constants<>+928(SB), Z8
-	VBROADCASTSD constants<>+968(SB), Z9
+	VBROADCASTSD constants<>+1568(SB), Z8
+	VBROADCASTSD constants<>+1576(SB), Z9
 	VMOVAPD      Z9, Z10
 	VFMADD231PD  Z8, Z5, Z10
 	VMOVAPD      Z9, Z11
@@ -8873,12 +19705,12 @@ loop2:
 	VFMADD231PD  Z8, Z7, Z12
 	VMOVAPD      Z9, Z9
 	VFMADD231PD  Z8, Z4, Z9
-	VBROADCASTSD constants<>+968(SB), Z8
+	VBROADCASTSD constants<>+1576(SB), Z8
 	VSUBPD       Z8, Z10, Z10
 	VSUBPD       Z8, Z11, Z11
 	VSUBPD       Z8, Z12, Z12
 	VSUBPD       Z8, Z9, Z8
-	VBROADCASTSD constants<>+920(SB), Z9
+	VBROADCASTSD constants<>+1584(SB), Z9
 	VMOVAPD      Z5, Z5
 	VFNMADD231PD Z9, Z10, Z5
 	VMOVAPD      Z6, Z6
@@ -8887,7 +19719,7 @@ loop2:
 	VFNMADD231PD Z9, Z12, Z7
 	VMOVAPD      Z4, Z4
 	VFNMADD231PD Z9, Z8, Z4
-	VBROADCASTSD constants<>+912(SB), Z9
+	VBROADCASTSD constants<>+1592(SB), Z9
 	VMOVAPD      Z5, Z5
 	VFNMADD231PD Z9, Z10, Z5
 	VMOVAPD      Z6, Z6
@@ -8900,8 +19732,8 @@ loop2:
 	VMULPD       Z6, Z6, Z13
 	VMULPD       Z7, Z7, Z14
 	VMULPD       Z4, Z4, Z15
-	VBROADCASTSD constants<>+976(SB), Z16
-	VBROADCASTSD constants<>+984(SB), Z17
+	VBROADCASTSD constants<>+1600(SB), Z16
+	VBROADCASTSD constants<>+1608(SB), Z17
 	VMOVAPD      Z17, Z18
 	VFMADD231PD  Z16, Z5, Z18
 	VMOVAPD      Z17, Z19
@@ -8910,52 +19742,52 @@ loop2:
 	VFMADD231PD  Z16, Z7, Z20
 	VMOVAPD      Z17, Z17
 	VFMADD231PD  Z16, Z4, Z17
-	VBROADCASTSD constants<>+992(SB), Z16
+	VBROADCASTSD constants<>+1616(SB), Z16
 	VFMADD213PD  Z16, Z5, Z18
 	VFMADD213PD  Z16, Z6, Z19
 	VFMADD213PD  Z16, Z7, Z20
 	VFMADD213PD  Z16, Z4, Z17
-	VBROADCASTSD constants<>+1000(SB), Z16
+	VBROADCASTSD constants<>+1624(SB), Z16
 	VFMADD213PD  Z16, Z5, Z18
 	VFMADD213PD  Z16, Z6, Z19
 	VFMADD213PD  Z16, Z7, Z20
 	VFMADD213PD  Z16, Z4, Z17
-	VBROADCASTSD constants<>+1008(SB), Z16
+	VBROADCASTSD constants<>+1632(SB), Z16
 	VFMADD213PD  Z16, Z5, Z18
 	VFMADD213PD  Z16, Z6, Z19
 	VFMADD213PD  Z16, Z7, Z20
 	VFMADD213PD  Z16, Z4, Z17
-	VBROADCASTSD constants<>+1016(SB), Z16
+	VBROADCASTSD constants<>+1640(SB), Z16
 	VFMADD213PD  Z16, Z5, Z18
 	VFMADD213PD  Z16, Z6, Z19
 	VFMADD213PD  Z16, Z7, Z20
 	VFMADD213PD  Z16, Z4, Z17
-	VBROADCASTSD constants<>+1024(SB), Z16
+	VBROADCASTSD constants<>+1648(SB), Z16
 	VFMADD213PD  Z16, Z5, Z18
 	VFMADD213PD  Z16, Z6, Z19
 	VFMADD213PD  Z16, Z7, Z20
 	VFMADD213PD  Z16, Z4, Z17
-	VBROADCASTSD constants<>+1032(SB), Z16
+	VBROADCASTSD constants<>+1656(SB), Z16
 	VFMADD213PD  Z16, Z5, Z18
 	VFMADD213PD  Z16, Z6, Z19
 	VFMADD213PD  Z16, Z7, Z20
 	VFMADD213PD  Z16, Z4, Z17
-	VBROADCASTSD constants<>+1040(SB), Z16
+	VBROADCASTSD constants<>+1664(SB), Z16
 	VFMADD213PD  Z16, Z5, Z18
 	VFMADD213PD  Z16, Z6, Z19
 	VFMADD213PD  Z16, Z7, Z20
 	VFMADD213PD  Z16, Z4, Z17
-	VBROADCASTSD constants<>+1048(SB), Z16
+	VBROADCASTSD constants<>+1672(SB), Z16
 	VFMADD213PD  Z16, Z5, Z18
 	VFMADD213PD  Z16, Z6, Z19
 	VFMADD213PD  Z16, Z7, Z20
 	VFMADD213PD  Z16, Z4, Z17
-	VBROADCASTSD constants<>+792(SB), Z16
+	VBROADCASTSD constants<>+800(SB), Z16
 	VFMADD213PD  Z16, Z5, Z18
 	VFMADD213PD  Z16, Z6, Z19
 	VFMADD213PD  Z16, Z7, Z20
 	VFMADD213PD  Z16, Z4, Z17
-	VBROADCASTSD constants<>+808(SB), Z16
+	VBROADCASTSD constants<>+896(SB), Z16
 	VFMADD213PD  Z16, Z5, Z18
 	VFMADD213PD  Z16, Z6, Z19
 	VFMADD213PD  Z16, Z7, Z20
@@ -8968,7 +19800,7 @@ loop2:
 	VFMADD231PD  Z20, Z14, Z7
 	VMOVAPD      Z4, Z4
 	VFMADD231PD  Z17, Z15, Z4
-	VBROADCASTSD constants<>+760(SB), Z9
+	VBROADCASTSD constants<>+768(SB), Z9
 	VADDPD       Z9, Z5, Z5
 	VADDPD       Z9, Z6, Z6
 	VADDPD       Z9, Z7, Z7
@@ -8982,12 +19814,12 @@ loop2:
 	VCMPPD       $0x11, Z8, Z1, K2
 	VCMPPD       $0x11, Z8, Z2, K3
 	VCMPPD       $0x11, Z8, Z3, K4
-	VBROADCASTSD constants<>+760(SB), Z0
+	VBROADCASTSD constants<>+768(SB), Z0
 	VBLENDMPD    Z5, Z0, K1, Z1
 	VBLENDMPD    Z6, Z0, K2, Z2
 	VBLENDMPD    Z7, Z0, K3, Z3
 	VBLENDMPD    Z4, Z0, K4, Z0
-	VBROADCASTSD constants<>+760(SB), Z8
+	VBROADCASTSD constants<>+768(SB), Z8
 	VADDPD       Z8, Z5, Z5
 	VADDPD       Z8, Z6, Z6
 	VADDPD       Z8, Z7, Z7
@@ -9000,7 +19832,7 @@ loop2:
 	VMOVUPS      64(CX)(BX*8), Z5
 	VMOVUPS      128(CX)(BX*8), Z6
 	VMOVUPS      192(CX)(BX*8), Z7
-	VBROADCASTSD constants<>+1056(SB), Z8
+	VBROADCASTSD constants<>+1712(SB), Z8
 	VMAXPD       Z4, Z8, Z4
 	VMAXPD       Z5, Z8, Z5
 	VMAXPD       Z6, Z8, Z6
@@ -9030,70 +19862,70 @@ loop4:
 	BZHIQ        SI, DI, DI
 	KMOVW        DI, K1
 	VMOVUPD.Z    (CX)(BX*8), K1, Z0
-	VBROADCASTSD constants<>+1096(SB), Z1
+	VBROADCASTSD constants<>+1752(SB), Z1
 	VMULPD       Z1, Z0, Z1
 	VMULPD       Z0, Z1, Z1
 	VMULPD       Z0, Z1, Z1
 	VADDPD       Z1, Z0, Z0
-	VBROADCASTSD constants<>+1104(SB), Z1
+	VBROADCASTSD constants<>+1760(SB), Z1
 	VMULPD       Z1, Z0, Z0
-	VBROADCASTSD constants<>+752(SB), Z1
+	VBROADCASTSD constants<>+760(SB), Z1
 	VANDPD       Z1, Z0, Z1
-	VBROADCASTSD constants<>+960(SB), Z2
+	VBROADCASTSD constants<>+1704(SB), Z2
 	VMINPD       Z1, Z2, Z1
-	VBROADCASTSD constants<>+800(SB), Z2
+	VBROADCASTSD constants<>+808(SB), Z2
 	VXORPD       Z2, Z1, Z1
-	VBROADCASTSD constants<>+928(SB), Z2
-	VBROADCASTSD constants<>+968(SB), Z3
+	VBROADCASTSD constants<>+1568(SB), Z2
+	VBROADCASTSD constants<>+1576(SB), Z3
 	VMOVAPD      Z3, Z3
 	VFMADD231PD  Z2, Z1, Z3
-	VBROADCASTSD constants<>+968(SB), Z2
+	VBROADCASTSD constants<>+1576(SB), Z2
 	VSUBPD       Z2, Z3, Z2
-	VBROADCASTSD constants<>+920(SB), Z3
+	VBROADCASTSD constants<>+1584(SB), Z3
 	VMOVAPD      Z1, Z1
 	VFNMADD231PD Z3, Z2, Z1
-	VBROADCASTSD constants<>+912(SB), Z3
+	VBROADCASTSD constants<>+1592(SB), Z3
 	VMOVAPD      Z1, Z1
 	VFNMADD231PD Z3, Z2, Z1
 	VMULPD       Z1, Z1, Z3
-	VBROADCASTSD constants<>+976(SB), Z4
-	VBROADCASTSD constants<>+984(SB), Z5
+	VBROADCASTSD constants<>+1600(SB), Z4
+	VBROADCASTSD constants<>+1608(SB), Z5
 	VMOVAPD      Z5, Z5
 	VFMADD231PD  Z4, Z1, Z5
-	VBROADCASTSD constants<>+992(SB), Z4
+	VBROADCASTSD constants<>+1616(SB), Z4
 	VFMADD213PD  Z4, Z1, Z5
-	VBROADCASTSD constants<>+1000(SB), Z4
+	VBROADCASTSD constants<>+1624(SB), Z4
 	VFMADD213PD  Z4, Z1, Z5
-	VBROADCASTSD constants<>+1008(SB), Z4
+	VBROADCASTSD constants<>+1632(SB), Z4
 	VFMADD213PD  Z4, Z1, Z5
-	VBROADCASTSD constants<>+1016(SB), Z4
+	VBROADCASTSD constants<>+1640(SB), Z4
 	VFMADD213PD  Z4, Z1, Z5
-	VBROADCASTSD constants<>+1024(SB), Z4
+	VBROADCASTSD constants<>+1648(SB), Z4
 	VFMADD213PD  Z4, Z1, Z5
-	VBROADCASTSD constants<>+1032(SB), Z4
+	VBROADCASTSD constants<>+1656(SB), Z4
 	VFMADD213PD  Z4, Z1, Z5
-	VBROADCASTSD constants<>+1040(SB), Z4
+	VBROADCASTSD constants<>+1664(SB), Z4
 	VFMADD213PD  Z4, Z1, Z5
-	VBROADCASTSD constants<>+1048(SB), Z4
+	VBROADCASTSD constants<>+1672(SB), Z4
 	VFMADD213PD  Z4, Z1, Z5
-	VBROADCASTSD constants<>+792(SB), Z4
+	VBROADCASTSD constants<>+800(SB), Z4
 	VFMADD213PD  Z4, Z1, Z5
-	VBROADCASTSD constants<>+808(SB), Z4
+	VBROADCASTSD constants<>+896(SB), Z4
 	VFMADD213PD  Z4, Z1, Z5
 	VMOVAPD      Z1, Z1
 	VFMADD231PD  Z5, Z3, Z1
-	VBROADCASTSD constants<>+760(SB), Z3
+	VBROADCASTSD constants<>+768(SB), Z3
 	VADDPD       Z3, Z1, Z1
 	VSCALEFPD    Z2, Z1, Z1
 	VBROADCASTSD constants<>+32(SB), Z2
 	VCMPPD       $0x11, Z2, Z0, K2
-	VBROADCASTSD constants<>+760(SB), Z0
+	VBROADCASTSD constants<>+768(SB), Z0
 	VBLENDMPD    Z1, Z0, K2, Z0
-	VBROADCASTSD constants<>+760(SB), Z2
+	VBROADCASTSD constants<>+768(SB), Z2
 	VADDPD       Z2, Z1, Z1
 	VDIVPD       Z1, Z0, Z0
 	VMOVUPD.Z    (CX)(BX*8), K1, Z1
-	VBROADCASTSD constants<>+1056(SB), Z2
+	VBROADCASTSD constants<>+1712(SB), Z2
 	VMAXPD       Z1, Z2, Z1
 	VMULPD       Z1, Z0, Z0
 	VMOVUPD      Z0, K1, (AX)(BX*8)
@@ -9132,23 +19964,23 @@ loop2:
 	VMOVUPS      64(DX)(SI*8), Z1
 	VMOVUPS      128(DX)(SI*8), Z2
 	VMOVUPS      192(DX)(SI*8), Z3
-	VBROADCASTSD constants<>+752(SB), Z4
+	VBROADCASTSD constants<>+760(SB), Z4
 	VANDPD       Z4, Z0, Z5
 	VANDPD       Z4, Z1, Z6
 	VANDPD       Z4, Z2, Z7
 	VANDPD       Z4, Z3, Z4
-	VBROADCASTSD constants<>+960(SB), Z8
+	VBROADCASTSD constants<>+1704(SB), Z8
 	VMINPD       Z5, Z8, Z5
 	VMINPD       Z6, Z8, Z6
 	VMINPD       Z7, Z8, Z7
 	VMINPD       Z4, Z8, Z4
-	VBROADCASTSD constants<>+800(SB), Z8
+	VBROADCASTSD constants<>+808(SB), Z8
 	VXORPD       Z8, Z5, Z5
 	VXORPD       Z8, Z6, Z6
 	VXORPD       Z8, Z7, Z7
 	VXORPD       Z8, Z4, Z4
-	VBROADCASTSD constants<>+928(SB), Z8
-	VBROADCASTSD constants<>+968(SB), Z9
+	VBROADCASTSD constants<>+1568(SB), Z8
+	VBROADCASTSD constants<>+1576(SB), Z9
 	VMOVAPD      Z9, Z10
 	VFMADD231PD  Z8, Z5, Z10
 	VMOVAPD      Z9, Z11
@@ -9157,12 +19989,12 @@ loop2:
 	VFMADD231PD  Z8, Z7, Z12
 	VMOVAPD      Z9, Z9
 	VFMADD231PD  Z8, Z4, Z9
-	VBROADCASTSD constants<>+968(SB), Z8
+	VBROADCASTSD constants<>+1576(SB), Z8
 	VSUBPD       Z8, Z10, Z10
 	VSUBPD       Z8, Z11, Z11
 	VSUBPD       Z8, Z12, Z12
 	VSUBPD       Z8, Z9, Z8
-	VBROADCASTSD constants<>+920(SB), Z9
+	VBROADCASTSD constants<>+1584(SB), Z9
 	VMOVAPD      Z5, Z5
 	VFNMADD231PD Z9, Z10, Z5
 	VMOVAPD      Z6, Z6
@@ -9171,7 +20003,7 @@ loop2:
 	VFNMADD231PD Z9, Z12, Z7
 	VMOVAPD      Z4, Z4
 	VFNMADD231PD Z9, Z8, Z4
-	VBROADCASTSD constants<>+912(SB), Z9
+	VBROADCASTSD constants<>+1592(SB), Z9
 	VMOVAPD      Z5, Z5
 	VFNMADD231PD Z9, Z10, Z5
 	VMOVAPD      Z6, Z6
@@ -9184,8 +20016,8 @@ loop2:
 	VMULPD       Z6, Z6, Z13
 	VMULPD       Z7, Z7, Z14
 	VMULPD       Z4, Z4, Z15
-	VBROADCASTSD constants<>+976(SB), Z16
-	VBROADCASTSD constants<>+984(SB), Z17
+	VBROADCASTSD constants<>+1600(SB), Z16
+	VBROADCASTSD constants<>+1608(SB), Z17
 	VMOVAPD      Z17, Z18
 	VFMADD231PD  Z16, Z5, Z18
 	VMOVAPD      Z17, Z19
@@ -9194,52 +20026,52 @@ loop2:
 	VFMADD231PD  Z16, Z7, Z20
 	VMOVAPD      Z17, Z17
 	VFMADD231PD  Z16, Z4, Z17
-	VBROADCASTSD constants<>+992(SB), Z16
+	VBROADCASTSD constants<>+1616(SB), Z16
 	VFMADD213PD  Z16, Z5, Z18
 	VFMADD213PD  Z16, Z6, Z19
 	VFMADD213PD  Z16, Z7, Z20
 	VFMADD213PD  Z16, Z4, Z17
-	VBROADCASTSD constants<>+1000(SB), Z16
+	VBROADCASTSD constants<>+1624(SB), Z16
 	VFMADD213PD  Z16, Z5, Z18
 	VFMADD213PD  Z16, Z6, Z19
 	VFMADD213PD  Z16, Z7, Z20
 	VFMADD213PD  Z16, Z4, Z17
-	VBROADCASTSD constants<>+1008(SB), Z16
+	VBROADCASTSD constants<>+1632(SB), Z16
 	VFMADD213PD  Z16, Z5, Z18
 	VFMADD213PD  Z16, Z6, Z19
 	VFMADD213PD  Z16, Z7, Z20
 	VFMADD213PD  Z16, Z4, Z17
-	VBROADCASTSD constants<>+1016(SB), Z16
+	VBROADCASTSD constants<>+1640(SB), Z16
 	VFMADD213PD  Z16, Z5, Z18
 	VFMADD213PD  Z16, Z6, Z19
 	VFMADD213PD  Z16, Z7, Z20
 	VFMADD213PD  Z16, Z4, Z17
-	VBROADCASTSD constants<>+1024(SB), Z16
+	VBROADCASTSD constants<>+1648(SB), Z16
 	VFMADD213PD  Z16, Z5, Z18
 	VFMADD213PD  Z16, Z6, Z19
 	VFMADD213PD  Z16, Z7, Z20
 	VFMADD213PD  Z16, Z4, Z17
-	VBROADCASTSD constants<>+1032(SB), Z16
+	VBROADCASTSD constants<>+1656(SB), Z16
 	VFMADD213PD  Z16, Z5, Z18
 	VFMADD213PD  Z16, Z6, Z19
 	VFMADD213PD  Z16, Z7, Z20
 	VFMADD213PD  Z16, Z4, Z17
-	VBROADCASTSD constants<>+1040(SB), Z16
+	VBROADCASTSD constants<>+1664(SB), Z16
 	VFMADD213PD  Z16, Z5, Z18
 	VFMADD213PD  Z16, Z6, Z19
 	VFMADD213PD  Z16, Z7, Z20
 	VFMADD213PD  Z16, Z4, Z17
-	VBROADCASTSD constants<>+1048(SB), Z16
+	VBROADCASTSD constants<>+1672(SB), Z16
 	VFMADD213PD  Z16, Z5, Z18
 	VFMADD213PD  Z16, Z6, Z19
 	VFMADD213PD  Z16, Z7, Z20
 	VFMADD213PD  Z16, Z4, Z17
-	VBROADCASTSD constants<>+792(SB), Z16
+	VBROADCASTSD constants<>+800(SB), Z16
 	VFMADD213PD  Z16, Z5, Z18
 	VFMADD213PD  Z16, Z6, Z19
 	VFMADD213PD  Z16, Z7, Z20
 	VFMADD213PD  Z16, Z4, Z17
-	VBROADCASTSD constants<>+808(SB), Z16
+	VBROADCASTSD constants<>+896(SB), Z16
 	VFMADD213PD  Z16, Z5, Z18
 	VFMADD213PD  Z16, Z6, Z19
 	VFMADD213PD  Z16, Z7, Z20
@@ -9252,7 +20084,7 @@ loop2:
 	VFMADD231PD  Z20, Z14, Z7
 	VMOVAPD      Z4, Z4
 	VFMADD231PD  Z17, Z15, Z4
-	VBROADCASTSD constants<>+760(SB), Z9
+	VBROADCASTSD constants<>+768(SB), Z9
 	VADDPD       Z9, Z5, Z5
 	VADDPD       Z9, Z6, Z6
 	VADDPD       Z9, Z7, Z7
@@ -9266,12 +20098,12 @@ loop2:
 	VCMPPD       $0x11, Z8, Z1, K2
 	VCMPPD       $0x11, Z8, Z2, K3
 	VCMPPD       $0x11, Z8, Z3, K4
-	VBROADCASTSD constants<>+760(SB), Z0
+	VBROADCASTSD constants<>+768(SB), Z0
 	VBLENDMPD    Z5, Z0, K1, Z1
 	VBLENDMPD    Z6, Z0, K2, Z2
 	VBLENDMPD    Z7, Z0, K3, Z3
 	VBLENDMPD    Z4, Z0, K4, Z0
-	VBROADCASTSD constants<>+760(SB), Z8
+	VBROADCASTSD constants<>+768(SB), Z8
 	VADDPD       Z8, Z5, Z5
 	VADDPD       Z8, Z6, Z6
 	VADDPD       Z8, Z7, Z7
@@ -9313,59 +20145,59 @@ loop4:
 	BZHIQ        DI, R8, R8
 	KMOVW        R8, K1
 	VMOVUPD.Z    (DX)(SI*8), K1, Z0
-	VBROADCASTSD constants<>+752(SB), Z1
+	VBROADCASTSD constants<>+760(SB), Z1
 	VANDPD       Z1, Z0, Z1
-	VBROADCASTSD constants<>+960(SB), Z2
+	VBROADCASTSD constants<>+1704(SB), Z2
 	VMINPD       Z1, Z2, Z1
-	VBROADCASTSD constants<>+800(SB), Z2
+	VBROADCASTSD constants<>+808(SB), Z2
 	VXORPD       Z2, Z1, Z1
-	VBROADCASTSD constants<>+928(SB), Z2
-	VBROADCASTSD constants<>+968(SB), Z3
+	VBROADCASTSD constants<>+1568(SB), Z2
+	VBROADCASTSD constants<>+1576(SB), Z3
 	VMOVAPD      Z3, Z3
 	VFMADD231PD  Z2, Z1, Z3
-	VBROADCASTSD constants<>+968(SB), Z2
+	VBROADCASTSD constants<>+1576(SB), Z2
 	VSUBPD       Z2, Z3, Z2
-	VBROADCASTSD constants<>+920(SB), Z3
+	VBROADCASTSD constants<>+1584(SB), Z3
 	VMOVAPD      Z1, Z1
 	VFNMADD231PD Z3, Z2, Z1
-	VBROADCASTSD constants<>+912(SB), Z3
+	VBROADCASTSD constants<>+1592(SB), Z3
 	VMOVAPD      Z1, Z1
 	VFNMADD231PD Z3, Z2, Z1
 	VMULPD       Z1, Z1, Z3
-	VBROADCASTSD constants<>+976(SB), Z4
-	VBROADCASTSD constants<>+984(SB), Z5
+	VBROADCASTSD constants<>+1600(SB), Z4
+	VBROADCASTSD constants<>+1608(SB), Z5
 	VMOVAPD      Z5, Z5
 	VFMADD231PD  Z4, Z1, Z5
-	VBROADCASTSD constants<>+992(SB), Z4
+	VBROADCASTSD constants<>+1616(SB), Z4
 	VFMADD213PD  Z4, Z1, Z5
-	VBROADCASTSD constants<>+1000(SB), Z4
+	VBROADCASTSD constants<>+1624(SB), Z4
 	VFMADD213PD  Z4, Z1, Z5
-	VBROADCASTSD constants<>+1008(SB), Z4
+	VBROADCASTSD constants<>+1632(SB), Z4
 	VFMADD213PD  Z4, Z1, Z5
-	VBROADCASTSD constants<>+1016(SB), Z4
+	VBROADCASTSD constants<>+1640(SB), Z4
 	VFMADD213PD  Z4, Z1, Z5
-	VBROADCASTSD constants<>+1024(SB), Z4
+	VBROADCASTSD constants<>+1648(SB), Z4
 	VFMADD213PD  Z4, Z1, Z5
-	VBROADCASTSD constants<>+1032(SB), Z4
+	VBROADCASTSD constants<>+1656(SB), Z4
 	VFMADD213PD  Z4, Z1, Z5
-	VBROADCASTSD constants<>+1040(SB), Z4
+	VBROADCASTSD constants<>+1664(SB), Z4
 	VFMADD213PD  Z4, Z1, Z5
-	VBROADCASTSD constants<>+1048(SB), Z4
+	VBROADCASTSD constants<>+1672(SB), Z4
 	VFMADD213PD  Z4, Z1, Z5
-	VBROADCASTSD constants<>+792(SB), Z4
+	VBROADCASTSD constants<>+800(SB), Z4
 	VFMADD213PD  Z4, Z1, Z5
-	VBROADCASTSD constants<>+808(SB), Z4
+	VBROADCASTSD constants<>+896(SB), Z4
 	VFMADD213PD  Z4, Z1, Z5
 	VMOVAPD      Z1, Z1
 	VFMADD231PD  Z5, Z3, Z1
-	VBROADCASTSD constants<>+760(SB), Z3
+	VBROADCASTSD constants<>+768(SB), Z3
 	VADDPD       Z3, Z1, Z1
 	VSCALEFPD    Z2, Z1, Z1
 	VBROADCASTSD constants<>+32(SB), Z2
 	VCMPPD       $0x11, Z2, Z0, K2
-	VBROADCASTSD constants<>+760(SB), Z0
+	VBROADCASTSD constants<>+768(SB), Z0
 	VBLENDMPD    Z1, Z0, K2, Z0
-	VBROADCASTSD constants<>+760(SB), Z2
+	VBROADCASTSD constants<>+768(SB), Z2
 	VADDPD       Z2, Z1, Z1
 	VDIVPD       Z1, Z0, Z0
 	VMOVUPD.Z    (CX)(SI*8), K1, Z1
@@ -9421,18 +20253,18 @@ loop2:
 	VMULPD       Z8, Z1, Z1
 	VMULPD       Z8, Z2, Z2
 	VMULPD       Z8, Z3, Z3
-	VBROADCASTSD constants<>+1072(SB), Z8
+	VBROADCASTSD constants<>+1728(SB), Z8
 	VMAXPD       Z0, Z8, Z9
 	VMAXPD       Z1, Z8, Z10
 	VMAXPD       Z2, Z8, Z11
 	VMAXPD       Z3, Z8, Z8
-	VBROADCASTSD constants<>+1080(SB), Z12
+	VBROADCASTSD constants<>+1736(SB), Z12
 	VMINPD       Z9, Z12, Z9
 	VMINPD       Z10, Z12, Z10
 	VMINPD       Z11, Z12, Z11
 	VMINPD       Z8, Z12, Z8
-	VBROADCASTSD constants<>+928(SB), Z12
-	VBROADCASTSD constants<>+968(SB), Z13
+	VBROADCASTSD constants<>+1568(SB), Z12
+	VBROADCASTSD constants<>+1576(SB), Z13
 	VMOVAPD      Z13, Z14
 	VFMADD231PD  Z12, Z9, Z14
 	VMOVAPD      Z13, Z15
@@ -9441,12 +20273,12 @@ loop2:
 	VFMADD231PD  Z12, Z11, Z16
 	VMOVAPD      Z13, Z13
 	VFMADD231PD  Z12, Z8, Z13
-	VBROADCASTSD constants<>+968(SB), Z12
+	VBROADCASTSD constants<>+1576(SB), Z12
 	VSUBPD       Z12, Z14, Z14
 	VSUBPD       Z12, Z15, Z15
 	VSUBPD       Z12, Z16, Z16
 	VSUBPD       Z12, Z13, Z12
-	VBROADCASTSD constants<>+920(SB), Z13
+	VBROADCASTSD constants<>+1584(SB), Z13
 	VMOVAPD      Z9, Z9
 	VFNMADD231PD Z13, Z14, Z9
 	VMOVAPD      Z10, Z10
@@ -9455,7 +20287,7 @@ loop2:
 	VFNMADD231PD Z13, Z16, Z11
 	VMOVAPD      Z8, Z8
 	VFNMADD231PD Z13, Z12, Z8
-	VBROADCASTSD constants<>+912(SB), Z13
+	VBROADCASTSD constants<>+1592(SB), Z13
 	VMOVAPD      Z9, Z9
 	VFNMADD231PD Z13, Z14, Z9
 	VMOVAPD      Z10, Z10
@@ -9468,8 +20300,8 @@ loop2:
 	VMULPD       Z10, Z10, Z17
 	VMULPD       Z11, Z11, Z18
 	VMULPD       Z8, Z8, Z19
-	VBROADCASTSD constants<>+976(SB), Z20
-	VBROADCASTSD constants<>+984(SB), Z21
+	VBROADCASTSD constants<>+1600(SB), Z20
+	VBROADCASTSD constants<>+1608(SB), Z21
 	VMOVAPD      Z21, Z22
 	VFMADD231PD  Z20, Z9, Z22
 	VMOVAPD      Z21, Z23
@@ -9478,52 +20310,52 @@ loop2:
 	VFMADD231PD  Z20, Z11, Z24
 	VMOVAPD      Z21, Z21
 	VFMADD231PD  Z20, Z8, Z21
-	VBROADCASTSD constants<>+992(SB), Z20
+	VBROADCASTSD constants<>+1616(SB), Z20
 	VFMADD213PD  Z20, Z9, Z22
 	VFMADD213PD  Z20, Z10, Z23
 	VFMADD213PD  Z20, Z11, Z24
 	VFMADD213PD  Z20, Z8, Z21
-	VBROADCASTSD constants<>+1000(SB), Z20
+	VBROADCASTSD constants<>+1624(SB), Z20
 	VFMADD213PD  Z20, Z9, Z22
 	VFMADD213PD  Z20, Z10, Z23
 	VFMADD213PD  Z20, Z11, Z24
 	VFMADD213PD  Z20, Z8, Z21
-	VBROADCASTSD constants<>+1008(SB), Z20
+	VBROADCASTSD constants<>+1632(SB), Z20
 	VFMADD213PD  Z20, Z9, Z22
 	VFMADD213PD  Z20, Z10, Z23
 	VFMADD213PD  Z20, Z11, Z24
 	VFMADD213PD  Z20, Z8, Z21
-	VBROADCASTSD constants<>+1016(SB), Z20
+	VBROADCASTSD constants<>+1640(SB), Z20
 	VFMADD213PD  Z20, Z9, Z22
 	VFMADD213PD  Z20, Z10, Z23
 	VFMADD213PD  Z20, Z11, Z24
 	VFMADD213PD  Z20, Z8, Z21
-	VBROADCASTSD constants<>+1024(SB), Z20
+	VBROADCASTSD constants<>+1648(SB), Z20
 	VFMADD213PD  Z20, Z9, Z22
 	VFMADD213PD  Z20, Z10, Z23
 	VFMADD213PD  Z20, Z11, Z24
 	VFMADD213PD  Z20, Z8, Z21
-	VBROADCASTSD constants<>+1032(SB), Z20
+	VBROADCASTSD constants<>+1656(SB), Z20
 	VFMADD213PD  Z20, Z9, Z22
 	VFMADD213PD  Z20, Z10, Z23
 	VFMADD213PD  Z20, Z11, Z24
 	VFMADD213PD  Z20, Z8, Z21
-	VBROADCASTSD constants<>+1040(SB), Z20
+	VBROADCASTSD constants<>+1664(SB), Z20
 	VFMADD213PD  Z20, Z9, Z22
 	VFMADD213PD  Z20, Z10, Z23
 	VFMADD213PD  Z20, Z11, Z24
 	VFMADD213PD  Z20, Z8, Z21
-	VBROADCASTSD constants<>+1048(SB), Z20
+	VBROADCASTSD constants<>+1672(SB), Z20
 	VFMADD213PD  Z20, Z9, Z22
 	VFMADD213PD  Z20, Z10, Z23
 	VFMADD213PD  Z20, Z11, Z24
 	VFMADD213PD  Z20, Z8, Z21
-	VBROADCASTSD constants<>+792(SB), Z20
+	VBROADCASTSD constants<>+800(SB), Z20
 	VFMADD213PD  Z20, Z9, Z22
 	VFMADD213PD  Z20, Z10, Z23
 	VFMADD213PD  Z20, Z11, Z24
 	VFMADD213PD  Z20, Z8, Z21
-	VBROADCASTSD constants<>+808(SB), Z20
+	VBROADCASTSD constants<>+896(SB), Z20
 	VFMADD213PD  Z20, Z9, Z22
 	VFMADD213PD  Z20, Z10, Z23
 	VFMADD213PD  Z20, Z11, Z24
@@ -9536,12 +20368,12 @@ loop2:
 	VFMADD231PD  Z24, Z18, Z11
 	VMOVAPD      Z8, Z8
 	VFMADD231PD  Z21, Z19, Z8
-	VBROADCASTSD constants<>+760(SB), Z13
+	VBROADCASTSD constants<>+768(SB), Z13
 	VSUBPD       Z13, Z14, Z14
 	VSUBPD       Z13, Z15, Z15
 	VSUBPD       Z13, Z16, Z16
 	VSUBPD       Z13, Z12, Z12
-	VBROADCASTSD constants<>+1088(SB), Z13
+	VBROADCASTSD constants<>+1744(SB), Z13
 	VADDPD       Z13, Z14, Z14
 	VADDPD       Z13, Z15, Z15
 	VADDPD       Z13, Z16, Z16
@@ -9550,7 +20382,7 @@ loop2:
 	VPSLLQ       $0x34, Z15, Z14
 	VPSLLQ       $0x34, Z16, Z15
 	VPSLLQ       $0x34, Z12, Z12
-	VBROADCASTSD constants<>+808(SB), Z16
+	VBROADCASTSD constants<>+896(SB), Z16
 	VSUBPD       Z16, Z13, Z17
 	VSUBPD       Z16, Z14, Z18
 	VSUBPD       Z16, Z15, Z19
@@ -9567,7 +20399,7 @@ loop2:
 	VADDPD       Z9, Z9, Z9
 	VADDPD       Z10, Z10, Z10
 	VADDPD       Z11, Z11, Z11
-	VBROADCASTSD constants<>+800(SB), Z12
+	VBROADCASTSD constants<>+808(SB), Z12
 	VANDPD       Z12, Z0, Z0
 	VANDPD       Z12, Z1, Z1
 	VANDPD       Z12, Z2, Z2
@@ -9612,60 +20444,60 @@ loop4:
 	VMULPD       Z1, Z0, Z1
 	VBROADCASTSD 16(CX), Z2
 	VMULPD       Z2, Z0, Z0
-	VBROADCASTSD constants<>+1072(SB), Z2
+	VBROADCASTSD constants<>+1728(SB), Z2
 	VMAXPD       Z0, Z2, Z2
-	VBROADCASTSD constants<>+1080(SB), Z3
+	VBROADCASTSD constants<>+1736(SB), Z3
 	VMINPD       Z2, Z3, Z2
-	VBROADCASTSD constants<>+928(SB), Z3
-	VBROADCASTSD constants<>+968(SB), Z4
+	VBROADCASTSD constants<>+1568(SB), Z3
+	VBROADCASTSD constants<>+1576(SB), Z4
 	VMOVAPD      Z4, Z4
 	VFMADD231PD  Z3, Z2, Z4
-	VBROADCASTSD constants<>+968(SB), Z3
+	VBROADCASTSD constants<>+1576(SB), Z3
 	VSUBPD       Z3, Z4, Z3
-	VBROADCASTSD constants<>+920(SB), Z4
+	VBROADCASTSD constants<>+1584(SB), Z4
 	VMOVAPD      Z2, Z2
 	VFNMADD231PD Z4, Z3, Z2
-	VBROADCASTSD constants<>+912(SB), Z4
+	VBROADCASTSD constants<>+1592(SB), Z4
 	VMOVAPD      Z2, Z2
 	VFNMADD231PD Z4, Z3, Z2
 	VMULPD       Z2, Z2, Z4
-	VBROADCASTSD constants<>+976(SB), Z5
-	VBROADCASTSD constants<>+984(SB), Z6
+	VBROADCASTSD constants<>+1600(SB), Z5
+	VBROADCASTSD constants<>+1608(SB), Z6
 	VMOVAPD      Z6, Z6
 	VFMADD231PD  Z5, Z2, Z6
-	VBROADCASTSD constants<>+992(SB), Z5
+	VBROADCASTSD constants<>+1616(SB), Z5
 	VFMADD213PD  Z5, Z2, Z6
-	VBROADCASTSD constants<>+1000(SB), Z5
+	VBROADCASTSD constants<>+1624(SB), Z5
 	VFMADD213PD  Z5, Z2, Z6
-	VBROADCASTSD constants<>+1008(SB), Z5
+	VBROADCASTSD constants<>+1632(SB), Z5
 	VFMADD213PD  Z5, Z2, Z6
-	VBROADCASTSD constants<>+1016(SB), Z5
+	VBROADCASTSD constants<>+1640(SB), Z5
 	VFMADD213PD  Z5, Z2, Z6
-	VBROADCASTSD constants<>+1024(SB), Z5
+	VBROADCASTSD constants<>+1648(SB), Z5
 	VFMADD213PD  Z5, Z2, Z6
-	VBROADCASTSD constants<>+1032(SB), Z5
+	VBROADCASTSD constants<>+1656(SB), Z5
 	VFMADD213PD  Z5, Z2, Z6
-	VBROADCASTSD constants<>+1040(SB), Z5
+	VBROADCASTSD constants<>+1664(SB), Z5
 	VFMADD213PD  Z5, Z2, Z6
-	VBROADCASTSD constants<>+1048(SB), Z5
+	VBROADCASTSD constants<>+1672(SB), Z5
 	VFMADD213PD  Z5, Z2, Z6
-	VBROADCASTSD constants<>+792(SB), Z5
+	VBROADCASTSD constants<>+800(SB), Z5
 	VFMADD213PD  Z5, Z2, Z6
-	VBROADCASTSD constants<>+808(SB), Z5
+	VBROADCASTSD constants<>+896(SB), Z5
 	VFMADD213PD  Z5, Z2, Z6
 	VMOVAPD      Z2, Z2
 	VFMADD231PD  Z6, Z4, Z2
-	VBROADCASTSD constants<>+760(SB), Z4
+	VBROADCASTSD constants<>+768(SB), Z4
 	VSUBPD       Z4, Z3, Z3
-	VBROADCASTSD constants<>+1088(SB), Z4
+	VBROADCASTSD constants<>+1744(SB), Z4
 	VADDPD       Z4, Z3, Z3
 	VPSLLQ       $0x34, Z3, Z3
-	VBROADCASTSD constants<>+808(SB), Z4
+	VBROADCASTSD constants<>+896(SB), Z4
 	VSUBPD       Z4, Z3, Z4
 	VMOVAPD      Z4, Z4
 	VFMADD231PD  Z2, Z3, Z4
 	VADDPD       Z4, Z4, Z2
-	VBROADCASTSD constants<>+800(SB), Z3
+	VBROADCASTSD constants<>+808(SB), Z3
 	VANDPD       Z3, Z0, Z0
 	VORPD        Z0, Z2, Z0
 	VBROADCASTSD 8(CX), Z2
@@ -9753,71 +20585,153 @@ DATA constants<>+544(SB)/8, $0x00000000beffffe9
 DATA constants<>+552(SB)/8, $0x00000000c2700000
 DATA constants<>+560(SB)/8, $0x000000004b00007f
 DATA constants<>+568(SB)/8, $0x0000000041200000
-DATA constants<>+576(SB)/8, $0x0000000042b20000
-DATA constants<>+584(SB)/8, $0x0000000040000000
-DATA constants<>+592(SB)/8, $0x00000000c1680000
-DATA constants<>+600(SB)/8, $0x000000003d0b5822
-DATA constants<>+608(SB)/8, $0x00000000bd499909
-DATA constants<>+616(SB)/8, $0x00000000bdfe55b8
-DATA constants<>+624(SB)/8, $0x000000003d83255f
-DATA constants<>+632(SB)/8, $0x000000003e63be23
-DATA constants<>+640(SB)/8, $0x00000000be2b4c84
-DATA constants<>+648(SB)/8, $0x00000000bec1949e
-DATA constants<>+656(SB)/8, $0x000000003f6b897f
-DATA constants<>+664(SB)/8, $0x00000000bf826395
-DATA constants<>+672(SB)/8, $0x000000003f3aa53b
-DATA constants<>+680(SB)/8, $0x000000003ecccccd
-DATA constants<>+688(SB)/8, $0x00000000be4ccccd
-DATA constants<>+696(SB)/8, $0x00000000bf000000
-DATA constants<>+704(SB)/8, $0x00000000412e6666
-DATA constants<>+712(SB)/8, $0x00000000bd922279
-DATA constants<>+720(SB)/8, $0x00000000bfcc4230
-DATA constants<>+728(SB)/8, $0x00000000b124d8b5
-DATA constants<>+736(SB)/8, $0x00000000354c2bca
-DATA constants<>+744(SB)/8, $0x00000000c12e6666
-DATA constants<>+752(SB)/8, $0x7fffffffffffffff
-DATA constants<>+760(SB)/8, $0x3ff0000000000000
-DATA constants<>+768(SB)/8, $0xc008000000000000
-DATA constants<>+776(SB)/8, $0x4008000000000000
-DATA constants<>+784(SB)/8, $0x4018000000000000
-DATA constants<>+792(SB)/8, $0x3fc5555555555555
-DATA constants<>+800(SB)/8, $0x8000000000000000
-DATA constants<>+808(SB)/8, $0x3fe0000000000000
-DATA constants<>+816(SB)/8, $0x4000000000000000
-DATA constants<>+824(SB)/8, $0x3fb642c8590b2164
-DATA constants<>+832(SB)/8, $0x3fb8618618618618
-DATA constants<>+840(SB)/8, $0x3fbaf286bca1af28
-DATA constants<>+848(SB)/8, $0x3fbe1e1e1e1e1e1e
-DATA constants<>+856(SB)/8, $0x3fc1111111111111
-DATA constants<>+864(SB)/8, $0x3fc3b13b13b13b14
-DATA constants<>+872(SB)/8, $0x3fc745d1745d1746
-DATA constants<>+880(SB)/8, $0x3fcc71c71c71c71c
-DATA constants<>+888(SB)/8, $0x3fd2492492492492
-DATA constants<>+896(SB)/8, $0x3fd999999999999a
-DATA constants<>+904(SB)/8, $0x3fe5555555555555
-DATA constants<>+912(SB)/8, $0x3dea39ef35793c76
-DATA constants<>+920(SB)/8, $0x3fe62e42fee00000
-DATA constants<>+928(SB)/8, $0x3ff71547652b82fe
-DATA constants<>+936(SB)/8, $0x3fdbcb7b1526e50e
-DATA constants<>+944(SB)/8, $0x3ddf79fef311f12b
-DATA constants<>+952(SB)/8, $0x3fd3441350800000
-DATA constants<>+960(SB)/8, $0x4087c00000000000
-DATA constants<>+968(SB)/8, $0x4338000000000000
-DATA constants<>+976(SB)/8, $0x3de6124613a86d09
-DATA constants<>+984(SB)/8, $0x3e21eed8eff8d898
-DATA constants<>+992(SB)/8, $0x3e5ae64567f544e4
-DATA constants<>+1000(SB)/8, $0x3e927e4fb7789f5c
-DATA constants<>+1008(SB)/8, $0x3ec71de3a556c734
-DATA constants<>+1016(SB)/8, $0x3efa01a01a01a01a
-DATA constants<>+1024(SB)/8, $0x3f2a01a01a01a01a
-DATA constants<>+1032(SB)/8, $0x3f56c16c16c16c17
-DATA constants<>+1040(SB)/8, $0x3f81111111111111
-DATA constants<>+1048(SB)/8, $0x3fa5555555555555
-DATA constants<>+1056(SB)/8, $0xffefffffffffffff
-DATA constants<>+1064(SB)/8, $0x4034000000000000
-DATA constants<>+1072(SB)/8, $0xc044000000000000
-DATA constants<>+1080(SB)/8, $0x4086300000000000
-DATA constants<>+1088(SB)/8, $0x43300000000003ff
-DATA constants<>+1096(SB)/8, $0x3fa6e4e26d4801f7
-DATA constants<>+1104(SB)/8, $0x3ff9884533d43651
-GLOBL constants<>(SB), RODATA|NOPTR, $1112
+DATA constants<>+576(SB)/8, $0x0000000040000000
+DATA constants<>+584(SB)/8, $0x00000000c1680000
+DATA constants<>+592(SB)/8, $0x000000003d0b5822
+DATA constants<>+600(SB)/8, $0x00000000bd499909
+DATA constants<>+608(SB)/8, $0x00000000bdfe55b8
+DATA constants<>+616(SB)/8, $0x000000003d83255f
+DATA constants<>+624(SB)/8, $0x000000003e63be23
+DATA constants<>+632(SB)/8, $0x00000000be2b4c84
+DATA constants<>+640(SB)/8, $0x00000000bec1949e
+DATA constants<>+648(SB)/8, $0x000000003f6b897f
+DATA constants<>+656(SB)/8, $0x00000000bf826395
+DATA constants<>+664(SB)/8, $0x000000003f3aa53b
+DATA constants<>+672(SB)/8, $0x000000003ecccccd
+DATA constants<>+680(SB)/8, $0x00000000be4ccccd
+DATA constants<>+688(SB)/8, $0x00000000bf000000
+DATA constants<>+696(SB)/8, $0x00000000412e6666
+DATA constants<>+704(SB)/8, $0x00000000bd922279
+DATA constants<>+712(SB)/8, $0x00000000bfcc4230
+DATA constants<>+720(SB)/8, $0x00000000b124d8b5
+DATA constants<>+728(SB)/8, $0x00000000354c2bca
+DATA constants<>+736(SB)/8, $0x00000000c12e6666
+DATA constants<>+744(SB)/8, $0x0000000042b20000
+DATA constants<>+752(SB)/8, $0x00000000fffffffe
+DATA constants<>+760(SB)/8, $0x7fffffffffffffff
+DATA constants<>+768(SB)/8, $0x3ff0000000000000
+DATA constants<>+776(SB)/8, $0xc008000000000000
+DATA constants<>+784(SB)/8, $0x4008000000000000
+DATA constants<>+792(SB)/8, $0x4018000000000000
+DATA constants<>+800(SB)/8, $0x3fc5555555555555
+DATA constants<>+808(SB)/8, $0x8000000000000000
+DATA constants<>+816(SB)/8, $0xc330000000000000
+DATA constants<>+824(SB)/8, $0x7fefffffffffffff
+DATA constants<>+832(SB)/8, $0x3e9080d6f89e0a7b
+DATA constants<>+840(SB)/8, $0xbedd3f28cd7ed530
+DATA constants<>+848(SB)/8, $0x3f23746c57917ca7
+DATA constants<>+856(SB)/8, $0xbf633816a0620ac5
+DATA constants<>+864(SB)/8, $0x3f9ac6805cdf308a
+DATA constants<>+872(SB)/8, $0xbfc86a8e4720c749
+DATA constants<>+880(SB)/8, $0x3fe9f9cb402bc45d
+DATA constants<>+888(SB)/8, $0xbffa51a6625307d3
+DATA constants<>+896(SB)/8, $0x3fe0000000000000
+DATA constants<>+904(SB)/8, $0x4000000000000000
+DATA constants<>+912(SB)/8, $0x3fb642c8590b2164
+DATA constants<>+920(SB)/8, $0x3fb8618618618618
+DATA constants<>+928(SB)/8, $0x3fbaf286bca1af28
+DATA constants<>+936(SB)/8, $0x3fbe1e1e1e1e1e1e
+DATA constants<>+944(SB)/8, $0x3fc1111111111111
+DATA constants<>+952(SB)/8, $0x3fc3b13b13b13b14
+DATA constants<>+960(SB)/8, $0x3fc745d1745d1746
+DATA constants<>+968(SB)/8, $0x3fcc71c71c71c71c
+DATA constants<>+976(SB)/8, $0x3fd2492492492492
+DATA constants<>+984(SB)/8, $0x3fd999999999999a
+DATA constants<>+992(SB)/8, $0x3fe5555555555555
+DATA constants<>+1000(SB)/8, $0x3fd0000000000000
+DATA constants<>+1008(SB)/8, $0x3ffc000000000000
+DATA constants<>+1016(SB)/8, $0xbff42593c7e1f9db
+DATA constants<>+1024(SB)/8, $0x3ff0953f9f7b3684
+DATA constants<>+1032(SB)/8, $0xbfda6f12de4e5280
+DATA constants<>+1040(SB)/8, $0x3fbcbf7990eae6c5
+DATA constants<>+1048(SB)/8, $0xbf9a8a27132db91b
+DATA constants<>+1056(SB)/8, $0x3f79aabfe19aa4b2
+DATA constants<>+1064(SB)/8, $0xbf5f5a098f66523b
+DATA constants<>+1072(SB)/8, $0x3f4b94839823eb39
+DATA constants<>+1080(SB)/8, $0xbf43813661cb3f7e
+DATA constants<>+1088(SB)/8, $0x3f4a01a01781724c
+DATA constants<>+1096(SB)/8, $0xbf66c16c16c10e31
+DATA constants<>+1104(SB)/8, $0x3fb5555555555555
+DATA constants<>+1112(SB)/8, $0x3fdacfe390c97d68
+DATA constants<>+1120(SB)/8, $0x3fe62e42fefa39ef
+DATA constants<>+1128(SB)/8, $0xbff0000000000000
+DATA constants<>+1136(SB)/8, $0xbf47da8a67dbea4b
+DATA constants<>+1144(SB)/8, $0xbf60c01d35e96a43
+DATA constants<>+1152(SB)/8, $0xbf5f49a3ba8e6ce7
+DATA constants<>+1160(SB)/8, $0xbf3f0a65ecdd21b1
+DATA constants<>+1168(SB)/8, $0xbf296ab1b6c6ca4b
+DATA constants<>+1176(SB)/8, $0xbf5206242a6b7eb6
+DATA constants<>+1184(SB)/8, $0xbf5971b84e438044
+DATA constants<>+1192(SB)/8, $0xbf57898908d1ea17
+DATA constants<>+1200(SB)/8, $0xbf580cfc76e8496a
+DATA constants<>+1208(SB)/8, $0xbf5ba1e66ef41a73
+DATA constants<>+1216(SB)/8, $0xbf60132b4532f963
+DATA constants<>+1224(SB)/8, $0xbf61dfc08506a1ee
+DATA constants<>+1232(SB)/8, $0xbf651e7e8e2e931e
+DATA constants<>+1240(SB)/8, $0xbf6757fb79597e47
+DATA constants<>+1248(SB)/8, $0xbf6d8250b0d674a5
+DATA constants<>+1256(SB)/8, $0xbf6f4bf13f6d1c2f
+DATA constants<>+1264(SB)/8, $0xbf767e89155faec6
+DATA constants<>+1272(SB)/8, $0xbf75313da81d1460
+DATA constants<>+1280(SB)/8, $0xbf83b61e3f9ed28f
+DATA constants<>+1288(SB)/8, $0xbf7b75ecf708ec5c
+DATA constants<>+1296(SB)/8, $0xbf9568b277f59ce9
+DATA constants<>+1304(SB)/8, $0xbf7a015315dd51a7
+DATA constants<>+1312(SB)/8, $0xbfb0123a20545d21
+DATA constants<>+1320(SB)/8, $0x3f82bb3befd321d6
+DATA constants<>+1328(SB)/8, $0xbfd79f9bf0adea8f
+DATA constants<>+1336(SB)/8, $0x3fe0c58fe25dca2c
+DATA constants<>+1344(SB)/8, $0xc043733333333333
+DATA constants<>+1352(SB)/8, $0x4022000000000000
+DATA constants<>+1360(SB)/8, $0x4014000000000000
+DATA constants<>+1368(SB)/8, $0x3e0c85c7ca49de4c
+DATA constants<>+1376(SB)/8, $0x3e31f46f52f39b8b
+DATA constants<>+1384(SB)/8, $0xbddc9ba57cf21dbc
+DATA constants<>+1392(SB)/8, $0xbe61fd71b9ccf6d7
+DATA constants<>+1400(SB)/8, $0xbe54a028e1a63564
+DATA constants<>+1408(SB)/8, $0x3e8c04c6ee1c3e0b
+DATA constants<>+1416(SB)/8, $0x3e7c4d9c890155bb
+DATA constants<>+1424(SB)/8, $0xbeb6ffbd31aada30
+DATA constants<>+1432(SB)/8, $0x3e7acb1111bffdc0
+DATA constants<>+1440(SB)/8, $0x3ee3ab2a1e1f7805
+DATA constants<>+1448(SB)/8, $0xbee83cece236717a
+DATA constants<>+1456(SB)/8, $0xbf0c3b67b8713ac2
+DATA constants<>+1464(SB)/8, $0x3f29e105e7824603
+DATA constants<>+1472(SB)/8, $0xbefb0799a96a0644
+DATA constants<>+1480(SB)/8, $0xbf5c5c2c2ef18205
+DATA constants<>+1488(SB)/8, $0x3f7d2669c339daee
+DATA constants<>+1496(SB)/8, $0xbf91d617828aebbd
+DATA constants<>+1504(SB)/8, $0x3f9f1eabcb9430ff
+DATA constants<>+1512(SB)/8, $0xbfa3a48fcabd9749
+DATA constants<>+1520(SB)/8, $0x3f9ef2dcc9221952
+DATA constants<>+1528(SB)/8, $0x3f607de9f93a3016
+DATA constants<>+1536(SB)/8, $0xbfac831f9e974962
+DATA constants<>+1544(SB)/8, $0x3fdc4e69f43dec22
+DATA constants<>+1552(SB)/8, $0x3fe8000000000000
+DATA constants<>+1560(SB)/8, $0xbfe0000000000000
+DATA constants<>+1568(SB)/8, $0x3ff71547652b82fe
+DATA constants<>+1576(SB)/8, $0x4338000000000000
+DATA constants<>+1584(SB)/8, $0x3fe62e42fee00000
+DATA constants<>+1592(SB)/8, $0x3dea39ef35793c76
+DATA constants<>+1600(SB)/8, $0x3de6124613a86d09
+DATA constants<>+1608(SB)/8, $0x3e21eed8eff8d898
+DATA constants<>+1616(SB)/8, $0x3e5ae64567f544e4
+DATA constants<>+1624(SB)/8, $0x3e927e4fb7789f5c
+DATA constants<>+1632(SB)/8, $0x3ec71de3a556c734
+DATA constants<>+1640(SB)/8, $0x3efa01a01a01a01a
+DATA constants<>+1648(SB)/8, $0x3f2a01a01a01a01a
+DATA constants<>+1656(SB)/8, $0x3f56c16c16c16c17
+DATA constants<>+1664(SB)/8, $0x3f81111111111111
+DATA constants<>+1672(SB)/8, $0x3fa5555555555555
+DATA constants<>+1680(SB)/8, $0x3fdbcb7b1526e50e
+DATA constants<>+1688(SB)/8, $0x3ddf79fef311f12b
+DATA constants<>+1696(SB)/8, $0x3fd3441350800000
+DATA constants<>+1704(SB)/8, $0x4087c00000000000
+DATA constants<>+1712(SB)/8, $0xffefffffffffffff
+DATA constants<>+1720(SB)/8, $0x4034000000000000
+DATA constants<>+1728(SB)/8, $0xc044000000000000
+DATA constants<>+1736(SB)/8, $0x4086300000000000
+DATA constants<>+1744(SB)/8, $0x43300000000003ff
+DATA constants<>+1752(SB)/8, $0x3fa6e4e26d4801f7
+DATA constants<>+1760(SB)/8, $0x3ff9884533d43651
+GLOBL constants<>(SB), RODATA|NOPTR, $1768

@@ -2415,6 +2415,355 @@ cut96:
 	VST1.P V4.S[2], 4(R17)
 	B back96
 
+// func mapAddPlusF16NEON(dst, a, b, c []uint16, params *[3]float32)
+TEXT ·mapAddPlusF16NEON(SB), NOSPLIT, $0-104
+	MOVD dst_base+0(FP), R0
+	MOVD params+96(FP), R1
+	MOVD a_base+24(FP), R2
+	MOVD b_base+48(FP), R3
+	MOVD c_base+72(FP), R4
+	MOVD dst_len+8(FP), R5
+	MOVD $0, R6
+	CMP $16, R5
+	BLT skip1
+loop2:
+	ADD R6<<1, R0, R7
+	PRFM 2048(R7), PLDL1KEEP
+	ADD R6<<1, R4, R8
+	PRFM 2048(R8), PLDL1KEEP
+	FMOVD 0(R8), F0
+	WORD $0x0e217800 // fcvtl v0.4s, v0.4h
+	FMOVD 8(R8), F1
+	WORD $0x0e217821 // fcvtl v1.4s, v1.4h
+	FMOVD 16(R8), F2
+	WORD $0x0e217842 // fcvtl v2.4s, v2.4h
+	FMOVD 24(R8), F3
+	WORD $0x0e217863 // fcvtl v3.4s, v3.4h
+	FMOVS 8(R1), F4
+	ADD R6<<1, R2, R8
+	PRFM 2048(R8), PLDL1KEEP
+	FMOVD 0(R8), F5
+	WORD $0x0e2178a5 // fcvtl v5.4s, v5.4h
+	FMOVD 8(R8), F6
+	WORD $0x0e2178c6 // fcvtl v6.4s, v6.4h
+	FMOVD 16(R8), F7
+	WORD $0x0e2178e7 // fcvtl v7.4s, v7.4h
+	FMOVD 24(R8), F8
+	WORD $0x0e217908 // fcvtl v8.4s, v8.4h
+	FMOVS 0(R1), F9
+	ADD R6<<1, R3, R8
+	PRFM 2048(R8), PLDL1KEEP
+	FMOVD 0(R8), F10
+	WORD $0x0e21794a // fcvtl v10.4s, v10.4h
+	FMOVD 8(R8), F11
+	WORD $0x0e21796b // fcvtl v11.4s, v11.4h
+	FMOVD 16(R8), F12
+	WORD $0x0e21798c // fcvtl v12.4s, v12.4h
+	FMOVD 24(R8), F13
+	WORD $0x0e2179ad // fcvtl v13.4s, v13.4h
+	FMOVS 4(R1), F14
+	WORD $0x4f8e914a // fmul v10.4s, v10.4s, v14.s[0]
+	WORD $0x4f8e916b // fmul v11.4s, v11.4s, v14.s[0]
+	WORD $0x4f8e918c // fmul v12.4s, v12.4s, v14.s[0]
+	WORD $0x4f8e91ad // fmul v13.4s, v13.4s, v14.s[0]
+	WORD $0x4f8910aa // fmla v10.4s, v5.4s, v9.s[0]
+	WORD $0x4f8910cb // fmla v11.4s, v6.4s, v9.s[0]
+	WORD $0x4f8910ec // fmla v12.4s, v7.4s, v9.s[0]
+	WORD $0x4f89110d // fmla v13.4s, v8.4s, v9.s[0]
+	WORD $0x4f84100a // fmla v10.4s, v0.4s, v4.s[0]
+	WORD $0x4f84102b // fmla v11.4s, v1.4s, v4.s[0]
+	WORD $0x4f84104c // fmla v12.4s, v2.4s, v4.s[0]
+	WORD $0x4f84106d // fmla v13.4s, v3.4s, v4.s[0]
+	WORD $0x0e216940 // fcvtn v0.4h, v10.4s
+	FMOVD F0, 0(R7)
+	WORD $0x0e216960 // fcvtn v0.4h, v11.4s
+	FMOVD F0, 8(R7)
+	WORD $0x0e216980 // fcvtn v0.4h, v12.4s
+	FMOVD F0, 16(R7)
+	WORD $0x0e2169a0 // fcvtn v0.4h, v13.4s
+	FMOVD F0, 24(R7)
+	ADD $16, R6, R6
+	SUB $16, R5, R5
+	CMP $16, R5
+	BGE loop2
+skip1:
+	CMP $1, R5
+	BLT skip3
+loop4:
+	ADD R6<<1, R4, R7
+	CMP $4, R5
+	BLT cut93
+	FMOVD 0(R7), F0
+back93:
+	WORD $0x0e217800 // fcvtl v0.4s, v0.4h
+	FMOVS 8(R1), F1
+	ADD R6<<1, R2, R7
+	CMP $4, R5
+	BLT cut98
+	FMOVD 0(R7), F2
+back98:
+	WORD $0x0e217842 // fcvtl v2.4s, v2.4h
+	FMOVS 0(R1), F3
+	ADD R6<<1, R3, R7
+	CMP $4, R5
+	BLT cut103
+	FMOVD 0(R7), F4
+back103:
+	WORD $0x0e217884 // fcvtl v4.4s, v4.4h
+	FMOVS 4(R1), F5
+	WORD $0x4f859084 // fmul v4.4s, v4.4s, v5.s[0]
+	WORD $0x4f831044 // fmla v4.4s, v2.4s, v3.s[0]
+	WORD $0x4f811004 // fmla v4.4s, v0.4s, v1.s[0]
+	WORD $0x0e216880 // fcvtn v0.4h, v4.4s
+	ADD R6<<1, R0, R7
+	CMP $4, R5
+	BLT cut116
+	FMOVD F0, 0(R7)
+back116:
+	ADD $4, R6, R6
+	SUB $4, R5, R5
+	CMP $1, R5
+	BGE loop4
+skip3:
+	RET
+cut93:
+	VMOVI $0, V0.B16
+	ADD $0, R7, R17
+	VLD1.P 2(R17), V0.H[0]
+	CMP $2, R5
+	BLT back93
+	VLD1.P 2(R17), V0.H[1]
+	BEQ back93
+	VLD1.P 2(R17), V0.H[2]
+	B back93
+cut98:
+	VMOVI $0, V2.B16
+	ADD $0, R7, R17
+	VLD1.P 2(R17), V2.H[0]
+	CMP $2, R5
+	BLT back98
+	VLD1.P 2(R17), V2.H[1]
+	BEQ back98
+	VLD1.P 2(R17), V2.H[2]
+	B back98
+cut103:
+	VMOVI $0, V4.B16
+	ADD $0, R7, R17
+	VLD1.P 2(R17), V4.H[0]
+	CMP $2, R5
+	BLT back103
+	VLD1.P 2(R17), V4.H[1]
+	BEQ back103
+	VLD1.P 2(R17), V4.H[2]
+	B back103
+cut116:
+	ADD $0, R7, R17
+	VST1.P V0.H[0], 2(R17)
+	CMP $2, R5
+	BLT back116
+	VST1.P V0.H[1], 2(R17)
+	BEQ back116
+	VST1.P V0.H[2], 2(R17)
+	B back116
+
+// func mapAddPlusBF16NEON(dst, a, b, c []uint16, params *[3]float32)
+TEXT ·mapAddPlusBF16NEON(SB), NOSPLIT, $0-104
+	MOVD $constants<>(SB), R0
+	MOVD dst_base+0(FP), R1
+	MOVD params+96(FP), R2
+	MOVD a_base+24(FP), R3
+	MOVD b_base+48(FP), R4
+	MOVD c_base+72(FP), R5
+	MOVD dst_len+8(FP), R6
+	MOVD $0, R7
+	CMP $16, R6
+	BLT skip1
+	FMOVQ 16(R0), F0
+	FMOVQ 32(R0), F1
+	FMOVQ 48(R0), F2
+loop2:
+	ADD R7<<1, R1, R8
+	PRFM 2048(R8), PLDL1KEEP
+	ADD R7<<1, R5, R9
+	PRFM 2048(R9), PLDL1KEEP
+	FMOVD 0(R9), F3
+	WORD $0x2e613863 // shll v3.4s, v3.4h, #16
+	FMOVD 8(R9), F4
+	WORD $0x2e613884 // shll v4.4s, v4.4h, #16
+	FMOVD 16(R9), F5
+	WORD $0x2e6138a5 // shll v5.4s, v5.4h, #16
+	FMOVD 24(R9), F6
+	WORD $0x2e6138c6 // shll v6.4s, v6.4h, #16
+	FMOVS 8(R2), F7
+	ADD R7<<1, R3, R9
+	PRFM 2048(R9), PLDL1KEEP
+	FMOVD 0(R9), F8
+	WORD $0x2e613908 // shll v8.4s, v8.4h, #16
+	FMOVD 8(R9), F9
+	WORD $0x2e613929 // shll v9.4s, v9.4h, #16
+	FMOVD 16(R9), F10
+	WORD $0x2e61394a // shll v10.4s, v10.4h, #16
+	FMOVD 24(R9), F11
+	WORD $0x2e61396b // shll v11.4s, v11.4h, #16
+	FMOVS 0(R2), F12
+	ADD R7<<1, R4, R9
+	PRFM 2048(R9), PLDL1KEEP
+	FMOVD 0(R9), F13
+	WORD $0x2e6139ad // shll v13.4s, v13.4h, #16
+	FMOVD 8(R9), F14
+	WORD $0x2e6139ce // shll v14.4s, v14.4h, #16
+	FMOVD 16(R9), F15
+	WORD $0x2e6139ef // shll v15.4s, v15.4h, #16
+	FMOVD 24(R9), F16
+	WORD $0x2e613a10 // shll v16.4s, v16.4h, #16
+	FMOVS 4(R2), F17
+	WORD $0x4f9191ad // fmul v13.4s, v13.4s, v17.s[0]
+	WORD $0x4f9191ce // fmul v14.4s, v14.4s, v17.s[0]
+	WORD $0x4f9191ef // fmul v15.4s, v15.4s, v17.s[0]
+	WORD $0x4f919210 // fmul v16.4s, v16.4s, v17.s[0]
+	WORD $0x4f8c110d // fmla v13.4s, v8.4s, v12.s[0]
+	WORD $0x4f8c112e // fmla v14.4s, v9.4s, v12.s[0]
+	WORD $0x4f8c114f // fmla v15.4s, v10.4s, v12.s[0]
+	WORD $0x4f8c1170 // fmla v16.4s, v11.4s, v12.s[0]
+	WORD $0x4f87106d // fmla v13.4s, v3.4s, v7.s[0]
+	WORD $0x4f87108e // fmla v14.4s, v4.4s, v7.s[0]
+	WORD $0x4f8710af // fmla v15.4s, v5.4s, v7.s[0]
+	WORD $0x4f8710d0 // fmla v16.4s, v6.4s, v7.s[0]
+	WORD $0x6f3005a3 // ushr v3.4s, v13.4s, #16
+	WORD $0x4e201c63 // and v3.16b, v3.16b, v0.16b
+	WORD $0x4ea385a3 // add v3.4s, v13.4s, v3.4s
+	WORD $0x4ea18463 // add v3.4s, v3.4s, v1.4s
+	WORD $0x4e2de5a4 // fcmeq v4.4s, v13.4s, v13.4s
+	WORD $0x4ea21da5 // orr v5.16b, v13.16b, v2.16b
+	WORD $0x6ea41c65 // bit v5.16b, v3.16b, v4.16b
+	WORD $0x6f3004a3 // ushr v3.4s, v5.4s, #16
+	WORD $0x0e612863 // xtn v3.4h, v3.4s
+	FMOVD F3, 0(R8)
+	WORD $0x6f3005c3 // ushr v3.4s, v14.4s, #16
+	WORD $0x4e201c63 // and v3.16b, v3.16b, v0.16b
+	WORD $0x4ea385c3 // add v3.4s, v14.4s, v3.4s
+	WORD $0x4ea18463 // add v3.4s, v3.4s, v1.4s
+	WORD $0x4e2ee5c4 // fcmeq v4.4s, v14.4s, v14.4s
+	WORD $0x4ea21dc5 // orr v5.16b, v14.16b, v2.16b
+	WORD $0x6ea41c65 // bit v5.16b, v3.16b, v4.16b
+	WORD $0x6f3004a3 // ushr v3.4s, v5.4s, #16
+	WORD $0x0e612863 // xtn v3.4h, v3.4s
+	FMOVD F3, 8(R8)
+	WORD $0x6f3005e3 // ushr v3.4s, v15.4s, #16
+	WORD $0x4e201c63 // and v3.16b, v3.16b, v0.16b
+	WORD $0x4ea385e3 // add v3.4s, v15.4s, v3.4s
+	WORD $0x4ea18463 // add v3.4s, v3.4s, v1.4s
+	WORD $0x4e2fe5e4 // fcmeq v4.4s, v15.4s, v15.4s
+	WORD $0x4ea21de5 // orr v5.16b, v15.16b, v2.16b
+	WORD $0x6ea41c65 // bit v5.16b, v3.16b, v4.16b
+	WORD $0x6f3004a3 // ushr v3.4s, v5.4s, #16
+	WORD $0x0e612863 // xtn v3.4h, v3.4s
+	FMOVD F3, 16(R8)
+	WORD $0x6f300603 // ushr v3.4s, v16.4s, #16
+	WORD $0x4e201c63 // and v3.16b, v3.16b, v0.16b
+	WORD $0x4ea38603 // add v3.4s, v16.4s, v3.4s
+	WORD $0x4ea18463 // add v3.4s, v3.4s, v1.4s
+	WORD $0x4e30e604 // fcmeq v4.4s, v16.4s, v16.4s
+	WORD $0x4ea21e05 // orr v5.16b, v16.16b, v2.16b
+	WORD $0x6ea41c65 // bit v5.16b, v3.16b, v4.16b
+	WORD $0x6f3004a3 // ushr v3.4s, v5.4s, #16
+	WORD $0x0e612863 // xtn v3.4h, v3.4s
+	FMOVD F3, 24(R8)
+	ADD $16, R7, R7
+	SUB $16, R6, R6
+	CMP $16, R6
+	BGE loop2
+skip1:
+	CMP $1, R6
+	BLT skip3
+	FMOVQ 16(R0), F0
+	FMOVQ 32(R0), F1
+	FMOVQ 48(R0), F2
+loop4:
+	ADD R7<<1, R5, R0
+	CMP $4, R6
+	BLT cut141
+	FMOVD 0(R0), F3
+back141:
+	WORD $0x2e613863 // shll v3.4s, v3.4h, #16
+	FMOVS 8(R2), F4
+	ADD R7<<1, R3, R0
+	CMP $4, R6
+	BLT cut146
+	FMOVD 0(R0), F5
+back146:
+	WORD $0x2e6138a5 // shll v5.4s, v5.4h, #16
+	FMOVS 0(R2), F6
+	ADD R7<<1, R4, R0
+	CMP $4, R6
+	BLT cut151
+	FMOVD 0(R0), F7
+back151:
+	WORD $0x2e6138e7 // shll v7.4s, v7.4h, #16
+	FMOVS 4(R2), F8
+	WORD $0x4f8890e7 // fmul v7.4s, v7.4s, v8.s[0]
+	WORD $0x4f8610a7 // fmla v7.4s, v5.4s, v6.s[0]
+	WORD $0x4f841067 // fmla v7.4s, v3.4s, v4.s[0]
+	WORD $0x6f3004e3 // ushr v3.4s, v7.4s, #16
+	WORD $0x4e201c63 // and v3.16b, v3.16b, v0.16b
+	WORD $0x4ea384e3 // add v3.4s, v7.4s, v3.4s
+	WORD $0x4ea18463 // add v3.4s, v3.4s, v1.4s
+	WORD $0x4e27e4e4 // fcmeq v4.4s, v7.4s, v7.4s
+	WORD $0x4ea21ce5 // orr v5.16b, v7.16b, v2.16b
+	WORD $0x6ea41c65 // bit v5.16b, v3.16b, v4.16b
+	WORD $0x6f3004a3 // ushr v3.4s, v5.4s, #16
+	WORD $0x0e612863 // xtn v3.4h, v3.4s
+	ADD R7<<1, R1, R0
+	CMP $4, R6
+	BLT cut176
+	FMOVD F3, 0(R0)
+back176:
+	ADD $4, R7, R7
+	SUB $4, R6, R6
+	CMP $1, R6
+	BGE loop4
+skip3:
+	RET
+cut141:
+	VMOVI $0, V3.B16
+	ADD $0, R0, R17
+	VLD1.P 2(R17), V3.H[0]
+	CMP $2, R6
+	BLT back141
+	VLD1.P 2(R17), V3.H[1]
+	BEQ back141
+	VLD1.P 2(R17), V3.H[2]
+	B back141
+cut146:
+	VMOVI $0, V5.B16
+	ADD $0, R0, R17
+	VLD1.P 2(R17), V5.H[0]
+	CMP $2, R6
+	BLT back146
+	VLD1.P 2(R17), V5.H[1]
+	BEQ back146
+	VLD1.P 2(R17), V5.H[2]
+	B back146
+cut151:
+	VMOVI $0, V7.B16
+	ADD $0, R0, R17
+	VLD1.P 2(R17), V7.H[0]
+	CMP $2, R6
+	BLT back151
+	VLD1.P 2(R17), V7.H[1]
+	BEQ back151
+	VLD1.P 2(R17), V7.H[2]
+	B back151
+cut176:
+	ADD $0, R0, R17
+	VST1.P V3.H[0], 2(R17)
+	CMP $2, R6
+	BLT back176
+	VST1.P V3.H[1], 2(R17)
+	BEQ back176
+	VST1.P V3.H[2], 2(R17)
+	B back176
+
 // func mapMulPlusF32NEON(dst, a, b, c []float32, params *[3]float32)
 TEXT ·mapMulPlusF32NEON(SB), NOSPLIT, $0-104
 	MOVD dst_base+0(FP), R0
@@ -2543,6 +2892,365 @@ cut91:
 	VST1.P V2.S[2], 4(R17)
 	B back91
 
+// func mapMulPlusF16NEON(dst, a, b, c []uint16, params *[3]float32)
+TEXT ·mapMulPlusF16NEON(SB), NOSPLIT, $0-104
+	MOVD dst_base+0(FP), R0
+	MOVD params+96(FP), R1
+	MOVD a_base+24(FP), R2
+	MOVD b_base+48(FP), R3
+	MOVD c_base+72(FP), R4
+	MOVD dst_len+8(FP), R5
+	MOVD $0, R6
+	CMP $16, R5
+	BLT skip1
+loop2:
+	ADD R6<<1, R0, R7
+	PRFM 2048(R7), PLDL1KEEP
+	ADD R6<<1, R4, R8
+	PRFM 2048(R8), PLDL1KEEP
+	FMOVD 0(R8), F0
+	WORD $0x0e217800 // fcvtl v0.4s, v0.4h
+	FMOVD 8(R8), F1
+	WORD $0x0e217821 // fcvtl v1.4s, v1.4h
+	FMOVD 16(R8), F2
+	WORD $0x0e217842 // fcvtl v2.4s, v2.4h
+	FMOVD 24(R8), F3
+	WORD $0x0e217863 // fcvtl v3.4s, v3.4h
+	FMOVS 8(R1), F4
+	ADD R6<<1, R2, R8
+	PRFM 2048(R8), PLDL1KEEP
+	FMOVD 0(R8), F5
+	WORD $0x0e2178a5 // fcvtl v5.4s, v5.4h
+	FMOVD 8(R8), F6
+	WORD $0x0e2178c6 // fcvtl v6.4s, v6.4h
+	FMOVD 16(R8), F7
+	WORD $0x0e2178e7 // fcvtl v7.4s, v7.4h
+	FMOVD 24(R8), F8
+	WORD $0x0e217908 // fcvtl v8.4s, v8.4h
+	FMOVS 0(R1), F9
+	WORD $0x4f8990a5 // fmul v5.4s, v5.4s, v9.s[0]
+	WORD $0x4f8990c6 // fmul v6.4s, v6.4s, v9.s[0]
+	WORD $0x4f8990e7 // fmul v7.4s, v7.4s, v9.s[0]
+	WORD $0x4f899108 // fmul v8.4s, v8.4s, v9.s[0]
+	ADD R6<<1, R3, R8
+	PRFM 2048(R8), PLDL1KEEP
+	FMOVD 0(R8), F9
+	WORD $0x0e217929 // fcvtl v9.4s, v9.4h
+	FMOVD 8(R8), F10
+	WORD $0x0e21794a // fcvtl v10.4s, v10.4h
+	FMOVD 16(R8), F11
+	WORD $0x0e21796b // fcvtl v11.4s, v11.4h
+	FMOVD 24(R8), F12
+	WORD $0x0e21798c // fcvtl v12.4s, v12.4h
+	FMOVS 4(R1), F13
+	WORD $0x4f8d9129 // fmul v9.4s, v9.4s, v13.s[0]
+	WORD $0x4f8d914a // fmul v10.4s, v10.4s, v13.s[0]
+	WORD $0x4f8d916b // fmul v11.4s, v11.4s, v13.s[0]
+	WORD $0x4f8d918c // fmul v12.4s, v12.4s, v13.s[0]
+	WORD $0x6e29dca5 // fmul v5.4s, v5.4s, v9.4s
+	WORD $0x6e2adcc6 // fmul v6.4s, v6.4s, v10.4s
+	WORD $0x6e2bdce7 // fmul v7.4s, v7.4s, v11.4s
+	WORD $0x6e2cdd08 // fmul v8.4s, v8.4s, v12.4s
+	WORD $0x4f841005 // fmla v5.4s, v0.4s, v4.s[0]
+	WORD $0x4f841026 // fmla v6.4s, v1.4s, v4.s[0]
+	WORD $0x4f841047 // fmla v7.4s, v2.4s, v4.s[0]
+	WORD $0x4f841068 // fmla v8.4s, v3.4s, v4.s[0]
+	WORD $0x0e2168a0 // fcvtn v0.4h, v5.4s
+	FMOVD F0, 0(R7)
+	WORD $0x0e2168c0 // fcvtn v0.4h, v6.4s
+	FMOVD F0, 8(R7)
+	WORD $0x0e2168e0 // fcvtn v0.4h, v7.4s
+	FMOVD F0, 16(R7)
+	WORD $0x0e216900 // fcvtn v0.4h, v8.4s
+	FMOVD F0, 24(R7)
+	ADD $16, R6, R6
+	SUB $16, R5, R5
+	CMP $16, R5
+	BGE loop2
+skip1:
+	CMP $1, R5
+	BLT skip3
+loop4:
+	ADD R6<<1, R4, R7
+	CMP $4, R5
+	BLT cut89
+	FMOVD 0(R7), F0
+back89:
+	WORD $0x0e217800 // fcvtl v0.4s, v0.4h
+	FMOVS 8(R1), F1
+	ADD R6<<1, R2, R7
+	CMP $4, R5
+	BLT cut94
+	FMOVD 0(R7), F2
+back94:
+	WORD $0x0e217842 // fcvtl v2.4s, v2.4h
+	FMOVS 0(R1), F3
+	WORD $0x4f839042 // fmul v2.4s, v2.4s, v3.s[0]
+	ADD R6<<1, R3, R7
+	CMP $4, R5
+	BLT cut100
+	FMOVD 0(R7), F3
+back100:
+	WORD $0x0e217863 // fcvtl v3.4s, v3.4h
+	FMOVS 4(R1), F4
+	WORD $0x4f849063 // fmul v3.4s, v3.4s, v4.s[0]
+	WORD $0x6e23dc42 // fmul v2.4s, v2.4s, v3.4s
+	WORD $0x4f811002 // fmla v2.4s, v0.4s, v1.s[0]
+	WORD $0x0e216840 // fcvtn v0.4h, v2.4s
+	ADD R6<<1, R0, R7
+	CMP $4, R5
+	BLT cut111
+	FMOVD F0, 0(R7)
+back111:
+	ADD $4, R6, R6
+	SUB $4, R5, R5
+	CMP $1, R5
+	BGE loop4
+skip3:
+	RET
+cut89:
+	VMOVI $0, V0.B16
+	ADD $0, R7, R17
+	VLD1.P 2(R17), V0.H[0]
+	CMP $2, R5
+	BLT back89
+	VLD1.P 2(R17), V0.H[1]
+	BEQ back89
+	VLD1.P 2(R17), V0.H[2]
+	B back89
+cut94:
+	VMOVI $0, V2.B16
+	ADD $0, R7, R17
+	VLD1.P 2(R17), V2.H[0]
+	CMP $2, R5
+	BLT back94
+	VLD1.P 2(R17), V2.H[1]
+	BEQ back94
+	VLD1.P 2(R17), V2.H[2]
+	B back94
+cut100:
+	VMOVI $0, V3.B16
+	ADD $0, R7, R17
+	VLD1.P 2(R17), V3.H[0]
+	CMP $2, R5
+	BLT back100
+	VLD1.P 2(R17), V3.H[1]
+	BEQ back100
+	VLD1.P 2(R17), V3.H[2]
+	B back100
+cut111:
+	ADD $0, R7, R17
+	VST1.P V0.H[0], 2(R17)
+	CMP $2, R5
+	BLT back111
+	VST1.P V0.H[1], 2(R17)
+	BEQ back111
+	VST1.P V0.H[2], 2(R17)
+	B back111
+
+// func mapMulPlusBF16NEON(dst, a, b, c []uint16, params *[3]float32)
+TEXT ·mapMulPlusBF16NEON(SB), NOSPLIT, $0-104
+	MOVD $constants<>(SB), R0
+	MOVD dst_base+0(FP), R1
+	MOVD params+96(FP), R2
+	MOVD a_base+24(FP), R3
+	MOVD b_base+48(FP), R4
+	MOVD c_base+72(FP), R5
+	MOVD dst_len+8(FP), R6
+	MOVD $0, R7
+	CMP $16, R6
+	BLT skip1
+	FMOVQ 16(R0), F0
+	FMOVQ 32(R0), F1
+	FMOVQ 48(R0), F2
+loop2:
+	ADD R7<<1, R1, R8
+	PRFM 2048(R8), PLDL1KEEP
+	ADD R7<<1, R5, R9
+	PRFM 2048(R9), PLDL1KEEP
+	FMOVD 0(R9), F3
+	WORD $0x2e613863 // shll v3.4s, v3.4h, #16
+	FMOVD 8(R9), F4
+	WORD $0x2e613884 // shll v4.4s, v4.4h, #16
+	FMOVD 16(R9), F5
+	WORD $0x2e6138a5 // shll v5.4s, v5.4h, #16
+	FMOVD 24(R9), F6
+	WORD $0x2e6138c6 // shll v6.4s, v6.4h, #16
+	FMOVS 8(R2), F7
+	ADD R7<<1, R3, R9
+	PRFM 2048(R9), PLDL1KEEP
+	FMOVD 0(R9), F8
+	WORD $0x2e613908 // shll v8.4s, v8.4h, #16
+	FMOVD 8(R9), F9
+	WORD $0x2e613929 // shll v9.4s, v9.4h, #16
+	FMOVD 16(R9), F10
+	WORD $0x2e61394a // shll v10.4s, v10.4h, #16
+	FMOVD 24(R9), F11
+	WORD $0x2e61396b // shll v11.4s, v11.4h, #16
+	FMOVS 0(R2), F12
+	WORD $0x4f8c9108 // fmul v8.4s, v8.4s, v12.s[0]
+	WORD $0x4f8c9129 // fmul v9.4s, v9.4s, v12.s[0]
+	WORD $0x4f8c914a // fmul v10.4s, v10.4s, v12.s[0]
+	WORD $0x4f8c916b // fmul v11.4s, v11.4s, v12.s[0]
+	ADD R7<<1, R4, R9
+	PRFM 2048(R9), PLDL1KEEP
+	FMOVD 0(R9), F12
+	WORD $0x2e61398c // shll v12.4s, v12.4h, #16
+	FMOVD 8(R9), F13
+	WORD $0x2e6139ad // shll v13.4s, v13.4h, #16
+	FMOVD 16(R9), F14
+	WORD $0x2e6139ce // shll v14.4s, v14.4h, #16
+	FMOVD 24(R9), F15
+	WORD $0x2e6139ef // shll v15.4s, v15.4h, #16
+	FMOVS 4(R2), F16
+	WORD $0x4f90918c // fmul v12.4s, v12.4s, v16.s[0]
+	WORD $0x4f9091ad // fmul v13.4s, v13.4s, v16.s[0]
+	WORD $0x4f9091ce // fmul v14.4s, v14.4s, v16.s[0]
+	WORD $0x4f9091ef // fmul v15.4s, v15.4s, v16.s[0]
+	WORD $0x6e2cdd08 // fmul v8.4s, v8.4s, v12.4s
+	WORD $0x6e2ddd29 // fmul v9.4s, v9.4s, v13.4s
+	WORD $0x6e2edd4a // fmul v10.4s, v10.4s, v14.4s
+	WORD $0x6e2fdd6b // fmul v11.4s, v11.4s, v15.4s
+	WORD $0x4f871068 // fmla v8.4s, v3.4s, v7.s[0]
+	WORD $0x4f871089 // fmla v9.4s, v4.4s, v7.s[0]
+	WORD $0x4f8710aa // fmla v10.4s, v5.4s, v7.s[0]
+	WORD $0x4f8710cb // fmla v11.4s, v6.4s, v7.s[0]
+	WORD $0x6f300503 // ushr v3.4s, v8.4s, #16
+	WORD $0x4e201c63 // and v3.16b, v3.16b, v0.16b
+	WORD $0x4ea38503 // add v3.4s, v8.4s, v3.4s
+	WORD $0x4ea18463 // add v3.4s, v3.4s, v1.4s
+	WORD $0x4e28e504 // fcmeq v4.4s, v8.4s, v8.4s
+	WORD $0x4ea21d05 // orr v5.16b, v8.16b, v2.16b
+	WORD $0x6ea41c65 // bit v5.16b, v3.16b, v4.16b
+	WORD $0x6f3004a3 // ushr v3.4s, v5.4s, #16
+	WORD $0x0e612863 // xtn v3.4h, v3.4s
+	FMOVD F3, 0(R8)
+	WORD $0x6f300523 // ushr v3.4s, v9.4s, #16
+	WORD $0x4e201c63 // and v3.16b, v3.16b, v0.16b
+	WORD $0x4ea38523 // add v3.4s, v9.4s, v3.4s
+	WORD $0x4ea18463 // add v3.4s, v3.4s, v1.4s
+	WORD $0x4e29e524 // fcmeq v4.4s, v9.4s, v9.4s
+	WORD $0x4ea21d25 // orr v5.16b, v9.16b, v2.16b
+	WORD $0x6ea41c65 // bit v5.16b, v3.16b, v4.16b
+	WORD $0x6f3004a3 // ushr v3.4s, v5.4s, #16
+	WORD $0x0e612863 // xtn v3.4h, v3.4s
+	FMOVD F3, 8(R8)
+	WORD $0x6f300543 // ushr v3.4s, v10.4s, #16
+	WORD $0x4e201c63 // and v3.16b, v3.16b, v0.16b
+	WORD $0x4ea38543 // add v3.4s, v10.4s, v3.4s
+	WORD $0x4ea18463 // add v3.4s, v3.4s, v1.4s
+	WORD $0x4e2ae544 // fcmeq v4.4s, v10.4s, v10.4s
+	WORD $0x4ea21d45 // orr v5.16b, v10.16b, v2.16b
+	WORD $0x6ea41c65 // bit v5.16b, v3.16b, v4.16b
+	WORD $0x6f3004a3 // ushr v3.4s, v5.4s, #16
+	WORD $0x0e612863 // xtn v3.4h, v3.4s
+	FMOVD F3, 16(R8)
+	WORD $0x6f300563 // ushr v3.4s, v11.4s, #16
+	WORD $0x4e201c63 // and v3.16b, v3.16b, v0.16b
+	WORD $0x4ea38563 // add v3.4s, v11.4s, v3.4s
+	WORD $0x4ea18463 // add v3.4s, v3.4s, v1.4s
+	WORD $0x4e2be564 // fcmeq v4.4s, v11.4s, v11.4s
+	WORD $0x4ea21d65 // orr v5.16b, v11.16b, v2.16b
+	WORD $0x6ea41c65 // bit v5.16b, v3.16b, v4.16b
+	WORD $0x6f3004a3 // ushr v3.4s, v5.4s, #16
+	WORD $0x0e612863 // xtn v3.4h, v3.4s
+	FMOVD F3, 24(R8)
+	ADD $16, R7, R7
+	SUB $16, R6, R6
+	CMP $16, R6
+	BGE loop2
+skip1:
+	CMP $1, R6
+	BLT skip3
+	FMOVQ 16(R0), F0
+	FMOVQ 32(R0), F1
+	FMOVQ 48(R0), F2
+loop4:
+	ADD R7<<1, R5, R0
+	CMP $4, R6
+	BLT cut137
+	FMOVD 0(R0), F3
+back137:
+	WORD $0x2e613863 // shll v3.4s, v3.4h, #16
+	FMOVS 8(R2), F4
+	ADD R7<<1, R3, R0
+	CMP $4, R6
+	BLT cut142
+	FMOVD 0(R0), F5
+back142:
+	WORD $0x2e6138a5 // shll v5.4s, v5.4h, #16
+	FMOVS 0(R2), F6
+	WORD $0x4f8690a5 // fmul v5.4s, v5.4s, v6.s[0]
+	ADD R7<<1, R4, R0
+	CMP $4, R6
+	BLT cut148
+	FMOVD 0(R0), F6
+back148:
+	WORD $0x2e6138c6 // shll v6.4s, v6.4h, #16
+	FMOVS 4(R2), F7
+	WORD $0x4f8790c6 // fmul v6.4s, v6.4s, v7.s[0]
+	WORD $0x6e26dca5 // fmul v5.4s, v5.4s, v6.4s
+	WORD $0x4f841065 // fmla v5.4s, v3.4s, v4.s[0]
+	WORD $0x6f3004a3 // ushr v3.4s, v5.4s, #16
+	WORD $0x4e201c63 // and v3.16b, v3.16b, v0.16b
+	WORD $0x4ea384a3 // add v3.4s, v5.4s, v3.4s
+	WORD $0x4ea18463 // add v3.4s, v3.4s, v1.4s
+	WORD $0x4e25e4a4 // fcmeq v4.4s, v5.4s, v5.4s
+	WORD $0x4ea21ca5 // orr v5.16b, v5.16b, v2.16b
+	WORD $0x6ea41c65 // bit v5.16b, v3.16b, v4.16b
+	WORD $0x6f3004a3 // ushr v3.4s, v5.4s, #16
+	WORD $0x0e612863 // xtn v3.4h, v3.4s
+	ADD R7<<1, R1, R0
+	CMP $4, R6
+	BLT cut171
+	FMOVD F3, 0(R0)
+back171:
+	ADD $4, R7, R7
+	SUB $4, R6, R6
+	CMP $1, R6
+	BGE loop4
+skip3:
+	RET
+cut137:
+	VMOVI $0, V3.B16
+	ADD $0, R0, R17
+	VLD1.P 2(R17), V3.H[0]
+	CMP $2, R6
+	BLT back137
+	VLD1.P 2(R17), V3.H[1]
+	BEQ back137
+	VLD1.P 2(R17), V3.H[2]
+	B back137
+cut142:
+	VMOVI $0, V5.B16
+	ADD $0, R0, R17
+	VLD1.P 2(R17), V5.H[0]
+	CMP $2, R6
+	BLT back142
+	VLD1.P 2(R17), V5.H[1]
+	BEQ back142
+	VLD1.P 2(R17), V5.H[2]
+	B back142
+cut148:
+	VMOVI $0, V6.B16
+	ADD $0, R0, R17
+	VLD1.P 2(R17), V6.H[0]
+	CMP $2, R6
+	BLT back148
+	VLD1.P 2(R17), V6.H[1]
+	BEQ back148
+	VLD1.P 2(R17), V6.H[2]
+	B back148
+cut171:
+	ADD $0, R0, R17
+	VST1.P V3.H[0], 2(R17)
+	CMP $2, R6
+	BLT back171
+	VST1.P V3.H[1], 2(R17)
+	BEQ back171
+	VST1.P V3.H[2], 2(R17)
+	B back171
+
 // func mapLeakyF32NEON(dst, a, b, c []float32, params *[3]float32)
 TEXT ·mapLeakyF32NEON(SB), NOSPLIT, $0-104
 	MOVD dst_base+0(FP), R0
@@ -2633,6 +3341,261 @@ cut63:
 	VST1.P V1.S[2], 4(R17)
 	B back63
 
+// func mapLeakyF16NEON(dst, a, b, c []uint16, params *[3]float32)
+TEXT ·mapLeakyF16NEON(SB), NOSPLIT, $0-104
+	MOVD dst_base+0(FP), R0
+	MOVD params+96(FP), R1
+	MOVD a_base+24(FP), R2
+	MOVD dst_len+8(FP), R3
+	MOVD $0, R4
+	CMP $16, R3
+	BLT skip1
+	WORD $0x6f00e400 // movi v0.2d, #0
+loop2:
+	ADD R4<<1, R0, R5
+	PRFM 2048(R5), PLDL1KEEP
+	ADD R4<<1, R2, R6
+	PRFM 2048(R6), PLDL1KEEP
+	FMOVD 0(R6), F1
+	WORD $0x0e217821 // fcvtl v1.4s, v1.4h
+	FMOVD 8(R6), F2
+	WORD $0x0e217842 // fcvtl v2.4s, v2.4h
+	FMOVD 16(R6), F3
+	WORD $0x0e217863 // fcvtl v3.4s, v3.4h
+	FMOVD 24(R6), F4
+	WORD $0x0e217884 // fcvtl v4.4s, v4.4h
+	WORD $0x6ea0e425 // fcmgt v5.4s, v1.4s, v0.4s
+	WORD $0x6ea0e446 // fcmgt v6.4s, v2.4s, v0.4s
+	WORD $0x6ea0e467 // fcmgt v7.4s, v3.4s, v0.4s
+	WORD $0x6ea0e488 // fcmgt v8.4s, v4.4s, v0.4s
+	FMOVS 4(R1), F9
+	WORD $0x4e040529 // dup v9.4s, v9.s[0]
+	WORD $0x4ea9f42a // fmin v10.4s, v1.4s, v9.4s
+	WORD $0x4ea9f44b // fmin v11.4s, v2.4s, v9.4s
+	WORD $0x4ea9f46c // fmin v12.4s, v3.4s, v9.4s
+	WORD $0x4ea9f489 // fmin v9.4s, v4.4s, v9.4s
+	FMOVS 0(R1), F13
+	WORD $0x4f8d9021 // fmul v1.4s, v1.4s, v13.s[0]
+	WORD $0x4f8d9042 // fmul v2.4s, v2.4s, v13.s[0]
+	WORD $0x4f8d9063 // fmul v3.4s, v3.4s, v13.s[0]
+	WORD $0x4f8d9084 // fmul v4.4s, v4.4s, v13.s[0]
+	WORD $0x6ea51d41 // bit v1.16b, v10.16b, v5.16b
+	WORD $0x6ea61d62 // bit v2.16b, v11.16b, v6.16b
+	WORD $0x6ea71d83 // bit v3.16b, v12.16b, v7.16b
+	WORD $0x6ea81d24 // bit v4.16b, v9.16b, v8.16b
+	WORD $0x0e216821 // fcvtn v1.4h, v1.4s
+	FMOVD F1, 0(R5)
+	WORD $0x0e216841 // fcvtn v1.4h, v2.4s
+	FMOVD F1, 8(R5)
+	WORD $0x0e216861 // fcvtn v1.4h, v3.4s
+	FMOVD F1, 16(R5)
+	WORD $0x0e216881 // fcvtn v1.4h, v4.4s
+	FMOVD F1, 24(R5)
+	ADD $16, R4, R4
+	SUB $16, R3, R3
+	CMP $16, R3
+	BGE loop2
+skip1:
+	CMP $1, R3
+	BLT skip3
+	WORD $0x6f00e400 // movi v0.2d, #0
+loop4:
+	ADD R4<<1, R2, R5
+	CMP $4, R3
+	BLT cut60
+	FMOVD 0(R5), F1
+back60:
+	WORD $0x0e217821 // fcvtl v1.4s, v1.4h
+	WORD $0x6ea0e422 // fcmgt v2.4s, v1.4s, v0.4s
+	FMOVS 4(R1), F3
+	WORD $0x4e040463 // dup v3.4s, v3.s[0]
+	WORD $0x4ea3f423 // fmin v3.4s, v1.4s, v3.4s
+	FMOVS 0(R1), F4
+	WORD $0x4f849021 // fmul v1.4s, v1.4s, v4.s[0]
+	WORD $0x6ea21c61 // bit v1.16b, v3.16b, v2.16b
+	WORD $0x0e216821 // fcvtn v1.4h, v1.4s
+	ADD R4<<1, R0, R5
+	CMP $4, R3
+	BLT cut73
+	FMOVD F1, 0(R5)
+back73:
+	ADD $4, R4, R4
+	SUB $4, R3, R3
+	CMP $1, R3
+	BGE loop4
+skip3:
+	RET
+cut60:
+	VMOVI $0, V1.B16
+	ADD $0, R5, R17
+	VLD1.P 2(R17), V1.H[0]
+	CMP $2, R3
+	BLT back60
+	VLD1.P 2(R17), V1.H[1]
+	BEQ back60
+	VLD1.P 2(R17), V1.H[2]
+	B back60
+cut73:
+	ADD $0, R5, R17
+	VST1.P V1.H[0], 2(R17)
+	CMP $2, R3
+	BLT back73
+	VST1.P V1.H[1], 2(R17)
+	BEQ back73
+	VST1.P V1.H[2], 2(R17)
+	B back73
+
+// func mapLeakyBF16NEON(dst, a, b, c []uint16, params *[3]float32)
+TEXT ·mapLeakyBF16NEON(SB), NOSPLIT, $0-104
+	MOVD $constants<>(SB), R0
+	MOVD dst_base+0(FP), R1
+	MOVD params+96(FP), R2
+	MOVD a_base+24(FP), R3
+	MOVD dst_len+8(FP), R4
+	MOVD $0, R5
+	CMP $16, R4
+	BLT skip1
+	WORD $0x6f00e400 // movi v0.2d, #0
+	FMOVQ 16(R0), F1
+	FMOVQ 32(R0), F2
+	FMOVQ 48(R0), F3
+loop2:
+	ADD R5<<1, R1, R6
+	PRFM 2048(R6), PLDL1KEEP
+	ADD R5<<1, R3, R7
+	PRFM 2048(R7), PLDL1KEEP
+	FMOVD 0(R7), F4
+	WORD $0x2e613884 // shll v4.4s, v4.4h, #16
+	FMOVD 8(R7), F5
+	WORD $0x2e6138a5 // shll v5.4s, v5.4h, #16
+	FMOVD 16(R7), F6
+	WORD $0x2e6138c6 // shll v6.4s, v6.4h, #16
+	FMOVD 24(R7), F7
+	WORD $0x2e6138e7 // shll v7.4s, v7.4h, #16
+	WORD $0x6ea0e488 // fcmgt v8.4s, v4.4s, v0.4s
+	WORD $0x6ea0e4a9 // fcmgt v9.4s, v5.4s, v0.4s
+	WORD $0x6ea0e4ca // fcmgt v10.4s, v6.4s, v0.4s
+	WORD $0x6ea0e4eb // fcmgt v11.4s, v7.4s, v0.4s
+	FMOVS 4(R2), F12
+	WORD $0x4e04058c // dup v12.4s, v12.s[0]
+	WORD $0x4eacf48d // fmin v13.4s, v4.4s, v12.4s
+	WORD $0x4eacf4ae // fmin v14.4s, v5.4s, v12.4s
+	WORD $0x4eacf4cf // fmin v15.4s, v6.4s, v12.4s
+	WORD $0x4eacf4ec // fmin v12.4s, v7.4s, v12.4s
+	FMOVS 0(R2), F16
+	WORD $0x4f909084 // fmul v4.4s, v4.4s, v16.s[0]
+	WORD $0x4f9090a5 // fmul v5.4s, v5.4s, v16.s[0]
+	WORD $0x4f9090c6 // fmul v6.4s, v6.4s, v16.s[0]
+	WORD $0x4f9090e7 // fmul v7.4s, v7.4s, v16.s[0]
+	WORD $0x6ea81da4 // bit v4.16b, v13.16b, v8.16b
+	WORD $0x6ea91dc5 // bit v5.16b, v14.16b, v9.16b
+	WORD $0x6eaa1de6 // bit v6.16b, v15.16b, v10.16b
+	WORD $0x6eab1d87 // bit v7.16b, v12.16b, v11.16b
+	WORD $0x6f300488 // ushr v8.4s, v4.4s, #16
+	WORD $0x4e211d08 // and v8.16b, v8.16b, v1.16b
+	WORD $0x4ea88488 // add v8.4s, v4.4s, v8.4s
+	WORD $0x4ea28508 // add v8.4s, v8.4s, v2.4s
+	WORD $0x4e24e489 // fcmeq v9.4s, v4.4s, v4.4s
+	WORD $0x4ea31c84 // orr v4.16b, v4.16b, v3.16b
+	WORD $0x6ea91d04 // bit v4.16b, v8.16b, v9.16b
+	WORD $0x6f300484 // ushr v4.4s, v4.4s, #16
+	WORD $0x0e612884 // xtn v4.4h, v4.4s
+	FMOVD F4, 0(R6)
+	WORD $0x6f3004a4 // ushr v4.4s, v5.4s, #16
+	WORD $0x4e211c84 // and v4.16b, v4.16b, v1.16b
+	WORD $0x4ea484a4 // add v4.4s, v5.4s, v4.4s
+	WORD $0x4ea28484 // add v4.4s, v4.4s, v2.4s
+	WORD $0x4e25e4a8 // fcmeq v8.4s, v5.4s, v5.4s
+	WORD $0x4ea31ca5 // orr v5.16b, v5.16b, v3.16b
+	WORD $0x6ea81c85 // bit v5.16b, v4.16b, v8.16b
+	WORD $0x6f3004a4 // ushr v4.4s, v5.4s, #16
+	WORD $0x0e612884 // xtn v4.4h, v4.4s
+	FMOVD F4, 8(R6)
+	WORD $0x6f3004c4 // ushr v4.4s, v6.4s, #16
+	WORD $0x4e211c84 // and v4.16b, v4.16b, v1.16b
+	WORD $0x4ea484c4 // add v4.4s, v6.4s, v4.4s
+	WORD $0x4ea28484 // add v4.4s, v4.4s, v2.4s
+	WORD $0x4e26e4c5 // fcmeq v5.4s, v6.4s, v6.4s
+	WORD $0x4ea31cc6 // orr v6.16b, v6.16b, v3.16b
+	WORD $0x6ea51c86 // bit v6.16b, v4.16b, v5.16b
+	WORD $0x6f3004c4 // ushr v4.4s, v6.4s, #16
+	WORD $0x0e612884 // xtn v4.4h, v4.4s
+	FMOVD F4, 16(R6)
+	WORD $0x6f3004e4 // ushr v4.4s, v7.4s, #16
+	WORD $0x4e211c84 // and v4.16b, v4.16b, v1.16b
+	WORD $0x4ea484e4 // add v4.4s, v7.4s, v4.4s
+	WORD $0x4ea28484 // add v4.4s, v4.4s, v2.4s
+	WORD $0x4e27e4e5 // fcmeq v5.4s, v7.4s, v7.4s
+	WORD $0x4ea31ce6 // orr v6.16b, v7.16b, v3.16b
+	WORD $0x6ea51c86 // bit v6.16b, v4.16b, v5.16b
+	WORD $0x6f3004c4 // ushr v4.4s, v6.4s, #16
+	WORD $0x0e612884 // xtn v4.4h, v4.4s
+	FMOVD F4, 24(R6)
+	ADD $16, R5, R5
+	SUB $16, R4, R4
+	CMP $16, R4
+	BGE loop2
+skip1:
+	CMP $1, R4
+	BLT skip3
+	WORD $0x6f00e400 // movi v0.2d, #0
+	FMOVQ 16(R0), F1
+	FMOVQ 32(R0), F2
+	FMOVQ 48(R0), F3
+loop4:
+	ADD R5<<1, R3, R0
+	CMP $4, R4
+	BLT cut108
+	FMOVD 0(R0), F4
+back108:
+	WORD $0x2e613884 // shll v4.4s, v4.4h, #16
+	WORD $0x6ea0e485 // fcmgt v5.4s, v4.4s, v0.4s
+	FMOVS 4(R2), F6
+	WORD $0x4e0404c6 // dup v6.4s, v6.s[0]
+	WORD $0x4ea6f486 // fmin v6.4s, v4.4s, v6.4s
+	FMOVS 0(R2), F7
+	WORD $0x4f879084 // fmul v4.4s, v4.4s, v7.s[0]
+	WORD $0x6ea51cc4 // bit v4.16b, v6.16b, v5.16b
+	WORD $0x6f300485 // ushr v5.4s, v4.4s, #16
+	WORD $0x4e211ca5 // and v5.16b, v5.16b, v1.16b
+	WORD $0x4ea58485 // add v5.4s, v4.4s, v5.4s
+	WORD $0x4ea284a5 // add v5.4s, v5.4s, v2.4s
+	WORD $0x4e24e486 // fcmeq v6.4s, v4.4s, v4.4s
+	WORD $0x4ea31c84 // orr v4.16b, v4.16b, v3.16b
+	WORD $0x6ea61ca4 // bit v4.16b, v5.16b, v6.16b
+	WORD $0x6f300484 // ushr v4.4s, v4.4s, #16
+	WORD $0x0e612884 // xtn v4.4h, v4.4s
+	ADD R5<<1, R1, R0
+	CMP $4, R4
+	BLT cut133
+	FMOVD F4, 0(R0)
+back133:
+	ADD $4, R5, R5
+	SUB $4, R4, R4
+	CMP $1, R4
+	BGE loop4
+skip3:
+	RET
+cut108:
+	VMOVI $0, V4.B16
+	ADD $0, R0, R17
+	VLD1.P 2(R17), V4.H[0]
+	CMP $2, R4
+	BLT back108
+	VLD1.P 2(R17), V4.H[1]
+	BEQ back108
+	VLD1.P 2(R17), V4.H[2]
+	B back108
+cut133:
+	ADD $0, R0, R17
+	VST1.P V4.H[0], 2(R17)
+	CMP $2, R4
+	BLT back133
+	VST1.P V4.H[1], 2(R17)
+	BEQ back133
+	VST1.P V4.H[2], 2(R17)
+	B back133
+
 // func mapMaxScaledF32NEON(dst, a, b, c []float32, params *[3]float32)
 TEXT ·mapMaxScaledF32NEON(SB), NOSPLIT, $0-104
 	MOVD dst_base+0(FP), R0
@@ -2711,6 +3674,239 @@ cut52:
 	BEQ back52
 	VST1.P V0.S[2], 4(R17)
 	B back52
+
+// func mapMaxScaledF16NEON(dst, a, b, c []uint16, params *[3]float32)
+TEXT ·mapMaxScaledF16NEON(SB), NOSPLIT, $0-104
+	MOVD dst_base+0(FP), R0
+	MOVD params+96(FP), R1
+	MOVD a_base+24(FP), R2
+	MOVD dst_len+8(FP), R3
+	MOVD $0, R4
+	CMP $16, R3
+	BLT skip1
+loop2:
+	ADD R4<<1, R0, R5
+	PRFM 2048(R5), PLDL1KEEP
+	ADD R4<<1, R2, R6
+	PRFM 2048(R6), PLDL1KEEP
+	FMOVD 0(R6), F0
+	WORD $0x0e217800 // fcvtl v0.4s, v0.4h
+	FMOVD 8(R6), F1
+	WORD $0x0e217821 // fcvtl v1.4s, v1.4h
+	FMOVD 16(R6), F2
+	WORD $0x0e217842 // fcvtl v2.4s, v2.4h
+	FMOVD 24(R6), F3
+	WORD $0x0e217863 // fcvtl v3.4s, v3.4h
+	FMOVS 0(R1), F4
+	WORD $0x4f849005 // fmul v5.4s, v0.4s, v4.s[0]
+	WORD $0x4f849026 // fmul v6.4s, v1.4s, v4.s[0]
+	WORD $0x4f849047 // fmul v7.4s, v2.4s, v4.s[0]
+	WORD $0x4f849064 // fmul v4.4s, v3.4s, v4.s[0]
+	WORD $0x6ea0e4a8 // fcmgt v8.4s, v5.4s, v0.4s
+	WORD $0x6ea1e4c9 // fcmgt v9.4s, v6.4s, v1.4s
+	WORD $0x6ea2e4ea // fcmgt v10.4s, v7.4s, v2.4s
+	WORD $0x6ea3e48b // fcmgt v11.4s, v4.4s, v3.4s
+	WORD $0x6ea81ca0 // bit v0.16b, v5.16b, v8.16b
+	WORD $0x6ea91cc1 // bit v1.16b, v6.16b, v9.16b
+	WORD $0x6eaa1ce2 // bit v2.16b, v7.16b, v10.16b
+	WORD $0x6eab1c83 // bit v3.16b, v4.16b, v11.16b
+	WORD $0x0e216800 // fcvtn v0.4h, v0.4s
+	FMOVD F0, 0(R5)
+	WORD $0x0e216820 // fcvtn v0.4h, v1.4s
+	FMOVD F0, 8(R5)
+	WORD $0x0e216840 // fcvtn v0.4h, v2.4s
+	FMOVD F0, 16(R5)
+	WORD $0x0e216860 // fcvtn v0.4h, v3.4s
+	FMOVD F0, 24(R5)
+	ADD $16, R4, R4
+	SUB $16, R3, R3
+	CMP $16, R3
+	BGE loop2
+skip1:
+	CMP $1, R3
+	BLT skip3
+loop4:
+	ADD R4<<1, R2, R5
+	CMP $4, R3
+	BLT cut53
+	FMOVD 0(R5), F0
+back53:
+	WORD $0x0e217800 // fcvtl v0.4s, v0.4h
+	FMOVS 0(R1), F1
+	WORD $0x4f819001 // fmul v1.4s, v0.4s, v1.s[0]
+	WORD $0x6ea0e422 // fcmgt v2.4s, v1.4s, v0.4s
+	WORD $0x6ea21c20 // bit v0.16b, v1.16b, v2.16b
+	WORD $0x0e216800 // fcvtn v0.4h, v0.4s
+	ADD R4<<1, R0, R5
+	CMP $4, R3
+	BLT cut62
+	FMOVD F0, 0(R5)
+back62:
+	ADD $4, R4, R4
+	SUB $4, R3, R3
+	CMP $1, R3
+	BGE loop4
+skip3:
+	RET
+cut53:
+	VMOVI $0, V0.B16
+	ADD $0, R5, R17
+	VLD1.P 2(R17), V0.H[0]
+	CMP $2, R3
+	BLT back53
+	VLD1.P 2(R17), V0.H[1]
+	BEQ back53
+	VLD1.P 2(R17), V0.H[2]
+	B back53
+cut62:
+	ADD $0, R5, R17
+	VST1.P V0.H[0], 2(R17)
+	CMP $2, R3
+	BLT back62
+	VST1.P V0.H[1], 2(R17)
+	BEQ back62
+	VST1.P V0.H[2], 2(R17)
+	B back62
+
+// func mapMaxScaledBF16NEON(dst, a, b, c []uint16, params *[3]float32)
+TEXT ·mapMaxScaledBF16NEON(SB), NOSPLIT, $0-104
+	MOVD $constants<>(SB), R0
+	MOVD dst_base+0(FP), R1
+	MOVD params+96(FP), R2
+	MOVD a_base+24(FP), R3
+	MOVD dst_len+8(FP), R4
+	MOVD $0, R5
+	CMP $16, R4
+	BLT skip1
+	FMOVQ 16(R0), F0
+	FMOVQ 32(R0), F1
+	FMOVQ 48(R0), F2
+loop2:
+	ADD R5<<1, R1, R6
+	PRFM 2048(R6), PLDL1KEEP
+	ADD R5<<1, R3, R7
+	PRFM 2048(R7), PLDL1KEEP
+	FMOVD 0(R7), F3
+	WORD $0x2e613863 // shll v3.4s, v3.4h, #16
+	FMOVD 8(R7), F4
+	WORD $0x2e613884 // shll v4.4s, v4.4h, #16
+	FMOVD 16(R7), F5
+	WORD $0x2e6138a5 // shll v5.4s, v5.4h, #16
+	FMOVD 24(R7), F6
+	WORD $0x2e6138c6 // shll v6.4s, v6.4h, #16
+	FMOVS 0(R2), F7
+	WORD $0x4f879068 // fmul v8.4s, v3.4s, v7.s[0]
+	WORD $0x4f879089 // fmul v9.4s, v4.4s, v7.s[0]
+	WORD $0x4f8790aa // fmul v10.4s, v5.4s, v7.s[0]
+	WORD $0x4f8790c7 // fmul v7.4s, v6.4s, v7.s[0]
+	WORD $0x6ea3e50b // fcmgt v11.4s, v8.4s, v3.4s
+	WORD $0x6ea4e52c // fcmgt v12.4s, v9.4s, v4.4s
+	WORD $0x6ea5e54d // fcmgt v13.4s, v10.4s, v5.4s
+	WORD $0x6ea6e4ee // fcmgt v14.4s, v7.4s, v6.4s
+	WORD $0x6eab1d03 // bit v3.16b, v8.16b, v11.16b
+	WORD $0x6eac1d24 // bit v4.16b, v9.16b, v12.16b
+	WORD $0x6ead1d45 // bit v5.16b, v10.16b, v13.16b
+	WORD $0x6eae1ce6 // bit v6.16b, v7.16b, v14.16b
+	WORD $0x6f300467 // ushr v7.4s, v3.4s, #16
+	WORD $0x4e201ce7 // and v7.16b, v7.16b, v0.16b
+	WORD $0x4ea78467 // add v7.4s, v3.4s, v7.4s
+	WORD $0x4ea184e7 // add v7.4s, v7.4s, v1.4s
+	WORD $0x4e23e468 // fcmeq v8.4s, v3.4s, v3.4s
+	WORD $0x4ea21c63 // orr v3.16b, v3.16b, v2.16b
+	WORD $0x6ea81ce3 // bit v3.16b, v7.16b, v8.16b
+	WORD $0x6f300463 // ushr v3.4s, v3.4s, #16
+	WORD $0x0e612863 // xtn v3.4h, v3.4s
+	FMOVD F3, 0(R6)
+	WORD $0x6f300483 // ushr v3.4s, v4.4s, #16
+	WORD $0x4e201c63 // and v3.16b, v3.16b, v0.16b
+	WORD $0x4ea38483 // add v3.4s, v4.4s, v3.4s
+	WORD $0x4ea18463 // add v3.4s, v3.4s, v1.4s
+	WORD $0x4e24e487 // fcmeq v7.4s, v4.4s, v4.4s
+	WORD $0x4ea21c84 // orr v4.16b, v4.16b, v2.16b
+	WORD $0x6ea71c64 // bit v4.16b, v3.16b, v7.16b
+	WORD $0x6f300483 // ushr v3.4s, v4.4s, #16
+	WORD $0x0e612863 // xtn v3.4h, v3.4s
+	FMOVD F3, 8(R6)
+	WORD $0x6f3004a3 // ushr v3.4s, v5.4s, #16
+	WORD $0x4e201c63 // and v3.16b, v3.16b, v0.16b
+	WORD $0x4ea384a3 // add v3.4s, v5.4s, v3.4s
+	WORD $0x4ea18463 // add v3.4s, v3.4s, v1.4s
+	WORD $0x4e25e4a4 // fcmeq v4.4s, v5.4s, v5.4s
+	WORD $0x4ea21ca5 // orr v5.16b, v5.16b, v2.16b
+	WORD $0x6ea41c65 // bit v5.16b, v3.16b, v4.16b
+	WORD $0x6f3004a3 // ushr v3.4s, v5.4s, #16
+	WORD $0x0e612863 // xtn v3.4h, v3.4s
+	FMOVD F3, 16(R6)
+	WORD $0x6f3004c3 // ushr v3.4s, v6.4s, #16
+	WORD $0x4e201c63 // and v3.16b, v3.16b, v0.16b
+	WORD $0x4ea384c3 // add v3.4s, v6.4s, v3.4s
+	WORD $0x4ea18463 // add v3.4s, v3.4s, v1.4s
+	WORD $0x4e26e4c4 // fcmeq v4.4s, v6.4s, v6.4s
+	WORD $0x4ea21cc5 // orr v5.16b, v6.16b, v2.16b
+	WORD $0x6ea41c65 // bit v5.16b, v3.16b, v4.16b
+	WORD $0x6f3004a3 // ushr v3.4s, v5.4s, #16
+	WORD $0x0e612863 // xtn v3.4h, v3.4s
+	FMOVD F3, 24(R6)
+	ADD $16, R5, R5
+	SUB $16, R4, R4
+	CMP $16, R4
+	BGE loop2
+skip1:
+	CMP $1, R4
+	BLT skip3
+	FMOVQ 16(R0), F0
+	FMOVQ 32(R0), F1
+	FMOVQ 48(R0), F2
+loop4:
+	ADD R5<<1, R3, R0
+	CMP $4, R4
+	BLT cut101
+	FMOVD 0(R0), F3
+back101:
+	WORD $0x2e613863 // shll v3.4s, v3.4h, #16
+	FMOVS 0(R2), F4
+	WORD $0x4f849064 // fmul v4.4s, v3.4s, v4.s[0]
+	WORD $0x6ea3e485 // fcmgt v5.4s, v4.4s, v3.4s
+	WORD $0x6ea51c83 // bit v3.16b, v4.16b, v5.16b
+	WORD $0x6f300464 // ushr v4.4s, v3.4s, #16
+	WORD $0x4e201c84 // and v4.16b, v4.16b, v0.16b
+	WORD $0x4ea48464 // add v4.4s, v3.4s, v4.4s
+	WORD $0x4ea18484 // add v4.4s, v4.4s, v1.4s
+	WORD $0x4e23e465 // fcmeq v5.4s, v3.4s, v3.4s
+	WORD $0x4ea21c63 // orr v3.16b, v3.16b, v2.16b
+	WORD $0x6ea51c83 // bit v3.16b, v4.16b, v5.16b
+	WORD $0x6f300463 // ushr v3.4s, v3.4s, #16
+	WORD $0x0e612863 // xtn v3.4h, v3.4s
+	ADD R5<<1, R1, R0
+	CMP $4, R4
+	BLT cut122
+	FMOVD F3, 0(R0)
+back122:
+	ADD $4, R5, R5
+	SUB $4, R4, R4
+	CMP $1, R4
+	BGE loop4
+skip3:
+	RET
+cut101:
+	VMOVI $0, V3.B16
+	ADD $0, R0, R17
+	VLD1.P 2(R17), V3.H[0]
+	CMP $2, R4
+	BLT back101
+	VLD1.P 2(R17), V3.H[1]
+	BEQ back101
+	VLD1.P 2(R17), V3.H[2]
+	B back101
+cut122:
+	ADD $0, R0, R17
+	VST1.P V3.H[0], 2(R17)
+	CMP $2, R4
+	BLT back122
+	VST1.P V3.H[1], 2(R17)
+	BEQ back122
+	VST1.P V3.H[2], 2(R17)
+	B back122
 
 // func mapHardSigmoidF32NEON(dst, a, b, c []float32, params *[3]float32)
 TEXT ·mapHardSigmoidF32NEON(SB), NOSPLIT, $0-104
@@ -2802,6 +3998,262 @@ cut70:
 	BEQ back70
 	VST1.P V2.S[2], 4(R17)
 	B back70
+
+// func mapHardSigmoidF16NEON(dst, a, b, c []uint16, params *[3]float32)
+TEXT ·mapHardSigmoidF16NEON(SB), NOSPLIT, $0-104
+	MOVD $constants<>(SB), R0
+	MOVD dst_base+0(FP), R1
+	MOVD params+96(FP), R2
+	MOVD a_base+24(FP), R3
+	MOVD dst_len+8(FP), R4
+	MOVD $0, R5
+	CMP $16, R4
+	BLT skip1
+	WORD $0x6f00e400 // movi v0.2d, #0
+	FMOVQ 64(R0), F1
+loop2:
+	ADD R5<<1, R1, R6
+	PRFM 2048(R6), PLDL1KEEP
+	ADD R5<<1, R3, R7
+	PRFM 2048(R7), PLDL1KEEP
+	FMOVD 0(R7), F2
+	WORD $0x0e217842 // fcvtl v2.4s, v2.4h
+	FMOVD 8(R7), F3
+	WORD $0x0e217863 // fcvtl v3.4s, v3.4h
+	FMOVD 16(R7), F4
+	WORD $0x0e217884 // fcvtl v4.4s, v4.4h
+	FMOVD 24(R7), F5
+	WORD $0x0e2178a5 // fcvtl v5.4s, v5.4h
+	FMOVS 0(R2), F6
+	FMOVS 4(R2), F7
+	WORD $0x4e0404e7 // dup v7.4s, v7.s[0]
+	VMOV V7.B16, V8.B16
+	WORD $0x4f861048 // fmla v8.4s, v2.4s, v6.s[0]
+	VMOV V7.B16, V2.B16
+	WORD $0x4f861062 // fmla v2.4s, v3.4s, v6.s[0]
+	VMOV V7.B16, V3.B16
+	WORD $0x4f861083 // fmla v3.4s, v4.4s, v6.s[0]
+	WORD $0x4f8610a7 // fmla v7.4s, v5.4s, v6.s[0]
+	WORD $0x4e20f504 // fmax v4.4s, v8.4s, v0.4s
+	WORD $0x4e20f442 // fmax v2.4s, v2.4s, v0.4s
+	WORD $0x4e20f463 // fmax v3.4s, v3.4s, v0.4s
+	WORD $0x4e20f4e5 // fmax v5.4s, v7.4s, v0.4s
+	WORD $0x4ea1f484 // fmin v4.4s, v4.4s, v1.4s
+	WORD $0x4ea1f442 // fmin v2.4s, v2.4s, v1.4s
+	WORD $0x4ea1f463 // fmin v3.4s, v3.4s, v1.4s
+	WORD $0x4ea1f4a5 // fmin v5.4s, v5.4s, v1.4s
+	WORD $0x0e216884 // fcvtn v4.4h, v4.4s
+	FMOVD F4, 0(R6)
+	WORD $0x0e216842 // fcvtn v2.4h, v2.4s
+	FMOVD F2, 8(R6)
+	WORD $0x0e216862 // fcvtn v2.4h, v3.4s
+	FMOVD F2, 16(R6)
+	WORD $0x0e2168a2 // fcvtn v2.4h, v5.4s
+	FMOVD F2, 24(R6)
+	ADD $16, R5, R5
+	SUB $16, R4, R4
+	CMP $16, R4
+	BGE loop2
+skip1:
+	CMP $1, R4
+	BLT skip3
+	WORD $0x6f00e400 // movi v0.2d, #0
+	FMOVQ 64(R0), F1
+loop4:
+	ADD R5<<1, R3, R0
+	CMP $4, R4
+	BLT cut65
+	FMOVD 0(R0), F2
+back65:
+	WORD $0x0e217842 // fcvtl v2.4s, v2.4h
+	FMOVS 0(R2), F3
+	FMOVS 4(R2), F4
+	WORD $0x4e040484 // dup v4.4s, v4.s[0]
+	WORD $0x4f831044 // fmla v4.4s, v2.4s, v3.s[0]
+	WORD $0x4e20f482 // fmax v2.4s, v4.4s, v0.4s
+	WORD $0x4ea1f442 // fmin v2.4s, v2.4s, v1.4s
+	WORD $0x0e216842 // fcvtn v2.4h, v2.4s
+	ADD R5<<1, R1, R0
+	CMP $4, R4
+	BLT cut80
+	FMOVD F2, 0(R0)
+back80:
+	ADD $4, R5, R5
+	SUB $4, R4, R4
+	CMP $1, R4
+	BGE loop4
+skip3:
+	RET
+cut65:
+	VMOVI $0, V2.B16
+	ADD $0, R0, R17
+	VLD1.P 2(R17), V2.H[0]
+	CMP $2, R4
+	BLT back65
+	VLD1.P 2(R17), V2.H[1]
+	BEQ back65
+	VLD1.P 2(R17), V2.H[2]
+	B back65
+cut80:
+	ADD $0, R0, R17
+	VST1.P V2.H[0], 2(R17)
+	CMP $2, R4
+	BLT back80
+	VST1.P V2.H[1], 2(R17)
+	BEQ back80
+	VST1.P V2.H[2], 2(R17)
+	B back80
+
+// func mapHardSigmoidBF16NEON(dst, a, b, c []uint16, params *[3]float32)
+TEXT ·mapHardSigmoidBF16NEON(SB), NOSPLIT, $0-104
+	MOVD $constants<>(SB), R0
+	MOVD dst_base+0(FP), R1
+	MOVD params+96(FP), R2
+	MOVD a_base+24(FP), R3
+	MOVD dst_len+8(FP), R4
+	MOVD $0, R5
+	CMP $16, R4
+	BLT skip1
+	WORD $0x6f00e400 // movi v0.2d, #0
+	FMOVQ 64(R0), F1
+	FMOVQ 16(R0), F2
+	FMOVQ 32(R0), F3
+	FMOVQ 48(R0), F4
+loop2:
+	ADD R5<<1, R1, R6
+	PRFM 2048(R6), PLDL1KEEP
+	ADD R5<<1, R3, R7
+	PRFM 2048(R7), PLDL1KEEP
+	FMOVD 0(R7), F5
+	WORD $0x2e6138a5 // shll v5.4s, v5.4h, #16
+	FMOVD 8(R7), F6
+	WORD $0x2e6138c6 // shll v6.4s, v6.4h, #16
+	FMOVD 16(R7), F7
+	WORD $0x2e6138e7 // shll v7.4s, v7.4h, #16
+	FMOVD 24(R7), F8
+	WORD $0x2e613908 // shll v8.4s, v8.4h, #16
+	FMOVS 0(R2), F9
+	FMOVS 4(R2), F10
+	WORD $0x4e04054a // dup v10.4s, v10.s[0]
+	VMOV V10.B16, V11.B16
+	WORD $0x4f8910ab // fmla v11.4s, v5.4s, v9.s[0]
+	VMOV V10.B16, V5.B16
+	WORD $0x4f8910c5 // fmla v5.4s, v6.4s, v9.s[0]
+	VMOV V10.B16, V6.B16
+	WORD $0x4f8910e6 // fmla v6.4s, v7.4s, v9.s[0]
+	WORD $0x4f89110a // fmla v10.4s, v8.4s, v9.s[0]
+	WORD $0x4e20f567 // fmax v7.4s, v11.4s, v0.4s
+	WORD $0x4e20f4a5 // fmax v5.4s, v5.4s, v0.4s
+	WORD $0x4e20f4c6 // fmax v6.4s, v6.4s, v0.4s
+	WORD $0x4e20f548 // fmax v8.4s, v10.4s, v0.4s
+	WORD $0x4ea1f4e7 // fmin v7.4s, v7.4s, v1.4s
+	WORD $0x4ea1f4a5 // fmin v5.4s, v5.4s, v1.4s
+	WORD $0x4ea1f4c6 // fmin v6.4s, v6.4s, v1.4s
+	WORD $0x4ea1f508 // fmin v8.4s, v8.4s, v1.4s
+	WORD $0x6f3004e9 // ushr v9.4s, v7.4s, #16
+	WORD $0x4e221d29 // and v9.16b, v9.16b, v2.16b
+	WORD $0x4ea984e9 // add v9.4s, v7.4s, v9.4s
+	WORD $0x4ea38529 // add v9.4s, v9.4s, v3.4s
+	WORD $0x4e27e4ea // fcmeq v10.4s, v7.4s, v7.4s
+	WORD $0x4ea41ce7 // orr v7.16b, v7.16b, v4.16b
+	WORD $0x6eaa1d27 // bit v7.16b, v9.16b, v10.16b
+	WORD $0x6f3004e7 // ushr v7.4s, v7.4s, #16
+	WORD $0x0e6128e7 // xtn v7.4h, v7.4s
+	FMOVD F7, 0(R6)
+	WORD $0x6f3004a7 // ushr v7.4s, v5.4s, #16
+	WORD $0x4e221ce7 // and v7.16b, v7.16b, v2.16b
+	WORD $0x4ea784a7 // add v7.4s, v5.4s, v7.4s
+	WORD $0x4ea384e7 // add v7.4s, v7.4s, v3.4s
+	WORD $0x4e25e4a9 // fcmeq v9.4s, v5.4s, v5.4s
+	WORD $0x4ea41ca5 // orr v5.16b, v5.16b, v4.16b
+	WORD $0x6ea91ce5 // bit v5.16b, v7.16b, v9.16b
+	WORD $0x6f3004a5 // ushr v5.4s, v5.4s, #16
+	WORD $0x0e6128a5 // xtn v5.4h, v5.4s
+	FMOVD F5, 8(R6)
+	WORD $0x6f3004c5 // ushr v5.4s, v6.4s, #16
+	WORD $0x4e221ca5 // and v5.16b, v5.16b, v2.16b
+	WORD $0x4ea584c5 // add v5.4s, v6.4s, v5.4s
+	WORD $0x4ea384a5 // add v5.4s, v5.4s, v3.4s
+	WORD $0x4e26e4c7 // fcmeq v7.4s, v6.4s, v6.4s
+	WORD $0x4ea41cc6 // orr v6.16b, v6.16b, v4.16b
+	WORD $0x6ea71ca6 // bit v6.16b, v5.16b, v7.16b
+	WORD $0x6f3004c5 // ushr v5.4s, v6.4s, #16
+	WORD $0x0e6128a5 // xtn v5.4h, v5.4s
+	FMOVD F5, 16(R6)
+	WORD $0x6f300505 // ushr v5.4s, v8.4s, #16
+	WORD $0x4e221ca5 // and v5.16b, v5.16b, v2.16b
+	WORD $0x4ea58505 // add v5.4s, v8.4s, v5.4s
+	WORD $0x4ea384a5 // add v5.4s, v5.4s, v3.4s
+	WORD $0x4e28e506 // fcmeq v6.4s, v8.4s, v8.4s
+	WORD $0x4ea41d07 // orr v7.16b, v8.16b, v4.16b
+	WORD $0x6ea61ca7 // bit v7.16b, v5.16b, v6.16b
+	WORD $0x6f3004e5 // ushr v5.4s, v7.4s, #16
+	WORD $0x0e6128a5 // xtn v5.4h, v5.4s
+	FMOVD F5, 24(R6)
+	ADD $16, R5, R5
+	SUB $16, R4, R4
+	CMP $16, R4
+	BGE loop2
+skip1:
+	CMP $1, R4
+	BLT skip3
+	WORD $0x6f00e400 // movi v0.2d, #0
+	FMOVQ 64(R0), F1
+	FMOVQ 16(R0), F2
+	FMOVQ 32(R0), F3
+	FMOVQ 48(R0), F4
+loop4:
+	ADD R5<<1, R3, R0
+	CMP $4, R4
+	BLT cut113
+	FMOVD 0(R0), F5
+back113:
+	WORD $0x2e6138a5 // shll v5.4s, v5.4h, #16
+	FMOVS 0(R2), F6
+	FMOVS 4(R2), F7
+	WORD $0x4e0404e7 // dup v7.4s, v7.s[0]
+	WORD $0x4f8610a7 // fmla v7.4s, v5.4s, v6.s[0]
+	WORD $0x4e20f4e5 // fmax v5.4s, v7.4s, v0.4s
+	WORD $0x4ea1f4a5 // fmin v5.4s, v5.4s, v1.4s
+	WORD $0x6f3004a6 // ushr v6.4s, v5.4s, #16
+	WORD $0x4e221cc6 // and v6.16b, v6.16b, v2.16b
+	WORD $0x4ea684a6 // add v6.4s, v5.4s, v6.4s
+	WORD $0x4ea384c6 // add v6.4s, v6.4s, v3.4s
+	WORD $0x4e25e4a7 // fcmeq v7.4s, v5.4s, v5.4s
+	WORD $0x4ea41ca5 // orr v5.16b, v5.16b, v4.16b
+	WORD $0x6ea71cc5 // bit v5.16b, v6.16b, v7.16b
+	WORD $0x6f3004a5 // ushr v5.4s, v5.4s, #16
+	WORD $0x0e6128a5 // xtn v5.4h, v5.4s
+	ADD R5<<1, R1, R0
+	CMP $4, R4
+	BLT cut140
+	FMOVD F5, 0(R0)
+back140:
+	ADD $4, R5, R5
+	SUB $4, R4, R4
+	CMP $1, R4
+	BGE loop4
+skip3:
+	RET
+cut113:
+	VMOVI $0, V5.B16
+	ADD $0, R0, R17
+	VLD1.P 2(R17), V5.H[0]
+	CMP $2, R4
+	BLT back113
+	VLD1.P 2(R17), V5.H[1]
+	BEQ back113
+	VLD1.P 2(R17), V5.H[2]
+	B back113
+cut140:
+	ADD $0, R0, R17
+	VST1.P V5.H[0], 2(R17)
+	CMP $2, R4
+	BLT back140
+	VST1.P V5.H[1], 2(R17)
+	BEQ back140
+	VST1.P V5.H[2], 2(R17)
+	B back140
 
 // func mapHardSwishF32NEON(dst, a, b, c []float32, params *[3]float32)
 TEXT ·mapHardSwishF32NEON(SB), NOSPLIT, $0-104
@@ -2898,6 +4350,270 @@ cut66:
 	VST1.P V4.S[2], 4(R17)
 	B back66
 
+// func mapHardSwishF16NEON(dst, a, b, c []uint16, params *[3]float32)
+TEXT ·mapHardSwishF16NEON(SB), NOSPLIT, $0-104
+	MOVD $constants<>(SB), R0
+	MOVD dst_base+0(FP), R1
+	MOVD a_base+24(FP), R2
+	MOVD dst_len+8(FP), R3
+	MOVD $0, R4
+	CMP $16, R3
+	BLT skip1
+	FMOVQ 80(R0), F0
+	FMOVQ 96(R0), F1
+	FMOVQ 112(R0), F2
+	FMOVQ 128(R0), F3
+loop2:
+	ADD R4<<1, R1, R5
+	PRFM 2048(R5), PLDL1KEEP
+	ADD R4<<1, R2, R6
+	PRFM 2048(R6), PLDL1KEEP
+	FMOVD 0(R6), F4
+	WORD $0x0e217884 // fcvtl v4.4s, v4.4h
+	FMOVD 8(R6), F5
+	WORD $0x0e2178a5 // fcvtl v5.4s, v5.4h
+	FMOVD 16(R6), F6
+	WORD $0x0e2178c6 // fcvtl v6.4s, v6.4h
+	FMOVD 24(R6), F7
+	WORD $0x0e2178e7 // fcvtl v7.4s, v7.4h
+	WORD $0x4e20f484 // fmax v4.4s, v4.4s, v0.4s
+	WORD $0x4e20f4a5 // fmax v5.4s, v5.4s, v0.4s
+	WORD $0x4e20f4c6 // fmax v6.4s, v6.4s, v0.4s
+	WORD $0x4e20f4e7 // fmax v7.4s, v7.4s, v0.4s
+	WORD $0x4e21d488 // fadd v8.4s, v4.4s, v1.4s
+	WORD $0x4e21d4a9 // fadd v9.4s, v5.4s, v1.4s
+	WORD $0x4e21d4ca // fadd v10.4s, v6.4s, v1.4s
+	WORD $0x4e21d4eb // fadd v11.4s, v7.4s, v1.4s
+	WORD $0x4ea2f508 // fmin v8.4s, v8.4s, v2.4s
+	WORD $0x4ea2f529 // fmin v9.4s, v9.4s, v2.4s
+	WORD $0x4ea2f54a // fmin v10.4s, v10.4s, v2.4s
+	WORD $0x4ea2f56b // fmin v11.4s, v11.4s, v2.4s
+	WORD $0x6e23dd08 // fmul v8.4s, v8.4s, v3.4s
+	WORD $0x6e23dd29 // fmul v9.4s, v9.4s, v3.4s
+	WORD $0x6e23dd4a // fmul v10.4s, v10.4s, v3.4s
+	WORD $0x6e23dd6b // fmul v11.4s, v11.4s, v3.4s
+	WORD $0x6e28dc84 // fmul v4.4s, v4.4s, v8.4s
+	WORD $0x6e29dca5 // fmul v5.4s, v5.4s, v9.4s
+	WORD $0x6e2adcc6 // fmul v6.4s, v6.4s, v10.4s
+	WORD $0x6e2bdce7 // fmul v7.4s, v7.4s, v11.4s
+	WORD $0x0e216884 // fcvtn v4.4h, v4.4s
+	FMOVD F4, 0(R5)
+	WORD $0x0e2168a4 // fcvtn v4.4h, v5.4s
+	FMOVD F4, 8(R5)
+	WORD $0x0e2168c4 // fcvtn v4.4h, v6.4s
+	FMOVD F4, 16(R5)
+	WORD $0x0e2168e4 // fcvtn v4.4h, v7.4s
+	FMOVD F4, 24(R5)
+	ADD $16, R4, R4
+	SUB $16, R3, R3
+	CMP $16, R3
+	BGE loop2
+skip1:
+	CMP $1, R3
+	BLT skip3
+	FMOVQ 80(R0), F0
+	FMOVQ 96(R0), F1
+	FMOVQ 112(R0), F2
+	FMOVQ 128(R0), F3
+loop4:
+	ADD R4<<1, R2, R0
+	CMP $4, R3
+	BLT cut63
+	FMOVD 0(R0), F4
+back63:
+	WORD $0x0e217884 // fcvtl v4.4s, v4.4h
+	WORD $0x4e20f484 // fmax v4.4s, v4.4s, v0.4s
+	WORD $0x4e21d485 // fadd v5.4s, v4.4s, v1.4s
+	WORD $0x4ea2f4a5 // fmin v5.4s, v5.4s, v2.4s
+	WORD $0x6e23dca5 // fmul v5.4s, v5.4s, v3.4s
+	WORD $0x6e25dc84 // fmul v4.4s, v4.4s, v5.4s
+	WORD $0x0e216884 // fcvtn v4.4h, v4.4s
+	ADD R4<<1, R1, R0
+	CMP $4, R3
+	BLT cut76
+	FMOVD F4, 0(R0)
+back76:
+	ADD $4, R4, R4
+	SUB $4, R3, R3
+	CMP $1, R3
+	BGE loop4
+skip3:
+	RET
+cut63:
+	VMOVI $0, V4.B16
+	ADD $0, R0, R17
+	VLD1.P 2(R17), V4.H[0]
+	CMP $2, R3
+	BLT back63
+	VLD1.P 2(R17), V4.H[1]
+	BEQ back63
+	VLD1.P 2(R17), V4.H[2]
+	B back63
+cut76:
+	ADD $0, R0, R17
+	VST1.P V4.H[0], 2(R17)
+	CMP $2, R3
+	BLT back76
+	VST1.P V4.H[1], 2(R17)
+	BEQ back76
+	VST1.P V4.H[2], 2(R17)
+	B back76
+
+// func mapHardSwishBF16NEON(dst, a, b, c []uint16, params *[3]float32)
+TEXT ·mapHardSwishBF16NEON(SB), NOSPLIT, $0-104
+	MOVD $constants<>(SB), R0
+	MOVD dst_base+0(FP), R1
+	MOVD a_base+24(FP), R2
+	MOVD dst_len+8(FP), R3
+	MOVD $0, R4
+	CMP $16, R3
+	BLT skip1
+	FMOVQ 80(R0), F0
+	FMOVQ 96(R0), F1
+	FMOVQ 112(R0), F2
+	FMOVQ 128(R0), F3
+	FMOVQ 16(R0), F4
+	FMOVQ 32(R0), F5
+	FMOVQ 48(R0), F6
+loop2:
+	ADD R4<<1, R1, R5
+	PRFM 2048(R5), PLDL1KEEP
+	ADD R4<<1, R2, R6
+	PRFM 2048(R6), PLDL1KEEP
+	FMOVD 0(R6), F7
+	WORD $0x2e6138e7 // shll v7.4s, v7.4h, #16
+	FMOVD 8(R6), F8
+	WORD $0x2e613908 // shll v8.4s, v8.4h, #16
+	FMOVD 16(R6), F9
+	WORD $0x2e613929 // shll v9.4s, v9.4h, #16
+	FMOVD 24(R6), F10
+	WORD $0x2e61394a // shll v10.4s, v10.4h, #16
+	WORD $0x4e20f4e7 // fmax v7.4s, v7.4s, v0.4s
+	WORD $0x4e20f508 // fmax v8.4s, v8.4s, v0.4s
+	WORD $0x4e20f529 // fmax v9.4s, v9.4s, v0.4s
+	WORD $0x4e20f54a // fmax v10.4s, v10.4s, v0.4s
+	WORD $0x4e21d4eb // fadd v11.4s, v7.4s, v1.4s
+	WORD $0x4e21d50c // fadd v12.4s, v8.4s, v1.4s
+	WORD $0x4e21d52d // fadd v13.4s, v9.4s, v1.4s
+	WORD $0x4e21d54e // fadd v14.4s, v10.4s, v1.4s
+	WORD $0x4ea2f56b // fmin v11.4s, v11.4s, v2.4s
+	WORD $0x4ea2f58c // fmin v12.4s, v12.4s, v2.4s
+	WORD $0x4ea2f5ad // fmin v13.4s, v13.4s, v2.4s
+	WORD $0x4ea2f5ce // fmin v14.4s, v14.4s, v2.4s
+	WORD $0x6e23dd6b // fmul v11.4s, v11.4s, v3.4s
+	WORD $0x6e23dd8c // fmul v12.4s, v12.4s, v3.4s
+	WORD $0x6e23ddad // fmul v13.4s, v13.4s, v3.4s
+	WORD $0x6e23ddce // fmul v14.4s, v14.4s, v3.4s
+	WORD $0x6e2bdce7 // fmul v7.4s, v7.4s, v11.4s
+	WORD $0x6e2cdd08 // fmul v8.4s, v8.4s, v12.4s
+	WORD $0x6e2ddd29 // fmul v9.4s, v9.4s, v13.4s
+	WORD $0x6e2edd4a // fmul v10.4s, v10.4s, v14.4s
+	WORD $0x6f3004eb // ushr v11.4s, v7.4s, #16
+	WORD $0x4e241d6b // and v11.16b, v11.16b, v4.16b
+	WORD $0x4eab84eb // add v11.4s, v7.4s, v11.4s
+	WORD $0x4ea5856b // add v11.4s, v11.4s, v5.4s
+	WORD $0x4e27e4ec // fcmeq v12.4s, v7.4s, v7.4s
+	WORD $0x4ea61ce7 // orr v7.16b, v7.16b, v6.16b
+	WORD $0x6eac1d67 // bit v7.16b, v11.16b, v12.16b
+	WORD $0x6f3004e7 // ushr v7.4s, v7.4s, #16
+	WORD $0x0e6128e7 // xtn v7.4h, v7.4s
+	FMOVD F7, 0(R5)
+	WORD $0x6f300507 // ushr v7.4s, v8.4s, #16
+	WORD $0x4e241ce7 // and v7.16b, v7.16b, v4.16b
+	WORD $0x4ea78507 // add v7.4s, v8.4s, v7.4s
+	WORD $0x4ea584e7 // add v7.4s, v7.4s, v5.4s
+	WORD $0x4e28e50b // fcmeq v11.4s, v8.4s, v8.4s
+	WORD $0x4ea61d08 // orr v8.16b, v8.16b, v6.16b
+	WORD $0x6eab1ce8 // bit v8.16b, v7.16b, v11.16b
+	WORD $0x6f300507 // ushr v7.4s, v8.4s, #16
+	WORD $0x0e6128e7 // xtn v7.4h, v7.4s
+	FMOVD F7, 8(R5)
+	WORD $0x6f300527 // ushr v7.4s, v9.4s, #16
+	WORD $0x4e241ce7 // and v7.16b, v7.16b, v4.16b
+	WORD $0x4ea78527 // add v7.4s, v9.4s, v7.4s
+	WORD $0x4ea584e7 // add v7.4s, v7.4s, v5.4s
+	WORD $0x4e29e528 // fcmeq v8.4s, v9.4s, v9.4s
+	WORD $0x4ea61d29 // orr v9.16b, v9.16b, v6.16b
+	WORD $0x6ea81ce9 // bit v9.16b, v7.16b, v8.16b
+	WORD $0x6f300527 // ushr v7.4s, v9.4s, #16
+	WORD $0x0e6128e7 // xtn v7.4h, v7.4s
+	FMOVD F7, 16(R5)
+	WORD $0x6f300547 // ushr v7.4s, v10.4s, #16
+	WORD $0x4e241ce7 // and v7.16b, v7.16b, v4.16b
+	WORD $0x4ea78547 // add v7.4s, v10.4s, v7.4s
+	WORD $0x4ea584e7 // add v7.4s, v7.4s, v5.4s
+	WORD $0x4e2ae548 // fcmeq v8.4s, v10.4s, v10.4s
+	WORD $0x4ea61d49 // orr v9.16b, v10.16b, v6.16b
+	WORD $0x6ea81ce9 // bit v9.16b, v7.16b, v8.16b
+	WORD $0x6f300527 // ushr v7.4s, v9.4s, #16
+	WORD $0x0e6128e7 // xtn v7.4h, v7.4s
+	FMOVD F7, 24(R5)
+	ADD $16, R4, R4
+	SUB $16, R3, R3
+	CMP $16, R3
+	BGE loop2
+skip1:
+	CMP $1, R3
+	BLT skip3
+	FMOVQ 80(R0), F0
+	FMOVQ 96(R0), F1
+	FMOVQ 112(R0), F2
+	FMOVQ 128(R0), F3
+	FMOVQ 16(R0), F4
+	FMOVQ 32(R0), F5
+	FMOVQ 48(R0), F6
+loop4:
+	ADD R4<<1, R2, R0
+	CMP $4, R3
+	BLT cut111
+	FMOVD 0(R0), F7
+back111:
+	WORD $0x2e6138e7 // shll v7.4s, v7.4h, #16
+	WORD $0x4e20f4e7 // fmax v7.4s, v7.4s, v0.4s
+	WORD $0x4e21d4e8 // fadd v8.4s, v7.4s, v1.4s
+	WORD $0x4ea2f508 // fmin v8.4s, v8.4s, v2.4s
+	WORD $0x6e23dd08 // fmul v8.4s, v8.4s, v3.4s
+	WORD $0x6e28dce7 // fmul v7.4s, v7.4s, v8.4s
+	WORD $0x6f3004e8 // ushr v8.4s, v7.4s, #16
+	WORD $0x4e241d08 // and v8.16b, v8.16b, v4.16b
+	WORD $0x4ea884e8 // add v8.4s, v7.4s, v8.4s
+	WORD $0x4ea58508 // add v8.4s, v8.4s, v5.4s
+	WORD $0x4e27e4e9 // fcmeq v9.4s, v7.4s, v7.4s
+	WORD $0x4ea61ce7 // orr v7.16b, v7.16b, v6.16b
+	WORD $0x6ea91d07 // bit v7.16b, v8.16b, v9.16b
+	WORD $0x6f3004e7 // ushr v7.4s, v7.4s, #16
+	WORD $0x0e6128e7 // xtn v7.4h, v7.4s
+	ADD R4<<1, R1, R0
+	CMP $4, R3
+	BLT cut136
+	FMOVD F7, 0(R0)
+back136:
+	ADD $4, R4, R4
+	SUB $4, R3, R3
+	CMP $1, R3
+	BGE loop4
+skip3:
+	RET
+cut111:
+	VMOVI $0, V7.B16
+	ADD $0, R0, R17
+	VLD1.P 2(R17), V7.H[0]
+	CMP $2, R3
+	BLT back111
+	VLD1.P 2(R17), V7.H[1]
+	BEQ back111
+	VLD1.P 2(R17), V7.H[2]
+	B back111
+cut136:
+	ADD $0, R0, R17
+	VST1.P V7.H[0], 2(R17)
+	CMP $2, R3
+	BLT back136
+	VST1.P V7.H[1], 2(R17)
+	BEQ back136
+	VST1.P V7.H[2], 2(R17)
+	B back136
+
 // func mapHardShrinkF32NEON(dst, a, b, c []float32, params *[3]float32)
 TEXT ·mapHardShrinkF32NEON(SB), NOSPLIT, $0-104
 	MOVD $constants<>(SB), R0
@@ -2981,6 +4697,248 @@ cut56:
 	BEQ back56
 	VST1.P V1.S[2], 4(R17)
 	B back56
+
+// func mapHardShrinkF16NEON(dst, a, b, c []uint16, params *[3]float32)
+TEXT ·mapHardShrinkF16NEON(SB), NOSPLIT, $0-104
+	MOVD $constants<>(SB), R0
+	MOVD dst_base+0(FP), R1
+	MOVD params+96(FP), R2
+	MOVD a_base+24(FP), R3
+	MOVD dst_len+8(FP), R4
+	MOVD $0, R5
+	CMP $16, R4
+	BLT skip1
+	FMOVQ 0(R0), F0
+loop2:
+	ADD R5<<1, R1, R6
+	PRFM 2048(R6), PLDL1KEEP
+	ADD R5<<1, R3, R7
+	PRFM 2048(R7), PLDL1KEEP
+	FMOVD 0(R7), F1
+	WORD $0x0e217821 // fcvtl v1.4s, v1.4h
+	FMOVD 8(R7), F2
+	WORD $0x0e217842 // fcvtl v2.4s, v2.4h
+	FMOVD 16(R7), F3
+	WORD $0x0e217863 // fcvtl v3.4s, v3.4h
+	FMOVD 24(R7), F4
+	WORD $0x0e217884 // fcvtl v4.4s, v4.4h
+	WORD $0x4e201c25 // and v5.16b, v1.16b, v0.16b
+	WORD $0x4e201c46 // and v6.16b, v2.16b, v0.16b
+	WORD $0x4e201c67 // and v7.16b, v3.16b, v0.16b
+	WORD $0x4e201c88 // and v8.16b, v4.16b, v0.16b
+	FMOVS 0(R2), F9
+	WORD $0x4e040529 // dup v9.4s, v9.s[0]
+	WORD $0x6e25e525 // fcmge v5.4s, v9.4s, v5.4s
+	WORD $0x6e26e526 // fcmge v6.4s, v9.4s, v6.4s
+	WORD $0x6e27e527 // fcmge v7.4s, v9.4s, v7.4s
+	WORD $0x6e28e528 // fcmge v8.4s, v9.4s, v8.4s
+	WORD $0x4e651c21 // bic v1.16b, v1.16b, v5.16b
+	WORD $0x4e661c42 // bic v2.16b, v2.16b, v6.16b
+	WORD $0x4e671c63 // bic v3.16b, v3.16b, v7.16b
+	WORD $0x4e681c84 // bic v4.16b, v4.16b, v8.16b
+	WORD $0x0e216821 // fcvtn v1.4h, v1.4s
+	FMOVD F1, 0(R6)
+	WORD $0x0e216841 // fcvtn v1.4h, v2.4s
+	FMOVD F1, 8(R6)
+	WORD $0x0e216861 // fcvtn v1.4h, v3.4s
+	FMOVD F1, 16(R6)
+	WORD $0x0e216881 // fcvtn v1.4h, v4.4s
+	FMOVD F1, 24(R6)
+	ADD $16, R5, R5
+	SUB $16, R4, R4
+	CMP $16, R4
+	BGE loop2
+skip1:
+	CMP $1, R4
+	BLT skip3
+	FMOVQ 0(R0), F0
+loop4:
+	ADD R5<<1, R3, R0
+	CMP $4, R4
+	BLT cut55
+	FMOVD 0(R0), F1
+back55:
+	WORD $0x0e217821 // fcvtl v1.4s, v1.4h
+	WORD $0x4e201c22 // and v2.16b, v1.16b, v0.16b
+	FMOVS 0(R2), F3
+	WORD $0x4e040463 // dup v3.4s, v3.s[0]
+	WORD $0x6e22e462 // fcmge v2.4s, v3.4s, v2.4s
+	WORD $0x4e621c21 // bic v1.16b, v1.16b, v2.16b
+	WORD $0x0e216821 // fcvtn v1.4h, v1.4s
+	ADD R5<<1, R1, R0
+	CMP $4, R4
+	BLT cut66
+	FMOVD F1, 0(R0)
+back66:
+	ADD $4, R5, R5
+	SUB $4, R4, R4
+	CMP $1, R4
+	BGE loop4
+skip3:
+	RET
+cut55:
+	VMOVI $0, V1.B16
+	ADD $0, R0, R17
+	VLD1.P 2(R17), V1.H[0]
+	CMP $2, R4
+	BLT back55
+	VLD1.P 2(R17), V1.H[1]
+	BEQ back55
+	VLD1.P 2(R17), V1.H[2]
+	B back55
+cut66:
+	ADD $0, R0, R17
+	VST1.P V1.H[0], 2(R17)
+	CMP $2, R4
+	BLT back66
+	VST1.P V1.H[1], 2(R17)
+	BEQ back66
+	VST1.P V1.H[2], 2(R17)
+	B back66
+
+// func mapHardShrinkBF16NEON(dst, a, b, c []uint16, params *[3]float32)
+TEXT ·mapHardShrinkBF16NEON(SB), NOSPLIT, $0-104
+	MOVD $constants<>(SB), R0
+	MOVD dst_base+0(FP), R1
+	MOVD params+96(FP), R2
+	MOVD a_base+24(FP), R3
+	MOVD dst_len+8(FP), R4
+	MOVD $0, R5
+	CMP $16, R4
+	BLT skip1
+	FMOVQ 0(R0), F0
+	FMOVQ 16(R0), F1
+	FMOVQ 32(R0), F2
+	FMOVQ 48(R0), F3
+loop2:
+	ADD R5<<1, R1, R6
+	PRFM 2048(R6), PLDL1KEEP
+	ADD R5<<1, R3, R7
+	PRFM 2048(R7), PLDL1KEEP
+	FMOVD 0(R7), F4
+	WORD $0x2e613884 // shll v4.4s, v4.4h, #16
+	FMOVD 8(R7), F5
+	WORD $0x2e6138a5 // shll v5.4s, v5.4h, #16
+	FMOVD 16(R7), F6
+	WORD $0x2e6138c6 // shll v6.4s, v6.4h, #16
+	FMOVD 24(R7), F7
+	WORD $0x2e6138e7 // shll v7.4s, v7.4h, #16
+	WORD $0x4e201c88 // and v8.16b, v4.16b, v0.16b
+	WORD $0x4e201ca9 // and v9.16b, v5.16b, v0.16b
+	WORD $0x4e201cca // and v10.16b, v6.16b, v0.16b
+	WORD $0x4e201ceb // and v11.16b, v7.16b, v0.16b
+	FMOVS 0(R2), F12
+	WORD $0x4e04058c // dup v12.4s, v12.s[0]
+	WORD $0x6e28e588 // fcmge v8.4s, v12.4s, v8.4s
+	WORD $0x6e29e589 // fcmge v9.4s, v12.4s, v9.4s
+	WORD $0x6e2ae58a // fcmge v10.4s, v12.4s, v10.4s
+	WORD $0x6e2be58b // fcmge v11.4s, v12.4s, v11.4s
+	WORD $0x4e681c84 // bic v4.16b, v4.16b, v8.16b
+	WORD $0x4e691ca5 // bic v5.16b, v5.16b, v9.16b
+	WORD $0x4e6a1cc6 // bic v6.16b, v6.16b, v10.16b
+	WORD $0x4e6b1ce7 // bic v7.16b, v7.16b, v11.16b
+	WORD $0x6f300488 // ushr v8.4s, v4.4s, #16
+	WORD $0x4e211d08 // and v8.16b, v8.16b, v1.16b
+	WORD $0x4ea88488 // add v8.4s, v4.4s, v8.4s
+	WORD $0x4ea28508 // add v8.4s, v8.4s, v2.4s
+	WORD $0x4e24e489 // fcmeq v9.4s, v4.4s, v4.4s
+	WORD $0x4ea31c84 // orr v4.16b, v4.16b, v3.16b
+	WORD $0x6ea91d04 // bit v4.16b, v8.16b, v9.16b
+	WORD $0x6f300484 // ushr v4.4s, v4.4s, #16
+	WORD $0x0e612884 // xtn v4.4h, v4.4s
+	FMOVD F4, 0(R6)
+	WORD $0x6f3004a4 // ushr v4.4s, v5.4s, #16
+	WORD $0x4e211c84 // and v4.16b, v4.16b, v1.16b
+	WORD $0x4ea484a4 // add v4.4s, v5.4s, v4.4s
+	WORD $0x4ea28484 // add v4.4s, v4.4s, v2.4s
+	WORD $0x4e25e4a8 // fcmeq v8.4s, v5.4s, v5.4s
+	WORD $0x4ea31ca5 // orr v5.16b, v5.16b, v3.16b
+	WORD $0x6ea81c85 // bit v5.16b, v4.16b, v8.16b
+	WORD $0x6f3004a4 // ushr v4.4s, v5.4s, #16
+	WORD $0x0e612884 // xtn v4.4h, v4.4s
+	FMOVD F4, 8(R6)
+	WORD $0x6f3004c4 // ushr v4.4s, v6.4s, #16
+	WORD $0x4e211c84 // and v4.16b, v4.16b, v1.16b
+	WORD $0x4ea484c4 // add v4.4s, v6.4s, v4.4s
+	WORD $0x4ea28484 // add v4.4s, v4.4s, v2.4s
+	WORD $0x4e26e4c5 // fcmeq v5.4s, v6.4s, v6.4s
+	WORD $0x4ea31cc6 // orr v6.16b, v6.16b, v3.16b
+	WORD $0x6ea51c86 // bit v6.16b, v4.16b, v5.16b
+	WORD $0x6f3004c4 // ushr v4.4s, v6.4s, #16
+	WORD $0x0e612884 // xtn v4.4h, v4.4s
+	FMOVD F4, 16(R6)
+	WORD $0x6f3004e4 // ushr v4.4s, v7.4s, #16
+	WORD $0x4e211c84 // and v4.16b, v4.16b, v1.16b
+	WORD $0x4ea484e4 // add v4.4s, v7.4s, v4.4s
+	WORD $0x4ea28484 // add v4.4s, v4.4s, v2.4s
+	WORD $0x4e27e4e5 // fcmeq v5.4s, v7.4s, v7.4s
+	WORD $0x4ea31ce6 // orr v6.16b, v7.16b, v3.16b
+	WORD $0x6ea51c86 // bit v6.16b, v4.16b, v5.16b
+	WORD $0x6f3004c4 // ushr v4.4s, v6.4s, #16
+	WORD $0x0e612884 // xtn v4.4h, v4.4s
+	FMOVD F4, 24(R6)
+	ADD $16, R5, R5
+	SUB $16, R4, R4
+	CMP $16, R4
+	BGE loop2
+skip1:
+	CMP $1, R4
+	BLT skip3
+	FMOVQ 0(R0), F0
+	FMOVQ 16(R0), F1
+	FMOVQ 32(R0), F2
+	FMOVQ 48(R0), F3
+loop4:
+	ADD R5<<1, R3, R0
+	CMP $4, R4
+	BLT cut103
+	FMOVD 0(R0), F4
+back103:
+	WORD $0x2e613884 // shll v4.4s, v4.4h, #16
+	WORD $0x4e201c85 // and v5.16b, v4.16b, v0.16b
+	FMOVS 0(R2), F6
+	WORD $0x4e0404c6 // dup v6.4s, v6.s[0]
+	WORD $0x6e25e4c5 // fcmge v5.4s, v6.4s, v5.4s
+	WORD $0x4e651c84 // bic v4.16b, v4.16b, v5.16b
+	WORD $0x6f300485 // ushr v5.4s, v4.4s, #16
+	WORD $0x4e211ca5 // and v5.16b, v5.16b, v1.16b
+	WORD $0x4ea58485 // add v5.4s, v4.4s, v5.4s
+	WORD $0x4ea284a5 // add v5.4s, v5.4s, v2.4s
+	WORD $0x4e24e486 // fcmeq v6.4s, v4.4s, v4.4s
+	WORD $0x4ea31c84 // orr v4.16b, v4.16b, v3.16b
+	WORD $0x6ea61ca4 // bit v4.16b, v5.16b, v6.16b
+	WORD $0x6f300484 // ushr v4.4s, v4.4s, #16
+	WORD $0x0e612884 // xtn v4.4h, v4.4s
+	ADD R5<<1, R1, R0
+	CMP $4, R4
+	BLT cut126
+	FMOVD F4, 0(R0)
+back126:
+	ADD $4, R5, R5
+	SUB $4, R4, R4
+	CMP $1, R4
+	BGE loop4
+skip3:
+	RET
+cut103:
+	VMOVI $0, V4.B16
+	ADD $0, R0, R17
+	VLD1.P 2(R17), V4.H[0]
+	CMP $2, R4
+	BLT back103
+	VLD1.P 2(R17), V4.H[1]
+	BEQ back103
+	VLD1.P 2(R17), V4.H[2]
+	B back103
+cut126:
+	ADD $0, R0, R17
+	VST1.P V4.H[0], 2(R17)
+	CMP $2, R4
+	BLT back126
+	VST1.P V4.H[1], 2(R17)
+	BEQ back126
+	VST1.P V4.H[2], 2(R17)
+	B back126
 
 // func mapSoftShrinkF32NEON(dst, a, b, c []float32, params *[3]float32)
 TEXT ·mapSoftShrinkF32NEON(SB), NOSPLIT, $0-104
@@ -3079,6 +5037,276 @@ cut68:
 	BEQ back68
 	VST1.P V3.S[2], 4(R17)
 	B back68
+
+// func mapSoftShrinkF16NEON(dst, a, b, c []uint16, params *[3]float32)
+TEXT ·mapSoftShrinkF16NEON(SB), NOSPLIT, $0-104
+	MOVD $constants<>(SB), R0
+	MOVD dst_base+0(FP), R1
+	MOVD params+96(FP), R2
+	MOVD a_base+24(FP), R3
+	MOVD dst_len+8(FP), R4
+	MOVD $0, R5
+	CMP $16, R4
+	BLT skip1
+	FMOVQ 0(R0), F0
+	WORD $0x6f00e401 // movi v1.2d, #0
+	FMOVQ 144(R0), F2
+loop2:
+	ADD R5<<1, R1, R6
+	PRFM 2048(R6), PLDL1KEEP
+	ADD R5<<1, R3, R7
+	PRFM 2048(R7), PLDL1KEEP
+	FMOVD 0(R7), F3
+	WORD $0x0e217863 // fcvtl v3.4s, v3.4h
+	FMOVD 8(R7), F4
+	WORD $0x0e217884 // fcvtl v4.4s, v4.4h
+	FMOVD 16(R7), F5
+	WORD $0x0e2178a5 // fcvtl v5.4s, v5.4h
+	FMOVD 24(R7), F6
+	WORD $0x0e2178c6 // fcvtl v6.4s, v6.4h
+	WORD $0x4e201c67 // and v7.16b, v3.16b, v0.16b
+	WORD $0x4e201c88 // and v8.16b, v4.16b, v0.16b
+	WORD $0x4e201ca9 // and v9.16b, v5.16b, v0.16b
+	WORD $0x4e201cca // and v10.16b, v6.16b, v0.16b
+	FMOVS 0(R2), F11
+	WORD $0x4e04056b // dup v11.4s, v11.s[0]
+	WORD $0x4eabd4e7 // fsub v7.4s, v7.4s, v11.4s
+	WORD $0x4eabd508 // fsub v8.4s, v8.4s, v11.4s
+	WORD $0x4eabd529 // fsub v9.4s, v9.4s, v11.4s
+	WORD $0x4eabd54a // fsub v10.4s, v10.4s, v11.4s
+	WORD $0x4e21f4e7 // fmax v7.4s, v7.4s, v1.4s
+	WORD $0x4e21f508 // fmax v8.4s, v8.4s, v1.4s
+	WORD $0x4e21f529 // fmax v9.4s, v9.4s, v1.4s
+	WORD $0x4e21f54a // fmax v10.4s, v10.4s, v1.4s
+	WORD $0x4e221c63 // and v3.16b, v3.16b, v2.16b
+	WORD $0x4e221c84 // and v4.16b, v4.16b, v2.16b
+	WORD $0x4e221ca5 // and v5.16b, v5.16b, v2.16b
+	WORD $0x4e221cc6 // and v6.16b, v6.16b, v2.16b
+	WORD $0x4ea31ce3 // orr v3.16b, v7.16b, v3.16b
+	WORD $0x4ea41d04 // orr v4.16b, v8.16b, v4.16b
+	WORD $0x4ea51d25 // orr v5.16b, v9.16b, v5.16b
+	WORD $0x4ea61d46 // orr v6.16b, v10.16b, v6.16b
+	WORD $0x0e216863 // fcvtn v3.4h, v3.4s
+	FMOVD F3, 0(R6)
+	WORD $0x0e216883 // fcvtn v3.4h, v4.4s
+	FMOVD F3, 8(R6)
+	WORD $0x0e2168a3 // fcvtn v3.4h, v5.4s
+	FMOVD F3, 16(R6)
+	WORD $0x0e2168c3 // fcvtn v3.4h, v6.4s
+	FMOVD F3, 24(R6)
+	ADD $16, R5, R5
+	SUB $16, R4, R4
+	CMP $16, R4
+	BGE loop2
+skip1:
+	CMP $1, R4
+	BLT skip3
+	FMOVQ 0(R0), F0
+	WORD $0x6f00e401 // movi v1.2d, #0
+	FMOVQ 144(R0), F2
+loop4:
+	ADD R5<<1, R3, R0
+	CMP $4, R4
+	BLT cut64
+	FMOVD 0(R0), F3
+back64:
+	WORD $0x0e217863 // fcvtl v3.4s, v3.4h
+	WORD $0x4e201c64 // and v4.16b, v3.16b, v0.16b
+	FMOVS 0(R2), F5
+	WORD $0x4e0404a5 // dup v5.4s, v5.s[0]
+	WORD $0x4ea5d484 // fsub v4.4s, v4.4s, v5.4s
+	WORD $0x4e21f484 // fmax v4.4s, v4.4s, v1.4s
+	WORD $0x4e221c63 // and v3.16b, v3.16b, v2.16b
+	WORD $0x4ea31c83 // orr v3.16b, v4.16b, v3.16b
+	WORD $0x0e216863 // fcvtn v3.4h, v3.4s
+	ADD R5<<1, R1, R0
+	CMP $4, R4
+	BLT cut78
+	FMOVD F3, 0(R0)
+back78:
+	ADD $4, R5, R5
+	SUB $4, R4, R4
+	CMP $1, R4
+	BGE loop4
+skip3:
+	RET
+cut64:
+	VMOVI $0, V3.B16
+	ADD $0, R0, R17
+	VLD1.P 2(R17), V3.H[0]
+	CMP $2, R4
+	BLT back64
+	VLD1.P 2(R17), V3.H[1]
+	BEQ back64
+	VLD1.P 2(R17), V3.H[2]
+	B back64
+cut78:
+	ADD $0, R0, R17
+	VST1.P V3.H[0], 2(R17)
+	CMP $2, R4
+	BLT back78
+	VST1.P V3.H[1], 2(R17)
+	BEQ back78
+	VST1.P V3.H[2], 2(R17)
+	B back78
+
+// func mapSoftShrinkBF16NEON(dst, a, b, c []uint16, params *[3]float32)
+TEXT ·mapSoftShrinkBF16NEON(SB), NOSPLIT, $0-104
+	MOVD $constants<>(SB), R0
+	MOVD dst_base+0(FP), R1
+	MOVD params+96(FP), R2
+	MOVD a_base+24(FP), R3
+	MOVD dst_len+8(FP), R4
+	MOVD $0, R5
+	CMP $16, R4
+	BLT skip1
+	FMOVQ 0(R0), F0
+	WORD $0x6f00e401 // movi v1.2d, #0
+	FMOVQ 144(R0), F2
+	FMOVQ 16(R0), F3
+	FMOVQ 32(R0), F4
+	FMOVQ 48(R0), F5
+loop2:
+	ADD R5<<1, R1, R6
+	PRFM 2048(R6), PLDL1KEEP
+	ADD R5<<1, R3, R7
+	PRFM 2048(R7), PLDL1KEEP
+	FMOVD 0(R7), F6
+	WORD $0x2e6138c6 // shll v6.4s, v6.4h, #16
+	FMOVD 8(R7), F7
+	WORD $0x2e6138e7 // shll v7.4s, v7.4h, #16
+	FMOVD 16(R7), F8
+	WORD $0x2e613908 // shll v8.4s, v8.4h, #16
+	FMOVD 24(R7), F9
+	WORD $0x2e613929 // shll v9.4s, v9.4h, #16
+	WORD $0x4e201cca // and v10.16b, v6.16b, v0.16b
+	WORD $0x4e201ceb // and v11.16b, v7.16b, v0.16b
+	WORD $0x4e201d0c // and v12.16b, v8.16b, v0.16b
+	WORD $0x4e201d2d // and v13.16b, v9.16b, v0.16b
+	FMOVS 0(R2), F14
+	WORD $0x4e0405ce // dup v14.4s, v14.s[0]
+	WORD $0x4eaed54a // fsub v10.4s, v10.4s, v14.4s
+	WORD $0x4eaed56b // fsub v11.4s, v11.4s, v14.4s
+	WORD $0x4eaed58c // fsub v12.4s, v12.4s, v14.4s
+	WORD $0x4eaed5ad // fsub v13.4s, v13.4s, v14.4s
+	WORD $0x4e21f54a // fmax v10.4s, v10.4s, v1.4s
+	WORD $0x4e21f56b // fmax v11.4s, v11.4s, v1.4s
+	WORD $0x4e21f58c // fmax v12.4s, v12.4s, v1.4s
+	WORD $0x4e21f5ad // fmax v13.4s, v13.4s, v1.4s
+	WORD $0x4e221cc6 // and v6.16b, v6.16b, v2.16b
+	WORD $0x4e221ce7 // and v7.16b, v7.16b, v2.16b
+	WORD $0x4e221d08 // and v8.16b, v8.16b, v2.16b
+	WORD $0x4e221d29 // and v9.16b, v9.16b, v2.16b
+	WORD $0x4ea61d46 // orr v6.16b, v10.16b, v6.16b
+	WORD $0x4ea71d67 // orr v7.16b, v11.16b, v7.16b
+	WORD $0x4ea81d88 // orr v8.16b, v12.16b, v8.16b
+	WORD $0x4ea91da9 // orr v9.16b, v13.16b, v9.16b
+	WORD $0x6f3004ca // ushr v10.4s, v6.4s, #16
+	WORD $0x4e231d4a // and v10.16b, v10.16b, v3.16b
+	WORD $0x4eaa84ca // add v10.4s, v6.4s, v10.4s
+	WORD $0x4ea4854a // add v10.4s, v10.4s, v4.4s
+	WORD $0x4e26e4cb // fcmeq v11.4s, v6.4s, v6.4s
+	WORD $0x4ea51cc6 // orr v6.16b, v6.16b, v5.16b
+	WORD $0x6eab1d46 // bit v6.16b, v10.16b, v11.16b
+	WORD $0x6f3004c6 // ushr v6.4s, v6.4s, #16
+	WORD $0x0e6128c6 // xtn v6.4h, v6.4s
+	FMOVD F6, 0(R6)
+	WORD $0x6f3004e6 // ushr v6.4s, v7.4s, #16
+	WORD $0x4e231cc6 // and v6.16b, v6.16b, v3.16b
+	WORD $0x4ea684e6 // add v6.4s, v7.4s, v6.4s
+	WORD $0x4ea484c6 // add v6.4s, v6.4s, v4.4s
+	WORD $0x4e27e4ea // fcmeq v10.4s, v7.4s, v7.4s
+	WORD $0x4ea51ce7 // orr v7.16b, v7.16b, v5.16b
+	WORD $0x6eaa1cc7 // bit v7.16b, v6.16b, v10.16b
+	WORD $0x6f3004e6 // ushr v6.4s, v7.4s, #16
+	WORD $0x0e6128c6 // xtn v6.4h, v6.4s
+	FMOVD F6, 8(R6)
+	WORD $0x6f300506 // ushr v6.4s, v8.4s, #16
+	WORD $0x4e231cc6 // and v6.16b, v6.16b, v3.16b
+	WORD $0x4ea68506 // add v6.4s, v8.4s, v6.4s
+	WORD $0x4ea484c6 // add v6.4s, v6.4s, v4.4s
+	WORD $0x4e28e507 // fcmeq v7.4s, v8.4s, v8.4s
+	WORD $0x4ea51d08 // orr v8.16b, v8.16b, v5.16b
+	WORD $0x6ea71cc8 // bit v8.16b, v6.16b, v7.16b
+	WORD $0x6f300506 // ushr v6.4s, v8.4s, #16
+	WORD $0x0e6128c6 // xtn v6.4h, v6.4s
+	FMOVD F6, 16(R6)
+	WORD $0x6f300526 // ushr v6.4s, v9.4s, #16
+	WORD $0x4e231cc6 // and v6.16b, v6.16b, v3.16b
+	WORD $0x4ea68526 // add v6.4s, v9.4s, v6.4s
+	WORD $0x4ea484c6 // add v6.4s, v6.4s, v4.4s
+	WORD $0x4e29e527 // fcmeq v7.4s, v9.4s, v9.4s
+	WORD $0x4ea51d28 // orr v8.16b, v9.16b, v5.16b
+	WORD $0x6ea71cc8 // bit v8.16b, v6.16b, v7.16b
+	WORD $0x6f300506 // ushr v6.4s, v8.4s, #16
+	WORD $0x0e6128c6 // xtn v6.4h, v6.4s
+	FMOVD F6, 24(R6)
+	ADD $16, R5, R5
+	SUB $16, R4, R4
+	CMP $16, R4
+	BGE loop2
+skip1:
+	CMP $1, R4
+	BLT skip3
+	FMOVQ 0(R0), F0
+	WORD $0x6f00e401 // movi v1.2d, #0
+	FMOVQ 144(R0), F2
+	FMOVQ 16(R0), F3
+	FMOVQ 32(R0), F4
+	FMOVQ 48(R0), F5
+loop4:
+	ADD R5<<1, R3, R0
+	CMP $4, R4
+	BLT cut112
+	FMOVD 0(R0), F6
+back112:
+	WORD $0x2e6138c6 // shll v6.4s, v6.4h, #16
+	WORD $0x4e201cc7 // and v7.16b, v6.16b, v0.16b
+	FMOVS 0(R2), F8
+	WORD $0x4e040508 // dup v8.4s, v8.s[0]
+	WORD $0x4ea8d4e7 // fsub v7.4s, v7.4s, v8.4s
+	WORD $0x4e21f4e7 // fmax v7.4s, v7.4s, v1.4s
+	WORD $0x4e221cc6 // and v6.16b, v6.16b, v2.16b
+	WORD $0x4ea61ce6 // orr v6.16b, v7.16b, v6.16b
+	WORD $0x6f3004c7 // ushr v7.4s, v6.4s, #16
+	WORD $0x4e231ce7 // and v7.16b, v7.16b, v3.16b
+	WORD $0x4ea784c7 // add v7.4s, v6.4s, v7.4s
+	WORD $0x4ea484e7 // add v7.4s, v7.4s, v4.4s
+	WORD $0x4e26e4c8 // fcmeq v8.4s, v6.4s, v6.4s
+	WORD $0x4ea51cc6 // orr v6.16b, v6.16b, v5.16b
+	WORD $0x6ea81ce6 // bit v6.16b, v7.16b, v8.16b
+	WORD $0x6f3004c6 // ushr v6.4s, v6.4s, #16
+	WORD $0x0e6128c6 // xtn v6.4h, v6.4s
+	ADD R5<<1, R1, R0
+	CMP $4, R4
+	BLT cut138
+	FMOVD F6, 0(R0)
+back138:
+	ADD $4, R5, R5
+	SUB $4, R4, R4
+	CMP $1, R4
+	BGE loop4
+skip3:
+	RET
+cut112:
+	VMOVI $0, V6.B16
+	ADD $0, R0, R17
+	VLD1.P 2(R17), V6.H[0]
+	CMP $2, R4
+	BLT back112
+	VLD1.P 2(R17), V6.H[1]
+	BEQ back112
+	VLD1.P 2(R17), V6.H[2]
+	B back112
+cut138:
+	ADD $0, R0, R17
+	VST1.P V6.H[0], 2(R17)
+	CMP $2, R4
+	BLT back138
+	VST1.P V6.H[1], 2(R17)
+	BEQ back138
+	VST1.P V6.H[2], 2(R17)
+	B back138
 
 // func mapHalfQuotientF32NEON(dst, a, b, c []float32, params *[3]float32)
 TEXT ·mapHalfQuotientF32NEON(SB), NOSPLIT, $0-104
@@ -3209,6 +5437,354 @@ cut84:
 	BEQ back84
 	VST1.P V4.S[2], 4(R17)
 	B back84
+
+// func mapHalfQuotientF16NEON(dst, a, b, c []uint16, params *[3]float32)
+TEXT ·mapHalfQuotientF16NEON(SB), NOSPLIT, $0-104
+	MOVD $constants<>(SB), R0
+	MOVD dst_base+0(FP), R1
+	MOVD a_base+24(FP), R2
+	MOVD b_base+48(FP), R3
+	MOVD dst_len+8(FP), R4
+	MOVD $0, R5
+	CMP $16, R4
+	BLT skip1
+	FMOVQ 0(R0), F0
+	FMOVQ 160(R0), F1
+	FMOVQ 176(R0), F2
+	FMOVQ 64(R0), F3
+loop2:
+	ADD R5<<1, R1, R6
+	PRFM 2048(R6), PLDL1KEEP
+	ADD R5<<1, R3, R7
+	PRFM 2048(R7), PLDL1KEEP
+	FMOVD 0(R7), F4
+	WORD $0x0e217884 // fcvtl v4.4s, v4.4h
+	FMOVD 8(R7), F5
+	WORD $0x0e2178a5 // fcvtl v5.4s, v5.4h
+	FMOVD 16(R7), F6
+	WORD $0x0e2178c6 // fcvtl v6.4s, v6.4h
+	FMOVD 24(R7), F7
+	WORD $0x0e2178e7 // fcvtl v7.4s, v7.4h
+	WORD $0x4e201c88 // and v8.16b, v4.16b, v0.16b
+	WORD $0x4e201ca9 // and v9.16b, v5.16b, v0.16b
+	WORD $0x4e201cca // and v10.16b, v6.16b, v0.16b
+	WORD $0x4e201ceb // and v11.16b, v7.16b, v0.16b
+	WORD $0x6ea1e508 // fcmgt v8.4s, v8.4s, v1.4s
+	WORD $0x6ea1e529 // fcmgt v9.4s, v9.4s, v1.4s
+	WORD $0x6ea1e54a // fcmgt v10.4s, v10.4s, v1.4s
+	WORD $0x6ea1e56b // fcmgt v11.4s, v11.4s, v1.4s
+	ADD R5<<1, R2, R7
+	PRFM 2048(R7), PLDL1KEEP
+	FMOVD 0(R7), F12
+	WORD $0x0e21798c // fcvtl v12.4s, v12.4h
+	FMOVD 8(R7), F13
+	WORD $0x0e2179ad // fcvtl v13.4s, v13.4h
+	FMOVD 16(R7), F14
+	WORD $0x0e2179ce // fcvtl v14.4s, v14.4h
+	FMOVD 24(R7), F15
+	WORD $0x0e2179ef // fcvtl v15.4s, v15.4h
+	VMOV V8.B16, V16.B16
+	WORD $0x6e631c50 // bsl v16.16b, v2.16b, v3.16b
+	VMOV V9.B16, V17.B16
+	WORD $0x6e631c51 // bsl v17.16b, v2.16b, v3.16b
+	VMOV V10.B16, V18.B16
+	WORD $0x6e631c52 // bsl v18.16b, v2.16b, v3.16b
+	VMOV V11.B16, V19.B16
+	WORD $0x6e631c53 // bsl v19.16b, v2.16b, v3.16b
+	WORD $0x6e30dd8c // fmul v12.4s, v12.4s, v16.4s
+	WORD $0x6e31ddad // fmul v13.4s, v13.4s, v17.4s
+	WORD $0x6e32ddce // fmul v14.4s, v14.4s, v18.4s
+	WORD $0x6e33ddef // fmul v15.4s, v15.4s, v19.4s
+	WORD $0x4e24d490 // fadd v16.4s, v4.4s, v4.4s
+	WORD $0x4e25d4b1 // fadd v17.4s, v5.4s, v5.4s
+	WORD $0x4e26d4d2 // fadd v18.4s, v6.4s, v6.4s
+	WORD $0x4e27d4f3 // fadd v19.4s, v7.4s, v7.4s
+	WORD $0x6ea81c90 // bit v16.16b, v4.16b, v8.16b
+	WORD $0x6ea91cb1 // bit v17.16b, v5.16b, v9.16b
+	WORD $0x6eaa1cd2 // bit v18.16b, v6.16b, v10.16b
+	WORD $0x6eab1cf3 // bit v19.16b, v7.16b, v11.16b
+	WORD $0x6e30fd84 // fdiv v4.4s, v12.4s, v16.4s
+	WORD $0x6e31fda5 // fdiv v5.4s, v13.4s, v17.4s
+	WORD $0x6e32fdc6 // fdiv v6.4s, v14.4s, v18.4s
+	WORD $0x6e33fde7 // fdiv v7.4s, v15.4s, v19.4s
+	WORD $0x0e216884 // fcvtn v4.4h, v4.4s
+	FMOVD F4, 0(R6)
+	WORD $0x0e2168a4 // fcvtn v4.4h, v5.4s
+	FMOVD F4, 8(R6)
+	WORD $0x0e2168c4 // fcvtn v4.4h, v6.4s
+	FMOVD F4, 16(R6)
+	WORD $0x0e2168e4 // fcvtn v4.4h, v7.4s
+	FMOVD F4, 24(R6)
+	ADD $16, R5, R5
+	SUB $16, R4, R4
+	CMP $16, R4
+	BGE loop2
+skip1:
+	CMP $1, R4
+	BLT skip3
+	FMOVQ 0(R0), F0
+	FMOVQ 160(R0), F1
+	FMOVQ 176(R0), F2
+	FMOVQ 64(R0), F3
+loop4:
+	ADD R5<<1, R3, R0
+	CMP $4, R4
+	BLT cut81
+	FMOVD 0(R0), F4
+back81:
+	WORD $0x0e217884 // fcvtl v4.4s, v4.4h
+	WORD $0x4e201c85 // and v5.16b, v4.16b, v0.16b
+	WORD $0x6ea1e4a5 // fcmgt v5.4s, v5.4s, v1.4s
+	ADD R5<<1, R2, R0
+	CMP $4, R4
+	BLT cut88
+	FMOVD 0(R0), F6
+back88:
+	WORD $0x0e2178c6 // fcvtl v6.4s, v6.4h
+	VMOV V5.B16, V7.B16
+	WORD $0x6e631c47 // bsl v7.16b, v2.16b, v3.16b
+	WORD $0x6e27dcc6 // fmul v6.4s, v6.4s, v7.4s
+	WORD $0x4e24d487 // fadd v7.4s, v4.4s, v4.4s
+	WORD $0x6ea51c87 // bit v7.16b, v4.16b, v5.16b
+	WORD $0x6e27fcc4 // fdiv v4.4s, v6.4s, v7.4s
+	WORD $0x0e216884 // fcvtn v4.4h, v4.4s
+	ADD R5<<1, R1, R0
+	CMP $4, R4
+	BLT cut99
+	FMOVD F4, 0(R0)
+back99:
+	ADD $4, R5, R5
+	SUB $4, R4, R4
+	CMP $1, R4
+	BGE loop4
+skip3:
+	RET
+cut81:
+	VMOVI $0, V4.B16
+	ADD $0, R0, R17
+	VLD1.P 2(R17), V4.H[0]
+	CMP $2, R4
+	BLT back81
+	VLD1.P 2(R17), V4.H[1]
+	BEQ back81
+	VLD1.P 2(R17), V4.H[2]
+	B back81
+cut88:
+	VMOVI $0, V6.B16
+	ADD $0, R0, R17
+	VLD1.P 2(R17), V6.H[0]
+	CMP $2, R4
+	BLT back88
+	VLD1.P 2(R17), V6.H[1]
+	BEQ back88
+	VLD1.P 2(R17), V6.H[2]
+	B back88
+cut99:
+	ADD $0, R0, R17
+	VST1.P V4.H[0], 2(R17)
+	CMP $2, R4
+	BLT back99
+	VST1.P V4.H[1], 2(R17)
+	BEQ back99
+	VST1.P V4.H[2], 2(R17)
+	B back99
+
+// func mapHalfQuotientBF16NEON(dst, a, b, c []uint16, params *[3]float32)
+TEXT ·mapHalfQuotientBF16NEON(SB), NOSPLIT, $0-104
+	MOVD $constants<>(SB), R0
+	MOVD dst_base+0(FP), R1
+	MOVD a_base+24(FP), R2
+	MOVD b_base+48(FP), R3
+	MOVD dst_len+8(FP), R4
+	MOVD $0, R5
+	CMP $16, R4
+	BLT skip1
+	FMOVQ 0(R0), F0
+	FMOVQ 160(R0), F1
+	FMOVQ 176(R0), F2
+	FMOVQ 64(R0), F3
+	FMOVQ 16(R0), F4
+	FMOVQ 32(R0), F5
+	FMOVQ 48(R0), F6
+loop2:
+	ADD R5<<1, R1, R6
+	PRFM 2048(R6), PLDL1KEEP
+	ADD R5<<1, R3, R7
+	PRFM 2048(R7), PLDL1KEEP
+	FMOVD 0(R7), F7
+	WORD $0x2e6138e7 // shll v7.4s, v7.4h, #16
+	FMOVD 8(R7), F8
+	WORD $0x2e613908 // shll v8.4s, v8.4h, #16
+	FMOVD 16(R7), F9
+	WORD $0x2e613929 // shll v9.4s, v9.4h, #16
+	FMOVD 24(R7), F10
+	WORD $0x2e61394a // shll v10.4s, v10.4h, #16
+	WORD $0x4e201ceb // and v11.16b, v7.16b, v0.16b
+	WORD $0x4e201d0c // and v12.16b, v8.16b, v0.16b
+	WORD $0x4e201d2d // and v13.16b, v9.16b, v0.16b
+	WORD $0x4e201d4e // and v14.16b, v10.16b, v0.16b
+	WORD $0x6ea1e56b // fcmgt v11.4s, v11.4s, v1.4s
+	WORD $0x6ea1e58c // fcmgt v12.4s, v12.4s, v1.4s
+	WORD $0x6ea1e5ad // fcmgt v13.4s, v13.4s, v1.4s
+	WORD $0x6ea1e5ce // fcmgt v14.4s, v14.4s, v1.4s
+	ADD R5<<1, R2, R7
+	PRFM 2048(R7), PLDL1KEEP
+	FMOVD 0(R7), F15
+	WORD $0x2e6139ef // shll v15.4s, v15.4h, #16
+	FMOVD 8(R7), F16
+	WORD $0x2e613a10 // shll v16.4s, v16.4h, #16
+	FMOVD 16(R7), F17
+	WORD $0x2e613a31 // shll v17.4s, v17.4h, #16
+	FMOVD 24(R7), F18
+	WORD $0x2e613a52 // shll v18.4s, v18.4h, #16
+	VMOV V11.B16, V19.B16
+	WORD $0x6e631c53 // bsl v19.16b, v2.16b, v3.16b
+	VMOV V12.B16, V20.B16
+	WORD $0x6e631c54 // bsl v20.16b, v2.16b, v3.16b
+	VMOV V13.B16, V21.B16
+	WORD $0x6e631c55 // bsl v21.16b, v2.16b, v3.16b
+	VMOV V14.B16, V22.B16
+	WORD $0x6e631c56 // bsl v22.16b, v2.16b, v3.16b
+	WORD $0x6e33ddef // fmul v15.4s, v15.4s, v19.4s
+	WORD $0x6e34de10 // fmul v16.4s, v16.4s, v20.4s
+	WORD $0x6e35de31 // fmul v17.4s, v17.4s, v21.4s
+	WORD $0x6e36de52 // fmul v18.4s, v18.4s, v22.4s
+	WORD $0x4e27d4f3 // fadd v19.4s, v7.4s, v7.4s
+	WORD $0x4e28d514 // fadd v20.4s, v8.4s, v8.4s
+	WORD $0x4e29d535 // fadd v21.4s, v9.4s, v9.4s
+	WORD $0x4e2ad556 // fadd v22.4s, v10.4s, v10.4s
+	WORD $0x6eab1cf3 // bit v19.16b, v7.16b, v11.16b
+	WORD $0x6eac1d14 // bit v20.16b, v8.16b, v12.16b
+	WORD $0x6ead1d35 // bit v21.16b, v9.16b, v13.16b
+	WORD $0x6eae1d56 // bit v22.16b, v10.16b, v14.16b
+	WORD $0x6e33fde7 // fdiv v7.4s, v15.4s, v19.4s
+	WORD $0x6e34fe08 // fdiv v8.4s, v16.4s, v20.4s
+	WORD $0x6e35fe29 // fdiv v9.4s, v17.4s, v21.4s
+	WORD $0x6e36fe4a // fdiv v10.4s, v18.4s, v22.4s
+	WORD $0x6f3004eb // ushr v11.4s, v7.4s, #16
+	WORD $0x4e241d6b // and v11.16b, v11.16b, v4.16b
+	WORD $0x4eab84eb // add v11.4s, v7.4s, v11.4s
+	WORD $0x4ea5856b // add v11.4s, v11.4s, v5.4s
+	WORD $0x4e27e4ec // fcmeq v12.4s, v7.4s, v7.4s
+	WORD $0x4ea61ce7 // orr v7.16b, v7.16b, v6.16b
+	WORD $0x6eac1d67 // bit v7.16b, v11.16b, v12.16b
+	WORD $0x6f3004e7 // ushr v7.4s, v7.4s, #16
+	WORD $0x0e6128e7 // xtn v7.4h, v7.4s
+	FMOVD F7, 0(R6)
+	WORD $0x6f300507 // ushr v7.4s, v8.4s, #16
+	WORD $0x4e241ce7 // and v7.16b, v7.16b, v4.16b
+	WORD $0x4ea78507 // add v7.4s, v8.4s, v7.4s
+	WORD $0x4ea584e7 // add v7.4s, v7.4s, v5.4s
+	WORD $0x4e28e50b // fcmeq v11.4s, v8.4s, v8.4s
+	WORD $0x4ea61d08 // orr v8.16b, v8.16b, v6.16b
+	WORD $0x6eab1ce8 // bit v8.16b, v7.16b, v11.16b
+	WORD $0x6f300507 // ushr v7.4s, v8.4s, #16
+	WORD $0x0e6128e7 // xtn v7.4h, v7.4s
+	FMOVD F7, 8(R6)
+	WORD $0x6f300527 // ushr v7.4s, v9.4s, #16
+	WORD $0x4e241ce7 // and v7.16b, v7.16b, v4.16b
+	WORD $0x4ea78527 // add v7.4s, v9.4s, v7.4s
+	WORD $0x4ea584e7 // add v7.4s, v7.4s, v5.4s
+	WORD $0x4e29e528 // fcmeq v8.4s, v9.4s, v9.4s
+	WORD $0x4ea61d29 // orr v9.16b, v9.16b, v6.16b
+	WORD $0x6ea81ce9 // bit v9.16b, v7.16b, v8.16b
+	WORD $0x6f300527 // ushr v7.4s, v9.4s, #16
+	WORD $0x0e6128e7 // xtn v7.4h, v7.4s
+	FMOVD F7, 16(R6)
+	WORD $0x6f300547 // ushr v7.4s, v10.4s, #16
+	WORD $0x4e241ce7 // and v7.16b, v7.16b, v4.16b
+	WORD $0x4ea78547 // add v7.4s, v10.4s, v7.4s
+	WORD $0x4ea584e7 // add v7.4s, v7.4s, v5.4s
+	WORD $0x4e2ae548 // fcmeq v8.4s, v10.4s, v10.4s
+	WORD $0x4ea61d49 // orr v9.16b, v10.16b, v6.16b
+	WORD $0x6ea81ce9 // bit v9.16b, v7.16b, v8.16b
+	WORD $0x6f300527 // ushr v7.4s, v9.4s, #16
+	WORD $0x0e6128e7 // xtn v7.4h, v7.4s
+	FMOVD F7, 24(R6)
+	ADD $16, R5, R5
+	SUB $16, R4, R4
+	CMP $16, R4
+	BGE loop2
+skip1:
+	CMP $1, R4
+	BLT skip3
+	FMOVQ 0(R0), F0
+	FMOVQ 160(R0), F1
+	FMOVQ 176(R0), F2
+	FMOVQ 64(R0), F3
+	FMOVQ 16(R0), F4
+	FMOVQ 32(R0), F5
+	FMOVQ 48(R0), F6
+loop4:
+	ADD R5<<1, R3, R0
+	CMP $4, R4
+	BLT cut129
+	FMOVD 0(R0), F7
+back129:
+	WORD $0x2e6138e7 // shll v7.4s, v7.4h, #16
+	WORD $0x4e201ce8 // and v8.16b, v7.16b, v0.16b
+	WORD $0x6ea1e508 // fcmgt v8.4s, v8.4s, v1.4s
+	ADD R5<<1, R2, R0
+	CMP $4, R4
+	BLT cut136
+	FMOVD 0(R0), F9
+back136:
+	WORD $0x2e613929 // shll v9.4s, v9.4h, #16
+	VMOV V8.B16, V10.B16
+	WORD $0x6e631c4a // bsl v10.16b, v2.16b, v3.16b
+	WORD $0x6e2add29 // fmul v9.4s, v9.4s, v10.4s
+	WORD $0x4e27d4ea // fadd v10.4s, v7.4s, v7.4s
+	WORD $0x6ea81cea // bit v10.16b, v7.16b, v8.16b
+	WORD $0x6e2afd27 // fdiv v7.4s, v9.4s, v10.4s
+	WORD $0x6f3004e8 // ushr v8.4s, v7.4s, #16
+	WORD $0x4e241d08 // and v8.16b, v8.16b, v4.16b
+	WORD $0x4ea884e8 // add v8.4s, v7.4s, v8.4s
+	WORD $0x4ea58508 // add v8.4s, v8.4s, v5.4s
+	WORD $0x4e27e4e9 // fcmeq v9.4s, v7.4s, v7.4s
+	WORD $0x4ea61ce7 // orr v7.16b, v7.16b, v6.16b
+	WORD $0x6ea91d07 // bit v7.16b, v8.16b, v9.16b
+	WORD $0x6f3004e7 // ushr v7.4s, v7.4s, #16
+	WORD $0x0e6128e7 // xtn v7.4h, v7.4s
+	ADD R5<<1, R1, R0
+	CMP $4, R4
+	BLT cut159
+	FMOVD F7, 0(R0)
+back159:
+	ADD $4, R5, R5
+	SUB $4, R4, R4
+	CMP $1, R4
+	BGE loop4
+skip3:
+	RET
+cut129:
+	VMOVI $0, V7.B16
+	ADD $0, R0, R17
+	VLD1.P 2(R17), V7.H[0]
+	CMP $2, R4
+	BLT back129
+	VLD1.P 2(R17), V7.H[1]
+	BEQ back129
+	VLD1.P 2(R17), V7.H[2]
+	B back129
+cut136:
+	VMOVI $0, V9.B16
+	ADD $0, R0, R17
+	VLD1.P 2(R17), V9.H[0]
+	CMP $2, R4
+	BLT back136
+	VLD1.P 2(R17), V9.H[1]
+	BEQ back136
+	VLD1.P 2(R17), V9.H[2]
+	B back136
+cut159:
+	ADD $0, R0, R17
+	VST1.P V7.H[0], 2(R17)
+	CMP $2, R4
+	BLT back159
+	VST1.P V7.H[1], 2(R17)
+	BEQ back159
+	VST1.P V7.H[2], 2(R17)
+	B back159
 
 // func mapLogF32NEON(dst, a, b, c []float32, params *[3]float32)
 TEXT ·mapLogF32NEON(SB), NOSPLIT, $0-104
@@ -3608,6 +6184,882 @@ cut433:
 	BEQ back433
 	VST1.P V18.S[2], 4(R17)
 	B back433
+
+// func mapLogF16NEON(dst, a, b, c []uint16, params *[3]float32)
+TEXT ·mapLogF16NEON(SB), NOSPLIT, $0-104
+	MOVD $constants<>(SB), R0
+	MOVD dst_base+0(FP), R1
+	MOVD a_base+24(FP), R2
+	MOVD dst_len+8(FP), R3
+	MOVD $0, R4
+	CMP $16, R3
+	BLT skip1
+	FMOVQ 48(R0), F0
+	FMOVQ 192(R0), F1
+	FMOVQ 208(R0), F2
+	FMOVQ 224(R0), F3
+	FMOVQ 240(R0), F4
+	FMOVQ 256(R0), F5
+	FMOVQ 272(R0), F6
+	FMOVQ 288(R0), F7
+	FMOVQ 64(R0), F8
+	FMOVQ 336(R0), F9
+	FMOVQ 352(R0), F10
+	FMOVQ 368(R0), F11
+	FMOVQ 384(R0), F12
+	FMOVQ 400(R0), F13
+loop2:
+	ADD R4<<1, R1, R5
+	PRFM 2048(R5), PLDL1KEEP
+	ADD R4<<1, R2, R5
+	PRFM 2048(R5), PLDL1KEEP
+	FMOVD 0(R5), F14
+	WORD $0x0e2179ce // fcvtl v14.4s, v14.4h
+	FMOVD 8(R5), F15
+	WORD $0x0e2179ef // fcvtl v15.4s, v15.4h
+	FMOVD 16(R5), F16
+	WORD $0x0e217a10 // fcvtl v16.4s, v16.4h
+	FMOVD 24(R5), F17
+	WORD $0x0e217a31 // fcvtl v17.4s, v17.4h
+	WORD $0x4ea085d2 // add v18.4s, v14.4s, v0.4s
+	WORD $0x4ea085f3 // add v19.4s, v15.4s, v0.4s
+	WORD $0x4ea08614 // add v20.4s, v16.4s, v0.4s
+	WORD $0x4ea08635 // add v21.4s, v17.4s, v0.4s
+	WORD $0x4e211e56 // and v22.16b, v18.16b, v1.16b
+	WORD $0x4e211e77 // and v23.16b, v19.16b, v1.16b
+	WORD $0x4e211e98 // and v24.16b, v20.16b, v1.16b
+	WORD $0x4e211eb9 // and v25.16b, v21.16b, v1.16b
+	WORD $0x4ea286d6 // add v22.4s, v22.4s, v2.4s
+	WORD $0x4ea286f7 // add v23.4s, v23.4s, v2.4s
+	WORD $0x4ea28718 // add v24.4s, v24.4s, v2.4s
+	WORD $0x4ea28739 // add v25.4s, v25.4s, v2.4s
+	WORD $0x6f290652 // ushr v18.4s, v18.4s, #23
+	WORD $0x6f290673 // ushr v19.4s, v19.4s, #23
+	WORD $0x6f290694 // ushr v20.4s, v20.4s, #23
+	WORD $0x6f2906b5 // ushr v21.4s, v21.4s, #23
+	WORD $0x4ea31e52 // orr v18.16b, v18.16b, v3.16b
+	WORD $0x4ea31e73 // orr v19.16b, v19.16b, v3.16b
+	WORD $0x4ea31e94 // orr v20.16b, v20.16b, v3.16b
+	WORD $0x4ea31eb5 // orr v21.16b, v21.16b, v3.16b
+	WORD $0x4ea4d652 // fsub v18.4s, v18.4s, v4.4s
+	WORD $0x4ea4d673 // fsub v19.4s, v19.4s, v4.4s
+	WORD $0x4ea4d694 // fsub v20.4s, v20.4s, v4.4s
+	WORD $0x4ea4d6b5 // fsub v21.4s, v21.4s, v4.4s
+	WORD $0x4e25f5da // fmax v26.4s, v14.4s, v5.4s
+	WORD $0x4e25f5fb // fmax v27.4s, v15.4s, v5.4s
+	WORD $0x4e25f61c // fmax v28.4s, v16.4s, v5.4s
+	WORD $0x4e25f63d // fmax v29.4s, v17.4s, v5.4s
+	WORD $0x4ea6f75a // fmin v26.4s, v26.4s, v6.4s
+	WORD $0x4ea6f77b // fmin v27.4s, v27.4s, v6.4s
+	WORD $0x4ea6f79c // fmin v28.4s, v28.4s, v6.4s
+	WORD $0x4ea6f7bd // fmin v29.4s, v29.4s, v6.4s
+	WORD $0x4e2ee75a // fcmeq v26.4s, v26.4s, v14.4s
+	WORD $0x6e205b5a // mvn v26.16b, v26.16b
+	WORD $0x4e2fe77b // fcmeq v27.4s, v27.4s, v15.4s
+	WORD $0x6e205b7b // mvn v27.16b, v27.16b
+	WORD $0x4e30e79c // fcmeq v28.4s, v28.4s, v16.4s
+	WORD $0x6e205b9c // mvn v28.16b, v28.16b
+	WORD $0x4e31e7bd // fcmeq v29.4s, v29.4s, v17.4s
+	WORD $0x6e205bbd // mvn v29.16b, v29.16b
+	WORD $0x4ebb1f5a // orr v26.16b, v26.16b, v27.16b
+	WORD $0x4ebc1f5a // orr v26.16b, v26.16b, v28.16b
+	WORD $0x4ebd1f5a // orr v26.16b, v26.16b, v29.16b
+	WORD $0x4e271f5a // and v26.16b, v26.16b, v7.16b
+	WORD $0x4eb1bb5a // addv s26, v26.4s
+	WORD $0x1e260345 // fmov w5, s26
+	CBZ R5, skip3
+	FMOVQ 256(R0), F18
+	WORD $0x6eaee652 // fcmgt v18.4s, v18.4s, v14.4s
+	FMOVQ 224(R0), F19
+	WORD $0x6e33ddd3 // fmul v19.4s, v14.4s, v19.4s
+	WORD $0x6ef21dd3 // bif v19.16b, v14.16b, v18.16b
+	FMOVQ 48(R0), F20
+	WORD $0x4eb48673 // add v19.4s, v19.4s, v20.4s
+	FMOVQ 192(R0), F20
+	WORD $0x4e341e74 // and v20.16b, v19.16b, v20.16b
+	FMOVQ 208(R0), F21
+	WORD $0x4eb58696 // add v22.4s, v20.4s, v21.4s
+	WORD $0x6f290673 // ushr v19.4s, v19.4s, #23
+	FMOVQ 224(R0), F20
+	WORD $0x4eb41e73 // orr v19.16b, v19.16b, v20.16b
+	FMOVQ 240(R0), F20
+	WORD $0x4eb4d673 // fsub v19.4s, v19.4s, v20.4s
+	FMOVQ 304(R0), F20
+	WORD $0x4e321e92 // and v18.16b, v20.16b, v18.16b
+	WORD $0x4eb2d672 // fsub v18.4s, v19.4s, v18.4s
+	FMOVQ 272(R0), F19
+	WORD $0x6e2ee673 // fcmge v19.4s, v19.4s, v14.4s
+	WORD $0x6ef31dd2 // bif v18.16b, v14.16b, v19.16b
+	WORD $0x6f00e413 // movi v19.2d, #0
+	WORD $0x4e33e5d3 // fcmeq v19.4s, v14.4s, v19.4s
+	FMOVQ 320(R0), F20
+	WORD $0x6eb31e92 // bit v18.16b, v20.16b, v19.16b
+	WORD $0x6f00e413 // movi v19.2d, #0
+	WORD $0x6eaee66e // fcmgt v14.4s, v19.4s, v14.4s
+	FMOVQ 0(R0), F19
+	WORD $0x6eae1e72 // bit v18.16b, v19.16b, v14.16b
+	FMOVQ 256(R0), F14
+	WORD $0x6eafe5ce // fcmgt v14.4s, v14.4s, v15.4s
+	FMOVQ 224(R0), F19
+	WORD $0x6e33ddf3 // fmul v19.4s, v15.4s, v19.4s
+	WORD $0x6eee1df3 // bif v19.16b, v15.16b, v14.16b
+	FMOVQ 48(R0), F20
+	WORD $0x4eb48673 // add v19.4s, v19.4s, v20.4s
+	FMOVQ 192(R0), F20
+	WORD $0x4e341e74 // and v20.16b, v19.16b, v20.16b
+	FMOVQ 208(R0), F21
+	WORD $0x4eb58697 // add v23.4s, v20.4s, v21.4s
+	WORD $0x6f290673 // ushr v19.4s, v19.4s, #23
+	FMOVQ 224(R0), F20
+	WORD $0x4eb41e73 // orr v19.16b, v19.16b, v20.16b
+	FMOVQ 240(R0), F20
+	WORD $0x4eb4d673 // fsub v19.4s, v19.4s, v20.4s
+	FMOVQ 304(R0), F20
+	WORD $0x4e2e1e8e // and v14.16b, v20.16b, v14.16b
+	WORD $0x4eaed673 // fsub v19.4s, v19.4s, v14.4s
+	FMOVQ 272(R0), F14
+	WORD $0x6e2fe5ce // fcmge v14.4s, v14.4s, v15.4s
+	WORD $0x6eee1df3 // bif v19.16b, v15.16b, v14.16b
+	WORD $0x6f00e40e // movi v14.2d, #0
+	WORD $0x4e2ee5ee // fcmeq v14.4s, v15.4s, v14.4s
+	FMOVQ 320(R0), F20
+	WORD $0x6eae1e93 // bit v19.16b, v20.16b, v14.16b
+	WORD $0x6f00e40e // movi v14.2d, #0
+	WORD $0x6eafe5ce // fcmgt v14.4s, v14.4s, v15.4s
+	FMOVQ 0(R0), F15
+	WORD $0x6eae1df3 // bit v19.16b, v15.16b, v14.16b
+	FMOVQ 256(R0), F14
+	WORD $0x6eb0e5ce // fcmgt v14.4s, v14.4s, v16.4s
+	FMOVQ 224(R0), F15
+	WORD $0x6e2fde0f // fmul v15.4s, v16.4s, v15.4s
+	WORD $0x6eee1e0f // bif v15.16b, v16.16b, v14.16b
+	FMOVQ 48(R0), F20
+	WORD $0x4eb485ef // add v15.4s, v15.4s, v20.4s
+	FMOVQ 192(R0), F20
+	WORD $0x4e341df4 // and v20.16b, v15.16b, v20.16b
+	FMOVQ 208(R0), F21
+	WORD $0x4eb58698 // add v24.4s, v20.4s, v21.4s
+	WORD $0x6f2905ef // ushr v15.4s, v15.4s, #23
+	FMOVQ 224(R0), F20
+	WORD $0x4eb41def // orr v15.16b, v15.16b, v20.16b
+	FMOVQ 240(R0), F20
+	WORD $0x4eb4d5ef // fsub v15.4s, v15.4s, v20.4s
+	FMOVQ 304(R0), F20
+	WORD $0x4e2e1e8e // and v14.16b, v20.16b, v14.16b
+	WORD $0x4eaed5f4 // fsub v20.4s, v15.4s, v14.4s
+	FMOVQ 272(R0), F14
+	WORD $0x6e30e5ce // fcmge v14.4s, v14.4s, v16.4s
+	WORD $0x6eee1e14 // bif v20.16b, v16.16b, v14.16b
+	WORD $0x6f00e40e // movi v14.2d, #0
+	WORD $0x4e2ee60e // fcmeq v14.4s, v16.4s, v14.4s
+	FMOVQ 320(R0), F15
+	WORD $0x6eae1df4 // bit v20.16b, v15.16b, v14.16b
+	WORD $0x6f00e40e // movi v14.2d, #0
+	WORD $0x6eb0e5ce // fcmgt v14.4s, v14.4s, v16.4s
+	FMOVQ 0(R0), F15
+	WORD $0x6eae1df4 // bit v20.16b, v15.16b, v14.16b
+	FMOVQ 256(R0), F14
+	WORD $0x6eb1e5ce // fcmgt v14.4s, v14.4s, v17.4s
+	FMOVQ 224(R0), F15
+	WORD $0x6e2fde2f // fmul v15.4s, v17.4s, v15.4s
+	WORD $0x6eee1e2f // bif v15.16b, v17.16b, v14.16b
+	FMOVQ 48(R0), F16
+	WORD $0x4eb085ef // add v15.4s, v15.4s, v16.4s
+	FMOVQ 192(R0), F16
+	WORD $0x4e301df0 // and v16.16b, v15.16b, v16.16b
+	FMOVQ 208(R0), F21
+	WORD $0x4eb58619 // add v25.4s, v16.4s, v21.4s
+	WORD $0x6f2905ef // ushr v15.4s, v15.4s, #23
+	FMOVQ 224(R0), F16
+	WORD $0x4eb01def // orr v15.16b, v15.16b, v16.16b
+	FMOVQ 240(R0), F16
+	WORD $0x4eb0d5ef // fsub v15.4s, v15.4s, v16.4s
+	FMOVQ 304(R0), F16
+	WORD $0x4e2e1e0e // and v14.16b, v16.16b, v14.16b
+	WORD $0x4eaed5f5 // fsub v21.4s, v15.4s, v14.4s
+	FMOVQ 272(R0), F14
+	WORD $0x6e31e5ce // fcmge v14.4s, v14.4s, v17.4s
+	WORD $0x6eee1e35 // bif v21.16b, v17.16b, v14.16b
+	WORD $0x6f00e40e // movi v14.2d, #0
+	WORD $0x4e2ee62e // fcmeq v14.4s, v17.4s, v14.4s
+	FMOVQ 320(R0), F15
+	WORD $0x6eae1df5 // bit v21.16b, v15.16b, v14.16b
+	WORD $0x6f00e40e // movi v14.2d, #0
+	WORD $0x6eb1e5ce // fcmgt v14.4s, v14.4s, v17.4s
+	FMOVQ 0(R0), F15
+	WORD $0x6eae1df5 // bit v21.16b, v15.16b, v14.16b
+skip3:
+	WORD $0x4ea8d6ce // fsub v14.4s, v22.4s, v8.4s
+	WORD $0x4ea8d6ef // fsub v15.4s, v23.4s, v8.4s
+	WORD $0x4ea8d710 // fsub v16.4s, v24.4s, v8.4s
+	WORD $0x4ea8d731 // fsub v17.4s, v25.4s, v8.4s
+	VMOV V10.B16, V22.B16
+	WORD $0x4e29cdd6 // fmla v22.4s, v14.4s, v9.4s
+	VMOV V10.B16, V23.B16
+	WORD $0x4e29cdf7 // fmla v23.4s, v15.4s, v9.4s
+	VMOV V10.B16, V24.B16
+	WORD $0x4e29ce18 // fmla v24.4s, v16.4s, v9.4s
+	VMOV V10.B16, V25.B16
+	WORD $0x4e29ce39 // fmla v25.4s, v17.4s, v9.4s
+	VMOV V11.B16, V26.B16
+	WORD $0x4e2eceda // fmla v26.4s, v22.4s, v14.4s
+	VMOV V11.B16, V22.B16
+	WORD $0x4e2fcef6 // fmla v22.4s, v23.4s, v15.4s
+	VMOV V11.B16, V23.B16
+	WORD $0x4e30cf17 // fmla v23.4s, v24.4s, v16.4s
+	VMOV V11.B16, V24.B16
+	WORD $0x4e31cf38 // fmla v24.4s, v25.4s, v17.4s
+	VMOV V12.B16, V25.B16
+	WORD $0x4e2ecf59 // fmla v25.4s, v26.4s, v14.4s
+	VMOV V12.B16, V26.B16
+	WORD $0x4e2fceda // fmla v26.4s, v22.4s, v15.4s
+	VMOV V12.B16, V22.B16
+	WORD $0x4e30cef6 // fmla v22.4s, v23.4s, v16.4s
+	VMOV V12.B16, V23.B16
+	WORD $0x4e31cf17 // fmla v23.4s, v24.4s, v17.4s
+	VMOV V13.B16, V24.B16
+	WORD $0x4e2ecf38 // fmla v24.4s, v25.4s, v14.4s
+	VMOV V13.B16, V25.B16
+	WORD $0x4e2fcf59 // fmla v25.4s, v26.4s, v15.4s
+	VMOV V13.B16, V26.B16
+	WORD $0x4e30ceda // fmla v26.4s, v22.4s, v16.4s
+	VMOV V13.B16, V22.B16
+	WORD $0x4e31cef6 // fmla v22.4s, v23.4s, v17.4s
+	FMOVQ 416(R0), F23
+	VMOV V23.B16, V27.B16
+	WORD $0x4e2ecf1b // fmla v27.4s, v24.4s, v14.4s
+	VMOV V23.B16, V24.B16
+	WORD $0x4e2fcf38 // fmla v24.4s, v25.4s, v15.4s
+	VMOV V23.B16, V25.B16
+	WORD $0x4e30cf59 // fmla v25.4s, v26.4s, v16.4s
+	WORD $0x4e31ced7 // fmla v23.4s, v22.4s, v17.4s
+	FMOVQ 432(R0), F22
+	VMOV V22.B16, V26.B16
+	WORD $0x4e2ecf7a // fmla v26.4s, v27.4s, v14.4s
+	VMOV V22.B16, V27.B16
+	WORD $0x4e2fcf1b // fmla v27.4s, v24.4s, v15.4s
+	VMOV V22.B16, V24.B16
+	WORD $0x4e30cf38 // fmla v24.4s, v25.4s, v16.4s
+	WORD $0x4e31cef6 // fmla v22.4s, v23.4s, v17.4s
+	FMOVQ 448(R0), F23
+	VMOV V23.B16, V25.B16
+	WORD $0x4e2ecf59 // fmla v25.4s, v26.4s, v14.4s
+	VMOV V23.B16, V26.B16
+	WORD $0x4e2fcf7a // fmla v26.4s, v27.4s, v15.4s
+	VMOV V23.B16, V27.B16
+	WORD $0x4e30cf1b // fmla v27.4s, v24.4s, v16.4s
+	WORD $0x4e31ced7 // fmla v23.4s, v22.4s, v17.4s
+	WORD $0x6e2eddd6 // fmul v22.4s, v14.4s, v14.4s
+	WORD $0x6e2fddf8 // fmul v24.4s, v15.4s, v15.4s
+	WORD $0x6e30de1c // fmul v28.4s, v16.4s, v16.4s
+	WORD $0x6e31de3d // fmul v29.4s, v17.4s, v17.4s
+	WORD $0x4e39cece // fmla v14.4s, v22.4s, v25.4s
+	WORD $0x4e3acf0f // fmla v15.4s, v24.4s, v26.4s
+	WORD $0x4e3bcf90 // fmla v16.4s, v28.4s, v27.4s
+	WORD $0x4e37cfb1 // fmla v17.4s, v29.4s, v23.4s
+	FMOVQ 464(R0), F22
+	WORD $0x4e36ce4e // fmla v14.4s, v18.4s, v22.4s
+	WORD $0x4e36ce6f // fmla v15.4s, v19.4s, v22.4s
+	WORD $0x4e36ce90 // fmla v16.4s, v20.4s, v22.4s
+	WORD $0x4e36ceb1 // fmla v17.4s, v21.4s, v22.4s
+	WORD $0x0e2169ce // fcvtn v14.4h, v14.4s
+	ADD R4<<1, R1, R5
+	FMOVD F14, 0(R5)
+	WORD $0x0e2169ee // fcvtn v14.4h, v15.4s
+	FMOVD F14, 8(R5)
+	WORD $0x0e216a0e // fcvtn v14.4h, v16.4s
+	FMOVD F14, 16(R5)
+	WORD $0x0e216a2e // fcvtn v14.4h, v17.4s
+	FMOVD F14, 24(R5)
+	ADD $16, R4, R4
+	SUB $16, R3, R3
+	CMP $16, R3
+	BGE loop2
+skip1:
+	CMP $1, R3
+	BLT skip4
+	FMOVQ 48(R0), F0
+	FMOVQ 192(R0), F1
+	FMOVQ 208(R0), F2
+	FMOVQ 224(R0), F3
+	FMOVQ 240(R0), F4
+	FMOVQ 256(R0), F5
+	FMOVQ 272(R0), F6
+	FMOVQ 288(R0), F7
+	FMOVQ 64(R0), F8
+	FMOVQ 336(R0), F9
+	FMOVQ 352(R0), F10
+	FMOVQ 368(R0), F11
+	FMOVQ 384(R0), F12
+	FMOVQ 400(R0), F13
+	FMOVQ 416(R0), F14
+	FMOVQ 432(R0), F15
+	FMOVQ 448(R0), F16
+	FMOVQ 464(R0), F17
+loop5:
+	ADD R4<<1, R2, R5
+	CMP $4, R3
+	BLT cut346
+	FMOVD 0(R5), F18
+back346:
+	WORD $0x0e217a52 // fcvtl v18.4s, v18.4h
+	WORD $0x4ea08653 // add v19.4s, v18.4s, v0.4s
+	WORD $0x4e211e74 // and v20.16b, v19.16b, v1.16b
+	WORD $0x4ea28694 // add v20.4s, v20.4s, v2.4s
+	WORD $0x6f290673 // ushr v19.4s, v19.4s, #23
+	WORD $0x4ea31e73 // orr v19.16b, v19.16b, v3.16b
+	WORD $0x4ea4d673 // fsub v19.4s, v19.4s, v4.4s
+	WORD $0x4e25f655 // fmax v21.4s, v18.4s, v5.4s
+	WORD $0x4ea6f6b5 // fmin v21.4s, v21.4s, v6.4s
+	WORD $0x4e32e6b5 // fcmeq v21.4s, v21.4s, v18.4s
+	WORD $0x6e205ab5 // mvn v21.16b, v21.16b
+	WORD $0x4e271eb5 // and v21.16b, v21.16b, v7.16b
+	WORD $0x4eb1bab5 // addv s21, v21.4s
+	WORD $0x1e2602a5 // fmov w5, s21
+	CBZ R5, skip6
+	FMOVQ 256(R0), F19
+	WORD $0x6eb2e673 // fcmgt v19.4s, v19.4s, v18.4s
+	FMOVQ 224(R0), F20
+	WORD $0x6e34de54 // fmul v20.4s, v18.4s, v20.4s
+	WORD $0x6ef31e54 // bif v20.16b, v18.16b, v19.16b
+	FMOVQ 48(R0), F21
+	WORD $0x4eb58695 // add v21.4s, v20.4s, v21.4s
+	FMOVQ 192(R0), F20
+	WORD $0x4e341eb4 // and v20.16b, v21.16b, v20.16b
+	FMOVQ 208(R0), F22
+	WORD $0x4eb68694 // add v20.4s, v20.4s, v22.4s
+	WORD $0x6f2906b5 // ushr v21.4s, v21.4s, #23
+	FMOVQ 224(R0), F22
+	WORD $0x4eb61eb5 // orr v21.16b, v21.16b, v22.16b
+	FMOVQ 240(R0), F22
+	WORD $0x4eb6d6b5 // fsub v21.4s, v21.4s, v22.4s
+	FMOVQ 304(R0), F22
+	WORD $0x4e331ed3 // and v19.16b, v22.16b, v19.16b
+	WORD $0x4eb3d6b3 // fsub v19.4s, v21.4s, v19.4s
+	FMOVQ 272(R0), F21
+	WORD $0x6e32e6b5 // fcmge v21.4s, v21.4s, v18.4s
+	WORD $0x6ef51e53 // bif v19.16b, v18.16b, v21.16b
+	WORD $0x6f00e415 // movi v21.2d, #0
+	WORD $0x4e35e655 // fcmeq v21.4s, v18.4s, v21.4s
+	FMOVQ 320(R0), F22
+	WORD $0x6eb51ed3 // bit v19.16b, v22.16b, v21.16b
+	WORD $0x6f00e415 // movi v21.2d, #0
+	WORD $0x6eb2e6b2 // fcmgt v18.4s, v21.4s, v18.4s
+	FMOVQ 0(R0), F21
+	WORD $0x6eb21eb3 // bit v19.16b, v21.16b, v18.16b
+skip6:
+	WORD $0x4ea8d692 // fsub v18.4s, v20.4s, v8.4s
+	VMOV V10.B16, V20.B16
+	WORD $0x4e29ce54 // fmla v20.4s, v18.4s, v9.4s
+	VMOV V11.B16, V21.B16
+	WORD $0x4e32ce95 // fmla v21.4s, v20.4s, v18.4s
+	VMOV V12.B16, V20.B16
+	WORD $0x4e32ceb4 // fmla v20.4s, v21.4s, v18.4s
+	VMOV V13.B16, V21.B16
+	WORD $0x4e32ce95 // fmla v21.4s, v20.4s, v18.4s
+	VMOV V14.B16, V20.B16
+	WORD $0x4e32ceb4 // fmla v20.4s, v21.4s, v18.4s
+	VMOV V15.B16, V21.B16
+	WORD $0x4e32ce95 // fmla v21.4s, v20.4s, v18.4s
+	VMOV V16.B16, V20.B16
+	WORD $0x4e32ceb4 // fmla v20.4s, v21.4s, v18.4s
+	WORD $0x6e32de55 // fmul v21.4s, v18.4s, v18.4s
+	WORD $0x4e34ceb2 // fmla v18.4s, v21.4s, v20.4s
+	WORD $0x4e31ce72 // fmla v18.4s, v19.4s, v17.4s
+	WORD $0x0e216a52 // fcvtn v18.4h, v18.4s
+	ADD R4<<1, R1, R5
+	CMP $4, R3
+	BLT cut443
+	FMOVD F18, 0(R5)
+back443:
+	ADD $4, R4, R4
+	SUB $4, R3, R3
+	CMP $1, R3
+	BGE loop5
+skip4:
+	RET
+cut346:
+	VMOVI $0, V18.B16
+	ADD $0, R5, R17
+	VLD1.P 2(R17), V18.H[0]
+	CMP $2, R3
+	BLT back346
+	VLD1.P 2(R17), V18.H[1]
+	BEQ back346
+	VLD1.P 2(R17), V18.H[2]
+	B back346
+cut443:
+	ADD $0, R5, R17
+	VST1.P V18.H[0], 2(R17)
+	CMP $2, R3
+	BLT back443
+	VST1.P V18.H[1], 2(R17)
+	BEQ back443
+	VST1.P V18.H[2], 2(R17)
+	B back443
+
+// func mapLogBF16NEON(dst, a, b, c []uint16, params *[3]float32)
+TEXT ·mapLogBF16NEON(SB), NOSPLIT, $0-104
+	MOVD $constants<>(SB), R0
+	MOVD dst_base+0(FP), R1
+	MOVD a_base+24(FP), R2
+	MOVD dst_len+8(FP), R3
+	MOVD $0, R4
+	CMP $16, R3
+	BLT skip1
+	FMOVQ 48(R0), F0
+	FMOVQ 192(R0), F1
+	FMOVQ 208(R0), F2
+	FMOVQ 224(R0), F3
+	FMOVQ 240(R0), F4
+	FMOVQ 256(R0), F5
+	FMOVQ 272(R0), F6
+	FMOVQ 288(R0), F7
+	FMOVQ 64(R0), F8
+	FMOVQ 336(R0), F9
+	FMOVQ 352(R0), F10
+	FMOVQ 368(R0), F11
+	FMOVQ 384(R0), F12
+	FMOVQ 400(R0), F13
+loop2:
+	ADD R4<<1, R1, R5
+	PRFM 2048(R5), PLDL1KEEP
+	ADD R4<<1, R2, R5
+	PRFM 2048(R5), PLDL1KEEP
+	FMOVD 0(R5), F14
+	WORD $0x2e6139ce // shll v14.4s, v14.4h, #16
+	FMOVD 8(R5), F15
+	WORD $0x2e6139ef // shll v15.4s, v15.4h, #16
+	FMOVD 16(R5), F16
+	WORD $0x2e613a10 // shll v16.4s, v16.4h, #16
+	FMOVD 24(R5), F17
+	WORD $0x2e613a31 // shll v17.4s, v17.4h, #16
+	WORD $0x4ea085d2 // add v18.4s, v14.4s, v0.4s
+	WORD $0x4ea085f3 // add v19.4s, v15.4s, v0.4s
+	WORD $0x4ea08614 // add v20.4s, v16.4s, v0.4s
+	WORD $0x4ea08635 // add v21.4s, v17.4s, v0.4s
+	WORD $0x4e211e56 // and v22.16b, v18.16b, v1.16b
+	WORD $0x4e211e77 // and v23.16b, v19.16b, v1.16b
+	WORD $0x4e211e98 // and v24.16b, v20.16b, v1.16b
+	WORD $0x4e211eb9 // and v25.16b, v21.16b, v1.16b
+	WORD $0x4ea286d6 // add v22.4s, v22.4s, v2.4s
+	WORD $0x4ea286f7 // add v23.4s, v23.4s, v2.4s
+	WORD $0x4ea28718 // add v24.4s, v24.4s, v2.4s
+	WORD $0x4ea28739 // add v25.4s, v25.4s, v2.4s
+	WORD $0x6f290652 // ushr v18.4s, v18.4s, #23
+	WORD $0x6f290673 // ushr v19.4s, v19.4s, #23
+	WORD $0x6f290694 // ushr v20.4s, v20.4s, #23
+	WORD $0x6f2906b5 // ushr v21.4s, v21.4s, #23
+	WORD $0x4ea31e52 // orr v18.16b, v18.16b, v3.16b
+	WORD $0x4ea31e73 // orr v19.16b, v19.16b, v3.16b
+	WORD $0x4ea31e94 // orr v20.16b, v20.16b, v3.16b
+	WORD $0x4ea31eb5 // orr v21.16b, v21.16b, v3.16b
+	WORD $0x4ea4d652 // fsub v18.4s, v18.4s, v4.4s
+	WORD $0x4ea4d673 // fsub v19.4s, v19.4s, v4.4s
+	WORD $0x4ea4d694 // fsub v20.4s, v20.4s, v4.4s
+	WORD $0x4ea4d6b5 // fsub v21.4s, v21.4s, v4.4s
+	WORD $0x4e25f5da // fmax v26.4s, v14.4s, v5.4s
+	WORD $0x4e25f5fb // fmax v27.4s, v15.4s, v5.4s
+	WORD $0x4e25f61c // fmax v28.4s, v16.4s, v5.4s
+	WORD $0x4e25f63d // fmax v29.4s, v17.4s, v5.4s
+	WORD $0x4ea6f75a // fmin v26.4s, v26.4s, v6.4s
+	WORD $0x4ea6f77b // fmin v27.4s, v27.4s, v6.4s
+	WORD $0x4ea6f79c // fmin v28.4s, v28.4s, v6.4s
+	WORD $0x4ea6f7bd // fmin v29.4s, v29.4s, v6.4s
+	WORD $0x4e2ee75a // fcmeq v26.4s, v26.4s, v14.4s
+	WORD $0x6e205b5a // mvn v26.16b, v26.16b
+	WORD $0x4e2fe77b // fcmeq v27.4s, v27.4s, v15.4s
+	WORD $0x6e205b7b // mvn v27.16b, v27.16b
+	WORD $0x4e30e79c // fcmeq v28.4s, v28.4s, v16.4s
+	WORD $0x6e205b9c // mvn v28.16b, v28.16b
+	WORD $0x4e31e7bd // fcmeq v29.4s, v29.4s, v17.4s
+	WORD $0x6e205bbd // mvn v29.16b, v29.16b
+	WORD $0x4ebb1f5a // orr v26.16b, v26.16b, v27.16b
+	WORD $0x4ebc1f5a // orr v26.16b, v26.16b, v28.16b
+	WORD $0x4ebd1f5a // orr v26.16b, v26.16b, v29.16b
+	WORD $0x4e271f5a // and v26.16b, v26.16b, v7.16b
+	WORD $0x4eb1bb5a // addv s26, v26.4s
+	WORD $0x1e260345 // fmov w5, s26
+	CBZ R5, skip3
+	FMOVQ 256(R0), F18
+	WORD $0x6eaee652 // fcmgt v18.4s, v18.4s, v14.4s
+	FMOVQ 224(R0), F19
+	WORD $0x6e33ddd3 // fmul v19.4s, v14.4s, v19.4s
+	WORD $0x6ef21dd3 // bif v19.16b, v14.16b, v18.16b
+	FMOVQ 48(R0), F20
+	WORD $0x4eb48673 // add v19.4s, v19.4s, v20.4s
+	FMOVQ 192(R0), F20
+	WORD $0x4e341e74 // and v20.16b, v19.16b, v20.16b
+	FMOVQ 208(R0), F21
+	WORD $0x4eb58696 // add v22.4s, v20.4s, v21.4s
+	WORD $0x6f290673 // ushr v19.4s, v19.4s, #23
+	FMOVQ 224(R0), F20
+	WORD $0x4eb41e73 // orr v19.16b, v19.16b, v20.16b
+	FMOVQ 240(R0), F20
+	WORD $0x4eb4d673 // fsub v19.4s, v19.4s, v20.4s
+	FMOVQ 304(R0), F20
+	WORD $0x4e321e92 // and v18.16b, v20.16b, v18.16b
+	WORD $0x4eb2d672 // fsub v18.4s, v19.4s, v18.4s
+	FMOVQ 272(R0), F19
+	WORD $0x6e2ee673 // fcmge v19.4s, v19.4s, v14.4s
+	WORD $0x6ef31dd2 // bif v18.16b, v14.16b, v19.16b
+	WORD $0x6f00e413 // movi v19.2d, #0
+	WORD $0x4e33e5d3 // fcmeq v19.4s, v14.4s, v19.4s
+	FMOVQ 320(R0), F20
+	WORD $0x6eb31e92 // bit v18.16b, v20.16b, v19.16b
+	WORD $0x6f00e413 // movi v19.2d, #0
+	WORD $0x6eaee66e // fcmgt v14.4s, v19.4s, v14.4s
+	FMOVQ 0(R0), F19
+	WORD $0x6eae1e72 // bit v18.16b, v19.16b, v14.16b
+	FMOVQ 256(R0), F14
+	WORD $0x6eafe5ce // fcmgt v14.4s, v14.4s, v15.4s
+	FMOVQ 224(R0), F19
+	WORD $0x6e33ddf3 // fmul v19.4s, v15.4s, v19.4s
+	WORD $0x6eee1df3 // bif v19.16b, v15.16b, v14.16b
+	FMOVQ 48(R0), F20
+	WORD $0x4eb48673 // add v19.4s, v19.4s, v20.4s
+	FMOVQ 192(R0), F20
+	WORD $0x4e341e74 // and v20.16b, v19.16b, v20.16b
+	FMOVQ 208(R0), F21
+	WORD $0x4eb58697 // add v23.4s, v20.4s, v21.4s
+	WORD $0x6f290673 // ushr v19.4s, v19.4s, #23
+	FMOVQ 224(R0), F20
+	WORD $0x4eb41e73 // orr v19.16b, v19.16b, v20.16b
+	FMOVQ 240(R0), F20
+	WORD $0x4eb4d673 // fsub v19.4s, v19.4s, v20.4s
+	FMOVQ 304(R0), F20
+	WORD $0x4e2e1e8e // and v14.16b, v20.16b, v14.16b
+	WORD $0x4eaed673 // fsub v19.4s, v19.4s, v14.4s
+	FMOVQ 272(R0), F14
+	WORD $0x6e2fe5ce // fcmge v14.4s, v14.4s, v15.4s
+	WORD $0x6eee1df3 // bif v19.16b, v15.16b, v14.16b
+	WORD $0x6f00e40e // movi v14.2d, #0
+	WORD $0x4e2ee5ee // fcmeq v14.4s, v15.4s, v14.4s
+	FMOVQ 320(R0), F20
+	WORD $0x6eae1e93 // bit v19.16b, v20.16b, v14.16b
+	WORD $0x6f00e40e // movi v14.2d, #0
+	WORD $0x6eafe5ce // fcmgt v14.4s, v14.4s, v15.4s
+	FMOVQ 0(R0), F15
+	WORD $0x6eae1df3 // bit v19.16b, v15.16b, v14.16b
+	FMOVQ 256(R0), F14
+	WORD $0x6eb0e5ce // fcmgt v14.4s, v14.4s, v16.4s
+	FMOVQ 224(R0), F15
+	WORD $0x6e2fde0f // fmul v15.4s, v16.4s, v15.4s
+	WORD $0x6eee1e0f // bif v15.16b, v16.16b, v14.16b
+	FMOVQ 48(R0), F20
+	WORD $0x4eb485ef // add v15.4s, v15.4s, v20.4s
+	FMOVQ 192(R0), F20
+	WORD $0x4e341df4 // and v20.16b, v15.16b, v20.16b
+	FMOVQ 208(R0), F21
+	WORD $0x4eb58698 // add v24.4s, v20.4s, v21.4s
+	WORD $0x6f2905ef // ushr v15.4s, v15.4s, #23
+	FMOVQ 224(R0), F20
+	WORD $0x4eb41def // orr v15.16b, v15.16b, v20.16b
+	FMOVQ 240(R0), F20
+	WORD $0x4eb4d5ef // fsub v15.4s, v15.4s, v20.4s
+	FMOVQ 304(R0), F20
+	WORD $0x4e2e1e8e // and v14.16b, v20.16b, v14.16b
+	WORD $0x4eaed5f4 // fsub v20.4s, v15.4s, v14.4s
+	FMOVQ 272(R0), F14
+	WORD $0x6e30e5ce // fcmge v14.4s, v14.4s, v16.4s
+	WORD $0x6eee1e14 // bif v20.16b, v16.16b, v14.16b
+	WORD $0x6f00e40e // movi v14.2d, #0
+	WORD $0x4e2ee60e // fcmeq v14.4s, v16.4s, v14.4s
+	FMOVQ 320(R0), F15
+	WORD $0x6eae1df4 // bit v20.16b, v15.16b, v14.16b
+	WORD $0x6f00e40e // movi v14.2d, #0
+	WORD $0x6eb0e5ce // fcmgt v14.4s, v14.4s, v16.4s
+	FMOVQ 0(R0), F15
+	WORD $0x6eae1df4 // bit v20.16b, v15.16b, v14.16b
+	FMOVQ 256(R0), F14
+	WORD $0x6eb1e5ce // fcmgt v14.4s, v14.4s, v17.4s
+	FMOVQ 224(R0), F15
+	WORD $0x6e2fde2f // fmul v15.4s, v17.4s, v15.4s
+	WORD $0x6eee1e2f // bif v15.16b, v17.16b, v14.16b
+	FMOVQ 48(R0), F16
+	WORD $0x4eb085ef // add v15.4s, v15.4s, v16.4s
+	FMOVQ 192(R0), F16
+	WORD $0x4e301df0 // and v16.16b, v15.16b, v16.16b
+	FMOVQ 208(R0), F21
+	WORD $0x4eb58619 // add v25.4s, v16.4s, v21.4s
+	WORD $0x6f2905ef // ushr v15.4s, v15.4s, #23
+	FMOVQ 224(R0), F16
+	WORD $0x4eb01def // orr v15.16b, v15.16b, v16.16b
+	FMOVQ 240(R0), F16
+	WORD $0x4eb0d5ef // fsub v15.4s, v15.4s, v16.4s
+	FMOVQ 304(R0), F16
+	WORD $0x4e2e1e0e // and v14.16b, v16.16b, v14.16b
+	WORD $0x4eaed5f5 // fsub v21.4s, v15.4s, v14.4s
+	FMOVQ 272(R0), F14
+	WORD $0x6e31e5ce // fcmge v14.4s, v14.4s, v17.4s
+	WORD $0x6eee1e35 // bif v21.16b, v17.16b, v14.16b
+	WORD $0x6f00e40e // movi v14.2d, #0
+	WORD $0x4e2ee62e // fcmeq v14.4s, v17.4s, v14.4s
+	FMOVQ 320(R0), F15
+	WORD $0x6eae1df5 // bit v21.16b, v15.16b, v14.16b
+	WORD $0x6f00e40e // movi v14.2d, #0
+	WORD $0x6eb1e5ce // fcmgt v14.4s, v14.4s, v17.4s
+	FMOVQ 0(R0), F15
+	WORD $0x6eae1df5 // bit v21.16b, v15.16b, v14.16b
+skip3:
+	WORD $0x4ea8d6ce // fsub v14.4s, v22.4s, v8.4s
+	WORD $0x4ea8d6ef // fsub v15.4s, v23.4s, v8.4s
+	WORD $0x4ea8d710 // fsub v16.4s, v24.4s, v8.4s
+	WORD $0x4ea8d731 // fsub v17.4s, v25.4s, v8.4s
+	VMOV V10.B16, V22.B16
+	WORD $0x4e29cdd6 // fmla v22.4s, v14.4s, v9.4s
+	VMOV V10.B16, V23.B16
+	WORD $0x4e29cdf7 // fmla v23.4s, v15.4s, v9.4s
+	VMOV V10.B16, V24.B16
+	WORD $0x4e29ce18 // fmla v24.4s, v16.4s, v9.4s
+	VMOV V10.B16, V25.B16
+	WORD $0x4e29ce39 // fmla v25.4s, v17.4s, v9.4s
+	VMOV V11.B16, V26.B16
+	WORD $0x4e2eceda // fmla v26.4s, v22.4s, v14.4s
+	VMOV V11.B16, V22.B16
+	WORD $0x4e2fcef6 // fmla v22.4s, v23.4s, v15.4s
+	VMOV V11.B16, V23.B16
+	WORD $0x4e30cf17 // fmla v23.4s, v24.4s, v16.4s
+	VMOV V11.B16, V24.B16
+	WORD $0x4e31cf38 // fmla v24.4s, v25.4s, v17.4s
+	VMOV V12.B16, V25.B16
+	WORD $0x4e2ecf59 // fmla v25.4s, v26.4s, v14.4s
+	VMOV V12.B16, V26.B16
+	WORD $0x4e2fceda // fmla v26.4s, v22.4s, v15.4s
+	VMOV V12.B16, V22.B16
+	WORD $0x4e30cef6 // fmla v22.4s, v23.4s, v16.4s
+	VMOV V12.B16, V23.B16
+	WORD $0x4e31cf17 // fmla v23.4s, v24.4s, v17.4s
+	VMOV V13.B16, V24.B16
+	WORD $0x4e2ecf38 // fmla v24.4s, v25.4s, v14.4s
+	VMOV V13.B16, V25.B16
+	WORD $0x4e2fcf59 // fmla v25.4s, v26.4s, v15.4s
+	VMOV V13.B16, V26.B16
+	WORD $0x4e30ceda // fmla v26.4s, v22.4s, v16.4s
+	VMOV V13.B16, V22.B16
+	WORD $0x4e31cef6 // fmla v22.4s, v23.4s, v17.4s
+	FMOVQ 416(R0), F23
+	VMOV V23.B16, V27.B16
+	WORD $0x4e2ecf1b // fmla v27.4s, v24.4s, v14.4s
+	VMOV V23.B16, V24.B16
+	WORD $0x4e2fcf38 // fmla v24.4s, v25.4s, v15.4s
+	VMOV V23.B16, V25.B16
+	WORD $0x4e30cf59 // fmla v25.4s, v26.4s, v16.4s
+	WORD $0x4e31ced7 // fmla v23.4s, v22.4s, v17.4s
+	FMOVQ 432(R0), F22
+	VMOV V22.B16, V26.B16
+	WORD $0x4e2ecf7a // fmla v26.4s, v27.4s, v14.4s
+	VMOV V22.B16, V27.B16
+	WORD $0x4e2fcf1b // fmla v27.4s, v24.4s, v15.4s
+	VMOV V22.B16, V24.B16
+	WORD $0x4e30cf38 // fmla v24.4s, v25.4s, v16.4s
+	WORD $0x4e31cef6 // fmla v22.4s, v23.4s, v17.4s
+	FMOVQ 448(R0), F23
+	VMOV V23.B16, V25.B16
+	WORD $0x4e2ecf59 // fmla v25.4s, v26.4s, v14.4s
+	VMOV V23.B16, V26.B16
+	WORD $0x4e2fcf7a // fmla v26.4s, v27.4s, v15.4s
+	VMOV V23.B16, V27.B16
+	WORD $0x4e30cf1b // fmla v27.4s, v24.4s, v16.4s
+	WORD $0x4e31ced7 // fmla v23.4s, v22.4s, v17.4s
+	WORD $0x6e2eddd6 // fmul v22.4s, v14.4s, v14.4s
+	WORD $0x6e2fddf8 // fmul v24.4s, v15.4s, v15.4s
+	WORD $0x6e30de1c // fmul v28.4s, v16.4s, v16.4s
+	WORD $0x6e31de3d // fmul v29.4s, v17.4s, v17.4s
+	WORD $0x4e39cece // fmla v14.4s, v22.4s, v25.4s
+	WORD $0x4e3acf0f // fmla v15.4s, v24.4s, v26.4s
+	WORD $0x4e3bcf90 // fmla v16.4s, v28.4s, v27.4s
+	WORD $0x4e37cfb1 // fmla v17.4s, v29.4s, v23.4s
+	FMOVQ 464(R0), F22
+	WORD $0x4e36ce4e // fmla v14.4s, v18.4s, v22.4s
+	WORD $0x4e36ce6f // fmla v15.4s, v19.4s, v22.4s
+	WORD $0x4e36ce90 // fmla v16.4s, v20.4s, v22.4s
+	WORD $0x4e36ceb1 // fmla v17.4s, v21.4s, v22.4s
+	WORD $0x6f3005d2 // ushr v18.4s, v14.4s, #16
+	FMOVQ 16(R0), F19
+	WORD $0x4e331e52 // and v18.16b, v18.16b, v19.16b
+	WORD $0x4eb285d2 // add v18.4s, v14.4s, v18.4s
+	FMOVQ 32(R0), F19
+	WORD $0x4eb38652 // add v18.4s, v18.4s, v19.4s
+	WORD $0x4e2ee5d3 // fcmeq v19.4s, v14.4s, v14.4s
+	WORD $0x4ea01dce // orr v14.16b, v14.16b, v0.16b
+	WORD $0x6eb31e4e // bit v14.16b, v18.16b, v19.16b
+	WORD $0x6f3005ce // ushr v14.4s, v14.4s, #16
+	WORD $0x0e6129ce // xtn v14.4h, v14.4s
+	ADD R4<<1, R1, R5
+	FMOVD F14, 0(R5)
+	WORD $0x6f3005ee // ushr v14.4s, v15.4s, #16
+	FMOVQ 16(R0), F18
+	WORD $0x4e321dce // and v14.16b, v14.16b, v18.16b
+	WORD $0x4eae85ee // add v14.4s, v15.4s, v14.4s
+	FMOVQ 32(R0), F18
+	WORD $0x4eb285ce // add v14.4s, v14.4s, v18.4s
+	WORD $0x4e2fe5f2 // fcmeq v18.4s, v15.4s, v15.4s
+	WORD $0x4ea01def // orr v15.16b, v15.16b, v0.16b
+	WORD $0x6eb21dcf // bit v15.16b, v14.16b, v18.16b
+	WORD $0x6f3005ee // ushr v14.4s, v15.4s, #16
+	WORD $0x0e6129ce // xtn v14.4h, v14.4s
+	FMOVD F14, 8(R5)
+	WORD $0x6f30060e // ushr v14.4s, v16.4s, #16
+	FMOVQ 16(R0), F15
+	WORD $0x4e2f1dce // and v14.16b, v14.16b, v15.16b
+	WORD $0x4eae860e // add v14.4s, v16.4s, v14.4s
+	FMOVQ 32(R0), F15
+	WORD $0x4eaf85ce // add v14.4s, v14.4s, v15.4s
+	WORD $0x4e30e60f // fcmeq v15.4s, v16.4s, v16.4s
+	WORD $0x4ea01e10 // orr v16.16b, v16.16b, v0.16b
+	WORD $0x6eaf1dd0 // bit v16.16b, v14.16b, v15.16b
+	WORD $0x6f30060e // ushr v14.4s, v16.4s, #16
+	WORD $0x0e6129ce // xtn v14.4h, v14.4s
+	FMOVD F14, 16(R5)
+	WORD $0x6f30062e // ushr v14.4s, v17.4s, #16
+	FMOVQ 16(R0), F15
+	WORD $0x4e2f1dce // and v14.16b, v14.16b, v15.16b
+	WORD $0x4eae862e // add v14.4s, v17.4s, v14.4s
+	FMOVQ 32(R0), F15
+	WORD $0x4eaf85ce // add v14.4s, v14.4s, v15.4s
+	WORD $0x4e31e62f // fcmeq v15.4s, v17.4s, v17.4s
+	WORD $0x4ea01e30 // orr v16.16b, v17.16b, v0.16b
+	WORD $0x6eaf1dd0 // bit v16.16b, v14.16b, v15.16b
+	WORD $0x6f30060e // ushr v14.4s, v16.4s, #16
+	WORD $0x0e6129ce // xtn v14.4h, v14.4s
+	FMOVD F14, 24(R5)
+	ADD $16, R4, R4
+	SUB $16, R3, R3
+	CMP $16, R3
+	BGE loop2
+skip1:
+	CMP $1, R3
+	BLT skip4
+	FMOVQ 48(R0), F0
+	FMOVQ 192(R0), F1
+	FMOVQ 208(R0), F2
+	FMOVQ 224(R0), F3
+	FMOVQ 240(R0), F4
+	FMOVQ 256(R0), F5
+	FMOVQ 272(R0), F6
+	FMOVQ 288(R0), F7
+	FMOVQ 64(R0), F8
+	FMOVQ 336(R0), F9
+	FMOVQ 352(R0), F10
+	FMOVQ 368(R0), F11
+	FMOVQ 384(R0), F12
+	FMOVQ 400(R0), F13
+	FMOVQ 416(R0), F14
+	FMOVQ 432(R0), F15
+	FMOVQ 448(R0), F16
+	FMOVQ 464(R0), F17
+	FMOVQ 16(R0), F18
+	FMOVQ 32(R0), F19
+loop5:
+	ADD R4<<1, R2, R5
+	CMP $4, R3
+	BLT cut394
+	FMOVD 0(R5), F20
+back394:
+	WORD $0x2e613a94 // shll v20.4s, v20.4h, #16
+	WORD $0x4ea08695 // add v21.4s, v20.4s, v0.4s
+	WORD $0x4e211eb6 // and v22.16b, v21.16b, v1.16b
+	WORD $0x4ea286d6 // add v22.4s, v22.4s, v2.4s
+	WORD $0x6f2906b5 // ushr v21.4s, v21.4s, #23
+	WORD $0x4ea31eb5 // orr v21.16b, v21.16b, v3.16b
+	WORD $0x4ea4d6b5 // fsub v21.4s, v21.4s, v4.4s
+	WORD $0x4e25f697 // fmax v23.4s, v20.4s, v5.4s
+	WORD $0x4ea6f6f7 // fmin v23.4s, v23.4s, v6.4s
+	WORD $0x4e34e6f7 // fcmeq v23.4s, v23.4s, v20.4s
+	WORD $0x6e205af7 // mvn v23.16b, v23.16b
+	WORD $0x4e271ef7 // and v23.16b, v23.16b, v7.16b
+	WORD $0x4eb1baf7 // addv s23, v23.4s
+	WORD $0x1e2602e5 // fmov w5, s23
+	CBZ R5, skip6
+	FMOVQ 256(R0), F21
+	WORD $0x6eb4e6b5 // fcmgt v21.4s, v21.4s, v20.4s
+	FMOVQ 224(R0), F22
+	WORD $0x6e36de96 // fmul v22.4s, v20.4s, v22.4s
+	WORD $0x6ef51e96 // bif v22.16b, v20.16b, v21.16b
+	FMOVQ 48(R0), F23
+	WORD $0x4eb786d7 // add v23.4s, v22.4s, v23.4s
+	FMOVQ 192(R0), F22
+	WORD $0x4e361ef6 // and v22.16b, v23.16b, v22.16b
+	FMOVQ 208(R0), F24
+	WORD $0x4eb886d6 // add v22.4s, v22.4s, v24.4s
+	WORD $0x6f2906f7 // ushr v23.4s, v23.4s, #23
+	FMOVQ 224(R0), F24
+	WORD $0x4eb81ef7 // orr v23.16b, v23.16b, v24.16b
+	FMOVQ 240(R0), F24
+	WORD $0x4eb8d6f7 // fsub v23.4s, v23.4s, v24.4s
+	FMOVQ 304(R0), F24
+	WORD $0x4e351f15 // and v21.16b, v24.16b, v21.16b
+	WORD $0x4eb5d6f5 // fsub v21.4s, v23.4s, v21.4s
+	FMOVQ 272(R0), F23
+	WORD $0x6e34e6f7 // fcmge v23.4s, v23.4s, v20.4s
+	WORD $0x6ef71e95 // bif v21.16b, v20.16b, v23.16b
+	WORD $0x6f00e417 // movi v23.2d, #0
+	WORD $0x4e37e697 // fcmeq v23.4s, v20.4s, v23.4s
+	FMOVQ 320(R0), F24
+	WORD $0x6eb71f15 // bit v21.16b, v24.16b, v23.16b
+	WORD $0x6f00e417 // movi v23.2d, #0
+	WORD $0x6eb4e6f4 // fcmgt v20.4s, v23.4s, v20.4s
+	FMOVQ 0(R0), F23
+	WORD $0x6eb41ef5 // bit v21.16b, v23.16b, v20.16b
+skip6:
+	WORD $0x4ea8d6d4 // fsub v20.4s, v22.4s, v8.4s
+	VMOV V10.B16, V22.B16
+	WORD $0x4e29ce96 // fmla v22.4s, v20.4s, v9.4s
+	VMOV V11.B16, V23.B16
+	WORD $0x4e34ced7 // fmla v23.4s, v22.4s, v20.4s
+	VMOV V12.B16, V22.B16
+	WORD $0x4e34cef6 // fmla v22.4s, v23.4s, v20.4s
+	VMOV V13.B16, V23.B16
+	WORD $0x4e34ced7 // fmla v23.4s, v22.4s, v20.4s
+	VMOV V14.B16, V22.B16
+	WORD $0x4e34cef6 // fmla v22.4s, v23.4s, v20.4s
+	VMOV V15.B16, V23.B16
+	WORD $0x4e34ced7 // fmla v23.4s, v22.4s, v20.4s
+	VMOV V16.B16, V22.B16
+	WORD $0x4e34cef6 // fmla v22.4s, v23.4s, v20.4s
+	WORD $0x6e34de97 // fmul v23.4s, v20.4s, v20.4s
+	WORD $0x4e36cef4 // fmla v20.4s, v23.4s, v22.4s
+	WORD $0x4e31ceb4 // fmla v20.4s, v21.4s, v17.4s
+	WORD $0x6f300695 // ushr v21.4s, v20.4s, #16
+	WORD $0x4e321eb5 // and v21.16b, v21.16b, v18.16b
+	WORD $0x4eb58695 // add v21.4s, v20.4s, v21.4s
+	WORD $0x4eb386b5 // add v21.4s, v21.4s, v19.4s
+	WORD $0x4e34e696 // fcmeq v22.4s, v20.4s, v20.4s
+	WORD $0x4ea01e94 // orr v20.16b, v20.16b, v0.16b
+	WORD $0x6eb61eb4 // bit v20.16b, v21.16b, v22.16b
+	WORD $0x6f300694 // ushr v20.4s, v20.4s, #16
+	WORD $0x0e612a94 // xtn v20.4h, v20.4s
+	ADD R4<<1, R1, R5
+	CMP $4, R3
+	BLT cut503
+	FMOVD F20, 0(R5)
+back503:
+	ADD $4, R4, R4
+	SUB $4, R3, R3
+	CMP $1, R3
+	BGE loop5
+skip4:
+	RET
+cut394:
+	VMOVI $0, V20.B16
+	ADD $0, R5, R17
+	VLD1.P 2(R17), V20.H[0]
+	CMP $2, R3
+	BLT back394
+	VLD1.P 2(R17), V20.H[1]
+	BEQ back394
+	VLD1.P 2(R17), V20.H[2]
+	B back394
+cut503:
+	ADD $0, R5, R17
+	VST1.P V20.H[0], 2(R17)
+	CMP $2, R3
+	BLT back503
+	VST1.P V20.H[1], 2(R17)
+	BEQ back503
+	VST1.P V20.H[2], 2(R17)
+	B back503
 
 // func mapLog2F32NEON(dst, a, b, c []float32, params *[3]float32)
 TEXT ·mapLog2F32NEON(SB), NOSPLIT, $0-104
@@ -4012,6 +7464,892 @@ cut440:
 	BEQ back440
 	VST1.P V18.S[2], 4(R17)
 	B back440
+
+// func mapLog2F16NEON(dst, a, b, c []uint16, params *[3]float32)
+TEXT ·mapLog2F16NEON(SB), NOSPLIT, $0-104
+	MOVD $constants<>(SB), R0
+	MOVD dst_base+0(FP), R1
+	MOVD a_base+24(FP), R2
+	MOVD dst_len+8(FP), R3
+	MOVD $0, R4
+	CMP $16, R3
+	BLT skip1
+	FMOVQ 48(R0), F0
+	FMOVQ 192(R0), F1
+	FMOVQ 208(R0), F2
+	FMOVQ 224(R0), F3
+	FMOVQ 240(R0), F4
+	FMOVQ 256(R0), F5
+	FMOVQ 272(R0), F6
+	FMOVQ 288(R0), F7
+	FMOVQ 64(R0), F8
+	FMOVQ 336(R0), F9
+	FMOVQ 352(R0), F10
+	FMOVQ 368(R0), F11
+	FMOVQ 384(R0), F12
+	FMOVQ 400(R0), F13
+loop2:
+	ADD R4<<1, R1, R5
+	PRFM 2048(R5), PLDL1KEEP
+	ADD R4<<1, R2, R5
+	PRFM 2048(R5), PLDL1KEEP
+	FMOVD 0(R5), F14
+	WORD $0x0e2179ce // fcvtl v14.4s, v14.4h
+	FMOVD 8(R5), F15
+	WORD $0x0e2179ef // fcvtl v15.4s, v15.4h
+	FMOVD 16(R5), F16
+	WORD $0x0e217a10 // fcvtl v16.4s, v16.4h
+	FMOVD 24(R5), F17
+	WORD $0x0e217a31 // fcvtl v17.4s, v17.4h
+	WORD $0x4ea085d2 // add v18.4s, v14.4s, v0.4s
+	WORD $0x4ea085f3 // add v19.4s, v15.4s, v0.4s
+	WORD $0x4ea08614 // add v20.4s, v16.4s, v0.4s
+	WORD $0x4ea08635 // add v21.4s, v17.4s, v0.4s
+	WORD $0x4e211e56 // and v22.16b, v18.16b, v1.16b
+	WORD $0x4e211e77 // and v23.16b, v19.16b, v1.16b
+	WORD $0x4e211e98 // and v24.16b, v20.16b, v1.16b
+	WORD $0x4e211eb9 // and v25.16b, v21.16b, v1.16b
+	WORD $0x4ea286d6 // add v22.4s, v22.4s, v2.4s
+	WORD $0x4ea286f7 // add v23.4s, v23.4s, v2.4s
+	WORD $0x4ea28718 // add v24.4s, v24.4s, v2.4s
+	WORD $0x4ea28739 // add v25.4s, v25.4s, v2.4s
+	WORD $0x6f290652 // ushr v18.4s, v18.4s, #23
+	WORD $0x6f290673 // ushr v19.4s, v19.4s, #23
+	WORD $0x6f290694 // ushr v20.4s, v20.4s, #23
+	WORD $0x6f2906b5 // ushr v21.4s, v21.4s, #23
+	WORD $0x4ea31e52 // orr v18.16b, v18.16b, v3.16b
+	WORD $0x4ea31e73 // orr v19.16b, v19.16b, v3.16b
+	WORD $0x4ea31e94 // orr v20.16b, v20.16b, v3.16b
+	WORD $0x4ea31eb5 // orr v21.16b, v21.16b, v3.16b
+	WORD $0x4ea4d652 // fsub v18.4s, v18.4s, v4.4s
+	WORD $0x4ea4d673 // fsub v19.4s, v19.4s, v4.4s
+	WORD $0x4ea4d694 // fsub v20.4s, v20.4s, v4.4s
+	WORD $0x4ea4d6b5 // fsub v21.4s, v21.4s, v4.4s
+	WORD $0x4e25f5da // fmax v26.4s, v14.4s, v5.4s
+	WORD $0x4e25f5fb // fmax v27.4s, v15.4s, v5.4s
+	WORD $0x4e25f61c // fmax v28.4s, v16.4s, v5.4s
+	WORD $0x4e25f63d // fmax v29.4s, v17.4s, v5.4s
+	WORD $0x4ea6f75a // fmin v26.4s, v26.4s, v6.4s
+	WORD $0x4ea6f77b // fmin v27.4s, v27.4s, v6.4s
+	WORD $0x4ea6f79c // fmin v28.4s, v28.4s, v6.4s
+	WORD $0x4ea6f7bd // fmin v29.4s, v29.4s, v6.4s
+	WORD $0x4e2ee75a // fcmeq v26.4s, v26.4s, v14.4s
+	WORD $0x6e205b5a // mvn v26.16b, v26.16b
+	WORD $0x4e2fe77b // fcmeq v27.4s, v27.4s, v15.4s
+	WORD $0x6e205b7b // mvn v27.16b, v27.16b
+	WORD $0x4e30e79c // fcmeq v28.4s, v28.4s, v16.4s
+	WORD $0x6e205b9c // mvn v28.16b, v28.16b
+	WORD $0x4e31e7bd // fcmeq v29.4s, v29.4s, v17.4s
+	WORD $0x6e205bbd // mvn v29.16b, v29.16b
+	WORD $0x4ebb1f5a // orr v26.16b, v26.16b, v27.16b
+	WORD $0x4ebc1f5a // orr v26.16b, v26.16b, v28.16b
+	WORD $0x4ebd1f5a // orr v26.16b, v26.16b, v29.16b
+	WORD $0x4e271f5a // and v26.16b, v26.16b, v7.16b
+	WORD $0x4eb1bb5a // addv s26, v26.4s
+	WORD $0x1e260345 // fmov w5, s26
+	CBZ R5, skip3
+	FMOVQ 256(R0), F18
+	WORD $0x6eaee652 // fcmgt v18.4s, v18.4s, v14.4s
+	FMOVQ 224(R0), F19
+	WORD $0x6e33ddd3 // fmul v19.4s, v14.4s, v19.4s
+	WORD $0x6ef21dd3 // bif v19.16b, v14.16b, v18.16b
+	FMOVQ 48(R0), F20
+	WORD $0x4eb48673 // add v19.4s, v19.4s, v20.4s
+	FMOVQ 192(R0), F20
+	WORD $0x4e341e74 // and v20.16b, v19.16b, v20.16b
+	FMOVQ 208(R0), F21
+	WORD $0x4eb58696 // add v22.4s, v20.4s, v21.4s
+	WORD $0x6f290673 // ushr v19.4s, v19.4s, #23
+	FMOVQ 224(R0), F20
+	WORD $0x4eb41e73 // orr v19.16b, v19.16b, v20.16b
+	FMOVQ 240(R0), F20
+	WORD $0x4eb4d673 // fsub v19.4s, v19.4s, v20.4s
+	FMOVQ 304(R0), F20
+	WORD $0x4e321e92 // and v18.16b, v20.16b, v18.16b
+	WORD $0x4eb2d672 // fsub v18.4s, v19.4s, v18.4s
+	FMOVQ 272(R0), F19
+	WORD $0x6e2ee673 // fcmge v19.4s, v19.4s, v14.4s
+	WORD $0x6ef31dd2 // bif v18.16b, v14.16b, v19.16b
+	WORD $0x6f00e413 // movi v19.2d, #0
+	WORD $0x4e33e5d3 // fcmeq v19.4s, v14.4s, v19.4s
+	FMOVQ 320(R0), F20
+	WORD $0x6eb31e92 // bit v18.16b, v20.16b, v19.16b
+	WORD $0x6f00e413 // movi v19.2d, #0
+	WORD $0x6eaee66e // fcmgt v14.4s, v19.4s, v14.4s
+	FMOVQ 0(R0), F19
+	WORD $0x6eae1e72 // bit v18.16b, v19.16b, v14.16b
+	FMOVQ 256(R0), F14
+	WORD $0x6eafe5ce // fcmgt v14.4s, v14.4s, v15.4s
+	FMOVQ 224(R0), F19
+	WORD $0x6e33ddf3 // fmul v19.4s, v15.4s, v19.4s
+	WORD $0x6eee1df3 // bif v19.16b, v15.16b, v14.16b
+	FMOVQ 48(R0), F20
+	WORD $0x4eb48673 // add v19.4s, v19.4s, v20.4s
+	FMOVQ 192(R0), F20
+	WORD $0x4e341e74 // and v20.16b, v19.16b, v20.16b
+	FMOVQ 208(R0), F21
+	WORD $0x4eb58697 // add v23.4s, v20.4s, v21.4s
+	WORD $0x6f290673 // ushr v19.4s, v19.4s, #23
+	FMOVQ 224(R0), F20
+	WORD $0x4eb41e73 // orr v19.16b, v19.16b, v20.16b
+	FMOVQ 240(R0), F20
+	WORD $0x4eb4d673 // fsub v19.4s, v19.4s, v20.4s
+	FMOVQ 304(R0), F20
+	WORD $0x4e2e1e8e // and v14.16b, v20.16b, v14.16b
+	WORD $0x4eaed673 // fsub v19.4s, v19.4s, v14.4s
+	FMOVQ 272(R0), F14
+	WORD $0x6e2fe5ce // fcmge v14.4s, v14.4s, v15.4s
+	WORD $0x6eee1df3 // bif v19.16b, v15.16b, v14.16b
+	WORD $0x6f00e40e // movi v14.2d, #0
+	WORD $0x4e2ee5ee // fcmeq v14.4s, v15.4s, v14.4s
+	FMOVQ 320(R0), F20
+	WORD $0x6eae1e93 // bit v19.16b, v20.16b, v14.16b
+	WORD $0x6f00e40e // movi v14.2d, #0
+	WORD $0x6eafe5ce // fcmgt v14.4s, v14.4s, v15.4s
+	FMOVQ 0(R0), F15
+	WORD $0x6eae1df3 // bit v19.16b, v15.16b, v14.16b
+	FMOVQ 256(R0), F14
+	WORD $0x6eb0e5ce // fcmgt v14.4s, v14.4s, v16.4s
+	FMOVQ 224(R0), F15
+	WORD $0x6e2fde0f // fmul v15.4s, v16.4s, v15.4s
+	WORD $0x6eee1e0f // bif v15.16b, v16.16b, v14.16b
+	FMOVQ 48(R0), F20
+	WORD $0x4eb485ef // add v15.4s, v15.4s, v20.4s
+	FMOVQ 192(R0), F20
+	WORD $0x4e341df4 // and v20.16b, v15.16b, v20.16b
+	FMOVQ 208(R0), F21
+	WORD $0x4eb58698 // add v24.4s, v20.4s, v21.4s
+	WORD $0x6f2905ef // ushr v15.4s, v15.4s, #23
+	FMOVQ 224(R0), F20
+	WORD $0x4eb41def // orr v15.16b, v15.16b, v20.16b
+	FMOVQ 240(R0), F20
+	WORD $0x4eb4d5ef // fsub v15.4s, v15.4s, v20.4s
+	FMOVQ 304(R0), F20
+	WORD $0x4e2e1e8e // and v14.16b, v20.16b, v14.16b
+	WORD $0x4eaed5f4 // fsub v20.4s, v15.4s, v14.4s
+	FMOVQ 272(R0), F14
+	WORD $0x6e30e5ce // fcmge v14.4s, v14.4s, v16.4s
+	WORD $0x6eee1e14 // bif v20.16b, v16.16b, v14.16b
+	WORD $0x6f00e40e // movi v14.2d, #0
+	WORD $0x4e2ee60e // fcmeq v14.4s, v16.4s, v14.4s
+	FMOVQ 320(R0), F15
+	WORD $0x6eae1df4 // bit v20.16b, v15.16b, v14.16b
+	WORD $0x6f00e40e // movi v14.2d, #0
+	WORD $0x6eb0e5ce // fcmgt v14.4s, v14.4s, v16.4s
+	FMOVQ 0(R0), F15
+	WORD $0x6eae1df4 // bit v20.16b, v15.16b, v14.16b
+	FMOVQ 256(R0), F14
+	WORD $0x6eb1e5ce // fcmgt v14.4s, v14.4s, v17.4s
+	FMOVQ 224(R0), F15
+	WORD $0x6e2fde2f // fmul v15.4s, v17.4s, v15.4s
+	WORD $0x6eee1e2f // bif v15.16b, v17.16b, v14.16b
+	FMOVQ 48(R0), F16
+	WORD $0x4eb085ef // add v15.4s, v15.4s, v16.4s
+	FMOVQ 192(R0), F16
+	WORD $0x4e301df0 // and v16.16b, v15.16b, v16.16b
+	FMOVQ 208(R0), F21
+	WORD $0x4eb58619 // add v25.4s, v16.4s, v21.4s
+	WORD $0x6f2905ef // ushr v15.4s, v15.4s, #23
+	FMOVQ 224(R0), F16
+	WORD $0x4eb01def // orr v15.16b, v15.16b, v16.16b
+	FMOVQ 240(R0), F16
+	WORD $0x4eb0d5ef // fsub v15.4s, v15.4s, v16.4s
+	FMOVQ 304(R0), F16
+	WORD $0x4e2e1e0e // and v14.16b, v16.16b, v14.16b
+	WORD $0x4eaed5f5 // fsub v21.4s, v15.4s, v14.4s
+	FMOVQ 272(R0), F14
+	WORD $0x6e31e5ce // fcmge v14.4s, v14.4s, v17.4s
+	WORD $0x6eee1e35 // bif v21.16b, v17.16b, v14.16b
+	WORD $0x6f00e40e // movi v14.2d, #0
+	WORD $0x4e2ee62e // fcmeq v14.4s, v17.4s, v14.4s
+	FMOVQ 320(R0), F15
+	WORD $0x6eae1df5 // bit v21.16b, v15.16b, v14.16b
+	WORD $0x6f00e40e // movi v14.2d, #0
+	WORD $0x6eb1e5ce // fcmgt v14.4s, v14.4s, v17.4s
+	FMOVQ 0(R0), F15
+	WORD $0x6eae1df5 // bit v21.16b, v15.16b, v14.16b
+skip3:
+	WORD $0x4ea8d6ce // fsub v14.4s, v22.4s, v8.4s
+	WORD $0x4ea8d6ef // fsub v15.4s, v23.4s, v8.4s
+	WORD $0x4ea8d710 // fsub v16.4s, v24.4s, v8.4s
+	WORD $0x4ea8d731 // fsub v17.4s, v25.4s, v8.4s
+	VMOV V10.B16, V22.B16
+	WORD $0x4e29cdd6 // fmla v22.4s, v14.4s, v9.4s
+	VMOV V10.B16, V23.B16
+	WORD $0x4e29cdf7 // fmla v23.4s, v15.4s, v9.4s
+	VMOV V10.B16, V24.B16
+	WORD $0x4e29ce18 // fmla v24.4s, v16.4s, v9.4s
+	VMOV V10.B16, V25.B16
+	WORD $0x4e29ce39 // fmla v25.4s, v17.4s, v9.4s
+	VMOV V11.B16, V26.B16
+	WORD $0x4e2eceda // fmla v26.4s, v22.4s, v14.4s
+	VMOV V11.B16, V22.B16
+	WORD $0x4e2fcef6 // fmla v22.4s, v23.4s, v15.4s
+	VMOV V11.B16, V23.B16
+	WORD $0x4e30cf17 // fmla v23.4s, v24.4s, v16.4s
+	VMOV V11.B16, V24.B16
+	WORD $0x4e31cf38 // fmla v24.4s, v25.4s, v17.4s
+	VMOV V12.B16, V25.B16
+	WORD $0x4e2ecf59 // fmla v25.4s, v26.4s, v14.4s
+	VMOV V12.B16, V26.B16
+	WORD $0x4e2fceda // fmla v26.4s, v22.4s, v15.4s
+	VMOV V12.B16, V22.B16
+	WORD $0x4e30cef6 // fmla v22.4s, v23.4s, v16.4s
+	VMOV V12.B16, V23.B16
+	WORD $0x4e31cf17 // fmla v23.4s, v24.4s, v17.4s
+	VMOV V13.B16, V24.B16
+	WORD $0x4e2ecf38 // fmla v24.4s, v25.4s, v14.4s
+	VMOV V13.B16, V25.B16
+	WORD $0x4e2fcf59 // fmla v25.4s, v26.4s, v15.4s
+	VMOV V13.B16, V26.B16
+	WORD $0x4e30ceda // fmla v26.4s, v22.4s, v16.4s
+	VMOV V13.B16, V22.B16
+	WORD $0x4e31cef6 // fmla v22.4s, v23.4s, v17.4s
+	FMOVQ 416(R0), F23
+	VMOV V23.B16, V27.B16
+	WORD $0x4e2ecf1b // fmla v27.4s, v24.4s, v14.4s
+	VMOV V23.B16, V24.B16
+	WORD $0x4e2fcf38 // fmla v24.4s, v25.4s, v15.4s
+	VMOV V23.B16, V25.B16
+	WORD $0x4e30cf59 // fmla v25.4s, v26.4s, v16.4s
+	WORD $0x4e31ced7 // fmla v23.4s, v22.4s, v17.4s
+	FMOVQ 432(R0), F22
+	VMOV V22.B16, V26.B16
+	WORD $0x4e2ecf7a // fmla v26.4s, v27.4s, v14.4s
+	VMOV V22.B16, V27.B16
+	WORD $0x4e2fcf1b // fmla v27.4s, v24.4s, v15.4s
+	VMOV V22.B16, V24.B16
+	WORD $0x4e30cf38 // fmla v24.4s, v25.4s, v16.4s
+	WORD $0x4e31cef6 // fmla v22.4s, v23.4s, v17.4s
+	FMOVQ 448(R0), F23
+	VMOV V23.B16, V25.B16
+	WORD $0x4e2ecf59 // fmla v25.4s, v26.4s, v14.4s
+	VMOV V23.B16, V26.B16
+	WORD $0x4e2fcf7a // fmla v26.4s, v27.4s, v15.4s
+	VMOV V23.B16, V27.B16
+	WORD $0x4e30cf1b // fmla v27.4s, v24.4s, v16.4s
+	WORD $0x4e31ced7 // fmla v23.4s, v22.4s, v17.4s
+	WORD $0x6e2eddd6 // fmul v22.4s, v14.4s, v14.4s
+	WORD $0x6e2fddf8 // fmul v24.4s, v15.4s, v15.4s
+	WORD $0x6e30de1c // fmul v28.4s, v16.4s, v16.4s
+	WORD $0x6e31de3d // fmul v29.4s, v17.4s, v17.4s
+	WORD $0x4e39cece // fmla v14.4s, v22.4s, v25.4s
+	WORD $0x4e3acf0f // fmla v15.4s, v24.4s, v26.4s
+	WORD $0x4e3bcf90 // fmla v16.4s, v28.4s, v27.4s
+	WORD $0x4e37cfb1 // fmla v17.4s, v29.4s, v23.4s
+	FMOVQ 480(R0), F22
+	WORD $0x6e36ddce // fmul v14.4s, v14.4s, v22.4s
+	WORD $0x6e36ddef // fmul v15.4s, v15.4s, v22.4s
+	WORD $0x6e36de10 // fmul v16.4s, v16.4s, v22.4s
+	WORD $0x6e36de31 // fmul v17.4s, v17.4s, v22.4s
+	WORD $0x4e28ce4e // fmla v14.4s, v18.4s, v8.4s
+	WORD $0x4e28ce6f // fmla v15.4s, v19.4s, v8.4s
+	WORD $0x4e28ce90 // fmla v16.4s, v20.4s, v8.4s
+	WORD $0x4e28ceb1 // fmla v17.4s, v21.4s, v8.4s
+	WORD $0x0e2169ce // fcvtn v14.4h, v14.4s
+	ADD R4<<1, R1, R5
+	FMOVD F14, 0(R5)
+	WORD $0x0e2169ee // fcvtn v14.4h, v15.4s
+	FMOVD F14, 8(R5)
+	WORD $0x0e216a0e // fcvtn v14.4h, v16.4s
+	FMOVD F14, 16(R5)
+	WORD $0x0e216a2e // fcvtn v14.4h, v17.4s
+	FMOVD F14, 24(R5)
+	ADD $16, R4, R4
+	SUB $16, R3, R3
+	CMP $16, R3
+	BGE loop2
+skip1:
+	CMP $1, R3
+	BLT skip4
+	FMOVQ 48(R0), F0
+	FMOVQ 192(R0), F1
+	FMOVQ 208(R0), F2
+	FMOVQ 224(R0), F3
+	FMOVQ 240(R0), F4
+	FMOVQ 256(R0), F5
+	FMOVQ 272(R0), F6
+	FMOVQ 288(R0), F7
+	FMOVQ 64(R0), F8
+	FMOVQ 336(R0), F9
+	FMOVQ 352(R0), F10
+	FMOVQ 368(R0), F11
+	FMOVQ 384(R0), F12
+	FMOVQ 400(R0), F13
+	FMOVQ 416(R0), F14
+	FMOVQ 432(R0), F15
+	FMOVQ 448(R0), F16
+	FMOVQ 480(R0), F17
+loop5:
+	ADD R4<<1, R2, R5
+	CMP $4, R3
+	BLT cut351
+	FMOVD 0(R5), F18
+back351:
+	WORD $0x0e217a52 // fcvtl v18.4s, v18.4h
+	WORD $0x4ea08653 // add v19.4s, v18.4s, v0.4s
+	WORD $0x4e211e74 // and v20.16b, v19.16b, v1.16b
+	WORD $0x4ea28694 // add v20.4s, v20.4s, v2.4s
+	WORD $0x6f290673 // ushr v19.4s, v19.4s, #23
+	WORD $0x4ea31e73 // orr v19.16b, v19.16b, v3.16b
+	WORD $0x4ea4d673 // fsub v19.4s, v19.4s, v4.4s
+	WORD $0x4e25f655 // fmax v21.4s, v18.4s, v5.4s
+	WORD $0x4ea6f6b5 // fmin v21.4s, v21.4s, v6.4s
+	WORD $0x4e32e6b5 // fcmeq v21.4s, v21.4s, v18.4s
+	WORD $0x6e205ab5 // mvn v21.16b, v21.16b
+	WORD $0x4e271eb5 // and v21.16b, v21.16b, v7.16b
+	WORD $0x4eb1bab5 // addv s21, v21.4s
+	WORD $0x1e2602a5 // fmov w5, s21
+	CBZ R5, skip6
+	FMOVQ 256(R0), F19
+	WORD $0x6eb2e673 // fcmgt v19.4s, v19.4s, v18.4s
+	FMOVQ 224(R0), F20
+	WORD $0x6e34de54 // fmul v20.4s, v18.4s, v20.4s
+	WORD $0x6ef31e54 // bif v20.16b, v18.16b, v19.16b
+	FMOVQ 48(R0), F21
+	WORD $0x4eb58695 // add v21.4s, v20.4s, v21.4s
+	FMOVQ 192(R0), F20
+	WORD $0x4e341eb4 // and v20.16b, v21.16b, v20.16b
+	FMOVQ 208(R0), F22
+	WORD $0x4eb68694 // add v20.4s, v20.4s, v22.4s
+	WORD $0x6f2906b5 // ushr v21.4s, v21.4s, #23
+	FMOVQ 224(R0), F22
+	WORD $0x4eb61eb5 // orr v21.16b, v21.16b, v22.16b
+	FMOVQ 240(R0), F22
+	WORD $0x4eb6d6b5 // fsub v21.4s, v21.4s, v22.4s
+	FMOVQ 304(R0), F22
+	WORD $0x4e331ed3 // and v19.16b, v22.16b, v19.16b
+	WORD $0x4eb3d6b3 // fsub v19.4s, v21.4s, v19.4s
+	FMOVQ 272(R0), F21
+	WORD $0x6e32e6b5 // fcmge v21.4s, v21.4s, v18.4s
+	WORD $0x6ef51e53 // bif v19.16b, v18.16b, v21.16b
+	WORD $0x6f00e415 // movi v21.2d, #0
+	WORD $0x4e35e655 // fcmeq v21.4s, v18.4s, v21.4s
+	FMOVQ 320(R0), F22
+	WORD $0x6eb51ed3 // bit v19.16b, v22.16b, v21.16b
+	WORD $0x6f00e415 // movi v21.2d, #0
+	WORD $0x6eb2e6b2 // fcmgt v18.4s, v21.4s, v18.4s
+	FMOVQ 0(R0), F21
+	WORD $0x6eb21eb3 // bit v19.16b, v21.16b, v18.16b
+skip6:
+	WORD $0x4ea8d692 // fsub v18.4s, v20.4s, v8.4s
+	VMOV V10.B16, V20.B16
+	WORD $0x4e29ce54 // fmla v20.4s, v18.4s, v9.4s
+	VMOV V11.B16, V21.B16
+	WORD $0x4e32ce95 // fmla v21.4s, v20.4s, v18.4s
+	VMOV V12.B16, V20.B16
+	WORD $0x4e32ceb4 // fmla v20.4s, v21.4s, v18.4s
+	VMOV V13.B16, V21.B16
+	WORD $0x4e32ce95 // fmla v21.4s, v20.4s, v18.4s
+	VMOV V14.B16, V20.B16
+	WORD $0x4e32ceb4 // fmla v20.4s, v21.4s, v18.4s
+	VMOV V15.B16, V21.B16
+	WORD $0x4e32ce95 // fmla v21.4s, v20.4s, v18.4s
+	VMOV V16.B16, V20.B16
+	WORD $0x4e32ceb4 // fmla v20.4s, v21.4s, v18.4s
+	WORD $0x6e32de55 // fmul v21.4s, v18.4s, v18.4s
+	WORD $0x4e34ceb2 // fmla v18.4s, v21.4s, v20.4s
+	WORD $0x6e31de52 // fmul v18.4s, v18.4s, v17.4s
+	WORD $0x4e28ce72 // fmla v18.4s, v19.4s, v8.4s
+	WORD $0x0e216a52 // fcvtn v18.4h, v18.4s
+	ADD R4<<1, R1, R5
+	CMP $4, R3
+	BLT cut450
+	FMOVD F18, 0(R5)
+back450:
+	ADD $4, R4, R4
+	SUB $4, R3, R3
+	CMP $1, R3
+	BGE loop5
+skip4:
+	RET
+cut351:
+	VMOVI $0, V18.B16
+	ADD $0, R5, R17
+	VLD1.P 2(R17), V18.H[0]
+	CMP $2, R3
+	BLT back351
+	VLD1.P 2(R17), V18.H[1]
+	BEQ back351
+	VLD1.P 2(R17), V18.H[2]
+	B back351
+cut450:
+	ADD $0, R5, R17
+	VST1.P V18.H[0], 2(R17)
+	CMP $2, R3
+	BLT back450
+	VST1.P V18.H[1], 2(R17)
+	BEQ back450
+	VST1.P V18.H[2], 2(R17)
+	B back450
+
+// func mapLog2BF16NEON(dst, a, b, c []uint16, params *[3]float32)
+TEXT ·mapLog2BF16NEON(SB), NOSPLIT, $0-104
+	MOVD $constants<>(SB), R0
+	MOVD dst_base+0(FP), R1
+	MOVD a_base+24(FP), R2
+	MOVD dst_len+8(FP), R3
+	MOVD $0, R4
+	CMP $16, R3
+	BLT skip1
+	FMOVQ 48(R0), F0
+	FMOVQ 192(R0), F1
+	FMOVQ 208(R0), F2
+	FMOVQ 224(R0), F3
+	FMOVQ 240(R0), F4
+	FMOVQ 256(R0), F5
+	FMOVQ 272(R0), F6
+	FMOVQ 288(R0), F7
+	FMOVQ 64(R0), F8
+	FMOVQ 336(R0), F9
+	FMOVQ 352(R0), F10
+	FMOVQ 368(R0), F11
+	FMOVQ 384(R0), F12
+	FMOVQ 400(R0), F13
+loop2:
+	ADD R4<<1, R1, R5
+	PRFM 2048(R5), PLDL1KEEP
+	ADD R4<<1, R2, R5
+	PRFM 2048(R5), PLDL1KEEP
+	FMOVD 0(R5), F14
+	WORD $0x2e6139ce // shll v14.4s, v14.4h, #16
+	FMOVD 8(R5), F15
+	WORD $0x2e6139ef // shll v15.4s, v15.4h, #16
+	FMOVD 16(R5), F16
+	WORD $0x2e613a10 // shll v16.4s, v16.4h, #16
+	FMOVD 24(R5), F17
+	WORD $0x2e613a31 // shll v17.4s, v17.4h, #16
+	WORD $0x4ea085d2 // add v18.4s, v14.4s, v0.4s
+	WORD $0x4ea085f3 // add v19.4s, v15.4s, v0.4s
+	WORD $0x4ea08614 // add v20.4s, v16.4s, v0.4s
+	WORD $0x4ea08635 // add v21.4s, v17.4s, v0.4s
+	WORD $0x4e211e56 // and v22.16b, v18.16b, v1.16b
+	WORD $0x4e211e77 // and v23.16b, v19.16b, v1.16b
+	WORD $0x4e211e98 // and v24.16b, v20.16b, v1.16b
+	WORD $0x4e211eb9 // and v25.16b, v21.16b, v1.16b
+	WORD $0x4ea286d6 // add v22.4s, v22.4s, v2.4s
+	WORD $0x4ea286f7 // add v23.4s, v23.4s, v2.4s
+	WORD $0x4ea28718 // add v24.4s, v24.4s, v2.4s
+	WORD $0x4ea28739 // add v25.4s, v25.4s, v2.4s
+	WORD $0x6f290652 // ushr v18.4s, v18.4s, #23
+	WORD $0x6f290673 // ushr v19.4s, v19.4s, #23
+	WORD $0x6f290694 // ushr v20.4s, v20.4s, #23
+	WORD $0x6f2906b5 // ushr v21.4s, v21.4s, #23
+	WORD $0x4ea31e52 // orr v18.16b, v18.16b, v3.16b
+	WORD $0x4ea31e73 // orr v19.16b, v19.16b, v3.16b
+	WORD $0x4ea31e94 // orr v20.16b, v20.16b, v3.16b
+	WORD $0x4ea31eb5 // orr v21.16b, v21.16b, v3.16b
+	WORD $0x4ea4d652 // fsub v18.4s, v18.4s, v4.4s
+	WORD $0x4ea4d673 // fsub v19.4s, v19.4s, v4.4s
+	WORD $0x4ea4d694 // fsub v20.4s, v20.4s, v4.4s
+	WORD $0x4ea4d6b5 // fsub v21.4s, v21.4s, v4.4s
+	WORD $0x4e25f5da // fmax v26.4s, v14.4s, v5.4s
+	WORD $0x4e25f5fb // fmax v27.4s, v15.4s, v5.4s
+	WORD $0x4e25f61c // fmax v28.4s, v16.4s, v5.4s
+	WORD $0x4e25f63d // fmax v29.4s, v17.4s, v5.4s
+	WORD $0x4ea6f75a // fmin v26.4s, v26.4s, v6.4s
+	WORD $0x4ea6f77b // fmin v27.4s, v27.4s, v6.4s
+	WORD $0x4ea6f79c // fmin v28.4s, v28.4s, v6.4s
+	WORD $0x4ea6f7bd // fmin v29.4s, v29.4s, v6.4s
+	WORD $0x4e2ee75a // fcmeq v26.4s, v26.4s, v14.4s
+	WORD $0x6e205b5a // mvn v26.16b, v26.16b
+	WORD $0x4e2fe77b // fcmeq v27.4s, v27.4s, v15.4s
+	WORD $0x6e205b7b // mvn v27.16b, v27.16b
+	WORD $0x4e30e79c // fcmeq v28.4s, v28.4s, v16.4s
+	WORD $0x6e205b9c // mvn v28.16b, v28.16b
+	WORD $0x4e31e7bd // fcmeq v29.4s, v29.4s, v17.4s
+	WORD $0x6e205bbd // mvn v29.16b, v29.16b
+	WORD $0x4ebb1f5a // orr v26.16b, v26.16b, v27.16b
+	WORD $0x4ebc1f5a // orr v26.16b, v26.16b, v28.16b
+	WORD $0x4ebd1f5a // orr v26.16b, v26.16b, v29.16b
+	WORD $0x4e271f5a // and v26.16b, v26.16b, v7.16b
+	WORD $0x4eb1bb5a // addv s26, v26.4s
+	WORD $0x1e260345 // fmov w5, s26
+	CBZ R5, skip3
+	FMOVQ 256(R0), F18
+	WORD $0x6eaee652 // fcmgt v18.4s, v18.4s, v14.4s
+	FMOVQ 224(R0), F19
+	WORD $0x6e33ddd3 // fmul v19.4s, v14.4s, v19.4s
+	WORD $0x6ef21dd3 // bif v19.16b, v14.16b, v18.16b
+	FMOVQ 48(R0), F20
+	WORD $0x4eb48673 // add v19.4s, v19.4s, v20.4s
+	FMOVQ 192(R0), F20
+	WORD $0x4e341e74 // and v20.16b, v19.16b, v20.16b
+	FMOVQ 208(R0), F21
+	WORD $0x4eb58696 // add v22.4s, v20.4s, v21.4s
+	WORD $0x6f290673 // ushr v19.4s, v19.4s, #23
+	FMOVQ 224(R0), F20
+	WORD $0x4eb41e73 // orr v19.16b, v19.16b, v20.16b
+	FMOVQ 240(R0), F20
+	WORD $0x4eb4d673 // fsub v19.4s, v19.4s, v20.4s
+	FMOVQ 304(R0), F20
+	WORD $0x4e321e92 // and v18.16b, v20.16b, v18.16b
+	WORD $0x4eb2d672 // fsub v18.4s, v19.4s, v18.4s
+	FMOVQ 272(R0), F19
+	WORD $0x6e2ee673 // fcmge v19.4s, v19.4s, v14.4s
+	WORD $0x6ef31dd2 // bif v18.16b, v14.16b, v19.16b
+	WORD $0x6f00e413 // movi v19.2d, #0
+	WORD $0x4e33e5d3 // fcmeq v19.4s, v14.4s, v19.4s
+	FMOVQ 320(R0), F20
+	WORD $0x6eb31e92 // bit v18.16b, v20.16b, v19.16b
+	WORD $0x6f00e413 // movi v19.2d, #0
+	WORD $0x6eaee66e // fcmgt v14.4s, v19.4s, v14.4s
+	FMOVQ 0(R0), F19
+	WORD $0x6eae1e72 // bit v18.16b, v19.16b, v14.16b
+	FMOVQ 256(R0), F14
+	WORD $0x6eafe5ce // fcmgt v14.4s, v14.4s, v15.4s
+	FMOVQ 224(R0), F19
+	WORD $0x6e33ddf3 // fmul v19.4s, v15.4s, v19.4s
+	WORD $0x6eee1df3 // bif v19.16b, v15.16b, v14.16b
+	FMOVQ 48(R0), F20
+	WORD $0x4eb48673 // add v19.4s, v19.4s, v20.4s
+	FMOVQ 192(R0), F20
+	WORD $0x4e341e74 // and v20.16b, v19.16b, v20.16b
+	FMOVQ 208(R0), F21
+	WORD $0x4eb58697 // add v23.4s, v20.4s, v21.4s
+	WORD $0x6f290673 // ushr v19.4s, v19.4s, #23
+	FMOVQ 224(R0), F20
+	WORD $0x4eb41e73 // orr v19.16b, v19.16b, v20.16b
+	FMOVQ 240(R0), F20
+	WORD $0x4eb4d673 // fsub v19.4s, v19.4s, v20.4s
+	FMOVQ 304(R0), F20
+	WORD $0x4e2e1e8e // and v14.16b, v20.16b, v14.16b
+	WORD $0x4eaed673 // fsub v19.4s, v19.4s, v14.4s
+	FMOVQ 272(R0), F14
+	WORD $0x6e2fe5ce // fcmge v14.4s, v14.4s, v15.4s
+	WORD $0x6eee1df3 // bif v19.16b, v15.16b, v14.16b
+	WORD $0x6f00e40e // movi v14.2d, #0
+	WORD $0x4e2ee5ee // fcmeq v14.4s, v15.4s, v14.4s
+	FMOVQ 320(R0), F20
+	WORD $0x6eae1e93 // bit v19.16b, v20.16b, v14.16b
+	WORD $0x6f00e40e // movi v14.2d, #0
+	WORD $0x6eafe5ce // fcmgt v14.4s, v14.4s, v15.4s
+	FMOVQ 0(R0), F15
+	WORD $0x6eae1df3 // bit v19.16b, v15.16b, v14.16b
+	FMOVQ 256(R0), F14
+	WORD $0x6eb0e5ce // fcmgt v14.4s, v14.4s, v16.4s
+	FMOVQ 224(R0), F15
+	WORD $0x6e2fde0f // fmul v15.4s, v16.4s, v15.4s
+	WORD $0x6eee1e0f // bif v15.16b, v16.16b, v14.16b
+	FMOVQ 48(R0), F20
+	WORD $0x4eb485ef // add v15.4s, v15.4s, v20.4s
+	FMOVQ 192(R0), F20
+	WORD $0x4e341df4 // and v20.16b, v15.16b, v20.16b
+	FMOVQ 208(R0), F21
+	WORD $0x4eb58698 // add v24.4s, v20.4s, v21.4s
+	WORD $0x6f2905ef // ushr v15.4s, v15.4s, #23
+	FMOVQ 224(R0), F20
+	WORD $0x4eb41def // orr v15.16b, v15.16b, v20.16b
+	FMOVQ 240(R0), F20
+	WORD $0x4eb4d5ef // fsub v15.4s, v15.4s, v20.4s
+	FMOVQ 304(R0), F20
+	WORD $0x4e2e1e8e // and v14.16b, v20.16b, v14.16b
+	WORD $0x4eaed5f4 // fsub v20.4s, v15.4s, v14.4s
+	FMOVQ 272(R0), F14
+	WORD $0x6e30e5ce // fcmge v14.4s, v14.4s, v16.4s
+	WORD $0x6eee1e14 // bif v20.16b, v16.16b, v14.16b
+	WORD $0x6f00e40e // movi v14.2d, #0
+	WORD $0x4e2ee60e // fcmeq v14.4s, v16.4s, v14.4s
+	FMOVQ 320(R0), F15
+	WORD $0x6eae1df4 // bit v20.16b, v15.16b, v14.16b
+	WORD $0x6f00e40e // movi v14.2d, #0
+	WORD $0x6eb0e5ce // fcmgt v14.4s, v14.4s, v16.4s
+	FMOVQ 0(R0), F15
+	WORD $0x6eae1df4 // bit v20.16b, v15.16b, v14.16b
+	FMOVQ 256(R0), F14
+	WORD $0x6eb1e5ce // fcmgt v14.4s, v14.4s, v17.4s
+	FMOVQ 224(R0), F15
+	WORD $0x6e2fde2f // fmul v15.4s, v17.4s, v15.4s
+	WORD $0x6eee1e2f // bif v15.16b, v17.16b, v14.16b
+	FMOVQ 48(R0), F16
+	WORD $0x4eb085ef // add v15.4s, v15.4s, v16.4s
+	FMOVQ 192(R0), F16
+	WORD $0x4e301df0 // and v16.16b, v15.16b, v16.16b
+	FMOVQ 208(R0), F21
+	WORD $0x4eb58619 // add v25.4s, v16.4s, v21.4s
+	WORD $0x6f2905ef // ushr v15.4s, v15.4s, #23
+	FMOVQ 224(R0), F16
+	WORD $0x4eb01def // orr v15.16b, v15.16b, v16.16b
+	FMOVQ 240(R0), F16
+	WORD $0x4eb0d5ef // fsub v15.4s, v15.4s, v16.4s
+	FMOVQ 304(R0), F16
+	WORD $0x4e2e1e0e // and v14.16b, v16.16b, v14.16b
+	WORD $0x4eaed5f5 // fsub v21.4s, v15.4s, v14.4s
+	FMOVQ 272(R0), F14
+	WORD $0x6e31e5ce // fcmge v14.4s, v14.4s, v17.4s
+	WORD $0x6eee1e35 // bif v21.16b, v17.16b, v14.16b
+	WORD $0x6f00e40e // movi v14.2d, #0
+	WORD $0x4e2ee62e // fcmeq v14.4s, v17.4s, v14.4s
+	FMOVQ 320(R0), F15
+	WORD $0x6eae1df5 // bit v21.16b, v15.16b, v14.16b
+	WORD $0x6f00e40e // movi v14.2d, #0
+	WORD $0x6eb1e5ce // fcmgt v14.4s, v14.4s, v17.4s
+	FMOVQ 0(R0), F15
+	WORD $0x6eae1df5 // bit v21.16b, v15.16b, v14.16b
+skip3:
+	WORD $0x4ea8d6ce // fsub v14.4s, v22.4s, v8.4s
+	WORD $0x4ea8d6ef // fsub v15.4s, v23.4s, v8.4s
+	WORD $0x4ea8d710 // fsub v16.4s, v24.4s, v8.4s
+	WORD $0x4ea8d731 // fsub v17.4s, v25.4s, v8.4s
+	VMOV V10.B16, V22.B16
+	WORD $0x4e29cdd6 // fmla v22.4s, v14.4s, v9.4s
+	VMOV V10.B16, V23.B16
+	WORD $0x4e29cdf7 // fmla v23.4s, v15.4s, v9.4s
+	VMOV V10.B16, V24.B16
+	WORD $0x4e29ce18 // fmla v24.4s, v16.4s, v9.4s
+	VMOV V10.B16, V25.B16
+	WORD $0x4e29ce39 // fmla v25.4s, v17.4s, v9.4s
+	VMOV V11.B16, V26.B16
+	WORD $0x4e2eceda // fmla v26.4s, v22.4s, v14.4s
+	VMOV V11.B16, V22.B16
+	WORD $0x4e2fcef6 // fmla v22.4s, v23.4s, v15.4s
+	VMOV V11.B16, V23.B16
+	WORD $0x4e30cf17 // fmla v23.4s, v24.4s, v16.4s
+	VMOV V11.B16, V24.B16
+	WORD $0x4e31cf38 // fmla v24.4s, v25.4s, v17.4s
+	VMOV V12.B16, V25.B16
+	WORD $0x4e2ecf59 // fmla v25.4s, v26.4s, v14.4s
+	VMOV V12.B16, V26.B16
+	WORD $0x4e2fceda // fmla v26.4s, v22.4s, v15.4s
+	VMOV V12.B16, V22.B16
+	WORD $0x4e30cef6 // fmla v22.4s, v23.4s, v16.4s
+	VMOV V12.B16, V23.B16
+	WORD $0x4e31cf17 // fmla v23.4s, v24.4s, v17.4s
+	VMOV V13.B16, V24.B16
+	WORD $0x4e2ecf38 // fmla v24.4s, v25.4s, v14.4s
+	VMOV V13.B16, V25.B16
+	WORD $0x4e2fcf59 // fmla v25.4s, v26.4s, v15.4s
+	VMOV V13.B16, V26.B16
+	WORD $0x4e30ceda // fmla v26.4s, v22.4s, v16.4s
+	VMOV V13.B16, V22.B16
+	WORD $0x4e31cef6 // fmla v22.4s, v23.4s, v17.4s
+	FMOVQ 416(R0), F23
+	VMOV V23.B16, V27.B16
+	WORD $0x4e2ecf1b // fmla v27.4s, v24.4s, v14.4s
+	VMOV V23.B16, V24.B16
+	WORD $0x4e2fcf38 // fmla v24.4s, v25.4s, v15.4s
+	VMOV V23.B16, V25.B16
+	WORD $0x4e30cf59 // fmla v25.4s, v26.4s, v16.4s
+	WORD $0x4e31ced7 // fmla v23.4s, v22.4s, v17.4s
+	FMOVQ 432(R0), F22
+	VMOV V22.B16, V26.B16
+	WORD $0x4e2ecf7a // fmla v26.4s, v27.4s, v14.4s
+	VMOV V22.B16, V27.B16
+	WORD $0x4e2fcf1b // fmla v27.4s, v24.4s, v15.4s
+	VMOV V22.B16, V24.B16
+	WORD $0x4e30cf38 // fmla v24.4s, v25.4s, v16.4s
+	WORD $0x4e31cef6 // fmla v22.4s, v23.4s, v17.4s
+	FMOVQ 448(R0), F23
+	VMOV V23.B16, V25.B16
+	WORD $0x4e2ecf59 // fmla v25.4s, v26.4s, v14.4s
+	VMOV V23.B16, V26.B16
+	WORD $0x4e2fcf7a // fmla v26.4s, v27.4s, v15.4s
+	VMOV V23.B16, V27.B16
+	WORD $0x4e30cf1b // fmla v27.4s, v24.4s, v16.4s
+	WORD $0x4e31ced7 // fmla v23.4s, v22.4s, v17.4s
+	WORD $0x6e2eddd6 // fmul v22.4s, v14.4s, v14.4s
+	WORD $0x6e2fddf8 // fmul v24.4s, v15.4s, v15.4s
+	WORD $0x6e30de1c // fmul v28.4s, v16.4s, v16.4s
+	WORD $0x6e31de3d // fmul v29.4s, v17.4s, v17.4s
+	WORD $0x4e39cece // fmla v14.4s, v22.4s, v25.4s
+	WORD $0x4e3acf0f // fmla v15.4s, v24.4s, v26.4s
+	WORD $0x4e3bcf90 // fmla v16.4s, v28.4s, v27.4s
+	WORD $0x4e37cfb1 // fmla v17.4s, v29.4s, v23.4s
+	FMOVQ 480(R0), F22
+	WORD $0x6e36ddce // fmul v14.4s, v14.4s, v22.4s
+	WORD $0x6e36ddef // fmul v15.4s, v15.4s, v22.4s
+	WORD $0x6e36de10 // fmul v16.4s, v16.4s, v22.4s
+	WORD $0x6e36de31 // fmul v17.4s, v17.4s, v22.4s
+	WORD $0x4e28ce4e // fmla v14.4s, v18.4s, v8.4s
+	WORD $0x4e28ce6f // fmla v15.4s, v19.4s, v8.4s
+	WORD $0x4e28ce90 // fmla v16.4s, v20.4s, v8.4s
+	WORD $0x4e28ceb1 // fmla v17.4s, v21.4s, v8.4s
+	WORD $0x6f3005d2 // ushr v18.4s, v14.4s, #16
+	FMOVQ 16(R0), F19
+	WORD $0x4e331e52 // and v18.16b, v18.16b, v19.16b
+	WORD $0x4eb285d2 // add v18.4s, v14.4s, v18.4s
+	FMOVQ 32(R0), F19
+	WORD $0x4eb38652 // add v18.4s, v18.4s, v19.4s
+	WORD $0x4e2ee5d3 // fcmeq v19.4s, v14.4s, v14.4s
+	WORD $0x4ea01dce // orr v14.16b, v14.16b, v0.16b
+	WORD $0x6eb31e4e // bit v14.16b, v18.16b, v19.16b
+	WORD $0x6f3005ce // ushr v14.4s, v14.4s, #16
+	WORD $0x0e6129ce // xtn v14.4h, v14.4s
+	ADD R4<<1, R1, R5
+	FMOVD F14, 0(R5)
+	WORD $0x6f3005ee // ushr v14.4s, v15.4s, #16
+	FMOVQ 16(R0), F18
+	WORD $0x4e321dce // and v14.16b, v14.16b, v18.16b
+	WORD $0x4eae85ee // add v14.4s, v15.4s, v14.4s
+	FMOVQ 32(R0), F18
+	WORD $0x4eb285ce // add v14.4s, v14.4s, v18.4s
+	WORD $0x4e2fe5f2 // fcmeq v18.4s, v15.4s, v15.4s
+	WORD $0x4ea01def // orr v15.16b, v15.16b, v0.16b
+	WORD $0x6eb21dcf // bit v15.16b, v14.16b, v18.16b
+	WORD $0x6f3005ee // ushr v14.4s, v15.4s, #16
+	WORD $0x0e6129ce // xtn v14.4h, v14.4s
+	FMOVD F14, 8(R5)
+	WORD $0x6f30060e // ushr v14.4s, v16.4s, #16
+	FMOVQ 16(R0), F15
+	WORD $0x4e2f1dce // and v14.16b, v14.16b, v15.16b
+	WORD $0x4eae860e // add v14.4s, v16.4s, v14.4s
+	FMOVQ 32(R0), F15
+	WORD $0x4eaf85ce // add v14.4s, v14.4s, v15.4s
+	WORD $0x4e30e60f // fcmeq v15.4s, v16.4s, v16.4s
+	WORD $0x4ea01e10 // orr v16.16b, v16.16b, v0.16b
+	WORD $0x6eaf1dd0 // bit v16.16b, v14.16b, v15.16b
+	WORD $0x6f30060e // ushr v14.4s, v16.4s, #16
+	WORD $0x0e6129ce // xtn v14.4h, v14.4s
+	FMOVD F14, 16(R5)
+	WORD $0x6f30062e // ushr v14.4s, v17.4s, #16
+	FMOVQ 16(R0), F15
+	WORD $0x4e2f1dce // and v14.16b, v14.16b, v15.16b
+	WORD $0x4eae862e // add v14.4s, v17.4s, v14.4s
+	FMOVQ 32(R0), F15
+	WORD $0x4eaf85ce // add v14.4s, v14.4s, v15.4s
+	WORD $0x4e31e62f // fcmeq v15.4s, v17.4s, v17.4s
+	WORD $0x4ea01e30 // orr v16.16b, v17.16b, v0.16b
+	WORD $0x6eaf1dd0 // bit v16.16b, v14.16b, v15.16b
+	WORD $0x6f30060e // ushr v14.4s, v16.4s, #16
+	WORD $0x0e6129ce // xtn v14.4h, v14.4s
+	FMOVD F14, 24(R5)
+	ADD $16, R4, R4
+	SUB $16, R3, R3
+	CMP $16, R3
+	BGE loop2
+skip1:
+	CMP $1, R3
+	BLT skip4
+	FMOVQ 48(R0), F0
+	FMOVQ 192(R0), F1
+	FMOVQ 208(R0), F2
+	FMOVQ 224(R0), F3
+	FMOVQ 240(R0), F4
+	FMOVQ 256(R0), F5
+	FMOVQ 272(R0), F6
+	FMOVQ 288(R0), F7
+	FMOVQ 64(R0), F8
+	FMOVQ 336(R0), F9
+	FMOVQ 352(R0), F10
+	FMOVQ 368(R0), F11
+	FMOVQ 384(R0), F12
+	FMOVQ 400(R0), F13
+	FMOVQ 416(R0), F14
+	FMOVQ 432(R0), F15
+	FMOVQ 448(R0), F16
+	FMOVQ 480(R0), F17
+	FMOVQ 16(R0), F18
+	FMOVQ 32(R0), F19
+loop5:
+	ADD R4<<1, R2, R5
+	CMP $4, R3
+	BLT cut399
+	FMOVD 0(R5), F20
+back399:
+	WORD $0x2e613a94 // shll v20.4s, v20.4h, #16
+	WORD $0x4ea08695 // add v21.4s, v20.4s, v0.4s
+	WORD $0x4e211eb6 // and v22.16b, v21.16b, v1.16b
+	WORD $0x4ea286d6 // add v22.4s, v22.4s, v2.4s
+	WORD $0x6f2906b5 // ushr v21.4s, v21.4s, #23
+	WORD $0x4ea31eb5 // orr v21.16b, v21.16b, v3.16b
+	WORD $0x4ea4d6b5 // fsub v21.4s, v21.4s, v4.4s
+	WORD $0x4e25f697 // fmax v23.4s, v20.4s, v5.4s
+	WORD $0x4ea6f6f7 // fmin v23.4s, v23.4s, v6.4s
+	WORD $0x4e34e6f7 // fcmeq v23.4s, v23.4s, v20.4s
+	WORD $0x6e205af7 // mvn v23.16b, v23.16b
+	WORD $0x4e271ef7 // and v23.16b, v23.16b, v7.16b
+	WORD $0x4eb1baf7 // addv s23, v23.4s
+	WORD $0x1e2602e5 // fmov w5, s23
+	CBZ R5, skip6
+	FMOVQ 256(R0), F21
+	WORD $0x6eb4e6b5 // fcmgt v21.4s, v21.4s, v20.4s
+	FMOVQ 224(R0), F22
+	WORD $0x6e36de96 // fmul v22.4s, v20.4s, v22.4s
+	WORD $0x6ef51e96 // bif v22.16b, v20.16b, v21.16b
+	FMOVQ 48(R0), F23
+	WORD $0x4eb786d7 // add v23.4s, v22.4s, v23.4s
+	FMOVQ 192(R0), F22
+	WORD $0x4e361ef6 // and v22.16b, v23.16b, v22.16b
+	FMOVQ 208(R0), F24
+	WORD $0x4eb886d6 // add v22.4s, v22.4s, v24.4s
+	WORD $0x6f2906f7 // ushr v23.4s, v23.4s, #23
+	FMOVQ 224(R0), F24
+	WORD $0x4eb81ef7 // orr v23.16b, v23.16b, v24.16b
+	FMOVQ 240(R0), F24
+	WORD $0x4eb8d6f7 // fsub v23.4s, v23.4s, v24.4s
+	FMOVQ 304(R0), F24
+	WORD $0x4e351f15 // and v21.16b, v24.16b, v21.16b
+	WORD $0x4eb5d6f5 // fsub v21.4s, v23.4s, v21.4s
+	FMOVQ 272(R0), F23
+	WORD $0x6e34e6f7 // fcmge v23.4s, v23.4s, v20.4s
+	WORD $0x6ef71e95 // bif v21.16b, v20.16b, v23.16b
+	WORD $0x6f00e417 // movi v23.2d, #0
+	WORD $0x4e37e697 // fcmeq v23.4s, v20.4s, v23.4s
+	FMOVQ 320(R0), F24
+	WORD $0x6eb71f15 // bit v21.16b, v24.16b, v23.16b
+	WORD $0x6f00e417 // movi v23.2d, #0
+	WORD $0x6eb4e6f4 // fcmgt v20.4s, v23.4s, v20.4s
+	FMOVQ 0(R0), F23
+	WORD $0x6eb41ef5 // bit v21.16b, v23.16b, v20.16b
+skip6:
+	WORD $0x4ea8d6d4 // fsub v20.4s, v22.4s, v8.4s
+	VMOV V10.B16, V22.B16
+	WORD $0x4e29ce96 // fmla v22.4s, v20.4s, v9.4s
+	VMOV V11.B16, V23.B16
+	WORD $0x4e34ced7 // fmla v23.4s, v22.4s, v20.4s
+	VMOV V12.B16, V22.B16
+	WORD $0x4e34cef6 // fmla v22.4s, v23.4s, v20.4s
+	VMOV V13.B16, V23.B16
+	WORD $0x4e34ced7 // fmla v23.4s, v22.4s, v20.4s
+	VMOV V14.B16, V22.B16
+	WORD $0x4e34cef6 // fmla v22.4s, v23.4s, v20.4s
+	VMOV V15.B16, V23.B16
+	WORD $0x4e34ced7 // fmla v23.4s, v22.4s, v20.4s
+	VMOV V16.B16, V22.B16
+	WORD $0x4e34cef6 // fmla v22.4s, v23.4s, v20.4s
+	WORD $0x6e34de97 // fmul v23.4s, v20.4s, v20.4s
+	WORD $0x4e36cef4 // fmla v20.4s, v23.4s, v22.4s
+	WORD $0x6e31de94 // fmul v20.4s, v20.4s, v17.4s
+	WORD $0x4e28ceb4 // fmla v20.4s, v21.4s, v8.4s
+	WORD $0x6f300695 // ushr v21.4s, v20.4s, #16
+	WORD $0x4e321eb5 // and v21.16b, v21.16b, v18.16b
+	WORD $0x4eb58695 // add v21.4s, v20.4s, v21.4s
+	WORD $0x4eb386b5 // add v21.4s, v21.4s, v19.4s
+	WORD $0x4e34e696 // fcmeq v22.4s, v20.4s, v20.4s
+	WORD $0x4ea01e94 // orr v20.16b, v20.16b, v0.16b
+	WORD $0x6eb61eb4 // bit v20.16b, v21.16b, v22.16b
+	WORD $0x6f300694 // ushr v20.4s, v20.4s, #16
+	WORD $0x0e612a94 // xtn v20.4h, v20.4s
+	ADD R4<<1, R1, R5
+	CMP $4, R3
+	BLT cut510
+	FMOVD F20, 0(R5)
+back510:
+	ADD $4, R4, R4
+	SUB $4, R3, R3
+	CMP $1, R3
+	BGE loop5
+skip4:
+	RET
+cut399:
+	VMOVI $0, V20.B16
+	ADD $0, R5, R17
+	VLD1.P 2(R17), V20.H[0]
+	CMP $2, R3
+	BLT back399
+	VLD1.P 2(R17), V20.H[1]
+	BEQ back399
+	VLD1.P 2(R17), V20.H[2]
+	B back399
+cut510:
+	ADD $0, R5, R17
+	VST1.P V20.H[0], 2(R17)
+	CMP $2, R3
+	BLT back510
+	VST1.P V20.H[1], 2(R17)
+	BEQ back510
+	VST1.P V20.H[2], 2(R17)
+	B back510
 
 // func mapLog10F32NEON(dst, a, b, c []float32, params *[3]float32)
 TEXT ·mapLog10F32NEON(SB), NOSPLIT, $0-104
@@ -4418,6 +8756,896 @@ cut440:
 	BEQ back440
 	VST1.P V19.S[2], 4(R17)
 	B back440
+
+// func mapLog10F16NEON(dst, a, b, c []uint16, params *[3]float32)
+TEXT ·mapLog10F16NEON(SB), NOSPLIT, $0-104
+	MOVD $constants<>(SB), R0
+	MOVD dst_base+0(FP), R1
+	MOVD a_base+24(FP), R2
+	MOVD dst_len+8(FP), R3
+	MOVD $0, R4
+	CMP $16, R3
+	BLT skip1
+	FMOVQ 48(R0), F0
+	FMOVQ 192(R0), F1
+	FMOVQ 208(R0), F2
+	FMOVQ 224(R0), F3
+	FMOVQ 240(R0), F4
+	FMOVQ 256(R0), F5
+	FMOVQ 272(R0), F6
+	FMOVQ 288(R0), F7
+	FMOVQ 64(R0), F8
+	FMOVQ 336(R0), F9
+	FMOVQ 352(R0), F10
+	FMOVQ 368(R0), F11
+	FMOVQ 384(R0), F12
+	FMOVQ 400(R0), F13
+loop2:
+	ADD R4<<1, R1, R5
+	PRFM 2048(R5), PLDL1KEEP
+	ADD R4<<1, R2, R5
+	PRFM 2048(R5), PLDL1KEEP
+	FMOVD 0(R5), F14
+	WORD $0x0e2179ce // fcvtl v14.4s, v14.4h
+	FMOVD 8(R5), F15
+	WORD $0x0e2179ef // fcvtl v15.4s, v15.4h
+	FMOVD 16(R5), F16
+	WORD $0x0e217a10 // fcvtl v16.4s, v16.4h
+	FMOVD 24(R5), F17
+	WORD $0x0e217a31 // fcvtl v17.4s, v17.4h
+	WORD $0x4ea085d2 // add v18.4s, v14.4s, v0.4s
+	WORD $0x4ea085f3 // add v19.4s, v15.4s, v0.4s
+	WORD $0x4ea08614 // add v20.4s, v16.4s, v0.4s
+	WORD $0x4ea08635 // add v21.4s, v17.4s, v0.4s
+	WORD $0x4e211e56 // and v22.16b, v18.16b, v1.16b
+	WORD $0x4e211e77 // and v23.16b, v19.16b, v1.16b
+	WORD $0x4e211e98 // and v24.16b, v20.16b, v1.16b
+	WORD $0x4e211eb9 // and v25.16b, v21.16b, v1.16b
+	WORD $0x4ea286d6 // add v22.4s, v22.4s, v2.4s
+	WORD $0x4ea286f7 // add v23.4s, v23.4s, v2.4s
+	WORD $0x4ea28718 // add v24.4s, v24.4s, v2.4s
+	WORD $0x4ea28739 // add v25.4s, v25.4s, v2.4s
+	WORD $0x6f290652 // ushr v18.4s, v18.4s, #23
+	WORD $0x6f290673 // ushr v19.4s, v19.4s, #23
+	WORD $0x6f290694 // ushr v20.4s, v20.4s, #23
+	WORD $0x6f2906b5 // ushr v21.4s, v21.4s, #23
+	WORD $0x4ea31e52 // orr v18.16b, v18.16b, v3.16b
+	WORD $0x4ea31e73 // orr v19.16b, v19.16b, v3.16b
+	WORD $0x4ea31e94 // orr v20.16b, v20.16b, v3.16b
+	WORD $0x4ea31eb5 // orr v21.16b, v21.16b, v3.16b
+	WORD $0x4ea4d652 // fsub v18.4s, v18.4s, v4.4s
+	WORD $0x4ea4d673 // fsub v19.4s, v19.4s, v4.4s
+	WORD $0x4ea4d694 // fsub v20.4s, v20.4s, v4.4s
+	WORD $0x4ea4d6b5 // fsub v21.4s, v21.4s, v4.4s
+	WORD $0x4e25f5da // fmax v26.4s, v14.4s, v5.4s
+	WORD $0x4e25f5fb // fmax v27.4s, v15.4s, v5.4s
+	WORD $0x4e25f61c // fmax v28.4s, v16.4s, v5.4s
+	WORD $0x4e25f63d // fmax v29.4s, v17.4s, v5.4s
+	WORD $0x4ea6f75a // fmin v26.4s, v26.4s, v6.4s
+	WORD $0x4ea6f77b // fmin v27.4s, v27.4s, v6.4s
+	WORD $0x4ea6f79c // fmin v28.4s, v28.4s, v6.4s
+	WORD $0x4ea6f7bd // fmin v29.4s, v29.4s, v6.4s
+	WORD $0x4e2ee75a // fcmeq v26.4s, v26.4s, v14.4s
+	WORD $0x6e205b5a // mvn v26.16b, v26.16b
+	WORD $0x4e2fe77b // fcmeq v27.4s, v27.4s, v15.4s
+	WORD $0x6e205b7b // mvn v27.16b, v27.16b
+	WORD $0x4e30e79c // fcmeq v28.4s, v28.4s, v16.4s
+	WORD $0x6e205b9c // mvn v28.16b, v28.16b
+	WORD $0x4e31e7bd // fcmeq v29.4s, v29.4s, v17.4s
+	WORD $0x6e205bbd // mvn v29.16b, v29.16b
+	WORD $0x4ebb1f5a // orr v26.16b, v26.16b, v27.16b
+	WORD $0x4ebc1f5a // orr v26.16b, v26.16b, v28.16b
+	WORD $0x4ebd1f5a // orr v26.16b, v26.16b, v29.16b
+	WORD $0x4e271f5a // and v26.16b, v26.16b, v7.16b
+	WORD $0x4eb1bb5a // addv s26, v26.4s
+	WORD $0x1e260345 // fmov w5, s26
+	CBZ R5, skip3
+	FMOVQ 256(R0), F18
+	WORD $0x6eaee652 // fcmgt v18.4s, v18.4s, v14.4s
+	FMOVQ 224(R0), F19
+	WORD $0x6e33ddd3 // fmul v19.4s, v14.4s, v19.4s
+	WORD $0x6ef21dd3 // bif v19.16b, v14.16b, v18.16b
+	FMOVQ 48(R0), F20
+	WORD $0x4eb48673 // add v19.4s, v19.4s, v20.4s
+	FMOVQ 192(R0), F20
+	WORD $0x4e341e74 // and v20.16b, v19.16b, v20.16b
+	FMOVQ 208(R0), F21
+	WORD $0x4eb58696 // add v22.4s, v20.4s, v21.4s
+	WORD $0x6f290673 // ushr v19.4s, v19.4s, #23
+	FMOVQ 224(R0), F20
+	WORD $0x4eb41e73 // orr v19.16b, v19.16b, v20.16b
+	FMOVQ 240(R0), F20
+	WORD $0x4eb4d673 // fsub v19.4s, v19.4s, v20.4s
+	FMOVQ 304(R0), F20
+	WORD $0x4e321e92 // and v18.16b, v20.16b, v18.16b
+	WORD $0x4eb2d672 // fsub v18.4s, v19.4s, v18.4s
+	FMOVQ 272(R0), F19
+	WORD $0x6e2ee673 // fcmge v19.4s, v19.4s, v14.4s
+	WORD $0x6ef31dd2 // bif v18.16b, v14.16b, v19.16b
+	WORD $0x6f00e413 // movi v19.2d, #0
+	WORD $0x4e33e5d3 // fcmeq v19.4s, v14.4s, v19.4s
+	FMOVQ 320(R0), F20
+	WORD $0x6eb31e92 // bit v18.16b, v20.16b, v19.16b
+	WORD $0x6f00e413 // movi v19.2d, #0
+	WORD $0x6eaee66e // fcmgt v14.4s, v19.4s, v14.4s
+	FMOVQ 0(R0), F19
+	WORD $0x6eae1e72 // bit v18.16b, v19.16b, v14.16b
+	FMOVQ 256(R0), F14
+	WORD $0x6eafe5ce // fcmgt v14.4s, v14.4s, v15.4s
+	FMOVQ 224(R0), F19
+	WORD $0x6e33ddf3 // fmul v19.4s, v15.4s, v19.4s
+	WORD $0x6eee1df3 // bif v19.16b, v15.16b, v14.16b
+	FMOVQ 48(R0), F20
+	WORD $0x4eb48673 // add v19.4s, v19.4s, v20.4s
+	FMOVQ 192(R0), F20
+	WORD $0x4e341e74 // and v20.16b, v19.16b, v20.16b
+	FMOVQ 208(R0), F21
+	WORD $0x4eb58697 // add v23.4s, v20.4s, v21.4s
+	WORD $0x6f290673 // ushr v19.4s, v19.4s, #23
+	FMOVQ 224(R0), F20
+	WORD $0x4eb41e73 // orr v19.16b, v19.16b, v20.16b
+	FMOVQ 240(R0), F20
+	WORD $0x4eb4d673 // fsub v19.4s, v19.4s, v20.4s
+	FMOVQ 304(R0), F20
+	WORD $0x4e2e1e8e // and v14.16b, v20.16b, v14.16b
+	WORD $0x4eaed673 // fsub v19.4s, v19.4s, v14.4s
+	FMOVQ 272(R0), F14
+	WORD $0x6e2fe5ce // fcmge v14.4s, v14.4s, v15.4s
+	WORD $0x6eee1df3 // bif v19.16b, v15.16b, v14.16b
+	WORD $0x6f00e40e // movi v14.2d, #0
+	WORD $0x4e2ee5ee // fcmeq v14.4s, v15.4s, v14.4s
+	FMOVQ 320(R0), F20
+	WORD $0x6eae1e93 // bit v19.16b, v20.16b, v14.16b
+	WORD $0x6f00e40e // movi v14.2d, #0
+	WORD $0x6eafe5ce // fcmgt v14.4s, v14.4s, v15.4s
+	FMOVQ 0(R0), F15
+	WORD $0x6eae1df3 // bit v19.16b, v15.16b, v14.16b
+	FMOVQ 256(R0), F14
+	WORD $0x6eb0e5ce // fcmgt v14.4s, v14.4s, v16.4s
+	FMOVQ 224(R0), F15
+	WORD $0x6e2fde0f // fmul v15.4s, v16.4s, v15.4s
+	WORD $0x6eee1e0f // bif v15.16b, v16.16b, v14.16b
+	FMOVQ 48(R0), F20
+	WORD $0x4eb485ef // add v15.4s, v15.4s, v20.4s
+	FMOVQ 192(R0), F20
+	WORD $0x4e341df4 // and v20.16b, v15.16b, v20.16b
+	FMOVQ 208(R0), F21
+	WORD $0x4eb58698 // add v24.4s, v20.4s, v21.4s
+	WORD $0x6f2905ef // ushr v15.4s, v15.4s, #23
+	FMOVQ 224(R0), F20
+	WORD $0x4eb41def // orr v15.16b, v15.16b, v20.16b
+	FMOVQ 240(R0), F20
+	WORD $0x4eb4d5ef // fsub v15.4s, v15.4s, v20.4s
+	FMOVQ 304(R0), F20
+	WORD $0x4e2e1e8e // and v14.16b, v20.16b, v14.16b
+	WORD $0x4eaed5f4 // fsub v20.4s, v15.4s, v14.4s
+	FMOVQ 272(R0), F14
+	WORD $0x6e30e5ce // fcmge v14.4s, v14.4s, v16.4s
+	WORD $0x6eee1e14 // bif v20.16b, v16.16b, v14.16b
+	WORD $0x6f00e40e // movi v14.2d, #0
+	WORD $0x4e2ee60e // fcmeq v14.4s, v16.4s, v14.4s
+	FMOVQ 320(R0), F15
+	WORD $0x6eae1df4 // bit v20.16b, v15.16b, v14.16b
+	WORD $0x6f00e40e // movi v14.2d, #0
+	WORD $0x6eb0e5ce // fcmgt v14.4s, v14.4s, v16.4s
+	FMOVQ 0(R0), F15
+	WORD $0x6eae1df4 // bit v20.16b, v15.16b, v14.16b
+	FMOVQ 256(R0), F14
+	WORD $0x6eb1e5ce // fcmgt v14.4s, v14.4s, v17.4s
+	FMOVQ 224(R0), F15
+	WORD $0x6e2fde2f // fmul v15.4s, v17.4s, v15.4s
+	WORD $0x6eee1e2f // bif v15.16b, v17.16b, v14.16b
+	FMOVQ 48(R0), F16
+	WORD $0x4eb085ef // add v15.4s, v15.4s, v16.4s
+	FMOVQ 192(R0), F16
+	WORD $0x4e301df0 // and v16.16b, v15.16b, v16.16b
+	FMOVQ 208(R0), F21
+	WORD $0x4eb58619 // add v25.4s, v16.4s, v21.4s
+	WORD $0x6f2905ef // ushr v15.4s, v15.4s, #23
+	FMOVQ 224(R0), F16
+	WORD $0x4eb01def // orr v15.16b, v15.16b, v16.16b
+	FMOVQ 240(R0), F16
+	WORD $0x4eb0d5ef // fsub v15.4s, v15.4s, v16.4s
+	FMOVQ 304(R0), F16
+	WORD $0x4e2e1e0e // and v14.16b, v16.16b, v14.16b
+	WORD $0x4eaed5f5 // fsub v21.4s, v15.4s, v14.4s
+	FMOVQ 272(R0), F14
+	WORD $0x6e31e5ce // fcmge v14.4s, v14.4s, v17.4s
+	WORD $0x6eee1e35 // bif v21.16b, v17.16b, v14.16b
+	WORD $0x6f00e40e // movi v14.2d, #0
+	WORD $0x4e2ee62e // fcmeq v14.4s, v17.4s, v14.4s
+	FMOVQ 320(R0), F15
+	WORD $0x6eae1df5 // bit v21.16b, v15.16b, v14.16b
+	WORD $0x6f00e40e // movi v14.2d, #0
+	WORD $0x6eb1e5ce // fcmgt v14.4s, v14.4s, v17.4s
+	FMOVQ 0(R0), F15
+	WORD $0x6eae1df5 // bit v21.16b, v15.16b, v14.16b
+skip3:
+	WORD $0x4ea8d6ce // fsub v14.4s, v22.4s, v8.4s
+	WORD $0x4ea8d6ef // fsub v15.4s, v23.4s, v8.4s
+	WORD $0x4ea8d710 // fsub v16.4s, v24.4s, v8.4s
+	WORD $0x4ea8d731 // fsub v17.4s, v25.4s, v8.4s
+	VMOV V10.B16, V22.B16
+	WORD $0x4e29cdd6 // fmla v22.4s, v14.4s, v9.4s
+	VMOV V10.B16, V23.B16
+	WORD $0x4e29cdf7 // fmla v23.4s, v15.4s, v9.4s
+	VMOV V10.B16, V24.B16
+	WORD $0x4e29ce18 // fmla v24.4s, v16.4s, v9.4s
+	VMOV V10.B16, V25.B16
+	WORD $0x4e29ce39 // fmla v25.4s, v17.4s, v9.4s
+	VMOV V11.B16, V26.B16
+	WORD $0x4e2eceda // fmla v26.4s, v22.4s, v14.4s
+	VMOV V11.B16, V22.B16
+	WORD $0x4e2fcef6 // fmla v22.4s, v23.4s, v15.4s
+	VMOV V11.B16, V23.B16
+	WORD $0x4e30cf17 // fmla v23.4s, v24.4s, v16.4s
+	VMOV V11.B16, V24.B16
+	WORD $0x4e31cf38 // fmla v24.4s, v25.4s, v17.4s
+	VMOV V12.B16, V25.B16
+	WORD $0x4e2ecf59 // fmla v25.4s, v26.4s, v14.4s
+	VMOV V12.B16, V26.B16
+	WORD $0x4e2fceda // fmla v26.4s, v22.4s, v15.4s
+	VMOV V12.B16, V22.B16
+	WORD $0x4e30cef6 // fmla v22.4s, v23.4s, v16.4s
+	VMOV V12.B16, V23.B16
+	WORD $0x4e31cf17 // fmla v23.4s, v24.4s, v17.4s
+	VMOV V13.B16, V24.B16
+	WORD $0x4e2ecf38 // fmla v24.4s, v25.4s, v14.4s
+	VMOV V13.B16, V25.B16
+	WORD $0x4e2fcf59 // fmla v25.4s, v26.4s, v15.4s
+	VMOV V13.B16, V26.B16
+	WORD $0x4e30ceda // fmla v26.4s, v22.4s, v16.4s
+	VMOV V13.B16, V22.B16
+	WORD $0x4e31cef6 // fmla v22.4s, v23.4s, v17.4s
+	FMOVQ 416(R0), F23
+	VMOV V23.B16, V27.B16
+	WORD $0x4e2ecf1b // fmla v27.4s, v24.4s, v14.4s
+	VMOV V23.B16, V24.B16
+	WORD $0x4e2fcf38 // fmla v24.4s, v25.4s, v15.4s
+	VMOV V23.B16, V25.B16
+	WORD $0x4e30cf59 // fmla v25.4s, v26.4s, v16.4s
+	WORD $0x4e31ced7 // fmla v23.4s, v22.4s, v17.4s
+	FMOVQ 432(R0), F22
+	VMOV V22.B16, V26.B16
+	WORD $0x4e2ecf7a // fmla v26.4s, v27.4s, v14.4s
+	VMOV V22.B16, V27.B16
+	WORD $0x4e2fcf1b // fmla v27.4s, v24.4s, v15.4s
+	VMOV V22.B16, V24.B16
+	WORD $0x4e30cf38 // fmla v24.4s, v25.4s, v16.4s
+	WORD $0x4e31cef6 // fmla v22.4s, v23.4s, v17.4s
+	FMOVQ 448(R0), F23
+	VMOV V23.B16, V25.B16
+	WORD $0x4e2ecf59 // fmla v25.4s, v26.4s, v14.4s
+	VMOV V23.B16, V26.B16
+	WORD $0x4e2fcf7a // fmla v26.4s, v27.4s, v15.4s
+	VMOV V23.B16, V27.B16
+	WORD $0x4e30cf1b // fmla v27.4s, v24.4s, v16.4s
+	WORD $0x4e31ced7 // fmla v23.4s, v22.4s, v17.4s
+	WORD $0x6e2eddd6 // fmul v22.4s, v14.4s, v14.4s
+	WORD $0x6e2fddf8 // fmul v24.4s, v15.4s, v15.4s
+	WORD $0x6e30de1c // fmul v28.4s, v16.4s, v16.4s
+	WORD $0x6e31de3d // fmul v29.4s, v17.4s, v17.4s
+	WORD $0x4e39cece // fmla v14.4s, v22.4s, v25.4s
+	WORD $0x4e3acf0f // fmla v15.4s, v24.4s, v26.4s
+	WORD $0x4e3bcf90 // fmla v16.4s, v28.4s, v27.4s
+	WORD $0x4e37cfb1 // fmla v17.4s, v29.4s, v23.4s
+	FMOVQ 496(R0), F22
+	WORD $0x6e36ddce // fmul v14.4s, v14.4s, v22.4s
+	WORD $0x6e36ddef // fmul v15.4s, v15.4s, v22.4s
+	WORD $0x6e36de10 // fmul v16.4s, v16.4s, v22.4s
+	WORD $0x6e36de31 // fmul v17.4s, v17.4s, v22.4s
+	FMOVQ 512(R0), F22
+	WORD $0x4e36ce4e // fmla v14.4s, v18.4s, v22.4s
+	WORD $0x4e36ce6f // fmla v15.4s, v19.4s, v22.4s
+	WORD $0x4e36ce90 // fmla v16.4s, v20.4s, v22.4s
+	WORD $0x4e36ceb1 // fmla v17.4s, v21.4s, v22.4s
+	WORD $0x0e2169ce // fcvtn v14.4h, v14.4s
+	ADD R4<<1, R1, R5
+	FMOVD F14, 0(R5)
+	WORD $0x0e2169ee // fcvtn v14.4h, v15.4s
+	FMOVD F14, 8(R5)
+	WORD $0x0e216a0e // fcvtn v14.4h, v16.4s
+	FMOVD F14, 16(R5)
+	WORD $0x0e216a2e // fcvtn v14.4h, v17.4s
+	FMOVD F14, 24(R5)
+	ADD $16, R4, R4
+	SUB $16, R3, R3
+	CMP $16, R3
+	BGE loop2
+skip1:
+	CMP $1, R3
+	BLT skip4
+	FMOVQ 48(R0), F0
+	FMOVQ 192(R0), F1
+	FMOVQ 208(R0), F2
+	FMOVQ 224(R0), F3
+	FMOVQ 240(R0), F4
+	FMOVQ 256(R0), F5
+	FMOVQ 272(R0), F6
+	FMOVQ 288(R0), F7
+	FMOVQ 64(R0), F8
+	FMOVQ 336(R0), F9
+	FMOVQ 352(R0), F10
+	FMOVQ 368(R0), F11
+	FMOVQ 384(R0), F12
+	FMOVQ 400(R0), F13
+	FMOVQ 416(R0), F14
+	FMOVQ 432(R0), F15
+	FMOVQ 448(R0), F16
+	FMOVQ 496(R0), F17
+	FMOVQ 512(R0), F18
+loop5:
+	ADD R4<<1, R2, R5
+	CMP $4, R3
+	BLT cut351
+	FMOVD 0(R5), F19
+back351:
+	WORD $0x0e217a73 // fcvtl v19.4s, v19.4h
+	WORD $0x4ea08674 // add v20.4s, v19.4s, v0.4s
+	WORD $0x4e211e95 // and v21.16b, v20.16b, v1.16b
+	WORD $0x4ea286b5 // add v21.4s, v21.4s, v2.4s
+	WORD $0x6f290694 // ushr v20.4s, v20.4s, #23
+	WORD $0x4ea31e94 // orr v20.16b, v20.16b, v3.16b
+	WORD $0x4ea4d694 // fsub v20.4s, v20.4s, v4.4s
+	WORD $0x4e25f676 // fmax v22.4s, v19.4s, v5.4s
+	WORD $0x4ea6f6d6 // fmin v22.4s, v22.4s, v6.4s
+	WORD $0x4e33e6d6 // fcmeq v22.4s, v22.4s, v19.4s
+	WORD $0x6e205ad6 // mvn v22.16b, v22.16b
+	WORD $0x4e271ed6 // and v22.16b, v22.16b, v7.16b
+	WORD $0x4eb1bad6 // addv s22, v22.4s
+	WORD $0x1e2602c5 // fmov w5, s22
+	CBZ R5, skip6
+	FMOVQ 256(R0), F20
+	WORD $0x6eb3e694 // fcmgt v20.4s, v20.4s, v19.4s
+	FMOVQ 224(R0), F21
+	WORD $0x6e35de75 // fmul v21.4s, v19.4s, v21.4s
+	WORD $0x6ef41e75 // bif v21.16b, v19.16b, v20.16b
+	FMOVQ 48(R0), F22
+	WORD $0x4eb686b6 // add v22.4s, v21.4s, v22.4s
+	FMOVQ 192(R0), F21
+	WORD $0x4e351ed5 // and v21.16b, v22.16b, v21.16b
+	FMOVQ 208(R0), F23
+	WORD $0x4eb786b5 // add v21.4s, v21.4s, v23.4s
+	WORD $0x6f2906d6 // ushr v22.4s, v22.4s, #23
+	FMOVQ 224(R0), F23
+	WORD $0x4eb71ed6 // orr v22.16b, v22.16b, v23.16b
+	FMOVQ 240(R0), F23
+	WORD $0x4eb7d6d6 // fsub v22.4s, v22.4s, v23.4s
+	FMOVQ 304(R0), F23
+	WORD $0x4e341ef4 // and v20.16b, v23.16b, v20.16b
+	WORD $0x4eb4d6d4 // fsub v20.4s, v22.4s, v20.4s
+	FMOVQ 272(R0), F22
+	WORD $0x6e33e6d6 // fcmge v22.4s, v22.4s, v19.4s
+	WORD $0x6ef61e74 // bif v20.16b, v19.16b, v22.16b
+	WORD $0x6f00e416 // movi v22.2d, #0
+	WORD $0x4e36e676 // fcmeq v22.4s, v19.4s, v22.4s
+	FMOVQ 320(R0), F23
+	WORD $0x6eb61ef4 // bit v20.16b, v23.16b, v22.16b
+	WORD $0x6f00e416 // movi v22.2d, #0
+	WORD $0x6eb3e6d3 // fcmgt v19.4s, v22.4s, v19.4s
+	FMOVQ 0(R0), F22
+	WORD $0x6eb31ed4 // bit v20.16b, v22.16b, v19.16b
+skip6:
+	WORD $0x4ea8d6b3 // fsub v19.4s, v21.4s, v8.4s
+	VMOV V10.B16, V21.B16
+	WORD $0x4e29ce75 // fmla v21.4s, v19.4s, v9.4s
+	VMOV V11.B16, V22.B16
+	WORD $0x4e33ceb6 // fmla v22.4s, v21.4s, v19.4s
+	VMOV V12.B16, V21.B16
+	WORD $0x4e33ced5 // fmla v21.4s, v22.4s, v19.4s
+	VMOV V13.B16, V22.B16
+	WORD $0x4e33ceb6 // fmla v22.4s, v21.4s, v19.4s
+	VMOV V14.B16, V21.B16
+	WORD $0x4e33ced5 // fmla v21.4s, v22.4s, v19.4s
+	VMOV V15.B16, V22.B16
+	WORD $0x4e33ceb6 // fmla v22.4s, v21.4s, v19.4s
+	VMOV V16.B16, V21.B16
+	WORD $0x4e33ced5 // fmla v21.4s, v22.4s, v19.4s
+	WORD $0x6e33de76 // fmul v22.4s, v19.4s, v19.4s
+	WORD $0x4e35ced3 // fmla v19.4s, v22.4s, v21.4s
+	WORD $0x6e31de73 // fmul v19.4s, v19.4s, v17.4s
+	WORD $0x4e32ce93 // fmla v19.4s, v20.4s, v18.4s
+	WORD $0x0e216a73 // fcvtn v19.4h, v19.4s
+	ADD R4<<1, R1, R5
+	CMP $4, R3
+	BLT cut450
+	FMOVD F19, 0(R5)
+back450:
+	ADD $4, R4, R4
+	SUB $4, R3, R3
+	CMP $1, R3
+	BGE loop5
+skip4:
+	RET
+cut351:
+	VMOVI $0, V19.B16
+	ADD $0, R5, R17
+	VLD1.P 2(R17), V19.H[0]
+	CMP $2, R3
+	BLT back351
+	VLD1.P 2(R17), V19.H[1]
+	BEQ back351
+	VLD1.P 2(R17), V19.H[2]
+	B back351
+cut450:
+	ADD $0, R5, R17
+	VST1.P V19.H[0], 2(R17)
+	CMP $2, R3
+	BLT back450
+	VST1.P V19.H[1], 2(R17)
+	BEQ back450
+	VST1.P V19.H[2], 2(R17)
+	B back450
+
+// func mapLog10BF16NEON(dst, a, b, c []uint16, params *[3]float32)
+TEXT ·mapLog10BF16NEON(SB), NOSPLIT, $0-104
+	MOVD $constants<>(SB), R0
+	MOVD dst_base+0(FP), R1
+	MOVD a_base+24(FP), R2
+	MOVD dst_len+8(FP), R3
+	MOVD $0, R4
+	CMP $16, R3
+	BLT skip1
+	FMOVQ 48(R0), F0
+	FMOVQ 192(R0), F1
+	FMOVQ 208(R0), F2
+	FMOVQ 224(R0), F3
+	FMOVQ 240(R0), F4
+	FMOVQ 256(R0), F5
+	FMOVQ 272(R0), F6
+	FMOVQ 288(R0), F7
+	FMOVQ 64(R0), F8
+	FMOVQ 336(R0), F9
+	FMOVQ 352(R0), F10
+	FMOVQ 368(R0), F11
+	FMOVQ 384(R0), F12
+	FMOVQ 400(R0), F13
+loop2:
+	ADD R4<<1, R1, R5
+	PRFM 2048(R5), PLDL1KEEP
+	ADD R4<<1, R2, R5
+	PRFM 2048(R5), PLDL1KEEP
+	FMOVD 0(R5), F14
+	WORD $0x2e6139ce // shll v14.4s, v14.4h, #16
+	FMOVD 8(R5), F15
+	WORD $0x2e6139ef // shll v15.4s, v15.4h, #16
+	FMOVD 16(R5), F16
+	WORD $0x2e613a10 // shll v16.4s, v16.4h, #16
+	FMOVD 24(R5), F17
+	WORD $0x2e613a31 // shll v17.4s, v17.4h, #16
+	WORD $0x4ea085d2 // add v18.4s, v14.4s, v0.4s
+	WORD $0x4ea085f3 // add v19.4s, v15.4s, v0.4s
+	WORD $0x4ea08614 // add v20.4s, v16.4s, v0.4s
+	WORD $0x4ea08635 // add v21.4s, v17.4s, v0.4s
+	WORD $0x4e211e56 // and v22.16b, v18.16b, v1.16b
+	WORD $0x4e211e77 // and v23.16b, v19.16b, v1.16b
+	WORD $0x4e211e98 // and v24.16b, v20.16b, v1.16b
+	WORD $0x4e211eb9 // and v25.16b, v21.16b, v1.16b
+	WORD $0x4ea286d6 // add v22.4s, v22.4s, v2.4s
+	WORD $0x4ea286f7 // add v23.4s, v23.4s, v2.4s
+	WORD $0x4ea28718 // add v24.4s, v24.4s, v2.4s
+	WORD $0x4ea28739 // add v25.4s, v25.4s, v2.4s
+	WORD $0x6f290652 // ushr v18.4s, v18.4s, #23
+	WORD $0x6f290673 // ushr v19.4s, v19.4s, #23
+	WORD $0x6f290694 // ushr v20.4s, v20.4s, #23
+	WORD $0x6f2906b5 // ushr v21.4s, v21.4s, #23
+	WORD $0x4ea31e52 // orr v18.16b, v18.16b, v3.16b
+	WORD $0x4ea31e73 // orr v19.16b, v19.16b, v3.16b
+	WORD $0x4ea31e94 // orr v20.16b, v20.16b, v3.16b
+	WORD $0x4ea31eb5 // orr v21.16b, v21.16b, v3.16b
+	WORD $0x4ea4d652 // fsub v18.4s, v18.4s, v4.4s
+	WORD $0x4ea4d673 // fsub v19.4s, v19.4s, v4.4s
+	WORD $0x4ea4d694 // fsub v20.4s, v20.4s, v4.4s
+	WORD $0x4ea4d6b5 // fsub v21.4s, v21.4s, v4.4s
+	WORD $0x4e25f5da // fmax v26.4s, v14.4s, v5.4s
+	WORD $0x4e25f5fb // fmax v27.4s, v15.4s, v5.4s
+	WORD $0x4e25f61c // fmax v28.4s, v16.4s, v5.4s
+	WORD $0x4e25f63d // fmax v29.4s, v17.4s, v5.4s
+	WORD $0x4ea6f75a // fmin v26.4s, v26.4s, v6.4s
+	WORD $0x4ea6f77b // fmin v27.4s, v27.4s, v6.4s
+	WORD $0x4ea6f79c // fmin v28.4s, v28.4s, v6.4s
+	WORD $0x4ea6f7bd // fmin v29.4s, v29.4s, v6.4s
+	WORD $0x4e2ee75a // fcmeq v26.4s, v26.4s, v14.4s
+	WORD $0x6e205b5a // mvn v26.16b, v26.16b
+	WORD $0x4e2fe77b // fcmeq v27.4s, v27.4s, v15.4s
+	WORD $0x6e205b7b // mvn v27.16b, v27.16b
+	WORD $0x4e30e79c // fcmeq v28.4s, v28.4s, v16.4s
+	WORD $0x6e205b9c // mvn v28.16b, v28.16b
+	WORD $0x4e31e7bd // fcmeq v29.4s, v29.4s, v17.4s
+	WORD $0x6e205bbd // mvn v29.16b, v29.16b
+	WORD $0x4ebb1f5a // orr v26.16b, v26.16b, v27.16b
+	WORD $0x4ebc1f5a // orr v26.16b, v26.16b, v28.16b
+	WORD $0x4ebd1f5a // orr v26.16b, v26.16b, v29.16b
+	WORD $0x4e271f5a // and v26.16b, v26.16b, v7.16b
+	WORD $0x4eb1bb5a // addv s26, v26.4s
+	WORD $0x1e260345 // fmov w5, s26
+	CBZ R5, skip3
+	FMOVQ 256(R0), F18
+	WORD $0x6eaee652 // fcmgt v18.4s, v18.4s, v14.4s
+	FMOVQ 224(R0), F19
+	WORD $0x6e33ddd3 // fmul v19.4s, v14.4s, v19.4s
+	WORD $0x6ef21dd3 // bif v19.16b, v14.16b, v18.16b
+	FMOVQ 48(R0), F20
+	WORD $0x4eb48673 // add v19.4s, v19.4s, v20.4s
+	FMOVQ 192(R0), F20
+	WORD $0x4e341e74 // and v20.16b, v19.16b, v20.16b
+	FMOVQ 208(R0), F21
+	WORD $0x4eb58696 // add v22.4s, v20.4s, v21.4s
+	WORD $0x6f290673 // ushr v19.4s, v19.4s, #23
+	FMOVQ 224(R0), F20
+	WORD $0x4eb41e73 // orr v19.16b, v19.16b, v20.16b
+	FMOVQ 240(R0), F20
+	WORD $0x4eb4d673 // fsub v19.4s, v19.4s, v20.4s
+	FMOVQ 304(R0), F20
+	WORD $0x4e321e92 // and v18.16b, v20.16b, v18.16b
+	WORD $0x4eb2d672 // fsub v18.4s, v19.4s, v18.4s
+	FMOVQ 272(R0), F19
+	WORD $0x6e2ee673 // fcmge v19.4s, v19.4s, v14.4s
+	WORD $0x6ef31dd2 // bif v18.16b, v14.16b, v19.16b
+	WORD $0x6f00e413 // movi v19.2d, #0
+	WORD $0x4e33e5d3 // fcmeq v19.4s, v14.4s, v19.4s
+	FMOVQ 320(R0), F20
+	WORD $0x6eb31e92 // bit v18.16b, v20.16b, v19.16b
+	WORD $0x6f00e413 // movi v19.2d, #0
+	WORD $0x6eaee66e // fcmgt v14.4s, v19.4s, v14.4s
+	FMOVQ 0(R0), F19
+	WORD $0x6eae1e72 // bit v18.16b, v19.16b, v14.16b
+	FMOVQ 256(R0), F14
+	WORD $0x6eafe5ce // fcmgt v14.4s, v14.4s, v15.4s
+	FMOVQ 224(R0), F19
+	WORD $0x6e33ddf3 // fmul v19.4s, v15.4s, v19.4s
+	WORD $0x6eee1df3 // bif v19.16b, v15.16b, v14.16b
+	FMOVQ 48(R0), F20
+	WORD $0x4eb48673 // add v19.4s, v19.4s, v20.4s
+	FMOVQ 192(R0), F20
+	WORD $0x4e341e74 // and v20.16b, v19.16b, v20.16b
+	FMOVQ 208(R0), F21
+	WORD $0x4eb58697 // add v23.4s, v20.4s, v21.4s
+	WORD $0x6f290673 // ushr v19.4s, v19.4s, #23
+	FMOVQ 224(R0), F20
+	WORD $0x4eb41e73 // orr v19.16b, v19.16b, v20.16b
+	FMOVQ 240(R0), F20
+	WORD $0x4eb4d673 // fsub v19.4s, v19.4s, v20.4s
+	FMOVQ 304(R0), F20
+	WORD $0x4e2e1e8e // and v14.16b, v20.16b, v14.16b
+	WORD $0x4eaed673 // fsub v19.4s, v19.4s, v14.4s
+	FMOVQ 272(R0), F14
+	WORD $0x6e2fe5ce // fcmge v14.4s, v14.4s, v15.4s
+	WORD $0x6eee1df3 // bif v19.16b, v15.16b, v14.16b
+	WORD $0x6f00e40e // movi v14.2d, #0
+	WORD $0x4e2ee5ee // fcmeq v14.4s, v15.4s, v14.4s
+	FMOVQ 320(R0), F20
+	WORD $0x6eae1e93 // bit v19.16b, v20.16b, v14.16b
+	WORD $0x6f00e40e // movi v14.2d, #0
+	WORD $0x6eafe5ce // fcmgt v14.4s, v14.4s, v15.4s
+	FMOVQ 0(R0), F15
+	WORD $0x6eae1df3 // bit v19.16b, v15.16b, v14.16b
+	FMOVQ 256(R0), F14
+	WORD $0x6eb0e5ce // fcmgt v14.4s, v14.4s, v16.4s
+	FMOVQ 224(R0), F15
+	WORD $0x6e2fde0f // fmul v15.4s, v16.4s, v15.4s
+	WORD $0x6eee1e0f // bif v15.16b, v16.16b, v14.16b
+	FMOVQ 48(R0), F20
+	WORD $0x4eb485ef // add v15.4s, v15.4s, v20.4s
+	FMOVQ 192(R0), F20
+	WORD $0x4e341df4 // and v20.16b, v15.16b, v20.16b
+	FMOVQ 208(R0), F21
+	WORD $0x4eb58698 // add v24.4s, v20.4s, v21.4s
+	WORD $0x6f2905ef // ushr v15.4s, v15.4s, #23
+	FMOVQ 224(R0), F20
+	WORD $0x4eb41def // orr v15.16b, v15.16b, v20.16b
+	FMOVQ 240(R0), F20
+	WORD $0x4eb4d5ef // fsub v15.4s, v15.4s, v20.4s
+	FMOVQ 304(R0), F20
+	WORD $0x4e2e1e8e // and v14.16b, v20.16b, v14.16b
+	WORD $0x4eaed5f4 // fsub v20.4s, v15.4s, v14.4s
+	FMOVQ 272(R0), F14
+	WORD $0x6e30e5ce // fcmge v14.4s, v14.4s, v16.4s
+	WORD $0x6eee1e14 // bif v20.16b, v16.16b, v14.16b
+	WORD $0x6f00e40e // movi v14.2d, #0
+	WORD $0x4e2ee60e // fcmeq v14.4s, v16.4s, v14.4s
+	FMOVQ 320(R0), F15
+	WORD $0x6eae1df4 // bit v20.16b, v15.16b, v14.16b
+	WORD $0x6f00e40e // movi v14.2d, #0
+	WORD $0x6eb0e5ce // fcmgt v14.4s, v14.4s, v16.4s
+	FMOVQ 0(R0), F15
+	WORD $0x6eae1df4 // bit v20.16b, v15.16b, v14.16b
+	FMOVQ 256(R0), F14
+	WORD $0x6eb1e5ce // fcmgt v14.4s, v14.4s, v17.4s
+	FMOVQ 224(R0), F15
+	WORD $0x6e2fde2f // fmul v15.4s, v17.4s, v15.4s
+	WORD $0x6eee1e2f // bif v15.16b, v17.16b, v14.16b
+	FMOVQ 48(R0), F16
+	WORD $0x4eb085ef // add v15.4s, v15.4s, v16.4s
+	FMOVQ 192(R0), F16
+	WORD $0x4e301df0 // and v16.16b, v15.16b, v16.16b
+	FMOVQ 208(R0), F21
+	WORD $0x4eb58619 // add v25.4s, v16.4s, v21.4s
+	WORD $0x6f2905ef // ushr v15.4s, v15.4s, #23
+	FMOVQ 224(R0), F16
+	WORD $0x4eb01def // orr v15.16b, v15.16b, v16.16b
+	FMOVQ 240(R0), F16
+	WORD $0x4eb0d5ef // fsub v15.4s, v15.4s, v16.4s
+	FMOVQ 304(R0), F16
+	WORD $0x4e2e1e0e // and v14.16b, v16.16b, v14.16b
+	WORD $0x4eaed5f5 // fsub v21.4s, v15.4s, v14.4s
+	FMOVQ 272(R0), F14
+	WORD $0x6e31e5ce // fcmge v14.4s, v14.4s, v17.4s
+	WORD $0x6eee1e35 // bif v21.16b, v17.16b, v14.16b
+	WORD $0x6f00e40e // movi v14.2d, #0
+	WORD $0x4e2ee62e // fcmeq v14.4s, v17.4s, v14.4s
+	FMOVQ 320(R0), F15
+	WORD $0x6eae1df5 // bit v21.16b, v15.16b, v14.16b
+	WORD $0x6f00e40e // movi v14.2d, #0
+	WORD $0x6eb1e5ce // fcmgt v14.4s, v14.4s, v17.4s
+	FMOVQ 0(R0), F15
+	WORD $0x6eae1df5 // bit v21.16b, v15.16b, v14.16b
+skip3:
+	WORD $0x4ea8d6ce // fsub v14.4s, v22.4s, v8.4s
+	WORD $0x4ea8d6ef // fsub v15.4s, v23.4s, v8.4s
+	WORD $0x4ea8d710 // fsub v16.4s, v24.4s, v8.4s
+	WORD $0x4ea8d731 // fsub v17.4s, v25.4s, v8.4s
+	VMOV V10.B16, V22.B16
+	WORD $0x4e29cdd6 // fmla v22.4s, v14.4s, v9.4s
+	VMOV V10.B16, V23.B16
+	WORD $0x4e29cdf7 // fmla v23.4s, v15.4s, v9.4s
+	VMOV V10.B16, V24.B16
+	WORD $0x4e29ce18 // fmla v24.4s, v16.4s, v9.4s
+	VMOV V10.B16, V25.B16
+	WORD $0x4e29ce39 // fmla v25.4s, v17.4s, v9.4s
+	VMOV V11.B16, V26.B16
+	WORD $0x4e2eceda // fmla v26.4s, v22.4s, v14.4s
+	VMOV V11.B16, V22.B16
+	WORD $0x4e2fcef6 // fmla v22.4s, v23.4s, v15.4s
+	VMOV V11.B16, V23.B16
+	WORD $0x4e30cf17 // fmla v23.4s, v24.4s, v16.4s
+	VMOV V11.B16, V24.B16
+	WORD $0x4e31cf38 // fmla v24.4s, v25.4s, v17.4s
+	VMOV V12.B16, V25.B16
+	WORD $0x4e2ecf59 // fmla v25.4s, v26.4s, v14.4s
+	VMOV V12.B16, V26.B16
+	WORD $0x4e2fceda // fmla v26.4s, v22.4s, v15.4s
+	VMOV V12.B16, V22.B16
+	WORD $0x4e30cef6 // fmla v22.4s, v23.4s, v16.4s
+	VMOV V12.B16, V23.B16
+	WORD $0x4e31cf17 // fmla v23.4s, v24.4s, v17.4s
+	VMOV V13.B16, V24.B16
+	WORD $0x4e2ecf38 // fmla v24.4s, v25.4s, v14.4s
+	VMOV V13.B16, V25.B16
+	WORD $0x4e2fcf59 // fmla v25.4s, v26.4s, v15.4s
+	VMOV V13.B16, V26.B16
+	WORD $0x4e30ceda // fmla v26.4s, v22.4s, v16.4s
+	VMOV V13.B16, V22.B16
+	WORD $0x4e31cef6 // fmla v22.4s, v23.4s, v17.4s
+	FMOVQ 416(R0), F23
+	VMOV V23.B16, V27.B16
+	WORD $0x4e2ecf1b // fmla v27.4s, v24.4s, v14.4s
+	VMOV V23.B16, V24.B16
+	WORD $0x4e2fcf38 // fmla v24.4s, v25.4s, v15.4s
+	VMOV V23.B16, V25.B16
+	WORD $0x4e30cf59 // fmla v25.4s, v26.4s, v16.4s
+	WORD $0x4e31ced7 // fmla v23.4s, v22.4s, v17.4s
+	FMOVQ 432(R0), F22
+	VMOV V22.B16, V26.B16
+	WORD $0x4e2ecf7a // fmla v26.4s, v27.4s, v14.4s
+	VMOV V22.B16, V27.B16
+	WORD $0x4e2fcf1b // fmla v27.4s, v24.4s, v15.4s
+	VMOV V22.B16, V24.B16
+	WORD $0x4e30cf38 // fmla v24.4s, v25.4s, v16.4s
+	WORD $0x4e31cef6 // fmla v22.4s, v23.4s, v17.4s
+	FMOVQ 448(R0), F23
+	VMOV V23.B16, V25.B16
+	WORD $0x4e2ecf59 // fmla v25.4s, v26.4s, v14.4s
+	VMOV V23.B16, V26.B16
+	WORD $0x4e2fcf7a // fmla v26.4s, v27.4s, v15.4s
+	VMOV V23.B16, V27.B16
+	WORD $0x4e30cf1b // fmla v27.4s, v24.4s, v16.4s
+	WORD $0x4e31ced7 // fmla v23.4s, v22.4s, v17.4s
+	WORD $0x6e2eddd6 // fmul v22.4s, v14.4s, v14.4s
+	WORD $0x6e2fddf8 // fmul v24.4s, v15.4s, v15.4s
+	WORD $0x6e30de1c // fmul v28.4s, v16.4s, v16.4s
+	WORD $0x6e31de3d // fmul v29.4s, v17.4s, v17.4s
+	WORD $0x4e39cece // fmla v14.4s, v22.4s, v25.4s
+	WORD $0x4e3acf0f // fmla v15.4s, v24.4s, v26.4s
+	WORD $0x4e3bcf90 // fmla v16.4s, v28.4s, v27.4s
+	WORD $0x4e37cfb1 // fmla v17.4s, v29.4s, v23.4s
+	FMOVQ 496(R0), F22
+	WORD $0x6e36ddce // fmul v14.4s, v14.4s, v22.4s
+	WORD $0x6e36ddef // fmul v15.4s, v15.4s, v22.4s
+	WORD $0x6e36de10 // fmul v16.4s, v16.4s, v22.4s
+	WORD $0x6e36de31 // fmul v17.4s, v17.4s, v22.4s
+	FMOVQ 512(R0), F22
+	WORD $0x4e36ce4e // fmla v14.4s, v18.4s, v22.4s
+	WORD $0x4e36ce6f // fmla v15.4s, v19.4s, v22.4s
+	WORD $0x4e36ce90 // fmla v16.4s, v20.4s, v22.4s
+	WORD $0x4e36ceb1 // fmla v17.4s, v21.4s, v22.4s
+	WORD $0x6f3005d2 // ushr v18.4s, v14.4s, #16
+	FMOVQ 16(R0), F19
+	WORD $0x4e331e52 // and v18.16b, v18.16b, v19.16b
+	WORD $0x4eb285d2 // add v18.4s, v14.4s, v18.4s
+	FMOVQ 32(R0), F19
+	WORD $0x4eb38652 // add v18.4s, v18.4s, v19.4s
+	WORD $0x4e2ee5d3 // fcmeq v19.4s, v14.4s, v14.4s
+	WORD $0x4ea01dce // orr v14.16b, v14.16b, v0.16b
+	WORD $0x6eb31e4e // bit v14.16b, v18.16b, v19.16b
+	WORD $0x6f3005ce // ushr v14.4s, v14.4s, #16
+	WORD $0x0e6129ce // xtn v14.4h, v14.4s
+	ADD R4<<1, R1, R5
+	FMOVD F14, 0(R5)
+	WORD $0x6f3005ee // ushr v14.4s, v15.4s, #16
+	FMOVQ 16(R0), F18
+	WORD $0x4e321dce // and v14.16b, v14.16b, v18.16b
+	WORD $0x4eae85ee // add v14.4s, v15.4s, v14.4s
+	FMOVQ 32(R0), F18
+	WORD $0x4eb285ce // add v14.4s, v14.4s, v18.4s
+	WORD $0x4e2fe5f2 // fcmeq v18.4s, v15.4s, v15.4s
+	WORD $0x4ea01def // orr v15.16b, v15.16b, v0.16b
+	WORD $0x6eb21dcf // bit v15.16b, v14.16b, v18.16b
+	WORD $0x6f3005ee // ushr v14.4s, v15.4s, #16
+	WORD $0x0e6129ce // xtn v14.4h, v14.4s
+	FMOVD F14, 8(R5)
+	WORD $0x6f30060e // ushr v14.4s, v16.4s, #16
+	FMOVQ 16(R0), F15
+	WORD $0x4e2f1dce // and v14.16b, v14.16b, v15.16b
+	WORD $0x4eae860e // add v14.4s, v16.4s, v14.4s
+	FMOVQ 32(R0), F15
+	WORD $0x4eaf85ce // add v14.4s, v14.4s, v15.4s
+	WORD $0x4e30e60f // fcmeq v15.4s, v16.4s, v16.4s
+	WORD $0x4ea01e10 // orr v16.16b, v16.16b, v0.16b
+	WORD $0x6eaf1dd0 // bit v16.16b, v14.16b, v15.16b
+	WORD $0x6f30060e // ushr v14.4s, v16.4s, #16
+	WORD $0x0e6129ce // xtn v14.4h, v14.4s
+	FMOVD F14, 16(R5)
+	WORD $0x6f30062e // ushr v14.4s, v17.4s, #16
+	FMOVQ 16(R0), F15
+	WORD $0x4e2f1dce // and v14.16b, v14.16b, v15.16b
+	WORD $0x4eae862e // add v14.4s, v17.4s, v14.4s
+	FMOVQ 32(R0), F15
+	WORD $0x4eaf85ce // add v14.4s, v14.4s, v15.4s
+	WORD $0x4e31e62f // fcmeq v15.4s, v17.4s, v17.4s
+	WORD $0x4ea01e30 // orr v16.16b, v17.16b, v0.16b
+	WORD $0x6eaf1dd0 // bit v16.16b, v14.16b, v15.16b
+	WORD $0x6f30060e // ushr v14.4s, v16.4s, #16
+	WORD $0x0e6129ce // xtn v14.4h, v14.4s
+	FMOVD F14, 24(R5)
+	ADD $16, R4, R4
+	SUB $16, R3, R3
+	CMP $16, R3
+	BGE loop2
+skip1:
+	CMP $1, R3
+	BLT skip4
+	FMOVQ 48(R0), F0
+	FMOVQ 192(R0), F1
+	FMOVQ 208(R0), F2
+	FMOVQ 224(R0), F3
+	FMOVQ 240(R0), F4
+	FMOVQ 256(R0), F5
+	FMOVQ 272(R0), F6
+	FMOVQ 288(R0), F7
+	FMOVQ 64(R0), F8
+	FMOVQ 336(R0), F9
+	FMOVQ 352(R0), F10
+	FMOVQ 368(R0), F11
+	FMOVQ 384(R0), F12
+	FMOVQ 400(R0), F13
+	FMOVQ 416(R0), F14
+	FMOVQ 432(R0), F15
+	FMOVQ 448(R0), F16
+	FMOVQ 496(R0), F17
+	FMOVQ 512(R0), F18
+	FMOVQ 16(R0), F19
+	FMOVQ 32(R0), F20
+loop5:
+	ADD R4<<1, R2, R5
+	CMP $4, R3
+	BLT cut399
+	FMOVD 0(R5), F21
+back399:
+	WORD $0x2e613ab5 // shll v21.4s, v21.4h, #16
+	WORD $0x4ea086b6 // add v22.4s, v21.4s, v0.4s
+	WORD $0x4e211ed7 // and v23.16b, v22.16b, v1.16b
+	WORD $0x4ea286f7 // add v23.4s, v23.4s, v2.4s
+	WORD $0x6f2906d6 // ushr v22.4s, v22.4s, #23
+	WORD $0x4ea31ed6 // orr v22.16b, v22.16b, v3.16b
+	WORD $0x4ea4d6d6 // fsub v22.4s, v22.4s, v4.4s
+	WORD $0x4e25f6b8 // fmax v24.4s, v21.4s, v5.4s
+	WORD $0x4ea6f718 // fmin v24.4s, v24.4s, v6.4s
+	WORD $0x4e35e718 // fcmeq v24.4s, v24.4s, v21.4s
+	WORD $0x6e205b18 // mvn v24.16b, v24.16b
+	WORD $0x4e271f18 // and v24.16b, v24.16b, v7.16b
+	WORD $0x4eb1bb18 // addv s24, v24.4s
+	WORD $0x1e260305 // fmov w5, s24
+	CBZ R5, skip6
+	FMOVQ 256(R0), F22
+	WORD $0x6eb5e6d6 // fcmgt v22.4s, v22.4s, v21.4s
+	FMOVQ 224(R0), F23
+	WORD $0x6e37deb7 // fmul v23.4s, v21.4s, v23.4s
+	WORD $0x6ef61eb7 // bif v23.16b, v21.16b, v22.16b
+	FMOVQ 48(R0), F24
+	WORD $0x4eb886f8 // add v24.4s, v23.4s, v24.4s
+	FMOVQ 192(R0), F23
+	WORD $0x4e371f17 // and v23.16b, v24.16b, v23.16b
+	FMOVQ 208(R0), F25
+	WORD $0x4eb986f7 // add v23.4s, v23.4s, v25.4s
+	WORD $0x6f290718 // ushr v24.4s, v24.4s, #23
+	FMOVQ 224(R0), F25
+	WORD $0x4eb91f18 // orr v24.16b, v24.16b, v25.16b
+	FMOVQ 240(R0), F25
+	WORD $0x4eb9d718 // fsub v24.4s, v24.4s, v25.4s
+	FMOVQ 304(R0), F25
+	WORD $0x4e361f36 // and v22.16b, v25.16b, v22.16b
+	WORD $0x4eb6d716 // fsub v22.4s, v24.4s, v22.4s
+	FMOVQ 272(R0), F24
+	WORD $0x6e35e718 // fcmge v24.4s, v24.4s, v21.4s
+	WORD $0x6ef81eb6 // bif v22.16b, v21.16b, v24.16b
+	WORD $0x6f00e418 // movi v24.2d, #0
+	WORD $0x4e38e6b8 // fcmeq v24.4s, v21.4s, v24.4s
+	FMOVQ 320(R0), F25
+	WORD $0x6eb81f36 // bit v22.16b, v25.16b, v24.16b
+	WORD $0x6f00e418 // movi v24.2d, #0
+	WORD $0x6eb5e715 // fcmgt v21.4s, v24.4s, v21.4s
+	FMOVQ 0(R0), F24
+	WORD $0x6eb51f16 // bit v22.16b, v24.16b, v21.16b
+skip6:
+	WORD $0x4ea8d6f5 // fsub v21.4s, v23.4s, v8.4s
+	VMOV V10.B16, V23.B16
+	WORD $0x4e29ceb7 // fmla v23.4s, v21.4s, v9.4s
+	VMOV V11.B16, V24.B16
+	WORD $0x4e35cef8 // fmla v24.4s, v23.4s, v21.4s
+	VMOV V12.B16, V23.B16
+	WORD $0x4e35cf17 // fmla v23.4s, v24.4s, v21.4s
+	VMOV V13.B16, V24.B16
+	WORD $0x4e35cef8 // fmla v24.4s, v23.4s, v21.4s
+	VMOV V14.B16, V23.B16
+	WORD $0x4e35cf17 // fmla v23.4s, v24.4s, v21.4s
+	VMOV V15.B16, V24.B16
+	WORD $0x4e35cef8 // fmla v24.4s, v23.4s, v21.4s
+	VMOV V16.B16, V23.B16
+	WORD $0x4e35cf17 // fmla v23.4s, v24.4s, v21.4s
+	WORD $0x6e35deb8 // fmul v24.4s, v21.4s, v21.4s
+	WORD $0x4e37cf15 // fmla v21.4s, v24.4s, v23.4s
+	WORD $0x6e31deb5 // fmul v21.4s, v21.4s, v17.4s
+	WORD $0x4e32ced5 // fmla v21.4s, v22.4s, v18.4s
+	WORD $0x6f3006b6 // ushr v22.4s, v21.4s, #16
+	WORD $0x4e331ed6 // and v22.16b, v22.16b, v19.16b
+	WORD $0x4eb686b6 // add v22.4s, v21.4s, v22.4s
+	WORD $0x4eb486d6 // add v22.4s, v22.4s, v20.4s
+	WORD $0x4e35e6b7 // fcmeq v23.4s, v21.4s, v21.4s
+	WORD $0x4ea01eb5 // orr v21.16b, v21.16b, v0.16b
+	WORD $0x6eb71ed5 // bit v21.16b, v22.16b, v23.16b
+	WORD $0x6f3006b5 // ushr v21.4s, v21.4s, #16
+	WORD $0x0e612ab5 // xtn v21.4h, v21.4s
+	ADD R4<<1, R1, R5
+	CMP $4, R3
+	BLT cut510
+	FMOVD F21, 0(R5)
+back510:
+	ADD $4, R4, R4
+	SUB $4, R3, R3
+	CMP $1, R3
+	BGE loop5
+skip4:
+	RET
+cut399:
+	VMOVI $0, V21.B16
+	ADD $0, R5, R17
+	VLD1.P 2(R17), V21.H[0]
+	CMP $2, R3
+	BLT back399
+	VLD1.P 2(R17), V21.H[1]
+	BEQ back399
+	VLD1.P 2(R17), V21.H[2]
+	B back399
+cut510:
+	ADD $0, R5, R17
+	VST1.P V21.H[0], 2(R17)
+	CMP $2, R3
+	BLT back510
+	VST1.P V21.H[1], 2(R17)
+	BEQ back510
+	VST1.P V21.H[2], 2(R17)
+	B back510
 
 // func mapLgammaF32NEON(dst, a, b, c []float32, params *[3]float32)
 TEXT ·mapLgammaF32NEON(SB), NOSPLIT, $0-104
@@ -5020,6 +10248,1256 @@ cut776:
 	VST1.P V20.S[2], 4(R17)
 	B back776
 
+// func mapLgammaF16NEON(dst, a, b, c []uint16, params *[3]float32)
+TEXT ·mapLgammaF16NEON(SB), NOSPLIT, $0-104
+	MOVD $constants<>(SB), R0
+	MOVD dst_base+0(FP), R1
+	MOVD a_base+24(FP), R2
+	MOVD dst_len+8(FP), R3
+	MOVD $0, R4
+	CMP $8, R3
+	BLT skip1
+	FMOVQ 528(R0), F0
+	FMOVQ 272(R0), F1
+	FMOVQ 0(R0), F2
+	FMOVQ 544(R0), F3
+	FMOVQ 560(R0), F4
+	FMOVQ 576(R0), F5
+	FMOVQ 592(R0), F6
+	FMOVQ 176(R0), F7
+	FMOVQ 64(R0), F8
+loop2:
+	ADD R4<<1, R1, R5
+	PRFM 2048(R5), PLDL1KEEP
+	ADD R4<<1, R2, R5
+	PRFM 2048(R5), PLDL1KEEP
+	FMOVD 0(R5), F9
+	WORD $0x0e217929 // fcvtl v9.4s, v9.4h
+	FMOVD 8(R5), F10
+	WORD $0x0e21794a // fcvtl v10.4s, v10.4h
+	WORD $0x4e20f52b // fmax v11.4s, v9.4s, v0.4s
+	WORD $0x4e20f54c // fmax v12.4s, v10.4s, v0.4s
+	WORD $0x4ea1f56b // fmin v11.4s, v11.4s, v1.4s
+	WORD $0x4ea1f58c // fmin v12.4s, v12.4s, v1.4s
+	WORD $0x4e221d6b // and v11.16b, v11.16b, v2.16b
+	WORD $0x4e221d8c // and v12.16b, v12.16b, v2.16b
+	WORD $0x4e21896d // frintn v13.4s, v11.4s
+	WORD $0x4e21898e // frintn v14.4s, v12.4s
+	WORD $0x4eadd56d // fsub v13.4s, v11.4s, v13.4s
+	WORD $0x4eaed58e // fsub v14.4s, v12.4s, v14.4s
+	WORD $0x4e221dad // and v13.16b, v13.16b, v2.16b
+	WORD $0x4e221dce // and v14.16b, v14.16b, v2.16b
+	WORD $0x6e2dddaf // fmul v15.4s, v13.4s, v13.4s
+	WORD $0x6e2eddd0 // fmul v16.4s, v14.4s, v14.4s
+	VMOV V4.B16, V17.B16
+	WORD $0x4e23cdf1 // fmla v17.4s, v15.4s, v3.4s
+	VMOV V4.B16, V18.B16
+	WORD $0x4e23ce12 // fmla v18.4s, v16.4s, v3.4s
+	VMOV V5.B16, V19.B16
+	WORD $0x4e2fce33 // fmla v19.4s, v17.4s, v15.4s
+	VMOV V5.B16, V17.B16
+	WORD $0x4e30ce51 // fmla v17.4s, v18.4s, v16.4s
+	VMOV V6.B16, V18.B16
+	WORD $0x4e2fce72 // fmla v18.4s, v19.4s, v15.4s
+	VMOV V6.B16, V19.B16
+	WORD $0x4e30ce33 // fmla v19.4s, v17.4s, v16.4s
+	WORD $0x6e2dddef // fmul v15.4s, v15.4s, v13.4s
+	WORD $0x6e2ede10 // fmul v16.4s, v16.4s, v14.4s
+	WORD $0x4e2fce4d // fmla v13.4s, v18.4s, v15.4s
+	WORD $0x4e30ce6e // fmla v14.4s, v19.4s, v16.4s
+	WORD $0x6eabe4ef // fcmgt v15.4s, v7.4s, v11.4s
+	WORD $0x6eace4f0 // fcmgt v16.4s, v7.4s, v12.4s
+	VMOV V15.B16, V17.B16
+	WORD $0x6e681d71 // bsl v17.16b, v11.16b, v8.16b
+	VMOV V16.B16, V18.B16
+	WORD $0x6e681d92 // bsl v18.16b, v12.16b, v8.16b
+	WORD $0x6e2bddb3 // fmul v19.4s, v13.4s, v11.4s
+	WORD $0x6e2cddd4 // fmul v20.4s, v14.4s, v12.4s
+	WORD $0x6eaf1db3 // bit v19.16b, v13.16b, v15.16b
+	WORD $0x6eb01dd4 // bit v20.16b, v14.16b, v16.16b
+	WORD $0x6f00e40d // movi v13.2d, #0
+	WORD $0x6ea9e5ae // fcmgt v14.4s, v13.4s, v9.4s
+	WORD $0x6eaae5ad // fcmgt v13.4s, v13.4s, v10.4s
+	WORD $0x6eae1e71 // bit v17.16b, v19.16b, v14.16b
+	WORD $0x6ead1e92 // bit v18.16b, v20.16b, v13.16b
+	FMOVQ 48(R0), F13
+	WORD $0x4ead862e // add v14.4s, v17.4s, v13.4s
+	WORD $0x4ead864d // add v13.4s, v18.4s, v13.4s
+	FMOVQ 192(R0), F19
+	WORD $0x4e331dd4 // and v20.16b, v14.16b, v19.16b
+	WORD $0x4e331db3 // and v19.16b, v13.16b, v19.16b
+	FMOVQ 208(R0), F21
+	WORD $0x4eb58694 // add v20.4s, v20.4s, v21.4s
+	WORD $0x4eb58673 // add v19.4s, v19.4s, v21.4s
+	WORD $0x6f2905ce // ushr v14.4s, v14.4s, #23
+	WORD $0x6f2905ad // ushr v13.4s, v13.4s, #23
+	FMOVQ 224(R0), F21
+	WORD $0x4eb51dce // orr v14.16b, v14.16b, v21.16b
+	WORD $0x4eb51dad // orr v13.16b, v13.16b, v21.16b
+	FMOVQ 240(R0), F21
+	WORD $0x4eb5d5ce // fsub v14.4s, v14.4s, v21.4s
+	WORD $0x4eb5d5ad // fsub v13.4s, v13.4s, v21.4s
+	FMOVQ 256(R0), F21
+	WORD $0x4e35f636 // fmax v22.4s, v17.4s, v21.4s
+	WORD $0x4e35f655 // fmax v21.4s, v18.4s, v21.4s
+	WORD $0x4ea1f6d6 // fmin v22.4s, v22.4s, v1.4s
+	WORD $0x4ea1f6b5 // fmin v21.4s, v21.4s, v1.4s
+	WORD $0x4e31e6d6 // fcmeq v22.4s, v22.4s, v17.4s
+	WORD $0x6e205ad6 // mvn v22.16b, v22.16b
+	WORD $0x4e32e6b5 // fcmeq v21.4s, v21.4s, v18.4s
+	WORD $0x6e205ab5 // mvn v21.16b, v21.16b
+	WORD $0x4eb51ed5 // orr v21.16b, v22.16b, v21.16b
+	FMOVQ 288(R0), F22
+	WORD $0x4e361eb5 // and v21.16b, v21.16b, v22.16b
+	WORD $0x4eb1bab5 // addv s21, v21.4s
+	WORD $0x1e2602a5 // fmov w5, s21
+	CBZ R5, skip3
+	FMOVQ 256(R0), F13
+	WORD $0x6eb1e5ad // fcmgt v13.4s, v13.4s, v17.4s
+	FMOVQ 224(R0), F14
+	WORD $0x6e2ede2e // fmul v14.4s, v17.4s, v14.4s
+	WORD $0x6eed1e2e // bif v14.16b, v17.16b, v13.16b
+	FMOVQ 48(R0), F19
+	WORD $0x4eb385ce // add v14.4s, v14.4s, v19.4s
+	FMOVQ 192(R0), F19
+	WORD $0x4e331dd3 // and v19.16b, v14.16b, v19.16b
+	FMOVQ 208(R0), F20
+	WORD $0x4eb48674 // add v20.4s, v19.4s, v20.4s
+	WORD $0x6f2905ce // ushr v14.4s, v14.4s, #23
+	FMOVQ 224(R0), F19
+	WORD $0x4eb31dce // orr v14.16b, v14.16b, v19.16b
+	FMOVQ 240(R0), F19
+	WORD $0x4eb3d5ce // fsub v14.4s, v14.4s, v19.4s
+	FMOVQ 304(R0), F19
+	WORD $0x4e2d1e6d // and v13.16b, v19.16b, v13.16b
+	WORD $0x4eadd5ce // fsub v14.4s, v14.4s, v13.4s
+	FMOVQ 272(R0), F13
+	WORD $0x6e31e5ad // fcmge v13.4s, v13.4s, v17.4s
+	WORD $0x6eed1e2e // bif v14.16b, v17.16b, v13.16b
+	WORD $0x6f00e40d // movi v13.2d, #0
+	WORD $0x4e2de62d // fcmeq v13.4s, v17.4s, v13.4s
+	FMOVQ 320(R0), F19
+	WORD $0x6ead1e6e // bit v14.16b, v19.16b, v13.16b
+	WORD $0x6f00e40d // movi v13.2d, #0
+	WORD $0x6eb1e5ad // fcmgt v13.4s, v13.4s, v17.4s
+	FMOVQ 0(R0), F17
+	WORD $0x6ead1e2e // bit v14.16b, v17.16b, v13.16b
+	FMOVQ 256(R0), F13
+	WORD $0x6eb2e5ad // fcmgt v13.4s, v13.4s, v18.4s
+	FMOVQ 224(R0), F17
+	WORD $0x6e31de51 // fmul v17.4s, v18.4s, v17.4s
+	WORD $0x6eed1e51 // bif v17.16b, v18.16b, v13.16b
+	FMOVQ 48(R0), F19
+	WORD $0x4eb38631 // add v17.4s, v17.4s, v19.4s
+	FMOVQ 192(R0), F19
+	WORD $0x4e331e33 // and v19.16b, v17.16b, v19.16b
+	FMOVQ 208(R0), F21
+	WORD $0x4eb58673 // add v19.4s, v19.4s, v21.4s
+	WORD $0x6f290631 // ushr v17.4s, v17.4s, #23
+	FMOVQ 224(R0), F21
+	WORD $0x4eb51e31 // orr v17.16b, v17.16b, v21.16b
+	FMOVQ 240(R0), F21
+	WORD $0x4eb5d631 // fsub v17.4s, v17.4s, v21.4s
+	FMOVQ 304(R0), F21
+	WORD $0x4e2d1ead // and v13.16b, v21.16b, v13.16b
+	WORD $0x4eadd62d // fsub v13.4s, v17.4s, v13.4s
+	FMOVQ 272(R0), F17
+	WORD $0x6e32e631 // fcmge v17.4s, v17.4s, v18.4s
+	WORD $0x6ef11e4d // bif v13.16b, v18.16b, v17.16b
+	WORD $0x6f00e411 // movi v17.2d, #0
+	WORD $0x4e31e651 // fcmeq v17.4s, v18.4s, v17.4s
+	FMOVQ 320(R0), F21
+	WORD $0x6eb11ead // bit v13.16b, v21.16b, v17.16b
+	WORD $0x6f00e411 // movi v17.2d, #0
+	WORD $0x6eb2e631 // fcmgt v17.4s, v17.4s, v18.4s
+	FMOVQ 0(R0), F18
+	WORD $0x6eb11e4d // bit v13.16b, v18.16b, v17.16b
+skip3:
+	WORD $0x4ea8d691 // fsub v17.4s, v20.4s, v8.4s
+	WORD $0x4ea8d672 // fsub v18.4s, v19.4s, v8.4s
+	FMOVQ 336(R0), F19
+	FMOVQ 352(R0), F20
+	VMOV V20.B16, V21.B16
+	WORD $0x4e33ce35 // fmla v21.4s, v17.4s, v19.4s
+	WORD $0x4e33ce54 // fmla v20.4s, v18.4s, v19.4s
+	FMOVQ 368(R0), F19
+	VMOV V19.B16, V22.B16
+	WORD $0x4e31ceb6 // fmla v22.4s, v21.4s, v17.4s
+	WORD $0x4e32ce93 // fmla v19.4s, v20.4s, v18.4s
+	FMOVQ 384(R0), F20
+	VMOV V20.B16, V21.B16
+	WORD $0x4e31ced5 // fmla v21.4s, v22.4s, v17.4s
+	WORD $0x4e32ce74 // fmla v20.4s, v19.4s, v18.4s
+	FMOVQ 400(R0), F19
+	VMOV V19.B16, V22.B16
+	WORD $0x4e31ceb6 // fmla v22.4s, v21.4s, v17.4s
+	WORD $0x4e32ce93 // fmla v19.4s, v20.4s, v18.4s
+	FMOVQ 416(R0), F20
+	VMOV V20.B16, V21.B16
+	WORD $0x4e31ced5 // fmla v21.4s, v22.4s, v17.4s
+	WORD $0x4e32ce74 // fmla v20.4s, v19.4s, v18.4s
+	FMOVQ 432(R0), F19
+	VMOV V19.B16, V22.B16
+	WORD $0x4e31ceb6 // fmla v22.4s, v21.4s, v17.4s
+	WORD $0x4e32ce93 // fmla v19.4s, v20.4s, v18.4s
+	FMOVQ 448(R0), F20
+	VMOV V20.B16, V21.B16
+	WORD $0x4e31ced5 // fmla v21.4s, v22.4s, v17.4s
+	WORD $0x4e32ce74 // fmla v20.4s, v19.4s, v18.4s
+	WORD $0x6e31de33 // fmul v19.4s, v17.4s, v17.4s
+	WORD $0x6e32de56 // fmul v22.4s, v18.4s, v18.4s
+	WORD $0x4e35ce71 // fmla v17.4s, v19.4s, v21.4s
+	WORD $0x4e34ced2 // fmla v18.4s, v22.4s, v20.4s
+	FMOVQ 96(R0), F19
+	WORD $0x6e33e574 // fcmge v20.4s, v11.4s, v19.4s
+	WORD $0x6e33e593 // fcmge v19.4s, v12.4s, v19.4s
+	WORD $0x4eaf1e8f // orr v15.16b, v20.16b, v15.16b
+	WORD $0x4eb01e70 // orr v16.16b, v19.16b, v16.16b
+	WORD $0x4ea8d575 // fsub v21.4s, v11.4s, v8.4s
+	WORD $0x4ea8d596 // fsub v22.4s, v12.4s, v8.4s
+	WORD $0x6eaf1d75 // bit v21.16b, v11.16b, v15.16b
+	WORD $0x6eb01d96 // bit v22.16b, v12.16b, v16.16b
+	FMOVQ 608(R0), F11
+	WORD $0x4eabd6ac // fsub v12.4s, v21.4s, v11.4s
+	WORD $0x4eabd6cb // fsub v11.4s, v22.4s, v11.4s
+	WORD $0x6eb41d0c // bit v12.16b, v8.16b, v20.16b
+	WORD $0x6eb31d0b // bit v11.16b, v8.16b, v19.16b
+	FMOVQ 624(R0), F15
+	WORD $0x4e2fd6b0 // fadd v16.4s, v21.4s, v15.4s
+	WORD $0x4e2fd6cf // fadd v15.4s, v22.4s, v15.4s
+	WORD $0x6eb41eb0 // bit v16.16b, v21.16b, v20.16b
+	WORD $0x6eb31ecf // bit v15.16b, v22.16b, v19.16b
+	WORD $0x6e30fd8c // fdiv v12.4s, v12.4s, v16.4s
+	WORD $0x6e2ffd6b // fdiv v11.4s, v11.4s, v15.4s
+	WORD $0x6e2cdd8f // fmul v15.4s, v12.4s, v12.4s
+	WORD $0x6e2bdd70 // fmul v16.4s, v11.4s, v11.4s
+	FMOVQ 640(R0), F23
+	FMOVQ 656(R0), F24
+	VMOV V24.B16, V25.B16
+	WORD $0x4e37cdf9 // fmla v25.4s, v15.4s, v23.4s
+	WORD $0x4e37ce18 // fmla v24.4s, v16.4s, v23.4s
+	FMOVQ 672(R0), F23
+	VMOV V23.B16, V26.B16
+	WORD $0x4e2fcf3a // fmla v26.4s, v25.4s, v15.4s
+	WORD $0x4e30cf17 // fmla v23.4s, v24.4s, v16.4s
+	FMOVQ 688(R0), F15
+	VMOV V15.B16, V16.B16
+	WORD $0x4e2ccf50 // fmla v16.4s, v26.4s, v12.4s
+	WORD $0x4e2bceef // fmla v15.4s, v23.4s, v11.4s
+	FMOVQ 48(R0), F23
+	WORD $0x4eb786b8 // add v24.4s, v21.4s, v23.4s
+	WORD $0x4eb786d7 // add v23.4s, v22.4s, v23.4s
+	FMOVQ 192(R0), F25
+	WORD $0x4e391f1a // and v26.16b, v24.16b, v25.16b
+	WORD $0x4e391ef9 // and v25.16b, v23.16b, v25.16b
+	FMOVQ 208(R0), F27
+	WORD $0x4ebb875a // add v26.4s, v26.4s, v27.4s
+	WORD $0x4ebb8739 // add v25.4s, v25.4s, v27.4s
+	WORD $0x6f290718 // ushr v24.4s, v24.4s, #23
+	WORD $0x6f2906f7 // ushr v23.4s, v23.4s, #23
+	FMOVQ 224(R0), F27
+	WORD $0x4ebb1f18 // orr v24.16b, v24.16b, v27.16b
+	WORD $0x4ebb1ef7 // orr v23.16b, v23.16b, v27.16b
+	FMOVQ 240(R0), F27
+	WORD $0x4ebbd718 // fsub v24.4s, v24.4s, v27.4s
+	WORD $0x4ebbd6f7 // fsub v23.4s, v23.4s, v27.4s
+	WORD $0x4ea8d75a // fsub v26.4s, v26.4s, v8.4s
+	WORD $0x4ea8d739 // fsub v25.4s, v25.4s, v8.4s
+	FMOVQ 336(R0), F27
+	FMOVQ 352(R0), F28
+	VMOV V28.B16, V29.B16
+	WORD $0x4e3bcf5d // fmla v29.4s, v26.4s, v27.4s
+	WORD $0x4e3bcf3c // fmla v28.4s, v25.4s, v27.4s
+	FMOVQ 368(R0), F27
+	VMOV V27.B16, V30.B16
+	WORD $0x4e3acfbe // fmla v30.4s, v29.4s, v26.4s
+	WORD $0x4e39cf9b // fmla v27.4s, v28.4s, v25.4s
+	FMOVQ 384(R0), F28
+	VMOV V28.B16, V29.B16
+	WORD $0x4e3acfdd // fmla v29.4s, v30.4s, v26.4s
+	WORD $0x4e39cf7c // fmla v28.4s, v27.4s, v25.4s
+	FMOVQ 400(R0), F27
+	VMOV V27.B16, V30.B16
+	WORD $0x4e3acfbe // fmla v30.4s, v29.4s, v26.4s
+	WORD $0x4e39cf9b // fmla v27.4s, v28.4s, v25.4s
+	FMOVQ 416(R0), F28
+	VMOV V28.B16, V29.B16
+	WORD $0x4e3acfdd // fmla v29.4s, v30.4s, v26.4s
+	WORD $0x4e39cf7c // fmla v28.4s, v27.4s, v25.4s
+	FMOVQ 432(R0), F27
+	VMOV V27.B16, V30.B16
+	WORD $0x4e3acfbe // fmla v30.4s, v29.4s, v26.4s
+	WORD $0x4e39cf9b // fmla v27.4s, v28.4s, v25.4s
+	FMOVQ 448(R0), F28
+	VMOV V28.B16, V29.B16
+	WORD $0x4e3acfdd // fmla v29.4s, v30.4s, v26.4s
+	WORD $0x4e39cf7c // fmla v28.4s, v27.4s, v25.4s
+	WORD $0x6e3adf5b // fmul v27.4s, v26.4s, v26.4s
+	WORD $0x6e39df3e // fmul v30.4s, v25.4s, v25.4s
+	WORD $0x4e3dcf7a // fmla v26.4s, v27.4s, v29.4s
+	WORD $0x4e3ccfd9 // fmla v25.4s, v30.4s, v28.4s
+	WORD $0x4ea7d6bb // fsub v27.4s, v21.4s, v7.4s
+	WORD $0x4ea7d6dc // fsub v28.4s, v22.4s, v7.4s
+	WORD $0x4e3bcf50 // fmla v16.4s, v26.4s, v27.4s
+	WORD $0x4e3ccf2f // fmla v15.4s, v25.4s, v28.4s
+	WORD $0x4e31d610 // fadd v16.4s, v16.4s, v17.4s
+	WORD $0x4e32d5ef // fadd v15.4s, v15.4s, v18.4s
+	WORD $0x6eb41e11 // bit v17.16b, v16.16b, v20.16b
+	WORD $0x6eb31df2 // bit v18.16b, v15.16b, v19.16b
+	FMOVQ 464(R0), F15
+	WORD $0x4e2fcdd1 // fmla v17.4s, v14.4s, v15.4s
+	WORD $0x4e2fcdb2 // fmla v18.4s, v13.4s, v15.4s
+	FMOVQ 464(R0), F13
+	FMOVQ 704(R0), F14
+	VMOV V14.B16, V15.B16
+	WORD $0x4e2dcf0f // fmla v15.4s, v24.4s, v13.4s
+	WORD $0x4e2dceee // fmla v14.4s, v23.4s, v13.4s
+	FMOVQ 720(R0), F13
+	FMOVQ 736(R0), F16
+	VMOV V16.B16, V23.B16
+	WORD $0x4e2dcd97 // fmla v23.4s, v12.4s, v13.4s
+	WORD $0x4e2dcd70 // fmla v16.4s, v11.4s, v13.4s
+	FMOVQ 752(R0), F13
+	VMOV V13.B16, V24.B16
+	WORD $0x4e2ccef8 // fmla v24.4s, v23.4s, v12.4s
+	WORD $0x4e2bce0d // fmla v13.4s, v16.4s, v11.4s
+	FMOVQ 768(R0), F16
+	VMOV V16.B16, V23.B16
+	WORD $0x4e2ccf17 // fmla v23.4s, v24.4s, v12.4s
+	WORD $0x4e2bcdb0 // fmla v16.4s, v13.4s, v11.4s
+	FMOVQ 784(R0), F13
+	VMOV V13.B16, V24.B16
+	WORD $0x4e2ccef8 // fmla v24.4s, v23.4s, v12.4s
+	WORD $0x4e2bce0d // fmla v13.4s, v16.4s, v11.4s
+	FMOVQ 800(R0), F16
+	VMOV V16.B16, V23.B16
+	WORD $0x4e2ccf17 // fmla v23.4s, v24.4s, v12.4s
+	WORD $0x4e2bcdb0 // fmla v16.4s, v13.4s, v11.4s
+	FMOVQ 816(R0), F13
+	VMOV V13.B16, V24.B16
+	WORD $0x4e2ccef8 // fmla v24.4s, v23.4s, v12.4s
+	WORD $0x4e2bce0d // fmla v13.4s, v16.4s, v11.4s
+	FMOVQ 832(R0), F16
+	VMOV V16.B16, V23.B16
+	WORD $0x4e2ccf17 // fmla v23.4s, v24.4s, v12.4s
+	WORD $0x4e2bcdb0 // fmla v16.4s, v13.4s, v11.4s
+	FMOVQ 848(R0), F13
+	VMOV V13.B16, V24.B16
+	WORD $0x4e2ccef8 // fmla v24.4s, v23.4s, v12.4s
+	WORD $0x4e2bce0d // fmla v13.4s, v16.4s, v11.4s
+	FMOVQ 864(R0), F16
+	VMOV V16.B16, V23.B16
+	WORD $0x4e2ccf17 // fmla v23.4s, v24.4s, v12.4s
+	WORD $0x4e2bcdb0 // fmla v16.4s, v13.4s, v11.4s
+	WORD $0x6eb41df7 // bit v23.16b, v15.16b, v20.16b
+	WORD $0x6eb31dd0 // bit v16.16b, v14.16b, v19.16b
+	WORD $0x4ea7d6ab // fsub v11.4s, v21.4s, v7.4s
+	WORD $0x4ea7d6cc // fsub v12.4s, v22.4s, v7.4s
+	WORD $0x6ea0faad // fneg v13.4s, v21.4s
+	WORD $0x4e35cead // fmla v13.4s, v21.4s, v21.4s
+	WORD $0x6ea0face // fneg v14.4s, v22.4s
+	WORD $0x4e36cece // fmla v14.4s, v22.4s, v22.4s
+	WORD $0x6eb41d6d // bit v13.16b, v11.16b, v20.16b
+	WORD $0x6eb31d8e // bit v14.16b, v12.16b, v19.16b
+	FMOVQ 144(R0), F11
+	WORD $0x4e2b1d2c // and v12.16b, v9.16b, v11.16b
+	WORD $0x4e2b1d4b // and v11.16b, v10.16b, v11.16b
+	WORD $0x6e2c1dac // eor v12.16b, v13.16b, v12.16b
+	WORD $0x6e2b1dcb // eor v11.16b, v14.16b, v11.16b
+	FMOVQ 96(R0), F13
+	WORD $0x6e2de529 // fcmge v9.4s, v9.4s, v13.4s
+	WORD $0x6e2de54a // fcmge v10.4s, v10.4s, v13.4s
+	FMOVQ 144(R0), F13
+	WORD $0x6e2d1e2e // eor v14.16b, v17.16b, v13.16b
+	WORD $0x6e2d1e4d // eor v13.16b, v18.16b, v13.16b
+	WORD $0x6ea91dd1 // bit v17.16b, v14.16b, v9.16b
+	WORD $0x6eaa1db2 // bit v18.16b, v13.16b, v10.16b
+	WORD $0x6ea0fa29 // fneg v9.4s, v17.4s
+	WORD $0x4e37cd89 // fmla v9.4s, v12.4s, v23.4s
+	WORD $0x6ea0fa4a // fneg v10.4s, v18.4s
+	WORD $0x4e30cd6a // fmla v10.4s, v11.4s, v16.4s
+	WORD $0x0e216929 // fcvtn v9.4h, v9.4s
+	ADD R4<<1, R1, R5
+	FMOVD F9, 0(R5)
+	WORD $0x0e216949 // fcvtn v9.4h, v10.4s
+	FMOVD F9, 8(R5)
+	ADD $8, R4, R4
+	SUB $8, R3, R3
+	CMP $8, R3
+	BGE loop2
+skip1:
+	CMP $1, R3
+	BLT skip4
+	FMOVQ 528(R0), F0
+	FMOVQ 272(R0), F1
+	FMOVQ 0(R0), F2
+	FMOVQ 544(R0), F3
+	FMOVQ 560(R0), F4
+	FMOVQ 576(R0), F5
+	FMOVQ 592(R0), F6
+	FMOVQ 176(R0), F7
+	FMOVQ 64(R0), F8
+	WORD $0x6f00e409 // movi v9.2d, #0
+	FMOVQ 48(R0), F10
+	FMOVQ 192(R0), F11
+	FMOVQ 208(R0), F12
+	FMOVQ 224(R0), F13
+	FMOVQ 240(R0), F14
+	FMOVQ 256(R0), F15
+	FMOVQ 288(R0), F16
+	FMOVQ 336(R0), F17
+	FMOVQ 352(R0), F18
+	FMOVQ 368(R0), F19
+loop5:
+	ADD R4<<1, R2, R5
+	CMP $4, R3
+	BLT cut505
+	FMOVD 0(R5), F20
+back505:
+	WORD $0x0e217a94 // fcvtl v20.4s, v20.4h
+	WORD $0x4e20f695 // fmax v21.4s, v20.4s, v0.4s
+	WORD $0x4ea1f6b5 // fmin v21.4s, v21.4s, v1.4s
+	WORD $0x4e221eb5 // and v21.16b, v21.16b, v2.16b
+	WORD $0x4e218ab6 // frintn v22.4s, v21.4s
+	WORD $0x4eb6d6b6 // fsub v22.4s, v21.4s, v22.4s
+	WORD $0x4e221ed6 // and v22.16b, v22.16b, v2.16b
+	WORD $0x6e36ded7 // fmul v23.4s, v22.4s, v22.4s
+	VMOV V4.B16, V24.B16
+	WORD $0x4e23cef8 // fmla v24.4s, v23.4s, v3.4s
+	VMOV V5.B16, V25.B16
+	WORD $0x4e37cf19 // fmla v25.4s, v24.4s, v23.4s
+	VMOV V6.B16, V24.B16
+	WORD $0x4e37cf38 // fmla v24.4s, v25.4s, v23.4s
+	WORD $0x6e36def7 // fmul v23.4s, v23.4s, v22.4s
+	WORD $0x4e37cf16 // fmla v22.4s, v24.4s, v23.4s
+	WORD $0x6eb5e4f7 // fcmgt v23.4s, v7.4s, v21.4s
+	VMOV V23.B16, V24.B16
+	WORD $0x6e681eb8 // bsl v24.16b, v21.16b, v8.16b
+	WORD $0x6e35ded9 // fmul v25.4s, v22.4s, v21.4s
+	WORD $0x6eb71ed9 // bit v25.16b, v22.16b, v23.16b
+	WORD $0x6eb4e536 // fcmgt v22.4s, v9.4s, v20.4s
+	WORD $0x6eb61f38 // bit v24.16b, v25.16b, v22.16b
+	WORD $0x4eaa8716 // add v22.4s, v24.4s, v10.4s
+	WORD $0x4e2b1ed9 // and v25.16b, v22.16b, v11.16b
+	WORD $0x4eac8739 // add v25.4s, v25.4s, v12.4s
+	WORD $0x6f2906d6 // ushr v22.4s, v22.4s, #23
+	WORD $0x4ead1ed6 // orr v22.16b, v22.16b, v13.16b
+	WORD $0x4eaed6d6 // fsub v22.4s, v22.4s, v14.4s
+	WORD $0x4e2ff71a // fmax v26.4s, v24.4s, v15.4s
+	WORD $0x4ea1f75a // fmin v26.4s, v26.4s, v1.4s
+	WORD $0x4e38e75a // fcmeq v26.4s, v26.4s, v24.4s
+	WORD $0x6e205b5a // mvn v26.16b, v26.16b
+	WORD $0x4e301f5a // and v26.16b, v26.16b, v16.16b
+	WORD $0x4eb1bb5a // addv s26, v26.4s
+	WORD $0x1e260345 // fmov w5, s26
+	CBZ R5, skip6
+	FMOVQ 256(R0), F22
+	WORD $0x6eb8e6d6 // fcmgt v22.4s, v22.4s, v24.4s
+	FMOVQ 224(R0), F25
+	WORD $0x6e39df19 // fmul v25.4s, v24.4s, v25.4s
+	WORD $0x6ef61f19 // bif v25.16b, v24.16b, v22.16b
+	FMOVQ 48(R0), F26
+	WORD $0x4eba873a // add v26.4s, v25.4s, v26.4s
+	FMOVQ 192(R0), F25
+	WORD $0x4e391f59 // and v25.16b, v26.16b, v25.16b
+	FMOVQ 208(R0), F27
+	WORD $0x4ebb8739 // add v25.4s, v25.4s, v27.4s
+	WORD $0x6f29075a // ushr v26.4s, v26.4s, #23
+	FMOVQ 224(R0), F27
+	WORD $0x4ebb1f5a // orr v26.16b, v26.16b, v27.16b
+	FMOVQ 240(R0), F27
+	WORD $0x4ebbd75a // fsub v26.4s, v26.4s, v27.4s
+	FMOVQ 304(R0), F27
+	WORD $0x4e361f76 // and v22.16b, v27.16b, v22.16b
+	WORD $0x4eb6d756 // fsub v22.4s, v26.4s, v22.4s
+	FMOVQ 272(R0), F26
+	WORD $0x6e38e75a // fcmge v26.4s, v26.4s, v24.4s
+	WORD $0x6efa1f16 // bif v22.16b, v24.16b, v26.16b
+	WORD $0x6f00e41a // movi v26.2d, #0
+	WORD $0x4e3ae71a // fcmeq v26.4s, v24.4s, v26.4s
+	FMOVQ 320(R0), F27
+	WORD $0x6eba1f76 // bit v22.16b, v27.16b, v26.16b
+	WORD $0x6f00e41a // movi v26.2d, #0
+	WORD $0x6eb8e758 // fcmgt v24.4s, v26.4s, v24.4s
+	FMOVQ 0(R0), F26
+	WORD $0x6eb81f56 // bit v22.16b, v26.16b, v24.16b
+skip6:
+	WORD $0x4ea8d738 // fsub v24.4s, v25.4s, v8.4s
+	VMOV V18.B16, V25.B16
+	WORD $0x4e31cf19 // fmla v25.4s, v24.4s, v17.4s
+	VMOV V19.B16, V26.B16
+	WORD $0x4e38cf3a // fmla v26.4s, v25.4s, v24.4s
+	FMOVQ 384(R0), F25
+	WORD $0x4e38cf59 // fmla v25.4s, v26.4s, v24.4s
+	FMOVQ 400(R0), F26
+	WORD $0x4e38cf3a // fmla v26.4s, v25.4s, v24.4s
+	FMOVQ 416(R0), F25
+	WORD $0x4e38cf59 // fmla v25.4s, v26.4s, v24.4s
+	FMOVQ 432(R0), F26
+	WORD $0x4e38cf3a // fmla v26.4s, v25.4s, v24.4s
+	FMOVQ 448(R0), F25
+	WORD $0x4e38cf59 // fmla v25.4s, v26.4s, v24.4s
+	WORD $0x6e38df1a // fmul v26.4s, v24.4s, v24.4s
+	WORD $0x4e39cf58 // fmla v24.4s, v26.4s, v25.4s
+	FMOVQ 96(R0), F25
+	WORD $0x6e39e6b9 // fcmge v25.4s, v21.4s, v25.4s
+	WORD $0x4eb71f37 // orr v23.16b, v25.16b, v23.16b
+	WORD $0x4ea8d6ba // fsub v26.4s, v21.4s, v8.4s
+	WORD $0x6eb71eba // bit v26.16b, v21.16b, v23.16b
+	FMOVQ 608(R0), F21
+	WORD $0x4eb5d755 // fsub v21.4s, v26.4s, v21.4s
+	WORD $0x6eb91d15 // bit v21.16b, v8.16b, v25.16b
+	FMOVQ 624(R0), F23
+	WORD $0x4e37d757 // fadd v23.4s, v26.4s, v23.4s
+	WORD $0x6eb91f57 // bit v23.16b, v26.16b, v25.16b
+	WORD $0x6e37feb5 // fdiv v21.4s, v21.4s, v23.4s
+	WORD $0x6e35deb7 // fmul v23.4s, v21.4s, v21.4s
+	FMOVQ 640(R0), F27
+	FMOVQ 656(R0), F28
+	WORD $0x4e3bcefc // fmla v28.4s, v23.4s, v27.4s
+	FMOVQ 672(R0), F27
+	WORD $0x4e37cf9b // fmla v27.4s, v28.4s, v23.4s
+	FMOVQ 688(R0), F23
+	WORD $0x4e35cf77 // fmla v23.4s, v27.4s, v21.4s
+	WORD $0x4eaa875b // add v27.4s, v26.4s, v10.4s
+	WORD $0x4e2b1f7c // and v28.16b, v27.16b, v11.16b
+	WORD $0x4eac879c // add v28.4s, v28.4s, v12.4s
+	WORD $0x6f29077b // ushr v27.4s, v27.4s, #23
+	WORD $0x4ead1f7b // orr v27.16b, v27.16b, v13.16b
+	WORD $0x4eaed77b // fsub v27.4s, v27.4s, v14.4s
+	WORD $0x4ea8d79c // fsub v28.4s, v28.4s, v8.4s
+	VMOV V18.B16, V29.B16
+	WORD $0x4e31cf9d // fmla v29.4s, v28.4s, v17.4s
+	VMOV V19.B16, V30.B16
+	WORD $0x4e3ccfbe // fmla v30.4s, v29.4s, v28.4s
+	FMOVQ 384(R0), F29
+	WORD $0x4e3ccfdd // fmla v29.4s, v30.4s, v28.4s
+	FMOVQ 400(R0), F30
+	WORD $0x4e3ccfbe // fmla v30.4s, v29.4s, v28.4s
+	FMOVQ 416(R0), F29
+	WORD $0x4e3ccfdd // fmla v29.4s, v30.4s, v28.4s
+	FMOVQ 432(R0), F30
+	WORD $0x4e3ccfbe // fmla v30.4s, v29.4s, v28.4s
+	FMOVQ 448(R0), F29
+	WORD $0x4e3ccfdd // fmla v29.4s, v30.4s, v28.4s
+	WORD $0x6e3cdf9e // fmul v30.4s, v28.4s, v28.4s
+	WORD $0x4e3dcfdc // fmla v28.4s, v30.4s, v29.4s
+	WORD $0x4ea7d75d // fsub v29.4s, v26.4s, v7.4s
+	WORD $0x4e3dcf97 // fmla v23.4s, v28.4s, v29.4s
+	WORD $0x4e38d6f7 // fadd v23.4s, v23.4s, v24.4s
+	WORD $0x6eb91ef8 // bit v24.16b, v23.16b, v25.16b
+	FMOVQ 464(R0), F23
+	WORD $0x4e37ced8 // fmla v24.4s, v22.4s, v23.4s
+	FMOVQ 464(R0), F22
+	FMOVQ 704(R0), F23
+	WORD $0x4e36cf77 // fmla v23.4s, v27.4s, v22.4s
+	FMOVQ 720(R0), F22
+	FMOVQ 736(R0), F27
+	WORD $0x4e36cebb // fmla v27.4s, v21.4s, v22.4s
+	FMOVQ 752(R0), F22
+	WORD $0x4e35cf76 // fmla v22.4s, v27.4s, v21.4s
+	FMOVQ 768(R0), F27
+	WORD $0x4e35cedb // fmla v27.4s, v22.4s, v21.4s
+	FMOVQ 784(R0), F22
+	WORD $0x4e35cf76 // fmla v22.4s, v27.4s, v21.4s
+	FMOVQ 800(R0), F27
+	WORD $0x4e35cedb // fmla v27.4s, v22.4s, v21.4s
+	FMOVQ 816(R0), F22
+	WORD $0x4e35cf76 // fmla v22.4s, v27.4s, v21.4s
+	FMOVQ 832(R0), F27
+	WORD $0x4e35cedb // fmla v27.4s, v22.4s, v21.4s
+	FMOVQ 848(R0), F22
+	WORD $0x4e35cf76 // fmla v22.4s, v27.4s, v21.4s
+	FMOVQ 864(R0), F27
+	WORD $0x4e35cedb // fmla v27.4s, v22.4s, v21.4s
+	WORD $0x6eb91efb // bit v27.16b, v23.16b, v25.16b
+	WORD $0x4ea7d755 // fsub v21.4s, v26.4s, v7.4s
+	WORD $0x6ea0fb56 // fneg v22.4s, v26.4s
+	WORD $0x4e3acf56 // fmla v22.4s, v26.4s, v26.4s
+	WORD $0x6eb91eb6 // bit v22.16b, v21.16b, v25.16b
+	FMOVQ 144(R0), F21
+	WORD $0x4e351e95 // and v21.16b, v20.16b, v21.16b
+	WORD $0x6e351ed5 // eor v21.16b, v22.16b, v21.16b
+	FMOVQ 96(R0), F22
+	WORD $0x6e36e694 // fcmge v20.4s, v20.4s, v22.4s
+	FMOVQ 144(R0), F22
+	WORD $0x6e361f16 // eor v22.16b, v24.16b, v22.16b
+	WORD $0x6eb41ed8 // bit v24.16b, v22.16b, v20.16b
+	WORD $0x6ea0fb14 // fneg v20.4s, v24.4s
+	WORD $0x4e3bceb4 // fmla v20.4s, v21.4s, v27.4s
+	WORD $0x0e216a94 // fcvtn v20.4h, v20.4s
+	ADD R4<<1, R1, R5
+	CMP $4, R3
+	BLT cut782
+	FMOVD F20, 0(R5)
+back782:
+	ADD $4, R4, R4
+	SUB $4, R3, R3
+	CMP $1, R3
+	BGE loop5
+skip4:
+	RET
+cut505:
+	VMOVI $0, V20.B16
+	ADD $0, R5, R17
+	VLD1.P 2(R17), V20.H[0]
+	CMP $2, R3
+	BLT back505
+	VLD1.P 2(R17), V20.H[1]
+	BEQ back505
+	VLD1.P 2(R17), V20.H[2]
+	B back505
+cut782:
+	ADD $0, R5, R17
+	VST1.P V20.H[0], 2(R17)
+	CMP $2, R3
+	BLT back782
+	VST1.P V20.H[1], 2(R17)
+	BEQ back782
+	VST1.P V20.H[2], 2(R17)
+	B back782
+
+// func mapLgammaBF16NEON(dst, a, b, c []uint16, params *[3]float32)
+TEXT ·mapLgammaBF16NEON(SB), NOSPLIT, $0-104
+	MOVD $constants<>(SB), R0
+	MOVD dst_base+0(FP), R1
+	MOVD a_base+24(FP), R2
+	MOVD dst_len+8(FP), R3
+	MOVD $0, R4
+	CMP $8, R3
+	BLT skip1
+	FMOVQ 528(R0), F0
+	FMOVQ 272(R0), F1
+	FMOVQ 0(R0), F2
+	FMOVQ 544(R0), F3
+	FMOVQ 560(R0), F4
+	FMOVQ 576(R0), F5
+	FMOVQ 592(R0), F6
+	FMOVQ 176(R0), F7
+	FMOVQ 64(R0), F8
+loop2:
+	ADD R4<<1, R1, R5
+	PRFM 2048(R5), PLDL1KEEP
+	ADD R4<<1, R2, R5
+	PRFM 2048(R5), PLDL1KEEP
+	FMOVD 0(R5), F9
+	WORD $0x2e613929 // shll v9.4s, v9.4h, #16
+	FMOVD 8(R5), F10
+	WORD $0x2e61394a // shll v10.4s, v10.4h, #16
+	WORD $0x4e20f52b // fmax v11.4s, v9.4s, v0.4s
+	WORD $0x4e20f54c // fmax v12.4s, v10.4s, v0.4s
+	WORD $0x4ea1f56b // fmin v11.4s, v11.4s, v1.4s
+	WORD $0x4ea1f58c // fmin v12.4s, v12.4s, v1.4s
+	WORD $0x4e221d6b // and v11.16b, v11.16b, v2.16b
+	WORD $0x4e221d8c // and v12.16b, v12.16b, v2.16b
+	WORD $0x4e21896d // frintn v13.4s, v11.4s
+	WORD $0x4e21898e // frintn v14.4s, v12.4s
+	WORD $0x4eadd56d // fsub v13.4s, v11.4s, v13.4s
+	WORD $0x4eaed58e // fsub v14.4s, v12.4s, v14.4s
+	WORD $0x4e221dad // and v13.16b, v13.16b, v2.16b
+	WORD $0x4e221dce // and v14.16b, v14.16b, v2.16b
+	WORD $0x6e2dddaf // fmul v15.4s, v13.4s, v13.4s
+	WORD $0x6e2eddd0 // fmul v16.4s, v14.4s, v14.4s
+	VMOV V4.B16, V17.B16
+	WORD $0x4e23cdf1 // fmla v17.4s, v15.4s, v3.4s
+	VMOV V4.B16, V18.B16
+	WORD $0x4e23ce12 // fmla v18.4s, v16.4s, v3.4s
+	VMOV V5.B16, V19.B16
+	WORD $0x4e2fce33 // fmla v19.4s, v17.4s, v15.4s
+	VMOV V5.B16, V17.B16
+	WORD $0x4e30ce51 // fmla v17.4s, v18.4s, v16.4s
+	VMOV V6.B16, V18.B16
+	WORD $0x4e2fce72 // fmla v18.4s, v19.4s, v15.4s
+	VMOV V6.B16, V19.B16
+	WORD $0x4e30ce33 // fmla v19.4s, v17.4s, v16.4s
+	WORD $0x6e2dddef // fmul v15.4s, v15.4s, v13.4s
+	WORD $0x6e2ede10 // fmul v16.4s, v16.4s, v14.4s
+	WORD $0x4e2fce4d // fmla v13.4s, v18.4s, v15.4s
+	WORD $0x4e30ce6e // fmla v14.4s, v19.4s, v16.4s
+	WORD $0x6eabe4ef // fcmgt v15.4s, v7.4s, v11.4s
+	WORD $0x6eace4f0 // fcmgt v16.4s, v7.4s, v12.4s
+	VMOV V15.B16, V17.B16
+	WORD $0x6e681d71 // bsl v17.16b, v11.16b, v8.16b
+	VMOV V16.B16, V18.B16
+	WORD $0x6e681d92 // bsl v18.16b, v12.16b, v8.16b
+	WORD $0x6e2bddb3 // fmul v19.4s, v13.4s, v11.4s
+	WORD $0x6e2cddd4 // fmul v20.4s, v14.4s, v12.4s
+	WORD $0x6eaf1db3 // bit v19.16b, v13.16b, v15.16b
+	WORD $0x6eb01dd4 // bit v20.16b, v14.16b, v16.16b
+	WORD $0x6f00e40d // movi v13.2d, #0
+	WORD $0x6ea9e5ae // fcmgt v14.4s, v13.4s, v9.4s
+	WORD $0x6eaae5ad // fcmgt v13.4s, v13.4s, v10.4s
+	WORD $0x6eae1e71 // bit v17.16b, v19.16b, v14.16b
+	WORD $0x6ead1e92 // bit v18.16b, v20.16b, v13.16b
+	FMOVQ 48(R0), F13
+	WORD $0x4ead862e // add v14.4s, v17.4s, v13.4s
+	WORD $0x4ead864d // add v13.4s, v18.4s, v13.4s
+	FMOVQ 192(R0), F19
+	WORD $0x4e331dd4 // and v20.16b, v14.16b, v19.16b
+	WORD $0x4e331db3 // and v19.16b, v13.16b, v19.16b
+	FMOVQ 208(R0), F21
+	WORD $0x4eb58694 // add v20.4s, v20.4s, v21.4s
+	WORD $0x4eb58673 // add v19.4s, v19.4s, v21.4s
+	WORD $0x6f2905ce // ushr v14.4s, v14.4s, #23
+	WORD $0x6f2905ad // ushr v13.4s, v13.4s, #23
+	FMOVQ 224(R0), F21
+	WORD $0x4eb51dce // orr v14.16b, v14.16b, v21.16b
+	WORD $0x4eb51dad // orr v13.16b, v13.16b, v21.16b
+	FMOVQ 240(R0), F21
+	WORD $0x4eb5d5ce // fsub v14.4s, v14.4s, v21.4s
+	WORD $0x4eb5d5ad // fsub v13.4s, v13.4s, v21.4s
+	FMOVQ 256(R0), F21
+	WORD $0x4e35f636 // fmax v22.4s, v17.4s, v21.4s
+	WORD $0x4e35f655 // fmax v21.4s, v18.4s, v21.4s
+	WORD $0x4ea1f6d6 // fmin v22.4s, v22.4s, v1.4s
+	WORD $0x4ea1f6b5 // fmin v21.4s, v21.4s, v1.4s
+	WORD $0x4e31e6d6 // fcmeq v22.4s, v22.4s, v17.4s
+	WORD $0x6e205ad6 // mvn v22.16b, v22.16b
+	WORD $0x4e32e6b5 // fcmeq v21.4s, v21.4s, v18.4s
+	WORD $0x6e205ab5 // mvn v21.16b, v21.16b
+	WORD $0x4eb51ed5 // orr v21.16b, v22.16b, v21.16b
+	FMOVQ 288(R0), F22
+	WORD $0x4e361eb5 // and v21.16b, v21.16b, v22.16b
+	WORD $0x4eb1bab5 // addv s21, v21.4s
+	WORD $0x1e2602a5 // fmov w5, s21
+	CBZ R5, skip3
+	FMOVQ 256(R0), F13
+	WORD $0x6eb1e5ad // fcmgt v13.4s, v13.4s, v17.4s
+	FMOVQ 224(R0), F14
+	WORD $0x6e2ede2e // fmul v14.4s, v17.4s, v14.4s
+	WORD $0x6eed1e2e // bif v14.16b, v17.16b, v13.16b
+	FMOVQ 48(R0), F19
+	WORD $0x4eb385ce // add v14.4s, v14.4s, v19.4s
+	FMOVQ 192(R0), F19
+	WORD $0x4e331dd3 // and v19.16b, v14.16b, v19.16b
+	FMOVQ 208(R0), F20
+	WORD $0x4eb48674 // add v20.4s, v19.4s, v20.4s
+	WORD $0x6f2905ce // ushr v14.4s, v14.4s, #23
+	FMOVQ 224(R0), F19
+	WORD $0x4eb31dce // orr v14.16b, v14.16b, v19.16b
+	FMOVQ 240(R0), F19
+	WORD $0x4eb3d5ce // fsub v14.4s, v14.4s, v19.4s
+	FMOVQ 304(R0), F19
+	WORD $0x4e2d1e6d // and v13.16b, v19.16b, v13.16b
+	WORD $0x4eadd5ce // fsub v14.4s, v14.4s, v13.4s
+	FMOVQ 272(R0), F13
+	WORD $0x6e31e5ad // fcmge v13.4s, v13.4s, v17.4s
+	WORD $0x6eed1e2e // bif v14.16b, v17.16b, v13.16b
+	WORD $0x6f00e40d // movi v13.2d, #0
+	WORD $0x4e2de62d // fcmeq v13.4s, v17.4s, v13.4s
+	FMOVQ 320(R0), F19
+	WORD $0x6ead1e6e // bit v14.16b, v19.16b, v13.16b
+	WORD $0x6f00e40d // movi v13.2d, #0
+	WORD $0x6eb1e5ad // fcmgt v13.4s, v13.4s, v17.4s
+	FMOVQ 0(R0), F17
+	WORD $0x6ead1e2e // bit v14.16b, v17.16b, v13.16b
+	FMOVQ 256(R0), F13
+	WORD $0x6eb2e5ad // fcmgt v13.4s, v13.4s, v18.4s
+	FMOVQ 224(R0), F17
+	WORD $0x6e31de51 // fmul v17.4s, v18.4s, v17.4s
+	WORD $0x6eed1e51 // bif v17.16b, v18.16b, v13.16b
+	FMOVQ 48(R0), F19
+	WORD $0x4eb38631 // add v17.4s, v17.4s, v19.4s
+	FMOVQ 192(R0), F19
+	WORD $0x4e331e33 // and v19.16b, v17.16b, v19.16b
+	FMOVQ 208(R0), F21
+	WORD $0x4eb58673 // add v19.4s, v19.4s, v21.4s
+	WORD $0x6f290631 // ushr v17.4s, v17.4s, #23
+	FMOVQ 224(R0), F21
+	WORD $0x4eb51e31 // orr v17.16b, v17.16b, v21.16b
+	FMOVQ 240(R0), F21
+	WORD $0x4eb5d631 // fsub v17.4s, v17.4s, v21.4s
+	FMOVQ 304(R0), F21
+	WORD $0x4e2d1ead // and v13.16b, v21.16b, v13.16b
+	WORD $0x4eadd62d // fsub v13.4s, v17.4s, v13.4s
+	FMOVQ 272(R0), F17
+	WORD $0x6e32e631 // fcmge v17.4s, v17.4s, v18.4s
+	WORD $0x6ef11e4d // bif v13.16b, v18.16b, v17.16b
+	WORD $0x6f00e411 // movi v17.2d, #0
+	WORD $0x4e31e651 // fcmeq v17.4s, v18.4s, v17.4s
+	FMOVQ 320(R0), F21
+	WORD $0x6eb11ead // bit v13.16b, v21.16b, v17.16b
+	WORD $0x6f00e411 // movi v17.2d, #0
+	WORD $0x6eb2e631 // fcmgt v17.4s, v17.4s, v18.4s
+	FMOVQ 0(R0), F18
+	WORD $0x6eb11e4d // bit v13.16b, v18.16b, v17.16b
+skip3:
+	WORD $0x4ea8d691 // fsub v17.4s, v20.4s, v8.4s
+	WORD $0x4ea8d672 // fsub v18.4s, v19.4s, v8.4s
+	FMOVQ 336(R0), F19
+	FMOVQ 352(R0), F20
+	VMOV V20.B16, V21.B16
+	WORD $0x4e33ce35 // fmla v21.4s, v17.4s, v19.4s
+	WORD $0x4e33ce54 // fmla v20.4s, v18.4s, v19.4s
+	FMOVQ 368(R0), F19
+	VMOV V19.B16, V22.B16
+	WORD $0x4e31ceb6 // fmla v22.4s, v21.4s, v17.4s
+	WORD $0x4e32ce93 // fmla v19.4s, v20.4s, v18.4s
+	FMOVQ 384(R0), F20
+	VMOV V20.B16, V21.B16
+	WORD $0x4e31ced5 // fmla v21.4s, v22.4s, v17.4s
+	WORD $0x4e32ce74 // fmla v20.4s, v19.4s, v18.4s
+	FMOVQ 400(R0), F19
+	VMOV V19.B16, V22.B16
+	WORD $0x4e31ceb6 // fmla v22.4s, v21.4s, v17.4s
+	WORD $0x4e32ce93 // fmla v19.4s, v20.4s, v18.4s
+	FMOVQ 416(R0), F20
+	VMOV V20.B16, V21.B16
+	WORD $0x4e31ced5 // fmla v21.4s, v22.4s, v17.4s
+	WORD $0x4e32ce74 // fmla v20.4s, v19.4s, v18.4s
+	FMOVQ 432(R0), F19
+	VMOV V19.B16, V22.B16
+	WORD $0x4e31ceb6 // fmla v22.4s, v21.4s, v17.4s
+	WORD $0x4e32ce93 // fmla v19.4s, v20.4s, v18.4s
+	FMOVQ 448(R0), F20
+	VMOV V20.B16, V21.B16
+	WORD $0x4e31ced5 // fmla v21.4s, v22.4s, v17.4s
+	WORD $0x4e32ce74 // fmla v20.4s, v19.4s, v18.4s
+	WORD $0x6e31de33 // fmul v19.4s, v17.4s, v17.4s
+	WORD $0x6e32de56 // fmul v22.4s, v18.4s, v18.4s
+	WORD $0x4e35ce71 // fmla v17.4s, v19.4s, v21.4s
+	WORD $0x4e34ced2 // fmla v18.4s, v22.4s, v20.4s
+	FMOVQ 96(R0), F19
+	WORD $0x6e33e574 // fcmge v20.4s, v11.4s, v19.4s
+	WORD $0x6e33e593 // fcmge v19.4s, v12.4s, v19.4s
+	WORD $0x4eaf1e8f // orr v15.16b, v20.16b, v15.16b
+	WORD $0x4eb01e70 // orr v16.16b, v19.16b, v16.16b
+	WORD $0x4ea8d575 // fsub v21.4s, v11.4s, v8.4s
+	WORD $0x4ea8d596 // fsub v22.4s, v12.4s, v8.4s
+	WORD $0x6eaf1d75 // bit v21.16b, v11.16b, v15.16b
+	WORD $0x6eb01d96 // bit v22.16b, v12.16b, v16.16b
+	FMOVQ 608(R0), F11
+	WORD $0x4eabd6ac // fsub v12.4s, v21.4s, v11.4s
+	WORD $0x4eabd6cb // fsub v11.4s, v22.4s, v11.4s
+	WORD $0x6eb41d0c // bit v12.16b, v8.16b, v20.16b
+	WORD $0x6eb31d0b // bit v11.16b, v8.16b, v19.16b
+	FMOVQ 624(R0), F15
+	WORD $0x4e2fd6b0 // fadd v16.4s, v21.4s, v15.4s
+	WORD $0x4e2fd6cf // fadd v15.4s, v22.4s, v15.4s
+	WORD $0x6eb41eb0 // bit v16.16b, v21.16b, v20.16b
+	WORD $0x6eb31ecf // bit v15.16b, v22.16b, v19.16b
+	WORD $0x6e30fd8c // fdiv v12.4s, v12.4s, v16.4s
+	WORD $0x6e2ffd6b // fdiv v11.4s, v11.4s, v15.4s
+	WORD $0x6e2cdd8f // fmul v15.4s, v12.4s, v12.4s
+	WORD $0x6e2bdd70 // fmul v16.4s, v11.4s, v11.4s
+	FMOVQ 640(R0), F23
+	FMOVQ 656(R0), F24
+	VMOV V24.B16, V25.B16
+	WORD $0x4e37cdf9 // fmla v25.4s, v15.4s, v23.4s
+	WORD $0x4e37ce18 // fmla v24.4s, v16.4s, v23.4s
+	FMOVQ 672(R0), F23
+	VMOV V23.B16, V26.B16
+	WORD $0x4e2fcf3a // fmla v26.4s, v25.4s, v15.4s
+	WORD $0x4e30cf17 // fmla v23.4s, v24.4s, v16.4s
+	FMOVQ 688(R0), F15
+	VMOV V15.B16, V16.B16
+	WORD $0x4e2ccf50 // fmla v16.4s, v26.4s, v12.4s
+	WORD $0x4e2bceef // fmla v15.4s, v23.4s, v11.4s
+	FMOVQ 48(R0), F23
+	WORD $0x4eb786b8 // add v24.4s, v21.4s, v23.4s
+	WORD $0x4eb786d7 // add v23.4s, v22.4s, v23.4s
+	FMOVQ 192(R0), F25
+	WORD $0x4e391f1a // and v26.16b, v24.16b, v25.16b
+	WORD $0x4e391ef9 // and v25.16b, v23.16b, v25.16b
+	FMOVQ 208(R0), F27
+	WORD $0x4ebb875a // add v26.4s, v26.4s, v27.4s
+	WORD $0x4ebb8739 // add v25.4s, v25.4s, v27.4s
+	WORD $0x6f290718 // ushr v24.4s, v24.4s, #23
+	WORD $0x6f2906f7 // ushr v23.4s, v23.4s, #23
+	FMOVQ 224(R0), F27
+	WORD $0x4ebb1f18 // orr v24.16b, v24.16b, v27.16b
+	WORD $0x4ebb1ef7 // orr v23.16b, v23.16b, v27.16b
+	FMOVQ 240(R0), F27
+	WORD $0x4ebbd718 // fsub v24.4s, v24.4s, v27.4s
+	WORD $0x4ebbd6f7 // fsub v23.4s, v23.4s, v27.4s
+	WORD $0x4ea8d75a // fsub v26.4s, v26.4s, v8.4s
+	WORD $0x4ea8d739 // fsub v25.4s, v25.4s, v8.4s
+	FMOVQ 336(R0), F27
+	FMOVQ 352(R0), F28
+	VMOV V28.B16, V29.B16
+	WORD $0x4e3bcf5d // fmla v29.4s, v26.4s, v27.4s
+	WORD $0x4e3bcf3c // fmla v28.4s, v25.4s, v27.4s
+	FMOVQ 368(R0), F27
+	VMOV V27.B16, V30.B16
+	WORD $0x4e3acfbe // fmla v30.4s, v29.4s, v26.4s
+	WORD $0x4e39cf9b // fmla v27.4s, v28.4s, v25.4s
+	FMOVQ 384(R0), F28
+	VMOV V28.B16, V29.B16
+	WORD $0x4e3acfdd // fmla v29.4s, v30.4s, v26.4s
+	WORD $0x4e39cf7c // fmla v28.4s, v27.4s, v25.4s
+	FMOVQ 400(R0), F27
+	VMOV V27.B16, V30.B16
+	WORD $0x4e3acfbe // fmla v30.4s, v29.4s, v26.4s
+	WORD $0x4e39cf9b // fmla v27.4s, v28.4s, v25.4s
+	FMOVQ 416(R0), F28
+	VMOV V28.B16, V29.B16
+	WORD $0x4e3acfdd // fmla v29.4s, v30.4s, v26.4s
+	WORD $0x4e39cf7c // fmla v28.4s, v27.4s, v25.4s
+	FMOVQ 432(R0), F27
+	VMOV V27.B16, V30.B16
+	WORD $0x4e3acfbe // fmla v30.4s, v29.4s, v26.4s
+	WORD $0x4e39cf9b // fmla v27.4s, v28.4s, v25.4s
+	FMOVQ 448(R0), F28
+	VMOV V28.B16, V29.B16
+	WORD $0x4e3acfdd // fmla v29.4s, v30.4s, v26.4s
+	WORD $0x4e39cf7c // fmla v28.4s, v27.4s, v25.4s
+	WORD $0x6e3adf5b // fmul v27.4s, v26.4s, v26.4s
+	WORD $0x6e39df3e // fmul v30.4s, v25.4s, v25.4s
+	WORD $0x4e3dcf7a // fmla v26.4s, v27.4s, v29.4s
+	WORD $0x4e3ccfd9 // fmla v25.4s, v30.4s, v28.4s
+	WORD $0x4ea7d6bb // fsub v27.4s, v21.4s, v7.4s
+	WORD $0x4ea7d6dc // fsub v28.4s, v22.4s, v7.4s
+	WORD $0x4e3bcf50 // fmla v16.4s, v26.4s, v27.4s
+	WORD $0x4e3ccf2f // fmla v15.4s, v25.4s, v28.4s
+	WORD $0x4e31d610 // fadd v16.4s, v16.4s, v17.4s
+	WORD $0x4e32d5ef // fadd v15.4s, v15.4s, v18.4s
+	WORD $0x6eb41e11 // bit v17.16b, v16.16b, v20.16b
+	WORD $0x6eb31df2 // bit v18.16b, v15.16b, v19.16b
+	FMOVQ 464(R0), F15
+	WORD $0x4e2fcdd1 // fmla v17.4s, v14.4s, v15.4s
+	WORD $0x4e2fcdb2 // fmla v18.4s, v13.4s, v15.4s
+	FMOVQ 464(R0), F13
+	FMOVQ 704(R0), F14
+	VMOV V14.B16, V15.B16
+	WORD $0x4e2dcf0f // fmla v15.4s, v24.4s, v13.4s
+	WORD $0x4e2dceee // fmla v14.4s, v23.4s, v13.4s
+	FMOVQ 720(R0), F13
+	FMOVQ 736(R0), F16
+	VMOV V16.B16, V23.B16
+	WORD $0x4e2dcd97 // fmla v23.4s, v12.4s, v13.4s
+	WORD $0x4e2dcd70 // fmla v16.4s, v11.4s, v13.4s
+	FMOVQ 752(R0), F13
+	VMOV V13.B16, V24.B16
+	WORD $0x4e2ccef8 // fmla v24.4s, v23.4s, v12.4s
+	WORD $0x4e2bce0d // fmla v13.4s, v16.4s, v11.4s
+	FMOVQ 768(R0), F16
+	VMOV V16.B16, V23.B16
+	WORD $0x4e2ccf17 // fmla v23.4s, v24.4s, v12.4s
+	WORD $0x4e2bcdb0 // fmla v16.4s, v13.4s, v11.4s
+	FMOVQ 784(R0), F13
+	VMOV V13.B16, V24.B16
+	WORD $0x4e2ccef8 // fmla v24.4s, v23.4s, v12.4s
+	WORD $0x4e2bce0d // fmla v13.4s, v16.4s, v11.4s
+	FMOVQ 800(R0), F16
+	VMOV V16.B16, V23.B16
+	WORD $0x4e2ccf17 // fmla v23.4s, v24.4s, v12.4s
+	WORD $0x4e2bcdb0 // fmla v16.4s, v13.4s, v11.4s
+	FMOVQ 816(R0), F13
+	VMOV V13.B16, V24.B16
+	WORD $0x4e2ccef8 // fmla v24.4s, v23.4s, v12.4s
+	WORD $0x4e2bce0d // fmla v13.4s, v16.4s, v11.4s
+	FMOVQ 832(R0), F16
+	VMOV V16.B16, V23.B16
+	WORD $0x4e2ccf17 // fmla v23.4s, v24.4s, v12.4s
+	WORD $0x4e2bcdb0 // fmla v16.4s, v13.4s, v11.4s
+	FMOVQ 848(R0), F13
+	VMOV V13.B16, V24.B16
+	WORD $0x4e2ccef8 // fmla v24.4s, v23.4s, v12.4s
+	WORD $0x4e2bce0d // fmla v13.4s, v16.4s, v11.4s
+	FMOVQ 864(R0), F16
+	VMOV V16.B16, V23.B16
+	WORD $0x4e2ccf17 // fmla v23.4s, v24.4s, v12.4s
+	WORD $0x4e2bcdb0 // fmla v16.4s, v13.4s, v11.4s
+	WORD $0x6eb41df7 // bit v23.16b, v15.16b, v20.16b
+	WORD $0x6eb31dd0 // bit v16.16b, v14.16b, v19.16b
+	WORD $0x4ea7d6ab // fsub v11.4s, v21.4s, v7.4s
+	WORD $0x4ea7d6cc // fsub v12.4s, v22.4s, v7.4s
+	WORD $0x6ea0faad // fneg v13.4s, v21.4s
+	WORD $0x4e35cead // fmla v13.4s, v21.4s, v21.4s
+	WORD $0x6ea0face // fneg v14.4s, v22.4s
+	WORD $0x4e36cece // fmla v14.4s, v22.4s, v22.4s
+	WORD $0x6eb41d6d // bit v13.16b, v11.16b, v20.16b
+	WORD $0x6eb31d8e // bit v14.16b, v12.16b, v19.16b
+	FMOVQ 144(R0), F11
+	WORD $0x4e2b1d2c // and v12.16b, v9.16b, v11.16b
+	WORD $0x4e2b1d4b // and v11.16b, v10.16b, v11.16b
+	WORD $0x6e2c1dac // eor v12.16b, v13.16b, v12.16b
+	WORD $0x6e2b1dcb // eor v11.16b, v14.16b, v11.16b
+	FMOVQ 96(R0), F13
+	WORD $0x6e2de529 // fcmge v9.4s, v9.4s, v13.4s
+	WORD $0x6e2de54a // fcmge v10.4s, v10.4s, v13.4s
+	FMOVQ 144(R0), F13
+	WORD $0x6e2d1e2e // eor v14.16b, v17.16b, v13.16b
+	WORD $0x6e2d1e4d // eor v13.16b, v18.16b, v13.16b
+	WORD $0x6ea91dd1 // bit v17.16b, v14.16b, v9.16b
+	WORD $0x6eaa1db2 // bit v18.16b, v13.16b, v10.16b
+	WORD $0x6ea0fa29 // fneg v9.4s, v17.4s
+	WORD $0x4e37cd89 // fmla v9.4s, v12.4s, v23.4s
+	WORD $0x6ea0fa4a // fneg v10.4s, v18.4s
+	WORD $0x4e30cd6a // fmla v10.4s, v11.4s, v16.4s
+	WORD $0x6f30052b // ushr v11.4s, v9.4s, #16
+	FMOVQ 16(R0), F12
+	WORD $0x4e2c1d6b // and v11.16b, v11.16b, v12.16b
+	WORD $0x4eab852b // add v11.4s, v9.4s, v11.4s
+	FMOVQ 32(R0), F12
+	WORD $0x4eac856b // add v11.4s, v11.4s, v12.4s
+	WORD $0x4e29e52c // fcmeq v12.4s, v9.4s, v9.4s
+	FMOVQ 48(R0), F13
+	WORD $0x4ead1d29 // orr v9.16b, v9.16b, v13.16b
+	WORD $0x6eac1d69 // bit v9.16b, v11.16b, v12.16b
+	WORD $0x6f300529 // ushr v9.4s, v9.4s, #16
+	WORD $0x0e612929 // xtn v9.4h, v9.4s
+	ADD R4<<1, R1, R5
+	FMOVD F9, 0(R5)
+	WORD $0x6f300549 // ushr v9.4s, v10.4s, #16
+	FMOVQ 16(R0), F11
+	WORD $0x4e2b1d29 // and v9.16b, v9.16b, v11.16b
+	WORD $0x4ea98549 // add v9.4s, v10.4s, v9.4s
+	FMOVQ 32(R0), F11
+	WORD $0x4eab8529 // add v9.4s, v9.4s, v11.4s
+	WORD $0x4e2ae54b // fcmeq v11.4s, v10.4s, v10.4s
+	FMOVQ 48(R0), F12
+	WORD $0x4eac1d4a // orr v10.16b, v10.16b, v12.16b
+	WORD $0x6eab1d2a // bit v10.16b, v9.16b, v11.16b
+	WORD $0x6f300549 // ushr v9.4s, v10.4s, #16
+	WORD $0x0e612929 // xtn v9.4h, v9.4s
+	FMOVD F9, 8(R5)
+	ADD $8, R4, R4
+	SUB $8, R3, R3
+	CMP $8, R3
+	BGE loop2
+skip1:
+	CMP $1, R3
+	BLT skip4
+	FMOVQ 528(R0), F0
+	FMOVQ 272(R0), F1
+	FMOVQ 0(R0), F2
+	FMOVQ 544(R0), F3
+	FMOVQ 560(R0), F4
+	FMOVQ 576(R0), F5
+	FMOVQ 592(R0), F6
+	FMOVQ 176(R0), F7
+	FMOVQ 64(R0), F8
+	WORD $0x6f00e409 // movi v9.2d, #0
+	FMOVQ 48(R0), F10
+	FMOVQ 192(R0), F11
+	FMOVQ 208(R0), F12
+	FMOVQ 224(R0), F13
+	FMOVQ 240(R0), F14
+	FMOVQ 256(R0), F15
+	FMOVQ 288(R0), F16
+	FMOVQ 336(R0), F17
+	FMOVQ 352(R0), F18
+	FMOVQ 368(R0), F19
+loop5:
+	ADD R4<<1, R2, R5
+	CMP $4, R3
+	BLT cut529
+	FMOVD 0(R5), F20
+back529:
+	WORD $0x2e613a94 // shll v20.4s, v20.4h, #16
+	WORD $0x4e20f695 // fmax v21.4s, v20.4s, v0.4s
+	WORD $0x4ea1f6b5 // fmin v21.4s, v21.4s, v1.4s
+	WORD $0x4e221eb5 // and v21.16b, v21.16b, v2.16b
+	WORD $0x4e218ab6 // frintn v22.4s, v21.4s
+	WORD $0x4eb6d6b6 // fsub v22.4s, v21.4s, v22.4s
+	WORD $0x4e221ed6 // and v22.16b, v22.16b, v2.16b
+	WORD $0x6e36ded7 // fmul v23.4s, v22.4s, v22.4s
+	VMOV V4.B16, V24.B16
+	WORD $0x4e23cef8 // fmla v24.4s, v23.4s, v3.4s
+	VMOV V5.B16, V25.B16
+	WORD $0x4e37cf19 // fmla v25.4s, v24.4s, v23.4s
+	VMOV V6.B16, V24.B16
+	WORD $0x4e37cf38 // fmla v24.4s, v25.4s, v23.4s
+	WORD $0x6e36def7 // fmul v23.4s, v23.4s, v22.4s
+	WORD $0x4e37cf16 // fmla v22.4s, v24.4s, v23.4s
+	WORD $0x6eb5e4f7 // fcmgt v23.4s, v7.4s, v21.4s
+	VMOV V23.B16, V24.B16
+	WORD $0x6e681eb8 // bsl v24.16b, v21.16b, v8.16b
+	WORD $0x6e35ded9 // fmul v25.4s, v22.4s, v21.4s
+	WORD $0x6eb71ed9 // bit v25.16b, v22.16b, v23.16b
+	WORD $0x6eb4e536 // fcmgt v22.4s, v9.4s, v20.4s
+	WORD $0x6eb61f38 // bit v24.16b, v25.16b, v22.16b
+	WORD $0x4eaa8716 // add v22.4s, v24.4s, v10.4s
+	WORD $0x4e2b1ed9 // and v25.16b, v22.16b, v11.16b
+	WORD $0x4eac8739 // add v25.4s, v25.4s, v12.4s
+	WORD $0x6f2906d6 // ushr v22.4s, v22.4s, #23
+	WORD $0x4ead1ed6 // orr v22.16b, v22.16b, v13.16b
+	WORD $0x4eaed6d6 // fsub v22.4s, v22.4s, v14.4s
+	WORD $0x4e2ff71a // fmax v26.4s, v24.4s, v15.4s
+	WORD $0x4ea1f75a // fmin v26.4s, v26.4s, v1.4s
+	WORD $0x4e38e75a // fcmeq v26.4s, v26.4s, v24.4s
+	WORD $0x6e205b5a // mvn v26.16b, v26.16b
+	WORD $0x4e301f5a // and v26.16b, v26.16b, v16.16b
+	WORD $0x4eb1bb5a // addv s26, v26.4s
+	WORD $0x1e260345 // fmov w5, s26
+	CBZ R5, skip6
+	FMOVQ 256(R0), F22
+	WORD $0x6eb8e6d6 // fcmgt v22.4s, v22.4s, v24.4s
+	FMOVQ 224(R0), F25
+	WORD $0x6e39df19 // fmul v25.4s, v24.4s, v25.4s
+	WORD $0x6ef61f19 // bif v25.16b, v24.16b, v22.16b
+	FMOVQ 48(R0), F26
+	WORD $0x4eba873a // add v26.4s, v25.4s, v26.4s
+	FMOVQ 192(R0), F25
+	WORD $0x4e391f59 // and v25.16b, v26.16b, v25.16b
+	FMOVQ 208(R0), F27
+	WORD $0x4ebb8739 // add v25.4s, v25.4s, v27.4s
+	WORD $0x6f29075a // ushr v26.4s, v26.4s, #23
+	FMOVQ 224(R0), F27
+	WORD $0x4ebb1f5a // orr v26.16b, v26.16b, v27.16b
+	FMOVQ 240(R0), F27
+	WORD $0x4ebbd75a // fsub v26.4s, v26.4s, v27.4s
+	FMOVQ 304(R0), F27
+	WORD $0x4e361f76 // and v22.16b, v27.16b, v22.16b
+	WORD $0x4eb6d756 // fsub v22.4s, v26.4s, v22.4s
+	FMOVQ 272(R0), F26
+	WORD $0x6e38e75a // fcmge v26.4s, v26.4s, v24.4s
+	WORD $0x6efa1f16 // bif v22.16b, v24.16b, v26.16b
+	WORD $0x6f00e41a // movi v26.2d, #0
+	WORD $0x4e3ae71a // fcmeq v26.4s, v24.4s, v26.4s
+	FMOVQ 320(R0), F27
+	WORD $0x6eba1f76 // bit v22.16b, v27.16b, v26.16b
+	WORD $0x6f00e41a // movi v26.2d, #0
+	WORD $0x6eb8e758 // fcmgt v24.4s, v26.4s, v24.4s
+	FMOVQ 0(R0), F26
+	WORD $0x6eb81f56 // bit v22.16b, v26.16b, v24.16b
+skip6:
+	WORD $0x4ea8d738 // fsub v24.4s, v25.4s, v8.4s
+	VMOV V18.B16, V25.B16
+	WORD $0x4e31cf19 // fmla v25.4s, v24.4s, v17.4s
+	VMOV V19.B16, V26.B16
+	WORD $0x4e38cf3a // fmla v26.4s, v25.4s, v24.4s
+	FMOVQ 384(R0), F25
+	WORD $0x4e38cf59 // fmla v25.4s, v26.4s, v24.4s
+	FMOVQ 400(R0), F26
+	WORD $0x4e38cf3a // fmla v26.4s, v25.4s, v24.4s
+	FMOVQ 416(R0), F25
+	WORD $0x4e38cf59 // fmla v25.4s, v26.4s, v24.4s
+	FMOVQ 432(R0), F26
+	WORD $0x4e38cf3a // fmla v26.4s, v25.4s, v24.4s
+	FMOVQ 448(R0), F25
+	WORD $0x4e38cf59 // fmla v25.4s, v26.4s, v24.4s
+	WORD $0x6e38df1a // fmul v26.4s, v24.4s, v24.4s
+	WORD $0x4e39cf58 // fmla v24.4s, v26.4s, v25.4s
+	FMOVQ 96(R0), F25
+	WORD $0x6e39e6b9 // fcmge v25.4s, v21.4s, v25.4s
+	WORD $0x4eb71f37 // orr v23.16b, v25.16b, v23.16b
+	WORD $0x4ea8d6ba // fsub v26.4s, v21.4s, v8.4s
+	WORD $0x6eb71eba // bit v26.16b, v21.16b, v23.16b
+	FMOVQ 608(R0), F21
+	WORD $0x4eb5d755 // fsub v21.4s, v26.4s, v21.4s
+	WORD $0x6eb91d15 // bit v21.16b, v8.16b, v25.16b
+	FMOVQ 624(R0), F23
+	WORD $0x4e37d757 // fadd v23.4s, v26.4s, v23.4s
+	WORD $0x6eb91f57 // bit v23.16b, v26.16b, v25.16b
+	WORD $0x6e37feb5 // fdiv v21.4s, v21.4s, v23.4s
+	WORD $0x6e35deb7 // fmul v23.4s, v21.4s, v21.4s
+	FMOVQ 640(R0), F27
+	FMOVQ 656(R0), F28
+	WORD $0x4e3bcefc // fmla v28.4s, v23.4s, v27.4s
+	FMOVQ 672(R0), F27
+	WORD $0x4e37cf9b // fmla v27.4s, v28.4s, v23.4s
+	FMOVQ 688(R0), F23
+	WORD $0x4e35cf77 // fmla v23.4s, v27.4s, v21.4s
+	WORD $0x4eaa875b // add v27.4s, v26.4s, v10.4s
+	WORD $0x4e2b1f7c // and v28.16b, v27.16b, v11.16b
+	WORD $0x4eac879c // add v28.4s, v28.4s, v12.4s
+	WORD $0x6f29077b // ushr v27.4s, v27.4s, #23
+	WORD $0x4ead1f7b // orr v27.16b, v27.16b, v13.16b
+	WORD $0x4eaed77b // fsub v27.4s, v27.4s, v14.4s
+	WORD $0x4ea8d79c // fsub v28.4s, v28.4s, v8.4s
+	VMOV V18.B16, V29.B16
+	WORD $0x4e31cf9d // fmla v29.4s, v28.4s, v17.4s
+	VMOV V19.B16, V30.B16
+	WORD $0x4e3ccfbe // fmla v30.4s, v29.4s, v28.4s
+	FMOVQ 384(R0), F29
+	WORD $0x4e3ccfdd // fmla v29.4s, v30.4s, v28.4s
+	FMOVQ 400(R0), F30
+	WORD $0x4e3ccfbe // fmla v30.4s, v29.4s, v28.4s
+	FMOVQ 416(R0), F29
+	WORD $0x4e3ccfdd // fmla v29.4s, v30.4s, v28.4s
+	FMOVQ 432(R0), F30
+	WORD $0x4e3ccfbe // fmla v30.4s, v29.4s, v28.4s
+	FMOVQ 448(R0), F29
+	WORD $0x4e3ccfdd // fmla v29.4s, v30.4s, v28.4s
+	WORD $0x6e3cdf9e // fmul v30.4s, v28.4s, v28.4s
+	WORD $0x4e3dcfdc // fmla v28.4s, v30.4s, v29.4s
+	WORD $0x4ea7d75d // fsub v29.4s, v26.4s, v7.4s
+	WORD $0x4e3dcf97 // fmla v23.4s, v28.4s, v29.4s
+	WORD $0x4e38d6f7 // fadd v23.4s, v23.4s, v24.4s
+	WORD $0x6eb91ef8 // bit v24.16b, v23.16b, v25.16b
+	FMOVQ 464(R0), F23
+	WORD $0x4e37ced8 // fmla v24.4s, v22.4s, v23.4s
+	FMOVQ 464(R0), F22
+	FMOVQ 704(R0), F23
+	WORD $0x4e36cf77 // fmla v23.4s, v27.4s, v22.4s
+	FMOVQ 720(R0), F22
+	FMOVQ 736(R0), F27
+	WORD $0x4e36cebb // fmla v27.4s, v21.4s, v22.4s
+	FMOVQ 752(R0), F22
+	WORD $0x4e35cf76 // fmla v22.4s, v27.4s, v21.4s
+	FMOVQ 768(R0), F27
+	WORD $0x4e35cedb // fmla v27.4s, v22.4s, v21.4s
+	FMOVQ 784(R0), F22
+	WORD $0x4e35cf76 // fmla v22.4s, v27.4s, v21.4s
+	FMOVQ 800(R0), F27
+	WORD $0x4e35cedb // fmla v27.4s, v22.4s, v21.4s
+	FMOVQ 816(R0), F22
+	WORD $0x4e35cf76 // fmla v22.4s, v27.4s, v21.4s
+	FMOVQ 832(R0), F27
+	WORD $0x4e35cedb // fmla v27.4s, v22.4s, v21.4s
+	FMOVQ 848(R0), F22
+	WORD $0x4e35cf76 // fmla v22.4s, v27.4s, v21.4s
+	FMOVQ 864(R0), F27
+	WORD $0x4e35cedb // fmla v27.4s, v22.4s, v21.4s
+	WORD $0x6eb91efb // bit v27.16b, v23.16b, v25.16b
+	WORD $0x4ea7d755 // fsub v21.4s, v26.4s, v7.4s
+	WORD $0x6ea0fb56 // fneg v22.4s, v26.4s
+	WORD $0x4e3acf56 // fmla v22.4s, v26.4s, v26.4s
+	WORD $0x6eb91eb6 // bit v22.16b, v21.16b, v25.16b
+	FMOVQ 144(R0), F21
+	WORD $0x4e351e95 // and v21.16b, v20.16b, v21.16b
+	WORD $0x6e351ed5 // eor v21.16b, v22.16b, v21.16b
+	FMOVQ 96(R0), F22
+	WORD $0x6e36e694 // fcmge v20.4s, v20.4s, v22.4s
+	FMOVQ 144(R0), F22
+	WORD $0x6e361f16 // eor v22.16b, v24.16b, v22.16b
+	WORD $0x6eb41ed8 // bit v24.16b, v22.16b, v20.16b
+	WORD $0x6ea0fb14 // fneg v20.4s, v24.4s
+	WORD $0x4e3bceb4 // fmla v20.4s, v21.4s, v27.4s
+	WORD $0x6f300695 // ushr v21.4s, v20.4s, #16
+	FMOVQ 16(R0), F22
+	WORD $0x4e361eb5 // and v21.16b, v21.16b, v22.16b
+	WORD $0x4eb58695 // add v21.4s, v20.4s, v21.4s
+	FMOVQ 32(R0), F22
+	WORD $0x4eb686b5 // add v21.4s, v21.4s, v22.4s
+	WORD $0x4e34e696 // fcmeq v22.4s, v20.4s, v20.4s
+	WORD $0x4eaa1e94 // orr v20.16b, v20.16b, v10.16b
+	WORD $0x6eb61eb4 // bit v20.16b, v21.16b, v22.16b
+	WORD $0x6f300694 // ushr v20.4s, v20.4s, #16
+	WORD $0x0e612a94 // xtn v20.4h, v20.4s
+	ADD R4<<1, R1, R5
+	CMP $4, R3
+	BLT cut818
+	FMOVD F20, 0(R5)
+back818:
+	ADD $4, R4, R4
+	SUB $4, R3, R3
+	CMP $1, R3
+	BGE loop5
+skip4:
+	RET
+cut529:
+	VMOVI $0, V20.B16
+	ADD $0, R5, R17
+	VLD1.P 2(R17), V20.H[0]
+	CMP $2, R3
+	BLT back529
+	VLD1.P 2(R17), V20.H[1]
+	BEQ back529
+	VLD1.P 2(R17), V20.H[2]
+	B back529
+cut818:
+	ADD $0, R5, R17
+	VST1.P V20.H[0], 2(R17)
+	CMP $2, R3
+	BLT back818
+	VST1.P V20.H[1], 2(R17)
+	BEQ back818
+	VST1.P V20.H[2], 2(R17)
+	B back818
+
 // func mapSigmoidF32NEON(dst, a, b, c []float32, params *[3]float32)
 TEXT ·mapSigmoidF32NEON(SB), NOSPLIT, $0-104
 	MOVD $constants<>(SB), R0
@@ -5281,6 +11759,613 @@ cut295:
 	BEQ back295
 	VST1.P V17.S[2], 4(R17)
 	B back295
+
+// func mapSigmoidF16NEON(dst, a, b, c []uint16, params *[3]float32)
+TEXT ·mapSigmoidF16NEON(SB), NOSPLIT, $0-104
+	MOVD $constants<>(SB), R0
+	MOVD dst_base+0(FP), R1
+	MOVD a_base+24(FP), R2
+	MOVD dst_len+8(FP), R3
+	MOVD $0, R4
+	CMP $16, R3
+	BLT skip1
+	FMOVQ 880(R0), F0
+	FMOVQ 896(R0), F1
+	FMOVQ 0(R0), F2
+	FMOVQ 144(R0), F3
+	FMOVQ 480(R0), F4
+	FMOVQ 912(R0), F5
+	FMOVQ 928(R0), F6
+	FMOVQ 944(R0), F7
+	FMOVQ 960(R0), F8
+	FMOVQ 976(R0), F9
+	FMOVQ 992(R0), F10
+loop2:
+	ADD R4<<1, R1, R5
+	PRFM 2048(R5), PLDL1KEEP
+	ADD R4<<1, R2, R6
+	PRFM 2048(R6), PLDL1KEEP
+	FMOVD 0(R6), F11
+	WORD $0x0e21796b // fcvtl v11.4s, v11.4h
+	FMOVD 8(R6), F12
+	WORD $0x0e21798c // fcvtl v12.4s, v12.4h
+	FMOVD 16(R6), F13
+	WORD $0x0e2179ad // fcvtl v13.4s, v13.4h
+	FMOVD 24(R6), F14
+	WORD $0x0e2179ce // fcvtl v14.4s, v14.4h
+	WORD $0x4e20f56f // fmax v15.4s, v11.4s, v0.4s
+	WORD $0x4e20f590 // fmax v16.4s, v12.4s, v0.4s
+	WORD $0x4e20f5b1 // fmax v17.4s, v13.4s, v0.4s
+	WORD $0x4e20f5d2 // fmax v18.4s, v14.4s, v0.4s
+	WORD $0x4ea1f5ef // fmin v15.4s, v15.4s, v1.4s
+	WORD $0x4ea1f610 // fmin v16.4s, v16.4s, v1.4s
+	WORD $0x4ea1f631 // fmin v17.4s, v17.4s, v1.4s
+	WORD $0x4ea1f652 // fmin v18.4s, v18.4s, v1.4s
+	WORD $0x4e221def // and v15.16b, v15.16b, v2.16b
+	WORD $0x4e221e10 // and v16.16b, v16.16b, v2.16b
+	WORD $0x4e221e31 // and v17.16b, v17.16b, v2.16b
+	WORD $0x4e221e52 // and v18.16b, v18.16b, v2.16b
+	WORD $0x6e231def // eor v15.16b, v15.16b, v3.16b
+	WORD $0x6e231e10 // eor v16.16b, v16.16b, v3.16b
+	WORD $0x6e231e31 // eor v17.16b, v17.16b, v3.16b
+	WORD $0x6e231e52 // eor v18.16b, v18.16b, v3.16b
+	VMOV V5.B16, V19.B16
+	WORD $0x4e24cdf3 // fmla v19.4s, v15.4s, v4.4s
+	VMOV V5.B16, V20.B16
+	WORD $0x4e24ce14 // fmla v20.4s, v16.4s, v4.4s
+	VMOV V5.B16, V21.B16
+	WORD $0x4e24ce35 // fmla v21.4s, v17.4s, v4.4s
+	VMOV V5.B16, V22.B16
+	WORD $0x4e24ce56 // fmla v22.4s, v18.4s, v4.4s
+	WORD $0x4ea5d673 // fsub v19.4s, v19.4s, v5.4s
+	WORD $0x4ea5d694 // fsub v20.4s, v20.4s, v5.4s
+	WORD $0x4ea5d6b5 // fsub v21.4s, v21.4s, v5.4s
+	WORD $0x4ea5d6d6 // fsub v22.4s, v22.4s, v5.4s
+	WORD $0x4ea6ce6f // fmls v15.4s, v19.4s, v6.4s
+	WORD $0x4ea6ce90 // fmls v16.4s, v20.4s, v6.4s
+	WORD $0x4ea6ceb1 // fmls v17.4s, v21.4s, v6.4s
+	WORD $0x4ea6ced2 // fmls v18.4s, v22.4s, v6.4s
+	WORD $0x4ea7ce6f // fmls v15.4s, v19.4s, v7.4s
+	WORD $0x4ea7ce90 // fmls v16.4s, v20.4s, v7.4s
+	WORD $0x4ea7ceb1 // fmls v17.4s, v21.4s, v7.4s
+	WORD $0x4ea7ced2 // fmls v18.4s, v22.4s, v7.4s
+	VMOV V9.B16, V23.B16
+	WORD $0x4e28cdf7 // fmla v23.4s, v15.4s, v8.4s
+	VMOV V9.B16, V24.B16
+	WORD $0x4e28ce18 // fmla v24.4s, v16.4s, v8.4s
+	VMOV V9.B16, V25.B16
+	WORD $0x4e28ce39 // fmla v25.4s, v17.4s, v8.4s
+	VMOV V9.B16, V26.B16
+	WORD $0x4e28ce5a // fmla v26.4s, v18.4s, v8.4s
+	VMOV V10.B16, V27.B16
+	WORD $0x4e2fcefb // fmla v27.4s, v23.4s, v15.4s
+	VMOV V10.B16, V23.B16
+	WORD $0x4e30cf17 // fmla v23.4s, v24.4s, v16.4s
+	VMOV V10.B16, V24.B16
+	WORD $0x4e31cf38 // fmla v24.4s, v25.4s, v17.4s
+	VMOV V10.B16, V25.B16
+	WORD $0x4e32cf59 // fmla v25.4s, v26.4s, v18.4s
+	FMOVQ 1008(R0), F26
+	VMOV V26.B16, V28.B16
+	WORD $0x4e2fcf7c // fmla v28.4s, v27.4s, v15.4s
+	VMOV V26.B16, V27.B16
+	WORD $0x4e30cefb // fmla v27.4s, v23.4s, v16.4s
+	VMOV V26.B16, V23.B16
+	WORD $0x4e31cf17 // fmla v23.4s, v24.4s, v17.4s
+	WORD $0x4e32cf3a // fmla v26.4s, v25.4s, v18.4s
+	FMOVQ 1024(R0), F24
+	VMOV V24.B16, V25.B16
+	WORD $0x4e2fcf99 // fmla v25.4s, v28.4s, v15.4s
+	VMOV V24.B16, V28.B16
+	WORD $0x4e30cf7c // fmla v28.4s, v27.4s, v16.4s
+	VMOV V24.B16, V27.B16
+	WORD $0x4e31cefb // fmla v27.4s, v23.4s, v17.4s
+	WORD $0x4e32cf58 // fmla v24.4s, v26.4s, v18.4s
+	WORD $0x6e2fddf7 // fmul v23.4s, v15.4s, v15.4s
+	WORD $0x6e30de1a // fmul v26.4s, v16.4s, v16.4s
+	WORD $0x6e31de3d // fmul v29.4s, v17.4s, v17.4s
+	WORD $0x6e32de5e // fmul v30.4s, v18.4s, v18.4s
+	WORD $0x4e39ceef // fmla v15.4s, v23.4s, v25.4s
+	WORD $0x4e3ccf50 // fmla v16.4s, v26.4s, v28.4s
+	WORD $0x4e3bcfb1 // fmla v17.4s, v29.4s, v27.4s
+	WORD $0x4e38cfd2 // fmla v18.4s, v30.4s, v24.4s
+	FMOVQ 64(R0), F23
+	WORD $0x4e37d5ef // fadd v15.4s, v15.4s, v23.4s
+	WORD $0x4e37d610 // fadd v16.4s, v16.4s, v23.4s
+	WORD $0x4e37d631 // fadd v17.4s, v17.4s, v23.4s
+	WORD $0x4e37d652 // fadd v18.4s, v18.4s, v23.4s
+	FMOVQ 176(R0), F23
+	WORD $0x6e37de78 // fmul v24.4s, v19.4s, v23.4s
+	WORD $0x6e37de99 // fmul v25.4s, v20.4s, v23.4s
+	WORD $0x6e37deba // fmul v26.4s, v21.4s, v23.4s
+	WORD $0x6e37ded7 // fmul v23.4s, v22.4s, v23.4s
+	WORD $0x4e218b18 // frintn v24.4s, v24.4s
+	WORD $0x4e218b39 // frintn v25.4s, v25.4s
+	WORD $0x4e218b5a // frintn v26.4s, v26.4s
+	WORD $0x4e218af7 // frintn v23.4s, v23.4s
+	FMOVQ 240(R0), F27
+	WORD $0x4e3bd71c // fadd v28.4s, v24.4s, v27.4s
+	WORD $0x4e3bd73d // fadd v29.4s, v25.4s, v27.4s
+	WORD $0x4e3bd75e // fadd v30.4s, v26.4s, v27.4s
+	WORD $0x4e3bd6fb // fadd v27.4s, v23.4s, v27.4s
+	WORD $0x4f37579c // shl v28.4s, v28.4s, #23
+	WORD $0x4f3757bd // shl v29.4s, v29.4s, #23
+	WORD $0x4f3757de // shl v30.4s, v30.4s, #23
+	WORD $0x4f37577b // shl v27.4s, v27.4s, #23
+	WORD $0x6e3cddef // fmul v15.4s, v15.4s, v28.4s
+	WORD $0x6e3dde10 // fmul v16.4s, v16.4s, v29.4s
+	WORD $0x6e3ede31 // fmul v17.4s, v17.4s, v30.4s
+	WORD $0x6e3bde52 // fmul v18.4s, v18.4s, v27.4s
+	WORD $0x4eb8d673 // fsub v19.4s, v19.4s, v24.4s
+	WORD $0x4eb9d694 // fsub v20.4s, v20.4s, v25.4s
+	WORD $0x4ebad6b5 // fsub v21.4s, v21.4s, v26.4s
+	WORD $0x4eb7d6d6 // fsub v22.4s, v22.4s, v23.4s
+	FMOVQ 240(R0), F23
+	WORD $0x4e37d673 // fadd v19.4s, v19.4s, v23.4s
+	WORD $0x4e37d694 // fadd v20.4s, v20.4s, v23.4s
+	WORD $0x4e37d6b5 // fadd v21.4s, v21.4s, v23.4s
+	WORD $0x4e37d6d6 // fadd v22.4s, v22.4s, v23.4s
+	WORD $0x4f375673 // shl v19.4s, v19.4s, #23
+	WORD $0x4f375694 // shl v20.4s, v20.4s, #23
+	WORD $0x4f3756b5 // shl v21.4s, v21.4s, #23
+	WORD $0x4f3756d6 // shl v22.4s, v22.4s, #23
+	WORD $0x6e33ddef // fmul v15.4s, v15.4s, v19.4s
+	WORD $0x6e34de10 // fmul v16.4s, v16.4s, v20.4s
+	WORD $0x6e35de31 // fmul v17.4s, v17.4s, v21.4s
+	WORD $0x6e36de52 // fmul v18.4s, v18.4s, v22.4s
+	WORD $0x6f00e413 // movi v19.2d, #0
+	WORD $0x6eabe66b // fcmgt v11.4s, v19.4s, v11.4s
+	WORD $0x6eace66c // fcmgt v12.4s, v19.4s, v12.4s
+	WORD $0x6eade66d // fcmgt v13.4s, v19.4s, v13.4s
+	WORD $0x6eaee66e // fcmgt v14.4s, v19.4s, v14.4s
+	FMOVQ 64(R0), F19
+	WORD $0x6e731deb // bsl v11.16b, v15.16b, v19.16b
+	WORD $0x6e731e0c // bsl v12.16b, v16.16b, v19.16b
+	WORD $0x6e731e2d // bsl v13.16b, v17.16b, v19.16b
+	WORD $0x6eae1e53 // bit v19.16b, v18.16b, v14.16b
+	FMOVQ 64(R0), F14
+	WORD $0x4e2ed5ef // fadd v15.4s, v15.4s, v14.4s
+	WORD $0x4e2ed610 // fadd v16.4s, v16.4s, v14.4s
+	WORD $0x4e2ed631 // fadd v17.4s, v17.4s, v14.4s
+	WORD $0x4e2ed64e // fadd v14.4s, v18.4s, v14.4s
+	WORD $0x6e2ffd6b // fdiv v11.4s, v11.4s, v15.4s
+	WORD $0x6e30fd8c // fdiv v12.4s, v12.4s, v16.4s
+	WORD $0x6e31fdad // fdiv v13.4s, v13.4s, v17.4s
+	WORD $0x6e2efe6e // fdiv v14.4s, v19.4s, v14.4s
+	WORD $0x0e21696b // fcvtn v11.4h, v11.4s
+	FMOVD F11, 0(R5)
+	WORD $0x0e21698b // fcvtn v11.4h, v12.4s
+	FMOVD F11, 8(R5)
+	WORD $0x0e2169ab // fcvtn v11.4h, v13.4s
+	FMOVD F11, 16(R5)
+	WORD $0x0e2169cb // fcvtn v11.4h, v14.4s
+	FMOVD F11, 24(R5)
+	ADD $16, R4, R4
+	SUB $16, R3, R3
+	CMP $16, R3
+	BGE loop2
+skip1:
+	CMP $1, R3
+	BLT skip3
+	FMOVQ 880(R0), F0
+	FMOVQ 896(R0), F1
+	FMOVQ 0(R0), F2
+	FMOVQ 144(R0), F3
+	FMOVQ 480(R0), F4
+	FMOVQ 912(R0), F5
+	FMOVQ 928(R0), F6
+	FMOVQ 944(R0), F7
+	FMOVQ 960(R0), F8
+	FMOVQ 976(R0), F9
+	FMOVQ 992(R0), F10
+	FMOVQ 1008(R0), F11
+	FMOVQ 1024(R0), F12
+	FMOVQ 64(R0), F13
+	FMOVQ 176(R0), F14
+	FMOVQ 240(R0), F15
+	WORD $0x6f00e410 // movi v16.2d, #0
+loop4:
+	ADD R4<<1, R2, R0
+	CMP $4, R3
+	BLT cut236
+	FMOVD 0(R0), F17
+back236:
+	WORD $0x0e217a31 // fcvtl v17.4s, v17.4h
+	WORD $0x4e20f632 // fmax v18.4s, v17.4s, v0.4s
+	WORD $0x4ea1f652 // fmin v18.4s, v18.4s, v1.4s
+	WORD $0x4e221e52 // and v18.16b, v18.16b, v2.16b
+	WORD $0x6e231e52 // eor v18.16b, v18.16b, v3.16b
+	VMOV V5.B16, V19.B16
+	WORD $0x4e24ce53 // fmla v19.4s, v18.4s, v4.4s
+	WORD $0x4ea5d673 // fsub v19.4s, v19.4s, v5.4s
+	WORD $0x4ea6ce72 // fmls v18.4s, v19.4s, v6.4s
+	WORD $0x4ea7ce72 // fmls v18.4s, v19.4s, v7.4s
+	VMOV V9.B16, V20.B16
+	WORD $0x4e28ce54 // fmla v20.4s, v18.4s, v8.4s
+	VMOV V10.B16, V21.B16
+	WORD $0x4e32ce95 // fmla v21.4s, v20.4s, v18.4s
+	VMOV V11.B16, V20.B16
+	WORD $0x4e32ceb4 // fmla v20.4s, v21.4s, v18.4s
+	VMOV V12.B16, V21.B16
+	WORD $0x4e32ce95 // fmla v21.4s, v20.4s, v18.4s
+	WORD $0x6e32de54 // fmul v20.4s, v18.4s, v18.4s
+	WORD $0x4e35ce92 // fmla v18.4s, v20.4s, v21.4s
+	WORD $0x4e2dd652 // fadd v18.4s, v18.4s, v13.4s
+	WORD $0x6e2ede74 // fmul v20.4s, v19.4s, v14.4s
+	WORD $0x4e218a94 // frintn v20.4s, v20.4s
+	WORD $0x4e2fd695 // fadd v21.4s, v20.4s, v15.4s
+	WORD $0x4f3756b5 // shl v21.4s, v21.4s, #23
+	WORD $0x6e35de52 // fmul v18.4s, v18.4s, v21.4s
+	WORD $0x4eb4d673 // fsub v19.4s, v19.4s, v20.4s
+	WORD $0x4e2fd673 // fadd v19.4s, v19.4s, v15.4s
+	WORD $0x4f375673 // shl v19.4s, v19.4s, #23
+	WORD $0x6e33de52 // fmul v18.4s, v18.4s, v19.4s
+	WORD $0x6eb1e611 // fcmgt v17.4s, v16.4s, v17.4s
+	WORD $0x6e6d1e51 // bsl v17.16b, v18.16b, v13.16b
+	WORD $0x4e2dd652 // fadd v18.4s, v18.4s, v13.4s
+	WORD $0x6e32fe31 // fdiv v17.4s, v17.4s, v18.4s
+	WORD $0x0e216a31 // fcvtn v17.4h, v17.4s
+	ADD R4<<1, R1, R0
+	CMP $4, R3
+	BLT cut305
+	FMOVD F17, 0(R0)
+back305:
+	ADD $4, R4, R4
+	SUB $4, R3, R3
+	CMP $1, R3
+	BGE loop4
+skip3:
+	RET
+cut236:
+	VMOVI $0, V17.B16
+	ADD $0, R0, R17
+	VLD1.P 2(R17), V17.H[0]
+	CMP $2, R3
+	BLT back236
+	VLD1.P 2(R17), V17.H[1]
+	BEQ back236
+	VLD1.P 2(R17), V17.H[2]
+	B back236
+cut305:
+	ADD $0, R0, R17
+	VST1.P V17.H[0], 2(R17)
+	CMP $2, R3
+	BLT back305
+	VST1.P V17.H[1], 2(R17)
+	BEQ back305
+	VST1.P V17.H[2], 2(R17)
+	B back305
+
+// func mapSigmoidBF16NEON(dst, a, b, c []uint16, params *[3]float32)
+TEXT ·mapSigmoidBF16NEON(SB), NOSPLIT, $0-104
+	MOVD $constants<>(SB), R0
+	MOVD dst_base+0(FP), R1
+	MOVD a_base+24(FP), R2
+	MOVD dst_len+8(FP), R3
+	MOVD $0, R4
+	CMP $16, R3
+	BLT skip1
+	FMOVQ 880(R0), F0
+	FMOVQ 896(R0), F1
+	FMOVQ 0(R0), F2
+	FMOVQ 144(R0), F3
+	FMOVQ 480(R0), F4
+	FMOVQ 912(R0), F5
+	FMOVQ 928(R0), F6
+	FMOVQ 944(R0), F7
+	FMOVQ 960(R0), F8
+	FMOVQ 976(R0), F9
+	FMOVQ 992(R0), F10
+loop2:
+	ADD R4<<1, R1, R5
+	PRFM 2048(R5), PLDL1KEEP
+	ADD R4<<1, R2, R6
+	PRFM 2048(R6), PLDL1KEEP
+	FMOVD 0(R6), F11
+	WORD $0x2e61396b // shll v11.4s, v11.4h, #16
+	FMOVD 8(R6), F12
+	WORD $0x2e61398c // shll v12.4s, v12.4h, #16
+	FMOVD 16(R6), F13
+	WORD $0x2e6139ad // shll v13.4s, v13.4h, #16
+	FMOVD 24(R6), F14
+	WORD $0x2e6139ce // shll v14.4s, v14.4h, #16
+	WORD $0x4e20f56f // fmax v15.4s, v11.4s, v0.4s
+	WORD $0x4e20f590 // fmax v16.4s, v12.4s, v0.4s
+	WORD $0x4e20f5b1 // fmax v17.4s, v13.4s, v0.4s
+	WORD $0x4e20f5d2 // fmax v18.4s, v14.4s, v0.4s
+	WORD $0x4ea1f5ef // fmin v15.4s, v15.4s, v1.4s
+	WORD $0x4ea1f610 // fmin v16.4s, v16.4s, v1.4s
+	WORD $0x4ea1f631 // fmin v17.4s, v17.4s, v1.4s
+	WORD $0x4ea1f652 // fmin v18.4s, v18.4s, v1.4s
+	WORD $0x4e221def // and v15.16b, v15.16b, v2.16b
+	WORD $0x4e221e10 // and v16.16b, v16.16b, v2.16b
+	WORD $0x4e221e31 // and v17.16b, v17.16b, v2.16b
+	WORD $0x4e221e52 // and v18.16b, v18.16b, v2.16b
+	WORD $0x6e231def // eor v15.16b, v15.16b, v3.16b
+	WORD $0x6e231e10 // eor v16.16b, v16.16b, v3.16b
+	WORD $0x6e231e31 // eor v17.16b, v17.16b, v3.16b
+	WORD $0x6e231e52 // eor v18.16b, v18.16b, v3.16b
+	VMOV V5.B16, V19.B16
+	WORD $0x4e24cdf3 // fmla v19.4s, v15.4s, v4.4s
+	VMOV V5.B16, V20.B16
+	WORD $0x4e24ce14 // fmla v20.4s, v16.4s, v4.4s
+	VMOV V5.B16, V21.B16
+	WORD $0x4e24ce35 // fmla v21.4s, v17.4s, v4.4s
+	VMOV V5.B16, V22.B16
+	WORD $0x4e24ce56 // fmla v22.4s, v18.4s, v4.4s
+	WORD $0x4ea5d673 // fsub v19.4s, v19.4s, v5.4s
+	WORD $0x4ea5d694 // fsub v20.4s, v20.4s, v5.4s
+	WORD $0x4ea5d6b5 // fsub v21.4s, v21.4s, v5.4s
+	WORD $0x4ea5d6d6 // fsub v22.4s, v22.4s, v5.4s
+	WORD $0x4ea6ce6f // fmls v15.4s, v19.4s, v6.4s
+	WORD $0x4ea6ce90 // fmls v16.4s, v20.4s, v6.4s
+	WORD $0x4ea6ceb1 // fmls v17.4s, v21.4s, v6.4s
+	WORD $0x4ea6ced2 // fmls v18.4s, v22.4s, v6.4s
+	WORD $0x4ea7ce6f // fmls v15.4s, v19.4s, v7.4s
+	WORD $0x4ea7ce90 // fmls v16.4s, v20.4s, v7.4s
+	WORD $0x4ea7ceb1 // fmls v17.4s, v21.4s, v7.4s
+	WORD $0x4ea7ced2 // fmls v18.4s, v22.4s, v7.4s
+	VMOV V9.B16, V23.B16
+	WORD $0x4e28cdf7 // fmla v23.4s, v15.4s, v8.4s
+	VMOV V9.B16, V24.B16
+	WORD $0x4e28ce18 // fmla v24.4s, v16.4s, v8.4s
+	VMOV V9.B16, V25.B16
+	WORD $0x4e28ce39 // fmla v25.4s, v17.4s, v8.4s
+	VMOV V9.B16, V26.B16
+	WORD $0x4e28ce5a // fmla v26.4s, v18.4s, v8.4s
+	VMOV V10.B16, V27.B16
+	WORD $0x4e2fcefb // fmla v27.4s, v23.4s, v15.4s
+	VMOV V10.B16, V23.B16
+	WORD $0x4e30cf17 // fmla v23.4s, v24.4s, v16.4s
+	VMOV V10.B16, V24.B16
+	WORD $0x4e31cf38 // fmla v24.4s, v25.4s, v17.4s
+	VMOV V10.B16, V25.B16
+	WORD $0x4e32cf59 // fmla v25.4s, v26.4s, v18.4s
+	FMOVQ 1008(R0), F26
+	VMOV V26.B16, V28.B16
+	WORD $0x4e2fcf7c // fmla v28.4s, v27.4s, v15.4s
+	VMOV V26.B16, V27.B16
+	WORD $0x4e30cefb // fmla v27.4s, v23.4s, v16.4s
+	VMOV V26.B16, V23.B16
+	WORD $0x4e31cf17 // fmla v23.4s, v24.4s, v17.4s
+	WORD $0x4e32cf3a // fmla v26.4s, v25.4s, v18.4s
+	FMOVQ 1024(R0), F24
+	VMOV V24.B16, V25.B16
+	WORD $0x4e2fcf99 // fmla v25.4s, v28.4s, v15.4s
+	VMOV V24.B16, V28.B16
+	WORD $0x4e30cf7c // fmla v28.4s, v27.4s, v16.4s
+	VMOV V24.B16, V27.B16
+	WORD $0x4e31cefb // fmla v27.4s, v23.4s, v17.4s
+	WORD $0x4e32cf58 // fmla v24.4s, v26.4s, v18.4s
+	WORD $0x6e2fddf7 // fmul v23.4s, v15.4s, v15.4s
+	WORD $0x6e30de1a // fmul v26.4s, v16.4s, v16.4s
+	WORD $0x6e31de3d // fmul v29.4s, v17.4s, v17.4s
+	WORD $0x6e32de5e // fmul v30.4s, v18.4s, v18.4s
+	WORD $0x4e39ceef // fmla v15.4s, v23.4s, v25.4s
+	WORD $0x4e3ccf50 // fmla v16.4s, v26.4s, v28.4s
+	WORD $0x4e3bcfb1 // fmla v17.4s, v29.4s, v27.4s
+	WORD $0x4e38cfd2 // fmla v18.4s, v30.4s, v24.4s
+	FMOVQ 64(R0), F23
+	WORD $0x4e37d5ef // fadd v15.4s, v15.4s, v23.4s
+	WORD $0x4e37d610 // fadd v16.4s, v16.4s, v23.4s
+	WORD $0x4e37d631 // fadd v17.4s, v17.4s, v23.4s
+	WORD $0x4e37d652 // fadd v18.4s, v18.4s, v23.4s
+	FMOVQ 176(R0), F23
+	WORD $0x6e37de78 // fmul v24.4s, v19.4s, v23.4s
+	WORD $0x6e37de99 // fmul v25.4s, v20.4s, v23.4s
+	WORD $0x6e37deba // fmul v26.4s, v21.4s, v23.4s
+	WORD $0x6e37ded7 // fmul v23.4s, v22.4s, v23.4s
+	WORD $0x4e218b18 // frintn v24.4s, v24.4s
+	WORD $0x4e218b39 // frintn v25.4s, v25.4s
+	WORD $0x4e218b5a // frintn v26.4s, v26.4s
+	WORD $0x4e218af7 // frintn v23.4s, v23.4s
+	FMOVQ 240(R0), F27
+	WORD $0x4e3bd71c // fadd v28.4s, v24.4s, v27.4s
+	WORD $0x4e3bd73d // fadd v29.4s, v25.4s, v27.4s
+	WORD $0x4e3bd75e // fadd v30.4s, v26.4s, v27.4s
+	WORD $0x4e3bd6fb // fadd v27.4s, v23.4s, v27.4s
+	WORD $0x4f37579c // shl v28.4s, v28.4s, #23
+	WORD $0x4f3757bd // shl v29.4s, v29.4s, #23
+	WORD $0x4f3757de // shl v30.4s, v30.4s, #23
+	WORD $0x4f37577b // shl v27.4s, v27.4s, #23
+	WORD $0x6e3cddef // fmul v15.4s, v15.4s, v28.4s
+	WORD $0x6e3dde10 // fmul v16.4s, v16.4s, v29.4s
+	WORD $0x6e3ede31 // fmul v17.4s, v17.4s, v30.4s
+	WORD $0x6e3bde52 // fmul v18.4s, v18.4s, v27.4s
+	WORD $0x4eb8d673 // fsub v19.4s, v19.4s, v24.4s
+	WORD $0x4eb9d694 // fsub v20.4s, v20.4s, v25.4s
+	WORD $0x4ebad6b5 // fsub v21.4s, v21.4s, v26.4s
+	WORD $0x4eb7d6d6 // fsub v22.4s, v22.4s, v23.4s
+	FMOVQ 240(R0), F23
+	WORD $0x4e37d673 // fadd v19.4s, v19.4s, v23.4s
+	WORD $0x4e37d694 // fadd v20.4s, v20.4s, v23.4s
+	WORD $0x4e37d6b5 // fadd v21.4s, v21.4s, v23.4s
+	WORD $0x4e37d6d6 // fadd v22.4s, v22.4s, v23.4s
+	WORD $0x4f375673 // shl v19.4s, v19.4s, #23
+	WORD $0x4f375694 // shl v20.4s, v20.4s, #23
+	WORD $0x4f3756b5 // shl v21.4s, v21.4s, #23
+	WORD $0x4f3756d6 // shl v22.4s, v22.4s, #23
+	WORD $0x6e33ddef // fmul v15.4s, v15.4s, v19.4s
+	WORD $0x6e34de10 // fmul v16.4s, v16.4s, v20.4s
+	WORD $0x6e35de31 // fmul v17.4s, v17.4s, v21.4s
+	WORD $0x6e36de52 // fmul v18.4s, v18.4s, v22.4s
+	WORD $0x6f00e413 // movi v19.2d, #0
+	WORD $0x6eabe66b // fcmgt v11.4s, v19.4s, v11.4s
+	WORD $0x6eace66c // fcmgt v12.4s, v19.4s, v12.4s
+	WORD $0x6eade66d // fcmgt v13.4s, v19.4s, v13.4s
+	WORD $0x6eaee66e // fcmgt v14.4s, v19.4s, v14.4s
+	FMOVQ 64(R0), F19
+	WORD $0x6e731deb // bsl v11.16b, v15.16b, v19.16b
+	WORD $0x6e731e0c // bsl v12.16b, v16.16b, v19.16b
+	WORD $0x6e731e2d // bsl v13.16b, v17.16b, v19.16b
+	WORD $0x6eae1e53 // bit v19.16b, v18.16b, v14.16b
+	FMOVQ 64(R0), F14
+	WORD $0x4e2ed5ef // fadd v15.4s, v15.4s, v14.4s
+	WORD $0x4e2ed610 // fadd v16.4s, v16.4s, v14.4s
+	WORD $0x4e2ed631 // fadd v17.4s, v17.4s, v14.4s
+	WORD $0x4e2ed64e // fadd v14.4s, v18.4s, v14.4s
+	WORD $0x6e2ffd6b // fdiv v11.4s, v11.4s, v15.4s
+	WORD $0x6e30fd8c // fdiv v12.4s, v12.4s, v16.4s
+	WORD $0x6e31fdad // fdiv v13.4s, v13.4s, v17.4s
+	WORD $0x6e2efe6e // fdiv v14.4s, v19.4s, v14.4s
+	WORD $0x6f30056f // ushr v15.4s, v11.4s, #16
+	FMOVQ 16(R0), F16
+	WORD $0x4e301def // and v15.16b, v15.16b, v16.16b
+	WORD $0x4eaf856f // add v15.4s, v11.4s, v15.4s
+	FMOVQ 32(R0), F16
+	WORD $0x4eb085ef // add v15.4s, v15.4s, v16.4s
+	WORD $0x4e2be570 // fcmeq v16.4s, v11.4s, v11.4s
+	FMOVQ 48(R0), F17
+	WORD $0x4eb11d6b // orr v11.16b, v11.16b, v17.16b
+	WORD $0x6eb01deb // bit v11.16b, v15.16b, v16.16b
+	WORD $0x6f30056b // ushr v11.4s, v11.4s, #16
+	WORD $0x0e61296b // xtn v11.4h, v11.4s
+	FMOVD F11, 0(R5)
+	WORD $0x6f30058b // ushr v11.4s, v12.4s, #16
+	FMOVQ 16(R0), F15
+	WORD $0x4e2f1d6b // and v11.16b, v11.16b, v15.16b
+	WORD $0x4eab858b // add v11.4s, v12.4s, v11.4s
+	FMOVQ 32(R0), F15
+	WORD $0x4eaf856b // add v11.4s, v11.4s, v15.4s
+	WORD $0x4e2ce58f // fcmeq v15.4s, v12.4s, v12.4s
+	FMOVQ 48(R0), F16
+	WORD $0x4eb01d8c // orr v12.16b, v12.16b, v16.16b
+	WORD $0x6eaf1d6c // bit v12.16b, v11.16b, v15.16b
+	WORD $0x6f30058b // ushr v11.4s, v12.4s, #16
+	WORD $0x0e61296b // xtn v11.4h, v11.4s
+	FMOVD F11, 8(R5)
+	WORD $0x6f3005ab // ushr v11.4s, v13.4s, #16
+	FMOVQ 16(R0), F12
+	WORD $0x4e2c1d6b // and v11.16b, v11.16b, v12.16b
+	WORD $0x4eab85ab // add v11.4s, v13.4s, v11.4s
+	FMOVQ 32(R0), F12
+	WORD $0x4eac856b // add v11.4s, v11.4s, v12.4s
+	WORD $0x4e2de5ac // fcmeq v12.4s, v13.4s, v13.4s
+	FMOVQ 48(R0), F15
+	WORD $0x4eaf1dad // orr v13.16b, v13.16b, v15.16b
+	WORD $0x6eac1d6d // bit v13.16b, v11.16b, v12.16b
+	WORD $0x6f3005ab // ushr v11.4s, v13.4s, #16
+	WORD $0x0e61296b // xtn v11.4h, v11.4s
+	FMOVD F11, 16(R5)
+	WORD $0x6f3005cb // ushr v11.4s, v14.4s, #16
+	FMOVQ 16(R0), F12
+	WORD $0x4e2c1d6b // and v11.16b, v11.16b, v12.16b
+	WORD $0x4eab85cb // add v11.4s, v14.4s, v11.4s
+	FMOVQ 32(R0), F12
+	WORD $0x4eac856b // add v11.4s, v11.4s, v12.4s
+	WORD $0x4e2ee5cc // fcmeq v12.4s, v14.4s, v14.4s
+	FMOVQ 48(R0), F13
+	WORD $0x4ead1dcd // orr v13.16b, v14.16b, v13.16b
+	WORD $0x6eac1d6d // bit v13.16b, v11.16b, v12.16b
+	WORD $0x6f3005ab // ushr v11.4s, v13.4s, #16
+	WORD $0x0e61296b // xtn v11.4h, v11.4s
+	FMOVD F11, 24(R5)
+	ADD $16, R4, R4
+	SUB $16, R3, R3
+	CMP $16, R3
+	BGE loop2
+skip1:
+	CMP $1, R3
+	BLT skip3
+	FMOVQ 880(R0), F0
+	FMOVQ 896(R0), F1
+	FMOVQ 0(R0), F2
+	FMOVQ 144(R0), F3
+	FMOVQ 480(R0), F4
+	FMOVQ 912(R0), F5
+	FMOVQ 928(R0), F6
+	FMOVQ 944(R0), F7
+	FMOVQ 960(R0), F8
+	FMOVQ 976(R0), F9
+	FMOVQ 992(R0), F10
+	FMOVQ 1008(R0), F11
+	FMOVQ 1024(R0), F12
+	FMOVQ 64(R0), F13
+	FMOVQ 176(R0), F14
+	FMOVQ 240(R0), F15
+	WORD $0x6f00e410 // movi v16.2d, #0
+	FMOVQ 16(R0), F17
+	FMOVQ 32(R0), F18
+	FMOVQ 48(R0), F19
+loop4:
+	ADD R4<<1, R2, R0
+	CMP $4, R3
+	BLT cut284
+	FMOVD 0(R0), F20
+back284:
+	WORD $0x2e613a94 // shll v20.4s, v20.4h, #16
+	WORD $0x4e20f695 // fmax v21.4s, v20.4s, v0.4s
+	WORD $0x4ea1f6b5 // fmin v21.4s, v21.4s, v1.4s
+	WORD $0x4e221eb5 // and v21.16b, v21.16b, v2.16b
+	WORD $0x6e231eb5 // eor v21.16b, v21.16b, v3.16b
+	VMOV V5.B16, V22.B16
+	WORD $0x4e24ceb6 // fmla v22.4s, v21.4s, v4.4s
+	WORD $0x4ea5d6d6 // fsub v22.4s, v22.4s, v5.4s
+	WORD $0x4ea6ced5 // fmls v21.4s, v22.4s, v6.4s
+	WORD $0x4ea7ced5 // fmls v21.4s, v22.4s, v7.4s
+	VMOV V9.B16, V23.B16
+	WORD $0x4e28ceb7 // fmla v23.4s, v21.4s, v8.4s
+	VMOV V10.B16, V24.B16
+	WORD $0x4e35cef8 // fmla v24.4s, v23.4s, v21.4s
+	VMOV V11.B16, V23.B16
+	WORD $0x4e35cf17 // fmla v23.4s, v24.4s, v21.4s
+	VMOV V12.B16, V24.B16
+	WORD $0x4e35cef8 // fmla v24.4s, v23.4s, v21.4s
+	WORD $0x6e35deb7 // fmul v23.4s, v21.4s, v21.4s
+	WORD $0x4e38cef5 // fmla v21.4s, v23.4s, v24.4s
+	WORD $0x4e2dd6b5 // fadd v21.4s, v21.4s, v13.4s
+	WORD $0x6e2eded7 // fmul v23.4s, v22.4s, v14.4s
+	WORD $0x4e218af7 // frintn v23.4s, v23.4s
+	WORD $0x4e2fd6f8 // fadd v24.4s, v23.4s, v15.4s
+	WORD $0x4f375718 // shl v24.4s, v24.4s, #23
+	WORD $0x6e38deb5 // fmul v21.4s, v21.4s, v24.4s
+	WORD $0x4eb7d6d6 // fsub v22.4s, v22.4s, v23.4s
+	WORD $0x4e2fd6d6 // fadd v22.4s, v22.4s, v15.4s
+	WORD $0x4f3756d6 // shl v22.4s, v22.4s, #23
+	WORD $0x6e36deb5 // fmul v21.4s, v21.4s, v22.4s
+	WORD $0x6eb4e614 // fcmgt v20.4s, v16.4s, v20.4s
+	WORD $0x6e6d1eb4 // bsl v20.16b, v21.16b, v13.16b
+	WORD $0x4e2dd6b5 // fadd v21.4s, v21.4s, v13.4s
+	WORD $0x6e35fe94 // fdiv v20.4s, v20.4s, v21.4s
+	WORD $0x6f300695 // ushr v21.4s, v20.4s, #16
+	WORD $0x4e311eb5 // and v21.16b, v21.16b, v17.16b
+	WORD $0x4eb58695 // add v21.4s, v20.4s, v21.4s
+	WORD $0x4eb286b5 // add v21.4s, v21.4s, v18.4s
+	WORD $0x4e34e696 // fcmeq v22.4s, v20.4s, v20.4s
+	WORD $0x4eb31e94 // orr v20.16b, v20.16b, v19.16b
+	WORD $0x6eb61eb4 // bit v20.16b, v21.16b, v22.16b
+	WORD $0x6f300694 // ushr v20.4s, v20.4s, #16
+	WORD $0x0e612a94 // xtn v20.4h, v20.4s
+	ADD R4<<1, R1, R0
+	CMP $4, R3
+	BLT cut365
+	FMOVD F20, 0(R0)
+back365:
+	ADD $4, R4, R4
+	SUB $4, R3, R3
+	CMP $1, R3
+	BGE loop4
+skip3:
+	RET
+cut284:
+	VMOVI $0, V20.B16
+	ADD $0, R0, R17
+	VLD1.P 2(R17), V20.H[0]
+	CMP $2, R3
+	BLT back284
+	VLD1.P 2(R17), V20.H[1]
+	BEQ back284
+	VLD1.P 2(R17), V20.H[2]
+	B back284
+cut365:
+	ADD $0, R0, R17
+	VST1.P V20.H[0], 2(R17)
+	CMP $2, R3
+	BLT back365
+	VST1.P V20.H[1], 2(R17)
+	BEQ back365
+	VST1.P V20.H[2], 2(R17)
+	B back365
 
 // func mapLogSigmoidF32NEON(dst, a, b, c []float32, params *[3]float32)
 TEXT ·mapLogSigmoidF32NEON(SB), NOSPLIT, $0-104
@@ -5632,6 +12717,789 @@ cut439:
 	VST1.P V26.S[2], 4(R17)
 	B back439
 
+// func mapLogSigmoidF16NEON(dst, a, b, c []uint16, params *[3]float32)
+TEXT ·mapLogSigmoidF16NEON(SB), NOSPLIT, $0-104
+	MOVD $constants<>(SB), R0
+	MOVD dst_base+0(FP), R1
+	MOVD a_base+24(FP), R2
+	MOVD dst_len+8(FP), R3
+	MOVD $0, R4
+	CMP $16, R3
+	BLT skip1
+	FMOVQ 1040(R0), F0
+	FMOVQ 1056(R0), F1
+	FMOVQ 0(R0), F2
+	FMOVQ 144(R0), F3
+	FMOVQ 480(R0), F4
+	FMOVQ 912(R0), F5
+	FMOVQ 928(R0), F6
+	FMOVQ 944(R0), F7
+	FMOVQ 960(R0), F8
+	FMOVQ 976(R0), F9
+	FMOVQ 992(R0), F10
+loop2:
+	ADD R4<<1, R1, R5
+	PRFM 2048(R5), PLDL1KEEP
+	ADD R4<<1, R2, R6
+	PRFM 2048(R6), PLDL1KEEP
+	FMOVD 0(R6), F11
+	WORD $0x0e21796b // fcvtl v11.4s, v11.4h
+	FMOVD 8(R6), F12
+	WORD $0x0e21798c // fcvtl v12.4s, v12.4h
+	FMOVD 16(R6), F13
+	WORD $0x0e2179ad // fcvtl v13.4s, v13.4h
+	FMOVD 24(R6), F14
+	WORD $0x0e2179ce // fcvtl v14.4s, v14.4h
+	WORD $0x4e20f56f // fmax v15.4s, v11.4s, v0.4s
+	WORD $0x4e20f590 // fmax v16.4s, v12.4s, v0.4s
+	WORD $0x4e20f5b1 // fmax v17.4s, v13.4s, v0.4s
+	WORD $0x4e20f5d2 // fmax v18.4s, v14.4s, v0.4s
+	WORD $0x4ea1f5ef // fmin v15.4s, v15.4s, v1.4s
+	WORD $0x4ea1f610 // fmin v16.4s, v16.4s, v1.4s
+	WORD $0x4ea1f631 // fmin v17.4s, v17.4s, v1.4s
+	WORD $0x4ea1f652 // fmin v18.4s, v18.4s, v1.4s
+	WORD $0x4e221def // and v15.16b, v15.16b, v2.16b
+	WORD $0x4e221e10 // and v16.16b, v16.16b, v2.16b
+	WORD $0x4e221e31 // and v17.16b, v17.16b, v2.16b
+	WORD $0x4e221e52 // and v18.16b, v18.16b, v2.16b
+	WORD $0x6e231def // eor v15.16b, v15.16b, v3.16b
+	WORD $0x6e231e10 // eor v16.16b, v16.16b, v3.16b
+	WORD $0x6e231e31 // eor v17.16b, v17.16b, v3.16b
+	WORD $0x6e231e52 // eor v18.16b, v18.16b, v3.16b
+	VMOV V5.B16, V19.B16
+	WORD $0x4e24cdf3 // fmla v19.4s, v15.4s, v4.4s
+	VMOV V5.B16, V20.B16
+	WORD $0x4e24ce14 // fmla v20.4s, v16.4s, v4.4s
+	VMOV V5.B16, V21.B16
+	WORD $0x4e24ce35 // fmla v21.4s, v17.4s, v4.4s
+	VMOV V5.B16, V22.B16
+	WORD $0x4e24ce56 // fmla v22.4s, v18.4s, v4.4s
+	WORD $0x4ea5d673 // fsub v19.4s, v19.4s, v5.4s
+	WORD $0x4ea5d694 // fsub v20.4s, v20.4s, v5.4s
+	WORD $0x4ea5d6b5 // fsub v21.4s, v21.4s, v5.4s
+	WORD $0x4ea5d6d6 // fsub v22.4s, v22.4s, v5.4s
+	WORD $0x4ea6ce6f // fmls v15.4s, v19.4s, v6.4s
+	WORD $0x4ea6ce90 // fmls v16.4s, v20.4s, v6.4s
+	WORD $0x4ea6ceb1 // fmls v17.4s, v21.4s, v6.4s
+	WORD $0x4ea6ced2 // fmls v18.4s, v22.4s, v6.4s
+	WORD $0x4ea7ce6f // fmls v15.4s, v19.4s, v7.4s
+	WORD $0x4ea7ce90 // fmls v16.4s, v20.4s, v7.4s
+	WORD $0x4ea7ceb1 // fmls v17.4s, v21.4s, v7.4s
+	WORD $0x4ea7ced2 // fmls v18.4s, v22.4s, v7.4s
+	VMOV V9.B16, V23.B16
+	WORD $0x4e28cdf7 // fmla v23.4s, v15.4s, v8.4s
+	VMOV V9.B16, V24.B16
+	WORD $0x4e28ce18 // fmla v24.4s, v16.4s, v8.4s
+	VMOV V9.B16, V25.B16
+	WORD $0x4e28ce39 // fmla v25.4s, v17.4s, v8.4s
+	VMOV V9.B16, V26.B16
+	WORD $0x4e28ce5a // fmla v26.4s, v18.4s, v8.4s
+	VMOV V10.B16, V27.B16
+	WORD $0x4e2fcefb // fmla v27.4s, v23.4s, v15.4s
+	VMOV V10.B16, V23.B16
+	WORD $0x4e30cf17 // fmla v23.4s, v24.4s, v16.4s
+	VMOV V10.B16, V24.B16
+	WORD $0x4e31cf38 // fmla v24.4s, v25.4s, v17.4s
+	VMOV V10.B16, V25.B16
+	WORD $0x4e32cf59 // fmla v25.4s, v26.4s, v18.4s
+	FMOVQ 1008(R0), F26
+	VMOV V26.B16, V28.B16
+	WORD $0x4e2fcf7c // fmla v28.4s, v27.4s, v15.4s
+	VMOV V26.B16, V27.B16
+	WORD $0x4e30cefb // fmla v27.4s, v23.4s, v16.4s
+	VMOV V26.B16, V23.B16
+	WORD $0x4e31cf17 // fmla v23.4s, v24.4s, v17.4s
+	WORD $0x4e32cf3a // fmla v26.4s, v25.4s, v18.4s
+	FMOVQ 1024(R0), F24
+	VMOV V24.B16, V25.B16
+	WORD $0x4e2fcf99 // fmla v25.4s, v28.4s, v15.4s
+	VMOV V24.B16, V28.B16
+	WORD $0x4e30cf7c // fmla v28.4s, v27.4s, v16.4s
+	VMOV V24.B16, V27.B16
+	WORD $0x4e31cefb // fmla v27.4s, v23.4s, v17.4s
+	WORD $0x4e32cf58 // fmla v24.4s, v26.4s, v18.4s
+	WORD $0x6e2fddf7 // fmul v23.4s, v15.4s, v15.4s
+	WORD $0x6e30de1a // fmul v26.4s, v16.4s, v16.4s
+	WORD $0x6e31de3d // fmul v29.4s, v17.4s, v17.4s
+	WORD $0x6e32de5e // fmul v30.4s, v18.4s, v18.4s
+	WORD $0x4e39ceef // fmla v15.4s, v23.4s, v25.4s
+	WORD $0x4e3ccf50 // fmla v16.4s, v26.4s, v28.4s
+	WORD $0x4e3bcfb1 // fmla v17.4s, v29.4s, v27.4s
+	WORD $0x4e38cfd2 // fmla v18.4s, v30.4s, v24.4s
+	FMOVQ 64(R0), F23
+	WORD $0x4e37d5ef // fadd v15.4s, v15.4s, v23.4s
+	WORD $0x4e37d610 // fadd v16.4s, v16.4s, v23.4s
+	WORD $0x4e37d631 // fadd v17.4s, v17.4s, v23.4s
+	WORD $0x4e37d652 // fadd v18.4s, v18.4s, v23.4s
+	FMOVQ 176(R0), F23
+	WORD $0x6e37de78 // fmul v24.4s, v19.4s, v23.4s
+	WORD $0x6e37de99 // fmul v25.4s, v20.4s, v23.4s
+	WORD $0x6e37deba // fmul v26.4s, v21.4s, v23.4s
+	WORD $0x6e37ded7 // fmul v23.4s, v22.4s, v23.4s
+	WORD $0x4e218b18 // frintn v24.4s, v24.4s
+	WORD $0x4e218b39 // frintn v25.4s, v25.4s
+	WORD $0x4e218b5a // frintn v26.4s, v26.4s
+	WORD $0x4e218af7 // frintn v23.4s, v23.4s
+	FMOVQ 240(R0), F27
+	WORD $0x4e3bd71c // fadd v28.4s, v24.4s, v27.4s
+	WORD $0x4e3bd73d // fadd v29.4s, v25.4s, v27.4s
+	WORD $0x4e3bd75e // fadd v30.4s, v26.4s, v27.4s
+	WORD $0x4e3bd6fb // fadd v27.4s, v23.4s, v27.4s
+	WORD $0x4f37579c // shl v28.4s, v28.4s, #23
+	WORD $0x4f3757bd // shl v29.4s, v29.4s, #23
+	WORD $0x4f3757de // shl v30.4s, v30.4s, #23
+	WORD $0x4f37577b // shl v27.4s, v27.4s, #23
+	WORD $0x6e3cddef // fmul v15.4s, v15.4s, v28.4s
+	WORD $0x6e3dde10 // fmul v16.4s, v16.4s, v29.4s
+	WORD $0x6e3ede31 // fmul v17.4s, v17.4s, v30.4s
+	WORD $0x6e3bde52 // fmul v18.4s, v18.4s, v27.4s
+	WORD $0x4eb8d673 // fsub v19.4s, v19.4s, v24.4s
+	WORD $0x4eb9d694 // fsub v20.4s, v20.4s, v25.4s
+	WORD $0x4ebad6b5 // fsub v21.4s, v21.4s, v26.4s
+	WORD $0x4eb7d6d6 // fsub v22.4s, v22.4s, v23.4s
+	FMOVQ 240(R0), F23
+	WORD $0x4e37d673 // fadd v19.4s, v19.4s, v23.4s
+	WORD $0x4e37d694 // fadd v20.4s, v20.4s, v23.4s
+	WORD $0x4e37d6b5 // fadd v21.4s, v21.4s, v23.4s
+	WORD $0x4e37d6d6 // fadd v22.4s, v22.4s, v23.4s
+	WORD $0x4f375673 // shl v19.4s, v19.4s, #23
+	WORD $0x4f375694 // shl v20.4s, v20.4s, #23
+	WORD $0x4f3756b5 // shl v21.4s, v21.4s, #23
+	WORD $0x4f3756d6 // shl v22.4s, v22.4s, #23
+	WORD $0x6e33ddef // fmul v15.4s, v15.4s, v19.4s
+	WORD $0x6e34de10 // fmul v16.4s, v16.4s, v20.4s
+	WORD $0x6e35de31 // fmul v17.4s, v17.4s, v21.4s
+	WORD $0x6e36de52 // fmul v18.4s, v18.4s, v22.4s
+	WORD $0x6f00e413 // movi v19.2d, #0
+	WORD $0x4eb3f56b // fmin v11.4s, v11.4s, v19.4s
+	WORD $0x4eb3f58c // fmin v12.4s, v12.4s, v19.4s
+	WORD $0x4eb3f5ad // fmin v13.4s, v13.4s, v19.4s
+	WORD $0x4eb3f5ce // fmin v14.4s, v14.4s, v19.4s
+	FMOVQ 1072(R0), F19
+	FMOVQ 1088(R0), F20
+	VMOV V20.B16, V21.B16
+	WORD $0x4e33cdf5 // fmla v21.4s, v15.4s, v19.4s
+	VMOV V20.B16, V22.B16
+	WORD $0x4e33ce16 // fmla v22.4s, v16.4s, v19.4s
+	VMOV V20.B16, V23.B16
+	WORD $0x4e33ce37 // fmla v23.4s, v17.4s, v19.4s
+	WORD $0x4e33ce54 // fmla v20.4s, v18.4s, v19.4s
+	FMOVQ 1104(R0), F19
+	VMOV V19.B16, V24.B16
+	WORD $0x4e2fceb8 // fmla v24.4s, v21.4s, v15.4s
+	VMOV V19.B16, V21.B16
+	WORD $0x4e30ced5 // fmla v21.4s, v22.4s, v16.4s
+	VMOV V19.B16, V22.B16
+	WORD $0x4e31cef6 // fmla v22.4s, v23.4s, v17.4s
+	WORD $0x4e32ce93 // fmla v19.4s, v20.4s, v18.4s
+	FMOVQ 1120(R0), F20
+	VMOV V20.B16, V23.B16
+	WORD $0x4e2fcf17 // fmla v23.4s, v24.4s, v15.4s
+	VMOV V20.B16, V24.B16
+	WORD $0x4e30ceb8 // fmla v24.4s, v21.4s, v16.4s
+	VMOV V20.B16, V21.B16
+	WORD $0x4e31ced5 // fmla v21.4s, v22.4s, v17.4s
+	WORD $0x4e32ce74 // fmla v20.4s, v19.4s, v18.4s
+	FMOVQ 1136(R0), F19
+	VMOV V19.B16, V22.B16
+	WORD $0x4e2fcef6 // fmla v22.4s, v23.4s, v15.4s
+	VMOV V19.B16, V23.B16
+	WORD $0x4e30cf17 // fmla v23.4s, v24.4s, v16.4s
+	VMOV V19.B16, V24.B16
+	WORD $0x4e31ceb8 // fmla v24.4s, v21.4s, v17.4s
+	WORD $0x4e32ce93 // fmla v19.4s, v20.4s, v18.4s
+	FMOVQ 1152(R0), F20
+	VMOV V20.B16, V21.B16
+	WORD $0x4e2fced5 // fmla v21.4s, v22.4s, v15.4s
+	VMOV V20.B16, V22.B16
+	WORD $0x4e30cef6 // fmla v22.4s, v23.4s, v16.4s
+	VMOV V20.B16, V23.B16
+	WORD $0x4e31cf17 // fmla v23.4s, v24.4s, v17.4s
+	WORD $0x4e32ce74 // fmla v20.4s, v19.4s, v18.4s
+	FMOVQ 1168(R0), F19
+	VMOV V19.B16, V24.B16
+	WORD $0x4e2fceb8 // fmla v24.4s, v21.4s, v15.4s
+	VMOV V19.B16, V21.B16
+	WORD $0x4e30ced5 // fmla v21.4s, v22.4s, v16.4s
+	VMOV V19.B16, V22.B16
+	WORD $0x4e31cef6 // fmla v22.4s, v23.4s, v17.4s
+	WORD $0x4e32ce93 // fmla v19.4s, v20.4s, v18.4s
+	FMOVQ 1184(R0), F20
+	VMOV V20.B16, V23.B16
+	WORD $0x4e2fcf17 // fmla v23.4s, v24.4s, v15.4s
+	VMOV V20.B16, V24.B16
+	WORD $0x4e30ceb8 // fmla v24.4s, v21.4s, v16.4s
+	VMOV V20.B16, V21.B16
+	WORD $0x4e31ced5 // fmla v21.4s, v22.4s, v17.4s
+	WORD $0x4e32ce74 // fmla v20.4s, v19.4s, v18.4s
+	FMOVQ 1200(R0), F19
+	VMOV V19.B16, V22.B16
+	WORD $0x4e2fcef6 // fmla v22.4s, v23.4s, v15.4s
+	VMOV V19.B16, V23.B16
+	WORD $0x4e30cf17 // fmla v23.4s, v24.4s, v16.4s
+	VMOV V19.B16, V24.B16
+	WORD $0x4e31ceb8 // fmla v24.4s, v21.4s, v17.4s
+	WORD $0x4e32ce93 // fmla v19.4s, v20.4s, v18.4s
+	WORD $0x6e2fddf4 // fmul v20.4s, v15.4s, v15.4s
+	WORD $0x6e30de15 // fmul v21.4s, v16.4s, v16.4s
+	WORD $0x6e31de39 // fmul v25.4s, v17.4s, v17.4s
+	WORD $0x6e32de5a // fmul v26.4s, v18.4s, v18.4s
+	WORD $0x4e36ce8f // fmla v15.4s, v20.4s, v22.4s
+	WORD $0x4e37ceb0 // fmla v16.4s, v21.4s, v23.4s
+	WORD $0x4e38cf31 // fmla v17.4s, v25.4s, v24.4s
+	WORD $0x4e33cf52 // fmla v18.4s, v26.4s, v19.4s
+	WORD $0x4eafd56b // fsub v11.4s, v11.4s, v15.4s
+	WORD $0x4eb0d58c // fsub v12.4s, v12.4s, v16.4s
+	WORD $0x4eb1d5ad // fsub v13.4s, v13.4s, v17.4s
+	WORD $0x4eb2d5ce // fsub v14.4s, v14.4s, v18.4s
+	WORD $0x0e21696b // fcvtn v11.4h, v11.4s
+	FMOVD F11, 0(R5)
+	WORD $0x0e21698b // fcvtn v11.4h, v12.4s
+	FMOVD F11, 8(R5)
+	WORD $0x0e2169ab // fcvtn v11.4h, v13.4s
+	FMOVD F11, 16(R5)
+	WORD $0x0e2169cb // fcvtn v11.4h, v14.4s
+	FMOVD F11, 24(R5)
+	ADD $16, R4, R4
+	SUB $16, R3, R3
+	CMP $16, R3
+	BGE loop2
+skip1:
+	CMP $1, R3
+	BLT skip3
+	FMOVQ 1040(R0), F0
+	FMOVQ 1056(R0), F1
+	FMOVQ 0(R0), F2
+	FMOVQ 144(R0), F3
+	FMOVQ 480(R0), F4
+	FMOVQ 912(R0), F5
+	FMOVQ 928(R0), F6
+	FMOVQ 944(R0), F7
+	FMOVQ 960(R0), F8
+	FMOVQ 976(R0), F9
+	FMOVQ 992(R0), F10
+	FMOVQ 1008(R0), F11
+	FMOVQ 1024(R0), F12
+	FMOVQ 64(R0), F13
+	FMOVQ 176(R0), F14
+	FMOVQ 240(R0), F15
+	WORD $0x6f00e410 // movi v16.2d, #0
+	FMOVQ 1072(R0), F17
+	FMOVQ 1088(R0), F18
+	FMOVQ 1104(R0), F19
+	FMOVQ 1120(R0), F20
+	FMOVQ 1136(R0), F21
+	FMOVQ 1152(R0), F22
+	FMOVQ 1168(R0), F23
+	FMOVQ 1184(R0), F24
+	FMOVQ 1200(R0), F25
+loop4:
+	ADD R4<<1, R2, R0
+	CMP $4, R3
+	BLT cut347
+	FMOVD 0(R0), F26
+back347:
+	WORD $0x0e217b5a // fcvtl v26.4s, v26.4h
+	WORD $0x4e20f75b // fmax v27.4s, v26.4s, v0.4s
+	WORD $0x4ea1f77b // fmin v27.4s, v27.4s, v1.4s
+	WORD $0x4e221f7b // and v27.16b, v27.16b, v2.16b
+	WORD $0x6e231f7b // eor v27.16b, v27.16b, v3.16b
+	VMOV V5.B16, V28.B16
+	WORD $0x4e24cf7c // fmla v28.4s, v27.4s, v4.4s
+	WORD $0x4ea5d79c // fsub v28.4s, v28.4s, v5.4s
+	WORD $0x4ea6cf9b // fmls v27.4s, v28.4s, v6.4s
+	WORD $0x4ea7cf9b // fmls v27.4s, v28.4s, v7.4s
+	VMOV V9.B16, V29.B16
+	WORD $0x4e28cf7d // fmla v29.4s, v27.4s, v8.4s
+	VMOV V10.B16, V30.B16
+	WORD $0x4e3bcfbe // fmla v30.4s, v29.4s, v27.4s
+	VMOV V11.B16, V29.B16
+	WORD $0x4e3bcfdd // fmla v29.4s, v30.4s, v27.4s
+	VMOV V12.B16, V30.B16
+	WORD $0x4e3bcfbe // fmla v30.4s, v29.4s, v27.4s
+	WORD $0x6e3bdf7d // fmul v29.4s, v27.4s, v27.4s
+	WORD $0x4e3ecfbb // fmla v27.4s, v29.4s, v30.4s
+	WORD $0x4e2dd77b // fadd v27.4s, v27.4s, v13.4s
+	WORD $0x6e2edf9d // fmul v29.4s, v28.4s, v14.4s
+	WORD $0x4e218bbd // frintn v29.4s, v29.4s
+	WORD $0x4e2fd7be // fadd v30.4s, v29.4s, v15.4s
+	WORD $0x4f3757de // shl v30.4s, v30.4s, #23
+	WORD $0x6e3edf7b // fmul v27.4s, v27.4s, v30.4s
+	WORD $0x4ebdd79c // fsub v28.4s, v28.4s, v29.4s
+	WORD $0x4e2fd79c // fadd v28.4s, v28.4s, v15.4s
+	WORD $0x4f37579c // shl v28.4s, v28.4s, #23
+	WORD $0x6e3cdf7b // fmul v27.4s, v27.4s, v28.4s
+	WORD $0x4eb0f75a // fmin v26.4s, v26.4s, v16.4s
+	VMOV V18.B16, V28.B16
+	WORD $0x4e31cf7c // fmla v28.4s, v27.4s, v17.4s
+	VMOV V19.B16, V29.B16
+	WORD $0x4e3bcf9d // fmla v29.4s, v28.4s, v27.4s
+	VMOV V20.B16, V28.B16
+	WORD $0x4e3bcfbc // fmla v28.4s, v29.4s, v27.4s
+	VMOV V21.B16, V29.B16
+	WORD $0x4e3bcf9d // fmla v29.4s, v28.4s, v27.4s
+	VMOV V22.B16, V28.B16
+	WORD $0x4e3bcfbc // fmla v28.4s, v29.4s, v27.4s
+	VMOV V23.B16, V29.B16
+	WORD $0x4e3bcf9d // fmla v29.4s, v28.4s, v27.4s
+	VMOV V24.B16, V28.B16
+	WORD $0x4e3bcfbc // fmla v28.4s, v29.4s, v27.4s
+	VMOV V25.B16, V29.B16
+	WORD $0x4e3bcf9d // fmla v29.4s, v28.4s, v27.4s
+	WORD $0x6e3bdf7c // fmul v28.4s, v27.4s, v27.4s
+	WORD $0x4e3dcf9b // fmla v27.4s, v28.4s, v29.4s
+	WORD $0x4ebbd75a // fsub v26.4s, v26.4s, v27.4s
+	WORD $0x0e216b5a // fcvtn v26.4h, v26.4s
+	ADD R4<<1, R1, R0
+	CMP $4, R3
+	BLT cut449
+	FMOVD F26, 0(R0)
+back449:
+	ADD $4, R4, R4
+	SUB $4, R3, R3
+	CMP $1, R3
+	BGE loop4
+skip3:
+	RET
+cut347:
+	VMOVI $0, V26.B16
+	ADD $0, R0, R17
+	VLD1.P 2(R17), V26.H[0]
+	CMP $2, R3
+	BLT back347
+	VLD1.P 2(R17), V26.H[1]
+	BEQ back347
+	VLD1.P 2(R17), V26.H[2]
+	B back347
+cut449:
+	ADD $0, R0, R17
+	VST1.P V26.H[0], 2(R17)
+	CMP $2, R3
+	BLT back449
+	VST1.P V26.H[1], 2(R17)
+	BEQ back449
+	VST1.P V26.H[2], 2(R17)
+	B back449
+
+// func mapLogSigmoidBF16NEON(dst, a, b, c []uint16, params *[3]float32)
+TEXT ·mapLogSigmoidBF16NEON(SB), NOSPLIT, $0-104
+	MOVD $constants<>(SB), R0
+	MOVD dst_base+0(FP), R1
+	MOVD a_base+24(FP), R2
+	MOVD dst_len+8(FP), R3
+	MOVD $0, R4
+	CMP $16, R3
+	BLT skip1
+	FMOVQ 1040(R0), F0
+	FMOVQ 1056(R0), F1
+	FMOVQ 0(R0), F2
+	FMOVQ 144(R0), F3
+	FMOVQ 480(R0), F4
+	FMOVQ 912(R0), F5
+	FMOVQ 928(R0), F6
+	FMOVQ 944(R0), F7
+	FMOVQ 960(R0), F8
+	FMOVQ 976(R0), F9
+	FMOVQ 992(R0), F10
+loop2:
+	ADD R4<<1, R1, R5
+	PRFM 2048(R5), PLDL1KEEP
+	ADD R4<<1, R2, R6
+	PRFM 2048(R6), PLDL1KEEP
+	FMOVD 0(R6), F11
+	WORD $0x2e61396b // shll v11.4s, v11.4h, #16
+	FMOVD 8(R6), F12
+	WORD $0x2e61398c // shll v12.4s, v12.4h, #16
+	FMOVD 16(R6), F13
+	WORD $0x2e6139ad // shll v13.4s, v13.4h, #16
+	FMOVD 24(R6), F14
+	WORD $0x2e6139ce // shll v14.4s, v14.4h, #16
+	WORD $0x4e20f56f // fmax v15.4s, v11.4s, v0.4s
+	WORD $0x4e20f590 // fmax v16.4s, v12.4s, v0.4s
+	WORD $0x4e20f5b1 // fmax v17.4s, v13.4s, v0.4s
+	WORD $0x4e20f5d2 // fmax v18.4s, v14.4s, v0.4s
+	WORD $0x4ea1f5ef // fmin v15.4s, v15.4s, v1.4s
+	WORD $0x4ea1f610 // fmin v16.4s, v16.4s, v1.4s
+	WORD $0x4ea1f631 // fmin v17.4s, v17.4s, v1.4s
+	WORD $0x4ea1f652 // fmin v18.4s, v18.4s, v1.4s
+	WORD $0x4e221def // and v15.16b, v15.16b, v2.16b
+	WORD $0x4e221e10 // and v16.16b, v16.16b, v2.16b
+	WORD $0x4e221e31 // and v17.16b, v17.16b, v2.16b
+	WORD $0x4e221e52 // and v18.16b, v18.16b, v2.16b
+	WORD $0x6e231def // eor v15.16b, v15.16b, v3.16b
+	WORD $0x6e231e10 // eor v16.16b, v16.16b, v3.16b
+	WORD $0x6e231e31 // eor v17.16b, v17.16b, v3.16b
+	WORD $0x6e231e52 // eor v18.16b, v18.16b, v3.16b
+	VMOV V5.B16, V19.B16
+	WORD $0x4e24cdf3 // fmla v19.4s, v15.4s, v4.4s
+	VMOV V5.B16, V20.B16
+	WORD $0x4e24ce14 // fmla v20.4s, v16.4s, v4.4s
+	VMOV V5.B16, V21.B16
+	WORD $0x4e24ce35 // fmla v21.4s, v17.4s, v4.4s
+	VMOV V5.B16, V22.B16
+	WORD $0x4e24ce56 // fmla v22.4s, v18.4s, v4.4s
+	WORD $0x4ea5d673 // fsub v19.4s, v19.4s, v5.4s
+	WORD $0x4ea5d694 // fsub v20.4s, v20.4s, v5.4s
+	WORD $0x4ea5d6b5 // fsub v21.4s, v21.4s, v5.4s
+	WORD $0x4ea5d6d6 // fsub v22.4s, v22.4s, v5.4s
+	WORD $0x4ea6ce6f // fmls v15.4s, v19.4s, v6.4s
+	WORD $0x4ea6ce90 // fmls v16.4s, v20.4s, v6.4s
+	WORD $0x4ea6ceb1 // fmls v17.4s, v21.4s, v6.4s
+	WORD $0x4ea6ced2 // fmls v18.4s, v22.4s, v6.4s
+	WORD $0x4ea7ce6f // fmls v15.4s, v19.4s, v7.4s
+	WORD $0x4ea7ce90 // fmls v16.4s, v20.4s, v7.4s
+	WORD $0x4ea7ceb1 // fmls v17.4s, v21.4s, v7.4s
+	WORD $0x4ea7ced2 // fmls v18.4s, v22.4s, v7.4s
+	VMOV V9.B16, V23.B16
+	WORD $0x4e28cdf7 // fmla v23.4s, v15.4s, v8.4s
+	VMOV V9.B16, V24.B16
+	WORD $0x4e28ce18 // fmla v24.4s, v16.4s, v8.4s
+	VMOV V9.B16, V25.B16
+	WORD $0x4e28ce39 // fmla v25.4s, v17.4s, v8.4s
+	VMOV V9.B16, V26.B16
+	WORD $0x4e28ce5a // fmla v26.4s, v18.4s, v8.4s
+	VMOV V10.B16, V27.B16
+	WORD $0x4e2fcefb // fmla v27.4s, v23.4s, v15.4s
+	VMOV V10.B16, V23.B16
+	WORD $0x4e30cf17 // fmla v23.4s, v24.4s, v16.4s
+	VMOV V10.B16, V24.B16
+	WORD $0x4e31cf38 // fmla v24.4s, v25.4s, v17.4s
+	VMOV V10.B16, V25.B16
+	WORD $0x4e32cf59 // fmla v25.4s, v26.4s, v18.4s
+	FMOVQ 1008(R0), F26
+	VMOV V26.B16, V28.B16
+	WORD $0x4e2fcf7c // fmla v28.4s, v27.4s, v15.4s
+	VMOV V26.B16, V27.B16
+	WORD $0x4e30cefb // fmla v27.4s, v23.4s, v16.4s
+	VMOV V26.B16, V23.B16
+	WORD $0x4e31cf17 // fmla v23.4s, v24.4s, v17.4s
+	WORD $0x4e32cf3a // fmla v26.4s, v25.4s, v18.4s
+	FMOVQ 1024(R0), F24
+	VMOV V24.B16, V25.B16
+	WORD $0x4e2fcf99 // fmla v25.4s, v28.4s, v15.4s
+	VMOV V24.B16, V28.B16
+	WORD $0x4e30cf7c // fmla v28.4s, v27.4s, v16.4s
+	VMOV V24.B16, V27.B16
+	WORD $0x4e31cefb // fmla v27.4s, v23.4s, v17.4s
+	WORD $0x4e32cf58 // fmla v24.4s, v26.4s, v18.4s
+	WORD $0x6e2fddf7 // fmul v23.4s, v15.4s, v15.4s
+	WORD $0x6e30de1a // fmul v26.4s, v16.4s, v16.4s
+	WORD $0x6e31de3d // fmul v29.4s, v17.4s, v17.4s
+	WORD $0x6e32de5e // fmul v30.4s, v18.4s, v18.4s
+	WORD $0x4e39ceef // fmla v15.4s, v23.4s, v25.4s
+	WORD $0x4e3ccf50 // fmla v16.4s, v26.4s, v28.4s
+	WORD $0x4e3bcfb1 // fmla v17.4s, v29.4s, v27.4s
+	WORD $0x4e38cfd2 // fmla v18.4s, v30.4s, v24.4s
+	FMOVQ 64(R0), F23
+	WORD $0x4e37d5ef // fadd v15.4s, v15.4s, v23.4s
+	WORD $0x4e37d610 // fadd v16.4s, v16.4s, v23.4s
+	WORD $0x4e37d631 // fadd v17.4s, v17.4s, v23.4s
+	WORD $0x4e37d652 // fadd v18.4s, v18.4s, v23.4s
+	FMOVQ 176(R0), F23
+	WORD $0x6e37de78 // fmul v24.4s, v19.4s, v23.4s
+	WORD $0x6e37de99 // fmul v25.4s, v20.4s, v23.4s
+	WORD $0x6e37deba // fmul v26.4s, v21.4s, v23.4s
+	WORD $0x6e37ded7 // fmul v23.4s, v22.4s, v23.4s
+	WORD $0x4e218b18 // frintn v24.4s, v24.4s
+	WORD $0x4e218b39 // frintn v25.4s, v25.4s
+	WORD $0x4e218b5a // frintn v26.4s, v26.4s
+	WORD $0x4e218af7 // frintn v23.4s, v23.4s
+	FMOVQ 240(R0), F27
+	WORD $0x4e3bd71c // fadd v28.4s, v24.4s, v27.4s
+	WORD $0x4e3bd73d // fadd v29.4s, v25.4s, v27.4s
+	WORD $0x4e3bd75e // fadd v30.4s, v26.4s, v27.4s
+	WORD $0x4e3bd6fb // fadd v27.4s, v23.4s, v27.4s
+	WORD $0x4f37579c // shl v28.4s, v28.4s, #23
+	WORD $0x4f3757bd // shl v29.4s, v29.4s, #23
+	WORD $0x4f3757de // shl v30.4s, v30.4s, #23
+	WORD $0x4f37577b // shl v27.4s, v27.4s, #23
+	WORD $0x6e3cddef // fmul v15.4s, v15.4s, v28.4s
+	WORD $0x6e3dde10 // fmul v16.4s, v16.4s, v29.4s
+	WORD $0x6e3ede31 // fmul v17.4s, v17.4s, v30.4s
+	WORD $0x6e3bde52 // fmul v18.4s, v18.4s, v27.4s
+	WORD $0x4eb8d673 // fsub v19.4s, v19.4s, v24.4s
+	WORD $0x4eb9d694 // fsub v20.4s, v20.4s, v25.4s
+	WORD $0x4ebad6b5 // fsub v21.4s, v21.4s, v26.4s
+	WORD $0x4eb7d6d6 // fsub v22.4s, v22.4s, v23.4s
+	FMOVQ 240(R0), F23
+	WORD $0x4e37d673 // fadd v19.4s, v19.4s, v23.4s
+	WORD $0x4e37d694 // fadd v20.4s, v20.4s, v23.4s
+	WORD $0x4e37d6b5 // fadd v21.4s, v21.4s, v23.4s
+	WORD $0x4e37d6d6 // fadd v22.4s, v22.4s, v23.4s
+	WORD $0x4f375673 // shl v19.4s, v19.4s, #23
+	WORD $0x4f375694 // shl v20.4s, v20.4s, #23
+	WORD $0x4f3756b5 // shl v21.4s, v21.4s, #23
+	WORD $0x4f3756d6 // shl v22.4s, v22.4s, #23
+	WORD $0x6e33ddef // fmul v15.4s, v15.4s, v19.4s
+	WORD $0x6e34de10 // fmul v16.4s, v16.4s, v20.4s
+	WORD $0x6e35de31 // fmul v17.4s, v17.4s, v21.4s
+	WORD $0x6e36de52 // fmul v18.4s, v18.4s, v22.4s
+	WORD $0x6f00e413 // movi v19.2d, #0
+	WORD $0x4eb3f56b // fmin v11.4s, v11.4s, v19.4s
+	WORD $0x4eb3f58c // fmin v12.4s, v12.4s, v19.4s
+	WORD $0x4eb3f5ad // fmin v13.4s, v13.4s, v19.4s
+	WORD $0x4eb3f5ce // fmin v14.4s, v14.4s, v19.4s
+	FMOVQ 1072(R0), F19
+	FMOVQ 1088(R0), F20
+	VMOV V20.B16, V21.B16
+	WORD $0x4e33cdf5 // fmla v21.4s, v15.4s, v19.4s
+	VMOV V20.B16, V22.B16
+	WORD $0x4e33ce16 // fmla v22.4s, v16.4s, v19.4s
+	VMOV V20.B16, V23.B16
+	WORD $0x4e33ce37 // fmla v23.4s, v17.4s, v19.4s
+	WORD $0x4e33ce54 // fmla v20.4s, v18.4s, v19.4s
+	FMOVQ 1104(R0), F19
+	VMOV V19.B16, V24.B16
+	WORD $0x4e2fceb8 // fmla v24.4s, v21.4s, v15.4s
+	VMOV V19.B16, V21.B16
+	WORD $0x4e30ced5 // fmla v21.4s, v22.4s, v16.4s
+	VMOV V19.B16, V22.B16
+	WORD $0x4e31cef6 // fmla v22.4s, v23.4s, v17.4s
+	WORD $0x4e32ce93 // fmla v19.4s, v20.4s, v18.4s
+	FMOVQ 1120(R0), F20
+	VMOV V20.B16, V23.B16
+	WORD $0x4e2fcf17 // fmla v23.4s, v24.4s, v15.4s
+	VMOV V20.B16, V24.B16
+	WORD $0x4e30ceb8 // fmla v24.4s, v21.4s, v16.4s
+	VMOV V20.B16, V21.B16
+	WORD $0x4e31ced5 // fmla v21.4s, v22.4s, v17.4s
+	WORD $0x4e32ce74 // fmla v20.4s, v19.4s, v18.4s
+	FMOVQ 1136(R0), F19
+	VMOV V19.B16, V22.B16
+	WORD $0x4e2fcef6 // fmla v22.4s, v23.4s, v15.4s
+	VMOV V19.B16, V23.B16
+	WORD $0x4e30cf17 // fmla v23.4s, v24.4s, v16.4s
+	VMOV V19.B16, V24.B16
+	WORD $0x4e31ceb8 // fmla v24.4s, v21.4s, v17.4s
+	WORD $0x4e32ce93 // fmla v19.4s, v20.4s, v18.4s
+	FMOVQ 1152(R0), F20
+	VMOV V20.B16, V21.B16
+	WORD $0x4e2fced5 // fmla v21.4s, v22.4s, v15.4s
+	VMOV V20.B16, V22.B16
+	WORD $0x4e30cef6 // fmla v22.4s, v23.4s, v16.4s
+	VMOV V20.B16, V23.B16
+	WORD $0x4e31cf17 // fmla v23.4s, v24.4s, v17.4s
+	WORD $0x4e32ce74 // fmla v20.4s, v19.4s, v18.4s
+	FMOVQ 1168(R0), F19
+	VMOV V19.B16, V24.B16
+	WORD $0x4e2fceb8 // fmla v24.4s, v21.4s, v15.4s
+	VMOV V19.B16, V21.B16
+	WORD $0x4e30ced5 // fmla v21.4s, v22.4s, v16.4s
+	VMOV V19.B16, V22.B16
+	WORD $0x4e31cef6 // fmla v22.4s, v23.4s, v17.4s
+	WORD $0x4e32ce93 // fmla v19.4s, v20.4s, v18.4s
+	FMOVQ 1184(R0), F20
+	VMOV V20.B16, V23.B16
+	WORD $0x4e2fcf17 // fmla v23.4s, v24.4s, v15.4s
+	VMOV V20.B16, V24.B16
+	WORD $0x4e30ceb8 // fmla v24.4s, v21.4s, v16.4s
+	VMOV V20.B16, V21.B16
+	WORD $0x4e31ced5 // fmla v21.4s, v22.4s, v17.4s
+	WORD $0x4e32ce74 // fmla v20.4s, v19.4s, v18.4s
+	FMOVQ 1200(R0), F19
+	VMOV V19.B16, V22.B16
+	WORD $0x4e2fcef6 // fmla v22.4s, v23.4s, v15.4s
+	VMOV V19.B16, V23.B16
+	WORD $0x4e30cf17 // fmla v23.4s, v24.4s, v16.4s
+	VMOV V19.B16, V24.B16
+	WORD $0x4e31ceb8 // fmla v24.4s, v21.4s, v17.4s
+	WORD $0x4e32ce93 // fmla v19.4s, v20.4s, v18.4s
+	WORD $0x6e2fddf4 // fmul v20.4s, v15.4s, v15.4s
+	WORD $0x6e30de15 // fmul v21.4s, v16.4s, v16.4s
+	WORD $0x6e31de39 // fmul v25.4s, v17.4s, v17.4s
+	WORD $0x6e32de5a // fmul v26.4s, v18.4s, v18.4s
+	WORD $0x4e36ce8f // fmla v15.4s, v20.4s, v22.4s
+	WORD $0x4e37ceb0 // fmla v16.4s, v21.4s, v23.4s
+	WORD $0x4e38cf31 // fmla v17.4s, v25.4s, v24.4s
+	WORD $0x4e33cf52 // fmla v18.4s, v26.4s, v19.4s
+	WORD $0x4eafd56b // fsub v11.4s, v11.4s, v15.4s
+	WORD $0x4eb0d58c // fsub v12.4s, v12.4s, v16.4s
+	WORD $0x4eb1d5ad // fsub v13.4s, v13.4s, v17.4s
+	WORD $0x4eb2d5ce // fsub v14.4s, v14.4s, v18.4s
+	WORD $0x6f30056f // ushr v15.4s, v11.4s, #16
+	FMOVQ 16(R0), F16
+	WORD $0x4e301def // and v15.16b, v15.16b, v16.16b
+	WORD $0x4eaf856f // add v15.4s, v11.4s, v15.4s
+	FMOVQ 32(R0), F16
+	WORD $0x4eb085ef // add v15.4s, v15.4s, v16.4s
+	WORD $0x4e2be570 // fcmeq v16.4s, v11.4s, v11.4s
+	FMOVQ 48(R0), F17
+	WORD $0x4eb11d6b // orr v11.16b, v11.16b, v17.16b
+	WORD $0x6eb01deb // bit v11.16b, v15.16b, v16.16b
+	WORD $0x6f30056b // ushr v11.4s, v11.4s, #16
+	WORD $0x0e61296b // xtn v11.4h, v11.4s
+	FMOVD F11, 0(R5)
+	WORD $0x6f30058b // ushr v11.4s, v12.4s, #16
+	FMOVQ 16(R0), F15
+	WORD $0x4e2f1d6b // and v11.16b, v11.16b, v15.16b
+	WORD $0x4eab858b // add v11.4s, v12.4s, v11.4s
+	FMOVQ 32(R0), F15
+	WORD $0x4eaf856b // add v11.4s, v11.4s, v15.4s
+	WORD $0x4e2ce58f // fcmeq v15.4s, v12.4s, v12.4s
+	FMOVQ 48(R0), F16
+	WORD $0x4eb01d8c // orr v12.16b, v12.16b, v16.16b
+	WORD $0x6eaf1d6c // bit v12.16b, v11.16b, v15.16b
+	WORD $0x6f30058b // ushr v11.4s, v12.4s, #16
+	WORD $0x0e61296b // xtn v11.4h, v11.4s
+	FMOVD F11, 8(R5)
+	WORD $0x6f3005ab // ushr v11.4s, v13.4s, #16
+	FMOVQ 16(R0), F12
+	WORD $0x4e2c1d6b // and v11.16b, v11.16b, v12.16b
+	WORD $0x4eab85ab // add v11.4s, v13.4s, v11.4s
+	FMOVQ 32(R0), F12
+	WORD $0x4eac856b // add v11.4s, v11.4s, v12.4s
+	WORD $0x4e2de5ac // fcmeq v12.4s, v13.4s, v13.4s
+	FMOVQ 48(R0), F15
+	WORD $0x4eaf1dad // orr v13.16b, v13.16b, v15.16b
+	WORD $0x6eac1d6d // bit v13.16b, v11.16b, v12.16b
+	WORD $0x6f3005ab // ushr v11.4s, v13.4s, #16
+	WORD $0x0e61296b // xtn v11.4h, v11.4s
+	FMOVD F11, 16(R5)
+	WORD $0x6f3005cb // ushr v11.4s, v14.4s, #16
+	FMOVQ 16(R0), F12
+	WORD $0x4e2c1d6b // and v11.16b, v11.16b, v12.16b
+	WORD $0x4eab85cb // add v11.4s, v14.4s, v11.4s
+	FMOVQ 32(R0), F12
+	WORD $0x4eac856b // add v11.4s, v11.4s, v12.4s
+	WORD $0x4e2ee5cc // fcmeq v12.4s, v14.4s, v14.4s
+	FMOVQ 48(R0), F13
+	WORD $0x4ead1dcd // orr v13.16b, v14.16b, v13.16b
+	WORD $0x6eac1d6d // bit v13.16b, v11.16b, v12.16b
+	WORD $0x6f3005ab // ushr v11.4s, v13.4s, #16
+	WORD $0x0e61296b // xtn v11.4h, v11.4s
+	FMOVD F11, 24(R5)
+	ADD $16, R4, R4
+	SUB $16, R3, R3
+	CMP $16, R3
+	BGE loop2
+skip1:
+	CMP $1, R3
+	BLT skip3
+	FMOVQ 1040(R0), F0
+	FMOVQ 1056(R0), F1
+	FMOVQ 0(R0), F2
+	FMOVQ 144(R0), F3
+	FMOVQ 480(R0), F4
+	FMOVQ 912(R0), F5
+	FMOVQ 928(R0), F6
+	FMOVQ 944(R0), F7
+	FMOVQ 960(R0), F8
+	FMOVQ 976(R0), F9
+	FMOVQ 992(R0), F10
+	FMOVQ 1008(R0), F11
+	FMOVQ 1024(R0), F12
+	FMOVQ 64(R0), F13
+	FMOVQ 176(R0), F14
+	FMOVQ 240(R0), F15
+	WORD $0x6f00e410 // movi v16.2d, #0
+	FMOVQ 1072(R0), F17
+	FMOVQ 1088(R0), F18
+	FMOVQ 1104(R0), F19
+	FMOVQ 1120(R0), F20
+	FMOVQ 1136(R0), F21
+	FMOVQ 1152(R0), F22
+	FMOVQ 1168(R0), F23
+	FMOVQ 1184(R0), F24
+	FMOVQ 1200(R0), F25
+loop4:
+	ADD R4<<1, R2, R5
+	CMP $4, R3
+	BLT cut395
+	FMOVD 0(R5), F26
+back395:
+	WORD $0x2e613b5a // shll v26.4s, v26.4h, #16
+	WORD $0x4e20f75b // fmax v27.4s, v26.4s, v0.4s
+	WORD $0x4ea1f77b // fmin v27.4s, v27.4s, v1.4s
+	WORD $0x4e221f7b // and v27.16b, v27.16b, v2.16b
+	WORD $0x6e231f7b // eor v27.16b, v27.16b, v3.16b
+	VMOV V5.B16, V28.B16
+	WORD $0x4e24cf7c // fmla v28.4s, v27.4s, v4.4s
+	WORD $0x4ea5d79c // fsub v28.4s, v28.4s, v5.4s
+	WORD $0x4ea6cf9b // fmls v27.4s, v28.4s, v6.4s
+	WORD $0x4ea7cf9b // fmls v27.4s, v28.4s, v7.4s
+	VMOV V9.B16, V29.B16
+	WORD $0x4e28cf7d // fmla v29.4s, v27.4s, v8.4s
+	VMOV V10.B16, V30.B16
+	WORD $0x4e3bcfbe // fmla v30.4s, v29.4s, v27.4s
+	VMOV V11.B16, V29.B16
+	WORD $0x4e3bcfdd // fmla v29.4s, v30.4s, v27.4s
+	VMOV V12.B16, V30.B16
+	WORD $0x4e3bcfbe // fmla v30.4s, v29.4s, v27.4s
+	WORD $0x6e3bdf7d // fmul v29.4s, v27.4s, v27.4s
+	WORD $0x4e3ecfbb // fmla v27.4s, v29.4s, v30.4s
+	WORD $0x4e2dd77b // fadd v27.4s, v27.4s, v13.4s
+	WORD $0x6e2edf9d // fmul v29.4s, v28.4s, v14.4s
+	WORD $0x4e218bbd // frintn v29.4s, v29.4s
+	WORD $0x4e2fd7be // fadd v30.4s, v29.4s, v15.4s
+	WORD $0x4f3757de // shl v30.4s, v30.4s, #23
+	WORD $0x6e3edf7b // fmul v27.4s, v27.4s, v30.4s
+	WORD $0x4ebdd79c // fsub v28.4s, v28.4s, v29.4s
+	WORD $0x4e2fd79c // fadd v28.4s, v28.4s, v15.4s
+	WORD $0x4f37579c // shl v28.4s, v28.4s, #23
+	WORD $0x6e3cdf7b // fmul v27.4s, v27.4s, v28.4s
+	WORD $0x4eb0f75a // fmin v26.4s, v26.4s, v16.4s
+	VMOV V18.B16, V28.B16
+	WORD $0x4e31cf7c // fmla v28.4s, v27.4s, v17.4s
+	VMOV V19.B16, V29.B16
+	WORD $0x4e3bcf9d // fmla v29.4s, v28.4s, v27.4s
+	VMOV V20.B16, V28.B16
+	WORD $0x4e3bcfbc // fmla v28.4s, v29.4s, v27.4s
+	VMOV V21.B16, V29.B16
+	WORD $0x4e3bcf9d // fmla v29.4s, v28.4s, v27.4s
+	VMOV V22.B16, V28.B16
+	WORD $0x4e3bcfbc // fmla v28.4s, v29.4s, v27.4s
+	VMOV V23.B16, V29.B16
+	WORD $0x4e3bcf9d // fmla v29.4s, v28.4s, v27.4s
+	VMOV V24.B16, V28.B16
+	WORD $0x4e3bcfbc // fmla v28.4s, v29.4s, v27.4s
+	VMOV V25.B16, V29.B16
+	WORD $0x4e3bcf9d // fmla v29.4s, v28.4s, v27.4s
+	WORD $0x6e3bdf7c // fmul v28.4s, v27.4s, v27.4s
+	WORD $0x4e3dcf9b // fmla v27.4s, v28.4s, v29.4s
+	WORD $0x4ebbd75a // fsub v26.4s, v26.4s, v27.4s
+	WORD $0x6f30075b // ushr v27.4s, v26.4s, #16
+	FMOVQ 16(R0), F28
+	WORD $0x4e3c1f7b // and v27.16b, v27.16b, v28.16b
+	WORD $0x4ebb875b // add v27.4s, v26.4s, v27.4s
+	FMOVQ 32(R0), F28
+	WORD $0x4ebc877b // add v27.4s, v27.4s, v28.4s
+	WORD $0x4e3ae75c // fcmeq v28.4s, v26.4s, v26.4s
+	FMOVQ 48(R0), F29
+	WORD $0x4ebd1f5a // orr v26.16b, v26.16b, v29.16b
+	WORD $0x6ebc1f7a // bit v26.16b, v27.16b, v28.16b
+	WORD $0x6f30075a // ushr v26.4s, v26.4s, #16
+	WORD $0x0e612b5a // xtn v26.4h, v26.4s
+	ADD R4<<1, R1, R5
+	CMP $4, R3
+	BLT cut509
+	FMOVD F26, 0(R5)
+back509:
+	ADD $4, R4, R4
+	SUB $4, R3, R3
+	CMP $1, R3
+	BGE loop4
+skip3:
+	RET
+cut395:
+	VMOVI $0, V26.B16
+	ADD $0, R5, R17
+	VLD1.P 2(R17), V26.H[0]
+	CMP $2, R3
+	BLT back395
+	VLD1.P 2(R17), V26.H[1]
+	BEQ back395
+	VLD1.P 2(R17), V26.H[2]
+	B back395
+cut509:
+	ADD $0, R5, R17
+	VST1.P V26.H[0], 2(R17)
+	CMP $2, R3
+	BLT back509
+	VST1.P V26.H[1], 2(R17)
+	BEQ back509
+	VST1.P V26.H[2], 2(R17)
+	B back509
+
 // func mapSiLUF32NEON(dst, a, b, c []float32, params *[3]float32)
 TEXT ·mapSiLUF32NEON(SB), NOSPLIT, $0-104
 	MOVD $constants<>(SB), R0
@@ -5935,6 +13803,695 @@ cut358:
 	VST1.P V18.S[2], 4(R17)
 	B back358
 
+// func mapSiLUF16NEON(dst, a, b, c []uint16, params *[3]float32)
+TEXT ·mapSiLUF16NEON(SB), NOSPLIT, $0-104
+	MOVD $constants<>(SB), R0
+	MOVD dst_base+0(FP), R1
+	MOVD a_base+24(FP), R2
+	MOVD dst_len+8(FP), R3
+	MOVD $0, R4
+	CMP $16, R3
+	BLT skip1
+	FMOVQ 880(R0), F0
+	FMOVQ 0(R0), F1
+	FMOVQ 1056(R0), F2
+	FMOVQ 144(R0), F3
+	FMOVQ 480(R0), F4
+	FMOVQ 912(R0), F5
+	FMOVQ 928(R0), F6
+loop2:
+	ADD R4<<1, R1, R5
+	PRFM 2048(R5), PLDL1KEEP
+	ADD R4<<1, R2, R6
+	PRFM 2048(R6), PLDL1KEEP
+	FMOVD 0(R6), F7
+	WORD $0x0e2178e7 // fcvtl v7.4s, v7.4h
+	FMOVD 8(R6), F8
+	WORD $0x0e217908 // fcvtl v8.4s, v8.4h
+	FMOVD 16(R6), F9
+	WORD $0x0e217929 // fcvtl v9.4s, v9.4h
+	FMOVD 24(R6), F10
+	WORD $0x0e21794a // fcvtl v10.4s, v10.4h
+	WORD $0x4e20f4eb // fmax v11.4s, v7.4s, v0.4s
+	WORD $0x4e20f50c // fmax v12.4s, v8.4s, v0.4s
+	WORD $0x4e20f52d // fmax v13.4s, v9.4s, v0.4s
+	WORD $0x4e20f54e // fmax v14.4s, v10.4s, v0.4s
+	WORD $0x4e211cef // and v15.16b, v7.16b, v1.16b
+	WORD $0x4e211d10 // and v16.16b, v8.16b, v1.16b
+	WORD $0x4e211d31 // and v17.16b, v9.16b, v1.16b
+	WORD $0x4e211d52 // and v18.16b, v10.16b, v1.16b
+	WORD $0x4ea2f5ef // fmin v15.4s, v15.4s, v2.4s
+	WORD $0x4ea2f610 // fmin v16.4s, v16.4s, v2.4s
+	WORD $0x4ea2f631 // fmin v17.4s, v17.4s, v2.4s
+	WORD $0x4ea2f652 // fmin v18.4s, v18.4s, v2.4s
+	WORD $0x6e231def // eor v15.16b, v15.16b, v3.16b
+	WORD $0x6e231e10 // eor v16.16b, v16.16b, v3.16b
+	WORD $0x6e231e31 // eor v17.16b, v17.16b, v3.16b
+	WORD $0x6e231e52 // eor v18.16b, v18.16b, v3.16b
+	VMOV V5.B16, V19.B16
+	WORD $0x4e24cdf3 // fmla v19.4s, v15.4s, v4.4s
+	VMOV V5.B16, V20.B16
+	WORD $0x4e24ce14 // fmla v20.4s, v16.4s, v4.4s
+	VMOV V5.B16, V21.B16
+	WORD $0x4e24ce35 // fmla v21.4s, v17.4s, v4.4s
+	VMOV V5.B16, V22.B16
+	WORD $0x4e24ce56 // fmla v22.4s, v18.4s, v4.4s
+	WORD $0x4ea5d673 // fsub v19.4s, v19.4s, v5.4s
+	WORD $0x4ea5d694 // fsub v20.4s, v20.4s, v5.4s
+	WORD $0x4ea5d6b5 // fsub v21.4s, v21.4s, v5.4s
+	WORD $0x4ea5d6d6 // fsub v22.4s, v22.4s, v5.4s
+	WORD $0x4ea6ce6f // fmls v15.4s, v19.4s, v6.4s
+	WORD $0x4ea6ce90 // fmls v16.4s, v20.4s, v6.4s
+	WORD $0x4ea6ceb1 // fmls v17.4s, v21.4s, v6.4s
+	WORD $0x4ea6ced2 // fmls v18.4s, v22.4s, v6.4s
+	FMOVQ 944(R0), F23
+	WORD $0x4eb7ce6f // fmls v15.4s, v19.4s, v23.4s
+	WORD $0x4eb7ce90 // fmls v16.4s, v20.4s, v23.4s
+	WORD $0x4eb7ceb1 // fmls v17.4s, v21.4s, v23.4s
+	WORD $0x4eb7ced2 // fmls v18.4s, v22.4s, v23.4s
+	FMOVQ 960(R0), F23
+	FMOVQ 976(R0), F24
+	VMOV V24.B16, V25.B16
+	WORD $0x4e37cdf9 // fmla v25.4s, v15.4s, v23.4s
+	VMOV V24.B16, V26.B16
+	WORD $0x4e37ce1a // fmla v26.4s, v16.4s, v23.4s
+	VMOV V24.B16, V27.B16
+	WORD $0x4e37ce3b // fmla v27.4s, v17.4s, v23.4s
+	WORD $0x4e37ce58 // fmla v24.4s, v18.4s, v23.4s
+	FMOVQ 992(R0), F23
+	VMOV V23.B16, V28.B16
+	WORD $0x4e2fcf3c // fmla v28.4s, v25.4s, v15.4s
+	VMOV V23.B16, V25.B16
+	WORD $0x4e30cf59 // fmla v25.4s, v26.4s, v16.4s
+	VMOV V23.B16, V26.B16
+	WORD $0x4e31cf7a // fmla v26.4s, v27.4s, v17.4s
+	WORD $0x4e32cf17 // fmla v23.4s, v24.4s, v18.4s
+	FMOVQ 1008(R0), F24
+	VMOV V24.B16, V27.B16
+	WORD $0x4e2fcf9b // fmla v27.4s, v28.4s, v15.4s
+	VMOV V24.B16, V28.B16
+	WORD $0x4e30cf3c // fmla v28.4s, v25.4s, v16.4s
+	VMOV V24.B16, V25.B16
+	WORD $0x4e31cf59 // fmla v25.4s, v26.4s, v17.4s
+	WORD $0x4e32cef8 // fmla v24.4s, v23.4s, v18.4s
+	FMOVQ 1024(R0), F23
+	VMOV V23.B16, V26.B16
+	WORD $0x4e2fcf7a // fmla v26.4s, v27.4s, v15.4s
+	VMOV V23.B16, V27.B16
+	WORD $0x4e30cf9b // fmla v27.4s, v28.4s, v16.4s
+	VMOV V23.B16, V28.B16
+	WORD $0x4e31cf3c // fmla v28.4s, v25.4s, v17.4s
+	WORD $0x4e32cf17 // fmla v23.4s, v24.4s, v18.4s
+	WORD $0x6e2fddf8 // fmul v24.4s, v15.4s, v15.4s
+	WORD $0x6e30de19 // fmul v25.4s, v16.4s, v16.4s
+	WORD $0x6e31de3d // fmul v29.4s, v17.4s, v17.4s
+	WORD $0x6e32de5e // fmul v30.4s, v18.4s, v18.4s
+	WORD $0x4e3acf0f // fmla v15.4s, v24.4s, v26.4s
+	WORD $0x4e3bcf30 // fmla v16.4s, v25.4s, v27.4s
+	WORD $0x4e3ccfb1 // fmla v17.4s, v29.4s, v28.4s
+	WORD $0x4e37cfd2 // fmla v18.4s, v30.4s, v23.4s
+	WORD $0x6f00e417 // movi v23.2d, #0
+	WORD $0x6ea7e6e7 // fcmgt v7.4s, v23.4s, v7.4s
+	WORD $0x6ea8e6e8 // fcmgt v8.4s, v23.4s, v8.4s
+	WORD $0x6ea9e6e9 // fcmgt v9.4s, v23.4s, v9.4s
+	WORD $0x6eaae6ea // fcmgt v10.4s, v23.4s, v10.4s
+	FMOVQ 176(R0), F23
+	WORD $0x6e37dd78 // fmul v24.4s, v11.4s, v23.4s
+	WORD $0x6e37dd99 // fmul v25.4s, v12.4s, v23.4s
+	WORD $0x6e37ddba // fmul v26.4s, v13.4s, v23.4s
+	WORD $0x6e37ddd7 // fmul v23.4s, v14.4s, v23.4s
+	WORD $0x4e2fcf18 // fmla v24.4s, v24.4s, v15.4s
+	WORD $0x4e30cf39 // fmla v25.4s, v25.4s, v16.4s
+	WORD $0x4e31cf5a // fmla v26.4s, v26.4s, v17.4s
+	WORD $0x4e32cef7 // fmla v23.4s, v23.4s, v18.4s
+	WORD $0x6ea71f0b // bit v11.16b, v24.16b, v7.16b
+	WORD $0x6ea81f2c // bit v12.16b, v25.16b, v8.16b
+	WORD $0x6ea91f4d // bit v13.16b, v26.16b, v9.16b
+	WORD $0x6eaa1eee // bit v14.16b, v23.16b, v10.16b
+	FMOVQ 64(R0), F23
+	WORD $0x4e37d5ef // fadd v15.4s, v15.4s, v23.4s
+	WORD $0x4e37d610 // fadd v16.4s, v16.4s, v23.4s
+	WORD $0x4e37d631 // fadd v17.4s, v17.4s, v23.4s
+	WORD $0x4e37d652 // fadd v18.4s, v18.4s, v23.4s
+	FMOVQ 1216(R0), F23
+	WORD $0x4e37f678 // fmax v24.4s, v19.4s, v23.4s
+	WORD $0x4e37f699 // fmax v25.4s, v20.4s, v23.4s
+	WORD $0x4e37f6ba // fmax v26.4s, v21.4s, v23.4s
+	WORD $0x4e37f6d7 // fmax v23.4s, v22.4s, v23.4s
+	FMOVQ 240(R0), F27
+	WORD $0x4e3bd718 // fadd v24.4s, v24.4s, v27.4s
+	WORD $0x4e3bd739 // fadd v25.4s, v25.4s, v27.4s
+	WORD $0x4e3bd75a // fadd v26.4s, v26.4s, v27.4s
+	WORD $0x4e3bd6f7 // fadd v23.4s, v23.4s, v27.4s
+	WORD $0x4f375718 // shl v24.4s, v24.4s, #23
+	WORD $0x4f375739 // shl v25.4s, v25.4s, #23
+	WORD $0x4f37575a // shl v26.4s, v26.4s, #23
+	WORD $0x4f3756f7 // shl v23.4s, v23.4s, #23
+	FMOVQ 64(R0), F27
+	VMOV V27.B16, V28.B16
+	WORD $0x4e38cdfc // fmla v28.4s, v15.4s, v24.4s
+	VMOV V27.B16, V15.B16
+	WORD $0x4e39ce0f // fmla v15.4s, v16.4s, v25.4s
+	VMOV V27.B16, V16.B16
+	WORD $0x4e3ace30 // fmla v16.4s, v17.4s, v26.4s
+	WORD $0x4e37ce5b // fmla v27.4s, v18.4s, v23.4s
+	WORD $0x6e3cfd6b // fdiv v11.4s, v11.4s, v28.4s
+	WORD $0x6e2ffd8c // fdiv v12.4s, v12.4s, v15.4s
+	WORD $0x6e30fdad // fdiv v13.4s, v13.4s, v16.4s
+	WORD $0x6e3bfdce // fdiv v14.4s, v14.4s, v27.4s
+	FMOVQ 64(R0), F15
+	WORD $0x4e2fd670 // fadd v16.4s, v19.4s, v15.4s
+	WORD $0x4e2fd691 // fadd v17.4s, v20.4s, v15.4s
+	WORD $0x4e2fd6b2 // fadd v18.4s, v21.4s, v15.4s
+	WORD $0x4e2fd6cf // fadd v15.4s, v22.4s, v15.4s
+	WORD $0x4e271e07 // and v7.16b, v16.16b, v7.16b
+	WORD $0x4e281e28 // and v8.16b, v17.16b, v8.16b
+	WORD $0x4e291e49 // and v9.16b, v18.16b, v9.16b
+	WORD $0x4e2a1dea // and v10.16b, v15.16b, v10.16b
+	FMOVQ 176(R0), F15
+	WORD $0x6e2fdcf0 // fmul v16.4s, v7.4s, v15.4s
+	WORD $0x6e2fdd11 // fmul v17.4s, v8.4s, v15.4s
+	WORD $0x6e2fdd32 // fmul v18.4s, v9.4s, v15.4s
+	WORD $0x6e2fdd4f // fmul v15.4s, v10.4s, v15.4s
+	WORD $0x4e218a10 // frintn v16.4s, v16.4s
+	WORD $0x4e218a31 // frintn v17.4s, v17.4s
+	WORD $0x4e218a52 // frintn v18.4s, v18.4s
+	WORD $0x4e2189ef // frintn v15.4s, v15.4s
+	FMOVQ 240(R0), F19
+	WORD $0x4e33d614 // fadd v20.4s, v16.4s, v19.4s
+	WORD $0x4e33d635 // fadd v21.4s, v17.4s, v19.4s
+	WORD $0x4e33d656 // fadd v22.4s, v18.4s, v19.4s
+	WORD $0x4e33d5f3 // fadd v19.4s, v15.4s, v19.4s
+	WORD $0x4f375694 // shl v20.4s, v20.4s, #23
+	WORD $0x4f3756b5 // shl v21.4s, v21.4s, #23
+	WORD $0x4f3756d6 // shl v22.4s, v22.4s, #23
+	WORD $0x4f375673 // shl v19.4s, v19.4s, #23
+	WORD $0x6e34dd6b // fmul v11.4s, v11.4s, v20.4s
+	WORD $0x6e35dd8c // fmul v12.4s, v12.4s, v21.4s
+	WORD $0x6e36ddad // fmul v13.4s, v13.4s, v22.4s
+	WORD $0x6e33ddce // fmul v14.4s, v14.4s, v19.4s
+	WORD $0x4eb0d4e7 // fsub v7.4s, v7.4s, v16.4s
+	WORD $0x4eb1d508 // fsub v8.4s, v8.4s, v17.4s
+	WORD $0x4eb2d529 // fsub v9.4s, v9.4s, v18.4s
+	WORD $0x4eafd54a // fsub v10.4s, v10.4s, v15.4s
+	FMOVQ 240(R0), F15
+	WORD $0x4e2fd4e7 // fadd v7.4s, v7.4s, v15.4s
+	WORD $0x4e2fd508 // fadd v8.4s, v8.4s, v15.4s
+	WORD $0x4e2fd529 // fadd v9.4s, v9.4s, v15.4s
+	WORD $0x4e2fd54a // fadd v10.4s, v10.4s, v15.4s
+	WORD $0x4f3754e7 // shl v7.4s, v7.4s, #23
+	WORD $0x4f375508 // shl v8.4s, v8.4s, #23
+	WORD $0x4f375529 // shl v9.4s, v9.4s, #23
+	WORD $0x4f37554a // shl v10.4s, v10.4s, #23
+	WORD $0x6e27dd67 // fmul v7.4s, v11.4s, v7.4s
+	WORD $0x6e28dd88 // fmul v8.4s, v12.4s, v8.4s
+	WORD $0x6e29dda9 // fmul v9.4s, v13.4s, v9.4s
+	WORD $0x6e2addca // fmul v10.4s, v14.4s, v10.4s
+	WORD $0x0e2168e7 // fcvtn v7.4h, v7.4s
+	FMOVD F7, 0(R5)
+	WORD $0x0e216907 // fcvtn v7.4h, v8.4s
+	FMOVD F7, 8(R5)
+	WORD $0x0e216927 // fcvtn v7.4h, v9.4s
+	FMOVD F7, 16(R5)
+	WORD $0x0e216947 // fcvtn v7.4h, v10.4s
+	FMOVD F7, 24(R5)
+	ADD $16, R4, R4
+	SUB $16, R3, R3
+	CMP $16, R3
+	BGE loop2
+skip1:
+	CMP $1, R3
+	BLT skip3
+	FMOVQ 880(R0), F0
+	FMOVQ 0(R0), F1
+	FMOVQ 1056(R0), F2
+	FMOVQ 144(R0), F3
+	FMOVQ 480(R0), F4
+	FMOVQ 912(R0), F5
+	FMOVQ 928(R0), F6
+	FMOVQ 944(R0), F7
+	FMOVQ 960(R0), F8
+	FMOVQ 976(R0), F9
+	FMOVQ 992(R0), F10
+	FMOVQ 1008(R0), F11
+	FMOVQ 1024(R0), F12
+	WORD $0x6f00e40d // movi v13.2d, #0
+	FMOVQ 176(R0), F14
+	FMOVQ 64(R0), F15
+	FMOVQ 1216(R0), F16
+	FMOVQ 240(R0), F17
+loop4:
+	ADD R4<<1, R2, R0
+	CMP $4, R3
+	BLT cut284
+	FMOVD 0(R0), F18
+back284:
+	WORD $0x0e217a52 // fcvtl v18.4s, v18.4h
+	WORD $0x4e20f653 // fmax v19.4s, v18.4s, v0.4s
+	WORD $0x4e211e54 // and v20.16b, v18.16b, v1.16b
+	WORD $0x4ea2f694 // fmin v20.4s, v20.4s, v2.4s
+	WORD $0x6e231e94 // eor v20.16b, v20.16b, v3.16b
+	VMOV V5.B16, V21.B16
+	WORD $0x4e24ce95 // fmla v21.4s, v20.4s, v4.4s
+	WORD $0x4ea5d6b5 // fsub v21.4s, v21.4s, v5.4s
+	WORD $0x4ea6ceb4 // fmls v20.4s, v21.4s, v6.4s
+	WORD $0x4ea7ceb4 // fmls v20.4s, v21.4s, v7.4s
+	VMOV V9.B16, V22.B16
+	WORD $0x4e28ce96 // fmla v22.4s, v20.4s, v8.4s
+	VMOV V10.B16, V23.B16
+	WORD $0x4e34ced7 // fmla v23.4s, v22.4s, v20.4s
+	VMOV V11.B16, V22.B16
+	WORD $0x4e34cef6 // fmla v22.4s, v23.4s, v20.4s
+	VMOV V12.B16, V23.B16
+	WORD $0x4e34ced7 // fmla v23.4s, v22.4s, v20.4s
+	WORD $0x6e34de96 // fmul v22.4s, v20.4s, v20.4s
+	WORD $0x4e37ced4 // fmla v20.4s, v22.4s, v23.4s
+	WORD $0x6eb2e5b2 // fcmgt v18.4s, v13.4s, v18.4s
+	WORD $0x6e2ede76 // fmul v22.4s, v19.4s, v14.4s
+	WORD $0x4e34ced6 // fmla v22.4s, v22.4s, v20.4s
+	WORD $0x6eb21ed3 // bit v19.16b, v22.16b, v18.16b
+	WORD $0x4e2fd694 // fadd v20.4s, v20.4s, v15.4s
+	WORD $0x4e30f6b6 // fmax v22.4s, v21.4s, v16.4s
+	WORD $0x4e31d6d6 // fadd v22.4s, v22.4s, v17.4s
+	WORD $0x4f3756d6 // shl v22.4s, v22.4s, #23
+	VMOV V15.B16, V23.B16
+	WORD $0x4e36ce97 // fmla v23.4s, v20.4s, v22.4s
+	WORD $0x6e37fe73 // fdiv v19.4s, v19.4s, v23.4s
+	WORD $0x4e2fd6b4 // fadd v20.4s, v21.4s, v15.4s
+	WORD $0x4e321e92 // and v18.16b, v20.16b, v18.16b
+	WORD $0x6e2ede54 // fmul v20.4s, v18.4s, v14.4s
+	WORD $0x4e218a94 // frintn v20.4s, v20.4s
+	WORD $0x4e31d695 // fadd v21.4s, v20.4s, v17.4s
+	WORD $0x4f3756b5 // shl v21.4s, v21.4s, #23
+	WORD $0x6e35de73 // fmul v19.4s, v19.4s, v21.4s
+	WORD $0x4eb4d652 // fsub v18.4s, v18.4s, v20.4s
+	WORD $0x4e31d652 // fadd v18.4s, v18.4s, v17.4s
+	WORD $0x4f375652 // shl v18.4s, v18.4s, #23
+	WORD $0x6e32de72 // fmul v18.4s, v19.4s, v18.4s
+	WORD $0x0e216a52 // fcvtn v18.4h, v18.4s
+	ADD R4<<1, R1, R0
+	CMP $4, R3
+	BLT cut368
+	FMOVD F18, 0(R0)
+back368:
+	ADD $4, R4, R4
+	SUB $4, R3, R3
+	CMP $1, R3
+	BGE loop4
+skip3:
+	RET
+cut284:
+	VMOVI $0, V18.B16
+	ADD $0, R0, R17
+	VLD1.P 2(R17), V18.H[0]
+	CMP $2, R3
+	BLT back284
+	VLD1.P 2(R17), V18.H[1]
+	BEQ back284
+	VLD1.P 2(R17), V18.H[2]
+	B back284
+cut368:
+	ADD $0, R0, R17
+	VST1.P V18.H[0], 2(R17)
+	CMP $2, R3
+	BLT back368
+	VST1.P V18.H[1], 2(R17)
+	BEQ back368
+	VST1.P V18.H[2], 2(R17)
+	B back368
+
+// func mapSiLUBF16NEON(dst, a, b, c []uint16, params *[3]float32)
+TEXT ·mapSiLUBF16NEON(SB), NOSPLIT, $0-104
+	MOVD $constants<>(SB), R0
+	MOVD dst_base+0(FP), R1
+	MOVD a_base+24(FP), R2
+	MOVD dst_len+8(FP), R3
+	MOVD $0, R4
+	CMP $16, R3
+	BLT skip1
+	FMOVQ 880(R0), F0
+	FMOVQ 0(R0), F1
+	FMOVQ 1056(R0), F2
+	FMOVQ 144(R0), F3
+	FMOVQ 480(R0), F4
+	FMOVQ 912(R0), F5
+	FMOVQ 928(R0), F6
+loop2:
+	ADD R4<<1, R1, R5
+	PRFM 2048(R5), PLDL1KEEP
+	ADD R4<<1, R2, R6
+	PRFM 2048(R6), PLDL1KEEP
+	FMOVD 0(R6), F7
+	WORD $0x2e6138e7 // shll v7.4s, v7.4h, #16
+	FMOVD 8(R6), F8
+	WORD $0x2e613908 // shll v8.4s, v8.4h, #16
+	FMOVD 16(R6), F9
+	WORD $0x2e613929 // shll v9.4s, v9.4h, #16
+	FMOVD 24(R6), F10
+	WORD $0x2e61394a // shll v10.4s, v10.4h, #16
+	WORD $0x4e20f4eb // fmax v11.4s, v7.4s, v0.4s
+	WORD $0x4e20f50c // fmax v12.4s, v8.4s, v0.4s
+	WORD $0x4e20f52d // fmax v13.4s, v9.4s, v0.4s
+	WORD $0x4e20f54e // fmax v14.4s, v10.4s, v0.4s
+	WORD $0x4e211cef // and v15.16b, v7.16b, v1.16b
+	WORD $0x4e211d10 // and v16.16b, v8.16b, v1.16b
+	WORD $0x4e211d31 // and v17.16b, v9.16b, v1.16b
+	WORD $0x4e211d52 // and v18.16b, v10.16b, v1.16b
+	WORD $0x4ea2f5ef // fmin v15.4s, v15.4s, v2.4s
+	WORD $0x4ea2f610 // fmin v16.4s, v16.4s, v2.4s
+	WORD $0x4ea2f631 // fmin v17.4s, v17.4s, v2.4s
+	WORD $0x4ea2f652 // fmin v18.4s, v18.4s, v2.4s
+	WORD $0x6e231def // eor v15.16b, v15.16b, v3.16b
+	WORD $0x6e231e10 // eor v16.16b, v16.16b, v3.16b
+	WORD $0x6e231e31 // eor v17.16b, v17.16b, v3.16b
+	WORD $0x6e231e52 // eor v18.16b, v18.16b, v3.16b
+	VMOV V5.B16, V19.B16
+	WORD $0x4e24cdf3 // fmla v19.4s, v15.4s, v4.4s
+	VMOV V5.B16, V20.B16
+	WORD $0x4e24ce14 // fmla v20.4s, v16.4s, v4.4s
+	VMOV V5.B16, V21.B16
+	WORD $0x4e24ce35 // fmla v21.4s, v17.4s, v4.4s
+	VMOV V5.B16, V22.B16
+	WORD $0x4e24ce56 // fmla v22.4s, v18.4s, v4.4s
+	WORD $0x4ea5d673 // fsub v19.4s, v19.4s, v5.4s
+	WORD $0x4ea5d694 // fsub v20.4s, v20.4s, v5.4s
+	WORD $0x4ea5d6b5 // fsub v21.4s, v21.4s, v5.4s
+	WORD $0x4ea5d6d6 // fsub v22.4s, v22.4s, v5.4s
+	WORD $0x4ea6ce6f // fmls v15.4s, v19.4s, v6.4s
+	WORD $0x4ea6ce90 // fmls v16.4s, v20.4s, v6.4s
+	WORD $0x4ea6ceb1 // fmls v17.4s, v21.4s, v6.4s
+	WORD $0x4ea6ced2 // fmls v18.4s, v22.4s, v6.4s
+	FMOVQ 944(R0), F23
+	WORD $0x4eb7ce6f // fmls v15.4s, v19.4s, v23.4s
+	WORD $0x4eb7ce90 // fmls v16.4s, v20.4s, v23.4s
+	WORD $0x4eb7ceb1 // fmls v17.4s, v21.4s, v23.4s
+	WORD $0x4eb7ced2 // fmls v18.4s, v22.4s, v23.4s
+	FMOVQ 960(R0), F23
+	FMOVQ 976(R0), F24
+	VMOV V24.B16, V25.B16
+	WORD $0x4e37cdf9 // fmla v25.4s, v15.4s, v23.4s
+	VMOV V24.B16, V26.B16
+	WORD $0x4e37ce1a // fmla v26.4s, v16.4s, v23.4s
+	VMOV V24.B16, V27.B16
+	WORD $0x4e37ce3b // fmla v27.4s, v17.4s, v23.4s
+	WORD $0x4e37ce58 // fmla v24.4s, v18.4s, v23.4s
+	FMOVQ 992(R0), F23
+	VMOV V23.B16, V28.B16
+	WORD $0x4e2fcf3c // fmla v28.4s, v25.4s, v15.4s
+	VMOV V23.B16, V25.B16
+	WORD $0x4e30cf59 // fmla v25.4s, v26.4s, v16.4s
+	VMOV V23.B16, V26.B16
+	WORD $0x4e31cf7a // fmla v26.4s, v27.4s, v17.4s
+	WORD $0x4e32cf17 // fmla v23.4s, v24.4s, v18.4s
+	FMOVQ 1008(R0), F24
+	VMOV V24.B16, V27.B16
+	WORD $0x4e2fcf9b // fmla v27.4s, v28.4s, v15.4s
+	VMOV V24.B16, V28.B16
+	WORD $0x4e30cf3c // fmla v28.4s, v25.4s, v16.4s
+	VMOV V24.B16, V25.B16
+	WORD $0x4e31cf59 // fmla v25.4s, v26.4s, v17.4s
+	WORD $0x4e32cef8 // fmla v24.4s, v23.4s, v18.4s
+	FMOVQ 1024(R0), F23
+	VMOV V23.B16, V26.B16
+	WORD $0x4e2fcf7a // fmla v26.4s, v27.4s, v15.4s
+	VMOV V23.B16, V27.B16
+	WORD $0x4e30cf9b // fmla v27.4s, v28.4s, v16.4s
+	VMOV V23.B16, V28.B16
+	WORD $0x4e31cf3c // fmla v28.4s, v25.4s, v17.4s
+	WORD $0x4e32cf17 // fmla v23.4s, v24.4s, v18.4s
+	WORD $0x6e2fddf8 // fmul v24.4s, v15.4s, v15.4s
+	WORD $0x6e30de19 // fmul v25.4s, v16.4s, v16.4s
+	WORD $0x6e31de3d // fmul v29.4s, v17.4s, v17.4s
+	WORD $0x6e32de5e // fmul v30.4s, v18.4s, v18.4s
+	WORD $0x4e3acf0f // fmla v15.4s, v24.4s, v26.4s
+	WORD $0x4e3bcf30 // fmla v16.4s, v25.4s, v27.4s
+	WORD $0x4e3ccfb1 // fmla v17.4s, v29.4s, v28.4s
+	WORD $0x4e37cfd2 // fmla v18.4s, v30.4s, v23.4s
+	WORD $0x6f00e417 // movi v23.2d, #0
+	WORD $0x6ea7e6e7 // fcmgt v7.4s, v23.4s, v7.4s
+	WORD $0x6ea8e6e8 // fcmgt v8.4s, v23.4s, v8.4s
+	WORD $0x6ea9e6e9 // fcmgt v9.4s, v23.4s, v9.4s
+	WORD $0x6eaae6ea // fcmgt v10.4s, v23.4s, v10.4s
+	FMOVQ 176(R0), F23
+	WORD $0x6e37dd78 // fmul v24.4s, v11.4s, v23.4s
+	WORD $0x6e37dd99 // fmul v25.4s, v12.4s, v23.4s
+	WORD $0x6e37ddba // fmul v26.4s, v13.4s, v23.4s
+	WORD $0x6e37ddd7 // fmul v23.4s, v14.4s, v23.4s
+	WORD $0x4e2fcf18 // fmla v24.4s, v24.4s, v15.4s
+	WORD $0x4e30cf39 // fmla v25.4s, v25.4s, v16.4s
+	WORD $0x4e31cf5a // fmla v26.4s, v26.4s, v17.4s
+	WORD $0x4e32cef7 // fmla v23.4s, v23.4s, v18.4s
+	WORD $0x6ea71f0b // bit v11.16b, v24.16b, v7.16b
+	WORD $0x6ea81f2c // bit v12.16b, v25.16b, v8.16b
+	WORD $0x6ea91f4d // bit v13.16b, v26.16b, v9.16b
+	WORD $0x6eaa1eee // bit v14.16b, v23.16b, v10.16b
+	FMOVQ 64(R0), F23
+	WORD $0x4e37d5ef // fadd v15.4s, v15.4s, v23.4s
+	WORD $0x4e37d610 // fadd v16.4s, v16.4s, v23.4s
+	WORD $0x4e37d631 // fadd v17.4s, v17.4s, v23.4s
+	WORD $0x4e37d652 // fadd v18.4s, v18.4s, v23.4s
+	FMOVQ 1216(R0), F23
+	WORD $0x4e37f678 // fmax v24.4s, v19.4s, v23.4s
+	WORD $0x4e37f699 // fmax v25.4s, v20.4s, v23.4s
+	WORD $0x4e37f6ba // fmax v26.4s, v21.4s, v23.4s
+	WORD $0x4e37f6d7 // fmax v23.4s, v22.4s, v23.4s
+	FMOVQ 240(R0), F27
+	WORD $0x4e3bd718 // fadd v24.4s, v24.4s, v27.4s
+	WORD $0x4e3bd739 // fadd v25.4s, v25.4s, v27.4s
+	WORD $0x4e3bd75a // fadd v26.4s, v26.4s, v27.4s
+	WORD $0x4e3bd6f7 // fadd v23.4s, v23.4s, v27.4s
+	WORD $0x4f375718 // shl v24.4s, v24.4s, #23
+	WORD $0x4f375739 // shl v25.4s, v25.4s, #23
+	WORD $0x4f37575a // shl v26.4s, v26.4s, #23
+	WORD $0x4f3756f7 // shl v23.4s, v23.4s, #23
+	FMOVQ 64(R0), F27
+	VMOV V27.B16, V28.B16
+	WORD $0x4e38cdfc // fmla v28.4s, v15.4s, v24.4s
+	VMOV V27.B16, V15.B16
+	WORD $0x4e39ce0f // fmla v15.4s, v16.4s, v25.4s
+	VMOV V27.B16, V16.B16
+	WORD $0x4e3ace30 // fmla v16.4s, v17.4s, v26.4s
+	WORD $0x4e37ce5b // fmla v27.4s, v18.4s, v23.4s
+	WORD $0x6e3cfd6b // fdiv v11.4s, v11.4s, v28.4s
+	WORD $0x6e2ffd8c // fdiv v12.4s, v12.4s, v15.4s
+	WORD $0x6e30fdad // fdiv v13.4s, v13.4s, v16.4s
+	WORD $0x6e3bfdce // fdiv v14.4s, v14.4s, v27.4s
+	FMOVQ 64(R0), F15
+	WORD $0x4e2fd670 // fadd v16.4s, v19.4s, v15.4s
+	WORD $0x4e2fd691 // fadd v17.4s, v20.4s, v15.4s
+	WORD $0x4e2fd6b2 // fadd v18.4s, v21.4s, v15.4s
+	WORD $0x4e2fd6cf // fadd v15.4s, v22.4s, v15.4s
+	WORD $0x4e271e07 // and v7.16b, v16.16b, v7.16b
+	WORD $0x4e281e28 // and v8.16b, v17.16b, v8.16b
+	WORD $0x4e291e49 // and v9.16b, v18.16b, v9.16b
+	WORD $0x4e2a1dea // and v10.16b, v15.16b, v10.16b
+	FMOVQ 176(R0), F15
+	WORD $0x6e2fdcf0 // fmul v16.4s, v7.4s, v15.4s
+	WORD $0x6e2fdd11 // fmul v17.4s, v8.4s, v15.4s
+	WORD $0x6e2fdd32 // fmul v18.4s, v9.4s, v15.4s
+	WORD $0x6e2fdd4f // fmul v15.4s, v10.4s, v15.4s
+	WORD $0x4e218a10 // frintn v16.4s, v16.4s
+	WORD $0x4e218a31 // frintn v17.4s, v17.4s
+	WORD $0x4e218a52 // frintn v18.4s, v18.4s
+	WORD $0x4e2189ef // frintn v15.4s, v15.4s
+	FMOVQ 240(R0), F19
+	WORD $0x4e33d614 // fadd v20.4s, v16.4s, v19.4s
+	WORD $0x4e33d635 // fadd v21.4s, v17.4s, v19.4s
+	WORD $0x4e33d656 // fadd v22.4s, v18.4s, v19.4s
+	WORD $0x4e33d5f3 // fadd v19.4s, v15.4s, v19.4s
+	WORD $0x4f375694 // shl v20.4s, v20.4s, #23
+	WORD $0x4f3756b5 // shl v21.4s, v21.4s, #23
+	WORD $0x4f3756d6 // shl v22.4s, v22.4s, #23
+	WORD $0x4f375673 // shl v19.4s, v19.4s, #23
+	WORD $0x6e34dd6b // fmul v11.4s, v11.4s, v20.4s
+	WORD $0x6e35dd8c // fmul v12.4s, v12.4s, v21.4s
+	WORD $0x6e36ddad // fmul v13.4s, v13.4s, v22.4s
+	WORD $0x6e33ddce // fmul v14.4s, v14.4s, v19.4s
+	WORD $0x4eb0d4e7 // fsub v7.4s, v7.4s, v16.4s
+	WORD $0x4eb1d508 // fsub v8.4s, v8.4s, v17.4s
+	WORD $0x4eb2d529 // fsub v9.4s, v9.4s, v18.4s
+	WORD $0x4eafd54a // fsub v10.4s, v10.4s, v15.4s
+	FMOVQ 240(R0), F15
+	WORD $0x4e2fd4e7 // fadd v7.4s, v7.4s, v15.4s
+	WORD $0x4e2fd508 // fadd v8.4s, v8.4s, v15.4s
+	WORD $0x4e2fd529 // fadd v9.4s, v9.4s, v15.4s
+	WORD $0x4e2fd54a // fadd v10.4s, v10.4s, v15.4s
+	WORD $0x4f3754e7 // shl v7.4s, v7.4s, #23
+	WORD $0x4f375508 // shl v8.4s, v8.4s, #23
+	WORD $0x4f375529 // shl v9.4s, v9.4s, #23
+	WORD $0x4f37554a // shl v10.4s, v10.4s, #23
+	WORD $0x6e27dd67 // fmul v7.4s, v11.4s, v7.4s
+	WORD $0x6e28dd88 // fmul v8.4s, v12.4s, v8.4s
+	WORD $0x6e29dda9 // fmul v9.4s, v13.4s, v9.4s
+	WORD $0x6e2addca // fmul v10.4s, v14.4s, v10.4s
+	WORD $0x6f3004eb // ushr v11.4s, v7.4s, #16
+	FMOVQ 16(R0), F12
+	WORD $0x4e2c1d6b // and v11.16b, v11.16b, v12.16b
+	WORD $0x4eab84eb // add v11.4s, v7.4s, v11.4s
+	FMOVQ 32(R0), F12
+	WORD $0x4eac856b // add v11.4s, v11.4s, v12.4s
+	WORD $0x4e27e4ec // fcmeq v12.4s, v7.4s, v7.4s
+	FMOVQ 48(R0), F13
+	WORD $0x4ead1ce7 // orr v7.16b, v7.16b, v13.16b
+	WORD $0x6eac1d67 // bit v7.16b, v11.16b, v12.16b
+	WORD $0x6f3004e7 // ushr v7.4s, v7.4s, #16
+	WORD $0x0e6128e7 // xtn v7.4h, v7.4s
+	FMOVD F7, 0(R5)
+	WORD $0x6f300507 // ushr v7.4s, v8.4s, #16
+	FMOVQ 16(R0), F11
+	WORD $0x4e2b1ce7 // and v7.16b, v7.16b, v11.16b
+	WORD $0x4ea78507 // add v7.4s, v8.4s, v7.4s
+	FMOVQ 32(R0), F11
+	WORD $0x4eab84e7 // add v7.4s, v7.4s, v11.4s
+	WORD $0x4e28e50b // fcmeq v11.4s, v8.4s, v8.4s
+	FMOVQ 48(R0), F12
+	WORD $0x4eac1d08 // orr v8.16b, v8.16b, v12.16b
+	WORD $0x6eab1ce8 // bit v8.16b, v7.16b, v11.16b
+	WORD $0x6f300507 // ushr v7.4s, v8.4s, #16
+	WORD $0x0e6128e7 // xtn v7.4h, v7.4s
+	FMOVD F7, 8(R5)
+	WORD $0x6f300527 // ushr v7.4s, v9.4s, #16
+	FMOVQ 16(R0), F8
+	WORD $0x4e281ce7 // and v7.16b, v7.16b, v8.16b
+	WORD $0x4ea78527 // add v7.4s, v9.4s, v7.4s
+	FMOVQ 32(R0), F8
+	WORD $0x4ea884e7 // add v7.4s, v7.4s, v8.4s
+	WORD $0x4e29e528 // fcmeq v8.4s, v9.4s, v9.4s
+	FMOVQ 48(R0), F11
+	WORD $0x4eab1d29 // orr v9.16b, v9.16b, v11.16b
+	WORD $0x6ea81ce9 // bit v9.16b, v7.16b, v8.16b
+	WORD $0x6f300527 // ushr v7.4s, v9.4s, #16
+	WORD $0x0e6128e7 // xtn v7.4h, v7.4s
+	FMOVD F7, 16(R5)
+	WORD $0x6f300547 // ushr v7.4s, v10.4s, #16
+	FMOVQ 16(R0), F8
+	WORD $0x4e281ce7 // and v7.16b, v7.16b, v8.16b
+	WORD $0x4ea78547 // add v7.4s, v10.4s, v7.4s
+	FMOVQ 32(R0), F8
+	WORD $0x4ea884e7 // add v7.4s, v7.4s, v8.4s
+	WORD $0x4e2ae548 // fcmeq v8.4s, v10.4s, v10.4s
+	FMOVQ 48(R0), F9
+	WORD $0x4ea91d49 // orr v9.16b, v10.16b, v9.16b
+	WORD $0x6ea81ce9 // bit v9.16b, v7.16b, v8.16b
+	WORD $0x6f300527 // ushr v7.4s, v9.4s, #16
+	WORD $0x0e6128e7 // xtn v7.4h, v7.4s
+	FMOVD F7, 24(R5)
+	ADD $16, R4, R4
+	SUB $16, R3, R3
+	CMP $16, R3
+	BGE loop2
+skip1:
+	CMP $1, R3
+	BLT skip3
+	FMOVQ 880(R0), F0
+	FMOVQ 0(R0), F1
+	FMOVQ 1056(R0), F2
+	FMOVQ 144(R0), F3
+	FMOVQ 480(R0), F4
+	FMOVQ 912(R0), F5
+	FMOVQ 928(R0), F6
+	FMOVQ 944(R0), F7
+	FMOVQ 960(R0), F8
+	FMOVQ 976(R0), F9
+	FMOVQ 992(R0), F10
+	FMOVQ 1008(R0), F11
+	FMOVQ 1024(R0), F12
+	WORD $0x6f00e40d // movi v13.2d, #0
+	FMOVQ 176(R0), F14
+	FMOVQ 64(R0), F15
+	FMOVQ 1216(R0), F16
+	FMOVQ 240(R0), F17
+	FMOVQ 16(R0), F18
+	FMOVQ 32(R0), F19
+	FMOVQ 48(R0), F20
+loop4:
+	ADD R4<<1, R2, R0
+	CMP $4, R3
+	BLT cut332
+	FMOVD 0(R0), F21
+back332:
+	WORD $0x2e613ab5 // shll v21.4s, v21.4h, #16
+	WORD $0x4e20f6b6 // fmax v22.4s, v21.4s, v0.4s
+	WORD $0x4e211eb7 // and v23.16b, v21.16b, v1.16b
+	WORD $0x4ea2f6f7 // fmin v23.4s, v23.4s, v2.4s
+	WORD $0x6e231ef7 // eor v23.16b, v23.16b, v3.16b
+	VMOV V5.B16, V24.B16
+	WORD $0x4e24cef8 // fmla v24.4s, v23.4s, v4.4s
+	WORD $0x4ea5d718 // fsub v24.4s, v24.4s, v5.4s
+	WORD $0x4ea6cf17 // fmls v23.4s, v24.4s, v6.4s
+	WORD $0x4ea7cf17 // fmls v23.4s, v24.4s, v7.4s
+	VMOV V9.B16, V25.B16
+	WORD $0x4e28cef9 // fmla v25.4s, v23.4s, v8.4s
+	VMOV V10.B16, V26.B16
+	WORD $0x4e37cf3a // fmla v26.4s, v25.4s, v23.4s
+	VMOV V11.B16, V25.B16
+	WORD $0x4e37cf59 // fmla v25.4s, v26.4s, v23.4s
+	VMOV V12.B16, V26.B16
+	WORD $0x4e37cf3a // fmla v26.4s, v25.4s, v23.4s
+	WORD $0x6e37def9 // fmul v25.4s, v23.4s, v23.4s
+	WORD $0x4e3acf37 // fmla v23.4s, v25.4s, v26.4s
+	WORD $0x6eb5e5b5 // fcmgt v21.4s, v13.4s, v21.4s
+	WORD $0x6e2eded9 // fmul v25.4s, v22.4s, v14.4s
+	WORD $0x4e37cf39 // fmla v25.4s, v25.4s, v23.4s
+	WORD $0x6eb51f36 // bit v22.16b, v25.16b, v21.16b
+	WORD $0x4e2fd6f7 // fadd v23.4s, v23.4s, v15.4s
+	WORD $0x4e30f719 // fmax v25.4s, v24.4s, v16.4s
+	WORD $0x4e31d739 // fadd v25.4s, v25.4s, v17.4s
+	WORD $0x4f375739 // shl v25.4s, v25.4s, #23
+	VMOV V15.B16, V26.B16
+	WORD $0x4e39cefa // fmla v26.4s, v23.4s, v25.4s
+	WORD $0x6e3afed6 // fdiv v22.4s, v22.4s, v26.4s
+	WORD $0x4e2fd717 // fadd v23.4s, v24.4s, v15.4s
+	WORD $0x4e351ef5 // and v21.16b, v23.16b, v21.16b
+	WORD $0x6e2edeb7 // fmul v23.4s, v21.4s, v14.4s
+	WORD $0x4e218af7 // frintn v23.4s, v23.4s
+	WORD $0x4e31d6f8 // fadd v24.4s, v23.4s, v17.4s
+	WORD $0x4f375718 // shl v24.4s, v24.4s, #23
+	WORD $0x6e38ded6 // fmul v22.4s, v22.4s, v24.4s
+	WORD $0x4eb7d6b5 // fsub v21.4s, v21.4s, v23.4s
+	WORD $0x4e31d6b5 // fadd v21.4s, v21.4s, v17.4s
+	WORD $0x4f3756b5 // shl v21.4s, v21.4s, #23
+	WORD $0x6e35ded5 // fmul v21.4s, v22.4s, v21.4s
+	WORD $0x6f3006b6 // ushr v22.4s, v21.4s, #16
+	WORD $0x4e321ed6 // and v22.16b, v22.16b, v18.16b
+	WORD $0x4eb686b6 // add v22.4s, v21.4s, v22.4s
+	WORD $0x4eb386d6 // add v22.4s, v22.4s, v19.4s
+	WORD $0x4e35e6b7 // fcmeq v23.4s, v21.4s, v21.4s
+	WORD $0x4eb41eb5 // orr v21.16b, v21.16b, v20.16b
+	WORD $0x6eb71ed5 // bit v21.16b, v22.16b, v23.16b
+	WORD $0x6f3006b5 // ushr v21.4s, v21.4s, #16
+	WORD $0x0e612ab5 // xtn v21.4h, v21.4s
+	ADD R4<<1, R1, R0
+	CMP $4, R3
+	BLT cut428
+	FMOVD F21, 0(R0)
+back428:
+	ADD $4, R4, R4
+	SUB $4, R3, R3
+	CMP $1, R3
+	BGE loop4
+skip3:
+	RET
+cut332:
+	VMOVI $0, V21.B16
+	ADD $0, R0, R17
+	VLD1.P 2(R17), V21.H[0]
+	CMP $2, R3
+	BLT back332
+	VLD1.P 2(R17), V21.H[1]
+	BEQ back332
+	VLD1.P 2(R17), V21.H[2]
+	B back332
+cut428:
+	ADD $0, R0, R17
+	VST1.P V21.H[0], 2(R17)
+	CMP $2, R3
+	BLT back428
+	VST1.P V21.H[1], 2(R17)
+	BEQ back428
+	VST1.P V21.H[2], 2(R17)
+	B back428
+
 // func mapTanhF32NEON(dst, a, b, c []float32, params *[3]float32)
 TEXT ·mapTanhF32NEON(SB), NOSPLIT, $0-104
 	MOVD $constants<>(SB), R0
@@ -5946,15 +14503,15 @@ TEXT ·mapTanhF32NEON(SB), NOSPLIT, $0-104
 	BLT skip1
 	FMOVQ 0(R0), F0
 	FMOVQ 1232(R0), F1
-	FMOVQ 1040(R0), F2
-	FMOVQ 1248(R0), F3
-	FMOVQ 480(R0), F4
-	FMOVQ 912(R0), F5
-	FMOVQ 928(R0), F6
-	FMOVQ 944(R0), F7
-	FMOVQ 960(R0), F8
-	FMOVQ 976(R0), F9
-	FMOVQ 992(R0), F10
+	FMOVQ 480(R0), F2
+	FMOVQ 912(R0), F3
+	FMOVQ 928(R0), F4
+	FMOVQ 944(R0), F5
+	FMOVQ 960(R0), F6
+	FMOVQ 976(R0), F7
+	FMOVQ 992(R0), F8
+	FMOVQ 1008(R0), F9
+	FMOVQ 1024(R0), F10
 loop2:
 	ADD R4<<2, R1, R5
 	PRFM 2048(R5), PLDL1KEEP
@@ -5974,79 +14531,66 @@ loop2:
 	WORD $0x4e30d610 // fadd v16.4s, v16.4s, v16.4s
 	WORD $0x4e31d631 // fadd v17.4s, v17.4s, v17.4s
 	WORD $0x4e32d652 // fadd v18.4s, v18.4s, v18.4s
-	WORD $0x4e22f5ef // fmax v15.4s, v15.4s, v2.4s
-	WORD $0x4e22f610 // fmax v16.4s, v16.4s, v2.4s
-	WORD $0x4e22f631 // fmax v17.4s, v17.4s, v2.4s
-	WORD $0x4e22f652 // fmax v18.4s, v18.4s, v2.4s
-	WORD $0x4ea3f5ef // fmin v15.4s, v15.4s, v3.4s
-	WORD $0x4ea3f610 // fmin v16.4s, v16.4s, v3.4s
-	WORD $0x4ea3f631 // fmin v17.4s, v17.4s, v3.4s
-	WORD $0x4ea3f652 // fmin v18.4s, v18.4s, v3.4s
-	VMOV V5.B16, V19.B16
-	WORD $0x4e24cdf3 // fmla v19.4s, v15.4s, v4.4s
-	VMOV V5.B16, V20.B16
-	WORD $0x4e24ce14 // fmla v20.4s, v16.4s, v4.4s
-	VMOV V5.B16, V21.B16
-	WORD $0x4e24ce35 // fmla v21.4s, v17.4s, v4.4s
-	VMOV V5.B16, V22.B16
-	WORD $0x4e24ce56 // fmla v22.4s, v18.4s, v4.4s
-	WORD $0x4ea5d673 // fsub v19.4s, v19.4s, v5.4s
-	WORD $0x4ea5d694 // fsub v20.4s, v20.4s, v5.4s
-	WORD $0x4ea5d6b5 // fsub v21.4s, v21.4s, v5.4s
-	WORD $0x4ea5d6d6 // fsub v22.4s, v22.4s, v5.4s
-	WORD $0x4ea6ce6f // fmls v15.4s, v19.4s, v6.4s
-	WORD $0x4ea6ce90 // fmls v16.4s, v20.4s, v6.4s
-	WORD $0x4ea6ceb1 // fmls v17.4s, v21.4s, v6.4s
-	WORD $0x4ea6ced2 // fmls v18.4s, v22.4s, v6.4s
-	WORD $0x4ea7ce6f // fmls v15.4s, v19.4s, v7.4s
-	WORD $0x4ea7ce90 // fmls v16.4s, v20.4s, v7.4s
-	WORD $0x4ea7ceb1 // fmls v17.4s, v21.4s, v7.4s
-	WORD $0x4ea7ced2 // fmls v18.4s, v22.4s, v7.4s
-	VMOV V9.B16, V23.B16
-	WORD $0x4e28cdf7 // fmla v23.4s, v15.4s, v8.4s
-	VMOV V9.B16, V24.B16
-	WORD $0x4e28ce18 // fmla v24.4s, v16.4s, v8.4s
-	VMOV V9.B16, V25.B16
-	WORD $0x4e28ce39 // fmla v25.4s, v17.4s, v8.4s
-	VMOV V9.B16, V26.B16
-	WORD $0x4e28ce5a // fmla v26.4s, v18.4s, v8.4s
-	VMOV V10.B16, V27.B16
+	VMOV V3.B16, V19.B16
+	WORD $0x4e22cdf3 // fmla v19.4s, v15.4s, v2.4s
+	VMOV V3.B16, V20.B16
+	WORD $0x4e22ce14 // fmla v20.4s, v16.4s, v2.4s
+	VMOV V3.B16, V21.B16
+	WORD $0x4e22ce35 // fmla v21.4s, v17.4s, v2.4s
+	VMOV V3.B16, V22.B16
+	WORD $0x4e22ce56 // fmla v22.4s, v18.4s, v2.4s
+	WORD $0x4ea3d673 // fsub v19.4s, v19.4s, v3.4s
+	WORD $0x4ea3d694 // fsub v20.4s, v20.4s, v3.4s
+	WORD $0x4ea3d6b5 // fsub v21.4s, v21.4s, v3.4s
+	WORD $0x4ea3d6d6 // fsub v22.4s, v22.4s, v3.4s
+	WORD $0x4ea4ce6f // fmls v15.4s, v19.4s, v4.4s
+	WORD $0x4ea4ce90 // fmls v16.4s, v20.4s, v4.4s
+	WORD $0x4ea4ceb1 // fmls v17.4s, v21.4s, v4.4s
+	WORD $0x4ea4ced2 // fmls v18.4s, v22.4s, v4.4s
+	WORD $0x4ea5ce6f // fmls v15.4s, v19.4s, v5.4s
+	WORD $0x4ea5ce90 // fmls v16.4s, v20.4s, v5.4s
+	WORD $0x4ea5ceb1 // fmls v17.4s, v21.4s, v5.4s
+	WORD $0x4ea5ced2 // fmls v18.4s, v22.4s, v5.4s
+	VMOV V7.B16, V23.B16
+	WORD $0x4e26cdf7 // fmla v23.4s, v15.4s, v6.4s
+	VMOV V7.B16, V24.B16
+	WORD $0x4e26ce18 // fmla v24.4s, v16.4s, v6.4s
+	VMOV V7.B16, V25.B16
+	WORD $0x4e26ce39 // fmla v25.4s, v17.4s, v6.4s
+	VMOV V7.B16, V26.B16
+	WORD $0x4e26ce5a // fmla v26.4s, v18.4s, v6.4s
+	VMOV V8.B16, V27.B16
 	WORD $0x4e2fcefb // fmla v27.4s, v23.4s, v15.4s
-	VMOV V10.B16, V23.B16
+	VMOV V8.B16, V23.B16
 	WORD $0x4e30cf17 // fmla v23.4s, v24.4s, v16.4s
-	VMOV V10.B16, V24.B16
+	VMOV V8.B16, V24.B16
 	WORD $0x4e31cf38 // fmla v24.4s, v25.4s, v17.4s
-	VMOV V10.B16, V25.B16
+	VMOV V8.B16, V25.B16
 	WORD $0x4e32cf59 // fmla v25.4s, v26.4s, v18.4s
-	FMOVQ 1008(R0), F26
-	VMOV V26.B16, V28.B16
-	WORD $0x4e2fcf7c // fmla v28.4s, v27.4s, v15.4s
-	VMOV V26.B16, V27.B16
+	VMOV V9.B16, V26.B16
+	WORD $0x4e2fcf7a // fmla v26.4s, v27.4s, v15.4s
+	VMOV V9.B16, V27.B16
 	WORD $0x4e30cefb // fmla v27.4s, v23.4s, v16.4s
-	VMOV V26.B16, V23.B16
+	VMOV V9.B16, V23.B16
 	WORD $0x4e31cf17 // fmla v23.4s, v24.4s, v17.4s
-	WORD $0x4e32cf3a // fmla v26.4s, v25.4s, v18.4s
-	FMOVQ 1024(R0), F24
-	VMOV V24.B16, V25.B16
-	WORD $0x4e2fcf99 // fmla v25.4s, v28.4s, v15.4s
-	VMOV V24.B16, V28.B16
-	WORD $0x4e30cf7c // fmla v28.4s, v27.4s, v16.4s
-	VMOV V24.B16, V27.B16
+	VMOV V9.B16, V24.B16
+	WORD $0x4e32cf38 // fmla v24.4s, v25.4s, v18.4s
+	VMOV V10.B16, V25.B16
+	WORD $0x4e2fcf59 // fmla v25.4s, v26.4s, v15.4s
+	VMOV V10.B16, V26.B16
+	WORD $0x4e30cf7a // fmla v26.4s, v27.4s, v16.4s
+	VMOV V10.B16, V27.B16
 	WORD $0x4e31cefb // fmla v27.4s, v23.4s, v17.4s
-	WORD $0x4e32cf58 // fmla v24.4s, v26.4s, v18.4s
-	WORD $0x6e2fddf7 // fmul v23.4s, v15.4s, v15.4s
-	WORD $0x6e30de1a // fmul v26.4s, v16.4s, v16.4s
+	VMOV V10.B16, V23.B16
+	WORD $0x4e32cf17 // fmla v23.4s, v24.4s, v18.4s
+	WORD $0x6e2fddf8 // fmul v24.4s, v15.4s, v15.4s
+	WORD $0x6e30de1c // fmul v28.4s, v16.4s, v16.4s
 	WORD $0x6e31de3d // fmul v29.4s, v17.4s, v17.4s
 	WORD $0x6e32de5e // fmul v30.4s, v18.4s, v18.4s
-	WORD $0x4e39ceef // fmla v15.4s, v23.4s, v25.4s
-	WORD $0x4e3ccf50 // fmla v16.4s, v26.4s, v28.4s
+	WORD $0x4e39cf0f // fmla v15.4s, v24.4s, v25.4s
+	WORD $0x4e3acf90 // fmla v16.4s, v28.4s, v26.4s
 	WORD $0x4e3bcfb1 // fmla v17.4s, v29.4s, v27.4s
-	WORD $0x4e38cfd2 // fmla v18.4s, v30.4s, v24.4s
-	FMOVQ 64(R0), F23
-	WORD $0x4eb7d673 // fsub v19.4s, v19.4s, v23.4s
-	WORD $0x4eb7d694 // fsub v20.4s, v20.4s, v23.4s
-	WORD $0x4eb7d6b5 // fsub v21.4s, v21.4s, v23.4s
-	WORD $0x4eb7d6d6 // fsub v22.4s, v22.4s, v23.4s
+	WORD $0x4e37cfd2 // fmla v18.4s, v30.4s, v23.4s
 	FMOVQ 240(R0), F23
 	WORD $0x4e37d673 // fadd v19.4s, v19.4s, v23.4s
 	WORD $0x4e37d694 // fadd v20.4s, v20.4s, v23.4s
@@ -6056,7 +14600,7 @@ loop2:
 	WORD $0x4f375694 // shl v20.4s, v20.4s, #23
 	WORD $0x4f3756b5 // shl v21.4s, v21.4s, #23
 	WORD $0x4f3756d6 // shl v22.4s, v22.4s, #23
-	FMOVQ 176(R0), F23
+	FMOVQ 64(R0), F23
 	WORD $0x4eb7d678 // fsub v24.4s, v19.4s, v23.4s
 	WORD $0x4eb7d699 // fsub v25.4s, v20.4s, v23.4s
 	WORD $0x4eb7d6ba // fsub v26.4s, v21.4s, v23.4s
@@ -6065,28 +14609,24 @@ loop2:
 	WORD $0x4e30ce99 // fmla v25.4s, v20.4s, v16.4s
 	WORD $0x4e31ceba // fmla v26.4s, v21.4s, v17.4s
 	WORD $0x4e32ced7 // fmla v23.4s, v22.4s, v18.4s
-	WORD $0x4e38d70f // fadd v15.4s, v24.4s, v24.4s
-	WORD $0x4e39d730 // fadd v16.4s, v25.4s, v25.4s
-	WORD $0x4e3ad751 // fadd v17.4s, v26.4s, v26.4s
-	WORD $0x4e37d6f2 // fadd v18.4s, v23.4s, v23.4s
-	FMOVQ 1264(R0), F19
-	WORD $0x4e33d5f4 // fadd v20.4s, v15.4s, v19.4s
-	WORD $0x4e33d615 // fadd v21.4s, v16.4s, v19.4s
-	WORD $0x4e33d636 // fadd v22.4s, v17.4s, v19.4s
-	WORD $0x4e33d653 // fadd v19.4s, v18.4s, v19.4s
-	WORD $0x6e34fdef // fdiv v15.4s, v15.4s, v20.4s
-	WORD $0x6e35fe10 // fdiv v16.4s, v16.4s, v21.4s
-	WORD $0x6e36fe31 // fdiv v17.4s, v17.4s, v22.4s
-	WORD $0x6e33fe52 // fdiv v18.4s, v18.4s, v19.4s
+	FMOVQ 1248(R0), F15
+	WORD $0x4e2fd710 // fadd v16.4s, v24.4s, v15.4s
+	WORD $0x4e2fd731 // fadd v17.4s, v25.4s, v15.4s
+	WORD $0x4e2fd752 // fadd v18.4s, v26.4s, v15.4s
+	WORD $0x4e2fd6ef // fadd v15.4s, v23.4s, v15.4s
+	WORD $0x6e30ff10 // fdiv v16.4s, v24.4s, v16.4s
+	WORD $0x6e31ff31 // fdiv v17.4s, v25.4s, v17.4s
+	WORD $0x6e32ff52 // fdiv v18.4s, v26.4s, v18.4s
+	WORD $0x6e2ffeef // fdiv v15.4s, v23.4s, v15.4s
 	FMOVQ 144(R0), F19
 	WORD $0x4e331d6b // and v11.16b, v11.16b, v19.16b
 	WORD $0x4e331d8c // and v12.16b, v12.16b, v19.16b
 	WORD $0x4e331dad // and v13.16b, v13.16b, v19.16b
 	WORD $0x4e331dce // and v14.16b, v14.16b, v19.16b
-	WORD $0x4eab1deb // orr v11.16b, v15.16b, v11.16b
-	WORD $0x4eac1e0c // orr v12.16b, v16.16b, v12.16b
-	WORD $0x4ead1e2d // orr v13.16b, v17.16b, v13.16b
-	WORD $0x4eae1e4e // orr v14.16b, v18.16b, v14.16b
+	WORD $0x4eab1e0b // orr v11.16b, v16.16b, v11.16b
+	WORD $0x4eac1e2c // orr v12.16b, v17.16b, v12.16b
+	WORD $0x4ead1e4d // orr v13.16b, v18.16b, v13.16b
+	WORD $0x4eae1dee // orr v14.16b, v15.16b, v14.16b
 	FSTPQ (F11, F12), 0(R5)
 	FSTPQ (F13, F14), 32(R5)
 	ADD $16, R4, R4
@@ -6098,88 +14638,608 @@ skip1:
 	BLT skip3
 	FMOVQ 0(R0), F0
 	FMOVQ 1232(R0), F1
-	FMOVQ 1040(R0), F2
-	FMOVQ 1248(R0), F3
-	FMOVQ 480(R0), F4
-	FMOVQ 912(R0), F5
-	FMOVQ 928(R0), F6
-	FMOVQ 944(R0), F7
-	FMOVQ 960(R0), F8
-	FMOVQ 976(R0), F9
-	FMOVQ 992(R0), F10
-	FMOVQ 1008(R0), F11
-	FMOVQ 1024(R0), F12
-	FMOVQ 64(R0), F13
-	FMOVQ 240(R0), F14
-	FMOVQ 176(R0), F15
-	FMOVQ 1264(R0), F16
-	FMOVQ 144(R0), F17
+	FMOVQ 480(R0), F2
+	FMOVQ 912(R0), F3
+	FMOVQ 928(R0), F4
+	FMOVQ 944(R0), F5
+	FMOVQ 960(R0), F6
+	FMOVQ 976(R0), F7
+	FMOVQ 992(R0), F8
+	FMOVQ 1008(R0), F9
+	FMOVQ 1024(R0), F10
+	FMOVQ 240(R0), F11
+	FMOVQ 64(R0), F12
+	FMOVQ 1248(R0), F13
+	FMOVQ 144(R0), F14
 loop4:
 	ADD R4<<2, R2, R0
 	CMP $4, R3
-	BLT cut222
-	FMOVQ 0(R0), F18
-back222:
-	WORD $0x4e201e53 // and v19.16b, v18.16b, v0.16b
-	WORD $0x4ea1f673 // fmin v19.4s, v19.4s, v1.4s
-	WORD $0x4e33d673 // fadd v19.4s, v19.4s, v19.4s
-	WORD $0x4e22f673 // fmax v19.4s, v19.4s, v2.4s
-	WORD $0x4ea3f673 // fmin v19.4s, v19.4s, v3.4s
-	VMOV V5.B16, V20.B16
-	WORD $0x4e24ce74 // fmla v20.4s, v19.4s, v4.4s
-	WORD $0x4ea5d694 // fsub v20.4s, v20.4s, v5.4s
-	WORD $0x4ea6ce93 // fmls v19.4s, v20.4s, v6.4s
-	WORD $0x4ea7ce93 // fmls v19.4s, v20.4s, v7.4s
-	VMOV V9.B16, V21.B16
-	WORD $0x4e28ce75 // fmla v21.4s, v19.4s, v8.4s
-	VMOV V10.B16, V22.B16
-	WORD $0x4e33ceb6 // fmla v22.4s, v21.4s, v19.4s
-	VMOV V11.B16, V21.B16
-	WORD $0x4e33ced5 // fmla v21.4s, v22.4s, v19.4s
-	VMOV V12.B16, V22.B16
-	WORD $0x4e33ceb6 // fmla v22.4s, v21.4s, v19.4s
-	WORD $0x6e33de75 // fmul v21.4s, v19.4s, v19.4s
-	WORD $0x4e36ceb3 // fmla v19.4s, v21.4s, v22.4s
-	WORD $0x4eadd694 // fsub v20.4s, v20.4s, v13.4s
-	WORD $0x4e2ed694 // fadd v20.4s, v20.4s, v14.4s
-	WORD $0x4f375694 // shl v20.4s, v20.4s, #23
-	WORD $0x4eafd695 // fsub v21.4s, v20.4s, v15.4s
-	WORD $0x4e33ce95 // fmla v21.4s, v20.4s, v19.4s
-	WORD $0x4e35d6b3 // fadd v19.4s, v21.4s, v21.4s
-	WORD $0x4e30d674 // fadd v20.4s, v19.4s, v16.4s
-	WORD $0x6e34fe73 // fdiv v19.4s, v19.4s, v20.4s
-	WORD $0x4e311e52 // and v18.16b, v18.16b, v17.16b
-	WORD $0x4eb21e72 // orr v18.16b, v19.16b, v18.16b
+	BLT cut203
+	FMOVQ 0(R0), F15
+back203:
+	WORD $0x4e201df0 // and v16.16b, v15.16b, v0.16b
+	WORD $0x4ea1f610 // fmin v16.4s, v16.4s, v1.4s
+	WORD $0x4e30d610 // fadd v16.4s, v16.4s, v16.4s
+	VMOV V3.B16, V17.B16
+	WORD $0x4e22ce11 // fmla v17.4s, v16.4s, v2.4s
+	WORD $0x4ea3d631 // fsub v17.4s, v17.4s, v3.4s
+	WORD $0x4ea4ce30 // fmls v16.4s, v17.4s, v4.4s
+	WORD $0x4ea5ce30 // fmls v16.4s, v17.4s, v5.4s
+	VMOV V7.B16, V18.B16
+	WORD $0x4e26ce12 // fmla v18.4s, v16.4s, v6.4s
+	VMOV V8.B16, V19.B16
+	WORD $0x4e30ce53 // fmla v19.4s, v18.4s, v16.4s
+	VMOV V9.B16, V18.B16
+	WORD $0x4e30ce72 // fmla v18.4s, v19.4s, v16.4s
+	VMOV V10.B16, V19.B16
+	WORD $0x4e30ce53 // fmla v19.4s, v18.4s, v16.4s
+	WORD $0x6e30de12 // fmul v18.4s, v16.4s, v16.4s
+	WORD $0x4e33ce50 // fmla v16.4s, v18.4s, v19.4s
+	WORD $0x4e2bd631 // fadd v17.4s, v17.4s, v11.4s
+	WORD $0x4f375631 // shl v17.4s, v17.4s, #23
+	WORD $0x4eacd632 // fsub v18.4s, v17.4s, v12.4s
+	WORD $0x4e30ce32 // fmla v18.4s, v17.4s, v16.4s
+	WORD $0x4e2dd650 // fadd v16.4s, v18.4s, v13.4s
+	WORD $0x6e30fe50 // fdiv v16.4s, v18.4s, v16.4s
+	WORD $0x4e2e1def // and v15.16b, v15.16b, v14.16b
+	WORD $0x4eaf1e0f // orr v15.16b, v16.16b, v15.16b
 	ADD R4<<2, R1, R0
 	CMP $4, R3
-	BLT cut286
-	FMOVQ F18, 0(R0)
-back286:
+	BLT cut260
+	FMOVQ F15, 0(R0)
+back260:
 	ADD $4, R4, R4
 	SUB $4, R3, R3
 	CMP $1, R3
 	BGE loop4
 skip3:
 	RET
-cut222:
+cut203:
+	VMOVI $0, V15.B16
+	ADD $0, R0, R17
+	VLD1.P 4(R17), V15.S[0]
+	CMP $2, R3
+	BLT back203
+	VLD1.P 4(R17), V15.S[1]
+	BEQ back203
+	VLD1.P 4(R17), V15.S[2]
+	B back203
+cut260:
+	ADD $0, R0, R17
+	VST1.P V15.S[0], 4(R17)
+	CMP $2, R3
+	BLT back260
+	VST1.P V15.S[1], 4(R17)
+	BEQ back260
+	VST1.P V15.S[2], 4(R17)
+	B back260
+
+// func mapTanhF16NEON(dst, a, b, c []uint16, params *[3]float32)
+TEXT ·mapTanhF16NEON(SB), NOSPLIT, $0-104
+	MOVD $constants<>(SB), R0
+	MOVD dst_base+0(FP), R1
+	MOVD a_base+24(FP), R2
+	MOVD dst_len+8(FP), R3
+	MOVD $0, R4
+	CMP $16, R3
+	BLT skip1
+	FMOVQ 0(R0), F0
+	FMOVQ 1232(R0), F1
+	FMOVQ 480(R0), F2
+	FMOVQ 912(R0), F3
+	FMOVQ 928(R0), F4
+	FMOVQ 944(R0), F5
+	FMOVQ 960(R0), F6
+	FMOVQ 976(R0), F7
+	FMOVQ 992(R0), F8
+	FMOVQ 1008(R0), F9
+	FMOVQ 1024(R0), F10
+loop2:
+	ADD R4<<1, R1, R5
+	PRFM 2048(R5), PLDL1KEEP
+	ADD R4<<1, R2, R6
+	PRFM 2048(R6), PLDL1KEEP
+	FMOVD 0(R6), F11
+	WORD $0x0e21796b // fcvtl v11.4s, v11.4h
+	FMOVD 8(R6), F12
+	WORD $0x0e21798c // fcvtl v12.4s, v12.4h
+	FMOVD 16(R6), F13
+	WORD $0x0e2179ad // fcvtl v13.4s, v13.4h
+	FMOVD 24(R6), F14
+	WORD $0x0e2179ce // fcvtl v14.4s, v14.4h
+	WORD $0x4e201d6f // and v15.16b, v11.16b, v0.16b
+	WORD $0x4e201d90 // and v16.16b, v12.16b, v0.16b
+	WORD $0x4e201db1 // and v17.16b, v13.16b, v0.16b
+	WORD $0x4e201dd2 // and v18.16b, v14.16b, v0.16b
+	WORD $0x4ea1f5ef // fmin v15.4s, v15.4s, v1.4s
+	WORD $0x4ea1f610 // fmin v16.4s, v16.4s, v1.4s
+	WORD $0x4ea1f631 // fmin v17.4s, v17.4s, v1.4s
+	WORD $0x4ea1f652 // fmin v18.4s, v18.4s, v1.4s
+	WORD $0x4e2fd5ef // fadd v15.4s, v15.4s, v15.4s
+	WORD $0x4e30d610 // fadd v16.4s, v16.4s, v16.4s
+	WORD $0x4e31d631 // fadd v17.4s, v17.4s, v17.4s
+	WORD $0x4e32d652 // fadd v18.4s, v18.4s, v18.4s
+	VMOV V3.B16, V19.B16
+	WORD $0x4e22cdf3 // fmla v19.4s, v15.4s, v2.4s
+	VMOV V3.B16, V20.B16
+	WORD $0x4e22ce14 // fmla v20.4s, v16.4s, v2.4s
+	VMOV V3.B16, V21.B16
+	WORD $0x4e22ce35 // fmla v21.4s, v17.4s, v2.4s
+	VMOV V3.B16, V22.B16
+	WORD $0x4e22ce56 // fmla v22.4s, v18.4s, v2.4s
+	WORD $0x4ea3d673 // fsub v19.4s, v19.4s, v3.4s
+	WORD $0x4ea3d694 // fsub v20.4s, v20.4s, v3.4s
+	WORD $0x4ea3d6b5 // fsub v21.4s, v21.4s, v3.4s
+	WORD $0x4ea3d6d6 // fsub v22.4s, v22.4s, v3.4s
+	WORD $0x4ea4ce6f // fmls v15.4s, v19.4s, v4.4s
+	WORD $0x4ea4ce90 // fmls v16.4s, v20.4s, v4.4s
+	WORD $0x4ea4ceb1 // fmls v17.4s, v21.4s, v4.4s
+	WORD $0x4ea4ced2 // fmls v18.4s, v22.4s, v4.4s
+	WORD $0x4ea5ce6f // fmls v15.4s, v19.4s, v5.4s
+	WORD $0x4ea5ce90 // fmls v16.4s, v20.4s, v5.4s
+	WORD $0x4ea5ceb1 // fmls v17.4s, v21.4s, v5.4s
+	WORD $0x4ea5ced2 // fmls v18.4s, v22.4s, v5.4s
+	VMOV V7.B16, V23.B16
+	WORD $0x4e26cdf7 // fmla v23.4s, v15.4s, v6.4s
+	VMOV V7.B16, V24.B16
+	WORD $0x4e26ce18 // fmla v24.4s, v16.4s, v6.4s
+	VMOV V7.B16, V25.B16
+	WORD $0x4e26ce39 // fmla v25.4s, v17.4s, v6.4s
+	VMOV V7.B16, V26.B16
+	WORD $0x4e26ce5a // fmla v26.4s, v18.4s, v6.4s
+	VMOV V8.B16, V27.B16
+	WORD $0x4e2fcefb // fmla v27.4s, v23.4s, v15.4s
+	VMOV V8.B16, V23.B16
+	WORD $0x4e30cf17 // fmla v23.4s, v24.4s, v16.4s
+	VMOV V8.B16, V24.B16
+	WORD $0x4e31cf38 // fmla v24.4s, v25.4s, v17.4s
+	VMOV V8.B16, V25.B16
+	WORD $0x4e32cf59 // fmla v25.4s, v26.4s, v18.4s
+	VMOV V9.B16, V26.B16
+	WORD $0x4e2fcf7a // fmla v26.4s, v27.4s, v15.4s
+	VMOV V9.B16, V27.B16
+	WORD $0x4e30cefb // fmla v27.4s, v23.4s, v16.4s
+	VMOV V9.B16, V23.B16
+	WORD $0x4e31cf17 // fmla v23.4s, v24.4s, v17.4s
+	VMOV V9.B16, V24.B16
+	WORD $0x4e32cf38 // fmla v24.4s, v25.4s, v18.4s
+	VMOV V10.B16, V25.B16
+	WORD $0x4e2fcf59 // fmla v25.4s, v26.4s, v15.4s
+	VMOV V10.B16, V26.B16
+	WORD $0x4e30cf7a // fmla v26.4s, v27.4s, v16.4s
+	VMOV V10.B16, V27.B16
+	WORD $0x4e31cefb // fmla v27.4s, v23.4s, v17.4s
+	VMOV V10.B16, V23.B16
+	WORD $0x4e32cf17 // fmla v23.4s, v24.4s, v18.4s
+	WORD $0x6e2fddf8 // fmul v24.4s, v15.4s, v15.4s
+	WORD $0x6e30de1c // fmul v28.4s, v16.4s, v16.4s
+	WORD $0x6e31de3d // fmul v29.4s, v17.4s, v17.4s
+	WORD $0x6e32de5e // fmul v30.4s, v18.4s, v18.4s
+	WORD $0x4e39cf0f // fmla v15.4s, v24.4s, v25.4s
+	WORD $0x4e3acf90 // fmla v16.4s, v28.4s, v26.4s
+	WORD $0x4e3bcfb1 // fmla v17.4s, v29.4s, v27.4s
+	WORD $0x4e37cfd2 // fmla v18.4s, v30.4s, v23.4s
+	FMOVQ 240(R0), F23
+	WORD $0x4e37d673 // fadd v19.4s, v19.4s, v23.4s
+	WORD $0x4e37d694 // fadd v20.4s, v20.4s, v23.4s
+	WORD $0x4e37d6b5 // fadd v21.4s, v21.4s, v23.4s
+	WORD $0x4e37d6d6 // fadd v22.4s, v22.4s, v23.4s
+	WORD $0x4f375673 // shl v19.4s, v19.4s, #23
+	WORD $0x4f375694 // shl v20.4s, v20.4s, #23
+	WORD $0x4f3756b5 // shl v21.4s, v21.4s, #23
+	WORD $0x4f3756d6 // shl v22.4s, v22.4s, #23
+	FMOVQ 64(R0), F23
+	WORD $0x4eb7d678 // fsub v24.4s, v19.4s, v23.4s
+	WORD $0x4eb7d699 // fsub v25.4s, v20.4s, v23.4s
+	WORD $0x4eb7d6ba // fsub v26.4s, v21.4s, v23.4s
+	WORD $0x4eb7d6d7 // fsub v23.4s, v22.4s, v23.4s
+	WORD $0x4e2fce78 // fmla v24.4s, v19.4s, v15.4s
+	WORD $0x4e30ce99 // fmla v25.4s, v20.4s, v16.4s
+	WORD $0x4e31ceba // fmla v26.4s, v21.4s, v17.4s
+	WORD $0x4e32ced7 // fmla v23.4s, v22.4s, v18.4s
+	FMOVQ 1248(R0), F15
+	WORD $0x4e2fd710 // fadd v16.4s, v24.4s, v15.4s
+	WORD $0x4e2fd731 // fadd v17.4s, v25.4s, v15.4s
+	WORD $0x4e2fd752 // fadd v18.4s, v26.4s, v15.4s
+	WORD $0x4e2fd6ef // fadd v15.4s, v23.4s, v15.4s
+	WORD $0x6e30ff10 // fdiv v16.4s, v24.4s, v16.4s
+	WORD $0x6e31ff31 // fdiv v17.4s, v25.4s, v17.4s
+	WORD $0x6e32ff52 // fdiv v18.4s, v26.4s, v18.4s
+	WORD $0x6e2ffeef // fdiv v15.4s, v23.4s, v15.4s
+	FMOVQ 144(R0), F19
+	WORD $0x4e331d6b // and v11.16b, v11.16b, v19.16b
+	WORD $0x4e331d8c // and v12.16b, v12.16b, v19.16b
+	WORD $0x4e331dad // and v13.16b, v13.16b, v19.16b
+	WORD $0x4e331dce // and v14.16b, v14.16b, v19.16b
+	WORD $0x4eab1e0b // orr v11.16b, v16.16b, v11.16b
+	WORD $0x4eac1e2c // orr v12.16b, v17.16b, v12.16b
+	WORD $0x4ead1e4d // orr v13.16b, v18.16b, v13.16b
+	WORD $0x4eae1dee // orr v14.16b, v15.16b, v14.16b
+	WORD $0x0e21696b // fcvtn v11.4h, v11.4s
+	FMOVD F11, 0(R5)
+	WORD $0x0e21698b // fcvtn v11.4h, v12.4s
+	FMOVD F11, 8(R5)
+	WORD $0x0e2169ab // fcvtn v11.4h, v13.4s
+	FMOVD F11, 16(R5)
+	WORD $0x0e2169cb // fcvtn v11.4h, v14.4s
+	FMOVD F11, 24(R5)
+	ADD $16, R4, R4
+	SUB $16, R3, R3
+	CMP $16, R3
+	BGE loop2
+skip1:
+	CMP $1, R3
+	BLT skip3
+	FMOVQ 0(R0), F0
+	FMOVQ 1232(R0), F1
+	FMOVQ 480(R0), F2
+	FMOVQ 912(R0), F3
+	FMOVQ 928(R0), F4
+	FMOVQ 944(R0), F5
+	FMOVQ 960(R0), F6
+	FMOVQ 976(R0), F7
+	FMOVQ 992(R0), F8
+	FMOVQ 1008(R0), F9
+	FMOVQ 1024(R0), F10
+	FMOVQ 240(R0), F11
+	FMOVQ 64(R0), F12
+	FMOVQ 1248(R0), F13
+	FMOVQ 144(R0), F14
+loop4:
+	ADD R4<<1, R2, R0
+	CMP $4, R3
+	BLT cut211
+	FMOVD 0(R0), F15
+back211:
+	WORD $0x0e2179ef // fcvtl v15.4s, v15.4h
+	WORD $0x4e201df0 // and v16.16b, v15.16b, v0.16b
+	WORD $0x4ea1f610 // fmin v16.4s, v16.4s, v1.4s
+	WORD $0x4e30d610 // fadd v16.4s, v16.4s, v16.4s
+	VMOV V3.B16, V17.B16
+	WORD $0x4e22ce11 // fmla v17.4s, v16.4s, v2.4s
+	WORD $0x4ea3d631 // fsub v17.4s, v17.4s, v3.4s
+	WORD $0x4ea4ce30 // fmls v16.4s, v17.4s, v4.4s
+	WORD $0x4ea5ce30 // fmls v16.4s, v17.4s, v5.4s
+	VMOV V7.B16, V18.B16
+	WORD $0x4e26ce12 // fmla v18.4s, v16.4s, v6.4s
+	VMOV V8.B16, V19.B16
+	WORD $0x4e30ce53 // fmla v19.4s, v18.4s, v16.4s
+	VMOV V9.B16, V18.B16
+	WORD $0x4e30ce72 // fmla v18.4s, v19.4s, v16.4s
+	VMOV V10.B16, V19.B16
+	WORD $0x4e30ce53 // fmla v19.4s, v18.4s, v16.4s
+	WORD $0x6e30de12 // fmul v18.4s, v16.4s, v16.4s
+	WORD $0x4e33ce50 // fmla v16.4s, v18.4s, v19.4s
+	WORD $0x4e2bd631 // fadd v17.4s, v17.4s, v11.4s
+	WORD $0x4f375631 // shl v17.4s, v17.4s, #23
+	WORD $0x4eacd632 // fsub v18.4s, v17.4s, v12.4s
+	WORD $0x4e30ce32 // fmla v18.4s, v17.4s, v16.4s
+	WORD $0x4e2dd650 // fadd v16.4s, v18.4s, v13.4s
+	WORD $0x6e30fe50 // fdiv v16.4s, v18.4s, v16.4s
+	WORD $0x4e2e1def // and v15.16b, v15.16b, v14.16b
+	WORD $0x4eaf1e0f // orr v15.16b, v16.16b, v15.16b
+	WORD $0x0e2169ef // fcvtn v15.4h, v15.4s
+	ADD R4<<1, R1, R0
+	CMP $4, R3
+	BLT cut270
+	FMOVD F15, 0(R0)
+back270:
+	ADD $4, R4, R4
+	SUB $4, R3, R3
+	CMP $1, R3
+	BGE loop4
+skip3:
+	RET
+cut211:
+	VMOVI $0, V15.B16
+	ADD $0, R0, R17
+	VLD1.P 2(R17), V15.H[0]
+	CMP $2, R3
+	BLT back211
+	VLD1.P 2(R17), V15.H[1]
+	BEQ back211
+	VLD1.P 2(R17), V15.H[2]
+	B back211
+cut270:
+	ADD $0, R0, R17
+	VST1.P V15.H[0], 2(R17)
+	CMP $2, R3
+	BLT back270
+	VST1.P V15.H[1], 2(R17)
+	BEQ back270
+	VST1.P V15.H[2], 2(R17)
+	B back270
+
+// func mapTanhBF16NEON(dst, a, b, c []uint16, params *[3]float32)
+TEXT ·mapTanhBF16NEON(SB), NOSPLIT, $0-104
+	MOVD $constants<>(SB), R0
+	MOVD dst_base+0(FP), R1
+	MOVD a_base+24(FP), R2
+	MOVD dst_len+8(FP), R3
+	MOVD $0, R4
+	CMP $16, R3
+	BLT skip1
+	FMOVQ 0(R0), F0
+	FMOVQ 1232(R0), F1
+	FMOVQ 480(R0), F2
+	FMOVQ 912(R0), F3
+	FMOVQ 928(R0), F4
+	FMOVQ 944(R0), F5
+	FMOVQ 960(R0), F6
+	FMOVQ 976(R0), F7
+	FMOVQ 992(R0), F8
+	FMOVQ 1008(R0), F9
+	FMOVQ 1024(R0), F10
+loop2:
+	ADD R4<<1, R1, R5
+	PRFM 2048(R5), PLDL1KEEP
+	ADD R4<<1, R2, R6
+	PRFM 2048(R6), PLDL1KEEP
+	FMOVD 0(R6), F11
+	WORD $0x2e61396b // shll v11.4s, v11.4h, #16
+	FMOVD 8(R6), F12
+	WORD $0x2e61398c // shll v12.4s, v12.4h, #16
+	FMOVD 16(R6), F13
+	WORD $0x2e6139ad // shll v13.4s, v13.4h, #16
+	FMOVD 24(R6), F14
+	WORD $0x2e6139ce // shll v14.4s, v14.4h, #16
+	WORD $0x4e201d6f // and v15.16b, v11.16b, v0.16b
+	WORD $0x4e201d90 // and v16.16b, v12.16b, v0.16b
+	WORD $0x4e201db1 // and v17.16b, v13.16b, v0.16b
+	WORD $0x4e201dd2 // and v18.16b, v14.16b, v0.16b
+	WORD $0x4ea1f5ef // fmin v15.4s, v15.4s, v1.4s
+	WORD $0x4ea1f610 // fmin v16.4s, v16.4s, v1.4s
+	WORD $0x4ea1f631 // fmin v17.4s, v17.4s, v1.4s
+	WORD $0x4ea1f652 // fmin v18.4s, v18.4s, v1.4s
+	WORD $0x4e2fd5ef // fadd v15.4s, v15.4s, v15.4s
+	WORD $0x4e30d610 // fadd v16.4s, v16.4s, v16.4s
+	WORD $0x4e31d631 // fadd v17.4s, v17.4s, v17.4s
+	WORD $0x4e32d652 // fadd v18.4s, v18.4s, v18.4s
+	VMOV V3.B16, V19.B16
+	WORD $0x4e22cdf3 // fmla v19.4s, v15.4s, v2.4s
+	VMOV V3.B16, V20.B16
+	WORD $0x4e22ce14 // fmla v20.4s, v16.4s, v2.4s
+	VMOV V3.B16, V21.B16
+	WORD $0x4e22ce35 // fmla v21.4s, v17.4s, v2.4s
+	VMOV V3.B16, V22.B16
+	WORD $0x4e22ce56 // fmla v22.4s, v18.4s, v2.4s
+	WORD $0x4ea3d673 // fsub v19.4s, v19.4s, v3.4s
+	WORD $0x4ea3d694 // fsub v20.4s, v20.4s, v3.4s
+	WORD $0x4ea3d6b5 // fsub v21.4s, v21.4s, v3.4s
+	WORD $0x4ea3d6d6 // fsub v22.4s, v22.4s, v3.4s
+	WORD $0x4ea4ce6f // fmls v15.4s, v19.4s, v4.4s
+	WORD $0x4ea4ce90 // fmls v16.4s, v20.4s, v4.4s
+	WORD $0x4ea4ceb1 // fmls v17.4s, v21.4s, v4.4s
+	WORD $0x4ea4ced2 // fmls v18.4s, v22.4s, v4.4s
+	WORD $0x4ea5ce6f // fmls v15.4s, v19.4s, v5.4s
+	WORD $0x4ea5ce90 // fmls v16.4s, v20.4s, v5.4s
+	WORD $0x4ea5ceb1 // fmls v17.4s, v21.4s, v5.4s
+	WORD $0x4ea5ced2 // fmls v18.4s, v22.4s, v5.4s
+	VMOV V7.B16, V23.B16
+	WORD $0x4e26cdf7 // fmla v23.4s, v15.4s, v6.4s
+	VMOV V7.B16, V24.B16
+	WORD $0x4e26ce18 // fmla v24.4s, v16.4s, v6.4s
+	VMOV V7.B16, V25.B16
+	WORD $0x4e26ce39 // fmla v25.4s, v17.4s, v6.4s
+	VMOV V7.B16, V26.B16
+	WORD $0x4e26ce5a // fmla v26.4s, v18.4s, v6.4s
+	VMOV V8.B16, V27.B16
+	WORD $0x4e2fcefb // fmla v27.4s, v23.4s, v15.4s
+	VMOV V8.B16, V23.B16
+	WORD $0x4e30cf17 // fmla v23.4s, v24.4s, v16.4s
+	VMOV V8.B16, V24.B16
+	WORD $0x4e31cf38 // fmla v24.4s, v25.4s, v17.4s
+	VMOV V8.B16, V25.B16
+	WORD $0x4e32cf59 // fmla v25.4s, v26.4s, v18.4s
+	VMOV V9.B16, V26.B16
+	WORD $0x4e2fcf7a // fmla v26.4s, v27.4s, v15.4s
+	VMOV V9.B16, V27.B16
+	WORD $0x4e30cefb // fmla v27.4s, v23.4s, v16.4s
+	VMOV V9.B16, V23.B16
+	WORD $0x4e31cf17 // fmla v23.4s, v24.4s, v17.4s
+	VMOV V9.B16, V24.B16
+	WORD $0x4e32cf38 // fmla v24.4s, v25.4s, v18.4s
+	VMOV V10.B16, V25.B16
+	WORD $0x4e2fcf59 // fmla v25.4s, v26.4s, v15.4s
+	VMOV V10.B16, V26.B16
+	WORD $0x4e30cf7a // fmla v26.4s, v27.4s, v16.4s
+	VMOV V10.B16, V27.B16
+	WORD $0x4e31cefb // fmla v27.4s, v23.4s, v17.4s
+	VMOV V10.B16, V23.B16
+	WORD $0x4e32cf17 // fmla v23.4s, v24.4s, v18.4s
+	WORD $0x6e2fddf8 // fmul v24.4s, v15.4s, v15.4s
+	WORD $0x6e30de1c // fmul v28.4s, v16.4s, v16.4s
+	WORD $0x6e31de3d // fmul v29.4s, v17.4s, v17.4s
+	WORD $0x6e32de5e // fmul v30.4s, v18.4s, v18.4s
+	WORD $0x4e39cf0f // fmla v15.4s, v24.4s, v25.4s
+	WORD $0x4e3acf90 // fmla v16.4s, v28.4s, v26.4s
+	WORD $0x4e3bcfb1 // fmla v17.4s, v29.4s, v27.4s
+	WORD $0x4e37cfd2 // fmla v18.4s, v30.4s, v23.4s
+	FMOVQ 240(R0), F23
+	WORD $0x4e37d673 // fadd v19.4s, v19.4s, v23.4s
+	WORD $0x4e37d694 // fadd v20.4s, v20.4s, v23.4s
+	WORD $0x4e37d6b5 // fadd v21.4s, v21.4s, v23.4s
+	WORD $0x4e37d6d6 // fadd v22.4s, v22.4s, v23.4s
+	WORD $0x4f375673 // shl v19.4s, v19.4s, #23
+	WORD $0x4f375694 // shl v20.4s, v20.4s, #23
+	WORD $0x4f3756b5 // shl v21.4s, v21.4s, #23
+	WORD $0x4f3756d6 // shl v22.4s, v22.4s, #23
+	FMOVQ 64(R0), F23
+	WORD $0x4eb7d678 // fsub v24.4s, v19.4s, v23.4s
+	WORD $0x4eb7d699 // fsub v25.4s, v20.4s, v23.4s
+	WORD $0x4eb7d6ba // fsub v26.4s, v21.4s, v23.4s
+	WORD $0x4eb7d6d7 // fsub v23.4s, v22.4s, v23.4s
+	WORD $0x4e2fce78 // fmla v24.4s, v19.4s, v15.4s
+	WORD $0x4e30ce99 // fmla v25.4s, v20.4s, v16.4s
+	WORD $0x4e31ceba // fmla v26.4s, v21.4s, v17.4s
+	WORD $0x4e32ced7 // fmla v23.4s, v22.4s, v18.4s
+	FMOVQ 1248(R0), F15
+	WORD $0x4e2fd710 // fadd v16.4s, v24.4s, v15.4s
+	WORD $0x4e2fd731 // fadd v17.4s, v25.4s, v15.4s
+	WORD $0x4e2fd752 // fadd v18.4s, v26.4s, v15.4s
+	WORD $0x4e2fd6ef // fadd v15.4s, v23.4s, v15.4s
+	WORD $0x6e30ff10 // fdiv v16.4s, v24.4s, v16.4s
+	WORD $0x6e31ff31 // fdiv v17.4s, v25.4s, v17.4s
+	WORD $0x6e32ff52 // fdiv v18.4s, v26.4s, v18.4s
+	WORD $0x6e2ffeef // fdiv v15.4s, v23.4s, v15.4s
+	FMOVQ 144(R0), F19
+	WORD $0x4e331d6b // and v11.16b, v11.16b, v19.16b
+	WORD $0x4e331d8c // and v12.16b, v12.16b, v19.16b
+	WORD $0x4e331dad // and v13.16b, v13.16b, v19.16b
+	WORD $0x4e331dce // and v14.16b, v14.16b, v19.16b
+	WORD $0x4eab1e0b // orr v11.16b, v16.16b, v11.16b
+	WORD $0x4eac1e2c // orr v12.16b, v17.16b, v12.16b
+	WORD $0x4ead1e4d // orr v13.16b, v18.16b, v13.16b
+	WORD $0x4eae1dee // orr v14.16b, v15.16b, v14.16b
+	WORD $0x6f30056f // ushr v15.4s, v11.4s, #16
+	FMOVQ 16(R0), F16
+	WORD $0x4e301def // and v15.16b, v15.16b, v16.16b
+	WORD $0x4eaf856f // add v15.4s, v11.4s, v15.4s
+	FMOVQ 32(R0), F16
+	WORD $0x4eb085ef // add v15.4s, v15.4s, v16.4s
+	WORD $0x4e2be570 // fcmeq v16.4s, v11.4s, v11.4s
+	FMOVQ 48(R0), F17
+	WORD $0x4eb11d6b // orr v11.16b, v11.16b, v17.16b
+	WORD $0x6eb01deb // bit v11.16b, v15.16b, v16.16b
+	WORD $0x6f30056b // ushr v11.4s, v11.4s, #16
+	WORD $0x0e61296b // xtn v11.4h, v11.4s
+	FMOVD F11, 0(R5)
+	WORD $0x6f30058b // ushr v11.4s, v12.4s, #16
+	FMOVQ 16(R0), F15
+	WORD $0x4e2f1d6b // and v11.16b, v11.16b, v15.16b
+	WORD $0x4eab858b // add v11.4s, v12.4s, v11.4s
+	FMOVQ 32(R0), F15
+	WORD $0x4eaf856b // add v11.4s, v11.4s, v15.4s
+	WORD $0x4e2ce58f // fcmeq v15.4s, v12.4s, v12.4s
+	FMOVQ 48(R0), F16
+	WORD $0x4eb01d8c // orr v12.16b, v12.16b, v16.16b
+	WORD $0x6eaf1d6c // bit v12.16b, v11.16b, v15.16b
+	WORD $0x6f30058b // ushr v11.4s, v12.4s, #16
+	WORD $0x0e61296b // xtn v11.4h, v11.4s
+	FMOVD F11, 8(R5)
+	WORD $0x6f3005ab // ushr v11.4s, v13.4s, #16
+	FMOVQ 16(R0), F12
+	WORD $0x4e2c1d6b // and v11.16b, v11.16b, v12.16b
+	WORD $0x4eab85ab // add v11.4s, v13.4s, v11.4s
+	FMOVQ 32(R0), F12
+	WORD $0x4eac856b // add v11.4s, v11.4s, v12.4s
+	WORD $0x4e2de5ac // fcmeq v12.4s, v13.4s, v13.4s
+	FMOVQ 48(R0), F15
+	WORD $0x4eaf1dad // orr v13.16b, v13.16b, v15.16b
+	WORD $0x6eac1d6d // bit v13.16b, v11.16b, v12.16b
+	WORD $0x6f3005ab // ushr v11.4s, v13.4s, #16
+	WORD $0x0e61296b // xtn v11.4h, v11.4s
+	FMOVD F11, 16(R5)
+	WORD $0x6f3005cb // ushr v11.4s, v14.4s, #16
+	FMOVQ 16(R0), F12
+	WORD $0x4e2c1d6b // and v11.16b, v11.16b, v12.16b
+	WORD $0x4eab85cb // add v11.4s, v14.4s, v11.4s
+	FMOVQ 32(R0), F12
+	WORD $0x4eac856b // add v11.4s, v11.4s, v12.4s
+	WORD $0x4e2ee5cc // fcmeq v12.4s, v14.4s, v14.4s
+	FMOVQ 48(R0), F13
+	WORD $0x4ead1dcd // orr v13.16b, v14.16b, v13.16b
+	WORD $0x6eac1d6d // bit v13.16b, v11.16b, v12.16b
+	WORD $0x6f3005ab // ushr v11.4s, v13.4s, #16
+	WORD $0x0e61296b // xtn v11.4h, v11.4s
+	FMOVD F11, 24(R5)
+	ADD $16, R4, R4
+	SUB $16, R3, R3
+	CMP $16, R3
+	BGE loop2
+skip1:
+	CMP $1, R3
+	BLT skip3
+	FMOVQ 0(R0), F0
+	FMOVQ 1232(R0), F1
+	FMOVQ 480(R0), F2
+	FMOVQ 912(R0), F3
+	FMOVQ 928(R0), F4
+	FMOVQ 944(R0), F5
+	FMOVQ 960(R0), F6
+	FMOVQ 976(R0), F7
+	FMOVQ 992(R0), F8
+	FMOVQ 1008(R0), F9
+	FMOVQ 1024(R0), F10
+	FMOVQ 240(R0), F11
+	FMOVQ 64(R0), F12
+	FMOVQ 1248(R0), F13
+	FMOVQ 144(R0), F14
+	FMOVQ 16(R0), F15
+	FMOVQ 32(R0), F16
+	FMOVQ 48(R0), F17
+loop4:
+	ADD R4<<1, R2, R0
+	CMP $4, R3
+	BLT cut259
+	FMOVD 0(R0), F18
+back259:
+	WORD $0x2e613a52 // shll v18.4s, v18.4h, #16
+	WORD $0x4e201e53 // and v19.16b, v18.16b, v0.16b
+	WORD $0x4ea1f673 // fmin v19.4s, v19.4s, v1.4s
+	WORD $0x4e33d673 // fadd v19.4s, v19.4s, v19.4s
+	VMOV V3.B16, V20.B16
+	WORD $0x4e22ce74 // fmla v20.4s, v19.4s, v2.4s
+	WORD $0x4ea3d694 // fsub v20.4s, v20.4s, v3.4s
+	WORD $0x4ea4ce93 // fmls v19.4s, v20.4s, v4.4s
+	WORD $0x4ea5ce93 // fmls v19.4s, v20.4s, v5.4s
+	VMOV V7.B16, V21.B16
+	WORD $0x4e26ce75 // fmla v21.4s, v19.4s, v6.4s
+	VMOV V8.B16, V22.B16
+	WORD $0x4e33ceb6 // fmla v22.4s, v21.4s, v19.4s
+	VMOV V9.B16, V21.B16
+	WORD $0x4e33ced5 // fmla v21.4s, v22.4s, v19.4s
+	VMOV V10.B16, V22.B16
+	WORD $0x4e33ceb6 // fmla v22.4s, v21.4s, v19.4s
+	WORD $0x6e33de75 // fmul v21.4s, v19.4s, v19.4s
+	WORD $0x4e36ceb3 // fmla v19.4s, v21.4s, v22.4s
+	WORD $0x4e2bd694 // fadd v20.4s, v20.4s, v11.4s
+	WORD $0x4f375694 // shl v20.4s, v20.4s, #23
+	WORD $0x4eacd695 // fsub v21.4s, v20.4s, v12.4s
+	WORD $0x4e33ce95 // fmla v21.4s, v20.4s, v19.4s
+	WORD $0x4e2dd6b3 // fadd v19.4s, v21.4s, v13.4s
+	WORD $0x6e33feb3 // fdiv v19.4s, v21.4s, v19.4s
+	WORD $0x4e2e1e52 // and v18.16b, v18.16b, v14.16b
+	WORD $0x4eb21e72 // orr v18.16b, v19.16b, v18.16b
+	WORD $0x6f300653 // ushr v19.4s, v18.4s, #16
+	WORD $0x4e2f1e73 // and v19.16b, v19.16b, v15.16b
+	WORD $0x4eb38653 // add v19.4s, v18.4s, v19.4s
+	WORD $0x4eb08673 // add v19.4s, v19.4s, v16.4s
+	WORD $0x4e32e654 // fcmeq v20.4s, v18.4s, v18.4s
+	WORD $0x4eb11e52 // orr v18.16b, v18.16b, v17.16b
+	WORD $0x6eb41e72 // bit v18.16b, v19.16b, v20.16b
+	WORD $0x6f300652 // ushr v18.4s, v18.4s, #16
+	WORD $0x0e612a52 // xtn v18.4h, v18.4s
+	ADD R4<<1, R1, R0
+	CMP $4, R3
+	BLT cut330
+	FMOVD F18, 0(R0)
+back330:
+	ADD $4, R4, R4
+	SUB $4, R3, R3
+	CMP $1, R3
+	BGE loop4
+skip3:
+	RET
+cut259:
 	VMOVI $0, V18.B16
 	ADD $0, R0, R17
-	VLD1.P 4(R17), V18.S[0]
+	VLD1.P 2(R17), V18.H[0]
 	CMP $2, R3
-	BLT back222
-	VLD1.P 4(R17), V18.S[1]
-	BEQ back222
-	VLD1.P 4(R17), V18.S[2]
-	B back222
-cut286:
+	BLT back259
+	VLD1.P 2(R17), V18.H[1]
+	BEQ back259
+	VLD1.P 2(R17), V18.H[2]
+	B back259
+cut330:
 	ADD $0, R0, R17
-	VST1.P V18.S[0], 4(R17)
+	VST1.P V18.H[0], 2(R17)
 	CMP $2, R3
-	BLT back286
-	VST1.P V18.S[1], 4(R17)
-	BEQ back286
-	VST1.P V18.S[2], 4(R17)
-	B back286
+	BLT back330
+	VST1.P V18.H[1], 2(R17)
+	BEQ back330
+	VST1.P V18.H[2], 2(R17)
+	B back330
 
 // func mapGELUF32NEON(dst, a, b, c []float32, params *[3]float32)
 TEXT ·mapGELUF32NEON(SB), NOSPLIT, $0-104
@@ -6190,12 +15250,12 @@ TEXT ·mapGELUF32NEON(SB), NOSPLIT, $0-104
 	MOVD $0, R4
 	CMP $16, R3
 	BLT skip1
-	FMOVQ 1280(R0), F0
+	FMOVQ 1264(R0), F0
 	FMOVQ 112(R0), F1
 	FMOVQ 0(R0), F2
 	FMOVQ 96(R0), F3
 	FMOVQ 176(R0), F4
-	FMOVQ 1296(R0), F5
+	FMOVQ 1280(R0), F5
 loop2:
 	ADD R4<<2, R1, R5
 	PRFM 2048(R5), PLDL1KEEP
@@ -6227,7 +15287,7 @@ loop2:
 	WORD $0x4ea4d5f3 // fsub v19.4s, v15.4s, v4.4s
 	WORD $0x4ea4d614 // fsub v20.4s, v16.4s, v4.4s
 	WORD $0x4ea4d635 // fsub v21.4s, v17.4s, v4.4s
-	FMOVQ 1312(R0), F22
+	FMOVQ 1296(R0), F22
 	VMOV V22.B16, V23.B16
 	WORD $0x4e25ce57 // fmla v23.4s, v18.4s, v5.4s
 	VMOV V22.B16, V24.B16
@@ -6235,7 +15295,7 @@ loop2:
 	VMOV V22.B16, V25.B16
 	WORD $0x4e25ce99 // fmla v25.4s, v20.4s, v5.4s
 	WORD $0x4e25ceb6 // fmla v22.4s, v21.4s, v5.4s
-	FMOVQ 1328(R0), F26
+	FMOVQ 1312(R0), F26
 	VMOV V26.B16, V27.B16
 	WORD $0x4e32cefb // fmla v27.4s, v23.4s, v18.4s
 	VMOV V26.B16, V23.B16
@@ -6243,7 +15303,7 @@ loop2:
 	VMOV V26.B16, V24.B16
 	WORD $0x4e34cf38 // fmla v24.4s, v25.4s, v20.4s
 	WORD $0x4e35ceda // fmla v26.4s, v22.4s, v21.4s
-	FMOVQ 1344(R0), F22
+	FMOVQ 1328(R0), F22
 	VMOV V22.B16, V25.B16
 	WORD $0x4e32cf79 // fmla v25.4s, v27.4s, v18.4s
 	VMOV V22.B16, V27.B16
@@ -6251,7 +15311,7 @@ loop2:
 	VMOV V22.B16, V23.B16
 	WORD $0x4e34cf17 // fmla v23.4s, v24.4s, v20.4s
 	WORD $0x4e35cf56 // fmla v22.4s, v26.4s, v21.4s
-	FMOVQ 1360(R0), F24
+	FMOVQ 1344(R0), F24
 	VMOV V24.B16, V26.B16
 	WORD $0x4e32cf3a // fmla v26.4s, v25.4s, v18.4s
 	VMOV V24.B16, V25.B16
@@ -6259,7 +15319,7 @@ loop2:
 	VMOV V24.B16, V27.B16
 	WORD $0x4e34cefb // fmla v27.4s, v23.4s, v20.4s
 	WORD $0x4e35ced8 // fmla v24.4s, v22.4s, v21.4s
-	FMOVQ 1376(R0), F22
+	FMOVQ 1360(R0), F22
 	VMOV V22.B16, V23.B16
 	WORD $0x4e32cf57 // fmla v23.4s, v26.4s, v18.4s
 	VMOV V22.B16, V26.B16
@@ -6267,7 +15327,7 @@ loop2:
 	VMOV V22.B16, V25.B16
 	WORD $0x4e34cf79 // fmla v25.4s, v27.4s, v20.4s
 	WORD $0x4e35cf16 // fmla v22.4s, v24.4s, v21.4s
-	FMOVQ 1392(R0), F24
+	FMOVQ 1376(R0), F24
 	VMOV V24.B16, V27.B16
 	WORD $0x4e32cefb // fmla v27.4s, v23.4s, v18.4s
 	VMOV V24.B16, V23.B16
@@ -6275,7 +15335,7 @@ loop2:
 	VMOV V24.B16, V26.B16
 	WORD $0x4e34cf3a // fmla v26.4s, v25.4s, v20.4s
 	WORD $0x4e35ced8 // fmla v24.4s, v22.4s, v21.4s
-	FMOVQ 1408(R0), F22
+	FMOVQ 1392(R0), F22
 	VMOV V22.B16, V25.B16
 	WORD $0x4e32cf79 // fmla v25.4s, v27.4s, v18.4s
 	VMOV V22.B16, V27.B16
@@ -6283,7 +15343,7 @@ loop2:
 	VMOV V22.B16, V23.B16
 	WORD $0x4e34cf57 // fmla v23.4s, v26.4s, v20.4s
 	WORD $0x4e35cf16 // fmla v22.4s, v24.4s, v21.4s
-	FMOVQ 1424(R0), F24
+	FMOVQ 1408(R0), F24
 	VMOV V24.B16, V26.B16
 	WORD $0x4e32cf3a // fmla v26.4s, v25.4s, v18.4s
 	VMOV V24.B16, V25.B16
@@ -6291,7 +15351,7 @@ loop2:
 	VMOV V24.B16, V27.B16
 	WORD $0x4e34cefb // fmla v27.4s, v23.4s, v20.4s
 	WORD $0x4e35ced8 // fmla v24.4s, v22.4s, v21.4s
-	FMOVQ 1440(R0), F22
+	FMOVQ 1424(R0), F22
 	VMOV V22.B16, V23.B16
 	WORD $0x4e32cf57 // fmla v23.4s, v26.4s, v18.4s
 	VMOV V22.B16, V18.B16
@@ -6311,8 +15371,8 @@ loop2:
 	WORD $0x4eabcdf5 // fmls v21.4s, v15.4s, v11.4s
 	WORD $0x4eacce18 // fmls v24.4s, v16.4s, v12.4s
 	WORD $0x4eadce39 // fmls v25.4s, v17.4s, v13.4s
-	FMOVQ 1456(R0), F26
-	FMOVQ 1472(R0), F27
+	FMOVQ 1440(R0), F26
+	FMOVQ 1456(R0), F27
 	VMOV V27.B16, V28.B16
 	WORD $0x4e3acefc // fmla v28.4s, v23.4s, v26.4s
 	VMOV V27.B16, V29.B16
@@ -6328,7 +15388,7 @@ loop2:
 	WORD $0x4e2fce55 // fmla v21.4s, v18.4s, v15.4s
 	WORD $0x4e30ce78 // fmla v24.4s, v19.4s, v16.4s
 	WORD $0x4e31ced9 // fmla v25.4s, v22.4s, v17.4s
-	FMOVQ 1488(R0), F14
+	FMOVQ 1472(R0), F14
 	WORD $0x6e2edd4f // fmul v15.4s, v10.4s, v14.4s
 	WORD $0x6e2edd70 // fmul v16.4s, v11.4s, v14.4s
 	WORD $0x6e2edd91 // fmul v17.4s, v12.4s, v14.4s
@@ -6474,24 +15534,24 @@ loop2:
 skip1:
 	CMP $1, R3
 	BLT skip3
-	FMOVQ 1280(R0), F0
+	FMOVQ 1264(R0), F0
 	FMOVQ 112(R0), F1
 	FMOVQ 0(R0), F2
 	FMOVQ 96(R0), F3
 	FMOVQ 176(R0), F4
-	FMOVQ 1296(R0), F5
-	FMOVQ 1312(R0), F6
-	FMOVQ 1328(R0), F7
-	FMOVQ 1344(R0), F8
-	FMOVQ 1360(R0), F9
-	FMOVQ 1376(R0), F10
-	FMOVQ 1392(R0), F11
-	FMOVQ 1408(R0), F12
-	FMOVQ 1424(R0), F13
-	FMOVQ 1440(R0), F14
-	FMOVQ 1456(R0), F15
-	FMOVQ 1472(R0), F16
-	FMOVQ 1488(R0), F17
+	FMOVQ 1280(R0), F5
+	FMOVQ 1296(R0), F6
+	FMOVQ 1312(R0), F7
+	FMOVQ 1328(R0), F8
+	FMOVQ 1344(R0), F9
+	FMOVQ 1360(R0), F10
+	FMOVQ 1376(R0), F11
+	FMOVQ 1392(R0), F12
+	FMOVQ 1408(R0), F13
+	FMOVQ 1424(R0), F14
+	FMOVQ 1440(R0), F15
+	FMOVQ 1456(R0), F16
+	FMOVQ 1472(R0), F17
 	FMOVQ 480(R0), F18
 	FMOVQ 912(R0), F19
 	FMOVQ 928(R0), F20
@@ -6601,6 +15661,929 @@ cut564:
 	VST1.P V24.S[2], 4(R17)
 	B back564
 
+// func mapGELUF16NEON(dst, a, b, c []uint16, params *[3]float32)
+TEXT ·mapGELUF16NEON(SB), NOSPLIT, $0-104
+	MOVD $constants<>(SB), R0
+	MOVD dst_base+0(FP), R1
+	MOVD a_base+24(FP), R2
+	MOVD dst_len+8(FP), R3
+	MOVD $0, R4
+	CMP $16, R3
+	BLT skip1
+	FMOVQ 1264(R0), F0
+	FMOVQ 112(R0), F1
+	FMOVQ 0(R0), F2
+	FMOVQ 96(R0), F3
+	FMOVQ 176(R0), F4
+	FMOVQ 1280(R0), F5
+loop2:
+	ADD R4<<1, R1, R5
+	PRFM 2048(R5), PLDL1KEEP
+	ADD R4<<1, R2, R6
+	PRFM 2048(R6), PLDL1KEEP
+	FMOVD 0(R6), F6
+	WORD $0x0e2178c6 // fcvtl v6.4s, v6.4h
+	FMOVD 8(R6), F7
+	WORD $0x0e2178e7 // fcvtl v7.4s, v7.4h
+	FMOVD 16(R6), F8
+	WORD $0x0e217908 // fcvtl v8.4s, v8.4h
+	FMOVD 24(R6), F9
+	WORD $0x0e217929 // fcvtl v9.4s, v9.4h
+	WORD $0x4e20f4ca // fmax v10.4s, v6.4s, v0.4s
+	WORD $0x4e20f4eb // fmax v11.4s, v7.4s, v0.4s
+	WORD $0x4e20f50c // fmax v12.4s, v8.4s, v0.4s
+	WORD $0x4e20f52d // fmax v13.4s, v9.4s, v0.4s
+	WORD $0x4ea1f54a // fmin v10.4s, v10.4s, v1.4s
+	WORD $0x4ea1f56b // fmin v11.4s, v11.4s, v1.4s
+	WORD $0x4ea1f58c // fmin v12.4s, v12.4s, v1.4s
+	WORD $0x4ea1f5ad // fmin v13.4s, v13.4s, v1.4s
+	WORD $0x4e221d4a // and v10.16b, v10.16b, v2.16b
+	WORD $0x4e221d6b // and v11.16b, v11.16b, v2.16b
+	WORD $0x4e221d8c // and v12.16b, v12.16b, v2.16b
+	WORD $0x4e221dad // and v13.16b, v13.16b, v2.16b
+	WORD $0x4e23d54e // fadd v14.4s, v10.4s, v3.4s
+	WORD $0x4e23d56f // fadd v15.4s, v11.4s, v3.4s
+	WORD $0x4e23d590 // fadd v16.4s, v12.4s, v3.4s
+	WORD $0x4e23d5b1 // fadd v17.4s, v13.4s, v3.4s
+	WORD $0x6e2efd4e // fdiv v14.4s, v10.4s, v14.4s
+	WORD $0x6e2ffd6f // fdiv v15.4s, v11.4s, v15.4s
+	WORD $0x6e30fd90 // fdiv v16.4s, v12.4s, v16.4s
+	WORD $0x6e31fdb1 // fdiv v17.4s, v13.4s, v17.4s
+	WORD $0x4ea4d5d2 // fsub v18.4s, v14.4s, v4.4s
+	WORD $0x4ea4d5f3 // fsub v19.4s, v15.4s, v4.4s
+	WORD $0x4ea4d614 // fsub v20.4s, v16.4s, v4.4s
+	WORD $0x4ea4d635 // fsub v21.4s, v17.4s, v4.4s
+	FMOVQ 1296(R0), F22
+	VMOV V22.B16, V23.B16
+	WORD $0x4e25ce57 // fmla v23.4s, v18.4s, v5.4s
+	VMOV V22.B16, V24.B16
+	WORD $0x4e25ce78 // fmla v24.4s, v19.4s, v5.4s
+	VMOV V22.B16, V25.B16
+	WORD $0x4e25ce99 // fmla v25.4s, v20.4s, v5.4s
+	WORD $0x4e25ceb6 // fmla v22.4s, v21.4s, v5.4s
+	FMOVQ 1312(R0), F26
+	VMOV V26.B16, V27.B16
+	WORD $0x4e32cefb // fmla v27.4s, v23.4s, v18.4s
+	VMOV V26.B16, V23.B16
+	WORD $0x4e33cf17 // fmla v23.4s, v24.4s, v19.4s
+	VMOV V26.B16, V24.B16
+	WORD $0x4e34cf38 // fmla v24.4s, v25.4s, v20.4s
+	WORD $0x4e35ceda // fmla v26.4s, v22.4s, v21.4s
+	FMOVQ 1328(R0), F22
+	VMOV V22.B16, V25.B16
+	WORD $0x4e32cf79 // fmla v25.4s, v27.4s, v18.4s
+	VMOV V22.B16, V27.B16
+	WORD $0x4e33cefb // fmla v27.4s, v23.4s, v19.4s
+	VMOV V22.B16, V23.B16
+	WORD $0x4e34cf17 // fmla v23.4s, v24.4s, v20.4s
+	WORD $0x4e35cf56 // fmla v22.4s, v26.4s, v21.4s
+	FMOVQ 1344(R0), F24
+	VMOV V24.B16, V26.B16
+	WORD $0x4e32cf3a // fmla v26.4s, v25.4s, v18.4s
+	VMOV V24.B16, V25.B16
+	WORD $0x4e33cf79 // fmla v25.4s, v27.4s, v19.4s
+	VMOV V24.B16, V27.B16
+	WORD $0x4e34cefb // fmla v27.4s, v23.4s, v20.4s
+	WORD $0x4e35ced8 // fmla v24.4s, v22.4s, v21.4s
+	FMOVQ 1360(R0), F22
+	VMOV V22.B16, V23.B16
+	WORD $0x4e32cf57 // fmla v23.4s, v26.4s, v18.4s
+	VMOV V22.B16, V26.B16
+	WORD $0x4e33cf3a // fmla v26.4s, v25.4s, v19.4s
+	VMOV V22.B16, V25.B16
+	WORD $0x4e34cf79 // fmla v25.4s, v27.4s, v20.4s
+	WORD $0x4e35cf16 // fmla v22.4s, v24.4s, v21.4s
+	FMOVQ 1376(R0), F24
+	VMOV V24.B16, V27.B16
+	WORD $0x4e32cefb // fmla v27.4s, v23.4s, v18.4s
+	VMOV V24.B16, V23.B16
+	WORD $0x4e33cf57 // fmla v23.4s, v26.4s, v19.4s
+	VMOV V24.B16, V26.B16
+	WORD $0x4e34cf3a // fmla v26.4s, v25.4s, v20.4s
+	WORD $0x4e35ced8 // fmla v24.4s, v22.4s, v21.4s
+	FMOVQ 1392(R0), F22
+	VMOV V22.B16, V25.B16
+	WORD $0x4e32cf79 // fmla v25.4s, v27.4s, v18.4s
+	VMOV V22.B16, V27.B16
+	WORD $0x4e33cefb // fmla v27.4s, v23.4s, v19.4s
+	VMOV V22.B16, V23.B16
+	WORD $0x4e34cf57 // fmla v23.4s, v26.4s, v20.4s
+	WORD $0x4e35cf16 // fmla v22.4s, v24.4s, v21.4s
+	FMOVQ 1408(R0), F24
+	VMOV V24.B16, V26.B16
+	WORD $0x4e32cf3a // fmla v26.4s, v25.4s, v18.4s
+	VMOV V24.B16, V25.B16
+	WORD $0x4e33cf79 // fmla v25.4s, v27.4s, v19.4s
+	VMOV V24.B16, V27.B16
+	WORD $0x4e34cefb // fmla v27.4s, v23.4s, v20.4s
+	WORD $0x4e35ced8 // fmla v24.4s, v22.4s, v21.4s
+	FMOVQ 1424(R0), F22
+	VMOV V22.B16, V23.B16
+	WORD $0x4e32cf57 // fmla v23.4s, v26.4s, v18.4s
+	VMOV V22.B16, V18.B16
+	WORD $0x4e33cf32 // fmla v18.4s, v25.4s, v19.4s
+	VMOV V22.B16, V19.B16
+	WORD $0x4e34cf73 // fmla v19.4s, v27.4s, v20.4s
+	WORD $0x4e35cf16 // fmla v22.4s, v24.4s, v21.4s
+	VMOV V10.B16, V20.B16
+	WORD $0x4ea3cdd4 // fmls v20.4s, v14.4s, v3.4s
+	VMOV V11.B16, V21.B16
+	WORD $0x4ea3cdf5 // fmls v21.4s, v15.4s, v3.4s
+	VMOV V12.B16, V24.B16
+	WORD $0x4ea3ce18 // fmls v24.4s, v16.4s, v3.4s
+	VMOV V13.B16, V25.B16
+	WORD $0x4ea3ce39 // fmls v25.4s, v17.4s, v3.4s
+	WORD $0x4eaacdd4 // fmls v20.4s, v14.4s, v10.4s
+	WORD $0x4eabcdf5 // fmls v21.4s, v15.4s, v11.4s
+	WORD $0x4eacce18 // fmls v24.4s, v16.4s, v12.4s
+	WORD $0x4eadce39 // fmls v25.4s, v17.4s, v13.4s
+	FMOVQ 1440(R0), F26
+	FMOVQ 1456(R0), F27
+	VMOV V27.B16, V28.B16
+	WORD $0x4e3acefc // fmla v28.4s, v23.4s, v26.4s
+	VMOV V27.B16, V29.B16
+	WORD $0x4e3ace5d // fmla v29.4s, v18.4s, v26.4s
+	VMOV V27.B16, V30.B16
+	WORD $0x4e3ace7e // fmla v30.4s, v19.4s, v26.4s
+	WORD $0x4e3acedb // fmla v27.4s, v22.4s, v26.4s
+	WORD $0x6e3cde94 // fmul v20.4s, v20.4s, v28.4s
+	WORD $0x6e3ddeb5 // fmul v21.4s, v21.4s, v29.4s
+	WORD $0x6e3edf18 // fmul v24.4s, v24.4s, v30.4s
+	WORD $0x6e3bdf39 // fmul v25.4s, v25.4s, v27.4s
+	WORD $0x4e2ecef4 // fmla v20.4s, v23.4s, v14.4s
+	WORD $0x4e2fce55 // fmla v21.4s, v18.4s, v15.4s
+	WORD $0x4e30ce78 // fmla v24.4s, v19.4s, v16.4s
+	WORD $0x4e31ced9 // fmla v25.4s, v22.4s, v17.4s
+	FMOVQ 1472(R0), F14
+	WORD $0x6e2edd4f // fmul v15.4s, v10.4s, v14.4s
+	WORD $0x6e2edd70 // fmul v16.4s, v11.4s, v14.4s
+	WORD $0x6e2edd91 // fmul v17.4s, v12.4s, v14.4s
+	WORD $0x6e2eddae // fmul v14.4s, v13.4s, v14.4s
+	WORD $0x6e2addf2 // fmul v18.4s, v15.4s, v10.4s
+	WORD $0x6e2bde13 // fmul v19.4s, v16.4s, v11.4s
+	WORD $0x6e2cde36 // fmul v22.4s, v17.4s, v12.4s
+	WORD $0x6e2dddd7 // fmul v23.4s, v14.4s, v13.4s
+	WORD $0x6ea0fa5a // fneg v26.4s, v18.4s
+	WORD $0x4e2acdfa // fmla v26.4s, v15.4s, v10.4s
+	WORD $0x6ea0fa6a // fneg v10.4s, v19.4s
+	WORD $0x4e2bce0a // fmla v10.4s, v16.4s, v11.4s
+	WORD $0x6ea0facb // fneg v11.4s, v22.4s
+	WORD $0x4e2cce2b // fmla v11.4s, v17.4s, v12.4s
+	WORD $0x6ea0faec // fneg v12.4s, v23.4s
+	WORD $0x4e2dcdcc // fmla v12.4s, v14.4s, v13.4s
+	FMOVQ 480(R0), F13
+	FMOVQ 912(R0), F14
+	VMOV V14.B16, V15.B16
+	WORD $0x4e2dce4f // fmla v15.4s, v18.4s, v13.4s
+	VMOV V14.B16, V16.B16
+	WORD $0x4e2dce70 // fmla v16.4s, v19.4s, v13.4s
+	VMOV V14.B16, V17.B16
+	WORD $0x4e2dced1 // fmla v17.4s, v22.4s, v13.4s
+	WORD $0x4e2dceee // fmla v14.4s, v23.4s, v13.4s
+	FMOVQ 912(R0), F13
+	WORD $0x4eadd5ef // fsub v15.4s, v15.4s, v13.4s
+	WORD $0x4eadd610 // fsub v16.4s, v16.4s, v13.4s
+	WORD $0x4eadd631 // fsub v17.4s, v17.4s, v13.4s
+	WORD $0x4eadd5cd // fsub v13.4s, v14.4s, v13.4s
+	FMOVQ 928(R0), F14
+	WORD $0x4eaecdf2 // fmls v18.4s, v15.4s, v14.4s
+	WORD $0x4eaece13 // fmls v19.4s, v16.4s, v14.4s
+	WORD $0x4eaece36 // fmls v22.4s, v17.4s, v14.4s
+	WORD $0x4eaecdb7 // fmls v23.4s, v13.4s, v14.4s
+	FMOVQ 944(R0), F14
+	WORD $0x4eaecdfa // fmls v26.4s, v15.4s, v14.4s
+	WORD $0x4eaece0a // fmls v10.4s, v16.4s, v14.4s
+	WORD $0x4eaece2b // fmls v11.4s, v17.4s, v14.4s
+	WORD $0x4eaecdac // fmls v12.4s, v13.4s, v14.4s
+	WORD $0x4e3ad64e // fadd v14.4s, v18.4s, v26.4s
+	WORD $0x4e2ad66a // fadd v10.4s, v19.4s, v10.4s
+	WORD $0x4e2bd6cb // fadd v11.4s, v22.4s, v11.4s
+	WORD $0x4e2cd6ec // fadd v12.4s, v23.4s, v12.4s
+	FMOVQ 960(R0), F18
+	FMOVQ 976(R0), F19
+	VMOV V19.B16, V22.B16
+	WORD $0x4e32cdd6 // fmla v22.4s, v14.4s, v18.4s
+	VMOV V19.B16, V23.B16
+	WORD $0x4e32cd57 // fmla v23.4s, v10.4s, v18.4s
+	VMOV V19.B16, V26.B16
+	WORD $0x4e32cd7a // fmla v26.4s, v11.4s, v18.4s
+	WORD $0x4e32cd93 // fmla v19.4s, v12.4s, v18.4s
+	FMOVQ 992(R0), F18
+	VMOV V18.B16, V27.B16
+	WORD $0x4e2ecedb // fmla v27.4s, v22.4s, v14.4s
+	VMOV V18.B16, V22.B16
+	WORD $0x4e2acef6 // fmla v22.4s, v23.4s, v10.4s
+	VMOV V18.B16, V23.B16
+	WORD $0x4e2bcf57 // fmla v23.4s, v26.4s, v11.4s
+	WORD $0x4e2cce72 // fmla v18.4s, v19.4s, v12.4s
+	FMOVQ 1008(R0), F19
+	VMOV V19.B16, V26.B16
+	WORD $0x4e2ecf7a // fmla v26.4s, v27.4s, v14.4s
+	VMOV V19.B16, V27.B16
+	WORD $0x4e2acedb // fmla v27.4s, v22.4s, v10.4s
+	VMOV V19.B16, V22.B16
+	WORD $0x4e2bcef6 // fmla v22.4s, v23.4s, v11.4s
+	WORD $0x4e2cce53 // fmla v19.4s, v18.4s, v12.4s
+	FMOVQ 1024(R0), F18
+	VMOV V18.B16, V23.B16
+	WORD $0x4e2ecf57 // fmla v23.4s, v26.4s, v14.4s
+	VMOV V18.B16, V26.B16
+	WORD $0x4e2acf7a // fmla v26.4s, v27.4s, v10.4s
+	VMOV V18.B16, V27.B16
+	WORD $0x4e2bcedb // fmla v27.4s, v22.4s, v11.4s
+	WORD $0x4e2cce72 // fmla v18.4s, v19.4s, v12.4s
+	WORD $0x6e2eddd3 // fmul v19.4s, v14.4s, v14.4s
+	WORD $0x6e2add56 // fmul v22.4s, v10.4s, v10.4s
+	WORD $0x6e2bdd7c // fmul v28.4s, v11.4s, v11.4s
+	WORD $0x6e2cdd9d // fmul v29.4s, v12.4s, v12.4s
+	WORD $0x4e37ce6e // fmla v14.4s, v19.4s, v23.4s
+	WORD $0x4e3aceca // fmla v10.4s, v22.4s, v26.4s
+	WORD $0x4e3bcf8b // fmla v11.4s, v28.4s, v27.4s
+	WORD $0x4e32cfac // fmla v12.4s, v29.4s, v18.4s
+	WORD $0x6f00e412 // movi v18.2d, #0
+	WORD $0x4e32f4c6 // fmax v6.4s, v6.4s, v18.4s
+	WORD $0x4e32f4e7 // fmax v7.4s, v7.4s, v18.4s
+	WORD $0x4e32f508 // fmax v8.4s, v8.4s, v18.4s
+	WORD $0x4e32f529 // fmax v9.4s, v9.4s, v18.4s
+	WORD $0x4e2ece94 // fmla v20.4s, v20.4s, v14.4s
+	WORD $0x4e2aceb5 // fmla v21.4s, v21.4s, v10.4s
+	WORD $0x4e2bcf18 // fmla v24.4s, v24.4s, v11.4s
+	WORD $0x4e2ccf39 // fmla v25.4s, v25.4s, v12.4s
+	WORD $0x6e24ddea // fmul v10.4s, v15.4s, v4.4s
+	WORD $0x6e24de0b // fmul v11.4s, v16.4s, v4.4s
+	WORD $0x6e24de2c // fmul v12.4s, v17.4s, v4.4s
+	WORD $0x6e24ddae // fmul v14.4s, v13.4s, v4.4s
+	WORD $0x4e21894a // frintn v10.4s, v10.4s
+	WORD $0x4e21896b // frintn v11.4s, v11.4s
+	WORD $0x4e21898c // frintn v12.4s, v12.4s
+	WORD $0x4e2189ce // frintn v14.4s, v14.4s
+	FMOVQ 240(R0), F18
+	WORD $0x4e32d553 // fadd v19.4s, v10.4s, v18.4s
+	WORD $0x4e32d576 // fadd v22.4s, v11.4s, v18.4s
+	WORD $0x4e32d597 // fadd v23.4s, v12.4s, v18.4s
+	WORD $0x4e32d5d2 // fadd v18.4s, v14.4s, v18.4s
+	WORD $0x4f375673 // shl v19.4s, v19.4s, #23
+	WORD $0x4f3756d6 // shl v22.4s, v22.4s, #23
+	WORD $0x4f3756f7 // shl v23.4s, v23.4s, #23
+	WORD $0x4f375652 // shl v18.4s, v18.4s, #23
+	WORD $0x6e33de93 // fmul v19.4s, v20.4s, v19.4s
+	WORD $0x6e36deb4 // fmul v20.4s, v21.4s, v22.4s
+	WORD $0x6e37df15 // fmul v21.4s, v24.4s, v23.4s
+	WORD $0x6e32df32 // fmul v18.4s, v25.4s, v18.4s
+	WORD $0x4eaad5ea // fsub v10.4s, v15.4s, v10.4s
+	WORD $0x4eabd60b // fsub v11.4s, v16.4s, v11.4s
+	WORD $0x4eacd62c // fsub v12.4s, v17.4s, v12.4s
+	WORD $0x4eaed5ad // fsub v13.4s, v13.4s, v14.4s
+	FMOVQ 240(R0), F14
+	WORD $0x4e2ed54a // fadd v10.4s, v10.4s, v14.4s
+	WORD $0x4e2ed56b // fadd v11.4s, v11.4s, v14.4s
+	WORD $0x4e2ed58c // fadd v12.4s, v12.4s, v14.4s
+	WORD $0x4e2ed5ad // fadd v13.4s, v13.4s, v14.4s
+	WORD $0x4f37554a // shl v10.4s, v10.4s, #23
+	WORD $0x4f37556b // shl v11.4s, v11.4s, #23
+	WORD $0x4f37558c // shl v12.4s, v12.4s, #23
+	WORD $0x4f3755ad // shl v13.4s, v13.4s, #23
+	WORD $0x6e2ade6a // fmul v10.4s, v19.4s, v10.4s
+	WORD $0x6e2bde8b // fmul v11.4s, v20.4s, v11.4s
+	WORD $0x6e2cdeac // fmul v12.4s, v21.4s, v12.4s
+	WORD $0x6e2dde4d // fmul v13.4s, v18.4s, v13.4s
+	WORD $0x4eaad4c6 // fsub v6.4s, v6.4s, v10.4s
+	WORD $0x4eabd4e7 // fsub v7.4s, v7.4s, v11.4s
+	WORD $0x4eacd508 // fsub v8.4s, v8.4s, v12.4s
+	WORD $0x4eadd529 // fsub v9.4s, v9.4s, v13.4s
+	WORD $0x0e2168c6 // fcvtn v6.4h, v6.4s
+	FMOVD F6, 0(R5)
+	WORD $0x0e2168e6 // fcvtn v6.4h, v7.4s
+	FMOVD F6, 8(R5)
+	WORD $0x0e216906 // fcvtn v6.4h, v8.4s
+	FMOVD F6, 16(R5)
+	WORD $0x0e216926 // fcvtn v6.4h, v9.4s
+	FMOVD F6, 24(R5)
+	ADD $16, R4, R4
+	SUB $16, R3, R3
+	CMP $16, R3
+	BGE loop2
+skip1:
+	CMP $1, R3
+	BLT skip3
+	FMOVQ 1264(R0), F0
+	FMOVQ 112(R0), F1
+	FMOVQ 0(R0), F2
+	FMOVQ 96(R0), F3
+	FMOVQ 176(R0), F4
+	FMOVQ 1280(R0), F5
+	FMOVQ 1296(R0), F6
+	FMOVQ 1312(R0), F7
+	FMOVQ 1328(R0), F8
+	FMOVQ 1344(R0), F9
+	FMOVQ 1360(R0), F10
+	FMOVQ 1376(R0), F11
+	FMOVQ 1392(R0), F12
+	FMOVQ 1408(R0), F13
+	FMOVQ 1424(R0), F14
+	FMOVQ 1440(R0), F15
+	FMOVQ 1456(R0), F16
+	FMOVQ 1472(R0), F17
+	FMOVQ 480(R0), F18
+	FMOVQ 912(R0), F19
+	FMOVQ 928(R0), F20
+	FMOVQ 944(R0), F21
+	FMOVQ 960(R0), F22
+	FMOVQ 976(R0), F23
+loop4:
+	ADD R4<<1, R2, R5
+	CMP $4, R3
+	BLT cut444
+	FMOVD 0(R5), F24
+back444:
+	WORD $0x0e217b18 // fcvtl v24.4s, v24.4h
+	WORD $0x4e20f719 // fmax v25.4s, v24.4s, v0.4s
+	WORD $0x4ea1f739 // fmin v25.4s, v25.4s, v1.4s
+	WORD $0x4e221f39 // and v25.16b, v25.16b, v2.16b
+	WORD $0x4e23d73a // fadd v26.4s, v25.4s, v3.4s
+	WORD $0x6e3aff3a // fdiv v26.4s, v25.4s, v26.4s
+	WORD $0x4ea4d75b // fsub v27.4s, v26.4s, v4.4s
+	VMOV V6.B16, V28.B16
+	WORD $0x4e25cf7c // fmla v28.4s, v27.4s, v5.4s
+	VMOV V7.B16, V29.B16
+	WORD $0x4e3bcf9d // fmla v29.4s, v28.4s, v27.4s
+	VMOV V8.B16, V28.B16
+	WORD $0x4e3bcfbc // fmla v28.4s, v29.4s, v27.4s
+	VMOV V9.B16, V29.B16
+	WORD $0x4e3bcf9d // fmla v29.4s, v28.4s, v27.4s
+	VMOV V10.B16, V28.B16
+	WORD $0x4e3bcfbc // fmla v28.4s, v29.4s, v27.4s
+	VMOV V11.B16, V29.B16
+	WORD $0x4e3bcf9d // fmla v29.4s, v28.4s, v27.4s
+	VMOV V12.B16, V28.B16
+	WORD $0x4e3bcfbc // fmla v28.4s, v29.4s, v27.4s
+	VMOV V13.B16, V29.B16
+	WORD $0x4e3bcf9d // fmla v29.4s, v28.4s, v27.4s
+	VMOV V14.B16, V28.B16
+	WORD $0x4e3bcfbc // fmla v28.4s, v29.4s, v27.4s
+	VMOV V25.B16, V27.B16
+	WORD $0x4ea3cf5b // fmls v27.4s, v26.4s, v3.4s
+	WORD $0x4eb9cf5b // fmls v27.4s, v26.4s, v25.4s
+	VMOV V16.B16, V29.B16
+	WORD $0x4e2fcf9d // fmla v29.4s, v28.4s, v15.4s
+	WORD $0x6e3ddf7b // fmul v27.4s, v27.4s, v29.4s
+	WORD $0x4e3acf9b // fmla v27.4s, v28.4s, v26.4s
+	WORD $0x6e31df3a // fmul v26.4s, v25.4s, v17.4s
+	WORD $0x6e39df5c // fmul v28.4s, v26.4s, v25.4s
+	WORD $0x6ea0fb9d // fneg v29.4s, v28.4s
+	WORD $0x4e39cf5d // fmla v29.4s, v26.4s, v25.4s
+	VMOV V19.B16, V25.B16
+	WORD $0x4e32cf99 // fmla v25.4s, v28.4s, v18.4s
+	WORD $0x4eb3d739 // fsub v25.4s, v25.4s, v19.4s
+	WORD $0x4eb4cf3c // fmls v28.4s, v25.4s, v20.4s
+	WORD $0x4eb5cf3d // fmls v29.4s, v25.4s, v21.4s
+	WORD $0x4e3dd79a // fadd v26.4s, v28.4s, v29.4s
+	VMOV V23.B16, V28.B16
+	WORD $0x4e36cf5c // fmla v28.4s, v26.4s, v22.4s
+	FMOVQ 992(R0), F29
+	WORD $0x4e3acf9d // fmla v29.4s, v28.4s, v26.4s
+	FMOVQ 1008(R0), F28
+	WORD $0x4e3acfbc // fmla v28.4s, v29.4s, v26.4s
+	FMOVQ 1024(R0), F29
+	WORD $0x4e3acf9d // fmla v29.4s, v28.4s, v26.4s
+	WORD $0x6e3adf5c // fmul v28.4s, v26.4s, v26.4s
+	WORD $0x4e3dcf9a // fmla v26.4s, v28.4s, v29.4s
+	WORD $0x6f00e41c // movi v28.2d, #0
+	WORD $0x4e3cf718 // fmax v24.4s, v24.4s, v28.4s
+	WORD $0x4e3acf7b // fmla v27.4s, v27.4s, v26.4s
+	WORD $0x6e24df3a // fmul v26.4s, v25.4s, v4.4s
+	WORD $0x4e218b5a // frintn v26.4s, v26.4s
+	FMOVQ 240(R0), F28
+	WORD $0x4e3cd75c // fadd v28.4s, v26.4s, v28.4s
+	WORD $0x4f37579c // shl v28.4s, v28.4s, #23
+	WORD $0x6e3cdf7b // fmul v27.4s, v27.4s, v28.4s
+	WORD $0x4ebad739 // fsub v25.4s, v25.4s, v26.4s
+	FMOVQ 240(R0), F26
+	WORD $0x4e3ad739 // fadd v25.4s, v25.4s, v26.4s
+	WORD $0x4f375739 // shl v25.4s, v25.4s, #23
+	WORD $0x6e39df79 // fmul v25.4s, v27.4s, v25.4s
+	WORD $0x4eb9d718 // fsub v24.4s, v24.4s, v25.4s
+	WORD $0x0e216b18 // fcvtn v24.4h, v24.4s
+	ADD R4<<1, R1, R5
+	CMP $4, R3
+	BLT cut574
+	FMOVD F24, 0(R5)
+back574:
+	ADD $4, R4, R4
+	SUB $4, R3, R3
+	CMP $1, R3
+	BGE loop4
+skip3:
+	RET
+cut444:
+	VMOVI $0, V24.B16
+	ADD $0, R5, R17
+	VLD1.P 2(R17), V24.H[0]
+	CMP $2, R3
+	BLT back444
+	VLD1.P 2(R17), V24.H[1]
+	BEQ back444
+	VLD1.P 2(R17), V24.H[2]
+	B back444
+cut574:
+	ADD $0, R5, R17
+	VST1.P V24.H[0], 2(R17)
+	CMP $2, R3
+	BLT back574
+	VST1.P V24.H[1], 2(R17)
+	BEQ back574
+	VST1.P V24.H[2], 2(R17)
+	B back574
+
+// func mapGELUBF16NEON(dst, a, b, c []uint16, params *[3]float32)
+TEXT ·mapGELUBF16NEON(SB), NOSPLIT, $0-104
+	MOVD $constants<>(SB), R0
+	MOVD dst_base+0(FP), R1
+	MOVD a_base+24(FP), R2
+	MOVD dst_len+8(FP), R3
+	MOVD $0, R4
+	CMP $16, R3
+	BLT skip1
+	FMOVQ 1264(R0), F0
+	FMOVQ 112(R0), F1
+	FMOVQ 0(R0), F2
+	FMOVQ 96(R0), F3
+	FMOVQ 176(R0), F4
+	FMOVQ 1280(R0), F5
+loop2:
+	ADD R4<<1, R1, R5
+	PRFM 2048(R5), PLDL1KEEP
+	ADD R4<<1, R2, R6
+	PRFM 2048(R6), PLDL1KEEP
+	FMOVD 0(R6), F6
+	WORD $0x2e6138c6 // shll v6.4s, v6.4h, #16
+	FMOVD 8(R6), F7
+	WORD $0x2e6138e7 // shll v7.4s, v7.4h, #16
+	FMOVD 16(R6), F8
+	WORD $0x2e613908 // shll v8.4s, v8.4h, #16
+	FMOVD 24(R6), F9
+	WORD $0x2e613929 // shll v9.4s, v9.4h, #16
+	WORD $0x4e20f4ca // fmax v10.4s, v6.4s, v0.4s
+	WORD $0x4e20f4eb // fmax v11.4s, v7.4s, v0.4s
+	WORD $0x4e20f50c // fmax v12.4s, v8.4s, v0.4s
+	WORD $0x4e20f52d // fmax v13.4s, v9.4s, v0.4s
+	WORD $0x4ea1f54a // fmin v10.4s, v10.4s, v1.4s
+	WORD $0x4ea1f56b // fmin v11.4s, v11.4s, v1.4s
+	WORD $0x4ea1f58c // fmin v12.4s, v12.4s, v1.4s
+	WORD $0x4ea1f5ad // fmin v13.4s, v13.4s, v1.4s
+	WORD $0x4e221d4a // and v10.16b, v10.16b, v2.16b
+	WORD $0x4e221d6b // and v11.16b, v11.16b, v2.16b
+	WORD $0x4e221d8c // and v12.16b, v12.16b, v2.16b
+	WORD $0x4e221dad // and v13.16b, v13.16b, v2.16b
+	WORD $0x4e23d54e // fadd v14.4s, v10.4s, v3.4s
+	WORD $0x4e23d56f // fadd v15.4s, v11.4s, v3.4s
+	WORD $0x4e23d590 // fadd v16.4s, v12.4s, v3.4s
+	WORD $0x4e23d5b1 // fadd v17.4s, v13.4s, v3.4s
+	WORD $0x6e2efd4e // fdiv v14.4s, v10.4s, v14.4s
+	WORD $0x6e2ffd6f // fdiv v15.4s, v11.4s, v15.4s
+	WORD $0x6e30fd90 // fdiv v16.4s, v12.4s, v16.4s
+	WORD $0x6e31fdb1 // fdiv v17.4s, v13.4s, v17.4s
+	WORD $0x4ea4d5d2 // fsub v18.4s, v14.4s, v4.4s
+	WORD $0x4ea4d5f3 // fsub v19.4s, v15.4s, v4.4s
+	WORD $0x4ea4d614 // fsub v20.4s, v16.4s, v4.4s
+	WORD $0x4ea4d635 // fsub v21.4s, v17.4s, v4.4s
+	FMOVQ 1296(R0), F22
+	VMOV V22.B16, V23.B16
+	WORD $0x4e25ce57 // fmla v23.4s, v18.4s, v5.4s
+	VMOV V22.B16, V24.B16
+	WORD $0x4e25ce78 // fmla v24.4s, v19.4s, v5.4s
+	VMOV V22.B16, V25.B16
+	WORD $0x4e25ce99 // fmla v25.4s, v20.4s, v5.4s
+	WORD $0x4e25ceb6 // fmla v22.4s, v21.4s, v5.4s
+	FMOVQ 1312(R0), F26
+	VMOV V26.B16, V27.B16
+	WORD $0x4e32cefb // fmla v27.4s, v23.4s, v18.4s
+	VMOV V26.B16, V23.B16
+	WORD $0x4e33cf17 // fmla v23.4s, v24.4s, v19.4s
+	VMOV V26.B16, V24.B16
+	WORD $0x4e34cf38 // fmla v24.4s, v25.4s, v20.4s
+	WORD $0x4e35ceda // fmla v26.4s, v22.4s, v21.4s
+	FMOVQ 1328(R0), F22
+	VMOV V22.B16, V25.B16
+	WORD $0x4e32cf79 // fmla v25.4s, v27.4s, v18.4s
+	VMOV V22.B16, V27.B16
+	WORD $0x4e33cefb // fmla v27.4s, v23.4s, v19.4s
+	VMOV V22.B16, V23.B16
+	WORD $0x4e34cf17 // fmla v23.4s, v24.4s, v20.4s
+	WORD $0x4e35cf56 // fmla v22.4s, v26.4s, v21.4s
+	FMOVQ 1344(R0), F24
+	VMOV V24.B16, V26.B16
+	WORD $0x4e32cf3a // fmla v26.4s, v25.4s, v18.4s
+	VMOV V24.B16, V25.B16
+	WORD $0x4e33cf79 // fmla v25.4s, v27.4s, v19.4s
+	VMOV V24.B16, V27.B16
+	WORD $0x4e34cefb // fmla v27.4s, v23.4s, v20.4s
+	WORD $0x4e35ced8 // fmla v24.4s, v22.4s, v21.4s
+	FMOVQ 1360(R0), F22
+	VMOV V22.B16, V23.B16
+	WORD $0x4e32cf57 // fmla v23.4s, v26.4s, v18.4s
+	VMOV V22.B16, V26.B16
+	WORD $0x4e33cf3a // fmla v26.4s, v25.4s, v19.4s
+	VMOV V22.B16, V25.B16
+	WORD $0x4e34cf79 // fmla v25.4s, v27.4s, v20.4s
+	WORD $0x4e35cf16 // fmla v22.4s, v24.4s, v21.4s
+	FMOVQ 1376(R0), F24
+	VMOV V24.B16, V27.B16
+	WORD $0x4e32cefb // fmla v27.4s, v23.4s, v18.4s
+	VMOV V24.B16, V23.B16
+	WORD $0x4e33cf57 // fmla v23.4s, v26.4s, v19.4s
+	VMOV V24.B16, V26.B16
+	WORD $0x4e34cf3a // fmla v26.4s, v25.4s, v20.4s
+	WORD $0x4e35ced8 // fmla v24.4s, v22.4s, v21.4s
+	FMOVQ 1392(R0), F22
+	VMOV V22.B16, V25.B16
+	WORD $0x4e32cf79 // fmla v25.4s, v27.4s, v18.4s
+	VMOV V22.B16, V27.B16
+	WORD $0x4e33cefb // fmla v27.4s, v23.4s, v19.4s
+	VMOV V22.B16, V23.B16
+	WORD $0x4e34cf57 // fmla v23.4s, v26.4s, v20.4s
+	WORD $0x4e35cf16 // fmla v22.4s, v24.4s, v21.4s
+	FMOVQ 1408(R0), F24
+	VMOV V24.B16, V26.B16
+	WORD $0x4e32cf3a // fmla v26.4s, v25.4s, v18.4s
+	VMOV V24.B16, V25.B16
+	WORD $0x4e33cf79 // fmla v25.4s, v27.4s, v19.4s
+	VMOV V24.B16, V27.B16
+	WORD $0x4e34cefb // fmla v27.4s, v23.4s, v20.4s
+	WORD $0x4e35ced8 // fmla v24.4s, v22.4s, v21.4s
+	FMOVQ 1424(R0), F22
+	VMOV V22.B16, V23.B16
+	WORD $0x4e32cf57 // fmla v23.4s, v26.4s, v18.4s
+	VMOV V22.B16, V18.B16
+	WORD $0x4e33cf32 // fmla v18.4s, v25.4s, v19.4s
+	VMOV V22.B16, V19.B16
+	WORD $0x4e34cf73 // fmla v19.4s, v27.4s, v20.4s
+	WORD $0x4e35cf16 // fmla v22.4s, v24.4s, v21.4s
+	VMOV V10.B16, V20.B16
+	WORD $0x4ea3cdd4 // fmls v20.4s, v14.4s, v3.4s
+	VMOV V11.B16, V21.B16
+	WORD $0x4ea3cdf5 // fmls v21.4s, v15.4s, v3.4s
+	VMOV V12.B16, V24.B16
+	WORD $0x4ea3ce18 // fmls v24.4s, v16.4s, v3.4s
+	VMOV V13.B16, V25.B16
+	WORD $0x4ea3ce39 // fmls v25.4s, v17.4s, v3.4s
+	WORD $0x4eaacdd4 // fmls v20.4s, v14.4s, v10.4s
+	WORD $0x4eabcdf5 // fmls v21.4s, v15.4s, v11.4s
+	WORD $0x4eacce18 // fmls v24.4s, v16.4s, v12.4s
+	WORD $0x4eadce39 // fmls v25.4s, v17.4s, v13.4s
+	FMOVQ 1440(R0), F26
+	FMOVQ 1456(R0), F27
+	VMOV V27.B16, V28.B16
+	WORD $0x4e3acefc // fmla v28.4s, v23.4s, v26.4s
+	VMOV V27.B16, V29.B16
+	WORD $0x4e3ace5d // fmla v29.4s, v18.4s, v26.4s
+	VMOV V27.B16, V30.B16
+	WORD $0x4e3ace7e // fmla v30.4s, v19.4s, v26.4s
+	WORD $0x4e3acedb // fmla v27.4s, v22.4s, v26.4s
+	WORD $0x6e3cde94 // fmul v20.4s, v20.4s, v28.4s
+	WORD $0x6e3ddeb5 // fmul v21.4s, v21.4s, v29.4s
+	WORD $0x6e3edf18 // fmul v24.4s, v24.4s, v30.4s
+	WORD $0x6e3bdf39 // fmul v25.4s, v25.4s, v27.4s
+	WORD $0x4e2ecef4 // fmla v20.4s, v23.4s, v14.4s
+	WORD $0x4e2fce55 // fmla v21.4s, v18.4s, v15.4s
+	WORD $0x4e30ce78 // fmla v24.4s, v19.4s, v16.4s
+	WORD $0x4e31ced9 // fmla v25.4s, v22.4s, v17.4s
+	FMOVQ 1472(R0), F14
+	WORD $0x6e2edd4f // fmul v15.4s, v10.4s, v14.4s
+	WORD $0x6e2edd70 // fmul v16.4s, v11.4s, v14.4s
+	WORD $0x6e2edd91 // fmul v17.4s, v12.4s, v14.4s
+	WORD $0x6e2eddae // fmul v14.4s, v13.4s, v14.4s
+	WORD $0x6e2addf2 // fmul v18.4s, v15.4s, v10.4s
+	WORD $0x6e2bde13 // fmul v19.4s, v16.4s, v11.4s
+	WORD $0x6e2cde36 // fmul v22.4s, v17.4s, v12.4s
+	WORD $0x6e2dddd7 // fmul v23.4s, v14.4s, v13.4s
+	WORD $0x6ea0fa5a // fneg v26.4s, v18.4s
+	WORD $0x4e2acdfa // fmla v26.4s, v15.4s, v10.4s
+	WORD $0x6ea0fa6a // fneg v10.4s, v19.4s
+	WORD $0x4e2bce0a // fmla v10.4s, v16.4s, v11.4s
+	WORD $0x6ea0facb // fneg v11.4s, v22.4s
+	WORD $0x4e2cce2b // fmla v11.4s, v17.4s, v12.4s
+	WORD $0x6ea0faec // fneg v12.4s, v23.4s
+	WORD $0x4e2dcdcc // fmla v12.4s, v14.4s, v13.4s
+	FMOVQ 480(R0), F13
+	FMOVQ 912(R0), F14
+	VMOV V14.B16, V15.B16
+	WORD $0x4e2dce4f // fmla v15.4s, v18.4s, v13.4s
+	VMOV V14.B16, V16.B16
+	WORD $0x4e2dce70 // fmla v16.4s, v19.4s, v13.4s
+	VMOV V14.B16, V17.B16
+	WORD $0x4e2dced1 // fmla v17.4s, v22.4s, v13.4s
+	WORD $0x4e2dceee // fmla v14.4s, v23.4s, v13.4s
+	FMOVQ 912(R0), F13
+	WORD $0x4eadd5ef // fsub v15.4s, v15.4s, v13.4s
+	WORD $0x4eadd610 // fsub v16.4s, v16.4s, v13.4s
+	WORD $0x4eadd631 // fsub v17.4s, v17.4s, v13.4s
+	WORD $0x4eadd5cd // fsub v13.4s, v14.4s, v13.4s
+	FMOVQ 928(R0), F14
+	WORD $0x4eaecdf2 // fmls v18.4s, v15.4s, v14.4s
+	WORD $0x4eaece13 // fmls v19.4s, v16.4s, v14.4s
+	WORD $0x4eaece36 // fmls v22.4s, v17.4s, v14.4s
+	WORD $0x4eaecdb7 // fmls v23.4s, v13.4s, v14.4s
+	FMOVQ 944(R0), F14
+	WORD $0x4eaecdfa // fmls v26.4s, v15.4s, v14.4s
+	WORD $0x4eaece0a // fmls v10.4s, v16.4s, v14.4s
+	WORD $0x4eaece2b // fmls v11.4s, v17.4s, v14.4s
+	WORD $0x4eaecdac // fmls v12.4s, v13.4s, v14.4s
+	WORD $0x4e3ad64e // fadd v14.4s, v18.4s, v26.4s
+	WORD $0x4e2ad66a // fadd v10.4s, v19.4s, v10.4s
+	WORD $0x4e2bd6cb // fadd v11.4s, v22.4s, v11.4s
+	WORD $0x4e2cd6ec // fadd v12.4s, v23.4s, v12.4s
+	FMOVQ 960(R0), F18
+	FMOVQ 976(R0), F19
+	VMOV V19.B16, V22.B16
+	WORD $0x4e32cdd6 // fmla v22.4s, v14.4s, v18.4s
+	VMOV V19.B16, V23.B16
+	WORD $0x4e32cd57 // fmla v23.4s, v10.4s, v18.4s
+	VMOV V19.B16, V26.B16
+	WORD $0x4e32cd7a // fmla v26.4s, v11.4s, v18.4s
+	WORD $0x4e32cd93 // fmla v19.4s, v12.4s, v18.4s
+	FMOVQ 992(R0), F18
+	VMOV V18.B16, V27.B16
+	WORD $0x4e2ecedb // fmla v27.4s, v22.4s, v14.4s
+	VMOV V18.B16, V22.B16
+	WORD $0x4e2acef6 // fmla v22.4s, v23.4s, v10.4s
+	VMOV V18.B16, V23.B16
+	WORD $0x4e2bcf57 // fmla v23.4s, v26.4s, v11.4s
+	WORD $0x4e2cce72 // fmla v18.4s, v19.4s, v12.4s
+	FMOVQ 1008(R0), F19
+	VMOV V19.B16, V26.B16
+	WORD $0x4e2ecf7a // fmla v26.4s, v27.4s, v14.4s
+	VMOV V19.B16, V27.B16
+	WORD $0x4e2acedb // fmla v27.4s, v22.4s, v10.4s
+	VMOV V19.B16, V22.B16
+	WORD $0x4e2bcef6 // fmla v22.4s, v23.4s, v11.4s
+	WORD $0x4e2cce53 // fmla v19.4s, v18.4s, v12.4s
+	FMOVQ 1024(R0), F18
+	VMOV V18.B16, V23.B16
+	WORD $0x4e2ecf57 // fmla v23.4s, v26.4s, v14.4s
+	VMOV V18.B16, V26.B16
+	WORD $0x4e2acf7a // fmla v26.4s, v27.4s, v10.4s
+	VMOV V18.B16, V27.B16
+	WORD $0x4e2bcedb // fmla v27.4s, v22.4s, v11.4s
+	WORD $0x4e2cce72 // fmla v18.4s, v19.4s, v12.4s
+	WORD $0x6e2eddd3 // fmul v19.4s, v14.4s, v14.4s
+	WORD $0x6e2add56 // fmul v22.4s, v10.4s, v10.4s
+	WORD $0x6e2bdd7c // fmul v28.4s, v11.4s, v11.4s
+	WORD $0x6e2cdd9d // fmul v29.4s, v12.4s, v12.4s
+	WORD $0x4e37ce6e // fmla v14.4s, v19.4s, v23.4s
+	WORD $0x4e3aceca // fmla v10.4s, v22.4s, v26.4s
+	WORD $0x4e3bcf8b // fmla v11.4s, v28.4s, v27.4s
+	WORD $0x4e32cfac // fmla v12.4s, v29.4s, v18.4s
+	WORD $0x6f00e412 // movi v18.2d, #0
+	WORD $0x4e32f4c6 // fmax v6.4s, v6.4s, v18.4s
+	WORD $0x4e32f4e7 // fmax v7.4s, v7.4s, v18.4s
+	WORD $0x4e32f508 // fmax v8.4s, v8.4s, v18.4s
+	WORD $0x4e32f529 // fmax v9.4s, v9.4s, v18.4s
+	WORD $0x4e2ece94 // fmla v20.4s, v20.4s, v14.4s
+	WORD $0x4e2aceb5 // fmla v21.4s, v21.4s, v10.4s
+	WORD $0x4e2bcf18 // fmla v24.4s, v24.4s, v11.4s
+	WORD $0x4e2ccf39 // fmla v25.4s, v25.4s, v12.4s
+	WORD $0x6e24ddea // fmul v10.4s, v15.4s, v4.4s
+	WORD $0x6e24de0b // fmul v11.4s, v16.4s, v4.4s
+	WORD $0x6e24de2c // fmul v12.4s, v17.4s, v4.4s
+	WORD $0x6e24ddae // fmul v14.4s, v13.4s, v4.4s
+	WORD $0x4e21894a // frintn v10.4s, v10.4s
+	WORD $0x4e21896b // frintn v11.4s, v11.4s
+	WORD $0x4e21898c // frintn v12.4s, v12.4s
+	WORD $0x4e2189ce // frintn v14.4s, v14.4s
+	FMOVQ 240(R0), F18
+	WORD $0x4e32d553 // fadd v19.4s, v10.4s, v18.4s
+	WORD $0x4e32d576 // fadd v22.4s, v11.4s, v18.4s
+	WORD $0x4e32d597 // fadd v23.4s, v12.4s, v18.4s
+	WORD $0x4e32d5d2 // fadd v18.4s, v14.4s, v18.4s
+	WORD $0x4f375673 // shl v19.4s, v19.4s, #23
+	WORD $0x4f3756d6 // shl v22.4s, v22.4s, #23
+	WORD $0x4f3756f7 // shl v23.4s, v23.4s, #23
+	WORD $0x4f375652 // shl v18.4s, v18.4s, #23
+	WORD $0x6e33de93 // fmul v19.4s, v20.4s, v19.4s
+	WORD $0x6e36deb4 // fmul v20.4s, v21.4s, v22.4s
+	WORD $0x6e37df15 // fmul v21.4s, v24.4s, v23.4s
+	WORD $0x6e32df32 // fmul v18.4s, v25.4s, v18.4s
+	WORD $0x4eaad5ea // fsub v10.4s, v15.4s, v10.4s
+	WORD $0x4eabd60b // fsub v11.4s, v16.4s, v11.4s
+	WORD $0x4eacd62c // fsub v12.4s, v17.4s, v12.4s
+	WORD $0x4eaed5ad // fsub v13.4s, v13.4s, v14.4s
+	FMOVQ 240(R0), F14
+	WORD $0x4e2ed54a // fadd v10.4s, v10.4s, v14.4s
+	WORD $0x4e2ed56b // fadd v11.4s, v11.4s, v14.4s
+	WORD $0x4e2ed58c // fadd v12.4s, v12.4s, v14.4s
+	WORD $0x4e2ed5ad // fadd v13.4s, v13.4s, v14.4s
+	WORD $0x4f37554a // shl v10.4s, v10.4s, #23
+	WORD $0x4f37556b // shl v11.4s, v11.4s, #23
+	WORD $0x4f37558c // shl v12.4s, v12.4s, #23
+	WORD $0x4f3755ad // shl v13.4s, v13.4s, #23
+	WORD $0x6e2ade6a // fmul v10.4s, v19.4s, v10.4s
+	WORD $0x6e2bde8b // fmul v11.4s, v20.4s, v11.4s
+	WORD $0x6e2cdeac // fmul v12.4s, v21.4s, v12.4s
+	WORD $0x6e2dde4d // fmul v13.4s, v18.4s, v13.4s
+	WORD $0x4eaad4c6 // fsub v6.4s, v6.4s, v10.4s
+	WORD $0x4eabd4e7 // fsub v7.4s, v7.4s, v11.4s
+	WORD $0x4eacd508 // fsub v8.4s, v8.4s, v12.4s
+	WORD $0x4eadd529 // fsub v9.4s, v9.4s, v13.4s
+	WORD $0x6f3004ca // ushr v10.4s, v6.4s, #16
+	FMOVQ 16(R0), F11
+	WORD $0x4e2b1d4a // and v10.16b, v10.16b, v11.16b
+	WORD $0x4eaa84ca // add v10.4s, v6.4s, v10.4s
+	FMOVQ 32(R0), F11
+	WORD $0x4eab854a // add v10.4s, v10.4s, v11.4s
+	WORD $0x4e26e4cb // fcmeq v11.4s, v6.4s, v6.4s
+	FMOVQ 48(R0), F12
+	WORD $0x4eac1cc6 // orr v6.16b, v6.16b, v12.16b
+	WORD $0x6eab1d46 // bit v6.16b, v10.16b, v11.16b
+	WORD $0x6f3004c6 // ushr v6.4s, v6.4s, #16
+	WORD $0x0e6128c6 // xtn v6.4h, v6.4s
+	FMOVD F6, 0(R5)
+	WORD $0x6f3004e6 // ushr v6.4s, v7.4s, #16
+	FMOVQ 16(R0), F10
+	WORD $0x4e2a1cc6 // and v6.16b, v6.16b, v10.16b
+	WORD $0x4ea684e6 // add v6.4s, v7.4s, v6.4s
+	FMOVQ 32(R0), F10
+	WORD $0x4eaa84c6 // add v6.4s, v6.4s, v10.4s
+	WORD $0x4e27e4ea // fcmeq v10.4s, v7.4s, v7.4s
+	FMOVQ 48(R0), F11
+	WORD $0x4eab1ce7 // orr v7.16b, v7.16b, v11.16b
+	WORD $0x6eaa1cc7 // bit v7.16b, v6.16b, v10.16b
+	WORD $0x6f3004e6 // ushr v6.4s, v7.4s, #16
+	WORD $0x0e6128c6 // xtn v6.4h, v6.4s
+	FMOVD F6, 8(R5)
+	WORD $0x6f300506 // ushr v6.4s, v8.4s, #16
+	FMOVQ 16(R0), F7
+	WORD $0x4e271cc6 // and v6.16b, v6.16b, v7.16b
+	WORD $0x4ea68506 // add v6.4s, v8.4s, v6.4s
+	FMOVQ 32(R0), F7
+	WORD $0x4ea784c6 // add v6.4s, v6.4s, v7.4s
+	WORD $0x4e28e507 // fcmeq v7.4s, v8.4s, v8.4s
+	FMOVQ 48(R0), F10
+	WORD $0x4eaa1d08 // orr v8.16b, v8.16b, v10.16b
+	WORD $0x6ea71cc8 // bit v8.16b, v6.16b, v7.16b
+	WORD $0x6f300506 // ushr v6.4s, v8.4s, #16
+	WORD $0x0e6128c6 // xtn v6.4h, v6.4s
+	FMOVD F6, 16(R5)
+	WORD $0x6f300526 // ushr v6.4s, v9.4s, #16
+	FMOVQ 16(R0), F7
+	WORD $0x4e271cc6 // and v6.16b, v6.16b, v7.16b
+	WORD $0x4ea68526 // add v6.4s, v9.4s, v6.4s
+	FMOVQ 32(R0), F7
+	WORD $0x4ea784c6 // add v6.4s, v6.4s, v7.4s
+	WORD $0x4e29e527 // fcmeq v7.4s, v9.4s, v9.4s
+	FMOVQ 48(R0), F8
+	WORD $0x4ea81d28 // orr v8.16b, v9.16b, v8.16b
+	WORD $0x6ea71cc8 // bit v8.16b, v6.16b, v7.16b
+	WORD $0x6f300506 // ushr v6.4s, v8.4s, #16
+	WORD $0x0e6128c6 // xtn v6.4h, v6.4s
+	FMOVD F6, 24(R5)
+	ADD $16, R4, R4
+	SUB $16, R3, R3
+	CMP $16, R3
+	BGE loop2
+skip1:
+	CMP $1, R3
+	BLT skip3
+	FMOVQ 1264(R0), F0
+	FMOVQ 112(R0), F1
+	FMOVQ 0(R0), F2
+	FMOVQ 96(R0), F3
+	FMOVQ 176(R0), F4
+	FMOVQ 1280(R0), F5
+	FMOVQ 1296(R0), F6
+	FMOVQ 1312(R0), F7
+	FMOVQ 1328(R0), F8
+	FMOVQ 1344(R0), F9
+	FMOVQ 1360(R0), F10
+	FMOVQ 1376(R0), F11
+	FMOVQ 1392(R0), F12
+	FMOVQ 1408(R0), F13
+	FMOVQ 1424(R0), F14
+	FMOVQ 1440(R0), F15
+	FMOVQ 1456(R0), F16
+	FMOVQ 1472(R0), F17
+	FMOVQ 480(R0), F18
+	FMOVQ 912(R0), F19
+	FMOVQ 928(R0), F20
+	FMOVQ 944(R0), F21
+	FMOVQ 960(R0), F22
+	FMOVQ 976(R0), F23
+loop4:
+	ADD R4<<1, R2, R5
+	CMP $4, R3
+	BLT cut492
+	FMOVD 0(R5), F24
+back492:
+	WORD $0x2e613b18 // shll v24.4s, v24.4h, #16
+	WORD $0x4e20f719 // fmax v25.4s, v24.4s, v0.4s
+	WORD $0x4ea1f739 // fmin v25.4s, v25.4s, v1.4s
+	WORD $0x4e221f39 // and v25.16b, v25.16b, v2.16b
+	WORD $0x4e23d73a // fadd v26.4s, v25.4s, v3.4s
+	WORD $0x6e3aff3a // fdiv v26.4s, v25.4s, v26.4s
+	WORD $0x4ea4d75b // fsub v27.4s, v26.4s, v4.4s
+	VMOV V6.B16, V28.B16
+	WORD $0x4e25cf7c // fmla v28.4s, v27.4s, v5.4s
+	VMOV V7.B16, V29.B16
+	WORD $0x4e3bcf9d // fmla v29.4s, v28.4s, v27.4s
+	VMOV V8.B16, V28.B16
+	WORD $0x4e3bcfbc // fmla v28.4s, v29.4s, v27.4s
+	VMOV V9.B16, V29.B16
+	WORD $0x4e3bcf9d // fmla v29.4s, v28.4s, v27.4s
+	VMOV V10.B16, V28.B16
+	WORD $0x4e3bcfbc // fmla v28.4s, v29.4s, v27.4s
+	VMOV V11.B16, V29.B16
+	WORD $0x4e3bcf9d // fmla v29.4s, v28.4s, v27.4s
+	VMOV V12.B16, V28.B16
+	WORD $0x4e3bcfbc // fmla v28.4s, v29.4s, v27.4s
+	VMOV V13.B16, V29.B16
+	WORD $0x4e3bcf9d // fmla v29.4s, v28.4s, v27.4s
+	VMOV V14.B16, V28.B16
+	WORD $0x4e3bcfbc // fmla v28.4s, v29.4s, v27.4s
+	VMOV V25.B16, V27.B16
+	WORD $0x4ea3cf5b // fmls v27.4s, v26.4s, v3.4s
+	WORD $0x4eb9cf5b // fmls v27.4s, v26.4s, v25.4s
+	VMOV V16.B16, V29.B16
+	WORD $0x4e2fcf9d // fmla v29.4s, v28.4s, v15.4s
+	WORD $0x6e3ddf7b // fmul v27.4s, v27.4s, v29.4s
+	WORD $0x4e3acf9b // fmla v27.4s, v28.4s, v26.4s
+	WORD $0x6e31df3a // fmul v26.4s, v25.4s, v17.4s
+	WORD $0x6e39df5c // fmul v28.4s, v26.4s, v25.4s
+	WORD $0x6ea0fb9d // fneg v29.4s, v28.4s
+	WORD $0x4e39cf5d // fmla v29.4s, v26.4s, v25.4s
+	VMOV V19.B16, V25.B16
+	WORD $0x4e32cf99 // fmla v25.4s, v28.4s, v18.4s
+	WORD $0x4eb3d739 // fsub v25.4s, v25.4s, v19.4s
+	WORD $0x4eb4cf3c // fmls v28.4s, v25.4s, v20.4s
+	WORD $0x4eb5cf3d // fmls v29.4s, v25.4s, v21.4s
+	WORD $0x4e3dd79a // fadd v26.4s, v28.4s, v29.4s
+	VMOV V23.B16, V28.B16
+	WORD $0x4e36cf5c // fmla v28.4s, v26.4s, v22.4s
+	FMOVQ 992(R0), F29
+	WORD $0x4e3acf9d // fmla v29.4s, v28.4s, v26.4s
+	FMOVQ 1008(R0), F28
+	WORD $0x4e3acfbc // fmla v28.4s, v29.4s, v26.4s
+	FMOVQ 1024(R0), F29
+	WORD $0x4e3acf9d // fmla v29.4s, v28.4s, v26.4s
+	WORD $0x6e3adf5c // fmul v28.4s, v26.4s, v26.4s
+	WORD $0x4e3dcf9a // fmla v26.4s, v28.4s, v29.4s
+	WORD $0x6f00e41c // movi v28.2d, #0
+	WORD $0x4e3cf718 // fmax v24.4s, v24.4s, v28.4s
+	WORD $0x4e3acf7b // fmla v27.4s, v27.4s, v26.4s
+	WORD $0x6e24df3a // fmul v26.4s, v25.4s, v4.4s
+	WORD $0x4e218b5a // frintn v26.4s, v26.4s
+	FMOVQ 240(R0), F28
+	WORD $0x4e3cd75c // fadd v28.4s, v26.4s, v28.4s
+	WORD $0x4f37579c // shl v28.4s, v28.4s, #23
+	WORD $0x6e3cdf7b // fmul v27.4s, v27.4s, v28.4s
+	WORD $0x4ebad739 // fsub v25.4s, v25.4s, v26.4s
+	FMOVQ 240(R0), F26
+	WORD $0x4e3ad739 // fadd v25.4s, v25.4s, v26.4s
+	WORD $0x4f375739 // shl v25.4s, v25.4s, #23
+	WORD $0x6e39df79 // fmul v25.4s, v27.4s, v25.4s
+	WORD $0x4eb9d718 // fsub v24.4s, v24.4s, v25.4s
+	WORD $0x6f300719 // ushr v25.4s, v24.4s, #16
+	FMOVQ 16(R0), F26
+	WORD $0x4e3a1f39 // and v25.16b, v25.16b, v26.16b
+	WORD $0x4eb98719 // add v25.4s, v24.4s, v25.4s
+	FMOVQ 32(R0), F26
+	WORD $0x4eba8739 // add v25.4s, v25.4s, v26.4s
+	WORD $0x4e38e71a // fcmeq v26.4s, v24.4s, v24.4s
+	FMOVQ 48(R0), F27
+	WORD $0x4ebb1f18 // orr v24.16b, v24.16b, v27.16b
+	WORD $0x6eba1f38 // bit v24.16b, v25.16b, v26.16b
+	WORD $0x6f300718 // ushr v24.4s, v24.4s, #16
+	WORD $0x0e612b18 // xtn v24.4h, v24.4s
+	ADD R4<<1, R1, R5
+	CMP $4, R3
+	BLT cut634
+	FMOVD F24, 0(R5)
+back634:
+	ADD $4, R4, R4
+	SUB $4, R3, R3
+	CMP $1, R3
+	BGE loop4
+skip3:
+	RET
+cut492:
+	VMOVI $0, V24.B16
+	ADD $0, R5, R17
+	VLD1.P 2(R17), V24.H[0]
+	CMP $2, R3
+	BLT back492
+	VLD1.P 2(R17), V24.H[1]
+	BEQ back492
+	VLD1.P 2(R17), V24.H[2]
+	B back492
+cut634:
+	ADD $0, R5, R17
+	VST1.P V24.H[0], 2(R17)
+	CMP $2, R3
+	BLT back634
+	VST1.P V24.H[1], 2(R17)
+	BEQ back634
+	VST1.P V24.H[2], 2(R17)
+	B back634
+
 // func mapGELUTanhF32NEON(dst, a, b, c []float32, params *[3]float32)
 TEXT ·mapGELUTanhF32NEON(SB), NOSPLIT, $0-104
 	MOVD $constants<>(SB), R0
@@ -6611,11 +16594,11 @@ TEXT ·mapGELUTanhF32NEON(SB), NOSPLIT, $0-104
 	CMP $16, R3
 	BLT skip1
 	FMOVQ 0(R0), F0
-	FMOVQ 1504(R0), F1
-	FMOVQ 1520(R0), F2
-	FMOVQ 1536(R0), F3
-	FMOVQ 1552(R0), F4
-	FMOVQ 1568(R0), F5
+	FMOVQ 1488(R0), F1
+	FMOVQ 1504(R0), F2
+	FMOVQ 1520(R0), F3
+	FMOVQ 1536(R0), F4
+	FMOVQ 1552(R0), F5
 loop2:
 	ADD R4<<2, R1, R5
 	PRFM 2048(R5), PLDL1KEEP
@@ -6687,7 +16670,7 @@ loop2:
 	WORD $0x4e37cd72 // fmla v18.4s, v11.4s, v23.4s
 	WORD $0x4e38cd93 // fmla v19.4s, v12.4s, v24.4s
 	WORD $0x4e39cdb4 // fmla v20.4s, v13.4s, v25.4s
-	FMOVQ 1584(R0), F10
+	FMOVQ 1568(R0), F10
 	WORD $0x4e2af4cb // fmax v11.4s, v6.4s, v10.4s
 	WORD $0x4e2af4ec // fmax v12.4s, v7.4s, v10.4s
 	WORD $0x4e2af50d // fmax v13.4s, v8.4s, v10.4s
@@ -6868,12 +16851,12 @@ skip1:
 	CMP $1, R3
 	BLT skip3
 	FMOVQ 0(R0), F0
-	FMOVQ 1504(R0), F1
-	FMOVQ 1520(R0), F2
-	FMOVQ 1536(R0), F3
-	FMOVQ 1552(R0), F4
-	FMOVQ 1568(R0), F5
-	FMOVQ 1584(R0), F6
+	FMOVQ 1488(R0), F1
+	FMOVQ 1504(R0), F2
+	FMOVQ 1520(R0), F3
+	FMOVQ 1536(R0), F4
+	FMOVQ 1552(R0), F5
+	FMOVQ 1568(R0), F6
 	FMOVQ 480(R0), F7
 	FMOVQ 912(R0), F8
 	FMOVQ 928(R0), F9
@@ -6979,6 +16962,847 @@ cut485:
 	BEQ back485
 	VST1.P V21.S[2], 4(R17)
 	B back485
+
+// func mapGELUTanhF16NEON(dst, a, b, c []uint16, params *[3]float32)
+TEXT ·mapGELUTanhF16NEON(SB), NOSPLIT, $0-104
+	MOVD $constants<>(SB), R0
+	MOVD dst_base+0(FP), R1
+	MOVD a_base+24(FP), R2
+	MOVD dst_len+8(FP), R3
+	MOVD $0, R4
+	CMP $16, R3
+	BLT skip1
+	FMOVQ 0(R0), F0
+	FMOVQ 1488(R0), F1
+	FMOVQ 1504(R0), F2
+	FMOVQ 1520(R0), F3
+	FMOVQ 1536(R0), F4
+	FMOVQ 1552(R0), F5
+loop2:
+	ADD R4<<1, R1, R5
+	PRFM 2048(R5), PLDL1KEEP
+	ADD R4<<1, R2, R6
+	PRFM 2048(R6), PLDL1KEEP
+	FMOVD 0(R6), F6
+	WORD $0x0e2178c6 // fcvtl v6.4s, v6.4h
+	FMOVD 8(R6), F7
+	WORD $0x0e2178e7 // fcvtl v7.4s, v7.4h
+	FMOVD 16(R6), F8
+	WORD $0x0e217908 // fcvtl v8.4s, v8.4h
+	FMOVD 24(R6), F9
+	WORD $0x0e217929 // fcvtl v9.4s, v9.4h
+	WORD $0x4e201cca // and v10.16b, v6.16b, v0.16b
+	WORD $0x4e201ceb // and v11.16b, v7.16b, v0.16b
+	WORD $0x4e201d0c // and v12.16b, v8.16b, v0.16b
+	WORD $0x4e201d2d // and v13.16b, v9.16b, v0.16b
+	WORD $0x4ea1f54a // fmin v10.4s, v10.4s, v1.4s
+	WORD $0x4ea1f56b // fmin v11.4s, v11.4s, v1.4s
+	WORD $0x4ea1f58c // fmin v12.4s, v12.4s, v1.4s
+	WORD $0x4ea1f5ad // fmin v13.4s, v13.4s, v1.4s
+	WORD $0x6e2add4e // fmul v14.4s, v10.4s, v10.4s
+	WORD $0x6e2bdd6f // fmul v15.4s, v11.4s, v11.4s
+	WORD $0x6e2cdd90 // fmul v16.4s, v12.4s, v12.4s
+	WORD $0x6e2dddb1 // fmul v17.4s, v13.4s, v13.4s
+	VMOV V3.B16, V18.B16
+	WORD $0x4e22cdd2 // fmla v18.4s, v14.4s, v2.4s
+	VMOV V3.B16, V19.B16
+	WORD $0x4e22cdf3 // fmla v19.4s, v15.4s, v2.4s
+	VMOV V3.B16, V20.B16
+	WORD $0x4e22ce14 // fmla v20.4s, v16.4s, v2.4s
+	VMOV V3.B16, V21.B16
+	WORD $0x4e22ce35 // fmla v21.4s, v17.4s, v2.4s
+	WORD $0x4eb2d476 // fsub v22.4s, v3.4s, v18.4s
+	WORD $0x4eb3d477 // fsub v23.4s, v3.4s, v19.4s
+	WORD $0x4eb4d478 // fsub v24.4s, v3.4s, v20.4s
+	WORD $0x4eb5d479 // fsub v25.4s, v3.4s, v21.4s
+	WORD $0x4e22cdd6 // fmla v22.4s, v14.4s, v2.4s
+	WORD $0x4e22cdf7 // fmla v23.4s, v15.4s, v2.4s
+	WORD $0x4e22ce18 // fmla v24.4s, v16.4s, v2.4s
+	WORD $0x4e22ce39 // fmla v25.4s, v17.4s, v2.4s
+	WORD $0x6ea0f9da // fneg v26.4s, v14.4s
+	WORD $0x4e2acd5a // fmla v26.4s, v10.4s, v10.4s
+	WORD $0x6ea0f9fb // fneg v27.4s, v15.4s
+	WORD $0x4e2bcd7b // fmla v27.4s, v11.4s, v11.4s
+	WORD $0x6ea0fa1c // fneg v28.4s, v16.4s
+	WORD $0x4e2ccd9c // fmla v28.4s, v12.4s, v12.4s
+	WORD $0x6ea0fa3d // fneg v29.4s, v17.4s
+	WORD $0x4e2dcdbd // fmla v29.4s, v13.4s, v13.4s
+	WORD $0x4e22cf56 // fmla v22.4s, v26.4s, v2.4s
+	WORD $0x4e22cf77 // fmla v23.4s, v27.4s, v2.4s
+	WORD $0x4e22cf98 // fmla v24.4s, v28.4s, v2.4s
+	WORD $0x4e22cfb9 // fmla v25.4s, v29.4s, v2.4s
+	WORD $0x4e24cdd6 // fmla v22.4s, v14.4s, v4.4s
+	WORD $0x4e24cdf7 // fmla v23.4s, v15.4s, v4.4s
+	WORD $0x4e24ce18 // fmla v24.4s, v16.4s, v4.4s
+	WORD $0x4e24ce39 // fmla v25.4s, v17.4s, v4.4s
+	WORD $0x6e32dd4e // fmul v14.4s, v10.4s, v18.4s
+	WORD $0x6e33dd6f // fmul v15.4s, v11.4s, v19.4s
+	WORD $0x6e34dd90 // fmul v16.4s, v12.4s, v20.4s
+	WORD $0x6e35ddb1 // fmul v17.4s, v13.4s, v21.4s
+	WORD $0x4e25d6d6 // fadd v22.4s, v22.4s, v5.4s
+	WORD $0x4e25d6f7 // fadd v23.4s, v23.4s, v5.4s
+	WORD $0x4e25d718 // fadd v24.4s, v24.4s, v5.4s
+	WORD $0x4e25d739 // fadd v25.4s, v25.4s, v5.4s
+	WORD $0x6ea0f9da // fneg v26.4s, v14.4s
+	WORD $0x4e32cd5a // fmla v26.4s, v10.4s, v18.4s
+	WORD $0x6ea0f9f2 // fneg v18.4s, v15.4s
+	WORD $0x4e33cd72 // fmla v18.4s, v11.4s, v19.4s
+	WORD $0x6ea0fa13 // fneg v19.4s, v16.4s
+	WORD $0x4e34cd93 // fmla v19.4s, v12.4s, v20.4s
+	WORD $0x6ea0fa34 // fneg v20.4s, v17.4s
+	WORD $0x4e35cdb4 // fmla v20.4s, v13.4s, v21.4s
+	WORD $0x4e36cd5a // fmla v26.4s, v10.4s, v22.4s
+	WORD $0x4e37cd72 // fmla v18.4s, v11.4s, v23.4s
+	WORD $0x4e38cd93 // fmla v19.4s, v12.4s, v24.4s
+	WORD $0x4e39cdb4 // fmla v20.4s, v13.4s, v25.4s
+	FMOVQ 1568(R0), F10
+	WORD $0x4e2af4cb // fmax v11.4s, v6.4s, v10.4s
+	WORD $0x4e2af4ec // fmax v12.4s, v7.4s, v10.4s
+	WORD $0x4e2af50d // fmax v13.4s, v8.4s, v10.4s
+	WORD $0x4e2af52a // fmax v10.4s, v9.4s, v10.4s
+	FMOVQ 480(R0), F21
+	FMOVQ 912(R0), F22
+	VMOV V22.B16, V23.B16
+	WORD $0x4e35cdd7 // fmla v23.4s, v14.4s, v21.4s
+	VMOV V22.B16, V24.B16
+	WORD $0x4e35cdf8 // fmla v24.4s, v15.4s, v21.4s
+	VMOV V22.B16, V25.B16
+	WORD $0x4e35ce19 // fmla v25.4s, v16.4s, v21.4s
+	WORD $0x4e35ce36 // fmla v22.4s, v17.4s, v21.4s
+	FMOVQ 912(R0), F21
+	WORD $0x4eb5d6f7 // fsub v23.4s, v23.4s, v21.4s
+	WORD $0x4eb5d718 // fsub v24.4s, v24.4s, v21.4s
+	WORD $0x4eb5d739 // fsub v25.4s, v25.4s, v21.4s
+	WORD $0x4eb5d6d5 // fsub v21.4s, v22.4s, v21.4s
+	FMOVQ 928(R0), F22
+	WORD $0x4eb6ceee // fmls v14.4s, v23.4s, v22.4s
+	WORD $0x4eb6cf0f // fmls v15.4s, v24.4s, v22.4s
+	WORD $0x4eb6cf30 // fmls v16.4s, v25.4s, v22.4s
+	WORD $0x4eb6ceb1 // fmls v17.4s, v21.4s, v22.4s
+	FMOVQ 944(R0), F22
+	WORD $0x4eb6cefa // fmls v26.4s, v23.4s, v22.4s
+	WORD $0x4eb6cf12 // fmls v18.4s, v24.4s, v22.4s
+	WORD $0x4eb6cf33 // fmls v19.4s, v25.4s, v22.4s
+	WORD $0x4eb6ceb4 // fmls v20.4s, v21.4s, v22.4s
+	WORD $0x4e3ad5ce // fadd v14.4s, v14.4s, v26.4s
+	WORD $0x4e32d5ef // fadd v15.4s, v15.4s, v18.4s
+	WORD $0x4e33d610 // fadd v16.4s, v16.4s, v19.4s
+	WORD $0x4e34d631 // fadd v17.4s, v17.4s, v20.4s
+	FMOVQ 960(R0), F18
+	FMOVQ 976(R0), F19
+	VMOV V19.B16, V20.B16
+	WORD $0x4e32cdd4 // fmla v20.4s, v14.4s, v18.4s
+	VMOV V19.B16, V22.B16
+	WORD $0x4e32cdf6 // fmla v22.4s, v15.4s, v18.4s
+	VMOV V19.B16, V26.B16
+	WORD $0x4e32ce1a // fmla v26.4s, v16.4s, v18.4s
+	WORD $0x4e32ce33 // fmla v19.4s, v17.4s, v18.4s
+	FMOVQ 992(R0), F18
+	VMOV V18.B16, V27.B16
+	WORD $0x4e2ece9b // fmla v27.4s, v20.4s, v14.4s
+	VMOV V18.B16, V20.B16
+	WORD $0x4e2fced4 // fmla v20.4s, v22.4s, v15.4s
+	VMOV V18.B16, V22.B16
+	WORD $0x4e30cf56 // fmla v22.4s, v26.4s, v16.4s
+	WORD $0x4e31ce72 // fmla v18.4s, v19.4s, v17.4s
+	FMOVQ 1008(R0), F19
+	VMOV V19.B16, V26.B16
+	WORD $0x4e2ecf7a // fmla v26.4s, v27.4s, v14.4s
+	VMOV V19.B16, V27.B16
+	WORD $0x4e2fce9b // fmla v27.4s, v20.4s, v15.4s
+	VMOV V19.B16, V20.B16
+	WORD $0x4e30ced4 // fmla v20.4s, v22.4s, v16.4s
+	WORD $0x4e31ce53 // fmla v19.4s, v18.4s, v17.4s
+	FMOVQ 1024(R0), F18
+	VMOV V18.B16, V22.B16
+	WORD $0x4e2ecf56 // fmla v22.4s, v26.4s, v14.4s
+	VMOV V18.B16, V26.B16
+	WORD $0x4e2fcf7a // fmla v26.4s, v27.4s, v15.4s
+	VMOV V18.B16, V27.B16
+	WORD $0x4e30ce9b // fmla v27.4s, v20.4s, v16.4s
+	WORD $0x4e31ce72 // fmla v18.4s, v19.4s, v17.4s
+	WORD $0x6e2eddd3 // fmul v19.4s, v14.4s, v14.4s
+	WORD $0x6e2fddf4 // fmul v20.4s, v15.4s, v15.4s
+	WORD $0x6e30de1c // fmul v28.4s, v16.4s, v16.4s
+	WORD $0x6e31de3d // fmul v29.4s, v17.4s, v17.4s
+	WORD $0x4e36ce6e // fmla v14.4s, v19.4s, v22.4s
+	WORD $0x4e3ace8f // fmla v15.4s, v20.4s, v26.4s
+	WORD $0x4e3bcf90 // fmla v16.4s, v28.4s, v27.4s
+	WORD $0x4e32cfb1 // fmla v17.4s, v29.4s, v18.4s
+	WORD $0x6f00e412 // movi v18.2d, #0
+	WORD $0x6ea6e646 // fcmgt v6.4s, v18.4s, v6.4s
+	WORD $0x6ea7e647 // fcmgt v7.4s, v18.4s, v7.4s
+	WORD $0x6ea8e648 // fcmgt v8.4s, v18.4s, v8.4s
+	WORD $0x6ea9e649 // fcmgt v9.4s, v18.4s, v9.4s
+	FMOVQ 176(R0), F18
+	WORD $0x6e32dd73 // fmul v19.4s, v11.4s, v18.4s
+	WORD $0x6e32dd94 // fmul v20.4s, v12.4s, v18.4s
+	WORD $0x6e32ddb6 // fmul v22.4s, v13.4s, v18.4s
+	WORD $0x6e32dd52 // fmul v18.4s, v10.4s, v18.4s
+	WORD $0x4e2ece73 // fmla v19.4s, v19.4s, v14.4s
+	WORD $0x4e2fce94 // fmla v20.4s, v20.4s, v15.4s
+	WORD $0x4e30ced6 // fmla v22.4s, v22.4s, v16.4s
+	WORD $0x4e31ce52 // fmla v18.4s, v18.4s, v17.4s
+	WORD $0x6ea61e6b // bit v11.16b, v19.16b, v6.16b
+	WORD $0x6ea71e8c // bit v12.16b, v20.16b, v7.16b
+	WORD $0x6ea81ecd // bit v13.16b, v22.16b, v8.16b
+	WORD $0x6ea91e4a // bit v10.16b, v18.16b, v9.16b
+	FMOVQ 64(R0), F18
+	WORD $0x4e32d5ce // fadd v14.4s, v14.4s, v18.4s
+	WORD $0x4e32d5ef // fadd v15.4s, v15.4s, v18.4s
+	WORD $0x4e32d610 // fadd v16.4s, v16.4s, v18.4s
+	WORD $0x4e32d631 // fadd v17.4s, v17.4s, v18.4s
+	FMOVQ 1216(R0), F18
+	WORD $0x4e32f6f3 // fmax v19.4s, v23.4s, v18.4s
+	WORD $0x4e32f714 // fmax v20.4s, v24.4s, v18.4s
+	WORD $0x4e32f736 // fmax v22.4s, v25.4s, v18.4s
+	WORD $0x4e32f6b2 // fmax v18.4s, v21.4s, v18.4s
+	FMOVQ 240(R0), F26
+	WORD $0x4e3ad673 // fadd v19.4s, v19.4s, v26.4s
+	WORD $0x4e3ad694 // fadd v20.4s, v20.4s, v26.4s
+	WORD $0x4e3ad6d6 // fadd v22.4s, v22.4s, v26.4s
+	WORD $0x4e3ad652 // fadd v18.4s, v18.4s, v26.4s
+	WORD $0x4f375673 // shl v19.4s, v19.4s, #23
+	WORD $0x4f375694 // shl v20.4s, v20.4s, #23
+	WORD $0x4f3756d6 // shl v22.4s, v22.4s, #23
+	WORD $0x4f375652 // shl v18.4s, v18.4s, #23
+	FMOVQ 64(R0), F26
+	VMOV V26.B16, V27.B16
+	WORD $0x4e33cddb // fmla v27.4s, v14.4s, v19.4s
+	VMOV V26.B16, V14.B16
+	WORD $0x4e34cdee // fmla v14.4s, v15.4s, v20.4s
+	VMOV V26.B16, V15.B16
+	WORD $0x4e36ce0f // fmla v15.4s, v16.4s, v22.4s
+	WORD $0x4e32ce3a // fmla v26.4s, v17.4s, v18.4s
+	WORD $0x6e3bfd6b // fdiv v11.4s, v11.4s, v27.4s
+	WORD $0x6e2efd8c // fdiv v12.4s, v12.4s, v14.4s
+	WORD $0x6e2ffdad // fdiv v13.4s, v13.4s, v15.4s
+	WORD $0x6e3afd4a // fdiv v10.4s, v10.4s, v26.4s
+	FMOVQ 64(R0), F14
+	WORD $0x4e2ed6ef // fadd v15.4s, v23.4s, v14.4s
+	WORD $0x4e2ed710 // fadd v16.4s, v24.4s, v14.4s
+	WORD $0x4e2ed731 // fadd v17.4s, v25.4s, v14.4s
+	WORD $0x4e2ed6ae // fadd v14.4s, v21.4s, v14.4s
+	WORD $0x4e261de6 // and v6.16b, v15.16b, v6.16b
+	WORD $0x4e271e07 // and v7.16b, v16.16b, v7.16b
+	WORD $0x4e281e28 // and v8.16b, v17.16b, v8.16b
+	WORD $0x4e291dc9 // and v9.16b, v14.16b, v9.16b
+	FMOVQ 176(R0), F14
+	WORD $0x6e2edccf // fmul v15.4s, v6.4s, v14.4s
+	WORD $0x6e2edcf0 // fmul v16.4s, v7.4s, v14.4s
+	WORD $0x6e2edd11 // fmul v17.4s, v8.4s, v14.4s
+	WORD $0x6e2edd2e // fmul v14.4s, v9.4s, v14.4s
+	WORD $0x4e2189ef // frintn v15.4s, v15.4s
+	WORD $0x4e218a10 // frintn v16.4s, v16.4s
+	WORD $0x4e218a31 // frintn v17.4s, v17.4s
+	WORD $0x4e2189ce // frintn v14.4s, v14.4s
+	FMOVQ 240(R0), F18
+	WORD $0x4e32d5f3 // fadd v19.4s, v15.4s, v18.4s
+	WORD $0x4e32d614 // fadd v20.4s, v16.4s, v18.4s
+	WORD $0x4e32d635 // fadd v21.4s, v17.4s, v18.4s
+	WORD $0x4e32d5d2 // fadd v18.4s, v14.4s, v18.4s
+	WORD $0x4f375673 // shl v19.4s, v19.4s, #23
+	WORD $0x4f375694 // shl v20.4s, v20.4s, #23
+	WORD $0x4f3756b5 // shl v21.4s, v21.4s, #23
+	WORD $0x4f375652 // shl v18.4s, v18.4s, #23
+	WORD $0x6e33dd6b // fmul v11.4s, v11.4s, v19.4s
+	WORD $0x6e34dd8c // fmul v12.4s, v12.4s, v20.4s
+	WORD $0x6e35ddad // fmul v13.4s, v13.4s, v21.4s
+	WORD $0x6e32dd4a // fmul v10.4s, v10.4s, v18.4s
+	WORD $0x4eafd4c6 // fsub v6.4s, v6.4s, v15.4s
+	WORD $0x4eb0d4e7 // fsub v7.4s, v7.4s, v16.4s
+	WORD $0x4eb1d508 // fsub v8.4s, v8.4s, v17.4s
+	WORD $0x4eaed529 // fsub v9.4s, v9.4s, v14.4s
+	FMOVQ 240(R0), F14
+	WORD $0x4e2ed4c6 // fadd v6.4s, v6.4s, v14.4s
+	WORD $0x4e2ed4e7 // fadd v7.4s, v7.4s, v14.4s
+	WORD $0x4e2ed508 // fadd v8.4s, v8.4s, v14.4s
+	WORD $0x4e2ed529 // fadd v9.4s, v9.4s, v14.4s
+	WORD $0x4f3754c6 // shl v6.4s, v6.4s, #23
+	WORD $0x4f3754e7 // shl v7.4s, v7.4s, #23
+	WORD $0x4f375508 // shl v8.4s, v8.4s, #23
+	WORD $0x4f375529 // shl v9.4s, v9.4s, #23
+	WORD $0x6e26dd66 // fmul v6.4s, v11.4s, v6.4s
+	WORD $0x6e27dd87 // fmul v7.4s, v12.4s, v7.4s
+	WORD $0x6e28dda8 // fmul v8.4s, v13.4s, v8.4s
+	WORD $0x6e29dd49 // fmul v9.4s, v10.4s, v9.4s
+	WORD $0x0e2168c6 // fcvtn v6.4h, v6.4s
+	FMOVD F6, 0(R5)
+	WORD $0x0e2168e6 // fcvtn v6.4h, v7.4s
+	FMOVD F6, 8(R5)
+	WORD $0x0e216906 // fcvtn v6.4h, v8.4s
+	FMOVD F6, 16(R5)
+	WORD $0x0e216926 // fcvtn v6.4h, v9.4s
+	FMOVD F6, 24(R5)
+	ADD $16, R4, R4
+	SUB $16, R3, R3
+	CMP $16, R3
+	BGE loop2
+skip1:
+	CMP $1, R3
+	BLT skip3
+	FMOVQ 0(R0), F0
+	FMOVQ 1488(R0), F1
+	FMOVQ 1504(R0), F2
+	FMOVQ 1520(R0), F3
+	FMOVQ 1536(R0), F4
+	FMOVQ 1552(R0), F5
+	FMOVQ 1568(R0), F6
+	FMOVQ 480(R0), F7
+	FMOVQ 912(R0), F8
+	FMOVQ 928(R0), F9
+	FMOVQ 944(R0), F10
+	FMOVQ 960(R0), F11
+	FMOVQ 976(R0), F12
+	FMOVQ 992(R0), F13
+	FMOVQ 1008(R0), F14
+	FMOVQ 1024(R0), F15
+	WORD $0x6f00e410 // movi v16.2d, #0
+	FMOVQ 176(R0), F17
+	FMOVQ 64(R0), F18
+	FMOVQ 1216(R0), F19
+	FMOVQ 240(R0), F20
+loop4:
+	ADD R4<<1, R2, R0
+	CMP $4, R3
+	BLT cut382
+	FMOVD 0(R0), F21
+back382:
+	WORD $0x0e217ab5 // fcvtl v21.4s, v21.4h
+	WORD $0x4e201eb6 // and v22.16b, v21.16b, v0.16b
+	WORD $0x4ea1f6d6 // fmin v22.4s, v22.4s, v1.4s
+	WORD $0x6e36ded7 // fmul v23.4s, v22.4s, v22.4s
+	VMOV V3.B16, V24.B16
+	WORD $0x4e22cef8 // fmla v24.4s, v23.4s, v2.4s
+	WORD $0x4eb8d479 // fsub v25.4s, v3.4s, v24.4s
+	WORD $0x4e22cef9 // fmla v25.4s, v23.4s, v2.4s
+	WORD $0x6ea0fafa // fneg v26.4s, v23.4s
+	WORD $0x4e36ceda // fmla v26.4s, v22.4s, v22.4s
+	WORD $0x4e22cf59 // fmla v25.4s, v26.4s, v2.4s
+	WORD $0x4e24cef9 // fmla v25.4s, v23.4s, v4.4s
+	WORD $0x6e38ded7 // fmul v23.4s, v22.4s, v24.4s
+	WORD $0x4e25d739 // fadd v25.4s, v25.4s, v5.4s
+	WORD $0x6ea0fafa // fneg v26.4s, v23.4s
+	WORD $0x4e38ceda // fmla v26.4s, v22.4s, v24.4s
+	WORD $0x4e39ceda // fmla v26.4s, v22.4s, v25.4s
+	WORD $0x4e26f6b6 // fmax v22.4s, v21.4s, v6.4s
+	VMOV V8.B16, V24.B16
+	WORD $0x4e27cef8 // fmla v24.4s, v23.4s, v7.4s
+	WORD $0x4ea8d718 // fsub v24.4s, v24.4s, v8.4s
+	WORD $0x4ea9cf17 // fmls v23.4s, v24.4s, v9.4s
+	WORD $0x4eaacf1a // fmls v26.4s, v24.4s, v10.4s
+	WORD $0x4e3ad6f7 // fadd v23.4s, v23.4s, v26.4s
+	VMOV V12.B16, V25.B16
+	WORD $0x4e2bcef9 // fmla v25.4s, v23.4s, v11.4s
+	VMOV V13.B16, V26.B16
+	WORD $0x4e37cf3a // fmla v26.4s, v25.4s, v23.4s
+	VMOV V14.B16, V25.B16
+	WORD $0x4e37cf59 // fmla v25.4s, v26.4s, v23.4s
+	VMOV V15.B16, V26.B16
+	WORD $0x4e37cf3a // fmla v26.4s, v25.4s, v23.4s
+	WORD $0x6e37def9 // fmul v25.4s, v23.4s, v23.4s
+	WORD $0x4e3acf37 // fmla v23.4s, v25.4s, v26.4s
+	WORD $0x6eb5e615 // fcmgt v21.4s, v16.4s, v21.4s
+	WORD $0x6e31ded9 // fmul v25.4s, v22.4s, v17.4s
+	WORD $0x4e37cf39 // fmla v25.4s, v25.4s, v23.4s
+	WORD $0x6eb51f36 // bit v22.16b, v25.16b, v21.16b
+	WORD $0x4e32d6f7 // fadd v23.4s, v23.4s, v18.4s
+	WORD $0x4e33f719 // fmax v25.4s, v24.4s, v19.4s
+	WORD $0x4e34d739 // fadd v25.4s, v25.4s, v20.4s
+	WORD $0x4f375739 // shl v25.4s, v25.4s, #23
+	VMOV V18.B16, V26.B16
+	WORD $0x4e39cefa // fmla v26.4s, v23.4s, v25.4s
+	WORD $0x6e3afed6 // fdiv v22.4s, v22.4s, v26.4s
+	WORD $0x4e32d717 // fadd v23.4s, v24.4s, v18.4s
+	WORD $0x4e351ef5 // and v21.16b, v23.16b, v21.16b
+	WORD $0x6e31deb7 // fmul v23.4s, v21.4s, v17.4s
+	WORD $0x4e218af7 // frintn v23.4s, v23.4s
+	WORD $0x4e34d6f8 // fadd v24.4s, v23.4s, v20.4s
+	WORD $0x4f375718 // shl v24.4s, v24.4s, #23
+	WORD $0x6e38ded6 // fmul v22.4s, v22.4s, v24.4s
+	WORD $0x4eb7d6b5 // fsub v21.4s, v21.4s, v23.4s
+	WORD $0x4e34d6b5 // fadd v21.4s, v21.4s, v20.4s
+	WORD $0x4f3756b5 // shl v21.4s, v21.4s, #23
+	WORD $0x6e35ded5 // fmul v21.4s, v22.4s, v21.4s
+	WORD $0x0e216ab5 // fcvtn v21.4h, v21.4s
+	ADD R4<<1, R1, R0
+	CMP $4, R3
+	BLT cut495
+	FMOVD F21, 0(R0)
+back495:
+	ADD $4, R4, R4
+	SUB $4, R3, R3
+	CMP $1, R3
+	BGE loop4
+skip3:
+	RET
+cut382:
+	VMOVI $0, V21.B16
+	ADD $0, R0, R17
+	VLD1.P 2(R17), V21.H[0]
+	CMP $2, R3
+	BLT back382
+	VLD1.P 2(R17), V21.H[1]
+	BEQ back382
+	VLD1.P 2(R17), V21.H[2]
+	B back382
+cut495:
+	ADD $0, R0, R17
+	VST1.P V21.H[0], 2(R17)
+	CMP $2, R3
+	BLT back495
+	VST1.P V21.H[1], 2(R17)
+	BEQ back495
+	VST1.P V21.H[2], 2(R17)
+	B back495
+
+// func mapGELUTanhBF16NEON(dst, a, b, c []uint16, params *[3]float32)
+TEXT ·mapGELUTanhBF16NEON(SB), NOSPLIT, $0-104
+	MOVD $constants<>(SB), R0
+	MOVD dst_base+0(FP), R1
+	MOVD a_base+24(FP), R2
+	MOVD dst_len+8(FP), R3
+	MOVD $0, R4
+	CMP $16, R3
+	BLT skip1
+	FMOVQ 0(R0), F0
+	FMOVQ 1488(R0), F1
+	FMOVQ 1504(R0), F2
+	FMOVQ 1520(R0), F3
+	FMOVQ 1536(R0), F4
+	FMOVQ 1552(R0), F5
+loop2:
+	ADD R4<<1, R1, R5
+	PRFM 2048(R5), PLDL1KEEP
+	ADD R4<<1, R2, R6
+	PRFM 2048(R6), PLDL1KEEP
+	FMOVD 0(R6), F6
+	WORD $0x2e6138c6 // shll v6.4s, v6.4h, #16
+	FMOVD 8(R6), F7
+	WORD $0x2e6138e7 // shll v7.4s, v7.4h, #16
+	FMOVD 16(R6), F8
+	WORD $0x2e613908 // shll v8.4s, v8.4h, #16
+	FMOVD 24(R6), F9
+	WORD $0x2e613929 // shll v9.4s, v9.4h, #16
+	WORD $0x4e201cca // and v10.16b, v6.16b, v0.16b
+	WORD $0x4e201ceb // and v11.16b, v7.16b, v0.16b
+	WORD $0x4e201d0c // and v12.16b, v8.16b, v0.16b
+	WORD $0x4e201d2d // and v13.16b, v9.16b, v0.16b
+	WORD $0x4ea1f54a // fmin v10.4s, v10.4s, v1.4s
+	WORD $0x4ea1f56b // fmin v11.4s, v11.4s, v1.4s
+	WORD $0x4ea1f58c // fmin v12.4s, v12.4s, v1.4s
+	WORD $0x4ea1f5ad // fmin v13.4s, v13.4s, v1.4s
+	WORD $0x6e2add4e // fmul v14.4s, v10.4s, v10.4s
+	WORD $0x6e2bdd6f // fmul v15.4s, v11.4s, v11.4s
+	WORD $0x6e2cdd90 // fmul v16.4s, v12.4s, v12.4s
+	WORD $0x6e2dddb1 // fmul v17.4s, v13.4s, v13.4s
+	VMOV V3.B16, V18.B16
+	WORD $0x4e22cdd2 // fmla v18.4s, v14.4s, v2.4s
+	VMOV V3.B16, V19.B16
+	WORD $0x4e22cdf3 // fmla v19.4s, v15.4s, v2.4s
+	VMOV V3.B16, V20.B16
+	WORD $0x4e22ce14 // fmla v20.4s, v16.4s, v2.4s
+	VMOV V3.B16, V21.B16
+	WORD $0x4e22ce35 // fmla v21.4s, v17.4s, v2.4s
+	WORD $0x4eb2d476 // fsub v22.4s, v3.4s, v18.4s
+	WORD $0x4eb3d477 // fsub v23.4s, v3.4s, v19.4s
+	WORD $0x4eb4d478 // fsub v24.4s, v3.4s, v20.4s
+	WORD $0x4eb5d479 // fsub v25.4s, v3.4s, v21.4s
+	WORD $0x4e22cdd6 // fmla v22.4s, v14.4s, v2.4s
+	WORD $0x4e22cdf7 // fmla v23.4s, v15.4s, v2.4s
+	WORD $0x4e22ce18 // fmla v24.4s, v16.4s, v2.4s
+	WORD $0x4e22ce39 // fmla v25.4s, v17.4s, v2.4s
+	WORD $0x6ea0f9da // fneg v26.4s, v14.4s
+	WORD $0x4e2acd5a // fmla v26.4s, v10.4s, v10.4s
+	WORD $0x6ea0f9fb // fneg v27.4s, v15.4s
+	WORD $0x4e2bcd7b // fmla v27.4s, v11.4s, v11.4s
+	WORD $0x6ea0fa1c // fneg v28.4s, v16.4s
+	WORD $0x4e2ccd9c // fmla v28.4s, v12.4s, v12.4s
+	WORD $0x6ea0fa3d // fneg v29.4s, v17.4s
+	WORD $0x4e2dcdbd // fmla v29.4s, v13.4s, v13.4s
+	WORD $0x4e22cf56 // fmla v22.4s, v26.4s, v2.4s
+	WORD $0x4e22cf77 // fmla v23.4s, v27.4s, v2.4s
+	WORD $0x4e22cf98 // fmla v24.4s, v28.4s, v2.4s
+	WORD $0x4e22cfb9 // fmla v25.4s, v29.4s, v2.4s
+	WORD $0x4e24cdd6 // fmla v22.4s, v14.4s, v4.4s
+	WORD $0x4e24cdf7 // fmla v23.4s, v15.4s, v4.4s
+	WORD $0x4e24ce18 // fmla v24.4s, v16.4s, v4.4s
+	WORD $0x4e24ce39 // fmla v25.4s, v17.4s, v4.4s
+	WORD $0x6e32dd4e // fmul v14.4s, v10.4s, v18.4s
+	WORD $0x6e33dd6f // fmul v15.4s, v11.4s, v19.4s
+	WORD $0x6e34dd90 // fmul v16.4s, v12.4s, v20.4s
+	WORD $0x6e35ddb1 // fmul v17.4s, v13.4s, v21.4s
+	WORD $0x4e25d6d6 // fadd v22.4s, v22.4s, v5.4s
+	WORD $0x4e25d6f7 // fadd v23.4s, v23.4s, v5.4s
+	WORD $0x4e25d718 // fadd v24.4s, v24.4s, v5.4s
+	WORD $0x4e25d739 // fadd v25.4s, v25.4s, v5.4s
+	WORD $0x6ea0f9da // fneg v26.4s, v14.4s
+	WORD $0x4e32cd5a // fmla v26.4s, v10.4s, v18.4s
+	WORD $0x6ea0f9f2 // fneg v18.4s, v15.4s
+	WORD $0x4e33cd72 // fmla v18.4s, v11.4s, v19.4s
+	WORD $0x6ea0fa13 // fneg v19.4s, v16.4s
+	WORD $0x4e34cd93 // fmla v19.4s, v12.4s, v20.4s
+	WORD $0x6ea0fa34 // fneg v20.4s, v17.4s
+	WORD $0x4e35cdb4 // fmla v20.4s, v13.4s, v21.4s
+	WORD $0x4e36cd5a // fmla v26.4s, v10.4s, v22.4s
+	WORD $0x4e37cd72 // fmla v18.4s, v11.4s, v23.4s
+	WORD $0x4e38cd93 // fmla v19.4s, v12.4s, v24.4s
+	WORD $0x4e39cdb4 // fmla v20.4s, v13.4s, v25.4s
+	FMOVQ 1568(R0), F10
+	WORD $0x4e2af4cb // fmax v11.4s, v6.4s, v10.4s
+	WORD $0x4e2af4ec // fmax v12.4s, v7.4s, v10.4s
+	WORD $0x4e2af50d // fmax v13.4s, v8.4s, v10.4s
+	WORD $0x4e2af52a // fmax v10.4s, v9.4s, v10.4s
+	FMOVQ 480(R0), F21
+	FMOVQ 912(R0), F22
+	VMOV V22.B16, V23.B16
+	WORD $0x4e35cdd7 // fmla v23.4s, v14.4s, v21.4s
+	VMOV V22.B16, V24.B16
+	WORD $0x4e35cdf8 // fmla v24.4s, v15.4s, v21.4s
+	VMOV V22.B16, V25.B16
+	WORD $0x4e35ce19 // fmla v25.4s, v16.4s, v21.4s
+	WORD $0x4e35ce36 // fmla v22.4s, v17.4s, v21.4s
+	FMOVQ 912(R0), F21
+	WORD $0x4eb5d6f7 // fsub v23.4s, v23.4s, v21.4s
+	WORD $0x4eb5d718 // fsub v24.4s, v24.4s, v21.4s
+	WORD $0x4eb5d739 // fsub v25.4s, v25.4s, v21.4s
+	WORD $0x4eb5d6d5 // fsub v21.4s, v22.4s, v21.4s
+	FMOVQ 928(R0), F22
+	WORD $0x4eb6ceee // fmls v14.4s, v23.4s, v22.4s
+	WORD $0x4eb6cf0f // fmls v15.4s, v24.4s, v22.4s
+	WORD $0x4eb6cf30 // fmls v16.4s, v25.4s, v22.4s
+	WORD $0x4eb6ceb1 // fmls v17.4s, v21.4s, v22.4s
+	FMOVQ 944(R0), F22
+	WORD $0x4eb6cefa // fmls v26.4s, v23.4s, v22.4s
+	WORD $0x4eb6cf12 // fmls v18.4s, v24.4s, v22.4s
+	WORD $0x4eb6cf33 // fmls v19.4s, v25.4s, v22.4s
+	WORD $0x4eb6ceb4 // fmls v20.4s, v21.4s, v22.4s
+	WORD $0x4e3ad5ce // fadd v14.4s, v14.4s, v26.4s
+	WORD $0x4e32d5ef // fadd v15.4s, v15.4s, v18.4s
+	WORD $0x4e33d610 // fadd v16.4s, v16.4s, v19.4s
+	WORD $0x4e34d631 // fadd v17.4s, v17.4s, v20.4s
+	FMOVQ 960(R0), F18
+	FMOVQ 976(R0), F19
+	VMOV V19.B16, V20.B16
+	WORD $0x4e32cdd4 // fmla v20.4s, v14.4s, v18.4s
+	VMOV V19.B16, V22.B16
+	WORD $0x4e32cdf6 // fmla v22.4s, v15.4s, v18.4s
+	VMOV V19.B16, V26.B16
+	WORD $0x4e32ce1a // fmla v26.4s, v16.4s, v18.4s
+	WORD $0x4e32ce33 // fmla v19.4s, v17.4s, v18.4s
+	FMOVQ 992(R0), F18
+	VMOV V18.B16, V27.B16
+	WORD $0x4e2ece9b // fmla v27.4s, v20.4s, v14.4s
+	VMOV V18.B16, V20.B16
+	WORD $0x4e2fced4 // fmla v20.4s, v22.4s, v15.4s
+	VMOV V18.B16, V22.B16
+	WORD $0x4e30cf56 // fmla v22.4s, v26.4s, v16.4s
+	WORD $0x4e31ce72 // fmla v18.4s, v19.4s, v17.4s
+	FMOVQ 1008(R0), F19
+	VMOV V19.B16, V26.B16
+	WORD $0x4e2ecf7a // fmla v26.4s, v27.4s, v14.4s
+	VMOV V19.B16, V27.B16
+	WORD $0x4e2fce9b // fmla v27.4s, v20.4s, v15.4s
+	VMOV V19.B16, V20.B16
+	WORD $0x4e30ced4 // fmla v20.4s, v22.4s, v16.4s
+	WORD $0x4e31ce53 // fmla v19.4s, v18.4s, v17.4s
+	FMOVQ 1024(R0), F18
+	VMOV V18.B16, V22.B16
+	WORD $0x4e2ecf56 // fmla v22.4s, v26.4s, v14.4s
+	VMOV V18.B16, V26.B16
+	WORD $0x4e2fcf7a // fmla v26.4s, v27.4s, v15.4s
+	VMOV V18.B16, V27.B16
+	WORD $0x4e30ce9b // fmla v27.4s, v20.4s, v16.4s
+	WORD $0x4e31ce72 // fmla v18.4s, v19.4s, v17.4s
+	WORD $0x6e2eddd3 // fmul v19.4s, v14.4s, v14.4s
+	WORD $0x6e2fddf4 // fmul v20.4s, v15.4s, v15.4s
+	WORD $0x6e30de1c // fmul v28.4s, v16.4s, v16.4s
+	WORD $0x6e31de3d // fmul v29.4s, v17.4s, v17.4s
+	WORD $0x4e36ce6e // fmla v14.4s, v19.4s, v22.4s
+	WORD $0x4e3ace8f // fmla v15.4s, v20.4s, v26.4s
+	WORD $0x4e3bcf90 // fmla v16.4s, v28.4s, v27.4s
+	WORD $0x4e32cfb1 // fmla v17.4s, v29.4s, v18.4s
+	WORD $0x6f00e412 // movi v18.2d, #0
+	WORD $0x6ea6e646 // fcmgt v6.4s, v18.4s, v6.4s
+	WORD $0x6ea7e647 // fcmgt v7.4s, v18.4s, v7.4s
+	WORD $0x6ea8e648 // fcmgt v8.4s, v18.4s, v8.4s
+	WORD $0x6ea9e649 // fcmgt v9.4s, v18.4s, v9.4s
+	FMOVQ 176(R0), F18
+	WORD $0x6e32dd73 // fmul v19.4s, v11.4s, v18.4s
+	WORD $0x6e32dd94 // fmul v20.4s, v12.4s, v18.4s
+	WORD $0x6e32ddb6 // fmul v22.4s, v13.4s, v18.4s
+	WORD $0x6e32dd52 // fmul v18.4s, v10.4s, v18.4s
+	WORD $0x4e2ece73 // fmla v19.4s, v19.4s, v14.4s
+	WORD $0x4e2fce94 // fmla v20.4s, v20.4s, v15.4s
+	WORD $0x4e30ced6 // fmla v22.4s, v22.4s, v16.4s
+	WORD $0x4e31ce52 // fmla v18.4s, v18.4s, v17.4s
+	WORD $0x6ea61e6b // bit v11.16b, v19.16b, v6.16b
+	WORD $0x6ea71e8c // bit v12.16b, v20.16b, v7.16b
+	WORD $0x6ea81ecd // bit v13.16b, v22.16b, v8.16b
+	WORD $0x6ea91e4a // bit v10.16b, v18.16b, v9.16b
+	FMOVQ 64(R0), F18
+	WORD $0x4e32d5ce // fadd v14.4s, v14.4s, v18.4s
+	WORD $0x4e32d5ef // fadd v15.4s, v15.4s, v18.4s
+	WORD $0x4e32d610 // fadd v16.4s, v16.4s, v18.4s
+	WORD $0x4e32d631 // fadd v17.4s, v17.4s, v18.4s
+	FMOVQ 1216(R0), F18
+	WORD $0x4e32f6f3 // fmax v19.4s, v23.4s, v18.4s
+	WORD $0x4e32f714 // fmax v20.4s, v24.4s, v18.4s
+	WORD $0x4e32f736 // fmax v22.4s, v25.4s, v18.4s
+	WORD $0x4e32f6b2 // fmax v18.4s, v21.4s, v18.4s
+	FMOVQ 240(R0), F26
+	WORD $0x4e3ad673 // fadd v19.4s, v19.4s, v26.4s
+	WORD $0x4e3ad694 // fadd v20.4s, v20.4s, v26.4s
+	WORD $0x4e3ad6d6 // fadd v22.4s, v22.4s, v26.4s
+	WORD $0x4e3ad652 // fadd v18.4s, v18.4s, v26.4s
+	WORD $0x4f375673 // shl v19.4s, v19.4s, #23
+	WORD $0x4f375694 // shl v20.4s, v20.4s, #23
+	WORD $0x4f3756d6 // shl v22.4s, v22.4s, #23
+	WORD $0x4f375652 // shl v18.4s, v18.4s, #23
+	FMOVQ 64(R0), F26
+	VMOV V26.B16, V27.B16
+	WORD $0x4e33cddb // fmla v27.4s, v14.4s, v19.4s
+	VMOV V26.B16, V14.B16
+	WORD $0x4e34cdee // fmla v14.4s, v15.4s, v20.4s
+	VMOV V26.B16, V15.B16
+	WORD $0x4e36ce0f // fmla v15.4s, v16.4s, v22.4s
+	WORD $0x4e32ce3a // fmla v26.4s, v17.4s, v18.4s
+	WORD $0x6e3bfd6b // fdiv v11.4s, v11.4s, v27.4s
+	WORD $0x6e2efd8c // fdiv v12.4s, v12.4s, v14.4s
+	WORD $0x6e2ffdad // fdiv v13.4s, v13.4s, v15.4s
+	WORD $0x6e3afd4a // fdiv v10.4s, v10.4s, v26.4s
+	FMOVQ 64(R0), F14
+	WORD $0x4e2ed6ef // fadd v15.4s, v23.4s, v14.4s
+	WORD $0x4e2ed710 // fadd v16.4s, v24.4s, v14.4s
+	WORD $0x4e2ed731 // fadd v17.4s, v25.4s, v14.4s
+	WORD $0x4e2ed6ae // fadd v14.4s, v21.4s, v14.4s
+	WORD $0x4e261de6 // and v6.16b, v15.16b, v6.16b
+	WORD $0x4e271e07 // and v7.16b, v16.16b, v7.16b
+	WORD $0x4e281e28 // and v8.16b, v17.16b, v8.16b
+	WORD $0x4e291dc9 // and v9.16b, v14.16b, v9.16b
+	FMOVQ 176(R0), F14
+	WORD $0x6e2edccf // fmul v15.4s, v6.4s, v14.4s
+	WORD $0x6e2edcf0 // fmul v16.4s, v7.4s, v14.4s
+	WORD $0x6e2edd11 // fmul v17.4s, v8.4s, v14.4s
+	WORD $0x6e2edd2e // fmul v14.4s, v9.4s, v14.4s
+	WORD $0x4e2189ef // frintn v15.4s, v15.4s
+	WORD $0x4e218a10 // frintn v16.4s, v16.4s
+	WORD $0x4e218a31 // frintn v17.4s, v17.4s
+	WORD $0x4e2189ce // frintn v14.4s, v14.4s
+	FMOVQ 240(R0), F18
+	WORD $0x4e32d5f3 // fadd v19.4s, v15.4s, v18.4s
+	WORD $0x4e32d614 // fadd v20.4s, v16.4s, v18.4s
+	WORD $0x4e32d635 // fadd v21.4s, v17.4s, v18.4s
+	WORD $0x4e32d5d2 // fadd v18.4s, v14.4s, v18.4s
+	WORD $0x4f375673 // shl v19.4s, v19.4s, #23
+	WORD $0x4f375694 // shl v20.4s, v20.4s, #23
+	WORD $0x4f3756b5 // shl v21.4s, v21.4s, #23
+	WORD $0x4f375652 // shl v18.4s, v18.4s, #23
+	WORD $0x6e33dd6b // fmul v11.4s, v11.4s, v19.4s
+	WORD $0x6e34dd8c // fmul v12.4s, v12.4s, v20.4s
+	WORD $0x6e35ddad // fmul v13.4s, v13.4s, v21.4s
+	WORD $0x6e32dd4a // fmul v10.4s, v10.4s, v18.4s
+	WORD $0x4eafd4c6 // fsub v6.4s, v6.4s, v15.4s
+	WORD $0x4eb0d4e7 // fsub v7.4s, v7.4s, v16.4s
+	WORD $0x4eb1d508 // fsub v8.4s, v8.4s, v17.4s
+	WORD $0x4eaed529 // fsub v9.4s, v9.4s, v14.4s
+	FMOVQ 240(R0), F14
+	WORD $0x4e2ed4c6 // fadd v6.4s, v6.4s, v14.4s
+	WORD $0x4e2ed4e7 // fadd v7.4s, v7.4s, v14.4s
+	WORD $0x4e2ed508 // fadd v8.4s, v8.4s, v14.4s
+	WORD $0x4e2ed529 // fadd v9.4s, v9.4s, v14.4s
+	WORD $0x4f3754c6 // shl v6.4s, v6.4s, #23
+	WORD $0x4f3754e7 // shl v7.4s, v7.4s, #23
+	WORD $0x4f375508 // shl v8.4s, v8.4s, #23
+	WORD $0x4f375529 // shl v9.4s, v9.4s, #23
+	WORD $0x6e26dd66 // fmul v6.4s, v11.4s, v6.4s
+	WORD $0x6e27dd87 // fmul v7.4s, v12.4s, v7.4s
+	WORD $0x6e28dda8 // fmul v8.4s, v13.4s, v8.4s
+	WORD $0x6e29dd49 // fmul v9.4s, v10.4s, v9.4s
+	WORD $0x6f3004ca // ushr v10.4s, v6.4s, #16
+	FMOVQ 16(R0), F11
+	WORD $0x4e2b1d4a // and v10.16b, v10.16b, v11.16b
+	WORD $0x4eaa84ca // add v10.4s, v6.4s, v10.4s
+	FMOVQ 32(R0), F11
+	WORD $0x4eab854a // add v10.4s, v10.4s, v11.4s
+	WORD $0x4e26e4cb // fcmeq v11.4s, v6.4s, v6.4s
+	FMOVQ 48(R0), F12
+	WORD $0x4eac1cc6 // orr v6.16b, v6.16b, v12.16b
+	WORD $0x6eab1d46 // bit v6.16b, v10.16b, v11.16b
+	WORD $0x6f3004c6 // ushr v6.4s, v6.4s, #16
+	WORD $0x0e6128c6 // xtn v6.4h, v6.4s
+	FMOVD F6, 0(R5)
+	WORD $0x6f3004e6 // ushr v6.4s, v7.4s, #16
+	FMOVQ 16(R0), F10
+	WORD $0x4e2a1cc6 // and v6.16b, v6.16b, v10.16b
+	WORD $0x4ea684e6 // add v6.4s, v7.4s, v6.4s
+	FMOVQ 32(R0), F10
+	WORD $0x4eaa84c6 // add v6.4s, v6.4s, v10.4s
+	WORD $0x4e27e4ea // fcmeq v10.4s, v7.4s, v7.4s
+	FMOVQ 48(R0), F11
+	WORD $0x4eab1ce7 // orr v7.16b, v7.16b, v11.16b
+	WORD $0x6eaa1cc7 // bit v7.16b, v6.16b, v10.16b
+	WORD $0x6f3004e6 // ushr v6.4s, v7.4s, #16
+	WORD $0x0e6128c6 // xtn v6.4h, v6.4s
+	FMOVD F6, 8(R5)
+	WORD $0x6f300506 // ushr v6.4s, v8.4s, #16
+	FMOVQ 16(R0), F7
+	WORD $0x4e271cc6 // and v6.16b, v6.16b, v7.16b
+	WORD $0x4ea68506 // add v6.4s, v8.4s, v6.4s
+	FMOVQ 32(R0), F7
+	WORD $0x4ea784c6 // add v6.4s, v6.4s, v7.4s
+	WORD $0x4e28e507 // fcmeq v7.4s, v8.4s, v8.4s
+	FMOVQ 48(R0), F10
+	WORD $0x4eaa1d08 // orr v8.16b, v8.16b, v10.16b
+	WORD $0x6ea71cc8 // bit v8.16b, v6.16b, v7.16b
+	WORD $0x6f300506 // ushr v6.4s, v8.4s, #16
+	WORD $0x0e6128c6 // xtn v6.4h, v6.4s
+	FMOVD F6, 16(R5)
+	WORD $0x6f300526 // ushr v6.4s, v9.4s, #16
+	FMOVQ 16(R0), F7
+	WORD $0x4e271cc6 // and v6.16b, v6.16b, v7.16b
+	WORD $0x4ea68526 // add v6.4s, v9.4s, v6.4s
+	FMOVQ 32(R0), F7
+	WORD $0x4ea784c6 // add v6.4s, v6.4s, v7.4s
+	WORD $0x4e29e527 // fcmeq v7.4s, v9.4s, v9.4s
+	FMOVQ 48(R0), F8
+	WORD $0x4ea81d28 // orr v8.16b, v9.16b, v8.16b
+	WORD $0x6ea71cc8 // bit v8.16b, v6.16b, v7.16b
+	WORD $0x6f300506 // ushr v6.4s, v8.4s, #16
+	WORD $0x0e6128c6 // xtn v6.4h, v6.4s
+	FMOVD F6, 24(R5)
+	ADD $16, R4, R4
+	SUB $16, R3, R3
+	CMP $16, R3
+	BGE loop2
+skip1:
+	CMP $1, R3
+	BLT skip3
+	FMOVQ 0(R0), F0
+	FMOVQ 1488(R0), F1
+	FMOVQ 1504(R0), F2
+	FMOVQ 1520(R0), F3
+	FMOVQ 1536(R0), F4
+	FMOVQ 1552(R0), F5
+	FMOVQ 1568(R0), F6
+	FMOVQ 480(R0), F7
+	FMOVQ 912(R0), F8
+	FMOVQ 928(R0), F9
+	FMOVQ 944(R0), F10
+	FMOVQ 960(R0), F11
+	FMOVQ 976(R0), F12
+	FMOVQ 992(R0), F13
+	FMOVQ 1008(R0), F14
+	FMOVQ 1024(R0), F15
+	WORD $0x6f00e410 // movi v16.2d, #0
+	FMOVQ 176(R0), F17
+	FMOVQ 64(R0), F18
+	FMOVQ 1216(R0), F19
+	FMOVQ 240(R0), F20
+	FMOVQ 16(R0), F21
+	FMOVQ 32(R0), F22
+	FMOVQ 48(R0), F23
+loop4:
+	ADD R4<<1, R2, R0
+	CMP $4, R3
+	BLT cut430
+	FMOVD 0(R0), F24
+back430:
+	WORD $0x2e613b18 // shll v24.4s, v24.4h, #16
+	WORD $0x4e201f19 // and v25.16b, v24.16b, v0.16b
+	WORD $0x4ea1f739 // fmin v25.4s, v25.4s, v1.4s
+	WORD $0x6e39df3a // fmul v26.4s, v25.4s, v25.4s
+	VMOV V3.B16, V27.B16
+	WORD $0x4e22cf5b // fmla v27.4s, v26.4s, v2.4s
+	WORD $0x4ebbd47c // fsub v28.4s, v3.4s, v27.4s
+	WORD $0x4e22cf5c // fmla v28.4s, v26.4s, v2.4s
+	WORD $0x6ea0fb5d // fneg v29.4s, v26.4s
+	WORD $0x4e39cf3d // fmla v29.4s, v25.4s, v25.4s
+	WORD $0x4e22cfbc // fmla v28.4s, v29.4s, v2.4s
+	WORD $0x4e24cf5c // fmla v28.4s, v26.4s, v4.4s
+	WORD $0x6e3bdf3a // fmul v26.4s, v25.4s, v27.4s
+	WORD $0x4e25d79c // fadd v28.4s, v28.4s, v5.4s
+	WORD $0x6ea0fb5d // fneg v29.4s, v26.4s
+	WORD $0x4e3bcf3d // fmla v29.4s, v25.4s, v27.4s
+	WORD $0x4e3ccf3d // fmla v29.4s, v25.4s, v28.4s
+	WORD $0x4e26f719 // fmax v25.4s, v24.4s, v6.4s
+	VMOV V8.B16, V27.B16
+	WORD $0x4e27cf5b // fmla v27.4s, v26.4s, v7.4s
+	WORD $0x4ea8d77b // fsub v27.4s, v27.4s, v8.4s
+	WORD $0x4ea9cf7a // fmls v26.4s, v27.4s, v9.4s
+	WORD $0x4eaacf7d // fmls v29.4s, v27.4s, v10.4s
+	WORD $0x4e3dd75a // fadd v26.4s, v26.4s, v29.4s
+	VMOV V12.B16, V28.B16
+	WORD $0x4e2bcf5c // fmla v28.4s, v26.4s, v11.4s
+	VMOV V13.B16, V29.B16
+	WORD $0x4e3acf9d // fmla v29.4s, v28.4s, v26.4s
+	VMOV V14.B16, V28.B16
+	WORD $0x4e3acfbc // fmla v28.4s, v29.4s, v26.4s
+	VMOV V15.B16, V29.B16
+	WORD $0x4e3acf9d // fmla v29.4s, v28.4s, v26.4s
+	WORD $0x6e3adf5c // fmul v28.4s, v26.4s, v26.4s
+	WORD $0x4e3dcf9a // fmla v26.4s, v28.4s, v29.4s
+	WORD $0x6eb8e618 // fcmgt v24.4s, v16.4s, v24.4s
+	WORD $0x6e31df3c // fmul v28.4s, v25.4s, v17.4s
+	WORD $0x4e3acf9c // fmla v28.4s, v28.4s, v26.4s
+	WORD $0x6eb81f99 // bit v25.16b, v28.16b, v24.16b
+	WORD $0x4e32d75a // fadd v26.4s, v26.4s, v18.4s
+	WORD $0x4e33f77c // fmax v28.4s, v27.4s, v19.4s
+	WORD $0x4e34d79c // fadd v28.4s, v28.4s, v20.4s
+	WORD $0x4f37579c // shl v28.4s, v28.4s, #23
+	VMOV V18.B16, V29.B16
+	WORD $0x4e3ccf5d // fmla v29.4s, v26.4s, v28.4s
+	WORD $0x6e3dff39 // fdiv v25.4s, v25.4s, v29.4s
+	WORD $0x4e32d77a // fadd v26.4s, v27.4s, v18.4s
+	WORD $0x4e381f58 // and v24.16b, v26.16b, v24.16b
+	WORD $0x6e31df1a // fmul v26.4s, v24.4s, v17.4s
+	WORD $0x4e218b5a // frintn v26.4s, v26.4s
+	WORD $0x4e34d75b // fadd v27.4s, v26.4s, v20.4s
+	WORD $0x4f37577b // shl v27.4s, v27.4s, #23
+	WORD $0x6e3bdf39 // fmul v25.4s, v25.4s, v27.4s
+	WORD $0x4ebad718 // fsub v24.4s, v24.4s, v26.4s
+	WORD $0x4e34d718 // fadd v24.4s, v24.4s, v20.4s
+	WORD $0x4f375718 // shl v24.4s, v24.4s, #23
+	WORD $0x6e38df38 // fmul v24.4s, v25.4s, v24.4s
+	WORD $0x6f300719 // ushr v25.4s, v24.4s, #16
+	WORD $0x4e351f39 // and v25.16b, v25.16b, v21.16b
+	WORD $0x4eb98719 // add v25.4s, v24.4s, v25.4s
+	WORD $0x4eb68739 // add v25.4s, v25.4s, v22.4s
+	WORD $0x4e38e71a // fcmeq v26.4s, v24.4s, v24.4s
+	WORD $0x4eb71f18 // orr v24.16b, v24.16b, v23.16b
+	WORD $0x6eba1f38 // bit v24.16b, v25.16b, v26.16b
+	WORD $0x6f300718 // ushr v24.4s, v24.4s, #16
+	WORD $0x0e612b18 // xtn v24.4h, v24.4s
+	ADD R4<<1, R1, R0
+	CMP $4, R3
+	BLT cut555
+	FMOVD F24, 0(R0)
+back555:
+	ADD $4, R4, R4
+	SUB $4, R3, R3
+	CMP $1, R3
+	BGE loop4
+skip3:
+	RET
+cut430:
+	VMOVI $0, V24.B16
+	ADD $0, R0, R17
+	VLD1.P 2(R17), V24.H[0]
+	CMP $2, R3
+	BLT back430
+	VLD1.P 2(R17), V24.H[1]
+	BEQ back430
+	VLD1.P 2(R17), V24.H[2]
+	B back430
+cut555:
+	ADD $0, R0, R17
+	VST1.P V24.H[0], 2(R17)
+	CMP $2, R3
+	BLT back555
+	VST1.P V24.H[1], 2(R17)
+	BEQ back555
+	VST1.P V24.H[2], 2(R17)
+	B back555
 
 // func mapGateF32NEON(dst, a, b, c []float32, params *[3]float32)
 TEXT ·mapGateF32NEON(SB), NOSPLIT, $0-104
@@ -7287,6 +18111,694 @@ cut340:
 	VST1.P V19.S[2], 4(R17)
 	B back340
 
+// func mapGateF16NEON(dst, a, b, c []uint16, params *[3]float32)
+TEXT ·mapGateF16NEON(SB), NOSPLIT, $0-104
+	MOVD $constants<>(SB), R0
+	MOVD dst_base+0(FP), R1
+	MOVD a_base+24(FP), R2
+	MOVD b_base+48(FP), R3
+	MOVD dst_len+8(FP), R4
+	MOVD $0, R5
+	CMP $12, R4
+	BLT skip1
+	FMOVQ 880(R0), F0
+	FMOVQ 64(R0), F1
+	FMOVQ 0(R0), F2
+	FMOVQ 1056(R0), F3
+	FMOVQ 144(R0), F4
+loop2:
+	ADD R5<<1, R1, R6
+	PRFM 2048(R6), PLDL1KEEP
+	ADD R5<<1, R2, R7
+	PRFM 2048(R7), PLDL1KEEP
+	FMOVD 0(R7), F5
+	WORD $0x0e2178a5 // fcvtl v5.4s, v5.4h
+	FMOVD 8(R7), F6
+	WORD $0x0e2178c6 // fcvtl v6.4s, v6.4h
+	FMOVD 16(R7), F7
+	WORD $0x0e2178e7 // fcvtl v7.4s, v7.4h
+	ADD R5<<1, R3, R7
+	PRFM 2048(R7), PLDL1KEEP
+	FMOVD 0(R7), F8
+	WORD $0x0e217908 // fcvtl v8.4s, v8.4h
+	FMOVD 8(R7), F9
+	WORD $0x0e217929 // fcvtl v9.4s, v9.4h
+	FMOVD 16(R7), F10
+	WORD $0x0e21794a // fcvtl v10.4s, v10.4h
+	WORD $0x6ea8e40b // fcmgt v11.4s, v0.4s, v8.4s
+	WORD $0x6ea9e40c // fcmgt v12.4s, v0.4s, v9.4s
+	WORD $0x6eaae40d // fcmgt v13.4s, v0.4s, v10.4s
+	WORD $0x4e6b1c2b // bic v11.16b, v1.16b, v11.16b
+	WORD $0x4e6c1c2c // bic v12.16b, v1.16b, v12.16b
+	WORD $0x4e6d1c2d // bic v13.16b, v1.16b, v13.16b
+	WORD $0x6e2bdca5 // fmul v5.4s, v5.4s, v11.4s
+	WORD $0x6e2cdcc6 // fmul v6.4s, v6.4s, v12.4s
+	WORD $0x6e2ddce7 // fmul v7.4s, v7.4s, v13.4s
+	WORD $0x4e221d0b // and v11.16b, v8.16b, v2.16b
+	WORD $0x4e221d2c // and v12.16b, v9.16b, v2.16b
+	WORD $0x4e221d4d // and v13.16b, v10.16b, v2.16b
+	WORD $0x4ea3f56b // fmin v11.4s, v11.4s, v3.4s
+	WORD $0x4ea3f58c // fmin v12.4s, v12.4s, v3.4s
+	WORD $0x4ea3f5ad // fmin v13.4s, v13.4s, v3.4s
+	WORD $0x6e241d6b // eor v11.16b, v11.16b, v4.16b
+	WORD $0x6e241d8c // eor v12.16b, v12.16b, v4.16b
+	WORD $0x6e241dad // eor v13.16b, v13.16b, v4.16b
+	FMOVQ 480(R0), F14
+	FMOVQ 912(R0), F15
+	VMOV V15.B16, V16.B16
+	WORD $0x4e2ecd70 // fmla v16.4s, v11.4s, v14.4s
+	VMOV V15.B16, V17.B16
+	WORD $0x4e2ecd91 // fmla v17.4s, v12.4s, v14.4s
+	WORD $0x4e2ecdaf // fmla v15.4s, v13.4s, v14.4s
+	FMOVQ 912(R0), F14
+	WORD $0x4eaed610 // fsub v16.4s, v16.4s, v14.4s
+	WORD $0x4eaed631 // fsub v17.4s, v17.4s, v14.4s
+	WORD $0x4eaed5ee // fsub v14.4s, v15.4s, v14.4s
+	FMOVQ 928(R0), F15
+	WORD $0x4eafce0b // fmls v11.4s, v16.4s, v15.4s
+	WORD $0x4eafce2c // fmls v12.4s, v17.4s, v15.4s
+	WORD $0x4eafcdcd // fmls v13.4s, v14.4s, v15.4s
+	FMOVQ 944(R0), F15
+	WORD $0x4eafce0b // fmls v11.4s, v16.4s, v15.4s
+	WORD $0x4eafce2c // fmls v12.4s, v17.4s, v15.4s
+	WORD $0x4eafcdcd // fmls v13.4s, v14.4s, v15.4s
+	FMOVQ 960(R0), F15
+	FMOVQ 976(R0), F18
+	VMOV V18.B16, V19.B16
+	WORD $0x4e2fcd73 // fmla v19.4s, v11.4s, v15.4s
+	VMOV V18.B16, V20.B16
+	WORD $0x4e2fcd94 // fmla v20.4s, v12.4s, v15.4s
+	WORD $0x4e2fcdb2 // fmla v18.4s, v13.4s, v15.4s
+	FMOVQ 992(R0), F15
+	VMOV V15.B16, V21.B16
+	WORD $0x4e2bce75 // fmla v21.4s, v19.4s, v11.4s
+	VMOV V15.B16, V19.B16
+	WORD $0x4e2cce93 // fmla v19.4s, v20.4s, v12.4s
+	WORD $0x4e2dce4f // fmla v15.4s, v18.4s, v13.4s
+	FMOVQ 1008(R0), F18
+	VMOV V18.B16, V20.B16
+	WORD $0x4e2bceb4 // fmla v20.4s, v21.4s, v11.4s
+	VMOV V18.B16, V21.B16
+	WORD $0x4e2cce75 // fmla v21.4s, v19.4s, v12.4s
+	WORD $0x4e2dcdf2 // fmla v18.4s, v15.4s, v13.4s
+	FMOVQ 1024(R0), F15
+	VMOV V15.B16, V19.B16
+	WORD $0x4e2bce93 // fmla v19.4s, v20.4s, v11.4s
+	VMOV V15.B16, V20.B16
+	WORD $0x4e2cceb4 // fmla v20.4s, v21.4s, v12.4s
+	WORD $0x4e2dce4f // fmla v15.4s, v18.4s, v13.4s
+	WORD $0x6e2bdd72 // fmul v18.4s, v11.4s, v11.4s
+	WORD $0x6e2cdd95 // fmul v21.4s, v12.4s, v12.4s
+	WORD $0x6e2dddb6 // fmul v22.4s, v13.4s, v13.4s
+	WORD $0x4e33ce4b // fmla v11.4s, v18.4s, v19.4s
+	WORD $0x4e34ceac // fmla v12.4s, v21.4s, v20.4s
+	WORD $0x4e2fcecd // fmla v13.4s, v22.4s, v15.4s
+	WORD $0x4e221caf // and v15.16b, v5.16b, v2.16b
+	WORD $0x4e221cd2 // and v18.16b, v6.16b, v2.16b
+	WORD $0x4e221cf3 // and v19.16b, v7.16b, v2.16b
+	FMOVQ 272(R0), F20
+	WORD $0x6e2fe68f // fcmge v15.4s, v20.4s, v15.4s
+	WORD $0x6e32e692 // fcmge v18.4s, v20.4s, v18.4s
+	WORD $0x6e33e693 // fcmge v19.4s, v20.4s, v19.4s
+	WORD $0x6f00e414 // movi v20.2d, #0
+	WORD $0x6ea8e688 // fcmgt v8.4s, v20.4s, v8.4s
+	WORD $0x6ea9e689 // fcmgt v9.4s, v20.4s, v9.4s
+	WORD $0x6eaae68a // fcmgt v10.4s, v20.4s, v10.4s
+	FMOVQ 176(R0), F20
+	WORD $0x6e34dcb5 // fmul v21.4s, v5.4s, v20.4s
+	WORD $0x6e34dcd6 // fmul v22.4s, v6.4s, v20.4s
+	WORD $0x6e34dcf4 // fmul v20.4s, v7.4s, v20.4s
+	WORD $0x4e2bceb5 // fmla v21.4s, v21.4s, v11.4s
+	WORD $0x4e2cced6 // fmla v22.4s, v22.4s, v12.4s
+	WORD $0x4e2dce94 // fmla v20.4s, v20.4s, v13.4s
+	WORD $0x6ee81cb5 // bif v21.16b, v5.16b, v8.16b
+	WORD $0x6ee91cd6 // bif v22.16b, v6.16b, v9.16b
+	WORD $0x6eea1cf4 // bif v20.16b, v7.16b, v10.16b
+	WORD $0x4e21d577 // fadd v23.4s, v11.4s, v1.4s
+	WORD $0x4e21d598 // fadd v24.4s, v12.4s, v1.4s
+	WORD $0x4e21d5b9 // fadd v25.4s, v13.4s, v1.4s
+	FMOVQ 1216(R0), F26
+	WORD $0x4e3af61b // fmax v27.4s, v16.4s, v26.4s
+	WORD $0x4e3af63c // fmax v28.4s, v17.4s, v26.4s
+	WORD $0x4e3af5da // fmax v26.4s, v14.4s, v26.4s
+	FMOVQ 240(R0), F29
+	WORD $0x4e3dd77b // fadd v27.4s, v27.4s, v29.4s
+	WORD $0x4e3dd79c // fadd v28.4s, v28.4s, v29.4s
+	WORD $0x4e3dd75a // fadd v26.4s, v26.4s, v29.4s
+	WORD $0x4f37577b // shl v27.4s, v27.4s, #23
+	WORD $0x4f37579c // shl v28.4s, v28.4s, #23
+	WORD $0x4f37575a // shl v26.4s, v26.4s, #23
+	VMOV V1.B16, V29.B16
+	WORD $0x4e3bcefd // fmla v29.4s, v23.4s, v27.4s
+	VMOV V1.B16, V23.B16
+	WORD $0x4e3ccf17 // fmla v23.4s, v24.4s, v28.4s
+	VMOV V1.B16, V24.B16
+	WORD $0x4e3acf38 // fmla v24.4s, v25.4s, v26.4s
+	WORD $0x6e3dfeb5 // fdiv v21.4s, v21.4s, v29.4s
+	WORD $0x6e37fed6 // fdiv v22.4s, v22.4s, v23.4s
+	WORD $0x6e38fe94 // fdiv v20.4s, v20.4s, v24.4s
+	WORD $0x4e21d610 // fadd v16.4s, v16.4s, v1.4s
+	WORD $0x4e21d631 // fadd v17.4s, v17.4s, v1.4s
+	WORD $0x4e21d5ce // fadd v14.4s, v14.4s, v1.4s
+	WORD $0x4e281e08 // and v8.16b, v16.16b, v8.16b
+	WORD $0x4e291e29 // and v9.16b, v17.16b, v9.16b
+	WORD $0x4e2a1dca // and v10.16b, v14.16b, v10.16b
+	FMOVQ 176(R0), F14
+	WORD $0x6e2edd10 // fmul v16.4s, v8.4s, v14.4s
+	WORD $0x6e2edd31 // fmul v17.4s, v9.4s, v14.4s
+	WORD $0x6e2edd4e // fmul v14.4s, v10.4s, v14.4s
+	WORD $0x4e218a10 // frintn v16.4s, v16.4s
+	WORD $0x4e218a31 // frintn v17.4s, v17.4s
+	WORD $0x4e2189ce // frintn v14.4s, v14.4s
+	FMOVQ 240(R0), F23
+	WORD $0x4e37d618 // fadd v24.4s, v16.4s, v23.4s
+	WORD $0x4e37d639 // fadd v25.4s, v17.4s, v23.4s
+	WORD $0x4e37d5d7 // fadd v23.4s, v14.4s, v23.4s
+	WORD $0x4f375718 // shl v24.4s, v24.4s, #23
+	WORD $0x4f375739 // shl v25.4s, v25.4s, #23
+	WORD $0x4f3756f7 // shl v23.4s, v23.4s, #23
+	WORD $0x6e38deb5 // fmul v21.4s, v21.4s, v24.4s
+	WORD $0x6e39ded6 // fmul v22.4s, v22.4s, v25.4s
+	WORD $0x6e37de94 // fmul v20.4s, v20.4s, v23.4s
+	WORD $0x4eb0d508 // fsub v8.4s, v8.4s, v16.4s
+	WORD $0x4eb1d529 // fsub v9.4s, v9.4s, v17.4s
+	WORD $0x4eaed54a // fsub v10.4s, v10.4s, v14.4s
+	FMOVQ 240(R0), F14
+	WORD $0x4e2ed508 // fadd v8.4s, v8.4s, v14.4s
+	WORD $0x4e2ed529 // fadd v9.4s, v9.4s, v14.4s
+	WORD $0x4e2ed54a // fadd v10.4s, v10.4s, v14.4s
+	WORD $0x4f375508 // shl v8.4s, v8.4s, #23
+	WORD $0x4f375529 // shl v9.4s, v9.4s, #23
+	WORD $0x4f37554a // shl v10.4s, v10.4s, #23
+	WORD $0x6e28dea8 // fmul v8.4s, v21.4s, v8.4s
+	WORD $0x6e29dec9 // fmul v9.4s, v22.4s, v9.4s
+	WORD $0x6e2ade8a // fmul v10.4s, v20.4s, v10.4s
+	WORD $0x4e2bd4a5 // fadd v5.4s, v5.4s, v11.4s
+	WORD $0x4e2cd4c6 // fadd v6.4s, v6.4s, v12.4s
+	WORD $0x4e2dd4e7 // fadd v7.4s, v7.4s, v13.4s
+	WORD $0x6eaf1d05 // bit v5.16b, v8.16b, v15.16b
+	WORD $0x6eb21d26 // bit v6.16b, v9.16b, v18.16b
+	WORD $0x6eb31d47 // bit v7.16b, v10.16b, v19.16b
+	WORD $0x0e2168a5 // fcvtn v5.4h, v5.4s
+	FMOVD F5, 0(R6)
+	WORD $0x0e2168c5 // fcvtn v5.4h, v6.4s
+	FMOVD F5, 8(R6)
+	WORD $0x0e2168e5 // fcvtn v5.4h, v7.4s
+	FMOVD F5, 16(R6)
+	ADD $12, R5, R5
+	SUB $12, R4, R4
+	CMP $12, R4
+	BGE loop2
+skip1:
+	CMP $1, R4
+	BLT skip3
+	FMOVQ 880(R0), F0
+	FMOVQ 64(R0), F1
+	FMOVQ 0(R0), F2
+	FMOVQ 1056(R0), F3
+	FMOVQ 144(R0), F4
+	FMOVQ 480(R0), F5
+	FMOVQ 912(R0), F6
+	FMOVQ 928(R0), F7
+	FMOVQ 944(R0), F8
+	FMOVQ 960(R0), F9
+	FMOVQ 976(R0), F10
+	FMOVQ 992(R0), F11
+	FMOVQ 1008(R0), F12
+	FMOVQ 1024(R0), F13
+	FMOVQ 272(R0), F14
+	WORD $0x6f00e40f // movi v15.2d, #0
+	FMOVQ 176(R0), F16
+	FMOVQ 1216(R0), F17
+	FMOVQ 240(R0), F18
+loop4:
+	ADD R5<<1, R2, R0
+	CMP $4, R4
+	BLT cut255
+	FMOVD 0(R0), F19
+back255:
+	WORD $0x0e217a73 // fcvtl v19.4s, v19.4h
+	ADD R5<<1, R3, R0
+	CMP $4, R4
+	BLT cut258
+	FMOVD 0(R0), F20
+back258:
+	WORD $0x0e217a94 // fcvtl v20.4s, v20.4h
+	WORD $0x6eb4e415 // fcmgt v21.4s, v0.4s, v20.4s
+	WORD $0x4e751c35 // bic v21.16b, v1.16b, v21.16b
+	WORD $0x6e35de73 // fmul v19.4s, v19.4s, v21.4s
+	WORD $0x4e221e95 // and v21.16b, v20.16b, v2.16b
+	WORD $0x4ea3f6b5 // fmin v21.4s, v21.4s, v3.4s
+	WORD $0x6e241eb5 // eor v21.16b, v21.16b, v4.16b
+	VMOV V6.B16, V22.B16
+	WORD $0x4e25ceb6 // fmla v22.4s, v21.4s, v5.4s
+	WORD $0x4ea6d6d6 // fsub v22.4s, v22.4s, v6.4s
+	WORD $0x4ea7ced5 // fmls v21.4s, v22.4s, v7.4s
+	WORD $0x4ea8ced5 // fmls v21.4s, v22.4s, v8.4s
+	VMOV V10.B16, V23.B16
+	WORD $0x4e29ceb7 // fmla v23.4s, v21.4s, v9.4s
+	VMOV V11.B16, V24.B16
+	WORD $0x4e35cef8 // fmla v24.4s, v23.4s, v21.4s
+	VMOV V12.B16, V23.B16
+	WORD $0x4e35cf17 // fmla v23.4s, v24.4s, v21.4s
+	VMOV V13.B16, V24.B16
+	WORD $0x4e35cef8 // fmla v24.4s, v23.4s, v21.4s
+	WORD $0x6e35deb7 // fmul v23.4s, v21.4s, v21.4s
+	WORD $0x4e38cef5 // fmla v21.4s, v23.4s, v24.4s
+	WORD $0x4e221e77 // and v23.16b, v19.16b, v2.16b
+	WORD $0x6e37e5d7 // fcmge v23.4s, v14.4s, v23.4s
+	WORD $0x6eb4e5f4 // fcmgt v20.4s, v15.4s, v20.4s
+	WORD $0x6e30de78 // fmul v24.4s, v19.4s, v16.4s
+	WORD $0x4e35cf18 // fmla v24.4s, v24.4s, v21.4s
+	WORD $0x6ef41e78 // bif v24.16b, v19.16b, v20.16b
+	WORD $0x4e21d6b9 // fadd v25.4s, v21.4s, v1.4s
+	WORD $0x4e31f6da // fmax v26.4s, v22.4s, v17.4s
+	WORD $0x4e32d75a // fadd v26.4s, v26.4s, v18.4s
+	WORD $0x4f37575a // shl v26.4s, v26.4s, #23
+	VMOV V1.B16, V27.B16
+	WORD $0x4e3acf3b // fmla v27.4s, v25.4s, v26.4s
+	WORD $0x6e3bff18 // fdiv v24.4s, v24.4s, v27.4s
+	WORD $0x4e21d6d6 // fadd v22.4s, v22.4s, v1.4s
+	WORD $0x4e341ed4 // and v20.16b, v22.16b, v20.16b
+	WORD $0x6e30de96 // fmul v22.4s, v20.4s, v16.4s
+	WORD $0x4e218ad6 // frintn v22.4s, v22.4s
+	WORD $0x4e32d6d9 // fadd v25.4s, v22.4s, v18.4s
+	WORD $0x4f375739 // shl v25.4s, v25.4s, #23
+	WORD $0x6e39df18 // fmul v24.4s, v24.4s, v25.4s
+	WORD $0x4eb6d694 // fsub v20.4s, v20.4s, v22.4s
+	WORD $0x4e32d694 // fadd v20.4s, v20.4s, v18.4s
+	WORD $0x4f375694 // shl v20.4s, v20.4s, #23
+	WORD $0x6e34df14 // fmul v20.4s, v24.4s, v20.4s
+	WORD $0x4e35d673 // fadd v19.4s, v19.4s, v21.4s
+	WORD $0x6eb71e93 // bit v19.16b, v20.16b, v23.16b
+	WORD $0x0e216a73 // fcvtn v19.4h, v19.4s
+	ADD R5<<1, R1, R0
+	CMP $4, R4
+	BLT cut352
+	FMOVD F19, 0(R0)
+back352:
+	ADD $4, R5, R5
+	SUB $4, R4, R4
+	CMP $1, R4
+	BGE loop4
+skip3:
+	RET
+cut255:
+	VMOVI $0, V19.B16
+	ADD $0, R0, R17
+	VLD1.P 2(R17), V19.H[0]
+	CMP $2, R4
+	BLT back255
+	VLD1.P 2(R17), V19.H[1]
+	BEQ back255
+	VLD1.P 2(R17), V19.H[2]
+	B back255
+cut258:
+	VMOVI $0, V20.B16
+	ADD $0, R0, R17
+	VLD1.P 2(R17), V20.H[0]
+	CMP $2, R4
+	BLT back258
+	VLD1.P 2(R17), V20.H[1]
+	BEQ back258
+	VLD1.P 2(R17), V20.H[2]
+	B back258
+cut352:
+	ADD $0, R0, R17
+	VST1.P V19.H[0], 2(R17)
+	CMP $2, R4
+	BLT back352
+	VST1.P V19.H[1], 2(R17)
+	BEQ back352
+	VST1.P V19.H[2], 2(R17)
+	B back352
+
+// func mapGateBF16NEON(dst, a, b, c []uint16, params *[3]float32)
+TEXT ·mapGateBF16NEON(SB), NOSPLIT, $0-104
+	MOVD $constants<>(SB), R0
+	MOVD dst_base+0(FP), R1
+	MOVD a_base+24(FP), R2
+	MOVD b_base+48(FP), R3
+	MOVD dst_len+8(FP), R4
+	MOVD $0, R5
+	CMP $12, R4
+	BLT skip1
+	FMOVQ 880(R0), F0
+	FMOVQ 64(R0), F1
+	FMOVQ 0(R0), F2
+	FMOVQ 1056(R0), F3
+	FMOVQ 144(R0), F4
+loop2:
+	ADD R5<<1, R1, R6
+	PRFM 2048(R6), PLDL1KEEP
+	ADD R5<<1, R2, R7
+	PRFM 2048(R7), PLDL1KEEP
+	FMOVD 0(R7), F5
+	WORD $0x2e6138a5 // shll v5.4s, v5.4h, #16
+	FMOVD 8(R7), F6
+	WORD $0x2e6138c6 // shll v6.4s, v6.4h, #16
+	FMOVD 16(R7), F7
+	WORD $0x2e6138e7 // shll v7.4s, v7.4h, #16
+	ADD R5<<1, R3, R7
+	PRFM 2048(R7), PLDL1KEEP
+	FMOVD 0(R7), F8
+	WORD $0x2e613908 // shll v8.4s, v8.4h, #16
+	FMOVD 8(R7), F9
+	WORD $0x2e613929 // shll v9.4s, v9.4h, #16
+	FMOVD 16(R7), F10
+	WORD $0x2e61394a // shll v10.4s, v10.4h, #16
+	WORD $0x6ea8e40b // fcmgt v11.4s, v0.4s, v8.4s
+	WORD $0x6ea9e40c // fcmgt v12.4s, v0.4s, v9.4s
+	WORD $0x6eaae40d // fcmgt v13.4s, v0.4s, v10.4s
+	WORD $0x4e6b1c2b // bic v11.16b, v1.16b, v11.16b
+	WORD $0x4e6c1c2c // bic v12.16b, v1.16b, v12.16b
+	WORD $0x4e6d1c2d // bic v13.16b, v1.16b, v13.16b
+	WORD $0x6e2bdca5 // fmul v5.4s, v5.4s, v11.4s
+	WORD $0x6e2cdcc6 // fmul v6.4s, v6.4s, v12.4s
+	WORD $0x6e2ddce7 // fmul v7.4s, v7.4s, v13.4s
+	WORD $0x4e221d0b // and v11.16b, v8.16b, v2.16b
+	WORD $0x4e221d2c // and v12.16b, v9.16b, v2.16b
+	WORD $0x4e221d4d // and v13.16b, v10.16b, v2.16b
+	WORD $0x4ea3f56b // fmin v11.4s, v11.4s, v3.4s
+	WORD $0x4ea3f58c // fmin v12.4s, v12.4s, v3.4s
+	WORD $0x4ea3f5ad // fmin v13.4s, v13.4s, v3.4s
+	WORD $0x6e241d6b // eor v11.16b, v11.16b, v4.16b
+	WORD $0x6e241d8c // eor v12.16b, v12.16b, v4.16b
+	WORD $0x6e241dad // eor v13.16b, v13.16b, v4.16b
+	FMOVQ 480(R0), F14
+	FMOVQ 912(R0), F15
+	VMOV V15.B16, V16.B16
+	WORD $0x4e2ecd70 // fmla v16.4s, v11.4s, v14.4s
+	VMOV V15.B16, V17.B16
+	WORD $0x4e2ecd91 // fmla v17.4s, v12.4s, v14.4s
+	WORD $0x4e2ecdaf // fmla v15.4s, v13.4s, v14.4s
+	FMOVQ 912(R0), F14
+	WORD $0x4eaed610 // fsub v16.4s, v16.4s, v14.4s
+	WORD $0x4eaed631 // fsub v17.4s, v17.4s, v14.4s
+	WORD $0x4eaed5ee // fsub v14.4s, v15.4s, v14.4s
+	FMOVQ 928(R0), F15
+	WORD $0x4eafce0b // fmls v11.4s, v16.4s, v15.4s
+	WORD $0x4eafce2c // fmls v12.4s, v17.4s, v15.4s
+	WORD $0x4eafcdcd // fmls v13.4s, v14.4s, v15.4s
+	FMOVQ 944(R0), F15
+	WORD $0x4eafce0b // fmls v11.4s, v16.4s, v15.4s
+	WORD $0x4eafce2c // fmls v12.4s, v17.4s, v15.4s
+	WORD $0x4eafcdcd // fmls v13.4s, v14.4s, v15.4s
+	FMOVQ 960(R0), F15
+	FMOVQ 976(R0), F18
+	VMOV V18.B16, V19.B16
+	WORD $0x4e2fcd73 // fmla v19.4s, v11.4s, v15.4s
+	VMOV V18.B16, V20.B16
+	WORD $0x4e2fcd94 // fmla v20.4s, v12.4s, v15.4s
+	WORD $0x4e2fcdb2 // fmla v18.4s, v13.4s, v15.4s
+	FMOVQ 992(R0), F15
+	VMOV V15.B16, V21.B16
+	WORD $0x4e2bce75 // fmla v21.4s, v19.4s, v11.4s
+	VMOV V15.B16, V19.B16
+	WORD $0x4e2cce93 // fmla v19.4s, v20.4s, v12.4s
+	WORD $0x4e2dce4f // fmla v15.4s, v18.4s, v13.4s
+	FMOVQ 1008(R0), F18
+	VMOV V18.B16, V20.B16
+	WORD $0x4e2bceb4 // fmla v20.4s, v21.4s, v11.4s
+	VMOV V18.B16, V21.B16
+	WORD $0x4e2cce75 // fmla v21.4s, v19.4s, v12.4s
+	WORD $0x4e2dcdf2 // fmla v18.4s, v15.4s, v13.4s
+	FMOVQ 1024(R0), F15
+	VMOV V15.B16, V19.B16
+	WORD $0x4e2bce93 // fmla v19.4s, v20.4s, v11.4s
+	VMOV V15.B16, V20.B16
+	WORD $0x4e2cceb4 // fmla v20.4s, v21.4s, v12.4s
+	WORD $0x4e2dce4f // fmla v15.4s, v18.4s, v13.4s
+	WORD $0x6e2bdd72 // fmul v18.4s, v11.4s, v11.4s
+	WORD $0x6e2cdd95 // fmul v21.4s, v12.4s, v12.4s
+	WORD $0x6e2dddb6 // fmul v22.4s, v13.4s, v13.4s
+	WORD $0x4e33ce4b // fmla v11.4s, v18.4s, v19.4s
+	WORD $0x4e34ceac // fmla v12.4s, v21.4s, v20.4s
+	WORD $0x4e2fcecd // fmla v13.4s, v22.4s, v15.4s
+	WORD $0x4e221caf // and v15.16b, v5.16b, v2.16b
+	WORD $0x4e221cd2 // and v18.16b, v6.16b, v2.16b
+	WORD $0x4e221cf3 // and v19.16b, v7.16b, v2.16b
+	FMOVQ 272(R0), F20
+	WORD $0x6e2fe68f // fcmge v15.4s, v20.4s, v15.4s
+	WORD $0x6e32e692 // fcmge v18.4s, v20.4s, v18.4s
+	WORD $0x6e33e693 // fcmge v19.4s, v20.4s, v19.4s
+	WORD $0x6f00e414 // movi v20.2d, #0
+	WORD $0x6ea8e688 // fcmgt v8.4s, v20.4s, v8.4s
+	WORD $0x6ea9e689 // fcmgt v9.4s, v20.4s, v9.4s
+	WORD $0x6eaae68a // fcmgt v10.4s, v20.4s, v10.4s
+	FMOVQ 176(R0), F20
+	WORD $0x6e34dcb5 // fmul v21.4s, v5.4s, v20.4s
+	WORD $0x6e34dcd6 // fmul v22.4s, v6.4s, v20.4s
+	WORD $0x6e34dcf4 // fmul v20.4s, v7.4s, v20.4s
+	WORD $0x4e2bceb5 // fmla v21.4s, v21.4s, v11.4s
+	WORD $0x4e2cced6 // fmla v22.4s, v22.4s, v12.4s
+	WORD $0x4e2dce94 // fmla v20.4s, v20.4s, v13.4s
+	WORD $0x6ee81cb5 // bif v21.16b, v5.16b, v8.16b
+	WORD $0x6ee91cd6 // bif v22.16b, v6.16b, v9.16b
+	WORD $0x6eea1cf4 // bif v20.16b, v7.16b, v10.16b
+	WORD $0x4e21d577 // fadd v23.4s, v11.4s, v1.4s
+	WORD $0x4e21d598 // fadd v24.4s, v12.4s, v1.4s
+	WORD $0x4e21d5b9 // fadd v25.4s, v13.4s, v1.4s
+	FMOVQ 1216(R0), F26
+	WORD $0x4e3af61b // fmax v27.4s, v16.4s, v26.4s
+	WORD $0x4e3af63c // fmax v28.4s, v17.4s, v26.4s
+	WORD $0x4e3af5da // fmax v26.4s, v14.4s, v26.4s
+	FMOVQ 240(R0), F29
+	WORD $0x4e3dd77b // fadd v27.4s, v27.4s, v29.4s
+	WORD $0x4e3dd79c // fadd v28.4s, v28.4s, v29.4s
+	WORD $0x4e3dd75a // fadd v26.4s, v26.4s, v29.4s
+	WORD $0x4f37577b // shl v27.4s, v27.4s, #23
+	WORD $0x4f37579c // shl v28.4s, v28.4s, #23
+	WORD $0x4f37575a // shl v26.4s, v26.4s, #23
+	VMOV V1.B16, V29.B16
+	WORD $0x4e3bcefd // fmla v29.4s, v23.4s, v27.4s
+	VMOV V1.B16, V23.B16
+	WORD $0x4e3ccf17 // fmla v23.4s, v24.4s, v28.4s
+	VMOV V1.B16, V24.B16
+	WORD $0x4e3acf38 // fmla v24.4s, v25.4s, v26.4s
+	WORD $0x6e3dfeb5 // fdiv v21.4s, v21.4s, v29.4s
+	WORD $0x6e37fed6 // fdiv v22.4s, v22.4s, v23.4s
+	WORD $0x6e38fe94 // fdiv v20.4s, v20.4s, v24.4s
+	WORD $0x4e21d610 // fadd v16.4s, v16.4s, v1.4s
+	WORD $0x4e21d631 // fadd v17.4s, v17.4s, v1.4s
+	WORD $0x4e21d5ce // fadd v14.4s, v14.4s, v1.4s
+	WORD $0x4e281e08 // and v8.16b, v16.16b, v8.16b
+	WORD $0x4e291e29 // and v9.16b, v17.16b, v9.16b
+	WORD $0x4e2a1dca // and v10.16b, v14.16b, v10.16b
+	FMOVQ 176(R0), F14
+	WORD $0x6e2edd10 // fmul v16.4s, v8.4s, v14.4s
+	WORD $0x6e2edd31 // fmul v17.4s, v9.4s, v14.4s
+	WORD $0x6e2edd4e // fmul v14.4s, v10.4s, v14.4s
+	WORD $0x4e218a10 // frintn v16.4s, v16.4s
+	WORD $0x4e218a31 // frintn v17.4s, v17.4s
+	WORD $0x4e2189ce // frintn v14.4s, v14.4s
+	FMOVQ 240(R0), F23
+	WORD $0x4e37d618 // fadd v24.4s, v16.4s, v23.4s
+	WORD $0x4e37d639 // fadd v25.4s, v17.4s, v23.4s
+	WORD $0x4e37d5d7 // fadd v23.4s, v14.4s, v23.4s
+	WORD $0x4f375718 // shl v24.4s, v24.4s, #23
+	WORD $0x4f375739 // shl v25.4s, v25.4s, #23
+	WORD $0x4f3756f7 // shl v23.4s, v23.4s, #23
+	WORD $0x6e38deb5 // fmul v21.4s, v21.4s, v24.4s
+	WORD $0x6e39ded6 // fmul v22.4s, v22.4s, v25.4s
+	WORD $0x6e37de94 // fmul v20.4s, v20.4s, v23.4s
+	WORD $0x4eb0d508 // fsub v8.4s, v8.4s, v16.4s
+	WORD $0x4eb1d529 // fsub v9.4s, v9.4s, v17.4s
+	WORD $0x4eaed54a // fsub v10.4s, v10.4s, v14.4s
+	FMOVQ 240(R0), F14
+	WORD $0x4e2ed508 // fadd v8.4s, v8.4s, v14.4s
+	WORD $0x4e2ed529 // fadd v9.4s, v9.4s, v14.4s
+	WORD $0x4e2ed54a // fadd v10.4s, v10.4s, v14.4s
+	WORD $0x4f375508 // shl v8.4s, v8.4s, #23
+	WORD $0x4f375529 // shl v9.4s, v9.4s, #23
+	WORD $0x4f37554a // shl v10.4s, v10.4s, #23
+	WORD $0x6e28dea8 // fmul v8.4s, v21.4s, v8.4s
+	WORD $0x6e29dec9 // fmul v9.4s, v22.4s, v9.4s
+	WORD $0x6e2ade8a // fmul v10.4s, v20.4s, v10.4s
+	WORD $0x4e2bd4a5 // fadd v5.4s, v5.4s, v11.4s
+	WORD $0x4e2cd4c6 // fadd v6.4s, v6.4s, v12.4s
+	WORD $0x4e2dd4e7 // fadd v7.4s, v7.4s, v13.4s
+	WORD $0x6eaf1d05 // bit v5.16b, v8.16b, v15.16b
+	WORD $0x6eb21d26 // bit v6.16b, v9.16b, v18.16b
+	WORD $0x6eb31d47 // bit v7.16b, v10.16b, v19.16b
+	WORD $0x6f3004a8 // ushr v8.4s, v5.4s, #16
+	FMOVQ 16(R0), F9
+	WORD $0x4e291d08 // and v8.16b, v8.16b, v9.16b
+	WORD $0x4ea884a8 // add v8.4s, v5.4s, v8.4s
+	FMOVQ 32(R0), F9
+	WORD $0x4ea98508 // add v8.4s, v8.4s, v9.4s
+	WORD $0x4e25e4a9 // fcmeq v9.4s, v5.4s, v5.4s
+	FMOVQ 48(R0), F10
+	WORD $0x4eaa1ca5 // orr v5.16b, v5.16b, v10.16b
+	WORD $0x6ea91d05 // bit v5.16b, v8.16b, v9.16b
+	WORD $0x6f3004a5 // ushr v5.4s, v5.4s, #16
+	WORD $0x0e6128a5 // xtn v5.4h, v5.4s
+	FMOVD F5, 0(R6)
+	WORD $0x6f3004c5 // ushr v5.4s, v6.4s, #16
+	FMOVQ 16(R0), F8
+	WORD $0x4e281ca5 // and v5.16b, v5.16b, v8.16b
+	WORD $0x4ea584c5 // add v5.4s, v6.4s, v5.4s
+	FMOVQ 32(R0), F8
+	WORD $0x4ea884a5 // add v5.4s, v5.4s, v8.4s
+	WORD $0x4e26e4c8 // fcmeq v8.4s, v6.4s, v6.4s
+	FMOVQ 48(R0), F9
+	WORD $0x4ea91cc6 // orr v6.16b, v6.16b, v9.16b
+	WORD $0x6ea81ca6 // bit v6.16b, v5.16b, v8.16b
+	WORD $0x6f3004c5 // ushr v5.4s, v6.4s, #16
+	WORD $0x0e6128a5 // xtn v5.4h, v5.4s
+	FMOVD F5, 8(R6)
+	WORD $0x6f3004e5 // ushr v5.4s, v7.4s, #16
+	FMOVQ 16(R0), F6
+	WORD $0x4e261ca5 // and v5.16b, v5.16b, v6.16b
+	WORD $0x4ea584e5 // add v5.4s, v7.4s, v5.4s
+	FMOVQ 32(R0), F6
+	WORD $0x4ea684a5 // add v5.4s, v5.4s, v6.4s
+	WORD $0x4e27e4e6 // fcmeq v6.4s, v7.4s, v7.4s
+	FMOVQ 48(R0), F8
+	WORD $0x4ea81ce7 // orr v7.16b, v7.16b, v8.16b
+	WORD $0x6ea61ca7 // bit v7.16b, v5.16b, v6.16b
+	WORD $0x6f3004e5 // ushr v5.4s, v7.4s, #16
+	WORD $0x0e6128a5 // xtn v5.4h, v5.4s
+	FMOVD F5, 16(R6)
+	ADD $12, R5, R5
+	SUB $12, R4, R4
+	CMP $12, R4
+	BGE loop2
+skip1:
+	CMP $1, R4
+	BLT skip3
+	FMOVQ 880(R0), F0
+	FMOVQ 64(R0), F1
+	FMOVQ 0(R0), F2
+	FMOVQ 1056(R0), F3
+	FMOVQ 144(R0), F4
+	FMOVQ 480(R0), F5
+	FMOVQ 912(R0), F6
+	FMOVQ 928(R0), F7
+	FMOVQ 944(R0), F8
+	FMOVQ 960(R0), F9
+	FMOVQ 976(R0), F10
+	FMOVQ 992(R0), F11
+	FMOVQ 1008(R0), F12
+	FMOVQ 1024(R0), F13
+	FMOVQ 272(R0), F14
+	WORD $0x6f00e40f // movi v15.2d, #0
+	FMOVQ 176(R0), F16
+	FMOVQ 1216(R0), F17
+	FMOVQ 240(R0), F18
+	FMOVQ 16(R0), F19
+	FMOVQ 32(R0), F20
+	FMOVQ 48(R0), F21
+loop4:
+	ADD R5<<1, R2, R0
+	CMP $4, R4
+	BLT cut291
+	FMOVD 0(R0), F22
+back291:
+	WORD $0x2e613ad6 // shll v22.4s, v22.4h, #16
+	ADD R5<<1, R3, R0
+	CMP $4, R4
+	BLT cut294
+	FMOVD 0(R0), F23
+back294:
+	WORD $0x2e613af7 // shll v23.4s, v23.4h, #16
+	WORD $0x6eb7e418 // fcmgt v24.4s, v0.4s, v23.4s
+	WORD $0x4e781c38 // bic v24.16b, v1.16b, v24.16b
+	WORD $0x6e38ded6 // fmul v22.4s, v22.4s, v24.4s
+	WORD $0x4e221ef8 // and v24.16b, v23.16b, v2.16b
+	WORD $0x4ea3f718 // fmin v24.4s, v24.4s, v3.4s
+	WORD $0x6e241f18 // eor v24.16b, v24.16b, v4.16b
+	VMOV V6.B16, V25.B16
+	WORD $0x4e25cf19 // fmla v25.4s, v24.4s, v5.4s
+	WORD $0x4ea6d739 // fsub v25.4s, v25.4s, v6.4s
+	WORD $0x4ea7cf38 // fmls v24.4s, v25.4s, v7.4s
+	WORD $0x4ea8cf38 // fmls v24.4s, v25.4s, v8.4s
+	VMOV V10.B16, V26.B16
+	WORD $0x4e29cf1a // fmla v26.4s, v24.4s, v9.4s
+	VMOV V11.B16, V27.B16
+	WORD $0x4e38cf5b // fmla v27.4s, v26.4s, v24.4s
+	VMOV V12.B16, V26.B16
+	WORD $0x4e38cf7a // fmla v26.4s, v27.4s, v24.4s
+	VMOV V13.B16, V27.B16
+	WORD $0x4e38cf5b // fmla v27.4s, v26.4s, v24.4s
+	WORD $0x6e38df1a // fmul v26.4s, v24.4s, v24.4s
+	WORD $0x4e3bcf58 // fmla v24.4s, v26.4s, v27.4s
+	WORD $0x4e221eda // and v26.16b, v22.16b, v2.16b
+	WORD $0x6e3ae5da // fcmge v26.4s, v14.4s, v26.4s
+	WORD $0x6eb7e5f7 // fcmgt v23.4s, v15.4s, v23.4s
+	WORD $0x6e30dedb // fmul v27.4s, v22.4s, v16.4s
+	WORD $0x4e38cf7b // fmla v27.4s, v27.4s, v24.4s
+	WORD $0x6ef71edb // bif v27.16b, v22.16b, v23.16b
+	WORD $0x4e21d71c // fadd v28.4s, v24.4s, v1.4s
+	WORD $0x4e31f73d // fmax v29.4s, v25.4s, v17.4s
+	WORD $0x4e32d7bd // fadd v29.4s, v29.4s, v18.4s
+	WORD $0x4f3757bd // shl v29.4s, v29.4s, #23
+	VMOV V1.B16, V30.B16
+	WORD $0x4e3dcf9e // fmla v30.4s, v28.4s, v29.4s
+	WORD $0x6e3eff7b // fdiv v27.4s, v27.4s, v30.4s
+	WORD $0x4e21d739 // fadd v25.4s, v25.4s, v1.4s
+	WORD $0x4e371f37 // and v23.16b, v25.16b, v23.16b
+	WORD $0x6e30def9 // fmul v25.4s, v23.4s, v16.4s
+	WORD $0x4e218b39 // frintn v25.4s, v25.4s
+	WORD $0x4e32d73c // fadd v28.4s, v25.4s, v18.4s
+	WORD $0x4f37579c // shl v28.4s, v28.4s, #23
+	WORD $0x6e3cdf7b // fmul v27.4s, v27.4s, v28.4s
+	WORD $0x4eb9d6f7 // fsub v23.4s, v23.4s, v25.4s
+	WORD $0x4e32d6f7 // fadd v23.4s, v23.4s, v18.4s
+	WORD $0x4f3756f7 // shl v23.4s, v23.4s, #23
+	WORD $0x6e37df77 // fmul v23.4s, v27.4s, v23.4s
+	WORD $0x4e38d6d6 // fadd v22.4s, v22.4s, v24.4s
+	WORD $0x6eba1ef6 // bit v22.16b, v23.16b, v26.16b
+	WORD $0x6f3006d7 // ushr v23.4s, v22.4s, #16
+	WORD $0x4e331ef7 // and v23.16b, v23.16b, v19.16b
+	WORD $0x4eb786d7 // add v23.4s, v22.4s, v23.4s
+	WORD $0x4eb486f7 // add v23.4s, v23.4s, v20.4s
+	WORD $0x4e36e6d8 // fcmeq v24.4s, v22.4s, v22.4s
+	WORD $0x4eb51ed6 // orr v22.16b, v22.16b, v21.16b
+	WORD $0x6eb81ef6 // bit v22.16b, v23.16b, v24.16b
+	WORD $0x6f3006d6 // ushr v22.4s, v22.4s, #16
+	WORD $0x0e612ad6 // xtn v22.4h, v22.4s
+	ADD R5<<1, R1, R0
+	CMP $4, R4
+	BLT cut400
+	FMOVD F22, 0(R0)
+back400:
+	ADD $4, R5, R5
+	SUB $4, R4, R4
+	CMP $1, R4
+	BGE loop4
+skip3:
+	RET
+cut291:
+	VMOVI $0, V22.B16
+	ADD $0, R0, R17
+	VLD1.P 2(R17), V22.H[0]
+	CMP $2, R4
+	BLT back291
+	VLD1.P 2(R17), V22.H[1]
+	BEQ back291
+	VLD1.P 2(R17), V22.H[2]
+	B back291
+cut294:
+	VMOVI $0, V23.B16
+	ADD $0, R0, R17
+	VLD1.P 2(R17), V23.H[0]
+	CMP $2, R4
+	BLT back294
+	VLD1.P 2(R17), V23.H[1]
+	BEQ back294
+	VLD1.P 2(R17), V23.H[2]
+	B back294
+cut400:
+	ADD $0, R0, R17
+	VST1.P V22.H[0], 2(R17)
+	CMP $2, R4
+	BLT back400
+	VST1.P V22.H[1], 2(R17)
+	BEQ back400
+	VST1.P V22.H[2], 2(R17)
+	B back400
+
 // func mapELUF32NEON(dst, a, b, c []float32, params *[3]float32)
 TEXT ·mapELUF32NEON(SB), NOSPLIT, $0-104
 	MOVD $constants<>(SB), R0
@@ -7299,7 +18811,7 @@ TEXT ·mapELUF32NEON(SB), NOSPLIT, $0-104
 	BLT skip1
 	WORD $0x6f00e400 // movi v0.2d, #0
 	FMOVQ 1040(R0), F1
-	FMOVQ 1248(R0), F2
+	FMOVQ 1584(R0), F2
 	FMOVQ 480(R0), F3
 	FMOVQ 912(R0), F4
 	FMOVQ 928(R0), F5
@@ -7441,7 +18953,7 @@ skip1:
 	BLT skip3
 	WORD $0x6f00e400 // movi v0.2d, #0
 	FMOVQ 1040(R0), F1
-	FMOVQ 1248(R0), F2
+	FMOVQ 1584(R0), F2
 	FMOVQ 480(R0), F3
 	FMOVQ 912(R0), F4
 	FMOVQ 928(R0), F5
@@ -7522,6 +19034,1211 @@ cut282:
 	VST1.P V15.S[2], 4(R17)
 	B back282
 
+// func mapELUF16NEON(dst, a, b, c []uint16, params *[3]float32)
+TEXT ·mapELUF16NEON(SB), NOSPLIT, $0-104
+	MOVD $constants<>(SB), R0
+	MOVD dst_base+0(FP), R1
+	MOVD params+96(FP), R2
+	MOVD a_base+24(FP), R3
+	MOVD dst_len+8(FP), R4
+	MOVD $0, R5
+	CMP $16, R4
+	BLT skip1
+	WORD $0x6f00e400 // movi v0.2d, #0
+	FMOVQ 1040(R0), F1
+	FMOVQ 1584(R0), F2
+	FMOVQ 480(R0), F3
+	FMOVQ 912(R0), F4
+	FMOVQ 928(R0), F5
+	FMOVQ 944(R0), F6
+loop2:
+	ADD R5<<1, R1, R6
+	PRFM 2048(R6), PLDL1KEEP
+	ADD R5<<1, R3, R7
+	PRFM 2048(R7), PLDL1KEEP
+	FMOVD 0(R7), F7
+	WORD $0x0e2178e7 // fcvtl v7.4s, v7.4h
+	FMOVD 8(R7), F8
+	WORD $0x0e217908 // fcvtl v8.4s, v8.4h
+	FMOVD 16(R7), F9
+	WORD $0x0e217929 // fcvtl v9.4s, v9.4h
+	FMOVD 24(R7), F10
+	WORD $0x0e21794a // fcvtl v10.4s, v10.4h
+	WORD $0x6ea0e4eb // fcmgt v11.4s, v7.4s, v0.4s
+	WORD $0x6ea0e50c // fcmgt v12.4s, v8.4s, v0.4s
+	WORD $0x6ea0e52d // fcmgt v13.4s, v9.4s, v0.4s
+	WORD $0x6ea0e54e // fcmgt v14.4s, v10.4s, v0.4s
+	FMOVS 0(R2), F15
+	WORD $0x4f8f90f0 // fmul v16.4s, v7.4s, v15.s[0]
+	WORD $0x4f8f9111 // fmul v17.4s, v8.4s, v15.s[0]
+	WORD $0x4f8f9132 // fmul v18.4s, v9.4s, v15.s[0]
+	WORD $0x4f8f914f // fmul v15.4s, v10.4s, v15.s[0]
+	FMOVS 8(R2), F19
+	WORD $0x4f9390e7 // fmul v7.4s, v7.4s, v19.s[0]
+	WORD $0x4f939108 // fmul v8.4s, v8.4s, v19.s[0]
+	WORD $0x4f939129 // fmul v9.4s, v9.4s, v19.s[0]
+	WORD $0x4f93914a // fmul v10.4s, v10.4s, v19.s[0]
+	WORD $0x4e21f4e7 // fmax v7.4s, v7.4s, v1.4s
+	WORD $0x4e21f508 // fmax v8.4s, v8.4s, v1.4s
+	WORD $0x4e21f529 // fmax v9.4s, v9.4s, v1.4s
+	WORD $0x4e21f54a // fmax v10.4s, v10.4s, v1.4s
+	WORD $0x4ea2f4e7 // fmin v7.4s, v7.4s, v2.4s
+	WORD $0x4ea2f508 // fmin v8.4s, v8.4s, v2.4s
+	WORD $0x4ea2f529 // fmin v9.4s, v9.4s, v2.4s
+	WORD $0x4ea2f54a // fmin v10.4s, v10.4s, v2.4s
+	VMOV V4.B16, V19.B16
+	WORD $0x4e23ccf3 // fmla v19.4s, v7.4s, v3.4s
+	VMOV V4.B16, V20.B16
+	WORD $0x4e23cd14 // fmla v20.4s, v8.4s, v3.4s
+	VMOV V4.B16, V21.B16
+	WORD $0x4e23cd35 // fmla v21.4s, v9.4s, v3.4s
+	VMOV V4.B16, V22.B16
+	WORD $0x4e23cd56 // fmla v22.4s, v10.4s, v3.4s
+	WORD $0x4ea4d673 // fsub v19.4s, v19.4s, v4.4s
+	WORD $0x4ea4d694 // fsub v20.4s, v20.4s, v4.4s
+	WORD $0x4ea4d6b5 // fsub v21.4s, v21.4s, v4.4s
+	WORD $0x4ea4d6d6 // fsub v22.4s, v22.4s, v4.4s
+	WORD $0x4ea5ce67 // fmls v7.4s, v19.4s, v5.4s
+	WORD $0x4ea5ce88 // fmls v8.4s, v20.4s, v5.4s
+	WORD $0x4ea5cea9 // fmls v9.4s, v21.4s, v5.4s
+	WORD $0x4ea5ceca // fmls v10.4s, v22.4s, v5.4s
+	WORD $0x4ea6ce67 // fmls v7.4s, v19.4s, v6.4s
+	WORD $0x4ea6ce88 // fmls v8.4s, v20.4s, v6.4s
+	WORD $0x4ea6cea9 // fmls v9.4s, v21.4s, v6.4s
+	WORD $0x4ea6ceca // fmls v10.4s, v22.4s, v6.4s
+	FMOVQ 960(R0), F23
+	FMOVQ 976(R0), F24
+	VMOV V24.B16, V25.B16
+	WORD $0x4e37ccf9 // fmla v25.4s, v7.4s, v23.4s
+	VMOV V24.B16, V26.B16
+	WORD $0x4e37cd1a // fmla v26.4s, v8.4s, v23.4s
+	VMOV V24.B16, V27.B16
+	WORD $0x4e37cd3b // fmla v27.4s, v9.4s, v23.4s
+	WORD $0x4e37cd58 // fmla v24.4s, v10.4s, v23.4s
+	FMOVQ 992(R0), F23
+	VMOV V23.B16, V28.B16
+	WORD $0x4e27cf3c // fmla v28.4s, v25.4s, v7.4s
+	VMOV V23.B16, V25.B16
+	WORD $0x4e28cf59 // fmla v25.4s, v26.4s, v8.4s
+	VMOV V23.B16, V26.B16
+	WORD $0x4e29cf7a // fmla v26.4s, v27.4s, v9.4s
+	WORD $0x4e2acf17 // fmla v23.4s, v24.4s, v10.4s
+	FMOVQ 1008(R0), F24
+	VMOV V24.B16, V27.B16
+	WORD $0x4e27cf9b // fmla v27.4s, v28.4s, v7.4s
+	VMOV V24.B16, V28.B16
+	WORD $0x4e28cf3c // fmla v28.4s, v25.4s, v8.4s
+	VMOV V24.B16, V25.B16
+	WORD $0x4e29cf59 // fmla v25.4s, v26.4s, v9.4s
+	WORD $0x4e2acef8 // fmla v24.4s, v23.4s, v10.4s
+	FMOVQ 1024(R0), F23
+	VMOV V23.B16, V26.B16
+	WORD $0x4e27cf7a // fmla v26.4s, v27.4s, v7.4s
+	VMOV V23.B16, V27.B16
+	WORD $0x4e28cf9b // fmla v27.4s, v28.4s, v8.4s
+	VMOV V23.B16, V28.B16
+	WORD $0x4e29cf3c // fmla v28.4s, v25.4s, v9.4s
+	WORD $0x4e2acf17 // fmla v23.4s, v24.4s, v10.4s
+	WORD $0x6e27dcf8 // fmul v24.4s, v7.4s, v7.4s
+	WORD $0x6e28dd19 // fmul v25.4s, v8.4s, v8.4s
+	WORD $0x6e29dd3d // fmul v29.4s, v9.4s, v9.4s
+	WORD $0x6e2add5e // fmul v30.4s, v10.4s, v10.4s
+	WORD $0x4e3acf07 // fmla v7.4s, v24.4s, v26.4s
+	WORD $0x4e3bcf28 // fmla v8.4s, v25.4s, v27.4s
+	WORD $0x4e3ccfa9 // fmla v9.4s, v29.4s, v28.4s
+	WORD $0x4e37cfca // fmla v10.4s, v30.4s, v23.4s
+	FMOVQ 64(R0), F23
+	WORD $0x4eb7d673 // fsub v19.4s, v19.4s, v23.4s
+	WORD $0x4eb7d694 // fsub v20.4s, v20.4s, v23.4s
+	WORD $0x4eb7d6b5 // fsub v21.4s, v21.4s, v23.4s
+	WORD $0x4eb7d6d6 // fsub v22.4s, v22.4s, v23.4s
+	FMOVQ 240(R0), F23
+	WORD $0x4e37d673 // fadd v19.4s, v19.4s, v23.4s
+	WORD $0x4e37d694 // fadd v20.4s, v20.4s, v23.4s
+	WORD $0x4e37d6b5 // fadd v21.4s, v21.4s, v23.4s
+	WORD $0x4e37d6d6 // fadd v22.4s, v22.4s, v23.4s
+	WORD $0x4f375673 // shl v19.4s, v19.4s, #23
+	WORD $0x4f375694 // shl v20.4s, v20.4s, #23
+	WORD $0x4f3756b5 // shl v21.4s, v21.4s, #23
+	WORD $0x4f3756d6 // shl v22.4s, v22.4s, #23
+	FMOVQ 176(R0), F23
+	WORD $0x4eb7d678 // fsub v24.4s, v19.4s, v23.4s
+	WORD $0x4eb7d699 // fsub v25.4s, v20.4s, v23.4s
+	WORD $0x4eb7d6ba // fsub v26.4s, v21.4s, v23.4s
+	WORD $0x4eb7d6d7 // fsub v23.4s, v22.4s, v23.4s
+	WORD $0x4e27ce78 // fmla v24.4s, v19.4s, v7.4s
+	WORD $0x4e28ce99 // fmla v25.4s, v20.4s, v8.4s
+	WORD $0x4e29ceba // fmla v26.4s, v21.4s, v9.4s
+	WORD $0x4e2aced7 // fmla v23.4s, v22.4s, v10.4s
+	WORD $0x4e38d707 // fadd v7.4s, v24.4s, v24.4s
+	WORD $0x4e39d728 // fadd v8.4s, v25.4s, v25.4s
+	WORD $0x4e3ad749 // fadd v9.4s, v26.4s, v26.4s
+	WORD $0x4e37d6ea // fadd v10.4s, v23.4s, v23.4s
+	FMOVS 4(R2), F19
+	WORD $0x4f9390e7 // fmul v7.4s, v7.4s, v19.s[0]
+	WORD $0x4f939108 // fmul v8.4s, v8.4s, v19.s[0]
+	WORD $0x4f939129 // fmul v9.4s, v9.4s, v19.s[0]
+	WORD $0x4f93914a // fmul v10.4s, v10.4s, v19.s[0]
+	WORD $0x6eab1e07 // bit v7.16b, v16.16b, v11.16b
+	WORD $0x6eac1e28 // bit v8.16b, v17.16b, v12.16b
+	WORD $0x6ead1e49 // bit v9.16b, v18.16b, v13.16b
+	WORD $0x6eae1dea // bit v10.16b, v15.16b, v14.16b
+	WORD $0x0e2168e7 // fcvtn v7.4h, v7.4s
+	FMOVD F7, 0(R6)
+	WORD $0x0e216907 // fcvtn v7.4h, v8.4s
+	FMOVD F7, 8(R6)
+	WORD $0x0e216927 // fcvtn v7.4h, v9.4s
+	FMOVD F7, 16(R6)
+	WORD $0x0e216947 // fcvtn v7.4h, v10.4s
+	FMOVD F7, 24(R6)
+	ADD $16, R5, R5
+	SUB $16, R4, R4
+	CMP $16, R4
+	BGE loop2
+skip1:
+	CMP $1, R4
+	BLT skip3
+	WORD $0x6f00e400 // movi v0.2d, #0
+	FMOVQ 1040(R0), F1
+	FMOVQ 1584(R0), F2
+	FMOVQ 480(R0), F3
+	FMOVQ 912(R0), F4
+	FMOVQ 928(R0), F5
+	FMOVQ 944(R0), F6
+	FMOVQ 960(R0), F7
+	FMOVQ 976(R0), F8
+	FMOVQ 992(R0), F9
+	FMOVQ 1008(R0), F10
+	FMOVQ 1024(R0), F11
+	FMOVQ 64(R0), F12
+	FMOVQ 240(R0), F13
+	FMOVQ 176(R0), F14
+loop4:
+	ADD R5<<1, R3, R0
+	CMP $4, R4
+	BLT cut225
+	FMOVD 0(R0), F15
+back225:
+	WORD $0x0e2179ef // fcvtl v15.4s, v15.4h
+	WORD $0x6ea0e5f0 // fcmgt v16.4s, v15.4s, v0.4s
+	FMOVS 0(R2), F17
+	WORD $0x4f9191f1 // fmul v17.4s, v15.4s, v17.s[0]
+	FMOVS 8(R2), F18
+	WORD $0x4f9291ef // fmul v15.4s, v15.4s, v18.s[0]
+	WORD $0x4e21f5ef // fmax v15.4s, v15.4s, v1.4s
+	WORD $0x4ea2f5ef // fmin v15.4s, v15.4s, v2.4s
+	VMOV V4.B16, V18.B16
+	WORD $0x4e23cdf2 // fmla v18.4s, v15.4s, v3.4s
+	WORD $0x4ea4d652 // fsub v18.4s, v18.4s, v4.4s
+	WORD $0x4ea5ce4f // fmls v15.4s, v18.4s, v5.4s
+	WORD $0x4ea6ce4f // fmls v15.4s, v18.4s, v6.4s
+	VMOV V8.B16, V19.B16
+	WORD $0x4e27cdf3 // fmla v19.4s, v15.4s, v7.4s
+	VMOV V9.B16, V20.B16
+	WORD $0x4e2fce74 // fmla v20.4s, v19.4s, v15.4s
+	VMOV V10.B16, V19.B16
+	WORD $0x4e2fce93 // fmla v19.4s, v20.4s, v15.4s
+	VMOV V11.B16, V20.B16
+	WORD $0x4e2fce74 // fmla v20.4s, v19.4s, v15.4s
+	WORD $0x6e2fddf3 // fmul v19.4s, v15.4s, v15.4s
+	WORD $0x4e34ce6f // fmla v15.4s, v19.4s, v20.4s
+	WORD $0x4eacd652 // fsub v18.4s, v18.4s, v12.4s
+	WORD $0x4e2dd652 // fadd v18.4s, v18.4s, v13.4s
+	WORD $0x4f375652 // shl v18.4s, v18.4s, #23
+	WORD $0x4eaed653 // fsub v19.4s, v18.4s, v14.4s
+	WORD $0x4e2fce53 // fmla v19.4s, v18.4s, v15.4s
+	WORD $0x4e33d66f // fadd v15.4s, v19.4s, v19.4s
+	FMOVS 4(R2), F18
+	WORD $0x4f9291ef // fmul v15.4s, v15.4s, v18.s[0]
+	WORD $0x6eb01e2f // bit v15.16b, v17.16b, v16.16b
+	WORD $0x0e2169ef // fcvtn v15.4h, v15.4s
+	ADD R5<<1, R1, R0
+	CMP $4, R4
+	BLT cut292
+	FMOVD F15, 0(R0)
+back292:
+	ADD $4, R5, R5
+	SUB $4, R4, R4
+	CMP $1, R4
+	BGE loop4
+skip3:
+	RET
+cut225:
+	VMOVI $0, V15.B16
+	ADD $0, R0, R17
+	VLD1.P 2(R17), V15.H[0]
+	CMP $2, R4
+	BLT back225
+	VLD1.P 2(R17), V15.H[1]
+	BEQ back225
+	VLD1.P 2(R17), V15.H[2]
+	B back225
+cut292:
+	ADD $0, R0, R17
+	VST1.P V15.H[0], 2(R17)
+	CMP $2, R4
+	BLT back292
+	VST1.P V15.H[1], 2(R17)
+	BEQ back292
+	VST1.P V15.H[2], 2(R17)
+	B back292
+
+// func mapELUBF16NEON(dst, a, b, c []uint16, params *[3]float32)
+TEXT ·mapELUBF16NEON(SB), NOSPLIT, $0-104
+	MOVD $constants<>(SB), R0
+	MOVD dst_base+0(FP), R1
+	MOVD params+96(FP), R2
+	MOVD a_base+24(FP), R3
+	MOVD dst_len+8(FP), R4
+	MOVD $0, R5
+	CMP $16, R4
+	BLT skip1
+	WORD $0x6f00e400 // movi v0.2d, #0
+	FMOVQ 1040(R0), F1
+	FMOVQ 1584(R0), F2
+	FMOVQ 480(R0), F3
+	FMOVQ 912(R0), F4
+	FMOVQ 928(R0), F5
+	FMOVQ 944(R0), F6
+loop2:
+	ADD R5<<1, R1, R6
+	PRFM 2048(R6), PLDL1KEEP
+	ADD R5<<1, R3, R7
+	PRFM 2048(R7), PLDL1KEEP
+	FMOVD 0(R7), F7
+	WORD $0x2e6138e7 // shll v7.4s, v7.4h, #16
+	FMOVD 8(R7), F8
+	WORD $0x2e613908 // shll v8.4s, v8.4h, #16
+	FMOVD 16(R7), F9
+	WORD $0x2e613929 // shll v9.4s, v9.4h, #16
+	FMOVD 24(R7), F10
+	WORD $0x2e61394a // shll v10.4s, v10.4h, #16
+	WORD $0x6ea0e4eb // fcmgt v11.4s, v7.4s, v0.4s
+	WORD $0x6ea0e50c // fcmgt v12.4s, v8.4s, v0.4s
+	WORD $0x6ea0e52d // fcmgt v13.4s, v9.4s, v0.4s
+	WORD $0x6ea0e54e // fcmgt v14.4s, v10.4s, v0.4s
+	FMOVS 0(R2), F15
+	WORD $0x4f8f90f0 // fmul v16.4s, v7.4s, v15.s[0]
+	WORD $0x4f8f9111 // fmul v17.4s, v8.4s, v15.s[0]
+	WORD $0x4f8f9132 // fmul v18.4s, v9.4s, v15.s[0]
+	WORD $0x4f8f914f // fmul v15.4s, v10.4s, v15.s[0]
+	FMOVS 8(R2), F19
+	WORD $0x4f9390e7 // fmul v7.4s, v7.4s, v19.s[0]
+	WORD $0x4f939108 // fmul v8.4s, v8.4s, v19.s[0]
+	WORD $0x4f939129 // fmul v9.4s, v9.4s, v19.s[0]
+	WORD $0x4f93914a // fmul v10.4s, v10.4s, v19.s[0]
+	WORD $0x4e21f4e7 // fmax v7.4s, v7.4s, v1.4s
+	WORD $0x4e21f508 // fmax v8.4s, v8.4s, v1.4s
+	WORD $0x4e21f529 // fmax v9.4s, v9.4s, v1.4s
+	WORD $0x4e21f54a // fmax v10.4s, v10.4s, v1.4s
+	WORD $0x4ea2f4e7 // fmin v7.4s, v7.4s, v2.4s
+	WORD $0x4ea2f508 // fmin v8.4s, v8.4s, v2.4s
+	WORD $0x4ea2f529 // fmin v9.4s, v9.4s, v2.4s
+	WORD $0x4ea2f54a // fmin v10.4s, v10.4s, v2.4s
+	VMOV V4.B16, V19.B16
+	WORD $0x4e23ccf3 // fmla v19.4s, v7.4s, v3.4s
+	VMOV V4.B16, V20.B16
+	WORD $0x4e23cd14 // fmla v20.4s, v8.4s, v3.4s
+	VMOV V4.B16, V21.B16
+	WORD $0x4e23cd35 // fmla v21.4s, v9.4s, v3.4s
+	VMOV V4.B16, V22.B16
+	WORD $0x4e23cd56 // fmla v22.4s, v10.4s, v3.4s
+	WORD $0x4ea4d673 // fsub v19.4s, v19.4s, v4.4s
+	WORD $0x4ea4d694 // fsub v20.4s, v20.4s, v4.4s
+	WORD $0x4ea4d6b5 // fsub v21.4s, v21.4s, v4.4s
+	WORD $0x4ea4d6d6 // fsub v22.4s, v22.4s, v4.4s
+	WORD $0x4ea5ce67 // fmls v7.4s, v19.4s, v5.4s
+	WORD $0x4ea5ce88 // fmls v8.4s, v20.4s, v5.4s
+	WORD $0x4ea5cea9 // fmls v9.4s, v21.4s, v5.4s
+	WORD $0x4ea5ceca // fmls v10.4s, v22.4s, v5.4s
+	WORD $0x4ea6ce67 // fmls v7.4s, v19.4s, v6.4s
+	WORD $0x4ea6ce88 // fmls v8.4s, v20.4s, v6.4s
+	WORD $0x4ea6cea9 // fmls v9.4s, v21.4s, v6.4s
+	WORD $0x4ea6ceca // fmls v10.4s, v22.4s, v6.4s
+	FMOVQ 960(R0), F23
+	FMOVQ 976(R0), F24
+	VMOV V24.B16, V25.B16
+	WORD $0x4e37ccf9 // fmla v25.4s, v7.4s, v23.4s
+	VMOV V24.B16, V26.B16
+	WORD $0x4e37cd1a // fmla v26.4s, v8.4s, v23.4s
+	VMOV V24.B16, V27.B16
+	WORD $0x4e37cd3b // fmla v27.4s, v9.4s, v23.4s
+	WORD $0x4e37cd58 // fmla v24.4s, v10.4s, v23.4s
+	FMOVQ 992(R0), F23
+	VMOV V23.B16, V28.B16
+	WORD $0x4e27cf3c // fmla v28.4s, v25.4s, v7.4s
+	VMOV V23.B16, V25.B16
+	WORD $0x4e28cf59 // fmla v25.4s, v26.4s, v8.4s
+	VMOV V23.B16, V26.B16
+	WORD $0x4e29cf7a // fmla v26.4s, v27.4s, v9.4s
+	WORD $0x4e2acf17 // fmla v23.4s, v24.4s, v10.4s
+	FMOVQ 1008(R0), F24
+	VMOV V24.B16, V27.B16
+	WORD $0x4e27cf9b // fmla v27.4s, v28.4s, v7.4s
+	VMOV V24.B16, V28.B16
+	WORD $0x4e28cf3c // fmla v28.4s, v25.4s, v8.4s
+	VMOV V24.B16, V25.B16
+	WORD $0x4e29cf59 // fmla v25.4s, v26.4s, v9.4s
+	WORD $0x4e2acef8 // fmla v24.4s, v23.4s, v10.4s
+	FMOVQ 1024(R0), F23
+	VMOV V23.B16, V26.B16
+	WORD $0x4e27cf7a // fmla v26.4s, v27.4s, v7.4s
+	VMOV V23.B16, V27.B16
+	WORD $0x4e28cf9b // fmla v27.4s, v28.4s, v8.4s
+	VMOV V23.B16, V28.B16
+	WORD $0x4e29cf3c // fmla v28.4s, v25.4s, v9.4s
+	WORD $0x4e2acf17 // fmla v23.4s, v24.4s, v10.4s
+	WORD $0x6e27dcf8 // fmul v24.4s, v7.4s, v7.4s
+	WORD $0x6e28dd19 // fmul v25.4s, v8.4s, v8.4s
+	WORD $0x6e29dd3d // fmul v29.4s, v9.4s, v9.4s
+	WORD $0x6e2add5e // fmul v30.4s, v10.4s, v10.4s
+	WORD $0x4e3acf07 // fmla v7.4s, v24.4s, v26.4s
+	WORD $0x4e3bcf28 // fmla v8.4s, v25.4s, v27.4s
+	WORD $0x4e3ccfa9 // fmla v9.4s, v29.4s, v28.4s
+	WORD $0x4e37cfca // fmla v10.4s, v30.4s, v23.4s
+	FMOVQ 64(R0), F23
+	WORD $0x4eb7d673 // fsub v19.4s, v19.4s, v23.4s
+	WORD $0x4eb7d694 // fsub v20.4s, v20.4s, v23.4s
+	WORD $0x4eb7d6b5 // fsub v21.4s, v21.4s, v23.4s
+	WORD $0x4eb7d6d6 // fsub v22.4s, v22.4s, v23.4s
+	FMOVQ 240(R0), F23
+	WORD $0x4e37d673 // fadd v19.4s, v19.4s, v23.4s
+	WORD $0x4e37d694 // fadd v20.4s, v20.4s, v23.4s
+	WORD $0x4e37d6b5 // fadd v21.4s, v21.4s, v23.4s
+	WORD $0x4e37d6d6 // fadd v22.4s, v22.4s, v23.4s
+	WORD $0x4f375673 // shl v19.4s, v19.4s, #23
+	WORD $0x4f375694 // shl v20.4s, v20.4s, #23
+	WORD $0x4f3756b5 // shl v21.4s, v21.4s, #23
+	WORD $0x4f3756d6 // shl v22.4s, v22.4s, #23
+	FMOVQ 176(R0), F23
+	WORD $0x4eb7d678 // fsub v24.4s, v19.4s, v23.4s
+	WORD $0x4eb7d699 // fsub v25.4s, v20.4s, v23.4s
+	WORD $0x4eb7d6ba // fsub v26.4s, v21.4s, v23.4s
+	WORD $0x4eb7d6d7 // fsub v23.4s, v22.4s, v23.4s
+	WORD $0x4e27ce78 // fmla v24.4s, v19.4s, v7.4s
+	WORD $0x4e28ce99 // fmla v25.4s, v20.4s, v8.4s
+	WORD $0x4e29ceba // fmla v26.4s, v21.4s, v9.4s
+	WORD $0x4e2aced7 // fmla v23.4s, v22.4s, v10.4s
+	WORD $0x4e38d707 // fadd v7.4s, v24.4s, v24.4s
+	WORD $0x4e39d728 // fadd v8.4s, v25.4s, v25.4s
+	WORD $0x4e3ad749 // fadd v9.4s, v26.4s, v26.4s
+	WORD $0x4e37d6ea // fadd v10.4s, v23.4s, v23.4s
+	FMOVS 4(R2), F19
+	WORD $0x4f9390e7 // fmul v7.4s, v7.4s, v19.s[0]
+	WORD $0x4f939108 // fmul v8.4s, v8.4s, v19.s[0]
+	WORD $0x4f939129 // fmul v9.4s, v9.4s, v19.s[0]
+	WORD $0x4f93914a // fmul v10.4s, v10.4s, v19.s[0]
+	WORD $0x6eab1e07 // bit v7.16b, v16.16b, v11.16b
+	WORD $0x6eac1e28 // bit v8.16b, v17.16b, v12.16b
+	WORD $0x6ead1e49 // bit v9.16b, v18.16b, v13.16b
+	WORD $0x6eae1dea // bit v10.16b, v15.16b, v14.16b
+	WORD $0x6f3004eb // ushr v11.4s, v7.4s, #16
+	FMOVQ 16(R0), F12
+	WORD $0x4e2c1d6b // and v11.16b, v11.16b, v12.16b
+	WORD $0x4eab84eb // add v11.4s, v7.4s, v11.4s
+	FMOVQ 32(R0), F12
+	WORD $0x4eac856b // add v11.4s, v11.4s, v12.4s
+	WORD $0x4e27e4ec // fcmeq v12.4s, v7.4s, v7.4s
+	FMOVQ 48(R0), F13
+	WORD $0x4ead1ce7 // orr v7.16b, v7.16b, v13.16b
+	WORD $0x6eac1d67 // bit v7.16b, v11.16b, v12.16b
+	WORD $0x6f3004e7 // ushr v7.4s, v7.4s, #16
+	WORD $0x0e6128e7 // xtn v7.4h, v7.4s
+	FMOVD F7, 0(R6)
+	WORD $0x6f300507 // ushr v7.4s, v8.4s, #16
+	FMOVQ 16(R0), F11
+	WORD $0x4e2b1ce7 // and v7.16b, v7.16b, v11.16b
+	WORD $0x4ea78507 // add v7.4s, v8.4s, v7.4s
+	FMOVQ 32(R0), F11
+	WORD $0x4eab84e7 // add v7.4s, v7.4s, v11.4s
+	WORD $0x4e28e50b // fcmeq v11.4s, v8.4s, v8.4s
+	FMOVQ 48(R0), F12
+	WORD $0x4eac1d08 // orr v8.16b, v8.16b, v12.16b
+	WORD $0x6eab1ce8 // bit v8.16b, v7.16b, v11.16b
+	WORD $0x6f300507 // ushr v7.4s, v8.4s, #16
+	WORD $0x0e6128e7 // xtn v7.4h, v7.4s
+	FMOVD F7, 8(R6)
+	WORD $0x6f300527 // ushr v7.4s, v9.4s, #16
+	FMOVQ 16(R0), F8
+	WORD $0x4e281ce7 // and v7.16b, v7.16b, v8.16b
+	WORD $0x4ea78527 // add v7.4s, v9.4s, v7.4s
+	FMOVQ 32(R0), F8
+	WORD $0x4ea884e7 // add v7.4s, v7.4s, v8.4s
+	WORD $0x4e29e528 // fcmeq v8.4s, v9.4s, v9.4s
+	FMOVQ 48(R0), F11
+	WORD $0x4eab1d29 // orr v9.16b, v9.16b, v11.16b
+	WORD $0x6ea81ce9 // bit v9.16b, v7.16b, v8.16b
+	WORD $0x6f300527 // ushr v7.4s, v9.4s, #16
+	WORD $0x0e6128e7 // xtn v7.4h, v7.4s
+	FMOVD F7, 16(R6)
+	WORD $0x6f300547 // ushr v7.4s, v10.4s, #16
+	FMOVQ 16(R0), F8
+	WORD $0x4e281ce7 // and v7.16b, v7.16b, v8.16b
+	WORD $0x4ea78547 // add v7.4s, v10.4s, v7.4s
+	FMOVQ 32(R0), F8
+	WORD $0x4ea884e7 // add v7.4s, v7.4s, v8.4s
+	WORD $0x4e2ae548 // fcmeq v8.4s, v10.4s, v10.4s
+	FMOVQ 48(R0), F9
+	WORD $0x4ea91d49 // orr v9.16b, v10.16b, v9.16b
+	WORD $0x6ea81ce9 // bit v9.16b, v7.16b, v8.16b
+	WORD $0x6f300527 // ushr v7.4s, v9.4s, #16
+	WORD $0x0e6128e7 // xtn v7.4h, v7.4s
+	FMOVD F7, 24(R6)
+	ADD $16, R5, R5
+	SUB $16, R4, R4
+	CMP $16, R4
+	BGE loop2
+skip1:
+	CMP $1, R4
+	BLT skip3
+	WORD $0x6f00e400 // movi v0.2d, #0
+	FMOVQ 1040(R0), F1
+	FMOVQ 1584(R0), F2
+	FMOVQ 480(R0), F3
+	FMOVQ 912(R0), F4
+	FMOVQ 928(R0), F5
+	FMOVQ 944(R0), F6
+	FMOVQ 960(R0), F7
+	FMOVQ 976(R0), F8
+	FMOVQ 992(R0), F9
+	FMOVQ 1008(R0), F10
+	FMOVQ 1024(R0), F11
+	FMOVQ 64(R0), F12
+	FMOVQ 240(R0), F13
+	FMOVQ 176(R0), F14
+	FMOVQ 16(R0), F15
+	FMOVQ 32(R0), F16
+	FMOVQ 48(R0), F17
+loop4:
+	ADD R5<<1, R3, R0
+	CMP $4, R4
+	BLT cut273
+	FMOVD 0(R0), F18
+back273:
+	WORD $0x2e613a52 // shll v18.4s, v18.4h, #16
+	WORD $0x6ea0e653 // fcmgt v19.4s, v18.4s, v0.4s
+	FMOVS 0(R2), F20
+	WORD $0x4f949254 // fmul v20.4s, v18.4s, v20.s[0]
+	FMOVS 8(R2), F21
+	WORD $0x4f959252 // fmul v18.4s, v18.4s, v21.s[0]
+	WORD $0x4e21f652 // fmax v18.4s, v18.4s, v1.4s
+	WORD $0x4ea2f652 // fmin v18.4s, v18.4s, v2.4s
+	VMOV V4.B16, V21.B16
+	WORD $0x4e23ce55 // fmla v21.4s, v18.4s, v3.4s
+	WORD $0x4ea4d6b5 // fsub v21.4s, v21.4s, v4.4s
+	WORD $0x4ea5ceb2 // fmls v18.4s, v21.4s, v5.4s
+	WORD $0x4ea6ceb2 // fmls v18.4s, v21.4s, v6.4s
+	VMOV V8.B16, V22.B16
+	WORD $0x4e27ce56 // fmla v22.4s, v18.4s, v7.4s
+	VMOV V9.B16, V23.B16
+	WORD $0x4e32ced7 // fmla v23.4s, v22.4s, v18.4s
+	VMOV V10.B16, V22.B16
+	WORD $0x4e32cef6 // fmla v22.4s, v23.4s, v18.4s
+	VMOV V11.B16, V23.B16
+	WORD $0x4e32ced7 // fmla v23.4s, v22.4s, v18.4s
+	WORD $0x6e32de56 // fmul v22.4s, v18.4s, v18.4s
+	WORD $0x4e37ced2 // fmla v18.4s, v22.4s, v23.4s
+	WORD $0x4eacd6b5 // fsub v21.4s, v21.4s, v12.4s
+	WORD $0x4e2dd6b5 // fadd v21.4s, v21.4s, v13.4s
+	WORD $0x4f3756b5 // shl v21.4s, v21.4s, #23
+	WORD $0x4eaed6b6 // fsub v22.4s, v21.4s, v14.4s
+	WORD $0x4e32ceb6 // fmla v22.4s, v21.4s, v18.4s
+	WORD $0x4e36d6d2 // fadd v18.4s, v22.4s, v22.4s
+	FMOVS 4(R2), F21
+	WORD $0x4f959252 // fmul v18.4s, v18.4s, v21.s[0]
+	WORD $0x6eb31e92 // bit v18.16b, v20.16b, v19.16b
+	WORD $0x6f300653 // ushr v19.4s, v18.4s, #16
+	WORD $0x4e2f1e73 // and v19.16b, v19.16b, v15.16b
+	WORD $0x4eb38653 // add v19.4s, v18.4s, v19.4s
+	WORD $0x4eb08673 // add v19.4s, v19.4s, v16.4s
+	WORD $0x4e32e654 // fcmeq v20.4s, v18.4s, v18.4s
+	WORD $0x4eb11e52 // orr v18.16b, v18.16b, v17.16b
+	WORD $0x6eb41e72 // bit v18.16b, v19.16b, v20.16b
+	WORD $0x6f300652 // ushr v18.4s, v18.4s, #16
+	WORD $0x0e612a52 // xtn v18.4h, v18.4s
+	ADD R5<<1, R1, R0
+	CMP $4, R4
+	BLT cut352
+	FMOVD F18, 0(R0)
+back352:
+	ADD $4, R5, R5
+	SUB $4, R4, R4
+	CMP $1, R4
+	BGE loop4
+skip3:
+	RET
+cut273:
+	VMOVI $0, V18.B16
+	ADD $0, R0, R17
+	VLD1.P 2(R17), V18.H[0]
+	CMP $2, R4
+	BLT back273
+	VLD1.P 2(R17), V18.H[1]
+	BEQ back273
+	VLD1.P 2(R17), V18.H[2]
+	B back273
+cut352:
+	ADD $0, R0, R17
+	VST1.P V18.H[0], 2(R17)
+	CMP $2, R4
+	BLT back352
+	VST1.P V18.H[1], 2(R17)
+	BEQ back352
+	VST1.P V18.H[2], 2(R17)
+	B back352
+
+// func mapAbsInt32NEON(dst, a, b, c []int32, params *[3]int32)
+TEXT ·mapAbsInt32NEON(SB), NOSPLIT, $0-104
+	MOVD $constants<>(SB), R0
+	MOVD dst_base+0(FP), R1
+	MOVD a_base+24(FP), R2
+	MOVD dst_len+8(FP), R3
+	MOVD $0, R4
+	CMP $16, R3
+	BLT skip1
+	FMOVQ 1600(R0), F0
+loop2:
+	ADD R4<<2, R1, R5
+	PRFM 2048(R5), PLDL1KEEP
+	ADD R4<<2, R2, R6
+	PRFM 2048(R6), PLDL1KEEP
+	FLDPQ 0(R6), (F1, F2)
+	FLDPQ 32(R6), (F3, F4)
+	WORD $0x6f210425 // ushr v5.4s, v1.4s, #31
+	WORD $0x6f210446 // ushr v6.4s, v2.4s, #31
+	WORD $0x6f210467 // ushr v7.4s, v3.4s, #31
+	WORD $0x6f210488 // ushr v8.4s, v4.4s, #31
+	WORD $0x4ea19ca5 // mul v5.4s, v5.4s, v1.4s
+	WORD $0x4ea29cc6 // mul v6.4s, v6.4s, v2.4s
+	WORD $0x4ea39ce7 // mul v7.4s, v7.4s, v3.4s
+	WORD $0x4ea49d08 // mul v8.4s, v8.4s, v4.4s
+	WORD $0x4ea09ca5 // mul v5.4s, v5.4s, v0.4s
+	WORD $0x4ea09cc6 // mul v6.4s, v6.4s, v0.4s
+	WORD $0x4ea09ce7 // mul v7.4s, v7.4s, v0.4s
+	WORD $0x4ea09d08 // mul v8.4s, v8.4s, v0.4s
+	WORD $0x4ea58421 // add v1.4s, v1.4s, v5.4s
+	WORD $0x4ea68442 // add v2.4s, v2.4s, v6.4s
+	WORD $0x4ea78463 // add v3.4s, v3.4s, v7.4s
+	WORD $0x4ea88484 // add v4.4s, v4.4s, v8.4s
+	FSTPQ (F1, F2), 0(R5)
+	FSTPQ (F3, F4), 32(R5)
+	ADD $16, R4, R4
+	SUB $16, R3, R3
+	CMP $16, R3
+	BGE loop2
+skip1:
+	CMP $1, R3
+	BLT skip3
+	FMOVQ 1600(R0), F0
+loop4:
+	ADD R4<<2, R2, R0
+	CMP $4, R3
+	BLT cut48
+	FMOVQ 0(R0), F1
+back48:
+	WORD $0x6f210422 // ushr v2.4s, v1.4s, #31
+	WORD $0x4ea19c42 // mul v2.4s, v2.4s, v1.4s
+	WORD $0x4ea09c42 // mul v2.4s, v2.4s, v0.4s
+	WORD $0x4ea28421 // add v1.4s, v1.4s, v2.4s
+	ADD R4<<2, R1, R0
+	CMP $4, R3
+	BLT cut55
+	FMOVQ F1, 0(R0)
+back55:
+	ADD $4, R4, R4
+	SUB $4, R3, R3
+	CMP $1, R3
+	BGE loop4
+skip3:
+	RET
+cut48:
+	VMOVI $0, V1.B16
+	ADD $0, R0, R17
+	VLD1.P 4(R17), V1.S[0]
+	CMP $2, R3
+	BLT back48
+	VLD1.P 4(R17), V1.S[1]
+	BEQ back48
+	VLD1.P 4(R17), V1.S[2]
+	B back48
+cut55:
+	ADD $0, R0, R17
+	VST1.P V1.S[0], 4(R17)
+	CMP $2, R3
+	BLT back55
+	VST1.P V1.S[1], 4(R17)
+	BEQ back55
+	VST1.P V1.S[2], 4(R17)
+	B back55
+
+// func mapAffineInt32NEON(dst, a, b, c []int32, params *[3]int32)
+TEXT ·mapAffineInt32NEON(SB), NOSPLIT, $0-104
+	MOVD dst_base+0(FP), R0
+	MOVD params+96(FP), R1
+	MOVD a_base+24(FP), R2
+	MOVD dst_len+8(FP), R3
+	MOVD $0, R4
+	CMP $16, R3
+	BLT skip1
+loop2:
+	ADD R4<<2, R0, R5
+	PRFM 2048(R5), PLDL1KEEP
+	ADD R4<<2, R2, R6
+	PRFM 2048(R6), PLDL1KEEP
+	FLDPQ 0(R6), (F0, F1)
+	FLDPQ 32(R6), (F2, F3)
+	FMOVS 0(R1), F4
+	WORD $0x4e040484 // dup v4.4s, v4.s[0]
+	WORD $0x4ea49c00 // mul v0.4s, v0.4s, v4.4s
+	WORD $0x4ea49c21 // mul v1.4s, v1.4s, v4.4s
+	WORD $0x4ea49c42 // mul v2.4s, v2.4s, v4.4s
+	WORD $0x4ea49c63 // mul v3.4s, v3.4s, v4.4s
+	FMOVS 4(R1), F4
+	WORD $0x4e040484 // dup v4.4s, v4.s[0]
+	WORD $0x4ea48400 // add v0.4s, v0.4s, v4.4s
+	WORD $0x4ea48421 // add v1.4s, v1.4s, v4.4s
+	WORD $0x4ea48442 // add v2.4s, v2.4s, v4.4s
+	WORD $0x4ea48463 // add v3.4s, v3.4s, v4.4s
+	FSTPQ (F0, F1), 0(R5)
+	FSTPQ (F2, F3), 32(R5)
+	ADD $16, R4, R4
+	SUB $16, R3, R3
+	CMP $16, R3
+	BGE loop2
+skip1:
+	CMP $1, R3
+	BLT skip3
+loop4:
+	ADD R4<<2, R2, R5
+	CMP $4, R3
+	BLT cut43
+	FMOVQ 0(R5), F0
+back43:
+	FMOVS 0(R1), F1
+	WORD $0x4e040421 // dup v1.4s, v1.s[0]
+	WORD $0x4ea19c00 // mul v0.4s, v0.4s, v1.4s
+	FMOVS 4(R1), F1
+	WORD $0x4e040421 // dup v1.4s, v1.s[0]
+	WORD $0x4ea18400 // add v0.4s, v0.4s, v1.4s
+	ADD R4<<2, R0, R5
+	CMP $4, R3
+	BLT cut51
+	FMOVQ F0, 0(R5)
+back51:
+	ADD $4, R4, R4
+	SUB $4, R3, R3
+	CMP $1, R3
+	BGE loop4
+skip3:
+	RET
+cut43:
+	VMOVI $0, V0.B16
+	ADD $0, R5, R17
+	VLD1.P 4(R17), V0.S[0]
+	CMP $2, R3
+	BLT back43
+	VLD1.P 4(R17), V0.S[1]
+	BEQ back43
+	VLD1.P 4(R17), V0.S[2]
+	B back43
+cut51:
+	ADD $0, R5, R17
+	VST1.P V0.S[0], 4(R17)
+	CMP $2, R3
+	BLT back51
+	VST1.P V0.S[1], 4(R17)
+	BEQ back51
+	VST1.P V0.S[2], 4(R17)
+	B back51
+
+// func mapAddInt32NEON(dst, a, b, c []int32, params *[3]int32)
+TEXT ·mapAddInt32NEON(SB), NOSPLIT, $0-104
+	MOVD dst_base+0(FP), R0
+	MOVD params+96(FP), R1
+	MOVD a_base+24(FP), R2
+	MOVD b_base+48(FP), R3
+	MOVD dst_len+8(FP), R4
+	MOVD $0, R5
+	CMP $16, R4
+	BLT skip1
+loop2:
+	ADD R5<<2, R0, R6
+	PRFM 2048(R6), PLDL1KEEP
+	ADD R5<<2, R2, R7
+	PRFM 2048(R7), PLDL1KEEP
+	FLDPQ 0(R7), (F0, F1)
+	FLDPQ 32(R7), (F2, F3)
+	FMOVS 0(R1), F4
+	WORD $0x4e040484 // dup v4.4s, v4.s[0]
+	WORD $0x4ea49c00 // mul v0.4s, v0.4s, v4.4s
+	WORD $0x4ea49c21 // mul v1.4s, v1.4s, v4.4s
+	WORD $0x4ea49c42 // mul v2.4s, v2.4s, v4.4s
+	WORD $0x4ea49c63 // mul v3.4s, v3.4s, v4.4s
+	ADD R5<<2, R3, R7
+	PRFM 2048(R7), PLDL1KEEP
+	FLDPQ 0(R7), (F4, F5)
+	FLDPQ 32(R7), (F6, F7)
+	FMOVS 4(R1), F8
+	WORD $0x4e040508 // dup v8.4s, v8.s[0]
+	WORD $0x4ea89c84 // mul v4.4s, v4.4s, v8.4s
+	WORD $0x4ea89ca5 // mul v5.4s, v5.4s, v8.4s
+	WORD $0x4ea89cc6 // mul v6.4s, v6.4s, v8.4s
+	WORD $0x4ea89ce7 // mul v7.4s, v7.4s, v8.4s
+	WORD $0x4ea48400 // add v0.4s, v0.4s, v4.4s
+	WORD $0x4ea58421 // add v1.4s, v1.4s, v5.4s
+	WORD $0x4ea68442 // add v2.4s, v2.4s, v6.4s
+	WORD $0x4ea78463 // add v3.4s, v3.4s, v7.4s
+	FSTPQ (F0, F1), 0(R6)
+	FSTPQ (F2, F3), 32(R6)
+	ADD $16, R5, R5
+	SUB $16, R4, R4
+	CMP $16, R4
+	BGE loop2
+skip1:
+	CMP $1, R4
+	BLT skip3
+loop4:
+	ADD R5<<2, R2, R6
+	CMP $4, R4
+	BLT cut53
+	FMOVQ 0(R6), F0
+back53:
+	FMOVS 0(R1), F1
+	WORD $0x4e040421 // dup v1.4s, v1.s[0]
+	WORD $0x4ea19c00 // mul v0.4s, v0.4s, v1.4s
+	ADD R5<<2, R3, R6
+	CMP $4, R4
+	BLT cut58
+	FMOVQ 0(R6), F1
+back58:
+	FMOVS 4(R1), F2
+	WORD $0x4e040442 // dup v2.4s, v2.s[0]
+	WORD $0x4ea29c21 // mul v1.4s, v1.4s, v2.4s
+	WORD $0x4ea18400 // add v0.4s, v0.4s, v1.4s
+	ADD R5<<2, R0, R6
+	CMP $4, R4
+	BLT cut64
+	FMOVQ F0, 0(R6)
+back64:
+	ADD $4, R5, R5
+	SUB $4, R4, R4
+	CMP $1, R4
+	BGE loop4
+skip3:
+	RET
+cut53:
+	VMOVI $0, V0.B16
+	ADD $0, R6, R17
+	VLD1.P 4(R17), V0.S[0]
+	CMP $2, R4
+	BLT back53
+	VLD1.P 4(R17), V0.S[1]
+	BEQ back53
+	VLD1.P 4(R17), V0.S[2]
+	B back53
+cut58:
+	VMOVI $0, V1.B16
+	ADD $0, R6, R17
+	VLD1.P 4(R17), V1.S[0]
+	CMP $2, R4
+	BLT back58
+	VLD1.P 4(R17), V1.S[1]
+	BEQ back58
+	VLD1.P 4(R17), V1.S[2]
+	B back58
+cut64:
+	ADD $0, R6, R17
+	VST1.P V0.S[0], 4(R17)
+	CMP $2, R4
+	BLT back64
+	VST1.P V0.S[1], 4(R17)
+	BEQ back64
+	VST1.P V0.S[2], 4(R17)
+	B back64
+
+// func mapMulInt32NEON(dst, a, b, c []int32, params *[3]int32)
+TEXT ·mapMulInt32NEON(SB), NOSPLIT, $0-104
+	MOVD dst_base+0(FP), R0
+	MOVD params+96(FP), R1
+	MOVD a_base+24(FP), R2
+	MOVD b_base+48(FP), R3
+	MOVD dst_len+8(FP), R4
+	MOVD $0, R5
+	CMP $16, R4
+	BLT skip1
+loop2:
+	ADD R5<<2, R0, R6
+	PRFM 2048(R6), PLDL1KEEP
+	ADD R5<<2, R2, R7
+	PRFM 2048(R7), PLDL1KEEP
+	FLDPQ 0(R7), (F0, F1)
+	FLDPQ 32(R7), (F2, F3)
+	FMOVS 0(R1), F4
+	WORD $0x4e040484 // dup v4.4s, v4.s[0]
+	WORD $0x4ea49c00 // mul v0.4s, v0.4s, v4.4s
+	WORD $0x4ea49c21 // mul v1.4s, v1.4s, v4.4s
+	WORD $0x4ea49c42 // mul v2.4s, v2.4s, v4.4s
+	WORD $0x4ea49c63 // mul v3.4s, v3.4s, v4.4s
+	ADD R5<<2, R3, R7
+	PRFM 2048(R7), PLDL1KEEP
+	FLDPQ 0(R7), (F4, F5)
+	FLDPQ 32(R7), (F6, F7)
+	FMOVS 4(R1), F8
+	WORD $0x4e040508 // dup v8.4s, v8.s[0]
+	WORD $0x4ea89c84 // mul v4.4s, v4.4s, v8.4s
+	WORD $0x4ea89ca5 // mul v5.4s, v5.4s, v8.4s
+	WORD $0x4ea89cc6 // mul v6.4s, v6.4s, v8.4s
+	WORD $0x4ea89ce7 // mul v7.4s, v7.4s, v8.4s
+	WORD $0x4ea49c00 // mul v0.4s, v0.4s, v4.4s
+	WORD $0x4ea59c21 // mul v1.4s, v1.4s, v5.4s
+	WORD $0x4ea69c42 // mul v2.4s, v2.4s, v6.4s
+	WORD $0x4ea79c63 // mul v3.4s, v3.4s, v7.4s
+	FSTPQ (F0, F1), 0(R6)
+	FSTPQ (F2, F3), 32(R6)
+	ADD $16, R5, R5
+	SUB $16, R4, R4
+	CMP $16, R4
+	BGE loop2
+skip1:
+	CMP $1, R4
+	BLT skip3
+loop4:
+	ADD R5<<2, R2, R6
+	CMP $4, R4
+	BLT cut53
+	FMOVQ 0(R6), F0
+back53:
+	FMOVS 0(R1), F1
+	WORD $0x4e040421 // dup v1.4s, v1.s[0]
+	WORD $0x4ea19c00 // mul v0.4s, v0.4s, v1.4s
+	ADD R5<<2, R3, R6
+	CMP $4, R4
+	BLT cut58
+	FMOVQ 0(R6), F1
+back58:
+	FMOVS 4(R1), F2
+	WORD $0x4e040442 // dup v2.4s, v2.s[0]
+	WORD $0x4ea29c21 // mul v1.4s, v1.4s, v2.4s
+	WORD $0x4ea19c00 // mul v0.4s, v0.4s, v1.4s
+	ADD R5<<2, R0, R6
+	CMP $4, R4
+	BLT cut64
+	FMOVQ F0, 0(R6)
+back64:
+	ADD $4, R5, R5
+	SUB $4, R4, R4
+	CMP $1, R4
+	BGE loop4
+skip3:
+	RET
+cut53:
+	VMOVI $0, V0.B16
+	ADD $0, R6, R17
+	VLD1.P 4(R17), V0.S[0]
+	CMP $2, R4
+	BLT back53
+	VLD1.P 4(R17), V0.S[1]
+	BEQ back53
+	VLD1.P 4(R17), V0.S[2]
+	B back53
+cut58:
+	VMOVI $0, V1.B16
+	ADD $0, R6, R17
+	VLD1.P 4(R17), V1.S[0]
+	CMP $2, R4
+	BLT back58
+	VLD1.P 4(R17), V1.S[1]
+	BEQ back58
+	VLD1.P 4(R17), V1.S[2]
+	B back58
+cut64:
+	ADD $0, R6, R17
+	VST1.P V0.S[0], 4(R17)
+	CMP $2, R4
+	BLT back64
+	VST1.P V0.S[1], 4(R17)
+	BEQ back64
+	VST1.P V0.S[2], 4(R17)
+	B back64
+
+// func mapAddPlusInt32NEON(dst, a, b, c []int32, params *[3]int32)
+TEXT ·mapAddPlusInt32NEON(SB), NOSPLIT, $0-104
+	MOVD dst_base+0(FP), R0
+	MOVD params+96(FP), R1
+	MOVD a_base+24(FP), R2
+	MOVD b_base+48(FP), R3
+	MOVD c_base+72(FP), R4
+	MOVD dst_len+8(FP), R5
+	MOVD $0, R6
+	CMP $16, R5
+	BLT skip1
+loop2:
+	ADD R6<<2, R0, R7
+	PRFM 2048(R7), PLDL1KEEP
+	ADD R6<<2, R2, R8
+	PRFM 2048(R8), PLDL1KEEP
+	FLDPQ 0(R8), (F0, F1)
+	FLDPQ 32(R8), (F2, F3)
+	FMOVS 0(R1), F4
+	WORD $0x4e040484 // dup v4.4s, v4.s[0]
+	WORD $0x4ea49c00 // mul v0.4s, v0.4s, v4.4s
+	WORD $0x4ea49c21 // mul v1.4s, v1.4s, v4.4s
+	WORD $0x4ea49c42 // mul v2.4s, v2.4s, v4.4s
+	WORD $0x4ea49c63 // mul v3.4s, v3.4s, v4.4s
+	ADD R6<<2, R3, R8
+	PRFM 2048(R8), PLDL1KEEP
+	FLDPQ 0(R8), (F4, F5)
+	FLDPQ 32(R8), (F6, F7)
+	FMOVS 4(R1), F8
+	WORD $0x4e040508 // dup v8.4s, v8.s[0]
+	WORD $0x4ea89c84 // mul v4.4s, v4.4s, v8.4s
+	WORD $0x4ea89ca5 // mul v5.4s, v5.4s, v8.4s
+	WORD $0x4ea89cc6 // mul v6.4s, v6.4s, v8.4s
+	WORD $0x4ea89ce7 // mul v7.4s, v7.4s, v8.4s
+	WORD $0x4ea48400 // add v0.4s, v0.4s, v4.4s
+	WORD $0x4ea58421 // add v1.4s, v1.4s, v5.4s
+	WORD $0x4ea68442 // add v2.4s, v2.4s, v6.4s
+	WORD $0x4ea78463 // add v3.4s, v3.4s, v7.4s
+	ADD R6<<2, R4, R8
+	PRFM 2048(R8), PLDL1KEEP
+	FLDPQ 0(R8), (F4, F5)
+	FLDPQ 32(R8), (F6, F7)
+	FMOVS 8(R1), F8
+	WORD $0x4e040508 // dup v8.4s, v8.s[0]
+	WORD $0x4ea89c84 // mul v4.4s, v4.4s, v8.4s
+	WORD $0x4ea89ca5 // mul v5.4s, v5.4s, v8.4s
+	WORD $0x4ea89cc6 // mul v6.4s, v6.4s, v8.4s
+	WORD $0x4ea89ce7 // mul v7.4s, v7.4s, v8.4s
+	WORD $0x4ea48400 // add v0.4s, v0.4s, v4.4s
+	WORD $0x4ea58421 // add v1.4s, v1.4s, v5.4s
+	WORD $0x4ea68442 // add v2.4s, v2.4s, v6.4s
+	WORD $0x4ea78463 // add v3.4s, v3.4s, v7.4s
+	FSTPQ (F0, F1), 0(R7)
+	FSTPQ (F2, F3), 32(R7)
+	ADD $16, R6, R6
+	SUB $16, R5, R5
+	CMP $16, R5
+	BGE loop2
+skip1:
+	CMP $1, R5
+	BLT skip3
+loop4:
+	ADD R6<<2, R2, R7
+	CMP $4, R5
+	BLT cut69
+	FMOVQ 0(R7), F0
+back69:
+	FMOVS 0(R1), F1
+	WORD $0x4e040421 // dup v1.4s, v1.s[0]
+	WORD $0x4ea19c00 // mul v0.4s, v0.4s, v1.4s
+	ADD R6<<2, R3, R7
+	CMP $4, R5
+	BLT cut74
+	FMOVQ 0(R7), F1
+back74:
+	FMOVS 4(R1), F2
+	WORD $0x4e040442 // dup v2.4s, v2.s[0]
+	WORD $0x4ea29c21 // mul v1.4s, v1.4s, v2.4s
+	WORD $0x4ea18400 // add v0.4s, v0.4s, v1.4s
+	ADD R6<<2, R4, R7
+	CMP $4, R5
+	BLT cut80
+	FMOVQ 0(R7), F1
+back80:
+	FMOVS 8(R1), F2
+	WORD $0x4e040442 // dup v2.4s, v2.s[0]
+	WORD $0x4ea29c21 // mul v1.4s, v1.4s, v2.4s
+	WORD $0x4ea18400 // add v0.4s, v0.4s, v1.4s
+	ADD R6<<2, R0, R7
+	CMP $4, R5
+	BLT cut86
+	FMOVQ F0, 0(R7)
+back86:
+	ADD $4, R6, R6
+	SUB $4, R5, R5
+	CMP $1, R5
+	BGE loop4
+skip3:
+	RET
+cut69:
+	VMOVI $0, V0.B16
+	ADD $0, R7, R17
+	VLD1.P 4(R17), V0.S[0]
+	CMP $2, R5
+	BLT back69
+	VLD1.P 4(R17), V0.S[1]
+	BEQ back69
+	VLD1.P 4(R17), V0.S[2]
+	B back69
+cut74:
+	VMOVI $0, V1.B16
+	ADD $0, R7, R17
+	VLD1.P 4(R17), V1.S[0]
+	CMP $2, R5
+	BLT back74
+	VLD1.P 4(R17), V1.S[1]
+	BEQ back74
+	VLD1.P 4(R17), V1.S[2]
+	B back74
+cut80:
+	VMOVI $0, V1.B16
+	ADD $0, R7, R17
+	VLD1.P 4(R17), V1.S[0]
+	CMP $2, R5
+	BLT back80
+	VLD1.P 4(R17), V1.S[1]
+	BEQ back80
+	VLD1.P 4(R17), V1.S[2]
+	B back80
+cut86:
+	ADD $0, R7, R17
+	VST1.P V0.S[0], 4(R17)
+	CMP $2, R5
+	BLT back86
+	VST1.P V0.S[1], 4(R17)
+	BEQ back86
+	VST1.P V0.S[2], 4(R17)
+	B back86
+
+// func mapMulPlusInt32NEON(dst, a, b, c []int32, params *[3]int32)
+TEXT ·mapMulPlusInt32NEON(SB), NOSPLIT, $0-104
+	MOVD dst_base+0(FP), R0
+	MOVD params+96(FP), R1
+	MOVD a_base+24(FP), R2
+	MOVD b_base+48(FP), R3
+	MOVD c_base+72(FP), R4
+	MOVD dst_len+8(FP), R5
+	MOVD $0, R6
+	CMP $16, R5
+	BLT skip1
+loop2:
+	ADD R6<<2, R0, R7
+	PRFM 2048(R7), PLDL1KEEP
+	ADD R6<<2, R2, R8
+	PRFM 2048(R8), PLDL1KEEP
+	FLDPQ 0(R8), (F0, F1)
+	FLDPQ 32(R8), (F2, F3)
+	FMOVS 0(R1), F4
+	WORD $0x4e040484 // dup v4.4s, v4.s[0]
+	WORD $0x4ea49c00 // mul v0.4s, v0.4s, v4.4s
+	WORD $0x4ea49c21 // mul v1.4s, v1.4s, v4.4s
+	WORD $0x4ea49c42 // mul v2.4s, v2.4s, v4.4s
+	WORD $0x4ea49c63 // mul v3.4s, v3.4s, v4.4s
+	ADD R6<<2, R3, R8
+	PRFM 2048(R8), PLDL1KEEP
+	FLDPQ 0(R8), (F4, F5)
+	FLDPQ 32(R8), (F6, F7)
+	FMOVS 4(R1), F8
+	WORD $0x4e040508 // dup v8.4s, v8.s[0]
+	WORD $0x4ea89c84 // mul v4.4s, v4.4s, v8.4s
+	WORD $0x4ea89ca5 // mul v5.4s, v5.4s, v8.4s
+	WORD $0x4ea89cc6 // mul v6.4s, v6.4s, v8.4s
+	WORD $0x4ea89ce7 // mul v7.4s, v7.4s, v8.4s
+	WORD $0x4ea49c00 // mul v0.4s, v0.4s, v4.4s
+	WORD $0x4ea59c21 // mul v1.4s, v1.4s, v5.4s
+	WORD $0x4ea69c42 // mul v2.4s, v2.4s, v6.4s
+	WORD $0x4ea79c63 // mul v3.4s, v3.4s, v7.4s
+	ADD R6<<2, R4, R8
+	PRFM 2048(R8), PLDL1KEEP
+	FLDPQ 0(R8), (F4, F5)
+	FLDPQ 32(R8), (F6, F7)
+	FMOVS 8(R1), F8
+	WORD $0x4e040508 // dup v8.4s, v8.s[0]
+	WORD $0x4ea89c84 // mul v4.4s, v4.4s, v8.4s
+	WORD $0x4ea89ca5 // mul v5.4s, v5.4s, v8.4s
+	WORD $0x4ea89cc6 // mul v6.4s, v6.4s, v8.4s
+	WORD $0x4ea89ce7 // mul v7.4s, v7.4s, v8.4s
+	WORD $0x4ea48400 // add v0.4s, v0.4s, v4.4s
+	WORD $0x4ea58421 // add v1.4s, v1.4s, v5.4s
+	WORD $0x4ea68442 // add v2.4s, v2.4s, v6.4s
+	WORD $0x4ea78463 // add v3.4s, v3.4s, v7.4s
+	FSTPQ (F0, F1), 0(R7)
+	FSTPQ (F2, F3), 32(R7)
+	ADD $16, R6, R6
+	SUB $16, R5, R5
+	CMP $16, R5
+	BGE loop2
+skip1:
+	CMP $1, R5
+	BLT skip3
+loop4:
+	ADD R6<<2, R2, R7
+	CMP $4, R5
+	BLT cut69
+	FMOVQ 0(R7), F0
+back69:
+	FMOVS 0(R1), F1
+	WORD $0x4e040421 // dup v1.4s, v1.s[0]
+	WORD $0x4ea19c00 // mul v0.4s, v0.4s, v1.4s
+	ADD R6<<2, R3, R7
+	CMP $4, R5
+	BLT cut74
+	FMOVQ 0(R7), F1
+back74:
+	FMOVS 4(R1), F2
+	WORD $0x4e040442 // dup v2.4s, v2.s[0]
+	WORD $0x4ea29c21 // mul v1.4s, v1.4s, v2.4s
+	WORD $0x4ea19c00 // mul v0.4s, v0.4s, v1.4s
+	ADD R6<<2, R4, R7
+	CMP $4, R5
+	BLT cut80
+	FMOVQ 0(R7), F1
+back80:
+	FMOVS 8(R1), F2
+	WORD $0x4e040442 // dup v2.4s, v2.s[0]
+	WORD $0x4ea29c21 // mul v1.4s, v1.4s, v2.4s
+	WORD $0x4ea18400 // add v0.4s, v0.4s, v1.4s
+	ADD R6<<2, R0, R7
+	CMP $4, R5
+	BLT cut86
+	FMOVQ F0, 0(R7)
+back86:
+	ADD $4, R6, R6
+	SUB $4, R5, R5
+	CMP $1, R5
+	BGE loop4
+skip3:
+	RET
+cut69:
+	VMOVI $0, V0.B16
+	ADD $0, R7, R17
+	VLD1.P 4(R17), V0.S[0]
+	CMP $2, R5
+	BLT back69
+	VLD1.P 4(R17), V0.S[1]
+	BEQ back69
+	VLD1.P 4(R17), V0.S[2]
+	B back69
+cut74:
+	VMOVI $0, V1.B16
+	ADD $0, R7, R17
+	VLD1.P 4(R17), V1.S[0]
+	CMP $2, R5
+	BLT back74
+	VLD1.P 4(R17), V1.S[1]
+	BEQ back74
+	VLD1.P 4(R17), V1.S[2]
+	B back74
+cut80:
+	VMOVI $0, V1.B16
+	ADD $0, R7, R17
+	VLD1.P 4(R17), V1.S[0]
+	CMP $2, R5
+	BLT back80
+	VLD1.P 4(R17), V1.S[1]
+	BEQ back80
+	VLD1.P 4(R17), V1.S[2]
+	B back80
+cut86:
+	ADD $0, R7, R17
+	VST1.P V0.S[0], 4(R17)
+	CMP $2, R5
+	BLT back86
+	VST1.P V0.S[1], 4(R17)
+	BEQ back86
+	VST1.P V0.S[2], 4(R17)
+	B back86
+
 // func mapAbsF64NEON(dst, a, b, c []float64, params *[3]float64)
 TEXT ·mapAbsF64NEON(SB), NOSPLIT, $0-104
 	MOVD $constants<>(SB), R0
@@ -7531,7 +20248,7 @@ TEXT ·mapAbsF64NEON(SB), NOSPLIT, $0-104
 	MOVD $0, R4
 	CMP $8, R3
 	BLT skip1
-	FMOVQ 1600(R0), F0
+	FMOVQ 1616(R0), F0
 loop2:
 	ADD R4<<3, R1, R5
 	PRFM 2048(R5), PLDL1KEEP
@@ -7552,7 +20269,7 @@ loop2:
 skip1:
 	CMP $1, R3
 	BLT skip3
-	FMOVQ 1600(R0), F0
+	FMOVQ 1616(R0), F0
 loop4:
 	ADD R4<<3, R2, R0
 	CMP $2, R3
@@ -8335,7 +21052,7 @@ TEXT ·mapHardSigmoidF64NEON(SB), NOSPLIT, $0-104
 	CMP $8, R4
 	BLT skip1
 	WORD $0x6f00e400 // movi v0.2d, #0
-	FMOVQ 1616(R0), F1
+	FMOVQ 1632(R0), F1
 loop2:
 	ADD R5<<3, R1, R6
 	PRFM 2048(R6), PLDL1KEEP
@@ -8371,7 +21088,7 @@ skip1:
 	CMP $1, R4
 	BLT skip3
 	WORD $0x6f00e400 // movi v0.2d, #0
-	FMOVQ 1616(R0), F1
+	FMOVQ 1632(R0), F1
 loop4:
 	ADD R5<<3, R3, R0
 	CMP $2, R4
@@ -8411,10 +21128,10 @@ TEXT ·mapHardSwishF64NEON(SB), NOSPLIT, $0-104
 	MOVD $0, R4
 	CMP $8, R3
 	BLT skip1
-	FMOVQ 1632(R0), F0
-	FMOVQ 1648(R0), F1
-	FMOVQ 1664(R0), F2
-	FMOVQ 1680(R0), F3
+	FMOVQ 1648(R0), F0
+	FMOVQ 1664(R0), F1
+	FMOVQ 1680(R0), F2
+	FMOVQ 1696(R0), F3
 loop2:
 	ADD R4<<3, R1, R5
 	PRFM 2048(R5), PLDL1KEEP
@@ -8451,10 +21168,10 @@ loop2:
 skip1:
 	CMP $1, R3
 	BLT skip3
-	FMOVQ 1632(R0), F0
-	FMOVQ 1648(R0), F1
-	FMOVQ 1664(R0), F2
-	FMOVQ 1680(R0), F3
+	FMOVQ 1648(R0), F0
+	FMOVQ 1664(R0), F1
+	FMOVQ 1680(R0), F2
+	FMOVQ 1696(R0), F3
 loop4:
 	ADD R4<<3, R2, R0
 	CMP $2, R3
@@ -8494,7 +21211,7 @@ TEXT ·mapHardShrinkF64NEON(SB), NOSPLIT, $0-104
 	MOVD $0, R5
 	CMP $8, R4
 	BLT skip1
-	FMOVQ 1600(R0), F0
+	FMOVQ 1616(R0), F0
 loop2:
 	ADD R5<<3, R1, R6
 	PRFM 2048(R6), PLDL1KEEP
@@ -8525,7 +21242,7 @@ loop2:
 skip1:
 	CMP $1, R4
 	BLT skip3
-	FMOVQ 1600(R0), F0
+	FMOVQ 1616(R0), F0
 loop4:
 	ADD R5<<3, R3, R0
 	CMP $2, R4
@@ -8565,9 +21282,9 @@ TEXT ·mapSoftShrinkF64NEON(SB), NOSPLIT, $0-104
 	MOVD $0, R5
 	CMP $8, R4
 	BLT skip1
-	FMOVQ 1600(R0), F0
+	FMOVQ 1616(R0), F0
 	WORD $0x6f00e401 // movi v1.2d, #0
-	FMOVQ 1696(R0), F2
+	FMOVQ 1712(R0), F2
 loop2:
 	ADD R5<<3, R1, R6
 	PRFM 2048(R6), PLDL1KEEP
@@ -8606,9 +21323,9 @@ loop2:
 skip1:
 	CMP $1, R4
 	BLT skip3
-	FMOVQ 1600(R0), F0
+	FMOVQ 1616(R0), F0
 	WORD $0x6f00e401 // movi v1.2d, #0
-	FMOVQ 1696(R0), F2
+	FMOVQ 1712(R0), F2
 loop4:
 	ADD R5<<3, R3, R0
 	CMP $2, R4
@@ -8640,6 +21357,1454 @@ cut68:
 	FMOVD F3, 0(R0)
 	B back68
 
+// func mapLgammaF64NEON(dst, a, b, c []float64, params *[3]float64)
+TEXT ·mapLgammaF64NEON(SB), NOSPLIT, $0-104
+	MOVD $constants<>(SB), R0
+	MOVD dst_base+0(FP), R1
+	MOVD a_base+24(FP), R2
+	MOVD dst_len+8(FP), R3
+	MOVD $0, R4
+	CMP $4, R3
+	BLT skip1
+	FMOVQ 1728(R0), F0
+	FMOVQ 1744(R0), F1
+	FMOVQ 1616(R0), F2
+	FMOVQ 1760(R0), F3
+	FMOVQ 1776(R0), F4
+loop2:
+	ADD R4<<3, R1, R5
+	PRFM 2048(R5), PLDL1KEEP
+	ADD R4<<3, R2, R5
+	PRFM 2048(R5), PLDL1KEEP
+	FLDPQ 0(R5), (F5, F6)
+	WORD $0x4e60f4a7 // fmax v7.2d, v5.2d, v0.2d
+	WORD $0x4e60f4c8 // fmax v8.2d, v6.2d, v0.2d
+	WORD $0x4ee1f4e7 // fmin v7.2d, v7.2d, v1.2d
+	WORD $0x4ee1f508 // fmin v8.2d, v8.2d, v1.2d
+	WORD $0x4e221ce7 // and v7.16b, v7.16b, v2.16b
+	WORD $0x4e221d08 // and v8.16b, v8.16b, v2.16b
+	WORD $0x4e6188e9 // frintn v9.2d, v7.2d
+	WORD $0x4e61890a // frintn v10.2d, v8.2d
+	WORD $0x4ee9d4e9 // fsub v9.2d, v7.2d, v9.2d
+	WORD $0x4eead50a // fsub v10.2d, v8.2d, v10.2d
+	WORD $0x4e221d29 // and v9.16b, v9.16b, v2.16b
+	WORD $0x4e221d4a // and v10.16b, v10.16b, v2.16b
+	WORD $0x6e69dd2b // fmul v11.2d, v9.2d, v9.2d
+	WORD $0x6e6add4c // fmul v12.2d, v10.2d, v10.2d
+	VMOV V4.B16, V13.B16
+	WORD $0x4e63cd6d // fmla v13.2d, v11.2d, v3.2d
+	VMOV V4.B16, V14.B16
+	WORD $0x4e63cd8e // fmla v14.2d, v12.2d, v3.2d
+	FMOVQ 1792(R0), F15
+	VMOV V15.B16, V16.B16
+	WORD $0x4e6bcdb0 // fmla v16.2d, v13.2d, v11.2d
+	WORD $0x4e6ccdcf // fmla v15.2d, v14.2d, v12.2d
+	FMOVQ 1808(R0), F13
+	VMOV V13.B16, V14.B16
+	WORD $0x4e6bce0e // fmla v14.2d, v16.2d, v11.2d
+	WORD $0x4e6ccded // fmla v13.2d, v15.2d, v12.2d
+	FMOVQ 1824(R0), F15
+	VMOV V15.B16, V16.B16
+	WORD $0x4e6bcdd0 // fmla v16.2d, v14.2d, v11.2d
+	WORD $0x4e6ccdaf // fmla v15.2d, v13.2d, v12.2d
+	FMOVQ 1840(R0), F13
+	VMOV V13.B16, V14.B16
+	WORD $0x4e6bce0e // fmla v14.2d, v16.2d, v11.2d
+	WORD $0x4e6ccded // fmla v13.2d, v15.2d, v12.2d
+	FMOVQ 1856(R0), F15
+	VMOV V15.B16, V16.B16
+	WORD $0x4e6bcdd0 // fmla v16.2d, v14.2d, v11.2d
+	WORD $0x4e6ccdaf // fmla v15.2d, v13.2d, v12.2d
+	FMOVQ 1872(R0), F13
+	VMOV V13.B16, V14.B16
+	WORD $0x4e6bce0e // fmla v14.2d, v16.2d, v11.2d
+	WORD $0x4e6ccded // fmla v13.2d, v15.2d, v12.2d
+	WORD $0x6e69dd6b // fmul v11.2d, v11.2d, v9.2d
+	WORD $0x6e6add8c // fmul v12.2d, v12.2d, v10.2d
+	WORD $0x4e6bcdc9 // fmla v9.2d, v14.2d, v11.2d
+	WORD $0x4e6ccdaa // fmla v10.2d, v13.2d, v12.2d
+	FMOVQ 1888(R0), F11
+	WORD $0x6ee7e56c // fcmgt v12.2d, v11.2d, v7.2d
+	WORD $0x6ee8e56b // fcmgt v11.2d, v11.2d, v8.2d
+	FMOVQ 1632(R0), F13
+	VMOV V12.B16, V14.B16
+	WORD $0x6e6d1cee // bsl v14.16b, v7.16b, v13.16b
+	WORD $0x6eab1d0d // bit v13.16b, v8.16b, v11.16b
+	WORD $0x6e67dd2f // fmul v15.2d, v9.2d, v7.2d
+	WORD $0x6e68dd50 // fmul v16.2d, v10.2d, v8.2d
+	WORD $0x6eac1d2f // bit v15.16b, v9.16b, v12.16b
+	WORD $0x6eab1d50 // bit v16.16b, v10.16b, v11.16b
+	WORD $0x6f00e409 // movi v9.2d, #0
+	WORD $0x6ee5e52a // fcmgt v10.2d, v9.2d, v5.2d
+	WORD $0x6ee6e529 // fcmgt v9.2d, v9.2d, v6.2d
+	WORD $0x6eaa1dee // bit v14.16b, v15.16b, v10.16b
+	WORD $0x6ea91e0d // bit v13.16b, v16.16b, v9.16b
+	FMOVQ 1904(R0), F9
+	WORD $0x4ee985ca // add v10.2d, v14.2d, v9.2d
+	WORD $0x4ee985a9 // add v9.2d, v13.2d, v9.2d
+	FMOVQ 1920(R0), F15
+	WORD $0x4e2f1d50 // and v16.16b, v10.16b, v15.16b
+	WORD $0x4e2f1d2f // and v15.16b, v9.16b, v15.16b
+	FMOVQ 1936(R0), F17
+	WORD $0x4ef18610 // add v16.2d, v16.2d, v17.2d
+	WORD $0x4ef185ef // add v15.2d, v15.2d, v17.2d
+	WORD $0x6f4c054a // ushr v10.2d, v10.2d, #52
+	WORD $0x6f4c0529 // ushr v9.2d, v9.2d, #52
+	FMOVQ 1952(R0), F17
+	WORD $0x4eb11d4a // orr v10.16b, v10.16b, v17.16b
+	WORD $0x4eb11d29 // orr v9.16b, v9.16b, v17.16b
+	FMOVQ 1968(R0), F17
+	WORD $0x4ef1d54a // fsub v10.2d, v10.2d, v17.2d
+	WORD $0x4ef1d529 // fsub v9.2d, v9.2d, v17.2d
+	FMOVQ 1984(R0), F17
+	WORD $0x4e71f5d2 // fmax v18.2d, v14.2d, v17.2d
+	WORD $0x4e71f5b1 // fmax v17.2d, v13.2d, v17.2d
+	WORD $0x4ee1f652 // fmin v18.2d, v18.2d, v1.2d
+	WORD $0x4ee1f631 // fmin v17.2d, v17.2d, v1.2d
+	WORD $0x4e6ee652 // fcmeq v18.2d, v18.2d, v14.2d
+	WORD $0x6e205a52 // mvn v18.16b, v18.16b
+	WORD $0x4e6de631 // fcmeq v17.2d, v17.2d, v13.2d
+	WORD $0x6e205a31 // mvn v17.16b, v17.16b
+	WORD $0x4eb11e51 // orr v17.16b, v18.16b, v17.16b
+	FMOVQ 2000(R0), F18
+	WORD $0x4e321e31 // and v17.16b, v17.16b, v18.16b
+	WORD $0x5ef1ba31 // addp d17, v17.2d
+	WORD $0x1e260225 // fmov w5, s17
+	CBZ R5, skip3
+	FMOVQ 1984(R0), F9
+	WORD $0x6eeee529 // fcmgt v9.2d, v9.2d, v14.2d
+	FMOVQ 1952(R0), F10
+	WORD $0x6e6addca // fmul v10.2d, v14.2d, v10.2d
+	WORD $0x6ee91dca // bif v10.16b, v14.16b, v9.16b
+	FMOVQ 1904(R0), F15
+	WORD $0x4eef854a // add v10.2d, v10.2d, v15.2d
+	FMOVQ 1920(R0), F15
+	WORD $0x4e2f1d4f // and v15.16b, v10.16b, v15.16b
+	FMOVQ 1936(R0), F16
+	WORD $0x4ef085f0 // add v16.2d, v15.2d, v16.2d
+	WORD $0x6f4c054a // ushr v10.2d, v10.2d, #52
+	FMOVQ 1952(R0), F15
+	WORD $0x4eaf1d4a // orr v10.16b, v10.16b, v15.16b
+	FMOVQ 1968(R0), F15
+	WORD $0x4eefd54a // fsub v10.2d, v10.2d, v15.2d
+	FMOVQ 2016(R0), F15
+	WORD $0x4e291de9 // and v9.16b, v15.16b, v9.16b
+	WORD $0x4ee9d54a // fsub v10.2d, v10.2d, v9.2d
+	FMOVQ 1744(R0), F9
+	WORD $0x6e6ee529 // fcmge v9.2d, v9.2d, v14.2d
+	WORD $0x6ee91dca // bif v10.16b, v14.16b, v9.16b
+	WORD $0x6f00e409 // movi v9.2d, #0
+	WORD $0x4e69e5c9 // fcmeq v9.2d, v14.2d, v9.2d
+	FMOVQ 2032(R0), F15
+	WORD $0x6ea91dea // bit v10.16b, v15.16b, v9.16b
+	WORD $0x6f00e409 // movi v9.2d, #0
+	WORD $0x6eeee529 // fcmgt v9.2d, v9.2d, v14.2d
+	FMOVQ 1616(R0), F14
+	WORD $0x6ea91dca // bit v10.16b, v14.16b, v9.16b
+	FMOVQ 1984(R0), F9
+	WORD $0x6eede529 // fcmgt v9.2d, v9.2d, v13.2d
+	FMOVQ 1952(R0), F14
+	WORD $0x6e6eddae // fmul v14.2d, v13.2d, v14.2d
+	WORD $0x6ee91dae // bif v14.16b, v13.16b, v9.16b
+	FMOVQ 1904(R0), F15
+	WORD $0x4eef85ce // add v14.2d, v14.2d, v15.2d
+	FMOVQ 1920(R0), F15
+	WORD $0x4e2f1dcf // and v15.16b, v14.16b, v15.16b
+	FMOVQ 1936(R0), F17
+	WORD $0x4ef185ef // add v15.2d, v15.2d, v17.2d
+	WORD $0x6f4c05ce // ushr v14.2d, v14.2d, #52
+	FMOVQ 1952(R0), F17
+	WORD $0x4eb11dce // orr v14.16b, v14.16b, v17.16b
+	FMOVQ 1968(R0), F17
+	WORD $0x4ef1d5ce // fsub v14.2d, v14.2d, v17.2d
+	FMOVQ 2016(R0), F17
+	WORD $0x4e291e29 // and v9.16b, v17.16b, v9.16b
+	WORD $0x4ee9d5c9 // fsub v9.2d, v14.2d, v9.2d
+	FMOVQ 1744(R0), F14
+	WORD $0x6e6de5ce // fcmge v14.2d, v14.2d, v13.2d
+	WORD $0x6eee1da9 // bif v9.16b, v13.16b, v14.16b
+	WORD $0x6f00e40e // movi v14.2d, #0
+	WORD $0x4e6ee5ae // fcmeq v14.2d, v13.2d, v14.2d
+	FMOVQ 2032(R0), F17
+	WORD $0x6eae1e29 // bit v9.16b, v17.16b, v14.16b
+	WORD $0x6f00e40e // movi v14.2d, #0
+	WORD $0x6eede5cd // fcmgt v13.2d, v14.2d, v13.2d
+	FMOVQ 1616(R0), F14
+	WORD $0x6ead1dc9 // bit v9.16b, v14.16b, v13.16b
+skip3:
+	FMOVQ 1632(R0), F13
+	WORD $0x4eedd60e // fsub v14.2d, v16.2d, v13.2d
+	WORD $0x4eedd5ed // fsub v13.2d, v15.2d, v13.2d
+	FMOVQ 2048(R0), F15
+	WORD $0x4e6fd5d0 // fadd v16.2d, v14.2d, v15.2d
+	WORD $0x4e6fd5af // fadd v15.2d, v13.2d, v15.2d
+	WORD $0x6e70fdd0 // fdiv v16.2d, v14.2d, v16.2d
+	WORD $0x6e6ffdaf // fdiv v15.2d, v13.2d, v15.2d
+	WORD $0x6e70de11 // fmul v17.2d, v16.2d, v16.2d
+	WORD $0x6e6fddf2 // fmul v18.2d, v15.2d, v15.2d
+	FMOVQ 2064(R0), F19
+	FMOVQ 2080(R0), F20
+	VMOV V20.B16, V21.B16
+	WORD $0x4e73ce35 // fmla v21.2d, v17.2d, v19.2d
+	WORD $0x4e73ce54 // fmla v20.2d, v18.2d, v19.2d
+	FMOVQ 2096(R0), F19
+	VMOV V19.B16, V22.B16
+	WORD $0x4e71ceb6 // fmla v22.2d, v21.2d, v17.2d
+	WORD $0x4e72ce93 // fmla v19.2d, v20.2d, v18.2d
+	FMOVQ 2112(R0), F20
+	VMOV V20.B16, V21.B16
+	WORD $0x4e71ced5 // fmla v21.2d, v22.2d, v17.2d
+	WORD $0x4e72ce74 // fmla v20.2d, v19.2d, v18.2d
+	FMOVQ 2128(R0), F19
+	VMOV V19.B16, V22.B16
+	WORD $0x4e71ceb6 // fmla v22.2d, v21.2d, v17.2d
+	WORD $0x4e72ce93 // fmla v19.2d, v20.2d, v18.2d
+	FMOVQ 2144(R0), F20
+	VMOV V20.B16, V21.B16
+	WORD $0x4e71ced5 // fmla v21.2d, v22.2d, v17.2d
+	WORD $0x4e72ce74 // fmla v20.2d, v19.2d, v18.2d
+	FMOVQ 2160(R0), F19
+	VMOV V19.B16, V22.B16
+	WORD $0x4e71ceb6 // fmla v22.2d, v21.2d, v17.2d
+	WORD $0x4e72ce93 // fmla v19.2d, v20.2d, v18.2d
+	FMOVQ 2176(R0), F20
+	VMOV V20.B16, V21.B16
+	WORD $0x4e71ced5 // fmla v21.2d, v22.2d, v17.2d
+	WORD $0x4e72ce74 // fmla v20.2d, v19.2d, v18.2d
+	FMOVQ 2192(R0), F19
+	VMOV V19.B16, V22.B16
+	WORD $0x4e71ceb6 // fmla v22.2d, v21.2d, v17.2d
+	WORD $0x4e72ce93 // fmla v19.2d, v20.2d, v18.2d
+	FMOVQ 2208(R0), F20
+	VMOV V20.B16, V21.B16
+	WORD $0x4e71ced5 // fmla v21.2d, v22.2d, v17.2d
+	WORD $0x4e72ce74 // fmla v20.2d, v19.2d, v18.2d
+	FMOVQ 2224(R0), F19
+	VMOV V19.B16, V22.B16
+	WORD $0x4e71ceb6 // fmla v22.2d, v21.2d, v17.2d
+	WORD $0x4e72ce93 // fmla v19.2d, v20.2d, v18.2d
+	WORD $0x6ee0f9d4 // fneg v20.2d, v14.2d
+	WORD $0x4e76ce34 // fmla v20.2d, v17.2d, v22.2d
+	WORD $0x6ee0f9b1 // fneg v17.2d, v13.2d
+	WORD $0x4e73ce51 // fmla v17.2d, v18.2d, v19.2d
+	WORD $0x6e70de90 // fmul v16.2d, v20.2d, v16.2d
+	WORD $0x6e6fde2f // fmul v15.2d, v17.2d, v15.2d
+	WORD $0x4e6ed60e // fadd v14.2d, v16.2d, v14.2d
+	WORD $0x4e6dd5ed // fadd v13.2d, v15.2d, v13.2d
+	FMOVQ 1664(R0), F15
+	WORD $0x6e6fe4f0 // fcmge v16.2d, v7.2d, v15.2d
+	WORD $0x6e6fe50f // fcmge v15.2d, v8.2d, v15.2d
+	WORD $0x4eac1e0c // orr v12.16b, v16.16b, v12.16b
+	WORD $0x4eab1deb // orr v11.16b, v15.16b, v11.16b
+	FMOVQ 1632(R0), F17
+	WORD $0x4ef1d4f2 // fsub v18.2d, v7.2d, v17.2d
+	WORD $0x4ef1d511 // fsub v17.2d, v8.2d, v17.2d
+	WORD $0x6eac1cf2 // bit v18.16b, v7.16b, v12.16b
+	WORD $0x6eab1d11 // bit v17.16b, v8.16b, v11.16b
+	FMOVQ 2240(R0), F7
+	WORD $0x4ee7d648 // fsub v8.2d, v18.2d, v7.2d
+	WORD $0x4ee7d627 // fsub v7.2d, v17.2d, v7.2d
+	FMOVQ 1632(R0), F11
+	WORD $0x6eb01d68 // bit v8.16b, v11.16b, v16.16b
+	WORD $0x6eaf1d67 // bit v7.16b, v11.16b, v15.16b
+	FMOVQ 2256(R0), F11
+	WORD $0x4e6bd64c // fadd v12.2d, v18.2d, v11.2d
+	WORD $0x4e6bd62b // fadd v11.2d, v17.2d, v11.2d
+	WORD $0x6eb01e4c // bit v12.16b, v18.16b, v16.16b
+	WORD $0x6eaf1e2b // bit v11.16b, v17.16b, v15.16b
+	WORD $0x6e6cfd08 // fdiv v8.2d, v8.2d, v12.2d
+	WORD $0x6e6bfce7 // fdiv v7.2d, v7.2d, v11.2d
+	WORD $0x6e68dd0b // fmul v11.2d, v8.2d, v8.2d
+	WORD $0x6e67dcec // fmul v12.2d, v7.2d, v7.2d
+	FMOVQ 2272(R0), F19
+	FMOVQ 2288(R0), F20
+	VMOV V20.B16, V21.B16
+	WORD $0x4e73cd75 // fmla v21.2d, v11.2d, v19.2d
+	WORD $0x4e73cd94 // fmla v20.2d, v12.2d, v19.2d
+	FMOVQ 2304(R0), F19
+	VMOV V19.B16, V22.B16
+	WORD $0x4e6bceb6 // fmla v22.2d, v21.2d, v11.2d
+	WORD $0x4e6cce93 // fmla v19.2d, v20.2d, v12.2d
+	FMOVQ 2320(R0), F20
+	VMOV V20.B16, V21.B16
+	WORD $0x4e6bced5 // fmla v21.2d, v22.2d, v11.2d
+	WORD $0x4e6cce74 // fmla v20.2d, v19.2d, v12.2d
+	FMOVQ 2336(R0), F19
+	VMOV V19.B16, V22.B16
+	WORD $0x4e6bceb6 // fmla v22.2d, v21.2d, v11.2d
+	WORD $0x4e6cce93 // fmla v19.2d, v20.2d, v12.2d
+	FMOVQ 2352(R0), F20
+	VMOV V20.B16, V21.B16
+	WORD $0x4e6bced5 // fmla v21.2d, v22.2d, v11.2d
+	WORD $0x4e6cce74 // fmla v20.2d, v19.2d, v12.2d
+	FMOVQ 2368(R0), F19
+	VMOV V19.B16, V22.B16
+	WORD $0x4e6bceb6 // fmla v22.2d, v21.2d, v11.2d
+	WORD $0x4e6cce93 // fmla v19.2d, v20.2d, v12.2d
+	FMOVQ 2384(R0), F20
+	VMOV V20.B16, V21.B16
+	WORD $0x4e6bced5 // fmla v21.2d, v22.2d, v11.2d
+	WORD $0x4e6cce74 // fmla v20.2d, v19.2d, v12.2d
+	FMOVQ 2400(R0), F19
+	VMOV V19.B16, V22.B16
+	WORD $0x4e6bceb6 // fmla v22.2d, v21.2d, v11.2d
+	WORD $0x4e6cce93 // fmla v19.2d, v20.2d, v12.2d
+	FMOVQ 2416(R0), F20
+	VMOV V20.B16, V21.B16
+	WORD $0x4e6bced5 // fmla v21.2d, v22.2d, v11.2d
+	WORD $0x4e6cce74 // fmla v20.2d, v19.2d, v12.2d
+	FMOVQ 2432(R0), F19
+	VMOV V19.B16, V22.B16
+	WORD $0x4e6bceb6 // fmla v22.2d, v21.2d, v11.2d
+	WORD $0x4e6cce93 // fmla v19.2d, v20.2d, v12.2d
+	FMOVQ 2448(R0), F20
+	VMOV V20.B16, V21.B16
+	WORD $0x4e6bced5 // fmla v21.2d, v22.2d, v11.2d
+	WORD $0x4e6cce74 // fmla v20.2d, v19.2d, v12.2d
+	FMOVQ 2464(R0), F11
+	VMOV V11.B16, V12.B16
+	WORD $0x4e68ceac // fmla v12.2d, v21.2d, v8.2d
+	WORD $0x4e67ce8b // fmla v11.2d, v20.2d, v7.2d
+	FMOVQ 1904(R0), F19
+	WORD $0x4ef38654 // add v20.2d, v18.2d, v19.2d
+	WORD $0x4ef38633 // add v19.2d, v17.2d, v19.2d
+	FMOVQ 1920(R0), F21
+	WORD $0x4e351e96 // and v22.16b, v20.16b, v21.16b
+	WORD $0x4e351e75 // and v21.16b, v19.16b, v21.16b
+	FMOVQ 1936(R0), F23
+	WORD $0x4ef786d6 // add v22.2d, v22.2d, v23.2d
+	WORD $0x4ef786b5 // add v21.2d, v21.2d, v23.2d
+	WORD $0x6f4c0694 // ushr v20.2d, v20.2d, #52
+	WORD $0x6f4c0673 // ushr v19.2d, v19.2d, #52
+	FMOVQ 1952(R0), F23
+	WORD $0x4eb71e94 // orr v20.16b, v20.16b, v23.16b
+	WORD $0x4eb71e73 // orr v19.16b, v19.16b, v23.16b
+	FMOVQ 1968(R0), F23
+	WORD $0x4ef7d694 // fsub v20.2d, v20.2d, v23.2d
+	WORD $0x4ef7d673 // fsub v19.2d, v19.2d, v23.2d
+	FMOVQ 1632(R0), F23
+	WORD $0x4ef7d6d6 // fsub v22.2d, v22.2d, v23.2d
+	WORD $0x4ef7d6b5 // fsub v21.2d, v21.2d, v23.2d
+	FMOVQ 2048(R0), F23
+	WORD $0x4e77d6d8 // fadd v24.2d, v22.2d, v23.2d
+	WORD $0x4e77d6b7 // fadd v23.2d, v21.2d, v23.2d
+	WORD $0x6e78fed8 // fdiv v24.2d, v22.2d, v24.2d
+	WORD $0x6e77feb7 // fdiv v23.2d, v21.2d, v23.2d
+	WORD $0x6e78df19 // fmul v25.2d, v24.2d, v24.2d
+	WORD $0x6e77defa // fmul v26.2d, v23.2d, v23.2d
+	FMOVQ 2064(R0), F27
+	FMOVQ 2080(R0), F28
+	VMOV V28.B16, V29.B16
+	WORD $0x4e7bcf3d // fmla v29.2d, v25.2d, v27.2d
+	WORD $0x4e7bcf5c // fmla v28.2d, v26.2d, v27.2d
+	FMOVQ 2096(R0), F27
+	VMOV V27.B16, V30.B16
+	WORD $0x4e79cfbe // fmla v30.2d, v29.2d, v25.2d
+	WORD $0x4e7acf9b // fmla v27.2d, v28.2d, v26.2d
+	FMOVQ 2112(R0), F28
+	VMOV V28.B16, V29.B16
+	WORD $0x4e79cfdd // fmla v29.2d, v30.2d, v25.2d
+	WORD $0x4e7acf7c // fmla v28.2d, v27.2d, v26.2d
+	FMOVQ 2128(R0), F27
+	VMOV V27.B16, V30.B16
+	WORD $0x4e79cfbe // fmla v30.2d, v29.2d, v25.2d
+	WORD $0x4e7acf9b // fmla v27.2d, v28.2d, v26.2d
+	FMOVQ 2144(R0), F28
+	VMOV V28.B16, V29.B16
+	WORD $0x4e79cfdd // fmla v29.2d, v30.2d, v25.2d
+	WORD $0x4e7acf7c // fmla v28.2d, v27.2d, v26.2d
+	FMOVQ 2160(R0), F27
+	VMOV V27.B16, V30.B16
+	WORD $0x4e79cfbe // fmla v30.2d, v29.2d, v25.2d
+	WORD $0x4e7acf9b // fmla v27.2d, v28.2d, v26.2d
+	FMOVQ 2176(R0), F28
+	VMOV V28.B16, V29.B16
+	WORD $0x4e79cfdd // fmla v29.2d, v30.2d, v25.2d
+	WORD $0x4e7acf7c // fmla v28.2d, v27.2d, v26.2d
+	FMOVQ 2192(R0), F27
+	VMOV V27.B16, V30.B16
+	WORD $0x4e79cfbe // fmla v30.2d, v29.2d, v25.2d
+	WORD $0x4e7acf9b // fmla v27.2d, v28.2d, v26.2d
+	FMOVQ 2208(R0), F28
+	VMOV V28.B16, V29.B16
+	WORD $0x4e79cfdd // fmla v29.2d, v30.2d, v25.2d
+	WORD $0x4e7acf7c // fmla v28.2d, v27.2d, v26.2d
+	FMOVQ 2224(R0), F27
+	VMOV V27.B16, V30.B16
+	WORD $0x4e79cfbe // fmla v30.2d, v29.2d, v25.2d
+	WORD $0x4e7acf9b // fmla v27.2d, v28.2d, v26.2d
+	WORD $0x6ee0fadc // fneg v28.2d, v22.2d
+	WORD $0x4e7ecf3c // fmla v28.2d, v25.2d, v30.2d
+	WORD $0x6ee0fab9 // fneg v25.2d, v21.2d
+	WORD $0x4e7bcf59 // fmla v25.2d, v26.2d, v27.2d
+	WORD $0x6e78df98 // fmul v24.2d, v28.2d, v24.2d
+	WORD $0x6e77df37 // fmul v23.2d, v25.2d, v23.2d
+	WORD $0x4e76d716 // fadd v22.2d, v24.2d, v22.2d
+	WORD $0x4e75d6f5 // fadd v21.2d, v23.2d, v21.2d
+	FMOVQ 1888(R0), F23
+	WORD $0x4ef7d658 // fsub v24.2d, v18.2d, v23.2d
+	WORD $0x4ef7d637 // fsub v23.2d, v17.2d, v23.2d
+	WORD $0x4e78cecc // fmla v12.2d, v22.2d, v24.2d
+	WORD $0x4e77ceab // fmla v11.2d, v21.2d, v23.2d
+	WORD $0x4e6ed58c // fadd v12.2d, v12.2d, v14.2d
+	WORD $0x4e6dd56b // fadd v11.2d, v11.2d, v13.2d
+	WORD $0x6eb01d8e // bit v14.16b, v12.16b, v16.16b
+	WORD $0x6eaf1d6d // bit v13.16b, v11.16b, v15.16b
+	FMOVQ 2480(R0), F11
+	WORD $0x4e6bcd4e // fmla v14.2d, v10.2d, v11.2d
+	WORD $0x4e6bcd2d // fmla v13.2d, v9.2d, v11.2d
+	FMOVQ 2480(R0), F9
+	FMOVQ 2496(R0), F10
+	VMOV V10.B16, V11.B16
+	WORD $0x4e69ce8b // fmla v11.2d, v20.2d, v9.2d
+	WORD $0x4e69ce6a // fmla v10.2d, v19.2d, v9.2d
+	FMOVQ 2512(R0), F9
+	FMOVQ 2528(R0), F12
+	VMOV V12.B16, V19.B16
+	WORD $0x4e69cd13 // fmla v19.2d, v8.2d, v9.2d
+	WORD $0x4e69ccec // fmla v12.2d, v7.2d, v9.2d
+	FMOVQ 2544(R0), F9
+	VMOV V9.B16, V20.B16
+	WORD $0x4e68ce74 // fmla v20.2d, v19.2d, v8.2d
+	WORD $0x4e67cd89 // fmla v9.2d, v12.2d, v7.2d
+	FMOVQ 2560(R0), F12
+	VMOV V12.B16, V19.B16
+	WORD $0x4e68ce93 // fmla v19.2d, v20.2d, v8.2d
+	WORD $0x4e67cd2c // fmla v12.2d, v9.2d, v7.2d
+	FMOVQ 2576(R0), F9
+	VMOV V9.B16, V20.B16
+	WORD $0x4e68ce74 // fmla v20.2d, v19.2d, v8.2d
+	WORD $0x4e67cd89 // fmla v9.2d, v12.2d, v7.2d
+	FMOVQ 2592(R0), F12
+	VMOV V12.B16, V19.B16
+	WORD $0x4e68ce93 // fmla v19.2d, v20.2d, v8.2d
+	WORD $0x4e67cd2c // fmla v12.2d, v9.2d, v7.2d
+	FMOVQ 2608(R0), F9
+	VMOV V9.B16, V20.B16
+	WORD $0x4e68ce74 // fmla v20.2d, v19.2d, v8.2d
+	WORD $0x4e67cd89 // fmla v9.2d, v12.2d, v7.2d
+	FMOVQ 2624(R0), F12
+	VMOV V12.B16, V19.B16
+	WORD $0x4e68ce93 // fmla v19.2d, v20.2d, v8.2d
+	WORD $0x4e67cd2c // fmla v12.2d, v9.2d, v7.2d
+	FMOVQ 2640(R0), F9
+	VMOV V9.B16, V20.B16
+	WORD $0x4e68ce74 // fmla v20.2d, v19.2d, v8.2d
+	WORD $0x4e67cd89 // fmla v9.2d, v12.2d, v7.2d
+	FMOVQ 2656(R0), F12
+	VMOV V12.B16, V19.B16
+	WORD $0x4e68ce93 // fmla v19.2d, v20.2d, v8.2d
+	WORD $0x4e67cd2c // fmla v12.2d, v9.2d, v7.2d
+	FMOVQ 2672(R0), F9
+	VMOV V9.B16, V20.B16
+	WORD $0x4e68ce74 // fmla v20.2d, v19.2d, v8.2d
+	WORD $0x4e67cd89 // fmla v9.2d, v12.2d, v7.2d
+	FMOVQ 2688(R0), F12
+	VMOV V12.B16, V19.B16
+	WORD $0x4e68ce93 // fmla v19.2d, v20.2d, v8.2d
+	WORD $0x4e67cd2c // fmla v12.2d, v9.2d, v7.2d
+	FMOVQ 2704(R0), F9
+	VMOV V9.B16, V20.B16
+	WORD $0x4e68ce74 // fmla v20.2d, v19.2d, v8.2d
+	WORD $0x4e67cd89 // fmla v9.2d, v12.2d, v7.2d
+	FMOVQ 2720(R0), F12
+	VMOV V12.B16, V19.B16
+	WORD $0x4e68ce93 // fmla v19.2d, v20.2d, v8.2d
+	WORD $0x4e67cd2c // fmla v12.2d, v9.2d, v7.2d
+	FMOVQ 2736(R0), F9
+	VMOV V9.B16, V20.B16
+	WORD $0x4e68ce74 // fmla v20.2d, v19.2d, v8.2d
+	WORD $0x4e67cd89 // fmla v9.2d, v12.2d, v7.2d
+	FMOVQ 2752(R0), F12
+	VMOV V12.B16, V19.B16
+	WORD $0x4e68ce93 // fmla v19.2d, v20.2d, v8.2d
+	WORD $0x4e67cd2c // fmla v12.2d, v9.2d, v7.2d
+	FMOVQ 2768(R0), F9
+	VMOV V9.B16, V20.B16
+	WORD $0x4e68ce74 // fmla v20.2d, v19.2d, v8.2d
+	WORD $0x4e67cd89 // fmla v9.2d, v12.2d, v7.2d
+	FMOVQ 2784(R0), F12
+	VMOV V12.B16, V19.B16
+	WORD $0x4e68ce93 // fmla v19.2d, v20.2d, v8.2d
+	WORD $0x4e67cd2c // fmla v12.2d, v9.2d, v7.2d
+	FMOVQ 2800(R0), F9
+	VMOV V9.B16, V20.B16
+	WORD $0x4e68ce74 // fmla v20.2d, v19.2d, v8.2d
+	WORD $0x4e67cd89 // fmla v9.2d, v12.2d, v7.2d
+	FMOVQ 2816(R0), F12
+	VMOV V12.B16, V19.B16
+	WORD $0x4e68ce93 // fmla v19.2d, v20.2d, v8.2d
+	WORD $0x4e67cd2c // fmla v12.2d, v9.2d, v7.2d
+	FMOVQ 2832(R0), F9
+	VMOV V9.B16, V20.B16
+	WORD $0x4e68ce74 // fmla v20.2d, v19.2d, v8.2d
+	WORD $0x4e67cd89 // fmla v9.2d, v12.2d, v7.2d
+	FMOVQ 2848(R0), F12
+	VMOV V12.B16, V19.B16
+	WORD $0x4e68ce93 // fmla v19.2d, v20.2d, v8.2d
+	WORD $0x4e67cd2c // fmla v12.2d, v9.2d, v7.2d
+	FMOVQ 2864(R0), F9
+	VMOV V9.B16, V20.B16
+	WORD $0x4e68ce74 // fmla v20.2d, v19.2d, v8.2d
+	WORD $0x4e67cd89 // fmla v9.2d, v12.2d, v7.2d
+	FMOVQ 2880(R0), F12
+	VMOV V12.B16, V19.B16
+	WORD $0x4e68ce93 // fmla v19.2d, v20.2d, v8.2d
+	WORD $0x4e67cd2c // fmla v12.2d, v9.2d, v7.2d
+	FMOVQ 2896(R0), F9
+	VMOV V9.B16, V20.B16
+	WORD $0x4e68ce74 // fmla v20.2d, v19.2d, v8.2d
+	WORD $0x4e67cd89 // fmla v9.2d, v12.2d, v7.2d
+	FMOVQ 2912(R0), F12
+	VMOV V12.B16, V19.B16
+	WORD $0x4e68ce93 // fmla v19.2d, v20.2d, v8.2d
+	WORD $0x4e67cd2c // fmla v12.2d, v9.2d, v7.2d
+	WORD $0x6eb01d73 // bit v19.16b, v11.16b, v16.16b
+	WORD $0x6eaf1d4c // bit v12.16b, v10.16b, v15.16b
+	FMOVQ 1888(R0), F7
+	WORD $0x4ee7d648 // fsub v8.2d, v18.2d, v7.2d
+	WORD $0x4ee7d627 // fsub v7.2d, v17.2d, v7.2d
+	WORD $0x6ee0fa49 // fneg v9.2d, v18.2d
+	WORD $0x4e72ce49 // fmla v9.2d, v18.2d, v18.2d
+	WORD $0x6ee0fa2a // fneg v10.2d, v17.2d
+	WORD $0x4e71ce2a // fmla v10.2d, v17.2d, v17.2d
+	WORD $0x6eb01d09 // bit v9.16b, v8.16b, v16.16b
+	WORD $0x6eaf1cea // bit v10.16b, v7.16b, v15.16b
+	FMOVQ 1712(R0), F7
+	WORD $0x4e271ca8 // and v8.16b, v5.16b, v7.16b
+	WORD $0x4e271cc7 // and v7.16b, v6.16b, v7.16b
+	WORD $0x6e281d28 // eor v8.16b, v9.16b, v8.16b
+	WORD $0x6e271d47 // eor v7.16b, v10.16b, v7.16b
+	FMOVQ 1664(R0), F9
+	WORD $0x6e69e4a5 // fcmge v5.2d, v5.2d, v9.2d
+	WORD $0x6e69e4c6 // fcmge v6.2d, v6.2d, v9.2d
+	FMOVQ 1712(R0), F9
+	WORD $0x6e291dca // eor v10.16b, v14.16b, v9.16b
+	WORD $0x6e291da9 // eor v9.16b, v13.16b, v9.16b
+	WORD $0x6ea51d4e // bit v14.16b, v10.16b, v5.16b
+	WORD $0x6ea61d2d // bit v13.16b, v9.16b, v6.16b
+	WORD $0x6ee0f9c5 // fneg v5.2d, v14.2d
+	WORD $0x4e73cd05 // fmla v5.2d, v8.2d, v19.2d
+	WORD $0x6ee0f9a6 // fneg v6.2d, v13.2d
+	WORD $0x4e6ccce6 // fmla v6.2d, v7.2d, v12.2d
+	ADD R4<<3, R1, R5
+	FSTPQ (F5, F6), 0(R5)
+	ADD $4, R4, R4
+	SUB $4, R3, R3
+	CMP $4, R3
+	BGE loop2
+skip1:
+	CMP $1, R3
+	BLT skip4
+	FMOVQ 1728(R0), F0
+	FMOVQ 1744(R0), F1
+	FMOVQ 1616(R0), F2
+	FMOVQ 1760(R0), F3
+	FMOVQ 1776(R0), F4
+	FMOVQ 1792(R0), F5
+	FMOVQ 1808(R0), F6
+	FMOVQ 1824(R0), F7
+	FMOVQ 1840(R0), F8
+	FMOVQ 1856(R0), F9
+	FMOVQ 1872(R0), F10
+	FMOVQ 1888(R0), F11
+	FMOVQ 1632(R0), F12
+	WORD $0x6f00e40d // movi v13.2d, #0
+	FMOVQ 1904(R0), F14
+	FMOVQ 1920(R0), F15
+	FMOVQ 1936(R0), F16
+	FMOVQ 1952(R0), F17
+loop5:
+	ADD R4<<3, R2, R5
+	CMP $2, R3
+	BLT cut768
+	FMOVQ 0(R5), F18
+back768:
+	WORD $0x4e60f653 // fmax v19.2d, v18.2d, v0.2d
+	WORD $0x4ee1f673 // fmin v19.2d, v19.2d, v1.2d
+	WORD $0x4e221e73 // and v19.16b, v19.16b, v2.16b
+	WORD $0x4e618a74 // frintn v20.2d, v19.2d
+	WORD $0x4ef4d674 // fsub v20.2d, v19.2d, v20.2d
+	WORD $0x4e221e94 // and v20.16b, v20.16b, v2.16b
+	WORD $0x6e74de95 // fmul v21.2d, v20.2d, v20.2d
+	VMOV V4.B16, V22.B16
+	WORD $0x4e63ceb6 // fmla v22.2d, v21.2d, v3.2d
+	VMOV V5.B16, V23.B16
+	WORD $0x4e75ced7 // fmla v23.2d, v22.2d, v21.2d
+	VMOV V6.B16, V22.B16
+	WORD $0x4e75cef6 // fmla v22.2d, v23.2d, v21.2d
+	VMOV V7.B16, V23.B16
+	WORD $0x4e75ced7 // fmla v23.2d, v22.2d, v21.2d
+	VMOV V8.B16, V22.B16
+	WORD $0x4e75cef6 // fmla v22.2d, v23.2d, v21.2d
+	VMOV V9.B16, V23.B16
+	WORD $0x4e75ced7 // fmla v23.2d, v22.2d, v21.2d
+	VMOV V10.B16, V22.B16
+	WORD $0x4e75cef6 // fmla v22.2d, v23.2d, v21.2d
+	WORD $0x6e74deb5 // fmul v21.2d, v21.2d, v20.2d
+	WORD $0x4e75ced4 // fmla v20.2d, v22.2d, v21.2d
+	WORD $0x6ef3e575 // fcmgt v21.2d, v11.2d, v19.2d
+	VMOV V21.B16, V22.B16
+	WORD $0x6e6c1e76 // bsl v22.16b, v19.16b, v12.16b
+	WORD $0x6e73de97 // fmul v23.2d, v20.2d, v19.2d
+	WORD $0x6eb51e97 // bit v23.16b, v20.16b, v21.16b
+	WORD $0x6ef2e5b4 // fcmgt v20.2d, v13.2d, v18.2d
+	WORD $0x6eb41ef6 // bit v22.16b, v23.16b, v20.16b
+	WORD $0x4eee86d4 // add v20.2d, v22.2d, v14.2d
+	WORD $0x4e2f1e97 // and v23.16b, v20.16b, v15.16b
+	WORD $0x4ef086f7 // add v23.2d, v23.2d, v16.2d
+	WORD $0x6f4c0694 // ushr v20.2d, v20.2d, #52
+	WORD $0x4eb11e94 // orr v20.16b, v20.16b, v17.16b
+	FMOVQ 1968(R0), F24
+	WORD $0x4ef8d694 // fsub v20.2d, v20.2d, v24.2d
+	FMOVQ 1984(R0), F24
+	WORD $0x4e78f6d8 // fmax v24.2d, v22.2d, v24.2d
+	WORD $0x4ee1f718 // fmin v24.2d, v24.2d, v1.2d
+	WORD $0x4e76e718 // fcmeq v24.2d, v24.2d, v22.2d
+	WORD $0x6e205b18 // mvn v24.16b, v24.16b
+	FMOVQ 2000(R0), F25
+	WORD $0x4e391f18 // and v24.16b, v24.16b, v25.16b
+	WORD $0x5ef1bb18 // addp d24, v24.2d
+	WORD $0x1e260305 // fmov w5, s24
+	CBZ R5, skip6
+	FMOVQ 1984(R0), F20
+	WORD $0x6ef6e694 // fcmgt v20.2d, v20.2d, v22.2d
+	FMOVQ 1952(R0), F23
+	WORD $0x6e77ded7 // fmul v23.2d, v22.2d, v23.2d
+	WORD $0x6ef41ed7 // bif v23.16b, v22.16b, v20.16b
+	FMOVQ 1904(R0), F24
+	WORD $0x4ef886f8 // add v24.2d, v23.2d, v24.2d
+	FMOVQ 1920(R0), F23
+	WORD $0x4e371f17 // and v23.16b, v24.16b, v23.16b
+	FMOVQ 1936(R0), F25
+	WORD $0x4ef986f7 // add v23.2d, v23.2d, v25.2d
+	WORD $0x6f4c0718 // ushr v24.2d, v24.2d, #52
+	FMOVQ 1952(R0), F25
+	WORD $0x4eb91f18 // orr v24.16b, v24.16b, v25.16b
+	FMOVQ 1968(R0), F25
+	WORD $0x4ef9d718 // fsub v24.2d, v24.2d, v25.2d
+	FMOVQ 2016(R0), F25
+	WORD $0x4e341f34 // and v20.16b, v25.16b, v20.16b
+	WORD $0x4ef4d714 // fsub v20.2d, v24.2d, v20.2d
+	FMOVQ 1744(R0), F24
+	WORD $0x6e76e718 // fcmge v24.2d, v24.2d, v22.2d
+	WORD $0x6ef81ed4 // bif v20.16b, v22.16b, v24.16b
+	WORD $0x6f00e418 // movi v24.2d, #0
+	WORD $0x4e78e6d8 // fcmeq v24.2d, v22.2d, v24.2d
+	FMOVQ 2032(R0), F25
+	WORD $0x6eb81f34 // bit v20.16b, v25.16b, v24.16b
+	WORD $0x6f00e418 // movi v24.2d, #0
+	WORD $0x6ef6e716 // fcmgt v22.2d, v24.2d, v22.2d
+	FMOVQ 1616(R0), F24
+	WORD $0x6eb61f14 // bit v20.16b, v24.16b, v22.16b
+skip6:
+	WORD $0x4eecd6f6 // fsub v22.2d, v23.2d, v12.2d
+	FMOVQ 2048(R0), F23
+	WORD $0x4e77d6d7 // fadd v23.2d, v22.2d, v23.2d
+	WORD $0x6e77fed7 // fdiv v23.2d, v22.2d, v23.2d
+	WORD $0x6e77def8 // fmul v24.2d, v23.2d, v23.2d
+	FMOVQ 2064(R0), F25
+	FMOVQ 2080(R0), F26
+	WORD $0x4e79cf1a // fmla v26.2d, v24.2d, v25.2d
+	FMOVQ 2096(R0), F25
+	WORD $0x4e78cf59 // fmla v25.2d, v26.2d, v24.2d
+	FMOVQ 2112(R0), F26
+	WORD $0x4e78cf3a // fmla v26.2d, v25.2d, v24.2d
+	FMOVQ 2128(R0), F25
+	WORD $0x4e78cf59 // fmla v25.2d, v26.2d, v24.2d
+	FMOVQ 2144(R0), F26
+	WORD $0x4e78cf3a // fmla v26.2d, v25.2d, v24.2d
+	FMOVQ 2160(R0), F25
+	WORD $0x4e78cf59 // fmla v25.2d, v26.2d, v24.2d
+	FMOVQ 2176(R0), F26
+	WORD $0x4e78cf3a // fmla v26.2d, v25.2d, v24.2d
+	FMOVQ 2192(R0), F25
+	WORD $0x4e78cf59 // fmla v25.2d, v26.2d, v24.2d
+	FMOVQ 2208(R0), F26
+	WORD $0x4e78cf3a // fmla v26.2d, v25.2d, v24.2d
+	FMOVQ 2224(R0), F25
+	WORD $0x4e78cf59 // fmla v25.2d, v26.2d, v24.2d
+	WORD $0x6ee0fada // fneg v26.2d, v22.2d
+	WORD $0x4e79cf1a // fmla v26.2d, v24.2d, v25.2d
+	WORD $0x6e77df57 // fmul v23.2d, v26.2d, v23.2d
+	WORD $0x4e76d6f6 // fadd v22.2d, v23.2d, v22.2d
+	FMOVQ 1664(R0), F23
+	WORD $0x6e77e677 // fcmge v23.2d, v19.2d, v23.2d
+	WORD $0x4eb51ef5 // orr v21.16b, v23.16b, v21.16b
+	WORD $0x4eecd678 // fsub v24.2d, v19.2d, v12.2d
+	WORD $0x6eb51e78 // bit v24.16b, v19.16b, v21.16b
+	FMOVQ 2240(R0), F19
+	WORD $0x4ef3d713 // fsub v19.2d, v24.2d, v19.2d
+	WORD $0x6eb71d93 // bit v19.16b, v12.16b, v23.16b
+	FMOVQ 2256(R0), F21
+	WORD $0x4e75d715 // fadd v21.2d, v24.2d, v21.2d
+	WORD $0x6eb71f15 // bit v21.16b, v24.16b, v23.16b
+	WORD $0x6e75fe73 // fdiv v19.2d, v19.2d, v21.2d
+	WORD $0x6e73de75 // fmul v21.2d, v19.2d, v19.2d
+	FMOVQ 2272(R0), F25
+	FMOVQ 2288(R0), F26
+	WORD $0x4e79ceba // fmla v26.2d, v21.2d, v25.2d
+	FMOVQ 2304(R0), F25
+	WORD $0x4e75cf59 // fmla v25.2d, v26.2d, v21.2d
+	FMOVQ 2320(R0), F26
+	WORD $0x4e75cf3a // fmla v26.2d, v25.2d, v21.2d
+	FMOVQ 2336(R0), F25
+	WORD $0x4e75cf59 // fmla v25.2d, v26.2d, v21.2d
+	FMOVQ 2352(R0), F26
+	WORD $0x4e75cf3a // fmla v26.2d, v25.2d, v21.2d
+	FMOVQ 2368(R0), F25
+	WORD $0x4e75cf59 // fmla v25.2d, v26.2d, v21.2d
+	FMOVQ 2384(R0), F26
+	WORD $0x4e75cf3a // fmla v26.2d, v25.2d, v21.2d
+	FMOVQ 2400(R0), F25
+	WORD $0x4e75cf59 // fmla v25.2d, v26.2d, v21.2d
+	FMOVQ 2416(R0), F26
+	WORD $0x4e75cf3a // fmla v26.2d, v25.2d, v21.2d
+	FMOVQ 2432(R0), F25
+	WORD $0x4e75cf59 // fmla v25.2d, v26.2d, v21.2d
+	FMOVQ 2448(R0), F26
+	WORD $0x4e75cf3a // fmla v26.2d, v25.2d, v21.2d
+	FMOVQ 2464(R0), F21
+	WORD $0x4e73cf55 // fmla v21.2d, v26.2d, v19.2d
+	WORD $0x4eee8719 // add v25.2d, v24.2d, v14.2d
+	WORD $0x4e2f1f3a // and v26.16b, v25.16b, v15.16b
+	WORD $0x4ef0875a // add v26.2d, v26.2d, v16.2d
+	WORD $0x6f4c0739 // ushr v25.2d, v25.2d, #52
+	WORD $0x4eb11f39 // orr v25.16b, v25.16b, v17.16b
+	FMOVQ 1968(R0), F27
+	WORD $0x4efbd739 // fsub v25.2d, v25.2d, v27.2d
+	WORD $0x4eecd75a // fsub v26.2d, v26.2d, v12.2d
+	FMOVQ 2048(R0), F27
+	WORD $0x4e7bd75b // fadd v27.2d, v26.2d, v27.2d
+	WORD $0x6e7bff5b // fdiv v27.2d, v26.2d, v27.2d
+	WORD $0x6e7bdf7c // fmul v28.2d, v27.2d, v27.2d
+	FMOVQ 2064(R0), F29
+	FMOVQ 2080(R0), F30
+	WORD $0x4e7dcf9e // fmla v30.2d, v28.2d, v29.2d
+	FMOVQ 2096(R0), F29
+	WORD $0x4e7ccfdd // fmla v29.2d, v30.2d, v28.2d
+	FMOVQ 2112(R0), F30
+	WORD $0x4e7ccfbe // fmla v30.2d, v29.2d, v28.2d
+	FMOVQ 2128(R0), F29
+	WORD $0x4e7ccfdd // fmla v29.2d, v30.2d, v28.2d
+	FMOVQ 2144(R0), F30
+	WORD $0x4e7ccfbe // fmla v30.2d, v29.2d, v28.2d
+	FMOVQ 2160(R0), F29
+	WORD $0x4e7ccfdd // fmla v29.2d, v30.2d, v28.2d
+	FMOVQ 2176(R0), F30
+	WORD $0x4e7ccfbe // fmla v30.2d, v29.2d, v28.2d
+	FMOVQ 2192(R0), F29
+	WORD $0x4e7ccfdd // fmla v29.2d, v30.2d, v28.2d
+	FMOVQ 2208(R0), F30
+	WORD $0x4e7ccfbe // fmla v30.2d, v29.2d, v28.2d
+	FMOVQ 2224(R0), F29
+	WORD $0x4e7ccfdd // fmla v29.2d, v30.2d, v28.2d
+	WORD $0x6ee0fb5e // fneg v30.2d, v26.2d
+	WORD $0x4e7dcf9e // fmla v30.2d, v28.2d, v29.2d
+	WORD $0x6e7bdfdb // fmul v27.2d, v30.2d, v27.2d
+	WORD $0x4e7ad77a // fadd v26.2d, v27.2d, v26.2d
+	WORD $0x4eebd71b // fsub v27.2d, v24.2d, v11.2d
+	WORD $0x4e7bcf55 // fmla v21.2d, v26.2d, v27.2d
+	WORD $0x4e76d6b5 // fadd v21.2d, v21.2d, v22.2d
+	WORD $0x6eb71eb6 // bit v22.16b, v21.16b, v23.16b
+	FMOVQ 2480(R0), F21
+	WORD $0x4e75ce96 // fmla v22.2d, v20.2d, v21.2d
+	FMOVQ 2480(R0), F20
+	FMOVQ 2496(R0), F21
+	WORD $0x4e74cf35 // fmla v21.2d, v25.2d, v20.2d
+	FMOVQ 2512(R0), F20
+	FMOVQ 2528(R0), F25
+	WORD $0x4e74ce79 // fmla v25.2d, v19.2d, v20.2d
+	FMOVQ 2544(R0), F20
+	WORD $0x4e73cf34 // fmla v20.2d, v25.2d, v19.2d
+	FMOVQ 2560(R0), F25
+	WORD $0x4e73ce99 // fmla v25.2d, v20.2d, v19.2d
+	FMOVQ 2576(R0), F20
+	WORD $0x4e73cf34 // fmla v20.2d, v25.2d, v19.2d
+	FMOVQ 2592(R0), F25
+	WORD $0x4e73ce99 // fmla v25.2d, v20.2d, v19.2d
+	FMOVQ 2608(R0), F20
+	WORD $0x4e73cf34 // fmla v20.2d, v25.2d, v19.2d
+	FMOVQ 2624(R0), F25
+	WORD $0x4e73ce99 // fmla v25.2d, v20.2d, v19.2d
+	FMOVQ 2640(R0), F20
+	WORD $0x4e73cf34 // fmla v20.2d, v25.2d, v19.2d
+	FMOVQ 2656(R0), F25
+	WORD $0x4e73ce99 // fmla v25.2d, v20.2d, v19.2d
+	FMOVQ 2672(R0), F20
+	WORD $0x4e73cf34 // fmla v20.2d, v25.2d, v19.2d
+	FMOVQ 2688(R0), F25
+	WORD $0x4e73ce99 // fmla v25.2d, v20.2d, v19.2d
+	FMOVQ 2704(R0), F20
+	WORD $0x4e73cf34 // fmla v20.2d, v25.2d, v19.2d
+	FMOVQ 2720(R0), F25
+	WORD $0x4e73ce99 // fmla v25.2d, v20.2d, v19.2d
+	FMOVQ 2736(R0), F20
+	WORD $0x4e73cf34 // fmla v20.2d, v25.2d, v19.2d
+	FMOVQ 2752(R0), F25
+	WORD $0x4e73ce99 // fmla v25.2d, v20.2d, v19.2d
+	FMOVQ 2768(R0), F20
+	WORD $0x4e73cf34 // fmla v20.2d, v25.2d, v19.2d
+	FMOVQ 2784(R0), F25
+	WORD $0x4e73ce99 // fmla v25.2d, v20.2d, v19.2d
+	FMOVQ 2800(R0), F20
+	WORD $0x4e73cf34 // fmla v20.2d, v25.2d, v19.2d
+	FMOVQ 2816(R0), F25
+	WORD $0x4e73ce99 // fmla v25.2d, v20.2d, v19.2d
+	FMOVQ 2832(R0), F20
+	WORD $0x4e73cf34 // fmla v20.2d, v25.2d, v19.2d
+	FMOVQ 2848(R0), F25
+	WORD $0x4e73ce99 // fmla v25.2d, v20.2d, v19.2d
+	FMOVQ 2864(R0), F20
+	WORD $0x4e73cf34 // fmla v20.2d, v25.2d, v19.2d
+	FMOVQ 2880(R0), F25
+	WORD $0x4e73ce99 // fmla v25.2d, v20.2d, v19.2d
+	FMOVQ 2896(R0), F20
+	WORD $0x4e73cf34 // fmla v20.2d, v25.2d, v19.2d
+	FMOVQ 2912(R0), F25
+	WORD $0x4e73ce99 // fmla v25.2d, v20.2d, v19.2d
+	WORD $0x6eb71eb9 // bit v25.16b, v21.16b, v23.16b
+	WORD $0x4eebd713 // fsub v19.2d, v24.2d, v11.2d
+	WORD $0x6ee0fb14 // fneg v20.2d, v24.2d
+	WORD $0x4e78cf14 // fmla v20.2d, v24.2d, v24.2d
+	WORD $0x6eb71e74 // bit v20.16b, v19.16b, v23.16b
+	FMOVQ 1712(R0), F19
+	WORD $0x4e331e53 // and v19.16b, v18.16b, v19.16b
+	WORD $0x6e331e93 // eor v19.16b, v20.16b, v19.16b
+	FMOVQ 1664(R0), F20
+	WORD $0x6e74e652 // fcmge v18.2d, v18.2d, v20.2d
+	FMOVQ 1712(R0), F20
+	WORD $0x6e341ed4 // eor v20.16b, v22.16b, v20.16b
+	WORD $0x6eb21e96 // bit v22.16b, v20.16b, v18.16b
+	WORD $0x6ee0fad2 // fneg v18.2d, v22.2d
+	WORD $0x4e79ce72 // fmla v18.2d, v19.2d, v25.2d
+	ADD R4<<3, R1, R5
+	CMP $2, R3
+	BLT cut1195
+	FMOVQ F18, 0(R5)
+back1195:
+	ADD $2, R4, R4
+	SUB $2, R3, R3
+	CMP $1, R3
+	BGE loop5
+skip4:
+	RET
+cut768:
+	FMOVD 0(R5), F18
+	B back768
+cut1195:
+	FMOVD F18, 0(R5)
+	B back1195
+
+// func mapGELUF64NEON(dst, a, b, c []float64, params *[3]float64)
+TEXT ·mapGELUF64NEON(SB), NOSPLIT, $0-104
+	MOVD $constants<>(SB), R0
+	MOVD dst_base+0(FP), R1
+	MOVD a_base+24(FP), R2
+	MOVD dst_len+8(FP), R3
+	MOVD $0, R4
+	CMP $8, R3
+	BLT skip1
+	FMOVQ 2928(R0), F0
+	FMOVQ 2944(R0), F1
+	FMOVQ 1616(R0), F2
+	FMOVQ 2960(R0), F3
+	FMOVQ 2976(R0), F4
+	FMOVQ 2992(R0), F5
+	FMOVQ 3008(R0), F6
+	FMOVQ 3024(R0), F7
+	FMOVQ 3040(R0), F8
+loop2:
+	ADD R4<<3, R1, R5
+	PRFM 2048(R5), PLDL1KEEP
+	ADD R4<<3, R2, R6
+	PRFM 2048(R6), PLDL1KEEP
+	FLDPQ 0(R6), (F9, F10)
+	FLDPQ 32(R6), (F11, F12)
+	WORD $0x4e60f529 // fmax v9.2d, v9.2d, v0.2d
+	WORD $0x4e60f54a // fmax v10.2d, v10.2d, v0.2d
+	WORD $0x4e60f56b // fmax v11.2d, v11.2d, v0.2d
+	WORD $0x4e60f58c // fmax v12.2d, v12.2d, v0.2d
+	WORD $0x4ee1f529 // fmin v9.2d, v9.2d, v1.2d
+	WORD $0x4ee1f54a // fmin v10.2d, v10.2d, v1.2d
+	WORD $0x4ee1f56b // fmin v11.2d, v11.2d, v1.2d
+	WORD $0x4ee1f58c // fmin v12.2d, v12.2d, v1.2d
+	WORD $0x4e221d29 // and v9.16b, v9.16b, v2.16b
+	WORD $0x4e221d4a // and v10.16b, v10.16b, v2.16b
+	WORD $0x4e221d6b // and v11.16b, v11.16b, v2.16b
+	WORD $0x4e221d8c // and v12.16b, v12.16b, v2.16b
+	WORD $0x4ee3d52d // fsub v13.2d, v9.2d, v3.2d
+	WORD $0x4ee3d54e // fsub v14.2d, v10.2d, v3.2d
+	WORD $0x4ee3d56f // fsub v15.2d, v11.2d, v3.2d
+	WORD $0x4ee3d590 // fsub v16.2d, v12.2d, v3.2d
+	WORD $0x4e63d531 // fadd v17.2d, v9.2d, v3.2d
+	WORD $0x4e63d552 // fadd v18.2d, v10.2d, v3.2d
+	WORD $0x4e63d573 // fadd v19.2d, v11.2d, v3.2d
+	WORD $0x4e63d594 // fadd v20.2d, v12.2d, v3.2d
+	WORD $0x6e71fdad // fdiv v13.2d, v13.2d, v17.2d
+	WORD $0x6e72fdce // fdiv v14.2d, v14.2d, v18.2d
+	WORD $0x6e73fdef // fdiv v15.2d, v15.2d, v19.2d
+	WORD $0x6e74fe10 // fdiv v16.2d, v16.2d, v20.2d
+	VMOV V5.B16, V17.B16
+	WORD $0x4e64cdb1 // fmla v17.2d, v13.2d, v4.2d
+	VMOV V5.B16, V18.B16
+	WORD $0x4e64cdd2 // fmla v18.2d, v14.2d, v4.2d
+	VMOV V5.B16, V19.B16
+	WORD $0x4e64cdf3 // fmla v19.2d, v15.2d, v4.2d
+	VMOV V5.B16, V20.B16
+	WORD $0x4e64ce14 // fmla v20.2d, v16.2d, v4.2d
+	VMOV V6.B16, V21.B16
+	WORD $0x4e6dce35 // fmla v21.2d, v17.2d, v13.2d
+	VMOV V6.B16, V17.B16
+	WORD $0x4e6ece51 // fmla v17.2d, v18.2d, v14.2d
+	VMOV V6.B16, V18.B16
+	WORD $0x4e6fce72 // fmla v18.2d, v19.2d, v15.2d
+	VMOV V6.B16, V19.B16
+	WORD $0x4e70ce93 // fmla v19.2d, v20.2d, v16.2d
+	VMOV V7.B16, V20.B16
+	WORD $0x4e6dceb4 // fmla v20.2d, v21.2d, v13.2d
+	VMOV V7.B16, V21.B16
+	WORD $0x4e6ece35 // fmla v21.2d, v17.2d, v14.2d
+	VMOV V7.B16, V17.B16
+	WORD $0x4e6fce51 // fmla v17.2d, v18.2d, v15.2d
+	VMOV V7.B16, V18.B16
+	WORD $0x4e70ce72 // fmla v18.2d, v19.2d, v16.2d
+	VMOV V8.B16, V19.B16
+	WORD $0x4e6dce93 // fmla v19.2d, v20.2d, v13.2d
+	VMOV V8.B16, V20.B16
+	WORD $0x4e6eceb4 // fmla v20.2d, v21.2d, v14.2d
+	VMOV V8.B16, V21.B16
+	WORD $0x4e6fce35 // fmla v21.2d, v17.2d, v15.2d
+	VMOV V8.B16, V17.B16
+	WORD $0x4e70ce51 // fmla v17.2d, v18.2d, v16.2d
+	FMOVQ 3056(R0), F18
+	VMOV V18.B16, V22.B16
+	WORD $0x4e6dce76 // fmla v22.2d, v19.2d, v13.2d
+	VMOV V18.B16, V19.B16
+	WORD $0x4e6ece93 // fmla v19.2d, v20.2d, v14.2d
+	VMOV V18.B16, V20.B16
+	WORD $0x4e6fceb4 // fmla v20.2d, v21.2d, v15.2d
+	WORD $0x4e70ce32 // fmla v18.2d, v17.2d, v16.2d
+	FMOVQ 3072(R0), F17
+	VMOV V17.B16, V21.B16
+	WORD $0x4e6dced5 // fmla v21.2d, v22.2d, v13.2d
+	VMOV V17.B16, V22.B16
+	WORD $0x4e6ece76 // fmla v22.2d, v19.2d, v14.2d
+	VMOV V17.B16, V19.B16
+	WORD $0x4e6fce93 // fmla v19.2d, v20.2d, v15.2d
+	WORD $0x4e70ce51 // fmla v17.2d, v18.2d, v16.2d
+	FMOVQ 3088(R0), F18
+	VMOV V18.B16, V20.B16
+	WORD $0x4e6dceb4 // fmla v20.2d, v21.2d, v13.2d
+	VMOV V18.B16, V21.B16
+	WORD $0x4e6eced5 // fmla v21.2d, v22.2d, v14.2d
+	VMOV V18.B16, V22.B16
+	WORD $0x4e6fce76 // fmla v22.2d, v19.2d, v15.2d
+	WORD $0x4e70ce32 // fmla v18.2d, v17.2d, v16.2d
+	FMOVQ 3104(R0), F17
+	VMOV V17.B16, V19.B16
+	WORD $0x4e6dce93 // fmla v19.2d, v20.2d, v13.2d
+	VMOV V17.B16, V20.B16
+	WORD $0x4e6eceb4 // fmla v20.2d, v21.2d, v14.2d
+	VMOV V17.B16, V21.B16
+	WORD $0x4e6fced5 // fmla v21.2d, v22.2d, v15.2d
+	WORD $0x4e70ce51 // fmla v17.2d, v18.2d, v16.2d
+	FMOVQ 3120(R0), F18
+	VMOV V18.B16, V22.B16
+	WORD $0x4e6dce76 // fmla v22.2d, v19.2d, v13.2d
+	VMOV V18.B16, V19.B16
+	WORD $0x4e6ece93 // fmla v19.2d, v20.2d, v14.2d
+	VMOV V18.B16, V20.B16
+	WORD $0x4e6fceb4 // fmla v20.2d, v21.2d, v15.2d
+	WORD $0x4e70ce32 // fmla v18.2d, v17.2d, v16.2d
+	FMOVQ 3136(R0), F17
+	VMOV V17.B16, V21.B16
+	WORD $0x4e6dced5 // fmla v21.2d, v22.2d, v13.2d
+	VMOV V17.B16, V22.B16
+	WORD $0x4e6ece76 // fmla v22.2d, v19.2d, v14.2d
+	VMOV V17.B16, V19.B16
+	WORD $0x4e6fce93 // fmla v19.2d, v20.2d, v15.2d
+	WORD $0x4e70ce51 // fmla v17.2d, v18.2d, v16.2d
+	FMOVQ 3152(R0), F18
+	VMOV V18.B16, V20.B16
+	WORD $0x4e6dceb4 // fmla v20.2d, v21.2d, v13.2d
+	VMOV V18.B16, V21.B16
+	WORD $0x4e6eced5 // fmla v21.2d, v22.2d, v14.2d
+	VMOV V18.B16, V22.B16
+	WORD $0x4e6fce76 // fmla v22.2d, v19.2d, v15.2d
+	WORD $0x4e70ce32 // fmla v18.2d, v17.2d, v16.2d
+	FMOVQ 3168(R0), F17
+	VMOV V17.B16, V19.B16
+	WORD $0x4e6dce93 // fmla v19.2d, v20.2d, v13.2d
+	VMOV V17.B16, V20.B16
+	WORD $0x4e6eceb4 // fmla v20.2d, v21.2d, v14.2d
+	VMOV V17.B16, V21.B16
+	WORD $0x4e6fced5 // fmla v21.2d, v22.2d, v15.2d
+	WORD $0x4e70ce51 // fmla v17.2d, v18.2d, v16.2d
+	FMOVQ 3184(R0), F18
+	VMOV V18.B16, V22.B16
+	WORD $0x4e6dce76 // fmla v22.2d, v19.2d, v13.2d
+	VMOV V18.B16, V19.B16
+	WORD $0x4e6ece93 // fmla v19.2d, v20.2d, v14.2d
+	VMOV V18.B16, V20.B16
+	WORD $0x4e6fceb4 // fmla v20.2d, v21.2d, v15.2d
+	WORD $0x4e70ce32 // fmla v18.2d, v17.2d, v16.2d
+	FMOVQ 3200(R0), F17
+	VMOV V17.B16, V21.B16
+	WORD $0x4e6dced5 // fmla v21.2d, v22.2d, v13.2d
+	VMOV V17.B16, V22.B16
+	WORD $0x4e6ece76 // fmla v22.2d, v19.2d, v14.2d
+	VMOV V17.B16, V19.B16
+	WORD $0x4e6fce93 // fmla v19.2d, v20.2d, v15.2d
+	WORD $0x4e70ce51 // fmla v17.2d, v18.2d, v16.2d
+	FMOVQ 3216(R0), F18
+	VMOV V18.B16, V20.B16
+	WORD $0x4e6dceb4 // fmla v20.2d, v21.2d, v13.2d
+	VMOV V18.B16, V21.B16
+	WORD $0x4e6eced5 // fmla v21.2d, v22.2d, v14.2d
+	VMOV V18.B16, V22.B16
+	WORD $0x4e6fce76 // fmla v22.2d, v19.2d, v15.2d
+	WORD $0x4e70ce32 // fmla v18.2d, v17.2d, v16.2d
+	FMOVQ 3232(R0), F17
+	VMOV V17.B16, V19.B16
+	WORD $0x4e6dce93 // fmla v19.2d, v20.2d, v13.2d
+	VMOV V17.B16, V20.B16
+	WORD $0x4e6eceb4 // fmla v20.2d, v21.2d, v14.2d
+	VMOV V17.B16, V21.B16
+	WORD $0x4e6fced5 // fmla v21.2d, v22.2d, v15.2d
+	WORD $0x4e70ce51 // fmla v17.2d, v18.2d, v16.2d
+	FMOVQ 3248(R0), F18
+	VMOV V18.B16, V22.B16
+	WORD $0x4e6dce76 // fmla v22.2d, v19.2d, v13.2d
+	VMOV V18.B16, V19.B16
+	WORD $0x4e6ece93 // fmla v19.2d, v20.2d, v14.2d
+	VMOV V18.B16, V20.B16
+	WORD $0x4e6fceb4 // fmla v20.2d, v21.2d, v15.2d
+	WORD $0x4e70ce32 // fmla v18.2d, v17.2d, v16.2d
+	FMOVQ 3264(R0), F17
+	VMOV V17.B16, V21.B16
+	WORD $0x4e6dced5 // fmla v21.2d, v22.2d, v13.2d
+	VMOV V17.B16, V22.B16
+	WORD $0x4e6ece76 // fmla v22.2d, v19.2d, v14.2d
+	VMOV V17.B16, V19.B16
+	WORD $0x4e6fce93 // fmla v19.2d, v20.2d, v15.2d
+	WORD $0x4e70ce51 // fmla v17.2d, v18.2d, v16.2d
+	FMOVQ 3280(R0), F18
+	VMOV V18.B16, V20.B16
+	WORD $0x4e6dceb4 // fmla v20.2d, v21.2d, v13.2d
+	VMOV V18.B16, V21.B16
+	WORD $0x4e6eced5 // fmla v21.2d, v22.2d, v14.2d
+	VMOV V18.B16, V22.B16
+	WORD $0x4e6fce76 // fmla v22.2d, v19.2d, v15.2d
+	WORD $0x4e70ce32 // fmla v18.2d, v17.2d, v16.2d
+	FMOVQ 3296(R0), F17
+	VMOV V17.B16, V19.B16
+	WORD $0x4e6dce93 // fmla v19.2d, v20.2d, v13.2d
+	VMOV V17.B16, V20.B16
+	WORD $0x4e6eceb4 // fmla v20.2d, v21.2d, v14.2d
+	VMOV V17.B16, V21.B16
+	WORD $0x4e6fced5 // fmla v21.2d, v22.2d, v15.2d
+	WORD $0x4e70ce51 // fmla v17.2d, v18.2d, v16.2d
+	FMOVQ 3312(R0), F18
+	VMOV V18.B16, V22.B16
+	WORD $0x4e6dce76 // fmla v22.2d, v19.2d, v13.2d
+	VMOV V18.B16, V19.B16
+	WORD $0x4e6ece93 // fmla v19.2d, v20.2d, v14.2d
+	VMOV V18.B16, V20.B16
+	WORD $0x4e6fceb4 // fmla v20.2d, v21.2d, v15.2d
+	WORD $0x4e70ce32 // fmla v18.2d, v17.2d, v16.2d
+	FMOVQ 3328(R0), F17
+	VMOV V17.B16, V21.B16
+	WORD $0x4e6dced5 // fmla v21.2d, v22.2d, v13.2d
+	VMOV V17.B16, V13.B16
+	WORD $0x4e6ece6d // fmla v13.2d, v19.2d, v14.2d
+	VMOV V17.B16, V14.B16
+	WORD $0x4e6fce8e // fmla v14.2d, v20.2d, v15.2d
+	WORD $0x4e70ce51 // fmla v17.2d, v18.2d, v16.2d
+	FMOVQ 1936(R0), F15
+	WORD $0x4e6fd530 // fadd v16.2d, v9.2d, v15.2d
+	WORD $0x4e6fd552 // fadd v18.2d, v10.2d, v15.2d
+	WORD $0x4e6fd573 // fadd v19.2d, v11.2d, v15.2d
+	WORD $0x4e6fd58f // fadd v15.2d, v12.2d, v15.2d
+	WORD $0x6e70feb0 // fdiv v16.2d, v21.2d, v16.2d
+	WORD $0x6e72fdad // fdiv v13.2d, v13.2d, v18.2d
+	WORD $0x6e73fdce // fdiv v14.2d, v14.2d, v19.2d
+	WORD $0x6e6ffe2f // fdiv v15.2d, v17.2d, v15.2d
+	WORD $0x6e69de10 // fmul v16.2d, v16.2d, v9.2d
+	WORD $0x6e6addad // fmul v13.2d, v13.2d, v10.2d
+	WORD $0x6e6bddce // fmul v14.2d, v14.2d, v11.2d
+	WORD $0x6e6cddef // fmul v15.2d, v15.2d, v12.2d
+	FMOVQ 3344(R0), F17
+	WORD $0x6e71dd32 // fmul v18.2d, v9.2d, v17.2d
+	WORD $0x6e71dd53 // fmul v19.2d, v10.2d, v17.2d
+	WORD $0x6e71dd74 // fmul v20.2d, v11.2d, v17.2d
+	WORD $0x6e71dd91 // fmul v17.2d, v12.2d, v17.2d
+	WORD $0x6e69de55 // fmul v21.2d, v18.2d, v9.2d
+	WORD $0x6e6ade76 // fmul v22.2d, v19.2d, v10.2d
+	WORD $0x6e6bde97 // fmul v23.2d, v20.2d, v11.2d
+	WORD $0x6e6cde38 // fmul v24.2d, v17.2d, v12.2d
+	WORD $0x6ee0fab9 // fneg v25.2d, v21.2d
+	WORD $0x4e69ce59 // fmla v25.2d, v18.2d, v9.2d
+	WORD $0x6ee0fac9 // fneg v9.2d, v22.2d
+	WORD $0x4e6ace69 // fmla v9.2d, v19.2d, v10.2d
+	WORD $0x6ee0faea // fneg v10.2d, v23.2d
+	WORD $0x4e6bce8a // fmla v10.2d, v20.2d, v11.2d
+	WORD $0x6ee0fb0b // fneg v11.2d, v24.2d
+	WORD $0x4e6cce2b // fmla v11.2d, v17.2d, v12.2d
+	FMOVQ 3360(R0), F12
+	FMOVQ 3376(R0), F17
+	VMOV V17.B16, V18.B16
+	WORD $0x4e6cceb2 // fmla v18.2d, v21.2d, v12.2d
+	VMOV V17.B16, V19.B16
+	WORD $0x4e6cced3 // fmla v19.2d, v22.2d, v12.2d
+	VMOV V17.B16, V20.B16
+	WORD $0x4e6ccef4 // fmla v20.2d, v23.2d, v12.2d
+	WORD $0x4e6ccf11 // fmla v17.2d, v24.2d, v12.2d
+	FMOVQ 3376(R0), F12
+	WORD $0x4eecd652 // fsub v18.2d, v18.2d, v12.2d
+	WORD $0x4eecd673 // fsub v19.2d, v19.2d, v12.2d
+	WORD $0x4eecd694 // fsub v20.2d, v20.2d, v12.2d
+	WORD $0x4eecd62c // fsub v12.2d, v17.2d, v12.2d
+	FMOVQ 3392(R0), F17
+	WORD $0x4ef1ce55 // fmls v21.2d, v18.2d, v17.2d
+	WORD $0x4ef1ce76 // fmls v22.2d, v19.2d, v17.2d
+	WORD $0x4ef1ce97 // fmls v23.2d, v20.2d, v17.2d
+	WORD $0x4ef1cd98 // fmls v24.2d, v12.2d, v17.2d
+	FMOVQ 3408(R0), F17
+	WORD $0x4ef1ce59 // fmls v25.2d, v18.2d, v17.2d
+	WORD $0x4ef1ce69 // fmls v9.2d, v19.2d, v17.2d
+	WORD $0x4ef1ce8a // fmls v10.2d, v20.2d, v17.2d
+	WORD $0x4ef1cd8b // fmls v11.2d, v12.2d, v17.2d
+	WORD $0x4e79d6b1 // fadd v17.2d, v21.2d, v25.2d
+	WORD $0x4e69d6c9 // fadd v9.2d, v22.2d, v9.2d
+	WORD $0x4e6ad6ea // fadd v10.2d, v23.2d, v10.2d
+	WORD $0x4e6bd70b // fadd v11.2d, v24.2d, v11.2d
+	WORD $0x6e71de35 // fmul v21.2d, v17.2d, v17.2d
+	WORD $0x6e69dd36 // fmul v22.2d, v9.2d, v9.2d
+	WORD $0x6e6add57 // fmul v23.2d, v10.2d, v10.2d
+	WORD $0x6e6bdd78 // fmul v24.2d, v11.2d, v11.2d
+	FMOVQ 3424(R0), F25
+	FMOVQ 3440(R0), F26
+	VMOV V26.B16, V27.B16
+	WORD $0x4e79ce3b // fmla v27.2d, v17.2d, v25.2d
+	VMOV V26.B16, V28.B16
+	WORD $0x4e79cd3c // fmla v28.2d, v9.2d, v25.2d
+	VMOV V26.B16, V29.B16
+	WORD $0x4e79cd5d // fmla v29.2d, v10.2d, v25.2d
+	WORD $0x4e79cd7a // fmla v26.2d, v11.2d, v25.2d
+	FMOVQ 3456(R0), F25
+	VMOV V25.B16, V30.B16
+	WORD $0x4e71cf7e // fmla v30.2d, v27.2d, v17.2d
+	VMOV V25.B16, V27.B16
+	WORD $0x4e69cf9b // fmla v27.2d, v28.2d, v9.2d
+	VMOV V25.B16, V28.B16
+	WORD $0x4e6acfbc // fmla v28.2d, v29.2d, v10.2d
+	WORD $0x4e6bcf59 // fmla v25.2d, v26.2d, v11.2d
+	FMOVQ 3472(R0), F26
+	VMOV V26.B16, V29.B16
+	WORD $0x4e71cfdd // fmla v29.2d, v30.2d, v17.2d
+	VMOV V26.B16, V30.B16
+	WORD $0x4e69cf7e // fmla v30.2d, v27.2d, v9.2d
+	VMOV V26.B16, V27.B16
+	WORD $0x4e6acf9b // fmla v27.2d, v28.2d, v10.2d
+	WORD $0x4e6bcf3a // fmla v26.2d, v25.2d, v11.2d
+	FMOVQ 3488(R0), F25
+	VMOV V25.B16, V28.B16
+	WORD $0x4e71cfbc // fmla v28.2d, v29.2d, v17.2d
+	VMOV V25.B16, V29.B16
+	WORD $0x4e69cfdd // fmla v29.2d, v30.2d, v9.2d
+	VMOV V25.B16, V30.B16
+	WORD $0x4e6acf7e // fmla v30.2d, v27.2d, v10.2d
+	WORD $0x4e6bcf59 // fmla v25.2d, v26.2d, v11.2d
+	FMOVQ 3504(R0), F26
+	VMOV V26.B16, V27.B16
+	WORD $0x4e71cf9b // fmla v27.2d, v28.2d, v17.2d
+	VMOV V26.B16, V28.B16
+	WORD $0x4e69cfbc // fmla v28.2d, v29.2d, v9.2d
+	VMOV V26.B16, V29.B16
+	WORD $0x4e6acfdd // fmla v29.2d, v30.2d, v10.2d
+	WORD $0x4e6bcf3a // fmla v26.2d, v25.2d, v11.2d
+	FMOVQ 3520(R0), F25
+	VMOV V25.B16, V30.B16
+	WORD $0x4e71cf7e // fmla v30.2d, v27.2d, v17.2d
+	VMOV V25.B16, V27.B16
+	WORD $0x4e69cf9b // fmla v27.2d, v28.2d, v9.2d
+	VMOV V25.B16, V28.B16
+	WORD $0x4e6acfbc // fmla v28.2d, v29.2d, v10.2d
+	WORD $0x4e6bcf59 // fmla v25.2d, v26.2d, v11.2d
+	FMOVQ 3536(R0), F26
+	VMOV V26.B16, V29.B16
+	WORD $0x4e71cfdd // fmla v29.2d, v30.2d, v17.2d
+	VMOV V26.B16, V30.B16
+	WORD $0x4e69cf7e // fmla v30.2d, v27.2d, v9.2d
+	VMOV V26.B16, V27.B16
+	WORD $0x4e6acf9b // fmla v27.2d, v28.2d, v10.2d
+	WORD $0x4e6bcf3a // fmla v26.2d, v25.2d, v11.2d
+	FMOVQ 3552(R0), F25
+	VMOV V25.B16, V28.B16
+	WORD $0x4e71cfbc // fmla v28.2d, v29.2d, v17.2d
+	VMOV V25.B16, V29.B16
+	WORD $0x4e69cfdd // fmla v29.2d, v30.2d, v9.2d
+	VMOV V25.B16, V30.B16
+	WORD $0x4e6acf7e // fmla v30.2d, v27.2d, v10.2d
+	WORD $0x4e6bcf59 // fmla v25.2d, v26.2d, v11.2d
+	FMOVQ 3568(R0), F26
+	VMOV V26.B16, V27.B16
+	WORD $0x4e71cf9b // fmla v27.2d, v28.2d, v17.2d
+	VMOV V26.B16, V28.B16
+	WORD $0x4e69cfbc // fmla v28.2d, v29.2d, v9.2d
+	VMOV V26.B16, V29.B16
+	WORD $0x4e6acfdd // fmla v29.2d, v30.2d, v10.2d
+	WORD $0x4e6bcf3a // fmla v26.2d, v25.2d, v11.2d
+	FMOVQ 1696(R0), F25
+	VMOV V25.B16, V30.B16
+	WORD $0x4e71cf7e // fmla v30.2d, v27.2d, v17.2d
+	VMOV V25.B16, V27.B16
+	WORD $0x4e69cf9b // fmla v27.2d, v28.2d, v9.2d
+	VMOV V25.B16, V28.B16
+	WORD $0x4e6acfbc // fmla v28.2d, v29.2d, v10.2d
+	WORD $0x4e6bcf59 // fmla v25.2d, v26.2d, v11.2d
+	FMOVQ 1888(R0), F26
+	VMOV V26.B16, V29.B16
+	WORD $0x4e71cfdd // fmla v29.2d, v30.2d, v17.2d
+	VMOV V26.B16, V30.B16
+	WORD $0x4e69cf7e // fmla v30.2d, v27.2d, v9.2d
+	VMOV V26.B16, V27.B16
+	WORD $0x4e6acf9b // fmla v27.2d, v28.2d, v10.2d
+	WORD $0x4e6bcf3a // fmla v26.2d, v25.2d, v11.2d
+	WORD $0x4e7dceb1 // fmla v17.2d, v21.2d, v29.2d
+	WORD $0x4e7ecec9 // fmla v9.2d, v22.2d, v30.2d
+	WORD $0x4e7bceea // fmla v10.2d, v23.2d, v27.2d
+	WORD $0x4e7acf0b // fmla v11.2d, v24.2d, v26.2d
+	FLDPQ 0(R6), (F21, F22)
+	FLDPQ 32(R6), (F23, F24)
+	WORD $0x6f00e419 // movi v25.2d, #0
+	WORD $0x4e79f6b5 // fmax v21.2d, v21.2d, v25.2d
+	WORD $0x4e79f6d6 // fmax v22.2d, v22.2d, v25.2d
+	WORD $0x4e79f6f7 // fmax v23.2d, v23.2d, v25.2d
+	WORD $0x4e79f718 // fmax v24.2d, v24.2d, v25.2d
+	WORD $0x4e71ce10 // fmla v16.2d, v16.2d, v17.2d
+	WORD $0x4e69cdad // fmla v13.2d, v13.2d, v9.2d
+	WORD $0x4e6acdce // fmla v14.2d, v14.2d, v10.2d
+	WORD $0x4e6bcdef // fmla v15.2d, v15.2d, v11.2d
+	FMOVQ 1888(R0), F9
+	WORD $0x6e69de4a // fmul v10.2d, v18.2d, v9.2d
+	WORD $0x6e69de6b // fmul v11.2d, v19.2d, v9.2d
+	WORD $0x6e69de91 // fmul v17.2d, v20.2d, v9.2d
+	WORD $0x6e69dd89 // fmul v9.2d, v12.2d, v9.2d
+	WORD $0x4e61894a // frintn v10.2d, v10.2d
+	WORD $0x4e61896b // frintn v11.2d, v11.2d
+	WORD $0x4e618a31 // frintn v17.2d, v17.2d
+	WORD $0x4e618929 // frintn v9.2d, v9.2d
+	FMOVQ 1968(R0), F25
+	WORD $0x4e79d55a // fadd v26.2d, v10.2d, v25.2d
+	WORD $0x4e79d57b // fadd v27.2d, v11.2d, v25.2d
+	WORD $0x4e79d63c // fadd v28.2d, v17.2d, v25.2d
+	WORD $0x4e79d539 // fadd v25.2d, v9.2d, v25.2d
+	WORD $0x4f74575a // shl v26.2d, v26.2d, #52
+	WORD $0x4f74577b // shl v27.2d, v27.2d, #52
+	WORD $0x4f74579c // shl v28.2d, v28.2d, #52
+	WORD $0x4f745739 // shl v25.2d, v25.2d, #52
+	WORD $0x6e7ade10 // fmul v16.2d, v16.2d, v26.2d
+	WORD $0x6e7bddad // fmul v13.2d, v13.2d, v27.2d
+	WORD $0x6e7cddce // fmul v14.2d, v14.2d, v28.2d
+	WORD $0x6e79ddef // fmul v15.2d, v15.2d, v25.2d
+	WORD $0x4eead64a // fsub v10.2d, v18.2d, v10.2d
+	WORD $0x4eebd66b // fsub v11.2d, v19.2d, v11.2d
+	WORD $0x4ef1d691 // fsub v17.2d, v20.2d, v17.2d
+	WORD $0x4ee9d589 // fsub v9.2d, v12.2d, v9.2d
+	FMOVQ 1968(R0), F12
+	WORD $0x4e6cd54a // fadd v10.2d, v10.2d, v12.2d
+	WORD $0x4e6cd56b // fadd v11.2d, v11.2d, v12.2d
+	WORD $0x4e6cd631 // fadd v17.2d, v17.2d, v12.2d
+	WORD $0x4e6cd529 // fadd v9.2d, v9.2d, v12.2d
+	WORD $0x4f74554a // shl v10.2d, v10.2d, #52
+	WORD $0x4f74556b // shl v11.2d, v11.2d, #52
+	WORD $0x4f74562c // shl v12.2d, v17.2d, #52
+	WORD $0x4f745529 // shl v9.2d, v9.2d, #52
+	WORD $0x6e6ade0a // fmul v10.2d, v16.2d, v10.2d
+	WORD $0x6e6bddab // fmul v11.2d, v13.2d, v11.2d
+	WORD $0x6e6cddcc // fmul v12.2d, v14.2d, v12.2d
+	WORD $0x6e69dde9 // fmul v9.2d, v15.2d, v9.2d
+	WORD $0x4eead6aa // fsub v10.2d, v21.2d, v10.2d
+	WORD $0x4eebd6cb // fsub v11.2d, v22.2d, v11.2d
+	WORD $0x4eecd6ec // fsub v12.2d, v23.2d, v12.2d
+	WORD $0x4ee9d709 // fsub v9.2d, v24.2d, v9.2d
+	FSTPQ (F10, F11), 0(R5)
+	FSTPQ (F12, F9), 32(R5)
+	ADD $8, R4, R4
+	SUB $8, R3, R3
+	CMP $8, R3
+	BGE loop2
+skip1:
+	CMP $1, R3
+	BLT skip3
+	FMOVQ 2928(R0), F0
+	FMOVQ 2944(R0), F1
+	FMOVQ 1616(R0), F2
+	FMOVQ 2960(R0), F3
+	FMOVQ 2976(R0), F4
+	FMOVQ 2992(R0), F5
+	FMOVQ 3008(R0), F6
+	FMOVQ 3024(R0), F7
+	FMOVQ 3040(R0), F8
+	FMOVQ 3056(R0), F9
+	FMOVQ 3072(R0), F10
+	FMOVQ 3088(R0), F11
+	FMOVQ 3104(R0), F12
+	FMOVQ 3120(R0), F13
+	FMOVQ 3136(R0), F14
+	FMOVQ 3152(R0), F15
+	FMOVQ 3168(R0), F16
+	FMOVQ 3184(R0), F17
+	FMOVQ 3200(R0), F18
+	FMOVQ 3216(R0), F19
+	FMOVQ 3232(R0), F20
+	FMOVQ 3248(R0), F21
+	FMOVQ 3264(R0), F22
+	FMOVQ 3280(R0), F23
+	FMOVQ 3296(R0), F24
+loop4:
+	ADD R4<<3, R2, R5
+	CMP $2, R3
+	BLT cut658
+	FMOVQ 0(R5), F25
+back658:
+	WORD $0x4e60f739 // fmax v25.2d, v25.2d, v0.2d
+	WORD $0x4ee1f739 // fmin v25.2d, v25.2d, v1.2d
+	WORD $0x4e221f39 // and v25.16b, v25.16b, v2.16b
+	WORD $0x4ee3d73a // fsub v26.2d, v25.2d, v3.2d
+	WORD $0x4e63d73b // fadd v27.2d, v25.2d, v3.2d
+	WORD $0x6e7bff5a // fdiv v26.2d, v26.2d, v27.2d
+	VMOV V5.B16, V27.B16
+	WORD $0x4e64cf5b // fmla v27.2d, v26.2d, v4.2d
+	VMOV V6.B16, V28.B16
+	WORD $0x4e7acf7c // fmla v28.2d, v27.2d, v26.2d
+	VMOV V7.B16, V27.B16
+	WORD $0x4e7acf9b // fmla v27.2d, v28.2d, v26.2d
+	VMOV V8.B16, V28.B16
+	WORD $0x4e7acf7c // fmla v28.2d, v27.2d, v26.2d
+	VMOV V9.B16, V27.B16
+	WORD $0x4e7acf9b // fmla v27.2d, v28.2d, v26.2d
+	VMOV V10.B16, V28.B16
+	WORD $0x4e7acf7c // fmla v28.2d, v27.2d, v26.2d
+	VMOV V11.B16, V27.B16
+	WORD $0x4e7acf9b // fmla v27.2d, v28.2d, v26.2d
+	VMOV V12.B16, V28.B16
+	WORD $0x4e7acf7c // fmla v28.2d, v27.2d, v26.2d
+	VMOV V13.B16, V27.B16
+	WORD $0x4e7acf9b // fmla v27.2d, v28.2d, v26.2d
+	VMOV V14.B16, V28.B16
+	WORD $0x4e7acf7c // fmla v28.2d, v27.2d, v26.2d
+	VMOV V15.B16, V27.B16
+	WORD $0x4e7acf9b // fmla v27.2d, v28.2d, v26.2d
+	VMOV V16.B16, V28.B16
+	WORD $0x4e7acf7c // fmla v28.2d, v27.2d, v26.2d
+	VMOV V17.B16, V27.B16
+	WORD $0x4e7acf9b // fmla v27.2d, v28.2d, v26.2d
+	VMOV V18.B16, V28.B16
+	WORD $0x4e7acf7c // fmla v28.2d, v27.2d, v26.2d
+	VMOV V19.B16, V27.B16
+	WORD $0x4e7acf9b // fmla v27.2d, v28.2d, v26.2d
+	VMOV V20.B16, V28.B16
+	WORD $0x4e7acf7c // fmla v28.2d, v27.2d, v26.2d
+	VMOV V21.B16, V27.B16
+	WORD $0x4e7acf9b // fmla v27.2d, v28.2d, v26.2d
+	VMOV V22.B16, V28.B16
+	WORD $0x4e7acf7c // fmla v28.2d, v27.2d, v26.2d
+	VMOV V23.B16, V27.B16
+	WORD $0x4e7acf9b // fmla v27.2d, v28.2d, v26.2d
+	VMOV V24.B16, V28.B16
+	WORD $0x4e7acf7c // fmla v28.2d, v27.2d, v26.2d
+	FMOVQ 3312(R0), F27
+	WORD $0x4e7acf9b // fmla v27.2d, v28.2d, v26.2d
+	FMOVQ 3328(R0), F28
+	WORD $0x4e7acf7c // fmla v28.2d, v27.2d, v26.2d
+	FMOVQ 1936(R0), F26
+	WORD $0x4e7ad73a // fadd v26.2d, v25.2d, v26.2d
+	WORD $0x6e7aff9a // fdiv v26.2d, v28.2d, v26.2d
+	WORD $0x6e79df5a // fmul v26.2d, v26.2d, v25.2d
+	FMOVQ 3344(R0), F27
+	WORD $0x6e7bdf3b // fmul v27.2d, v25.2d, v27.2d
+	WORD $0x6e79df7c // fmul v28.2d, v27.2d, v25.2d
+	WORD $0x6ee0fb9d // fneg v29.2d, v28.2d
+	WORD $0x4e79cf7d // fmla v29.2d, v27.2d, v25.2d
+	FMOVQ 3360(R0), F25
+	FMOVQ 3376(R0), F27
+	WORD $0x4e79cf9b // fmla v27.2d, v28.2d, v25.2d
+	FMOVQ 3376(R0), F25
+	WORD $0x4ef9d779 // fsub v25.2d, v27.2d, v25.2d
+	FMOVQ 3392(R0), F27
+	WORD $0x4efbcf3c // fmls v28.2d, v25.2d, v27.2d
+	FMOVQ 3408(R0), F27
+	WORD $0x4efbcf3d // fmls v29.2d, v25.2d, v27.2d
+	WORD $0x4e7dd79b // fadd v27.2d, v28.2d, v29.2d
+	WORD $0x6e7bdf7c // fmul v28.2d, v27.2d, v27.2d
+	FMOVQ 3424(R0), F29
+	FMOVQ 3440(R0), F30
+	WORD $0x4e7dcf7e // fmla v30.2d, v27.2d, v29.2d
+	FMOVQ 3456(R0), F29
+	WORD $0x4e7bcfdd // fmla v29.2d, v30.2d, v27.2d
+	FMOVQ 3472(R0), F30
+	WORD $0x4e7bcfbe // fmla v30.2d, v29.2d, v27.2d
+	FMOVQ 3488(R0), F29
+	WORD $0x4e7bcfdd // fmla v29.2d, v30.2d, v27.2d
+	FMOVQ 3504(R0), F30
+	WORD $0x4e7bcfbe // fmla v30.2d, v29.2d, v27.2d
+	FMOVQ 3520(R0), F29
+	WORD $0x4e7bcfdd // fmla v29.2d, v30.2d, v27.2d
+	FMOVQ 3536(R0), F30
+	WORD $0x4e7bcfbe // fmla v30.2d, v29.2d, v27.2d
+	FMOVQ 3552(R0), F29
+	WORD $0x4e7bcfdd // fmla v29.2d, v30.2d, v27.2d
+	FMOVQ 3568(R0), F30
+	WORD $0x4e7bcfbe // fmla v30.2d, v29.2d, v27.2d
+	FMOVQ 1696(R0), F29
+	WORD $0x4e7bcfdd // fmla v29.2d, v30.2d, v27.2d
+	FMOVQ 1888(R0), F30
+	WORD $0x4e7bcfbe // fmla v30.2d, v29.2d, v27.2d
+	WORD $0x4e7ecf9b // fmla v27.2d, v28.2d, v30.2d
+	CMP $2, R3
+	BLT cut835
+	FMOVQ 0(R5), F28
+back835:
+	WORD $0x6f00e41d // movi v29.2d, #0
+	WORD $0x4e7df79c // fmax v28.2d, v28.2d, v29.2d
+	WORD $0x4e7bcf5a // fmla v26.2d, v26.2d, v27.2d
+	FMOVQ 1888(R0), F27
+	WORD $0x6e7bdf3b // fmul v27.2d, v25.2d, v27.2d
+	WORD $0x4e618b7b // frintn v27.2d, v27.2d
+	FMOVQ 1968(R0), F29
+	WORD $0x4e7dd77d // fadd v29.2d, v27.2d, v29.2d
+	WORD $0x4f7457bd // shl v29.2d, v29.2d, #52
+	WORD $0x6e7ddf5a // fmul v26.2d, v26.2d, v29.2d
+	WORD $0x4efbd739 // fsub v25.2d, v25.2d, v27.2d
+	FMOVQ 1968(R0), F27
+	WORD $0x4e7bd739 // fadd v25.2d, v25.2d, v27.2d
+	WORD $0x4f745739 // shl v25.2d, v25.2d, #52
+	WORD $0x6e79df59 // fmul v25.2d, v26.2d, v25.2d
+	WORD $0x4ef9d799 // fsub v25.2d, v28.2d, v25.2d
+	ADD R4<<3, R1, R5
+	CMP $2, R3
+	BLT cut855
+	FMOVQ F25, 0(R5)
+back855:
+	ADD $2, R4, R4
+	SUB $2, R3, R3
+	CMP $1, R3
+	BGE loop4
+skip3:
+	RET
+cut658:
+	FMOVD 0(R5), F25
+	B back658
+cut835:
+	FMOVD 0(R5), F28
+	B back835
+cut855:
+	FMOVD F25, 0(R5)
+	B back855
+
 // func mapHalfQuotientF64NEON(dst, a, b, c []float64, params *[3]float64)
 TEXT ·mapHalfQuotientF64NEON(SB), NOSPLIT, $0-104
 	MOVD $constants<>(SB), R0
@@ -8650,7 +22815,7 @@ TEXT ·mapHalfQuotientF64NEON(SB), NOSPLIT, $0-104
 	MOVD $0, R5
 	CMP $8, R4
 	BLT skip1
-	FMOVQ 1712(R0), F0
+	FMOVQ 1888(R0), F0
 loop2:
 	ADD R5<<3, R1, R6
 	PRFM 2048(R6), PLDL1KEEP
@@ -8679,7 +22844,7 @@ loop2:
 skip1:
 	CMP $1, R4
 	BLT skip3
-	FMOVQ 1712(R0), F0
+	FMOVQ 1888(R0), F0
 loop4:
 	ADD R5<<3, R2, R0
 	CMP $2, R4
@@ -8723,15 +22888,15 @@ TEXT ·mapLogF64NEON(SB), NOSPLIT, $0-104
 	MOVD $0, R4
 	CMP $8, R3
 	BLT skip1
-	FMOVQ 1728(R0), F0
-	FMOVQ 1744(R0), F1
-	FMOVQ 1760(R0), F2
-	FMOVQ 1776(R0), F3
-	FMOVQ 1792(R0), F4
-	FMOVQ 1808(R0), F5
-	FMOVQ 1824(R0), F6
-	FMOVQ 1840(R0), F7
-	FMOVQ 1616(R0), F8
+	FMOVQ 1904(R0), F0
+	FMOVQ 1920(R0), F1
+	FMOVQ 1936(R0), F2
+	FMOVQ 1952(R0), F3
+	FMOVQ 1968(R0), F4
+	FMOVQ 1984(R0), F5
+	FMOVQ 1744(R0), F6
+	FMOVQ 2000(R0), F7
+	FMOVQ 1632(R0), F8
 loop2:
 	ADD R4<<3, R1, R5
 	PRFM 2048(R5), PLDL1KEEP
@@ -8786,132 +22951,132 @@ loop2:
 	WORD $0x5ef1bab5 // addp d21, v21.2d
 	WORD $0x1e2602a5 // fmov w5, s21
 	CBZ R5, skip3
-	FMOVQ 1808(R0), F13
+	FMOVQ 1984(R0), F13
 	WORD $0x6ee9e5ad // fcmgt v13.2d, v13.2d, v9.2d
-	FMOVQ 1776(R0), F14
+	FMOVQ 1952(R0), F14
 	WORD $0x6e6edd2e // fmul v14.2d, v9.2d, v14.2d
 	WORD $0x6eed1d2e // bif v14.16b, v9.16b, v13.16b
-	FMOVQ 1728(R0), F15
+	FMOVQ 1904(R0), F15
 	WORD $0x4eef85ce // add v14.2d, v14.2d, v15.2d
-	FMOVQ 1744(R0), F15
+	FMOVQ 1920(R0), F15
 	WORD $0x4e2f1dcf // and v15.16b, v14.16b, v15.16b
-	FMOVQ 1760(R0), F16
+	FMOVQ 1936(R0), F16
 	WORD $0x4ef085f1 // add v17.2d, v15.2d, v16.2d
 	WORD $0x6f4c05ce // ushr v14.2d, v14.2d, #52
-	FMOVQ 1776(R0), F15
+	FMOVQ 1952(R0), F15
 	WORD $0x4eaf1dce // orr v14.16b, v14.16b, v15.16b
-	FMOVQ 1792(R0), F15
+	FMOVQ 1968(R0), F15
 	WORD $0x4eefd5ce // fsub v14.2d, v14.2d, v15.2d
-	FMOVQ 1856(R0), F15
+	FMOVQ 2016(R0), F15
 	WORD $0x4e2d1ded // and v13.16b, v15.16b, v13.16b
 	WORD $0x4eedd5cd // fsub v13.2d, v14.2d, v13.2d
-	FMOVQ 1824(R0), F14
+	FMOVQ 1744(R0), F14
 	WORD $0x6e69e5ce // fcmge v14.2d, v14.2d, v9.2d
 	WORD $0x6eee1d2d // bif v13.16b, v9.16b, v14.16b
 	WORD $0x6f00e40e // movi v14.2d, #0
 	WORD $0x4e6ee52e // fcmeq v14.2d, v9.2d, v14.2d
-	FMOVQ 1872(R0), F15
+	FMOVQ 2032(R0), F15
 	WORD $0x6eae1ded // bit v13.16b, v15.16b, v14.16b
 	WORD $0x6f00e40e // movi v14.2d, #0
 	WORD $0x6ee9e5c9 // fcmgt v9.2d, v14.2d, v9.2d
-	FMOVQ 1600(R0), F14
+	FMOVQ 1616(R0), F14
 	WORD $0x6ea91dcd // bit v13.16b, v14.16b, v9.16b
-	FMOVQ 1808(R0), F9
+	FMOVQ 1984(R0), F9
 	WORD $0x6eeae529 // fcmgt v9.2d, v9.2d, v10.2d
-	FMOVQ 1776(R0), F14
+	FMOVQ 1952(R0), F14
 	WORD $0x6e6edd4e // fmul v14.2d, v10.2d, v14.2d
 	WORD $0x6ee91d4e // bif v14.16b, v10.16b, v9.16b
-	FMOVQ 1728(R0), F15
+	FMOVQ 1904(R0), F15
 	WORD $0x4eef85ce // add v14.2d, v14.2d, v15.2d
-	FMOVQ 1744(R0), F15
+	FMOVQ 1920(R0), F15
 	WORD $0x4e2f1dcf // and v15.16b, v14.16b, v15.16b
-	FMOVQ 1760(R0), F16
+	FMOVQ 1936(R0), F16
 	WORD $0x4ef085f2 // add v18.2d, v15.2d, v16.2d
 	WORD $0x6f4c05ce // ushr v14.2d, v14.2d, #52
-	FMOVQ 1776(R0), F15
+	FMOVQ 1952(R0), F15
 	WORD $0x4eaf1dce // orr v14.16b, v14.16b, v15.16b
-	FMOVQ 1792(R0), F15
+	FMOVQ 1968(R0), F15
 	WORD $0x4eefd5ce // fsub v14.2d, v14.2d, v15.2d
-	FMOVQ 1856(R0), F15
+	FMOVQ 2016(R0), F15
 	WORD $0x4e291de9 // and v9.16b, v15.16b, v9.16b
 	WORD $0x4ee9d5ce // fsub v14.2d, v14.2d, v9.2d
-	FMOVQ 1824(R0), F9
+	FMOVQ 1744(R0), F9
 	WORD $0x6e6ae529 // fcmge v9.2d, v9.2d, v10.2d
 	WORD $0x6ee91d4e // bif v14.16b, v10.16b, v9.16b
 	WORD $0x6f00e409 // movi v9.2d, #0
 	WORD $0x4e69e549 // fcmeq v9.2d, v10.2d, v9.2d
-	FMOVQ 1872(R0), F15
+	FMOVQ 2032(R0), F15
 	WORD $0x6ea91dee // bit v14.16b, v15.16b, v9.16b
 	WORD $0x6f00e409 // movi v9.2d, #0
 	WORD $0x6eeae529 // fcmgt v9.2d, v9.2d, v10.2d
-	FMOVQ 1600(R0), F10
+	FMOVQ 1616(R0), F10
 	WORD $0x6ea91d4e // bit v14.16b, v10.16b, v9.16b
-	FMOVQ 1808(R0), F9
+	FMOVQ 1984(R0), F9
 	WORD $0x6eebe529 // fcmgt v9.2d, v9.2d, v11.2d
-	FMOVQ 1776(R0), F10
+	FMOVQ 1952(R0), F10
 	WORD $0x6e6add6a // fmul v10.2d, v11.2d, v10.2d
 	WORD $0x6ee91d6a // bif v10.16b, v11.16b, v9.16b
-	FMOVQ 1728(R0), F15
+	FMOVQ 1904(R0), F15
 	WORD $0x4eef854a // add v10.2d, v10.2d, v15.2d
-	FMOVQ 1744(R0), F15
+	FMOVQ 1920(R0), F15
 	WORD $0x4e2f1d4f // and v15.16b, v10.16b, v15.16b
-	FMOVQ 1760(R0), F16
+	FMOVQ 1936(R0), F16
 	WORD $0x4ef085f3 // add v19.2d, v15.2d, v16.2d
 	WORD $0x6f4c054a // ushr v10.2d, v10.2d, #52
-	FMOVQ 1776(R0), F15
+	FMOVQ 1952(R0), F15
 	WORD $0x4eaf1d4a // orr v10.16b, v10.16b, v15.16b
-	FMOVQ 1792(R0), F15
+	FMOVQ 1968(R0), F15
 	WORD $0x4eefd54a // fsub v10.2d, v10.2d, v15.2d
-	FMOVQ 1856(R0), F15
+	FMOVQ 2016(R0), F15
 	WORD $0x4e291de9 // and v9.16b, v15.16b, v9.16b
 	WORD $0x4ee9d54f // fsub v15.2d, v10.2d, v9.2d
-	FMOVQ 1824(R0), F9
+	FMOVQ 1744(R0), F9
 	WORD $0x6e6be529 // fcmge v9.2d, v9.2d, v11.2d
 	WORD $0x6ee91d6f // bif v15.16b, v11.16b, v9.16b
 	WORD $0x6f00e409 // movi v9.2d, #0
 	WORD $0x4e69e569 // fcmeq v9.2d, v11.2d, v9.2d
-	FMOVQ 1872(R0), F10
+	FMOVQ 2032(R0), F10
 	WORD $0x6ea91d4f // bit v15.16b, v10.16b, v9.16b
 	WORD $0x6f00e409 // movi v9.2d, #0
 	WORD $0x6eebe529 // fcmgt v9.2d, v9.2d, v11.2d
-	FMOVQ 1600(R0), F10
+	FMOVQ 1616(R0), F10
 	WORD $0x6ea91d4f // bit v15.16b, v10.16b, v9.16b
-	FMOVQ 1808(R0), F9
+	FMOVQ 1984(R0), F9
 	WORD $0x6eece529 // fcmgt v9.2d, v9.2d, v12.2d
-	FMOVQ 1776(R0), F10
+	FMOVQ 1952(R0), F10
 	WORD $0x6e6add8a // fmul v10.2d, v12.2d, v10.2d
 	WORD $0x6ee91d8a // bif v10.16b, v12.16b, v9.16b
-	FMOVQ 1728(R0), F11
+	FMOVQ 1904(R0), F11
 	WORD $0x4eeb854a // add v10.2d, v10.2d, v11.2d
-	FMOVQ 1744(R0), F11
+	FMOVQ 1920(R0), F11
 	WORD $0x4e2b1d4b // and v11.16b, v10.16b, v11.16b
-	FMOVQ 1760(R0), F16
+	FMOVQ 1936(R0), F16
 	WORD $0x4ef08574 // add v20.2d, v11.2d, v16.2d
 	WORD $0x6f4c054a // ushr v10.2d, v10.2d, #52
-	FMOVQ 1776(R0), F11
+	FMOVQ 1952(R0), F11
 	WORD $0x4eab1d4a // orr v10.16b, v10.16b, v11.16b
-	FMOVQ 1792(R0), F11
+	FMOVQ 1968(R0), F11
 	WORD $0x4eebd54a // fsub v10.2d, v10.2d, v11.2d
-	FMOVQ 1856(R0), F11
+	FMOVQ 2016(R0), F11
 	WORD $0x4e291d69 // and v9.16b, v11.16b, v9.16b
 	WORD $0x4ee9d550 // fsub v16.2d, v10.2d, v9.2d
-	FMOVQ 1824(R0), F9
+	FMOVQ 1744(R0), F9
 	WORD $0x6e6ce529 // fcmge v9.2d, v9.2d, v12.2d
 	WORD $0x6ee91d90 // bif v16.16b, v12.16b, v9.16b
 	WORD $0x6f00e409 // movi v9.2d, #0
 	WORD $0x4e69e589 // fcmeq v9.2d, v12.2d, v9.2d
-	FMOVQ 1872(R0), F10
+	FMOVQ 2032(R0), F10
 	WORD $0x6ea91d50 // bit v16.16b, v10.16b, v9.16b
 	WORD $0x6f00e409 // movi v9.2d, #0
 	WORD $0x6eece529 // fcmgt v9.2d, v9.2d, v12.2d
-	FMOVQ 1600(R0), F10
+	FMOVQ 1616(R0), F10
 	WORD $0x6ea91d50 // bit v16.16b, v10.16b, v9.16b
 skip3:
 	WORD $0x4ee8d629 // fsub v9.2d, v17.2d, v8.2d
 	WORD $0x4ee8d64a // fsub v10.2d, v18.2d, v8.2d
 	WORD $0x4ee8d66b // fsub v11.2d, v19.2d, v8.2d
 	WORD $0x4ee8d68c // fsub v12.2d, v20.2d, v8.2d
-	FMOVQ 1888(R0), F17
+	FMOVQ 2048(R0), F17
 	WORD $0x4e71d532 // fadd v18.2d, v9.2d, v17.2d
 	WORD $0x4e71d553 // fadd v19.2d, v10.2d, v17.2d
 	WORD $0x4e71d574 // fadd v20.2d, v11.2d, v17.2d
@@ -8924,8 +23089,8 @@ skip3:
 	WORD $0x6e73de76 // fmul v22.2d, v19.2d, v19.2d
 	WORD $0x6e74de97 // fmul v23.2d, v20.2d, v20.2d
 	WORD $0x6e71de38 // fmul v24.2d, v17.2d, v17.2d
-	FMOVQ 1904(R0), F25
-	FMOVQ 1920(R0), F26
+	FMOVQ 2064(R0), F25
+	FMOVQ 2080(R0), F26
 	VMOV V26.B16, V27.B16
 	WORD $0x4e79cebb // fmla v27.2d, v21.2d, v25.2d
 	VMOV V26.B16, V28.B16
@@ -8933,7 +23098,7 @@ skip3:
 	VMOV V26.B16, V29.B16
 	WORD $0x4e79cefd // fmla v29.2d, v23.2d, v25.2d
 	WORD $0x4e79cf1a // fmla v26.2d, v24.2d, v25.2d
-	FMOVQ 1936(R0), F25
+	FMOVQ 2096(R0), F25
 	VMOV V25.B16, V30.B16
 	WORD $0x4e75cf7e // fmla v30.2d, v27.2d, v21.2d
 	VMOV V25.B16, V27.B16
@@ -8941,7 +23106,7 @@ skip3:
 	VMOV V25.B16, V28.B16
 	WORD $0x4e77cfbc // fmla v28.2d, v29.2d, v23.2d
 	WORD $0x4e78cf59 // fmla v25.2d, v26.2d, v24.2d
-	FMOVQ 1952(R0), F26
+	FMOVQ 2112(R0), F26
 	VMOV V26.B16, V29.B16
 	WORD $0x4e75cfdd // fmla v29.2d, v30.2d, v21.2d
 	VMOV V26.B16, V30.B16
@@ -8949,7 +23114,7 @@ skip3:
 	VMOV V26.B16, V27.B16
 	WORD $0x4e77cf9b // fmla v27.2d, v28.2d, v23.2d
 	WORD $0x4e78cf3a // fmla v26.2d, v25.2d, v24.2d
-	FMOVQ 1968(R0), F25
+	FMOVQ 2128(R0), F25
 	VMOV V25.B16, V28.B16
 	WORD $0x4e75cfbc // fmla v28.2d, v29.2d, v21.2d
 	VMOV V25.B16, V29.B16
@@ -8957,7 +23122,7 @@ skip3:
 	VMOV V25.B16, V30.B16
 	WORD $0x4e77cf7e // fmla v30.2d, v27.2d, v23.2d
 	WORD $0x4e78cf59 // fmla v25.2d, v26.2d, v24.2d
-	FMOVQ 1984(R0), F26
+	FMOVQ 2144(R0), F26
 	VMOV V26.B16, V27.B16
 	WORD $0x4e75cf9b // fmla v27.2d, v28.2d, v21.2d
 	VMOV V26.B16, V28.B16
@@ -8965,7 +23130,7 @@ skip3:
 	VMOV V26.B16, V29.B16
 	WORD $0x4e77cfdd // fmla v29.2d, v30.2d, v23.2d
 	WORD $0x4e78cf3a // fmla v26.2d, v25.2d, v24.2d
-	FMOVQ 2000(R0), F25
+	FMOVQ 2160(R0), F25
 	VMOV V25.B16, V30.B16
 	WORD $0x4e75cf7e // fmla v30.2d, v27.2d, v21.2d
 	VMOV V25.B16, V27.B16
@@ -8973,7 +23138,7 @@ skip3:
 	VMOV V25.B16, V28.B16
 	WORD $0x4e77cfbc // fmla v28.2d, v29.2d, v23.2d
 	WORD $0x4e78cf59 // fmla v25.2d, v26.2d, v24.2d
-	FMOVQ 2016(R0), F26
+	FMOVQ 2176(R0), F26
 	VMOV V26.B16, V29.B16
 	WORD $0x4e75cfdd // fmla v29.2d, v30.2d, v21.2d
 	VMOV V26.B16, V30.B16
@@ -8981,7 +23146,7 @@ skip3:
 	VMOV V26.B16, V27.B16
 	WORD $0x4e77cf9b // fmla v27.2d, v28.2d, v23.2d
 	WORD $0x4e78cf3a // fmla v26.2d, v25.2d, v24.2d
-	FMOVQ 2032(R0), F25
+	FMOVQ 2192(R0), F25
 	VMOV V25.B16, V28.B16
 	WORD $0x4e75cfbc // fmla v28.2d, v29.2d, v21.2d
 	VMOV V25.B16, V29.B16
@@ -8989,7 +23154,7 @@ skip3:
 	VMOV V25.B16, V30.B16
 	WORD $0x4e77cf7e // fmla v30.2d, v27.2d, v23.2d
 	WORD $0x4e78cf59 // fmla v25.2d, v26.2d, v24.2d
-	FMOVQ 2048(R0), F26
+	FMOVQ 2208(R0), F26
 	VMOV V26.B16, V27.B16
 	WORD $0x4e75cf9b // fmla v27.2d, v28.2d, v21.2d
 	VMOV V26.B16, V28.B16
@@ -8997,7 +23162,7 @@ skip3:
 	VMOV V26.B16, V29.B16
 	WORD $0x4e77cfdd // fmla v29.2d, v30.2d, v23.2d
 	WORD $0x4e78cf3a // fmla v26.2d, v25.2d, v24.2d
-	FMOVQ 2064(R0), F25
+	FMOVQ 2224(R0), F25
 	VMOV V25.B16, V30.B16
 	WORD $0x4e75cf7e // fmla v30.2d, v27.2d, v21.2d
 	VMOV V25.B16, V27.B16
@@ -9017,7 +23182,7 @@ skip3:
 	WORD $0x6e73deb3 // fmul v19.2d, v21.2d, v19.2d
 	WORD $0x6e74ded4 // fmul v20.2d, v22.2d, v20.2d
 	WORD $0x6e71def1 // fmul v17.2d, v23.2d, v17.2d
-	FMOVQ 2080(R0), F21
+	FMOVQ 3408(R0), F21
 	WORD $0x4e75cdb2 // fmla v18.2d, v13.2d, v21.2d
 	WORD $0x4e75cdd3 // fmla v19.2d, v14.2d, v21.2d
 	WORD $0x4e75cdf4 // fmla v20.2d, v15.2d, v21.2d
@@ -9026,7 +23191,7 @@ skip3:
 	WORD $0x4e68cd53 // fmla v19.2d, v10.2d, v8.2d
 	WORD $0x4e68cd74 // fmla v20.2d, v11.2d, v8.2d
 	WORD $0x4e68cd91 // fmla v17.2d, v12.2d, v8.2d
-	FMOVQ 2096(R0), F9
+	FMOVQ 3392(R0), F9
 	WORD $0x4e69cdb2 // fmla v18.2d, v13.2d, v9.2d
 	WORD $0x4e69cdd3 // fmla v19.2d, v14.2d, v9.2d
 	WORD $0x4e69cdf4 // fmla v20.2d, v15.2d, v9.2d
@@ -9041,29 +23206,29 @@ skip3:
 skip1:
 	CMP $1, R3
 	BLT skip4
-	FMOVQ 1728(R0), F0
-	FMOVQ 1744(R0), F1
-	FMOVQ 1760(R0), F2
-	FMOVQ 1776(R0), F3
-	FMOVQ 1792(R0), F4
-	FMOVQ 1808(R0), F5
-	FMOVQ 1824(R0), F6
-	FMOVQ 1840(R0), F7
-	FMOVQ 1616(R0), F8
-	FMOVQ 1888(R0), F9
-	FMOVQ 1904(R0), F10
-	FMOVQ 1920(R0), F11
-	FMOVQ 1936(R0), F12
-	FMOVQ 1952(R0), F13
-	FMOVQ 1968(R0), F14
-	FMOVQ 1984(R0), F15
-	FMOVQ 2000(R0), F16
-	FMOVQ 2016(R0), F17
-	FMOVQ 2032(R0), F18
-	FMOVQ 2048(R0), F19
-	FMOVQ 2064(R0), F20
-	FMOVQ 2080(R0), F21
-	FMOVQ 2096(R0), F22
+	FMOVQ 1904(R0), F0
+	FMOVQ 1920(R0), F1
+	FMOVQ 1936(R0), F2
+	FMOVQ 1952(R0), F3
+	FMOVQ 1968(R0), F4
+	FMOVQ 1984(R0), F5
+	FMOVQ 1744(R0), F6
+	FMOVQ 2000(R0), F7
+	FMOVQ 1632(R0), F8
+	FMOVQ 2048(R0), F9
+	FMOVQ 2064(R0), F10
+	FMOVQ 2080(R0), F11
+	FMOVQ 2096(R0), F12
+	FMOVQ 2112(R0), F13
+	FMOVQ 2128(R0), F14
+	FMOVQ 2144(R0), F15
+	FMOVQ 2160(R0), F16
+	FMOVQ 2176(R0), F17
+	FMOVQ 2192(R0), F18
+	FMOVQ 2208(R0), F19
+	FMOVQ 2224(R0), F20
+	FMOVQ 3408(R0), F21
+	FMOVQ 3392(R0), F22
 loop5:
 	ADD R4<<3, R2, R5
 	CMP $2, R3
@@ -9084,35 +23249,35 @@ back404:
 	WORD $0x5ef1bb5a // addp d26, v26.2d
 	WORD $0x1e260345 // fmov w5, s26
 	CBZ R5, skip6
-	FMOVQ 1808(R0), F24
+	FMOVQ 1984(R0), F24
 	WORD $0x6ef7e718 // fcmgt v24.2d, v24.2d, v23.2d
-	FMOVQ 1776(R0), F25
+	FMOVQ 1952(R0), F25
 	WORD $0x6e79def9 // fmul v25.2d, v23.2d, v25.2d
 	WORD $0x6ef81ef9 // bif v25.16b, v23.16b, v24.16b
-	FMOVQ 1728(R0), F26
+	FMOVQ 1904(R0), F26
 	WORD $0x4efa873a // add v26.2d, v25.2d, v26.2d
-	FMOVQ 1744(R0), F25
+	FMOVQ 1920(R0), F25
 	WORD $0x4e391f59 // and v25.16b, v26.16b, v25.16b
-	FMOVQ 1760(R0), F27
+	FMOVQ 1936(R0), F27
 	WORD $0x4efb8739 // add v25.2d, v25.2d, v27.2d
 	WORD $0x6f4c075a // ushr v26.2d, v26.2d, #52
-	FMOVQ 1776(R0), F27
+	FMOVQ 1952(R0), F27
 	WORD $0x4ebb1f5a // orr v26.16b, v26.16b, v27.16b
-	FMOVQ 1792(R0), F27
+	FMOVQ 1968(R0), F27
 	WORD $0x4efbd75a // fsub v26.2d, v26.2d, v27.2d
-	FMOVQ 1856(R0), F27
+	FMOVQ 2016(R0), F27
 	WORD $0x4e381f78 // and v24.16b, v27.16b, v24.16b
 	WORD $0x4ef8d758 // fsub v24.2d, v26.2d, v24.2d
-	FMOVQ 1824(R0), F26
+	FMOVQ 1744(R0), F26
 	WORD $0x6e77e75a // fcmge v26.2d, v26.2d, v23.2d
 	WORD $0x6efa1ef8 // bif v24.16b, v23.16b, v26.16b
 	WORD $0x6f00e41a // movi v26.2d, #0
 	WORD $0x4e7ae6fa // fcmeq v26.2d, v23.2d, v26.2d
-	FMOVQ 1872(R0), F27
+	FMOVQ 2032(R0), F27
 	WORD $0x6eba1f78 // bit v24.16b, v27.16b, v26.16b
 	WORD $0x6f00e41a // movi v26.2d, #0
 	WORD $0x6ef7e757 // fcmgt v23.2d, v26.2d, v23.2d
-	FMOVQ 1600(R0), F26
+	FMOVQ 1616(R0), F26
 	WORD $0x6eb71f58 // bit v24.16b, v26.16b, v23.16b
 skip6:
 	WORD $0x4ee8d737 // fsub v23.2d, v25.2d, v8.2d
@@ -9172,15 +23337,15 @@ TEXT ·mapLog2F64NEON(SB), NOSPLIT, $0-104
 	MOVD $0, R4
 	CMP $8, R3
 	BLT skip1
-	FMOVQ 1728(R0), F0
-	FMOVQ 1744(R0), F1
-	FMOVQ 1760(R0), F2
-	FMOVQ 1776(R0), F3
-	FMOVQ 1792(R0), F4
-	FMOVQ 1808(R0), F5
-	FMOVQ 1824(R0), F6
-	FMOVQ 1840(R0), F7
-	FMOVQ 1616(R0), F8
+	FMOVQ 1904(R0), F0
+	FMOVQ 1920(R0), F1
+	FMOVQ 1936(R0), F2
+	FMOVQ 1952(R0), F3
+	FMOVQ 1968(R0), F4
+	FMOVQ 1984(R0), F5
+	FMOVQ 1744(R0), F6
+	FMOVQ 2000(R0), F7
+	FMOVQ 1632(R0), F8
 loop2:
 	ADD R4<<3, R1, R5
 	PRFM 2048(R5), PLDL1KEEP
@@ -9235,132 +23400,132 @@ loop2:
 	WORD $0x5ef1bab5 // addp d21, v21.2d
 	WORD $0x1e2602a5 // fmov w5, s21
 	CBZ R5, skip3
-	FMOVQ 1808(R0), F13
+	FMOVQ 1984(R0), F13
 	WORD $0x6ee9e5ad // fcmgt v13.2d, v13.2d, v9.2d
-	FMOVQ 1776(R0), F14
+	FMOVQ 1952(R0), F14
 	WORD $0x6e6edd2e // fmul v14.2d, v9.2d, v14.2d
 	WORD $0x6eed1d2e // bif v14.16b, v9.16b, v13.16b
-	FMOVQ 1728(R0), F15
+	FMOVQ 1904(R0), F15
 	WORD $0x4eef85ce // add v14.2d, v14.2d, v15.2d
-	FMOVQ 1744(R0), F15
+	FMOVQ 1920(R0), F15
 	WORD $0x4e2f1dcf // and v15.16b, v14.16b, v15.16b
-	FMOVQ 1760(R0), F16
+	FMOVQ 1936(R0), F16
 	WORD $0x4ef085f1 // add v17.2d, v15.2d, v16.2d
 	WORD $0x6f4c05ce // ushr v14.2d, v14.2d, #52
-	FMOVQ 1776(R0), F15
+	FMOVQ 1952(R0), F15
 	WORD $0x4eaf1dce // orr v14.16b, v14.16b, v15.16b
-	FMOVQ 1792(R0), F15
+	FMOVQ 1968(R0), F15
 	WORD $0x4eefd5ce // fsub v14.2d, v14.2d, v15.2d
-	FMOVQ 1856(R0), F15
+	FMOVQ 2016(R0), F15
 	WORD $0x4e2d1ded // and v13.16b, v15.16b, v13.16b
 	WORD $0x4eedd5cd // fsub v13.2d, v14.2d, v13.2d
-	FMOVQ 1824(R0), F14
+	FMOVQ 1744(R0), F14
 	WORD $0x6e69e5ce // fcmge v14.2d, v14.2d, v9.2d
 	WORD $0x6eee1d2d // bif v13.16b, v9.16b, v14.16b
 	WORD $0x6f00e40e // movi v14.2d, #0
 	WORD $0x4e6ee52e // fcmeq v14.2d, v9.2d, v14.2d
-	FMOVQ 1872(R0), F15
+	FMOVQ 2032(R0), F15
 	WORD $0x6eae1ded // bit v13.16b, v15.16b, v14.16b
 	WORD $0x6f00e40e // movi v14.2d, #0
 	WORD $0x6ee9e5c9 // fcmgt v9.2d, v14.2d, v9.2d
-	FMOVQ 1600(R0), F14
+	FMOVQ 1616(R0), F14
 	WORD $0x6ea91dcd // bit v13.16b, v14.16b, v9.16b
-	FMOVQ 1808(R0), F9
+	FMOVQ 1984(R0), F9
 	WORD $0x6eeae529 // fcmgt v9.2d, v9.2d, v10.2d
-	FMOVQ 1776(R0), F14
+	FMOVQ 1952(R0), F14
 	WORD $0x6e6edd4e // fmul v14.2d, v10.2d, v14.2d
 	WORD $0x6ee91d4e // bif v14.16b, v10.16b, v9.16b
-	FMOVQ 1728(R0), F15
+	FMOVQ 1904(R0), F15
 	WORD $0x4eef85ce // add v14.2d, v14.2d, v15.2d
-	FMOVQ 1744(R0), F15
+	FMOVQ 1920(R0), F15
 	WORD $0x4e2f1dcf // and v15.16b, v14.16b, v15.16b
-	FMOVQ 1760(R0), F16
+	FMOVQ 1936(R0), F16
 	WORD $0x4ef085f2 // add v18.2d, v15.2d, v16.2d
 	WORD $0x6f4c05ce // ushr v14.2d, v14.2d, #52
-	FMOVQ 1776(R0), F15
+	FMOVQ 1952(R0), F15
 	WORD $0x4eaf1dce // orr v14.16b, v14.16b, v15.16b
-	FMOVQ 1792(R0), F15
+	FMOVQ 1968(R0), F15
 	WORD $0x4eefd5ce // fsub v14.2d, v14.2d, v15.2d
-	FMOVQ 1856(R0), F15
+	FMOVQ 2016(R0), F15
 	WORD $0x4e291de9 // and v9.16b, v15.16b, v9.16b
 	WORD $0x4ee9d5ce // fsub v14.2d, v14.2d, v9.2d
-	FMOVQ 1824(R0), F9
+	FMOVQ 1744(R0), F9
 	WORD $0x6e6ae529 // fcmge v9.2d, v9.2d, v10.2d
 	WORD $0x6ee91d4e // bif v14.16b, v10.16b, v9.16b
 	WORD $0x6f00e409 // movi v9.2d, #0
 	WORD $0x4e69e549 // fcmeq v9.2d, v10.2d, v9.2d
-	FMOVQ 1872(R0), F15
+	FMOVQ 2032(R0), F15
 	WORD $0x6ea91dee // bit v14.16b, v15.16b, v9.16b
 	WORD $0x6f00e409 // movi v9.2d, #0
 	WORD $0x6eeae529 // fcmgt v9.2d, v9.2d, v10.2d
-	FMOVQ 1600(R0), F10
+	FMOVQ 1616(R0), F10
 	WORD $0x6ea91d4e // bit v14.16b, v10.16b, v9.16b
-	FMOVQ 1808(R0), F9
+	FMOVQ 1984(R0), F9
 	WORD $0x6eebe529 // fcmgt v9.2d, v9.2d, v11.2d
-	FMOVQ 1776(R0), F10
+	FMOVQ 1952(R0), F10
 	WORD $0x6e6add6a // fmul v10.2d, v11.2d, v10.2d
 	WORD $0x6ee91d6a // bif v10.16b, v11.16b, v9.16b
-	FMOVQ 1728(R0), F15
+	FMOVQ 1904(R0), F15
 	WORD $0x4eef854a // add v10.2d, v10.2d, v15.2d
-	FMOVQ 1744(R0), F15
+	FMOVQ 1920(R0), F15
 	WORD $0x4e2f1d4f // and v15.16b, v10.16b, v15.16b
-	FMOVQ 1760(R0), F16
+	FMOVQ 1936(R0), F16
 	WORD $0x4ef085f3 // add v19.2d, v15.2d, v16.2d
 	WORD $0x6f4c054a // ushr v10.2d, v10.2d, #52
-	FMOVQ 1776(R0), F15
+	FMOVQ 1952(R0), F15
 	WORD $0x4eaf1d4a // orr v10.16b, v10.16b, v15.16b
-	FMOVQ 1792(R0), F15
+	FMOVQ 1968(R0), F15
 	WORD $0x4eefd54a // fsub v10.2d, v10.2d, v15.2d
-	FMOVQ 1856(R0), F15
+	FMOVQ 2016(R0), F15
 	WORD $0x4e291de9 // and v9.16b, v15.16b, v9.16b
 	WORD $0x4ee9d54f // fsub v15.2d, v10.2d, v9.2d
-	FMOVQ 1824(R0), F9
+	FMOVQ 1744(R0), F9
 	WORD $0x6e6be529 // fcmge v9.2d, v9.2d, v11.2d
 	WORD $0x6ee91d6f // bif v15.16b, v11.16b, v9.16b
 	WORD $0x6f00e409 // movi v9.2d, #0
 	WORD $0x4e69e569 // fcmeq v9.2d, v11.2d, v9.2d
-	FMOVQ 1872(R0), F10
+	FMOVQ 2032(R0), F10
 	WORD $0x6ea91d4f // bit v15.16b, v10.16b, v9.16b
 	WORD $0x6f00e409 // movi v9.2d, #0
 	WORD $0x6eebe529 // fcmgt v9.2d, v9.2d, v11.2d
-	FMOVQ 1600(R0), F10
+	FMOVQ 1616(R0), F10
 	WORD $0x6ea91d4f // bit v15.16b, v10.16b, v9.16b
-	FMOVQ 1808(R0), F9
+	FMOVQ 1984(R0), F9
 	WORD $0x6eece529 // fcmgt v9.2d, v9.2d, v12.2d
-	FMOVQ 1776(R0), F10
+	FMOVQ 1952(R0), F10
 	WORD $0x6e6add8a // fmul v10.2d, v12.2d, v10.2d
 	WORD $0x6ee91d8a // bif v10.16b, v12.16b, v9.16b
-	FMOVQ 1728(R0), F11
+	FMOVQ 1904(R0), F11
 	WORD $0x4eeb854a // add v10.2d, v10.2d, v11.2d
-	FMOVQ 1744(R0), F11
+	FMOVQ 1920(R0), F11
 	WORD $0x4e2b1d4b // and v11.16b, v10.16b, v11.16b
-	FMOVQ 1760(R0), F16
+	FMOVQ 1936(R0), F16
 	WORD $0x4ef08574 // add v20.2d, v11.2d, v16.2d
 	WORD $0x6f4c054a // ushr v10.2d, v10.2d, #52
-	FMOVQ 1776(R0), F11
+	FMOVQ 1952(R0), F11
 	WORD $0x4eab1d4a // orr v10.16b, v10.16b, v11.16b
-	FMOVQ 1792(R0), F11
+	FMOVQ 1968(R0), F11
 	WORD $0x4eebd54a // fsub v10.2d, v10.2d, v11.2d
-	FMOVQ 1856(R0), F11
+	FMOVQ 2016(R0), F11
 	WORD $0x4e291d69 // and v9.16b, v11.16b, v9.16b
 	WORD $0x4ee9d550 // fsub v16.2d, v10.2d, v9.2d
-	FMOVQ 1824(R0), F9
+	FMOVQ 1744(R0), F9
 	WORD $0x6e6ce529 // fcmge v9.2d, v9.2d, v12.2d
 	WORD $0x6ee91d90 // bif v16.16b, v12.16b, v9.16b
 	WORD $0x6f00e409 // movi v9.2d, #0
 	WORD $0x4e69e589 // fcmeq v9.2d, v12.2d, v9.2d
-	FMOVQ 1872(R0), F10
+	FMOVQ 2032(R0), F10
 	WORD $0x6ea91d50 // bit v16.16b, v10.16b, v9.16b
 	WORD $0x6f00e409 // movi v9.2d, #0
 	WORD $0x6eece529 // fcmgt v9.2d, v9.2d, v12.2d
-	FMOVQ 1600(R0), F10
+	FMOVQ 1616(R0), F10
 	WORD $0x6ea91d50 // bit v16.16b, v10.16b, v9.16b
 skip3:
 	WORD $0x4ee8d629 // fsub v9.2d, v17.2d, v8.2d
 	WORD $0x4ee8d64a // fsub v10.2d, v18.2d, v8.2d
 	WORD $0x4ee8d66b // fsub v11.2d, v19.2d, v8.2d
 	WORD $0x4ee8d68c // fsub v12.2d, v20.2d, v8.2d
-	FMOVQ 1888(R0), F17
+	FMOVQ 2048(R0), F17
 	WORD $0x4e71d532 // fadd v18.2d, v9.2d, v17.2d
 	WORD $0x4e71d553 // fadd v19.2d, v10.2d, v17.2d
 	WORD $0x4e71d574 // fadd v20.2d, v11.2d, v17.2d
@@ -9373,8 +23538,8 @@ skip3:
 	WORD $0x6e73de76 // fmul v22.2d, v19.2d, v19.2d
 	WORD $0x6e74de97 // fmul v23.2d, v20.2d, v20.2d
 	WORD $0x6e71de38 // fmul v24.2d, v17.2d, v17.2d
-	FMOVQ 1904(R0), F25
-	FMOVQ 1920(R0), F26
+	FMOVQ 2064(R0), F25
+	FMOVQ 2080(R0), F26
 	VMOV V26.B16, V27.B16
 	WORD $0x4e79cebb // fmla v27.2d, v21.2d, v25.2d
 	VMOV V26.B16, V28.B16
@@ -9382,7 +23547,7 @@ skip3:
 	VMOV V26.B16, V29.B16
 	WORD $0x4e79cefd // fmla v29.2d, v23.2d, v25.2d
 	WORD $0x4e79cf1a // fmla v26.2d, v24.2d, v25.2d
-	FMOVQ 1936(R0), F25
+	FMOVQ 2096(R0), F25
 	VMOV V25.B16, V30.B16
 	WORD $0x4e75cf7e // fmla v30.2d, v27.2d, v21.2d
 	VMOV V25.B16, V27.B16
@@ -9390,7 +23555,7 @@ skip3:
 	VMOV V25.B16, V28.B16
 	WORD $0x4e77cfbc // fmla v28.2d, v29.2d, v23.2d
 	WORD $0x4e78cf59 // fmla v25.2d, v26.2d, v24.2d
-	FMOVQ 1952(R0), F26
+	FMOVQ 2112(R0), F26
 	VMOV V26.B16, V29.B16
 	WORD $0x4e75cfdd // fmla v29.2d, v30.2d, v21.2d
 	VMOV V26.B16, V30.B16
@@ -9398,7 +23563,7 @@ skip3:
 	VMOV V26.B16, V27.B16
 	WORD $0x4e77cf9b // fmla v27.2d, v28.2d, v23.2d
 	WORD $0x4e78cf3a // fmla v26.2d, v25.2d, v24.2d
-	FMOVQ 1968(R0), F25
+	FMOVQ 2128(R0), F25
 	VMOV V25.B16, V28.B16
 	WORD $0x4e75cfbc // fmla v28.2d, v29.2d, v21.2d
 	VMOV V25.B16, V29.B16
@@ -9406,7 +23571,7 @@ skip3:
 	VMOV V25.B16, V30.B16
 	WORD $0x4e77cf7e // fmla v30.2d, v27.2d, v23.2d
 	WORD $0x4e78cf59 // fmla v25.2d, v26.2d, v24.2d
-	FMOVQ 1984(R0), F26
+	FMOVQ 2144(R0), F26
 	VMOV V26.B16, V27.B16
 	WORD $0x4e75cf9b // fmla v27.2d, v28.2d, v21.2d
 	VMOV V26.B16, V28.B16
@@ -9414,7 +23579,7 @@ skip3:
 	VMOV V26.B16, V29.B16
 	WORD $0x4e77cfdd // fmla v29.2d, v30.2d, v23.2d
 	WORD $0x4e78cf3a // fmla v26.2d, v25.2d, v24.2d
-	FMOVQ 2000(R0), F25
+	FMOVQ 2160(R0), F25
 	VMOV V25.B16, V30.B16
 	WORD $0x4e75cf7e // fmla v30.2d, v27.2d, v21.2d
 	VMOV V25.B16, V27.B16
@@ -9422,7 +23587,7 @@ skip3:
 	VMOV V25.B16, V28.B16
 	WORD $0x4e77cfbc // fmla v28.2d, v29.2d, v23.2d
 	WORD $0x4e78cf59 // fmla v25.2d, v26.2d, v24.2d
-	FMOVQ 2016(R0), F26
+	FMOVQ 2176(R0), F26
 	VMOV V26.B16, V29.B16
 	WORD $0x4e75cfdd // fmla v29.2d, v30.2d, v21.2d
 	VMOV V26.B16, V30.B16
@@ -9430,7 +23595,7 @@ skip3:
 	VMOV V26.B16, V27.B16
 	WORD $0x4e77cf9b // fmla v27.2d, v28.2d, v23.2d
 	WORD $0x4e78cf3a // fmla v26.2d, v25.2d, v24.2d
-	FMOVQ 2032(R0), F25
+	FMOVQ 2192(R0), F25
 	VMOV V25.B16, V28.B16
 	WORD $0x4e75cfbc // fmla v28.2d, v29.2d, v21.2d
 	VMOV V25.B16, V29.B16
@@ -9438,7 +23603,7 @@ skip3:
 	VMOV V25.B16, V30.B16
 	WORD $0x4e77cf7e // fmla v30.2d, v27.2d, v23.2d
 	WORD $0x4e78cf59 // fmla v25.2d, v26.2d, v24.2d
-	FMOVQ 2048(R0), F26
+	FMOVQ 2208(R0), F26
 	VMOV V26.B16, V27.B16
 	WORD $0x4e75cf9b // fmla v27.2d, v28.2d, v21.2d
 	VMOV V26.B16, V28.B16
@@ -9446,7 +23611,7 @@ skip3:
 	VMOV V26.B16, V29.B16
 	WORD $0x4e77cfdd // fmla v29.2d, v30.2d, v23.2d
 	WORD $0x4e78cf3a // fmla v26.2d, v25.2d, v24.2d
-	FMOVQ 2064(R0), F25
+	FMOVQ 2224(R0), F25
 	VMOV V25.B16, V30.B16
 	WORD $0x4e75cf7e // fmla v30.2d, v27.2d, v21.2d
 	VMOV V25.B16, V27.B16
@@ -9466,12 +23631,12 @@ skip3:
 	WORD $0x6e73deb3 // fmul v19.2d, v21.2d, v19.2d
 	WORD $0x6e74ded4 // fmul v20.2d, v22.2d, v20.2d
 	WORD $0x6e71def1 // fmul v17.2d, v23.2d, v17.2d
-	FMOVQ 2112(R0), F21
+	FMOVQ 3360(R0), F21
 	WORD $0x6e75de52 // fmul v18.2d, v18.2d, v21.2d
 	WORD $0x6e75de73 // fmul v19.2d, v19.2d, v21.2d
 	WORD $0x6e75de94 // fmul v20.2d, v20.2d, v21.2d
 	WORD $0x6e75de31 // fmul v17.2d, v17.2d, v21.2d
-	FMOVQ 2112(R0), F21
+	FMOVQ 3360(R0), F21
 	WORD $0x4e75cd32 // fmla v18.2d, v9.2d, v21.2d
 	WORD $0x4e75cd53 // fmla v19.2d, v10.2d, v21.2d
 	WORD $0x4e75cd74 // fmla v20.2d, v11.2d, v21.2d
@@ -9490,28 +23655,28 @@ skip3:
 skip1:
 	CMP $1, R3
 	BLT skip4
-	FMOVQ 1728(R0), F0
-	FMOVQ 1744(R0), F1
-	FMOVQ 1760(R0), F2
-	FMOVQ 1776(R0), F3
-	FMOVQ 1792(R0), F4
-	FMOVQ 1808(R0), F5
-	FMOVQ 1824(R0), F6
-	FMOVQ 1840(R0), F7
-	FMOVQ 1616(R0), F8
-	FMOVQ 1888(R0), F9
-	FMOVQ 1904(R0), F10
-	FMOVQ 1920(R0), F11
-	FMOVQ 1936(R0), F12
-	FMOVQ 1952(R0), F13
-	FMOVQ 1968(R0), F14
-	FMOVQ 1984(R0), F15
-	FMOVQ 2000(R0), F16
-	FMOVQ 2016(R0), F17
-	FMOVQ 2032(R0), F18
-	FMOVQ 2048(R0), F19
-	FMOVQ 2064(R0), F20
-	FMOVQ 2112(R0), F21
+	FMOVQ 1904(R0), F0
+	FMOVQ 1920(R0), F1
+	FMOVQ 1936(R0), F2
+	FMOVQ 1952(R0), F3
+	FMOVQ 1968(R0), F4
+	FMOVQ 1984(R0), F5
+	FMOVQ 1744(R0), F6
+	FMOVQ 2000(R0), F7
+	FMOVQ 1632(R0), F8
+	FMOVQ 2048(R0), F9
+	FMOVQ 2064(R0), F10
+	FMOVQ 2080(R0), F11
+	FMOVQ 2096(R0), F12
+	FMOVQ 2112(R0), F13
+	FMOVQ 2128(R0), F14
+	FMOVQ 2144(R0), F15
+	FMOVQ 2160(R0), F16
+	FMOVQ 2176(R0), F17
+	FMOVQ 2192(R0), F18
+	FMOVQ 2208(R0), F19
+	FMOVQ 2224(R0), F20
+	FMOVQ 3360(R0), F21
 loop5:
 	ADD R4<<3, R2, R5
 	CMP $2, R3
@@ -9532,35 +23697,35 @@ back404:
 	WORD $0x5ef1bb39 // addp d25, v25.2d
 	WORD $0x1e260325 // fmov w5, s25
 	CBZ R5, skip6
-	FMOVQ 1808(R0), F23
+	FMOVQ 1984(R0), F23
 	WORD $0x6ef6e6f7 // fcmgt v23.2d, v23.2d, v22.2d
-	FMOVQ 1776(R0), F24
+	FMOVQ 1952(R0), F24
 	WORD $0x6e78ded8 // fmul v24.2d, v22.2d, v24.2d
 	WORD $0x6ef71ed8 // bif v24.16b, v22.16b, v23.16b
-	FMOVQ 1728(R0), F25
+	FMOVQ 1904(R0), F25
 	WORD $0x4ef98719 // add v25.2d, v24.2d, v25.2d
-	FMOVQ 1744(R0), F24
+	FMOVQ 1920(R0), F24
 	WORD $0x4e381f38 // and v24.16b, v25.16b, v24.16b
-	FMOVQ 1760(R0), F26
+	FMOVQ 1936(R0), F26
 	WORD $0x4efa8718 // add v24.2d, v24.2d, v26.2d
 	WORD $0x6f4c0739 // ushr v25.2d, v25.2d, #52
-	FMOVQ 1776(R0), F26
+	FMOVQ 1952(R0), F26
 	WORD $0x4eba1f39 // orr v25.16b, v25.16b, v26.16b
-	FMOVQ 1792(R0), F26
+	FMOVQ 1968(R0), F26
 	WORD $0x4efad739 // fsub v25.2d, v25.2d, v26.2d
-	FMOVQ 1856(R0), F26
+	FMOVQ 2016(R0), F26
 	WORD $0x4e371f57 // and v23.16b, v26.16b, v23.16b
 	WORD $0x4ef7d737 // fsub v23.2d, v25.2d, v23.2d
-	FMOVQ 1824(R0), F25
+	FMOVQ 1744(R0), F25
 	WORD $0x6e76e739 // fcmge v25.2d, v25.2d, v22.2d
 	WORD $0x6ef91ed7 // bif v23.16b, v22.16b, v25.16b
 	WORD $0x6f00e419 // movi v25.2d, #0
 	WORD $0x4e79e6d9 // fcmeq v25.2d, v22.2d, v25.2d
-	FMOVQ 1872(R0), F26
+	FMOVQ 2032(R0), F26
 	WORD $0x6eb91f57 // bit v23.16b, v26.16b, v25.16b
 	WORD $0x6f00e419 // movi v25.2d, #0
 	WORD $0x6ef6e736 // fcmgt v22.2d, v25.2d, v22.2d
-	FMOVQ 1600(R0), F25
+	FMOVQ 1616(R0), F25
 	WORD $0x6eb61f37 // bit v23.16b, v25.16b, v22.16b
 skip6:
 	WORD $0x4ee8d716 // fsub v22.2d, v24.2d, v8.2d
@@ -9620,15 +23785,15 @@ TEXT ·mapLog10F64NEON(SB), NOSPLIT, $0-104
 	MOVD $0, R4
 	CMP $8, R3
 	BLT skip1
-	FMOVQ 1728(R0), F0
-	FMOVQ 1744(R0), F1
-	FMOVQ 1760(R0), F2
-	FMOVQ 1776(R0), F3
-	FMOVQ 1792(R0), F4
-	FMOVQ 1808(R0), F5
-	FMOVQ 1824(R0), F6
-	FMOVQ 1840(R0), F7
-	FMOVQ 1616(R0), F8
+	FMOVQ 1904(R0), F0
+	FMOVQ 1920(R0), F1
+	FMOVQ 1936(R0), F2
+	FMOVQ 1952(R0), F3
+	FMOVQ 1968(R0), F4
+	FMOVQ 1984(R0), F5
+	FMOVQ 1744(R0), F6
+	FMOVQ 2000(R0), F7
+	FMOVQ 1632(R0), F8
 loop2:
 	ADD R4<<3, R1, R5
 	PRFM 2048(R5), PLDL1KEEP
@@ -9683,132 +23848,132 @@ loop2:
 	WORD $0x5ef1bab5 // addp d21, v21.2d
 	WORD $0x1e2602a5 // fmov w5, s21
 	CBZ R5, skip3
-	FMOVQ 1808(R0), F13
+	FMOVQ 1984(R0), F13
 	WORD $0x6ee9e5ad // fcmgt v13.2d, v13.2d, v9.2d
-	FMOVQ 1776(R0), F14
+	FMOVQ 1952(R0), F14
 	WORD $0x6e6edd2e // fmul v14.2d, v9.2d, v14.2d
 	WORD $0x6eed1d2e // bif v14.16b, v9.16b, v13.16b
-	FMOVQ 1728(R0), F15
+	FMOVQ 1904(R0), F15
 	WORD $0x4eef85ce // add v14.2d, v14.2d, v15.2d
-	FMOVQ 1744(R0), F15
+	FMOVQ 1920(R0), F15
 	WORD $0x4e2f1dcf // and v15.16b, v14.16b, v15.16b
-	FMOVQ 1760(R0), F16
+	FMOVQ 1936(R0), F16
 	WORD $0x4ef085f1 // add v17.2d, v15.2d, v16.2d
 	WORD $0x6f4c05ce // ushr v14.2d, v14.2d, #52
-	FMOVQ 1776(R0), F15
+	FMOVQ 1952(R0), F15
 	WORD $0x4eaf1dce // orr v14.16b, v14.16b, v15.16b
-	FMOVQ 1792(R0), F15
+	FMOVQ 1968(R0), F15
 	WORD $0x4eefd5ce // fsub v14.2d, v14.2d, v15.2d
-	FMOVQ 1856(R0), F15
+	FMOVQ 2016(R0), F15
 	WORD $0x4e2d1ded // and v13.16b, v15.16b, v13.16b
 	WORD $0x4eedd5cd // fsub v13.2d, v14.2d, v13.2d
-	FMOVQ 1824(R0), F14
+	FMOVQ 1744(R0), F14
 	WORD $0x6e69e5ce // fcmge v14.2d, v14.2d, v9.2d
 	WORD $0x6eee1d2d // bif v13.16b, v9.16b, v14.16b
 	WORD $0x6f00e40e // movi v14.2d, #0
 	WORD $0x4e6ee52e // fcmeq v14.2d, v9.2d, v14.2d
-	FMOVQ 1872(R0), F15
+	FMOVQ 2032(R0), F15
 	WORD $0x6eae1ded // bit v13.16b, v15.16b, v14.16b
 	WORD $0x6f00e40e // movi v14.2d, #0
 	WORD $0x6ee9e5c9 // fcmgt v9.2d, v14.2d, v9.2d
-	FMOVQ 1600(R0), F14
+	FMOVQ 1616(R0), F14
 	WORD $0x6ea91dcd // bit v13.16b, v14.16b, v9.16b
-	FMOVQ 1808(R0), F9
+	FMOVQ 1984(R0), F9
 	WORD $0x6eeae529 // fcmgt v9.2d, v9.2d, v10.2d
-	FMOVQ 1776(R0), F14
+	FMOVQ 1952(R0), F14
 	WORD $0x6e6edd4e // fmul v14.2d, v10.2d, v14.2d
 	WORD $0x6ee91d4e // bif v14.16b, v10.16b, v9.16b
-	FMOVQ 1728(R0), F15
+	FMOVQ 1904(R0), F15
 	WORD $0x4eef85ce // add v14.2d, v14.2d, v15.2d
-	FMOVQ 1744(R0), F15
+	FMOVQ 1920(R0), F15
 	WORD $0x4e2f1dcf // and v15.16b, v14.16b, v15.16b
-	FMOVQ 1760(R0), F16
+	FMOVQ 1936(R0), F16
 	WORD $0x4ef085f2 // add v18.2d, v15.2d, v16.2d
 	WORD $0x6f4c05ce // ushr v14.2d, v14.2d, #52
-	FMOVQ 1776(R0), F15
+	FMOVQ 1952(R0), F15
 	WORD $0x4eaf1dce // orr v14.16b, v14.16b, v15.16b
-	FMOVQ 1792(R0), F15
+	FMOVQ 1968(R0), F15
 	WORD $0x4eefd5ce // fsub v14.2d, v14.2d, v15.2d
-	FMOVQ 1856(R0), F15
+	FMOVQ 2016(R0), F15
 	WORD $0x4e291de9 // and v9.16b, v15.16b, v9.16b
 	WORD $0x4ee9d5ce // fsub v14.2d, v14.2d, v9.2d
-	FMOVQ 1824(R0), F9
+	FMOVQ 1744(R0), F9
 	WORD $0x6e6ae529 // fcmge v9.2d, v9.2d, v10.2d
 	WORD $0x6ee91d4e // bif v14.16b, v10.16b, v9.16b
 	WORD $0x6f00e409 // movi v9.2d, #0
 	WORD $0x4e69e549 // fcmeq v9.2d, v10.2d, v9.2d
-	FMOVQ 1872(R0), F15
+	FMOVQ 2032(R0), F15
 	WORD $0x6ea91dee // bit v14.16b, v15.16b, v9.16b
 	WORD $0x6f00e409 // movi v9.2d, #0
 	WORD $0x6eeae529 // fcmgt v9.2d, v9.2d, v10.2d
-	FMOVQ 1600(R0), F10
+	FMOVQ 1616(R0), F10
 	WORD $0x6ea91d4e // bit v14.16b, v10.16b, v9.16b
-	FMOVQ 1808(R0), F9
+	FMOVQ 1984(R0), F9
 	WORD $0x6eebe529 // fcmgt v9.2d, v9.2d, v11.2d
-	FMOVQ 1776(R0), F10
+	FMOVQ 1952(R0), F10
 	WORD $0x6e6add6a // fmul v10.2d, v11.2d, v10.2d
 	WORD $0x6ee91d6a // bif v10.16b, v11.16b, v9.16b
-	FMOVQ 1728(R0), F15
+	FMOVQ 1904(R0), F15
 	WORD $0x4eef854a // add v10.2d, v10.2d, v15.2d
-	FMOVQ 1744(R0), F15
+	FMOVQ 1920(R0), F15
 	WORD $0x4e2f1d4f // and v15.16b, v10.16b, v15.16b
-	FMOVQ 1760(R0), F16
+	FMOVQ 1936(R0), F16
 	WORD $0x4ef085f3 // add v19.2d, v15.2d, v16.2d
 	WORD $0x6f4c054a // ushr v10.2d, v10.2d, #52
-	FMOVQ 1776(R0), F15
+	FMOVQ 1952(R0), F15
 	WORD $0x4eaf1d4a // orr v10.16b, v10.16b, v15.16b
-	FMOVQ 1792(R0), F15
+	FMOVQ 1968(R0), F15
 	WORD $0x4eefd54a // fsub v10.2d, v10.2d, v15.2d
-	FMOVQ 1856(R0), F15
+	FMOVQ 2016(R0), F15
 	WORD $0x4e291de9 // and v9.16b, v15.16b, v9.16b
 	WORD $0x4ee9d54f // fsub v15.2d, v10.2d, v9.2d
-	FMOVQ 1824(R0), F9
+	FMOVQ 1744(R0), F9
 	WORD $0x6e6be529 // fcmge v9.2d, v9.2d, v11.2d
 	WORD $0x6ee91d6f // bif v15.16b, v11.16b, v9.16b
 	WORD $0x6f00e409 // movi v9.2d, #0
 	WORD $0x4e69e569 // fcmeq v9.2d, v11.2d, v9.2d
-	FMOVQ 1872(R0), F10
+	FMOVQ 2032(R0), F10
 	WORD $0x6ea91d4f // bit v15.16b, v10.16b, v9.16b
 	WORD $0x6f00e409 // movi v9.2d, #0
 	WORD $0x6eebe529 // fcmgt v9.2d, v9.2d, v11.2d
-	FMOVQ 1600(R0), F10
+	FMOVQ 1616(R0), F10
 	WORD $0x6ea91d4f // bit v15.16b, v10.16b, v9.16b
-	FMOVQ 1808(R0), F9
+	FMOVQ 1984(R0), F9
 	WORD $0x6eece529 // fcmgt v9.2d, v9.2d, v12.2d
-	FMOVQ 1776(R0), F10
+	FMOVQ 1952(R0), F10
 	WORD $0x6e6add8a // fmul v10.2d, v12.2d, v10.2d
 	WORD $0x6ee91d8a // bif v10.16b, v12.16b, v9.16b
-	FMOVQ 1728(R0), F11
+	FMOVQ 1904(R0), F11
 	WORD $0x4eeb854a // add v10.2d, v10.2d, v11.2d
-	FMOVQ 1744(R0), F11
+	FMOVQ 1920(R0), F11
 	WORD $0x4e2b1d4b // and v11.16b, v10.16b, v11.16b
-	FMOVQ 1760(R0), F16
+	FMOVQ 1936(R0), F16
 	WORD $0x4ef08574 // add v20.2d, v11.2d, v16.2d
 	WORD $0x6f4c054a // ushr v10.2d, v10.2d, #52
-	FMOVQ 1776(R0), F11
+	FMOVQ 1952(R0), F11
 	WORD $0x4eab1d4a // orr v10.16b, v10.16b, v11.16b
-	FMOVQ 1792(R0), F11
+	FMOVQ 1968(R0), F11
 	WORD $0x4eebd54a // fsub v10.2d, v10.2d, v11.2d
-	FMOVQ 1856(R0), F11
+	FMOVQ 2016(R0), F11
 	WORD $0x4e291d69 // and v9.16b, v11.16b, v9.16b
 	WORD $0x4ee9d550 // fsub v16.2d, v10.2d, v9.2d
-	FMOVQ 1824(R0), F9
+	FMOVQ 1744(R0), F9
 	WORD $0x6e6ce529 // fcmge v9.2d, v9.2d, v12.2d
 	WORD $0x6ee91d90 // bif v16.16b, v12.16b, v9.16b
 	WORD $0x6f00e409 // movi v9.2d, #0
 	WORD $0x4e69e589 // fcmeq v9.2d, v12.2d, v9.2d
-	FMOVQ 1872(R0), F10
+	FMOVQ 2032(R0), F10
 	WORD $0x6ea91d50 // bit v16.16b, v10.16b, v9.16b
 	WORD $0x6f00e409 // movi v9.2d, #0
 	WORD $0x6eece529 // fcmgt v9.2d, v9.2d, v12.2d
-	FMOVQ 1600(R0), F10
+	FMOVQ 1616(R0), F10
 	WORD $0x6ea91d50 // bit v16.16b, v10.16b, v9.16b
 skip3:
 	WORD $0x4ee8d629 // fsub v9.2d, v17.2d, v8.2d
 	WORD $0x4ee8d64a // fsub v10.2d, v18.2d, v8.2d
 	WORD $0x4ee8d66b // fsub v11.2d, v19.2d, v8.2d
 	WORD $0x4ee8d68c // fsub v12.2d, v20.2d, v8.2d
-	FMOVQ 1888(R0), F17
+	FMOVQ 2048(R0), F17
 	WORD $0x4e71d532 // fadd v18.2d, v9.2d, v17.2d
 	WORD $0x4e71d553 // fadd v19.2d, v10.2d, v17.2d
 	WORD $0x4e71d574 // fadd v20.2d, v11.2d, v17.2d
@@ -9821,8 +23986,8 @@ skip3:
 	WORD $0x6e73de76 // fmul v22.2d, v19.2d, v19.2d
 	WORD $0x6e74de97 // fmul v23.2d, v20.2d, v20.2d
 	WORD $0x6e71de38 // fmul v24.2d, v17.2d, v17.2d
-	FMOVQ 1904(R0), F25
-	FMOVQ 1920(R0), F26
+	FMOVQ 2064(R0), F25
+	FMOVQ 2080(R0), F26
 	VMOV V26.B16, V27.B16
 	WORD $0x4e79cebb // fmla v27.2d, v21.2d, v25.2d
 	VMOV V26.B16, V28.B16
@@ -9830,7 +23995,7 @@ skip3:
 	VMOV V26.B16, V29.B16
 	WORD $0x4e79cefd // fmla v29.2d, v23.2d, v25.2d
 	WORD $0x4e79cf1a // fmla v26.2d, v24.2d, v25.2d
-	FMOVQ 1936(R0), F25
+	FMOVQ 2096(R0), F25
 	VMOV V25.B16, V30.B16
 	WORD $0x4e75cf7e // fmla v30.2d, v27.2d, v21.2d
 	VMOV V25.B16, V27.B16
@@ -9838,7 +24003,7 @@ skip3:
 	VMOV V25.B16, V28.B16
 	WORD $0x4e77cfbc // fmla v28.2d, v29.2d, v23.2d
 	WORD $0x4e78cf59 // fmla v25.2d, v26.2d, v24.2d
-	FMOVQ 1952(R0), F26
+	FMOVQ 2112(R0), F26
 	VMOV V26.B16, V29.B16
 	WORD $0x4e75cfdd // fmla v29.2d, v30.2d, v21.2d
 	VMOV V26.B16, V30.B16
@@ -9846,7 +24011,7 @@ skip3:
 	VMOV V26.B16, V27.B16
 	WORD $0x4e77cf9b // fmla v27.2d, v28.2d, v23.2d
 	WORD $0x4e78cf3a // fmla v26.2d, v25.2d, v24.2d
-	FMOVQ 1968(R0), F25
+	FMOVQ 2128(R0), F25
 	VMOV V25.B16, V28.B16
 	WORD $0x4e75cfbc // fmla v28.2d, v29.2d, v21.2d
 	VMOV V25.B16, V29.B16
@@ -9854,7 +24019,7 @@ skip3:
 	VMOV V25.B16, V30.B16
 	WORD $0x4e77cf7e // fmla v30.2d, v27.2d, v23.2d
 	WORD $0x4e78cf59 // fmla v25.2d, v26.2d, v24.2d
-	FMOVQ 1984(R0), F26
+	FMOVQ 2144(R0), F26
 	VMOV V26.B16, V27.B16
 	WORD $0x4e75cf9b // fmla v27.2d, v28.2d, v21.2d
 	VMOV V26.B16, V28.B16
@@ -9862,7 +24027,7 @@ skip3:
 	VMOV V26.B16, V29.B16
 	WORD $0x4e77cfdd // fmla v29.2d, v30.2d, v23.2d
 	WORD $0x4e78cf3a // fmla v26.2d, v25.2d, v24.2d
-	FMOVQ 2000(R0), F25
+	FMOVQ 2160(R0), F25
 	VMOV V25.B16, V30.B16
 	WORD $0x4e75cf7e // fmla v30.2d, v27.2d, v21.2d
 	VMOV V25.B16, V27.B16
@@ -9870,7 +24035,7 @@ skip3:
 	VMOV V25.B16, V28.B16
 	WORD $0x4e77cfbc // fmla v28.2d, v29.2d, v23.2d
 	WORD $0x4e78cf59 // fmla v25.2d, v26.2d, v24.2d
-	FMOVQ 2016(R0), F26
+	FMOVQ 2176(R0), F26
 	VMOV V26.B16, V29.B16
 	WORD $0x4e75cfdd // fmla v29.2d, v30.2d, v21.2d
 	VMOV V26.B16, V30.B16
@@ -9878,7 +24043,7 @@ skip3:
 	VMOV V26.B16, V27.B16
 	WORD $0x4e77cf9b // fmla v27.2d, v28.2d, v23.2d
 	WORD $0x4e78cf3a // fmla v26.2d, v25.2d, v24.2d
-	FMOVQ 2032(R0), F25
+	FMOVQ 2192(R0), F25
 	VMOV V25.B16, V28.B16
 	WORD $0x4e75cfbc // fmla v28.2d, v29.2d, v21.2d
 	VMOV V25.B16, V29.B16
@@ -9886,7 +24051,7 @@ skip3:
 	VMOV V25.B16, V30.B16
 	WORD $0x4e77cf7e // fmla v30.2d, v27.2d, v23.2d
 	WORD $0x4e78cf59 // fmla v25.2d, v26.2d, v24.2d
-	FMOVQ 2048(R0), F26
+	FMOVQ 2208(R0), F26
 	VMOV V26.B16, V27.B16
 	WORD $0x4e75cf9b // fmla v27.2d, v28.2d, v21.2d
 	VMOV V26.B16, V28.B16
@@ -9894,7 +24059,7 @@ skip3:
 	VMOV V26.B16, V29.B16
 	WORD $0x4e77cfdd // fmla v29.2d, v30.2d, v23.2d
 	WORD $0x4e78cf3a // fmla v26.2d, v25.2d, v24.2d
-	FMOVQ 2064(R0), F25
+	FMOVQ 2224(R0), F25
 	VMOV V25.B16, V30.B16
 	WORD $0x4e75cf7e // fmla v30.2d, v27.2d, v21.2d
 	VMOV V25.B16, V27.B16
@@ -9914,22 +24079,22 @@ skip3:
 	WORD $0x6e73deb3 // fmul v19.2d, v21.2d, v19.2d
 	WORD $0x6e74ded4 // fmul v20.2d, v22.2d, v20.2d
 	WORD $0x6e71def1 // fmul v17.2d, v23.2d, v17.2d
-	FMOVQ 2128(R0), F21
+	FMOVQ 3584(R0), F21
 	WORD $0x6e75de52 // fmul v18.2d, v18.2d, v21.2d
 	WORD $0x6e75de73 // fmul v19.2d, v19.2d, v21.2d
 	WORD $0x6e75de94 // fmul v20.2d, v20.2d, v21.2d
 	WORD $0x6e75de31 // fmul v17.2d, v17.2d, v21.2d
-	FMOVQ 2144(R0), F21
+	FMOVQ 3600(R0), F21
 	WORD $0x4e75cdb2 // fmla v18.2d, v13.2d, v21.2d
 	WORD $0x4e75cdd3 // fmla v19.2d, v14.2d, v21.2d
 	WORD $0x4e75cdf4 // fmla v20.2d, v15.2d, v21.2d
 	WORD $0x4e75ce11 // fmla v17.2d, v16.2d, v21.2d
-	FMOVQ 2128(R0), F21
+	FMOVQ 3584(R0), F21
 	WORD $0x4e75cd32 // fmla v18.2d, v9.2d, v21.2d
 	WORD $0x4e75cd53 // fmla v19.2d, v10.2d, v21.2d
 	WORD $0x4e75cd74 // fmla v20.2d, v11.2d, v21.2d
 	WORD $0x4e75cd91 // fmla v17.2d, v12.2d, v21.2d
-	FMOVQ 2160(R0), F9
+	FMOVQ 3616(R0), F9
 	WORD $0x4e69cdb2 // fmla v18.2d, v13.2d, v9.2d
 	WORD $0x4e69cdd3 // fmla v19.2d, v14.2d, v9.2d
 	WORD $0x4e69cdf4 // fmla v20.2d, v15.2d, v9.2d
@@ -9944,30 +24109,30 @@ skip3:
 skip1:
 	CMP $1, R3
 	BLT skip4
-	FMOVQ 1728(R0), F0
-	FMOVQ 1744(R0), F1
-	FMOVQ 1760(R0), F2
-	FMOVQ 1776(R0), F3
-	FMOVQ 1792(R0), F4
-	FMOVQ 1808(R0), F5
-	FMOVQ 1824(R0), F6
-	FMOVQ 1840(R0), F7
-	FMOVQ 1616(R0), F8
-	FMOVQ 1888(R0), F9
-	FMOVQ 1904(R0), F10
-	FMOVQ 1920(R0), F11
-	FMOVQ 1936(R0), F12
-	FMOVQ 1952(R0), F13
-	FMOVQ 1968(R0), F14
-	FMOVQ 1984(R0), F15
-	FMOVQ 2000(R0), F16
-	FMOVQ 2016(R0), F17
-	FMOVQ 2032(R0), F18
-	FMOVQ 2048(R0), F19
-	FMOVQ 2064(R0), F20
-	FMOVQ 2128(R0), F21
-	FMOVQ 2144(R0), F22
-	FMOVQ 2160(R0), F23
+	FMOVQ 1904(R0), F0
+	FMOVQ 1920(R0), F1
+	FMOVQ 1936(R0), F2
+	FMOVQ 1952(R0), F3
+	FMOVQ 1968(R0), F4
+	FMOVQ 1984(R0), F5
+	FMOVQ 1744(R0), F6
+	FMOVQ 2000(R0), F7
+	FMOVQ 1632(R0), F8
+	FMOVQ 2048(R0), F9
+	FMOVQ 2064(R0), F10
+	FMOVQ 2080(R0), F11
+	FMOVQ 2096(R0), F12
+	FMOVQ 2112(R0), F13
+	FMOVQ 2128(R0), F14
+	FMOVQ 2144(R0), F15
+	FMOVQ 2160(R0), F16
+	FMOVQ 2176(R0), F17
+	FMOVQ 2192(R0), F18
+	FMOVQ 2208(R0), F19
+	FMOVQ 2224(R0), F20
+	FMOVQ 3584(R0), F21
+	FMOVQ 3600(R0), F22
+	FMOVQ 3616(R0), F23
 loop5:
 	ADD R4<<3, R2, R5
 	CMP $2, R3
@@ -9988,35 +24153,35 @@ back409:
 	WORD $0x5ef1bb7b // addp d27, v27.2d
 	WORD $0x1e260365 // fmov w5, s27
 	CBZ R5, skip6
-	FMOVQ 1808(R0), F25
+	FMOVQ 1984(R0), F25
 	WORD $0x6ef8e739 // fcmgt v25.2d, v25.2d, v24.2d
-	FMOVQ 1776(R0), F26
+	FMOVQ 1952(R0), F26
 	WORD $0x6e7adf1a // fmul v26.2d, v24.2d, v26.2d
 	WORD $0x6ef91f1a // bif v26.16b, v24.16b, v25.16b
-	FMOVQ 1728(R0), F27
+	FMOVQ 1904(R0), F27
 	WORD $0x4efb875b // add v27.2d, v26.2d, v27.2d
-	FMOVQ 1744(R0), F26
+	FMOVQ 1920(R0), F26
 	WORD $0x4e3a1f7a // and v26.16b, v27.16b, v26.16b
-	FMOVQ 1760(R0), F28
+	FMOVQ 1936(R0), F28
 	WORD $0x4efc875a // add v26.2d, v26.2d, v28.2d
 	WORD $0x6f4c077b // ushr v27.2d, v27.2d, #52
-	FMOVQ 1776(R0), F28
+	FMOVQ 1952(R0), F28
 	WORD $0x4ebc1f7b // orr v27.16b, v27.16b, v28.16b
-	FMOVQ 1792(R0), F28
+	FMOVQ 1968(R0), F28
 	WORD $0x4efcd77b // fsub v27.2d, v27.2d, v28.2d
-	FMOVQ 1856(R0), F28
+	FMOVQ 2016(R0), F28
 	WORD $0x4e391f99 // and v25.16b, v28.16b, v25.16b
 	WORD $0x4ef9d779 // fsub v25.2d, v27.2d, v25.2d
-	FMOVQ 1824(R0), F27
+	FMOVQ 1744(R0), F27
 	WORD $0x6e78e77b // fcmge v27.2d, v27.2d, v24.2d
 	WORD $0x6efb1f19 // bif v25.16b, v24.16b, v27.16b
 	WORD $0x6f00e41b // movi v27.2d, #0
 	WORD $0x4e7be71b // fcmeq v27.2d, v24.2d, v27.2d
-	FMOVQ 1872(R0), F28
+	FMOVQ 2032(R0), F28
 	WORD $0x6ebb1f99 // bit v25.16b, v28.16b, v27.16b
 	WORD $0x6f00e41b // movi v27.2d, #0
 	WORD $0x6ef8e778 // fcmgt v24.2d, v27.2d, v24.2d
-	FMOVQ 1600(R0), F27
+	FMOVQ 1616(R0), F27
 	WORD $0x6eb81f79 // bit v25.16b, v27.16b, v24.16b
 skip6:
 	WORD $0x4ee8d758 // fsub v24.2d, v26.2d, v8.2d
@@ -10077,15 +24242,15 @@ TEXT ·mapSigmoidF64NEON(SB), NOSPLIT, $0-104
 	MOVD $0, R4
 	CMP $8, R3
 	BLT skip1
-	FMOVQ 1600(R0), F0
-	FMOVQ 2176(R0), F1
-	FMOVQ 1696(R0), F2
-	FMOVQ 2112(R0), F3
-	FMOVQ 2192(R0), F4
-	FMOVQ 2096(R0), F5
-	FMOVQ 2080(R0), F6
-	FMOVQ 2208(R0), F7
-	FMOVQ 2224(R0), F8
+	FMOVQ 1616(R0), F0
+	FMOVQ 3632(R0), F1
+	FMOVQ 1712(R0), F2
+	FMOVQ 3360(R0), F3
+	FMOVQ 3376(R0), F4
+	FMOVQ 3392(R0), F5
+	FMOVQ 3408(R0), F6
+	FMOVQ 3424(R0), F7
+	FMOVQ 3440(R0), F8
 loop2:
 	ADD R4<<3, R1, R5
 	PRFM 2048(R5), PLDL1KEEP
@@ -10137,7 +24302,7 @@ loop2:
 	WORD $0x4e67cdfb // fmla v27.2d, v15.2d, v7.2d
 	VMOV V8.B16, V28.B16
 	WORD $0x4e67ce1c // fmla v28.2d, v16.2d, v7.2d
-	FMOVQ 2240(R0), F29
+	FMOVQ 3456(R0), F29
 	VMOV V29.B16, V30.B16
 	WORD $0x4e6dcf3e // fmla v30.2d, v25.2d, v13.2d
 	VMOV V29.B16, V25.B16
@@ -10145,7 +24310,7 @@ loop2:
 	VMOV V29.B16, V26.B16
 	WORD $0x4e6fcf7a // fmla v26.2d, v27.2d, v15.2d
 	WORD $0x4e70cf9d // fmla v29.2d, v28.2d, v16.2d
-	FMOVQ 2256(R0), F27
+	FMOVQ 3472(R0), F27
 	VMOV V27.B16, V28.B16
 	WORD $0x4e6dcfdc // fmla v28.2d, v30.2d, v13.2d
 	VMOV V27.B16, V30.B16
@@ -10153,7 +24318,7 @@ loop2:
 	VMOV V27.B16, V25.B16
 	WORD $0x4e6fcf59 // fmla v25.2d, v26.2d, v15.2d
 	WORD $0x4e70cfbb // fmla v27.2d, v29.2d, v16.2d
-	FMOVQ 2272(R0), F26
+	FMOVQ 3488(R0), F26
 	VMOV V26.B16, V29.B16
 	WORD $0x4e6dcf9d // fmla v29.2d, v28.2d, v13.2d
 	VMOV V26.B16, V28.B16
@@ -10161,7 +24326,7 @@ loop2:
 	VMOV V26.B16, V30.B16
 	WORD $0x4e6fcf3e // fmla v30.2d, v25.2d, v15.2d
 	WORD $0x4e70cf7a // fmla v26.2d, v27.2d, v16.2d
-	FMOVQ 2288(R0), F25
+	FMOVQ 3504(R0), F25
 	VMOV V25.B16, V27.B16
 	WORD $0x4e6dcfbb // fmla v27.2d, v29.2d, v13.2d
 	VMOV V25.B16, V29.B16
@@ -10169,7 +24334,7 @@ loop2:
 	VMOV V25.B16, V28.B16
 	WORD $0x4e6fcfdc // fmla v28.2d, v30.2d, v15.2d
 	WORD $0x4e70cf59 // fmla v25.2d, v26.2d, v16.2d
-	FMOVQ 2304(R0), F26
+	FMOVQ 3520(R0), F26
 	VMOV V26.B16, V30.B16
 	WORD $0x4e6dcf7e // fmla v30.2d, v27.2d, v13.2d
 	VMOV V26.B16, V27.B16
@@ -10177,7 +24342,7 @@ loop2:
 	VMOV V26.B16, V29.B16
 	WORD $0x4e6fcf9d // fmla v29.2d, v28.2d, v15.2d
 	WORD $0x4e70cf3a // fmla v26.2d, v25.2d, v16.2d
-	FMOVQ 2320(R0), F25
+	FMOVQ 3536(R0), F25
 	VMOV V25.B16, V28.B16
 	WORD $0x4e6dcfdc // fmla v28.2d, v30.2d, v13.2d
 	VMOV V25.B16, V30.B16
@@ -10185,7 +24350,7 @@ loop2:
 	VMOV V25.B16, V27.B16
 	WORD $0x4e6fcfbb // fmla v27.2d, v29.2d, v15.2d
 	WORD $0x4e70cf59 // fmla v25.2d, v26.2d, v16.2d
-	FMOVQ 2336(R0), F26
+	FMOVQ 3552(R0), F26
 	VMOV V26.B16, V29.B16
 	WORD $0x4e6dcf9d // fmla v29.2d, v28.2d, v13.2d
 	VMOV V26.B16, V28.B16
@@ -10193,7 +24358,7 @@ loop2:
 	VMOV V26.B16, V30.B16
 	WORD $0x4e6fcf7e // fmla v30.2d, v27.2d, v15.2d
 	WORD $0x4e70cf3a // fmla v26.2d, v25.2d, v16.2d
-	FMOVQ 2352(R0), F25
+	FMOVQ 3568(R0), F25
 	VMOV V25.B16, V27.B16
 	WORD $0x4e6dcfbb // fmla v27.2d, v29.2d, v13.2d
 	VMOV V25.B16, V29.B16
@@ -10201,7 +24366,7 @@ loop2:
 	VMOV V25.B16, V28.B16
 	WORD $0x4e6fcfdc // fmla v28.2d, v30.2d, v15.2d
 	WORD $0x4e70cf59 // fmla v25.2d, v26.2d, v16.2d
-	FMOVQ 1680(R0), F26
+	FMOVQ 1696(R0), F26
 	VMOV V26.B16, V30.B16
 	WORD $0x4e6dcf7e // fmla v30.2d, v27.2d, v13.2d
 	VMOV V26.B16, V27.B16
@@ -10209,7 +24374,7 @@ loop2:
 	VMOV V26.B16, V29.B16
 	WORD $0x4e6fcf9d // fmla v29.2d, v28.2d, v15.2d
 	WORD $0x4e70cf3a // fmla v26.2d, v25.2d, v16.2d
-	FMOVQ 1712(R0), F25
+	FMOVQ 1888(R0), F25
 	VMOV V25.B16, V28.B16
 	WORD $0x4e6dcfdc // fmla v28.2d, v30.2d, v13.2d
 	VMOV V25.B16, V30.B16
@@ -10221,12 +24386,12 @@ loop2:
 	WORD $0x4e7ecece // fmla v14.2d, v22.2d, v30.2d
 	WORD $0x4e7bceef // fmla v15.2d, v23.2d, v27.2d
 	WORD $0x4e79cf10 // fmla v16.2d, v24.2d, v25.2d
-	FMOVQ 1616(R0), F21
+	FMOVQ 1632(R0), F21
 	WORD $0x4e75d5ad // fadd v13.2d, v13.2d, v21.2d
 	WORD $0x4e75d5ce // fadd v14.2d, v14.2d, v21.2d
 	WORD $0x4e75d5ef // fadd v15.2d, v15.2d, v21.2d
 	WORD $0x4e75d610 // fadd v16.2d, v16.2d, v21.2d
-	FMOVQ 1712(R0), F21
+	FMOVQ 1888(R0), F21
 	WORD $0x6e75de36 // fmul v22.2d, v17.2d, v21.2d
 	WORD $0x6e75de57 // fmul v23.2d, v18.2d, v21.2d
 	WORD $0x6e75de78 // fmul v24.2d, v19.2d, v21.2d
@@ -10235,7 +24400,7 @@ loop2:
 	WORD $0x4e618af7 // frintn v23.2d, v23.2d
 	WORD $0x4e618b18 // frintn v24.2d, v24.2d
 	WORD $0x4e618ab5 // frintn v21.2d, v21.2d
-	FMOVQ 1792(R0), F25
+	FMOVQ 1968(R0), F25
 	WORD $0x4e79d6da // fadd v26.2d, v22.2d, v25.2d
 	WORD $0x4e79d6fb // fadd v27.2d, v23.2d, v25.2d
 	WORD $0x4e79d71c // fadd v28.2d, v24.2d, v25.2d
@@ -10252,7 +24417,7 @@ loop2:
 	WORD $0x4ef7d652 // fsub v18.2d, v18.2d, v23.2d
 	WORD $0x4ef8d673 // fsub v19.2d, v19.2d, v24.2d
 	WORD $0x4ef5d694 // fsub v20.2d, v20.2d, v21.2d
-	FMOVQ 1792(R0), F21
+	FMOVQ 1968(R0), F21
 	WORD $0x4e75d631 // fadd v17.2d, v17.2d, v21.2d
 	WORD $0x4e75d652 // fadd v18.2d, v18.2d, v21.2d
 	WORD $0x4e75d673 // fadd v19.2d, v19.2d, v21.2d
@@ -10270,12 +24435,12 @@ loop2:
 	WORD $0x6eeae62a // fcmgt v10.2d, v17.2d, v10.2d
 	WORD $0x6eebe62b // fcmgt v11.2d, v17.2d, v11.2d
 	WORD $0x6eece62c // fcmgt v12.2d, v17.2d, v12.2d
-	FMOVQ 1616(R0), F17
+	FMOVQ 1632(R0), F17
 	WORD $0x6e711da9 // bsl v9.16b, v13.16b, v17.16b
 	WORD $0x6e711dca // bsl v10.16b, v14.16b, v17.16b
 	WORD $0x6e711deb // bsl v11.16b, v15.16b, v17.16b
 	WORD $0x6eac1e11 // bit v17.16b, v16.16b, v12.16b
-	FMOVQ 1616(R0), F12
+	FMOVQ 1632(R0), F12
 	WORD $0x4e6cd5ad // fadd v13.2d, v13.2d, v12.2d
 	WORD $0x4e6cd5ce // fadd v14.2d, v14.2d, v12.2d
 	WORD $0x4e6cd5ef // fadd v15.2d, v15.2d, v12.2d
@@ -10293,27 +24458,27 @@ loop2:
 skip1:
 	CMP $1, R3
 	BLT skip3
-	FMOVQ 1600(R0), F0
-	FMOVQ 2176(R0), F1
-	FMOVQ 1696(R0), F2
-	FMOVQ 2112(R0), F3
-	FMOVQ 2192(R0), F4
-	FMOVQ 2096(R0), F5
-	FMOVQ 2080(R0), F6
-	FMOVQ 2208(R0), F7
-	FMOVQ 2224(R0), F8
-	FMOVQ 2240(R0), F9
-	FMOVQ 2256(R0), F10
-	FMOVQ 2272(R0), F11
-	FMOVQ 2288(R0), F12
-	FMOVQ 2304(R0), F13
-	FMOVQ 2320(R0), F14
-	FMOVQ 2336(R0), F15
-	FMOVQ 2352(R0), F16
-	FMOVQ 1680(R0), F17
-	FMOVQ 1712(R0), F18
-	FMOVQ 1616(R0), F19
-	FMOVQ 1792(R0), F20
+	FMOVQ 1616(R0), F0
+	FMOVQ 3632(R0), F1
+	FMOVQ 1712(R0), F2
+	FMOVQ 3360(R0), F3
+	FMOVQ 3376(R0), F4
+	FMOVQ 3392(R0), F5
+	FMOVQ 3408(R0), F6
+	FMOVQ 3424(R0), F7
+	FMOVQ 3440(R0), F8
+	FMOVQ 3456(R0), F9
+	FMOVQ 3472(R0), F10
+	FMOVQ 3488(R0), F11
+	FMOVQ 3504(R0), F12
+	FMOVQ 3520(R0), F13
+	FMOVQ 3536(R0), F14
+	FMOVQ 3552(R0), F15
+	FMOVQ 3568(R0), F16
+	FMOVQ 1696(R0), F17
+	FMOVQ 1888(R0), F18
+	FMOVQ 1632(R0), F19
+	FMOVQ 1968(R0), F20
 	WORD $0x6f00e415 // movi v21.2d, #0
 loop4:
 	ADD R4<<3, R2, R0
@@ -10394,15 +24559,15 @@ TEXT ·mapLogSigmoidF64NEON(SB), NOSPLIT, $0-104
 	MOVD $0, R4
 	CMP $8, R3
 	BLT skip1
-	FMOVQ 1600(R0), F0
-	FMOVQ 2176(R0), F1
-	FMOVQ 1696(R0), F2
-	FMOVQ 2112(R0), F3
-	FMOVQ 2192(R0), F4
-	FMOVQ 2096(R0), F5
-	FMOVQ 2080(R0), F6
-	FMOVQ 2208(R0), F7
-	FMOVQ 2224(R0), F8
+	FMOVQ 1616(R0), F0
+	FMOVQ 3632(R0), F1
+	FMOVQ 1712(R0), F2
+	FMOVQ 3360(R0), F3
+	FMOVQ 3376(R0), F4
+	FMOVQ 3392(R0), F5
+	FMOVQ 3408(R0), F6
+	FMOVQ 3424(R0), F7
+	FMOVQ 3440(R0), F8
 loop2:
 	ADD R4<<3, R1, R5
 	PRFM 2048(R5), PLDL1KEEP
@@ -10454,7 +24619,7 @@ loop2:
 	WORD $0x4e67cd77 // fmla v23.2d, v11.2d, v7.2d
 	VMOV V8.B16, V24.B16
 	WORD $0x4e67cd98 // fmla v24.2d, v12.2d, v7.2d
-	FMOVQ 2240(R0), F25
+	FMOVQ 3456(R0), F25
 	VMOV V25.B16, V26.B16
 	WORD $0x4e69ceba // fmla v26.2d, v21.2d, v9.2d
 	VMOV V25.B16, V21.B16
@@ -10462,7 +24627,7 @@ loop2:
 	VMOV V25.B16, V22.B16
 	WORD $0x4e6bcef6 // fmla v22.2d, v23.2d, v11.2d
 	WORD $0x4e6ccf19 // fmla v25.2d, v24.2d, v12.2d
-	FMOVQ 2256(R0), F23
+	FMOVQ 3472(R0), F23
 	VMOV V23.B16, V24.B16
 	WORD $0x4e69cf58 // fmla v24.2d, v26.2d, v9.2d
 	VMOV V23.B16, V26.B16
@@ -10470,7 +24635,7 @@ loop2:
 	VMOV V23.B16, V21.B16
 	WORD $0x4e6bced5 // fmla v21.2d, v22.2d, v11.2d
 	WORD $0x4e6ccf37 // fmla v23.2d, v25.2d, v12.2d
-	FMOVQ 2272(R0), F22
+	FMOVQ 3488(R0), F22
 	VMOV V22.B16, V25.B16
 	WORD $0x4e69cf19 // fmla v25.2d, v24.2d, v9.2d
 	VMOV V22.B16, V24.B16
@@ -10478,7 +24643,7 @@ loop2:
 	VMOV V22.B16, V26.B16
 	WORD $0x4e6bceba // fmla v26.2d, v21.2d, v11.2d
 	WORD $0x4e6ccef6 // fmla v22.2d, v23.2d, v12.2d
-	FMOVQ 2288(R0), F21
+	FMOVQ 3504(R0), F21
 	VMOV V21.B16, V23.B16
 	WORD $0x4e69cf37 // fmla v23.2d, v25.2d, v9.2d
 	VMOV V21.B16, V25.B16
@@ -10486,7 +24651,7 @@ loop2:
 	VMOV V21.B16, V24.B16
 	WORD $0x4e6bcf58 // fmla v24.2d, v26.2d, v11.2d
 	WORD $0x4e6cced5 // fmla v21.2d, v22.2d, v12.2d
-	FMOVQ 2304(R0), F22
+	FMOVQ 3520(R0), F22
 	VMOV V22.B16, V26.B16
 	WORD $0x4e69cefa // fmla v26.2d, v23.2d, v9.2d
 	VMOV V22.B16, V23.B16
@@ -10494,7 +24659,7 @@ loop2:
 	VMOV V22.B16, V25.B16
 	WORD $0x4e6bcf19 // fmla v25.2d, v24.2d, v11.2d
 	WORD $0x4e6cceb6 // fmla v22.2d, v21.2d, v12.2d
-	FMOVQ 2320(R0), F21
+	FMOVQ 3536(R0), F21
 	VMOV V21.B16, V24.B16
 	WORD $0x4e69cf58 // fmla v24.2d, v26.2d, v9.2d
 	VMOV V21.B16, V26.B16
@@ -10502,7 +24667,7 @@ loop2:
 	VMOV V21.B16, V23.B16
 	WORD $0x4e6bcf37 // fmla v23.2d, v25.2d, v11.2d
 	WORD $0x4e6cced5 // fmla v21.2d, v22.2d, v12.2d
-	FMOVQ 2336(R0), F22
+	FMOVQ 3552(R0), F22
 	VMOV V22.B16, V25.B16
 	WORD $0x4e69cf19 // fmla v25.2d, v24.2d, v9.2d
 	VMOV V22.B16, V24.B16
@@ -10510,7 +24675,7 @@ loop2:
 	VMOV V22.B16, V26.B16
 	WORD $0x4e6bcefa // fmla v26.2d, v23.2d, v11.2d
 	WORD $0x4e6cceb6 // fmla v22.2d, v21.2d, v12.2d
-	FMOVQ 2352(R0), F21
+	FMOVQ 3568(R0), F21
 	VMOV V21.B16, V23.B16
 	WORD $0x4e69cf37 // fmla v23.2d, v25.2d, v9.2d
 	VMOV V21.B16, V25.B16
@@ -10518,7 +24683,7 @@ loop2:
 	VMOV V21.B16, V24.B16
 	WORD $0x4e6bcf58 // fmla v24.2d, v26.2d, v11.2d
 	WORD $0x4e6cced5 // fmla v21.2d, v22.2d, v12.2d
-	FMOVQ 1680(R0), F22
+	FMOVQ 1696(R0), F22
 	VMOV V22.B16, V26.B16
 	WORD $0x4e69cefa // fmla v26.2d, v23.2d, v9.2d
 	VMOV V22.B16, V23.B16
@@ -10526,7 +24691,7 @@ loop2:
 	VMOV V22.B16, V25.B16
 	WORD $0x4e6bcf19 // fmla v25.2d, v24.2d, v11.2d
 	WORD $0x4e6cceb6 // fmla v22.2d, v21.2d, v12.2d
-	FMOVQ 1712(R0), F21
+	FMOVQ 1888(R0), F21
 	VMOV V21.B16, V24.B16
 	WORD $0x4e69cf58 // fmla v24.2d, v26.2d, v9.2d
 	VMOV V21.B16, V26.B16
@@ -10538,12 +24703,12 @@ loop2:
 	WORD $0x4e7ace4a // fmla v10.2d, v18.2d, v26.2d
 	WORD $0x4e77ce6b // fmla v11.2d, v19.2d, v23.2d
 	WORD $0x4e75ce8c // fmla v12.2d, v20.2d, v21.2d
-	FMOVQ 1616(R0), F17
+	FMOVQ 1632(R0), F17
 	WORD $0x4e71d529 // fadd v9.2d, v9.2d, v17.2d
 	WORD $0x4e71d54a // fadd v10.2d, v10.2d, v17.2d
 	WORD $0x4e71d56b // fadd v11.2d, v11.2d, v17.2d
 	WORD $0x4e71d58c // fadd v12.2d, v12.2d, v17.2d
-	FMOVQ 1712(R0), F17
+	FMOVQ 1888(R0), F17
 	WORD $0x6e71ddb2 // fmul v18.2d, v13.2d, v17.2d
 	WORD $0x6e71ddd3 // fmul v19.2d, v14.2d, v17.2d
 	WORD $0x6e71ddf4 // fmul v20.2d, v15.2d, v17.2d
@@ -10552,7 +24717,7 @@ loop2:
 	WORD $0x4e618a73 // frintn v19.2d, v19.2d
 	WORD $0x4e618a94 // frintn v20.2d, v20.2d
 	WORD $0x4e618a31 // frintn v17.2d, v17.2d
-	FMOVQ 1792(R0), F21
+	FMOVQ 1968(R0), F21
 	WORD $0x4e75d656 // fadd v22.2d, v18.2d, v21.2d
 	WORD $0x4e75d677 // fadd v23.2d, v19.2d, v21.2d
 	WORD $0x4e75d698 // fadd v24.2d, v20.2d, v21.2d
@@ -10569,7 +24734,7 @@ loop2:
 	WORD $0x4ef3d5ce // fsub v14.2d, v14.2d, v19.2d
 	WORD $0x4ef4d5ef // fsub v15.2d, v15.2d, v20.2d
 	WORD $0x4ef1d610 // fsub v16.2d, v16.2d, v17.2d
-	FMOVQ 1792(R0), F17
+	FMOVQ 1968(R0), F17
 	WORD $0x4e71d5ad // fadd v13.2d, v13.2d, v17.2d
 	WORD $0x4e71d5ce // fadd v14.2d, v14.2d, v17.2d
 	WORD $0x4e71d5ef // fadd v15.2d, v15.2d, v17.2d
@@ -10582,13 +24747,13 @@ loop2:
 	WORD $0x6e6edd4a // fmul v10.2d, v10.2d, v14.2d
 	WORD $0x6e6fdd6b // fmul v11.2d, v11.2d, v15.2d
 	WORD $0x6e70dd8c // fmul v12.2d, v12.2d, v16.2d
-	FMOVQ 1712(R0), F13
+	FMOVQ 1888(R0), F13
 	WORD $0x6eede52e // fcmgt v14.2d, v9.2d, v13.2d
 	WORD $0x6eede54f // fcmgt v15.2d, v10.2d, v13.2d
 	WORD $0x6eede570 // fcmgt v16.2d, v11.2d, v13.2d
 	WORD $0x6eede58d // fcmgt v13.2d, v12.2d, v13.2d
-	FMOVQ 1712(R0), F17
-	FMOVQ 1712(R0), F18
+	FMOVQ 1888(R0), F17
+	FMOVQ 1888(R0), F18
 	WORD $0x6ee0fa53 // fneg v19.2d, v18.2d
 	WORD $0x4e71cd33 // fmla v19.2d, v9.2d, v17.2d
 	WORD $0x6ee0fa54 // fneg v20.2d, v18.2d
@@ -10601,12 +24766,12 @@ loop2:
 	WORD $0x6eaf1e8a // bit v10.16b, v20.16b, v15.16b
 	WORD $0x6eb01eab // bit v11.16b, v21.16b, v16.16b
 	WORD $0x6ead1e4c // bit v12.16b, v18.16b, v13.16b
-	FMOVQ 1616(R0), F17
+	FMOVQ 1632(R0), F17
 	WORD $0x4e2e1e2e // and v14.16b, v17.16b, v14.16b
 	WORD $0x4e2f1e2f // and v15.16b, v17.16b, v15.16b
 	WORD $0x4e301e30 // and v16.16b, v17.16b, v16.16b
 	WORD $0x4e2d1e2d // and v13.16b, v17.16b, v13.16b
-	FMOVQ 1888(R0), F17
+	FMOVQ 2048(R0), F17
 	WORD $0x4e71d532 // fadd v18.2d, v9.2d, v17.2d
 	WORD $0x4e71d553 // fadd v19.2d, v10.2d, v17.2d
 	WORD $0x4e71d574 // fadd v20.2d, v11.2d, v17.2d
@@ -10619,8 +24784,8 @@ loop2:
 	WORD $0x6e73de76 // fmul v22.2d, v19.2d, v19.2d
 	WORD $0x6e74de97 // fmul v23.2d, v20.2d, v20.2d
 	WORD $0x6e71de38 // fmul v24.2d, v17.2d, v17.2d
-	FMOVQ 1904(R0), F25
-	FMOVQ 1920(R0), F26
+	FMOVQ 2064(R0), F25
+	FMOVQ 2080(R0), F26
 	VMOV V26.B16, V27.B16
 	WORD $0x4e79cebb // fmla v27.2d, v21.2d, v25.2d
 	VMOV V26.B16, V28.B16
@@ -10628,7 +24793,7 @@ loop2:
 	VMOV V26.B16, V29.B16
 	WORD $0x4e79cefd // fmla v29.2d, v23.2d, v25.2d
 	WORD $0x4e79cf1a // fmla v26.2d, v24.2d, v25.2d
-	FMOVQ 1936(R0), F25
+	FMOVQ 2096(R0), F25
 	VMOV V25.B16, V30.B16
 	WORD $0x4e75cf7e // fmla v30.2d, v27.2d, v21.2d
 	VMOV V25.B16, V27.B16
@@ -10636,7 +24801,7 @@ loop2:
 	VMOV V25.B16, V28.B16
 	WORD $0x4e77cfbc // fmla v28.2d, v29.2d, v23.2d
 	WORD $0x4e78cf59 // fmla v25.2d, v26.2d, v24.2d
-	FMOVQ 1952(R0), F26
+	FMOVQ 2112(R0), F26
 	VMOV V26.B16, V29.B16
 	WORD $0x4e75cfdd // fmla v29.2d, v30.2d, v21.2d
 	VMOV V26.B16, V30.B16
@@ -10644,7 +24809,7 @@ loop2:
 	VMOV V26.B16, V27.B16
 	WORD $0x4e77cf9b // fmla v27.2d, v28.2d, v23.2d
 	WORD $0x4e78cf3a // fmla v26.2d, v25.2d, v24.2d
-	FMOVQ 1968(R0), F25
+	FMOVQ 2128(R0), F25
 	VMOV V25.B16, V28.B16
 	WORD $0x4e75cfbc // fmla v28.2d, v29.2d, v21.2d
 	VMOV V25.B16, V29.B16
@@ -10652,7 +24817,7 @@ loop2:
 	VMOV V25.B16, V30.B16
 	WORD $0x4e77cf7e // fmla v30.2d, v27.2d, v23.2d
 	WORD $0x4e78cf59 // fmla v25.2d, v26.2d, v24.2d
-	FMOVQ 1984(R0), F26
+	FMOVQ 2144(R0), F26
 	VMOV V26.B16, V27.B16
 	WORD $0x4e75cf9b // fmla v27.2d, v28.2d, v21.2d
 	VMOV V26.B16, V28.B16
@@ -10660,7 +24825,7 @@ loop2:
 	VMOV V26.B16, V29.B16
 	WORD $0x4e77cfdd // fmla v29.2d, v30.2d, v23.2d
 	WORD $0x4e78cf3a // fmla v26.2d, v25.2d, v24.2d
-	FMOVQ 2000(R0), F25
+	FMOVQ 2160(R0), F25
 	VMOV V25.B16, V30.B16
 	WORD $0x4e75cf7e // fmla v30.2d, v27.2d, v21.2d
 	VMOV V25.B16, V27.B16
@@ -10668,7 +24833,7 @@ loop2:
 	VMOV V25.B16, V28.B16
 	WORD $0x4e77cfbc // fmla v28.2d, v29.2d, v23.2d
 	WORD $0x4e78cf59 // fmla v25.2d, v26.2d, v24.2d
-	FMOVQ 2016(R0), F26
+	FMOVQ 2176(R0), F26
 	VMOV V26.B16, V29.B16
 	WORD $0x4e75cfdd // fmla v29.2d, v30.2d, v21.2d
 	VMOV V26.B16, V30.B16
@@ -10676,7 +24841,7 @@ loop2:
 	VMOV V26.B16, V27.B16
 	WORD $0x4e77cf9b // fmla v27.2d, v28.2d, v23.2d
 	WORD $0x4e78cf3a // fmla v26.2d, v25.2d, v24.2d
-	FMOVQ 2032(R0), F25
+	FMOVQ 2192(R0), F25
 	VMOV V25.B16, V28.B16
 	WORD $0x4e75cfbc // fmla v28.2d, v29.2d, v21.2d
 	VMOV V25.B16, V29.B16
@@ -10684,7 +24849,7 @@ loop2:
 	VMOV V25.B16, V30.B16
 	WORD $0x4e77cf7e // fmla v30.2d, v27.2d, v23.2d
 	WORD $0x4e78cf59 // fmla v25.2d, v26.2d, v24.2d
-	FMOVQ 2048(R0), F26
+	FMOVQ 2208(R0), F26
 	VMOV V26.B16, V27.B16
 	WORD $0x4e75cf9b // fmla v27.2d, v28.2d, v21.2d
 	VMOV V26.B16, V28.B16
@@ -10692,7 +24857,7 @@ loop2:
 	VMOV V26.B16, V29.B16
 	WORD $0x4e77cfdd // fmla v29.2d, v30.2d, v23.2d
 	WORD $0x4e78cf3a // fmla v26.2d, v25.2d, v24.2d
-	FMOVQ 2064(R0), F25
+	FMOVQ 2224(R0), F25
 	VMOV V25.B16, V30.B16
 	WORD $0x4e75cf7e // fmla v30.2d, v27.2d, v21.2d
 	VMOV V25.B16, V27.B16
@@ -10716,7 +24881,7 @@ loop2:
 	WORD $0x4e66cdf3 // fmla v19.2d, v15.2d, v6.2d
 	WORD $0x4e66ce14 // fmla v20.2d, v16.2d, v6.2d
 	WORD $0x4e66cdb1 // fmla v17.2d, v13.2d, v6.2d
-	FMOVQ 1616(R0), F21
+	FMOVQ 1632(R0), F21
 	WORD $0x4e75cd32 // fmla v18.2d, v9.2d, v21.2d
 	WORD $0x4e75cd53 // fmla v19.2d, v10.2d, v21.2d
 	WORD $0x4e75cd74 // fmla v20.2d, v11.2d, v21.2d
@@ -10745,31 +24910,31 @@ loop2:
 skip1:
 	CMP $1, R3
 	BLT skip3
-	FMOVQ 1600(R0), F0
-	FMOVQ 2176(R0), F1
-	FMOVQ 1696(R0), F2
-	FMOVQ 2112(R0), F3
-	FMOVQ 2192(R0), F4
-	FMOVQ 2096(R0), F5
-	FMOVQ 2080(R0), F6
-	FMOVQ 2208(R0), F7
-	FMOVQ 2224(R0), F8
-	FMOVQ 2240(R0), F9
-	FMOVQ 2256(R0), F10
-	FMOVQ 2272(R0), F11
-	FMOVQ 2288(R0), F12
-	FMOVQ 2304(R0), F13
-	FMOVQ 2320(R0), F14
-	FMOVQ 2336(R0), F15
-	FMOVQ 2352(R0), F16
-	FMOVQ 1680(R0), F17
-	FMOVQ 1712(R0), F18
-	FMOVQ 1616(R0), F19
-	FMOVQ 1792(R0), F20
+	FMOVQ 1616(R0), F0
+	FMOVQ 3632(R0), F1
+	FMOVQ 1712(R0), F2
+	FMOVQ 3360(R0), F3
+	FMOVQ 3376(R0), F4
+	FMOVQ 3392(R0), F5
+	FMOVQ 3408(R0), F6
+	FMOVQ 3424(R0), F7
+	FMOVQ 3440(R0), F8
+	FMOVQ 3456(R0), F9
+	FMOVQ 3472(R0), F10
+	FMOVQ 3488(R0), F11
+	FMOVQ 3504(R0), F12
+	FMOVQ 3520(R0), F13
+	FMOVQ 3536(R0), F14
+	FMOVQ 3552(R0), F15
+	FMOVQ 3568(R0), F16
+	FMOVQ 1696(R0), F17
+	FMOVQ 1888(R0), F18
+	FMOVQ 1632(R0), F19
+	FMOVQ 1968(R0), F20
 	WORD $0x6ee0fa55 // fneg v21.2d, v18.2d
-	FMOVQ 1888(R0), F22
-	FMOVQ 1904(R0), F23
-	FMOVQ 1920(R0), F24
+	FMOVQ 2048(R0), F22
+	FMOVQ 2064(R0), F23
+	FMOVQ 2080(R0), F24
 loop4:
 	ADD R4<<3, R2, R5
 	CMP $2, R3
@@ -10828,23 +24993,23 @@ back520:
 	WORD $0x6e7bdf7c // fmul v28.2d, v27.2d, v27.2d
 	VMOV V24.B16, V29.B16
 	WORD $0x4e77cf9d // fmla v29.2d, v28.2d, v23.2d
-	FMOVQ 1936(R0), F30
+	FMOVQ 2096(R0), F30
 	WORD $0x4e7ccfbe // fmla v30.2d, v29.2d, v28.2d
-	FMOVQ 1952(R0), F29
+	FMOVQ 2112(R0), F29
 	WORD $0x4e7ccfdd // fmla v29.2d, v30.2d, v28.2d
-	FMOVQ 1968(R0), F30
+	FMOVQ 2128(R0), F30
 	WORD $0x4e7ccfbe // fmla v30.2d, v29.2d, v28.2d
-	FMOVQ 1984(R0), F29
+	FMOVQ 2144(R0), F29
 	WORD $0x4e7ccfdd // fmla v29.2d, v30.2d, v28.2d
-	FMOVQ 2000(R0), F30
+	FMOVQ 2160(R0), F30
 	WORD $0x4e7ccfbe // fmla v30.2d, v29.2d, v28.2d
-	FMOVQ 2016(R0), F29
+	FMOVQ 2176(R0), F29
 	WORD $0x4e7ccfdd // fmla v29.2d, v30.2d, v28.2d
-	FMOVQ 2032(R0), F30
+	FMOVQ 2192(R0), F30
 	WORD $0x4e7ccfbe // fmla v30.2d, v29.2d, v28.2d
-	FMOVQ 2048(R0), F29
+	FMOVQ 2208(R0), F29
 	WORD $0x4e7ccfdd // fmla v29.2d, v30.2d, v28.2d
-	FMOVQ 2064(R0), F30
+	FMOVQ 2224(R0), F30
 	WORD $0x4e7ccfbe // fmla v30.2d, v29.2d, v28.2d
 	WORD $0x6ee0fb3d // fneg v29.2d, v25.2d
 	WORD $0x4e7ecf9d // fmla v29.2d, v28.2d, v30.2d
@@ -10889,15 +25054,15 @@ TEXT ·mapSiLUF64NEON(SB), NOSPLIT, $0-104
 	MOVD $0, R4
 	CMP $8, R3
 	BLT skip1
-	FMOVQ 1600(R0), F0
-	FMOVQ 2176(R0), F1
-	FMOVQ 1696(R0), F2
-	FMOVQ 2112(R0), F3
-	FMOVQ 2192(R0), F4
-	FMOVQ 2096(R0), F5
-	FMOVQ 2080(R0), F6
-	FMOVQ 2208(R0), F7
-	FMOVQ 2224(R0), F8
+	FMOVQ 1616(R0), F0
+	FMOVQ 3632(R0), F1
+	FMOVQ 1712(R0), F2
+	FMOVQ 3360(R0), F3
+	FMOVQ 3376(R0), F4
+	FMOVQ 3392(R0), F5
+	FMOVQ 3408(R0), F6
+	FMOVQ 3424(R0), F7
+	FMOVQ 3440(R0), F8
 loop2:
 	ADD R4<<3, R1, R5
 	PRFM 2048(R5), PLDL1KEEP
@@ -10949,7 +25114,7 @@ loop2:
 	WORD $0x4e67cdfb // fmla v27.2d, v15.2d, v7.2d
 	VMOV V8.B16, V28.B16
 	WORD $0x4e67ce1c // fmla v28.2d, v16.2d, v7.2d
-	FMOVQ 2240(R0), F29
+	FMOVQ 3456(R0), F29
 	VMOV V29.B16, V30.B16
 	WORD $0x4e6dcf3e // fmla v30.2d, v25.2d, v13.2d
 	VMOV V29.B16, V25.B16
@@ -10957,7 +25122,7 @@ loop2:
 	VMOV V29.B16, V26.B16
 	WORD $0x4e6fcf7a // fmla v26.2d, v27.2d, v15.2d
 	WORD $0x4e70cf9d // fmla v29.2d, v28.2d, v16.2d
-	FMOVQ 2256(R0), F27
+	FMOVQ 3472(R0), F27
 	VMOV V27.B16, V28.B16
 	WORD $0x4e6dcfdc // fmla v28.2d, v30.2d, v13.2d
 	VMOV V27.B16, V30.B16
@@ -10965,7 +25130,7 @@ loop2:
 	VMOV V27.B16, V25.B16
 	WORD $0x4e6fcf59 // fmla v25.2d, v26.2d, v15.2d
 	WORD $0x4e70cfbb // fmla v27.2d, v29.2d, v16.2d
-	FMOVQ 2272(R0), F26
+	FMOVQ 3488(R0), F26
 	VMOV V26.B16, V29.B16
 	WORD $0x4e6dcf9d // fmla v29.2d, v28.2d, v13.2d
 	VMOV V26.B16, V28.B16
@@ -10973,7 +25138,7 @@ loop2:
 	VMOV V26.B16, V30.B16
 	WORD $0x4e6fcf3e // fmla v30.2d, v25.2d, v15.2d
 	WORD $0x4e70cf7a // fmla v26.2d, v27.2d, v16.2d
-	FMOVQ 2288(R0), F25
+	FMOVQ 3504(R0), F25
 	VMOV V25.B16, V27.B16
 	WORD $0x4e6dcfbb // fmla v27.2d, v29.2d, v13.2d
 	VMOV V25.B16, V29.B16
@@ -10981,7 +25146,7 @@ loop2:
 	VMOV V25.B16, V28.B16
 	WORD $0x4e6fcfdc // fmla v28.2d, v30.2d, v15.2d
 	WORD $0x4e70cf59 // fmla v25.2d, v26.2d, v16.2d
-	FMOVQ 2304(R0), F26
+	FMOVQ 3520(R0), F26
 	VMOV V26.B16, V30.B16
 	WORD $0x4e6dcf7e // fmla v30.2d, v27.2d, v13.2d
 	VMOV V26.B16, V27.B16
@@ -10989,7 +25154,7 @@ loop2:
 	VMOV V26.B16, V29.B16
 	WORD $0x4e6fcf9d // fmla v29.2d, v28.2d, v15.2d
 	WORD $0x4e70cf3a // fmla v26.2d, v25.2d, v16.2d
-	FMOVQ 2320(R0), F25
+	FMOVQ 3536(R0), F25
 	VMOV V25.B16, V28.B16
 	WORD $0x4e6dcfdc // fmla v28.2d, v30.2d, v13.2d
 	VMOV V25.B16, V30.B16
@@ -10997,7 +25162,7 @@ loop2:
 	VMOV V25.B16, V27.B16
 	WORD $0x4e6fcfbb // fmla v27.2d, v29.2d, v15.2d
 	WORD $0x4e70cf59 // fmla v25.2d, v26.2d, v16.2d
-	FMOVQ 2336(R0), F26
+	FMOVQ 3552(R0), F26
 	VMOV V26.B16, V29.B16
 	WORD $0x4e6dcf9d // fmla v29.2d, v28.2d, v13.2d
 	VMOV V26.B16, V28.B16
@@ -11005,7 +25170,7 @@ loop2:
 	VMOV V26.B16, V30.B16
 	WORD $0x4e6fcf7e // fmla v30.2d, v27.2d, v15.2d
 	WORD $0x4e70cf3a // fmla v26.2d, v25.2d, v16.2d
-	FMOVQ 2352(R0), F25
+	FMOVQ 3568(R0), F25
 	VMOV V25.B16, V27.B16
 	WORD $0x4e6dcfbb // fmla v27.2d, v29.2d, v13.2d
 	VMOV V25.B16, V29.B16
@@ -11013,7 +25178,7 @@ loop2:
 	VMOV V25.B16, V28.B16
 	WORD $0x4e6fcfdc // fmla v28.2d, v30.2d, v15.2d
 	WORD $0x4e70cf59 // fmla v25.2d, v26.2d, v16.2d
-	FMOVQ 1680(R0), F26
+	FMOVQ 1696(R0), F26
 	VMOV V26.B16, V30.B16
 	WORD $0x4e6dcf7e // fmla v30.2d, v27.2d, v13.2d
 	VMOV V26.B16, V27.B16
@@ -11021,7 +25186,7 @@ loop2:
 	VMOV V26.B16, V29.B16
 	WORD $0x4e6fcf9d // fmla v29.2d, v28.2d, v15.2d
 	WORD $0x4e70cf3a // fmla v26.2d, v25.2d, v16.2d
-	FMOVQ 1712(R0), F25
+	FMOVQ 1888(R0), F25
 	VMOV V25.B16, V28.B16
 	WORD $0x4e6dcfdc // fmla v28.2d, v30.2d, v13.2d
 	VMOV V25.B16, V30.B16
@@ -11033,12 +25198,12 @@ loop2:
 	WORD $0x4e7ecece // fmla v14.2d, v22.2d, v30.2d
 	WORD $0x4e7bceef // fmla v15.2d, v23.2d, v27.2d
 	WORD $0x4e79cf10 // fmla v16.2d, v24.2d, v25.2d
-	FMOVQ 1616(R0), F21
+	FMOVQ 1632(R0), F21
 	WORD $0x4e75d5ad // fadd v13.2d, v13.2d, v21.2d
 	WORD $0x4e75d5ce // fadd v14.2d, v14.2d, v21.2d
 	WORD $0x4e75d5ef // fadd v15.2d, v15.2d, v21.2d
 	WORD $0x4e75d610 // fadd v16.2d, v16.2d, v21.2d
-	FMOVQ 1712(R0), F21
+	FMOVQ 1888(R0), F21
 	WORD $0x6e75de36 // fmul v22.2d, v17.2d, v21.2d
 	WORD $0x6e75de57 // fmul v23.2d, v18.2d, v21.2d
 	WORD $0x6e75de78 // fmul v24.2d, v19.2d, v21.2d
@@ -11047,7 +25212,7 @@ loop2:
 	WORD $0x4e618af7 // frintn v23.2d, v23.2d
 	WORD $0x4e618b18 // frintn v24.2d, v24.2d
 	WORD $0x4e618ab5 // frintn v21.2d, v21.2d
-	FMOVQ 1792(R0), F25
+	FMOVQ 1968(R0), F25
 	WORD $0x4e79d6da // fadd v26.2d, v22.2d, v25.2d
 	WORD $0x4e79d6fb // fadd v27.2d, v23.2d, v25.2d
 	WORD $0x4e79d71c // fadd v28.2d, v24.2d, v25.2d
@@ -11064,7 +25229,7 @@ loop2:
 	WORD $0x4ef7d652 // fsub v18.2d, v18.2d, v23.2d
 	WORD $0x4ef8d673 // fsub v19.2d, v19.2d, v24.2d
 	WORD $0x4ef5d694 // fsub v20.2d, v20.2d, v21.2d
-	FMOVQ 1792(R0), F21
+	FMOVQ 1968(R0), F21
 	WORD $0x4e75d631 // fadd v17.2d, v17.2d, v21.2d
 	WORD $0x4e75d652 // fadd v18.2d, v18.2d, v21.2d
 	WORD $0x4e75d673 // fadd v19.2d, v19.2d, v21.2d
@@ -11082,12 +25247,12 @@ loop2:
 	WORD $0x6eeae62a // fcmgt v10.2d, v17.2d, v10.2d
 	WORD $0x6eebe62b // fcmgt v11.2d, v17.2d, v11.2d
 	WORD $0x6eece62c // fcmgt v12.2d, v17.2d, v12.2d
-	FMOVQ 1616(R0), F17
+	FMOVQ 1632(R0), F17
 	WORD $0x6e711da9 // bsl v9.16b, v13.16b, v17.16b
 	WORD $0x6e711dca // bsl v10.16b, v14.16b, v17.16b
 	WORD $0x6e711deb // bsl v11.16b, v15.16b, v17.16b
 	WORD $0x6eac1e11 // bit v17.16b, v16.16b, v12.16b
-	FMOVQ 1616(R0), F12
+	FMOVQ 1632(R0), F12
 	WORD $0x4e6cd5ad // fadd v13.2d, v13.2d, v12.2d
 	WORD $0x4e6cd5ce // fadd v14.2d, v14.2d, v12.2d
 	WORD $0x4e6cd5ef // fadd v15.2d, v15.2d, v12.2d
@@ -11098,7 +25263,7 @@ loop2:
 	WORD $0x6e6cfe2c // fdiv v12.2d, v17.2d, v12.2d
 	FLDPQ 0(R6), (F13, F14)
 	FLDPQ 32(R6), (F15, F16)
-	FMOVQ 2368(R0), F17
+	FMOVQ 3648(R0), F17
 	WORD $0x4e71f5ad // fmax v13.2d, v13.2d, v17.2d
 	WORD $0x4e71f5ce // fmax v14.2d, v14.2d, v17.2d
 	WORD $0x4e71f5ef // fmax v15.2d, v15.2d, v17.2d
@@ -11116,29 +25281,29 @@ loop2:
 skip1:
 	CMP $1, R3
 	BLT skip3
-	FMOVQ 1600(R0), F0
-	FMOVQ 2176(R0), F1
-	FMOVQ 1696(R0), F2
-	FMOVQ 2112(R0), F3
-	FMOVQ 2192(R0), F4
-	FMOVQ 2096(R0), F5
-	FMOVQ 2080(R0), F6
-	FMOVQ 2208(R0), F7
-	FMOVQ 2224(R0), F8
-	FMOVQ 2240(R0), F9
-	FMOVQ 2256(R0), F10
-	FMOVQ 2272(R0), F11
-	FMOVQ 2288(R0), F12
-	FMOVQ 2304(R0), F13
-	FMOVQ 2320(R0), F14
-	FMOVQ 2336(R0), F15
-	FMOVQ 2352(R0), F16
-	FMOVQ 1680(R0), F17
-	FMOVQ 1712(R0), F18
-	FMOVQ 1616(R0), F19
-	FMOVQ 1792(R0), F20
+	FMOVQ 1616(R0), F0
+	FMOVQ 3632(R0), F1
+	FMOVQ 1712(R0), F2
+	FMOVQ 3360(R0), F3
+	FMOVQ 3376(R0), F4
+	FMOVQ 3392(R0), F5
+	FMOVQ 3408(R0), F6
+	FMOVQ 3424(R0), F7
+	FMOVQ 3440(R0), F8
+	FMOVQ 3456(R0), F9
+	FMOVQ 3472(R0), F10
+	FMOVQ 3488(R0), F11
+	FMOVQ 3504(R0), F12
+	FMOVQ 3520(R0), F13
+	FMOVQ 3536(R0), F14
+	FMOVQ 3552(R0), F15
+	FMOVQ 3568(R0), F16
+	FMOVQ 1696(R0), F17
+	FMOVQ 1888(R0), F18
+	FMOVQ 1632(R0), F19
+	FMOVQ 1968(R0), F20
 	WORD $0x6f00e415 // movi v21.2d, #0
-	FMOVQ 2368(R0), F22
+	FMOVQ 3648(R0), F22
 loop4:
 	ADD R4<<3, R2, R0
 	CMP $2, R3
@@ -11227,15 +25392,15 @@ TEXT ·mapTanhF64NEON(SB), NOSPLIT, $0-104
 	MOVD $0, R4
 	CMP $8, R3
 	BLT skip1
-	FMOVQ 1600(R0), F0
-	FMOVQ 2384(R0), F1
-	FMOVQ 1888(R0), F2
-	FMOVQ 2400(R0), F3
-	FMOVQ 2416(R0), F4
-	FMOVQ 2112(R0), F5
-	FMOVQ 2192(R0), F6
-	FMOVQ 2096(R0), F7
-	FMOVQ 2080(R0), F8
+	FMOVQ 1616(R0), F0
+	FMOVQ 3664(R0), F1
+	FMOVQ 2048(R0), F2
+	FMOVQ 3680(R0), F3
+	FMOVQ 3696(R0), F4
+	FMOVQ 3360(R0), F5
+	FMOVQ 3376(R0), F6
+	FMOVQ 3392(R0), F7
+	FMOVQ 3408(R0), F8
 loop2:
 	ADD R4<<3, R1, R5
 	PRFM 2048(R5), PLDL1KEEP
@@ -11287,8 +25452,8 @@ loop2:
 	WORD $0x6e6eddd6 // fmul v22.2d, v14.2d, v14.2d
 	WORD $0x6e6fddf7 // fmul v23.2d, v15.2d, v15.2d
 	WORD $0x6e70de18 // fmul v24.2d, v16.2d, v16.2d
-	FMOVQ 2208(R0), F25
-	FMOVQ 2224(R0), F26
+	FMOVQ 3424(R0), F25
+	FMOVQ 3440(R0), F26
 	VMOV V26.B16, V27.B16
 	WORD $0x4e79cdbb // fmla v27.2d, v13.2d, v25.2d
 	VMOV V26.B16, V28.B16
@@ -11296,7 +25461,7 @@ loop2:
 	VMOV V26.B16, V29.B16
 	WORD $0x4e79cdfd // fmla v29.2d, v15.2d, v25.2d
 	WORD $0x4e79ce1a // fmla v26.2d, v16.2d, v25.2d
-	FMOVQ 2240(R0), F25
+	FMOVQ 3456(R0), F25
 	VMOV V25.B16, V30.B16
 	WORD $0x4e6dcf7e // fmla v30.2d, v27.2d, v13.2d
 	VMOV V25.B16, V27.B16
@@ -11304,7 +25469,7 @@ loop2:
 	VMOV V25.B16, V28.B16
 	WORD $0x4e6fcfbc // fmla v28.2d, v29.2d, v15.2d
 	WORD $0x4e70cf59 // fmla v25.2d, v26.2d, v16.2d
-	FMOVQ 2256(R0), F26
+	FMOVQ 3472(R0), F26
 	VMOV V26.B16, V29.B16
 	WORD $0x4e6dcfdd // fmla v29.2d, v30.2d, v13.2d
 	VMOV V26.B16, V30.B16
@@ -11312,7 +25477,7 @@ loop2:
 	VMOV V26.B16, V27.B16
 	WORD $0x4e6fcf9b // fmla v27.2d, v28.2d, v15.2d
 	WORD $0x4e70cf3a // fmla v26.2d, v25.2d, v16.2d
-	FMOVQ 2272(R0), F25
+	FMOVQ 3488(R0), F25
 	VMOV V25.B16, V28.B16
 	WORD $0x4e6dcfbc // fmla v28.2d, v29.2d, v13.2d
 	VMOV V25.B16, V29.B16
@@ -11320,7 +25485,7 @@ loop2:
 	VMOV V25.B16, V30.B16
 	WORD $0x4e6fcf7e // fmla v30.2d, v27.2d, v15.2d
 	WORD $0x4e70cf59 // fmla v25.2d, v26.2d, v16.2d
-	FMOVQ 2288(R0), F26
+	FMOVQ 3504(R0), F26
 	VMOV V26.B16, V27.B16
 	WORD $0x4e6dcf9b // fmla v27.2d, v28.2d, v13.2d
 	VMOV V26.B16, V28.B16
@@ -11328,7 +25493,7 @@ loop2:
 	VMOV V26.B16, V29.B16
 	WORD $0x4e6fcfdd // fmla v29.2d, v30.2d, v15.2d
 	WORD $0x4e70cf3a // fmla v26.2d, v25.2d, v16.2d
-	FMOVQ 2304(R0), F25
+	FMOVQ 3520(R0), F25
 	VMOV V25.B16, V30.B16
 	WORD $0x4e6dcf7e // fmla v30.2d, v27.2d, v13.2d
 	VMOV V25.B16, V27.B16
@@ -11336,7 +25501,7 @@ loop2:
 	VMOV V25.B16, V28.B16
 	WORD $0x4e6fcfbc // fmla v28.2d, v29.2d, v15.2d
 	WORD $0x4e70cf59 // fmla v25.2d, v26.2d, v16.2d
-	FMOVQ 2320(R0), F26
+	FMOVQ 3536(R0), F26
 	VMOV V26.B16, V29.B16
 	WORD $0x4e6dcfdd // fmla v29.2d, v30.2d, v13.2d
 	VMOV V26.B16, V30.B16
@@ -11344,7 +25509,7 @@ loop2:
 	VMOV V26.B16, V27.B16
 	WORD $0x4e6fcf9b // fmla v27.2d, v28.2d, v15.2d
 	WORD $0x4e70cf3a // fmla v26.2d, v25.2d, v16.2d
-	FMOVQ 2336(R0), F25
+	FMOVQ 3552(R0), F25
 	VMOV V25.B16, V28.B16
 	WORD $0x4e6dcfbc // fmla v28.2d, v29.2d, v13.2d
 	VMOV V25.B16, V29.B16
@@ -11352,7 +25517,7 @@ loop2:
 	VMOV V25.B16, V30.B16
 	WORD $0x4e6fcf7e // fmla v30.2d, v27.2d, v15.2d
 	WORD $0x4e70cf59 // fmla v25.2d, v26.2d, v16.2d
-	FMOVQ 2352(R0), F26
+	FMOVQ 3568(R0), F26
 	VMOV V26.B16, V27.B16
 	WORD $0x4e6dcf9b // fmla v27.2d, v28.2d, v13.2d
 	VMOV V26.B16, V28.B16
@@ -11360,7 +25525,7 @@ loop2:
 	VMOV V26.B16, V29.B16
 	WORD $0x4e6fcfdd // fmla v29.2d, v30.2d, v15.2d
 	WORD $0x4e70cf3a // fmla v26.2d, v25.2d, v16.2d
-	FMOVQ 1680(R0), F25
+	FMOVQ 1696(R0), F25
 	VMOV V25.B16, V30.B16
 	WORD $0x4e6dcf7e // fmla v30.2d, v27.2d, v13.2d
 	VMOV V25.B16, V27.B16
@@ -11368,7 +25533,7 @@ loop2:
 	VMOV V25.B16, V28.B16
 	WORD $0x4e6fcfbc // fmla v28.2d, v29.2d, v15.2d
 	WORD $0x4e70cf59 // fmla v25.2d, v26.2d, v16.2d
-	FMOVQ 1712(R0), F26
+	FMOVQ 1888(R0), F26
 	VMOV V26.B16, V29.B16
 	WORD $0x4e6dcfdd // fmla v29.2d, v30.2d, v13.2d
 	VMOV V26.B16, V30.B16
@@ -11380,12 +25545,12 @@ loop2:
 	WORD $0x4e7ecece // fmla v14.2d, v22.2d, v30.2d
 	WORD $0x4e7bceef // fmla v15.2d, v23.2d, v27.2d
 	WORD $0x4e7acf10 // fmla v16.2d, v24.2d, v26.2d
-	FMOVQ 1616(R0), F21
+	FMOVQ 1632(R0), F21
 	WORD $0x4ef5d631 // fsub v17.2d, v17.2d, v21.2d
 	WORD $0x4ef5d652 // fsub v18.2d, v18.2d, v21.2d
 	WORD $0x4ef5d673 // fsub v19.2d, v19.2d, v21.2d
 	WORD $0x4ef5d694 // fsub v20.2d, v20.2d, v21.2d
-	FMOVQ 1792(R0), F21
+	FMOVQ 1968(R0), F21
 	WORD $0x4e75d631 // fadd v17.2d, v17.2d, v21.2d
 	WORD $0x4e75d652 // fadd v18.2d, v18.2d, v21.2d
 	WORD $0x4e75d673 // fadd v19.2d, v19.2d, v21.2d
@@ -11394,7 +25559,7 @@ loop2:
 	WORD $0x4f745652 // shl v18.2d, v18.2d, #52
 	WORD $0x4f745673 // shl v19.2d, v19.2d, #52
 	WORD $0x4f745694 // shl v20.2d, v20.2d, #52
-	FMOVQ 1712(R0), F21
+	FMOVQ 1888(R0), F21
 	WORD $0x4ef5d636 // fsub v22.2d, v17.2d, v21.2d
 	WORD $0x4ef5d657 // fsub v23.2d, v18.2d, v21.2d
 	WORD $0x4ef5d678 // fsub v24.2d, v19.2d, v21.2d
@@ -11407,7 +25572,7 @@ loop2:
 	WORD $0x4e77d6ee // fadd v14.2d, v23.2d, v23.2d
 	WORD $0x4e78d70f // fadd v15.2d, v24.2d, v24.2d
 	WORD $0x4e75d6b0 // fadd v16.2d, v21.2d, v21.2d
-	FMOVQ 1696(R0), F17
+	FMOVQ 1712(R0), F17
 	WORD $0x4e311d29 // and v9.16b, v9.16b, v17.16b
 	WORD $0x4e311d4a // and v10.16b, v10.16b, v17.16b
 	WORD $0x4e311d6b // and v11.16b, v11.16b, v17.16b
@@ -11426,7 +25591,7 @@ loop2:
 	WORD $0x6e70fd8c // fdiv v12.2d, v12.2d, v16.2d
 	FLDPQ 0(R6), (F13, F14)
 	FLDPQ 32(R6), (F15, F16)
-	FMOVQ 1696(R0), F17
+	FMOVQ 1712(R0), F17
 	WORD $0x4e311dad // and v13.16b, v13.16b, v17.16b
 	WORD $0x4e311dce // and v14.16b, v14.16b, v17.16b
 	WORD $0x4e311def // and v15.16b, v15.16b, v17.16b
@@ -11444,30 +25609,30 @@ loop2:
 skip1:
 	CMP $1, R3
 	BLT skip3
-	FMOVQ 1600(R0), F0
-	FMOVQ 2384(R0), F1
-	FMOVQ 1888(R0), F2
-	FMOVQ 2400(R0), F3
-	FMOVQ 2416(R0), F4
-	FMOVQ 2112(R0), F5
-	FMOVQ 2192(R0), F6
-	FMOVQ 2096(R0), F7
-	FMOVQ 2080(R0), F8
-	FMOVQ 2208(R0), F9
-	FMOVQ 2224(R0), F10
-	FMOVQ 2240(R0), F11
-	FMOVQ 2256(R0), F12
-	FMOVQ 2272(R0), F13
-	FMOVQ 2288(R0), F14
-	FMOVQ 2304(R0), F15
-	FMOVQ 2320(R0), F16
-	FMOVQ 2336(R0), F17
-	FMOVQ 2352(R0), F18
-	FMOVQ 1680(R0), F19
-	FMOVQ 1712(R0), F20
-	FMOVQ 1616(R0), F21
-	FMOVQ 1792(R0), F22
-	FMOVQ 1696(R0), F23
+	FMOVQ 1616(R0), F0
+	FMOVQ 3664(R0), F1
+	FMOVQ 2048(R0), F2
+	FMOVQ 3680(R0), F3
+	FMOVQ 3696(R0), F4
+	FMOVQ 3360(R0), F5
+	FMOVQ 3376(R0), F6
+	FMOVQ 3392(R0), F7
+	FMOVQ 3408(R0), F8
+	FMOVQ 3424(R0), F9
+	FMOVQ 3440(R0), F10
+	FMOVQ 3456(R0), F11
+	FMOVQ 3472(R0), F12
+	FMOVQ 3488(R0), F13
+	FMOVQ 3504(R0), F14
+	FMOVQ 3520(R0), F15
+	FMOVQ 3536(R0), F16
+	FMOVQ 3552(R0), F17
+	FMOVQ 3568(R0), F18
+	FMOVQ 1696(R0), F19
+	FMOVQ 1888(R0), F20
+	FMOVQ 1632(R0), F21
+	FMOVQ 1968(R0), F22
+	FMOVQ 1712(R0), F23
 loop4:
 	ADD R4<<3, R2, R0
 	CMP $2, R3
@@ -11554,15 +25719,15 @@ TEXT ·mapGELUTanhF64NEON(SB), NOSPLIT, $0-104
 	MOVD $0, R4
 	CMP $8, R3
 	BLT skip1
-	FMOVQ 2432(R0), F0
-	FMOVQ 2448(R0), F1
-	FMOVQ 1600(R0), F2
-	FMOVQ 2176(R0), F3
-	FMOVQ 1696(R0), F4
-	FMOVQ 2112(R0), F5
-	FMOVQ 2192(R0), F6
-	FMOVQ 2096(R0), F7
-	FMOVQ 2080(R0), F8
+	FMOVQ 3712(R0), F0
+	FMOVQ 3728(R0), F1
+	FMOVQ 1616(R0), F2
+	FMOVQ 3632(R0), F3
+	FMOVQ 1712(R0), F4
+	FMOVQ 3360(R0), F5
+	FMOVQ 3376(R0), F6
+	FMOVQ 3392(R0), F7
+	FMOVQ 3408(R0), F8
 loop2:
 	ADD R4<<3, R1, R5
 	PRFM 2048(R5), PLDL1KEEP
@@ -11626,8 +25791,8 @@ loop2:
 	WORD $0x6e6eddd6 // fmul v22.2d, v14.2d, v14.2d
 	WORD $0x6e6fddf7 // fmul v23.2d, v15.2d, v15.2d
 	WORD $0x6e70de18 // fmul v24.2d, v16.2d, v16.2d
-	FMOVQ 2208(R0), F25
-	FMOVQ 2224(R0), F26
+	FMOVQ 3424(R0), F25
+	FMOVQ 3440(R0), F26
 	VMOV V26.B16, V27.B16
 	WORD $0x4e79cdbb // fmla v27.2d, v13.2d, v25.2d
 	VMOV V26.B16, V28.B16
@@ -11635,7 +25800,7 @@ loop2:
 	VMOV V26.B16, V29.B16
 	WORD $0x4e79cdfd // fmla v29.2d, v15.2d, v25.2d
 	WORD $0x4e79ce1a // fmla v26.2d, v16.2d, v25.2d
-	FMOVQ 2240(R0), F25
+	FMOVQ 3456(R0), F25
 	VMOV V25.B16, V30.B16
 	WORD $0x4e6dcf7e // fmla v30.2d, v27.2d, v13.2d
 	VMOV V25.B16, V27.B16
@@ -11643,7 +25808,7 @@ loop2:
 	VMOV V25.B16, V28.B16
 	WORD $0x4e6fcfbc // fmla v28.2d, v29.2d, v15.2d
 	WORD $0x4e70cf59 // fmla v25.2d, v26.2d, v16.2d
-	FMOVQ 2256(R0), F26
+	FMOVQ 3472(R0), F26
 	VMOV V26.B16, V29.B16
 	WORD $0x4e6dcfdd // fmla v29.2d, v30.2d, v13.2d
 	VMOV V26.B16, V30.B16
@@ -11651,7 +25816,7 @@ loop2:
 	VMOV V26.B16, V27.B16
 	WORD $0x4e6fcf9b // fmla v27.2d, v28.2d, v15.2d
 	WORD $0x4e70cf3a // fmla v26.2d, v25.2d, v16.2d
-	FMOVQ 2272(R0), F25
+	FMOVQ 3488(R0), F25
 	VMOV V25.B16, V28.B16
 	WORD $0x4e6dcfbc // fmla v28.2d, v29.2d, v13.2d
 	VMOV V25.B16, V29.B16
@@ -11659,7 +25824,7 @@ loop2:
 	VMOV V25.B16, V30.B16
 	WORD $0x4e6fcf7e // fmla v30.2d, v27.2d, v15.2d
 	WORD $0x4e70cf59 // fmla v25.2d, v26.2d, v16.2d
-	FMOVQ 2288(R0), F26
+	FMOVQ 3504(R0), F26
 	VMOV V26.B16, V27.B16
 	WORD $0x4e6dcf9b // fmla v27.2d, v28.2d, v13.2d
 	VMOV V26.B16, V28.B16
@@ -11667,7 +25832,7 @@ loop2:
 	VMOV V26.B16, V29.B16
 	WORD $0x4e6fcfdd // fmla v29.2d, v30.2d, v15.2d
 	WORD $0x4e70cf3a // fmla v26.2d, v25.2d, v16.2d
-	FMOVQ 2304(R0), F25
+	FMOVQ 3520(R0), F25
 	VMOV V25.B16, V30.B16
 	WORD $0x4e6dcf7e // fmla v30.2d, v27.2d, v13.2d
 	VMOV V25.B16, V27.B16
@@ -11675,7 +25840,7 @@ loop2:
 	VMOV V25.B16, V28.B16
 	WORD $0x4e6fcfbc // fmla v28.2d, v29.2d, v15.2d
 	WORD $0x4e70cf59 // fmla v25.2d, v26.2d, v16.2d
-	FMOVQ 2320(R0), F26
+	FMOVQ 3536(R0), F26
 	VMOV V26.B16, V29.B16
 	WORD $0x4e6dcfdd // fmla v29.2d, v30.2d, v13.2d
 	VMOV V26.B16, V30.B16
@@ -11683,7 +25848,7 @@ loop2:
 	VMOV V26.B16, V27.B16
 	WORD $0x4e6fcf9b // fmla v27.2d, v28.2d, v15.2d
 	WORD $0x4e70cf3a // fmla v26.2d, v25.2d, v16.2d
-	FMOVQ 2336(R0), F25
+	FMOVQ 3552(R0), F25
 	VMOV V25.B16, V28.B16
 	WORD $0x4e6dcfbc // fmla v28.2d, v29.2d, v13.2d
 	VMOV V25.B16, V29.B16
@@ -11691,7 +25856,7 @@ loop2:
 	VMOV V25.B16, V30.B16
 	WORD $0x4e6fcf7e // fmla v30.2d, v27.2d, v15.2d
 	WORD $0x4e70cf59 // fmla v25.2d, v26.2d, v16.2d
-	FMOVQ 2352(R0), F26
+	FMOVQ 3568(R0), F26
 	VMOV V26.B16, V27.B16
 	WORD $0x4e6dcf9b // fmla v27.2d, v28.2d, v13.2d
 	VMOV V26.B16, V28.B16
@@ -11699,7 +25864,7 @@ loop2:
 	VMOV V26.B16, V29.B16
 	WORD $0x4e6fcfdd // fmla v29.2d, v30.2d, v15.2d
 	WORD $0x4e70cf3a // fmla v26.2d, v25.2d, v16.2d
-	FMOVQ 1680(R0), F25
+	FMOVQ 1696(R0), F25
 	VMOV V25.B16, V30.B16
 	WORD $0x4e6dcf7e // fmla v30.2d, v27.2d, v13.2d
 	VMOV V25.B16, V27.B16
@@ -11707,7 +25872,7 @@ loop2:
 	VMOV V25.B16, V28.B16
 	WORD $0x4e6fcfbc // fmla v28.2d, v29.2d, v15.2d
 	WORD $0x4e70cf59 // fmla v25.2d, v26.2d, v16.2d
-	FMOVQ 1712(R0), F26
+	FMOVQ 1888(R0), F26
 	VMOV V26.B16, V29.B16
 	WORD $0x4e6dcfdd // fmla v29.2d, v30.2d, v13.2d
 	VMOV V26.B16, V30.B16
@@ -11719,12 +25884,12 @@ loop2:
 	WORD $0x4e7ecece // fmla v14.2d, v22.2d, v30.2d
 	WORD $0x4e7bceef // fmla v15.2d, v23.2d, v27.2d
 	WORD $0x4e7acf10 // fmla v16.2d, v24.2d, v26.2d
-	FMOVQ 1616(R0), F21
+	FMOVQ 1632(R0), F21
 	WORD $0x4e75d5ad // fadd v13.2d, v13.2d, v21.2d
 	WORD $0x4e75d5ce // fadd v14.2d, v14.2d, v21.2d
 	WORD $0x4e75d5ef // fadd v15.2d, v15.2d, v21.2d
 	WORD $0x4e75d610 // fadd v16.2d, v16.2d, v21.2d
-	FMOVQ 1712(R0), F21
+	FMOVQ 1888(R0), F21
 	WORD $0x6e75de36 // fmul v22.2d, v17.2d, v21.2d
 	WORD $0x6e75de57 // fmul v23.2d, v18.2d, v21.2d
 	WORD $0x6e75de78 // fmul v24.2d, v19.2d, v21.2d
@@ -11733,7 +25898,7 @@ loop2:
 	WORD $0x4e618af7 // frintn v23.2d, v23.2d
 	WORD $0x4e618b18 // frintn v24.2d, v24.2d
 	WORD $0x4e618ab5 // frintn v21.2d, v21.2d
-	FMOVQ 1792(R0), F25
+	FMOVQ 1968(R0), F25
 	WORD $0x4e79d6da // fadd v26.2d, v22.2d, v25.2d
 	WORD $0x4e79d6fb // fadd v27.2d, v23.2d, v25.2d
 	WORD $0x4e79d71c // fadd v28.2d, v24.2d, v25.2d
@@ -11750,7 +25915,7 @@ loop2:
 	WORD $0x4ef7d652 // fsub v18.2d, v18.2d, v23.2d
 	WORD $0x4ef8d673 // fsub v19.2d, v19.2d, v24.2d
 	WORD $0x4ef5d694 // fsub v20.2d, v20.2d, v21.2d
-	FMOVQ 1792(R0), F21
+	FMOVQ 1968(R0), F21
 	WORD $0x4e75d631 // fadd v17.2d, v17.2d, v21.2d
 	WORD $0x4e75d652 // fadd v18.2d, v18.2d, v21.2d
 	WORD $0x4e75d673 // fadd v19.2d, v19.2d, v21.2d
@@ -11768,12 +25933,12 @@ loop2:
 	WORD $0x6eeae62a // fcmgt v10.2d, v17.2d, v10.2d
 	WORD $0x6eebe62b // fcmgt v11.2d, v17.2d, v11.2d
 	WORD $0x6eece62c // fcmgt v12.2d, v17.2d, v12.2d
-	FMOVQ 1616(R0), F17
+	FMOVQ 1632(R0), F17
 	WORD $0x6e711da9 // bsl v9.16b, v13.16b, v17.16b
 	WORD $0x6e711dca // bsl v10.16b, v14.16b, v17.16b
 	WORD $0x6e711deb // bsl v11.16b, v15.16b, v17.16b
 	WORD $0x6eac1e11 // bit v17.16b, v16.16b, v12.16b
-	FMOVQ 1616(R0), F12
+	FMOVQ 1632(R0), F12
 	WORD $0x4e6cd5ad // fadd v13.2d, v13.2d, v12.2d
 	WORD $0x4e6cd5ce // fadd v14.2d, v14.2d, v12.2d
 	WORD $0x4e6cd5ef // fadd v15.2d, v15.2d, v12.2d
@@ -11784,7 +25949,7 @@ loop2:
 	WORD $0x6e6cfe2c // fdiv v12.2d, v17.2d, v12.2d
 	FLDPQ 0(R6), (F13, F14)
 	FLDPQ 32(R6), (F15, F16)
-	FMOVQ 2368(R0), F17
+	FMOVQ 3648(R0), F17
 	WORD $0x4e71f5ad // fmax v13.2d, v13.2d, v17.2d
 	WORD $0x4e71f5ce // fmax v14.2d, v14.2d, v17.2d
 	WORD $0x4e71f5ef // fmax v15.2d, v15.2d, v17.2d
@@ -11802,31 +25967,31 @@ loop2:
 skip1:
 	CMP $1, R3
 	BLT skip3
-	FMOVQ 2432(R0), F0
-	FMOVQ 2448(R0), F1
-	FMOVQ 1600(R0), F2
-	FMOVQ 2176(R0), F3
-	FMOVQ 1696(R0), F4
-	FMOVQ 2112(R0), F5
-	FMOVQ 2192(R0), F6
-	FMOVQ 2096(R0), F7
-	FMOVQ 2080(R0), F8
-	FMOVQ 2208(R0), F9
-	FMOVQ 2224(R0), F10
-	FMOVQ 2240(R0), F11
-	FMOVQ 2256(R0), F12
-	FMOVQ 2272(R0), F13
-	FMOVQ 2288(R0), F14
-	FMOVQ 2304(R0), F15
-	FMOVQ 2320(R0), F16
-	FMOVQ 2336(R0), F17
-	FMOVQ 2352(R0), F18
-	FMOVQ 1680(R0), F19
-	FMOVQ 1712(R0), F20
-	FMOVQ 1616(R0), F21
-	FMOVQ 1792(R0), F22
+	FMOVQ 3712(R0), F0
+	FMOVQ 3728(R0), F1
+	FMOVQ 1616(R0), F2
+	FMOVQ 3632(R0), F3
+	FMOVQ 1712(R0), F4
+	FMOVQ 3360(R0), F5
+	FMOVQ 3376(R0), F6
+	FMOVQ 3392(R0), F7
+	FMOVQ 3408(R0), F8
+	FMOVQ 3424(R0), F9
+	FMOVQ 3440(R0), F10
+	FMOVQ 3456(R0), F11
+	FMOVQ 3472(R0), F12
+	FMOVQ 3488(R0), F13
+	FMOVQ 3504(R0), F14
+	FMOVQ 3520(R0), F15
+	FMOVQ 3536(R0), F16
+	FMOVQ 3552(R0), F17
+	FMOVQ 3568(R0), F18
+	FMOVQ 1696(R0), F19
+	FMOVQ 1888(R0), F20
+	FMOVQ 1632(R0), F21
+	FMOVQ 1968(R0), F22
 	WORD $0x6f00e417 // movi v23.2d, #0
-	FMOVQ 2368(R0), F24
+	FMOVQ 3648(R0), F24
 loop4:
 	ADD R4<<3, R2, R0
 	CMP $2, R3
@@ -11921,15 +26086,15 @@ TEXT ·mapGateF64NEON(SB), NOSPLIT, $0-104
 	MOVD $0, R5
 	CMP $8, R4
 	BLT skip1
-	FMOVQ 1600(R0), F0
-	FMOVQ 2176(R0), F1
-	FMOVQ 1696(R0), F2
-	FMOVQ 2112(R0), F3
-	FMOVQ 2192(R0), F4
-	FMOVQ 2096(R0), F5
-	FMOVQ 2080(R0), F6
-	FMOVQ 2208(R0), F7
-	FMOVQ 2224(R0), F8
+	FMOVQ 1616(R0), F0
+	FMOVQ 3632(R0), F1
+	FMOVQ 1712(R0), F2
+	FMOVQ 3360(R0), F3
+	FMOVQ 3376(R0), F4
+	FMOVQ 3392(R0), F5
+	FMOVQ 3408(R0), F6
+	FMOVQ 3424(R0), F7
+	FMOVQ 3440(R0), F8
 loop2:
 	ADD R5<<3, R1, R6
 	PRFM 2048(R6), PLDL1KEEP
@@ -11981,7 +26146,7 @@ loop2:
 	WORD $0x4e67cdfb // fmla v27.2d, v15.2d, v7.2d
 	VMOV V8.B16, V28.B16
 	WORD $0x4e67ce1c // fmla v28.2d, v16.2d, v7.2d
-	FMOVQ 2240(R0), F29
+	FMOVQ 3456(R0), F29
 	VMOV V29.B16, V30.B16
 	WORD $0x4e6dcf3e // fmla v30.2d, v25.2d, v13.2d
 	VMOV V29.B16, V25.B16
@@ -11989,7 +26154,7 @@ loop2:
 	VMOV V29.B16, V26.B16
 	WORD $0x4e6fcf7a // fmla v26.2d, v27.2d, v15.2d
 	WORD $0x4e70cf9d // fmla v29.2d, v28.2d, v16.2d
-	FMOVQ 2256(R0), F27
+	FMOVQ 3472(R0), F27
 	VMOV V27.B16, V28.B16
 	WORD $0x4e6dcfdc // fmla v28.2d, v30.2d, v13.2d
 	VMOV V27.B16, V30.B16
@@ -11997,7 +26162,7 @@ loop2:
 	VMOV V27.B16, V25.B16
 	WORD $0x4e6fcf59 // fmla v25.2d, v26.2d, v15.2d
 	WORD $0x4e70cfbb // fmla v27.2d, v29.2d, v16.2d
-	FMOVQ 2272(R0), F26
+	FMOVQ 3488(R0), F26
 	VMOV V26.B16, V29.B16
 	WORD $0x4e6dcf9d // fmla v29.2d, v28.2d, v13.2d
 	VMOV V26.B16, V28.B16
@@ -12005,7 +26170,7 @@ loop2:
 	VMOV V26.B16, V30.B16
 	WORD $0x4e6fcf3e // fmla v30.2d, v25.2d, v15.2d
 	WORD $0x4e70cf7a // fmla v26.2d, v27.2d, v16.2d
-	FMOVQ 2288(R0), F25
+	FMOVQ 3504(R0), F25
 	VMOV V25.B16, V27.B16
 	WORD $0x4e6dcfbb // fmla v27.2d, v29.2d, v13.2d
 	VMOV V25.B16, V29.B16
@@ -12013,7 +26178,7 @@ loop2:
 	VMOV V25.B16, V28.B16
 	WORD $0x4e6fcfdc // fmla v28.2d, v30.2d, v15.2d
 	WORD $0x4e70cf59 // fmla v25.2d, v26.2d, v16.2d
-	FMOVQ 2304(R0), F26
+	FMOVQ 3520(R0), F26
 	VMOV V26.B16, V30.B16
 	WORD $0x4e6dcf7e // fmla v30.2d, v27.2d, v13.2d
 	VMOV V26.B16, V27.B16
@@ -12021,7 +26186,7 @@ loop2:
 	VMOV V26.B16, V29.B16
 	WORD $0x4e6fcf9d // fmla v29.2d, v28.2d, v15.2d
 	WORD $0x4e70cf3a // fmla v26.2d, v25.2d, v16.2d
-	FMOVQ 2320(R0), F25
+	FMOVQ 3536(R0), F25
 	VMOV V25.B16, V28.B16
 	WORD $0x4e6dcfdc // fmla v28.2d, v30.2d, v13.2d
 	VMOV V25.B16, V30.B16
@@ -12029,7 +26194,7 @@ loop2:
 	VMOV V25.B16, V27.B16
 	WORD $0x4e6fcfbb // fmla v27.2d, v29.2d, v15.2d
 	WORD $0x4e70cf59 // fmla v25.2d, v26.2d, v16.2d
-	FMOVQ 2336(R0), F26
+	FMOVQ 3552(R0), F26
 	VMOV V26.B16, V29.B16
 	WORD $0x4e6dcf9d // fmla v29.2d, v28.2d, v13.2d
 	VMOV V26.B16, V28.B16
@@ -12037,7 +26202,7 @@ loop2:
 	VMOV V26.B16, V30.B16
 	WORD $0x4e6fcf7e // fmla v30.2d, v27.2d, v15.2d
 	WORD $0x4e70cf3a // fmla v26.2d, v25.2d, v16.2d
-	FMOVQ 2352(R0), F25
+	FMOVQ 3568(R0), F25
 	VMOV V25.B16, V27.B16
 	WORD $0x4e6dcfbb // fmla v27.2d, v29.2d, v13.2d
 	VMOV V25.B16, V29.B16
@@ -12045,7 +26210,7 @@ loop2:
 	VMOV V25.B16, V28.B16
 	WORD $0x4e6fcfdc // fmla v28.2d, v30.2d, v15.2d
 	WORD $0x4e70cf59 // fmla v25.2d, v26.2d, v16.2d
-	FMOVQ 1680(R0), F26
+	FMOVQ 1696(R0), F26
 	VMOV V26.B16, V30.B16
 	WORD $0x4e6dcf7e // fmla v30.2d, v27.2d, v13.2d
 	VMOV V26.B16, V27.B16
@@ -12053,7 +26218,7 @@ loop2:
 	VMOV V26.B16, V29.B16
 	WORD $0x4e6fcf9d // fmla v29.2d, v28.2d, v15.2d
 	WORD $0x4e70cf3a // fmla v26.2d, v25.2d, v16.2d
-	FMOVQ 1712(R0), F25
+	FMOVQ 1888(R0), F25
 	VMOV V25.B16, V28.B16
 	WORD $0x4e6dcfdc // fmla v28.2d, v30.2d, v13.2d
 	VMOV V25.B16, V30.B16
@@ -12065,12 +26230,12 @@ loop2:
 	WORD $0x4e7ecece // fmla v14.2d, v22.2d, v30.2d
 	WORD $0x4e7bceef // fmla v15.2d, v23.2d, v27.2d
 	WORD $0x4e79cf10 // fmla v16.2d, v24.2d, v25.2d
-	FMOVQ 1616(R0), F21
+	FMOVQ 1632(R0), F21
 	WORD $0x4e75d5ad // fadd v13.2d, v13.2d, v21.2d
 	WORD $0x4e75d5ce // fadd v14.2d, v14.2d, v21.2d
 	WORD $0x4e75d5ef // fadd v15.2d, v15.2d, v21.2d
 	WORD $0x4e75d610 // fadd v16.2d, v16.2d, v21.2d
-	FMOVQ 1712(R0), F21
+	FMOVQ 1888(R0), F21
 	WORD $0x6e75de36 // fmul v22.2d, v17.2d, v21.2d
 	WORD $0x6e75de57 // fmul v23.2d, v18.2d, v21.2d
 	WORD $0x6e75de78 // fmul v24.2d, v19.2d, v21.2d
@@ -12079,7 +26244,7 @@ loop2:
 	WORD $0x4e618af7 // frintn v23.2d, v23.2d
 	WORD $0x4e618b18 // frintn v24.2d, v24.2d
 	WORD $0x4e618ab5 // frintn v21.2d, v21.2d
-	FMOVQ 1792(R0), F25
+	FMOVQ 1968(R0), F25
 	WORD $0x4e79d6da // fadd v26.2d, v22.2d, v25.2d
 	WORD $0x4e79d6fb // fadd v27.2d, v23.2d, v25.2d
 	WORD $0x4e79d71c // fadd v28.2d, v24.2d, v25.2d
@@ -12096,7 +26261,7 @@ loop2:
 	WORD $0x4ef7d652 // fsub v18.2d, v18.2d, v23.2d
 	WORD $0x4ef8d673 // fsub v19.2d, v19.2d, v24.2d
 	WORD $0x4ef5d694 // fsub v20.2d, v20.2d, v21.2d
-	FMOVQ 1792(R0), F21
+	FMOVQ 1968(R0), F21
 	WORD $0x4e75d631 // fadd v17.2d, v17.2d, v21.2d
 	WORD $0x4e75d652 // fadd v18.2d, v18.2d, v21.2d
 	WORD $0x4e75d673 // fadd v19.2d, v19.2d, v21.2d
@@ -12114,12 +26279,12 @@ loop2:
 	WORD $0x6eeae62a // fcmgt v10.2d, v17.2d, v10.2d
 	WORD $0x6eebe62b // fcmgt v11.2d, v17.2d, v11.2d
 	WORD $0x6eece62c // fcmgt v12.2d, v17.2d, v12.2d
-	FMOVQ 1616(R0), F17
+	FMOVQ 1632(R0), F17
 	WORD $0x6e711da9 // bsl v9.16b, v13.16b, v17.16b
 	WORD $0x6e711dca // bsl v10.16b, v14.16b, v17.16b
 	WORD $0x6e711deb // bsl v11.16b, v15.16b, v17.16b
 	WORD $0x6eac1e11 // bit v17.16b, v16.16b, v12.16b
-	FMOVQ 1616(R0), F12
+	FMOVQ 1632(R0), F12
 	WORD $0x4e6cd5ad // fadd v13.2d, v13.2d, v12.2d
 	WORD $0x4e6cd5ce // fadd v14.2d, v14.2d, v12.2d
 	WORD $0x4e6cd5ef // fadd v15.2d, v15.2d, v12.2d
@@ -12145,27 +26310,27 @@ loop2:
 skip1:
 	CMP $1, R4
 	BLT skip3
-	FMOVQ 1600(R0), F0
-	FMOVQ 2176(R0), F1
-	FMOVQ 1696(R0), F2
-	FMOVQ 2112(R0), F3
-	FMOVQ 2192(R0), F4
-	FMOVQ 2096(R0), F5
-	FMOVQ 2080(R0), F6
-	FMOVQ 2208(R0), F7
-	FMOVQ 2224(R0), F8
-	FMOVQ 2240(R0), F9
-	FMOVQ 2256(R0), F10
-	FMOVQ 2272(R0), F11
-	FMOVQ 2288(R0), F12
-	FMOVQ 2304(R0), F13
-	FMOVQ 2320(R0), F14
-	FMOVQ 2336(R0), F15
-	FMOVQ 2352(R0), F16
-	FMOVQ 1680(R0), F17
-	FMOVQ 1712(R0), F18
-	FMOVQ 1616(R0), F19
-	FMOVQ 1792(R0), F20
+	FMOVQ 1616(R0), F0
+	FMOVQ 3632(R0), F1
+	FMOVQ 1712(R0), F2
+	FMOVQ 3360(R0), F3
+	FMOVQ 3376(R0), F4
+	FMOVQ 3392(R0), F5
+	FMOVQ 3408(R0), F6
+	FMOVQ 3424(R0), F7
+	FMOVQ 3440(R0), F8
+	FMOVQ 3456(R0), F9
+	FMOVQ 3472(R0), F10
+	FMOVQ 3488(R0), F11
+	FMOVQ 3504(R0), F12
+	FMOVQ 3520(R0), F13
+	FMOVQ 3536(R0), F14
+	FMOVQ 3552(R0), F15
+	FMOVQ 3568(R0), F16
+	FMOVQ 1696(R0), F17
+	FMOVQ 1888(R0), F18
+	FMOVQ 1632(R0), F19
+	FMOVQ 1968(R0), F20
 	WORD $0x6f00e415 // movi v21.2d, #0
 loop4:
 	ADD R5<<3, R3, R0
@@ -12278,18 +26443,18 @@ loop2:
 	WORD $0x4fcd9042 // fmul v2.2d, v2.2d, v13.d[0]
 	WORD $0x4fcd9063 // fmul v3.2d, v3.2d, v13.d[0]
 	WORD $0x4fcd9084 // fmul v4.2d, v4.2d, v13.d[0]
-	FMOVQ 2400(R0), F13
+	FMOVQ 3680(R0), F13
 	WORD $0x4e6df42e // fmax v14.2d, v1.2d, v13.2d
 	WORD $0x4e6df44f // fmax v15.2d, v2.2d, v13.2d
 	WORD $0x4e6df470 // fmax v16.2d, v3.2d, v13.2d
 	WORD $0x4e6df48d // fmax v13.2d, v4.2d, v13.2d
-	FMOVQ 2416(R0), F17
+	FMOVQ 3696(R0), F17
 	WORD $0x4ef1f5ce // fmin v14.2d, v14.2d, v17.2d
 	WORD $0x4ef1f5ef // fmin v15.2d, v15.2d, v17.2d
 	WORD $0x4ef1f610 // fmin v16.2d, v16.2d, v17.2d
 	WORD $0x4ef1f5ad // fmin v13.2d, v13.2d, v17.2d
-	FMOVQ 2112(R0), F17
-	FMOVQ 2192(R0), F18
+	FMOVQ 3360(R0), F17
+	FMOVQ 3376(R0), F18
 	VMOV V18.B16, V19.B16
 	WORD $0x4e71cdd3 // fmla v19.2d, v14.2d, v17.2d
 	VMOV V18.B16, V20.B16
@@ -12297,17 +26462,17 @@ loop2:
 	VMOV V18.B16, V21.B16
 	WORD $0x4e71ce15 // fmla v21.2d, v16.2d, v17.2d
 	WORD $0x4e71cdb2 // fmla v18.2d, v13.2d, v17.2d
-	FMOVQ 2192(R0), F17
+	FMOVQ 3376(R0), F17
 	WORD $0x4ef1d673 // fsub v19.2d, v19.2d, v17.2d
 	WORD $0x4ef1d694 // fsub v20.2d, v20.2d, v17.2d
 	WORD $0x4ef1d6b5 // fsub v21.2d, v21.2d, v17.2d
 	WORD $0x4ef1d651 // fsub v17.2d, v18.2d, v17.2d
-	FMOVQ 2096(R0), F18
+	FMOVQ 3392(R0), F18
 	WORD $0x4ef2ce6e // fmls v14.2d, v19.2d, v18.2d
 	WORD $0x4ef2ce8f // fmls v15.2d, v20.2d, v18.2d
 	WORD $0x4ef2ceb0 // fmls v16.2d, v21.2d, v18.2d
 	WORD $0x4ef2ce2d // fmls v13.2d, v17.2d, v18.2d
-	FMOVQ 2080(R0), F18
+	FMOVQ 3408(R0), F18
 	WORD $0x4ef2ce6e // fmls v14.2d, v19.2d, v18.2d
 	WORD $0x4ef2ce8f // fmls v15.2d, v20.2d, v18.2d
 	WORD $0x4ef2ceb0 // fmls v16.2d, v21.2d, v18.2d
@@ -12316,8 +26481,8 @@ loop2:
 	WORD $0x6e6fddf6 // fmul v22.2d, v15.2d, v15.2d
 	WORD $0x6e70de17 // fmul v23.2d, v16.2d, v16.2d
 	WORD $0x6e6dddb8 // fmul v24.2d, v13.2d, v13.2d
-	FMOVQ 2208(R0), F25
-	FMOVQ 2224(R0), F26
+	FMOVQ 3424(R0), F25
+	FMOVQ 3440(R0), F26
 	VMOV V26.B16, V27.B16
 	WORD $0x4e79cddb // fmla v27.2d, v14.2d, v25.2d
 	VMOV V26.B16, V28.B16
@@ -12325,7 +26490,7 @@ loop2:
 	VMOV V26.B16, V29.B16
 	WORD $0x4e79ce1d // fmla v29.2d, v16.2d, v25.2d
 	WORD $0x4e79cdba // fmla v26.2d, v13.2d, v25.2d
-	FMOVQ 2240(R0), F25
+	FMOVQ 3456(R0), F25
 	VMOV V25.B16, V30.B16
 	WORD $0x4e6ecf7e // fmla v30.2d, v27.2d, v14.2d
 	VMOV V25.B16, V27.B16
@@ -12333,7 +26498,7 @@ loop2:
 	VMOV V25.B16, V28.B16
 	WORD $0x4e70cfbc // fmla v28.2d, v29.2d, v16.2d
 	WORD $0x4e6dcf59 // fmla v25.2d, v26.2d, v13.2d
-	FMOVQ 2256(R0), F26
+	FMOVQ 3472(R0), F26
 	VMOV V26.B16, V29.B16
 	WORD $0x4e6ecfdd // fmla v29.2d, v30.2d, v14.2d
 	VMOV V26.B16, V30.B16
@@ -12341,7 +26506,7 @@ loop2:
 	VMOV V26.B16, V27.B16
 	WORD $0x4e70cf9b // fmla v27.2d, v28.2d, v16.2d
 	WORD $0x4e6dcf3a // fmla v26.2d, v25.2d, v13.2d
-	FMOVQ 2272(R0), F25
+	FMOVQ 3488(R0), F25
 	VMOV V25.B16, V28.B16
 	WORD $0x4e6ecfbc // fmla v28.2d, v29.2d, v14.2d
 	VMOV V25.B16, V29.B16
@@ -12349,7 +26514,7 @@ loop2:
 	VMOV V25.B16, V30.B16
 	WORD $0x4e70cf7e // fmla v30.2d, v27.2d, v16.2d
 	WORD $0x4e6dcf59 // fmla v25.2d, v26.2d, v13.2d
-	FMOVQ 2288(R0), F26
+	FMOVQ 3504(R0), F26
 	VMOV V26.B16, V27.B16
 	WORD $0x4e6ecf9b // fmla v27.2d, v28.2d, v14.2d
 	VMOV V26.B16, V28.B16
@@ -12357,7 +26522,7 @@ loop2:
 	VMOV V26.B16, V29.B16
 	WORD $0x4e70cfdd // fmla v29.2d, v30.2d, v16.2d
 	WORD $0x4e6dcf3a // fmla v26.2d, v25.2d, v13.2d
-	FMOVQ 2304(R0), F25
+	FMOVQ 3520(R0), F25
 	VMOV V25.B16, V30.B16
 	WORD $0x4e6ecf7e // fmla v30.2d, v27.2d, v14.2d
 	VMOV V25.B16, V27.B16
@@ -12365,7 +26530,7 @@ loop2:
 	VMOV V25.B16, V28.B16
 	WORD $0x4e70cfbc // fmla v28.2d, v29.2d, v16.2d
 	WORD $0x4e6dcf59 // fmla v25.2d, v26.2d, v13.2d
-	FMOVQ 2320(R0), F26
+	FMOVQ 3536(R0), F26
 	VMOV V26.B16, V29.B16
 	WORD $0x4e6ecfdd // fmla v29.2d, v30.2d, v14.2d
 	VMOV V26.B16, V30.B16
@@ -12373,7 +26538,7 @@ loop2:
 	VMOV V26.B16, V27.B16
 	WORD $0x4e70cf9b // fmla v27.2d, v28.2d, v16.2d
 	WORD $0x4e6dcf3a // fmla v26.2d, v25.2d, v13.2d
-	FMOVQ 2336(R0), F25
+	FMOVQ 3552(R0), F25
 	VMOV V25.B16, V28.B16
 	WORD $0x4e6ecfbc // fmla v28.2d, v29.2d, v14.2d
 	VMOV V25.B16, V29.B16
@@ -12381,7 +26546,7 @@ loop2:
 	VMOV V25.B16, V30.B16
 	WORD $0x4e70cf7e // fmla v30.2d, v27.2d, v16.2d
 	WORD $0x4e6dcf59 // fmla v25.2d, v26.2d, v13.2d
-	FMOVQ 2352(R0), F26
+	FMOVQ 3568(R0), F26
 	VMOV V26.B16, V27.B16
 	WORD $0x4e6ecf9b // fmla v27.2d, v28.2d, v14.2d
 	VMOV V26.B16, V28.B16
@@ -12389,7 +26554,7 @@ loop2:
 	VMOV V26.B16, V29.B16
 	WORD $0x4e70cfdd // fmla v29.2d, v30.2d, v16.2d
 	WORD $0x4e6dcf3a // fmla v26.2d, v25.2d, v13.2d
-	FMOVQ 1680(R0), F25
+	FMOVQ 1696(R0), F25
 	VMOV V25.B16, V30.B16
 	WORD $0x4e6ecf7e // fmla v30.2d, v27.2d, v14.2d
 	VMOV V25.B16, V27.B16
@@ -12397,7 +26562,7 @@ loop2:
 	VMOV V25.B16, V28.B16
 	WORD $0x4e70cfbc // fmla v28.2d, v29.2d, v16.2d
 	WORD $0x4e6dcf59 // fmla v25.2d, v26.2d, v13.2d
-	FMOVQ 1712(R0), F26
+	FMOVQ 1888(R0), F26
 	VMOV V26.B16, V29.B16
 	WORD $0x4e6ecfdd // fmla v29.2d, v30.2d, v14.2d
 	VMOV V26.B16, V30.B16
@@ -12409,12 +26574,12 @@ loop2:
 	WORD $0x4e7ececf // fmla v15.2d, v22.2d, v30.2d
 	WORD $0x4e7bcef0 // fmla v16.2d, v23.2d, v27.2d
 	WORD $0x4e7acf0d // fmla v13.2d, v24.2d, v26.2d
-	FMOVQ 1616(R0), F18
+	FMOVQ 1632(R0), F18
 	WORD $0x4ef2d673 // fsub v19.2d, v19.2d, v18.2d
 	WORD $0x4ef2d694 // fsub v20.2d, v20.2d, v18.2d
 	WORD $0x4ef2d6b5 // fsub v21.2d, v21.2d, v18.2d
 	WORD $0x4ef2d631 // fsub v17.2d, v17.2d, v18.2d
-	FMOVQ 1792(R0), F18
+	FMOVQ 1968(R0), F18
 	WORD $0x4e72d673 // fadd v19.2d, v19.2d, v18.2d
 	WORD $0x4e72d694 // fadd v20.2d, v20.2d, v18.2d
 	WORD $0x4e72d6b5 // fadd v21.2d, v21.2d, v18.2d
@@ -12423,7 +26588,7 @@ loop2:
 	WORD $0x4f745693 // shl v19.2d, v20.2d, #52
 	WORD $0x4f7456b4 // shl v20.2d, v21.2d, #52
 	WORD $0x4f745631 // shl v17.2d, v17.2d, #52
-	FMOVQ 1712(R0), F21
+	FMOVQ 1888(R0), F21
 	WORD $0x4ef5d656 // fsub v22.2d, v18.2d, v21.2d
 	WORD $0x4ef5d677 // fsub v23.2d, v19.2d, v21.2d
 	WORD $0x4ef5d698 // fsub v24.2d, v20.2d, v21.2d
@@ -12436,7 +26601,7 @@ loop2:
 	WORD $0x4e77d6ee // fadd v14.2d, v23.2d, v23.2d
 	WORD $0x4e78d70f // fadd v15.2d, v24.2d, v24.2d
 	WORD $0x4e75d6b0 // fadd v16.2d, v21.2d, v21.2d
-	FMOVQ 1696(R0), F17
+	FMOVQ 1712(R0), F17
 	WORD $0x4e311c21 // and v1.16b, v1.16b, v17.16b
 	WORD $0x4e311c42 // and v2.16b, v2.16b, v17.16b
 	WORD $0x4e311c63 // and v3.16b, v3.16b, v17.16b
@@ -12464,27 +26629,27 @@ skip1:
 	CMP $1, R4
 	BLT skip3
 	WORD $0x6f00e400 // movi v0.2d, #0
-	FMOVQ 2400(R0), F1
-	FMOVQ 2416(R0), F2
-	FMOVQ 2112(R0), F3
-	FMOVQ 2192(R0), F4
-	FMOVQ 2096(R0), F5
-	FMOVQ 2080(R0), F6
-	FMOVQ 2208(R0), F7
-	FMOVQ 2224(R0), F8
-	FMOVQ 2240(R0), F9
-	FMOVQ 2256(R0), F10
-	FMOVQ 2272(R0), F11
-	FMOVQ 2288(R0), F12
-	FMOVQ 2304(R0), F13
-	FMOVQ 2320(R0), F14
-	FMOVQ 2336(R0), F15
-	FMOVQ 2352(R0), F16
-	FMOVQ 1680(R0), F17
-	FMOVQ 1712(R0), F18
-	FMOVQ 1616(R0), F19
-	FMOVQ 1792(R0), F20
-	FMOVQ 1696(R0), F21
+	FMOVQ 3680(R0), F1
+	FMOVQ 3696(R0), F2
+	FMOVQ 3360(R0), F3
+	FMOVQ 3376(R0), F4
+	FMOVQ 3392(R0), F5
+	FMOVQ 3408(R0), F6
+	FMOVQ 3424(R0), F7
+	FMOVQ 3440(R0), F8
+	FMOVQ 3456(R0), F9
+	FMOVQ 3472(R0), F10
+	FMOVQ 3488(R0), F11
+	FMOVQ 3504(R0), F12
+	FMOVQ 3520(R0), F13
+	FMOVQ 3536(R0), F14
+	FMOVQ 3552(R0), F15
+	FMOVQ 3568(R0), F16
+	FMOVQ 1696(R0), F17
+	FMOVQ 1888(R0), F18
+	FMOVQ 1632(R0), F19
+	FMOVQ 1968(R0), F20
+	FMOVQ 1712(R0), F21
 loop4:
 	ADD R5<<3, R3, R0
 	CMP $2, R4
@@ -12712,156 +26877,316 @@ DATA constants<>+1216(SB)/8, $0xc2700000c2700000
 DATA constants<>+1224(SB)/8, $0xc2700000c2700000
 DATA constants<>+1232(SB)/8, $0x4120000041200000
 DATA constants<>+1240(SB)/8, $0x4120000041200000
-DATA constants<>+1248(SB)/8, $0x42b2000042b20000
-DATA constants<>+1256(SB)/8, $0x42b2000042b20000
-DATA constants<>+1264(SB)/8, $0x4000000040000000
-DATA constants<>+1272(SB)/8, $0x4000000040000000
-DATA constants<>+1280(SB)/8, $0xc1680000c1680000
-DATA constants<>+1288(SB)/8, $0xc1680000c1680000
-DATA constants<>+1296(SB)/8, $0x3d0b58223d0b5822
-DATA constants<>+1304(SB)/8, $0x3d0b58223d0b5822
-DATA constants<>+1312(SB)/8, $0xbd499909bd499909
-DATA constants<>+1320(SB)/8, $0xbd499909bd499909
-DATA constants<>+1328(SB)/8, $0xbdfe55b8bdfe55b8
-DATA constants<>+1336(SB)/8, $0xbdfe55b8bdfe55b8
-DATA constants<>+1344(SB)/8, $0x3d83255f3d83255f
-DATA constants<>+1352(SB)/8, $0x3d83255f3d83255f
-DATA constants<>+1360(SB)/8, $0x3e63be233e63be23
-DATA constants<>+1368(SB)/8, $0x3e63be233e63be23
-DATA constants<>+1376(SB)/8, $0xbe2b4c84be2b4c84
-DATA constants<>+1384(SB)/8, $0xbe2b4c84be2b4c84
-DATA constants<>+1392(SB)/8, $0xbec1949ebec1949e
-DATA constants<>+1400(SB)/8, $0xbec1949ebec1949e
-DATA constants<>+1408(SB)/8, $0x3f6b897f3f6b897f
-DATA constants<>+1416(SB)/8, $0x3f6b897f3f6b897f
-DATA constants<>+1424(SB)/8, $0xbf826395bf826395
-DATA constants<>+1432(SB)/8, $0xbf826395bf826395
-DATA constants<>+1440(SB)/8, $0x3f3aa53b3f3aa53b
-DATA constants<>+1448(SB)/8, $0x3f3aa53b3f3aa53b
-DATA constants<>+1456(SB)/8, $0x3ecccccd3ecccccd
-DATA constants<>+1464(SB)/8, $0x3ecccccd3ecccccd
-DATA constants<>+1472(SB)/8, $0xbe4ccccdbe4ccccd
-DATA constants<>+1480(SB)/8, $0xbe4ccccdbe4ccccd
-DATA constants<>+1488(SB)/8, $0xbf000000bf000000
-DATA constants<>+1496(SB)/8, $0xbf000000bf000000
-DATA constants<>+1504(SB)/8, $0x412e6666412e6666
-DATA constants<>+1512(SB)/8, $0x412e6666412e6666
-DATA constants<>+1520(SB)/8, $0xbd922279bd922279
-DATA constants<>+1528(SB)/8, $0xbd922279bd922279
-DATA constants<>+1536(SB)/8, $0xbfcc4230bfcc4230
-DATA constants<>+1544(SB)/8, $0xbfcc4230bfcc4230
-DATA constants<>+1552(SB)/8, $0xb124d8b5b124d8b5
-DATA constants<>+1560(SB)/8, $0xb124d8b5b124d8b5
-DATA constants<>+1568(SB)/8, $0x354c2bca354c2bca
-DATA constants<>+1576(SB)/8, $0x354c2bca354c2bca
-DATA constants<>+1584(SB)/8, $0xc12e6666c12e6666
-DATA constants<>+1592(SB)/8, $0xc12e6666c12e6666
-DATA constants<>+1600(SB)/8, $0x7fffffffffffffff
-DATA constants<>+1608(SB)/8, $0x7fffffffffffffff
-DATA constants<>+1616(SB)/8, $0x3ff0000000000000
-DATA constants<>+1624(SB)/8, $0x3ff0000000000000
-DATA constants<>+1632(SB)/8, $0xc008000000000000
-DATA constants<>+1640(SB)/8, $0xc008000000000000
-DATA constants<>+1648(SB)/8, $0x4008000000000000
-DATA constants<>+1656(SB)/8, $0x4008000000000000
-DATA constants<>+1664(SB)/8, $0x4018000000000000
-DATA constants<>+1672(SB)/8, $0x4018000000000000
-DATA constants<>+1680(SB)/8, $0x3fc5555555555555
-DATA constants<>+1688(SB)/8, $0x3fc5555555555555
-DATA constants<>+1696(SB)/8, $0x8000000000000000
-DATA constants<>+1704(SB)/8, $0x8000000000000000
-DATA constants<>+1712(SB)/8, $0x3fe0000000000000
-DATA constants<>+1720(SB)/8, $0x3fe0000000000000
-DATA constants<>+1728(SB)/8, $0x0008000000000000
-DATA constants<>+1736(SB)/8, $0x0008000000000000
-DATA constants<>+1744(SB)/8, $0x000fffffffffffff
-DATA constants<>+1752(SB)/8, $0x000fffffffffffff
-DATA constants<>+1760(SB)/8, $0x3fe8000000000000
-DATA constants<>+1768(SB)/8, $0x3fe8000000000000
-DATA constants<>+1776(SB)/8, $0x4330000000000000
-DATA constants<>+1784(SB)/8, $0x4330000000000000
-DATA constants<>+1792(SB)/8, $0x43300000000003ff
-DATA constants<>+1800(SB)/8, $0x43300000000003ff
-DATA constants<>+1808(SB)/8, $0x0010000000000000
-DATA constants<>+1816(SB)/8, $0x0010000000000000
-DATA constants<>+1824(SB)/8, $0x7fefffffffffffff
-DATA constants<>+1832(SB)/8, $0x7fefffffffffffff
-DATA constants<>+1840(SB)/8, $0x0000000000000001
-DATA constants<>+1848(SB)/8, $0x0000000000000002
-DATA constants<>+1856(SB)/8, $0x404a000000000000
-DATA constants<>+1864(SB)/8, $0x404a000000000000
-DATA constants<>+1872(SB)/8, $0xfff0000000000000
-DATA constants<>+1880(SB)/8, $0xfff0000000000000
-DATA constants<>+1888(SB)/8, $0x4000000000000000
-DATA constants<>+1896(SB)/8, $0x4000000000000000
-DATA constants<>+1904(SB)/8, $0x3fb642c8590b2164
-DATA constants<>+1912(SB)/8, $0x3fb642c8590b2164
-DATA constants<>+1920(SB)/8, $0x3fb8618618618618
-DATA constants<>+1928(SB)/8, $0x3fb8618618618618
-DATA constants<>+1936(SB)/8, $0x3fbaf286bca1af28
-DATA constants<>+1944(SB)/8, $0x3fbaf286bca1af28
-DATA constants<>+1952(SB)/8, $0x3fbe1e1e1e1e1e1e
-DATA constants<>+1960(SB)/8, $0x3fbe1e1e1e1e1e1e
-DATA constants<>+1968(SB)/8, $0x3fc1111111111111
-DATA constants<>+1976(SB)/8, $0x3fc1111111111111
-DATA constants<>+1984(SB)/8, $0x3fc3b13b13b13b14
-DATA constants<>+1992(SB)/8, $0x3fc3b13b13b13b14
-DATA constants<>+2000(SB)/8, $0x3fc745d1745d1746
-DATA constants<>+2008(SB)/8, $0x3fc745d1745d1746
-DATA constants<>+2016(SB)/8, $0x3fcc71c71c71c71c
-DATA constants<>+2024(SB)/8, $0x3fcc71c71c71c71c
-DATA constants<>+2032(SB)/8, $0x3fd2492492492492
-DATA constants<>+2040(SB)/8, $0x3fd2492492492492
-DATA constants<>+2048(SB)/8, $0x3fd999999999999a
-DATA constants<>+2056(SB)/8, $0x3fd999999999999a
-DATA constants<>+2064(SB)/8, $0x3fe5555555555555
-DATA constants<>+2072(SB)/8, $0x3fe5555555555555
-DATA constants<>+2080(SB)/8, $0x3dea39ef35793c76
-DATA constants<>+2088(SB)/8, $0x3dea39ef35793c76
-DATA constants<>+2096(SB)/8, $0x3fe62e42fee00000
-DATA constants<>+2104(SB)/8, $0x3fe62e42fee00000
-DATA constants<>+2112(SB)/8, $0x3ff71547652b82fe
-DATA constants<>+2120(SB)/8, $0x3ff71547652b82fe
-DATA constants<>+2128(SB)/8, $0x3fdbcb7b1526e50e
-DATA constants<>+2136(SB)/8, $0x3fdbcb7b1526e50e
-DATA constants<>+2144(SB)/8, $0x3ddf79fef311f12b
-DATA constants<>+2152(SB)/8, $0x3ddf79fef311f12b
-DATA constants<>+2160(SB)/8, $0x3fd3441350800000
-DATA constants<>+2168(SB)/8, $0x3fd3441350800000
-DATA constants<>+2176(SB)/8, $0x4087c00000000000
-DATA constants<>+2184(SB)/8, $0x4087c00000000000
-DATA constants<>+2192(SB)/8, $0x4338000000000000
-DATA constants<>+2200(SB)/8, $0x4338000000000000
-DATA constants<>+2208(SB)/8, $0x3de6124613a86d09
-DATA constants<>+2216(SB)/8, $0x3de6124613a86d09
-DATA constants<>+2224(SB)/8, $0x3e21eed8eff8d898
-DATA constants<>+2232(SB)/8, $0x3e21eed8eff8d898
-DATA constants<>+2240(SB)/8, $0x3e5ae64567f544e4
-DATA constants<>+2248(SB)/8, $0x3e5ae64567f544e4
-DATA constants<>+2256(SB)/8, $0x3e927e4fb7789f5c
-DATA constants<>+2264(SB)/8, $0x3e927e4fb7789f5c
-DATA constants<>+2272(SB)/8, $0x3ec71de3a556c734
-DATA constants<>+2280(SB)/8, $0x3ec71de3a556c734
-DATA constants<>+2288(SB)/8, $0x3efa01a01a01a01a
-DATA constants<>+2296(SB)/8, $0x3efa01a01a01a01a
-DATA constants<>+2304(SB)/8, $0x3f2a01a01a01a01a
-DATA constants<>+2312(SB)/8, $0x3f2a01a01a01a01a
-DATA constants<>+2320(SB)/8, $0x3f56c16c16c16c17
-DATA constants<>+2328(SB)/8, $0x3f56c16c16c16c17
-DATA constants<>+2336(SB)/8, $0x3f81111111111111
-DATA constants<>+2344(SB)/8, $0x3f81111111111111
-DATA constants<>+2352(SB)/8, $0x3fa5555555555555
-DATA constants<>+2360(SB)/8, $0x3fa5555555555555
-DATA constants<>+2368(SB)/8, $0xffefffffffffffff
-DATA constants<>+2376(SB)/8, $0xffefffffffffffff
-DATA constants<>+2384(SB)/8, $0x4034000000000000
-DATA constants<>+2392(SB)/8, $0x4034000000000000
-DATA constants<>+2400(SB)/8, $0xc044000000000000
-DATA constants<>+2408(SB)/8, $0xc044000000000000
-DATA constants<>+2416(SB)/8, $0x4086300000000000
-DATA constants<>+2424(SB)/8, $0x4086300000000000
-DATA constants<>+2432(SB)/8, $0x3fa6e4e26d4801f7
-DATA constants<>+2440(SB)/8, $0x3fa6e4e26d4801f7
-DATA constants<>+2448(SB)/8, $0x3ff9884533d43651
-DATA constants<>+2456(SB)/8, $0x3ff9884533d43651
-GLOBL constants<>(SB), RODATA|NOPTR, $2464
+DATA constants<>+1248(SB)/8, $0x4000000040000000
+DATA constants<>+1256(SB)/8, $0x4000000040000000
+DATA constants<>+1264(SB)/8, $0xc1680000c1680000
+DATA constants<>+1272(SB)/8, $0xc1680000c1680000
+DATA constants<>+1280(SB)/8, $0x3d0b58223d0b5822
+DATA constants<>+1288(SB)/8, $0x3d0b58223d0b5822
+DATA constants<>+1296(SB)/8, $0xbd499909bd499909
+DATA constants<>+1304(SB)/8, $0xbd499909bd499909
+DATA constants<>+1312(SB)/8, $0xbdfe55b8bdfe55b8
+DATA constants<>+1320(SB)/8, $0xbdfe55b8bdfe55b8
+DATA constants<>+1328(SB)/8, $0x3d83255f3d83255f
+DATA constants<>+1336(SB)/8, $0x3d83255f3d83255f
+DATA constants<>+1344(SB)/8, $0x3e63be233e63be23
+DATA constants<>+1352(SB)/8, $0x3e63be233e63be23
+DATA constants<>+1360(SB)/8, $0xbe2b4c84be2b4c84
+DATA constants<>+1368(SB)/8, $0xbe2b4c84be2b4c84
+DATA constants<>+1376(SB)/8, $0xbec1949ebec1949e
+DATA constants<>+1384(SB)/8, $0xbec1949ebec1949e
+DATA constants<>+1392(SB)/8, $0x3f6b897f3f6b897f
+DATA constants<>+1400(SB)/8, $0x3f6b897f3f6b897f
+DATA constants<>+1408(SB)/8, $0xbf826395bf826395
+DATA constants<>+1416(SB)/8, $0xbf826395bf826395
+DATA constants<>+1424(SB)/8, $0x3f3aa53b3f3aa53b
+DATA constants<>+1432(SB)/8, $0x3f3aa53b3f3aa53b
+DATA constants<>+1440(SB)/8, $0x3ecccccd3ecccccd
+DATA constants<>+1448(SB)/8, $0x3ecccccd3ecccccd
+DATA constants<>+1456(SB)/8, $0xbe4ccccdbe4ccccd
+DATA constants<>+1464(SB)/8, $0xbe4ccccdbe4ccccd
+DATA constants<>+1472(SB)/8, $0xbf000000bf000000
+DATA constants<>+1480(SB)/8, $0xbf000000bf000000
+DATA constants<>+1488(SB)/8, $0x412e6666412e6666
+DATA constants<>+1496(SB)/8, $0x412e6666412e6666
+DATA constants<>+1504(SB)/8, $0xbd922279bd922279
+DATA constants<>+1512(SB)/8, $0xbd922279bd922279
+DATA constants<>+1520(SB)/8, $0xbfcc4230bfcc4230
+DATA constants<>+1528(SB)/8, $0xbfcc4230bfcc4230
+DATA constants<>+1536(SB)/8, $0xb124d8b5b124d8b5
+DATA constants<>+1544(SB)/8, $0xb124d8b5b124d8b5
+DATA constants<>+1552(SB)/8, $0x354c2bca354c2bca
+DATA constants<>+1560(SB)/8, $0x354c2bca354c2bca
+DATA constants<>+1568(SB)/8, $0xc12e6666c12e6666
+DATA constants<>+1576(SB)/8, $0xc12e6666c12e6666
+DATA constants<>+1584(SB)/8, $0x42b2000042b20000
+DATA constants<>+1592(SB)/8, $0x42b2000042b20000
+DATA constants<>+1600(SB)/8, $0xfffffffefffffffe
+DATA constants<>+1608(SB)/8, $0xfffffffefffffffe
+DATA constants<>+1616(SB)/8, $0x7fffffffffffffff
+DATA constants<>+1624(SB)/8, $0x7fffffffffffffff
+DATA constants<>+1632(SB)/8, $0x3ff0000000000000
+DATA constants<>+1640(SB)/8, $0x3ff0000000000000
+DATA constants<>+1648(SB)/8, $0xc008000000000000
+DATA constants<>+1656(SB)/8, $0xc008000000000000
+DATA constants<>+1664(SB)/8, $0x4008000000000000
+DATA constants<>+1672(SB)/8, $0x4008000000000000
+DATA constants<>+1680(SB)/8, $0x4018000000000000
+DATA constants<>+1688(SB)/8, $0x4018000000000000
+DATA constants<>+1696(SB)/8, $0x3fc5555555555555
+DATA constants<>+1704(SB)/8, $0x3fc5555555555555
+DATA constants<>+1712(SB)/8, $0x8000000000000000
+DATA constants<>+1720(SB)/8, $0x8000000000000000
+DATA constants<>+1728(SB)/8, $0xc330000000000000
+DATA constants<>+1736(SB)/8, $0xc330000000000000
+DATA constants<>+1744(SB)/8, $0x7fefffffffffffff
+DATA constants<>+1752(SB)/8, $0x7fefffffffffffff
+DATA constants<>+1760(SB)/8, $0x3e9080d6f89e0a7b
+DATA constants<>+1768(SB)/8, $0x3e9080d6f89e0a7b
+DATA constants<>+1776(SB)/8, $0xbedd3f28cd7ed530
+DATA constants<>+1784(SB)/8, $0xbedd3f28cd7ed530
+DATA constants<>+1792(SB)/8, $0x3f23746c57917ca7
+DATA constants<>+1800(SB)/8, $0x3f23746c57917ca7
+DATA constants<>+1808(SB)/8, $0xbf633816a0620ac5
+DATA constants<>+1816(SB)/8, $0xbf633816a0620ac5
+DATA constants<>+1824(SB)/8, $0x3f9ac6805cdf308a
+DATA constants<>+1832(SB)/8, $0x3f9ac6805cdf308a
+DATA constants<>+1840(SB)/8, $0xbfc86a8e4720c749
+DATA constants<>+1848(SB)/8, $0xbfc86a8e4720c749
+DATA constants<>+1856(SB)/8, $0x3fe9f9cb402bc45d
+DATA constants<>+1864(SB)/8, $0x3fe9f9cb402bc45d
+DATA constants<>+1872(SB)/8, $0xbffa51a6625307d3
+DATA constants<>+1880(SB)/8, $0xbffa51a6625307d3
+DATA constants<>+1888(SB)/8, $0x3fe0000000000000
+DATA constants<>+1896(SB)/8, $0x3fe0000000000000
+DATA constants<>+1904(SB)/8, $0x0008000000000000
+DATA constants<>+1912(SB)/8, $0x0008000000000000
+DATA constants<>+1920(SB)/8, $0x000fffffffffffff
+DATA constants<>+1928(SB)/8, $0x000fffffffffffff
+DATA constants<>+1936(SB)/8, $0x3fe8000000000000
+DATA constants<>+1944(SB)/8, $0x3fe8000000000000
+DATA constants<>+1952(SB)/8, $0x4330000000000000
+DATA constants<>+1960(SB)/8, $0x4330000000000000
+DATA constants<>+1968(SB)/8, $0x43300000000003ff
+DATA constants<>+1976(SB)/8, $0x43300000000003ff
+DATA constants<>+1984(SB)/8, $0x0010000000000000
+DATA constants<>+1992(SB)/8, $0x0010000000000000
+DATA constants<>+2000(SB)/8, $0x0000000000000001
+DATA constants<>+2008(SB)/8, $0x0000000000000002
+DATA constants<>+2016(SB)/8, $0x404a000000000000
+DATA constants<>+2024(SB)/8, $0x404a000000000000
+DATA constants<>+2032(SB)/8, $0xfff0000000000000
+DATA constants<>+2040(SB)/8, $0xfff0000000000000
+DATA constants<>+2048(SB)/8, $0x4000000000000000
+DATA constants<>+2056(SB)/8, $0x4000000000000000
+DATA constants<>+2064(SB)/8, $0x3fb642c8590b2164
+DATA constants<>+2072(SB)/8, $0x3fb642c8590b2164
+DATA constants<>+2080(SB)/8, $0x3fb8618618618618
+DATA constants<>+2088(SB)/8, $0x3fb8618618618618
+DATA constants<>+2096(SB)/8, $0x3fbaf286bca1af28
+DATA constants<>+2104(SB)/8, $0x3fbaf286bca1af28
+DATA constants<>+2112(SB)/8, $0x3fbe1e1e1e1e1e1e
+DATA constants<>+2120(SB)/8, $0x3fbe1e1e1e1e1e1e
+DATA constants<>+2128(SB)/8, $0x3fc1111111111111
+DATA constants<>+2136(SB)/8, $0x3fc1111111111111
+DATA constants<>+2144(SB)/8, $0x3fc3b13b13b13b14
+DATA constants<>+2152(SB)/8, $0x3fc3b13b13b13b14
+DATA constants<>+2160(SB)/8, $0x3fc745d1745d1746
+DATA constants<>+2168(SB)/8, $0x3fc745d1745d1746
+DATA constants<>+2176(SB)/8, $0x3fcc71c71c71c71c
+DATA constants<>+2184(SB)/8, $0x3fcc71c71c71c71c
+DATA constants<>+2192(SB)/8, $0x3fd2492492492492
+DATA constants<>+2200(SB)/8, $0x3fd2492492492492
+DATA constants<>+2208(SB)/8, $0x3fd999999999999a
+DATA constants<>+2216(SB)/8, $0x3fd999999999999a
+DATA constants<>+2224(SB)/8, $0x3fe5555555555555
+DATA constants<>+2232(SB)/8, $0x3fe5555555555555
+DATA constants<>+2240(SB)/8, $0x3fd0000000000000
+DATA constants<>+2248(SB)/8, $0x3fd0000000000000
+DATA constants<>+2256(SB)/8, $0x3ffc000000000000
+DATA constants<>+2264(SB)/8, $0x3ffc000000000000
+DATA constants<>+2272(SB)/8, $0xbff42593c7e1f9db
+DATA constants<>+2280(SB)/8, $0xbff42593c7e1f9db
+DATA constants<>+2288(SB)/8, $0x3ff0953f9f7b3684
+DATA constants<>+2296(SB)/8, $0x3ff0953f9f7b3684
+DATA constants<>+2304(SB)/8, $0xbfda6f12de4e5280
+DATA constants<>+2312(SB)/8, $0xbfda6f12de4e5280
+DATA constants<>+2320(SB)/8, $0x3fbcbf7990eae6c5
+DATA constants<>+2328(SB)/8, $0x3fbcbf7990eae6c5
+DATA constants<>+2336(SB)/8, $0xbf9a8a27132db91b
+DATA constants<>+2344(SB)/8, $0xbf9a8a27132db91b
+DATA constants<>+2352(SB)/8, $0x3f79aabfe19aa4b2
+DATA constants<>+2360(SB)/8, $0x3f79aabfe19aa4b2
+DATA constants<>+2368(SB)/8, $0xbf5f5a098f66523b
+DATA constants<>+2376(SB)/8, $0xbf5f5a098f66523b
+DATA constants<>+2384(SB)/8, $0x3f4b94839823eb39
+DATA constants<>+2392(SB)/8, $0x3f4b94839823eb39
+DATA constants<>+2400(SB)/8, $0xbf43813661cb3f7e
+DATA constants<>+2408(SB)/8, $0xbf43813661cb3f7e
+DATA constants<>+2416(SB)/8, $0x3f4a01a01781724c
+DATA constants<>+2424(SB)/8, $0x3f4a01a01781724c
+DATA constants<>+2432(SB)/8, $0xbf66c16c16c10e31
+DATA constants<>+2440(SB)/8, $0xbf66c16c16c10e31
+DATA constants<>+2448(SB)/8, $0x3fb5555555555555
+DATA constants<>+2456(SB)/8, $0x3fb5555555555555
+DATA constants<>+2464(SB)/8, $0x3fdacfe390c97d68
+DATA constants<>+2472(SB)/8, $0x3fdacfe390c97d68
+DATA constants<>+2480(SB)/8, $0x3fe62e42fefa39ef
+DATA constants<>+2488(SB)/8, $0x3fe62e42fefa39ef
+DATA constants<>+2496(SB)/8, $0xbff0000000000000
+DATA constants<>+2504(SB)/8, $0xbff0000000000000
+DATA constants<>+2512(SB)/8, $0xbf47da8a67dbea4b
+DATA constants<>+2520(SB)/8, $0xbf47da8a67dbea4b
+DATA constants<>+2528(SB)/8, $0xbf60c01d35e96a43
+DATA constants<>+2536(SB)/8, $0xbf60c01d35e96a43
+DATA constants<>+2544(SB)/8, $0xbf5f49a3ba8e6ce7
+DATA constants<>+2552(SB)/8, $0xbf5f49a3ba8e6ce7
+DATA constants<>+2560(SB)/8, $0xbf3f0a65ecdd21b1
+DATA constants<>+2568(SB)/8, $0xbf3f0a65ecdd21b1
+DATA constants<>+2576(SB)/8, $0xbf296ab1b6c6ca4b
+DATA constants<>+2584(SB)/8, $0xbf296ab1b6c6ca4b
+DATA constants<>+2592(SB)/8, $0xbf5206242a6b7eb6
+DATA constants<>+2600(SB)/8, $0xbf5206242a6b7eb6
+DATA constants<>+2608(SB)/8, $0xbf5971b84e438044
+DATA constants<>+2616(SB)/8, $0xbf5971b84e438044
+DATA constants<>+2624(SB)/8, $0xbf57898908d1ea17
+DATA constants<>+2632(SB)/8, $0xbf57898908d1ea17
+DATA constants<>+2640(SB)/8, $0xbf580cfc76e8496a
+DATA constants<>+2648(SB)/8, $0xbf580cfc76e8496a
+DATA constants<>+2656(SB)/8, $0xbf5ba1e66ef41a73
+DATA constants<>+2664(SB)/8, $0xbf5ba1e66ef41a73
+DATA constants<>+2672(SB)/8, $0xbf60132b4532f963
+DATA constants<>+2680(SB)/8, $0xbf60132b4532f963
+DATA constants<>+2688(SB)/8, $0xbf61dfc08506a1ee
+DATA constants<>+2696(SB)/8, $0xbf61dfc08506a1ee
+DATA constants<>+2704(SB)/8, $0xbf651e7e8e2e931e
+DATA constants<>+2712(SB)/8, $0xbf651e7e8e2e931e
+DATA constants<>+2720(SB)/8, $0xbf6757fb79597e47
+DATA constants<>+2728(SB)/8, $0xbf6757fb79597e47
+DATA constants<>+2736(SB)/8, $0xbf6d8250b0d674a5
+DATA constants<>+2744(SB)/8, $0xbf6d8250b0d674a5
+DATA constants<>+2752(SB)/8, $0xbf6f4bf13f6d1c2f
+DATA constants<>+2760(SB)/8, $0xbf6f4bf13f6d1c2f
+DATA constants<>+2768(SB)/8, $0xbf767e89155faec6
+DATA constants<>+2776(SB)/8, $0xbf767e89155faec6
+DATA constants<>+2784(SB)/8, $0xbf75313da81d1460
+DATA constants<>+2792(SB)/8, $0xbf75313da81d1460
+DATA constants<>+2800(SB)/8, $0xbf83b61e3f9ed28f
+DATA constants<>+2808(SB)/8, $0xbf83b61e3f9ed28f
+DATA constants<>+2816(SB)/8, $0xbf7b75ecf708ec5c
+DATA constants<>+2824(SB)/8, $0xbf7b75ecf708ec5c
+DATA constants<>+2832(SB)/8, $0xbf9568b277f59ce9
+DATA constants<>+2840(SB)/8, $0xbf9568b277f59ce9
+DATA constants<>+2848(SB)/8, $0xbf7a015315dd51a7
+DATA constants<>+2856(SB)/8, $0xbf7a015315dd51a7
+DATA constants<>+2864(SB)/8, $0xbfb0123a20545d21
+DATA constants<>+2872(SB)/8, $0xbfb0123a20545d21
+DATA constants<>+2880(SB)/8, $0x3f82bb3befd321d6
+DATA constants<>+2888(SB)/8, $0x3f82bb3befd321d6
+DATA constants<>+2896(SB)/8, $0xbfd79f9bf0adea8f
+DATA constants<>+2904(SB)/8, $0xbfd79f9bf0adea8f
+DATA constants<>+2912(SB)/8, $0x3fe0c58fe25dca2c
+DATA constants<>+2920(SB)/8, $0x3fe0c58fe25dca2c
+DATA constants<>+2928(SB)/8, $0xc043733333333333
+DATA constants<>+2936(SB)/8, $0xc043733333333333
+DATA constants<>+2944(SB)/8, $0x4022000000000000
+DATA constants<>+2952(SB)/8, $0x4022000000000000
+DATA constants<>+2960(SB)/8, $0x4014000000000000
+DATA constants<>+2968(SB)/8, $0x4014000000000000
+DATA constants<>+2976(SB)/8, $0x3e0c85c7ca49de4c
+DATA constants<>+2984(SB)/8, $0x3e0c85c7ca49de4c
+DATA constants<>+2992(SB)/8, $0x3e31f46f52f39b8b
+DATA constants<>+3000(SB)/8, $0x3e31f46f52f39b8b
+DATA constants<>+3008(SB)/8, $0xbddc9ba57cf21dbc
+DATA constants<>+3016(SB)/8, $0xbddc9ba57cf21dbc
+DATA constants<>+3024(SB)/8, $0xbe61fd71b9ccf6d7
+DATA constants<>+3032(SB)/8, $0xbe61fd71b9ccf6d7
+DATA constants<>+3040(SB)/8, $0xbe54a028e1a63564
+DATA constants<>+3048(SB)/8, $0xbe54a028e1a63564
+DATA constants<>+3056(SB)/8, $0x3e8c04c6ee1c3e0b
+DATA constants<>+3064(SB)/8, $0x3e8c04c6ee1c3e0b
+DATA constants<>+3072(SB)/8, $0x3e7c4d9c890155bb
+DATA constants<>+3080(SB)/8, $0x3e7c4d9c890155bb
+DATA constants<>+3088(SB)/8, $0xbeb6ffbd31aada30
+DATA constants<>+3096(SB)/8, $0xbeb6ffbd31aada30
+DATA constants<>+3104(SB)/8, $0x3e7acb1111bffdc0
+DATA constants<>+3112(SB)/8, $0x3e7acb1111bffdc0
+DATA constants<>+3120(SB)/8, $0x3ee3ab2a1e1f7805
+DATA constants<>+3128(SB)/8, $0x3ee3ab2a1e1f7805
+DATA constants<>+3136(SB)/8, $0xbee83cece236717a
+DATA constants<>+3144(SB)/8, $0xbee83cece236717a
+DATA constants<>+3152(SB)/8, $0xbf0c3b67b8713ac2
+DATA constants<>+3160(SB)/8, $0xbf0c3b67b8713ac2
+DATA constants<>+3168(SB)/8, $0x3f29e105e7824603
+DATA constants<>+3176(SB)/8, $0x3f29e105e7824603
+DATA constants<>+3184(SB)/8, $0xbefb0799a96a0644
+DATA constants<>+3192(SB)/8, $0xbefb0799a96a0644
+DATA constants<>+3200(SB)/8, $0xbf5c5c2c2ef18205
+DATA constants<>+3208(SB)/8, $0xbf5c5c2c2ef18205
+DATA constants<>+3216(SB)/8, $0x3f7d2669c339daee
+DATA constants<>+3224(SB)/8, $0x3f7d2669c339daee
+DATA constants<>+3232(SB)/8, $0xbf91d617828aebbd
+DATA constants<>+3240(SB)/8, $0xbf91d617828aebbd
+DATA constants<>+3248(SB)/8, $0x3f9f1eabcb9430ff
+DATA constants<>+3256(SB)/8, $0x3f9f1eabcb9430ff
+DATA constants<>+3264(SB)/8, $0xbfa3a48fcabd9749
+DATA constants<>+3272(SB)/8, $0xbfa3a48fcabd9749
+DATA constants<>+3280(SB)/8, $0x3f9ef2dcc9221952
+DATA constants<>+3288(SB)/8, $0x3f9ef2dcc9221952
+DATA constants<>+3296(SB)/8, $0x3f607de9f93a3016
+DATA constants<>+3304(SB)/8, $0x3f607de9f93a3016
+DATA constants<>+3312(SB)/8, $0xbfac831f9e974962
+DATA constants<>+3320(SB)/8, $0xbfac831f9e974962
+DATA constants<>+3328(SB)/8, $0x3fdc4e69f43dec22
+DATA constants<>+3336(SB)/8, $0x3fdc4e69f43dec22
+DATA constants<>+3344(SB)/8, $0xbfe0000000000000
+DATA constants<>+3352(SB)/8, $0xbfe0000000000000
+DATA constants<>+3360(SB)/8, $0x3ff71547652b82fe
+DATA constants<>+3368(SB)/8, $0x3ff71547652b82fe
+DATA constants<>+3376(SB)/8, $0x4338000000000000
+DATA constants<>+3384(SB)/8, $0x4338000000000000
+DATA constants<>+3392(SB)/8, $0x3fe62e42fee00000
+DATA constants<>+3400(SB)/8, $0x3fe62e42fee00000
+DATA constants<>+3408(SB)/8, $0x3dea39ef35793c76
+DATA constants<>+3416(SB)/8, $0x3dea39ef35793c76
+DATA constants<>+3424(SB)/8, $0x3de6124613a86d09
+DATA constants<>+3432(SB)/8, $0x3de6124613a86d09
+DATA constants<>+3440(SB)/8, $0x3e21eed8eff8d898
+DATA constants<>+3448(SB)/8, $0x3e21eed8eff8d898
+DATA constants<>+3456(SB)/8, $0x3e5ae64567f544e4
+DATA constants<>+3464(SB)/8, $0x3e5ae64567f544e4
+DATA constants<>+3472(SB)/8, $0x3e927e4fb7789f5c
+DATA constants<>+3480(SB)/8, $0x3e927e4fb7789f5c
+DATA constants<>+3488(SB)/8, $0x3ec71de3a556c734
+DATA constants<>+3496(SB)/8, $0x3ec71de3a556c734
+DATA constants<>+3504(SB)/8, $0x3efa01a01a01a01a
+DATA constants<>+3512(SB)/8, $0x3efa01a01a01a01a
+DATA constants<>+3520(SB)/8, $0x3f2a01a01a01a01a
+DATA constants<>+3528(SB)/8, $0x3f2a01a01a01a01a
+DATA constants<>+3536(SB)/8, $0x3f56c16c16c16c17
+DATA constants<>+3544(SB)/8, $0x3f56c16c16c16c17
+DATA constants<>+3552(SB)/8, $0x3f81111111111111
+DATA constants<>+3560(SB)/8, $0x3f81111111111111
+DATA constants<>+3568(SB)/8, $0x3fa5555555555555
+DATA constants<>+3576(SB)/8, $0x3fa5555555555555
+DATA constants<>+3584(SB)/8, $0x3fdbcb7b1526e50e
+DATA constants<>+3592(SB)/8, $0x3fdbcb7b1526e50e
+DATA constants<>+3600(SB)/8, $0x3ddf79fef311f12b
+DATA constants<>+3608(SB)/8, $0x3ddf79fef311f12b
+DATA constants<>+3616(SB)/8, $0x3fd3441350800000
+DATA constants<>+3624(SB)/8, $0x3fd3441350800000
+DATA constants<>+3632(SB)/8, $0x4087c00000000000
+DATA constants<>+3640(SB)/8, $0x4087c00000000000
+DATA constants<>+3648(SB)/8, $0xffefffffffffffff
+DATA constants<>+3656(SB)/8, $0xffefffffffffffff
+DATA constants<>+3664(SB)/8, $0x4034000000000000
+DATA constants<>+3672(SB)/8, $0x4034000000000000
+DATA constants<>+3680(SB)/8, $0xc044000000000000
+DATA constants<>+3688(SB)/8, $0xc044000000000000
+DATA constants<>+3696(SB)/8, $0x4086300000000000
+DATA constants<>+3704(SB)/8, $0x4086300000000000
+DATA constants<>+3712(SB)/8, $0x3fa6e4e26d4801f7
+DATA constants<>+3720(SB)/8, $0x3fa6e4e26d4801f7
+DATA constants<>+3728(SB)/8, $0x3ff9884533d43651
+DATA constants<>+3736(SB)/8, $0x3ff9884533d43651
+GLOBL constants<>(SB), RODATA|NOPTR, $3744

@@ -4524,6 +4524,5066 @@ skip9:
 	VZEROUPPER
 	RET
 
+// func foldRowsSumF16AVX2(dst []float64, src []uint16, n int, ones *[8]float64)
+// Requires: AVX, AVX2, CMOV, F16C, MMX+
+TEXT ·foldRowsSumF16AVX2(SB), NOSPLIT, $16-64
+	MOVQ dst_base+0(FP), AX
+	MOVQ src_base+24(FP), CX
+	MOVQ dst_len+8(FP), DX
+	CMPQ DX, $+1
+	JLT  skip1
+
+loop2:
+	VBROADCASTSD constants<>+0(SB), Y0
+	VBROADCASTSD constants<>+0(SB), Y1
+	VBROADCASTSD constants<>+0(SB), Y2
+	VBROADCASTSD constants<>+0(SB), Y3
+	MOVQ         n+48(FP), BX
+	MOVQ         $+0, SI
+	CMPQ         BX, $+16
+	JLT          skip3
+
+loop4:
+	PREFETCHT0 2048(CX)(SI*2)
+	VCVTPH2PS  (CX)(SI*2), X4
+	VCVTPS2PD  X4, Y4
+	VCVTPH2PS  8(CX)(SI*2), X5
+	VCVTPS2PD  X5, Y5
+	VCVTPH2PS  16(CX)(SI*2), X6
+	VCVTPS2PD  X6, Y6
+	VCVTPH2PS  24(CX)(SI*2), X7
+	VCVTPS2PD  X7, Y7
+	VADDPD     Y4, Y0, Y0
+	VADDPD     Y5, Y1, Y1
+	VADDPD     Y6, Y2, Y2
+	VADDPD     Y7, Y3, Y3
+	ADDQ       $+16, SI
+	SUBQ       $+16, BX
+	CMPQ       BX, $+16
+	JGE        loop4
+
+skip3:
+	CMPQ BX, $+4
+	JLT  skip5
+
+loop6:
+	PREFETCHT0 2048(CX)(SI*2)
+	VCVTPH2PS  (CX)(SI*2), X4
+	VCVTPS2PD  X4, Y4
+	VADDPD     Y4, Y0, Y0
+	ADDQ       $+4, SI
+	SUBQ       $+4, BX
+	CMPQ       BX, $+4
+	JGE        loop6
+
+skip5:
+	CMPQ BX, $+1
+	JLT  skip7
+
+loop8:
+	MOVQ         $+4, DI
+	CMPQ         BX, DI
+	CMOVQLT      BX, DI
+	VMOVQ        DI, X4
+	VPBROADCASTQ X4, Y4
+	VPCMPGTQ     constants<>+8(SB), Y4, Y4
+	VBROADCASTSD constants<>+0(SB), Y4
+	VMOVUPS      X4, (SP)
+	LEAQ         (SP), R8
+	LEAQ         (CX)(SI*2), R9
+	MOVQ         $+0, R10
+
+value1:
+	MOVWLZX   (R9)(R10*2), R11
+	MOVW      R11, (R8)(R10*2)
+	ADDQ      $+1, R10
+	CMPQ      R10, DI
+	JLT       value1
+	VMOVUPS   (SP), X4
+	VCVTPH2PS X4, X4
+	VCVTPS2PD X4, Y4
+	VADDPD    Y4, Y0, Y0
+	ADDQ      $+4, SI
+	SUBQ      $+4, BX
+	CMPQ      BX, $+1
+	JGE       loop8
+
+skip7:
+	VADDPD       Y1, Y0, Y0
+	VADDPD       Y2, Y0, Y0
+	VADDPD       Y3, Y0, Y0
+	VPERM2F128   $0x20, Y0, Y0, Y1
+	VPERM2F128   $0x31, Y0, Y0, Y0
+	VADDPD       Y0, Y1, Y0
+	VUNPCKHPD    Y0, Y0, Y1
+	VADDPD       Y1, Y0, Y0
+	MOVQ         $+1, BX
+	MOVQ         $+4, SI
+	CMPQ         BX, SI
+	CMOVQLT      BX, SI
+	VMOVQ        SI, X1
+	VPBROADCASTQ X1, Y1
+	VPCMPGTQ     constants<>+8(SB), Y1, Y1
+	VMASKMOVPD   Y0, Y1, (AX)
+	ADDQ         $+8, AX
+	MOVQ         n+48(FP), BX
+	IMUL3Q       $+2, BX, BX
+	ADDQ         BX, CX
+	SUBQ         $+1, DX
+	CMPQ         DX, $+1
+	JGE          loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
+// func foldColumnsSumF16AVX2(totals []float64, src []uint16, stride int, rows int)
+// Requires: AVX, AVX2, CMOV, F16C, MMX+
+TEXT ·foldColumnsSumF16AVX2(SB), NOSPLIT, $16-64
+	MOVQ   totals_base+0(FP), AX
+	MOVQ   src_base+24(FP), CX
+	MOVQ   stride+48(FP), DX
+	IMUL3Q $+2, DX, DX
+	MOVQ   totals_len+8(FP), BX
+	MOVQ   $+0, SI
+	CMPQ   BX, $+16
+	JLT    skip1
+
+loop2:
+	VMOVUPS (AX)(SI*8), Y0
+	VMOVUPS 32(AX)(SI*8), Y1
+	VMOVUPS 64(AX)(SI*8), Y2
+	VMOVUPS 96(AX)(SI*8), Y3
+	MOVQ    SI, DI
+	IMUL3Q  $+2, DI, DI
+	ADDQ    CX, DI
+	MOVQ    rows+56(FP), R8
+	CMPQ    R8, $+1
+	JLT     skip3
+
+loop4:
+	PREFETCHT0 512(DI)
+	VCVTPH2PS  (DI), X4
+	VCVTPS2PD  X4, Y4
+	VCVTPH2PS  8(DI), X5
+	VCVTPS2PD  X5, Y5
+	VCVTPH2PS  16(DI), X6
+	VCVTPS2PD  X6, Y6
+	VCVTPH2PS  24(DI), X7
+	VCVTPS2PD  X7, Y7
+	VADDPD     Y4, Y0, Y0
+	VADDPD     Y5, Y1, Y1
+	VADDPD     Y6, Y2, Y2
+	VADDPD     Y7, Y3, Y3
+	ADDQ       DX, DI
+	SUBQ       $+1, R8
+	CMPQ       R8, $+1
+	JGE        loop4
+
+skip3:
+	VMOVUPS Y0, (AX)(SI*8)
+	VMOVUPS Y1, 32(AX)(SI*8)
+	VMOVUPS Y2, 64(AX)(SI*8)
+	VMOVUPS Y3, 96(AX)(SI*8)
+	ADDQ    $+16, SI
+	SUBQ    $+16, BX
+	CMPQ    BX, $+16
+	JGE     loop2
+
+skip1:
+	CMPQ BX, $+4
+	JLT  skip5
+
+loop6:
+	VMOVUPS (AX)(SI*8), Y0
+	MOVQ    SI, DI
+	IMUL3Q  $+2, DI, DI
+	ADDQ    CX, DI
+	MOVQ    rows+56(FP), R8
+	CMPQ    R8, $+1
+	JLT     skip7
+
+loop8:
+	PREFETCHT0 512(DI)
+	VCVTPH2PS  (DI), X1
+	VCVTPS2PD  X1, Y1
+	VADDPD     Y1, Y0, Y0
+	ADDQ       DX, DI
+	SUBQ       $+1, R8
+	CMPQ       R8, $+1
+	JGE        loop8
+
+skip7:
+	VMOVUPS Y0, (AX)(SI*8)
+	ADDQ    $+4, SI
+	SUBQ    $+4, BX
+	CMPQ    BX, $+4
+	JGE     loop6
+
+skip5:
+	CMPQ BX, $+1
+	JLT  skip9
+
+loop10:
+	MOVQ         $+4, DI
+	CMPQ         BX, DI
+	CMOVQLT      BX, DI
+	VMOVQ        DI, X0
+	VPBROADCASTQ X0, Y0
+	VPCMPGTQ     constants<>+8(SB), Y0, Y0
+	VMASKMOVPD   (AX)(SI*8), Y0, Y1
+	MOVQ         SI, R8
+	IMUL3Q       $+2, R8, R8
+	ADDQ         CX, R8
+	MOVQ         rows+56(FP), R9
+	CMPQ         R9, $+1
+	JLT          skip11
+
+loop12:
+	VBROADCASTSD constants<>+0(SB), Y2
+	VMOVUPS      X2, (SP)
+	LEAQ         (SP), R10
+	LEAQ         (R8), R11
+	MOVQ         $+0, R12
+
+value1:
+	MOVWLZX   (R11)(R12*2), R13
+	MOVW      R13, (R10)(R12*2)
+	ADDQ      $+1, R12
+	CMPQ      R12, DI
+	JLT       value1
+	VMOVUPS   (SP), X2
+	VCVTPH2PS X2, X2
+	VCVTPS2PD X2, Y2
+	VADDPD    Y2, Y1, Y1
+	ADDQ      DX, R8
+	SUBQ      $+1, R9
+	CMPQ      R9, $+1
+	JGE       loop12
+
+skip11:
+	VMASKMOVPD Y1, Y0, (AX)(SI*8)
+	ADDQ       $+4, SI
+	SUBQ       $+4, BX
+	CMPQ       BX, $+1
+	JGE        loop10
+
+skip9:
+	VZEROUPPER
+	RET
+
+// func foldRowsMagnitudesF16AVX2(dst []float64, src []uint16, n int, ones *[8]float64)
+// Requires: AVX, AVX2, CMOV, F16C, MMX+
+TEXT ·foldRowsMagnitudesF16AVX2(SB), NOSPLIT, $16-64
+	MOVQ dst_base+0(FP), AX
+	MOVQ src_base+24(FP), CX
+	MOVQ dst_len+8(FP), DX
+	CMPQ DX, $+1
+	JLT  skip1
+
+loop2:
+	VBROADCASTSD constants<>+0(SB), Y0
+	VBROADCASTSD constants<>+0(SB), Y1
+	VBROADCASTSD constants<>+0(SB), Y2
+	VBROADCASTSD constants<>+0(SB), Y3
+	MOVQ         n+48(FP), BX
+	MOVQ         $+0, SI
+	CMPQ         BX, $+16
+	JLT          skip3
+
+loop4:
+	PREFETCHT0   2048(CX)(SI*2)
+	VCVTPH2PS    (CX)(SI*2), X4
+	VCVTPS2PD    X4, Y4
+	VCVTPH2PS    8(CX)(SI*2), X5
+	VCVTPS2PD    X5, Y5
+	VCVTPH2PS    16(CX)(SI*2), X6
+	VCVTPS2PD    X6, Y6
+	VCVTPH2PS    24(CX)(SI*2), X7
+	VCVTPS2PD    X7, Y7
+	VBROADCASTSD constants<>+40(SB), Y8
+	VANDPD       Y8, Y4, Y4
+	VANDPD       Y8, Y5, Y5
+	VANDPD       Y8, Y6, Y6
+	VANDPD       Y8, Y7, Y7
+	VADDPD       Y4, Y0, Y0
+	VADDPD       Y5, Y1, Y1
+	VADDPD       Y6, Y2, Y2
+	VADDPD       Y7, Y3, Y3
+	ADDQ         $+16, SI
+	SUBQ         $+16, BX
+	CMPQ         BX, $+16
+	JGE          loop4
+
+skip3:
+	CMPQ BX, $+4
+	JLT  skip5
+
+loop6:
+	PREFETCHT0   2048(CX)(SI*2)
+	VCVTPH2PS    (CX)(SI*2), X4
+	VCVTPS2PD    X4, Y4
+	VBROADCASTSD constants<>+40(SB), Y5
+	VANDPD       Y5, Y4, Y4
+	VADDPD       Y4, Y0, Y0
+	ADDQ         $+4, SI
+	SUBQ         $+4, BX
+	CMPQ         BX, $+4
+	JGE          loop6
+
+skip5:
+	CMPQ BX, $+1
+	JLT  skip7
+
+loop8:
+	MOVQ         $+4, DI
+	CMPQ         BX, DI
+	CMOVQLT      BX, DI
+	VMOVQ        DI, X4
+	VPBROADCASTQ X4, Y4
+	VPCMPGTQ     constants<>+8(SB), Y4, Y4
+	VBROADCASTSD constants<>+0(SB), Y4
+	VMOVUPS      X4, (SP)
+	LEAQ         (SP), R8
+	LEAQ         (CX)(SI*2), R9
+	MOVQ         $+0, R10
+
+value1:
+	MOVWLZX      (R9)(R10*2), R11
+	MOVW         R11, (R8)(R10*2)
+	ADDQ         $+1, R10
+	CMPQ         R10, DI
+	JLT          value1
+	VMOVUPS      (SP), X4
+	VCVTPH2PS    X4, X4
+	VCVTPS2PD    X4, Y4
+	VBROADCASTSD constants<>+40(SB), Y5
+	VANDPD       Y5, Y4, Y4
+	VADDPD       Y4, Y0, Y0
+	ADDQ         $+4, SI
+	SUBQ         $+4, BX
+	CMPQ         BX, $+1
+	JGE          loop8
+
+skip7:
+	VADDPD       Y1, Y0, Y0
+	VADDPD       Y2, Y0, Y0
+	VADDPD       Y3, Y0, Y0
+	VPERM2F128   $0x20, Y0, Y0, Y1
+	VPERM2F128   $0x31, Y0, Y0, Y0
+	VADDPD       Y0, Y1, Y0
+	VUNPCKHPD    Y0, Y0, Y1
+	VADDPD       Y1, Y0, Y0
+	MOVQ         $+1, BX
+	MOVQ         $+4, SI
+	CMPQ         BX, SI
+	CMOVQLT      BX, SI
+	VMOVQ        SI, X1
+	VPBROADCASTQ X1, Y1
+	VPCMPGTQ     constants<>+8(SB), Y1, Y1
+	VMASKMOVPD   Y0, Y1, (AX)
+	ADDQ         $+8, AX
+	MOVQ         n+48(FP), BX
+	IMUL3Q       $+2, BX, BX
+	ADDQ         BX, CX
+	SUBQ         $+1, DX
+	CMPQ         DX, $+1
+	JGE          loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
+// func foldColumnsMagnitudesF16AVX2(totals []float64, src []uint16, stride int, rows int)
+// Requires: AVX, AVX2, CMOV, F16C, MMX+
+TEXT ·foldColumnsMagnitudesF16AVX2(SB), NOSPLIT, $16-64
+	MOVQ   totals_base+0(FP), AX
+	MOVQ   src_base+24(FP), CX
+	MOVQ   stride+48(FP), DX
+	IMUL3Q $+2, DX, DX
+	MOVQ   totals_len+8(FP), BX
+	MOVQ   $+0, SI
+	CMPQ   BX, $+16
+	JLT    skip1
+
+loop2:
+	VMOVUPS (AX)(SI*8), Y0
+	VMOVUPS 32(AX)(SI*8), Y1
+	VMOVUPS 64(AX)(SI*8), Y2
+	VMOVUPS 96(AX)(SI*8), Y3
+	MOVQ    SI, DI
+	IMUL3Q  $+2, DI, DI
+	ADDQ    CX, DI
+	MOVQ    rows+56(FP), R8
+	CMPQ    R8, $+1
+	JLT     skip3
+
+loop4:
+	PREFETCHT0   512(DI)
+	VCVTPH2PS    (DI), X4
+	VCVTPS2PD    X4, Y4
+	VCVTPH2PS    8(DI), X5
+	VCVTPS2PD    X5, Y5
+	VCVTPH2PS    16(DI), X6
+	VCVTPS2PD    X6, Y6
+	VCVTPH2PS    24(DI), X7
+	VCVTPS2PD    X7, Y7
+	VBROADCASTSD constants<>+40(SB), Y8
+	VANDPD       Y8, Y4, Y4
+	VANDPD       Y8, Y5, Y5
+	VANDPD       Y8, Y6, Y6
+	VANDPD       Y8, Y7, Y7
+	VADDPD       Y4, Y0, Y0
+	VADDPD       Y5, Y1, Y1
+	VADDPD       Y6, Y2, Y2
+	VADDPD       Y7, Y3, Y3
+	ADDQ         DX, DI
+	SUBQ         $+1, R8
+	CMPQ         R8, $+1
+	JGE          loop4
+
+skip3:
+	VMOVUPS Y0, (AX)(SI*8)
+	VMOVUPS Y1, 32(AX)(SI*8)
+	VMOVUPS Y2, 64(AX)(SI*8)
+	VMOVUPS Y3, 96(AX)(SI*8)
+	ADDQ    $+16, SI
+	SUBQ    $+16, BX
+	CMPQ    BX, $+16
+	JGE     loop2
+
+skip1:
+	CMPQ BX, $+4
+	JLT  skip5
+
+loop6:
+	VMOVUPS (AX)(SI*8), Y0
+	MOVQ    SI, DI
+	IMUL3Q  $+2, DI, DI
+	ADDQ    CX, DI
+	MOVQ    rows+56(FP), R8
+	CMPQ    R8, $+1
+	JLT     skip7
+
+loop8:
+	PREFETCHT0   512(DI)
+	VCVTPH2PS    (DI), X1
+	VCVTPS2PD    X1, Y1
+	VBROADCASTSD constants<>+40(SB), Y2
+	VANDPD       Y2, Y1, Y1
+	VADDPD       Y1, Y0, Y0
+	ADDQ         DX, DI
+	SUBQ         $+1, R8
+	CMPQ         R8, $+1
+	JGE          loop8
+
+skip7:
+	VMOVUPS Y0, (AX)(SI*8)
+	ADDQ    $+4, SI
+	SUBQ    $+4, BX
+	CMPQ    BX, $+4
+	JGE     loop6
+
+skip5:
+	CMPQ BX, $+1
+	JLT  skip9
+
+loop10:
+	MOVQ         $+4, DI
+	CMPQ         BX, DI
+	CMOVQLT      BX, DI
+	VMOVQ        DI, X0
+	VPBROADCASTQ X0, Y0
+	VPCMPGTQ     constants<>+8(SB), Y0, Y0
+	VMASKMOVPD   (AX)(SI*8), Y0, Y1
+	MOVQ         SI, R8
+	IMUL3Q       $+2, R8, R8
+	ADDQ         CX, R8
+	MOVQ         rows+56(FP), R9
+	CMPQ         R9, $+1
+	JLT          skip11
+
+loop12:
+	VBROADCASTSD constants<>+0(SB), Y2
+	VMOVUPS      X2, (SP)
+	LEAQ         (SP), R10
+	LEAQ         (R8), R11
+	MOVQ         $+0, R12
+
+value1:
+	MOVWLZX      (R11)(R12*2), R13
+	MOVW         R13, (R10)(R12*2)
+	ADDQ         $+1, R12
+	CMPQ         R12, DI
+	JLT          value1
+	VMOVUPS      (SP), X2
+	VCVTPH2PS    X2, X2
+	VCVTPS2PD    X2, Y2
+	VBROADCASTSD constants<>+40(SB), Y3
+	VANDPD       Y3, Y2, Y2
+	VADDPD       Y2, Y1, Y1
+	ADDQ         DX, R8
+	SUBQ         $+1, R9
+	CMPQ         R9, $+1
+	JGE          loop12
+
+skip11:
+	VMASKMOVPD Y1, Y0, (AX)(SI*8)
+	ADDQ       $+4, SI
+	SUBQ       $+4, BX
+	CMPQ       BX, $+1
+	JGE        loop10
+
+skip9:
+	VZEROUPPER
+	RET
+
+// func foldRowsSquaresF16AVX2(dst []float64, src []uint16, n int, ones *[8]float64)
+// Requires: AVX, AVX2, CMOV, F16C, FMA3, MMX+
+TEXT ·foldRowsSquaresF16AVX2(SB), NOSPLIT, $16-64
+	MOVQ dst_base+0(FP), AX
+	MOVQ src_base+24(FP), CX
+	MOVQ dst_len+8(FP), DX
+	CMPQ DX, $+1
+	JLT  skip1
+
+loop2:
+	VBROADCASTSD constants<>+0(SB), Y0
+	VBROADCASTSD constants<>+0(SB), Y1
+	VBROADCASTSD constants<>+0(SB), Y2
+	VBROADCASTSD constants<>+0(SB), Y3
+	MOVQ         n+48(FP), BX
+	MOVQ         $+0, SI
+	CMPQ         BX, $+16
+	JLT          skip3
+
+loop4:
+	PREFETCHT0  2048(CX)(SI*2)
+	VCVTPH2PS   (CX)(SI*2), X4
+	VCVTPS2PD   X4, Y4
+	VCVTPH2PS   8(CX)(SI*2), X5
+	VCVTPS2PD   X5, Y5
+	VCVTPH2PS   16(CX)(SI*2), X6
+	VCVTPS2PD   X6, Y6
+	VCVTPH2PS   24(CX)(SI*2), X7
+	VCVTPS2PD   X7, Y7
+	VFMADD231PD Y4, Y4, Y0
+	VFMADD231PD Y5, Y5, Y1
+	VFMADD231PD Y6, Y6, Y2
+	VFMADD231PD Y7, Y7, Y3
+	ADDQ        $+16, SI
+	SUBQ        $+16, BX
+	CMPQ        BX, $+16
+	JGE         loop4
+
+skip3:
+	CMPQ BX, $+4
+	JLT  skip5
+
+loop6:
+	PREFETCHT0  2048(CX)(SI*2)
+	VCVTPH2PS   (CX)(SI*2), X4
+	VCVTPS2PD   X4, Y4
+	VFMADD231PD Y4, Y4, Y0
+	ADDQ        $+4, SI
+	SUBQ        $+4, BX
+	CMPQ        BX, $+4
+	JGE         loop6
+
+skip5:
+	CMPQ BX, $+1
+	JLT  skip7
+
+loop8:
+	MOVQ         $+4, DI
+	CMPQ         BX, DI
+	CMOVQLT      BX, DI
+	VMOVQ        DI, X4
+	VPBROADCASTQ X4, Y4
+	VPCMPGTQ     constants<>+8(SB), Y4, Y4
+	VBROADCASTSD constants<>+0(SB), Y4
+	VMOVUPS      X4, (SP)
+	LEAQ         (SP), R8
+	LEAQ         (CX)(SI*2), R9
+	MOVQ         $+0, R10
+
+value1:
+	MOVWLZX     (R9)(R10*2), R11
+	MOVW        R11, (R8)(R10*2)
+	ADDQ        $+1, R10
+	CMPQ        R10, DI
+	JLT         value1
+	VMOVUPS     (SP), X4
+	VCVTPH2PS   X4, X4
+	VCVTPS2PD   X4, Y4
+	VFMADD231PD Y4, Y4, Y0
+	ADDQ        $+4, SI
+	SUBQ        $+4, BX
+	CMPQ        BX, $+1
+	JGE         loop8
+
+skip7:
+	VADDPD       Y1, Y0, Y0
+	VADDPD       Y2, Y0, Y0
+	VADDPD       Y3, Y0, Y0
+	VPERM2F128   $0x20, Y0, Y0, Y1
+	VPERM2F128   $0x31, Y0, Y0, Y0
+	VADDPD       Y0, Y1, Y0
+	VUNPCKHPD    Y0, Y0, Y1
+	VADDPD       Y1, Y0, Y0
+	MOVQ         $+1, BX
+	MOVQ         $+4, SI
+	CMPQ         BX, SI
+	CMOVQLT      BX, SI
+	VMOVQ        SI, X1
+	VPBROADCASTQ X1, Y1
+	VPCMPGTQ     constants<>+8(SB), Y1, Y1
+	VMASKMOVPD   Y0, Y1, (AX)
+	ADDQ         $+8, AX
+	MOVQ         n+48(FP), BX
+	IMUL3Q       $+2, BX, BX
+	ADDQ         BX, CX
+	SUBQ         $+1, DX
+	CMPQ         DX, $+1
+	JGE          loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
+// func foldColumnsSquaresF16AVX2(totals []float64, src []uint16, stride int, rows int)
+// Requires: AVX, AVX2, CMOV, F16C, FMA3, MMX+
+TEXT ·foldColumnsSquaresF16AVX2(SB), NOSPLIT, $16-64
+	MOVQ   totals_base+0(FP), AX
+	MOVQ   src_base+24(FP), CX
+	MOVQ   stride+48(FP), DX
+	IMUL3Q $+2, DX, DX
+	MOVQ   totals_len+8(FP), BX
+	MOVQ   $+0, SI
+	CMPQ   BX, $+16
+	JLT    skip1
+
+loop2:
+	VMOVUPS (AX)(SI*8), Y0
+	VMOVUPS 32(AX)(SI*8), Y1
+	VMOVUPS 64(AX)(SI*8), Y2
+	VMOVUPS 96(AX)(SI*8), Y3
+	MOVQ    SI, DI
+	IMUL3Q  $+2, DI, DI
+	ADDQ    CX, DI
+	MOVQ    rows+56(FP), R8
+	CMPQ    R8, $+1
+	JLT     skip3
+
+loop4:
+	PREFETCHT0  512(DI)
+	VCVTPH2PS   (DI), X4
+	VCVTPS2PD   X4, Y4
+	VCVTPH2PS   8(DI), X5
+	VCVTPS2PD   X5, Y5
+	VCVTPH2PS   16(DI), X6
+	VCVTPS2PD   X6, Y6
+	VCVTPH2PS   24(DI), X7
+	VCVTPS2PD   X7, Y7
+	VFMADD231PD Y4, Y4, Y0
+	VFMADD231PD Y5, Y5, Y1
+	VFMADD231PD Y6, Y6, Y2
+	VFMADD231PD Y7, Y7, Y3
+	ADDQ        DX, DI
+	SUBQ        $+1, R8
+	CMPQ        R8, $+1
+	JGE         loop4
+
+skip3:
+	VMOVUPS Y0, (AX)(SI*8)
+	VMOVUPS Y1, 32(AX)(SI*8)
+	VMOVUPS Y2, 64(AX)(SI*8)
+	VMOVUPS Y3, 96(AX)(SI*8)
+	ADDQ    $+16, SI
+	SUBQ    $+16, BX
+	CMPQ    BX, $+16
+	JGE     loop2
+
+skip1:
+	CMPQ BX, $+4
+	JLT  skip5
+
+loop6:
+	VMOVUPS (AX)(SI*8), Y0
+	MOVQ    SI, DI
+	IMUL3Q  $+2, DI, DI
+	ADDQ    CX, DI
+	MOVQ    rows+56(FP), R8
+	CMPQ    R8, $+1
+	JLT     skip7
+
+loop8:
+	PREFETCHT0  512(DI)
+	VCVTPH2PS   (DI), X1
+	VCVTPS2PD   X1, Y1
+	VFMADD231PD Y1, Y1, Y0
+	ADDQ        DX, DI
+	SUBQ        $+1, R8
+	CMPQ        R8, $+1
+	JGE         loop8
+
+skip7:
+	VMOVUPS Y0, (AX)(SI*8)
+	ADDQ    $+4, SI
+	SUBQ    $+4, BX
+	CMPQ    BX, $+4
+	JGE     loop6
+
+skip5:
+	CMPQ BX, $+1
+	JLT  skip9
+
+loop10:
+	MOVQ         $+4, DI
+	CMPQ         BX, DI
+	CMOVQLT      BX, DI
+	VMOVQ        DI, X0
+	VPBROADCASTQ X0, Y0
+	VPCMPGTQ     constants<>+8(SB), Y0, Y0
+	VMASKMOVPD   (AX)(SI*8), Y0, Y1
+	MOVQ         SI, R8
+	IMUL3Q       $+2, R8, R8
+	ADDQ         CX, R8
+	MOVQ         rows+56(FP), R9
+	CMPQ         R9, $+1
+	JLT          skip11
+
+loop12:
+	VBROADCASTSD constants<>+0(SB), Y2
+	VMOVUPS      X2, (SP)
+	LEAQ         (SP), R10
+	LEAQ         (R8), R11
+	MOVQ         $+0, R12
+
+value1:
+	MOVWLZX     (R11)(R12*2), R13
+	MOVW        R13, (R10)(R12*2)
+	ADDQ        $+1, R12
+	CMPQ        R12, DI
+	JLT         value1
+	VMOVUPS     (SP), X2
+	VCVTPH2PS   X2, X2
+	VCVTPS2PD   X2, Y2
+	VFMADD231PD Y2, Y2, Y1
+	ADDQ        DX, R8
+	SUBQ        $+1, R9
+	CMPQ        R9, $+1
+	JGE         loop12
+
+skip11:
+	VMASKMOVPD Y1, Y0, (AX)(SI*8)
+	ADDQ       $+4, SI
+	SUBQ       $+4, BX
+	CMPQ       BX, $+1
+	JGE        loop10
+
+skip9:
+	VZEROUPPER
+	RET
+
+// func foldRowsNonZerosF16AVX2(dst []float64, src []uint16, n int, ones *[8]float64)
+// Requires: AVX, AVX2, CMOV, F16C, MMX+
+TEXT ·foldRowsNonZerosF16AVX2(SB), NOSPLIT, $16-64
+	MOVQ dst_base+0(FP), AX
+	MOVQ src_base+24(FP), CX
+	MOVQ dst_len+8(FP), DX
+	CMPQ DX, $+1
+	JLT  skip1
+
+loop2:
+	VBROADCASTSD constants<>+0(SB), Y0
+	VBROADCASTSD constants<>+0(SB), Y1
+	VBROADCASTSD constants<>+0(SB), Y2
+	VBROADCASTSD constants<>+0(SB), Y3
+	MOVQ         n+48(FP), BX
+	MOVQ         $+0, SI
+	CMPQ         BX, $+16
+	JLT          skip3
+
+loop4:
+	PREFETCHT0   2048(CX)(SI*2)
+	VCVTPH2PS    (CX)(SI*2), X4
+	VCVTPS2PD    X4, Y4
+	VCVTPH2PS    8(CX)(SI*2), X5
+	VCVTPS2PD    X5, Y5
+	VCVTPH2PS    16(CX)(SI*2), X6
+	VCVTPS2PD    X6, Y6
+	VCVTPH2PS    24(CX)(SI*2), X7
+	VCVTPS2PD    X7, Y7
+	VBROADCASTSD constants<>+0(SB), Y8
+	VCMPPD       $0x04, Y8, Y4, Y4
+	VCMPPD       $0x04, Y8, Y5, Y5
+	VCMPPD       $0x04, Y8, Y6, Y6
+	VCMPPD       $0x04, Y8, Y7, Y7
+	VBROADCASTSD constants<>+48(SB), Y8
+	VBROADCASTSD constants<>+0(SB), Y9
+	VBLENDVPD    Y4, Y8, Y9, Y4
+	VBLENDVPD    Y5, Y8, Y9, Y5
+	VBLENDVPD    Y6, Y8, Y9, Y6
+	VBLENDVPD    Y7, Y8, Y9, Y7
+	VADDPD       Y4, Y0, Y0
+	VADDPD       Y5, Y1, Y1
+	VADDPD       Y6, Y2, Y2
+	VADDPD       Y7, Y3, Y3
+	ADDQ         $+16, SI
+	SUBQ         $+16, BX
+	CMPQ         BX, $+16
+	JGE          loop4
+
+skip3:
+	CMPQ BX, $+4
+	JLT  skip5
+
+loop6:
+	PREFETCHT0   2048(CX)(SI*2)
+	VCVTPH2PS    (CX)(SI*2), X4
+	VCVTPS2PD    X4, Y4
+	VBROADCASTSD constants<>+0(SB), Y5
+	VCMPPD       $0x04, Y5, Y4, Y4
+	VBROADCASTSD constants<>+48(SB), Y5
+	VBROADCASTSD constants<>+0(SB), Y6
+	VBLENDVPD    Y4, Y5, Y6, Y4
+	VADDPD       Y4, Y0, Y0
+	ADDQ         $+4, SI
+	SUBQ         $+4, BX
+	CMPQ         BX, $+4
+	JGE          loop6
+
+skip5:
+	CMPQ BX, $+1
+	JLT  skip7
+
+loop8:
+	MOVQ         $+4, DI
+	CMPQ         BX, DI
+	CMOVQLT      BX, DI
+	VMOVQ        DI, X4
+	VPBROADCASTQ X4, Y4
+	VPCMPGTQ     constants<>+8(SB), Y4, Y4
+	VBROADCASTSD constants<>+0(SB), Y4
+	VMOVUPS      X4, (SP)
+	LEAQ         (SP), R8
+	LEAQ         (CX)(SI*2), R9
+	MOVQ         $+0, R10
+
+value1:
+	MOVWLZX      (R9)(R10*2), R11
+	MOVW         R11, (R8)(R10*2)
+	ADDQ         $+1, R10
+	CMPQ         R10, DI
+	JLT          value1
+	VMOVUPS      (SP), X4
+	VCVTPH2PS    X4, X4
+	VCVTPS2PD    X4, Y4
+	VBROADCASTSD constants<>+0(SB), Y5
+	VCMPPD       $0x04, Y5, Y4, Y4
+	VBROADCASTSD constants<>+48(SB), Y5
+	VBROADCASTSD constants<>+0(SB), Y6
+	VBLENDVPD    Y4, Y5, Y6, Y4
+	VADDPD       Y4, Y0, Y0
+	ADDQ         $+4, SI
+	SUBQ         $+4, BX
+	CMPQ         BX, $+1
+	JGE          loop8
+
+skip7:
+	VADDPD       Y1, Y0, Y0
+	VADDPD       Y2, Y0, Y0
+	VADDPD       Y3, Y0, Y0
+	VPERM2F128   $0x20, Y0, Y0, Y1
+	VPERM2F128   $0x31, Y0, Y0, Y0
+	VADDPD       Y0, Y1, Y0
+	VUNPCKHPD    Y0, Y0, Y1
+	VADDPD       Y1, Y0, Y0
+	MOVQ         $+1, BX
+	MOVQ         $+4, SI
+	CMPQ         BX, SI
+	CMOVQLT      BX, SI
+	VMOVQ        SI, X1
+	VPBROADCASTQ X1, Y1
+	VPCMPGTQ     constants<>+8(SB), Y1, Y1
+	VMASKMOVPD   Y0, Y1, (AX)
+	ADDQ         $+8, AX
+	MOVQ         n+48(FP), BX
+	IMUL3Q       $+2, BX, BX
+	ADDQ         BX, CX
+	SUBQ         $+1, DX
+	CMPQ         DX, $+1
+	JGE          loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
+// func foldColumnsNonZerosF16AVX2(totals []float64, src []uint16, stride int, rows int)
+// Requires: AVX, AVX2, CMOV, F16C, MMX+
+TEXT ·foldColumnsNonZerosF16AVX2(SB), NOSPLIT, $16-64
+	MOVQ   totals_base+0(FP), AX
+	MOVQ   src_base+24(FP), CX
+	MOVQ   stride+48(FP), DX
+	IMUL3Q $+2, DX, DX
+	MOVQ   totals_len+8(FP), BX
+	MOVQ   $+0, SI
+	CMPQ   BX, $+16
+	JLT    skip1
+
+loop2:
+	VMOVUPS (AX)(SI*8), Y0
+	VMOVUPS 32(AX)(SI*8), Y1
+	VMOVUPS 64(AX)(SI*8), Y2
+	VMOVUPS 96(AX)(SI*8), Y3
+	MOVQ    SI, DI
+	IMUL3Q  $+2, DI, DI
+	ADDQ    CX, DI
+	MOVQ    rows+56(FP), R8
+	CMPQ    R8, $+1
+	JLT     skip3
+
+loop4:
+	PREFETCHT0   512(DI)
+	VCVTPH2PS    (DI), X4
+	VCVTPS2PD    X4, Y4
+	VCVTPH2PS    8(DI), X5
+	VCVTPS2PD    X5, Y5
+	VCVTPH2PS    16(DI), X6
+	VCVTPS2PD    X6, Y6
+	VCVTPH2PS    24(DI), X7
+	VCVTPS2PD    X7, Y7
+	VBROADCASTSD constants<>+0(SB), Y8
+	VCMPPD       $0x04, Y8, Y4, Y4
+	VCMPPD       $0x04, Y8, Y5, Y5
+	VCMPPD       $0x04, Y8, Y6, Y6
+	VCMPPD       $0x04, Y8, Y7, Y7
+	VBROADCASTSD constants<>+48(SB), Y8
+	VBROADCASTSD constants<>+0(SB), Y9
+	VBLENDVPD    Y4, Y8, Y9, Y4
+	VBLENDVPD    Y5, Y8, Y9, Y5
+	VBLENDVPD    Y6, Y8, Y9, Y6
+	VBLENDVPD    Y7, Y8, Y9, Y7
+	VADDPD       Y4, Y0, Y0
+	VADDPD       Y5, Y1, Y1
+	VADDPD       Y6, Y2, Y2
+	VADDPD       Y7, Y3, Y3
+	ADDQ         DX, DI
+	SUBQ         $+1, R8
+	CMPQ         R8, $+1
+	JGE          loop4
+
+skip3:
+	VMOVUPS Y0, (AX)(SI*8)
+	VMOVUPS Y1, 32(AX)(SI*8)
+	VMOVUPS Y2, 64(AX)(SI*8)
+	VMOVUPS Y3, 96(AX)(SI*8)
+	ADDQ    $+16, SI
+	SUBQ    $+16, BX
+	CMPQ    BX, $+16
+	JGE     loop2
+
+skip1:
+	CMPQ BX, $+4
+	JLT  skip5
+
+loop6:
+	VMOVUPS (AX)(SI*8), Y0
+	MOVQ    SI, DI
+	IMUL3Q  $+2, DI, DI
+	ADDQ    CX, DI
+	MOVQ    rows+56(FP), R8
+	CMPQ    R8, $+1
+	JLT     skip7
+
+loop8:
+	PREFETCHT0   512(DI)
+	VCVTPH2PS    (DI), X1
+	VCVTPS2PD    X1, Y1
+	VBROADCASTSD constants<>+0(SB), Y2
+	VCMPPD       $0x04, Y2, Y1, Y1
+	VBROADCASTSD constants<>+48(SB), Y2
+	VBROADCASTSD constants<>+0(SB), Y3
+	VBLENDVPD    Y1, Y2, Y3, Y1
+	VADDPD       Y1, Y0, Y0
+	ADDQ         DX, DI
+	SUBQ         $+1, R8
+	CMPQ         R8, $+1
+	JGE          loop8
+
+skip7:
+	VMOVUPS Y0, (AX)(SI*8)
+	ADDQ    $+4, SI
+	SUBQ    $+4, BX
+	CMPQ    BX, $+4
+	JGE     loop6
+
+skip5:
+	CMPQ BX, $+1
+	JLT  skip9
+
+loop10:
+	MOVQ         $+4, DI
+	CMPQ         BX, DI
+	CMOVQLT      BX, DI
+	VMOVQ        DI, X0
+	VPBROADCASTQ X0, Y0
+	VPCMPGTQ     constants<>+8(SB), Y0, Y0
+	VMASKMOVPD   (AX)(SI*8), Y0, Y1
+	MOVQ         SI, R8
+	IMUL3Q       $+2, R8, R8
+	ADDQ         CX, R8
+	MOVQ         rows+56(FP), R9
+	CMPQ         R9, $+1
+	JLT          skip11
+
+loop12:
+	VBROADCASTSD constants<>+0(SB), Y2
+	VMOVUPS      X2, (SP)
+	LEAQ         (SP), R10
+	LEAQ         (R8), R11
+	MOVQ         $+0, R12
+
+value1:
+	MOVWLZX      (R11)(R12*2), R13
+	MOVW         R13, (R10)(R12*2)
+	ADDQ         $+1, R12
+	CMPQ         R12, DI
+	JLT          value1
+	VMOVUPS      (SP), X2
+	VCVTPH2PS    X2, X2
+	VCVTPS2PD    X2, Y2
+	VBROADCASTSD constants<>+0(SB), Y3
+	VCMPPD       $0x04, Y3, Y2, Y2
+	VBROADCASTSD constants<>+48(SB), Y3
+	VBROADCASTSD constants<>+0(SB), Y4
+	VBLENDVPD    Y2, Y3, Y4, Y2
+	VADDPD       Y2, Y1, Y1
+	ADDQ         DX, R8
+	SUBQ         $+1, R9
+	CMPQ         R9, $+1
+	JGE          loop12
+
+skip11:
+	VMASKMOVPD Y1, Y0, (AX)(SI*8)
+	ADDQ       $+4, SI
+	SUBQ       $+4, BX
+	CMPQ       BX, $+1
+	JGE        loop10
+
+skip9:
+	VZEROUPPER
+	RET
+
+// func foldRowsProductF16AVX2(dst []float64, src []uint16, n int, ones *[8]float64)
+// Requires: AVX, AVX2, CMOV, F16C, MMX+
+TEXT ·foldRowsProductF16AVX2(SB), NOSPLIT, $16-64
+	MOVQ dst_base+0(FP), AX
+	MOVQ src_base+24(FP), CX
+	MOVQ dst_len+8(FP), DX
+	CMPQ DX, $+1
+	JLT  skip1
+
+loop2:
+	VBROADCASTSD constants<>+48(SB), Y0
+	VBROADCASTSD constants<>+48(SB), Y1
+	VBROADCASTSD constants<>+48(SB), Y2
+	VBROADCASTSD constants<>+48(SB), Y3
+	MOVQ         n+48(FP), BX
+	MOVQ         $+0, SI
+	CMPQ         BX, $+16
+	JLT          skip3
+
+loop4:
+	PREFETCHT0 2048(CX)(SI*2)
+	VCVTPH2PS  (CX)(SI*2), X4
+	VCVTPS2PD  X4, Y4
+	VCVTPH2PS  8(CX)(SI*2), X5
+	VCVTPS2PD  X5, Y5
+	VCVTPH2PS  16(CX)(SI*2), X6
+	VCVTPS2PD  X6, Y6
+	VCVTPH2PS  24(CX)(SI*2), X7
+	VCVTPS2PD  X7, Y7
+	VMULPD     Y4, Y0, Y0
+	VMULPD     Y5, Y1, Y1
+	VMULPD     Y6, Y2, Y2
+	VMULPD     Y7, Y3, Y3
+	ADDQ       $+16, SI
+	SUBQ       $+16, BX
+	CMPQ       BX, $+16
+	JGE        loop4
+
+skip3:
+	CMPQ BX, $+4
+	JLT  skip5
+
+loop6:
+	PREFETCHT0 2048(CX)(SI*2)
+	VCVTPH2PS  (CX)(SI*2), X4
+	VCVTPS2PD  X4, Y4
+	VMULPD     Y4, Y0, Y0
+	ADDQ       $+4, SI
+	SUBQ       $+4, BX
+	CMPQ       BX, $+4
+	JGE        loop6
+
+skip5:
+	CMPQ BX, $+1
+	JLT  skip7
+
+loop8:
+	MOVQ         $+4, DI
+	CMPQ         BX, DI
+	CMOVQLT      BX, DI
+	VMOVQ        DI, X4
+	VPBROADCASTQ X4, Y4
+	VPCMPGTQ     constants<>+8(SB), Y4, Y4
+	VBROADCASTSD constants<>+0(SB), Y5
+	VMOVUPS      X5, (SP)
+	LEAQ         (SP), R8
+	LEAQ         (CX)(SI*2), R9
+	MOVQ         $+0, R10
+
+value1:
+	MOVWLZX      (R9)(R10*2), R11
+	MOVW         R11, (R8)(R10*2)
+	ADDQ         $+1, R10
+	CMPQ         R10, DI
+	JLT          value1
+	VMOVUPS      (SP), X5
+	VCVTPH2PS    X5, X5
+	VCVTPS2PD    X5, Y5
+	MOVQ         ones+56(FP), DI
+	VMASKMOVPD   (DI), Y4, Y4
+	VBROADCASTSD constants<>+48(SB), Y6
+	VCMPPD       $0x00, Y6, Y4, Y4
+	VBROADCASTSD constants<>+48(SB), Y6
+	VBLENDVPD    Y4, Y5, Y6, Y4
+	VMULPD       Y4, Y0, Y0
+	ADDQ         $+4, SI
+	SUBQ         $+4, BX
+	CMPQ         BX, $+1
+	JGE          loop8
+
+skip7:
+	VMULPD       Y1, Y0, Y0
+	VMULPD       Y2, Y0, Y0
+	VMULPD       Y3, Y0, Y0
+	VPERM2F128   $0x20, Y0, Y0, Y1
+	VPERM2F128   $0x31, Y0, Y0, Y0
+	VMULPD       Y0, Y1, Y0
+	VUNPCKHPD    Y0, Y0, Y1
+	VMULPD       Y1, Y0, Y0
+	MOVQ         $+1, BX
+	MOVQ         $+4, SI
+	CMPQ         BX, SI
+	CMOVQLT      BX, SI
+	VMOVQ        SI, X1
+	VPBROADCASTQ X1, Y1
+	VPCMPGTQ     constants<>+8(SB), Y1, Y1
+	VMASKMOVPD   Y0, Y1, (AX)
+	ADDQ         $+8, AX
+	MOVQ         n+48(FP), BX
+	IMUL3Q       $+2, BX, BX
+	ADDQ         BX, CX
+	SUBQ         $+1, DX
+	CMPQ         DX, $+1
+	JGE          loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
+// func foldColumnsProductF16AVX2(totals []float64, src []uint16, stride int, rows int)
+// Requires: AVX, AVX2, CMOV, F16C, MMX+
+TEXT ·foldColumnsProductF16AVX2(SB), NOSPLIT, $16-64
+	MOVQ   totals_base+0(FP), AX
+	MOVQ   src_base+24(FP), CX
+	MOVQ   stride+48(FP), DX
+	IMUL3Q $+2, DX, DX
+	MOVQ   totals_len+8(FP), BX
+	MOVQ   $+0, SI
+	CMPQ   BX, $+16
+	JLT    skip1
+
+loop2:
+	VMOVUPS (AX)(SI*8), Y0
+	VMOVUPS 32(AX)(SI*8), Y1
+	VMOVUPS 64(AX)(SI*8), Y2
+	VMOVUPS 96(AX)(SI*8), Y3
+	MOVQ    SI, DI
+	IMUL3Q  $+2, DI, DI
+	ADDQ    CX, DI
+	MOVQ    rows+56(FP), R8
+	CMPQ    R8, $+1
+	JLT     skip3
+
+loop4:
+	PREFETCHT0 512(DI)
+	VCVTPH2PS  (DI), X4
+	VCVTPS2PD  X4, Y4
+	VCVTPH2PS  8(DI), X5
+	VCVTPS2PD  X5, Y5
+	VCVTPH2PS  16(DI), X6
+	VCVTPS2PD  X6, Y6
+	VCVTPH2PS  24(DI), X7
+	VCVTPS2PD  X7, Y7
+	VMULPD     Y4, Y0, Y0
+	VMULPD     Y5, Y1, Y1
+	VMULPD     Y6, Y2, Y2
+	VMULPD     Y7, Y3, Y3
+	ADDQ       DX, DI
+	SUBQ       $+1, R8
+	CMPQ       R8, $+1
+	JGE        loop4
+
+skip3:
+	VMOVUPS Y0, (AX)(SI*8)
+	VMOVUPS Y1, 32(AX)(SI*8)
+	VMOVUPS Y2, 64(AX)(SI*8)
+	VMOVUPS Y3, 96(AX)(SI*8)
+	ADDQ    $+16, SI
+	SUBQ    $+16, BX
+	CMPQ    BX, $+16
+	JGE     loop2
+
+skip1:
+	CMPQ BX, $+4
+	JLT  skip5
+
+loop6:
+	VMOVUPS (AX)(SI*8), Y0
+	MOVQ    SI, DI
+	IMUL3Q  $+2, DI, DI
+	ADDQ    CX, DI
+	MOVQ    rows+56(FP), R8
+	CMPQ    R8, $+1
+	JLT     skip7
+
+loop8:
+	PREFETCHT0 512(DI)
+	VCVTPH2PS  (DI), X1
+	VCVTPS2PD  X1, Y1
+	VMULPD     Y1, Y0, Y0
+	ADDQ       DX, DI
+	SUBQ       $+1, R8
+	CMPQ       R8, $+1
+	JGE        loop8
+
+skip7:
+	VMOVUPS Y0, (AX)(SI*8)
+	ADDQ    $+4, SI
+	SUBQ    $+4, BX
+	CMPQ    BX, $+4
+	JGE     loop6
+
+skip5:
+	CMPQ BX, $+1
+	JLT  skip9
+
+loop10:
+	MOVQ         $+4, DI
+	CMPQ         BX, DI
+	CMOVQLT      BX, DI
+	VMOVQ        DI, X0
+	VPBROADCASTQ X0, Y0
+	VPCMPGTQ     constants<>+8(SB), Y0, Y0
+	VMASKMOVPD   (AX)(SI*8), Y0, Y1
+	MOVQ         SI, R8
+	IMUL3Q       $+2, R8, R8
+	ADDQ         CX, R8
+	MOVQ         rows+56(FP), R9
+	CMPQ         R9, $+1
+	JLT          skip11
+
+loop12:
+	VBROADCASTSD constants<>+0(SB), Y2
+	VMOVUPS      X2, (SP)
+	LEAQ         (SP), R10
+	LEAQ         (R8), R11
+	MOVQ         $+0, R12
+
+value1:
+	MOVWLZX   (R11)(R12*2), R13
+	MOVW      R13, (R10)(R12*2)
+	ADDQ      $+1, R12
+	CMPQ      R12, DI
+	JLT       value1
+	VMOVUPS   (SP), X2
+	VCVTPH2PS X2, X2
+	VCVTPS2PD X2, Y2
+	VMULPD    Y2, Y1, Y1
+	ADDQ      DX, R8
+	SUBQ      $+1, R9
+	CMPQ      R9, $+1
+	JGE       loop12
+
+skip11:
+	VMASKMOVPD Y1, Y0, (AX)(SI*8)
+	ADDQ       $+4, SI
+	SUBQ       $+4, BX
+	CMPQ       BX, $+1
+	JGE        loop10
+
+skip9:
+	VZEROUPPER
+	RET
+
+// func foldRowsGreatestF16AVX2(dst []float64, src []uint16, n int, ones *[8]float64)
+// Requires: AVX, AVX2, CMOV, F16C, MMX+
+TEXT ·foldRowsGreatestF16AVX2(SB), NOSPLIT, $16-64
+	MOVQ dst_base+0(FP), AX
+	MOVQ src_base+24(FP), CX
+	MOVQ dst_len+8(FP), DX
+	CMPQ DX, $+1
+	JLT  skip1
+
+loop2:
+	VBROADCASTSD constants<>+56(SB), Y0
+	VBROADCASTSD constants<>+56(SB), Y1
+	VBROADCASTSD constants<>+56(SB), Y2
+	VBROADCASTSD constants<>+56(SB), Y3
+	MOVQ         n+48(FP), BX
+	MOVQ         $+0, SI
+	CMPQ         BX, $+16
+	JLT          skip3
+
+loop4:
+	PREFETCHT0 2048(CX)(SI*2)
+	VCVTPH2PS  (CX)(SI*2), X4
+	VCVTPS2PD  X4, Y4
+	VCVTPH2PS  8(CX)(SI*2), X5
+	VCVTPS2PD  X5, Y5
+	VCVTPH2PS  16(CX)(SI*2), X6
+	VCVTPS2PD  X6, Y6
+	VCVTPH2PS  24(CX)(SI*2), X7
+	VCVTPS2PD  X7, Y7
+	VCMPPD     $0x11, Y4, Y0, Y8
+	VCMPPD     $0x11, Y5, Y1, Y9
+	VCMPPD     $0x11, Y6, Y2, Y10
+	VCMPPD     $0x11, Y7, Y3, Y11
+	VBLENDVPD  Y8, Y4, Y0, Y0
+	VBLENDVPD  Y9, Y5, Y1, Y1
+	VBLENDVPD  Y10, Y6, Y2, Y2
+	VBLENDVPD  Y11, Y7, Y3, Y3
+	VMOVAPD    Y0, Y0
+	VMOVAPD    Y1, Y1
+	VMOVAPD    Y2, Y2
+	VMOVAPD    Y3, Y3
+	ADDQ       $+16, SI
+	SUBQ       $+16, BX
+	CMPQ       BX, $+16
+	JGE        loop4
+
+skip3:
+	CMPQ BX, $+4
+	JLT  skip5
+
+loop6:
+	PREFETCHT0 2048(CX)(SI*2)
+	VCVTPH2PS  (CX)(SI*2), X4
+	VCVTPS2PD  X4, Y4
+	VCMPPD     $0x11, Y4, Y0, Y5
+	VBLENDVPD  Y5, Y4, Y0, Y0
+	VMOVAPD    Y0, Y0
+	ADDQ       $+4, SI
+	SUBQ       $+4, BX
+	CMPQ       BX, $+4
+	JGE        loop6
+
+skip5:
+	CMPQ BX, $+1
+	JLT  skip7
+
+loop8:
+	MOVQ         $+4, DI
+	CMPQ         BX, DI
+	CMOVQLT      BX, DI
+	VMOVQ        DI, X4
+	VPBROADCASTQ X4, Y4
+	VPCMPGTQ     constants<>+8(SB), Y4, Y4
+	VBROADCASTSD constants<>+0(SB), Y5
+	VMOVUPS      X5, (SP)
+	LEAQ         (SP), R8
+	LEAQ         (CX)(SI*2), R9
+	MOVQ         $+0, R10
+
+value1:
+	MOVWLZX      (R9)(R10*2), R11
+	MOVW         R11, (R8)(R10*2)
+	ADDQ         $+1, R10
+	CMPQ         R10, DI
+	JLT          value1
+	VMOVUPS      (SP), X5
+	VCVTPH2PS    X5, X5
+	VCVTPS2PD    X5, Y5
+	MOVQ         ones+56(FP), DI
+	VMASKMOVPD   (DI), Y4, Y4
+	VBROADCASTSD constants<>+48(SB), Y6
+	VCMPPD       $0x00, Y6, Y4, Y4
+	VBROADCASTSD constants<>+56(SB), Y6
+	VBLENDVPD    Y4, Y5, Y6, Y4
+	VCMPPD       $0x11, Y4, Y0, Y5
+	VBLENDVPD    Y5, Y4, Y0, Y0
+	VMOVAPD      Y0, Y0
+	ADDQ         $+4, SI
+	SUBQ         $+4, BX
+	CMPQ         BX, $+1
+	JGE          loop8
+
+skip7:
+	VMAXPD       Y0, Y1, Y0
+	VMAXPD       Y0, Y2, Y0
+	VMAXPD       Y0, Y3, Y0
+	VPERM2F128   $0x20, Y0, Y0, Y1
+	VPERM2F128   $0x31, Y0, Y0, Y0
+	VMAXPD       Y1, Y0, Y0
+	VUNPCKHPD    Y0, Y0, Y1
+	VMAXPD       Y0, Y1, Y0
+	MOVQ         $+1, BX
+	MOVQ         $+4, SI
+	CMPQ         BX, SI
+	CMOVQLT      BX, SI
+	VMOVQ        SI, X1
+	VPBROADCASTQ X1, Y1
+	VPCMPGTQ     constants<>+8(SB), Y1, Y1
+	VMASKMOVPD   Y0, Y1, (AX)
+	ADDQ         $+8, AX
+	MOVQ         n+48(FP), BX
+	IMUL3Q       $+2, BX, BX
+	ADDQ         BX, CX
+	SUBQ         $+1, DX
+	CMPQ         DX, $+1
+	JGE          loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
+// func foldColumnsGreatestF16AVX2(totals []float64, src []uint16, stride int, rows int)
+// Requires: AVX, AVX2, CMOV, F16C, MMX+
+TEXT ·foldColumnsGreatestF16AVX2(SB), NOSPLIT, $16-64
+	MOVQ   totals_base+0(FP), AX
+	MOVQ   src_base+24(FP), CX
+	MOVQ   stride+48(FP), DX
+	IMUL3Q $+2, DX, DX
+	MOVQ   totals_len+8(FP), BX
+	MOVQ   $+0, SI
+	CMPQ   BX, $+16
+	JLT    skip1
+
+loop2:
+	VMOVUPS (AX)(SI*8), Y0
+	VMOVUPS 32(AX)(SI*8), Y1
+	VMOVUPS 64(AX)(SI*8), Y2
+	VMOVUPS 96(AX)(SI*8), Y3
+	MOVQ    SI, DI
+	IMUL3Q  $+2, DI, DI
+	ADDQ    CX, DI
+	MOVQ    rows+56(FP), R8
+	CMPQ    R8, $+1
+	JLT     skip3
+
+loop4:
+	PREFETCHT0 512(DI)
+	VCVTPH2PS  (DI), X4
+	VCVTPS2PD  X4, Y4
+	VCVTPH2PS  8(DI), X5
+	VCVTPS2PD  X5, Y5
+	VCVTPH2PS  16(DI), X6
+	VCVTPS2PD  X6, Y6
+	VCVTPH2PS  24(DI), X7
+	VCVTPS2PD  X7, Y7
+	VCMPPD     $0x11, Y4, Y0, Y8
+	VCMPPD     $0x11, Y5, Y1, Y9
+	VCMPPD     $0x11, Y6, Y2, Y10
+	VCMPPD     $0x11, Y7, Y3, Y11
+	VBLENDVPD  Y8, Y4, Y0, Y0
+	VBLENDVPD  Y9, Y5, Y1, Y1
+	VBLENDVPD  Y10, Y6, Y2, Y2
+	VBLENDVPD  Y11, Y7, Y3, Y3
+	VMOVAPD    Y0, Y0
+	VMOVAPD    Y1, Y1
+	VMOVAPD    Y2, Y2
+	VMOVAPD    Y3, Y3
+	ADDQ       DX, DI
+	SUBQ       $+1, R8
+	CMPQ       R8, $+1
+	JGE        loop4
+
+skip3:
+	VMOVUPS Y0, (AX)(SI*8)
+	VMOVUPS Y1, 32(AX)(SI*8)
+	VMOVUPS Y2, 64(AX)(SI*8)
+	VMOVUPS Y3, 96(AX)(SI*8)
+	ADDQ    $+16, SI
+	SUBQ    $+16, BX
+	CMPQ    BX, $+16
+	JGE     loop2
+
+skip1:
+	CMPQ BX, $+4
+	JLT  skip5
+
+loop6:
+	VMOVUPS (AX)(SI*8), Y0
+	MOVQ    SI, DI
+	IMUL3Q  $+2, DI, DI
+	ADDQ    CX, DI
+	MOVQ    rows+56(FP), R8
+	CMPQ    R8, $+1
+	JLT     skip7
+
+loop8:
+	PREFETCHT0 512(DI)
+	VCVTPH2PS  (DI), X1
+	VCVTPS2PD  X1, Y1
+	VCMPPD     $0x11, Y1, Y0, Y2
+	VBLENDVPD  Y2, Y1, Y0, Y0
+	VMOVAPD    Y0, Y0
+	ADDQ       DX, DI
+	SUBQ       $+1, R8
+	CMPQ       R8, $+1
+	JGE        loop8
+
+skip7:
+	VMOVUPS Y0, (AX)(SI*8)
+	ADDQ    $+4, SI
+	SUBQ    $+4, BX
+	CMPQ    BX, $+4
+	JGE     loop6
+
+skip5:
+	CMPQ BX, $+1
+	JLT  skip9
+
+loop10:
+	MOVQ         $+4, DI
+	CMPQ         BX, DI
+	CMOVQLT      BX, DI
+	VMOVQ        DI, X0
+	VPBROADCASTQ X0, Y0
+	VPCMPGTQ     constants<>+8(SB), Y0, Y0
+	VMASKMOVPD   (AX)(SI*8), Y0, Y1
+	MOVQ         SI, R8
+	IMUL3Q       $+2, R8, R8
+	ADDQ         CX, R8
+	MOVQ         rows+56(FP), R9
+	CMPQ         R9, $+1
+	JLT          skip11
+
+loop12:
+	VBROADCASTSD constants<>+0(SB), Y2
+	VMOVUPS      X2, (SP)
+	LEAQ         (SP), R10
+	LEAQ         (R8), R11
+	MOVQ         $+0, R12
+
+value1:
+	MOVWLZX   (R11)(R12*2), R13
+	MOVW      R13, (R10)(R12*2)
+	ADDQ      $+1, R12
+	CMPQ      R12, DI
+	JLT       value1
+	VMOVUPS   (SP), X2
+	VCVTPH2PS X2, X2
+	VCVTPS2PD X2, Y2
+	VCMPPD    $0x11, Y2, Y1, Y3
+	VBLENDVPD Y3, Y2, Y1, Y1
+	VMOVAPD   Y1, Y1
+	ADDQ      DX, R8
+	SUBQ      $+1, R9
+	CMPQ      R9, $+1
+	JGE       loop12
+
+skip11:
+	VMASKMOVPD Y1, Y0, (AX)(SI*8)
+	ADDQ       $+4, SI
+	SUBQ       $+4, BX
+	CMPQ       BX, $+1
+	JGE        loop10
+
+skip9:
+	VZEROUPPER
+	RET
+
+// func foldRowsLeastF16AVX2(dst []float64, src []uint16, n int, ones *[8]float64)
+// Requires: AVX, AVX2, CMOV, F16C, MMX+
+TEXT ·foldRowsLeastF16AVX2(SB), NOSPLIT, $16-64
+	MOVQ dst_base+0(FP), AX
+	MOVQ src_base+24(FP), CX
+	MOVQ dst_len+8(FP), DX
+	CMPQ DX, $+1
+	JLT  skip1
+
+loop2:
+	VBROADCASTSD constants<>+64(SB), Y0
+	VBROADCASTSD constants<>+64(SB), Y1
+	VBROADCASTSD constants<>+64(SB), Y2
+	VBROADCASTSD constants<>+64(SB), Y3
+	MOVQ         n+48(FP), BX
+	MOVQ         $+0, SI
+	CMPQ         BX, $+16
+	JLT          skip3
+
+loop4:
+	PREFETCHT0 2048(CX)(SI*2)
+	VCVTPH2PS  (CX)(SI*2), X4
+	VCVTPS2PD  X4, Y4
+	VCVTPH2PS  8(CX)(SI*2), X5
+	VCVTPS2PD  X5, Y5
+	VCVTPH2PS  16(CX)(SI*2), X6
+	VCVTPS2PD  X6, Y6
+	VCVTPH2PS  24(CX)(SI*2), X7
+	VCVTPS2PD  X7, Y7
+	VCMPPD     $0x11, Y0, Y4, Y8
+	VCMPPD     $0x11, Y1, Y5, Y9
+	VCMPPD     $0x11, Y2, Y6, Y10
+	VCMPPD     $0x11, Y3, Y7, Y11
+	VBLENDVPD  Y8, Y4, Y0, Y0
+	VBLENDVPD  Y9, Y5, Y1, Y1
+	VBLENDVPD  Y10, Y6, Y2, Y2
+	VBLENDVPD  Y11, Y7, Y3, Y3
+	VMOVAPD    Y0, Y0
+	VMOVAPD    Y1, Y1
+	VMOVAPD    Y2, Y2
+	VMOVAPD    Y3, Y3
+	ADDQ       $+16, SI
+	SUBQ       $+16, BX
+	CMPQ       BX, $+16
+	JGE        loop4
+
+skip3:
+	CMPQ BX, $+4
+	JLT  skip5
+
+loop6:
+	PREFETCHT0 2048(CX)(SI*2)
+	VCVTPH2PS  (CX)(SI*2), X4
+	VCVTPS2PD  X4, Y4
+	VCMPPD     $0x11, Y0, Y4, Y5
+	VBLENDVPD  Y5, Y4, Y0, Y0
+	VMOVAPD    Y0, Y0
+	ADDQ       $+4, SI
+	SUBQ       $+4, BX
+	CMPQ       BX, $+4
+	JGE        loop6
+
+skip5:
+	CMPQ BX, $+1
+	JLT  skip7
+
+loop8:
+	MOVQ         $+4, DI
+	CMPQ         BX, DI
+	CMOVQLT      BX, DI
+	VMOVQ        DI, X4
+	VPBROADCASTQ X4, Y4
+	VPCMPGTQ     constants<>+8(SB), Y4, Y4
+	VBROADCASTSD constants<>+0(SB), Y5
+	VMOVUPS      X5, (SP)
+	LEAQ         (SP), R8
+	LEAQ         (CX)(SI*2), R9
+	MOVQ         $+0, R10
+
+value1:
+	MOVWLZX      (R9)(R10*2), R11
+	MOVW         R11, (R8)(R10*2)
+	ADDQ         $+1, R10
+	CMPQ         R10, DI
+	JLT          value1
+	VMOVUPS      (SP), X5
+	VCVTPH2PS    X5, X5
+	VCVTPS2PD    X5, Y5
+	MOVQ         ones+56(FP), DI
+	VMASKMOVPD   (DI), Y4, Y4
+	VBROADCASTSD constants<>+48(SB), Y6
+	VCMPPD       $0x00, Y6, Y4, Y4
+	VBROADCASTSD constants<>+64(SB), Y6
+	VBLENDVPD    Y4, Y5, Y6, Y4
+	VCMPPD       $0x11, Y0, Y4, Y5
+	VBLENDVPD    Y5, Y4, Y0, Y0
+	VMOVAPD      Y0, Y0
+	ADDQ         $+4, SI
+	SUBQ         $+4, BX
+	CMPQ         BX, $+1
+	JGE          loop8
+
+skip7:
+	VMINPD       Y0, Y1, Y0
+	VMINPD       Y0, Y2, Y0
+	VMINPD       Y0, Y3, Y0
+	VPERM2F128   $0x20, Y0, Y0, Y1
+	VPERM2F128   $0x31, Y0, Y0, Y0
+	VMINPD       Y1, Y0, Y0
+	VUNPCKHPD    Y0, Y0, Y1
+	VMINPD       Y0, Y1, Y0
+	MOVQ         $+1, BX
+	MOVQ         $+4, SI
+	CMPQ         BX, SI
+	CMOVQLT      BX, SI
+	VMOVQ        SI, X1
+	VPBROADCASTQ X1, Y1
+	VPCMPGTQ     constants<>+8(SB), Y1, Y1
+	VMASKMOVPD   Y0, Y1, (AX)
+	ADDQ         $+8, AX
+	MOVQ         n+48(FP), BX
+	IMUL3Q       $+2, BX, BX
+	ADDQ         BX, CX
+	SUBQ         $+1, DX
+	CMPQ         DX, $+1
+	JGE          loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
+// func foldColumnsLeastF16AVX2(totals []float64, src []uint16, stride int, rows int)
+// Requires: AVX, AVX2, CMOV, F16C, MMX+
+TEXT ·foldColumnsLeastF16AVX2(SB), NOSPLIT, $16-64
+	MOVQ   totals_base+0(FP), AX
+	MOVQ   src_base+24(FP), CX
+	MOVQ   stride+48(FP), DX
+	IMUL3Q $+2, DX, DX
+	MOVQ   totals_len+8(FP), BX
+	MOVQ   $+0, SI
+	CMPQ   BX, $+16
+	JLT    skip1
+
+loop2:
+	VMOVUPS (AX)(SI*8), Y0
+	VMOVUPS 32(AX)(SI*8), Y1
+	VMOVUPS 64(AX)(SI*8), Y2
+	VMOVUPS 96(AX)(SI*8), Y3
+	MOVQ    SI, DI
+	IMUL3Q  $+2, DI, DI
+	ADDQ    CX, DI
+	MOVQ    rows+56(FP), R8
+	CMPQ    R8, $+1
+	JLT     skip3
+
+loop4:
+	PREFETCHT0 512(DI)
+	VCVTPH2PS  (DI), X4
+	VCVTPS2PD  X4, Y4
+	VCVTPH2PS  8(DI), X5
+	VCVTPS2PD  X5, Y5
+	VCVTPH2PS  16(DI), X6
+	VCVTPS2PD  X6, Y6
+	VCVTPH2PS  24(DI), X7
+	VCVTPS2PD  X7, Y7
+	VCMPPD     $0x11, Y0, Y4, Y8
+	VCMPPD     $0x11, Y1, Y5, Y9
+	VCMPPD     $0x11, Y2, Y6, Y10
+	VCMPPD     $0x11, Y3, Y7, Y11
+	VBLENDVPD  Y8, Y4, Y0, Y0
+	VBLENDVPD  Y9, Y5, Y1, Y1
+	VBLENDVPD  Y10, Y6, Y2, Y2
+	VBLENDVPD  Y11, Y7, Y3, Y3
+	VMOVAPD    Y0, Y0
+	VMOVAPD    Y1, Y1
+	VMOVAPD    Y2, Y2
+	VMOVAPD    Y3, Y3
+	ADDQ       DX, DI
+	SUBQ       $+1, R8
+	CMPQ       R8, $+1
+	JGE        loop4
+
+skip3:
+	VMOVUPS Y0, (AX)(SI*8)
+	VMOVUPS Y1, 32(AX)(SI*8)
+	VMOVUPS Y2, 64(AX)(SI*8)
+	VMOVUPS Y3, 96(AX)(SI*8)
+	ADDQ    $+16, SI
+	SUBQ    $+16, BX
+	CMPQ    BX, $+16
+	JGE     loop2
+
+skip1:
+	CMPQ BX, $+4
+	JLT  skip5
+
+loop6:
+	VMOVUPS (AX)(SI*8), Y0
+	MOVQ    SI, DI
+	IMUL3Q  $+2, DI, DI
+	ADDQ    CX, DI
+	MOVQ    rows+56(FP), R8
+	CMPQ    R8, $+1
+	JLT     skip7
+
+loop8:
+	PREFETCHT0 512(DI)
+	VCVTPH2PS  (DI), X1
+	VCVTPS2PD  X1, Y1
+	VCMPPD     $0x11, Y0, Y1, Y2
+	VBLENDVPD  Y2, Y1, Y0, Y0
+	VMOVAPD    Y0, Y0
+	ADDQ       DX, DI
+	SUBQ       $+1, R8
+	CMPQ       R8, $+1
+	JGE        loop8
+
+skip7:
+	VMOVUPS Y0, (AX)(SI*8)
+	ADDQ    $+4, SI
+	SUBQ    $+4, BX
+	CMPQ    BX, $+4
+	JGE     loop6
+
+skip5:
+	CMPQ BX, $+1
+	JLT  skip9
+
+loop10:
+	MOVQ         $+4, DI
+	CMPQ         BX, DI
+	CMOVQLT      BX, DI
+	VMOVQ        DI, X0
+	VPBROADCASTQ X0, Y0
+	VPCMPGTQ     constants<>+8(SB), Y0, Y0
+	VMASKMOVPD   (AX)(SI*8), Y0, Y1
+	MOVQ         SI, R8
+	IMUL3Q       $+2, R8, R8
+	ADDQ         CX, R8
+	MOVQ         rows+56(FP), R9
+	CMPQ         R9, $+1
+	JLT          skip11
+
+loop12:
+	VBROADCASTSD constants<>+0(SB), Y2
+	VMOVUPS      X2, (SP)
+	LEAQ         (SP), R10
+	LEAQ         (R8), R11
+	MOVQ         $+0, R12
+
+value1:
+	MOVWLZX   (R11)(R12*2), R13
+	MOVW      R13, (R10)(R12*2)
+	ADDQ      $+1, R12
+	CMPQ      R12, DI
+	JLT       value1
+	VMOVUPS   (SP), X2
+	VCVTPH2PS X2, X2
+	VCVTPS2PD X2, Y2
+	VCMPPD    $0x11, Y1, Y2, Y3
+	VBLENDVPD Y3, Y2, Y1, Y1
+	VMOVAPD   Y1, Y1
+	ADDQ      DX, R8
+	SUBQ      $+1, R9
+	CMPQ      R9, $+1
+	JGE       loop12
+
+skip11:
+	VMASKMOVPD Y1, Y0, (AX)(SI*8)
+	ADDQ       $+4, SI
+	SUBQ       $+4, BX
+	CMPQ       BX, $+1
+	JGE        loop10
+
+skip9:
+	VZEROUPPER
+	RET
+
+// func foldRowsGreatestOrNaNF16AVX2(dst []float64, src []uint16, n int, ones *[8]float64)
+// Requires: AVX, AVX2, CMOV, F16C, MMX+
+TEXT ·foldRowsGreatestOrNaNF16AVX2(SB), NOSPLIT, $16-64
+	MOVQ dst_base+0(FP), AX
+	MOVQ src_base+24(FP), CX
+	MOVQ dst_len+8(FP), DX
+	CMPQ DX, $+1
+	JLT  skip1
+
+loop2:
+	VBROADCASTSD constants<>+56(SB), Y0
+	VBROADCASTSD constants<>+56(SB), Y1
+	VBROADCASTSD constants<>+56(SB), Y2
+	VBROADCASTSD constants<>+56(SB), Y3
+	MOVQ         n+48(FP), BX
+	MOVQ         $+0, SI
+	CMPQ         BX, $+16
+	JLT          skip3
+
+loop4:
+	PREFETCHT0 2048(CX)(SI*2)
+	VCVTPH2PS  (CX)(SI*2), X4
+	VCVTPS2PD  X4, Y4
+	VCVTPH2PS  8(CX)(SI*2), X5
+	VCVTPS2PD  X5, Y5
+	VCVTPH2PS  16(CX)(SI*2), X6
+	VCVTPS2PD  X6, Y6
+	VCVTPH2PS  24(CX)(SI*2), X7
+	VCVTPS2PD  X7, Y7
+	VCMPPD     $0x04, Y4, Y4, Y8
+	VCMPPD     $0x04, Y5, Y5, Y9
+	VCMPPD     $0x04, Y6, Y6, Y10
+	VCMPPD     $0x04, Y7, Y7, Y11
+	VMAXPD     Y0, Y4, Y0
+	VMAXPD     Y1, Y5, Y1
+	VMAXPD     Y2, Y6, Y2
+	VMAXPD     Y3, Y7, Y3
+	VBLENDVPD  Y8, Y4, Y0, Y0
+	VBLENDVPD  Y9, Y5, Y1, Y1
+	VBLENDVPD  Y10, Y6, Y2, Y2
+	VBLENDVPD  Y11, Y7, Y3, Y3
+	VMOVAPD    Y0, Y0
+	VMOVAPD    Y1, Y1
+	VMOVAPD    Y2, Y2
+	VMOVAPD    Y3, Y3
+	ADDQ       $+16, SI
+	SUBQ       $+16, BX
+	CMPQ       BX, $+16
+	JGE        loop4
+
+skip3:
+	CMPQ BX, $+4
+	JLT  skip5
+
+loop6:
+	PREFETCHT0 2048(CX)(SI*2)
+	VCVTPH2PS  (CX)(SI*2), X4
+	VCVTPS2PD  X4, Y4
+	VCMPPD     $0x04, Y4, Y4, Y5
+	VMAXPD     Y0, Y4, Y0
+	VBLENDVPD  Y5, Y4, Y0, Y0
+	VMOVAPD    Y0, Y0
+	ADDQ       $+4, SI
+	SUBQ       $+4, BX
+	CMPQ       BX, $+4
+	JGE        loop6
+
+skip5:
+	CMPQ BX, $+1
+	JLT  skip7
+
+loop8:
+	MOVQ         $+4, DI
+	CMPQ         BX, DI
+	CMOVQLT      BX, DI
+	VMOVQ        DI, X4
+	VPBROADCASTQ X4, Y4
+	VPCMPGTQ     constants<>+8(SB), Y4, Y4
+	VBROADCASTSD constants<>+0(SB), Y5
+	VMOVUPS      X5, (SP)
+	LEAQ         (SP), R8
+	LEAQ         (CX)(SI*2), R9
+	MOVQ         $+0, R10
+
+value1:
+	MOVWLZX      (R9)(R10*2), R11
+	MOVW         R11, (R8)(R10*2)
+	ADDQ         $+1, R10
+	CMPQ         R10, DI
+	JLT          value1
+	VMOVUPS      (SP), X5
+	VCVTPH2PS    X5, X5
+	VCVTPS2PD    X5, Y5
+	MOVQ         ones+56(FP), DI
+	VMASKMOVPD   (DI), Y4, Y4
+	VBROADCASTSD constants<>+48(SB), Y6
+	VCMPPD       $0x00, Y6, Y4, Y4
+	VBROADCASTSD constants<>+56(SB), Y6
+	VBLENDVPD    Y4, Y5, Y6, Y4
+	VCMPPD       $0x04, Y4, Y4, Y5
+	VMAXPD       Y0, Y4, Y0
+	VBLENDVPD    Y5, Y4, Y0, Y0
+	VMOVAPD      Y0, Y0
+	ADDQ         $+4, SI
+	SUBQ         $+4, BX
+	CMPQ         BX, $+1
+	JGE          loop8
+
+skip7:
+	VCMPPD       $0x04, Y0, Y0, Y4
+	VCMPPD       $0x04, Y1, Y1, Y5
+	VCMPPD       $0x04, Y2, Y2, Y6
+	VCMPPD       $0x04, Y3, Y3, Y7
+	VORPD        Y5, Y4, Y4
+	VORPD        Y6, Y4, Y4
+	VORPD        Y7, Y4, Y4
+	VMOVMSKPD    Y4, BX
+	CMPQ         BX, $+0
+	JEQ          skip9
+	VBROADCASTSD constants<>+72(SB), Y3
+	VMOVAPD      Y3, Y0
+	VMOVAPD      Y3, Y1
+	VMOVAPD      Y3, Y2
+	VMOVAPD      Y3, Y3
+
+skip9:
+	VMAXPD       Y0, Y1, Y0
+	VMAXPD       Y0, Y2, Y0
+	VMAXPD       Y0, Y3, Y0
+	VPERM2F128   $0x20, Y0, Y0, Y1
+	VPERM2F128   $0x31, Y0, Y0, Y0
+	VMAXPD       Y1, Y0, Y0
+	VUNPCKHPD    Y0, Y0, Y1
+	VMAXPD       Y0, Y1, Y0
+	MOVQ         $+1, BX
+	MOVQ         $+4, SI
+	CMPQ         BX, SI
+	CMOVQLT      BX, SI
+	VMOVQ        SI, X1
+	VPBROADCASTQ X1, Y1
+	VPCMPGTQ     constants<>+8(SB), Y1, Y1
+	VMASKMOVPD   Y0, Y1, (AX)
+	ADDQ         $+8, AX
+	MOVQ         n+48(FP), BX
+	IMUL3Q       $+2, BX, BX
+	ADDQ         BX, CX
+	SUBQ         $+1, DX
+	CMPQ         DX, $+1
+	JGE          loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
+// func foldColumnsGreatestOrNaNF16AVX2(totals []float64, src []uint16, stride int, rows int)
+// Requires: AVX, AVX2, CMOV, F16C, MMX+
+TEXT ·foldColumnsGreatestOrNaNF16AVX2(SB), NOSPLIT, $16-64
+	MOVQ   totals_base+0(FP), AX
+	MOVQ   src_base+24(FP), CX
+	MOVQ   stride+48(FP), DX
+	IMUL3Q $+2, DX, DX
+	MOVQ   totals_len+8(FP), BX
+	MOVQ   $+0, SI
+	CMPQ   BX, $+16
+	JLT    skip1
+
+loop2:
+	VMOVUPS (AX)(SI*8), Y0
+	VMOVUPS 32(AX)(SI*8), Y1
+	VMOVUPS 64(AX)(SI*8), Y2
+	VMOVUPS 96(AX)(SI*8), Y3
+	MOVQ    SI, DI
+	IMUL3Q  $+2, DI, DI
+	ADDQ    CX, DI
+	MOVQ    rows+56(FP), R8
+	CMPQ    R8, $+1
+	JLT     skip3
+
+loop4:
+	PREFETCHT0 512(DI)
+	VCVTPH2PS  (DI), X4
+	VCVTPS2PD  X4, Y4
+	VCVTPH2PS  8(DI), X5
+	VCVTPS2PD  X5, Y5
+	VCVTPH2PS  16(DI), X6
+	VCVTPS2PD  X6, Y6
+	VCVTPH2PS  24(DI), X7
+	VCVTPS2PD  X7, Y7
+	VCMPPD     $0x04, Y4, Y4, Y8
+	VCMPPD     $0x04, Y5, Y5, Y9
+	VCMPPD     $0x04, Y6, Y6, Y10
+	VCMPPD     $0x04, Y7, Y7, Y11
+	VMAXPD     Y0, Y4, Y0
+	VMAXPD     Y1, Y5, Y1
+	VMAXPD     Y2, Y6, Y2
+	VMAXPD     Y3, Y7, Y3
+	VBLENDVPD  Y8, Y4, Y0, Y0
+	VBLENDVPD  Y9, Y5, Y1, Y1
+	VBLENDVPD  Y10, Y6, Y2, Y2
+	VBLENDVPD  Y11, Y7, Y3, Y3
+	VMOVAPD    Y0, Y0
+	VMOVAPD    Y1, Y1
+	VMOVAPD    Y2, Y2
+	VMOVAPD    Y3, Y3
+	ADDQ       DX, DI
+	SUBQ       $+1, R8
+	CMPQ       R8, $+1
+	JGE        loop4
+
+skip3:
+	VMOVUPS Y0, (AX)(SI*8)
+	VMOVUPS Y1, 32(AX)(SI*8)
+	VMOVUPS Y2, 64(AX)(SI*8)
+	VMOVUPS Y3, 96(AX)(SI*8)
+	ADDQ    $+16, SI
+	SUBQ    $+16, BX
+	CMPQ    BX, $+16
+	JGE     loop2
+
+skip1:
+	CMPQ BX, $+4
+	JLT  skip5
+
+loop6:
+	VMOVUPS (AX)(SI*8), Y0
+	MOVQ    SI, DI
+	IMUL3Q  $+2, DI, DI
+	ADDQ    CX, DI
+	MOVQ    rows+56(FP), R8
+	CMPQ    R8, $+1
+	JLT     skip7
+
+loop8:
+	PREFETCHT0 512(DI)
+	VCVTPH2PS  (DI), X1
+	VCVTPS2PD  X1, Y1
+	VCMPPD     $0x04, Y1, Y1, Y2
+	VMAXPD     Y0, Y1, Y0
+	VBLENDVPD  Y2, Y1, Y0, Y0
+	VMOVAPD    Y0, Y0
+	ADDQ       DX, DI
+	SUBQ       $+1, R8
+	CMPQ       R8, $+1
+	JGE        loop8
+
+skip7:
+	VMOVUPS Y0, (AX)(SI*8)
+	ADDQ    $+4, SI
+	SUBQ    $+4, BX
+	CMPQ    BX, $+4
+	JGE     loop6
+
+skip5:
+	CMPQ BX, $+1
+	JLT  skip9
+
+loop10:
+	MOVQ         $+4, DI
+	CMPQ         BX, DI
+	CMOVQLT      BX, DI
+	VMOVQ        DI, X0
+	VPBROADCASTQ X0, Y0
+	VPCMPGTQ     constants<>+8(SB), Y0, Y0
+	VMASKMOVPD   (AX)(SI*8), Y0, Y1
+	MOVQ         SI, R8
+	IMUL3Q       $+2, R8, R8
+	ADDQ         CX, R8
+	MOVQ         rows+56(FP), R9
+	CMPQ         R9, $+1
+	JLT          skip11
+
+loop12:
+	VBROADCASTSD constants<>+0(SB), Y2
+	VMOVUPS      X2, (SP)
+	LEAQ         (SP), R10
+	LEAQ         (R8), R11
+	MOVQ         $+0, R12
+
+value1:
+	MOVWLZX   (R11)(R12*2), R13
+	MOVW      R13, (R10)(R12*2)
+	ADDQ      $+1, R12
+	CMPQ      R12, DI
+	JLT       value1
+	VMOVUPS   (SP), X2
+	VCVTPH2PS X2, X2
+	VCVTPS2PD X2, Y2
+	VCMPPD    $0x04, Y2, Y2, Y3
+	VMAXPD    Y1, Y2, Y1
+	VBLENDVPD Y3, Y2, Y1, Y1
+	VMOVAPD   Y1, Y1
+	ADDQ      DX, R8
+	SUBQ      $+1, R9
+	CMPQ      R9, $+1
+	JGE       loop12
+
+skip11:
+	VMASKMOVPD Y1, Y0, (AX)(SI*8)
+	ADDQ       $+4, SI
+	SUBQ       $+4, BX
+	CMPQ       BX, $+1
+	JGE        loop10
+
+skip9:
+	VZEROUPPER
+	RET
+
+// func foldRowsLeastOrNaNF16AVX2(dst []float64, src []uint16, n int, ones *[8]float64)
+// Requires: AVX, AVX2, CMOV, F16C, MMX+
+TEXT ·foldRowsLeastOrNaNF16AVX2(SB), NOSPLIT, $16-64
+	MOVQ dst_base+0(FP), AX
+	MOVQ src_base+24(FP), CX
+	MOVQ dst_len+8(FP), DX
+	CMPQ DX, $+1
+	JLT  skip1
+
+loop2:
+	VBROADCASTSD constants<>+64(SB), Y0
+	VBROADCASTSD constants<>+64(SB), Y1
+	VBROADCASTSD constants<>+64(SB), Y2
+	VBROADCASTSD constants<>+64(SB), Y3
+	MOVQ         n+48(FP), BX
+	MOVQ         $+0, SI
+	CMPQ         BX, $+16
+	JLT          skip3
+
+loop4:
+	PREFETCHT0 2048(CX)(SI*2)
+	VCVTPH2PS  (CX)(SI*2), X4
+	VCVTPS2PD  X4, Y4
+	VCVTPH2PS  8(CX)(SI*2), X5
+	VCVTPS2PD  X5, Y5
+	VCVTPH2PS  16(CX)(SI*2), X6
+	VCVTPS2PD  X6, Y6
+	VCVTPH2PS  24(CX)(SI*2), X7
+	VCVTPS2PD  X7, Y7
+	VCMPPD     $0x04, Y4, Y4, Y8
+	VCMPPD     $0x04, Y5, Y5, Y9
+	VCMPPD     $0x04, Y6, Y6, Y10
+	VCMPPD     $0x04, Y7, Y7, Y11
+	VMINPD     Y0, Y4, Y0
+	VMINPD     Y1, Y5, Y1
+	VMINPD     Y2, Y6, Y2
+	VMINPD     Y3, Y7, Y3
+	VBLENDVPD  Y8, Y4, Y0, Y0
+	VBLENDVPD  Y9, Y5, Y1, Y1
+	VBLENDVPD  Y10, Y6, Y2, Y2
+	VBLENDVPD  Y11, Y7, Y3, Y3
+	VMOVAPD    Y0, Y0
+	VMOVAPD    Y1, Y1
+	VMOVAPD    Y2, Y2
+	VMOVAPD    Y3, Y3
+	ADDQ       $+16, SI
+	SUBQ       $+16, BX
+	CMPQ       BX, $+16
+	JGE        loop4
+
+skip3:
+	CMPQ BX, $+4
+	JLT  skip5
+
+loop6:
+	PREFETCHT0 2048(CX)(SI*2)
+	VCVTPH2PS  (CX)(SI*2), X4
+	VCVTPS2PD  X4, Y4
+	VCMPPD     $0x04, Y4, Y4, Y5
+	VMINPD     Y0, Y4, Y0
+	VBLENDVPD  Y5, Y4, Y0, Y0
+	VMOVAPD    Y0, Y0
+	ADDQ       $+4, SI
+	SUBQ       $+4, BX
+	CMPQ       BX, $+4
+	JGE        loop6
+
+skip5:
+	CMPQ BX, $+1
+	JLT  skip7
+
+loop8:
+	MOVQ         $+4, DI
+	CMPQ         BX, DI
+	CMOVQLT      BX, DI
+	VMOVQ        DI, X4
+	VPBROADCASTQ X4, Y4
+	VPCMPGTQ     constants<>+8(SB), Y4, Y4
+	VBROADCASTSD constants<>+0(SB), Y5
+	VMOVUPS      X5, (SP)
+	LEAQ         (SP), R8
+	LEAQ         (CX)(SI*2), R9
+	MOVQ         $+0, R10
+
+value1:
+	MOVWLZX      (R9)(R10*2), R11
+	MOVW         R11, (R8)(R10*2)
+	ADDQ         $+1, R10
+	CMPQ         R10, DI
+	JLT          value1
+	VMOVUPS      (SP), X5
+	VCVTPH2PS    X5, X5
+	VCVTPS2PD    X5, Y5
+	MOVQ         ones+56(FP), DI
+	VMASKMOVPD   (DI), Y4, Y4
+	VBROADCASTSD constants<>+48(SB), Y6
+	VCMPPD       $0x00, Y6, Y4, Y4
+	VBROADCASTSD constants<>+64(SB), Y6
+	VBLENDVPD    Y4, Y5, Y6, Y4
+	VCMPPD       $0x04, Y4, Y4, Y5
+	VMINPD       Y0, Y4, Y0
+	VBLENDVPD    Y5, Y4, Y0, Y0
+	VMOVAPD      Y0, Y0
+	ADDQ         $+4, SI
+	SUBQ         $+4, BX
+	CMPQ         BX, $+1
+	JGE          loop8
+
+skip7:
+	VCMPPD       $0x04, Y0, Y0, Y4
+	VCMPPD       $0x04, Y1, Y1, Y5
+	VCMPPD       $0x04, Y2, Y2, Y6
+	VCMPPD       $0x04, Y3, Y3, Y7
+	VORPD        Y5, Y4, Y4
+	VORPD        Y6, Y4, Y4
+	VORPD        Y7, Y4, Y4
+	VMOVMSKPD    Y4, BX
+	CMPQ         BX, $+0
+	JEQ          skip9
+	VBROADCASTSD constants<>+72(SB), Y3
+	VMOVAPD      Y3, Y0
+	VMOVAPD      Y3, Y1
+	VMOVAPD      Y3, Y2
+	VMOVAPD      Y3, Y3
+
+skip9:
+	VMINPD       Y0, Y1, Y0
+	VMINPD       Y0, Y2, Y0
+	VMINPD       Y0, Y3, Y0
+	VPERM2F128   $0x20, Y0, Y0, Y1
+	VPERM2F128   $0x31, Y0, Y0, Y0
+	VMINPD       Y1, Y0, Y0
+	VUNPCKHPD    Y0, Y0, Y1
+	VMINPD       Y0, Y1, Y0
+	MOVQ         $+1, BX
+	MOVQ         $+4, SI
+	CMPQ         BX, SI
+	CMOVQLT      BX, SI
+	VMOVQ        SI, X1
+	VPBROADCASTQ X1, Y1
+	VPCMPGTQ     constants<>+8(SB), Y1, Y1
+	VMASKMOVPD   Y0, Y1, (AX)
+	ADDQ         $+8, AX
+	MOVQ         n+48(FP), BX
+	IMUL3Q       $+2, BX, BX
+	ADDQ         BX, CX
+	SUBQ         $+1, DX
+	CMPQ         DX, $+1
+	JGE          loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
+// func foldColumnsLeastOrNaNF16AVX2(totals []float64, src []uint16, stride int, rows int)
+// Requires: AVX, AVX2, CMOV, F16C, MMX+
+TEXT ·foldColumnsLeastOrNaNF16AVX2(SB), NOSPLIT, $16-64
+	MOVQ   totals_base+0(FP), AX
+	MOVQ   src_base+24(FP), CX
+	MOVQ   stride+48(FP), DX
+	IMUL3Q $+2, DX, DX
+	MOVQ   totals_len+8(FP), BX
+	MOVQ   $+0, SI
+	CMPQ   BX, $+16
+	JLT    skip1
+
+loop2:
+	VMOVUPS (AX)(SI*8), Y0
+	VMOVUPS 32(AX)(SI*8), Y1
+	VMOVUPS 64(AX)(SI*8), Y2
+	VMOVUPS 96(AX)(SI*8), Y3
+	MOVQ    SI, DI
+	IMUL3Q  $+2, DI, DI
+	ADDQ    CX, DI
+	MOVQ    rows+56(FP), R8
+	CMPQ    R8, $+1
+	JLT     skip3
+
+loop4:
+	PREFETCHT0 512(DI)
+	VCVTPH2PS  (DI), X4
+	VCVTPS2PD  X4, Y4
+	VCVTPH2PS  8(DI), X5
+	VCVTPS2PD  X5, Y5
+	VCVTPH2PS  16(DI), X6
+	VCVTPS2PD  X6, Y6
+	VCVTPH2PS  24(DI), X7
+	VCVTPS2PD  X7, Y7
+	VCMPPD     $0x04, Y4, Y4, Y8
+	VCMPPD     $0x04, Y5, Y5, Y9
+	VCMPPD     $0x04, Y6, Y6, Y10
+	VCMPPD     $0x04, Y7, Y7, Y11
+	VMINPD     Y0, Y4, Y0
+	VMINPD     Y1, Y5, Y1
+	VMINPD     Y2, Y6, Y2
+	VMINPD     Y3, Y7, Y3
+	VBLENDVPD  Y8, Y4, Y0, Y0
+	VBLENDVPD  Y9, Y5, Y1, Y1
+	VBLENDVPD  Y10, Y6, Y2, Y2
+	VBLENDVPD  Y11, Y7, Y3, Y3
+	VMOVAPD    Y0, Y0
+	VMOVAPD    Y1, Y1
+	VMOVAPD    Y2, Y2
+	VMOVAPD    Y3, Y3
+	ADDQ       DX, DI
+	SUBQ       $+1, R8
+	CMPQ       R8, $+1
+	JGE        loop4
+
+skip3:
+	VMOVUPS Y0, (AX)(SI*8)
+	VMOVUPS Y1, 32(AX)(SI*8)
+	VMOVUPS Y2, 64(AX)(SI*8)
+	VMOVUPS Y3, 96(AX)(SI*8)
+	ADDQ    $+16, SI
+	SUBQ    $+16, BX
+	CMPQ    BX, $+16
+	JGE     loop2
+
+skip1:
+	CMPQ BX, $+4
+	JLT  skip5
+
+loop6:
+	VMOVUPS (AX)(SI*8), Y0
+	MOVQ    SI, DI
+	IMUL3Q  $+2, DI, DI
+	ADDQ    CX, DI
+	MOVQ    rows+56(FP), R8
+	CMPQ    R8, $+1
+	JLT     skip7
+
+loop8:
+	PREFETCHT0 512(DI)
+	VCVTPH2PS  (DI), X1
+	VCVTPS2PD  X1, Y1
+	VCMPPD     $0x04, Y1, Y1, Y2
+	VMINPD     Y0, Y1, Y0
+	VBLENDVPD  Y2, Y1, Y0, Y0
+	VMOVAPD    Y0, Y0
+	ADDQ       DX, DI
+	SUBQ       $+1, R8
+	CMPQ       R8, $+1
+	JGE        loop8
+
+skip7:
+	VMOVUPS Y0, (AX)(SI*8)
+	ADDQ    $+4, SI
+	SUBQ    $+4, BX
+	CMPQ    BX, $+4
+	JGE     loop6
+
+skip5:
+	CMPQ BX, $+1
+	JLT  skip9
+
+loop10:
+	MOVQ         $+4, DI
+	CMPQ         BX, DI
+	CMOVQLT      BX, DI
+	VMOVQ        DI, X0
+	VPBROADCASTQ X0, Y0
+	VPCMPGTQ     constants<>+8(SB), Y0, Y0
+	VMASKMOVPD   (AX)(SI*8), Y0, Y1
+	MOVQ         SI, R8
+	IMUL3Q       $+2, R8, R8
+	ADDQ         CX, R8
+	MOVQ         rows+56(FP), R9
+	CMPQ         R9, $+1
+	JLT          skip11
+
+loop12:
+	VBROADCASTSD constants<>+0(SB), Y2
+	VMOVUPS      X2, (SP)
+	LEAQ         (SP), R10
+	LEAQ         (R8), R11
+	MOVQ         $+0, R12
+
+value1:
+	MOVWLZX   (R11)(R12*2), R13
+	MOVW      R13, (R10)(R12*2)
+	ADDQ      $+1, R12
+	CMPQ      R12, DI
+	JLT       value1
+	VMOVUPS   (SP), X2
+	VCVTPH2PS X2, X2
+	VCVTPS2PD X2, Y2
+	VCMPPD    $0x04, Y2, Y2, Y3
+	VMINPD    Y1, Y2, Y1
+	VBLENDVPD Y3, Y2, Y1, Y1
+	VMOVAPD   Y1, Y1
+	ADDQ      DX, R8
+	SUBQ      $+1, R9
+	CMPQ      R9, $+1
+	JGE       loop12
+
+skip11:
+	VMASKMOVPD Y1, Y0, (AX)(SI*8)
+	ADDQ       $+4, SI
+	SUBQ       $+4, BX
+	CMPQ       BX, $+1
+	JGE        loop10
+
+skip9:
+	VZEROUPPER
+	RET
+
+// func foldRowsSumBF16AVX2(dst []float64, src []uint16, n int, ones *[8]float64)
+// Requires: AVX, AVX2, CMOV, MMX+
+TEXT ·foldRowsSumBF16AVX2(SB), NOSPLIT, $16-64
+	MOVQ dst_base+0(FP), AX
+	MOVQ src_base+24(FP), CX
+	MOVQ dst_len+8(FP), DX
+	CMPQ DX, $+1
+	JLT  skip1
+
+loop2:
+	VBROADCASTSD constants<>+0(SB), Y0
+	VBROADCASTSD constants<>+0(SB), Y1
+	VBROADCASTSD constants<>+0(SB), Y2
+	VBROADCASTSD constants<>+0(SB), Y3
+	MOVQ         n+48(FP), BX
+	MOVQ         $+0, SI
+	CMPQ         BX, $+16
+	JLT          skip3
+
+loop4:
+	PREFETCHT0 2048(CX)(SI*2)
+	VPMOVZXWD  (CX)(SI*2), X4
+	VPSLLD     $0x10, X4, X4
+	VCVTPS2PD  X4, Y4
+	VPMOVZXWD  8(CX)(SI*2), X5
+	VPSLLD     $0x10, X5, X5
+	VCVTPS2PD  X5, Y5
+	VPMOVZXWD  16(CX)(SI*2), X6
+	VPSLLD     $0x10, X6, X6
+	VCVTPS2PD  X6, Y6
+	VPMOVZXWD  24(CX)(SI*2), X7
+	VPSLLD     $0x10, X7, X7
+	VCVTPS2PD  X7, Y7
+	VADDPD     Y4, Y0, Y0
+	VADDPD     Y5, Y1, Y1
+	VADDPD     Y6, Y2, Y2
+	VADDPD     Y7, Y3, Y3
+	ADDQ       $+16, SI
+	SUBQ       $+16, BX
+	CMPQ       BX, $+16
+	JGE        loop4
+
+skip3:
+	CMPQ BX, $+4
+	JLT  skip5
+
+loop6:
+	PREFETCHT0 2048(CX)(SI*2)
+	VPMOVZXWD  (CX)(SI*2), X4
+	VPSLLD     $0x10, X4, X4
+	VCVTPS2PD  X4, Y4
+	VADDPD     Y4, Y0, Y0
+	ADDQ       $+4, SI
+	SUBQ       $+4, BX
+	CMPQ       BX, $+4
+	JGE        loop6
+
+skip5:
+	CMPQ BX, $+1
+	JLT  skip7
+
+loop8:
+	MOVQ         $+4, DI
+	CMPQ         BX, DI
+	CMOVQLT      BX, DI
+	VMOVQ        DI, X4
+	VPBROADCASTQ X4, Y4
+	VPCMPGTQ     constants<>+8(SB), Y4, Y4
+	VBROADCASTSD constants<>+0(SB), Y4
+	VMOVUPS      X4, (SP)
+	LEAQ         (SP), R8
+	LEAQ         (CX)(SI*2), R9
+	MOVQ         $+0, R10
+
+value1:
+	MOVWLZX   (R9)(R10*2), R11
+	MOVW      R11, (R8)(R10*2)
+	ADDQ      $+1, R10
+	CMPQ      R10, DI
+	JLT       value1
+	VMOVUPS   (SP), X4
+	VPMOVZXWD X4, X4
+	VPSLLD    $0x10, X4, X4
+	VCVTPS2PD X4, Y4
+	VADDPD    Y4, Y0, Y0
+	ADDQ      $+4, SI
+	SUBQ      $+4, BX
+	CMPQ      BX, $+1
+	JGE       loop8
+
+skip7:
+	VADDPD       Y1, Y0, Y0
+	VADDPD       Y2, Y0, Y0
+	VADDPD       Y3, Y0, Y0
+	VPERM2F128   $0x20, Y0, Y0, Y1
+	VPERM2F128   $0x31, Y0, Y0, Y0
+	VADDPD       Y0, Y1, Y0
+	VUNPCKHPD    Y0, Y0, Y1
+	VADDPD       Y1, Y0, Y0
+	MOVQ         $+1, BX
+	MOVQ         $+4, SI
+	CMPQ         BX, SI
+	CMOVQLT      BX, SI
+	VMOVQ        SI, X1
+	VPBROADCASTQ X1, Y1
+	VPCMPGTQ     constants<>+8(SB), Y1, Y1
+	VMASKMOVPD   Y0, Y1, (AX)
+	ADDQ         $+8, AX
+	MOVQ         n+48(FP), BX
+	IMUL3Q       $+2, BX, BX
+	ADDQ         BX, CX
+	SUBQ         $+1, DX
+	CMPQ         DX, $+1
+	JGE          loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
+// func foldColumnsSumBF16AVX2(totals []float64, src []uint16, stride int, rows int)
+// Requires: AVX, AVX2, CMOV, MMX+
+TEXT ·foldColumnsSumBF16AVX2(SB), NOSPLIT, $16-64
+	MOVQ   totals_base+0(FP), AX
+	MOVQ   src_base+24(FP), CX
+	MOVQ   stride+48(FP), DX
+	IMUL3Q $+2, DX, DX
+	MOVQ   totals_len+8(FP), BX
+	MOVQ   $+0, SI
+	CMPQ   BX, $+16
+	JLT    skip1
+
+loop2:
+	VMOVUPS (AX)(SI*8), Y0
+	VMOVUPS 32(AX)(SI*8), Y1
+	VMOVUPS 64(AX)(SI*8), Y2
+	VMOVUPS 96(AX)(SI*8), Y3
+	MOVQ    SI, DI
+	IMUL3Q  $+2, DI, DI
+	ADDQ    CX, DI
+	MOVQ    rows+56(FP), R8
+	CMPQ    R8, $+1
+	JLT     skip3
+
+loop4:
+	PREFETCHT0 512(DI)
+	VPMOVZXWD  (DI), X4
+	VPSLLD     $0x10, X4, X4
+	VCVTPS2PD  X4, Y4
+	VPMOVZXWD  8(DI), X5
+	VPSLLD     $0x10, X5, X5
+	VCVTPS2PD  X5, Y5
+	VPMOVZXWD  16(DI), X6
+	VPSLLD     $0x10, X6, X6
+	VCVTPS2PD  X6, Y6
+	VPMOVZXWD  24(DI), X7
+	VPSLLD     $0x10, X7, X7
+	VCVTPS2PD  X7, Y7
+	VADDPD     Y4, Y0, Y0
+	VADDPD     Y5, Y1, Y1
+	VADDPD     Y6, Y2, Y2
+	VADDPD     Y7, Y3, Y3
+	ADDQ       DX, DI
+	SUBQ       $+1, R8
+	CMPQ       R8, $+1
+	JGE        loop4
+
+skip3:
+	VMOVUPS Y0, (AX)(SI*8)
+	VMOVUPS Y1, 32(AX)(SI*8)
+	VMOVUPS Y2, 64(AX)(SI*8)
+	VMOVUPS Y3, 96(AX)(SI*8)
+	ADDQ    $+16, SI
+	SUBQ    $+16, BX
+	CMPQ    BX, $+16
+	JGE     loop2
+
+skip1:
+	CMPQ BX, $+4
+	JLT  skip5
+
+loop6:
+	VMOVUPS (AX)(SI*8), Y0
+	MOVQ    SI, DI
+	IMUL3Q  $+2, DI, DI
+	ADDQ    CX, DI
+	MOVQ    rows+56(FP), R8
+	CMPQ    R8, $+1
+	JLT     skip7
+
+loop8:
+	PREFETCHT0 512(DI)
+	VPMOVZXWD  (DI), X1
+	VPSLLD     $0x10, X1, X1
+	VCVTPS2PD  X1, Y1
+	VADDPD     Y1, Y0, Y0
+	ADDQ       DX, DI
+	SUBQ       $+1, R8
+	CMPQ       R8, $+1
+	JGE        loop8
+
+skip7:
+	VMOVUPS Y0, (AX)(SI*8)
+	ADDQ    $+4, SI
+	SUBQ    $+4, BX
+	CMPQ    BX, $+4
+	JGE     loop6
+
+skip5:
+	CMPQ BX, $+1
+	JLT  skip9
+
+loop10:
+	MOVQ         $+4, DI
+	CMPQ         BX, DI
+	CMOVQLT      BX, DI
+	VMOVQ        DI, X0
+	VPBROADCASTQ X0, Y0
+	VPCMPGTQ     constants<>+8(SB), Y0, Y0
+	VMASKMOVPD   (AX)(SI*8), Y0, Y1
+	MOVQ         SI, R8
+	IMUL3Q       $+2, R8, R8
+	ADDQ         CX, R8
+	MOVQ         rows+56(FP), R9
+	CMPQ         R9, $+1
+	JLT          skip11
+
+loop12:
+	VBROADCASTSD constants<>+0(SB), Y2
+	VMOVUPS      X2, (SP)
+	LEAQ         (SP), R10
+	LEAQ         (R8), R11
+	MOVQ         $+0, R12
+
+value1:
+	MOVWLZX   (R11)(R12*2), R13
+	MOVW      R13, (R10)(R12*2)
+	ADDQ      $+1, R12
+	CMPQ      R12, DI
+	JLT       value1
+	VMOVUPS   (SP), X2
+	VPMOVZXWD X2, X2
+	VPSLLD    $0x10, X2, X2
+	VCVTPS2PD X2, Y2
+	VADDPD    Y2, Y1, Y1
+	ADDQ      DX, R8
+	SUBQ      $+1, R9
+	CMPQ      R9, $+1
+	JGE       loop12
+
+skip11:
+	VMASKMOVPD Y1, Y0, (AX)(SI*8)
+	ADDQ       $+4, SI
+	SUBQ       $+4, BX
+	CMPQ       BX, $+1
+	JGE        loop10
+
+skip9:
+	VZEROUPPER
+	RET
+
+// func foldRowsMagnitudesBF16AVX2(dst []float64, src []uint16, n int, ones *[8]float64)
+// Requires: AVX, AVX2, CMOV, MMX+
+TEXT ·foldRowsMagnitudesBF16AVX2(SB), NOSPLIT, $16-64
+	MOVQ dst_base+0(FP), AX
+	MOVQ src_base+24(FP), CX
+	MOVQ dst_len+8(FP), DX
+	CMPQ DX, $+1
+	JLT  skip1
+
+loop2:
+	VBROADCASTSD constants<>+0(SB), Y0
+	VBROADCASTSD constants<>+0(SB), Y1
+	VBROADCASTSD constants<>+0(SB), Y2
+	VBROADCASTSD constants<>+0(SB), Y3
+	MOVQ         n+48(FP), BX
+	MOVQ         $+0, SI
+	CMPQ         BX, $+16
+	JLT          skip3
+
+loop4:
+	PREFETCHT0   2048(CX)(SI*2)
+	VPMOVZXWD    (CX)(SI*2), X4
+	VPSLLD       $0x10, X4, X4
+	VCVTPS2PD    X4, Y4
+	VPMOVZXWD    8(CX)(SI*2), X5
+	VPSLLD       $0x10, X5, X5
+	VCVTPS2PD    X5, Y5
+	VPMOVZXWD    16(CX)(SI*2), X6
+	VPSLLD       $0x10, X6, X6
+	VCVTPS2PD    X6, Y6
+	VPMOVZXWD    24(CX)(SI*2), X7
+	VPSLLD       $0x10, X7, X7
+	VCVTPS2PD    X7, Y7
+	VBROADCASTSD constants<>+40(SB), Y8
+	VANDPD       Y8, Y4, Y4
+	VANDPD       Y8, Y5, Y5
+	VANDPD       Y8, Y6, Y6
+	VANDPD       Y8, Y7, Y7
+	VADDPD       Y4, Y0, Y0
+	VADDPD       Y5, Y1, Y1
+	VADDPD       Y6, Y2, Y2
+	VADDPD       Y7, Y3, Y3
+	ADDQ         $+16, SI
+	SUBQ         $+16, BX
+	CMPQ         BX, $+16
+	JGE          loop4
+
+skip3:
+	CMPQ BX, $+4
+	JLT  skip5
+
+loop6:
+	PREFETCHT0   2048(CX)(SI*2)
+	VPMOVZXWD    (CX)(SI*2), X4
+	VPSLLD       $0x10, X4, X4
+	VCVTPS2PD    X4, Y4
+	VBROADCASTSD constants<>+40(SB), Y5
+	VANDPD       Y5, Y4, Y4
+	VADDPD       Y4, Y0, Y0
+	ADDQ         $+4, SI
+	SUBQ         $+4, BX
+	CMPQ         BX, $+4
+	JGE          loop6
+
+skip5:
+	CMPQ BX, $+1
+	JLT  skip7
+
+loop8:
+	MOVQ         $+4, DI
+	CMPQ         BX, DI
+	CMOVQLT      BX, DI
+	VMOVQ        DI, X4
+	VPBROADCASTQ X4, Y4
+	VPCMPGTQ     constants<>+8(SB), Y4, Y4
+	VBROADCASTSD constants<>+0(SB), Y4
+	VMOVUPS      X4, (SP)
+	LEAQ         (SP), R8
+	LEAQ         (CX)(SI*2), R9
+	MOVQ         $+0, R10
+
+value1:
+	MOVWLZX      (R9)(R10*2), R11
+	MOVW         R11, (R8)(R10*2)
+	ADDQ         $+1, R10
+	CMPQ         R10, DI
+	JLT          value1
+	VMOVUPS      (SP), X4
+	VPMOVZXWD    X4, X4
+	VPSLLD       $0x10, X4, X4
+	VCVTPS2PD    X4, Y4
+	VBROADCASTSD constants<>+40(SB), Y5
+	VANDPD       Y5, Y4, Y4
+	VADDPD       Y4, Y0, Y0
+	ADDQ         $+4, SI
+	SUBQ         $+4, BX
+	CMPQ         BX, $+1
+	JGE          loop8
+
+skip7:
+	VADDPD       Y1, Y0, Y0
+	VADDPD       Y2, Y0, Y0
+	VADDPD       Y3, Y0, Y0
+	VPERM2F128   $0x20, Y0, Y0, Y1
+	VPERM2F128   $0x31, Y0, Y0, Y0
+	VADDPD       Y0, Y1, Y0
+	VUNPCKHPD    Y0, Y0, Y1
+	VADDPD       Y1, Y0, Y0
+	MOVQ         $+1, BX
+	MOVQ         $+4, SI
+	CMPQ         BX, SI
+	CMOVQLT      BX, SI
+	VMOVQ        SI, X1
+	VPBROADCASTQ X1, Y1
+	VPCMPGTQ     constants<>+8(SB), Y1, Y1
+	VMASKMOVPD   Y0, Y1, (AX)
+	ADDQ         $+8, AX
+	MOVQ         n+48(FP), BX
+	IMUL3Q       $+2, BX, BX
+	ADDQ         BX, CX
+	SUBQ         $+1, DX
+	CMPQ         DX, $+1
+	JGE          loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
+// func foldColumnsMagnitudesBF16AVX2(totals []float64, src []uint16, stride int, rows int)
+// Requires: AVX, AVX2, CMOV, MMX+
+TEXT ·foldColumnsMagnitudesBF16AVX2(SB), NOSPLIT, $16-64
+	MOVQ   totals_base+0(FP), AX
+	MOVQ   src_base+24(FP), CX
+	MOVQ   stride+48(FP), DX
+	IMUL3Q $+2, DX, DX
+	MOVQ   totals_len+8(FP), BX
+	MOVQ   $+0, SI
+	CMPQ   BX, $+16
+	JLT    skip1
+
+loop2:
+	VMOVUPS (AX)(SI*8), Y0
+	VMOVUPS 32(AX)(SI*8), Y1
+	VMOVUPS 64(AX)(SI*8), Y2
+	VMOVUPS 96(AX)(SI*8), Y3
+	MOVQ    SI, DI
+	IMUL3Q  $+2, DI, DI
+	ADDQ    CX, DI
+	MOVQ    rows+56(FP), R8
+	CMPQ    R8, $+1
+	JLT     skip3
+
+loop4:
+	PREFETCHT0   512(DI)
+	VPMOVZXWD    (DI), X4
+	VPSLLD       $0x10, X4, X4
+	VCVTPS2PD    X4, Y4
+	VPMOVZXWD    8(DI), X5
+	VPSLLD       $0x10, X5, X5
+	VCVTPS2PD    X5, Y5
+	VPMOVZXWD    16(DI), X6
+	VPSLLD       $0x10, X6, X6
+	VCVTPS2PD    X6, Y6
+	VPMOVZXWD    24(DI), X7
+	VPSLLD       $0x10, X7, X7
+	VCVTPS2PD    X7, Y7
+	VBROADCASTSD constants<>+40(SB), Y8
+	VANDPD       Y8, Y4, Y4
+	VANDPD       Y8, Y5, Y5
+	VANDPD       Y8, Y6, Y6
+	VANDPD       Y8, Y7, Y7
+	VADDPD       Y4, Y0, Y0
+	VADDPD       Y5, Y1, Y1
+	VADDPD       Y6, Y2, Y2
+	VADDPD       Y7, Y3, Y3
+	ADDQ         DX, DI
+	SUBQ         $+1, R8
+	CMPQ         R8, $+1
+	JGE          loop4
+
+skip3:
+	VMOVUPS Y0, (AX)(SI*8)
+	VMOVUPS Y1, 32(AX)(SI*8)
+	VMOVUPS Y2, 64(AX)(SI*8)
+	VMOVUPS Y3, 96(AX)(SI*8)
+	ADDQ    $+16, SI
+	SUBQ    $+16, BX
+	CMPQ    BX, $+16
+	JGE     loop2
+
+skip1:
+	CMPQ BX, $+4
+	JLT  skip5
+
+loop6:
+	VMOVUPS (AX)(SI*8), Y0
+	MOVQ    SI, DI
+	IMUL3Q  $+2, DI, DI
+	ADDQ    CX, DI
+	MOVQ    rows+56(FP), R8
+	CMPQ    R8, $+1
+	JLT     skip7
+
+loop8:
+	PREFETCHT0   512(DI)
+	VPMOVZXWD    (DI), X1
+	VPSLLD       $0x10, X1, X1
+	VCVTPS2PD    X1, Y1
+	VBROADCASTSD constants<>+40(SB), Y2
+	VANDPD       Y2, Y1, Y1
+	VADDPD       Y1, Y0, Y0
+	ADDQ         DX, DI
+	SUBQ         $+1, R8
+	CMPQ         R8, $+1
+	JGE          loop8
+
+skip7:
+	VMOVUPS Y0, (AX)(SI*8)
+	ADDQ    $+4, SI
+	SUBQ    $+4, BX
+	CMPQ    BX, $+4
+	JGE     loop6
+
+skip5:
+	CMPQ BX, $+1
+	JLT  skip9
+
+loop10:
+	MOVQ         $+4, DI
+	CMPQ         BX, DI
+	CMOVQLT      BX, DI
+	VMOVQ        DI, X0
+	VPBROADCASTQ X0, Y0
+	VPCMPGTQ     constants<>+8(SB), Y0, Y0
+	VMASKMOVPD   (AX)(SI*8), Y0, Y1
+	MOVQ         SI, R8
+	IMUL3Q       $+2, R8, R8
+	ADDQ         CX, R8
+	MOVQ         rows+56(FP), R9
+	CMPQ         R9, $+1
+	JLT          skip11
+
+loop12:
+	VBROADCASTSD constants<>+0(SB), Y2
+	VMOVUPS      X2, (SP)
+	LEAQ         (SP), R10
+	LEAQ         (R8), R11
+	MOVQ         $+0, R12
+
+value1:
+	MOVWLZX      (R11)(R12*2), R13
+	MOVW         R13, (R10)(R12*2)
+	ADDQ         $+1, R12
+	CMPQ         R12, DI
+	JLT          value1
+	VMOVUPS      (SP), X2
+	VPMOVZXWD    X2, X2
+	VPSLLD       $0x10, X2, X2
+	VCVTPS2PD    X2, Y2
+	VBROADCASTSD constants<>+40(SB), Y3
+	VANDPD       Y3, Y2, Y2
+	VADDPD       Y2, Y1, Y1
+	ADDQ         DX, R8
+	SUBQ         $+1, R9
+	CMPQ         R9, $+1
+	JGE          loop12
+
+skip11:
+	VMASKMOVPD Y1, Y0, (AX)(SI*8)
+	ADDQ       $+4, SI
+	SUBQ       $+4, BX
+	CMPQ       BX, $+1
+	JGE        loop10
+
+skip9:
+	VZEROUPPER
+	RET
+
+// func foldRowsSquaresBF16AVX2(dst []float64, src []uint16, n int, ones *[8]float64)
+// Requires: AVX, AVX2, CMOV, FMA3, MMX+
+TEXT ·foldRowsSquaresBF16AVX2(SB), NOSPLIT, $16-64
+	MOVQ dst_base+0(FP), AX
+	MOVQ src_base+24(FP), CX
+	MOVQ dst_len+8(FP), DX
+	CMPQ DX, $+1
+	JLT  skip1
+
+loop2:
+	VBROADCASTSD constants<>+0(SB), Y0
+	VBROADCASTSD constants<>+0(SB), Y1
+	VBROADCASTSD constants<>+0(SB), Y2
+	VBROADCASTSD constants<>+0(SB), Y3
+	MOVQ         n+48(FP), BX
+	MOVQ         $+0, SI
+	CMPQ         BX, $+16
+	JLT          skip3
+
+loop4:
+	PREFETCHT0  2048(CX)(SI*2)
+	VPMOVZXWD   (CX)(SI*2), X4
+	VPSLLD      $0x10, X4, X4
+	VCVTPS2PD   X4, Y4
+	VPMOVZXWD   8(CX)(SI*2), X5
+	VPSLLD      $0x10, X5, X5
+	VCVTPS2PD   X5, Y5
+	VPMOVZXWD   16(CX)(SI*2), X6
+	VPSLLD      $0x10, X6, X6
+	VCVTPS2PD   X6, Y6
+	VPMOVZXWD   24(CX)(SI*2), X7
+	VPSLLD      $0x10, X7, X7
+	VCVTPS2PD   X7, Y7
+	VFMADD231PD Y4, Y4, Y0
+	VFMADD231PD Y5, Y5, Y1
+	VFMADD231PD Y6, Y6, Y2
+	VFMADD231PD Y7, Y7, Y3
+	ADDQ        $+16, SI
+	SUBQ        $+16, BX
+	CMPQ        BX, $+16
+	JGE         loop4
+
+skip3:
+	CMPQ BX, $+4
+	JLT  skip5
+
+loop6:
+	PREFETCHT0  2048(CX)(SI*2)
+	VPMOVZXWD   (CX)(SI*2), X4
+	VPSLLD      $0x10, X4, X4
+	VCVTPS2PD   X4, Y4
+	VFMADD231PD Y4, Y4, Y0
+	ADDQ        $+4, SI
+	SUBQ        $+4, BX
+	CMPQ        BX, $+4
+	JGE         loop6
+
+skip5:
+	CMPQ BX, $+1
+	JLT  skip7
+
+loop8:
+	MOVQ         $+4, DI
+	CMPQ         BX, DI
+	CMOVQLT      BX, DI
+	VMOVQ        DI, X4
+	VPBROADCASTQ X4, Y4
+	VPCMPGTQ     constants<>+8(SB), Y4, Y4
+	VBROADCASTSD constants<>+0(SB), Y4
+	VMOVUPS      X4, (SP)
+	LEAQ         (SP), R8
+	LEAQ         (CX)(SI*2), R9
+	MOVQ         $+0, R10
+
+value1:
+	MOVWLZX     (R9)(R10*2), R11
+	MOVW        R11, (R8)(R10*2)
+	ADDQ        $+1, R10
+	CMPQ        R10, DI
+	JLT         value1
+	VMOVUPS     (SP), X4
+	VPMOVZXWD   X4, X4
+	VPSLLD      $0x10, X4, X4
+	VCVTPS2PD   X4, Y4
+	VFMADD231PD Y4, Y4, Y0
+	ADDQ        $+4, SI
+	SUBQ        $+4, BX
+	CMPQ        BX, $+1
+	JGE         loop8
+
+skip7:
+	VADDPD       Y1, Y0, Y0
+	VADDPD       Y2, Y0, Y0
+	VADDPD       Y3, Y0, Y0
+	VPERM2F128   $0x20, Y0, Y0, Y1
+	VPERM2F128   $0x31, Y0, Y0, Y0
+	VADDPD       Y0, Y1, Y0
+	VUNPCKHPD    Y0, Y0, Y1
+	VADDPD       Y1, Y0, Y0
+	MOVQ         $+1, BX
+	MOVQ         $+4, SI
+	CMPQ         BX, SI
+	CMOVQLT      BX, SI
+	VMOVQ        SI, X1
+	VPBROADCASTQ X1, Y1
+	VPCMPGTQ     constants<>+8(SB), Y1, Y1
+	VMASKMOVPD   Y0, Y1, (AX)
+	ADDQ         $+8, AX
+	MOVQ         n+48(FP), BX
+	IMUL3Q       $+2, BX, BX
+	ADDQ         BX, CX
+	SUBQ         $+1, DX
+	CMPQ         DX, $+1
+	JGE          loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
+// func foldColumnsSquaresBF16AVX2(totals []float64, src []uint16, stride int, rows int)
+// Requires: AVX, AVX2, CMOV, FMA3, MMX+
+TEXT ·foldColumnsSquaresBF16AVX2(SB), NOSPLIT, $16-64
+	MOVQ   totals_base+0(FP), AX
+	MOVQ   src_base+24(FP), CX
+	MOVQ   stride+48(FP), DX
+	IMUL3Q $+2, DX, DX
+	MOVQ   totals_len+8(FP), BX
+	MOVQ   $+0, SI
+	CMPQ   BX, $+16
+	JLT    skip1
+
+loop2:
+	VMOVUPS (AX)(SI*8), Y0
+	VMOVUPS 32(AX)(SI*8), Y1
+	VMOVUPS 64(AX)(SI*8), Y2
+	VMOVUPS 96(AX)(SI*8), Y3
+	MOVQ    SI, DI
+	IMUL3Q  $+2, DI, DI
+	ADDQ    CX, DI
+	MOVQ    rows+56(FP), R8
+	CMPQ    R8, $+1
+	JLT     skip3
+
+loop4:
+	PREFETCHT0  512(DI)
+	VPMOVZXWD   (DI), X4
+	VPSLLD      $0x10, X4, X4
+	VCVTPS2PD   X4, Y4
+	VPMOVZXWD   8(DI), X5
+	VPSLLD      $0x10, X5, X5
+	VCVTPS2PD   X5, Y5
+	VPMOVZXWD   16(DI), X6
+	VPSLLD      $0x10, X6, X6
+	VCVTPS2PD   X6, Y6
+	VPMOVZXWD   24(DI), X7
+	VPSLLD      $0x10, X7, X7
+	VCVTPS2PD   X7, Y7
+	VFMADD231PD Y4, Y4, Y0
+	VFMADD231PD Y5, Y5, Y1
+	VFMADD231PD Y6, Y6, Y2
+	VFMADD231PD Y7, Y7, Y3
+	ADDQ        DX, DI
+	SUBQ        $+1, R8
+	CMPQ        R8, $+1
+	JGE         loop4
+
+skip3:
+	VMOVUPS Y0, (AX)(SI*8)
+	VMOVUPS Y1, 32(AX)(SI*8)
+	VMOVUPS Y2, 64(AX)(SI*8)
+	VMOVUPS Y3, 96(AX)(SI*8)
+	ADDQ    $+16, SI
+	SUBQ    $+16, BX
+	CMPQ    BX, $+16
+	JGE     loop2
+
+skip1:
+	CMPQ BX, $+4
+	JLT  skip5
+
+loop6:
+	VMOVUPS (AX)(SI*8), Y0
+	MOVQ    SI, DI
+	IMUL3Q  $+2, DI, DI
+	ADDQ    CX, DI
+	MOVQ    rows+56(FP), R8
+	CMPQ    R8, $+1
+	JLT     skip7
+
+loop8:
+	PREFETCHT0  512(DI)
+	VPMOVZXWD   (DI), X1
+	VPSLLD      $0x10, X1, X1
+	VCVTPS2PD   X1, Y1
+	VFMADD231PD Y1, Y1, Y0
+	ADDQ        DX, DI
+	SUBQ        $+1, R8
+	CMPQ        R8, $+1
+	JGE         loop8
+
+skip7:
+	VMOVUPS Y0, (AX)(SI*8)
+	ADDQ    $+4, SI
+	SUBQ    $+4, BX
+	CMPQ    BX, $+4
+	JGE     loop6
+
+skip5:
+	CMPQ BX, $+1
+	JLT  skip9
+
+loop10:
+	MOVQ         $+4, DI
+	CMPQ         BX, DI
+	CMOVQLT      BX, DI
+	VMOVQ        DI, X0
+	VPBROADCASTQ X0, Y0
+	VPCMPGTQ     constants<>+8(SB), Y0, Y0
+	VMASKMOVPD   (AX)(SI*8), Y0, Y1
+	MOVQ         SI, R8
+	IMUL3Q       $+2, R8, R8
+	ADDQ         CX, R8
+	MOVQ         rows+56(FP), R9
+	CMPQ         R9, $+1
+	JLT          skip11
+
+loop12:
+	VBROADCASTSD constants<>+0(SB), Y2
+	VMOVUPS      X2, (SP)
+	LEAQ         (SP), R10
+	LEAQ         (R8), R11
+	MOVQ         $+0, R12
+
+value1:
+	MOVWLZX     (R11)(R12*2), R13
+	MOVW        R13, (R10)(R12*2)
+	ADDQ        $+1, R12
+	CMPQ        R12, DI
+	JLT         value1
+	VMOVUPS     (SP), X2
+	VPMOVZXWD   X2, X2
+	VPSLLD      $0x10, X2, X2
+	VCVTPS2PD   X2, Y2
+	VFMADD231PD Y2, Y2, Y1
+	ADDQ        DX, R8
+	SUBQ        $+1, R9
+	CMPQ        R9, $+1
+	JGE         loop12
+
+skip11:
+	VMASKMOVPD Y1, Y0, (AX)(SI*8)
+	ADDQ       $+4, SI
+	SUBQ       $+4, BX
+	CMPQ       BX, $+1
+	JGE        loop10
+
+skip9:
+	VZEROUPPER
+	RET
+
+// func foldRowsNonZerosBF16AVX2(dst []float64, src []uint16, n int, ones *[8]float64)
+// Requires: AVX, AVX2, CMOV, MMX+
+TEXT ·foldRowsNonZerosBF16AVX2(SB), NOSPLIT, $16-64
+	MOVQ dst_base+0(FP), AX
+	MOVQ src_base+24(FP), CX
+	MOVQ dst_len+8(FP), DX
+	CMPQ DX, $+1
+	JLT  skip1
+
+loop2:
+	VBROADCASTSD constants<>+0(SB), Y0
+	VBROADCASTSD constants<>+0(SB), Y1
+	VBROADCASTSD constants<>+0(SB), Y2
+	VBROADCASTSD constants<>+0(SB), Y3
+	MOVQ         n+48(FP), BX
+	MOVQ         $+0, SI
+	CMPQ         BX, $+16
+	JLT          skip3
+
+loop4:
+	PREFETCHT0   2048(CX)(SI*2)
+	VPMOVZXWD    (CX)(SI*2), X4
+	VPSLLD       $0x10, X4, X4
+	VCVTPS2PD    X4, Y4
+	VPMOVZXWD    8(CX)(SI*2), X5
+	VPSLLD       $0x10, X5, X5
+	VCVTPS2PD    X5, Y5
+	VPMOVZXWD    16(CX)(SI*2), X6
+	VPSLLD       $0x10, X6, X6
+	VCVTPS2PD    X6, Y6
+	VPMOVZXWD    24(CX)(SI*2), X7
+	VPSLLD       $0x10, X7, X7
+	VCVTPS2PD    X7, Y7
+	VBROADCASTSD constants<>+0(SB), Y8
+	VCMPPD       $0x04, Y8, Y4, Y4
+	VCMPPD       $0x04, Y8, Y5, Y5
+	VCMPPD       $0x04, Y8, Y6, Y6
+	VCMPPD       $0x04, Y8, Y7, Y7
+	VBROADCASTSD constants<>+48(SB), Y8
+	VBROADCASTSD constants<>+0(SB), Y9
+	VBLENDVPD    Y4, Y8, Y9, Y4
+	VBLENDVPD    Y5, Y8, Y9, Y5
+	VBLENDVPD    Y6, Y8, Y9, Y6
+	VBLENDVPD    Y7, Y8, Y9, Y7
+	VADDPD       Y4, Y0, Y0
+	VADDPD       Y5, Y1, Y1
+	VADDPD       Y6, Y2, Y2
+	VADDPD       Y7, Y3, Y3
+	ADDQ         $+16, SI
+	SUBQ         $+16, BX
+	CMPQ         BX, $+16
+	JGE          loop4
+
+skip3:
+	CMPQ BX, $+4
+	JLT  skip5
+
+loop6:
+	PREFETCHT0   2048(CX)(SI*2)
+	VPMOVZXWD    (CX)(SI*2), X4
+	VPSLLD       $0x10, X4, X4
+	VCVTPS2PD    X4, Y4
+	VBROADCASTSD constants<>+0(SB), Y5
+	VCMPPD       $0x04, Y5, Y4, Y4
+	VBROADCASTSD constants<>+48(SB), Y5
+	VBROADCASTSD constants<>+0(SB), Y6
+	VBLENDVPD    Y4, Y5, Y6, Y4
+	VADDPD       Y4, Y0, Y0
+	ADDQ         $+4, SI
+	SUBQ         $+4, BX
+	CMPQ         BX, $+4
+	JGE          loop6
+
+skip5:
+	CMPQ BX, $+1
+	JLT  skip7
+
+loop8:
+	MOVQ         $+4, DI
+	CMPQ         BX, DI
+	CMOVQLT      BX, DI
+	VMOVQ        DI, X4
+	VPBROADCASTQ X4, Y4
+	VPCMPGTQ     constants<>+8(SB), Y4, Y4
+	VBROADCASTSD constants<>+0(SB), Y4
+	VMOVUPS      X4, (SP)
+	LEAQ         (SP), R8
+	LEAQ         (CX)(SI*2), R9
+	MOVQ         $+0, R10
+
+value1:
+	MOVWLZX      (R9)(R10*2), R11
+	MOVW         R11, (R8)(R10*2)
+	ADDQ         $+1, R10
+	CMPQ         R10, DI
+	JLT          value1
+	VMOVUPS      (SP), X4
+	VPMOVZXWD    X4, X4
+	VPSLLD       $0x10, X4, X4
+	VCVTPS2PD    X4, Y4
+	VBROADCASTSD constants<>+0(SB), Y5
+	VCMPPD       $0x04, Y5, Y4, Y4
+	VBROADCASTSD constants<>+48(SB), Y5
+	VBROADCASTSD constants<>+0(SB), Y6
+	VBLENDVPD    Y4, Y5, Y6, Y4
+	VADDPD       Y4, Y0, Y0
+	ADDQ         $+4, SI
+	SUBQ         $+4, BX
+	CMPQ         BX, $+1
+	JGE          loop8
+
+skip7:
+	VADDPD       Y1, Y0, Y0
+	VADDPD       Y2, Y0, Y0
+	VADDPD       Y3, Y0, Y0
+	VPERM2F128   $0x20, Y0, Y0, Y1
+	VPERM2F128   $0x31, Y0, Y0, Y0
+	VADDPD       Y0, Y1, Y0
+	VUNPCKHPD    Y0, Y0, Y1
+	VADDPD       Y1, Y0, Y0
+	MOVQ         $+1, BX
+	MOVQ         $+4, SI
+	CMPQ         BX, SI
+	CMOVQLT      BX, SI
+	VMOVQ        SI, X1
+	VPBROADCASTQ X1, Y1
+	VPCMPGTQ     constants<>+8(SB), Y1, Y1
+	VMASKMOVPD   Y0, Y1, (AX)
+	ADDQ         $+8, AX
+	MOVQ         n+48(FP), BX
+	IMUL3Q       $+2, BX, BX
+	ADDQ         BX, CX
+	SUBQ         $+1, DX
+	CMPQ         DX, $+1
+	JGE          loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
+// func foldColumnsNonZerosBF16AVX2(totals []float64, src []uint16, stride int, rows int)
+// Requires: AVX, AVX2, CMOV, MMX+
+TEXT ·foldColumnsNonZerosBF16AVX2(SB), NOSPLIT, $16-64
+	MOVQ   totals_base+0(FP), AX
+	MOVQ   src_base+24(FP), CX
+	MOVQ   stride+48(FP), DX
+	IMUL3Q $+2, DX, DX
+	MOVQ   totals_len+8(FP), BX
+	MOVQ   $+0, SI
+	CMPQ   BX, $+16
+	JLT    skip1
+
+loop2:
+	VMOVUPS (AX)(SI*8), Y0
+	VMOVUPS 32(AX)(SI*8), Y1
+	VMOVUPS 64(AX)(SI*8), Y2
+	VMOVUPS 96(AX)(SI*8), Y3
+	MOVQ    SI, DI
+	IMUL3Q  $+2, DI, DI
+	ADDQ    CX, DI
+	MOVQ    rows+56(FP), R8
+	CMPQ    R8, $+1
+	JLT     skip3
+
+loop4:
+	PREFETCHT0   512(DI)
+	VPMOVZXWD    (DI), X4
+	VPSLLD       $0x10, X4, X4
+	VCVTPS2PD    X4, Y4
+	VPMOVZXWD    8(DI), X5
+	VPSLLD       $0x10, X5, X5
+	VCVTPS2PD    X5, Y5
+	VPMOVZXWD    16(DI), X6
+	VPSLLD       $0x10, X6, X6
+	VCVTPS2PD    X6, Y6
+	VPMOVZXWD    24(DI), X7
+	VPSLLD       $0x10, X7, X7
+	VCVTPS2PD    X7, Y7
+	VBROADCASTSD constants<>+0(SB), Y8
+	VCMPPD       $0x04, Y8, Y4, Y4
+	VCMPPD       $0x04, Y8, Y5, Y5
+	VCMPPD       $0x04, Y8, Y6, Y6
+	VCMPPD       $0x04, Y8, Y7, Y7
+	VBROADCASTSD constants<>+48(SB), Y8
+	VBROADCASTSD constants<>+0(SB), Y9
+	VBLENDVPD    Y4, Y8, Y9, Y4
+	VBLENDVPD    Y5, Y8, Y9, Y5
+	VBLENDVPD    Y6, Y8, Y9, Y6
+	VBLENDVPD    Y7, Y8, Y9, Y7
+	VADDPD       Y4, Y0, Y0
+	VADDPD       Y5, Y1, Y1
+	VADDPD       Y6, Y2, Y2
+	VADDPD       Y7, Y3, Y3
+	ADDQ         DX, DI
+	SUBQ         $+1, R8
+	CMPQ         R8, $+1
+	JGE          loop4
+
+skip3:
+	VMOVUPS Y0, (AX)(SI*8)
+	VMOVUPS Y1, 32(AX)(SI*8)
+	VMOVUPS Y2, 64(AX)(SI*8)
+	VMOVUPS Y3, 96(AX)(SI*8)
+	ADDQ    $+16, SI
+	SUBQ    $+16, BX
+	CMPQ    BX, $+16
+	JGE     loop2
+
+skip1:
+	CMPQ BX, $+4
+	JLT  skip5
+
+loop6:
+	VMOVUPS (AX)(SI*8), Y0
+	MOVQ    SI, DI
+	IMUL3Q  $+2, DI, DI
+	ADDQ    CX, DI
+	MOVQ    rows+56(FP), R8
+	CMPQ    R8, $+1
+	JLT     skip7
+
+loop8:
+	PREFETCHT0   512(DI)
+	VPMOVZXWD    (DI), X1
+	VPSLLD       $0x10, X1, X1
+	VCVTPS2PD    X1, Y1
+	VBROADCASTSD constants<>+0(SB), Y2
+	VCMPPD       $0x04, Y2, Y1, Y1
+	VBROADCASTSD constants<>+48(SB), Y2
+	VBROADCASTSD constants<>+0(SB), Y3
+	VBLENDVPD    Y1, Y2, Y3, Y1
+	VADDPD       Y1, Y0, Y0
+	ADDQ         DX, DI
+	SUBQ         $+1, R8
+	CMPQ         R8, $+1
+	JGE          loop8
+
+skip7:
+	VMOVUPS Y0, (AX)(SI*8)
+	ADDQ    $+4, SI
+	SUBQ    $+4, BX
+	CMPQ    BX, $+4
+	JGE     loop6
+
+skip5:
+	CMPQ BX, $+1
+	JLT  skip9
+
+loop10:
+	MOVQ         $+4, DI
+	CMPQ         BX, DI
+	CMOVQLT      BX, DI
+	VMOVQ        DI, X0
+	VPBROADCASTQ X0, Y0
+	VPCMPGTQ     constants<>+8(SB), Y0, Y0
+	VMASKMOVPD   (AX)(SI*8), Y0, Y1
+	MOVQ         SI, R8
+	IMUL3Q       $+2, R8, R8
+	ADDQ         CX, R8
+	MOVQ         rows+56(FP), R9
+	CMPQ         R9, $+1
+	JLT          skip11
+
+loop12:
+	VBROADCASTSD constants<>+0(SB), Y2
+	VMOVUPS      X2, (SP)
+	LEAQ         (SP), R10
+	LEAQ         (R8), R11
+	MOVQ         $+0, R12
+
+value1:
+	MOVWLZX      (R11)(R12*2), R13
+	MOVW         R13, (R10)(R12*2)
+	ADDQ         $+1, R12
+	CMPQ         R12, DI
+	JLT          value1
+	VMOVUPS      (SP), X2
+	VPMOVZXWD    X2, X2
+	VPSLLD       $0x10, X2, X2
+	VCVTPS2PD    X2, Y2
+	VBROADCASTSD constants<>+0(SB), Y3
+	VCMPPD       $0x04, Y3, Y2, Y2
+	VBROADCASTSD constants<>+48(SB), Y3
+	VBROADCASTSD constants<>+0(SB), Y4
+	VBLENDVPD    Y2, Y3, Y4, Y2
+	VADDPD       Y2, Y1, Y1
+	ADDQ         DX, R8
+	SUBQ         $+1, R9
+	CMPQ         R9, $+1
+	JGE          loop12
+
+skip11:
+	VMASKMOVPD Y1, Y0, (AX)(SI*8)
+	ADDQ       $+4, SI
+	SUBQ       $+4, BX
+	CMPQ       BX, $+1
+	JGE        loop10
+
+skip9:
+	VZEROUPPER
+	RET
+
+// func foldRowsProductBF16AVX2(dst []float64, src []uint16, n int, ones *[8]float64)
+// Requires: AVX, AVX2, CMOV, MMX+
+TEXT ·foldRowsProductBF16AVX2(SB), NOSPLIT, $16-64
+	MOVQ dst_base+0(FP), AX
+	MOVQ src_base+24(FP), CX
+	MOVQ dst_len+8(FP), DX
+	CMPQ DX, $+1
+	JLT  skip1
+
+loop2:
+	VBROADCASTSD constants<>+48(SB), Y0
+	VBROADCASTSD constants<>+48(SB), Y1
+	VBROADCASTSD constants<>+48(SB), Y2
+	VBROADCASTSD constants<>+48(SB), Y3
+	MOVQ         n+48(FP), BX
+	MOVQ         $+0, SI
+	CMPQ         BX, $+16
+	JLT          skip3
+
+loop4:
+	PREFETCHT0 2048(CX)(SI*2)
+	VPMOVZXWD  (CX)(SI*2), X4
+	VPSLLD     $0x10, X4, X4
+	VCVTPS2PD  X4, Y4
+	VPMOVZXWD  8(CX)(SI*2), X5
+	VPSLLD     $0x10, X5, X5
+	VCVTPS2PD  X5, Y5
+	VPMOVZXWD  16(CX)(SI*2), X6
+	VPSLLD     $0x10, X6, X6
+	VCVTPS2PD  X6, Y6
+	VPMOVZXWD  24(CX)(SI*2), X7
+	VPSLLD     $0x10, X7, X7
+	VCVTPS2PD  X7, Y7
+	VMULPD     Y4, Y0, Y0
+	VMULPD     Y5, Y1, Y1
+	VMULPD     Y6, Y2, Y2
+	VMULPD     Y7, Y3, Y3
+	ADDQ       $+16, SI
+	SUBQ       $+16, BX
+	CMPQ       BX, $+16
+	JGE        loop4
+
+skip3:
+	CMPQ BX, $+4
+	JLT  skip5
+
+loop6:
+	PREFETCHT0 2048(CX)(SI*2)
+	VPMOVZXWD  (CX)(SI*2), X4
+	VPSLLD     $0x10, X4, X4
+	VCVTPS2PD  X4, Y4
+	VMULPD     Y4, Y0, Y0
+	ADDQ       $+4, SI
+	SUBQ       $+4, BX
+	CMPQ       BX, $+4
+	JGE        loop6
+
+skip5:
+	CMPQ BX, $+1
+	JLT  skip7
+
+loop8:
+	MOVQ         $+4, DI
+	CMPQ         BX, DI
+	CMOVQLT      BX, DI
+	VMOVQ        DI, X4
+	VPBROADCASTQ X4, Y4
+	VPCMPGTQ     constants<>+8(SB), Y4, Y4
+	VBROADCASTSD constants<>+0(SB), Y5
+	VMOVUPS      X5, (SP)
+	LEAQ         (SP), R8
+	LEAQ         (CX)(SI*2), R9
+	MOVQ         $+0, R10
+
+value1:
+	MOVWLZX      (R9)(R10*2), R11
+	MOVW         R11, (R8)(R10*2)
+	ADDQ         $+1, R10
+	CMPQ         R10, DI
+	JLT          value1
+	VMOVUPS      (SP), X5
+	VPMOVZXWD    X5, X5
+	VPSLLD       $0x10, X5, X5
+	VCVTPS2PD    X5, Y5
+	MOVQ         ones+56(FP), DI
+	VMASKMOVPD   (DI), Y4, Y4
+	VBROADCASTSD constants<>+48(SB), Y6
+	VCMPPD       $0x00, Y6, Y4, Y4
+	VBROADCASTSD constants<>+48(SB), Y6
+	VBLENDVPD    Y4, Y5, Y6, Y4
+	VMULPD       Y4, Y0, Y0
+	ADDQ         $+4, SI
+	SUBQ         $+4, BX
+	CMPQ         BX, $+1
+	JGE          loop8
+
+skip7:
+	VMULPD       Y1, Y0, Y0
+	VMULPD       Y2, Y0, Y0
+	VMULPD       Y3, Y0, Y0
+	VPERM2F128   $0x20, Y0, Y0, Y1
+	VPERM2F128   $0x31, Y0, Y0, Y0
+	VMULPD       Y0, Y1, Y0
+	VUNPCKHPD    Y0, Y0, Y1
+	VMULPD       Y1, Y0, Y0
+	MOVQ         $+1, BX
+	MOVQ         $+4, SI
+	CMPQ         BX, SI
+	CMOVQLT      BX, SI
+	VMOVQ        SI, X1
+	VPBROADCASTQ X1, Y1
+	VPCMPGTQ     constants<>+8(SB), Y1, Y1
+	VMASKMOVPD   Y0, Y1, (AX)
+	ADDQ         $+8, AX
+	MOVQ         n+48(FP), BX
+	IMUL3Q       $+2, BX, BX
+	ADDQ         BX, CX
+	SUBQ         $+1, DX
+	CMPQ         DX, $+1
+	JGE          loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
+// func foldColumnsProductBF16AVX2(totals []float64, src []uint16, stride int, rows int)
+// Requires: AVX, AVX2, CMOV, MMX+
+TEXT ·foldColumnsProductBF16AVX2(SB), NOSPLIT, $16-64
+	MOVQ   totals_base+0(FP), AX
+	MOVQ   src_base+24(FP), CX
+	MOVQ   stride+48(FP), DX
+	IMUL3Q $+2, DX, DX
+	MOVQ   totals_len+8(FP), BX
+	MOVQ   $+0, SI
+	CMPQ   BX, $+16
+	JLT    skip1
+
+loop2:
+	VMOVUPS (AX)(SI*8), Y0
+	VMOVUPS 32(AX)(SI*8), Y1
+	VMOVUPS 64(AX)(SI*8), Y2
+	VMOVUPS 96(AX)(SI*8), Y3
+	MOVQ    SI, DI
+	IMUL3Q  $+2, DI, DI
+	ADDQ    CX, DI
+	MOVQ    rows+56(FP), R8
+	CMPQ    R8, $+1
+	JLT     skip3
+
+loop4:
+	PREFETCHT0 512(DI)
+	VPMOVZXWD  (DI), X4
+	VPSLLD     $0x10, X4, X4
+	VCVTPS2PD  X4, Y4
+	VPMOVZXWD  8(DI), X5
+	VPSLLD     $0x10, X5, X5
+	VCVTPS2PD  X5, Y5
+	VPMOVZXWD  16(DI), X6
+	VPSLLD     $0x10, X6, X6
+	VCVTPS2PD  X6, Y6
+	VPMOVZXWD  24(DI), X7
+	VPSLLD     $0x10, X7, X7
+	VCVTPS2PD  X7, Y7
+	VMULPD     Y4, Y0, Y0
+	VMULPD     Y5, Y1, Y1
+	VMULPD     Y6, Y2, Y2
+	VMULPD     Y7, Y3, Y3
+	ADDQ       DX, DI
+	SUBQ       $+1, R8
+	CMPQ       R8, $+1
+	JGE        loop4
+
+skip3:
+	VMOVUPS Y0, (AX)(SI*8)
+	VMOVUPS Y1, 32(AX)(SI*8)
+	VMOVUPS Y2, 64(AX)(SI*8)
+	VMOVUPS Y3, 96(AX)(SI*8)
+	ADDQ    $+16, SI
+	SUBQ    $+16, BX
+	CMPQ    BX, $+16
+	JGE     loop2
+
+skip1:
+	CMPQ BX, $+4
+	JLT  skip5
+
+loop6:
+	VMOVUPS (AX)(SI*8), Y0
+	MOVQ    SI, DI
+	IMUL3Q  $+2, DI, DI
+	ADDQ    CX, DI
+	MOVQ    rows+56(FP), R8
+	CMPQ    R8, $+1
+	JLT     skip7
+
+loop8:
+	PREFETCHT0 512(DI)
+	VPMOVZXWD  (DI), X1
+	VPSLLD     $0x10, X1, X1
+	VCVTPS2PD  X1, Y1
+	VMULPD     Y1, Y0, Y0
+	ADDQ       DX, DI
+	SUBQ       $+1, R8
+	CMPQ       R8, $+1
+	JGE        loop8
+
+skip7:
+	VMOVUPS Y0, (AX)(SI*8)
+	ADDQ    $+4, SI
+	SUBQ    $+4, BX
+	CMPQ    BX, $+4
+	JGE     loop6
+
+skip5:
+	CMPQ BX, $+1
+	JLT  skip9
+
+loop10:
+	MOVQ         $+4, DI
+	CMPQ         BX, DI
+	CMOVQLT      BX, DI
+	VMOVQ        DI, X0
+	VPBROADCASTQ X0, Y0
+	VPCMPGTQ     constants<>+8(SB), Y0, Y0
+	VMASKMOVPD   (AX)(SI*8), Y0, Y1
+	MOVQ         SI, R8
+	IMUL3Q       $+2, R8, R8
+	ADDQ         CX, R8
+	MOVQ         rows+56(FP), R9
+	CMPQ         R9, $+1
+	JLT          skip11
+
+loop12:
+	VBROADCASTSD constants<>+0(SB), Y2
+	VMOVUPS      X2, (SP)
+	LEAQ         (SP), R10
+	LEAQ         (R8), R11
+	MOVQ         $+0, R12
+
+value1:
+	MOVWLZX   (R11)(R12*2), R13
+	MOVW      R13, (R10)(R12*2)
+	ADDQ      $+1, R12
+	CMPQ      R12, DI
+	JLT       value1
+	VMOVUPS   (SP), X2
+	VPMOVZXWD X2, X2
+	VPSLLD    $0x10, X2, X2
+	VCVTPS2PD X2, Y2
+	VMULPD    Y2, Y1, Y1
+	ADDQ      DX, R8
+	SUBQ      $+1, R9
+	CMPQ      R9, $+1
+	JGE       loop12
+
+skip11:
+	VMASKMOVPD Y1, Y0, (AX)(SI*8)
+	ADDQ       $+4, SI
+	SUBQ       $+4, BX
+	CMPQ       BX, $+1
+	JGE        loop10
+
+skip9:
+	VZEROUPPER
+	RET
+
+// func foldRowsGreatestBF16AVX2(dst []float64, src []uint16, n int, ones *[8]float64)
+// Requires: AVX, AVX2, CMOV, MMX+
+TEXT ·foldRowsGreatestBF16AVX2(SB), NOSPLIT, $16-64
+	MOVQ dst_base+0(FP), AX
+	MOVQ src_base+24(FP), CX
+	MOVQ dst_len+8(FP), DX
+	CMPQ DX, $+1
+	JLT  skip1
+
+loop2:
+	VBROADCASTSD constants<>+56(SB), Y0
+	VBROADCASTSD constants<>+56(SB), Y1
+	VBROADCASTSD constants<>+56(SB), Y2
+	VBROADCASTSD constants<>+56(SB), Y3
+	MOVQ         n+48(FP), BX
+	MOVQ         $+0, SI
+	CMPQ         BX, $+16
+	JLT          skip3
+
+loop4:
+	PREFETCHT0 2048(CX)(SI*2)
+	VPMOVZXWD  (CX)(SI*2), X4
+	VPSLLD     $0x10, X4, X4
+	VCVTPS2PD  X4, Y4
+	VPMOVZXWD  8(CX)(SI*2), X5
+	VPSLLD     $0x10, X5, X5
+	VCVTPS2PD  X5, Y5
+	VPMOVZXWD  16(CX)(SI*2), X6
+	VPSLLD     $0x10, X6, X6
+	VCVTPS2PD  X6, Y6
+	VPMOVZXWD  24(CX)(SI*2), X7
+	VPSLLD     $0x10, X7, X7
+	VCVTPS2PD  X7, Y7
+	VCMPPD     $0x11, Y4, Y0, Y8
+	VCMPPD     $0x11, Y5, Y1, Y9
+	VCMPPD     $0x11, Y6, Y2, Y10
+	VCMPPD     $0x11, Y7, Y3, Y11
+	VBLENDVPD  Y8, Y4, Y0, Y0
+	VBLENDVPD  Y9, Y5, Y1, Y1
+	VBLENDVPD  Y10, Y6, Y2, Y2
+	VBLENDVPD  Y11, Y7, Y3, Y3
+	VMOVAPD    Y0, Y0
+	VMOVAPD    Y1, Y1
+	VMOVAPD    Y2, Y2
+	VMOVAPD    Y3, Y3
+	ADDQ       $+16, SI
+	SUBQ       $+16, BX
+	CMPQ       BX, $+16
+	JGE        loop4
+
+skip3:
+	CMPQ BX, $+4
+	JLT  skip5
+
+loop6:
+	PREFETCHT0 2048(CX)(SI*2)
+	VPMOVZXWD  (CX)(SI*2), X4
+	VPSLLD     $0x10, X4, X4
+	VCVTPS2PD  X4, Y4
+	VCMPPD     $0x11, Y4, Y0, Y5
+	VBLENDVPD  Y5, Y4, Y0, Y0
+	VMOVAPD    Y0, Y0
+	ADDQ       $+4, SI
+	SUBQ       $+4, BX
+	CMPQ       BX, $+4
+	JGE        loop6
+
+skip5:
+	CMPQ BX, $+1
+	JLT  skip7
+
+loop8:
+	MOVQ         $+4, DI
+	CMPQ         BX, DI
+	CMOVQLT      BX, DI
+	VMOVQ        DI, X4
+	VPBROADCASTQ X4, Y4
+	VPCMPGTQ     constants<>+8(SB), Y4, Y4
+	VBROADCASTSD constants<>+0(SB), Y5
+	VMOVUPS      X5, (SP)
+	LEAQ         (SP), R8
+	LEAQ         (CX)(SI*2), R9
+	MOVQ         $+0, R10
+
+value1:
+	MOVWLZX      (R9)(R10*2), R11
+	MOVW         R11, (R8)(R10*2)
+	ADDQ         $+1, R10
+	CMPQ         R10, DI
+	JLT          value1
+	VMOVUPS      (SP), X5
+	VPMOVZXWD    X5, X5
+	VPSLLD       $0x10, X5, X5
+	VCVTPS2PD    X5, Y5
+	MOVQ         ones+56(FP), DI
+	VMASKMOVPD   (DI), Y4, Y4
+	VBROADCASTSD constants<>+48(SB), Y6
+	VCMPPD       $0x00, Y6, Y4, Y4
+	VBROADCASTSD constants<>+56(SB), Y6
+	VBLENDVPD    Y4, Y5, Y6, Y4
+	VCMPPD       $0x11, Y4, Y0, Y5
+	VBLENDVPD    Y5, Y4, Y0, Y0
+	VMOVAPD      Y0, Y0
+	ADDQ         $+4, SI
+	SUBQ         $+4, BX
+	CMPQ         BX, $+1
+	JGE          loop8
+
+skip7:
+	VMAXPD       Y0, Y1, Y0
+	VMAXPD       Y0, Y2, Y0
+	VMAXPD       Y0, Y3, Y0
+	VPERM2F128   $0x20, Y0, Y0, Y1
+	VPERM2F128   $0x31, Y0, Y0, Y0
+	VMAXPD       Y1, Y0, Y0
+	VUNPCKHPD    Y0, Y0, Y1
+	VMAXPD       Y0, Y1, Y0
+	MOVQ         $+1, BX
+	MOVQ         $+4, SI
+	CMPQ         BX, SI
+	CMOVQLT      BX, SI
+	VMOVQ        SI, X1
+	VPBROADCASTQ X1, Y1
+	VPCMPGTQ     constants<>+8(SB), Y1, Y1
+	VMASKMOVPD   Y0, Y1, (AX)
+	ADDQ         $+8, AX
+	MOVQ         n+48(FP), BX
+	IMUL3Q       $+2, BX, BX
+	ADDQ         BX, CX
+	SUBQ         $+1, DX
+	CMPQ         DX, $+1
+	JGE          loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
+// func foldColumnsGreatestBF16AVX2(totals []float64, src []uint16, stride int, rows int)
+// Requires: AVX, AVX2, CMOV, MMX+
+TEXT ·foldColumnsGreatestBF16AVX2(SB), NOSPLIT, $16-64
+	MOVQ   totals_base+0(FP), AX
+	MOVQ   src_base+24(FP), CX
+	MOVQ   stride+48(FP), DX
+	IMUL3Q $+2, DX, DX
+	MOVQ   totals_len+8(FP), BX
+	MOVQ   $+0, SI
+	CMPQ   BX, $+16
+	JLT    skip1
+
+loop2:
+	VMOVUPS (AX)(SI*8), Y0
+	VMOVUPS 32(AX)(SI*8), Y1
+	VMOVUPS 64(AX)(SI*8), Y2
+	VMOVUPS 96(AX)(SI*8), Y3
+	MOVQ    SI, DI
+	IMUL3Q  $+2, DI, DI
+	ADDQ    CX, DI
+	MOVQ    rows+56(FP), R8
+	CMPQ    R8, $+1
+	JLT     skip3
+
+loop4:
+	PREFETCHT0 512(DI)
+	VPMOVZXWD  (DI), X4
+	VPSLLD     $0x10, X4, X4
+	VCVTPS2PD  X4, Y4
+	VPMOVZXWD  8(DI), X5
+	VPSLLD     $0x10, X5, X5
+	VCVTPS2PD  X5, Y5
+	VPMOVZXWD  16(DI), X6
+	VPSLLD     $0x10, X6, X6
+	VCVTPS2PD  X6, Y6
+	VPMOVZXWD  24(DI), X7
+	VPSLLD     $0x10, X7, X7
+	VCVTPS2PD  X7, Y7
+	VCMPPD     $0x11, Y4, Y0, Y8
+	VCMPPD     $0x11, Y5, Y1, Y9
+	VCMPPD     $0x11, Y6, Y2, Y10
+	VCMPPD     $0x11, Y7, Y3, Y11
+	VBLENDVPD  Y8, Y4, Y0, Y0
+	VBLENDVPD  Y9, Y5, Y1, Y1
+	VBLENDVPD  Y10, Y6, Y2, Y2
+	VBLENDVPD  Y11, Y7, Y3, Y3
+	VMOVAPD    Y0, Y0
+	VMOVAPD    Y1, Y1
+	VMOVAPD    Y2, Y2
+	VMOVAPD    Y3, Y3
+	ADDQ       DX, DI
+	SUBQ       $+1, R8
+	CMPQ       R8, $+1
+	JGE        loop4
+
+skip3:
+	VMOVUPS Y0, (AX)(SI*8)
+	VMOVUPS Y1, 32(AX)(SI*8)
+	VMOVUPS Y2, 64(AX)(SI*8)
+	VMOVUPS Y3, 96(AX)(SI*8)
+	ADDQ    $+16, SI
+	SUBQ    $+16, BX
+	CMPQ    BX, $+16
+	JGE     loop2
+
+skip1:
+	CMPQ BX, $+4
+	JLT  skip5
+
+loop6:
+	VMOVUPS (AX)(SI*8), Y0
+	MOVQ    SI, DI
+	IMUL3Q  $+2, DI, DI
+	ADDQ    CX, DI
+	MOVQ    rows+56(FP), R8
+	CMPQ    R8, $+1
+	JLT     skip7
+
+loop8:
+	PREFETCHT0 512(DI)
+	VPMOVZXWD  (DI), X1
+	VPSLLD     $0x10, X1, X1
+	VCVTPS2PD  X1, Y1
+	VCMPPD     $0x11, Y1, Y0, Y2
+	VBLENDVPD  Y2, Y1, Y0, Y0
+	VMOVAPD    Y0, Y0
+	ADDQ       DX, DI
+	SUBQ       $+1, R8
+	CMPQ       R8, $+1
+	JGE        loop8
+
+skip7:
+	VMOVUPS Y0, (AX)(SI*8)
+	ADDQ    $+4, SI
+	SUBQ    $+4, BX
+	CMPQ    BX, $+4
+	JGE     loop6
+
+skip5:
+	CMPQ BX, $+1
+	JLT  skip9
+
+loop10:
+	MOVQ         $+4, DI
+	CMPQ         BX, DI
+	CMOVQLT      BX, DI
+	VMOVQ        DI, X0
+	VPBROADCASTQ X0, Y0
+	VPCMPGTQ     constants<>+8(SB), Y0, Y0
+	VMASKMOVPD   (AX)(SI*8), Y0, Y1
+	MOVQ         SI, R8
+	IMUL3Q       $+2, R8, R8
+	ADDQ         CX, R8
+	MOVQ         rows+56(FP), R9
+	CMPQ         R9, $+1
+	JLT          skip11
+
+loop12:
+	VBROADCASTSD constants<>+0(SB), Y2
+	VMOVUPS      X2, (SP)
+	LEAQ         (SP), R10
+	LEAQ         (R8), R11
+	MOVQ         $+0, R12
+
+value1:
+	MOVWLZX   (R11)(R12*2), R13
+	MOVW      R13, (R10)(R12*2)
+	ADDQ      $+1, R12
+	CMPQ      R12, DI
+	JLT       value1
+	VMOVUPS   (SP), X2
+	VPMOVZXWD X2, X2
+	VPSLLD    $0x10, X2, X2
+	VCVTPS2PD X2, Y2
+	VCMPPD    $0x11, Y2, Y1, Y3
+	VBLENDVPD Y3, Y2, Y1, Y1
+	VMOVAPD   Y1, Y1
+	ADDQ      DX, R8
+	SUBQ      $+1, R9
+	CMPQ      R9, $+1
+	JGE       loop12
+
+skip11:
+	VMASKMOVPD Y1, Y0, (AX)(SI*8)
+	ADDQ       $+4, SI
+	SUBQ       $+4, BX
+	CMPQ       BX, $+1
+	JGE        loop10
+
+skip9:
+	VZEROUPPER
+	RET
+
+// func foldRowsLeastBF16AVX2(dst []float64, src []uint16, n int, ones *[8]float64)
+// Requires: AVX, AVX2, CMOV, MMX+
+TEXT ·foldRowsLeastBF16AVX2(SB), NOSPLIT, $16-64
+	MOVQ dst_base+0(FP), AX
+	MOVQ src_base+24(FP), CX
+	MOVQ dst_len+8(FP), DX
+	CMPQ DX, $+1
+	JLT  skip1
+
+loop2:
+	VBROADCASTSD constants<>+64(SB), Y0
+	VBROADCASTSD constants<>+64(SB), Y1
+	VBROADCASTSD constants<>+64(SB), Y2
+	VBROADCASTSD constants<>+64(SB), Y3
+	MOVQ         n+48(FP), BX
+	MOVQ         $+0, SI
+	CMPQ         BX, $+16
+	JLT          skip3
+
+loop4:
+	PREFETCHT0 2048(CX)(SI*2)
+	VPMOVZXWD  (CX)(SI*2), X4
+	VPSLLD     $0x10, X4, X4
+	VCVTPS2PD  X4, Y4
+	VPMOVZXWD  8(CX)(SI*2), X5
+	VPSLLD     $0x10, X5, X5
+	VCVTPS2PD  X5, Y5
+	VPMOVZXWD  16(CX)(SI*2), X6
+	VPSLLD     $0x10, X6, X6
+	VCVTPS2PD  X6, Y6
+	VPMOVZXWD  24(CX)(SI*2), X7
+	VPSLLD     $0x10, X7, X7
+	VCVTPS2PD  X7, Y7
+	VCMPPD     $0x11, Y0, Y4, Y8
+	VCMPPD     $0x11, Y1, Y5, Y9
+	VCMPPD     $0x11, Y2, Y6, Y10
+	VCMPPD     $0x11, Y3, Y7, Y11
+	VBLENDVPD  Y8, Y4, Y0, Y0
+	VBLENDVPD  Y9, Y5, Y1, Y1
+	VBLENDVPD  Y10, Y6, Y2, Y2
+	VBLENDVPD  Y11, Y7, Y3, Y3
+	VMOVAPD    Y0, Y0
+	VMOVAPD    Y1, Y1
+	VMOVAPD    Y2, Y2
+	VMOVAPD    Y3, Y3
+	ADDQ       $+16, SI
+	SUBQ       $+16, BX
+	CMPQ       BX, $+16
+	JGE        loop4
+
+skip3:
+	CMPQ BX, $+4
+	JLT  skip5
+
+loop6:
+	PREFETCHT0 2048(CX)(SI*2)
+	VPMOVZXWD  (CX)(SI*2), X4
+	VPSLLD     $0x10, X4, X4
+	VCVTPS2PD  X4, Y4
+	VCMPPD     $0x11, Y0, Y4, Y5
+	VBLENDVPD  Y5, Y4, Y0, Y0
+	VMOVAPD    Y0, Y0
+	ADDQ       $+4, SI
+	SUBQ       $+4, BX
+	CMPQ       BX, $+4
+	JGE        loop6
+
+skip5:
+	CMPQ BX, $+1
+	JLT  skip7
+
+loop8:
+	MOVQ         $+4, DI
+	CMPQ         BX, DI
+	CMOVQLT      BX, DI
+	VMOVQ        DI, X4
+	VPBROADCASTQ X4, Y4
+	VPCMPGTQ     constants<>+8(SB), Y4, Y4
+	VBROADCASTSD constants<>+0(SB), Y5
+	VMOVUPS      X5, (SP)
+	LEAQ         (SP), R8
+	LEAQ         (CX)(SI*2), R9
+	MOVQ         $+0, R10
+
+value1:
+	MOVWLZX      (R9)(R10*2), R11
+	MOVW         R11, (R8)(R10*2)
+	ADDQ         $+1, R10
+	CMPQ         R10, DI
+	JLT          value1
+	VMOVUPS      (SP), X5
+	VPMOVZXWD    X5, X5
+	VPSLLD       $0x10, X5, X5
+	VCVTPS2PD    X5, Y5
+	MOVQ         ones+56(FP), DI
+	VMASKMOVPD   (DI), Y4, Y4
+	VBROADCASTSD constants<>+48(SB), Y6
+	VCMPPD       $0x00, Y6, Y4, Y4
+	VBROADCASTSD constants<>+64(SB), Y6
+	VBLENDVPD    Y4, Y5, Y6, Y4
+	VCMPPD       $0x11, Y0, Y4, Y5
+	VBLENDVPD    Y5, Y4, Y0, Y0
+	VMOVAPD      Y0, Y0
+	ADDQ         $+4, SI
+	SUBQ         $+4, BX
+	CMPQ         BX, $+1
+	JGE          loop8
+
+skip7:
+	VMINPD       Y0, Y1, Y0
+	VMINPD       Y0, Y2, Y0
+	VMINPD       Y0, Y3, Y0
+	VPERM2F128   $0x20, Y0, Y0, Y1
+	VPERM2F128   $0x31, Y0, Y0, Y0
+	VMINPD       Y1, Y0, Y0
+	VUNPCKHPD    Y0, Y0, Y1
+	VMINPD       Y0, Y1, Y0
+	MOVQ         $+1, BX
+	MOVQ         $+4, SI
+	CMPQ         BX, SI
+	CMOVQLT      BX, SI
+	VMOVQ        SI, X1
+	VPBROADCASTQ X1, Y1
+	VPCMPGTQ     constants<>+8(SB), Y1, Y1
+	VMASKMOVPD   Y0, Y1, (AX)
+	ADDQ         $+8, AX
+	MOVQ         n+48(FP), BX
+	IMUL3Q       $+2, BX, BX
+	ADDQ         BX, CX
+	SUBQ         $+1, DX
+	CMPQ         DX, $+1
+	JGE          loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
+// func foldColumnsLeastBF16AVX2(totals []float64, src []uint16, stride int, rows int)
+// Requires: AVX, AVX2, CMOV, MMX+
+TEXT ·foldColumnsLeastBF16AVX2(SB), NOSPLIT, $16-64
+	MOVQ   totals_base+0(FP), AX
+	MOVQ   src_base+24(FP), CX
+	MOVQ   stride+48(FP), DX
+	IMUL3Q $+2, DX, DX
+	MOVQ   totals_len+8(FP), BX
+	MOVQ   $+0, SI
+	CMPQ   BX, $+16
+	JLT    skip1
+
+loop2:
+	VMOVUPS (AX)(SI*8), Y0
+	VMOVUPS 32(AX)(SI*8), Y1
+	VMOVUPS 64(AX)(SI*8), Y2
+	VMOVUPS 96(AX)(SI*8), Y3
+	MOVQ    SI, DI
+	IMUL3Q  $+2, DI, DI
+	ADDQ    CX, DI
+	MOVQ    rows+56(FP), R8
+	CMPQ    R8, $+1
+	JLT     skip3
+
+loop4:
+	PREFETCHT0 512(DI)
+	VPMOVZXWD  (DI), X4
+	VPSLLD     $0x10, X4, X4
+	VCVTPS2PD  X4, Y4
+	VPMOVZXWD  8(DI), X5
+	VPSLLD     $0x10, X5, X5
+	VCVTPS2PD  X5, Y5
+	VPMOVZXWD  16(DI), X6
+	VPSLLD     $0x10, X6, X6
+	VCVTPS2PD  X6, Y6
+	VPMOVZXWD  24(DI), X7
+	VPSLLD     $0x10, X7, X7
+	VCVTPS2PD  X7, Y7
+	VCMPPD     $0x11, Y0, Y4, Y8
+	VCMPPD     $0x11, Y1, Y5, Y9
+	VCMPPD     $0x11, Y2, Y6, Y10
+	VCMPPD     $0x11, Y3, Y7, Y11
+	VBLENDVPD  Y8, Y4, Y0, Y0
+	VBLENDVPD  Y9, Y5, Y1, Y1
+	VBLENDVPD  Y10, Y6, Y2, Y2
+	VBLENDVPD  Y11, Y7, Y3, Y3
+	VMOVAPD    Y0, Y0
+	VMOVAPD    Y1, Y1
+	VMOVAPD    Y2, Y2
+	VMOVAPD    Y3, Y3
+	ADDQ       DX, DI
+	SUBQ       $+1, R8
+	CMPQ       R8, $+1
+	JGE        loop4
+
+skip3:
+	VMOVUPS Y0, (AX)(SI*8)
+	VMOVUPS Y1, 32(AX)(SI*8)
+	VMOVUPS Y2, 64(AX)(SI*8)
+	VMOVUPS Y3, 96(AX)(SI*8)
+	ADDQ    $+16, SI
+	SUBQ    $+16, BX
+	CMPQ    BX, $+16
+	JGE     loop2
+
+skip1:
+	CMPQ BX, $+4
+	JLT  skip5
+
+loop6:
+	VMOVUPS (AX)(SI*8), Y0
+	MOVQ    SI, DI
+	IMUL3Q  $+2, DI, DI
+	ADDQ    CX, DI
+	MOVQ    rows+56(FP), R8
+	CMPQ    R8, $+1
+	JLT     skip7
+
+loop8:
+	PREFETCHT0 512(DI)
+	VPMOVZXWD  (DI), X1
+	VPSLLD     $0x10, X1, X1
+	VCVTPS2PD  X1, Y1
+	VCMPPD     $0x11, Y0, Y1, Y2
+	VBLENDVPD  Y2, Y1, Y0, Y0
+	VMOVAPD    Y0, Y0
+	ADDQ       DX, DI
+	SUBQ       $+1, R8
+	CMPQ       R8, $+1
+	JGE        loop8
+
+skip7:
+	VMOVUPS Y0, (AX)(SI*8)
+	ADDQ    $+4, SI
+	SUBQ    $+4, BX
+	CMPQ    BX, $+4
+	JGE     loop6
+
+skip5:
+	CMPQ BX, $+1
+	JLT  skip9
+
+loop10:
+	MOVQ         $+4, DI
+	CMPQ         BX, DI
+	CMOVQLT      BX, DI
+	VMOVQ        DI, X0
+	VPBROADCASTQ X0, Y0
+	VPCMPGTQ     constants<>+8(SB), Y0, Y0
+	VMASKMOVPD   (AX)(SI*8), Y0, Y1
+	MOVQ         SI, R8
+	IMUL3Q       $+2, R8, R8
+	ADDQ         CX, R8
+	MOVQ         rows+56(FP), R9
+	CMPQ         R9, $+1
+	JLT          skip11
+
+loop12:
+	VBROADCASTSD constants<>+0(SB), Y2
+	VMOVUPS      X2, (SP)
+	LEAQ         (SP), R10
+	LEAQ         (R8), R11
+	MOVQ         $+0, R12
+
+value1:
+	MOVWLZX   (R11)(R12*2), R13
+	MOVW      R13, (R10)(R12*2)
+	ADDQ      $+1, R12
+	CMPQ      R12, DI
+	JLT       value1
+	VMOVUPS   (SP), X2
+	VPMOVZXWD X2, X2
+	VPSLLD    $0x10, X2, X2
+	VCVTPS2PD X2, Y2
+	VCMPPD    $0x11, Y1, Y2, Y3
+	VBLENDVPD Y3, Y2, Y1, Y1
+	VMOVAPD   Y1, Y1
+	ADDQ      DX, R8
+	SUBQ      $+1, R9
+	CMPQ      R9, $+1
+	JGE       loop12
+
+skip11:
+	VMASKMOVPD Y1, Y0, (AX)(SI*8)
+	ADDQ       $+4, SI
+	SUBQ       $+4, BX
+	CMPQ       BX, $+1
+	JGE        loop10
+
+skip9:
+	VZEROUPPER
+	RET
+
+// func foldRowsGreatestOrNaNBF16AVX2(dst []float64, src []uint16, n int, ones *[8]float64)
+// Requires: AVX, AVX2, CMOV, MMX+
+TEXT ·foldRowsGreatestOrNaNBF16AVX2(SB), NOSPLIT, $16-64
+	MOVQ dst_base+0(FP), AX
+	MOVQ src_base+24(FP), CX
+	MOVQ dst_len+8(FP), DX
+	CMPQ DX, $+1
+	JLT  skip1
+
+loop2:
+	VBROADCASTSD constants<>+56(SB), Y0
+	VBROADCASTSD constants<>+56(SB), Y1
+	VBROADCASTSD constants<>+56(SB), Y2
+	VBROADCASTSD constants<>+56(SB), Y3
+	MOVQ         n+48(FP), BX
+	MOVQ         $+0, SI
+	CMPQ         BX, $+16
+	JLT          skip3
+
+loop4:
+	PREFETCHT0 2048(CX)(SI*2)
+	VPMOVZXWD  (CX)(SI*2), X4
+	VPSLLD     $0x10, X4, X4
+	VCVTPS2PD  X4, Y4
+	VPMOVZXWD  8(CX)(SI*2), X5
+	VPSLLD     $0x10, X5, X5
+	VCVTPS2PD  X5, Y5
+	VPMOVZXWD  16(CX)(SI*2), X6
+	VPSLLD     $0x10, X6, X6
+	VCVTPS2PD  X6, Y6
+	VPMOVZXWD  24(CX)(SI*2), X7
+	VPSLLD     $0x10, X7, X7
+	VCVTPS2PD  X7, Y7
+	VCMPPD     $0x04, Y4, Y4, Y8
+	VCMPPD     $0x04, Y5, Y5, Y9
+	VCMPPD     $0x04, Y6, Y6, Y10
+	VCMPPD     $0x04, Y7, Y7, Y11
+	VMAXPD     Y0, Y4, Y0
+	VMAXPD     Y1, Y5, Y1
+	VMAXPD     Y2, Y6, Y2
+	VMAXPD     Y3, Y7, Y3
+	VBLENDVPD  Y8, Y4, Y0, Y0
+	VBLENDVPD  Y9, Y5, Y1, Y1
+	VBLENDVPD  Y10, Y6, Y2, Y2
+	VBLENDVPD  Y11, Y7, Y3, Y3
+	VMOVAPD    Y0, Y0
+	VMOVAPD    Y1, Y1
+	VMOVAPD    Y2, Y2
+	VMOVAPD    Y3, Y3
+	ADDQ       $+16, SI
+	SUBQ       $+16, BX
+	CMPQ       BX, $+16
+	JGE        loop4
+
+skip3:
+	CMPQ BX, $+4
+	JLT  skip5
+
+loop6:
+	PREFETCHT0 2048(CX)(SI*2)
+	VPMOVZXWD  (CX)(SI*2), X4
+	VPSLLD     $0x10, X4, X4
+	VCVTPS2PD  X4, Y4
+	VCMPPD     $0x04, Y4, Y4, Y5
+	VMAXPD     Y0, Y4, Y0
+	VBLENDVPD  Y5, Y4, Y0, Y0
+	VMOVAPD    Y0, Y0
+	ADDQ       $+4, SI
+	SUBQ       $+4, BX
+	CMPQ       BX, $+4
+	JGE        loop6
+
+skip5:
+	CMPQ BX, $+1
+	JLT  skip7
+
+loop8:
+	MOVQ         $+4, DI
+	CMPQ         BX, DI
+	CMOVQLT      BX, DI
+	VMOVQ        DI, X4
+	VPBROADCASTQ X4, Y4
+	VPCMPGTQ     constants<>+8(SB), Y4, Y4
+	VBROADCASTSD constants<>+0(SB), Y5
+	VMOVUPS      X5, (SP)
+	LEAQ         (SP), R8
+	LEAQ         (CX)(SI*2), R9
+	MOVQ         $+0, R10
+
+value1:
+	MOVWLZX      (R9)(R10*2), R11
+	MOVW         R11, (R8)(R10*2)
+	ADDQ         $+1, R10
+	CMPQ         R10, DI
+	JLT          value1
+	VMOVUPS      (SP), X5
+	VPMOVZXWD    X5, X5
+	VPSLLD       $0x10, X5, X5
+	VCVTPS2PD    X5, Y5
+	MOVQ         ones+56(FP), DI
+	VMASKMOVPD   (DI), Y4, Y4
+	VBROADCASTSD constants<>+48(SB), Y6
+	VCMPPD       $0x00, Y6, Y4, Y4
+	VBROADCASTSD constants<>+56(SB), Y6
+	VBLENDVPD    Y4, Y5, Y6, Y4
+	VCMPPD       $0x04, Y4, Y4, Y5
+	VMAXPD       Y0, Y4, Y0
+	VBLENDVPD    Y5, Y4, Y0, Y0
+	VMOVAPD      Y0, Y0
+	ADDQ         $+4, SI
+	SUBQ         $+4, BX
+	CMPQ         BX, $+1
+	JGE          loop8
+
+skip7:
+	VCMPPD       $0x04, Y0, Y0, Y4
+	VCMPPD       $0x04, Y1, Y1, Y5
+	VCMPPD       $0x04, Y2, Y2, Y6
+	VCMPPD       $0x04, Y3, Y3, Y7
+	VORPD        Y5, Y4, Y4
+	VORPD        Y6, Y4, Y4
+	VORPD        Y7, Y4, Y4
+	VMOVMSKPD    Y4, BX
+	CMPQ         BX, $+0
+	JEQ          skip9
+	VBROADCASTSD constants<>+72(SB), Y3
+	VMOVAPD      Y3, Y0
+	VMOVAPD      Y3, Y1
+	VMOVAPD      Y3, Y2
+	VMOVAPD      Y3, Y3
+
+skip9:
+	VMAXPD       Y0, Y1, Y0
+	VMAXPD       Y0, Y2, Y0
+	VMAXPD       Y0, Y3, Y0
+	VPERM2F128   $0x20, Y0, Y0, Y1
+	VPERM2F128   $0x31, Y0, Y0, Y0
+	VMAXPD       Y1, Y0, Y0
+	VUNPCKHPD    Y0, Y0, Y1
+	VMAXPD       Y0, Y1, Y0
+	MOVQ         $+1, BX
+	MOVQ         $+4, SI
+	CMPQ         BX, SI
+	CMOVQLT      BX, SI
+	VMOVQ        SI, X1
+	VPBROADCASTQ X1, Y1
+	VPCMPGTQ     constants<>+8(SB), Y1, Y1
+	VMASKMOVPD   Y0, Y1, (AX)
+	ADDQ         $+8, AX
+	MOVQ         n+48(FP), BX
+	IMUL3Q       $+2, BX, BX
+	ADDQ         BX, CX
+	SUBQ         $+1, DX
+	CMPQ         DX, $+1
+	JGE          loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
+// func foldColumnsGreatestOrNaNBF16AVX2(totals []float64, src []uint16, stride int, rows int)
+// Requires: AVX, AVX2, CMOV, MMX+
+TEXT ·foldColumnsGreatestOrNaNBF16AVX2(SB), NOSPLIT, $16-64
+	MOVQ   totals_base+0(FP), AX
+	MOVQ   src_base+24(FP), CX
+	MOVQ   stride+48(FP), DX
+	IMUL3Q $+2, DX, DX
+	MOVQ   totals_len+8(FP), BX
+	MOVQ   $+0, SI
+	CMPQ   BX, $+16
+	JLT    skip1
+
+loop2:
+	VMOVUPS (AX)(SI*8), Y0
+	VMOVUPS 32(AX)(SI*8), Y1
+	VMOVUPS 64(AX)(SI*8), Y2
+	VMOVUPS 96(AX)(SI*8), Y3
+	MOVQ    SI, DI
+	IMUL3Q  $+2, DI, DI
+	ADDQ    CX, DI
+	MOVQ    rows+56(FP), R8
+	CMPQ    R8, $+1
+	JLT     skip3
+
+loop4:
+	PREFETCHT0 512(DI)
+	VPMOVZXWD  (DI), X4
+	VPSLLD     $0x10, X4, X4
+	VCVTPS2PD  X4, Y4
+	VPMOVZXWD  8(DI), X5
+	VPSLLD     $0x10, X5, X5
+	VCVTPS2PD  X5, Y5
+	VPMOVZXWD  16(DI), X6
+	VPSLLD     $0x10, X6, X6
+	VCVTPS2PD  X6, Y6
+	VPMOVZXWD  24(DI), X7
+	VPSLLD     $0x10, X7, X7
+	VCVTPS2PD  X7, Y7
+	VCMPPD     $0x04, Y4, Y4, Y8
+	VCMPPD     $0x04, Y5, Y5, Y9
+	VCMPPD     $0x04, Y6, Y6, Y10
+	VCMPPD     $0x04, Y7, Y7, Y11
+	VMAXPD     Y0, Y4, Y0
+	VMAXPD     Y1, Y5, Y1
+	VMAXPD     Y2, Y6, Y2
+	VMAXPD     Y3, Y7, Y3
+	VBLENDVPD  Y8, Y4, Y0, Y0
+	VBLENDVPD  Y9, Y5, Y1, Y1
+	VBLENDVPD  Y10, Y6, Y2, Y2
+	VBLENDVPD  Y11, Y7, Y3, Y3
+	VMOVAPD    Y0, Y0
+	VMOVAPD    Y1, Y1
+	VMOVAPD    Y2, Y2
+	VMOVAPD    Y3, Y3
+	ADDQ       DX, DI
+	SUBQ       $+1, R8
+	CMPQ       R8, $+1
+	JGE        loop4
+
+skip3:
+	VMOVUPS Y0, (AX)(SI*8)
+	VMOVUPS Y1, 32(AX)(SI*8)
+	VMOVUPS Y2, 64(AX)(SI*8)
+	VMOVUPS Y3, 96(AX)(SI*8)
+	ADDQ    $+16, SI
+	SUBQ    $+16, BX
+	CMPQ    BX, $+16
+	JGE     loop2
+
+skip1:
+	CMPQ BX, $+4
+	JLT  skip5
+
+loop6:
+	VMOVUPS (AX)(SI*8), Y0
+	MOVQ    SI, DI
+	IMUL3Q  $+2, DI, DI
+	ADDQ    CX, DI
+	MOVQ    rows+56(FP), R8
+	CMPQ    R8, $+1
+	JLT     skip7
+
+loop8:
+	PREFETCHT0 512(DI)
+	VPMOVZXWD  (DI), X1
+	VPSLLD     $0x10, X1, X1
+	VCVTPS2PD  X1, Y1
+	VCMPPD     $0x04, Y1, Y1, Y2
+	VMAXPD     Y0, Y1, Y0
+	VBLENDVPD  Y2, Y1, Y0, Y0
+	VMOVAPD    Y0, Y0
+	ADDQ       DX, DI
+	SUBQ       $+1, R8
+	CMPQ       R8, $+1
+	JGE        loop8
+
+skip7:
+	VMOVUPS Y0, (AX)(SI*8)
+	ADDQ    $+4, SI
+	SUBQ    $+4, BX
+	CMPQ    BX, $+4
+	JGE     loop6
+
+skip5:
+	CMPQ BX, $+1
+	JLT  skip9
+
+loop10:
+	MOVQ         $+4, DI
+	CMPQ         BX, DI
+	CMOVQLT      BX, DI
+	VMOVQ        DI, X0
+	VPBROADCASTQ X0, Y0
+	VPCMPGTQ     constants<>+8(SB), Y0, Y0
+	VMASKMOVPD   (AX)(SI*8), Y0, Y1
+	MOVQ         SI, R8
+	IMUL3Q       $+2, R8, R8
+	ADDQ         CX, R8
+	MOVQ         rows+56(FP), R9
+	CMPQ         R9, $+1
+	JLT          skip11
+
+loop12:
+	VBROADCASTSD constants<>+0(SB), Y2
+	VMOVUPS      X2, (SP)
+	LEAQ         (SP), R10
+	LEAQ         (R8), R11
+	MOVQ         $+0, R12
+
+value1:
+	MOVWLZX   (R11)(R12*2), R13
+	MOVW      R13, (R10)(R12*2)
+	ADDQ      $+1, R12
+	CMPQ      R12, DI
+	JLT       value1
+	VMOVUPS   (SP), X2
+	VPMOVZXWD X2, X2
+	VPSLLD    $0x10, X2, X2
+	VCVTPS2PD X2, Y2
+	VCMPPD    $0x04, Y2, Y2, Y3
+	VMAXPD    Y1, Y2, Y1
+	VBLENDVPD Y3, Y2, Y1, Y1
+	VMOVAPD   Y1, Y1
+	ADDQ      DX, R8
+	SUBQ      $+1, R9
+	CMPQ      R9, $+1
+	JGE       loop12
+
+skip11:
+	VMASKMOVPD Y1, Y0, (AX)(SI*8)
+	ADDQ       $+4, SI
+	SUBQ       $+4, BX
+	CMPQ       BX, $+1
+	JGE        loop10
+
+skip9:
+	VZEROUPPER
+	RET
+
+// func foldRowsLeastOrNaNBF16AVX2(dst []float64, src []uint16, n int, ones *[8]float64)
+// Requires: AVX, AVX2, CMOV, MMX+
+TEXT ·foldRowsLeastOrNaNBF16AVX2(SB), NOSPLIT, $16-64
+	MOVQ dst_base+0(FP), AX
+	MOVQ src_base+24(FP), CX
+	MOVQ dst_len+8(FP), DX
+	CMPQ DX, $+1
+	JLT  skip1
+
+loop2:
+	VBROADCASTSD constants<>+64(SB), Y0
+	VBROADCASTSD constants<>+64(SB), Y1
+	VBROADCASTSD constants<>+64(SB), Y2
+	VBROADCASTSD constants<>+64(SB), Y3
+	MOVQ         n+48(FP), BX
+	MOVQ         $+0, SI
+	CMPQ         BX, $+16
+	JLT          skip3
+
+loop4:
+	PREFETCHT0 2048(CX)(SI*2)
+	VPMOVZXWD  (CX)(SI*2), X4
+	VPSLLD     $0x10, X4, X4
+	VCVTPS2PD  X4, Y4
+	VPMOVZXWD  8(CX)(SI*2), X5
+	VPSLLD     $0x10, X5, X5
+	VCVTPS2PD  X5, Y5
+	VPMOVZXWD  16(CX)(SI*2), X6
+	VPSLLD     $0x10, X6, X6
+	VCVTPS2PD  X6, Y6
+	VPMOVZXWD  24(CX)(SI*2), X7
+	VPSLLD     $0x10, X7, X7
+	VCVTPS2PD  X7, Y7
+	VCMPPD     $0x04, Y4, Y4, Y8
+	VCMPPD     $0x04, Y5, Y5, Y9
+	VCMPPD     $0x04, Y6, Y6, Y10
+	VCMPPD     $0x04, Y7, Y7, Y11
+	VMINPD     Y0, Y4, Y0
+	VMINPD     Y1, Y5, Y1
+	VMINPD     Y2, Y6, Y2
+	VMINPD     Y3, Y7, Y3
+	VBLENDVPD  Y8, Y4, Y0, Y0
+	VBLENDVPD  Y9, Y5, Y1, Y1
+	VBLENDVPD  Y10, Y6, Y2, Y2
+	VBLENDVPD  Y11, Y7, Y3, Y3
+	VMOVAPD    Y0, Y0
+	VMOVAPD    Y1, Y1
+	VMOVAPD    Y2, Y2
+	VMOVAPD    Y3, Y3
+	ADDQ       $+16, SI
+	SUBQ       $+16, BX
+	CMPQ       BX, $+16
+	JGE        loop4
+
+skip3:
+	CMPQ BX, $+4
+	JLT  skip5
+
+loop6:
+	PREFETCHT0 2048(CX)(SI*2)
+	VPMOVZXWD  (CX)(SI*2), X4
+	VPSLLD     $0x10, X4, X4
+	VCVTPS2PD  X4, Y4
+	VCMPPD     $0x04, Y4, Y4, Y5
+	VMINPD     Y0, Y4, Y0
+	VBLENDVPD  Y5, Y4, Y0, Y0
+	VMOVAPD    Y0, Y0
+	ADDQ       $+4, SI
+	SUBQ       $+4, BX
+	CMPQ       BX, $+4
+	JGE        loop6
+
+skip5:
+	CMPQ BX, $+1
+	JLT  skip7
+
+loop8:
+	MOVQ         $+4, DI
+	CMPQ         BX, DI
+	CMOVQLT      BX, DI
+	VMOVQ        DI, X4
+	VPBROADCASTQ X4, Y4
+	VPCMPGTQ     constants<>+8(SB), Y4, Y4
+	VBROADCASTSD constants<>+0(SB), Y5
+	VMOVUPS      X5, (SP)
+	LEAQ         (SP), R8
+	LEAQ         (CX)(SI*2), R9
+	MOVQ         $+0, R10
+
+value1:
+	MOVWLZX      (R9)(R10*2), R11
+	MOVW         R11, (R8)(R10*2)
+	ADDQ         $+1, R10
+	CMPQ         R10, DI
+	JLT          value1
+	VMOVUPS      (SP), X5
+	VPMOVZXWD    X5, X5
+	VPSLLD       $0x10, X5, X5
+	VCVTPS2PD    X5, Y5
+	MOVQ         ones+56(FP), DI
+	VMASKMOVPD   (DI), Y4, Y4
+	VBROADCASTSD constants<>+48(SB), Y6
+	VCMPPD       $0x00, Y6, Y4, Y4
+	VBROADCASTSD constants<>+64(SB), Y6
+	VBLENDVPD    Y4, Y5, Y6, Y4
+	VCMPPD       $0x04, Y4, Y4, Y5
+	VMINPD       Y0, Y4, Y0
+	VBLENDVPD    Y5, Y4, Y0, Y0
+	VMOVAPD      Y0, Y0
+	ADDQ         $+4, SI
+	SUBQ         $+4, BX
+	CMPQ         BX, $+1
+	JGE          loop8
+
+skip7:
+	VCMPPD       $0x04, Y0, Y0, Y4
+	VCMPPD       $0x04, Y1, Y1, Y5
+	VCMPPD       $0x04, Y2, Y2, Y6
+	VCMPPD       $0x04, Y3, Y3, Y7
+	VORPD        Y5, Y4, Y4
+	VORPD        Y6, Y4, Y4
+	VORPD        Y7, Y4, Y4
+	VMOVMSKPD    Y4, BX
+	CMPQ         BX, $+0
+	JEQ          skip9
+	VBROADCASTSD constants<>+72(SB), Y3
+	VMOVAPD      Y3, Y0
+	VMOVAPD      Y3, Y1
+	VMOVAPD      Y3, Y2
+	VMOVAPD      Y3, Y3
+
+skip9:
+	VMINPD       Y0, Y1, Y0
+	VMINPD       Y0, Y2, Y0
+	VMINPD       Y0, Y3, Y0
+	VPERM2F128   $0x20, Y0, Y0, Y1
+	VPERM2F128   $0x31, Y0, Y0, Y0
+	VMINPD       Y1, Y0, Y0
+	VUNPCKHPD    Y0, Y0, Y1
+	VMINPD       Y0, Y1, Y0
+	MOVQ         $+1, BX
+	MOVQ         $+4, SI
+	CMPQ         BX, SI
+	CMOVQLT      BX, SI
+	VMOVQ        SI, X1
+	VPBROADCASTQ X1, Y1
+	VPCMPGTQ     constants<>+8(SB), Y1, Y1
+	VMASKMOVPD   Y0, Y1, (AX)
+	ADDQ         $+8, AX
+	MOVQ         n+48(FP), BX
+	IMUL3Q       $+2, BX, BX
+	ADDQ         BX, CX
+	SUBQ         $+1, DX
+	CMPQ         DX, $+1
+	JGE          loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
+// func foldColumnsLeastOrNaNBF16AVX2(totals []float64, src []uint16, stride int, rows int)
+// Requires: AVX, AVX2, CMOV, MMX+
+TEXT ·foldColumnsLeastOrNaNBF16AVX2(SB), NOSPLIT, $16-64
+	MOVQ   totals_base+0(FP), AX
+	MOVQ   src_base+24(FP), CX
+	MOVQ   stride+48(FP), DX
+	IMUL3Q $+2, DX, DX
+	MOVQ   totals_len+8(FP), BX
+	MOVQ   $+0, SI
+	CMPQ   BX, $+16
+	JLT    skip1
+
+loop2:
+	VMOVUPS (AX)(SI*8), Y0
+	VMOVUPS 32(AX)(SI*8), Y1
+	VMOVUPS 64(AX)(SI*8), Y2
+	VMOVUPS 96(AX)(SI*8), Y3
+	MOVQ    SI, DI
+	IMUL3Q  $+2, DI, DI
+	ADDQ    CX, DI
+	MOVQ    rows+56(FP), R8
+	CMPQ    R8, $+1
+	JLT     skip3
+
+loop4:
+	PREFETCHT0 512(DI)
+	VPMOVZXWD  (DI), X4
+	VPSLLD     $0x10, X4, X4
+	VCVTPS2PD  X4, Y4
+	VPMOVZXWD  8(DI), X5
+	VPSLLD     $0x10, X5, X5
+	VCVTPS2PD  X5, Y5
+	VPMOVZXWD  16(DI), X6
+	VPSLLD     $0x10, X6, X6
+	VCVTPS2PD  X6, Y6
+	VPMOVZXWD  24(DI), X7
+	VPSLLD     $0x10, X7, X7
+	VCVTPS2PD  X7, Y7
+	VCMPPD     $0x04, Y4, Y4, Y8
+	VCMPPD     $0x04, Y5, Y5, Y9
+	VCMPPD     $0x04, Y6, Y6, Y10
+	VCMPPD     $0x04, Y7, Y7, Y11
+	VMINPD     Y0, Y4, Y0
+	VMINPD     Y1, Y5, Y1
+	VMINPD     Y2, Y6, Y2
+	VMINPD     Y3, Y7, Y3
+	VBLENDVPD  Y8, Y4, Y0, Y0
+	VBLENDVPD  Y9, Y5, Y1, Y1
+	VBLENDVPD  Y10, Y6, Y2, Y2
+	VBLENDVPD  Y11, Y7, Y3, Y3
+	VMOVAPD    Y0, Y0
+	VMOVAPD    Y1, Y1
+	VMOVAPD    Y2, Y2
+	VMOVAPD    Y3, Y3
+	ADDQ       DX, DI
+	SUBQ       $+1, R8
+	CMPQ       R8, $+1
+	JGE        loop4
+
+skip3:
+	VMOVUPS Y0, (AX)(SI*8)
+	VMOVUPS Y1, 32(AX)(SI*8)
+	VMOVUPS Y2, 64(AX)(SI*8)
+	VMOVUPS Y3, 96(AX)(SI*8)
+	ADDQ    $+16, SI
+	SUBQ    $+16, BX
+	CMPQ    BX, $+16
+	JGE     loop2
+
+skip1:
+	CMPQ BX, $+4
+	JLT  skip5
+
+loop6:
+	VMOVUPS (AX)(SI*8), Y0
+	MOVQ    SI, DI
+	IMUL3Q  $+2, DI, DI
+	ADDQ    CX, DI
+	MOVQ    rows+56(FP), R8
+	CMPQ    R8, $+1
+	JLT     skip7
+
+loop8:
+	PREFETCHT0 512(DI)
+	VPMOVZXWD  (DI), X1
+	VPSLLD     $0x10, X1, X1
+	VCVTPS2PD  X1, Y1
+	VCMPPD     $0x04, Y1, Y1, Y2
+	VMINPD     Y0, Y1, Y0
+	VBLENDVPD  Y2, Y1, Y0, Y0
+	VMOVAPD    Y0, Y0
+	ADDQ       DX, DI
+	SUBQ       $+1, R8
+	CMPQ       R8, $+1
+	JGE        loop8
+
+skip7:
+	VMOVUPS Y0, (AX)(SI*8)
+	ADDQ    $+4, SI
+	SUBQ    $+4, BX
+	CMPQ    BX, $+4
+	JGE     loop6
+
+skip5:
+	CMPQ BX, $+1
+	JLT  skip9
+
+loop10:
+	MOVQ         $+4, DI
+	CMPQ         BX, DI
+	CMOVQLT      BX, DI
+	VMOVQ        DI, X0
+	VPBROADCASTQ X0, Y0
+	VPCMPGTQ     constants<>+8(SB), Y0, Y0
+	VMASKMOVPD   (AX)(SI*8), Y0, Y1
+	MOVQ         SI, R8
+	IMUL3Q       $+2, R8, R8
+	ADDQ         CX, R8
+	MOVQ         rows+56(FP), R9
+	CMPQ         R9, $+1
+	JLT          skip11
+
+loop12:
+	VBROADCASTSD constants<>+0(SB), Y2
+	VMOVUPS      X2, (SP)
+	LEAQ         (SP), R10
+	LEAQ         (R8), R11
+	MOVQ         $+0, R12
+
+value1:
+	MOVWLZX   (R11)(R12*2), R13
+	MOVW      R13, (R10)(R12*2)
+	ADDQ      $+1, R12
+	CMPQ      R12, DI
+	JLT       value1
+	VMOVUPS   (SP), X2
+	VPMOVZXWD X2, X2
+	VPSLLD    $0x10, X2, X2
+	VCVTPS2PD X2, Y2
+	VCMPPD    $0x04, Y2, Y2, Y3
+	VMINPD    Y1, Y2, Y1
+	VBLENDVPD Y3, Y2, Y1, Y1
+	VMOVAPD   Y1, Y1
+	ADDQ      DX, R8
+	SUBQ      $+1, R9
+	CMPQ      R9, $+1
+	JGE       loop12
+
+skip11:
+	VMASKMOVPD Y1, Y0, (AX)(SI*8)
+	ADDQ       $+4, SI
+	SUBQ       $+4, BX
+	CMPQ       BX, $+1
+	JGE        loop10
+
+skip9:
+	VZEROUPPER
+	RET
+
 // func logScanF32AVX2(dst []float32, src []float32, head []float32, tail []float32, stride int, rows int)
 // Requires: AVX, AVX2, CMOV, FMA3
 TEXT ·logScanF32AVX2(SB), NOSPLIT, $0-112

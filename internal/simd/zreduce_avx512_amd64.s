@@ -4416,6 +4416,4688 @@ skip9:
 	VZEROUPPER
 	RET
 
+// func foldRowsSumF16AVX512(dst []float64, src []uint16, n int, ones *[8]float64)
+// Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2, CMOV, F16C, MMX+
+TEXT ·foldRowsSumF16AVX512(SB), NOSPLIT, $0-64
+	MOVQ dst_base+0(FP), AX
+	MOVQ src_base+24(FP), CX
+	MOVQ dst_len+8(FP), DX
+	CMPQ DX, $+1
+	JLT  skip1
+
+loop2:
+	VBROADCASTSD constants<>+0(SB), Z0
+	VBROADCASTSD constants<>+0(SB), Z1
+	VBROADCASTSD constants<>+0(SB), Z2
+	VBROADCASTSD constants<>+0(SB), Z3
+	MOVQ         n+48(FP), BX
+	MOVQ         $+0, SI
+	CMPQ         BX, $+32
+	JLT          skip3
+
+loop4:
+	PREFETCHT0 2048(CX)(SI*2)
+	VCVTPH2PS  (CX)(SI*2), Y4
+	VCVTPS2PD  Y4, Z4
+	VCVTPH2PS  16(CX)(SI*2), Y5
+	VCVTPS2PD  Y5, Z5
+	VCVTPH2PS  32(CX)(SI*2), Y6
+	VCVTPS2PD  Y6, Z6
+	VCVTPH2PS  48(CX)(SI*2), Y7
+	VCVTPS2PD  Y7, Z7
+	VADDPD     Z4, Z0, Z0
+	VADDPD     Z5, Z1, Z1
+	VADDPD     Z6, Z2, Z2
+	VADDPD     Z7, Z3, Z3
+	ADDQ       $+32, SI
+	SUBQ       $+32, BX
+	CMPQ       BX, $+32
+	JGE        loop4
+
+skip3:
+	CMPQ BX, $+8
+	JLT  skip5
+
+loop6:
+	PREFETCHT0 2048(CX)(SI*2)
+	VCVTPH2PS  (CX)(SI*2), Y4
+	VCVTPS2PD  Y4, Z4
+	VADDPD     Z4, Z0, Z0
+	ADDQ       $+8, SI
+	SUBQ       $+8, BX
+	CMPQ       BX, $+8
+	JGE        loop6
+
+skip5:
+	CMPQ BX, $+1
+	JLT  skip7
+
+loop8:
+	MOVQ        $+8, DI
+	CMPQ        BX, DI
+	CMOVQLT     BX, DI
+	MOVQ        $-1, R8
+	BZHIQ       DI, R8, R8
+	KMOVW       R8, K1
+	VMOVDQU16.Z (CX)(SI*2), K1, X4
+	VCVTPH2PS   X4, Y4
+	VCVTPS2PD   Y4, Z4
+	VADDPD      Z4, Z0, Z0
+	ADDQ        $+8, SI
+	SUBQ        $+8, BX
+	CMPQ        BX, $+1
+	JGE         loop8
+
+skip7:
+	VADDPD     Z1, Z0, Z0
+	VADDPD     Z2, Z0, Z0
+	VADDPD     Z3, Z0, Z0
+	VSHUFF32X4 $0x88, Z0, Z0, Z1
+	VSHUFF32X4 $0xdd, Z0, Z0, Z0
+	VADDPD     Z0, Z1, Z0
+	VSHUFF32X4 $0x88, Z0, Z0, Z1
+	VSHUFF32X4 $0xdd, Z0, Z0, Z0
+	VADDPD     Z0, Z1, Z0
+	VUNPCKHPD  Z0, Z0, Z1
+	VADDPD     Z1, Z0, Z0
+	MOVQ       $+1, BX
+	MOVQ       $+8, SI
+	CMPQ       BX, SI
+	CMOVQLT    BX, SI
+	MOVQ       $-1, BX
+	BZHIQ      SI, BX, BX
+	KMOVW      BX, K1
+	VMOVUPD    Z0, K1, (AX)
+	ADDQ       $+8, AX
+	MOVQ       n+48(FP), BX
+	IMUL3Q     $+2, BX, BX
+	ADDQ       BX, CX
+	SUBQ       $+1, DX
+	CMPQ       DX, $+1
+	JGE        loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
+// func foldColumnsSumF16AVX512(totals []float64, src []uint16, stride int, rows int)
+// Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2, CMOV, F16C, MMX+
+TEXT ·foldColumnsSumF16AVX512(SB), NOSPLIT, $0-64
+	MOVQ   totals_base+0(FP), AX
+	MOVQ   src_base+24(FP), CX
+	MOVQ   stride+48(FP), DX
+	IMUL3Q $+2, DX, DX
+	MOVQ   totals_len+8(FP), BX
+	MOVQ   $+0, SI
+	CMPQ   BX, $+32
+	JLT    skip1
+
+loop2:
+	VMOVUPS (AX)(SI*8), Z0
+	VMOVUPS 64(AX)(SI*8), Z1
+	VMOVUPS 128(AX)(SI*8), Z2
+	VMOVUPS 192(AX)(SI*8), Z3
+	MOVQ    SI, DI
+	IMUL3Q  $+2, DI, DI
+	ADDQ    CX, DI
+	MOVQ    rows+56(FP), R8
+	CMPQ    R8, $+1
+	JLT     skip3
+
+loop4:
+	PREFETCHT0 512(DI)
+	VCVTPH2PS  (DI), Y4
+	VCVTPS2PD  Y4, Z4
+	VCVTPH2PS  16(DI), Y5
+	VCVTPS2PD  Y5, Z5
+	VCVTPH2PS  32(DI), Y6
+	VCVTPS2PD  Y6, Z6
+	VCVTPH2PS  48(DI), Y7
+	VCVTPS2PD  Y7, Z7
+	VADDPD     Z4, Z0, Z0
+	VADDPD     Z5, Z1, Z1
+	VADDPD     Z6, Z2, Z2
+	VADDPD     Z7, Z3, Z3
+	ADDQ       DX, DI
+	SUBQ       $+1, R8
+	CMPQ       R8, $+1
+	JGE        loop4
+
+skip3:
+	VMOVUPS Z0, (AX)(SI*8)
+	VMOVUPS Z1, 64(AX)(SI*8)
+	VMOVUPS Z2, 128(AX)(SI*8)
+	VMOVUPS Z3, 192(AX)(SI*8)
+	ADDQ    $+32, SI
+	SUBQ    $+32, BX
+	CMPQ    BX, $+32
+	JGE     loop2
+
+skip1:
+	CMPQ BX, $+8
+	JLT  skip5
+
+loop6:
+	VMOVUPS (AX)(SI*8), Z0
+	MOVQ    SI, DI
+	IMUL3Q  $+2, DI, DI
+	ADDQ    CX, DI
+	MOVQ    rows+56(FP), R8
+	CMPQ    R8, $+1
+	JLT     skip7
+
+loop8:
+	PREFETCHT0 512(DI)
+	VCVTPH2PS  (DI), Y1
+	VCVTPS2PD  Y1, Z1
+	VADDPD     Z1, Z0, Z0
+	ADDQ       DX, DI
+	SUBQ       $+1, R8
+	CMPQ       R8, $+1
+	JGE        loop8
+
+skip7:
+	VMOVUPS Z0, (AX)(SI*8)
+	ADDQ    $+8, SI
+	SUBQ    $+8, BX
+	CMPQ    BX, $+8
+	JGE     loop6
+
+skip5:
+	CMPQ BX, $+1
+	JLT  skip9
+
+loop10:
+	MOVQ      $+8, DI
+	CMPQ      BX, DI
+	CMOVQLT   BX, DI
+	MOVQ      $-1, R8
+	BZHIQ     DI, R8, R8
+	KMOVW     R8, K1
+	VMOVUPD.Z (AX)(SI*8), K1, Z0
+	MOVQ      SI, DI
+	IMUL3Q    $+2, DI, DI
+	ADDQ      CX, DI
+	MOVQ      rows+56(FP), R8
+	CMPQ      R8, $+1
+	JLT       skip11
+
+loop12:
+	VMOVDQU16.Z (DI), K1, X1
+	VCVTPH2PS   X1, Y1
+	VCVTPS2PD   Y1, Z1
+	VADDPD      Z1, Z0, Z0
+	ADDQ        DX, DI
+	SUBQ        $+1, R8
+	CMPQ        R8, $+1
+	JGE         loop12
+
+skip11:
+	VMOVUPD Z0, K1, (AX)(SI*8)
+	ADDQ    $+8, SI
+	SUBQ    $+8, BX
+	CMPQ    BX, $+1
+	JGE     loop10
+
+skip9:
+	VZEROUPPER
+	RET
+
+// func foldRowsMagnitudesF16AVX512(dst []float64, src []uint16, n int, ones *[8]float64)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VL, BMI2, CMOV, F16C, MMX+
+TEXT ·foldRowsMagnitudesF16AVX512(SB), NOSPLIT, $0-64
+	MOVQ dst_base+0(FP), AX
+	MOVQ src_base+24(FP), CX
+	MOVQ dst_len+8(FP), DX
+	CMPQ DX, $+1
+	JLT  skip1
+
+loop2:
+	VBROADCASTSD constants<>+0(SB), Z0
+	VBROADCASTSD constants<>+0(SB), Z1
+	VBROADCASTSD constants<>+0(SB), Z2
+	VBROADCASTSD constants<>+0(SB), Z3
+	MOVQ         n+48(FP), BX
+	MOVQ         $+0, SI
+	CMPQ         BX, $+32
+	JLT          skip3
+
+loop4:
+	PREFETCHT0   2048(CX)(SI*2)
+	VCVTPH2PS    (CX)(SI*2), Y4
+	VCVTPS2PD    Y4, Z4
+	VCVTPH2PS    16(CX)(SI*2), Y5
+	VCVTPS2PD    Y5, Z5
+	VCVTPH2PS    32(CX)(SI*2), Y6
+	VCVTPS2PD    Y6, Z6
+	VCVTPH2PS    48(CX)(SI*2), Y7
+	VCVTPS2PD    Y7, Z7
+	VBROADCASTSD constants<>+8(SB), Z8
+	VANDPD       Z8, Z4, Z4
+	VANDPD       Z8, Z5, Z5
+	VANDPD       Z8, Z6, Z6
+	VANDPD       Z8, Z7, Z7
+	VADDPD       Z4, Z0, Z0
+	VADDPD       Z5, Z1, Z1
+	VADDPD       Z6, Z2, Z2
+	VADDPD       Z7, Z3, Z3
+	ADDQ         $+32, SI
+	SUBQ         $+32, BX
+	CMPQ         BX, $+32
+	JGE          loop4
+
+skip3:
+	CMPQ BX, $+8
+	JLT  skip5
+
+loop6:
+	PREFETCHT0   2048(CX)(SI*2)
+	VCVTPH2PS    (CX)(SI*2), Y4
+	VCVTPS2PD    Y4, Z4
+	VBROADCASTSD constants<>+8(SB), Z5
+	VANDPD       Z5, Z4, Z4
+	VADDPD       Z4, Z0, Z0
+	ADDQ         $+8, SI
+	SUBQ         $+8, BX
+	CMPQ         BX, $+8
+	JGE          loop6
+
+skip5:
+	CMPQ BX, $+1
+	JLT  skip7
+
+loop8:
+	MOVQ         $+8, DI
+	CMPQ         BX, DI
+	CMOVQLT      BX, DI
+	MOVQ         $-1, R8
+	BZHIQ        DI, R8, R8
+	KMOVW        R8, K1
+	VMOVDQU16.Z  (CX)(SI*2), K1, X4
+	VCVTPH2PS    X4, Y4
+	VCVTPS2PD    Y4, Z4
+	VBROADCASTSD constants<>+8(SB), Z5
+	VANDPD       Z5, Z4, Z4
+	VADDPD       Z4, Z0, Z0
+	ADDQ         $+8, SI
+	SUBQ         $+8, BX
+	CMPQ         BX, $+1
+	JGE          loop8
+
+skip7:
+	VADDPD     Z1, Z0, Z0
+	VADDPD     Z2, Z0, Z0
+	VADDPD     Z3, Z0, Z0
+	VSHUFF32X4 $0x88, Z0, Z0, Z1
+	VSHUFF32X4 $0xdd, Z0, Z0, Z0
+	VADDPD     Z0, Z1, Z0
+	VSHUFF32X4 $0x88, Z0, Z0, Z1
+	VSHUFF32X4 $0xdd, Z0, Z0, Z0
+	VADDPD     Z0, Z1, Z0
+	VUNPCKHPD  Z0, Z0, Z1
+	VADDPD     Z1, Z0, Z0
+	MOVQ       $+1, BX
+	MOVQ       $+8, SI
+	CMPQ       BX, SI
+	CMOVQLT    BX, SI
+	MOVQ       $-1, BX
+	BZHIQ      SI, BX, BX
+	KMOVW      BX, K1
+	VMOVUPD    Z0, K1, (AX)
+	ADDQ       $+8, AX
+	MOVQ       n+48(FP), BX
+	IMUL3Q     $+2, BX, BX
+	ADDQ       BX, CX
+	SUBQ       $+1, DX
+	CMPQ       DX, $+1
+	JGE        loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
+// func foldColumnsMagnitudesF16AVX512(totals []float64, src []uint16, stride int, rows int)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VL, BMI2, CMOV, F16C, MMX+
+TEXT ·foldColumnsMagnitudesF16AVX512(SB), NOSPLIT, $0-64
+	MOVQ   totals_base+0(FP), AX
+	MOVQ   src_base+24(FP), CX
+	MOVQ   stride+48(FP), DX
+	IMUL3Q $+2, DX, DX
+	MOVQ   totals_len+8(FP), BX
+	MOVQ   $+0, SI
+	CMPQ   BX, $+32
+	JLT    skip1
+
+loop2:
+	VMOVUPS (AX)(SI*8), Z0
+	VMOVUPS 64(AX)(SI*8), Z1
+	VMOVUPS 128(AX)(SI*8), Z2
+	VMOVUPS 192(AX)(SI*8), Z3
+	MOVQ    SI, DI
+	IMUL3Q  $+2, DI, DI
+	ADDQ    CX, DI
+	MOVQ    rows+56(FP), R8
+	CMPQ    R8, $+1
+	JLT     skip3
+
+loop4:
+	PREFETCHT0   512(DI)
+	VCVTPH2PS    (DI), Y4
+	VCVTPS2PD    Y4, Z4
+	VCVTPH2PS    16(DI), Y5
+	VCVTPS2PD    Y5, Z5
+	VCVTPH2PS    32(DI), Y6
+	VCVTPS2PD    Y6, Z6
+	VCVTPH2PS    48(DI), Y7
+	VCVTPS2PD    Y7, Z7
+	VBROADCASTSD constants<>+8(SB), Z8
+	VANDPD       Z8, Z4, Z4
+	VANDPD       Z8, Z5, Z5
+	VANDPD       Z8, Z6, Z6
+	VANDPD       Z8, Z7, Z7
+	VADDPD       Z4, Z0, Z0
+	VADDPD       Z5, Z1, Z1
+	VADDPD       Z6, Z2, Z2
+	VADDPD       Z7, Z3, Z3
+	ADDQ         DX, DI
+	SUBQ         $+1, R8
+	CMPQ         R8, $+1
+	JGE          loop4
+
+skip3:
+	VMOVUPS Z0, (AX)(SI*8)
+	VMOVUPS Z1, 64(AX)(SI*8)
+	VMOVUPS Z2, 128(AX)(SI*8)
+	VMOVUPS Z3, 192(AX)(SI*8)
+	ADDQ    $+32, SI
+	SUBQ    $+32, BX
+	CMPQ    BX, $+32
+	JGE     loop2
+
+skip1:
+	CMPQ BX, $+8
+	JLT  skip5
+
+loop6:
+	VMOVUPS (AX)(SI*8), Z0
+	MOVQ    SI, DI
+	IMUL3Q  $+2, DI, DI
+	ADDQ    CX, DI
+	MOVQ    rows+56(FP), R8
+	CMPQ    R8, $+1
+	JLT     skip7
+
+loop8:
+	PREFETCHT0   512(DI)
+	VCVTPH2PS    (DI), Y1
+	VCVTPS2PD    Y1, Z1
+	VBROADCASTSD constants<>+8(SB), Z2
+	VANDPD       Z2, Z1, Z1
+	VADDPD       Z1, Z0, Z0
+	ADDQ         DX, DI
+	SUBQ         $+1, R8
+	CMPQ         R8, $+1
+	JGE          loop8
+
+skip7:
+	VMOVUPS Z0, (AX)(SI*8)
+	ADDQ    $+8, SI
+	SUBQ    $+8, BX
+	CMPQ    BX, $+8
+	JGE     loop6
+
+skip5:
+	CMPQ BX, $+1
+	JLT  skip9
+
+loop10:
+	MOVQ      $+8, DI
+	CMPQ      BX, DI
+	CMOVQLT   BX, DI
+	MOVQ      $-1, R8
+	BZHIQ     DI, R8, R8
+	KMOVW     R8, K1
+	VMOVUPD.Z (AX)(SI*8), K1, Z0
+	MOVQ      SI, DI
+	IMUL3Q    $+2, DI, DI
+	ADDQ      CX, DI
+	MOVQ      rows+56(FP), R8
+	CMPQ      R8, $+1
+	JLT       skip11
+
+loop12:
+	VMOVDQU16.Z  (DI), K1, X1
+	VCVTPH2PS    X1, Y1
+	VCVTPS2PD    Y1, Z1
+	VBROADCASTSD constants<>+8(SB), Z2
+	VANDPD       Z2, Z1, Z1
+	VADDPD       Z1, Z0, Z0
+	ADDQ         DX, DI
+	SUBQ         $+1, R8
+	CMPQ         R8, $+1
+	JGE          loop12
+
+skip11:
+	VMOVUPD Z0, K1, (AX)(SI*8)
+	ADDQ    $+8, SI
+	SUBQ    $+8, BX
+	CMPQ    BX, $+1
+	JGE     loop10
+
+skip9:
+	VZEROUPPER
+	RET
+
+// func foldRowsSquaresF16AVX512(dst []float64, src []uint16, n int, ones *[8]float64)
+// Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2, CMOV, F16C, MMX+
+TEXT ·foldRowsSquaresF16AVX512(SB), NOSPLIT, $0-64
+	MOVQ dst_base+0(FP), AX
+	MOVQ src_base+24(FP), CX
+	MOVQ dst_len+8(FP), DX
+	CMPQ DX, $+1
+	JLT  skip1
+
+loop2:
+	VBROADCASTSD constants<>+0(SB), Z0
+	VBROADCASTSD constants<>+0(SB), Z1
+	VBROADCASTSD constants<>+0(SB), Z2
+	VBROADCASTSD constants<>+0(SB), Z3
+	MOVQ         n+48(FP), BX
+	MOVQ         $+0, SI
+	CMPQ         BX, $+32
+	JLT          skip3
+
+loop4:
+	PREFETCHT0  2048(CX)(SI*2)
+	VCVTPH2PS   (CX)(SI*2), Y4
+	VCVTPS2PD   Y4, Z4
+	VCVTPH2PS   16(CX)(SI*2), Y5
+	VCVTPS2PD   Y5, Z5
+	VCVTPH2PS   32(CX)(SI*2), Y6
+	VCVTPS2PD   Y6, Z6
+	VCVTPH2PS   48(CX)(SI*2), Y7
+	VCVTPS2PD   Y7, Z7
+	VFMADD231PD Z4, Z4, Z0
+	VFMADD231PD Z5, Z5, Z1
+	VFMADD231PD Z6, Z6, Z2
+	VFMADD231PD Z7, Z7, Z3
+	ADDQ        $+32, SI
+	SUBQ        $+32, BX
+	CMPQ        BX, $+32
+	JGE         loop4
+
+skip3:
+	CMPQ BX, $+8
+	JLT  skip5
+
+loop6:
+	PREFETCHT0  2048(CX)(SI*2)
+	VCVTPH2PS   (CX)(SI*2), Y4
+	VCVTPS2PD   Y4, Z4
+	VFMADD231PD Z4, Z4, Z0
+	ADDQ        $+8, SI
+	SUBQ        $+8, BX
+	CMPQ        BX, $+8
+	JGE         loop6
+
+skip5:
+	CMPQ BX, $+1
+	JLT  skip7
+
+loop8:
+	MOVQ        $+8, DI
+	CMPQ        BX, DI
+	CMOVQLT     BX, DI
+	MOVQ        $-1, R8
+	BZHIQ       DI, R8, R8
+	KMOVW       R8, K1
+	VMOVDQU16.Z (CX)(SI*2), K1, X4
+	VCVTPH2PS   X4, Y4
+	VCVTPS2PD   Y4, Z4
+	VFMADD231PD Z4, Z4, Z0
+	ADDQ        $+8, SI
+	SUBQ        $+8, BX
+	CMPQ        BX, $+1
+	JGE         loop8
+
+skip7:
+	VADDPD     Z1, Z0, Z0
+	VADDPD     Z2, Z0, Z0
+	VADDPD     Z3, Z0, Z0
+	VSHUFF32X4 $0x88, Z0, Z0, Z1
+	VSHUFF32X4 $0xdd, Z0, Z0, Z0
+	VADDPD     Z0, Z1, Z0
+	VSHUFF32X4 $0x88, Z0, Z0, Z1
+	VSHUFF32X4 $0xdd, Z0, Z0, Z0
+	VADDPD     Z0, Z1, Z0
+	VUNPCKHPD  Z0, Z0, Z1
+	VADDPD     Z1, Z0, Z0
+	MOVQ       $+1, BX
+	MOVQ       $+8, SI
+	CMPQ       BX, SI
+	CMOVQLT    BX, SI
+	MOVQ       $-1, BX
+	BZHIQ      SI, BX, BX
+	KMOVW      BX, K1
+	VMOVUPD    Z0, K1, (AX)
+	ADDQ       $+8, AX
+	MOVQ       n+48(FP), BX
+	IMUL3Q     $+2, BX, BX
+	ADDQ       BX, CX
+	SUBQ       $+1, DX
+	CMPQ       DX, $+1
+	JGE        loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
+// func foldColumnsSquaresF16AVX512(totals []float64, src []uint16, stride int, rows int)
+// Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2, CMOV, F16C, MMX+
+TEXT ·foldColumnsSquaresF16AVX512(SB), NOSPLIT, $0-64
+	MOVQ   totals_base+0(FP), AX
+	MOVQ   src_base+24(FP), CX
+	MOVQ   stride+48(FP), DX
+	IMUL3Q $+2, DX, DX
+	MOVQ   totals_len+8(FP), BX
+	MOVQ   $+0, SI
+	CMPQ   BX, $+32
+	JLT    skip1
+
+loop2:
+	VMOVUPS (AX)(SI*8), Z0
+	VMOVUPS 64(AX)(SI*8), Z1
+	VMOVUPS 128(AX)(SI*8), Z2
+	VMOVUPS 192(AX)(SI*8), Z3
+	MOVQ    SI, DI
+	IMUL3Q  $+2, DI, DI
+	ADDQ    CX, DI
+	MOVQ    rows+56(FP), R8
+	CMPQ    R8, $+1
+	JLT     skip3
+
+loop4:
+	PREFETCHT0  512(DI)
+	VCVTPH2PS   (DI), Y4
+	VCVTPS2PD   Y4, Z4
+	VCVTPH2PS   16(DI), Y5
+	VCVTPS2PD   Y5, Z5
+	VCVTPH2PS   32(DI), Y6
+	VCVTPS2PD   Y6, Z6
+	VCVTPH2PS   48(DI), Y7
+	VCVTPS2PD   Y7, Z7
+	VFMADD231PD Z4, Z4, Z0
+	VFMADD231PD Z5, Z5, Z1
+	VFMADD231PD Z6, Z6, Z2
+	VFMADD231PD Z7, Z7, Z3
+	ADDQ        DX, DI
+	SUBQ        $+1, R8
+	CMPQ        R8, $+1
+	JGE         loop4
+
+skip3:
+	VMOVUPS Z0, (AX)(SI*8)
+	VMOVUPS Z1, 64(AX)(SI*8)
+	VMOVUPS Z2, 128(AX)(SI*8)
+	VMOVUPS Z3, 192(AX)(SI*8)
+	ADDQ    $+32, SI
+	SUBQ    $+32, BX
+	CMPQ    BX, $+32
+	JGE     loop2
+
+skip1:
+	CMPQ BX, $+8
+	JLT  skip5
+
+loop6:
+	VMOVUPS (AX)(SI*8), Z0
+	MOVQ    SI, DI
+	IMUL3Q  $+2, DI, DI
+	ADDQ    CX, DI
+	MOVQ    rows+56(FP), R8
+	CMPQ    R8, $+1
+	JLT     skip7
+
+loop8:
+	PREFETCHT0  512(DI)
+	VCVTPH2PS   (DI), Y1
+	VCVTPS2PD   Y1, Z1
+	VFMADD231PD Z1, Z1, Z0
+	ADDQ        DX, DI
+	SUBQ        $+1, R8
+	CMPQ        R8, $+1
+	JGE         loop8
+
+skip7:
+	VMOVUPS Z0, (AX)(SI*8)
+	ADDQ    $+8, SI
+	SUBQ    $+8, BX
+	CMPQ    BX, $+8
+	JGE     loop6
+
+skip5:
+	CMPQ BX, $+1
+	JLT  skip9
+
+loop10:
+	MOVQ      $+8, DI
+	CMPQ      BX, DI
+	CMOVQLT   BX, DI
+	MOVQ      $-1, R8
+	BZHIQ     DI, R8, R8
+	KMOVW     R8, K1
+	VMOVUPD.Z (AX)(SI*8), K1, Z0
+	MOVQ      SI, DI
+	IMUL3Q    $+2, DI, DI
+	ADDQ      CX, DI
+	MOVQ      rows+56(FP), R8
+	CMPQ      R8, $+1
+	JLT       skip11
+
+loop12:
+	VMOVDQU16.Z (DI), K1, X1
+	VCVTPH2PS   X1, Y1
+	VCVTPS2PD   Y1, Z1
+	VFMADD231PD Z1, Z1, Z0
+	ADDQ        DX, DI
+	SUBQ        $+1, R8
+	CMPQ        R8, $+1
+	JGE         loop12
+
+skip11:
+	VMOVUPD Z0, K1, (AX)(SI*8)
+	ADDQ    $+8, SI
+	SUBQ    $+8, BX
+	CMPQ    BX, $+1
+	JGE     loop10
+
+skip9:
+	VZEROUPPER
+	RET
+
+// func foldRowsNonZerosF16AVX512(dst []float64, src []uint16, n int, ones *[8]float64)
+// Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2, CMOV, F16C, MMX+
+TEXT ·foldRowsNonZerosF16AVX512(SB), NOSPLIT, $0-64
+	MOVQ dst_base+0(FP), AX
+	MOVQ src_base+24(FP), CX
+	MOVQ dst_len+8(FP), DX
+	CMPQ DX, $+1
+	JLT  skip1
+
+loop2:
+	VBROADCASTSD constants<>+0(SB), Z0
+	VBROADCASTSD constants<>+0(SB), Z1
+	VBROADCASTSD constants<>+0(SB), Z2
+	VBROADCASTSD constants<>+0(SB), Z3
+	MOVQ         n+48(FP), BX
+	MOVQ         $+0, SI
+	CMPQ         BX, $+32
+	JLT          skip3
+
+loop4:
+	PREFETCHT0   2048(CX)(SI*2)
+	VCVTPH2PS    (CX)(SI*2), Y4
+	VCVTPS2PD    Y4, Z4
+	VCVTPH2PS    16(CX)(SI*2), Y5
+	VCVTPS2PD    Y5, Z5
+	VCVTPH2PS    32(CX)(SI*2), Y6
+	VCVTPS2PD    Y6, Z6
+	VCVTPH2PS    48(CX)(SI*2), Y7
+	VCVTPS2PD    Y7, Z7
+	VBROADCASTSD constants<>+0(SB), Z8
+	VCMPPD       $0x04, Z8, Z4, K1
+	VCMPPD       $0x04, Z8, Z5, K2
+	VCMPPD       $0x04, Z8, Z6, K3
+	VCMPPD       $0x04, Z8, Z7, K4
+	VBROADCASTSD constants<>+16(SB), Z4
+	VBROADCASTSD constants<>+0(SB), Z5
+	VBLENDMPD    Z4, Z5, K1, Z6
+	VBLENDMPD    Z4, Z5, K2, Z7
+	VBLENDMPD    Z4, Z5, K3, Z8
+	VBLENDMPD    Z4, Z5, K4, Z4
+	VADDPD       Z6, Z0, Z0
+	VADDPD       Z7, Z1, Z1
+	VADDPD       Z8, Z2, Z2
+	VADDPD       Z4, Z3, Z3
+	ADDQ         $+32, SI
+	SUBQ         $+32, BX
+	CMPQ         BX, $+32
+	JGE          loop4
+
+skip3:
+	CMPQ BX, $+8
+	JLT  skip5
+
+loop6:
+	PREFETCHT0   2048(CX)(SI*2)
+	VCVTPH2PS    (CX)(SI*2), Y4
+	VCVTPS2PD    Y4, Z4
+	VBROADCASTSD constants<>+0(SB), Z5
+	VCMPPD       $0x04, Z5, Z4, K1
+	VBROADCASTSD constants<>+16(SB), Z4
+	VBROADCASTSD constants<>+0(SB), Z5
+	VBLENDMPD    Z4, Z5, K1, Z4
+	VADDPD       Z4, Z0, Z0
+	ADDQ         $+8, SI
+	SUBQ         $+8, BX
+	CMPQ         BX, $+8
+	JGE          loop6
+
+skip5:
+	CMPQ BX, $+1
+	JLT  skip7
+
+loop8:
+	MOVQ         $+8, DI
+	CMPQ         BX, DI
+	CMOVQLT      BX, DI
+	MOVQ         $-1, R8
+	BZHIQ        DI, R8, R8
+	KMOVW        R8, K1
+	VMOVDQU16.Z  (CX)(SI*2), K1, X4
+	VCVTPH2PS    X4, Y4
+	VCVTPS2PD    Y4, Z4
+	VBROADCASTSD constants<>+0(SB), Z5
+	VCMPPD       $0x04, Z5, Z4, K1
+	VBROADCASTSD constants<>+16(SB), Z4
+	VBROADCASTSD constants<>+0(SB), Z5
+	VBLENDMPD    Z4, Z5, K1, Z4
+	VADDPD       Z4, Z0, Z0
+	ADDQ         $+8, SI
+	SUBQ         $+8, BX
+	CMPQ         BX, $+1
+	JGE          loop8
+
+skip7:
+	VADDPD     Z1, Z0, Z0
+	VADDPD     Z2, Z0, Z0
+	VADDPD     Z3, Z0, Z0
+	VSHUFF32X4 $0x88, Z0, Z0, Z1
+	VSHUFF32X4 $0xdd, Z0, Z0, Z0
+	VADDPD     Z0, Z1, Z0
+	VSHUFF32X4 $0x88, Z0, Z0, Z1
+	VSHUFF32X4 $0xdd, Z0, Z0, Z0
+	VADDPD     Z0, Z1, Z0
+	VUNPCKHPD  Z0, Z0, Z1
+	VADDPD     Z1, Z0, Z0
+	MOVQ       $+1, BX
+	MOVQ       $+8, SI
+	CMPQ       BX, SI
+	CMOVQLT    BX, SI
+	MOVQ       $-1, BX
+	BZHIQ      SI, BX, BX
+	KMOVW      BX, K1
+	VMOVUPD    Z0, K1, (AX)
+	ADDQ       $+8, AX
+	MOVQ       n+48(FP), BX
+	IMUL3Q     $+2, BX, BX
+	ADDQ       BX, CX
+	SUBQ       $+1, DX
+	CMPQ       DX, $+1
+	JGE        loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
+// func foldColumnsNonZerosF16AVX512(totals []float64, src []uint16, stride int, rows int)
+// Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2, CMOV, F16C, MMX+
+TEXT ·foldColumnsNonZerosF16AVX512(SB), NOSPLIT, $0-64
+	MOVQ   totals_base+0(FP), AX
+	MOVQ   src_base+24(FP), CX
+	MOVQ   stride+48(FP), DX
+	IMUL3Q $+2, DX, DX
+	MOVQ   totals_len+8(FP), BX
+	MOVQ   $+0, SI
+	CMPQ   BX, $+32
+	JLT    skip1
+
+loop2:
+	VMOVUPS (AX)(SI*8), Z0
+	VMOVUPS 64(AX)(SI*8), Z1
+	VMOVUPS 128(AX)(SI*8), Z2
+	VMOVUPS 192(AX)(SI*8), Z3
+	MOVQ    SI, DI
+	IMUL3Q  $+2, DI, DI
+	ADDQ    CX, DI
+	MOVQ    rows+56(FP), R8
+	CMPQ    R8, $+1
+	JLT     skip3
+
+loop4:
+	PREFETCHT0   512(DI)
+	VCVTPH2PS    (DI), Y4
+	VCVTPS2PD    Y4, Z4
+	VCVTPH2PS    16(DI), Y5
+	VCVTPS2PD    Y5, Z5
+	VCVTPH2PS    32(DI), Y6
+	VCVTPS2PD    Y6, Z6
+	VCVTPH2PS    48(DI), Y7
+	VCVTPS2PD    Y7, Z7
+	VBROADCASTSD constants<>+0(SB), Z8
+	VCMPPD       $0x04, Z8, Z4, K1
+	VCMPPD       $0x04, Z8, Z5, K2
+	VCMPPD       $0x04, Z8, Z6, K3
+	VCMPPD       $0x04, Z8, Z7, K4
+	VBROADCASTSD constants<>+16(SB), Z4
+	VBROADCASTSD constants<>+0(SB), Z5
+	VBLENDMPD    Z4, Z5, K1, Z6
+	VBLENDMPD    Z4, Z5, K2, Z7
+	VBLENDMPD    Z4, Z5, K3, Z8
+	VBLENDMPD    Z4, Z5, K4, Z4
+	VADDPD       Z6, Z0, Z0
+	VADDPD       Z7, Z1, Z1
+	VADDPD       Z8, Z2, Z2
+	VADDPD       Z4, Z3, Z3
+	ADDQ         DX, DI
+	SUBQ         $+1, R8
+	CMPQ         R8, $+1
+	JGE          loop4
+
+skip3:
+	VMOVUPS Z0, (AX)(SI*8)
+	VMOVUPS Z1, 64(AX)(SI*8)
+	VMOVUPS Z2, 128(AX)(SI*8)
+	VMOVUPS Z3, 192(AX)(SI*8)
+	ADDQ    $+32, SI
+	SUBQ    $+32, BX
+	CMPQ    BX, $+32
+	JGE     loop2
+
+skip1:
+	CMPQ BX, $+8
+	JLT  skip5
+
+loop6:
+	VMOVUPS (AX)(SI*8), Z0
+	MOVQ    SI, DI
+	IMUL3Q  $+2, DI, DI
+	ADDQ    CX, DI
+	MOVQ    rows+56(FP), R8
+	CMPQ    R8, $+1
+	JLT     skip7
+
+loop8:
+	PREFETCHT0   512(DI)
+	VCVTPH2PS    (DI), Y1
+	VCVTPS2PD    Y1, Z1
+	VBROADCASTSD constants<>+0(SB), Z2
+	VCMPPD       $0x04, Z2, Z1, K1
+	VBROADCASTSD constants<>+16(SB), Z1
+	VBROADCASTSD constants<>+0(SB), Z2
+	VBLENDMPD    Z1, Z2, K1, Z1
+	VADDPD       Z1, Z0, Z0
+	ADDQ         DX, DI
+	SUBQ         $+1, R8
+	CMPQ         R8, $+1
+	JGE          loop8
+
+skip7:
+	VMOVUPS Z0, (AX)(SI*8)
+	ADDQ    $+8, SI
+	SUBQ    $+8, BX
+	CMPQ    BX, $+8
+	JGE     loop6
+
+skip5:
+	CMPQ BX, $+1
+	JLT  skip9
+
+loop10:
+	MOVQ      $+8, DI
+	CMPQ      BX, DI
+	CMOVQLT   BX, DI
+	MOVQ      $-1, R8
+	BZHIQ     DI, R8, R8
+	KMOVW     R8, K1
+	VMOVUPD.Z (AX)(SI*8), K1, Z0
+	MOVQ      SI, DI
+	IMUL3Q    $+2, DI, DI
+	ADDQ      CX, DI
+	MOVQ      rows+56(FP), R8
+	CMPQ      R8, $+1
+	JLT       skip11
+
+loop12:
+	VMOVDQU16.Z  (DI), K1, X1
+	VCVTPH2PS    X1, Y1
+	VCVTPS2PD    Y1, Z1
+	VBROADCASTSD constants<>+0(SB), Z2
+	VCMPPD       $0x04, Z2, Z1, K2
+	VBROADCASTSD constants<>+16(SB), Z1
+	VBROADCASTSD constants<>+0(SB), Z2
+	VBLENDMPD    Z1, Z2, K2, Z1
+	VADDPD       Z1, Z0, Z0
+	ADDQ         DX, DI
+	SUBQ         $+1, R8
+	CMPQ         R8, $+1
+	JGE          loop12
+
+skip11:
+	VMOVUPD Z0, K1, (AX)(SI*8)
+	ADDQ    $+8, SI
+	SUBQ    $+8, BX
+	CMPQ    BX, $+1
+	JGE     loop10
+
+skip9:
+	VZEROUPPER
+	RET
+
+// func foldRowsProductF16AVX512(dst []float64, src []uint16, n int, ones *[8]float64)
+// Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2, CMOV, F16C, MMX+
+TEXT ·foldRowsProductF16AVX512(SB), NOSPLIT, $0-64
+	MOVQ dst_base+0(FP), AX
+	MOVQ src_base+24(FP), CX
+	MOVQ dst_len+8(FP), DX
+	CMPQ DX, $+1
+	JLT  skip1
+
+loop2:
+	VBROADCASTSD constants<>+16(SB), Z0
+	VBROADCASTSD constants<>+16(SB), Z1
+	VBROADCASTSD constants<>+16(SB), Z2
+	VBROADCASTSD constants<>+16(SB), Z3
+	MOVQ         n+48(FP), BX
+	MOVQ         $+0, SI
+	CMPQ         BX, $+32
+	JLT          skip3
+
+loop4:
+	PREFETCHT0 2048(CX)(SI*2)
+	VCVTPH2PS  (CX)(SI*2), Y4
+	VCVTPS2PD  Y4, Z4
+	VCVTPH2PS  16(CX)(SI*2), Y5
+	VCVTPS2PD  Y5, Z5
+	VCVTPH2PS  32(CX)(SI*2), Y6
+	VCVTPS2PD  Y6, Z6
+	VCVTPH2PS  48(CX)(SI*2), Y7
+	VCVTPS2PD  Y7, Z7
+	VMULPD     Z4, Z0, Z0
+	VMULPD     Z5, Z1, Z1
+	VMULPD     Z6, Z2, Z2
+	VMULPD     Z7, Z3, Z3
+	ADDQ       $+32, SI
+	SUBQ       $+32, BX
+	CMPQ       BX, $+32
+	JGE        loop4
+
+skip3:
+	CMPQ BX, $+8
+	JLT  skip5
+
+loop6:
+	PREFETCHT0 2048(CX)(SI*2)
+	VCVTPH2PS  (CX)(SI*2), Y4
+	VCVTPS2PD  Y4, Z4
+	VMULPD     Z4, Z0, Z0
+	ADDQ       $+8, SI
+	SUBQ       $+8, BX
+	CMPQ       BX, $+8
+	JGE        loop6
+
+skip5:
+	CMPQ BX, $+1
+	JLT  skip7
+
+loop8:
+	MOVQ         $+8, DI
+	CMPQ         BX, DI
+	CMOVQLT      BX, DI
+	MOVQ         $-1, R8
+	BZHIQ        DI, R8, R8
+	KMOVW        R8, K1
+	VMOVDQU16.Z  (CX)(SI*2), K1, X4
+	VCVTPH2PS    X4, Y4
+	VCVTPS2PD    Y4, Z4
+	MOVQ         ones+56(FP), DI
+	VMOVUPD.Z    (DI), K1, Z5
+	VBROADCASTSD constants<>+16(SB), Z6
+	VCMPPD       $0x00, Z6, Z5, K1
+	VBROADCASTSD constants<>+16(SB), Z5
+	VBLENDMPD    Z4, Z5, K1, Z4
+	VMULPD       Z4, Z0, Z0
+	ADDQ         $+8, SI
+	SUBQ         $+8, BX
+	CMPQ         BX, $+1
+	JGE          loop8
+
+skip7:
+	VMULPD     Z1, Z0, Z0
+	VMULPD     Z2, Z0, Z0
+	VMULPD     Z3, Z0, Z0
+	VSHUFF32X4 $0x88, Z0, Z0, Z1
+	VSHUFF32X4 $0xdd, Z0, Z0, Z0
+	VMULPD     Z0, Z1, Z0
+	VSHUFF32X4 $0x88, Z0, Z0, Z1
+	VSHUFF32X4 $0xdd, Z0, Z0, Z0
+	VMULPD     Z0, Z1, Z0
+	VUNPCKHPD  Z0, Z0, Z1
+	VMULPD     Z1, Z0, Z0
+	MOVQ       $+1, BX
+	MOVQ       $+8, SI
+	CMPQ       BX, SI
+	CMOVQLT    BX, SI
+	MOVQ       $-1, BX
+	BZHIQ      SI, BX, BX
+	KMOVW      BX, K1
+	VMOVUPD    Z0, K1, (AX)
+	ADDQ       $+8, AX
+	MOVQ       n+48(FP), BX
+	IMUL3Q     $+2, BX, BX
+	ADDQ       BX, CX
+	SUBQ       $+1, DX
+	CMPQ       DX, $+1
+	JGE        loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
+// func foldColumnsProductF16AVX512(totals []float64, src []uint16, stride int, rows int)
+// Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2, CMOV, F16C, MMX+
+TEXT ·foldColumnsProductF16AVX512(SB), NOSPLIT, $0-64
+	MOVQ   totals_base+0(FP), AX
+	MOVQ   src_base+24(FP), CX
+	MOVQ   stride+48(FP), DX
+	IMUL3Q $+2, DX, DX
+	MOVQ   totals_len+8(FP), BX
+	MOVQ   $+0, SI
+	CMPQ   BX, $+32
+	JLT    skip1
+
+loop2:
+	VMOVUPS (AX)(SI*8), Z0
+	VMOVUPS 64(AX)(SI*8), Z1
+	VMOVUPS 128(AX)(SI*8), Z2
+	VMOVUPS 192(AX)(SI*8), Z3
+	MOVQ    SI, DI
+	IMUL3Q  $+2, DI, DI
+	ADDQ    CX, DI
+	MOVQ    rows+56(FP), R8
+	CMPQ    R8, $+1
+	JLT     skip3
+
+loop4:
+	PREFETCHT0 512(DI)
+	VCVTPH2PS  (DI), Y4
+	VCVTPS2PD  Y4, Z4
+	VCVTPH2PS  16(DI), Y5
+	VCVTPS2PD  Y5, Z5
+	VCVTPH2PS  32(DI), Y6
+	VCVTPS2PD  Y6, Z6
+	VCVTPH2PS  48(DI), Y7
+	VCVTPS2PD  Y7, Z7
+	VMULPD     Z4, Z0, Z0
+	VMULPD     Z5, Z1, Z1
+	VMULPD     Z6, Z2, Z2
+	VMULPD     Z7, Z3, Z3
+	ADDQ       DX, DI
+	SUBQ       $+1, R8
+	CMPQ       R8, $+1
+	JGE        loop4
+
+skip3:
+	VMOVUPS Z0, (AX)(SI*8)
+	VMOVUPS Z1, 64(AX)(SI*8)
+	VMOVUPS Z2, 128(AX)(SI*8)
+	VMOVUPS Z3, 192(AX)(SI*8)
+	ADDQ    $+32, SI
+	SUBQ    $+32, BX
+	CMPQ    BX, $+32
+	JGE     loop2
+
+skip1:
+	CMPQ BX, $+8
+	JLT  skip5
+
+loop6:
+	VMOVUPS (AX)(SI*8), Z0
+	MOVQ    SI, DI
+	IMUL3Q  $+2, DI, DI
+	ADDQ    CX, DI
+	MOVQ    rows+56(FP), R8
+	CMPQ    R8, $+1
+	JLT     skip7
+
+loop8:
+	PREFETCHT0 512(DI)
+	VCVTPH2PS  (DI), Y1
+	VCVTPS2PD  Y1, Z1
+	VMULPD     Z1, Z0, Z0
+	ADDQ       DX, DI
+	SUBQ       $+1, R8
+	CMPQ       R8, $+1
+	JGE        loop8
+
+skip7:
+	VMOVUPS Z0, (AX)(SI*8)
+	ADDQ    $+8, SI
+	SUBQ    $+8, BX
+	CMPQ    BX, $+8
+	JGE     loop6
+
+skip5:
+	CMPQ BX, $+1
+	JLT  skip9
+
+loop10:
+	MOVQ      $+8, DI
+	CMPQ      BX, DI
+	CMOVQLT   BX, DI
+	MOVQ      $-1, R8
+	BZHIQ     DI, R8, R8
+	KMOVW     R8, K1
+	VMOVUPD.Z (AX)(SI*8), K1, Z0
+	MOVQ      SI, DI
+	IMUL3Q    $+2, DI, DI
+	ADDQ      CX, DI
+	MOVQ      rows+56(FP), R8
+	CMPQ      R8, $+1
+	JLT       skip11
+
+loop12:
+	VMOVDQU16.Z (DI), K1, X1
+	VCVTPH2PS   X1, Y1
+	VCVTPS2PD   Y1, Z1
+	VMULPD      Z1, Z0, Z0
+	ADDQ        DX, DI
+	SUBQ        $+1, R8
+	CMPQ        R8, $+1
+	JGE         loop12
+
+skip11:
+	VMOVUPD Z0, K1, (AX)(SI*8)
+	ADDQ    $+8, SI
+	SUBQ    $+8, BX
+	CMPQ    BX, $+1
+	JGE     loop10
+
+skip9:
+	VZEROUPPER
+	RET
+
+// func foldRowsGreatestF16AVX512(dst []float64, src []uint16, n int, ones *[8]float64)
+// Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2, CMOV, F16C, MMX+
+TEXT ·foldRowsGreatestF16AVX512(SB), NOSPLIT, $0-64
+	MOVQ dst_base+0(FP), AX
+	MOVQ src_base+24(FP), CX
+	MOVQ dst_len+8(FP), DX
+	CMPQ DX, $+1
+	JLT  skip1
+
+loop2:
+	VBROADCASTSD constants<>+24(SB), Z0
+	VBROADCASTSD constants<>+24(SB), Z1
+	VBROADCASTSD constants<>+24(SB), Z2
+	VBROADCASTSD constants<>+24(SB), Z3
+	MOVQ         n+48(FP), BX
+	MOVQ         $+0, SI
+	CMPQ         BX, $+32
+	JLT          skip3
+
+loop4:
+	PREFETCHT0 2048(CX)(SI*2)
+	VCVTPH2PS  (CX)(SI*2), Y4
+	VCVTPS2PD  Y4, Z4
+	VCVTPH2PS  16(CX)(SI*2), Y5
+	VCVTPS2PD  Y5, Z5
+	VCVTPH2PS  32(CX)(SI*2), Y6
+	VCVTPS2PD  Y6, Z6
+	VCVTPH2PS  48(CX)(SI*2), Y7
+	VCVTPS2PD  Y7, Z7
+	VCMPPD     $0x11, Z4, Z0, K1
+	VCMPPD     $0x11, Z5, Z1, K2
+	VCMPPD     $0x11, Z6, Z2, K3
+	VCMPPD     $0x11, Z7, Z3, K4
+	VBLENDMPD  Z4, Z0, K1, Z0
+	VBLENDMPD  Z5, Z1, K2, Z1
+	VBLENDMPD  Z6, Z2, K3, Z2
+	VBLENDMPD  Z7, Z3, K4, Z3
+	VMOVAPD    Z0, Z0
+	VMOVAPD    Z1, Z1
+	VMOVAPD    Z2, Z2
+	VMOVAPD    Z3, Z3
+	ADDQ       $+32, SI
+	SUBQ       $+32, BX
+	CMPQ       BX, $+32
+	JGE        loop4
+
+skip3:
+	CMPQ BX, $+8
+	JLT  skip5
+
+loop6:
+	PREFETCHT0 2048(CX)(SI*2)
+	VCVTPH2PS  (CX)(SI*2), Y4
+	VCVTPS2PD  Y4, Z4
+	VCMPPD     $0x11, Z4, Z0, K1
+	VBLENDMPD  Z4, Z0, K1, Z0
+	VMOVAPD    Z0, Z0
+	ADDQ       $+8, SI
+	SUBQ       $+8, BX
+	CMPQ       BX, $+8
+	JGE        loop6
+
+skip5:
+	CMPQ BX, $+1
+	JLT  skip7
+
+loop8:
+	MOVQ         $+8, DI
+	CMPQ         BX, DI
+	CMOVQLT      BX, DI
+	MOVQ         $-1, R8
+	BZHIQ        DI, R8, R8
+	KMOVW        R8, K1
+	VMOVDQU16.Z  (CX)(SI*2), K1, X4
+	VCVTPH2PS    X4, Y4
+	VCVTPS2PD    Y4, Z4
+	MOVQ         ones+56(FP), DI
+	VMOVUPD.Z    (DI), K1, Z5
+	VBROADCASTSD constants<>+16(SB), Z6
+	VCMPPD       $0x00, Z6, Z5, K1
+	VBROADCASTSD constants<>+24(SB), Z5
+	VBLENDMPD    Z4, Z5, K1, Z4
+	VCMPPD       $0x11, Z4, Z0, K1
+	VBLENDMPD    Z4, Z0, K1, Z0
+	VMOVAPD      Z0, Z0
+	ADDQ         $+8, SI
+	SUBQ         $+8, BX
+	CMPQ         BX, $+1
+	JGE          loop8
+
+skip7:
+	VMAXPD     Z0, Z1, Z0
+	VMAXPD     Z0, Z2, Z0
+	VMAXPD     Z0, Z3, Z0
+	VSHUFF32X4 $0x88, Z0, Z0, Z1
+	VSHUFF32X4 $0xdd, Z0, Z0, Z0
+	VMAXPD     Z1, Z0, Z0
+	VSHUFF32X4 $0x88, Z0, Z0, Z1
+	VSHUFF32X4 $0xdd, Z0, Z0, Z0
+	VMAXPD     Z1, Z0, Z0
+	VUNPCKHPD  Z0, Z0, Z1
+	VMAXPD     Z0, Z1, Z0
+	MOVQ       $+1, BX
+	MOVQ       $+8, SI
+	CMPQ       BX, SI
+	CMOVQLT    BX, SI
+	MOVQ       $-1, BX
+	BZHIQ      SI, BX, BX
+	KMOVW      BX, K1
+	VMOVUPD    Z0, K1, (AX)
+	ADDQ       $+8, AX
+	MOVQ       n+48(FP), BX
+	IMUL3Q     $+2, BX, BX
+	ADDQ       BX, CX
+	SUBQ       $+1, DX
+	CMPQ       DX, $+1
+	JGE        loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
+// func foldColumnsGreatestF16AVX512(totals []float64, src []uint16, stride int, rows int)
+// Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2, CMOV, F16C, MMX+
+TEXT ·foldColumnsGreatestF16AVX512(SB), NOSPLIT, $0-64
+	MOVQ   totals_base+0(FP), AX
+	MOVQ   src_base+24(FP), CX
+	MOVQ   stride+48(FP), DX
+	IMUL3Q $+2, DX, DX
+	MOVQ   totals_len+8(FP), BX
+	MOVQ   $+0, SI
+	CMPQ   BX, $+32
+	JLT    skip1
+
+loop2:
+	VMOVUPS (AX)(SI*8), Z0
+	VMOVUPS 64(AX)(SI*8), Z1
+	VMOVUPS 128(AX)(SI*8), Z2
+	VMOVUPS 192(AX)(SI*8), Z3
+	MOVQ    SI, DI
+	IMUL3Q  $+2, DI, DI
+	ADDQ    CX, DI
+	MOVQ    rows+56(FP), R8
+	CMPQ    R8, $+1
+	JLT     skip3
+
+loop4:
+	PREFETCHT0 512(DI)
+	VCVTPH2PS  (DI), Y4
+	VCVTPS2PD  Y4, Z4
+	VCVTPH2PS  16(DI), Y5
+	VCVTPS2PD  Y5, Z5
+	VCVTPH2PS  32(DI), Y6
+	VCVTPS2PD  Y6, Z6
+	VCVTPH2PS  48(DI), Y7
+	VCVTPS2PD  Y7, Z7
+	VCMPPD     $0x11, Z4, Z0, K1
+	VCMPPD     $0x11, Z5, Z1, K2
+	VCMPPD     $0x11, Z6, Z2, K3
+	VCMPPD     $0x11, Z7, Z3, K4
+	VBLENDMPD  Z4, Z0, K1, Z0
+	VBLENDMPD  Z5, Z1, K2, Z1
+	VBLENDMPD  Z6, Z2, K3, Z2
+	VBLENDMPD  Z7, Z3, K4, Z3
+	VMOVAPD    Z0, Z0
+	VMOVAPD    Z1, Z1
+	VMOVAPD    Z2, Z2
+	VMOVAPD    Z3, Z3
+	ADDQ       DX, DI
+	SUBQ       $+1, R8
+	CMPQ       R8, $+1
+	JGE        loop4
+
+skip3:
+	VMOVUPS Z0, (AX)(SI*8)
+	VMOVUPS Z1, 64(AX)(SI*8)
+	VMOVUPS Z2, 128(AX)(SI*8)
+	VMOVUPS Z3, 192(AX)(SI*8)
+	ADDQ    $+32, SI
+	SUBQ    $+32, BX
+	CMPQ    BX, $+32
+	JGE     loop2
+
+skip1:
+	CMPQ BX, $+8
+	JLT  skip5
+
+loop6:
+	VMOVUPS (AX)(SI*8), Z0
+	MOVQ    SI, DI
+	IMUL3Q  $+2, DI, DI
+	ADDQ    CX, DI
+	MOVQ    rows+56(FP), R8
+	CMPQ    R8, $+1
+	JLT     skip7
+
+loop8:
+	PREFETCHT0 512(DI)
+	VCVTPH2PS  (DI), Y1
+	VCVTPS2PD  Y1, Z1
+	VCMPPD     $0x11, Z1, Z0, K1
+	VBLENDMPD  Z1, Z0, K1, Z0
+	VMOVAPD    Z0, Z0
+	ADDQ       DX, DI
+	SUBQ       $+1, R8
+	CMPQ       R8, $+1
+	JGE        loop8
+
+skip7:
+	VMOVUPS Z0, (AX)(SI*8)
+	ADDQ    $+8, SI
+	SUBQ    $+8, BX
+	CMPQ    BX, $+8
+	JGE     loop6
+
+skip5:
+	CMPQ BX, $+1
+	JLT  skip9
+
+loop10:
+	MOVQ      $+8, DI
+	CMPQ      BX, DI
+	CMOVQLT   BX, DI
+	MOVQ      $-1, R8
+	BZHIQ     DI, R8, R8
+	KMOVW     R8, K1
+	VMOVUPD.Z (AX)(SI*8), K1, Z0
+	MOVQ      SI, DI
+	IMUL3Q    $+2, DI, DI
+	ADDQ      CX, DI
+	MOVQ      rows+56(FP), R8
+	CMPQ      R8, $+1
+	JLT       skip11
+
+loop12:
+	VMOVDQU16.Z (DI), K1, X1
+	VCVTPH2PS   X1, Y1
+	VCVTPS2PD   Y1, Z1
+	VCMPPD      $0x11, Z1, Z0, K2
+	VBLENDMPD   Z1, Z0, K2, Z0
+	VMOVAPD     Z0, Z0
+	ADDQ        DX, DI
+	SUBQ        $+1, R8
+	CMPQ        R8, $+1
+	JGE         loop12
+
+skip11:
+	VMOVUPD Z0, K1, (AX)(SI*8)
+	ADDQ    $+8, SI
+	SUBQ    $+8, BX
+	CMPQ    BX, $+1
+	JGE     loop10
+
+skip9:
+	VZEROUPPER
+	RET
+
+// func foldRowsLeastF16AVX512(dst []float64, src []uint16, n int, ones *[8]float64)
+// Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2, CMOV, F16C, MMX+
+TEXT ·foldRowsLeastF16AVX512(SB), NOSPLIT, $0-64
+	MOVQ dst_base+0(FP), AX
+	MOVQ src_base+24(FP), CX
+	MOVQ dst_len+8(FP), DX
+	CMPQ DX, $+1
+	JLT  skip1
+
+loop2:
+	VBROADCASTSD constants<>+32(SB), Z0
+	VBROADCASTSD constants<>+32(SB), Z1
+	VBROADCASTSD constants<>+32(SB), Z2
+	VBROADCASTSD constants<>+32(SB), Z3
+	MOVQ         n+48(FP), BX
+	MOVQ         $+0, SI
+	CMPQ         BX, $+32
+	JLT          skip3
+
+loop4:
+	PREFETCHT0 2048(CX)(SI*2)
+	VCVTPH2PS  (CX)(SI*2), Y4
+	VCVTPS2PD  Y4, Z4
+	VCVTPH2PS  16(CX)(SI*2), Y5
+	VCVTPS2PD  Y5, Z5
+	VCVTPH2PS  32(CX)(SI*2), Y6
+	VCVTPS2PD  Y6, Z6
+	VCVTPH2PS  48(CX)(SI*2), Y7
+	VCVTPS2PD  Y7, Z7
+	VCMPPD     $0x11, Z0, Z4, K1
+	VCMPPD     $0x11, Z1, Z5, K2
+	VCMPPD     $0x11, Z2, Z6, K3
+	VCMPPD     $0x11, Z3, Z7, K4
+	VBLENDMPD  Z4, Z0, K1, Z0
+	VBLENDMPD  Z5, Z1, K2, Z1
+	VBLENDMPD  Z6, Z2, K3, Z2
+	VBLENDMPD  Z7, Z3, K4, Z3
+	VMOVAPD    Z0, Z0
+	VMOVAPD    Z1, Z1
+	VMOVAPD    Z2, Z2
+	VMOVAPD    Z3, Z3
+	ADDQ       $+32, SI
+	SUBQ       $+32, BX
+	CMPQ       BX, $+32
+	JGE        loop4
+
+skip3:
+	CMPQ BX, $+8
+	JLT  skip5
+
+loop6:
+	PREFETCHT0 2048(CX)(SI*2)
+	VCVTPH2PS  (CX)(SI*2), Y4
+	VCVTPS2PD  Y4, Z4
+	VCMPPD     $0x11, Z0, Z4, K1
+	VBLENDMPD  Z4, Z0, K1, Z0
+	VMOVAPD    Z0, Z0
+	ADDQ       $+8, SI
+	SUBQ       $+8, BX
+	CMPQ       BX, $+8
+	JGE        loop6
+
+skip5:
+	CMPQ BX, $+1
+	JLT  skip7
+
+loop8:
+	MOVQ         $+8, DI
+	CMPQ         BX, DI
+	CMOVQLT      BX, DI
+	MOVQ         $-1, R8
+	BZHIQ        DI, R8, R8
+	KMOVW        R8, K1
+	VMOVDQU16.Z  (CX)(SI*2), K1, X4
+	VCVTPH2PS    X4, Y4
+	VCVTPS2PD    Y4, Z4
+	MOVQ         ones+56(FP), DI
+	VMOVUPD.Z    (DI), K1, Z5
+	VBROADCASTSD constants<>+16(SB), Z6
+	VCMPPD       $0x00, Z6, Z5, K1
+	VBROADCASTSD constants<>+32(SB), Z5
+	VBLENDMPD    Z4, Z5, K1, Z4
+	VCMPPD       $0x11, Z0, Z4, K1
+	VBLENDMPD    Z4, Z0, K1, Z0
+	VMOVAPD      Z0, Z0
+	ADDQ         $+8, SI
+	SUBQ         $+8, BX
+	CMPQ         BX, $+1
+	JGE          loop8
+
+skip7:
+	VMINPD     Z0, Z1, Z0
+	VMINPD     Z0, Z2, Z0
+	VMINPD     Z0, Z3, Z0
+	VSHUFF32X4 $0x88, Z0, Z0, Z1
+	VSHUFF32X4 $0xdd, Z0, Z0, Z0
+	VMINPD     Z1, Z0, Z0
+	VSHUFF32X4 $0x88, Z0, Z0, Z1
+	VSHUFF32X4 $0xdd, Z0, Z0, Z0
+	VMINPD     Z1, Z0, Z0
+	VUNPCKHPD  Z0, Z0, Z1
+	VMINPD     Z0, Z1, Z0
+	MOVQ       $+1, BX
+	MOVQ       $+8, SI
+	CMPQ       BX, SI
+	CMOVQLT    BX, SI
+	MOVQ       $-1, BX
+	BZHIQ      SI, BX, BX
+	KMOVW      BX, K1
+	VMOVUPD    Z0, K1, (AX)
+	ADDQ       $+8, AX
+	MOVQ       n+48(FP), BX
+	IMUL3Q     $+2, BX, BX
+	ADDQ       BX, CX
+	SUBQ       $+1, DX
+	CMPQ       DX, $+1
+	JGE        loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
+// func foldColumnsLeastF16AVX512(totals []float64, src []uint16, stride int, rows int)
+// Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2, CMOV, F16C, MMX+
+TEXT ·foldColumnsLeastF16AVX512(SB), NOSPLIT, $0-64
+	MOVQ   totals_base+0(FP), AX
+	MOVQ   src_base+24(FP), CX
+	MOVQ   stride+48(FP), DX
+	IMUL3Q $+2, DX, DX
+	MOVQ   totals_len+8(FP), BX
+	MOVQ   $+0, SI
+	CMPQ   BX, $+32
+	JLT    skip1
+
+loop2:
+	VMOVUPS (AX)(SI*8), Z0
+	VMOVUPS 64(AX)(SI*8), Z1
+	VMOVUPS 128(AX)(SI*8), Z2
+	VMOVUPS 192(AX)(SI*8), Z3
+	MOVQ    SI, DI
+	IMUL3Q  $+2, DI, DI
+	ADDQ    CX, DI
+	MOVQ    rows+56(FP), R8
+	CMPQ    R8, $+1
+	JLT     skip3
+
+loop4:
+	PREFETCHT0 512(DI)
+	VCVTPH2PS  (DI), Y4
+	VCVTPS2PD  Y4, Z4
+	VCVTPH2PS  16(DI), Y5
+	VCVTPS2PD  Y5, Z5
+	VCVTPH2PS  32(DI), Y6
+	VCVTPS2PD  Y6, Z6
+	VCVTPH2PS  48(DI), Y7
+	VCVTPS2PD  Y7, Z7
+	VCMPPD     $0x11, Z0, Z4, K1
+	VCMPPD     $0x11, Z1, Z5, K2
+	VCMPPD     $0x11, Z2, Z6, K3
+	VCMPPD     $0x11, Z3, Z7, K4
+	VBLENDMPD  Z4, Z0, K1, Z0
+	VBLENDMPD  Z5, Z1, K2, Z1
+	VBLENDMPD  Z6, Z2, K3, Z2
+	VBLENDMPD  Z7, Z3, K4, Z3
+	VMOVAPD    Z0, Z0
+	VMOVAPD    Z1, Z1
+	VMOVAPD    Z2, Z2
+	VMOVAPD    Z3, Z3
+	ADDQ       DX, DI
+	SUBQ       $+1, R8
+	CMPQ       R8, $+1
+	JGE        loop4
+
+skip3:
+	VMOVUPS Z0, (AX)(SI*8)
+	VMOVUPS Z1, 64(AX)(SI*8)
+	VMOVUPS Z2, 128(AX)(SI*8)
+	VMOVUPS Z3, 192(AX)(SI*8)
+	ADDQ    $+32, SI
+	SUBQ    $+32, BX
+	CMPQ    BX, $+32
+	JGE     loop2
+
+skip1:
+	CMPQ BX, $+8
+	JLT  skip5
+
+loop6:
+	VMOVUPS (AX)(SI*8), Z0
+	MOVQ    SI, DI
+	IMUL3Q  $+2, DI, DI
+	ADDQ    CX, DI
+	MOVQ    rows+56(FP), R8
+	CMPQ    R8, $+1
+	JLT     skip7
+
+loop8:
+	PREFETCHT0 512(DI)
+	VCVTPH2PS  (DI), Y1
+	VCVTPS2PD  Y1, Z1
+	VCMPPD     $0x11, Z0, Z1, K1
+	VBLENDMPD  Z1, Z0, K1, Z0
+	VMOVAPD    Z0, Z0
+	ADDQ       DX, DI
+	SUBQ       $+1, R8
+	CMPQ       R8, $+1
+	JGE        loop8
+
+skip7:
+	VMOVUPS Z0, (AX)(SI*8)
+	ADDQ    $+8, SI
+	SUBQ    $+8, BX
+	CMPQ    BX, $+8
+	JGE     loop6
+
+skip5:
+	CMPQ BX, $+1
+	JLT  skip9
+
+loop10:
+	MOVQ      $+8, DI
+	CMPQ      BX, DI
+	CMOVQLT   BX, DI
+	MOVQ      $-1, R8
+	BZHIQ     DI, R8, R8
+	KMOVW     R8, K1
+	VMOVUPD.Z (AX)(SI*8), K1, Z0
+	MOVQ      SI, DI
+	IMUL3Q    $+2, DI, DI
+	ADDQ      CX, DI
+	MOVQ      rows+56(FP), R8
+	CMPQ      R8, $+1
+	JLT       skip11
+
+loop12:
+	VMOVDQU16.Z (DI), K1, X1
+	VCVTPH2PS   X1, Y1
+	VCVTPS2PD   Y1, Z1
+	VCMPPD      $0x11, Z0, Z1, K2
+	VBLENDMPD   Z1, Z0, K2, Z0
+	VMOVAPD     Z0, Z0
+	ADDQ        DX, DI
+	SUBQ        $+1, R8
+	CMPQ        R8, $+1
+	JGE         loop12
+
+skip11:
+	VMOVUPD Z0, K1, (AX)(SI*8)
+	ADDQ    $+8, SI
+	SUBQ    $+8, BX
+	CMPQ    BX, $+1
+	JGE     loop10
+
+skip9:
+	VZEROUPPER
+	RET
+
+// func foldRowsGreatestOrNaNF16AVX512(dst []float64, src []uint16, n int, ones *[8]float64)
+// Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2, CMOV, F16C, MMX+
+TEXT ·foldRowsGreatestOrNaNF16AVX512(SB), NOSPLIT, $0-64
+	MOVQ dst_base+0(FP), AX
+	MOVQ src_base+24(FP), CX
+	MOVQ dst_len+8(FP), DX
+	CMPQ DX, $+1
+	JLT  skip1
+
+loop2:
+	VBROADCASTSD constants<>+24(SB), Z0
+	VBROADCASTSD constants<>+24(SB), Z1
+	VBROADCASTSD constants<>+24(SB), Z2
+	VBROADCASTSD constants<>+24(SB), Z3
+	MOVQ         n+48(FP), BX
+	MOVQ         $+0, SI
+	CMPQ         BX, $+32
+	JLT          skip3
+
+loop4:
+	PREFETCHT0 2048(CX)(SI*2)
+	VCVTPH2PS  (CX)(SI*2), Y4
+	VCVTPS2PD  Y4, Z4
+	VCVTPH2PS  16(CX)(SI*2), Y5
+	VCVTPS2PD  Y5, Z5
+	VCVTPH2PS  32(CX)(SI*2), Y6
+	VCVTPS2PD  Y6, Z6
+	VCVTPH2PS  48(CX)(SI*2), Y7
+	VCVTPS2PD  Y7, Z7
+	VCMPPD     $0x04, Z4, Z4, K1
+	VCMPPD     $0x04, Z5, Z5, K2
+	VCMPPD     $0x04, Z6, Z6, K3
+	VCMPPD     $0x04, Z7, Z7, K4
+	VMAXPD     Z0, Z4, Z0
+	VMAXPD     Z1, Z5, Z1
+	VMAXPD     Z2, Z6, Z2
+	VMAXPD     Z3, Z7, Z3
+	VBLENDMPD  Z4, Z0, K1, Z0
+	VBLENDMPD  Z5, Z1, K2, Z1
+	VBLENDMPD  Z6, Z2, K3, Z2
+	VBLENDMPD  Z7, Z3, K4, Z3
+	VMOVAPD    Z0, Z0
+	VMOVAPD    Z1, Z1
+	VMOVAPD    Z2, Z2
+	VMOVAPD    Z3, Z3
+	ADDQ       $+32, SI
+	SUBQ       $+32, BX
+	CMPQ       BX, $+32
+	JGE        loop4
+
+skip3:
+	CMPQ BX, $+8
+	JLT  skip5
+
+loop6:
+	PREFETCHT0 2048(CX)(SI*2)
+	VCVTPH2PS  (CX)(SI*2), Y4
+	VCVTPS2PD  Y4, Z4
+	VCMPPD     $0x04, Z4, Z4, K1
+	VMAXPD     Z0, Z4, Z0
+	VBLENDMPD  Z4, Z0, K1, Z0
+	VMOVAPD    Z0, Z0
+	ADDQ       $+8, SI
+	SUBQ       $+8, BX
+	CMPQ       BX, $+8
+	JGE        loop6
+
+skip5:
+	CMPQ BX, $+1
+	JLT  skip7
+
+loop8:
+	MOVQ         $+8, DI
+	CMPQ         BX, DI
+	CMOVQLT      BX, DI
+	MOVQ         $-1, R8
+	BZHIQ        DI, R8, R8
+	KMOVW        R8, K1
+	VMOVDQU16.Z  (CX)(SI*2), K1, X4
+	VCVTPH2PS    X4, Y4
+	VCVTPS2PD    Y4, Z4
+	MOVQ         ones+56(FP), DI
+	VMOVUPD.Z    (DI), K1, Z5
+	VBROADCASTSD constants<>+16(SB), Z6
+	VCMPPD       $0x00, Z6, Z5, K1
+	VBROADCASTSD constants<>+24(SB), Z5
+	VBLENDMPD    Z4, Z5, K1, Z4
+	VCMPPD       $0x04, Z4, Z4, K1
+	VMAXPD       Z0, Z4, Z0
+	VBLENDMPD    Z4, Z0, K1, Z0
+	VMOVAPD      Z0, Z0
+	ADDQ         $+8, SI
+	SUBQ         $+8, BX
+	CMPQ         BX, $+1
+	JGE          loop8
+
+skip7:
+	VCMPPD       $0x04, Z0, Z0, K1
+	VCMPPD       $0x04, Z1, Z1, K2
+	VCMPPD       $0x04, Z2, Z2, K3
+	VCMPPD       $0x04, Z3, Z3, K4
+	KORW         K1, K2, K1
+	KORW         K1, K3, K1
+	KORW         K1, K4, K1
+	KMOVW        K1, BX
+	CMPQ         BX, $+0
+	JEQ          skip9
+	VBROADCASTSD constants<>+40(SB), Z3
+	VMOVAPD      Z3, Z0
+	VMOVAPD      Z3, Z1
+	VMOVAPD      Z3, Z2
+	VMOVAPD      Z3, Z3
+
+skip9:
+	VMAXPD     Z0, Z1, Z0
+	VMAXPD     Z0, Z2, Z0
+	VMAXPD     Z0, Z3, Z0
+	VSHUFF32X4 $0x88, Z0, Z0, Z1
+	VSHUFF32X4 $0xdd, Z0, Z0, Z0
+	VMAXPD     Z1, Z0, Z0
+	VSHUFF32X4 $0x88, Z0, Z0, Z1
+	VSHUFF32X4 $0xdd, Z0, Z0, Z0
+	VMAXPD     Z1, Z0, Z0
+	VUNPCKHPD  Z0, Z0, Z1
+	VMAXPD     Z0, Z1, Z0
+	MOVQ       $+1, BX
+	MOVQ       $+8, SI
+	CMPQ       BX, SI
+	CMOVQLT    BX, SI
+	MOVQ       $-1, BX
+	BZHIQ      SI, BX, BX
+	KMOVW      BX, K1
+	VMOVUPD    Z0, K1, (AX)
+	ADDQ       $+8, AX
+	MOVQ       n+48(FP), BX
+	IMUL3Q     $+2, BX, BX
+	ADDQ       BX, CX
+	SUBQ       $+1, DX
+	CMPQ       DX, $+1
+	JGE        loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
+// func foldColumnsGreatestOrNaNF16AVX512(totals []float64, src []uint16, stride int, rows int)
+// Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2, CMOV, F16C, MMX+
+TEXT ·foldColumnsGreatestOrNaNF16AVX512(SB), NOSPLIT, $0-64
+	MOVQ   totals_base+0(FP), AX
+	MOVQ   src_base+24(FP), CX
+	MOVQ   stride+48(FP), DX
+	IMUL3Q $+2, DX, DX
+	MOVQ   totals_len+8(FP), BX
+	MOVQ   $+0, SI
+	CMPQ   BX, $+32
+	JLT    skip1
+
+loop2:
+	VMOVUPS (AX)(SI*8), Z0
+	VMOVUPS 64(AX)(SI*8), Z1
+	VMOVUPS 128(AX)(SI*8), Z2
+	VMOVUPS 192(AX)(SI*8), Z3
+	MOVQ    SI, DI
+	IMUL3Q  $+2, DI, DI
+	ADDQ    CX, DI
+	MOVQ    rows+56(FP), R8
+	CMPQ    R8, $+1
+	JLT     skip3
+
+loop4:
+	PREFETCHT0 512(DI)
+	VCVTPH2PS  (DI), Y4
+	VCVTPS2PD  Y4, Z4
+	VCVTPH2PS  16(DI), Y5
+	VCVTPS2PD  Y5, Z5
+	VCVTPH2PS  32(DI), Y6
+	VCVTPS2PD  Y6, Z6
+	VCVTPH2PS  48(DI), Y7
+	VCVTPS2PD  Y7, Z7
+	VCMPPD     $0x04, Z4, Z4, K1
+	VCMPPD     $0x04, Z5, Z5, K2
+	VCMPPD     $0x04, Z6, Z6, K3
+	VCMPPD     $0x04, Z7, Z7, K4
+	VMAXPD     Z0, Z4, Z0
+	VMAXPD     Z1, Z5, Z1
+	VMAXPD     Z2, Z6, Z2
+	VMAXPD     Z3, Z7, Z3
+	VBLENDMPD  Z4, Z0, K1, Z0
+	VBLENDMPD  Z5, Z1, K2, Z1
+	VBLENDMPD  Z6, Z2, K3, Z2
+	VBLENDMPD  Z7, Z3, K4, Z3
+	VMOVAPD    Z0, Z0
+	VMOVAPD    Z1, Z1
+	VMOVAPD    Z2, Z2
+	VMOVAPD    Z3, Z3
+	ADDQ       DX, DI
+	SUBQ       $+1, R8
+	CMPQ       R8, $+1
+	JGE        loop4
+
+skip3:
+	VMOVUPS Z0, (AX)(SI*8)
+	VMOVUPS Z1, 64(AX)(SI*8)
+	VMOVUPS Z2, 128(AX)(SI*8)
+	VMOVUPS Z3, 192(AX)(SI*8)
+	ADDQ    $+32, SI
+	SUBQ    $+32, BX
+	CMPQ    BX, $+32
+	JGE     loop2
+
+skip1:
+	CMPQ BX, $+8
+	JLT  skip5
+
+loop6:
+	VMOVUPS (AX)(SI*8), Z0
+	MOVQ    SI, DI
+	IMUL3Q  $+2, DI, DI
+	ADDQ    CX, DI
+	MOVQ    rows+56(FP), R8
+	CMPQ    R8, $+1
+	JLT     skip7
+
+loop8:
+	PREFETCHT0 512(DI)
+	VCVTPH2PS  (DI), Y1
+	VCVTPS2PD  Y1, Z1
+	VCMPPD     $0x04, Z1, Z1, K1
+	VMAXPD     Z0, Z1, Z0
+	VBLENDMPD  Z1, Z0, K1, Z0
+	VMOVAPD    Z0, Z0
+	ADDQ       DX, DI
+	SUBQ       $+1, R8
+	CMPQ       R8, $+1
+	JGE        loop8
+
+skip7:
+	VMOVUPS Z0, (AX)(SI*8)
+	ADDQ    $+8, SI
+	SUBQ    $+8, BX
+	CMPQ    BX, $+8
+	JGE     loop6
+
+skip5:
+	CMPQ BX, $+1
+	JLT  skip9
+
+loop10:
+	MOVQ      $+8, DI
+	CMPQ      BX, DI
+	CMOVQLT   BX, DI
+	MOVQ      $-1, R8
+	BZHIQ     DI, R8, R8
+	KMOVW     R8, K1
+	VMOVUPD.Z (AX)(SI*8), K1, Z0
+	MOVQ      SI, DI
+	IMUL3Q    $+2, DI, DI
+	ADDQ      CX, DI
+	MOVQ      rows+56(FP), R8
+	CMPQ      R8, $+1
+	JLT       skip11
+
+loop12:
+	VMOVDQU16.Z (DI), K1, X1
+	VCVTPH2PS   X1, Y1
+	VCVTPS2PD   Y1, Z1
+	VCMPPD      $0x04, Z1, Z1, K2
+	VMAXPD      Z0, Z1, Z0
+	VBLENDMPD   Z1, Z0, K2, Z0
+	VMOVAPD     Z0, Z0
+	ADDQ        DX, DI
+	SUBQ        $+1, R8
+	CMPQ        R8, $+1
+	JGE         loop12
+
+skip11:
+	VMOVUPD Z0, K1, (AX)(SI*8)
+	ADDQ    $+8, SI
+	SUBQ    $+8, BX
+	CMPQ    BX, $+1
+	JGE     loop10
+
+skip9:
+	VZEROUPPER
+	RET
+
+// func foldRowsLeastOrNaNF16AVX512(dst []float64, src []uint16, n int, ones *[8]float64)
+// Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2, CMOV, F16C, MMX+
+TEXT ·foldRowsLeastOrNaNF16AVX512(SB), NOSPLIT, $0-64
+	MOVQ dst_base+0(FP), AX
+	MOVQ src_base+24(FP), CX
+	MOVQ dst_len+8(FP), DX
+	CMPQ DX, $+1
+	JLT  skip1
+
+loop2:
+	VBROADCASTSD constants<>+32(SB), Z0
+	VBROADCASTSD constants<>+32(SB), Z1
+	VBROADCASTSD constants<>+32(SB), Z2
+	VBROADCASTSD constants<>+32(SB), Z3
+	MOVQ         n+48(FP), BX
+	MOVQ         $+0, SI
+	CMPQ         BX, $+32
+	JLT          skip3
+
+loop4:
+	PREFETCHT0 2048(CX)(SI*2)
+	VCVTPH2PS  (CX)(SI*2), Y4
+	VCVTPS2PD  Y4, Z4
+	VCVTPH2PS  16(CX)(SI*2), Y5
+	VCVTPS2PD  Y5, Z5
+	VCVTPH2PS  32(CX)(SI*2), Y6
+	VCVTPS2PD  Y6, Z6
+	VCVTPH2PS  48(CX)(SI*2), Y7
+	VCVTPS2PD  Y7, Z7
+	VCMPPD     $0x04, Z4, Z4, K1
+	VCMPPD     $0x04, Z5, Z5, K2
+	VCMPPD     $0x04, Z6, Z6, K3
+	VCMPPD     $0x04, Z7, Z7, K4
+	VMINPD     Z0, Z4, Z0
+	VMINPD     Z1, Z5, Z1
+	VMINPD     Z2, Z6, Z2
+	VMINPD     Z3, Z7, Z3
+	VBLENDMPD  Z4, Z0, K1, Z0
+	VBLENDMPD  Z5, Z1, K2, Z1
+	VBLENDMPD  Z6, Z2, K3, Z2
+	VBLENDMPD  Z7, Z3, K4, Z3
+	VMOVAPD    Z0, Z0
+	VMOVAPD    Z1, Z1
+	VMOVAPD    Z2, Z2
+	VMOVAPD    Z3, Z3
+	ADDQ       $+32, SI
+	SUBQ       $+32, BX
+	CMPQ       BX, $+32
+	JGE        loop4
+
+skip3:
+	CMPQ BX, $+8
+	JLT  skip5
+
+loop6:
+	PREFETCHT0 2048(CX)(SI*2)
+	VCVTPH2PS  (CX)(SI*2), Y4
+	VCVTPS2PD  Y4, Z4
+	VCMPPD     $0x04, Z4, Z4, K1
+	VMINPD     Z0, Z4, Z0
+	VBLENDMPD  Z4, Z0, K1, Z0
+	VMOVAPD    Z0, Z0
+	ADDQ       $+8, SI
+	SUBQ       $+8, BX
+	CMPQ       BX, $+8
+	JGE        loop6
+
+skip5:
+	CMPQ BX, $+1
+	JLT  skip7
+
+loop8:
+	MOVQ         $+8, DI
+	CMPQ         BX, DI
+	CMOVQLT      BX, DI
+	MOVQ         $-1, R8
+	BZHIQ        DI, R8, R8
+	KMOVW        R8, K1
+	VMOVDQU16.Z  (CX)(SI*2), K1, X4
+	VCVTPH2PS    X4, Y4
+	VCVTPS2PD    Y4, Z4
+	MOVQ         ones+56(FP), DI
+	VMOVUPD.Z    (DI), K1, Z5
+	VBROADCASTSD constants<>+16(SB), Z6
+	VCMPPD       $0x00, Z6, Z5, K1
+	VBROADCASTSD constants<>+32(SB), Z5
+	VBLENDMPD    Z4, Z5, K1, Z4
+	VCMPPD       $0x04, Z4, Z4, K1
+	VMINPD       Z0, Z4, Z0
+	VBLENDMPD    Z4, Z0, K1, Z0
+	VMOVAPD      Z0, Z0
+	ADDQ         $+8, SI
+	SUBQ         $+8, BX
+	CMPQ         BX, $+1
+	JGE          loop8
+
+skip7:
+	VCMPPD       $0x04, Z0, Z0, K1
+	VCMPPD       $0x04, Z1, Z1, K2
+	VCMPPD       $0x04, Z2, Z2, K3
+	VCMPPD       $0x04, Z3, Z3, K4
+	KORW         K1, K2, K1
+	KORW         K1, K3, K1
+	KORW         K1, K4, K1
+	KMOVW        K1, BX
+	CMPQ         BX, $+0
+	JEQ          skip9
+	VBROADCASTSD constants<>+40(SB), Z3
+	VMOVAPD      Z3, Z0
+	VMOVAPD      Z3, Z1
+	VMOVAPD      Z3, Z2
+	VMOVAPD      Z3, Z3
+
+skip9:
+	VMINPD     Z0, Z1, Z0
+	VMINPD     Z0, Z2, Z0
+	VMINPD     Z0, Z3, Z0
+	VSHUFF32X4 $0x88, Z0, Z0, Z1
+	VSHUFF32X4 $0xdd, Z0, Z0, Z0
+	VMINPD     Z1, Z0, Z0
+	VSHUFF32X4 $0x88, Z0, Z0, Z1
+	VSHUFF32X4 $0xdd, Z0, Z0, Z0
+	VMINPD     Z1, Z0, Z0
+	VUNPCKHPD  Z0, Z0, Z1
+	VMINPD     Z0, Z1, Z0
+	MOVQ       $+1, BX
+	MOVQ       $+8, SI
+	CMPQ       BX, SI
+	CMOVQLT    BX, SI
+	MOVQ       $-1, BX
+	BZHIQ      SI, BX, BX
+	KMOVW      BX, K1
+	VMOVUPD    Z0, K1, (AX)
+	ADDQ       $+8, AX
+	MOVQ       n+48(FP), BX
+	IMUL3Q     $+2, BX, BX
+	ADDQ       BX, CX
+	SUBQ       $+1, DX
+	CMPQ       DX, $+1
+	JGE        loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
+// func foldColumnsLeastOrNaNF16AVX512(totals []float64, src []uint16, stride int, rows int)
+// Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2, CMOV, F16C, MMX+
+TEXT ·foldColumnsLeastOrNaNF16AVX512(SB), NOSPLIT, $0-64
+	MOVQ   totals_base+0(FP), AX
+	MOVQ   src_base+24(FP), CX
+	MOVQ   stride+48(FP), DX
+	IMUL3Q $+2, DX, DX
+	MOVQ   totals_len+8(FP), BX
+	MOVQ   $+0, SI
+	CMPQ   BX, $+32
+	JLT    skip1
+
+loop2:
+	VMOVUPS (AX)(SI*8), Z0
+	VMOVUPS 64(AX)(SI*8), Z1
+	VMOVUPS 128(AX)(SI*8), Z2
+	VMOVUPS 192(AX)(SI*8), Z3
+	MOVQ    SI, DI
+	IMUL3Q  $+2, DI, DI
+	ADDQ    CX, DI
+	MOVQ    rows+56(FP), R8
+	CMPQ    R8, $+1
+	JLT     skip3
+
+loop4:
+	PREFETCHT0 512(DI)
+	VCVTPH2PS  (DI), Y4
+	VCVTPS2PD  Y4, Z4
+	VCVTPH2PS  16(DI), Y5
+	VCVTPS2PD  Y5, Z5
+	VCVTPH2PS  32(DI), Y6
+	VCVTPS2PD  Y6, Z6
+	VCVTPH2PS  48(DI), Y7
+	VCVTPS2PD  Y7, Z7
+	VCMPPD     $0x04, Z4, Z4, K1
+	VCMPPD     $0x04, Z5, Z5, K2
+	VCMPPD     $0x04, Z6, Z6, K3
+	VCMPPD     $0x04, Z7, Z7, K4
+	VMINPD     Z0, Z4, Z0
+	VMINPD     Z1, Z5, Z1
+	VMINPD     Z2, Z6, Z2
+	VMINPD     Z3, Z7, Z3
+	VBLENDMPD  Z4, Z0, K1, Z0
+	VBLENDMPD  Z5, Z1, K2, Z1
+	VBLENDMPD  Z6, Z2, K3, Z2
+	VBLENDMPD  Z7, Z3, K4, Z3
+	VMOVAPD    Z0, Z0
+	VMOVAPD    Z1, Z1
+	VMOVAPD    Z2, Z2
+	VMOVAPD    Z3, Z3
+	ADDQ       DX, DI
+	SUBQ       $+1, R8
+	CMPQ       R8, $+1
+	JGE        loop4
+
+skip3:
+	VMOVUPS Z0, (AX)(SI*8)
+	VMOVUPS Z1, 64(AX)(SI*8)
+	VMOVUPS Z2, 128(AX)(SI*8)
+	VMOVUPS Z3, 192(AX)(SI*8)
+	ADDQ    $+32, SI
+	SUBQ    $+32, BX
+	CMPQ    BX, $+32
+	JGE     loop2
+
+skip1:
+	CMPQ BX, $+8
+	JLT  skip5
+
+loop6:
+	VMOVUPS (AX)(SI*8), Z0
+	MOVQ    SI, DI
+	IMUL3Q  $+2, DI, DI
+	ADDQ    CX, DI
+	MOVQ    rows+56(FP), R8
+	CMPQ    R8, $+1
+	JLT     skip7
+
+loop8:
+	PREFETCHT0 512(DI)
+	VCVTPH2PS  (DI), Y1
+	VCVTPS2PD  Y1, Z1
+	VCMPPD     $0x04, Z1, Z1, K1
+	VMINPD     Z0, Z1, Z0
+	VBLENDMPD  Z1, Z0, K1, Z0
+	VMOVAPD    Z0, Z0
+	ADDQ       DX, DI
+	SUBQ       $+1, R8
+	CMPQ       R8, $+1
+	JGE        loop8
+
+skip7:
+	VMOVUPS Z0, (AX)(SI*8)
+	ADDQ    $+8, SI
+	SUBQ    $+8, BX
+	CMPQ    BX, $+8
+	JGE     loop6
+
+skip5:
+	CMPQ BX, $+1
+	JLT  skip9
+
+loop10:
+	MOVQ      $+8, DI
+	CMPQ      BX, DI
+	CMOVQLT   BX, DI
+	MOVQ      $-1, R8
+	BZHIQ     DI, R8, R8
+	KMOVW     R8, K1
+	VMOVUPD.Z (AX)(SI*8), K1, Z0
+	MOVQ      SI, DI
+	IMUL3Q    $+2, DI, DI
+	ADDQ      CX, DI
+	MOVQ      rows+56(FP), R8
+	CMPQ      R8, $+1
+	JLT       skip11
+
+loop12:
+	VMOVDQU16.Z (DI), K1, X1
+	VCVTPH2PS   X1, Y1
+	VCVTPS2PD   Y1, Z1
+	VCMPPD      $0x04, Z1, Z1, K2
+	VMINPD      Z0, Z1, Z0
+	VBLENDMPD   Z1, Z0, K2, Z0
+	VMOVAPD     Z0, Z0
+	ADDQ        DX, DI
+	SUBQ        $+1, R8
+	CMPQ        R8, $+1
+	JGE         loop12
+
+skip11:
+	VMOVUPD Z0, K1, (AX)(SI*8)
+	ADDQ    $+8, SI
+	SUBQ    $+8, BX
+	CMPQ    BX, $+1
+	JGE     loop10
+
+skip9:
+	VZEROUPPER
+	RET
+
+// func foldRowsSumBF16AVX512(dst []float64, src []uint16, n int, ones *[8]float64)
+// Requires: AVX, AVX2, AVX512BW, AVX512F, AVX512VL, BMI2, CMOV, MMX+
+TEXT ·foldRowsSumBF16AVX512(SB), NOSPLIT, $0-64
+	MOVQ dst_base+0(FP), AX
+	MOVQ src_base+24(FP), CX
+	MOVQ dst_len+8(FP), DX
+	CMPQ DX, $+1
+	JLT  skip1
+
+loop2:
+	VBROADCASTSD constants<>+0(SB), Z0
+	VBROADCASTSD constants<>+0(SB), Z1
+	VBROADCASTSD constants<>+0(SB), Z2
+	VBROADCASTSD constants<>+0(SB), Z3
+	MOVQ         n+48(FP), BX
+	MOVQ         $+0, SI
+	CMPQ         BX, $+32
+	JLT          skip3
+
+loop4:
+	PREFETCHT0 2048(CX)(SI*2)
+	VPMOVZXWD  (CX)(SI*2), Y4
+	VPSLLD     $0x10, Y4, Y4
+	VCVTPS2PD  Y4, Z4
+	VPMOVZXWD  16(CX)(SI*2), Y5
+	VPSLLD     $0x10, Y5, Y5
+	VCVTPS2PD  Y5, Z5
+	VPMOVZXWD  32(CX)(SI*2), Y6
+	VPSLLD     $0x10, Y6, Y6
+	VCVTPS2PD  Y6, Z6
+	VPMOVZXWD  48(CX)(SI*2), Y7
+	VPSLLD     $0x10, Y7, Y7
+	VCVTPS2PD  Y7, Z7
+	VADDPD     Z4, Z0, Z0
+	VADDPD     Z5, Z1, Z1
+	VADDPD     Z6, Z2, Z2
+	VADDPD     Z7, Z3, Z3
+	ADDQ       $+32, SI
+	SUBQ       $+32, BX
+	CMPQ       BX, $+32
+	JGE        loop4
+
+skip3:
+	CMPQ BX, $+8
+	JLT  skip5
+
+loop6:
+	PREFETCHT0 2048(CX)(SI*2)
+	VPMOVZXWD  (CX)(SI*2), Y4
+	VPSLLD     $0x10, Y4, Y4
+	VCVTPS2PD  Y4, Z4
+	VADDPD     Z4, Z0, Z0
+	ADDQ       $+8, SI
+	SUBQ       $+8, BX
+	CMPQ       BX, $+8
+	JGE        loop6
+
+skip5:
+	CMPQ BX, $+1
+	JLT  skip7
+
+loop8:
+	MOVQ        $+8, DI
+	CMPQ        BX, DI
+	CMOVQLT     BX, DI
+	MOVQ        $-1, R8
+	BZHIQ       DI, R8, R8
+	KMOVW       R8, K1
+	VMOVDQU16.Z (CX)(SI*2), K1, X4
+	VPMOVZXWD   X4, Y4
+	VPSLLD      $0x10, Y4, Y4
+	VCVTPS2PD   Y4, Z4
+	VADDPD      Z4, Z0, Z0
+	ADDQ        $+8, SI
+	SUBQ        $+8, BX
+	CMPQ        BX, $+1
+	JGE         loop8
+
+skip7:
+	VADDPD     Z1, Z0, Z0
+	VADDPD     Z2, Z0, Z0
+	VADDPD     Z3, Z0, Z0
+	VSHUFF32X4 $0x88, Z0, Z0, Z1
+	VSHUFF32X4 $0xdd, Z0, Z0, Z0
+	VADDPD     Z0, Z1, Z0
+	VSHUFF32X4 $0x88, Z0, Z0, Z1
+	VSHUFF32X4 $0xdd, Z0, Z0, Z0
+	VADDPD     Z0, Z1, Z0
+	VUNPCKHPD  Z0, Z0, Z1
+	VADDPD     Z1, Z0, Z0
+	MOVQ       $+1, BX
+	MOVQ       $+8, SI
+	CMPQ       BX, SI
+	CMOVQLT    BX, SI
+	MOVQ       $-1, BX
+	BZHIQ      SI, BX, BX
+	KMOVW      BX, K1
+	VMOVUPD    Z0, K1, (AX)
+	ADDQ       $+8, AX
+	MOVQ       n+48(FP), BX
+	IMUL3Q     $+2, BX, BX
+	ADDQ       BX, CX
+	SUBQ       $+1, DX
+	CMPQ       DX, $+1
+	JGE        loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
+// func foldColumnsSumBF16AVX512(totals []float64, src []uint16, stride int, rows int)
+// Requires: AVX, AVX2, AVX512BW, AVX512F, AVX512VL, BMI2, CMOV, MMX+
+TEXT ·foldColumnsSumBF16AVX512(SB), NOSPLIT, $0-64
+	MOVQ   totals_base+0(FP), AX
+	MOVQ   src_base+24(FP), CX
+	MOVQ   stride+48(FP), DX
+	IMUL3Q $+2, DX, DX
+	MOVQ   totals_len+8(FP), BX
+	MOVQ   $+0, SI
+	CMPQ   BX, $+32
+	JLT    skip1
+
+loop2:
+	VMOVUPS (AX)(SI*8), Z0
+	VMOVUPS 64(AX)(SI*8), Z1
+	VMOVUPS 128(AX)(SI*8), Z2
+	VMOVUPS 192(AX)(SI*8), Z3
+	MOVQ    SI, DI
+	IMUL3Q  $+2, DI, DI
+	ADDQ    CX, DI
+	MOVQ    rows+56(FP), R8
+	CMPQ    R8, $+1
+	JLT     skip3
+
+loop4:
+	PREFETCHT0 512(DI)
+	VPMOVZXWD  (DI), Y4
+	VPSLLD     $0x10, Y4, Y4
+	VCVTPS2PD  Y4, Z4
+	VPMOVZXWD  16(DI), Y5
+	VPSLLD     $0x10, Y5, Y5
+	VCVTPS2PD  Y5, Z5
+	VPMOVZXWD  32(DI), Y6
+	VPSLLD     $0x10, Y6, Y6
+	VCVTPS2PD  Y6, Z6
+	VPMOVZXWD  48(DI), Y7
+	VPSLLD     $0x10, Y7, Y7
+	VCVTPS2PD  Y7, Z7
+	VADDPD     Z4, Z0, Z0
+	VADDPD     Z5, Z1, Z1
+	VADDPD     Z6, Z2, Z2
+	VADDPD     Z7, Z3, Z3
+	ADDQ       DX, DI
+	SUBQ       $+1, R8
+	CMPQ       R8, $+1
+	JGE        loop4
+
+skip3:
+	VMOVUPS Z0, (AX)(SI*8)
+	VMOVUPS Z1, 64(AX)(SI*8)
+	VMOVUPS Z2, 128(AX)(SI*8)
+	VMOVUPS Z3, 192(AX)(SI*8)
+	ADDQ    $+32, SI
+	SUBQ    $+32, BX
+	CMPQ    BX, $+32
+	JGE     loop2
+
+skip1:
+	CMPQ BX, $+8
+	JLT  skip5
+
+loop6:
+	VMOVUPS (AX)(SI*8), Z0
+	MOVQ    SI, DI
+	IMUL3Q  $+2, DI, DI
+	ADDQ    CX, DI
+	MOVQ    rows+56(FP), R8
+	CMPQ    R8, $+1
+	JLT     skip7
+
+loop8:
+	PREFETCHT0 512(DI)
+	VPMOVZXWD  (DI), Y1
+	VPSLLD     $0x10, Y1, Y1
+	VCVTPS2PD  Y1, Z1
+	VADDPD     Z1, Z0, Z0
+	ADDQ       DX, DI
+	SUBQ       $+1, R8
+	CMPQ       R8, $+1
+	JGE        loop8
+
+skip7:
+	VMOVUPS Z0, (AX)(SI*8)
+	ADDQ    $+8, SI
+	SUBQ    $+8, BX
+	CMPQ    BX, $+8
+	JGE     loop6
+
+skip5:
+	CMPQ BX, $+1
+	JLT  skip9
+
+loop10:
+	MOVQ      $+8, DI
+	CMPQ      BX, DI
+	CMOVQLT   BX, DI
+	MOVQ      $-1, R8
+	BZHIQ     DI, R8, R8
+	KMOVW     R8, K1
+	VMOVUPD.Z (AX)(SI*8), K1, Z0
+	MOVQ      SI, DI
+	IMUL3Q    $+2, DI, DI
+	ADDQ      CX, DI
+	MOVQ      rows+56(FP), R8
+	CMPQ      R8, $+1
+	JLT       skip11
+
+loop12:
+	VMOVDQU16.Z (DI), K1, X1
+	VPMOVZXWD   X1, Y1
+	VPSLLD      $0x10, Y1, Y1
+	VCVTPS2PD   Y1, Z1
+	VADDPD      Z1, Z0, Z0
+	ADDQ        DX, DI
+	SUBQ        $+1, R8
+	CMPQ        R8, $+1
+	JGE         loop12
+
+skip11:
+	VMOVUPD Z0, K1, (AX)(SI*8)
+	ADDQ    $+8, SI
+	SUBQ    $+8, BX
+	CMPQ    BX, $+1
+	JGE     loop10
+
+skip9:
+	VZEROUPPER
+	RET
+
+// func foldRowsMagnitudesBF16AVX512(dst []float64, src []uint16, n int, ones *[8]float64)
+// Requires: AVX, AVX2, AVX512BW, AVX512DQ, AVX512F, AVX512VL, BMI2, CMOV, MMX+
+TEXT ·foldRowsMagnitudesBF16AVX512(SB), NOSPLIT, $0-64
+	MOVQ dst_base+0(FP), AX
+	MOVQ src_base+24(FP), CX
+	MOVQ dst_len+8(FP), DX
+	CMPQ DX, $+1
+	JLT  skip1
+
+loop2:
+	VBROADCASTSD constants<>+0(SB), Z0
+	VBROADCASTSD constants<>+0(SB), Z1
+	VBROADCASTSD constants<>+0(SB), Z2
+	VBROADCASTSD constants<>+0(SB), Z3
+	MOVQ         n+48(FP), BX
+	MOVQ         $+0, SI
+	CMPQ         BX, $+32
+	JLT          skip3
+
+loop4:
+	PREFETCHT0   2048(CX)(SI*2)
+	VPMOVZXWD    (CX)(SI*2), Y4
+	VPSLLD       $0x10, Y4, Y4
+	VCVTPS2PD    Y4, Z4
+	VPMOVZXWD    16(CX)(SI*2), Y5
+	VPSLLD       $0x10, Y5, Y5
+	VCVTPS2PD    Y5, Z5
+	VPMOVZXWD    32(CX)(SI*2), Y6
+	VPSLLD       $0x10, Y6, Y6
+	VCVTPS2PD    Y6, Z6
+	VPMOVZXWD    48(CX)(SI*2), Y7
+	VPSLLD       $0x10, Y7, Y7
+	VCVTPS2PD    Y7, Z7
+	VBROADCASTSD constants<>+8(SB), Z8
+	VANDPD       Z8, Z4, Z4
+	VANDPD       Z8, Z5, Z5
+	VANDPD       Z8, Z6, Z6
+	VANDPD       Z8, Z7, Z7
+	VADDPD       Z4, Z0, Z0
+	VADDPD       Z5, Z1, Z1
+	VADDPD       Z6, Z2, Z2
+	VADDPD       Z7, Z3, Z3
+	ADDQ         $+32, SI
+	SUBQ         $+32, BX
+	CMPQ         BX, $+32
+	JGE          loop4
+
+skip3:
+	CMPQ BX, $+8
+	JLT  skip5
+
+loop6:
+	PREFETCHT0   2048(CX)(SI*2)
+	VPMOVZXWD    (CX)(SI*2), Y4
+	VPSLLD       $0x10, Y4, Y4
+	VCVTPS2PD    Y4, Z4
+	VBROADCASTSD constants<>+8(SB), Z5
+	VANDPD       Z5, Z4, Z4
+	VADDPD       Z4, Z0, Z0
+	ADDQ         $+8, SI
+	SUBQ         $+8, BX
+	CMPQ         BX, $+8
+	JGE          loop6
+
+skip5:
+	CMPQ BX, $+1
+	JLT  skip7
+
+loop8:
+	MOVQ         $+8, DI
+	CMPQ         BX, DI
+	CMOVQLT      BX, DI
+	MOVQ         $-1, R8
+	BZHIQ        DI, R8, R8
+	KMOVW        R8, K1
+	VMOVDQU16.Z  (CX)(SI*2), K1, X4
+	VPMOVZXWD    X4, Y4
+	VPSLLD       $0x10, Y4, Y4
+	VCVTPS2PD    Y4, Z4
+	VBROADCASTSD constants<>+8(SB), Z5
+	VANDPD       Z5, Z4, Z4
+	VADDPD       Z4, Z0, Z0
+	ADDQ         $+8, SI
+	SUBQ         $+8, BX
+	CMPQ         BX, $+1
+	JGE          loop8
+
+skip7:
+	VADDPD     Z1, Z0, Z0
+	VADDPD     Z2, Z0, Z0
+	VADDPD     Z3, Z0, Z0
+	VSHUFF32X4 $0x88, Z0, Z0, Z1
+	VSHUFF32X4 $0xdd, Z0, Z0, Z0
+	VADDPD     Z0, Z1, Z0
+	VSHUFF32X4 $0x88, Z0, Z0, Z1
+	VSHUFF32X4 $0xdd, Z0, Z0, Z0
+	VADDPD     Z0, Z1, Z0
+	VUNPCKHPD  Z0, Z0, Z1
+	VADDPD     Z1, Z0, Z0
+	MOVQ       $+1, BX
+	MOVQ       $+8, SI
+	CMPQ       BX, SI
+	CMOVQLT    BX, SI
+	MOVQ       $-1, BX
+	BZHIQ      SI, BX, BX
+	KMOVW      BX, K1
+	VMOVUPD    Z0, K1, (AX)
+	ADDQ       $+8, AX
+	MOVQ       n+48(FP), BX
+	IMUL3Q     $+2, BX, BX
+	ADDQ       BX, CX
+	SUBQ       $+1, DX
+	CMPQ       DX, $+1
+	JGE        loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
+// func foldColumnsMagnitudesBF16AVX512(totals []float64, src []uint16, stride int, rows int)
+// Requires: AVX, AVX2, AVX512BW, AVX512DQ, AVX512F, AVX512VL, BMI2, CMOV, MMX+
+TEXT ·foldColumnsMagnitudesBF16AVX512(SB), NOSPLIT, $0-64
+	MOVQ   totals_base+0(FP), AX
+	MOVQ   src_base+24(FP), CX
+	MOVQ   stride+48(FP), DX
+	IMUL3Q $+2, DX, DX
+	MOVQ   totals_len+8(FP), BX
+	MOVQ   $+0, SI
+	CMPQ   BX, $+32
+	JLT    skip1
+
+loop2:
+	VMOVUPS (AX)(SI*8), Z0
+	VMOVUPS 64(AX)(SI*8), Z1
+	VMOVUPS 128(AX)(SI*8), Z2
+	VMOVUPS 192(AX)(SI*8), Z3
+	MOVQ    SI, DI
+	IMUL3Q  $+2, DI, DI
+	ADDQ    CX, DI
+	MOVQ    rows+56(FP), R8
+	CMPQ    R8, $+1
+	JLT     skip3
+
+loop4:
+	PREFETCHT0   512(DI)
+	VPMOVZXWD    (DI), Y4
+	VPSLLD       $0x10, Y4, Y4
+	VCVTPS2PD    Y4, Z4
+	VPMOVZXWD    16(DI), Y5
+	VPSLLD       $0x10, Y5, Y5
+	VCVTPS2PD    Y5, Z5
+	VPMOVZXWD    32(DI), Y6
+	VPSLLD       $0x10, Y6, Y6
+	VCVTPS2PD    Y6, Z6
+	VPMOVZXWD    48(DI), Y7
+	VPSLLD       $0x10, Y7, Y7
+	VCVTPS2PD    Y7, Z7
+	VBROADCASTSD constants<>+8(SB), Z8
+	VANDPD       Z8, Z4, Z4
+	VANDPD       Z8, Z5, Z5
+	VANDPD       Z8, Z6, Z6
+	VANDPD       Z8, Z7, Z7
+	VADDPD       Z4, Z0, Z0
+	VADDPD       Z5, Z1, Z1
+	VADDPD       Z6, Z2, Z2
+	VADDPD       Z7, Z3, Z3
+	ADDQ         DX, DI
+	SUBQ         $+1, R8
+	CMPQ         R8, $+1
+	JGE          loop4
+
+skip3:
+	VMOVUPS Z0, (AX)(SI*8)
+	VMOVUPS Z1, 64(AX)(SI*8)
+	VMOVUPS Z2, 128(AX)(SI*8)
+	VMOVUPS Z3, 192(AX)(SI*8)
+	ADDQ    $+32, SI
+	SUBQ    $+32, BX
+	CMPQ    BX, $+32
+	JGE     loop2
+
+skip1:
+	CMPQ BX, $+8
+	JLT  skip5
+
+loop6:
+	VMOVUPS (AX)(SI*8), Z0
+	MOVQ    SI, DI
+	IMUL3Q  $+2, DI, DI
+	ADDQ    CX, DI
+	MOVQ    rows+56(FP), R8
+	CMPQ    R8, $+1
+	JLT     skip7
+
+loop8:
+	PREFETCHT0   512(DI)
+	VPMOVZXWD    (DI), Y1
+	VPSLLD       $0x10, Y1, Y1
+	VCVTPS2PD    Y1, Z1
+	VBROADCASTSD constants<>+8(SB), Z2
+	VANDPD       Z2, Z1, Z1
+	VADDPD       Z1, Z0, Z0
+	ADDQ         DX, DI
+	SUBQ         $+1, R8
+	CMPQ         R8, $+1
+	JGE          loop8
+
+skip7:
+	VMOVUPS Z0, (AX)(SI*8)
+	ADDQ    $+8, SI
+	SUBQ    $+8, BX
+	CMPQ    BX, $+8
+	JGE     loop6
+
+skip5:
+	CMPQ BX, $+1
+	JLT  skip9
+
+loop10:
+	MOVQ      $+8, DI
+	CMPQ      BX, DI
+	CMOVQLT   BX, DI
+	MOVQ      $-1, R8
+	BZHIQ     DI, R8, R8
+	KMOVW     R8, K1
+	VMOVUPD.Z (AX)(SI*8), K1, Z0
+	MOVQ      SI, DI
+	IMUL3Q    $+2, DI, DI
+	ADDQ      CX, DI
+	MOVQ      rows+56(FP), R8
+	CMPQ      R8, $+1
+	JLT       skip11
+
+loop12:
+	VMOVDQU16.Z  (DI), K1, X1
+	VPMOVZXWD    X1, Y1
+	VPSLLD       $0x10, Y1, Y1
+	VCVTPS2PD    Y1, Z1
+	VBROADCASTSD constants<>+8(SB), Z2
+	VANDPD       Z2, Z1, Z1
+	VADDPD       Z1, Z0, Z0
+	ADDQ         DX, DI
+	SUBQ         $+1, R8
+	CMPQ         R8, $+1
+	JGE          loop12
+
+skip11:
+	VMOVUPD Z0, K1, (AX)(SI*8)
+	ADDQ    $+8, SI
+	SUBQ    $+8, BX
+	CMPQ    BX, $+1
+	JGE     loop10
+
+skip9:
+	VZEROUPPER
+	RET
+
+// func foldRowsSquaresBF16AVX512(dst []float64, src []uint16, n int, ones *[8]float64)
+// Requires: AVX, AVX2, AVX512BW, AVX512F, AVX512VL, BMI2, CMOV, MMX+
+TEXT ·foldRowsSquaresBF16AVX512(SB), NOSPLIT, $0-64
+	MOVQ dst_base+0(FP), AX
+	MOVQ src_base+24(FP), CX
+	MOVQ dst_len+8(FP), DX
+	CMPQ DX, $+1
+	JLT  skip1
+
+loop2:
+	VBROADCASTSD constants<>+0(SB), Z0
+	VBROADCASTSD constants<>+0(SB), Z1
+	VBROADCASTSD constants<>+0(SB), Z2
+	VBROADCASTSD constants<>+0(SB), Z3
+	MOVQ         n+48(FP), BX
+	MOVQ         $+0, SI
+	CMPQ         BX, $+32
+	JLT          skip3
+
+loop4:
+	PREFETCHT0  2048(CX)(SI*2)
+	VPMOVZXWD   (CX)(SI*2), Y4
+	VPSLLD      $0x10, Y4, Y4
+	VCVTPS2PD   Y4, Z4
+	VPMOVZXWD   16(CX)(SI*2), Y5
+	VPSLLD      $0x10, Y5, Y5
+	VCVTPS2PD   Y5, Z5
+	VPMOVZXWD   32(CX)(SI*2), Y6
+	VPSLLD      $0x10, Y6, Y6
+	VCVTPS2PD   Y6, Z6
+	VPMOVZXWD   48(CX)(SI*2), Y7
+	VPSLLD      $0x10, Y7, Y7
+	VCVTPS2PD   Y7, Z7
+	VFMADD231PD Z4, Z4, Z0
+	VFMADD231PD Z5, Z5, Z1
+	VFMADD231PD Z6, Z6, Z2
+	VFMADD231PD Z7, Z7, Z3
+	ADDQ        $+32, SI
+	SUBQ        $+32, BX
+	CMPQ        BX, $+32
+	JGE         loop4
+
+skip3:
+	CMPQ BX, $+8
+	JLT  skip5
+
+loop6:
+	PREFETCHT0  2048(CX)(SI*2)
+	VPMOVZXWD   (CX)(SI*2), Y4
+	VPSLLD      $0x10, Y4, Y4
+	VCVTPS2PD   Y4, Z4
+	VFMADD231PD Z4, Z4, Z0
+	ADDQ        $+8, SI
+	SUBQ        $+8, BX
+	CMPQ        BX, $+8
+	JGE         loop6
+
+skip5:
+	CMPQ BX, $+1
+	JLT  skip7
+
+loop8:
+	MOVQ        $+8, DI
+	CMPQ        BX, DI
+	CMOVQLT     BX, DI
+	MOVQ        $-1, R8
+	BZHIQ       DI, R8, R8
+	KMOVW       R8, K1
+	VMOVDQU16.Z (CX)(SI*2), K1, X4
+	VPMOVZXWD   X4, Y4
+	VPSLLD      $0x10, Y4, Y4
+	VCVTPS2PD   Y4, Z4
+	VFMADD231PD Z4, Z4, Z0
+	ADDQ        $+8, SI
+	SUBQ        $+8, BX
+	CMPQ        BX, $+1
+	JGE         loop8
+
+skip7:
+	VADDPD     Z1, Z0, Z0
+	VADDPD     Z2, Z0, Z0
+	VADDPD     Z3, Z0, Z0
+	VSHUFF32X4 $0x88, Z0, Z0, Z1
+	VSHUFF32X4 $0xdd, Z0, Z0, Z0
+	VADDPD     Z0, Z1, Z0
+	VSHUFF32X4 $0x88, Z0, Z0, Z1
+	VSHUFF32X4 $0xdd, Z0, Z0, Z0
+	VADDPD     Z0, Z1, Z0
+	VUNPCKHPD  Z0, Z0, Z1
+	VADDPD     Z1, Z0, Z0
+	MOVQ       $+1, BX
+	MOVQ       $+8, SI
+	CMPQ       BX, SI
+	CMOVQLT    BX, SI
+	MOVQ       $-1, BX
+	BZHIQ      SI, BX, BX
+	KMOVW      BX, K1
+	VMOVUPD    Z0, K1, (AX)
+	ADDQ       $+8, AX
+	MOVQ       n+48(FP), BX
+	IMUL3Q     $+2, BX, BX
+	ADDQ       BX, CX
+	SUBQ       $+1, DX
+	CMPQ       DX, $+1
+	JGE        loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
+// func foldColumnsSquaresBF16AVX512(totals []float64, src []uint16, stride int, rows int)
+// Requires: AVX, AVX2, AVX512BW, AVX512F, AVX512VL, BMI2, CMOV, MMX+
+TEXT ·foldColumnsSquaresBF16AVX512(SB), NOSPLIT, $0-64
+	MOVQ   totals_base+0(FP), AX
+	MOVQ   src_base+24(FP), CX
+	MOVQ   stride+48(FP), DX
+	IMUL3Q $+2, DX, DX
+	MOVQ   totals_len+8(FP), BX
+	MOVQ   $+0, SI
+	CMPQ   BX, $+32
+	JLT    skip1
+
+loop2:
+	VMOVUPS (AX)(SI*8), Z0
+	VMOVUPS 64(AX)(SI*8), Z1
+	VMOVUPS 128(AX)(SI*8), Z2
+	VMOVUPS 192(AX)(SI*8), Z3
+	MOVQ    SI, DI
+	IMUL3Q  $+2, DI, DI
+	ADDQ    CX, DI
+	MOVQ    rows+56(FP), R8
+	CMPQ    R8, $+1
+	JLT     skip3
+
+loop4:
+	PREFETCHT0  512(DI)
+	VPMOVZXWD   (DI), Y4
+	VPSLLD      $0x10, Y4, Y4
+	VCVTPS2PD   Y4, Z4
+	VPMOVZXWD   16(DI), Y5
+	VPSLLD      $0x10, Y5, Y5
+	VCVTPS2PD   Y5, Z5
+	VPMOVZXWD   32(DI), Y6
+	VPSLLD      $0x10, Y6, Y6
+	VCVTPS2PD   Y6, Z6
+	VPMOVZXWD   48(DI), Y7
+	VPSLLD      $0x10, Y7, Y7
+	VCVTPS2PD   Y7, Z7
+	VFMADD231PD Z4, Z4, Z0
+	VFMADD231PD Z5, Z5, Z1
+	VFMADD231PD Z6, Z6, Z2
+	VFMADD231PD Z7, Z7, Z3
+	ADDQ        DX, DI
+	SUBQ        $+1, R8
+	CMPQ        R8, $+1
+	JGE         loop4
+
+skip3:
+	VMOVUPS Z0, (AX)(SI*8)
+	VMOVUPS Z1, 64(AX)(SI*8)
+	VMOVUPS Z2, 128(AX)(SI*8)
+	VMOVUPS Z3, 192(AX)(SI*8)
+	ADDQ    $+32, SI
+	SUBQ    $+32, BX
+	CMPQ    BX, $+32
+	JGE     loop2
+
+skip1:
+	CMPQ BX, $+8
+	JLT  skip5
+
+loop6:
+	VMOVUPS (AX)(SI*8), Z0
+	MOVQ    SI, DI
+	IMUL3Q  $+2, DI, DI
+	ADDQ    CX, DI
+	MOVQ    rows+56(FP), R8
+	CMPQ    R8, $+1
+	JLT     skip7
+
+loop8:
+	PREFETCHT0  512(DI)
+	VPMOVZXWD   (DI), Y1
+	VPSLLD      $0x10, Y1, Y1
+	VCVTPS2PD   Y1, Z1
+	VFMADD231PD Z1, Z1, Z0
+	ADDQ        DX, DI
+	SUBQ        $+1, R8
+	CMPQ        R8, $+1
+	JGE         loop8
+
+skip7:
+	VMOVUPS Z0, (AX)(SI*8)
+	ADDQ    $+8, SI
+	SUBQ    $+8, BX
+	CMPQ    BX, $+8
+	JGE     loop6
+
+skip5:
+	CMPQ BX, $+1
+	JLT  skip9
+
+loop10:
+	MOVQ      $+8, DI
+	CMPQ      BX, DI
+	CMOVQLT   BX, DI
+	MOVQ      $-1, R8
+	BZHIQ     DI, R8, R8
+	KMOVW     R8, K1
+	VMOVUPD.Z (AX)(SI*8), K1, Z0
+	MOVQ      SI, DI
+	IMUL3Q    $+2, DI, DI
+	ADDQ      CX, DI
+	MOVQ      rows+56(FP), R8
+	CMPQ      R8, $+1
+	JLT       skip11
+
+loop12:
+	VMOVDQU16.Z (DI), K1, X1
+	VPMOVZXWD   X1, Y1
+	VPSLLD      $0x10, Y1, Y1
+	VCVTPS2PD   Y1, Z1
+	VFMADD231PD Z1, Z1, Z0
+	ADDQ        DX, DI
+	SUBQ        $+1, R8
+	CMPQ        R8, $+1
+	JGE         loop12
+
+skip11:
+	VMOVUPD Z0, K1, (AX)(SI*8)
+	ADDQ    $+8, SI
+	SUBQ    $+8, BX
+	CMPQ    BX, $+1
+	JGE     loop10
+
+skip9:
+	VZEROUPPER
+	RET
+
+// func foldRowsNonZerosBF16AVX512(dst []float64, src []uint16, n int, ones *[8]float64)
+// Requires: AVX, AVX2, AVX512BW, AVX512F, AVX512VL, BMI2, CMOV, MMX+
+TEXT ·foldRowsNonZerosBF16AVX512(SB), NOSPLIT, $0-64
+	MOVQ dst_base+0(FP), AX
+	MOVQ src_base+24(FP), CX
+	MOVQ dst_len+8(FP), DX
+	CMPQ DX, $+1
+	JLT  skip1
+
+loop2:
+	VBROADCASTSD constants<>+0(SB), Z0
+	VBROADCASTSD constants<>+0(SB), Z1
+	VBROADCASTSD constants<>+0(SB), Z2
+	VBROADCASTSD constants<>+0(SB), Z3
+	MOVQ         n+48(FP), BX
+	MOVQ         $+0, SI
+	CMPQ         BX, $+32
+	JLT          skip3
+
+loop4:
+	PREFETCHT0   2048(CX)(SI*2)
+	VPMOVZXWD    (CX)(SI*2), Y4
+	VPSLLD       $0x10, Y4, Y4
+	VCVTPS2PD    Y4, Z4
+	VPMOVZXWD    16(CX)(SI*2), Y5
+	VPSLLD       $0x10, Y5, Y5
+	VCVTPS2PD    Y5, Z5
+	VPMOVZXWD    32(CX)(SI*2), Y6
+	VPSLLD       $0x10, Y6, Y6
+	VCVTPS2PD    Y6, Z6
+	VPMOVZXWD    48(CX)(SI*2), Y7
+	VPSLLD       $0x10, Y7, Y7
+	VCVTPS2PD    Y7, Z7
+	VBROADCASTSD constants<>+0(SB), Z8
+	VCMPPD       $0x04, Z8, Z4, K1
+	VCMPPD       $0x04, Z8, Z5, K2
+	VCMPPD       $0x04, Z8, Z6, K3
+	VCMPPD       $0x04, Z8, Z7, K4
+	VBROADCASTSD constants<>+16(SB), Z4
+	VBROADCASTSD constants<>+0(SB), Z5
+	VBLENDMPD    Z4, Z5, K1, Z6
+	VBLENDMPD    Z4, Z5, K2, Z7
+	VBLENDMPD    Z4, Z5, K3, Z8
+	VBLENDMPD    Z4, Z5, K4, Z4
+	VADDPD       Z6, Z0, Z0
+	VADDPD       Z7, Z1, Z1
+	VADDPD       Z8, Z2, Z2
+	VADDPD       Z4, Z3, Z3
+	ADDQ         $+32, SI
+	SUBQ         $+32, BX
+	CMPQ         BX, $+32
+	JGE          loop4
+
+skip3:
+	CMPQ BX, $+8
+	JLT  skip5
+
+loop6:
+	PREFETCHT0   2048(CX)(SI*2)
+	VPMOVZXWD    (CX)(SI*2), Y4
+	VPSLLD       $0x10, Y4, Y4
+	VCVTPS2PD    Y4, Z4
+	VBROADCASTSD constants<>+0(SB), Z5
+	VCMPPD       $0x04, Z5, Z4, K1
+	VBROADCASTSD constants<>+16(SB), Z4
+	VBROADCASTSD constants<>+0(SB), Z5
+	VBLENDMPD    Z4, Z5, K1, Z4
+	VADDPD       Z4, Z0, Z0
+	ADDQ         $+8, SI
+	SUBQ         $+8, BX
+	CMPQ         BX, $+8
+	JGE          loop6
+
+skip5:
+	CMPQ BX, $+1
+	JLT  skip7
+
+loop8:
+	MOVQ         $+8, DI
+	CMPQ         BX, DI
+	CMOVQLT      BX, DI
+	MOVQ         $-1, R8
+	BZHIQ        DI, R8, R8
+	KMOVW        R8, K1
+	VMOVDQU16.Z  (CX)(SI*2), K1, X4
+	VPMOVZXWD    X4, Y4
+	VPSLLD       $0x10, Y4, Y4
+	VCVTPS2PD    Y4, Z4
+	VBROADCASTSD constants<>+0(SB), Z5
+	VCMPPD       $0x04, Z5, Z4, K1
+	VBROADCASTSD constants<>+16(SB), Z4
+	VBROADCASTSD constants<>+0(SB), Z5
+	VBLENDMPD    Z4, Z5, K1, Z4
+	VADDPD       Z4, Z0, Z0
+	ADDQ         $+8, SI
+	SUBQ         $+8, BX
+	CMPQ         BX, $+1
+	JGE          loop8
+
+skip7:
+	VADDPD     Z1, Z0, Z0
+	VADDPD     Z2, Z0, Z0
+	VADDPD     Z3, Z0, Z0
+	VSHUFF32X4 $0x88, Z0, Z0, Z1
+	VSHUFF32X4 $0xdd, Z0, Z0, Z0
+	VADDPD     Z0, Z1, Z0
+	VSHUFF32X4 $0x88, Z0, Z0, Z1
+	VSHUFF32X4 $0xdd, Z0, Z0, Z0
+	VADDPD     Z0, Z1, Z0
+	VUNPCKHPD  Z0, Z0, Z1
+	VADDPD     Z1, Z0, Z0
+	MOVQ       $+1, BX
+	MOVQ       $+8, SI
+	CMPQ       BX, SI
+	CMOVQLT    BX, SI
+	MOVQ       $-1, BX
+	BZHIQ      SI, BX, BX
+	KMOVW      BX, K1
+	VMOVUPD    Z0, K1, (AX)
+	ADDQ       $+8, AX
+	MOVQ       n+48(FP), BX
+	IMUL3Q     $+2, BX, BX
+	ADDQ       BX, CX
+	SUBQ       $+1, DX
+	CMPQ       DX, $+1
+	JGE        loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
+// func foldColumnsNonZerosBF16AVX512(totals []float64, src []uint16, stride int, rows int)
+// Requires: AVX, AVX2, AVX512BW, AVX512F, AVX512VL, BMI2, CMOV, MMX+
+TEXT ·foldColumnsNonZerosBF16AVX512(SB), NOSPLIT, $0-64
+	MOVQ   totals_base+0(FP), AX
+	MOVQ   src_base+24(FP), CX
+	MOVQ   stride+48(FP), DX
+	IMUL3Q $+2, DX, DX
+	MOVQ   totals_len+8(FP), BX
+	MOVQ   $+0, SI
+	CMPQ   BX, $+32
+	JLT    skip1
+
+loop2:
+	VMOVUPS (AX)(SI*8), Z0
+	VMOVUPS 64(AX)(SI*8), Z1
+	VMOVUPS 128(AX)(SI*8), Z2
+	VMOVUPS 192(AX)(SI*8), Z3
+	MOVQ    SI, DI
+	IMUL3Q  $+2, DI, DI
+	ADDQ    CX, DI
+	MOVQ    rows+56(FP), R8
+	CMPQ    R8, $+1
+	JLT     skip3
+
+loop4:
+	PREFETCHT0   512(DI)
+	VPMOVZXWD    (DI), Y4
+	VPSLLD       $0x10, Y4, Y4
+	VCVTPS2PD    Y4, Z4
+	VPMOVZXWD    16(DI), Y5
+	VPSLLD       $0x10, Y5, Y5
+	VCVTPS2PD    Y5, Z5
+	VPMOVZXWD    32(DI), Y6
+	VPSLLD       $0x10, Y6, Y6
+	VCVTPS2PD    Y6, Z6
+	VPMOVZXWD    48(DI), Y7
+	VPSLLD       $0x10, Y7, Y7
+	VCVTPS2PD    Y7, Z7
+	VBROADCASTSD constants<>+0(SB), Z8
+	VCMPPD       $0x04, Z8, Z4, K1
+	VCMPPD       $0x04, Z8, Z5, K2
+	VCMPPD       $0x04, Z8, Z6, K3
+	VCMPPD       $0x04, Z8, Z7, K4
+	VBROADCASTSD constants<>+16(SB), Z4
+	VBROADCASTSD constants<>+0(SB), Z5
+	VBLENDMPD    Z4, Z5, K1, Z6
+	VBLENDMPD    Z4, Z5, K2, Z7
+	VBLENDMPD    Z4, Z5, K3, Z8
+	VBLENDMPD    Z4, Z5, K4, Z4
+	VADDPD       Z6, Z0, Z0
+	VADDPD       Z7, Z1, Z1
+	VADDPD       Z8, Z2, Z2
+	VADDPD       Z4, Z3, Z3
+	ADDQ         DX, DI
+	SUBQ         $+1, R8
+	CMPQ         R8, $+1
+	JGE          loop4
+
+skip3:
+	VMOVUPS Z0, (AX)(SI*8)
+	VMOVUPS Z1, 64(AX)(SI*8)
+	VMOVUPS Z2, 128(AX)(SI*8)
+	VMOVUPS Z3, 192(AX)(SI*8)
+	ADDQ    $+32, SI
+	SUBQ    $+32, BX
+	CMPQ    BX, $+32
+	JGE     loop2
+
+skip1:
+	CMPQ BX, $+8
+	JLT  skip5
+
+loop6:
+	VMOVUPS (AX)(SI*8), Z0
+	MOVQ    SI, DI
+	IMUL3Q  $+2, DI, DI
+	ADDQ    CX, DI
+	MOVQ    rows+56(FP), R8
+	CMPQ    R8, $+1
+	JLT     skip7
+
+loop8:
+	PREFETCHT0   512(DI)
+	VPMOVZXWD    (DI), Y1
+	VPSLLD       $0x10, Y1, Y1
+	VCVTPS2PD    Y1, Z1
+	VBROADCASTSD constants<>+0(SB), Z2
+	VCMPPD       $0x04, Z2, Z1, K1
+	VBROADCASTSD constants<>+16(SB), Z1
+	VBROADCASTSD constants<>+0(SB), Z2
+	VBLENDMPD    Z1, Z2, K1, Z1
+	VADDPD       Z1, Z0, Z0
+	ADDQ         DX, DI
+	SUBQ         $+1, R8
+	CMPQ         R8, $+1
+	JGE          loop8
+
+skip7:
+	VMOVUPS Z0, (AX)(SI*8)
+	ADDQ    $+8, SI
+	SUBQ    $+8, BX
+	CMPQ    BX, $+8
+	JGE     loop6
+
+skip5:
+	CMPQ BX, $+1
+	JLT  skip9
+
+loop10:
+	MOVQ      $+8, DI
+	CMPQ      BX, DI
+	CMOVQLT   BX, DI
+	MOVQ      $-1, R8
+	BZHIQ     DI, R8, R8
+	KMOVW     R8, K1
+	VMOVUPD.Z (AX)(SI*8), K1, Z0
+	MOVQ      SI, DI
+	IMUL3Q    $+2, DI, DI
+	ADDQ      CX, DI
+	MOVQ      rows+56(FP), R8
+	CMPQ      R8, $+1
+	JLT       skip11
+
+loop12:
+	VMOVDQU16.Z  (DI), K1, X1
+	VPMOVZXWD    X1, Y1
+	VPSLLD       $0x10, Y1, Y1
+	VCVTPS2PD    Y1, Z1
+	VBROADCASTSD constants<>+0(SB), Z2
+	VCMPPD       $0x04, Z2, Z1, K2
+	VBROADCASTSD constants<>+16(SB), Z1
+	VBROADCASTSD constants<>+0(SB), Z2
+	VBLENDMPD    Z1, Z2, K2, Z1
+	VADDPD       Z1, Z0, Z0
+	ADDQ         DX, DI
+	SUBQ         $+1, R8
+	CMPQ         R8, $+1
+	JGE          loop12
+
+skip11:
+	VMOVUPD Z0, K1, (AX)(SI*8)
+	ADDQ    $+8, SI
+	SUBQ    $+8, BX
+	CMPQ    BX, $+1
+	JGE     loop10
+
+skip9:
+	VZEROUPPER
+	RET
+
+// func foldRowsProductBF16AVX512(dst []float64, src []uint16, n int, ones *[8]float64)
+// Requires: AVX, AVX2, AVX512BW, AVX512F, AVX512VL, BMI2, CMOV, MMX+
+TEXT ·foldRowsProductBF16AVX512(SB), NOSPLIT, $0-64
+	MOVQ dst_base+0(FP), AX
+	MOVQ src_base+24(FP), CX
+	MOVQ dst_len+8(FP), DX
+	CMPQ DX, $+1
+	JLT  skip1
+
+loop2:
+	VBROADCASTSD constants<>+16(SB), Z0
+	VBROADCASTSD constants<>+16(SB), Z1
+	VBROADCASTSD constants<>+16(SB), Z2
+	VBROADCASTSD constants<>+16(SB), Z3
+	MOVQ         n+48(FP), BX
+	MOVQ         $+0, SI
+	CMPQ         BX, $+32
+	JLT          skip3
+
+loop4:
+	PREFETCHT0 2048(CX)(SI*2)
+	VPMOVZXWD  (CX)(SI*2), Y4
+	VPSLLD     $0x10, Y4, Y4
+	VCVTPS2PD  Y4, Z4
+	VPMOVZXWD  16(CX)(SI*2), Y5
+	VPSLLD     $0x10, Y5, Y5
+	VCVTPS2PD  Y5, Z5
+	VPMOVZXWD  32(CX)(SI*2), Y6
+	VPSLLD     $0x10, Y6, Y6
+	VCVTPS2PD  Y6, Z6
+	VPMOVZXWD  48(CX)(SI*2), Y7
+	VPSLLD     $0x10, Y7, Y7
+	VCVTPS2PD  Y7, Z7
+	VMULPD     Z4, Z0, Z0
+	VMULPD     Z5, Z1, Z1
+	VMULPD     Z6, Z2, Z2
+	VMULPD     Z7, Z3, Z3
+	ADDQ       $+32, SI
+	SUBQ       $+32, BX
+	CMPQ       BX, $+32
+	JGE        loop4
+
+skip3:
+	CMPQ BX, $+8
+	JLT  skip5
+
+loop6:
+	PREFETCHT0 2048(CX)(SI*2)
+	VPMOVZXWD  (CX)(SI*2), Y4
+	VPSLLD     $0x10, Y4, Y4
+	VCVTPS2PD  Y4, Z4
+	VMULPD     Z4, Z0, Z0
+	ADDQ       $+8, SI
+	SUBQ       $+8, BX
+	CMPQ       BX, $+8
+	JGE        loop6
+
+skip5:
+	CMPQ BX, $+1
+	JLT  skip7
+
+loop8:
+	MOVQ         $+8, DI
+	CMPQ         BX, DI
+	CMOVQLT      BX, DI
+	MOVQ         $-1, R8
+	BZHIQ        DI, R8, R8
+	KMOVW        R8, K1
+	VMOVDQU16.Z  (CX)(SI*2), K1, X4
+	VPMOVZXWD    X4, Y4
+	VPSLLD       $0x10, Y4, Y4
+	VCVTPS2PD    Y4, Z4
+	MOVQ         ones+56(FP), DI
+	VMOVUPD.Z    (DI), K1, Z5
+	VBROADCASTSD constants<>+16(SB), Z6
+	VCMPPD       $0x00, Z6, Z5, K1
+	VBROADCASTSD constants<>+16(SB), Z5
+	VBLENDMPD    Z4, Z5, K1, Z4
+	VMULPD       Z4, Z0, Z0
+	ADDQ         $+8, SI
+	SUBQ         $+8, BX
+	CMPQ         BX, $+1
+	JGE          loop8
+
+skip7:
+	VMULPD     Z1, Z0, Z0
+	VMULPD     Z2, Z0, Z0
+	VMULPD     Z3, Z0, Z0
+	VSHUFF32X4 $0x88, Z0, Z0, Z1
+	VSHUFF32X4 $0xdd, Z0, Z0, Z0
+	VMULPD     Z0, Z1, Z0
+	VSHUFF32X4 $0x88, Z0, Z0, Z1
+	VSHUFF32X4 $0xdd, Z0, Z0, Z0
+	VMULPD     Z0, Z1, Z0
+	VUNPCKHPD  Z0, Z0, Z1
+	VMULPD     Z1, Z0, Z0
+	MOVQ       $+1, BX
+	MOVQ       $+8, SI
+	CMPQ       BX, SI
+	CMOVQLT    BX, SI
+	MOVQ       $-1, BX
+	BZHIQ      SI, BX, BX
+	KMOVW      BX, K1
+	VMOVUPD    Z0, K1, (AX)
+	ADDQ       $+8, AX
+	MOVQ       n+48(FP), BX
+	IMUL3Q     $+2, BX, BX
+	ADDQ       BX, CX
+	SUBQ       $+1, DX
+	CMPQ       DX, $+1
+	JGE        loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
+// func foldColumnsProductBF16AVX512(totals []float64, src []uint16, stride int, rows int)
+// Requires: AVX, AVX2, AVX512BW, AVX512F, AVX512VL, BMI2, CMOV, MMX+
+TEXT ·foldColumnsProductBF16AVX512(SB), NOSPLIT, $0-64
+	MOVQ   totals_base+0(FP), AX
+	MOVQ   src_base+24(FP), CX
+	MOVQ   stride+48(FP), DX
+	IMUL3Q $+2, DX, DX
+	MOVQ   totals_len+8(FP), BX
+	MOVQ   $+0, SI
+	CMPQ   BX, $+32
+	JLT    skip1
+
+loop2:
+	VMOVUPS (AX)(SI*8), Z0
+	VMOVUPS 64(AX)(SI*8), Z1
+	VMOVUPS 128(AX)(SI*8), Z2
+	VMOVUPS 192(AX)(SI*8), Z3
+	MOVQ    SI, DI
+	IMUL3Q  $+2, DI, DI
+	ADDQ    CX, DI
+	MOVQ    rows+56(FP), R8
+	CMPQ    R8, $+1
+	JLT     skip3
+
+loop4:
+	PREFETCHT0 512(DI)
+	VPMOVZXWD  (DI), Y4
+	VPSLLD     $0x10, Y4, Y4
+	VCVTPS2PD  Y4, Z4
+	VPMOVZXWD  16(DI), Y5
+	VPSLLD     $0x10, Y5, Y5
+	VCVTPS2PD  Y5, Z5
+	VPMOVZXWD  32(DI), Y6
+	VPSLLD     $0x10, Y6, Y6
+	VCVTPS2PD  Y6, Z6
+	VPMOVZXWD  48(DI), Y7
+	VPSLLD     $0x10, Y7, Y7
+	VCVTPS2PD  Y7, Z7
+	VMULPD     Z4, Z0, Z0
+	VMULPD     Z5, Z1, Z1
+	VMULPD     Z6, Z2, Z2
+	VMULPD     Z7, Z3, Z3
+	ADDQ       DX, DI
+	SUBQ       $+1, R8
+	CMPQ       R8, $+1
+	JGE        loop4
+
+skip3:
+	VMOVUPS Z0, (AX)(SI*8)
+	VMOVUPS Z1, 64(AX)(SI*8)
+	VMOVUPS Z2, 128(AX)(SI*8)
+	VMOVUPS Z3, 192(AX)(SI*8)
+	ADDQ    $+32, SI
+	SUBQ    $+32, BX
+	CMPQ    BX, $+32
+	JGE     loop2
+
+skip1:
+	CMPQ BX, $+8
+	JLT  skip5
+
+loop6:
+	VMOVUPS (AX)(SI*8), Z0
+	MOVQ    SI, DI
+	IMUL3Q  $+2, DI, DI
+	ADDQ    CX, DI
+	MOVQ    rows+56(FP), R8
+	CMPQ    R8, $+1
+	JLT     skip7
+
+loop8:
+	PREFETCHT0 512(DI)
+	VPMOVZXWD  (DI), Y1
+	VPSLLD     $0x10, Y1, Y1
+	VCVTPS2PD  Y1, Z1
+	VMULPD     Z1, Z0, Z0
+	ADDQ       DX, DI
+	SUBQ       $+1, R8
+	CMPQ       R8, $+1
+	JGE        loop8
+
+skip7:
+	VMOVUPS Z0, (AX)(SI*8)
+	ADDQ    $+8, SI
+	SUBQ    $+8, BX
+	CMPQ    BX, $+8
+	JGE     loop6
+
+skip5:
+	CMPQ BX, $+1
+	JLT  skip9
+
+loop10:
+	MOVQ      $+8, DI
+	CMPQ      BX, DI
+	CMOVQLT   BX, DI
+	MOVQ      $-1, R8
+	BZHIQ     DI, R8, R8
+	KMOVW     R8, K1
+	VMOVUPD.Z (AX)(SI*8), K1, Z0
+	MOVQ      SI, DI
+	IMUL3Q    $+2, DI, DI
+	ADDQ      CX, DI
+	MOVQ      rows+56(FP), R8
+	CMPQ      R8, $+1
+	JLT       skip11
+
+loop12:
+	VMOVDQU16.Z (DI), K1, X1
+	VPMOVZXWD   X1, Y1
+	VPSLLD      $0x10, Y1, Y1
+	VCVTPS2PD   Y1, Z1
+	VMULPD      Z1, Z0, Z0
+	ADDQ        DX, DI
+	SUBQ        $+1, R8
+	CMPQ        R8, $+1
+	JGE         loop12
+
+skip11:
+	VMOVUPD Z0, K1, (AX)(SI*8)
+	ADDQ    $+8, SI
+	SUBQ    $+8, BX
+	CMPQ    BX, $+1
+	JGE     loop10
+
+skip9:
+	VZEROUPPER
+	RET
+
+// func foldRowsGreatestBF16AVX512(dst []float64, src []uint16, n int, ones *[8]float64)
+// Requires: AVX, AVX2, AVX512BW, AVX512F, AVX512VL, BMI2, CMOV, MMX+
+TEXT ·foldRowsGreatestBF16AVX512(SB), NOSPLIT, $0-64
+	MOVQ dst_base+0(FP), AX
+	MOVQ src_base+24(FP), CX
+	MOVQ dst_len+8(FP), DX
+	CMPQ DX, $+1
+	JLT  skip1
+
+loop2:
+	VBROADCASTSD constants<>+24(SB), Z0
+	VBROADCASTSD constants<>+24(SB), Z1
+	VBROADCASTSD constants<>+24(SB), Z2
+	VBROADCASTSD constants<>+24(SB), Z3
+	MOVQ         n+48(FP), BX
+	MOVQ         $+0, SI
+	CMPQ         BX, $+32
+	JLT          skip3
+
+loop4:
+	PREFETCHT0 2048(CX)(SI*2)
+	VPMOVZXWD  (CX)(SI*2), Y4
+	VPSLLD     $0x10, Y4, Y4
+	VCVTPS2PD  Y4, Z4
+	VPMOVZXWD  16(CX)(SI*2), Y5
+	VPSLLD     $0x10, Y5, Y5
+	VCVTPS2PD  Y5, Z5
+	VPMOVZXWD  32(CX)(SI*2), Y6
+	VPSLLD     $0x10, Y6, Y6
+	VCVTPS2PD  Y6, Z6
+	VPMOVZXWD  48(CX)(SI*2), Y7
+	VPSLLD     $0x10, Y7, Y7
+	VCVTPS2PD  Y7, Z7
+	VCMPPD     $0x11, Z4, Z0, K1
+	VCMPPD     $0x11, Z5, Z1, K2
+	VCMPPD     $0x11, Z6, Z2, K3
+	VCMPPD     $0x11, Z7, Z3, K4
+	VBLENDMPD  Z4, Z0, K1, Z0
+	VBLENDMPD  Z5, Z1, K2, Z1
+	VBLENDMPD  Z6, Z2, K3, Z2
+	VBLENDMPD  Z7, Z3, K4, Z3
+	VMOVAPD    Z0, Z0
+	VMOVAPD    Z1, Z1
+	VMOVAPD    Z2, Z2
+	VMOVAPD    Z3, Z3
+	ADDQ       $+32, SI
+	SUBQ       $+32, BX
+	CMPQ       BX, $+32
+	JGE        loop4
+
+skip3:
+	CMPQ BX, $+8
+	JLT  skip5
+
+loop6:
+	PREFETCHT0 2048(CX)(SI*2)
+	VPMOVZXWD  (CX)(SI*2), Y4
+	VPSLLD     $0x10, Y4, Y4
+	VCVTPS2PD  Y4, Z4
+	VCMPPD     $0x11, Z4, Z0, K1
+	VBLENDMPD  Z4, Z0, K1, Z0
+	VMOVAPD    Z0, Z0
+	ADDQ       $+8, SI
+	SUBQ       $+8, BX
+	CMPQ       BX, $+8
+	JGE        loop6
+
+skip5:
+	CMPQ BX, $+1
+	JLT  skip7
+
+loop8:
+	MOVQ         $+8, DI
+	CMPQ         BX, DI
+	CMOVQLT      BX, DI
+	MOVQ         $-1, R8
+	BZHIQ        DI, R8, R8
+	KMOVW        R8, K1
+	VMOVDQU16.Z  (CX)(SI*2), K1, X4
+	VPMOVZXWD    X4, Y4
+	VPSLLD       $0x10, Y4, Y4
+	VCVTPS2PD    Y4, Z4
+	MOVQ         ones+56(FP), DI
+	VMOVUPD.Z    (DI), K1, Z5
+	VBROADCASTSD constants<>+16(SB), Z6
+	VCMPPD       $0x00, Z6, Z5, K1
+	VBROADCASTSD constants<>+24(SB), Z5
+	VBLENDMPD    Z4, Z5, K1, Z4
+	VCMPPD       $0x11, Z4, Z0, K1
+	VBLENDMPD    Z4, Z0, K1, Z0
+	VMOVAPD      Z0, Z0
+	ADDQ         $+8, SI
+	SUBQ         $+8, BX
+	CMPQ         BX, $+1
+	JGE          loop8
+
+skip7:
+	VMAXPD     Z0, Z1, Z0
+	VMAXPD     Z0, Z2, Z0
+	VMAXPD     Z0, Z3, Z0
+	VSHUFF32X4 $0x88, Z0, Z0, Z1
+	VSHUFF32X4 $0xdd, Z0, Z0, Z0
+	VMAXPD     Z1, Z0, Z0
+	VSHUFF32X4 $0x88, Z0, Z0, Z1
+	VSHUFF32X4 $0xdd, Z0, Z0, Z0
+	VMAXPD     Z1, Z0, Z0
+	VUNPCKHPD  Z0, Z0, Z1
+	VMAXPD     Z0, Z1, Z0
+	MOVQ       $+1, BX
+	MOVQ       $+8, SI
+	CMPQ       BX, SI
+	CMOVQLT    BX, SI
+	MOVQ       $-1, BX
+	BZHIQ      SI, BX, BX
+	KMOVW      BX, K1
+	VMOVUPD    Z0, K1, (AX)
+	ADDQ       $+8, AX
+	MOVQ       n+48(FP), BX
+	IMUL3Q     $+2, BX, BX
+	ADDQ       BX, CX
+	SUBQ       $+1, DX
+	CMPQ       DX, $+1
+	JGE        loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
+// func foldColumnsGreatestBF16AVX512(totals []float64, src []uint16, stride int, rows int)
+// Requires: AVX, AVX2, AVX512BW, AVX512F, AVX512VL, BMI2, CMOV, MMX+
+TEXT ·foldColumnsGreatestBF16AVX512(SB), NOSPLIT, $0-64
+	MOVQ   totals_base+0(FP), AX
+	MOVQ   src_base+24(FP), CX
+	MOVQ   stride+48(FP), DX
+	IMUL3Q $+2, DX, DX
+	MOVQ   totals_len+8(FP), BX
+	MOVQ   $+0, SI
+	CMPQ   BX, $+32
+	JLT    skip1
+
+loop2:
+	VMOVUPS (AX)(SI*8), Z0
+	VMOVUPS 64(AX)(SI*8), Z1
+	VMOVUPS 128(AX)(SI*8), Z2
+	VMOVUPS 192(AX)(SI*8), Z3
+	MOVQ    SI, DI
+	IMUL3Q  $+2, DI, DI
+	ADDQ    CX, DI
+	MOVQ    rows+56(FP), R8
+	CMPQ    R8, $+1
+	JLT     skip3
+
+loop4:
+	PREFETCHT0 512(DI)
+	VPMOVZXWD  (DI), Y4
+	VPSLLD     $0x10, Y4, Y4
+	VCVTPS2PD  Y4, Z4
+	VPMOVZXWD  16(DI), Y5
+	VPSLLD     $0x10, Y5, Y5
+	VCVTPS2PD  Y5, Z5
+	VPMOVZXWD  32(DI), Y6
+	VPSLLD     $0x10, Y6, Y6
+	VCVTPS2PD  Y6, Z6
+	VPMOVZXWD  48(DI), Y7
+	VPSLLD     $0x10, Y7, Y7
+	VCVTPS2PD  Y7, Z7
+	VCMPPD     $0x11, Z4, Z0, K1
+	VCMPPD     $0x11, Z5, Z1, K2
+	VCMPPD     $0x11, Z6, Z2, K3
+	VCMPPD     $0x11, Z7, Z3, K4
+	VBLENDMPD  Z4, Z0, K1, Z0
+	VBLENDMPD  Z5, Z1, K2, Z1
+	VBLENDMPD  Z6, Z2, K3, Z2
+	VBLENDMPD  Z7, Z3, K4, Z3
+	VMOVAPD    Z0, Z0
+	VMOVAPD    Z1, Z1
+	VMOVAPD    Z2, Z2
+	VMOVAPD    Z3, Z3
+	ADDQ       DX, DI
+	SUBQ       $+1, R8
+	CMPQ       R8, $+1
+	JGE        loop4
+
+skip3:
+	VMOVUPS Z0, (AX)(SI*8)
+	VMOVUPS Z1, 64(AX)(SI*8)
+	VMOVUPS Z2, 128(AX)(SI*8)
+	VMOVUPS Z3, 192(AX)(SI*8)
+	ADDQ    $+32, SI
+	SUBQ    $+32, BX
+	CMPQ    BX, $+32
+	JGE     loop2
+
+skip1:
+	CMPQ BX, $+8
+	JLT  skip5
+
+loop6:
+	VMOVUPS (AX)(SI*8), Z0
+	MOVQ    SI, DI
+	IMUL3Q  $+2, DI, DI
+	ADDQ    CX, DI
+	MOVQ    rows+56(FP), R8
+	CMPQ    R8, $+1
+	JLT     skip7
+
+loop8:
+	PREFETCHT0 512(DI)
+	VPMOVZXWD  (DI), Y1
+	VPSLLD     $0x10, Y1, Y1
+	VCVTPS2PD  Y1, Z1
+	VCMPPD     $0x11, Z1, Z0, K1
+	VBLENDMPD  Z1, Z0, K1, Z0
+	VMOVAPD    Z0, Z0
+	ADDQ       DX, DI
+	SUBQ       $+1, R8
+	CMPQ       R8, $+1
+	JGE        loop8
+
+skip7:
+	VMOVUPS Z0, (AX)(SI*8)
+	ADDQ    $+8, SI
+	SUBQ    $+8, BX
+	CMPQ    BX, $+8
+	JGE     loop6
+
+skip5:
+	CMPQ BX, $+1
+	JLT  skip9
+
+loop10:
+	MOVQ      $+8, DI
+	CMPQ      BX, DI
+	CMOVQLT   BX, DI
+	MOVQ      $-1, R8
+	BZHIQ     DI, R8, R8
+	KMOVW     R8, K1
+	VMOVUPD.Z (AX)(SI*8), K1, Z0
+	MOVQ      SI, DI
+	IMUL3Q    $+2, DI, DI
+	ADDQ      CX, DI
+	MOVQ      rows+56(FP), R8
+	CMPQ      R8, $+1
+	JLT       skip11
+
+loop12:
+	VMOVDQU16.Z (DI), K1, X1
+	VPMOVZXWD   X1, Y1
+	VPSLLD      $0x10, Y1, Y1
+	VCVTPS2PD   Y1, Z1
+	VCMPPD      $0x11, Z1, Z0, K2
+	VBLENDMPD   Z1, Z0, K2, Z0
+	VMOVAPD     Z0, Z0
+	ADDQ        DX, DI
+	SUBQ        $+1, R8
+	CMPQ        R8, $+1
+	JGE         loop12
+
+skip11:
+	VMOVUPD Z0, K1, (AX)(SI*8)
+	ADDQ    $+8, SI
+	SUBQ    $+8, BX
+	CMPQ    BX, $+1
+	JGE     loop10
+
+skip9:
+	VZEROUPPER
+	RET
+
+// func foldRowsLeastBF16AVX512(dst []float64, src []uint16, n int, ones *[8]float64)
+// Requires: AVX, AVX2, AVX512BW, AVX512F, AVX512VL, BMI2, CMOV, MMX+
+TEXT ·foldRowsLeastBF16AVX512(SB), NOSPLIT, $0-64
+	MOVQ dst_base+0(FP), AX
+	MOVQ src_base+24(FP), CX
+	MOVQ dst_len+8(FP), DX
+	CMPQ DX, $+1
+	JLT  skip1
+
+loop2:
+	VBROADCASTSD constants<>+32(SB), Z0
+	VBROADCASTSD constants<>+32(SB), Z1
+	VBROADCASTSD constants<>+32(SB), Z2
+	VBROADCASTSD constants<>+32(SB), Z3
+	MOVQ         n+48(FP), BX
+	MOVQ         $+0, SI
+	CMPQ         BX, $+32
+	JLT          skip3
+
+loop4:
+	PREFETCHT0 2048(CX)(SI*2)
+	VPMOVZXWD  (CX)(SI*2), Y4
+	VPSLLD     $0x10, Y4, Y4
+	VCVTPS2PD  Y4, Z4
+	VPMOVZXWD  16(CX)(SI*2), Y5
+	VPSLLD     $0x10, Y5, Y5
+	VCVTPS2PD  Y5, Z5
+	VPMOVZXWD  32(CX)(SI*2), Y6
+	VPSLLD     $0x10, Y6, Y6
+	VCVTPS2PD  Y6, Z6
+	VPMOVZXWD  48(CX)(SI*2), Y7
+	VPSLLD     $0x10, Y7, Y7
+	VCVTPS2PD  Y7, Z7
+	VCMPPD     $0x11, Z0, Z4, K1
+	VCMPPD     $0x11, Z1, Z5, K2
+	VCMPPD     $0x11, Z2, Z6, K3
+	VCMPPD     $0x11, Z3, Z7, K4
+	VBLENDMPD  Z4, Z0, K1, Z0
+	VBLENDMPD  Z5, Z1, K2, Z1
+	VBLENDMPD  Z6, Z2, K3, Z2
+	VBLENDMPD  Z7, Z3, K4, Z3
+	VMOVAPD    Z0, Z0
+	VMOVAPD    Z1, Z1
+	VMOVAPD    Z2, Z2
+	VMOVAPD    Z3, Z3
+	ADDQ       $+32, SI
+	SUBQ       $+32, BX
+	CMPQ       BX, $+32
+	JGE        loop4
+
+skip3:
+	CMPQ BX, $+8
+	JLT  skip5
+
+loop6:
+	PREFETCHT0 2048(CX)(SI*2)
+	VPMOVZXWD  (CX)(SI*2), Y4
+	VPSLLD     $0x10, Y4, Y4
+	VCVTPS2PD  Y4, Z4
+	VCMPPD     $0x11, Z0, Z4, K1
+	VBLENDMPD  Z4, Z0, K1, Z0
+	VMOVAPD    Z0, Z0
+	ADDQ       $+8, SI
+	SUBQ       $+8, BX
+	CMPQ       BX, $+8
+	JGE        loop6
+
+skip5:
+	CMPQ BX, $+1
+	JLT  skip7
+
+loop8:
+	MOVQ         $+8, DI
+	CMPQ         BX, DI
+	CMOVQLT      BX, DI
+	MOVQ         $-1, R8
+	BZHIQ        DI, R8, R8
+	KMOVW        R8, K1
+	VMOVDQU16.Z  (CX)(SI*2), K1, X4
+	VPMOVZXWD    X4, Y4
+	VPSLLD       $0x10, Y4, Y4
+	VCVTPS2PD    Y4, Z4
+	MOVQ         ones+56(FP), DI
+	VMOVUPD.Z    (DI), K1, Z5
+	VBROADCASTSD constants<>+16(SB), Z6
+	VCMPPD       $0x00, Z6, Z5, K1
+	VBROADCASTSD constants<>+32(SB), Z5
+	VBLENDMPD    Z4, Z5, K1, Z4
+	VCMPPD       $0x11, Z0, Z4, K1
+	VBLENDMPD    Z4, Z0, K1, Z0
+	VMOVAPD      Z0, Z0
+	ADDQ         $+8, SI
+	SUBQ         $+8, BX
+	CMPQ         BX, $+1
+	JGE          loop8
+
+skip7:
+	VMINPD     Z0, Z1, Z0
+	VMINPD     Z0, Z2, Z0
+	VMINPD     Z0, Z3, Z0
+	VSHUFF32X4 $0x88, Z0, Z0, Z1
+	VSHUFF32X4 $0xdd, Z0, Z0, Z0
+	VMINPD     Z1, Z0, Z0
+	VSHUFF32X4 $0x88, Z0, Z0, Z1
+	VSHUFF32X4 $0xdd, Z0, Z0, Z0
+	VMINPD     Z1, Z0, Z0
+	VUNPCKHPD  Z0, Z0, Z1
+	VMINPD     Z0, Z1, Z0
+	MOVQ       $+1, BX
+	MOVQ       $+8, SI
+	CMPQ       BX, SI
+	CMOVQLT    BX, SI
+	MOVQ       $-1, BX
+	BZHIQ      SI, BX, BX
+	KMOVW      BX, K1
+	VMOVUPD    Z0, K1, (AX)
+	ADDQ       $+8, AX
+	MOVQ       n+48(FP), BX
+	IMUL3Q     $+2, BX, BX
+	ADDQ       BX, CX
+	SUBQ       $+1, DX
+	CMPQ       DX, $+1
+	JGE        loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
+// func foldColumnsLeastBF16AVX512(totals []float64, src []uint16, stride int, rows int)
+// Requires: AVX, AVX2, AVX512BW, AVX512F, AVX512VL, BMI2, CMOV, MMX+
+TEXT ·foldColumnsLeastBF16AVX512(SB), NOSPLIT, $0-64
+	MOVQ   totals_base+0(FP), AX
+	MOVQ   src_base+24(FP), CX
+	MOVQ   stride+48(FP), DX
+	IMUL3Q $+2, DX, DX
+	MOVQ   totals_len+8(FP), BX
+	MOVQ   $+0, SI
+	CMPQ   BX, $+32
+	JLT    skip1
+
+loop2:
+	VMOVUPS (AX)(SI*8), Z0
+	VMOVUPS 64(AX)(SI*8), Z1
+	VMOVUPS 128(AX)(SI*8), Z2
+	VMOVUPS 192(AX)(SI*8), Z3
+	MOVQ    SI, DI
+	IMUL3Q  $+2, DI, DI
+	ADDQ    CX, DI
+	MOVQ    rows+56(FP), R8
+	CMPQ    R8, $+1
+	JLT     skip3
+
+loop4:
+	PREFETCHT0 512(DI)
+	VPMOVZXWD  (DI), Y4
+	VPSLLD     $0x10, Y4, Y4
+	VCVTPS2PD  Y4, Z4
+	VPMOVZXWD  16(DI), Y5
+	VPSLLD     $0x10, Y5, Y5
+	VCVTPS2PD  Y5, Z5
+	VPMOVZXWD  32(DI), Y6
+	VPSLLD     $0x10, Y6, Y6
+	VCVTPS2PD  Y6, Z6
+	VPMOVZXWD  48(DI), Y7
+	VPSLLD     $0x10, Y7, Y7
+	VCVTPS2PD  Y7, Z7
+	VCMPPD     $0x11, Z0, Z4, K1
+	VCMPPD     $0x11, Z1, Z5, K2
+	VCMPPD     $0x11, Z2, Z6, K3
+	VCMPPD     $0x11, Z3, Z7, K4
+	VBLENDMPD  Z4, Z0, K1, Z0
+	VBLENDMPD  Z5, Z1, K2, Z1
+	VBLENDMPD  Z6, Z2, K3, Z2
+	VBLENDMPD  Z7, Z3, K4, Z3
+	VMOVAPD    Z0, Z0
+	VMOVAPD    Z1, Z1
+	VMOVAPD    Z2, Z2
+	VMOVAPD    Z3, Z3
+	ADDQ       DX, DI
+	SUBQ       $+1, R8
+	CMPQ       R8, $+1
+	JGE        loop4
+
+skip3:
+	VMOVUPS Z0, (AX)(SI*8)
+	VMOVUPS Z1, 64(AX)(SI*8)
+	VMOVUPS Z2, 128(AX)(SI*8)
+	VMOVUPS Z3, 192(AX)(SI*8)
+	ADDQ    $+32, SI
+	SUBQ    $+32, BX
+	CMPQ    BX, $+32
+	JGE     loop2
+
+skip1:
+	CMPQ BX, $+8
+	JLT  skip5
+
+loop6:
+	VMOVUPS (AX)(SI*8), Z0
+	MOVQ    SI, DI
+	IMUL3Q  $+2, DI, DI
+	ADDQ    CX, DI
+	MOVQ    rows+56(FP), R8
+	CMPQ    R8, $+1
+	JLT     skip7
+
+loop8:
+	PREFETCHT0 512(DI)
+	VPMOVZXWD  (DI), Y1
+	VPSLLD     $0x10, Y1, Y1
+	VCVTPS2PD  Y1, Z1
+	VCMPPD     $0x11, Z0, Z1, K1
+	VBLENDMPD  Z1, Z0, K1, Z0
+	VMOVAPD    Z0, Z0
+	ADDQ       DX, DI
+	SUBQ       $+1, R8
+	CMPQ       R8, $+1
+	JGE        loop8
+
+skip7:
+	VMOVUPS Z0, (AX)(SI*8)
+	ADDQ    $+8, SI
+	SUBQ    $+8, BX
+	CMPQ    BX, $+8
+	JGE     loop6
+
+skip5:
+	CMPQ BX, $+1
+	JLT  skip9
+
+loop10:
+	MOVQ      $+8, DI
+	CMPQ      BX, DI
+	CMOVQLT   BX, DI
+	MOVQ      $-1, R8
+	BZHIQ     DI, R8, R8
+	KMOVW     R8, K1
+	VMOVUPD.Z (AX)(SI*8), K1, Z0
+	MOVQ      SI, DI
+	IMUL3Q    $+2, DI, DI
+	ADDQ      CX, DI
+	MOVQ      rows+56(FP), R8
+	CMPQ      R8, $+1
+	JLT       skip11
+
+loop12:
+	VMOVDQU16.Z (DI), K1, X1
+	VPMOVZXWD   X1, Y1
+	VPSLLD      $0x10, Y1, Y1
+	VCVTPS2PD   Y1, Z1
+	VCMPPD      $0x11, Z0, Z1, K2
+	VBLENDMPD   Z1, Z0, K2, Z0
+	VMOVAPD     Z0, Z0
+	ADDQ        DX, DI
+	SUBQ        $+1, R8
+	CMPQ        R8, $+1
+	JGE         loop12
+
+skip11:
+	VMOVUPD Z0, K1, (AX)(SI*8)
+	ADDQ    $+8, SI
+	SUBQ    $+8, BX
+	CMPQ    BX, $+1
+	JGE     loop10
+
+skip9:
+	VZEROUPPER
+	RET
+
+// func foldRowsGreatestOrNaNBF16AVX512(dst []float64, src []uint16, n int, ones *[8]float64)
+// Requires: AVX, AVX2, AVX512BW, AVX512F, AVX512VL, BMI2, CMOV, MMX+
+TEXT ·foldRowsGreatestOrNaNBF16AVX512(SB), NOSPLIT, $0-64
+	MOVQ dst_base+0(FP), AX
+	MOVQ src_base+24(FP), CX
+	MOVQ dst_len+8(FP), DX
+	CMPQ DX, $+1
+	JLT  skip1
+
+loop2:
+	VBROADCASTSD constants<>+24(SB), Z0
+	VBROADCASTSD constants<>+24(SB), Z1
+	VBROADCASTSD constants<>+24(SB), Z2
+	VBROADCASTSD constants<>+24(SB), Z3
+	MOVQ         n+48(FP), BX
+	MOVQ         $+0, SI
+	CMPQ         BX, $+32
+	JLT          skip3
+
+loop4:
+	PREFETCHT0 2048(CX)(SI*2)
+	VPMOVZXWD  (CX)(SI*2), Y4
+	VPSLLD     $0x10, Y4, Y4
+	VCVTPS2PD  Y4, Z4
+	VPMOVZXWD  16(CX)(SI*2), Y5
+	VPSLLD     $0x10, Y5, Y5
+	VCVTPS2PD  Y5, Z5
+	VPMOVZXWD  32(CX)(SI*2), Y6
+	VPSLLD     $0x10, Y6, Y6
+	VCVTPS2PD  Y6, Z6
+	VPMOVZXWD  48(CX)(SI*2), Y7
+	VPSLLD     $0x10, Y7, Y7
+	VCVTPS2PD  Y7, Z7
+	VCMPPD     $0x04, Z4, Z4, K1
+	VCMPPD     $0x04, Z5, Z5, K2
+	VCMPPD     $0x04, Z6, Z6, K3
+	VCMPPD     $0x04, Z7, Z7, K4
+	VMAXPD     Z0, Z4, Z0
+	VMAXPD     Z1, Z5, Z1
+	VMAXPD     Z2, Z6, Z2
+	VMAXPD     Z3, Z7, Z3
+	VBLENDMPD  Z4, Z0, K1, Z0
+	VBLENDMPD  Z5, Z1, K2, Z1
+	VBLENDMPD  Z6, Z2, K3, Z2
+	VBLENDMPD  Z7, Z3, K4, Z3
+	VMOVAPD    Z0, Z0
+	VMOVAPD    Z1, Z1
+	VMOVAPD    Z2, Z2
+	VMOVAPD    Z3, Z3
+	ADDQ       $+32, SI
+	SUBQ       $+32, BX
+	CMPQ       BX, $+32
+	JGE        loop4
+
+skip3:
+	CMPQ BX, $+8
+	JLT  skip5
+
+loop6:
+	PREFETCHT0 2048(CX)(SI*2)
+	VPMOVZXWD  (CX)(SI*2), Y4
+	VPSLLD     $0x10, Y4, Y4
+	VCVTPS2PD  Y4, Z4
+	VCMPPD     $0x04, Z4, Z4, K1
+	VMAXPD     Z0, Z4, Z0
+	VBLENDMPD  Z4, Z0, K1, Z0
+	VMOVAPD    Z0, Z0
+	ADDQ       $+8, SI
+	SUBQ       $+8, BX
+	CMPQ       BX, $+8
+	JGE        loop6
+
+skip5:
+	CMPQ BX, $+1
+	JLT  skip7
+
+loop8:
+	MOVQ         $+8, DI
+	CMPQ         BX, DI
+	CMOVQLT      BX, DI
+	MOVQ         $-1, R8
+	BZHIQ        DI, R8, R8
+	KMOVW        R8, K1
+	VMOVDQU16.Z  (CX)(SI*2), K1, X4
+	VPMOVZXWD    X4, Y4
+	VPSLLD       $0x10, Y4, Y4
+	VCVTPS2PD    Y4, Z4
+	MOVQ         ones+56(FP), DI
+	VMOVUPD.Z    (DI), K1, Z5
+	VBROADCASTSD constants<>+16(SB), Z6
+	VCMPPD       $0x00, Z6, Z5, K1
+	VBROADCASTSD constants<>+24(SB), Z5
+	VBLENDMPD    Z4, Z5, K1, Z4
+	VCMPPD       $0x04, Z4, Z4, K1
+	VMAXPD       Z0, Z4, Z0
+	VBLENDMPD    Z4, Z0, K1, Z0
+	VMOVAPD      Z0, Z0
+	ADDQ         $+8, SI
+	SUBQ         $+8, BX
+	CMPQ         BX, $+1
+	JGE          loop8
+
+skip7:
+	VCMPPD       $0x04, Z0, Z0, K1
+	VCMPPD       $0x04, Z1, Z1, K2
+	VCMPPD       $0x04, Z2, Z2, K3
+	VCMPPD       $0x04, Z3, Z3, K4
+	KORW         K1, K2, K1
+	KORW         K1, K3, K1
+	KORW         K1, K4, K1
+	KMOVW        K1, BX
+	CMPQ         BX, $+0
+	JEQ          skip9
+	VBROADCASTSD constants<>+40(SB), Z3
+	VMOVAPD      Z3, Z0
+	VMOVAPD      Z3, Z1
+	VMOVAPD      Z3, Z2
+	VMOVAPD      Z3, Z3
+
+skip9:
+	VMAXPD     Z0, Z1, Z0
+	VMAXPD     Z0, Z2, Z0
+	VMAXPD     Z0, Z3, Z0
+	VSHUFF32X4 $0x88, Z0, Z0, Z1
+	VSHUFF32X4 $0xdd, Z0, Z0, Z0
+	VMAXPD     Z1, Z0, Z0
+	VSHUFF32X4 $0x88, Z0, Z0, Z1
+	VSHUFF32X4 $0xdd, Z0, Z0, Z0
+	VMAXPD     Z1, Z0, Z0
+	VUNPCKHPD  Z0, Z0, Z1
+	VMAXPD     Z0, Z1, Z0
+	MOVQ       $+1, BX
+	MOVQ       $+8, SI
+	CMPQ       BX, SI
+	CMOVQLT    BX, SI
+	MOVQ       $-1, BX
+	BZHIQ      SI, BX, BX
+	KMOVW      BX, K1
+	VMOVUPD    Z0, K1, (AX)
+	ADDQ       $+8, AX
+	MOVQ       n+48(FP), BX
+	IMUL3Q     $+2, BX, BX
+	ADDQ       BX, CX
+	SUBQ       $+1, DX
+	CMPQ       DX, $+1
+	JGE        loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
+// func foldColumnsGreatestOrNaNBF16AVX512(totals []float64, src []uint16, stride int, rows int)
+// Requires: AVX, AVX2, AVX512BW, AVX512F, AVX512VL, BMI2, CMOV, MMX+
+TEXT ·foldColumnsGreatestOrNaNBF16AVX512(SB), NOSPLIT, $0-64
+	MOVQ   totals_base+0(FP), AX
+	MOVQ   src_base+24(FP), CX
+	MOVQ   stride+48(FP), DX
+	IMUL3Q $+2, DX, DX
+	MOVQ   totals_len+8(FP), BX
+	MOVQ   $+0, SI
+	CMPQ   BX, $+32
+	JLT    skip1
+
+loop2:
+	VMOVUPS (AX)(SI*8), Z0
+	VMOVUPS 64(AX)(SI*8), Z1
+	VMOVUPS 128(AX)(SI*8), Z2
+	VMOVUPS 192(AX)(SI*8), Z3
+	MOVQ    SI, DI
+	IMUL3Q  $+2, DI, DI
+	ADDQ    CX, DI
+	MOVQ    rows+56(FP), R8
+	CMPQ    R8, $+1
+	JLT     skip3
+
+loop4:
+	PREFETCHT0 512(DI)
+	VPMOVZXWD  (DI), Y4
+	VPSLLD     $0x10, Y4, Y4
+	VCVTPS2PD  Y4, Z4
+	VPMOVZXWD  16(DI), Y5
+	VPSLLD     $0x10, Y5, Y5
+	VCVTPS2PD  Y5, Z5
+	VPMOVZXWD  32(DI), Y6
+	VPSLLD     $0x10, Y6, Y6
+	VCVTPS2PD  Y6, Z6
+	VPMOVZXWD  48(DI), Y7
+	VPSLLD     $0x10, Y7, Y7
+	VCVTPS2PD  Y7, Z7
+	VCMPPD     $0x04, Z4, Z4, K1
+	VCMPPD     $0x04, Z5, Z5, K2
+	VCMPPD     $0x04, Z6, Z6, K3
+	VCMPPD     $0x04, Z7, Z7, K4
+	VMAXPD     Z0, Z4, Z0
+	VMAXPD     Z1, Z5, Z1
+	VMAXPD     Z2, Z6, Z2
+	VMAXPD     Z3, Z7, Z3
+	VBLENDMPD  Z4, Z0, K1, Z0
+	VBLENDMPD  Z5, Z1, K2, Z1
+	VBLENDMPD  Z6, Z2, K3, Z2
+	VBLENDMPD  Z7, Z3, K4, Z3
+	VMOVAPD    Z0, Z0
+	VMOVAPD    Z1, Z1
+	VMOVAPD    Z2, Z2
+	VMOVAPD    Z3, Z3
+	ADDQ       DX, DI
+	SUBQ       $+1, R8
+	CMPQ       R8, $+1
+	JGE        loop4
+
+skip3:
+	VMOVUPS Z0, (AX)(SI*8)
+	VMOVUPS Z1, 64(AX)(SI*8)
+	VMOVUPS Z2, 128(AX)(SI*8)
+	VMOVUPS Z3, 192(AX)(SI*8)
+	ADDQ    $+32, SI
+	SUBQ    $+32, BX
+	CMPQ    BX, $+32
+	JGE     loop2
+
+skip1:
+	CMPQ BX, $+8
+	JLT  skip5
+
+loop6:
+	VMOVUPS (AX)(SI*8), Z0
+	MOVQ    SI, DI
+	IMUL3Q  $+2, DI, DI
+	ADDQ    CX, DI
+	MOVQ    rows+56(FP), R8
+	CMPQ    R8, $+1
+	JLT     skip7
+
+loop8:
+	PREFETCHT0 512(DI)
+	VPMOVZXWD  (DI), Y1
+	VPSLLD     $0x10, Y1, Y1
+	VCVTPS2PD  Y1, Z1
+	VCMPPD     $0x04, Z1, Z1, K1
+	VMAXPD     Z0, Z1, Z0
+	VBLENDMPD  Z1, Z0, K1, Z0
+	VMOVAPD    Z0, Z0
+	ADDQ       DX, DI
+	SUBQ       $+1, R8
+	CMPQ       R8, $+1
+	JGE        loop8
+
+skip7:
+	VMOVUPS Z0, (AX)(SI*8)
+	ADDQ    $+8, SI
+	SUBQ    $+8, BX
+	CMPQ    BX, $+8
+	JGE     loop6
+
+skip5:
+	CMPQ BX, $+1
+	JLT  skip9
+
+loop10:
+	MOVQ      $+8, DI
+	CMPQ      BX, DI
+	CMOVQLT   BX, DI
+	MOVQ      $-1, R8
+	BZHIQ     DI, R8, R8
+	KMOVW     R8, K1
+	VMOVUPD.Z (AX)(SI*8), K1, Z0
+	MOVQ      SI, DI
+	IMUL3Q    $+2, DI, DI
+	ADDQ      CX, DI
+	MOVQ      rows+56(FP), R8
+	CMPQ      R8, $+1
+	JLT       skip11
+
+loop12:
+	VMOVDQU16.Z (DI), K1, X1
+	VPMOVZXWD   X1, Y1
+	VPSLLD      $0x10, Y1, Y1
+	VCVTPS2PD   Y1, Z1
+	VCMPPD      $0x04, Z1, Z1, K2
+	VMAXPD      Z0, Z1, Z0
+	VBLENDMPD   Z1, Z0, K2, Z0
+	VMOVAPD     Z0, Z0
+	ADDQ        DX, DI
+	SUBQ        $+1, R8
+	CMPQ        R8, $+1
+	JGE         loop12
+
+skip11:
+	VMOVUPD Z0, K1, (AX)(SI*8)
+	ADDQ    $+8, SI
+	SUBQ    $+8, BX
+	CMPQ    BX, $+1
+	JGE     loop10
+
+skip9:
+	VZEROUPPER
+	RET
+
+// func foldRowsLeastOrNaNBF16AVX512(dst []float64, src []uint16, n int, ones *[8]float64)
+// Requires: AVX, AVX2, AVX512BW, AVX512F, AVX512VL, BMI2, CMOV, MMX+
+TEXT ·foldRowsLeastOrNaNBF16AVX512(SB), NOSPLIT, $0-64
+	MOVQ dst_base+0(FP), AX
+	MOVQ src_base+24(FP), CX
+	MOVQ dst_len+8(FP), DX
+	CMPQ DX, $+1
+	JLT  skip1
+
+loop2:
+	VBROADCASTSD constants<>+32(SB), Z0
+	VBROADCASTSD constants<>+32(SB), Z1
+	VBROADCASTSD constants<>+32(SB), Z2
+	VBROADCASTSD constants<>+32(SB), Z3
+	MOVQ         n+48(FP), BX
+	MOVQ         $+0, SI
+	CMPQ         BX, $+32
+	JLT          skip3
+
+loop4:
+	PREFETCHT0 2048(CX)(SI*2)
+	VPMOVZXWD  (CX)(SI*2), Y4
+	VPSLLD     $0x10, Y4, Y4
+	VCVTPS2PD  Y4, Z4
+	VPMOVZXWD  16(CX)(SI*2), Y5
+	VPSLLD     $0x10, Y5, Y5
+	VCVTPS2PD  Y5, Z5
+	VPMOVZXWD  32(CX)(SI*2), Y6
+	VPSLLD     $0x10, Y6, Y6
+	VCVTPS2PD  Y6, Z6
+	VPMOVZXWD  48(CX)(SI*2), Y7
+	VPSLLD     $0x10, Y7, Y7
+	VCVTPS2PD  Y7, Z7
+	VCMPPD     $0x04, Z4, Z4, K1
+	VCMPPD     $0x04, Z5, Z5, K2
+	VCMPPD     $0x04, Z6, Z6, K3
+	VCMPPD     $0x04, Z7, Z7, K4
+	VMINPD     Z0, Z4, Z0
+	VMINPD     Z1, Z5, Z1
+	VMINPD     Z2, Z6, Z2
+	VMINPD     Z3, Z7, Z3
+	VBLENDMPD  Z4, Z0, K1, Z0
+	VBLENDMPD  Z5, Z1, K2, Z1
+	VBLENDMPD  Z6, Z2, K3, Z2
+	VBLENDMPD  Z7, Z3, K4, Z3
+	VMOVAPD    Z0, Z0
+	VMOVAPD    Z1, Z1
+	VMOVAPD    Z2, Z2
+	VMOVAPD    Z3, Z3
+	ADDQ       $+32, SI
+	SUBQ       $+32, BX
+	CMPQ       BX, $+32
+	JGE        loop4
+
+skip3:
+	CMPQ BX, $+8
+	JLT  skip5
+
+loop6:
+	PREFETCHT0 2048(CX)(SI*2)
+	VPMOVZXWD  (CX)(SI*2), Y4
+	VPSLLD     $0x10, Y4, Y4
+	VCVTPS2PD  Y4, Z4
+	VCMPPD     $0x04, Z4, Z4, K1
+	VMINPD     Z0, Z4, Z0
+	VBLENDMPD  Z4, Z0, K1, Z0
+	VMOVAPD    Z0, Z0
+	ADDQ       $+8, SI
+	SUBQ       $+8, BX
+	CMPQ       BX, $+8
+	JGE        loop6
+
+skip5:
+	CMPQ BX, $+1
+	JLT  skip7
+
+loop8:
+	MOVQ         $+8, DI
+	CMPQ         BX, DI
+	CMOVQLT      BX, DI
+	MOVQ         $-1, R8
+	BZHIQ        DI, R8, R8
+	KMOVW        R8, K1
+	VMOVDQU16.Z  (CX)(SI*2), K1, X4
+	VPMOVZXWD    X4, Y4
+	VPSLLD       $0x10, Y4, Y4
+	VCVTPS2PD    Y4, Z4
+	MOVQ         ones+56(FP), DI
+	VMOVUPD.Z    (DI), K1, Z5
+	VBROADCASTSD constants<>+16(SB), Z6
+	VCMPPD       $0x00, Z6, Z5, K1
+	VBROADCASTSD constants<>+32(SB), Z5
+	VBLENDMPD    Z4, Z5, K1, Z4
+	VCMPPD       $0x04, Z4, Z4, K1
+	VMINPD       Z0, Z4, Z0
+	VBLENDMPD    Z4, Z0, K1, Z0
+	VMOVAPD      Z0, Z0
+	ADDQ         $+8, SI
+	SUBQ         $+8, BX
+	CMPQ         BX, $+1
+	JGE          loop8
+
+skip7:
+	VCMPPD       $0x04, Z0, Z0, K1
+	VCMPPD       $0x04, Z1, Z1, K2
+	VCMPPD       $0x04, Z2, Z2, K3
+	VCMPPD       $0x04, Z3, Z3, K4
+	KORW         K1, K2, K1
+	KORW         K1, K3, K1
+	KORW         K1, K4, K1
+	KMOVW        K1, BX
+	CMPQ         BX, $+0
+	JEQ          skip9
+	VBROADCASTSD constants<>+40(SB), Z3
+	VMOVAPD      Z3, Z0
+	VMOVAPD      Z3, Z1
+	VMOVAPD      Z3, Z2
+	VMOVAPD      Z3, Z3
+
+skip9:
+	VMINPD     Z0, Z1, Z0
+	VMINPD     Z0, Z2, Z0
+	VMINPD     Z0, Z3, Z0
+	VSHUFF32X4 $0x88, Z0, Z0, Z1
+	VSHUFF32X4 $0xdd, Z0, Z0, Z0
+	VMINPD     Z1, Z0, Z0
+	VSHUFF32X4 $0x88, Z0, Z0, Z1
+	VSHUFF32X4 $0xdd, Z0, Z0, Z0
+	VMINPD     Z1, Z0, Z0
+	VUNPCKHPD  Z0, Z0, Z1
+	VMINPD     Z0, Z1, Z0
+	MOVQ       $+1, BX
+	MOVQ       $+8, SI
+	CMPQ       BX, SI
+	CMOVQLT    BX, SI
+	MOVQ       $-1, BX
+	BZHIQ      SI, BX, BX
+	KMOVW      BX, K1
+	VMOVUPD    Z0, K1, (AX)
+	ADDQ       $+8, AX
+	MOVQ       n+48(FP), BX
+	IMUL3Q     $+2, BX, BX
+	ADDQ       BX, CX
+	SUBQ       $+1, DX
+	CMPQ       DX, $+1
+	JGE        loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
+// func foldColumnsLeastOrNaNBF16AVX512(totals []float64, src []uint16, stride int, rows int)
+// Requires: AVX, AVX2, AVX512BW, AVX512F, AVX512VL, BMI2, CMOV, MMX+
+TEXT ·foldColumnsLeastOrNaNBF16AVX512(SB), NOSPLIT, $0-64
+	MOVQ   totals_base+0(FP), AX
+	MOVQ   src_base+24(FP), CX
+	MOVQ   stride+48(FP), DX
+	IMUL3Q $+2, DX, DX
+	MOVQ   totals_len+8(FP), BX
+	MOVQ   $+0, SI
+	CMPQ   BX, $+32
+	JLT    skip1
+
+loop2:
+	VMOVUPS (AX)(SI*8), Z0
+	VMOVUPS 64(AX)(SI*8), Z1
+	VMOVUPS 128(AX)(SI*8), Z2
+	VMOVUPS 192(AX)(SI*8), Z3
+	MOVQ    SI, DI
+	IMUL3Q  $+2, DI, DI
+	ADDQ    CX, DI
+	MOVQ    rows+56(FP), R8
+	CMPQ    R8, $+1
+	JLT     skip3
+
+loop4:
+	PREFETCHT0 512(DI)
+	VPMOVZXWD  (DI), Y4
+	VPSLLD     $0x10, Y4, Y4
+	VCVTPS2PD  Y4, Z4
+	VPMOVZXWD  16(DI), Y5
+	VPSLLD     $0x10, Y5, Y5
+	VCVTPS2PD  Y5, Z5
+	VPMOVZXWD  32(DI), Y6
+	VPSLLD     $0x10, Y6, Y6
+	VCVTPS2PD  Y6, Z6
+	VPMOVZXWD  48(DI), Y7
+	VPSLLD     $0x10, Y7, Y7
+	VCVTPS2PD  Y7, Z7
+	VCMPPD     $0x04, Z4, Z4, K1
+	VCMPPD     $0x04, Z5, Z5, K2
+	VCMPPD     $0x04, Z6, Z6, K3
+	VCMPPD     $0x04, Z7, Z7, K4
+	VMINPD     Z0, Z4, Z0
+	VMINPD     Z1, Z5, Z1
+	VMINPD     Z2, Z6, Z2
+	VMINPD     Z3, Z7, Z3
+	VBLENDMPD  Z4, Z0, K1, Z0
+	VBLENDMPD  Z5, Z1, K2, Z1
+	VBLENDMPD  Z6, Z2, K3, Z2
+	VBLENDMPD  Z7, Z3, K4, Z3
+	VMOVAPD    Z0, Z0
+	VMOVAPD    Z1, Z1
+	VMOVAPD    Z2, Z2
+	VMOVAPD    Z3, Z3
+	ADDQ       DX, DI
+	SUBQ       $+1, R8
+	CMPQ       R8, $+1
+	JGE        loop4
+
+skip3:
+	VMOVUPS Z0, (AX)(SI*8)
+	VMOVUPS Z1, 64(AX)(SI*8)
+	VMOVUPS Z2, 128(AX)(SI*8)
+	VMOVUPS Z3, 192(AX)(SI*8)
+	ADDQ    $+32, SI
+	SUBQ    $+32, BX
+	CMPQ    BX, $+32
+	JGE     loop2
+
+skip1:
+	CMPQ BX, $+8
+	JLT  skip5
+
+loop6:
+	VMOVUPS (AX)(SI*8), Z0
+	MOVQ    SI, DI
+	IMUL3Q  $+2, DI, DI
+	ADDQ    CX, DI
+	MOVQ    rows+56(FP), R8
+	CMPQ    R8, $+1
+	JLT     skip7
+
+loop8:
+	PREFETCHT0 512(DI)
+	VPMOVZXWD  (DI), Y1
+	VPSLLD     $0x10, Y1, Y1
+	VCVTPS2PD  Y1, Z1
+	VCMPPD     $0x04, Z1, Z1, K1
+	VMINPD     Z0, Z1, Z0
+	VBLENDMPD  Z1, Z0, K1, Z0
+	VMOVAPD    Z0, Z0
+	ADDQ       DX, DI
+	SUBQ       $+1, R8
+	CMPQ       R8, $+1
+	JGE        loop8
+
+skip7:
+	VMOVUPS Z0, (AX)(SI*8)
+	ADDQ    $+8, SI
+	SUBQ    $+8, BX
+	CMPQ    BX, $+8
+	JGE     loop6
+
+skip5:
+	CMPQ BX, $+1
+	JLT  skip9
+
+loop10:
+	MOVQ      $+8, DI
+	CMPQ      BX, DI
+	CMOVQLT   BX, DI
+	MOVQ      $-1, R8
+	BZHIQ     DI, R8, R8
+	KMOVW     R8, K1
+	VMOVUPD.Z (AX)(SI*8), K1, Z0
+	MOVQ      SI, DI
+	IMUL3Q    $+2, DI, DI
+	ADDQ      CX, DI
+	MOVQ      rows+56(FP), R8
+	CMPQ      R8, $+1
+	JLT       skip11
+
+loop12:
+	VMOVDQU16.Z (DI), K1, X1
+	VPMOVZXWD   X1, Y1
+	VPSLLD      $0x10, Y1, Y1
+	VCVTPS2PD   Y1, Z1
+	VCMPPD      $0x04, Z1, Z1, K2
+	VMINPD      Z0, Z1, Z0
+	VBLENDMPD   Z1, Z0, K2, Z0
+	VMOVAPD     Z0, Z0
+	ADDQ        DX, DI
+	SUBQ        $+1, R8
+	CMPQ        R8, $+1
+	JGE         loop12
+
+skip11:
+	VMOVUPD Z0, K1, (AX)(SI*8)
+	ADDQ    $+8, SI
+	SUBQ    $+8, BX
+	CMPQ    BX, $+1
+	JGE     loop10
+
+skip9:
+	VZEROUPPER
+	RET
+
 // func logScanF32AVX512(dst []float32, src []float32, head []float32, tail []float32, stride int, rows int)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, CMOV
 TEXT ·logScanF32AVX512(SB), NOSPLIT, $0-112

@@ -4018,6 +4018,4632 @@ cut108:
 	FMOVD F0, 0(R5)
 	B back108
 
+// func foldRowsSumF16NEON(dst []float64, src []uint16, n int, ones *[8]float64)
+TEXT ·foldRowsSumF16NEON(SB), NOSPLIT, $0-64
+	MOVD dst_base+0(FP), R0
+	MOVD src_base+24(FP), R1
+	MOVD dst_len+8(FP), R2
+	CMP $1, R2
+	BLT skip1
+	MOVD $0, R3
+	MOVD n+48(FP), R4
+	LSL $1, R4, R4
+loop2:
+	WORD $0x6f00e400 // movi v0.2d, #0
+	WORD $0x6f00e401 // movi v1.2d, #0
+	WORD $0x6f00e402 // movi v2.2d, #0
+	WORD $0x6f00e403 // movi v3.2d, #0
+	MOVD n+48(FP), R5
+	MOVD R3, R6
+	CMP $8, R5
+	BLT skip3
+loop4:
+	ADD R6<<1, R1, R7
+	PRFM 2048(R7), PLDL1KEEP
+	FMOVS 0(R7), F4
+	WORD $0x0e217884 // fcvtl v4.4s, v4.4h
+	WORD $0x0e617884 // fcvtl v4.2d, v4.2s
+	FMOVS 4(R7), F5
+	WORD $0x0e2178a5 // fcvtl v5.4s, v5.4h
+	WORD $0x0e6178a5 // fcvtl v5.2d, v5.2s
+	FMOVS 8(R7), F6
+	WORD $0x0e2178c6 // fcvtl v6.4s, v6.4h
+	WORD $0x0e6178c6 // fcvtl v6.2d, v6.2s
+	FMOVS 12(R7), F7
+	WORD $0x0e2178e7 // fcvtl v7.4s, v7.4h
+	WORD $0x0e6178e7 // fcvtl v7.2d, v7.2s
+	WORD $0x4e64d400 // fadd v0.2d, v0.2d, v4.2d
+	WORD $0x4e65d421 // fadd v1.2d, v1.2d, v5.2d
+	WORD $0x4e66d442 // fadd v2.2d, v2.2d, v6.2d
+	WORD $0x4e67d463 // fadd v3.2d, v3.2d, v7.2d
+	ADD $8, R6, R6
+	SUB $8, R5, R5
+	CMP $8, R5
+	BGE loop4
+skip3:
+	CMP $2, R5
+	BLT skip5
+loop6:
+	ADD R6<<1, R1, R7
+	PRFM 2048(R7), PLDL1KEEP
+	FMOVS 0(R7), F4
+	WORD $0x0e217884 // fcvtl v4.4s, v4.4h
+	WORD $0x0e617884 // fcvtl v4.2d, v4.2s
+	WORD $0x4e64d400 // fadd v0.2d, v0.2d, v4.2d
+	ADD $2, R6, R6
+	SUB $2, R5, R5
+	CMP $2, R5
+	BGE loop6
+skip5:
+	CMP $1, R5
+	BLT skip7
+loop8:
+	ADD R6<<1, R1, R7
+	CMP $2, R5
+	BLT cut53
+	FMOVS 0(R7), F4
+back53:
+	WORD $0x0e217884 // fcvtl v4.4s, v4.4h
+	WORD $0x0e617884 // fcvtl v4.2d, v4.2s
+	WORD $0x4e64d400 // fadd v0.2d, v0.2d, v4.2d
+	ADD $2, R6, R6
+	SUB $2, R5, R5
+	CMP $1, R5
+	BGE loop8
+skip7:
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	WORD $0x4e62d400 // fadd v0.2d, v0.2d, v2.2d
+	WORD $0x4e63d400 // fadd v0.2d, v0.2d, v3.2d
+	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
+	FMOVD F0, 0(R0)
+	ADD $8, R0, R0
+	ADD R4, R1, R1
+	SUB $1, R2, R2
+	CMP $1, R2
+	BGE loop2
+skip1:
+	RET
+cut53:
+	VMOVI $0, V4.B16
+	ADD $0, R7, R17
+	VLD1.P 2(R17), V4.H[0]
+	CMP $2, R5
+	BLT back53
+	VLD1.P 2(R17), V4.H[1]
+	BEQ back53
+	VLD1.P 2(R17), V4.H[2]
+	B back53
+
+// func foldColumnsSumF16NEON(totals []float64, src []uint16, stride, rows int)
+TEXT ·foldColumnsSumF16NEON(SB), NOSPLIT, $0-64
+	MOVD totals_base+0(FP), R0
+	MOVD src_base+24(FP), R1
+	MOVD stride+48(FP), R2
+	LSL $1, R2, R2
+	MOVD totals_len+8(FP), R3
+	MOVD $0, R4
+	CMP $8, R3
+	BLT skip1
+loop2:
+	ADD R4<<3, R0, R5
+	FLDPQ 0(R5), (F0, F1)
+	FLDPQ 32(R5), (F2, F3)
+	LSL $1, R4, R5
+	ADD R1, R5, R5
+	MOVD rows+56(FP), R6
+	CMP $1, R6
+	BLT skip3
+loop4:
+	PRFM 512(R5), PLDL1KEEP
+	FMOVS 0(R5), F4
+	WORD $0x0e217884 // fcvtl v4.4s, v4.4h
+	WORD $0x0e617884 // fcvtl v4.2d, v4.2s
+	FMOVS 4(R5), F5
+	WORD $0x0e2178a5 // fcvtl v5.4s, v5.4h
+	WORD $0x0e6178a5 // fcvtl v5.2d, v5.2s
+	FMOVS 8(R5), F6
+	WORD $0x0e2178c6 // fcvtl v6.4s, v6.4h
+	WORD $0x0e6178c6 // fcvtl v6.2d, v6.2s
+	FMOVS 12(R5), F7
+	WORD $0x0e2178e7 // fcvtl v7.4s, v7.4h
+	WORD $0x0e6178e7 // fcvtl v7.2d, v7.2s
+	WORD $0x4e64d400 // fadd v0.2d, v0.2d, v4.2d
+	WORD $0x4e65d421 // fadd v1.2d, v1.2d, v5.2d
+	WORD $0x4e66d442 // fadd v2.2d, v2.2d, v6.2d
+	WORD $0x4e67d463 // fadd v3.2d, v3.2d, v7.2d
+	ADD R2, R5, R5
+	SUB $1, R6, R6
+	CMP $1, R6
+	BGE loop4
+skip3:
+	ADD R4<<3, R0, R5
+	FSTPQ (F0, F1), 0(R5)
+	FSTPQ (F2, F3), 32(R5)
+	ADD $8, R4, R4
+	SUB $8, R3, R3
+	CMP $8, R3
+	BGE loop2
+skip1:
+	CMP $2, R3
+	BLT skip5
+loop6:
+	ADD R4<<3, R0, R5
+	FMOVQ 0(R5), F0
+	LSL $1, R4, R5
+	ADD R1, R5, R5
+	MOVD rows+56(FP), R6
+	CMP $1, R6
+	BLT skip7
+loop8:
+	PRFM 512(R5), PLDL1KEEP
+	FMOVS 0(R5), F1
+	WORD $0x0e217821 // fcvtl v1.4s, v1.4h
+	WORD $0x0e617821 // fcvtl v1.2d, v1.2s
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	ADD R2, R5, R5
+	SUB $1, R6, R6
+	CMP $1, R6
+	BGE loop8
+skip7:
+	ADD R4<<3, R0, R5
+	FMOVQ F0, 0(R5)
+	ADD $2, R4, R4
+	SUB $2, R3, R3
+	CMP $2, R3
+	BGE loop6
+skip5:
+	CMP $1, R3
+	BLT skip9
+loop10:
+	ADD R4<<3, R0, R5
+	CMP $2, R3
+	BLT cut80
+	FMOVQ 0(R5), F0
+back80:
+	LSL $1, R4, R5
+	ADD R1, R5, R5
+	MOVD rows+56(FP), R6
+	CMP $1, R6
+	BLT skip11
+loop12:
+	CMP $2, R3
+	BLT cut87
+	FMOVS 0(R5), F1
+back87:
+	WORD $0x0e217821 // fcvtl v1.4s, v1.4h
+	WORD $0x0e617821 // fcvtl v1.2d, v1.2s
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	ADD R2, R5, R5
+	SUB $1, R6, R6
+	CMP $1, R6
+	BGE loop12
+skip11:
+	ADD R4<<3, R0, R5
+	CMP $2, R3
+	BLT cut96
+	FMOVQ F0, 0(R5)
+back96:
+	ADD $2, R4, R4
+	SUB $2, R3, R3
+	CMP $1, R3
+	BGE loop10
+skip9:
+	RET
+cut80:
+	FMOVD 0(R5), F0
+	B back80
+cut87:
+	VMOVI $0, V1.B16
+	ADD $0, R5, R17
+	VLD1.P 2(R17), V1.H[0]
+	CMP $2, R3
+	BLT back87
+	VLD1.P 2(R17), V1.H[1]
+	BEQ back87
+	VLD1.P 2(R17), V1.H[2]
+	B back87
+cut96:
+	FMOVD F0, 0(R5)
+	B back96
+
+// func foldRowsMagnitudesF16NEON(dst []float64, src []uint16, n int, ones *[8]float64)
+TEXT ·foldRowsMagnitudesF16NEON(SB), NOSPLIT, $0-64
+	MOVD $constants<>(SB), R0
+	MOVD dst_base+0(FP), R1
+	MOVD src_base+24(FP), R2
+	MOVD dst_len+8(FP), R3
+	CMP $1, R3
+	BLT skip1
+	MOVD $0, R4
+	MOVD n+48(FP), R5
+	LSL $1, R5, R5
+loop2:
+	WORD $0x6f00e400 // movi v0.2d, #0
+	WORD $0x6f00e401 // movi v1.2d, #0
+	WORD $0x6f00e402 // movi v2.2d, #0
+	WORD $0x6f00e403 // movi v3.2d, #0
+	MOVD n+48(FP), R6
+	MOVD R4, R7
+	CMP $8, R6
+	BLT skip3
+	FMOVQ 0(R0), F4
+loop4:
+	ADD R7<<1, R2, R8
+	PRFM 2048(R8), PLDL1KEEP
+	FMOVS 0(R8), F5
+	WORD $0x0e2178a5 // fcvtl v5.4s, v5.4h
+	WORD $0x0e6178a5 // fcvtl v5.2d, v5.2s
+	FMOVS 4(R8), F6
+	WORD $0x0e2178c6 // fcvtl v6.4s, v6.4h
+	WORD $0x0e6178c6 // fcvtl v6.2d, v6.2s
+	FMOVS 8(R8), F7
+	WORD $0x0e2178e7 // fcvtl v7.4s, v7.4h
+	WORD $0x0e6178e7 // fcvtl v7.2d, v7.2s
+	FMOVS 12(R8), F8
+	WORD $0x0e217908 // fcvtl v8.4s, v8.4h
+	WORD $0x0e617908 // fcvtl v8.2d, v8.2s
+	WORD $0x4e241ca5 // and v5.16b, v5.16b, v4.16b
+	WORD $0x4e241cc6 // and v6.16b, v6.16b, v4.16b
+	WORD $0x4e241ce7 // and v7.16b, v7.16b, v4.16b
+	WORD $0x4e241d08 // and v8.16b, v8.16b, v4.16b
+	WORD $0x4e65d400 // fadd v0.2d, v0.2d, v5.2d
+	WORD $0x4e66d421 // fadd v1.2d, v1.2d, v6.2d
+	WORD $0x4e67d442 // fadd v2.2d, v2.2d, v7.2d
+	WORD $0x4e68d463 // fadd v3.2d, v3.2d, v8.2d
+	ADD $8, R7, R7
+	SUB $8, R6, R6
+	CMP $8, R6
+	BGE loop4
+skip3:
+	CMP $2, R6
+	BLT skip5
+	FMOVQ 0(R0), F4
+loop6:
+	ADD R7<<1, R2, R8
+	PRFM 2048(R8), PLDL1KEEP
+	FMOVS 0(R8), F5
+	WORD $0x0e2178a5 // fcvtl v5.4s, v5.4h
+	WORD $0x0e6178a5 // fcvtl v5.2d, v5.2s
+	WORD $0x4e241ca5 // and v5.16b, v5.16b, v4.16b
+	WORD $0x4e65d400 // fadd v0.2d, v0.2d, v5.2d
+	ADD $2, R7, R7
+	SUB $2, R6, R6
+	CMP $2, R6
+	BGE loop6
+skip5:
+	CMP $1, R6
+	BLT skip7
+	FMOVQ 0(R0), F4
+loop8:
+	ADD R7<<1, R2, R8
+	CMP $2, R6
+	BLT cut60
+	FMOVS 0(R8), F5
+back60:
+	WORD $0x0e2178a5 // fcvtl v5.4s, v5.4h
+	WORD $0x0e6178a5 // fcvtl v5.2d, v5.2s
+	WORD $0x4e241ca5 // and v5.16b, v5.16b, v4.16b
+	WORD $0x4e65d400 // fadd v0.2d, v0.2d, v5.2d
+	ADD $2, R7, R7
+	SUB $2, R6, R6
+	CMP $1, R6
+	BGE loop8
+skip7:
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	WORD $0x4e62d400 // fadd v0.2d, v0.2d, v2.2d
+	WORD $0x4e63d400 // fadd v0.2d, v0.2d, v3.2d
+	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
+	FMOVD F0, 0(R1)
+	ADD $8, R1, R1
+	ADD R5, R2, R2
+	SUB $1, R3, R3
+	CMP $1, R3
+	BGE loop2
+skip1:
+	RET
+cut60:
+	VMOVI $0, V5.B16
+	ADD $0, R8, R17
+	VLD1.P 2(R17), V5.H[0]
+	CMP $2, R6
+	BLT back60
+	VLD1.P 2(R17), V5.H[1]
+	BEQ back60
+	VLD1.P 2(R17), V5.H[2]
+	B back60
+
+// func foldColumnsMagnitudesF16NEON(totals []float64, src []uint16, stride, rows int)
+TEXT ·foldColumnsMagnitudesF16NEON(SB), NOSPLIT, $0-64
+	MOVD $constants<>(SB), R0
+	MOVD totals_base+0(FP), R1
+	MOVD src_base+24(FP), R2
+	MOVD stride+48(FP), R3
+	LSL $1, R3, R3
+	MOVD totals_len+8(FP), R4
+	MOVD $0, R5
+	CMP $8, R4
+	BLT skip1
+loop2:
+	ADD R5<<3, R1, R6
+	FLDPQ 0(R6), (F0, F1)
+	FLDPQ 32(R6), (F2, F3)
+	LSL $1, R5, R6
+	ADD R2, R6, R6
+	MOVD rows+56(FP), R7
+	CMP $1, R7
+	BLT skip3
+	FMOVQ 0(R0), F4
+loop4:
+	PRFM 512(R6), PLDL1KEEP
+	FMOVS 0(R6), F5
+	WORD $0x0e2178a5 // fcvtl v5.4s, v5.4h
+	WORD $0x0e6178a5 // fcvtl v5.2d, v5.2s
+	FMOVS 4(R6), F6
+	WORD $0x0e2178c6 // fcvtl v6.4s, v6.4h
+	WORD $0x0e6178c6 // fcvtl v6.2d, v6.2s
+	FMOVS 8(R6), F7
+	WORD $0x0e2178e7 // fcvtl v7.4s, v7.4h
+	WORD $0x0e6178e7 // fcvtl v7.2d, v7.2s
+	FMOVS 12(R6), F8
+	WORD $0x0e217908 // fcvtl v8.4s, v8.4h
+	WORD $0x0e617908 // fcvtl v8.2d, v8.2s
+	WORD $0x4e241ca5 // and v5.16b, v5.16b, v4.16b
+	WORD $0x4e241cc6 // and v6.16b, v6.16b, v4.16b
+	WORD $0x4e241ce7 // and v7.16b, v7.16b, v4.16b
+	WORD $0x4e241d08 // and v8.16b, v8.16b, v4.16b
+	WORD $0x4e65d400 // fadd v0.2d, v0.2d, v5.2d
+	WORD $0x4e66d421 // fadd v1.2d, v1.2d, v6.2d
+	WORD $0x4e67d442 // fadd v2.2d, v2.2d, v7.2d
+	WORD $0x4e68d463 // fadd v3.2d, v3.2d, v8.2d
+	ADD R3, R6, R6
+	SUB $1, R7, R7
+	CMP $1, R7
+	BGE loop4
+skip3:
+	ADD R5<<3, R1, R6
+	FSTPQ (F0, F1), 0(R6)
+	FSTPQ (F2, F3), 32(R6)
+	ADD $8, R5, R5
+	SUB $8, R4, R4
+	CMP $8, R4
+	BGE loop2
+skip1:
+	CMP $2, R4
+	BLT skip5
+loop6:
+	ADD R5<<3, R1, R6
+	FMOVQ 0(R6), F0
+	LSL $1, R5, R6
+	ADD R2, R6, R6
+	MOVD rows+56(FP), R7
+	CMP $1, R7
+	BLT skip7
+	FMOVQ 0(R0), F1
+loop8:
+	PRFM 512(R6), PLDL1KEEP
+	FMOVS 0(R6), F2
+	WORD $0x0e217842 // fcvtl v2.4s, v2.4h
+	WORD $0x0e617842 // fcvtl v2.2d, v2.2s
+	WORD $0x4e211c42 // and v2.16b, v2.16b, v1.16b
+	WORD $0x4e62d400 // fadd v0.2d, v0.2d, v2.2d
+	ADD R3, R6, R6
+	SUB $1, R7, R7
+	CMP $1, R7
+	BGE loop8
+skip7:
+	ADD R5<<3, R1, R6
+	FMOVQ F0, 0(R6)
+	ADD $2, R5, R5
+	SUB $2, R4, R4
+	CMP $2, R4
+	BGE loop6
+skip5:
+	CMP $1, R4
+	BLT skip9
+loop10:
+	ADD R5<<3, R1, R6
+	CMP $2, R4
+	BLT cut87
+	FMOVQ 0(R6), F0
+back87:
+	LSL $1, R5, R6
+	ADD R2, R6, R6
+	MOVD rows+56(FP), R7
+	CMP $1, R7
+	BLT skip11
+	FMOVQ 0(R0), F1
+loop12:
+	CMP $2, R4
+	BLT cut94
+	FMOVS 0(R6), F2
+back94:
+	WORD $0x0e217842 // fcvtl v2.4s, v2.4h
+	WORD $0x0e617842 // fcvtl v2.2d, v2.2s
+	WORD $0x4e211c42 // and v2.16b, v2.16b, v1.16b
+	WORD $0x4e62d400 // fadd v0.2d, v0.2d, v2.2d
+	ADD R3, R6, R6
+	SUB $1, R7, R7
+	CMP $1, R7
+	BGE loop12
+skip11:
+	ADD R5<<3, R1, R6
+	CMP $2, R4
+	BLT cut105
+	FMOVQ F0, 0(R6)
+back105:
+	ADD $2, R5, R5
+	SUB $2, R4, R4
+	CMP $1, R4
+	BGE loop10
+skip9:
+	RET
+cut87:
+	FMOVD 0(R6), F0
+	B back87
+cut94:
+	VMOVI $0, V2.B16
+	ADD $0, R6, R17
+	VLD1.P 2(R17), V2.H[0]
+	CMP $2, R4
+	BLT back94
+	VLD1.P 2(R17), V2.H[1]
+	BEQ back94
+	VLD1.P 2(R17), V2.H[2]
+	B back94
+cut105:
+	FMOVD F0, 0(R6)
+	B back105
+
+// func foldRowsSquaresF16NEON(dst []float64, src []uint16, n int, ones *[8]float64)
+TEXT ·foldRowsSquaresF16NEON(SB), NOSPLIT, $0-64
+	MOVD dst_base+0(FP), R0
+	MOVD src_base+24(FP), R1
+	MOVD dst_len+8(FP), R2
+	CMP $1, R2
+	BLT skip1
+	MOVD $0, R3
+	MOVD n+48(FP), R4
+	LSL $1, R4, R4
+loop2:
+	WORD $0x6f00e400 // movi v0.2d, #0
+	WORD $0x6f00e401 // movi v1.2d, #0
+	WORD $0x6f00e402 // movi v2.2d, #0
+	WORD $0x6f00e403 // movi v3.2d, #0
+	MOVD n+48(FP), R5
+	MOVD R3, R6
+	CMP $8, R5
+	BLT skip3
+loop4:
+	ADD R6<<1, R1, R7
+	PRFM 2048(R7), PLDL1KEEP
+	FMOVS 0(R7), F4
+	WORD $0x0e217884 // fcvtl v4.4s, v4.4h
+	WORD $0x0e617884 // fcvtl v4.2d, v4.2s
+	FMOVS 4(R7), F5
+	WORD $0x0e2178a5 // fcvtl v5.4s, v5.4h
+	WORD $0x0e6178a5 // fcvtl v5.2d, v5.2s
+	FMOVS 8(R7), F6
+	WORD $0x0e2178c6 // fcvtl v6.4s, v6.4h
+	WORD $0x0e6178c6 // fcvtl v6.2d, v6.2s
+	FMOVS 12(R7), F7
+	WORD $0x0e2178e7 // fcvtl v7.4s, v7.4h
+	WORD $0x0e6178e7 // fcvtl v7.2d, v7.2s
+	WORD $0x4e64cc80 // fmla v0.2d, v4.2d, v4.2d
+	WORD $0x4e65cca1 // fmla v1.2d, v5.2d, v5.2d
+	WORD $0x4e66ccc2 // fmla v2.2d, v6.2d, v6.2d
+	WORD $0x4e67cce3 // fmla v3.2d, v7.2d, v7.2d
+	ADD $8, R6, R6
+	SUB $8, R5, R5
+	CMP $8, R5
+	BGE loop4
+skip3:
+	CMP $2, R5
+	BLT skip5
+loop6:
+	ADD R6<<1, R1, R7
+	PRFM 2048(R7), PLDL1KEEP
+	FMOVS 0(R7), F4
+	WORD $0x0e217884 // fcvtl v4.4s, v4.4h
+	WORD $0x0e617884 // fcvtl v4.2d, v4.2s
+	WORD $0x4e64cc80 // fmla v0.2d, v4.2d, v4.2d
+	ADD $2, R6, R6
+	SUB $2, R5, R5
+	CMP $2, R5
+	BGE loop6
+skip5:
+	CMP $1, R5
+	BLT skip7
+loop8:
+	ADD R6<<1, R1, R7
+	CMP $2, R5
+	BLT cut53
+	FMOVS 0(R7), F4
+back53:
+	WORD $0x0e217884 // fcvtl v4.4s, v4.4h
+	WORD $0x0e617884 // fcvtl v4.2d, v4.2s
+	WORD $0x4e64cc80 // fmla v0.2d, v4.2d, v4.2d
+	ADD $2, R6, R6
+	SUB $2, R5, R5
+	CMP $1, R5
+	BGE loop8
+skip7:
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	WORD $0x4e62d400 // fadd v0.2d, v0.2d, v2.2d
+	WORD $0x4e63d400 // fadd v0.2d, v0.2d, v3.2d
+	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
+	FMOVD F0, 0(R0)
+	ADD $8, R0, R0
+	ADD R4, R1, R1
+	SUB $1, R2, R2
+	CMP $1, R2
+	BGE loop2
+skip1:
+	RET
+cut53:
+	VMOVI $0, V4.B16
+	ADD $0, R7, R17
+	VLD1.P 2(R17), V4.H[0]
+	CMP $2, R5
+	BLT back53
+	VLD1.P 2(R17), V4.H[1]
+	BEQ back53
+	VLD1.P 2(R17), V4.H[2]
+	B back53
+
+// func foldColumnsSquaresF16NEON(totals []float64, src []uint16, stride, rows int)
+TEXT ·foldColumnsSquaresF16NEON(SB), NOSPLIT, $0-64
+	MOVD totals_base+0(FP), R0
+	MOVD src_base+24(FP), R1
+	MOVD stride+48(FP), R2
+	LSL $1, R2, R2
+	MOVD totals_len+8(FP), R3
+	MOVD $0, R4
+	CMP $8, R3
+	BLT skip1
+loop2:
+	ADD R4<<3, R0, R5
+	FLDPQ 0(R5), (F0, F1)
+	FLDPQ 32(R5), (F2, F3)
+	LSL $1, R4, R5
+	ADD R1, R5, R5
+	MOVD rows+56(FP), R6
+	CMP $1, R6
+	BLT skip3
+loop4:
+	PRFM 512(R5), PLDL1KEEP
+	FMOVS 0(R5), F4
+	WORD $0x0e217884 // fcvtl v4.4s, v4.4h
+	WORD $0x0e617884 // fcvtl v4.2d, v4.2s
+	FMOVS 4(R5), F5
+	WORD $0x0e2178a5 // fcvtl v5.4s, v5.4h
+	WORD $0x0e6178a5 // fcvtl v5.2d, v5.2s
+	FMOVS 8(R5), F6
+	WORD $0x0e2178c6 // fcvtl v6.4s, v6.4h
+	WORD $0x0e6178c6 // fcvtl v6.2d, v6.2s
+	FMOVS 12(R5), F7
+	WORD $0x0e2178e7 // fcvtl v7.4s, v7.4h
+	WORD $0x0e6178e7 // fcvtl v7.2d, v7.2s
+	WORD $0x4e64cc80 // fmla v0.2d, v4.2d, v4.2d
+	WORD $0x4e65cca1 // fmla v1.2d, v5.2d, v5.2d
+	WORD $0x4e66ccc2 // fmla v2.2d, v6.2d, v6.2d
+	WORD $0x4e67cce3 // fmla v3.2d, v7.2d, v7.2d
+	ADD R2, R5, R5
+	SUB $1, R6, R6
+	CMP $1, R6
+	BGE loop4
+skip3:
+	ADD R4<<3, R0, R5
+	FSTPQ (F0, F1), 0(R5)
+	FSTPQ (F2, F3), 32(R5)
+	ADD $8, R4, R4
+	SUB $8, R3, R3
+	CMP $8, R3
+	BGE loop2
+skip1:
+	CMP $2, R3
+	BLT skip5
+loop6:
+	ADD R4<<3, R0, R5
+	FMOVQ 0(R5), F0
+	LSL $1, R4, R5
+	ADD R1, R5, R5
+	MOVD rows+56(FP), R6
+	CMP $1, R6
+	BLT skip7
+loop8:
+	PRFM 512(R5), PLDL1KEEP
+	FMOVS 0(R5), F1
+	WORD $0x0e217821 // fcvtl v1.4s, v1.4h
+	WORD $0x0e617821 // fcvtl v1.2d, v1.2s
+	WORD $0x4e61cc20 // fmla v0.2d, v1.2d, v1.2d
+	ADD R2, R5, R5
+	SUB $1, R6, R6
+	CMP $1, R6
+	BGE loop8
+skip7:
+	ADD R4<<3, R0, R5
+	FMOVQ F0, 0(R5)
+	ADD $2, R4, R4
+	SUB $2, R3, R3
+	CMP $2, R3
+	BGE loop6
+skip5:
+	CMP $1, R3
+	BLT skip9
+loop10:
+	ADD R4<<3, R0, R5
+	CMP $2, R3
+	BLT cut80
+	FMOVQ 0(R5), F0
+back80:
+	LSL $1, R4, R5
+	ADD R1, R5, R5
+	MOVD rows+56(FP), R6
+	CMP $1, R6
+	BLT skip11
+loop12:
+	CMP $2, R3
+	BLT cut87
+	FMOVS 0(R5), F1
+back87:
+	WORD $0x0e217821 // fcvtl v1.4s, v1.4h
+	WORD $0x0e617821 // fcvtl v1.2d, v1.2s
+	WORD $0x4e61cc20 // fmla v0.2d, v1.2d, v1.2d
+	ADD R2, R5, R5
+	SUB $1, R6, R6
+	CMP $1, R6
+	BGE loop12
+skip11:
+	ADD R4<<3, R0, R5
+	CMP $2, R3
+	BLT cut96
+	FMOVQ F0, 0(R5)
+back96:
+	ADD $2, R4, R4
+	SUB $2, R3, R3
+	CMP $1, R3
+	BGE loop10
+skip9:
+	RET
+cut80:
+	FMOVD 0(R5), F0
+	B back80
+cut87:
+	VMOVI $0, V1.B16
+	ADD $0, R5, R17
+	VLD1.P 2(R17), V1.H[0]
+	CMP $2, R3
+	BLT back87
+	VLD1.P 2(R17), V1.H[1]
+	BEQ back87
+	VLD1.P 2(R17), V1.H[2]
+	B back87
+cut96:
+	FMOVD F0, 0(R5)
+	B back96
+
+// func foldRowsNonZerosF16NEON(dst []float64, src []uint16, n int, ones *[8]float64)
+TEXT ·foldRowsNonZerosF16NEON(SB), NOSPLIT, $0-64
+	MOVD $constants<>(SB), R0
+	MOVD dst_base+0(FP), R1
+	MOVD src_base+24(FP), R2
+	MOVD dst_len+8(FP), R3
+	CMP $1, R3
+	BLT skip1
+	MOVD $0, R4
+	MOVD n+48(FP), R5
+	LSL $1, R5, R5
+loop2:
+	WORD $0x6f00e400 // movi v0.2d, #0
+	WORD $0x6f00e401 // movi v1.2d, #0
+	WORD $0x6f00e402 // movi v2.2d, #0
+	WORD $0x6f00e403 // movi v3.2d, #0
+	MOVD n+48(FP), R6
+	MOVD R4, R7
+	CMP $8, R6
+	BLT skip3
+	WORD $0x6f00e404 // movi v4.2d, #0
+	FMOVQ 16(R0), F5
+loop4:
+	ADD R7<<1, R2, R8
+	PRFM 2048(R8), PLDL1KEEP
+	FMOVS 0(R8), F6
+	WORD $0x0e2178c6 // fcvtl v6.4s, v6.4h
+	WORD $0x0e6178c6 // fcvtl v6.2d, v6.2s
+	FMOVS 4(R8), F7
+	WORD $0x0e2178e7 // fcvtl v7.4s, v7.4h
+	WORD $0x0e6178e7 // fcvtl v7.2d, v7.2s
+	FMOVS 8(R8), F8
+	WORD $0x0e217908 // fcvtl v8.4s, v8.4h
+	WORD $0x0e617908 // fcvtl v8.2d, v8.2s
+	FMOVS 12(R8), F9
+	WORD $0x0e217929 // fcvtl v9.4s, v9.4h
+	WORD $0x0e617929 // fcvtl v9.2d, v9.2s
+	WORD $0x4e64e4c6 // fcmeq v6.2d, v6.2d, v4.2d
+	WORD $0x4e64e4e7 // fcmeq v7.2d, v7.2d, v4.2d
+	WORD $0x4e64e508 // fcmeq v8.2d, v8.2d, v4.2d
+	WORD $0x4e64e529 // fcmeq v9.2d, v9.2d, v4.2d
+	WORD $0x4e661ca6 // bic v6.16b, v5.16b, v6.16b
+	WORD $0x4e671ca7 // bic v7.16b, v5.16b, v7.16b
+	WORD $0x4e681ca8 // bic v8.16b, v5.16b, v8.16b
+	WORD $0x4e691ca9 // bic v9.16b, v5.16b, v9.16b
+	WORD $0x4e66d400 // fadd v0.2d, v0.2d, v6.2d
+	WORD $0x4e67d421 // fadd v1.2d, v1.2d, v7.2d
+	WORD $0x4e68d442 // fadd v2.2d, v2.2d, v8.2d
+	WORD $0x4e69d463 // fadd v3.2d, v3.2d, v9.2d
+	ADD $8, R7, R7
+	SUB $8, R6, R6
+	CMP $8, R6
+	BGE loop4
+skip3:
+	CMP $2, R6
+	BLT skip5
+	WORD $0x6f00e404 // movi v4.2d, #0
+	FMOVQ 16(R0), F5
+loop6:
+	ADD R7<<1, R2, R8
+	PRFM 2048(R8), PLDL1KEEP
+	FMOVS 0(R8), F6
+	WORD $0x0e2178c6 // fcvtl v6.4s, v6.4h
+	WORD $0x0e6178c6 // fcvtl v6.2d, v6.2s
+	WORD $0x4e64e4c6 // fcmeq v6.2d, v6.2d, v4.2d
+	WORD $0x4e661ca6 // bic v6.16b, v5.16b, v6.16b
+	WORD $0x4e66d400 // fadd v0.2d, v0.2d, v6.2d
+	ADD $2, R7, R7
+	SUB $2, R6, R6
+	CMP $2, R6
+	BGE loop6
+skip5:
+	CMP $1, R6
+	BLT skip7
+	WORD $0x6f00e404 // movi v4.2d, #0
+	FMOVQ 16(R0), F5
+loop8:
+	ADD R7<<1, R2, R8
+	CMP $2, R6
+	BLT cut74
+	FMOVS 0(R8), F6
+back74:
+	WORD $0x0e2178c6 // fcvtl v6.4s, v6.4h
+	WORD $0x0e6178c6 // fcvtl v6.2d, v6.2s
+	WORD $0x4e64e4c6 // fcmeq v6.2d, v6.2d, v4.2d
+	WORD $0x4e661ca6 // bic v6.16b, v5.16b, v6.16b
+	WORD $0x4e66d400 // fadd v0.2d, v0.2d, v6.2d
+	ADD $2, R7, R7
+	SUB $2, R6, R6
+	CMP $1, R6
+	BGE loop8
+skip7:
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	WORD $0x4e62d400 // fadd v0.2d, v0.2d, v2.2d
+	WORD $0x4e63d400 // fadd v0.2d, v0.2d, v3.2d
+	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
+	FMOVD F0, 0(R1)
+	ADD $8, R1, R1
+	ADD R5, R2, R2
+	SUB $1, R3, R3
+	CMP $1, R3
+	BGE loop2
+skip1:
+	RET
+cut74:
+	VMOVI $0, V6.B16
+	ADD $0, R8, R17
+	VLD1.P 2(R17), V6.H[0]
+	CMP $2, R6
+	BLT back74
+	VLD1.P 2(R17), V6.H[1]
+	BEQ back74
+	VLD1.P 2(R17), V6.H[2]
+	B back74
+
+// func foldColumnsNonZerosF16NEON(totals []float64, src []uint16, stride, rows int)
+TEXT ·foldColumnsNonZerosF16NEON(SB), NOSPLIT, $0-64
+	MOVD $constants<>(SB), R0
+	MOVD totals_base+0(FP), R1
+	MOVD src_base+24(FP), R2
+	MOVD stride+48(FP), R3
+	LSL $1, R3, R3
+	MOVD totals_len+8(FP), R4
+	MOVD $0, R5
+	CMP $8, R4
+	BLT skip1
+loop2:
+	ADD R5<<3, R1, R6
+	FLDPQ 0(R6), (F0, F1)
+	FLDPQ 32(R6), (F2, F3)
+	LSL $1, R5, R6
+	ADD R2, R6, R6
+	MOVD rows+56(FP), R7
+	CMP $1, R7
+	BLT skip3
+	WORD $0x6f00e404 // movi v4.2d, #0
+	FMOVQ 16(R0), F5
+loop4:
+	PRFM 512(R6), PLDL1KEEP
+	FMOVS 0(R6), F6
+	WORD $0x0e2178c6 // fcvtl v6.4s, v6.4h
+	WORD $0x0e6178c6 // fcvtl v6.2d, v6.2s
+	FMOVS 4(R6), F7
+	WORD $0x0e2178e7 // fcvtl v7.4s, v7.4h
+	WORD $0x0e6178e7 // fcvtl v7.2d, v7.2s
+	FMOVS 8(R6), F8
+	WORD $0x0e217908 // fcvtl v8.4s, v8.4h
+	WORD $0x0e617908 // fcvtl v8.2d, v8.2s
+	FMOVS 12(R6), F9
+	WORD $0x0e217929 // fcvtl v9.4s, v9.4h
+	WORD $0x0e617929 // fcvtl v9.2d, v9.2s
+	WORD $0x4e64e4c6 // fcmeq v6.2d, v6.2d, v4.2d
+	WORD $0x4e64e4e7 // fcmeq v7.2d, v7.2d, v4.2d
+	WORD $0x4e64e508 // fcmeq v8.2d, v8.2d, v4.2d
+	WORD $0x4e64e529 // fcmeq v9.2d, v9.2d, v4.2d
+	WORD $0x4e661ca6 // bic v6.16b, v5.16b, v6.16b
+	WORD $0x4e671ca7 // bic v7.16b, v5.16b, v7.16b
+	WORD $0x4e681ca8 // bic v8.16b, v5.16b, v8.16b
+	WORD $0x4e691ca9 // bic v9.16b, v5.16b, v9.16b
+	WORD $0x4e66d400 // fadd v0.2d, v0.2d, v6.2d
+	WORD $0x4e67d421 // fadd v1.2d, v1.2d, v7.2d
+	WORD $0x4e68d442 // fadd v2.2d, v2.2d, v8.2d
+	WORD $0x4e69d463 // fadd v3.2d, v3.2d, v9.2d
+	ADD R3, R6, R6
+	SUB $1, R7, R7
+	CMP $1, R7
+	BGE loop4
+skip3:
+	ADD R5<<3, R1, R6
+	FSTPQ (F0, F1), 0(R6)
+	FSTPQ (F2, F3), 32(R6)
+	ADD $8, R5, R5
+	SUB $8, R4, R4
+	CMP $8, R4
+	BGE loop2
+skip1:
+	CMP $2, R4
+	BLT skip5
+loop6:
+	ADD R5<<3, R1, R6
+	FMOVQ 0(R6), F0
+	LSL $1, R5, R6
+	ADD R2, R6, R6
+	MOVD rows+56(FP), R7
+	CMP $1, R7
+	BLT skip7
+	WORD $0x6f00e401 // movi v1.2d, #0
+	FMOVQ 16(R0), F2
+loop8:
+	PRFM 512(R6), PLDL1KEEP
+	FMOVS 0(R6), F3
+	WORD $0x0e217863 // fcvtl v3.4s, v3.4h
+	WORD $0x0e617863 // fcvtl v3.2d, v3.2s
+	WORD $0x4e61e463 // fcmeq v3.2d, v3.2d, v1.2d
+	WORD $0x4e631c43 // bic v3.16b, v2.16b, v3.16b
+	WORD $0x4e63d400 // fadd v0.2d, v0.2d, v3.2d
+	ADD R3, R6, R6
+	SUB $1, R7, R7
+	CMP $1, R7
+	BGE loop8
+skip7:
+	ADD R5<<3, R1, R6
+	FMOVQ F0, 0(R6)
+	ADD $2, R5, R5
+	SUB $2, R4, R4
+	CMP $2, R4
+	BGE loop6
+skip5:
+	CMP $1, R4
+	BLT skip9
+loop10:
+	ADD R5<<3, R1, R6
+	CMP $2, R4
+	BLT cut101
+	FMOVQ 0(R6), F0
+back101:
+	LSL $1, R5, R6
+	ADD R2, R6, R6
+	MOVD rows+56(FP), R7
+	CMP $1, R7
+	BLT skip11
+	WORD $0x6f00e401 // movi v1.2d, #0
+	FMOVQ 16(R0), F2
+loop12:
+	CMP $2, R4
+	BLT cut108
+	FMOVS 0(R6), F3
+back108:
+	WORD $0x0e217863 // fcvtl v3.4s, v3.4h
+	WORD $0x0e617863 // fcvtl v3.2d, v3.2s
+	WORD $0x4e61e463 // fcmeq v3.2d, v3.2d, v1.2d
+	WORD $0x4e631c43 // bic v3.16b, v2.16b, v3.16b
+	WORD $0x4e63d400 // fadd v0.2d, v0.2d, v3.2d
+	ADD R3, R6, R6
+	SUB $1, R7, R7
+	CMP $1, R7
+	BGE loop12
+skip11:
+	ADD R5<<3, R1, R6
+	CMP $2, R4
+	BLT cut123
+	FMOVQ F0, 0(R6)
+back123:
+	ADD $2, R5, R5
+	SUB $2, R4, R4
+	CMP $1, R4
+	BGE loop10
+skip9:
+	RET
+cut101:
+	FMOVD 0(R6), F0
+	B back101
+cut108:
+	VMOVI $0, V3.B16
+	ADD $0, R6, R17
+	VLD1.P 2(R17), V3.H[0]
+	CMP $2, R4
+	BLT back108
+	VLD1.P 2(R17), V3.H[1]
+	BEQ back108
+	VLD1.P 2(R17), V3.H[2]
+	B back108
+cut123:
+	FMOVD F0, 0(R6)
+	B back123
+
+// func foldRowsProductF16NEON(dst []float64, src []uint16, n int, ones *[8]float64)
+TEXT ·foldRowsProductF16NEON(SB), NOSPLIT, $0-64
+	MOVD $constants<>(SB), R0
+	MOVD dst_base+0(FP), R1
+	MOVD src_base+24(FP), R2
+	MOVD dst_len+8(FP), R3
+	CMP $1, R3
+	BLT skip1
+	MOVD $0, R4
+	MOVD n+48(FP), R5
+	LSL $1, R5, R5
+loop2:
+	FMOVQ 16(R0), F0
+	FMOVQ 16(R0), F1
+	FMOVQ 16(R0), F2
+	FMOVQ 16(R0), F3
+	MOVD n+48(FP), R6
+	MOVD R4, R7
+	CMP $8, R6
+	BLT skip3
+loop4:
+	ADD R7<<1, R2, R8
+	PRFM 2048(R8), PLDL1KEEP
+	FMOVS 0(R8), F4
+	WORD $0x0e217884 // fcvtl v4.4s, v4.4h
+	WORD $0x0e617884 // fcvtl v4.2d, v4.2s
+	FMOVS 4(R8), F5
+	WORD $0x0e2178a5 // fcvtl v5.4s, v5.4h
+	WORD $0x0e6178a5 // fcvtl v5.2d, v5.2s
+	FMOVS 8(R8), F6
+	WORD $0x0e2178c6 // fcvtl v6.4s, v6.4h
+	WORD $0x0e6178c6 // fcvtl v6.2d, v6.2s
+	FMOVS 12(R8), F7
+	WORD $0x0e2178e7 // fcvtl v7.4s, v7.4h
+	WORD $0x0e6178e7 // fcvtl v7.2d, v7.2s
+	WORD $0x6e64dc00 // fmul v0.2d, v0.2d, v4.2d
+	WORD $0x6e65dc21 // fmul v1.2d, v1.2d, v5.2d
+	WORD $0x6e66dc42 // fmul v2.2d, v2.2d, v6.2d
+	WORD $0x6e67dc63 // fmul v3.2d, v3.2d, v7.2d
+	ADD $8, R7, R7
+	SUB $8, R6, R6
+	CMP $8, R6
+	BGE loop4
+skip3:
+	CMP $2, R6
+	BLT skip5
+loop6:
+	ADD R7<<1, R2, R8
+	PRFM 2048(R8), PLDL1KEEP
+	FMOVS 0(R8), F4
+	WORD $0x0e217884 // fcvtl v4.4s, v4.4h
+	WORD $0x0e617884 // fcvtl v4.2d, v4.2s
+	WORD $0x6e64dc00 // fmul v0.2d, v0.2d, v4.2d
+	ADD $2, R7, R7
+	SUB $2, R6, R6
+	CMP $2, R6
+	BGE loop6
+skip5:
+	CMP $1, R6
+	BLT skip7
+	MOVD ones+56(FP), R8
+	FMOVQ 16(R0), F4
+loop8:
+	ADD R7<<1, R2, R9
+	CMP $2, R6
+	BLT cut53
+	FMOVS 0(R9), F5
+back53:
+	WORD $0x0e2178a5 // fcvtl v5.4s, v5.4h
+	WORD $0x0e6178a5 // fcvtl v5.2d, v5.2s
+	CMP $2, R6
+	BLT cut57
+	FMOVQ 0(R8), F6
+back57:
+	WORD $0x4e64e4c6 // fcmeq v6.2d, v6.2d, v4.2d
+	WORD $0x6ee61c85 // bif v5.16b, v4.16b, v6.16b
+	WORD $0x6e65dc00 // fmul v0.2d, v0.2d, v5.2d
+	ADD $2, R7, R7
+	SUB $2, R6, R6
+	CMP $1, R6
+	BGE loop8
+skip7:
+	WORD $0x6e61dc00 // fmul v0.2d, v0.2d, v1.2d
+	WORD $0x6e62dc00 // fmul v0.2d, v0.2d, v2.2d
+	WORD $0x6e63dc00 // fmul v0.2d, v0.2d, v3.2d
+	WORD $0x6e004001 // ext v1.16b, v0.16b, v0.16b, #8
+	WORD $0x6e61dc00 // fmul v0.2d, v0.2d, v1.2d
+	FMOVD F0, 0(R1)
+	ADD $8, R1, R1
+	ADD R5, R2, R2
+	SUB $1, R3, R3
+	CMP $1, R3
+	BGE loop2
+skip1:
+	RET
+cut53:
+	VMOVI $0, V5.B16
+	ADD $0, R9, R17
+	VLD1.P 2(R17), V5.H[0]
+	CMP $2, R6
+	BLT back53
+	VLD1.P 2(R17), V5.H[1]
+	BEQ back53
+	VLD1.P 2(R17), V5.H[2]
+	B back53
+cut57:
+	FMOVD 0(R8), F6
+	B back57
+
+// func foldColumnsProductF16NEON(totals []float64, src []uint16, stride, rows int)
+TEXT ·foldColumnsProductF16NEON(SB), NOSPLIT, $0-64
+	MOVD totals_base+0(FP), R0
+	MOVD src_base+24(FP), R1
+	MOVD stride+48(FP), R2
+	LSL $1, R2, R2
+	MOVD totals_len+8(FP), R3
+	MOVD $0, R4
+	CMP $8, R3
+	BLT skip1
+loop2:
+	ADD R4<<3, R0, R5
+	FLDPQ 0(R5), (F0, F1)
+	FLDPQ 32(R5), (F2, F3)
+	LSL $1, R4, R5
+	ADD R1, R5, R5
+	MOVD rows+56(FP), R6
+	CMP $1, R6
+	BLT skip3
+loop4:
+	PRFM 512(R5), PLDL1KEEP
+	FMOVS 0(R5), F4
+	WORD $0x0e217884 // fcvtl v4.4s, v4.4h
+	WORD $0x0e617884 // fcvtl v4.2d, v4.2s
+	FMOVS 4(R5), F5
+	WORD $0x0e2178a5 // fcvtl v5.4s, v5.4h
+	WORD $0x0e6178a5 // fcvtl v5.2d, v5.2s
+	FMOVS 8(R5), F6
+	WORD $0x0e2178c6 // fcvtl v6.4s, v6.4h
+	WORD $0x0e6178c6 // fcvtl v6.2d, v6.2s
+	FMOVS 12(R5), F7
+	WORD $0x0e2178e7 // fcvtl v7.4s, v7.4h
+	WORD $0x0e6178e7 // fcvtl v7.2d, v7.2s
+	WORD $0x6e64dc00 // fmul v0.2d, v0.2d, v4.2d
+	WORD $0x6e65dc21 // fmul v1.2d, v1.2d, v5.2d
+	WORD $0x6e66dc42 // fmul v2.2d, v2.2d, v6.2d
+	WORD $0x6e67dc63 // fmul v3.2d, v3.2d, v7.2d
+	ADD R2, R5, R5
+	SUB $1, R6, R6
+	CMP $1, R6
+	BGE loop4
+skip3:
+	ADD R4<<3, R0, R5
+	FSTPQ (F0, F1), 0(R5)
+	FSTPQ (F2, F3), 32(R5)
+	ADD $8, R4, R4
+	SUB $8, R3, R3
+	CMP $8, R3
+	BGE loop2
+skip1:
+	CMP $2, R3
+	BLT skip5
+loop6:
+	ADD R4<<3, R0, R5
+	FMOVQ 0(R5), F0
+	LSL $1, R4, R5
+	ADD R1, R5, R5
+	MOVD rows+56(FP), R6
+	CMP $1, R6
+	BLT skip7
+loop8:
+	PRFM 512(R5), PLDL1KEEP
+	FMOVS 0(R5), F1
+	WORD $0x0e217821 // fcvtl v1.4s, v1.4h
+	WORD $0x0e617821 // fcvtl v1.2d, v1.2s
+	WORD $0x6e61dc00 // fmul v0.2d, v0.2d, v1.2d
+	ADD R2, R5, R5
+	SUB $1, R6, R6
+	CMP $1, R6
+	BGE loop8
+skip7:
+	ADD R4<<3, R0, R5
+	FMOVQ F0, 0(R5)
+	ADD $2, R4, R4
+	SUB $2, R3, R3
+	CMP $2, R3
+	BGE loop6
+skip5:
+	CMP $1, R3
+	BLT skip9
+loop10:
+	ADD R4<<3, R0, R5
+	CMP $2, R3
+	BLT cut80
+	FMOVQ 0(R5), F0
+back80:
+	LSL $1, R4, R5
+	ADD R1, R5, R5
+	MOVD rows+56(FP), R6
+	CMP $1, R6
+	BLT skip11
+loop12:
+	CMP $2, R3
+	BLT cut87
+	FMOVS 0(R5), F1
+back87:
+	WORD $0x0e217821 // fcvtl v1.4s, v1.4h
+	WORD $0x0e617821 // fcvtl v1.2d, v1.2s
+	WORD $0x6e61dc00 // fmul v0.2d, v0.2d, v1.2d
+	ADD R2, R5, R5
+	SUB $1, R6, R6
+	CMP $1, R6
+	BGE loop12
+skip11:
+	ADD R4<<3, R0, R5
+	CMP $2, R3
+	BLT cut96
+	FMOVQ F0, 0(R5)
+back96:
+	ADD $2, R4, R4
+	SUB $2, R3, R3
+	CMP $1, R3
+	BGE loop10
+skip9:
+	RET
+cut80:
+	FMOVD 0(R5), F0
+	B back80
+cut87:
+	VMOVI $0, V1.B16
+	ADD $0, R5, R17
+	VLD1.P 2(R17), V1.H[0]
+	CMP $2, R3
+	BLT back87
+	VLD1.P 2(R17), V1.H[1]
+	BEQ back87
+	VLD1.P 2(R17), V1.H[2]
+	B back87
+cut96:
+	FMOVD F0, 0(R5)
+	B back96
+
+// func foldRowsGreatestF16NEON(dst []float64, src []uint16, n int, ones *[8]float64)
+TEXT ·foldRowsGreatestF16NEON(SB), NOSPLIT, $0-64
+	MOVD $constants<>(SB), R0
+	MOVD dst_base+0(FP), R1
+	MOVD src_base+24(FP), R2
+	MOVD dst_len+8(FP), R3
+	CMP $1, R3
+	BLT skip1
+	MOVD $0, R4
+	MOVD n+48(FP), R5
+	LSL $1, R5, R5
+loop2:
+	FMOVQ 32(R0), F0
+	FMOVQ 32(R0), F1
+	FMOVQ 32(R0), F2
+	FMOVQ 32(R0), F3
+	MOVD n+48(FP), R6
+	MOVD R4, R7
+	CMP $8, R6
+	BLT skip3
+loop4:
+	ADD R7<<1, R2, R8
+	PRFM 2048(R8), PLDL1KEEP
+	FMOVS 0(R8), F4
+	WORD $0x0e217884 // fcvtl v4.4s, v4.4h
+	WORD $0x0e617884 // fcvtl v4.2d, v4.2s
+	FMOVS 4(R8), F5
+	WORD $0x0e2178a5 // fcvtl v5.4s, v5.4h
+	WORD $0x0e6178a5 // fcvtl v5.2d, v5.2s
+	FMOVS 8(R8), F6
+	WORD $0x0e2178c6 // fcvtl v6.4s, v6.4h
+	WORD $0x0e6178c6 // fcvtl v6.2d, v6.2s
+	FMOVS 12(R8), F7
+	WORD $0x0e2178e7 // fcvtl v7.4s, v7.4h
+	WORD $0x0e6178e7 // fcvtl v7.2d, v7.2s
+	WORD $0x6ee0e488 // fcmgt v8.2d, v4.2d, v0.2d
+	WORD $0x6ee1e4a9 // fcmgt v9.2d, v5.2d, v1.2d
+	WORD $0x6ee2e4ca // fcmgt v10.2d, v6.2d, v2.2d
+	WORD $0x6ee3e4eb // fcmgt v11.2d, v7.2d, v3.2d
+	WORD $0x6ea81c80 // bit v0.16b, v4.16b, v8.16b
+	WORD $0x6ea91ca1 // bit v1.16b, v5.16b, v9.16b
+	WORD $0x6eaa1cc2 // bit v2.16b, v6.16b, v10.16b
+	WORD $0x6eab1ce3 // bit v3.16b, v7.16b, v11.16b
+	ADD $8, R7, R7
+	SUB $8, R6, R6
+	CMP $8, R6
+	BGE loop4
+skip3:
+	CMP $2, R6
+	BLT skip5
+loop6:
+	ADD R7<<1, R2, R8
+	PRFM 2048(R8), PLDL1KEEP
+	FMOVS 0(R8), F4
+	WORD $0x0e217884 // fcvtl v4.4s, v4.4h
+	WORD $0x0e617884 // fcvtl v4.2d, v4.2s
+	WORD $0x6ee0e485 // fcmgt v5.2d, v4.2d, v0.2d
+	WORD $0x6ea51c80 // bit v0.16b, v4.16b, v5.16b
+	ADD $2, R7, R7
+	SUB $2, R6, R6
+	CMP $2, R6
+	BGE loop6
+skip5:
+	CMP $1, R6
+	BLT skip7
+	MOVD ones+56(FP), R8
+	FMOVQ 16(R0), F4
+	FMOVQ 32(R0), F5
+loop8:
+	ADD R7<<1, R2, R9
+	CMP $2, R6
+	BLT cut63
+	FMOVS 0(R9), F6
+back63:
+	WORD $0x0e2178c6 // fcvtl v6.4s, v6.4h
+	WORD $0x0e6178c6 // fcvtl v6.2d, v6.2s
+	CMP $2, R6
+	BLT cut67
+	FMOVQ 0(R8), F7
+back67:
+	WORD $0x4e64e4e7 // fcmeq v7.2d, v7.2d, v4.2d
+	WORD $0x6ee71ca6 // bif v6.16b, v5.16b, v7.16b
+	WORD $0x6ee0e4c7 // fcmgt v7.2d, v6.2d, v0.2d
+	WORD $0x6ea71cc0 // bit v0.16b, v6.16b, v7.16b
+	ADD $2, R7, R7
+	SUB $2, R6, R6
+	CMP $1, R6
+	BGE loop8
+skip7:
+	WORD $0x4e61f400 // fmax v0.2d, v0.2d, v1.2d
+	WORD $0x4e62f400 // fmax v0.2d, v0.2d, v2.2d
+	WORD $0x4e63f400 // fmax v0.2d, v0.2d, v3.2d
+	WORD $0x6e60f400 // fmaxp v0.2d, v0.2d, v0.2d
+	FMOVD F0, 0(R1)
+	ADD $8, R1, R1
+	ADD R5, R2, R2
+	SUB $1, R3, R3
+	CMP $1, R3
+	BGE loop2
+skip1:
+	RET
+cut63:
+	VMOVI $0, V6.B16
+	ADD $0, R9, R17
+	VLD1.P 2(R17), V6.H[0]
+	CMP $2, R6
+	BLT back63
+	VLD1.P 2(R17), V6.H[1]
+	BEQ back63
+	VLD1.P 2(R17), V6.H[2]
+	B back63
+cut67:
+	FMOVD 0(R8), F7
+	B back67
+
+// func foldColumnsGreatestF16NEON(totals []float64, src []uint16, stride, rows int)
+TEXT ·foldColumnsGreatestF16NEON(SB), NOSPLIT, $0-64
+	MOVD totals_base+0(FP), R0
+	MOVD src_base+24(FP), R1
+	MOVD stride+48(FP), R2
+	LSL $1, R2, R2
+	MOVD totals_len+8(FP), R3
+	MOVD $0, R4
+	CMP $8, R3
+	BLT skip1
+loop2:
+	ADD R4<<3, R0, R5
+	FLDPQ 0(R5), (F0, F1)
+	FLDPQ 32(R5), (F2, F3)
+	LSL $1, R4, R5
+	ADD R1, R5, R5
+	MOVD rows+56(FP), R6
+	CMP $1, R6
+	BLT skip3
+loop4:
+	PRFM 512(R5), PLDL1KEEP
+	FMOVS 0(R5), F4
+	WORD $0x0e217884 // fcvtl v4.4s, v4.4h
+	WORD $0x0e617884 // fcvtl v4.2d, v4.2s
+	FMOVS 4(R5), F5
+	WORD $0x0e2178a5 // fcvtl v5.4s, v5.4h
+	WORD $0x0e6178a5 // fcvtl v5.2d, v5.2s
+	FMOVS 8(R5), F6
+	WORD $0x0e2178c6 // fcvtl v6.4s, v6.4h
+	WORD $0x0e6178c6 // fcvtl v6.2d, v6.2s
+	FMOVS 12(R5), F7
+	WORD $0x0e2178e7 // fcvtl v7.4s, v7.4h
+	WORD $0x0e6178e7 // fcvtl v7.2d, v7.2s
+	WORD $0x6ee0e488 // fcmgt v8.2d, v4.2d, v0.2d
+	WORD $0x6ee1e4a9 // fcmgt v9.2d, v5.2d, v1.2d
+	WORD $0x6ee2e4ca // fcmgt v10.2d, v6.2d, v2.2d
+	WORD $0x6ee3e4eb // fcmgt v11.2d, v7.2d, v3.2d
+	WORD $0x6ea81c80 // bit v0.16b, v4.16b, v8.16b
+	WORD $0x6ea91ca1 // bit v1.16b, v5.16b, v9.16b
+	WORD $0x6eaa1cc2 // bit v2.16b, v6.16b, v10.16b
+	WORD $0x6eab1ce3 // bit v3.16b, v7.16b, v11.16b
+	ADD R2, R5, R5
+	SUB $1, R6, R6
+	CMP $1, R6
+	BGE loop4
+skip3:
+	ADD R4<<3, R0, R5
+	FSTPQ (F0, F1), 0(R5)
+	FSTPQ (F2, F3), 32(R5)
+	ADD $8, R4, R4
+	SUB $8, R3, R3
+	CMP $8, R3
+	BGE loop2
+skip1:
+	CMP $2, R3
+	BLT skip5
+loop6:
+	ADD R4<<3, R0, R5
+	FMOVQ 0(R5), F0
+	LSL $1, R4, R5
+	ADD R1, R5, R5
+	MOVD rows+56(FP), R6
+	CMP $1, R6
+	BLT skip7
+loop8:
+	PRFM 512(R5), PLDL1KEEP
+	FMOVS 0(R5), F1
+	WORD $0x0e217821 // fcvtl v1.4s, v1.4h
+	WORD $0x0e617821 // fcvtl v1.2d, v1.2s
+	WORD $0x6ee0e422 // fcmgt v2.2d, v1.2d, v0.2d
+	WORD $0x6ea21c20 // bit v0.16b, v1.16b, v2.16b
+	ADD R2, R5, R5
+	SUB $1, R6, R6
+	CMP $1, R6
+	BGE loop8
+skip7:
+	ADD R4<<3, R0, R5
+	FMOVQ F0, 0(R5)
+	ADD $2, R4, R4
+	SUB $2, R3, R3
+	CMP $2, R3
+	BGE loop6
+skip5:
+	CMP $1, R3
+	BLT skip9
+loop10:
+	ADD R4<<3, R0, R5
+	CMP $2, R3
+	BLT cut90
+	FMOVQ 0(R5), F0
+back90:
+	LSL $1, R4, R5
+	ADD R1, R5, R5
+	MOVD rows+56(FP), R6
+	CMP $1, R6
+	BLT skip11
+loop12:
+	CMP $2, R3
+	BLT cut97
+	FMOVS 0(R5), F1
+back97:
+	WORD $0x0e217821 // fcvtl v1.4s, v1.4h
+	WORD $0x0e617821 // fcvtl v1.2d, v1.2s
+	WORD $0x6ee0e422 // fcmgt v2.2d, v1.2d, v0.2d
+	WORD $0x6ea21c20 // bit v0.16b, v1.16b, v2.16b
+	ADD R2, R5, R5
+	SUB $1, R6, R6
+	CMP $1, R6
+	BGE loop12
+skip11:
+	ADD R4<<3, R0, R5
+	CMP $2, R3
+	BLT cut108
+	FMOVQ F0, 0(R5)
+back108:
+	ADD $2, R4, R4
+	SUB $2, R3, R3
+	CMP $1, R3
+	BGE loop10
+skip9:
+	RET
+cut90:
+	FMOVD 0(R5), F0
+	B back90
+cut97:
+	VMOVI $0, V1.B16
+	ADD $0, R5, R17
+	VLD1.P 2(R17), V1.H[0]
+	CMP $2, R3
+	BLT back97
+	VLD1.P 2(R17), V1.H[1]
+	BEQ back97
+	VLD1.P 2(R17), V1.H[2]
+	B back97
+cut108:
+	FMOVD F0, 0(R5)
+	B back108
+
+// func foldRowsLeastF16NEON(dst []float64, src []uint16, n int, ones *[8]float64)
+TEXT ·foldRowsLeastF16NEON(SB), NOSPLIT, $0-64
+	MOVD $constants<>(SB), R0
+	MOVD dst_base+0(FP), R1
+	MOVD src_base+24(FP), R2
+	MOVD dst_len+8(FP), R3
+	CMP $1, R3
+	BLT skip1
+	MOVD $0, R4
+	MOVD n+48(FP), R5
+	LSL $1, R5, R5
+loop2:
+	FMOVQ 48(R0), F0
+	FMOVQ 48(R0), F1
+	FMOVQ 48(R0), F2
+	FMOVQ 48(R0), F3
+	MOVD n+48(FP), R6
+	MOVD R4, R7
+	CMP $8, R6
+	BLT skip3
+loop4:
+	ADD R7<<1, R2, R8
+	PRFM 2048(R8), PLDL1KEEP
+	FMOVS 0(R8), F4
+	WORD $0x0e217884 // fcvtl v4.4s, v4.4h
+	WORD $0x0e617884 // fcvtl v4.2d, v4.2s
+	FMOVS 4(R8), F5
+	WORD $0x0e2178a5 // fcvtl v5.4s, v5.4h
+	WORD $0x0e6178a5 // fcvtl v5.2d, v5.2s
+	FMOVS 8(R8), F6
+	WORD $0x0e2178c6 // fcvtl v6.4s, v6.4h
+	WORD $0x0e6178c6 // fcvtl v6.2d, v6.2s
+	FMOVS 12(R8), F7
+	WORD $0x0e2178e7 // fcvtl v7.4s, v7.4h
+	WORD $0x0e6178e7 // fcvtl v7.2d, v7.2s
+	WORD $0x6ee4e408 // fcmgt v8.2d, v0.2d, v4.2d
+	WORD $0x6ee5e429 // fcmgt v9.2d, v1.2d, v5.2d
+	WORD $0x6ee6e44a // fcmgt v10.2d, v2.2d, v6.2d
+	WORD $0x6ee7e46b // fcmgt v11.2d, v3.2d, v7.2d
+	WORD $0x6ea81c80 // bit v0.16b, v4.16b, v8.16b
+	WORD $0x6ea91ca1 // bit v1.16b, v5.16b, v9.16b
+	WORD $0x6eaa1cc2 // bit v2.16b, v6.16b, v10.16b
+	WORD $0x6eab1ce3 // bit v3.16b, v7.16b, v11.16b
+	ADD $8, R7, R7
+	SUB $8, R6, R6
+	CMP $8, R6
+	BGE loop4
+skip3:
+	CMP $2, R6
+	BLT skip5
+loop6:
+	ADD R7<<1, R2, R8
+	PRFM 2048(R8), PLDL1KEEP
+	FMOVS 0(R8), F4
+	WORD $0x0e217884 // fcvtl v4.4s, v4.4h
+	WORD $0x0e617884 // fcvtl v4.2d, v4.2s
+	WORD $0x6ee4e405 // fcmgt v5.2d, v0.2d, v4.2d
+	WORD $0x6ea51c80 // bit v0.16b, v4.16b, v5.16b
+	ADD $2, R7, R7
+	SUB $2, R6, R6
+	CMP $2, R6
+	BGE loop6
+skip5:
+	CMP $1, R6
+	BLT skip7
+	MOVD ones+56(FP), R8
+	FMOVQ 16(R0), F4
+	FMOVQ 48(R0), F5
+loop8:
+	ADD R7<<1, R2, R9
+	CMP $2, R6
+	BLT cut63
+	FMOVS 0(R9), F6
+back63:
+	WORD $0x0e2178c6 // fcvtl v6.4s, v6.4h
+	WORD $0x0e6178c6 // fcvtl v6.2d, v6.2s
+	CMP $2, R6
+	BLT cut67
+	FMOVQ 0(R8), F7
+back67:
+	WORD $0x4e64e4e7 // fcmeq v7.2d, v7.2d, v4.2d
+	WORD $0x6ee71ca6 // bif v6.16b, v5.16b, v7.16b
+	WORD $0x6ee6e407 // fcmgt v7.2d, v0.2d, v6.2d
+	WORD $0x6ea71cc0 // bit v0.16b, v6.16b, v7.16b
+	ADD $2, R7, R7
+	SUB $2, R6, R6
+	CMP $1, R6
+	BGE loop8
+skip7:
+	WORD $0x4ee1f400 // fmin v0.2d, v0.2d, v1.2d
+	WORD $0x4ee2f400 // fmin v0.2d, v0.2d, v2.2d
+	WORD $0x4ee3f400 // fmin v0.2d, v0.2d, v3.2d
+	WORD $0x6ee0f400 // fminp v0.2d, v0.2d, v0.2d
+	FMOVD F0, 0(R1)
+	ADD $8, R1, R1
+	ADD R5, R2, R2
+	SUB $1, R3, R3
+	CMP $1, R3
+	BGE loop2
+skip1:
+	RET
+cut63:
+	VMOVI $0, V6.B16
+	ADD $0, R9, R17
+	VLD1.P 2(R17), V6.H[0]
+	CMP $2, R6
+	BLT back63
+	VLD1.P 2(R17), V6.H[1]
+	BEQ back63
+	VLD1.P 2(R17), V6.H[2]
+	B back63
+cut67:
+	FMOVD 0(R8), F7
+	B back67
+
+// func foldColumnsLeastF16NEON(totals []float64, src []uint16, stride, rows int)
+TEXT ·foldColumnsLeastF16NEON(SB), NOSPLIT, $0-64
+	MOVD totals_base+0(FP), R0
+	MOVD src_base+24(FP), R1
+	MOVD stride+48(FP), R2
+	LSL $1, R2, R2
+	MOVD totals_len+8(FP), R3
+	MOVD $0, R4
+	CMP $8, R3
+	BLT skip1
+loop2:
+	ADD R4<<3, R0, R5
+	FLDPQ 0(R5), (F0, F1)
+	FLDPQ 32(R5), (F2, F3)
+	LSL $1, R4, R5
+	ADD R1, R5, R5
+	MOVD rows+56(FP), R6
+	CMP $1, R6
+	BLT skip3
+loop4:
+	PRFM 512(R5), PLDL1KEEP
+	FMOVS 0(R5), F4
+	WORD $0x0e217884 // fcvtl v4.4s, v4.4h
+	WORD $0x0e617884 // fcvtl v4.2d, v4.2s
+	FMOVS 4(R5), F5
+	WORD $0x0e2178a5 // fcvtl v5.4s, v5.4h
+	WORD $0x0e6178a5 // fcvtl v5.2d, v5.2s
+	FMOVS 8(R5), F6
+	WORD $0x0e2178c6 // fcvtl v6.4s, v6.4h
+	WORD $0x0e6178c6 // fcvtl v6.2d, v6.2s
+	FMOVS 12(R5), F7
+	WORD $0x0e2178e7 // fcvtl v7.4s, v7.4h
+	WORD $0x0e6178e7 // fcvtl v7.2d, v7.2s
+	WORD $0x6ee4e408 // fcmgt v8.2d, v0.2d, v4.2d
+	WORD $0x6ee5e429 // fcmgt v9.2d, v1.2d, v5.2d
+	WORD $0x6ee6e44a // fcmgt v10.2d, v2.2d, v6.2d
+	WORD $0x6ee7e46b // fcmgt v11.2d, v3.2d, v7.2d
+	WORD $0x6ea81c80 // bit v0.16b, v4.16b, v8.16b
+	WORD $0x6ea91ca1 // bit v1.16b, v5.16b, v9.16b
+	WORD $0x6eaa1cc2 // bit v2.16b, v6.16b, v10.16b
+	WORD $0x6eab1ce3 // bit v3.16b, v7.16b, v11.16b
+	ADD R2, R5, R5
+	SUB $1, R6, R6
+	CMP $1, R6
+	BGE loop4
+skip3:
+	ADD R4<<3, R0, R5
+	FSTPQ (F0, F1), 0(R5)
+	FSTPQ (F2, F3), 32(R5)
+	ADD $8, R4, R4
+	SUB $8, R3, R3
+	CMP $8, R3
+	BGE loop2
+skip1:
+	CMP $2, R3
+	BLT skip5
+loop6:
+	ADD R4<<3, R0, R5
+	FMOVQ 0(R5), F0
+	LSL $1, R4, R5
+	ADD R1, R5, R5
+	MOVD rows+56(FP), R6
+	CMP $1, R6
+	BLT skip7
+loop8:
+	PRFM 512(R5), PLDL1KEEP
+	FMOVS 0(R5), F1
+	WORD $0x0e217821 // fcvtl v1.4s, v1.4h
+	WORD $0x0e617821 // fcvtl v1.2d, v1.2s
+	WORD $0x6ee1e402 // fcmgt v2.2d, v0.2d, v1.2d
+	WORD $0x6ea21c20 // bit v0.16b, v1.16b, v2.16b
+	ADD R2, R5, R5
+	SUB $1, R6, R6
+	CMP $1, R6
+	BGE loop8
+skip7:
+	ADD R4<<3, R0, R5
+	FMOVQ F0, 0(R5)
+	ADD $2, R4, R4
+	SUB $2, R3, R3
+	CMP $2, R3
+	BGE loop6
+skip5:
+	CMP $1, R3
+	BLT skip9
+loop10:
+	ADD R4<<3, R0, R5
+	CMP $2, R3
+	BLT cut90
+	FMOVQ 0(R5), F0
+back90:
+	LSL $1, R4, R5
+	ADD R1, R5, R5
+	MOVD rows+56(FP), R6
+	CMP $1, R6
+	BLT skip11
+loop12:
+	CMP $2, R3
+	BLT cut97
+	FMOVS 0(R5), F1
+back97:
+	WORD $0x0e217821 // fcvtl v1.4s, v1.4h
+	WORD $0x0e617821 // fcvtl v1.2d, v1.2s
+	WORD $0x6ee1e402 // fcmgt v2.2d, v0.2d, v1.2d
+	WORD $0x6ea21c20 // bit v0.16b, v1.16b, v2.16b
+	ADD R2, R5, R5
+	SUB $1, R6, R6
+	CMP $1, R6
+	BGE loop12
+skip11:
+	ADD R4<<3, R0, R5
+	CMP $2, R3
+	BLT cut108
+	FMOVQ F0, 0(R5)
+back108:
+	ADD $2, R4, R4
+	SUB $2, R3, R3
+	CMP $1, R3
+	BGE loop10
+skip9:
+	RET
+cut90:
+	FMOVD 0(R5), F0
+	B back90
+cut97:
+	VMOVI $0, V1.B16
+	ADD $0, R5, R17
+	VLD1.P 2(R17), V1.H[0]
+	CMP $2, R3
+	BLT back97
+	VLD1.P 2(R17), V1.H[1]
+	BEQ back97
+	VLD1.P 2(R17), V1.H[2]
+	B back97
+cut108:
+	FMOVD F0, 0(R5)
+	B back108
+
+// func foldRowsGreatestOrNaNF16NEON(dst []float64, src []uint16, n int, ones *[8]float64)
+TEXT ·foldRowsGreatestOrNaNF16NEON(SB), NOSPLIT, $0-64
+	MOVD $constants<>(SB), R0
+	MOVD dst_base+0(FP), R1
+	MOVD src_base+24(FP), R2
+	MOVD dst_len+8(FP), R3
+	CMP $1, R3
+	BLT skip1
+	MOVD $0, R4
+	FMOVQ 64(R0), F0
+	MOVD n+48(FP), R5
+	LSL $1, R5, R5
+loop2:
+	FMOVQ 32(R0), F1
+	FMOVQ 32(R0), F2
+	FMOVQ 32(R0), F3
+	FMOVQ 32(R0), F4
+	MOVD n+48(FP), R6
+	MOVD R4, R7
+	CMP $8, R6
+	BLT skip3
+loop4:
+	ADD R7<<1, R2, R8
+	PRFM 2048(R8), PLDL1KEEP
+	FMOVS 0(R8), F5
+	WORD $0x0e2178a5 // fcvtl v5.4s, v5.4h
+	WORD $0x0e6178a5 // fcvtl v5.2d, v5.2s
+	FMOVS 4(R8), F6
+	WORD $0x0e2178c6 // fcvtl v6.4s, v6.4h
+	WORD $0x0e6178c6 // fcvtl v6.2d, v6.2s
+	FMOVS 8(R8), F7
+	WORD $0x0e2178e7 // fcvtl v7.4s, v7.4h
+	WORD $0x0e6178e7 // fcvtl v7.2d, v7.2s
+	FMOVS 12(R8), F8
+	WORD $0x0e217908 // fcvtl v8.4s, v8.4h
+	WORD $0x0e617908 // fcvtl v8.2d, v8.2s
+	WORD $0x4e65e4a9 // fcmeq v9.2d, v5.2d, v5.2d
+	WORD $0x4e66e4ca // fcmeq v10.2d, v6.2d, v6.2d
+	WORD $0x4e67e4eb // fcmeq v11.2d, v7.2d, v7.2d
+	WORD $0x4e68e50c // fcmeq v12.2d, v8.2d, v8.2d
+	WORD $0x4e65f421 // fmax v1.2d, v1.2d, v5.2d
+	WORD $0x4e66f442 // fmax v2.2d, v2.2d, v6.2d
+	WORD $0x4e67f463 // fmax v3.2d, v3.2d, v7.2d
+	WORD $0x4e68f484 // fmax v4.2d, v4.2d, v8.2d
+	WORD $0x6ea91c25 // bit v5.16b, v1.16b, v9.16b
+	WORD $0x6eaa1c46 // bit v6.16b, v2.16b, v10.16b
+	WORD $0x6eab1c67 // bit v7.16b, v3.16b, v11.16b
+	WORD $0x6eac1c88 // bit v8.16b, v4.16b, v12.16b
+	VMOV V5.B16, V1.B16
+	VMOV V6.B16, V2.B16
+	VMOV V7.B16, V3.B16
+	VMOV V8.B16, V4.B16
+	ADD $8, R7, R7
+	SUB $8, R6, R6
+	CMP $8, R6
+	BGE loop4
+skip3:
+	CMP $2, R6
+	BLT skip5
+loop6:
+	ADD R7<<1, R2, R8
+	PRFM 2048(R8), PLDL1KEEP
+	FMOVS 0(R8), F5
+	WORD $0x0e2178a5 // fcvtl v5.4s, v5.4h
+	WORD $0x0e6178a5 // fcvtl v5.2d, v5.2s
+	WORD $0x4e65e4a6 // fcmeq v6.2d, v5.2d, v5.2d
+	WORD $0x4e65f421 // fmax v1.2d, v1.2d, v5.2d
+	WORD $0x6ea61c25 // bit v5.16b, v1.16b, v6.16b
+	VMOV V5.B16, V1.B16
+	ADD $2, R7, R7
+	SUB $2, R6, R6
+	CMP $2, R6
+	BGE loop6
+skip5:
+	CMP $1, R6
+	BLT skip7
+	MOVD ones+56(FP), R8
+	FMOVQ 16(R0), F5
+	FMOVQ 32(R0), F6
+loop8:
+	ADD R7<<1, R2, R9
+	CMP $2, R6
+	BLT cut73
+	FMOVS 0(R9), F7
+back73:
+	WORD $0x0e2178e7 // fcvtl v7.4s, v7.4h
+	WORD $0x0e6178e7 // fcvtl v7.2d, v7.2s
+	CMP $2, R6
+	BLT cut77
+	FMOVQ 0(R8), F8
+back77:
+	WORD $0x4e65e508 // fcmeq v8.2d, v8.2d, v5.2d
+	WORD $0x6ee81cc7 // bif v7.16b, v6.16b, v8.16b
+	WORD $0x4e67e4e8 // fcmeq v8.2d, v7.2d, v7.2d
+	WORD $0x4e67f421 // fmax v1.2d, v1.2d, v7.2d
+	WORD $0x6ea81c27 // bit v7.16b, v1.16b, v8.16b
+	VMOV V7.B16, V1.B16
+	ADD $2, R7, R7
+	SUB $2, R6, R6
+	CMP $1, R6
+	BGE loop8
+skip7:
+	WORD $0x4e61e425 // fcmeq v5.2d, v1.2d, v1.2d
+	WORD $0x6e2058a5 // mvn v5.16b, v5.16b
+	WORD $0x4e62e446 // fcmeq v6.2d, v2.2d, v2.2d
+	WORD $0x6e2058c6 // mvn v6.16b, v6.16b
+	WORD $0x4e63e467 // fcmeq v7.2d, v3.2d, v3.2d
+	WORD $0x6e2058e7 // mvn v7.16b, v7.16b
+	WORD $0x4e64e488 // fcmeq v8.2d, v4.2d, v4.2d
+	WORD $0x6e205908 // mvn v8.16b, v8.16b
+	WORD $0x4ea61ca5 // orr v5.16b, v5.16b, v6.16b
+	WORD $0x4ea71ca5 // orr v5.16b, v5.16b, v7.16b
+	WORD $0x4ea81ca5 // orr v5.16b, v5.16b, v8.16b
+	WORD $0x4e201ca5 // and v5.16b, v5.16b, v0.16b
+	WORD $0x5ef1b8a5 // addp d5, v5.2d
+	WORD $0x1e2600a6 // fmov w6, s5
+	CBZ R6, skip9
+	FMOVQ 80(R0), F1
+	VMOV V1.B16, V2.B16
+	VMOV V1.B16, V3.B16
+	VMOV V1.B16, V4.B16
+skip9:
+	WORD $0x4e62f421 // fmax v1.2d, v1.2d, v2.2d
+	WORD $0x4e63f421 // fmax v1.2d, v1.2d, v3.2d
+	WORD $0x4e64f421 // fmax v1.2d, v1.2d, v4.2d
+	WORD $0x6e61f421 // fmaxp v1.2d, v1.2d, v1.2d
+	FMOVD F1, 0(R1)
+	ADD $8, R1, R1
+	ADD R5, R2, R2
+	SUB $1, R3, R3
+	CMP $1, R3
+	BGE loop2
+skip1:
+	RET
+cut73:
+	VMOVI $0, V7.B16
+	ADD $0, R9, R17
+	VLD1.P 2(R17), V7.H[0]
+	CMP $2, R6
+	BLT back73
+	VLD1.P 2(R17), V7.H[1]
+	BEQ back73
+	VLD1.P 2(R17), V7.H[2]
+	B back73
+cut77:
+	FMOVD 0(R8), F8
+	B back77
+
+// func foldColumnsGreatestOrNaNF16NEON(totals []float64, src []uint16, stride, rows int)
+TEXT ·foldColumnsGreatestOrNaNF16NEON(SB), NOSPLIT, $0-64
+	MOVD totals_base+0(FP), R0
+	MOVD src_base+24(FP), R1
+	MOVD stride+48(FP), R2
+	LSL $1, R2, R2
+	MOVD totals_len+8(FP), R3
+	MOVD $0, R4
+	CMP $8, R3
+	BLT skip1
+loop2:
+	ADD R4<<3, R0, R5
+	FLDPQ 0(R5), (F0, F1)
+	FLDPQ 32(R5), (F2, F3)
+	LSL $1, R4, R5
+	ADD R1, R5, R5
+	MOVD rows+56(FP), R6
+	CMP $1, R6
+	BLT skip3
+loop4:
+	PRFM 512(R5), PLDL1KEEP
+	FMOVS 0(R5), F4
+	WORD $0x0e217884 // fcvtl v4.4s, v4.4h
+	WORD $0x0e617884 // fcvtl v4.2d, v4.2s
+	FMOVS 4(R5), F5
+	WORD $0x0e2178a5 // fcvtl v5.4s, v5.4h
+	WORD $0x0e6178a5 // fcvtl v5.2d, v5.2s
+	FMOVS 8(R5), F6
+	WORD $0x0e2178c6 // fcvtl v6.4s, v6.4h
+	WORD $0x0e6178c6 // fcvtl v6.2d, v6.2s
+	FMOVS 12(R5), F7
+	WORD $0x0e2178e7 // fcvtl v7.4s, v7.4h
+	WORD $0x0e6178e7 // fcvtl v7.2d, v7.2s
+	WORD $0x4e64e488 // fcmeq v8.2d, v4.2d, v4.2d
+	WORD $0x4e65e4a9 // fcmeq v9.2d, v5.2d, v5.2d
+	WORD $0x4e66e4ca // fcmeq v10.2d, v6.2d, v6.2d
+	WORD $0x4e67e4eb // fcmeq v11.2d, v7.2d, v7.2d
+	WORD $0x4e64f400 // fmax v0.2d, v0.2d, v4.2d
+	WORD $0x4e65f421 // fmax v1.2d, v1.2d, v5.2d
+	WORD $0x4e66f442 // fmax v2.2d, v2.2d, v6.2d
+	WORD $0x4e67f463 // fmax v3.2d, v3.2d, v7.2d
+	WORD $0x6ea81c04 // bit v4.16b, v0.16b, v8.16b
+	WORD $0x6ea91c25 // bit v5.16b, v1.16b, v9.16b
+	WORD $0x6eaa1c46 // bit v6.16b, v2.16b, v10.16b
+	WORD $0x6eab1c67 // bit v7.16b, v3.16b, v11.16b
+	VMOV V4.B16, V0.B16
+	VMOV V5.B16, V1.B16
+	VMOV V6.B16, V2.B16
+	VMOV V7.B16, V3.B16
+	ADD R2, R5, R5
+	SUB $1, R6, R6
+	CMP $1, R6
+	BGE loop4
+skip3:
+	ADD R4<<3, R0, R5
+	FSTPQ (F0, F1), 0(R5)
+	FSTPQ (F2, F3), 32(R5)
+	ADD $8, R4, R4
+	SUB $8, R3, R3
+	CMP $8, R3
+	BGE loop2
+skip1:
+	CMP $2, R3
+	BLT skip5
+loop6:
+	ADD R4<<3, R0, R5
+	FMOVQ 0(R5), F0
+	LSL $1, R4, R5
+	ADD R1, R5, R5
+	MOVD rows+56(FP), R6
+	CMP $1, R6
+	BLT skip7
+loop8:
+	PRFM 512(R5), PLDL1KEEP
+	FMOVS 0(R5), F1
+	WORD $0x0e217821 // fcvtl v1.4s, v1.4h
+	WORD $0x0e617821 // fcvtl v1.2d, v1.2s
+	WORD $0x4e61e422 // fcmeq v2.2d, v1.2d, v1.2d
+	WORD $0x4e61f400 // fmax v0.2d, v0.2d, v1.2d
+	WORD $0x6ea21c01 // bit v1.16b, v0.16b, v2.16b
+	VMOV V1.B16, V0.B16
+	ADD R2, R5, R5
+	SUB $1, R6, R6
+	CMP $1, R6
+	BGE loop8
+skip7:
+	ADD R4<<3, R0, R5
+	FMOVQ F0, 0(R5)
+	ADD $2, R4, R4
+	SUB $2, R3, R3
+	CMP $2, R3
+	BGE loop6
+skip5:
+	CMP $1, R3
+	BLT skip9
+loop10:
+	ADD R4<<3, R0, R5
+	CMP $2, R3
+	BLT cut100
+	FMOVQ 0(R5), F0
+back100:
+	LSL $1, R4, R5
+	ADD R1, R5, R5
+	MOVD rows+56(FP), R6
+	CMP $1, R6
+	BLT skip11
+loop12:
+	CMP $2, R3
+	BLT cut107
+	FMOVS 0(R5), F1
+back107:
+	WORD $0x0e217821 // fcvtl v1.4s, v1.4h
+	WORD $0x0e617821 // fcvtl v1.2d, v1.2s
+	WORD $0x4e61e422 // fcmeq v2.2d, v1.2d, v1.2d
+	WORD $0x4e61f400 // fmax v0.2d, v0.2d, v1.2d
+	WORD $0x6ea21c01 // bit v1.16b, v0.16b, v2.16b
+	VMOV V1.B16, V0.B16
+	ADD R2, R5, R5
+	SUB $1, R6, R6
+	CMP $1, R6
+	BGE loop12
+skip11:
+	ADD R4<<3, R0, R5
+	CMP $2, R3
+	BLT cut120
+	FMOVQ F0, 0(R5)
+back120:
+	ADD $2, R4, R4
+	SUB $2, R3, R3
+	CMP $1, R3
+	BGE loop10
+skip9:
+	RET
+cut100:
+	FMOVD 0(R5), F0
+	B back100
+cut107:
+	VMOVI $0, V1.B16
+	ADD $0, R5, R17
+	VLD1.P 2(R17), V1.H[0]
+	CMP $2, R3
+	BLT back107
+	VLD1.P 2(R17), V1.H[1]
+	BEQ back107
+	VLD1.P 2(R17), V1.H[2]
+	B back107
+cut120:
+	FMOVD F0, 0(R5)
+	B back120
+
+// func foldRowsLeastOrNaNF16NEON(dst []float64, src []uint16, n int, ones *[8]float64)
+TEXT ·foldRowsLeastOrNaNF16NEON(SB), NOSPLIT, $0-64
+	MOVD $constants<>(SB), R0
+	MOVD dst_base+0(FP), R1
+	MOVD src_base+24(FP), R2
+	MOVD dst_len+8(FP), R3
+	CMP $1, R3
+	BLT skip1
+	MOVD $0, R4
+	FMOVQ 64(R0), F0
+	MOVD n+48(FP), R5
+	LSL $1, R5, R5
+loop2:
+	FMOVQ 48(R0), F1
+	FMOVQ 48(R0), F2
+	FMOVQ 48(R0), F3
+	FMOVQ 48(R0), F4
+	MOVD n+48(FP), R6
+	MOVD R4, R7
+	CMP $8, R6
+	BLT skip3
+loop4:
+	ADD R7<<1, R2, R8
+	PRFM 2048(R8), PLDL1KEEP
+	FMOVS 0(R8), F5
+	WORD $0x0e2178a5 // fcvtl v5.4s, v5.4h
+	WORD $0x0e6178a5 // fcvtl v5.2d, v5.2s
+	FMOVS 4(R8), F6
+	WORD $0x0e2178c6 // fcvtl v6.4s, v6.4h
+	WORD $0x0e6178c6 // fcvtl v6.2d, v6.2s
+	FMOVS 8(R8), F7
+	WORD $0x0e2178e7 // fcvtl v7.4s, v7.4h
+	WORD $0x0e6178e7 // fcvtl v7.2d, v7.2s
+	FMOVS 12(R8), F8
+	WORD $0x0e217908 // fcvtl v8.4s, v8.4h
+	WORD $0x0e617908 // fcvtl v8.2d, v8.2s
+	WORD $0x4e65e4a9 // fcmeq v9.2d, v5.2d, v5.2d
+	WORD $0x4e66e4ca // fcmeq v10.2d, v6.2d, v6.2d
+	WORD $0x4e67e4eb // fcmeq v11.2d, v7.2d, v7.2d
+	WORD $0x4e68e50c // fcmeq v12.2d, v8.2d, v8.2d
+	WORD $0x4ee5f421 // fmin v1.2d, v1.2d, v5.2d
+	WORD $0x4ee6f442 // fmin v2.2d, v2.2d, v6.2d
+	WORD $0x4ee7f463 // fmin v3.2d, v3.2d, v7.2d
+	WORD $0x4ee8f484 // fmin v4.2d, v4.2d, v8.2d
+	WORD $0x6ea91c25 // bit v5.16b, v1.16b, v9.16b
+	WORD $0x6eaa1c46 // bit v6.16b, v2.16b, v10.16b
+	WORD $0x6eab1c67 // bit v7.16b, v3.16b, v11.16b
+	WORD $0x6eac1c88 // bit v8.16b, v4.16b, v12.16b
+	VMOV V5.B16, V1.B16
+	VMOV V6.B16, V2.B16
+	VMOV V7.B16, V3.B16
+	VMOV V8.B16, V4.B16
+	ADD $8, R7, R7
+	SUB $8, R6, R6
+	CMP $8, R6
+	BGE loop4
+skip3:
+	CMP $2, R6
+	BLT skip5
+loop6:
+	ADD R7<<1, R2, R8
+	PRFM 2048(R8), PLDL1KEEP
+	FMOVS 0(R8), F5
+	WORD $0x0e2178a5 // fcvtl v5.4s, v5.4h
+	WORD $0x0e6178a5 // fcvtl v5.2d, v5.2s
+	WORD $0x4e65e4a6 // fcmeq v6.2d, v5.2d, v5.2d
+	WORD $0x4ee5f421 // fmin v1.2d, v1.2d, v5.2d
+	WORD $0x6ea61c25 // bit v5.16b, v1.16b, v6.16b
+	VMOV V5.B16, V1.B16
+	ADD $2, R7, R7
+	SUB $2, R6, R6
+	CMP $2, R6
+	BGE loop6
+skip5:
+	CMP $1, R6
+	BLT skip7
+	MOVD ones+56(FP), R8
+	FMOVQ 16(R0), F5
+	FMOVQ 48(R0), F6
+loop8:
+	ADD R7<<1, R2, R9
+	CMP $2, R6
+	BLT cut73
+	FMOVS 0(R9), F7
+back73:
+	WORD $0x0e2178e7 // fcvtl v7.4s, v7.4h
+	WORD $0x0e6178e7 // fcvtl v7.2d, v7.2s
+	CMP $2, R6
+	BLT cut77
+	FMOVQ 0(R8), F8
+back77:
+	WORD $0x4e65e508 // fcmeq v8.2d, v8.2d, v5.2d
+	WORD $0x6ee81cc7 // bif v7.16b, v6.16b, v8.16b
+	WORD $0x4e67e4e8 // fcmeq v8.2d, v7.2d, v7.2d
+	WORD $0x4ee7f421 // fmin v1.2d, v1.2d, v7.2d
+	WORD $0x6ea81c27 // bit v7.16b, v1.16b, v8.16b
+	VMOV V7.B16, V1.B16
+	ADD $2, R7, R7
+	SUB $2, R6, R6
+	CMP $1, R6
+	BGE loop8
+skip7:
+	WORD $0x4e61e425 // fcmeq v5.2d, v1.2d, v1.2d
+	WORD $0x6e2058a5 // mvn v5.16b, v5.16b
+	WORD $0x4e62e446 // fcmeq v6.2d, v2.2d, v2.2d
+	WORD $0x6e2058c6 // mvn v6.16b, v6.16b
+	WORD $0x4e63e467 // fcmeq v7.2d, v3.2d, v3.2d
+	WORD $0x6e2058e7 // mvn v7.16b, v7.16b
+	WORD $0x4e64e488 // fcmeq v8.2d, v4.2d, v4.2d
+	WORD $0x6e205908 // mvn v8.16b, v8.16b
+	WORD $0x4ea61ca5 // orr v5.16b, v5.16b, v6.16b
+	WORD $0x4ea71ca5 // orr v5.16b, v5.16b, v7.16b
+	WORD $0x4ea81ca5 // orr v5.16b, v5.16b, v8.16b
+	WORD $0x4e201ca5 // and v5.16b, v5.16b, v0.16b
+	WORD $0x5ef1b8a5 // addp d5, v5.2d
+	WORD $0x1e2600a6 // fmov w6, s5
+	CBZ R6, skip9
+	FMOVQ 80(R0), F1
+	VMOV V1.B16, V2.B16
+	VMOV V1.B16, V3.B16
+	VMOV V1.B16, V4.B16
+skip9:
+	WORD $0x4ee2f421 // fmin v1.2d, v1.2d, v2.2d
+	WORD $0x4ee3f421 // fmin v1.2d, v1.2d, v3.2d
+	WORD $0x4ee4f421 // fmin v1.2d, v1.2d, v4.2d
+	WORD $0x6ee1f421 // fminp v1.2d, v1.2d, v1.2d
+	FMOVD F1, 0(R1)
+	ADD $8, R1, R1
+	ADD R5, R2, R2
+	SUB $1, R3, R3
+	CMP $1, R3
+	BGE loop2
+skip1:
+	RET
+cut73:
+	VMOVI $0, V7.B16
+	ADD $0, R9, R17
+	VLD1.P 2(R17), V7.H[0]
+	CMP $2, R6
+	BLT back73
+	VLD1.P 2(R17), V7.H[1]
+	BEQ back73
+	VLD1.P 2(R17), V7.H[2]
+	B back73
+cut77:
+	FMOVD 0(R8), F8
+	B back77
+
+// func foldColumnsLeastOrNaNF16NEON(totals []float64, src []uint16, stride, rows int)
+TEXT ·foldColumnsLeastOrNaNF16NEON(SB), NOSPLIT, $0-64
+	MOVD totals_base+0(FP), R0
+	MOVD src_base+24(FP), R1
+	MOVD stride+48(FP), R2
+	LSL $1, R2, R2
+	MOVD totals_len+8(FP), R3
+	MOVD $0, R4
+	CMP $8, R3
+	BLT skip1
+loop2:
+	ADD R4<<3, R0, R5
+	FLDPQ 0(R5), (F0, F1)
+	FLDPQ 32(R5), (F2, F3)
+	LSL $1, R4, R5
+	ADD R1, R5, R5
+	MOVD rows+56(FP), R6
+	CMP $1, R6
+	BLT skip3
+loop4:
+	PRFM 512(R5), PLDL1KEEP
+	FMOVS 0(R5), F4
+	WORD $0x0e217884 // fcvtl v4.4s, v4.4h
+	WORD $0x0e617884 // fcvtl v4.2d, v4.2s
+	FMOVS 4(R5), F5
+	WORD $0x0e2178a5 // fcvtl v5.4s, v5.4h
+	WORD $0x0e6178a5 // fcvtl v5.2d, v5.2s
+	FMOVS 8(R5), F6
+	WORD $0x0e2178c6 // fcvtl v6.4s, v6.4h
+	WORD $0x0e6178c6 // fcvtl v6.2d, v6.2s
+	FMOVS 12(R5), F7
+	WORD $0x0e2178e7 // fcvtl v7.4s, v7.4h
+	WORD $0x0e6178e7 // fcvtl v7.2d, v7.2s
+	WORD $0x4e64e488 // fcmeq v8.2d, v4.2d, v4.2d
+	WORD $0x4e65e4a9 // fcmeq v9.2d, v5.2d, v5.2d
+	WORD $0x4e66e4ca // fcmeq v10.2d, v6.2d, v6.2d
+	WORD $0x4e67e4eb // fcmeq v11.2d, v7.2d, v7.2d
+	WORD $0x4ee4f400 // fmin v0.2d, v0.2d, v4.2d
+	WORD $0x4ee5f421 // fmin v1.2d, v1.2d, v5.2d
+	WORD $0x4ee6f442 // fmin v2.2d, v2.2d, v6.2d
+	WORD $0x4ee7f463 // fmin v3.2d, v3.2d, v7.2d
+	WORD $0x6ea81c04 // bit v4.16b, v0.16b, v8.16b
+	WORD $0x6ea91c25 // bit v5.16b, v1.16b, v9.16b
+	WORD $0x6eaa1c46 // bit v6.16b, v2.16b, v10.16b
+	WORD $0x6eab1c67 // bit v7.16b, v3.16b, v11.16b
+	VMOV V4.B16, V0.B16
+	VMOV V5.B16, V1.B16
+	VMOV V6.B16, V2.B16
+	VMOV V7.B16, V3.B16
+	ADD R2, R5, R5
+	SUB $1, R6, R6
+	CMP $1, R6
+	BGE loop4
+skip3:
+	ADD R4<<3, R0, R5
+	FSTPQ (F0, F1), 0(R5)
+	FSTPQ (F2, F3), 32(R5)
+	ADD $8, R4, R4
+	SUB $8, R3, R3
+	CMP $8, R3
+	BGE loop2
+skip1:
+	CMP $2, R3
+	BLT skip5
+loop6:
+	ADD R4<<3, R0, R5
+	FMOVQ 0(R5), F0
+	LSL $1, R4, R5
+	ADD R1, R5, R5
+	MOVD rows+56(FP), R6
+	CMP $1, R6
+	BLT skip7
+loop8:
+	PRFM 512(R5), PLDL1KEEP
+	FMOVS 0(R5), F1
+	WORD $0x0e217821 // fcvtl v1.4s, v1.4h
+	WORD $0x0e617821 // fcvtl v1.2d, v1.2s
+	WORD $0x4e61e422 // fcmeq v2.2d, v1.2d, v1.2d
+	WORD $0x4ee1f400 // fmin v0.2d, v0.2d, v1.2d
+	WORD $0x6ea21c01 // bit v1.16b, v0.16b, v2.16b
+	VMOV V1.B16, V0.B16
+	ADD R2, R5, R5
+	SUB $1, R6, R6
+	CMP $1, R6
+	BGE loop8
+skip7:
+	ADD R4<<3, R0, R5
+	FMOVQ F0, 0(R5)
+	ADD $2, R4, R4
+	SUB $2, R3, R3
+	CMP $2, R3
+	BGE loop6
+skip5:
+	CMP $1, R3
+	BLT skip9
+loop10:
+	ADD R4<<3, R0, R5
+	CMP $2, R3
+	BLT cut100
+	FMOVQ 0(R5), F0
+back100:
+	LSL $1, R4, R5
+	ADD R1, R5, R5
+	MOVD rows+56(FP), R6
+	CMP $1, R6
+	BLT skip11
+loop12:
+	CMP $2, R3
+	BLT cut107
+	FMOVS 0(R5), F1
+back107:
+	WORD $0x0e217821 // fcvtl v1.4s, v1.4h
+	WORD $0x0e617821 // fcvtl v1.2d, v1.2s
+	WORD $0x4e61e422 // fcmeq v2.2d, v1.2d, v1.2d
+	WORD $0x4ee1f400 // fmin v0.2d, v0.2d, v1.2d
+	WORD $0x6ea21c01 // bit v1.16b, v0.16b, v2.16b
+	VMOV V1.B16, V0.B16
+	ADD R2, R5, R5
+	SUB $1, R6, R6
+	CMP $1, R6
+	BGE loop12
+skip11:
+	ADD R4<<3, R0, R5
+	CMP $2, R3
+	BLT cut120
+	FMOVQ F0, 0(R5)
+back120:
+	ADD $2, R4, R4
+	SUB $2, R3, R3
+	CMP $1, R3
+	BGE loop10
+skip9:
+	RET
+cut100:
+	FMOVD 0(R5), F0
+	B back100
+cut107:
+	VMOVI $0, V1.B16
+	ADD $0, R5, R17
+	VLD1.P 2(R17), V1.H[0]
+	CMP $2, R3
+	BLT back107
+	VLD1.P 2(R17), V1.H[1]
+	BEQ back107
+	VLD1.P 2(R17), V1.H[2]
+	B back107
+cut120:
+	FMOVD F0, 0(R5)
+	B back120
+
+// func foldRowsSumBF16NEON(dst []float64, src []uint16, n int, ones *[8]float64)
+TEXT ·foldRowsSumBF16NEON(SB), NOSPLIT, $0-64
+	MOVD dst_base+0(FP), R0
+	MOVD src_base+24(FP), R1
+	MOVD dst_len+8(FP), R2
+	CMP $1, R2
+	BLT skip1
+	MOVD $0, R3
+	MOVD n+48(FP), R4
+	LSL $1, R4, R4
+loop2:
+	WORD $0x6f00e400 // movi v0.2d, #0
+	WORD $0x6f00e401 // movi v1.2d, #0
+	WORD $0x6f00e402 // movi v2.2d, #0
+	WORD $0x6f00e403 // movi v3.2d, #0
+	MOVD n+48(FP), R5
+	MOVD R3, R6
+	CMP $8, R5
+	BLT skip3
+loop4:
+	ADD R6<<1, R1, R7
+	PRFM 2048(R7), PLDL1KEEP
+	FMOVS 0(R7), F4
+	WORD $0x2e613884 // shll v4.4s, v4.4h, #16
+	WORD $0x0e617884 // fcvtl v4.2d, v4.2s
+	FMOVS 4(R7), F5
+	WORD $0x2e6138a5 // shll v5.4s, v5.4h, #16
+	WORD $0x0e6178a5 // fcvtl v5.2d, v5.2s
+	FMOVS 8(R7), F6
+	WORD $0x2e6138c6 // shll v6.4s, v6.4h, #16
+	WORD $0x0e6178c6 // fcvtl v6.2d, v6.2s
+	FMOVS 12(R7), F7
+	WORD $0x2e6138e7 // shll v7.4s, v7.4h, #16
+	WORD $0x0e6178e7 // fcvtl v7.2d, v7.2s
+	WORD $0x4e64d400 // fadd v0.2d, v0.2d, v4.2d
+	WORD $0x4e65d421 // fadd v1.2d, v1.2d, v5.2d
+	WORD $0x4e66d442 // fadd v2.2d, v2.2d, v6.2d
+	WORD $0x4e67d463 // fadd v3.2d, v3.2d, v7.2d
+	ADD $8, R6, R6
+	SUB $8, R5, R5
+	CMP $8, R5
+	BGE loop4
+skip3:
+	CMP $2, R5
+	BLT skip5
+loop6:
+	ADD R6<<1, R1, R7
+	PRFM 2048(R7), PLDL1KEEP
+	FMOVS 0(R7), F4
+	WORD $0x2e613884 // shll v4.4s, v4.4h, #16
+	WORD $0x0e617884 // fcvtl v4.2d, v4.2s
+	WORD $0x4e64d400 // fadd v0.2d, v0.2d, v4.2d
+	ADD $2, R6, R6
+	SUB $2, R5, R5
+	CMP $2, R5
+	BGE loop6
+skip5:
+	CMP $1, R5
+	BLT skip7
+loop8:
+	ADD R6<<1, R1, R7
+	CMP $2, R5
+	BLT cut53
+	FMOVS 0(R7), F4
+back53:
+	WORD $0x2e613884 // shll v4.4s, v4.4h, #16
+	WORD $0x0e617884 // fcvtl v4.2d, v4.2s
+	WORD $0x4e64d400 // fadd v0.2d, v0.2d, v4.2d
+	ADD $2, R6, R6
+	SUB $2, R5, R5
+	CMP $1, R5
+	BGE loop8
+skip7:
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	WORD $0x4e62d400 // fadd v0.2d, v0.2d, v2.2d
+	WORD $0x4e63d400 // fadd v0.2d, v0.2d, v3.2d
+	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
+	FMOVD F0, 0(R0)
+	ADD $8, R0, R0
+	ADD R4, R1, R1
+	SUB $1, R2, R2
+	CMP $1, R2
+	BGE loop2
+skip1:
+	RET
+cut53:
+	VMOVI $0, V4.B16
+	ADD $0, R7, R17
+	VLD1.P 2(R17), V4.H[0]
+	CMP $2, R5
+	BLT back53
+	VLD1.P 2(R17), V4.H[1]
+	BEQ back53
+	VLD1.P 2(R17), V4.H[2]
+	B back53
+
+// func foldColumnsSumBF16NEON(totals []float64, src []uint16, stride, rows int)
+TEXT ·foldColumnsSumBF16NEON(SB), NOSPLIT, $0-64
+	MOVD totals_base+0(FP), R0
+	MOVD src_base+24(FP), R1
+	MOVD stride+48(FP), R2
+	LSL $1, R2, R2
+	MOVD totals_len+8(FP), R3
+	MOVD $0, R4
+	CMP $8, R3
+	BLT skip1
+loop2:
+	ADD R4<<3, R0, R5
+	FLDPQ 0(R5), (F0, F1)
+	FLDPQ 32(R5), (F2, F3)
+	LSL $1, R4, R5
+	ADD R1, R5, R5
+	MOVD rows+56(FP), R6
+	CMP $1, R6
+	BLT skip3
+loop4:
+	PRFM 512(R5), PLDL1KEEP
+	FMOVS 0(R5), F4
+	WORD $0x2e613884 // shll v4.4s, v4.4h, #16
+	WORD $0x0e617884 // fcvtl v4.2d, v4.2s
+	FMOVS 4(R5), F5
+	WORD $0x2e6138a5 // shll v5.4s, v5.4h, #16
+	WORD $0x0e6178a5 // fcvtl v5.2d, v5.2s
+	FMOVS 8(R5), F6
+	WORD $0x2e6138c6 // shll v6.4s, v6.4h, #16
+	WORD $0x0e6178c6 // fcvtl v6.2d, v6.2s
+	FMOVS 12(R5), F7
+	WORD $0x2e6138e7 // shll v7.4s, v7.4h, #16
+	WORD $0x0e6178e7 // fcvtl v7.2d, v7.2s
+	WORD $0x4e64d400 // fadd v0.2d, v0.2d, v4.2d
+	WORD $0x4e65d421 // fadd v1.2d, v1.2d, v5.2d
+	WORD $0x4e66d442 // fadd v2.2d, v2.2d, v6.2d
+	WORD $0x4e67d463 // fadd v3.2d, v3.2d, v7.2d
+	ADD R2, R5, R5
+	SUB $1, R6, R6
+	CMP $1, R6
+	BGE loop4
+skip3:
+	ADD R4<<3, R0, R5
+	FSTPQ (F0, F1), 0(R5)
+	FSTPQ (F2, F3), 32(R5)
+	ADD $8, R4, R4
+	SUB $8, R3, R3
+	CMP $8, R3
+	BGE loop2
+skip1:
+	CMP $2, R3
+	BLT skip5
+loop6:
+	ADD R4<<3, R0, R5
+	FMOVQ 0(R5), F0
+	LSL $1, R4, R5
+	ADD R1, R5, R5
+	MOVD rows+56(FP), R6
+	CMP $1, R6
+	BLT skip7
+loop8:
+	PRFM 512(R5), PLDL1KEEP
+	FMOVS 0(R5), F1
+	WORD $0x2e613821 // shll v1.4s, v1.4h, #16
+	WORD $0x0e617821 // fcvtl v1.2d, v1.2s
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	ADD R2, R5, R5
+	SUB $1, R6, R6
+	CMP $1, R6
+	BGE loop8
+skip7:
+	ADD R4<<3, R0, R5
+	FMOVQ F0, 0(R5)
+	ADD $2, R4, R4
+	SUB $2, R3, R3
+	CMP $2, R3
+	BGE loop6
+skip5:
+	CMP $1, R3
+	BLT skip9
+loop10:
+	ADD R4<<3, R0, R5
+	CMP $2, R3
+	BLT cut80
+	FMOVQ 0(R5), F0
+back80:
+	LSL $1, R4, R5
+	ADD R1, R5, R5
+	MOVD rows+56(FP), R6
+	CMP $1, R6
+	BLT skip11
+loop12:
+	CMP $2, R3
+	BLT cut87
+	FMOVS 0(R5), F1
+back87:
+	WORD $0x2e613821 // shll v1.4s, v1.4h, #16
+	WORD $0x0e617821 // fcvtl v1.2d, v1.2s
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	ADD R2, R5, R5
+	SUB $1, R6, R6
+	CMP $1, R6
+	BGE loop12
+skip11:
+	ADD R4<<3, R0, R5
+	CMP $2, R3
+	BLT cut96
+	FMOVQ F0, 0(R5)
+back96:
+	ADD $2, R4, R4
+	SUB $2, R3, R3
+	CMP $1, R3
+	BGE loop10
+skip9:
+	RET
+cut80:
+	FMOVD 0(R5), F0
+	B back80
+cut87:
+	VMOVI $0, V1.B16
+	ADD $0, R5, R17
+	VLD1.P 2(R17), V1.H[0]
+	CMP $2, R3
+	BLT back87
+	VLD1.P 2(R17), V1.H[1]
+	BEQ back87
+	VLD1.P 2(R17), V1.H[2]
+	B back87
+cut96:
+	FMOVD F0, 0(R5)
+	B back96
+
+// func foldRowsMagnitudesBF16NEON(dst []float64, src []uint16, n int, ones *[8]float64)
+TEXT ·foldRowsMagnitudesBF16NEON(SB), NOSPLIT, $0-64
+	MOVD $constants<>(SB), R0
+	MOVD dst_base+0(FP), R1
+	MOVD src_base+24(FP), R2
+	MOVD dst_len+8(FP), R3
+	CMP $1, R3
+	BLT skip1
+	MOVD $0, R4
+	MOVD n+48(FP), R5
+	LSL $1, R5, R5
+loop2:
+	WORD $0x6f00e400 // movi v0.2d, #0
+	WORD $0x6f00e401 // movi v1.2d, #0
+	WORD $0x6f00e402 // movi v2.2d, #0
+	WORD $0x6f00e403 // movi v3.2d, #0
+	MOVD n+48(FP), R6
+	MOVD R4, R7
+	CMP $8, R6
+	BLT skip3
+	FMOVQ 0(R0), F4
+loop4:
+	ADD R7<<1, R2, R8
+	PRFM 2048(R8), PLDL1KEEP
+	FMOVS 0(R8), F5
+	WORD $0x2e6138a5 // shll v5.4s, v5.4h, #16
+	WORD $0x0e6178a5 // fcvtl v5.2d, v5.2s
+	FMOVS 4(R8), F6
+	WORD $0x2e6138c6 // shll v6.4s, v6.4h, #16
+	WORD $0x0e6178c6 // fcvtl v6.2d, v6.2s
+	FMOVS 8(R8), F7
+	WORD $0x2e6138e7 // shll v7.4s, v7.4h, #16
+	WORD $0x0e6178e7 // fcvtl v7.2d, v7.2s
+	FMOVS 12(R8), F8
+	WORD $0x2e613908 // shll v8.4s, v8.4h, #16
+	WORD $0x0e617908 // fcvtl v8.2d, v8.2s
+	WORD $0x4e241ca5 // and v5.16b, v5.16b, v4.16b
+	WORD $0x4e241cc6 // and v6.16b, v6.16b, v4.16b
+	WORD $0x4e241ce7 // and v7.16b, v7.16b, v4.16b
+	WORD $0x4e241d08 // and v8.16b, v8.16b, v4.16b
+	WORD $0x4e65d400 // fadd v0.2d, v0.2d, v5.2d
+	WORD $0x4e66d421 // fadd v1.2d, v1.2d, v6.2d
+	WORD $0x4e67d442 // fadd v2.2d, v2.2d, v7.2d
+	WORD $0x4e68d463 // fadd v3.2d, v3.2d, v8.2d
+	ADD $8, R7, R7
+	SUB $8, R6, R6
+	CMP $8, R6
+	BGE loop4
+skip3:
+	CMP $2, R6
+	BLT skip5
+	FMOVQ 0(R0), F4
+loop6:
+	ADD R7<<1, R2, R8
+	PRFM 2048(R8), PLDL1KEEP
+	FMOVS 0(R8), F5
+	WORD $0x2e6138a5 // shll v5.4s, v5.4h, #16
+	WORD $0x0e6178a5 // fcvtl v5.2d, v5.2s
+	WORD $0x4e241ca5 // and v5.16b, v5.16b, v4.16b
+	WORD $0x4e65d400 // fadd v0.2d, v0.2d, v5.2d
+	ADD $2, R7, R7
+	SUB $2, R6, R6
+	CMP $2, R6
+	BGE loop6
+skip5:
+	CMP $1, R6
+	BLT skip7
+	FMOVQ 0(R0), F4
+loop8:
+	ADD R7<<1, R2, R8
+	CMP $2, R6
+	BLT cut60
+	FMOVS 0(R8), F5
+back60:
+	WORD $0x2e6138a5 // shll v5.4s, v5.4h, #16
+	WORD $0x0e6178a5 // fcvtl v5.2d, v5.2s
+	WORD $0x4e241ca5 // and v5.16b, v5.16b, v4.16b
+	WORD $0x4e65d400 // fadd v0.2d, v0.2d, v5.2d
+	ADD $2, R7, R7
+	SUB $2, R6, R6
+	CMP $1, R6
+	BGE loop8
+skip7:
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	WORD $0x4e62d400 // fadd v0.2d, v0.2d, v2.2d
+	WORD $0x4e63d400 // fadd v0.2d, v0.2d, v3.2d
+	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
+	FMOVD F0, 0(R1)
+	ADD $8, R1, R1
+	ADD R5, R2, R2
+	SUB $1, R3, R3
+	CMP $1, R3
+	BGE loop2
+skip1:
+	RET
+cut60:
+	VMOVI $0, V5.B16
+	ADD $0, R8, R17
+	VLD1.P 2(R17), V5.H[0]
+	CMP $2, R6
+	BLT back60
+	VLD1.P 2(R17), V5.H[1]
+	BEQ back60
+	VLD1.P 2(R17), V5.H[2]
+	B back60
+
+// func foldColumnsMagnitudesBF16NEON(totals []float64, src []uint16, stride, rows int)
+TEXT ·foldColumnsMagnitudesBF16NEON(SB), NOSPLIT, $0-64
+	MOVD $constants<>(SB), R0
+	MOVD totals_base+0(FP), R1
+	MOVD src_base+24(FP), R2
+	MOVD stride+48(FP), R3
+	LSL $1, R3, R3
+	MOVD totals_len+8(FP), R4
+	MOVD $0, R5
+	CMP $8, R4
+	BLT skip1
+loop2:
+	ADD R5<<3, R1, R6
+	FLDPQ 0(R6), (F0, F1)
+	FLDPQ 32(R6), (F2, F3)
+	LSL $1, R5, R6
+	ADD R2, R6, R6
+	MOVD rows+56(FP), R7
+	CMP $1, R7
+	BLT skip3
+	FMOVQ 0(R0), F4
+loop4:
+	PRFM 512(R6), PLDL1KEEP
+	FMOVS 0(R6), F5
+	WORD $0x2e6138a5 // shll v5.4s, v5.4h, #16
+	WORD $0x0e6178a5 // fcvtl v5.2d, v5.2s
+	FMOVS 4(R6), F6
+	WORD $0x2e6138c6 // shll v6.4s, v6.4h, #16
+	WORD $0x0e6178c6 // fcvtl v6.2d, v6.2s
+	FMOVS 8(R6), F7
+	WORD $0x2e6138e7 // shll v7.4s, v7.4h, #16
+	WORD $0x0e6178e7 // fcvtl v7.2d, v7.2s
+	FMOVS 12(R6), F8
+	WORD $0x2e613908 // shll v8.4s, v8.4h, #16
+	WORD $0x0e617908 // fcvtl v8.2d, v8.2s
+	WORD $0x4e241ca5 // and v5.16b, v5.16b, v4.16b
+	WORD $0x4e241cc6 // and v6.16b, v6.16b, v4.16b
+	WORD $0x4e241ce7 // and v7.16b, v7.16b, v4.16b
+	WORD $0x4e241d08 // and v8.16b, v8.16b, v4.16b
+	WORD $0x4e65d400 // fadd v0.2d, v0.2d, v5.2d
+	WORD $0x4e66d421 // fadd v1.2d, v1.2d, v6.2d
+	WORD $0x4e67d442 // fadd v2.2d, v2.2d, v7.2d
+	WORD $0x4e68d463 // fadd v3.2d, v3.2d, v8.2d
+	ADD R3, R6, R6
+	SUB $1, R7, R7
+	CMP $1, R7
+	BGE loop4
+skip3:
+	ADD R5<<3, R1, R6
+	FSTPQ (F0, F1), 0(R6)
+	FSTPQ (F2, F3), 32(R6)
+	ADD $8, R5, R5
+	SUB $8, R4, R4
+	CMP $8, R4
+	BGE loop2
+skip1:
+	CMP $2, R4
+	BLT skip5
+loop6:
+	ADD R5<<3, R1, R6
+	FMOVQ 0(R6), F0
+	LSL $1, R5, R6
+	ADD R2, R6, R6
+	MOVD rows+56(FP), R7
+	CMP $1, R7
+	BLT skip7
+	FMOVQ 0(R0), F1
+loop8:
+	PRFM 512(R6), PLDL1KEEP
+	FMOVS 0(R6), F2
+	WORD $0x2e613842 // shll v2.4s, v2.4h, #16
+	WORD $0x0e617842 // fcvtl v2.2d, v2.2s
+	WORD $0x4e211c42 // and v2.16b, v2.16b, v1.16b
+	WORD $0x4e62d400 // fadd v0.2d, v0.2d, v2.2d
+	ADD R3, R6, R6
+	SUB $1, R7, R7
+	CMP $1, R7
+	BGE loop8
+skip7:
+	ADD R5<<3, R1, R6
+	FMOVQ F0, 0(R6)
+	ADD $2, R5, R5
+	SUB $2, R4, R4
+	CMP $2, R4
+	BGE loop6
+skip5:
+	CMP $1, R4
+	BLT skip9
+loop10:
+	ADD R5<<3, R1, R6
+	CMP $2, R4
+	BLT cut87
+	FMOVQ 0(R6), F0
+back87:
+	LSL $1, R5, R6
+	ADD R2, R6, R6
+	MOVD rows+56(FP), R7
+	CMP $1, R7
+	BLT skip11
+	FMOVQ 0(R0), F1
+loop12:
+	CMP $2, R4
+	BLT cut94
+	FMOVS 0(R6), F2
+back94:
+	WORD $0x2e613842 // shll v2.4s, v2.4h, #16
+	WORD $0x0e617842 // fcvtl v2.2d, v2.2s
+	WORD $0x4e211c42 // and v2.16b, v2.16b, v1.16b
+	WORD $0x4e62d400 // fadd v0.2d, v0.2d, v2.2d
+	ADD R3, R6, R6
+	SUB $1, R7, R7
+	CMP $1, R7
+	BGE loop12
+skip11:
+	ADD R5<<3, R1, R6
+	CMP $2, R4
+	BLT cut105
+	FMOVQ F0, 0(R6)
+back105:
+	ADD $2, R5, R5
+	SUB $2, R4, R4
+	CMP $1, R4
+	BGE loop10
+skip9:
+	RET
+cut87:
+	FMOVD 0(R6), F0
+	B back87
+cut94:
+	VMOVI $0, V2.B16
+	ADD $0, R6, R17
+	VLD1.P 2(R17), V2.H[0]
+	CMP $2, R4
+	BLT back94
+	VLD1.P 2(R17), V2.H[1]
+	BEQ back94
+	VLD1.P 2(R17), V2.H[2]
+	B back94
+cut105:
+	FMOVD F0, 0(R6)
+	B back105
+
+// func foldRowsSquaresBF16NEON(dst []float64, src []uint16, n int, ones *[8]float64)
+TEXT ·foldRowsSquaresBF16NEON(SB), NOSPLIT, $0-64
+	MOVD dst_base+0(FP), R0
+	MOVD src_base+24(FP), R1
+	MOVD dst_len+8(FP), R2
+	CMP $1, R2
+	BLT skip1
+	MOVD $0, R3
+	MOVD n+48(FP), R4
+	LSL $1, R4, R4
+loop2:
+	WORD $0x6f00e400 // movi v0.2d, #0
+	WORD $0x6f00e401 // movi v1.2d, #0
+	WORD $0x6f00e402 // movi v2.2d, #0
+	WORD $0x6f00e403 // movi v3.2d, #0
+	MOVD n+48(FP), R5
+	MOVD R3, R6
+	CMP $8, R5
+	BLT skip3
+loop4:
+	ADD R6<<1, R1, R7
+	PRFM 2048(R7), PLDL1KEEP
+	FMOVS 0(R7), F4
+	WORD $0x2e613884 // shll v4.4s, v4.4h, #16
+	WORD $0x0e617884 // fcvtl v4.2d, v4.2s
+	FMOVS 4(R7), F5
+	WORD $0x2e6138a5 // shll v5.4s, v5.4h, #16
+	WORD $0x0e6178a5 // fcvtl v5.2d, v5.2s
+	FMOVS 8(R7), F6
+	WORD $0x2e6138c6 // shll v6.4s, v6.4h, #16
+	WORD $0x0e6178c6 // fcvtl v6.2d, v6.2s
+	FMOVS 12(R7), F7
+	WORD $0x2e6138e7 // shll v7.4s, v7.4h, #16
+	WORD $0x0e6178e7 // fcvtl v7.2d, v7.2s
+	WORD $0x4e64cc80 // fmla v0.2d, v4.2d, v4.2d
+	WORD $0x4e65cca1 // fmla v1.2d, v5.2d, v5.2d
+	WORD $0x4e66ccc2 // fmla v2.2d, v6.2d, v6.2d
+	WORD $0x4e67cce3 // fmla v3.2d, v7.2d, v7.2d
+	ADD $8, R6, R6
+	SUB $8, R5, R5
+	CMP $8, R5
+	BGE loop4
+skip3:
+	CMP $2, R5
+	BLT skip5
+loop6:
+	ADD R6<<1, R1, R7
+	PRFM 2048(R7), PLDL1KEEP
+	FMOVS 0(R7), F4
+	WORD $0x2e613884 // shll v4.4s, v4.4h, #16
+	WORD $0x0e617884 // fcvtl v4.2d, v4.2s
+	WORD $0x4e64cc80 // fmla v0.2d, v4.2d, v4.2d
+	ADD $2, R6, R6
+	SUB $2, R5, R5
+	CMP $2, R5
+	BGE loop6
+skip5:
+	CMP $1, R5
+	BLT skip7
+loop8:
+	ADD R6<<1, R1, R7
+	CMP $2, R5
+	BLT cut53
+	FMOVS 0(R7), F4
+back53:
+	WORD $0x2e613884 // shll v4.4s, v4.4h, #16
+	WORD $0x0e617884 // fcvtl v4.2d, v4.2s
+	WORD $0x4e64cc80 // fmla v0.2d, v4.2d, v4.2d
+	ADD $2, R6, R6
+	SUB $2, R5, R5
+	CMP $1, R5
+	BGE loop8
+skip7:
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	WORD $0x4e62d400 // fadd v0.2d, v0.2d, v2.2d
+	WORD $0x4e63d400 // fadd v0.2d, v0.2d, v3.2d
+	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
+	FMOVD F0, 0(R0)
+	ADD $8, R0, R0
+	ADD R4, R1, R1
+	SUB $1, R2, R2
+	CMP $1, R2
+	BGE loop2
+skip1:
+	RET
+cut53:
+	VMOVI $0, V4.B16
+	ADD $0, R7, R17
+	VLD1.P 2(R17), V4.H[0]
+	CMP $2, R5
+	BLT back53
+	VLD1.P 2(R17), V4.H[1]
+	BEQ back53
+	VLD1.P 2(R17), V4.H[2]
+	B back53
+
+// func foldColumnsSquaresBF16NEON(totals []float64, src []uint16, stride, rows int)
+TEXT ·foldColumnsSquaresBF16NEON(SB), NOSPLIT, $0-64
+	MOVD totals_base+0(FP), R0
+	MOVD src_base+24(FP), R1
+	MOVD stride+48(FP), R2
+	LSL $1, R2, R2
+	MOVD totals_len+8(FP), R3
+	MOVD $0, R4
+	CMP $8, R3
+	BLT skip1
+loop2:
+	ADD R4<<3, R0, R5
+	FLDPQ 0(R5), (F0, F1)
+	FLDPQ 32(R5), (F2, F3)
+	LSL $1, R4, R5
+	ADD R1, R5, R5
+	MOVD rows+56(FP), R6
+	CMP $1, R6
+	BLT skip3
+loop4:
+	PRFM 512(R5), PLDL1KEEP
+	FMOVS 0(R5), F4
+	WORD $0x2e613884 // shll v4.4s, v4.4h, #16
+	WORD $0x0e617884 // fcvtl v4.2d, v4.2s
+	FMOVS 4(R5), F5
+	WORD $0x2e6138a5 // shll v5.4s, v5.4h, #16
+	WORD $0x0e6178a5 // fcvtl v5.2d, v5.2s
+	FMOVS 8(R5), F6
+	WORD $0x2e6138c6 // shll v6.4s, v6.4h, #16
+	WORD $0x0e6178c6 // fcvtl v6.2d, v6.2s
+	FMOVS 12(R5), F7
+	WORD $0x2e6138e7 // shll v7.4s, v7.4h, #16
+	WORD $0x0e6178e7 // fcvtl v7.2d, v7.2s
+	WORD $0x4e64cc80 // fmla v0.2d, v4.2d, v4.2d
+	WORD $0x4e65cca1 // fmla v1.2d, v5.2d, v5.2d
+	WORD $0x4e66ccc2 // fmla v2.2d, v6.2d, v6.2d
+	WORD $0x4e67cce3 // fmla v3.2d, v7.2d, v7.2d
+	ADD R2, R5, R5
+	SUB $1, R6, R6
+	CMP $1, R6
+	BGE loop4
+skip3:
+	ADD R4<<3, R0, R5
+	FSTPQ (F0, F1), 0(R5)
+	FSTPQ (F2, F3), 32(R5)
+	ADD $8, R4, R4
+	SUB $8, R3, R3
+	CMP $8, R3
+	BGE loop2
+skip1:
+	CMP $2, R3
+	BLT skip5
+loop6:
+	ADD R4<<3, R0, R5
+	FMOVQ 0(R5), F0
+	LSL $1, R4, R5
+	ADD R1, R5, R5
+	MOVD rows+56(FP), R6
+	CMP $1, R6
+	BLT skip7
+loop8:
+	PRFM 512(R5), PLDL1KEEP
+	FMOVS 0(R5), F1
+	WORD $0x2e613821 // shll v1.4s, v1.4h, #16
+	WORD $0x0e617821 // fcvtl v1.2d, v1.2s
+	WORD $0x4e61cc20 // fmla v0.2d, v1.2d, v1.2d
+	ADD R2, R5, R5
+	SUB $1, R6, R6
+	CMP $1, R6
+	BGE loop8
+skip7:
+	ADD R4<<3, R0, R5
+	FMOVQ F0, 0(R5)
+	ADD $2, R4, R4
+	SUB $2, R3, R3
+	CMP $2, R3
+	BGE loop6
+skip5:
+	CMP $1, R3
+	BLT skip9
+loop10:
+	ADD R4<<3, R0, R5
+	CMP $2, R3
+	BLT cut80
+	FMOVQ 0(R5), F0
+back80:
+	LSL $1, R4, R5
+	ADD R1, R5, R5
+	MOVD rows+56(FP), R6
+	CMP $1, R6
+	BLT skip11
+loop12:
+	CMP $2, R3
+	BLT cut87
+	FMOVS 0(R5), F1
+back87:
+	WORD $0x2e613821 // shll v1.4s, v1.4h, #16
+	WORD $0x0e617821 // fcvtl v1.2d, v1.2s
+	WORD $0x4e61cc20 // fmla v0.2d, v1.2d, v1.2d
+	ADD R2, R5, R5
+	SUB $1, R6, R6
+	CMP $1, R6
+	BGE loop12
+skip11:
+	ADD R4<<3, R0, R5
+	CMP $2, R3
+	BLT cut96
+	FMOVQ F0, 0(R5)
+back96:
+	ADD $2, R4, R4
+	SUB $2, R3, R3
+	CMP $1, R3
+	BGE loop10
+skip9:
+	RET
+cut80:
+	FMOVD 0(R5), F0
+	B back80
+cut87:
+	VMOVI $0, V1.B16
+	ADD $0, R5, R17
+	VLD1.P 2(R17), V1.H[0]
+	CMP $2, R3
+	BLT back87
+	VLD1.P 2(R17), V1.H[1]
+	BEQ back87
+	VLD1.P 2(R17), V1.H[2]
+	B back87
+cut96:
+	FMOVD F0, 0(R5)
+	B back96
+
+// func foldRowsNonZerosBF16NEON(dst []float64, src []uint16, n int, ones *[8]float64)
+TEXT ·foldRowsNonZerosBF16NEON(SB), NOSPLIT, $0-64
+	MOVD $constants<>(SB), R0
+	MOVD dst_base+0(FP), R1
+	MOVD src_base+24(FP), R2
+	MOVD dst_len+8(FP), R3
+	CMP $1, R3
+	BLT skip1
+	MOVD $0, R4
+	MOVD n+48(FP), R5
+	LSL $1, R5, R5
+loop2:
+	WORD $0x6f00e400 // movi v0.2d, #0
+	WORD $0x6f00e401 // movi v1.2d, #0
+	WORD $0x6f00e402 // movi v2.2d, #0
+	WORD $0x6f00e403 // movi v3.2d, #0
+	MOVD n+48(FP), R6
+	MOVD R4, R7
+	CMP $8, R6
+	BLT skip3
+	WORD $0x6f00e404 // movi v4.2d, #0
+	FMOVQ 16(R0), F5
+loop4:
+	ADD R7<<1, R2, R8
+	PRFM 2048(R8), PLDL1KEEP
+	FMOVS 0(R8), F6
+	WORD $0x2e6138c6 // shll v6.4s, v6.4h, #16
+	WORD $0x0e6178c6 // fcvtl v6.2d, v6.2s
+	FMOVS 4(R8), F7
+	WORD $0x2e6138e7 // shll v7.4s, v7.4h, #16
+	WORD $0x0e6178e7 // fcvtl v7.2d, v7.2s
+	FMOVS 8(R8), F8
+	WORD $0x2e613908 // shll v8.4s, v8.4h, #16
+	WORD $0x0e617908 // fcvtl v8.2d, v8.2s
+	FMOVS 12(R8), F9
+	WORD $0x2e613929 // shll v9.4s, v9.4h, #16
+	WORD $0x0e617929 // fcvtl v9.2d, v9.2s
+	WORD $0x4e64e4c6 // fcmeq v6.2d, v6.2d, v4.2d
+	WORD $0x4e64e4e7 // fcmeq v7.2d, v7.2d, v4.2d
+	WORD $0x4e64e508 // fcmeq v8.2d, v8.2d, v4.2d
+	WORD $0x4e64e529 // fcmeq v9.2d, v9.2d, v4.2d
+	WORD $0x4e661ca6 // bic v6.16b, v5.16b, v6.16b
+	WORD $0x4e671ca7 // bic v7.16b, v5.16b, v7.16b
+	WORD $0x4e681ca8 // bic v8.16b, v5.16b, v8.16b
+	WORD $0x4e691ca9 // bic v9.16b, v5.16b, v9.16b
+	WORD $0x4e66d400 // fadd v0.2d, v0.2d, v6.2d
+	WORD $0x4e67d421 // fadd v1.2d, v1.2d, v7.2d
+	WORD $0x4e68d442 // fadd v2.2d, v2.2d, v8.2d
+	WORD $0x4e69d463 // fadd v3.2d, v3.2d, v9.2d
+	ADD $8, R7, R7
+	SUB $8, R6, R6
+	CMP $8, R6
+	BGE loop4
+skip3:
+	CMP $2, R6
+	BLT skip5
+	WORD $0x6f00e404 // movi v4.2d, #0
+	FMOVQ 16(R0), F5
+loop6:
+	ADD R7<<1, R2, R8
+	PRFM 2048(R8), PLDL1KEEP
+	FMOVS 0(R8), F6
+	WORD $0x2e6138c6 // shll v6.4s, v6.4h, #16
+	WORD $0x0e6178c6 // fcvtl v6.2d, v6.2s
+	WORD $0x4e64e4c6 // fcmeq v6.2d, v6.2d, v4.2d
+	WORD $0x4e661ca6 // bic v6.16b, v5.16b, v6.16b
+	WORD $0x4e66d400 // fadd v0.2d, v0.2d, v6.2d
+	ADD $2, R7, R7
+	SUB $2, R6, R6
+	CMP $2, R6
+	BGE loop6
+skip5:
+	CMP $1, R6
+	BLT skip7
+	WORD $0x6f00e404 // movi v4.2d, #0
+	FMOVQ 16(R0), F5
+loop8:
+	ADD R7<<1, R2, R8
+	CMP $2, R6
+	BLT cut74
+	FMOVS 0(R8), F6
+back74:
+	WORD $0x2e6138c6 // shll v6.4s, v6.4h, #16
+	WORD $0x0e6178c6 // fcvtl v6.2d, v6.2s
+	WORD $0x4e64e4c6 // fcmeq v6.2d, v6.2d, v4.2d
+	WORD $0x4e661ca6 // bic v6.16b, v5.16b, v6.16b
+	WORD $0x4e66d400 // fadd v0.2d, v0.2d, v6.2d
+	ADD $2, R7, R7
+	SUB $2, R6, R6
+	CMP $1, R6
+	BGE loop8
+skip7:
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	WORD $0x4e62d400 // fadd v0.2d, v0.2d, v2.2d
+	WORD $0x4e63d400 // fadd v0.2d, v0.2d, v3.2d
+	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
+	FMOVD F0, 0(R1)
+	ADD $8, R1, R1
+	ADD R5, R2, R2
+	SUB $1, R3, R3
+	CMP $1, R3
+	BGE loop2
+skip1:
+	RET
+cut74:
+	VMOVI $0, V6.B16
+	ADD $0, R8, R17
+	VLD1.P 2(R17), V6.H[0]
+	CMP $2, R6
+	BLT back74
+	VLD1.P 2(R17), V6.H[1]
+	BEQ back74
+	VLD1.P 2(R17), V6.H[2]
+	B back74
+
+// func foldColumnsNonZerosBF16NEON(totals []float64, src []uint16, stride, rows int)
+TEXT ·foldColumnsNonZerosBF16NEON(SB), NOSPLIT, $0-64
+	MOVD $constants<>(SB), R0
+	MOVD totals_base+0(FP), R1
+	MOVD src_base+24(FP), R2
+	MOVD stride+48(FP), R3
+	LSL $1, R3, R3
+	MOVD totals_len+8(FP), R4
+	MOVD $0, R5
+	CMP $8, R4
+	BLT skip1
+loop2:
+	ADD R5<<3, R1, R6
+	FLDPQ 0(R6), (F0, F1)
+	FLDPQ 32(R6), (F2, F3)
+	LSL $1, R5, R6
+	ADD R2, R6, R6
+	MOVD rows+56(FP), R7
+	CMP $1, R7
+	BLT skip3
+	WORD $0x6f00e404 // movi v4.2d, #0
+	FMOVQ 16(R0), F5
+loop4:
+	PRFM 512(R6), PLDL1KEEP
+	FMOVS 0(R6), F6
+	WORD $0x2e6138c6 // shll v6.4s, v6.4h, #16
+	WORD $0x0e6178c6 // fcvtl v6.2d, v6.2s
+	FMOVS 4(R6), F7
+	WORD $0x2e6138e7 // shll v7.4s, v7.4h, #16
+	WORD $0x0e6178e7 // fcvtl v7.2d, v7.2s
+	FMOVS 8(R6), F8
+	WORD $0x2e613908 // shll v8.4s, v8.4h, #16
+	WORD $0x0e617908 // fcvtl v8.2d, v8.2s
+	FMOVS 12(R6), F9
+	WORD $0x2e613929 // shll v9.4s, v9.4h, #16
+	WORD $0x0e617929 // fcvtl v9.2d, v9.2s
+	WORD $0x4e64e4c6 // fcmeq v6.2d, v6.2d, v4.2d
+	WORD $0x4e64e4e7 // fcmeq v7.2d, v7.2d, v4.2d
+	WORD $0x4e64e508 // fcmeq v8.2d, v8.2d, v4.2d
+	WORD $0x4e64e529 // fcmeq v9.2d, v9.2d, v4.2d
+	WORD $0x4e661ca6 // bic v6.16b, v5.16b, v6.16b
+	WORD $0x4e671ca7 // bic v7.16b, v5.16b, v7.16b
+	WORD $0x4e681ca8 // bic v8.16b, v5.16b, v8.16b
+	WORD $0x4e691ca9 // bic v9.16b, v5.16b, v9.16b
+	WORD $0x4e66d400 // fadd v0.2d, v0.2d, v6.2d
+	WORD $0x4e67d421 // fadd v1.2d, v1.2d, v7.2d
+	WORD $0x4e68d442 // fadd v2.2d, v2.2d, v8.2d
+	WORD $0x4e69d463 // fadd v3.2d, v3.2d, v9.2d
+	ADD R3, R6, R6
+	SUB $1, R7, R7
+	CMP $1, R7
+	BGE loop4
+skip3:
+	ADD R5<<3, R1, R6
+	FSTPQ (F0, F1), 0(R6)
+	FSTPQ (F2, F3), 32(R6)
+	ADD $8, R5, R5
+	SUB $8, R4, R4
+	CMP $8, R4
+	BGE loop2
+skip1:
+	CMP $2, R4
+	BLT skip5
+loop6:
+	ADD R5<<3, R1, R6
+	FMOVQ 0(R6), F0
+	LSL $1, R5, R6
+	ADD R2, R6, R6
+	MOVD rows+56(FP), R7
+	CMP $1, R7
+	BLT skip7
+	WORD $0x6f00e401 // movi v1.2d, #0
+	FMOVQ 16(R0), F2
+loop8:
+	PRFM 512(R6), PLDL1KEEP
+	FMOVS 0(R6), F3
+	WORD $0x2e613863 // shll v3.4s, v3.4h, #16
+	WORD $0x0e617863 // fcvtl v3.2d, v3.2s
+	WORD $0x4e61e463 // fcmeq v3.2d, v3.2d, v1.2d
+	WORD $0x4e631c43 // bic v3.16b, v2.16b, v3.16b
+	WORD $0x4e63d400 // fadd v0.2d, v0.2d, v3.2d
+	ADD R3, R6, R6
+	SUB $1, R7, R7
+	CMP $1, R7
+	BGE loop8
+skip7:
+	ADD R5<<3, R1, R6
+	FMOVQ F0, 0(R6)
+	ADD $2, R5, R5
+	SUB $2, R4, R4
+	CMP $2, R4
+	BGE loop6
+skip5:
+	CMP $1, R4
+	BLT skip9
+loop10:
+	ADD R5<<3, R1, R6
+	CMP $2, R4
+	BLT cut101
+	FMOVQ 0(R6), F0
+back101:
+	LSL $1, R5, R6
+	ADD R2, R6, R6
+	MOVD rows+56(FP), R7
+	CMP $1, R7
+	BLT skip11
+	WORD $0x6f00e401 // movi v1.2d, #0
+	FMOVQ 16(R0), F2
+loop12:
+	CMP $2, R4
+	BLT cut108
+	FMOVS 0(R6), F3
+back108:
+	WORD $0x2e613863 // shll v3.4s, v3.4h, #16
+	WORD $0x0e617863 // fcvtl v3.2d, v3.2s
+	WORD $0x4e61e463 // fcmeq v3.2d, v3.2d, v1.2d
+	WORD $0x4e631c43 // bic v3.16b, v2.16b, v3.16b
+	WORD $0x4e63d400 // fadd v0.2d, v0.2d, v3.2d
+	ADD R3, R6, R6
+	SUB $1, R7, R7
+	CMP $1, R7
+	BGE loop12
+skip11:
+	ADD R5<<3, R1, R6
+	CMP $2, R4
+	BLT cut123
+	FMOVQ F0, 0(R6)
+back123:
+	ADD $2, R5, R5
+	SUB $2, R4, R4
+	CMP $1, R4
+	BGE loop10
+skip9:
+	RET
+cut101:
+	FMOVD 0(R6), F0
+	B back101
+cut108:
+	VMOVI $0, V3.B16
+	ADD $0, R6, R17
+	VLD1.P 2(R17), V3.H[0]
+	CMP $2, R4
+	BLT back108
+	VLD1.P 2(R17), V3.H[1]
+	BEQ back108
+	VLD1.P 2(R17), V3.H[2]
+	B back108
+cut123:
+	FMOVD F0, 0(R6)
+	B back123
+
+// func foldRowsProductBF16NEON(dst []float64, src []uint16, n int, ones *[8]float64)
+TEXT ·foldRowsProductBF16NEON(SB), NOSPLIT, $0-64
+	MOVD $constants<>(SB), R0
+	MOVD dst_base+0(FP), R1
+	MOVD src_base+24(FP), R2
+	MOVD dst_len+8(FP), R3
+	CMP $1, R3
+	BLT skip1
+	MOVD $0, R4
+	MOVD n+48(FP), R5
+	LSL $1, R5, R5
+loop2:
+	FMOVQ 16(R0), F0
+	FMOVQ 16(R0), F1
+	FMOVQ 16(R0), F2
+	FMOVQ 16(R0), F3
+	MOVD n+48(FP), R6
+	MOVD R4, R7
+	CMP $8, R6
+	BLT skip3
+loop4:
+	ADD R7<<1, R2, R8
+	PRFM 2048(R8), PLDL1KEEP
+	FMOVS 0(R8), F4
+	WORD $0x2e613884 // shll v4.4s, v4.4h, #16
+	WORD $0x0e617884 // fcvtl v4.2d, v4.2s
+	FMOVS 4(R8), F5
+	WORD $0x2e6138a5 // shll v5.4s, v5.4h, #16
+	WORD $0x0e6178a5 // fcvtl v5.2d, v5.2s
+	FMOVS 8(R8), F6
+	WORD $0x2e6138c6 // shll v6.4s, v6.4h, #16
+	WORD $0x0e6178c6 // fcvtl v6.2d, v6.2s
+	FMOVS 12(R8), F7
+	WORD $0x2e6138e7 // shll v7.4s, v7.4h, #16
+	WORD $0x0e6178e7 // fcvtl v7.2d, v7.2s
+	WORD $0x6e64dc00 // fmul v0.2d, v0.2d, v4.2d
+	WORD $0x6e65dc21 // fmul v1.2d, v1.2d, v5.2d
+	WORD $0x6e66dc42 // fmul v2.2d, v2.2d, v6.2d
+	WORD $0x6e67dc63 // fmul v3.2d, v3.2d, v7.2d
+	ADD $8, R7, R7
+	SUB $8, R6, R6
+	CMP $8, R6
+	BGE loop4
+skip3:
+	CMP $2, R6
+	BLT skip5
+loop6:
+	ADD R7<<1, R2, R8
+	PRFM 2048(R8), PLDL1KEEP
+	FMOVS 0(R8), F4
+	WORD $0x2e613884 // shll v4.4s, v4.4h, #16
+	WORD $0x0e617884 // fcvtl v4.2d, v4.2s
+	WORD $0x6e64dc00 // fmul v0.2d, v0.2d, v4.2d
+	ADD $2, R7, R7
+	SUB $2, R6, R6
+	CMP $2, R6
+	BGE loop6
+skip5:
+	CMP $1, R6
+	BLT skip7
+	MOVD ones+56(FP), R8
+	FMOVQ 16(R0), F4
+loop8:
+	ADD R7<<1, R2, R9
+	CMP $2, R6
+	BLT cut53
+	FMOVS 0(R9), F5
+back53:
+	WORD $0x2e6138a5 // shll v5.4s, v5.4h, #16
+	WORD $0x0e6178a5 // fcvtl v5.2d, v5.2s
+	CMP $2, R6
+	BLT cut57
+	FMOVQ 0(R8), F6
+back57:
+	WORD $0x4e64e4c6 // fcmeq v6.2d, v6.2d, v4.2d
+	WORD $0x6ee61c85 // bif v5.16b, v4.16b, v6.16b
+	WORD $0x6e65dc00 // fmul v0.2d, v0.2d, v5.2d
+	ADD $2, R7, R7
+	SUB $2, R6, R6
+	CMP $1, R6
+	BGE loop8
+skip7:
+	WORD $0x6e61dc00 // fmul v0.2d, v0.2d, v1.2d
+	WORD $0x6e62dc00 // fmul v0.2d, v0.2d, v2.2d
+	WORD $0x6e63dc00 // fmul v0.2d, v0.2d, v3.2d
+	WORD $0x6e004001 // ext v1.16b, v0.16b, v0.16b, #8
+	WORD $0x6e61dc00 // fmul v0.2d, v0.2d, v1.2d
+	FMOVD F0, 0(R1)
+	ADD $8, R1, R1
+	ADD R5, R2, R2
+	SUB $1, R3, R3
+	CMP $1, R3
+	BGE loop2
+skip1:
+	RET
+cut53:
+	VMOVI $0, V5.B16
+	ADD $0, R9, R17
+	VLD1.P 2(R17), V5.H[0]
+	CMP $2, R6
+	BLT back53
+	VLD1.P 2(R17), V5.H[1]
+	BEQ back53
+	VLD1.P 2(R17), V5.H[2]
+	B back53
+cut57:
+	FMOVD 0(R8), F6
+	B back57
+
+// func foldColumnsProductBF16NEON(totals []float64, src []uint16, stride, rows int)
+TEXT ·foldColumnsProductBF16NEON(SB), NOSPLIT, $0-64
+	MOVD totals_base+0(FP), R0
+	MOVD src_base+24(FP), R1
+	MOVD stride+48(FP), R2
+	LSL $1, R2, R2
+	MOVD totals_len+8(FP), R3
+	MOVD $0, R4
+	CMP $8, R3
+	BLT skip1
+loop2:
+	ADD R4<<3, R0, R5
+	FLDPQ 0(R5), (F0, F1)
+	FLDPQ 32(R5), (F2, F3)
+	LSL $1, R4, R5
+	ADD R1, R5, R5
+	MOVD rows+56(FP), R6
+	CMP $1, R6
+	BLT skip3
+loop4:
+	PRFM 512(R5), PLDL1KEEP
+	FMOVS 0(R5), F4
+	WORD $0x2e613884 // shll v4.4s, v4.4h, #16
+	WORD $0x0e617884 // fcvtl v4.2d, v4.2s
+	FMOVS 4(R5), F5
+	WORD $0x2e6138a5 // shll v5.4s, v5.4h, #16
+	WORD $0x0e6178a5 // fcvtl v5.2d, v5.2s
+	FMOVS 8(R5), F6
+	WORD $0x2e6138c6 // shll v6.4s, v6.4h, #16
+	WORD $0x0e6178c6 // fcvtl v6.2d, v6.2s
+	FMOVS 12(R5), F7
+	WORD $0x2e6138e7 // shll v7.4s, v7.4h, #16
+	WORD $0x0e6178e7 // fcvtl v7.2d, v7.2s
+	WORD $0x6e64dc00 // fmul v0.2d, v0.2d, v4.2d
+	WORD $0x6e65dc21 // fmul v1.2d, v1.2d, v5.2d
+	WORD $0x6e66dc42 // fmul v2.2d, v2.2d, v6.2d
+	WORD $0x6e67dc63 // fmul v3.2d, v3.2d, v7.2d
+	ADD R2, R5, R5
+	SUB $1, R6, R6
+	CMP $1, R6
+	BGE loop4
+skip3:
+	ADD R4<<3, R0, R5
+	FSTPQ (F0, F1), 0(R5)
+	FSTPQ (F2, F3), 32(R5)
+	ADD $8, R4, R4
+	SUB $8, R3, R3
+	CMP $8, R3
+	BGE loop2
+skip1:
+	CMP $2, R3
+	BLT skip5
+loop6:
+	ADD R4<<3, R0, R5
+	FMOVQ 0(R5), F0
+	LSL $1, R4, R5
+	ADD R1, R5, R5
+	MOVD rows+56(FP), R6
+	CMP $1, R6
+	BLT skip7
+loop8:
+	PRFM 512(R5), PLDL1KEEP
+	FMOVS 0(R5), F1
+	WORD $0x2e613821 // shll v1.4s, v1.4h, #16
+	WORD $0x0e617821 // fcvtl v1.2d, v1.2s
+	WORD $0x6e61dc00 // fmul v0.2d, v0.2d, v1.2d
+	ADD R2, R5, R5
+	SUB $1, R6, R6
+	CMP $1, R6
+	BGE loop8
+skip7:
+	ADD R4<<3, R0, R5
+	FMOVQ F0, 0(R5)
+	ADD $2, R4, R4
+	SUB $2, R3, R3
+	CMP $2, R3
+	BGE loop6
+skip5:
+	CMP $1, R3
+	BLT skip9
+loop10:
+	ADD R4<<3, R0, R5
+	CMP $2, R3
+	BLT cut80
+	FMOVQ 0(R5), F0
+back80:
+	LSL $1, R4, R5
+	ADD R1, R5, R5
+	MOVD rows+56(FP), R6
+	CMP $1, R6
+	BLT skip11
+loop12:
+	CMP $2, R3
+	BLT cut87
+	FMOVS 0(R5), F1
+back87:
+	WORD $0x2e613821 // shll v1.4s, v1.4h, #16
+	WORD $0x0e617821 // fcvtl v1.2d, v1.2s
+	WORD $0x6e61dc00 // fmul v0.2d, v0.2d, v1.2d
+	ADD R2, R5, R5
+	SUB $1, R6, R6
+	CMP $1, R6
+	BGE loop12
+skip11:
+	ADD R4<<3, R0, R5
+	CMP $2, R3
+	BLT cut96
+	FMOVQ F0, 0(R5)
+back96:
+	ADD $2, R4, R4
+	SUB $2, R3, R3
+	CMP $1, R3
+	BGE loop10
+skip9:
+	RET
+cut80:
+	FMOVD 0(R5), F0
+	B back80
+cut87:
+	VMOVI $0, V1.B16
+	ADD $0, R5, R17
+	VLD1.P 2(R17), V1.H[0]
+	CMP $2, R3
+	BLT back87
+	VLD1.P 2(R17), V1.H[1]
+	BEQ back87
+	VLD1.P 2(R17), V1.H[2]
+	B back87
+cut96:
+	FMOVD F0, 0(R5)
+	B back96
+
+// func foldRowsGreatestBF16NEON(dst []float64, src []uint16, n int, ones *[8]float64)
+TEXT ·foldRowsGreatestBF16NEON(SB), NOSPLIT, $0-64
+	MOVD $constants<>(SB), R0
+	MOVD dst_base+0(FP), R1
+	MOVD src_base+24(FP), R2
+	MOVD dst_len+8(FP), R3
+	CMP $1, R3
+	BLT skip1
+	MOVD $0, R4
+	MOVD n+48(FP), R5
+	LSL $1, R5, R5
+loop2:
+	FMOVQ 32(R0), F0
+	FMOVQ 32(R0), F1
+	FMOVQ 32(R0), F2
+	FMOVQ 32(R0), F3
+	MOVD n+48(FP), R6
+	MOVD R4, R7
+	CMP $8, R6
+	BLT skip3
+loop4:
+	ADD R7<<1, R2, R8
+	PRFM 2048(R8), PLDL1KEEP
+	FMOVS 0(R8), F4
+	WORD $0x2e613884 // shll v4.4s, v4.4h, #16
+	WORD $0x0e617884 // fcvtl v4.2d, v4.2s
+	FMOVS 4(R8), F5
+	WORD $0x2e6138a5 // shll v5.4s, v5.4h, #16
+	WORD $0x0e6178a5 // fcvtl v5.2d, v5.2s
+	FMOVS 8(R8), F6
+	WORD $0x2e6138c6 // shll v6.4s, v6.4h, #16
+	WORD $0x0e6178c6 // fcvtl v6.2d, v6.2s
+	FMOVS 12(R8), F7
+	WORD $0x2e6138e7 // shll v7.4s, v7.4h, #16
+	WORD $0x0e6178e7 // fcvtl v7.2d, v7.2s
+	WORD $0x6ee0e488 // fcmgt v8.2d, v4.2d, v0.2d
+	WORD $0x6ee1e4a9 // fcmgt v9.2d, v5.2d, v1.2d
+	WORD $0x6ee2e4ca // fcmgt v10.2d, v6.2d, v2.2d
+	WORD $0x6ee3e4eb // fcmgt v11.2d, v7.2d, v3.2d
+	WORD $0x6ea81c80 // bit v0.16b, v4.16b, v8.16b
+	WORD $0x6ea91ca1 // bit v1.16b, v5.16b, v9.16b
+	WORD $0x6eaa1cc2 // bit v2.16b, v6.16b, v10.16b
+	WORD $0x6eab1ce3 // bit v3.16b, v7.16b, v11.16b
+	ADD $8, R7, R7
+	SUB $8, R6, R6
+	CMP $8, R6
+	BGE loop4
+skip3:
+	CMP $2, R6
+	BLT skip5
+loop6:
+	ADD R7<<1, R2, R8
+	PRFM 2048(R8), PLDL1KEEP
+	FMOVS 0(R8), F4
+	WORD $0x2e613884 // shll v4.4s, v4.4h, #16
+	WORD $0x0e617884 // fcvtl v4.2d, v4.2s
+	WORD $0x6ee0e485 // fcmgt v5.2d, v4.2d, v0.2d
+	WORD $0x6ea51c80 // bit v0.16b, v4.16b, v5.16b
+	ADD $2, R7, R7
+	SUB $2, R6, R6
+	CMP $2, R6
+	BGE loop6
+skip5:
+	CMP $1, R6
+	BLT skip7
+	MOVD ones+56(FP), R8
+	FMOVQ 16(R0), F4
+	FMOVQ 32(R0), F5
+loop8:
+	ADD R7<<1, R2, R9
+	CMP $2, R6
+	BLT cut63
+	FMOVS 0(R9), F6
+back63:
+	WORD $0x2e6138c6 // shll v6.4s, v6.4h, #16
+	WORD $0x0e6178c6 // fcvtl v6.2d, v6.2s
+	CMP $2, R6
+	BLT cut67
+	FMOVQ 0(R8), F7
+back67:
+	WORD $0x4e64e4e7 // fcmeq v7.2d, v7.2d, v4.2d
+	WORD $0x6ee71ca6 // bif v6.16b, v5.16b, v7.16b
+	WORD $0x6ee0e4c7 // fcmgt v7.2d, v6.2d, v0.2d
+	WORD $0x6ea71cc0 // bit v0.16b, v6.16b, v7.16b
+	ADD $2, R7, R7
+	SUB $2, R6, R6
+	CMP $1, R6
+	BGE loop8
+skip7:
+	WORD $0x4e61f400 // fmax v0.2d, v0.2d, v1.2d
+	WORD $0x4e62f400 // fmax v0.2d, v0.2d, v2.2d
+	WORD $0x4e63f400 // fmax v0.2d, v0.2d, v3.2d
+	WORD $0x6e60f400 // fmaxp v0.2d, v0.2d, v0.2d
+	FMOVD F0, 0(R1)
+	ADD $8, R1, R1
+	ADD R5, R2, R2
+	SUB $1, R3, R3
+	CMP $1, R3
+	BGE loop2
+skip1:
+	RET
+cut63:
+	VMOVI $0, V6.B16
+	ADD $0, R9, R17
+	VLD1.P 2(R17), V6.H[0]
+	CMP $2, R6
+	BLT back63
+	VLD1.P 2(R17), V6.H[1]
+	BEQ back63
+	VLD1.P 2(R17), V6.H[2]
+	B back63
+cut67:
+	FMOVD 0(R8), F7
+	B back67
+
+// func foldColumnsGreatestBF16NEON(totals []float64, src []uint16, stride, rows int)
+TEXT ·foldColumnsGreatestBF16NEON(SB), NOSPLIT, $0-64
+	MOVD totals_base+0(FP), R0
+	MOVD src_base+24(FP), R1
+	MOVD stride+48(FP), R2
+	LSL $1, R2, R2
+	MOVD totals_len+8(FP), R3
+	MOVD $0, R4
+	CMP $8, R3
+	BLT skip1
+loop2:
+	ADD R4<<3, R0, R5
+	FLDPQ 0(R5), (F0, F1)
+	FLDPQ 32(R5), (F2, F3)
+	LSL $1, R4, R5
+	ADD R1, R5, R5
+	MOVD rows+56(FP), R6
+	CMP $1, R6
+	BLT skip3
+loop4:
+	PRFM 512(R5), PLDL1KEEP
+	FMOVS 0(R5), F4
+	WORD $0x2e613884 // shll v4.4s, v4.4h, #16
+	WORD $0x0e617884 // fcvtl v4.2d, v4.2s
+	FMOVS 4(R5), F5
+	WORD $0x2e6138a5 // shll v5.4s, v5.4h, #16
+	WORD $0x0e6178a5 // fcvtl v5.2d, v5.2s
+	FMOVS 8(R5), F6
+	WORD $0x2e6138c6 // shll v6.4s, v6.4h, #16
+	WORD $0x0e6178c6 // fcvtl v6.2d, v6.2s
+	FMOVS 12(R5), F7
+	WORD $0x2e6138e7 // shll v7.4s, v7.4h, #16
+	WORD $0x0e6178e7 // fcvtl v7.2d, v7.2s
+	WORD $0x6ee0e488 // fcmgt v8.2d, v4.2d, v0.2d
+	WORD $0x6ee1e4a9 // fcmgt v9.2d, v5.2d, v1.2d
+	WORD $0x6ee2e4ca // fcmgt v10.2d, v6.2d, v2.2d
+	WORD $0x6ee3e4eb // fcmgt v11.2d, v7.2d, v3.2d
+	WORD $0x6ea81c80 // bit v0.16b, v4.16b, v8.16b
+	WORD $0x6ea91ca1 // bit v1.16b, v5.16b, v9.16b
+	WORD $0x6eaa1cc2 // bit v2.16b, v6.16b, v10.16b
+	WORD $0x6eab1ce3 // bit v3.16b, v7.16b, v11.16b
+	ADD R2, R5, R5
+	SUB $1, R6, R6
+	CMP $1, R6
+	BGE loop4
+skip3:
+	ADD R4<<3, R0, R5
+	FSTPQ (F0, F1), 0(R5)
+	FSTPQ (F2, F3), 32(R5)
+	ADD $8, R4, R4
+	SUB $8, R3, R3
+	CMP $8, R3
+	BGE loop2
+skip1:
+	CMP $2, R3
+	BLT skip5
+loop6:
+	ADD R4<<3, R0, R5
+	FMOVQ 0(R5), F0
+	LSL $1, R4, R5
+	ADD R1, R5, R5
+	MOVD rows+56(FP), R6
+	CMP $1, R6
+	BLT skip7
+loop8:
+	PRFM 512(R5), PLDL1KEEP
+	FMOVS 0(R5), F1
+	WORD $0x2e613821 // shll v1.4s, v1.4h, #16
+	WORD $0x0e617821 // fcvtl v1.2d, v1.2s
+	WORD $0x6ee0e422 // fcmgt v2.2d, v1.2d, v0.2d
+	WORD $0x6ea21c20 // bit v0.16b, v1.16b, v2.16b
+	ADD R2, R5, R5
+	SUB $1, R6, R6
+	CMP $1, R6
+	BGE loop8
+skip7:
+	ADD R4<<3, R0, R5
+	FMOVQ F0, 0(R5)
+	ADD $2, R4, R4
+	SUB $2, R3, R3
+	CMP $2, R3
+	BGE loop6
+skip5:
+	CMP $1, R3
+	BLT skip9
+loop10:
+	ADD R4<<3, R0, R5
+	CMP $2, R3
+	BLT cut90
+	FMOVQ 0(R5), F0
+back90:
+	LSL $1, R4, R5
+	ADD R1, R5, R5
+	MOVD rows+56(FP), R6
+	CMP $1, R6
+	BLT skip11
+loop12:
+	CMP $2, R3
+	BLT cut97
+	FMOVS 0(R5), F1
+back97:
+	WORD $0x2e613821 // shll v1.4s, v1.4h, #16
+	WORD $0x0e617821 // fcvtl v1.2d, v1.2s
+	WORD $0x6ee0e422 // fcmgt v2.2d, v1.2d, v0.2d
+	WORD $0x6ea21c20 // bit v0.16b, v1.16b, v2.16b
+	ADD R2, R5, R5
+	SUB $1, R6, R6
+	CMP $1, R6
+	BGE loop12
+skip11:
+	ADD R4<<3, R0, R5
+	CMP $2, R3
+	BLT cut108
+	FMOVQ F0, 0(R5)
+back108:
+	ADD $2, R4, R4
+	SUB $2, R3, R3
+	CMP $1, R3
+	BGE loop10
+skip9:
+	RET
+cut90:
+	FMOVD 0(R5), F0
+	B back90
+cut97:
+	VMOVI $0, V1.B16
+	ADD $0, R5, R17
+	VLD1.P 2(R17), V1.H[0]
+	CMP $2, R3
+	BLT back97
+	VLD1.P 2(R17), V1.H[1]
+	BEQ back97
+	VLD1.P 2(R17), V1.H[2]
+	B back97
+cut108:
+	FMOVD F0, 0(R5)
+	B back108
+
+// func foldRowsLeastBF16NEON(dst []float64, src []uint16, n int, ones *[8]float64)
+TEXT ·foldRowsLeastBF16NEON(SB), NOSPLIT, $0-64
+	MOVD $constants<>(SB), R0
+	MOVD dst_base+0(FP), R1
+	MOVD src_base+24(FP), R2
+	MOVD dst_len+8(FP), R3
+	CMP $1, R3
+	BLT skip1
+	MOVD $0, R4
+	MOVD n+48(FP), R5
+	LSL $1, R5, R5
+loop2:
+	FMOVQ 48(R0), F0
+	FMOVQ 48(R0), F1
+	FMOVQ 48(R0), F2
+	FMOVQ 48(R0), F3
+	MOVD n+48(FP), R6
+	MOVD R4, R7
+	CMP $8, R6
+	BLT skip3
+loop4:
+	ADD R7<<1, R2, R8
+	PRFM 2048(R8), PLDL1KEEP
+	FMOVS 0(R8), F4
+	WORD $0x2e613884 // shll v4.4s, v4.4h, #16
+	WORD $0x0e617884 // fcvtl v4.2d, v4.2s
+	FMOVS 4(R8), F5
+	WORD $0x2e6138a5 // shll v5.4s, v5.4h, #16
+	WORD $0x0e6178a5 // fcvtl v5.2d, v5.2s
+	FMOVS 8(R8), F6
+	WORD $0x2e6138c6 // shll v6.4s, v6.4h, #16
+	WORD $0x0e6178c6 // fcvtl v6.2d, v6.2s
+	FMOVS 12(R8), F7
+	WORD $0x2e6138e7 // shll v7.4s, v7.4h, #16
+	WORD $0x0e6178e7 // fcvtl v7.2d, v7.2s
+	WORD $0x6ee4e408 // fcmgt v8.2d, v0.2d, v4.2d
+	WORD $0x6ee5e429 // fcmgt v9.2d, v1.2d, v5.2d
+	WORD $0x6ee6e44a // fcmgt v10.2d, v2.2d, v6.2d
+	WORD $0x6ee7e46b // fcmgt v11.2d, v3.2d, v7.2d
+	WORD $0x6ea81c80 // bit v0.16b, v4.16b, v8.16b
+	WORD $0x6ea91ca1 // bit v1.16b, v5.16b, v9.16b
+	WORD $0x6eaa1cc2 // bit v2.16b, v6.16b, v10.16b
+	WORD $0x6eab1ce3 // bit v3.16b, v7.16b, v11.16b
+	ADD $8, R7, R7
+	SUB $8, R6, R6
+	CMP $8, R6
+	BGE loop4
+skip3:
+	CMP $2, R6
+	BLT skip5
+loop6:
+	ADD R7<<1, R2, R8
+	PRFM 2048(R8), PLDL1KEEP
+	FMOVS 0(R8), F4
+	WORD $0x2e613884 // shll v4.4s, v4.4h, #16
+	WORD $0x0e617884 // fcvtl v4.2d, v4.2s
+	WORD $0x6ee4e405 // fcmgt v5.2d, v0.2d, v4.2d
+	WORD $0x6ea51c80 // bit v0.16b, v4.16b, v5.16b
+	ADD $2, R7, R7
+	SUB $2, R6, R6
+	CMP $2, R6
+	BGE loop6
+skip5:
+	CMP $1, R6
+	BLT skip7
+	MOVD ones+56(FP), R8
+	FMOVQ 16(R0), F4
+	FMOVQ 48(R0), F5
+loop8:
+	ADD R7<<1, R2, R9
+	CMP $2, R6
+	BLT cut63
+	FMOVS 0(R9), F6
+back63:
+	WORD $0x2e6138c6 // shll v6.4s, v6.4h, #16
+	WORD $0x0e6178c6 // fcvtl v6.2d, v6.2s
+	CMP $2, R6
+	BLT cut67
+	FMOVQ 0(R8), F7
+back67:
+	WORD $0x4e64e4e7 // fcmeq v7.2d, v7.2d, v4.2d
+	WORD $0x6ee71ca6 // bif v6.16b, v5.16b, v7.16b
+	WORD $0x6ee6e407 // fcmgt v7.2d, v0.2d, v6.2d
+	WORD $0x6ea71cc0 // bit v0.16b, v6.16b, v7.16b
+	ADD $2, R7, R7
+	SUB $2, R6, R6
+	CMP $1, R6
+	BGE loop8
+skip7:
+	WORD $0x4ee1f400 // fmin v0.2d, v0.2d, v1.2d
+	WORD $0x4ee2f400 // fmin v0.2d, v0.2d, v2.2d
+	WORD $0x4ee3f400 // fmin v0.2d, v0.2d, v3.2d
+	WORD $0x6ee0f400 // fminp v0.2d, v0.2d, v0.2d
+	FMOVD F0, 0(R1)
+	ADD $8, R1, R1
+	ADD R5, R2, R2
+	SUB $1, R3, R3
+	CMP $1, R3
+	BGE loop2
+skip1:
+	RET
+cut63:
+	VMOVI $0, V6.B16
+	ADD $0, R9, R17
+	VLD1.P 2(R17), V6.H[0]
+	CMP $2, R6
+	BLT back63
+	VLD1.P 2(R17), V6.H[1]
+	BEQ back63
+	VLD1.P 2(R17), V6.H[2]
+	B back63
+cut67:
+	FMOVD 0(R8), F7
+	B back67
+
+// func foldColumnsLeastBF16NEON(totals []float64, src []uint16, stride, rows int)
+TEXT ·foldColumnsLeastBF16NEON(SB), NOSPLIT, $0-64
+	MOVD totals_base+0(FP), R0
+	MOVD src_base+24(FP), R1
+	MOVD stride+48(FP), R2
+	LSL $1, R2, R2
+	MOVD totals_len+8(FP), R3
+	MOVD $0, R4
+	CMP $8, R3
+	BLT skip1
+loop2:
+	ADD R4<<3, R0, R5
+	FLDPQ 0(R5), (F0, F1)
+	FLDPQ 32(R5), (F2, F3)
+	LSL $1, R4, R5
+	ADD R1, R5, R5
+	MOVD rows+56(FP), R6
+	CMP $1, R6
+	BLT skip3
+loop4:
+	PRFM 512(R5), PLDL1KEEP
+	FMOVS 0(R5), F4
+	WORD $0x2e613884 // shll v4.4s, v4.4h, #16
+	WORD $0x0e617884 // fcvtl v4.2d, v4.2s
+	FMOVS 4(R5), F5
+	WORD $0x2e6138a5 // shll v5.4s, v5.4h, #16
+	WORD $0x0e6178a5 // fcvtl v5.2d, v5.2s
+	FMOVS 8(R5), F6
+	WORD $0x2e6138c6 // shll v6.4s, v6.4h, #16
+	WORD $0x0e6178c6 // fcvtl v6.2d, v6.2s
+	FMOVS 12(R5), F7
+	WORD $0x2e6138e7 // shll v7.4s, v7.4h, #16
+	WORD $0x0e6178e7 // fcvtl v7.2d, v7.2s
+	WORD $0x6ee4e408 // fcmgt v8.2d, v0.2d, v4.2d
+	WORD $0x6ee5e429 // fcmgt v9.2d, v1.2d, v5.2d
+	WORD $0x6ee6e44a // fcmgt v10.2d, v2.2d, v6.2d
+	WORD $0x6ee7e46b // fcmgt v11.2d, v3.2d, v7.2d
+	WORD $0x6ea81c80 // bit v0.16b, v4.16b, v8.16b
+	WORD $0x6ea91ca1 // bit v1.16b, v5.16b, v9.16b
+	WORD $0x6eaa1cc2 // bit v2.16b, v6.16b, v10.16b
+	WORD $0x6eab1ce3 // bit v3.16b, v7.16b, v11.16b
+	ADD R2, R5, R5
+	SUB $1, R6, R6
+	CMP $1, R6
+	BGE loop4
+skip3:
+	ADD R4<<3, R0, R5
+	FSTPQ (F0, F1), 0(R5)
+	FSTPQ (F2, F3), 32(R5)
+	ADD $8, R4, R4
+	SUB $8, R3, R3
+	CMP $8, R3
+	BGE loop2
+skip1:
+	CMP $2, R3
+	BLT skip5
+loop6:
+	ADD R4<<3, R0, R5
+	FMOVQ 0(R5), F0
+	LSL $1, R4, R5
+	ADD R1, R5, R5
+	MOVD rows+56(FP), R6
+	CMP $1, R6
+	BLT skip7
+loop8:
+	PRFM 512(R5), PLDL1KEEP
+	FMOVS 0(R5), F1
+	WORD $0x2e613821 // shll v1.4s, v1.4h, #16
+	WORD $0x0e617821 // fcvtl v1.2d, v1.2s
+	WORD $0x6ee1e402 // fcmgt v2.2d, v0.2d, v1.2d
+	WORD $0x6ea21c20 // bit v0.16b, v1.16b, v2.16b
+	ADD R2, R5, R5
+	SUB $1, R6, R6
+	CMP $1, R6
+	BGE loop8
+skip7:
+	ADD R4<<3, R0, R5
+	FMOVQ F0, 0(R5)
+	ADD $2, R4, R4
+	SUB $2, R3, R3
+	CMP $2, R3
+	BGE loop6
+skip5:
+	CMP $1, R3
+	BLT skip9
+loop10:
+	ADD R4<<3, R0, R5
+	CMP $2, R3
+	BLT cut90
+	FMOVQ 0(R5), F0
+back90:
+	LSL $1, R4, R5
+	ADD R1, R5, R5
+	MOVD rows+56(FP), R6
+	CMP $1, R6
+	BLT skip11
+loop12:
+	CMP $2, R3
+	BLT cut97
+	FMOVS 0(R5), F1
+back97:
+	WORD $0x2e613821 // shll v1.4s, v1.4h, #16
+	WORD $0x0e617821 // fcvtl v1.2d, v1.2s
+	WORD $0x6ee1e402 // fcmgt v2.2d, v0.2d, v1.2d
+	WORD $0x6ea21c20 // bit v0.16b, v1.16b, v2.16b
+	ADD R2, R5, R5
+	SUB $1, R6, R6
+	CMP $1, R6
+	BGE loop12
+skip11:
+	ADD R4<<3, R0, R5
+	CMP $2, R3
+	BLT cut108
+	FMOVQ F0, 0(R5)
+back108:
+	ADD $2, R4, R4
+	SUB $2, R3, R3
+	CMP $1, R3
+	BGE loop10
+skip9:
+	RET
+cut90:
+	FMOVD 0(R5), F0
+	B back90
+cut97:
+	VMOVI $0, V1.B16
+	ADD $0, R5, R17
+	VLD1.P 2(R17), V1.H[0]
+	CMP $2, R3
+	BLT back97
+	VLD1.P 2(R17), V1.H[1]
+	BEQ back97
+	VLD1.P 2(R17), V1.H[2]
+	B back97
+cut108:
+	FMOVD F0, 0(R5)
+	B back108
+
+// func foldRowsGreatestOrNaNBF16NEON(dst []float64, src []uint16, n int, ones *[8]float64)
+TEXT ·foldRowsGreatestOrNaNBF16NEON(SB), NOSPLIT, $0-64
+	MOVD $constants<>(SB), R0
+	MOVD dst_base+0(FP), R1
+	MOVD src_base+24(FP), R2
+	MOVD dst_len+8(FP), R3
+	CMP $1, R3
+	BLT skip1
+	MOVD $0, R4
+	FMOVQ 64(R0), F0
+	MOVD n+48(FP), R5
+	LSL $1, R5, R5
+loop2:
+	FMOVQ 32(R0), F1
+	FMOVQ 32(R0), F2
+	FMOVQ 32(R0), F3
+	FMOVQ 32(R0), F4
+	MOVD n+48(FP), R6
+	MOVD R4, R7
+	CMP $8, R6
+	BLT skip3
+loop4:
+	ADD R7<<1, R2, R8
+	PRFM 2048(R8), PLDL1KEEP
+	FMOVS 0(R8), F5
+	WORD $0x2e6138a5 // shll v5.4s, v5.4h, #16
+	WORD $0x0e6178a5 // fcvtl v5.2d, v5.2s
+	FMOVS 4(R8), F6
+	WORD $0x2e6138c6 // shll v6.4s, v6.4h, #16
+	WORD $0x0e6178c6 // fcvtl v6.2d, v6.2s
+	FMOVS 8(R8), F7
+	WORD $0x2e6138e7 // shll v7.4s, v7.4h, #16
+	WORD $0x0e6178e7 // fcvtl v7.2d, v7.2s
+	FMOVS 12(R8), F8
+	WORD $0x2e613908 // shll v8.4s, v8.4h, #16
+	WORD $0x0e617908 // fcvtl v8.2d, v8.2s
+	WORD $0x4e65e4a9 // fcmeq v9.2d, v5.2d, v5.2d
+	WORD $0x4e66e4ca // fcmeq v10.2d, v6.2d, v6.2d
+	WORD $0x4e67e4eb // fcmeq v11.2d, v7.2d, v7.2d
+	WORD $0x4e68e50c // fcmeq v12.2d, v8.2d, v8.2d
+	WORD $0x4e65f421 // fmax v1.2d, v1.2d, v5.2d
+	WORD $0x4e66f442 // fmax v2.2d, v2.2d, v6.2d
+	WORD $0x4e67f463 // fmax v3.2d, v3.2d, v7.2d
+	WORD $0x4e68f484 // fmax v4.2d, v4.2d, v8.2d
+	WORD $0x6ea91c25 // bit v5.16b, v1.16b, v9.16b
+	WORD $0x6eaa1c46 // bit v6.16b, v2.16b, v10.16b
+	WORD $0x6eab1c67 // bit v7.16b, v3.16b, v11.16b
+	WORD $0x6eac1c88 // bit v8.16b, v4.16b, v12.16b
+	VMOV V5.B16, V1.B16
+	VMOV V6.B16, V2.B16
+	VMOV V7.B16, V3.B16
+	VMOV V8.B16, V4.B16
+	ADD $8, R7, R7
+	SUB $8, R6, R6
+	CMP $8, R6
+	BGE loop4
+skip3:
+	CMP $2, R6
+	BLT skip5
+loop6:
+	ADD R7<<1, R2, R8
+	PRFM 2048(R8), PLDL1KEEP
+	FMOVS 0(R8), F5
+	WORD $0x2e6138a5 // shll v5.4s, v5.4h, #16
+	WORD $0x0e6178a5 // fcvtl v5.2d, v5.2s
+	WORD $0x4e65e4a6 // fcmeq v6.2d, v5.2d, v5.2d
+	WORD $0x4e65f421 // fmax v1.2d, v1.2d, v5.2d
+	WORD $0x6ea61c25 // bit v5.16b, v1.16b, v6.16b
+	VMOV V5.B16, V1.B16
+	ADD $2, R7, R7
+	SUB $2, R6, R6
+	CMP $2, R6
+	BGE loop6
+skip5:
+	CMP $1, R6
+	BLT skip7
+	MOVD ones+56(FP), R8
+	FMOVQ 16(R0), F5
+	FMOVQ 32(R0), F6
+loop8:
+	ADD R7<<1, R2, R9
+	CMP $2, R6
+	BLT cut73
+	FMOVS 0(R9), F7
+back73:
+	WORD $0x2e6138e7 // shll v7.4s, v7.4h, #16
+	WORD $0x0e6178e7 // fcvtl v7.2d, v7.2s
+	CMP $2, R6
+	BLT cut77
+	FMOVQ 0(R8), F8
+back77:
+	WORD $0x4e65e508 // fcmeq v8.2d, v8.2d, v5.2d
+	WORD $0x6ee81cc7 // bif v7.16b, v6.16b, v8.16b
+	WORD $0x4e67e4e8 // fcmeq v8.2d, v7.2d, v7.2d
+	WORD $0x4e67f421 // fmax v1.2d, v1.2d, v7.2d
+	WORD $0x6ea81c27 // bit v7.16b, v1.16b, v8.16b
+	VMOV V7.B16, V1.B16
+	ADD $2, R7, R7
+	SUB $2, R6, R6
+	CMP $1, R6
+	BGE loop8
+skip7:
+	WORD $0x4e61e425 // fcmeq v5.2d, v1.2d, v1.2d
+	WORD $0x6e2058a5 // mvn v5.16b, v5.16b
+	WORD $0x4e62e446 // fcmeq v6.2d, v2.2d, v2.2d
+	WORD $0x6e2058c6 // mvn v6.16b, v6.16b
+	WORD $0x4e63e467 // fcmeq v7.2d, v3.2d, v3.2d
+	WORD $0x6e2058e7 // mvn v7.16b, v7.16b
+	WORD $0x4e64e488 // fcmeq v8.2d, v4.2d, v4.2d
+	WORD $0x6e205908 // mvn v8.16b, v8.16b
+	WORD $0x4ea61ca5 // orr v5.16b, v5.16b, v6.16b
+	WORD $0x4ea71ca5 // orr v5.16b, v5.16b, v7.16b
+	WORD $0x4ea81ca5 // orr v5.16b, v5.16b, v8.16b
+	WORD $0x4e201ca5 // and v5.16b, v5.16b, v0.16b
+	WORD $0x5ef1b8a5 // addp d5, v5.2d
+	WORD $0x1e2600a6 // fmov w6, s5
+	CBZ R6, skip9
+	FMOVQ 80(R0), F1
+	VMOV V1.B16, V2.B16
+	VMOV V1.B16, V3.B16
+	VMOV V1.B16, V4.B16
+skip9:
+	WORD $0x4e62f421 // fmax v1.2d, v1.2d, v2.2d
+	WORD $0x4e63f421 // fmax v1.2d, v1.2d, v3.2d
+	WORD $0x4e64f421 // fmax v1.2d, v1.2d, v4.2d
+	WORD $0x6e61f421 // fmaxp v1.2d, v1.2d, v1.2d
+	FMOVD F1, 0(R1)
+	ADD $8, R1, R1
+	ADD R5, R2, R2
+	SUB $1, R3, R3
+	CMP $1, R3
+	BGE loop2
+skip1:
+	RET
+cut73:
+	VMOVI $0, V7.B16
+	ADD $0, R9, R17
+	VLD1.P 2(R17), V7.H[0]
+	CMP $2, R6
+	BLT back73
+	VLD1.P 2(R17), V7.H[1]
+	BEQ back73
+	VLD1.P 2(R17), V7.H[2]
+	B back73
+cut77:
+	FMOVD 0(R8), F8
+	B back77
+
+// func foldColumnsGreatestOrNaNBF16NEON(totals []float64, src []uint16, stride, rows int)
+TEXT ·foldColumnsGreatestOrNaNBF16NEON(SB), NOSPLIT, $0-64
+	MOVD totals_base+0(FP), R0
+	MOVD src_base+24(FP), R1
+	MOVD stride+48(FP), R2
+	LSL $1, R2, R2
+	MOVD totals_len+8(FP), R3
+	MOVD $0, R4
+	CMP $8, R3
+	BLT skip1
+loop2:
+	ADD R4<<3, R0, R5
+	FLDPQ 0(R5), (F0, F1)
+	FLDPQ 32(R5), (F2, F3)
+	LSL $1, R4, R5
+	ADD R1, R5, R5
+	MOVD rows+56(FP), R6
+	CMP $1, R6
+	BLT skip3
+loop4:
+	PRFM 512(R5), PLDL1KEEP
+	FMOVS 0(R5), F4
+	WORD $0x2e613884 // shll v4.4s, v4.4h, #16
+	WORD $0x0e617884 // fcvtl v4.2d, v4.2s
+	FMOVS 4(R5), F5
+	WORD $0x2e6138a5 // shll v5.4s, v5.4h, #16
+	WORD $0x0e6178a5 // fcvtl v5.2d, v5.2s
+	FMOVS 8(R5), F6
+	WORD $0x2e6138c6 // shll v6.4s, v6.4h, #16
+	WORD $0x0e6178c6 // fcvtl v6.2d, v6.2s
+	FMOVS 12(R5), F7
+	WORD $0x2e6138e7 // shll v7.4s, v7.4h, #16
+	WORD $0x0e6178e7 // fcvtl v7.2d, v7.2s
+	WORD $0x4e64e488 // fcmeq v8.2d, v4.2d, v4.2d
+	WORD $0x4e65e4a9 // fcmeq v9.2d, v5.2d, v5.2d
+	WORD $0x4e66e4ca // fcmeq v10.2d, v6.2d, v6.2d
+	WORD $0x4e67e4eb // fcmeq v11.2d, v7.2d, v7.2d
+	WORD $0x4e64f400 // fmax v0.2d, v0.2d, v4.2d
+	WORD $0x4e65f421 // fmax v1.2d, v1.2d, v5.2d
+	WORD $0x4e66f442 // fmax v2.2d, v2.2d, v6.2d
+	WORD $0x4e67f463 // fmax v3.2d, v3.2d, v7.2d
+	WORD $0x6ea81c04 // bit v4.16b, v0.16b, v8.16b
+	WORD $0x6ea91c25 // bit v5.16b, v1.16b, v9.16b
+	WORD $0x6eaa1c46 // bit v6.16b, v2.16b, v10.16b
+	WORD $0x6eab1c67 // bit v7.16b, v3.16b, v11.16b
+	VMOV V4.B16, V0.B16
+	VMOV V5.B16, V1.B16
+	VMOV V6.B16, V2.B16
+	VMOV V7.B16, V3.B16
+	ADD R2, R5, R5
+	SUB $1, R6, R6
+	CMP $1, R6
+	BGE loop4
+skip3:
+	ADD R4<<3, R0, R5
+	FSTPQ (F0, F1), 0(R5)
+	FSTPQ (F2, F3), 32(R5)
+	ADD $8, R4, R4
+	SUB $8, R3, R3
+	CMP $8, R3
+	BGE loop2
+skip1:
+	CMP $2, R3
+	BLT skip5
+loop6:
+	ADD R4<<3, R0, R5
+	FMOVQ 0(R5), F0
+	LSL $1, R4, R5
+	ADD R1, R5, R5
+	MOVD rows+56(FP), R6
+	CMP $1, R6
+	BLT skip7
+loop8:
+	PRFM 512(R5), PLDL1KEEP
+	FMOVS 0(R5), F1
+	WORD $0x2e613821 // shll v1.4s, v1.4h, #16
+	WORD $0x0e617821 // fcvtl v1.2d, v1.2s
+	WORD $0x4e61e422 // fcmeq v2.2d, v1.2d, v1.2d
+	WORD $0x4e61f400 // fmax v0.2d, v0.2d, v1.2d
+	WORD $0x6ea21c01 // bit v1.16b, v0.16b, v2.16b
+	VMOV V1.B16, V0.B16
+	ADD R2, R5, R5
+	SUB $1, R6, R6
+	CMP $1, R6
+	BGE loop8
+skip7:
+	ADD R4<<3, R0, R5
+	FMOVQ F0, 0(R5)
+	ADD $2, R4, R4
+	SUB $2, R3, R3
+	CMP $2, R3
+	BGE loop6
+skip5:
+	CMP $1, R3
+	BLT skip9
+loop10:
+	ADD R4<<3, R0, R5
+	CMP $2, R3
+	BLT cut100
+	FMOVQ 0(R5), F0
+back100:
+	LSL $1, R4, R5
+	ADD R1, R5, R5
+	MOVD rows+56(FP), R6
+	CMP $1, R6
+	BLT skip11
+loop12:
+	CMP $2, R3
+	BLT cut107
+	FMOVS 0(R5), F1
+back107:
+	WORD $0x2e613821 // shll v1.4s, v1.4h, #16
+	WORD $0x0e617821 // fcvtl v1.2d, v1.2s
+	WORD $0x4e61e422 // fcmeq v2.2d, v1.2d, v1.2d
+	WORD $0x4e61f400 // fmax v0.2d, v0.2d, v1.2d
+	WORD $0x6ea21c01 // bit v1.16b, v0.16b, v2.16b
+	VMOV V1.B16, V0.B16
+	ADD R2, R5, R5
+	SUB $1, R6, R6
+	CMP $1, R6
+	BGE loop12
+skip11:
+	ADD R4<<3, R0, R5
+	CMP $2, R3
+	BLT cut120
+	FMOVQ F0, 0(R5)
+back120:
+	ADD $2, R4, R4
+	SUB $2, R3, R3
+	CMP $1, R3
+	BGE loop10
+skip9:
+	RET
+cut100:
+	FMOVD 0(R5), F0
+	B back100
+cut107:
+	VMOVI $0, V1.B16
+	ADD $0, R5, R17
+	VLD1.P 2(R17), V1.H[0]
+	CMP $2, R3
+	BLT back107
+	VLD1.P 2(R17), V1.H[1]
+	BEQ back107
+	VLD1.P 2(R17), V1.H[2]
+	B back107
+cut120:
+	FMOVD F0, 0(R5)
+	B back120
+
+// func foldRowsLeastOrNaNBF16NEON(dst []float64, src []uint16, n int, ones *[8]float64)
+TEXT ·foldRowsLeastOrNaNBF16NEON(SB), NOSPLIT, $0-64
+	MOVD $constants<>(SB), R0
+	MOVD dst_base+0(FP), R1
+	MOVD src_base+24(FP), R2
+	MOVD dst_len+8(FP), R3
+	CMP $1, R3
+	BLT skip1
+	MOVD $0, R4
+	FMOVQ 64(R0), F0
+	MOVD n+48(FP), R5
+	LSL $1, R5, R5
+loop2:
+	FMOVQ 48(R0), F1
+	FMOVQ 48(R0), F2
+	FMOVQ 48(R0), F3
+	FMOVQ 48(R0), F4
+	MOVD n+48(FP), R6
+	MOVD R4, R7
+	CMP $8, R6
+	BLT skip3
+loop4:
+	ADD R7<<1, R2, R8
+	PRFM 2048(R8), PLDL1KEEP
+	FMOVS 0(R8), F5
+	WORD $0x2e6138a5 // shll v5.4s, v5.4h, #16
+	WORD $0x0e6178a5 // fcvtl v5.2d, v5.2s
+	FMOVS 4(R8), F6
+	WORD $0x2e6138c6 // shll v6.4s, v6.4h, #16
+	WORD $0x0e6178c6 // fcvtl v6.2d, v6.2s
+	FMOVS 8(R8), F7
+	WORD $0x2e6138e7 // shll v7.4s, v7.4h, #16
+	WORD $0x0e6178e7 // fcvtl v7.2d, v7.2s
+	FMOVS 12(R8), F8
+	WORD $0x2e613908 // shll v8.4s, v8.4h, #16
+	WORD $0x0e617908 // fcvtl v8.2d, v8.2s
+	WORD $0x4e65e4a9 // fcmeq v9.2d, v5.2d, v5.2d
+	WORD $0x4e66e4ca // fcmeq v10.2d, v6.2d, v6.2d
+	WORD $0x4e67e4eb // fcmeq v11.2d, v7.2d, v7.2d
+	WORD $0x4e68e50c // fcmeq v12.2d, v8.2d, v8.2d
+	WORD $0x4ee5f421 // fmin v1.2d, v1.2d, v5.2d
+	WORD $0x4ee6f442 // fmin v2.2d, v2.2d, v6.2d
+	WORD $0x4ee7f463 // fmin v3.2d, v3.2d, v7.2d
+	WORD $0x4ee8f484 // fmin v4.2d, v4.2d, v8.2d
+	WORD $0x6ea91c25 // bit v5.16b, v1.16b, v9.16b
+	WORD $0x6eaa1c46 // bit v6.16b, v2.16b, v10.16b
+	WORD $0x6eab1c67 // bit v7.16b, v3.16b, v11.16b
+	WORD $0x6eac1c88 // bit v8.16b, v4.16b, v12.16b
+	VMOV V5.B16, V1.B16
+	VMOV V6.B16, V2.B16
+	VMOV V7.B16, V3.B16
+	VMOV V8.B16, V4.B16
+	ADD $8, R7, R7
+	SUB $8, R6, R6
+	CMP $8, R6
+	BGE loop4
+skip3:
+	CMP $2, R6
+	BLT skip5
+loop6:
+	ADD R7<<1, R2, R8
+	PRFM 2048(R8), PLDL1KEEP
+	FMOVS 0(R8), F5
+	WORD $0x2e6138a5 // shll v5.4s, v5.4h, #16
+	WORD $0x0e6178a5 // fcvtl v5.2d, v5.2s
+	WORD $0x4e65e4a6 // fcmeq v6.2d, v5.2d, v5.2d
+	WORD $0x4ee5f421 // fmin v1.2d, v1.2d, v5.2d
+	WORD $0x6ea61c25 // bit v5.16b, v1.16b, v6.16b
+	VMOV V5.B16, V1.B16
+	ADD $2, R7, R7
+	SUB $2, R6, R6
+	CMP $2, R6
+	BGE loop6
+skip5:
+	CMP $1, R6
+	BLT skip7
+	MOVD ones+56(FP), R8
+	FMOVQ 16(R0), F5
+	FMOVQ 48(R0), F6
+loop8:
+	ADD R7<<1, R2, R9
+	CMP $2, R6
+	BLT cut73
+	FMOVS 0(R9), F7
+back73:
+	WORD $0x2e6138e7 // shll v7.4s, v7.4h, #16
+	WORD $0x0e6178e7 // fcvtl v7.2d, v7.2s
+	CMP $2, R6
+	BLT cut77
+	FMOVQ 0(R8), F8
+back77:
+	WORD $0x4e65e508 // fcmeq v8.2d, v8.2d, v5.2d
+	WORD $0x6ee81cc7 // bif v7.16b, v6.16b, v8.16b
+	WORD $0x4e67e4e8 // fcmeq v8.2d, v7.2d, v7.2d
+	WORD $0x4ee7f421 // fmin v1.2d, v1.2d, v7.2d
+	WORD $0x6ea81c27 // bit v7.16b, v1.16b, v8.16b
+	VMOV V7.B16, V1.B16
+	ADD $2, R7, R7
+	SUB $2, R6, R6
+	CMP $1, R6
+	BGE loop8
+skip7:
+	WORD $0x4e61e425 // fcmeq v5.2d, v1.2d, v1.2d
+	WORD $0x6e2058a5 // mvn v5.16b, v5.16b
+	WORD $0x4e62e446 // fcmeq v6.2d, v2.2d, v2.2d
+	WORD $0x6e2058c6 // mvn v6.16b, v6.16b
+	WORD $0x4e63e467 // fcmeq v7.2d, v3.2d, v3.2d
+	WORD $0x6e2058e7 // mvn v7.16b, v7.16b
+	WORD $0x4e64e488 // fcmeq v8.2d, v4.2d, v4.2d
+	WORD $0x6e205908 // mvn v8.16b, v8.16b
+	WORD $0x4ea61ca5 // orr v5.16b, v5.16b, v6.16b
+	WORD $0x4ea71ca5 // orr v5.16b, v5.16b, v7.16b
+	WORD $0x4ea81ca5 // orr v5.16b, v5.16b, v8.16b
+	WORD $0x4e201ca5 // and v5.16b, v5.16b, v0.16b
+	WORD $0x5ef1b8a5 // addp d5, v5.2d
+	WORD $0x1e2600a6 // fmov w6, s5
+	CBZ R6, skip9
+	FMOVQ 80(R0), F1
+	VMOV V1.B16, V2.B16
+	VMOV V1.B16, V3.B16
+	VMOV V1.B16, V4.B16
+skip9:
+	WORD $0x4ee2f421 // fmin v1.2d, v1.2d, v2.2d
+	WORD $0x4ee3f421 // fmin v1.2d, v1.2d, v3.2d
+	WORD $0x4ee4f421 // fmin v1.2d, v1.2d, v4.2d
+	WORD $0x6ee1f421 // fminp v1.2d, v1.2d, v1.2d
+	FMOVD F1, 0(R1)
+	ADD $8, R1, R1
+	ADD R5, R2, R2
+	SUB $1, R3, R3
+	CMP $1, R3
+	BGE loop2
+skip1:
+	RET
+cut73:
+	VMOVI $0, V7.B16
+	ADD $0, R9, R17
+	VLD1.P 2(R17), V7.H[0]
+	CMP $2, R6
+	BLT back73
+	VLD1.P 2(R17), V7.H[1]
+	BEQ back73
+	VLD1.P 2(R17), V7.H[2]
+	B back73
+cut77:
+	FMOVD 0(R8), F8
+	B back77
+
+// func foldColumnsLeastOrNaNBF16NEON(totals []float64, src []uint16, stride, rows int)
+TEXT ·foldColumnsLeastOrNaNBF16NEON(SB), NOSPLIT, $0-64
+	MOVD totals_base+0(FP), R0
+	MOVD src_base+24(FP), R1
+	MOVD stride+48(FP), R2
+	LSL $1, R2, R2
+	MOVD totals_len+8(FP), R3
+	MOVD $0, R4
+	CMP $8, R3
+	BLT skip1
+loop2:
+	ADD R4<<3, R0, R5
+	FLDPQ 0(R5), (F0, F1)
+	FLDPQ 32(R5), (F2, F3)
+	LSL $1, R4, R5
+	ADD R1, R5, R5
+	MOVD rows+56(FP), R6
+	CMP $1, R6
+	BLT skip3
+loop4:
+	PRFM 512(R5), PLDL1KEEP
+	FMOVS 0(R5), F4
+	WORD $0x2e613884 // shll v4.4s, v4.4h, #16
+	WORD $0x0e617884 // fcvtl v4.2d, v4.2s
+	FMOVS 4(R5), F5
+	WORD $0x2e6138a5 // shll v5.4s, v5.4h, #16
+	WORD $0x0e6178a5 // fcvtl v5.2d, v5.2s
+	FMOVS 8(R5), F6
+	WORD $0x2e6138c6 // shll v6.4s, v6.4h, #16
+	WORD $0x0e6178c6 // fcvtl v6.2d, v6.2s
+	FMOVS 12(R5), F7
+	WORD $0x2e6138e7 // shll v7.4s, v7.4h, #16
+	WORD $0x0e6178e7 // fcvtl v7.2d, v7.2s
+	WORD $0x4e64e488 // fcmeq v8.2d, v4.2d, v4.2d
+	WORD $0x4e65e4a9 // fcmeq v9.2d, v5.2d, v5.2d
+	WORD $0x4e66e4ca // fcmeq v10.2d, v6.2d, v6.2d
+	WORD $0x4e67e4eb // fcmeq v11.2d, v7.2d, v7.2d
+	WORD $0x4ee4f400 // fmin v0.2d, v0.2d, v4.2d
+	WORD $0x4ee5f421 // fmin v1.2d, v1.2d, v5.2d
+	WORD $0x4ee6f442 // fmin v2.2d, v2.2d, v6.2d
+	WORD $0x4ee7f463 // fmin v3.2d, v3.2d, v7.2d
+	WORD $0x6ea81c04 // bit v4.16b, v0.16b, v8.16b
+	WORD $0x6ea91c25 // bit v5.16b, v1.16b, v9.16b
+	WORD $0x6eaa1c46 // bit v6.16b, v2.16b, v10.16b
+	WORD $0x6eab1c67 // bit v7.16b, v3.16b, v11.16b
+	VMOV V4.B16, V0.B16
+	VMOV V5.B16, V1.B16
+	VMOV V6.B16, V2.B16
+	VMOV V7.B16, V3.B16
+	ADD R2, R5, R5
+	SUB $1, R6, R6
+	CMP $1, R6
+	BGE loop4
+skip3:
+	ADD R4<<3, R0, R5
+	FSTPQ (F0, F1), 0(R5)
+	FSTPQ (F2, F3), 32(R5)
+	ADD $8, R4, R4
+	SUB $8, R3, R3
+	CMP $8, R3
+	BGE loop2
+skip1:
+	CMP $2, R3
+	BLT skip5
+loop6:
+	ADD R4<<3, R0, R5
+	FMOVQ 0(R5), F0
+	LSL $1, R4, R5
+	ADD R1, R5, R5
+	MOVD rows+56(FP), R6
+	CMP $1, R6
+	BLT skip7
+loop8:
+	PRFM 512(R5), PLDL1KEEP
+	FMOVS 0(R5), F1
+	WORD $0x2e613821 // shll v1.4s, v1.4h, #16
+	WORD $0x0e617821 // fcvtl v1.2d, v1.2s
+	WORD $0x4e61e422 // fcmeq v2.2d, v1.2d, v1.2d
+	WORD $0x4ee1f400 // fmin v0.2d, v0.2d, v1.2d
+	WORD $0x6ea21c01 // bit v1.16b, v0.16b, v2.16b
+	VMOV V1.B16, V0.B16
+	ADD R2, R5, R5
+	SUB $1, R6, R6
+	CMP $1, R6
+	BGE loop8
+skip7:
+	ADD R4<<3, R0, R5
+	FMOVQ F0, 0(R5)
+	ADD $2, R4, R4
+	SUB $2, R3, R3
+	CMP $2, R3
+	BGE loop6
+skip5:
+	CMP $1, R3
+	BLT skip9
+loop10:
+	ADD R4<<3, R0, R5
+	CMP $2, R3
+	BLT cut100
+	FMOVQ 0(R5), F0
+back100:
+	LSL $1, R4, R5
+	ADD R1, R5, R5
+	MOVD rows+56(FP), R6
+	CMP $1, R6
+	BLT skip11
+loop12:
+	CMP $2, R3
+	BLT cut107
+	FMOVS 0(R5), F1
+back107:
+	WORD $0x2e613821 // shll v1.4s, v1.4h, #16
+	WORD $0x0e617821 // fcvtl v1.2d, v1.2s
+	WORD $0x4e61e422 // fcmeq v2.2d, v1.2d, v1.2d
+	WORD $0x4ee1f400 // fmin v0.2d, v0.2d, v1.2d
+	WORD $0x6ea21c01 // bit v1.16b, v0.16b, v2.16b
+	VMOV V1.B16, V0.B16
+	ADD R2, R5, R5
+	SUB $1, R6, R6
+	CMP $1, R6
+	BGE loop12
+skip11:
+	ADD R4<<3, R0, R5
+	CMP $2, R3
+	BLT cut120
+	FMOVQ F0, 0(R5)
+back120:
+	ADD $2, R4, R4
+	SUB $2, R3, R3
+	CMP $1, R3
+	BGE loop10
+skip9:
+	RET
+cut100:
+	FMOVD 0(R5), F0
+	B back100
+cut107:
+	VMOVI $0, V1.B16
+	ADD $0, R5, R17
+	VLD1.P 2(R17), V1.H[0]
+	CMP $2, R3
+	BLT back107
+	VLD1.P 2(R17), V1.H[1]
+	BEQ back107
+	VLD1.P 2(R17), V1.H[2]
+	B back107
+cut120:
+	FMOVD F0, 0(R5)
+	B back120
+
 // func logScanF32NEON(dst, src, head, tail []float32, stride, rows int)
 TEXT ·logScanF32NEON(SB), NOSPLIT, $0-112
 	MOVD $constants<>(SB), R0

@@ -172,26 +172,74 @@ func installAVX2(t *Table) {
 	t.F16.Map[Mul] = mapMulF16AVX2
 	t.BF16.Map[Mul] = mapMulBF16AVX2
 	t.F32.Map[AddPlus] = mapAddPlusF32AVX2
+	t.F16.Map[AddPlus] = mapAddPlusF16AVX2
+	t.BF16.Map[AddPlus] = mapAddPlusBF16AVX2
 	t.F32.Map[MulPlus] = mapMulPlusF32AVX2
+	t.F16.Map[MulPlus] = mapMulPlusF16AVX2
+	t.BF16.Map[MulPlus] = mapMulPlusBF16AVX2
 	t.F32.Map[Leaky] = mapLeakyF32AVX2
+	t.F16.Map[Leaky] = mapLeakyF16AVX2
+	t.BF16.Map[Leaky] = mapLeakyBF16AVX2
 	t.F32.Map[MaxScaled] = mapMaxScaledF32AVX2
+	t.F16.Map[MaxScaled] = mapMaxScaledF16AVX2
+	t.BF16.Map[MaxScaled] = mapMaxScaledBF16AVX2
 	t.F32.Map[HardSigmoid] = mapHardSigmoidF32AVX2
+	t.F16.Map[HardSigmoid] = mapHardSigmoidF16AVX2
+	t.BF16.Map[HardSigmoid] = mapHardSigmoidBF16AVX2
 	t.F32.Map[HardSwish] = mapHardSwishF32AVX2
+	t.F16.Map[HardSwish] = mapHardSwishF16AVX2
+	t.BF16.Map[HardSwish] = mapHardSwishBF16AVX2
 	t.F32.Map[HardShrink] = mapHardShrinkF32AVX2
+	t.F16.Map[HardShrink] = mapHardShrinkF16AVX2
+	t.BF16.Map[HardShrink] = mapHardShrinkBF16AVX2
 	t.F32.Map[SoftShrink] = mapSoftShrinkF32AVX2
+	t.F16.Map[SoftShrink] = mapSoftShrinkF16AVX2
+	t.BF16.Map[SoftShrink] = mapSoftShrinkBF16AVX2
 	t.F32.Map[HalfQuotient] = mapHalfQuotientF32AVX2
+	t.F16.Map[HalfQuotient] = mapHalfQuotientF16AVX2
+	t.BF16.Map[HalfQuotient] = mapHalfQuotientBF16AVX2
 	t.F32.Map[Log] = mapLogF32AVX2
+	t.F16.Map[Log] = mapLogF16AVX2
+	t.BF16.Map[Log] = mapLogBF16AVX2
 	t.F32.Map[Log2] = mapLog2F32AVX2
+	t.F16.Map[Log2] = mapLog2F16AVX2
+	t.BF16.Map[Log2] = mapLog2BF16AVX2
 	t.F32.Map[Log10] = mapLog10F32AVX2
+	t.F16.Map[Log10] = mapLog10F16AVX2
+	t.BF16.Map[Log10] = mapLog10BF16AVX2
 	t.F32.Map[Lgamma] = mapLgammaF32AVX2
+	t.F16.Map[Lgamma] = mapLgammaF16AVX2
+	t.BF16.Map[Lgamma] = mapLgammaBF16AVX2
 	t.F32.Map[Sigmoid] = mapSigmoidF32AVX2
+	t.F16.Map[Sigmoid] = mapSigmoidF16AVX2
+	t.BF16.Map[Sigmoid] = mapSigmoidBF16AVX2
 	t.F32.Map[LogSigmoid] = mapLogSigmoidF32AVX2
+	t.F16.Map[LogSigmoid] = mapLogSigmoidF16AVX2
+	t.BF16.Map[LogSigmoid] = mapLogSigmoidBF16AVX2
 	t.F32.Map[SiLU] = mapSiLUF32AVX2
+	t.F16.Map[SiLU] = mapSiLUF16AVX2
+	t.BF16.Map[SiLU] = mapSiLUBF16AVX2
 	t.F32.Map[Tanh] = mapTanhF32AVX2
+	t.F16.Map[Tanh] = mapTanhF16AVX2
+	t.BF16.Map[Tanh] = mapTanhBF16AVX2
 	t.F32.Map[GELU] = mapGELUF32AVX2
+	t.F16.Map[GELU] = mapGELUF16AVX2
+	t.BF16.Map[GELU] = mapGELUBF16AVX2
 	t.F32.Map[GELUTanh] = mapGELUTanhF32AVX2
+	t.F16.Map[GELUTanh] = mapGELUTanhF16AVX2
+	t.BF16.Map[GELUTanh] = mapGELUTanhBF16AVX2
 	t.F32.Map[Gate] = mapGateF32AVX2
+	t.F16.Map[Gate] = mapGateF16AVX2
+	t.BF16.Map[Gate] = mapGateBF16AVX2
 	t.F32.Map[ELU] = mapELUF32AVX2
+	t.F16.Map[ELU] = mapELUF16AVX2
+	t.BF16.Map[ELU] = mapELUBF16AVX2
+	t.Int32Map[Abs] = mapAbsInt32AVX2
+	t.Int32Map[Affine] = mapAffineInt32AVX2
+	t.Int32Map[Add] = mapAddInt32AVX2
+	t.Int32Map[Mul] = mapMulInt32AVX2
+	t.Int32Map[AddPlus] = mapAddPlusInt32AVX2
+	t.Int32Map[MulPlus] = mapMulPlusInt32AVX2
 	t.F64.Map[Abs] = mapAbsF64AVX2
 	t.F64.Map[Sqrt] = mapSqrtF64AVX2
 	t.F64.Map[Affine] = mapAffineF64AVX2
@@ -207,6 +255,8 @@ func installAVX2(t *Table) {
 	t.F64.Map[HardSwish] = mapHardSwishF64AVX2
 	t.F64.Map[HardShrink] = mapHardShrinkF64AVX2
 	t.F64.Map[SoftShrink] = mapSoftShrinkF64AVX2
+	t.F64.Map[Lgamma] = mapLgammaF64AVX2
+	t.F64.Map[GELU] = mapGELUF64AVX2
 	t.F64.Map[HalfQuotient] = mapHalfQuotientF64AVX2
 	t.F64.Map[Log] = mapLogF64AVX2
 	t.F64.Map[Log2] = mapLog2F64AVX2
@@ -357,6 +407,42 @@ func installAVX2(t *Table) {
 	t.F64.Folders[FoldGreatestOrNaN].Columns = foldColumnsGreatestOrNaNF64AVX2
 	t.F64.Folders[FoldLeastOrNaN].rows = foldRowsLeastOrNaNF64AVX2
 	t.F64.Folders[FoldLeastOrNaN].Columns = foldColumnsLeastOrNaNF64AVX2
+	t.F16.Folders[FoldSum].rows = foldRowsSumF16AVX2
+	t.F16.Folders[FoldSum].Columns = foldColumnsSumF16AVX2
+	t.F16.Folders[FoldMagnitudes].rows = foldRowsMagnitudesF16AVX2
+	t.F16.Folders[FoldMagnitudes].Columns = foldColumnsMagnitudesF16AVX2
+	t.F16.Folders[FoldSquares].rows = foldRowsSquaresF16AVX2
+	t.F16.Folders[FoldSquares].Columns = foldColumnsSquaresF16AVX2
+	t.F16.Folders[FoldNonZeros].rows = foldRowsNonZerosF16AVX2
+	t.F16.Folders[FoldNonZeros].Columns = foldColumnsNonZerosF16AVX2
+	t.F16.Folders[FoldProduct].rows = foldRowsProductF16AVX2
+	t.F16.Folders[FoldProduct].Columns = foldColumnsProductF16AVX2
+	t.F16.Folders[FoldGreatest].rows = foldRowsGreatestF16AVX2
+	t.F16.Folders[FoldGreatest].Columns = foldColumnsGreatestF16AVX2
+	t.F16.Folders[FoldLeast].rows = foldRowsLeastF16AVX2
+	t.F16.Folders[FoldLeast].Columns = foldColumnsLeastF16AVX2
+	t.F16.Folders[FoldGreatestOrNaN].rows = foldRowsGreatestOrNaNF16AVX2
+	t.F16.Folders[FoldGreatestOrNaN].Columns = foldColumnsGreatestOrNaNF16AVX2
+	t.F16.Folders[FoldLeastOrNaN].rows = foldRowsLeastOrNaNF16AVX2
+	t.F16.Folders[FoldLeastOrNaN].Columns = foldColumnsLeastOrNaNF16AVX2
+	t.BF16.Folders[FoldSum].rows = foldRowsSumBF16AVX2
+	t.BF16.Folders[FoldSum].Columns = foldColumnsSumBF16AVX2
+	t.BF16.Folders[FoldMagnitudes].rows = foldRowsMagnitudesBF16AVX2
+	t.BF16.Folders[FoldMagnitudes].Columns = foldColumnsMagnitudesBF16AVX2
+	t.BF16.Folders[FoldSquares].rows = foldRowsSquaresBF16AVX2
+	t.BF16.Folders[FoldSquares].Columns = foldColumnsSquaresBF16AVX2
+	t.BF16.Folders[FoldNonZeros].rows = foldRowsNonZerosBF16AVX2
+	t.BF16.Folders[FoldNonZeros].Columns = foldColumnsNonZerosBF16AVX2
+	t.BF16.Folders[FoldProduct].rows = foldRowsProductBF16AVX2
+	t.BF16.Folders[FoldProduct].Columns = foldColumnsProductBF16AVX2
+	t.BF16.Folders[FoldGreatest].rows = foldRowsGreatestBF16AVX2
+	t.BF16.Folders[FoldGreatest].Columns = foldColumnsGreatestBF16AVX2
+	t.BF16.Folders[FoldLeast].rows = foldRowsLeastBF16AVX2
+	t.BF16.Folders[FoldLeast].Columns = foldColumnsLeastBF16AVX2
+	t.BF16.Folders[FoldGreatestOrNaN].rows = foldRowsGreatestOrNaNBF16AVX2
+	t.BF16.Folders[FoldGreatestOrNaN].Columns = foldColumnsGreatestOrNaNBF16AVX2
+	t.BF16.Folders[FoldLeastOrNaN].rows = foldRowsLeastOrNaNBF16AVX2
+	t.BF16.Folders[FoldLeastOrNaN].Columns = foldColumnsLeastOrNaNBF16AVX2
 	t.F32.LogScan = logScanF32AVX2
 	t.F32.AdamW = trainAdamWF32AVX2
 	t.F32.AdamWFinite = trainAdamWFiniteF32AVX2
@@ -380,6 +466,7 @@ func installAVX2(t *Table) {
 	t.F64.CrossMoments = trainCrossMomentsF64AVX2
 	t.F32.Transition = trainTransitionF32AVX2
 	t.Fill = fillAVX2
+	t.Spread = spreadAVX2
 	t.AddPacked = addPackedAVX2
 }
 
@@ -882,64 +969,208 @@ func mapMulBF16AVX2(dst, a, b, c []uint16, params *[3]float32)
 func mapAddPlusF32AVX2(dst, a, b, c []float32, params *[3]float32)
 
 //go:noescape
+func mapAddPlusF16AVX2(dst, a, b, c []uint16, params *[3]float32)
+
+//go:noescape
+func mapAddPlusBF16AVX2(dst, a, b, c []uint16, params *[3]float32)
+
+//go:noescape
 func mapMulPlusF32AVX2(dst, a, b, c []float32, params *[3]float32)
+
+//go:noescape
+func mapMulPlusF16AVX2(dst, a, b, c []uint16, params *[3]float32)
+
+//go:noescape
+func mapMulPlusBF16AVX2(dst, a, b, c []uint16, params *[3]float32)
 
 //go:noescape
 func mapLeakyF32AVX2(dst, a, b, c []float32, params *[3]float32)
 
 //go:noescape
+func mapLeakyF16AVX2(dst, a, b, c []uint16, params *[3]float32)
+
+//go:noescape
+func mapLeakyBF16AVX2(dst, a, b, c []uint16, params *[3]float32)
+
+//go:noescape
 func mapMaxScaledF32AVX2(dst, a, b, c []float32, params *[3]float32)
+
+//go:noescape
+func mapMaxScaledF16AVX2(dst, a, b, c []uint16, params *[3]float32)
+
+//go:noescape
+func mapMaxScaledBF16AVX2(dst, a, b, c []uint16, params *[3]float32)
 
 //go:noescape
 func mapHardSigmoidF32AVX2(dst, a, b, c []float32, params *[3]float32)
 
 //go:noescape
+func mapHardSigmoidF16AVX2(dst, a, b, c []uint16, params *[3]float32)
+
+//go:noescape
+func mapHardSigmoidBF16AVX2(dst, a, b, c []uint16, params *[3]float32)
+
+//go:noescape
 func mapHardSwishF32AVX2(dst, a, b, c []float32, params *[3]float32)
+
+//go:noescape
+func mapHardSwishF16AVX2(dst, a, b, c []uint16, params *[3]float32)
+
+//go:noescape
+func mapHardSwishBF16AVX2(dst, a, b, c []uint16, params *[3]float32)
 
 //go:noescape
 func mapHardShrinkF32AVX2(dst, a, b, c []float32, params *[3]float32)
 
 //go:noescape
+func mapHardShrinkF16AVX2(dst, a, b, c []uint16, params *[3]float32)
+
+//go:noescape
+func mapHardShrinkBF16AVX2(dst, a, b, c []uint16, params *[3]float32)
+
+//go:noescape
 func mapSoftShrinkF32AVX2(dst, a, b, c []float32, params *[3]float32)
+
+//go:noescape
+func mapSoftShrinkF16AVX2(dst, a, b, c []uint16, params *[3]float32)
+
+//go:noescape
+func mapSoftShrinkBF16AVX2(dst, a, b, c []uint16, params *[3]float32)
 
 //go:noescape
 func mapHalfQuotientF32AVX2(dst, a, b, c []float32, params *[3]float32)
 
 //go:noescape
+func mapHalfQuotientF16AVX2(dst, a, b, c []uint16, params *[3]float32)
+
+//go:noescape
+func mapHalfQuotientBF16AVX2(dst, a, b, c []uint16, params *[3]float32)
+
+//go:noescape
 func mapLogF32AVX2(dst, a, b, c []float32, params *[3]float32)
+
+//go:noescape
+func mapLogF16AVX2(dst, a, b, c []uint16, params *[3]float32)
+
+//go:noescape
+func mapLogBF16AVX2(dst, a, b, c []uint16, params *[3]float32)
 
 //go:noescape
 func mapLog2F32AVX2(dst, a, b, c []float32, params *[3]float32)
 
 //go:noescape
+func mapLog2F16AVX2(dst, a, b, c []uint16, params *[3]float32)
+
+//go:noescape
+func mapLog2BF16AVX2(dst, a, b, c []uint16, params *[3]float32)
+
+//go:noescape
 func mapLog10F32AVX2(dst, a, b, c []float32, params *[3]float32)
+
+//go:noescape
+func mapLog10F16AVX2(dst, a, b, c []uint16, params *[3]float32)
+
+//go:noescape
+func mapLog10BF16AVX2(dst, a, b, c []uint16, params *[3]float32)
 
 //go:noescape
 func mapLgammaF32AVX2(dst, a, b, c []float32, params *[3]float32)
 
 //go:noescape
+func mapLgammaF16AVX2(dst, a, b, c []uint16, params *[3]float32)
+
+//go:noescape
+func mapLgammaBF16AVX2(dst, a, b, c []uint16, params *[3]float32)
+
+//go:noescape
 func mapSigmoidF32AVX2(dst, a, b, c []float32, params *[3]float32)
+
+//go:noescape
+func mapSigmoidF16AVX2(dst, a, b, c []uint16, params *[3]float32)
+
+//go:noescape
+func mapSigmoidBF16AVX2(dst, a, b, c []uint16, params *[3]float32)
 
 //go:noescape
 func mapLogSigmoidF32AVX2(dst, a, b, c []float32, params *[3]float32)
 
 //go:noescape
+func mapLogSigmoidF16AVX2(dst, a, b, c []uint16, params *[3]float32)
+
+//go:noescape
+func mapLogSigmoidBF16AVX2(dst, a, b, c []uint16, params *[3]float32)
+
+//go:noescape
 func mapSiLUF32AVX2(dst, a, b, c []float32, params *[3]float32)
+
+//go:noescape
+func mapSiLUF16AVX2(dst, a, b, c []uint16, params *[3]float32)
+
+//go:noescape
+func mapSiLUBF16AVX2(dst, a, b, c []uint16, params *[3]float32)
 
 //go:noescape
 func mapTanhF32AVX2(dst, a, b, c []float32, params *[3]float32)
 
 //go:noescape
+func mapTanhF16AVX2(dst, a, b, c []uint16, params *[3]float32)
+
+//go:noescape
+func mapTanhBF16AVX2(dst, a, b, c []uint16, params *[3]float32)
+
+//go:noescape
 func mapGELUF32AVX2(dst, a, b, c []float32, params *[3]float32)
+
+//go:noescape
+func mapGELUF16AVX2(dst, a, b, c []uint16, params *[3]float32)
+
+//go:noescape
+func mapGELUBF16AVX2(dst, a, b, c []uint16, params *[3]float32)
 
 //go:noescape
 func mapGELUTanhF32AVX2(dst, a, b, c []float32, params *[3]float32)
 
 //go:noescape
+func mapGELUTanhF16AVX2(dst, a, b, c []uint16, params *[3]float32)
+
+//go:noescape
+func mapGELUTanhBF16AVX2(dst, a, b, c []uint16, params *[3]float32)
+
+//go:noescape
 func mapGateF32AVX2(dst, a, b, c []float32, params *[3]float32)
 
 //go:noescape
+func mapGateF16AVX2(dst, a, b, c []uint16, params *[3]float32)
+
+//go:noescape
+func mapGateBF16AVX2(dst, a, b, c []uint16, params *[3]float32)
+
+//go:noescape
 func mapELUF32AVX2(dst, a, b, c []float32, params *[3]float32)
+
+//go:noescape
+func mapELUF16AVX2(dst, a, b, c []uint16, params *[3]float32)
+
+//go:noescape
+func mapELUBF16AVX2(dst, a, b, c []uint16, params *[3]float32)
+
+//go:noescape
+func mapAbsInt32AVX2(dst, a, b, c []int32, params *[3]int32)
+
+//go:noescape
+func mapAffineInt32AVX2(dst, a, b, c []int32, params *[3]int32)
+
+//go:noescape
+func mapAddInt32AVX2(dst, a, b, c []int32, params *[3]int32)
+
+//go:noescape
+func mapMulInt32AVX2(dst, a, b, c []int32, params *[3]int32)
+
+//go:noescape
+func mapAddPlusInt32AVX2(dst, a, b, c []int32, params *[3]int32)
+
+//go:noescape
+func mapMulPlusInt32AVX2(dst, a, b, c []int32, params *[3]int32)
 
 //go:noescape
 func mapAbsF64AVX2(dst, a, b, c []float64, params *[3]float64)
@@ -985,6 +1216,12 @@ func mapHardShrinkF64AVX2(dst, a, b, c []float64, params *[3]float64)
 
 //go:noescape
 func mapSoftShrinkF64AVX2(dst, a, b, c []float64, params *[3]float64)
+
+//go:noescape
+func mapLgammaF64AVX2(dst, a, b, c []float64, params *[3]float64)
+
+//go:noescape
+func mapGELUF64AVX2(dst, a, b, c []float64, params *[3]float64)
 
 //go:noescape
 func mapHalfQuotientF64AVX2(dst, a, b, c []float64, params *[3]float64)
@@ -1437,6 +1674,114 @@ func foldRowsLeastOrNaNF64AVX2(dst []float64, src []float64, n int, ones *[8]flo
 func foldColumnsLeastOrNaNF64AVX2(totals []float64, src []float64, stride, rows int)
 
 //go:noescape
+func foldRowsSumF16AVX2(dst []float64, src []uint16, n int, ones *[8]float64)
+
+//go:noescape
+func foldColumnsSumF16AVX2(totals []float64, src []uint16, stride, rows int)
+
+//go:noescape
+func foldRowsMagnitudesF16AVX2(dst []float64, src []uint16, n int, ones *[8]float64)
+
+//go:noescape
+func foldColumnsMagnitudesF16AVX2(totals []float64, src []uint16, stride, rows int)
+
+//go:noescape
+func foldRowsSquaresF16AVX2(dst []float64, src []uint16, n int, ones *[8]float64)
+
+//go:noescape
+func foldColumnsSquaresF16AVX2(totals []float64, src []uint16, stride, rows int)
+
+//go:noescape
+func foldRowsNonZerosF16AVX2(dst []float64, src []uint16, n int, ones *[8]float64)
+
+//go:noescape
+func foldColumnsNonZerosF16AVX2(totals []float64, src []uint16, stride, rows int)
+
+//go:noescape
+func foldRowsProductF16AVX2(dst []float64, src []uint16, n int, ones *[8]float64)
+
+//go:noescape
+func foldColumnsProductF16AVX2(totals []float64, src []uint16, stride, rows int)
+
+//go:noescape
+func foldRowsGreatestF16AVX2(dst []float64, src []uint16, n int, ones *[8]float64)
+
+//go:noescape
+func foldColumnsGreatestF16AVX2(totals []float64, src []uint16, stride, rows int)
+
+//go:noescape
+func foldRowsLeastF16AVX2(dst []float64, src []uint16, n int, ones *[8]float64)
+
+//go:noescape
+func foldColumnsLeastF16AVX2(totals []float64, src []uint16, stride, rows int)
+
+//go:noescape
+func foldRowsGreatestOrNaNF16AVX2(dst []float64, src []uint16, n int, ones *[8]float64)
+
+//go:noescape
+func foldColumnsGreatestOrNaNF16AVX2(totals []float64, src []uint16, stride, rows int)
+
+//go:noescape
+func foldRowsLeastOrNaNF16AVX2(dst []float64, src []uint16, n int, ones *[8]float64)
+
+//go:noescape
+func foldColumnsLeastOrNaNF16AVX2(totals []float64, src []uint16, stride, rows int)
+
+//go:noescape
+func foldRowsSumBF16AVX2(dst []float64, src []uint16, n int, ones *[8]float64)
+
+//go:noescape
+func foldColumnsSumBF16AVX2(totals []float64, src []uint16, stride, rows int)
+
+//go:noescape
+func foldRowsMagnitudesBF16AVX2(dst []float64, src []uint16, n int, ones *[8]float64)
+
+//go:noescape
+func foldColumnsMagnitudesBF16AVX2(totals []float64, src []uint16, stride, rows int)
+
+//go:noescape
+func foldRowsSquaresBF16AVX2(dst []float64, src []uint16, n int, ones *[8]float64)
+
+//go:noescape
+func foldColumnsSquaresBF16AVX2(totals []float64, src []uint16, stride, rows int)
+
+//go:noescape
+func foldRowsNonZerosBF16AVX2(dst []float64, src []uint16, n int, ones *[8]float64)
+
+//go:noescape
+func foldColumnsNonZerosBF16AVX2(totals []float64, src []uint16, stride, rows int)
+
+//go:noescape
+func foldRowsProductBF16AVX2(dst []float64, src []uint16, n int, ones *[8]float64)
+
+//go:noescape
+func foldColumnsProductBF16AVX2(totals []float64, src []uint16, stride, rows int)
+
+//go:noescape
+func foldRowsGreatestBF16AVX2(dst []float64, src []uint16, n int, ones *[8]float64)
+
+//go:noescape
+func foldColumnsGreatestBF16AVX2(totals []float64, src []uint16, stride, rows int)
+
+//go:noescape
+func foldRowsLeastBF16AVX2(dst []float64, src []uint16, n int, ones *[8]float64)
+
+//go:noescape
+func foldColumnsLeastBF16AVX2(totals []float64, src []uint16, stride, rows int)
+
+//go:noescape
+func foldRowsGreatestOrNaNBF16AVX2(dst []float64, src []uint16, n int, ones *[8]float64)
+
+//go:noescape
+func foldColumnsGreatestOrNaNBF16AVX2(totals []float64, src []uint16, stride, rows int)
+
+//go:noescape
+func foldRowsLeastOrNaNBF16AVX2(dst []float64, src []uint16, n int, ones *[8]float64)
+
+//go:noescape
+func foldColumnsLeastOrNaNBF16AVX2(totals []float64, src []uint16, stride, rows int)
+
+//go:noescape
 func logScanF32AVX2(dst, src, head, tail []float32, stride, rows int)
 
 //go:noescape
@@ -1504,6 +1849,9 @@ func trainTransitionF32AVX2(dst, from, step, to []float32, limit float32)
 
 //go:noescape
 func fillAVX2(dst []byte, pattern uint64)
+
+//go:noescape
+func spreadAVX2(dst []byte, patterns []uint64, row int)
 
 //go:noescape
 func addPackedAVX2(dst, a, b []byte, tops uint64)

@@ -224,26 +224,74 @@ func installAVX512(t *Table) {
 	t.F16.Map[Mul] = mapMulF16AVX512
 	t.BF16.Map[Mul] = mapMulBF16AVX512
 	t.F32.Map[AddPlus] = mapAddPlusF32AVX512
+	t.F16.Map[AddPlus] = mapAddPlusF16AVX512
+	t.BF16.Map[AddPlus] = mapAddPlusBF16AVX512
 	t.F32.Map[MulPlus] = mapMulPlusF32AVX512
+	t.F16.Map[MulPlus] = mapMulPlusF16AVX512
+	t.BF16.Map[MulPlus] = mapMulPlusBF16AVX512
 	t.F32.Map[Leaky] = mapLeakyF32AVX512
+	t.F16.Map[Leaky] = mapLeakyF16AVX512
+	t.BF16.Map[Leaky] = mapLeakyBF16AVX512
 	t.F32.Map[MaxScaled] = mapMaxScaledF32AVX512
+	t.F16.Map[MaxScaled] = mapMaxScaledF16AVX512
+	t.BF16.Map[MaxScaled] = mapMaxScaledBF16AVX512
 	t.F32.Map[HardSigmoid] = mapHardSigmoidF32AVX512
+	t.F16.Map[HardSigmoid] = mapHardSigmoidF16AVX512
+	t.BF16.Map[HardSigmoid] = mapHardSigmoidBF16AVX512
 	t.F32.Map[HardSwish] = mapHardSwishF32AVX512
+	t.F16.Map[HardSwish] = mapHardSwishF16AVX512
+	t.BF16.Map[HardSwish] = mapHardSwishBF16AVX512
 	t.F32.Map[HardShrink] = mapHardShrinkF32AVX512
+	t.F16.Map[HardShrink] = mapHardShrinkF16AVX512
+	t.BF16.Map[HardShrink] = mapHardShrinkBF16AVX512
 	t.F32.Map[SoftShrink] = mapSoftShrinkF32AVX512
+	t.F16.Map[SoftShrink] = mapSoftShrinkF16AVX512
+	t.BF16.Map[SoftShrink] = mapSoftShrinkBF16AVX512
 	t.F32.Map[HalfQuotient] = mapHalfQuotientF32AVX512
+	t.F16.Map[HalfQuotient] = mapHalfQuotientF16AVX512
+	t.BF16.Map[HalfQuotient] = mapHalfQuotientBF16AVX512
 	t.F32.Map[Log] = mapLogF32AVX512
+	t.F16.Map[Log] = mapLogF16AVX512
+	t.BF16.Map[Log] = mapLogBF16AVX512
 	t.F32.Map[Log2] = mapLog2F32AVX512
+	t.F16.Map[Log2] = mapLog2F16AVX512
+	t.BF16.Map[Log2] = mapLog2BF16AVX512
 	t.F32.Map[Log10] = mapLog10F32AVX512
+	t.F16.Map[Log10] = mapLog10F16AVX512
+	t.BF16.Map[Log10] = mapLog10BF16AVX512
 	t.F32.Map[Lgamma] = mapLgammaF32AVX512
+	t.F16.Map[Lgamma] = mapLgammaF16AVX512
+	t.BF16.Map[Lgamma] = mapLgammaBF16AVX512
 	t.F32.Map[Sigmoid] = mapSigmoidF32AVX512
+	t.F16.Map[Sigmoid] = mapSigmoidF16AVX512
+	t.BF16.Map[Sigmoid] = mapSigmoidBF16AVX512
 	t.F32.Map[LogSigmoid] = mapLogSigmoidF32AVX512
+	t.F16.Map[LogSigmoid] = mapLogSigmoidF16AVX512
+	t.BF16.Map[LogSigmoid] = mapLogSigmoidBF16AVX512
 	t.F32.Map[SiLU] = mapSiLUF32AVX512
+	t.F16.Map[SiLU] = mapSiLUF16AVX512
+	t.BF16.Map[SiLU] = mapSiLUBF16AVX512
 	t.F32.Map[Tanh] = mapTanhF32AVX512
+	t.F16.Map[Tanh] = mapTanhF16AVX512
+	t.BF16.Map[Tanh] = mapTanhBF16AVX512
 	t.F32.Map[GELU] = mapGELUF32AVX512
+	t.F16.Map[GELU] = mapGELUF16AVX512
+	t.BF16.Map[GELU] = mapGELUBF16AVX512
 	t.F32.Map[GELUTanh] = mapGELUTanhF32AVX512
+	t.F16.Map[GELUTanh] = mapGELUTanhF16AVX512
+	t.BF16.Map[GELUTanh] = mapGELUTanhBF16AVX512
 	t.F32.Map[Gate] = mapGateF32AVX512
+	t.F16.Map[Gate] = mapGateF16AVX512
+	t.BF16.Map[Gate] = mapGateBF16AVX512
 	t.F32.Map[ELU] = mapELUF32AVX512
+	t.F16.Map[ELU] = mapELUF16AVX512
+	t.BF16.Map[ELU] = mapELUBF16AVX512
+	t.Int32Map[Abs] = mapAbsInt32AVX512
+	t.Int32Map[Affine] = mapAffineInt32AVX512
+	t.Int32Map[Add] = mapAddInt32AVX512
+	t.Int32Map[Mul] = mapMulInt32AVX512
+	t.Int32Map[AddPlus] = mapAddPlusInt32AVX512
+	t.Int32Map[MulPlus] = mapMulPlusInt32AVX512
 	t.F64.Map[Abs] = mapAbsF64AVX512
 	t.F64.Map[Sqrt] = mapSqrtF64AVX512
 	t.F64.Map[Affine] = mapAffineF64AVX512
@@ -259,6 +307,8 @@ func installAVX512(t *Table) {
 	t.F64.Map[HardSwish] = mapHardSwishF64AVX512
 	t.F64.Map[HardShrink] = mapHardShrinkF64AVX512
 	t.F64.Map[SoftShrink] = mapSoftShrinkF64AVX512
+	t.F64.Map[Lgamma] = mapLgammaF64AVX512
+	t.F64.Map[GELU] = mapGELUF64AVX512
 	t.F64.Map[HalfQuotient] = mapHalfQuotientF64AVX512
 	t.F64.Map[Log] = mapLogF64AVX512
 	t.F64.Map[Log2] = mapLog2F64AVX512
@@ -441,6 +491,42 @@ func installAVX512(t *Table) {
 	t.F64.Folders[FoldGreatestOrNaN].Columns = foldColumnsGreatestOrNaNF64AVX512
 	t.F64.Folders[FoldLeastOrNaN].rows = foldRowsLeastOrNaNF64AVX512
 	t.F64.Folders[FoldLeastOrNaN].Columns = foldColumnsLeastOrNaNF64AVX512
+	t.F16.Folders[FoldSum].rows = foldRowsSumF16AVX512
+	t.F16.Folders[FoldSum].Columns = foldColumnsSumF16AVX512
+	t.F16.Folders[FoldMagnitudes].rows = foldRowsMagnitudesF16AVX512
+	t.F16.Folders[FoldMagnitudes].Columns = foldColumnsMagnitudesF16AVX512
+	t.F16.Folders[FoldSquares].rows = foldRowsSquaresF16AVX512
+	t.F16.Folders[FoldSquares].Columns = foldColumnsSquaresF16AVX512
+	t.F16.Folders[FoldNonZeros].rows = foldRowsNonZerosF16AVX512
+	t.F16.Folders[FoldNonZeros].Columns = foldColumnsNonZerosF16AVX512
+	t.F16.Folders[FoldProduct].rows = foldRowsProductF16AVX512
+	t.F16.Folders[FoldProduct].Columns = foldColumnsProductF16AVX512
+	t.F16.Folders[FoldGreatest].rows = foldRowsGreatestF16AVX512
+	t.F16.Folders[FoldGreatest].Columns = foldColumnsGreatestF16AVX512
+	t.F16.Folders[FoldLeast].rows = foldRowsLeastF16AVX512
+	t.F16.Folders[FoldLeast].Columns = foldColumnsLeastF16AVX512
+	t.F16.Folders[FoldGreatestOrNaN].rows = foldRowsGreatestOrNaNF16AVX512
+	t.F16.Folders[FoldGreatestOrNaN].Columns = foldColumnsGreatestOrNaNF16AVX512
+	t.F16.Folders[FoldLeastOrNaN].rows = foldRowsLeastOrNaNF16AVX512
+	t.F16.Folders[FoldLeastOrNaN].Columns = foldColumnsLeastOrNaNF16AVX512
+	t.BF16.Folders[FoldSum].rows = foldRowsSumBF16AVX512
+	t.BF16.Folders[FoldSum].Columns = foldColumnsSumBF16AVX512
+	t.BF16.Folders[FoldMagnitudes].rows = foldRowsMagnitudesBF16AVX512
+	t.BF16.Folders[FoldMagnitudes].Columns = foldColumnsMagnitudesBF16AVX512
+	t.BF16.Folders[FoldSquares].rows = foldRowsSquaresBF16AVX512
+	t.BF16.Folders[FoldSquares].Columns = foldColumnsSquaresBF16AVX512
+	t.BF16.Folders[FoldNonZeros].rows = foldRowsNonZerosBF16AVX512
+	t.BF16.Folders[FoldNonZeros].Columns = foldColumnsNonZerosBF16AVX512
+	t.BF16.Folders[FoldProduct].rows = foldRowsProductBF16AVX512
+	t.BF16.Folders[FoldProduct].Columns = foldColumnsProductBF16AVX512
+	t.BF16.Folders[FoldGreatest].rows = foldRowsGreatestBF16AVX512
+	t.BF16.Folders[FoldGreatest].Columns = foldColumnsGreatestBF16AVX512
+	t.BF16.Folders[FoldLeast].rows = foldRowsLeastBF16AVX512
+	t.BF16.Folders[FoldLeast].Columns = foldColumnsLeastBF16AVX512
+	t.BF16.Folders[FoldGreatestOrNaN].rows = foldRowsGreatestOrNaNBF16AVX512
+	t.BF16.Folders[FoldGreatestOrNaN].Columns = foldColumnsGreatestOrNaNBF16AVX512
+	t.BF16.Folders[FoldLeastOrNaN].rows = foldRowsLeastOrNaNBF16AVX512
+	t.BF16.Folders[FoldLeastOrNaN].Columns = foldColumnsLeastOrNaNBF16AVX512
 	t.F32.LogScan = logScanF32AVX512
 	t.F32.AdamW = trainAdamWF32AVX512
 	t.F32.AdamWFinite = trainAdamWFiniteF32AVX512
@@ -464,6 +550,7 @@ func installAVX512(t *Table) {
 	t.F64.CrossMoments = trainCrossMomentsF64AVX512
 	t.F32.Transition = trainTransitionF32AVX512
 	t.Fill = fillAVX512
+	t.Spread = spreadAVX512
 	t.AddPacked = addPackedAVX512
 }
 
@@ -1122,64 +1209,208 @@ func mapMulBF16AVX512(dst, a, b, c []uint16, params *[3]float32)
 func mapAddPlusF32AVX512(dst, a, b, c []float32, params *[3]float32)
 
 //go:noescape
+func mapAddPlusF16AVX512(dst, a, b, c []uint16, params *[3]float32)
+
+//go:noescape
+func mapAddPlusBF16AVX512(dst, a, b, c []uint16, params *[3]float32)
+
+//go:noescape
 func mapMulPlusF32AVX512(dst, a, b, c []float32, params *[3]float32)
+
+//go:noescape
+func mapMulPlusF16AVX512(dst, a, b, c []uint16, params *[3]float32)
+
+//go:noescape
+func mapMulPlusBF16AVX512(dst, a, b, c []uint16, params *[3]float32)
 
 //go:noescape
 func mapLeakyF32AVX512(dst, a, b, c []float32, params *[3]float32)
 
 //go:noescape
+func mapLeakyF16AVX512(dst, a, b, c []uint16, params *[3]float32)
+
+//go:noescape
+func mapLeakyBF16AVX512(dst, a, b, c []uint16, params *[3]float32)
+
+//go:noescape
 func mapMaxScaledF32AVX512(dst, a, b, c []float32, params *[3]float32)
+
+//go:noescape
+func mapMaxScaledF16AVX512(dst, a, b, c []uint16, params *[3]float32)
+
+//go:noescape
+func mapMaxScaledBF16AVX512(dst, a, b, c []uint16, params *[3]float32)
 
 //go:noescape
 func mapHardSigmoidF32AVX512(dst, a, b, c []float32, params *[3]float32)
 
 //go:noescape
+func mapHardSigmoidF16AVX512(dst, a, b, c []uint16, params *[3]float32)
+
+//go:noescape
+func mapHardSigmoidBF16AVX512(dst, a, b, c []uint16, params *[3]float32)
+
+//go:noescape
 func mapHardSwishF32AVX512(dst, a, b, c []float32, params *[3]float32)
+
+//go:noescape
+func mapHardSwishF16AVX512(dst, a, b, c []uint16, params *[3]float32)
+
+//go:noescape
+func mapHardSwishBF16AVX512(dst, a, b, c []uint16, params *[3]float32)
 
 //go:noescape
 func mapHardShrinkF32AVX512(dst, a, b, c []float32, params *[3]float32)
 
 //go:noescape
+func mapHardShrinkF16AVX512(dst, a, b, c []uint16, params *[3]float32)
+
+//go:noescape
+func mapHardShrinkBF16AVX512(dst, a, b, c []uint16, params *[3]float32)
+
+//go:noescape
 func mapSoftShrinkF32AVX512(dst, a, b, c []float32, params *[3]float32)
+
+//go:noescape
+func mapSoftShrinkF16AVX512(dst, a, b, c []uint16, params *[3]float32)
+
+//go:noescape
+func mapSoftShrinkBF16AVX512(dst, a, b, c []uint16, params *[3]float32)
 
 //go:noescape
 func mapHalfQuotientF32AVX512(dst, a, b, c []float32, params *[3]float32)
 
 //go:noescape
+func mapHalfQuotientF16AVX512(dst, a, b, c []uint16, params *[3]float32)
+
+//go:noescape
+func mapHalfQuotientBF16AVX512(dst, a, b, c []uint16, params *[3]float32)
+
+//go:noescape
 func mapLogF32AVX512(dst, a, b, c []float32, params *[3]float32)
+
+//go:noescape
+func mapLogF16AVX512(dst, a, b, c []uint16, params *[3]float32)
+
+//go:noescape
+func mapLogBF16AVX512(dst, a, b, c []uint16, params *[3]float32)
 
 //go:noescape
 func mapLog2F32AVX512(dst, a, b, c []float32, params *[3]float32)
 
 //go:noescape
+func mapLog2F16AVX512(dst, a, b, c []uint16, params *[3]float32)
+
+//go:noescape
+func mapLog2BF16AVX512(dst, a, b, c []uint16, params *[3]float32)
+
+//go:noescape
 func mapLog10F32AVX512(dst, a, b, c []float32, params *[3]float32)
+
+//go:noescape
+func mapLog10F16AVX512(dst, a, b, c []uint16, params *[3]float32)
+
+//go:noescape
+func mapLog10BF16AVX512(dst, a, b, c []uint16, params *[3]float32)
 
 //go:noescape
 func mapLgammaF32AVX512(dst, a, b, c []float32, params *[3]float32)
 
 //go:noescape
+func mapLgammaF16AVX512(dst, a, b, c []uint16, params *[3]float32)
+
+//go:noescape
+func mapLgammaBF16AVX512(dst, a, b, c []uint16, params *[3]float32)
+
+//go:noescape
 func mapSigmoidF32AVX512(dst, a, b, c []float32, params *[3]float32)
+
+//go:noescape
+func mapSigmoidF16AVX512(dst, a, b, c []uint16, params *[3]float32)
+
+//go:noescape
+func mapSigmoidBF16AVX512(dst, a, b, c []uint16, params *[3]float32)
 
 //go:noescape
 func mapLogSigmoidF32AVX512(dst, a, b, c []float32, params *[3]float32)
 
 //go:noescape
+func mapLogSigmoidF16AVX512(dst, a, b, c []uint16, params *[3]float32)
+
+//go:noescape
+func mapLogSigmoidBF16AVX512(dst, a, b, c []uint16, params *[3]float32)
+
+//go:noescape
 func mapSiLUF32AVX512(dst, a, b, c []float32, params *[3]float32)
+
+//go:noescape
+func mapSiLUF16AVX512(dst, a, b, c []uint16, params *[3]float32)
+
+//go:noescape
+func mapSiLUBF16AVX512(dst, a, b, c []uint16, params *[3]float32)
 
 //go:noescape
 func mapTanhF32AVX512(dst, a, b, c []float32, params *[3]float32)
 
 //go:noescape
+func mapTanhF16AVX512(dst, a, b, c []uint16, params *[3]float32)
+
+//go:noescape
+func mapTanhBF16AVX512(dst, a, b, c []uint16, params *[3]float32)
+
+//go:noescape
 func mapGELUF32AVX512(dst, a, b, c []float32, params *[3]float32)
+
+//go:noescape
+func mapGELUF16AVX512(dst, a, b, c []uint16, params *[3]float32)
+
+//go:noescape
+func mapGELUBF16AVX512(dst, a, b, c []uint16, params *[3]float32)
 
 //go:noescape
 func mapGELUTanhF32AVX512(dst, a, b, c []float32, params *[3]float32)
 
 //go:noescape
+func mapGELUTanhF16AVX512(dst, a, b, c []uint16, params *[3]float32)
+
+//go:noescape
+func mapGELUTanhBF16AVX512(dst, a, b, c []uint16, params *[3]float32)
+
+//go:noescape
 func mapGateF32AVX512(dst, a, b, c []float32, params *[3]float32)
 
 //go:noescape
+func mapGateF16AVX512(dst, a, b, c []uint16, params *[3]float32)
+
+//go:noescape
+func mapGateBF16AVX512(dst, a, b, c []uint16, params *[3]float32)
+
+//go:noescape
 func mapELUF32AVX512(dst, a, b, c []float32, params *[3]float32)
+
+//go:noescape
+func mapELUF16AVX512(dst, a, b, c []uint16, params *[3]float32)
+
+//go:noescape
+func mapELUBF16AVX512(dst, a, b, c []uint16, params *[3]float32)
+
+//go:noescape
+func mapAbsInt32AVX512(dst, a, b, c []int32, params *[3]int32)
+
+//go:noescape
+func mapAffineInt32AVX512(dst, a, b, c []int32, params *[3]int32)
+
+//go:noescape
+func mapAddInt32AVX512(dst, a, b, c []int32, params *[3]int32)
+
+//go:noescape
+func mapMulInt32AVX512(dst, a, b, c []int32, params *[3]int32)
+
+//go:noescape
+func mapAddPlusInt32AVX512(dst, a, b, c []int32, params *[3]int32)
+
+//go:noescape
+func mapMulPlusInt32AVX512(dst, a, b, c []int32, params *[3]int32)
 
 //go:noescape
 func mapAbsF64AVX512(dst, a, b, c []float64, params *[3]float64)
@@ -1225,6 +1456,12 @@ func mapHardShrinkF64AVX512(dst, a, b, c []float64, params *[3]float64)
 
 //go:noescape
 func mapSoftShrinkF64AVX512(dst, a, b, c []float64, params *[3]float64)
+
+//go:noescape
+func mapLgammaF64AVX512(dst, a, b, c []float64, params *[3]float64)
+
+//go:noescape
+func mapGELUF64AVX512(dst, a, b, c []float64, params *[3]float64)
 
 //go:noescape
 func mapHalfQuotientF64AVX512(dst, a, b, c []float64, params *[3]float64)
@@ -1773,6 +2010,114 @@ func foldRowsLeastOrNaNF64AVX512(dst []float64, src []float64, n int, ones *[8]f
 func foldColumnsLeastOrNaNF64AVX512(totals []float64, src []float64, stride, rows int)
 
 //go:noescape
+func foldRowsSumF16AVX512(dst []float64, src []uint16, n int, ones *[8]float64)
+
+//go:noescape
+func foldColumnsSumF16AVX512(totals []float64, src []uint16, stride, rows int)
+
+//go:noescape
+func foldRowsMagnitudesF16AVX512(dst []float64, src []uint16, n int, ones *[8]float64)
+
+//go:noescape
+func foldColumnsMagnitudesF16AVX512(totals []float64, src []uint16, stride, rows int)
+
+//go:noescape
+func foldRowsSquaresF16AVX512(dst []float64, src []uint16, n int, ones *[8]float64)
+
+//go:noescape
+func foldColumnsSquaresF16AVX512(totals []float64, src []uint16, stride, rows int)
+
+//go:noescape
+func foldRowsNonZerosF16AVX512(dst []float64, src []uint16, n int, ones *[8]float64)
+
+//go:noescape
+func foldColumnsNonZerosF16AVX512(totals []float64, src []uint16, stride, rows int)
+
+//go:noescape
+func foldRowsProductF16AVX512(dst []float64, src []uint16, n int, ones *[8]float64)
+
+//go:noescape
+func foldColumnsProductF16AVX512(totals []float64, src []uint16, stride, rows int)
+
+//go:noescape
+func foldRowsGreatestF16AVX512(dst []float64, src []uint16, n int, ones *[8]float64)
+
+//go:noescape
+func foldColumnsGreatestF16AVX512(totals []float64, src []uint16, stride, rows int)
+
+//go:noescape
+func foldRowsLeastF16AVX512(dst []float64, src []uint16, n int, ones *[8]float64)
+
+//go:noescape
+func foldColumnsLeastF16AVX512(totals []float64, src []uint16, stride, rows int)
+
+//go:noescape
+func foldRowsGreatestOrNaNF16AVX512(dst []float64, src []uint16, n int, ones *[8]float64)
+
+//go:noescape
+func foldColumnsGreatestOrNaNF16AVX512(totals []float64, src []uint16, stride, rows int)
+
+//go:noescape
+func foldRowsLeastOrNaNF16AVX512(dst []float64, src []uint16, n int, ones *[8]float64)
+
+//go:noescape
+func foldColumnsLeastOrNaNF16AVX512(totals []float64, src []uint16, stride, rows int)
+
+//go:noescape
+func foldRowsSumBF16AVX512(dst []float64, src []uint16, n int, ones *[8]float64)
+
+//go:noescape
+func foldColumnsSumBF16AVX512(totals []float64, src []uint16, stride, rows int)
+
+//go:noescape
+func foldRowsMagnitudesBF16AVX512(dst []float64, src []uint16, n int, ones *[8]float64)
+
+//go:noescape
+func foldColumnsMagnitudesBF16AVX512(totals []float64, src []uint16, stride, rows int)
+
+//go:noescape
+func foldRowsSquaresBF16AVX512(dst []float64, src []uint16, n int, ones *[8]float64)
+
+//go:noescape
+func foldColumnsSquaresBF16AVX512(totals []float64, src []uint16, stride, rows int)
+
+//go:noescape
+func foldRowsNonZerosBF16AVX512(dst []float64, src []uint16, n int, ones *[8]float64)
+
+//go:noescape
+func foldColumnsNonZerosBF16AVX512(totals []float64, src []uint16, stride, rows int)
+
+//go:noescape
+func foldRowsProductBF16AVX512(dst []float64, src []uint16, n int, ones *[8]float64)
+
+//go:noescape
+func foldColumnsProductBF16AVX512(totals []float64, src []uint16, stride, rows int)
+
+//go:noescape
+func foldRowsGreatestBF16AVX512(dst []float64, src []uint16, n int, ones *[8]float64)
+
+//go:noescape
+func foldColumnsGreatestBF16AVX512(totals []float64, src []uint16, stride, rows int)
+
+//go:noescape
+func foldRowsLeastBF16AVX512(dst []float64, src []uint16, n int, ones *[8]float64)
+
+//go:noescape
+func foldColumnsLeastBF16AVX512(totals []float64, src []uint16, stride, rows int)
+
+//go:noescape
+func foldRowsGreatestOrNaNBF16AVX512(dst []float64, src []uint16, n int, ones *[8]float64)
+
+//go:noescape
+func foldColumnsGreatestOrNaNBF16AVX512(totals []float64, src []uint16, stride, rows int)
+
+//go:noescape
+func foldRowsLeastOrNaNBF16AVX512(dst []float64, src []uint16, n int, ones *[8]float64)
+
+//go:noescape
+func foldColumnsLeastOrNaNBF16AVX512(totals []float64, src []uint16, stride, rows int)
+
+//go:noescape
 func logScanF32AVX512(dst, src, head, tail []float32, stride, rows int)
 
 //go:noescape
@@ -1840,6 +2185,9 @@ func trainTransitionF32AVX512(dst, from, step, to []float32, limit float32)
 
 //go:noescape
 func fillAVX512(dst []byte, pattern uint64)
+
+//go:noescape
+func spreadAVX512(dst []byte, patterns []uint64, row int)
 
 //go:noescape
 func addPackedAVX512(dst, a, b []byte, tops uint64)

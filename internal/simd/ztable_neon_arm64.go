@@ -224,26 +224,74 @@ func installNEON(t *Table) {
 	t.F16.Map[Mul] = mapMulF16NEON
 	t.BF16.Map[Mul] = mapMulBF16NEON
 	t.F32.Map[AddPlus] = mapAddPlusF32NEON
+	t.F16.Map[AddPlus] = mapAddPlusF16NEON
+	t.BF16.Map[AddPlus] = mapAddPlusBF16NEON
 	t.F32.Map[MulPlus] = mapMulPlusF32NEON
+	t.F16.Map[MulPlus] = mapMulPlusF16NEON
+	t.BF16.Map[MulPlus] = mapMulPlusBF16NEON
 	t.F32.Map[Leaky] = mapLeakyF32NEON
+	t.F16.Map[Leaky] = mapLeakyF16NEON
+	t.BF16.Map[Leaky] = mapLeakyBF16NEON
 	t.F32.Map[MaxScaled] = mapMaxScaledF32NEON
+	t.F16.Map[MaxScaled] = mapMaxScaledF16NEON
+	t.BF16.Map[MaxScaled] = mapMaxScaledBF16NEON
 	t.F32.Map[HardSigmoid] = mapHardSigmoidF32NEON
+	t.F16.Map[HardSigmoid] = mapHardSigmoidF16NEON
+	t.BF16.Map[HardSigmoid] = mapHardSigmoidBF16NEON
 	t.F32.Map[HardSwish] = mapHardSwishF32NEON
+	t.F16.Map[HardSwish] = mapHardSwishF16NEON
+	t.BF16.Map[HardSwish] = mapHardSwishBF16NEON
 	t.F32.Map[HardShrink] = mapHardShrinkF32NEON
+	t.F16.Map[HardShrink] = mapHardShrinkF16NEON
+	t.BF16.Map[HardShrink] = mapHardShrinkBF16NEON
 	t.F32.Map[SoftShrink] = mapSoftShrinkF32NEON
+	t.F16.Map[SoftShrink] = mapSoftShrinkF16NEON
+	t.BF16.Map[SoftShrink] = mapSoftShrinkBF16NEON
 	t.F32.Map[HalfQuotient] = mapHalfQuotientF32NEON
+	t.F16.Map[HalfQuotient] = mapHalfQuotientF16NEON
+	t.BF16.Map[HalfQuotient] = mapHalfQuotientBF16NEON
 	t.F32.Map[Log] = mapLogF32NEON
+	t.F16.Map[Log] = mapLogF16NEON
+	t.BF16.Map[Log] = mapLogBF16NEON
 	t.F32.Map[Log2] = mapLog2F32NEON
+	t.F16.Map[Log2] = mapLog2F16NEON
+	t.BF16.Map[Log2] = mapLog2BF16NEON
 	t.F32.Map[Log10] = mapLog10F32NEON
+	t.F16.Map[Log10] = mapLog10F16NEON
+	t.BF16.Map[Log10] = mapLog10BF16NEON
 	t.F32.Map[Lgamma] = mapLgammaF32NEON
+	t.F16.Map[Lgamma] = mapLgammaF16NEON
+	t.BF16.Map[Lgamma] = mapLgammaBF16NEON
 	t.F32.Map[Sigmoid] = mapSigmoidF32NEON
+	t.F16.Map[Sigmoid] = mapSigmoidF16NEON
+	t.BF16.Map[Sigmoid] = mapSigmoidBF16NEON
 	t.F32.Map[LogSigmoid] = mapLogSigmoidF32NEON
+	t.F16.Map[LogSigmoid] = mapLogSigmoidF16NEON
+	t.BF16.Map[LogSigmoid] = mapLogSigmoidBF16NEON
 	t.F32.Map[SiLU] = mapSiLUF32NEON
+	t.F16.Map[SiLU] = mapSiLUF16NEON
+	t.BF16.Map[SiLU] = mapSiLUBF16NEON
 	t.F32.Map[Tanh] = mapTanhF32NEON
+	t.F16.Map[Tanh] = mapTanhF16NEON
+	t.BF16.Map[Tanh] = mapTanhBF16NEON
 	t.F32.Map[GELU] = mapGELUF32NEON
+	t.F16.Map[GELU] = mapGELUF16NEON
+	t.BF16.Map[GELU] = mapGELUBF16NEON
 	t.F32.Map[GELUTanh] = mapGELUTanhF32NEON
+	t.F16.Map[GELUTanh] = mapGELUTanhF16NEON
+	t.BF16.Map[GELUTanh] = mapGELUTanhBF16NEON
 	t.F32.Map[Gate] = mapGateF32NEON
+	t.F16.Map[Gate] = mapGateF16NEON
+	t.BF16.Map[Gate] = mapGateBF16NEON
 	t.F32.Map[ELU] = mapELUF32NEON
+	t.F16.Map[ELU] = mapELUF16NEON
+	t.BF16.Map[ELU] = mapELUBF16NEON
+	t.Int32Map[Abs] = mapAbsInt32NEON
+	t.Int32Map[Affine] = mapAffineInt32NEON
+	t.Int32Map[Add] = mapAddInt32NEON
+	t.Int32Map[Mul] = mapMulInt32NEON
+	t.Int32Map[AddPlus] = mapAddPlusInt32NEON
+	t.Int32Map[MulPlus] = mapMulPlusInt32NEON
 	t.F64.Map[Abs] = mapAbsF64NEON
 	t.F64.Map[Sqrt] = mapSqrtF64NEON
 	t.F64.Map[Affine] = mapAffineF64NEON
@@ -259,6 +307,8 @@ func installNEON(t *Table) {
 	t.F64.Map[HardSwish] = mapHardSwishF64NEON
 	t.F64.Map[HardShrink] = mapHardShrinkF64NEON
 	t.F64.Map[SoftShrink] = mapSoftShrinkF64NEON
+	t.F64.Map[Lgamma] = mapLgammaF64NEON
+	t.F64.Map[GELU] = mapGELUF64NEON
 	t.F64.Map[HalfQuotient] = mapHalfQuotientF64NEON
 	t.F64.Map[Log] = mapLogF64NEON
 	t.F64.Map[Log2] = mapLog2F64NEON
@@ -441,6 +491,42 @@ func installNEON(t *Table) {
 	t.F64.Folders[FoldGreatestOrNaN].Columns = foldColumnsGreatestOrNaNF64NEON
 	t.F64.Folders[FoldLeastOrNaN].rows = foldRowsLeastOrNaNF64NEON
 	t.F64.Folders[FoldLeastOrNaN].Columns = foldColumnsLeastOrNaNF64NEON
+	t.F16.Folders[FoldSum].rows = foldRowsSumF16NEON
+	t.F16.Folders[FoldSum].Columns = foldColumnsSumF16NEON
+	t.F16.Folders[FoldMagnitudes].rows = foldRowsMagnitudesF16NEON
+	t.F16.Folders[FoldMagnitudes].Columns = foldColumnsMagnitudesF16NEON
+	t.F16.Folders[FoldSquares].rows = foldRowsSquaresF16NEON
+	t.F16.Folders[FoldSquares].Columns = foldColumnsSquaresF16NEON
+	t.F16.Folders[FoldNonZeros].rows = foldRowsNonZerosF16NEON
+	t.F16.Folders[FoldNonZeros].Columns = foldColumnsNonZerosF16NEON
+	t.F16.Folders[FoldProduct].rows = foldRowsProductF16NEON
+	t.F16.Folders[FoldProduct].Columns = foldColumnsProductF16NEON
+	t.F16.Folders[FoldGreatest].rows = foldRowsGreatestF16NEON
+	t.F16.Folders[FoldGreatest].Columns = foldColumnsGreatestF16NEON
+	t.F16.Folders[FoldLeast].rows = foldRowsLeastF16NEON
+	t.F16.Folders[FoldLeast].Columns = foldColumnsLeastF16NEON
+	t.F16.Folders[FoldGreatestOrNaN].rows = foldRowsGreatestOrNaNF16NEON
+	t.F16.Folders[FoldGreatestOrNaN].Columns = foldColumnsGreatestOrNaNF16NEON
+	t.F16.Folders[FoldLeastOrNaN].rows = foldRowsLeastOrNaNF16NEON
+	t.F16.Folders[FoldLeastOrNaN].Columns = foldColumnsLeastOrNaNF16NEON
+	t.BF16.Folders[FoldSum].rows = foldRowsSumBF16NEON
+	t.BF16.Folders[FoldSum].Columns = foldColumnsSumBF16NEON
+	t.BF16.Folders[FoldMagnitudes].rows = foldRowsMagnitudesBF16NEON
+	t.BF16.Folders[FoldMagnitudes].Columns = foldColumnsMagnitudesBF16NEON
+	t.BF16.Folders[FoldSquares].rows = foldRowsSquaresBF16NEON
+	t.BF16.Folders[FoldSquares].Columns = foldColumnsSquaresBF16NEON
+	t.BF16.Folders[FoldNonZeros].rows = foldRowsNonZerosBF16NEON
+	t.BF16.Folders[FoldNonZeros].Columns = foldColumnsNonZerosBF16NEON
+	t.BF16.Folders[FoldProduct].rows = foldRowsProductBF16NEON
+	t.BF16.Folders[FoldProduct].Columns = foldColumnsProductBF16NEON
+	t.BF16.Folders[FoldGreatest].rows = foldRowsGreatestBF16NEON
+	t.BF16.Folders[FoldGreatest].Columns = foldColumnsGreatestBF16NEON
+	t.BF16.Folders[FoldLeast].rows = foldRowsLeastBF16NEON
+	t.BF16.Folders[FoldLeast].Columns = foldColumnsLeastBF16NEON
+	t.BF16.Folders[FoldGreatestOrNaN].rows = foldRowsGreatestOrNaNBF16NEON
+	t.BF16.Folders[FoldGreatestOrNaN].Columns = foldColumnsGreatestOrNaNBF16NEON
+	t.BF16.Folders[FoldLeastOrNaN].rows = foldRowsLeastOrNaNBF16NEON
+	t.BF16.Folders[FoldLeastOrNaN].Columns = foldColumnsLeastOrNaNBF16NEON
 	t.F32.LogScan = logScanF32NEON
 	t.F32.AdamW = trainAdamWF32NEON
 	t.F32.AdamWFinite = trainAdamWFiniteF32NEON
@@ -464,6 +550,7 @@ func installNEON(t *Table) {
 	t.F64.CrossMoments = trainCrossMomentsF64NEON
 	t.F32.Transition = trainTransitionF32NEON
 	t.Fill = fillNEON
+	t.Spread = spreadNEON
 	t.AddPacked = addPackedNEON
 }
 
@@ -1122,64 +1209,208 @@ func mapMulBF16NEON(dst, a, b, c []uint16, params *[3]float32)
 func mapAddPlusF32NEON(dst, a, b, c []float32, params *[3]float32)
 
 //go:noescape
+func mapAddPlusF16NEON(dst, a, b, c []uint16, params *[3]float32)
+
+//go:noescape
+func mapAddPlusBF16NEON(dst, a, b, c []uint16, params *[3]float32)
+
+//go:noescape
 func mapMulPlusF32NEON(dst, a, b, c []float32, params *[3]float32)
+
+//go:noescape
+func mapMulPlusF16NEON(dst, a, b, c []uint16, params *[3]float32)
+
+//go:noescape
+func mapMulPlusBF16NEON(dst, a, b, c []uint16, params *[3]float32)
 
 //go:noescape
 func mapLeakyF32NEON(dst, a, b, c []float32, params *[3]float32)
 
 //go:noescape
+func mapLeakyF16NEON(dst, a, b, c []uint16, params *[3]float32)
+
+//go:noescape
+func mapLeakyBF16NEON(dst, a, b, c []uint16, params *[3]float32)
+
+//go:noescape
 func mapMaxScaledF32NEON(dst, a, b, c []float32, params *[3]float32)
+
+//go:noescape
+func mapMaxScaledF16NEON(dst, a, b, c []uint16, params *[3]float32)
+
+//go:noescape
+func mapMaxScaledBF16NEON(dst, a, b, c []uint16, params *[3]float32)
 
 //go:noescape
 func mapHardSigmoidF32NEON(dst, a, b, c []float32, params *[3]float32)
 
 //go:noescape
+func mapHardSigmoidF16NEON(dst, a, b, c []uint16, params *[3]float32)
+
+//go:noescape
+func mapHardSigmoidBF16NEON(dst, a, b, c []uint16, params *[3]float32)
+
+//go:noescape
 func mapHardSwishF32NEON(dst, a, b, c []float32, params *[3]float32)
+
+//go:noescape
+func mapHardSwishF16NEON(dst, a, b, c []uint16, params *[3]float32)
+
+//go:noescape
+func mapHardSwishBF16NEON(dst, a, b, c []uint16, params *[3]float32)
 
 //go:noescape
 func mapHardShrinkF32NEON(dst, a, b, c []float32, params *[3]float32)
 
 //go:noescape
+func mapHardShrinkF16NEON(dst, a, b, c []uint16, params *[3]float32)
+
+//go:noescape
+func mapHardShrinkBF16NEON(dst, a, b, c []uint16, params *[3]float32)
+
+//go:noescape
 func mapSoftShrinkF32NEON(dst, a, b, c []float32, params *[3]float32)
+
+//go:noescape
+func mapSoftShrinkF16NEON(dst, a, b, c []uint16, params *[3]float32)
+
+//go:noescape
+func mapSoftShrinkBF16NEON(dst, a, b, c []uint16, params *[3]float32)
 
 //go:noescape
 func mapHalfQuotientF32NEON(dst, a, b, c []float32, params *[3]float32)
 
 //go:noescape
+func mapHalfQuotientF16NEON(dst, a, b, c []uint16, params *[3]float32)
+
+//go:noescape
+func mapHalfQuotientBF16NEON(dst, a, b, c []uint16, params *[3]float32)
+
+//go:noescape
 func mapLogF32NEON(dst, a, b, c []float32, params *[3]float32)
+
+//go:noescape
+func mapLogF16NEON(dst, a, b, c []uint16, params *[3]float32)
+
+//go:noescape
+func mapLogBF16NEON(dst, a, b, c []uint16, params *[3]float32)
 
 //go:noescape
 func mapLog2F32NEON(dst, a, b, c []float32, params *[3]float32)
 
 //go:noescape
+func mapLog2F16NEON(dst, a, b, c []uint16, params *[3]float32)
+
+//go:noescape
+func mapLog2BF16NEON(dst, a, b, c []uint16, params *[3]float32)
+
+//go:noescape
 func mapLog10F32NEON(dst, a, b, c []float32, params *[3]float32)
+
+//go:noescape
+func mapLog10F16NEON(dst, a, b, c []uint16, params *[3]float32)
+
+//go:noescape
+func mapLog10BF16NEON(dst, a, b, c []uint16, params *[3]float32)
 
 //go:noescape
 func mapLgammaF32NEON(dst, a, b, c []float32, params *[3]float32)
 
 //go:noescape
+func mapLgammaF16NEON(dst, a, b, c []uint16, params *[3]float32)
+
+//go:noescape
+func mapLgammaBF16NEON(dst, a, b, c []uint16, params *[3]float32)
+
+//go:noescape
 func mapSigmoidF32NEON(dst, a, b, c []float32, params *[3]float32)
+
+//go:noescape
+func mapSigmoidF16NEON(dst, a, b, c []uint16, params *[3]float32)
+
+//go:noescape
+func mapSigmoidBF16NEON(dst, a, b, c []uint16, params *[3]float32)
 
 //go:noescape
 func mapLogSigmoidF32NEON(dst, a, b, c []float32, params *[3]float32)
 
 //go:noescape
+func mapLogSigmoidF16NEON(dst, a, b, c []uint16, params *[3]float32)
+
+//go:noescape
+func mapLogSigmoidBF16NEON(dst, a, b, c []uint16, params *[3]float32)
+
+//go:noescape
 func mapSiLUF32NEON(dst, a, b, c []float32, params *[3]float32)
+
+//go:noescape
+func mapSiLUF16NEON(dst, a, b, c []uint16, params *[3]float32)
+
+//go:noescape
+func mapSiLUBF16NEON(dst, a, b, c []uint16, params *[3]float32)
 
 //go:noescape
 func mapTanhF32NEON(dst, a, b, c []float32, params *[3]float32)
 
 //go:noescape
+func mapTanhF16NEON(dst, a, b, c []uint16, params *[3]float32)
+
+//go:noescape
+func mapTanhBF16NEON(dst, a, b, c []uint16, params *[3]float32)
+
+//go:noescape
 func mapGELUF32NEON(dst, a, b, c []float32, params *[3]float32)
+
+//go:noescape
+func mapGELUF16NEON(dst, a, b, c []uint16, params *[3]float32)
+
+//go:noescape
+func mapGELUBF16NEON(dst, a, b, c []uint16, params *[3]float32)
 
 //go:noescape
 func mapGELUTanhF32NEON(dst, a, b, c []float32, params *[3]float32)
 
 //go:noescape
+func mapGELUTanhF16NEON(dst, a, b, c []uint16, params *[3]float32)
+
+//go:noescape
+func mapGELUTanhBF16NEON(dst, a, b, c []uint16, params *[3]float32)
+
+//go:noescape
 func mapGateF32NEON(dst, a, b, c []float32, params *[3]float32)
 
 //go:noescape
+func mapGateF16NEON(dst, a, b, c []uint16, params *[3]float32)
+
+//go:noescape
+func mapGateBF16NEON(dst, a, b, c []uint16, params *[3]float32)
+
+//go:noescape
 func mapELUF32NEON(dst, a, b, c []float32, params *[3]float32)
+
+//go:noescape
+func mapELUF16NEON(dst, a, b, c []uint16, params *[3]float32)
+
+//go:noescape
+func mapELUBF16NEON(dst, a, b, c []uint16, params *[3]float32)
+
+//go:noescape
+func mapAbsInt32NEON(dst, a, b, c []int32, params *[3]int32)
+
+//go:noescape
+func mapAffineInt32NEON(dst, a, b, c []int32, params *[3]int32)
+
+//go:noescape
+func mapAddInt32NEON(dst, a, b, c []int32, params *[3]int32)
+
+//go:noescape
+func mapMulInt32NEON(dst, a, b, c []int32, params *[3]int32)
+
+//go:noescape
+func mapAddPlusInt32NEON(dst, a, b, c []int32, params *[3]int32)
+
+//go:noescape
+func mapMulPlusInt32NEON(dst, a, b, c []int32, params *[3]int32)
 
 //go:noescape
 func mapAbsF64NEON(dst, a, b, c []float64, params *[3]float64)
@@ -1225,6 +1456,12 @@ func mapHardShrinkF64NEON(dst, a, b, c []float64, params *[3]float64)
 
 //go:noescape
 func mapSoftShrinkF64NEON(dst, a, b, c []float64, params *[3]float64)
+
+//go:noescape
+func mapLgammaF64NEON(dst, a, b, c []float64, params *[3]float64)
+
+//go:noescape
+func mapGELUF64NEON(dst, a, b, c []float64, params *[3]float64)
 
 //go:noescape
 func mapHalfQuotientF64NEON(dst, a, b, c []float64, params *[3]float64)
@@ -1773,6 +2010,114 @@ func foldRowsLeastOrNaNF64NEON(dst []float64, src []float64, n int, ones *[8]flo
 func foldColumnsLeastOrNaNF64NEON(totals []float64, src []float64, stride, rows int)
 
 //go:noescape
+func foldRowsSumF16NEON(dst []float64, src []uint16, n int, ones *[8]float64)
+
+//go:noescape
+func foldColumnsSumF16NEON(totals []float64, src []uint16, stride, rows int)
+
+//go:noescape
+func foldRowsMagnitudesF16NEON(dst []float64, src []uint16, n int, ones *[8]float64)
+
+//go:noescape
+func foldColumnsMagnitudesF16NEON(totals []float64, src []uint16, stride, rows int)
+
+//go:noescape
+func foldRowsSquaresF16NEON(dst []float64, src []uint16, n int, ones *[8]float64)
+
+//go:noescape
+func foldColumnsSquaresF16NEON(totals []float64, src []uint16, stride, rows int)
+
+//go:noescape
+func foldRowsNonZerosF16NEON(dst []float64, src []uint16, n int, ones *[8]float64)
+
+//go:noescape
+func foldColumnsNonZerosF16NEON(totals []float64, src []uint16, stride, rows int)
+
+//go:noescape
+func foldRowsProductF16NEON(dst []float64, src []uint16, n int, ones *[8]float64)
+
+//go:noescape
+func foldColumnsProductF16NEON(totals []float64, src []uint16, stride, rows int)
+
+//go:noescape
+func foldRowsGreatestF16NEON(dst []float64, src []uint16, n int, ones *[8]float64)
+
+//go:noescape
+func foldColumnsGreatestF16NEON(totals []float64, src []uint16, stride, rows int)
+
+//go:noescape
+func foldRowsLeastF16NEON(dst []float64, src []uint16, n int, ones *[8]float64)
+
+//go:noescape
+func foldColumnsLeastF16NEON(totals []float64, src []uint16, stride, rows int)
+
+//go:noescape
+func foldRowsGreatestOrNaNF16NEON(dst []float64, src []uint16, n int, ones *[8]float64)
+
+//go:noescape
+func foldColumnsGreatestOrNaNF16NEON(totals []float64, src []uint16, stride, rows int)
+
+//go:noescape
+func foldRowsLeastOrNaNF16NEON(dst []float64, src []uint16, n int, ones *[8]float64)
+
+//go:noescape
+func foldColumnsLeastOrNaNF16NEON(totals []float64, src []uint16, stride, rows int)
+
+//go:noescape
+func foldRowsSumBF16NEON(dst []float64, src []uint16, n int, ones *[8]float64)
+
+//go:noescape
+func foldColumnsSumBF16NEON(totals []float64, src []uint16, stride, rows int)
+
+//go:noescape
+func foldRowsMagnitudesBF16NEON(dst []float64, src []uint16, n int, ones *[8]float64)
+
+//go:noescape
+func foldColumnsMagnitudesBF16NEON(totals []float64, src []uint16, stride, rows int)
+
+//go:noescape
+func foldRowsSquaresBF16NEON(dst []float64, src []uint16, n int, ones *[8]float64)
+
+//go:noescape
+func foldColumnsSquaresBF16NEON(totals []float64, src []uint16, stride, rows int)
+
+//go:noescape
+func foldRowsNonZerosBF16NEON(dst []float64, src []uint16, n int, ones *[8]float64)
+
+//go:noescape
+func foldColumnsNonZerosBF16NEON(totals []float64, src []uint16, stride, rows int)
+
+//go:noescape
+func foldRowsProductBF16NEON(dst []float64, src []uint16, n int, ones *[8]float64)
+
+//go:noescape
+func foldColumnsProductBF16NEON(totals []float64, src []uint16, stride, rows int)
+
+//go:noescape
+func foldRowsGreatestBF16NEON(dst []float64, src []uint16, n int, ones *[8]float64)
+
+//go:noescape
+func foldColumnsGreatestBF16NEON(totals []float64, src []uint16, stride, rows int)
+
+//go:noescape
+func foldRowsLeastBF16NEON(dst []float64, src []uint16, n int, ones *[8]float64)
+
+//go:noescape
+func foldColumnsLeastBF16NEON(totals []float64, src []uint16, stride, rows int)
+
+//go:noescape
+func foldRowsGreatestOrNaNBF16NEON(dst []float64, src []uint16, n int, ones *[8]float64)
+
+//go:noescape
+func foldColumnsGreatestOrNaNBF16NEON(totals []float64, src []uint16, stride, rows int)
+
+//go:noescape
+func foldRowsLeastOrNaNBF16NEON(dst []float64, src []uint16, n int, ones *[8]float64)
+
+//go:noescape
+func foldColumnsLeastOrNaNBF16NEON(totals []float64, src []uint16, stride, rows int)
+
+//go:noescape
 func logScanF32NEON(dst, src, head, tail []float32, stride, rows int)
 
 //go:noescape
@@ -1840,6 +2185,9 @@ func trainTransitionF32NEON(dst, from, step, to []float32, limit float32)
 
 //go:noescape
 func fillNEON(dst []byte, pattern uint64)
+
+//go:noescape
+func spreadNEON(dst []byte, patterns []uint64, row int)
 
 //go:noescape
 func addPackedNEON(dst, a, b []byte, tops uint64)

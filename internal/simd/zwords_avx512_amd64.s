@@ -44,6 +44,39 @@ skip3:
 	VZEROUPPER
 	RET
 
+// func spreadAVX512(dst []byte, patterns []uint64, row int)
+// Requires: AVX, AVX512F
+TEXT ·spreadAVX512(SB), NOSPLIT, $0-56
+	MOVQ dst_base+0(FP), AX
+	MOVQ patterns_base+24(FP), CX
+	MOVQ patterns_len+32(FP), DX
+	CMPQ DX, $+1
+	JLT  skip1
+
+loop2:
+	VBROADCASTSD (CX), Z0
+	MOVQ         AX, BX
+	MOVQ         row+48(FP), SI
+	ADDQ         SI, AX
+	CMPQ         BX, AX
+	JGE          skip3
+
+loop4:
+	VMOVUPS Z0, (BX)
+	ADDQ    $+64, BX
+	CMPQ    BX, AX
+	JLT     loop4
+
+skip3:
+	ADDQ $+8, CX
+	SUBQ $+1, DX
+	CMPQ DX, $+1
+	JGE  loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
 // func addPackedAVX512(dst []byte, a []byte, b []byte, tops uint64)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, CMOV, MMX+
 TEXT ·addPackedAVX512(SB), NOSPLIT, $0-80

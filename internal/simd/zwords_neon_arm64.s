@@ -41,6 +41,34 @@ cut23:
 	FMOVD F0, 0(R3)
 	B back23
 
+// func spreadNEON(dst []byte, patterns []uint64, row int)
+TEXT ·spreadNEON(SB), NOSPLIT, $0-56
+	MOVD dst_base+0(FP), R0
+	MOVD patterns_base+24(FP), R1
+	MOVD patterns_len+32(FP), R2
+	CMP $1, R2
+	BLT skip1
+	MOVD row+48(FP), R3
+loop2:
+	FMOVD 0(R1), F0
+	WORD $0x4e080400 // dup v0.2d, v0.d[0]
+	MOVD R0, R4
+	ADD R3, R0, R0
+	CMP R0, R4
+	BGE skip3
+loop4:
+	FMOVQ F0, 0(R4)
+	ADD $16, R4, R4
+	CMP R0, R4
+	BLT loop4
+skip3:
+	ADD $8, R1, R1
+	SUB $1, R2, R2
+	CMP $1, R2
+	BGE loop2
+skip1:
+	RET
+
 // func addPackedNEON(dst, a, b []byte, tops uint64)
 TEXT ·addPackedNEON(SB), NOSPLIT, $0-80
 	MOVD $constants<>(SB), R0

@@ -37,7 +37,9 @@ func logSigmoid(x vec.Vec) vec.Vec {
 
 func tanh(x vec.Vec) vec.Vec {
 	a := x.Abs().Min(10) // tanh 10 rounds to 1
-	e := expm1(a.Add(a))
+	grown := exp(a.Add(a))
+	scale := grown.power.Exp2()
+	e := scale.MulAdd(grown.excess, scale.Sub(1))
 	return e.Div(e.Add(2)).Or(x.Sign())
 }
 

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strings"
 
 	"github.com/opkiln/opkiln/internal/simd/gen/vec"
 )
@@ -22,11 +23,9 @@ func (o operands) p(i int) vec.Vec { return o.k.Broadcast(o.params.At(i * o.k.La
 
 // A formula is the vector version of the simd.Formula of the same name.
 type formula struct {
-	name string
-	body func(operands) vec.Vec
-	// light formulas cost no more than their loads, so they also get loops that read
-	// and write the half formats directly.
-	light bool
+	name  string
+	body  func(operands) vec.Vec
+	light bool // it costs no more than its loads, and needs little unrolling
 }
 
 func unary(f func(vec.Vec) vec.Vec) func(operands) vec.Vec {
@@ -63,8 +62,8 @@ var exactFormulas = []formula{
 	{name: "Div", light: true, body: func(o operands) vec.Vec { return o.a().Div(o.b()) }},
 	{name: "Add", light: true, body: sumOfTwo},
 	{name: "Mul", light: true, body: productOfTwo},
-	{name: "AddPlus", body: func(o operands) vec.Vec { return o.c().MulAdd(o.p(2), sumOfTwo(o)) }},
-	{name: "MulPlus", body: func(o operands) vec.Vec { return o.c().MulAdd(o.p(2), productOfTwo(o)) }},
+	{name: "AddPlus", light: true, body: func(o operands) vec.Vec { return o.c().MulAdd(o.p(2), sumOfTwo(o)) }},
+	{name: "MulPlus", light: true, body: func(o operands) vec.Vec { return o.c().MulAdd(o.p(2), productOfTwo(o)) }},
 	{name: "Leaky", body: func(o operands) vec.Vec {
 		x := o.a()
 		return x.Greater(0).Select(x.Min(o.p(1)), x.Mul(o.p(0)))
@@ -100,7 +99,7 @@ var narrowFormulas = []formula{
 	{name: "Log", body: logarithm(math.E)},
 	{name: "Log2", body: logarithm(2)},
 	{name: "Log10", body: logarithm(10)},
-	{name: "Lgamma", body: func(o operands) vec.Vec { return lgamma(o.k, o.a) }},
+	{name: "Lgamma", body: narrowGamma.lgamma},
 	{name: "Sigmoid", body: unary(sigmoid)},
 	{name: "LogSigmoid", body: unary(logSigmoid)},
 	{name: "SiLU", body: unary(silu)},
@@ -111,12 +110,30 @@ var narrowFormulas = []formula{
 	{name: "ELU", body: elu(expm1)},
 }
 
+func wholeSum(o operands) vec.Vec     { return o.a().MulInt(o.p(0)).AddInt(o.b().MulInt(o.p(1))) }
+func wholeProduct(o operands) vec.Vec { return o.a().MulInt(o.p(0)).MulInt(o.b().MulInt(o.p(1))) }
+
+// integerFormulas take the bits of F32 lanes for int32.
+var integerFormulas = []formula{
+	{name: "Abs", light: true, body: func(o operands) vec.Vec {
+		x := o.a()
+		return x.AddInt(x.Shift(-31).MulInt(x).MulInt(o.k.Bits(1<<32 - 2))) // x − 2x if it is negative
+	}},
+	{name: "Affine", light: true, body: func(o operands) vec.Vec { return o.a().MulInt(o.p(0)).AddInt(o.p(1)) }},
+	{name: "Add", light: true, body: wholeSum},
+	{name: "Mul", light: true, body: wholeProduct},
+	{name: "AddPlus", light: true, body: func(o operands) vec.Vec { return wholeSum(o).AddInt(o.c().MulInt(o.p(2))) }},
+	{name: "MulPlus", light: true, body: func(o operands) vec.Vec { return wholeProduct(o).AddInt(o.c().MulInt(o.p(2))) }},
+}
+
 func formulaKernels(vec.ISA) (kernels []kernel) {
 	for _, f := range slices.Concat(exactFormulas, narrowFormulas) {
-		kernels = append(kernels, f.kernel(vec.F32))
-		if f.light {
-			kernels = append(kernels, f.kernel(vec.F16), f.kernel(vec.BF16))
-		}
+		kernels = append(kernels, f.kernel(vec.F32), f.kernel(vec.F16), f.kernel(vec.BF16))
+	}
+	for _, f := range integerFormulas {
+		k := f.kernel(vec.F32)
+		k.field, k.Name, k.Params = "Int32Map["+f.name+"]", "map"+f.name+"Int32", strings.ReplaceAll(k.Params, "float32", "int32")
+		kernels = append(kernels, k)
 	}
 	for _, f := range slices.Concat(exactFormulas, wideFormulas) {
 		kernels = append(kernels, f.kernel(vec.F64))

@@ -28,7 +28,7 @@ var foldings = []folding{
 }
 
 func reduceKernels(vec.ISA) (kernels []kernel) {
-	for _, format := range lanes {
+	for _, format := range []vec.Type{vec.F32, vec.F64, vec.F16, vec.BF16} {
 		for _, f := range foldings {
 			field := "Folders[Fold" + f.name + "]."
 			rows := generic(format, field+"rows", "foldRows"+f.name, "dst []float64, src []T, n int, ones *[8]float64",

@@ -82,7 +82,7 @@ func adamW(finite bool) func(*vec.Kernel) {
 
 // A precision holds the functions and limits of one lane type.
 type precision struct {
-	exp                func(vec.Vec) exponential
+	exp                func(vec.Vec, ...vec.Vec) exponential
 	log1pUnit          func(vec.Vec) vec.Vec
 	expLimit, greatest float64
 	widestGap          float64 // beyond which LogAdd counts the lesser term as 0
@@ -90,7 +90,7 @@ type precision struct {
 
 var precisions = [...]precision{
 	// The gap ends before the lesser term's square is subnormal.
-	vec.F32: {func(x vec.Vec) exponential { return exp(x) }, log1pUnit, expLimit, math.MaxFloat32, 40},
+	vec.F32: {exp, log1pUnit, expLimit, math.MaxFloat32, 40},
 	vec.F64: {wideExp, wideLog1pUnit, wideExpLimit, math.MaxFloat64, wideExpLimit},
 }
 

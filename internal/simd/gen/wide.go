@@ -6,7 +6,7 @@ import (
 	"github.com/opkiln/opkiln/internal/simd/gen/vec"
 )
 
-// These functions are for F64 lanes. Their results judge those of F32 lanes, so they use no fitted polynomial: each
+// These functions are for F64 lanes. Their results judge those of F32 lanes, so exp and log use no fitted polynomial: each
 // is a Taylor series, cut off where its terms fall below 2^−55 of the result.
 
 // A twoPart is a constant whose head times any exponent is exact.
@@ -20,11 +20,11 @@ var (
 // wideExpLimit bounds the argument of wideExp: e^−760 is 0 even when multiplied by 760.
 const wideExpLimit = 760
 
-// wideExp takes |x| ≤ wideExpLimit.
-func wideExp(x vec.Vec) exponential {
+// wideExp takes |x| ≤ wideExpLimit, and optionally a small correction to x.
+func wideExp(x vec.Vec, correction ...vec.Vec) exponential {
 	const shifter = 0x1.8p52 // adding it rounds to an integer
 	power := x.MulAdd(math.Log2E, shifter).Sub(shifter)
-	r := x.SubProduct(power, lnOfTwo.head).SubProduct(power, lnOfTwo.tail)
+	r := remainder(x, power, lnOfTwo, correction)
 	var series []float64
 	for n, factorial := 2.0, 1.0; n <= 13; n++ {
 		factorial *= n
@@ -39,16 +39,27 @@ func wideDecay(x vec.Vec) vec.Vec { return wideExp(x.Abs().Min(wideExpLimit).Neg
 // wideExpm1 returns e^x − 1, which is −1 below x = −40 and infinite above 710.
 func wideExpm1(x vec.Vec) vec.Vec { return wideExp(x.Clamp(-40, 710)).minusOne().Or(x.Sign()) }
 
-// wideLog returns factor·ln(1+f) + power·ofTwo, for −¼ ≤ f ≤ ½. With s = f/(2+f), ln(1+f) = 2s + 2s³/3 + 2s⁵/5 + …,
+// logExcess returns ln(1+f) − f, for −¼ ≤ f ≤ ½. With s = f/(2+f), ln(1+f) = 2s + 2s³/3 + 2s⁵/5 + …,
 // and 2s = f − s·f keeps the rounding error of s out of the leading term.
-func wideLog(f, power vec.Vec, factor float64, ofTwo twoPart) vec.Vec {
+func logExcess(f vec.Vec) vec.Vec {
 	var series []float64
 	for n := 3.0; n <= 23; n += 2 {
 		series = append(series, 2/n)
 	}
 	s := f.Div(f.Add(2))
 	square := s.Mul(s)
-	sum := square.MulSub(square.Poly(series...), f).Mul(s)
+	return square.MulSub(square.Poly(series...), f).Mul(s)
+}
+
+// wideLogParts is logParts.
+func wideLogParts(mantissa, exponent vec.Vec) (k, l vec.Vec) {
+	f := mantissa.Sub(1)
+	return exponent, logExcess(f).Add(f)
+}
+
+// wideLog returns factor·ln(1+f) + power·ofTwo, for −¼ ≤ f ≤ ½.
+func wideLog(f, power vec.Vec, factor float64, ofTwo twoPart) vec.Vec {
+	sum := logExcess(f)
 	if factor != 1 {
 		sum = sum.Mul(factor)
 	}
@@ -78,8 +89,27 @@ func wideSigmoid(x vec.Vec) vec.Vec {
 	return x.Less(0).Select(e, 1).Div(e.Add(1))
 }
 
-// wideFormulas follow simd.Evaluate step by step. Lgamma and GELU have no kernel, and run it as it stands.
+// wideGELU is as gelu, with Φ(−a) = P(t)/(a + ¾)·exp(−a²/2) for t = (a − 5)/(a + 5).
+func wideGELU(o operands) vec.Vec {
+	a := o.a().Clamp(-38.9, 9).Abs() // beyond these, the tail rounds away
+	// P interpolates at Chebyshev's nodes, on a ≤ 39: 2e-17.
+	p := a.Sub(5).Div(a.Add(5)).Poly(
+		0.4422860036062862, -0.05568789301800582, 0.002013165454462405, 0.030223321701236934, -0.038364881037337435,
+		0.030390438366382885, -0.017418258040134072, 0.0071167117454169326, -0.0017309600332496855, -2.5777519648167874e-05,
+		0.00019744107317314083, -5.38483646371677e-05, -1.1557574061176553e-05, 9.378724772742689e-06, 9.981255683077298e-08,
+		-1.3708460701429877e-06, 1.0543752382412883e-07, 2.0875528777178762e-07, -1.9209109061682615e-08, -3.350901709449533e-08,
+		-1.0407527551267166e-10, 4.180433151751319e-09, 8.301163268729723e-10,
+	)
+	g, half := p.Div(a.Add(0.75)).Mul(a), a.Mul(-0.5)
+	square := half.Mul(a)
+	e := wideExp(square, half.MulSub(a, square))
+	return o.a().Max(0).Sub(e.times(g).Ldexp(e.power))
+}
+
+// wideFormulas follow simd.Evaluate step by step, but for the first two.
 var wideFormulas = []formula{
+	{name: "Lgamma", body: wideGamma.lgamma},
+	{name: "GELU", body: wideGELU},
 	{name: "HalfQuotient", body: func(o operands) vec.Vec { return o.a().Div(o.b()).Mul(0.5) }},
 	{name: "Log", body: wideLogarithm(1, lnOfTwo)},
 	{name: "Log2", body: wideLogarithm(math.Log2E, twoPart{head: 1})},

@@ -80,6 +80,9 @@ func (m *machine) Load(format vec.Type, from vec.Addr, l vec.Reg) vec.Reg {
 	if format == m.lane {
 		return v
 	}
+	if m.lane == vec.F64 && format.Size() == 2 {
+		v, format = m.fresh(conversions[[2]vec.Type{format, vec.F32}].widen, v), vec.F32
+	}
 	widen, _ := m.conversion(format)
 	return m.fresh(widen, v)
 }
@@ -125,7 +128,7 @@ func (m *machine) access(size int, a vec.Addr, l limit, v reg) reg {
 	i.args = append(i.args, l.count)
 	count, cut, back := fmt.Sprintf("R{%d}", len(i.args)), fmt.Sprint("cut", len(m.code)), fmt.Sprint("back", len(m.code))
 	i.text = fmt.Sprintf("CMP $%d, %s\nBLT %s\n%s\n%s:", m.Lanes(), count, cut, first(m.Lanes()), back)
-	if i.aside = cut + ":\n"; m.Lanes() == 2 {
+	if i.aside = cut + ":\n"; m.Lanes() == 2 && moves[size] != "" {
 		i.aside += first(1) + "\nB " + back
 		return m.emit(i)
 	}

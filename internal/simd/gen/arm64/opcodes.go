@@ -68,6 +68,7 @@ var (
 		vec.Sqrt:   unary("fsqrt", 0x6ea1f800),
 		vec.Round:  unary("frintn", 0x4e218800),
 		vec.AddInt: dyadic("add", 0x4ea08400),
+		vec.MulInt: dyadic("mul", 0x4ea09c00),
 		vec.Equal:  fcmeq,
 		vec.And:    and,
 		vec.Or:     orr,

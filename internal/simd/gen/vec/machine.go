@@ -65,6 +65,7 @@ const (
 	Or
 	Xor
 	AddInt // of the bits as integers
+	MulInt // the same, wrapping; for F32 lanes alone
 	Select // b where the mask a is set, else c
 
 	// Operations that give a mask. Comparisons with NaN are false, NotEqual aside.
@@ -130,7 +131,8 @@ type Machine interface {
 	// or all if n is larger. Such a load gives 0 in the other lanes.
 	Limit(n Reg) Reg
 	// Load and Store convert between the lane type and the format in memory, which
-	// is the same, F16 or BF16 for F32 lanes, or F32 for F64 lanes. limit may be nil.
+	// is the same, F16 or BF16 for F32 lanes, or F32 for F64 lanes. F64 lanes also load F16 and BF16.
+	// limit may be nil.
 	Load(format Type, from Addr, limit Reg) Reg
 	Store(format Type, to Addr, v, limit Reg)
 	// Prefetch asks for a line in the cache of the given level, 1 or 2. It never faults.

@@ -104,6 +104,7 @@ func (v Vec) And(x any) Vec       { return v.apply(And, v, x) }
 func (v Vec) Or(x any) Vec        { return v.apply(Or, v, x) }
 func (v Vec) Xor(x any) Vec       { return v.apply(Xor, v, x) }
 func (v Vec) AddInt(x any) Vec    { return v.apply(AddInt, v, x) }
+func (v Vec) MulInt(x any) Vec    { return v.apply(MulInt, v, x) }
 
 // SubProduct returns v − a·b, rounded once.
 func (v Vec) SubProduct(a, b any) Vec { return v.apply(SubMul, a, b, v) }

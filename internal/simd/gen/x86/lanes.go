@@ -34,6 +34,7 @@ var (
 		vec.Or:     {inst.VORPS, inst.VORPD},
 		vec.Xor:    {inst.VXORPS, inst.VXORPD},
 		vec.AddInt: {inst.VPADDD, inst.VPADDQ},
+		vec.MulInt: {inst.VPMULLD},
 	}
 
 	// fused lists the forms that overwrite the first factor, then the addend.

@@ -52,6 +52,9 @@ func (m *machine) Load(format vec.Type, from vec.Addr, limit vec.Reg) vec.Reg {
 		m.read(format, mem(from), v, limit)
 		return v
 	}
+	if m.lane == vec.F64 && format.Size() == 2 {
+		return m.loadQuarter(format, from, limit)
+	}
 	var narrow vec.Reg = mem(from)
 	if limit != nil {
 		narrow = m.lowHalf(v)
@@ -66,6 +69,24 @@ func (m *machine) Load(format vec.Type, from vec.Addr, limit vec.Reg) vec.Reg {
 		m.one(inst.VPMOVZXWD, narrow, v)
 		return m.Shift(v, 16)
 	}
+	return v
+}
+
+// loadQuarter widens a half format to F64 lanes, by way of F32.
+func (m *machine) loadQuarter(format vec.Type, from vec.Addr, limit vec.Reg) vec.Reg {
+	v := m.NewVector()
+	var narrow, singles vec.Reg = mem(from), m.lowHalf(v)
+	if limit != nil {
+		narrow = as[reg.VecVirtual](v).AsX()
+		m.read(format, mem(from), narrow, limit)
+	}
+	if format == vec.F16 {
+		m.one(inst.VCVTPH2PS, narrow, singles)
+	} else {
+		m.one(inst.VPMOVZXWD, narrow, singles)
+		m.one(inst.VPSLLD, 16, singles, singles)
+	}
+	m.one(inst.VCVTPS2PD, singles, v)
 	return v
 }
 
