@@ -31,6 +31,10 @@ func For(cx *compute.Context, n int, chunk func(i int)) error {
 
 // Ranges is For over [0, n) cut into ranges of the given size.
 func Ranges(cx *compute.Context, n, size int, chunk func(lo, hi int)) error {
+	if n > 0 && n <= size && cx.Err() == nil { // this spares a tiny call the closure below
+		chunk(0, n)
+		return cx.Err()
+	}
 	return For(cx, Chunks(n, size), func(i int) { chunk(i*size, min(n, (i+1)*size)) })
 }
 

@@ -1,9 +1,12 @@
 package pointwise
 
 import (
+	"math"
+
 	"github.com/opkiln/opkiln/compute"
 	"github.com/opkiln/opkiln/internal/fmath"
 	"github.com/opkiln/opkiln/internal/job"
+	"github.com/opkiln/opkiln/internal/memory"
 	"github.com/opkiln/opkiln/internal/simd"
 	"github.com/opkiln/opkiln/ops/internal/call"
 	"github.com/opkiln/opkiln/tensor"
@@ -22,28 +25,32 @@ func Abs(cx *compute.Context, dst, x *tensor.Tensor) (*tensor.Tensor, error) {
 	}
 	dst = c.Output("dst", dst, x.DType().Part(), x.Shape()...)
 	switch dtype := x.DType(); {
-	case dtype.IsFloat() || (dtype == tensor.Int32 && c.OnDevice()):
+	case !dtype.IsComplex():
 		apply(&c, call.NewFormula(simd.Abs), dst, x)
 	case c.OnDevice():
 		c.Offload(&job.ComplexMap{Dst: dst, X: x})
-	case dtype == tensor.Int32:
-		applyLoop(&c, absInt32, dst, x)
 	case c.Wide(dtype):
-		applyLoop(&c, modulus[float64], dst, x)
+		loop[float64, float64]{format: asFloat64, kernel: wideModulus}.run(&c, dst, x)
 	default:
-		applyLoop(&c, modulus[float32], dst, x)
+		loop[float32, float32]{format: asFloat32, kernel: modulus}.run(&c, dst, x)
 	}
 	return c.Result(dst)
 }
 
-func absInt32(dst, x, _, _ []int32) {
-	for i, v := range x[:len(dst)] {
-		dst[i] = max(v, -v)
+func wideModulus(dst, x, _, _ []float64, _ *[3]float64) {
+	for i := range dst {
+		dst[i] = fmath.Modulus(x[2*i], x[2*i+1])
 	}
 }
 
-func modulus[T simd.Float](dst, x, _, _ []T) {
-	for i := range dst {
-		dst[i] = T(fmath.Modulus(float64(x[2*i]), float64(x[2*i+1])))
+// modulus squares in float64, where that is exact and cannot overflow.
+func modulus(dst, x, _, _ []float32, _ *[3]float32) {
+	for i, z := range memory.Cast[[2]float32](x)[:len(dst)] {
+		re, im := float64(z[0]), float64(z[1])
+		length := math.Sqrt(re*re + im*im)
+		if math.IsNaN(length) { // an infinite part wins over NaN
+			length = math.Hypot(re, im)
+		}
+		dst[i] = float32(length)
 	}
 }

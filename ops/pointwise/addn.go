@@ -26,25 +26,23 @@ func AddN(cx *compute.Context, dst *tensor.Tensor, inputs ...*tensor.Tensor) (*t
 	case c.Failed():
 	case len(inputs) == 1:
 		c.Note(tensor.Copy(cx, dst, inputs[0]))
-	case dst.DType().IsFloat() || c.OnDevice():
+	case dst.DType().IsFloat() || dst.DType() == tensor.Int32 || c.OnDevice():
 		apply(&c, call.NewFormula(simd.Add, 1, 1), dst, inputs...)
 	default:
-		s := sweep[byte]{format: format[byte]{dtype: dst.DType()}, fold: len(inputs) > 2, loop: addIntegers(dst.DType().Size())}
-		s.run(&c, dst, inputs...)
+		tops := simd.Repeat(1<<(8*dst.DType().Size()-1), dst.DType().Size())
+		loop[byte, uint64]{format[byte]{dtype: dst.DType()}, addPacked, [3]uint64{tops}, len(inputs) > 2}.run(&c, dst, inputs...)
 	}
 	return c.Result(dst)
 }
 
-func addIntegers(size int) loop[byte] {
-	tops := simd.Repeat(1<<(8*size-1), size)
-	return func(dst, a, b, _ []byte) {
-		simd.Best.AddPacked(dst, a, b, tops)
-		if done := len(dst) &^ 7; done < len(dst) {
-			last := make([]byte, 16)
-			copy(last[:8], a[done:])
-			copy(last[8:], b[done:])
-			simd.Best.AddPacked(last[:8], last, last[8:], tops)
-			copy(dst[done:], last)
-		}
+// addPacked takes the top bits of the integers in a word for its parameter.
+func addPacked(dst, a, b, _ []byte, tops *[3]uint64) {
+	simd.Best.AddPacked(dst, a, b, tops[0])
+	if done := len(dst) &^ 7; done < len(dst) {
+		last := make([]byte, 16)
+		copy(last[:8], a[done:])
+		copy(last[8:], b[done:])
+		simd.Best.AddPacked(last[:8], last, last[8:], tops[0])
+		copy(dst[done:], last)
 	}
 }

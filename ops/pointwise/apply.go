@@ -2,11 +2,11 @@ package pointwise
 
 import (
 	"fmt"
+	"math"
 	"slices"
 
 	"github.com/opkiln/opkiln/compute"
 	"github.com/opkiln/opkiln/internal/job"
-	"github.com/opkiln/opkiln/internal/memory"
 	"github.com/opkiln/opkiln/internal/simd"
 	"github.com/opkiln/opkiln/ops/internal/call"
 	"github.com/opkiln/opkiln/tensor"
@@ -54,25 +54,46 @@ func broadcastOutput(c *call.Call, dst *tensor.Tensor, inputs ...*tensor.Tensor)
 	return c.Output("dst", dst, inputs[0].DType(), shape...)
 }
 
-// apply computes a formula into a float destination. With more than two inputs,
-// Add folds over them. A device takes integers too.
+// apply computes a formula into a float or int32 destination. With more than two inputs,
+// Add folds over them. A device takes other integers too.
 func apply(c *call.Call, f call.Formula, dst *tensor.Tensor, inputs ...*tensor.Tensor) {
 	if c.Failed() {
 		return
 	}
+	dtype := dst.DType()
 	if c.OnDevice() {
-		c.Offload(&job.Map{Formula: f.Kind, Params: call.Params[float64](f, dst.DType()), Dst: dst, Inputs: slices.Clone(inputs)})
+		params := call.Params[float64](f, dtype)
+		if dtype == tensor.Int32 {
+			whole := truncated(f.Params)
+			params = [3]float64{float64(whole[0]), float64(whole[1]), float64(whole[2])}
+		}
+		c.Offload(&job.Map{Formula: f.Kind, Params: params, Dst: dst, Inputs: slices.Clone(inputs)})
 		return
 	}
-	dtype, fold := dst.DType(), f.Kind == simd.Add && len(inputs) > 2
-	switch fused := fusedMap(f.Kind, dtype); {
-	case c.Wide(dtype):
-		applyMap(c, working[float64](), simd.Best.F64.Map[f.Kind], f, fold, dst, inputs)
-	case fused != nil && !fold:
-		applyMap(c, format[uint16]{dtype: dtype}, fused, f, fold, dst, inputs)
-	default:
-		applyMap(c, working[float32](), simd.Best.F32.Map[f.Kind], f, fold, dst, inputs)
+	if f.Kind == simd.Add && len(inputs) == 3 {
+		f.Kind, f.Params[2] = simd.AddPlus, 1
 	}
+	fold := len(inputs) > 3
+	switch fused := fusedMap(f.Kind, dtype); {
+	case dtype == tensor.Int32:
+		loop[int32, int32]{format[int32]{dtype: dtype}, simd.Best.Int32Map[f.Kind], truncated(f.Params), fold}.run(c, dst, inputs...)
+	case c.Wide(dtype):
+		loop[float64, float64]{asFloat64, simd.Best.F64.Map[f.Kind], call.Params[float64](f, dtype), fold}.run(c, dst, inputs...)
+	case fused != nil && !fold:
+		loop[uint16, float32]{format[uint16]{dtype: dtype}, fused, call.Params[float32](f, dtype), fold}.run(c, dst, inputs...)
+	default:
+		loop[float32, float32]{asFloat32, simd.Best.F32.Map[f.Kind], call.Params[float32](f, dtype), fold}.run(c, dst, inputs...)
+	}
+}
+
+// truncated converts as tensor.Convert does.
+func truncated(params [3]float64) (whole [3]int32) {
+	for i, v := range params {
+		if !math.IsNaN(v) {
+			whole[i] = int32(min(max(v, math.MinInt32), math.MaxInt32))
+		}
+	}
+	return whole
 }
 
 func fusedMap(kind simd.Formula, dtype tensor.DType) simd.Map[uint16, float32] {
@@ -84,30 +105,4 @@ func fusedMap(kind simd.Formula, dtype tensor.DType) simd.Map[uint16, float32] {
 	default:
 		return nil
 	}
-}
-
-func applyMap[S any, T simd.Float](c *call.Call, values format[S], kernel simd.Map[S, T], f call.Formula, fold bool,
-	dst *tensor.Tensor, inputs []*tensor.Tensor,
-) {
-	params := call.Params[T](f, dst.DType())
-	s := sweep[S]{format: values, fold: fold, loop: func(dst, a, b, c []S) { kernel(dst, a, b, c, &params) }}
-	s.run(c, dst, inputs...)
-}
-
-// applyInt32 computes a formula whose parameters are truncated, by the given loop unless a device does.
-func applyInt32(c *call.Call, f call.Formula, body func(p [3]int32) loop[int32], dst *tensor.Tensor, inputs ...*tensor.Tensor) {
-	var whole [3]int32
-	tensor.Decode(whole[:], tensor.Float64, memory.Cast[byte](f.Params[:]))
-	if c.OnDevice() {
-		tensor.Encode(memory.Cast[byte](f.Params[:]), tensor.Float64, whole[:])
-		c.Offload(&job.Map{Formula: f.Kind, Params: f.Params, Dst: dst, Inputs: slices.Clone(inputs)})
-		return
-	}
-	applyLoop(c, body(whole), dst, inputs...)
-}
-
-// applyLoop computes a loop written in Go, for integers and complex numbers.
-func applyLoop[T tensor.Working](c *call.Call, body loop[T], dst *tensor.Tensor, inputs ...*tensor.Tensor) {
-	s := sweep[T]{format: working[T](), loop: body}
-	s.run(c, dst, inputs...)
 }

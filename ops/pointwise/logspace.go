@@ -71,21 +71,25 @@ func staysInRange(s fmath.Powers) bool {
 	return math.Abs(math.Log(s.Base))*max(math.Abs(s.Start), math.Abs(s.End)) < 300
 }
 
-// fillPowers writes the terms from first on. By products, each run of terms is the one
-// before it times a constant.
+// fillPowers writes the terms from first on. By products, each term of the first run is the one
+// before it times a constant, and so is each later run.
 func fillPowers(dst []float64, s fmath.Powers, first int, byProducts bool) {
+	if !byProducts {
+		for i := range dst {
+			dst[i] = s.At(first + i)
+		}
+		return
+	}
 	const run = 32
-	direct := len(dst)
-	if byProducts {
-		direct = min(direct, run)
-	}
-	for i := range direct {
-		dst[i] = s.At(first + i)
-	}
-	if direct < len(dst) {
-		ratio := fmath.Pow(s.Base, run*(s.End-s.Start)/float64(s.Steps-1))
-		for i := run; i < len(dst); i++ {
-			dst[i] = dst[i-run] * ratio
+	extend := func(terms []float64, distance int) {
+		if distance < len(terms) {
+			ratio := fmath.Pow(s.Base, float64(distance)*(s.End-s.Start)/float64(s.Steps-1))
+			for i := distance; i < len(terms); i++ {
+				terms[i] = terms[i-distance] * ratio
+			}
 		}
 	}
+	dst[0] = s.At(first)
+	extend(dst[:min(len(dst), run)], 1)
+	extend(dst, run)
 }

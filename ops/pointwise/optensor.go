@@ -59,29 +59,6 @@ func OpTensor(cx *compute.Context, dst, a, b, c *tensor.Tensor, p OpTensorParams
 	if p.Op == Mul {
 		formulas = [2]simd.Formula{simd.Mul, simd.MulPlus}
 	}
-	if f := call.NewFormula(formulas[len(inputs)-2], alpha1, alpha2, beta); dst.DType() == tensor.Int32 {
-		applyInt32(&k, f, func(whole [3]int32) loop[int32] { return opInt32(p.Op == Mul, whole[0], whole[1], whole[2]) }, dst, inputs...)
-	} else {
-		apply(&k, f, dst, inputs...)
-	}
+	apply(&k, call.NewFormula(formulas[len(inputs)-2], alpha1, alpha2, beta), dst, inputs...)
 	return k.Result(dst)
-}
-
-func opInt32(multiply bool, alpha1, alpha2, beta int32) loop[int32] {
-	return func(dst, a, b, c []int32) {
-		weight := beta
-		if c == nil {
-			c, weight = a, 0
-		}
-		a, b, c = a[:len(dst)], b[:len(dst)], c[:len(dst)]
-		if multiply {
-			for i := range dst {
-				dst[i] = alpha1*alpha2*a[i]*b[i] + weight*c[i]
-			}
-			return
-		}
-		for i := range dst {
-			dst[i] = alpha1*a[i] + alpha2*b[i] + weight*c[i]
-		}
-	}
 }

@@ -115,6 +115,9 @@ func TestBroadcastsStridesAndSharedMemory(t *testing.T) {
 	tensortest.Seeds(t, 300, func(t *testing.T, r tensortest.Rand) {
 		dtype := tensortest.Pick(r, append(tensortest.Floats[:4:4], tensor.Int32)...)
 		shape := []int{tensortest.Pick(r, 0, 1, 3, 40), tensortest.Pick(r, 1, 2, 70), tensortest.Pick(r, 1, 3, 19, 50)}
+		if r.IntN(12) == 0 { // several tiles and chunks, with a short one at each end
+			shape = tensortest.Pick(r, []int{2, 3, 4500}, []int{3, 29, 300}, []int{2, 3000, 3})
+		}
 		operand := func() *tensor.Tensor {
 			own := slices.Clone(shape[r.IntN(5)/2:])
 			own[r.IntN(len(own))] = tensortest.Pick(r, 1, -1, -1)

@@ -27,35 +27,23 @@ func Transform(cx *compute.Context, dst, x *tensor.Tensor, p TransformParams) (*
 		alpha, beta = complex128(complex64(alpha)), complex128(complex64(beta))
 	}
 	switch {
-	case x.DType().IsFloat():
+	case !x.DType().IsComplex():
 		apply(&c, call.NewFormula(simd.Affine, real(p.Alpha), real(p.Beta)), dst, x)
-	case x.DType() == tensor.Int32:
-		applyInt32(&c, call.NewFormula(simd.Affine, real(p.Alpha), real(p.Beta)), int32Affine, dst, x)
 	case c.OnDevice():
 		c.Offload(&job.ComplexMap{Alpha: alpha, Beta: beta, Dst: dst, X: x})
 	case x.DType() == tensor.Complex128:
-		applyLoop(&c, complexAffine[float64](alpha, beta), dst, x)
+		loop[float64, complex128]{format: asFloat64, kernel: complexAffine[float64], params: [3]complex128{alpha, beta}}.run(&c, dst, x)
 	default:
-		applyLoop(&c, complexAffine[float32](alpha, beta), dst, x)
+		loop[float32, complex128]{format: asFloat32, kernel: complexAffine[float32], params: [3]complex128{alpha, beta}}.run(&c, dst, x)
 	}
 	return c.Result(dst)
 }
 
-func int32Affine(p [3]int32) loop[int32] {
-	alpha, beta := p[0], p[1]
-	return func(dst, x, _, _ []int32) {
-		for i, v := range x[:len(dst)] {
-			dst[i] = alpha*v + beta
-		}
-	}
-}
-
 // complexAffine works in float64 for every T, as the parts of a product cancel.
-func complexAffine[T simd.Float](alpha, beta complex128) loop[T] {
-	return func(dst, x, _, _ []T) {
-		for i := 0; i+1 < len(dst); i += 2 {
-			y := alpha*complex(float64(x[i]), float64(x[i+1])) + beta
-			dst[i], dst[i+1] = T(real(y)), T(imag(y))
-		}
+func complexAffine[T simd.Float](dst, x, _, _ []T, p *[3]complex128) {
+	alpha, beta := p[0], p[1]
+	for i := 0; i+1 < len(dst); i += 2 {
+		y := alpha*complex(float64(x[i]), float64(x[i+1])) + beta
+		dst[i], dst[i+1] = T(real(y)), T(imag(y))
 	}
 }
