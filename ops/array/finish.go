@@ -2,6 +2,7 @@ package array
 
 import (
 	"math"
+	"slices"
 
 	"github.com/opkiln/opkiln/internal/memory"
 	"github.com/opkiln/opkiln/internal/simd"
@@ -13,23 +14,22 @@ import (
 func reduce[S simd.Foldable, A simd.Total](r *reduction, first folding[S, A], values, indices []byte) {
 	dtype, rank := r.x.DType(), r.x.Rank()
 	first.src, first.dtype = r.src, dtype
-	end := ending[A]{mode: r.Mode, n: A(r.n), p: r.P, alpha: parameter[A](r.alpha), beta: parameter[A](r.Beta)}
-	find := search[S, A]{cx: r.Context, Folder: first.Folder, reader: first.reader, n: r.n, inner: 1, last: r.LastIndex}
-	if indices != nil && len(r.Axes) == 1 {
-		find.inner = strided.Count(r.x.Shape()[(r.Axes[0]+rank)%rank+1:])
+	end := &ending[A]{mode: r.Mode, n: A(r.n), p: r.P, alpha: 1, values: values, dtype: dtype}
+	if r.alpha != 1 || r.Beta != 0 {
+		end.alpha, end.beta = parameter[A](r.alpha), parameter[A](r.Beta)
 	}
-	emit := func(at int, totals []A) {
-		if indices != nil {
-			find.locate(memory.Cast[int32](indices)[at:][:len(totals)], at, totals)
+	if indices != nil {
+		find := &search[S, A]{cx: r.Context, Folder: first.Folder, reader: first.reader, n: r.n, inner: 1, last: r.LastIndex}
+		if len(r.Axes) == 1 {
+			find.inner = strided.Count(r.x.Shape()[slices.Index(r.reduced[:], true)+1:])
 		}
-		end.apply(totals)
-		tensor.Encode(values[at*dtype.Size():], dtype, totals)
+		end.locate = func(at int, totals []A) { find.locate(memory.Cast[int32](indices)[at:][:len(totals)], at, totals) }
 	}
 	if r.n > 0 {
-		foldAxes(r.Call, first, r.x.Shape(), r.reduced[:rank], emit)
+		foldAxes(r.Call, first, r.x.Shape(), r.reduced[:rank], end)
 		return
 	}
-	emit(0, []A{first.Identity})
+	end.emit(0, []A{first.Identity})
 	width := dtype.Size()
 	rest := []int{len(values)/width - 1}
 	move(r.Call, rest, strided.Dense(values[width:], width, rest), strided.View{Bytes: values[:width], Width: width})
@@ -47,6 +47,19 @@ type ending[A simd.Total] struct {
 	mode           ReduceMode
 	n, alpha, beta A
 	p              float64
+
+	values []byte
+	dtype  tensor.DType
+	locate func(at int, extremes []A) // nil unless indices are wanted
+}
+
+// emit takes the totals from result number at on.
+func (e *ending[A]) emit(at int, totals []A) {
+	if e.locate != nil {
+		e.locate(at, totals)
+	}
+	e.apply(totals)
+	tensor.Encode(e.values[at*e.dtype.Size():], e.dtype, totals)
 }
 
 func (e *ending[A]) apply(totals []A) {

@@ -62,9 +62,9 @@ type folding[S simd.Foldable, A simd.Total] struct {
 	depth, parts    int
 }
 
-// foldAxes folds the reduced axes of an array that is not empty, and hands runs of the totals to emit,
+// foldAxes folds the reduced axes of an array that is not empty, and hands runs of the totals to end,
 // from any thread. Each pass shortens the longest axis, so sums form a tree that the shape decides.
-func foldAxes[S simd.Foldable, A simd.Total](c *call.Call, f folding[S, A], shape []int, reduced []bool, emit func(at int, totals []A)) {
+func foldAxes[S simd.Foldable, A simd.Total](c *call.Call, f folding[S, A], shape []int, reduced []bool, end *ending[A]) {
 	var sizes strided.Dims
 	var folded [tensor.MaxRank]bool
 	rank, longest, total := 0, -1, 1
@@ -89,14 +89,14 @@ func foldAxes[S simd.Foldable, A simd.Total](c *call.Call, f folding[S, A], shap
 	f.depth = min(f.n, max(unitLen/f.inner, leastDepth))
 	f.parts = work.Chunks(f.n, f.depth)
 	if f.parts == 1 && f.n == total {
-		c.Note(f.run(c.Context, emit))
+		c.Note(f.run(c.Context, end.emit))
 		return
 	}
 	partial := scratch.Take[A](&c.Frame, f.outer*f.parts*f.inner)
 	if c.Note(f.run(c.Context, func(at int, totals []A) { copy(partial[at:], totals) })); !c.Failed() {
 		next := folding[A, A]{Folder: f.merge, merge: f.merge, reader: reader[A]{src: memory.Cast[byte](partial)}}
 		sizes[longest] = f.parts
-		foldAxes(c, next, sizes[:rank], folded[:rank], emit)
+		foldAxes(c, next, sizes[:rank], folded[:rank], end)
 	}
 }
 

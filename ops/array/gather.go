@@ -28,22 +28,33 @@ func GatherND(cx *compute.Context, dst, x, indices *tensor.Tensor) (*tensor.Tens
 		tuples = []int{indices.Len(), 1}
 	}
 	batch, k := splitTuples(&c, tuples, x.Rank())
-	dst = output(&c, "dst", dst, x.DType(), slices.Concat(batch, x.Shape()[k:])...)
+	var shape [2 * tensor.MaxRank]int
+	dst = output(&c, "dst", dst, x.DType(), append(append(shape[:0], batch...), x.Shape()[k:]...)...)
 	if c.Failed() {
 		return c.Result(nil)
 	}
-	offsets, bad := locateTuples(&c, indices, x.Shape()[:k], x.Strides(), true)
+	slice := source(&c, x, dst)
+	if worthRowMajor(x, k, dst.Len()) {
+		slice = strided.Dense(call.Bytes(&c, x), slice.Width, x.Shape())
+	}
+	offsets, bad := locateTuples(&c, indices, x.Shape()[:k], slice.Strides[:], true)
 	if bad && !c.Failed() {
 		first, tuple := slices.Index(offsets, nowhere), make([]int64, k)
 		tensor.Read(tuple, indices, first*k)
 		c.Reject("indices", fmt.Sprint("tuples within ", x.Shape()[:k]), fmt.Sprintf("%v as tuple %d", tuple, first))
 	}
 	if !c.Failed() && dst.Len() > 0 {
-		slice := source(&c, x, dst)
-		copy(slice.Strides[:], x.Strides()[k:])
+		copy(slice.Strides[:], slice.Strides[k:])
 		call.WriteBytes(&c, dst, func(dense []byte) { gather(&c, dense, slice, x.Shape()[k:], offsets) })
 	}
 	return c.Result(dst)
+}
+
+// worthRowMajor reports whether to copy all of x before so many elements are gathered in slices from axis k on.
+// If the elements of a slice lie apart, each costs as much as several do in a copy, which goes by blocks.
+func worthRowMajor(x *tensor.Tensor, k, gathered int) bool {
+	const several = 4
+	return !strided.IsRowMajor(x.Shape()[k:], x.Strides()[k:]) && x.Strides()[x.Rank()-1] > 1 && gathered > x.Len()/several
 }
 
 // gather fills dst with the slices, of one shape and the strides of src, that start at the offsets.

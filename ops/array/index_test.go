@@ -54,12 +54,15 @@ func TestScatterND(t *testing.T) {
 	tensortest.Seeds(t, 120, func(t *testing.T, r tensortest.Rand) {
 		dtype := tensortest.Pick(r, tensor.Float16, tensor.Float32, tensor.Float64, tensor.Int32, tensor.Int64)
 		p := array.ScatterParams{Mode: array.ScatterMode(r.IntN(4)), Shape: anyShape(r, 1)}
+		if r.IntN(8) == 0 { // several blocks, of many rows or of parts of one
+			p.Shape = tensortest.Pick(r, []int{2500, 33}, []int{30000, 3}, []int{2, 33000})
+		}
 		k, want := 1+r.IntN(len(p.Shape)), make([]float64, strided.Count(p.Shape))
 		if r.Coin() {
 			p.Start = r.Uniform(dtype, -9, 9, p.Shape...)
 			want = tensortest.Values(p.Start)
 		}
-		tuples, indices := tuplesFor(r, r.IntN(20), p.Shape[:k], 1)
+		tuples, indices := tuplesFor(r, r.IntN(min(20, 200_000/max(strided.Count(p.Shape[k:]), 1))), p.Shape[:k], 1)
 		updates, run := r.Uniform(dtype, -2.5, 2.5, slices.Concat([]int{len(tuples)}, p.Shape[k:])...), strided.Count(p.Shape[k:])
 		for i, u := range tensortest.Values(updates) {
 			row, inside := 0, true

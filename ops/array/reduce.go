@@ -60,8 +60,9 @@ func Reduce(cx *compute.Context, dst, x *tensor.Tensor, p ReduceParams) (*tensor
 		return c.Result(nil)
 	}
 	if dst = r.output("dst", dst, x.DType()); !c.Failed() && dst.Len() > 0 {
-		r.src = call.Bytes(&c, x, dst)
-		call.WriteBytes(&c, dst, func(values []byte) { r.run(values, nil) })
+		turned := r.inMemoryOrder(Extremes{Values: dst})
+		r.src = call.Bytes(&c, r.x, dst)
+		call.WriteBytes(&c, turned.Values, func(values []byte) { r.run(values, nil) })
 	}
 	return c.Result(dst)
 }
@@ -89,9 +90,13 @@ func ReduceIndexed(cx *compute.Context, dst Extremes, x *tensor.Tensor, p Reduce
 	}
 	dst.Values, dst.Indices = r.output("dst.Values", dst.Values, x.DType()), r.output("dst.Indices", dst.Indices, indexType)
 	if !c.Failed() && dst.Values.Len() > 0 {
-		r.src = call.Bytes(&c, x, dst.Values, dst.Indices)
-		call.WriteBytes(&c, dst.Values, func(values []byte) {
-			call.WriteBytes(&c, dst.Indices, func(indices []byte) { r.run(values, indices) })
+		turned := dst
+		if len(p.Axes) == 1 { // an index into all of x counts in row-major order
+			turned = r.inMemoryOrder(dst)
+		}
+		r.src = call.Bytes(&c, r.x, dst.Values, dst.Indices)
+		call.WriteBytes(&c, turned.Values, func(values []byte) {
+			call.WriteBytes(&c, turned.Indices, func(indices []byte) { r.run(values, indices) })
 		})
 	}
 	return call.Results(&c, dst)
@@ -211,6 +216,10 @@ func (r *reduction) run(values, indices []byte) {
 		reduce(r, folding[float64, float64]{Folder: merge, merge: merge, reader: powerReader(r.P)}, values, nil)
 	case r.Wide(dtype):
 		reduce(r, floatFolding[float64](fold, dtype), values, indices)
+	case dtype == tensor.Float16 && indices == nil: // a search compares values, and so decodes them
+		reduce(r, folding[uint16, float64]{Folder: &simd.Best.F16.Folders[fold], merge: merge}, values, nil)
+	case dtype == tensor.BFloat16 && indices == nil:
+		reduce(r, folding[uint16, float64]{Folder: &simd.Best.BF16.Folders[fold], merge: merge}, values, nil)
 	default:
 		reduce(r, floatFolding[float32](fold, dtype), values, indices)
 	}
