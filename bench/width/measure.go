@@ -47,10 +47,11 @@ func (w stopwatch) measure(s series, size int) (*timing, error) {
 }
 
 // Load gives the library a turn on either side of the peer's, as the machine's speed drifts.
-// While it is behind, both get a few more.
+// Unless its lead is clear, both get a few more.
 func (w *stopwatch) Load(ctx context.Context, call *catalog.Call) (backend.Kernel, error) {
 	const (
-		ownBatches, peerBatches = 12, 3 // each of the peer's costs a transfer
+		ownBatches, peerBatches = 12, 6 // each of the peer's costs a transfer
+		clearLead               = 2.5
 		mostRounds              = 3
 		peerSpins               = 5 * time.Millisecond // its idle threads hold a core for about so long
 	)
@@ -74,7 +75,7 @@ func (w *stopwatch) Load(ctx context.Context, call *catalog.Call) (backend.Kerne
 	}
 	if w.peer != nil {
 		theirs, err := w.peer.Load(ctx, call)
-		for round := 0; err == nil && round < mostRounds && t.peer < leastRatio*t.ours; round++ {
+		for round := 0; err == nil && round < mostRounds && t.peer < clearLead*t.ours; round++ {
 			err = w.time(theirs, peerBatches, &t.peer)
 			time.Sleep(peerSpins)
 			err = cmp.Or(err, w.time(kernel, ownBatches, &t.ours))
