@@ -88,8 +88,6 @@ func explain(err error) error {
 	return err
 }
 
-var commands []func() *cobra.Command
-
 func newRoot() *cobra.Command {
 	root := &cobra.Command{
 		Use:   "opkiln",
@@ -109,10 +107,10 @@ run; 2 for bad usage, or if no case was judged; 130 if interrupted.`,
 		SilenceUsage:  true,
 	}
 	root.SetVersionTemplate("opkiln {{.Version}}\n")
-	root.AddCommand(newTest(), newBench(), newRun(), newCase(), newOps(), newGen(), newHunt(), newTune(), newReport(), newAdapters(), newExamples(), newGTest())
-	for _, command := range commands {
-		root.AddCommand(command())
-	}
+	root.AddCommand(
+		newTest(), newBench(), newRun(), newCase(), newOps(), newGen(), newHunt(), newTune(), newReport(), newGTest(),
+		newCompare(), newConvert(), newOpInfo(), newKernel(), newAdapters(), newExamples(),
+	)
 	return root
 }
 

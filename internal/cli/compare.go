@@ -15,8 +15,6 @@ import (
 	"github.com/opkiln/opkiln/verify/runner"
 )
 
-func init() { commands = append(commands, newCompare) }
-
 func newCompare() *cobra.Command {
 	c := new(comparer)
 	cmd := &cobra.Command{

@@ -12,8 +12,6 @@ import (
 	"github.com/opkiln/opkiln/verify/report"
 )
 
-func init() { commands = append(commands, newConvert) }
-
 func newConvert() *cobra.Command {
 	var flags convertFlags
 	cmd := &cobra.Command{

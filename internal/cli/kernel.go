@@ -13,8 +13,6 @@ import (
 	"github.com/opkiln/opkiln/tensor"
 )
 
-func init() { commands = append(commands, newKernel) }
-
 func newKernel() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "kernel",

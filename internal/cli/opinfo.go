@@ -17,8 +17,6 @@ import (
 	"github.com/opkiln/opkiln/verify/report"
 )
 
-func init() { commands = append(commands, newOpInfo) }
-
 func newOpInfo() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "opinfo",
